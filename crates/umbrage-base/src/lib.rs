@@ -1,0 +1,27 @@
+//! What every stage of Umbrage shares: handles and arenas, interned names, spans, diagnostics, profiles
+//! and limits. This crate knows no language and no format.
+//!
+//! ```
+//! use umbrage_base::{Names, Profile, Stage};
+//!
+//! let profile: Profile = "ps_5_0".parse()?;
+//! assert_eq!(profile.stage, Stage::Pixel);
+//!
+//! let mut names = Names::default();
+//! assert_eq!(names.intern("colour"), names.intern("colour"));
+//! # Ok::<(), umbrage_base::UnknownProfile>(())
+//! ```
+
+mod arena;
+mod diagnostic;
+pub mod limits;
+mod named_enum;
+mod names;
+mod profile;
+mod span;
+
+pub use arena::{Arena, Handle, List, Pool};
+pub use diagnostic::{Diagnostic, Label, Severity};
+pub use names::{Name, Names};
+pub use profile::{Model, Profile, Stage, UnknownProfile};
+pub use span::Span;

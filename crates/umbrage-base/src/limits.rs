@@ -1,0 +1,10 @@
+//! Bounds on input, set well above real use. Past one, the error names it.
+
+/// Expressions and statements inside each other, counted through inlined calls.
+pub const NESTING: usize = 512;
+/// Scalars in one variable or value.
+pub const COMPONENTS: usize = 1 << 20;
+/// Trips of one unrolled loop, unless `[unroll(n)]` asks for more. FXC stops at the same count.
+pub const UNROLLED_TRIPS: usize = 1024;
+/// Steps of work that inlining and unrolling may take for one shader.
+pub const SPECIALISE_STEPS: usize = 1 << 24;

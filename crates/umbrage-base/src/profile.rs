@@ -1,0 +1,84 @@
+//! Stages, shader models, and the profiles that pair them.
+
+use std::fmt;
+use std::str::FromStr;
+
+crate::named_enum! {
+    pub enum Stage {
+        Vertex = "vs",
+        Hull = "hs",
+        Domain = "ds",
+        Geometry = "gs",
+        Pixel = "ps",
+        Compute = "cs",
+    }
+
+    /// A shader model, oldest first.
+    pub enum Model {
+        V1_0 = "1_0",
+        V1_1 = "1_1",
+        V1_2 = "1_2",
+        V1_3 = "1_3",
+        V1_4 = "1_4",
+        V2_0 = "2_0",
+        V2A = "2_a",
+        V2B = "2_b",
+        V3_0 = "3_0",
+        Level9_0 = "4_0_level_9_0",
+        Level9_1 = "4_0_level_9_1",
+        Level9_3 = "4_0_level_9_3",
+        V4_0 = "4_0",
+        V4_1 = "4_1",
+        V5_0 = "5_0",
+        V5_1 = "5_1",
+    }
+}
+
+/// What a shader is compiled for, such as `ps_5_0`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Profile {
+    pub stage: Stage,
+    pub model: Model,
+}
+
+impl Profile {
+    fn exists(self) -> bool {
+        use Model::*;
+        match self.stage {
+            Stage::Vertex => !matches!(self.model, V1_2 | V1_3 | V1_4 | V2B),
+            Stage::Pixel => true,
+            Stage::Geometry | Stage::Compute => self.model >= V4_0,
+            Stage::Hull | Stage::Domain => self.model >= V5_0,
+        }
+    }
+}
+
+impl FromStr for Profile {
+    type Err = UnknownProfile;
+
+    fn from_str(text: &str) -> Result<Self, UnknownProfile> {
+        text.split_once('_')
+            .and_then(|(stage, model)| {
+                Some(Self { stage: Stage::from_name(stage)?, model: Model::from_name(model)? })
+            })
+            .filter(|profile| profile.exists())
+            .ok_or_else(|| UnknownProfile(text.to_owned()))
+    }
+}
+
+impl fmt::Display for Profile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}_{}", self.stage, self.model)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct UnknownProfile(pub String);
+
+impl fmt::Display for UnknownProfile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "unknown profile `{}`; a profile is a stage and a model, such as ps_5_0", self.0)
+    }
+}
+
+impl std::error::Error for UnknownProfile {}

@@ -1,0 +1,89 @@
+//! What buffers hold: variables, their types and their default values.
+
+umbrage_base::named_enum! {
+    pub enum BufferKind {
+        Constant = "cbuffer",
+        Texture = "tbuffer",
+        /// The interface instances of class linkage.
+        InterfacePointers = "interfaces",
+        /// The element of a structured buffer, as one variable named `$Element`.
+        Element = "element",
+    }
+
+    pub enum TypeClass {
+        Scalar = "scalar",
+        Vector = "vector",
+        RowMajorMatrix = "row_major",
+        ColumnMajorMatrix = "column_major",
+        Object = "object",
+        Struct = "struct",
+        Class = "class",
+        InterfacePointer = "interface",
+    }
+
+    pub enum BaseType {
+        Void = "void",
+        Bool = "bool",
+        Int = "int",
+        Uint = "uint",
+        Float = "float",
+        Double = "double",
+        Min10Float = "min2_8float",
+        Min16Float = "min16float",
+        Min12Int = "min12int",
+        Min16Int = "min16int",
+        Min16Uint = "min16uint",
+        InterfacePointer = "interface",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Buffer {
+    /// The same as its [`Resource`](crate::Resource)'s.
+    pub name: String,
+    pub kind: BufferKind,
+    /// In bytes.
+    pub size: u32,
+    pub variables: Vec<Variable>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Variable {
+    pub name: String,
+    /// In bytes, from the start of the buffer.
+    pub offset: u32,
+    pub size: u32,
+    pub ty: Type,
+    /// Whether the shader reads it.
+    pub used: bool,
+    /// Whether the source chose its offset.
+    pub user_packed: bool,
+    /// The bytes of its initial value, laid out as in the buffer.
+    pub default: Option<Vec<u8>>,
+    /// For a struct with objects in it: its first texture register, and how many it takes.
+    pub textures: Option<(u32, u32)>,
+    /// The same for samplers.
+    pub samplers: Option<(u32, u32)>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Type {
+    /// As the source spells it, such as `float4x4` or a struct's name. Empty if unknown.
+    pub name: std::borrow::Cow<'static, str>,
+    pub class: TypeClass,
+    pub base: BaseType,
+    pub rows: u16,
+    /// For a struct, the number of scalars in it.
+    pub columns: u16,
+    /// The product of the array's dimensions, or 0 for no array.
+    pub elements: u32,
+    pub members: Vec<Member>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Member {
+    pub name: String,
+    /// In bytes, from the start of the struct.
+    pub offset: u32,
+    pub ty: Type,
+}

@@ -1,0 +1,55 @@
+//! A shader as its host sees it: buffers, bindings, signatures and stage state. Front ends fill an
+//! [`Interface`] in, back ends encode it, and reflection returns it. This crate knows no syntax and no
+//! encoding.
+//!
+//! ```
+//! use umbrage_interface::{Interface, RegisterClass, Resource, ResourceKind};
+//!
+//! let mut interface = Interface::new("ps_5_0".parse()?);
+//! interface.resources.push(Resource::new("albedo", ResourceKind::Texture));
+//! assert_eq!(interface.resources[0].kind.class(), RegisterClass::ShaderResource);
+//! # Ok::<(), umbrage_base::UnknownProfile>(())
+//! ```
+
+mod buffer;
+mod resource;
+mod signature;
+mod state;
+
+pub use buffer::{BaseType, Buffer, BufferKind, Member, Type, TypeClass, Variable};
+pub use resource::{Dimension, RegisterClass, Resource, ResourceFlags, ResourceKind, TexelType, VulkanHints};
+pub use signature::{ComponentType, Element, Interpolation, Precision, SystemValue};
+pub use state::{
+    Domain, InputPrimitive, OutputTopology, Partitioning, ShaderFlags, StageState, TessellatorOutput,
+};
+use umbrage_base::Profile;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Interface {
+    pub profile: Profile,
+    /// In the order of reflection.
+    pub resources: Vec<Resource>,
+    /// The contents of constant, texture and structured buffers, in the order of reflection.
+    pub buffers: Vec<Buffer>,
+    pub inputs: Vec<Element>,
+    pub outputs: Vec<Element>,
+    /// Written by a hull shader, and read by a domain shader.
+    pub patch_constants: Vec<Element>,
+    pub state: StageState,
+    pub flags: ShaderFlags,
+}
+
+impl Interface {
+    pub fn new(profile: Profile) -> Self {
+        Self {
+            profile,
+            resources: Vec::new(),
+            buffers: Vec::new(),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            patch_constants: Vec::new(),
+            state: StageState::default(),
+            flags: ShaderFlags::empty(),
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! What a host binds: buffers, textures, views and samplers.
+
+umbrage_base::named_enum! {
+    pub enum ResourceKind {
+        ConstantBuffer = "cbuffer",
+        TextureBuffer = "tbuffer",
+        /// A texture or a typed buffer.
+        Texture = "texture",
+        Sampler = "sampler",
+        RwTexture = "rw_texture",
+        Structured = "structured",
+        RwStructured = "rw_structured",
+        Raw = "raw",
+        RwRaw = "rw_raw",
+        Append = "append",
+        Consume = "consume",
+        RwStructuredWithCounter = "rw_structured_with_counter",
+    }
+
+    pub enum RegisterClass {
+        ConstantBuffer = "b",
+        ShaderResource = "t",
+        Sampler = "s",
+        UnorderedAccess = "u",
+    }
+
+    pub enum Dimension {
+        /// Of a sampler, a constant buffer or a texture buffer.
+        None = "none",
+        Buffer = "buffer",
+        D1 = "1d",
+        D1Array = "1d_array",
+        D2 = "2d",
+        D2Array = "2d_array",
+        D2Multisampled = "2d_ms",
+        D2MultisampledArray = "2d_ms_array",
+        D3 = "3d",
+        Cube = "cube",
+        CubeArray = "cube_array",
+    }
+
+    /// What a typed resource gives the shader.
+    pub enum TexelType {
+        /// Of a resource with no texels.
+        None = "none",
+        Unorm = "unorm",
+        Snorm = "snorm",
+        Int = "int",
+        Uint = "uint",
+        Float = "float",
+        /// Two unsigned channels for each value.
+        Double = "double",
+    }
+}
+
+impl ResourceKind {
+    pub const fn class(self) -> RegisterClass {
+        match self {
+            Self::ConstantBuffer => RegisterClass::ConstantBuffer,
+            Self::Sampler => RegisterClass::Sampler,
+            Self::TextureBuffer | Self::Texture | Self::Structured | Self::Raw => {
+                RegisterClass::ShaderResource
+            }
+            _ => RegisterClass::UnorderedAccess,
+        }
+    }
+
+    pub const fn has_counter(self) -> bool {
+        matches!(self, Self::Append | Self::Consume | Self::RwStructuredWithCounter)
+    }
+
+    pub const fn is_structured(self) -> bool {
+        matches!(self, Self::Structured | Self::RwStructured) || self.has_counter()
+    }
+}
+
+impl Dimension {
+    /// The axes of a position in one layer, or of a direction for a cube.
+    pub const fn axes(self) -> usize {
+        match self {
+            Self::None | Self::Buffer | Self::D1 | Self::D1Array => 1,
+            Self::D2 | Self::D2Array | Self::D2Multisampled | Self::D2MultisampledArray => 2,
+            Self::D3 | Self::Cube | Self::CubeArray => 3,
+        }
+    }
+
+    pub const fn is_array(self) -> bool {
+        matches!(self, Self::D1Array | Self::D2Array | Self::D2MultisampledArray | Self::CubeArray)
+    }
+
+    pub const fn is_multisampled(self) -> bool {
+        matches!(self, Self::D2Multisampled | Self::D2MultisampledArray)
+    }
+
+    pub const fn is_cube(self) -> bool {
+        matches!(self, Self::Cube | Self::CubeArray)
+    }
+
+    /// The axes, and the layer if there is one.
+    pub const fn coordinates(self) -> usize {
+        self.axes() + self.is_array() as usize
+    }
+
+    /// The numbers that give its size: width, height and depth as far as it has them, then layers.
+    pub const fn extents(self) -> usize {
+        self.coordinates() - self.is_cube() as usize
+    }
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct ResourceFlags: u8 {
+        /// The source chose its register, or for a constant buffer its layout.
+        const USER_PACKED = 1;
+        const COMPARISON = 1 << 1;
+        const GLOBALLY_COHERENT = 1 << 2;
+        const RASTERISER_ORDERED = 1 << 3;
+    }
+}
+
+/// What the source says of a resource to Vulkan alone.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct VulkanHints {
+    /// The descriptor set and the binding.
+    pub binding: Option<(u32, u32)>,
+    pub counter_binding: Option<u32>,
+    pub push_constant: bool,
+    pub input_attachment: Option<u32>,
+    /// A storage image's format, spelled as in GLSL.
+    pub image_format: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Resource {
+    pub name: String,
+    pub kind: ResourceKind,
+    pub dimension: Dimension,
+    pub texel: TexelType,
+    /// The 32-bit channels of a texel that the source declared, 1 to 4; 0 without texels.
+    pub channels: u8,
+    /// The declared samples of a multisampled texture, or 0.
+    pub samples: u32,
+    /// The bytes of a structured buffer's element, or of a whole constant buffer; otherwise 0.
+    pub stride: u32,
+    pub space: u32,
+    pub register: u32,
+    /// The registers that it takes; 0 for an unbounded array.
+    pub count: u32,
+    pub flags: ResourceFlags,
+    pub vulkan: VulkanHints,
+}
+
+impl Resource {
+    /// A single resource in register 0.
+    pub fn new(name: impl Into<String>, kind: ResourceKind) -> Self {
+        Self {
+            name: name.into(),
+            kind,
+            dimension: Dimension::None,
+            texel: TexelType::None,
+            channels: 0,
+            samples: 0,
+            stride: 0,
+            space: 0,
+            register: 0,
+            count: 1,
+            flags: ResourceFlags::empty(),
+            vulkan: VulkanHints::default(),
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! The values that pass between stages.
+
+umbrage_base::named_enum! {
+    pub enum SystemValue {
+        None = "none",
+        Position = "position",
+        ClipDistance = "clip_distance",
+        CullDistance = "cull_distance",
+        RenderTargetArrayIndex = "render_target_array_index",
+        ViewportArrayIndex = "viewport_array_index",
+        VertexId = "vertex_id",
+        PrimitiveId = "primitive_id",
+        InstanceId = "instance_id",
+        IsFrontFace = "is_front_face",
+        SampleIndex = "sample_index",
+        /// The semantic index says which edge, and likewise for the next three.
+        QuadEdgeFactor = "quad_edge_factor",
+        QuadInsideFactor = "quad_inside_factor",
+        TriangleEdgeFactor = "triangle_edge_factor",
+        TriangleInsideFactor = "triangle_inside_factor",
+        LineDetailFactor = "line_detail_factor",
+        LineDensityFactor = "line_density_factor",
+        Target = "target",
+        Depth = "depth",
+        Coverage = "coverage",
+        DepthGreaterEqual = "depth_greater_equal",
+        DepthLessEqual = "depth_less_equal",
+        StencilRef = "stencil_ref",
+    }
+
+    pub enum ComponentType {
+        Uint = "uint",
+        Int = "int",
+        Float = "float",
+    }
+
+    /// The least precision that a value needs. More is always allowed.
+    #[derive(Default)]
+    pub enum Precision {
+        #[default]
+        Full = "full",
+        Float16 = "min16f",
+        Float10 = "min10f",
+        Int16 = "min16i",
+        Uint16 = "min16u",
+    }
+
+    pub enum Interpolation {
+        Constant = "constant",
+        Linear = "linear",
+        Centroid = "centroid",
+        Sample = "sample",
+        NoPerspective = "noperspective",
+        NoPerspectiveCentroid = "noperspective_centroid",
+        NoPerspectiveSample = "noperspective_sample",
+    }
+}
+
+/// One to four neighbouring components of one register.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Element {
+    /// As the source spells it, without its index.
+    pub semantic: String,
+    pub index: u32,
+    pub system_value: SystemValue,
+    pub ty: ComponentType,
+    pub precision: Precision,
+    /// `None` for a system value with a register of its own, such as depth.
+    pub register: Option<u32>,
+    /// The components of the register that it takes; x is bit 0.
+    pub mask: u8,
+    /// Those of `mask` that the shader reads from an input, or writes to an output.
+    pub used: u8,
+    /// A geometry shader's output stream.
+    pub stream: u8,
+    /// Means something only for a pixel shader's inputs.
+    pub interpolation: Interpolation,
+    /// The Vulkan location that the source chose.
+    pub location: Option<u32>,
+}
+
+impl Element {
+    pub fn first_component(&self) -> usize {
+        self.mask.trailing_zeros() as usize
+    }
+
+    pub fn width(&self) -> usize {
+        self.mask.count_ones() as usize
+    }
+}
