@@ -1,0 +1,156 @@
+//! Which lanes of each value reach an effect or a branch.
+
+use crate::{Function, Inst, Op, Operand, Traits};
+
+/// A mask for each instruction. One that must stay but has no value, such as a store or a marker, has 1, and one
+/// whose value is unused has 0, even if it has an effect. A construct with no effect and no live result is dead,
+/// with all in it.
+pub fn live_lanes(function: &Function) -> Vec<u8> {
+    let count = function.insts.len();
+    let mut walk = Walk {
+        function,
+        live: vec![0; count],
+        links: vec![Links { parent: NONE, next_jump: NONE, marker: NONE }; count],
+        loaded: vec![false; function.variables.len()],
+        last_store: vec![NONE; function.variables.len()],
+        work: Vec::with_capacity(64),
+    };
+    walk.find_roots();
+    while let Some(position) = walk.work.pop() {
+        walk.visit(position as usize);
+    }
+    let mut live = walk.live;
+    live.iter_mut().for_each(|mask| *mask &= !KEPT);
+    live
+}
+
+const NONE: u32 = u32::MAX;
+/// Marks an effect that stays although its value is unused.
+const KEPT: u8 = 1 << 4;
+
+#[derive(Clone, Copy)]
+struct Links {
+    /// The opener of the construct that it is in.
+    parent: u32,
+    /// Chains the jumps to a `loop` or `end`, starting there, and the stores to one variable.
+    next_jump: u32,
+    /// For a `param`, its `loop` or `end`.
+    marker: u32,
+}
+
+struct Walk<'a> {
+    function: &'a Function,
+    live: Vec<u8>,
+    links: Vec<Links>,
+    loaded: Vec<bool>,
+    last_store: Vec<u32>,
+    work: Vec<u32>,
+}
+
+impl Walk<'_> {
+    fn find_roots(&mut self) {
+        let (mut parent, mut marker) = (NONE, NONE);
+        for (position, inst) in self.function.insts.iter().enumerate() {
+            self.links[position].parent = parent;
+            match inst.op {
+                Op::Block | Op::If | Op::Loop | Op::Switch => {
+                    (parent, marker) = (position as u32, position as u32)
+                }
+                Op::End => (parent, marker) = (self.links[inst.target as usize].parent, position as u32),
+                Op::Param => self.links[position].marker = marker,
+                Op::Break | Op::Continue => {
+                    let head = &mut self.links[self.function.destination(inst)].next_jump;
+                    self.links[position].next_jump = std::mem::replace(head, position as u32);
+                }
+                Op::StoreVariable => {
+                    let head = &mut self.last_store[inst.target as usize];
+                    self.links[position].next_jump = std::mem::replace(head, position as u32);
+                }
+                op if op == Op::Return || op.is(Traits::EFFECT) => {
+                    self.mark(position as u32, if inst.ty.lanes == 0 { 1 } else { KEPT });
+                }
+                _ => {}
+            }
+        }
+        // A loop that nothing leaves ends its region, so that region cannot do without it.
+        for (position, inst) in self.function.insts.iter().enumerate() {
+            if inst.op == Op::End && self.links[position].next_jump == NONE {
+                self.mark(inst.target, 1);
+            }
+        }
+    }
+
+    #[inline]
+    fn mark(&mut self, position: u32, lanes: u8) {
+        if let Some(live) = self.live.get_mut(position as usize)
+            && lanes & !*live != 0
+        {
+            *live |= lanes;
+            self.work.push(position);
+        }
+    }
+
+    #[inline]
+    fn read(&mut self, operand: Operand, lanes: u8) {
+        self.mark(operand.value.0, operand.reads(lanes));
+    }
+
+    fn visit(&mut self, position: usize) {
+        let function = self.function;
+        let (inst, lanes) = (&function.insts[position], self.live[position]);
+        let operands = function.operands(inst);
+        self.mark(self.links[position].parent, 1);
+        match inst.op {
+            op if op.is(Traits::LANEWISE) => operands.iter().for_each(|&operand| self.read(operand, lanes)),
+            Op::Compose => crate::lanes_of(lanes).for_each(|lane| self.read(operands[lane], 1)),
+            Op::Param => self.visit_param(position, lanes),
+            // Their operands live only as far as their `param`s do.
+            Op::Break | Op::Continue => {}
+            Op::Loop => self.visit_construct(position, inst),
+            op => {
+                operands.iter().for_each(|&operand| self.read(operand, 0xf));
+                if op.is(Traits::OPENS) {
+                    self.visit_construct(position, inst);
+                } else if op == Op::LoadVariable
+                    && !std::mem::replace(&mut self.loaded[inst.target as usize], true)
+                {
+                    self.mark_chain(self.last_store[inst.target as usize]);
+                }
+            }
+        }
+    }
+
+    fn visit_construct(&mut self, opener: usize, inst: &Inst) {
+        let mut marker = inst.offset;
+        while marker != inst.target {
+            self.live[marker as usize] = 1;
+            marker = self.function.insts[marker as usize].offset;
+        }
+        self.live[marker as usize] = 1;
+        self.mark_chain(self.links[opener].next_jump);
+        self.mark_chain(self.links[marker as usize].next_jump);
+    }
+
+    fn mark_chain(&mut self, mut position: u32) {
+        while position != NONE {
+            self.mark(position, 1);
+            position = self.links[position as usize].next_jump;
+        }
+    }
+
+    fn visit_param(&mut self, position: usize, lanes: u8) {
+        let function = self.function;
+        let marker = self.links[position].marker as usize;
+        let (inst, index) = (&function.insts[marker], position - marker - 1);
+        if inst.op == Op::Loop {
+            self.read(function.operands(inst)[index], lanes);
+        } else {
+            self.mark(inst.target, 1);
+        }
+        let mut jump = self.links[marker].next_jump;
+        while jump != NONE {
+            self.read(function.operands(&function.insts[jump as usize])[index], lanes);
+            jump = self.links[jump as usize].next_jump;
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Takes operands apart into lanes and puts lanes together, looking through `compose` and constants.
+
+use super::Builder;
+use crate::{Constant, Inst, Modifier, Op, Operand, Scalar, Swizzle, Value};
+
+/// One scalar. Front ends move these about at no cost, and [`gather`](Builder::gather) them when an
+/// instruction needs a vector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lane {
+    Constant(u64),
+    /// Never a lane of a `compose`.
+    Of {
+        value: Value,
+        lane: u8,
+        modifier: Modifier,
+    },
+}
+
+impl Lane {
+    pub const ZERO: Self = Self::Constant(0);
+
+    #[inline]
+    pub const fn constant(self) -> Option<u64> {
+        if let Self::Constant(bits) = self { Some(bits) } else { None }
+    }
+
+    #[inline]
+    #[must_use]
+    pub const fn modified(self, scalar: Scalar, outer: Modifier) -> Self {
+        match self {
+            Self::Constant(bits) => Self::Constant(outer.apply(scalar, bits)),
+            Self::Of { value, lane, modifier } => Self::Of { value, lane, modifier: modifier.then(outer) },
+        }
+    }
+}
+
+impl Builder {
+    #[inline]
+    pub fn lane(&self, operand: Operand, lane: usize) -> Lane {
+        let Some(position) = operand.value.inst() else {
+            return Lane::Constant(self.function.constant(operand).map_or(0, |constant| constant.bits[lane]));
+        };
+        let (inst, lane) = (&self.function.insts[position], operand.swizzle.get(lane));
+        if inst.op != Op::Compose {
+            return Lane::Of { value: operand.value, lane: lane as u8, modifier: operand.modifier };
+        }
+        let part = self.function.operands(inst)[lane];
+        let inner = match self.function.constant(part) {
+            Some(constant) => Lane::Constant(constant.bits[0]),
+            None => Lane::Of { value: part.value, lane: part.swizzle.0, modifier: part.modifier },
+        };
+        inner.modified(operand.scalar, operand.modifier)
+    }
+
+    /// Every lane of an operand, and zeros after them.
+    #[inline]
+    pub fn lanes(&self, operand: Operand) -> [Lane; 4] {
+        let mut lanes = [Lane::ZERO; 4];
+        for (at, lane) in lanes.iter_mut().enumerate().take(operand.width()) {
+            *lane = self.lane(operand, at);
+        }
+        lanes
+    }
+
+    /// An operand with these lanes: a constant, a swizzle of one value, or else a `compose`.
+    pub fn gather(&mut self, scalar: Scalar, lanes: &[Lane]) -> Operand {
+        if let Some(operand) = self.try_gather(scalar, lanes) {
+            return operand;
+        }
+        let mut parts = [Operand::NONE; 4];
+        let mut inst = Inst::new(Op::Compose, scalar.vector(lanes.len()));
+        let mut precision = None;
+        for (part, &lane) in parts.iter_mut().zip(lanes) {
+            *part = self.scalar(scalar, lane);
+            if let Some(source) = self.function.definition(*part) {
+                let agrees = *precision.get_or_insert(source.precision) == source.precision;
+                precision = precision.filter(|_| agrees).or(Some(Default::default()));
+            }
+        }
+        (inst.origin, inst.precision) = (self.origin, precision.unwrap_or_default());
+        self.numbering.find_or_push(&mut self.function, inst, &parts[..lanes.len()])
+    }
+
+    /// An operand with these lanes, if that takes no instruction.
+    #[inline]
+    pub fn try_gather(&mut self, scalar: Scalar, lanes: &[Lane]) -> Option<Operand> {
+        let Lane::Of { value, modifier, .. } = lanes[0] else {
+            let mut bits = [0; 4];
+            for (bits, lane) in bits.iter_mut().zip(lanes) {
+                *bits = lane.constant()?;
+            }
+            return Some(self.function.intern(Constant { ty: scalar.vector(lanes.len()), bits }));
+        };
+        let mut swizzle = 0;
+        for (at, &part) in lanes.iter().enumerate() {
+            match part {
+                Lane::Of { value: other, lane, modifier: same } if other == value && same == modifier => {
+                    swizzle |= lane << (2 * at);
+                }
+                _ => return None,
+            }
+        }
+        Some(Operand { value, scalar, lanes: lanes.len() as u8, swizzle: Swizzle(swizzle), modifier })
+    }
+
+    /// An operand of one lane.
+    #[inline]
+    pub fn scalar(&mut self, scalar: Scalar, lane: Lane) -> Operand {
+        match lane {
+            Lane::Constant(bits) => self.splat(scalar.vector(1), bits),
+            Lane::Of { value, lane, modifier } => {
+                Operand { value, scalar, lanes: 1, swizzle: Swizzle(lane), modifier }
+            }
+        }
+    }
+
+    /// The given lanes of an operand, in their order.
+    #[inline]
+    pub fn swizzle(&mut self, operand: Operand, lanes: impl IntoIterator<Item = usize>) -> Operand {
+        let (mut picked, mut count) = ([Lane::ZERO; 4], 0);
+        for lane in lanes {
+            picked[count] = self.lane(operand, lane);
+            count += 1;
+        }
+        self.gather(operand.scalar, &picked[..count])
+    }
+
+    #[inline]
+    pub fn modify(&mut self, operand: Operand, modifier: Modifier) -> Operand {
+        match self.function.constant(operand) {
+            Some(constant) if modifier != Modifier::None => {
+                let bits = constant.bits.map(|bits| modifier.apply(operand.scalar, bits));
+                self.constant(operand.scalar, &bits[..operand.width()])
+            }
+            _ => Operand { modifier: operand.modifier.then(modifier), ..operand },
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! What arithmetic computes, by Direct3D's rules. The constant folder and the interpreter both call this.
+//!
+//! Lanes are bits, as in a [`Constant`](crate::Constant). Float arithmetic flushes denormals to zero.
+
+use crate::Scalar;
+
+/// Computes one lane, from the type of the first operand and that lane of each operand.
+pub type Evaluator = fn(Scalar, [u64; 4]) -> u64;
+
+/// The value of [`Op::Dot`](crate::Op::Dot).
+pub fn dot(a: &[u64], b: &[u64]) -> u64 {
+    let products = a.iter().zip(b).map(|(&a, &b)| fmul(Scalar::Float, [a, b, 0, 0]));
+    products.reduce(|sum, product| fadd(Scalar::Float, [sum, product, 0, 0])).unwrap_or(0)
+}
+
+#[inline]
+fn flush(value: f32) -> f32 {
+    if value.is_subnormal() { 0f32.copysign(value) } else { value }
+}
+
+/// A lane as a Rust number.
+trait Number {
+    fn read(bits: u64) -> Self;
+    fn write(self) -> u64;
+}
+
+macro_rules! numbers {
+    ($($ty:ty: $read:expr, $write:expr;)+) => {$(
+        impl Number for $ty {
+            #[inline]
+            fn read(bits: u64) -> Self {
+                $read(bits)
+            }
+
+            #[inline]
+            fn write(self) -> u64 {
+                $write(self)
+            }
+        }
+    )+};
+}
+
+numbers! {
+    bool: |bits| bits != 0, u64::from;
+    u32: |bits| bits as u32, u64::from;
+    i32: |bits| bits as i32, |value| u64::from(value as u32);
+    u64: |bits| bits, |value| value;
+    f32: |bits| flush(f32::from_bits(bits as u32)), |value| u64::from(flush(value).to_bits());
+    f64: f64::from_bits, f64::to_bits;
+}
+
+macro_rules! evaluators {
+    ($($name:ident($($operand:ident),+: $ty:tt) $body:expr;)+) => {$(
+        pub(crate) fn $name(_scalar: Scalar, [$($operand),+, ..]: [u64; 4]) -> u64 {
+            evaluators!(@body _scalar, $ty, $($operand),+; $body)
+        }
+    )+};
+    (@body $scalar:ident, Real, $($operand:ident),+; $body:expr) => {
+        if $scalar == Scalar::Double {
+            evaluators!(@body $scalar, f64, $($operand),+; $body)
+        } else {
+            evaluators!(@body $scalar, f32, $($operand),+; $body)
+        }
+    };
+    (@body $scalar:ident, $ty:ty, $($operand:ident),+; $body:expr) => {{
+        $(let $operand = <$ty>::read($operand);)+
+        Number::write($body)
+    }};
+}
+
+evaluators! {
+    copy(a: u64) a;
+    select(condition, a, b: u64) if condition != 0 { a } else { b };
+    fadd(a, b: Real) a + b;
+    fmul(a, b: Real) a * b;
+    fdiv(a, b: Real) a / b;
+    fmin(a, b: Real) a.min(b);
+    fmax(a, b: Real) a.max(b);
+    saturate(a: Real) if a > 0.0 { a.min(1.0) } else { 0.0 };
+    rcp(a: Real) a.recip();
+    sqrt(a: f32) a.sqrt();
+    rsq(a: f32) f64::from(a).sqrt().recip() as f32;
+    // Through doubles, so that the result does not depend on the platform's float routines.
+    exp2(a: f32) f64::from(a).exp2() as f32;
+    log2(a: f32) f64::from(a).log2() as f32;
+    sin(a: f32) f64::from(a).sin() as f32;
+    cos(a: f32) f64::from(a).cos() as f32;
+    fract(a: f32) if a - a.floor() >= 1.0 { 1f32.next_down() } else { a - a.floor() };
+    floor(a: f32) a.floor();
+    ceil(a: f32) a.ceil();
+    trunc(a: f32) a.trunc();
+    round_even(a: f32) a.round_ties_even();
+    feq(a, b: Real) a == b;
+    fne(a, b: Real) a != b;
+    flt(a, b: Real) a < b;
+    fge(a, b: Real) a >= b;
+
+    iadd(a, b: u32) a.wrapping_add(b);
+    isub(a, b: u32) a.wrapping_sub(b);
+    ineg(a: u32) a.wrapping_neg();
+    imul(a, b: u32) a.wrapping_mul(b);
+    imad(a, b, c: u32) a.wrapping_mul(b).wrapping_add(c);
+    imul_high(a, b: i32) ((i64::from(a) * i64::from(b)) >> 32) as i32;
+    umul_high(a, b: u64) (a * b) >> 32;
+    udiv(a, b: u32) a.checked_div(b).unwrap_or(u32::MAX);
+    urem(a, b: u32) a.checked_rem(b).unwrap_or(u32::MAX);
+    imin(a, b: i32) a.min(b);
+    imax(a, b: i32) a.max(b);
+    umin(a, b: u32) a.min(b);
+    umax(a, b: u32) a.max(b);
+    shl(a, b: u32) a.wrapping_shl(b);
+    ishr(a, b: i32) a.wrapping_shr(b as u32);
+    ushr(a, b: u32) a.wrapping_shr(b);
+    and(a, b: u64) a & b;
+    or(a, b: u64) a | b;
+    xor(a, b: u64) a ^ b;
+    ieq(a, b: u32) a == b;
+    ine(a, b: u32) a != b;
+    ilt(a, b: i32) a < b;
+    ige(a, b: i32) a >= b;
+    ult(a, b: u32) a < b;
+    uge(a, b: u32) a >= b;
+    count_bits(a: u32) a.count_ones();
+    reverse_bits(a: u32) a.reverse_bits();
+    first_bit_low(a: u32) found(a.trailing_zeros());
+    first_bit_high(a: u32) found(a.leading_zeros());
+    first_bit_signed(a: i32) found((a ^ (a >> 31)).leading_zeros());
+    bit_insert(width, offset, bits, base: u32) {
+        let field = (1u32.wrapping_shl(width) - 1).wrapping_shl(offset);
+        (bits.wrapping_shl(offset) & field) | (base & !field)
+    };
+    ubit_extract(width, offset, a: u32) a.wrapping_shr(offset) & (1u32.wrapping_shl(width) - 1);
+    ibit_extract(width, offset, a: i32) match width & 31 {
+        0 => 0,
+        width => (a.wrapping_shr(offset as u32) << (32 - width)) >> (32 - width),
+    };
+    msad(reference, source, sum: u32) {
+        let bytes = reference.to_le_bytes().into_iter().zip(source.to_le_bytes()).filter(|&(byte, _)| byte != 0);
+        bytes.fold(sum, |sum, (a, b)| sum.saturating_add(a.abs_diff(b).into()))
+    };
+
+    ftoi(a: Real) a as i32;
+    ftou(a: Real) a as u32;
+    itof(a: i32) a as f32;
+    utof(a: u32) a as f32;
+    itod(a: i32) f64::from(a);
+    utod(a: u32) f64::from(a);
+    ftod(a: f32) f64::from(a);
+    dtof(a: f64) a as f32;
+    ftohalf(a: f32) {
+        let nearest = half::f16::from_f32(a);
+        u32::from(nearest.to_bits()) - u32::from(nearest.to_f32().abs() > a.abs())
+    };
+    halftof(a: u32) half::f16::from_bits(a as u16).to_f32();
+    mask(a: bool) -i32::from(a);
+    pack_double(low, high: u64) low | high << 32;
+    double_low(a: u64) a as u32;
+    double_high(a: u64) a >> 32;
+}
+
+pub(crate) fn fmad(scalar: Scalar, [a, b, c, _]: [u64; 4]) -> u64 {
+    match scalar {
+        Scalar::Double => f64::read(a).mul_add(f64::read(b), f64::read(c)).write(),
+        _ => fadd(scalar, [fmul(scalar, [a, b, 0, 0]), c, 0, 0]),
+    }
+}
+
+pub(crate) fn not(scalar: Scalar, [a, ..]: [u64; 4]) -> u64 {
+    a ^ if scalar == Scalar::Bool { 1 } else { u32::MAX.into() }
+}
+
+fn found(position: u32) -> u32 {
+    if position == 32 { u32::MAX } else { position }
+}

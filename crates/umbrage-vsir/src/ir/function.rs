@@ -1,0 +1,145 @@
+//! Programs, functions, and what they declare.
+
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+use umbrage_base::Pool;
+use umbrage_interface::{Interface, Precision};
+
+use super::{Inst, Op, Operand, Type, Value};
+
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub interface: Interface,
+    /// One [`Role::Main`], or a hull shader's phases in the order that they run.
+    pub functions: Vec<Function>,
+    pub shared: Vec<SharedMemory>,
+}
+
+/// Memory that a thread group shares, addressed as a structured or a raw buffer is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SharedMemory {
+    /// In bytes.
+    pub size: u32,
+    /// The bytes of an element, or 0 if it is raw.
+    pub stride: u32,
+}
+
+umbrage_base::named_enum! {
+    #[derive(Default)]
+    pub enum Role {
+        #[default]
+        Main = "main",
+        /// Runs for each output control point. A hull shader without one passes its inputs through.
+        ControlPoint = "control_point",
+        /// Runs once for a patch, after the control points, and writes patch constants.
+        Fork = "fork",
+        /// The same, but after every fork phase, whose patch constants it may read.
+        Join = "join",
+    }
+}
+
+/// An array of rows that is private to a thread. It starts undefined, unless it is a constant table.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Variable {
+    pub row: Type,
+    pub rows: u32,
+    pub precision: Precision,
+    /// The lanes of a constant table, row after row. Such a variable is never stored to.
+    pub table: Option<Vec<u64>>,
+}
+
+impl Variable {
+    pub fn new(row: Type, rows: u32) -> Self {
+        Self { row, rows, precision: Precision::Full, table: None }
+    }
+}
+
+/// Each lane holds its bits in the low end; true is 1. Lanes past the type's are 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Constant {
+    pub ty: Type,
+    pub bits: [u64; 4],
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    pub role: Role,
+    pub insts: Vec<Inst>,
+    /// Passes treat every instruction as [`Flags::PRECISE`](super::Flags::PRECISE).
+    pub strict: bool,
+    /// Some may be unused.
+    pub variables: Vec<Variable>,
+    pub(crate) operands: Pool<Operand>,
+    pub(crate) constants: Vec<Constant>,
+    pub(crate) constant_indices: HashTable<u32>,
+}
+
+impl Function {
+    #[inline]
+    pub fn operands(&self, inst: &Inst) -> &[Operand] {
+        &self.operands[inst.operands]
+    }
+
+    /// Each stands once. Some may be unused.
+    #[inline]
+    pub fn constants(&self) -> &[Constant] {
+        &self.constants
+    }
+
+    #[inline]
+    pub fn constant(&self, operand: Operand) -> Option<&Constant> {
+        operand.value.constant().map(|index| &self.constants[index])
+    }
+
+    /// The instruction whose value an operand reads.
+    #[inline]
+    pub fn definition(&self, operand: Operand) -> Option<&Inst> {
+        operand.value.inst().map(|position| &self.insts[position])
+    }
+
+    /// The `param`s that follow the `loop` or `end` at `marker`.
+    pub fn params(&self, marker: usize) -> std::ops::Range<usize> {
+        let count = self.insts[marker + 1..].iter().take_while(|inst| inst.op == Op::Param).count();
+        marker + 1..marker + 1 + count
+    }
+
+    /// The `loop` or `end` whose `param`s take the arguments of a `break` or `continue`.
+    #[inline]
+    pub fn destination(&self, jump: &Inst) -> usize {
+        if jump.op == Op::Break {
+            self.insts[jump.target as usize].target as usize
+        } else {
+            jump.target as usize
+        }
+    }
+
+    pub fn add_variable(&mut self, variable: Variable) -> u32 {
+        self.variables.push(variable);
+        self.variables.len() as u32 - 1
+    }
+
+    /// Appends an instruction as it is. A [`Builder`](crate::Builder) also folds, and links markers.
+    #[inline]
+    pub fn push(&mut self, inst: Inst, operands: &[Operand]) -> Operand {
+        let value = Value::of_inst(self.insts.len());
+        self.insts.push(Inst { operands: self.operands.add(operands.iter().copied()), ..inst });
+        Operand::whole(value, inst.ty)
+    }
+
+    pub fn intern(&mut self, constant: Constant) -> Operand {
+        let Self { constants, constant_indices, .. } = self;
+        let hash = |constant: &Constant| FxBuildHasher.hash_one(constant.bits);
+        let entry = constant_indices.entry(
+            hash(&constant),
+            |&index| constants[index as usize] == constant,
+            |&index| hash(&constants[index as usize]),
+        );
+        let index = *entry.or_insert(constants.len() as u32).get() as usize;
+        if index == constants.len() {
+            constants.push(constant);
+        }
+        Operand::whole(Value::of_constant(index), constant.ty)
+    }
+}

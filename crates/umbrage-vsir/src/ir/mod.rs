@@ -1,0 +1,11 @@
+//! The data of VSIR.
+
+mod function;
+mod inst;
+mod opcodes;
+mod operand;
+
+pub use function::{Constant, Function, Program, Role, SharedMemory, Variable};
+pub use inst::{AtomicOp, Barrier, Builtin, Flags, Inst};
+pub use opcodes::{Class, Op, Signature, Traits};
+pub use operand::{Modifier, Operand, Scalar, Swizzle, Type, Value, lanes_of};

@@ -1,0 +1,344 @@
+//! The table of opcodes. The enum, the text form, the verifier and the evaluator all come from it.
+
+use super::Scalar;
+use crate::eval::{self, Evaluator};
+
+/// The types that an operand or a result may have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Void,
+    Bool,
+    Int,
+    Float,
+    Double,
+    Handle,
+    /// Float or double.
+    Real,
+    /// Int or bool.
+    Bits,
+    /// Int or float.
+    Word,
+    /// Bool, int, float or double.
+    Any,
+}
+
+impl Class {
+    pub const fn admits(self, scalar: Scalar) -> bool {
+        match scalar {
+            Scalar::Void => matches!(self, Self::Void),
+            Scalar::Handle => matches!(self, Self::Handle),
+            Scalar::Bool => matches!(self, Self::Bool | Self::Bits | Self::Any),
+            Scalar::Int => matches!(self, Self::Int | Self::Bits | Self::Word | Self::Any),
+            Scalar::Float => matches!(self, Self::Float | Self::Real | Self::Word | Self::Any),
+            Scalar::Double => matches!(self, Self::Double | Self::Real | Self::Any),
+        }
+    }
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Traits: u16 {
+        /// Each lane of the result comes from the same lane of each operand, so all have one width. Unless it
+        /// `CONVERTS`, operands and result of one class also have one type.
+        const LANEWISE = 1;
+        const CONVERTS = 1 << 1;
+        /// Its first two operands may be swapped.
+        const COMMUTES = 1 << 2;
+        /// It needs the other pixels of its quad to be running.
+        const READS_QUAD = 1 << 3;
+        /// Its value may depend on earlier effects: always for a variable, or else if its handle is writable.
+        const READS_MEMORY = 1 << 4;
+        /// It matters even if its value is unused.
+        const EFFECT = 1 << 5;
+        /// It takes any number of operands of its one class.
+        const VARIADIC = 1 << 6;
+        const OPENS = 1 << 7;
+        /// It ends one arm of a construct.
+        const SEPARATES = 1 << 8;
+        const JUMPS = 1 << 9;
+        const CONTROL = Self::OPENS.bits() | Self::SEPARATES.bits() | Self::JUMPS.bits();
+    }
+}
+
+/// One row of the table.
+#[derive(Clone, Copy, Debug)]
+pub struct Signature {
+    /// Each operand's class, and whether it may be [`Operand::NONE`](super::Operand::NONE).
+    pub operands: &'static [(Class, bool)],
+    pub result: Class,
+    pub traits: Traits,
+    /// For one lane of a `LANEWISE` operation that needs nothing but its operands.
+    pub evaluator: Option<Evaluator>,
+}
+
+macro_rules! opcodes {
+    ($($(#[$doc:meta])* $name:ident $text:literal [$($class:ident $(/ $optional:ident)?),*] $result:ident
+        [$($trait:ident),*] $($evaluator:ident)?;)+) => {
+        umbrage_base::named_enum! {
+            /// Arithmetic follows Direct3D 11's rules. Coordinates are as wide as their resource's
+            /// `Dimension::coordinates`, and offsets and gradients as its `axes`.
+            pub enum Op { $($(#[$doc])* $name = $text,)+ }
+        }
+
+        static SIGNATURES: [Signature; Op::ALL.len()] = [$(Signature {
+            operands: &[$((Class::$class, opcodes!(@has $($optional)?))),*],
+            result: Class::$result,
+            traits: TRAITS[Op::$name as usize],
+            evaluator: opcodes!(@evaluator $($evaluator)?),
+        }),+];
+
+        const TRAITS: [Traits; Op::ALL.len()] = [$(Traits::empty()$(.union(Traits::$trait))*),+];
+    };
+    (@has) => { false };
+    (@has None) => { true };
+    (@evaluator) => { None };
+    (@evaluator $name:ident) => { Some(eval::$name) };
+}
+
+impl Op {
+    #[inline]
+    pub fn signature(self) -> &'static Signature {
+        &SIGNATURES[self as usize]
+    }
+
+    /// The type of an arithmetic result, given the type of the last operand.
+    #[inline]
+    pub fn result_scalar(self, last: Scalar) -> Scalar {
+        match self.signature().result {
+            Class::Bool => Scalar::Bool,
+            Class::Int => Scalar::Int,
+            Class::Float => Scalar::Float,
+            Class::Double => Scalar::Double,
+            Class::Word if last == Scalar::Int => Scalar::Float,
+            Class::Word => Scalar::Int,
+            _ => last,
+        }
+    }
+
+    /// Whether it has any of these traits.
+    #[inline]
+    pub const fn is(self, traits: Traits) -> bool {
+        TRAITS[self as usize].intersects(traits)
+    }
+}
+
+opcodes! {
+    // The marker that opens a construct has the position of its `end` in `target`; the other markers have the
+    // position of the opener. Each but `end` has the position of the construct's next marker in `offset`.
+    /// One arm, run once.
+    Block "block" [] Void [OPENS];
+    /// Always has an `else`.
+    If "if" [Bool] Void [OPENS];
+    Else "else" [] Void [SEPARATES];
+    /// One arm, run again at each `continue`. The operands are the first values of the `param`s that follow.
+    Loop "loop" [Any] Void [OPENS, VARIADIC];
+    /// A `case` follows at once.
+    Switch "switch" [Int] Void [OPENS];
+    /// The operands are its constant labels. Just one case of a switch has none, and is the default.
+    Case "case" [Int] Void [SEPARATES, VARIADIC];
+    End "end" [] Void [SEPARATES];
+    /// Follows a `loop` or an `end`, or another `param`. The nth takes the nth argument of the jump that arrived.
+    Param "param" [] Any [];
+    /// Goes to the `end` of the construct opened at `target`.
+    Break "break" [Any] Void [JUMPS, VARIADIC];
+    /// Goes to the start of the loop opened at `target`.
+    Continue "continue" [Any] Void [JUMPS, VARIADIC];
+    Return "return" [] Void [JUMPS];
+    Nop "nop" [] Void [];
+
+    /// Any value will do, so a back end may skip a move from it. `target` is the front end's to use.
+    Undefined "undefined" [] Any [];
+    Copy "copy" [Any] Any [LANEWISE] copy;
+    /// A vector from one single-lane operand for each of its lanes.
+    Compose "compose" [Any] Any [VARIADIC];
+    Select "select" [Bool, Any, Any] Any [LANEWISE] select;
+
+    FAdd "fadd" [Real, Real] Real [LANEWISE, COMMUTES] fadd;
+    FMul "fmul" [Real, Real] Real [LANEWISE, COMMUTES] fmul;
+    /// Fused for doubles, and fused or not for floats.
+    FMad "fmad" [Real, Real, Real] Real [LANEWISE, COMMUTES] fmad;
+    FDiv "fdiv" [Real, Real] Real [LANEWISE] fdiv;
+    /// Of a NaN and a number, the number; likewise `fmax`.
+    FMin "fmin" [Real, Real] Real [LANEWISE, COMMUTES] fmin;
+    FMax "fmax" [Real, Real] Real [LANEWISE, COMMUTES] fmax;
+    /// Clamps to 0..1, with NaN as 0.
+    Saturate "saturate" [Real] Real [LANEWISE] saturate;
+    Rcp "rcp" [Real] Real [LANEWISE] rcp;
+    Sqrt "sqrt" [Float] Float [LANEWISE] sqrt;
+    Rsq "rsq" [Float] Float [LANEWISE] rsq;
+    Exp2 "exp2" [Float] Float [LANEWISE] exp2;
+    Log2 "log2" [Float] Float [LANEWISE] log2;
+    Sin "sin" [Float] Float [LANEWISE] sin;
+    Cos "cos" [Float] Float [LANEWISE] cos;
+    Fract "fract" [Float] Float [LANEWISE] fract;
+    Floor "floor" [Float] Float [LANEWISE] floor;
+    Ceil "ceil" [Float] Float [LANEWISE] ceil;
+    Trunc "trunc" [Float] Float [LANEWISE] trunc;
+    RoundEven "round_even" [Float] Float [LANEWISE] round_even;
+    /// One lane from two operands of two to four.
+    Dot "dot" [Float, Float] Float [COMMUTES];
+    FEq "feq" [Real, Real] Bool [LANEWISE, COMMUTES] feq;
+    /// True if either is NaN; the other comparisons are then false.
+    FNe "fne" [Real, Real] Bool [LANEWISE, COMMUTES] fne;
+    FLt "flt" [Real, Real] Bool [LANEWISE] flt;
+    FGe "fge" [Real, Real] Bool [LANEWISE] fge;
+    /// The only derivatives of model 4. The other four are model 5's.
+    DerivX "deriv_x" [Float] Float [LANEWISE, READS_QUAD];
+    DerivY "deriv_y" [Float] Float [LANEWISE, READS_QUAD];
+    DerivXCoarse "deriv_x_coarse" [Float] Float [LANEWISE, READS_QUAD];
+    DerivYCoarse "deriv_y_coarse" [Float] Float [LANEWISE, READS_QUAD];
+    DerivXFine "deriv_x_fine" [Float] Float [LANEWISE, READS_QUAD];
+    DerivYFine "deriv_y_fine" [Float] Float [LANEWISE, READS_QUAD];
+
+    IAdd "iadd" [Int, Int] Int [LANEWISE, COMMUTES] iadd;
+    ISub "isub" [Int, Int] Int [LANEWISE] isub;
+    INeg "ineg" [Int] Int [LANEWISE] ineg;
+    /// The low word of the product.
+    IMul "imul" [Int, Int] Int [LANEWISE, COMMUTES] imul;
+    IMad "imad" [Int, Int, Int] Int [LANEWISE, COMMUTES] imad;
+    IMulHigh "imul_high" [Int, Int] Int [LANEWISE, COMMUTES] imul_high;
+    UMulHigh "umul_high" [Int, Int] Int [LANEWISE, COMMUTES] umul_high;
+    /// All ones for a divisor of 0; likewise `urem`.
+    UDiv "udiv" [Int, Int] Int [LANEWISE] udiv;
+    URem "urem" [Int, Int] Int [LANEWISE] urem;
+    IMin "imin" [Int, Int] Int [LANEWISE, COMMUTES] imin;
+    IMax "imax" [Int, Int] Int [LANEWISE, COMMUTES] imax;
+    UMin "umin" [Int, Int] Int [LANEWISE, COMMUTES] umin;
+    UMax "umax" [Int, Int] Int [LANEWISE, COMMUTES] umax;
+    /// Shifts use the low five bits of their count.
+    Shl "shl" [Int, Int] Int [LANEWISE] shl;
+    IShr "ishr" [Int, Int] Int [LANEWISE] ishr;
+    UShr "ushr" [Int, Int] Int [LANEWISE] ushr;
+    And "and" [Bits, Bits] Bits [LANEWISE, COMMUTES] and;
+    Or "or" [Bits, Bits] Bits [LANEWISE, COMMUTES] or;
+    Xor "xor" [Bits, Bits] Bits [LANEWISE, COMMUTES] xor;
+    Not "not" [Bits] Bits [LANEWISE] not;
+    IEq "ieq" [Int, Int] Bool [LANEWISE, COMMUTES] ieq;
+    INe "ine" [Int, Int] Bool [LANEWISE, COMMUTES] ine;
+    ILt "ilt" [Int, Int] Bool [LANEWISE] ilt;
+    IGe "ige" [Int, Int] Bool [LANEWISE] ige;
+    ULt "ult" [Int, Int] Bool [LANEWISE] ult;
+    UGe "uge" [Int, Int] Bool [LANEWISE] uge;
+    CountBits "count_bits" [Int] Int [LANEWISE] count_bits;
+    ReverseBits "reverse_bits" [Int] Int [LANEWISE] reverse_bits;
+    /// All ones if no bit is found; likewise the next two.
+    FirstBitLow "first_bit_low" [Int] Int [LANEWISE] first_bit_low;
+    /// Counted from the top, as the next is too.
+    FirstBitHigh "first_bit_high" [Int] Int [LANEWISE] first_bit_high;
+    FirstBitSigned "first_bit_signed" [Int] Int [LANEWISE] first_bit_signed;
+    /// Width, offset, bits to insert, base. Widths and offsets use their low five bits.
+    BitInsert "bit_insert" [Int, Int, Int, Int] Int [LANEWISE] bit_insert;
+    /// Width, offset, source.
+    UBitExtract "ubit_extract" [Int, Int, Int] Int [LANEWISE] ubit_extract;
+    IBitExtract "ibit_extract" [Int, Int, Int] Int [LANEWISE] ibit_extract;
+    /// Reference, source, accumulator.
+    Msad "msad" [Int, Int, Int] Int [LANEWISE] msad;
+
+    /// Rounds towards 0 and clamps, with NaN as 0; likewise `ftou`.
+    FToI "ftoi" [Real] Int [LANEWISE, CONVERTS] ftoi;
+    FToU "ftou" [Real] Int [LANEWISE, CONVERTS] ftou;
+    IToF "itof" [Int] Float [LANEWISE, CONVERTS] itof;
+    UToF "utof" [Int] Float [LANEWISE, CONVERTS] utof;
+    IToD "itod" [Int] Double [LANEWISE, CONVERTS] itod;
+    UToD "utod" [Int] Double [LANEWISE, CONVERTS] utod;
+    FToD "ftod" [Float] Double [LANEWISE, CONVERTS] ftod;
+    DToF "dtof" [Double] Float [LANEWISE, CONVERTS] dtof;
+    /// The half is in the low 16 bits, and is rounded towards 0.
+    FToHalf "ftohalf" [Float] Int [LANEWISE, CONVERTS] ftohalf;
+    HalfToF "halftof" [Int] Float [LANEWISE, CONVERTS] halftof;
+    Bitcast "bitcast" [Word] Word [LANEWISE, CONVERTS] copy;
+    /// All ones for true, and 0 for false.
+    Mask "mask" [Bool] Int [LANEWISE, CONVERTS] mask;
+    /// Low word, high word.
+    PackDouble "pack_double" [Int, Int] Double [LANEWISE, CONVERTS] pack_double;
+    DoubleLow "double_low" [Double] Int [LANEWISE, CONVERTS] double_low;
+    DoubleHigh "double_high" [Double] Int [LANEWISE, CONVERTS] double_high;
+
+    /// The row `offset`, plus the operand, of the variable `target`. Out of range, the value is undefined.
+    LoadVariable "load_variable" [Int/None] Any [READS_MEMORY];
+    /// The `mask` lanes of such a row.
+    StoreVariable "store_variable" [Int/None, Any] Void [EFFECT];
+
+    // A signature element is named by its index in `target`. Its value has its type and width, and lane 0 is its
+    // first component. `SV_IsFrontFace` is an int, of all ones for true.
+    /// The operand is the vertex or control point, in the stages that read several.
+    LoadInput "load_input" [Int/None] Word [];
+    /// In a fork or join phase, an output of the control point that the operand names.
+    LoadOutput "load_output" [Int] Word [];
+    LoadPatchConstant "load_patch_constant" [] Word [];
+    /// The `mask` lanes of an output.
+    StoreOutput "store_output" [Word] Void [EFFECT];
+    StorePatchConstant "store_patch_constant" [Word] Void [EFFECT];
+    /// A pixel shader's input, interpolated at another place.
+    EvalCentroid "eval_centroid" [] Float [];
+    EvalSample "eval_sample" [Int] Float [];
+    /// The operand is x and y, in 16ths of a pixel.
+    EvalSnapped "eval_snapped" [Int] Float [];
+    /// `target` is a [`Builtin`](super::Builtin).
+    Builtin "builtin" [] Word [];
+
+    /// The read-only resource or sampler `target` of the interface. The operand is the index in an array of them,
+    /// counted from its first register, and is there just if the resource's count is not 1.
+    Resource "resource" [Int/None] Handle [];
+    /// The same for an unordered access view.
+    View "view" [Int/None] Handle [];
+    /// The program's shared memory `target`.
+    Shared "shared" [] Handle [];
+    /// Four words of a constant buffer: the row `offset`, plus the second operand.
+    LoadUniform "load_uniform" [Handle, Int/None] Word [];
+    /// Neighbouring words of a buffer or of shared memory: the element, if it is structured, and the byte offset.
+    LoadBuffer "load_buffer" [Handle, Int/None, Int] Word [READS_MEMORY];
+    StoreBuffer "store_buffer" [Handle, Int/None, Int, Word] Void [EFFECT];
+    /// Four channels of a texture, typed buffer or texture buffer: coordinates, constant offset, and the mip level
+    /// or the sample where it has those. The type is the resource's: float, or int for ints, doubles and a
+    /// texture buffer. Samples and gathers have the same.
+    LoadTexel "load_texel" [Handle, Int, Int/None, Int/None] Word [READS_MEMORY];
+    /// Coordinates, and four channels.
+    StoreTexel "store_texel" [Handle, Int, Word] Void [EFFECT];
+    /// `target` is an [`AtomicOp`](super::AtomicOp). The element or coordinates, the byte offset (not for a typed
+    /// view), the value, and the value to compare with. Gives the old value.
+    Atomic "atomic" [Handle, Int/None, Int/None, Int, Int/None] Int [EFFECT];
+    /// Gives the counter's old value.
+    Increment "increment" [Handle] Int [EFFECT];
+    /// Gives the counter's new value.
+    Decrement "decrement" [Handle] Int [EFFECT];
+
+    // Sampling starts with the texture, the sampler, the coordinates and the offset, which is constant except
+    // in a gather.
+    /// Then the least mip level.
+    Sample "sample" [Handle, Handle, Float, Int/None, Float/None] Word [READS_QUAD];
+    /// Then the bias, and the least mip level.
+    SampleBias "sample_bias" [Handle, Handle, Float, Int/None, Float, Float/None] Word [READS_QUAD];
+    SampleLevel "sample_level" [Handle, Handle, Float, Int/None, Float] Word [];
+    /// Then the gradients in x and y, and the least mip level.
+    SampleGrad "sample_grad" [Handle, Handle, Float, Int/None, Float, Float, Float/None] Word [];
+    /// Then the reference, and the least mip level. Gives one lane, as the next does.
+    SampleCompare "sample_compare" [Handle, Handle, Float, Int/None, Float, Float/None] Float [READS_QUAD];
+    SampleCompareZero "sample_compare_zero" [Handle, Handle, Float, Int/None, Float] Float [];
+    /// `target` is the channel.
+    Gather "gather" [Handle, Handle, Float, Int/None] Word [];
+    GatherCompare "gather_compare" [Handle, Handle, Float, Int/None, Float] Float [];
+    /// The clamped and the unclamped mip level. The coordinates have no layer.
+    Lod "lod" [Handle, Handle, Float] Float [READS_QUAD];
+    /// The tiled-resource status of the load, sample or gather that the operand reads a lane of.
+    Status "status" [Word] Int [];
+    /// Whether a status says that all was mapped.
+    IsMapped "is_mapped" [Int] Bool [];
+    /// Four lanes: a texture's `Dimension::extents` at a mip level (where it has levels), zeros, and in the last
+    /// lane the number of levels.
+    TextureSize "texture_size" [Handle, Int/None] Int [];
+    /// The elements of a buffer, or the bytes of a raw one.
+    BufferSize "buffer_size" [Handle] Int [];
+    /// Of a texture, or with no handle of the render target; likewise the next.
+    SampleCount "sample_count" [Handle/None] Int [];
+    /// Two lanes.
+    SamplePosition "sample_position" [Handle/None, Int] Float [];
+
+    /// If the operand is true, the pixel's results are dropped. It goes on as a helper for its quad.
+    Discard "discard" [Bool] Void [EFFECT];
+    /// `target` is a [`Barrier`](super::Barrier).
+    Barrier "barrier" [] Void [EFFECT];
+    /// Sends the outputs to the stream `target`, and leaves them undefined.
+    Emit "emit" [] Void [EFFECT];
+    Cut "cut" [] Void [EFFECT];
+}

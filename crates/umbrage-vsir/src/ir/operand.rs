@@ -1,0 +1,208 @@
+//! Types, values, and the operands that read them.
+
+umbrage_base::named_enum! {
+    /// Integers have no sign; operations have.
+    pub enum Scalar {
+        Void = "void",
+        Bool = "bool",
+        Int = "int",
+        Float = "float",
+        Double = "double",
+        /// A resource, a view or shared memory. It is never selected, stored or passed to a `param`.
+        Handle = "handle",
+    }
+}
+
+impl Scalar {
+    pub const fn is_real(self) -> bool {
+        matches!(self, Self::Float | Self::Double)
+    }
+
+    /// The most lanes that a value of this type has.
+    pub const fn max_lanes(self) -> usize {
+        if matches!(self, Self::Double) { 2 } else { 4 }
+    }
+
+    pub const fn vector(self, lanes: usize) -> Type {
+        Type { scalar: self, lanes: lanes as u8 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Type {
+    pub scalar: Scalar,
+    pub lanes: u8,
+}
+
+impl Type {
+    pub const VOID: Self = Scalar::Void.vector(0);
+    pub const BOOL: Self = Scalar::Bool.vector(1);
+    pub const INT: Self = Scalar::Int.vector(1);
+    pub const FLOAT: Self = Scalar::Float.vector(1);
+    pub const HANDLE: Self = Scalar::Handle.vector(1);
+
+    /// One bit for each lane.
+    pub const fn mask(self) -> u8 {
+        (1 << self.lanes) - 1
+    }
+}
+
+/// The lanes whose bits are set in `mask`, lowest first.
+#[inline]
+pub fn lanes_of(mask: u8) -> impl Iterator<Item = usize> + Clone {
+    (0..4).filter(move |lane| mask >> lane & 1 != 0)
+}
+
+/// The result of an instruction, or a constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Value(pub(crate) u32);
+
+impl Value {
+    const CONSTANT: u32 = 1 << 31;
+    const NONE: Self = Self(u32::MAX);
+
+    #[inline]
+    pub const fn of_inst(position: usize) -> Self {
+        Self(position as u32)
+    }
+
+    #[inline]
+    pub(crate) const fn of_constant(index: usize) -> Self {
+        Self(index as u32 | Self::CONSTANT)
+    }
+
+    /// The position of the instruction that defines it.
+    #[inline]
+    pub const fn inst(self) -> Option<usize> {
+        if self.0 < Self::CONSTANT { Some(self.0 as usize) } else { None }
+    }
+
+    /// Its index in [`Function::constants`](crate::Function::constants).
+    #[inline]
+    pub const fn constant(self) -> Option<usize> {
+        if self.0 >= Self::CONSTANT && self.0 != Self::NONE.0 {
+            Some((self.0 - Self::CONSTANT) as usize)
+        } else {
+            None
+        }
+    }
+}
+
+/// For each lane of an operand, the lane of the value that it reads: two bits each, lowest first, as in
+/// Direct3D's tokens. Lanes past the operand's width are 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Swizzle(pub u8);
+
+impl Swizzle {
+    #[inline]
+    pub const fn identity(lanes: usize) -> Self {
+        Self((0b11_10_01_00 & ((1u32 << (2 * lanes)) - 1)) as u8)
+    }
+
+    #[inline]
+    pub fn new(lanes: impl IntoIterator<Item = usize>) -> Self {
+        Self(lanes.into_iter().enumerate().fold(0, |bits, (at, lane)| bits | (lane as u8) << (2 * at)))
+    }
+
+    #[inline]
+    pub const fn get(self, lane: usize) -> usize {
+        (self.0 >> (2 * lane) & 3) as usize
+    }
+}
+
+/// Only floats and doubles take a modifier, but they do so in any operand. It changes just the sign bit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Modifier {
+    #[default]
+    None,
+    Negate,
+    Absolute,
+    NegateAbsolute,
+}
+
+impl Modifier {
+    /// The one modifier that does this and then `outer`.
+    #[inline]
+    pub const fn then(self, outer: Self) -> Self {
+        match (self, outer) {
+            (inner, Self::None) => inner,
+            (Self::None, Self::Negate) => Self::Negate,
+            (Self::Negate, Self::Negate) => Self::None,
+            (Self::Absolute, Self::Negate) => Self::NegateAbsolute,
+            (Self::NegateAbsolute, Self::Negate) => Self::Absolute,
+            (_, absolute) => absolute,
+        }
+    }
+
+    #[inline]
+    pub const fn apply(self, scalar: Scalar, bits: u64) -> u64 {
+        let sign = if matches!(scalar, Scalar::Double) { 1 << 63 } else { 1 << 31 };
+        match self {
+            Self::None => bits,
+            Self::Negate => bits ^ sign,
+            Self::Absolute => bits & !sign,
+            Self::NegateAbsolute => bits | sign,
+        }
+    }
+}
+
+/// Some lanes of a value. One that reads a constant reads all of it, in order and with no modifier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Operand {
+    pub value: Value,
+    pub scalar: Scalar,
+    pub lanes: u8,
+    pub swizzle: Swizzle,
+    pub modifier: Modifier,
+}
+
+impl Operand {
+    /// Stands in the place of an optional operand that is left out.
+    pub const NONE: Self = Self::whole(Value::NONE, Type::VOID);
+
+    #[inline]
+    pub const fn whole(value: Value, ty: Type) -> Self {
+        let swizzle = Swizzle::identity(ty.lanes as usize);
+        Self { value, scalar: ty.scalar, lanes: ty.lanes, swizzle, modifier: Modifier::None }
+    }
+
+    #[inline]
+    pub const fn ty(self) -> Type {
+        Type { scalar: self.scalar, lanes: self.lanes }
+    }
+
+    #[inline]
+    pub const fn width(self) -> usize {
+        self.lanes as usize
+    }
+
+    #[inline]
+    pub const fn is_none(self) -> bool {
+        self.value.0 == Value::NONE.0
+    }
+
+    #[inline]
+    pub const fn present(self) -> Option<Self> {
+        if self.is_none() { None } else { Some(self) }
+    }
+
+    #[inline]
+    pub const fn is_constant(self) -> bool {
+        self.value.constant().is_some()
+    }
+
+    /// The lanes of the value that the operand's lanes in `mask` read.
+    #[inline]
+    pub fn reads(self, mask: u8) -> u8 {
+        (0..self.width()).fold(0, |read, lane| read | (mask >> lane & 1) << self.swizzle.get(lane))
+    }
+
+    /// All of it in one word, for hashing.
+    #[inline]
+    pub(crate) const fn bits(self) -> u64 {
+        self.value.0 as u64
+            | (self.swizzle.0 as u64) << 32
+            | (self.lanes as u64) << 40
+            | (self.modifier as u64) << 48
+    }
+}

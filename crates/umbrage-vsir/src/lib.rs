@@ -1,0 +1,29 @@
+//! VSIR: the typed SSA form that front ends produce and back ends consume. This crate knows nothing of HLSL,
+//! files or encodings.
+//!
+//! A [`Program`] is an interface and a list of [`Function`]s. A function is a flat list of [`Inst`]s, whose
+//! markers spell a tree of constructs. [`Op`] is the table of opcodes, and says what each one means.
+//!
+//! # Rules
+//! - A value has one to four lanes, or two at most if they are doubles. An instruction is named by its position,
+//!   and so is its value. Constants stand outside the list.
+//! - A *region* is the function's body or one arm of a construct. A value is visible from its definition to the
+//!   end of its region, inner regions included. It leaves a construct only as an argument of a jump, which
+//!   arrives in an [`Op::Param`].
+//! - A region ends with its only jump (`break`, `continue` or `return`), or else with a construct that nothing
+//!   breaks to. So no instruction is unreachable, and nothing falls through.
+//! - A `break` names any enclosing block, loop or switch, or the `if` whose arm it ends. A `continue` names any
+//!   enclosing loop.
+//!
+//! A front end writes code with a [`Builder`], keeping what changes in [`Variable`]s, and calls
+//! [`passes::to_ssa`]. Back ends may then assume that there is no `block` and no `nop`, that a `break` names
+//! its own `if` or the innermost loop or switch, and that a `continue` names the innermost loop.
+
+pub mod analysis;
+mod builder;
+pub mod eval;
+mod ir;
+pub mod passes;
+
+pub use builder::{Builder, Checkpoint, Lane, Results};
+pub use ir::*;

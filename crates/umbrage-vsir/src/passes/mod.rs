@@ -1,0 +1,21 @@
+//! The passes: one file and one function each.
+
+mod lower_exits;
+mod promote;
+mod remove_dead;
+mod rewriter;
+
+pub use lower_exits::lower_exits;
+pub use promote::promote;
+pub use remove_dead::remove_dead;
+
+use crate::{Function, analysis};
+
+/// Turns what a front end built into what back ends take. The function must have no `param`s yet.
+pub fn to_ssa(function: &mut Function) {
+    lower_exits(function);
+    let indexable = analysis::indexable(function);
+    let carried = analysis::carried(function, &indexable);
+    promote(function, &carried);
+    remove_dead(function);
+}

@@ -1,0 +1,108 @@
+//! Turns the variables that are not indexable into SSA values, in one walk. Needs a function with no `param`s.
+
+use super::rewriter::{self, Operands, Rewrite, Rewriter};
+use crate::analysis::Carried;
+use crate::{Function, Inst, Lane, Op, Operand, Results, lanes_of};
+
+/// A lane that is read before any store becomes an [`Op::Undefined`] whose `target` is its variable.
+pub fn promote(function: &mut Function, carried: &Carried) {
+    if carried.slots() > 0 {
+        let rows = vec![[None; 4]; carried.slots()];
+        let rewriter = Rewriter::new(function);
+        *function =
+            rewriter::run(&mut Promote { rewriter, carried, rows, undo: Vec::new(), arms: Vec::new() });
+    }
+}
+
+type Row = [Option<Lane>; 4];
+
+struct Promote<'a> {
+    rewriter: Rewriter,
+    carried: &'a Carried,
+    /// What each slot holds now.
+    rows: Vec<Row>,
+    undo: Vec<(usize, Row)>,
+    /// The length of `undo` at the start of each open arm.
+    arms: Vec<usize>,
+}
+
+impl Promote<'_> {
+    fn load(&mut self, variable: u32, slot: usize, mask: u8) -> Operand {
+        let builder = &mut self.rewriter.builder;
+        let ty = builder.function.variables[variable as usize].row;
+        let (mut lanes, mut count) = ([Lane::ZERO; 4], 0);
+        for lane in lanes_of(mask) {
+            lanes[count] = self.rows[slot][lane].unwrap_or_else(|| {
+                let undefined = builder.emit(Inst::new(Op::Undefined, ty).on(variable), &[]);
+                builder.lane(undefined, lane)
+            });
+            count += 1;
+        }
+        builder.gather(ty.scalar, &lanes[..count])
+    }
+
+    fn store(&mut self, slot: usize, mask: u8, value: Operand) {
+        if !self.arms.is_empty() {
+            self.undo.push((slot, self.rows[slot]));
+        }
+        for (index, lane) in lanes_of(mask).enumerate() {
+            self.rows[slot][lane] = Some(self.rewriter.builder.lane(value, index));
+        }
+    }
+}
+
+impl Rewrite for Promote<'_> {
+    fn rewriter(&mut self) -> &mut Rewriter {
+        &mut self.rewriter
+    }
+
+    #[inline]
+    fn inst(&mut self, position: usize) {
+        let inst = self.rewriter.old.insts[position];
+        let is_access = matches!(inst.op, Op::LoadVariable | Op::StoreVariable);
+        match is_access.then(|| self.carried.slot(inst.target, inst.offset)).flatten() {
+            None => self.rewriter.copy(position),
+            Some(slot) if inst.op == Op::LoadVariable => {
+                self.rewriter.map[position] = self.load(inst.target, slot, inst.ty.mask());
+            }
+            Some(slot) => {
+                let value = self.rewriter.operand(self.rewriter.old.operands(&inst)[1]);
+                self.store(slot, inst.mask, value);
+            }
+        }
+    }
+
+    fn arguments(&mut self, _source: usize, marker: usize) -> Operands {
+        let carried = self.carried;
+        let slots =
+            carried.at(marker).iter().filter_map(|row| Some((row, carried.slot(row.variable, row.row)?)));
+        slots.map(|(row, slot)| self.load(row.variable, slot, row.mask)).collect()
+    }
+
+    fn loop_params(&mut self, opener: usize, first: &[Operand]) -> Results {
+        let builder = &mut self.rewriter.builder;
+        let rows = first.iter().zip(self.carried.at(opener));
+        rows.map(|(value, row)| {
+            builder.param(value.ty(), builder.function.variables[row.variable as usize].precision)
+        })
+        .collect()
+    }
+
+    fn bind(&mut self, marker: usize, values: &[Operand]) {
+        for (row, &value) in self.carried.at(marker).iter().zip(values) {
+            if let Some(slot) = self.carried.slot(row.variable, row.row) {
+                self.store(slot, row.mask, value);
+            }
+        }
+    }
+
+    fn enter_arm(&mut self) {
+        self.arms.push(self.undo.len());
+    }
+
+    fn leave_arm(&mut self) {
+        for (slot, row) in self.undo.drain(self.arms.pop().unwrap_or(0)..).rev() {
+            self.rows[slot] = row;
+        }
+    }
+}

@@ -1,0 +1,267 @@
+//! What passes share: copying a function through a [`Builder`], which folds what a pass's changes expose.
+
+use std::mem::take;
+
+use smallvec::SmallVec;
+
+use crate::{Builder, Function, Inst, Op, Operand, Results, Swizzle, Traits};
+
+pub(super) type Operands = SmallVec<[Operand; 8]>;
+
+/// A pass overrides the steps that it changes, and the rest copy.
+pub(super) trait Rewrite: Sized {
+    fn rewriter(&mut self) -> &mut Rewriter;
+
+    /// Copies an instruction that is no marker, `param` or jump.
+    fn inst(&mut self, position: usize) {
+        self.rewriter().copy(position);
+    }
+
+    /// The arguments for the `param`s at `marker`, from those of the `loop` or jump at `source`.
+    fn arguments(&mut self, source: usize, _marker: usize) -> Operands {
+        self.rewriter().operands(source)
+    }
+
+    /// Takes the new values of the `param`s at `marker`.
+    fn bind(&mut self, marker: usize, values: &[Operand]) {
+        self.rewriter().map[marker + 1..][..values.len()].copy_from_slice(values);
+    }
+
+    /// Makes the `param`s of the loop at `opener`.
+    fn loop_params(&mut self, opener: usize, first: &[Operand]) -> Results {
+        let Rewriter { old, builder, .. } = self.rewriter();
+        first
+            .iter()
+            .zip(&old.insts[opener + 1..])
+            .map(|(value, old)| builder.param(value.ty(), old.precision))
+            .collect()
+    }
+
+    /// Called as each arm of a construct that is kept starts and ends.
+    fn enter_arm(&mut self) {}
+    fn leave_arm(&mut self) {}
+
+    /// Whether to leave out the construct at `opener`, which has no effect and no result.
+    fn is_dead(&mut self, _opener: usize) -> bool {
+        false
+    }
+
+    /// Whether to run both arms of the `if` at `opener` and select its results.
+    fn flattens(&mut self, _opener: usize) -> bool {
+        false
+    }
+
+    /// Called as each arm of a flattened `if` starts, with the condition under which it counts, and as it ends.
+    fn enter_flat_arm(&mut self, _condition: Operand, _taken_when: bool) {}
+    fn leave_flat_arm(&mut self) {}
+}
+
+pub(super) struct Rewriter {
+    /// Its constants and variables have moved to the builder's function.
+    pub old: Function,
+    pub builder: Builder,
+    /// What stands for each old value. At an opener, it is the new label.
+    pub map: Vec<Operand>,
+}
+
+impl Rewrite for Rewriter {
+    fn rewriter(&mut self) -> &mut Rewriter {
+        self
+    }
+}
+
+impl Rewriter {
+    pub(super) fn new(function: &mut Function) -> Self {
+        let mut old = take(function);
+        let mut builder = Builder::new(old.role, old.insts.len());
+        builder.function.strict = old.strict;
+        builder.function.variables = take(&mut old.variables);
+        builder.function.constants = take(&mut old.constants);
+        builder.function.constant_indices = take(&mut old.constant_indices);
+        Self { map: vec![Operand::NONE; old.insts.len()], old, builder }
+    }
+
+    /// What stands for the given lanes of an old operand.
+    #[inline]
+    pub(super) fn lanes(&mut self, old: Operand, lanes: impl IntoIterator<Item = usize>) -> Operand {
+        let Some(position) = old.value.inst() else { return self.builder.swizzle(old, lanes) };
+        let picked =
+            self.builder.swizzle(self.map[position], lanes.into_iter().map(|lane| old.swizzle.get(lane)));
+        self.builder.modify(picked, old.modifier)
+    }
+
+    #[inline]
+    pub(super) fn operand(&mut self, old: Operand) -> Operand {
+        let Some(position) = old.value.inst() else { return old };
+        let new = self.map[position];
+        match self.builder.function.definition(new) {
+            Some(inst) if inst.op != Op::Compose => Operand {
+                swizzle: Swizzle::new((0..old.width()).map(|lane| new.swizzle.get(old.swizzle.get(lane)))),
+                modifier: new.modifier.then(old.modifier),
+                lanes: old.lanes,
+                ..new
+            },
+            _ => self.lanes(old, 0..old.width()),
+        }
+    }
+
+    #[inline]
+    pub(super) fn operands(&mut self, position: usize) -> Operands {
+        let list = self.old.insts[position].operands;
+        let mut operands = Operands::new();
+        for at in 0..list.len() {
+            operands.push(self.operand(self.old.operands[list][at]));
+        }
+        operands
+    }
+
+    #[inline]
+    pub(super) fn copy(&mut self, position: usize) {
+        let inst = self.old.insts[position];
+        if inst.op != Op::Nop {
+            let operands = self.operands(position);
+            self.map[position] = self.builder.emit(inst, &operands);
+        }
+    }
+
+    pub(super) fn label(&self, opener: u32) -> u32 {
+        self.map[opener as usize].value.0
+    }
+
+    pub(super) fn open(&mut self, opener: usize, op: Op, operands: &[Operand]) -> u32 {
+        let label = self.builder.open(op, self.old.insts[opener].flags, operands);
+        self.map[opener].value.0 = label;
+        label
+    }
+}
+
+/// How the walk treats an open construct.
+enum Frame {
+    Kept,
+    /// An `if` on a constant, whose one arm stands in its place.
+    Decided,
+    Flattened {
+        condition: Operand,
+        first_arm: Option<Operands>,
+    },
+}
+
+/// Copies the whole function through the pass.
+pub(super) fn run(pass: &mut impl Rewrite) -> Function {
+    let mut frames = Vec::new();
+    let mut position = 0;
+    while let Some(&inst) = pass.rewriter().old.insts.get(position) {
+        pass.rewriter().builder.origin = inst.origin;
+        position = if inst.op.is(Traits::CONTROL) {
+            step_control(pass, &mut frames, position, inst)
+        } else {
+            if inst.op != Op::Param {
+                pass.inst(position);
+            }
+            position + 1
+        };
+    }
+    take(&mut pass.rewriter().builder.function)
+}
+
+/// Copies a marker or a jump, and gives the position to go on from.
+fn step_control(pass: &mut impl Rewrite, frames: &mut Vec<Frame>, position: usize, inst: Inst) -> usize {
+    match inst.op {
+        Op::Block | Op::If | Op::Loop | Op::Switch if pass.is_dead(position) => {
+            return inst.target as usize + 1;
+        }
+        Op::Block | Op::If | Op::Loop | Op::Switch => return open(pass, frames, position, inst),
+        Op::Break | Op::Continue => return jump(pass, frames, position, inst),
+        Op::Return => pass.rewriter().builder.ret(),
+        _ if matches!(frames.last(), Some(Frame::Decided)) => {
+            // The arm did not break to its `if`, so nothing after it can be reached.
+            frames.pop();
+            let end = pass.rewriter().old.insts[inst.target as usize].target;
+            return skip_region(&pass.rewriter().old, end as usize + 1);
+        }
+        Op::End => {
+            frames.pop();
+            pass.leave_arm();
+            let results = pass.rewriter().builder.close();
+            if !pass.rewriter().builder.is_reachable() {
+                return skip_region(&pass.rewriter().old, position + 1);
+            }
+            pass.bind(position, &results);
+        }
+        _ => {
+            pass.leave_arm();
+            let labels = pass.rewriter().operands(position);
+            pass.rewriter().builder.arm(inst.op, &labels);
+            pass.enter_arm();
+        }
+    }
+    position + 1
+}
+
+fn open(pass: &mut impl Rewrite, frames: &mut Vec<Frame>, position: usize, inst: Inst) -> usize {
+    let operands = if inst.op == Op::Loop {
+        pass.arguments(position, position)
+    } else {
+        pass.rewriter().operands(position)
+    };
+    if inst.op == Op::If {
+        if let Some(taken) = pass.rewriter().builder.as_splat(operands[0]) {
+            frames.push(Frame::Decided);
+            return if taken != 0 { position } else { inst.offset as usize } + 1;
+        }
+        if pass.flattens(position) {
+            frames.push(Frame::Flattened { condition: operands[0], first_arm: None });
+            pass.enter_flat_arm(operands[0], true);
+            return position + 1;
+        }
+    }
+    frames.push(Frame::Kept);
+    pass.rewriter().open(position, inst.op, &operands);
+    pass.enter_arm();
+    if inst.op == Op::Loop {
+        let params = pass.loop_params(position, &operands);
+        pass.bind(position, &params);
+    }
+    position + 1
+}
+
+fn jump(pass: &mut impl Rewrite, frames: &mut Vec<Frame>, position: usize, inst: Inst) -> usize {
+    let marker = pass.rewriter().old.destination(&inst);
+    let mut arguments = pass.arguments(position, marker);
+    let leaves_if = pass.rewriter().old.insts[inst.target as usize].op == Op::If;
+    match frames.last_mut().filter(|_| leaves_if) {
+        Some(Frame::Decided) => {}
+        Some(Frame::Flattened { condition, first_arm }) => {
+            pass.leave_flat_arm();
+            let Some(first_arm) = first_arm else {
+                *first_arm = Some(arguments);
+                pass.enter_flat_arm(*condition, false);
+                return position + 2;
+            };
+            let Rewriter { builder, old, .. } = pass.rewriter();
+            for ((value, &first), param) in
+                arguments.iter_mut().zip(&*first_arm).zip(&old.insts[marker + 1..])
+            {
+                let condition = builder.swizzle(*condition, std::iter::repeat_n(0, first.width()));
+                let select = Inst::new(Op::Select, first.ty()).at_precision(param.precision);
+                *value = builder.emit(select, &[condition, first, *value]);
+            }
+        }
+        _ => {
+            let rewriter = pass.rewriter();
+            rewriter.builder.jump(inst.op, rewriter.label(inst.target), &arguments);
+            return position + 1;
+        }
+    }
+    frames.pop();
+    pass.bind(marker, &arguments);
+    marker + 1
+}
+
+/// The position of the marker that ends the region in which `position` lies, or the function's length.
+fn skip_region(function: &Function, mut position: usize) -> usize {
+    while let Some(inst) = function.insts.get(position).filter(|inst| !inst.op.is(Traits::SEPARATES)) {
+        position = if inst.op.is(Traits::OPENS) { inst.target as usize } else { position } + 1;
+    }
+    position
+}
