@@ -1,0 +1,200 @@
+//! Expressions and statements.
+//!
+//! Every conversion is spelled out as a `Cast`. A *deref* is a `Variable` under any `Field`, `Index`, `Swizzle`
+//! and `Cast` steps; only a deref is stored to. An expression may be used in more than one place, and is evaluated
+//! in each.
+
+use umbrage_base::{List, Name, Span};
+
+use super::{FunctionId, Intrinsic, Method, TypeId, VariableId};
+
+umbrage_base::handle! {
+    pub struct ExprId;
+    pub struct StmtId;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub ty: TypeId,
+    pub span: Span,
+}
+
+/// A scalar, rounded to the type of its expression when it is used.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Literal {
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+}
+
+/// Up to four components of a scalar, vector or matrix, each counted row by row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Swizzle {
+    pub components: [u8; 4],
+    pub len: u8,
+}
+
+impl Swizzle {
+    pub fn as_slice(&self) -> &[u8] {
+        &self.components[..self.len.into()]
+    }
+}
+
+umbrage_base::named_enum! {
+    pub enum UnaryOp {
+        Negate = "-",
+        /// On bools.
+        Not = "!",
+        Complement = "~",
+    }
+
+    /// Both operands have one numeric type, which is the result's unless this compares; a shift's count too.
+    /// Arithmetic is never on bools, and `&&` and `||` always are. Both operands are always evaluated.
+    pub enum BinaryOp {
+        Add = "+",
+        Subtract = "-",
+        Multiply = "*",
+        Divide = "/",
+        Remainder = "%",
+        ShiftLeft = "<<",
+        ShiftRight = ">>",
+        BitAnd = "&",
+        BitOr = "|",
+        BitXor = "^",
+        And = "&&",
+        Or = "||",
+        Equal = "==",
+        NotEqual = "!=",
+        Less = "<",
+        LessEqual = "<=",
+        Greater = ">",
+        GreaterEqual = ">=",
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum ExprKind {
+    /// Of a scalar type.
+    Literal(Literal),
+    String(Name),
+    /// What has no value in a plain shader: a state block, `NULL`, `compile`, or what the checker has reported.
+    Opaque,
+    Variable(VariableId),
+    Field {
+        base: ExprId,
+        index: u32,
+    },
+    /// An element of an array, a patch or a structured buffer, a row of a matrix, or a component of a vector, by an
+    /// `int` or a `uint`. Or a texel of a texture or typed buffer, by `uint` coordinates, at level or sample 0. For
+    /// `t.mips[l][c]` and `t.sample[s][c]`, use [`Method::Load`].
+    Index {
+        base: ExprId,
+        index: ExprId,
+    },
+    Swizzle {
+        base: ExprId,
+        swizzle: Swizzle,
+    },
+    /// From one component, fills all of the result. From a matrix to a matrix, keeps the top left corner. Otherwise
+    /// keeps the leading components. Each is converted. From a class to an interface, keeps the object.
+    Cast(ExprId),
+    /// The components of the operands in order, each converted: a constructor or an initialiser list. They are just
+    /// as many as the result's.
+    Construct(List<ExprId>),
+    Unary(UnaryOp, ExprId),
+    Binary(BinaryOp, ExprId, ExprId),
+    /// Evaluates all three. The arms have the result's type. The condition is one bool, or has one for each component.
+    Select {
+        condition: ExprId,
+        if_true: ExprId,
+        if_false: ExprId,
+    },
+    /// The value has the target's type.
+    Assign {
+        target: ExprId,
+        value: ExprId,
+    },
+    /// `target op= value`, and with a value of 1 `++` and `--`. The target is cast to the value's type for the
+    /// operation, and the result back. Gives the target's old value if `postfix`, or else its new one.
+    Update {
+        op: BinaryOp,
+        target: ExprId,
+        value: ExprId,
+        postfix: bool,
+    },
+    Comma(ExprId, ExprId),
+    /// One argument for each parameter, defaults and `this` included. That for an `in` parameter has its type. That
+    /// for an `out` or `inout` one is a deref of its own type, which the call casts from and to. A call of an
+    /// interface's method goes to the object's method of the same name and parameters.
+    Call {
+        function: FunctionId,
+        arguments: List<ExprId>,
+    },
+    Intrinsic(Intrinsic, List<ExprId>),
+    /// The object is the first operand.
+    Method(Method, List<ExprId>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Stmt {
+    pub kind: StmtKind,
+    pub span: Span,
+}
+
+/// What a statement's attribute asks for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Hint {
+    #[default]
+    None,
+    /// With the most trips, or 0.
+    Unroll(u32),
+    /// `loop`, `fastopt` and `allow_uav_condition`.
+    Loop,
+    /// `branch`, `forcecase` and `call`.
+    Branch,
+    Flatten,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum StmtKind {
+    Block(List<StmtId>),
+    Expr(ExprId),
+    /// Starts a local variable's life, with its initialiser if it has one.
+    Declare(VariableId),
+    /// Conditions are one bool.
+    If {
+        hint: Hint,
+        condition: ExprId,
+        then: StmtId,
+        otherwise: Option<StmtId>,
+    },
+    /// A `for` loop's initialiser stands before it in a block. `do` has `tests_first` false.
+    Loop {
+        hint: Hint,
+        tests_first: bool,
+        condition: Option<ExprId>,
+        step: Option<ExprId>,
+        body: StmtId,
+    },
+    /// The selector is an `int` or a `uint`.
+    Switch {
+        hint: Hint,
+        selector: ExprId,
+        cases: List<Case>,
+    },
+    Break,
+    Continue,
+    /// The value has the function's result type.
+    Return(Option<ExprId>),
+    Discard,
+}
+
+/// One label of a switch. With no body, it shares that of the next.
+#[derive(Clone, Copy, Debug)]
+pub struct Case {
+    /// `None` for `default`.
+    pub label: Option<u32>,
+    pub body: Option<StmtId>,
+    pub span: Span,
+}

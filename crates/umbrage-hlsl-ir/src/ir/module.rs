@@ -1,0 +1,196 @@
+//! A module and its declarations.
+
+use umbrage_base::{Arena, List, Name, Names, Pool, Span};
+use umbrage_interface::{InputPrimitive, StageState, VulkanHints};
+
+use super::{Case, Expr, ExprId, Stmt, StmtId, TypeId, Types};
+
+umbrage_base::handle! {
+    pub struct VariableId;
+    pub struct FunctionId;
+    pub struct BufferId;
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    pub names: Names,
+    pub types: Types,
+    pub variables: Arena<VariableId, Variable>,
+    /// The uniform, static and group-shared variables, in the order of the source. Static locals are among them.
+    pub globals: Vec<VariableId>,
+    pub buffers: Arena<BufferId, Buffer>,
+    pub functions: Arena<FunctionId, Function>,
+    pub exprs: Arena<ExprId, Expr>,
+    pub stmts: Arena<StmtId, Stmt>,
+    pub expr_lists: Pool<ExprId>,
+    pub stmt_lists: Pool<StmtId>,
+    pub variable_lists: Pool<VariableId>,
+    pub cases: Pool<Case>,
+    pub registers: Pool<Register>,
+    /// For the few variables that have any.
+    pub vulkan: Vec<(VariableId, VulkanAttributes)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Storage {
+    Local,
+    /// With [`Modifiers::IN`], [`Modifiers::OUT`] or both.
+    Parameter,
+    Static,
+    /// A global that the host sets, resources included, and the buffer that declares it, if one does.
+    Uniform(Option<BufferId>),
+    GroupShared,
+    /// Made by the varyings pass for one semantic: its index among the entry point's varyings.
+    Input(u32),
+    Output(u32),
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Modifiers: u16 {
+        const CONST = 1;
+        const IN = 1 << 1;
+        const OUT = 1 << 2;
+        /// On a parameter.
+        const UNIFORM = 1 << 3;
+        const PRECISE = 1 << 4;
+        const GLOBALLY_COHERENT = 1 << 5;
+        const LINEAR = 1 << 6;
+        const CENTROID = 1 << 7;
+        const SAMPLE = 1 << 8;
+        const NO_INTERPOLATION = 1 << 9;
+        const NO_PERSPECTIVE = 1 << 10;
+        /// Some statement stores to it or to a part of it, or passes that as an `out` argument or to a method as
+        /// `this`. Its initialiser does not count.
+        const WRITTEN = 1 << 11;
+        /// A method's first parameter, which is its object and is passed by reference.
+        const THIS = 1 << 12;
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Semantic {
+    /// As written, with its index and any `_centroid`.
+    pub name: Name,
+    pub span: Span,
+}
+
+/// What a variable, a field or a function's result says about itself, should it pass between stages.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Varying {
+    pub semantic: Option<Semantic>,
+    pub modifiers: Modifiers,
+    /// From `[[vk::location]]`.
+    pub location: Option<u16>,
+}
+
+/// A `register(...)` that applies to the profile being compiled; the checker drops those for others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Register {
+    /// In lower case: `b't'`, `b'c'` and so on.
+    pub letter: u8,
+    /// With any `[offset]` added. `None` for a space alone, when the letter is 0.
+    pub index: Option<u32>,
+    pub space: u32,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct VulkanAttributes {
+    pub hints: VulkanHints,
+    pub constant_id: Option<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    /// A global's has its namespaces, as `A::b`.
+    pub name: Name,
+    pub ty: TypeId,
+    pub span: Span,
+    pub storage: Storage,
+    pub varying: Varying,
+    /// Of the variable's type. A uniform's is its default value, and a parameter's its default argument.
+    pub initialiser: Option<ExprId>,
+    pub registers: List<Register>,
+    /// From `packoffset`, in bytes.
+    pub pack_offset: Option<u32>,
+    pub primitive: Option<InputPrimitive>,
+}
+
+impl Variable {
+    pub fn new(name: Name, ty: TypeId, span: Span, storage: Storage) -> Self {
+        Self {
+            name,
+            ty,
+            span,
+            storage,
+            varying: Varying::default(),
+            initialiser: None,
+            registers: List::EMPTY,
+            pack_offset: None,
+            primitive: None,
+        }
+    }
+
+    /// Whether it has any of these modifiers.
+    #[inline]
+    pub fn is(&self, modifiers: Modifiers) -> bool {
+        self.varying.modifiers.intersects(modifiers)
+    }
+}
+
+/// A `cbuffer` or a `tbuffer`.
+#[derive(Clone, Debug)]
+pub struct Buffer {
+    pub name: Name,
+    pub span: Span,
+    pub is_texture: bool,
+    pub registers: List<Register>,
+    pub vulkan: VulkanHints,
+    /// How many of [`Module::globals`] were declared before it.
+    pub position: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// Without its namespaces or its class.
+    pub name: Name,
+    pub span: Span,
+    pub parameters: List<VariableId>,
+    pub result: TypeId,
+    pub varying: Varying,
+    /// `None` for a prototype that was never defined, and for an interface's method. A definition fills in its
+    /// prototype's entry, parameters included.
+    pub body: Option<StmtId>,
+    pub attributes: Option<Box<EntryAttributes>>,
+}
+
+/// The attributes of a function that only an entry point uses.
+#[derive(Clone, Debug, Default)]
+pub struct EntryAttributes {
+    /// What `numthreads`, `maxvertexcount`, `outputcontrolpoints`, `instance`, `domain`, `partitioning`,
+    /// `outputtopology` and `maxtessfactor` say.
+    pub state: StageState,
+    pub has_output_control_points: bool,
+    pub early_depth_stencil: bool,
+    pub patch_constant_function: Option<FunctionId>,
+    pub root_signature: Option<(String, Span)>,
+    /// The `float4` uniforms that `clipplanes` names.
+    pub clip_planes: List<ExprId>,
+}
+
+impl Module {
+    #[inline]
+    pub fn add_expr(&mut self, kind: super::ExprKind, ty: TypeId, span: Span) -> ExprId {
+        self.exprs.push(Expr { kind, ty, span })
+    }
+
+    #[inline]
+    pub fn add_stmt(&mut self, kind: super::StmtKind, span: Span) -> StmtId {
+        self.stmts.push(Stmt { kind, span })
+    }
+
+    pub fn parameters(&self, function: FunctionId) -> &[VariableId] {
+        &self.variable_lists[self.functions[function].parameters]
+    }
+}

@@ -1,0 +1,375 @@
+//! Types. Each stands once, so comparing types is comparing integers.
+
+use rustc_hash::FxHashMap;
+use umbrage_base::{Arena, Name, Names, Span};
+use umbrage_interface::{Dimension, OutputTopology, Precision};
+
+use super::{FunctionId, Varying};
+
+umbrage_base::named_enum! {
+    pub enum Scalar {
+        Bool = "bool",
+        /// Of a literal with no suffix, and of arithmetic on such literals alone. It holds 64 bits. A literal type
+        /// never belongs to a value that is known only at run time, such as `c ? 1 : 2` or a variable's.
+        LiteralInt = "literal int",
+        Min12Int = "min12int",
+        Min16Int = "min16int",
+        Min16Uint = "min16uint",
+        Int = "int",
+        Uint = "uint",
+        /// Likewise; it holds a double.
+        LiteralFloat = "literal float",
+        Min10Float = "min10float",
+        Min16Float = "min16float",
+        Half = "half",
+        Float = "float",
+        Double = "double",
+    }
+}
+
+impl Scalar {
+    pub const fn is_float(self) -> bool {
+        self as u8 >= Self::LiteralFloat as u8
+    }
+
+    pub const fn is_unsigned(self) -> bool {
+        matches!(self, Self::Min16Uint | Self::Uint)
+    }
+
+    pub const fn is_literal(self) -> bool {
+        matches!(self, Self::LiteralInt | Self::LiteralFloat)
+    }
+
+    pub const fn precision(self) -> Precision {
+        match self {
+            Self::Min12Int | Self::Min16Int => Precision::Int16,
+            Self::Min16Uint => Precision::Uint16,
+            Self::Min10Float => Precision::Float10,
+            Self::Min16Float => Precision::Float16,
+            _ => Precision::Full,
+        }
+    }
+}
+
+/// A matrix's majority changes only its layout in buffers and signatures. Wherever a matrix is wanted, one of
+/// either majority will do with no cast.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Shape {
+    Scalar,
+    Vector,
+    ColumnMajor,
+    RowMajor,
+}
+
+/// A scalar, a vector (of one row) or a matrix. Its components are counted row by row, whatever its majority.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Numeric {
+    pub scalar: Scalar,
+    pub shape: Shape,
+    pub rows: u8,
+    pub columns: u8,
+}
+
+impl Numeric {
+    pub const fn scalar(scalar: Scalar) -> Self {
+        Self { scalar, shape: Shape::Scalar, rows: 1, columns: 1 }
+    }
+
+    pub const fn vector(scalar: Scalar, columns: u8) -> Self {
+        Self { scalar, shape: Shape::Vector, rows: 1, columns }
+    }
+
+    /// A column-major matrix.
+    pub const fn matrix(scalar: Scalar, rows: u8, columns: u8) -> Self {
+        Self { scalar, shape: Shape::ColumnMajor, rows, columns }
+    }
+
+    #[must_use]
+    pub const fn with_scalar(self, scalar: Scalar) -> Self {
+        Self { scalar, ..self }
+    }
+
+    pub const fn is_matrix(self) -> bool {
+        matches!(self.shape, Shape::ColumnMajor | Shape::RowMajor)
+    }
+
+    pub const fn components(self) -> usize {
+        self.rows as usize * self.columns as usize
+    }
+
+    #[inline]
+    pub const fn id(self) -> TypeId {
+        let (rows, columns) = (self.rows as u32 - 1, self.columns as u32 - 1);
+        TypeId((self.scalar as u32) << 6 | (self.shape as u32) << 4 | rows << 2 | columns)
+    }
+}
+
+/// A numeric type is spelled out in its id, and needs no table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TypeId(u32);
+
+impl TypeId {
+    pub const VOID: Self = Self(1 << 10);
+    /// Of what the checker has already reported.
+    pub const ERROR: Self = Self(Self::VOID.0 + 1);
+    const FIRST_INTERNED: u32 = Self::ERROR.0 + 1;
+    pub const BOOL: Self = Numeric::scalar(Scalar::Bool).id();
+    pub const INT: Self = Numeric::scalar(Scalar::Int).id();
+    pub const UINT: Self = Numeric::scalar(Scalar::Uint).id();
+    pub const FLOAT: Self = Numeric::scalar(Scalar::Float).id();
+
+    #[inline]
+    pub const fn numeric(self) -> Option<Numeric> {
+        if self.0 >= Self::VOID.0 {
+            return None;
+        }
+        Some(Numeric {
+            scalar: Scalar::ALL[self.0 as usize >> 6],
+            shape: [Shape::Scalar, Shape::Vector, Shape::ColumnMajor, Shape::RowMajor]
+                [self.0 as usize >> 4 & 3],
+            rows: (self.0 >> 2 & 3) as u8 + 1,
+            columns: (self.0 & 3) as u8 + 1,
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    Void,
+    Error,
+    Numeric(Numeric),
+    /// A `length` of 0 is an unbounded array of resources.
+    Array {
+        element: TypeId,
+        length: u32,
+    },
+    Struct(StructId),
+    Object(Object),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Access {
+    Read,
+    ReadWrite,
+    RasteriserOrdered,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Normalisation {
+    None,
+    Unorm,
+    Snorm,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ObjectKind {
+    /// `SamplerState` and `sampler` have `Dimension::None`; `sampler2D` and its like have theirs.
+    Sampler(Dimension),
+    ComparisonSampler,
+    /// Typed buffers too. Direct3D 9's `texture` has `Dimension::None`.
+    Texture(Dimension, Access, Normalisation),
+    Structured(Access),
+    Append,
+    Consume,
+    Raw(Access),
+    /// `ConstantBuffer<T>`. Reach its contents through a [`Cast`](super::ExprKind::Cast) to `T`.
+    ConstantBuffer,
+    TextureBuffer,
+    Stream(OutputTopology),
+    /// It has the components of an array of `count` elements, and is indexed as one.
+    InputPatch,
+    OutputPatch,
+    String,
+    /// A type that only effects use, such as `BlendState` or `VertexShader`.
+    Effect(&'static str),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Object {
+    pub kind: ObjectKind,
+    /// The template argument, or [`TypeId::VOID`].
+    pub element: TypeId,
+    /// A patch's control points, or a multisampled texture's declared samples; otherwise 0.
+    pub count: u32,
+}
+
+umbrage_base::handle! {
+    pub struct StructId;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StructKind {
+    Struct,
+    Class,
+    /// It has no fields, and one component.
+    Interface,
+}
+
+#[derive(Clone, Debug)]
+pub struct Struct {
+    /// With its namespaces.
+    pub name: Option<Name>,
+    pub kind: StructKind,
+    pub base: Option<StructId>,
+    pub interfaces: Vec<StructId>,
+    /// Those of its base come first, so a [`Cast`](super::ExprKind::Cast) to the base keeps the leading components.
+    pub fields: Vec<Field>,
+    /// Its own methods.
+    pub methods: Vec<FunctionId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub name: Name,
+    pub ty: TypeId,
+    pub span: Span,
+    pub varying: Varying,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Types {
+    pub structs: Arena<StructId, Struct>,
+    /// Each with its number of components.
+    interned: Vec<(Type, u32)>,
+    ids: FxHashMap<Type, TypeId>,
+}
+
+impl Types {
+    /// A struct's components are counted here. If it gains fields later, call [`recount`](Self::recount).
+    pub fn intern(&mut self, ty: Type) -> TypeId {
+        match ty {
+            Type::Void => return TypeId::VOID,
+            Type::Error => return TypeId::ERROR,
+            Type::Numeric(numeric) => return numeric.id(),
+            _ => {}
+        }
+        let next = TypeId(TypeId::FIRST_INTERNED + self.interned.len() as u32);
+        let id = *self.ids.entry(ty).or_insert(next);
+        if id == next {
+            self.interned.push((ty, self.count(ty)));
+        }
+        id
+    }
+
+    pub fn recount(&mut self, id: TypeId) {
+        self.interned[(id.0 - TypeId::FIRST_INTERNED) as usize].1 = self.count(self.get(id));
+    }
+
+    fn count(&self, ty: Type) -> u32 {
+        let components = |id| self.components(id) as u32;
+        match ty {
+            Type::Array { element, length }
+            | Type::Object(Object {
+                kind: ObjectKind::InputPatch | ObjectKind::OutputPatch,
+                element,
+                count: length,
+            }) => components(element).saturating_mul(length.max(1)),
+            Type::Struct(id) if self.structs[id].kind != StructKind::Interface => {
+                self.structs[id].fields.iter().fold(0, |sum, field| sum.saturating_add(components(field.ty)))
+            }
+            _ => 1,
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, id: TypeId) -> Type {
+        match id.numeric() {
+            Some(numeric) => Type::Numeric(numeric),
+            None if id == TypeId::VOID => Type::Void,
+            None if id == TypeId::ERROR => Type::Error,
+            None => self.interned[(id.0 - TypeId::FIRST_INTERNED) as usize].0,
+        }
+    }
+
+    /// The scalars and objects in a value of this type, or `u32::MAX` if there are more.
+    #[inline]
+    pub fn components(&self, id: TypeId) -> usize {
+        match id.0.checked_sub(TypeId::FIRST_INTERNED) {
+            Some(index) => self.interned[index as usize].1 as usize,
+            None => id.numeric().map_or(0, Numeric::components),
+        }
+    }
+
+    /// The element type and length of an array or a patch.
+    #[inline]
+    pub fn array(&self, id: TypeId) -> Option<(TypeId, u32)> {
+        match self.get(id) {
+            Type::Array { element, length } => Some((element, length)),
+            Type::Object(Object {
+                kind: ObjectKind::InputPatch | ObjectKind::OutputPatch,
+                element,
+                count,
+            }) => Some((element, count)),
+            _ => None,
+        }
+    }
+
+    /// A struct's fields; none for any other type.
+    #[inline]
+    pub fn fields(&self, id: TypeId) -> &[Field] {
+        if let Type::Struct(id) = self.get(id) { &self.structs[id].fields } else { &[] }
+    }
+
+    #[inline]
+    pub fn object(&self, id: TypeId) -> Option<Object> {
+        if let Type::Object(object) = self.get(id) { Some(object) } else { None }
+    }
+
+    /// As HLSL spells it.
+    pub fn spelling(&self, id: TypeId, names: &Names) -> String {
+        match self.get(id) {
+            Type::Void => "void".into(),
+            Type::Error => "<error>".into(),
+            Type::Numeric(Numeric { scalar, shape: Shape::Scalar, .. }) => scalar.name().into(),
+            Type::Numeric(Numeric { scalar, shape: Shape::Vector, columns, .. }) => {
+                format!("{scalar}{columns}")
+            }
+            Type::Numeric(Numeric { scalar, rows, columns, .. }) => format!("{scalar}{rows}x{columns}"),
+            Type::Array { .. } => {
+                let (mut id, mut lengths) = (id, String::new());
+                while let Type::Array { element, length } = self.get(id) {
+                    lengths += &if length == 0 { "[]".into() } else { format!("[{length}]") };
+                    id = element;
+                }
+                self.spelling(id, names) + &lengths
+            }
+            Type::Struct(id) => self.structs[id].name.map_or("<unnamed>", |name| &names[name]).into(),
+            Type::Object(Object { kind, element: TypeId::VOID, .. }) => kind.spelling(),
+            Type::Object(Object { kind, element, count: 0 }) => {
+                format!("{}<{}>", kind.spelling(), self.spelling(element, names))
+            }
+            Type::Object(Object { kind, element, count }) => {
+                format!("{}<{}, {count}>", kind.spelling(), self.spelling(element, names))
+            }
+        }
+    }
+}
+
+impl ObjectKind {
+    fn spelling(self) -> String {
+        const TEXTURES: [&str; 11] =
+            ["", "", "1D", "1DArray", "2D", "2DArray", "2DMS", "2DMSArray", "3D", "Cube", "CubeArray"];
+        let prefix = |access| ["", "RW", "RasterizerOrdered"][access as usize];
+        match self {
+            Self::Sampler(Dimension::None) => "SamplerState".into(),
+            Self::Sampler(dimension) => format!("sampler{}", TEXTURES[dimension as usize].to_uppercase()),
+            Self::ComparisonSampler => "SamplerComparisonState".into(),
+            Self::Texture(Dimension::None, ..) => "texture".into(),
+            Self::Texture(Dimension::Buffer, access, _) => format!("{}Buffer", prefix(access)),
+            Self::Texture(dimension, access, _) => {
+                format!("{}Texture{}", prefix(access), TEXTURES[dimension as usize])
+            }
+            Self::Structured(access) => format!("{}StructuredBuffer", prefix(access)),
+            Self::Append | Self::Consume => format!("{self:?}StructuredBuffer"),
+            Self::Raw(access) => format!("{}ByteAddressBuffer", prefix(access)),
+            Self::Stream(topology) => {
+                ["PointStream", "LineStream", "TriangleStream"][topology as usize].into()
+            }
+            Self::ConstantBuffer | Self::TextureBuffer | Self::InputPatch | Self::OutputPatch => {
+                format!("{self:?}")
+            }
+            Self::String => "string".into(),
+            Self::Effect(name) => name.into(),
+        }
+    }
+}
