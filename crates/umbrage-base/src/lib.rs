@@ -18,10 +18,14 @@ pub mod limits;
 mod named_enum;
 mod names;
 mod profile;
+mod render;
+mod sources;
 mod span;
 
 pub use arena::{Arena, Handle, List, Pool};
 pub use diagnostic::{Diagnostic, Label, Severity};
 pub use names::{Name, Names};
 pub use profile::{Model, Profile, Stage, UnknownProfile};
+pub use render::MessageStyle;
+pub use sources::{FileId, Location, SourceFile, Sources};
 pub use span::Span;
