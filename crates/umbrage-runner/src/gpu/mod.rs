@@ -1,0 +1,120 @@
+//! Just enough Vulkan to run a shader and read its results. Every call waits for the device, and every
+//! image stays in the general layout, so there is no state to track. Errors are messages.
+
+mod descriptors;
+mod device;
+mod format;
+mod pipeline;
+mod resource;
+mod spec;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use ash::vk;
+use descriptors::Descriptors;
+use device::Device;
+pub use device::Feature;
+pub use format::Format;
+use pipeline::{Graphics, Pipeline};
+pub use resource::Resource;
+pub use spec::{
+    Attribute, Bound, Class, DrawState, Primitives, Region, ResourceSpec, SamplerSpec, Shader, Shape, Slot,
+};
+
+pub type Result<T> = std::result::Result<T, String>;
+
+/// The first Vulkan 1.3 device with a graphics and compute queue. `VK_ICD_FILENAMES` narrows the choice.
+pub struct Gpu {
+    device: Rc<Device>,
+    /// Draws in a row often share a pipeline, which costs more than they do.
+    last_pipeline: RefCell<Option<Rc<Pipeline>>>,
+}
+
+impl Gpu {
+    pub fn open() -> Result<Self> {
+        Ok(Self { device: Rc::new(Device::open()?), last_pipeline: RefCell::default() })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.device.name
+    }
+
+    pub fn has(&self, feature: Feature) -> bool {
+        self.device.features.contains(&feature)
+    }
+
+    /// Whether shaders can load from storage images of this format.
+    pub fn can_load(&self, format: Format) -> bool {
+        self.device.format_features(format.vk).contains(vk::FormatFeatureFlags::STORAGE_IMAGE)
+    }
+
+    pub fn create(&self, spec: &ResourceSpec) -> Result<Resource> {
+        Resource::new(&self.device, spec)
+    }
+
+    fn pipeline(&self, shaders: &[&Shader], graphics: Option<Graphics>) -> Result<Rc<Pipeline>> {
+        let pipeline = match self.last_pipeline.take() {
+            Some(last) if last.is_for(shaders, graphics.as_ref()) => last,
+            _ => Rc::new(Pipeline::new(&self.device, shaders, graphics)?),
+        };
+        self.last_pipeline.replace(Some(pipeline.clone()));
+        Ok(pipeline)
+    }
+
+    pub fn dispatch(&self, shader: &Shader, bound: &Bound, [x, y, z]: [u32; 3]) -> Result<()> {
+        let pipeline = self.pipeline(&[shader], None)?;
+        let descriptors = Descriptors::new(&self.device, &pipeline.layout, bound)?;
+        // SAFETY: all that the commands name outlives the submission, which waits.
+        self.device.submit(|device, commands| unsafe {
+            pipeline.bind(commands, &descriptors);
+            device.cmd_dispatch(commands, x, y, z);
+        })
+    }
+
+    /// Draws to all bound targets, with y pointing up and clockwise triangles facing front.
+    pub fn draw(
+        &self,
+        shaders: &[&Shader],
+        bound: &Bound,
+        state: &DrawState,
+        primitives: Primitives,
+    ) -> Result<()> {
+        let graphics = Graphics::new(shaders, bound, state, primitives)?;
+        let colours: Vec<_> = (0..graphics.colours.len() as u32)
+            .map(|register| bound.get(Class::Target.at(register)).ok().map(Resource::attachment).transpose())
+            .collect::<Result<_>>()?;
+        let depth = bound.get(Class::Depth.at(0)).ok().map(Resource::attachment).transpose()?;
+        let attach = |view: &Option<device::Owned<vk::ImageView>>| {
+            vk::RenderingAttachmentInfo::default()
+                .image_view(view.as_ref().map_or(vk::ImageView::null(), |view| **view))
+                .image_layout(vk::ImageLayout::GENERAL)
+                .load_op(vk::AttachmentLoadOp::LOAD)
+                .store_op(vk::AttachmentStoreOp::STORE)
+        };
+        let (colour_attachments, depth_attachment) =
+            (Vec::from_iter(colours.iter().map(attach)), attach(&depth));
+        let rendering = vk::RenderingInfo::default()
+            .render_area(graphics.area.into())
+            .layer_count(graphics.layers)
+            .color_attachments(&colour_attachments)
+            .depth_attachment(&depth_attachment);
+        let vertices = graphics
+            .strides
+            .iter()
+            .map(|&(slot, _)| Ok((slot, bound.get(Class::Vertices.at(slot))?.buffer()?)));
+        let vertices: Vec<_> = vertices.collect::<Result<_>>()?;
+        let pipeline = self.pipeline(shaders, Some(graphics))?;
+        let descriptors = Descriptors::new(&self.device, &pipeline.layout, bound)?;
+        // SAFETY: as in `dispatch`.
+        self.device.submit(|device, commands| unsafe {
+            device.cmd_begin_rendering(commands, &rendering);
+            pipeline.bind(commands, &descriptors);
+            for &(slot, buffer) in &vertices {
+                device.cmd_bind_vertex_buffers(commands, slot, &[buffer], &[0]);
+            }
+            device.cmd_draw(commands, primitives.vertices, primitives.instances, 0, 0);
+            device.cmd_end_rendering(commands);
+        })
+    }
+}

@@ -1,0 +1,235 @@
+//! Compute and graphics pipelines.
+
+use std::rc::Rc;
+
+use ash::vk;
+use umbrage_base::Stage;
+use umbrage_interface::SystemValue;
+
+use super::descriptors::{Descriptors, Layout};
+use super::device::{Device, Owned};
+use super::{Attribute, Bound, Class, DrawState, Primitives, Result, Shader};
+
+const TARGETS: u32 = 8;
+const VIEWPORTS: u32 = 16;
+
+pub(super) struct Pipeline {
+    handle: Owned<vk::Pipeline>,
+    pub layout: Layout,
+    shaders: Vec<Shader>,
+    graphics: Option<Graphics>,
+}
+
+/// All that a graphics pipeline depends on, beside its shaders.
+#[derive(PartialEq)]
+pub(super) struct Graphics {
+    state: DrawState,
+    primitives: Primitives,
+    /// Undefined where no target is bound.
+    pub colours: Vec<vk::Format>,
+    depth: vk::Format,
+    samples: u32,
+    /// What all targets cover.
+    pub area: vk::Extent2D,
+    pub layers: u32,
+    /// Each vertex buffer that is read, with the bytes of a vertex.
+    pub strides: Vec<(u32, u32)>,
+    /// Location, buffer, format and offset.
+    attributes: Vec<(u32, u32, vk::Format, u32)>,
+}
+
+impl Graphics {
+    pub(super) fn new(
+        shaders: &[&Shader],
+        bound: &Bound,
+        state: &DrawState,
+        primitives: Primitives,
+    ) -> Result<Self> {
+        let format = |slot| bound.get(slot).map_or(vk::Format::UNDEFINED, |target| target.spec().format.vk);
+        let mut colours: Vec<_> = (0..TARGETS).map(|register| format(Class::Target.at(register))).collect();
+        while colours.pop_if(|format| *format == vk::Format::UNDEFINED).is_some() {}
+        let targets =
+            bound.resources.iter().filter(|(slot, _)| matches!(slot.class, Class::Target | Class::Depth));
+        let sizes = targets
+            .map(|(_, target)| target.spec())
+            .map(|it| [it.size[0], it.size[1], it.layers, it.samples]);
+        let least = sizes.reduce(|a, b| std::array::from_fn(|index| a[index].min(b[index])));
+        let [width, height, layers, samples] = least.ok_or("there is no target")?;
+        let mut graphics = Self {
+            state: state.clone(),
+            primitives,
+            colours,
+            depth: format(Class::Depth.at(0)),
+            samples,
+            area: vk::Extent2D { width, height },
+            layers,
+            strides: Vec::new(),
+            attributes: Vec::new(),
+        };
+        let vertex_shader = shaders.iter().find(|shader| shader.interface.profile.stage == Stage::Vertex);
+        graphics.link_vertices(vertex_shader.ok_or("there is no vertex shader")?)?;
+        Ok(graphics)
+    }
+
+    fn link_vertices(&mut self, shader: &Shader) -> Result<()> {
+        let layout = &self.state.layout;
+        let bytes = |attributes: &[Attribute], buffer| -> u32 {
+            attributes.iter().filter(|it| it.buffer == buffer).map(|it| it.format.channels * 4).sum()
+        };
+        for input in &shader.interface.inputs {
+            if input.used == 0
+                || matches!(input.system_value, SystemValue::VertexId | SystemValue::InstanceId)
+            {
+                continue;
+            }
+            let is_match =
+                |it: &Attribute| it.index == input.index && it.semantic.eq_ignore_ascii_case(&input.semantic);
+            let missing = || format!("the input layout has no {}{}", input.semantic, input.index);
+            let position = layout.iter().position(is_match).ok_or_else(missing)?;
+            let Attribute { buffer, format, .. } = layout[position];
+            let location = input.location.or(input.register).unwrap_or(0);
+            self.attributes.push((location, buffer, format.vk, bytes(&layout[..position], buffer)));
+            self.strides.push((buffer, bytes(layout, buffer)));
+        }
+        self.strides.sort_unstable();
+        self.strides.dedup();
+        Ok(())
+    }
+
+    fn viewports(&self) -> Vec<vk::Viewport> {
+        let whole = [0.0, 0.0, self.area.width as f32, self.area.height as f32];
+        let last = self.state.viewports.keys().next_back().map_or(0, |&last| last.min(VIEWPORTS - 1));
+        let areas = (0..=last).map(|index| self.state.viewports.get(&index).copied().unwrap_or(whole));
+        // A negative height makes y point up.
+        let flip = |[x, y, width, height]: [f32; 4]| vk::Viewport {
+            x,
+            y: y + height,
+            width,
+            height: -height,
+            min_depth: 0.0,
+            max_depth: 1.0,
+        };
+        areas.map(flip).collect()
+    }
+
+    fn create(
+        &self,
+        device: &Device,
+        stages: &[vk::PipelineShaderStageCreateInfo],
+        layout: vk::PipelineLayout,
+    ) -> std::result::Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)> {
+        let buffer = |&(binding, stride): &_| {
+            vk::VertexInputBindingDescription::default().binding(binding).stride(stride)
+        };
+        let attribute = |&(location, binding, format, offset): &_| vk::VertexInputAttributeDescription {
+            location,
+            binding,
+            format,
+            offset,
+        };
+        let buffers: Vec<_> = self.strides.iter().map(buffer).collect();
+        let attributes: Vec<_> = self.attributes.iter().map(attribute).collect();
+        let vertices = vk::PipelineVertexInputStateCreateInfo::default()
+            .vertex_binding_descriptions(&buffers)
+            .vertex_attribute_descriptions(&attributes);
+        let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(self.primitives.topology);
+        let patches = vk::PipelineTessellationStateCreateInfo::default()
+            .patch_control_points(self.primitives.control_points);
+        let viewports = self.viewports();
+        let [width, height] = self.state.scissor.unwrap_or([u32::MAX; 2]);
+        let scissor =
+            vk::Extent2D { width: width.min(self.area.width), height: height.min(self.area.height) };
+        let scissors = vec![scissor.into(); viewports.len()];
+        let viewport =
+            vk::PipelineViewportStateCreateInfo::default().viewports(&viewports).scissors(&scissors);
+        let raster = vk::PipelineRasterizationStateCreateInfo::default()
+            .front_face(vk::FrontFace::CLOCKWISE)
+            .line_width(1.0);
+        let sample_mask = [self.state.sample_mask];
+        let samples = vk::PipelineMultisampleStateCreateInfo::default()
+            .rasterization_samples(vk::SampleCountFlags::from_raw(self.samples))
+            .sample_mask(&sample_mask);
+        let [near, far] = self.state.depth_bounds.unwrap_or([0.0, 1.0]);
+        let depth = vk::PipelineDepthStencilStateCreateInfo::default()
+            .depth_test_enable(true)
+            .depth_write_enable(true)
+            .depth_compare_op(self.state.depth)
+            .depth_bounds_test_enable(self.state.depth_bounds.is_some())
+            .min_depth_bounds(near)
+            .max_depth_bounds(far);
+        let write_all =
+            vk::PipelineColorBlendAttachmentState::default().color_write_mask(vk::ColorComponentFlags::RGBA);
+        let writes = vec![write_all; self.colours.len()];
+        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&writes);
+        let mut formats = vk::PipelineRenderingCreateInfo::default()
+            .color_attachment_formats(&self.colours)
+            .depth_attachment_format(self.depth);
+        let info = vk::GraphicsPipelineCreateInfo::default()
+            .stages(stages)
+            .vertex_input_state(&vertices)
+            .input_assembly_state(&assembly)
+            .tessellation_state(&patches)
+            .viewport_state(&viewport)
+            .rasterization_state(&raster)
+            .multisample_state(&samples)
+            .depth_stencil_state(&depth)
+            .color_blend_state(&blend)
+            .layout(layout)
+            .push_next(&mut formats);
+        // SAFETY: the state is complete, and the caller answers for its SPIR-V.
+        unsafe { device.vk.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) }
+    }
+}
+
+impl Pipeline {
+    /// With no graphics state, a compute pipeline of the first shader.
+    pub(super) fn new(device: &Rc<Device>, shaders: &[&Shader], graphics: Option<Graphics>) -> Result<Self> {
+        let layout = Layout::new(device, shaders)?;
+        let module = |shader: &&Shader| {
+            let info = vk::ShaderModuleCreateInfo::default().code(&shader.spirv);
+            // SAFETY: the caller answers for its SPIR-V.
+            device.own(
+                unsafe { device.vk.create_shader_module(&info, None) },
+                ash::Device::destroy_shader_module,
+            )
+        };
+        let modules: Vec<_> = shaders.iter().map(module).collect::<Result<_>>()?;
+        let stage = |(shader, module): (&&Shader, &Owned<vk::ShaderModule>)| {
+            // Both name the stages in pipeline order.
+            let stage = vk::ShaderStageFlags::from_raw(1 << shader.interface.profile.stage as u32);
+            vk::PipelineShaderStageCreateInfo::default().stage(stage).module(**module).name(c"main")
+        };
+        let stages: Vec<_> = shaders.iter().zip(&modules).map(stage).collect();
+        let created = match &graphics {
+            Some(graphics) => graphics.create(device, &stages, *layout.handle),
+            None => {
+                let info = vk::ComputePipelineCreateInfo::default().stage(stages[0]).layout(*layout.handle);
+                // SAFETY: as for the module.
+                unsafe { device.vk.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) }
+            }
+        };
+        let created = created.map(|pipelines| pipelines[0]).map_err(|(_, error)| error);
+        let handle = device.own(created, ash::Device::destroy_pipeline)?;
+        Ok(Self { handle, layout, shaders: shaders.iter().copied().cloned().collect(), graphics })
+    }
+
+    pub(super) fn is_for(&self, shaders: &[&Shader], graphics: Option<&Graphics>) -> bool {
+        self.graphics.as_ref() == graphics && self.shaders.iter().eq(shaders.iter().copied())
+    }
+
+    /// # Safety
+    /// `commands` is recording, and the descriptors were made for this pipeline's layout.
+    pub(super) unsafe fn bind(&self, commands: vk::CommandBuffer, descriptors: &Descriptors) {
+        let device = &self.handle.device.vk;
+        let point = if self.graphics.is_some() {
+            vk::PipelineBindPoint::GRAPHICS
+        } else {
+            vk::PipelineBindPoint::COMPUTE
+        };
+        // SAFETY: the caller's.
+        unsafe {
+            device.cmd_bind_pipeline(commands, point, *self.handle);
+            device.cmd_bind_descriptor_sets(commands, point, *self.layout.handle, 0, &descriptors.sets, &[]);
+        }
+    }
+}

@@ -1,0 +1,327 @@
+//! Buffers and images: creating, filling, viewing and reading them.
+
+use std::rc::Rc;
+
+use ash::vk;
+
+use super::device::{Device, Owned, failed};
+use super::{Format, Region, ResourceSpec, Result, Shape};
+
+const GENERAL: vk::ImageLayout = vk::ImageLayout::GENERAL;
+
+pub struct Resource {
+    /// Without its data.
+    spec: ResourceSpec,
+    storage: Storage,
+}
+
+enum Storage {
+    Buffer { elements: Buffer, counter: Buffer },
+    Image(Image),
+}
+
+/// A buffer that the host can read and write.
+struct Buffer {
+    handle: Owned<vk::Buffer>,
+    memory: Owned<vk::DeviceMemory>,
+    words: usize,
+}
+
+struct Image {
+    handle: Owned<vk::Image>,
+    _memory: Owned<vk::DeviceMemory>,
+}
+
+impl Buffer {
+    /// Holds `data`, then zeros up to `words`.
+    fn new(device: &Rc<Device>, data: &[u32], words: usize) -> Result<Self> {
+        use vk::{BufferUsageFlags as Usage, MemoryPropertyFlags as Memory};
+        let words = words.max(data.len()).max(1);
+        let transfers = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::VERTEX_BUFFER;
+        let blocks = Usage::UNIFORM_BUFFER | Usage::STORAGE_BUFFER;
+        let texels = Usage::UNIFORM_TEXEL_BUFFER | Usage::STORAGE_TEXEL_BUFFER;
+        let info = vk::BufferCreateInfo::default().size(words as u64 * 4).usage(transfers | blocks | texels);
+        // SAFETY: the memory is allocated to the buffer's requirements.
+        let buffer = unsafe {
+            let handle = device.own(device.vk.create_buffer(&info, None), ash::Device::destroy_buffer)?;
+            let needs = device.vk.get_buffer_memory_requirements(*handle);
+            let memory = device.allocate(needs, Memory::HOST_VISIBLE | Memory::HOST_COHERENT)?;
+            device.vk.bind_buffer_memory(*handle, *memory, 0).map_err(failed("bind memory"))?;
+            Self { handle, memory, words }
+        };
+        buffer.map(|words| {
+            words.fill(0);
+            words[..data.len()].copy_from_slice(data);
+        })?;
+        Ok(buffer)
+    }
+
+    fn map<T>(&self, access: impl FnOnce(&mut [u32]) -> T) -> Result<T> {
+        let device = &self.memory.device.vk;
+        // SAFETY: the mapping is aligned and holds `words`, and the device is idle.
+        unsafe {
+            let start = device.map_memory(*self.memory, 0, vk::WHOLE_SIZE, Default::default());
+            let start = start.map_err(failed("map memory"))?;
+            let result = access(std::slice::from_raw_parts_mut(start.cast(), self.words));
+            device.unmap_memory(*self.memory);
+            Ok(result)
+        }
+    }
+}
+
+impl Image {
+    fn new(device: &Rc<Device>, spec: &ResourceSpec) -> Result<Self> {
+        let most_levels = spec.size.into_iter().max().and_then(u32::checked_ilog2).map_or(0, |log| log + 1);
+        if spec.size.contains(&0) || spec.layers == 0 || !(1..=most_levels).contains(&spec.levels) {
+            return Err("the image's size or levels are impossible".into());
+        }
+        let (image_type, flags) = match spec.shape {
+            Shape::D1 => (vk::ImageType::TYPE_1D, Default::default()),
+            Shape::D3 => (vk::ImageType::TYPE_3D, Default::default()),
+            Shape::Cube => (vk::ImageType::TYPE_2D, vk::ImageCreateFlags::CUBE_COMPATIBLE),
+            _ => (vk::ImageType::TYPE_2D, Default::default()),
+        };
+        let info = vk::ImageCreateInfo::default()
+            .flags(flags)
+            .image_type(image_type)
+            .format(spec.format.vk)
+            .extent(extent(spec, 0))
+            .mip_levels(spec.levels)
+            .array_layers(spec.layers)
+            .samples(vk::SampleCountFlags::from_raw(spec.samples))
+            .usage(image_usage(device, spec));
+        // SAFETY: the memory is allocated to the image's requirements.
+        unsafe {
+            let handle = device.own(device.vk.create_image(&info, None), ash::Device::destroy_image)?;
+            let memory =
+                device.allocate(device.vk.get_image_memory_requirements(*handle), Default::default())?;
+            device.vk.bind_image_memory(*handle, *memory, 0).map_err(failed("bind memory"))?;
+            let barrier = vk::ImageMemoryBarrier::default().new_layout(GENERAL).image(*handle);
+            let barriers = [barrier.subresource_range(whole(spec))];
+            let all = vk::PipelineStageFlags::ALL_COMMANDS;
+            device.submit(|device, commands| {
+                device.cmd_pipeline_barrier(commands, all, all, Default::default(), &[], &[], &barriers);
+            })?;
+            Ok(Self { handle, _memory: memory })
+        }
+    }
+
+    fn upload(&self, spec: &ResourceSpec) -> Result<()> {
+        let mut words = 0;
+        let mut copies = Vec::new();
+        for (layer, level) in
+            (0..spec.layers).flat_map(|layer| (0..spec.levels).map(move |level| (layer, level)))
+        {
+            let extent = extent(spec, level);
+            let copy = vk::BufferImageCopy::default().buffer_offset(words as u64 * 4).image_extent(extent);
+            copies.push(copy.image_subresource(layers(spec, layer, 1).mip_level(level)));
+            words +=
+                extent.width as usize * extent.height as usize * extent.depth as usize * spec.element_words();
+        }
+        let staging = Buffer::new(&self.handle.device, &spec.data, words)?;
+        // SAFETY: the buffer holds every level of every layer.
+        self.handle.device.submit(|device, commands| unsafe {
+            device.cmd_copy_buffer_to_image(commands, *staging.handle, *self.handle, GENERAL, &copies);
+        })
+    }
+}
+
+/// All that the format allows.
+fn image_usage(device: &Device, spec: &ResourceSpec) -> vk::ImageUsageFlags {
+    use vk::{FormatFeatureFlags as Can, ImageUsageFlags as Usage};
+    let features = device.format_features(spec.format.vk);
+    let optional = [
+        (features.contains(Can::STORAGE_IMAGE) && spec.samples == 1, Usage::STORAGE),
+        (features.contains(Can::COLOR_ATTACHMENT), Usage::COLOR_ATTACHMENT),
+        (features.contains(Can::DEPTH_STENCIL_ATTACHMENT), Usage::DEPTH_STENCIL_ATTACHMENT),
+    ];
+    let always = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::SAMPLED;
+    optional.into_iter().filter(|row| row.0).fold(always, |all, row| all | row.1)
+}
+
+fn extent(spec: &ResourceSpec, level: u32) -> vk::Extent3D {
+    let [width, height, depth] = spec.size.map(|size| (size >> level).max(1));
+    vk::Extent3D { width, height, depth }
+}
+
+fn whole(spec: &ResourceSpec) -> vk::ImageSubresourceRange {
+    let range = vk::ImageSubresourceRange::default().aspect_mask(spec.format.aspect());
+    range.level_count(spec.levels).layer_count(spec.layers)
+}
+
+fn layers(spec: &ResourceSpec, first: u32, count: u32) -> vk::ImageSubresourceLayers {
+    let layers = vk::ImageSubresourceLayers::default().aspect_mask(spec.format.aspect());
+    layers.base_array_layer(first).layer_count(count)
+}
+
+impl Resource {
+    pub(super) fn new(device: &Rc<Device>, spec: &ResourceSpec) -> Result<Self> {
+        let words = spec.size[0] as usize * spec.element_words();
+        let buffers = |elements, counter| -> Result<Storage> {
+            Ok(Storage::Buffer {
+                elements: Buffer::new(device, elements, words)?,
+                counter: Buffer::new(device, counter, 1)?,
+            })
+        };
+        let storage = match spec.shape {
+            Shape::Buffer | Shape::RawBuffer => buffers(&spec.data, &[])?,
+            Shape::CounterBuffer => buffers(&[], &spec.data)?,
+            _ => Storage::Image(Image::new(device, spec)?),
+        };
+        let resource = Self { spec: ResourceSpec { data: Vec::new(), ..*spec }, storage };
+        match &resource.storage {
+            Storage::Image(_) if spec.data.is_empty() => resource.clear([0.0; 4])?,
+            Storage::Image(_) if spec.samples > 1 => return Err("a multisampled image takes no data".into()),
+            Storage::Image(image) => image.upload(spec)?,
+            Storage::Buffer { .. } => {}
+        }
+        Ok(resource)
+    }
+
+    pub fn spec(&self) -> &ResourceSpec {
+        &self.spec
+    }
+
+    fn image(&self) -> Result<&Owned<vk::Image>> {
+        match &self.storage {
+            Storage::Image(image) => Ok(&image.handle),
+            Storage::Buffer { .. } => Err("a buffer is bound where an image is needed".into()),
+        }
+    }
+
+    fn buffers(&self) -> Result<(&Buffer, &Buffer)> {
+        match &self.storage {
+            Storage::Buffer { elements, counter } => Ok((elements, counter)),
+            Storage::Image(_) => Err("an image is bound where a buffer is needed".into()),
+        }
+    }
+
+    pub(super) fn buffer(&self) -> Result<vk::Buffer> {
+        Ok(*self.buffers()?.0.handle)
+    }
+
+    pub(super) fn counter(&self) -> Result<vk::Buffer> {
+        Ok(*self.buffers()?.1.handle)
+    }
+
+    pub(super) fn texel_view(&self) -> Result<Owned<vk::BufferView>> {
+        let buffer = &self.buffers()?.0.handle;
+        let info = vk::BufferViewCreateInfo::default()
+            .buffer(**buffer)
+            .format(self.spec.format.vk)
+            .range(vk::WHOLE_SIZE);
+        // SAFETY: the buffer has the usage of texel buffers.
+        buffer.device.own(
+            unsafe { buffer.device.vk.create_buffer_view(&info, None) },
+            ash::Device::destroy_buffer_view,
+        )
+    }
+
+    pub(super) fn image_view(
+        &self,
+        view_type: vk::ImageViewType,
+        levels: u32,
+    ) -> Result<Owned<vk::ImageView>> {
+        use vk::ImageViewType as View;
+        let image = self.image()?;
+        let layers = match (view_type, self.spec.shape) {
+            (View::TYPE_1D, Shape::D1)
+            | (View::TYPE_2D, Shape::D2 | Shape::Cube)
+            | (View::TYPE_3D, Shape::D3) => 1,
+            (View::TYPE_1D_ARRAY, Shape::D1)
+            | (View::TYPE_2D_ARRAY, Shape::D2 | Shape::Cube)
+            | (View::CUBE | View::CUBE_ARRAY, Shape::Cube) => self.spec.layers,
+            (_, shape) => return Err(format!("a {shape:?} image cannot be viewed as {view_type:?}")),
+        };
+        let info = vk::ImageViewCreateInfo::default()
+            .image(**image)
+            .view_type(view_type)
+            .format(self.spec.format.vk)
+            .subresource_range(whole(&self.spec).level_count(levels).layer_count(layers));
+        // SAFETY: the view's type suits the image.
+        image
+            .device
+            .own(unsafe { image.device.vk.create_image_view(&info, None) }, ash::Device::destroy_image_view)
+    }
+
+    pub(super) fn attachment(&self) -> Result<Owned<vk::ImageView>> {
+        self.image_view(vk::ImageViewType::TYPE_2D_ARRAY, 1)
+    }
+
+    /// Fills an image. A depth image takes the first value.
+    pub fn clear(&self, value: [f32; 4]) -> Result<()> {
+        let (image, range) = (self.image()?, [whole(&self.spec)]);
+        let colour = match self.spec.format.is_integer() {
+            true => vk::ClearColorValue { uint32: value.map(|channel| channel as i64 as u32) },
+            false => vk::ClearColorValue { float32: value },
+        };
+        let depth = vk::ClearDepthStencilValue::default().depth(value[0]);
+        // SAFETY: the command suits the image's aspect.
+        image.device.submit(|device, commands| unsafe {
+            if self.spec.format == Format::DEPTH {
+                device.cmd_clear_depth_stencil_image(commands, **image, GENERAL, &depth, &range);
+            } else {
+                device.cmd_clear_color_image(commands, **image, GENERAL, &colour, &range);
+            }
+        })
+    }
+
+    /// Copies the first level to an image of the same size, resolving samples if that has only one.
+    pub fn copy_to(&self, other: &Self) -> Result<()> {
+        let (from, to) = (self.image()?, other.image()?);
+        let layout = |spec: &ResourceSpec| (spec.size, spec.layers, spec.format);
+        let resolves = self.spec.samples != other.spec.samples;
+        if layout(&self.spec) != layout(&other.spec) || (resolves && other.spec.samples > 1) {
+            return Err("the images differ in size or format".into());
+        }
+        let (all, extent) = (layers(&self.spec, 0, self.spec.layers), extent(&self.spec, 0));
+        // SAFETY: the images match.
+        from.device.submit(|device, commands| unsafe {
+            if resolves {
+                let region =
+                    vk::ImageResolve::default().src_subresource(all).dst_subresource(all).extent(extent);
+                device.cmd_resolve_image(commands, **from, GENERAL, **to, GENERAL, &[region]);
+            } else {
+                let region =
+                    vk::ImageCopy::default().src_subresource(all).dst_subresource(all).extent(extent);
+                device.cmd_copy_image(commands, **from, GENERAL, **to, GENERAL, &[region]);
+            }
+        })
+    }
+
+    /// The words of a region, row by row. Samples are resolved.
+    pub fn read(&self, region: Region) -> Result<Vec<u32>> {
+        let Storage::Buffer { elements, counter } = &self.storage else { return self.read_image(region) };
+        let buffer = if self.spec.shape == Shape::CounterBuffer { counter } else { elements };
+        let (start, stride) = (region.x as usize, self.spec.element_words());
+        let range = start * stride..(start + region.width as usize) * stride;
+        buffer
+            .map(|words| words.get(range).map(Vec::from))?
+            .ok_or_else(|| "that is outside the buffer".into())
+    }
+
+    fn read_image(&self, Region { x, y, layer, width, height }: Region) -> Result<Vec<u32>> {
+        let (image, spec) = (self.image()?, &self.spec);
+        if spec.samples > 1 {
+            let resolved = Self::new(&image.device, &ResourceSpec { samples: 1, ..spec.clone() })?;
+            self.copy_to(&resolved)?;
+            return resolved.read_image(Region { x, y, layer, width, height });
+        }
+        let (z, layer) = if spec.shape == Shape::D3 { (layer, 0) } else { (0, layer) };
+        let ends = [x.saturating_add(width), y.saturating_add(height), z.saturating_add(1)];
+        if layer >= spec.layers || ends.iter().zip(spec.size).any(|(&end, size)| end > size) {
+            return Err("that is outside the image".into());
+        }
+        let staging =
+            Buffer::new(&image.device, &[], width as usize * height as usize * spec.element_words())?;
+        let copy = vk::BufferImageCopy::default()
+            .image_subresource(layers(spec, layer, 1))
+            .image_offset(vk::Offset3D { x: x as i32, y: y as i32, z: z as i32 })
+            .image_extent(vk::Extent3D { width, height, depth: 1 });
+        // SAFETY: the region is inside the image, and the buffer holds it.
+        image.device.submit(|device, commands| unsafe {
+            device.cmd_copy_image_to_buffer(commands, **image, GENERAL, *staging.handle, &[copy]);
+        })?;
+        staging.map(|words| words.to_vec())
+    }
+}

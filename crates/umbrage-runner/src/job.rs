@@ -1,0 +1,66 @@
+//! What a script asks of a compiler.
+
+use umbrage_base::Stage;
+
+use crate::gpu::Shader;
+
+/// A shader model, as major and minor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Version(pub u8, pub u8);
+
+/// The models that share one byte code. A script is run once for each range.
+#[derive(Clone, Copy, Debug)]
+pub struct ModelRange {
+    /// Oldest first.
+    pub models: &'static [Version],
+    /// How a section says that its body is this byte code.
+    pub hex_tag: &'static str,
+    /// Script features that these models lack on any device.
+    pub lacks: &'static [&'static str],
+}
+
+pub const DXBC_MODELS: ModelRange = ModelRange {
+    models: &[Version(4, 0), Version(4, 1), Version(5, 0), Version(5, 1)],
+    hex_tag: "dxbc-tpf-hex",
+    lacks: &["fog", "clip-planes", "point-size", "int64", "wave-ops", "native-16-bit"],
+};
+
+/// One compilation, of the entry point `main`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Job {
+    /// `None` for an effect.
+    pub stage: Option<Stage>,
+    pub model: Version,
+    /// HLSL, or byte code.
+    pub source: Vec<u8>,
+    pub is_bytecode: bool,
+    /// As FXC spells them.
+    pub flags: Vec<&'static str>,
+}
+
+impl Job {
+    pub fn profile(&self) -> String {
+        format!("{}_{}_{}", self.stage.map_or("fx", Stage::name), self.model.0, self.model.1)
+    }
+
+    /// Whether its model has its stage.
+    pub(crate) fn exists(&self) -> bool {
+        match self.stage {
+            None => self.model != Version(5, 1),
+            Some(_) => self.profile().parse::<umbrage_base::Profile>().is_ok(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    pub message: String,
+    /// Whether the compiler found the source wrong. Being unable to compile it is no verdict.
+    pub is_verdict: bool,
+}
+
+/// One way from a script's shaders to SPIR-V.
+pub trait Compiler {
+    /// Gives SPIR-V with the default bindings.
+    fn spirv(&self, job: &Job) -> Result<Shader, Refusal>;
+}

@@ -1,0 +1,24 @@
+//! Runs `.shader_test` files: compiles their shaders, draws and dispatches on Vulkan, and probes the
+//! results. [`Script`] is a parsed file, [`run`] gives its [`Check`]s, and [`gpu`] is the small Vulkan
+//! layer underneath. Vulkan is loaded at run time.
+//!
+//! ```
+//! use umbrage_runner::{DXBC_MODELS, Script};
+//!
+//! let script = Script::parse("[pixel shader]\nfloat4 main() : SV_Target { return 1; }")?;
+//! assert_eq!(script.jobs(&DXBC_MODELS)[0].profile(), "ps_4_0");
+//! # Ok::<(), umbrage_runner::ScriptError>(())
+//! ```
+
+mod check;
+#[allow(unsafe_code)]
+pub mod gpu;
+mod job;
+mod probe;
+mod script;
+mod session;
+
+pub use check::{Check, CheckKind, Outcome};
+pub use job::{Compiler, DXBC_MODELS, Job, ModelRange, Refusal, Version};
+pub use script::{Script, ScriptError};
+pub use session::{Observer, judge, run};

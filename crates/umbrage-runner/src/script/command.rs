@@ -1,0 +1,167 @@
+//! The commands of a `[test]` section.
+
+use ash::vk;
+
+use super::resource::comparison;
+use super::slot;
+use super::words::{Parsed, Words};
+use crate::gpu::{Class, Primitives, Region, Slot};
+
+#[derive(Clone, Debug)]
+pub(crate) enum Command {
+    /// Words, at an offset in words.
+    Uniform(u32, Vec<u32>),
+    Draw(Geometry),
+    Dispatch([u32; 3]),
+    Clear(Slot, [f32; 4]),
+    Copy(Slot, Slot),
+    Probe(Probe),
+    Depth(vk::CompareOp),
+    DepthBounds([f32; 2]),
+    SampleMask(u32),
+    Viewport(u32, [f32; 4]),
+    /// State that only models 1 to 3 have.
+    FixedFunction,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Geometry {
+    Quad,
+    Primitives(Primitives),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Probe {
+    pub slot: Slot,
+    pub region: Region,
+    pub scalar: Scalar,
+    pub expected: Vec<u64>,
+    pub ulps: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scalar {
+    F32,
+    U32,
+    I32,
+    F64,
+    U64,
+    I64,
+}
+
+const PROBE_TYPES: [(&str, Scalar); 7] = [
+    ("rgba", Scalar::F32),
+    ("f32", Scalar::F32),
+    ("u32", Scalar::U32),
+    ("i32", Scalar::I32),
+    ("f64", Scalar::F64),
+    ("u64", Scalar::U64),
+    ("i64", Scalar::I64),
+];
+const UNIFORM_TYPES: [(&str, Scalar); 6] = [
+    ("float", Scalar::F32),
+    ("uint", Scalar::U32),
+    ("int", Scalar::I32),
+    ("double", Scalar::F64),
+    ("uint64_t", Scalar::U64),
+    ("int64_t", Scalar::I64),
+];
+const TOPOLOGIES: [(&str, vk::PrimitiveTopology); 5] = [
+    ("point list", vk::PrimitiveTopology::POINT_LIST),
+    ("line list", vk::PrimitiveTopology::LINE_LIST),
+    ("line strip", vk::PrimitiveTopology::LINE_STRIP),
+    ("triangle list", vk::PrimitiveTopology::TRIANGLE_LIST),
+    ("triangle strip", vk::PrimitiveTopology::TRIANGLE_STRIP),
+];
+const FIXED_FUNCTION: [&str; 7] =
+    ["alpha test", "shade mode", "clip-plane", "point-size", "point-sprite", "fog", "fog-colour"];
+
+impl Scalar {
+    pub(crate) fn words(self) -> usize {
+        if matches!(self, Self::F64 | Self::U64 | Self::I64) { 2 } else { 1 }
+    }
+
+    fn parse(self, words: &mut Words) -> Parsed<u64> {
+        match self {
+            Self::F32 => words.float().map(|value: f32| value.to_bits().into()),
+            Self::F64 => words.float().map(f64::to_bits),
+            Self::U32 | Self::I32 => words.integer().map(|value| value & u64::from(u32::MAX)),
+            Self::U64 | Self::I64 => words.integer(),
+        }
+    }
+}
+
+impl Command {
+    pub(super) fn parse(words: &mut Words) -> Parsed<Self> {
+        if FIXED_FUNCTION.iter().any(|name| words.eat(name)) {
+            return words.all(Words::word).map(|_| Self::FixedFunction);
+        }
+        Ok(match words.word()? {
+            "uniform" => uniform(words)?,
+            "draw" => Self::Draw(geometry(words)?),
+            "dispatch" => Self::Dispatch([words.number()?, words.number()?, words.number()?]),
+            "clear" => match needed_slot(words)? {
+                slot if slot.class == Class::Depth => Self::Clear(slot, [words.float()?; 4]),
+                slot => Self::Clear(slot, words.floats()?),
+            },
+            "copy" => Self::Copy(needed_slot(words)?, needed_slot(words)?),
+            "probe" => Self::Probe(probe(words)?),
+            "depth" => Self::Depth(comparison(words)?),
+            "depth-bounds" => Self::DepthBounds(words.floats()?),
+            "sample" if words.eat("mask") => Self::SampleMask(words.number()?),
+            "viewport" => Self::Viewport(words.number()?, words.group()?.floats()?),
+            other => return Err(format!("unknown command `{other}`")),
+        })
+    }
+}
+
+fn needed_slot(words: &mut Words) -> Parsed<Slot> {
+    slot(words)?.ok_or_else(|| words.expected("a resource, such as `rtv 0`"))
+}
+
+fn uniform(words: &mut Words) -> Parsed<Command> {
+    let offset = words.number()?;
+    let name = words.word()?.trim_end_matches(['1', '2', '3', '4']);
+    let scalar = Words::new(name).choose("a type", &UNIFORM_TYPES)?;
+    let values = words.all(|words| scalar.parse(words))?;
+    let halves = |value: u64| [value as u32, (value >> 32) as u32].into_iter().take(scalar.words());
+    Ok(Command::Uniform(offset, values.into_iter().flat_map(halves).collect()))
+}
+
+fn geometry(words: &mut Words) -> Parsed<Geometry> {
+    if words.eat("quad") {
+        return Ok(Geometry::Quad);
+    }
+    let (topology, control_points) = match words.one_of(&TOPOLOGIES) {
+        Some(topology) => (topology, 0),
+        None => {
+            let points = words.number()?;
+            let patches = [("control point patch list", vk::PrimitiveTopology::PATCH_LIST)];
+            (words.choose("a topology", &patches)?, points)
+        }
+    };
+    let vertices = words.number()?;
+    let instances = if words.is_empty() { 1 } else { words.number()? };
+    Ok(Geometry::Primitives(Primitives { topology, control_points, vertices, instances }))
+}
+
+fn probe(words: &mut Words) -> Parsed<Probe> {
+    let slot = slot(words)?.unwrap_or(Class::Target.at(0));
+    let texel = |x, y, layer| Region { x, y, layer, width: 1, height: 1 };
+    let region = match words.group()?.all(Words::number)?[..] {
+        [x] => texel(x, 0, 0),
+        [x, y] => texel(x, y, 0),
+        [x, y, layer] => texel(x, y, layer),
+        [x, y, right, bottom] if right > x && bottom > y => {
+            Region { x, y, layer: 0, width: right - x, height: bottom - y }
+        }
+        _ => return Err("expected a position, or a rectangle that is not empty".into()),
+    };
+    let scalar = words.choose("a type", &PROBE_TYPES)?;
+    let expected = words.group()?.all(|words| scalar.parse(words))?;
+    if expected.is_empty() {
+        return Err("a probe needs a value".into());
+    }
+    let ulps = if words.is_empty() { 0 } else { words.number()? };
+    Ok(Probe { slot, region, scalar, expected, ulps })
+}

@@ -1,0 +1,238 @@
+//! A `.shader_test` file as a list of steps.
+
+mod command;
+mod condition;
+mod require;
+mod resource;
+mod words;
+
+pub(crate) use command::{Command, Geometry, Probe, Scalar};
+pub(crate) use condition::Condition;
+pub(crate) use require::Requirements;
+use umbrage_base::Stage;
+use words::{Parsed, Words};
+
+use crate::gpu::{Attribute, Class, ResourceSpec, SamplerSpec, Slot};
+use crate::{Job, ModelRange};
+
+#[derive(Clone, Debug)]
+pub struct Script {
+    pub(crate) sections: Vec<Section>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Section {
+    pub line: u32,
+    /// Those of the last `[require]` before it.
+    pub requirements: Requirements,
+    pub body: Body,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Body {
+    Shader(ShaderSection),
+    Preprocess { text: String, refused: bool },
+    Resource(Slot, ResourceSpec),
+    Sampler(u32, SamplerSpec),
+    InputLayout(Vec<Attribute>),
+    Test(Vec<TestLine>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct ShaderSection {
+    /// `None` for an effect.
+    pub stage: Option<Stage>,
+    source: Vec<u8>,
+    hex_tag: Option<String>,
+    /// It must be refused where any of these holds.
+    refusals: Vec<Condition>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct TestLine {
+    pub line: u32,
+    pub guard: Condition,
+    pub command: Command,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ScriptError {
+    pub line: u32,
+    pub message: String,
+}
+
+impl std::fmt::Display for ScriptError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "line {}: {}", self.line, self.message)
+    }
+}
+
+impl std::error::Error for ScriptError {}
+
+const STAGES: [(&str, Option<Stage>); 7] = [
+    ("vertex shader", Some(Stage::Vertex)),
+    ("hull shader", Some(Stage::Hull)),
+    ("domain shader", Some(Stage::Domain)),
+    ("geometry shader", Some(Stage::Geometry)),
+    ("pixel shader", Some(Stage::Pixel)),
+    ("compute shader", Some(Stage::Compute)),
+    ("effect", None),
+];
+
+/// The lines of one section's body, each with its number.
+#[derive(Clone, Copy)]
+struct Lines<'a>(&'a [(u32, &'a str)]);
+
+impl Lines<'_> {
+    /// Parses each line that is neither blank nor a comment.
+    fn each(self, mut parse: impl FnMut(u32, &mut Words) -> Parsed<()>) -> Result<(), ScriptError> {
+        for &(line, text) in self.0 {
+            let mut words = Words::new(text.split(['%', '#', ';']).next().unwrap_or_default());
+            if !words.is_empty() {
+                let parsed = parse(line, &mut words).and_then(|()| words.end());
+                parsed.map_err(|message| ScriptError { line, message })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Comments become blank lines, so that the compiler's line numbers count from the header.
+    fn source(self) -> String {
+        self.0.iter().flat_map(|&(_, text)| [if text.starts_with('%') { "" } else { text }, "\n"]).collect()
+    }
+}
+
+impl Script {
+    pub fn parse(text: &str) -> Result<Self, ScriptError> {
+        let lines: Vec<(u32, &str)> = (1..).zip(text.trim_start_matches('\u{feff}').lines()).collect();
+        let mut requirements = Requirements::default();
+        let mut sections = Vec::new();
+        for chunk in lines.chunk_by(|_, (_, next)| !next.starts_with('[')) {
+            let (line, header) = chunk[0];
+            let Some((header, _)) = header.strip_prefix('[').and_then(|rest| rest.split_once(']')) else {
+                Lines(chunk).each(|_, _| Err("expected a section, such as `[test]`".into()))?;
+                continue;
+            };
+            if header == "require" {
+                requirements = Requirements::default();
+                Lines(&chunk[1..]).each(|_, words| requirements.parse_line(words))?;
+            } else {
+                let body = parse_body(line, &mut Words::new(header), Lines(&chunk[1..]))?;
+                sections.push(Section { line, requirements: requirements.clone(), body });
+            }
+        }
+        Ok(Self { sections })
+    }
+
+    /// Every compilation that [`run`](crate::run) may ask for, so that a slow compiler can do them at once.
+    pub fn jobs(&self, range: &ModelRange) -> Vec<Job> {
+        let mut jobs = Vec::new();
+        for Section { requirements, body, .. } in &self.sections {
+            match body {
+                Body::Shader(shader) => jobs.extend(shader.job_to_run(requirements, range)),
+                Body::Test(_) => jobs.extend(default_vertex_shader(requirements, range)),
+                _ => {}
+            }
+        }
+        jobs
+    }
+}
+
+/// The vertex shader of a script that has none.
+pub(crate) fn default_vertex_shader(requirements: &Requirements, range: &ModelRange) -> Option<Job> {
+    let source = b"float4 main(float4 position : POSITION) : SV_Position { return position; }".to_vec();
+    let model = requirements.models(range).next()?;
+    Some(Job { stage: Some(Stage::Vertex), model, source, is_bytecode: false, flags: Vec::new() })
+}
+
+impl ShaderSection {
+    /// A job for each model that applies, with whether it must be refused.
+    pub(crate) fn jobs(&self, requirements: &Requirements, range: &ModelRange) -> Vec<(Job, bool)> {
+        let applies = self.hex_tag.as_ref().is_none_or(|tag| tag == range.hex_tag);
+        let jobs = requirements.models(range).filter(|_| applies).map(|model| Job {
+            stage: self.stage,
+            model,
+            source: self.source.clone(),
+            is_bytecode: self.hex_tag.is_some(),
+            flags: requirements.flags(model),
+        });
+        let is_refused = |job: &Job| self.refusals.iter().any(|condition| condition.holds(job.model));
+        jobs.filter(Job::exists).map(|job| (job.clone(), is_refused(&job))).collect()
+    }
+
+    /// The job at the lowest model, unless that is refused or lacks the stage.
+    pub(crate) fn job_to_run(&self, requirements: &Requirements, range: &ModelRange) -> Option<Job> {
+        let (job, refused) = self.jobs(requirements, range).into_iter().next()?;
+        let is_lowest = requirements.models(range).next() == Some(job.model);
+        (job.stage.is_some() && is_lowest && !refused).then_some(job)
+    }
+}
+
+fn parse_body(line: u32, header: &mut Words, lines: Lines) -> Result<Body, ScriptError> {
+    let in_header = |message| ScriptError { line, message };
+    let body = if let Some(stage) = header.one_of(&STAGES) {
+        let mut shader = shader_header(stage, header).map_err(in_header)?;
+        shader.source = if shader.hex_tag.is_some() { hex_bytes(lines)? } else { lines.source().into() };
+        Body::Shader(shader)
+    } else if header.eat("preproc") {
+        Body::Preprocess { text: lines.source(), refused: header.eat("fail") }
+    } else if header.eat("sampler") {
+        Body::Sampler(header.number().map_err(in_header)?, resource::sampler(lines)?)
+    } else if header.eat("input layout") {
+        Body::InputLayout(resource::input_layout(lines)?)
+    } else if header.eat("test") {
+        Body::Test(test_lines(lines)?)
+    } else {
+        let slot = slot(header).map_err(in_header)?.ok_or_else(|| in_header(header.expected("a section")))?;
+        Body::Resource(slot, resource::resource(slot.class, lines)?)
+    };
+    header.end().map_err(in_header)?;
+    Ok(body)
+}
+
+/// Parses `rtv 0`, `dsv` and the like, if one is next.
+fn slot(words: &mut Words) -> Parsed<Option<Slot>> {
+    let Some(&class) = Class::ALL.iter().find(|class| words.eat(class.name())) else { return Ok(None) };
+    Ok(Some(class.at(if class == Class::Depth { 0 } else { words.number()? })))
+}
+
+fn shader_header(stage: Option<Stage>, header: &mut Words) -> Parsed<ShaderSection> {
+    let mut shader = ShaderSection { stage, source: Vec::new(), hex_tag: None, refusals: Vec::new() };
+    while !header.is_empty() {
+        match header.word()? {
+            "fail" | "notimpl" => shader.refusals.push(Condition::parse(header)?),
+            "todo" | "bug" => drop(Condition::parse(header)?),
+            tag if tag.ends_with("-hex") => shader.hex_tag = Some(tag.into()),
+            other => return Err(format!("unknown shader attribute `{other}`")),
+        }
+    }
+    Ok(shader)
+}
+
+fn hex_bytes(lines: Lines) -> Result<Vec<u8>, ScriptError> {
+    let mut bytes = Vec::new();
+    lines.each(|_, words| {
+        while !words.is_empty() {
+            let word = u32::from_str_radix(words.word()?, 16).map_err(|error| error.to_string())?;
+            bytes.extend(word.to_le_bytes());
+        }
+        Ok(())
+    })?;
+    Ok(bytes)
+}
+
+fn test_lines(lines: Lines) -> Result<Vec<TestLine>, ScriptError> {
+    let mut parsed = Vec::new();
+    lines.each(|line, words| {
+        let mut guard = Condition::default();
+        while let Some(is_guard) = words.one_of(&[("if", true), ("todo", false), ("bug", false)]) {
+            let condition = Condition::parse(words)?;
+            if is_guard {
+                guard = condition;
+            }
+        }
+        parsed.push(TestLine { line, guard, command: Command::parse(words)? });
+        Ok(())
+    })?;
+    Ok(parsed)
+}

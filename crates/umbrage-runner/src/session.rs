@@ -1,0 +1,276 @@
+//! Carries a script out, section by section.
+
+use std::collections::BTreeMap;
+
+use umbrage_base::Stage;
+
+use crate::gpu::{Attribute, Bound, Class, DrawState, Format, Gpu, Primitives, Region, ResourceSpec, Shader};
+use crate::script::{Body, Command, Geometry, Requirements, Section, TestLine, default_vertex_shader};
+use crate::{Check, CheckKind, Compiler, Job, ModelRange, Outcome, Refusal, Script};
+
+/// What `b0` holds where no `uniform` command has written.
+const UNWRITTEN: u32 = 0x7f7f_7f7f;
+/// The words of the largest constant buffer.
+const UNIFORM_WORDS: usize = 4096 * 4;
+const QUAD: [f32; 6] = [-2.0, -2.0, -2.0, 4.0, 4.0, -2.0];
+
+/// Hears what a run does.
+pub trait Observer {
+    /// Called before work that may crash. An error skips the work, and is the cause of its failure.
+    fn begin(&mut self, _line: u32) -> Result<(), String> {
+        Ok(())
+    }
+
+    fn report(&mut self, check: Check);
+}
+
+impl Observer for Vec<Check> {
+    fn report(&mut self, check: Check) {
+        self.push(check);
+    }
+}
+
+/// Checks that `compile` accepts and refuses the right shaders, at the lowest model and wherever the
+/// right answer changes, and that `preprocess` passes the `[preproc]` sections.
+pub fn judge(
+    script: &Script,
+    range: &ModelRange,
+    compile: impl Fn(&Job) -> Result<(), Refusal>,
+    preprocess: impl Fn(&str) -> Result<String, Refusal>,
+    observer: &mut dyn Observer,
+) {
+    for &Section { line, ref requirements, ref body } in &script.sections {
+        let mut check = |kind, work: &dyn Fn() -> Result<(), String>| {
+            let outcome = observer.begin(line).and_then(|()| work()).into();
+            observer.report(Check { line, kind, outcome });
+        };
+        match body {
+            Body::Shader(shader) => {
+                let mut jobs = shader.jobs(requirements, range);
+                jobs.dedup_by_key(|(_, refused)| *refused);
+                for (job, refused) in jobs.iter().filter(|(job, _)| !job.is_bytecode) {
+                    let kind = if *refused { CheckKind::Refusal } else { CheckKind::Acceptance };
+                    let named = |cause| format!("{}: {cause}", job.profile());
+                    check(kind, &|| verdict(compile(job), *refused).map(drop).map_err(named));
+                }
+            }
+            Body::Preprocess { text, refused } => {
+                check(CheckKind::Preprocess, &|| match verdict(preprocess(text), *refused)? {
+                    Some(text) if !text.contains("pass") || text.contains("fail") => {
+                        Err(format!("the text is {text:?}"))
+                    }
+                    _ => Ok(()),
+                });
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The output of a compilation that rightly succeeded, or nothing for one that was rightly refused.
+fn verdict<T>(result: Result<T, Refusal>, must_refuse: bool) -> Result<Option<T>, String> {
+    match result {
+        Ok(_) if must_refuse => Err("accepted, but must be refused".into()),
+        Ok(output) => Ok(Some(output)),
+        Err(refusal) if must_refuse && refusal.is_verdict => Ok(None),
+        Err(refusal) => Err(refusal.message),
+    }
+}
+
+/// Compiles each shader that must compile, runs the tests, and reports each probe.
+pub fn run(
+    script: &Script,
+    range: &ModelRange,
+    compiler: &dyn Compiler,
+    gpu: &Gpu,
+    observer: &mut dyn Observer,
+) {
+    let mut session = Session {
+        range,
+        compiler,
+        gpu,
+        observer,
+        shaders: BTreeMap::new(),
+        bound: Bound::default(),
+        state: DrawState::default(),
+        uniforms: vec![UNWRITTEN; UNIFORM_WORDS],
+        probed: probed_area(script),
+        drawn: Outcome::Passed,
+        broken: None,
+    };
+    for section in &script.sections {
+        session.section(section);
+    }
+}
+
+/// The corner of the targets that holds all that the script reads of them.
+fn probed_area(script: &Script) -> Option<[u32; 2]> {
+    let lines = script.sections.iter().flat_map(|section| match &section.body {
+        Body::Test(lines) => &lines[..],
+        _ => &[],
+    });
+    lines.into_iter().try_fold([1, 1], |[right, bottom], line| match &line.command {
+        Command::Copy(..) => None,
+        Command::Probe(probe) => {
+            let Region { x, y, width, height, .. } = probe.region;
+            Some([x.saturating_add(width).max(right), y.saturating_add(height).max(bottom)])
+        }
+        _ => Some([right, bottom]),
+    })
+}
+
+struct Session<'a> {
+    range: &'a ModelRange,
+    compiler: &'a dyn Compiler,
+    gpu: &'a Gpu,
+    observer: &'a mut dyn Observer,
+    /// For a shader that is missing, what that means for the probes after it.
+    shaders: BTreeMap<Stage, Result<Shader, Outcome>>,
+    bound: Bound,
+    state: DrawState,
+    uniforms: Vec<u32>,
+    probed: Option<[u32; 2]>,
+    /// How the last draw or dispatch went.
+    drawn: Outcome,
+    /// A fault in setting up, which fails all later probes.
+    broken: Option<String>,
+}
+
+impl Session<'_> {
+    fn section(&mut self, section: &Section) {
+        let &Section { line, ref requirements, ref body } = section;
+        let model = requirements.models(self.range).next().filter(|_| requirements.are_met_by(self.gpu));
+        match body {
+            Body::Shader(shader) => {
+                let Some(stage) = shader.stage.filter(|_| model.is_some()) else { return };
+                let compiled =
+                    shader.job_to_run(requirements, self.range).map(|job| self.compile(line, &job));
+                self.shaders.insert(stage, compiled.unwrap_or(Err(Outcome::NotApplicable)));
+            }
+            Body::Resource(slot, spec) => match self.gpu.create(spec) {
+                Ok(resource) => drop(self.bound.resources.insert(*slot, resource)),
+                Err(cause) => self.broken = Some(format!("line {line}: {cause}")),
+            },
+            Body::Sampler(register, spec) => drop(self.bound.samplers.insert((0, *register), *spec)),
+            Body::InputLayout(layout) => self.state.layout.clone_from(layout),
+            Body::Test(lines) => {
+                for test in lines {
+                    if model.is_some_and(|model| test.guard.holds(model)) {
+                        self.command(test, requirements);
+                    } else if let Command::Probe(_) = test.command {
+                        self.report(test.line, CheckKind::Probe, Outcome::NotApplicable);
+                    }
+                }
+            }
+            Body::Preprocess { .. } => {}
+        }
+    }
+
+    fn report(&mut self, line: u32, kind: CheckKind, outcome: Outcome) {
+        self.observer.report(Check { line, kind, outcome });
+    }
+
+    fn compile(&mut self, line: u32, job: &Job) -> Result<Shader, Outcome> {
+        let begun = self.observer.begin(line);
+        let shader = begun.and_then(|()| self.compiler.spirv(job).map_err(|refusal| refusal.message));
+        self.report(line, CheckKind::Acceptance, shader.as_ref().map(drop).map_err(String::clone).into());
+        shader.map_err(|_| Outcome::Failed(format!("the shader of line {line} did not compile")))
+    }
+
+    fn command(&mut self, &TestLine { line, ref command, .. }: &TestLine, requirements: &Requirements) {
+        if let Err(cause) = self.try_command(line, command, requirements) {
+            self.broken = Some(format!("line {line}: {cause}"));
+        }
+    }
+
+    fn try_command(
+        &mut self,
+        line: u32,
+        command: &Command,
+        requirements: &Requirements,
+    ) -> Result<(), String> {
+        match *command {
+            Command::Uniform(offset, ref words) => {
+                let place = self.uniforms.get_mut(offset as usize..offset as usize + words.len());
+                place.ok_or("the uniform is outside the buffer")?.copy_from_slice(words);
+            }
+            Command::Draw(geometry) => self.launch(line, |session| session.draw(geometry, requirements)),
+            Command::Dispatch(groups) => self.launch(line, |session| session.dispatch(groups)),
+            Command::Clear(slot, value) => {
+                self.ensure_target()?;
+                self.bound.get(slot)?.clear(value)?;
+            }
+            Command::Copy(from, to) => self.bound.get(from)?.copy_to(self.bound.get(to)?)?,
+            Command::Probe(ref probe) => {
+                let outcome = match (&self.drawn, &self.broken) {
+                    (Outcome::Passed, None) => {
+                        self.bound.get(probe.slot).and_then(|it| probe.check(it)).into()
+                    }
+                    (Outcome::Passed, Some(cause)) => Outcome::Failed(cause.clone()),
+                    (outcome, _) => outcome.clone(),
+                };
+                self.report(line, CheckKind::Probe, outcome);
+            }
+            Command::Depth(comparison) => self.state.depth = comparison,
+            Command::DepthBounds(bounds) => self.state.depth_bounds = Some(bounds),
+            Command::SampleMask(mask) => self.state.sample_mask = mask,
+            Command::Viewport(index, area) => drop(self.state.viewports.insert(index, area)),
+            Command::FixedFunction => {}
+        }
+        Ok(())
+    }
+
+    /// Runs a draw or a dispatch, and keeps its outcome for the probes.
+    fn launch(&mut self, line: u32, work: impl FnOnce(&mut Self) -> Result<(), Outcome>) {
+        let uniforms = self.gpu.create(&ResourceSpec::buffer(self.uniforms.clone()));
+        let bound = uniforms.map(|buffer| self.bound.resources.insert(Class::Constants.at(0), buffer));
+        let ready = bound.and_then(|_| self.observer.begin(line)).map_err(Outcome::Failed);
+        self.drawn = ready.and_then(|()| work(self)).err().unwrap_or(Outcome::Passed);
+    }
+
+    fn ensure_target(&mut self) -> Result<(), String> {
+        if self.bound.get(Class::Target.at(0)).is_err() {
+            let target = self.gpu.create(&ResourceSpec::image(640, 480, Vec::new()))?;
+            self.bound.resources.insert(Class::Target.at(0), target);
+        }
+        Ok(())
+    }
+
+    fn dispatch(&mut self, groups: [u32; 3]) -> Result<(), Outcome> {
+        let missing = || Outcome::Failed("there is no compute shader".into());
+        let shader =
+            self.shaders.get(&Stage::Compute).ok_or_else(missing)?.as_ref().map_err(Outcome::clone)?;
+        self.gpu.dispatch(shader, &self.bound, groups).map_err(Outcome::Failed)
+    }
+
+    fn draw(&mut self, geometry: Geometry, requirements: &Requirements) -> Result<(), Outcome> {
+        if !self.shaders.contains_key(&Stage::Vertex) {
+            let job = default_vertex_shader(requirements, self.range).ok_or(Outcome::NotApplicable)?;
+            let shader = self.compiler.spirv(&job).map_err(|refusal| Outcome::Failed(refusal.message));
+            self.shaders.insert(Stage::Vertex, shader);
+        }
+        self.ensure_target().map_err(Outcome::Failed)?;
+        let primitives = match geometry {
+            Geometry::Primitives(primitives) => primitives,
+            Geometry::Quad => self.bind_quad().map_err(Outcome::Failed)?,
+        };
+        let is_used = |stage| match stage {
+            Stage::Hull | Stage::Domain => primitives.control_points > 0,
+            _ => stage != Stage::Compute,
+        };
+        let stages = self.shaders.iter().filter(|(stage, _)| is_used(**stage));
+        let shaders: Vec<&Shader> =
+            stages.map(|(_, shader)| shader.as_ref().map_err(Outcome::clone)).collect::<Result<_, _>>()?;
+        // Shading only the pixels that are probed makes a software device many times faster.
+        self.state.scissor = self.probed.filter(|_| !shaders.iter().any(|shader| shader.has_views()));
+        self.gpu.draw(&shaders, &self.bound, &self.state, primitives).map_err(Outcome::Failed)
+    }
+
+    fn bind_quad(&mut self) -> Result<Primitives, String> {
+        let vertices = self.gpu.create(&ResourceSpec::buffer(QUAD.map(f32::to_bits).into()))?;
+        self.bound.resources.insert(Class::Vertices.at(0), vertices);
+        self.state.layout =
+            vec![Attribute { buffer: 0, format: Format::RG, semantic: "POSITION".into(), index: 0 }];
+        Ok(Primitives::TRIANGLE)
+    }
+}

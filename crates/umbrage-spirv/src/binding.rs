@@ -1,0 +1,56 @@
+//! Where each resource is bound in Vulkan.
+
+use umbrage_interface::Resource;
+
+use crate::Options;
+
+/// Bindings for each register number: b, t, s, u, and the counter of u.
+const CLASSES: u32 = 5;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Binding {
+    pub set: u32,
+    pub binding: u32,
+    /// Where its counter is, in the same set.
+    pub counter: Option<u32>,
+}
+
+/// The binding of each resource. By default the set is the space, and the binding is five times the
+/// register, plus 0 for `b`, 1 for `t`, 2 for `s`, 3 for `u` and 4 for a counter. Shifts replace that
+/// rule, and the source's own hints outrank both.
+///
+/// ```
+/// use umbrage_interface::{Resource, ResourceKind};
+///
+/// let queue = Resource { register: 2, ..Resource::new("queue", ResourceKind::Append) };
+/// let binding = umbrage_spirv::bindings(&[queue], &Default::default())[0];
+/// assert_eq!((binding.set, binding.binding, binding.counter), (0, 13, Some(14)));
+/// ```
+pub fn bindings(resources: &[Resource], options: &Options) -> Vec<Binding> {
+    let mut bindings: Vec<Binding> = resources.iter().map(|resource| place(resource, options)).collect();
+    // A counter that no rule has placed follows everything else in its set.
+    for (index, resource) in resources.iter().enumerate() {
+        if resource.kind.has_counter() && bindings[index].counter.is_none() {
+            let neighbours = bindings.iter().filter(|other| other.set == bindings[index].set);
+            let last = neighbours.map(|other| other.binding.max(other.counter.unwrap_or(0))).max();
+            bindings[index].counter = last.map(|last| last.saturating_add(1));
+        }
+    }
+    bindings
+}
+
+fn place(resource: &Resource, options: &Options) -> Binding {
+    let (class, set) = (resource.kind.class(), resource.space);
+    let counter = resource.vulkan.counter_binding.filter(|_| resource.kind.has_counter());
+    if let Some((set, binding)) = resource.vulkan.binding {
+        return Binding { set, binding, counter };
+    }
+    if options.shifts.is_empty() {
+        let binding = resource.register.saturating_mul(CLASSES).saturating_add(class as u32);
+        let counter = counter.or(resource.kind.has_counter().then(|| binding.saturating_add(1)));
+        return Binding { set, binding, counter };
+    }
+    let shift = |space| options.shifts.iter().rfind(|shift| shift.class == class && shift.space == space);
+    let amount = shift(Some(set)).or_else(|| shift(None)).map_or(0, |shift| shift.amount);
+    Binding { set, binding: resource.register.saturating_add(amount), counter }
+}
