@@ -12,11 +12,13 @@
 //! ```
 
 mod buffer;
+mod linkage;
 mod resource;
 mod signature;
 mod state;
 
 pub use buffer::{BaseType, Buffer, BufferKind, Member, Type, TypeClass, Variable};
+pub use linkage::{Class, ClassInstance, ClassLinkage, InterfaceSlots};
 pub use resource::{Dimension, RegisterClass, Resource, ResourceFlags, ResourceKind, TexelType, VulkanHints};
 pub use signature::{ComponentType, Element, Interpolation, Precision, SystemValue};
 pub use state::{
@@ -37,6 +39,7 @@ pub struct Interface {
     pub patch_constants: Vec<Element>,
     pub state: StageState,
     pub flags: ShaderFlags,
+    pub linkage: ClassLinkage,
 }
 
 impl Interface {
@@ -50,6 +53,7 @@ impl Interface {
             patch_constants: Vec::new(),
             state: StageState::default(),
             flags: ShaderFlags::empty(),
+            linkage: ClassLinkage::default(),
         }
     }
 }

@@ -1,0 +1,166 @@
+//! Reads `RDEF`, the resource definitions: bindings, buffers, variables and types.
+
+use rustc_hash::FxHashMap;
+use umbrage_base::Model;
+use umbrage_interface::*;
+
+use super::Origin;
+use crate::bytes::{Budget, Bytes};
+use crate::error::Result;
+
+/// Structs inside each other.
+const TYPE_NESTING: usize = 128;
+/// The type of texel that raw and structured buffers are given.
+pub(super) const MIXED: u32 = 6;
+
+pub(super) mod bind_flags {
+    /// The bits that mean the same in `ResourceFlags`: user packed, and comparison.
+    pub(crate) const SHARED: u32 = 3;
+    pub(crate) const COMPONENTS_SHIFT: u32 = 2;
+}
+
+pub(super) mod variable_flags {
+    pub(crate) const USER_PACKED: u32 = 1;
+    pub(crate) const USED: u32 = 2;
+    pub(crate) const INTERFACE_POINTER: u32 = 4;
+}
+
+/// The words in each kind of record. Later models append to them.
+#[derive(Clone, Copy)]
+pub(super) struct Layout {
+    pub(super) binding: usize,
+    pub(super) variable: usize,
+    pub(super) ty: usize,
+}
+
+impl Layout {
+    pub(super) fn of(model: Model) -> Self {
+        match model {
+            Model::V5_1 => Self { binding: 10, variable: 10, ty: 9 },
+            Model::V5_0 => Self { binding: 8, variable: 10, ty: 9 },
+            _ => Self { binding: 8, variable: 6, ty: 4 },
+        }
+    }
+
+    pub(super) fn names_types(self) -> bool {
+        self.ty > 4
+    }
+}
+
+struct Reader<'a, 'i> {
+    chunk: Bytes<'a>,
+    layout: Layout,
+    budget: Budget,
+    linkage: &'i mut ClassLinkage,
+}
+
+/// Fills in the interface's resources, and with `contents` its buffers too.
+pub(crate) fn read(chunk: Bytes, interface: &mut Interface, contents: bool) -> Result<Origin> {
+    let [buffer_count, buffers, binding_count, bindings, target, flags, creator] =
+        chunk.record(0, "the header of the resource definitions")?;
+    let layout = Layout::of(match target & 0xffff {
+        0x501.. => Model::V5_1,
+        0x500 => Model::V5_0,
+        _ => Model::V4_0,
+    });
+    let mut reader = Reader { chunk, layout, budget: Budget::of(chunk), linkage: &mut interface.linkage };
+    let bindings = chunk.table(bindings, binding_count, 4 * layout.binding, "the list of bindings")?;
+    interface.resources = bindings.map(|record| reader.binding(record)).collect::<Result<_>>()?;
+    if contents {
+        let buffers = chunk.table(buffers, buffer_count, 24, "the list of buffers")?;
+        interface.buffers = buffers.map(|record| reader.buffer(record)).collect::<Result<_>>()?;
+        let sizes: FxHashMap<&str, u32> =
+            interface.buffers.iter().map(|one| (&*one.name, one.size)).collect();
+        for resource in interface.resources.iter_mut().filter(|one| one.kind == ResourceKind::ConstantBuffer)
+        {
+            resource.stride = sizes.get(&*resource.name).copied().unwrap_or(0);
+        }
+    }
+    Ok(Origin { creator: chunk.string(creator)?.into(), flags })
+}
+
+impl Reader<'_, '_> {
+    fn string(&mut self, at: u32) -> Result<String> {
+        self.budget.string(self.chunk, at)
+    }
+
+    fn binding(&mut self, record: Bytes) -> Result<Resource> {
+        let [name, kind, texel, dimension, samples, register, count, flags, space] = record.words();
+        let mut resource =
+            Resource { register, count, space, ..Resource::new(self.string(name)?, record.decode(kind)?) };
+        resource.flags = ResourceFlags::from_bits_truncate((flags & bind_flags::SHARED) as u8);
+        resource.dimension = record.decode(dimension)?;
+        if matches!(resource.kind, ResourceKind::Texture | ResourceKind::RwTexture) {
+            resource.texel = record.decode(texel)?;
+            let values = (flags >> bind_flags::COMPONENTS_SHIFT & 3) as u8 + 1;
+            resource.channels = (values << u8::from(resource.texel == TexelType::Double)).min(4);
+            resource.samples = if resource.dimension.is_multisampled() { samples } else { 0 };
+        } else if resource.kind.is_structured() {
+            resource.stride = samples;
+        }
+        Ok(resource)
+    }
+
+    fn buffer(&mut self, record: Bytes) -> Result<Buffer> {
+        let [name, count, variables, size, _, kind] = record.words();
+        let variables =
+            self.chunk.table(variables, count, 4 * self.layout.variable, "a list of variables")?;
+        let variables = variables.map(|record| self.variable(record)).collect::<Result<_>>()?;
+        Ok(Buffer { name: self.string(name)?, kind: record.decode(kind)?, size, variables })
+    }
+
+    fn variable(&mut self, record: Bytes) -> Result<Variable> {
+        let [name, offset, size, flags, ty, default, texture, textures, sampler, samplers] = record.words();
+        let default = (default != 0)
+            .then(|| self.chunk.slice(default, size as usize, "a default value"))
+            .transpose()?;
+        self.budget.spend(size_of::<Variable>() + default.map_or(0, |bytes| bytes.data.len()), record)?;
+        Ok(Variable {
+            name: self.string(name)?,
+            offset,
+            size,
+            ty: self.ty(ty, 0)?,
+            used: flags & variable_flags::USED != 0,
+            user_packed: flags & variable_flags::USER_PACKED != 0,
+            default: default.map(|bytes| bytes.data.to_vec()),
+            textures: (textures != 0).then_some((texture, textures)),
+            samplers: (samplers != 0).then_some((sampler, samplers)),
+        })
+    }
+
+    fn type_name(&mut self, at: u32) -> Result<String> {
+        let [.., name] = self.chunk.slice(at, 4 * self.layout.ty, "a type")?.words::<9>();
+        if name == 0 { Ok(String::new()) } else { self.string(name) }
+    }
+
+    fn ty(&mut self, at: u32, depth: usize) -> Result<Type> {
+        let record = self.chunk.slice(at, 4 * self.layout.ty, "a type")?;
+        if depth > TYPE_NESTING {
+            return Err(record.error(0, format!("past the limit of {TYPE_NESTING} types inside each other")));
+        }
+        let [kind, shape, counts, members, _, _, interface_count, interfaces] = record.words();
+        let name = self.type_name(at)?;
+        self.budget.spend((counts as usize >> 16) * size_of::<Member>(), record)?;
+        let members = self.chunk.table(members, counts >> 16, 12, "a list of members")?.map(|member| {
+            let [name, ty, offset] = member.words();
+            Ok(Member { name: self.string(name)?, offset, ty: self.ty(ty, depth + 1)? })
+        });
+        let members = members.collect::<Result<_>>()?;
+        if interface_count != 0 && self.linkage.interfaces_of(&name).is_empty() {
+            let interfaces = self.chunk.table(interfaces, interface_count, 4, "a list of interfaces")?;
+            self.budget.spend(interfaces.len() * size_of::<String>(), record)?;
+            let names =
+                interfaces.map(|entry| self.type_name(entry.words::<1>()[0])).collect::<Result<_>>()?;
+            self.linkage.implements.insert(name.clone(), names);
+        }
+        Ok(Type {
+            name: name.into(),
+            class: record.decode(kind & 0xffff)?,
+            base: record.decode(kind >> 16)?,
+            rows: shape as u16,
+            columns: (shape >> 16) as u16,
+            elements: counts & 0xffff,
+            members,
+        })
+    }
+}

@@ -1,0 +1,186 @@
+//! The chunks beside the code, and how a shader's container is put together from them.
+
+pub(crate) mod definitions;
+mod definitions_write;
+pub(crate) mod linkage;
+pub(crate) mod signature;
+mod statistics;
+
+use std::borrow::Cow;
+
+use signature::Direction;
+pub use statistics::Statistics;
+use umbrage_base::{Model, Stage};
+use umbrage_interface::Interface;
+
+use crate::container::{ContainerWriter, Tag};
+use crate::root_signature::RootSignature;
+use crate::token::Code;
+
+bitflags::bitflags! {
+    /// What a shader needs of a device beyond its model: the `SFI0` chunk.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Features: u32 {
+        const DOUBLES = 1;
+        const RAW_AND_STRUCTURED_IN_MODEL_4 = 1 << 1;
+        const UAVS_AT_EVERY_STAGE = 1 << 2;
+        const UAVS_64 = 1 << 3;
+        const MINIMUM_PRECISION = 1 << 4;
+        const DOUBLE_EXTENSIONS = 1 << 5;
+        const SHADER_EXTENSIONS = 1 << 6;
+        const LEVEL_9_COMPARISON_FILTERING = 1 << 7;
+        const TILED_RESOURCES = 1 << 8;
+        const STENCIL_REF = 1 << 9;
+        const INNER_COVERAGE = 1 << 10;
+        const TYPED_UAV_LOAD_FORMATS = 1 << 11;
+        const RASTERISER_ORDERED_VIEWS = 1 << 12;
+        const ARRAY_INDEX_FROM_ANY_STAGE = 1 << 13;
+    }
+}
+
+/// What compiled a shader, and how.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Origin {
+    pub creator: Cow<'static, str>,
+    /// The `D3DCOMPILE_*` bits.
+    pub flags: u32,
+}
+
+impl Default for Origin {
+    fn default() -> Self {
+        const NO_PRESHADER: u32 = 1 << 8;
+        Self { creator: concat!("Umbrage ", env!("CARGO_PKG_VERSION")).into(), flags: NO_PRESHADER }
+    }
+}
+
+/// Everything in a shader's container.
+#[derive(Clone, Copy, Debug)]
+pub struct Parts<'a> {
+    pub interface: &'a Interface,
+    /// The tokens that follow the version and the length.
+    pub tokens: &'a [u32],
+    pub statistics: &'a Statistics,
+    pub features: Features,
+    /// `None` leaves out the resource definitions and the statistics.
+    pub origin: Option<&'a Origin>,
+    pub root_signature: Option<&'a RootSignature>,
+    /// The `Aon9` chunk of a level 9 profile.
+    pub level_9: Option<&'a [u8]>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    Level9,
+    Definitions,
+    Inputs,
+    Outputs,
+    PatchConstants,
+    Linkage,
+    Code,
+    Features,
+    Statistics,
+    RootSignature,
+}
+
+impl<'a> Parts<'a> {
+    /// The container, with the chunks that FXC writes, in its order.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        use Part::*;
+        let order = if self.level_9.is_some() {
+            [
+                Level9,
+                Code,
+                Statistics,
+                Definitions,
+                Inputs,
+                Outputs,
+                Features,
+                PatchConstants,
+                Linkage,
+                RootSignature,
+            ]
+        } else if self.interface.profile.stage == Stage::Domain {
+            [
+                Level9,
+                Definitions,
+                Inputs,
+                PatchConstants,
+                Outputs,
+                Linkage,
+                Code,
+                Features,
+                Statistics,
+                RootSignature,
+            ]
+        } else {
+            [
+                Level9,
+                Definitions,
+                Inputs,
+                Outputs,
+                PatchConstants,
+                Linkage,
+                Code,
+                Features,
+                Statistics,
+                RootSignature,
+            ]
+        };
+        let parts = order.into_iter().filter(|&part| self.has(part));
+        let mut out = ContainerWriter::new(parts.clone().count(), 4 * self.tokens.len() + 3072);
+        parts.for_each(|part| self.write(part, &mut out));
+        out.finish()
+    }
+
+    fn has(&self, part: Part) -> bool {
+        match part {
+            Part::Level9 => self.level_9.is_some(),
+            Part::Definitions | Part::Statistics => self.origin.is_some(),
+            Part::PatchConstants => matches!(self.interface.profile.stage, Stage::Hull | Stage::Domain),
+            Part::Linkage => !self.interface.linkage.slots.is_empty(),
+            Part::Features => !self.features.is_empty(),
+            Part::RootSignature => self.root_signature.is_some(),
+            Part::Inputs | Part::Outputs | Part::Code => true,
+        }
+    }
+
+    fn write(&self, part: Part, out: &mut ContainerWriter) {
+        let (interface, profile) = (self.interface, self.interface.profile);
+        let mut write_signature = |plain: &Tag, precise: &Tag, elements: &'a [_], direction| {
+            let tag = if self.features.contains(Features::MINIMUM_PRECISION) { precise } else { plain };
+            out.chunk(tag, |chunk| signature::write(chunk, tag, elements, direction));
+        };
+        let is_model_5 = profile.model >= Model::V5_0;
+        match part {
+            Part::Inputs => write_signature(b"ISGN", b"ISG1", &interface.inputs, Direction::Input),
+            Part::Outputs => {
+                let plain = if profile.stage == Stage::Geometry && is_model_5 { b"OSG5" } else { b"OSGN" };
+                write_signature(plain, b"OSG1", &interface.outputs, Direction::Output);
+            }
+            Part::PatchConstants => {
+                let direction =
+                    if profile.stage == Stage::Hull { Direction::Output } else { Direction::Input };
+                write_signature(b"PCSG", b"PSG1", &interface.patch_constants, direction);
+            }
+            Part::Level9 => out.chunk(b"Aon9", |chunk| _ = chunk.bytes(self.level_9.unwrap_or_default())),
+            Part::Definitions => out.chunk(b"RDEF", |chunk| {
+                self.origin.inspect(|origin| definitions_write::write(chunk, interface, origin));
+            }),
+            Part::Linkage => out.chunk(b"IFCE", |chunk| linkage::write(chunk, &interface.linkage)),
+            Part::Code => {
+                let extended = is_model_5 || profile.stage == Stage::Compute || !self.features.is_empty();
+                out.chunk(if extended { b"SHEX" } else { b"SHDR" }, |chunk| {
+                    chunk.words(&[Code::version(profile), self.tokens.len() as u32 + 2]);
+                    chunk.words(self.tokens);
+                });
+            }
+            Part::Features => out.chunk(b"SFI0", |chunk| _ = chunk.words(&[self.features.bits(), 0])),
+            Part::Statistics => out.chunk(b"STAT", |chunk| {
+                chunk.words(&self.statistics.words()[..Statistics::length(profile.model)]);
+            }),
+            Part::RootSignature => {
+                out.chunk(b"RTS0", |chunk| _ = self.root_signature.inspect(|one| one.write(chunk)))
+            }
+        }
+    }
+}

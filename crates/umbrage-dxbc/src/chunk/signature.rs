@@ -1,0 +1,103 @@
+//! The signature chunks: `ISGN`, `OSGN` and `PCSG`, `OSG5` with streams, and `ISG1`, `OSG1` and `PSG1`
+//! with minimum precision too.
+
+use umbrage_interface::{Element, Interpolation, SystemValue};
+
+use crate::bytes::{Budget, Bytes, ChunkWriter};
+use crate::codes::Coded;
+use crate::container::Tag;
+use crate::error::Result;
+
+/// What a pixel shader's outputs are told by, since their records give no system value.
+const PIXEL_OUTPUTS: [(&str, SystemValue); 6] = [
+    ("SV_Target", SystemValue::Target),
+    ("SV_Depth", SystemValue::Depth),
+    ("SV_Coverage", SystemValue::Coverage),
+    ("SV_DepthGreaterEqual", SystemValue::DepthGreaterEqual),
+    ("SV_DepthLessEqual", SystemValue::DepthLessEqual),
+    ("SV_StencilRef", SystemValue::StencilRef),
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Direction {
+    Input,
+    Output,
+    PixelOutput,
+}
+
+impl Direction {
+    /// An input's record says what is read, and an output's what is never written.
+    fn flip(self, used: u8) -> u8 {
+        if self == Self::Input { used } else { !used & 15 }
+    }
+}
+
+/// Which words of the longest record a chunk has.
+fn fields(tag: &Tag) -> std::ops::Range<usize> {
+    match tag[3] {
+        b'1' => 0..8,
+        b'5' => 0..7,
+        _ => 1..7,
+    }
+}
+
+pub(crate) fn write<'s>(
+    out: &mut ChunkWriter<'_, 's>,
+    tag: &Tag,
+    elements: &'s [Element],
+    direction: Direction,
+) {
+    let size = 4 * fields(tag).len();
+    out.words(&[elements.len() as u32, 8]);
+    let table = out.reserve(size * elements.len());
+    for (index, element) in elements.iter().enumerate() {
+        let system_value =
+            Some(element.system_value.code()).filter(|&code| code < SystemValue::Target.code());
+        let record = [
+            element.stream.into(),
+            out.string(&element.semantic),
+            element.index,
+            system_value.unwrap_or(0),
+            element.ty.code(),
+            element.register.unwrap_or(u32::MAX),
+            u32::from(element.mask) | u32::from(direction.flip(element.used)) << 8,
+            element.precision.code(),
+        ];
+        out.patch(table + (index * size) as u32, &record[fields(tag)]);
+    }
+}
+
+pub(crate) fn read(tag: &Tag, chunk: Bytes, direction: Direction) -> Result<Vec<Element>> {
+    let [count, at] = chunk.record(0, "a signature's header")?;
+    let mut budget = Budget::of(chunk);
+    let read_element = |record: Bytes| {
+        let mut words = record.words::<8>();
+        words.rotate_right(fields(tag).start);
+        let [stream, name, index, system_value, ty, register, masks, precision] = words;
+        let semantic = budget.string(chunk, name)?;
+        let by_name = PIXEL_OUTPUTS.iter().find(|row| row.0.eq_ignore_ascii_case(&semantic));
+        let system_value = match by_name {
+            Some(row) if direction == Direction::PixelOutput => row.1,
+            _ => record.decode(system_value)?,
+        };
+        let (mask, register) = (masks as u8 & 15, Some(register).filter(|&register| register != u32::MAX));
+        if mask == 0 || stream > 3 || register.is_some_and(|register| register >= 32) {
+            return Err(record
+                .error(0, format!("`{semantic}` has no components, or a register or stream out of range")));
+        }
+        Ok(Element {
+            semantic,
+            index,
+            system_value,
+            ty: record.decode(ty)?,
+            precision: record.decode(precision)?,
+            register,
+            mask,
+            used: direction.flip((masks >> 8) as u8) & mask,
+            stream: stream as u8,
+            interpolation: Interpolation::Constant,
+            location: None,
+        })
+    };
+    chunk.table(at, count, 4 * fields(tag).len(), "a signature")?.map(read_element).collect()
+}

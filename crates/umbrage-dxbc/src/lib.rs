@@ -1,0 +1,16 @@
+//! Direct3D byte code of shader models 4.0 to 5.1. This crate knows nothing of HLSL.
+
+mod bytes;
+mod chunk;
+mod codes;
+mod container;
+mod error;
+pub mod root_signature;
+mod shader;
+pub mod token;
+
+pub use bytes::Bytes;
+pub use chunk::{Features, Origin, Parts, Statistics};
+pub use container::{Container, Tag};
+pub use error::Error;
+pub use shader::Shader;

@@ -1,0 +1,86 @@
+//! The enums and flags of a root signature, with their numbers and spellings.
+
+use crate::codes::coded_enum;
+
+coded_enum! {
+    Version "root signature version" { V1_0 = 1 "rootsig_1_0", V1_1 = 2 "rootsig_1_1", }
+
+    Visibility "visibility" {
+        All = 0 "SHADER_VISIBILITY_ALL", Vertex = 1 "SHADER_VISIBILITY_VERTEX", Hull = 2 "SHADER_VISIBILITY_HULL",
+        Domain = 3 "SHADER_VISIBILITY_DOMAIN", Geometry = 4 "SHADER_VISIBILITY_GEOMETRY",
+        Pixel = 5 "SHADER_VISIBILITY_PIXEL",
+    }
+
+    AddressMode "texture address mode" {
+        Wrap = 1 "TEXTURE_ADDRESS_WRAP", Mirror = 2 "TEXTURE_ADDRESS_MIRROR", Clamp = 3 "TEXTURE_ADDRESS_CLAMP",
+        Border = 4 "TEXTURE_ADDRESS_BORDER", MirrorOnce = 5 "TEXTURE_ADDRESS_MIRROR_ONCE",
+    }
+
+    Comparison "comparison function" {
+        Never = 1 "COMPARISON_NEVER", Less = 2 "COMPARISON_LESS", Equal = 3 "COMPARISON_EQUAL",
+        LessEqual = 4 "COMPARISON_LESS_EQUAL", Greater = 5 "COMPARISON_GREATER", NotEqual = 6 "COMPARISON_NOT_EQUAL",
+        GreaterEqual = 7 "COMPARISON_GREATER_EQUAL", Always = 8 "COMPARISON_ALWAYS",
+    }
+
+    BorderColor "border colour" {
+        TransparentBlack = 0 "STATIC_BORDER_COLOR_TRANSPARENT_BLACK",
+        OpaqueBlack = 1 "STATIC_BORDER_COLOR_OPAQUE_BLACK", OpaqueWhite = 2 "STATIC_BORDER_COLOR_OPAQUE_WHITE",
+    }
+}
+
+impl Version {
+    /// The version that a profile such as `rootsig_1_1` asks for.
+    pub fn from_profile(profile: &str) -> Option<Self> {
+        crate::codes::Coded::from_spelling(profile)
+    }
+}
+
+bitflags::bitflags! {
+    /// Named as the text spells them.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct RootFlags: u32 {
+        const ALLOW_INPUT_ASSEMBLER_INPUT_LAYOUT = 1;
+        const DENY_VERTEX_SHADER_ROOT_ACCESS = 1 << 1;
+        const DENY_HULL_SHADER_ROOT_ACCESS = 1 << 2;
+        const DENY_DOMAIN_SHADER_ROOT_ACCESS = 1 << 3;
+        const DENY_GEOMETRY_SHADER_ROOT_ACCESS = 1 << 4;
+        const DENY_PIXEL_SHADER_ROOT_ACCESS = 1 << 5;
+        const ALLOW_STREAM_OUTPUT = 1 << 6;
+    }
+
+    /// Named as the text spells them. A root descriptor may have only those about data.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct DescriptorFlags: u32 {
+        const DESCRIPTORS_VOLATILE = 1;
+        const DATA_VOLATILE = 1 << 1;
+        const DATA_STATIC_WHILE_SET_AT_EXECUTE = 1 << 2;
+        const DATA_STATIC = 1 << 3;
+        const DESCRIPTORS_STATIC_KEEPING_BUFFER_BOUNDS_CHECKS = 1 << 16;
+    }
+}
+
+impl DescriptorFlags {
+    pub(super) const DATA: Self =
+        Self::DATA_VOLATILE.union(Self::DATA_STATIC_WHILE_SET_AT_EXECUTE).union(Self::DATA_STATIC);
+}
+
+pub(super) const ANISOTROPIC: u32 = 0x55;
+const REDUCTIONS: [&str; 4] = ["FILTER_", "FILTER_COMPARISON_", "FILTER_MINIMUM_", "FILTER_MAXIMUM_"];
+const FILTERS: [(u32, &str); 9] = [
+    (0x00, "MIN_MAG_MIP_POINT"),
+    (0x01, "MIN_MAG_POINT_MIP_LINEAR"),
+    (0x04, "MIN_POINT_MAG_LINEAR_MIP_POINT"),
+    (0x05, "MIN_POINT_MAG_MIP_LINEAR"),
+    (0x10, "MIN_LINEAR_MAG_MIP_POINT"),
+    (0x11, "MIN_LINEAR_MAG_POINT_MIP_LINEAR"),
+    (0x14, "MIN_MAG_LINEAR_MIP_POINT"),
+    (0x15, "MIN_MAG_MIP_LINEAR"),
+    (ANISOTROPIC, "ANISOTROPIC"),
+];
+
+/// Every filter, with the two halves of its name.
+pub(super) fn filters() -> impl Iterator<Item = (u32, &'static str, &'static str)> {
+    (0..)
+        .zip(REDUCTIONS)
+        .flat_map(|(reduction, prefix)| FILTERS.map(|(code, rest)| (reduction << 7 | code, prefix, rest)))
+}

@@ -1,0 +1,176 @@
+//! The fields of an opcode token, and the enums that only the instruction stream has.
+
+use umbrage_interface::{Dimension, Resource, ResourceKind, SystemValue, TexelType};
+
+use crate::codes::{Coded, coded_enum};
+use crate::error::Result;
+
+/// A run of bits in an opcode token. Which ones an instruction has depends on its opcode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Field {
+    shift: u32,
+    width: u32,
+}
+
+impl Field {
+    pub const SATURATE: Self = Self::new(13, 1);
+    /// The condition holds when its operand is not zero.
+    pub const NONZERO: Self = Self::new(18, 1);
+    /// The components of the result that are `precise`.
+    pub const PRECISE: Self = Self::new(19, 4);
+    /// Of `resinfo`: 0 float, 1 reciprocal, 2 unsigned. Of `sampleinfo`: 0 float, 1 unsigned.
+    pub const RESULT_TYPE: Self = Self::new(11, 2);
+    /// A declaration's mode, shape, primitive or count.
+    pub const MODE: Self = Self::new(11, 6);
+    pub const SHAPE: Self = Self::new(11, 5);
+    pub const SAMPLES: Self = Self::new(16, 7);
+    pub const GLOBALLY_COHERENT: Self = Self::new(16, 1);
+    pub const RASTERISER_ORDERED: Self = Self::new(17, 1);
+    pub const HAS_COUNTER: Self = Self::new(23, 1);
+    /// [`GlobalFlags`], [`Sync`], or the class of custom data.
+    pub const FLAGS: Self = Self::new(11, 13);
+
+    pub(super) const fn new(shift: u32, width: u32) -> Self {
+        Self { shift, width }
+    }
+
+    #[inline]
+    pub const fn get(self, token: u32) -> u32 {
+        token >> self.shift & ((1 << self.width) - 1)
+    }
+
+    #[inline]
+    pub const fn put(self, value: u32) -> u32 {
+        (value & ((1 << self.width) - 1)) << self.shift
+    }
+}
+
+/// The class of custom data that holds the immediate constant buffer.
+pub const IMMEDIATE_BUFFER: u32 = 3;
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct GlobalFlags: u32 {
+        const REFACTORING_ALLOWED = 1;
+        const DOUBLES = 1 << 1;
+        const EARLY_DEPTH_STENCIL = 1 << 2;
+        const RAW_AND_STRUCTURED = 1 << 3;
+        const SKIP_OPTIMISATION = 1 << 4;
+        const MINIMUM_PRECISION = 1 << 5;
+        const DOUBLE_EXTENSIONS = 1 << 6;
+        const SHADER_EXTENSIONS = 1 << 7;
+        const ALL_RESOURCES_BOUND = 1 << 8;
+    }
+
+    /// What a `sync` waits for.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Sync: u32 {
+        const THREADS = 1;
+        const SHARED = 1 << 1;
+        const UAV_GROUP = 1 << 2;
+        const UAV_GLOBAL = 1 << 3;
+    }
+}
+
+coded_enum! {
+    /// A resource's dimension, as instructions give it.
+    Shape "shape of resource" {
+        Buffer = 1 "buffer", D1 = 2 "texture1d", D2 = 3 "texture2d", D2Multisampled = 4 "texture2dms",
+        D3 = 5 "texture3d", Cube = 6 "texturecube", D1Array = 7 "texture1darray", D2Array = 8 "texture2darray",
+        D2MultisampledArray = 9 "texture2dmsarray", CubeArray = 10 "texturecubearray", Raw = 11 "raw_buffer",
+        Structured = 12 "structured_buffer",
+    }
+
+    /// What one channel of a resource gives.
+    ReturnType "return type" {
+        Unorm = 1 "unorm", Snorm = 2 "snorm", Int = 3 "sint", Uint = 4 "uint", Float = 5 "float",
+        Mixed = 6 "mixed", Double = 7 "double", Continued = 8 "<continued>", Unused = 9 "<unused>",
+    }
+
+    SamplerMode "sampler mode" { Default = 0 "mode_default", Comparison = 1 "mode_comparison", Mono = 2 "mode_mono", }
+
+    /// A system value, as declarations give it.
+    SystemName "system value" {
+        Undefined = 0 "undefined", Position = 1 "position", ClipDistance = 2 "clip_distance",
+        CullDistance = 3 "cull_distance", RenderTargetArrayIndex = 4 "rendertarget_array_index",
+        ViewportArrayIndex = 5 "viewport_array_index", VertexId = 6 "vertex_id", PrimitiveId = 7 "primitive_id",
+        InstanceId = 8 "instance_id", IsFrontFace = 9 "is_front_face", SampleIndex = 10 "sampleIndex",
+        QuadU0 = 11 "finalQuadUeq0EdgeTessFactor", QuadV0 = 12 "finalQuadVeq0EdgeTessFactor",
+        QuadU1 = 13 "finalQuadUeq1EdgeTessFactor", QuadV1 = 14 "finalQuadVeq1EdgeTessFactor",
+        QuadInsideU = 15 "finalQuadUInsideTessFactor", QuadInsideV = 16 "finalQuadVInsideTessFactor",
+        TriangleU0 = 17 "finalTriUeq0EdgeTessFactor", TriangleV0 = 18 "finalTriVeq0EdgeTessFactor",
+        TriangleW0 = 19 "finalTriWeq0EdgeTessFactor", TriangleInside = 20 "finalTriInsideTessFactor",
+        LineDetail = 21 "finalLineDetailTessFactor", LineDensity = 22 "finalLineDensityTessFactor",
+    }
+}
+
+impl Shape {
+    /// The dimension of each shape, in order.
+    const DIMENSIONS: [Dimension; 12] = {
+        use Dimension::*;
+        [
+            Buffer,
+            D1,
+            D2,
+            D2Multisampled,
+            D3,
+            Cube,
+            D1Array,
+            D2Array,
+            D2MultisampledArray,
+            CubeArray,
+            Buffer,
+            Buffer,
+        ]
+    };
+
+    pub fn dimension(self) -> Dimension {
+        Self::DIMENSIONS[self as usize - 1]
+    }
+
+    pub fn of(resource: &Resource) -> Self {
+        match resource.kind {
+            ResourceKind::Raw | ResourceKind::RwRaw => Self::Raw,
+            kind if kind.is_structured() => Self::Structured,
+            _ => {
+                Self::ROWS[Self::DIMENSIONS.iter().position(|&one| one == resource.dimension).unwrap_or(0)].0
+            }
+        }
+    }
+}
+
+impl ReturnType {
+    pub fn of(resource: &Resource) -> [Self; 4] {
+        use ReturnType::*;
+        match resource.texel {
+            TexelType::Double if resource.channels > 2 => [Double, Continued, Double, Continued],
+            TexelType::Double => [Double, Continued, Unused, Unused],
+            texel => [Self::from_code(texel.code()).unwrap_or(Mixed); 4],
+        }
+    }
+
+    pub fn pack(types: [Self; 4]) -> u32 {
+        super::nibbles(types.map(Self::code))
+    }
+
+    pub(crate) fn unpack(word: u32, offset: usize) -> Result<[Self; 4]> {
+        let [x, y, z, w] = [0, 4, 8, 12].map(|shift| Self::decode(word >> shift & 15, offset));
+        Ok([x?, y?, z?, w?])
+    }
+}
+
+impl SystemName {
+    /// The name of an element with this system value and semantic index.
+    pub fn of(value: SystemValue, index: u32) -> Self {
+        let code = match value {
+            SystemValue::QuadEdgeFactor => Self::QuadU0 as u32 + index,
+            SystemValue::QuadInsideFactor => Self::QuadInsideU as u32 + index,
+            SystemValue::TriangleEdgeFactor => Self::TriangleU0 as u32 + index,
+            SystemValue::TriangleInsideFactor => Self::TriangleInside as u32,
+            SystemValue::LineDetailFactor => Self::LineDetail as u32,
+            SystemValue::LineDensityFactor => Self::LineDensity as u32,
+            other => other.code(),
+        };
+        Self::from_code(code).unwrap_or(Self::Undefined)
+    }
+}

@@ -1,0 +1,224 @@
+//! Operands: a register or constants, with the components picked and the modifiers.
+
+use umbrage_interface::Precision;
+
+use crate::codes::{Coded, coded_enum};
+
+coded_enum! {
+    /// A register file.
+    File "kind of operand" {
+        Temp = 0 "r", Input = 1 "v", Output = 2 "o", IndexableTemp = 3 "x", Immediate = 4 "l",
+        Immediate64 = 5 "d", Sampler = 6 "s", Resource = 7 "t", ConstantBuffer = 8 "cb",
+        ImmediateBuffer = 9 "icb", Label = 10 "label", PrimitiveId = 11 "vPrim", Depth = 12 "oDepth",
+        Null = 13 "null", Rasterizer = 14 "rasterizer", OutputCoverage = 15 "oMask", Stream = 16 "m",
+        FunctionBody = 17 "fb", FunctionTable = 18 "ft", Interface = 19 "fp",
+        ControlPointId = 22 "vOutputControlPointID", ForkInstance = 23 "vForkInstanceID",
+        JoinInstance = 24 "vJoinInstanceID", InputControlPoint = 25 "vicp", OutputControlPoint = 26 "vocp",
+        PatchConstant = 27 "vpc", DomainPoint = 28 "vDomain", This = 29 "this", Uav = 30 "u", Shared = 31 "g",
+        ThreadId = 32 "vThreadID", GroupId = 33 "vThreadGroupID", ThreadInGroup = 34 "vThreadIDInGroup",
+        InputCoverage = 35 "vCoverage", ThreadIndex = 36 "vThreadIDInGroupFlattened",
+        GsInstance = 37 "vGSInstanceID", DepthGreaterEqual = 38 "oDepthGE", DepthLessEqual = 39 "oDepthLE",
+        CycleCounter = 40 "vCycleCounter", StencilRef = 41 "oStencilRef", InnerCoverage = 42 "vInnerCoverage",
+    }
+}
+
+/// The components that an operand picks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Components {
+    /// The register has none.
+    None,
+    /// The register has only one.
+    Scalar,
+    /// x is bit 0.
+    Mask(u8),
+    Swizzle([u8; 4]),
+    Select(u8),
+}
+
+impl Components {
+    pub const XYZW: Self = Self::Swizzle([0, 1, 2, 3]);
+
+    #[inline]
+    pub(super) fn bits(self) -> u32 {
+        match self {
+            Self::None => 0,
+            Self::Scalar => 1,
+            Self::Mask(mask) => 2 | u32::from(mask) << 4,
+            Self::Swizzle([x, y, z, w]) => 6 | u32::from(x | y << 2 | z << 4 | w << 6) << 4,
+            Self::Select(component) => 10 | u32::from(component) << 4,
+        }
+    }
+
+    pub(super) fn from_bits(token: u32) -> Option<Self> {
+        let picked = (token >> 4) as u8;
+        Some(match (token & 3, token >> 2 & 3) {
+            (0, _) => Self::None,
+            (1, _) => Self::Scalar,
+            (2, 0) => Self::Mask(picked & 15),
+            (2, 1) => Self::Swizzle([0, 2, 4, 6].map(|shift| picked >> shift & 3)),
+            (2, 2) => Self::Select(picked & 3),
+            _ => return None,
+        })
+    }
+
+    /// The components that a destination writes.
+    pub fn mask(self) -> u8 {
+        match self {
+            Self::None => 0,
+            Self::Scalar => 1,
+            Self::Mask(mask) => mask,
+            Self::Swizzle(_) => 15,
+            Self::Select(component) => 1 << component,
+        }
+    }
+
+    /// The component that a source gives at each position.
+    pub fn swizzle(self) -> [u8; 4] {
+        match self {
+            Self::None | Self::Scalar => [0; 4],
+            Self::Mask(_) => [0, 1, 2, 3],
+            Self::Swizzle(swizzle) => swizzle,
+            Self::Select(component) => [component; 4],
+        }
+    }
+}
+
+/// The component of a register that is added to an index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Relative {
+    pub file: File,
+    /// `None` for a register that has only one.
+    pub component: Option<u8>,
+    pub precision: Precision,
+    pub dimensions: u8,
+    pub indices: [u16; 2],
+}
+
+impl Relative {
+    pub fn temp(register: u16, component: u8) -> Self {
+        let (file, precision) = (File::Temp, Precision::Full);
+        Self { file, component: Some(component), precision, dimensions: 1, indices: [register, 0] }
+    }
+
+    pub fn operand(self) -> Operand {
+        let indices = self.indices.map(u32::from);
+        let operand = Operand::new(self.file, &indices[..usize::from(self.dimensions)]);
+        let components = self.component.map_or(Components::Scalar, Components::Select);
+        Operand { components, precision: self.precision, ..operand }
+    }
+
+    /// `None` if the operand is more than a plain component.
+    pub fn from_operand(operand: &Operand) -> Option<Self> {
+        let plain = operand.dimensions <= 2 && operand.relative == [None; 3] && !operand.is_immediate();
+        let component = match operand.components {
+            Components::Select(component) => Some(component),
+            Components::Scalar | Components::None => None,
+            _ => return None,
+        };
+        let indices = [operand.words[0].try_into().ok()?, operand.words[1].try_into().ok()?];
+        let Operand { file, precision, dimensions, .. } = *operand;
+        (plain && !operand.negate && !operand.absolute).then_some(Self {
+            file,
+            component,
+            precision,
+            dimensions,
+            indices,
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Operand {
+    pub file: File,
+    pub components: Components,
+    pub negate: bool,
+    pub absolute: bool,
+    pub precision: Precision,
+    /// The index of a resource may differ between invocations.
+    pub non_uniform: bool,
+    /// The number of indices.
+    pub dimensions: u8,
+    /// The constant part of each index, or the values of an immediate.
+    pub words: [u32; 4],
+    pub relative: [Option<Relative>; 3],
+}
+
+pub(super) const EXTENDED: u32 = 1 << 31;
+
+impl Operand {
+    pub const NULL: Self = Self {
+        file: File::Null,
+        components: Components::None,
+        negate: false,
+        absolute: false,
+        precision: Precision::Full,
+        non_uniform: false,
+        dimensions: 0,
+        words: [0; 4],
+        relative: [None; 3],
+    };
+
+    /// A register with up to three constant indices, and no components.
+    #[inline]
+    pub fn new(file: File, indices: &[u32]) -> Self {
+        let mut operand = Self { file, dimensions: indices.len() as u8, ..Self::NULL };
+        operand.words[..indices.len()].copy_from_slice(indices);
+        operand
+    }
+
+    #[inline]
+    pub fn scalar(value: u32) -> Self {
+        Self { file: File::Immediate, components: Components::Scalar, words: [value, 0, 0, 0], ..Self::NULL }
+    }
+
+    #[inline]
+    pub fn vector(words: [u32; 4]) -> Self {
+        Self { file: File::Immediate, components: Components::Mask(0), words, ..Self::NULL }
+    }
+
+    #[inline]
+    #[must_use]
+    pub fn with(self, components: Components) -> Self {
+        Self { components, ..self }
+    }
+
+    pub fn is_immediate(&self) -> bool {
+        matches!(self.file, File::Immediate | File::Immediate64)
+    }
+
+    /// The words of an immediate: one, two for a lone double, or four.
+    pub fn values(&self) -> &[u32] {
+        let scalar = if self.file == File::Immediate64 { 2 } else { 1 };
+        &self.words[..if self.components == Components::Scalar { scalar } else { 4 }]
+    }
+
+    #[inline]
+    pub fn encode(&self, out: &mut Vec<u32>) {
+        let at = out.len();
+        let token = self.components.bits() | (self.file as u32) << 12 | u32::from(self.dimensions) << 20;
+        let extension = u32::from(self.negate) << 6
+            | u32::from(self.absolute) << 7
+            | self.precision.code() << 14
+            | u32::from(self.non_uniform) << 17;
+        if extension == 0 {
+            out.push(token);
+        } else {
+            out.extend_from_slice(&[token | EXTENDED, extension | 1]);
+        }
+        if self.is_immediate() {
+            return out.extend_from_slice(self.values());
+        }
+        for dimension in 0..usize::from(self.dimensions) {
+            match self.relative[dimension] {
+                None => out.push(self.words[dimension]),
+                Some(relative) => encode_relative(relative, self.words[dimension], at, dimension, out),
+            }
+        }
+    }
+}
+
+fn encode_relative(relative: Relative, offset: u32, token_at: usize, dimension: usize, out: &mut Vec<u32>) {
+    out[token_at] |= (2 + u32::from(offset != 0)) << (22 + 3 * dimension);
+    out.extend((offset != 0).then_some(offset));
+    relative.operand().encode(out);
+}

@@ -1,0 +1,56 @@
+//! Class linkage: interface slots that the host fills with class instances.
+
+use std::collections::BTreeMap;
+
+/// Empty for a shader with no interface slots and no classes in its buffers.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ClassLinkage {
+    /// A class's position here is its id.
+    pub classes: Vec<Class>,
+    pub instances: Vec<ClassInstance>,
+    /// In the order of their slots.
+    pub slots: Vec<InterfaceSlots>,
+    /// The interfaces that each class in a buffer implements, by name.
+    pub implements: BTreeMap<String, Vec<String>>,
+}
+
+impl ClassLinkage {
+    pub fn slot_count(&self) -> u32 {
+        self.slots.iter().fold(0, |count, slots| count.saturating_add(slots.count))
+    }
+
+    pub fn interfaces_of(&self, class: &str) -> &[String] {
+        self.implements.get(class).map_or(&[], Vec::as_slice)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Class {
+    pub name: String,
+    /// The constant buffer registers that an instance takes.
+    pub registers: u16,
+    pub textures: u16,
+    pub samplers: u16,
+}
+
+/// A variable of a class, or an array of them, in a constant buffer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ClassInstance {
+    pub name: String,
+    pub class: u16,
+    pub count: u16,
+    /// The register of its constant buffer.
+    pub buffer: u16,
+    /// In registers, from the start of that buffer.
+    pub offset: u16,
+    pub first_texture: Option<u16>,
+    pub first_sampler: Option<u16>,
+}
+
+/// The neighbouring slots of one interface variable.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct InterfaceSlots {
+    pub count: u32,
+    /// The id of each class that fits, and the function table that serves it.
+    pub classes: Vec<(u16, u32)>,
+}
