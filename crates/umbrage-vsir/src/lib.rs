@@ -24,6 +24,10 @@ mod builder;
 pub mod eval;
 mod ir;
 pub mod passes;
+pub mod text;
+mod verify;
 
 pub use builder::{Builder, Checkpoint, Lane, Results};
 pub use ir::*;
+pub use text::{ParseError, parse};
+pub use verify::{VerifyError, verify};

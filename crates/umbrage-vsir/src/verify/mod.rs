@@ -1,0 +1,64 @@
+//! Checks the rules of the crate root and of the opcode table.
+
+mod structure;
+mod types;
+
+use std::fmt;
+
+use umbrage_base::Stage;
+
+use crate::text::Printer;
+use crate::{Function, Program, Role};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct VerifyError {
+    pub function: usize,
+    /// The faulty instruction, in the text form.
+    pub inst: Option<String>,
+    pub message: String,
+}
+
+impl fmt::Display for VerifyError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "invalid VSIR in function {}: {}", self.function, self.message)?;
+        self.inst.iter().try_for_each(|inst| write!(f, ", at `{inst}`"))
+    }
+}
+
+impl std::error::Error for VerifyError {}
+
+type Checked<T = ()> = Result<T, String>;
+
+fn ensure(holds: bool, message: &str) -> Checked {
+    if holds { Ok(()) } else { Err(message.into()) }
+}
+
+/// Finds the first broken rule. It accepts functions both before and after `to_ssa`.
+pub fn verify(program: &Program) -> Result<(), VerifyError> {
+    let is_hull = program.interface.profile.stage == Stage::Hull;
+    let fault = |function, message| VerifyError { function, inst: None, message };
+    ensure(is_hull || program.functions.len() == 1, "there must be one function")
+        .map_err(|it| fault(0, it))?;
+    let mut previous = None;
+    for (index, function) in program.functions.iter().enumerate() {
+        let repeats = matches!(function.role, Role::Fork | Role::Join) && previous == Some(function.role);
+        let in_order = previous.replace(function.role) < Some(function.role) || repeats;
+        ensure(in_order && is_hull != (function.role == Role::Main), "its role is out of place")
+            .and_then(|()| function.variables.iter().try_for_each(types::check_variable))
+            .map_err(|message| fault(index, message))?;
+        check_function(program, function).map_err(|(position, message)| VerifyError {
+            inst: position.map(|position| Printer::new(function).line(position)),
+            ..fault(index, message)
+        })?;
+    }
+    Ok(())
+}
+
+fn check_function(program: &Program, function: &Function) -> Result<(), (Option<usize>, String)> {
+    let mut structure = structure::Structure::new(function);
+    for (position, inst) in function.insts.iter().enumerate() {
+        let checked = structure.step(position).and_then(|()| types::check(program, function, inst));
+        checked.map_err(|message| (Some(position), message))?;
+    }
+    structure.finish().map_err(|message| (None, message))
+}
