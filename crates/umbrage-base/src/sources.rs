@@ -72,6 +72,12 @@ impl<'a> Sources<'a> {
         self.file_at(span.start).map_or("", |file| &self[file].text[self[file].range(span)])
     }
 
+    /// The file name and line number of an offset, after `#line`.
+    pub fn line(&self, offset: u32) -> Option<(&str, usize)> {
+        let file = &self[self.file_at(offset)?];
+        Some(file.presumed_line(file.line_index((offset - file.base) as usize)))
+    }
+
     pub fn location(&self, offset: u32) -> Option<Location<'_>> {
         let file = &self[self.file_at(offset)?];
         let byte = file.range(Span::at(offset)).start;

@@ -1,0 +1,320 @@
+//! The syntax tree, in arenas. It records what was written, and gives it no meaning.
+
+use std::ops::Index;
+
+use umbrage_base::{Arena, List, Name, Pool, Span};
+use umbrage_hlsl_ir::{BinaryOp, StructKind, UnaryOp};
+
+umbrage_base::handle! {
+    pub(crate) struct ExprId;
+    pub(crate) struct StmtId;
+    pub(crate) struct TypeId;
+    pub(crate) struct StructId;
+    pub(crate) struct FunctionId;
+    pub(crate) struct BufferId;
+    pub(crate) struct DeclarationId;
+    pub(crate) struct TechniqueId;
+}
+
+macro_rules! tables {
+    (arenas { $($arena:ident: $handle:ident => $node:ident,)+ } lists { $($pool:ident: $item:ident,)+ }) => {
+        #[derive(Debug, Default)]
+        pub(crate) struct Ast {
+            pub(crate) root: List<Item>,
+            $(pub(crate) $arena: Arena<$handle, $node>,)+
+            $(pub(crate) $pool: Lists<$item>,)+
+        }
+
+        $(impl Index<$handle> for Ast {
+            type Output = $node;
+
+            #[inline]
+            fn index(&self, handle: $handle) -> &$node {
+                &self.$arena[handle]
+            }
+        })+
+
+        $(impl Index<List<$item>> for Ast {
+            type Output = [$item];
+
+            #[inline]
+            fn index(&self, list: List<$item>) -> &[$item] {
+                &self.$pool.finished[list]
+            }
+        }
+
+        impl Listed for $item {
+            #[inline]
+            fn lists(ast: &mut Ast) -> &mut Lists<Self> {
+                &mut ast.$pool
+            }
+        })+
+    };
+}
+
+tables! {
+    arenas {
+        exprs: ExprId => Expr,
+        stmts: StmtId => Stmt,
+        types: TypeId => Type,
+        structs: StructId => Struct,
+        functions: FunctionId => Function,
+        buffers: BufferId => Buffer,
+        declarations: DeclarationId => Declaration,
+        techniques: TechniqueId => Technique,
+    }
+    lists {
+        items: Item,
+        expr_lists: ExprId,
+        stmt_lists: StmtId,
+        declaration_lists: DeclarationId,
+        technique_lists: TechniqueId,
+        declarators: Declarator,
+        attributes: Attribute,
+        locations: Location,
+        words: Word,
+        states: State,
+    }
+}
+
+/// Lists of one kind of item. Those still being parsed lie on a stack, innermost last.
+#[derive(Debug)]
+pub(crate) struct Lists<T> {
+    pub(crate) open: Vec<T>,
+    pub(crate) finished: Pool<T>,
+}
+
+impl<T> Default for Lists<T> {
+    fn default() -> Self {
+        Self { open: Vec::new(), finished: Pool::default() }
+    }
+}
+
+pub(crate) trait Listed: Sized {
+    fn lists(ast: &mut Ast) -> &mut Lists<Self>;
+}
+
+/// A name where it was written.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Word {
+    pub(crate) name: Name,
+    pub(crate) span: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Item {
+    Empty,
+    Declaration(DeclarationId),
+    Function(FunctionId),
+    Buffer(BufferId),
+    Namespace(Word, List<Item>),
+    Technique(TechniqueId),
+}
+
+/// Variables, fields, a parameter, typedefs, or with no declarator a struct alone.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Declaration {
+    pub(crate) is_typedef: bool,
+    pub(crate) attributes: List<Attribute>,
+    pub(crate) ty: TypeId,
+    pub(crate) declarators: List<Declarator>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Declarator {
+    pub(crate) word: Word,
+    /// An empty pair of brackets holds [`ExprKind::Omitted`].
+    pub(crate) dimensions: List<ExprId>,
+    pub(crate) locations: List<Location>,
+    pub(crate) annotations: List<DeclarationId>,
+    pub(crate) initialiser: Option<ExprId>,
+}
+
+/// What follows a colon in a declaration.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Location {
+    Semantic(Word),
+    /// A profile, a register and a space, of which only the register is needed.
+    Register(List<ExprId>, Span),
+    PackOffset(Word, Option<Word>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Attribute {
+    pub(crate) word: Word,
+    pub(crate) arguments: List<ExprId>,
+}
+
+bitflags::bitflags! {
+    /// Each flag is named after its keyword.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct Modifiers: u32 {
+        const CONST = 1;
+        const STATIC = 1 << 1;
+        const UNIFORM = 1 << 2;
+        const EXTERN = 1 << 3;
+        const VOLATILE = 1 << 4;
+        const SHARED = 1 << 5;
+        const GROUPSHARED = 1 << 6;
+        const INLINE = 1 << 7;
+        const EXPORT = 1 << 8;
+        const PRECISE = 1 << 9;
+        const GLOBALLYCOHERENT = 1 << 10;
+        const IN = 1 << 11;
+        const OUT = 1 << 12;
+        const ROW_MAJOR = 1 << 13;
+        const COLUMN_MAJOR = 1 << 14;
+        const UNORM = 1 << 15;
+        const SNORM = 1 << 16;
+        const LINEAR = 1 << 17;
+        const CENTROID = 1 << 18;
+        const SAMPLE = 1 << 19;
+        const NOINTERPOLATION = 1 << 20;
+        const NOPERSPECTIVE = 1 << 21;
+        const POINT = 1 << 22;
+        const LINE = 1 << 23;
+        const TRIANGLE = 1 << 24;
+        const LINEADJ = 1 << 25;
+        const TRIANGLEADJ = 1 << 26;
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Type {
+    pub(crate) kind: TypeKind,
+    pub(crate) modifiers: Modifiers,
+    /// The default majority where the type was written.
+    pub(crate) row_major: bool,
+    pub(crate) span: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum TypeKind {
+    /// A built-in name that nothing hides.
+    Known(umbrage_hlsl_ir::TypeId),
+    Named(Name),
+    Unsigned(TypeId),
+    Template(Name, TypeId, List<ExprId>),
+    Struct(StructId),
+    /// In a cast.
+    Array(TypeId, List<ExprId>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Struct {
+    pub(crate) kind: StructKind,
+    pub(crate) word: Option<Word>,
+    pub(crate) bases: List<Word>,
+    pub(crate) members: List<Item>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Function {
+    pub(crate) attributes: List<Attribute>,
+    pub(crate) result: TypeId,
+    pub(crate) word: Word,
+    pub(crate) parameters: List<DeclarationId>,
+    pub(crate) locations: List<Location>,
+    pub(crate) body: Option<List<StmtId>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Buffer {
+    pub(crate) attributes: List<Attribute>,
+    pub(crate) is_texture: bool,
+    pub(crate) declarator: Declarator,
+    pub(crate) items: List<Item>,
+}
+
+/// An `fxgroup`, a technique or a pass.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Technique {
+    pub(crate) keyword: Word,
+    pub(crate) word: Option<Word>,
+    pub(crate) annotations: List<DeclarationId>,
+    pub(crate) parts: List<TechniqueId>,
+    pub(crate) states: List<State>,
+}
+
+/// `target = value;`, or with no value a call such as `SetPixelShader(...);`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct State {
+    pub(crate) target: ExprId,
+    pub(crate) value: Option<ExprId>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Expr {
+    pub(crate) kind: ExprKind,
+    pub(crate) span: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum ExprKind {
+    Integer(Name),
+    Float(Name),
+    Character(Name),
+    Bool(bool),
+    /// Adjacent strings, as they are spelled.
+    String(List<Word>),
+    Name(Name),
+    Member(ExprId, Name),
+    Index(ExprId, ExprId),
+    Call(Name, List<ExprId>),
+    /// The first operand is a [`Member`](Self::Member).
+    MethodCall(ExprId, List<ExprId>),
+    Construct(TypeId, List<ExprId>),
+    Cast(TypeId, ExprId),
+    Plus(ExprId),
+    Unary(UnaryOp, ExprId),
+    Binary(BinaryOp, ExprId, ExprId),
+    Step {
+        op: BinaryOp,
+        target: ExprId,
+        postfix: bool,
+    },
+    Assign(Option<BinaryOp>, ExprId, ExprId),
+    Conditional(ExprId, ExprId, ExprId),
+    Comma(ExprId, ExprId),
+    /// An initialiser in braces.
+    Braces(List<ExprId>),
+    Omitted,
+    Null,
+    /// `sampler_state { ... }` and its like, which have the keyword, or states that follow a declarator.
+    States(Option<Name>, List<State>),
+    /// `compile profile call`.
+    Compile(Name, ExprId),
+    /// An `asm` block. Its span covers the text.
+    Assembly,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stmt {
+    pub(crate) kind: StmtKind,
+    pub(crate) span: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum StmtKind {
+    Empty,
+    Attributed(Attribute, StmtId),
+    Block(List<StmtId>),
+    Expr(ExprId),
+    Declaration(DeclarationId),
+    If(ExprId, StmtId, Option<StmtId>),
+    While(ExprId, StmtId),
+    Do(StmtId, ExprId),
+    For {
+        start: StmtId,
+        condition: Option<ExprId>,
+        step: Option<ExprId>,
+        body: StmtId,
+    },
+    Switch(ExprId, List<StmtId>),
+    /// `case` or `default`.
+    Label(Option<ExprId>),
+    Break,
+    Continue,
+    Return(Option<ExprId>),
+    Discard,
+}

@@ -1,0 +1,262 @@
+//! Fields, swizzles and indices, and which expressions can be stored to.
+
+use umbrage_base::{Diagnostic, Span};
+use umbrage_hlsl_ir::{
+    Access, Expr, ExprId, ExprKind, Literal, Method, Modifiers, Numeric, Object, ObjectKind, Scalar, Shape,
+    Storage, Swizzle, TypeId, VariableId,
+};
+use umbrage_interface::Dimension;
+
+use super::convert::concrete;
+use super::report::suggest;
+use super::{Checker, Symbol};
+use crate::Dialect;
+use crate::ast::{self, Word};
+
+const NO_MEMBER: u16 = 3018;
+const READ_ONLY: u16 = 3025;
+
+fn parse_swizzle(text: &[u8], numeric: Numeric) -> Option<Swizzle> {
+    let mut swizzle = Swizzle { components: [0; 4], len: 0 };
+    let mut push = |row: u8, column: u8| {
+        *swizzle.components.get_mut(usize::from(swizzle.len))? =
+            row.wrapping_mul(numeric.columns).wrapping_add(column);
+        swizzle.len += 1;
+        (row < numeric.rows && column < numeric.columns).then_some(())
+    };
+    if numeric.is_matrix() {
+        let (prefix, first): (&[u8], _) = if text.starts_with(b"_m") { (b"_m", b'0') } else { (b"_", b'1') };
+        for part in text.chunks(prefix.len() + 2) {
+            let &[row, column] = part.strip_prefix(prefix)? else { return None };
+            push(row.wrapping_sub(first), column.wrapping_sub(first))?;
+        }
+    } else {
+        let letters = if matches!(text[0], b'w'..=b'z') { b"xyzw" } else { b"rgba" };
+        for letter in text {
+            push(0, letters.iter().position(|it| it == letter)? as u8)?;
+        }
+    }
+    Some(swizzle)
+}
+
+impl Checker<'_> {
+    pub(super) fn member(&mut self, base: ast::ExprId, word: Word) -> ExprId {
+        let base = self.expr(base);
+        let Some(numeric) = self.ty(base).numeric() else { return self.named_member(base, word) };
+        let Some(swizzle) = parse_swizzle(self.text(word.name).as_bytes(), numeric) else {
+            return self.no_member(numeric.id(), word);
+        };
+        let ty = if swizzle.len == 1 {
+            Numeric::scalar(numeric.scalar)
+        } else {
+            Numeric::vector(numeric.scalar, swizzle.len)
+        };
+        self.add(ExprKind::Swizzle { base, swizzle }, ty.id(), word.span)
+    }
+
+    #[inline(never)]
+    fn named_member(&mut self, base: ExprId, word: Word) -> ExprId {
+        let base = self.contents(base);
+        let ty = self.ty(base);
+        let member = self.struct_id(ty).and_then(|id| self.scopes.member(self.structs[id].space, word.name));
+        match (member, self.module.types.array(ty)) {
+            (Some(Symbol::Field(index)), _) => self.field_of(base, index, word.span),
+            (Some(Symbol::Variable(id)), _) => {
+                self.add(ExprKind::Variable(id), self.module.variables[id].ty, word.span)
+            }
+            (_, Some((_, length))) if self.text(word.name) == "Length" => {
+                self.literal(Literal::Int(length.into()), Scalar::Uint, word.span)
+            }
+            _ => self.no_member(ty, word),
+        }
+    }
+
+    pub(super) fn field_of(&mut self, base: ExprId, index: u32, span: Span) -> ExprId {
+        let ty = self.module.types.fields(self.ty(base)).get(index as usize).map(|field| field.ty);
+        match ty {
+            Some(ty) => self.add(ExprKind::Field { base, index }, ty, span),
+            None => self
+                .fail_on(NO_MEMBER, span, [self.ty(base)], |[ty]| format!("`{ty}` does not have this field")),
+        }
+    }
+
+    #[cold]
+    fn no_member(&mut self, ty: TypeId, word: Word) -> ExprId {
+        if ty != TypeId::ERROR {
+            let (name, part) =
+                (self.text(word.name), if ty.numeric().is_some() { "components" } else { "field" });
+            let error = Diagnostic::error(
+                NO_MEMBER,
+                word.span,
+                format!("`{}` has no {part} `{name}`", self.spell(ty)),
+            );
+            self.report(suggest(
+                error,
+                name,
+                self.module.types.fields(ty).iter().map(|field| self.text(field.name)),
+            ));
+        }
+        self.poison(word.span)
+    }
+
+    pub(super) fn index(&mut self, base: ast::ExprId, index: ast::ExprId, span: Span) -> ExprId {
+        if let ast::ExprKind::Index(selector, level) = self.ast[base].kind
+            && let ast::ExprKind::Member(texture, name) = self.ast[selector].kind
+            && matches!(self.text(name), "mips" | "sample")
+        {
+            return self.index_twice(texture, Word { name, span }, level, index);
+        }
+        let (base, index) = (self.expr(base), self.expr(index));
+        self.element(base, index, span)
+    }
+
+    /// `texture.mips[level][coordinates]` and `texture.sample[sample][coordinates]`, or a field of such a name.
+    #[inline(never)]
+    fn index_twice(
+        &mut self,
+        base: ast::ExprId,
+        word: Word,
+        first: ast::ExprId,
+        second: ast::ExprId,
+    ) -> ExprId {
+        let (base, first, second, span) = (self.expr(base), self.expr(first), self.expr(second), word.span);
+        let Some(Object { kind: ObjectKind::Texture(dimension, Access::Read, _), element, .. }) =
+            self.module.types.object(self.ty(base))
+        else {
+            let field = self.named_member(base, word);
+            let row = self.element(field, first, span);
+            return self.element(row, second, span);
+        };
+        let has_texels = !dimension.is_cube() && !matches!(dimension, Dimension::None | Dimension::Buffer);
+        if !has_texels || dimension.is_multisampled() != (self.text(word.name) == "sample") {
+            return self.no_member(self.ty(base), word);
+        }
+        let size = dimension.coordinates() as u8;
+        let (level, position) =
+            (self.convert(first, TypeId::INT), self.coordinates(second, Scalar::Int, size));
+        let arguments = if dimension.is_multisampled() {
+            self.module.expr_lists.add([base, position, level])
+        } else {
+            let parts = self.module.expr_lists.add([position, level]);
+            let position =
+                self.add(ExprKind::Construct(parts), Numeric::vector(Scalar::Int, size + 1).id(), span);
+            self.module.expr_lists.add([base, position])
+        };
+        self.add(ExprKind::Method(Method::Load, arguments), element, span)
+    }
+
+    #[inline(never)]
+    fn element(&mut self, base: ExprId, index: ExprId, span: Span) -> ExprId {
+        let mut ty = self.ty(base);
+        let mut base = base;
+        if let Some(numeric) = ty.numeric().filter(|numeric| numeric.scalar.is_literal()) {
+            ty = numeric.with_scalar(concrete(numeric.scalar)).id();
+            base = self.cast(base, ty, span);
+        }
+        let (element, length, coordinates) =
+            match (ty.numeric(), self.module.types.array(ty), self.module.types.object(ty)) {
+                (Some(Numeric { scalar, shape: Shape::Vector, columns, .. }), ..) => {
+                    (Numeric::scalar(scalar).id(), columns.into(), 0)
+                }
+                (Some(matrix), ..) if matrix.is_matrix() => {
+                    (Numeric::vector(matrix.scalar, matrix.columns).id(), matrix.rows.into(), 0)
+                }
+                (_, Some((element, length)), _) => (element, length, 0),
+                (.., Some(Object { kind: ObjectKind::Structured(_), element, .. })) => (element, 0, 0),
+                (.., Some(Object { kind: ObjectKind::Texture(dimension, ..), element, .. }))
+                    if !dimension.is_cube() && dimension != Dimension::None =>
+                {
+                    (element, 0, dimension.coordinates() as u8)
+                }
+                _ => return self.fail_on(3121, span, [ty], |[ty]| format!("`{ty}` cannot be indexed")),
+            };
+        let is_signed =
+            self.ty(index).numeric().is_some_and(|it| !it.scalar.is_unsigned() && !it.scalar.is_float());
+        let scalar = if coordinates == 0 && is_signed { Scalar::Int } else { Scalar::Uint };
+        let index = self.coordinates(index, scalar, coordinates.max(1));
+        if let ExprKind::Literal(Literal::Int(value)) = self.module.exprs[index].kind
+            && length > 0
+            && value >= length.into()
+        {
+            let message = format!("the index {value} is outside `{}`", self.spell(ty));
+            self.report_if_reached(Diagnostic::error(3504, self.span(index), message));
+        }
+        self.add(ExprKind::Index { base, index }, element, span)
+    }
+
+    fn coordinates(&mut self, index: ExprId, scalar: Scalar, size: u8) -> ExprId {
+        let Expr { ty, span, .. } = self.module.exprs[index];
+        let wanted = if size == 1 { Numeric::scalar(scalar) } else { Numeric::vector(scalar, size) };
+        if ty.numeric().is_some_and(|numeric| numeric.components() == size.into()) {
+            return self.cast(index, wanted.id(), span);
+        }
+        self.fail_on(3120, span, [ty], |[ty]| {
+            format!("expected an index of {size} component(s), but this is `{ty}`")
+        })
+    }
+
+    /// Reports a target that cannot be stored to, and otherwise marks its variable as written.
+    pub(super) fn check_store(&mut self, target: ExprId) {
+        match self.stored_variable(target) {
+            Ok(Some(id)) => self.module.variables[id].varying.modifiers |= Modifiers::WRITTEN,
+            Ok(None) => {}
+            Err(error) => self.report(*error),
+        }
+    }
+
+    /// The variable that a store changes; none for a resource's contents.
+    pub(super) fn stored_variable(&self, target: ExprId) -> Result<Option<VariableId>, Box<Diagnostic>> {
+        let (mut step, span) = (target, self.span(target));
+        let refuse = |message: &str| Err(Box::new(Diagnostic::error(READ_ONLY, span, message)));
+        loop {
+            step = match self.module.exprs[step].kind {
+                _ if self.ty(step) == TypeId::ERROR => return Ok(None),
+                ExprKind::Variable(id) => return self.check_writable(id, span).map(|()| Some(id)),
+                ExprKind::Field { base, .. } => base,
+                ExprKind::Swizzle { base, swizzle } => {
+                    let mask = swizzle.as_slice().iter().fold(0_u16, |mask, component| mask | 1 << component);
+                    if mask.count_ones() != swizzle.len.into() {
+                        return refuse("a swizzle that repeats a component cannot be stored to");
+                    }
+                    base
+                }
+                ExprKind::Index { base, .. } => {
+                    match self.module.types.object(self.ty(base)).map(|it| it.kind) {
+                        Some(
+                            ObjectKind::Texture(_, Access::Read, _) | ObjectKind::Structured(Access::Read),
+                        ) => {
+                            return refuse("this resource is read-only; the `RW` types can be stored to");
+                        }
+                        Some(ObjectKind::Texture(..) | ObjectKind::Structured(_)) => return Ok(None),
+                        _ => base,
+                    }
+                }
+                ExprKind::Cast(value) => value,
+                ExprKind::Assign { .. } | ExprKind::Update { postfix: false, .. } => {
+                    return Err(Box::new(Diagnostic::unsupported(
+                        span,
+                        "a store to the result of an assignment",
+                    )));
+                }
+                _ => return refuse("this value is not a variable, so it cannot be stored to"),
+            };
+        }
+    }
+
+    fn check_writable(&self, id: VariableId, span: Span) -> Result<(), Box<Diagnostic>> {
+        let variable = &self.module.variables[id];
+        let reason = match variable.storage {
+            _ if variable.is(Modifiers::CONST) => "is `const`",
+            Storage::Uniform(_) if self.has_objects(variable.ty) => "is bound by the host",
+            Storage::Uniform(_)
+                if self.options.dialect != Dialect::Compatible
+                    && !self.model_is(|it| it <= umbrage_base::Model::V3_0) =>
+            {
+                "is a uniform, since it is a global and not `static`"
+            }
+            _ => return Ok(()),
+        };
+        let message = format!("`{}` cannot be stored to: it {reason}", self.text(variable.name));
+        Err(Box::new(Diagnostic::error(READ_ONLY, span, message).with_label(variable.span, "declared here")))
+    }
+}

@@ -1,0 +1,170 @@
+//! The attributes of entry points and statements, and Vulkan's on declarations.
+
+use umbrage_base::{Diagnostic, List};
+use umbrage_hlsl_ir::{
+    EntryAttributes, ExprKind, FunctionId, Hint, Literal, Numeric, Scalar, VulkanAttributes,
+};
+use umbrage_interface::{Domain, Partitioning, TessellatorOutput};
+
+use super::Checker;
+use crate::ast::{self, Attribute, StmtKind};
+
+const IGNORED: u16 = 3554;
+
+impl Checker<'_> {
+    fn attribute_name(&self, attribute: Attribute) -> String {
+        self.text(attribute.word.name).to_ascii_lowercase()
+    }
+
+    fn ignore(&mut self, attribute: Attribute) {
+        let name = self.text(attribute.word.name);
+        let message =
+            format!("the attribute `{name}` is ignored: it is unknown here, or its arguments are wrong");
+        self.warn(IGNORED, attribute.word.span, message);
+    }
+
+    fn constant_string(&mut self, written: ast::ExprId) -> Option<String> {
+        let expr = self.expr(written);
+        let ExprKind::String(text) = self.module.exprs[expr].kind else { return None };
+        Some(self.text(text).to_owned())
+    }
+
+    /// One of the spellings of an enum, in any letter case.
+    fn choice<T: Copy + ToString>(&mut self, written: ast::ExprId, all: &[T]) -> Option<T> {
+        let text = self.constant_string(written)?;
+        let found = all.iter().find(|choice| choice.to_string().eq_ignore_ascii_case(&text));
+        if found.is_none() {
+            let choices = all.iter().map(|choice| format!("\"{}\"", choice.to_string())).collect::<Vec<_>>();
+            self.error(3559, self.ast[written].span, format!("expected one of {}", choices.join(", ")));
+        }
+        found.copied()
+    }
+
+    pub(super) fn entry_attributes(&mut self, attributes: List<Attribute>) -> EntryAttributes {
+        let mut entry = EntryAttributes::default();
+        for &attribute in &self.ast[attributes] {
+            if self.entry_attribute(attribute, &mut entry).is_none() {
+                self.ignore(attribute);
+            }
+        }
+        entry
+    }
+
+    fn entry_attribute(&mut self, attribute: Attribute, entry: &mut EntryAttributes) -> Option<()> {
+        let state = &mut entry.state;
+        match (self.attribute_name(attribute).as_str(), &self.ast[attribute.arguments]) {
+            ("numthreads", &[x, y, z]) => {
+                state.thread_group = [self.constant_u32(x)?, self.constant_u32(y)?, self.constant_u32(z)?];
+            }
+            ("maxvertexcount", &[count]) => state.output_vertices = self.constant_u32(count)?,
+            ("outputcontrolpoints", &[count]) => {
+                state.output_vertices = self.constant_u32(count)?;
+                entry.has_output_control_points = true;
+            }
+            ("instance", &[count]) => state.instances = Some(self.constant_u32(count)?),
+            ("domain", &[name]) => state.domain = Some(self.choice(name, Domain::ALL)?),
+            ("partitioning", &[name]) => state.partitioning = Some(self.choice(name, Partitioning::ALL)?),
+            ("outputtopology", &[name]) => {
+                state.tessellator_output = Some(self.choice(name, TessellatorOutput::ALL)?)
+            }
+            ("maxtessfactor", &[factor]) => {
+                let factor = self.expr(factor);
+                state.max_tessellation_factor = Some(match self.constant_scalar(factor)? {
+                    Literal::Float(value) => value as f32,
+                    Literal::Int(value) => value as f32,
+                    Literal::Bool(_) => return None,
+                });
+            }
+            ("earlydepthstencil", []) => entry.early_depth_stencil = true,
+            ("patchconstantfunc", &[name]) => {
+                entry.patch_constant_function = self.patch_constant_function(name)
+            }
+            ("rootsignature", &[text]) => {
+                entry.root_signature = Some((self.constant_string(text)?, self.ast[text].span))
+            }
+            ("clipplanes", planes @ [_, ..]) => {
+                let ty = Numeric::vector(Scalar::Float, 4).id();
+                let planes: Vec<_> = planes.iter().map(|&plane| self.expr_as(plane, ty)).collect();
+                entry.clip_planes = self.module.expr_lists.add(planes);
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
+    fn patch_constant_function(&mut self, written: ast::ExprId) -> Option<FunctionId> {
+        let name = self.constant_string(written)?;
+        self.defined_function(&name, 3500, self.ast[written].span, "the patch constant function")
+    }
+
+    /// What `[[vk::...]]` says about a resource, and the location of a varying.
+    pub(super) fn vulkan_attributes(
+        &mut self,
+        attributes: List<Attribute>,
+    ) -> (VulkanAttributes, Option<u16>) {
+        let mut found = Default::default();
+        for &attribute in &self.ast[attributes] {
+            let (name, span) = (self.attribute_name(attribute), attribute.word.span);
+            match name.strip_prefix("vk::") {
+                None => {
+                    self.error(3000, span, format!("the attribute `{name}` cannot stand before a variable"))
+                }
+                Some(rest) if self.vulkan_attribute(rest, attribute.arguments, &mut found).is_some() => {}
+                Some(_) if !self.options.extensions => self.ignore(attribute),
+                Some(_) => self.report(Diagnostic::unsupported(
+                    span,
+                    format!("the attribute `{name}` with these arguments"),
+                )),
+            }
+        }
+        found
+    }
+
+    fn vulkan_attribute(
+        &mut self,
+        name: &str,
+        arguments: List<ast::ExprId>,
+        (found, location): &mut (VulkanAttributes, Option<u16>),
+    ) -> Option<()> {
+        let hints = &mut found.hints;
+        match (name, &self.ast[arguments]) {
+            ("binding", &[binding]) => hints.binding = Some((0, self.constant_u32(binding)?)),
+            ("binding", &[binding, set]) => {
+                hints.binding = Some((self.constant_u32(set)?, self.constant_u32(binding)?))
+            }
+            ("counter_binding", &[binding]) => hints.counter_binding = Some(self.constant_u32(binding)?),
+            ("push_constant", []) => hints.push_constant = true,
+            ("input_attachment_index", &[index]) => hints.input_attachment = Some(self.constant_u32(index)?),
+            ("image_format", &[format]) => hints.image_format = Some(self.constant_string(format)?),
+            ("constant_id", &[id]) => found.constant_id = Some(self.constant_u32(id)?),
+            ("location", &[index]) => *location = Some(self.constant_u32(index)?.try_into().ok()?),
+            _ => return None,
+        }
+        Some(())
+    }
+
+    /// Adds an attribute to the hint that those before it gave a statement.
+    pub(super) fn hint(&mut self, earlier: Hint, attribute: Attribute, stmt: StmtKind) -> Hint {
+        let is_loop = matches!(stmt, StmtKind::While(..) | StmtKind::Do(..) | StmtKind::For { .. });
+        let is_switch = matches!(stmt, StmtKind::Switch(..));
+        let is_choice = is_switch || matches!(stmt, StmtKind::If(..));
+        let hint = match (self.attribute_name(attribute).as_str(), &self.ast[attribute.arguments]) {
+            ("unroll", []) if is_loop => Some(Hint::Unroll(0)),
+            ("unroll", &[count]) if is_loop => self.constant_u32(count).map(Hint::Unroll),
+            ("loop" | "fastopt" | "allow_uav_condition", []) if is_loop => Some(Hint::Loop),
+            ("branch", []) if is_choice => Some(Hint::Branch),
+            ("forcecase" | "call", []) if is_switch => Some(Hint::Branch),
+            ("flatten", []) if is_choice => Some(Hint::Flatten),
+            _ => None,
+        };
+        let Some(hint) = hint else {
+            self.ignore(attribute);
+            return earlier;
+        };
+        if earlier != Hint::None && std::mem::discriminant(&earlier) != std::mem::discriminant(&hint) {
+            let message = format!("`{}` contradicts an attribute before it", self.text(attribute.word.name));
+            self.report_if_reached(Diagnostic::error(3524, attribute.word.span, message));
+        }
+        hint
+    }
+}

@@ -1,0 +1,289 @@
+//! Fits the arguments of a call to the signature of an intrinsic or of a built-in object's method.
+
+use umbrage_base::{Diagnostic, Model, Span};
+use umbrage_hlsl_ir::{ExprId, ExprKind, Intrinsic, Method, Numeric, ObjectKind, Scalar, Shape, TypeId};
+use umbrage_interface::{Dimension, Precision};
+
+use super::Checker;
+use super::calls::NO_MATCH;
+use super::convert::{common_scalar, common_type, concrete};
+use super::expressions::Operands;
+use super::intrinsics::{Scalars, Shapes, Signature, Slot, signatures, sized};
+use super::methods::forms;
+use super::report::suggest;
+use crate::Dialect;
+use crate::ast::Word;
+
+impl Scalars {
+    fn admit(self, scalar: Scalar) -> Option<Scalar> {
+        let scalar = concrete(scalar);
+        let is_full = scalar.precision() == Precision::Full;
+        Some(match self {
+            Self::Only(Scalar::Double) if scalar != Scalar::Double => return None,
+            Self::Only(only) => only,
+            Self::Any => scalar,
+            Self::Numbers if scalar == Scalar::Bool => Scalar::Int,
+            Self::Numbers => scalar,
+            Self::FloatsAndDouble if scalar.is_float() => scalar,
+            Self::Floats if scalar.is_float() && scalar != Scalar::Double => scalar,
+            Self::FullFloats if scalar == Scalar::Half => scalar,
+            Self::Floats | Self::FloatsAndDouble | Self::FullFloats => Scalar::Float,
+            Self::Bits if scalar == Scalar::Bool || scalar == Scalar::Double => return None,
+            Self::Bits if scalar.is_float() => {
+                if is_full {
+                    scalar
+                } else {
+                    Scalar::Float
+                }
+            }
+            Self::Bits | Self::Integers => {
+                if scalar.is_unsigned() {
+                    Scalar::Uint
+                } else {
+                    Scalar::Int
+                }
+            }
+        })
+    }
+}
+
+impl Shapes {
+    fn admit(self, numeric: Numeric) -> Option<Numeric> {
+        let Numeric { scalar, rows, columns, .. } = numeric;
+        match self {
+            Self::Any => Some(numeric),
+            Self::Sized(size) => sized(scalar, size).numeric(),
+            Self::Vector if !numeric.is_matrix() => Some(numeric),
+            Self::Vector => (rows == 1 || columns == 1).then(|| Numeric::vector(scalar, rows * columns)),
+            _ if numeric.shape == Shape::Vector => None,
+            Self::Matrix => Some(Numeric::matrix(scalar, rows, columns)),
+            Self::Square => Some(Numeric::matrix(scalar, rows.min(columns), rows.min(columns))),
+        }
+    }
+}
+
+impl Slot {
+    /// The type, for a choice of `T`. An object's is not a single one.
+    fn ty(self, t: Numeric) -> TypeId {
+        match self {
+            Self::T | Self::OutT | Self::Place => t.id(),
+            Self::Component => Numeric::scalar(t.scalar).id(),
+            Self::Shaped(scalar) => t.with_scalar(scalar).id(),
+            Self::Four => Numeric::vector(t.scalar, 4).id(),
+            Self::Transposed => Numeric::matrix(t.scalar, t.columns, t.rows).id(),
+            Self::Is(ty) | Self::Out(ty) => ty,
+            Self::Object(_) => TypeId::ERROR,
+        }
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, mut operands: Operands, span: Span) -> ExprId {
+        let candidates = signatures(intrinsic);
+        let result = match (intrinsic, candidates.iter().find(|it| it.parameters.len() == operands.len())) {
+            (Intrinsic::Mul, _) => self.bind_product(&mut operands),
+            (Intrinsic::Printf | Intrinsic::Errorf, _) => self.bind_message(&mut operands),
+            (_, Some(signature)) => self.bind(signature, &mut operands),
+            (_, None) => None,
+        };
+        let Some(result) = result else {
+            return self.refuse_builtin(intrinsic.name(), candidates, &operands, span);
+        };
+        if intrinsic >= Intrinsic::Tex1D
+            && self.options.dialect != Dialect::Compatible
+            && self.refuses_old_sampling()
+        {
+            let message = format!("`{intrinsic}` is Direct3D 9's, and this profile allows it only with -Gec");
+            self.report_if_reached(Diagnostic::error(3523, span, message));
+        }
+        let operands = self.module.expr_lists.add(operands);
+        self.add(ExprKind::Intrinsic(intrinsic, operands), result, span)
+    }
+
+    fn refuses_old_sampling(&self) -> bool {
+        !self.options.extensions && self.model_is(|model| model >= Model::V4_0)
+    }
+
+    pub(super) fn builtin_method(&mut self, object: ExprId, word: Word, mut operands: Operands) -> ExprId {
+        let ty = self.ty(object);
+        let found = self.module.types.object(ty).zip(Method::from_name(self.text(word.name)));
+        let Some((method, forms)) =
+            found.map(|(object, method)| (method, forms(object, method))).filter(|it| !it.1.is_empty())
+        else {
+            return self.no_method(ty, word);
+        };
+        let scalars = if method == Method::InterlockedExchange { Scalars::Bits } else { Scalars::Integers };
+        let mut candidates = forms.iter().flat_map(|form| {
+            (form.required..=form.parameters.len()).map(move |count| Signature {
+                scalars,
+                shapes: Shapes::Sized(1),
+                parameters: &form.parameters[..count],
+                result: form.result,
+            })
+        });
+        let all = candidates.clone();
+        let signature = candidates.find(|signature| signature.parameters.len() == operands.len());
+        let Some(result) = signature.and_then(|signature| self.bind(&signature, &mut operands)) else {
+            return self.refuse_builtin(method.name(), &all.collect::<Vec<_>>(), &operands, word.span);
+        };
+        let operands = self.module.expr_lists.add(std::iter::once(object).chain(operands));
+        self.add(ExprKind::Method(method, operands), result, word.span)
+    }
+
+    /// Converts the operands and returns the result's type, or else changes nothing.
+    fn bind(&mut self, signature: &Signature<'_>, operands: &mut [ExprId]) -> Option<TypeId> {
+        let t = self.choose_t(signature, operands)?;
+        let fits = |(&slot, &operand): (&Slot, &ExprId)| match slot {
+            Slot::Object(kind) => self.is_object(self.ty(operand), kind),
+            Slot::Place => {
+                self.ty(operand).numeric().is_some_and(|it| it.components() == 1 && it.scalar == t.scalar)
+            }
+            Slot::OutT | Slot::Out(_) => self.converts(slot.ty(t), self.ty(operand)),
+            _ => self.converts(self.ty(operand), slot.ty(t)),
+        };
+        if !signature.parameters.iter().zip(operands.iter()).all(fits) {
+            return None;
+        }
+        for (&slot, operand) in signature.parameters.iter().zip(operands) {
+            match slot {
+                Slot::Object(_) => {}
+                Slot::Place | Slot::OutT | Slot::Out(_) => self.check_store(*operand),
+                _ => *operand = self.convert(*operand, slot.ty(t)),
+            }
+        }
+        Some(signature.result.ty(t))
+    }
+
+    fn choose_t(&self, signature: &Signature<'_>, operands: &[ExprId]) -> Option<Numeric> {
+        let mut t = None;
+        for (&slot, &operand) in signature.parameters.iter().zip(operands) {
+            if matches!(slot, Slot::T | Slot::Place) {
+                let numeric = signature.shapes.admit(self.ty(operand).numeric()?)?;
+                t = Some(t.map_or(Some(numeric), |t| common_type(t, numeric))?);
+            }
+            if slot == Slot::Place {
+                break;
+            }
+        }
+        t.map_or(Some(Numeric::scalar(Scalar::Float)), |t| {
+            Some(t.with_scalar(signature.scalars.admit(t.scalar)?))
+        })
+    }
+
+    fn is_object(&self, ty: TypeId, wanted: ObjectKind) -> bool {
+        match (self.module.types.object(ty).map(|object| object.kind), wanted) {
+            (Some(ObjectKind::Sampler(has)), ObjectKind::Sampler(wants)) => {
+                has == wants || has == Dimension::None || wants == Dimension::None
+            }
+            (kind, _) => kind == Some(wanted),
+        }
+    }
+
+    fn bind_product(&mut self, operands: &mut [ExprId]) -> Option<TypeId> {
+        let [left, right] = operands else { return None };
+        let (first, second) = (self.ty(*left).numeric()?, self.ty(*right).numeric()?);
+        let scalar = Scalars::Numbers.admit(common_scalar(first.scalar, second.scalar))?;
+        let (mut first, mut second) = (first.with_scalar(scalar), second.with_scalar(scalar));
+        let result = if first.shape == Shape::Scalar {
+            second
+        } else if second.shape == Shape::Scalar {
+            first
+        } else {
+            let inner = if second.is_matrix() { &mut second.rows } else { &mut second.columns };
+            *inner = first.columns.min(*inner);
+            first.columns = *inner;
+            match (first.is_matrix(), second.is_matrix()) {
+                (true, true) => Numeric::matrix(scalar, first.rows, second.columns),
+                (true, false) => Numeric::vector(scalar, first.rows),
+                (false, true) => Numeric::vector(scalar, second.columns),
+                (false, false) => Numeric::scalar(scalar),
+            }
+        };
+        (*left, *right) = (self.convert(*left, first.id()), self.convert(*right, second.id()));
+        Some(result.id())
+    }
+
+    fn bind_message(&mut self, operands: &mut [ExprId]) -> Option<TypeId> {
+        let (_, values) = operands
+            .split_first_mut()
+            .filter(|(format, _)| self.is_object(self.ty(**format), ObjectKind::String))?;
+        for value in values {
+            let numeric = self.ty(*value).numeric()?;
+            *value = self.convert(*value, numeric.with_scalar(concrete(numeric.scalar)).id());
+        }
+        Some(TypeId::VOID)
+    }
+
+    #[cold]
+    pub(super) fn no_method(&mut self, ty: TypeId, word: Word) -> ExprId {
+        if ty != TypeId::ERROR {
+            let (name, object, id) = (self.text(word.name), self.module.types.object(ty), self.struct_id(ty));
+            let code = if object.is_some() || id.is_some() { 3088 } else { 3087 };
+            let error =
+                Diagnostic::error(code, word.span, format!("`{}` has no method `{name}`", self.spell(ty)));
+            let built_in =
+                Method::ALL.iter().filter(|&&method| object.is_some_and(|it| !forms(it, method).is_empty()));
+            let own = id.into_iter().flat_map(|id| &self.module.types.structs[id].methods);
+            let names = own.map(|&method| self.text(self.module.functions[method].name));
+            self.report(suggest(error, name, names.chain(built_in.map(|method| method.name() as _))));
+        }
+        self.poison(word.span)
+    }
+
+    #[cold]
+    fn refuse_builtin(
+        &mut self,
+        name: &str,
+        candidates: &[Signature<'_>],
+        operands: &[ExprId],
+        span: Span,
+    ) -> ExprId {
+        let mut error = Diagnostic::error(
+            NO_MATCH,
+            span,
+            format!("no form of `{name}` takes ({})", self.argument_text(operands)),
+        );
+        for signature in candidates {
+            let slots: Vec<_> = signature.parameters.iter().map(|&slot| self.slot_text(slot)).collect();
+            let is_generic = signature.parameters.iter().any(|slot| matches!(slot, Slot::T | Slot::Place));
+            let bound = if is_generic { describe_t(signature) } else { String::new() };
+            error.notes.push(format!("candidate: {name}({}){bound}", slots.join(", ")));
+        }
+        self.report(error);
+        self.poison(span)
+    }
+
+    fn slot_text(&mut self, slot: Slot) -> String {
+        match slot {
+            Slot::Is(ty) => self.spell(ty),
+            Slot::Out(ty) => format!("out {}", self.spell(ty)),
+            Slot::Object(kind) => {
+                let ty = self.plain_object(kind);
+                self.spell(ty)
+            }
+            Slot::OutT => "out T".to_owned(),
+            Slot::Place => "inout T".to_owned(),
+            Slot::Component => "scalar".to_owned(),
+            _ => "T".to_owned(),
+        }
+    }
+}
+
+fn describe_t(signature: &Signature<'_>) -> String {
+    let shape = match signature.shapes {
+        Shapes::Any => "a scalar, vector or matrix".to_owned(),
+        Shapes::Vector => "a vector".to_owned(),
+        Shapes::Sized(1) => "a scalar".to_owned(),
+        Shapes::Sized(size) => format!("a {size}-component vector"),
+        Shapes::Matrix => "a matrix".to_owned(),
+        Shapes::Square => "a square matrix".to_owned(),
+    };
+    let scalars = match signature.scalars {
+        Scalars::Any | Scalars::Numbers => "any numeric type",
+        Scalars::Floats | Scalars::FloatsAndDouble | Scalars::FullFloats => "a floating-point type",
+        Scalars::Integers => "int or uint",
+        Scalars::Only(scalar) => scalar.name(),
+        Scalars::Bits => "float, int or uint",
+    };
+    format!(", where T is {shape} of {scalars}")
+}

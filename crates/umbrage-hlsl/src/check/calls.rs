@@ -1,0 +1,239 @@
+//! Calls of the program's own functions and methods, and the choice among overloads.
+
+use umbrage_base::{Diagnostic, List, Span};
+use umbrage_hlsl_ir::{ExprId, ExprKind, FunctionId, Intrinsic, Modifiers, Scalar, StructKind, TypeId};
+
+use super::convert::common_scalar;
+use super::expressions::Operands;
+use super::report::Wanted;
+use super::{Checker, Symbol};
+use crate::ast::{self, Word};
+
+pub(super) const NO_MATCH: u16 = 3013;
+
+/// What an argument undergoes on its way to a parameter, mildest first. One step of a kind outweighs any number
+/// of milder ones.
+#[derive(Clone, Copy)]
+enum Step {
+    Broadcast,
+    WiderFloat,
+    NarrowerFloat,
+    ChangeOfSign,
+    /// To a type that arithmetic would convert to the argument's.
+    Demotion,
+    Promotion,
+    Truncation,
+}
+
+impl Step {
+    fn cost(self) -> u128 {
+        1 << (16 * self as u32)
+    }
+}
+
+fn scalar_cost(from: Scalar, to: Scalar) -> u128 {
+    let step = match (from, to) {
+        _ if from == to => return 0,
+        (Scalar::LiteralInt, Scalar::Int | Scalar::Uint) | (Scalar::LiteralFloat, Scalar::Float) => return 0,
+        (Scalar::LiteralInt, _) if !to.is_float() && to != Scalar::Bool => Step::NarrowerFloat,
+        (Scalar::LiteralFloat, _) if to.is_float() && to != Scalar::Double => Step::NarrowerFloat,
+        (Scalar::Int, Scalar::Uint) | (Scalar::Uint, Scalar::Int) => Step::ChangeOfSign,
+        _ if from.is_float() && to.is_float() => {
+            if to > from {
+                Step::WiderFloat
+            } else {
+                Step::NarrowerFloat
+            }
+        }
+        _ if common_scalar(from, to) == to => Step::Promotion,
+        _ => Step::Demotion,
+    };
+    step.cost()
+}
+
+/// The outcome of comparing overloads.
+enum Choice {
+    None,
+    One(FunctionId),
+    Tie(FunctionId, FunctionId),
+}
+
+impl Checker<'_> {
+    #[inline(never)]
+    pub(super) fn call(&mut self, word: Word, arguments: List<ast::ExprId>) -> ExprId {
+        let Some(operands) = self.operands(arguments) else { return self.poison(word.span) };
+        self.resolve_call(word, operands)
+    }
+
+    #[inline(never)]
+    fn resolve_call(&mut self, word: Word, operands: Operands) -> ExprId {
+        let symbol = self.scopes.lookup(word.name);
+        let choice = self.choose(symbol, &operands);
+        if let Choice::One(function) = choice {
+            let object = self.functions[function].has_this.then(|| self.this(word));
+            return self.bind_call(function, object, operands, word.span);
+        }
+        let intrinsic = Intrinsic::from_name(self.text(word.name).trim_start_matches(':'));
+        match (symbol, intrinsic, choice) {
+            (None | Some(Symbol::Functions(_)), Some(intrinsic), Choice::None) => {
+                self.intrinsic(intrinsic, operands, word.span)
+            }
+            (Some(Symbol::Functions(_)), _, choice) => self.refuse_call(word, symbol, choice, &operands),
+            _ => self.misnamed(word, Wanted::Function),
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn method_call(
+        &mut self,
+        method: ast::ExprId,
+        arguments: List<ast::ExprId>,
+        span: Span,
+    ) -> ExprId {
+        let ast::ExprKind::Member(object, name) = self.ast[method].kind else { return self.poison(span) };
+        let object = self.expr(object);
+        let Some(operands) = self.operands(arguments) else { return self.poison(span) };
+        self.resolve_method(object, Word { name, span }, operands)
+    }
+
+    #[inline(never)]
+    fn resolve_method(&mut self, object: ExprId, word: Word, operands: Operands) -> ExprId {
+        let object = self.contents(object);
+        let ty = self.ty(object);
+        let Some(id) = self.struct_id(ty) else { return self.builtin_method(object, word, operands) };
+        let symbol @ Some(Symbol::Functions(_)) = self.scopes.member(self.structs[id].space, word.name)
+        else {
+            return self.no_method(ty, word);
+        };
+        match self.choose(symbol, &operands) {
+            Choice::One(function) if self.functions[function].has_this => {
+                self.bind_call(function, Some(object), operands, word.span)
+            }
+            Choice::One(_) => self.fail(
+                3099,
+                word.span,
+                "a static method is called through its type, as in `Type::method()`",
+            ),
+            choice => self.refuse_call(word, symbol, choice, &operands),
+        }
+    }
+
+    fn choose(&self, symbol: Option<Symbol>, operands: &[ExprId]) -> Choice {
+        let (mut choice, mut least) = (Choice::None, u128::MAX);
+        for function in self.overloads(symbol) {
+            match (self.call_cost(function, operands), &choice) {
+                (Some(cost), _) if cost < least => (choice, least) = (Choice::One(function), cost),
+                (Some(cost), &Choice::One(other)) if cost == least => choice = Choice::Tie(function, other),
+                _ => {}
+            }
+        }
+        choice
+    }
+
+    fn call_cost(&self, function: FunctionId, operands: &[ExprId]) -> Option<u128> {
+        let parameters = self.explicit_parameters(function);
+        if parameters.len() != operands.len() {
+            self.module.variables[*parameters.get(operands.len())?].initialiser?;
+        }
+        parameters.iter().zip(operands).try_fold(0, |total, (&parameter, &operand)| {
+            let (parameter, argument) = (&self.module.variables[parameter], self.ty(operand));
+            if argument == parameter.ty || parameter.ty == TypeId::ERROR {
+                return Some(total);
+            }
+            let inward =
+                if parameter.is(Modifiers::IN) { self.conversion_cost(argument, parameter.ty)? } else { 0 };
+            let outward =
+                if parameter.is(Modifiers::OUT) { self.conversion_cost(parameter.ty, argument)? } else { 0 };
+            Some(total + inward + outward)
+        })
+    }
+
+    fn conversion_cost(&self, from: TypeId, to: TypeId) -> Option<u128> {
+        if !self.converts(from, to) {
+            return None;
+        }
+        let (Some(from), Some(to)) = (from.numeric(), to.numeric()) else {
+            return Some(if self.inherits(from, to) { Step::Demotion.cost() } else { 0 });
+        };
+        let reshaping = match from.components().cmp(&to.components()) {
+            std::cmp::Ordering::Less => Step::Broadcast.cost(),
+            std::cmp::Ordering::Equal => 0,
+            std::cmp::Ordering::Greater => Step::Truncation.cost(),
+        };
+        Some(reshaping + scalar_cost(from.scalar, to.scalar))
+    }
+
+    fn bind_call(
+        &mut self,
+        function: FunctionId,
+        object: Option<ExprId>,
+        mut operands: Operands,
+        span: Span,
+    ) -> ExprId {
+        for position in 0..self.explicit_parameters(function).len() {
+            let parameter = &self.module.variables[self.explicit_parameters(function)[position]];
+            let ty = parameter.ty;
+            match operands.get(position) {
+                None => operands.extend(parameter.initialiser),
+                Some(&operand) if parameter.is(Modifiers::OUT) => self.check_output(operand, ty),
+                Some(&operand) => operands[position] = self.convert(operand, ty),
+            }
+        }
+        if let Some(object) = object {
+            operands.insert(0, self.bind_object(function, object));
+        }
+        self.calls.push((self.body.function, function, span));
+        let arguments = self.module.expr_lists.add(operands);
+        self.add(ExprKind::Call { function, arguments }, self.module.functions[function].result, span)
+    }
+
+    pub(super) fn check_output(&mut self, operand: ExprId, parameter: TypeId) {
+        self.warn_of_loss(parameter, self.ty(operand), self.span(operand));
+        self.check_store(operand);
+    }
+
+    fn bind_object(&mut self, method: FunctionId, object: ExprId) -> ExprId {
+        let Some(owner) = self.functions[method].owner else { return object };
+        if self.module.types.structs[owner].kind != StructKind::Interface
+            && let Ok(Some(variable)) = self.stored_variable(object)
+        {
+            self.module.variables[variable].varying.modifiers |= Modifiers::WRITTEN;
+        }
+        self.convert(object, self.structs[owner].ty)
+    }
+
+    pub(super) fn argument_text(&self, operands: &[ExprId]) -> String {
+        operands.iter().map(|&operand| self.spell(self.ty(operand))).collect::<Vec<_>>().join(", ")
+    }
+
+    #[cold]
+    fn refuse_call(
+        &mut self,
+        word: Word,
+        symbol: Option<Symbol>,
+        choice: Choice,
+        operands: &[ExprId],
+    ) -> ExprId {
+        const MOST_CANDIDATES: usize = 8;
+        let call = format!("`{}({})`", self.text(word.name), self.argument_text(operands));
+        let (code, message, candidates) = match choice {
+            Choice::Tie(first, second) => {
+                (3067, format!("{call} matches two overloads equally well"), vec![first, second])
+            }
+            _ => {
+                let candidates: Vec<_> = self.overloads(symbol).take(MOST_CANDIDATES).collect();
+                let is_sole = matches!(candidates[..], [sole] if self.explicit_parameters(sole).len() == operands.len());
+                (if is_sole { 3017 } else { NO_MATCH }, format!("no function matches {call}"), candidates)
+            }
+        };
+        let error =
+            candidates.iter().rev().fold(Diagnostic::error(code, word.span, message), |error, &function| {
+                error.with_label(
+                    self.module.functions[function].span,
+                    format!("candidate: {}", self.signature_text(function)),
+                )
+            });
+        self.report(error);
+        self.poison(word.span)
+    }
+}

@@ -1,0 +1,159 @@
+//! Expressions: the walk over them, literals, names, and the values of constant ones.
+
+use smallvec::SmallVec;
+use umbrage_base::{List, Name, Span};
+use umbrage_hlsl_ir::{ExprId, ExprKind, Literal, Numeric, Scalar, TypeId, evaluate};
+
+use super::report::Wanted;
+use super::{Checker, Symbol};
+use crate::ast::{self, ExprKind as Written, Word};
+use crate::literal;
+
+pub(super) type Operands = SmallVec<[ExprId; 8]>;
+
+impl Checker<'_> {
+    pub(super) fn expr(&mut self, id: ast::ExprId) -> ExprId {
+        let ast::Expr { kind, span } = self.ast[id];
+        if !self.descend(span) {
+            return self.poison(span);
+        }
+        let expr = match kind {
+            Written::Name(name) => self.name(Word { name, span }),
+            Written::Integer(text) => self.integer(text, span),
+            Written::Float(text) => self.float(text, span),
+            Written::Character(text) => self.character(text, span),
+            Written::Bool(value) => self.literal(Literal::Bool(value), Scalar::Bool, span),
+            Written::String(parts) => self.string(parts, span),
+            Written::Member(base, name) => self.member(base, Word { name, span }),
+            Written::Index(base, index) => self.index(base, index, span),
+            Written::Call(name, arguments) => self.call(Word { name, span }, arguments),
+            Written::MethodCall(method, arguments) => self.method_call(method, arguments, span),
+            Written::Construct(ty, arguments) => self.construct(ty, arguments, span),
+            Written::Cast(ty, value) => {
+                let (ty, value) = (self.resolve_type(ty).ty, self.expr(value));
+                self.explicit_cast(value, ty, span)
+            }
+            Written::Plus(value) => self.unary(None, value, span),
+            Written::Unary(op, value) => self.unary(Some(op), value, span),
+            Written::Binary(op, left, right) => self.binary(op, left, right, span),
+            Written::Step { op, target, postfix } => self.step(op, target, postfix, span),
+            Written::Assign(op, target, value) => self.assign(op, target, value, span),
+            Written::Conditional(condition, first, second) => {
+                self.conditional(condition, first, second, span)
+            }
+            Written::Comma(first, second) => self.comma(first, second, span),
+            Written::Braces(_) | Written::Omitted => self.fail(3000, span, "expected an expression"),
+            Written::Null | Written::States(..) | Written::Compile(..) | Written::Assembly => {
+                self.effect_value(id)
+            }
+        };
+        self.depth -= 1;
+        expr
+    }
+
+    #[inline]
+    pub(super) fn expr_as(&mut self, id: ast::ExprId, ty: TypeId) -> ExprId {
+        let expr = self.expr(id);
+        self.convert(expr, ty)
+    }
+
+    /// Checks each argument, and gives none if any has an error.
+    #[inline]
+    pub(super) fn operands(&mut self, written: List<ast::ExprId>) -> Option<Operands> {
+        let mut operands = Operands::new();
+        for &operand in &self.ast[written] {
+            operands.push(self.expr(operand));
+        }
+        operands.iter().all(|&operand| self.ty(operand) != TypeId::ERROR).then_some(operands)
+    }
+
+    #[inline]
+    pub(super) fn literal(&mut self, value: Literal, scalar: Scalar, span: Span) -> ExprId {
+        self.add(ExprKind::Literal(value), Numeric::scalar(scalar).id(), span)
+    }
+
+    fn integer(&mut self, text: Name, span: Span) -> ExprId {
+        let (value, suffix) = literal::integer(self.text(text));
+        let value = value as u32;
+        let is_unsigned =
+            value > i32::MAX as u32 || suffix.bytes().any(|byte| byte.eq_ignore_ascii_case(&b'u'));
+        self.literal(
+            Literal::Int(value.into()),
+            if is_unsigned { Scalar::Uint } else { Scalar::LiteralInt },
+            span,
+        )
+    }
+
+    fn float(&mut self, text: Name, span: Span) -> ExprId {
+        let (value, suffix) = literal::float(self.text(text));
+        let scalar = match suffix {
+            Some(b'f') => Scalar::Float,
+            Some(b'h') => Scalar::Half,
+            Some(_) => Scalar::Double,
+            None => Scalar::LiteralFloat,
+        };
+        self.literal(Literal::Float(value), scalar, span)
+    }
+
+    #[inline(never)]
+    fn character(&mut self, text: Name, span: Span) -> ExprId {
+        self.literal(Literal::Int(literal::character(self.text(text)).into()), Scalar::LiteralInt, span)
+    }
+
+    #[inline(never)]
+    fn string(&mut self, parts: List<Word>, span: Span) -> ExprId {
+        let text: String = self.ast[parts].iter().map(|part| literal::string(self.text(part.name))).collect();
+        let (text, ty) = (self.intern_name(&text), self.string_type());
+        self.add(ExprKind::String(text), ty, span)
+    }
+
+    #[inline]
+    fn name(&mut self, word: Word) -> ExprId {
+        match self.scopes.lookup(word.name) {
+            Some(Symbol::Variable(id)) => {
+                self.add(ExprKind::Variable(id), self.module.variables[id].ty, word.span)
+            }
+            Some(Symbol::Field(index)) => {
+                let base = self.this(word);
+                self.field_of(base, index, word.span)
+            }
+            _ => self.misnamed(word, Wanted::Variable),
+        }
+    }
+
+    /// The object of the current method, for the sake of one of its members.
+    #[inline(never)]
+    pub(super) fn this(&mut self, member: Word) -> ExprId {
+        match self.body.this {
+            Some(this) => self.add(ExprKind::Variable(this), self.module.variables[this].ty, member.span),
+            None => self.fail(
+                3100,
+                member.span,
+                format!("`{}` is not static, so it needs an object", self.text(member.name)),
+            ),
+        }
+    }
+
+    pub(super) fn constant_scalar(&self, expr: ExprId) -> Option<Literal> {
+        self.ty(expr).numeric().filter(|numeric| numeric.components() == 1)?;
+        match self.module.exprs[expr].kind {
+            ExprKind::Literal(value) => Some(value),
+            // After an error the module may hold what the evaluator does not expect, and any value will do.
+            _ if self.errors > 0 => Some(Literal::Int(1)),
+            _ => evaluate(self.module, expr)?.first().copied(),
+        }
+    }
+
+    pub(super) fn constant_integer(&self, expr: ExprId) -> Option<i64> {
+        Some(match self.constant_scalar(expr)? {
+            Literal::Bool(value) => value.into(),
+            Literal::Int(value) => value,
+            Literal::Float(value) => value as i64,
+        })
+    }
+
+    pub(super) fn constant_u32(&mut self, written: ast::ExprId) -> Option<u32> {
+        let expr = self.expr(written);
+        self.constant_integer(expr)?.try_into().ok()
+    }
+}

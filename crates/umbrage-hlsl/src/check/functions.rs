@@ -1,0 +1,207 @@
+//! Declarations and definitions of functions and methods.
+
+use smallvec::SmallVec;
+use umbrage_base::{Diagnostic, List};
+use umbrage_hlsl_ir::{self as ir, Function, FunctionId, StmtKind, StructId, TypeId, VariableId};
+
+use super::report::Wanted;
+use super::{Body, Checker, Symbol, modifiers};
+use crate::ast::{self, Attribute, Modifiers, Word};
+
+pub(super) struct FunctionFacts {
+    /// The overload declared before this one in its scope.
+    previous: Option<FunctionId>,
+    /// The struct whose member it is.
+    pub(super) owner: Option<StructId>,
+    pub(super) has_this: bool,
+    is_defined: bool,
+    pub(super) attributes: List<Attribute>,
+}
+
+impl Checker<'_> {
+    /// A function outside any struct. With a qualified name, it defines one that was declared elsewhere.
+    pub(super) fn function(&mut self, written: ast::FunctionId) {
+        let word = self.ast[written].word;
+        let space = match self.scopes.split(word.name) {
+            None => self.scopes.current,
+            Some((Some(space), name)) if self.scopes.own_member(space, name).is_some() => space,
+            Some(_) => {
+                self.misnamed(word, Wanted::Function);
+                return;
+            }
+        };
+        let outer = self.scopes.enter(space);
+        let function = self.declare_function(written, None);
+        self.function_body(function, written);
+        self.scopes.leave(outer);
+    }
+
+    pub(super) fn declare_function(&mut self, id: ast::FunctionId, owner: Option<StructId>) -> FunctionId {
+        let written = &self.ast[id];
+        let word = Word {
+            name: self.scopes.split(written.word.name).map_or(written.word.name, |it| it.1),
+            ..written.word
+        };
+        let result = self.resolve_type(written.result);
+        self.check_modifiers(result.modifiers, &modifiers::FUNCTION, word);
+        let location = self.result_location(written.attributes);
+        let varying = self.varying(result.modifiers - Modifiers::CONST, written.locations, location);
+        if result.ty == TypeId::VOID && !written.locations.is_empty() {
+            self.error(3076, word.span, "a function with no result cannot have a semantic");
+        }
+        let mut parameters: SmallVec<[_; 8]> =
+            self.ast[written.parameters].iter().map(|&it| self.parameter(it)).collect();
+
+        let earlier = self.scopes.own_member(self.scopes.current, word.name);
+        let prototype = self
+            .overloads(earlier)
+            .find(|&it| self.same_parameters(self.explicit_parameters(it), &parameters));
+        let (owner, has_this) = match prototype {
+            Some(prototype) => (self.functions[prototype].owner, self.functions[prototype].has_this),
+            None => (owner, owner.is_some() && !result.modifiers.contains(Modifiers::STATIC)),
+        };
+        if let Some(owner) = owner.filter(|_| has_this) {
+            parameters.insert(0, self.this_parameter(owner, word));
+        }
+        let function = Function {
+            name: word.name,
+            span: word.span,
+            parameters: self.module.variable_lists.add(parameters.iter().copied()),
+            result: result.ty,
+            varying,
+            body: None,
+            attributes: None,
+        };
+        let is_defined = written.body.is_some();
+        if let Some(prototype) = prototype.filter(|&it| self.completes_prototype(it, &function, is_defined)) {
+            if is_defined {
+                self.module.functions[prototype] = function;
+                self.functions[prototype].is_defined = true;
+                self.functions[prototype].attributes = written.attributes;
+            }
+            return prototype;
+        }
+        self.check_defaults(&parameters);
+        let previous = self.overloads(earlier).next();
+        self.functions.push(FunctionFacts {
+            previous,
+            owner,
+            has_this,
+            is_defined,
+            attributes: written.attributes,
+        });
+        let id = self.module.functions.push(function);
+        if let Some(owner) = owner {
+            self.module.types.structs[owner].methods.push(id);
+        }
+        match earlier {
+            _ if prototype.is_some() => {}
+            Some(Symbol::Functions(_)) if word.name != written.word.name => {
+                self.error(3013, word.span, format!("no declaration matches `{}`", self.signature_text(id)));
+            }
+            Some(Symbol::Functions(_)) => _ = self.scopes.declare(word.name, Symbol::Functions(id)),
+            _ => self.declare(word, Symbol::Functions(id)),
+        }
+        id
+    }
+
+    fn result_location(&mut self, attributes: List<Attribute>) -> Option<u16> {
+        let attribute = self.ast[attributes].iter().find(|it| self.text(it.word.name) == "vk::location")?;
+        self.constant_u32(*self.ast[attribute.arguments].first()?)?.try_into().ok()
+    }
+
+    fn same_parameters(&self, first: &[VariableId], second: &[VariableId]) -> bool {
+        let key = |&parameter: &VariableId| {
+            let variable = &self.module.variables[parameter];
+            let direction = variable.varying.modifiers & (ir::Modifiers::IN | ir::Modifiers::OUT);
+            (super::convert::without_majority(variable.ty), direction)
+        };
+        first.len() == second.len() && first.iter().map(key).eq(second.iter().map(key))
+    }
+
+    /// Checks a second declaration against the first, and gives it the first's default arguments.
+    fn completes_prototype(&mut self, prototype: FunctionId, function: &Function, is_defined: bool) -> bool {
+        let first = &self.module.functions[prototype];
+        if !self.same_type(first.result, function.result) {
+            let message = format!("`{}` was declared with another result type", self.text(function.name));
+            self.report(
+                Diagnostic::error(3068, function.span, message).with_label(first.span, "declared here"),
+            );
+            return false;
+        }
+        if is_defined && self.functions[prototype].is_defined {
+            self.redefined(
+                3003,
+                Word { name: function.name, span: function.span },
+                Symbol::Functions(prototype),
+            );
+            return false;
+        }
+        let declared = first.parameters;
+        let ir::Module { variable_lists, variables, .. } = &mut *self.module;
+        for (&old, &new) in variable_lists[declared].iter().zip(&variable_lists[function.parameters]) {
+            variables[new].initialiser = variables[old].initialiser.or(variables[new].initialiser);
+        }
+        true
+    }
+
+    fn check_defaults(&mut self, parameters: &[VariableId]) {
+        let variables = parameters.iter().map(|&parameter| &self.module.variables[parameter]);
+        if let Some(late) =
+            variables.skip_while(|it| it.initialiser.is_none()).find(|it| it.initialiser.is_none())
+        {
+            let message = format!(
+                "`{}` follows a parameter with a default value, so it needs one",
+                self.text(late.name)
+            );
+            self.error(3044, late.span, message);
+        }
+    }
+
+    pub(super) fn function_body(&mut self, function: FunctionId, written: ast::FunctionId) {
+        let Some(stmts) = self.ast[written].body else { return };
+        let Function { parameters, span, .. } = self.module.functions[function];
+        let this = self.functions[function].has_this.then(|| self.module.variable_lists[parameters][0]);
+        let outer =
+            std::mem::replace(&mut self.body, Body { function: Some(function), this, ..Body::default() });
+        self.scopes.open_block();
+        for position in 0..parameters.len() {
+            let parameter = self.module.variable_lists[parameters][position];
+            let ir::Variable { name, span, .. } = self.module.variables[parameter];
+            self.declare(Word { name, span }, Symbol::Variable(parameter));
+        }
+        let body = self.statements(&self.ast[stmts]);
+        self.scopes.close_block();
+        self.module.functions[function].body = Some(self.module.add_stmt(StmtKind::Block(body), span));
+        self.body = outer;
+    }
+
+    /// The functions that a symbol stands for, last first.
+    pub(super) fn overloads(&self, symbol: Option<Symbol>) -> impl Iterator<Item = FunctionId> {
+        let last = if let Some(Symbol::Functions(last)) = symbol { Some(last) } else { None };
+        std::iter::successors(last, |&function| self.functions[function].previous)
+    }
+
+    /// The parameters that a call has arguments for: all but `this`.
+    #[inline]
+    pub(super) fn explicit_parameters(&self, function: FunctionId) -> &[VariableId] {
+        &self.module.parameters(function)[usize::from(self.functions[function].has_this)..]
+    }
+
+    pub(super) fn signature_text(&self, function: FunctionId) -> String {
+        let parameters = self.explicit_parameters(function).iter().map(|&parameter| {
+            let variable = &self.module.variables[parameter];
+            let direction = match (variable.is(ir::Modifiers::IN), variable.is(ir::Modifiers::OUT)) {
+                (true, true) => "inout ",
+                (false, true) => "out ",
+                _ => "",
+            };
+            format!("{direction}{}", self.spell(variable.ty))
+        });
+        format!(
+            "{}({})",
+            self.text(self.module.functions[function].name),
+            parameters.collect::<Vec<_>>().join(", ")
+        )
+    }
+}

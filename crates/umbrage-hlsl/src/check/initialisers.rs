@@ -1,0 +1,111 @@
+//! Constructors and initialiser lists. Both are flattened: only the order of components counts.
+
+use umbrage_base::{List, Span};
+use umbrage_hlsl_ir::{ExprId, ExprKind, Type, TypeId};
+
+use super::Checker;
+use super::expressions::Operands;
+use crate::ast::{self, ExprKind as Written};
+
+impl Checker<'_> {
+    #[inline(never)]
+    pub(super) fn construct(&mut self, ty: ast::TypeId, arguments: List<ast::ExprId>, span: Span) -> ExprId {
+        let ty = self.resolve_type(ty).ty;
+        let Some(operands) = self.operands(arguments) else { return self.poison(span) };
+        let Some(numeric) = ty.numeric() else {
+            return self.fail_on(3037, span, [ty], |[ty]| {
+                format!("`{ty}` has no constructor; only numeric types do")
+            });
+        };
+        let (given, wanted) = (self.component_count(&operands), numeric.components());
+        if given != wanted {
+            return self.fail_on(3014, span, [ty], |[ty]| {
+                format!("`{ty}` has {wanted} component(s), but {given} are given")
+            });
+        }
+        match operands[..] {
+            [value] if self.ty(value).numeric().is_some_and(|it| !it.is_matrix() && !numeric.is_matrix()) => {
+                self.cast(value, ty, span)
+            }
+            _ => self.assemble(ty, &operands, span),
+        }
+    }
+
+    fn component_count(&self, operands: &[ExprId]) -> usize {
+        operands.iter().map(|&operand| self.module.types.components(self.ty(operand))).sum()
+    }
+
+    /// Makes a value from operands that have just as many components.
+    fn assemble(&mut self, ty: TypeId, operands: &[ExprId], span: Span) -> ExprId {
+        if self.has_objects(ty) || operands.iter().any(|&operand| self.has_objects(self.ty(operand))) {
+            let mut given = Vec::new();
+            operands.iter().for_each(|&operand| self.push_leaves(self.ty(operand), &mut given));
+            let mut pairs = given.into_iter().zip(self.leaves(ty));
+            if let Some((from, to)) = pairs.find(|&(from, to)| !self.leaf_converts(from, to)) {
+                return self.fail_on(3017, span, [from, to], |[from, to]| {
+                    format!("a `{from}` is given where a `{to}` belongs")
+                });
+            }
+        }
+        let operands = self.module.expr_lists.add(operands.iter().copied());
+        self.add(ExprKind::Construct(operands), ty, span)
+    }
+
+    /// The complete type of a variable and its initial value, if that means anything outside an effect.
+    #[inline]
+    pub(super) fn initialiser(&mut self, ty: TypeId, written: ast::ExprId) -> (TypeId, Option<ExprId>) {
+        if self.is_effect_initialiser(written) {
+            return (self.effect_initialiser(ty, written), None);
+        }
+        if !matches!(self.ast[written].kind, Written::Braces(_)) && self.unsized_element(ty).is_none() {
+            return (ty, Some(self.expr_as(written, ty)));
+        }
+        self.initialiser_list(ty, written)
+    }
+
+    #[inline(never)]
+    fn initialiser_list(&mut self, ty: TypeId, written: ast::ExprId) -> (TypeId, Option<ExprId>) {
+        let (mut operands, span) = (Operands::new(), self.ast[written].span);
+        self.flatten(written, &mut operands);
+        if operands.iter().any(|&operand| self.ty(operand) == TypeId::ERROR) {
+            return (TypeId::ERROR, Some(self.poison(span)));
+        }
+        let given = self.component_count(&operands);
+        let ty = self.complete_length(ty, given, span);
+        let wanted = self.module.types.components(ty);
+        let value = if given == wanted {
+            self.assemble(ty, &operands, span)
+        } else {
+            self.fail_on(3017, span, [ty], |[ty]| {
+                format!("`{ty}` has {wanted} component(s), but {given} are given")
+            })
+        };
+        (ty, Some(value))
+    }
+
+    fn flatten(&mut self, written: ast::ExprId, operands: &mut Operands) {
+        let ast::Expr { kind, span } = self.ast[written];
+        if let Written::Braces(items) = kind {
+            self.nested(span, |this| this.ast[items].iter().for_each(|&item| this.flatten(item, operands)));
+        } else {
+            let operand = self.expr(written);
+            operands.push(self.contents(operand));
+        }
+    }
+
+    /// Gives an array with no length the one that holds so many components.
+    pub(super) fn complete_length(&mut self, ty: TypeId, components: usize, span: Span) -> TypeId {
+        let Some(element) = self.unsized_element(ty) else { return ty };
+        let each = self.module.types.components(element);
+        if components == 0 || each == 0 || !components.is_multiple_of(each) {
+            self.fail_on(3075, span, [element], |[ty]| {
+                format!("{components} component(s) do not make a whole number of `{ty}`")
+            });
+            return TypeId::ERROR;
+        }
+        self.bounded_type(
+            Type::Array { element, length: (components / each).try_into().unwrap_or(u32::MAX) },
+            span,
+        )
+    }
+}

@@ -1,0 +1,187 @@
+//! The signatures of the built-in functions. Most are generic over one type, `T`, which the arguments decide.
+
+use umbrage_hlsl_ir::{Intrinsic, Numeric, ObjectKind, Scalar, TypeId};
+use umbrage_interface::Dimension;
+
+/// The scalar types that `T` may have. Arguments of others are converted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Scalars {
+    Any,
+    Numbers,
+    /// Without `double`.
+    Floats,
+    FloatsAndDouble,
+    /// `float` and `half`.
+    FullFloats,
+    /// `int` and `uint`.
+    Integers,
+    Only(Scalar),
+    /// The 32-bit types, and no conversion.
+    Bits,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Shapes {
+    Any,
+    Vector,
+    /// A vector of so many components, or for 1 a scalar.
+    Sized(u8),
+    Matrix,
+    Square,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Slot {
+    T,
+    /// One component of `T`.
+    Component,
+    /// `T`'s shape with this scalar type.
+    Shaped(Scalar),
+    /// A vector of four of `T`'s components.
+    Four,
+    Transposed,
+    Is(TypeId),
+    Object(ObjectKind),
+    OutT,
+    Out(TypeId),
+    /// What an atomic operation works on, which alone decides `T`.
+    Place,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Signature<'a> {
+    pub(super) scalars: Scalars,
+    pub(super) shapes: Shapes,
+    pub(super) parameters: &'a [Slot],
+    pub(super) result: Slot,
+}
+
+pub(super) const fn sized(scalar: Scalar, size: u8) -> TypeId {
+    if size == 1 { Numeric::scalar(scalar) } else { Numeric::vector(scalar, size) }.id()
+}
+
+pub(super) const fn floats(size: u8) -> Slot {
+    Slot::Is(sized(Scalar::Float, size))
+}
+
+pub(super) const fn ints(size: u8) -> Slot {
+    Slot::Is(sized(Scalar::Int, size))
+}
+
+pub(super) const fn uints(size: u8) -> Slot {
+    Slot::Is(sized(Scalar::Uint, size))
+}
+
+const fn out_floats(size: u8) -> Slot {
+    Slot::Out(sized(Scalar::Float, size))
+}
+
+const fn sampler(dimension: Dimension) -> Slot {
+    Slot::Object(ObjectKind::Sampler(dimension))
+}
+
+pub(super) const VOID: Slot = Slot::Is(TypeId::VOID);
+const BOOL: Slot = Slot::Is(TypeId::BOOL);
+
+/// Rows of `Names => [scalars, shapes] (parameters) -> result, ...;`, with one signature for each count of arguments.
+macro_rules! signatures {
+    ($($($name:ident)|+ => $([$scalars:expr, $shapes:expr] ($($parameter:expr),*) -> $result:expr),*;)+) => {
+        pub(super) fn signatures(intrinsic: Intrinsic) -> &'static [Signature<'static>] {
+            use {Dimension::*, Scalar::*, Scalars::*, Slot::*};
+            const ALL: Shapes = Shapes::Any;
+            const VECTOR: Shapes = Shapes::Vector;
+            const ONE: Shapes = Shapes::Sized(1);
+            match intrinsic {
+                $($(Intrinsic::$name)|+ => const {
+                    &[$(Signature { scalars: $scalars, shapes: $shapes, parameters: &[$($parameter),*], result: $result }),*]
+                })+
+            }
+        }
+    };
+}
+
+signatures! {
+    Acos | Asin | Atan | Ceil | Cos | Cosh | Ddx | DdxCoarse | DdxFine | Ddy | DdyCoarse | DdyFine | Degrees | Exp
+        | Exp2 | Floor | Frac | Fwidth | Log | Log10 | Log2 | Radians | Round | Rsqrt | Sin | Sinh | Sqrt | Tan
+        | Tanh | Trunc => [Floats, ALL] (T) -> T;
+    Atan2 | Fmod | Ldexp | Pow | Step => [Floats, ALL] (T, T) -> T;
+    Lerp | Smoothstep => [Floats, ALL] (T, T, T) -> T;
+    Rcp | Saturate => [FloatsAndDouble, ALL] (T) -> T;
+    Abs | EvaluateAttributeCentroid => [Numbers, ALL] (T) -> T;
+    Max | Min => [Numbers, ALL] (T, T) -> T;
+    Clamp | Mad => [Numbers, ALL] (T, T, T) -> T;
+    Sign => [Numbers, ALL] (T) -> Shaped(Int);
+    All | Any => [Scalars::Any, ALL] (T) -> BOOL;
+    Isfinite | Isinf | Isnan => [FullFloats, ALL] (T) -> Shaped(Bool);
+    Clip => [FullFloats, ALL] (T) -> VOID;
+    Fma => [Only(Double), ALL] (T, T, T) -> T;
+    Frexp => [FullFloats, ALL] (T, OutT) -> T;
+    Modf => [Floats, ALL] (T, OutT) -> T;
+    Sincos => [Floats, ALL] (T, OutT, OutT) -> VOID;
+
+    Cross => [Floats, Shapes::Sized(3)] (T, T) -> T;
+    Distance => [Floats, VECTOR] (T, T) -> Component;
+    Dot => [Numbers, VECTOR] (T, T) -> Component;
+    Dst => [Numbers, Shapes::Sized(4)] (T, T) -> T;
+    Faceforward => [Floats, VECTOR] (T, T, T) -> T;
+    Length | Noise => [Floats, VECTOR] (T) -> Component;
+    Lit => [Floats, ONE] (T, T, T) -> Four;
+    Normalize => [Floats, VECTOR] (T) -> T;
+    Reflect => [Floats, VECTOR] (T, T) -> T;
+    Refract => [Floats, VECTOR] (T, T, Component) -> T;
+    Determinant => [Floats, Shapes::Square] (T) -> Component;
+    Transpose => [Scalars::Any, Shapes::Matrix] (T) -> Transposed;
+
+    Countbits | Firstbitlow | Reversebits => [Only(Uint), ALL] (T) -> T;
+    Firstbithigh => [Integers, ALL] (T) -> Shaped(Uint);
+    F16tof32 => [Only(Uint), ALL] (T) -> Shaped(Float);
+    F32tof16 => [Only(Float), ALL] (T) -> Shaped(Uint);
+    Asdouble => [Only(Uint), ALL] (T, T) -> Shaped(Double);
+    Asfloat => [Bits, ALL] (T) -> Shaped(Float);
+    Asint => [Bits, ALL] (T) -> Shaped(Int);
+    Asuint => [Bits, ALL] (T) -> Shaped(Uint), [Only(Double), ALL] (T, OutT, OutT) -> VOID;
+    Msad4 => [Numbers, ALL] (uints(1), uints(2), uints(4)) -> uints(4);
+    ColorToUbyte4 => [Numbers, ALL] (floats(4)) -> ints(4);
+
+    InterlockedAdd | InterlockedAnd | InterlockedMax | InterlockedMin | InterlockedOr | InterlockedXor =>
+        [Integers, ONE] (Place, T) -> VOID, [Integers, ONE] (Place, T, OutT) -> VOID;
+    InterlockedExchange => [Bits, ONE] (Place, T, OutT) -> VOID;
+    InterlockedCompareStore => [Integers, ONE] (Place, T, T) -> VOID;
+    InterlockedCompareExchange => [Integers, ONE] (Place, T, T, OutT) -> VOID;
+    Abort | AllMemoryBarrier | AllMemoryBarrierWithGroupSync | DeviceMemoryBarrier
+        | DeviceMemoryBarrierWithGroupSync | GroupMemoryBarrier | GroupMemoryBarrierWithGroupSync =>
+        [Numbers, ALL] () -> VOID;
+
+    NonUniformResourceIndex => [Scalars::Any, ALL] (T) -> T;
+    CheckAccessFullyMapped => [Numbers, ALL] (uints(1)) -> BOOL;
+    EvaluateAttributeAtSample => [Numbers, ALL] (T, uints(1)) -> T;
+    EvaluateAttributeSnapped => [Numbers, ALL] (T, ints(2)) -> T;
+    GetRenderTargetSampleCount => [Numbers, ALL] () -> uints(1);
+    GetRenderTargetSamplePosition => [Numbers, ALL] (ints(1)) -> floats(2);
+    Process2DQuadTessFactorsAvg | Process2DQuadTessFactorsMax | Process2DQuadTessFactorsMin =>
+        [Numbers, ALL] (floats(4), floats(2), out_floats(4), out_floats(2), out_floats(2)) -> VOID;
+    ProcessQuadTessFactorsAvg | ProcessQuadTessFactorsMax | ProcessQuadTessFactorsMin =>
+        [Numbers, ALL] (floats(4), floats(1), out_floats(4), out_floats(2), out_floats(2)) -> VOID;
+    ProcessTriTessFactorsAvg | ProcessTriTessFactorsMax | ProcessTriTessFactorsMin =>
+        [Numbers, ALL] (floats(3), floats(1), out_floats(3), out_floats(1), out_floats(1)) -> VOID;
+    ProcessIsolineTessFactors => [Numbers, ALL] (floats(1), floats(1), out_floats(1), out_floats(1)) -> VOID;
+
+    Tex1D => [Floats, ONE] (sampler(D1), T) -> floats(4), [Floats, ONE] (sampler(D1), T, T, T) -> floats(4);
+    Tex1Dgrad => [Floats, ONE] (sampler(D1), T, T, T) -> floats(4);
+    Tex1Dbias | Tex1Dlod | Tex1Dproj => [Floats, Shapes::Sized(4)] (sampler(D1), T) -> floats(4);
+    Tex2D => [Floats, Shapes::Sized(2)] (sampler(D2), T) -> floats(4),
+        [Floats, Shapes::Sized(2)] (sampler(D2), T, T, T) -> floats(4);
+    Tex2Dgrad => [Floats, Shapes::Sized(2)] (sampler(D2), T, T, T) -> floats(4);
+    Tex2Dbias | Tex2Dlod | Tex2Dproj => [Floats, Shapes::Sized(4)] (sampler(D2), T) -> floats(4);
+    Tex3D => [Floats, Shapes::Sized(3)] (sampler(D3), T) -> floats(4),
+        [Floats, Shapes::Sized(3)] (sampler(D3), T, T, T) -> floats(4);
+    Tex3Dgrad => [Floats, Shapes::Sized(3)] (sampler(D3), T, T, T) -> floats(4);
+    Tex3Dbias | Tex3Dlod | Tex3Dproj => [Floats, Shapes::Sized(4)] (sampler(D3), T) -> floats(4);
+    TexCube => [Floats, Shapes::Sized(3)] (sampler(Cube), T) -> floats(4),
+        [Floats, Shapes::Sized(3)] (sampler(Cube), T, T, T) -> floats(4);
+    TexCubegrad => [Floats, Shapes::Sized(3)] (sampler(Cube), T, T, T) -> floats(4);
+    TexCubebias | TexCubelod | TexCubeproj => [Floats, Shapes::Sized(4)] (sampler(Cube), T) -> floats(4);
+
+    // Their types follow rules of their own.
+    Mul | Errorf | Printf => ;
+}

@@ -1,0 +1,116 @@
+//! Which modifiers each kind of declaration takes, and what they become in the IR.
+
+use umbrage_hlsl_ir as ir;
+use umbrage_interface::InputPrimitive;
+
+use super::Checker;
+use super::types::TYPE_MODIFIERS;
+use crate::ast::{Modifiers, Word};
+
+/// A kind of declaration, and the modifiers that it takes.
+pub(super) struct Rule(&'static str, Modifiers);
+
+const fn union<const N: usize>(sets: [Modifiers; N]) -> Modifiers {
+    let (mut all, mut at) = (Modifiers::empty(), 0);
+    while at < N {
+        all = all.union(sets[at]);
+        at += 1;
+    }
+    all
+}
+
+use Modifiers as M;
+const INTERPOLATION: M = union([M::LINEAR, M::CENTROID, M::SAMPLE, M::NOINTERPOLATION, M::NOPERSPECTIVE]);
+const PRIMITIVES: M = union([M::POINT, M::LINE, M::TRIANGLE, M::LINEADJ, M::TRIANGLEADJ]);
+const COMMON: M = union([TYPE_MODIFIERS, INTERPOLATION, M::PRECISE, M::GLOBALLYCOHERENT]);
+
+pub(super) const GLOBAL: Rule = Rule(
+    "a global variable",
+    union([COMMON, M::STATIC, M::UNIFORM, M::EXTERN, M::VOLATILE, M::SHARED, M::GROUPSHARED]),
+);
+pub(super) const LOCAL: Rule = Rule("a local variable", union([COMMON, M::STATIC, M::VOLATILE]));
+pub(super) const PARAMETER: Rule =
+    Rule("a parameter", union([COMMON, PRIMITIVES, M::IN, M::OUT, M::UNIFORM]));
+pub(super) const FIELD: Rule = Rule("a field", COMMON.difference(M::CONST));
+pub(super) const FUNCTION: Rule = Rule("a function", union([COMMON, M::STATIC, M::INLINE, M::EXPORT]));
+pub(super) const TYPEDEF: Rule = Rule("a typedef", union([TYPE_MODIFIERS, M::PRECISE]));
+pub(super) const ANNOTATION: Rule = Rule("an annotation", TYPE_MODIFIERS);
+
+/// FXC's code for each modifier in the wrong place. For the rest it is a syntax error.
+const CODES: [(M, u16); 8] = [
+    (M::EXTERN, 3006),
+    (M::VOLATILE, 3008),
+    (M::GROUPSHARED, 3010),
+    (M::CONST, 3035),
+    (M::UNIFORM, 3047),
+    (M::SHARED, 3054),
+    (M::INLINE, 3055),
+    (M::EXPORT, 3055),
+];
+
+/// Modifiers that exclude each other.
+const CONFLICTS: [(M, M, u16); 8] = [
+    (M::STATIC, M::UNIFORM, 3007),
+    (M::STATIC, M::EXTERN, 3007),
+    (M::GROUPSHARED, M::UNIFORM, 3010),
+    (M::GROUPSHARED, M::EXTERN, 3010),
+    (M::OUT, M::CONST, 3046),
+    (M::OUT, M::UNIFORM, 3062),
+    (M::NOINTERPOLATION, union([M::LINEAR, M::CENTROID, M::SAMPLE, M::NOPERSPECTIVE]), 3048),
+    (M::STATIC, M::SHARED, 3007),
+];
+
+fn keyword(modifiers: Modifiers) -> String {
+    modifiers.iter_names().next().map_or_else(String::new, |(name, _)| name.to_ascii_lowercase())
+}
+
+impl Checker<'_> {
+    #[inline]
+    pub(super) fn check_modifiers(&mut self, modifiers: Modifiers, rule: &Rule, word: Word) {
+        if !rule.1.contains(modifiers) || modifiers.bits().count_ones() > 1 {
+            self.check_several_modifiers(modifiers, rule, word);
+        }
+    }
+
+    fn check_several_modifiers(&mut self, modifiers: Modifiers, rule: &Rule, word: Word) {
+        let conflict = CONFLICTS
+            .iter()
+            .find(|(first, rest, _)| modifiers.contains(*first) && modifiers.intersects(*rest));
+        let name = self.text(word.name);
+        if let Some(wrong) = modifiers.difference(rule.1).iter().next() {
+            let code = CODES.iter().find(|row| row.0 == wrong).map_or(3000, |row| row.1);
+            self.error(
+                code,
+                word.span,
+                format!("`{name}` is {}, so it cannot be `{}`", rule.0, keyword(wrong)),
+            );
+        } else if let Some(&(first, rest, code)) = conflict {
+            let message =
+                format!("`{name}` cannot be both `{}` and `{}`", keyword(first), keyword(modifiers & rest));
+            self.error(code, word.span, message);
+        }
+    }
+}
+
+#[inline]
+pub(super) fn lower(modifiers: Modifiers) -> ir::Modifiers {
+    const KEPT: [(M, ir::Modifiers); 11] = [
+        (M::CONST, ir::Modifiers::CONST),
+        (M::IN, ir::Modifiers::IN),
+        (M::OUT, ir::Modifiers::OUT),
+        (M::UNIFORM, ir::Modifiers::UNIFORM),
+        (M::PRECISE, ir::Modifiers::PRECISE),
+        (M::GLOBALLYCOHERENT, ir::Modifiers::GLOBALLY_COHERENT),
+        (M::LINEAR, ir::Modifiers::LINEAR),
+        (M::CENTROID, ir::Modifiers::CENTROID),
+        (M::SAMPLE, ir::Modifiers::SAMPLE),
+        (M::NOINTERPOLATION, ir::Modifiers::NO_INTERPOLATION),
+        (M::NOPERSPECTIVE, ir::Modifiers::NO_PERSPECTIVE),
+    ];
+    KEPT.iter().filter(|row| modifiers.contains(row.0)).map(|row| row.1).collect()
+}
+
+pub(super) fn primitive(modifiers: Modifiers) -> Option<InputPrimitive> {
+    let primitives = modifiers & PRIMITIVES;
+    if primitives.is_empty() { None } else { InputPrimitive::from_name(&keyword(primitives)) }
+}

@@ -1,0 +1,216 @@
+//! Unary, binary and conditional operators, and assignments.
+
+use umbrage_base::Span;
+use umbrage_hlsl_ir::{BinaryOp, ExprId, ExprKind, Literal, Numeric, Scalar, TypeId, UnaryOp};
+
+use super::Checker;
+use super::convert::{common_type, concrete, reshapes};
+use crate::ast;
+
+const MISMATCH: u16 = 3020;
+
+/// Arithmetic is never on bools.
+fn arithmetic(scalar: Scalar) -> Scalar {
+    if scalar == Scalar::Bool { Scalar::Int } else { scalar }
+}
+
+fn gives_bool(op: BinaryOp) -> bool {
+    use BinaryOp::*;
+    matches!(op, And | Or | Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual)
+}
+
+impl Checker<'_> {
+    #[cold]
+    fn not_numeric(&mut self, ty: TypeId, span: Span) -> ExprId {
+        self.fail_on(3022, span, [ty], |[ty]| {
+            format!("expected a scalar, a vector or a matrix, but this is `{ty}`")
+        })
+    }
+
+    #[cold]
+    fn not_integer(&mut self, op: &str, ty: TypeId, span: Span) -> ExprId {
+        self.fail_on(3082, span, [ty], |[ty]| format!("`{op}` needs integers, but this is `{ty}`"))
+    }
+
+    /// With no operator, a unary plus.
+    pub(super) fn unary(&mut self, op: Option<UnaryOp>, value: ast::ExprId, span: Span) -> ExprId {
+        let value = self.expr(value);
+        let Some(numeric) = self.ty(value).numeric() else { return self.not_numeric(self.ty(value), span) };
+        let Some(op) = op else { return value };
+        let scalar = match op {
+            UnaryOp::Not => Scalar::Bool,
+            UnaryOp::Complement if numeric.scalar.is_float() => {
+                return self.not_integer("~", numeric.id(), span);
+            }
+            _ => arithmetic(numeric.scalar),
+        };
+        let ty = numeric.with_scalar(scalar).id();
+        let value = self.cast(value, ty, span);
+        self.add(ExprKind::Unary(op, value), ty, span)
+    }
+
+    pub(super) fn binary(
+        &mut self,
+        op: BinaryOp,
+        left: ast::ExprId,
+        right: ast::ExprId,
+        span: Span,
+    ) -> ExprId {
+        let (left, right) = (self.expr(left), self.expr(right));
+        let operand = match self.operand_type(op, self.ty(left), self.ty(right), span) {
+            Ok(operand) => operand,
+            Err(poison) => return poison,
+        };
+        let result = if gives_bool(op) { operand.with_scalar(Scalar::Bool) } else { operand };
+        let (left, right) = (self.convert(left, operand.id()), self.convert(right, operand.id()));
+        self.add(ExprKind::Binary(op, left, right), result.id(), span)
+    }
+
+    /// The type in which an operator works.
+    #[inline]
+    fn operand_type(
+        &mut self,
+        op: BinaryOp,
+        left: TypeId,
+        right: TypeId,
+        span: Span,
+    ) -> Result<Numeric, ExprId> {
+        use BinaryOp::*;
+        let numerics = left.numeric().zip(right.numeric());
+        let Some((first, common)) =
+            numerics.and_then(|(first, second)| Some((first, common_type(first, second)?)))
+        else {
+            return Err(self.mismatched(op, [left, right], span));
+        };
+        Ok(common.with_scalar(match op {
+            And | Or => Scalar::Bool,
+            ShiftLeft | ShiftRight | BitAnd | BitOr | BitXor if common.scalar.is_float() => {
+                return Err(self.not_integer(op.name(), common.id(), span));
+            }
+            ShiftLeft | ShiftRight if !common.scalar.is_literal() => arithmetic(concrete(first.scalar)),
+            _ => arithmetic(common.scalar),
+        }))
+    }
+
+    #[cold]
+    fn mismatched(&mut self, op: BinaryOp, types: [TypeId; 2], span: Span) -> ExprId {
+        let numerics = types.map(TypeId::numeric);
+        let code = if numerics.contains(&None) && !matches!(op, BinaryOp::Equal | BinaryOp::NotEqual) {
+            3022
+        } else {
+            MISMATCH
+        };
+        let is_product = op == BinaryOp::Multiply && numerics.iter().flatten().any(|it| it.is_matrix());
+        let hint = if is_product { "; `mul` gives the matrix product" } else { "" };
+        self.fail_on(code, span, types, |[left, right]| {
+            format!("`{op}` cannot combine `{left}` and `{right}`{hint}")
+        })
+    }
+
+    pub(super) fn step(&mut self, op: BinaryOp, target: ast::ExprId, postfix: bool, span: Span) -> ExprId {
+        let target = self.expr(target);
+        if self.ty(target).numeric().is_some_and(|numeric| numeric.scalar == Scalar::Bool) {
+            return self.fail(MISMATCH, span, "a `bool` cannot be incremented or decremented");
+        }
+        let one = self.literal(Literal::Int(1), Scalar::LiteralInt, span);
+        self.update(op, target, one, postfix, span)
+    }
+
+    pub(super) fn assign(
+        &mut self,
+        op: Option<BinaryOp>,
+        target: ast::ExprId,
+        value: ast::ExprId,
+        span: Span,
+    ) -> ExprId {
+        let (target, value) = (self.expr(target), self.expr(value));
+        if let Some(op) = op {
+            return self.update(op, target, value, false, span);
+        }
+        self.check_store(target);
+        let ty = self.ty(target);
+        let value = self.convert(value, ty);
+        self.add(ExprKind::Assign { target, value }, ty, span)
+    }
+
+    fn update(&mut self, op: BinaryOp, target: ExprId, value: ExprId, postfix: bool, span: Span) -> ExprId {
+        let ty = self.ty(target);
+        let operand = match self.operand_type(op, ty, self.ty(value), span) {
+            Ok(operand) => operand,
+            Err(poison) => return poison,
+        };
+        self.check_store(target);
+        if !self.converts(operand.id(), ty) {
+            return self.convert(value, ty);
+        }
+        self.warn_of_loss(operand.id(), ty, span);
+        let value = self.convert(value, operand.id());
+        self.add(ExprKind::Update { op, target, value, postfix }, ty, span)
+    }
+
+    pub(super) fn conditional(
+        &mut self,
+        condition: ast::ExprId,
+        first: ast::ExprId,
+        second: ast::ExprId,
+        span: Span,
+    ) -> ExprId {
+        let (condition, first, second) = (self.expr(condition), self.expr(first), self.expr(second));
+        let Some(test) = self.ty(condition).numeric() else {
+            return self.not_numeric(self.ty(condition), self.span(condition));
+        };
+        let arms = [self.ty(first), self.ty(second)];
+        let common =
+            arms[0].numeric().zip(arms[1].numeric()).and_then(|(first, second)| common_type(first, second));
+        let (test, ty) = match common.map(|common| common.with_scalar(concrete(common.scalar))) {
+            Some(common) if test.components() == 1 => (TypeId::BOOL, common.id()),
+            Some(common) if common.components() == 1 => {
+                (test.with_scalar(Scalar::Bool).id(), test.with_scalar(common.scalar).id())
+            }
+            Some(common) if test.components() == common.components() && reshapes(test, common) => {
+                (common.with_scalar(Scalar::Bool).id(), common.id())
+            }
+            Some(common) => {
+                let message = |[test, arms]: [String; 2]| {
+                    format!("a `{test}` cannot choose between values of `{arms}`")
+                };
+                return self.fail_on(MISMATCH, span, [test.id(), common.id()], message);
+            }
+            None if arms[0] == arms[1] && test.components() == 1 && self.is_selectable(arms[0]) => {
+                (TypeId::BOOL, arms[0])
+            }
+            None => {
+                return self.fail_on(MISMATCH, span, arms, |[first, second]| {
+                    format!("`?:` cannot choose between `{first}` and `{second}`")
+                });
+            }
+        };
+        let condition = self.convert(condition, test);
+        let (if_true, if_false) = (self.convert(first, ty), self.convert(second, ty));
+        self.add(ExprKind::Select { condition, if_true, if_false }, ty, span)
+    }
+
+    /// Whether `?:` chooses between values of a type that is not numeric.
+    fn is_selectable(&self, ty: TypeId) -> bool {
+        ty != TypeId::VOID && (self.options.extensions || self.struct_id(ty).is_none())
+    }
+
+    #[inline(never)]
+    pub(super) fn comma(&mut self, first: ast::ExprId, second: ast::ExprId, span: Span) -> ExprId {
+        let (first, mut second) = (self.expr(first), self.expr(second));
+        if matches!(
+            self.module.exprs[first].kind,
+            ExprKind::Literal(_) | ExprKind::Variable(_) | ExprKind::Swizzle { .. }
+        ) {
+            self.warn(
+                3081,
+                span,
+                "the value before this comma is dropped; was a constructor such as `float2(...)` meant?",
+            );
+        }
+        if let Some(numeric) = self.ty(second).numeric() {
+            second = self.cast(second, numeric.with_scalar(concrete(numeric.scalar)).id(), span);
+        }
+        self.add(ExprKind::Comma(first, second), self.ty(second), span)
+    }
+}

@@ -1,0 +1,113 @@
+//! Finds the entry point, and reports what is wrong only in code that it reaches: recursion, missing bodies and
+//! missing returns.
+
+use umbrage_base::{Diagnostic, Handle, Span};
+use umbrage_hlsl_ir::{FunctionId, StructKind, TypeId};
+
+use super::report::suggest;
+use super::{Checker, Symbol};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Visit {
+    Unreached,
+    OnPath,
+    Done,
+}
+
+impl Checker<'_> {
+    pub(super) fn entry_point(&mut self) -> Option<FunctionId> {
+        let name = self.options.entry_point.filter(|_| self.errors == 0)?;
+        let entry = self.defined_function(name, 3501, Span::NONE, "the entry point")?;
+        let attributes = self.functions[entry].attributes;
+        let attributes = (!attributes.is_empty()).then(|| Box::new(self.entry_attributes(attributes)));
+        let patch_function = attributes.as_ref().and_then(|attributes| attributes.patch_constant_function);
+        self.module.functions[entry].attributes = attributes;
+
+        let mut calls = std::mem::take(&mut self.calls);
+        calls
+            .extend([Some(entry), patch_function].into_iter().flatten().map(|root| (None, root, Span::NONE)));
+        calls.sort_by_key(|call| call.0);
+        let visits = self.walk(&calls);
+        for (function, diagnostic) in std::mem::take(&mut self.if_reached) {
+            if visits[function.index()] != Visit::Unreached {
+                self.report(diagnostic);
+            }
+        }
+        Some(entry)
+    }
+
+    /// The last function with a body that has this name.
+    pub(super) fn defined_function(
+        &mut self,
+        text: &str,
+        code: u16,
+        span: Span,
+        role: &str,
+    ) -> Option<FunctionId> {
+        let name = self.intern_name(text);
+        if text.contains("::") {
+            self.scopes.paths.add(name, &mut self.module.names);
+        }
+        let found =
+            self.overloads(self.scopes.lookup(name)).find(|&it| self.module.functions[it].body.is_some());
+        if found.is_none() {
+            let error = Diagnostic::error(code, span, format!("{role} `{text}` is not defined"));
+            let others = self
+                .scopes
+                .visible()
+                .filter(|&(it, symbol)| it != name && matches!(symbol, Symbol::Functions(_)));
+            self.report(suggest(error, text, others.map(|(name, _)| self.text(name))));
+        }
+        found
+    }
+
+    /// Goes depth first through calls that are sorted by caller, from those that have none.
+    fn walk(&mut self, calls: &[(Option<FunctionId>, FunctionId, Span)]) -> Vec<Visit> {
+        let calls_of = |caller| {
+            calls[calls.partition_point(|call| call.0 < caller)..]
+                .iter()
+                .take_while(move |call| call.0 == caller)
+        };
+        let mut visits = vec![Visit::Unreached; self.functions.len()];
+        let mut path = vec![(None, calls_of(None))];
+        while let Some((caller, rest)) = path.last_mut() {
+            let Some(&(_, callee, span)) = rest.next() else {
+                caller.inspect(|caller: &FunctionId| visits[caller.index()] = Visit::Done);
+                path.pop();
+                continue;
+            };
+            match visits[callee.index()] {
+                Visit::Done => {}
+                Visit::OnPath => {
+                    let message =
+                        format!("`{}` calls itself, and shaders cannot recurse", self.signature_text(callee));
+                    self.error(3500, span, message);
+                }
+                Visit::Unreached => {
+                    visits[callee.index()] = Visit::OnPath;
+                    self.check_reached(callee, span);
+                    path.push((Some(callee), calls_of(Some(callee))));
+                }
+            }
+        }
+        visits
+    }
+
+    fn check_reached(&mut self, id: FunctionId, call: Span) {
+        let function = &self.module.functions[id];
+        let owner = self.functions[id].owner.map(|owner| self.module.types.structs[owner].kind);
+        match function.body {
+            None if owner != Some(StructKind::Interface) => {
+                let error =
+                    Diagnostic::error(3510, call, format!("`{}` is never defined", self.signature_text(id)));
+                self.report(error.with_label(function.span, "declared here"));
+            }
+            Some(body) if function.result != TypeId::VOID && super::flow::completes(self.module, body) => {
+                let message =
+                    format!("`{}` can reach its end without returning a value", self.text(function.name));
+                self.error(3507, function.span, message);
+            }
+            _ => {}
+        }
+    }
+}

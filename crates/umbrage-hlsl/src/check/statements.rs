@@ -1,0 +1,228 @@
+//! Statements. Each adds what it becomes to the innermost open block.
+
+use rustc_hash::FxHashMap;
+use umbrage_base::{Diagnostic, List, Span};
+use umbrage_hlsl_ir::{Case, ExprId, Hint, Scalar, StmtId, StmtKind, TypeId};
+
+use super::variables::Place;
+use super::{Body, Checker, flow};
+use crate::ast::{self, StmtKind as Written};
+
+impl Checker<'_> {
+    #[inline]
+    pub(super) fn emit(&mut self, kind: StmtKind, span: Span) {
+        let stmt = self.module.add_stmt(kind, span);
+        self.open_stmts.push(stmt);
+    }
+
+    pub(super) fn statements(&mut self, stmts: &[ast::StmtId]) -> List<StmtId> {
+        let start = self.open_stmts.len();
+        stmts.iter().for_each(|&stmt| self.statement(stmt, Hint::None));
+        self.module.stmt_lists.add(self.open_stmts.drain(start..))
+    }
+
+    /// The body of an `if` or a loop, as one statement.
+    fn substatement(&mut self, stmt: ast::StmtId) -> StmtId {
+        let start = self.open_stmts.len();
+        self.statement(stmt, Hint::None);
+        if self.open_stmts.len() == start + 1 {
+            return self.open_stmts.swap_remove(start);
+        }
+        let stmts = self.module.stmt_lists.add(self.open_stmts.drain(start..));
+        self.module.add_stmt(StmtKind::Block(stmts), self.ast[stmt].span)
+    }
+
+    fn statement(&mut self, id: ast::StmtId, hint: Hint) {
+        let ast::Stmt { kind, span } = self.ast[id];
+        if !self.descend(span) {
+            return;
+        }
+        match kind {
+            Written::Empty => {}
+            Written::Attributed(..) => self.attributed(id),
+            Written::Block(stmts) => self.block(stmts, span),
+            Written::Expr(expr) => {
+                let expr = self.expr(expr);
+                self.emit(StmtKind::Expr(expr), span);
+            }
+            Written::Declaration(declaration) => self.declaration(declaration, Place::Local),
+            Written::If(condition, then, otherwise) => {
+                let (condition, then) = (self.condition(condition), self.substatement(then));
+                let otherwise = otherwise.map(|otherwise| self.substatement(otherwise));
+                self.emit(StmtKind::If { hint, condition, then, otherwise }, span);
+            }
+            Written::While(condition, body) => self.tested_loop(hint, Some(condition), None, body, span),
+            Written::For { start, condition, step, body } => {
+                match self.ast[start].kind {
+                    Written::Declaration(declaration) => self.declaration(declaration, Place::Loop),
+                    _ => self.statement(start, Hint::None),
+                }
+                self.tested_loop(hint, condition, step, body, span);
+            }
+            Written::Do(body, condition) => {
+                let (body, condition) = (self.loop_body(body), Some(self.condition(condition)));
+                self.emit(StmtKind::Loop { hint, tests_first: false, condition, step: None, body }, span);
+            }
+            Written::Switch(selector, stmts) => self.switch(hint, selector, stmts, span),
+            Written::Label(_) => self.error(3000, span, "a label must stand directly inside a `switch`"),
+            Written::Break => self.jump(StmtKind::Break, span),
+            Written::Continue => self.jump(StmtKind::Continue, span),
+            Written::Return(value) => self.return_statement(value, span),
+            Written::Discard => self.emit(StmtKind::Discard, span),
+        }
+        self.depth -= 1;
+    }
+
+    #[inline(never)]
+    fn attributed(&mut self, outermost: ast::StmtId) {
+        let ast = self.ast;
+        let peel = |id: ast::StmtId| {
+            if let Written::Attributed(attribute, inner) = ast[id].kind {
+                Some((attribute, inner))
+            } else {
+                None
+            }
+        };
+        let layers = || std::iter::successors(peel(outermost), |&(_, inner)| peel(inner));
+        let stmt = layers().last().map_or(outermost, |(_, inner)| inner);
+        let hint =
+            layers().fold(Hint::None, |hint, (attribute, _)| self.hint(hint, attribute, ast[stmt].kind));
+        self.statement(stmt, hint);
+    }
+
+    fn block(&mut self, stmts: List<ast::StmtId>, span: Span) {
+        self.scopes.open_block();
+        let stmts = self.statements(&self.ast[stmts]);
+        self.scopes.close_block();
+        self.emit(StmtKind::Block(stmts), span);
+    }
+
+    /// An expression that must have one component.
+    fn single(&mut self, written: ast::ExprId, role: &str) -> ExprId {
+        let expr = self.expr(written);
+        if self.ty(expr).numeric().is_some_and(|numeric| numeric.components() == 1) {
+            return expr;
+        }
+        self.fail_on(3019, self.span(expr), [self.ty(expr)], |[ty]| {
+            format!("{role} must be a scalar, but this is `{ty}`")
+        })
+    }
+
+    fn condition(&mut self, written: ast::ExprId) -> ExprId {
+        let condition = self.single(written, "a condition");
+        self.convert(condition, TypeId::BOOL)
+    }
+
+    fn loop_body(&mut self, body: ast::StmtId) -> StmtId {
+        let outer = self.body;
+        self.body = Body { in_loop: true, in_switch: false, ..outer };
+        let body = self.substatement(body);
+        self.body = outer;
+        body
+    }
+
+    fn tested_loop(
+        &mut self,
+        hint: Hint,
+        condition: Option<ast::ExprId>,
+        step: Option<ast::ExprId>,
+        body: ast::StmtId,
+        span: Span,
+    ) {
+        let condition = condition.map(|condition| self.condition(condition));
+        let (step, body) = (step.map(|step| self.expr(step)), self.loop_body(body));
+        self.emit(StmtKind::Loop { hint, tests_first: true, condition, step, body }, span);
+    }
+
+    #[inline(never)]
+    fn jump(&mut self, kind: StmtKind, span: Span) {
+        let Body { in_loop, in_switch, .. } = self.body;
+        let fault = match kind {
+            StmtKind::Break if !in_loop && !in_switch => {
+                Some((3518, "`break` must be inside a loop or a `switch`"))
+            }
+            StmtKind::Continue if in_switch && !self.options.extensions => {
+                Some((3708, "FXC does not allow `continue` inside a `switch`"))
+            }
+            StmtKind::Continue if !in_loop => Some((3519, "`continue` must be inside a loop")),
+            _ => None,
+        };
+        if let Some((code, message)) = fault {
+            self.report_if_reached(Diagnostic::error(code, span, message));
+        }
+        self.emit(kind, span);
+    }
+
+    #[inline(never)]
+    fn return_statement(&mut self, value: Option<ast::ExprId>, span: Span) {
+        let result =
+            self.body.function.map_or(TypeId::ERROR, |function| self.module.functions[function].result);
+        let value = match (value, result) {
+            (None, TypeId::VOID) => None,
+            (Some(_), TypeId::VOID) => Some(self.fail(3079, span, "a `void` function cannot return a value")),
+            (None, _) => {
+                Some(self.fail_on(3080, span, [result], |[ty]| format!("this function must return a `{ty}`")))
+            }
+            (Some(value), _) => Some(self.expr_as(value, result)),
+        };
+        self.emit(StmtKind::Return(value), span);
+    }
+
+    #[inline(never)]
+    fn switch(&mut self, hint: Hint, selector: ast::ExprId, stmts: List<ast::StmtId>, span: Span) {
+        let selector = self.single(selector, "what a `switch` tests");
+        let is_signed = self
+            .ty(selector)
+            .numeric()
+            .is_some_and(|it| !it.scalar.is_unsigned() && it.scalar != Scalar::Bool);
+        let selector = self.convert(selector, if is_signed { TypeId::INT } else { TypeId::UINT });
+        let (ast, outer) = (self.ast, self.body);
+        let is_label = |stmt: &ast::StmtId| matches!(ast[*stmt].kind, Written::Label(_));
+        if !ast[stmts].first().is_some_and(is_label) || ast[stmts].last().is_some_and(is_label) {
+            return self.error(3000, span, "a `switch` must start with a label and end with a statement");
+        }
+        self.body.in_switch = true;
+        self.scopes.open_block();
+        let mut cases = Vec::new();
+        for section in ast[stmts].chunk_by(|_, next| !is_label(next)) {
+            let ast::Stmt { kind: Written::Label(value), span } = ast[section[0]] else { continue };
+            let label = value.map(|value| self.case_value(value));
+            let body = (section.len() > 1).then(|| self.statements(&section[1..]));
+            cases.push(Case {
+                label,
+                body: body.map(|body| self.module.add_stmt(StmtKind::Block(body), span)),
+                span,
+            });
+        }
+        self.scopes.close_block();
+        self.body = outer;
+        self.check_cases(&cases);
+        let cases = self.module.cases.add(cases);
+        self.emit(StmtKind::Switch { hint, selector, cases }, span);
+    }
+
+    fn case_value(&mut self, written: ast::ExprId) -> u32 {
+        let value = self.expr(written);
+        self.constant_integer(value).map(|value| value as u32).unwrap_or_else(|| {
+            self.fail_on(3020, self.span(value), [self.ty(value)], |_| {
+                "a `case` needs a constant scalar".to_owned()
+            });
+            0
+        })
+    }
+
+    #[inline(never)]
+    fn check_cases(&mut self, cases: &[Case]) {
+        let mut seen = FxHashMap::default();
+        for case in cases {
+            if let Some(earlier) = seen.insert(case.label, case.span) {
+                let error = Diagnostic::error(3532, case.span, "the `switch` already has this label");
+                self.report_if_reached(error.with_label(earlier, "here"));
+            }
+            if case.body.is_some_and(|body| self.errors == 0 && flow::completes(self.module, body)) {
+                let message = "a case with statements must end with `break` or `return`";
+                self.report_if_reached(Diagnostic::error(3533, case.span, message));
+            }
+        }
+    }
+}

@@ -1,0 +1,367 @@
+//! Turns written types into those of the IR.
+
+use umbrage_base::{Diagnostic, List, Model, Name, Span, limits};
+use umbrage_hlsl_ir::{Normalisation, Numeric, Object, ObjectKind, Scalar, Shape, Type, TypeId};
+use umbrage_interface::Dimension;
+
+use super::report::Wanted;
+use super::{Checker, Symbol};
+use crate::ast::{self, Modifiers, TypeKind, Word};
+use crate::{Dialect, builtin_types};
+
+const LONGEST_ARRAY: i64 = 65536;
+/// Arrays and structs inside each other.
+const DEEPEST_TYPE: usize = 64;
+
+const MAJORITY: Modifiers = Modifiers::ROW_MAJOR.union(Modifiers::COLUMN_MAJOR);
+const NORMALISED: Modifiers = Modifiers::UNORM.union(Modifiers::SNORM);
+/// The modifiers that belong to a type, and so survive a typedef.
+pub(super) const TYPE_MODIFIERS: Modifiers = MAJORITY.union(NORMALISED).union(Modifiers::CONST);
+
+/// A type, and the modifiers written with it or in its typedef.
+#[derive(Clone, Copy)]
+pub(super) struct Qualified {
+    pub(super) ty: TypeId,
+    pub(super) modifiers: Modifiers,
+}
+
+impl From<TypeId> for Qualified {
+    fn from(ty: TypeId) -> Self {
+        Self { ty, modifiers: Modifiers::empty() }
+    }
+}
+
+impl Checker<'_> {
+    #[inline]
+    pub(super) fn resolve_type(&mut self, id: ast::TypeId) -> Qualified {
+        let written = &self.ast[id];
+        match written.kind {
+            TypeKind::Known(ty)
+                if !written.row_major && !written.modifiers.intersects(MAJORITY | NORMALISED) =>
+            {
+                Qualified { ty, modifiers: written.modifiers }
+            }
+            _ => self.resolve_compound_type(written),
+        }
+    }
+
+    fn resolve_compound_type(&mut self, written: &ast::Type) -> Qualified {
+        let span = written.span;
+        if !self.descend(span) {
+            return TypeId::ERROR.into();
+        }
+        let Qualified { ty, modifiers } = match written.kind {
+            TypeKind::Known(ty) => ty.into(),
+            TypeKind::Named(name) => self.named_type(Word { name, span }),
+            TypeKind::Unsigned(signed) => self.unsigned(signed).into(),
+            TypeKind::Template(name, element, values) => self.template(Word { name, span }, element, values),
+            TypeKind::Struct(id) => self.define_struct(id).into(),
+            TypeKind::Array(element, lengths) => {
+                let element = self.resolve_type(element);
+                Qualified { ty: self.sized_array(element.ty, lengths), ..element }
+            }
+        };
+        self.depth -= 1;
+        let modifiers = modifiers | written.modifiers;
+        Qualified { ty: self.apply_modifiers(ty, modifiers, written), modifiers }
+    }
+
+    fn apply_modifiers(&mut self, ty: TypeId, modifiers: Modifiers, written: &ast::Type) -> TypeId {
+        let leaf = self.innermost_element(ty).numeric();
+        if ty == TypeId::ERROR {
+            return ty;
+        } else if modifiers.contains(NORMALISED)
+            || modifiers.intersects(NORMALISED) && !leaf.is_some_and(|leaf| leaf.scalar.is_float())
+        {
+            self.error(
+                3085,
+                written.span,
+                "only a floating-point type can be `unorm` or `snorm`, and not both",
+            );
+        }
+        let Some(matrix) = leaf.filter(|leaf| leaf.is_matrix()) else {
+            if modifiers.intersects(MAJORITY) {
+                self.error(3077, written.span, "only a matrix can be `row_major` or `column_major`");
+            }
+            return ty;
+        };
+        if modifiers.contains(MAJORITY) {
+            self.error(3048, written.span, "a matrix cannot be both `row_major` and `column_major`");
+        }
+        let by_default = written.row_major && !modifiers.intersects(MAJORITY);
+        let is_row_major = by_default || modifiers.contains(Modifiers::ROW_MAJOR);
+        let shape = if is_row_major { Shape::RowMajor } else { Shape::ColumnMajor };
+        self.replace_element(ty, Numeric { shape, ..matrix }.id())
+    }
+
+    pub(super) fn innermost_element(&self, mut ty: TypeId) -> TypeId {
+        while let Type::Array { element, .. } = self.module.types.get(ty) {
+            ty = element;
+        }
+        ty
+    }
+
+    fn replace_element(&mut self, ty: TypeId, innermost: TypeId) -> TypeId {
+        let Type::Array { element, length } = self.module.types.get(ty) else { return innermost };
+        let element = self.replace_element(element, innermost);
+        self.module.types.intern(Type::Array { element, length })
+    }
+
+    pub(super) fn named_type(&mut self, word: Word) -> Qualified {
+        match self.scopes.lookup(word.name) {
+            Some(Symbol::Type(qualified)) => return qualified,
+            Some(_) => return self.unknown_type(word),
+            None => {}
+        }
+        let written = self.text(word.name);
+        let text = builtin_types::alias(written).unwrap_or(written);
+        let numeric = match text {
+            "vector" => Some(Numeric::vector(Scalar::Float, 4)),
+            "matrix" => Some(Numeric::matrix(Scalar::Float, 4, 4)),
+            _ => builtin_types::numeric(text),
+        };
+        if let Some(numeric) = numeric {
+            return numeric.id().into();
+        }
+        let Some(kind) = builtin_types::object(text) else { return self.unknown_type(word) };
+        let element = match builtin_types::needs_arguments(kind) {
+            None => TypeId::VOID,
+            Some(false) => Numeric::vector(Scalar::Float, 4).id(),
+            Some(true) => {
+                self.error(
+                    3000,
+                    word.span,
+                    format!("`{text}` needs an element type, as in `{text}<float4>`"),
+                );
+                return TypeId::ERROR.into();
+            }
+        };
+        let is_old = matches!(kind, ObjectKind::Texture(Dimension::None, ..))
+            || matches!(kind, ObjectKind::Sampler(dimension) if dimension != Dimension::None);
+        if is_old {
+            self.refuse_if_strict(word.span, "this Direct3D 9 type");
+        }
+        self.module.types.intern(Type::Object(Object { kind, element, count: 0 })).into()
+    }
+
+    pub(super) fn refuse_if_strict(&mut self, span: Span, construct: &str) {
+        if self.options.dialect == Dialect::Strict {
+            self.error(3086, span, format!("strict mode (-Ges) does not allow {construct}"));
+        }
+    }
+
+    fn unknown_type(&mut self, word: Word) -> Qualified {
+        self.misnamed(word, Wanted::Type);
+        TypeId::ERROR.into()
+    }
+
+    fn unsigned(&mut self, signed: ast::TypeId) -> TypeId {
+        let ty = self.resolve_type(signed).ty;
+        match ty.numeric() {
+            Some(numeric @ Numeric { scalar: Scalar::Int, .. }) => numeric.with_scalar(Scalar::Uint).id(),
+            _ => self.bad_type(3085, self.ast[signed].span, ty, "`unsigned` goes only with `int`"),
+        }
+    }
+
+    fn bad_type(&mut self, code: u16, span: Span, ty: TypeId, rule: &str) -> TypeId {
+        self.fail_on(code, span, [ty], |[ty]| format!("{rule}, but this is `{ty}`"));
+        TypeId::ERROR
+    }
+
+    fn template(&mut self, word: Word, element: ast::TypeId, values: List<ast::ExprId>) -> Qualified {
+        let (span, values) = (self.ast[element].span, &self.ast[values]);
+        let element = self.resolve_type(element);
+        let kind = builtin_types::object(self.text(word.name));
+        let (fewest, most) = match kind {
+            None if self.text(word.name) == "vector" => (1, 1),
+            None => (2, 2),
+            Some(ObjectKind::InputPatch | ObjectKind::OutputPatch) => (1, 1),
+            Some(ObjectKind::Texture(dimension, ..)) => (0, usize::from(dimension.is_multisampled())),
+            Some(_) => (0, 0),
+        };
+        if !(fewest..=most).contains(&values.len()) {
+            self.error(
+                3000,
+                word.span,
+                format!("`{}` takes a type and {most} number(s)", self.text(word.name)),
+            );
+            return TypeId::ERROR.into();
+        }
+        match kind {
+            _ if element.ty == TypeId::ERROR => TypeId::ERROR.into(),
+            Some(kind) => self.object_type(kind, element, values.first().copied(), span).into(),
+            None => Qualified { ty: self.numeric_type(element.ty, values, span), ..element },
+        }
+    }
+
+    fn numeric_type(&mut self, element: TypeId, sizes: &[ast::ExprId], span: Span) -> TypeId {
+        let extra = sizes.len() as u16 - 1;
+        let Some(Numeric { scalar, shape: Shape::Scalar, .. }) = element.numeric() else {
+            return self.bad_type(3122 + extra, span, element, "the component type must be a scalar");
+        };
+        let mut size =
+            |size| self.bounded(size, 1..=4, [3052 + extra; 2], "a dimension").map(|size| size as u8);
+        let numeric = match *sizes {
+            [rows, columns] => size(rows).zip(size(columns)).map(|it| Numeric::matrix(scalar, it.0, it.1)),
+            _ => size(sizes[0]).map(|columns| Numeric::vector(scalar, columns)),
+        };
+        numeric.map_or(TypeId::ERROR, Numeric::id)
+    }
+
+    fn object_type(
+        &mut self,
+        kind: ObjectKind,
+        element: Qualified,
+        count: Option<ast::ExprId>,
+        span: Span,
+    ) -> TypeId {
+        let Qualified { ty: element, modifiers } = element;
+        if element == TypeId::VOID || self.has_objects(element) {
+            return self.bad_type(3124, span, element, "an element must be made of numbers");
+        }
+        let (kind, counts) = match kind {
+            ObjectKind::Texture(..) if !self.check_texel(element, span) => return TypeId::ERROR,
+            ObjectKind::Texture(dimension, access, _) => {
+                let normalisation = match modifiers & NORMALISED {
+                    Modifiers::UNORM => Normalisation::Unorm,
+                    Modifiers::SNORM => Normalisation::Snorm,
+                    _ => Normalisation::None,
+                };
+                (ObjectKind::Texture(dimension, access, normalisation), 0..=128)
+            }
+            ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => {
+                if !self.options.extensions && self.model_is(|model| model < Model::V5_1) {
+                    self.error(3000, span, "`ConstantBuffer` and `TextureBuffer` need shader model 5.1");
+                } else if self.struct_id(element).is_none() {
+                    return self.bad_type(3037, span, element, "the contents of a buffer must be a struct");
+                }
+                (kind, 0..=0)
+            }
+            _ => (kind, 1..=LONGEST_ARRAY),
+        };
+        let count = count.map_or(Some(0), |count| self.bounded(count, counts, [3058, 3059], "the count"));
+        count.map_or(TypeId::ERROR, |count| {
+            self.bounded_type(Type::Object(Object { kind, element, count }), span)
+        })
+    }
+
+    fn check_texel(&mut self, element: TypeId, span: Span) -> bool {
+        let leaves = self.leaves(element);
+        let words: usize =
+            leaves.iter().map(|leaf| 1 + usize::from(*leaf == Numeric::scalar(Scalar::Double).id())).sum();
+        if !(1..=4).contains(&words) {
+            self.bad_type(3037, span, element, "a texel must fit in four 32-bit values");
+        } else if leaves.iter().any(|&leaf| leaf != leaves[0]) {
+            self.bad_type(3020, span, element, "all components of a texel must have one type");
+        } else {
+            return true;
+        }
+        false
+    }
+
+    /// A constant integer in a range. The codes are for one that is not constant, and one that is out of range.
+    fn bounded(
+        &mut self,
+        written: ast::ExprId,
+        range: std::ops::RangeInclusive<i64>,
+        codes: [u16; 2],
+        what: &str,
+    ) -> Option<u32> {
+        let expr = self.expr(written);
+        match self.constant_integer(expr) {
+            Some(value) if range.contains(&value) => return Some(value as u32),
+            Some(value) => {
+                let message =
+                    format!("{what} must be from {} to {}, not {value}", range.start(), range.end());
+                self.error(codes[1], self.span(expr), message);
+            }
+            None => {
+                _ = self.fail_on(codes[0], self.span(expr), [self.ty(expr)], |_| {
+                    format!("{what} must be a constant scalar")
+                })
+            }
+        }
+        None
+    }
+
+    /// The type of a declarator. An outermost `[]` gives a length of 0.
+    #[inline]
+    pub(super) fn array(&mut self, element: TypeId, lengths: List<ast::ExprId>) -> TypeId {
+        let mut ty = element;
+        for (position, &length) in self.ast[lengths].iter().enumerate().rev() {
+            let ast::Expr { kind, span } = self.ast[length];
+            let length = match kind {
+                ast::ExprKind::Omitted if position == 0 => Some(0),
+                ast::ExprKind::Omitted => {
+                    self.error(3073, span, "only the first dimension of an array can be left out");
+                    None
+                }
+                _ => self.bounded(length, 1..=LONGEST_ARRAY, [3058, 3059], "an array's length"),
+            };
+            ty = match length {
+                Some(length) if ty != TypeId::ERROR => {
+                    self.bounded_type(Type::Array { element: ty, length }, span)
+                }
+                _ => return TypeId::ERROR,
+            };
+        }
+        ty
+    }
+
+    pub(super) fn sized_array(&mut self, element: TypeId, lengths: List<ast::ExprId>) -> TypeId {
+        let ty = self.array(element, lengths);
+        if lengths.is_empty() || self.unsized_element(ty).is_none() {
+            return ty;
+        }
+        self.error(3072, self.ast[self.ast[lengths][0]].span, "this array needs a length");
+        TypeId::ERROR
+    }
+
+    #[inline]
+    pub(super) fn unsized_element(&self, ty: TypeId) -> Option<TypeId> {
+        if let Type::Array { element, length: 0 } = self.module.types.get(ty) { Some(element) } else { None }
+    }
+
+    pub(super) fn bounded_type(&mut self, ty: Type, span: Span) -> TypeId {
+        let id = self.module.types.intern(ty);
+        if self.module.types.components(id) > limits::COMPONENTS {
+            self.report(Diagnostic::limit(span, "components in one type", limits::COMPONENTS));
+        } else if self.type_depth(id) > DEEPEST_TYPE {
+            self.report(Diagnostic::limit(span, "types inside each other", DEEPEST_TYPE));
+        } else {
+            return id;
+        }
+        TypeId::ERROR
+    }
+
+    pub(super) fn type_depth(&self, ty: TypeId) -> usize {
+        match self.module.types.get(ty) {
+            Type::Array { element, .. } | Type::Object(Object { element, .. }) => {
+                1 + self.type_depth(element)
+            }
+            Type::Struct(id) => self.structs[id].depth,
+            _ => 0,
+        }
+    }
+
+    pub(super) fn typedef(&mut self, base: Qualified, declarator: &ast::Declarator) {
+        let ty = self.sized_array(base.ty, declarator.dimensions);
+        self.check_modifiers(base.modifiers, &super::modifiers::TYPEDEF, declarator.word);
+        self.declare(
+            declarator.word,
+            Symbol::Type(Qualified { ty, modifiers: base.modifiers & TYPE_MODIFIERS }),
+        );
+    }
+
+    pub(super) fn string_type(&mut self) -> TypeId {
+        self.plain_object(ObjectKind::String)
+    }
+
+    pub(super) fn plain_object(&mut self, kind: ObjectKind) -> TypeId {
+        self.module.types.intern(Type::Object(Object { kind, element: TypeId::VOID, count: 0 }))
+    }
+
+    pub(super) fn intern_name(&mut self, text: &str) -> Name {
+        self.module.names.intern(text)
+    }
+}

@@ -1,0 +1,267 @@
+//! Declarations of variables and buffers.
+
+use umbrage_base::{Diagnostic, Model};
+use umbrage_hlsl_ir::{
+    self as ir, Buffer, BufferId, ExprId, Scalar, StmtKind, Storage, StructId, TypeId, Variable, VariableId,
+    VulkanAttributes, evaluate,
+};
+
+use super::report::Wanted;
+use super::types::Qualified;
+use super::{Checker, Symbol, modifiers};
+use crate::Dialect;
+use crate::ast::{self, Declarator, Modifiers, Word};
+
+/// Where a declaration stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Place {
+    Global(Option<BufferId>),
+    Member(StructId),
+    Local,
+    /// At the start of a `for`. As in FXC, the variable outlives the loop.
+    Loop,
+    Annotation,
+}
+
+impl Checker<'_> {
+    pub(super) fn declaration(&mut self, id: ast::DeclarationId, place: Place) {
+        let declaration = &self.ast[id];
+        let base = self.resolve_type(declaration.ty);
+        let vulkan =
+            (!declaration.attributes.is_empty()).then(|| self.vulkan_attributes(declaration.attributes));
+        for declarator in &self.ast[declaration.declarators] {
+            match place {
+                _ if declaration.is_typedef => self.typedef(base, declarator),
+                Place::Local | Place::Loop => self.local(base, declarator, place),
+                Place::Member(owner) if !base.modifiers.contains(Modifiers::STATIC) => {
+                    self.field(owner, base, declarator, vulkan.as_ref().and_then(|it| it.1));
+                }
+                Place::Member(_) => self.global(base, declarator, place, None),
+                Place::Global(_) => self.global(base, declarator, place, vulkan.as_ref().map(|it| &it.0)),
+                Place::Annotation => self.annotation(base, declarator),
+            }
+        }
+    }
+
+    /// A declarator's type and initialiser, which completes a length that was left out.
+    #[inline]
+    pub(super) fn initialised(
+        &mut self,
+        base: Qualified,
+        declarator: &Declarator,
+    ) -> (TypeId, Option<ExprId>) {
+        let ty = self.array(base.ty, declarator.dimensions);
+        match declarator.initialiser {
+            Some(value) => self.initialiser(ty, value),
+            None => (ty, None),
+        }
+    }
+
+    fn misdeclared(&mut self, code: u16, word: Word, fault: &str) {
+        self.error(code, word.span, format!("`{}` {fault}", self.text(word.name)));
+    }
+
+    /// The rules of every variable that holds a value of its own.
+    #[inline]
+    fn check_storage(&mut self, ty: TypeId, base: Qualified, declarator: &Declarator) {
+        if declarator.initialiser.is_some() {
+        } else if self.unsized_element(ty).is_some() {
+            self.misdeclared(3074, declarator.word, "needs a length or an initialiser");
+        } else if base.modifiers & (Modifiers::CONST | Modifiers::STATIC) == Modifiers::CONST {
+            self.misdeclared(3012, declarator.word, "is `const`, so it needs an initialiser");
+        }
+    }
+
+    fn local(&mut self, base: Qualified, declarator: &Declarator, place: Place) {
+        let word = declarator.word;
+        self.check_modifiers(base.modifiers, &modifiers::LOCAL, word);
+        if !declarator.locations.is_empty() {
+            self.misdeclared(3043, word, "is a local variable, so it cannot have a semantic or a register");
+        } else if !declarator.annotations.is_empty() {
+            self.misdeclared(3040, word, "is a local variable, so it cannot have annotations");
+        } else if base.ty == TypeId::VOID {
+            self.misdeclared(3038, word, "cannot be `void`");
+        }
+        let (ty, initialiser) = self.initialised(base, declarator);
+        self.check_storage(ty, base, declarator);
+        let storage =
+            if base.modifiers.contains(Modifiers::STATIC) { Storage::Static } else { Storage::Local };
+        let mut variable = Variable { initialiser, ..Variable::new(word.name, ty, word.span, storage) };
+        variable.varying.modifiers = modifiers::lower(base.modifiers);
+        let id = self.module.variables.push(variable);
+        match storage {
+            Storage::Static => self.module.globals.push(id),
+            _ => self.emit(StmtKind::Declare(id), word.span),
+        }
+        if let Some(earlier) = self.scopes.declare(word.name, Symbol::Variable(id)) {
+            self.redeclared_local(word, earlier, place);
+        }
+    }
+
+    fn redeclared_local(&mut self, word: Word, earlier: Symbol, place: Place) {
+        let Symbol::Variable(id) = earlier else { return self.redefined(3003, word, earlier) };
+        let Variable { storage, span, .. } = self.module.variables[id];
+        if place == Place::Loop {
+            let message =
+                format!("this `{}` replaces the earlier one, even after the loop", self.text(word.name));
+            self.report(Diagnostic::warning(3078, word.span, message).with_label(span, "the earlier one"));
+        } else {
+            self.redefined(if storage == Storage::Parameter { 3036 } else { 3003 }, word, earlier);
+        }
+    }
+
+    fn global(
+        &mut self,
+        base: Qualified,
+        declarator: &Declarator,
+        place: Place,
+        vulkan: Option<&VulkanAttributes>,
+    ) {
+        let word = declarator.word;
+        self.check_modifiers(base.modifiers, &modifiers::GLOBAL, word);
+        self.annotations(declarator.annotations);
+        let (ty, initialiser) = self.initialised(base, declarator);
+        if let Some((space, name)) = self.scopes.split(word.name) {
+            let member = space.and_then(|space| self.scopes.own_member(space, name));
+            return self.define_static_member(word, member, ty, initialiser);
+        }
+        let storage = match place {
+            _ if base.modifiers.contains(Modifiers::GROUPSHARED) => Storage::GroupShared,
+            Place::Global(buffer) if !base.modifiers.contains(Modifiers::STATIC) => Storage::Uniform(buffer),
+            _ => Storage::Static,
+        };
+        let name = self.scopes.qualify(word.name, &mut self.module.names);
+        let mut variable = Variable { initialiser, ..Variable::new(name, ty, word.span, storage) };
+        variable.varying = self.varying(base.modifiers - Modifiers::UNIFORM, declarator.locations, None);
+        variable.registers = self.registers(declarator.locations);
+        variable.pack_offset =
+            self.pack_offset(declarator.locations, matches!(place, Place::Global(Some(_))));
+        match storage {
+            Storage::Uniform(buffer) => self.check_uniform(&mut variable, word, buffer.is_none()),
+            _ => self.check_storage(ty, base, declarator),
+        }
+        let id = self.module.variables.push(variable);
+        if base.ty != TypeId::VOID {
+            self.module.globals.push(id);
+        }
+        self.module.vulkan.extend(vulkan.map(|attributes| (id, attributes.clone())));
+        self.declare(word, Symbol::Variable(id));
+    }
+
+    fn check_uniform(&mut self, variable: &mut Variable, word: Word, is_loose: bool) {
+        let element = self.innermost_element(variable.ty);
+        if self.unsized_element(variable.ty).is_some() && self.module.types.object(element).is_none() {
+            self.misdeclared(3074, word, "needs a length or an initialiser");
+        }
+        self.check_half_global(element, word, is_loose);
+        let Some(value) = variable.initialiser else { return };
+        if self.has_objects(variable.ty) {
+            // The host binds objects, whatever an effect would put in them.
+            variable.initialiser = None;
+        } else if self.errors == 0 && evaluate(self.module, value).is_none() {
+            let message =
+                format!("the default value of the uniform `{}` must be constant", self.text(word.name));
+            let error = Diagnostic::error(3011, self.span(value), message);
+            self.report(error.with_note("a global is a uniform unless it is `static`"));
+        }
+    }
+
+    fn check_half_global(&mut self, element: TypeId, word: Word, is_loose: bool) {
+        if is_loose
+            && element.numeric().is_some_and(|numeric| numeric.scalar == Scalar::Half)
+            && !self.options.extensions
+            && self.options.dialect != Dialect::Compatible
+            && self.model_is(|model| model >= Model::Level9_0)
+        {
+            self.misdeclared(3650, word, "is a `half` uniform, which this profile allows only with -Gec");
+        }
+    }
+
+    /// `static float S::member = value;`.
+    fn define_static_member(
+        &mut self,
+        word: Word,
+        member: Option<Symbol>,
+        ty: TypeId,
+        value: Option<ExprId>,
+    ) {
+        let Some(symbol @ Symbol::Variable(id)) = member else {
+            self.misnamed(word, Wanted::Variable);
+            return;
+        };
+        let variable = &mut self.module.variables[id];
+        if variable.storage != Storage::Static || variable.initialiser.is_some() || variable.ty != ty {
+            return self.redefined(3003, word, symbol);
+        }
+        variable.initialiser = value;
+        // Its initialiser runs here, after those of the globals that it may read.
+        self.module.globals.retain(|&global| global != id);
+        self.module.globals.push(id);
+    }
+
+    fn annotation(&mut self, base: Qualified, declarator: &Declarator) {
+        self.check_modifiers(base.modifiers, &modifiers::ANNOTATION, declarator.word);
+        let (ty, _) = self.initialised(base, declarator);
+        self.check_storage(ty, Qualified { modifiers: Modifiers::CONST, ..base }, declarator);
+        let id = self.module.variables.push(Variable::new(
+            declarator.word.name,
+            ty,
+            declarator.word.span,
+            Storage::Local,
+        ));
+        self.declare(declarator.word, Symbol::Variable(id));
+    }
+
+    pub(super) fn parameter(&mut self, id: ast::DeclarationId) -> VariableId {
+        let declaration = &self.ast[id];
+        let declarator = &self.ast[declaration.declarators][0];
+        let (word, mut base) = (declarator.word, self.resolve_type(declaration.ty));
+        self.check_modifiers(base.modifiers, &modifiers::PARAMETER, word);
+        let (ty, initialiser) = self.initialised(base, declarator);
+        if base.ty == TypeId::VOID {
+            self.misdeclared(3038, word, "cannot be `void`");
+        } else if self.unsized_element(ty).is_some() {
+            self.misdeclared(3072, word, "needs a length");
+        } else if initialiser.is_some() && base.modifiers.contains(Modifiers::OUT) {
+            self.misdeclared(3113, word, "is an output, so it cannot have a default value");
+        }
+        if !base.modifiers.contains(Modifiers::OUT) {
+            base.modifiers |= Modifiers::IN;
+        }
+        let location =
+            (!declaration.attributes.is_empty()).then(|| self.vulkan_attributes(declaration.attributes).1);
+        let variable = Variable {
+            initialiser,
+            varying: self.varying(base.modifiers, declarator.locations, location.flatten()),
+            registers: self.registers(declarator.locations),
+            primitive: modifiers::primitive(base.modifiers),
+            ..Variable::new(word.name, ty, word.span, Storage::Parameter)
+        };
+        self.module.variables.push(variable)
+    }
+
+    pub(super) fn this_parameter(&mut self, owner: StructId, word: Word) -> VariableId {
+        let mut variable =
+            Variable::new(self.intern_name("this"), self.structs[owner].ty, word.span, Storage::Parameter);
+        variable.varying.modifiers = ir::Modifiers::THIS | ir::Modifiers::IN;
+        self.module.variables.push(variable)
+    }
+
+    pub(super) fn buffer(&mut self, id: ast::BufferId) {
+        let ast::Buffer { attributes, is_texture, declarator, items } = self.ast[id];
+        if !declarator.dimensions.is_empty() {
+            self.misdeclared(3000, declarator.word, "cannot be an array; `ConstantBuffer<T>` can");
+        }
+        self.annotations(declarator.annotations);
+        let buffer = Buffer {
+            name: self.scopes.qualify(declarator.word.name, &mut self.module.names),
+            span: declarator.word.span,
+            is_texture,
+            registers: self.registers(declarator.locations),
+            vulkan: self.vulkan_attributes(attributes).0.hints,
+            position: self.module.globals.len() as u32,
+        };
+        let buffer = self.module.buffers.push(buffer);
+        self.items(items, Some(buffer));
+    }
+}

@@ -1,0 +1,58 @@
+//! How the caller supplies the files that `#include` names.
+
+use std::borrow::Cow;
+
+/// A file's name, for messages, and its bytes: UTF-8, or UTF-16 with a byte order mark.
+#[derive(Clone, Debug)]
+pub struct Source<'a> {
+    /// `#pragma once` takes two files of one name to be the same.
+    pub name: String,
+    pub bytes: Cow<'a, [u8]>,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(name: impl Into<String>, bytes: &'a (impl AsRef<[u8]> + ?Sized)) -> Self {
+        Self { name: name.into(), bytes: Cow::Borrowed(bytes.as_ref()) }
+    }
+}
+
+/// One `#include` line.
+#[derive(Clone, Copy, Debug)]
+pub struct Include<'a> {
+    /// The text between the quotes or angle brackets.
+    pub path: &'a str,
+    /// In angle brackets.
+    pub is_system: bool,
+    /// The [`Source::name`] of the file that holds the line.
+    pub includer: &'a str,
+    /// Which file that is: `None` for the main one, or `Some(n)` for the resolver's `n`th answer, from 0.
+    pub includer_index: Option<usize>,
+}
+
+pub trait IncludeResolver<'a> {
+    /// Finds a file, or says why it cannot be read.
+    fn resolve(&mut self, include: Include<'_>) -> Result<Source<'a>, String>;
+}
+
+impl<'a, F: FnMut(Include<'_>) -> Result<Source<'a>, String>> IncludeResolver<'a> for F {
+    fn resolve(&mut self, include: Include<'_>) -> Result<Source<'a>, String> {
+        self(include)
+    }
+}
+
+/// Refuses every `#include`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NoIncludes;
+
+impl<'a> IncludeResolver<'a> for NoIncludes {
+    fn resolve(&mut self, _: Include<'_>) -> Result<Source<'a>, String> {
+        Err("the caller supplied no way to read files".to_owned())
+    }
+}
+
+pub(crate) fn decode(bytes: Cow<'_, [u8]>) -> Cow<'_, str> {
+    match bytes {
+        Cow::Borrowed(bytes) => encoding_rs::UTF_8.decode(bytes).0,
+        Cow::Owned(bytes) => Cow::Owned(decode(Cow::Borrowed(&bytes)).into_owned()),
+    }
+}

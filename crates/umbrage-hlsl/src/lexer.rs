@@ -1,0 +1,272 @@
+//! Cuts text into tokens. Space and comments are skipped outside the generated automaton, with `memchr`.
+
+use logos::Logos;
+use memchr::{memchr, memchr3};
+use umbrage_base::{Name, Names, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Token {
+    pub(crate) kind: Kind,
+    pub(crate) follows_space: bool,
+    /// A macro's name met inside its own expansion, which stays as it is.
+    pub(crate) is_inert: bool,
+    /// The spelling, for the kinds that have no fixed one.
+    pub(crate) name: Name,
+    /// For a token from a macro's body, the place where the macro was used.
+    pub(crate) span: Span,
+}
+
+impl Token {
+    pub(crate) fn new(kind: Kind, name: Name, span: Span) -> Self {
+        Self { kind, follows_space: false, is_inert: false, name, span }
+    }
+
+    pub(crate) fn marker(kind: Kind, span: Span) -> Self {
+        Self::new(kind, Name(0), span)
+    }
+
+    pub(crate) fn text(self, names: &Names) -> &str {
+        self.kind.fixed_text().unwrap_or_else(|| &names[self.name])
+    }
+
+    /// The token as a message names it.
+    pub(crate) fn describe(self, names: &Names) -> String {
+        match self.kind {
+            Kind::End => "the end of the file".to_owned(),
+            Kind::LineEnd | Kind::EndOfList => "the end of the line".to_owned(),
+            _ => format!("`{}`", self.text(names)),
+        }
+    }
+}
+
+macro_rules! kinds {
+    ($($punctuation:ident $text:literal)+) => {
+        #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum Kind {
+            /// As in FXC, a qualified name is one token.
+            #[regex(r"(::)?[A-Za-z_][A-Za-z0-9_]*(::[A-Za-z_][A-Za-z0-9_]*)*")]
+            Word,
+            #[regex(r"([1-9][0-9]*|0[0-7]*|0[xX][0-9a-fA-F]+)([uU][lL]?|[lL][uU]?|[uU]?[iI]64)?")]
+            Integer,
+            #[regex(r"(([0-9]+\.[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?|[0-9]+[eE][+-]?[0-9]+)[fFhHlL]?")]
+            #[regex(r"1\.#(INF|IND|QNAN|SNAN)[fFhHlL]?")]
+            Float,
+            #[regex(r#""([^"\\\n]|\\[^\r]|\\\r\n)*""#)]
+            String,
+            #[regex(r"'([^'\\\n]|\\[^\n][0-9a-fA-F]*)'")]
+            Character,
+            /// A character that starts no token.
+            Stray,
+            /// A `#pragma` line that later stages need. Its spelling is the line.
+            Pragma,
+            $(#[token($text)] $punctuation,)+
+            LineEnd,
+            /// A block comment that is never closed.
+            OpenComment,
+            End,
+            /// In a macro's body, the argument whose position is in `name`.
+            Parameter,
+            /// Ends the expansion of the macro whose position is in `name`.
+            EndOfMacro,
+            /// Ends a list of tokens that is being expanded by itself.
+            EndOfList,
+        }
+
+        impl Kind {
+            pub(crate) fn fixed_text(self) -> Option<&'static str> {
+                match self {
+                    $(Self::$punctuation => Some($text),)+
+                    _ if self as u8 > Self::Pragma as u8 => Some(""),
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+kinds! {
+    OpenParen "(" CloseParen ")" OpenBracket "[" CloseBracket "]" OpenBrace "{" CloseBrace "}"
+    Comma "," Semicolon ";" Colon ":" Scope "::" Dot "." Ellipsis "..." Question "?"
+    Plus "+" Minus "-" Star "*" Slash "/" Percent "%" Increment "++" Decrement "--"
+    Ampersand "&" Bar "|" Caret "^" Tilde "~" Bang "!" And "&&" Or "||" ShiftLeft "<<" ShiftRight ">>"
+    Less "<" Greater ">" LessEqual "<=" GreaterEqual ">=" Equal "==" NotEqual "!="
+    Assign "=" PlusAssign "+=" MinusAssign "-=" StarAssign "*=" SlashAssign "/=" PercentAssign "%="
+    AmpersandAssign "&=" BarAssign "|=" CaretAssign "^=" ShiftLeftAssign "<<=" ShiftRightAssign ">>="
+    Hash "#" Paste "##" Charize "#@"
+}
+
+/// A place in a text whose first byte has the offset `base`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Cursor {
+    pub(crate) position: usize,
+    pub(crate) base: u32,
+    /// No token has been read from this line.
+    pub(crate) at_line_start: bool,
+}
+
+impl Cursor {
+    pub(crate) fn new(base: u32) -> Self {
+        Self { position: 0, base, at_line_start: true }
+    }
+
+    pub(crate) fn offset(self) -> u32 {
+        self.base + self.position as u32
+    }
+
+    /// Reads a token. `IN_LINE` stops before the line's end; otherwise a `#` that opens a line leaves
+    /// `at_line_start` set.
+    #[inline(always)]
+    pub(crate) fn next<const IN_LINE: bool>(&mut self, text: &str, names: &mut Names) -> Token {
+        let before = self.position;
+        if let Some(kind) = self.skip_space::<IN_LINE>(text.as_bytes()) {
+            let token = Token::marker(kind, Span::at(self.offset()));
+            if kind == Kind::OpenComment {
+                self.position = text.len();
+            }
+            return token;
+        }
+        let (start, rest) = (self.position, &text[self.position..]);
+        let mut lexer = Kind::lexer(rest);
+        let (kind, length) = match lexer.next() {
+            Some(Ok(kind)) => (kind, lexer.span().end),
+            _ => (Kind::Stray, rest.ceil_char_boundary(1)),
+        };
+        self.position += length;
+        self.at_line_start &= kind == Kind::Hash;
+        let name = if kind as u8 <= Kind::Stray as u8 { names.intern(&rest[..length]) } else { Name(0) };
+        let span = Span { start: self.base + start as u32, end: self.offset() };
+        Token { kind, follows_space: start != before, is_inert: false, name, span }
+    }
+
+    /// Reads the letters and digits that come next in the line, if any.
+    pub(crate) fn next_word<'t>(&mut self, text: &'t str) -> &'t str {
+        self.skip_space::<true>(text.as_bytes());
+        let rest = &text[self.position..];
+        let length = rest.bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
+        self.position += length;
+        &rest[..length]
+    }
+
+    /// Moves to the next token, or says why there is none.
+    #[inline(always)]
+    fn skip_space<const IN_LINE: bool>(&mut self, text: &[u8]) -> Option<Kind> {
+        let mut at = self.position;
+        let obstacle = loop {
+            let Some(&byte) = text.get(at) else {
+                break Some(if IN_LINE { Kind::LineEnd } else { Kind::End });
+            };
+            at += match byte {
+                b' ' => 1,
+                b'\n' if IN_LINE => break Some(Kind::LineEnd),
+                b'\n' => {
+                    self.at_line_start = true;
+                    1
+                }
+                // Callers in C often count the terminator, and DOS editors end a file with 0x1a.
+                b'\t'..=b'\r' | 0 | 0x1a => 1,
+                b'/' | b'\\' => match text[at..] {
+                    [b'/', b'/', ..] => line_comment_end(text, at) - at,
+                    [b'/', b'*', ..] => match block_comment_end(text, at) {
+                        Some(end) => end - at,
+                        None => break Some(Kind::OpenComment),
+                    },
+                    [b'\\', b'\n', ..] => 2,
+                    [b'\\', b'\r', b'\n', ..] => 3,
+                    _ => break None,
+                },
+                _ => break None,
+            };
+        };
+        self.position = at;
+        obstacle
+    }
+
+    /// Moves to the end of the line, through continuations and comments, without making tokens.
+    pub(crate) fn skip_line(&mut self, text: &[u8]) {
+        while let Some(at) = memchr3(b'\n', b'/', b'"', &text[self.position..]).map(|at| self.position + at) {
+            self.position = match text[at] {
+                b'\n' if is_continued(text, at) => at + 1,
+                b'\n' => return self.position = at,
+                _ => match opaque_end(text, at) {
+                    Some(end) => end,
+                    None => return self.position = at,
+                },
+            };
+        }
+        self.position = text.len();
+    }
+
+    /// Moves past the next `#` that opens a line, without making tokens. Returns false at the text's end.
+    pub(crate) fn skip_to_directive(&mut self, text: &[u8]) -> bool {
+        // The end of the last comment that had nothing before it on its line.
+        let mut blank_until = usize::MAX;
+        while let Some(at) = memchr3(b'#', b'/', b'"', &text[self.position..]).map(|at| self.position + at) {
+            let opens_line = || {
+                let blank = text[..at].iter().rposition(|byte| !matches!(byte, b' ' | b'\t' | 0xb..=0xd));
+                blank.is_none_or(|last| match text[last] {
+                    b'\n' => !is_continued(text, last),
+                    _ => last + 1 == blank_until,
+                })
+            };
+            if text[at] == b'#' {
+                self.position = at + 1;
+                if opens_line() {
+                    return true;
+                }
+            } else {
+                self.position = opaque_end(text, at).unwrap_or(text.len());
+                if text[at..].starts_with(b"/*") && opens_line() {
+                    blank_until = self.position;
+                }
+            }
+        }
+        self.position = text.len();
+        false
+    }
+}
+
+/// Whether a backslash comes before the newline at `at`.
+fn is_continued(text: &[u8], at: usize) -> bool {
+    matches!(text[..at], [.., b'\\'] | [.., b'\\', b'\r'])
+}
+
+/// The end of the comment, string or lone character at `at`, or `None` for a comment that has none.
+fn opaque_end(text: &[u8], at: usize) -> Option<usize> {
+    match text[at..] {
+        [b'/', b'/', ..] => Some(line_comment_end(text, at)),
+        [b'/', b'*', ..] => block_comment_end(text, at),
+        [b'"', ..] => Some(string_end(text, at)),
+        _ => Some(at + 1),
+    }
+}
+
+fn line_comment_end(text: &[u8], mut at: usize) -> usize {
+    while let Some(newline) = memchr(b'\n', &text[at..]).map(|length| at + length) {
+        if !is_continued(text, newline) {
+            return newline;
+        }
+        at = newline + 1;
+    }
+    text.len()
+}
+
+fn block_comment_end(text: &[u8], start: usize) -> Option<usize> {
+    let body = text.get(start + 3..)?;
+    let close = memchr::memchr_iter(b'/', body).find(|&slash| text[start + 2 + slash] == b'*')?;
+    Some(start + 4 + close)
+}
+
+/// A string that is not closed ends with its line.
+fn string_end(text: &[u8], start: usize) -> usize {
+    let mut at = start + 1;
+    while let Some(found) = text.get(at..).and_then(|rest| memchr3(b'"', b'\\', b'\n', rest)) {
+        at += found;
+        match text[at..] {
+            [b'"', ..] => return at + 1,
+            [b'\n', ..] => return at,
+            [_, b'\r', b'\n', ..] => at += 3,
+            _ => at += 2,
+        }
+    }
+    text.len()
+}

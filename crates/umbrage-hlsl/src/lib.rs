@@ -1,0 +1,35 @@
+//! The HLSL front end of Umbrage: preprocessor, parser and type checker. It accepts what FXC accepts, refuses
+//! with FXC's codes, and gives HLSL IR. It knows nothing of VSIR or registers, and never opens a file.
+//!
+//! Text flows through `lexer`, `preprocess`, `parse` (which builds the `ast`) and `check`. Start at [`analyse`].
+//!
+//! ```
+//! use umbrage_base::MessageStyle;
+//! use umbrage_hlsl::{NoIncludes, Options, Source, analyse};
+//!
+//! let options = Options { profile: Some("ps_5_0".parse()?), entry_point: Some("main"), ..Options::default() };
+//! let source = Source::new("tint.hlsl", "float4 tint; float4 main() : SV_Target { return tnit; }");
+//! let analysis = analyse(source, &options, &mut NoIncludes);
+//!
+//! assert!(analysis.program.is_none());
+//! let messages = analysis.sources.render(&analysis.diagnostics, MessageStyle::Fxc);
+//! assert!(messages.starts_with("tint.hlsl(1,49): error X3004: "));
+//! assert!(messages.contains("did you mean `tint`?"));
+//! # Ok::<(), umbrage_base::UnknownProfile>(())
+//! ```
+
+mod ast;
+mod builtin_types;
+mod check;
+mod include;
+mod lexer;
+mod literal;
+mod operators;
+mod parse;
+mod pipeline;
+mod preprocess;
+mod scopes;
+
+pub use include::{Include, IncludeResolver, NoIncludes, Source};
+pub use pipeline::{Analysis, Dialect, Options, Preprocessed, Program, analyse, preprocess};
+pub use preprocess::WarningPragmas;

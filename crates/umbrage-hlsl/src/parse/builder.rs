@@ -1,0 +1,231 @@
+//! The actions of the grammar: they add nodes to the tree, and tell the feed which names are types.
+
+use std::cell::RefCell;
+
+use lalrpop_util::ErrorRecovery;
+use umbrage_base::{List, Name, Span};
+use umbrage_hlsl_ir::{self as ir, BinaryOp, StructKind, UnaryOp};
+
+use super::feed::Terminal;
+use super::words::Class;
+use super::{Shared, SyntaxError};
+use crate::ast::*;
+use crate::operators::precedence;
+use crate::scopes::Space;
+
+/// Where an unfinished list starts on its stack.
+#[derive(Clone, Copy)]
+pub(crate) struct Mark(u32);
+
+/// An unfinished run of binary operators: where its waiting operands start, and its last operand.
+#[derive(Clone, Copy)]
+pub(crate) struct Chain(u32, ExprId);
+
+pub(crate) struct Builder<'a> {
+    pub(crate) ast: Ast,
+    shared: &'a RefCell<Shared>,
+    /// Left operands, each with an operator that binds more tightly than the one before.
+    waiting: Vec<(ExprId, BinaryOp)>,
+    /// What `leave_space` goes back to: the space and its floor.
+    outer_spaces: Vec<(Space, u32)>,
+}
+
+impl<'a> Builder<'a> {
+    pub(super) fn new(shared: &'a RefCell<Shared>, ast: Ast) -> Self {
+        Self { ast, shared, waiting: Vec::new(), outer_spaces: Vec::new() }
+    }
+
+    #[inline]
+    pub(crate) fn open_list<T: Listed>(&mut self, item: T) -> Mark {
+        let mark = Mark(T::lists(&mut self.ast).open.len() as u32);
+        self.extend_list(mark, item)
+    }
+
+    #[inline]
+    pub(crate) fn extend_list<T: Listed>(&mut self, mark: Mark, item: T) -> Mark {
+        T::lists(&mut self.ast).open.push(item);
+        mark
+    }
+
+    #[inline]
+    pub(crate) fn close_list<T: Listed>(&mut self, mark: Mark) -> List<T> {
+        let Lists { open, finished } = T::lists(&mut self.ast);
+        finished.add(open.drain(mark.0 as usize..))
+    }
+
+    pub(crate) fn single<T: Listed>(&mut self, item: T) -> List<T> {
+        T::lists(&mut self.ast).finished.add([item])
+    }
+
+    #[inline]
+    pub(crate) fn expr(&mut self, start: u32, kind: ExprKind, end: u32) -> ExprId {
+        self.ast.exprs.push(Expr { kind, span: Span { start, end } })
+    }
+
+    #[inline]
+    pub(crate) fn stmt(&mut self, start: u32, kind: StmtKind, end: u32) -> StmtId {
+        self.ast.stmts.push(Stmt { kind, span: Span { start, end } })
+    }
+
+    #[inline]
+    pub(crate) fn ty(&mut self, start: u32, kind: TypeKind, end: u32) -> TypeId {
+        let (modifiers, row_major) = (Modifiers::empty(), self.shared.borrow().row_major);
+        self.ast.types.push(Type { kind, modifiers, row_major, span: Span { start, end } })
+    }
+
+    #[inline]
+    pub(crate) fn known_type(&mut self, start: u32, name: Name, end: u32) -> TypeId {
+        let kind = match self.shared.borrow().classes[name.0 as usize] {
+            Class::Known(ty) => TypeKind::Known(ty),
+            _ => TypeKind::Named(name),
+        };
+        self.ty(start, kind, end)
+    }
+
+    pub(crate) fn modify(&mut self, modifiers: Modifiers, ty: TypeId) -> TypeId {
+        self.ast.types[ty].modifiers = modifiers;
+        ty
+    }
+
+    pub(crate) fn signed(&mut self, start: u32, sign: BinaryOp, value: ExprId, end: u32) -> ExprId {
+        let kind = if sign == BinaryOp::Add {
+            ExprKind::Plus(value)
+        } else {
+            ExprKind::Unary(UnaryOp::Negate, value)
+        };
+        self.expr(start, kind, end)
+    }
+
+    #[inline]
+    pub(crate) fn open_chain(&mut self, left: ExprId, op: BinaryOp, right: ExprId) -> Chain {
+        self.waiting.push((left, op));
+        Chain(self.waiting.len() as u32 - 1, right)
+    }
+
+    pub(crate) fn extend_chain(&mut self, chain: Chain, op: BinaryOp, right: ExprId) -> Chain {
+        let left = self.reduce_chain(chain, precedence(op));
+        self.waiting.push((left, op));
+        Chain(chain.0, right)
+    }
+
+    #[inline]
+    pub(crate) fn close_chain(&mut self, chain: Chain) -> ExprId {
+        self.reduce_chain(chain, 0)
+    }
+
+    fn reduce_chain(&mut self, Chain(start, mut right): Chain, weakest: u8) -> ExprId {
+        while self.waiting.len() > start as usize
+            && let Some((left, op)) = self.waiting.pop_if(|&mut (_, op)| precedence(op) >= weakest)
+        {
+            let (start, end) = (self.ast[left].span.start, self.ast[right].span.end);
+            right = self.expr(start, ExprKind::Binary(op, left, right), end);
+        }
+        right
+    }
+
+    pub(crate) fn attributed(&mut self, start: u32, attribute: Attribute, stmt: StmtId) -> StmtId {
+        self.stmt(start, StmtKind::Attributed(attribute, stmt), attribute.word.span.end)
+    }
+
+    #[inline]
+    pub(crate) fn declaration(
+        &mut self,
+        attributes: List<Attribute>,
+        ty: TypeId,
+        declarators: List<Declarator>,
+    ) -> DeclarationId {
+        self.ast.declarations.push(Declaration { is_typedef: false, attributes, ty, declarators })
+    }
+
+    pub(crate) fn typedef(&mut self, ty: TypeId, declarators: List<Declarator>) -> DeclarationId {
+        self.ast.declarations.push(Declaration { is_typedef: true, attributes: List::EMPTY, ty, declarators })
+    }
+
+    #[inline]
+    pub(crate) fn declarator(&mut self, word: Word, dimensions: List<ExprId>, is_type: bool) -> Declarator {
+        self.shared.borrow_mut().declare(word, is_type);
+        Declarator { word, dimensions, locations: List::EMPTY, annotations: List::EMPTY, initialiser: None }
+    }
+
+    /// `(void)`, or the error of a parameter with no name.
+    pub(crate) fn void_parameters(&mut self, ty: TypeId) -> List<DeclarationId> {
+        if !matches!(self.ast[ty].kind, TypeKind::Known(ir::TypeId::VOID)) {
+            let error = SyntaxError::Unnamed(self.ast[ty].span);
+            self.shared.borrow_mut().errors.push(error);
+        }
+        List::EMPTY
+    }
+
+    pub(crate) fn open_function(
+        &mut self,
+        attributes: List<Attribute>,
+        result: TypeId,
+        word: Word,
+    ) -> Function {
+        let mut shared = self.shared.borrow_mut();
+        shared.declare(word, false);
+        let space =
+            shared.types.split(word.name).and_then(|(space, _)| space).unwrap_or(shared.types.current);
+        drop(shared);
+        self.enter_space(space);
+        self.open_block();
+        Function { attributes, result, word, parameters: List::EMPTY, locations: List::EMPTY, body: None }
+    }
+
+    pub(crate) fn close_function(&mut self) {
+        self.close_block();
+        self.leave_space();
+    }
+
+    pub(crate) fn function(&mut self, signature: Function, body: Option<List<StmtId>>) -> Item {
+        Item::Function(self.ast.functions.push(Function { body, ..signature }))
+    }
+
+    pub(crate) fn technique(
+        &mut self,
+        keyword: Word,
+        word: Option<Word>,
+        annotations: List<DeclarationId>,
+        parts: List<TechniqueId>,
+        states: List<State>,
+    ) -> TechniqueId {
+        self.ast.techniques.push(Technique { keyword, word, annotations, parts, states })
+    }
+
+    pub(crate) fn enter_namespace(&mut self, word: Word) -> Word {
+        let space = self.shared.borrow_mut().types.namespace(word.name);
+        self.enter_space(space);
+        word
+    }
+
+    pub(crate) fn enter_struct(&mut self, kind: StructKind, word: Option<Word>, bases: List<Word>) -> Struct {
+        let mut shared = self.shared.borrow_mut();
+        word.inspect(|&word| shared.declare(word, true));
+        let space = shared.types.add_space(word.map(|word| word.name), None);
+        drop(shared);
+        self.enter_space(space);
+        Struct { kind, word, bases, members: List::EMPTY }
+    }
+
+    fn enter_space(&mut self, space: Space) {
+        self.outer_spaces.push(self.shared.borrow_mut().types.enter(space));
+    }
+
+    pub(crate) fn leave_space(&mut self) {
+        if let Some(outer) = self.outer_spaces.pop() {
+            self.shared.borrow_mut().types.leave(outer);
+        }
+    }
+
+    pub(crate) fn open_block(&mut self) {
+        self.shared.borrow_mut().types.open_block();
+    }
+
+    pub(crate) fn close_block(&mut self) {
+        self.shared.borrow_mut().types.close_block();
+    }
+
+    pub(crate) fn recover(&mut self, recovery: ErrorRecovery<u32, Terminal, &'static str>) {
+        self.shared.borrow_mut().errors.push(SyntaxError::Unexpected(recovery.error));
+    }
+}

@@ -1,0 +1,85 @@
+//! Puts syntax errors into words.
+
+use lalrpop_util::ParseError;
+use umbrage_base::{Diagnostic, Names, Sources, Span};
+
+use super::feed::Terminal;
+use crate::ast::Word;
+
+const SYNTAX: u16 = 3000;
+
+pub(super) enum SyntaxError {
+    Unexpected(ParseError<u32, Terminal, &'static str>),
+    Reserved(Word),
+    /// A parameter has only this type.
+    Unnamed(Span),
+}
+
+impl SyntaxError {
+    pub(super) fn explain(self, sources: &Sources<'_>, names: &Names) -> Diagnostic {
+        let (span, message) = match self {
+            Self::Reserved(word) => {
+                (word.span, format!("`{}` is a keyword, so it cannot be a name", &names[word.name]))
+            }
+            Self::Unnamed(span) => (span, "a parameter needs a type and a name".to_owned()),
+            Self::Unexpected(ParseError::UnrecognizedToken { token: (start, terminal, end), expected }) => {
+                return unexpected(Span { start, end }, terminal, &expected, sources);
+            }
+            Self::Unexpected(ParseError::UnrecognizedEof { location, expected }) => {
+                (Span::at(location), format!("expected {}, found the end of the file", summarise(&expected)))
+            }
+            Self::Unexpected(other) => (Span::NONE, other.map_token(|_| "token").to_string()),
+        };
+        Diagnostic::error(SYNTAX, span, message)
+    }
+}
+
+fn unexpected(span: Span, terminal: Terminal, expected: &[String], sources: &Sources<'_>) -> Diagnostic {
+    let found = sources.text(span);
+    if terminal == Terminal::Stray && found == "\"" {
+        return Diagnostic::error(1005, span, "this string is not closed before the end of its line");
+    }
+    let error = Diagnostic::error(SYNTAX, span, format!("expected {}, found `{found}`", summarise(expected)));
+    match terminal {
+        Terminal::Reserved => error.with_note(format!("`{found}` is a reserved word in HLSL")),
+        Terminal::Modifier(_) | Terminal::Pass(_) | Terminal::Technique(_) => {
+            error.with_note(format!("`{found}` is a keyword"))
+        }
+        _ => error,
+    }
+}
+
+/// Names a set of terminals, each in quotes, by the constructs that they start.
+fn summarise(expected: &[String]) -> String {
+    /// A construct, the terminal that shows that it may come, and the others that it accounts for.
+    const CONSTRUCTS: [(&str, &str, &str); 6] = [
+        ("a statement", "while", "*"),
+        ("a declaration", "cbuffer", "*"),
+        (
+            "an expression",
+            "integer",
+            "name type built-in template< modifier float character string bool sign \
+          step unary ( asm compile NULL sampler_state struct unsigned",
+        ),
+        ("a type", "unsigned", "name type built-in template< modifier struct"),
+        ("a name", "name", "type built-in"),
+        ("an operator", "binary", "sign step update < > ? = . [ ( string"),
+    ];
+    let mut rest: Vec<&str> =
+        expected.iter().filter_map(|it| it.trim_matches('"').split(' ').next()).collect();
+    let mut parts = Vec::new();
+    for (construct, sign, others) in CONSTRUCTS {
+        if rest.contains(&sign) && (others != "*" || rest.contains(&"typedef")) {
+            parts.push(construct.to_owned());
+            let accounts_for =
+                |it: &str| if others == "*" { it != "}" } else { others.split(' ').any(|o| o == it) };
+            rest.retain(|&it| it != sign && !accounts_for(it));
+        }
+    }
+    parts.splice(..0, rest.iter().map(|terminal| format!("`{}`", terminal.trim_start_matches("template"))));
+    match parts.split_last() {
+        Some((last, [])) => last.clone(),
+        Some((last, others)) => format!("{} or {last}", others.join(", ")),
+        None => "nothing more".to_owned(),
+    }
+}

@@ -1,0 +1,91 @@
+//! The two things that callers ask for: a checked program, or preprocessed text.
+
+use umbrage_base::{Diagnostic, Profile, Sources};
+use umbrage_hlsl_ir::{FunctionId, Module};
+
+use crate::preprocess::Preprocessor;
+use crate::{IncludeResolver, Source, WarningPragmas, check, parse};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options<'a> {
+    /// With none, as for an effect, no rule of a single profile applies.
+    pub profile: Option<Profile>,
+    pub entry_point: Option<&'a str>,
+    /// Macros as `-D` gives them: each name, which may have parameters, and its text.
+    pub defines: &'a [(&'a str, &'a str)],
+    /// The majority of a matrix that names none: FXC's `-Zpr`.
+    pub row_major: bool,
+    pub dialect: Dialect,
+    /// Accept what FXC refuses only for a limit of its own, such as variadic macros and `continue` in a `switch`.
+    pub extensions: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Dialect {
+    /// FXC's `-Gec`: Direct3D 9's sampling functions, and uniforms that are written to.
+    Compatible,
+    #[default]
+    Standard,
+    /// FXC's `-Ges`: none of Direct3D 9's syntax.
+    Strict,
+}
+
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub module: Module,
+    /// The function that [`Options::entry_point`] names, if that names one.
+    pub entry_point: Option<FunctionId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Analysis<'a> {
+    /// `None` if any diagnostic is an error.
+    pub program: Option<Program>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// The text that spans point into, those of later stages too.
+    pub sources: Sources<'a>,
+    /// Already applied to `diagnostics`, and to be applied to those of later stages.
+    pub warning_pragmas: WarningPragmas,
+}
+
+/// Preprocesses, parses and checks a program. Every function is checked, whether or not the entry point reaches it.
+pub fn analyse<'a>(
+    source: Source<'a>,
+    options: &Options<'_>,
+    resolver: &mut dyn IncludeResolver<'a>,
+) -> Analysis<'a> {
+    let mut preprocessor = Preprocessor::new(source, options, resolver);
+    let (ast, paths) = parse::parse(&mut preprocessor);
+    let Preprocessor { names, sources, mut diagnostics, macros, warning_pragmas, .. } = preprocessor;
+    let mut program = Program { module: Module { names, ..Module::default() }, entry_point: None };
+    if !diagnostics.iter().any(Diagnostic::is_error) {
+        program.entry_point = check::check(&ast, paths, options, &mut program.module, &mut diagnostics);
+    }
+    warning_pragmas.apply(&mut diagnostics, &sources);
+    for diagnostic in &mut diagnostics {
+        macros.explain(diagnostic, &sources, &program.module.names);
+    }
+    let program = (!diagnostics.iter().any(Diagnostic::is_error)).then_some(program);
+    Analysis { program, diagnostics, sources, warning_pragmas }
+}
+
+#[derive(Clone, Debug)]
+pub struct Preprocessed<'a> {
+    /// `None` after `#error`, a missing file or a limit. As in FXC, other errors still leave the text.
+    pub text: Option<String>,
+    pub diagnostics: Vec<Diagnostic>,
+    pub sources: Sources<'a>,
+}
+
+/// Obeys directives and expands macros. The text keeps its line numbers and the pragmas that still matter.
+pub fn preprocess<'a>(
+    source: Source<'a>,
+    options: &Options<'_>,
+    resolver: &mut dyn IncludeResolver<'a>,
+) -> Preprocessed<'a> {
+    let mut preprocessor = Preprocessor::new(source, options, resolver);
+    let text = preprocessor.print();
+    let Preprocessor { sources, mut diagnostics, warning_pragmas, is_aborted, .. } = preprocessor;
+    warning_pragmas.apply(&mut diagnostics, &sources);
+    Preprocessed { text: (!is_aborted).then_some(text), diagnostics, sources }
+}

@@ -1,0 +1,273 @@
+//! Obeys the lines that start with `#`.
+
+use std::ops::Range;
+
+use umbrage_base::{Diagnostic, Span, named_enum};
+
+use super::macros::Form;
+use super::{Preprocessor, Reader, SYNTAX};
+use crate::include::decode;
+use crate::lexer::{Kind, Token};
+use crate::{Include, literal};
+
+const DEEPEST_INCLUDE: usize = 200;
+const MOST_INCLUDES: usize = 1 << 16;
+
+named_enum! {
+    enum Directive {
+        Define = "define",
+        Undef = "undef",
+        If = "if",
+        Ifdef = "ifdef",
+        Ifndef = "ifndef",
+        Elif = "elif",
+        Else = "else",
+        Endif = "endif",
+        Include = "include",
+        Line = "line",
+        Error = "error",
+        Pragma = "pragma",
+    }
+}
+
+/// An `#if` whose `#endif` is still to come.
+pub(super) struct Conditional {
+    pub(super) span: Span,
+    was_taken: bool,
+    has_else: bool,
+}
+
+impl Preprocessor<'_, '_> {
+    /// Reads the line after its `#`, and the inactive text that follows it.
+    pub(super) fn directive(&mut self, hash: Span) {
+        let (directive, span) = self.directive_name();
+        let span = Span { start: hash.start, end: span.end };
+        match directive {
+            Some(Directive::Define) => self.define(),
+            Some(Directive::Undef) => {
+                if let Some(token) = self.sole_name() {
+                    self.macros.undefine(token.name);
+                }
+            }
+            Some(Directive::Include) => return self.include(span),
+            Some(Directive::Line) => self.renumber(),
+            Some(Directive::Error) => {
+                let message = format!("#error {}", self.rest_of_line().trim());
+                self.abort(Diagnostic::error(1503, span, message));
+            }
+            Some(Directive::Pragma) => self.pragma(span),
+            Some(conditional) => {
+                if !self.branch(conditional, span) {
+                    self.skip_inactive();
+                }
+            }
+            None if span.end == hash.end => self.extension(SYNTAX, span, "a `#` with no directive"),
+            None => self.error(1504, span, format!("unknown directive `{}`", self.sources.text(span))),
+        }
+        self.skip_line();
+    }
+
+    /// Reads a directive's name without interning it, since most are met in inactive text.
+    fn directive_name(&mut self) -> (Option<Directive>, Span) {
+        let (cursor, text) = (&mut self.reader.cursor, &self.sources[self.reader.file].text);
+        let before = cursor.offset();
+        let word = cursor.next_word(text);
+        let end = if word.is_empty() { before } else { cursor.offset() };
+        (Directive::from_name(word), Span { start: end - word.len() as u32, end })
+    }
+
+    #[inline(never)]
+    pub(super) fn next_in_line(&mut self) -> Token {
+        let token = self.lex::<true>();
+        if token.kind == Kind::OpenComment {
+            self.obey(token);
+            return Token { kind: Kind::LineEnd, ..token };
+        }
+        token
+    }
+
+    fn skip_line(&mut self) {
+        self.reader.cursor.skip_line(self.sources[self.reader.file].text.as_bytes());
+    }
+
+    fn rest_of_line(&mut self) -> &str {
+        let start = self.reader.cursor.position;
+        self.skip_line();
+        &self.sources[self.reader.file].text[start..self.reader.cursor.position]
+    }
+
+    /// Puts the rest of the line on the scratch stack. Returns where it is, and the token that ends it.
+    pub(super) fn line_tokens(&mut self) -> (Range<usize>, Token) {
+        let start = self.scratch.len();
+        loop {
+            match self.next_in_line() {
+                end @ Token { kind: Kind::LineEnd, .. } => return (start..self.scratch.len(), end),
+                token => self.scratch.push(token),
+            }
+        }
+    }
+
+    fn end_line(&mut self) {
+        let token = self.next_in_line();
+        if token.kind != Kind::LineEnd {
+            self.extension(SYNTAX, token.span, "more text after this directive");
+        }
+    }
+
+    fn macro_name(&mut self) -> Option<Token> {
+        let token = self.next_in_line();
+        if token.kind != Kind::Word {
+            self.expected("a macro's name", token);
+            return None;
+        }
+        Some(token)
+    }
+
+    fn sole_name(&mut self) -> Option<Token> {
+        self.macro_name().inspect(|_| self.end_line())
+    }
+
+    fn define(&mut self) {
+        let Some(Token { name, span, .. }) = self.macro_name() else { return };
+        let earlier = self.macros.get(name);
+        let id = self.macros.define(name, span, Form::Unread(self.reader.file));
+        if let Some(earlier) = earlier.filter(|&earlier| !self.macros_match(earlier, id)) {
+            let message = format!("the macro `{}` is redefined", &self.names[name]);
+            let earlier = self.macros.all[earlier].span;
+            self.report(
+                Diagnostic::warning(1519, span, message).with_label(earlier, "the earlier definition"),
+            );
+        }
+    }
+
+    /// Obeys a conditional directive, and says whether the text after it is active.
+    fn branch(&mut self, directive: Directive, span: Span) -> bool {
+        if matches!(directive, Directive::If | Directive::Ifdef | Directive::Ifndef) {
+            let was_taken = match directive {
+                Directive::If => self.condition(),
+                _ => {
+                    let is_defined = self.sole_name().is_some_and(|token| self.macros.is_visible(token.name));
+                    is_defined == (directive == Directive::Ifdef)
+                }
+            };
+            self.conditionals.push(Conditional { span, was_taken, has_else: false });
+            return was_taken;
+        }
+        let Some(mut open) = self.conditionals.pop() else {
+            let code = match directive {
+                Directive::Elif => 1508,
+                Directive::Else => 1509,
+                _ => 1510,
+            };
+            self.error(code, span, format!("this `#{directive}` has no `#if`"));
+            return true;
+        };
+        if directive != Directive::Elif {
+            self.end_line();
+        }
+        let is_active = if directive == Directive::Endif {
+            return true;
+        } else if open.has_else {
+            let code = if directive == Directive::Elif { 1513 } else { 1514 };
+            self.error(code, span, format!("this `#{directive}` follows an `#else`"));
+            !open.was_taken
+        } else {
+            open.has_else = directive == Directive::Else;
+            let is_active = !open.was_taken && (open.has_else || self.condition());
+            // After `#else`, `was_taken` keeps saying that an earlier branch was.
+            open.was_taken |= is_active && !open.has_else;
+            is_active
+        };
+        self.conditionals.push(open);
+        is_active
+    }
+
+    fn skip_inactive(&mut self) {
+        let mut depth = 0_usize;
+        while self.reader.cursor.skip_to_directive(self.sources[self.reader.file].text.as_bytes()) {
+            match self.directive_name() {
+                (Some(Directive::If | Directive::Ifdef | Directive::Ifndef), _) => depth += 1,
+                (Some(Directive::Endif), _) if depth > 0 => depth -= 1,
+                (Some(directive @ (Directive::Elif | Directive::Else | Directive::Endif)), span)
+                    if depth == 0 && self.branch(directive, span) =>
+                {
+                    return;
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn renumber(&mut self) {
+        let (line, end) = self.line_tokens();
+        let expanded = self.expand_list(line.clone(), end.span);
+        let text = |token: Token| &self.names[token.name];
+        let (number, name) = match self.scratch[expanded] {
+            [number] => (number, None),
+            [number, name @ Token { kind: Kind::String, .. }] => (number, Some(literal::string(text(name)))),
+            [.., last] => (Token { kind: Kind::Stray, ..last }, None),
+            [] => (end, None),
+        };
+        if number.kind == Kind::Integer {
+            self.sources.renumber(end.span.start, literal::integer(text(number)).0 as u32 as usize, name);
+        } else {
+            self.error(SYNTAX, number.span, "`#line` takes a number, then optionally a file name in quotes");
+        }
+        self.scratch.truncate(line.start);
+    }
+
+    /// The path of an `#include`, which has no escapes, and whether it is in angle brackets.
+    fn include_path(&mut self) -> Option<(String, bool)> {
+        let mut first = self.next_in_line();
+        if first.kind == Kind::Word {
+            self.extension(SYNTAX, first.span, "a macro in place of the path");
+            let start = self.scratch.len();
+            self.scratch.push(first);
+            let (line, end) = self.line_tokens();
+            let expanded = self.expand_list(start..line.end, end.span);
+            first = self.scratch[expanded].first().copied().unwrap_or(end);
+            self.scratch.truncate(start);
+        }
+        if first.kind == Kind::String {
+            return Some((self.names[first.name].trim_matches('"').to_owned(), false));
+        }
+        let rest = &self.sources[self.reader.file].text[self.reader.cursor.position..];
+        let length =
+            rest.find(['>', '\n']).filter(|&end| first.kind == Kind::Less && &rest[end..=end] == ">");
+        let Some(length) = length else {
+            self.expected("a path in quotes or angle brackets", first);
+            return None;
+        };
+        self.reader.cursor.position += length + 1;
+        Some((rest[..length].to_owned(), true))
+    }
+
+    fn include(&mut self, directive: Span) {
+        let path = self.include_path();
+        let span = Span { start: directive.start, end: self.reader.cursor.offset() };
+        self.skip_line();
+        let Some((path, is_system)) = path else { return };
+        if self.includers.len() == DEEPEST_INCLUDE {
+            let error = Diagnostic::limit(span, "includes inside each other", DEEPEST_INCLUDE);
+            return self.abort(error.with_note("does a file include itself with no guard?"));
+        }
+        if self.resolved_files == MOST_INCLUDES {
+            return self.abort(Diagnostic::limit(span, "includes", MOST_INCLUDES));
+        }
+        let (includer, includer_index) = (&self.sources[self.reader.file].name, self.reader.resolver_index);
+        let source = match self.resolver.resolve(Include { path: &path, is_system, includer, includer_index })
+        {
+            Ok(source) => source,
+            Err(why) => {
+                return self.abort(Diagnostic::error(1507, span, format!("cannot include `{path}`: {why}")));
+            }
+        };
+        let resolver_index = Some(self.resolved_files);
+        self.resolved_files += 1;
+        if !self.read_once.contains(&source.name)
+            && let Some(reader) = self.add_file(source.name, decode(source.bytes), span)
+        {
+            self.includers.push(std::mem::replace(&mut self.reader, Reader { resolver_index, ..reader }));
+        }
+    }
+}

@@ -1,0 +1,268 @@
+//! Expands macros. Unlike C, FXC expands every argument before `#` and `##` see it, pastes only in macros
+//! with parameters, and keeps commas inside `[]` and `{}` within their argument.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+use umbrage_base::{Diagnostic, List, Name, Span};
+
+use super::Preprocessor;
+use super::macros::{Form, MacroId};
+use crate::lexer::{Cursor, Kind, Token};
+use crate::literal::quote;
+
+const MOST_EXPANDED_TOKENS: usize = 1 << 24;
+const DEEPEST_ARGUMENT: usize = 256;
+const ARGUMENT_COUNT: u16 = 1516;
+
+/// Where each argument is in the scratch stack.
+type Arguments = SmallVec<[Range<usize>; 8]>;
+
+impl Preprocessor<'_, '_> {
+    /// Puts the expansion of a macro's name before the rest of the input, or returns false to let `token` stand.
+    #[inline(never)]
+    pub(super) fn expand(&mut self, token: &mut Token) -> bool {
+        let Some(id) = self.macros.get(token.name) else { return false };
+        token.is_inert |= self.macros.all[id].is_expanding;
+        if token.is_inert || self.is_aborted {
+            return false;
+        }
+        let (kind, text) = match self.macro_form(id) {
+            Form::Object(body) => {
+                self.begin_expansion(id, token.span, body.len());
+                let (span, body) = (token.span, self.macros.tokens[body].iter());
+                self.pending.extend(body.rev().map(|&token| Token { span, ..token }));
+                return true;
+            }
+            Form::Function { parameters, is_variadic, body } => {
+                let start = self.scratch.len();
+                let arguments = self.read_call(*token, parameters as usize, is_variadic);
+                let is_call = arguments.map(|arguments| self.substitute(id, token.span, body, arguments));
+                self.scratch.truncate(start);
+                return is_call.is_some();
+            }
+            Form::Defined if self.in_condition => (Kind::Integer, u8::from(self.read_defined()).to_string()),
+            Form::Defined | Form::Unread(_) => return false,
+            Form::Version(number) => (Kind::Integer, number.to_owned()),
+            Form::Line => {
+                (Kind::Integer, self.sources.line(token.span.start).map_or(0, |at| at.1).to_string())
+            }
+            Form::File => (Kind::String, quote(self.sources.line(token.span.start).map_or("", |at| at.0))),
+        };
+        (token.kind, token.name) = (kind, self.names.intern(&text));
+        false
+    }
+
+    fn begin_expansion(&mut self, id: MacroId, span: Span, tokens: usize) {
+        self.spend(tokens + 1, span);
+        self.macros.all[id].is_expanding = true;
+        self.pending.push(Token::new(Kind::EndOfMacro, Name(id.0), span));
+    }
+
+    /// Counts work against the limit, and says whether it may go on.
+    fn spend(&mut self, tokens: usize, span: Span) -> bool {
+        self.expanded_tokens += tokens;
+        if self.expanded_tokens > MOST_EXPANDED_TOKENS {
+            self.abort(Diagnostic::limit(span, "tokens made by macros", MOST_EXPANDED_TOKENS));
+        }
+        !self.is_aborted
+    }
+
+    #[inline(never)]
+    fn take(&mut self) -> Token {
+        self.next_unexpanded()
+    }
+
+    /// Takes the next token if it is of this kind.
+    fn take_if(&mut self, kind: Kind) -> Result<Token, Token> {
+        let token = self.take();
+        if token.kind == kind {
+            return Ok(token);
+        }
+        self.pending.push(token);
+        Err(token)
+    }
+
+    fn read_defined(&mut self) -> bool {
+        let has_parentheses = self.take_if(Kind::OpenParen).is_ok();
+        let name = self.take_if(Kind::Word).map_err(|found| self.expected("a macro's name", found));
+        if has_parentheses && let Err(found) = self.take_if(Kind::CloseParen) {
+            self.expected("`)`", found);
+        }
+        name.is_ok_and(|token| self.macros.is_visible(token.name))
+    }
+
+    /// Reads the arguments that follow a macro's name, if they do and are right.
+    fn read_call(&mut self, name: Token, parameters: usize, is_variadic: bool) -> Option<Arguments> {
+        self.take_if(Kind::OpenParen).ok()?;
+        let mut arguments = Arguments::new();
+        let (mut start, mut depth) = (self.scratch.len(), 0_usize);
+        loop {
+            let mut token = self.take();
+            match token.kind {
+                Kind::End | Kind::EndOfList => {
+                    self.pending.push(token);
+                    let message =
+                        format!("the arguments of `{}` have no closing `)`", &self.names[name.name]);
+                    self.error(ARGUMENT_COUNT, name.span, message);
+                    return None;
+                }
+                Kind::CloseParen if depth == 0 => break,
+                Kind::Comma if depth == 0 && !(is_variadic && arguments.len() + 1 == parameters) => {
+                    arguments.push(std::mem::replace(&mut start, self.scratch.len())..self.scratch.len());
+                    continue;
+                }
+                Kind::OpenParen | Kind::OpenBracket | Kind::OpenBrace => depth += 1,
+                Kind::CloseParen | Kind::CloseBracket | Kind::CloseBrace => depth = depth.saturating_sub(1),
+                Kind::Word => {
+                    token.is_inert |=
+                        self.macros.get(token.name).is_some_and(|id| self.macros.all[id].is_expanding)
+                }
+                _ => {}
+            }
+            self.scratch.push(token);
+        }
+        let end = self.scratch.len();
+        if parameters > 0 || start < end {
+            arguments.push(start..end);
+        }
+        if is_variadic && arguments.len() + 1 == parameters {
+            arguments.push(end..end);
+        }
+        if arguments.len() != parameters {
+            let (macro_name, count) = (&self.names[name.name], arguments.len());
+            let message = format!("the macro `{macro_name}` takes {parameters} argument(s), not {count}");
+            self.error(ARGUMENT_COUNT, name.span, message);
+            return None;
+        }
+        if arguments.iter().any(Range::is_empty) {
+            self.extension(ARGUMENT_COUNT, name.span, "an empty argument");
+        }
+        Some(arguments)
+    }
+
+    /// Expands a part of the scratch stack by itself, and returns where the result is.
+    pub(super) fn expand_list(&mut self, list: Range<usize>, end: Span) -> Range<usize> {
+        let is_macro = |token: &Token| token.kind == Kind::Word && self.macros.is_defined(token.name);
+        if !self.scratch[list.clone()].iter().any(is_macro) || !self.spend(list.len(), end) {
+            return list;
+        }
+        if self.argument_depth == DEEPEST_ARGUMENT {
+            self.abort(Diagnostic::limit(end, "macro calls inside each other", DEEPEST_ARGUMENT));
+            return list;
+        }
+        self.argument_depth += 1;
+        self.pending.push(Token::marker(Kind::EndOfList, end));
+        self.pending.extend(self.scratch[list].iter().rev());
+        let start = self.scratch.len();
+        loop {
+            let token = self.next();
+            if token.kind == Kind::EndOfList {
+                break;
+            }
+            self.scratch.push(token);
+        }
+        self.argument_depth -= 1;
+        start..self.scratch.len()
+    }
+
+    fn substitute(&mut self, id: MacroId, span: Span, body: List<Token>, mut arguments: Arguments) {
+        for argument in &mut arguments {
+            *argument = self.expand_list(argument.clone(), span);
+        }
+        let start = self.scratch.len();
+        let is_empty = |token: Option<&Token>| {
+            token.is_some_and(|token| {
+                token.kind == Kind::Parameter && arguments[token.name.0 as usize].is_empty()
+            })
+        };
+        let mut has_left_operand = false;
+        for position in 0..body.len() {
+            let tokens = &self.macros.tokens[body];
+            let token = tokens[position];
+            let previous = position.checked_sub(1).map(|previous| tokens[previous].kind);
+            if token.kind == Kind::Paste && (!has_left_operand || is_empty(tokens.get(position + 1))) {
+                continue;
+            }
+            has_left_operand = !is_empty(Some(&token)) || has_left_operand && previous == Some(Kind::Paste);
+            if token.kind != Kind::Parameter {
+                self.scratch.push(Token { span, ..token });
+                continue;
+            }
+            let argument = arguments[token.name.0 as usize].clone();
+            if !self.spend(argument.len(), span) {
+                return;
+            }
+            match previous {
+                Some(operator @ (Kind::Hash | Kind::Charize)) => self.stringize(operator, argument, span),
+                _ => {
+                    let first = self.scratch.len();
+                    self.scratch.extend_from_within(argument);
+                    if let Some(first) = self.scratch.get_mut(first) {
+                        first.follows_space = token.follows_space;
+                    }
+                }
+            }
+        }
+        if self.scratch[start..].iter().any(|token| token.kind == Kind::Paste) {
+            self.paste(start, span);
+        }
+        self.begin_expansion(id, span, body.len());
+        self.pending.extend(self.scratch[start..].iter().rev());
+    }
+
+    /// Replaces the operator on top of the scratch stack with its result.
+    fn stringize(&mut self, operator: Kind, argument: Range<usize>, span: Span) {
+        let text = self.spell(argument);
+        self.spend(text.len(), span);
+        let (kind, text) = match operator {
+            Kind::Hash => (Kind::String, quote(&text)),
+            _ => (Kind::Character, format!("'{text}'")),
+        };
+        if let Some(top) = self.scratch.last_mut() {
+            (top.kind, top.name) = (kind, self.names.intern(&text));
+        }
+    }
+
+    /// A part of the scratch stack as text.
+    pub(super) fn spell(&self, list: Range<usize>) -> String {
+        let mut text = String::new();
+        for token in &self.scratch[list] {
+            if token.follows_space && !text.is_empty() {
+                text.push(' ');
+            }
+            text.push_str(token.text(&self.names));
+        }
+        text
+    }
+
+    /// Joins the operands of each `##` in the scratch stack from `start` on.
+    fn paste(&mut self, start: usize, span: Span) {
+        let tokens: SmallVec<[Token; 16]> = self.scratch.drain(start..).collect();
+        let mut text = String::new();
+        for run in tokens.chunk_by(|left, right| left.kind == Kind::Paste || right.kind == Kind::Paste) {
+            if let [token] = run {
+                self.scratch.push(*token);
+                continue;
+            }
+            text.clear();
+            text.extend(
+                run.iter().filter(|token| token.kind != Kind::Paste).map(|token| token.text(&self.names)),
+            );
+            if !self.spend(text.len(), span) {
+                return;
+            }
+            let (mut cursor, mut follows_space) = (Cursor::new(0), run[0].follows_space);
+            while cursor.position < text.len() {
+                let token = cursor.next::<false>(&text, &mut self.names);
+                if !matches!(token.kind, Kind::End | Kind::OpenComment) {
+                    self.scratch.push(Token {
+                        span,
+                        follows_space: std::mem::take(&mut follows_space),
+                        ..token
+                    });
+                }
+            }
+        }
+    }
+}

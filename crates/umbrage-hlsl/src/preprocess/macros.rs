@@ -1,0 +1,204 @@
+//! The table of macros.
+
+use smallvec::SmallVec;
+use umbrage_base::{Arena, Diagnostic, FileId, Handle, List, Name, Names, Pool, Sources, Span};
+
+use super::Preprocessor;
+use crate::lexer::{Cursor, Kind, Token};
+
+umbrage_base::handle! {
+    pub(super) struct MacroId;
+}
+
+#[derive(Default)]
+pub(crate) struct Macros {
+    /// For each name, one more than its macro's index, or zero.
+    by_name: Vec<u32>,
+    pub(super) all: Arena<MacroId, Macro>,
+    pub(super) tokens: Pool<Token>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Macro {
+    /// The name in the `#define` line.
+    pub(super) span: Span,
+    pub(super) form: Form,
+    pub(super) is_expanding: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Form {
+    /// The text after the name has not been lexed.
+    Unread(FileId),
+    Object(List<Token>),
+    Function {
+        parameters: u32,
+        is_variadic: bool,
+        body: List<Token>,
+    },
+    Line,
+    File,
+    Version(&'static str),
+    Defined,
+}
+
+const BUILT_INS: [(&str, Form); 5] = [
+    ("__LINE__", Form::Line),
+    ("__FILE__", Form::File),
+    ("D3DX_VERSION", Form::Version("0xa2f")),
+    ("HLSL_VERSION", Form::Version("0x2")),
+    ("defined", Form::Defined),
+];
+
+impl Macros {
+    pub(super) fn define_built_ins(&mut self, names: &mut Names) {
+        for (name, form) in BUILT_INS {
+            self.define(names.intern(name), Span::NONE, form);
+        }
+        self.define(names.intern("D3DX"), Span::NONE, Form::Object(List::EMPTY));
+    }
+
+    #[inline]
+    pub(super) fn is_defined(&self, name: Name) -> bool {
+        self.get(name).is_some()
+    }
+
+    #[inline]
+    pub(super) fn get(&self, name: Name) -> Option<MacroId> {
+        self.by_name.get(name.index())?.checked_sub(1).map(MacroId)
+    }
+
+    /// The answer of `#ifdef`, which in FXC does not see `__LINE__` and `__FILE__`.
+    pub(super) fn is_visible(&self, name: Name) -> bool {
+        self.get(name).is_some_and(|id| !matches!(self.all[id].form, Form::Line | Form::File | Form::Defined))
+    }
+
+    pub(super) fn define(&mut self, name: Name, span: Span, form: Form) -> MacroId {
+        let id = self.all.push(Macro { span, form, is_expanding: false });
+        if self.by_name.len() <= name.index() {
+            self.by_name.resize(name.index() + 256, 0);
+        }
+        self.by_name[name.index()] = id.0 + 1;
+        id
+    }
+
+    pub(super) fn undefine(&mut self, name: Name) {
+        if let Some(slot) = self.by_name.get_mut(name.index()) {
+            *slot = 0;
+        }
+    }
+
+    #[inline]
+    pub(super) fn end_expansion(&mut self, marker: Token) {
+        self.all[MacroId(marker.name.0)].is_expanding = false;
+    }
+
+    /// Where a diagnostic starts at the use of a macro, shows its definition and those that it leads to.
+    pub(crate) fn explain(&self, diagnostic: &mut Diagnostic, sources: &Sources<'_>, names: &Names) {
+        const MOST_LINKS: usize = 4;
+        let word =
+            sources.text(diagnostic.span).split(|c: char| c != '_' && !c.is_ascii_alphanumeric()).next();
+        let mut chain: Vec<Name> = word.and_then(|word| names.get(word)).into_iter().collect();
+        for link in 0..MOST_LINKS {
+            let Some((name, id)) = chain.get(link).and_then(|&name| Some((name, self.get(name)?))) else {
+                break;
+            };
+            let Macro { span, form, .. } = self.all[id];
+            let (Form::Object(body) | Form::Function { body, .. }) = form else { continue };
+            if span != Span::NONE && span.start != diagnostic.span.start {
+                let message = format!("expanded from the macro `{}`", &names[name]);
+                diagnostic.labels.push(umbrage_base::Label { span, message });
+            }
+            for token in self.tokens[body].iter().filter(|token| token.kind == Kind::Word) {
+                if chain.len() < MOST_LINKS && self.is_defined(token.name) && !chain.contains(&token.name) {
+                    chain.push(token.name);
+                }
+            }
+        }
+    }
+}
+
+impl Preprocessor<'_, '_> {
+    /// A macro's form, once its parameters and body are lexed.
+    #[inline]
+    pub(super) fn macro_form(&mut self, id: MacroId) -> Form {
+        if let Macro { form: Form::Unread(file), span, .. } = self.macros.all[id] {
+            self.macros.all[id].form = self.read_macro(file, span);
+        }
+        self.macros.all[id].form
+    }
+
+    fn read_macro(&mut self, file: FileId, name: Span) -> Form {
+        let base = self.sources[file].base;
+        let cursor = Cursor { position: (name.end - base) as usize, base, at_line_start: false };
+        let reader =
+            std::mem::replace(&mut self.reader, super::Reader { file, cursor, resolver_index: None });
+        let mut token = self.next_in_line();
+        let mut parameters = SmallVec::<[Name; 8]>::new();
+        let is_function = token.kind == Kind::OpenParen && !token.follows_space;
+        let is_variadic = is_function && self.read_parameters(&mut parameters);
+        if is_function {
+            token = self.next_in_line();
+        }
+        let start = self.scratch.len();
+        while token.kind != Kind::LineEnd {
+            let position = parameters.iter().position(|&name| token.kind == Kind::Word && name == token.name);
+            if let Some(position) = position {
+                (token.kind, token.name) = (Kind::Parameter, Name(position as u32));
+            }
+            self.scratch.push(token);
+            token = self.next_in_line();
+        }
+        self.reader = reader;
+        let body = self.macros.tokens.add(self.scratch.drain(start..));
+        match is_function {
+            true => Form::Function { parameters: parameters.len() as u32, is_variadic, body },
+            false => Form::Object(body),
+        }
+    }
+
+    /// Reads through the closing parenthesis, and says whether the list ends with `...`.
+    fn read_parameters(&mut self, parameters: &mut SmallVec<[Name; 8]>) -> bool {
+        const MOST_PARAMETERS: usize = 256;
+        loop {
+            let parameter = self.next_in_line();
+            match parameter.kind {
+                _ if parameters.len() == MOST_PARAMETERS => {
+                    self.abort(Diagnostic::limit(parameter.span, "parameters of a macro", MOST_PARAMETERS));
+                    return false;
+                }
+                Kind::Word => parameters.push(parameter.name),
+                Kind::Ellipsis => {
+                    self.extension(super::SYNTAX, parameter.span, "variadic macros");
+                    parameters.push(self.names.intern("__VA_ARGS__"));
+                }
+                Kind::CloseParen if parameters.is_empty() => {
+                    self.extension(super::SYNTAX, parameter.span, "an empty list of parameters");
+                    return false;
+                }
+                _ => {
+                    self.expected("a parameter's name", parameter);
+                    return false;
+                }
+            }
+            let separator = self.next_in_line();
+            if separator.kind != Kind::Comma || parameter.kind == Kind::Ellipsis {
+                if separator.kind != Kind::CloseParen {
+                    self.expected("`,` or `)`", separator);
+                }
+                return parameter.kind == Kind::Ellipsis;
+            }
+        }
+    }
+
+    pub(super) fn macros_match(&mut self, first: MacroId, second: MacroId) -> bool {
+        let forms = [first, second].map(|id| match self.macro_form(id) {
+            Form::Object(body) => Some((None, body)),
+            Form::Function { parameters, body, .. } => Some((Some(parameters), body)),
+            _ => None,
+        });
+        let [Some(first), Some(second)] = forms else { return false };
+        let spellings = |body| self.macros.tokens[body].iter().map(|token| (token.kind, token.name));
+        first.0 == second.0 && spellings(first.1).eq(spellings(second.1))
+    }
+}

@@ -1,0 +1,206 @@
+//! The preprocessor: a stream of tokens from a tree of files, with directives obeyed and macros expanded.
+//! Inactive regions are never lexed, and a macro's body only when it is first used.
+
+mod condition;
+mod directive;
+mod expand;
+mod macros;
+mod pragma;
+mod print;
+
+use std::borrow::Cow;
+
+use rustc_hash::FxHashSet;
+use umbrage_base::{Diagnostic, FileId, Names, Sources, Span};
+
+use crate::include::decode;
+use crate::lexer::{Cursor, Kind, Token};
+use crate::{IncludeResolver, Options, Source};
+pub(crate) use macros::Macros;
+pub use pragma::WarningPragmas;
+
+const SYNTAX: u16 = 1500;
+/// Errors after which a run stops.
+pub(crate) const MOST_ERRORS: usize = 50;
+
+pub(crate) struct Preprocessor<'a, 'r> {
+    pub(crate) names: Names,
+    pub(crate) sources: Sources<'a>,
+    pub(crate) diagnostics: Vec<Diagnostic>,
+    pub(crate) macros: Macros,
+    pub(crate) warning_pragmas: WarningPragmas,
+    /// What `#pragma pack_matrix` last chose.
+    pub(crate) row_major: bool,
+    /// Reading was given up, so the tokens are not those of the whole program.
+    pub(crate) is_aborted: bool,
+    extensions: bool,
+    resolver: &'r mut dyn IncludeResolver<'a>,
+    resolved_files: usize,
+    reader: Reader,
+    includers: Vec<Reader>,
+    read_once: FxHashSet<String>,
+    conditionals: Vec<directive::Conditional>,
+    /// Tokens that come before the rest of the file, last first.
+    pending: Vec<Token>,
+    /// A stack of the lists that unfinished expansions are working on.
+    scratch: Vec<Token>,
+    argument_depth: usize,
+    expanded_tokens: usize,
+    /// `defined` is an operator.
+    in_condition: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Reader {
+    file: FileId,
+    cursor: Cursor,
+    /// See [`Include::includer_index`](crate::Include::includer_index).
+    resolver_index: Option<usize>,
+}
+
+impl<'a, 'r> Preprocessor<'a, 'r> {
+    pub(crate) fn new(
+        source: Source<'a>,
+        options: &Options<'_>,
+        resolver: &'r mut dyn IncludeResolver<'a>,
+    ) -> Self {
+        let mut this = Self {
+            names: Names::with_capacity(448),
+            sources: Sources::default(),
+            diagnostics: Vec::new(),
+            macros: Macros::default(),
+            warning_pragmas: WarningPragmas::default(),
+            row_major: options.row_major,
+            is_aborted: false,
+            extensions: options.extensions,
+            resolver,
+            resolved_files: 0,
+            reader: Reader { file: FileId(0), cursor: Cursor::new(0), resolver_index: None },
+            includers: Vec::new(),
+            read_once: FxHashSet::default(),
+            conditionals: Vec::new(),
+            pending: Vec::new(),
+            scratch: Vec::new(),
+            argument_depth: 0,
+            expanded_tokens: 0,
+            in_condition: false,
+        };
+        // The file of definitions comes first in the sources and in reading.
+        let definitions = this.add_file("<command line>".to_owned(), definitions(options), Span::NONE);
+        let main = this.add_file(source.name, decode(source.bytes), Span::NONE);
+        if let Some((definitions, main)) = definitions.zip(main) {
+            this.reader = definitions;
+            this.includers.push(main);
+        }
+        this.macros.define_built_ins(&mut this.names);
+        this
+    }
+
+    /// The next token of the program, then [`Kind::End`] for ever.
+    #[inline(always)]
+    pub(crate) fn next(&mut self) -> Token {
+        loop {
+            let mut token = self.next_unexpanded();
+            if token.kind != Kind::Word || !self.macros.is_defined(token.name) || !self.expand(&mut token) {
+                return token;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn next_unexpanded(&mut self) -> Token {
+        loop {
+            if let Some(token) = self.pending.pop() {
+                if token.kind != Kind::EndOfMacro {
+                    return token;
+                }
+                self.macros.end_expansion(token);
+            } else if self.is_aborted {
+                return Token::marker(Kind::End, Span::NONE);
+            } else {
+                let token = self.lex::<false>();
+                if !matches!(token.kind, Kind::Hash | Kind::OpenComment | Kind::End) || !self.obey(token) {
+                    return token;
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn lex<const IN_LINE: bool>(&mut self) -> Token {
+        self.reader.cursor.next::<IN_LINE>(&self.sources[self.reader.file].text, &mut self.names)
+    }
+
+    /// Acts on a token that may be meant for the preprocessor, and says whether it was.
+    #[inline(never)]
+    fn obey(&mut self, token: Token) -> bool {
+        match token.kind {
+            Kind::Hash if self.reader.cursor.at_line_start => self.directive(token.span),
+            Kind::OpenComment => self.error(1001, token.span, "this comment is never closed"),
+            Kind::End => return self.leave_file(),
+            _ => return false,
+        }
+        true
+    }
+
+    fn leave_file(&mut self) -> bool {
+        if let Some(includer) = self.includers.pop() {
+            self.reader = includer;
+            return true;
+        }
+        if let Some(open) = std::mem::take(&mut self.conditionals).pop() {
+            self.error(1502, open.span, "this conditional has no `#endif`");
+        }
+        false
+    }
+
+    fn add_file(&mut self, name: String, text: Cow<'a, str>, included_at: Span) -> Option<Reader> {
+        let Some(file) = self.sources.add(name, text, included_at) else {
+            self.abort(Diagnostic::limit(included_at, "bytes of source text", Sources::CAPACITY));
+            return None;
+        };
+        Some(Reader { file, cursor: Cursor::new(self.sources[file].base), resolver_index: None })
+    }
+
+    fn report(&mut self, diagnostic: Diagnostic) {
+        if self.diagnostics.len() < MOST_ERRORS {
+            self.diagnostics.push(diagnostic);
+        } else if diagnostic.is_error() {
+            self.abort(diagnostic);
+        }
+    }
+
+    fn error(&mut self, code: u16, span: Span, message: impl Into<String>) {
+        self.report(Diagnostic::error(code, span, message));
+    }
+
+    fn expected(&mut self, what: &str, found: Token) {
+        self.error(SYNTAX, found.span, format!("expected {what}, found {}", found.describe(&self.names)));
+    }
+
+    /// Refuses a part of C's preprocessor that FXC's lacks, unless extensions are on.
+    fn extension(&mut self, code: u16, span: Span, construct: &str) {
+        if !self.extensions {
+            let error =
+                Diagnostic::error(code, span, format!("FXC's preprocessor does not allow {construct}"));
+            self.report(error.with_note("it is accepted when the target is SPIR-V"));
+        }
+    }
+
+    pub(crate) fn abort(&mut self, error: Diagnostic) {
+        if !std::mem::replace(&mut self.is_aborted, true) {
+            self.diagnostics.push(error);
+        }
+    }
+}
+
+/// The caller's macros as directives.
+fn definitions(options: &Options<'_>) -> Cow<'static, str> {
+    let mut text = String::new();
+    for (name, value) in options.defines {
+        text.extend(["#define ", name, " "]);
+        text.extend(value.lines().flat_map(|line| [line, " "]));
+        text.push('\n');
+    }
+    text.into()
+}

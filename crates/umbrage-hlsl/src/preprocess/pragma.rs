@@ -1,0 +1,113 @@
+//! `#pragma` lines, and what `#pragma warning` does to diagnostics.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use umbrage_base::{Diagnostic, Severity, Sources, Span, named_enum};
+
+use super::{Preprocessor, SYNTAX};
+use crate::lexer::{Kind, Token};
+use crate::literal;
+
+named_enum! {
+    enum Action {
+        Default = "default",
+        Disable = "disable",
+        Error = "error",
+        Once = "once",
+    }
+}
+
+/// The `#pragma warning` lines of a program.
+#[derive(Clone, Debug, Default)]
+pub struct WarningPragmas {
+    /// For each code, the offsets from which an action holds, in reading order.
+    actions: FxHashMap<u16, Vec<(u32, Action)>>,
+}
+
+impl WarningPragmas {
+    /// Drops warnings, or makes errors of them, as the last pragma before each asks.
+    pub fn apply(&self, diagnostics: &mut Vec<Diagnostic>, sources: &Sources<'_>) {
+        let mut shown = FxHashSet::default();
+        diagnostics.retain_mut(|diagnostic| {
+            let actions =
+                self.actions.get(&diagnostic.code).filter(|_| diagnostic.severity == Severity::Warning);
+            let Some(actions) = actions else { return true };
+            let place = sources.reading_order(diagnostic.span.start);
+            let is_before = |offset| diagnostic.span == Span::NONE || sources.reading_order(offset) < place;
+            match actions[..actions.partition_point(|&(offset, _)| is_before(offset))].last() {
+                None | Some((_, Action::Default)) => {}
+                Some((_, Action::Disable)) => return false,
+                Some((_, Action::Once)) => return shown.insert(diagnostic.code),
+                Some((_, Action::Error)) => diagnostic.severity = Severity::Error,
+            }
+            true
+        });
+    }
+}
+
+impl Preprocessor<'_, '_> {
+    pub(super) fn pragma(&mut self, span: Span) {
+        let (line, _) = self.line_tokens();
+        let text = self.spell(line.clone());
+        let tokens = self.scratch.split_off(line.start);
+        let Some((name, rest)) = tokens.split_first() else { return };
+        let arguments = match rest {
+            [Token { kind: Kind::OpenParen, .. }, arguments @ .., Token { kind: Kind::CloseParen, .. }] => {
+                arguments
+            }
+            _ => rest,
+        };
+        match name.text(&self.names).to_ascii_lowercase().as_str() {
+            "once" => {
+                self.read_once.insert(self.sources[self.reader.file].name.clone());
+                return;
+            }
+            "message" => return self.message(arguments, span),
+            "pack_matrix" => self.pack_matrix(arguments, span),
+            "warning" => self.warning(arguments, span),
+            // These steer FXC's choice of constant registers and its peephole rules, and change no result.
+            "def" | "ruledisable" => {}
+            unknown => {
+                return self.report(Diagnostic::warning(3568, span, format!("unknown pragma `{unknown}`")));
+            }
+        }
+        self.pending.push(Token::new(Kind::Pragma, self.names.intern(&text), span));
+    }
+
+    fn message(&mut self, arguments: &[Token], span: Span) {
+        let text = arguments.iter().map(|token| match token.kind {
+            Kind::String => literal::string(&self.names[token.name]),
+            _ => token.text(&self.names).to_owned(),
+        });
+        self.report(Diagnostic::new(Severity::Note, 0, span, text.collect::<String>()));
+    }
+
+    fn pack_matrix(&mut self, arguments: &[Token], span: Span) {
+        match arguments {
+            [order] if order.text(&self.names) == "row_major" => self.row_major = true,
+            [order] if order.text(&self.names) == "column_major" => self.row_major = false,
+            [] => self.row_major = false,
+            _ => self.error(SYNTAX, span, "`pack_matrix` takes `row_major` or `column_major`"),
+        }
+    }
+
+    fn warning(&mut self, arguments: &[Token], span: Span) {
+        for clause in arguments.split(|token| token.kind == Kind::Semicolon) {
+            let parsed = match clause {
+                [action, Token { kind: Kind::Colon, .. }, codes @ ..] => {
+                    Action::from_name(action.text(&self.names)).map(|action| (action, codes))
+                }
+                _ => None,
+            };
+            let Some((action, codes)) = parsed else {
+                let message =
+                    "ignored: expected `default`, `disable`, `error` or `once`, then `:` and numbers";
+                return self.report(Diagnostic::warning(3568, span, message));
+            };
+            for code in codes.iter().filter(|code| code.kind == Kind::Integer) {
+                if let Ok(code) = u16::try_from(literal::integer(&self.names[code.name]).0) {
+                    self.warning_pragmas.actions.entry(code).or_default().push((span.start, action));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! Writes the stream of tokens as text that compiles to the same program, with the same line numbers.
+
+use std::fmt::Write;
+
+use super::Preprocessor;
+use crate::lexer::Kind;
+use crate::literal::quote;
+
+/// A longer gap takes a `#line` in place of empty lines.
+const MOST_EMPTY_LINES: usize = 8;
+
+impl Preprocessor<'_, '_> {
+    pub(crate) fn print(&mut self) -> String {
+        let mut text = String::new();
+        let (mut file, mut line) = (None, 0);
+        loop {
+            let token = self.next();
+            if token.kind == Kind::End {
+                return text + "\n";
+            }
+            if let Some((next_file, next_line)) = self.sources.line(token.span.start) {
+                // The tokens of a macro's call go back and forth between its lines.
+                let is_near = next_line.abs_diff(line) <= MOST_EMPTY_LINES;
+                if file.as_deref() != Some(next_file) || !is_near {
+                    let separator = if text.is_empty() { "" } else { "\n" };
+                    _ = writeln!(text, "{separator}#line {next_line} {}", quote(next_file));
+                    (file, line) = (Some(next_file.to_owned()), next_line);
+                }
+                text.extend((line..next_line).map(|_| '\n'));
+                line = line.max(next_line);
+            }
+            let is_pragma = token.kind == Kind::Pragma;
+            if !text.ends_with('\n') {
+                text.push(if is_pragma { '\n' } else { ' ' });
+            }
+            if is_pragma {
+                _ = writeln!(text, "#pragma {}", token.text(&self.names));
+                line += 1;
+            } else {
+                text.push_str(token.text(&self.names));
+            }
+        }
+    }
+}
