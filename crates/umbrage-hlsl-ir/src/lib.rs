@@ -1,14 +1,29 @@
-//! HLSL IR: what a checked HLSL source means. This crate knows no syntax and no encoding.
+//! HLSL IR: what a checked HLSL source means, and its way down to VSIR. This crate knows no syntax and no encoding.
+//!
+//! A [`Module`] is a typed tree whose variables are read and written through derefs. [`lower`] takes one entry point
+//! of it through each [`Pass`]. Start at `pipeline`.
+//!
+//! ```
+//! use umbrage_base::Span;
+//! use umbrage_hlsl_ir::{BinaryOp, ExprKind, Literal, Module, TypeId, evaluate};
+//!
+//! let mut module = Module::default();
+//! let seven = module.add_expr(ExprKind::Literal(Literal::Int(7)), TypeId::INT, Span::NONE);
+//! let square = module.add_expr(ExprKind::Binary(BinaryOp::Multiply, seven, seven), TypeId::INT, Span::NONE);
+//! assert_eq!(evaluate(&module, square), Some(vec![Literal::Int(49)]));
+//! ```
 
+mod dump;
+mod faults;
 mod ir;
+mod layout;
+mod options;
+mod pipeline;
+mod resources;
+mod specialise;
+mod varyings;
 
 pub use ir::*;
-
-/// The components of a constant expression, or `None` if it is not one. A `const` variable with a constant
-/// initialiser counts as constant, unless it is a uniform.
-pub fn evaluate(module: &Module, expr: ExprId) -> Option<Vec<Literal>> {
-    match module.exprs[expr].kind {
-        ExprKind::Literal(literal) => Some(vec![literal]),
-        _ => None,
-    }
-}
+pub use options::Options;
+pub use pipeline::{Observer, Pass, lower};
+pub use specialise::evaluate;

@@ -40,6 +40,16 @@ impl Scalar {
         matches!(self, Self::LiteralInt | Self::LiteralFloat)
     }
 
+    /// What VSIR computes it as.
+    pub(crate) const fn lowered(self) -> umbrage_vsir::Scalar {
+        match self {
+            Self::Bool => umbrage_vsir::Scalar::Bool,
+            Self::Double | Self::LiteralFloat => umbrage_vsir::Scalar::Double,
+            _ if self.is_float() => umbrage_vsir::Scalar::Float,
+            _ => umbrage_vsir::Scalar::Int,
+        }
+    }
+
     pub const fn precision(self) -> Precision {
         match self {
             Self::Min12Int | Self::Min16Int => Precision::Int16,
@@ -231,7 +241,17 @@ pub struct Types {
     pub structs: Arena<StructId, Struct>,
     /// Each with its number of components.
     interned: Vec<(Type, u32)>,
+    holds: Vec<Holds>,
     ids: FxHashMap<Type, TypeId>,
+}
+
+/// What a type has in it, at any depth.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Holds {
+    pub numbers: bool,
+    pub doubles: bool,
+    pub objects: bool,
+    pub arrays: bool,
 }
 
 impl Types {
@@ -247,12 +267,14 @@ impl Types {
         let id = *self.ids.entry(ty).or_insert(next);
         if id == next {
             self.interned.push((ty, self.count(ty)));
+            self.holds.push(self.survey(id));
         }
         id
     }
 
     pub fn recount(&mut self, id: TypeId) {
-        self.interned[(id.0 - TypeId::FIRST_INTERNED) as usize].1 = self.count(self.get(id));
+        let index = (id.0 - TypeId::FIRST_INTERNED) as usize;
+        (self.interned[index].1, self.holds[index]) = (self.count(self.get(id)), self.survey(id));
     }
 
     fn count(&self, ty: Type) -> u32 {
@@ -302,6 +324,53 @@ impl Types {
             }) => Some((element, count)),
             _ => None,
         }
+    }
+
+    /// The components of a struct that come before one of its fields.
+    pub(crate) fn first_component(&self, id: TypeId, field: u32) -> usize {
+        self.fields(id).iter().take(field as usize).map(|field| self.components(field.ty)).sum()
+    }
+
+    /// The type under all array dimensions.
+    pub fn innermost(&self, mut id: TypeId) -> TypeId {
+        while let Type::Array { element, .. } = self.get(id) {
+            id = element;
+        }
+        id
+    }
+
+    /// Whether it is a single component that is no number: a resource, say, or an interface.
+    pub fn is_object(&self, id: TypeId) -> bool {
+        match self.get(id) {
+            Type::Object(_) => self.array(id).is_none(),
+            Type::Struct(id) => self.structs[id].kind == StructKind::Interface,
+            _ => false,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn holds(&self, id: TypeId) -> Holds {
+        match id.0.checked_sub(TypeId::FIRST_INTERNED) {
+            Some(index) => self.holds[index as usize],
+            None => id.numeric().map_or(Holds::default(), |numeric| Holds {
+                numbers: true,
+                doubles: numeric.scalar == Scalar::Double,
+                ..Holds::default()
+            }),
+        }
+    }
+
+    fn survey(&self, id: TypeId) -> Holds {
+        if let Some((element, _)) = self.array(id) {
+            return Holds { arrays: true, ..self.holds(element) };
+        }
+        let fields = self.fields(id).iter().map(|field| self.holds(field.ty));
+        fields.fold(Holds { objects: self.is_object(id), ..Holds::default() }, |all, field| Holds {
+            numbers: all.numbers | field.numbers,
+            doubles: all.doubles | field.doubles,
+            objects: all.objects | field.objects,
+            arrays: all.arrays | field.arrays,
+        })
     }
 
     /// A struct's fields; none for any other type.

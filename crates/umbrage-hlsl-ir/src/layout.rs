@@ -1,0 +1,114 @@
+//! Where the parts of a value lie in a buffer.
+
+use crate::{Numeric, Scalar, Shape, Type, TypeId, Types};
+
+pub(crate) const ROW_BYTES: u32 = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Layout {
+    /// Of constant buffers: no vector straddles a row of 16 bytes, and elements and structs start a row.
+    Rows,
+    /// Of structured buffers and shared memory.
+    Packed,
+}
+
+pub(crate) fn scalar_bytes(scalar: Scalar) -> u32 {
+    if scalar == Scalar::Double { 8 } else { 4 }
+}
+
+/// The number of vectors that a numeric type is stored as, and the length of each.
+pub(crate) fn vectors(numeric: Numeric) -> (u32, u32) {
+    let (rows, columns) = (numeric.rows.into(), numeric.columns.into());
+    if numeric.shape == Shape::ColumnMajor { (columns, rows) } else { (rows, columns) }
+}
+
+/// Which of those vectors holds a component, and where in it.
+pub(crate) fn vector_of(numeric: Numeric, component: u32) -> (u32, u32) {
+    let (row, column) = (component / u32::from(numeric.columns), component % u32::from(numeric.columns));
+    if numeric.shape == Shape::ColumnMajor { (column, row) } else { (row, column) }
+}
+
+fn round_up(bytes: u32, multiple: u32) -> u32 {
+    bytes.checked_next_multiple_of(multiple).unwrap_or(u32::MAX)
+}
+
+impl Layout {
+    /// In bytes, with no padding after the last component. Objects take none.
+    pub(crate) fn size(self, types: &Types, ty: TypeId) -> u32 {
+        match types.get(ty) {
+            Type::Numeric(numeric) => {
+                let (count, length) = vectors(numeric);
+                (count - 1) * self.vector_stride(numeric) + length * scalar_bytes(numeric.scalar)
+            }
+            Type::Array { element, length } => {
+                let size = self.size(types, element);
+                self.pad_element(types, element, size).saturating_mul(length.max(1) - 1).saturating_add(size)
+            }
+            Type::Struct(_) => {
+                let end = self.fields(types, ty).last().map_or(0, |(offset, size)| offset.saturating_add(size));
+                if self == Self::Packed { round_up(end, alignment(types, ty)) } else { end }
+            }
+            _ => 0,
+        }
+    }
+
+    /// The bytes from one element of an array to the next.
+    pub(crate) fn stride(self, types: &Types, element: TypeId) -> u32 {
+        self.pad_element(types, element, self.size(types, element))
+    }
+
+    fn pad_element(self, types: &Types, element: TypeId, size: u32) -> u32 {
+        round_up(size, if self == Self::Rows { ROW_BYTES } else { alignment(types, element) })
+    }
+
+    pub(crate) fn vector_stride(self, numeric: Numeric) -> u32 {
+        let bytes = vectors(numeric).1 * scalar_bytes(numeric.scalar);
+        if self == Self::Rows { round_up(bytes, ROW_BYTES) } else { bytes }
+    }
+
+    pub(crate) fn component_offset(self, numeric: Numeric, component: u32) -> u32 {
+        let (vector, lane) = vector_of(numeric, component);
+        vector * self.vector_stride(numeric) + lane * scalar_bytes(numeric.scalar)
+    }
+
+    /// The offset of a value of `size` bytes that comes after `end` bytes of others.
+    pub(crate) fn place(self, types: &Types, ty: TypeId, size: u32, end: u32) -> u32 {
+        let offset = round_up(end, alignment(types, ty));
+        let shares_rows = ty.numeric().is_some_and(|numeric| vectors(numeric).0 == 1);
+        let fits = size == 0 || (shares_rows && offset % ROW_BYTES + size <= ROW_BYTES);
+        if self == Self::Packed || fits { offset } else { round_up(offset, ROW_BYTES) }
+    }
+
+    /// The offset and size of each field of a struct.
+    pub(crate) fn fields(self, types: &Types, ty: TypeId) -> impl Iterator<Item = (u32, u32)> {
+        types.fields(ty).iter().scan(0, move |end: &mut u32, field| {
+            let size = self.size(types, field.ty);
+            let offset = self.place(types, field.ty, size, *end);
+            *end = offset.saturating_add(size);
+            Some((offset, size))
+        })
+    }
+
+    /// Calls `visit` with the offset and type of each component in order, or with `None` for an object.
+    pub(crate) fn components(self, types: &Types, ty: TypeId, offset: u32, visit: &mut impl FnMut(u32, Option<Scalar>)) {
+        match types.get(ty) {
+            Type::Numeric(numeric) => (0..numeric.components() as u32).for_each(|component| {
+                visit(offset.wrapping_add(self.component_offset(numeric, component)), Some(numeric.scalar));
+            }),
+            Type::Array { element, length } => {
+                let stride = self.stride(types, element);
+                (0..length).for_each(|at| self.components(types, element, offset.wrapping_add(at * stride), visit));
+            }
+            _ if types.is_object(ty) => visit(offset, None),
+            _ => {
+                for (field, (start, _)) in types.fields(ty).iter().zip(self.fields(types, ty)) {
+                    self.components(types, field.ty, offset.wrapping_add(start), visit);
+                }
+            }
+        }
+    }
+}
+
+fn alignment(types: &Types, ty: TypeId) -> u32 {
+    if types.holds(ty).doubles { 8 } else { 4 }
+}

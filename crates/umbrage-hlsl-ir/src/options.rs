@@ -1,0 +1,32 @@
+//! What changes how a module is lowered.
+
+use umbrage_base::Profile;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub profile: Profile,
+    /// FXC's `-Gis`: no rewrite may change a float result.
+    pub ieee_strict: bool,
+    /// FXC's `-Od`.
+    pub skip_optimisation: bool,
+    /// FXC's `-Gec`: Direct3D 9's semantics stand for system values.
+    pub backwards_compatible: bool,
+    pub unbounded_tables: bool,
+    pub all_resources_bound: bool,
+    /// Accepts what FXC refuses only for a limit of Direct3D's byte code.
+    pub lenient: bool,
+}
+
+impl Options {
+    pub fn new(profile: Profile) -> Self {
+        Self {
+            profile,
+            ieee_strict: false,
+            skip_optimisation: false,
+            backwards_compatible: false,
+            unbounded_tables: false,
+            all_resources_bound: false,
+            lenient: false,
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! The passes, in order.
+
+use umbrage_base::Diagnostic;
+use umbrage_vsir::{Program, analysis, passes};
+
+use crate::resources::Resources;
+use crate::specialise::specialise;
+use crate::varyings::separate_varyings;
+use crate::{FunctionId, Module, Options, dump, faults};
+
+umbrage_base::named_enum! {
+    pub enum Pass {
+        /// Gives each semantic an input or output variable of its own.
+        Varyings = "varyings",
+        /// Inlines, unrolls, folds, and resolves objects.
+        Specialise = "specialise",
+        /// Marks the variables that must live in memory.
+        Indexable = "indexable",
+        /// Finds what each loop and branch carries out.
+        Liveness = "liveness",
+        /// Makes SSA values of the other variables, drops dead code, and fixes the interface by what is left.
+        Lower = "lower",
+    }
+}
+
+/// Is called after each pass, for each function, with a way to get its result as text.
+pub type Observer<'a> = &'a mut dyn FnMut(Pass, &dyn Fn() -> String);
+
+/// Lowers one entry point of a module that has passed the type checker, adding to the module as it goes. Gives
+/// `None` if it reports an error.
+pub fn lower(module: &mut Module, entry: FunctionId, options: &Options, diagnostics: &mut Vec<Diagnostic>, observe: Observer) -> Option<Program> {
+    run(module, entry, options, diagnostics, observe).map_err(|error| diagnostics.push(*error)).ok()
+}
+
+fn run(module: &mut Module, entry: FunctionId, options: &Options, warnings: &mut Vec<Diagnostic>, observe: Observer) -> Result<Program, Box<Diagnostic>> {
+    let entry = separate_varyings(module, entry, options, warnings)?;
+    observe(Pass::Varyings, &|| dump::entry(module, &entry));
+
+    let mut resources = Resources::new(module, &entry.uniforms, options)?;
+    let (mut functions, mut live) = (Vec::new(), Vec::new());
+    for phase in &entry.phases {
+        let mut code = specialise(module, &entry, phase, options, &mut resources, warnings)?;
+        observe(Pass::Specialise, &|| dump::specialised(&entry, &resources, &code));
+        // Before liveness, since it moves code into branches and adds flags.
+        passes::lower_exits(&mut code.function);
+
+        let indexable = analysis::indexable(&code.function);
+        observe(Pass::Indexable, &|| dump::indexable(module, &code, &indexable));
+        let carried = analysis::carried(&code.function, &indexable);
+        observe(Pass::Liveness, &|| dump::liveness(module, &code, &carried));
+
+        passes::promote(&mut code.function, &carried);
+        if entry.has_precise {
+            passes::propagate_precise(&mut code.function);
+            code.function.strict = options.ieee_strict;
+        }
+        let lanes = passes::remove_dead(&mut code.function);
+        faults::report(module, &mut code, &lanes, options, warnings)?;
+        functions.push(code.function);
+        live.push(lanes);
+    }
+    let mut program = Program { interface: entry.interface, functions, shared: Vec::new() };
+    resources.bind(module, &mut program, &live)?;
+    observe(Pass::Lower, &|| program.to_string());
+    Ok(program)
+}

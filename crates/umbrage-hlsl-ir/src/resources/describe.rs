@@ -1,0 +1,104 @@
+//! Says what kind of resource an object is, and names it.
+
+use std::fmt::Write;
+
+use umbrage_base::{Diagnostic, Model, Span};
+use umbrage_interface::{Dimension, Resource, ResourceFlags, ResourceKind, TexelType};
+
+use super::{Object, Resources};
+use crate::layout::{Layout, ROW_BYTES};
+use crate::{Access, Modifiers, Module, Normalisation, ObjectKind, Scalar, Type, TypeId, Types};
+
+/// The kind of resource that an object is bound as, if any.
+pub(super) fn resource_kind(kind: ObjectKind) -> Option<ResourceKind> {
+    Some(match kind {
+        ObjectKind::Sampler(_) | ObjectKind::ComparisonSampler => ResourceKind::Sampler,
+        ObjectKind::Texture(_, Access::Read, _) => ResourceKind::Texture,
+        ObjectKind::Texture(..) => ResourceKind::RwTexture,
+        ObjectKind::Structured(Access::Read) => ResourceKind::Structured,
+        ObjectKind::Structured(_) => ResourceKind::RwStructured,
+        ObjectKind::Append => ResourceKind::Append,
+        ObjectKind::Consume => ResourceKind::Consume,
+        ObjectKind::Raw(Access::Read) => ResourceKind::Raw,
+        ObjectKind::Raw(_) => ResourceKind::RwRaw,
+        ObjectKind::ConstantBuffer => ResourceKind::ConstantBuffer,
+        ObjectKind::TextureBuffer => ResourceKind::TextureBuffer,
+        _ => return None,
+    })
+}
+
+/// The type of one component, with the steps to it added to `name`.
+fn descend(module: &Module, mut ty: TypeId, mut component: usize, name: &mut String) -> TypeId {
+    let types = &module.types;
+    loop {
+        if let Type::Array { element, .. } = types.get(ty) {
+            let size = types.components(element).max(1);
+            _ = write!(name, "[{}]", component / size);
+            (ty, component) = (element, component % size);
+            continue;
+        }
+        let holds = |field: &&crate::Field| component.checked_sub(types.components(field.ty)).map(|rest| component = rest).is_none();
+        let Some(field) = types.fields(ty).iter().find(holds) else { return ty };
+        _ = write!(name, ".{}", &module.names[field.name]);
+        ty = field.ty;
+    }
+}
+
+fn texel(types: &Types, element: TypeId, normalisation: Normalisation) -> (TexelType, u8) {
+    let (mut first, mut words) = (None, 0);
+    Layout::Packed.components(types, element, 0, &mut |_, scalar| {
+        first = first.or(scalar);
+        words += if scalar == Some(Scalar::Double) { 2 } else { 1 };
+    });
+    let texel = match (first.unwrap_or(Scalar::Float), normalisation) {
+        (Scalar::Double, _) => TexelType::Double,
+        (scalar, _) if !scalar.is_float() && (scalar.is_unsigned() || scalar == Scalar::Bool) => TexelType::Uint,
+        (scalar, _) if !scalar.is_float() => TexelType::Int,
+        (_, Normalisation::Unorm) => TexelType::Unorm,
+        (_, Normalisation::Snorm) => TexelType::Snorm,
+        _ => TexelType::Float,
+    };
+    (texel, if words == 0 { 4 } else { words.min(4) as u8 })
+}
+
+impl Resources {
+    /// The resource, and its template argument.
+    pub(super) fn describe(&self, module: &Module, object: Object, span: Span) -> Result<(Resource, TypeId), Diagnostic> {
+        let (types, declared) = (&module.types, &module.variables[object.variable]);
+        let is_parameter = self.uniforms[self.first_parameter..].contains(&object.variable);
+        let mut name = ["", "$"][usize::from(is_parameter)].to_owned() + &module.names[declared.name];
+        let is_array = self.is_array(object.variable);
+        let ty = if is_array { types.innermost(declared.ty) } else { descend(module, declared.ty, object.component as usize, &mut name) };
+        let described = types.object(ty).and_then(|object| Some((object, resource_kind(object.kind)?)));
+        let Some((crate::Object { kind, element, count }, resource_kind)) = described else {
+            return Err(Diagnostic::unsupported(span, format_args!("binding `{name}`, which is no resource")));
+        };
+        let mut resource = Resource::new(name, resource_kind);
+        match kind {
+            ObjectKind::Texture(dimension, _, normalisation) => {
+                (resource.texel, resource.channels) = texel(types, element, normalisation);
+                (resource.dimension, resource.samples) = (dimension, count);
+            }
+            ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => resource.stride = Layout::Rows.size(types, element).next_multiple_of(ROW_BYTES),
+            ObjectKind::Sampler(_) | ObjectKind::ComparisonSampler => {}
+            _ => (resource.dimension, resource.stride) = (Dimension::Buffer, Layout::Packed.stride(types, element)),
+        }
+        let ordered = Access::RasteriserOrdered;
+        let is_ordered = matches!(kind, ObjectKind::Texture(_, access, _) | ObjectKind::Structured(access) | ObjectKind::Raw(access) if access == ordered);
+        resource.flags.set(ResourceFlags::RASTERISER_ORDERED, is_ordered);
+        resource.flags.set(ResourceFlags::COMPARISON, kind == ObjectKind::ComparisonSampler);
+        resource.flags.set(ResourceFlags::GLOBALLY_COHERENT, declared.is(Modifiers::GLOBALLY_COHERENT));
+        let is_unbounded = matches!(types.get(declared.ty), Type::Array { length: 0, .. });
+        if is_unbounded && !(is_array && (self.options.unbounded_tables || self.options.lenient)) {
+            let needs = if self.options.profile.model >= Model::V5_1 { "-enable_unbounded_descriptor_tables" } else { "model 5.1" };
+            return Err(Diagnostic::error(3596, declared.span, format!("an unbounded array needs {needs}")));
+        }
+        if is_array {
+            resource.count = if is_unbounded { 0 } else { types.components(declared.ty) as u32 };
+        }
+        if let Some((_, attributes)) = module.vulkan.iter().find(|(variable, _)| *variable == object.variable) {
+            resource.vulkan = attributes.hints.clone();
+        }
+        Ok((resource, element))
+    }
+}

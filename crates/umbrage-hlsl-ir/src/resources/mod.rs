@@ -1,0 +1,165 @@
+//! The resources that an entry point reaches. They stay symbolic, with no registers, until dead code is gone.
+
+mod bind;
+mod buffers;
+mod describe;
+mod reflect;
+mod registers;
+
+use rustc_hash::FxHashMap;
+use umbrage_base::{Diagnostic, Model, Span};
+use umbrage_interface::{Dimension, Resource, ResourceKind, TexelType};
+use umbrage_vsir::{Op, SharedMemory};
+
+use self::buffers::Buffers;
+use crate::layout::Layout;
+use crate::{Module, Options, TypeId, VariableId};
+
+/// One object in a uniform variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Object {
+    pub variable: VariableId,
+    pub component: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Origin {
+    /// An index into the buffers.
+    Buffer(usize),
+    /// From model 5.1 on, an array of objects is one resource, named by its first.
+    Object(Object),
+    /// The texture that goes with a sampler in `tex2D` and its kin.
+    Combined(Object),
+}
+
+#[derive(Debug)]
+struct Reached {
+    resource: Resource,
+    origin: Origin,
+    /// Its template argument.
+    element: TypeId,
+    counts_with: Option<Op>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Resources {
+    buffers: Buffers,
+    /// The uniforms, with those for parameters last.
+    uniforms: Vec<VariableId>,
+    first_parameter: usize,
+    reached: Vec<Reached>,
+    indices: FxHashMap<Origin, u32>,
+    shared: Vec<(VariableId, SharedMemory)>,
+    /// The variables that are each one array of resources.
+    arrays: Vec<VariableId>,
+    options: Options,
+}
+
+impl Resources {
+    pub(crate) fn new(module: &Module, parameters: &[VariableId], options: &Options) -> Result<Self, Box<Diagnostic>> {
+        let is_uniform = |variable: &VariableId| matches!(module.variables[*variable].storage, crate::Storage::Uniform(_));
+        let mut uniforms: Vec<VariableId> = module.globals.iter().copied().filter(is_uniform).collect();
+        let first_parameter = uniforms.len();
+        uniforms.extend_from_slice(parameters);
+        let is_array = |variable: &VariableId| {
+            let (types, ty) = (&module.types, module.variables[*variable].ty);
+            options.profile.model >= Model::V5_1 && types.array(ty).is_some() && types.is_object(types.innermost(ty))
+        };
+        Ok(Self {
+            buffers: Buffers::lay_out(module, &uniforms, first_parameter, options)?,
+            arrays: uniforms.iter().copied().filter(is_array).collect(),
+            uniforms,
+            first_parameter,
+            reached: Vec::new(),
+            indices: FxHashMap::default(),
+            shared: Vec::new(),
+            options: options.clone(),
+        })
+    }
+
+    pub(crate) fn get(&self, index: u32) -> &Resource {
+        &self.reached[index as usize].resource
+    }
+
+    pub(crate) fn get_mut(&mut self, index: u32) -> &mut Resource {
+        &mut self.reached[index as usize].resource
+    }
+
+    pub(crate) fn element(&self, index: u32) -> TypeId {
+        self.reached[index as usize].element
+    }
+
+    /// The resources reached so far, in the order of their indices.
+    pub(crate) fn symbolic(&self) -> impl Iterator<Item = &Resource> {
+        self.reached.iter().map(|reached| &reached.resource)
+    }
+
+    pub(crate) fn shared_memory(&self) -> Vec<SharedMemory> {
+        self.shared.iter().map(|(_, memory)| *memory).collect()
+    }
+
+    /// The way that a counter was first stepped, which may be `op`.
+    pub(crate) fn count_with(&mut self, index: u32, op: Op) -> Op {
+        *self.reached[index as usize].counts_with.get_or_insert(op)
+    }
+
+    pub(crate) fn is_array(&self, variable: VariableId) -> bool {
+        self.arrays.contains(&variable)
+    }
+
+    /// A uniform's bytes from the start of its buffer.
+    pub(crate) fn offset(&self, variable: VariableId) -> u32 {
+        self.buffers.place(variable).1
+    }
+
+    pub(crate) fn buffer_of(&mut self, module: &Module, variable: VariableId) -> u32 {
+        let buffer = self.buffers.place(variable).0;
+        let origin = Origin::Buffer(buffer);
+        self.indices.get(&origin).copied().unwrap_or_else(|| self.add(origin, self.buffers.resource(module, buffer), TypeId::VOID))
+    }
+
+    /// An object's resource, and its index if that is an array.
+    pub(crate) fn object(&mut self, module: &Module, object: Object, span: Span) -> Result<(u32, Option<u32>), Diagnostic> {
+        let is_array = self.is_array(object.variable);
+        let first = Object { component: if is_array { 0 } else { object.component }, ..object };
+        let index = match self.indices.get(&Origin::Object(first)) {
+            Some(&index) => index,
+            None => {
+                let (resource, element) = self.describe(module, first, span)?;
+                self.add(Origin::Object(first), resource, element)
+            }
+        };
+        Ok((index, (self.get(index).count != 1).then_some(object.component)))
+    }
+
+    pub(crate) fn combined_texture(&mut self, module: &Module, sampler: Object, dimension: Dimension, span: Span) -> Result<u32, Diagnostic> {
+        let index = match self.indices.get(&Origin::Combined(sampler)) {
+            Some(&index) => index,
+            None => {
+                let name = self.describe(module, sampler, span)?.0.name;
+                let texture = Resource { dimension, texel: TexelType::Float, channels: 4, ..Resource::new(name, ResourceKind::Texture) };
+                self.add(Origin::Combined(sampler), texture, TypeId::VOID)
+            }
+        };
+        if self.get(index).dimension != dimension {
+            return Err(Diagnostic::error(4539, span, "this sampler is used with textures of two dimensions"));
+        }
+        Ok(index)
+    }
+
+    fn add(&mut self, origin: Origin, resource: Resource, element: TypeId) -> u32 {
+        self.reached.push(Reached { resource, origin, element, counts_with: None });
+        *self.indices.entry(origin).or_insert(self.reached.len() as u32 - 1)
+    }
+
+    /// The index of a group-shared variable's memory, and its stride.
+    pub(crate) fn shared(&mut self, module: &Module, variable: VariableId) -> (u32, u32) {
+        let index = self.shared.iter().position(|(known, _)| *known == variable).unwrap_or_else(|| {
+            let (types, ty) = (&module.types, module.variables[variable].ty);
+            let stride = types.array(ty).map_or(0, |(element, _)| Layout::Packed.stride(types, element));
+            self.shared.push((variable, SharedMemory { size: Layout::Packed.size(types, ty), stride }));
+            self.shared.len() - 1
+        });
+        (index as u32, self.shared[index].1.stride)
+    }
+}

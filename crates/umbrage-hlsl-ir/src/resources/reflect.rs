@@ -1,0 +1,128 @@
+//! Describes the contents of buffers for reflection.
+
+use umbrage_interface::{self as interface, BaseType, BufferKind, RegisterClass, ResourceKind, TypeClass};
+
+use super::registers::{Claim, Owner};
+use super::{Origin, Reached, Resources};
+use crate::layout::{Layout, scalar_bytes};
+use crate::specialise::constant;
+use crate::{ExprId, Module, Scalar, Shape, Type, TypeId};
+
+impl Resources {
+    /// `used` lists the resources in the order of their bindings, and `words` those read from each, sorted.
+    pub(super) fn reflect_buffers(&self, module: &Module, used: &[usize], words: &[(u32, u32)], claims: &[Claim]) -> Vec<interface::Buffer> {
+        let has_contents = |kind: ResourceKind| matches!(kind, ResourceKind::ConstantBuffer | ResourceKind::TextureBuffer) || kind.is_structured();
+        let mut order: Vec<usize> = used.iter().copied().filter(|&index| has_contents(self.reached[index].resource.kind)).collect();
+        order.sort_by_key(|&index| match self.reached[index].origin {
+            Origin::Buffer(buffer) => (0, buffer),
+            Origin::Object(object) if !self.reached[index].resource.kind.is_structured() => (1, object.variable.0 as usize),
+            _ => (2, 0),
+        });
+        order.into_iter().map(|index| self.reflect_buffer(module, index, words, claims)).collect()
+    }
+
+    fn reflect_buffer(&self, module: &Module, index: usize, words: &[(u32, u32)], claims: &[Claim]) -> interface::Buffer {
+        let Reached { ref resource, origin, element, .. } = self.reached[index];
+        let mut name = resource.name.clone();
+        let variables = match origin {
+            Origin::Buffer(buffer) => self.buffers.members[buffer].iter().map(|member| {
+                let declared = &module.variables[member.variable];
+                let next = words.get(words.partition_point(|&word| word < (index as u32, member.offset)));
+                let run = |class| {
+                    let claim = claims.iter().find(|claim| (claim.owner, claim.class) == (Owner::Variable(member.variable), class))?;
+                    Some((claim.first?, claim.count))
+                };
+                interface::Variable {
+                    offset: member.offset,
+                    used: next.is_some_and(|&word| word < (index as u32, member.offset.saturating_add(member.size))),
+                    user_packed: member.is_user_packed,
+                    default: declared.initialiser.and_then(|value| default_bytes(module, value, member.size)),
+                    textures: run(RegisterClass::ShaderResource),
+                    samplers: run(RegisterClass::Sampler),
+                    ..variable(module, &module.names[declared.name], declared.ty, Layout::Rows)
+                }
+            }).collect(),
+            _ if resource.kind.is_structured() => {
+                if matches!(origin, Origin::Object(object) if self.is_array(object.variable)) {
+                    name += "[0]";
+                }
+                vec![variable(module, "$Element", element, Layout::Packed)]
+            }
+            _ => vec![variable(module, &name, element, Layout::Rows)],
+        };
+        let kind = match resource.kind {
+            ResourceKind::ConstantBuffer => BufferKind::Constant,
+            ResourceKind::TextureBuffer => BufferKind::Texture,
+            _ => BufferKind::Element,
+        };
+        interface::Buffer { name, kind, size: resource.stride, variables }
+    }
+}
+
+/// A used variable at the start of its buffer.
+fn variable(module: &Module, name: &str, ty: TypeId, layout: Layout) -> interface::Variable {
+    interface::Variable {
+        name: name.into(),
+        offset: 0,
+        size: layout.size(&module.types, ty),
+        ty: reflect_type(module, ty, layout),
+        used: true,
+        user_packed: false,
+        default: None,
+        textures: None,
+        samplers: None,
+    }
+}
+
+fn default_bytes(module: &Module, value: ExprId, size: u32) -> Option<Vec<u8>> {
+    let (mut literals, mut bytes) = (crate::evaluate(module, value)?.into_iter(), vec![0; size as usize]);
+    Layout::Rows.components(&module.types, module.exprs[value].ty, 0, &mut |offset, scalar| {
+        if let (Some(scalar), Some(literal)) = (scalar, literals.next()) {
+            let (bits, length) = (constant(literal, scalar), scalar_bytes(scalar) as usize);
+            let bits = if scalar == Scalar::Bool { bits * u64::from(u32::MAX) } else { bits };
+            bytes[offset as usize..][..length].copy_from_slice(&bits.to_le_bytes()[..length]);
+        }
+    });
+    Some(bytes)
+}
+
+fn reflect_type(module: &Module, ty: TypeId, layout: Layout) -> interface::Type {
+    let (types, inner) = (&module.types, module.types.innermost(ty));
+    let elements = if inner == ty { 0 } else { (types.components(ty) / types.components(inner).max(1)) as u32 };
+    let name = types.spelling(inner, &module.names).into();
+    if let Type::Numeric(numeric) = types.get(inner) {
+        let class = match numeric.shape {
+            Shape::Scalar => TypeClass::Scalar,
+            Shape::Vector => TypeClass::Vector,
+            Shape::ColumnMajor => TypeClass::ColumnMajorMatrix,
+            Shape::RowMajor => TypeClass::RowMajorMatrix,
+        };
+        let (rows, columns) = (numeric.rows.into(), numeric.columns.into());
+        return interface::Type { name, class, base: base_type(numeric.scalar), rows, columns, elements, members: Vec::new() };
+    }
+    let fields = types.fields(inner).iter().zip(layout.fields(types, inner)).filter(|(field, _)| types.holds(field.ty).numbers);
+    let member = |(field, (offset, _)): (&crate::Field, _)| interface::Member {
+        name: module.names[field.name].into(),
+        offset,
+        ty: reflect_type(module, field.ty, layout),
+    };
+    let members: Vec<_> = fields.map(member).collect();
+    let scalars = |ty: &interface::Type| u32::from(ty.rows) * u32::from(ty.columns) * ty.elements.max(1);
+    let columns = members.iter().fold(0u32, |sum, member| sum.wrapping_add(scalars(&member.ty))) as u16;
+    interface::Type { name, class: TypeClass::Struct, base: BaseType::Void, rows: 1, columns, elements, members }
+}
+
+fn base_type(scalar: Scalar) -> BaseType {
+    match scalar {
+        Scalar::Bool => BaseType::Bool,
+        Scalar::LiteralInt | Scalar::Int => BaseType::Int,
+        Scalar::Uint => BaseType::Uint,
+        Scalar::Min12Int => BaseType::Min12Int,
+        Scalar::Min16Int => BaseType::Min16Int,
+        Scalar::Min16Uint => BaseType::Min16Uint,
+        Scalar::Min10Float => BaseType::Min10Float,
+        Scalar::Min16Float => BaseType::Min16Float,
+        Scalar::LiteralFloat | Scalar::Half | Scalar::Float => BaseType::Float,
+        Scalar::Double => BaseType::Double,
+    }
+}

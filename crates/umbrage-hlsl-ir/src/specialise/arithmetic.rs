@@ -1,0 +1,144 @@
+//! Unary and binary operators.
+
+use umbrage_base::Diagnostic;
+use umbrage_vsir::{self as vsir, Lane, Op, Operand};
+
+use super::convert::constant;
+use super::math::Math;
+use super::{Fault, Result, Specialiser};
+use crate::{BinaryOp, Literal, Numeric, Scalar, UnaryOp};
+
+impl Specialiser<'_> {
+    pub(super) fn unary(&mut self, op: UnaryOp, ty: Numeric, start: usize) -> Result {
+        let lanes = &mut self.stack[start..];
+        match (op, ty.scalar) {
+            (UnaryOp::Negate, scalar) if scalar.is_float() => {
+                lanes.iter_mut().for_each(|lane| *lane = lane.modified(scalar.lowered(), vsir::Modifier::Negate));
+            }
+            (_, Scalar::LiteralInt) => lanes.iter_mut().for_each(|lane| {
+                let bits = lane.constant().unwrap_or(0);
+                *lane = Lane::Constant(if op == UnaryOp::Negate { bits.wrapping_neg() } else { !bits });
+            }),
+            (UnaryOp::Negate, _) => self.map(ty, start, |math, [a]| math.negate(a)),
+            _ => self.map(ty, start, |math, [a]| math.op(Op::Not, &[a])),
+        }
+        Ok(())
+    }
+
+    /// Replaces two values of type `ty` with the result.
+    pub(super) fn binary(&mut self, op: BinaryOp, ty: Numeric, start: usize) -> Result {
+        let count = ty.components();
+        let divides = matches!(op, BinaryOp::Divide | BinaryOp::Remainder);
+        if divides && !ty.scalar.is_float() && self.stack[start + count..].contains(&Lane::ZERO) {
+            let error = Diagnostic::error(4010, self.span, "integer division by zero");
+            if ty.scalar.is_literal() {
+                return Err(error.into());
+            }
+            let value = self.faulty(vsir::Type::INT, Fault::Error(Box::new(error)));
+            self.stack.truncate(start);
+            (0..count).for_each(|_| self.push(value));
+            return Ok(());
+        }
+        if self.fold(op, ty, start) {
+            return Ok(());
+        }
+        if ty.scalar == Scalar::Bool && !matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor) {
+            if matches!(op, BinaryOp::Equal | BinaryOp::NotEqual) {
+                self.map(ty, start, |math, [a, b]| math.op(Op::Xor, &[a, b]));
+                return if op == BinaryOp::Equal { self.unary(UnaryOp::Not, ty, start) } else { Ok(()) };
+            }
+            self.convert(Scalar::Bool, Scalar::Int, start..self.stack.len(), ty.columns.into());
+            return self.binary(op, ty.with_scalar(Scalar::Int), start);
+        }
+        if op == BinaryOp::Remainder && ty.scalar == Scalar::Double {
+            return Err(self.error(3684, "`%` cannot be used with doubles"));
+        }
+        if divides && !ty.scalar.is_float() && !ty.scalar.is_unsigned() && self.stack[start + count].constant().is_none() {
+            self.warn(3556, "signed integer division is slow; use uint if no operand is negative");
+        }
+        self.map(ty, start, |math, [a, b]| math.binary(op, a, b));
+        Ok(())
+    }
+
+    /// Computes literals in 64 bits, and the scalar integers that count loops without building anything.
+    fn fold(&mut self, op: BinaryOp, ty: Numeric, start: usize) -> bool {
+        let count = ty.components();
+        if !ty.scalar.is_literal() && (count > 1 || !matches!(ty.scalar, Scalar::Int | Scalar::Uint)) {
+            return false;
+        }
+        for at in start..start + count {
+            let (Lane::Constant(a), Lane::Constant(b)) = (self.stack[at], self.stack[at + count]) else { return false };
+            let result = match (super::convert::literal(ty.scalar, a), super::convert::literal(ty.scalar, b)) {
+                (Literal::Int(a), Literal::Int(b)) => fold_integers(op, a, b),
+                _ => fold_floats(op, f64::from_bits(a), f64::from_bits(b)),
+            };
+            let scalar = if matches!(result, Literal::Bool(_)) { Scalar::Bool } else { ty.scalar };
+            self.stack[at] = Lane::Constant(constant(result, scalar));
+        }
+        self.stack.truncate(start + count);
+        true
+    }
+}
+
+fn compare<T: PartialOrd + Default>(op: BinaryOp, a: T, b: T) -> Literal {
+    Literal::Bool(match op {
+        BinaryOp::Equal => a == b,
+        BinaryOp::NotEqual => a != b,
+        BinaryOp::Less => a < b,
+        BinaryOp::LessEqual => a <= b,
+        BinaryOp::Greater => a > b,
+        BinaryOp::GreaterEqual => a >= b,
+        BinaryOp::And => a != T::default() && b != T::default(),
+        _ => a != T::default() || b != T::default(),
+    })
+}
+
+fn fold_integers(op: BinaryOp, a: i64, b: i64) -> Literal {
+    Literal::Int(match op {
+        BinaryOp::Add => a.wrapping_add(b),
+        BinaryOp::Subtract => a.wrapping_sub(b),
+        BinaryOp::Multiply => a.wrapping_mul(b),
+        BinaryOp::Divide => a.wrapping_div(b),
+        BinaryOp::Remainder => a.wrapping_rem(b),
+        BinaryOp::ShiftLeft => a << (b & 31),
+        BinaryOp::ShiftRight => a >> (b & 31),
+        BinaryOp::BitAnd => a & b,
+        BinaryOp::BitOr => a | b,
+        BinaryOp::BitXor => a ^ b,
+        _ => return compare(op, a, b),
+    })
+}
+
+fn fold_floats(op: BinaryOp, a: f64, b: f64) -> Literal {
+    Literal::Float(match op {
+        BinaryOp::Add => a + b,
+        BinaryOp::Subtract => a - b,
+        BinaryOp::Multiply => a * b,
+        BinaryOp::Divide => a / b,
+        BinaryOp::Remainder => a % b,
+        _ => return compare(op, a, b),
+    })
+}
+
+impl Math<'_> {
+    fn binary(&mut self, op: BinaryOp, a: Operand, b: Operand) -> Operand {
+        match op {
+            BinaryOp::Add => self.add(a, b),
+            BinaryOp::Subtract => self.sub(a, b),
+            BinaryOp::Multiply => self.mul(a, b),
+            BinaryOp::Divide => self.div(a, b),
+            BinaryOp::Remainder => self.rem(a, b),
+            BinaryOp::ShiftLeft => self.op(Op::Shl, &[a, b]),
+            BinaryOp::ShiftRight => self.op(if self.scalar.is_unsigned() { Op::UShr } else { Op::IShr }, &[a, b]),
+            BinaryOp::BitAnd | BinaryOp::And => self.op(Op::And, &[a, b]),
+            BinaryOp::BitOr | BinaryOp::Or => self.op(Op::Or, &[a, b]),
+            BinaryOp::BitXor => self.op(Op::Xor, &[a, b]),
+            BinaryOp::Equal => self.equal(a, b),
+            BinaryOp::NotEqual => self.not_equal(a, b),
+            BinaryOp::Less => self.less(a, b),
+            BinaryOp::LessEqual => self.at_least(b, a),
+            BinaryOp::Greater => self.less(b, a),
+            BinaryOp::GreaterEqual => self.at_least(a, b),
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! Casts, and the words that numbers are stored as.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+use umbrage_vsir::{self as vsir, Lane, Op, Operand};
+
+use super::math::Math;
+use super::{Result, Specialiser, Stop};
+use crate::{Literal, Numeric, Scalar, TypeId};
+
+/// The bits of a literal as a `scalar`.
+#[inline]
+pub(crate) fn constant(literal: Literal, scalar: Scalar) -> u64 {
+    let (int, float) = match literal {
+        Literal::Bool(value) => (value.into(), u8::from(value).into()),
+        Literal::Int(value) => (value, value as f64),
+        Literal::Float(value) if scalar.is_unsigned() => ((value as u32).into(), value),
+        Literal::Float(value) => ((value as i32).into(), value),
+    };
+    match scalar {
+        Scalar::Bool => (float != 0.0).into(),
+        Scalar::LiteralInt => int as u64,
+        Scalar::LiteralFloat | Scalar::Double => float.to_bits(),
+        _ if scalar.is_float() => (float as f32).to_bits().into(),
+        _ => (int as u32).into(),
+    }
+}
+
+/// The value of a `scalar`'s bits.
+#[inline]
+pub(super) fn literal(scalar: Scalar, bits: u64) -> Literal {
+    match scalar {
+        Scalar::Bool => Literal::Bool(bits != 0),
+        Scalar::LiteralFloat | Scalar::Double => Literal::Float(f64::from_bits(bits)),
+        _ if scalar.is_float() => Literal::Float(f32::from_bits(bits as u32).into()),
+        _ if scalar == Scalar::LiteralInt || scalar.is_unsigned() => Literal::Int(bits as i64),
+        _ => Literal::Int((bits as i32).into()),
+    }
+}
+
+/// The component of `from` that each component of `to` is cast from.
+pub(super) fn kept_components(from: Numeric, to: Numeric) -> SmallVec<[u8; 16]> {
+    let source = |at: u8| match from.components() {
+        1 => 0,
+        _ if from.is_matrix() && to.is_matrix() && to.rows <= from.rows && to.columns <= from.columns => {
+            at / to.columns * from.columns + at % to.columns
+        }
+        count => at.min(count as u8 - 1),
+    };
+    (0..to.components() as u8).map(source).collect()
+}
+
+impl Specialiser<'_> {
+    /// Casts the value from `start` to the top of the stack.
+    pub(super) fn cast(&mut self, from: TypeId, to: TypeId, start: usize) -> Result {
+        if from == to {
+            return Ok(());
+        }
+        let (have, want) = (self.stack.len() - start, self.count(to)?);
+        if have == 0 && want > 0 {
+            return Err(Stop::GaveUp);
+        }
+        if let (Some(from), Some(to)) = (from.numeric(), to.numeric()) {
+            if have > want {
+                for (at, source) in kept_components(from, to).into_iter().enumerate() {
+                    self.stack[start + at] = self.stack[start + usize::from(source)];
+                }
+                self.stack.truncate(start + want);
+            }
+            self.convert(from.scalar, to.scalar, start..self.stack.len(), to.columns.into());
+            // A compound assignment may widen a vector; the lanes that it gains keep no meaning.
+            self.stack.resize(start + want, self.stack[self.stack.len() - 1]);
+            return Ok(());
+        }
+        if self.module.types.is_object(to) && !self.module.types.is_object(from) && self.module.types.object(to).is_none() {
+            return Err(self.unsupported("interfaces"));
+        }
+        if have == 1 {
+            let (scalar, rows) = (self.rows(from)?.components[0].scalar, self.rows(to)?);
+            let lane = self.stack.pop().unwrap_or(Lane::ZERO);
+            for component in &rows.components {
+                self.stack.push(if component.scalar.is_some() == scalar.is_some() { lane } else { Lane::ZERO });
+                if let (Some(from), Some(to)) = (scalar, component.scalar) {
+                    self.convert(from, to, self.stack.len() - 1..self.stack.len(), 1);
+                }
+            }
+            return Ok(());
+        }
+        self.stack.resize(start + want, Lane::ZERO);
+        self.convert_components(from, to, 0, start)
+    }
+
+    /// Converts the leading components of a `from`, at `start` on the stack, to those of a `to` from its `first` on.
+    pub(super) fn convert_components(&mut self, from: TypeId, to: TypeId, first: usize, start: usize) -> Result {
+        let types = &self.module.types;
+        if let (Some(from), Some(to)) = (types.innermost(from).numeric(), types.innermost(to).numeric()) {
+            self.convert(from.scalar, to.scalar, start..self.stack.len(), from.columns.into());
+            return Ok(());
+        }
+        let (from, to) = (self.rows(from)?, self.rows(to)?);
+        let pairs = from.components.iter().zip(to.components.iter().skip(first));
+        let mut pairs = pairs.map(|(from, to)| (from.scalar, to.scalar, from.lane)).take(self.stack.len() - start).peekable();
+        let mut at = start;
+        while let Some((from, to, _)) = pairs.next() {
+            let same = |next: &(_, _, u8)| (next.0, next.1) == (from, to) && next.2 != 0;
+            let end = at + 1 + std::iter::from_fn(|| pairs.next_if(same)).count();
+            if let (Some(from), Some(to)) = (from, to) {
+                self.convert(from, to, at..end, 4);
+            }
+            at = end;
+        }
+        Ok(())
+    }
+
+    /// Converts components where they are on the stack, `width` at a time.
+    #[inline]
+    pub(super) fn convert(&mut self, from: Scalar, to: Scalar, range: Range<usize>, width: usize) {
+        if from.lowered() != to.lowered() || from == Scalar::LiteralInt {
+            self.convert_lanes(from, to, range, width);
+        }
+    }
+
+    fn convert_lanes(&mut self, from: Scalar, to: Scalar, range: Range<usize>, width: usize) {
+        let width = width.min(from.lowered().max_lanes()).min(to.lowered().max_lanes());
+        for first in range.clone().step_by(width) {
+            // Constants convert on their own, so that they do not have to be gathered with the rest.
+            let mut rest = SmallVec::<[usize; 4]>::new();
+            for at in first..range.end.min(first + width) {
+                match self.stack[at] {
+                    Lane::Constant(bits) => self.stack[at] = Lane::Constant(constant(literal(from, bits), to)),
+                    Lane::Of { .. } => rest.push(at),
+                }
+            }
+            if !rest.is_empty() {
+                let lanes: SmallVec<[Lane; 4]> = rest.iter().map(|&at| self.stack[at]).collect();
+                let value = self.builder.gather(from.lowered(), &lanes);
+                let value = self.math(to).convert(value, from);
+                rest.iter().enumerate().for_each(|(lane, &at)| self.stack[at] = self.builder.lane(value, lane));
+            }
+        }
+    }
+
+    /// The `scalar` that starts at a lane of some stored words.
+    pub(super) fn decode(&mut self, words: Operand, lane: usize, scalar: Scalar) -> Lane {
+        let builder = &mut self.builder;
+        let value = match scalar.lowered() {
+            same if same == words.scalar => words,
+            vsir::Scalar::Double => {
+                let halves = [builder.swizzle(words, [lane]), builder.swizzle(words, [lane + 1])];
+                let value = builder.op(Op::PackDouble, &halves);
+                return builder.lane(value, 0);
+            }
+            vsir::Scalar::Bool => {
+                let zero = builder.splat(words.ty(), 0);
+                builder.op(Op::INe, &[words, zero])
+            }
+            _ => builder.op(Op::Bitcast, &[words]),
+        };
+        builder.lane(value, lane)
+    }
+
+    /// The words that store a value, as `to`.
+    pub(super) fn encode(&mut self, value: Operand, to: vsir::Scalar) -> Operand {
+        let builder = &mut self.builder;
+        match value.scalar {
+            same if same == to => value,
+            vsir::Scalar::Double => {
+                let halves = [builder.op(Op::DoubleLow, &[value]), builder.op(Op::DoubleHigh, &[value])];
+                let words: SmallVec<[Lane; 4]> = (0..2 * value.width()).map(|at| builder.lane(halves[at % 2], at / 2)).collect();
+                builder.gather(vsir::Scalar::Int, &words)
+            }
+            vsir::Scalar::Bool => builder.op(Op::Mask, &[value]),
+            _ => builder.op(Op::Bitcast, &[value]),
+        }
+    }
+}
+
+impl Math<'_> {
+    /// Converts a value of type `from` to this type.
+    pub(super) fn convert(&mut self, value: Operand, from: Scalar) -> Operand {
+        use vsir::Scalar::{Bool, Double, Float, Int};
+        let pick = |signed, unsigned, scalar: Scalar| if scalar.is_unsigned() { unsigned } else { signed };
+        let op = match (value.scalar, self.scalar.lowered()) {
+            (Bool, Bool) => return value,
+            (Bool, _) => {
+                let (one, zero) = (self.number(value, 1.0), self.number(value, 0.0));
+                return self.op(Op::Select, &[value, one, zero]);
+            }
+            (scalar, Bool) => {
+                let zero = self.builder.splat(value.ty(), 0);
+                return self.op(if scalar == Int { Op::INe } else { Op::FNe }, &[value, zero]);
+            }
+            (Int, Float) => pick(Op::IToF, Op::UToF, from),
+            (Int, Double) => pick(Op::IToD, Op::UToD, from),
+            (Float | Double, Int) => pick(Op::FToI, Op::FToU, self.scalar),
+            (Float, Double) => Op::FToD,
+            (Double, Float) => Op::DToF,
+            _ => return value,
+        };
+        self.op(op, &[value])
+    }
+}

@@ -1,0 +1,406 @@
+//! The numeric intrinsics, in VSIR's operations. Where Direct3D leaves room, these compute what FXC's code does.
+
+use std::f64::consts::{FRAC_PI_2, LN_2, LOG2_E, LOG10_2, PI};
+
+use umbrage_vsir::{self as vsir, Lane, Op, Operand};
+
+use super::math::Math;
+use crate::{Intrinsic, Scalar};
+
+/// Abramowitz and Stegun 4.4.45 and 4.4.47, highest power first.
+const ARC_COSINE: [f64; 4] = [-0.018_729_3, 0.074_261, -0.212_114_4, 1.570_728_8];
+const ARC_TANGENT: [f64; 5] = [0.020_835_1, -0.085_133, 0.180_141, -0.330_299_5, 0.999_866];
+
+/// The intrinsics that are one instruction.
+pub(super) fn single_op(intrinsic: Intrinsic) -> Option<Op> {
+    Some(match intrinsic {
+        Intrinsic::Ceil => Op::Ceil,
+        Intrinsic::Cos => Op::Cos,
+        Intrinsic::Countbits => Op::CountBits,
+        Intrinsic::DdxCoarse => Op::DerivXCoarse,
+        Intrinsic::DdxFine => Op::DerivXFine,
+        Intrinsic::DdyCoarse => Op::DerivYCoarse,
+        Intrinsic::DdyFine => Op::DerivYFine,
+        Intrinsic::Exp2 => Op::Exp2,
+        Intrinsic::F16tof32 => Op::HalfToF,
+        Intrinsic::F32tof16 => Op::FToHalf,
+        Intrinsic::Firstbitlow => Op::FirstBitLow,
+        Intrinsic::Floor => Op::Floor,
+        Intrinsic::Frac => Op::Fract,
+        Intrinsic::Log2 => Op::Log2,
+        Intrinsic::Rcp => Op::Rcp,
+        Intrinsic::Reversebits => Op::ReverseBits,
+        Intrinsic::Round => Op::RoundEven,
+        Intrinsic::Rsqrt => Op::Rsq,
+        Intrinsic::Saturate => Op::Saturate,
+        Intrinsic::Sin => Op::Sin,
+        Intrinsic::Sqrt => Op::Sqrt,
+        Intrinsic::Trunc => Op::Trunc,
+        Intrinsic::CheckAccessFullyMapped => Op::IsMapped,
+        _ => return None,
+    })
+}
+
+pub(super) enum Formula {
+    Unary(fn(&mut Math, Operand) -> Operand),
+    Binary(fn(&mut Math, Operand, Operand) -> Operand),
+    Ternary(fn(&mut Math, Operand, Operand, Operand) -> Operand),
+}
+
+/// How to compute an intrinsic from operands of one type: lane by lane, or else from whole vectors.
+pub(super) fn formula(intrinsic: Intrinsic) -> Option<Formula> {
+    use Formula::{Binary, Ternary, Unary};
+    Some(match intrinsic {
+        Intrinsic::Abs => Unary(|m, x| m.abs(x)),
+        Intrinsic::Acos => Unary(acos),
+        Intrinsic::Asin => Unary(asin),
+        Intrinsic::Atan => Unary(atan),
+        Intrinsic::Atan2 => Binary(atan2),
+        Intrinsic::Asdouble => Binary(|m, low, high| m.op(Op::PackDouble, &[low, high])),
+        Intrinsic::Clamp => Ternary(clamp),
+        Intrinsic::ColorToUbyte4 => Unary(colour_to_bytes),
+        Intrinsic::Cosh => Unary(|m, x| hyperbolic(m, x, |m, up, down| m.add(up, down))),
+        Intrinsic::Cross => Binary(cross),
+        Intrinsic::Degrees => Unary(|m, x| m.scale(x, 180.0 / PI)),
+        Intrinsic::Distance => Binary(distance),
+        Intrinsic::Dot => Binary(|m, a, b| m.dot(a, b)),
+        Intrinsic::Dst => Binary(distance_vector),
+        Intrinsic::Exp => Unary(exp),
+        Intrinsic::Faceforward => Ternary(face_forward),
+        Intrinsic::Firstbithigh => Unary(first_bit_high),
+        Intrinsic::Fma => Ternary(|m, a, b, c| m.op(Op::FMad, &[a, b, c])),
+        Intrinsic::Fmod => Binary(fmod),
+        Intrinsic::Isfinite => Unary(|m, x| compare_magnitude(m, x, Op::ULt)),
+        Intrinsic::Isinf => Unary(|m, x| compare_magnitude(m, x, Op::IEq)),
+        Intrinsic::Isnan => Unary(|m, x| m.not_equal(x, x)),
+        Intrinsic::Ldexp => Binary(ldexp),
+        Intrinsic::Length => Unary(length),
+        Intrinsic::Lerp => Ternary(lerp),
+        Intrinsic::Lit => Ternary(lit),
+        Intrinsic::Log => Unary(|m, x| logarithm(m, x, LN_2)),
+        Intrinsic::Log10 => Unary(|m, x| logarithm(m, x, LOG10_2)),
+        Intrinsic::Mad => Ternary(|m, a, b, c| m.op(if m.scalar.is_float() { Op::FMad } else { Op::IMad }, &[a, b, c])),
+        Intrinsic::Max => Binary(|m, a, b| m.max(a, b)),
+        Intrinsic::Min => Binary(|m, a, b| m.min(a, b)),
+        Intrinsic::Normalize => Unary(normalize),
+        Intrinsic::Pow => Binary(pow),
+        Intrinsic::Radians => Unary(|m, x| m.scale(x, PI / 180.0)),
+        Intrinsic::Reflect => Binary(reflect),
+        Intrinsic::Sign => Unary(sign),
+        Intrinsic::Sinh => Unary(|m, x| hyperbolic(m, x, |m, up, down| m.sub(up, down))),
+        Intrinsic::Smoothstep => Ternary(smoothstep),
+        Intrinsic::Step => Binary(step),
+        Intrinsic::Tan => Unary(tan),
+        Intrinsic::Tanh => Unary(tanh),
+        _ => return None,
+    })
+}
+
+fn polynomial(m: &mut Math, x: Operand, coefficients: &[f64]) -> Operand {
+    let first = m.number(x, coefficients[0]);
+    coefficients[1..].iter().fold(first, |sum, &coefficient| {
+        let product = m.mul(sum, x);
+        m.offset(product, coefficient)
+    })
+}
+
+/// `from - x` where `condition` holds, and else `x`.
+fn mirror_if(m: &mut Math, condition: Operand, x: Operand, from: f64) -> Operand {
+    let negated = m.negate(x);
+    let mirrored = m.offset(negated, from);
+    m.select(condition, mirrored, x)
+}
+
+/// Folds a function of constants exactly, where its formula would only come near.
+fn exactly(m: &mut Math, operands: [Operand; 2], function: fn(f64, f64) -> f64) -> Option<Operand> {
+    let [a, b] = [m.builder.function.constant(operands[0])?.bits, m.builder.function.constant(operands[1])?.bits];
+    let value = |bits: u64| f64::from(f32::from_bits(bits as u32));
+    let lanes: [u64; 4] = std::array::from_fn(|lane| (function(value(a[lane]), value(b[lane])) as f32).to_bits().into());
+    Some(m.builder.constant(vsir::Scalar::Float, &lanes[..operands[0].width()]))
+}
+
+fn acos(m: &mut Math, x: Operand) -> Operand {
+    exactly(m, [x, x], |x, _| x.acos()).unwrap_or_else(|| {
+        let magnitude = m.abs(x);
+        let (series, negated) = (polynomial(m, magnitude, &ARC_COSINE), m.negate(magnitude));
+        let rest = m.offset(negated, 1.0);
+        let root = m.op(Op::Sqrt, &[rest]);
+        let (angle, is_negative) = (m.mul(series, root), m.is_negative(x));
+        mirror_if(m, is_negative, angle, PI)
+    })
+}
+
+fn asin(m: &mut Math, x: Operand) -> Operand {
+    exactly(m, [x, x], |x, _| x.asin()).unwrap_or_else(|| {
+        let angle = acos(m, x);
+        let negated = m.negate(angle);
+        m.offset(negated, FRAC_PI_2)
+    })
+}
+
+/// The angle of a point in the first quadrant.
+fn quadrant_angle(m: &mut Math, y: Operand, x: Operand) -> Operand {
+    let (low, high) = (m.min(y, x), m.max(y, x));
+    let ratio = m.div(low, high);
+    let square = m.mul(ratio, ratio);
+    let series = polynomial(m, square, &ARC_TANGENT);
+    let (angle, is_steep) = (m.mul(series, ratio), m.less(x, y));
+    mirror_if(m, is_steep, angle, FRAC_PI_2)
+}
+
+fn atan(m: &mut Math, x: Operand) -> Operand {
+    exactly(m, [x, x], |x, _| x.atan()).unwrap_or_else(|| {
+        let (magnitude, one) = (m.abs(x), m.number(x, 1.0));
+        let (angle, is_negative) = (quadrant_angle(m, magnitude, one), m.is_negative(x));
+        m.negate_if(is_negative, angle)
+    })
+}
+
+fn atan2(m: &mut Math, y: Operand, x: Operand) -> Operand {
+    exactly(m, [y, x], f64::atan2).unwrap_or_else(|| {
+        let magnitudes = [m.abs(y), m.abs(x)];
+        let (angle, is_left) = (quadrant_angle(m, magnitudes[0], magnitudes[1]), m.is_negative(x));
+        let (angle, is_below) = (mirror_if(m, is_left, angle, PI), m.is_negative(y));
+        m.negate_if(is_below, angle)
+    })
+}
+
+fn clamp(m: &mut Math, x: Operand, low: Operand, high: Operand) -> Operand {
+    let raised = m.max(x, low);
+    m.min(raised, high)
+}
+
+fn colour_to_bytes(m: &mut Math, colour: Operand) -> Operand {
+    let swapped = m.builder.swizzle(colour, [2, 1, 0, 3].map(|lane: usize| lane.min(colour.width() - 1)));
+    let scaled = m.scale(swapped, 255.001_953);
+    m.op(Op::FToI, &[scaled])
+}
+
+fn cross(m: &mut Math, a: Operand, b: Operand) -> Operand {
+    let [a_yzx, b_yzx] = [a, b].map(|vector| m.builder.swizzle(vector, [1, 2, 0]));
+    let [a_zxy, b_zxy] = [a, b].map(|vector| m.builder.swizzle(vector, [2, 0, 1]));
+    let back = m.mul(a_zxy, b_yzx);
+    let forward = m.mul(a_yzx, b_zxy);
+    m.sub(forward, back)
+}
+
+fn distance(m: &mut Math, a: Operand, b: Operand) -> Operand {
+    let difference = m.sub(a, b);
+    length(m, difference)
+}
+
+fn distance_vector(m: &mut Math, a: Operand, b: Operand) -> Operand {
+    let (product, one) = (m.mul(a, b), m.number(a, 1.0));
+    let lanes = [(one, 0), (product, 1), (a, 2), (b, 3)].map(|(vector, lane)| m.builder.lane(vector, lane));
+    m.builder.gather(a.scalar, &lanes)
+}
+
+fn exp(m: &mut Math, x: Operand) -> Operand {
+    exactly(m, [x, x], |x, _| x.exp()).unwrap_or_else(|| {
+        let exponent = m.scale(x, LOG2_E);
+        m.op(Op::Exp2, &[exponent])
+    })
+}
+
+fn exponentials(m: &mut Math, x: Operand) -> (Operand, Operand) {
+    let exponent = m.scale(x, LOG2_E);
+    let negated = m.negate(exponent);
+    (m.op(Op::Exp2, &[exponent]), m.op(Op::Exp2, &[negated]))
+}
+
+fn hyperbolic(m: &mut Math, x: Operand, combine: fn(&mut Math, Operand, Operand) -> Operand) -> Operand {
+    let (up, down) = exponentials(m, x);
+    let twice = combine(m, up, down);
+    m.scale(twice, 0.5)
+}
+
+fn tanh(m: &mut Math, x: Operand) -> Operand {
+    let (up, down) = exponentials(m, x);
+    let (difference, sum) = (m.sub(up, down), m.add(up, down));
+    m.div(difference, sum)
+}
+
+fn tan(m: &mut Math, x: Operand) -> Operand {
+    let (sine, cosine) = (m.op(Op::Sin, &[x]), m.op(Op::Cos, &[x]));
+    m.div(sine, cosine)
+}
+
+fn face_forward(m: &mut Math, normal: Operand, incident: Operand, geometric: Operand) -> Operand {
+    let cosine = m.dot(incident, geometric);
+    let zero = m.number(cosine, 0.0);
+    let is_away = m.at_least(cosine, zero);
+    let is_away = m.spread(is_away, 0, normal);
+    m.negate_if(is_away, normal)
+}
+
+fn first_bit_high(m: &mut Math, x: Operand) -> Operand {
+    let from_top = m.op(if m.scalar.is_unsigned() { Op::FirstBitHigh } else { Op::FirstBitSigned }, &[x]);
+    // For 0 to 31, the exclusive or is a subtraction from 31.
+    let (from_bottom, none) = (m.with_bits(Op::Xor, from_top, 31), m.bits(x, u32::MAX));
+    let is_found = if m.scalar.is_unsigned() { m.with_bits(Op::INe, x, 0) } else { m.op(Op::INe, &[from_top, none]) };
+    m.select(is_found, from_bottom, none)
+}
+
+fn fmod(m: &mut Math, a: Operand, b: Operand) -> Operand {
+    let quotient = m.div(a, b);
+    let (magnitude, is_negative) = (m.abs(quotient), m.is_negative(quotient));
+    let fraction = m.op(Op::Fract, &[magnitude]);
+    let fraction = m.negate_if(is_negative, fraction);
+    m.mul(fraction, b)
+}
+
+/// Compares the bits of a magnitude with those of infinity.
+fn compare_magnitude(m: &mut Math, x: Operand, op: Op) -> Operand {
+    let bits = m.op(Op::Bitcast, &[x]);
+    let magnitude = m.with_bits(Op::And, bits, 0x7fff_ffff);
+    m.with_bits(op, magnitude, 0x7f80_0000)
+}
+
+fn ldexp(m: &mut Math, x: Operand, exponent: Operand) -> Operand {
+    let factor = m.op(Op::Exp2, &[exponent]);
+    m.mul(x, factor)
+}
+
+fn length(m: &mut Math, x: Operand) -> Operand {
+    if x.width() == 1 {
+        return m.abs(x);
+    }
+    let square = m.dot(x, x);
+    m.op(Op::Sqrt, &[square])
+}
+
+fn lerp(m: &mut Math, a: Operand, b: Operand, weight: Operand) -> Operand {
+    let difference = m.sub(b, a);
+    m.mad(weight, difference, a)
+}
+
+fn lit(m: &mut Math, diffuse: Operand, specular: Operand, exponent: Operand) -> Operand {
+    let (zero, one) = (m.number(diffuse, 0.0), m.number(diffuse, 1.0));
+    let facing = [m.at_least(diffuse, zero), m.at_least(specular, zero)];
+    let (is_lit, power) = (m.op(Op::And, &facing), pow(m, specular, exponent));
+    let parts = [one, m.max(diffuse, zero), m.or_zero(is_lit, power), one];
+    let lanes: [Lane; 4] = parts.map(|part| m.builder.lane(part, 0));
+    m.builder.gather(vsir::Scalar::Float, &lanes)
+}
+
+fn logarithm(m: &mut Math, x: Operand, factor: f64) -> Operand {
+    let binary = m.op(Op::Log2, &[x]);
+    m.scale(binary, factor)
+}
+
+fn normalize(m: &mut Math, x: Operand) -> Operand {
+    let square = m.dot(x, x);
+    let scale = m.op(Op::Rsq, &[square]);
+    let scale = m.spread(scale, 0, x);
+    m.mul(x, scale)
+}
+
+/// FXC multiplies out the whole powers that take at most three products, which also makes them right for a
+/// negative base.
+pub(super) fn multiplied_power(m: &Math, exponent: Operand) -> Option<i32> {
+    let value = f32::from_bits(m.builder.as_splat(exponent)? as u32);
+    let magnitude = (value as i32).unsigned_abs();
+    (value == (value as i32) as f32 && (magnitude == 0 || magnitude.ilog2() + magnitude.count_ones() <= 4)).then_some(value as i32)
+}
+
+fn pow(m: &mut Math, base: Operand, exponent: Operand) -> Operand {
+    if let Some(exact) = exactly(m, [base, exponent], f64::powf) {
+        return exact;
+    }
+    if let Some(power) = multiplied_power(m, exponent) {
+        let one = m.number(base, 1.0);
+        let (mut product, mut square, mut rest) = (None, base, power.unsigned_abs());
+        while rest != 0 {
+            if rest & 1 != 0 {
+                product = Some(product.map_or(square, |product| m.mul(product, square)));
+            }
+            (rest, square) = (rest >> 1, m.mul(square, square));
+        }
+        let product = product.unwrap_or(one);
+        return if power < 0 { m.div(one, product) } else { product };
+    }
+    if m.builder.as_splat(exponent) == Some(0.5f32.to_bits().into()) {
+        return m.op(Op::Sqrt, &[base]);
+    }
+    let logarithm = m.op(Op::Log2, &[base]);
+    let scaled = m.mul(logarithm, exponent);
+    m.op(Op::Exp2, &[scaled])
+}
+
+fn reflect(m: &mut Math, incident: Operand, normal: Operand) -> Operand {
+    let cosine = m.dot(incident, normal);
+    let twice = m.add(cosine, cosine);
+    let (twice, negated) = (m.spread(twice, 0, normal), m.negate(normal));
+    m.mad(negated, twice, incident)
+}
+
+pub(super) fn refract(m: &mut Math, incident: Operand, normal: Operand, ratio: Operand) -> Operand {
+    let cosine = m.dot(incident, normal);
+    let (one, zero, negated) = (m.number(cosine, 1.0), m.number(cosine, 0.0), m.negate(cosine));
+    let (sine_squared, ratio_squared) = (m.mad(negated, cosine, one), m.mul(ratio, ratio));
+    let negated = m.negate(ratio_squared);
+    let square = m.mad(negated, sine_squared, one);
+    let (root, passes) = (m.op(Op::Sqrt, &[square]), m.at_least(square, zero));
+    let bend = m.mad(ratio, cosine, root);
+    let [bend, ratio, passes] = [bend, ratio, passes].map(|scalar| m.spread(scalar, 0, normal));
+    let bend = m.mul(bend, normal);
+    let along = m.mul(ratio, incident);
+    let direction = m.sub(along, bend);
+    m.or_zero(passes, direction)
+}
+
+fn sign(m: &mut Math, x: Operand) -> Operand {
+    if !m.scalar.is_float() {
+        let (low, high) = (if m.scalar.is_unsigned() { x } else { m.with_bits(Op::IMax, x, u32::MAX) }, m.bits(x, 1));
+        return m.min(low, high);
+    }
+    let zero = m.number(x, 0.0);
+    let sides = [m.less(x, zero), m.less(zero, x)].map(|side| m.op(Op::Mask, &[side]));
+    m.op(Op::ISub, &sides)
+}
+
+fn smoothstep(m: &mut Math, low: Operand, high: Operand, x: Operand) -> Operand {
+    let (along, range) = (m.sub(x, low), m.sub(high, low));
+    let t = m.div(along, range);
+    let t = m.op(Op::Saturate, &[t]);
+    let (rest, square) = (polynomial(m, t, &[-2.0, 3.0]), m.mul(t, t));
+    m.mul(square, rest)
+}
+
+fn step(m: &mut Math, edge: Operand, x: Operand) -> Operand {
+    let is_past = m.at_least(x, edge);
+    m.convert(is_past, Scalar::Bool)
+}
+
+/// The mantissa, without its sign.
+pub(super) fn mantissa(m: &mut Math, x: Operand) -> Operand {
+    let bits = m.op(Op::Bitcast, &[x]);
+    let fraction = m.with_bits(Op::And, bits, 0x007f_ffff);
+    let bits = m.with_bits(Op::Or, fraction, 0x3f00_0000);
+    let mantissa = m.op(Op::Bitcast, &[bits]);
+    unless_zero(m, x, mantissa)
+}
+
+pub(super) fn exponent(m: &mut Math, x: Operand) -> Operand {
+    let bits = m.op(Op::Bitcast, &[x]);
+    let field = m.with_bits(Op::And, bits, 0x7f80_0000);
+    let unbiased = m.with_bits(Op::IAdd, field, 0xc100_0000);
+    let whole = m.with_bits(Op::IShr, unbiased, 23);
+    let exponent = m.op(Op::IToF, &[whole]);
+    unless_zero(m, x, exponent)
+}
+
+fn unless_zero(m: &mut Math, x: Operand, value: Operand) -> Operand {
+    let zero = m.number(x, 0.0);
+    let is_nonzero = m.not_equal(x, zero);
+    m.or_zero(is_nonzero, value)
+}
+
+/// Four sums, each over a window of the source's eight bytes that starts one byte later.
+pub(super) fn msad4(m: &mut Math, reference: Operand, source: Operand, sums: Operand) -> Operand {
+    let (low, high) = (m.spread(source, 0, sums), m.spread(source, 1, sums));
+    let [widths, offsets] = [[0, 8, 16, 24], [0, 24, 16, 8]].map(|lanes| m.builder.constant(vsir::Scalar::Int, &lanes));
+    let shifted = m.op(Op::UShr, &[low, widths]);
+    let (windows, reference) = (m.op(Op::BitInsert, &[widths, offsets, high, shifted]), m.spread(reference, 0, sums));
+    m.op(Op::Msad, &[reference, windows, sums])
+}

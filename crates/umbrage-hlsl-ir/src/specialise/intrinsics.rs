@@ -1,0 +1,303 @@
+//! Calls of intrinsics.
+
+use umbrage_base::{Model, Stage};
+use umbrage_vsir::{self as vsir, Barrier, Flags, Inst, Lane, Op, Operand};
+
+use super::functions::{self, Formula};
+use super::math::Math;
+use super::{Result, Specialiser};
+use crate::{ExprId, ExprKind, Intrinsic, Numeric, Scalar};
+
+/// How many of an intrinsic's arguments come before its outputs.
+pub(super) fn inputs(intrinsic: Intrinsic, arguments: usize) -> usize {
+    use Intrinsic::*;
+    arguments.min(match intrinsic {
+        Asuint | Frexp | Modf | Sincos => 1,
+        InterlockedCompareExchange | InterlockedCompareStore => 3,
+        _ if intrinsic.name().starts_with("Interlocked") || intrinsic.name().starts_with("Process") => 2,
+        _ => arguments,
+    })
+}
+
+fn barrier(intrinsic: Intrinsic) -> Option<Barrier> {
+    let (shared, device) = (Barrier::SHARED_MEMORY, Barrier::DEVICE_VIEWS);
+    Some(match intrinsic {
+        Intrinsic::AllMemoryBarrier => shared | device,
+        Intrinsic::AllMemoryBarrierWithGroupSync => shared | device | Barrier::THREADS,
+        Intrinsic::DeviceMemoryBarrier => device,
+        Intrinsic::DeviceMemoryBarrierWithGroupSync => device | Barrier::THREADS,
+        Intrinsic::GroupMemoryBarrier => shared,
+        Intrinsic::GroupMemoryBarrierWithGroupSync => shared | Barrier::THREADS,
+        _ => return None,
+    })
+}
+
+impl Specialiser<'_> {
+    pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, arguments: &[ExprId], id: ExprId) -> Result {
+        let Some(&first) = arguments.first() else { return self.intrinsic_without_arguments(intrinsic) };
+        let Some(ty) = self.module.exprs[first].ty.numeric() else { return self.other_intrinsic(intrinsic, arguments, id) };
+        if let Some(op) = functions::single_op(intrinsic) {
+            let start = self.operands(arguments, id)?;
+            self.single_op(op, ty, start)
+        } else if let Some(formula) = functions::formula(intrinsic) {
+            let start = self.operands(arguments, id)?;
+            self.formula(intrinsic, &formula, ty, start)
+        } else {
+            self.other_intrinsic(intrinsic, arguments, id)
+        }
+    }
+
+    fn single_op(&mut self, op: Op, ty: Numeric, start: usize) -> Result {
+        if !op.signature().operands[0].0.admits(ty.scalar.lowered()) {
+            return Err(self.error(3684, format!("this intrinsic cannot be used with {}", ty.scalar)));
+        }
+        if op == Op::Rcp && self.options.profile.model < Model::V5_0 {
+            self.map(ty, start, |m, [x]| {
+                let one = m.number(x, 1.0);
+                m.div(one, x)
+            });
+        } else {
+            self.map(ty, start, |m, [x]| m.op(op, &[x]));
+        }
+        Ok(())
+    }
+
+    fn formula(&mut self, intrinsic: Intrinsic, formula: &Formula, ty: Numeric, start: usize) -> Result {
+        use Intrinsic::*;
+        let takes_doubles = matches!(intrinsic, Abs | Clamp | Dot | Fma | Isnan | Lerp | Mad | Max | Min | Sign | Step | Degrees | Radians);
+        if ty.scalar == Scalar::Double && !takes_doubles {
+            return Err(self.error(3684, format!("`{intrinsic}` cannot be used with doubles")));
+        }
+        if intrinsic == Pow {
+            self.warn_of_negative_base(ty, start);
+        }
+        match *formula {
+            Formula::Binary(_) if intrinsic == Dot && ty.scalar == Scalar::Double => {
+                return self.multiply(Numeric::vector(ty.scalar, ty.columns), Numeric::vector(ty.scalar, ty.columns), ty, start);
+            }
+            Formula::Binary(compute) if intrinsic == Asdouble => {
+                // Doubles come two at a time.
+                let count = ty.components();
+                for at in start..start + count {
+                    let [low, high] = [at, at + count].map(|at| self.operand(vsir::Scalar::Int, at, 1));
+                    let value = compute(&mut self.math(ty.scalar), low, high);
+                    self.stack[at] = self.builder.lane(value, 0);
+                }
+                self.stack.truncate(start + count);
+            }
+            Formula::Unary(compute) => self.map(ty, start, |m, [a]| compute(m, a)),
+            Formula::Binary(compute) => self.map(ty, start, |m, [a, b]| compute(m, a, b)),
+            Formula::Ternary(compute) => self.map(ty, start, |m, [a, b, c]| compute(m, a, b, c)),
+        }
+        Ok(())
+    }
+
+    fn warn_of_negative_base(&mut self, ty: Numeric, start: usize) {
+        let exponent = self.operand(vsir::Scalar::Float, start + ty.components(), 1);
+        let base = self.operand(vsir::Scalar::Float, start, 1);
+        let is_whole = functions::multiplied_power(&self.math(ty.scalar), exponent).is_some();
+        if !is_whole && !base.is_constant() && vsir::analysis::may_be_negative(&self.builder.function, base) {
+            self.warn(3571, "`pow` gives NaN for a negative base; use `abs` if there can be one");
+        }
+    }
+
+    fn intrinsic_without_arguments(&mut self, intrinsic: Intrinsic) -> Result {
+        if let Some(barrier) = barrier(intrinsic) {
+            let in_compute = self.options.profile.stage == Stage::Compute;
+            if !in_compute && barrier.contains(Barrier::THREADS) || barrier == Barrier::SHARED_MEMORY {
+                self.require_stage(Stage::Compute, "a barrier for a thread group")?;
+            }
+            let barrier = if in_compute { barrier } else { Barrier::DEVICE_VIEWS };
+            self.builder.emit(Inst::new(Op::Barrier, vsir::Type::VOID).on(barrier.bits()), &[]);
+        } else if intrinsic == Intrinsic::GetRenderTargetSampleCount {
+            let count = self.builder.emit(Inst::new(Op::SampleCount, vsir::Type::INT), &[Operand::NONE]);
+            self.push(count);
+        } else {
+            return Err(self.unsupported(format_args!("`{intrinsic}`")));
+        }
+        Ok(())
+    }
+
+    fn other_intrinsic(&mut self, intrinsic: Intrinsic, arguments: &[ExprId], id: ExprId) -> Result {
+        let name = intrinsic.name();
+        if let Some(operation) = name.strip_prefix("Interlocked") {
+            let place = self.target(arguments[0])?;
+            self.at(self.module.exprs[id].span);
+            return self.atomic_on_place(operation, &place, &arguments[1..]);
+        }
+        if name.starts_with("tex") {
+            return self.legacy_sample(name, arguments);
+        }
+        if name.starts_with("Process") || matches!(intrinsic, Intrinsic::Errorf | Intrinsic::Printf | Intrinsic::Noise) {
+            return Err(self.unsupported(format_args!("`{intrinsic}`")));
+        }
+        let (inputs, outputs) = arguments.split_at(inputs(intrinsic, arguments.len()));
+        let start = self.operands(inputs, id)?;
+        let type_of = |walk: &Self, expr: ExprId| walk.numeric(walk.module.exprs[expr].ty);
+        let ty = type_of(self, inputs[0])?;
+        match intrinsic {
+            Intrinsic::Mul => return self.multiply(ty, type_of(self, inputs[1])?, type_of(self, id)?, start),
+            Intrinsic::Transpose => self.transpose(ty, start),
+            Intrinsic::Determinant => self.determinant(ty, start),
+            Intrinsic::All | Intrinsic::Any => self.any_or_all(if intrinsic == Intrinsic::All { Op::And } else { Op::Or }, ty, start),
+            Intrinsic::Clip => return self.clip(ty, start),
+            Intrinsic::Ddx | Intrinsic::Ddy | Intrinsic::Fwidth => self.derivative(intrinsic, ty, start),
+            Intrinsic::Asuint if !outputs.is_empty() => return self.split_doubles(ty, start, outputs),
+            Intrinsic::Asfloat | Intrinsic::Asint | Intrinsic::Asuint => self.reinterpret(ty, type_of(self, id)?, start),
+            Intrinsic::Frexp | Intrinsic::Modf | Intrinsic::Sincos => return self.two_results(intrinsic, ty, start, outputs),
+            Intrinsic::NonUniformResourceIndex => self.map(ty, start, |m, [index]| {
+                m.builder.emit(Inst::new(Op::Copy, index.ty()).with(Flags::NON_UNIFORM), &[index])
+            }),
+            _ => return self.on_vectors(intrinsic, inputs, ty.scalar, start),
+        }
+        Ok(())
+    }
+
+    /// The intrinsics whose operands are vectors of several types.
+    fn on_vectors(&mut self, intrinsic: Intrinsic, inputs: &[ExprId], scalar: Scalar, start: usize) -> Result {
+        let (mut operands, mut at) = ([Operand::NONE; 3], start);
+        for (operand, &input) in operands.iter_mut().zip(inputs) {
+            let ty = self.numeric(self.module.exprs[input].ty)?;
+            if ty.components() > ty.scalar.lowered().max_lanes() {
+                return Err(self.unsupported(format_args!("`{intrinsic}` of so wide a value")));
+            }
+            *operand = self.operand(ty.scalar.lowered(), at, ty.components());
+            at += ty.components();
+        }
+        let [a, b, c] = operands;
+        self.stack.truncate(start);
+        let result = match intrinsic {
+            Intrinsic::Refract => functions::refract(&mut self.math(scalar), a, b, c),
+            Intrinsic::Msad4 => functions::msad4(&mut self.math(scalar), a, b, c),
+            Intrinsic::GetRenderTargetSamplePosition => {
+                self.builder.emit(Inst::new(Op::SamplePosition, vsir::Scalar::Float.vector(2)), &[Operand::NONE, a])
+            }
+            Intrinsic::EvaluateAttributeCentroid => return self.evaluate_attribute(Op::EvalCentroid, a, &[]),
+            Intrinsic::EvaluateAttributeAtSample => return self.evaluate_attribute(Op::EvalSample, a, &[b]),
+            Intrinsic::EvaluateAttributeSnapped => return self.evaluate_attribute(Op::EvalSnapped, a, &[b]),
+            _ => return Err(self.unsupported(format_args!("`{intrinsic}`"))),
+        };
+        self.push(result);
+        Ok(())
+    }
+
+    fn evaluate_attribute(&mut self, op: Op, value: Operand, operands: &[Operand]) -> Result {
+        self.require_stage(Stage::Pixel, "evaluating an attribute")?;
+        for lane in 0..value.width() {
+            let lane = self.builder.swizzle(value, [lane]);
+            let input = self.builder.function.definition(lane).filter(|inst| inst.op == Op::LoadInput && inst.ty.scalar == vsir::Scalar::Float);
+            let Some(&input) = input else { return Err(self.needs_constant(4575, "only an interpolated input can be evaluated")) };
+            if self.entry()?.interface.inputs[input.target as usize].system_value == umbrage_interface::SystemValue::Position {
+                return Err(self.error(4574, "the position cannot be evaluated at another place"));
+            }
+            let moved = self.builder.emit(Inst::new(op, input.ty).on(input.target), operands);
+            self.push(Operand { value: moved.value, ..lane });
+        }
+        Ok(())
+    }
+
+    fn any_or_all(&mut self, op: Op, ty: Numeric, start: usize) {
+        self.convert(ty.scalar, Scalar::Bool, start..self.stack.len(), ty.columns.into());
+        let rows = (0..usize::from(ty.rows)).map(|row| start + row * usize::from(ty.columns));
+        let rows: smallvec::SmallVec<[Operand; 4]> = rows.map(|at| self.operand(vsir::Scalar::Bool, at, ty.columns.into())).collect();
+        let math = &mut self.math(Scalar::Bool);
+        let merged = rows[1..].iter().fold(rows[0], |all, &row| math.op(op, &[all, row]));
+        let result = math.reduce(merged, |m, a, b| m.op(op, &[a, b]));
+        self.stack.truncate(start);
+        self.push(result);
+    }
+
+    fn clip(&mut self, ty: Numeric, start: usize) -> Result {
+        self.map(ty, start, |m, [x]| m.is_negative(x));
+        self.any_or_all(Op::Or, ty.with_scalar(Scalar::Bool), start);
+        let condition = self.operand(vsir::Scalar::Bool, start, 1);
+        self.stack.truncate(start);
+        self.discard(condition)
+    }
+
+    fn derivative(&mut self, intrinsic: Intrinsic, ty: Numeric, start: usize) {
+        let is_old = self.options.profile.model < Model::V5_0;
+        let [x, y] = if is_old { [Op::DerivX, Op::DerivY] } else { [Op::DerivXCoarse, Op::DerivYCoarse] };
+        self.map(ty, start, |m, [value]| match intrinsic {
+            Intrinsic::Ddx => m.op(x, &[value]),
+            Intrinsic::Ddy => m.op(y, &[value]),
+            _ => {
+                let slopes = [m.op(x, &[value]), m.op(y, &[value])].map(|slope| m.abs(slope));
+                m.add(slopes[0], slopes[1])
+            }
+        });
+    }
+
+    fn reinterpret(&mut self, from: Numeric, to: Numeric, start: usize) {
+        if from.scalar == Scalar::Bool {
+            self.convert(Scalar::Bool, Scalar::Int, start..self.stack.len(), from.columns.into());
+            self.reinterpret(from.with_scalar(Scalar::Int), to, start);
+        } else if from.scalar.lowered() != to.scalar.lowered() {
+            self.map(from, start, |m, [x]| m.op(Op::Bitcast, &[x]));
+        }
+    }
+
+    fn split_doubles(&mut self, ty: Numeric, start: usize, outputs: &[ExprId]) -> Result {
+        for (op, &output) in [Op::DoubleLow, Op::DoubleHigh].into_iter().zip(outputs) {
+            let copy = self.stack.len();
+            self.stack.extend_from_within(start..);
+            self.map(ty, copy, |m, [x]| m.op(op, &[x]));
+            self.output(output, ty.with_scalar(Scalar::Uint).id(), copy)?;
+        }
+        self.stack.truncate(start);
+        Ok(())
+    }
+
+    /// The last results go to the outputs, and any other is the call's value.
+    fn two_results(&mut self, intrinsic: Intrinsic, ty: Numeric, start: usize, outputs: &[ExprId]) -> Result {
+        type Compute = fn(&mut Math, Operand) -> Operand;
+        let results: [Compute; 2] = match intrinsic {
+            Intrinsic::Frexp => [functions::mantissa, functions::exponent],
+            Intrinsic::Sincos => [|m, x| m.op(Op::Sin, &[x]), |m, x| m.op(Op::Cos, &[x])],
+            _ => [
+                |m, x| {
+                    let whole = m.op(Op::Trunc, &[x]);
+                    m.sub(x, whole)
+                },
+                |m, x| m.op(Op::Trunc, &[x]),
+            ],
+        };
+        if ty.scalar.lowered() != vsir::Scalar::Float {
+            return Err(self.error(3684, format!("`{intrinsic}` cannot be used with {}", ty.scalar)));
+        }
+        let end = self.stack.len();
+        for (index, compute) in results.into_iter().enumerate() {
+            let copy = self.stack.len();
+            self.stack.extend_from_within(start..end);
+            self.map(ty, copy, |m, [x]| compute(m, x));
+            if let Some(output) = (index + outputs.len()).checked_sub(2) {
+                self.output(outputs[output], ty.id(), copy)?;
+            }
+        }
+        self.keep(start, end);
+        Ok(())
+    }
+
+    /// Marks the index of an array of resources if `NonUniformResourceIndex` gave it.
+    pub(super) fn uniformity(&mut self, index: Operand, mut expr: ExprId) -> Operand {
+        while let ExprKind::Cast(inner) = self.module.exprs[expr].kind {
+            expr = inner;
+        }
+        let is_marked = matches!(self.module.exprs[expr].kind, ExprKind::Intrinsic(Intrinsic::NonUniformResourceIndex, _));
+        if is_marked && !self.is_non_uniform(index, 0) {
+            return self.builder.emit(Inst::new(Op::Copy, index.ty()).with(Flags::NON_UNIFORM), &[index]);
+        }
+        index
+    }
+
+    /// Whether an index is computed from a marked one.
+    pub(super) fn is_non_uniform(&self, index: Operand, depth: u32) -> bool {
+        let Lane::Of { value, .. } = self.builder.lane(index, 0) else { return false };
+        let function = &self.builder.function;
+        value.inst().map(|position| &function.insts[position]).is_some_and(|inst| {
+            let is_arithmetic = depth < 6 && inst.op.is(vsir::Traits::LANEWISE);
+            inst.flags.contains(Flags::NON_UNIFORM)
+                || is_arithmetic && function.operands(inst).iter().any(|&operand| self.is_non_uniform(operand, depth + 1))
+        })
+    }
+}

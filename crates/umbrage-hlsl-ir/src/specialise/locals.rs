@@ -1,0 +1,424 @@
+//! What the walk knows of each scalar of each variable, and the loads and stores that stand in when it does not.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use umbrage_base::{Diagnostic, Handle};
+use umbrage_vsir::{self as vsir, Flags, Inst, Lane, Op, Operand};
+
+use super::rows::{Component, Rows};
+use super::{Fault, Result, Specialiser, Stop};
+use crate::{Modifiers, Scalar, TypeId, VariableId};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Binding {
+    None,
+    Local(LocalId),
+    /// An index into the references.
+    Reference(u32),
+}
+
+umbrage_base::handle! {
+    pub(super) struct LocalId;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Slot {
+    Unset,
+    InMemory,
+    /// Known, and in memory too.
+    Clean(Lane),
+    Dirty(Lane),
+}
+
+#[derive(Debug)]
+struct Local {
+    ty: TypeId,
+    source: Option<VariableId>,
+    slots: Range<usize>,
+    /// For each segment, its variable and its constant table.
+    memory: SmallVec<[[Option<u32>; 2]; 1]>,
+    /// The rolled loops around its declaration.
+    loops: u32,
+    /// Whether paths may meet with different values in it, so that each must store its own.
+    needs_flush: bool,
+    is_listed: bool,
+    is_precise: bool,
+    has_objects: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Undo {
+    local: LocalId,
+    slot: u32,
+    old: Slot,
+    /// False if the value only went to or came from memory.
+    changes: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Locals {
+    locals: Vec<Local>,
+    slots: Vec<Slot>,
+    /// Those that may have dirty slots.
+    listed: Vec<LocalId>,
+    /// What to take back when an open construct's arm ends.
+    pub log: Vec<Undo>,
+    pub is_logging: bool,
+    pub rows: FxHashMap<TypeId, Rc<Rows>>,
+    pub sources: Vec<Option<VariableId>>,
+}
+
+impl Locals {
+    pub(super) fn with_capacity(slots: usize) -> Self {
+        Self { locals: Vec::with_capacity(slots / 8), slots: Vec::with_capacity(slots), ..Self::default() }
+    }
+
+    #[inline]
+    fn set(&mut self, local: LocalId, slot: usize, new: Slot, changes: bool) {
+        let old = std::mem::replace(&mut self.slots[slot], new);
+        if self.is_logging {
+            self.log.push(Undo { local, slot: slot as u32, old, changes });
+        }
+    }
+
+    #[inline]
+    fn list(&mut self, id: LocalId) {
+        let local = &mut self.locals[id.index()];
+        if local.needs_flush && !std::mem::replace(&mut local.is_listed, true) {
+            self.listed.push(id);
+        }
+    }
+
+    pub(super) fn undo(&mut self, mark: usize) {
+        while self.log.len() > mark {
+            let Some(Undo { local, slot, old, .. }) = self.log.pop() else { return };
+            self.slots[slot as usize] = old;
+            if matches!(old, Slot::Dirty(_)) {
+                self.list(local);
+            }
+        }
+    }
+
+    /// The entries of the log from `mark` on that gave a slot another value.
+    pub(super) fn changes(&self, mark: usize) -> impl Iterator<Item = Undo> {
+        self.log[mark..].iter().copied().filter(|undo| undo.changes)
+    }
+
+    /// Notes that paths have met on which this change may or may not have happened.
+    pub(super) fn merge(&mut self, change: Undo) {
+        // A slot that was in memory already has changed all the same, for the constructs further out.
+        if self.locals[change.local.index()].needs_flush {
+            self.set(change.local, change.slot as usize, Slot::InMemory, true);
+        }
+    }
+
+    /// Ends a variable's life, so that nothing stores it any more.
+    pub(super) fn retire(&mut self, id: LocalId) {
+        self.locals[id.index()].needs_flush = false;
+    }
+
+    pub(super) fn source(&self, id: LocalId) -> Option<VariableId> {
+        self.locals[id.index()].source
+    }
+}
+
+impl Specialiser<'_> {
+    /// Starts a variable's life, with the components from `value` on the stack, which it takes off, or unset.
+    pub(super) fn declare(&mut self, variable: VariableId, value: Option<usize>) -> Result<LocalId> {
+        let declared = &self.module.variables[variable];
+        let reused = if let Binding::Local(id) = self.binding(variable) { Some(id) } else { None };
+        let is_written = declared.is(Modifiers::WRITTEN | Modifiers::OUT);
+        let id = self.start_local(reused, Some(variable), declared.ty, value, is_written)?;
+        if self.bindings.len() <= variable.index() {
+            self.bindings.resize(self.module.variables.len(), Binding::None);
+        }
+        self.bindings[variable.index()] = Binding::Local(id);
+        Ok(id)
+    }
+
+    pub(super) fn temporary(&mut self, ty: TypeId, value: Option<usize>) -> Result<LocalId> {
+        self.start_local(None, None, ty, value, true)
+    }
+
+    fn start_local(
+        &mut self,
+        reused: Option<LocalId>,
+        source: Option<VariableId>,
+        ty: TypeId,
+        value: Option<usize>,
+        is_written: bool,
+    ) -> Result<LocalId> {
+        let (count, holds) = (self.count(ty)?, self.module.types.holds(ty));
+        let is_precise = source.is_some_and(|variable| self.module.variables[variable].is(Modifiers::PRECISE));
+        let id = reused.unwrap_or_else(|| {
+            let Locals { locals, slots, .. } = &mut self.locals;
+            let first = slots.len();
+            slots.resize(first + count, Slot::Unset);
+            let (slots, has_objects) = (first..first + count, holds.objects);
+            let memory = SmallVec::new();
+            locals.push(Local { ty, source, slots, memory, loops: 0, needs_flush: false, is_listed: false, is_precise, has_objects });
+            LocalId::from_index(locals.len() - 1)
+        });
+        if is_precise && let Some(start) = value {
+            self.make_precise(ty, 0, start)?;
+        }
+        let lanes = &self.stack[value.unwrap_or(self.stack.len())..];
+        let local = &mut self.locals.locals[id.index()];
+        local.memory.clear();
+        local.loops = self.rolled_loops;
+        // An array is stored ahead of any loop that might index it.
+        local.needs_flush = is_written || (holds.arrays && lanes.iter().any(|lane| lane.constant().is_none()));
+        let slots = &mut self.locals.slots[local.slots.clone()];
+        match value {
+            Some(start) => {
+                slots.iter_mut().zip(lanes).for_each(|(slot, &lane)| *slot = Slot::Dirty(lane));
+                self.stack.truncate(start);
+                self.locals.list(id);
+            }
+            None => slots.fill(Slot::Unset),
+        }
+        Ok(id)
+    }
+
+    /// Marks the floats from `start` on the stack, which are for the components from `first` of a `ty`.
+    fn make_precise(&mut self, ty: TypeId, first: usize, start: usize) -> Result {
+        let rows = self.rows(ty)?;
+        for (at, component) in (start..self.stack.len()).zip(&rows.components[first..]) {
+            if let Some(scalar) = component.scalar {
+                self.stack[at] = self.precise(scalar, self.stack[at]);
+            }
+        }
+        Ok(())
+    }
+
+    fn precise(&mut self, scalar: Scalar, lane: Lane) -> Lane {
+        let Lane::Of { value, .. } = lane else { return lane };
+        let Some(ty) = value.inst().map(|position| self.builder.function.insts[position].ty) else { return lane };
+        let copy = Inst::new(Op::Copy, ty).with(Flags::PRECISE).at_precision(scalar.precision());
+        let operand = self.builder.scalar(ty.scalar, lane);
+        let copy = self.builder.emit(copy, &[Operand::whole(value, ty)]);
+        self.builder.lane(Operand { value: copy.value, ..operand }, 0)
+    }
+
+    /// Pushes one component of a variable.
+    #[inline]
+    pub(super) fn read_local(&mut self, id: LocalId, component: usize) -> Result {
+        let slot = self.locals.locals[id.index()].slots.start + component;
+        match self.locals.slots[slot] {
+            Slot::Clean(lane) | Slot::Dirty(lane) => self.stack.push(lane),
+            _ => return self.read_unknown(id, component),
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn read_unknown(&mut self, id: LocalId, at: usize) -> Result {
+        let Local { ty, source, ref slots, .. } = self.locals.locals[id.index()];
+        let (first, rows) = (slots.start, self.rows(ty)?);
+        let component = rows.components[at];
+        let Some(scalar) = component.scalar else {
+            self.stack.push(super::buffers::UNKNOWN_OBJECT);
+            return Ok(());
+        };
+        if self.locals.slots[first + at] == Slot::Unset {
+            let value = self.faulty(scalar.lowered().vector(1), Fault::Uninitialised(source, self.span));
+            self.push(value);
+            return Ok(());
+        }
+        let variable = self.memory(id, &rows, component.segment);
+        let row = self.load_row(variable, component.row, Operand::NONE);
+        let mate = |other: &Component| (other.segment, other.row) == (component.segment, component.row);
+        let start = at - usize::from(component.lane);
+        for (index, &other) in rows.components[start..].iter().take_while(|other| mate(other)).enumerate() {
+            if self.locals.slots[first + start + index] == Slot::InMemory {
+                let lane = self.decode(row, other.lane.into(), scalar);
+                self.locals.set(id, first + start + index, Slot::Clean(lane), false);
+            }
+        }
+        self.read_local(id, at)
+    }
+
+    #[inline]
+    pub(super) fn write_local(&mut self, id: LocalId, component: usize, mut lane: Lane) -> Result {
+        let local = &self.locals.locals[id.index()];
+        let slot = local.slots.start + component;
+        if matches!(self.locals.slots[slot], Slot::Clean(old) | Slot::Dirty(old) if old == lane) {
+            return Ok(());
+        }
+        if local.is_precise || local.has_objects {
+            let (is_precise, is_outer) = (local.is_precise, local.loops < self.rolled_loops);
+            match self.rows(local.ty)?.components[component].scalar {
+                Some(scalar) if is_precise => lane = self.precise(scalar, lane),
+                None if is_outer => return Err(self.needs_constant(3512, "a loop changes which object a variable holds")),
+                _ => {}
+            }
+        }
+        self.locals.set(id, slot, Slot::Dirty(lane), true);
+        self.locals.locals[id.index()].needs_flush = true;
+        self.locals.list(id);
+        Ok(())
+    }
+
+    /// Forgets the values of some components, which memory must hold already.
+    pub(super) fn forget(&mut self, id: LocalId, components: Range<usize>) -> Result {
+        let Local { ty, has_objects, needs_flush, ref slots, .. } = self.locals.locals[id.index()];
+        let slots = slots.clone();
+        if needs_flush {
+            let rows = has_objects.then(|| self.rows(ty)).transpose()?;
+            for at in components.start..components.end.min(slots.len()) {
+                if rows.as_ref().is_none_or(|rows| rows.components[at].scalar.is_some()) {
+                    self.locals.set(id, slots.start + at, Slot::InMemory, true);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Stores every value that memory lacks, before paths part or meet.
+    pub(super) fn flush(&mut self) -> Result {
+        let mut listed = std::mem::take(&mut self.locals.listed);
+        for id in listed.drain(..) {
+            let local = &mut self.locals.locals[id.index()];
+            local.is_listed = false;
+            if local.needs_flush {
+                let all = 0..local.slots.len();
+                self.flush_components(id, all)?;
+            }
+        }
+        self.locals.listed = listed;
+        Ok(())
+    }
+
+    fn flush_components(&mut self, id: LocalId, components: Range<usize>) -> Result {
+        let Local { ty, ref slots, .. } = self.locals.locals[id.index()];
+        let (first, rows) = (slots.start, self.rows(ty)?);
+        self.steps += components.len() / 16;
+        let mut parts = SmallVec::<[(Component, Lane); 16]>::new();
+        for at in components {
+            if let Slot::Dirty(lane) = self.locals.slots[first + at] {
+                self.locals.set(id, first + at, Slot::Clean(lane), false);
+                parts.push((rows.components[at], lane));
+            }
+        }
+        self.store_rows(id, &rows, &parts, Operand::NONE);
+        Ok(())
+    }
+
+    fn store_rows(&mut self, id: LocalId, rows: &Rows, parts: &[(Component, Lane)], index: Operand) {
+        for row in parts.chunk_by(|(a, _), (b, _)| (a.segment, a.row) == (b.segment, b.row)) {
+            let Component { scalar: Some(scalar), segment, row: offset, .. } = row[0].0 else { continue };
+            let (mut lanes, mut mask) = ([Lane::ZERO; 4], 0);
+            for &(component, lane) in row {
+                (lanes[usize::from(component.lane)], mask) = (lane, mask | 1 << component.lane);
+            }
+            let lanes: SmallVec<[Lane; 4]> = vsir::lanes_of(mask).map(|lane| lanes[lane]).collect();
+            let value = self.builder.gather(scalar.lowered(), &lanes);
+            let value = self.encode(value, rows.segments[segment as usize].variable.row.scalar);
+            let mask = if scalar == Scalar::Double { 3 } else { mask };
+            let store = Inst::new(Op::StoreVariable, vsir::Type::VOID).on(self.memory(id, rows, segment));
+            self.builder.emit(store.at(offset).masked(mask), &[index, value]);
+        }
+    }
+
+    fn memory(&mut self, id: LocalId, rows: &Rows, segment: u32) -> u32 {
+        let local = &mut self.locals.locals[id.index()];
+        local.memory.resize(rows.segments.len(), [None; 2]);
+        *local.memory[segment as usize][0].get_or_insert_with(|| {
+            self.locals.sources.push(local.source);
+            self.builder.function.add_variable(rows.segments[segment as usize].variable.clone())
+        })
+    }
+
+    /// A constant table with what a segment holds now, if that is all constant.
+    fn table(&mut self, id: LocalId, rows: &Rows, segment: u32) -> Option<u32> {
+        let local = &mut self.locals.locals[id.index()];
+        local.memory.resize(rows.segments.len(), [None; 2]);
+        let (first, is_fixed, known) = (local.slots.start, !local.needs_flush, local.memory[segment as usize][1]);
+        if is_fixed && known.is_some() {
+            return known;
+        }
+        let super::rows::Segment { components, variable } = &rows.segments[segment as usize];
+        let width = usize::from(variable.row.lanes);
+        let constant = |slot: &Slot| matches!(slot, Slot::Clean(Lane::Constant(_)) | Slot::Dirty(Lane::Constant(_)));
+        if !self.locals.slots[first + components.start..first + components.end].iter().all(constant) {
+            return None;
+        }
+        let mut table = vec![0; variable.rows as usize * width];
+        for at in components.clone() {
+            let (Slot::Clean(lane) | Slot::Dirty(lane)) = self.locals.slots[first + at] else { return None };
+            let Component { scalar, lane: column, row, .. } = rows.components[at];
+            let (bits, cell) = (lane.constant()?, row as usize * width + usize::from(column));
+            match scalar?.lowered() {
+                vsir::Scalar::Double => (table[cell], table[cell + 1]) = (bits & 0xffff_ffff, bits >> 32),
+                vsir::Scalar::Bool if variable.row.scalar != vsir::Scalar::Bool => table[cell] = bits * 0xffff_ffff,
+                _ => table[cell] = bits,
+            }
+        }
+        let variable = vsir::Variable { table: Some(table), ..variable.clone() };
+        let same = self.builder.function.variables.iter().position(|other| *other == variable);
+        let index = same.map(|index| index as u32).unwrap_or_else(|| {
+            self.locals.sources.push(None);
+            self.builder.function.add_variable(variable)
+        });
+        self.locals.locals[id.index()].memory[segment as usize][1] = Some(index);
+        Some(index)
+    }
+
+    fn load_row(&mut self, variable: u32, row: u32, index: Operand) -> Operand {
+        let vsir::Variable { row: ty, precision, .. } = self.builder.function.variables[variable as usize];
+        self.builder.emit(Inst::new(Op::LoadVariable, ty).on(variable).at(row).at_precision(precision), &[index])
+    }
+
+    /// Pushes components of an array, `index` rows on from where they are named.
+    pub(super) fn read_indexed(&mut self, id: LocalId, components: &[usize], index: Operand) -> Result {
+        let rows = self.rows(self.locals.locals[id.index()].ty)?;
+        let Some(&first) = components.first() else { return Ok(()) };
+        let segment = self.indexed_segment(&rows, first)?;
+        let variable = match self.table(id, &rows, segment) {
+            Some(table) => table,
+            None => {
+                self.flush_components(id, rows.segments[segment as usize].components.clone())?;
+                self.memory(id, &rows, segment)
+            }
+        };
+        let mut loaded: Option<(u32, Operand)> = None;
+        for &at in components {
+            let Component { scalar, lane, row, .. } = rows.components[at];
+            let value = match loaded {
+                Some((same, value)) if same == row => value,
+                _ => loaded.insert((row, self.load_row(variable, row, index))).1,
+            };
+            let lane = scalar.map_or(super::buffers::UNKNOWN_OBJECT, |scalar| self.decode(value, lane.into(), scalar));
+            self.stack.push(lane);
+        }
+        Ok(())
+    }
+
+    /// Stores the components from `start` on the stack likewise.
+    pub(super) fn write_indexed(&mut self, id: LocalId, components: &[usize], index: Operand, start: usize) -> Result {
+        let rows = self.rows(self.locals.locals[id.index()].ty)?;
+        let Some(&first) = components.first() else { return Ok(()) };
+        let segment = rows.segments[self.indexed_segment(&rows, first)? as usize].components.clone();
+        self.flush_components(id, segment.clone())?;
+        let parts: SmallVec<[_; 16]> = components.iter().map(|&at| rows.components[at]).zip(self.stack[start..].iter().copied()).collect();
+        self.store_rows(id, &rows, &parts, index);
+        self.locals.locals[id.index()].needs_flush = true;
+        let first = self.locals.locals[id.index()].slots.start;
+        self.steps += segment.len() / 16;
+        for at in segment {
+            if self.locals.slots[first + at] != Slot::InMemory && rows.components[at].scalar.is_some() {
+                self.locals.set(id, first + at, Slot::InMemory, true);
+            }
+        }
+        Ok(())
+    }
+
+    fn indexed_segment(&self, rows: &Rows, component: usize) -> Result<u32> {
+        let Component { scalar, segment, .. } = rows.components[component];
+        let error = || Diagnostic::error(3512, self.span, "the index of an array of objects must be constant");
+        scalar.map(|_| segment).ok_or_else(|| Stop::NeedsConstant(Box::new(error())))
+    }
+}

@@ -1,0 +1,175 @@
+//! Loops: whether to unroll them, and both ways to emit them.
+
+use umbrage_base::{Diagnostic, limits};
+use umbrage_vsir::{Flags, Op};
+
+use super::flow::Next;
+use super::scan::Scan;
+use super::{Result, Specialiser, Stop};
+use crate::{ExprId, Hint, StmtId, StmtKind};
+
+/// The instructions that a loop may grow to if nothing asks for it to be unrolled.
+const UNROLL_BUDGET: usize = 1024;
+
+#[derive(Clone, Copy)]
+struct Loop {
+    tests_first: bool,
+    condition: Option<ExprId>,
+    step: Option<ExprId>,
+    body: StmtId,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Unroll {
+    /// Up to a number of trips, after which the loop is cut off.
+    AtMost(u32),
+    Fully,
+    /// If it takes no more than this many trips, which constants alone must show, and stays small.
+    IfWithin(u32),
+}
+
+impl Specialiser<'_> {
+    pub(super) fn any_loop(&mut self, id: StmtId) -> Result {
+        let StmtKind::Loop { hint, tests_first, condition, step, body } = self.module.stmts[id].kind else { return Ok(()) };
+        let (shape, span) = (Loop { tests_first, condition, step, body }, self.span);
+        let scan = Scan::of(self.module, id);
+        let outer = self.targets;
+        // The block takes an unrolled loop's breaks, and keeps the log that a second attempt needs.
+        let block = self.open(Op::Block, Flags::empty(), &[])?;
+        let start = self.snapshot();
+        let unroll = match hint {
+            Hint::Unroll(0) => Some(Unroll::Fully),
+            Hint::Unroll(trips) => Some(Unroll::AtMost(trips)),
+            _ if self.shader.is_none() || self.forced.contains(&id) => Some(Unroll::Fully),
+            Hint::Loop => None,
+            _ => Some(Unroll::IfWithin(self.optional_trips(&scan))),
+        };
+        let mut outcome = unroll.map_or(Err(Stop::GaveUp), |unroll| self.unrolled(shape, &scan, block, unroll));
+        if outcome.is_err() && matches!(unroll, None | Some(Unroll::IfWithin(_))) && self.steps <= limits::SPECIALISE_STEPS {
+            self.restore(start);
+            self.at(span);
+            outcome = self.rolled(shape, &scan);
+            if let Err(Stop::NeedsConstant(cause)) = outcome {
+                if hint == Hint::Loop {
+                    return Err(Stop::NeedsConstant(Box::new(cause.with_label(span, "this loop may not be unrolled"))));
+                }
+                self.restore(start);
+                self.at(span);
+                outcome = self.unrolled(shape, &scan, block, Unroll::Fully);
+                match outcome {
+                    Ok(()) => self.forced.push(id),
+                    Err(Stop::NeedsConstant(_)) => return Err(Stop::NeedsConstant(cause)),
+                    _ => {}
+                }
+            }
+        }
+        outcome?;
+        self.targets = outer;
+        self.close()
+    }
+
+    /// The most trips to unroll of a loop with no attribute. As FXC does, this unrolls what then needs no indexing.
+    fn optional_trips(&self, scan: &Scan) -> u32 {
+        let is_worth_it = scan.indexes && !scan.touches_memory && !self.options.skip_optimisation;
+        if is_worth_it { 255 } else { 1 }
+    }
+
+    fn unrolled(&mut self, shape: Loop, scan: &Scan, block: usize, unroll: Unroll) -> Result {
+        let (span, first_inst, open_ended) = (self.span, self.builder.function.insts.len(), self.open_ended);
+        self.targets.breaks = Some(block);
+        let is_optional = matches!(unroll, Unroll::IfWithin(_));
+        if unroll == Unroll::IfWithin(1) && !self.ends_after_one_trip(shape, scan)? {
+            return Err(Stop::GaveUp);
+        }
+        for trip in 0.. {
+            if unroll == Unroll::AtMost(trip) {
+                break;
+            }
+            let before = self.snapshot();
+            if let Some(condition) = shape.condition.filter(|_| shape.tests_first || trip > 0) {
+                let condition = self.condition(condition)?;
+                if is_optional && !condition.is_constant() {
+                    return Err(Stop::GaveUp);
+                }
+                self.break_if(condition, false, block)?;
+            }
+            if !self.is_running() {
+                break;
+            }
+            let size = self.builder.function.insts.len() - first_inst;
+            match unroll {
+                Unroll::IfWithin(most) if trip == most || (trip > 0 && size > UNROLL_BUDGET) => return Err(Stop::GaveUp),
+                Unroll::Fully if trip as usize == limits::UNROLLED_TRIPS => {
+                    let message = format!("cannot unroll the loop: it does not end within {trip} trips");
+                    return Err(Stop::NeedsConstant(Box::new(Diagnostic::error(3511, span, message))));
+                }
+                _ => {}
+            }
+            let may_have_ended = self.has_breaks(block);
+            self.open_ended = open_ended + u32::from(may_have_ended);
+            match self.trip(shape, scan) {
+                // A trip that would index past an array is one that the loop never makes.
+                Err(Stop::OutOfBounds(_)) if may_have_ended => {
+                    self.restore(before);
+                    break;
+                }
+                other => other?,
+            }
+            if !self.is_running() {
+                break;
+            }
+        }
+        self.open_ended = open_ended;
+        Ok(())
+    }
+
+    /// A quick look, with no body run, that spares most loops an attempt to unroll them.
+    fn ends_after_one_trip(&mut self, shape: Loop, scan: &Scan) -> Result<bool> {
+        let Some(condition) = shape.condition else { return Ok(scan.ends_in_jump) };
+        let before = self.snapshot();
+        let never_starts = shape.tests_first && self.is_false(condition)?;
+        shape.step.map_or(Ok(()), |step| self.effect(step))?;
+        let ends = never_starts || self.is_false(condition)?;
+        self.restore(before);
+        Ok(ends)
+    }
+
+    fn is_false(&mut self, condition: ExprId) -> Result<bool> {
+        let condition = self.condition(condition)?;
+        Ok(self.builder.as_splat(condition) == Some(0))
+    }
+
+    fn trip(&mut self, shape: Loop, scan: &Scan) -> Result {
+        if scan.continues {
+            self.targets.continues = Some(Next::Trip(self.open(Op::Block, Flags::empty(), &[])?));
+        }
+        self.statement(shape.body)?;
+        if scan.continues {
+            self.close()?;
+        }
+        shape.step.filter(|_| self.is_running()).map_or(Ok(()), |step| self.effect(step))
+    }
+
+    fn rolled(&mut self, shape: Loop, scan: &Scan) -> Result {
+        let label = self.open(Op::Loop, Flags::empty(), &[])?;
+        self.rolled_loops += 1;
+        for (variable, components) in &scan.written {
+            self.forget_variable(*variable, components.clone())?;
+        }
+        let test = shape.condition.filter(|_| !shape.tests_first);
+        self.targets.breaks = Some(label);
+        self.targets.continues = Some(Next::Loop { label, step: shape.step, test });
+        if let Some(condition) = shape.condition.filter(|_| shape.tests_first) {
+            let condition = self.condition(condition)?;
+            self.break_if(condition, false, label)?;
+        }
+        if self.is_running() {
+            self.statement(shape.body)?;
+        }
+        if self.is_running() {
+            self.next_trip()?;
+        }
+        self.rolled_loops -= 1;
+        self.close()
+    }
+}

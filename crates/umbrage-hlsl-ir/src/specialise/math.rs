@@ -1,0 +1,251 @@
+//! Arithmetic on operands of one HLSL scalar type.
+
+use smallvec::SmallVec;
+use umbrage_vsir::{self as vsir, Builder, Inst, Lane, Modifier, Op, Operand};
+
+use super::Specialiser;
+use super::convert::constant;
+use crate::{Literal, Numeric, Scalar};
+
+pub(super) struct Math<'a> {
+    pub builder: &'a mut Builder,
+    pub scalar: Scalar,
+}
+
+/// Declares methods that pick an opcode for floats, for signed and for unsigned integers.
+macro_rules! by_type {
+    ($($name:ident: $float:ident $signed:ident $unsigned:ident;)+) => {$(
+        pub(super) fn $name(&mut self, a: Operand, b: Operand) -> Operand {
+            let op = if self.scalar.is_float() { Op::$float } else if self.scalar.is_unsigned() { Op::$unsigned } else { Op::$signed };
+            self.op(op, &[a, b])
+        }
+    )+};
+}
+
+impl Math<'_> {
+    by_type! {
+        add: FAdd IAdd IAdd;
+        mul: FMul IMul IMul;
+        min: FMin IMin UMin;
+        max: FMax IMax UMax;
+        equal: FEq IEq IEq;
+        not_equal: FNe INe INe;
+        less: FLt ILt ULt;
+        at_least: FGe IGe UGe;
+    }
+
+    #[inline]
+    pub(super) fn op(&mut self, op: Op, operands: &[Operand]) -> Operand {
+        let ty = Builder::result_type(op, operands);
+        let precision = if ty.scalar == self.scalar.lowered() { self.scalar.precision() } else { Default::default() };
+        self.builder.emit(Inst::new(op, ty).at_precision(precision), operands)
+    }
+
+    /// A constant of this type, as wide as `like`.
+    pub(super) fn number(&mut self, like: Operand, value: f64) -> Operand {
+        self.builder.splat(self.scalar.lowered().vector(like.width()), constant(Literal::Float(value), self.scalar))
+    }
+
+    pub(super) fn bits(&mut self, like: Operand, bits: u32) -> Operand {
+        self.builder.splat(vsir::Scalar::Int.vector(like.width()), bits.into())
+    }
+
+    /// Applies an integer operation to a value and a constant.
+    pub(super) fn with_bits(&mut self, op: Op, a: Operand, bits: u32) -> Operand {
+        let bits = self.bits(a, bits);
+        self.op(op, &[a, bits])
+    }
+
+    /// One lane, repeated to be as wide as `like`.
+    pub(super) fn spread(&mut self, value: Operand, lane: usize, like: Operand) -> Operand {
+        self.builder.swizzle(value, std::iter::repeat_n(lane, like.width()))
+    }
+
+    pub(super) fn negate(&mut self, a: Operand) -> Operand {
+        if self.scalar.is_float() { self.builder.modify(a, Modifier::Negate) } else { self.op(Op::INeg, &[a]) }
+    }
+
+    pub(super) fn abs(&mut self, a: Operand) -> Operand {
+        if self.scalar.is_float() {
+            return self.builder.modify(a, Modifier::Absolute);
+        }
+        let negated = if self.scalar.is_unsigned() { a } else { self.negate(a) };
+        self.max(a, negated)
+    }
+
+    pub(super) fn sub(&mut self, a: Operand, b: Operand) -> Operand {
+        if !self.scalar.is_float() {
+            return self.op(Op::ISub, &[a, b]);
+        }
+        let negated = self.negate(b);
+        self.add(a, negated)
+    }
+
+    /// `a * b + c`, as two operations that a later pass may fuse.
+    pub(super) fn mad(&mut self, a: Operand, b: Operand, c: Operand) -> Operand {
+        let product = self.mul(a, b);
+        self.add(product, c)
+    }
+
+    pub(super) fn scale(&mut self, a: Operand, factor: f64) -> Operand {
+        let factor = self.number(a, factor);
+        self.mul(a, factor)
+    }
+
+    pub(super) fn offset(&mut self, a: Operand, term: f64) -> Operand {
+        let term = self.number(a, term);
+        self.add(a, term)
+    }
+
+    pub(super) fn is_negative(&mut self, a: Operand) -> Operand {
+        let zero = self.number(a, 0.0);
+        self.less(a, zero)
+    }
+
+    pub(super) fn select(&mut self, condition: Operand, a: Operand, b: Operand) -> Operand {
+        self.op(Op::Select, &[condition, a, b])
+    }
+
+    pub(super) fn or_zero(&mut self, condition: Operand, a: Operand) -> Operand {
+        let zero = self.builder.splat(a.ty(), 0);
+        self.select(condition, a, zero)
+    }
+
+    pub(super) fn negate_if(&mut self, condition: Operand, a: Operand) -> Operand {
+        let negated = self.negate(a);
+        self.select(condition, negated, a)
+    }
+
+    pub(super) fn div(&mut self, a: Operand, b: Operand) -> Operand {
+        if self.scalar.is_float() {
+            return self.op(Op::FDiv, &[a, b]);
+        }
+        self.divide_integers(Op::UDiv, a, b)
+    }
+
+    pub(super) fn rem(&mut self, a: Operand, b: Operand) -> Operand {
+        if !self.scalar.is_float() {
+            return self.divide_integers(Op::URem, a, b);
+        }
+        // The divisor takes the dividend's sign, as in FXC.
+        let product = self.mul(a, b);
+        let differs = self.is_negative(product);
+        let divisor = self.negate_if(differs, b);
+        let quotient = self.div(a, divisor);
+        let fraction = self.op(Op::Fract, &[quotient]);
+        self.mul(fraction, divisor)
+    }
+
+    fn divide_integers(&mut self, op: Op, a: Operand, b: Operand) -> Operand {
+        if self.scalar.is_unsigned() {
+            return self.op(op, &[a, b]);
+        }
+        let magnitudes = [self.abs(a), self.abs(b)];
+        let result = self.op(op, &magnitudes);
+        let is_positive = |bits: &[u64; 4]| bits.iter().all(|&lane| lane as i32 >= 0);
+        let divisor_counts = op == Op::UDiv && !self.builder.function.constant(b).is_some_and(|b| is_positive(&b.bits));
+        let signs = if divisor_counts { self.op(Op::Xor, &[a, b]) } else { a };
+        let is_negative = self.is_negative(signs);
+        self.negate_if(is_negative, result)
+    }
+
+    pub(super) fn dot(&mut self, a: Operand, b: Operand) -> Operand {
+        if a.scalar == vsir::Scalar::Float && a.width() > 1 {
+            return self.op(Op::Dot, &[a, b]);
+        }
+        let products = self.mul(a, b);
+        self.reduce(products, Self::add)
+    }
+
+    /// Combines all lanes into one.
+    pub(super) fn reduce(&mut self, mut value: Operand, combine: impl Fn(&mut Self, Operand, Operand) -> Operand) -> Operand {
+        if value.width() == 4 {
+            let halves = [self.builder.swizzle(value, 0..2), self.builder.swizzle(value, 2..4)];
+            value = combine(self, halves[0], halves[1]);
+        }
+        let first = self.builder.swizzle(value, [0]);
+        (1..value.width()).fold(first, |all, lane| {
+            let next = self.builder.swizzle(value, [lane]);
+            combine(self, all, next)
+        })
+    }
+}
+
+/// Whether lanes are all constants or all of one value, so that gathering them takes no instruction.
+pub(super) fn is_contiguous(mut lanes: impl Iterator<Item = Lane>) -> bool {
+    let source = |lane| if let Lane::Of { value, .. } = lane { Some(value) } else { None };
+    let first = lanes.next().map(source);
+    lanes.all(|lane| Some(source(lane)) == first)
+}
+
+impl Specialiser<'_> {
+    #[inline]
+    pub(super) fn math(&mut self, scalar: Scalar) -> Math<'_> {
+        Math { builder: &mut self.builder, scalar }
+    }
+
+    /// Replaces `N` values of one type, from `start` on the stack, with what `compute` makes of their components.
+    #[inline]
+    pub(super) fn map<const N: usize>(
+        &mut self,
+        ty: Numeric,
+        start: usize,
+        compute: impl Fn(&mut Math, [Operand; N]) -> Operand,
+    ) {
+        let (count, scalar) = (ty.components(), ty.scalar.lowered());
+        if ty.rows == 1 && count <= scalar.max_lanes() {
+            let operands = std::array::from_fn(|at| self.operand(scalar, start + at * count, count));
+            let result = compute(&mut self.math(ty.scalar), operands);
+            self.stack.truncate(start);
+            return self.push(result);
+        }
+        self.map_pieces(ty, start, &|math, operands| compute(math, std::array::from_fn(|at| operands[at])), N);
+    }
+
+    /// The same for what takes several instructions: rows or columns, whichever the operands are held as.
+    fn map_pieces(&mut self, ty: Numeric, start: usize, compute: &dyn Fn(&mut Math, &[Operand]) -> Operand, arity: usize) {
+        let (count, columns, scalar) = (ty.components(), usize::from(ty.columns), ty.scalar.lowered());
+        let held_as = |step: usize, length: usize| {
+            let is_held = |operand: &usize| is_contiguous((0..length).map(|at| self.stack[start + operand * count + at * step]));
+            (0..arity).filter(is_held).count()
+        };
+        let by_columns = ty.rows > 1 && (columns == 1 || held_as(columns, ty.rows.into()) > held_as(1, columns));
+        let (vectors, length) = if by_columns { (columns, ty.rows.into()) } else { (ty.rows.into(), columns) };
+        for vector in 0..vectors {
+            for first in (0..length).step_by(scalar.max_lanes()) {
+                let lanes = first..length.min(first + scalar.max_lanes());
+                let positions = lanes.map(|lane| start + if by_columns { lane * columns + vector } else { vector * columns + lane });
+                let operands: SmallVec<[Operand; 3]> = (0..arity)
+                    .map(|operand| {
+                        let lanes: SmallVec<[Lane; 4]> = positions.clone().map(|at| self.stack[at + operand * count]).collect();
+                        self.builder.gather(scalar, &lanes)
+                    })
+                    .collect();
+                let result = compute(&mut self.math(ty.scalar), &operands);
+                positions.enumerate().for_each(|(lane, at)| self.stack[at] = self.builder.lane(result, lane));
+            }
+        }
+        self.stack.truncate(start + count);
+    }
+
+    /// Replaces `count` conditions, and as many values for true and for false, with those chosen.
+    pub(super) fn select(&mut self, scalar: Scalar, start: usize, count: usize, width: usize) {
+        let (lowered, end) = (scalar.lowered(), start + count);
+        for first in (start..end).step_by(width.min(lowered.max_lanes())) {
+            let length = width.min(lowered.max_lanes()).min(end - first);
+            let decided = |at: usize| match self.stack[at] {
+                Lane::Constant(0) => Some(self.stack[at + 2 * count]),
+                Lane::Constant(_) => Some(self.stack[at + count]),
+                _ => Some(self.stack[at + count]).filter(|&lane| lane == self.stack[at + 2 * count]),
+            };
+            let lanes = (first..first + length).map(decided).collect::<Option<SmallVec<[Lane; 4]>>>().unwrap_or_else(|| {
+                let condition = self.operand(vsir::Scalar::Bool, first, length);
+                let (a, b) = (self.operand(lowered, first + count, length), self.operand(lowered, first + 2 * count, length));
+                let result = self.math(scalar).select(condition, a, b);
+                SmallVec::from_buf_and_len(self.builder.lanes(result), length)
+            });
+            self.stack[first..first + length].copy_from_slice(&lanes);
+        }
+        self.stack.truncate(end);
+    }
+}

@@ -1,0 +1,272 @@
+//! Specialises an entry point in one walk: inlines, unrolls, folds, and resolves each object to its declaration.
+//!
+//! The walk knows the value of every scalar of every variable as far as straight-line code tells it, so copies,
+//! casts and swizzles emit nothing. What it does emit is in VSIR's opcodes. A variable appears there, as loads and
+//! stores, only where paths meet or an index is not constant.
+
+mod arithmetic;
+mod buffers;
+mod call;
+mod convert;
+mod expr;
+mod flow;
+mod functions;
+mod intrinsics;
+mod locals;
+mod loops;
+mod math;
+mod matrix;
+mod methods;
+mod place;
+mod ports;
+mod rows;
+mod scan;
+mod statement;
+mod textures;
+
+use umbrage_base::{Diagnostic, Handle, Profile, Span, limits};
+use umbrage_vsir::{self as vsir, Builder, Inst, Lane, Op, Role};
+
+pub(crate) use self::convert::constant;
+use self::flow::{Label, Targets};
+use self::locals::{Binding, Locals};
+use crate::resources::Resources;
+use crate::varyings::{Entry, Phase};
+use crate::{ExprId, ExprKind, Literal, Module, Options, StmtId};
+
+/// An entry point with no calls, and no loops that had to be unrolled.
+#[derive(Debug, Default)]
+pub(crate) struct Specialised {
+    pub function: vsir::Function,
+    /// For each of the function's first variables, the one in the source that it holds a part of.
+    pub sources: Vec<Option<crate::VariableId>>,
+    /// An [`Op::Undefined`] with `offset` n + 1 stands for the nth of these, which counts only if its value is used.
+    pub faults: Vec<Fault>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Fault {
+    Uninitialised(Option<crate::VariableId>, Span),
+    Error(Box<Diagnostic>),
+}
+
+pub(crate) fn specialise(
+    module: &Module,
+    entry: &Entry,
+    phase: &Phase,
+    options: &Options,
+    resources: &mut Resources,
+    warnings: &mut Vec<Diagnostic>,
+) -> std::result::Result<Specialised, Box<Diagnostic>> {
+    let mut walk = Specialiser::new(module, options, Some((entry, resources)), phase.role, 256);
+    walk.builder.function.strict = options.ieee_strict || entry.has_precise;
+    walk.bindings.resize(module.variables.len(), Binding::None);
+    let outcome = walk.initialise_statics().and_then(|()| walk.statement(phase.body));
+    warnings.append(&mut walk.warnings);
+    match outcome {
+        Err(Stop::Error(error) | Stop::NeedsConstant(error) | Stop::OutOfBounds(error)) => Err(error),
+        _ => Ok(Specialised { function: walk.builder.finish(), sources: walk.locals.sources, faults: walk.faults }),
+    }
+}
+
+/// The components of a constant expression, or `None` if it is not one. A `const` variable with a constant
+/// initialiser counts as constant, unless it is a uniform. Literals fold in double precision.
+pub fn evaluate(module: &Module, expr: ExprId) -> Option<Vec<Literal>> {
+    let ty = module.exprs[expr].ty;
+    if let ExprKind::Literal(literal) = module.exprs[expr].kind {
+        return Some(vec![literal]);
+    }
+    let options = Options::new(Profile { stage: umbrage_base::Stage::Pixel, model: umbrage_base::Model::V5_0 });
+    let mut walk = Specialiser::new(module, &options, None, Role::Main, 0);
+    walk.expr(expr).ok()?;
+    let rows = walk.rows(ty).ok()?;
+    let components = walk.stack.iter().zip(&rows.components);
+    components.map(|(lane, component)| Some(convert::literal(component.scalar?, lane.constant()?))).collect()
+}
+
+/// Why the walk does not go on.
+#[derive(Debug)]
+enum Stop {
+    Error(Box<Diagnostic>),
+    /// An error, unless unrolling the loops around it makes something constant.
+    NeedsConstant(Box<Diagnostic>),
+    /// An error, unless it shows that a loop being unrolled must have ended.
+    OutOfBounds(Box<Diagnostic>),
+    /// What follows cannot be reached.
+    Unreachable,
+    /// Optional unrolling is not worth it, or an expression is not constant.
+    GaveUp,
+}
+
+impl From<Diagnostic> for Stop {
+    #[cold]
+    fn from(error: Diagnostic) -> Self {
+        Self::Error(Box::new(error))
+    }
+}
+
+type Result<T = ()> = std::result::Result<T, Stop>;
+
+struct Specialiser<'a> {
+    module: &'a Module,
+    options: &'a Options,
+    /// `None` while evaluating a constant expression.
+    shader: Option<(&'a Entry, &'a mut Resources)>,
+    builder: Builder,
+    /// The components of the values being computed. An object is a constant that names it, or a handle.
+    stack: Vec<Lane>,
+    /// What each of the module's variables stands for now.
+    bindings: Vec<Binding>,
+    references: Vec<place::Place>,
+    locals: Locals,
+    labels: Vec<Label>,
+    targets: Targets,
+    /// The label that the walk is leaving for with no jump, since no other path leads there.
+    skipping: Option<usize>,
+    /// The loops found to need unrolling.
+    forced: Vec<StmtId>,
+    rolled_loops: u32,
+    /// The loops being unrolled whose end is not yet known.
+    open_ended: u32,
+    summaries: rustc_hash::FxHashMap<crate::FunctionId, call::Summary>,
+    /// The place of the expression or statement at hand.
+    span: Span,
+    nesting: usize,
+    steps: usize,
+    faults: Vec<Fault>,
+    warnings: Vec<Diagnostic>,
+}
+
+impl<'a> Specialiser<'a> {
+    fn new(
+        module: &'a Module,
+        options: &'a Options,
+        shader: Option<(&'a Entry, &'a mut Resources)>,
+        role: Role,
+        insts: usize,
+    ) -> Self {
+        Self {
+            module,
+            options,
+            shader,
+            builder: Builder::new(role, insts),
+            stack: Vec::with_capacity(insts / 4),
+            bindings: Vec::new(),
+            references: Vec::new(),
+            locals: Locals::with_capacity(insts),
+            labels: Vec::new(),
+            targets: Targets::default(),
+            skipping: None,
+            forced: Vec::new(),
+            rolled_loops: 0,
+            open_ended: 0,
+            summaries: Default::default(),
+            span: Span::NONE,
+            nesting: 0,
+            steps: 0,
+            faults: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+
+    fn entry(&self) -> Result<&'a Entry> {
+        self.shader.as_ref().map(|(entry, _)| *entry).ok_or(Stop::GaveUp)
+    }
+
+    fn resources(&mut self) -> Result<&mut Resources> {
+        self.shader.as_mut().map(|(_, resources)| &mut **resources).ok_or(Stop::GaveUp)
+    }
+
+    fn binding(&self, variable: crate::VariableId) -> Binding {
+        self.bindings.get(variable.index()).copied().unwrap_or(Binding::None)
+    }
+
+    /// Counts one step and one level of nesting, which the caller takes off again.
+    #[inline]
+    fn descend(&mut self, span: Span) -> Result {
+        self.nesting += 1;
+        self.steps += 1;
+        if self.nesting > limits::NESTING || self.steps > limits::SPECIALISE_STEPS {
+            return Err(self.past_limit(span));
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn past_limit(&self, span: Span) -> Stop {
+        if self.nesting > limits::NESTING {
+            Diagnostic::limit(span, "levels of nested expressions, statements and calls", limits::NESTING).into()
+        } else {
+            Diagnostic::limit(span, "steps of inlining and unrolling", limits::SPECIALISE_STEPS).into()
+        }
+    }
+
+    /// The components of a type, refusing more than the limit.
+    #[inline]
+    fn count(&mut self, ty: crate::TypeId) -> Result<usize> {
+        let count = self.module.types.components(ty);
+        if count > 16 {
+            self.steps += count / 4;
+            if count > limits::COMPONENTS {
+                return Err(Diagnostic::limit(self.span, "components in one value", limits::COMPONENTS).into());
+            }
+        }
+        Ok(count)
+    }
+
+    #[inline]
+    fn at(&mut self, span: Span) {
+        if span != Span::NONE {
+            self.span = span;
+            self.builder.origin = span.start;
+        }
+    }
+
+    #[cold]
+    fn error(&self, code: u16, message: impl Into<String>) -> Stop {
+        Diagnostic::error(code, self.span, message).into()
+    }
+
+    #[cold]
+    fn needs_constant(&self, code: u16, message: impl Into<String>) -> Stop {
+        Stop::NeedsConstant(Box::new(Diagnostic::error(code, self.span, message)))
+    }
+
+    #[cold]
+    fn unsupported(&self, construct: impl std::fmt::Display) -> Stop {
+        Diagnostic::unsupported(self.span, construct).into()
+    }
+
+    fn warn(&mut self, code: u16, message: &str) {
+        if !self.warnings.iter().rev().take(64).any(|warning| warning.code == code && warning.span == self.span) {
+            self.warnings.push(Diagnostic::warning(code, self.span, message));
+        }
+    }
+
+    /// A value that it is a fault to use.
+    fn faulty(&mut self, ty: vsir::Type, fault: Fault) -> vsir::Operand {
+        self.faults.push(fault);
+        self.builder.emit(Inst::new(Op::Undefined, ty).at(self.faults.len() as u32), &[])
+    }
+
+    #[inline]
+    fn push(&mut self, operand: vsir::Operand) {
+        for lane in 0..operand.width() {
+            self.stack.push(self.builder.lane(operand, lane));
+        }
+    }
+
+    /// The `count` components from `start` on the stack, as one operand.
+    #[inline]
+    fn operand(&mut self, scalar: vsir::Scalar, start: usize, count: usize) -> vsir::Operand {
+        self.builder.gather(scalar, &self.stack[start..start + count])
+    }
+
+    /// Moves the components from `result` on down to `start`.
+    #[inline]
+    fn keep(&mut self, start: usize, result: usize) {
+        if start != result {
+            self.stack.drain(start..result);
+        }
+    }
+}

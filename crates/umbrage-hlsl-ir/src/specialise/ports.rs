@@ -1,0 +1,90 @@
+//! Reads and writes the variables that the varyings pass made.
+
+use smallvec::SmallVec;
+use umbrage_vsir::{self as vsir, Inst, Lane, Op, Operand};
+
+use super::buffers::word;
+use super::{Result, Specialiser};
+use crate::Scalar;
+use crate::varyings::{Cell, Source};
+
+impl Specialiser<'_> {
+    pub(super) fn read_port(&mut self, port: u32, vertex: Operand, components: &[usize]) -> Result {
+        let port = &self.entry()?.ports[port as usize];
+        let mut loaded = (None, Operand::NONE);
+        for &component in components {
+            let (own_vertex, cell) = (component / port.cells.len(), port.cells[component % port.cells.len()]);
+            if loaded.0 != Some((own_vertex, cell.source)) {
+                let vertex = if port.per_vertex && vertex.is_none() { self.builder.int(own_vertex as u32) } else { vertex };
+                loaded = (Some((own_vertex, cell.source)), self.load_source(cell, vertex)?);
+            }
+            let (value, lane) = (loaded.1, usize::from(cell.lane));
+            let lane = if lane < value.width() { self.builder.lane(value, lane) } else { Lane::ZERO };
+            self.stack.push(lane);
+        }
+        Ok(())
+    }
+
+    /// All of the element or built-in that a cell is in, as the cell's type.
+    fn load_source(&mut self, cell: Cell, vertex: Operand) -> Result<Operand> {
+        let interface = &self.entry()?.interface;
+        let (op, elements, index) = match cell.source {
+            Source::Builtin(builtin) => {
+                let value = self.builder.emit(Inst::new(Op::Builtin, builtin.ty()).on(builtin as u32), &[]);
+                return Ok(self.math(cell.scalar).convert(value, Scalar::Uint));
+            }
+            Source::Input(index) => (Op::LoadInput, &interface.inputs, index),
+            Source::Output(index) => (Op::LoadOutput, &interface.outputs, index),
+            Source::PatchConstant(index) => (Op::LoadPatchConstant, &interface.patch_constants, index),
+        };
+        let element = &elements[index as usize];
+        let is_face = element.system_value == umbrage_interface::SystemValue::IsFrontFace;
+        let ty = if is_face { vsir::Scalar::Int } else { word(cell.scalar) }.vector(element.width());
+        let operands = if op == Op::LoadPatchConstant { &[][..] } else { &[vertex] };
+        let value = self.builder.emit(Inst::new(op, ty).on(index).at_precision(element.precision), operands);
+        if is_face && cell.scalar.is_float() {
+            // Direct3D 9's face is a sign.
+            let math = &mut self.math(cell.scalar);
+            let (is_front, front, back) = (math.with_bits(Op::INe, value, 0), math.number(value, 1.0), math.number(value, -1.0));
+            return Ok(math.select(is_front, front, back));
+        }
+        Ok(if cell.scalar == Scalar::Bool { self.math(Scalar::Bool).convert(value, Scalar::Uint) } else { value })
+    }
+
+    /// Stores the components from `value` on the stack, but for those that were never set.
+    pub(super) fn write_port(&mut self, port: u32, components: &[usize], value: usize) -> Result {
+        let entry = self.entry()?;
+        let port = &entry.ports[port as usize];
+        let function = &self.builder.function;
+        let is_set = |lane: Lane| match lane {
+            Lane::Of { value, .. } => value.inst().is_none_or(|at| !self.is_uninitialised(&function.insts[at])),
+            Lane::Constant(_) => true,
+        };
+        let mut parts: SmallVec<[(Cell, Lane); 4]> =
+            components.iter().zip(&self.stack[value..]).map(|(&at, &lane)| (port.cells[at], lane)).filter(|part| is_set(part.1)).collect();
+        if parts.len() < components.len() {
+            self.at(port.span);
+            self.warn(3578, "this output is not completely initialised");
+        }
+        parts.sort_by_key(|(cell, _)| (cell.source, cell.lane));
+        for element in parts.chunk_by(|a, b| a.0.source == b.0.source) {
+            let Cell { source, scalar, .. } = element[0].0;
+            let (op, index) = match source {
+                Source::PatchConstant(index) => (Op::StorePatchConstant, index),
+                Source::Output(index) => (Op::StoreOutput, index),
+                _ => continue,
+            };
+            let lanes: SmallVec<[Lane; 4]> = element.iter().map(|part| part.1).collect();
+            let data = self.builder.gather(scalar.lowered(), &lanes);
+            let data = self.encode(data, word(scalar));
+            let mask = element.iter().fold(0, |mask, (cell, _)| mask | 1 << cell.lane);
+            self.builder.emit(Inst::new(op, vsir::Type::VOID).on(index).masked(mask), &[data]);
+        }
+        Ok(())
+    }
+
+    fn is_uninitialised(&self, inst: &Inst) -> bool {
+        let fault = (inst.offset as usize).checked_sub(1).and_then(|index| self.faults.get(index));
+        inst.op == Op::Undefined && matches!(fault, Some(super::Fault::Uninitialised(..)))
+    }
+}

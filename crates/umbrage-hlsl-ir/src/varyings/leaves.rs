@@ -1,0 +1,173 @@
+//! Walks a varying's structs and arrays down to the parts that have one semantic each.
+
+use std::ops::Deref;
+
+use umbrage_base::{Diagnostic, Name, Span};
+
+use super::semantics::{Meaning, Side, Signature};
+use super::{Cell, Result, Source};
+use crate::layout::{vector_of, vectors};
+use crate::{ExprId, ExprKind, Literal, Modifiers, Module, Numeric, Scalar, TypeId, Variable, Varying};
+
+/// More rows than any stage has registers for.
+const MOST_ROWS: usize = 1024;
+
+/// A scalar, vector or matrix, or an array of them.
+#[derive(Clone, Debug)]
+pub(super) struct Leaf {
+    pub name: Name,
+    pub span: Span,
+    pub ty: TypeId,
+    pub numeric: Numeric,
+    /// With the modifiers of all that it is part of.
+    pub varying: Varying,
+    /// Its deref, for an output.
+    pub path: Option<ExprId>,
+    pub semantic: String,
+    pub index: u32,
+    pub meaning: Meaning,
+    pub signature: Signature,
+    /// Each row takes a register and a semantic index. Rows are numbered across all leaves.
+    pub first_row: u32,
+    pub rows: u32,
+}
+
+impl Leaf {
+    pub(super) fn width(&self) -> u8 {
+        vectors(self.numeric).1 as u8
+    }
+
+    /// Their sources name rows, until packing has put the signatures in order.
+    pub(super) fn cells(&self) -> impl Iterator<Item = Cell> {
+        let (per_element, components) = (vectors(self.numeric).0, self.numeric.components() as u32);
+        (0..self.rows / per_element * components).map(move |at| {
+            let (row, lane) = vector_of(self.numeric, at % components);
+            let row = at / components * per_element + row;
+            let (source, lane) = match (self.meaning, self.signature) {
+                (Meaning::Builtin(builtin), _) => (Source::Builtin(builtin), at),
+                (_, Signature::Input | Signature::Vertex) => (Source::Input(self.first_row + row), lane),
+                (_, Signature::PatchConstant) => (Source::PatchConstant(self.first_row + row), lane),
+                _ => (Source::Output(self.first_row + row), lane),
+            };
+            Cell { source, lane: lane as u8, scalar: self.numeric.scalar }
+        })
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Leaves {
+    leaves: Vec<Leaf>,
+    pub rows: u32,
+}
+
+impl Deref for Leaves {
+    type Target = [Leaf];
+
+    fn deref(&self) -> &[Leaf] {
+        &self.leaves
+    }
+}
+
+/// What a part takes from the declarations around it.
+#[derive(Clone, Copy)]
+struct Context {
+    name: Name,
+    span: Span,
+    varying: Varying,
+    /// The first row under the declaration that has the semantic.
+    semantic_row: u32,
+    /// The first row of the outermost array of structs, whose elements continue each other's indices.
+    array_start: Option<usize>,
+}
+
+/// A semantic's name and index, and whether it ends in `_centroid`.
+fn split(spelling: &str) -> (&str, u32, bool) {
+    let cut = spelling.len().saturating_sub("_centroid".len());
+    let is_centroid = cut > 0 && spelling.as_bytes()[cut..].eq_ignore_ascii_case(b"_centroid");
+    let spelling = if is_centroid { &spelling[..cut] } else { spelling };
+    let name = spelling.trim_end_matches(|c: char| c.is_ascii_digit());
+    (name, spelling[name.len()..].parse().unwrap_or(0), is_centroid)
+}
+
+impl Leaves {
+    pub(super) fn collect(&mut self, module: &mut Module, side: Side, declared: &Variable, ty: TypeId, path: Option<ExprId>) -> Result {
+        if module.types.components(ty) > 4 * MOST_ROWS {
+            return Err(Diagnostic::error(4506, declared.span, "too many varyings for any stage").into());
+        }
+        let Variable { name, span, varying, .. } = *declared;
+        self.walk(module, side, Context { name, span, varying, semantic_row: self.rows, array_start: None }, ty, path)
+    }
+
+    fn walk(&mut self, module: &mut Module, side: Side, context: Context, ty: TypeId, path: Option<ExprId>) -> Result {
+        if let Some(numeric) = module.types.innermost(ty).numeric() {
+            return self.leaf(module, side, context, (ty, numeric), path);
+        }
+        if module.types.is_object(ty) {
+            return Err(Diagnostic::error(3502, context.span, "an object cannot pass between stages").into());
+        }
+        if let Some((element, length)) = module.types.array(ty).filter(|_| module.types.components(ty) > 0) {
+            let context = Context { array_start: context.array_start.or(Some(self.len())), ..context };
+            for at in 0..length {
+                let path = path.map(|base| {
+                    let index = module.add_expr(ExprKind::Literal(Literal::Int(at.into())), TypeId::UINT, context.span);
+                    module.add_expr(ExprKind::Index { base, index }, element, context.span)
+                });
+                self.walk(module, side, context, element, path)?;
+            }
+        }
+        for index in 0..module.types.fields(ty).len() {
+            let crate::Field { name, ty, span, mut varying } = module.types.fields(ty)[index];
+            varying.modifiers |= context.varying.modifiers;
+            let semantic_row = if context.varying.semantic.is_some() { context.semantic_row } else { self.rows };
+            varying.semantic = context.varying.semantic.or(varying.semantic);
+            let path = path.map(|base| module.add_expr(ExprKind::Field { base, index: index as u32 }, ty, span));
+            self.walk(module, side, Context { name, span, varying, semantic_row, ..context }, ty, path)?;
+        }
+        Ok(())
+    }
+
+    fn leaf(&mut self, module: &Module, side: Side, context: Context, (ty, numeric): (TypeId, Numeric), path: Option<ExprId>) -> Result {
+        let Context { name, span, mut varying, .. } = context;
+        let Some(semantic) = varying.semantic else {
+            let (code, kind) = if side.is_output { (3503, "output") } else { (3502, "input") };
+            return Err(Diagnostic::error(code, span, format!("the {kind} `{}` has no semantic", &module.names[name])).into());
+        };
+        if numeric.scalar == Scalar::Double {
+            return Err(Diagnostic::error(3671, span, "a double cannot pass between stages; use asuint and asdouble").into());
+        }
+        let (spelling, mut index, is_centroid) = split(&module.names[semantic.name]);
+        index = index.saturating_add(self.rows - context.semantic_row);
+        let earlier = self.leaves[context.array_start.unwrap_or(self.len())..].iter().rfind(|leaf| leaf.varying.semantic == Some(semantic));
+        if let Some(earlier) = earlier {
+            index = earlier.index.saturating_add(earlier.rows);
+        }
+        if is_centroid {
+            varying.modifiers |= Modifiers::CENTROID;
+        }
+        let (meaning, spelling) = side.interpret(spelling, semantic.span)?;
+        let rows = (module.types.components(ty) / numeric.components()) as u32 * vectors(numeric).0;
+        let (semantic, signature, first_row) = (spelling.to_owned(), side.signature, self.rows);
+        let leaf = Leaf { name, span, ty, numeric, varying, path, semantic, index, meaning, signature, first_row, rows };
+        side.check(&leaf)?;
+        self.rows += rows;
+        self.leaves.push(leaf);
+        Ok(())
+    }
+
+    /// Gives the leaves of a vertex, which are those from `first` on, their signature. Both phases of a hull shader
+    /// may declare the same vertex, and then the first declaration's leaves serve.
+    pub(super) fn place_vertex(&mut self, first: usize, signature: Signature, span: Span) -> Result<Vec<usize>> {
+        let earlier: Vec<usize> = (0..first).filter(|&at| self[at].signature == signature).collect();
+        if earlier.is_empty() {
+            self.leaves[first..].iter_mut().for_each(|leaf| leaf.signature = signature);
+            return Ok((first..self.len()).collect());
+        }
+        let own = self.leaves.split_off(first);
+        let agrees = |leaf: &Leaf, other: &Leaf| {
+            other.semantic.eq_ignore_ascii_case(&leaf.semantic) && (other.index, other.ty) == (leaf.index, leaf.ty)
+        };
+        let found = own.iter().map(|leaf| earlier.iter().copied().find(|&at| agrees(leaf, &self[at])));
+        let message = "the patch constant function's patch differs from that of the hull shader's entry point";
+        found.collect::<Option<_>>().ok_or_else(|| Diagnostic::error(3686, span, message).into())
+    }
+}

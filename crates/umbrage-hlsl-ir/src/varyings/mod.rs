@@ -1,0 +1,265 @@
+//! Gives each semantic a variable of its own, and wraps the entry point in code that copies them in and out.
+//!
+//! The entry point's parameters and result are then ordinary locals, so outputs can be read back and inputs
+//! written to. The vertices of a patch or a primitive stay one variable, so that they can be indexed.
+
+mod leaves;
+mod packing;
+mod semantics;
+mod state;
+
+use umbrage_base::{Diagnostic, Span, Stage};
+use umbrage_interface::Interface;
+use umbrage_vsir::{Builtin, Role};
+
+use self::leaves::{Leaf, Leaves};
+use self::semantics::Signature;
+use crate::{
+    ExprId, ExprKind, FunctionId, Modifiers, Module, ObjectKind, Options, Scalar, StmtId, StmtKind, Storage, TypeId,
+    Variable, VariableId, Varying,
+};
+
+type Result<T = ()> = std::result::Result<T, Box<Diagnostic>>;
+
+#[derive(Debug)]
+pub(crate) struct Entry {
+    /// With its signatures and state, and no resources yet.
+    pub interface: Interface,
+    pub phases: Vec<Phase>,
+    /// What [`Storage::Input`] and [`Storage::Output`] index.
+    pub ports: Vec<Port>,
+    pub streams: Vec<Stream>,
+    /// The variables made for uniform parameters.
+    pub uniforms: Vec<VariableId>,
+    pub has_precise: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Phase {
+    pub role: Role,
+    pub body: StmtId,
+}
+
+#[derive(Debug)]
+pub(crate) struct Port {
+    /// For each component, of one vertex if there are several.
+    pub cells: Vec<Cell>,
+    pub per_vertex: bool,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Cell {
+    pub source: Source,
+    pub lane: u8,
+    pub scalar: Scalar,
+}
+
+/// A built-in, or an element of a signature by its index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Source {
+    Builtin(Builtin),
+    Input(u32),
+    Output(u32),
+    PatchConstant(u32),
+}
+
+#[derive(Debug)]
+pub(crate) struct Stream {
+    /// The object that the entry point is given.
+    pub variable: VariableId,
+    /// `Append` puts its argument here, and runs `copy_out`.
+    pub vertex: VariableId,
+    pub copy_out: StmtId,
+}
+
+pub(crate) fn separate_varyings(
+    module: &mut Module,
+    function: FunctionId,
+    options: &Options,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Entry> {
+    let interface = Interface::new(options.profile);
+    let is_precise = |varying: &Varying| varying.modifiers.contains(Modifiers::PRECISE);
+    let has_precise = module.variables.as_slice().iter().any(|variable| is_precise(&variable.varying));
+    let entry = Entry { interface, phases: Vec::new(), ports: Vec::new(), streams: Vec::new(), uniforms: Vec::new(), has_precise };
+    let leaves = Leaves::default();
+    let mut pass = Separate { module, options, entry, leaves, role: Role::Main, output_patch: None };
+    if options.profile.stage == Stage::Hull {
+        pass.hull_phases(function)?;
+    } else {
+        pass.phase(function, Role::Main)?;
+    }
+    let Separate { module, mut entry, leaves, .. } = pass;
+    state::apply_attributes(module, function, options, &mut entry.interface)?;
+    packing::pack(&leaves, &mut entry, options, module.functions[function].span, warnings)?;
+    Ok(entry)
+}
+
+struct Separate<'a> {
+    module: &'a mut Module,
+    options: &'a Options,
+    entry: Entry,
+    leaves: Leaves,
+    role: Role,
+    /// The type of a hull shader's output control point.
+    output_patch: Option<TypeId>,
+}
+
+impl Separate<'_> {
+    fn hull_phases(&mut self, function: FunctionId) -> Result {
+        let main = &self.module.functions[function];
+        let Some(constants) = main.attributes.as_ref().and_then(|attributes| attributes.patch_constant_function) else {
+            return Err(state::missing(main.span, "patchconstantfunc"));
+        };
+        self.output_patch = Some(main.result);
+        self.phase(function, Role::ControlPoint)?;
+        self.phase(constants, Role::Fork)
+    }
+
+    fn phase(&mut self, function: FunctionId, role: Role) -> Result {
+        self.role = role;
+        let crate::Function { name, span, result, varying, .. } = self.module.functions[function];
+        let (mut before, mut after, mut arguments) = (Vec::new(), Vec::new(), Vec::new());
+        let returned = (result != TypeId::VOID).then(|| self.add_variable(Variable::new(name, result, span, Storage::Local)));
+        let outputs = if role == Role::Fork { Signature::PatchConstant } else { Signature::Output };
+        if let Some(returned) = returned {
+            self.copy_out(returned, varying, outputs, &mut after)?;
+        }
+        for index in 0..self.module.parameters(function).len() {
+            let parameter = self.module.variables[self.module.parameters(function)[index]].clone();
+            arguments.push(self.argument(parameter, outputs, &mut before, &mut after)?);
+        }
+        let arguments = self.module.expr_lists.add(arguments);
+        let call = self.module.add_expr(ExprKind::Call { function, arguments }, result, span);
+        before.push(match returned {
+            Some(returned) => {
+                self.module.variables[returned].initialiser = Some(call);
+                self.statement(StmtKind::Declare(returned))
+            }
+            None => self.statement(StmtKind::Expr(call)),
+        });
+        let body = self.block(before.into_iter().chain(after));
+        self.entry.phases.push(Phase { role, body });
+        Ok(())
+    }
+
+    /// What the entry point is given for a parameter.
+    fn argument(&mut self, parameter: Variable, outputs: Signature, before: &mut Vec<StmtId>, after: &mut Vec<StmtId>) -> Result<ExprId> {
+        let (ty, stage) = (parameter.ty, self.options.profile.stage);
+        let object = self.module.types.object(ty);
+        let variable = match object.map(|object| (object.kind, object.element)) {
+            Some((ObjectKind::Stream(topology), vertex)) => self.stream(parameter, topology, vertex)?,
+            Some((ObjectKind::InputPatch | ObjectKind::OutputPatch, _)) => self.vertices(&parameter)?,
+            _ if parameter.primitive.is_some() && stage == Stage::Geometry => self.vertices(&parameter)?,
+            _ if parameter.is(Modifiers::UNIFORM) || self.module.types.holds(ty).objects => {
+                let varying = Varying::default();
+                let variable = self.add_variable(Variable { storage: Storage::Uniform(None), varying, ..parameter });
+                self.entry.uniforms.push(variable);
+                variable
+            }
+            _ => {
+                let is_input = parameter.is(Modifiers::IN) || !parameter.is(Modifiers::OUT);
+                let value = is_input.then(|| self.copy_in(&parameter)).transpose()?;
+                if let Some(value) = value.filter(|_| !parameter.is(Modifiers::OUT)) {
+                    return Ok(value);
+                }
+                let local = Variable { initialiser: value, ..Variable::new(parameter.name, ty, parameter.span, Storage::Local) };
+                let local = self.add_variable(local);
+                before.push(self.statement(StmtKind::Declare(local)));
+                self.copy_out(local, parameter.varying, outputs, after)?;
+                local
+            }
+        };
+        Ok(self.read(variable))
+    }
+
+    /// The value of an input parameter, made of one new variable for each semantic in it.
+    fn copy_in(&mut self, parameter: &Variable) -> Result<ExprId> {
+        let signature = if self.options.profile.stage == Stage::Domain { Signature::PatchConstant } else { Signature::Input };
+        let first = self.leaves.len();
+        self.collect(parameter, parameter.ty, None, signature, false)?;
+        let parts: Vec<ExprId> = (first..self.leaves.len()).map(|leaf| self.port_variable(leaf, Storage::Input)).collect();
+        let parts = self.module.expr_lists.add(parts);
+        Ok(self.module.add_expr(ExprKind::Construct(parts), parameter.ty, parameter.span))
+    }
+
+    /// Adds the statements that copy each semantic in a variable to a new variable.
+    fn copy_out(&mut self, source: VariableId, varying: Varying, signature: Signature, statements: &mut Vec<StmtId>) -> Result {
+        let (first, path) = (self.leaves.len(), self.read(source));
+        let declared = Variable { varying, ..self.module.variables[source].clone() };
+        self.collect(&declared, declared.ty, Some(path), signature, true)?;
+        for index in first..self.leaves.len() {
+            let Leaf { ty, name, span, path: Some(mut value), varying, .. } = self.leaves[index] else { continue };
+            if varying.modifiers.contains(Modifiers::PRECISE) {
+                let varying = Varying { modifiers: Modifiers::PRECISE, ..Varying::default() };
+                let copy = Variable { varying, initialiser: Some(value), ..Variable::new(name, ty, span, Storage::Local) };
+                let copy = self.add_variable(copy);
+                statements.push(self.statement(StmtKind::Declare(copy)));
+                (value, self.entry.has_precise) = (self.read(copy), true);
+            }
+            let target = self.port_variable(index, Storage::Output);
+            let copy = self.module.add_expr(ExprKind::Assign { target, value }, ty, span);
+            statements.push(self.statement(StmtKind::Expr(copy)));
+        }
+        Ok(())
+    }
+
+    /// One variable for all the vertices of a patch or a primitive.
+    fn vertices(&mut self, parameter: &Variable) -> Result<VariableId> {
+        let (vertex, signature) = state::input_vertices(self.module, parameter, self.role, self.output_patch, &mut self.entry.interface)?;
+        let first = self.leaves.len();
+        self.collect(parameter, vertex, None, Signature::Vertex, false)?;
+        let leaves = self.leaves.place_vertex(first, signature, parameter.span)?;
+        let port = self.add_port(&leaves, true, parameter.span);
+        Ok(self.add_variable(Variable::new(parameter.name, parameter.ty, parameter.span, Storage::Input(port))))
+    }
+
+    fn stream(&mut self, parameter: Variable, topology: umbrage_interface::OutputTopology, ty: TypeId) -> Result<VariableId> {
+        let index = self.entry.streams.len();
+        state::output_stream(&parameter, index, topology, &mut self.entry.interface)?;
+        let vertex = self.add_variable(Variable::new(parameter.name, ty, parameter.span, Storage::Local));
+        let mut statements = Vec::new();
+        self.copy_out(vertex, parameter.varying, Signature::Stream(index as u8), &mut statements)?;
+        let variable = self.add_variable(Variable::new(parameter.name, parameter.ty, parameter.span, Storage::Uniform(None)));
+        let copy_out = self.block(statements);
+        self.entry.streams.push(Stream { variable, vertex, copy_out });
+        Ok(variable)
+    }
+
+    fn collect(&mut self, declared: &Variable, ty: TypeId, path: Option<ExprId>, signature: Signature, is_output: bool) -> Result {
+        let side = semantics::Side { signature, is_output, options: self.options };
+        self.leaves.collect(self.module, side, declared, ty, path)
+    }
+
+    fn port_variable(&mut self, leaf: usize, storage: fn(u32) -> Storage) -> ExprId {
+        let Leaf { ty, name, span, .. } = self.leaves[leaf];
+        let port = self.add_port(&[leaf], false, span);
+        let variable = self.add_variable(Variable::new(name, ty, span, storage(port)));
+        self.read(variable)
+    }
+
+    fn add_port(&mut self, leaves: &[usize], per_vertex: bool, span: Span) -> u32 {
+        let cells = leaves.iter().flat_map(|&leaf| self.leaves[leaf].cells()).collect();
+        self.entry.ports.push(Port { cells, per_vertex, span });
+        self.entry.ports.len() as u32 - 1
+    }
+
+    fn add_variable(&mut self, variable: Variable) -> VariableId {
+        self.module.variables.push(variable)
+    }
+
+    fn read(&mut self, variable: VariableId) -> ExprId {
+        let Variable { ty, span, .. } = self.module.variables[variable];
+        self.module.add_expr(ExprKind::Variable(variable), ty, span)
+    }
+
+    fn statement(&mut self, kind: StmtKind) -> StmtId {
+        self.module.add_stmt(kind, Span::NONE)
+    }
+
+    fn block(&mut self, statements: impl IntoIterator<Item = StmtId>) -> StmtId {
+        let list = self.module.stmt_lists.add(statements);
+        self.statement(StmtKind::Block(list))
+    }
+}

@@ -1,0 +1,179 @@
+//! What each semantic means on each side of each stage.
+
+use umbrage_base::{Diagnostic, Model, Span, Stage};
+use umbrage_interface::SystemValue;
+use umbrage_vsir::Builtin;
+
+use super::Result;
+use super::leaves::Leaf;
+use crate::Options;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Signature {
+    Input,
+    /// The inputs of one vertex of a patch or a primitive.
+    Vertex,
+    Output,
+    Stream(u8),
+    PatchConstant,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Meaning {
+    /// Tessellation factors stand as a triangle's until the domain is known.
+    Element(SystemValue),
+    Builtin(Builtin),
+}
+
+/// Where a varying is declared.
+#[derive(Clone, Copy)]
+pub(super) struct Side<'a> {
+    pub signature: Signature,
+    pub is_output: bool,
+    pub options: &'a Options,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy)]
+    struct Sides: u16 {
+        const VERTEX_IN = 1;
+        /// Any vertex between two stages, but for those of the next two.
+        const BETWEEN = 1 << 1;
+        const GEOMETRY_OUT = 1 << 2;
+        const PIXEL_IN = 1 << 3;
+        const PIXEL_OUT = 1 << 4;
+        const HULL_IN = 1 << 5;
+        const PATCH_OUT = 1 << 6;
+        const DOMAIN_IN = 1 << 7;
+        const GEOMETRY_IN = 1 << 8;
+        const COMPUTE_IN = 1 << 9;
+        const VERTICES = Self::BETWEEN.bits() | Self::GEOMETRY_OUT.bits() | Self::PIXEL_IN.bits();
+        const PATCH = Self::PATCH_OUT.bits() | Self::DOMAIN_IN.bits();
+        /// Where a semantic of the user's own may stand.
+        const OPEN = Self::VERTEX_IN.bits() | Self::VERTICES.bits() | Self::PATCH.bits();
+    }
+}
+
+const PLAIN: Meaning = Meaning::Element(SystemValue::None);
+
+macro_rules! system_values {
+    ($($name:literal $($side:ident)|+ => $kind:ident($meaning:expr), $model:ident;)+) => {
+        /// The name after `SV_`, where it has a meaning, and from which model on.
+        const SYSTEM_VALUES: &[(&str, Sides, Meaning, Model)] =
+            &[$(($name, Sides::empty()$(.union(Sides::$side))+, Meaning::$kind($meaning), Model::$model)),+];
+    };
+}
+
+system_values! {
+    "Position" VERTICES => Element(SystemValue::Position), V4_0;
+    "Position" VERTEX_IN | PATCH => Element(SystemValue::None), V4_0;
+    "Target" PIXEL_OUT => Element(SystemValue::Target), V4_0;
+    "DispatchThreadID" COMPUTE_IN => Builtin(Builtin::DispatchThreadId), V4_0;
+    "GroupID" COMPUTE_IN => Builtin(Builtin::GroupId), V4_0;
+    "GroupThreadID" COMPUTE_IN => Builtin(Builtin::GroupThreadId), V4_0;
+    "GroupIndex" COMPUTE_IN => Builtin(Builtin::GroupIndex), V4_0;
+    "VertexID" VERTEX_IN => Element(SystemValue::VertexId), V4_0;
+    "InstanceID" VERTEX_IN => Element(SystemValue::InstanceId), V4_0;
+    "InstanceID" VERTICES => Element(SystemValue::None), V4_0;
+    "ClipDistance" VERTICES => Element(SystemValue::ClipDistance), V4_0;
+    "CullDistance" VERTICES => Element(SystemValue::CullDistance), V4_0;
+    "ClipDistance" VERTEX_IN | PATCH => Element(SystemValue::None), V4_0;
+    "CullDistance" VERTEX_IN | PATCH => Element(SystemValue::None), V4_0;
+    "RenderTargetArrayIndex" VERTICES => Element(SystemValue::RenderTargetArrayIndex), V4_0;
+    "ViewportArrayIndex" VERTICES => Element(SystemValue::ViewportArrayIndex), V4_0;
+    "RenderTargetArrayIndex" VERTEX_IN | PATCH => Element(SystemValue::None), V4_0;
+    "ViewportArrayIndex" VERTEX_IN | PATCH => Element(SystemValue::None), V4_0;
+    "PrimitiveID" GEOMETRY_OUT | PIXEL_IN => Element(SystemValue::PrimitiveId), V4_0;
+    "PrimitiveID" HULL_IN | DOMAIN_IN | GEOMETRY_IN => Builtin(Builtin::PrimitiveId), V4_0;
+    "IsFrontFace" GEOMETRY_OUT | PIXEL_IN => Element(SystemValue::IsFrontFace), V4_0;
+    "SampleIndex" PIXEL_IN => Element(SystemValue::SampleIndex), V4_1;
+    "Coverage" PIXEL_IN => Builtin(Builtin::Coverage), V5_0;
+    "Coverage" PIXEL_OUT => Element(SystemValue::Coverage), V4_1;
+    "InnerCoverage" PIXEL_IN => Builtin(Builtin::InnerCoverage), V5_0;
+    "Depth" PIXEL_OUT => Element(SystemValue::Depth), V4_0;
+    "DepthGreaterEqual" PIXEL_OUT => Element(SystemValue::DepthGreaterEqual), V5_0;
+    "DepthLessEqual" PIXEL_OUT => Element(SystemValue::DepthLessEqual), V5_0;
+    "StencilRef" PIXEL_OUT => Element(SystemValue::StencilRef), V5_0;
+    "GSInstanceID" GEOMETRY_IN => Builtin(Builtin::GeometryInstanceId), V5_0;
+    "OutputControlPointID" HULL_IN => Builtin(Builtin::OutputControlPointId), V5_0;
+    "DomainLocation" DOMAIN_IN => Builtin(Builtin::DomainLocation), V5_0;
+    "TessFactor" PATCH => Element(SystemValue::TriangleEdgeFactor), V5_0;
+    "InsideTessFactor" PATCH => Element(SystemValue::TriangleInsideFactor), V5_0;
+}
+
+/// Direct3D 9's semantics, and what they stand for in backwards compatibility mode.
+const LEGACY: [(&str, Sides, &str); 5] = [
+    ("POSITION", Sides::VERTICES, "SV_Position"),
+    ("VPOS", Sides::PIXEL_IN, "SV_Position"),
+    ("VFACE", Sides::PIXEL_IN, "SV_IsFrontFace"),
+    ("COLOR", Sides::PIXEL_OUT, "SV_Target"),
+    ("DEPTH", Sides::PIXEL_OUT, "SV_Depth"),
+];
+
+impl Side<'_> {
+    fn sides(self) -> Sides {
+        match (self.options.profile.stage, self.signature) {
+            (_, Signature::Vertex) => Sides::BETWEEN,
+            (_, Signature::Stream(_)) => Sides::GEOMETRY_OUT,
+            (Stage::Hull, Signature::PatchConstant) => Sides::PATCH_OUT,
+            (_, Signature::PatchConstant) => Sides::DOMAIN_IN,
+            (Stage::Vertex, Signature::Input) => Sides::VERTEX_IN,
+            (Stage::Hull, Signature::Input) => Sides::HULL_IN,
+            (Stage::Geometry, Signature::Input) => Sides::GEOMETRY_IN,
+            (Stage::Pixel, Signature::Input) => Sides::PIXEL_IN,
+            (Stage::Compute, Signature::Input) => Sides::COMPUTE_IN,
+            (Stage::Pixel, _) => Sides::PIXEL_OUT,
+            (Stage::Compute | Stage::Geometry, _) => Sides::empty(),
+            _ => Sides::BETWEEN,
+        }
+    }
+
+    /// A semantic's meaning, and its spelling in the signature.
+    pub(super) fn interpret(self, semantic: &str, span: Span) -> Result<(Meaning, &str)> {
+        let (sides, profile) = (self.sides(), self.options.profile);
+        let legacy = LEGACY.iter().filter(|_| self.options.backwards_compatible);
+        let mut legacy = legacy.filter(|(name, valid, _)| valid.intersects(sides) && name.eq_ignore_ascii_case(semantic));
+        let semantic = legacy.next().map_or(semantic, |(.., modern)| modern);
+        let system = semantic.split_at_checked(3).filter(|(prefix, _)| prefix.eq_ignore_ascii_case("SV_"));
+        let meaning = match system {
+            None => sides.intersects(Sides::OPEN).then_some(PLAIN),
+            Some((_, name)) => SYSTEM_VALUES
+                .iter()
+                .find(|(known, valid, _, model)| known.eq_ignore_ascii_case(name) && valid.intersects(sides) && profile.model >= *model)
+                .map(|&(_, _, meaning, _)| meaning),
+        };
+        meaning.map(|meaning| (meaning, semantic)).ok_or_else(|| {
+            let side = if self.is_output { "output" } else { "input" };
+            let error = Diagnostic::error(4502, span, format!("`{semantic}` is no {side} semantic of {profile}"));
+            let modern = LEGACY.iter().find(|(name, valid, _)| valid.intersects(sides) && name.eq_ignore_ascii_case(semantic));
+            Box::new(modern.into_iter().fold(error, |error, (.., modern)| error.with_note(format!("write `{modern}`, or pass -Gec"))))
+        })
+    }
+
+    /// Refuses a system value of the wrong type, size or index.
+    pub(super) fn check(self, leaf: &Leaf) -> Result {
+        use SystemValue::*;
+        let scalar = leaf.numeric.scalar;
+        let (is_float, is_integer) = (scalar.is_float(), !scalar.is_float());
+        let (single, width) = (leaf.rows == 1 && leaf.width() == 1, leaf.width());
+        let wanted = match leaf.meaning {
+            Meaning::Builtin(builtin) if leaf.rows * u32::from(width) > builtin.ty().lanes.into() => "fewer components",
+            Meaning::Builtin(Builtin::DomainLocation) if !is_float => "a float type",
+            Meaning::Builtin(builtin) if builtin != Builtin::DomainLocation && is_float => "the type uint",
+            Meaning::Element(Position) if !is_float || width != 4 || leaf.rows != 1 => "the type float4",
+            Meaning::Element(ClipDistance | CullDistance) if !is_float => "a float type",
+            Meaning::Element(Target) if leaf.index.saturating_add(leaf.rows) > 8 => "an index below 8",
+            Meaning::Element(Depth | DepthGreaterEqual | DepthLessEqual) if !is_float || !single => "the type float",
+            Meaning::Element(TriangleEdgeFactor | TriangleInsideFactor) if !is_float || width != 1 => "a float, or an array of them",
+            Meaning::Element(IsFrontFace) if !single || (is_float && !self.options.backwards_compatible) => "the type bool",
+            Meaning::Element(VertexId | InstanceId | PrimitiveId | SampleIndex | Coverage | StencilRef | RenderTargetArrayIndex | ViewportArrayIndex)
+                if !is_integer || !single =>
+            {
+                "the type uint"
+            }
+            Meaning::Element(Depth | DepthGreaterEqual | DepthLessEqual | Coverage | StencilRef) if leaf.index != 0 => "the index 0",
+            _ => return Ok(()),
+        };
+        Err(Diagnostic::error(4576, leaf.span, format!("`{}` needs {wanted}", leaf.semantic)).into())
+    }
+}

@@ -1,0 +1,134 @@
+//! The stage state that an entry point's attributes and parameters declare.
+
+use umbrage_base::{Diagnostic, Model, Span, Stage};
+use umbrage_interface::{Domain, InputPrimitive, Interface, OutputTopology, ShaderFlags, StageState, TessellatorOutput};
+use umbrage_vsir::Role;
+
+use super::Result;
+use super::semantics::Signature;
+use crate::{EntryAttributes, FunctionId, Modifiers, Module, ObjectKind, Options, TypeId, Variable};
+
+fn error<T>(code: u16, span: Span, message: impl Into<String>) -> Result<T> {
+    Err(Diagnostic::error(code, span, message).into())
+}
+
+pub(super) fn missing(span: Span, attribute: &str) -> Box<Diagnostic> {
+    Diagnostic::error(3504, span, format!("the entry point needs the attribute `{attribute}`")).into()
+}
+
+/// Notes the patch or primitive that a parameter takes, and gives the type and the signature of a vertex.
+pub(super) fn input_vertices(
+    module: &Module,
+    parameter: &Variable,
+    role: Role,
+    output_point: Option<TypeId>,
+    interface: &mut Interface,
+) -> Result<(TypeId, Signature)> {
+    let (span, stage, state) = (parameter.span, interface.profile.stage, &mut interface.state);
+    let kind = module.types.object(parameter.ty).map(|object| object.kind);
+    let Some((vertex, count)) = module.types.array(parameter.ty) else { return error(3514, span, "a primitive must be an array") };
+    match (stage, kind) {
+        (Stage::Hull, Some(ObjectKind::OutputPatch)) if role == Role::Fork => {
+            if output_point != Some(vertex) {
+                return error(3686, span, "the output patch must hold what the hull shader's entry point returns");
+            }
+            state.output_vertices = count;
+            return Ok((vertex, Signature::Output));
+        }
+        (Stage::Hull, Some(ObjectKind::InputPatch)) | (Stage::Domain, Some(ObjectKind::OutputPatch)) => {}
+        (Stage::Geometry, Some(ObjectKind::InputPatch)) if interface.profile.model >= Model::V5_0 => {
+            state.input_primitive = Some(InputPrimitive::Patch);
+        }
+        (Stage::Geometry, None) => {
+            let wanted = parameter.primitive.and_then(|primitive| [1, 2, 3, 4, 6].get(primitive as usize).copied());
+            if wanted != Some(count) {
+                return error(3514, span, format!("this primitive has {} vertices, not {count}", wanted.unwrap_or(0)));
+            }
+            state.input_primitive = parameter.primitive;
+        }
+        _ => return error(3681, span, format!("{} takes no such patch here", interface.profile)),
+    }
+    if state.input_vertices != 0 && (state.input_vertices != count || (stage != Stage::Geometry && role != Role::Fork)) {
+        return error(3514, span, "the entry point takes another patch or primitive already");
+    }
+    state.input_vertices = count;
+    Ok((vertex, Signature::Vertex))
+}
+
+pub(super) fn output_stream(parameter: &Variable, index: usize, topology: OutputTopology, interface: &mut Interface) -> Result {
+    let (span, profile, topologies) = (parameter.span, interface.profile, &mut interface.state.topologies);
+    if profile.stage != Stage::Geometry || !parameter.varying.modifiers.contains(Modifiers::IN | Modifiers::OUT) {
+        return error(3530, span, "a stream must be an `inout` parameter of a geometry shader");
+    }
+    if index >= if profile.model >= Model::V5_0 { topologies.len() } else { 1 } {
+        return error(3619, span, format!("too many streams for {profile}"));
+    }
+    topologies[index] = Some(topology);
+    if index > 0 && topologies.iter().flatten().any(|&topology| topology != OutputTopology::Points) {
+        return error(4573, span, "where there are several streams, each must be a PointStream");
+    }
+    Ok(())
+}
+
+pub(super) fn apply_attributes(module: &Module, function: FunctionId, options: &Options, interface: &mut Interface) -> Result {
+    let (span, none) = (module.functions[function].span, EntryAttributes::default());
+    let attributes = module.functions[function].attributes.as_deref().unwrap_or(&none);
+    let (declared, state) = (&attributes.state, &mut interface.state);
+    let need = |is_there: bool, attribute: &str| if is_there { Ok(()) } else { Err(missing(span, attribute)) };
+    match options.profile.stage {
+        Stage::Compute => {
+            need(declared.thread_group != [0; 3], "numthreads")?;
+            check_thread_group(declared.thread_group, options.profile.model, span)?;
+            state.thread_group = declared.thread_group;
+        }
+        Stage::Geometry => {
+            need(declared.output_vertices != 0, "maxvertexcount")?;
+            if state.input_primitive.is_none() {
+                return error(3514, span, "a geometry shader needs a primitive to read");
+            }
+            (state.output_vertices, state.instances) = (declared.output_vertices, declared.instances);
+        }
+        Stage::Domain => {
+            need(declared.domain.is_some(), "domain")?;
+            state.domain = declared.domain;
+        }
+        Stage::Hull => {
+            need(declared.domain.is_some(), "domain")?;
+            need(declared.partitioning.is_some(), "partitioning")?;
+            need(declared.tessellator_output.is_some(), "outputtopology")?;
+            need(attributes.has_output_control_points, "outputcontrolpoints")?;
+            check_hull(declared, state, span)?;
+            *state = StageState { input_vertices: state.input_vertices.max(1), thread_group: [0; 3], instances: None, ..declared.clone() };
+        }
+        Stage::Vertex if !attributes.clip_planes.is_empty() => return Err(Diagnostic::unsupported(span, "`clipplanes`").into()),
+        Stage::Vertex => {}
+        Stage::Pixel => interface.flags.set(ShaderFlags::EARLY_DEPTH_STENCIL, attributes.early_depth_stencil),
+    }
+    interface.flags.set(ShaderFlags::IEEE_STRICT, options.ieee_strict);
+    interface.flags.set(ShaderFlags::SKIP_OPTIMISATION, options.skip_optimisation);
+    interface.flags.set(ShaderFlags::ALL_RESOURCES_BOUND, options.all_resources_bound);
+    Ok(())
+}
+
+fn check_thread_group([x, y, z]: [u32; 3], model: Model, span: Span) -> Result {
+    let (most, deepest) = if model >= Model::V5_0 { (1024, 64) } else { (768, 1) };
+    if z > deepest || !(1..=most).contains(&x.saturating_mul(y).saturating_mul(z)) {
+        return error(3653, span, format!("a thread group may have 1 to {most} threads, and be {deepest} deep"));
+    }
+    Ok(())
+}
+
+fn check_hull(declared: &StageState, seen: &StageState, span: Span) -> Result {
+    let fits_domain = match declared.tessellator_output {
+        Some(TessellatorOutput::Line) => declared.domain == Some(Domain::Isoline),
+        Some(TessellatorOutput::Point) => true,
+        _ => declared.domain != Some(Domain::Isoline),
+    };
+    if !fits_domain {
+        return error(3657, span, "the output topology does not suit the domain");
+    }
+    if seen.output_vertices != 0 && seen.output_vertices != declared.output_vertices {
+        return error(3687, span, "the output patch's size differs from `outputcontrolpoints`");
+    }
+    Ok(())
+}
