@@ -15,7 +15,8 @@ pub(crate) fn entry(module: &Module, entry: &Entry) -> String {
     let mut text = String::new();
     for (id, variable) in module.variables.iter() {
         if let Storage::Input(port) | Storage::Output(port) = variable.storage {
-            let mut sources: Vec<Source> = entry.ports[port as usize].cells.iter().map(|cell| cell.source).collect();
+            let mut sources: Vec<Source> =
+                entry.ports[port as usize].cells.iter().map(|cell| cell.source).collect();
             sources.sort_unstable();
             sources.dedup();
             let sources: Vec<String> = sources.into_iter().map(|source| semantic(entry, source)).collect();
@@ -68,7 +69,8 @@ fn wrapper(module: &Module, body: StmtId, text: &mut String) {
     for &statement in &module.stmt_lists[statements] {
         _ = match module.stmts[statement].kind {
             StmtKind::Declare(variable) => {
-                let value = module.variables[variable].initialiser.map(|value| format!(" = {}", expr(module, value)));
+                let value =
+                    module.variables[variable].initialiser.map(|value| format!(" = {}", expr(module, value)));
                 writeln!(text, "    {}{}", declaration(module, variable), value.unwrap_or_default())
             }
             StmtKind::Expr(value) => writeln!(text, "    {}", expr(module, value)),
@@ -78,7 +80,8 @@ fn wrapper(module: &Module, body: StmtId, text: &mut String) {
 }
 
 fn expr(module: &Module, id: ExprId) -> String {
-    let list = |list| module.expr_lists[list].iter().map(|&item| expr(module, item)).collect::<Vec<_>>().join(", ");
+    let list =
+        |list| module.expr_lists[list].iter().map(|&item| expr(module, item)).collect::<Vec<_>>().join(", ");
     match module.exprs[id].kind {
         ExprKind::Literal(Literal::Int(value)) => value.to_string(),
         ExprKind::Variable(variable) => name(module, variable),
@@ -89,7 +92,9 @@ fn expr(module: &Module, id: ExprId) -> String {
         ExprKind::Index { base, index } => format!("{}[{}]", expr(module, base), expr(module, index)),
         ExprKind::Construct(parts) => format!("{{{}}}", list(parts)),
         ExprKind::Assign { target, value } => format!("{} = {}", expr(module, target), expr(module, value)),
-        ExprKind::Call { function, arguments } => format!("{}({})", &module.names[module.functions[function].name], list(arguments)),
+        ExprKind::Call { function, arguments } => {
+            format!("{}({})", &module.names[module.functions[function].name], list(arguments))
+        }
         other => format!("{other:?}"),
     }
 }
@@ -98,7 +103,8 @@ fn expr(module: &Module, id: ExprId) -> String {
 pub(crate) fn specialised(entry: &Entry, resources: &Resources, code: &Specialised) -> String {
     let mut interface = entry.interface.clone();
     interface.resources.extend(resources.symbolic().cloned());
-    Program { interface, functions: vec![code.function.clone()], shared: resources.shared_memory() }.to_string()
+    Program { interface, functions: vec![code.function.clone()], shared: resources.shared_memory() }
+        .to_string()
 }
 
 fn variable_name(module: &Module, code: &Specialised, variable: u32) -> String {
@@ -109,7 +115,13 @@ fn variable_name(module: &Module, code: &Specialised, variable: u32) -> String {
 pub(crate) fn indexable(module: &Module, code: &Specialised, indexable: &[bool]) -> String {
     let mut text = String::new();
     for (index, (variable, &is_indexable)) in code.function.variables.iter().zip(indexable).enumerate() {
-        let home = if variable.table.is_some() { "constant table" } else if is_indexable { "indexable" } else { "values" };
+        let home = if variable.table.is_some() {
+            "constant table"
+        } else if is_indexable {
+            "indexable"
+        } else {
+            "values"
+        };
         let (name, row) = (variable_name(module, code, index as u32), variable.row);
         _ = writeln!(text, "{name}: {}{}[{}], {home}", row.scalar, row.lanes, variable.rows);
     }
@@ -125,7 +137,13 @@ pub(crate) fn liveness(module: &Module, code: &Specialised, carried: &Carried) -
             depth -= usize::from(!opens);
             _ = write!(text, "{}{}", "    ".repeat(depth), inst.op);
             for row in carried.at(position) {
-                _ = write!(text, " {}[{}].{}", variable_name(module, code, row.variable), row.row, letters(row.mask));
+                _ = write!(
+                    text,
+                    " {}[{}].{}",
+                    variable_name(module, code, row.variable),
+                    row.row,
+                    letters(row.mask)
+                );
             }
             text.push('\n');
             depth += usize::from(opens);

@@ -6,7 +6,13 @@ use umbrage_vsir::{Op, Traits};
 use crate::specialise::{Fault, Specialised};
 use crate::{Module, Options, VariableId};
 
-pub(crate) fn report(module: &Module, code: &mut Specialised, live: &[u8], options: &Options, warnings: &mut Vec<Diagnostic>) -> Result<(), Box<Diagnostic>> {
+pub(crate) fn report(
+    module: &Module,
+    code: &mut Specialised,
+    live: &[u8],
+    options: &Options,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<(), Box<Diagnostic>> {
     let function = &code.function;
     if !function.insts.iter().any(|inst| inst.op == Op::Undefined) {
         return Ok(());
@@ -14,17 +20,31 @@ pub(crate) fn report(module: &Module, code: &mut Specialised, live: &[u8], optio
     // A value that only travels on may never be read on the path that leaves it undefined.
     let mut is_computed_with = vec![false; function.insts.len()];
     for (position, inst) in function.insts.iter().enumerate().rev() {
-        let only_moves = inst.op.is(Traits::JUMPS) || matches!(inst.op, Op::Loop | Op::Select | Op::StoreVariable | Op::StoreOutput);
+        let only_moves = inst.op.is(Traits::JUMPS)
+            || matches!(inst.op, Op::Loop | Op::Select | Op::StoreVariable | Op::StoreOutput);
         if !only_moves && (inst.op != Op::Compose || is_computed_with[position]) {
-            function.operands(inst).iter().filter_map(|operand| operand.value.inst()).for_each(|used| is_computed_with[used] = true);
+            function
+                .operands(inst)
+                .iter()
+                .filter_map(|operand| operand.value.inst())
+                .for_each(|used| is_computed_with[used] = true);
         }
     }
-    let name = |variable: Option<VariableId>| variable.map_or("a result".into(), |id| format!("`{}`", &module.names[module.variables[id].name]));
-    for (position, inst) in function.insts.iter().enumerate().filter(|(at, inst)| inst.op == Op::Undefined && live[*at] != 0) {
+    let name = |variable: Option<VariableId>| {
+        variable.map_or("a result".into(), |id| format!("`{}`", &module.names[module.variables[id].name]))
+    };
+    for (position, inst) in
+        function.insts.iter().enumerate().filter(|(at, inst)| inst.op == Op::Undefined && live[*at] != 0)
+    {
         let (variable, span) = match inst.offset.checked_sub(1).map(|index| &code.faults[index as usize]) {
             Some(Fault::Error(error)) => return Err(error.clone()),
             Some(&Fault::Uninitialised(variable, span)) if is_computed_with[position] && !options.lenient => {
-                return Err(Diagnostic::error(4000, span, format!("{} is used before it is completely initialised", name(variable))).into());
+                return Err(Diagnostic::error(
+                    4000,
+                    span,
+                    format!("{} is used before it is completely initialised", name(variable)),
+                )
+                .into());
             }
             Some(&Fault::Uninitialised(variable, span)) => (variable, span),
             None => match code.sources.get(inst.target as usize) {
@@ -32,8 +52,13 @@ pub(crate) fn report(module: &Module, code: &mut Specialised, live: &[u8], optio
                 _ => (None, Span::NONE),
             },
         };
-        if variable.is_some() && !warnings.iter().any(|warning| (warning.code, warning.span) == (4000, span)) {
-            warnings.push(Diagnostic::warning(4000, span, format!("{} may be used before it is initialised", name(variable))));
+        if variable.is_some() && !warnings.iter().any(|warning| (warning.code, warning.span) == (4000, span))
+        {
+            warnings.push(Diagnostic::warning(
+                4000,
+                span,
+                format!("{} may be used before it is initialised", name(variable)),
+            ));
         }
     }
     for inst in code.function.insts.iter_mut().filter(|inst| inst.op == Op::Undefined) {

@@ -45,7 +45,8 @@ impl Layout {
                 self.pad_element(types, element, size).saturating_mul(length.max(1) - 1).saturating_add(size)
             }
             Type::Struct(_) => {
-                let end = self.fields(types, ty).last().map_or(0, |(offset, size)| offset.saturating_add(size));
+                let end =
+                    self.fields(types, ty).last().map_or(0, |(offset, size)| offset.saturating_add(size));
                 if self == Self::Packed { round_up(end, alignment(types, ty)) } else { end }
             }
             _ => 0,
@@ -90,14 +91,21 @@ impl Layout {
     }
 
     /// Calls `visit` with the offset and type of each component in order, or with `None` for an object.
-    pub(crate) fn components(self, types: &Types, ty: TypeId, offset: u32, visit: &mut impl FnMut(u32, Option<Scalar>)) {
+    pub(crate) fn components(
+        self,
+        types: &Types,
+        ty: TypeId,
+        offset: u32,
+        visit: &mut impl FnMut(u32, Option<Scalar>),
+    ) {
         match types.get(ty) {
             Type::Numeric(numeric) => (0..numeric.components() as u32).for_each(|component| {
                 visit(offset.wrapping_add(self.component_offset(numeric, component)), Some(numeric.scalar));
             }),
             Type::Array { element, length } => {
                 let stride = self.stride(types, element);
-                (0..length).for_each(|at| self.components(types, element, offset.wrapping_add(at * stride), visit));
+                (0..length)
+                    .for_each(|at| self.components(types, element, offset.wrapping_add(at * stride), visit));
             }
             _ if types.is_object(ty) => visit(offset, None),
             _ => {

@@ -28,11 +28,23 @@ pub type Observer<'a> = &'a mut dyn FnMut(Pass, &dyn Fn() -> String);
 
 /// Lowers one entry point of a module that has passed the type checker, adding to the module as it goes. Gives
 /// `None` if it reports an error.
-pub fn lower(module: &mut Module, entry: FunctionId, options: &Options, diagnostics: &mut Vec<Diagnostic>, observe: Observer) -> Option<Program> {
+pub fn lower(
+    module: &mut Module,
+    entry: FunctionId,
+    options: &Options,
+    diagnostics: &mut Vec<Diagnostic>,
+    observe: Observer,
+) -> Option<Program> {
     run(module, entry, options, diagnostics, observe).map_err(|error| diagnostics.push(*error)).ok()
 }
 
-fn run(module: &mut Module, entry: FunctionId, options: &Options, warnings: &mut Vec<Diagnostic>, observe: Observer) -> Result<Program, Box<Diagnostic>> {
+fn run(
+    module: &mut Module,
+    entry: FunctionId,
+    options: &Options,
+    warnings: &mut Vec<Diagnostic>,
+    observe: Observer,
+) -> Result<Program, Box<Diagnostic>> {
     let entry = separate_varyings(module, entry, options, warnings)?;
     observe(Pass::Varyings, &|| dump::entry(module, &entry));
 

@@ -9,12 +9,21 @@ use crate::Module;
 use crate::layout::ROW_BYTES;
 
 /// The order of bindings in reflection.
-const CLASS_ORDER: [RegisterClass; 4] =
-    [RegisterClass::Sampler, RegisterClass::ShaderResource, RegisterClass::UnorderedAccess, RegisterClass::ConstantBuffer];
+const CLASS_ORDER: [RegisterClass; 4] = [
+    RegisterClass::Sampler,
+    RegisterClass::ShaderResource,
+    RegisterClass::UnorderedAccess,
+    RegisterClass::ConstantBuffer,
+];
 
 impl Resources {
     /// `live` has the live lanes of each function, which must hold no dead code.
-    pub(crate) fn bind(mut self, module: &Module, program: &mut Program, live: &[Vec<u8>]) -> Result<(), Box<Diagnostic>> {
+    pub(crate) fn bind(
+        mut self,
+        module: &Module,
+        program: &mut Program,
+        live: &[Vec<u8>],
+    ) -> Result<(), Box<Diagnostic>> {
         let (mut used, mut shared) = (vec![false; self.reached.len()], vec![None; self.shared.len()]);
         // The resource and the byte offset of each word that is read from a constant or texture buffer.
         let mut words = Vec::new();
@@ -25,15 +34,22 @@ impl Resources {
                 match inst.op {
                     Op::Resource | Op::View => used[inst.target as usize] = true,
                     Op::Shared => {
-                        function.insts[position].target = *shared[inst.target as usize].get_or_insert_with(|| {
-                            program.shared.push(self.shared[inst.target as usize].1);
-                            program.shared.len() as u32 - 1
-                        });
+                        function.insts[position].target =
+                            *shared[inst.target as usize].get_or_insert_with(|| {
+                                program.shared.push(self.shared[inst.target as usize].1);
+                                program.shared.len() as u32 - 1
+                            });
                     }
                     Op::LoadUniform | Op::LoadTexel => {
-                        let resource = function.definition(function.operands(&inst)[0]).map_or(0, |handle| handle.target);
-                        if inst.op == Op::LoadUniform || self.get(resource).kind == ResourceKind::TextureBuffer {
-                            words.extend(lanes_of(lanes).map(|lane| (resource, inst.offset.wrapping_mul(ROW_BYTES) + 4 * lane as u32)));
+                        let resource = function
+                            .definition(function.operands(&inst)[0])
+                            .map_or(0, |handle| handle.target);
+                        if inst.op == Op::LoadUniform
+                            || self.get(resource).kind == ResourceKind::TextureBuffer
+                        {
+                            words.extend(lanes_of(lanes).map(|lane| {
+                                (resource, inst.offset.wrapping_mul(ROW_BYTES) + 4 * lane as u32)
+                            }));
                         }
                         function.insts[position].offset *= u32::from(inst.op == Op::LoadUniform);
                     }
@@ -51,7 +67,11 @@ impl Resources {
         let mut order: Vec<usize> = (0..used.len()).filter(|&index| used[index]).collect();
         order.sort_by_key(|&index| {
             let resource = &self.reached[index].resource;
-            (CLASS_ORDER.iter().position(|&class| class == resource.kind.class()), resource.space, resource.register)
+            (
+                CLASS_ORDER.iter().position(|&class| class == resource.kind.class()),
+                resource.space,
+                resource.register,
+            )
         });
         interface.buffers = self.reflect_buffers(module, &order, &words, &claims);
         let mut numbers = vec![0; used.len()];
@@ -67,9 +87,13 @@ impl Resources {
 
     fn check_sizes(&self, program: &Program, used: &[bool]) -> Result<(), Box<Diagnostic>> {
         let profile = self.options.profile;
-        let (shared, most) = (program.shared.iter().map(|memory| u64::from(memory.size)).sum::<u64>(), if profile.model >= Model::V5_0 { 32768 } else { 16384 });
+        let (shared, most) = (
+            program.shared.iter().map(|memory| u64::from(memory.size)).sum::<u64>(),
+            if profile.model >= Model::V5_0 { 32768 } else { 16384 },
+        );
         if profile.stage == Stage::Compute && shared > most && !self.options.lenient {
-            let message = format!("the shader needs {shared} bytes of group-shared memory, but {profile} has {most}");
+            let message =
+                format!("the shader needs {shared} bytes of group-shared memory, but {profile} has {most}");
             return Err(Diagnostic::error(4586, Span::NONE, message).into());
         }
         for (resource, _) in self.symbolic().zip(used).filter(|(_, used)| **used && !self.options.lenient) {
@@ -79,7 +103,8 @@ impl Resources {
                 _ => continue,
             };
             if resource.stride > most {
-                let message = format!("`{}` holds {} bytes, but the most is {most}", resource.name, resource.stride);
+                let message =
+                    format!("`{}` holds {} bytes, but the most is {most}", resource.name, resource.stride);
                 return Err(Diagnostic::error(4600, Span::NONE, message).into());
             }
         }
@@ -91,12 +116,18 @@ fn mark_varying(interface: &mut umbrage_interface::Interface, inst: &umbrage_vsi
     let mark = |element: &mut Element, lanes: u8| element.used |= lanes << element.first_component();
     let index = inst.target as usize;
     match inst.op {
-        Op::LoadInput | Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped => mark(&mut interface.inputs[index], live),
+        Op::LoadInput | Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped => {
+            mark(&mut interface.inputs[index], live)
+        }
         Op::LoadPatchConstant => mark(&mut interface.patch_constants[index], live),
         Op::StoreOutput => mark(&mut interface.outputs[index], inst.mask),
         Op::StorePatchConstant => mark(&mut interface.patch_constants[index], inst.mask),
         Op::Builtin if inst.target == Builtin::PrimitiveId as u32 => {
-            interface.inputs.iter_mut().filter(|input| input.register.is_none()).for_each(|input| mark(input, 1));
+            interface
+                .inputs
+                .iter_mut()
+                .filter(|input| input.register.is_none())
+                .for_each(|input| mark(input, 1));
         }
         _ => {}
     }

@@ -30,8 +30,14 @@ pub(super) fn declaration(module: &Module, buffer: usize) -> Option<&crate::Buff
 }
 
 impl Buffers {
-    pub(super) fn lay_out(module: &Module, uniforms: &[VariableId], first_parameter: usize, options: &Options) -> Result<Self, Box<Diagnostic>> {
-        let mut buffers = Self { members: vec![Vec::new(); IMPLICIT.len() + module.buffers.len()], ..Self::default() };
+    pub(super) fn lay_out(
+        module: &Module,
+        uniforms: &[VariableId],
+        first_parameter: usize,
+        options: &Options,
+    ) -> Result<Self, Box<Diagnostic>> {
+        let mut buffers =
+            Self { members: vec![Vec::new(); IMPLICIT.len() + module.buffers.len()], ..Self::default() };
         buffers.places.reserve(uniforms.len());
         for (position, &variable) in uniforms.iter().enumerate() {
             let declared = &module.variables[variable];
@@ -41,16 +47,29 @@ impl Buffers {
             let (buffer, chosen) = match declared.storage {
                 Storage::Uniform(Some(buffer)) => (IMPLICIT.len() + buffer.index(), declared.pack_offset),
                 _ => {
-                    let register = module.registers[declared.registers].iter().find(|register| register.letter == b'c');
-                    let offset = register.and_then(|register| register.index).map(|index| index.saturating_mul(ROW_BYTES));
+                    let register =
+                        module.registers[declared.registers].iter().find(|register| register.letter == b'c');
+                    let offset = register
+                        .and_then(|register| register.index)
+                        .map(|index| index.saturating_mul(ROW_BYTES));
                     (usize::from(position >= first_parameter), offset.filter(|_| position < first_parameter))
                 }
             };
             if module.types.components(declared.ty) > umbrage_base::limits::COMPONENTS {
-                return Err(Diagnostic::limit(declared.span, "components in one variable", umbrage_base::limits::COMPONENTS).into());
+                return Err(Diagnostic::limit(
+                    declared.span,
+                    "components in one variable",
+                    umbrage_base::limits::COMPONENTS,
+                )
+                .into());
             }
             let size = Layout::Rows.size(&module.types, declared.ty);
-            buffers.members[buffer].push(Member { variable, offset: chosen.unwrap_or(0), size, is_user_packed: chosen.is_some() });
+            buffers.members[buffer].push(Member {
+                variable,
+                offset: chosen.unwrap_or(0),
+                size,
+                is_user_packed: chosen.is_some(),
+            });
         }
         for (buffer, members) in buffers.members.iter_mut().enumerate() {
             place_members(module, members, buffer >= IMPLICIT.len(), options)?;
@@ -74,34 +93,57 @@ impl Buffers {
         let name = declared.map_or_else(|| IMPLICIT[buffer], |declared| &module.names[declared.name]);
         let is_texture = declared.is_some_and(|declared| declared.is_texture);
         let kind = if is_texture { ResourceKind::TextureBuffer } else { ResourceKind::ConstantBuffer };
-        let mut resource = Resource { dimension: Dimension::None, stride: self.size(buffer), ..Resource::new(name, kind) };
-        resource.flags.set(ResourceFlags::USER_PACKED, declared.is_some() && self.members[buffer].iter().any(|member| member.is_user_packed));
+        let mut resource =
+            Resource { dimension: Dimension::None, stride: self.size(buffer), ..Resource::new(name, kind) };
+        resource.flags.set(
+            ResourceFlags::USER_PACKED,
+            declared.is_some() && self.members[buffer].iter().any(|member| member.is_user_packed),
+        );
         resource.vulkan = declared.map(|declared| declared.vulkan.clone()).unwrap_or_default();
         resource
     }
 }
 
 /// Puts the members with no chosen offset after those that have one.
-fn place_members(module: &Module, members: &mut [Member], is_declared: bool, options: &Options) -> Result<(), Box<Diagnostic>> {
+fn place_members(
+    module: &Module,
+    members: &mut [Member],
+    is_declared: bool,
+    options: &Options,
+) -> Result<(), Box<Diagnostic>> {
     let span = |member: &Member| -> Span { module.variables[member.variable].span };
     let mut chosen: Vec<Member> = members.iter().copied().filter(|member| member.is_user_packed).collect();
     chosen.sort_by_key(|member| member.offset);
     for member in &chosen {
         let ty = module.variables[member.variable].ty;
         if Layout::Rows.place(&module.types, ty, member.size, member.offset) != member.offset {
-            return Err(Diagnostic::error(3530, span(member), "a value of this type cannot start at this offset").into());
+            return Err(Diagnostic::error(
+                3530,
+                span(member),
+                "a value of this type cannot start at this offset",
+            )
+            .into());
         }
     }
-    if let Some(pair) = chosen.windows(2).find(|pair| is_declared && pair[0].offset.saturating_add(pair[0].size) > pair[1].offset) {
+    if let Some(pair) = chosen
+        .windows(2)
+        .find(|pair| is_declared && pair[0].offset.saturating_add(pair[0].size) > pair[1].offset)
+    {
         let error = Diagnostic::error(4019, span(&pair[1]), "this variable overlaps another");
         return Err(error.with_label(span(&pair[0]), "the other").into());
     }
     let mut end = chosen.iter().map(|member| member.offset.saturating_add(member.size)).max().unwrap_or(0);
     for member in members.iter_mut().filter(|member| !member.is_user_packed) {
         if is_declared && !chosen.is_empty() && !options.lenient {
-            return Err(Diagnostic::error(3530, span(member), "a buffer must have `packoffset` on all of its variables or on none").into());
+            return Err(Diagnostic::error(
+                3530,
+                span(member),
+                "a buffer must have `packoffset` on all of its variables or on none",
+            )
+            .into());
         }
-        member.offset = Layout::Rows.place(&module.types, module.variables[member.variable].ty, member.size, end);
+        member.offset =
+            Layout::Rows.place(&module.types, module.variables[member.variable].ty, member.size, end);
         end = member.offset.saturating_add(member.size);
     }
     Ok(())

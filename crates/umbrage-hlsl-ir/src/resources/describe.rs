@@ -37,7 +37,9 @@ fn descend(module: &Module, mut ty: TypeId, mut component: usize, name: &mut Str
             (ty, component) = (element, component % size);
             continue;
         }
-        let holds = |field: &&crate::Field| component.checked_sub(types.components(field.ty)).map(|rest| component = rest).is_none();
+        let holds = |field: &&crate::Field| {
+            component.checked_sub(types.components(field.ty)).map(|rest| component = rest).is_none()
+        };
         let Some(field) = types.fields(ty).iter().find(holds) else { return ty };
         _ = write!(name, ".{}", &module.names[field.name]);
         ty = field.ty;
@@ -52,7 +54,9 @@ fn texel(types: &Types, element: TypeId, normalisation: Normalisation) -> (Texel
     });
     let texel = match (first.unwrap_or(Scalar::Float), normalisation) {
         (Scalar::Double, _) => TexelType::Double,
-        (scalar, _) if !scalar.is_float() && (scalar.is_unsigned() || scalar == Scalar::Bool) => TexelType::Uint,
+        (scalar, _) if !scalar.is_float() && (scalar.is_unsigned() || scalar == Scalar::Bool) => {
+            TexelType::Uint
+        }
         (scalar, _) if !scalar.is_float() => TexelType::Int,
         (_, Normalisation::Unorm) => TexelType::Unorm,
         (_, Normalisation::Snorm) => TexelType::Snorm,
@@ -63,15 +67,27 @@ fn texel(types: &Types, element: TypeId, normalisation: Normalisation) -> (Texel
 
 impl Resources {
     /// The resource, and its template argument.
-    pub(super) fn describe(&self, module: &Module, object: Object, span: Span) -> Result<(Resource, TypeId), Diagnostic> {
+    pub(super) fn describe(
+        &self,
+        module: &Module,
+        object: Object,
+        span: Span,
+    ) -> Result<(Resource, TypeId), Diagnostic> {
         let (types, declared) = (&module.types, &module.variables[object.variable]);
         let is_parameter = self.uniforms[self.first_parameter..].contains(&object.variable);
         let mut name = ["", "$"][usize::from(is_parameter)].to_owned() + &module.names[declared.name];
         let is_array = self.is_array(object.variable);
-        let ty = if is_array { types.innermost(declared.ty) } else { descend(module, declared.ty, object.component as usize, &mut name) };
+        let ty = if is_array {
+            types.innermost(declared.ty)
+        } else {
+            descend(module, declared.ty, object.component as usize, &mut name)
+        };
         let described = types.object(ty).and_then(|object| Some((object, resource_kind(object.kind)?)));
         let Some((crate::Object { kind, element, count }, resource_kind)) = described else {
-            return Err(Diagnostic::unsupported(span, format_args!("binding `{name}`, which is no resource")));
+            return Err(Diagnostic::unsupported(
+                span,
+                format_args!("binding `{name}`, which is no resource"),
+            ));
         };
         let mut resource = Resource::new(name, resource_kind);
         match kind {
@@ -79,9 +95,14 @@ impl Resources {
                 (resource.texel, resource.channels) = texel(types, element, normalisation);
                 (resource.dimension, resource.samples) = (dimension, count);
             }
-            ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => resource.stride = Layout::Rows.size(types, element).next_multiple_of(ROW_BYTES),
+            ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => {
+                resource.stride = Layout::Rows.size(types, element).next_multiple_of(ROW_BYTES)
+            }
             ObjectKind::Sampler(_) | ObjectKind::ComparisonSampler => {}
-            _ => (resource.dimension, resource.stride) = (Dimension::Buffer, Layout::Packed.stride(types, element)),
+            _ => {
+                (resource.dimension, resource.stride) =
+                    (Dimension::Buffer, Layout::Packed.stride(types, element))
+            }
         }
         let ordered = Access::RasteriserOrdered;
         let is_ordered = matches!(kind, ObjectKind::Texture(_, access, _) | ObjectKind::Structured(access) | ObjectKind::Raw(access) if access == ordered);
@@ -90,13 +111,18 @@ impl Resources {
         resource.flags.set(ResourceFlags::GLOBALLY_COHERENT, declared.is(Modifiers::GLOBALLY_COHERENT));
         let is_unbounded = matches!(types.get(declared.ty), Type::Array { length: 0, .. });
         if is_unbounded && !(is_array && (self.options.unbounded_tables || self.options.lenient)) {
-            let needs = if self.options.profile.model >= Model::V5_1 { "-enable_unbounded_descriptor_tables" } else { "model 5.1" };
+            let needs = if self.options.profile.model >= Model::V5_1 {
+                "-enable_unbounded_descriptor_tables"
+            } else {
+                "model 5.1"
+            };
             return Err(Diagnostic::error(3596, declared.span, format!("an unbounded array needs {needs}")));
         }
         if is_array {
             resource.count = if is_unbounded { 0 } else { types.components(declared.ty) as u32 };
         }
-        if let Some((_, attributes)) = module.vulkan.iter().find(|(variable, _)| *variable == object.variable) {
+        if let Some((_, attributes)) = module.vulkan.iter().find(|(variable, _)| *variable == object.variable)
+        {
             resource.vulkan = attributes.hints.clone();
         }
         Ok((resource, element))

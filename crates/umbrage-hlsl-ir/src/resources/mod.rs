@@ -56,14 +56,21 @@ pub(crate) struct Resources {
 }
 
 impl Resources {
-    pub(crate) fn new(module: &Module, parameters: &[VariableId], options: &Options) -> Result<Self, Box<Diagnostic>> {
-        let is_uniform = |variable: &VariableId| matches!(module.variables[*variable].storage, crate::Storage::Uniform(_));
+    pub(crate) fn new(
+        module: &Module,
+        parameters: &[VariableId],
+        options: &Options,
+    ) -> Result<Self, Box<Diagnostic>> {
+        let is_uniform =
+            |variable: &VariableId| matches!(module.variables[*variable].storage, crate::Storage::Uniform(_));
         let mut uniforms: Vec<VariableId> = module.globals.iter().copied().filter(is_uniform).collect();
         let first_parameter = uniforms.len();
         uniforms.extend_from_slice(parameters);
         let is_array = |variable: &VariableId| {
             let (types, ty) = (&module.types, module.variables[*variable].ty);
-            options.profile.model >= Model::V5_1 && types.array(ty).is_some() && types.is_object(types.innermost(ty))
+            options.profile.model >= Model::V5_1
+                && types.array(ty).is_some()
+                && types.is_object(types.innermost(ty))
         };
         Ok(Self {
             buffers: Buffers::lay_out(module, &uniforms, first_parameter, options)?,
@@ -115,11 +122,19 @@ impl Resources {
     pub(crate) fn buffer_of(&mut self, module: &Module, variable: VariableId) -> u32 {
         let buffer = self.buffers.place(variable).0;
         let origin = Origin::Buffer(buffer);
-        self.indices.get(&origin).copied().unwrap_or_else(|| self.add(origin, self.buffers.resource(module, buffer), TypeId::VOID))
+        self.indices
+            .get(&origin)
+            .copied()
+            .unwrap_or_else(|| self.add(origin, self.buffers.resource(module, buffer), TypeId::VOID))
     }
 
     /// An object's resource, and its index if that is an array.
-    pub(crate) fn object(&mut self, module: &Module, object: Object, span: Span) -> Result<(u32, Option<u32>), Diagnostic> {
+    pub(crate) fn object(
+        &mut self,
+        module: &Module,
+        object: Object,
+        span: Span,
+    ) -> Result<(u32, Option<u32>), Diagnostic> {
         let is_array = self.is_array(object.variable);
         let first = Object { component: if is_array { 0 } else { object.component }, ..object };
         let index = match self.indices.get(&Origin::Object(first)) {
@@ -132,17 +147,32 @@ impl Resources {
         Ok((index, (self.get(index).count != 1).then_some(object.component)))
     }
 
-    pub(crate) fn combined_texture(&mut self, module: &Module, sampler: Object, dimension: Dimension, span: Span) -> Result<u32, Diagnostic> {
+    pub(crate) fn combined_texture(
+        &mut self,
+        module: &Module,
+        sampler: Object,
+        dimension: Dimension,
+        span: Span,
+    ) -> Result<u32, Diagnostic> {
         let index = match self.indices.get(&Origin::Combined(sampler)) {
             Some(&index) => index,
             None => {
                 let name = self.describe(module, sampler, span)?.0.name;
-                let texture = Resource { dimension, texel: TexelType::Float, channels: 4, ..Resource::new(name, ResourceKind::Texture) };
+                let texture = Resource {
+                    dimension,
+                    texel: TexelType::Float,
+                    channels: 4,
+                    ..Resource::new(name, ResourceKind::Texture)
+                };
                 self.add(Origin::Combined(sampler), texture, TypeId::VOID)
             }
         };
         if self.get(index).dimension != dimension {
-            return Err(Diagnostic::error(4539, span, "this sampler is used with textures of two dimensions"));
+            return Err(Diagnostic::error(
+                4539,
+                span,
+                "this sampler is used with textures of two dimensions",
+            ));
         }
         Ok(index)
     }

@@ -10,38 +10,64 @@ use crate::{ExprId, Module, Scalar, Shape, Type, TypeId};
 
 impl Resources {
     /// `used` lists the resources in the order of their bindings, and `words` those read from each, sorted.
-    pub(super) fn reflect_buffers(&self, module: &Module, used: &[usize], words: &[(u32, u32)], claims: &[Claim]) -> Vec<interface::Buffer> {
-        let has_contents = |kind: ResourceKind| matches!(kind, ResourceKind::ConstantBuffer | ResourceKind::TextureBuffer) || kind.is_structured();
-        let mut order: Vec<usize> = used.iter().copied().filter(|&index| has_contents(self.reached[index].resource.kind)).collect();
+    pub(super) fn reflect_buffers(
+        &self,
+        module: &Module,
+        used: &[usize],
+        words: &[(u32, u32)],
+        claims: &[Claim],
+    ) -> Vec<interface::Buffer> {
+        let has_contents = |kind: ResourceKind| {
+            matches!(kind, ResourceKind::ConstantBuffer | ResourceKind::TextureBuffer) || kind.is_structured()
+        };
+        let mut order: Vec<usize> =
+            used.iter().copied().filter(|&index| has_contents(self.reached[index].resource.kind)).collect();
         order.sort_by_key(|&index| match self.reached[index].origin {
             Origin::Buffer(buffer) => (0, buffer),
-            Origin::Object(object) if !self.reached[index].resource.kind.is_structured() => (1, object.variable.0 as usize),
+            Origin::Object(object) if !self.reached[index].resource.kind.is_structured() => {
+                (1, object.variable.0 as usize)
+            }
             _ => (2, 0),
         });
         order.into_iter().map(|index| self.reflect_buffer(module, index, words, claims)).collect()
     }
 
-    fn reflect_buffer(&self, module: &Module, index: usize, words: &[(u32, u32)], claims: &[Claim]) -> interface::Buffer {
+    fn reflect_buffer(
+        &self,
+        module: &Module,
+        index: usize,
+        words: &[(u32, u32)],
+        claims: &[Claim],
+    ) -> interface::Buffer {
         let Reached { ref resource, origin, element, .. } = self.reached[index];
         let mut name = resource.name.clone();
         let variables = match origin {
-            Origin::Buffer(buffer) => self.buffers.members[buffer].iter().map(|member| {
-                let declared = &module.variables[member.variable];
-                let next = words.get(words.partition_point(|&word| word < (index as u32, member.offset)));
-                let run = |class| {
-                    let claim = claims.iter().find(|claim| (claim.owner, claim.class) == (Owner::Variable(member.variable), class))?;
-                    Some((claim.first?, claim.count))
-                };
-                interface::Variable {
-                    offset: member.offset,
-                    used: next.is_some_and(|&word| word < (index as u32, member.offset.saturating_add(member.size))),
-                    user_packed: member.is_user_packed,
-                    default: declared.initialiser.and_then(|value| default_bytes(module, value, member.size)),
-                    textures: run(RegisterClass::ShaderResource),
-                    samplers: run(RegisterClass::Sampler),
-                    ..variable(module, &module.names[declared.name], declared.ty, Layout::Rows)
-                }
-            }).collect(),
+            Origin::Buffer(buffer) => self.buffers.members[buffer]
+                .iter()
+                .map(|member| {
+                    let declared = &module.variables[member.variable];
+                    let next = words.get(words.partition_point(|&word| word < (index as u32, member.offset)));
+                    let run = |class| {
+                        let claim = claims.iter().find(|claim| {
+                            (claim.owner, claim.class) == (Owner::Variable(member.variable), class)
+                        })?;
+                        Some((claim.first?, claim.count))
+                    };
+                    interface::Variable {
+                        offset: member.offset,
+                        used: next.is_some_and(|&word| {
+                            word < (index as u32, member.offset.saturating_add(member.size))
+                        }),
+                        user_packed: member.is_user_packed,
+                        default: declared
+                            .initialiser
+                            .and_then(|value| default_bytes(module, value, member.size)),
+                        textures: run(RegisterClass::ShaderResource),
+                        samplers: run(RegisterClass::Sampler),
+                        ..variable(module, &module.names[declared.name], declared.ty, Layout::Rows)
+                    }
+                })
+                .collect(),
             _ if resource.kind.is_structured() => {
                 if matches!(origin, Origin::Object(object) if self.is_array(object.variable)) {
                     name += "[0]";
@@ -88,7 +114,8 @@ fn default_bytes(module: &Module, value: ExprId, size: u32) -> Option<Vec<u8>> {
 
 fn reflect_type(module: &Module, ty: TypeId, layout: Layout) -> interface::Type {
     let (types, inner) = (&module.types, module.types.innermost(ty));
-    let elements = if inner == ty { 0 } else { (types.components(ty) / types.components(inner).max(1)) as u32 };
+    let elements =
+        if inner == ty { 0 } else { (types.components(ty) / types.components(inner).max(1)) as u32 };
     let name = types.spelling(inner, &module.names).into();
     if let Type::Numeric(numeric) = types.get(inner) {
         let class = match numeric.shape {
@@ -98,9 +125,21 @@ fn reflect_type(module: &Module, ty: TypeId, layout: Layout) -> interface::Type 
             Shape::RowMajor => TypeClass::RowMajorMatrix,
         };
         let (rows, columns) = (numeric.rows.into(), numeric.columns.into());
-        return interface::Type { name, class, base: base_type(numeric.scalar), rows, columns, elements, members: Vec::new() };
+        return interface::Type {
+            name,
+            class,
+            base: base_type(numeric.scalar),
+            rows,
+            columns,
+            elements,
+            members: Vec::new(),
+        };
     }
-    let fields = types.fields(inner).iter().zip(layout.fields(types, inner)).filter(|(field, _)| types.holds(field.ty).numbers);
+    let fields = types
+        .fields(inner)
+        .iter()
+        .zip(layout.fields(types, inner))
+        .filter(|(field, _)| types.holds(field.ty).numbers);
     let member = |(field, (offset, _)): (&crate::Field, _)| interface::Member {
         name: module.names[field.name].into(),
         offset,
@@ -109,7 +148,15 @@ fn reflect_type(module: &Module, ty: TypeId, layout: Layout) -> interface::Type 
     let members: Vec<_> = fields.map(member).collect();
     let scalars = |ty: &interface::Type| u32::from(ty.rows) * u32::from(ty.columns) * ty.elements.max(1);
     let columns = members.iter().fold(0u32, |sum, member| sum.wrapping_add(scalars(&member.ty))) as u16;
-    interface::Type { name, class: TypeClass::Struct, base: BaseType::Void, rows: 1, columns, elements, members }
+    interface::Type {
+        name,
+        class: TypeClass::Struct,
+        base: BaseType::Void,
+        rows: 1,
+        columns,
+        elements,
+        members,
+    }
 }
 
 fn base_type(scalar: Scalar) -> BaseType {

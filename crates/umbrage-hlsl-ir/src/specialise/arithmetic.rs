@@ -13,7 +13,9 @@ impl Specialiser<'_> {
         let lanes = &mut self.stack[start..];
         match (op, ty.scalar) {
             (UnaryOp::Negate, scalar) if scalar.is_float() => {
-                lanes.iter_mut().for_each(|lane| *lane = lane.modified(scalar.lowered(), vsir::Modifier::Negate));
+                lanes
+                    .iter_mut()
+                    .for_each(|lane| *lane = lane.modified(scalar.lowered(), vsir::Modifier::Negate));
             }
             (_, Scalar::LiteralInt) => lanes.iter_mut().for_each(|lane| {
                 let bits = lane.constant().unwrap_or(0);
@@ -42,7 +44,12 @@ impl Specialiser<'_> {
         if self.fold(op, ty, start) {
             return Ok(());
         }
-        if ty.scalar == Scalar::Bool && !matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor) {
+        if ty.scalar == Scalar::Bool
+            && !matches!(
+                op,
+                BinaryOp::And | BinaryOp::Or | BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor
+            )
+        {
             if matches!(op, BinaryOp::Equal | BinaryOp::NotEqual) {
                 self.map(ty, start, |math, [a, b]| math.op(Op::Xor, &[a, b]));
                 return if op == BinaryOp::Equal { self.unary(UnaryOp::Not, ty, start) } else { Ok(()) };
@@ -53,7 +60,11 @@ impl Specialiser<'_> {
         if op == BinaryOp::Remainder && ty.scalar == Scalar::Double {
             return Err(self.error(3684, "`%` cannot be used with doubles"));
         }
-        if divides && !ty.scalar.is_float() && !ty.scalar.is_unsigned() && self.stack[start + count].constant().is_none() {
+        if divides
+            && !ty.scalar.is_float()
+            && !ty.scalar.is_unsigned()
+            && self.stack[start + count].constant().is_none()
+        {
             self.warn(3556, "signed integer division is slow; use uint if no operand is negative");
         }
         self.map(ty, start, |math, [a, b]| math.binary(op, a, b));
@@ -67,8 +78,11 @@ impl Specialiser<'_> {
             return false;
         }
         for at in start..start + count {
-            let (Lane::Constant(a), Lane::Constant(b)) = (self.stack[at], self.stack[at + count]) else { return false };
-            let result = match (super::convert::literal(ty.scalar, a), super::convert::literal(ty.scalar, b)) {
+            let (Lane::Constant(a), Lane::Constant(b)) = (self.stack[at], self.stack[at + count]) else {
+                return false;
+            };
+            let result = match (super::convert::literal(ty.scalar, a), super::convert::literal(ty.scalar, b))
+            {
                 (Literal::Int(a), Literal::Int(b)) => fold_integers(op, a, b),
                 _ => fold_floats(op, f64::from_bits(a), f64::from_bits(b)),
             };
@@ -129,7 +143,9 @@ impl Math<'_> {
             BinaryOp::Divide => self.div(a, b),
             BinaryOp::Remainder => self.rem(a, b),
             BinaryOp::ShiftLeft => self.op(Op::Shl, &[a, b]),
-            BinaryOp::ShiftRight => self.op(if self.scalar.is_unsigned() { Op::UShr } else { Op::IShr }, &[a, b]),
+            BinaryOp::ShiftRight => {
+                self.op(if self.scalar.is_unsigned() { Op::UShr } else { Op::IShr }, &[a, b])
+            }
             BinaryOp::BitAnd | BinaryOp::And => self.op(Op::And, &[a, b]),
             BinaryOp::BitOr | BinaryOp::Or => self.op(Op::Or, &[a, b]),
             BinaryOp::BitXor => self.op(Op::Xor, &[a, b]),

@@ -56,8 +56,9 @@ impl Specialiser<'_> {
     }
 
     pub(super) fn known_object(&self, lane: Lane) -> Result<Object> {
-        Object::from_lane(lane)
-            .ok_or_else(|| self.needs_constant(3512, "which object this is must be known when compiling, and it must be set"))
+        Object::from_lane(lane).ok_or_else(|| {
+            self.needs_constant(3512, "which object this is must be known when compiling, and it must be set")
+        })
     }
 
     fn resource_handle(&mut self, object: Object, dynamic: Operand) -> Result<Operand> {
@@ -110,7 +111,9 @@ impl Specialiser<'_> {
             cells.extend(picks.iter().map(|&pick| (offset(pick), Some(of.scalar))));
         } else {
             self.count(place.ty)?;
-            layout.components(&self.module.types, place.ty, place.bytes, &mut |offset, scalar| cells.push((offset, scalar)));
+            layout.components(&self.module.types, place.ty, place.bytes, &mut |offset, scalar| {
+                cells.push((offset, scalar))
+            });
         }
         Ok(cells)
     }
@@ -125,9 +128,12 @@ impl Specialiser<'_> {
         let mut loaded = [(u32::MAX, Operand::NONE); 4];
         for (at, (offset, scalar)) in self.cells(place, Layout::Rows)?.into_iter().enumerate() {
             let Some(scalar) = scalar else {
-                let object = variable.map(|variable| Object { variable, component: place.component + at as u32 });
+                let object =
+                    variable.map(|variable| Object { variable, component: place.component + at as u32 });
                 let lane = match (object, place.dynamic.present()) {
-                    (Some(object), Some(dynamic)) => self.resource_handle(object, dynamic).map(|handle| self.builder.lane(handle, 0))?,
+                    (Some(object), Some(dynamic)) => {
+                        self.resource_handle(object, dynamic).map(|handle| self.builder.lane(handle, 0))?
+                    }
                     (object, _) => object.map_or(UNKNOWN_OBJECT, Object::lane),
                 };
                 self.stack.push(lane);
@@ -149,13 +155,22 @@ impl Specialiser<'_> {
         Ok(())
     }
 
-    fn load_uniform_row(&mut self, handle: Operand, row: u32, dynamic: Operand, word: vsir::Scalar) -> Result<Operand> {
+    fn load_uniform_row(
+        &mut self,
+        handle: Operand,
+        row: u32,
+        dynamic: Operand,
+        word: vsir::Scalar,
+    ) -> Result<Operand> {
         let resource = self.resource_of(handle);
         if self.resources()?.get(resource).kind == ResourceKind::ConstantBuffer {
-            return Ok(self.builder.emit(Inst::new(Op::LoadUniform, word.vector(4)).at(row), &[handle, dynamic]));
+            return Ok(self
+                .builder
+                .emit(Inst::new(Op::LoadUniform, word.vector(4)).at(row), &[handle, dynamic]));
         }
         let constant = self.builder.int(row);
-        let index = dynamic.present().map_or(constant, |dynamic| self.builder.op(Op::IAdd, &[dynamic, constant]));
+        let index =
+            dynamic.present().map_or(constant, |dynamic| self.builder.op(Op::IAdd, &[dynamic, constant]));
         // The row tells which variable is read.
         let load = Inst::new(Op::LoadTexel, vsir::Scalar::Int.vector(4)).at(row);
         let words = self.builder.emit(load, &[handle, index, Operand::NONE, Operand::NONE]);
@@ -165,24 +180,37 @@ impl Specialiser<'_> {
     /// The element and the byte offset of the word at `offset` from the start of a place's root.
     pub(super) fn address(&mut self, place: &Place, element: Operand, offset: u32) -> [Operand; 2] {
         let (element, offset) = match place.root {
-            Root::Memory { stride, .. } if stride != 0 && element.is_none() => (self.builder.int(offset / stride), offset % stride),
+            Root::Memory { stride, .. } if stride != 0 && element.is_none() => {
+                (self.builder.int(offset / stride), offset % stride)
+            }
             _ => (element, offset),
         };
         let offset = self.builder.int(offset);
-        [element, place.dynamic.present().map_or(offset, |dynamic| self.builder.op(Op::IAdd, &[dynamic, offset]))]
+        [
+            element,
+            place.dynamic.present().map_or(offset, |dynamic| self.builder.op(Op::IAdd, &[dynamic, offset])),
+        ]
     }
 
     /// The indices of the cells, in runs of neighbours that one instruction can move.
     fn runs(place: &Place, cells: &Cells, allows_gaps: bool) -> SmallVec<[SmallVec<[usize; 4]>; 4]> {
         let mut order: SmallVec<[usize; 16]> = (0..cells.len()).filter(|&at| cells[at].1.is_some()).collect();
         order.sort_by_key(|&at| cells[at].0);
-        let stride = if let Root::Memory { stride: stride @ 1.., .. } = place.root { stride } else { u32::MAX };
+        let stride =
+            if let Root::Memory { stride: stride @ 1.., .. } = place.root { stride } else { u32::MAX };
         let mut runs = SmallVec::<[SmallVec<[usize; 4]>; 4]>::new();
         let (mut start, mut end) = (0, 0);
         for at in order {
-            let (offset, next) = (cells[at].0, cells[at].0.saturating_add(cells[at].1.map_or(4, scalar_bytes)));
+            let (offset, next) =
+                (cells[at].0, cells[at].0.saturating_add(cells[at].1.map_or(4, scalar_bytes)));
             match runs.last_mut() {
-                Some(run) if (allows_gaps || offset == end) && next - start <= ROW_BYTES && offset / stride == start / stride => run.push(at),
+                Some(run)
+                    if (allows_gaps || offset == end)
+                        && next - start <= ROW_BYTES
+                        && offset / stride == start / stride =>
+                {
+                    run.push(at)
+                }
                 _ => {
                     runs.push(SmallVec::from_slice(&[at]));
                     start = offset;
@@ -194,12 +222,18 @@ impl Specialiser<'_> {
     }
 
     /// Pushes the components at a place in memory, and gives the last load.
-    pub(super) fn load_memory(&mut self, place: &Place, handle: Operand, element: Operand) -> Result<Operand> {
+    pub(super) fn load_memory(
+        &mut self,
+        place: &Place,
+        handle: Operand,
+        element: Operand,
+    ) -> Result<Operand> {
         let (cells, start, mut words) = (self.cells(place, Layout::Packed)?, self.stack.len(), Operand::NONE);
         self.stack.resize(start + cells.len(), UNKNOWN_OBJECT);
         for run in Self::runs(place, &cells, true) {
             let ((first, _), (last, scalar)) = (cells[run[0]], cells[run[run.len() - 1]]);
-            let ty = Self::common_word(&cells, &run).vector(((last - first + scalar.map_or(4, scalar_bytes)) / 4) as usize);
+            let ty = Self::common_word(&cells, &run)
+                .vector(((last - first + scalar.map_or(4, scalar_bytes)) / 4) as usize);
             let [element, offset] = self.address(place, element, first);
             words = self.builder.emit(Inst::new(Op::LoadBuffer, ty), &[handle, element, offset]);
             for at in run {
@@ -216,7 +250,13 @@ impl Specialiser<'_> {
         if is_float { vsir::Scalar::Float } else { vsir::Scalar::Int }
     }
 
-    pub(super) fn store_memory(&mut self, place: &Place, handle: Operand, element: Operand, value: usize) -> Result {
+    pub(super) fn store_memory(
+        &mut self,
+        place: &Place,
+        handle: Operand,
+        element: Operand,
+        value: usize,
+    ) -> Result {
         let cells = self.cells(place, Layout::Packed)?;
         for run in Self::runs(place, &cells, false) {
             let word = Self::common_word(&cells, &run);

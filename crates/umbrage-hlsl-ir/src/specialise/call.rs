@@ -117,7 +117,9 @@ impl Specialiser<'_> {
             }
             return Ok(Argument::Reference(reference(self, place)));
         }
-        if !declared.is(Modifiers::OUT) || self.module.types.is_object(declared.ty) && declared.is(Modifiers::IN) {
+        if !declared.is(Modifiers::OUT)
+            || self.module.types.is_object(declared.ty) && declared.is(Modifiers::IN)
+        {
             self.expr(argument)?;
             return Ok(Argument::Value(start));
         }
@@ -135,12 +137,17 @@ impl Specialiser<'_> {
     /// have to live in memory to be indexed. Neither may ever change.
     fn can_alias(&self, parameter: VariableId, mut argument: ExprId) -> bool {
         let (module, declared) = (self.module, &self.module.variables[parameter]);
-        if declared.is(Modifiers::WRITTEN | Modifiers::OUT) || declared.ty.numeric().is_some() || module.types.is_object(declared.ty) {
+        if declared.is(Modifiers::WRITTEN | Modifiers::OUT)
+            || declared.ty.numeric().is_some()
+            || module.types.is_object(declared.ty)
+        {
             return false;
         }
         loop {
             match module.exprs[argument].kind {
-                ExprKind::Index { base, .. } if module.types.is_object(module.exprs[base].ty) => return false,
+                ExprKind::Index { base, .. } if module.types.is_object(module.exprs[base].ty) => {
+                    return false;
+                }
                 ExprKind::Field { base, .. } | ExprKind::Index { base, .. } => argument = base,
                 ExprKind::Variable(variable) => {
                     let source = &module.variables[variable];

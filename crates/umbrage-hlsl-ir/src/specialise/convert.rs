@@ -73,14 +73,21 @@ impl Specialiser<'_> {
             self.stack.resize(start + want, self.stack[self.stack.len() - 1]);
             return Ok(());
         }
-        if self.module.types.is_object(to) && !self.module.types.is_object(from) && self.module.types.object(to).is_none() {
+        if self.module.types.is_object(to)
+            && !self.module.types.is_object(from)
+            && self.module.types.object(to).is_none()
+        {
             return Err(self.unsupported("interfaces"));
         }
         if have == 1 {
             let (scalar, rows) = (self.rows(from)?.components[0].scalar, self.rows(to)?);
             let lane = self.stack.pop().unwrap_or(Lane::ZERO);
             for component in &rows.components {
-                self.stack.push(if component.scalar.is_some() == scalar.is_some() { lane } else { Lane::ZERO });
+                self.stack.push(if component.scalar.is_some() == scalar.is_some() {
+                    lane
+                } else {
+                    Lane::ZERO
+                });
                 if let (Some(from), Some(to)) = (scalar, component.scalar) {
                     self.convert(from, to, self.stack.len() - 1..self.stack.len(), 1);
                 }
@@ -92,7 +99,13 @@ impl Specialiser<'_> {
     }
 
     /// Converts the leading components of a `from`, at `start` on the stack, to those of a `to` from its `first` on.
-    pub(super) fn convert_components(&mut self, from: TypeId, to: TypeId, first: usize, start: usize) -> Result {
+    pub(super) fn convert_components(
+        &mut self,
+        from: TypeId,
+        to: TypeId,
+        first: usize,
+        start: usize,
+    ) -> Result {
         let types = &self.module.types;
         if let (Some(from), Some(to)) = (types.innermost(from).numeric(), types.innermost(to).numeric()) {
             self.convert(from.scalar, to.scalar, start..self.stack.len(), from.columns.into());
@@ -100,7 +113,10 @@ impl Specialiser<'_> {
         }
         let (from, to) = (self.rows(from)?, self.rows(to)?);
         let pairs = from.components.iter().zip(to.components.iter().skip(first));
-        let mut pairs = pairs.map(|(from, to)| (from.scalar, to.scalar, from.lane)).take(self.stack.len() - start).peekable();
+        let mut pairs = pairs
+            .map(|(from, to)| (from.scalar, to.scalar, from.lane))
+            .take(self.stack.len() - start)
+            .peekable();
         let mut at = start;
         while let Some((from, to, _)) = pairs.next() {
             let same = |next: &(_, _, u8)| (next.0, next.1) == (from, to) && next.2 != 0;
@@ -128,7 +144,9 @@ impl Specialiser<'_> {
             let mut rest = SmallVec::<[usize; 4]>::new();
             for at in first..range.end.min(first + width) {
                 match self.stack[at] {
-                    Lane::Constant(bits) => self.stack[at] = Lane::Constant(constant(literal(from, bits), to)),
+                    Lane::Constant(bits) => {
+                        self.stack[at] = Lane::Constant(constant(literal(from, bits), to))
+                    }
                     Lane::Of { .. } => rest.push(at),
                 }
             }
@@ -136,7 +154,9 @@ impl Specialiser<'_> {
                 let lanes: SmallVec<[Lane; 4]> = rest.iter().map(|&at| self.stack[at]).collect();
                 let value = self.builder.gather(from.lowered(), &lanes);
                 let value = self.math(to).convert(value, from);
-                rest.iter().enumerate().for_each(|(lane, &at)| self.stack[at] = self.builder.lane(value, lane));
+                rest.iter()
+                    .enumerate()
+                    .for_each(|(lane, &at)| self.stack[at] = self.builder.lane(value, lane));
             }
         }
     }
@@ -167,7 +187,8 @@ impl Specialiser<'_> {
             same if same == to => value,
             vsir::Scalar::Double => {
                 let halves = [builder.op(Op::DoubleLow, &[value]), builder.op(Op::DoubleHigh, &[value])];
-                let words: SmallVec<[Lane; 4]> = (0..2 * value.width()).map(|at| builder.lane(halves[at % 2], at / 2)).collect();
+                let words: SmallVec<[Lane; 4]> =
+                    (0..2 * value.width()).map(|at| builder.lane(halves[at % 2], at / 2)).collect();
                 builder.gather(vsir::Scalar::Int, &words)
             }
             vsir::Scalar::Bool => builder.op(Op::Mask, &[value]),

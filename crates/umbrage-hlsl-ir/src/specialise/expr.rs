@@ -28,15 +28,21 @@ impl Specialiser<'_> {
             ExprKind::Literal(_) => Ok(()),
             ExprKind::String(_) | ExprKind::Opaque => self.entry().and_then(|_| self.push_zeros(ty)),
             ExprKind::Cast(base) if !self.keeps_place(module.exprs[base].ty, ty) => self.cast_expr(base, id),
-            ExprKind::Variable(_) | ExprKind::Field { .. } | ExprKind::Index { .. } | ExprKind::Swizzle { .. } | ExprKind::Cast(_) => {
-                self.deref(id)
-            }
+            ExprKind::Variable(_)
+            | ExprKind::Field { .. }
+            | ExprKind::Index { .. }
+            | ExprKind::Swizzle { .. }
+            | ExprKind::Cast(_) => self.deref(id),
             ExprKind::Construct(list) => self.construct(&module.expr_lists[list], ty),
-            ExprKind::Unary(op, operand) => self.operands(&[operand], id).and_then(|start| self.unary(op, self.numeric(ty)?, start)),
-            ExprKind::Binary(op, a, b) => {
-                self.operands(&[a, b], id).and_then(|start| self.binary(op, self.numeric(module.exprs[a].ty)?, start))
+            ExprKind::Unary(op, operand) => {
+                self.operands(&[operand], id).and_then(|start| self.unary(op, self.numeric(ty)?, start))
             }
-            ExprKind::Select { condition, if_true, if_false } => self.select_expr([condition, if_true, if_false], id),
+            ExprKind::Binary(op, a, b) => self
+                .operands(&[a, b], id)
+                .and_then(|start| self.binary(op, self.numeric(module.exprs[a].ty)?, start)),
+            ExprKind::Select { condition, if_true, if_false } => {
+                self.select_expr([condition, if_true, if_false], id)
+            }
             ExprKind::Assign { target, value } => self.assign(target, value, id),
             ExprKind::Update { op, target, value, postfix } => self.update(op, target, value, postfix),
             ExprKind::Comma(a, b) => self.effect(a).and_then(|()| self.expr(b)),
@@ -71,7 +77,9 @@ impl Specialiser<'_> {
     /// Only a module with errors in it has another type where a number is needed.
     #[inline]
     pub(super) fn numeric(&self, ty: TypeId) -> Result<Numeric> {
-        ty.numeric().ok_or_else(|| if self.shader.is_none() { Stop::GaveUp } else { self.unsupported("this type here") })
+        ty.numeric().ok_or_else(|| {
+            if self.shader.is_none() { Stop::GaveUp } else { self.unsupported("this type here") }
+        })
     }
 
     /// Pushes the operands of `parent`, and gives where they start.
@@ -131,12 +139,21 @@ impl Specialiser<'_> {
         }
         let rows = self.rows(ty)?;
         let mut at = 0;
-        for row in rows.components.chunk_by(|a, b| a.scalar.is_some() && (a.segment, a.row) == (b.segment, b.row)) {
+        for row in
+            rows.components.chunk_by(|a, b| a.scalar.is_some() && (a.segment, a.row) == (b.segment, b.row))
+        {
             let first = self.stack.len();
-            (0..3).for_each(|operand| self.stack.extend_from_within(start + operand * count + at..start + operand * count + at + row.len()));
-            let is_decided = self.stack[first].constant().is_some() || self.stack[first + 1] == self.stack[first + 2];
+            (0..3).for_each(|operand| {
+                self.stack.extend_from_within(
+                    start + operand * count + at..start + operand * count + at + row.len(),
+                )
+            });
+            let is_decided =
+                self.stack[first].constant().is_some() || self.stack[first + 1] == self.stack[first + 2];
             match row[0].scalar {
-                None if !is_decided => return Err(self.needs_constant(3512, "a choice between objects must be constant")),
+                None if !is_decided => {
+                    return Err(self.needs_constant(3512, "a choice between objects must be constant"));
+                }
                 scalar => self.select(scalar.unwrap_or(crate::Scalar::Uint), first, row.len(), row.len()),
             }
             at += row.len();

@@ -79,7 +79,9 @@ pub(super) fn formula(intrinsic: Intrinsic) -> Option<Formula> {
         Intrinsic::Lit => Ternary(lit),
         Intrinsic::Log => Unary(|m, x| logarithm(m, x, LN_2)),
         Intrinsic::Log10 => Unary(|m, x| logarithm(m, x, LOG10_2)),
-        Intrinsic::Mad => Ternary(|m, a, b, c| m.op(if m.scalar.is_float() { Op::FMad } else { Op::IMad }, &[a, b, c])),
+        Intrinsic::Mad => {
+            Ternary(|m, a, b, c| m.op(if m.scalar.is_float() { Op::FMad } else { Op::IMad }, &[a, b, c]))
+        }
         Intrinsic::Max => Binary(|m, a, b| m.max(a, b)),
         Intrinsic::Min => Binary(|m, a, b| m.min(a, b)),
         Intrinsic::Normalize => Unary(normalize),
@@ -113,9 +115,11 @@ fn mirror_if(m: &mut Math, condition: Operand, x: Operand, from: f64) -> Operand
 
 /// Folds a function of constants exactly, where its formula would only come near.
 fn exactly(m: &mut Math, operands: [Operand; 2], function: fn(f64, f64) -> f64) -> Option<Operand> {
-    let [a, b] = [m.builder.function.constant(operands[0])?.bits, m.builder.function.constant(operands[1])?.bits];
+    let [a, b] =
+        [m.builder.function.constant(operands[0])?.bits, m.builder.function.constant(operands[1])?.bits];
     let value = |bits: u64| f64::from(f32::from_bits(bits as u32));
-    let lanes: [u64; 4] = std::array::from_fn(|lane| (function(value(a[lane]), value(b[lane])) as f32).to_bits().into());
+    let lanes: [u64; 4] =
+        std::array::from_fn(|lane| (function(value(a[lane]), value(b[lane])) as f32).to_bits().into());
     Some(m.builder.constant(vsir::Scalar::Float, &lanes[..operands[0].width()]))
 }
 
@@ -237,7 +241,8 @@ fn first_bit_high(m: &mut Math, x: Operand) -> Operand {
     let from_top = m.op(if m.scalar.is_unsigned() { Op::FirstBitHigh } else { Op::FirstBitSigned }, &[x]);
     // For 0 to 31, the exclusive or is a subtraction from 31.
     let (from_bottom, none) = (m.with_bits(Op::Xor, from_top, 31), m.bits(x, u32::MAX));
-    let is_found = if m.scalar.is_unsigned() { m.with_bits(Op::INe, x, 0) } else { m.op(Op::INe, &[from_top, none]) };
+    let is_found =
+        if m.scalar.is_unsigned() { m.with_bits(Op::INe, x, 0) } else { m.op(Op::INe, &[from_top, none]) };
     m.select(is_found, from_bottom, none)
 }
 
@@ -300,7 +305,8 @@ fn normalize(m: &mut Math, x: Operand) -> Operand {
 pub(super) fn multiplied_power(m: &Math, exponent: Operand) -> Option<i32> {
     let value = f32::from_bits(m.builder.as_splat(exponent)? as u32);
     let magnitude = (value as i32).unsigned_abs();
-    (value == (value as i32) as f32 && (magnitude == 0 || magnitude.ilog2() + magnitude.count_ones() <= 4)).then_some(value as i32)
+    (value == (value as i32) as f32 && (magnitude == 0 || magnitude.ilog2() + magnitude.count_ones() <= 4))
+        .then_some(value as i32)
 }
 
 fn pow(m: &mut Math, base: Operand, exponent: Operand) -> Operand {
@@ -351,7 +357,8 @@ pub(super) fn refract(m: &mut Math, incident: Operand, normal: Operand, ratio: O
 
 fn sign(m: &mut Math, x: Operand) -> Operand {
     if !m.scalar.is_float() {
-        let (low, high) = (if m.scalar.is_unsigned() { x } else { m.with_bits(Op::IMax, x, u32::MAX) }, m.bits(x, 1));
+        let (low, high) =
+            (if m.scalar.is_unsigned() { x } else { m.with_bits(Op::IMax, x, u32::MAX) }, m.bits(x, 1));
         return m.min(low, high);
     }
     let zero = m.number(x, 0.0);
@@ -399,8 +406,10 @@ fn unless_zero(m: &mut Math, x: Operand, value: Operand) -> Operand {
 /// Four sums, each over a window of the source's eight bytes that starts one byte later.
 pub(super) fn msad4(m: &mut Math, reference: Operand, source: Operand, sums: Operand) -> Operand {
     let (low, high) = (m.spread(source, 0, sums), m.spread(source, 1, sums));
-    let [widths, offsets] = [[0, 8, 16, 24], [0, 24, 16, 8]].map(|lanes| m.builder.constant(vsir::Scalar::Int, &lanes));
+    let [widths, offsets] =
+        [[0, 8, 16, 24], [0, 24, 16, 8]].map(|lanes| m.builder.constant(vsir::Scalar::Int, &lanes));
     let shifted = m.op(Op::UShr, &[low, widths]);
-    let (windows, reference) = (m.op(Op::BitInsert, &[widths, offsets, high, shifted]), m.spread(reference, 0, sums));
+    let (windows, reference) =
+        (m.op(Op::BitInsert, &[widths, offsets, high, shifted]), m.spread(reference, 0, sums));
     m.op(Op::Msad, &[reference, windows, sums])
 }

@@ -35,7 +35,9 @@ fn barrier(intrinsic: Intrinsic) -> Option<Barrier> {
 impl Specialiser<'_> {
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, arguments: &[ExprId], id: ExprId) -> Result {
         let Some(&first) = arguments.first() else { return self.intrinsic_without_arguments(intrinsic) };
-        let Some(ty) = self.module.exprs[first].ty.numeric() else { return self.other_intrinsic(intrinsic, arguments, id) };
+        let Some(ty) = self.module.exprs[first].ty.numeric() else {
+            return self.other_intrinsic(intrinsic, arguments, id);
+        };
         if let Some(op) = functions::single_op(intrinsic) {
             let start = self.operands(arguments, id)?;
             self.single_op(op, ty, start)
@@ -64,7 +66,10 @@ impl Specialiser<'_> {
 
     fn formula(&mut self, intrinsic: Intrinsic, formula: &Formula, ty: Numeric, start: usize) -> Result {
         use Intrinsic::*;
-        let takes_doubles = matches!(intrinsic, Abs | Clamp | Dot | Fma | Isnan | Lerp | Mad | Max | Min | Sign | Step | Degrees | Radians);
+        let takes_doubles = matches!(
+            intrinsic,
+            Abs | Clamp | Dot | Fma | Isnan | Lerp | Mad | Max | Min | Sign | Step | Degrees | Radians
+        );
         if ty.scalar == Scalar::Double && !takes_doubles {
             return Err(self.error(3684, format!("`{intrinsic}` cannot be used with doubles")));
         }
@@ -73,7 +78,12 @@ impl Specialiser<'_> {
         }
         match *formula {
             Formula::Binary(_) if intrinsic == Dot && ty.scalar == Scalar::Double => {
-                return self.multiply(Numeric::vector(ty.scalar, ty.columns), Numeric::vector(ty.scalar, ty.columns), ty, start);
+                return self.multiply(
+                    Numeric::vector(ty.scalar, ty.columns),
+                    Numeric::vector(ty.scalar, ty.columns),
+                    ty,
+                    start,
+                );
             }
             Formula::Binary(compute) if intrinsic == Asdouble => {
                 // Doubles come two at a time.
@@ -128,7 +138,9 @@ impl Specialiser<'_> {
         if name.starts_with("tex") {
             return self.legacy_sample(name, arguments);
         }
-        if name.starts_with("Process") || matches!(intrinsic, Intrinsic::Errorf | Intrinsic::Printf | Intrinsic::Noise) {
+        if name.starts_with("Process")
+            || matches!(intrinsic, Intrinsic::Errorf | Intrinsic::Printf | Intrinsic::Noise)
+        {
             return Err(self.unsupported(format_args!("`{intrinsic}`")));
         }
         let (inputs, outputs) = arguments.split_at(inputs(intrinsic, arguments.len()));
@@ -139,12 +151,18 @@ impl Specialiser<'_> {
             Intrinsic::Mul => return self.multiply(ty, type_of(self, inputs[1])?, type_of(self, id)?, start),
             Intrinsic::Transpose => self.transpose(ty, start),
             Intrinsic::Determinant => self.determinant(ty, start),
-            Intrinsic::All | Intrinsic::Any => self.any_or_all(if intrinsic == Intrinsic::All { Op::And } else { Op::Or }, ty, start),
+            Intrinsic::All | Intrinsic::Any => {
+                self.any_or_all(if intrinsic == Intrinsic::All { Op::And } else { Op::Or }, ty, start)
+            }
             Intrinsic::Clip => return self.clip(ty, start),
             Intrinsic::Ddx | Intrinsic::Ddy | Intrinsic::Fwidth => self.derivative(intrinsic, ty, start),
             Intrinsic::Asuint if !outputs.is_empty() => return self.split_doubles(ty, start, outputs),
-            Intrinsic::Asfloat | Intrinsic::Asint | Intrinsic::Asuint => self.reinterpret(ty, type_of(self, id)?, start),
-            Intrinsic::Frexp | Intrinsic::Modf | Intrinsic::Sincos => return self.two_results(intrinsic, ty, start, outputs),
+            Intrinsic::Asfloat | Intrinsic::Asint | Intrinsic::Asuint => {
+                self.reinterpret(ty, type_of(self, id)?, start)
+            }
+            Intrinsic::Frexp | Intrinsic::Modf | Intrinsic::Sincos => {
+                return self.two_results(intrinsic, ty, start, outputs);
+            }
             Intrinsic::NonUniformResourceIndex => self.map(ty, start, |m, [index]| {
                 m.builder.emit(Inst::new(Op::Copy, index.ty()).with(Flags::NON_UNIFORM), &[index])
             }),
@@ -154,7 +172,13 @@ impl Specialiser<'_> {
     }
 
     /// The intrinsics whose operands are vectors of several types.
-    fn on_vectors(&mut self, intrinsic: Intrinsic, inputs: &[ExprId], scalar: Scalar, start: usize) -> Result {
+    fn on_vectors(
+        &mut self,
+        intrinsic: Intrinsic,
+        inputs: &[ExprId],
+        scalar: Scalar,
+        start: usize,
+    ) -> Result {
         let (mut operands, mut at) = ([Operand::NONE; 3], start);
         for (operand, &input) in operands.iter_mut().zip(inputs) {
             let ty = self.numeric(self.module.exprs[input].ty)?;
@@ -169,9 +193,9 @@ impl Specialiser<'_> {
         let result = match intrinsic {
             Intrinsic::Refract => functions::refract(&mut self.math(scalar), a, b, c),
             Intrinsic::Msad4 => functions::msad4(&mut self.math(scalar), a, b, c),
-            Intrinsic::GetRenderTargetSamplePosition => {
-                self.builder.emit(Inst::new(Op::SamplePosition, vsir::Scalar::Float.vector(2)), &[Operand::NONE, a])
-            }
+            Intrinsic::GetRenderTargetSamplePosition => self
+                .builder
+                .emit(Inst::new(Op::SamplePosition, vsir::Scalar::Float.vector(2)), &[Operand::NONE, a]),
             Intrinsic::EvaluateAttributeCentroid => return self.evaluate_attribute(Op::EvalCentroid, a, &[]),
             Intrinsic::EvaluateAttributeAtSample => return self.evaluate_attribute(Op::EvalSample, a, &[b]),
             Intrinsic::EvaluateAttributeSnapped => return self.evaluate_attribute(Op::EvalSnapped, a, &[b]),
@@ -185,9 +209,17 @@ impl Specialiser<'_> {
         self.require_stage(Stage::Pixel, "evaluating an attribute")?;
         for lane in 0..value.width() {
             let lane = self.builder.swizzle(value, [lane]);
-            let input = self.builder.function.definition(lane).filter(|inst| inst.op == Op::LoadInput && inst.ty.scalar == vsir::Scalar::Float);
-            let Some(&input) = input else { return Err(self.needs_constant(4575, "only an interpolated input can be evaluated")) };
-            if self.entry()?.interface.inputs[input.target as usize].system_value == umbrage_interface::SystemValue::Position {
+            let input = self
+                .builder
+                .function
+                .definition(lane)
+                .filter(|inst| inst.op == Op::LoadInput && inst.ty.scalar == vsir::Scalar::Float);
+            let Some(&input) = input else {
+                return Err(self.needs_constant(4575, "only an interpolated input can be evaluated"));
+            };
+            if self.entry()?.interface.inputs[input.target as usize].system_value
+                == umbrage_interface::SystemValue::Position
+            {
                 return Err(self.error(4574, "the position cannot be evaluated at another place"));
             }
             let moved = self.builder.emit(Inst::new(op, input.ty).on(input.target), operands);
@@ -199,7 +231,8 @@ impl Specialiser<'_> {
     fn any_or_all(&mut self, op: Op, ty: Numeric, start: usize) {
         self.convert(ty.scalar, Scalar::Bool, start..self.stack.len(), ty.columns.into());
         let rows = (0..usize::from(ty.rows)).map(|row| start + row * usize::from(ty.columns));
-        let rows: smallvec::SmallVec<[Operand; 4]> = rows.map(|at| self.operand(vsir::Scalar::Bool, at, ty.columns.into())).collect();
+        let rows: smallvec::SmallVec<[Operand; 4]> =
+            rows.map(|at| self.operand(vsir::Scalar::Bool, at, ty.columns.into())).collect();
         let math = &mut self.math(Scalar::Bool);
         let merged = rows[1..].iter().fold(rows[0], |all, &row| math.op(op, &[all, row]));
         let result = math.reduce(merged, |m, a, b| m.op(op, &[a, b]));
@@ -283,7 +316,10 @@ impl Specialiser<'_> {
         while let ExprKind::Cast(inner) = self.module.exprs[expr].kind {
             expr = inner;
         }
-        let is_marked = matches!(self.module.exprs[expr].kind, ExprKind::Intrinsic(Intrinsic::NonUniformResourceIndex, _));
+        let is_marked = matches!(
+            self.module.exprs[expr].kind,
+            ExprKind::Intrinsic(Intrinsic::NonUniformResourceIndex, _)
+        );
         if is_marked && !self.is_non_uniform(index, 0) {
             return self.builder.emit(Inst::new(Op::Copy, index.ty()).with(Flags::NON_UNIFORM), &[index]);
         }
@@ -297,7 +333,8 @@ impl Specialiser<'_> {
         value.inst().map(|position| &function.insts[position]).is_some_and(|inst| {
             let is_arithmetic = depth < 6 && inst.op.is(vsir::Traits::LANEWISE);
             inst.flags.contains(Flags::NON_UNIFORM)
-                || is_arithmetic && function.operands(inst).iter().any(|&operand| self.is_non_uniform(operand, depth + 1))
+                || is_arithmetic
+                    && function.operands(inst).iter().any(|&operand| self.is_non_uniform(operand, depth + 1))
         })
     }
 }

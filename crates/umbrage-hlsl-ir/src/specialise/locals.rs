@@ -152,14 +152,25 @@ impl Specialiser<'_> {
         is_written: bool,
     ) -> Result<LocalId> {
         let (count, holds) = (self.count(ty)?, self.module.types.holds(ty));
-        let is_precise = source.is_some_and(|variable| self.module.variables[variable].is(Modifiers::PRECISE));
+        let is_precise =
+            source.is_some_and(|variable| self.module.variables[variable].is(Modifiers::PRECISE));
         let id = reused.unwrap_or_else(|| {
             let Locals { locals, slots, .. } = &mut self.locals;
             let first = slots.len();
             slots.resize(first + count, Slot::Unset);
             let (slots, has_objects) = (first..first + count, holds.objects);
             let memory = SmallVec::new();
-            locals.push(Local { ty, source, slots, memory, loops: 0, needs_flush: false, is_listed: false, is_precise, has_objects });
+            locals.push(Local {
+                ty,
+                source,
+                slots,
+                memory,
+                loops: 0,
+                needs_flush: false,
+                is_listed: false,
+                is_precise,
+                has_objects,
+            });
             LocalId::from_index(locals.len() - 1)
         });
         if is_precise && let Some(start) = value {
@@ -170,7 +181,8 @@ impl Specialiser<'_> {
         local.memory.clear();
         local.loops = self.rolled_loops;
         // An array is stored ahead of any loop that might index it.
-        local.needs_flush = is_written || (holds.arrays && lanes.iter().any(|lane| lane.constant().is_none()));
+        local.needs_flush =
+            is_written || (holds.arrays && lanes.iter().any(|lane| lane.constant().is_none()));
         let slots = &mut self.locals.slots[local.slots.clone()];
         match value {
             Some(start) => {
@@ -196,7 +208,9 @@ impl Specialiser<'_> {
 
     fn precise(&mut self, scalar: Scalar, lane: Lane) -> Lane {
         let Lane::Of { value, .. } = lane else { return lane };
-        let Some(ty) = value.inst().map(|position| self.builder.function.insts[position].ty) else { return lane };
+        let Some(ty) = value.inst().map(|position| self.builder.function.insts[position].ty) else {
+            return lane;
+        };
         let copy = Inst::new(Op::Copy, ty).with(Flags::PRECISE).at_precision(scalar.precision());
         let operand = self.builder.scalar(ty.scalar, lane);
         let copy = self.builder.emit(copy, &[Operand::whole(value, ty)]);
@@ -252,7 +266,9 @@ impl Specialiser<'_> {
             let (is_precise, is_outer) = (local.is_precise, local.loops < self.rolled_loops);
             match self.rows(local.ty)?.components[component].scalar {
                 Some(scalar) if is_precise => lane = self.precise(scalar, lane),
-                None if is_outer => return Err(self.needs_constant(3512, "a loop changes which object a variable holds")),
+                None if is_outer => {
+                    return Err(self.needs_constant(3512, "a loop changes which object a variable holds"));
+                }
                 _ => {}
             }
         }
@@ -336,13 +352,15 @@ impl Specialiser<'_> {
     fn table(&mut self, id: LocalId, rows: &Rows, segment: u32) -> Option<u32> {
         let local = &mut self.locals.locals[id.index()];
         local.memory.resize(rows.segments.len(), [None; 2]);
-        let (first, is_fixed, known) = (local.slots.start, !local.needs_flush, local.memory[segment as usize][1]);
+        let (first, is_fixed, known) =
+            (local.slots.start, !local.needs_flush, local.memory[segment as usize][1]);
         if is_fixed && known.is_some() {
             return known;
         }
         let super::rows::Segment { components, variable } = &rows.segments[segment as usize];
         let width = usize::from(variable.row.lanes);
-        let constant = |slot: &Slot| matches!(slot, Slot::Clean(Lane::Constant(_)) | Slot::Dirty(Lane::Constant(_)));
+        let constant =
+            |slot: &Slot| matches!(slot, Slot::Clean(Lane::Constant(_)) | Slot::Dirty(Lane::Constant(_)));
         if !self.locals.slots[first + components.start..first + components.end].iter().all(constant) {
             return None;
         }
@@ -353,7 +371,9 @@ impl Specialiser<'_> {
             let (bits, cell) = (lane.constant()?, row as usize * width + usize::from(column));
             match scalar?.lowered() {
                 vsir::Scalar::Double => (table[cell], table[cell + 1]) = (bits & 0xffff_ffff, bits >> 32),
-                vsir::Scalar::Bool if variable.row.scalar != vsir::Scalar::Bool => table[cell] = bits * 0xffff_ffff,
+                vsir::Scalar::Bool if variable.row.scalar != vsir::Scalar::Bool => {
+                    table[cell] = bits * 0xffff_ffff
+                }
                 _ => table[cell] = bits,
             }
         }
@@ -369,7 +389,8 @@ impl Specialiser<'_> {
 
     fn load_row(&mut self, variable: u32, row: u32, index: Operand) -> Operand {
         let vsir::Variable { row: ty, precision, .. } = self.builder.function.variables[variable as usize];
-        self.builder.emit(Inst::new(Op::LoadVariable, ty).on(variable).at(row).at_precision(precision), &[index])
+        self.builder
+            .emit(Inst::new(Op::LoadVariable, ty).on(variable).at(row).at_precision(precision), &[index])
     }
 
     /// Pushes components of an array, `index` rows on from where they are named.
@@ -391,19 +412,30 @@ impl Specialiser<'_> {
                 Some((same, value)) if same == row => value,
                 _ => loaded.insert((row, self.load_row(variable, row, index))).1,
             };
-            let lane = scalar.map_or(super::buffers::UNKNOWN_OBJECT, |scalar| self.decode(value, lane.into(), scalar));
+            let lane = scalar
+                .map_or(super::buffers::UNKNOWN_OBJECT, |scalar| self.decode(value, lane.into(), scalar));
             self.stack.push(lane);
         }
         Ok(())
     }
 
     /// Stores the components from `start` on the stack likewise.
-    pub(super) fn write_indexed(&mut self, id: LocalId, components: &[usize], index: Operand, start: usize) -> Result {
+    pub(super) fn write_indexed(
+        &mut self,
+        id: LocalId,
+        components: &[usize],
+        index: Operand,
+        start: usize,
+    ) -> Result {
         let rows = self.rows(self.locals.locals[id.index()].ty)?;
         let Some(&first) = components.first() else { return Ok(()) };
         let segment = rows.segments[self.indexed_segment(&rows, first)? as usize].components.clone();
         self.flush_components(id, segment.clone())?;
-        let parts: SmallVec<[_; 16]> = components.iter().map(|&at| rows.components[at]).zip(self.stack[start..].iter().copied()).collect();
+        let parts: SmallVec<[_; 16]> = components
+            .iter()
+            .map(|&at| rows.components[at])
+            .zip(self.stack[start..].iter().copied())
+            .collect();
         self.store_rows(id, &rows, &parts, index);
         self.locals.locals[id.index()].needs_flush = true;
         let first = self.locals.locals[id.index()].slots.start;
@@ -418,7 +450,8 @@ impl Specialiser<'_> {
 
     fn indexed_segment(&self, rows: &Rows, component: usize) -> Result<u32> {
         let Component { scalar, segment, .. } = rows.components[component];
-        let error = || Diagnostic::error(3512, self.span, "the index of an array of objects must be constant");
+        let error =
+            || Diagnostic::error(3512, self.span, "the index of an array of objects must be constant");
         scalar.map(|_| segment).ok_or_else(|| Stop::NeedsConstant(Box::new(error())))
     }
 }

@@ -30,7 +30,9 @@ enum Unroll {
 
 impl Specialiser<'_> {
     pub(super) fn any_loop(&mut self, id: StmtId) -> Result {
-        let StmtKind::Loop { hint, tests_first, condition, step, body } = self.module.stmts[id].kind else { return Ok(()) };
+        let StmtKind::Loop { hint, tests_first, condition, step, body } = self.module.stmts[id].kind else {
+            return Ok(());
+        };
         let (shape, span) = (Loop { tests_first, condition, step, body }, self.span);
         let scan = Scan::of(self.module, id);
         let outer = self.targets;
@@ -44,14 +46,20 @@ impl Specialiser<'_> {
             Hint::Loop => None,
             _ => Some(Unroll::IfWithin(self.optional_trips(&scan))),
         };
-        let mut outcome = unroll.map_or(Err(Stop::GaveUp), |unroll| self.unrolled(shape, &scan, block, unroll));
-        if outcome.is_err() && matches!(unroll, None | Some(Unroll::IfWithin(_))) && self.steps <= limits::SPECIALISE_STEPS {
+        let mut outcome =
+            unroll.map_or(Err(Stop::GaveUp), |unroll| self.unrolled(shape, &scan, block, unroll));
+        if outcome.is_err()
+            && matches!(unroll, None | Some(Unroll::IfWithin(_)))
+            && self.steps <= limits::SPECIALISE_STEPS
+        {
             self.restore(start);
             self.at(span);
             outcome = self.rolled(shape, &scan);
             if let Err(Stop::NeedsConstant(cause)) = outcome {
                 if hint == Hint::Loop {
-                    return Err(Stop::NeedsConstant(Box::new(cause.with_label(span, "this loop may not be unrolled"))));
+                    return Err(Stop::NeedsConstant(Box::new(
+                        cause.with_label(span, "this loop may not be unrolled"),
+                    )));
                 }
                 self.restore(start);
                 self.at(span);
@@ -98,7 +106,9 @@ impl Specialiser<'_> {
             }
             let size = self.builder.function.insts.len() - first_inst;
             match unroll {
-                Unroll::IfWithin(most) if trip == most || (trip > 0 && size > UNROLL_BUDGET) => return Err(Stop::GaveUp),
+                Unroll::IfWithin(most) if trip == most || (trip > 0 && size > UNROLL_BUDGET) => {
+                    return Err(Stop::GaveUp);
+                }
                 Unroll::Fully if trip as usize == limits::UNROLLED_TRIPS => {
                     let message = format!("cannot unroll the loop: it does not end within {trip} trips");
                     return Err(Stop::NeedsConstant(Box::new(Diagnostic::error(3511, span, message))));

@@ -37,13 +37,15 @@ impl Math<'_> {
     #[inline]
     pub(super) fn op(&mut self, op: Op, operands: &[Operand]) -> Operand {
         let ty = Builder::result_type(op, operands);
-        let precision = if ty.scalar == self.scalar.lowered() { self.scalar.precision() } else { Default::default() };
+        let precision =
+            if ty.scalar == self.scalar.lowered() { self.scalar.precision() } else { Default::default() };
         self.builder.emit(Inst::new(op, ty).at_precision(precision), operands)
     }
 
     /// A constant of this type, as wide as `like`.
     pub(super) fn number(&mut self, like: Operand, value: f64) -> Operand {
-        self.builder.splat(self.scalar.lowered().vector(like.width()), constant(Literal::Float(value), self.scalar))
+        self.builder
+            .splat(self.scalar.lowered().vector(like.width()), constant(Literal::Float(value), self.scalar))
     }
 
     pub(super) fn bits(&mut self, like: Operand, bits: u32) -> Operand {
@@ -62,7 +64,11 @@ impl Math<'_> {
     }
 
     pub(super) fn negate(&mut self, a: Operand) -> Operand {
-        if self.scalar.is_float() { self.builder.modify(a, Modifier::Negate) } else { self.op(Op::INeg, &[a]) }
+        if self.scalar.is_float() {
+            self.builder.modify(a, Modifier::Negate)
+        } else {
+            self.op(Op::INeg, &[a])
+        }
     }
 
     pub(super) fn abs(&mut self, a: Operand) -> Operand {
@@ -143,7 +149,8 @@ impl Math<'_> {
         let magnitudes = [self.abs(a), self.abs(b)];
         let result = self.op(op, &magnitudes);
         let is_positive = |bits: &[u64; 4]| bits.iter().all(|&lane| lane as i32 >= 0);
-        let divisor_counts = op == Op::UDiv && !self.builder.function.constant(b).is_some_and(|b| is_positive(&b.bits));
+        let divisor_counts =
+            op == Op::UDiv && !self.builder.function.constant(b).is_some_and(|b| is_positive(&b.bits));
         let signs = if divisor_counts { self.op(Op::Xor, &[a, b]) } else { a };
         let is_negative = self.is_negative(signs);
         self.negate_if(is_negative, result)
@@ -158,7 +165,11 @@ impl Math<'_> {
     }
 
     /// Combines all lanes into one.
-    pub(super) fn reduce(&mut self, mut value: Operand, combine: impl Fn(&mut Self, Operand, Operand) -> Operand) -> Operand {
+    pub(super) fn reduce(
+        &mut self,
+        mut value: Operand,
+        combine: impl Fn(&mut Self, Operand, Operand) -> Operand,
+    ) -> Operand {
         if value.width() == 4 {
             let halves = [self.builder.swizzle(value, 0..2), self.builder.swizzle(value, 2..4)];
             value = combine(self, halves[0], halves[1]);
@@ -199,25 +210,43 @@ impl Specialiser<'_> {
             self.stack.truncate(start);
             return self.push(result);
         }
-        self.map_pieces(ty, start, &|math, operands| compute(math, std::array::from_fn(|at| operands[at])), N);
+        self.map_pieces(
+            ty,
+            start,
+            &|math, operands| compute(math, std::array::from_fn(|at| operands[at])),
+            N,
+        );
     }
 
     /// The same for what takes several instructions: rows or columns, whichever the operands are held as.
-    fn map_pieces(&mut self, ty: Numeric, start: usize, compute: &dyn Fn(&mut Math, &[Operand]) -> Operand, arity: usize) {
+    fn map_pieces(
+        &mut self,
+        ty: Numeric,
+        start: usize,
+        compute: &dyn Fn(&mut Math, &[Operand]) -> Operand,
+        arity: usize,
+    ) {
         let (count, columns, scalar) = (ty.components(), usize::from(ty.columns), ty.scalar.lowered());
         let held_as = |step: usize, length: usize| {
-            let is_held = |operand: &usize| is_contiguous((0..length).map(|at| self.stack[start + operand * count + at * step]));
+            let is_held = |operand: &usize| {
+                is_contiguous((0..length).map(|at| self.stack[start + operand * count + at * step]))
+            };
             (0..arity).filter(is_held).count()
         };
-        let by_columns = ty.rows > 1 && (columns == 1 || held_as(columns, ty.rows.into()) > held_as(1, columns));
-        let (vectors, length) = if by_columns { (columns, ty.rows.into()) } else { (ty.rows.into(), columns) };
+        let by_columns =
+            ty.rows > 1 && (columns == 1 || held_as(columns, ty.rows.into()) > held_as(1, columns));
+        let (vectors, length) =
+            if by_columns { (columns, ty.rows.into()) } else { (ty.rows.into(), columns) };
         for vector in 0..vectors {
             for first in (0..length).step_by(scalar.max_lanes()) {
                 let lanes = first..length.min(first + scalar.max_lanes());
-                let positions = lanes.map(|lane| start + if by_columns { lane * columns + vector } else { vector * columns + lane });
+                let positions = lanes.map(|lane| {
+                    start + if by_columns { lane * columns + vector } else { vector * columns + lane }
+                });
                 let operands: SmallVec<[Operand; 3]> = (0..arity)
                     .map(|operand| {
-                        let lanes: SmallVec<[Lane; 4]> = positions.clone().map(|at| self.stack[at + operand * count]).collect();
+                        let lanes: SmallVec<[Lane; 4]> =
+                            positions.clone().map(|at| self.stack[at + operand * count]).collect();
                         self.builder.gather(scalar, &lanes)
                     })
                     .collect();
@@ -238,12 +267,18 @@ impl Specialiser<'_> {
                 Lane::Constant(_) => Some(self.stack[at + count]),
                 _ => Some(self.stack[at + count]).filter(|&lane| lane == self.stack[at + 2 * count]),
             };
-            let lanes = (first..first + length).map(decided).collect::<Option<SmallVec<[Lane; 4]>>>().unwrap_or_else(|| {
-                let condition = self.operand(vsir::Scalar::Bool, first, length);
-                let (a, b) = (self.operand(lowered, first + count, length), self.operand(lowered, first + 2 * count, length));
-                let result = self.math(scalar).select(condition, a, b);
-                SmallVec::from_buf_and_len(self.builder.lanes(result), length)
-            });
+            let lanes = (first..first + length)
+                .map(decided)
+                .collect::<Option<SmallVec<[Lane; 4]>>>()
+                .unwrap_or_else(|| {
+                    let condition = self.operand(vsir::Scalar::Bool, first, length);
+                    let (a, b) = (
+                        self.operand(lowered, first + count, length),
+                        self.operand(lowered, first + 2 * count, length),
+                    );
+                    let result = self.math(scalar).select(condition, a, b);
+                    SmallVec::from_buf_and_len(self.builder.lanes(result), length)
+                });
             self.stack[first..first + length].copy_from_slice(&lanes);
         }
         self.stack.truncate(end);

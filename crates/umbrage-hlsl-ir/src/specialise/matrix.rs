@@ -23,7 +23,13 @@ impl View {
     }
 
     fn transposed(self) -> Self {
-        Self { rows: self.columns, columns: self.rows, row_step: self.column_step, column_step: self.row_step, ..self }
+        Self {
+            rows: self.columns,
+            columns: self.rows,
+            row_step: self.column_step,
+            column_step: self.row_step,
+            ..self
+        }
     }
 
     fn at(self, row: usize, column: usize) -> usize {
@@ -37,7 +43,8 @@ impl View {
 
 impl Specialiser<'_> {
     pub(super) fn transpose(&mut self, ty: Numeric, start: usize) {
-        let (view, end) = (View::new(start, ty.rows.into(), ty.columns.into()).transposed(), self.stack.len());
+        let (view, end) =
+            (View::new(start, ty.rows.into(), ty.columns.into()).transposed(), self.stack.len());
         (0..view.rows).flat_map(|row| view.row(row)).for_each(|at| self.stack.push(self.stack[at]));
         self.keep(start, end);
     }
@@ -45,7 +52,8 @@ impl Specialiser<'_> {
     pub(super) fn multiply(&mut self, a: Numeric, b: Numeric, result: Numeric, start: usize) -> Result {
         let second = start + a.components();
         if a.shape == Shape::Scalar || b.shape == Shape::Scalar {
-            let (at, copies) = (if a.shape == Shape::Scalar { start } else { second }, result.components() - 1);
+            let (at, copies) =
+                (if a.shape == Shape::Scalar { start } else { second }, result.components() - 1);
             self.stack.splice(at..at, std::iter::repeat_n(self.stack[at], copies));
             return self.binary(BinaryOp::Multiply, result, start);
         }
@@ -55,7 +63,8 @@ impl Specialiser<'_> {
         let product = View::new(self.stack.len(), left.rows, right.columns);
         self.stack.resize(product.start + left.rows * right.columns, Lane::ZERO);
         // Each form works on rows of its second operand, so the transposed product is the other choice.
-        let by_columns = right.columns == 1 || (left.rows > 1 && !self.holds_rows(right) && self.holds_rows(left.transposed()));
+        let by_columns = right.columns == 1
+            || (left.rows > 1 && !self.holds_rows(right) && self.holds_rows(left.transposed()));
         if by_columns {
             self.multiply_rows(result.scalar, right.transposed(), left.transposed(), product.transposed());
         } else {
@@ -78,7 +87,9 @@ impl Specialiser<'_> {
     fn multiply_rows(&mut self, scalar: Scalar, left: View, right: View, product: View) {
         let inner = left.columns.min(right.rows);
         let is_float = scalar.lowered() == vsir::Scalar::Float;
-        let by_dots = is_float && inner > 1 && (right.columns == 1 || (!self.holds_rows(right) && self.holds_rows(right.transposed())));
+        let by_dots = is_float
+            && inner > 1
+            && (right.columns == 1 || (!self.holds_rows(right) && self.holds_rows(right.transposed())));
         let width = if by_dots { 1 } else { scalar.lowered().max_lanes() };
         for row in 0..left.rows {
             for first in (0..right.columns).step_by(width) {
@@ -110,7 +121,8 @@ impl Specialiser<'_> {
         let matrix = View::new(start, ty.rows.into(), ty.columns.into());
         let matrix = if self.holds_rows(matrix) { matrix } else { matrix.transposed() };
         let size = matrix.rows.min(matrix.columns);
-        let rows: SmallVec<[Operand; 4]> = (0..size).map(|row| self.gather(ty.scalar, matrix.row(row).take(size))).collect();
+        let rows: SmallVec<[Operand; 4]> =
+            (0..size).map(|row| self.gather(ty.scalar, matrix.row(row).take(size))).collect();
         let value = determinant(&mut self.math(ty.scalar), &rows);
         self.stack.truncate(start);
         self.push(value);
@@ -119,8 +131,8 @@ impl Specialiser<'_> {
 
 /// The 2 by 2 minors of two rows, one in each lane, over the given pairs of columns.
 fn minors(m: &mut Math, [a, b]: [Operand; 2], left: &[usize], right: &[usize]) -> Operand {
-    let [a_left, a_right, b_left, b_right] =
-        [(a, left), (a, right), (b, left), (b, right)].map(|(row, lanes)| m.builder.swizzle(row, lanes.iter().copied()));
+    let [a_left, a_right, b_left, b_right] = [(a, left), (a, right), (b, left), (b, right)]
+        .map(|(row, lanes)| m.builder.swizzle(row, lanes.iter().copied()));
     let back = m.mul(a_right, b_left);
     let forward = m.mul(a_left, b_right);
     m.sub(forward, back)
@@ -137,7 +149,8 @@ fn determinant(m: &mut Math, rows: &[Operand]) -> Operand {
             // Laplace's expansion along the first two rows.
             let (first, others) = ([&[0, 0, 0][..], &[1, 2, 3]], [&[2, 3, 1][..], &[3, 1, 2]]);
             let [p, q] = [(first, others), (others, first)].map(|(top, bottom)| {
-                let (top, bottom) = (minors(m, [a, b], top[0], top[1]), minors(m, [c, d], bottom[0], bottom[1]));
+                let (top, bottom) =
+                    (minors(m, [a, b], top[0], top[1]), minors(m, [c, d], bottom[0], bottom[1]));
                 m.dot(top, bottom)
             });
             m.add(p, q)

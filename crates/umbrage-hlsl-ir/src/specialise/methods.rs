@@ -17,7 +17,9 @@ pub(super) fn inputs(module: &Module, method: Method, operands: &[ExprId]) -> us
             1 + usize::from(has_levels(dimension, access) && operands.len() == dimension.extents() + 3)
         }
         (Method::GetDimensions, _) => 1,
-        (Method::Load, Some(ObjectKind::Texture(dimension, Access::Read, _))) if dimension != Dimension::Buffer => {
+        (Method::Load, Some(ObjectKind::Texture(dimension, Access::Read, _)))
+            if dimension != Dimension::Buffer =>
+        {
             3 + usize::from(dimension.is_multisampled())
         }
         (Method::Load | Method::Load2 | Method::Load3 | Method::Load4, _) => 2,
@@ -44,7 +46,9 @@ impl Specialiser<'_> {
         }
         let (handle, ty) = (self.handle(operands[0])?, module.exprs[id].ty);
         match object.kind {
-            ObjectKind::Texture(dimension, access, _) if dimension != Dimension::Buffer || method != Method::GetDimensions => {
+            ObjectKind::Texture(dimension, access, _)
+                if dimension != Dimension::Buffer || method != Method::GetDimensions =>
+            {
                 self.texture_method(method, (handle, dimension, access), &inputs[1..], outputs, id)
             }
             _ if method == Method::GetDimensions => self.buffer_dimensions(handle, object, outputs),
@@ -101,12 +105,18 @@ impl Specialiser<'_> {
         let address = [handle, Operand::NONE, offset];
         if let Some(operation) = method.name().strip_prefix("Interlocked") {
             let is_signed = self.numeric(self.module.exprs[arguments[1]].ty)?.scalar == Scalar::Int;
-            return self.atomic(operation, address, if is_signed { Scalar::Int } else { Scalar::Uint }, &arguments[1..]);
+            return self.atomic(
+                operation,
+                address,
+                if is_signed { Scalar::Int } else { Scalar::Uint },
+                &arguments[1..],
+            );
         }
         if method.name().starts_with("Store") {
             let data = self.vector(arguments[1])?;
             self.at(span);
-            self.builder.emit(Inst::new(Op::StoreBuffer, vsir::Type::VOID), &[handle, Operand::NONE, offset, data]);
+            self.builder
+                .emit(Inst::new(Op::StoreBuffer, vsir::Type::VOID), &[handle, Operand::NONE, offset, data]);
             return Ok(());
         }
         let words = vsir::Scalar::Int.vector(self.module.types.components(ty));
@@ -116,7 +126,13 @@ impl Specialiser<'_> {
         self.output_status(value, &arguments[1..])
     }
 
-    fn structured_method(&mut self, method: Method, handle: Operand, ty: TypeId, arguments: &[ExprId]) -> Result {
+    fn structured_method(
+        &mut self,
+        method: Method,
+        handle: Operand,
+        ty: TypeId,
+        arguments: &[ExprId],
+    ) -> Result {
         let (span, start) = (self.span, self.stack.len());
         let element = match method {
             Method::Load => self.vector(arguments[0])?,
@@ -146,7 +162,8 @@ impl Specialiser<'_> {
         if *kind == ResourceKind::RwStructured {
             *kind = ResourceKind::RwStructuredWithCounter;
         }
-        let [op, opposite] = if is_up { [Op::Increment, Op::Decrement] } else { [Op::Decrement, Op::Increment] };
+        let [op, opposite] =
+            if is_up { [Op::Increment, Op::Decrement] } else { [Op::Decrement, Op::Increment] };
         if self.resources()?.count_with(resource, op) == opposite {
             return Err(self.error(3691, "a shader may increment a counter or decrement it, but not both"));
         }
@@ -157,7 +174,9 @@ impl Specialiser<'_> {
         let Numeric { scalar, .. } = self.numeric(place.ty)?;
         let address = match place.root {
             Root::Memory { handle, element, .. } => {
-                let inner = place.picked().map_or(0, |(of, picks)| Layout::Packed.component_offset(of, picks[0].into()));
+                let inner = place
+                    .picked()
+                    .map_or(0, |(of, picks)| Layout::Packed.component_offset(of, picks[0].into()));
                 let [element, offset] = self.address(place, element, place.bytes + inner);
                 [handle, element, offset]
             }
@@ -167,7 +186,13 @@ impl Specialiser<'_> {
         self.atomic(operation, address, scalar, arguments)
     }
 
-    fn atomic(&mut self, operation: &str, [handle, element, offset]: [Operand; 3], scalar: Scalar, arguments: &[ExprId]) -> Result {
+    fn atomic(
+        &mut self,
+        operation: &str,
+        [handle, element, offset]: [Operand; 3],
+        scalar: Scalar,
+        arguments: &[ExprId],
+    ) -> Result {
         let op = match (operation, scalar.is_unsigned()) {
             ("Add", _) => AtomicOp::Add,
             ("And", _) => AtomicOp::And,
@@ -188,7 +213,10 @@ impl Specialiser<'_> {
             return Err(self.error(3669, "an atomic works on one int or uint"));
         }
         let value = self.encode(value, vsir::Scalar::Int);
-        let old = self.builder.emit(Inst::new(Op::Atomic, vsir::Type::INT).on(op as u32), &[handle, element, offset, value, comparand]);
+        let old = self.builder.emit(
+            Inst::new(Op::Atomic, vsir::Type::INT).on(op as u32),
+            &[handle, element, offset, value, comparand],
+        );
         let Some(&output) = arguments.get(compares + 1) else { return Ok(()) };
         let lane = self.decode(old, 0, scalar);
         self.stack.push(lane);

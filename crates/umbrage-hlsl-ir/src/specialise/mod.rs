@@ -65,7 +65,11 @@ pub(crate) fn specialise(
     warnings.append(&mut walk.warnings);
     match outcome {
         Err(Stop::Error(error) | Stop::NeedsConstant(error) | Stop::OutOfBounds(error)) => Err(error),
-        _ => Ok(Specialised { function: walk.builder.finish(), sources: walk.locals.sources, faults: walk.faults }),
+        _ => Ok(Specialised {
+            function: walk.builder.finish(),
+            sources: walk.locals.sources,
+            faults: walk.faults,
+        }),
     }
 }
 
@@ -76,7 +80,8 @@ pub fn evaluate(module: &Module, expr: ExprId) -> Option<Vec<Literal>> {
     if let ExprKind::Literal(literal) = module.exprs[expr].kind {
         return Some(vec![literal]);
     }
-    let options = Options::new(Profile { stage: umbrage_base::Stage::Pixel, model: umbrage_base::Model::V5_0 });
+    let options =
+        Options::new(Profile { stage: umbrage_base::Stage::Pixel, model: umbrage_base::Model::V5_0 });
     let mut walk = Specialiser::new(module, &options, None, Role::Main, 0);
     walk.expr(expr).ok()?;
     let rows = walk.rows(ty).ok()?;
@@ -195,7 +200,8 @@ impl<'a> Specialiser<'a> {
     #[cold]
     fn past_limit(&self, span: Span) -> Stop {
         if self.nesting > limits::NESTING {
-            Diagnostic::limit(span, "levels of nested expressions, statements and calls", limits::NESTING).into()
+            Diagnostic::limit(span, "levels of nested expressions, statements and calls", limits::NESTING)
+                .into()
         } else {
             Diagnostic::limit(span, "steps of inlining and unrolling", limits::SPECIALISE_STEPS).into()
         }
@@ -208,7 +214,9 @@ impl<'a> Specialiser<'a> {
         if count > 16 {
             self.steps += count / 4;
             if count > limits::COMPONENTS {
-                return Err(Diagnostic::limit(self.span, "components in one value", limits::COMPONENTS).into());
+                return Err(
+                    Diagnostic::limit(self.span, "components in one value", limits::COMPONENTS).into()
+                );
             }
         }
         Ok(count)
@@ -238,7 +246,13 @@ impl<'a> Specialiser<'a> {
     }
 
     fn warn(&mut self, code: u16, message: &str) {
-        if !self.warnings.iter().rev().take(64).any(|warning| warning.code == code && warning.span == self.span) {
+        if !self
+            .warnings
+            .iter()
+            .rev()
+            .take(64)
+            .any(|warning| warning.code == code && warning.span == self.span)
+        {
             self.warnings.push(Diagnostic::warning(code, self.span, message));
         }
     }

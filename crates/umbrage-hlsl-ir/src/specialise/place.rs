@@ -19,12 +19,24 @@ pub(super) enum Root {
     /// A uniform variable: its numbers in its buffer, and its objects.
     Uniform(VariableId),
     /// The contents of a `ConstantBuffer<T>` or a `TextureBuffer<T>`.
-    Constants { handle: Operand },
+    Constants {
+        handle: Operand,
+    },
     /// A structured buffer's element, or shared memory. `element` is none until an array there is indexed.
-    Memory { handle: Operand, element: Operand, stride: u32 },
-    Texel { handle: Operand, coordinates: Operand },
+    Memory {
+        handle: Operand,
+        element: Operand,
+        stride: u32,
+    },
+    Texel {
+        handle: Operand,
+        coordinates: Operand,
+    },
     /// A variable that the varyings pass made, and the vertex if one has been chosen.
-    Port { port: u32, vertex: Operand },
+    Port {
+        port: u32,
+        vertex: Operand,
+    },
     /// Past the end of an array, with the fault's number.
     Nowhere(u32),
 }
@@ -75,7 +87,12 @@ impl Place {
     /// Narrows a numeric place to some of its components, or to one of several such choices.
     fn pick(&mut self, ty: TypeId, components: &[u8]) -> bool {
         let Some(numeric) = self.ty.numeric() else { return false };
-        let all = || Picks { of: numeric, components: std::array::from_fn(|at| at as u8), len: numeric.components() as u8, choice: Operand::NONE };
+        let all = || Picks {
+            of: numeric,
+            components: std::array::from_fn(|at| at as u8),
+            len: numeric.components() as u8,
+            choice: Operand::NONE,
+        };
         let old = self.picks.unwrap_or_else(all);
         let choices = usize::from(old.len) / numeric.components();
         if choices * components.len() > old.components.len() {
@@ -111,7 +128,9 @@ impl Specialiser<'_> {
         }
         self.descend(span)?;
         let place = match *kind {
-            ExprKind::Field { base, index } => self.follow(base, is_target).map(|place| self.field(place, index, ty)),
+            ExprKind::Field { base, index } => {
+                self.follow(base, is_target).map(|place| self.field(place, index, ty))
+            }
             ExprKind::Swizzle { base, swizzle } => {
                 self.follow(base, is_target).and_then(|place| self.picked(place, ty, swizzle.as_slice()))
             }
@@ -152,7 +171,9 @@ impl Specialiser<'_> {
                 Ok(Place { bytes, ..Place::new(Root::Uniform(variable), declared.ty) })
             }
             Storage::GroupShared => self.shared_place(variable),
-            Storage::Input(port) | Storage::Output(port) => Ok(Place::new(Root::Port { port, vertex: Operand::NONE }, declared.ty)),
+            Storage::Input(port) | Storage::Output(port) => {
+                Ok(Place::new(Root::Port { port, vertex: Operand::NONE }, declared.ty))
+            }
             storage => {
                 let is_constant = declared.is(Modifiers::CONST) && storage != Storage::Parameter;
                 let start = self.stack.len();
@@ -170,9 +191,8 @@ impl Specialiser<'_> {
         match self.binding(variable) {
             Binding::Local(id) => self.forget(id, components),
             Binding::Reference(index) => match self.references.get(index as usize) {
-                Some(&Place { root: Root::Local(id), component, dynamic, .. }) if dynamic.is_none() => {
-                    self.forget(id, components.start + component as usize..components.end + component as usize)
-                }
+                Some(&Place { root: Root::Local(id), component, dynamic, .. }) if dynamic.is_none() => self
+                    .forget(id, components.start + component as usize..components.end + component as usize),
                 Some(&Place { root: Root::Local(id), .. }) => self.forget(id, 0..usize::MAX),
                 _ => Ok(()),
             },
@@ -183,7 +203,9 @@ impl Specialiser<'_> {
     fn field(&mut self, mut place: Place, index: u32, ty: TypeId) -> Place {
         let types = &self.module.types;
         place.component += types.first_component(place.ty, index) as u32;
-        if let Some((offset, _)) = place.layout().and_then(|layout| layout.fields(types, place.ty).nth(index as usize)) {
+        if let Some((offset, _)) =
+            place.layout().and_then(|layout| layout.fields(types, place.ty).nth(index as usize))
+        {
             place.bytes = place.bytes.wrapping_add(offset);
         }
         Place { ty, ..place }
@@ -202,7 +224,8 @@ impl Specialiser<'_> {
         let types = &self.module.types;
         match (types.get(from), types.get(to)) {
             (Type::Object(object), _) => {
-                matches!(object.kind, ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer) && object.element == to
+                matches!(object.kind, ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer)
+                    && object.element == to
             }
             (Type::Struct(from), Type::Struct(to)) => {
                 std::iter::successors(Some(from), |&id| types.structs[id].base).any(|base| base == to)
@@ -221,7 +244,8 @@ impl Specialiser<'_> {
             return self.picked(place, ty, &super::convert::kept_components(from, to));
         }
         let (old, new) = (self.rows(from)?, self.rows(ty)?);
-        let is_flat = matches!(place.root, Root::Local(_)) && place.picks.is_none() && place.dynamic.is_none();
+        let is_flat =
+            matches!(place.root, Root::Local(_)) && place.picks.is_none() && place.dynamic.is_none();
         let agrees = new.components.len() <= old.components.len()
             && new.components.iter().zip(&old.components).all(|(a, b)| a.scalar == b.scalar);
         if self.keeps_place(from, ty) || (is_flat && agrees) {
@@ -248,17 +272,24 @@ impl Specialiser<'_> {
             return self.element(place, offset, constant, ty, index);
         }
         if let Some(at) = constant {
-            let components: SmallVec<[u8; 4]> = (0..width).map(|lane| (at as usize * width + lane) as u8).collect();
+            let components: SmallVec<[u8; 4]> =
+                (0..width).map(|lane| (at as usize * width + lane) as u8).collect();
             return self.picked(place, ty, &components);
         }
         if is_target && !self.options.lenient {
-            return Err(self.needs_constant(3500, "a component or row that is stored to must have a constant index"));
+            return Err(
+                self.needs_constant(3500, "a component or row that is stored to must have a constant index")
+            );
         }
         if let (Some(numeric), Some(layout), None) = (place.ty.numeric(), place.layout(), place.picks)
             && (numeric.shape == crate::Shape::RowMajor || (layout == Layout::Packed && !numeric.is_matrix()))
         {
             let stride = layout.component_offset(numeric, width as u32);
-            self.advance(&mut place, offset, if layout == Layout::Rows { stride / ROW_BYTES } else { stride });
+            self.advance(
+                &mut place,
+                offset,
+                if layout == Layout::Rows { stride / ROW_BYTES } else { stride },
+            );
             return Ok(Place { ty, ..place });
         }
         let all: SmallVec<[u8; 16]> = (0..(length as usize * width) as u8).collect();
@@ -280,11 +311,22 @@ impl Specialiser<'_> {
         Ok(Place::new(Root::Nowhere(self.faults.len() as u32), ty))
     }
 
-    fn element(&mut self, mut place: Place, index: Operand, constant: Option<u32>, ty: TypeId, expr: ExprId) -> Result<Place> {
+    fn element(
+        &mut self,
+        mut place: Place,
+        index: Operand,
+        constant: Option<u32>,
+        ty: TypeId,
+        expr: ExprId,
+    ) -> Result<Place> {
         let types = &self.module.types;
         match &mut place.root {
             Root::Memory { element, stride, .. } if element.is_none() && *stride != 0 => *element = index,
-            Root::Port { port, vertex } if vertex.is_none() && self.entry()?.ports[*port as usize].per_vertex => *vertex = index,
+            Root::Port { port, vertex }
+                if vertex.is_none() && self.entry()?.ports[*port as usize].per_vertex =>
+            {
+                *vertex = index
+            }
             Root::Nowhere(_) => {}
             _ if let Some(at) = constant => {
                 place.component = place.component.wrapping_add(at.wrapping_mul(types.components(ty) as u32));
@@ -294,16 +336,22 @@ impl Specialiser<'_> {
             Root::Uniform(variable) if types.holds(ty).objects => {
                 let variable = *variable;
                 if !self.resources()?.is_array(variable) {
-                    return Err(self.needs_constant(3512, "the index of an array of objects must be constant"));
+                    return Err(
+                        self.needs_constant(3512, "the index of an array of objects must be constant")
+                    );
                 }
                 let index = self.uniformity(index, expr);
                 self.advance(&mut place, index, types.components(ty) as u32);
             }
-            Root::Uniform(_) | Root::Constants { .. } => self.advance(&mut place, index, Layout::Rows.stride(types, ty) / ROW_BYTES),
+            Root::Uniform(_) | Root::Constants { .. } => {
+                self.advance(&mut place, index, Layout::Rows.stride(types, ty) / ROW_BYTES)
+            }
             Root::Memory { .. } => self.advance(&mut place, index, Layout::Packed.stride(types, ty)),
             root => {
                 if types.holds(ty).objects {
-                    return Err(self.needs_constant(3512, "the index of an array of objects must be constant"));
+                    return Err(
+                        self.needs_constant(3512, "the index of an array of objects must be constant")
+                    );
                 }
                 if !matches!(root, Root::Local(_)) {
                     place = self.spill(&place)?;
@@ -363,15 +411,23 @@ impl Specialiser<'_> {
         let first = place.component as usize;
         match place.root {
             Root::Local(id) if place.dynamic.is_none() => match place.picked() {
-                Some((_, picks)) => picks.iter().try_for_each(|&pick| self.read_local(id, first + usize::from(pick))),
+                Some((_, picks)) => {
+                    picks.iter().try_for_each(|&pick| self.read_local(id, first + usize::from(pick)))
+                }
                 None => (first..first + self.count(place.ty)?).try_for_each(|at| self.read_local(id, at)),
             },
-            Root::Local(id) => self.components(place).and_then(|components| self.read_indexed(id, &components, place.dynamic)),
-            Root::Stack => self.components(place).map(|components| components.iter().for_each(|&at| self.stack.push(self.stack[at]))),
+            Root::Local(id) => self
+                .components(place)
+                .and_then(|components| self.read_indexed(id, &components, place.dynamic)),
+            Root::Stack => self
+                .components(place)
+                .map(|components| components.iter().for_each(|&at| self.stack.push(self.stack[at]))),
             Root::Uniform(_) | Root::Constants { .. } => self.load_uniform(place),
             Root::Memory { handle, element, .. } => self.load_memory(place, handle, element).map(|_| ()),
             Root::Texel { handle, coordinates } => self.load_texel_place(place, handle, coordinates),
-            Root::Port { port, vertex } => self.components(place).and_then(|components| self.read_port(port, vertex, &components)),
+            Root::Port { port, vertex } => {
+                self.components(place).and_then(|components| self.read_port(port, vertex, &components))
+            }
             Root::Nowhere(fault) => {
                 let scalars = self.rows(place.picked().map_or(place.ty, |(of, _)| of.id()))?;
                 for at in 0..self.components(place)?.len() {
@@ -401,7 +457,11 @@ impl Specialiser<'_> {
             let conditions = self.stack.len();
             self.stack.extend(std::iter::repeat_n(is_odd, count));
             for parity in [1, 0] {
-                (0..choices / 2).for_each(|pair| self.stack.extend_from_within(start + (2 * pair + parity) * width..start + (2 * pair + parity + 1) * width));
+                (0..choices / 2).for_each(|pair| {
+                    self.stack.extend_from_within(
+                        start + (2 * pair + parity) * width..start + (2 * pair + parity + 1) * width,
+                    )
+                });
             }
             self.select(scalar, conditions, count, if width == 1 { 4 } else { width });
             self.stack.extend_from_within(start + 2 * count..end);
@@ -428,12 +488,18 @@ impl Specialiser<'_> {
                     self.write_local(id, place.component as usize + component, self.stack[value + at])?;
                 }
             }
-            Root::Local(id) => self.components(place).and_then(|components| self.write_indexed(id, &components, place.dynamic, value))?,
+            Root::Local(id) => self
+                .components(place)
+                .and_then(|components| self.write_indexed(id, &components, place.dynamic, value))?,
             Root::Memory { handle, element, .. } => self.store_memory(place, handle, element, value)?,
             Root::Texel { handle, coordinates } => self.store_texel(place, handle, coordinates, value)?,
-            Root::Port { port, .. } => self.components(place).and_then(|components| self.write_port(port, &components, value))?,
+            Root::Port { port, .. } => {
+                self.components(place).and_then(|components| self.write_port(port, &components, value))?
+            }
             Root::Stack => {}
-            Root::Uniform(_) | Root::Constants { .. } => return Err(self.error(3025, "a uniform cannot be stored to")),
+            Root::Uniform(_) | Root::Constants { .. } => {
+                return Err(self.error(3025, "a uniform cannot be stored to"));
+            }
             Root::Nowhere(_) => self.warn(3504, "this store is out of bounds, and is dropped"),
         }
         self.stack.truncate(end);

@@ -15,7 +15,11 @@ impl Specialiser<'_> {
         for &component in components {
             let (own_vertex, cell) = (component / port.cells.len(), port.cells[component % port.cells.len()]);
             if loaded.0 != Some((own_vertex, cell.source)) {
-                let vertex = if port.per_vertex && vertex.is_none() { self.builder.int(own_vertex as u32) } else { vertex };
+                let vertex = if port.per_vertex && vertex.is_none() {
+                    self.builder.int(own_vertex as u32)
+                } else {
+                    vertex
+                };
                 loaded = (Some((own_vertex, cell.source)), self.load_source(cell, vertex)?);
             }
             let (value, lane) = (loaded.1, usize::from(cell.lane));
@@ -45,10 +49,15 @@ impl Specialiser<'_> {
         if is_face && cell.scalar.is_float() {
             // Direct3D 9's face is a sign.
             let math = &mut self.math(cell.scalar);
-            let (is_front, front, back) = (math.with_bits(Op::INe, value, 0), math.number(value, 1.0), math.number(value, -1.0));
+            let (is_front, front, back) =
+                (math.with_bits(Op::INe, value, 0), math.number(value, 1.0), math.number(value, -1.0));
             return Ok(math.select(is_front, front, back));
         }
-        Ok(if cell.scalar == Scalar::Bool { self.math(Scalar::Bool).convert(value, Scalar::Uint) } else { value })
+        Ok(if cell.scalar == Scalar::Bool {
+            self.math(Scalar::Bool).convert(value, Scalar::Uint)
+        } else {
+            value
+        })
     }
 
     /// Stores the components from `value` on the stack, but for those that were never set.
@@ -57,11 +66,17 @@ impl Specialiser<'_> {
         let port = &entry.ports[port as usize];
         let function = &self.builder.function;
         let is_set = |lane: Lane| match lane {
-            Lane::Of { value, .. } => value.inst().is_none_or(|at| !self.is_uninitialised(&function.insts[at])),
+            Lane::Of { value, .. } => {
+                value.inst().is_none_or(|at| !self.is_uninitialised(&function.insts[at]))
+            }
             Lane::Constant(_) => true,
         };
-        let mut parts: SmallVec<[(Cell, Lane); 4]> =
-            components.iter().zip(&self.stack[value..]).map(|(&at, &lane)| (port.cells[at], lane)).filter(|part| is_set(part.1)).collect();
+        let mut parts: SmallVec<[(Cell, Lane); 4]> = components
+            .iter()
+            .zip(&self.stack[value..])
+            .map(|(&at, &lane)| (port.cells[at], lane))
+            .filter(|part| is_set(part.1))
+            .collect();
         if parts.len() < components.len() {
             self.at(port.span);
             self.warn(3578, "this output is not completely initialised");

@@ -63,9 +63,16 @@ impl Rows {
             scalar => (scalar, numeric.columns, usize::from(numeric.columns)),
         };
         let agrees = variable.rows == 0 || variable.row.scalar == scalar;
-        variable.row = vsir::Type { scalar: if agrees { scalar } else { vsir::Scalar::Int }, lanes: variable.row.lanes.max(lanes) };
+        variable.row = vsir::Type {
+            scalar: if agrees { scalar } else { vsir::Scalar::Int },
+            lanes: variable.row.lanes.max(lanes),
+        };
         let precision = numeric.scalar.precision();
-        variable.precision = if variable.rows == 0 || variable.precision == precision { precision } else { Default::default() };
+        variable.precision = if variable.rows == 0 || variable.precision == precision {
+            precision
+        } else {
+            Default::default()
+        };
         self.components.extend((0..numeric.components()).map(|at| Component {
             scalar: Some(numeric.scalar),
             lane: (at % per_row) as u8,

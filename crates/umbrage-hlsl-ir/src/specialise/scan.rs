@@ -36,9 +36,12 @@ struct Scanner<'a> {
 
 impl Scan {
     pub(super) fn of(module: &Module, id: StmtId) -> Self {
-        let mut scanner = Scanner { module, scan: Self::default(), work: SmallVec::new(), called: SmallVec::new() };
+        let mut scanner =
+            Scanner { module, scan: Self::default(), work: SmallVec::new(), called: SmallVec::new() };
         if let StmtKind::Loop { condition, step, body, .. } = module.stmts[id].kind {
-            scanner.work.extend(condition.into_iter().chain(step).map(Item::Expr).chain([Item::Stmt(body, true)]));
+            scanner
+                .work
+                .extend(condition.into_iter().chain(step).map(Item::Expr).chain([Item::Stmt(body, true)]));
             let last = module.stmts[last_statement(module, body)].kind;
             scanner.scan.ends_in_jump = matches!(last, StmtKind::Break | StmtKind::Return(_));
         }
@@ -68,7 +71,9 @@ pub(super) fn children(module: &Module, id: StmtId, mut visit: impl FnMut(StmtId
         StmtKind::Block(list) => module.stmt_lists[list].iter().copied().for_each(visit),
         StmtKind::If { then, otherwise, .. } => [then].into_iter().chain(otherwise).for_each(visit),
         StmtKind::Loop { body, .. } => visit(body),
-        StmtKind::Switch { cases, .. } => module.cases[cases].iter().filter_map(|case| case.body).for_each(visit),
+        StmtKind::Switch { cases, .. } => {
+            module.cases[cases].iter().filter_map(|case| case.body).for_each(visit)
+        }
         _ => {}
     }
 }
@@ -77,7 +82,9 @@ impl Scanner<'_> {
     fn statement(&mut self, id: StmtId, is_own: bool) {
         let kind = self.module.stmts[id].kind;
         let exprs = match kind {
-            StmtKind::Expr(expr) | StmtKind::If { condition: expr, .. } | StmtKind::Switch { selector: expr, .. } => [Some(expr), None],
+            StmtKind::Expr(expr)
+            | StmtKind::If { condition: expr, .. }
+            | StmtKind::Switch { selector: expr, .. } => [Some(expr), None],
             StmtKind::Declare(variable) => [self.module.variables[variable].initialiser, None],
             StmtKind::Loop { condition, step, .. } => [condition, step],
             StmtKind::Return(value) => [value, None],
@@ -96,13 +103,17 @@ impl Scanner<'_> {
             ExprKind::Variable(variable) => {
                 self.scan.touches_memory |= module.variables[variable].storage == Storage::GroupShared;
             }
-            ExprKind::Field { base, .. } | ExprKind::Swizzle { base, .. } | ExprKind::Cast(base) | ExprKind::Unary(_, base) => {
+            ExprKind::Field { base, .. }
+            | ExprKind::Swizzle { base, .. }
+            | ExprKind::Cast(base)
+            | ExprKind::Unary(_, base) => {
                 self.add(&[base]);
             }
             ExprKind::Index { base, index } => {
                 let is_resource = module.types.is_object(module.exprs[base].ty);
                 self.scan.touches_memory |= is_resource;
-                self.scan.indexes |= !is_resource && !matches!(module.exprs[index].kind, ExprKind::Literal(_));
+                self.scan.indexes |=
+                    !is_resource && !matches!(module.exprs[index].kind, ExprKind::Literal(_));
                 self.add(&[base, index]);
             }
             ExprKind::Construct(list) => self.add(&module.expr_lists[list]),
@@ -162,7 +173,8 @@ impl Scanner<'_> {
                 }
                 ExprKind::Swizzle { base, swizzle } => {
                     let components = swizzle.as_slice().iter().map(|&component| usize::from(component));
-                    (at, range) = (base, components.clone().min().unwrap_or(0)..components.max().unwrap_or(0) + 1);
+                    (at, range) =
+                        (base, components.clone().min().unwrap_or(0)..components.max().unwrap_or(0) + 1);
                 }
                 ExprKind::Index { base, .. } if module.types.is_object(module.exprs[base].ty) => return,
                 ExprKind::Index { base, .. } | ExprKind::Cast(base) => {

@@ -19,7 +19,9 @@ fn flags(hint: Hint) -> Flags {
 impl Specialiser<'_> {
     pub(super) fn initialise_statics(&mut self) -> Result {
         let module = self.module;
-        for &variable in module.globals.iter().filter(|&&variable| module.variables[variable].storage == Storage::Static) {
+        for &variable in
+            module.globals.iter().filter(|&&variable| module.variables[variable].storage == Storage::Static)
+        {
             self.at(module.variables[variable].span);
             match module.variables[variable].initialiser {
                 Some(value) => self.expr(value)?,
@@ -39,12 +41,18 @@ impl Specialiser<'_> {
             StmtKind::Block(list) => self.block(&self.module.stmt_lists[list]),
             StmtKind::Expr(expr) => self.effect(expr),
             StmtKind::Declare(variable) => self.declaration(variable),
-            StmtKind::If { hint, condition, then, otherwise } => self.branch(hint, condition, then, otherwise),
+            StmtKind::If { hint, condition, then, otherwise } => {
+                self.branch(hint, condition, then, otherwise)
+            }
             StmtKind::Loop { .. } => self.any_loop(id),
-            StmtKind::Switch { hint, selector, cases } => self.switch(hint, selector, &self.module.cases[cases]),
+            StmtKind::Switch { hint, selector, cases } => {
+                self.switch(hint, selector, &self.module.cases[cases])
+            }
             StmtKind::Break => self.targets.breaks.map_or(Ok(()), |label| self.break_to(label)),
             StmtKind::Continue => self.next_trip(),
-            StmtKind::Return(value) => return self.return_statement(value).inspect(|()| self.nesting = nesting),
+            StmtKind::Return(value) => {
+                return self.return_statement(value).inspect(|()| self.nesting = nesting);
+            }
             StmtKind::Discard => {
                 let always = self.builder.splat(vsir::Type::BOOL, 1);
                 self.discard(always)
@@ -98,7 +106,8 @@ impl Specialiser<'_> {
     fn branch(&mut self, hint: Hint, condition: ExprId, then: StmtId, otherwise: Option<StmtId>) -> Result {
         let condition = self.condition(condition)?;
         if let Some(taken) = self.builder.as_splat(condition) {
-            return (if taken != 0 { Some(then) } else { otherwise }).map_or(Ok(()), |arm| self.statement(arm));
+            return (if taken != 0 { Some(then) } else { otherwise })
+                .map_or(Ok(()), |arm| self.statement(arm));
         }
         self.open(Op::If, flags(hint), &[condition])?;
         self.statement(then)?;
@@ -187,6 +196,10 @@ impl Specialiser<'_> {
     pub(super) fn require_stage(&self, stage: umbrage_base::Stage, what: &str) -> Result {
         self.entry()?;
         let profile = self.options.profile;
-        if profile.stage == stage { Ok(()) } else { Err(self.error(4532, format!("{what} is not available in {profile}"))) }
+        if profile.stage == stage {
+            Ok(())
+        } else {
+            Err(self.error(4532, format!("{what} is not available in {profile}")))
+        }
     }
 }

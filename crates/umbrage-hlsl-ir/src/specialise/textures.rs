@@ -55,7 +55,11 @@ impl Sampling {
     /// The most operands before the status, in a call of `operands`.
     pub(super) fn inputs(self, dimension: Dimension, operands: usize) -> usize {
         let required = 3 + self.extras;
-        let offsets = if self.channel.is_some() && operands >= required + 4 { 4 } else { usize::from(!dimension.is_cube()) };
+        let offsets = if self.channel.is_some() && operands >= required + 4 {
+            4
+        } else {
+            usize::from(!dimension.is_cube())
+        };
         required + offsets + usize::from(self.clamps())
     }
 }
@@ -63,7 +67,14 @@ impl Sampling {
 type Texture = (Operand, Dimension, Access);
 
 impl Specialiser<'_> {
-    pub(super) fn texture_method(&mut self, method: Method, texture: Texture, inputs: &[ExprId], outputs: &[ExprId], id: ExprId) -> Result {
+    pub(super) fn texture_method(
+        &mut self,
+        method: Method,
+        texture: Texture,
+        inputs: &[ExprId],
+        outputs: &[ExprId],
+        id: ExprId,
+    ) -> Result {
         let (handle, dimension, access) = texture;
         let crate::Expr { ty, span, .. } = self.module.exprs[id];
         let mut arguments = SmallVec::<[Operand; 8]>::new();
@@ -80,7 +91,9 @@ impl Specialiser<'_> {
                 let coordinates = self.builder.swizzle(arguments[0], 0..dimension.coordinates());
                 let (level, offset) = match dimension.is_multisampled() {
                     true => (arguments[1], arguments.get(2)),
-                    false if has_levels(dimension, access) => (self.builder.swizzle(arguments[0], [dimension.coordinates()]), arguments.get(1)),
+                    false if has_levels(dimension, access) => {
+                        (self.builder.swizzle(arguments[0], [dimension.coordinates()]), arguments.get(1))
+                    }
                     false => (Operand::NONE, None),
                 };
                 let offset = self.texel_offset(offset.copied(), false)?;
@@ -88,12 +101,17 @@ impl Specialiser<'_> {
                 self.push_texel(texel, ty)?;
                 return self.output_status(texel, outputs);
             }
-            Method::GetDimensions => return self.texture_dimensions(texture, arguments.first().copied(), outputs),
-            Method::GetSamplePosition => {
-                self.builder.emit(Inst::new(Op::SamplePosition, vsir::Scalar::Float.vector(2)), &[handle, arguments[0]])
+            Method::GetDimensions => {
+                return self.texture_dimensions(texture, arguments.first().copied(), outputs);
             }
+            Method::GetSamplePosition => self
+                .builder
+                .emit(Inst::new(Op::SamplePosition, vsir::Scalar::Float.vector(2)), &[handle, arguments[0]]),
             _ => {
-                let levels = self.builder.emit(Inst::new(Op::Lod, vsir::Scalar::Float.vector(2)), &[handle, arguments[0], arguments[1]]);
+                let levels = self.builder.emit(
+                    Inst::new(Op::Lod, vsir::Scalar::Float.vector(2)),
+                    &[handle, arguments[0], arguments[1]],
+                );
                 self.builder.swizzle(levels, [usize::from(method == Method::CalculateLevelOfDetailUnclamped)])
             }
         };
@@ -103,8 +121,11 @@ impl Specialiser<'_> {
 
     /// Checks an offset, and leaves out one of zeros.
     fn texel_offset(&mut self, offset: Option<Operand>, may_vary: bool) -> Result<Operand> {
-        let Some(offset) = offset.filter(|&offset| self.builder.as_splat(offset) != Some(0)) else { return Ok(Operand::NONE) };
-        let in_range = |constant: &vsir::Constant| constant.bits.iter().all(|&lane| (-8..8).contains(&(lane as i32)));
+        let Some(offset) = offset.filter(|&offset| self.builder.as_splat(offset) != Some(0)) else {
+            return Ok(Operand::NONE);
+        };
+        let in_range =
+            |constant: &vsir::Constant| constant.bits.iter().all(|&lane| (-8..8).contains(&(lane as i32)));
         match self.builder.function.constant(offset).map(in_range) {
             _ if may_vary => Ok(offset),
             Some(true) => Ok(offset),
@@ -116,30 +137,56 @@ impl Specialiser<'_> {
     /// The instruction for four channels of a texture, which become a value of type `ty`.
     fn texel_inst(&mut self, op: Op, handle: Operand, ty: TypeId) -> Result<Inst> {
         let resource = self.resource_of(handle);
-        let is_float = matches!(self.resources()?.get(resource).texel, TexelType::Float | TexelType::Unorm | TexelType::Snorm);
+        let is_float = matches!(
+            self.resources()?.get(resource).texel,
+            TexelType::Float | TexelType::Unorm | TexelType::Snorm
+        );
         let scalar = if is_float { vsir::Scalar::Float } else { vsir::Scalar::Int };
-        Ok(Inst::new(op, scalar.vector(4)).at_precision(ty.numeric().map(|ty| ty.scalar.precision()).unwrap_or_default()))
+        Ok(Inst::new(op, scalar.vector(4))
+            .at_precision(ty.numeric().map(|ty| ty.scalar.precision()).unwrap_or_default()))
     }
 
-    fn sample(&mut self, sampling: Sampling, texture: Texture, arguments: &[Operand], outputs: &[ExprId], ty: TypeId) -> Result {
+    fn sample(
+        &mut self,
+        sampling: Sampling,
+        texture: Texture,
+        arguments: &[Operand],
+        outputs: &[ExprId],
+        ty: TypeId,
+    ) -> Result {
         let (handle, dimension, _) = texture;
         let (required, mut optional) = arguments.split_at(2 + sampling.extras);
-        let offsets = if dimension.is_cube() { 0 } else if optional.len() >= 4 { 4 } else { optional.len().min(1) };
+        let offsets = if dimension.is_cube() {
+            0
+        } else if optional.len() >= 4 {
+            4
+        } else {
+            optional.len().min(1)
+        };
         let offsets = optional.split_off(..offsets).unwrap_or_default();
         let mut inst = self.texel_inst(sampling.op, handle, ty)?.on(sampling.channel.unwrap_or(0));
         match sampling.op {
             Op::SampleCompare | Op::SampleCompareZero => inst.ty = vsir::Type::FLOAT,
-            Op::GatherCompare if inst.target != 0 => return Err(self.error(4532, "only the red channel can be gathered with a comparison")),
+            Op::GatherCompare if inst.target != 0 => {
+                return Err(self.error(4532, "only the red channel can be gathered with a comparison"));
+            }
             Op::GatherCompare => inst.ty.scalar = vsir::Scalar::Float,
             _ => {}
         }
         if inst.ty.scalar == vsir::Scalar::Int && !sampling.gathers() {
             return Err(self.error(4582, "only a texture of floats can be sampled"));
         }
-        let mut operands = SmallVec::<[Operand; 8]>::from_slice(&[handle, required[0], required[1], Operand::NONE]);
+        let mut operands =
+            SmallVec::<[Operand; 8]>::from_slice(&[handle, required[0], required[1], Operand::NONE]);
         operands.extend_from_slice(&required[2..]);
         if sampling.clamps() {
-            operands.push(optional.first().copied().filter(|&clamp| self.builder.as_splat(clamp) != Some(0)).unwrap_or(Operand::NONE));
+            operands.push(
+                optional
+                    .first()
+                    .copied()
+                    .filter(|&clamp| self.builder.as_splat(clamp) != Some(0))
+                    .unwrap_or(Operand::NONE),
+            );
         }
         let may_vary = sampling.gathers() && self.options.profile.model >= Model::V5_0;
         let (mut lanes, mut texel) = ([Lane::ZERO; 4], Operand::NONE);
@@ -153,7 +200,12 @@ impl Specialiser<'_> {
         self.output_status(texel, outputs)
     }
 
-    fn load_texel(&mut self, handle: Operand, [coordinates, offset, level]: [Operand; 3], ty: TypeId) -> Result<Operand> {
+    fn load_texel(
+        &mut self,
+        handle: Operand,
+        [coordinates, offset, level]: [Operand; 3],
+        ty: TypeId,
+    ) -> Result<Operand> {
         let inst = self.texel_inst(Op::LoadTexel, handle, ty)?;
         Ok(self.builder.emit(inst, &[handle, coordinates, offset, level]))
     }
@@ -163,9 +215,15 @@ impl Specialiser<'_> {
         let mut channel = 0;
         let rows = ty.numeric().is_none().then(|| self.rows(ty)).transpose()?;
         for at in 0..self.module.types.components(ty) {
-            let scalar = rows.as_ref().map_or(ty.numeric().map(|ty| ty.scalar), |rows| rows.components[at].scalar);
-            let (scalar, words) = (scalar.unwrap_or(Scalar::Uint), 1 + usize::from(scalar == Some(Scalar::Double)));
-            let lane = if channel + words <= texel.width() { self.decode(texel, channel, scalar) } else { Lane::ZERO };
+            let scalar =
+                rows.as_ref().map_or(ty.numeric().map(|ty| ty.scalar), |rows| rows.components[at].scalar);
+            let (scalar, words) =
+                (scalar.unwrap_or(Scalar::Uint), 1 + usize::from(scalar == Some(Scalar::Double)));
+            let lane = if channel + words <= texel.width() {
+                self.decode(texel, channel, scalar)
+            } else {
+                Lane::ZERO
+            };
             self.stack.push(lane);
             channel += words;
         }
@@ -177,10 +235,16 @@ impl Specialiser<'_> {
         Ok(self.resources()?.element(resource))
     }
 
-    pub(super) fn load_texel_place(&mut self, place: &Place, handle: Operand, coordinates: Operand) -> Result {
+    pub(super) fn load_texel_place(
+        &mut self,
+        place: &Place,
+        handle: Operand,
+        coordinates: Operand,
+    ) -> Result {
         let resource = self.resource_of(handle);
         let resource = self.resources()?.get(resource);
-        let has_level = resource.kind == umbrage_interface::ResourceKind::Texture && resource.dimension != Dimension::Buffer;
+        let has_level = resource.kind == umbrage_interface::ResourceKind::Texture
+            && resource.dimension != Dimension::Buffer;
         let level = if has_level { self.builder.int(0) } else { Operand::NONE };
         let (ty, start) = (self.texel_type(handle)?, self.stack.len());
         let texel = self.load_texel(handle, [coordinates, Operand::NONE, level], ty)?;
@@ -191,7 +255,13 @@ impl Specialiser<'_> {
         Ok(())
     }
 
-    pub(super) fn store_texel(&mut self, place: &Place, handle: Operand, coordinates: Operand, value: usize) -> Result {
+    pub(super) fn store_texel(
+        &mut self,
+        place: &Place,
+        handle: Operand,
+        coordinates: Operand,
+        value: usize,
+    ) -> Result {
         let ty = self.texel_type(handle)?;
         let (count, components) = (self.module.types.components(ty), self.components(place)?);
         let mut lanes = SmallVec::<[Lane; 4]>::new();
@@ -209,15 +279,26 @@ impl Specialiser<'_> {
         Ok(())
     }
 
-    fn texture_dimensions(&mut self, (handle, dimension, access): Texture, level: Option<Operand>, outputs: &[ExprId]) -> Result {
-        let level = if has_levels(dimension, access) { level.unwrap_or_else(|| self.builder.int(0)) } else { Operand::NONE };
-        let size = self.builder.emit(Inst::new(Op::TextureSize, vsir::Scalar::Int.vector(4)), &[handle, level]);
+    fn texture_dimensions(
+        &mut self,
+        (handle, dimension, access): Texture,
+        level: Option<Operand>,
+        outputs: &[ExprId],
+    ) -> Result {
+        let level = if has_levels(dimension, access) {
+            level.unwrap_or_else(|| self.builder.int(0))
+        } else {
+            Operand::NONE
+        };
+        let size =
+            self.builder.emit(Inst::new(Op::TextureSize, vsir::Scalar::Int.vector(4)), &[handle, level]);
         let mut sizes = self.builder.lanes(size);
         sizes[dimension.extents()] = sizes[3];
         if dimension.is_multisampled() {
             let resource = self.resource_of(handle);
-            let samples = match self.resources()?.get(resource).samples {
-                declared @ 1.. if self.options.profile.model == Model::V4_0 => self.builder.int(declared),
+            let declared = self.resources()?.get(resource).samples;
+            let samples = match declared {
+                1.. if self.options.profile.model == Model::V4_0 => self.builder.int(declared),
                 _ => self.builder.emit(Inst::new(Op::SampleCount, vsir::Type::INT), &[handle]),
             };
             sizes[dimension.extents()] = self.builder.lane(samples, 0);
@@ -228,13 +309,18 @@ impl Specialiser<'_> {
     /// `tex2D` and its kin, whose sampler stands for a texture as well.
     pub(super) fn legacy_sample(&mut self, name: &str, arguments: &[ExprId]) -> Result {
         let dimensions = [("tex1D", Dimension::D1), ("tex2D", Dimension::D2), ("tex3D", Dimension::D3)];
-        let found = dimensions.into_iter().find_map(|(prefix, dimension)| Some((name.strip_prefix(prefix)?, dimension)));
+        let found = dimensions
+            .into_iter()
+            .find_map(|(prefix, dimension)| Some((name.strip_prefix(prefix)?, dimension)));
         let (suffix, dimension) = found.unwrap_or((name.trim_start_matches("texCUBE"), Dimension::Cube));
         let (module, span, lane) = (self.module, self.span, self.object(arguments[0])?);
         let (sampler, object) = (self.handle_of(lane)?, self.known_object(lane)?);
         let resource = self.resources()?.combined_texture(module, object, dimension, span)?;
         let handle = self.emit_handle(resource, Operand::NONE, Flags::empty())?;
-        let vectors = arguments[1..].iter().map(|&argument| self.vector(argument)).collect::<Result<SmallVec<[Operand; 3]>>>()?;
+        let vectors = arguments[1..]
+            .iter()
+            .map(|&argument| self.vector(argument))
+            .collect::<Result<SmallVec<[Operand; 3]>>>()?;
         self.at(span);
         let mut coordinates = self.builder.swizzle(vectors[0], 0..dimension.axes());
         let last = self.builder.swizzle(vectors[0], [vectors[0].width() - 1]);
@@ -249,8 +335,11 @@ impl Specialiser<'_> {
             let divisor = math.spread(last, 0, coordinates);
             coordinates = math.div(coordinates, divisor);
         }
-        let operands: SmallVec<[Operand; 4]> = [sampler, coordinates].into_iter().chain(extras.iter().copied()).collect();
+        let operands: SmallVec<[Operand; 4]> =
+            [sampler, coordinates].into_iter().chain(extras.iter().copied()).collect();
         let colour = crate::Numeric::vector(Scalar::Float, 4).id();
-        Sampling::of(method).map_or(Ok(()), |sampling| self.sample(sampling, (handle, dimension, Access::Read), &operands, &[], colour))
+        Sampling::of(method).map_or(Ok(()), |sampling| {
+            self.sample(sampling, (handle, dimension, Access::Read), &operands, &[], colour)
+        })
     }
 }

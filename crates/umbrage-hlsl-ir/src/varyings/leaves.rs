@@ -90,15 +90,35 @@ fn split(spelling: &str) -> (&str, u32, bool) {
 }
 
 impl Leaves {
-    pub(super) fn collect(&mut self, module: &mut Module, side: Side, declared: &Variable, ty: TypeId, path: Option<ExprId>) -> Result {
+    pub(super) fn collect(
+        &mut self,
+        module: &mut Module,
+        side: Side,
+        declared: &Variable,
+        ty: TypeId,
+        path: Option<ExprId>,
+    ) -> Result {
         if module.types.components(ty) > 4 * MOST_ROWS {
             return Err(Diagnostic::error(4506, declared.span, "too many varyings for any stage").into());
         }
         let Variable { name, span, varying, .. } = *declared;
-        self.walk(module, side, Context { name, span, varying, semantic_row: self.rows, array_start: None }, ty, path)
+        self.walk(
+            module,
+            side,
+            Context { name, span, varying, semantic_row: self.rows, array_start: None },
+            ty,
+            path,
+        )
     }
 
-    fn walk(&mut self, module: &mut Module, side: Side, context: Context, ty: TypeId, path: Option<ExprId>) -> Result {
+    fn walk(
+        &mut self,
+        module: &mut Module,
+        side: Side,
+        context: Context,
+        ty: TypeId,
+        path: Option<ExprId>,
+    ) -> Result {
         if let Some(numeric) = module.types.innermost(ty).numeric() {
             return self.leaf(module, side, context, (ty, numeric), path);
         }
@@ -109,7 +129,11 @@ impl Leaves {
             let context = Context { array_start: context.array_start.or(Some(self.len())), ..context };
             for at in 0..length {
                 let path = path.map(|base| {
-                    let index = module.add_expr(ExprKind::Literal(Literal::Int(at.into())), TypeId::UINT, context.span);
+                    let index = module.add_expr(
+                        ExprKind::Literal(Literal::Int(at.into())),
+                        TypeId::UINT,
+                        context.span,
+                    );
                     module.add_expr(ExprKind::Index { base, index }, element, context.span)
                 });
                 self.walk(module, side, context, element, path)?;
@@ -118,26 +142,47 @@ impl Leaves {
         for index in 0..module.types.fields(ty).len() {
             let crate::Field { name, ty, span, mut varying } = module.types.fields(ty)[index];
             varying.modifiers |= context.varying.modifiers;
-            let semantic_row = if context.varying.semantic.is_some() { context.semantic_row } else { self.rows };
+            let semantic_row =
+                if context.varying.semantic.is_some() { context.semantic_row } else { self.rows };
             varying.semantic = context.varying.semantic.or(varying.semantic);
-            let path = path.map(|base| module.add_expr(ExprKind::Field { base, index: index as u32 }, ty, span));
+            let path =
+                path.map(|base| module.add_expr(ExprKind::Field { base, index: index as u32 }, ty, span));
             self.walk(module, side, Context { name, span, varying, semantic_row, ..context }, ty, path)?;
         }
         Ok(())
     }
 
-    fn leaf(&mut self, module: &Module, side: Side, context: Context, (ty, numeric): (TypeId, Numeric), path: Option<ExprId>) -> Result {
+    fn leaf(
+        &mut self,
+        module: &Module,
+        side: Side,
+        context: Context,
+        (ty, numeric): (TypeId, Numeric),
+        path: Option<ExprId>,
+    ) -> Result {
         let Context { name, span, mut varying, .. } = context;
         let Some(semantic) = varying.semantic else {
             let (code, kind) = if side.is_output { (3503, "output") } else { (3502, "input") };
-            return Err(Diagnostic::error(code, span, format!("the {kind} `{}` has no semantic", &module.names[name])).into());
+            return Err(Diagnostic::error(
+                code,
+                span,
+                format!("the {kind} `{}` has no semantic", &module.names[name]),
+            )
+            .into());
         };
         if numeric.scalar == Scalar::Double {
-            return Err(Diagnostic::error(3671, span, "a double cannot pass between stages; use asuint and asdouble").into());
+            return Err(Diagnostic::error(
+                3671,
+                span,
+                "a double cannot pass between stages; use asuint and asdouble",
+            )
+            .into());
         }
         let (spelling, mut index, is_centroid) = split(&module.names[semantic.name]);
         index = index.saturating_add(self.rows - context.semantic_row);
-        let earlier = self.leaves[context.array_start.unwrap_or(self.len())..].iter().rfind(|leaf| leaf.varying.semantic == Some(semantic));
+        let earlier = self.leaves[context.array_start.unwrap_or(self.len())..]
+            .iter()
+            .rfind(|leaf| leaf.varying.semantic == Some(semantic));
         if let Some(earlier) = earlier {
             index = earlier.index.saturating_add(earlier.rows);
         }
@@ -147,7 +192,20 @@ impl Leaves {
         let (meaning, spelling) = side.interpret(spelling, semantic.span)?;
         let rows = (module.types.components(ty) / numeric.components()) as u32 * vectors(numeric).0;
         let (semantic, signature, first_row) = (spelling.to_owned(), side.signature, self.rows);
-        let leaf = Leaf { name, span, ty, numeric, varying, path, semantic, index, meaning, signature, first_row, rows };
+        let leaf = Leaf {
+            name,
+            span,
+            ty,
+            numeric,
+            varying,
+            path,
+            semantic,
+            index,
+            meaning,
+            signature,
+            first_row,
+            rows,
+        };
         side.check(&leaf)?;
         self.rows += rows;
         self.leaves.push(leaf);
@@ -156,7 +214,12 @@ impl Leaves {
 
     /// Gives the leaves of a vertex, which are those from `first` on, their signature. Both phases of a hull shader
     /// may declare the same vertex, and then the first declaration's leaves serve.
-    pub(super) fn place_vertex(&mut self, first: usize, signature: Signature, span: Span) -> Result<Vec<usize>> {
+    pub(super) fn place_vertex(
+        &mut self,
+        first: usize,
+        signature: Signature,
+        span: Span,
+    ) -> Result<Vec<usize>> {
         let earlier: Vec<usize> = (0..first).filter(|&at| self[at].signature == signature).collect();
         if earlier.is_empty() {
             self.leaves[first..].iter_mut().for_each(|leaf| leaf.signature = signature);
@@ -164,10 +227,12 @@ impl Leaves {
         }
         let own = self.leaves.split_off(first);
         let agrees = |leaf: &Leaf, other: &Leaf| {
-            other.semantic.eq_ignore_ascii_case(&leaf.semantic) && (other.index, other.ty) == (leaf.index, leaf.ty)
+            other.semantic.eq_ignore_ascii_case(&leaf.semantic)
+                && (other.index, other.ty) == (leaf.index, leaf.ty)
         };
         let found = own.iter().map(|leaf| earlier.iter().copied().find(|&at| agrees(leaf, &self[at])));
-        let message = "the patch constant function's patch differs from that of the hull shader's entry point";
+        let message =
+            "the patch constant function's patch differs from that of the hull shader's entry point";
         found.collect::<Option<_>>().ok_or_else(|| Diagnostic::error(3686, span, message).into())
     }
 }

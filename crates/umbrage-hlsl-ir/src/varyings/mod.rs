@@ -15,8 +15,8 @@ use umbrage_vsir::{Builtin, Role};
 use self::leaves::{Leaf, Leaves};
 use self::semantics::Signature;
 use crate::{
-    ExprId, ExprKind, FunctionId, Modifiers, Module, ObjectKind, Options, Scalar, StmtId, StmtKind, Storage, TypeId,
-    Variable, VariableId, Varying,
+    ExprId, ExprKind, FunctionId, Modifiers, Module, ObjectKind, Options, Scalar, StmtId, StmtKind, Storage,
+    TypeId, Variable, VariableId, Varying,
 };
 
 type Result<T = ()> = std::result::Result<T, Box<Diagnostic>>;
@@ -82,7 +82,14 @@ pub(crate) fn separate_varyings(
     let interface = Interface::new(options.profile);
     let is_precise = |varying: &Varying| varying.modifiers.contains(Modifiers::PRECISE);
     let has_precise = module.variables.as_slice().iter().any(|variable| is_precise(&variable.varying));
-    let entry = Entry { interface, phases: Vec::new(), ports: Vec::new(), streams: Vec::new(), uniforms: Vec::new(), has_precise };
+    let entry = Entry {
+        interface,
+        phases: Vec::new(),
+        ports: Vec::new(),
+        streams: Vec::new(),
+        uniforms: Vec::new(),
+        has_precise,
+    };
     let leaves = Leaves::default();
     let mut pass = Separate { module, options, entry, leaves, role: Role::Main, output_patch: None };
     if options.profile.stage == Stage::Hull {
@@ -109,7 +116,9 @@ struct Separate<'a> {
 impl Separate<'_> {
     fn hull_phases(&mut self, function: FunctionId) -> Result {
         let main = &self.module.functions[function];
-        let Some(constants) = main.attributes.as_ref().and_then(|attributes| attributes.patch_constant_function) else {
+        let Some(constants) =
+            main.attributes.as_ref().and_then(|attributes| attributes.patch_constant_function)
+        else {
             return Err(state::missing(main.span, "patchconstantfunc"));
         };
         self.output_patch = Some(main.result);
@@ -121,7 +130,8 @@ impl Separate<'_> {
         self.role = role;
         let crate::Function { name, span, result, varying, .. } = self.module.functions[function];
         let (mut before, mut after, mut arguments) = (Vec::new(), Vec::new(), Vec::new());
-        let returned = (result != TypeId::VOID).then(|| self.add_variable(Variable::new(name, result, span, Storage::Local)));
+        let returned = (result != TypeId::VOID)
+            .then(|| self.add_variable(Variable::new(name, result, span, Storage::Local)));
         let outputs = if role == Role::Fork { Signature::PatchConstant } else { Signature::Output };
         if let Some(returned) = returned {
             self.copy_out(returned, varying, outputs, &mut after)?;
@@ -145,7 +155,13 @@ impl Separate<'_> {
     }
 
     /// What the entry point is given for a parameter.
-    fn argument(&mut self, parameter: Variable, outputs: Signature, before: &mut Vec<StmtId>, after: &mut Vec<StmtId>) -> Result<ExprId> {
+    fn argument(
+        &mut self,
+        parameter: Variable,
+        outputs: Signature,
+        before: &mut Vec<StmtId>,
+        after: &mut Vec<StmtId>,
+    ) -> Result<ExprId> {
         let (ty, stage) = (parameter.ty, self.options.profile.stage);
         let object = self.module.types.object(ty);
         let variable = match object.map(|object| (object.kind, object.element)) {
@@ -154,7 +170,8 @@ impl Separate<'_> {
             _ if parameter.primitive.is_some() && stage == Stage::Geometry => self.vertices(&parameter)?,
             _ if parameter.is(Modifiers::UNIFORM) || self.module.types.holds(ty).objects => {
                 let varying = Varying::default();
-                let variable = self.add_variable(Variable { storage: Storage::Uniform(None), varying, ..parameter });
+                let variable =
+                    self.add_variable(Variable { storage: Storage::Uniform(None), varying, ..parameter });
                 self.entry.uniforms.push(variable);
                 variable
             }
@@ -164,7 +181,10 @@ impl Separate<'_> {
                 if let Some(value) = value.filter(|_| !parameter.is(Modifiers::OUT)) {
                     return Ok(value);
                 }
-                let local = Variable { initialiser: value, ..Variable::new(parameter.name, ty, parameter.span, Storage::Local) };
+                let local = Variable {
+                    initialiser: value,
+                    ..Variable::new(parameter.name, ty, parameter.span, Storage::Local)
+                };
                 let local = self.add_variable(local);
                 before.push(self.statement(StmtKind::Declare(local)));
                 self.copy_out(local, parameter.varying, outputs, after)?;
@@ -176,24 +196,41 @@ impl Separate<'_> {
 
     /// The value of an input parameter, made of one new variable for each semantic in it.
     fn copy_in(&mut self, parameter: &Variable) -> Result<ExprId> {
-        let signature = if self.options.profile.stage == Stage::Domain { Signature::PatchConstant } else { Signature::Input };
+        let signature = if self.options.profile.stage == Stage::Domain {
+            Signature::PatchConstant
+        } else {
+            Signature::Input
+        };
         let first = self.leaves.len();
         self.collect(parameter, parameter.ty, None, signature, false)?;
-        let parts: Vec<ExprId> = (first..self.leaves.len()).map(|leaf| self.port_variable(leaf, Storage::Input)).collect();
+        let parts: Vec<ExprId> =
+            (first..self.leaves.len()).map(|leaf| self.port_variable(leaf, Storage::Input)).collect();
         let parts = self.module.expr_lists.add(parts);
         Ok(self.module.add_expr(ExprKind::Construct(parts), parameter.ty, parameter.span))
     }
 
     /// Adds the statements that copy each semantic in a variable to a new variable.
-    fn copy_out(&mut self, source: VariableId, varying: Varying, signature: Signature, statements: &mut Vec<StmtId>) -> Result {
+    fn copy_out(
+        &mut self,
+        source: VariableId,
+        varying: Varying,
+        signature: Signature,
+        statements: &mut Vec<StmtId>,
+    ) -> Result {
         let (first, path) = (self.leaves.len(), self.read(source));
         let declared = Variable { varying, ..self.module.variables[source].clone() };
         self.collect(&declared, declared.ty, Some(path), signature, true)?;
         for index in first..self.leaves.len() {
-            let Leaf { ty, name, span, path: Some(mut value), varying, .. } = self.leaves[index] else { continue };
+            let Leaf { ty, name, span, path: Some(mut value), varying, .. } = self.leaves[index] else {
+                continue;
+            };
             if varying.modifiers.contains(Modifiers::PRECISE) {
                 let varying = Varying { modifiers: Modifiers::PRECISE, ..Varying::default() };
-                let copy = Variable { varying, initialiser: Some(value), ..Variable::new(name, ty, span, Storage::Local) };
+                let copy = Variable {
+                    varying,
+                    initialiser: Some(value),
+                    ..Variable::new(name, ty, span, Storage::Local)
+                };
                 let copy = self.add_variable(copy);
                 statements.push(self.statement(StmtKind::Declare(copy)));
                 (value, self.entry.has_precise) = (self.read(copy), true);
@@ -207,27 +244,55 @@ impl Separate<'_> {
 
     /// One variable for all the vertices of a patch or a primitive.
     fn vertices(&mut self, parameter: &Variable) -> Result<VariableId> {
-        let (vertex, signature) = state::input_vertices(self.module, parameter, self.role, self.output_patch, &mut self.entry.interface)?;
+        let (vertex, signature) = state::input_vertices(
+            self.module,
+            parameter,
+            self.role,
+            self.output_patch,
+            &mut self.entry.interface,
+        )?;
         let first = self.leaves.len();
         self.collect(parameter, vertex, None, Signature::Vertex, false)?;
         let leaves = self.leaves.place_vertex(first, signature, parameter.span)?;
         let port = self.add_port(&leaves, true, parameter.span);
-        Ok(self.add_variable(Variable::new(parameter.name, parameter.ty, parameter.span, Storage::Input(port))))
+        Ok(self.add_variable(Variable::new(
+            parameter.name,
+            parameter.ty,
+            parameter.span,
+            Storage::Input(port),
+        )))
     }
 
-    fn stream(&mut self, parameter: Variable, topology: umbrage_interface::OutputTopology, ty: TypeId) -> Result<VariableId> {
+    fn stream(
+        &mut self,
+        parameter: Variable,
+        topology: umbrage_interface::OutputTopology,
+        ty: TypeId,
+    ) -> Result<VariableId> {
         let index = self.entry.streams.len();
         state::output_stream(&parameter, index, topology, &mut self.entry.interface)?;
         let vertex = self.add_variable(Variable::new(parameter.name, ty, parameter.span, Storage::Local));
         let mut statements = Vec::new();
         self.copy_out(vertex, parameter.varying, Signature::Stream(index as u8), &mut statements)?;
-        let variable = self.add_variable(Variable::new(parameter.name, parameter.ty, parameter.span, Storage::Uniform(None)));
+        let variable = self.add_variable(Variable::new(
+            parameter.name,
+            parameter.ty,
+            parameter.span,
+            Storage::Uniform(None),
+        ));
         let copy_out = self.block(statements);
         self.entry.streams.push(Stream { variable, vertex, copy_out });
         Ok(variable)
     }
 
-    fn collect(&mut self, declared: &Variable, ty: TypeId, path: Option<ExprId>, signature: Signature, is_output: bool) -> Result {
+    fn collect(
+        &mut self,
+        declared: &Variable,
+        ty: TypeId,
+        path: Option<ExprId>,
+        signature: Signature,
+        is_output: bool,
+    ) -> Result {
         let side = semantics::Side { signature, is_output, options: self.options };
         self.leaves.collect(self.module, side, declared, ty, path)
     }

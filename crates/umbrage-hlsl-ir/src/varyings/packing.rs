@@ -44,16 +44,28 @@ fn kind(value: SystemValue) -> Kind {
 fn interpolation(leaf: &Leaf, value: SystemValue) -> Interpolation {
     use Interpolation::*;
     let has = |modifier| leaf.varying.modifiers.contains(modifier);
-    if !leaf.numeric.scalar.is_float() || has(Modifiers::NO_INTERPOLATION) || value == SystemValue::IsFrontFace {
+    if !leaf.numeric.scalar.is_float()
+        || has(Modifiers::NO_INTERPOLATION)
+        || value == SystemValue::IsFrontFace
+    {
         return Constant;
     }
     let is_flat_in_screen = has(Modifiers::NO_PERSPECTIVE) || value == SystemValue::Position;
-    let modes = if is_flat_in_screen { [NoPerspective, NoPerspectiveCentroid, NoPerspectiveSample] } else { [Linear, Centroid, Sample] };
+    let modes = if is_flat_in_screen {
+        [NoPerspective, NoPerspectiveCentroid, NoPerspectiveSample]
+    } else {
+        [Linear, Centroid, Sample]
+    };
     modes[if has(Modifiers::SAMPLE) { 2 } else { usize::from(has(Modifiers::CENTROID)) }]
 }
 
 /// Finds room for a leaf, and gives its first register and component.
-fn allocate(registers: &mut Vec<Register>, leaf: &Leaf, kind: Kind, interpolation: Interpolation) -> (usize, u8) {
+fn allocate(
+    registers: &mut Vec<Register>,
+    leaf: &Leaf,
+    kind: Kind,
+    interpolation: Interpolation,
+) -> (usize, u8) {
     let (rows, width) = (leaf.rows as usize, leaf.width());
     let admits = |register: &Register| {
         let agrees = match (register.kind, kind) {
@@ -65,7 +77,11 @@ fn allocate(registers: &mut Vec<Register>, leaf: &Leaf, kind: Kind, interpolatio
         };
         agrees && register.interpolation == interpolation && register.taken + width <= 4
     };
-    let roomiest = registers.iter().enumerate().filter(|(_, register)| rows == 1 && admits(register)).min_by_key(|(_, register)| register.taken);
+    let roomiest = registers
+        .iter()
+        .enumerate()
+        .filter(|(_, register)| rows == 1 && admits(register))
+        .min_by_key(|(_, register)| register.taken);
     let first = roomiest.map_or(registers.len(), |(index, _)| index);
     let fresh = Register { taken: 0, interpolation, kind, is_indexed: rows > 1 };
     registers.resize(registers.len().max(first + rows), fresh);
@@ -81,12 +97,20 @@ fn factor(value: SystemValue, domain: Option<Domain>, index: u32) -> SystemValue
     match (value, domain) {
         (TriangleEdgeFactor, Some(Domain::Quad)) => QuadEdgeFactor,
         (TriangleInsideFactor, Some(Domain::Quad)) => QuadInsideFactor,
-        (TriangleEdgeFactor, Some(Domain::Isoline)) => [LineDensityFactor, LineDetailFactor][index.min(1) as usize],
+        (TriangleEdgeFactor, Some(Domain::Isoline)) => {
+            [LineDensityFactor, LineDetailFactor][index.min(1) as usize]
+        }
         _ => value,
     }
 }
 
-fn element(leaf: &Leaf, row: u32, system_value: SystemValue, place: (Option<u32>, u8), stream: u8) -> Element {
+fn element(
+    leaf: &Leaf,
+    row: u32,
+    system_value: SystemValue,
+    place: (Option<u32>, u8),
+    stream: u8,
+) -> Element {
     let ty = match leaf.numeric.scalar {
         _ if kind(system_value) == Kind::Generated => ComponentType::Uint,
         Scalar::Int | Scalar::Min12Int | Scalar::Min16Int => ComponentType::Int,
@@ -109,12 +133,20 @@ fn element(leaf: &Leaf, row: u32, system_value: SystemValue, place: (Option<u32>
 }
 
 /// Fills in the entry's signatures, and makes its ports name their elements.
-pub(super) fn pack(leaves: &Leaves, entry: &mut Entry, options: &Options, span: Span, warnings: &mut Vec<Diagnostic>) -> Result {
+pub(super) fn pack(
+    leaves: &Leaves,
+    entry: &mut Entry,
+    options: &Options,
+    span: Span,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result {
     let mut positions = vec![0; leaves.rows as usize];
     let (profile, domain) = (options.profile, entry.interface.state.domain);
-    let signatures = [&mut entry.interface.inputs, &mut entry.interface.outputs, &mut entry.interface.patch_constants];
+    let signatures =
+        [&mut entry.interface.inputs, &mut entry.interface.outputs, &mut entry.interface.patch_constants];
     for (which, signature) in signatures.into_iter().enumerate() {
-        let (mut elements, mut registers, mut last_stream) = (Vec::<(Element, u32, &Leaf)>::new(), Vec::new(), 0);
+        let (mut elements, mut registers, mut last_stream) =
+            (Vec::<(Element, u32, &Leaf)>::new(), Vec::new(), 0);
         for leaf in leaves.iter() {
             let (own, stream) = match leaf.signature {
                 Signature::Input | Signature::Vertex => (0, 0),
@@ -138,12 +170,25 @@ pub(super) fn pack(leaves: &Leaves, entry: &mut Entry, options: &Options, span: 
                 let value = factor(value, domain, leaf.index + row);
                 elements.push((element(leaf, row, value, place, stream), leaf.first_row + row, leaf));
             }
-            let most = if profile.model == Model::V4_0 && (profile.stage == Stage::Vertex || own == 0 && profile.stage != Stage::Pixel) { 16 } else { 32 };
+            let most = if profile.model == Model::V4_0
+                && (profile.stage == Stage::Vertex || own == 0 && profile.stage != Stage::Pixel)
+            {
+                16
+            } else {
+                32
+            };
             if registers.len() > most {
-                return Err(Diagnostic::error(4506, leaf.span, format!("{profile} has only {most} registers for these varyings")).into());
+                return Err(Diagnostic::error(
+                    4506,
+                    leaf.span,
+                    format!("{profile} has only {most} registers for these varyings"),
+                )
+                .into());
             }
         }
-        elements.sort_by_key(|(element, ..)| (element.stream, element.register.unwrap_or(u32::MAX), element.first_component()));
+        elements.sort_by_key(|(element, ..)| {
+            (element.stream, element.register.unwrap_or(u32::MAX), element.first_component())
+        });
         check(&elements, which, profile.stage, domain, span)?;
         for (position, (element, row, _)) in elements.into_iter().enumerate() {
             positions[row as usize] = position as u32;
@@ -161,9 +206,15 @@ pub(super) fn pack(leaves: &Leaves, entry: &mut Entry, options: &Options, span: 
 }
 
 /// A leaf's system value, register and first component, unless no signature lists it.
-fn place(leaf: &Leaf, stage: Stage, registers: &mut Vec<Register>) -> Option<(SystemValue, (Option<u32>, u8))> {
+fn place(
+    leaf: &Leaf,
+    stage: Stage,
+    registers: &mut Vec<Register>,
+) -> Option<(SystemValue, (Option<u32>, u8))> {
     let value = match leaf.meaning {
-        Meaning::Builtin(Builtin::PrimitiveId) if stage == Stage::Geometry => return Some((SystemValue::PrimitiveId, (None, 0))),
+        Meaning::Builtin(Builtin::PrimitiveId) if stage == Stage::Geometry => {
+            return Some((SystemValue::PrimitiveId, (None, 0)));
+        }
         Meaning::Builtin(_) => return None,
         Meaning::Element(value) => value,
     };
@@ -173,47 +224,88 @@ fn place(leaf: &Leaf, stage: Stage, registers: &mut Vec<Register>) -> Option<(Sy
     if stage == Stage::Vertex && leaf.signature == Signature::Input {
         registers.iter_mut().for_each(|register| register.taken = 4);
     }
-    let mode = if leaf.signature == Signature::PatchConstant { Interpolation::Constant } else { interpolation(leaf, value) };
+    let mode = if leaf.signature == Signature::PatchConstant {
+        Interpolation::Constant
+    } else {
+        interpolation(leaf, value)
+    };
     let (register, component) = allocate(registers, leaf, kind(value), mode);
     Some((value, (Some(register as u32), component)))
 }
 
 /// The row of an earlier input with the same semantic, which the leaf then reads too.
-fn same_semantic(elements: &[(Element, u32, &Leaf)], leaf: &Leaf, stream: u8, is_output: bool, warnings: &mut Vec<Diagnostic>) -> Result<Option<u32>> {
+fn same_semantic(
+    elements: &[(Element, u32, &Leaf)],
+    leaf: &Leaf,
+    stream: u8,
+    is_output: bool,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Option<u32>> {
     let clashes = |element: &Element| {
-        element.stream == stream && element.index.wrapping_sub(leaf.index) < leaf.rows && element.semantic.eq_ignore_ascii_case(&leaf.semantic)
+        element.stream == stream
+            && element.index.wrapping_sub(leaf.index) < leaf.rows
+            && element.semantic.eq_ignore_ascii_case(&leaf.semantic)
     };
-    let Some((element, row, earlier)) = elements.iter().find(|(element, ..)| clashes(element)) else { return Ok(None) };
+    let Some((element, row, earlier)) = elements.iter().find(|(element, ..)| clashes(element)) else {
+        return Ok(None);
+    };
     let message = format!("the semantic {}{} is used twice", element.semantic, element.index);
     let is_within = element.index == leaf.index && element.index + leaf.rows <= earlier.index + earlier.rows;
-    if is_output || !is_within || earlier.numeric.scalar.lowered() != leaf.numeric.scalar.lowered() || leaf.width() > earlier.width() {
+    if is_output
+        || !is_within
+        || earlier.numeric.scalar.lowered() != leaf.numeric.scalar.lowered()
+        || leaf.width() > earlier.width()
+    {
         let code = if is_output { 4500 } else { 4574 };
-        return Err(Diagnostic::error(code, leaf.span, message).with_label(earlier.span, "first used here").into());
+        return Err(Diagnostic::error(code, leaf.span, message)
+            .with_label(earlier.span, "first used here")
+            .into());
     }
     warnings.push(Diagnostic::warning(4711, leaf.span, message));
     Ok(Some(*row))
 }
 
-fn check(elements: &[(Element, u32, &Leaf)], which: usize, stage: Stage, domain: Option<Domain>, span: Span) -> Result {
+fn check(
+    elements: &[(Element, u32, &Leaf)],
+    which: usize,
+    stage: Stage,
+    domain: Option<Domain>,
+    span: Span,
+) -> Result {
     let of_kind = |wanted| elements.iter().filter(move |(element, ..)| kind(element.system_value) == wanted);
     if let Some((first, ..)) = of_kind(Kind::Distance).next() {
         let in_stream = || of_kind(Kind::Distance).filter(|(element, ..)| element.stream == first.stream);
         if in_stream().filter(|(element, ..)| element.first_component() == 0).count() > 2 {
-            return Err(Diagnostic::error(4576, span, "clip and cull distances must fit in two registers").into());
+            return Err(
+                Diagnostic::error(4576, span, "clip and cull distances must fit in two registers").into()
+            );
         }
     }
     if which == 0 && stage == Stage::Pixel {
         let after = elements.iter().skip_while(|(element, ..)| kind(element.system_value) != Kind::Generated);
-        if let Some((.., leaf)) = after.into_iter().find(|(element, ..)| kind(element.system_value) != Kind::Generated) {
-            return Err(Diagnostic::error(4576, leaf.span, "this input must come before the system-generated ones").into());
+        if let Some((.., leaf)) =
+            after.into_iter().find(|(element, ..)| kind(element.system_value) != Kind::Generated)
+        {
+            return Err(Diagnostic::error(
+                4576,
+                leaf.span,
+                "this input must come before the system-generated ones",
+            )
+            .into());
         }
     }
-    if which == 2 && let Some(domain) = domain {
-        let count = |wanted| elements.iter().filter(|(.., leaf)| leaf.meaning == Meaning::Element(wanted)).count();
+    if which == 2
+        && let Some(domain) = domain
+    {
+        let count =
+            |wanted| elements.iter().filter(|(.., leaf)| leaf.meaning == Meaning::Element(wanted)).count();
         let counts = [count(SystemValue::TriangleEdgeFactor), count(SystemValue::TriangleInsideFactor)];
         let wanted = [[2, 0], [3, 1], [4, 2]][domain as usize];
         if counts != wanted {
-            let message = format!("the {domain} domain needs {} SV_TessFactor and {} SV_InsideTessFactor", wanted[0], wanted[1]);
+            let message = format!(
+                "the {domain} domain needs {} SV_TessFactor and {} SV_InsideTessFactor",
+                wanted[0], wanted[1]
+            );
             return Err(Diagnostic::error(4576, span, message).into());
         }
     }

@@ -132,21 +132,29 @@ impl Side<'_> {
     pub(super) fn interpret(self, semantic: &str, span: Span) -> Result<(Meaning, &str)> {
         let (sides, profile) = (self.sides(), self.options.profile);
         let legacy = LEGACY.iter().filter(|_| self.options.backwards_compatible);
-        let mut legacy = legacy.filter(|(name, valid, _)| valid.intersects(sides) && name.eq_ignore_ascii_case(semantic));
+        let mut legacy =
+            legacy.filter(|(name, valid, _)| valid.intersects(sides) && name.eq_ignore_ascii_case(semantic));
         let semantic = legacy.next().map_or(semantic, |(.., modern)| modern);
         let system = semantic.split_at_checked(3).filter(|(prefix, _)| prefix.eq_ignore_ascii_case("SV_"));
         let meaning = match system {
             None => sides.intersects(Sides::OPEN).then_some(PLAIN),
             Some((_, name)) => SYSTEM_VALUES
                 .iter()
-                .find(|(known, valid, _, model)| known.eq_ignore_ascii_case(name) && valid.intersects(sides) && profile.model >= *model)
+                .find(|(known, valid, _, model)| {
+                    known.eq_ignore_ascii_case(name) && valid.intersects(sides) && profile.model >= *model
+                })
                 .map(|&(_, _, meaning, _)| meaning),
         };
         meaning.map(|meaning| (meaning, semantic)).ok_or_else(|| {
             let side = if self.is_output { "output" } else { "input" };
-            let error = Diagnostic::error(4502, span, format!("`{semantic}` is no {side} semantic of {profile}"));
-            let modern = LEGACY.iter().find(|(name, valid, _)| valid.intersects(sides) && name.eq_ignore_ascii_case(semantic));
-            Box::new(modern.into_iter().fold(error, |error, (.., modern)| error.with_note(format!("write `{modern}`, or pass -Gec"))))
+            let error =
+                Diagnostic::error(4502, span, format!("`{semantic}` is no {side} semantic of {profile}"));
+            let modern = LEGACY
+                .iter()
+                .find(|(name, valid, _)| valid.intersects(sides) && name.eq_ignore_ascii_case(semantic));
+            Box::new(modern.into_iter().fold(error, |error, (.., modern)| {
+                error.with_note(format!("write `{modern}`, or pass -Gec"))
+            }))
         })
     }
 
@@ -157,21 +165,38 @@ impl Side<'_> {
         let (is_float, is_integer) = (scalar.is_float(), !scalar.is_float());
         let (single, width) = (leaf.rows == 1 && leaf.width() == 1, leaf.width());
         let wanted = match leaf.meaning {
-            Meaning::Builtin(builtin) if leaf.rows * u32::from(width) > builtin.ty().lanes.into() => "fewer components",
+            Meaning::Builtin(builtin) if leaf.rows * u32::from(width) > builtin.ty().lanes.into() => {
+                "fewer components"
+            }
             Meaning::Builtin(Builtin::DomainLocation) if !is_float => "a float type",
             Meaning::Builtin(builtin) if builtin != Builtin::DomainLocation && is_float => "the type uint",
             Meaning::Element(Position) if !is_float || width != 4 || leaf.rows != 1 => "the type float4",
             Meaning::Element(ClipDistance | CullDistance) if !is_float => "a float type",
             Meaning::Element(Target) if leaf.index.saturating_add(leaf.rows) > 8 => "an index below 8",
-            Meaning::Element(Depth | DepthGreaterEqual | DepthLessEqual) if !is_float || !single => "the type float",
-            Meaning::Element(TriangleEdgeFactor | TriangleInsideFactor) if !is_float || width != 1 => "a float, or an array of them",
-            Meaning::Element(IsFrontFace) if !single || (is_float && !self.options.backwards_compatible) => "the type bool",
-            Meaning::Element(VertexId | InstanceId | PrimitiveId | SampleIndex | Coverage | StencilRef | RenderTargetArrayIndex | ViewportArrayIndex)
-                if !is_integer || !single =>
-            {
-                "the type uint"
+            Meaning::Element(Depth | DepthGreaterEqual | DepthLessEqual) if !is_float || !single => {
+                "the type float"
             }
-            Meaning::Element(Depth | DepthGreaterEqual | DepthLessEqual | Coverage | StencilRef) if leaf.index != 0 => "the index 0",
+            Meaning::Element(TriangleEdgeFactor | TriangleInsideFactor) if !is_float || width != 1 => {
+                "a float, or an array of them"
+            }
+            Meaning::Element(IsFrontFace) if !single || (is_float && !self.options.backwards_compatible) => {
+                "the type bool"
+            }
+            Meaning::Element(
+                VertexId
+                | InstanceId
+                | PrimitiveId
+                | SampleIndex
+                | Coverage
+                | StencilRef
+                | RenderTargetArrayIndex
+                | ViewportArrayIndex,
+            ) if !is_integer || !single => "the type uint",
+            Meaning::Element(Depth | DepthGreaterEqual | DepthLessEqual | Coverage | StencilRef)
+                if leaf.index != 0 =>
+            {
+                "the index 0"
+            }
             _ => return Ok(()),
         };
         Err(Diagnostic::error(4576, leaf.span, format!("`{}` needs {wanted}", leaf.semantic)).into())

@@ -1,7 +1,9 @@
 //! The stage state that an entry point's attributes and parameters declare.
 
 use umbrage_base::{Diagnostic, Model, Span, Stage};
-use umbrage_interface::{Domain, InputPrimitive, Interface, OutputTopology, ShaderFlags, StageState, TessellatorOutput};
+use umbrage_interface::{
+    Domain, InputPrimitive, Interface, OutputTopology, ShaderFlags, StageState, TessellatorOutput,
+};
 use umbrage_vsir::Role;
 
 use super::Result;
@@ -26,11 +28,17 @@ pub(super) fn input_vertices(
 ) -> Result<(TypeId, Signature)> {
     let (span, stage, state) = (parameter.span, interface.profile.stage, &mut interface.state);
     let kind = module.types.object(parameter.ty).map(|object| object.kind);
-    let Some((vertex, count)) = module.types.array(parameter.ty) else { return error(3514, span, "a primitive must be an array") };
+    let Some((vertex, count)) = module.types.array(parameter.ty) else {
+        return error(3514, span, "a primitive must be an array");
+    };
     match (stage, kind) {
         (Stage::Hull, Some(ObjectKind::OutputPatch)) if role == Role::Fork => {
             if output_point != Some(vertex) {
-                return error(3686, span, "the output patch must hold what the hull shader's entry point returns");
+                return error(
+                    3686,
+                    span,
+                    "the output patch must hold what the hull shader's entry point returns",
+                );
             }
             state.output_vertices = count;
             return Ok((vertex, Signature::Output));
@@ -40,24 +48,38 @@ pub(super) fn input_vertices(
             state.input_primitive = Some(InputPrimitive::Patch);
         }
         (Stage::Geometry, None) => {
-            let wanted = parameter.primitive.and_then(|primitive| [1, 2, 3, 4, 6].get(primitive as usize).copied());
+            let wanted =
+                parameter.primitive.and_then(|primitive| [1, 2, 3, 4, 6].get(primitive as usize).copied());
             if wanted != Some(count) {
-                return error(3514, span, format!("this primitive has {} vertices, not {count}", wanted.unwrap_or(0)));
+                return error(
+                    3514,
+                    span,
+                    format!("this primitive has {} vertices, not {count}", wanted.unwrap_or(0)),
+                );
             }
             state.input_primitive = parameter.primitive;
         }
         _ => return error(3681, span, format!("{} takes no such patch here", interface.profile)),
     }
-    if state.input_vertices != 0 && (state.input_vertices != count || (stage != Stage::Geometry && role != Role::Fork)) {
+    if state.input_vertices != 0
+        && (state.input_vertices != count || (stage != Stage::Geometry && role != Role::Fork))
+    {
         return error(3514, span, "the entry point takes another patch or primitive already");
     }
     state.input_vertices = count;
     Ok((vertex, Signature::Vertex))
 }
 
-pub(super) fn output_stream(parameter: &Variable, index: usize, topology: OutputTopology, interface: &mut Interface) -> Result {
+pub(super) fn output_stream(
+    parameter: &Variable,
+    index: usize,
+    topology: OutputTopology,
+    interface: &mut Interface,
+) -> Result {
     let (span, profile, topologies) = (parameter.span, interface.profile, &mut interface.state.topologies);
-    if profile.stage != Stage::Geometry || !parameter.varying.modifiers.contains(Modifiers::IN | Modifiers::OUT) {
+    if profile.stage != Stage::Geometry
+        || !parameter.varying.modifiers.contains(Modifiers::IN | Modifiers::OUT)
+    {
         return error(3530, span, "a stream must be an `inout` parameter of a geometry shader");
     }
     if index >= if profile.model >= Model::V5_0 { topologies.len() } else { 1 } {
@@ -70,11 +92,17 @@ pub(super) fn output_stream(parameter: &Variable, index: usize, topology: Output
     Ok(())
 }
 
-pub(super) fn apply_attributes(module: &Module, function: FunctionId, options: &Options, interface: &mut Interface) -> Result {
+pub(super) fn apply_attributes(
+    module: &Module,
+    function: FunctionId,
+    options: &Options,
+    interface: &mut Interface,
+) -> Result {
     let (span, none) = (module.functions[function].span, EntryAttributes::default());
     let attributes = module.functions[function].attributes.as_deref().unwrap_or(&none);
     let (declared, state) = (&attributes.state, &mut interface.state);
-    let need = |is_there: bool, attribute: &str| if is_there { Ok(()) } else { Err(missing(span, attribute)) };
+    let need =
+        |is_there: bool, attribute: &str| if is_there { Ok(()) } else { Err(missing(span, attribute)) };
     match options.profile.stage {
         Stage::Compute => {
             need(declared.thread_group != [0; 3], "numthreads")?;
@@ -98,9 +126,16 @@ pub(super) fn apply_attributes(module: &Module, function: FunctionId, options: &
             need(declared.tessellator_output.is_some(), "outputtopology")?;
             need(attributes.has_output_control_points, "outputcontrolpoints")?;
             check_hull(declared, state, span)?;
-            *state = StageState { input_vertices: state.input_vertices.max(1), thread_group: [0; 3], instances: None, ..declared.clone() };
+            *state = StageState {
+                input_vertices: state.input_vertices.max(1),
+                thread_group: [0; 3],
+                instances: None,
+                ..declared.clone()
+            };
         }
-        Stage::Vertex if !attributes.clip_planes.is_empty() => return Err(Diagnostic::unsupported(span, "`clipplanes`").into()),
+        Stage::Vertex if !attributes.clip_planes.is_empty() => {
+            return Err(Diagnostic::unsupported(span, "`clipplanes`").into());
+        }
         Stage::Vertex => {}
         Stage::Pixel => interface.flags.set(ShaderFlags::EARLY_DEPTH_STENCIL, attributes.early_depth_stencil),
     }
@@ -113,7 +148,11 @@ pub(super) fn apply_attributes(module: &Module, function: FunctionId, options: &
 fn check_thread_group([x, y, z]: [u32; 3], model: Model, span: Span) -> Result {
     let (most, deepest) = if model >= Model::V5_0 { (1024, 64) } else { (768, 1) };
     if z > deepest || !(1..=most).contains(&x.saturating_mul(y).saturating_mul(z)) {
-        return error(3653, span, format!("a thread group may have 1 to {most} threads, and be {deepest} deep"));
+        return error(
+            3653,
+            span,
+            format!("a thread group may have 1 to {most} threads, and be {deepest} deep"),
+        );
     }
     Ok(())
 }

@@ -6,6 +6,11 @@ use crate::{Function, Inst, Op, Operand, Traits};
 /// whose value is unused has 0, even if it has an effect. A construct with no effect and no live result is dead,
 /// with all in it.
 pub fn live_lanes(function: &Function) -> Vec<u8> {
+    lanes_reaching(function, |inst| inst.op == Op::Return || inst.op.is(Traits::EFFECT))
+}
+
+/// The same for what the instructions that `is_root` picks depend on.
+pub(crate) fn lanes_reaching(function: &Function, is_root: impl Fn(&Inst) -> bool) -> Vec<u8> {
     let count = function.insts.len();
     let mut walk = Walk {
         function,
@@ -15,7 +20,7 @@ pub fn live_lanes(function: &Function) -> Vec<u8> {
         last_store: vec![NONE; function.variables.len()],
         work: Vec::with_capacity(64),
     };
-    walk.find_roots();
+    walk.find_roots(is_root);
     while let Some(position) = walk.work.pop() {
         walk.visit(position as usize);
     }
@@ -48,7 +53,7 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn find_roots(&mut self) {
+    fn find_roots(&mut self, is_root: impl Fn(&Inst) -> bool) {
         let (mut parent, mut marker) = (NONE, NONE);
         for (position, inst) in self.function.insts.iter().enumerate() {
             self.links[position].parent = parent;
@@ -66,8 +71,9 @@ impl Walk<'_> {
                     let head = &mut self.last_store[inst.target as usize];
                     self.links[position].next_jump = std::mem::replace(head, position as u32);
                 }
-                op if op == Op::Return || op.is(Traits::EFFECT) => {
-                    self.mark(position as u32, if inst.ty.lanes == 0 { 1 } else { KEPT });
+                op if is_root(inst) => {
+                    let has_effect = op.is(Traits::EFFECT) && inst.ty.lanes > 0;
+                    self.mark(position as u32, if has_effect { KEPT } else { inst.ty.mask().max(1) });
                 }
                 _ => {}
             }

@@ -2,11 +2,13 @@
 
 mod lower_exits;
 mod promote;
+mod propagate_precise;
 mod remove_dead;
 mod rewriter;
 
 pub use lower_exits::lower_exits;
 pub use promote::promote;
+pub use propagate_precise::propagate_precise;
 pub use remove_dead::remove_dead;
 
 use crate::{Function, analysis};

@@ -3,9 +3,33 @@
 use super::rewriter::{self, Operands, Rewrite, Rewriter};
 use crate::{Function, Inst, Op, Operand, Results, Swizzle, Traits, analysis, lanes_of};
 
-pub fn remove_dead(function: &mut Function) {
-    let live = analysis::live_lanes(function);
-    *function = rewriter::run(&mut RemoveDead { rewriter: Rewriter::new(function), live });
+/// Gives the [`live_lanes`](analysis::live_lanes) of what is left.
+pub fn remove_dead(function: &mut Function) -> Vec<u8> {
+    // Copying folds, which can leave more dead code; each round has less, and the last is kept as it is.
+    const ROUNDS: usize = 4;
+    let mut live = analysis::live_lanes(function);
+    for _ in 0..ROUNDS {
+        if !function
+            .insts
+            .iter()
+            .zip(&live)
+            .any(|(inst, &live)| has_dead_lanes(inst, live) || inst.op == Op::Copy && inst.flags.is_empty())
+        {
+            break;
+        }
+        *function = rewriter::run(&mut RemoveDead { rewriter: Rewriter::new(function), live });
+        live = analysis::live_lanes(function);
+    }
+    live
+}
+
+fn has_dead_lanes(inst: &Inst, live: u8) -> bool {
+    let narrows = matches!(inst.op, Op::Compose | Op::Param) || inst.op.is(Traits::LANEWISE);
+    if narrows {
+        live != inst.ty.mask()
+    } else {
+        live == 0 && !(inst.op.is(Traits::EFFECT) && inst.ty.lanes > 0)
+    }
 }
 
 struct RemoveDead {
@@ -44,11 +68,11 @@ impl Rewrite for RemoveDead {
     #[inline]
     fn inst(&mut self, position: usize) {
         let (inst, live) = (self.rewriter.old.insts[position], self.live[position]);
-        if live == 0 && !(inst.op.is(Traits::EFFECT) && inst.ty.lanes > 0) {
-            return;
-        }
-        if live == inst.ty.mask() || !(inst.op == Op::Compose || inst.op.is(Traits::LANEWISE)) {
+        if !has_dead_lanes(&inst, live) {
             return self.rewriter.copy(position);
+        }
+        if live == 0 {
+            return;
         }
         let mut operands = Operands::new();
         for at in 0..inst.operands.len() {

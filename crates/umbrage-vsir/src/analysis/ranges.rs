@@ -1,0 +1,80 @@
+//! Bounds on values, from a short look at what computes them.
+
+use crate::{Function, Modifier, Op, Operand, Scalar};
+
+/// How many instructions back the look goes.
+const DEPTH: u32 = 4;
+
+/// The least and the greatest that any lane of an integer can be, read as signed or as unsigned.
+pub fn integer_range(function: &Function, operand: Operand, is_signed: bool) -> (i64, i64) {
+    range(function, operand, is_signed, DEPTH)
+}
+
+fn range(function: &Function, operand: Operand, is_signed: bool, depth: u32) -> (i64, i64) {
+    let whole = if is_signed { (i32::MIN.into(), i32::MAX.into()) } else { (0, u32::MAX.into()) };
+    if let Some(constant) = function.constant(operand) {
+        let lanes = constant.bits[..operand.width()]
+            .iter()
+            .map(|&bits| if is_signed { (bits as i32).into() } else { bits as i64 });
+        return (lanes.clone().min().unwrap_or(0), lanes.max().unwrap_or(0));
+    }
+    let Some(inst) = function.definition(operand).filter(|_| depth > 0) else { return whole };
+    let of = |index: usize, is_signed| range(function, function.operands(inst)[index], is_signed, depth - 1);
+    let pair = |is_signed, combine: fn(i64, i64) -> i64| {
+        let (a, b) = (of(0, is_signed), of(1, is_signed));
+        (combine(a.0, b.0), combine(a.1, b.1))
+    };
+    let (low, high) = match inst.op {
+        Op::IMin | Op::UMin => pair(inst.op == Op::IMin, i64::min),
+        Op::IMax | Op::UMax => pair(inst.op == Op::IMax, i64::max),
+        Op::IAdd => pair(true, |a, b| a + b),
+        Op::And => (0, pair(false, i64::min).1),
+        Op::URem if of(1, false).0 > 0 => (0, of(1, false).1 - 1),
+        Op::UShr if of(1, false).1 < 32 => (0, of(0, false).1 >> of(1, false).0),
+        Op::Select => {
+            (of(1, is_signed).0.min(of(2, is_signed).0), of(1, is_signed).1.max(of(2, is_signed).1))
+        }
+        Op::CountBits => (0, 32),
+        _ => whole,
+    };
+    let wraps = inst.op == Op::IAdd && (low < i32::MIN.into() || high > i32::MAX.into());
+    if low < whole.0 || high > whole.1 || wraps { whole } else { (low, high) }
+}
+
+/// The result of an integer comparison, if the ranges of its operands decide it.
+pub(crate) fn compare_by_range(function: &Function, op: Op, a: Operand, b: Operand) -> Option<u64> {
+    if !matches!(op, Op::ILt | Op::IGe | Op::ULt | Op::UGe) {
+        return None;
+    }
+    let [a, b] = [a, b].map(|operand| integer_range(function, operand, matches!(op, Op::ILt | Op::IGe)));
+    let is_less = if a.1 < b.0 { true } else { (a.0 >= b.1).then_some(false)? };
+    Some((is_less == matches!(op, Op::ILt | Op::ULt)).into())
+}
+
+/// False if no lane of a float can be below zero.
+pub fn may_be_negative(function: &Function, operand: Operand) -> bool {
+    is_signed(function, operand, 2 * DEPTH)
+}
+
+fn is_signed(function: &Function, operand: Operand, depth: u32) -> bool {
+    if let Some(constant) = function.constant(operand) {
+        return operand.scalar != Scalar::Float
+            || constant.bits.iter().any(|&bits| f32::from_bits(bits as u32) < 0.0);
+    }
+    let Some(inst) = function.definition(operand).filter(|_| depth > 0 && operand.modifier == Modifier::None)
+    else {
+        return operand.modifier != Modifier::Absolute;
+    };
+    let operands = function.operands(inst);
+    let signed = |&operand: &Operand| is_signed(function, operand, depth - 1);
+    match inst.op {
+        Op::Saturate | Op::Sqrt | Op::Rsq | Op::Exp2 | Op::Fract | Op::UToF => false,
+        Op::FMul | Op::Dot if operands[0] == operands[1] => false,
+        Op::FMax => operands.iter().all(signed),
+        Op::Select => operands[1..].iter().any(signed),
+        Op::FAdd | Op::FMul | Op::FMad | Op::FDiv | Op::FMin | Op::Dot | Op::Rcp | Op::Compose | Op::Copy => {
+            operands.iter().any(signed)
+        }
+        _ => true,
+    }
+}
