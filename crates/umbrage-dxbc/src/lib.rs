@@ -8,9 +8,11 @@ mod error;
 pub mod root_signature;
 mod shader;
 pub mod token;
+mod write;
 
 pub use bytes::Bytes;
 pub use chunk::{Features, Origin, Parts, Statistics};
 pub use container::{Container, Tag};
 pub use error::Error;
 pub use shader::Shader;
+pub use write::{WriteOptions, write};

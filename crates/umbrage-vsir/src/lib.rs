@@ -19,6 +19,7 @@
 //! [`passes::to_ssa`]. Back ends may then assume that there is no `block` and no `nop`, that a `break` names
 //! its own `if` or the innermost loop or switch, and that a `continue` names the innermost loop.
 
+pub mod allocate;
 pub mod analysis;
 mod builder;
 pub mod eval;

@@ -182,7 +182,12 @@ impl<'s> Writer<'_, '_, 's> {
             implemented.len() as u32,
             interfaces,
         ];
-        self.type_record(used_as, &ty.name, record)
+        if ty.elements == 0 {
+            self.type_record(used_as, &ty.name, record)
+        } else {
+            // Each array is a type of its own to FXC.
+            write_type(self.out, self.layout, &ty.name, record)
+        }
     }
 
     fn interface(&mut self, name: &'s str) -> u32 {
@@ -198,14 +203,19 @@ impl<'s> Writer<'_, '_, 's> {
     }
 
     fn type_record(&mut self, used_as: Use, name: &'s str, record: [u32; 8]) -> u32 {
-        *self.types.entry((used_as, name, record)).or_insert_with(|| {
-            if !self.layout.names_types() {
-                return self.out.words(&record[..self.layout.ty]);
-            }
-            let name = if name.is_empty() { 0 } else { self.out.string(name) };
-            let at = self.out.words(&record);
-            self.out.words(&[name]);
-            at
-        })
+        *self
+            .types
+            .entry((used_as, name, record))
+            .or_insert_with(|| write_type(self.out, self.layout, name, record))
     }
+}
+
+fn write_type<'s>(out: &mut ChunkWriter<'_, 's>, layout: Layout, name: &'s str, record: [u32; 8]) -> u32 {
+    if !layout.names_types() {
+        return out.words(&record[..layout.ty]);
+    }
+    let name = if name.is_empty() { 0 } else { out.string(name) };
+    let at = out.words(&record);
+    out.words(&[name]);
+    at
 }

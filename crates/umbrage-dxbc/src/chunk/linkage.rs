@@ -40,11 +40,8 @@ pub(crate) fn write<'s>(out: &mut ChunkWriter<'_, 's>, linkage: &'s ClassLinkage
         );
     }
     for (id, class) in (0..).zip(classes) {
-        let record = [
-            out.aligned_string(&class.name),
-            pair(id as u16, class.registers),
-            pair(class.textures, class.samplers),
-        ];
+        let record =
+            [out.aligned_string(&class.name), pair(0, class.registers), pair(class.textures, class.samplers)];
         out.patch(classes_at + 12 * id, &record);
     }
 }

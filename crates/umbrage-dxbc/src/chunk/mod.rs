@@ -15,7 +15,7 @@ use umbrage_interface::Interface;
 
 use crate::container::{ContainerWriter, Tag};
 use crate::root_signature::RootSignature;
-use crate::token::Code;
+use crate::token::{Code, Opcode};
 
 bitflags::bitflags! {
     /// What a shader needs of a device beyond its model: the `SFI0` chunk.
@@ -35,6 +35,22 @@ bitflags::bitflags! {
         const TYPED_UAV_LOAD_FORMATS = 1 << 11;
         const RASTERISER_ORDERED_VIEWS = 1 << 12;
         const ARRAY_INDEX_FROM_ANY_STAGE = 1 << 13;
+    }
+}
+
+impl Features {
+    /// What an instruction needs.
+    #[inline]
+    pub(crate) fn of(opcode: Opcode) -> Self {
+        let within = |first: Opcode, last: Opcode| (first as u32..=last as u32).contains(&(opcode as u32));
+        match opcode {
+            _ if within(Opcode::Add, Opcode::Sync) => Self::empty(),
+            Opcode::Msad => Self::SHADER_EXTENSIONS,
+            _ if within(Opcode::Dadd, Opcode::Ftod) => Self::DOUBLES,
+            _ if within(Opcode::Ddiv, Opcode::Utod) => Self::DOUBLES | Self::DOUBLE_EXTENSIONS,
+            _ if within(Opcode::Gather4S, Opcode::CheckAccessFullyMapped) => Self::TILED_RESOURCES,
+            _ => Self::empty(),
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use umbrage_base::Model;
 use umbrage_interface::Interpolation;
 
 use crate::codes::Coded;
-use crate::token::{Field, File, IMMEDIATE_BUFFER, Opcode, Operand, SystemName, Tally};
+use crate::token::{Field, IMMEDIATE_BUFFER, LENGTH, Opcode, SystemName, Tally};
 
 /// Declares the struct from its fields, in the chunk's order.
 macro_rules! statistics {
@@ -80,14 +80,23 @@ impl Statistics {
         if model >= Model::V5_0 { 37 } else { 29 }
     }
 
-    /// Counts one instruction or declaration.
-    #[inline]
-    pub fn count(&mut self, opcode: Opcode, controls: u32, operands: &[Operand], data: &[u32]) {
-        let is_array = |operand: &Operand| operand.file == File::IndexableTemp;
+    /// Counts a function's instructions, of which `array_moves` move to or from an indexable temporary.
+    pub(crate) fn count_code(&mut self, mut tokens: &[u32], array_moves: u32) {
+        while let Some(&token) = tokens.first() {
+            Opcode::from_code(token & 0x7ff).inspect(|&opcode| self.count(opcode));
+            tokens = &tokens[LENGTH.get(token) as usize..];
+        }
+        self.moves -= array_moves;
+        self.array_instructions += array_moves;
+    }
+
+    fn count(&mut self, opcode: Opcode) {
         let counter = match opcode.tally() {
-            Tally::Declaration | Tally::Varying => return self.declare(opcode, controls, data),
-            Tally::Other => &mut 0,
-            Tally::Move if operands.iter().any(is_array) => &mut self.array_instructions,
+            Tally::Declaration | Tally::Varying | Tally::Other => &mut 0,
+            Tally::Round => {
+                self.conversions += 1;
+                &mut self.float_instructions
+            }
             Tally::Move => &mut self.moves,
             Tally::Float => &mut self.float_instructions,
             Tally::Int => &mut self.int_instructions,
@@ -110,10 +119,10 @@ impl Statistics {
             Tally::Store => &mut self.stores,
         };
         *counter += 1;
-        self.instructions += u32::from(opcode != Opcode::Label);
+        self.instructions += 1;
     }
 
-    fn declare(&mut self, opcode: Opcode, controls: u32, data: &[u32]) {
+    pub(crate) fn count_declaration(&mut self, opcode: Opcode, controls: u32, data: &[u32]) {
         let (mode, word) = (Field::MODE.get(controls), |index: usize| data.get(index).copied().unwrap_or(0));
         self.declarations += u32::from(opcode.tally() == Tally::Varying);
         match opcode {

@@ -61,7 +61,7 @@ impl Instruction {
     }
 }
 
-const LENGTH: Field = Field::new(24, 7);
+pub(crate) const LENGTH: Field = Field::new(24, 7);
 
 /// Appends an instruction from its parts.
 pub(crate) fn encode(

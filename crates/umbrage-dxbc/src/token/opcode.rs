@@ -24,6 +24,8 @@ pub(crate) enum Tally {
     Move,
     Select,
     Convert,
+    /// Both float arithmetic and a conversion.
+    Round,
     Gather,
     Lod,
     Barrier,
@@ -114,11 +116,11 @@ opcodes! {
     3 Breakc "breakc" "u" Dynamic V4_0;
     4 Call "call" "r" Static V4_0;
     5 Callc "callc" "ur" Dynamic V4_0;
-    6 Case "case" "i" Static V4_0;
+    6 Case "case" "i" Other V4_0;
     7 Continue "continue" "" Static V4_0;
     8 Continuec "continuec" "u" Dynamic V4_0;
     9 Cut "cut" "" Cut V4_0 Geometry;
-    10 Default "default" "" Static V4_0;
+    10 Default "default" "" Other V4_0;
     11 DerivRtx "deriv_rtx" "Ff" Float V4_0 Pixel;
     12 DerivRty "deriv_rty" "Ff" Float V4_0 Pixel;
     13 Discard "discard" "u" Other V4_0 Pixel;
@@ -134,7 +136,7 @@ opcodes! {
     23 Endswitch "endswitch" "" Other V4_0;
     24 Eq "eq" "Uff" Float V4_0;
     25 Exp "exp" "Ff" Float V4_0;
-    26 Frc "frc" "Ff" Float V4_0;
+    26 Frc "frc" "Ff" Round V4_0;
     27 Ftoi "ftoi" "If" Convert V4_0;
     28 Ftou "ftou" "Uf" Convert V4_0;
     29 Ge "ge" "Uff" Float V4_0;
@@ -156,7 +158,7 @@ opcodes! {
     45 Ld "ld" "Xir" Load V4_0;
     46 Ldms "ldms" "Xiri" Load V4_0;
     47 Log "log" "Ff" Float V4_0;
-    48 Loop "loop" "" Dynamic V4_0;
+    48 Loop "loop" "" Other V4_0;
     49 Lt "lt" "Uff" Float V4_0;
     50 Mad "mad" "Ffff" Float V4_0;
     51 Min "min" "Fff" Float V4_0;
@@ -172,15 +174,15 @@ opcodes! {
     61 Resinfo "resinfo" "Xur" Other V4_0;
     62 Ret "ret" "" Static V4_0;
     63 Retc "retc" "u" Dynamic V4_0;
-    64 RoundNe "round_ne" "Ff" Float V4_0;
-    65 RoundNi "round_ni" "Ff" Float V4_0;
-    66 RoundPi "round_pi" "Ff" Float V4_0;
-    67 RoundZ "round_z" "Ff" Float V4_0;
+    64 RoundNe "round_ne" "Ff" Round V4_0;
+    65 RoundNi "round_ni" "Ff" Round V4_0;
+    66 RoundPi "round_pi" "Ff" Round V4_0;
+    67 RoundZ "round_z" "Ff" Round V4_0;
     68 Rsq "rsq" "Ff" Float V4_0;
     69 Sample "sample" "Xfrr" Sample V4_0 Pixel;
     70 SampleC "sample_c" "Xfrrf" Compare V4_0 Pixel;
     71 SampleCLz "sample_c_lz" "Xfrrf" Compare V4_0;
-    72 SampleL "sample_l" "Xfrrf" Sample V4_0;
+    72 SampleL "sample_l" "Xfrrf" Load V4_0;
     73 SampleD "sample_d" "Xfrrff" Gradient V4_0;
     74 SampleB "sample_b" "Xfrrf" Bias V4_0 Pixel;
     75 Sqrt "sqrt" "Ff" Float V4_0;
@@ -226,7 +228,7 @@ opcodes! {
     117 EmitStream "emit_stream" "r" Emit V5_0 Geometry;
     118 CutStream "cut_stream" "r" Cut V5_0 Geometry;
     119 EmitThenCutStream "emit_then_cut_stream" "r" Emit V5_0 Geometry;
-    120 Fcall "fcall" "r" Dynamic V5_0;
+    120 Fcall "fcall" "r" Other V5_0;
     121 Bufinfo "bufinfo" "Ur" Other V5_0;
     122 DerivRtxCoarse "deriv_rtx_coarse" "Ff" Float V5_0 Pixel;
     123 DerivRtxFine "deriv_rtx_fine" "Ff" Float V5_0 Pixel;
@@ -234,16 +236,16 @@ opcodes! {
     125 DerivRtyFine "deriv_rty_fine" "Ff" Float V5_0 Pixel;
     126 Gather4C "gather4_c" "Xfrrf" Other V5_0;
     127 Gather4Po "gather4_po" "Xfirr" Gather V5_0;
-    128 Gather4PoC "gather4_po_c" "Xfirrf" Other V5_0;
-    129 Rcp "rcp" "Ff" Float V5_0;
-    130 F32tof16 "f32tof16" "Uf" Convert V5_0;
-    131 F16tof32 "f16tof32" "Fu" Convert V5_0;
+    128 Gather4PoC "gather4_po_c" "Xfirrf" Gather V5_0;
+    129 Rcp "rcp" "Ff" Other V5_0;
+    130 F32tof16 "f32tof16" "Uf" Other V5_0;
+    131 F16tof32 "f16tof32" "Fu" Other V5_0;
     132 Uaddc "uaddc" "UUuu" Uint V5_0;
     133 Usubb "usubb" "UUuu" Uint V5_0;
-    134 Countbits "countbits" "Uu" Uint V5_0;
-    135 FirstbitHi "firstbit_hi" "Uu" Uint V5_0;
-    136 FirstbitLo "firstbit_lo" "Uu" Uint V5_0;
-    137 FirstbitShi "firstbit_shi" "Ui" Uint V5_0;
+    134 Countbits "countbits" "Uu" Other V5_0;
+    135 FirstbitHi "firstbit_hi" "Uu" Other V5_0;
+    136 FirstbitLo "firstbit_lo" "Uu" Other V5_0;
+    137 FirstbitShi "firstbit_shi" "Ui" Other V5_0;
     138 Ubfe "ubfe" "Uuuu" Other V5_0;
     139 Ibfe "ibfe" "Iuui" Other V5_0;
     140 Bfi "bfi" "Uuuuu" Other V5_0;
@@ -297,16 +299,16 @@ opcodes! {
     188 ImmAtomicUmax "imm_atomic_umax" "URiu" Atomic V5_0;
     189 ImmAtomicUmin "imm_atomic_umin" "URiu" Atomic V5_0;
     190 Sync "sync" "" Barrier V4_0;
-    191 Dadd "dadd" "Ddd" Float V5_0;
-    192 Dmax "dmax" "Ddd" Float V5_0;
-    193 Dmin "dmin" "Ddd" Float V5_0;
-    194 Dmul "dmul" "Ddd" Float V5_0;
-    195 Deq "deq" "Udd" Float V5_0;
-    196 Dge "dge" "Udd" Float V5_0;
-    197 Dlt "dlt" "Udd" Float V5_0;
-    198 Dne "dne" "Udd" Float V5_0;
-    199 Dmov "dmov" "Dd" Move V5_0;
-    200 Dmovc "dmovc" "Dxdd" Move V5_0;
+    191 Dadd "dadd" "Ddd" Other V5_0;
+    192 Dmax "dmax" "Ddd" Other V5_0;
+    193 Dmin "dmin" "Ddd" Other V5_0;
+    194 Dmul "dmul" "Ddd" Other V5_0;
+    195 Deq "deq" "Udd" Other V5_0;
+    196 Dge "dge" "Udd" Other V5_0;
+    197 Dlt "dlt" "Udd" Other V5_0;
+    198 Dne "dne" "Udd" Other V5_0;
+    199 Dmov "dmov" "Dd" Other V5_0;
+    200 Dmovc "dmovc" "Dxdd" Other V5_0;
     201 Dtof "dtof" "Fd" Convert V5_0;
     202 Ftod "ftod" "Df" Convert V5_0;
     203 EvalSnapped "eval_snapped" "Ffi" Other V5_0 Pixel;
@@ -315,9 +317,9 @@ opcodes! {
     206 DclGsInstances "dcl_gsinstances" "" Declaration V5_0;
     207 Abort "abort" "" Other V4_0;
     208 DebugBreak "debug_break" "" Other V4_0;
-    210 Ddiv "ddiv" "Ddd" Float V5_0;
-    211 Dfma "dfma" "Dddd" Float V5_0;
-    212 Drcp "drcp" "Dd" Float V5_0;
+    210 Ddiv "ddiv" "Ddd" Other V5_0;
+    211 Dfma "dfma" "Dddd" Other V5_0;
+    212 Drcp "drcp" "Dd" Other V5_0;
     213 Msad "msad" "Uuuu" Uint V5_0;
     214 Dtoi "dtoi" "Id" Convert V5_0;
     215 Dtou "dtou" "Ud" Convert V5_0;
@@ -326,13 +328,13 @@ opcodes! {
     219 Gather4S "gather4_s" "XUfrr" Gather V5_0;
     220 Gather4CS "gather4_c_s" "XUfrrf" Other V5_0;
     221 Gather4PoS "gather4_po_s" "XUfirr" Gather V5_0;
-    222 Gather4PoCS "gather4_po_c_s" "XUfirrf" Other V5_0;
+    222 Gather4PoCS "gather4_po_c_s" "XUfirrf" Gather V5_0;
     223 LdS "ld_s" "XUir" Load V5_0;
     224 LdmsS "ldms_s" "XUiri" Load V5_0;
     225 LdUavTypedS "ld_uav_typed_s" "XUir" Load V5_0;
     226 LdRawS "ld_raw_s" "XUir" Load V5_0;
     227 LdStructuredS "ld_structured_s" "XUiir" Load V5_0;
-    228 SampleLS "sample_l_s" "XUfrrf" Sample V5_0;
+    228 SampleLS "sample_l_s" "XUfrrf" Load V5_0;
     229 SampleCLzS "sample_c_lz_s" "XUfrrf" Compare V5_0;
     230 SampleClS "sample_cl_s" "XUfrrf" Sample V5_0 Pixel;
     231 SampleBClS "sample_b_cl_s" "XUfrrff" Bias V5_0 Pixel;

@@ -182,6 +182,13 @@ impl Operand {
         Self { components, ..self }
     }
 
+    /// As a destination. A register of one component has no mask.
+    #[inline]
+    #[must_use]
+    pub fn masked(self, mask: u8) -> Self {
+        if self.components == Components::Scalar { self } else { self.with(Components::Mask(mask)) }
+    }
+
     pub fn is_immediate(&self) -> bool {
         matches!(self.file, File::Immediate | File::Immediate64)
     }

@@ -1,0 +1,133 @@
+//! Instructions that work lane by lane, and dot products.
+
+use umbrage_vsir::{self as ir, Flags, Inst, Op, Scalar};
+
+use super::emitter::Emitter;
+use super::places::{Words, leading};
+use super::prepare::partner;
+use crate::token::{File, Opcode, Operand};
+
+/// Declares which opcode computes each operation, on 32-bit values and on doubles, for both directions.
+macro_rules! operations {
+    ($($op:ident = $narrow:ident $(/ $wide:ident)?,)+) => {
+        fn opcode(op: Op, is_wide: bool) -> Option<Opcode> {
+            match op {
+                $($(Op::$op if is_wide => Some(Opcode::$wide),)? Op::$op => Some(Opcode::$narrow),)+
+                _ => None,
+            }
+        }
+
+        /// The operation that an opcode with one destination computes.
+        pub(crate) fn operation(opcode: Opcode) -> Option<Op> {
+            match opcode {
+                $(Opcode::$narrow $(| Opcode::$wide)? => Some(Op::$op),)+
+                _ => None,
+            }
+        }
+    };
+}
+
+operations! {
+    Copy = Mov / Dmov, Select = Movc / Dmovc, FAdd = Add / Dadd, FMul = Mul / Dmul, FMad = Mad / Dfma,
+    FDiv = Div / Ddiv, FMin = Min / Dmin, FMax = Max / Dmax, Rcp = Rcp / Drcp, Sqrt = Sqrt, Rsq = Rsq, Exp2 = Exp,
+    Log2 = Log, Fract = Frc, Floor = RoundNi, Ceil = RoundPi, Trunc = RoundZ, RoundEven = RoundNe,
+    FEq = Eq / Deq, FNe = Ne / Dne, FLt = Lt / Dlt, FGe = Ge / Dge, DerivX = DerivRtx, DerivY = DerivRty,
+    DerivXCoarse = DerivRtxCoarse, DerivYCoarse = DerivRtyCoarse, DerivXFine = DerivRtxFine,
+    DerivYFine = DerivRtyFine, IAdd = Iadd, INeg = Ineg, IMad = Imad, IMin = Imin, IMax = Imax, UMin = Umin,
+    UMax = Umax, Shl = Ishl, IShr = Ishr, UShr = Ushr, And = And, Or = Or, Xor = Xor, Not = Not, IEq = Ieq,
+    INe = Ine, ILt = Ilt, IGe = Ige, ULt = Ult, UGe = Uge, CountBits = Countbits, ReverseBits = Bfrev,
+    FirstBitLow = FirstbitLo, FirstBitHigh = FirstbitHi, FirstBitSigned = FirstbitShi, BitInsert = Bfi,
+    UBitExtract = Ubfe, IBitExtract = Ibfe, Msad = Msad, FToI = Ftoi / Dtoi, FToU = Ftou / Dtou, IToF = Itof,
+    UToF = Utof, IToD = Itod, UToD = Utod, FToD = Ftod, DToF = Dtof, FToHalf = F32tof16, HalfToF = F16tof32,
+}
+
+/// The words of an operand that go with the words of a result. Between a double and a 32-bit value, the nth
+/// result that is written comes from the nth place of the source.
+fn align(words: Words, result: Scalar, operand: Scalar) -> Words {
+    let is_wide = result == Scalar::Double;
+    if is_wide == (operand == Scalar::Double) {
+        return words;
+    }
+    let mut lanes =
+        words.into_iter().flatten().step_by(1 + usize::from(is_wide)).map(|word| word >> u8::from(is_wide));
+    let first = lanes.next().unwrap_or(0);
+    let second = lanes.next().unwrap_or(first);
+    (if is_wide {
+        [first, second, first, first]
+    } else {
+        [2 * first, 2 * first + 1, 2 * second, 2 * second + 1]
+    })
+    .map(Some)
+}
+
+impl Emitter<'_> {
+    pub(super) fn lanewise(&mut self, position: usize, inst: &Inst, operands: &[ir::Operand]) {
+        let (destination, words) = self.destination(position);
+        let is_wide = operands[operands.len() - 1].scalar == Scalar::Double;
+        let mut inst = *inst;
+        // The opcode, and what comes before the sources.
+        let (opcode, head): (_, &[_]) = match inst.op {
+            Op::IMul => (Opcode::Imul, &[Operand::NULL, destination]),
+            Op::IMulHigh => (Opcode::Imul, &[destination, Operand::NULL]),
+            Op::UMulHigh => (Opcode::Umul, &[destination, Operand::NULL]),
+            Op::Rcp if !self.is_model_5() && !is_wide => {
+                (Opcode::Div, &[destination, Operand::vector([1f32.to_bits(); 4])])
+            }
+            op => {
+                inst.flags.set(Flags::SATURATE, inst.flags.contains(Flags::SATURATE) || op == Op::Saturate);
+                let op = if matches!(op, Op::Saturate | Op::Bitcast | Op::Mask) { Op::Copy } else { op };
+                let Some(opcode) = opcode(op, is_wide) else { return self.refuse(format_args!("`{op}`")) };
+                (opcode, &[destination])
+            }
+        };
+        let mut all = [Operand::NULL; 5];
+        all[..head.len()].copy_from_slice(head);
+        for (source, &operand) in all[head.len()..].iter_mut().zip(operands) {
+            *source = self.source(operand, align(words, inst.ty.scalar, operand.scalar));
+            if operand.scalar == Scalar::Double && source.file == File::Immediate {
+                source.file = File::Immediate64;
+            }
+        }
+        self.put(opcode, self.controls(&inst, &destination), &all[..head.len() + operands.len()]);
+    }
+
+    pub(super) fn dot(&mut self, position: usize, inst: &Inst, operands: &[ir::Operand]) {
+        let (destination, _) = self.destination(position);
+        let width = operands[0].width();
+        let [a, b] = [operands[0], operands[1]].map(|operand| self.source(operand, leading(width)));
+        let opcode = [Opcode::Dp2, Opcode::Dp3, Opcode::Dp4][width.clamp(2, 4) - 2];
+        self.put(opcode, self.controls(inst, &destination), &[destination, a, b]);
+    }
+
+    /// Emits `sincos` or `udiv`, for the next instruction too if that is its other half. Says for how many.
+    pub(super) fn paired(&mut self, position: usize, inst: &Inst) -> usize {
+        let (operands, next) = (self.function.operands(inst), &self.function.insts[position + 1]);
+        let (first, mut words) = self.destination(position);
+        let (mut second, mut count) = (Operand::NULL, 1);
+        if partner(inst.op) == Some(next.op)
+            && next.flags == inst.flags
+            && self.function.operands(next) == operands
+        {
+            let (other, other_words) = self.destination(position + 1);
+            // Both results come from the same component of the sources.
+            if words.iter().zip(other_words).all(|(a, b)| a.zip(b).is_none_or(|(a, b)| a == b)) {
+                (second, count, words) = (other, 2, std::array::from_fn(|at| words[at].or(other_words[at])));
+            }
+        }
+        let controls = self.controls(inst, &first) | self.controls(inst, &second);
+        let mut all = if matches!(inst.op, Op::Sin | Op::UDiv) {
+            [first, second, first, first]
+        } else {
+            [second, first, first, first]
+        };
+        for (source, &operand) in all[2..].iter_mut().zip(operands) {
+            *source = self.source(operand, words);
+        }
+        self.put(
+            if operands.len() == 1 { Opcode::Sincos } else { Opcode::Udiv },
+            controls,
+            &all[..2 + operands.len()],
+        );
+        count
+    }
+}

@@ -1,0 +1,326 @@
+//! Declarations, in FXC's order and forms.
+
+use smallvec::SmallVec;
+use umbrage_base::{Model, Stage};
+use umbrage_interface::*;
+use umbrage_vsir::{Role, SharedMemory};
+
+use super::emitter::Phase;
+use super::places::{BUILTIN_FILES, element_register, input_file};
+use super::resources::file_of;
+use super::usage::{ResourceUse, Usage};
+use crate::codes::Coded;
+use crate::shader::SHADER_FLAGS;
+use crate::token::{self, *};
+use crate::{Features, Statistics};
+
+const FEATURE_FLAGS: [(Features, GlobalFlags); 5] = [
+    (Features::DOUBLES, GlobalFlags::DOUBLES),
+    (Features::RAW_AND_STRUCTURED_IN_MODEL_4, GlobalFlags::RAW_AND_STRUCTURED),
+    (Features::MINIMUM_PRECISION, GlobalFlags::MINIMUM_PRECISION),
+    (Features::DOUBLE_EXTENSIONS, GlobalFlags::DOUBLE_EXTENSIONS),
+    (Features::SHADER_EXTENSIONS, GlobalFlags::SHADER_EXTENSIONS),
+];
+
+pub(super) struct Declarations<'a> {
+    interface: &'a Interface,
+    pub(super) tokens: Vec<u32>,
+    pub(super) statistics: Statistics,
+}
+
+/// Whether the pipeline makes the value, which `_sgv` says, or only interprets it.
+fn is_generated(value: SystemValue) -> bool {
+    use SystemValue::*;
+    matches!(value, VertexId | InstanceId | PrimitiveId | IsFrontFace | SampleIndex)
+}
+
+impl<'a> Declarations<'a> {
+    pub(super) fn new(interface: &'a Interface, capacity: usize) -> Self {
+        Self { interface, tokens: Vec::with_capacity(capacity), statistics: Statistics::default() }
+    }
+
+    fn put(&mut self, opcode: Opcode, controls: u32, operands: &[Operand], data: &[u32]) {
+        self.statistics.count_declaration(opcode, controls, data);
+        token::encode(&mut self.tokens, opcode, controls, Extensions::default(), operands, data);
+    }
+
+    fn mode(&mut self, opcode: Opcode, mode: Option<u32>) {
+        mode.inspect(|&mode| self.put(opcode, Field::MODE.put(mode), &[], &[]));
+    }
+
+    fn number(&mut self, opcode: Opcode, number: Option<u32>) {
+        number.inspect(|&number| self.put(opcode, 0, &[], &[number]));
+    }
+
+    /// What all phases share.
+    pub(super) fn global(&mut self, usage: &Usage, features: Features) {
+        let Interface { profile, state, resources, .. } = self.interface;
+        if profile.stage == Stage::Hull {
+            self.put(Opcode::HsDecls, 0, &[], &[]);
+        }
+        if matches!(profile.stage, Stage::Hull | Stage::Domain) {
+            let is_hull = profile.stage == Stage::Hull;
+            self.mode(Opcode::DclInputControlPointCount, Some(state.input_vertices));
+            self.mode(Opcode::DclOutputControlPointCount, is_hull.then_some(state.output_vertices));
+            self.mode(Opcode::DclTessellatorDomain, state.domain.map(Coded::code));
+            self.mode(
+                Opcode::DclTessellatorPartitioning,
+                state.partitioning.filter(|_| is_hull).map(Coded::code),
+            );
+            self.mode(
+                Opcode::DclTessellatorOutputPrimitive,
+                state.tessellator_output.filter(|_| is_hull).map(Coded::code),
+            );
+            self.number(
+                Opcode::DclHsMaxTessfactor,
+                state.max_tessellation_factor.filter(|_| is_hull).map(f32::to_bits),
+            );
+        }
+        self.global_flags(features);
+        if !usage.immediates.is_empty() {
+            self.put(Opcode::CustomData, Field::FLAGS.put(IMMEDIATE_BUFFER), &[], &usage.immediates);
+        }
+        use RegisterClass::*;
+        for class in [ConstantBuffer, Sampler, ShaderResource, UnorderedAccess] {
+            for (resource, usage) in
+                resources.iter().zip(&usage.resources).filter(|(resource, _)| resource.kind.class() == class)
+            {
+                self.resource(resource, usage);
+            }
+        }
+    }
+
+    fn global_flags(&mut self, features: Features) {
+        let own = SHADER_FLAGS.iter().filter(|row| self.interface.flags.contains(row.1)).map(|row| row.0);
+        let needed = FEATURE_FLAGS.iter().filter(|row| features.contains(row.0)).map(|row| row.1);
+        let flags = own.chain(needed).collect::<GlobalFlags>() ^ GlobalFlags::REFACTORING_ALLOWED;
+        let profile = self.interface.profile;
+        let is_optional =
+            profile.model == Model::V4_0 && profile.stage != Stage::Compute && features.is_empty();
+        if !flags.is_empty() && !is_optional {
+            self.put(Opcode::DclGlobalFlags, Field::FLAGS.put(flags.bits()), &[], &[]);
+        }
+    }
+
+    fn resource(&mut self, resource: &Resource, usage: &ResourceUse) {
+        let (class, shape) = (resource.kind.class(), Shape::of(resource));
+        let flag = |flag| u32::from(resource.flags.contains(flag));
+        let is_view = class == RegisterClass::UnorderedAccess;
+        let access = Field::GLOBALLY_COHERENT.put(flag(ResourceFlags::GLOBALLY_COHERENT))
+            | Field::RASTERISER_ORDERED.put(flag(ResourceFlags::RASTERISER_ORDERED))
+            | Field::HAS_COUNTER.put((resource.kind == ResourceKind::RwStructuredWithCounter).into());
+        let (typed, returns) =
+            (Field::SHAPE.put(shape as u32), Some(ReturnType::pack(ReturnType::of(resource))));
+        let rows = usage.rows.max(if usage.is_indexed { resource.stride.div_ceil(16) } else { 1 });
+        let (opcode, controls, word) = match (class, shape) {
+            (RegisterClass::ConstantBuffer, _) => {
+                (Opcode::DclConstantBuffer, Field::MODE.put(usage.is_indexed.into()), Some(rows))
+            }
+            (RegisterClass::Sampler, _) => {
+                (Opcode::DclSampler, Field::MODE.put(flag(ResourceFlags::COMPARISON)), None)
+            }
+            (_, Shape::Raw) if is_view => (Opcode::DclUavRaw, access, None),
+            (_, Shape::Structured) if is_view => (Opcode::DclUavStructured, access, Some(resource.stride)),
+            _ if is_view => (Opcode::DclUavTyped, access | typed, returns),
+            (_, Shape::Raw) => (Opcode::DclResourceRaw, 0, None),
+            (_, Shape::Structured) => (Opcode::DclResourceStructured, 0, Some(resource.stride)),
+            _ => (Opcode::DclResource, typed | Field::SAMPLES.put(resource.samples), returns),
+        };
+        let file = file_of(class);
+        if self.interface.profile.model == Model::V5_1 {
+            let last =
+                resource.count.checked_sub(1).map_or(u32::MAX, |more| resource.register.saturating_add(more));
+            let range = Operand::new(file, &[usage.id, resource.register, last]).with(Components::XYZW);
+            let data: SmallVec<[u32; 2]> = word.into_iter().chain([resource.space]).collect();
+            return self.put(opcode, controls, &[range], &data);
+        }
+        let mut elements =
+            if usage.elements.is_empty() { SmallVec::from_slice(&[0]) } else { usage.elements.clone() };
+        elements.sort_unstable();
+        for register in elements.into_iter().map(|element| resource.register.wrapping_add(element)) {
+            if class == RegisterClass::ConstantBuffer {
+                self.put(
+                    opcode,
+                    controls,
+                    &[Operand::new(file, &[register, rows]).with(Components::XYZW)],
+                    &[],
+                );
+            } else {
+                self.put(opcode, controls, &[Operand::new(file, &[register])], word.as_slice());
+            }
+        }
+    }
+
+    /// Declares an element with the plain one of `opcodes`, the one for a generated value, or the one for an
+    /// interpreted value.
+    fn element(
+        &mut self,
+        opcodes: [Opcode; 3],
+        element: &Element,
+        register: Operand,
+        mask: u8,
+        controls: u32,
+    ) {
+        let name = SystemName::of(element.system_value, element.index);
+        if mask == 0 {
+            return;
+        }
+        let register = if register.file == File::OutputCoverage {
+            register.with(Components::None)
+        } else {
+            register.masked(mask)
+        };
+        match opcodes[if is_generated(element.system_value) { 1 } else { 2 }] {
+            opcode if name == SystemName::Undefined || opcode == opcodes[0] => {
+                self.put(opcodes[0], controls, &[register], &[])
+            }
+            opcode => self.put(opcode, controls, &[register], &[name as u32]),
+        }
+    }
+
+    fn vertices(&mut self, file: File, count: u32, element: &Element, mask: u8) {
+        let is_position =
+            self.interface.profile.stage == Stage::Geometry && element.system_value == SystemValue::Position;
+        let opcodes = [
+            Opcode::DclInput,
+            Opcode::DclInput,
+            if is_position { Opcode::DclInputSiv } else { Opcode::DclInput },
+        ];
+        let register = Operand {
+            precision: element.precision,
+            ..Operand::new(file, &[count, element.register.unwrap_or(0)])
+        };
+        self.element(opcodes, element, register, mask, 0);
+    }
+
+    fn inputs(&mut self, phase: &Phase) {
+        use Opcode::*;
+        let (interface, stage) = (self.interface, self.interface.profile.stage);
+        let mut builtins = phase.builtins;
+        for (element, &read) in interface.patch_constants.iter().zip(&phase.patch_constants) {
+            let (opcode, mask) = if stage == Stage::Domain {
+                (DclInputSiv, read >> 4 | element.used)
+            } else {
+                (DclInput, read >> 4)
+            };
+            self.element(
+                [DclInput, DclInput, opcode],
+                element,
+                element_register(element, File::PatchConstant),
+                mask,
+                0,
+            );
+        }
+        let (file, has_vertex) = input_file(stage, phase.role);
+        for (element, &read) in interface.inputs.iter().zip(&phase.inputs) {
+            let (register, mask) = (element_register(element, file), read | element.used);
+            match stage {
+                _ if element.register.is_none() => {
+                    builtins[umbrage_vsir::Builtin::PrimitiveId as usize] |= mask
+                }
+                Stage::Geometry => self.vertices(file, interface.state.input_vertices, element, element.mask),
+                _ if has_vertex => self.vertices(file, interface.state.input_vertices, element, read),
+                Stage::Pixel => {
+                    let mode = Field::MODE.put(element.interpolation.code());
+                    self.element([DclInputPs, DclInputPsSgv, DclInputPsSiv], element, register, mask, mode);
+                }
+                _ => self.element([DclInput, DclInputSgv, DclInput], element, register, mask, 0),
+            }
+        }
+        for (file, mask) in BUILTIN_FILES.into_iter().zip(builtins).filter(|(_, mask)| *mask != 0) {
+            let components = match file {
+                File::ThreadId | File::GroupId | File::ThreadInGroup | File::DomainPoint => {
+                    Components::Mask(mask)
+                }
+                File::InputCoverage | File::InnerCoverage => Components::Scalar,
+                _ => Components::None,
+            };
+            self.put(DclInput, 0, &[Operand::new(file, &[]).with(components)], &[]);
+        }
+    }
+
+    fn output(&mut self, element: &Element, mask: u8, is_interpreted: bool) {
+        use Opcode::*;
+        let opcodes = if is_interpreted { [DclOutput, DclOutputSgv, DclOutputSiv] } else { [DclOutput; 3] };
+        self.element(opcodes, element, element_register(element, File::Output), mask, 0);
+    }
+
+    fn outputs(&mut self, phase: &Phase, stream: u8) {
+        let is_interpreted = self.interface.profile.stage != Stage::Hull;
+        for (element, &written) in
+            self.interface.outputs.iter().zip(&phase.outputs).filter(|(element, _)| element.stream == stream)
+        {
+            self.output(element, written | element.used, is_interpreted);
+        }
+    }
+
+    fn temps(&mut self, phase: &Phase) {
+        self.number(Opcode::DclTemps, Some(phase.temps).filter(|&temps| temps != 0));
+        (0..)
+            .zip(&phase.arrays)
+            .for_each(|(index, &rows)| self.put(Opcode::DclIndexableTemp, 0, &[], &[index, rows, 4]));
+    }
+
+    /// What any stage but a hull shader declares after its resources.
+    pub(super) fn main(&mut self, phase: &Phase, shared: &[SharedMemory]) {
+        let stage = self.interface.profile.stage;
+        self.inputs(phase);
+        if stage != Stage::Geometry {
+            self.outputs(phase, 0);
+        }
+        self.temps(phase);
+        for (index, &SharedMemory { size, stride }) in (0..).zip(shared) {
+            let memory = [Operand::new(File::Shared, &[index])];
+            match size.checked_div(stride) {
+                Some(count) => self.put(Opcode::DclTgsmStructured, 0, &memory, &[stride, count]),
+                None => self.put(Opcode::DclTgsmRaw, 0, &memory, &[size]),
+            }
+        }
+        match stage {
+            Stage::Compute => self.put(Opcode::DclThreadGroup, 0, &[], &self.interface.state.thread_group),
+            Stage::Geometry => self.geometry(phase),
+            _ => {}
+        }
+    }
+
+    fn geometry(&mut self, phase: &Phase) {
+        let state = &self.interface.state;
+        self.number(Opcode::DclGsInstances, state.instances);
+        let points =
+            if state.input_primitive == Some(InputPrimitive::Patch) { state.input_vertices } else { 0 };
+        self.mode(
+            Opcode::DclInputPrimitive,
+            state.input_primitive.map(|primitive| primitive.code() + points),
+        );
+        for (stream, topology) in (0u8..).zip(state.topologies).filter(|(_, topology)| topology.is_some()) {
+            if self.interface.profile.model >= Model::V5_0 {
+                self.put(Opcode::DclStream, 0, &[Operand::new(File::Stream, &[stream.into()])], &[]);
+            }
+            self.mode(Opcode::DclOutputTopology, topology.map(Coded::code));
+            self.outputs(phase, stream);
+        }
+        self.number(Opcode::DclMaxout, Some(state.output_vertices));
+    }
+
+    pub(super) fn hull_phase(&mut self, phase: &Phase) {
+        let interface = self.interface;
+        let marker = match phase.role {
+            Role::Fork => Opcode::HsForkPhase,
+            Role::Join => Opcode::HsJoinPhase,
+            Role::Main | Role::ControlPoint => Opcode::HsControlPointPhase,
+        };
+        self.put(marker, 0, &[], &[]);
+        self.inputs(phase);
+        if marker == Opcode::HsControlPointPhase {
+            self.outputs(phase, 0);
+        } else {
+            for (element, &read) in interface.outputs.iter().zip(&phase.outputs) {
+                self.vertices(File::OutputControlPoint, interface.state.output_vertices, element, read);
+            }
+            for (element, &written) in interface.patch_constants.iter().zip(&phase.patch_constants) {
+                self.output(element, written & 0xf, true);
+            }
+        }
+        self.temps(phase);
+    }
+}

@@ -1,0 +1,214 @@
+//! Emits one function's instructions.
+
+use umbrage_base::{Diagnostic, Model, Span};
+use umbrage_interface::{Interface, Precision};
+use umbrage_vsir::allocate::{Home, allocate};
+use umbrage_vsir::{self as ir, Builtin, Flags, Function, Inst, Op, Role, Traits};
+
+use super::control::Control;
+use super::moves::Moves;
+use super::prepare::{is_foldable, prepare};
+use super::usage::{Usage, when};
+use super::{NOT_IN_PROFILE, Written};
+use crate::Features;
+use crate::token::{self, Extensions, Field, File, Opcode, Operand};
+
+/// Direct3D's limit on temporary registers, indexable ones included, and on the rows of constant tables.
+pub(super) const REGISTERS: usize = 4096;
+
+/// A function's code, and what must be declared for it.
+#[derive(Default)]
+pub(super) struct Phase {
+    pub(super) role: Role,
+    pub(super) tokens: Vec<u32>,
+    pub(super) temps: u32,
+    /// The rows of each indexable temporary.
+    pub(super) arrays: Vec<u32>,
+    pub(super) array_moves: u32,
+    /// The components of each element that are read or written.
+    pub(super) inputs: Vec<u8>,
+    pub(super) outputs: Vec<u8>,
+    pub(super) patch_constants: Vec<u8>,
+    pub(super) builtins: [u8; Builtin::ALL.len()],
+}
+
+pub(super) struct Emitter<'a> {
+    pub(super) function: &'a Function,
+    pub(super) interface: &'a Interface,
+    pub(super) usage: &'a mut Usage,
+    pub(super) live: &'a [u8],
+    pub(super) homes: &'a [Home],
+    /// The registers that the allocator gave out. Those after them are free between instructions.
+    pub(super) registers: u32,
+    /// For each variable in use, its register, or its first row in the immediate constant buffer.
+    pub(super) variables: Vec<Option<u32>>,
+    pub(super) phase: Phase,
+    pub(super) control: Control,
+    pub(super) moves: Moves,
+    origin: u32,
+    /// The first thing found that the profile lacks.
+    refusal: Option<Diagnostic>,
+}
+
+pub(super) fn emit(mut function: Function, interface: &Interface, usage: &mut Usage) -> Written<Phase> {
+    prepare(&mut function, interface)?;
+    let mut live = ir::analysis::live_lanes(&function);
+    for (inst, live) in function.insts.iter().zip(&mut live) {
+        // These have no form without a result.
+        let is_exchange = inst.op == Op::Atomic && inst.target == ir::AtomicOp::Exchange as u32;
+        *live |= u8::from(is_exchange || matches!(inst.op, Op::Increment | Op::Decrement));
+    }
+    let folded = folded(&function);
+    let too_many = || {
+        Diagnostic::error(
+            4505,
+            Span::NONE,
+            format!("the shader needs more than {REGISTERS} temporary registers"),
+        )
+    };
+    let allocation = allocate(&function, &live, &folded, REGISTERS).ok_or_else(too_many)?;
+    let phase = Phase {
+        role: function.role,
+        tokens: Vec::with_capacity(8 * live.len()),
+        temps: allocation.registers,
+        inputs: vec![0; interface.inputs.len()],
+        outputs: vec![0; interface.outputs.len()],
+        patch_constants: vec![0; interface.patch_constants.len()],
+        ..Phase::default()
+    };
+    let mut emitter = Emitter {
+        function: &function,
+        interface,
+        usage,
+        live: &live,
+        homes: &allocation.homes,
+        registers: allocation.registers,
+        variables: vec![None; function.variables.len()],
+        phase,
+        control: Control::default(),
+        moves: Moves::default(),
+        origin: 0,
+        refusal: None,
+    };
+    let mut position = 0;
+    while let Some(inst) = function.insts.get(position) {
+        let is_needed = !folded[position] && (live[position] != 0 || inst.op.is(Traits::EFFECT));
+        position += if is_needed { emitter.inst(position, inst) } else { 1 };
+    }
+    emitter.end_function();
+    let rows: usize = emitter.phase.arrays.iter().map(|&rows| rows as usize).sum();
+    match emitter.refusal {
+        Some(refusal) => Err(refusal),
+        None if emitter.phase.temps as usize + rows > REGISTERS => Err(too_many()),
+        None => Ok(emitter.phase),
+    }
+}
+
+/// Which values need no register. A variable's row is read in place unless it may change before a use.
+fn folded(function: &Function) -> Vec<bool> {
+    let mut folded: Vec<bool> = function.insts.iter().map(|inst| is_foldable(inst.op)).collect();
+    if function.variables.is_empty() {
+        return folded;
+    }
+    let (mut last_store, mut last_loop) = (vec![0; function.variables.len()], 0);
+    for (position, inst) in function.insts.iter().enumerate() {
+        for value in function.operands(inst).iter().filter_map(|operand| operand.value.inst()) {
+            let load = &function.insts[value];
+            if load.op == Op::LoadVariable && function.variables[load.target as usize].table.is_none() {
+                folded[value] &= last_store[load.target as usize].max(last_loop) <= value;
+            }
+        }
+        match inst.op {
+            Op::StoreVariable => last_store[inst.target as usize] = position,
+            Op::Loop => last_loop = position,
+            _ => {}
+        }
+    }
+    folded
+}
+
+impl Emitter<'_> {
+    /// Emits an instruction, and says how many of VSIR's that covered.
+    fn inst(&mut self, position: usize, inst: &Inst) -> usize {
+        self.origin = inst.origin;
+        let operands = self.function.operands(inst);
+        match inst.op {
+            op if op.is(Traits::CONTROL) => self.control(position, inst),
+            Op::Param | Op::Nop | Op::Status => {}
+            Op::Compose | Op::PackDouble | Op::DoubleLow | Op::DoubleHigh => self.rearrange(position, inst),
+            Op::StoreOutput | Op::StorePatchConstant | Op::StoreVariable => self.store(inst),
+            Op::LoadVariable => {
+                let (destination, words) = self.destination(position);
+                let source =
+                    self.read(ir::Operand::whole(ir::Value::of_inst(position), inst.ty), words, true);
+                self.mov(destination, source);
+            }
+            Op::Sin | Op::Cos | Op::UDiv | Op::URem => return self.paired(position, inst),
+            Op::Discard => self.conditional(Opcode::Discard, inst),
+            Op::Barrier => self.put(Opcode::Sync, Field::FLAGS.put(inst.target), &[]),
+            Op::Emit | Op::Cut => self.stream(inst),
+            Op::Dot => self.dot(position, inst, operands),
+            op if op.is(Traits::LANEWISE) => self.lanewise(position, inst, operands),
+            _ => self.access(position, inst, operands),
+        }
+        1
+    }
+
+    #[cold]
+    pub(super) fn refuse(&mut self, what: impl std::fmt::Display) {
+        let message = format!("{} does not have {what}", self.interface.profile);
+        self.refusal.get_or_insert_with(|| Diagnostic::error(NOT_IN_PROFILE, Span::at(self.origin), message));
+    }
+
+    pub(super) fn is_model_5(&self) -> bool {
+        self.interface.profile.model >= Model::V5_0
+    }
+
+    #[inline]
+    pub(super) fn put(&mut self, opcode: Opcode, controls: u32, operands: &[Operand]) {
+        self.put_extended(opcode, controls, Extensions::default(), operands);
+    }
+
+    pub(super) fn put_extended(
+        &mut self,
+        opcode: Opcode,
+        controls: u32,
+        extensions: Extensions,
+        operands: &[Operand],
+    ) {
+        let profile = self.interface.profile;
+        if opcode.since() > profile.model || opcode.only_stage().is_some_and(|stage| stage != profile.stage) {
+            self.refuse(format_args!("the instruction `{}`, which this needs", opcode.name()));
+        }
+        let is_narrow = operands.iter().any(|operand| operand.precision != Precision::Full);
+        self.usage.features |= when(is_narrow, Features::MINIMUM_PRECISION) | Features::of(opcode);
+        self.control.last = self.phase.tokens.len();
+        token::encode(&mut self.phase.tokens, opcode, controls, extensions, operands, &[]);
+    }
+
+    pub(super) fn mov(&mut self, destination: Operand, source: Operand) {
+        self.phase.array_moves +=
+            u32::from(destination.file == File::IndexableTemp || source.file == File::IndexableTemp);
+        self.put(Opcode::Mov, 0, &[destination, source]);
+    }
+
+    /// The saturate and precise bits of an instruction.
+    pub(super) fn controls(&self, inst: &Inst, destination: &Operand) -> u32 {
+        let is_precise = inst.flags.contains(Flags::PRECISE) && self.is_model_5();
+        Field::SATURATE.put(inst.flags.contains(Flags::SATURATE).into())
+            | Field::PRECISE.put(if is_precise { destination.components.mask().into() } else { 0 })
+    }
+
+    fn stream(&mut self, inst: &Inst) {
+        let [plain, streamed] = if inst.op == Op::Emit {
+            [Opcode::Emit, Opcode::EmitStream]
+        } else {
+            [Opcode::Cut, Opcode::CutStream]
+        };
+        if self.is_model_5() || inst.target != 0 {
+            self.put(streamed, 0, &[Operand::new(File::Stream, &[inst.target])]);
+        } else {
+            self.put(plain, 0, &[]);
+        }
+    }
+}

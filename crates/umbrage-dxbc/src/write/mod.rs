@@ -1,0 +1,72 @@
+//! The back end: VSIR to a container.
+//!
+//! Each function is [`prepare`]d, given registers, and emitted. Declarations come last, since they follow from
+//! what the code uses.
+
+pub(crate) mod arithmetic;
+mod control;
+mod declare;
+mod emitter;
+mod moves;
+pub(crate) mod places;
+mod prepare;
+pub(crate) mod resources;
+mod usage;
+
+use umbrage_base::{Diagnostic, Model, Span, Stage};
+use umbrage_vsir::Program;
+
+use self::declare::Declarations;
+use self::usage::Usage;
+use crate::root_signature::RootSignature;
+use crate::{Origin, Parts};
+
+/// What goes into a container beside the program.
+#[derive(Clone, Debug, Default)]
+pub struct WriteOptions<'a> {
+    pub origin: Origin,
+    /// Leaves out the resource definitions and the statistics.
+    pub strip_reflection: bool,
+    /// See [`RootSignature::validate_shader`], which this does not call.
+    pub root_signature: Option<&'a RootSignature>,
+}
+
+type Written<T> = Result<T, Diagnostic>;
+
+/// FXC's code for what a profile cannot do.
+const NOT_IN_PROFILE: u16 = 4532;
+
+/// Compiles a program, which must be in the form that `passes::to_ssa` leaves, to a container.
+pub fn write(program: Program, options: &WriteOptions) -> Result<Vec<u8>, Diagnostic> {
+    let Program { interface, functions, shared } = program;
+    if interface.profile.model < Model::V4_0 {
+        return Err(Diagnostic::unsupported(Span::NONE, format_args!("byte code for {}", interface.profile)));
+    }
+    let mut usage = Usage::new(&interface);
+    let emitted = functions.into_iter().map(|function| emitter::emit(function, &interface, &mut usage));
+    let phases: smallvec::SmallVec<[_; 1]> = emitted.collect::<Written<_>>()?;
+    let features = usage.features(&interface)?;
+
+    let size: usize = phases.iter().map(|phase| phase.tokens.len()).sum();
+    let mut out = Declarations::new(&interface, size + usage.immediates.len() + 256);
+    out.global(&usage, features);
+    for phase in &phases {
+        if interface.profile.stage == Stage::Hull {
+            out.hull_phase(phase);
+        } else {
+            out.main(phase, &shared);
+        }
+        out.statistics.count_code(&phase.tokens, phase.array_moves);
+        out.tokens.extend_from_slice(&phase.tokens);
+    }
+    let parts = Parts {
+        interface: &interface,
+        tokens: &out.tokens,
+        statistics: &out.statistics,
+        features,
+        origin: (!options.strip_reflection).then_some(&options.origin),
+        root_signature: options.root_signature,
+        level_9: None,
+    };
+    Ok(parts.to_bytes())
+}

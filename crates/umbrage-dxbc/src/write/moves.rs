@@ -1,0 +1,183 @@
+//! The moves that allocation could not avoid. Those of one `compose` or jump take place all at once.
+
+use umbrage_vsir::allocate::Place;
+use umbrage_vsir::{self as ir, Inst, Op, Scalar};
+
+use super::emitter::Emitter;
+use super::places::{mask_of, pick, stored};
+use crate::token::{Components, File, Operand};
+
+/// One `mov`.
+#[derive(Clone, Copy)]
+struct Move {
+    destination: Operand,
+    source: Operand,
+    /// For each component written, the component that it reads, or its value.
+    picked: [Option<u32>; 4],
+}
+
+impl Move {
+    /// The components of temporary registers that it reads, as four times the register plus the component.
+    fn reads(&self) -> impl Iterator<Item = usize> {
+        let own = self.picked.into_iter().flatten().filter(|_| self.source.file == File::Temp);
+        let indices = self.source.relative.into_iter().flatten();
+        own.map(|component| (4 * self.source.words[0] + component) as usize).chain(
+            indices
+                .map(|index| 4 * usize::from(index.indices[0]) + usize::from(index.component.unwrap_or(0))),
+        )
+    }
+
+    fn writes(&self) -> impl Iterator<Item = usize> {
+        let written = (0..4).filter(|&at| self.picked[at].is_some() && self.destination.file == File::Temp);
+        written.map(|at| 4 * self.destination.words[0] as usize + at)
+    }
+
+    fn operands(&self) -> (Operand, Operand) {
+        let components = self.picked.map(|picked| picked.map(|component| component as u8));
+        let mask = mask_of(components);
+        let source = match self.source.file {
+            File::Immediate if mask.count_ones() == 1 => {
+                Operand::scalar(self.picked.into_iter().flatten().sum())
+            }
+            File::Immediate => Operand::vector(self.picked.map(Option::unwrap_or_default)),
+            _ if self.source.components == Components::Scalar => self.source,
+            _ => self.source.with(pick(components, false)),
+        };
+        (self.destination.masked(mask), source)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Moves {
+    pending: Vec<Move>,
+    /// How many pending moves read each component of the temporary registers.
+    readers: Vec<u32>,
+}
+
+impl Emitter<'_> {
+    /// Queues a move of one word of `operand` to one component, unless it is there or undefined.
+    fn queue(&mut self, destination: Operand, component: usize, operand: ir::Operand, word: u8) {
+        let is_in_output =
+            operand.value.inst().is_some_and(|value| matches!(self.homes[value].place, Place::Output(_)));
+        let is_undefined = self.function.definition(operand).is_some_and(|inst| inst.op == Op::Undefined);
+        // Direct3D wants every declared component of an output written.
+        if is_in_output || is_undefined && destination.file == File::Temp {
+            return;
+        }
+        let mut source = self.source(operand, [Some(word), None, None, None]);
+        let picked = if source.is_immediate() {
+            std::mem::take(&mut source.words[0])
+        } else {
+            source.components.swizzle()[0].into()
+        };
+        if source.components != Components::Scalar {
+            source.components = Components::None;
+        }
+        let destination = if destination.components == Components::Scalar {
+            destination
+        } else {
+            destination.with(Components::None)
+        };
+        if source == destination && picked == component as u32 {
+            return;
+        }
+        let pending = &mut self.moves.pending;
+        let alike = pending
+            .iter()
+            .rev()
+            .take(4)
+            .position(|one| one.destination == destination && one.source == source);
+        if alike.is_none() {
+            pending.push(Move { destination, source, picked: [None; 4] });
+        }
+        let index = pending.len() - 1 - alike.unwrap_or(0);
+        pending[index].picked[component] = Some(picked);
+    }
+
+    /// Emits the queued moves, each once no other needs what it overwrites.
+    fn flush(&mut self) {
+        if self.moves.pending.is_empty() {
+            return;
+        }
+        let Moves { mut pending, mut readers } = std::mem::take(&mut self.moves);
+        readers.resize(4 * self.registers as usize, 0);
+        pending.iter().flat_map(Move::reads).for_each(|slot| readers[slot] += 1);
+        let (mut spare, registers) = (self.registers, self.registers);
+        let count = |one: &Move, readers: &mut [u32], change: i32| {
+            let slots = one.reads().filter(|slot| *slot < 4 * registers as usize);
+            slots.for_each(|slot| readers[slot] = readers[slot].wrapping_add_signed(change));
+        };
+        while !pending.is_empty() {
+            let before = pending.len();
+            pending.retain(|one| {
+                count(one, &mut readers, -1);
+                let is_blocked = one.writes().any(|slot| readers[slot] != 0);
+                if is_blocked {
+                    count(one, &mut readers, 1);
+                } else {
+                    let (destination, source) = one.operands();
+                    self.mov(destination, source);
+                }
+                is_blocked
+            });
+            // The next sweep goes the other way, so a chain takes two at most.
+            pending.reverse();
+            if pending.len() == before
+                && let Some(one) =
+                    pending.iter_mut().find(|one| one.reads().any(|slot| slot < 4 * registers as usize))
+            {
+                // A cycle: one source steps aside.
+                let aside =
+                    Operand { precision: one.destination.precision, ..Operand::new(File::Temp, &[spare]) };
+                let (destination, source) = Move { destination: aside, ..*one }.operands();
+                self.mov(destination, source);
+                count(one, &mut readers, -1);
+                (one.source, one.picked) =
+                    (aside, std::array::from_fn(|at| one.picked[at].map(|_| at as u32)));
+                spare += 1;
+            }
+        }
+        self.phase.temps = self.phase.temps.max(spare);
+        self.moves = Moves { pending, readers };
+    }
+
+    /// Fills each component of a value's home with the operand, and word of it, that `part` gives for its word.
+    fn queue_value(&mut self, position: usize, part: impl Fn(u8) -> (ir::Operand, u8)) {
+        let (destination, words) = self.destination(position);
+        for (component, word) in words.into_iter().enumerate() {
+            if let Some((operand, word)) = word.map(&part) {
+                self.queue(destination, component, operand, word);
+            }
+        }
+    }
+
+    pub(super) fn rearrange(&mut self, position: usize, inst: &Inst) {
+        let operands = self.function.operands(inst);
+        self.queue_value(position, |word| match inst.op {
+            Op::PackDouble => (operands[usize::from(word % 2)], word / 2),
+            Op::DoubleLow => (operands[0], 2 * word),
+            Op::DoubleHigh => (operands[0], 2 * word + 1),
+            _ if inst.ty.scalar == Scalar::Double => (operands[usize::from(word / 2)], word % 2),
+            _ => (operands[usize::from(word)], 0),
+        });
+        self.flush();
+    }
+
+    /// Moves arguments into the `param`s after `marker`.
+    pub(super) fn pass(&mut self, marker: usize, arguments: &[ir::Operand]) {
+        for (param, &argument) in (marker + 1..).zip(arguments) {
+            self.queue_value(param, |word| (argument, word));
+        }
+        self.flush();
+    }
+
+    pub(super) fn store(&mut self, inst: &Inst) {
+        let Some(&data) = self.function.operands(inst).last() else { return };
+        let (destination, first) =
+            if inst.op == Op::StoreVariable { (self.variable(inst), 0) } else { self.output(inst) };
+        for (component, word) in stored(inst.mask, first, data.scalar).into_iter().enumerate() {
+            word.inspect(|&word| self.queue(destination, component, data, word));
+        }
+        self.flush();
+    }
+}

@@ -1,0 +1,315 @@
+//! Instructions that name a resource, a view, shared memory or an interpolated input.
+
+use smallvec::SmallVec;
+use umbrage_base::Model;
+use umbrage_interface::{RegisterClass, Resource, TexelType};
+use umbrage_vsir::{self as ir, AtomicOp, Flags, Inst, Op};
+
+use super::emitter::Emitter;
+use super::places::{Words, element_register, leading, mask_of, pick};
+use super::usage::when;
+use crate::Features;
+use crate::token::{Components, Extensions, File, Opcode, Operand, ReturnType, Shape};
+
+/// Each atomic operation's opcode without a result, and with one.
+pub(crate) const ATOMICS: [(AtomicOp, Option<Opcode>, Opcode); 10] = {
+    use Opcode::*;
+    [
+        (AtomicOp::Add, Some(AtomicIadd), ImmAtomicIadd),
+        (AtomicOp::And, Some(AtomicAnd), ImmAtomicAnd),
+        (AtomicOp::Or, Some(AtomicOr), ImmAtomicOr),
+        (AtomicOp::Xor, Some(AtomicXor), ImmAtomicXor),
+        (AtomicOp::IMin, Some(AtomicImin), ImmAtomicImin),
+        (AtomicOp::IMax, Some(AtomicImax), ImmAtomicImax),
+        (AtomicOp::UMin, Some(AtomicUmin), ImmAtomicUmin),
+        (AtomicOp::UMax, Some(AtomicUmax), ImmAtomicUmax),
+        (AtomicOp::Exchange, None, ImmAtomicExch),
+        (AtomicOp::CompareExchange, Some(AtomicCmpStore), ImmAtomicCmpExch),
+    ]
+};
+
+/// Each opcode that reads a resource, and its form with a tiled-resource status.
+pub(crate) const FEEDBACK: [(Opcode, Opcode); 15] = {
+    use Opcode::*;
+    [
+        (Gather4, Gather4S),
+        (Gather4C, Gather4CS),
+        (Gather4Po, Gather4PoS),
+        (Gather4PoC, Gather4PoCS),
+        (Ld, LdS),
+        (Ldms, LdmsS),
+        (LdUavTyped, LdUavTypedS),
+        (LdRaw, LdRawS),
+        (LdStructured, LdStructuredS),
+        (SampleL, SampleLS),
+        (SampleCLz, SampleCLzS),
+        (Sample, SampleClS),
+        (SampleB, SampleBClS),
+        (SampleD, SampleDClS),
+        (SampleC, SampleCClS),
+    ]
+};
+
+pub(crate) fn file_of(class: RegisterClass) -> File {
+    [File::ConstantBuffer, File::Resource, File::Sampler, File::Uav][class as usize]
+}
+
+type Operands = SmallVec<[Operand; 8]>;
+
+/// A resource's swizzle, which puts each word in its component.
+fn channels(words: Words) -> Components {
+    match pick(words, false) {
+        Components::Select(channel) => Components::Swizzle([channel; 4]),
+        swizzle => swizzle,
+    }
+}
+
+impl<'a> Emitter<'a> {
+    fn resource(&self, handle: ir::Operand) -> Option<&'a Resource> {
+        let handle = self.function.definition(handle).filter(|handle| handle.op != Op::Shared)?;
+        Some(&self.interface.resources[handle.target as usize])
+    }
+
+    /// The register of a handle, or the rasteriser if there is none.
+    fn handle(&mut self, handle: ir::Operand) -> Operand {
+        let Some(inst) = self.function.definition(handle) else { return Operand::new(File::Rasterizer, &[]) };
+        let Some(resource) = self.resource(handle) else { return Operand::new(File::Shared, &[inst.target]) };
+        let (file, index) = (file_of(resource.kind.class()), self.function.operands(inst)[0]);
+        let usage = &mut self.usage.resources[inst.target as usize];
+        if self.interface.profile.model == Model::V5_1 {
+            let mut register = Operand::new(file, &[usage.id, 0]);
+            self.set_index(&mut register, 1, resource.register, index);
+            register.non_uniform = inst.flags.contains(Flags::NON_UNIFORM) && register.relative[1].is_some();
+            return register;
+        }
+        let element = self.function.constant(index).map_or(0, |constant| constant.bits[0] as u32);
+        if !usage.elements.contains(&element) {
+            usage.elements.push(element);
+        }
+        if index.value.inst().is_some() {
+            self.refuse(format_args!(
+                "arrays of resources, such as `{}`, with an index that is not constant",
+                resource.name
+            ));
+        }
+        Operand::new(file, &[resource.register.wrapping_add(element)])
+    }
+
+    pub(super) fn uniform(&mut self, inst: &Inst, operands: &[ir::Operand]) -> Operand {
+        let mut row = Operand { precision: inst.precision, ..self.handle(operands[0]) };
+        let dimension = usize::from(row.dimensions);
+        row.dimensions += 1;
+        self.set_index(&mut row, dimension, inst.offset, operands[1]);
+        if let Some(handle) = self.function.definition(operands[0]) {
+            let usage = &mut self.usage.resources[handle.target as usize];
+            usage.is_indexed |= row.relative[dimension].is_some();
+            usage.rows = usage.rows.max(if row.relative[dimension].is_some() {
+                0
+            } else {
+                row.words[dimension].saturating_add(1)
+            });
+        }
+        row
+    }
+
+    pub(super) fn access(&mut self, position: usize, inst: &Inst, operands: &[ir::Operand]) {
+        let (destination, words) = self.destination(position);
+        let mut all = Operands::new();
+        all.push(destination);
+        let opcode = match inst.op {
+            Op::StoreBuffer | Op::StoreTexel => return self.store_memory(inst, operands),
+            Op::Atomic => return self.atomic(inst, destination, operands),
+            Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped => {
+                return self.evaluate(inst, destination, words, operands);
+            }
+            Op::Increment | Op::Decrement => {
+                let view = self.handle(operands[0]);
+                let opcode =
+                    if inst.op == Op::Increment { Opcode::ImmAtomicAlloc } else { Opcode::ImmAtomicConsume };
+                return self.put(opcode, 0, &[destination, view]);
+            }
+            Op::IsMapped => {
+                let status = self.scalar(operands[0]);
+                return self.put(Opcode::CheckAccessFullyMapped, 0, &[destination, status]);
+            }
+            Op::TextureSize | Op::BufferSize | Op::SampleCount | Op::SamplePosition => {
+                self.query(inst, words, operands, &mut all)
+            }
+            Op::LoadBuffer | Op::LoadTexel => self.load(inst, words, operands, &mut all),
+            _ => self.sample(inst, words, operands, &mut all),
+        };
+        self.read_resource(position, opcode, all);
+    }
+
+    /// Adds the status, the least mip level, the offsets and the resource's type to an instruction, and emits it.
+    fn read_resource(&mut self, position: usize, mut opcode: Opcode, mut all: Operands) {
+        let inst = &self.function.insts[position];
+        let operands = self.function.operands(inst);
+        let has_status = self.function.insts[position + 1].op == Op::Status && self.live[position + 1] != 0;
+        let clamps = matches!(inst.op, Op::Sample | Op::SampleBias | Op::SampleGrad | Op::SampleCompare);
+        let clamp = operands.last().and_then(|clamp| clamp.present()).filter(|_| clamps);
+        if let Some(&(_, feedback)) =
+            FEEDBACK.iter().find(|row| (has_status || clamp.is_some()) && row.0 == opcode)
+        {
+            opcode = feedback;
+            all.insert(1, if has_status { self.destination(position + 1).0 } else { Operand::NULL });
+            if clamps {
+                all.push(clamp.map_or(Operand::scalar(0), |clamp| self.scalar(clamp)));
+            }
+        }
+        let mut extensions = Extensions::default();
+        let offset =
+            operands.get(if inst.op == Op::LoadTexel { 2 } else { 3 }).and_then(|offset| offset.present());
+        if let Some(offset) = offset.filter(|_| !opcode.name().starts_with("gather4_po")) {
+            match self.immediate_offsets(offset) {
+                Some(offsets) => extensions.offsets = Some(offsets).filter(|&offsets| offsets != [0; 3]),
+                None => self.refuse("texel offsets that are not constants from -8 to 7"),
+            }
+        }
+        let is_plain = matches!(opcode, Opcode::Lod | Opcode::Sampleinfo | Opcode::Samplepos);
+        if let Some(resource) =
+            self.resource(operands[0]).filter(|_| self.interface.profile.model == Model::V5_0 && !is_plain)
+        {
+            let stride = if resource.kind.is_structured() { resource.stride as u16 } else { 0 };
+            (extensions.shape, extensions.returns) =
+                (Some((Shape::of(resource), stride)), Some(ReturnType::of(resource)));
+        }
+        let result_type = match opcode {
+            Opcode::Resinfo => 2,
+            Opcode::Sampleinfo => 1,
+            _ => 0,
+        };
+        self.put_extended(
+            opcode,
+            self.controls(inst, &all[0]) | crate::token::Field::RESULT_TYPE.put(result_type),
+            extensions,
+            &all,
+        );
+    }
+
+    fn immediate_offsets(&self, offset: ir::Operand) -> Option<[i8; 3]> {
+        let [u, v, w, _] = self.function.constant(offset)?.bits.map(|bits| bits as i32);
+        [u, v, w].iter().all(|axis| (-8..8).contains(axis)).then_some([u as i8, v as i8, w as i8])
+    }
+
+    fn query(&mut self, inst: &Inst, words: Words, operands: &[ir::Operand], all: &mut Operands) -> Opcode {
+        let resource = self.handle(operands[0]).with(channels(words));
+        let second = operands
+            .get(1)
+            .and_then(|operand| operand.present())
+            .map_or(Operand::scalar(0), |operand| self.scalar(operand));
+        let (opcode, sources): (_, &[_]) = match inst.op {
+            Op::TextureSize => (Opcode::Resinfo, &[second, resource]),
+            Op::BufferSize => (Opcode::Bufinfo, &[resource]),
+            Op::SampleCount => (Opcode::Sampleinfo, &[resource.with(Components::Select(0))]),
+            _ => (Opcode::Samplepos, &[resource, second]),
+        };
+        all.extend_from_slice(sources);
+        opcode
+    }
+
+    fn load(&mut self, inst: &Inst, words: Words, operands: &[ir::Operand], all: &mut Operands) -> Opcode {
+        let memory = self.handle(operands[0]).with(channels(words));
+        if inst.op == Op::LoadBuffer {
+            all.extend(operands[1..].iter().filter_map(|part| part.present()).map(|part| self.scalar(part)));
+            all.push(memory);
+            return if operands[1].is_none() { Opcode::LdRaw } else { Opcode::LdStructured };
+        }
+        all.extend([self.vector(operands[1]), memory]);
+        let Some(resource) = self.resource(operands[0]) else { return Opcode::Ld };
+        if memory.file == File::Uav {
+            let is_basic =
+                resource.channels == 1 && !matches!(resource.texel, TexelType::Unorm | TexelType::Snorm);
+            self.usage.features |= when(!is_basic, Features::TYPED_UAV_LOAD_FORMATS);
+            Opcode::LdUavTyped
+        } else if resource.dimension.is_multisampled() {
+            all.push(operands[3].present().map_or(Operand::scalar(0), |sample| self.scalar(sample)));
+            Opcode::Ldms
+        } else {
+            Opcode::Ld
+        }
+    }
+
+    fn sample(&mut self, inst: &Inst, words: Words, operands: &[ir::Operand], all: &mut Operands) -> Opcode {
+        let (texture, mut sampler) =
+            (self.handle(operands[0]).with(channels(words)), self.handle(operands[1]));
+        all.push(self.vector(operands[2]));
+        let is_gather = matches!(inst.op, Op::Gather | Op::GatherCompare);
+        let programmable = operands
+            .get(3)
+            .and_then(|offset| offset.present())
+            .filter(|&offset| is_gather && self.immediate_offsets(offset).is_none());
+        all.extend(programmable.map(|offset| self.vector(offset)));
+        if is_gather {
+            sampler.components = Components::Select(inst.target as u8);
+            if inst.target != 0 && !self.is_model_5() {
+                self.refuse("gathers of any channel but red");
+            }
+        }
+        all.extend([texture, sampler]);
+        // The opcode, and how many operands follow the offset.
+        let (opcode, extras) = match (inst.op, programmable.is_some()) {
+            (Op::Gather, false) => (Opcode::Gather4, 0),
+            (Op::Gather, true) => (Opcode::Gather4Po, 0),
+            (Op::GatherCompare, false) => (Opcode::Gather4C, 1),
+            (Op::GatherCompare, true) => (Opcode::Gather4PoC, 1),
+            (Op::Lod, _) => (Opcode::Lod, 0),
+            (Op::SampleBias, _) => (Opcode::SampleB, 1),
+            (Op::SampleLevel, _) => (Opcode::SampleL, 1),
+            (Op::SampleGrad, _) => (Opcode::SampleD, 2),
+            (Op::SampleCompare, _) => (Opcode::SampleC, 1),
+            (Op::SampleCompareZero, _) => (Opcode::SampleCLz, 1),
+            _ => (Opcode::Sample, 0),
+        };
+        for &extra in operands.iter().skip(4).take(extras) {
+            all.push(if inst.op == Op::SampleGrad { self.vector(extra) } else { self.scalar(extra) });
+        }
+        opcode
+    }
+
+    fn store_memory(&mut self, inst: &Inst, operands: &[ir::Operand]) {
+        let memory = self.handle(operands[0]);
+        if inst.op == Op::StoreTexel {
+            let all = [memory.masked(0xf), self.vector(operands[1]), self.vector(operands[2])];
+            return self.put(Opcode::StoreUavTyped, 0, &all);
+        }
+        let words = leading(operands[3].width());
+        let mut all = Operands::new();
+        all.push(memory.masked(mask_of(words)));
+        all.extend(operands[1..3].iter().filter_map(|part| part.present()).map(|part| self.scalar(part)));
+        all.push(self.source(operands[3], words));
+        self.put(if operands[1].is_none() { Opcode::StoreRaw } else { Opcode::StoreStructured }, 0, &all);
+    }
+
+    fn atomic(&mut self, inst: &Inst, destination: Operand, operands: &[ir::Operand]) {
+        let (_, silent, immediate) = ATOMICS[inst.target as usize];
+        let silent = silent.filter(|_| destination.file == File::Null);
+        let address = operands[1].present().unwrap_or(operands[2]);
+        let mut all = Operands::from_slice(&[destination, self.handle(operands[0])]);
+        all.push(if address.width() == 1 { self.scalar(address) } else { self.vector(address) });
+        all.extend(
+            [operands[4], operands[3]]
+                .into_iter()
+                .filter_map(ir::Operand::present)
+                .map(|value| self.scalar(value)),
+        );
+        self.put(silent.unwrap_or(immediate), 0, &all[usize::from(silent.is_some())..]);
+    }
+
+    fn evaluate(&mut self, inst: &Inst, destination: Operand, words: Words, operands: &[ir::Operand]) {
+        let element = &self.interface.inputs[inst.target as usize];
+        let picked = words.map(|word| Some(word? + element.first_component() as u8));
+        self.note_read(inst, picked.iter().flatten().fold(0, |mask, component| mask | 1 << component));
+        let mut all = Operands::from_slice(&[
+            destination,
+            element_register(element, File::Input).with(pick(picked, false)),
+        ]);
+        all.extend(operands.iter().map(|&place| self.source(place, leading(place.width()))));
+        let opcode = match inst.op {
+            Op::EvalCentroid => Opcode::EvalCentroid,
+            Op::EvalSample => Opcode::EvalSampleIndex,
+            _ => Opcode::EvalSnapped,
+        };
+        self.put(opcode, self.controls(inst, &destination), &all);
+    }
+}

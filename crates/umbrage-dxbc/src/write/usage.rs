@@ -1,0 +1,90 @@
+//! What a program's code turns out to use, and the features that a device then needs.
+
+use smallvec::SmallVec;
+use umbrage_base::{Diagnostic, Model, Span, Stage};
+use umbrage_interface::*;
+
+use super::{NOT_IN_PROFILE, Written};
+use crate::Features;
+
+#[derive(Clone, Default)]
+pub(super) struct ResourceUse {
+    /// Its place among the resources of its class, by which model 5.1 names it.
+    pub(super) id: u32,
+    /// The rows of a constant buffer, up to the last that a constant index reads.
+    pub(super) rows: u32,
+    pub(super) is_indexed: bool,
+    /// The elements of an array that are named. Earlier models declare each alone.
+    pub(super) elements: SmallVec<[u32; 4]>,
+}
+
+pub(super) struct Usage {
+    pub(super) resources: Vec<ResourceUse>,
+    /// The immediate constant buffer.
+    pub(super) immediates: Vec<u32>,
+    pub(super) features: Features,
+}
+
+impl Usage {
+    pub(super) fn new(interface: &Interface) -> Self {
+        let mut counts = [0; 4];
+        let resources = interface.resources.iter().map(|resource| {
+            let count = &mut counts[resource.kind.class() as usize];
+            ResourceUse { id: std::mem::replace(count, *count + 1), ..ResourceUse::default() }
+        });
+        Self { resources: resources.collect(), immediates: Vec::new(), features: Features::empty() }
+    }
+
+    /// Adds what the interface needs to what the code does, and refuses what the profile lacks.
+    pub(super) fn features(&self, interface: &Interface) -> Written<Features> {
+        let (profile, mut features) = (interface.profile, self.features);
+        let refuse = |what: &str| {
+            Err(Diagnostic::error(NOT_IN_PROFILE, Span::NONE, format!("{profile} does not have {what}")))
+        };
+        let is_model_4 = profile.model < Model::V5_0;
+        let mut views = 0u32;
+        for resource in &interface.resources {
+            let is_untyped = resource.kind.is_structured()
+                || matches!(resource.kind, ResourceKind::Raw | ResourceKind::RwRaw);
+            features |= when(is_untyped && is_model_4, Features::RAW_AND_STRUCTURED_IN_MODEL_4);
+            if resource.dimension == Dimension::CubeArray && profile.model < Model::V4_1 {
+                return refuse(&format!("arrays of cubes, such as `{}`", resource.name));
+            }
+            if resource.kind.class() != RegisterClass::UnorderedAccess {
+                continue;
+            }
+            if is_model_4 && (profile.stage != Stage::Compute || !is_untyped) {
+                return refuse(&format!("unordered access views such as `{}`", resource.name));
+            }
+            let first = if profile.model == Model::V5_1 { views } else { resource.register };
+            views = views.saturating_add(resource.count);
+            features |= when(first.saturating_add(resource.count) > 8, Features::UAVS_64)
+                | when(
+                    !matches!(profile.stage, Stage::Pixel | Stage::Compute),
+                    Features::UAVS_AT_EVERY_STAGE,
+                )
+                | when(
+                    resource.flags.contains(ResourceFlags::RASTERISER_ORDERED),
+                    Features::RASTERISER_ORDERED_VIEWS,
+                );
+        }
+        for element in &interface.outputs {
+            let is_index = matches!(
+                element.system_value,
+                SystemValue::RenderTargetArrayIndex | SystemValue::ViewportArrayIndex
+            );
+            features |= when(
+                is_index && matches!(profile.stage, Stage::Vertex | Stage::Domain),
+                Features::ARRAY_INDEX_FROM_ANY_STAGE,
+            ) | when(element.system_value == SystemValue::StencilRef, Features::STENCIL_REF);
+        }
+        let mut elements =
+            interface.inputs.iter().chain(&interface.outputs).chain(&interface.patch_constants);
+        Ok(features
+            | when(elements.any(|element| element.precision != Precision::Full), Features::MINIMUM_PRECISION))
+    }
+}
+
+pub(super) fn when(condition: bool, feature: Features) -> Features {
+    if condition { feature } else { Features::empty() }
+}

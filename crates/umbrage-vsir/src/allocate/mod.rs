@@ -1,0 +1,149 @@
+//! Gives each live lane a component of a register of four. This knows no format.
+//!
+//! One instruction writes one register, so a value's lanes share a register, but in any order. First, values
+//! that only flow to an output are put there. Then the lanes that a `compose` or a jump would copy are joined
+//! into one column, where their lives allow. Last, a linear scan packs the groups of columns into registers.
+//! An instruction is taken to read all its operands before it writes, and a `compose` or a jump likewise.
+
+mod groups;
+mod outputs;
+mod registers;
+mod structure;
+
+use self::groups::Groups;
+use self::registers::Registers;
+use self::structure::Structure;
+use crate::{Function, Inst, Modifier, Op, Operand, Scalar, Traits, lanes_of};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Place {
+    /// The value is dead, or folded into its users.
+    #[default]
+    Nowhere,
+    Temp(u32),
+    /// The output that the store at this position writes.
+    Output(u32),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Home {
+    pub place: Place,
+    /// For each live lane, its component; a double takes that one and the next. In an output, they count from
+    /// the element's first. Lanes of a `compose` that are equal may share one.
+    pub components: [u8; 4],
+}
+
+#[derive(Clone, Debug)]
+pub struct Allocation {
+    /// For each instruction.
+    pub homes: Vec<Home>,
+    pub registers: u32,
+}
+
+/// `live` is what [`live_lanes`](crate::analysis::live_lanes) gives. A `folded` value takes no register: each of
+/// its users reads its operands instead. A store to an output must have the output's precision, and a `status`
+/// must follow its load at once. Gives `None` if more than `limit` registers are needed.
+pub fn allocate(function: &Function, live: &[u8], folded: &[bool], limit: usize) -> Option<Allocation> {
+    let code = Code { function, live, folded };
+    let structure = Structure::of(code);
+    let mut homes = vec![Home::default(); live.len()];
+    outputs::place(code, &structure, &mut homes);
+
+    let mut groups = Groups::new(code, &structure, &homes);
+    let mut ends = vec![[0; 4]; live.len()];
+    for position in 0..live.len() {
+        code.reads(position, &mut |value, lanes| {
+            let mut end = 0;
+            structure.live_spans(value, position, |from, to| {
+                end = end.max(to);
+                groups.extend(value, lanes, from, to);
+            });
+            lanes_of(lanes).for_each(|lane| ends[value][lane] = end.max(ends[value][lane]));
+        });
+    }
+    groups.coalesce(code, &structure);
+
+    let mut registers = Registers::new(limit);
+    for (position, inst) in function.insts.iter().enumerate() {
+        if !code.takes_register(position) || homes[position].place != Place::Nowhere {
+            continue;
+        }
+        homes[position] = if groups.has(position) {
+            groups.home(position, |lives| registers.take(inst, lives))?
+        } else {
+            let start = structure.nodes[position].start;
+            let life = |lane: usize| (start, ends[position][lane].max(position as u32 + 1));
+            registers.take(
+                inst,
+                std::array::from_fn(|lane| (live[position] >> lane & 1 != 0).then(|| life(lane))),
+            )?
+        };
+    }
+    Some(Allocation { homes, registers: registers.count() })
+}
+
+fn is_wide(inst: &Inst) -> bool {
+    inst.ty.scalar == Scalar::Double
+}
+
+/// A function, and what the back end makes of it.
+#[derive(Clone, Copy)]
+struct Code<'a> {
+    function: &'a Function,
+    live: &'a [u8],
+    folded: &'a [bool],
+}
+
+impl<'a> Code<'a> {
+    fn takes_register(self, position: usize) -> bool {
+        self.live[position] != 0 && !self.folded[position] && self.function.insts[position].ty.lanes != 0
+    }
+
+    /// The value behind an operand, if it could stand where `user` does, so that no move is needed.
+    fn copied(self, operand: Operand, user: &Inst) -> Option<usize> {
+        let value = operand.value.inst()?;
+        let same =
+            operand.modifier == Modifier::None && self.function.insts[value].precision == user.precision;
+        (same && self.takes_register(value)).then_some(value)
+    }
+
+    /// The live `param`s that a jump or a `loop` fills, with their arguments.
+    fn arguments(self, position: usize) -> impl Iterator<Item = (usize, Operand)> + 'a {
+        let inst = &self.function.insts[position];
+        let marker = if inst.op == Op::Loop { position } else { self.function.destination(inst) };
+        (marker + 1..)
+            .zip(self.function.operands(inst).iter().copied())
+            .filter(move |&(param, _)| self.live[param] != 0)
+    }
+
+    /// Calls `read` with each value in a register that an instruction reads, and the lanes.
+    #[inline]
+    fn reads(self, position: usize, read: &mut impl FnMut(usize, u8)) {
+        let (inst, lanes) = (&self.function.insts[position], self.live[position]);
+        if self.folded[position] || lanes == 0 && !inst.op.is(Traits::EFFECT) {
+            return;
+        }
+        let operands = self.function.operands(inst);
+        match inst.op {
+            Op::Compose => lanes_of(lanes).for_each(|lane| self.read(operands[lane], 1, read)),
+            Op::Loop | Op::Break | Op::Continue => {
+                self.arguments(position)
+                    .for_each(|(param, argument)| self.read(argument, self.live[param], read));
+            }
+            op => {
+                let lanes = if op.is(Traits::LANEWISE) { lanes } else { 0xf };
+                operands.iter().for_each(|&operand| self.read(operand, lanes, read));
+            }
+        }
+    }
+
+    fn read(self, operand: Operand, lanes: u8, read: &mut impl FnMut(usize, u8)) {
+        let Some(value) = operand.value.inst() else { return };
+        if self.folded[value] {
+            let operands = self.function.operands(&self.function.insts[value]);
+            operands.iter().for_each(|&inner| self.read(inner, 0xf, read));
+        } else {
+            read(value, operand.reads(lanes));
+        }
+    }
+}

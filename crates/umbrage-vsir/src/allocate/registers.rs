@@ -1,0 +1,104 @@
+//! The linear scan: the first register in which every column finds a free component.
+
+use umbrage_interface::Precision;
+
+use super::{Home, Place, is_wide};
+use crate::Inst;
+
+/// For each column in use, the half-open run of positions over which it is live.
+pub(super) type Lives = [Option<(u32, u32)>; 4];
+
+#[derive(Clone, Copy, Default)]
+struct Register {
+    /// Drivers keep values of each precision apart, so one register has one precision.
+    precision: Precision,
+    busy_until: [u32; 4],
+    /// A free run before that, left by a column that starts after the rest of its group.
+    gaps: [(u32, u32); 4],
+}
+
+impl Register {
+    #[inline]
+    fn free_components(&self, (from, to): (u32, u32)) -> u8 {
+        (0..4).fold(0, |free, at| {
+            let (start, end) = self.gaps[at];
+            free | u8::from((self.busy_until[at] <= from) | (start <= from) & (to <= end)) << at
+        })
+    }
+
+    fn occupy(&mut self, at: usize, (from, to): (u32, u32), now: u32) {
+        if self.busy_until[at] > from {
+            self.gaps[at].0 = to;
+            return;
+        }
+        if from > now.max(self.busy_until[at]) {
+            self.gaps[at] = (self.busy_until[at], from);
+        }
+        self.busy_until[at] = to;
+    }
+}
+
+pub(super) struct Registers {
+    registers: Vec<Register>,
+    limit: usize,
+}
+
+impl Registers {
+    pub(super) fn new(limit: usize) -> Self {
+        Self { registers: Vec::with_capacity(16), limit }
+    }
+
+    pub(super) fn count(&self) -> u32 {
+        self.registers.len() as u32
+    }
+
+    /// A home for columns of the type and precision of `inst`.
+    pub(super) fn take(&mut self, inst: &Inst, lives: Lives) -> Option<Home> {
+        let wide = is_wide(inst);
+        let fits = |register: &Register| {
+            let mut choices = [None; 4];
+            for (choice, life) in choices.iter_mut().zip(lives) {
+                let Some(life) = life else { continue };
+                let free = register.free_components(life);
+                *choice = Some(
+                    Some(if wide { free & free >> 1 & 0b0101 } else { free }).filter(|&free| free != 0)?,
+                );
+            }
+            let mut components = [0; 4];
+            choose(&choices, 0, &mut components).then_some(components)
+        };
+        let alike =
+            self.registers.iter().enumerate().filter(|(_, register)| register.precision == inst.precision);
+        let (index, components) =
+            match alike.into_iter().find_map(|(index, register)| Some((index, fits(register)?))) {
+                Some(found) => found,
+                None if self.registers.len() == self.limit => return None,
+                None => {
+                    let register = Register { precision: inst.precision, ..Register::default() };
+                    self.registers.push(register);
+                    (self.registers.len() - 1, fits(&register)?)
+                }
+            };
+        let now = lives.iter().flatten().map(|life| life.0).min().unwrap_or(0);
+        for (life, component) in lives.into_iter().zip(components.map(usize::from)) {
+            let Some(life) = life else { continue };
+            (component..=component + usize::from(wide))
+                .for_each(|at| self.registers[index].occupy(at, life, now));
+        }
+        Some(Home { place: Place::Temp(index as u32), components })
+    }
+}
+
+/// Picks a different one of its choices for each column, none of them `taken`.
+fn choose(choices: &[Option<u8>], taken: u8, components: &mut [u8]) -> bool {
+    let (Some((first, rest)), Some((component, others))) =
+        (choices.split_first(), components.split_first_mut())
+    else {
+        return true;
+    };
+    let Some(free) = first else { return choose(rest, taken, others) };
+    crate::lanes_of(free & !taken).any(|at| {
+        *component = at as u8;
+        choose(rest, taken | 1 << at, others)
+    })
+}
