@@ -1,7 +1,41 @@
-//! VSIR to SPIR-V for Vulkan. This crate does not know where the VSIR came from.
+//! VSIR to SPIR-V for Vulkan, keeping Direct3D's behaviour. This crate does not know where the VSIR came from.
+//! `docs/vulkan.md` says what the host must provide.
+//!
+//! Start at [`write`], in `stage`. It walks each function once, and declares a type, constant or variable when an
+//! instruction first needs it.
+//!
+//! ```
+//! let program = umbrage_vsir::parse(
+//!     "ps_5_0
+//!      output SV_Target system=target
+//!      main
+//!        store_output @0.xyzw float4(1.0, 0.5, 0.0, 1.0)
+//!        return",
+//! )?;
+//! let words = umbrage_spirv::write(&program, &Default::default(), None).expect("all of it is supported");
+//! assert!(umbrage_spirv::disassemble(&words)?.contains("OpEntryPoint Fragment"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod arithmetic;
 mod binding;
+mod control;
+mod emitter;
+mod emulate;
+mod images;
+mod memory;
+mod module;
 mod options;
+mod queries;
+mod resources;
+mod stage;
+mod usage;
+mod values;
+mod varying_access;
+mod varyings;
 
 pub use binding::{Binding, bindings};
+pub use module::disassemble;
 pub use options::{Environment, Options, Shift};
+pub use queries::SAMPLE_COUNT_CONSTANT;
+pub use stage::write;

@@ -25,6 +25,8 @@ pub struct Shift {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
     pub environment: Environment,
+    /// The entry point's name in the module, if not `main`.
+    pub entry_point: Option<String>,
     /// With any shift, a binding is its register plus the last shift that applies to it.
     pub shifts: Vec<Shift>,
     /// Negates the y of the position that a vertex, domain or geometry shader writes.

@@ -172,3 +172,12 @@ pub(crate) fn not(scalar: Scalar, [a, ..]: [u64; 4]) -> u64 {
 fn found(position: u32) -> u32 {
     if position == 32 { u32::MAX } else { position }
 }
+
+/// Direct3D's standard sample positions, in 16ths of a pixel from its centre. Those for `n` samples start at `n`.
+#[rustfmt::skip]
+pub const SAMPLE_POSITIONS: [[i8; 2]; 32] = [
+    [0, 0], [0, 0], [4, 4], [-4, -4], [-2, -6], [6, -2], [-6, 2], [2, 6],
+    [1, -3], [-1, 3], [5, 1], [-3, -5], [-5, 5], [-7, -1], [3, 7], [7, -7],
+    [1, 1], [-1, -3], [-3, 2], [4, -1], [-5, -2], [2, 5], [5, 3], [3, -5],
+    [-2, 6], [0, -7], [-4, -6], [-6, 4], [-8, 0], [7, -4], [6, 7], [-7, -8],
+];

@@ -1,0 +1,275 @@
+//! The operations on values alone. Those that Vulkan computes differently from Direct3D are in `emulate`.
+
+use spirv::{Capability, Decoration, GlslStd450Op as Glsl, Op as Spv};
+use umbrage_interface::ShaderFlags;
+use umbrage_vsir::{Flags, Inst, Modifier, Op, Operand, Scalar, Swizzle};
+
+use crate::emitter::Emitter;
+use crate::module::{Id, Number};
+use crate::values::View;
+
+/// How an opcode is written.
+enum Form {
+    Core(Spv),
+    /// Subject to `precise`.
+    Rounded(Spv),
+    /// For ints, and for bools.
+    Logic(Spv, Spv),
+    Derivative(Spv),
+    Extended(Glsl),
+    Function(for<'a, 'b> fn(&'a mut Emitter<'b>, &Inst, &[Operand]) -> Id),
+    /// The result is lanes of another value.
+    Lanes(for<'a, 'b> fn(&'a mut Emitter<'b>, &Inst, &[Operand]) -> View),
+    /// Not arithmetic.
+    Other,
+}
+
+#[inline]
+fn form(op: Op) -> Form {
+    use Form::*;
+    use Op::*;
+    match op {
+        Undefined => Function(|this, inst, _| {
+            this.module.constant(inst.ty.scalar.into(), &[0; 4][..inst.ty.lanes.into()])
+        }),
+        Copy => Lanes(|this, _, operands| this.view(operands[0])),
+        Select => Core(Spv::Select),
+        FAdd => Function(|this, inst, operands| this.add(inst, operands[0], operands[1])),
+        FMul => Function(|this, inst, operands| this.multiply(inst, operands[0], operands[1])),
+        FMad => Function(|this, inst, operands| this.multiply_add(inst, operands)),
+        FDiv => Rounded(Spv::FDiv),
+        FMin => Extended(Glsl::NMin),
+        FMax => Extended(Glsl::NMax),
+        Saturate => Function(|this, inst, operands| {
+            let value = this.operand(operands[0]);
+            this.saturate(inst, value)
+        }),
+        Rcp => Function(|this, inst, operands| {
+            let one = this.module.reals(inst.ty.scalar.into(), inst.ty.lanes.into(), 1.0);
+            let value = this.operand(operands[0]);
+            this.rounded(Spv::FDiv, inst, &[one, value])
+        }),
+        Sqrt => Extended(Glsl::Sqrt),
+        Rsq => Extended(Glsl::InverseSqrt),
+        Exp2 => Extended(Glsl::Exp2),
+        Log2 => Extended(Glsl::Log2),
+        Sin => Extended(Glsl::Sin),
+        Cos => Extended(Glsl::Cos),
+        Fract => Extended(Glsl::Fract),
+        Floor => Extended(Glsl::Floor),
+        Ceil => Extended(Glsl::Ceil),
+        Trunc => Extended(Glsl::Trunc),
+        RoundEven => Extended(Glsl::RoundEven),
+        Dot => Rounded(Spv::Dot),
+        FEq => Core(Spv::FOrdEqual),
+        FNe => Core(Spv::FUnordNotEqual),
+        FLt => Core(Spv::FOrdLessThan),
+        FGe => Core(Spv::FOrdGreaterThanEqual),
+        DerivX => Core(Spv::DPdx),
+        DerivY => Core(Spv::DPdy),
+        DerivXCoarse => Derivative(Spv::DPdxCoarse),
+        DerivYCoarse => Derivative(Spv::DPdyCoarse),
+        DerivXFine => Derivative(Spv::DPdxFine),
+        DerivYFine => Derivative(Spv::DPdyFine),
+        IAdd => Core(Spv::IAdd),
+        ISub => Core(Spv::ISub),
+        INeg => Core(Spv::SNegate),
+        IMul => Core(Spv::IMul),
+        IMad => Function(|this, inst, operands| this.integer_multiply_add(inst, operands)),
+        IMulHigh => Function(|this, inst, operands| this.multiply_high(Spv::SMulExtended, inst, operands)),
+        UMulHigh => Function(|this, inst, operands| this.multiply_high(Spv::UMulExtended, inst, operands)),
+        UDiv => Function(|this, _, operands| this.divide(Spv::UDiv, operands)),
+        URem => Function(|this, _, operands| this.divide(Spv::UMod, operands)),
+        IMin => Extended(Glsl::SMin),
+        IMax => Extended(Glsl::SMax),
+        UMin => Extended(Glsl::UMin),
+        UMax => Extended(Glsl::UMax),
+        Shl => Function(|this, _, operands| this.shift(Spv::ShiftLeftLogical, operands)),
+        IShr => Function(|this, _, operands| this.shift(Spv::ShiftRightArithmetic, operands)),
+        UShr => Function(|this, _, operands| this.shift(Spv::ShiftRightLogical, operands)),
+        And => Logic(Spv::BitwiseAnd, Spv::LogicalAnd),
+        Or => Logic(Spv::BitwiseOr, Spv::LogicalOr),
+        Xor => Logic(Spv::BitwiseXor, Spv::LogicalNotEqual),
+        Not => Logic(Spv::Not, Spv::LogicalNot),
+        IEq => Core(Spv::IEqual),
+        INe => Core(Spv::INotEqual),
+        ILt => Core(Spv::SLessThan),
+        IGe => Core(Spv::SGreaterThanEqual),
+        ULt => Core(Spv::ULessThan),
+        UGe => Core(Spv::UGreaterThanEqual),
+        CountBits => Core(Spv::BitCount),
+        ReverseBits => Core(Spv::BitReverse),
+        FirstBitLow => Extended(Glsl::FindILsb),
+        FirstBitHigh => Function(|this, _, operands| this.first_bit_from_top(Glsl::FindUMsb, operands[0])),
+        FirstBitSigned => Function(|this, _, operands| this.first_bit_from_top(Glsl::FindSMsb, operands[0])),
+        BitInsert => Function(|this, _, operands| this.bit_field(Spv::BitFieldInsert, operands)),
+        UBitExtract => Function(|this, _, operands| this.bit_field(Spv::BitFieldUExtract, operands)),
+        IBitExtract => Function(|this, _, operands| this.bit_field(Spv::BitFieldSExtract, operands)),
+        Msad => Function(|this, _, operands| this.masked_differences(operands)),
+        FToI => Function(|this, _, operands| this.to_integer(true, operands[0])),
+        FToU => Function(|this, _, operands| this.to_integer(false, operands[0])),
+        IToF | IToD => Core(Spv::ConvertSToF),
+        UToF | UToD => Core(Spv::ConvertUToF),
+        FToD | DToF => Core(Spv::FConvert),
+        FToHalf => Function(|this, _, operands| this.to_half(operands[0])),
+        HalfToF => Function(|this, _, operands| {
+            let halves = this.view(operands[0]);
+            this.widen_halves(halves, operands[0].width())
+        }),
+        Bitcast => Lanes(|this, inst, operands| this.view_as(operands[0], inst.ty.scalar.into())),
+        Mask => Function(|this, _, operands| {
+            let condition = this.operand(operands[0]);
+            this.module.mask(operands[0].width(), condition)
+        }),
+        IsMapped => Function(|this, _, operands| {
+            let operands = [this.operand(operands[0]), this.module.uint(0)];
+            this.module.compute(Spv::INotEqual, Number::Bool, 1, &operands)
+        }),
+        PackDouble => Function(|this, _, operands| this.pack_double(operands)),
+        DoubleLow => Lanes(|this, _, operands| this.double_words(operands[0], 0)),
+        DoubleHigh => Lanes(|this, _, operands| this.double_words(operands[0], 1)),
+        Block | If | Else | Loop | Switch | Case | End | Param | Break | Continue | Return | Nop
+        | Compose | LoadVariable | StoreVariable | LoadInput | LoadOutput | LoadPatchConstant
+        | StoreOutput | StorePatchConstant | EvalCentroid | EvalSample | EvalSnapped | Builtin | Resource
+        | View | Shared | LoadUniform | LoadBuffer | StoreBuffer | LoadTexel | StoreTexel | Atomic
+        | Increment | Decrement | Sample | SampleBias | SampleLevel | SampleGrad | SampleCompare
+        | SampleCompareZero | Gather | GatherCompare | Lod | Status | TextureSize | BufferSize
+        | SampleCount | SamplePosition | Discard | Barrier | Emit | Cut => Other,
+    }
+}
+
+impl Emitter<'_> {
+    pub(crate) fn arithmetic(&mut self, inst: &Inst, operands: &[Operand]) -> View {
+        let (count, lanes) = (operands.len(), usize::from(inst.ty.lanes));
+        let view = match form(inst.op) {
+            Form::Other => return self.refuse(format_args!("`{}`", inst.op)),
+            Form::Lanes(find) => find(self, inst, operands),
+            Form::Function(write) => View::whole(write(self, inst, operands), lanes),
+            form => {
+                let ids = self.ids(operands);
+                View::whole(self.single(form, inst, &ids[..count]), lanes)
+            }
+        };
+        if !inst.flags.contains(Flags::SATURATE) {
+            return view;
+        }
+        let value = self.module.realise(inst.ty.scalar.into(), view, lanes);
+        View::whole(self.saturate(inst, value), lanes)
+    }
+
+    /// Up to four operands, and then zeros.
+    #[inline]
+    pub(crate) fn ids(&mut self, operands: &[Operand]) -> [Id; 4] {
+        let mut ids = [0; 4];
+        for (id, &operand) in ids.iter_mut().zip(operands) {
+            *id = self.operand(operand);
+        }
+        ids
+    }
+
+    fn single(&mut self, form: Form, inst: &Inst, operands: &[Id]) -> Id {
+        let ty = self.ty(inst.ty);
+        let op = match form {
+            Form::Extended(op) => return self.module.glsl(op, ty, operands),
+            Form::Rounded(op) => return self.rounded(op, inst, operands),
+            Form::Logic(_, op) if inst.ty.scalar == Scalar::Bool => op,
+            Form::Core(op) | Form::Logic(op, _) => op,
+            Form::Derivative(op) => {
+                self.module.capability(Capability::DerivativeControl);
+                op
+            }
+            Form::Function(_) | Form::Lanes(_) | Form::Other => return 0,
+        };
+        self.module.op(op, ty, operands)
+    }
+
+    fn is_precise(&self, inst: &Inst) -> bool {
+        inst.flags.contains(Flags::PRECISE)
+            || self.function.strict
+            || self.program.interface.flags.contains(ShaderFlags::IEEE_STRICT)
+    }
+
+    fn rounded(&mut self, op: Spv, inst: &Inst, operands: &[Id]) -> Id {
+        let ty = self.ty(inst.ty);
+        let id = self.module.op(op, ty, operands);
+        if self.is_precise(inst) {
+            self.module.decorate(id, Decoration::NoContraction, None);
+        }
+        id
+    }
+
+    fn add(&mut self, inst: &Inst, a: Operand, b: Operand) -> Id {
+        let (a, b) = if is_negated(a) { (b, a) } else { (a, b) };
+        let a = self.operand(a);
+        self.add_to(inst, a, b)
+    }
+
+    fn add_to(&mut self, inst: &Inst, a: Id, b: Operand) -> Id {
+        let (op, b) = match is_negated(b) {
+            true => (Spv::FSub, Operand { modifier: b.modifier.then(Modifier::Negate), ..b }),
+            false => (Spv::FAdd, b),
+        };
+        let b = self.operand(b);
+        self.rounded(op, inst, &[a, b])
+    }
+
+    fn multiply(&mut self, inst: &Inst, a: Operand, b: Operand) -> Id {
+        let is_splat = |it: Operand| {
+            it.lanes > 1 && (1..it.width()).all(|lane| it.swizzle.get(lane) == it.swizzle.get(0))
+        };
+        let (a, b) = if is_splat(a) { (b, a) } else { (a, b) };
+        let (op, b) = match is_splat(b) {
+            true => (Spv::VectorTimesScalar, Operand { lanes: 1, swizzle: Swizzle(b.swizzle.0 & 3), ..b }),
+            false => (Spv::FMul, b),
+        };
+        let operands = [self.operand(a), self.operand(b)];
+        self.rounded(op, inst, &operands)
+    }
+
+    fn multiply_add(&mut self, inst: &Inst, operands: &[Operand]) -> Id {
+        if inst.ty.scalar == Scalar::Float && self.is_precise(inst) {
+            let product = self.multiply(inst, operands[0], operands[1]);
+            return self.add_to(inst, product, operands[2]);
+        }
+        let (ty, ids) = (self.ty(inst.ty), self.ids(operands));
+        self.module.glsl(Glsl::Fma, ty, &ids[..3])
+    }
+
+    fn saturate(&mut self, inst: &Inst, value: Id) -> Id {
+        let [low, high] =
+            [0.0, 1.0].map(|bound| self.module.reals(inst.ty.scalar.into(), inst.ty.lanes.into(), bound));
+        let ty = self.ty(inst.ty);
+        self.module.glsl(Glsl::NClamp, ty, &[value, low, high])
+    }
+
+    fn integer_multiply_add(&mut self, inst: &Inst, operands: &[Operand]) -> Id {
+        let (ty, [a, b, c, _]) = (self.ty(inst.ty), self.ids(operands));
+        let product = self.module.op(Spv::IMul, ty, &[a, b]);
+        self.module.op(Spv::IAdd, ty, &[product, c])
+    }
+
+    fn multiply_high(&mut self, op: Spv, inst: &Inst, operands: &[Operand]) -> Id {
+        let (ty, ids) = (self.ty(inst.ty), self.ids(operands));
+        let pair = self.module.global(Spv::TypeStruct, 0, &[ty, ty]);
+        let product = self.module.op(op, pair, &ids[..2]);
+        self.module.op(Spv::CompositeExtract, ty, &[product, 1])
+    }
+
+    fn pack_double(&mut self, operands: &[Operand]) -> Id {
+        let (lanes, halves) = (operands[0].width(), [self.view(operands[0]), self.view(operands[1])]);
+        let words = [0, 1, 2, 3].map(|word| halves[word % 2].lane(word / 2));
+        let words = self.module.gather(Number::Uint, &words[..lanes * 2]);
+        self.module.compute(Spv::Bitcast, Number::Double, lanes, &[words])
+    }
+
+    fn double_words(&mut self, operand: Operand, half: usize) -> View {
+        let view = self.view(operand);
+        let id = self.module.compute(Spv::Bitcast, Number::Uint, usize::from(view.width) * 2, &[view.id]);
+        let swizzle = Swizzle::new((0..operand.width()).map(|lane| view.swizzle.get(lane) * 2 + half));
+        View { id, width: view.width * 2, swizzle }
+    }
+}
+
+fn is_negated(operand: Operand) -> bool {
+    matches!(operand.modifier, Modifier::Negate | Modifier::NegateAbsolute)
+}

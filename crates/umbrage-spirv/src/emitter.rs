@@ -1,0 +1,181 @@
+//! The state of a translation, and the walk over one function.
+
+use rustc_hash::FxHashMap;
+use spirv::Op as Spv;
+use umbrage_base::{Diagnostic, Sources, Span, Stage};
+use umbrage_vsir::{Function, Inst, Op, Operand, Program, Traits};
+
+use crate::Options;
+use crate::control::Construct;
+use crate::module::{Id, Module, Section, string_words};
+use crate::resources::Resources;
+use crate::usage::{FunctionUsage, Usage, function_usage, usage};
+use crate::values::View;
+use crate::varyings::Varyings;
+
+pub(crate) struct Emitter<'a> {
+    pub program: &'a Program,
+    pub options: &'a Options,
+    pub stage: Stage,
+    pub module: Module,
+    pub usage: Usage,
+    pub resources: Resources,
+    pub varyings: Varyings,
+    /// The first thing that could not be translated.
+    pub refusal: Option<Diagnostic>,
+    /// There if names and lines are wanted.
+    sources: Option<&'a Sources<'a>>,
+    files: FxHashMap<&'a str, Id>,
+
+    // The rest is of the function being written.
+    pub function: &'a Function,
+    pub uses: FunctionUsage,
+    pub position: usize,
+    pub values: Vec<View>,
+    pub constants: Vec<Id>,
+    pub variables: Vec<Id>,
+    /// The tiled-resource status of each value that has one.
+    pub statuses: FxHashMap<usize, Id>,
+    pub constructs: Vec<Construct>,
+    /// The block and the line of the last line marker.
+    marked: (Id, Id, usize),
+}
+
+impl<'a> Emitter<'a> {
+    /// `no_function` stands in until one is written.
+    pub(crate) fn new(
+        program: &'a Program,
+        options: &'a Options,
+        sources: Option<&'a Sources<'a>>,
+        no_function: &'a Function,
+    ) -> Self {
+        let insts = program.functions.iter().map(|function| function.insts.len()).sum();
+        Self {
+            program,
+            options,
+            stage: program.interface.profile.stage,
+            module: Module::new(options.environment, insts),
+            usage: usage(program),
+            resources: Resources::new(program, options),
+            varyings: Varyings::new(&program.interface),
+            refusal: None,
+            sources,
+            files: FxHashMap::default(),
+            function: no_function,
+            uses: function_usage(no_function),
+            position: 0,
+            values: Vec::new(),
+            constants: Vec::new(),
+            variables: Vec::new(),
+            statuses: FxHashMap::default(),
+            constructs: Vec::new(),
+            marked: (0, 0, 0),
+        }
+    }
+
+    /// Writes a function that takes and returns nothing.
+    pub(crate) fn define_function(&mut self, body: impl FnOnce(&mut Self)) -> Id {
+        let void = self.module.global(Spv::TypeVoid, 0, &[]);
+        let ty = self.module.global(Spv::TypeFunction, 0, &[void]);
+        let id = self.module.op(Spv::Function, void, &[0, ty]);
+        let (outer, entry) = (self.module.enter(), self.module.id());
+        self.module.label(entry);
+        body(self);
+        self.module.leave(outer);
+        self.module.void(Spv::FunctionEnd, &[]);
+        id
+    }
+
+    pub(crate) fn translate(&mut self, function: &'a Function) -> Id {
+        self.function = function;
+        self.uses = function_usage(function);
+        self.values = vec![View::NONE; function.insts.len()];
+        self.constants = vec![0; function.constants().len()];
+        self.statuses.clear();
+        self.position = 0;
+        self.define_function(|this| {
+            this.declare_variables();
+            this.prologue();
+            while let Some(inst) = function.insts.get(this.position) {
+                let operands = function.operands(inst);
+                this.mark_line(inst);
+                if inst.op.is(Traits::CONTROL) {
+                    this.flush_outputs();
+                    this.position = this.control(inst, operands);
+                } else {
+                    this.values[this.position] = this.instruction(inst, operands);
+                    this.position += 1;
+                }
+            }
+        })
+    }
+
+    fn instruction(&mut self, inst: &Inst, operands: &[Operand]) -> View {
+        use Op::*;
+        if inst.op.is(Traits::READS_QUAD) && self.stage != Stage::Pixel {
+            return self.refuse(format_args!("`{}` outside a pixel shader", inst.op));
+        }
+        match inst.op {
+            // A handle is looked up where it is used, and the jumps to a `param` define it.
+            Nop | Resource | View | Shared | Param => self.values[self.position],
+            Compose => self.compose(inst.ty, operands),
+            LoadVariable | StoreVariable => self.access_variable(inst, operands),
+            LoadInput | LoadOutput | LoadPatchConstant => self.load_varying(inst, operands),
+            StoreOutput | StorePatchConstant => self.store_varying(inst, operands[0]),
+            EvalCentroid | EvalSample | EvalSnapped => self.interpolate(inst, operands),
+            Builtin => self.load_builtin(umbrage_vsir::Builtin::ALL[inst.target as usize]),
+            LoadUniform => self.load_uniform(inst, operands),
+            LoadBuffer => self.load_buffer(inst, operands),
+            StoreBuffer => self.store_buffer(operands),
+            Atomic => self.atomic(inst, operands),
+            Increment | Decrement => self.count(inst.op, operands[0]),
+            Barrier => self.barrier(umbrage_vsir::Barrier::from_bits_truncate(inst.target)),
+            LoadTexel => self.load_texel(inst, operands),
+            StoreTexel => self.store_texel(operands),
+            Sample | SampleBias | SampleLevel | SampleGrad | SampleCompare | SampleCompareZero | Gather
+            | GatherCompare => self.sample(inst, operands),
+            Lod => self.lod(operands),
+            Status => self.status(operands[0]),
+            TextureSize => self.texture_size(operands),
+            BufferSize => self.buffer_size(operands[0]),
+            SampleCount => self.sample_count(operands[0]),
+            SamplePosition => self.sample_position(operands),
+            Discard => self.discard(operands[0]),
+            Emit | Cut => self.emit_or_cut(inst),
+            _ => self.arithmetic(inst, operands),
+        }
+    }
+
+    /// Notes that the current instruction cannot be translated, and gives a stand-in for its value.
+    #[cold]
+    pub(crate) fn refuse(&mut self, construct: impl std::fmt::Display) -> View {
+        let origin = self.function.insts.get(self.position).map_or(0, |inst| inst.origin);
+        self.refusal.get_or_insert_with(|| {
+            Diagnostic::unsupported(Span::at(origin), format_args!("{construct}, in SPIR-V"))
+        });
+        View::NONE
+    }
+
+    pub(crate) fn name(&mut self, id: Id, name: std::fmt::Arguments) {
+        if self.sources.is_some() {
+            let mut words = string_words(&name.to_string());
+            words.insert(0, id);
+            self.module.write(Section::Names, Spv::Name, 0, 0, &words);
+        }
+    }
+
+    #[inline]
+    fn mark_line(&mut self, inst: &Inst) {
+        // An arm has ended its block by the time of its marker.
+        let sources = self.sources.filter(|_| !inst.op.is(Traits::SEPARATES) && inst.op != Op::Param);
+        let Some(place) = sources.and_then(|sources| sources.location(inst.origin)) else { return };
+        let module = &mut self.module;
+        let file = self.files.entry(place.file);
+        let file = *file
+            .or_insert_with(|| module.define(Section::Strings, Spv::String, 0, &string_words(place.file)));
+        let mark = (module.block, file, place.line);
+        if module.block != 0 && std::mem::replace(&mut self.marked, mark) != mark {
+            module.void(Spv::Line, &[file, place.line as u32, place.column as u32]);
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! Loads, stores, samples and gathers of texels.
+
+use spirv::{Capability, ImageFormat, ImageOperands, Op as Spv};
+use umbrage_interface::Dimension;
+use umbrage_vsir::{Inst, Op, Operand};
+
+use crate::emitter::Emitter;
+use crate::module::{Id, Number, Words};
+use crate::resources::Handle;
+use crate::usage::{STATUS, memory_index};
+use crate::values::View;
+
+/// An image instruction being put together. Its optional operands must be added in the order of their flags.
+struct Access {
+    /// Without and with a residency code.
+    ops: [Spv; 2],
+    words: Words,
+    /// The position in `words` of the mask of optional operands.
+    mask: Option<usize>,
+}
+
+impl Access {
+    fn new(ops: [Spv; 2], operands: &[Id]) -> Self {
+        Self { ops, words: Words::from_slice(operands), mask: None }
+    }
+
+    fn add(&mut self, flag: ImageOperands, operands: &[Id]) {
+        let mask = *self.mask.get_or_insert(self.words.len());
+        self.words.resize(self.words.len().max(mask + 1), 0);
+        self.words[mask] |= flag.bits();
+        self.words.extend_from_slice(operands);
+    }
+}
+
+impl<'a> Emitter<'a> {
+    /// The texture, and its pairing with the sampler.
+    pub(crate) fn sampled_image(&mut self, operands: &[Operand]) -> (Handle<'a>, Id) {
+        let (texture, sampler) = (self.handle(operands[0]), self.handle(operands[1]));
+        let pair = [self.object(&texture), self.object(&sampler)];
+        let ty = self.module.global(Spv::TypeSampledImage, 0, &[texture.declared.ty]);
+        let id = self.descriptor_op(
+            texture.is_non_uniform || sampler.is_non_uniform,
+            Spv::SampledImage,
+            ty,
+            &pair,
+        );
+        (texture, id)
+    }
+
+    fn add_offset(&mut self, access: &mut Access, offset: Operand, bits: u32) {
+        if offset.is_none() || self.as_splat(offset) == Some(0) {
+            return;
+        }
+        // Offsets beyond four bits are an extension of gathers too.
+        let is_small = |&lane: &u64| (-8..8).contains(&(lane as i32));
+        if bits > 4
+            && !self.function.constant(offset).is_some_and(|constant| constant.bits.iter().all(is_small))
+        {
+            self.module.capability(Capability::ImageGatherExtended);
+        }
+        let flag = if offset.is_constant() { ImageOperands::CONST_OFFSET } else { ImageOperands::OFFSET };
+        access.add(flag, &[self.signed_low_bits(offset, bits)]);
+    }
+
+    pub(crate) fn sample(&mut self, inst: &Inst, operands: &[Operand]) -> View {
+        let (texture, image) = self.sampled_image(operands);
+        let ops = match inst.op {
+            Op::Sample | Op::SampleBias => [Spv::ImageSampleImplicitLod, Spv::ImageSparseSampleImplicitLod],
+            Op::SampleLevel | Op::SampleGrad => {
+                [Spv::ImageSampleExplicitLod, Spv::ImageSparseSampleExplicitLod]
+            }
+            Op::SampleCompare => [Spv::ImageSampleDrefImplicitLod, Spv::ImageSparseSampleDrefImplicitLod],
+            Op::SampleCompareZero => [Spv::ImageSampleDrefExplicitLod, Spv::ImageSparseSampleDrefExplicitLod],
+            Op::Gather => [Spv::ImageGather, Spv::ImageSparseGather],
+            _ => [Spv::ImageDrefGather, Spv::ImageSparseDrefGather],
+        };
+        let mut access = Access::new(ops, &[image, self.coordinates(operands[2])]);
+        let [first, second, ..] = self.ids(&operands[4..]);
+        match inst.op {
+            Op::SampleBias => access.add(ImageOperands::BIAS, &[first]),
+            Op::SampleLevel => access.add(ImageOperands::LOD, &[first]),
+            Op::SampleGrad => access.add(ImageOperands::GRAD, &[first, second]),
+            Op::SampleCompare | Op::SampleCompareZero | Op::GatherCompare => access.words.push(first),
+            Op::Gather => access.words.push(self.module.uint(inst.target)),
+            _ => {}
+        }
+        if inst.op == Op::SampleCompareZero {
+            access.add(ImageOperands::LOD, &[self.module.reals(Number::Float, 1, 0.0)]);
+        }
+        if !texture.dimension().is_cube() {
+            self.add_offset(
+                &mut access,
+                operands[3],
+                if matches!(inst.op, Op::Gather | Op::GatherCompare) { 6 } else { 4 },
+            );
+        }
+        let has_least_level =
+            matches!(inst.op, Op::Sample | Op::SampleBias | Op::SampleGrad | Op::SampleCompare);
+        if let Some(level) = operands[operands.len() - 1].present().filter(|_| has_least_level) {
+            self.module.capability(Capability::MinLod);
+            access.add(ImageOperands::MIN_LOD, &[self.operand(level)]);
+        }
+        self.read_image(inst, &texture, &access)
+    }
+
+    /// Sampling ignores the lanes past those it needs, so a wider vector that starts with them will do.
+    fn coordinates(&mut self, operand: Operand) -> Id {
+        let view = self.view(operand);
+        let is_prefix = (0..operand.width()).all(|lane| view.swizzle.get(lane) == lane);
+        if is_prefix { view.id } else { self.operand(operand) }
+    }
+
+    fn read_image(&mut self, inst: &Inst, image: &Handle, access: &Access) -> View {
+        let (number, lanes) = (image.declared.number, usize::from(inst.ty.lanes));
+        let ty = self.module.ty(number, lanes);
+        // Vulkan has no residency codes for buffers.
+        let is_buffer = matches!(image.dimension(), Dimension::Buffer | Dimension::None);
+        let texel = if self.uses.values[self.position] & STATUS == 0 || is_buffer {
+            self.module.op(access.ops[0], ty, &access.words)
+        } else {
+            let module = &mut self.module;
+            module.capability(Capability::SparseResidency);
+            let code = module.ty(Number::Uint, 1);
+            let pair = module.global(Spv::TypeStruct, 0, &[code, ty]);
+            let pair = module.op(access.ops[1], pair, &access.words);
+            let code = module.op(Spv::CompositeExtract, code, &[pair, 0]);
+            let is_resident = module.compute(Spv::ImageSparseTexelsResident, Number::Bool, 1, &[code]);
+            self.statuses.insert(self.position, module.mask(1, is_resident));
+            module.op(Spv::CompositeExtract, ty, &[pair, 1])
+        };
+        View::whole(self.module.cast(texel, number, inst.ty.scalar.into(), lanes), lanes)
+    }
+
+    /// All ones if all was mapped, and 0 otherwise.
+    pub(crate) fn status(&mut self, read: Operand) -> View {
+        let status = read.value.inst().and_then(|position| self.statuses.get(&position)).copied();
+        View::whole(status.unwrap_or_else(|| self.module.uint(u32::MAX)), 1)
+    }
+
+    fn enable_unformatted(&mut self, view: Operand, capability: Capability) {
+        let Some(index) = self.function.definition(view).map(|handle| memory_index(self.program, handle))
+        else {
+            return;
+        };
+        if self.storage_format(&self.program.interface.resources[index], self.usage.memory[index])
+            == ImageFormat::Unknown
+        {
+            self.module.capability(capability);
+        }
+    }
+
+    pub(crate) fn load_texel(&mut self, inst: &Inst, operands: &[Operand]) -> View {
+        let handle = self.handle(operands[0]);
+        let is_attachment =
+            handle.resource.is_some_and(|resource| resource.vulkan.input_attachment.is_some());
+        let ops = if handle.is_view() || is_attachment {
+            [Spv::ImageRead, Spv::ImageSparseRead]
+        } else {
+            [Spv::ImageFetch, Spv::ImageSparseFetch]
+        };
+        if handle.is_view() {
+            self.enable_unformatted(operands[0], Capability::StorageImageReadWithoutFormat);
+        }
+        let coordinates = if is_attachment { self.module.uints(2, 0) } else { self.operand(operands[1]) };
+        let mut access = Access::new(ops, &[self.object(&handle), coordinates]);
+        let is_multisampled = handle.dimension().is_multisampled();
+        if let Some(level) = operands[3].present().filter(|_| !is_multisampled && !is_attachment) {
+            access.add(ImageOperands::LOD, &[self.operand(level)]);
+        }
+        self.add_offset(&mut access, operands[2], 4);
+        if is_multisampled {
+            access.add(ImageOperands::SAMPLE, &[self.operand(operands[3])]);
+        }
+        self.read_image(inst, &handle, &access)
+    }
+
+    pub(crate) fn store_texel(&mut self, operands: &[Operand]) -> View {
+        let handle = self.handle(operands[0]);
+        self.enable_unformatted(operands[0], Capability::StorageImageWriteWithoutFormat);
+        let words = [
+            self.object(&handle),
+            self.operand(operands[1]),
+            self.operand_as(operands[2], handle.declared.number),
+        ];
+        self.module.void(Spv::ImageWrite, &words);
+        View::NONE
+    }
+}

@@ -1,0 +1,275 @@
+//! Private variables, constant buffers, buffers of words, shared memory, atomics and barriers.
+
+use spirv::{GlslStd450Op as Glsl, MemorySemantics, Op as Spv, Scope, StorageClass};
+use umbrage_base::Stage;
+use umbrage_vsir::{AtomicOp, Barrier, Inst, Op, Operand, Swizzle, Variable, lanes_of};
+
+use crate::emitter::Emitter;
+use crate::module::{Id, Number, Words};
+use crate::resources::{Handle, Layout};
+use crate::values::{Lane, View};
+use crate::varying_access::Path;
+
+impl Emitter<'_> {
+    pub(crate) fn declare_variables(&mut self) {
+        self.variables.clear();
+        for (index, variable) in self.function.variables.iter().enumerate() {
+            let id = if self.uses.variables[index] { self.declare_variable(variable) } else { 0 };
+            self.variables.push(id);
+        }
+    }
+
+    fn declare_variable(&mut self, variable: &Variable) -> Id {
+        let row = self.ty(variable.row);
+        let ty = self.module.array(row, variable.rows);
+        let mut operands = Words::from_elem(StorageClass::Function as u32, 1);
+        if let Some(table) = variable.table.as_ref().filter(|table| !table.is_empty()) {
+            let rows = table.chunks(variable.row.lanes.into());
+            let rows: Words =
+                rows.map(|lanes| self.module.constant(variable.row.scalar.into(), lanes)).collect();
+            operands.push(self.module.global(Spv::ConstantComposite, ty, &rows));
+        }
+        let pointer = self.module.pointer(StorageClass::Function, ty);
+        self.module.op(Spv::Variable, pointer, &operands)
+    }
+
+    /// An optional operand plus a constant.
+    fn index(&mut self, operand: Operand, offset: u32) -> Id {
+        if !self.is_dynamic(operand) {
+            return self.module.uint(self.as_splat(operand).unwrap_or(0).wrapping_add(offset));
+        }
+        let index = self.operand(operand);
+        if offset == 0 { index } else { self.module.with_uint(Spv::IAdd, 1, index, offset) }
+    }
+
+    fn is_dynamic(&self, operand: Operand) -> bool {
+        operand.value.inst().is_some()
+    }
+
+    /// The same, kept inside an array that robustness does not cover. Direct3D leaves the value undefined there,
+    /// but Vulkan would let the shader fault.
+    pub(crate) fn clamped_index(&mut self, operand: Operand, offset: u32, length: u32) -> Id {
+        let last = length.saturating_sub(1);
+        if !self.is_dynamic(operand) || last == 0 {
+            return self.module.uint(self.as_splat(operand).unwrap_or(0).wrapping_add(offset).min(last));
+        }
+        let index = self.index(operand, offset);
+        self.at_most(index, last)
+    }
+
+    fn at_most(&mut self, index: Id, last: u32) -> Id {
+        let (ty, last) = (self.module.ty(Number::Uint, 1), self.module.uint(last));
+        self.module.glsl(Glsl::UMin, ty, &[index, last])
+    }
+
+    pub(crate) fn access_variable(&mut self, inst: &Inst, operands: &[Operand]) -> View {
+        let Variable { row, rows, .. } = self.function.variables[inst.target as usize];
+        let path = [self.variables[inst.target as usize], self.clamped_index(operands[0], inst.offset, rows)];
+        if inst.op == Op::StoreVariable {
+            let (data, mut lanes) = (self.view(operands[1]), [None; 4]);
+            lanes_of(inst.mask).enumerate().for_each(|(from, to)| lanes[to] = Some(data.lane(from)));
+            self.store_lanes(StorageClass::Function, row.scalar.into(), &path, &lanes[..row.lanes.into()]);
+            return View::NONE;
+        }
+        let mut path = Path::from_slice(&path);
+        let lanes = self.narrow(&mut path, row.lanes.into());
+        let ty = self.module.ty(row.scalar.into(), lanes);
+        let pointer = self.module.chain(StorageClass::Function, ty, &path);
+        View::whole(self.module.op(Spv::Load, ty, &[pointer]), lanes)
+    }
+
+    /// If just one lane of the vector at `path` is read, leads the path to it. Gives the width that is left.
+    fn narrow(&mut self, path: &mut Path, width: usize) -> usize {
+        let Some(lane) = self.uses.only_lane(self.position).filter(|_| width > 1) else { return width };
+        path.push(self.module.uint(lane as u32));
+        1
+    }
+
+    pub(crate) fn load_uniform(&mut self, inst: &Inst, operands: &[Operand]) -> View {
+        let handle = self.handle(operands[0]);
+        let known_row = self.as_splat(operands[1]).unwrap_or(0).wrapping_add(inst.offset);
+        if !self.is_dynamic(operands[1]) && known_row >= handle.declared.layout.elements {
+            return View::whole(self.module.constant(inst.ty.scalar.into(), &[0]), 1);
+        }
+        let mut path = Path::from_slice(&[self.module.uint(0), self.index(operands[1], inst.offset)]);
+        let lanes = self.narrow(&mut path, 4);
+        let ty = self.module.ty(Number::Float, lanes);
+        let pointer = self.pointer_into(&handle, ty, &path);
+        let value = self.module.pure(Spv::Load, ty, &[pointer]);
+        View::whole(self.module.cast(value, Number::Float, inst.ty.scalar.into(), lanes), lanes)
+    }
+
+    /// The indices of the row that holds a word of an access, and the word's lane in it. There is no row for a word
+    /// that is known to be outside its element.
+    fn row_of(&mut self, handle: &Handle, operands: &[Operand], word: u32) -> Option<(Path, usize)> {
+        let (&[_, element, offset, ..], Layout { elements, rows, row_words, .. }) =
+            (operands, handle.declared.layout)
+        else {
+            return None;
+        };
+        let is_shared = handle.resource.is_none();
+        let mut path = Path::from_iter((!is_shared).then(|| self.module.uint(0)));
+        if !element.is_none() {
+            path.push(if is_shared {
+                self.clamped_index(element, 0, elements)
+            } else {
+                self.operand(element)
+            });
+        }
+        // A raw buffer's words are its elements.
+        let length = if element.is_none() { elements } else { rows };
+        let (row, lane) = match self.as_splat(offset).map(|offset| offset / 4 + word) {
+            Some(word) if length != 0 && word / row_words >= length => return None,
+            Some(word) => (self.module.uint(word / row_words), word % row_words),
+            None => {
+                let bytes = self.operand(offset);
+                let mut index = self.module.with_uint(Spv::ShiftRightLogical, 1, bytes, 2);
+                if word != 0 {
+                    index = self.module.with_uint(Spv::IAdd, 1, index, word);
+                }
+                (if is_shared { self.at_most(index, length - 1) } else { index }, 0)
+            }
+        };
+        path.extend((element.is_none() || rows > 1).then_some(row));
+        Some((path, lane as usize))
+    }
+
+    pub(crate) fn load_buffer(&mut self, inst: &Inst, operands: &[Operand]) -> View {
+        let (handle, wanted) = (self.handle(operands[0]), self.uses.values[self.position] & inst.ty.mask());
+        let width = if wanted.is_power_of_two() { 1 } else { handle.declared.layout.row_words as usize };
+        let ty = self.module.ty(Number::Uint, width);
+        let (mut lanes, mut places, mut count) = ([Lane::default(); 4], [0; 4], 0);
+        let mut loaded = (Path::new(), 0);
+        for word in lanes_of(wanted) {
+            lanes[count] = match self.row_of(&handle, operands, word as u32) {
+                None => Lane::scalar(self.module.uint(0)),
+                Some((mut row, lane)) => {
+                    row.extend(
+                        (width == 1 && handle.declared.layout.row_words > 1)
+                            .then(|| self.module.uint(lane as u32)),
+                    );
+                    if row != loaded.0 {
+                        let pointer = self.pointer_into(&handle, ty, &row);
+                        loaded = (row, self.module.op(Spv::Load, ty, &[pointer]));
+                    }
+                    View::whole(loaded.1, width).lane(lane)
+                }
+            };
+            (places[word], count) = (count, count + 1);
+        }
+        let view = match &lanes[..count] {
+            [] => return View::NONE,
+            [first, rest @ ..] if rest.iter().all(|lane| lane.id == first.id) => View {
+                id: first.id,
+                width: first.width,
+                swizzle: Swizzle::new(places.map(|at| lanes[at].index.into())),
+            },
+            lanes => View {
+                swizzle: Swizzle::new(places),
+                ..View::whole(self.module.gather(Number::Uint, lanes), count)
+            },
+        };
+        self.module.cast_view(view, Number::Uint, inst.ty.scalar.into())
+    }
+
+    pub(crate) fn store_buffer(&mut self, operands: &[Operand]) -> View {
+        let (handle, data) = (self.handle(operands[0]), self.view_as(operands[3], Number::Uint));
+        let (row_words, words) = (handle.declared.layout.row_words as usize, operands[3].width());
+        let mut word = 0;
+        while let Some((mut row, lane)) =
+            (word < words).then(|| self.row_of(&handle, operands, word as u32)).flatten()
+        {
+            let width = if lane == 0 && words - word >= row_words { row_words } else { 1 };
+            row.extend((width < row_words).then(|| self.module.uint(lane as u32)));
+            let lanes = [0, 1, 2, 3].map(|lane| data.lane((word + lane) % 4));
+            let (ty, value) =
+                (self.module.ty(Number::Uint, width), self.module.gather(Number::Uint, &lanes[..width]));
+            let pointer = self.pointer_into(&handle, ty, &row);
+            self.module.void(Spv::Store, &[pointer, value]);
+            word += width;
+        }
+        View::NONE
+    }
+
+    pub(crate) fn atomic(&mut self, inst: &Inst, operands: &[Operand]) -> View {
+        let handle = self.handle(operands[0]);
+        let number = handle.declared.number;
+        if number == Number::Float {
+            return self.refuse("an atomic operation on a view of floats");
+        }
+        let ty = self.module.ty(number, 1);
+        let pointer = if handle.declared.class == StorageClass::UniformConstant {
+            let texel = [
+                self.pointer_into(&handle, handle.declared.ty, &[]),
+                self.operand(operands[1]),
+                self.module.uint(0),
+            ];
+            let pointer = self.module.pointer(StorageClass::Image, ty);
+            self.descriptor_op(handle.is_non_uniform, Spv::ImageTexelPointer, pointer, &texel)
+        } else {
+            let Some((row, _)) = self.row_of(&handle, operands, 0) else {
+                return View::whole(self.module.uint(0), 1);
+            };
+            self.pointer_into(&handle, ty, &row)
+        };
+        let scope =
+            self.module.uint(if handle.resource.is_some() { Scope::Device } else { Scope::Workgroup } as u32);
+        let (relaxed, value) = (self.module.uint(0), self.operand_as(operands[3], number));
+        let op = match AtomicOp::ALL[inst.target as usize] {
+            AtomicOp::Add => Spv::AtomicIAdd,
+            AtomicOp::And => Spv::AtomicAnd,
+            AtomicOp::Or => Spv::AtomicOr,
+            AtomicOp::Xor => Spv::AtomicXor,
+            AtomicOp::IMin => Spv::AtomicSMin,
+            AtomicOp::IMax => Spv::AtomicSMax,
+            AtomicOp::UMin => Spv::AtomicUMin,
+            AtomicOp::UMax => Spv::AtomicUMax,
+            AtomicOp::Exchange => Spv::AtomicExchange,
+            AtomicOp::CompareExchange => Spv::AtomicCompareExchange,
+        };
+        let old = match operands[4].present().map(|expected| self.operand_as(expected, number)) {
+            Some(expected) => self.module.op(op, ty, &[pointer, scope, relaxed, relaxed, value, expected]),
+            None => self.module.op(op, ty, &[pointer, scope, relaxed, value]),
+        };
+        if self.uses.values[self.position] == 0 {
+            View::NONE
+        } else {
+            View::whole(self.module.cast(old, number, Number::Uint, 1), 1)
+        }
+    }
+
+    pub(crate) fn count(&mut self, op: Op, view: Operand) -> View {
+        let (counter, ty, zero) = (self.counter(view), self.module.ty(Number::Uint, 1), self.module.uint(0));
+        let step = if op == Op::Increment { 1 } else { u32::MAX };
+        let operands = [
+            self.pointer_into(&counter, ty, &[zero, zero]),
+            self.module.uint(Scope::Device as u32),
+            zero,
+            self.module.uint(step),
+        ];
+        let old = self.module.op(Spv::AtomicIAdd, ty, &operands);
+        View::whole(if op == Op::Increment { old } else { self.module.with_uint(Spv::IAdd, 1, old, step) }, 1)
+    }
+
+    pub(crate) fn barrier(&mut self, barrier: Barrier) -> View {
+        let mut semantics = MemorySemantics::empty();
+        semantics.set(MemorySemantics::WORKGROUP_MEMORY, barrier.contains(Barrier::SHARED_MEMORY));
+        let fences_views = barrier.intersects(Barrier::GROUP_VIEWS | Barrier::DEVICE_VIEWS);
+        semantics.set(MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY, fences_views);
+        semantics.set(MemorySemantics::ACQUIRE_RELEASE, !semantics.is_empty());
+        let has_group = self.stage == Stage::Compute;
+        let scope = if has_group && !barrier.contains(Barrier::DEVICE_VIEWS) {
+            Scope::Workgroup
+        } else {
+            Scope::Device
+        };
+        let operands =
+            [Scope::Workgroup as u32, scope as u32, semantics.bits()].map(|word| self.module.uint(word));
+        if has_group && barrier.contains(Barrier::THREADS) {
+            self.module.void(Spv::ControlBarrier, &operands);
+        } else if !semantics.is_empty() {
+            self.module.void(Spv::MemoryBarrier, &operands[1..]);
+        }
+        View::NONE
+    }
+}

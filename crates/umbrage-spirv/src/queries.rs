@@ -1,0 +1,124 @@
+//! Sizes, mip levels, sample counts and sample positions.
+
+use spirv::{Capability, Decoration, Op as Spv, StorageClass};
+use umbrage_vsir::Operand;
+use umbrage_vsir::eval::SAMPLE_POSITIONS;
+
+use crate::emitter::Emitter;
+use crate::module::Number::{Bool, Float, Uint};
+use crate::module::{Id, Section};
+use crate::values::{Lane, View};
+
+/// The id of the specialisation constant that gives the render target's samples, which a Vulkan shader cannot ask
+/// for. It is 1 unless the host sets it.
+pub const SAMPLE_COUNT_CONSTANT: u32 = 0;
+
+impl Emitter<'_> {
+    fn query(&mut self, op: Spv, lanes: usize, operands: &[Id]) -> Id {
+        self.module.capability(Capability::ImageQuery);
+        self.module.compute(op, Uint, lanes, operands)
+    }
+
+    pub(crate) fn lod(&mut self, operands: &[Operand]) -> View {
+        let words = [self.sampled_image(operands).1, self.operand(operands[2])];
+        self.module.capability(Capability::ImageQuery);
+        let ty = self.module.ty(Float, 2);
+        View::whole(self.module.op(Spv::ImageQueryLod, ty, &words), 2)
+    }
+
+    /// A level that does not exist has the size 0.
+    pub(crate) fn texture_size(&mut self, operands: &[Operand]) -> View {
+        let handle = self.handle(operands[0]);
+        let (image, extents) = (self.object(&handle), handle.dimension().extents());
+        let has_levels = !handle.is_view() && !handle.dimension().is_multisampled() && extents > 0;
+        let has_levels = has_levels && handle.dimension() != umbrage_interface::Dimension::Buffer;
+        let level = operands[1]
+            .present()
+            .filter(|&level| self.as_splat(level) != Some(0))
+            .map(|level| self.operand(level));
+        let (wanted, zero) = (self.uses.values[self.position], self.module.uint(0));
+        let mut size = match has_levels {
+            true => self.query(Spv::ImageQuerySizeLod, extents, &[image, level.unwrap_or(zero)]),
+            false => self.query(Spv::ImageQuerySize, extents, &[image]),
+        };
+        if level.is_none() && wanted >> extents == 0 {
+            return View::whole(size, extents);
+        }
+        let levels =
+            if has_levels { self.query(Spv::ImageQueryLevels, 1, &[image]) } else { self.module.uint(1) };
+        if let Some(level) = level {
+            let exists = self.module.compute(Spv::ULessThan, Bool, 1, &[level, levels]);
+            let operands = [self.module.splat(Bool, exists, extents), size, self.module.uints(extents, 0)];
+            size = self.module.compute(Spv::Select, Uint, extents, &operands);
+        }
+        let mut lanes = [0, 1, 2, 3].map(|lane| {
+            if lane < extents { View::whole(size, extents).lane(lane) } else { Lane::scalar(zero) }
+        });
+        lanes[3] = Lane::scalar(levels);
+        View::whole(self.module.gather(Uint, &lanes), 4)
+    }
+
+    pub(crate) fn buffer_size(&mut self, buffer: Operand) -> View {
+        let handle = self.handle(buffer);
+        if handle.declared.class == StorageClass::UniformConstant {
+            let image = self.object(&handle);
+            return View::whole(self.query(Spv::ImageQuerySize, 1, &[image]), 1);
+        }
+        let block = self.pointer_into(&handle, handle.declared.ty, &[]);
+        let elements = self.module.compute(Spv::ArrayLength, Uint, 1, &[block, 0]);
+        let is_structured = handle.resource.is_some_and(|resource| resource.kind.is_structured());
+        View::whole(
+            if is_structured { elements } else { self.module.with_uint(Spv::IMul, 1, elements, 4) },
+            1,
+        )
+    }
+
+    pub(crate) fn sample_count(&mut self, texture: Operand) -> View {
+        let id = match texture.present().map(|texture| self.handle(texture)) {
+            Some(handle) if handle.dimension().is_multisampled() => {
+                let image = self.object(&handle);
+                self.query(Spv::ImageQuerySamples, 1, &[image])
+            }
+            Some(_) => self.module.uint(1),
+            None => self.target_samples(),
+        };
+        View::whole(id, 1)
+    }
+
+    fn target_samples(&mut self) -> Id {
+        if self.resources.sample_count == 0 {
+            let ty = self.module.ty(Uint, 1);
+            self.resources.sample_count = self.module.define(Section::Globals, Spv::SpecConstant, ty, &[1]);
+            self.module.decorate(
+                self.resources.sample_count,
+                Decoration::SpecId,
+                Some(SAMPLE_COUNT_CONSTANT),
+            );
+        }
+        self.resources.sample_count
+    }
+
+    /// Reads the standard pattern from two constants, each of which holds one axis in 32 nibbles.
+    pub(crate) fn sample_position(&mut self, operands: &[Operand]) -> View {
+        let (count, sample) = (self.sample_count(operands[0]).id, self.operand(operands[1]));
+        let module = &mut self.module;
+        let exists = module.compute(Spv::ULessThan, Bool, 1, &[sample, count]);
+        let choices = [exists, module.compute(Spv::IAdd, Uint, 1, &[count, sample]), module.uint(0)];
+        let entry = module.compute(Spv::Select, Uint, 1, &choices);
+        let first_bit = module.with_uint(Spv::IMul, 1, entry, 4);
+        let word = [first_bit, module.uint(5), module.uint(2)];
+        let word = module.compute(Spv::BitFieldUExtract, Uint, 1, &word);
+        let words = [0, 1].map(|axis| {
+            let pack = |entries: &[[i8; 2]]| {
+                entries.iter().rfold(0, |word, entry| word << 4 | (entry[axis] & 15) as u64)
+            };
+            let table =
+                module.constant(Uint, &[0, 8, 16, 24].map(|first| pack(&SAMPLE_POSITIONS[first..first + 8])));
+            module.compute(Spv::VectorExtractDynamic, Uint, 1, &[table, word])
+        });
+        let words = module.compute(Spv::CompositeConstruct, Uint, 2, &words);
+        let nibble = [words, module.with_uint(Spv::BitwiseAnd, 1, first_bit, 31), module.uint(4)];
+        let sixteenths = module.compute(Spv::BitFieldSExtract, Uint, 2, &nibble);
+        View::whole(self.pixels_from_sixteenths(sixteenths), 2)
+    }
+}

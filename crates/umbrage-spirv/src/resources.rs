@@ -1,0 +1,379 @@
+//! Declares resources and shared memory, and looks handles up.
+
+use smallvec::SmallVec;
+use spirv::{Capability, Decoration, Dim, ImageFormat, Op as Spv, StorageClass};
+use umbrage_interface::{Dimension, RegisterClass, Resource, ResourceFlags, ResourceKind, TexelType};
+use umbrage_vsir::{Flags, Op, Operand, Program, SharedMemory};
+
+use crate::emitter::Emitter;
+use crate::module::{Id, Number, Section};
+use crate::usage::{MemoryUse, memory_index};
+use crate::varying_access::Path;
+use crate::{Binding, Environment, Options, bindings};
+
+pub(crate) struct Resources {
+    bindings: Vec<Binding>,
+    /// For each resource, and then each shared memory.
+    declared: Vec<Option<Declared>>,
+    counters: SmallVec<[(usize, Declared); 1]>,
+    /// The types that have a layout, which no other use may share.
+    blocks: SmallVec<[(Layout, Id); 4]>,
+    pub sample_count: Id,
+}
+
+impl Resources {
+    pub(crate) fn new(program: &Program, options: &Options) -> Self {
+        let resources = &program.interface.resources;
+        let declared = vec![None; resources.len() + program.shared.len()];
+        Self {
+            bindings: bindings(resources, options),
+            declared,
+            counters: SmallVec::new(),
+            blocks: SmallVec::new(),
+            sample_count: 0,
+        }
+    }
+}
+
+/// A buffer as an array of elements, each an array of rows, each a vector of words. An array of one row is left
+/// out, so a raw buffer is an array of words.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Layout {
+    /// 0 for as many as are bound.
+    pub elements: u32,
+    pub rows: u32,
+    pub row_words: u32,
+    is_uniform: bool,
+}
+
+impl Layout {
+    const WORDS: Self = Self { elements: 0, rows: 1, row_words: 1, is_uniform: false };
+
+    /// Rows are vectors where each access is known to name its lanes, so that one instruction moves several words.
+    fn structured(stride: u32, widths: &[u32], usage: MemoryUse) -> Self {
+        let words = stride.div_ceil(4).max(1);
+        let fits = |width: &u32| words.is_multiple_of(*width) && !usage.dynamic_offsets && !usage.atomics;
+        let row_words = widths.iter().copied().find(fits).unwrap_or(1);
+        Self { rows: words / row_words, row_words, ..Self::WORDS }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Declared {
+    variable: Id,
+    pub class: StorageClass,
+    /// Of one image, sampler or buffer.
+    pub ty: Id,
+    /// Of its texels or words.
+    pub number: Number,
+    pub layout: Layout,
+}
+
+/// A resource or shared memory, ready to access.
+pub(crate) struct Handle<'a> {
+    pub resource: Option<&'a Resource>,
+    pub declared: Declared,
+    /// The variable, and the index in an array of resources.
+    pub path: Path,
+    pub is_non_uniform: bool,
+}
+
+impl Handle<'_> {
+    pub(crate) fn dimension(&self) -> Dimension {
+        self.resource.map_or(Dimension::None, |resource| resource.dimension)
+    }
+
+    pub(crate) fn is_view(&self) -> bool {
+        self.resource.is_some_and(|resource| resource.kind.class() == RegisterClass::UnorderedAccess)
+    }
+}
+
+const DESCRIPTOR_INDEXING: &str = "SPV_EXT_descriptor_indexing";
+
+/// GLSL's names of the image formats, in the order of their numbers from 1.
+const IMAGE_FORMATS: &str = "rgba32f rgba16f r32f rgba8 rgba8snorm rg32f rg16f r11fg11fb10f r16f rgba16 rgb10a2 rg16 rg8 \
+    r16 r8 rgba16snorm rg16snorm rg8snorm r16snorm r8snorm rgba32i rgba16i rgba8i r32i rg32i rg16i rg8i r16i r8i rgba32ui \
+    rgba16ui rgba8ui r32ui rgb10a2ui rg32ui rg16ui rg8ui r16ui r8ui";
+
+fn image_format(name: &str) -> Option<ImageFormat> {
+    let name = name.replace('_', "").replace("r11g11b10f", "r11fg11fb10f");
+    let names = std::iter::once("unknown").chain(IMAGE_FORMATS.split_whitespace());
+    ImageFormat::from_u32(names.into_iter().position(|known| known == name)? as u32)
+}
+
+/// The capabilities to index an array of these resources: with a uniform value, and with any.
+fn indexing_capabilities(resource: &Resource) -> [Capability; 2] {
+    use Capability::*;
+    match (resource.kind, resource.dimension) {
+        (ResourceKind::ConstantBuffer, _) => {
+            [UniformBufferArrayDynamicIndexing, UniformBufferArrayNonUniformIndexing]
+        }
+        (ResourceKind::TextureBuffer, _) | (ResourceKind::Texture, Dimension::Buffer) => {
+            [UniformTexelBufferArrayDynamicIndexing, UniformTexelBufferArrayNonUniformIndexing]
+        }
+        (ResourceKind::Texture | ResourceKind::Sampler, _) => {
+            [SampledImageArrayDynamicIndexing, SampledImageArrayNonUniformIndexing]
+        }
+        (ResourceKind::RwTexture, Dimension::Buffer) => {
+            [StorageTexelBufferArrayDynamicIndexing, StorageTexelBufferArrayNonUniformIndexing]
+        }
+        (ResourceKind::RwTexture, _) => {
+            [StorageImageArrayDynamicIndexing, StorageImageArrayNonUniformIndexing]
+        }
+        _ => [StorageBufferArrayDynamicIndexing, StorageBufferArrayNonUniformIndexing],
+    }
+}
+
+impl<'a> Emitter<'a> {
+    pub(crate) fn handle(&mut self, operand: Operand) -> Handle<'a> {
+        self.look_up(operand, false)
+    }
+
+    pub(crate) fn counter(&mut self, operand: Operand) -> Handle<'a> {
+        self.look_up(operand, true)
+    }
+
+    fn look_up(&mut self, operand: Operand, wants_counter: bool) -> Handle<'a> {
+        let (program, function) = (self.program, self.function);
+        let inst = &function.insts[operand.value.inst().unwrap_or_default()];
+        let index = memory_index(program, inst);
+        let resource = program.interface.resources.get(index);
+        let declared = match (resource, self.resources.declared[index]) {
+            (Some(resource), _) if wants_counter => self.declare_counter(index, resource),
+            (_, Some(declared)) => declared,
+            (Some(resource), None) => self.declare_resource(index, resource),
+            (None, None) => self.declare_shared(index, program.shared[inst.target as usize]),
+        };
+        let mut handle =
+            Handle { resource, declared, path: Path::from_elem(declared.variable, 1), is_non_uniform: false };
+        if let Some(resource) = resource.filter(|resource| inst.op != Op::Shared && resource.count != 1) {
+            let element = function.operands(inst)[0];
+            handle.path.push(self.operand(element));
+            handle.is_non_uniform = inst.flags.contains(Flags::NON_UNIFORM) && !element.is_constant();
+            let [uniform, non_uniform] = indexing_capabilities(resource);
+            let needed = [
+                (!element.is_constant(), uniform),
+                (handle.is_non_uniform, non_uniform),
+                (handle.is_non_uniform, Capability::ShaderNonUniform),
+            ];
+            needed
+                .into_iter()
+                .filter(|row| row.0)
+                .for_each(|(_, capability)| self.enable_indexing(capability));
+        }
+        handle
+    }
+
+    fn enable_indexing(&mut self, capability: Capability) {
+        if capability < Capability::ShaderNonUniform {
+            return self.module.capability(capability);
+        }
+        self.module.extension(DESCRIPTOR_INDEXING, Some(Environment::Vulkan1_2), capability);
+    }
+
+    /// Writes an instruction that yields a descriptor or a pointer into one.
+    pub(crate) fn descriptor_op(&mut self, is_non_uniform: bool, op: Spv, ty: Id, operands: &[Id]) -> Id {
+        match (is_non_uniform, op) {
+            (false, Spv::SampledImage) => self.module.pure_in_block(op, ty, operands),
+            (false, _) => self.module.pure(op, ty, operands),
+            (true, _) => {
+                let id = self.module.op(op, ty, operands);
+                self.module.decorate(id, Decoration::NonUniform, None);
+                id
+            }
+        }
+    }
+
+    /// A pointer to the part of a resource at `indices`.
+    pub(crate) fn pointer_into(&mut self, handle: &Handle, pointee: Id, indices: &[Id]) -> Id {
+        let mut path = handle.path.clone();
+        path.extend_from_slice(indices);
+        if let [variable] = path[..] {
+            return variable;
+        }
+        let pointer = self.module.pointer(handle.declared.class, pointee);
+        self.descriptor_op(handle.is_non_uniform, Spv::AccessChain, pointer, &path)
+    }
+
+    /// Loads an image or a sampler.
+    pub(crate) fn object(&mut self, handle: &Handle) -> Id {
+        let pointer = self.pointer_into(handle, handle.declared.ty, &[]);
+        self.descriptor_op(handle.is_non_uniform, Spv::Load, handle.declared.ty, &[pointer])
+    }
+
+    fn declare_shared(&mut self, index: usize, shared: SharedMemory) -> Declared {
+        let layout = Layout::structured(shared.stride, &[4, 3, 2], self.usage.memory[index]);
+        let layout = Layout {
+            elements: shared.size.div_ceil(layout.rows.saturating_mul(layout.row_words * 4)).max(1),
+            ..layout
+        };
+        let mut ty = self.module.ty(Number::Uint, layout.row_words as usize);
+        if layout.rows > 1 {
+            ty = self.module.array(ty, layout.rows);
+        }
+        let (ty, class) = (self.module.array(ty, layout.elements), StorageClass::Workgroup);
+        let variable = self.module.variable(class, ty);
+        *self.resources.declared[index].insert(Declared { variable, class, ty, number: Number::Uint, layout })
+    }
+
+    fn declare_counter(&mut self, index: usize, resource: &Resource) -> Declared {
+        if let Some(&(_, declared)) = self.resources.counters.iter().find(|counter| counter.0 == index) {
+            return declared;
+        }
+        let (place, class) = (self.resources.bindings[index], StorageClass::StorageBuffer);
+        let ty = self.block(Layout::WORDS);
+        let variable =
+            self.bind(resource, class, ty, Binding { binding: place.counter.unwrap_or_default(), ..place });
+        self.name(variable, format_args!("{}_counter", resource.name));
+        let declared = Declared { variable, class, ty, number: Number::Uint, layout: Layout::WORDS };
+        self.resources.counters.push((index, declared));
+        declared
+    }
+
+    fn declare_resource(&mut self, index: usize, resource: &Resource) -> Declared {
+        let (usage, mut layout, mut number) = (self.usage.memory[index], Layout::WORDS, Number::Uint);
+        let (class, ty) = match resource.kind {
+            ResourceKind::Sampler => {
+                (StorageClass::UniformConstant, self.module.global(Spv::TypeSampler, 0, &[]))
+            }
+            ResourceKind::Texture | ResourceKind::TextureBuffer | ResourceKind::RwTexture => {
+                number = match resource.texel {
+                    _ if resource.kind == ResourceKind::TextureBuffer => Number::Uint,
+                    TexelType::Int => Number::Sint,
+                    TexelType::Uint | TexelType::Double => Number::Uint,
+                    _ => Number::Float,
+                };
+                (StorageClass::UniformConstant, self.image_type(resource, number, usage))
+            }
+            ResourceKind::ConstantBuffer => {
+                number = Number::Float;
+                layout = Layout {
+                    elements: resource.stride.div_ceil(16).max(1),
+                    rows: 1,
+                    row_words: 4,
+                    is_uniform: true,
+                };
+                (
+                    if resource.vulkan.push_constant {
+                        StorageClass::PushConstant
+                    } else {
+                        StorageClass::Uniform
+                    },
+                    self.block(layout),
+                )
+            }
+            kind => {
+                if kind.is_structured() {
+                    layout = Layout::structured(resource.stride, &[4, 2], usage);
+                }
+                (StorageClass::StorageBuffer, self.block(layout))
+            }
+        };
+        let variable = self.bind(resource, class, ty, self.resources.bindings[index]);
+        self.name(variable, format_args!("{}", resource.name));
+        let is_view = resource.kind.class() == RegisterClass::UnorderedAccess;
+        if class == StorageClass::StorageBuffer && !is_view {
+            self.module.decorate(variable, Decoration::NonWritable, None);
+        }
+        // Direct3D's views are coherent within a group, for which Vulkan 1.1 has no narrower word.
+        let coherent = ResourceFlags::GLOBALLY_COHERENT | ResourceFlags::RASTERISER_ORDERED;
+        if is_view && (resource.flags.intersects(coherent) || self.usage.fences_views) {
+            self.module.decorate(variable, Decoration::Coherent, None);
+        }
+        if let Some(attachment) = resource.vulkan.input_attachment {
+            self.module.decorate(variable, Decoration::InputAttachmentIndex, Some(attachment));
+        }
+        *self.resources.declared[index].insert(Declared { variable, class, ty, number, layout })
+    }
+
+    fn bind(&mut self, resource: &Resource, class: StorageClass, ty: Id, place: Binding) -> Id {
+        let ty = match resource.count {
+            1 => ty,
+            0 => {
+                self.enable_indexing(Capability::RuntimeDescriptorArray);
+                self.module.global(Spv::TypeRuntimeArray, 0, &[ty])
+            }
+            count => self.module.array(ty, count),
+        };
+        let variable = self.module.variable(class, ty);
+        if class != StorageClass::PushConstant {
+            self.module.decorate(variable, Decoration::DescriptorSet, Some(place.set));
+            self.module.decorate(variable, Decoration::Binding, Some(place.binding));
+        }
+        variable
+    }
+
+    fn block(&mut self, layout: Layout) -> Id {
+        if let Some(&(_, id)) = self.resources.blocks.iter().find(|block| block.0 == layout) {
+            return id;
+        }
+        let module = &mut self.module;
+        let mut ty = module
+            .ty(if layout.is_uniform { Number::Float } else { Number::Uint }, layout.row_words as usize);
+        let mut stride = layout.row_words * 4;
+        for length in [layout.rows, layout.elements].into_iter().skip((layout.rows == 1).into()) {
+            ty = match length {
+                0 => module.define(Section::Globals, Spv::TypeRuntimeArray, 0, &[ty]),
+                _ => {
+                    let length = module.uint(length);
+                    module.define(Section::Globals, Spv::TypeArray, 0, &[ty, length])
+                }
+            };
+            module.decorate(ty, Decoration::ArrayStride, Some(stride));
+            stride = stride.saturating_mul(length);
+        }
+        let block = module.define(Section::Globals, Spv::TypeStruct, 0, &[ty]);
+        module.decorate(block, Decoration::Block, None);
+        module.write(
+            Section::Decorations,
+            Spv::MemberDecorate,
+            0,
+            0,
+            &[block, 0, Decoration::Offset as u32, 0],
+        );
+        self.resources.blocks.push((layout, block));
+        block
+    }
+
+    /// A storage image has no format, unless atomics or the source need one.
+    pub(crate) fn storage_format(&mut self, resource: &Resource, usage: MemoryUse) -> ImageFormat {
+        match &resource.vulkan.image_format {
+            _ if resource.kind != ResourceKind::RwTexture => ImageFormat::Unknown,
+            Some(name) => image_format(name).unwrap_or_else(|| {
+                self.refuse(format_args!("the image format `{name}`"));
+                ImageFormat::Unknown
+            }),
+            None if usage.atomics && resource.texel == TexelType::Int => ImageFormat::R32i,
+            None if usage.atomics => ImageFormat::R32ui,
+            None => ImageFormat::Unknown,
+        }
+    }
+
+    fn image_type(&mut self, resource: &Resource, number: Number, usage: MemoryUse) -> Id {
+        use Dimension::*;
+        let is_attachment = resource.vulkan.input_attachment.is_some();
+        let is_storage = resource.kind == ResourceKind::RwTexture || is_attachment;
+        let (dim, capabilities) = match resource.dimension {
+            _ if is_attachment => (Dim::DimSubpassData, Some([Capability::InputAttachment; 2])),
+            None | Buffer => (Dim::DimBuffer, Some([Capability::SampledBuffer, Capability::ImageBuffer])),
+            D1 | D1Array => (Dim::Dim1D, Some([Capability::Sampled1D, Capability::Image1D])),
+            D2 | D2Array | D2Multisampled | D2MultisampledArray => (Dim::Dim2D, Option::None),
+            D3 => (Dim::Dim3D, Option::None),
+            Cube => (Dim::DimCube, Option::None),
+            CubeArray => (Dim::DimCube, Some([Capability::SampledCubeArray, Capability::ImageCubeArray])),
+        };
+        capabilities.into_iter().for_each(|pair| self.module.capability(pair[usize::from(is_storage)]));
+        let format = self.storage_format(resource, usage);
+        if matches!(format as u32, 6..=20 | 25..=29 | 34..) {
+            self.module.capability(Capability::StorageImageExtendedFormats);
+        }
+        let [arrayed, multisampled] =
+            [resource.dimension.is_array(), resource.dimension.is_multisampled()].map(u32::from);
+        let texel = self.module.ty(number, 1);
+        self.module.global(
+            Spv::TypeImage,
+            0,
+            &[texel, dim as u32, 0, arrayed, multisampled, 1 + u32::from(is_storage), format as u32],
+        )
+    }
+}

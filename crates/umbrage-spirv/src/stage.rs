@@ -1,0 +1,263 @@
+//! The entry point: its execution modes, what it does around the program's code, and a hull shader's phases.
+
+use spirv::{BuiltIn, Capability, ExecutionMode as Mode, ExecutionModel, Op as Spv, Scope, StorageClass};
+use umbrage_base::{Diagnostic, Sources, Stage};
+use umbrage_interface::{
+    Domain, InputPrimitive, OutputTopology, Partitioning, ResourceFlags, ShaderFlags, SystemValue,
+    TessellatorOutput,
+};
+use umbrage_vsir::{Function, Program, Role};
+
+use crate::Options;
+use crate::emitter::Emitter;
+use crate::module::{Id, Number, Section, Words, string_words};
+use crate::varyings::Signature;
+
+/// Translates a program that passes [`umbrage_vsir::verify`] and has been through `to_ssa`. With `sources`, the
+/// module has names and line numbers.
+pub fn write(
+    program: &Program,
+    options: &Options,
+    sources: Option<&Sources>,
+) -> Result<Vec<u32>, Diagnostic> {
+    let no_function = Function::default();
+    let mut emitter = Emitter::new(program, options, sources, &no_function);
+    let entry = match &program.functions[..] {
+        [main] if main.role == Role::Main => emitter.translate(main),
+        phases => emitter.hull_phases(phases),
+    };
+    emitter.declare_linked_outputs();
+    emitter.entry_point(entry);
+    emitter.refusal.map_or_else(|| emitter.module.finish(), Err)
+}
+
+impl<'a> Emitter<'a> {
+    /// Each invocation makes its control point, and then the first makes the patch constants.
+    fn hull_phases(&mut self, phases: &'a [Function]) -> Id {
+        let functions: Words = phases.iter().map(|phase| self.translate(phase)).collect();
+        let has_control_point = phases.first().is_some_and(|phase| phase.role == Role::ControlPoint);
+        let (control_point, patch) = functions.split_at(has_control_point.into());
+        let call = |this: &mut Self, functions: &[Id]| {
+            let void = this.module.global(Spv::TypeVoid, 0, &[]);
+            for &function in functions {
+                this.module.op(Spv::FunctionCall, void, &[function]);
+            }
+            true
+        };
+        self.define_function(|this| {
+            let invocation = this.read_builtin(BuiltIn::InvocationId);
+            call(this, control_point);
+            if !has_control_point {
+                this.pass_control_point_through(invocation);
+            }
+            if this.usage.reads_outputs {
+                let operands =
+                    [Scope::Workgroup as u32, Scope::Invocation as u32, 0].map(|word| this.module.uint(word));
+                this.module.void(Spv::ControlBarrier, &operands);
+            }
+            let operands = [invocation, this.module.uint(0)];
+            let is_first = this.module.compute(Spv::IEqual, Number::Bool, 1, &operands);
+            this.when(is_first, |this| call(this, patch));
+            this.module.void(Spv::Return, &[]);
+        })
+    }
+
+    fn pass_control_point_through(&mut self, invocation: Id) {
+        let inputs = self.elements(Signature::Input);
+        for (index, output) in self.elements(Signature::Output).iter().enumerate() {
+            let Some(input) = inputs
+                .iter()
+                .position(|input| (input.register, input.mask) == (output.register, output.mask))
+            else {
+                continue;
+            };
+            let (from, value) = self.read_element(Signature::Input, input, Some(invocation), 0b1111);
+            let to = self.home(Signature::Output, index).number;
+            let value = self.module.cast_view(value, from, to);
+            self.write_element(Signature::Output, index, (1 << output.width()) - 1, value);
+        }
+        self.flush_outputs();
+    }
+
+    /// Whether it has rasteriser-ordered views. The whole shader is then one critical section.
+    pub(crate) fn is_ordered(&self) -> bool {
+        let resources = &self.program.interface.resources;
+        self.stage == Stage::Pixel
+            && resources.iter().any(|resource| resource.flags.contains(ResourceFlags::RASTERISER_ORDERED))
+    }
+
+    pub(crate) fn prologue(&mut self) {
+        if self.is_ordered() {
+            self.module.void(Spv::BeginInvocationInterlockEXT, &[]);
+        }
+        if self.stage != Stage::Geometry {
+            self.write_point_size();
+        }
+    }
+
+    pub(crate) fn epilogue(&mut self) {
+        if self.is_ordered() {
+            self.module.void(Spv::EndInvocationInterlockEXT, &[]);
+        }
+    }
+
+    /// Direct3D's points are one pixel wide, and Vulkan's have no size unless the shader gives one.
+    pub(crate) fn write_point_size(&mut self) {
+        let interface = &self.program.interface;
+        let may_make_points = match self.stage {
+            Stage::Vertex => true,
+            Stage::Domain => self.tessellator_output() == Some(TessellatorOutput::Point),
+            Stage::Geometry => interface.state.topologies[0] == Some(OutputTopology::Points),
+            _ => false,
+        };
+        if may_make_points
+            && interface.outputs.iter().any(|output| output.system_value == SystemValue::Position)
+        {
+            let operands = [
+                self.builtin(BuiltIn::PointSize, StorageClass::Output, [0; 2]),
+                self.module.reals(Number::Float, 1, 1.0),
+            ];
+            self.module.void(Spv::Store, &operands);
+        }
+    }
+
+    fn tessellator_output(&self) -> Option<TessellatorOutput> {
+        self.program.interface.state.tessellator_output.or(self.options.tessellator_output)
+    }
+
+    fn entry_point(&mut self, entry: Id) {
+        let state = &self.program.interface.state;
+        let mut modes = Modes::new();
+        let model = match self.stage {
+            Stage::Vertex => ExecutionModel::Vertex,
+            Stage::Hull => {
+                modes.push((Mode::OutputVertices, Words::from_elem(self.vertices(Signature::Output), 1)));
+                self.tessellation_modes(&mut modes);
+                ExecutionModel::TessellationControl
+            }
+            Stage::Domain => {
+                self.tessellation_modes(&mut modes);
+                ExecutionModel::TessellationEvaluation
+            }
+            Stage::Geometry => {
+                self.geometry_modes(&mut modes);
+                ExecutionModel::Geometry
+            }
+            Stage::Pixel => {
+                self.pixel_modes(&mut modes);
+                ExecutionModel::Fragment
+            }
+            Stage::Compute => {
+                modes.push((
+                    Mode::LocalSize,
+                    state.thread_group.into_iter().map(|size| size.max(1)).collect(),
+                ));
+                ExecutionModel::GLCompute
+            }
+        };
+        let name = self.options.entry_point.as_deref().unwrap_or("main");
+        self.name(entry, format_args!("{name}"));
+        let module = &mut self.module;
+        let words = [&[model as u32, entry], &string_words(name)[..], &module.interface].concat();
+        module.write(
+            Section::Entry,
+            Spv::MemoryModel,
+            0,
+            0,
+            &[spirv::AddressingModel::Logical as u32, spirv::MemoryModel::GLSL450 as u32],
+        );
+        module.write(Section::Entry, Spv::EntryPoint, 0, 0, &words);
+        for (mode, mut words) in modes {
+            words.insert_from_slice(0, &[entry, mode as u32]);
+            module.write(Section::Modes, Spv::ExecutionMode, 0, 0, &words);
+        }
+    }
+
+    fn tessellation_modes(&mut self, modes: &mut Modes) {
+        self.module.capability(Capability::Tessellation);
+        let state = &self.program.interface.state;
+        let domain = state.domain.map(|domain| match domain {
+            Domain::Isoline => Mode::Isolines,
+            Domain::Triangle => Mode::Triangles,
+            Domain::Quad => Mode::Quads,
+        });
+        let spacing =
+            state.partitioning.or(self.options.partitioning).map(|partitioning| match partitioning {
+                Partitioning::Integer | Partitioning::Pow2 => Mode::SpacingEqual,
+                Partitioning::FractionalOdd => Mode::SpacingFractionalOdd,
+                Partitioning::FractionalEven => Mode::SpacingFractionalEven,
+            });
+        // Vulkan wants a winding even for points and lines.
+        let output = self.tessellator_output();
+        let winding = output.map(|it| {
+            if it == TessellatorOutput::TriangleCcw { Mode::VertexOrderCcw } else { Mode::VertexOrderCw }
+        });
+        let points = (output == Some(TessellatorOutput::Point)).then_some(Mode::PointMode);
+        add_plain(modes, [domain, spacing, winding, points]);
+    }
+
+    fn geometry_modes(&mut self, modes: &mut Modes) {
+        self.module.capability(Capability::Geometry);
+        let state = &self.program.interface.state;
+        // Only the number of vertices matters, so a small patch passes for the primitive of its size.
+        let input = match (state.input_primitive, state.input_vertices) {
+            (Some(InputPrimitive::Point), _) | (Some(InputPrimitive::Patch), 1) => Mode::InputPoints,
+            (Some(InputPrimitive::Line), _) | (Some(InputPrimitive::Patch), 2) => Mode::InputLines,
+            (Some(InputPrimitive::Triangle), _) | (Some(InputPrimitive::Patch), 3) => Mode::Triangles,
+            (Some(InputPrimitive::LineAdjacency), _) | (Some(InputPrimitive::Patch), 4) => {
+                Mode::InputLinesAdjacency
+            }
+            (Some(InputPrimitive::TriangleAdjacency), _) | (Some(InputPrimitive::Patch), 6) => {
+                Mode::InputTrianglesAdjacency
+            }
+            (_, points) => {
+                self.refuse(format_args!("a geometry shader that reads patches of {points} points"));
+                return;
+            }
+        };
+        let output = match state.topologies.into_iter().flatten().next() {
+            None | Some(OutputTopology::Points) => Mode::OutputPoints,
+            Some(OutputTopology::LineStrip) => Mode::OutputLineStrip,
+            Some(OutputTopology::TriangleStrip) => Mode::OutputTriangleStrip,
+        };
+        add_plain(modes, [Some(input), Some(output)]);
+        modes.push((Mode::OutputVertices, Words::from_elem(state.output_vertices.max(1), 1)));
+        modes.push((Mode::Invocations, Words::from_elem(state.instances.unwrap_or(1).max(1), 1)));
+    }
+
+    fn pixel_modes(&mut self, modes: &mut Modes) {
+        let interface = &self.program.interface;
+        let writes_depth = self.has_builtin(BuiltIn::FragDepth);
+        let depth_promise = interface.outputs.iter().find_map(|output| match output.system_value {
+            SystemValue::DepthGreaterEqual if writes_depth => Some(Mode::DepthGreater),
+            SystemValue::DepthLessEqual if writes_depth => Some(Mode::DepthLess),
+            _ => None,
+        });
+        let is_early = interface.flags.contains(ShaderFlags::EARLY_DEPTH_STENCIL);
+        add_plain(
+            modes,
+            [
+                Some(Mode::OriginUpperLeft),
+                is_early.then_some(Mode::EarlyFragmentTests),
+                writes_depth.then_some(Mode::DepthReplacing),
+                depth_promise,
+                self.has_builtin(BuiltIn::FragStencilRefEXT).then_some(Mode::StencilRefReplacingEXT),
+            ],
+        );
+        if self.is_ordered() {
+            let (capability, mode) = match self.module.has_capability(Capability::SampleRateShading) {
+                true => (Capability::FragmentShaderSampleInterlockEXT, Mode::SampleInterlockOrderedEXT),
+                false => (Capability::FragmentShaderPixelInterlockEXT, Mode::PixelInterlockOrderedEXT),
+            };
+            self.module.extension("SPV_EXT_fragment_shader_interlock", None, capability);
+            add_plain(modes, [Some(mode)]);
+        }
+    }
+}
+
+/// Execution modes, with their operands.
+type Modes = smallvec::SmallVec<[(Mode, Words); 5]>;
+
+fn add_plain(modes: &mut Modes, plain: impl IntoIterator<Item = Option<Mode>>) {
+    modes.extend(plain.into_iter().flatten().map(|mode| (mode, Words::new())));
+}

@@ -1,0 +1,99 @@
+//! What must be known of a program before its first instruction is written.
+
+use umbrage_interface::ResourceKind;
+use umbrage_vsir::{Barrier, Function, Inst, Op, Program, Traits, lanes_of};
+
+/// In a value's uses, beside the lanes that are read: its tiled-resource status is wanted.
+pub(crate) const STATUS: u8 = 1 << 4;
+
+/// How the program uses a resource or shared memory.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct MemoryUse {
+    /// Some byte offset is not a constant.
+    pub dynamic_offsets: bool,
+    pub atomics: bool,
+}
+
+pub(crate) struct Usage {
+    /// For each resource, and then each shared memory.
+    pub memory: Vec<MemoryUse>,
+    /// Some barrier orders the writes to views.
+    pub fences_views: bool,
+    pub reads_outputs: bool,
+}
+
+/// The index in [`Usage::memory`] of what a handle names.
+pub(crate) fn memory_index(program: &Program, handle: &Inst) -> usize {
+    handle.target as usize + if handle.op == Op::Shared { program.interface.resources.len() } else { 0 }
+}
+
+pub(crate) fn usage(program: &Program) -> Usage {
+    let resources = &program.interface.resources;
+    let memory = vec![MemoryUse::default(); resources.len() + program.shared.len()];
+    let mut usage = Usage { memory, fences_views: false, reads_outputs: false };
+    let has_memory = !program.shared.is_empty()
+        || resources.iter().any(|it| {
+            !matches!(it.kind, ResourceKind::ConstantBuffer | ResourceKind::Texture | ResourceKind::Sampler)
+        });
+    for function in program.functions.iter().filter(|_| has_memory || program.functions.len() > 1) {
+        for inst in &function.insts {
+            match inst.op {
+                Op::LoadBuffer | Op::StoreBuffer | Op::Atomic => {
+                    let operands = function.operands(inst);
+                    let Some(handle) = function.definition(operands[0]) else { continue };
+                    let memory = &mut usage.memory[memory_index(program, handle)];
+                    memory.dynamic_offsets |= !operands[2].is_constant();
+                    memory.atomics |= inst.op == Op::Atomic;
+                }
+                Op::Barrier => {
+                    usage.fences_views |=
+                        inst.target & (Barrier::GROUP_VIEWS | Barrier::DEVICE_VIEWS).bits() != 0
+                }
+                Op::LoadOutput => usage.reads_outputs = true,
+                _ => {}
+            }
+        }
+    }
+    usage
+}
+
+pub(crate) struct FunctionUsage {
+    /// For each value, the lanes that are read, and [`STATUS`].
+    pub values: Vec<u8>,
+    pub variables: Vec<bool>,
+    /// A derivative may be taken after a discard.
+    pub needs_helpers: bool,
+}
+
+pub(crate) fn function_usage(function: &Function) -> FunctionUsage {
+    let mut values = vec![0; function.insts.len()];
+    let mut variables = vec![false; function.variables.len()];
+    // What follows a discard starts at the outermost loop around it.
+    let (mut after_discard, mut last_derivative, mut outer_loop) = (usize::MAX, 0, 0..0);
+    for (position, inst) in function.insts.iter().enumerate() {
+        for operand in function.operands(inst) {
+            if let Some(read) = operand.value.inst() {
+                values[read] |= if inst.op == Op::Status { STATUS } else { operand.reads(0b1111) };
+            }
+        }
+        match inst.op {
+            Op::LoadVariable | Op::StoreVariable => variables[inst.target as usize] = true,
+            Op::Loop if position >= outer_loop.end => outer_loop = position..inst.target as usize,
+            Op::Discard => {
+                after_discard =
+                    after_discard.min(if position < outer_loop.end { outer_loop.start } else { position })
+            }
+            op if op.is(Traits::READS_QUAD) => last_derivative = position,
+            _ => {}
+        }
+    }
+    FunctionUsage { values, variables, needs_helpers: last_derivative > after_discard }
+}
+
+impl FunctionUsage {
+    /// The one lane of a value that is read, if there is just one.
+    pub(crate) fn only_lane(&self, position: usize) -> Option<usize> {
+        let lanes = self.values[position] & !STATUS;
+        lanes_of(lanes).next().filter(|_| lanes.is_power_of_two())
+    }
+}

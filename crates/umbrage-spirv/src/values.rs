@@ -1,0 +1,198 @@
+//! Where the lanes of VSIR's values are, and how operands are put together from them. Swizzles, copies and
+//! narrow loads only note where lanes are; an instruction is written when an operand needs them side by side.
+
+use smallvec::SmallVec;
+use spirv::{GlslStd450Op, Op};
+use umbrage_vsir::{Modifier, Operand, Swizzle, Type};
+
+use crate::emitter::Emitter;
+use crate::module::{Id, Module, Number};
+
+/// One lane of a SPIR-V scalar or vector.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Lane {
+    pub id: Id,
+    pub width: u8,
+    pub index: u8,
+}
+
+impl Lane {
+    pub(crate) fn scalar(id: Id) -> Self {
+        Self { id, width: 1, index: 0 }
+    }
+}
+
+/// A VSIR value, as lanes of one SPIR-V value.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct View {
+    pub id: Id,
+    pub width: u8,
+    pub swizzle: Swizzle,
+}
+
+impl View {
+    pub(crate) const NONE: Self = Self::whole(0, 1);
+
+    #[inline]
+    pub(crate) const fn whole(id: Id, width: usize) -> Self {
+        Self { id, width: width as u8, swizzle: Swizzle::identity(width) }
+    }
+
+    #[inline]
+    pub(crate) fn lane(self, lane: usize) -> Lane {
+        Lane { id: self.id, width: self.width, index: self.swizzle.get(lane) as u8 }
+    }
+}
+
+impl Module {
+    /// The first lanes of a view, as a value of their own.
+    #[inline]
+    pub(crate) fn realise(&mut self, number: Number, view: View, lanes: usize) -> Id {
+        if usize::from(view.width) == lanes && view.swizzle == Swizzle::identity(lanes) {
+            return view.id;
+        }
+        self.gather(number, &[0, 1, 2, 3].map(|lane| view.lane(lane))[..lanes])
+    }
+
+    /// Puts lanes side by side in as few instructions as it can.
+    pub(crate) fn gather(&mut self, number: Number, mut lanes: &[Lane]) -> Id {
+        let (width, mut parts) = (lanes.len(), SmallVec::<[Id; 4]>::new());
+        while let [first, ..] = *lanes {
+            let (mut second, mut count) = (first, 1);
+            while first.width > 1 && count < lanes.len() && lanes[count].width > 1 {
+                if lanes[count].id != first.id {
+                    if second.id != first.id && second.id != lanes[count].id {
+                        break;
+                    }
+                    second = lanes[count];
+                }
+                count += 1;
+            }
+            parts.push(self.shuffle(number, first, second, &lanes[..count]));
+            lanes = &lanes[count..];
+        }
+        if let [whole] = parts[..] {
+            whole
+        } else {
+            self.compute(Op::CompositeConstruct, number, width, &parts)
+        }
+    }
+
+    /// Takes lanes from the values of `first` and `second`.
+    fn shuffle(&mut self, number: Number, first: Lane, second: Lane, lanes: &[Lane]) -> Id {
+        let is_in_place = |(index, lane): (u8, &Lane)| *lane == Lane { index, ..first };
+        if lanes.len() == first.width.into() && (0..).zip(lanes).all(is_in_place) {
+            return first.id;
+        }
+        if lanes.len() == 1 {
+            return self.compute(Op::CompositeExtract, number, 1, &[first.id, first.index.into()]);
+        }
+        let mut words = [first.id, second.id, 0, 0, 0, 0];
+        for (word, lane) in words[2..].iter_mut().zip(lanes) {
+            *word = (lane.index + if lane.id == first.id { 0 } else { first.width }).into();
+        }
+        self.compute(Op::VectorShuffle, number, lanes.len(), &words[..2 + lanes.len()])
+    }
+
+    pub(crate) fn extract(&mut self, number: Number, view: View, lane: usize) -> Id {
+        self.gather(number, &[view.lane(lane)])
+    }
+
+    pub(crate) fn splat(&mut self, number: Number, scalar: Id, lanes: usize) -> Id {
+        self.gather(number, &[Lane::scalar(scalar); 4][..lanes])
+    }
+
+    pub(crate) fn cast_view(&mut self, view: View, from: Number, to: Number) -> View {
+        View { id: self.cast(view.id, from, to, view.width.into()), ..view }
+    }
+}
+
+impl Emitter<'_> {
+    #[inline]
+    pub(crate) fn ty(&mut self, ty: Type) -> Id {
+        self.module.ty(ty.scalar.into(), ty.lanes.into())
+    }
+
+    /// Where an operand's lanes are. A modifier is applied to the whole value, so that all its swizzles share that.
+    #[inline]
+    pub(crate) fn view(&mut self, operand: Operand) -> View {
+        let Some(position) = operand.value.inst() else { return self.constant_view(operand) };
+        let view = self.values[position];
+        let swizzle =
+            Swizzle::new((0..operand.width()).map(|lane| view.swizzle.get(operand.swizzle.get(lane))));
+        let id = if operand.modifier == Modifier::None { view.id } else { self.modified(operand, view) };
+        View { id, swizzle, ..view }
+    }
+
+    fn modified(&mut self, operand: Operand, view: View) -> Id {
+        let (ty, mut id) = (self.module.ty(operand.scalar.into(), view.width.into()), view.id);
+        if matches!(operand.modifier, Modifier::Absolute | Modifier::NegateAbsolute) {
+            id = self.module.glsl(GlslStd450Op::FAbs, ty, &[id]);
+        }
+        if matches!(operand.modifier, Modifier::Negate | Modifier::NegateAbsolute) {
+            id = self.module.pure(Op::FNegate, ty, &[id]);
+        }
+        id
+    }
+
+    fn constant_view(&mut self, operand: Operand) -> View {
+        let Some(index) = operand.value.constant() else { return View::NONE };
+        if self.constants[index] == 0 {
+            let bits = &self.function.constants()[index].bits[..operand.width()];
+            self.constants[index] = self.module.constant(operand.scalar.into(), bits);
+        }
+        View::whole(self.constants[index], operand.width())
+    }
+
+    pub(crate) fn operand(&mut self, operand: Operand) -> Id {
+        let view = self.view(operand);
+        self.module.realise(operand.scalar.into(), view, operand.width())
+    }
+
+    /// An operand's bits as another type of the same size.
+    pub(crate) fn operand_as(&mut self, operand: Operand, number: Number) -> Id {
+        let view = self.view_as(operand, number);
+        self.module.realise(number, view, operand.width())
+    }
+
+    pub(crate) fn view_as(&mut self, operand: Operand, number: Number) -> View {
+        if let Some(constant) = self.function.constant(operand) {
+            return View::whole(
+                self.module.constant(number, &constant.bits[..operand.width()]),
+                operand.width(),
+            );
+        }
+        let view = self.view(operand);
+        self.module.cast_view(view, operand.scalar.into(), number)
+    }
+
+    /// The value of a constant operand whose lanes are all the same.
+    pub(crate) fn as_splat(&self, operand: Operand) -> Option<u32> {
+        let bits = &self.function.constant(operand)?.bits[..operand.width()];
+        bits.iter().all(|&lane| lane == bits[0]).then_some(bits[0] as u32)
+    }
+
+    pub(crate) fn compose(&mut self, ty: Type, operands: &[Operand]) -> View {
+        let mut lanes = [Lane::default(); 4];
+        for (lane, &operand) in lanes.iter_mut().zip(operands).filter(|(_, operand)| !operand.is_constant()) {
+            *lane = self.view(operand).lane(0);
+        }
+        // Beside lanes of a vector, constants are best taken from a vector too, by the same shuffle.
+        let has_vector = lanes.iter().any(|lane| lane.width > 1);
+        let mut bits = [0; 4];
+        for (bits, &operand) in bits.iter_mut().zip(operands) {
+            *bits = self.function.constant(operand).map_or(0, |constant| constant.bits[0]);
+        }
+        for (index, &operand) in operands.iter().enumerate().filter(|(_, operand)| operand.is_constant()) {
+            lanes[index] = match has_vector {
+                true => View::whole(
+                    self.module.constant(ty.scalar.into(), &bits[..operands.len()]),
+                    operands.len(),
+                )
+                .lane(index),
+                false => self.view(operand).lane(0),
+            };
+        }
+        View::whole(self.module.gather(ty.scalar.into(), &lanes[..operands.len()]), operands.len())
+    }
+}

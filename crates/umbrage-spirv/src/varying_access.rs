@@ -1,0 +1,261 @@
+//! Loads and stores of signature elements and built-ins.
+
+use smallvec::SmallVec;
+use spirv::{BuiltIn, Capability, GlslStd450Op as Glsl, Op as Spv, StorageClass};
+use umbrage_base::Stage;
+use umbrage_vsir::{Builtin, Inst, Op, Operand, lanes_of};
+
+use crate::emitter::Emitter;
+use crate::module::{Id, Number};
+use crate::values::{Lane, View};
+use crate::varyings::{Home, PendingStore, Signature, builtin_type};
+
+/// A variable and the indices into it.
+pub(crate) type Path = SmallVec<[Id; 6]>;
+
+impl Emitter<'_> {
+    /// The pointer to a scalar of an array or a vector at the end of `path`.
+    pub(crate) fn scalar_pointer(
+        &mut self,
+        class: StorageClass,
+        number: Number,
+        path: &[Id],
+        index: u32,
+    ) -> Id {
+        let mut path = Path::from_slice(path);
+        path.push(self.module.uint(index));
+        let ty = self.module.ty(number, 1);
+        self.module.chain(class, ty, &path)
+    }
+
+    /// Stores the lanes that are there to the vector at `path`, in one piece if all are.
+    pub(crate) fn store_lanes(
+        &mut self,
+        class: StorageClass,
+        number: Number,
+        path: &[Id],
+        lanes: &[Option<Lane>],
+    ) {
+        if let Some(lanes) = lanes.iter().copied().collect::<Option<SmallVec<[Lane; 4]>>>() {
+            let (ty, value) = (self.module.ty(number, lanes.len()), self.module.gather(number, &lanes));
+            let pointer = self.module.chain(class, ty, path);
+            return self.module.void(Spv::Store, &[pointer, value]);
+        }
+        self.store_scalars(class, number, path, 0, lanes);
+    }
+
+    fn store_scalars(
+        &mut self,
+        class: StorageClass,
+        number: Number,
+        path: &[Id],
+        first: u32,
+        lanes: &[Option<Lane>],
+    ) {
+        for (index, lane) in (first..).zip(lanes).filter_map(|(index, lane)| Some((index, (*lane)?))) {
+            let operands =
+                [self.scalar_pointer(class, number, path, index), self.module.gather(number, &[lane])];
+            self.module.void(Spv::Store, &operands);
+        }
+    }
+
+    fn load(&mut self, class: StorageClass, ty: Id, pointer: Id) -> Id {
+        match class {
+            StorageClass::Input => self.module.pure(Spv::Load, ty, &[pointer]),
+            _ => self.module.op(Spv::Load, ty, &[pointer]),
+        }
+    }
+
+    pub(crate) fn load_varying(&mut self, inst: &Inst, operands: &[Operand]) -> View {
+        let signature = match inst.op {
+            Op::LoadInput => Signature::Input,
+            Op::LoadOutput => Signature::Output,
+            _ => Signature::PatchConstant,
+        };
+        if signature != Signature::Input {
+            self.flush_outputs();
+        }
+        let vertex = operands.first().and_then(|vertex| vertex.present());
+        let vertex = vertex.map(|vertex| self.clamped_index(vertex, 0, self.vertices(signature)));
+        let (number, view) =
+            self.read_element(signature, inst.target as usize, vertex, self.uses.values[self.position]);
+        self.module.cast_view(view, number, inst.ty.scalar.into())
+    }
+
+    /// Gives an element's value in Direct3D's terms, with its type. Only the `wanted` lanes need be right.
+    pub(crate) fn read_element(
+        &mut self,
+        signature: Signature,
+        index: usize,
+        vertex: Option<Id>,
+        wanted: u8,
+    ) -> (Number, View) {
+        let Home { variable, class, number, builtin, first_scalar, .. } = self.home(signature, index);
+        let width = self.elements(signature)[index].width();
+        let path: Path = [variable].into_iter().chain(vertex).collect();
+        if let Some(first) = first_scalar {
+            let (ty, mut lanes) = (self.module.ty(number, 1), [Lane::default(); 4]);
+            for (index, lane) in (first..).zip(&mut lanes[..width]) {
+                let pointer = self.scalar_pointer(class, number, &path, index);
+                *lane = Lane::scalar(self.load(class, ty, pointer));
+            }
+            return (number, View::whole(self.module.gather(number, &lanes[..width]), width));
+        }
+        let width = builtin.map_or(width, |builtin| builtin_type(builtin).1);
+        let ty = self.module.ty(number, width);
+        let pointer = self.module.chain(class, ty, &path);
+        let value = self.load(class, ty, pointer);
+        let value = match builtin {
+            Some(BuiltIn::FrontFacing) => return (Number::Uint, View::whole(self.module.mask(1, value), 1)),
+            Some(BuiltIn::VertexIndex) => self.less_base(value, BuiltIn::BaseVertex),
+            Some(BuiltIn::InstanceIndex) => self.less_base(value, BuiltIn::BaseInstance),
+            Some(BuiltIn::FragCoord) if wanted & 0b1000 != 0 => {
+                let operands = [
+                    self.module.reals(number, 1, 1.0),
+                    self.module.extract(number, View::whole(value, 4), 3),
+                ];
+                let w = self.module.compute(Spv::FDiv, number, 1, &operands);
+                self.module.pure(Spv::CompositeInsert, ty, &[w, value, 3])
+            }
+            _ => value,
+        };
+        (number, View::whole(value, width))
+    }
+
+    fn less_base(&mut self, index: Id, base: BuiltIn) -> Id {
+        let base = self.read_builtin(base);
+        self.module.compute(Spv::ISub, Number::Uint, 1, &[index, base])
+    }
+
+    pub(crate) fn read_builtin(&mut self, builtin: BuiltIn) -> Id {
+        let (number, lanes) = builtin_type(builtin);
+        let is_array = builtin == BuiltIn::SampleMask;
+        let mut pointer = self.builtin(builtin, StorageClass::Input, [is_array.into(), 0]);
+        if is_array {
+            pointer = self.scalar_pointer(StorageClass::Input, number, &[pointer], 0);
+        }
+        self.module.compute(Spv::Load, number, lanes, &[pointer])
+    }
+
+    pub(crate) fn load_builtin(&mut self, builtin: Builtin) -> View {
+        let mut id = self.read_builtin(match builtin {
+            Builtin::DispatchThreadId => BuiltIn::GlobalInvocationId,
+            Builtin::GroupId => BuiltIn::WorkgroupId,
+            Builtin::GroupThreadId => BuiltIn::LocalInvocationId,
+            Builtin::GroupIndex => BuiltIn::LocalInvocationIndex,
+            Builtin::Coverage => BuiltIn::SampleMask,
+            Builtin::InnerCoverage => BuiltIn::FullyCoveredEXT,
+            Builtin::PrimitiveId => BuiltIn::PrimitiveId,
+            Builtin::GeometryInstanceId | Builtin::OutputControlPointId => BuiltIn::InvocationId,
+            Builtin::DomainLocation => BuiltIn::TessCoord,
+        });
+        if builtin == Builtin::InnerCoverage {
+            let operands = [id, self.module.uint(1), self.module.uint(0)];
+            id = self.module.compute(Spv::Select, Number::Uint, 1, &operands);
+        }
+        View::whole(id, builtin.ty().lanes.into())
+    }
+
+    pub(crate) fn interpolate(&mut self, inst: &Inst, operands: &[Operand]) -> View {
+        let home = self.home(Signature::Input, inst.target as usize);
+        if home.builtin.is_some() {
+            return self.refuse("evaluating a system value at another place");
+        }
+        if home.number != Number::Float {
+            return self.load_varying(&Inst::new(Op::LoadInput, inst.ty).on(inst.target), &[]);
+        }
+        self.module.capability(Capability::InterpolationFunction);
+        let (op, place) = match inst.op {
+            Op::EvalCentroid => (Glsl::InterpolateAtCentroid, 0),
+            Op::EvalSample => (Glsl::InterpolateAtSample, self.operand(operands[0])),
+            _ => {
+                let sixteenths = self.signed_low_bits(operands[0], 4);
+                (Glsl::InterpolateAtOffset, self.pixels_from_sixteenths(sixteenths))
+            }
+        };
+        let ty = self.ty(inst.ty);
+        View::whole(
+            self.module.glsl(op, ty, &[home.variable, place][..1 + operands.len()]),
+            inst.ty.lanes.into(),
+        )
+    }
+
+    pub(crate) fn pixels_from_sixteenths(&mut self, pair: Id) -> Id {
+        let module = &mut self.module;
+        let operands = [
+            module.compute(Spv::ConvertSToF, Number::Float, 2, &[pair]),
+            module.reals(Number::Float, 2, 1.0 / 16.0),
+        ];
+        module.compute(Spv::FMul, Number::Float, 2, &operands)
+    }
+
+    pub(crate) fn store_varying(&mut self, inst: &Inst, data: Operand) -> View {
+        let signature = if inst.op == Op::StoreOutput { Signature::Output } else { Signature::PatchConstant };
+        let number = self.home(signature, inst.target as usize).number;
+        let view = self.view_as(data, number);
+        self.write_element(signature, inst.target as usize, inst.mask, view);
+        View::NONE
+    }
+
+    /// Notes a store, whose lanes have the type of the element's home.
+    pub(crate) fn write_element(&mut self, signature: Signature, index: usize, mask: u8, data: View) {
+        let pending = &mut self.varyings.pending;
+        let at = pending
+            .iter()
+            .position(|store| (store.signature, store.index) == (signature, index))
+            .unwrap_or_else(|| {
+                pending.push(PendingStore { signature, index, lanes: [None; 4] });
+                pending.len() - 1
+            });
+        for (from, to) in lanes_of(mask).enumerate() {
+            pending[at].lanes[to] = Some(data.lane(from));
+        }
+    }
+
+    /// Writes the stores that were noted, so that lanes stored one by one still take one instruction.
+    pub(crate) fn flush_outputs(&mut self) {
+        while let Some(PendingStore { signature, index, mut lanes }) = self.varyings.pending.pop() {
+            let Home { variable, class, number, builtin, first_scalar, mirror } = self.home(signature, index);
+            let mut path = Path::from_elem(variable, 1);
+            if self.vertices(signature) != 0 {
+                path.push(self.read_builtin(BuiltIn::InvocationId));
+            }
+            if let Some(y) = lanes[1].filter(|_| builtin == Some(BuiltIn::Position) && self.options.invert_y)
+            {
+                lanes[1] = Some(Lane {
+                    id: self.module.compute(Spv::FNegate, number, y.width.into(), &[y.id]),
+                    ..y
+                });
+            }
+            let width =
+                builtin.map_or(self.elements(signature)[index].width(), |builtin| builtin_type(builtin).1);
+            match first_scalar {
+                Some(first) => self.store_scalars(class, number, &path, first, &lanes),
+                None => self.store_lanes(class, number, &path, &lanes[..width]),
+            }
+            if let Some(mirror) = mirror {
+                self.store_lanes(class, number, &[mirror], &lanes[..1]);
+            }
+        }
+    }
+
+    pub(crate) fn emit_or_cut(&mut self, inst: &Inst) -> View {
+        if self.stage != Stage::Geometry {
+            return self.refuse(format_args!("`{}` outside a geometry shader", inst.op));
+        }
+        self.flush_outputs();
+        let is_emit = inst.op == Op::Emit;
+        if is_emit && inst.target == 0 {
+            self.write_point_size();
+        }
+        if inst.target == 0 && self.program.interface.state.topologies[1..].iter().all(Option::is_none) {
+            self.module.void(if is_emit { Spv::EmitVertex } else { Spv::EndPrimitive }, &[]);
+        } else {
+            self.module.capability(Capability::GeometryStreams);
+            let stream = self.module.uint(inst.target);
+            self.module
+                .void(if is_emit { Spv::EmitStreamVertex } else { Spv::EndStreamPrimitive }, &[stream]);
+        }
+        View::NONE
+    }
+}

@@ -1,0 +1,346 @@
+//! Where each signature element lives in Vulkan, and the declaration of its variable.
+
+use smallvec::SmallVec;
+use spirv::{BuiltIn, Capability, Decoration, StorageClass};
+use umbrage_base::Stage;
+use umbrage_interface::{ComponentType, Element, Interface, Interpolation, SystemValue};
+
+use crate::Environment;
+use crate::emitter::Emitter;
+use crate::module::{Id, Number};
+use crate::values::Lane;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Signature {
+    Input,
+    Output,
+    PatchConstant,
+}
+
+/// Where an element is.
+#[derive(Clone, Copy)]
+pub(crate) struct Home {
+    pub variable: Id,
+    pub class: StorageClass,
+    pub number: Number,
+    pub builtin: Option<BuiltIn>,
+    /// If the variable is an array of scalars, the index of the element's first.
+    pub first_scalar: Option<u32>,
+    /// A variable with a location, which takes a copy of a built-in that the next stage cannot read.
+    pub mirror: Option<Id>,
+}
+
+/// Stores to an element, gathered until the block ends.
+pub(crate) struct PendingStore {
+    pub signature: Signature,
+    pub index: usize,
+    pub lanes: [Option<Lane>; 4],
+}
+
+pub(crate) struct Varyings {
+    /// Each signature in turn.
+    homes: Vec<Option<Home>>,
+    builtins: SmallVec<[(BuiltIn, StorageClass, Id); 4]>,
+    pub pending: Vec<PendingStore>,
+}
+
+impl Varyings {
+    pub(crate) fn new(interface: &Interface) -> Self {
+        let elements = interface.inputs.len() + interface.outputs.len() + interface.patch_constants.len();
+        Self { homes: vec![None; elements], builtins: SmallVec::new(), pending: Vec::new() }
+    }
+}
+
+/// The built-in that holds an element, with its index if that is an array.
+fn builtin_of(stage: Stage, signature: Signature, element: &Element) -> Option<(BuiltIn, Option<u32>)> {
+    use SystemValue::*;
+    let is_input = signature == Signature::Input;
+    // Vertex attributes, control points and streams that are not rasterised mean nothing to the pipeline.
+    let is_plain = match stage {
+        Stage::Vertex | Stage::Domain => is_input,
+        Stage::Hull => signature == Signature::Output,
+        _ => element.stream != 0,
+    };
+    let is_rasteriser = if is_input { stage == Stage::Pixel } else { !is_plain && stage != Stage::Pixel };
+    let is_pixel = stage == Stage::Pixel;
+    let (builtin, index) = match element.system_value {
+        VertexId if stage == Stage::Vertex && is_input => (BuiltIn::VertexIndex, Option::None),
+        InstanceId if stage == Stage::Vertex && is_input => (BuiltIn::InstanceIndex, Option::None),
+        _ if is_plain => return Option::None,
+        Position => (if is_pixel { BuiltIn::FragCoord } else { BuiltIn::Position }, Option::None),
+        ClipDistance => (BuiltIn::ClipDistance, Some(0)),
+        CullDistance => (BuiltIn::CullDistance, Some(0)),
+        RenderTargetArrayIndex if is_rasteriser => (BuiltIn::Layer, Option::None),
+        ViewportArrayIndex if is_rasteriser => (BuiltIn::ViewportIndex, Option::None),
+        PrimitiveId if is_pixel || (stage == Stage::Geometry && !is_input) => {
+            (BuiltIn::PrimitiveId, Option::None)
+        }
+        IsFrontFace if is_pixel => (BuiltIn::FrontFacing, Option::None),
+        SampleIndex if is_pixel => (BuiltIn::SampleId, Option::None),
+        QuadEdgeFactor | TriangleEdgeFactor => (BuiltIn::TessLevelOuter, Some(element.index)),
+        QuadInsideFactor | TriangleInsideFactor => (BuiltIn::TessLevelInner, Some(element.index)),
+        LineDensityFactor => (BuiltIn::TessLevelOuter, Some(0)),
+        LineDetailFactor => (BuiltIn::TessLevelOuter, Some(1)),
+        Depth | DepthGreaterEqual | DepthLessEqual => (BuiltIn::FragDepth, Option::None),
+        Coverage => (BuiltIn::SampleMask, Some(0)),
+        StencilRef => (BuiltIn::FragStencilRefEXT, Option::None),
+        _ => return Option::None,
+    };
+    Some((builtin, index))
+}
+
+/// The scalar type and the lanes of a built-in, or of an element of one that is an array.
+pub(crate) fn builtin_type(builtin: BuiltIn) -> (Number, usize) {
+    use BuiltIn::*;
+    match builtin {
+        Position | FragCoord => (Number::Float, 4),
+        TessCoord => (Number::Float, 3),
+        PointSize | ClipDistance | CullDistance | TessLevelOuter | TessLevelInner | FragDepth => {
+            (Number::Float, 1)
+        }
+        FrontFacing | FullyCoveredEXT => (Number::Bool, 1),
+        GlobalInvocationId | WorkgroupId | LocalInvocationId => (Number::Uint, 3),
+        _ => (Number::Uint, 1),
+    }
+}
+
+fn registers<'a>(elements: impl IntoIterator<Item = &'a Element>) -> u32 {
+    elements
+        .into_iter()
+        .filter_map(|element| element.location.or(element.register))
+        .max()
+        .map_or(0, |last| last.saturating_add(1))
+}
+
+impl<'a> Emitter<'a> {
+    pub(crate) fn elements(&self, signature: Signature) -> &'a [Element] {
+        let interface = &self.program.interface;
+        [&interface.inputs, &interface.outputs, &interface.patch_constants][signature as usize]
+    }
+
+    /// The vertices or control points of which a signature has one each, or 0.
+    pub(crate) fn vertices(&self, signature: Signature) -> u32 {
+        let state = &self.program.interface.state;
+        match (self.stage, signature) {
+            (Stage::Hull | Stage::Domain | Stage::Geometry, Signature::Input) => state.input_vertices.max(1),
+            (Stage::Hull, Signature::Output) => state.output_vertices.max(1),
+            _ => 0,
+        }
+    }
+
+    /// Declares the element's variable if that is not done.
+    pub(crate) fn home(&mut self, signature: Signature, index: usize) -> Home {
+        let before = [Signature::Input, Signature::Output].into_iter().take(signature as usize);
+        let slot = before.map(|signature| self.elements(signature).len()).sum::<usize>() + index;
+        let home = self.varyings.homes[slot]
+            .unwrap_or_else(|| self.declare(signature, &self.elements(signature)[index]));
+        *self.varyings.homes[slot].insert(home)
+    }
+
+    /// Declares the outputs that the next stage may read, even if nothing writes them.
+    pub(crate) fn declare_linked_outputs(&mut self) {
+        let count = if self.stage == Stage::Hull { 2 } else { usize::from(self.stage != Stage::Pixel) };
+        for signature in [Signature::Output, Signature::PatchConstant].into_iter().take(count) {
+            for (index, element) in self.elements(signature).iter().enumerate() {
+                if builtin_of(self.stage, signature, element).is_none() {
+                    self.home(signature, index);
+                }
+            }
+        }
+    }
+
+    fn declare(&mut self, signature: Signature, element: &Element) -> Home {
+        let is_input = signature == Signature::Input
+            || (signature == Signature::PatchConstant && self.stage == Stage::Domain);
+        let class = if is_input { StorageClass::Input } else { StorageClass::Output };
+        let Some((builtin, mut first_scalar)) = builtin_of(self.stage, signature, element) else {
+            let number = self.located_number(signature, element);
+            let variable = self.declare_located(signature, class, element, number);
+            return Home { variable, class, number, builtin: None, first_scalar: None, mirror: None };
+        };
+        let length = match builtin {
+            BuiltIn::ClipDistance | BuiltIn::CullDistance => {
+                let same = self
+                    .elements(signature)
+                    .iter()
+                    .filter(|it| it.system_value == element.system_value && it.stream == 0);
+                let scalars = |elements: &mut dyn Iterator<Item = &Element>| {
+                    elements.map(Element::width).sum::<usize>() as u32
+                };
+                first_scalar = Some(scalars(&mut same.clone().filter(|it| it.index < element.index)));
+                scalars(&mut { same })
+            }
+            BuiltIn::TessLevelOuter => 4,
+            BuiltIn::TessLevelInner => 2,
+            BuiltIn::SampleMask => 1,
+            _ => 0,
+        };
+        let variable = self.builtin(builtin, class, [length, self.vertices(signature)]);
+        let is_sampled =
+            matches!(element.interpolation, Interpolation::Sample | Interpolation::NoPerspectiveSample);
+        if builtin == BuiltIn::FragCoord && is_sampled {
+            self.decorate_interpolation(variable, Interpolation::Sample);
+        }
+        let is_mirrored = matches!(builtin, BuiltIn::Layer | BuiltIn::ViewportIndex)
+            && matches!(self.stage, Stage::Vertex | Stage::Domain);
+        let mirror = is_mirrored.then(|| self.declare_located(signature, class, element, Number::Uint));
+        Home {
+            variable,
+            class,
+            number: builtin_type(builtin).0,
+            builtin: Some(builtin),
+            first_scalar,
+            mirror,
+        }
+    }
+
+    /// Between stages, only bits matter, and Vulkan wants one type in a location.
+    fn located_number(&self, signature: Signature, element: &Element) -> Number {
+        let is_outermost = matches!(
+            (self.stage, signature),
+            (Stage::Vertex, Signature::Input) | (Stage::Pixel, Signature::Output)
+        );
+        let shares_with_int = |other: &Element| {
+            (other.register, other.stream) == (element.register, element.stream)
+                && other.ty != ComponentType::Float
+                && other.system_value == SystemValue::None
+        };
+        match element.ty {
+            ComponentType::Int if is_outermost => Number::Sint,
+            ComponentType::Float if is_outermost || !self.elements(signature).iter().any(shares_with_int) => {
+                Number::Float
+            }
+            _ => Number::Uint,
+        }
+    }
+
+    fn declare_located(
+        &mut self,
+        signature: Signature,
+        class: StorageClass,
+        element: &Element,
+        number: Number,
+    ) -> Id {
+        let mut ty = self.module.ty(number, element.width().max(1));
+        if self.vertices(signature) != 0 {
+            ty = self.module.array(ty, self.vertices(signature));
+        }
+        let variable = self.module.variable(class, ty);
+        self.name(variable, format_args!("{}{}", element.semantic, element.index));
+        // Patch constants follow the control point, and each stream follows the one before it.
+        let control_point = if self.stage == Stage::Hull { Signature::Output } else { Signature::Input };
+        let stream =
+            |stream| registers(self.elements(signature).iter().filter(|other| other.stream == stream));
+        let first = match signature {
+            Signature::PatchConstant => registers(self.elements(control_point)),
+            _ => (0..element.stream).map(stream).fold(0, u32::saturating_add),
+        };
+        let Some(location) =
+            element.location.or(element.register.map(|register| register.saturating_add(first)))
+        else {
+            return self.refuse(format_args!("`{}` in this stage", element.semantic)).id;
+        };
+        self.module.decorate(variable, Decoration::Location, Some(location));
+        if element.location.is_none() && element.first_component() % 4 != 0 {
+            self.module.decorate(variable, Decoration::Component, Some(element.first_component() as u32));
+        }
+        if signature == Signature::PatchConstant {
+            self.module.decorate(variable, Decoration::Patch, None);
+        }
+        if element.stream != 0 {
+            self.module.capability(Capability::GeometryStreams);
+            self.module.decorate(variable, Decoration::Stream, Some(element.stream.into()));
+        }
+        if (self.stage, class) == (Stage::Pixel, StorageClass::Input) {
+            self.decorate_interpolation(
+                variable,
+                if number == Number::Float { element.interpolation } else { Interpolation::Constant },
+            );
+        }
+        variable
+    }
+
+    fn decorate_interpolation(&mut self, variable: Id, interpolation: Interpolation) {
+        let decorations: &[Decoration] = match interpolation {
+            Interpolation::Constant => &[Decoration::Flat],
+            Interpolation::Linear => &[],
+            Interpolation::Centroid => &[Decoration::Centroid],
+            Interpolation::Sample => &[Decoration::Sample],
+            Interpolation::NoPerspective => &[Decoration::NoPerspective],
+            Interpolation::NoPerspectiveCentroid => &[Decoration::NoPerspective, Decoration::Centroid],
+            Interpolation::NoPerspectiveSample => &[Decoration::NoPerspective, Decoration::Sample],
+        };
+        decorations.iter().for_each(|&decoration| self.module.decorate(variable, decoration, None));
+        if decorations.contains(&Decoration::Sample) {
+            self.module.capability(Capability::SampleRateShading);
+        }
+    }
+
+    /// The variable of a built-in, inside arrays of those `lengths` that are not 0.
+    pub(crate) fn builtin(&mut self, builtin: BuiltIn, class: StorageClass, lengths: [u32; 2]) -> Id {
+        if let Some(&(.., id)) = self.varyings.builtins.iter().find(|it| (it.0, it.1) == (builtin, class)) {
+            return id;
+        }
+        let (number, lanes) = builtin_type(builtin);
+        let ty = self.module.ty(number, lanes);
+        let ty = lengths
+            .into_iter()
+            .filter(|&length| length != 0)
+            .fold(ty, |ty, length| self.module.array(ty, length));
+        let variable = self.module.variable(class, ty);
+        self.varyings.builtins.push((builtin, class, variable));
+        self.module.decorate(variable, Decoration::BuiltIn, Some(builtin as u32));
+        if matches!(builtin, BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner) {
+            self.module.decorate(variable, Decoration::Patch, None);
+        }
+        if (self.stage, class, number) == (Stage::Pixel, StorageClass::Input, Number::Uint) {
+            self.module.decorate(variable, Decoration::Flat, None);
+        }
+        self.enable_builtin(builtin);
+        variable
+    }
+
+    pub(crate) fn has_builtin(&self, builtin: BuiltIn) -> bool {
+        self.varyings.builtins.iter().any(|it| it.0 == builtin)
+    }
+
+    fn enable_builtin(&mut self, builtin: BuiltIn) {
+        let is_early = matches!(self.stage, Stage::Vertex | Stage::Domain);
+        let is_core = self.module.environment >= Environment::Vulkan1_2;
+        let module = &mut self.module;
+        match builtin {
+            BuiltIn::ClipDistance => module.capability(Capability::ClipDistance),
+            BuiltIn::CullDistance => module.capability(Capability::CullDistance),
+            BuiltIn::SampleId => module.capability(Capability::SampleRateShading),
+            BuiltIn::BaseVertex | BuiltIn::BaseInstance => module.capability(Capability::DrawParameters),
+            BuiltIn::Layer if is_early && is_core => module.capability(Capability::ShaderLayer),
+            BuiltIn::ViewportIndex if is_early && is_core => {
+                module.capability(Capability::ShaderViewportIndex)
+            }
+            BuiltIn::Layer | BuiltIn::ViewportIndex if is_early => {
+                module.extension(
+                    "SPV_EXT_shader_viewport_index_layer",
+                    None,
+                    Capability::ShaderViewportIndexLayerEXT,
+                );
+            }
+            BuiltIn::ViewportIndex => module.capability(Capability::MultiViewport),
+            BuiltIn::Layer | BuiltIn::PrimitiveId if self.stage == Stage::Pixel => {
+                module.capability(Capability::Geometry)
+            }
+            BuiltIn::PointSize if self.stage == Stage::Geometry => {
+                module.capability(Capability::GeometryPointSize)
+            }
+            BuiltIn::PointSize if self.stage == Stage::Domain => {
+                module.capability(Capability::TessellationPointSize)
+            }
+            BuiltIn::FragStencilRefEXT => {
+                module.extension("SPV_EXT_shader_stencil_export", None, Capability::StencilExportEXT)
+            }
+            BuiltIn::FullyCoveredEXT => {
+                module.extension("SPV_EXT_fragment_fully_covered", None, Capability::FragmentFullyCoveredEXT)
+            }
+            _ => {}
+        }
+    }
+}
