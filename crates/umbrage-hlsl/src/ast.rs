@@ -176,6 +176,14 @@ bitflags::bitflags! {
         const TRIANGLE = 1 << 24;
         const LINEADJ = 1 << 25;
         const TRIANGLEADJ = 1 << 26;
+        /// Some modifier was written twice.
+        const REPEATED = 1 << 27;
+    }
+}
+
+impl Modifiers {
+    pub(crate) fn join(self, next: Self) -> Self {
+        self | next | if self.intersects(next) { Self::REPEATED } else { Self::empty() }
     }
 }
 
@@ -193,6 +201,8 @@ pub(crate) enum TypeKind {
     /// A built-in name that nothing hides.
     Known(umbrage_hlsl_ir::TypeId),
     Named(Name),
+    /// `struct Name`.
+    NamedStruct(Name),
     Unsigned(TypeId),
     Template(Name, TypeId, List<ExprId>),
     Struct(StructId),
@@ -221,6 +231,8 @@ pub(crate) struct Function {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Buffer {
     pub(crate) attributes: List<Attribute>,
+    /// The word before the keyword, which only `single` may be.
+    pub(crate) prefix: Option<Word>,
     pub(crate) is_texture: bool,
     pub(crate) declarator: Declarator,
     pub(crate) items: List<Item>,
@@ -236,11 +248,16 @@ pub(crate) struct Technique {
     pub(crate) states: List<State>,
 }
 
-/// `target = value;`, or with no value a call such as `SetPixelShader(...);`.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct State {
-    pub(crate) target: ExprId,
-    pub(crate) value: Option<ExprId>,
+#[expect(dead_code, reason = "kept for effects; a plain shader needs only the values checked")]
+pub(crate) enum State {
+    Assign {
+        target: Word,
+        index: Option<Name>,
+        value: ExprId,
+    },
+    /// Such as `SetPixelShader(...);`.
+    Call(Word, List<ExprId>),
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -8,6 +8,7 @@ use umbrage_base::{Name, Names, Span};
 pub(crate) struct Token {
     pub(crate) kind: Kind,
     pub(crate) follows_space: bool,
+    pub(crate) starts_line: bool,
     /// A macro's name met inside its own expansion, which stays as it is.
     pub(crate) is_inert: bool,
     /// The spelling, for the kinds that have no fixed one.
@@ -18,7 +19,7 @@ pub(crate) struct Token {
 
 impl Token {
     pub(crate) fn new(kind: Kind, name: Name, span: Span) -> Self {
-        Self { kind, follows_space: false, is_inert: false, name, span }
+        Self { kind, follows_space: false, starts_line: false, is_inert: false, name, span }
     }
 
     pub(crate) fn marker(kind: Kind, span: Span) -> Self {
@@ -132,17 +133,19 @@ impl Cursor {
             _ => (Kind::Stray, rest.ceil_char_boundary(1)),
         };
         self.position += length;
+        let starts_line = self.at_line_start;
         self.at_line_start &= kind == Kind::Hash;
         let name = if kind as u8 <= Kind::Stray as u8 { names.intern(&rest[..length]) } else { Name(0) };
         let span = Span { start: self.base + start as u32, end: self.offset() };
-        Token { kind, follows_space: start != before, is_inert: false, name, span }
+        Token { kind, follows_space: start != before, starts_line, is_inert: false, name, span }
     }
 
     /// Reads the letters and digits that come next in the line, if any.
     pub(crate) fn next_word<'t>(&mut self, text: &'t str) -> &'t str {
         self.skip_space::<true>(text.as_bytes());
         let rest = &text[self.position..];
-        let length = rest.bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
+        let length =
+            rest.bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || b"_:".contains(&byte)).count();
         self.position += length;
         &rest[..length]
     }

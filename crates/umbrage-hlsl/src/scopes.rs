@@ -82,6 +82,10 @@ impl<T: Copy> Scopes<T> {
         self.blocks.len() as u32
     }
 
+    pub(crate) fn is_global(&self) -> bool {
+        self.current == Space::GLOBAL && self.blocks.is_empty()
+    }
+
     #[inline]
     pub(crate) fn open_block(&mut self) {
         self.blocks.push(self.hidden.len());

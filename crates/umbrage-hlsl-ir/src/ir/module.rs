@@ -163,6 +163,8 @@ pub struct Function {
     /// prototype's entry, parameters included.
     pub body: Option<StmtId>,
     pub attributes: Option<Box<EntryAttributes>>,
+    /// Some path has no `return` for its result. That is an error only where a call leaves the path open.
+    pub may_omit_return: bool,
 }
 
 /// The attributes of a function that only an entry point uses.

@@ -169,7 +169,7 @@ impl Specialiser<'_> {
             let result = (module.types.components(ty) > 0).then(|| self.temporary(ty, None)).transpose()?;
             let label = self.open(Op::Block, Flags::empty(), &[])?;
             self.targets = Targets { returns: Some((label, result)), ..Targets::default() };
-            self.statement(body)?;
+            self.body(function, body)?;
             self.close()?;
             if let Some(result) = result {
                 if self.builder.is_reachable() {
@@ -178,9 +178,20 @@ impl Specialiser<'_> {
                 self.locals.retire(result);
             }
         } else {
-            self.statement(body)?;
+            self.body(function, body)?;
         }
         self.targets = outer;
+        Ok(())
+    }
+
+    fn body(&mut self, function: FunctionId, body: StmtId) -> Result {
+        self.statement(body)?;
+        let callee = &self.module.functions[function];
+        if callee.may_omit_return && self.builder.is_reachable() {
+            self.at(callee.span);
+            let name = &self.module.names[callee.name];
+            return Err(self.error(3507, format!("`{name}` can reach its end without returning a value")));
+        }
         Ok(())
     }
 }

@@ -1,20 +1,20 @@
-//! Fields, swizzles and indices, and which expressions can be stored to.
+//! Fields, swizzles and indices.
 
 use umbrage_base::{Diagnostic, Span};
 use umbrage_hlsl_ir::{
-    Access, Expr, ExprId, ExprKind, Literal, Method, Modifiers, Numeric, Object, ObjectKind, Scalar, Shape,
-    Storage, Swizzle, TypeId, VariableId,
+    Access, Expr, ExprId, ExprKind, Literal, Method, Numeric, Object, ObjectKind, Scalar, Shape, Swizzle,
+    TypeId,
 };
 use umbrage_interface::Dimension;
 
 use super::convert::concrete;
+use super::intrinsics::sized;
 use super::report::suggest;
 use super::{Checker, Symbol};
-use crate::Dialect;
+
 use crate::ast::{self, Word};
 
 const NO_MEMBER: u16 = 3018;
-const READ_ONLY: u16 = 3025;
 
 fn parse_swizzle(text: &[u8], numeric: Numeric) -> Option<Swizzle> {
     let mut swizzle = Swizzle { components: [0; 4], len: 0 };
@@ -44,14 +44,9 @@ impl Checker<'_> {
         let base = self.expr(base);
         let Some(numeric) = self.ty(base).numeric() else { return self.named_member(base, word) };
         let Some(swizzle) = parse_swizzle(self.text(word.name).as_bytes(), numeric) else {
-            return self.no_member(numeric.id(), word);
+            return self.named_member(base, word);
         };
-        let ty = if swizzle.len == 1 {
-            Numeric::scalar(numeric.scalar)
-        } else {
-            Numeric::vector(numeric.scalar, swizzle.len)
-        };
-        self.add(ExprKind::Swizzle { base, swizzle }, ty.id(), word.span)
+        self.add(ExprKind::Swizzle { base, swizzle }, sized(numeric.scalar, swizzle.len), word.span)
     }
 
     #[inline(never)]
@@ -59,16 +54,38 @@ impl Checker<'_> {
         let base = self.contents(base);
         let ty = self.ty(base);
         let member = self.struct_id(ty).and_then(|id| self.scopes.member(self.structs[id].space, word.name));
-        match (member, self.module.types.array(ty)) {
-            (Some(Symbol::Field(index)), _) => self.field_of(base, index, word.span),
-            (Some(Symbol::Variable(id)), _) => {
+        match member {
+            Some(Symbol::Field(index)) => self.field_of(base, index, word.span),
+            Some(Symbol::Variable(id)) => {
                 self.add(ExprKind::Variable(id), self.module.variables[id].ty, word.span)
             }
-            (_, Some((_, length))) if self.text(word.name) == "Length" => {
-                self.literal(Literal::Int(length.into()), Scalar::Uint, word.span)
+            _ if self.text(word.name) == "Length" => {
+                self.length(base, word.span).unwrap_or_else(|| self.no_member(ty, word))
             }
             _ => self.no_member(ty, word),
         }
+    }
+
+    /// The `Length` of an array or a vector, or the size of a resource.
+    fn length(&mut self, base: ExprId, span: Span) -> Option<ExprId> {
+        let ty = self.ty(base);
+        let vector = ty.numeric().filter(|it| it.shape == Shape::Vector).map(|it| it.columns.into());
+        if let Some(length) = self.module.types.array(ty).map(|it| it.1).or(vector) {
+            return Some(self.literal(Literal::Int(length.into()), Scalar::Uint, span));
+        }
+        let (sizes, others) = match self.module.types.object(ty)?.kind {
+            ObjectKind::Structured(_) => (1, 1),
+            ObjectKind::Texture(dimension, ..) if !dimension.is_cube() && dimension != Dimension::None => {
+                (dimension.extents(), usize::from(dimension.is_multisampled()))
+            }
+            _ => return None,
+        };
+        let outputs: Vec<_> = (0..sizes + others).map(|_| self.temporary(TypeId::UINT, span)).collect();
+        let arguments = self.module.expr_lists.add([base].into_iter().chain(outputs.iter().copied()));
+        let query = self.add(ExprKind::Method(Method::GetDimensions, arguments), TypeId::VOID, span);
+        let parts = self.module.expr_lists.add(outputs.into_iter().take(sizes));
+        let size = self.add(ExprKind::Construct(parts), sized(Scalar::Uint, sizes as u8), span);
+        Some(self.after(Some(query), size))
     }
 
     pub(super) fn field_of(&mut self, base: ExprId, index: u32, span: Span) -> ExprId {
@@ -153,20 +170,18 @@ impl Checker<'_> {
             ty = numeric.with_scalar(concrete(numeric.scalar)).id();
             base = self.cast(base, ty, span);
         }
-        let (element, length, coordinates) =
+        let (element, coordinates) =
             match (ty.numeric(), self.module.types.array(ty), self.module.types.object(ty)) {
-                (Some(Numeric { scalar, shape: Shape::Vector, columns, .. }), ..) => {
-                    (Numeric::scalar(scalar).id(), columns.into(), 0)
-                }
+                (Some(Numeric { scalar, shape: Shape::Vector, .. }), ..) => (Numeric::scalar(scalar).id(), 0),
                 (Some(matrix), ..) if matrix.is_matrix() => {
-                    (Numeric::vector(matrix.scalar, matrix.columns).id(), matrix.rows.into(), 0)
+                    (Numeric::vector(matrix.scalar, matrix.columns).id(), 0)
                 }
-                (_, Some((element, length)), _) => (element, length, 0),
-                (.., Some(Object { kind: ObjectKind::Structured(_), element, .. })) => (element, 0, 0),
+                (_, Some((element, _)), _) => (element, 0),
+                (.., Some(Object { kind: ObjectKind::Structured(_), element, .. })) => (element, 0),
                 (.., Some(Object { kind: ObjectKind::Texture(dimension, ..), element, .. }))
                     if !dimension.is_cube() && dimension != Dimension::None =>
                 {
-                    (element, 0, dimension.coordinates() as u8)
+                    (element, dimension.coordinates() as u8)
                 }
                 _ => return self.fail_on(3121, span, [ty], |[ty]| format!("`{ty}` cannot be indexed")),
             };
@@ -174,89 +189,18 @@ impl Checker<'_> {
             self.ty(index).numeric().is_some_and(|it| !it.scalar.is_unsigned() && !it.scalar.is_float());
         let scalar = if coordinates == 0 && is_signed { Scalar::Int } else { Scalar::Uint };
         let index = self.coordinates(index, scalar, coordinates.max(1));
-        if let ExprKind::Literal(Literal::Int(value)) = self.module.exprs[index].kind
-            && length > 0
-            && value >= length.into()
-        {
-            let message = format!("the index {value} is outside `{}`", self.spell(ty));
-            self.report_if_reached(Diagnostic::error(3504, self.span(index), message));
-        }
+
         self.add(ExprKind::Index { base, index }, element, span)
     }
 
     fn coordinates(&mut self, index: ExprId, scalar: Scalar, size: u8) -> ExprId {
         let Expr { ty, span, .. } = self.module.exprs[index];
-        let wanted = if size == 1 { Numeric::scalar(scalar) } else { Numeric::vector(scalar, size) };
+
         if ty.numeric().is_some_and(|numeric| numeric.components() == size.into()) {
-            return self.cast(index, wanted.id(), span);
+            return self.cast(index, sized(scalar, size), span);
         }
         self.fail_on(3120, span, [ty], |[ty]| {
             format!("expected an index of {size} component(s), but this is `{ty}`")
         })
-    }
-
-    /// Reports a target that cannot be stored to, and otherwise marks its variable as written.
-    pub(super) fn check_store(&mut self, target: ExprId) {
-        match self.stored_variable(target) {
-            Ok(Some(id)) => self.module.variables[id].varying.modifiers |= Modifiers::WRITTEN,
-            Ok(None) => {}
-            Err(error) => self.report(*error),
-        }
-    }
-
-    /// The variable that a store changes; none for a resource's contents.
-    pub(super) fn stored_variable(&self, target: ExprId) -> Result<Option<VariableId>, Box<Diagnostic>> {
-        let (mut step, span) = (target, self.span(target));
-        let refuse = |message: &str| Err(Box::new(Diagnostic::error(READ_ONLY, span, message)));
-        loop {
-            step = match self.module.exprs[step].kind {
-                _ if self.ty(step) == TypeId::ERROR => return Ok(None),
-                ExprKind::Variable(id) => return self.check_writable(id, span).map(|()| Some(id)),
-                ExprKind::Field { base, .. } => base,
-                ExprKind::Swizzle { base, swizzle } => {
-                    let mask = swizzle.as_slice().iter().fold(0_u16, |mask, component| mask | 1 << component);
-                    if mask.count_ones() != swizzle.len.into() {
-                        return refuse("a swizzle that repeats a component cannot be stored to");
-                    }
-                    base
-                }
-                ExprKind::Index { base, .. } => {
-                    match self.module.types.object(self.ty(base)).map(|it| it.kind) {
-                        Some(
-                            ObjectKind::Texture(_, Access::Read, _) | ObjectKind::Structured(Access::Read),
-                        ) => {
-                            return refuse("this resource is read-only; the `RW` types can be stored to");
-                        }
-                        Some(ObjectKind::Texture(..) | ObjectKind::Structured(_)) => return Ok(None),
-                        _ => base,
-                    }
-                }
-                ExprKind::Cast(value) => value,
-                ExprKind::Assign { .. } | ExprKind::Update { postfix: false, .. } => {
-                    return Err(Box::new(Diagnostic::unsupported(
-                        span,
-                        "a store to the result of an assignment",
-                    )));
-                }
-                _ => return refuse("this value is not a variable, so it cannot be stored to"),
-            };
-        }
-    }
-
-    fn check_writable(&self, id: VariableId, span: Span) -> Result<(), Box<Diagnostic>> {
-        let variable = &self.module.variables[id];
-        let reason = match variable.storage {
-            _ if variable.is(Modifiers::CONST) => "is `const`",
-            Storage::Uniform(_) if self.has_objects(variable.ty) => "is bound by the host",
-            Storage::Uniform(_)
-                if self.options.dialect != Dialect::Compatible
-                    && !self.model_is(|it| it <= umbrage_base::Model::V3_0) =>
-            {
-                "is a uniform, since it is a global and not `static`"
-            }
-            _ => return Ok(()),
-        };
-        let message = format!("`{}` cannot be stored to: it {reason}", self.text(variable.name));
-        Err(Box::new(Diagnostic::error(READ_ONLY, span, message).with_label(variable.span, "declared here")))
     }
 }

@@ -1,6 +1,7 @@
 //! The attributes of entry points and statements, and Vulkan's on declarations.
 
-use umbrage_base::{Diagnostic, List};
+use rustc_hash::FxHashSet;
+use umbrage_base::{Diagnostic, List, Name};
 use umbrage_hlsl_ir::{
     EntryAttributes, ExprKind, FunctionId, Hint, Literal, Numeric, Scalar, VulkanAttributes,
 };
@@ -29,6 +30,19 @@ impl Checker<'_> {
         Some(self.text(text).to_owned())
     }
 
+    /// An argument that must be a whole number. One of another type only makes the attribute unknown.
+    fn count(&mut self, written: ast::ExprId) -> Option<u32> {
+        let expr = self.expr(written);
+        if matches!(self.module.exprs[expr].kind, ExprKind::Assign { .. } | ExprKind::Update { .. }) {
+            self.error(3682, self.span(expr), "an attribute's argument cannot have side effects");
+        }
+        let Literal::Int(value) = self.constant_scalar(expr)? else { return None };
+        if value < 0 {
+            self.error(3084, self.span(expr), "this argument cannot be negative");
+        }
+        Some(value as u32)
+    }
+
     /// One of the spellings of an enum, in any letter case.
     fn choice<T: Copy + ToString>(&mut self, written: ast::ExprId, all: &[T]) -> Option<T> {
         let text = self.constant_string(written)?;
@@ -38,6 +52,27 @@ impl Checker<'_> {
             self.error(3559, self.ast[written].span, format!("expected one of {}", choices.join(", ")));
         }
         found.copied()
+    }
+
+    /// Checks what holds for the attributes of any function, and returns its result's `vk::location`.
+    pub(super) fn function_attributes(&mut self, attributes: List<Attribute>) -> Option<u16> {
+        let (mut seen, mut location) = (FxHashSet::default(), None);
+        for &attribute in &self.ast[attributes] {
+            self.check_repetition(attribute, &mut seen);
+            for &argument in &self.ast[attribute.arguments] {
+                let value = self.expr(argument);
+                if self.text(attribute.word.name) == "vk::location" {
+                    location = self.constant_integer(value).and_then(|value| value.try_into().ok());
+                }
+            }
+        }
+        location
+    }
+
+    pub(super) fn check_repetition(&mut self, attribute: Attribute, seen: &mut FxHashSet<Name>) {
+        if !seen.insert(attribute.word.name) {
+            self.misdeclared(3524, attribute.word, "is given twice");
+        }
     }
 
     pub(super) fn entry_attributes(&mut self, attributes: List<Attribute>) -> EntryAttributes {
@@ -54,14 +89,14 @@ impl Checker<'_> {
         let state = &mut entry.state;
         match (self.attribute_name(attribute).as_str(), &self.ast[attribute.arguments]) {
             ("numthreads", &[x, y, z]) => {
-                state.thread_group = [self.constant_u32(x)?, self.constant_u32(y)?, self.constant_u32(z)?];
+                state.thread_group = [self.count(x)?, self.count(y)?, self.count(z)?];
             }
-            ("maxvertexcount", &[count]) => state.output_vertices = self.constant_u32(count)?,
+            ("maxvertexcount", &[count]) => state.output_vertices = self.count(count)?,
             ("outputcontrolpoints", &[count]) => {
-                state.output_vertices = self.constant_u32(count)?;
+                state.output_vertices = self.count(count)?;
                 entry.has_output_control_points = true;
             }
-            ("instance", &[count]) => state.instances = Some(self.constant_u32(count)?),
+            ("instance", &[count]) => state.instances = Some(self.count(count)?),
             ("domain", &[name]) => state.domain = Some(self.choice(name, Domain::ALL)?),
             ("partitioning", &[name]) => state.partitioning = Some(self.choice(name, Partitioning::ALL)?),
             ("outputtopology", &[name]) => {
@@ -150,7 +185,8 @@ impl Checker<'_> {
         let is_choice = is_switch || matches!(stmt, StmtKind::If(..));
         let hint = match (self.attribute_name(attribute).as_str(), &self.ast[attribute.arguments]) {
             ("unroll", []) if is_loop => Some(Hint::Unroll(0)),
-            ("unroll", &[count]) if is_loop => self.constant_u32(count).map(Hint::Unroll),
+            ("unroll", &[count]) if is_loop => self.count(count).map(Hint::Unroll),
+            ("allow_uav_condition", []) if is_loop && earlier != Hint::None => Some(earlier),
             ("loop" | "fastopt" | "allow_uav_condition", []) if is_loop => Some(Hint::Loop),
             ("branch", []) if is_choice => Some(Hint::Branch),
             ("forcecase" | "call", []) if is_switch => Some(Hint::Branch),

@@ -6,7 +6,7 @@ use umbrage_interface::{Dimension, Precision};
 
 use super::Checker;
 use super::calls::NO_MATCH;
-use super::convert::{common_scalar, common_type, concrete};
+use super::convert::{common_scalar, concrete};
 use super::expressions::Operands;
 use super::intrinsics::{Scalars, Shapes, Signature, Slot, signatures, sized};
 use super::methods::forms;
@@ -28,14 +28,8 @@ impl Scalars {
             Self::Floats if scalar.is_float() && scalar != Scalar::Double => scalar,
             Self::FullFloats if scalar == Scalar::Half => scalar,
             Self::Floats | Self::FloatsAndDouble | Self::FullFloats => Scalar::Float,
-            Self::Bits if scalar == Scalar::Bool || scalar == Scalar::Double => return None,
-            Self::Bits if scalar.is_float() => {
-                if is_full {
-                    scalar
-                } else {
-                    Scalar::Float
-                }
-            }
+            Self::Bits if scalar == Scalar::Bool || scalar == Scalar::Double || !is_full => return None,
+            Self::Bits if scalar.is_float() => scalar,
             Self::Bits | Self::Integers => {
                 if scalar.is_unsigned() {
                     Scalar::Uint
@@ -52,14 +46,38 @@ impl Shapes {
         let Numeric { scalar, rows, columns, .. } = numeric;
         match self {
             Self::Any => Some(numeric),
-            Self::Sized(size) => sized(scalar, size).numeric(),
-            Self::Vector if !numeric.is_matrix() => Some(numeric),
-            Self::Vector => (rows == 1 || columns == 1).then(|| Numeric::vector(scalar, rows * columns)),
+            Self::Sized(_) | Self::Vector if numeric.is_matrix() => None,
+            Self::Single => (numeric.components() == 1).then_some(Numeric::scalar(scalar)),
+            Self::Sized(size) => sized(scalar, size).numeric().filter(|&wanted| passes_as(numeric, wanted)),
+            Self::Vector => Some(numeric),
             _ if numeric.shape == Shape::Vector => None,
             Self::Matrix => Some(Numeric::matrix(scalar, rows, columns)),
             Self::Square => Some(Numeric::matrix(scalar, rows.min(columns), rows.min(columns))),
         }
     }
+}
+
+/// Built-in functions are stricter than assignment: only a true scalar is broadcast, and only to its own kind is
+/// a vector or a matrix cut.
+fn passes_as(argument: Numeric, parameter: Numeric) -> bool {
+    argument.shape == Shape::Scalar
+        || parameter.shape != Shape::Scalar
+            && argument.is_matrix() == parameter.is_matrix()
+            && argument.rows >= parameter.rows
+            && argument.columns >= parameter.columns
+}
+
+/// The largest type that two arguments pass as.
+fn meet(first: Numeric, second: Numeric) -> Option<Numeric> {
+    let shape = match (first.shape, second.shape) {
+        (Shape::Scalar, _) => second,
+        (_, Shape::Scalar) => first,
+        _ if first.is_matrix() != second.is_matrix() => return None,
+        _ => {
+            Numeric { rows: first.rows.min(second.rows), columns: first.columns.min(second.columns), ..first }
+        }
+    };
+    Some(shape.with_scalar(common_scalar(first.scalar, second.scalar)))
 }
 
 impl Slot {
@@ -71,7 +89,7 @@ impl Slot {
             Self::Shaped(scalar) => t.with_scalar(scalar).id(),
             Self::Four => Numeric::vector(t.scalar, 4).id(),
             Self::Transposed => Numeric::matrix(t.scalar, t.columns, t.rows).id(),
-            Self::Is(ty) | Self::Out(ty) => ty,
+            Self::Is(ty) | Self::Out(ty) | Self::Leading(ty) | Self::Element(ty) => ty,
             Self::Object(_) => TypeId::ERROR,
         }
     }
@@ -101,7 +119,7 @@ impl Checker<'_> {
     }
 
     fn refuses_old_sampling(&self) -> bool {
-        !self.options.extensions && self.model_is(|model| model >= Model::V4_0)
+        !self.options.extensions && self.model_is(|model| model >= Model::Level9_0)
     }
 
     pub(super) fn builtin_method(&mut self, object: ExprId, word: Word, mut operands: Operands) -> ExprId {
@@ -116,7 +134,7 @@ impl Checker<'_> {
         let mut candidates = forms.iter().flat_map(|form| {
             (form.required..=form.parameters.len()).map(move |count| Signature {
                 scalars,
-                shapes: Shapes::Sized(1),
+                shapes: Shapes::Single,
                 parameters: &form.parameters[..count],
                 result: form.result,
             })
@@ -133,14 +151,7 @@ impl Checker<'_> {
     /// Converts the operands and returns the result's type, or else changes nothing.
     fn bind(&mut self, signature: &Signature<'_>, operands: &mut [ExprId]) -> Option<TypeId> {
         let t = self.choose_t(signature, operands)?;
-        let fits = |(&slot, &operand): (&Slot, &ExprId)| match slot {
-            Slot::Object(kind) => self.is_object(self.ty(operand), kind),
-            Slot::Place => {
-                self.ty(operand).numeric().is_some_and(|it| it.components() == 1 && it.scalar == t.scalar)
-            }
-            Slot::OutT | Slot::Out(_) => self.converts(slot.ty(t), self.ty(operand)),
-            _ => self.converts(self.ty(operand), slot.ty(t)),
-        };
+        let fits = |(&slot, &operand): (&Slot, &ExprId)| self.fits(self.ty(operand), slot, t);
         if !signature.parameters.iter().zip(operands.iter()).all(fits) {
             return None;
         }
@@ -154,12 +165,28 @@ impl Checker<'_> {
         Some(signature.result.ty(t))
     }
 
+    #[inline]
+    fn fits(&self, ty: TypeId, slot: Slot, t: Numeric) -> bool {
+        match (slot, ty.numeric().zip(slot.ty(t).numeric())) {
+            (Slot::Object(kind), _) => self.is_object(ty, kind),
+            (Slot::Element(element), _) => self.converts(ty, element),
+            (_, None) => false,
+            (Slot::Place, Some((has, _))) => has.components() == 1 && has.scalar == t.scalar,
+            (Slot::OutT, Some((has, gives))) if gives.shape == Shape::Scalar => !has.is_matrix(),
+            (Slot::OutT | Slot::Out(_), Some((has, gives))) => has.components() == gives.components(),
+            (Slot::Leading(_) | Slot::Component, Some((has, _))) => !has.is_matrix(),
+            (_, Some((has, wants))) => {
+                passes_as(has, wants) || has.components() == 1 && wants.components() == 1
+            }
+        }
+    }
+
     fn choose_t(&self, signature: &Signature<'_>, operands: &[ExprId]) -> Option<Numeric> {
         let mut t = None;
         for (&slot, &operand) in signature.parameters.iter().zip(operands) {
             if matches!(slot, Slot::T | Slot::Place) {
                 let numeric = signature.shapes.admit(self.ty(operand).numeric()?)?;
-                t = Some(t.map_or(Some(numeric), |t| common_type(t, numeric))?);
+                t = Some(t.map_or(Some(numeric), |t| meet(t, numeric))?);
             }
             if slot == Slot::Place {
                 break;
@@ -173,7 +200,7 @@ impl Checker<'_> {
     fn is_object(&self, ty: TypeId, wanted: ObjectKind) -> bool {
         match (self.module.types.object(ty).map(|object| object.kind), wanted) {
             (Some(ObjectKind::Sampler(has)), ObjectKind::Sampler(wants)) => {
-                has == wants || has == Dimension::None || wants == Dimension::None
+                has == wants || has == Dimension::None
             }
             (kind, _) => kind == Some(wanted),
         }
@@ -255,7 +282,7 @@ impl Checker<'_> {
 
     fn slot_text(&mut self, slot: Slot) -> String {
         match slot {
-            Slot::Is(ty) => self.spell(ty),
+            Slot::Is(ty) | Slot::Leading(ty) | Slot::Element(ty) => self.spell(ty),
             Slot::Out(ty) => format!("out {}", self.spell(ty)),
             Slot::Object(kind) => {
                 let ty = self.plain_object(kind);
@@ -273,7 +300,7 @@ fn describe_t(signature: &Signature<'_>) -> String {
     let shape = match signature.shapes {
         Shapes::Any => "a scalar, vector or matrix".to_owned(),
         Shapes::Vector => "a vector".to_owned(),
-        Shapes::Sized(1) => "a scalar".to_owned(),
+        Shapes::Single | Shapes::Sized(1) => "a scalar".to_owned(),
         Shapes::Sized(size) => format!("a {size}-component vector"),
         Shapes::Matrix => "a matrix".to_owned(),
         Shapes::Square => "a square matrix".to_owned(),

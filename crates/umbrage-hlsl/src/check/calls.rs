@@ -16,8 +16,8 @@ pub(super) const NO_MATCH: u16 = 3013;
 #[derive(Clone, Copy)]
 enum Step {
     Broadcast,
-    WiderFloat,
-    NarrowerFloat,
+    Widening,
+    Narrowing,
     ChangeOfSign,
     /// To a type that arithmetic would convert to the argument's.
     Demotion,
@@ -34,16 +34,23 @@ impl Step {
 fn scalar_cost(from: Scalar, to: Scalar) -> u128 {
     let step = match (from, to) {
         _ if from == to => return 0,
-        (Scalar::LiteralInt, Scalar::Int | Scalar::Uint) | (Scalar::LiteralFloat, Scalar::Float) => return 0,
-        (Scalar::LiteralInt, _) if !to.is_float() && to != Scalar::Bool => Step::NarrowerFloat,
-        (Scalar::LiteralFloat, _) if to.is_float() && to != Scalar::Double => Step::NarrowerFloat,
+        (Scalar::LiteralInt, Scalar::Int | Scalar::Uint) => return 0,
+        (Scalar::LiteralFloat, Scalar::Half | Scalar::Float | Scalar::Double) => return 0,
+        (Scalar::LiteralInt, _) if !to.is_float() && to != Scalar::Bool => Step::Narrowing,
+        (Scalar::LiteralFloat, _) if to.is_float() => Step::Narrowing,
         (Scalar::Int, Scalar::Uint) | (Scalar::Uint, Scalar::Int) => Step::ChangeOfSign,
+        (Scalar::Min12Int | Scalar::Min16Int, Scalar::Int) | (Scalar::Min16Uint, Scalar::Uint) => {
+            Step::Widening
+        }
         _ if from.is_float() && to.is_float() => {
             if to > from {
-                Step::WiderFloat
+                Step::Widening
             } else {
-                Step::NarrowerFloat
+                Step::Narrowing
             }
+        }
+        (Scalar::Int | Scalar::Uint, Scalar::Half | Scalar::Min10Float | Scalar::Min16Float) => {
+            return Step::Promotion.cost() + Step::Narrowing.cost();
         }
         _ if common_scalar(from, to) == to => Step::Promotion,
         _ => Step::Demotion,
@@ -61,6 +68,11 @@ enum Choice {
 impl Checker<'_> {
     #[inline(never)]
     pub(super) fn call(&mut self, word: Word, arguments: List<ast::ExprId>) -> ExprId {
+        if (self.body.function.is_none() || self.body.in_state)
+            && let Some(shader) = self.effect_call(word, arguments)
+        {
+            return shader;
+        }
         let Some(operands) = self.operands(arguments) else { return self.poison(word.span) };
         self.resolve_call(word, operands)
     }
@@ -140,6 +152,11 @@ impl Checker<'_> {
             if argument == parameter.ty || parameter.ty == TypeId::ERROR {
                 return Some(total);
             }
+            if parameter.is(Modifiers::OUT)
+                && self.module.types.components(argument) != self.module.types.components(parameter.ty)
+            {
+                return None;
+            }
             let inward =
                 if parameter.is(Modifiers::IN) { self.conversion_cost(argument, parameter.ty)? } else { 0 };
             let outward =
@@ -182,14 +199,21 @@ impl Checker<'_> {
         if let Some(object) = object {
             operands.insert(0, self.bind_object(function, object));
         }
-        self.calls.push((self.body.function, function, span));
+        if !self.body.in_state {
+            self.calls.push((self.body.function, function, span));
+        }
         let arguments = self.module.expr_lists.add(operands);
         self.add(ExprKind::Call { function, arguments }, self.module.functions[function].result, span)
     }
 
-    pub(super) fn check_output(&mut self, operand: ExprId, parameter: TypeId) {
+    fn check_output(&mut self, operand: ExprId, parameter: TypeId) {
         self.warn_of_loss(parameter, self.ty(operand), self.span(operand));
-        self.check_store(operand);
+        // The copy back converts anyway, so one cast may.
+        self.check_store(if let ExprKind::Cast(place) = self.module.exprs[operand].kind {
+            place
+        } else {
+            operand
+        });
     }
 
     fn bind_object(&mut self, method: FunctionId, object: ExprId) -> ExprId {
@@ -199,7 +223,11 @@ impl Checker<'_> {
         {
             self.module.variables[variable].varying.modifiers |= Modifiers::WRITTEN;
         }
-        self.convert(object, self.structs[owner].ty)
+        if self.ty(object) == TypeId::ERROR {
+            object
+        } else {
+            self.cast(object, self.structs[owner].ty, self.span(object))
+        }
     }
 
     pub(super) fn argument_text(&self, operands: &[ExprId]) -> String {

@@ -5,6 +5,7 @@ use umbrage_hlsl_ir::{Expr, ExprId, ExprKind, Literal, Numeric, ObjectKind, Scal
 use umbrage_interface::{Dimension, Precision};
 
 use super::Checker;
+use super::effects::UNNAMED;
 
 /// The type that arithmetic on two scalars has.
 #[inline]
@@ -103,11 +104,10 @@ impl Checker<'_> {
         if let Some(contents) = self.buffer_contents(from) {
             return self.converts(contents, to);
         }
-        if self.inherits(from, to) {
+        if self.inherits(from, to) && (self.options.extensions || types.fields(to).is_empty()) {
             return true;
         }
-        let is_array = |ty| types.array(ty).is_some();
-        if is_array(from) && to.numeric().is_some() || is_array(to) && from.numeric().is_some() {
+        if from.numeric().is_some() || to.numeric().is_some() {
             return false;
         }
         types.components(from) == types.components(to) && self.leaves_agree(from, to, true)
@@ -124,6 +124,8 @@ impl Checker<'_> {
     pub(super) fn leaf_converts(&self, from: TypeId, to: TypeId) -> bool {
         let kind = |ty| self.module.types.object(ty).map(|object| object.kind);
         match (kind(from), kind(to)) {
+            // Effects give these their meaning, and a plain shader never looks at them.
+            (Some(ObjectKind::Effect(UNNAMED)), _) | (_, Some(ObjectKind::Effect(_))) => true,
             (Some(ObjectKind::Sampler(first)), Some(ObjectKind::Sampler(second))) => {
                 first == second || first == Dimension::None || second == Dimension::None
             }
@@ -186,7 +188,8 @@ impl Checker<'_> {
     fn casts(&self, from: TypeId, to: TypeId) -> bool {
         let components = |ty| self.module.types.components(ty);
         match (from.numeric(), to.numeric()) {
-            _ if to == TypeId::VOID || self.converts(from, to) => true,
+            _ if to == TypeId::VOID => self.options.extensions,
+            _ if self.converts(from, to) || self.inherits(from, to) => true,
             (Some(_), Some(_)) => false,
             (Some(from), None) if from.components() == 1 => !self.has_objects(to),
             _ if from == TypeId::VOID || components(from) < components(to) => false,

@@ -1,13 +1,20 @@
 //! Effect syntax: techniques, state blocks, annotations and compiled shaders. It is checked, but leaves no trace
 //! in a plain shader.
 
-use umbrage_base::List;
-use umbrage_hlsl_ir::{ExprId, ExprKind, ObjectKind, TypeId};
+use umbrage_base::{List, Name, Span};
+use umbrage_hlsl_ir::{ExprId, ExprKind, Modifiers, ObjectKind};
+use umbrage_interface::Dimension;
 
+use super::calls::NO_MATCH;
+use super::expressions::Operands;
+use super::locations::is_profile;
 use super::report::Wanted;
 use super::variables::Place;
 use super::{Checker, Symbol};
-use crate::ast::{self, ExprKind as Written, Word};
+use crate::ast::{self, ExprKind as Written, State, Word};
+
+/// The type of `NULL`, of shaders and of state blocks, which converts to any object.
+pub(super) const UNNAMED: &str = "effect object";
 
 impl Checker<'_> {
     pub(super) fn technique(&mut self, id: ast::TechniqueId) {
@@ -26,7 +33,13 @@ impl Checker<'_> {
     fn technique_contents(&mut self, id: ast::TechniqueId) {
         let ast::Technique { annotations, parts, states, .. } = self.ast[id];
         self.annotations(annotations);
-        self.ast[parts].iter().for_each(|&part| self.technique_contents(part));
+        for &part in &self.ast[parts] {
+            let keyword = self.ast[part].keyword;
+            if self.text(keyword.name).eq_ignore_ascii_case("technique") {
+                self.misdeclared(3000, keyword, "cannot be in a group; `technique10` and `technique11` can");
+            }
+            self.technique_contents(part);
+        }
         self.states(states);
     }
 
@@ -40,84 +53,104 @@ impl Checker<'_> {
     }
 
     fn states(&mut self, states: List<ast::State>) {
-        for state in &self.ast[states] {
-            self.state_value(state.value.unwrap_or(state.target));
+        let outer = std::mem::replace(&mut self.body.in_state, true);
+        for &state in &self.ast[states] {
+            match state {
+                State::Assign { value, .. } => self.state_value(value),
+                State::Call(_, arguments) => _ = self.operands(arguments),
+            }
         }
+        self.body.in_state = outer;
     }
 
-    /// Checks the shaders that a value compiles. Other names in it may be those of states, which need no declaration.
     fn state_value(&mut self, id: ast::ExprId) {
         let ast::Expr { kind, span } = self.ast[id];
-        self.nested(span, |this| match kind {
-            Written::Call(name, arguments) if this.text(name) == "CompileShader" => match this.ast[arguments]
-            {
-                [_, call] => this.compiled_call(call),
-                _ => this.error(3000, span, "`CompileShader` takes a profile and a call"),
-            },
-            Written::Call(_, items) | Written::Braces(items) => {
-                this.ast[items].iter().for_each(|&it| this.state_value(it))
+        match kind {
+            Written::Braces(_) => self.flatten(id, &mut Operands::new()),
+            Written::Cast(ty, _) if !matches!(self.ast[ty].kind, ast::TypeKind::Known(_)) => {
+                self.error(3000, span, "a state's value can be cast only to a numeric type")
             }
-            Written::Compile(profile, call) => {
-                if !this.text(profile).contains('_') {
-                    this.error(3041, span, format!("`{}` is not a profile", this.text(profile)));
-                }
-                this.compiled_call(call);
-            }
-            Written::States(keyword, states) => {
-                if let Some(keyword) = keyword {
-                    this.refuse_if_strict(span, &format!("`{}`", this.text(keyword)));
-                }
-                this.states(states);
-            }
-            _ => {}
-        });
+            _ => _ = self.expr(id),
+        }
     }
 
-    /// The arguments are those of the uniform parameters.
-    fn compiled_call(&mut self, call: ast::ExprId) {
+    /// States after a declarator, or after a keyword such as `sampler_state`.
+    #[inline(never)]
+    pub(super) fn state_block(
+        &mut self,
+        keyword: Option<Name>,
+        states: List<ast::State>,
+        span: Span,
+    ) -> ExprId {
+        self.states(states);
+        if keyword.is_some() && self.body.function.is_some() {
+            return self.effect_object(span);
+        }
+        let kind = match keyword.map(|keyword| self.text(keyword)) {
+            Some("sampler_state") => {
+                self.refuse_if_strict(span, "`sampler_state`");
+                ObjectKind::Sampler(Dimension::None)
+            }
+            _ => ObjectKind::Effect(UNNAMED),
+        };
+        self.opaque(kind, span)
+    }
+
+    /// A call of one of the functions that make shaders, if this is one.
+    #[inline(never)]
+    pub(super) fn effect_call(&mut self, word: Word, arguments: List<ast::ExprId>) -> Option<ExprId> {
+        Some(match (self.text(word.name), &self.ast[arguments]) {
+            ("CompileShader", &[profile, call]) if let Written::Name(name) = self.ast[profile].kind => {
+                self.compile(Word { name, span: word.span }, call)
+            }
+            ("CompileShader", _) => self.fail(3000, word.span, "`CompileShader` takes a profile and a call"),
+            ("ConstructGSWithSO" | "BindInterfaces", _) => {
+                self.operands(arguments);
+                self.effect_object(word.span)
+            }
+            _ => return None,
+        })
+    }
+
+    /// The call's arguments are those of the uniform parameters.
+    #[inline(never)]
+    pub(super) fn compile(&mut self, profile: Word, call: ast::ExprId) -> ExprId {
         let ast::Expr { kind, span } = self.ast[call];
         let Written::Call(name, arguments) = kind else {
-            return self.error(3000, span, "expected a call of the shader");
+            return self.fail(3000, span, "expected a call of the shader");
         };
-        if !matches!(self.scopes.lookup(name), Some(Symbol::Functions(_))) {
-            self.misnamed(Word { name, span }, Wanted::Function);
+        if !is_profile(self.text(profile.name)) {
+            self.misdeclared(3041, profile, "is not a profile");
+        }
+        let symbol @ Some(Symbol::Functions(_)) = self.scopes.lookup(name) else {
+            return self.misnamed(Word { name, span }, Wanted::Function);
+        };
+        let takes_them = |function| {
+            let parameters = self.module.parameters(function).iter().map(|&it| &self.module.variables[it]);
+            parameters.filter(|it| it.is(Modifiers::UNIFORM) || self.has_objects(it.ty)).count()
+                >= arguments.len()
+        };
+        if !self.overloads(symbol).any(takes_them) {
+            self.misdeclared(
+                NO_MATCH,
+                Word { name, span },
+                "has fewer uniform parameters than there are arguments",
+            );
         }
         self.operands(arguments);
-    }
-
-    /// Whether an expression makes a state block or a shader, or is a list that starts with one.
-    #[inline]
-    pub(super) fn is_effect_initialiser(&self, mut id: ast::ExprId) -> bool {
-        while let Written::Braces(items) = self.ast[id].kind {
-            id = self.ast[items][0];
-        }
-        match self.ast[id].kind {
-            Written::Null | Written::States(..) | Written::Compile(..) | Written::Assembly => true,
-            Written::Call(name, _) => matches!(self.text(name), "CompileShader" | "ConstructGSWithSO"),
-            _ => false,
-        }
+        self.effect_object(profile.span)
     }
 
     #[inline(never)]
-    pub(super) fn effect_initialiser(&mut self, ty: TypeId, id: ast::ExprId) -> TypeId {
-        let ast::Expr { kind, span } = self.ast[id];
-        self.effect_value(id);
-        if !self.has_objects(ty) && !matches!(kind, Written::States(None, _) | Written::Braces(_)) {
-            self.fail_on(3017, span, [ty], |[ty]| {
-                format!("this is an object, so it cannot initialise a `{ty}`")
-            });
-        }
-        self.complete_length(ty, if let Written::Braces(items) = kind { items.len() } else { 1 }, span)
-    }
-
-    #[inline(never)]
-    pub(super) fn effect_value(&mut self, id: ast::ExprId) -> ExprId {
-        let span = self.ast[id].span;
-        if self.body.function.is_some() {
+    pub(super) fn effect_object(&mut self, span: Span) -> ExprId {
+        if self.body.function.is_some() && !self.body.in_state {
             return self.fail(3064, span, "state blocks, shaders and `NULL` cannot stand inside a function");
         }
-        self.state_value(id);
-        let ty = self.plain_object(ObjectKind::Effect("effect object"));
+        self.opaque(ObjectKind::Effect(UNNAMED), span)
+    }
+
+    fn opaque(&mut self, kind: ObjectKind, span: Span) -> ExprId {
+        let ty = self.plain_object(kind);
         self.add(ExprKind::Opaque, ty, span)
     }
 }

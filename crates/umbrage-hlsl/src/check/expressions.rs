@@ -2,7 +2,9 @@
 
 use smallvec::SmallVec;
 use umbrage_base::{List, Name, Span};
-use umbrage_hlsl_ir::{ExprId, ExprKind, Literal, Numeric, Scalar, TypeId, evaluate};
+use umbrage_hlsl_ir::{
+    ExprId, ExprKind, Literal, Modifiers, Numeric, Scalar, StmtKind, Storage, TypeId, Variable, evaluate,
+};
 
 use super::report::Wanted;
 use super::{Checker, Symbol};
@@ -43,9 +45,9 @@ impl Checker<'_> {
             }
             Written::Comma(first, second) => self.comma(first, second, span),
             Written::Braces(_) | Written::Omitted => self.fail(3000, span, "expected an expression"),
-            Written::Null | Written::States(..) | Written::Compile(..) | Written::Assembly => {
-                self.effect_value(id)
-            }
+            Written::Null | Written::Assembly => self.effect_object(span),
+            Written::States(keyword, states) => self.state_block(keyword, states, span),
+            Written::Compile(name, call) => self.compile(Word { name, span }, call),
         };
         self.depth -= 1;
         expr
@@ -74,11 +76,15 @@ impl Checker<'_> {
 
     fn integer(&mut self, text: Name, span: Span) -> ExprId {
         let (value, suffix) = literal::integer(self.text(text));
-        let value = value as u32;
-        let is_unsigned =
-            value > i32::MAX as u32 || suffix.bytes().any(|byte| byte.eq_ignore_ascii_case(&b'u'));
+        let is_decimal = !self.text(text).starts_with('0');
+        let is_unsigned = value > i32::MAX as u64 && !is_decimal
+            || suffix.starts_with(['u', 'U'])
+            || suffix.ends_with(['u', 'U']);
+        if value > u32::MAX.into() || suffix.ends_with("64") {
+            return self.fail(3000, span, "an integer must fit in 32 bits");
+        }
         self.literal(
-            Literal::Int(value.into()),
+            Literal::Int(value as i64),
             if is_unsigned { Scalar::Uint } else { Scalar::LiteralInt },
             span,
         )
@@ -117,6 +123,8 @@ impl Checker<'_> {
                 let base = self.this(word);
                 self.field_of(base, index, word.span)
             }
+            // The name of a state's value, such as `LINEAR`.
+            None if self.body.in_state => self.literal(Literal::Int(0), Scalar::Int, word.span),
             _ => self.misnamed(word, Wanted::Variable),
         }
     }
@@ -127,11 +135,38 @@ impl Checker<'_> {
         match self.body.this {
             Some(this) => self.add(ExprKind::Variable(this), self.module.variables[this].ty, member.span),
             None => self.fail(
-                3100,
+                3097,
                 member.span,
                 format!("`{}` is not static, so it needs an object", self.text(member.name)),
             ),
         }
+    }
+
+    /// Whether a value can be a default: made of constants, strings and what only effects give a meaning.
+    pub(super) fn is_constant(&self, expr: ExprId) -> bool {
+        match self.module.exprs[expr].kind {
+            ExprKind::Literal(_) | ExprKind::String(_) | ExprKind::Opaque => true,
+            ExprKind::Construct(parts) => {
+                self.module.expr_lists[parts].iter().all(|&part| self.is_constant(part))
+            }
+            ExprKind::Cast(value) | ExprKind::Unary(_, value) => self.is_constant(value),
+            _ => self.errors > 0 || !self.has_objects(self.ty(expr)) && evaluate(self.module, expr).is_some(),
+        }
+    }
+
+    /// A local variable for what one written expression becomes.
+    pub(super) fn temporary(&mut self, ty: TypeId, span: Span) -> ExprId {
+        let mut variable = Variable::new(self.intern_name("temporary"), ty, span, Storage::Local);
+        variable.varying.modifiers = Modifiers::WRITTEN;
+        if self.body.function.is_none() {
+            variable.storage = Storage::Static;
+        }
+        let id = self.module.variables.push(variable);
+        match self.body.function {
+            Some(_) => self.emit(StmtKind::Declare(id), span),
+            None => self.module.globals.push(id),
+        }
+        self.add(ExprKind::Variable(id), ty, span)
     }
 
     pub(super) fn constant_scalar(&self, expr: ExprId) -> Option<Literal> {

@@ -44,7 +44,8 @@ impl Checker<'_> {
         };
         let result = self.resolve_type(written.result);
         self.check_modifiers(result.modifiers, &modifiers::FUNCTION, word);
-        let location = self.result_location(written.attributes);
+        self.pack_offset(written.locations, false);
+        let location = self.function_attributes(written.attributes);
         let varying = self.varying(result.modifiers - Modifiers::CONST, written.locations, location);
         if result.ty == TypeId::VOID && !written.locations.is_empty() {
             self.error(3076, word.span, "a function with no result cannot have a semantic");
@@ -71,6 +72,7 @@ impl Checker<'_> {
             varying,
             body: None,
             attributes: None,
+            may_omit_return: false,
         };
         let is_defined = written.body.is_some();
         if let Some(prototype) = prototype.filter(|&it| self.completes_prototype(it, &function, is_defined)) {
@@ -105,11 +107,6 @@ impl Checker<'_> {
         id
     }
 
-    fn result_location(&mut self, attributes: List<Attribute>) -> Option<u16> {
-        let attribute = self.ast[attributes].iter().find(|it| self.text(it.word.name) == "vk::location")?;
-        self.constant_u32(*self.ast[attribute.arguments].first()?)?.try_into().ok()
-    }
-
     fn same_parameters(&self, first: &[VariableId], second: &[VariableId]) -> bool {
         let key = |&parameter: &VariableId| {
             let variable = &self.module.variables[parameter];
@@ -138,9 +135,17 @@ impl Checker<'_> {
             return false;
         }
         let declared = first.parameters;
-        let ir::Module { variable_lists, variables, .. } = &mut *self.module;
-        for (&old, &new) in variable_lists[declared].iter().zip(&variable_lists[function.parameters]) {
-            variables[new].initialiser = variables[old].initialiser.or(variables[new].initialiser);
+        for position in 0..declared.len() {
+            let [old, new] =
+                [declared, function.parameters].map(|list| self.module.variable_lists[list][position]);
+            let default = self.module.variables[old].initialiser;
+            if let Some(second) = std::mem::replace(&mut self.module.variables[new].initialiser, default) {
+                self.error(
+                    3114,
+                    self.span(second),
+                    "only a function's first declaration can have default values",
+                );
+            }
         }
         true
     }

@@ -1,7 +1,7 @@
 //! Constructors and initialiser lists. Both are flattened: only the order of components counts.
 
 use umbrage_base::{List, Span};
-use umbrage_hlsl_ir::{ExprId, ExprKind, Type, TypeId};
+use umbrage_hlsl_ir::{ExprId, ExprKind, Literal, Scalar, Type, TypeId};
 
 use super::Checker;
 use super::expressions::Operands;
@@ -18,6 +18,9 @@ impl Checker<'_> {
             });
         };
         let (given, wanted) = (self.component_count(&operands), numeric.components());
+        if operands.iter().any(|&operand| self.ty(operand) == TypeId::VOID) {
+            return self.fail(3017, span, "a call with no result cannot be a component");
+        }
         if given != wanted {
             return self.fail_on(3014, span, [ty], |[ty]| {
                 format!("`{ty}` has {wanted} component(s), but {given} are given")
@@ -54,13 +57,15 @@ impl Checker<'_> {
     /// The complete type of a variable and its initial value, if that means anything outside an effect.
     #[inline]
     pub(super) fn initialiser(&mut self, ty: TypeId, written: ast::ExprId) -> (TypeId, Option<ExprId>) {
-        if self.is_effect_initialiser(written) {
-            return (self.effect_initialiser(ty, written), None);
+        match self.ast[written].kind {
+            Written::States(None, _) => {
+                self.expr(written);
+                (self.complete_length(ty, 1, self.ast[written].span), None)
+            }
+            Written::Braces(_) => self.initialiser_list(ty, written),
+            _ if self.unsized_element(ty).is_some() => self.initialiser_list(ty, written),
+            _ => (ty, Some(self.expr_as(written, ty))),
         }
-        if !matches!(self.ast[written].kind, Written::Braces(_)) && self.unsized_element(ty).is_none() {
-            return (ty, Some(self.expr_as(written, ty)));
-        }
-        self.initialiser_list(ty, written)
     }
 
     #[inline(never)]
@@ -73,6 +78,14 @@ impl Checker<'_> {
         let given = self.component_count(&operands);
         let ty = self.complete_length(ty, given, span);
         let wanted = self.module.types.components(ty);
+        if !self.has_objects(ty) {
+            // Among numbers, a shader or a state block counts as zero.
+            for operand in &mut operands {
+                if matches!(self.module.exprs[*operand].kind, ExprKind::Opaque) {
+                    *operand = self.literal(Literal::Int(0), Scalar::Int, span);
+                }
+            }
+        }
         let value = if given == wanted {
             self.assemble(ty, &operands, span)
         } else {
@@ -83,7 +96,7 @@ impl Checker<'_> {
         (ty, Some(value))
     }
 
-    fn flatten(&mut self, written: ast::ExprId, operands: &mut Operands) {
+    pub(super) fn flatten(&mut self, written: ast::ExprId, operands: &mut Operands) {
         let ast::Expr { kind, span } = self.ast[written];
         if let Written::Braces(items) = kind {
             self.nested(span, |this| this.ast[items].iter().for_each(|&item| this.flatten(item, operands)));

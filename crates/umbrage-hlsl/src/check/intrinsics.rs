@@ -26,6 +26,8 @@ pub(super) enum Shapes {
     Vector,
     /// A vector of so many components, or for 1 a scalar.
     Sized(u8),
+    /// A scalar or a vector of one.
+    Single,
     Matrix,
     Square,
 }
@@ -41,6 +43,10 @@ pub(super) enum Slot {
     Four,
     Transposed,
     Is(TypeId),
+    /// A scalar, for which a vector gives its first component.
+    Leading(TypeId),
+    /// An object's element, which converts as in an assignment.
+    Element(TypeId),
     Object(ObjectKind),
     OutT,
     Out(TypeId),
@@ -61,11 +67,11 @@ pub(super) const fn sized(scalar: Scalar, size: u8) -> TypeId {
 }
 
 pub(super) const fn floats(size: u8) -> Slot {
-    Slot::Is(sized(Scalar::Float, size))
+    if size == 1 { Slot::Leading(TypeId::FLOAT) } else { Slot::Is(sized(Scalar::Float, size)) }
 }
 
 pub(super) const fn ints(size: u8) -> Slot {
-    Slot::Is(sized(Scalar::Int, size))
+    if size == 1 { Slot::Leading(TypeId::INT) } else { Slot::Is(sized(Scalar::Int, size)) }
 }
 
 pub(super) const fn uints(size: u8) -> Slot {
@@ -90,7 +96,7 @@ macro_rules! signatures {
             use {Dimension::*, Scalar::*, Scalars::*, Slot::*};
             const ALL: Shapes = Shapes::Any;
             const VECTOR: Shapes = Shapes::Vector;
-            const ONE: Shapes = Shapes::Sized(1);
+            const ONE: Shapes = Shapes::Single;
             match intrinsic {
                 $($(Intrinsic::$name)|+ => const {
                     &[$(Signature { scalars: $scalars, shapes: $shapes, parameters: &[$($parameter),*], result: $result }),*]
@@ -125,7 +131,7 @@ signatures! {
     Dst => [Numbers, Shapes::Sized(4)] (T, T) -> T;
     Faceforward => [Floats, VECTOR] (T, T, T) -> T;
     Length | Noise => [Floats, VECTOR] (T) -> Component;
-    Lit => [Floats, ONE] (T, T, T) -> Four;
+    Lit => [Floats, Shapes::Sized(1)] (T, T, T) -> Four;
     Normalize => [Floats, VECTOR] (T) -> T;
     Reflect => [Floats, VECTOR] (T, T) -> T;
     Refract => [Floats, VECTOR] (T, T, Component) -> T;
@@ -156,7 +162,7 @@ signatures! {
     CheckAccessFullyMapped => [Numbers, ALL] (uints(1)) -> BOOL;
     EvaluateAttributeAtSample => [Numbers, ALL] (T, uints(1)) -> T;
     EvaluateAttributeSnapped => [Numbers, ALL] (T, ints(2)) -> T;
-    GetRenderTargetSampleCount => [Numbers, ALL] () -> uints(1);
+    GetRenderTargetSampleCount => [Numbers, ALL] () -> Is(Numeric::vector(Uint, 1).id());
     GetRenderTargetSamplePosition => [Numbers, ALL] (ints(1)) -> floats(2);
     Process2DQuadTessFactorsAvg | Process2DQuadTessFactorsMax | Process2DQuadTessFactorsMin =>
         [Numbers, ALL] (floats(4), floats(2), out_floats(4), out_floats(2), out_floats(2)) -> VOID;
@@ -166,8 +172,9 @@ signatures! {
         [Numbers, ALL] (floats(3), floats(1), out_floats(3), out_floats(1), out_floats(1)) -> VOID;
     ProcessIsolineTessFactors => [Numbers, ALL] (floats(1), floats(1), out_floats(1), out_floats(1)) -> VOID;
 
-    Tex1D => [Floats, ONE] (sampler(D1), T) -> floats(4), [Floats, ONE] (sampler(D1), T, T, T) -> floats(4);
-    Tex1Dgrad => [Floats, ONE] (sampler(D1), T, T, T) -> floats(4);
+    Tex1D => [Floats, ONE] (sampler(D1), floats(1)) -> floats(4),
+        [Floats, ONE] (sampler(D1), floats(1), floats(1), floats(1)) -> floats(4);
+    Tex1Dgrad => [Floats, ONE] (sampler(D1), floats(1), floats(1), floats(1)) -> floats(4);
     Tex1Dbias | Tex1Dlod | Tex1Dproj => [Floats, Shapes::Sized(4)] (sampler(D1), T) -> floats(4);
     Tex2D => [Floats, Shapes::Sized(2)] (sampler(D2), T) -> floats(4),
         [Floats, Shapes::Sized(2)] (sampler(D2), T, T, T) -> floats(4);

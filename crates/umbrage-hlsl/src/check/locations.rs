@@ -1,7 +1,8 @@
 //! Semantics, `register` and `packoffset`.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use umbrage_base::{List, Profile, Span, Stage};
+use umbrage_base::{List, Name, Profile, Span, Stage};
 use umbrage_hlsl_ir::{Register, Semantic, Varying};
 
 use super::{Checker, modifiers};
@@ -16,10 +17,16 @@ enum Fit {
     Profile,
 }
 
-/// Splits `t12` into its letter, in lower case, and its number.
+/// Splits `t12` into its letter, in lower case, and its number. As in FXC, other text gives the largest number.
 fn split_register(text: &str) -> Option<(u8, u32)> {
-    let index = if text.len() == 1 { 0 } else { text.get(1..)?.parse().ok()? };
+    let index = if text.len() == 1 { 0 } else { text.get(1..)?.parse().unwrap_or(u32::MAX) };
     Some((text.as_bytes()[0].to_ascii_lowercase(), index))
+}
+
+/// Whether FXC knows a profile, as it does those for software shaders too.
+pub(super) fn is_profile(text: &str) -> bool {
+    text.parse::<Profile>().is_ok()
+        || matches!(text, "vs_1_0" | "vs_2_sw" | "vs_3_sw" | "ps_2_sw" | "ps_3_sw")
 }
 
 impl Checker<'_> {
@@ -41,10 +48,23 @@ impl Checker<'_> {
     #[inline]
     pub(super) fn registers(&mut self, locations: List<Location>) -> List<Register> {
         let mut found = SmallVec::<[(Fit, Register); 2]>::new();
+        let mut by_profile = FxHashMap::default();
         for location in &self.ast[locations] {
-            if let Location::Register(parts, span) = *location {
-                found.extend(self.register(&self.ast[parts], span).filter(|it| it.0 != Fit::Other));
+            let Location::Register(parts, span) = *location else { continue };
+            let Some((profile, register)) = self.register(&self.ast[parts], span) else { continue };
+            if let Some(profile) = profile
+                && by_profile
+                    .insert((profile, register.letter), register.index)
+                    .is_some_and(|it| it != register.index)
+            {
+                self.error(
+                    3115,
+                    span,
+                    format!("another register is already given for `{}`", self.text(profile)),
+                );
             }
+            let fit = profile.map_or(Fit::Any, |name| self.fit(Word { name, span }));
+            found.extend((fit != Fit::Other).then_some((fit, register)));
         }
         if found.is_empty() {
             return List::EMPTY;
@@ -58,20 +78,27 @@ impl Checker<'_> {
             .add(found.iter().filter(|it| it.0 == best[usize::from(it.1.letter)]).map(|it| it.1))
     }
 
-    fn register(&mut self, mut parts: &[ast::ExprId], span: Span) -> Option<(Fit, Register)> {
-        let name = |part: &ast::ExprId| {
-            if let ExprKind::Name(name) = self.ast[*part].kind { self.text(name) } else { "" }
-        };
-        let space = parts.last().and_then(|last| name(last).strip_prefix("space")?.parse().ok());
+    /// A register, and the profile or stage that it is for.
+    fn register(&mut self, mut parts: &[ast::ExprId], span: Span) -> Option<(Option<Name>, Register)> {
+        let ast = self.ast;
+        let name =
+            |part: ast::ExprId| if let ExprKind::Name(name) = ast[part].kind { Some(name) } else { None };
+        let space = parts.last().and_then(|&last| {
+            let (keyword, number) = self.text(name(last)?).split_at_checked("space".len())?;
+            number.parse().ok().filter(|_| keyword.eq_ignore_ascii_case("space"))
+        });
         if space.is_some() {
             parts.split_off_last();
         }
-        let (fit, slot) = match (parts, space) {
+        let (profile, slot) = match (parts, space) {
             ([], Some(space)) if self.options.extensions => {
-                return Some((Fit::Any, Register { letter: 0, index: None, space, span }));
+                return Some((None, Register { letter: 0, index: None, space, span }));
             }
-            ([slot], _) => (Fit::Any, *slot),
-            ([profile, slot], _) => (self.fit(name(profile)), *slot),
+            (&[slot], _) => (None, slot),
+            (&[profile, slot], _) if let ExprKind::Index(profile, _) = ast[profile].kind => {
+                (name(profile), slot)
+            }
+            (&[profile, slot], _) if name(profile).is_some() => (name(profile), slot),
             _ => {
                 self.error(
                     3591,
@@ -81,30 +108,41 @@ impl Checker<'_> {
                 return None;
             }
         };
-        let (slot, offset) = match self.ast[slot].kind {
-            ExprKind::Index(slot, offset) => (slot, Some(offset)),
-            _ => (slot, None),
+        let (slot, offset) = match ast[slot].kind {
+            ExprKind::Index(slot, offset) => {
+                let offset = self.expr(offset);
+                (slot, self.constant_integer(offset))
+            }
+            _ => (slot, Some(0)),
         };
-        let parsed = split_register(name(&slot));
-        let offset = offset.map_or(Some(0), |offset| self.constant_u32(offset));
-        let Some((letter, index)) =
-            parsed.and_then(|(letter, index)| Some((letter, index.checked_add(offset?)?)))
+        let Some(((letter, index), offset)) =
+            name(slot).and_then(|name| split_register(self.text(name))).zip(offset)
         else {
             self.error(3530, span, "expected a register such as `t0`");
             return None;
         };
-        Some((fit, Register { letter, index: Some(index), space: space.unwrap_or(0), span }))
+        Some((
+            profile,
+            Register {
+                letter,
+                index: Some(index.wrapping_add(offset as u32)),
+                space: space.unwrap_or(0),
+                span,
+            },
+        ))
     }
 
-    fn fit(&self, name: &str) -> Fit {
-        let Some(profile) = self.options.profile else { return Fit::Other };
-        if name.parse::<Profile>() == Ok(profile) {
-            Fit::Profile
-        } else if Stage::from_name(name) == Some(profile.stage) {
-            Fit::Stage
-        } else {
-            Fit::Other
+    fn fit(&mut self, word: Word) -> Fit {
+        let (text, target) = (self.text(word.name), self.options.profile);
+        match (text.parse::<Profile>(), Stage::from_name(text)) {
+            (Ok(profile), _) if Some(profile) == target => return Fit::Profile,
+            (_, Some(stage)) if target.is_some_and(|target| target.stage == stage) => return Fit::Stage,
+            (_, None) if !is_profile(text) => {
+                self.misdeclared(3089, word, "is neither a stage nor a profile")
+            }
+            _ => {}
         }
+        Fit::Other
     }
 
     pub(super) fn pack_offset(&mut self, locations: List<Location>, in_buffer: bool) -> Option<u32> {

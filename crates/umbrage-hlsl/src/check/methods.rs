@@ -36,14 +36,14 @@ pub(super) type Forms = SmallVec<[Form; 2]>;
 /// Empty if the object lacks the method. `T` is a 32-bit scalar.
 pub(super) fn forms(object: Object, method: Method) -> Forms {
     use {Method::*, ObjectKind as Kind};
-    let element = Slot::Is(object.element);
+    let element = Slot::Element(object.element);
     let form = match (object.kind, method) {
         (Kind::Texture(Dimension::None, ..), _) => return Forms::new(),
         (Kind::Texture(dimension, access, _), _) => {
             return texture_forms(dimension, access, object.element, method);
         }
         (Kind::Raw(access), _) => return raw_form(access, method).into_iter().collect(),
-        (Kind::Structured(_), Load) => Form::new(&[ints(1)], element).optional([OUT_UINT]),
+        (Kind::Structured(_), Load) => Form::new(&[Slot::Is(TypeId::INT)], element).optional([OUT_UINT]),
         (Kind::Structured(_) | Kind::Append | Kind::Consume, GetDimensions) => {
             Form::new(&[OUT_UINT; 2], VOID)
         }

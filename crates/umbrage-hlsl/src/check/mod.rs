@@ -21,6 +21,7 @@ mod operators;
 mod reach;
 mod report;
 mod statements;
+mod stores;
 mod structs;
 mod types;
 mod variables;
@@ -94,6 +95,8 @@ struct Body {
     in_loop: bool,
     /// The innermost loop or switch is a switch.
     in_switch: bool,
+    /// In the value of a state, which is never run.
+    in_state: bool,
 }
 
 #[derive(Clone, Copy)]

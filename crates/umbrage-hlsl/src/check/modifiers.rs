@@ -49,15 +49,13 @@ const CODES: [(M, u16); 8] = [
 ];
 
 /// Modifiers that exclude each other.
-const CONFLICTS: [(M, M, u16); 8] = [
+const CONFLICTS: [(M, M, u16); 6] = [
     (M::STATIC, M::UNIFORM, 3007),
     (M::STATIC, M::EXTERN, 3007),
     (M::GROUPSHARED, M::UNIFORM, 3010),
     (M::GROUPSHARED, M::EXTERN, 3010),
-    (M::OUT, M::CONST, 3046),
     (M::OUT, M::UNIFORM, 3062),
     (M::NOINTERPOLATION, union([M::LINEAR, M::CENTROID, M::SAMPLE, M::NOPERSPECTIVE]), 3048),
-    (M::STATIC, M::SHARED, 3007),
 ];
 
 fn keyword(modifiers: Modifiers) -> String {
@@ -77,7 +75,9 @@ impl Checker<'_> {
             .iter()
             .find(|(first, rest, _)| modifiers.contains(*first) && modifiers.intersects(*rest));
         let name = self.text(word.name);
-        if let Some(wrong) = modifiers.difference(rule.1).iter().next() {
+        if modifiers.contains(M::REPEATED) {
+            self.error(3048, word.span, format!("`{name}` has the same modifier twice"));
+        } else if let Some(wrong) = modifiers.difference(rule.1).iter().next() {
             let code = CODES.iter().find(|row| row.0 == wrong).map_or(3000, |row| row.1);
             self.error(
                 code,

@@ -44,6 +44,12 @@ impl Checker<'_> {
             }
             _ => arithmetic(numeric.scalar),
         };
+        if op == UnaryOp::Negate
+            && scalar.is_unsigned()
+            && matches!(self.module.exprs[value].kind, ExprKind::Literal(_))
+        {
+            self.warn(3092, span, "an unsigned value is still unsigned when it is negated");
+        }
         let ty = numeric.with_scalar(scalar).id();
         let value = self.cast(value, ty, span);
         self.add(ExprKind::Unary(op, value), ty, span)
@@ -109,9 +115,6 @@ impl Checker<'_> {
 
     pub(super) fn step(&mut self, op: BinaryOp, target: ast::ExprId, postfix: bool, span: Span) -> ExprId {
         let target = self.expr(target);
-        if self.ty(target).numeric().is_some_and(|numeric| numeric.scalar == Scalar::Bool) {
-            return self.fail(MISMATCH, span, "a `bool` cannot be incremented or decremented");
-        }
         let one = self.literal(Literal::Int(1), Scalar::LiteralInt, span);
         self.update(op, target, one, postfix, span)
     }
@@ -124,28 +127,34 @@ impl Checker<'_> {
         span: Span,
     ) -> ExprId {
         let (target, value) = (self.expr(target), self.expr(value));
-        if let Some(op) = op {
-            return self.update(op, target, value, false, span);
+        match op {
+            Some(op) => self.update(op, target, value, false, span),
+            None => {
+                let value = self.convert(value, self.ty(target));
+                self.store(target, value, span)
+            }
         }
-        self.check_store(target);
-        let ty = self.ty(target);
-        let value = self.convert(value, ty);
-        self.add(ExprKind::Assign { target, value }, ty, span)
     }
 
     fn update(&mut self, op: BinaryOp, target: ExprId, value: ExprId, postfix: bool, span: Span) -> ExprId {
         let ty = self.ty(target);
+        let is_logical = matches!(op, BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor);
+        if !is_logical && ty.numeric().is_some_and(|numeric| numeric.scalar == Scalar::Bool) {
+            return self.fail(MISMATCH, span, format!("a `bool` cannot be updated with `{op}`"));
+        }
         let operand = match self.operand_type(op, ty, self.ty(value), span) {
             Ok(operand) => operand,
             Err(poison) => return poison,
         };
+        let (before, target) = self.split_target(target);
         self.check_store(target);
         if !self.converts(operand.id(), ty) {
             return self.convert(value, ty);
         }
         self.warn_of_loss(operand.id(), ty, span);
         let value = self.convert(value, operand.id());
-        self.add(ExprKind::Update { op, target, value, postfix }, ty, span)
+        let update = self.add(ExprKind::Update { op, target, value, postfix }, ty, span);
+        self.after(before, update)
     }
 
     pub(super) fn conditional(
@@ -192,7 +201,7 @@ impl Checker<'_> {
 
     /// Whether `?:` chooses between values of a type that is not numeric.
     fn is_selectable(&self, ty: TypeId) -> bool {
-        ty != TypeId::VOID && (self.options.extensions || self.struct_id(ty).is_none())
+        ty == TypeId::VOID || self.options.extensions || self.module.types.object(ty).is_some()
     }
 
     #[inline(never)]

@@ -2,10 +2,11 @@
 //! missing returns.
 
 use umbrage_base::{Diagnostic, Handle, Span};
-use umbrage_hlsl_ir::{FunctionId, StructKind, TypeId};
+use umbrage_hlsl_ir::{FunctionId, ObjectKind, StructKind, TypeId, Variable};
 
 use super::report::suggest;
 use super::{Checker, Symbol};
+use crate::ast::Word;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Visit {
@@ -18,6 +19,7 @@ impl Checker<'_> {
     pub(super) fn entry_point(&mut self) -> Option<FunctionId> {
         let name = self.options.entry_point.filter(|_| self.errors == 0)?;
         let entry = self.defined_function(name, 3501, Span::NONE, "the entry point")?;
+        self.check_entry_parameters(entry);
         let attributes = self.functions[entry].attributes;
         let attributes = (!attributes.is_empty()).then(|| Box::new(self.entry_attributes(attributes)));
         let patch_function = attributes.as_ref().and_then(|attributes| attributes.patch_constant_function);
@@ -34,6 +36,31 @@ impl Checker<'_> {
             }
         }
         Some(entry)
+    }
+
+    fn check_entry_parameters(&mut self, entry: FunctionId) {
+        for position in 0..self.module.parameters(entry).len() {
+            let Variable { name, ty, span, initialiser, .. } =
+                self.module.variables[self.module.parameters(entry)[position]];
+            let word = Word { name, span };
+            self.check_bound_struct(ty, word);
+            if !self.has_objects(ty) {
+                continue;
+            }
+            let (leaves, types) = (self.leaves(ty), &self.module.types);
+            let is_stream = |&leaf: &TypeId| {
+                types.object(leaf).is_some_and(|it| matches!(it.kind, ObjectKind::Stream(_)))
+            };
+            if leaves.len() > 1 && leaves.iter().any(is_stream) {
+                self.misdeclared(3128, word, "holds a stream, so it can hold nothing else");
+            } else if initialiser.is_some() {
+                self.misdeclared(
+                    3009,
+                    word,
+                    "is not numeric, so in an entry point it cannot have a default value",
+                );
+            }
+        }
     }
 
     /// The last function with a body that has this name.
@@ -103,9 +130,13 @@ impl Checker<'_> {
                 self.report(error.with_label(function.span, "declared here"));
             }
             Some(body) if function.result != TypeId::VOID && super::flow::completes(self.module, body) => {
-                let message =
-                    format!("`{}` can reach its end without returning a value", self.text(function.name));
-                self.error(3507, function.span, message);
+                // Constant arguments may close that path, which shows only once the function is inlined.
+                if call == Span::NONE {
+                    let message =
+                        format!("`{}` can reach its end without returning a value", self.text(function.name));
+                    self.error(3507, function.span, message);
+                }
+                self.module.functions[id].may_omit_return = true;
             }
             _ => {}
         }

@@ -5,6 +5,7 @@ use umbrage_hlsl_ir::{ExprId, ExprKind, Intrinsic, TypeId};
 
 use super::{Checker, Symbol};
 use crate::ast::Word;
+use crate::builtin_types;
 use crate::preprocess::MOST_ERRORS;
 
 const MOST_DIAGNOSTICS: usize = 2000;
@@ -153,6 +154,8 @@ impl Checker<'_> {
     pub(super) fn declare(&mut self, word: Word, symbol: Symbol) {
         if let Some(earlier) = self.scopes.declare(word.name, symbol) {
             self.redefined(3003, word, earlier);
+        } else if self.scopes.is_global() && builtin_types::numeric(self.text(word.name)).is_some() {
+            self.redefined(3003, word, Symbol::Type(TypeId::ERROR.into()));
         }
     }
 }

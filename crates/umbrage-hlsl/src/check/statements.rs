@@ -1,6 +1,6 @@
 //! Statements. Each adds what it becomes to the innermost open block.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use umbrage_base::{Diagnostic, List, Span};
 use umbrage_hlsl_ir::{Case, ExprId, Hint, Scalar, StmtId, StmtKind, TypeId};
 
@@ -85,6 +85,8 @@ impl Checker<'_> {
         };
         let layers = || std::iter::successors(peel(outermost), |&(_, inner)| peel(inner));
         let stmt = layers().last().map_or(outermost, |(_, inner)| inner);
+        let mut seen = FxHashSet::default();
+        layers().for_each(|(attribute, _)| self.check_repetition(attribute, &mut seen));
         let hint =
             layers().fold(Hint::None, |hint, (attribute, _)| self.hint(hint, attribute, ast[stmt].kind));
         self.statement(stmt, hint);
@@ -103,7 +105,8 @@ impl Checker<'_> {
         if self.ty(expr).numeric().is_some_and(|numeric| numeric.components() == 1) {
             return expr;
         }
-        self.fail_on(3019, self.span(expr), [self.ty(expr)], |[ty]| {
+        let code = if self.ty(expr).numeric().is_some() { 3019 } else { 3020 };
+        self.fail_on(code, self.span(expr), [self.ty(expr)], |[ty]| {
             format!("{role} must be a scalar, but this is `{ty}`")
         })
     }

@@ -43,6 +43,11 @@ impl Checker<'_> {
         for &member in &self.ast[members] {
             match member {
                 Item::Declaration(declaration) => self.declaration(declaration, Place::Member(id)),
+                Item::Function(method)
+                    if kind == StructKind::Interface && self.ast[method].body.is_some() =>
+                {
+                    self.error(3106, self.ast[method].word.span, "an interface's method cannot have a body");
+                }
                 Item::Function(method) => methods.push((self.declare_function(method, Some(id)), method)),
                 _ => {}
             }
@@ -80,7 +85,7 @@ impl Checker<'_> {
         } else if base.kind == StructKind::Interface {
             definition.interfaces.push(id);
         } else if definition.base.replace(id).is_some() {
-            self.error(3093, word.span, "only one base can be a struct or a class");
+            self.error(3095, word.span, "only one base can be a struct or a class");
         } else {
             definition.fields.clone_from(&base.fields);
         }
@@ -111,9 +116,9 @@ impl Checker<'_> {
     ) {
         let word = declarator.word;
         self.check_modifiers(base.modifiers, &modifiers::FIELD, word);
-        let mut ty = self.sized_array(base.ty, declarator.dimensions);
+        let mut ty = self.sized_array(base.ty, declarator.dimensions, 3072);
         let fault = if self.module.types.structs[owner].kind == StructKind::Interface {
-            Some((3102, "is in an interface, which has only methods"))
+            Some((3104, "is in an interface, which has only methods"))
         } else if base.ty == TypeId::VOID {
             Some((3038, "cannot be `void`"))
         } else if self.struct_id(self.innermost_element(ty)).is_some_and(|id| !self.structs[id].is_complete) {
@@ -129,6 +134,7 @@ impl Checker<'_> {
             self.error(code, word.span, format!("the field `{}` {fault}", self.text(word.name)));
             ty = TypeId::ERROR;
         }
+        self.pack_offset(declarator.locations, false);
         let varying = self.varying(base.modifiers, declarator.locations, location);
         let (depth, has_objects) = (self.type_depth(ty) + 1, self.has_objects(ty));
         let facts = &mut self.structs[owner];
@@ -161,6 +167,12 @@ impl Checker<'_> {
             }
             _ => false,
         }
+    }
+
+    /// Whether a struct holds resources, at any depth and inside any arrays.
+    pub(super) fn is_struct_with_objects(&self, ty: TypeId) -> bool {
+        let element = self.innermost_element(ty);
+        !self.module.types.fields(element).is_empty() && self.has_objects(element)
     }
 
     /// The type of each component: a scalar, an object or an interface.

@@ -53,12 +53,13 @@ impl Checker<'_> {
         let Qualified { ty, modifiers } = match written.kind {
             TypeKind::Known(ty) => ty.into(),
             TypeKind::Named(name) => self.named_type(Word { name, span }),
+            TypeKind::NamedStruct(name) => self.named_struct(Word { name, span }).into(),
             TypeKind::Unsigned(signed) => self.unsigned(signed).into(),
             TypeKind::Template(name, element, values) => self.template(Word { name, span }, element, values),
             TypeKind::Struct(id) => self.define_struct(id).into(),
             TypeKind::Array(element, lengths) => {
                 let element = self.resolve_type(element);
-                Qualified { ty: self.sized_array(element.ty, lengths), ..element }
+                Qualified { ty: self.sized_array(element.ty, lengths, 3000), ..element }
             }
         };
         self.depth -= 1;
@@ -85,7 +86,16 @@ impl Checker<'_> {
             }
             return ty;
         };
-        if modifiers.contains(MAJORITY) {
+        if written.modifiers.intersects(MAJORITY)
+            && ty.numeric().is_none()
+            && !matches!(written.kind, TypeKind::Array(..))
+        {
+            self.error(
+                3077,
+                written.span,
+                "an array type cannot be `row_major` or `column_major`; its matrix type can",
+            );
+        } else if modifiers.contains(MAJORITY) {
             self.error(3048, written.span, "a matrix cannot be both `row_major` and `column_major`");
         }
         let by_default = written.row_major && !modifiers.intersects(MAJORITY);
@@ -148,6 +158,16 @@ impl Checker<'_> {
         if self.options.dialect == Dialect::Strict {
             self.error(3086, span, format!("strict mode (-Ges) does not allow {construct}"));
         }
+    }
+
+    fn named_struct(&mut self, word: Word) -> TypeId {
+        let ty = self.named_type(word).ty;
+        let name = self.struct_id(ty).and_then(|id| self.module.types.structs[id].name);
+        let last = |name| self.text(name).rsplit(':').next();
+        if name.is_some_and(|name| last(name) == last(word.name)) {
+            return ty;
+        }
+        self.bad_type(3003, word.span, ty, "`struct` must be followed by a struct's own name")
     }
 
     fn unknown_type(&mut self, word: Word) -> Qualified {
@@ -217,7 +237,8 @@ impl Checker<'_> {
     ) -> TypeId {
         let Qualified { ty: element, modifiers } = element;
         if element == TypeId::VOID || self.has_objects(element) {
-            return self.bad_type(3124, span, element, "an element must be made of numbers");
+            let code = if self.struct_id(element).is_some() { 3683 } else { 3124 };
+            return self.bad_type(code, span, element, "an element must be made of numbers");
         }
         let (kind, counts) = match kind {
             ObjectKind::Texture(..) if !self.check_texel(element, span) => return TypeId::ERROR,
@@ -239,7 +260,7 @@ impl Checker<'_> {
             }
             _ => (kind, 1..=LONGEST_ARRAY),
         };
-        let count = count.map_or(Some(0), |count| self.bounded(count, counts, [3058, 3059], "the count"));
+        let count = count.map_or(Some(0), |count| self.bounded(count, counts, [3058, 3020], "the count"));
         count.map_or(TypeId::ERROR, |count| {
             self.bounded_type(Type::Object(Object { kind, element, count }), span)
         })
@@ -249,7 +270,9 @@ impl Checker<'_> {
         let leaves = self.leaves(element);
         let words: usize =
             leaves.iter().map(|leaf| 1 + usize::from(*leaf == Numeric::scalar(Scalar::Double).id())).sum();
-        if !(1..=4).contains(&words) {
+        if self.module.types.array(element).is_some() {
+            self.bad_type(3037, span, element, "a texel cannot be an array");
+        } else if !(1..=4).contains(&words) {
             self.bad_type(3037, span, element, "a texel must fit in four 32-bit values");
         } else if leaves.iter().any(|&leaf| leaf != leaves[0]) {
             self.bad_type(3020, span, element, "all components of a texel must have one type");
@@ -308,12 +331,12 @@ impl Checker<'_> {
         ty
     }
 
-    pub(super) fn sized_array(&mut self, element: TypeId, lengths: List<ast::ExprId>) -> TypeId {
+    pub(super) fn sized_array(&mut self, element: TypeId, lengths: List<ast::ExprId>, code: u16) -> TypeId {
         let ty = self.array(element, lengths);
         if lengths.is_empty() || self.unsized_element(ty).is_none() {
             return ty;
         }
-        self.error(3072, self.ast[self.ast[lengths][0]].span, "this array needs a length");
+        self.error(code, self.ast[self.ast[lengths][0]].span, "this array needs a length");
         TypeId::ERROR
     }
 
@@ -345,7 +368,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn typedef(&mut self, base: Qualified, declarator: &ast::Declarator) {
-        let ty = self.sized_array(base.ty, declarator.dimensions);
+        let ty = self.sized_array(base.ty, declarator.dimensions, 3072);
         self.check_modifiers(base.modifiers, &super::modifiers::TYPEDEF, declarator.word);
         self.declare(
             declarator.word,

@@ -2,8 +2,8 @@
 
 use umbrage_base::{Diagnostic, Model};
 use umbrage_hlsl_ir::{
-    self as ir, Buffer, BufferId, ExprId, Scalar, StmtKind, Storage, StructId, TypeId, Variable, VariableId,
-    VulkanAttributes, evaluate,
+    self as ir, Buffer, BufferId, ExprId, ObjectKind, Scalar, StmtKind, Storage, StructId, TypeId, Variable,
+    VariableId, VulkanAttributes,
 };
 
 use super::report::Wanted;
@@ -29,6 +29,11 @@ impl Checker<'_> {
         let base = self.resolve_type(declaration.ty);
         let vulkan =
             (!declaration.attributes.is_empty()).then(|| self.vulkan_attributes(declaration.attributes));
+        if declaration.declarators.is_empty()
+            && self.struct_id(base.ty).is_some_and(|id| self.module.types.structs[id].name.is_none())
+        {
+            self.error(3000, self.ast[declaration.ty].span, "a struct with no name must declare a variable");
+        }
         for declarator in &self.ast[declaration.declarators] {
             match place {
                 _ if declaration.is_typedef => self.typedef(base, declarator),
@@ -57,23 +62,42 @@ impl Checker<'_> {
         }
     }
 
-    fn misdeclared(&mut self, code: u16, word: Word, fault: &str) {
+    pub(super) fn misdeclared(&mut self, code: u16, word: Word, fault: &str) {
         self.error(code, word.span, format!("`{}` {fault}", self.text(word.name)));
     }
 
     /// The rules of every variable that holds a value of its own.
     #[inline]
     fn check_storage(&mut self, ty: TypeId, base: Qualified, declarator: &Declarator) {
+        if base.modifiers.contains(Modifiers::STATIC)
+            && !self.options.extensions
+            && self.is_struct_with_objects(ty)
+            && self.leaves(ty).iter().any(|leaf| leaf.numeric().is_some())
+        {
+            self.misdeclared(
+                3007,
+                declarator.word,
+                "holds both resources and numbers, so it cannot be `static`",
+            );
+        }
         if declarator.initialiser.is_some() {
-        } else if self.unsized_element(ty).is_some() {
+            return;
+        }
+        if self.unsized_element(ty).is_some() {
             self.misdeclared(3074, declarator.word, "needs a length or an initialiser");
         } else if base.modifiers & (Modifiers::CONST | Modifiers::STATIC) == Modifiers::CONST {
             self.misdeclared(3012, declarator.word, "is `const`, so it needs an initialiser");
         }
     }
 
-    fn local(&mut self, base: Qualified, declarator: &Declarator, place: Place) {
+    fn local(&mut self, mut base: Qualified, declarator: &Declarator, place: Place) {
         let word = declarator.word;
+        // No resource stands behind a local patch or `ConstantBuffer<T>`, which is just a constant.
+        if let Some(contents) = self.buffer_contents(base.ty) {
+            base = Qualified { ty: contents, modifiers: base.modifiers | Modifiers::CONST };
+        } else if self.module.types.object(base.ty).is_some() && self.module.types.array(base.ty).is_some() {
+            base.modifiers |= Modifiers::CONST;
+        }
         self.check_modifiers(base.modifiers, &modifiers::LOCAL, word);
         if !declarator.locations.is_empty() {
             self.misdeclared(3043, word, "is a local variable, so it cannot have a semantic or a register");
@@ -101,6 +125,9 @@ impl Checker<'_> {
     fn redeclared_local(&mut self, word: Word, earlier: Symbol, place: Place) {
         let Symbol::Variable(id) = earlier else { return self.redefined(3003, word, earlier) };
         let Variable { storage, span, .. } = self.module.variables[id];
+        if place == Place::Loop && storage == Storage::Parameter {
+            return;
+        }
         if place == Place::Loop {
             let message =
                 format!("this `{}` replaces the earlier one, even after the loop", self.text(word.name));
@@ -137,7 +164,7 @@ impl Checker<'_> {
         variable.pack_offset =
             self.pack_offset(declarator.locations, matches!(place, Place::Global(Some(_))));
         match storage {
-            Storage::Uniform(buffer) => self.check_uniform(&mut variable, word, buffer.is_none()),
+            Storage::Uniform(_) => self.check_uniform(&mut variable, word),
             _ => self.check_storage(ty, base, declarator),
         }
         let id = self.module.variables.push(variable);
@@ -148,17 +175,32 @@ impl Checker<'_> {
         self.declare(word, Symbol::Variable(id));
     }
 
-    fn check_uniform(&mut self, variable: &mut Variable, word: Word, is_loose: bool) {
-        let element = self.innermost_element(variable.ty);
-        if self.unsized_element(variable.ty).is_some() && self.module.types.object(element).is_none() {
+    fn check_uniform(&mut self, variable: &mut Variable, word: Word) {
+        let (element, follows_fxc) = (self.innermost_element(variable.ty), !self.options.extensions);
+        let kind = self.module.types.object(element).map(|object| object.kind);
+        let is_half = element.numeric().is_some_and(|numeric| numeric.scalar == Scalar::Half);
+        if self.unsized_element(variable.ty).is_some()
+            && matches!(kind, None | Some(ObjectKind::String | ObjectKind::Effect(_)))
+        {
             self.misdeclared(3074, word, "needs a length or an initialiser");
+        } else if variable.is(ir::Modifiers::GLOBALLY_COHERENT) && element.numeric().is_some() {
+            self.misdeclared(3679, word, "is no unordered access view, so it cannot be `globallycoherent`");
+        } else if is_half
+            && follows_fxc
+            && self.options.dialect != Dialect::Compatible
+            && self.model_is(|model| model >= Model::Level9_0)
+        {
+            self.misdeclared(3650, word, "is a `half` uniform, which this profile allows only with -Gec");
+        } else if self.model_is(|model| model >= Model::V5_1) && self.text(word.name) == "ConstantBuffer" {
+            self.misdeclared(3000, word, "is a keyword in shader model 5.1");
         }
-        self.check_half_global(element, word, is_loose);
+        self.check_bound_struct(variable.ty, word);
         let Some(value) = variable.initialiser else { return };
         if self.has_objects(variable.ty) {
             // The host binds objects, whatever an effect would put in them.
             variable.initialiser = None;
-        } else if self.errors == 0 && evaluate(self.module, value).is_none() {
+        }
+        if !self.is_constant(value) {
             let message =
                 format!("the default value of the uniform `{}` must be constant", self.text(word.name));
             let error = Diagnostic::error(3011, self.span(value), message);
@@ -166,14 +208,13 @@ impl Checker<'_> {
         }
     }
 
-    fn check_half_global(&mut self, element: TypeId, word: Word, is_loose: bool) {
-        if is_loose
-            && element.numeric().is_some_and(|numeric| numeric.scalar == Scalar::Half)
+    /// Refuses a struct of resources that the host would bind, where the profile has no such thing.
+    pub(super) fn check_bound_struct(&mut self, ty: TypeId, word: Word) {
+        if self.is_struct_with_objects(ty)
             && !self.options.extensions
-            && self.options.dialect != Dialect::Compatible
-            && self.model_is(|model| model >= Model::Level9_0)
+            && self.model_is(|model| model < Model::V5_0)
         {
-            self.misdeclared(3650, word, "is a `half` uniform, which this profile allows only with -Gec");
+            self.misdeclared(3090, word, "is a struct with objects in it, which needs shader model 5");
         }
     }
 
@@ -224,7 +265,14 @@ impl Checker<'_> {
             self.misdeclared(3072, word, "needs a length");
         } else if initialiser.is_some() && base.modifiers.contains(Modifiers::OUT) {
             self.misdeclared(3113, word, "is an output, so it cannot have a default value");
+        } else if initialiser.is_some_and(|value| !self.is_constant(value)) {
+            self.misdeclared(3011, word, "must have a constant as its default value");
+        } else if base.modifiers & (Modifiers::CONST | Modifiers::IN | Modifiers::OUT)
+            == Modifiers::CONST | Modifiers::OUT
+        {
+            self.misdeclared(3046, word, "is an output, so it cannot be `const`");
         }
+        self.pack_offset(declarator.locations, false);
         if !base.modifiers.contains(Modifiers::OUT) {
             base.modifiers |= Modifiers::IN;
         }
@@ -248,7 +296,10 @@ impl Checker<'_> {
     }
 
     pub(super) fn buffer(&mut self, id: ast::BufferId) {
-        let ast::Buffer { attributes, is_texture, declarator, items } = self.ast[id];
+        let ast::Buffer { attributes, prefix, is_texture, declarator, items } = self.ast[id];
+        if let Some(prefix) = prefix.filter(|prefix| self.text(prefix.name) != "single") {
+            self.misdeclared(3000, prefix, "cannot stand before a buffer");
+        }
         if !declarator.dimensions.is_empty() {
             self.misdeclared(3000, declarator.word, "cannot be an array; `ConstantBuffer<T>` can");
         }

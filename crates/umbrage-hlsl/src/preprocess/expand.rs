@@ -94,7 +94,12 @@ impl Preprocessor<'_, '_> {
 
     /// Reads the arguments that follow a macro's name, if they do and are right.
     fn read_call(&mut self, name: Token, parameters: usize, is_variadic: bool) -> Option<Arguments> {
-        self.take_if(Kind::OpenParen).ok()?;
+        let open = self.take_if(Kind::OpenParen).ok()?;
+        // FXC looks for the parenthesis only on the name's line.
+        if open.starts_line && !self.extensions {
+            self.pending.push(open);
+            return None;
+        }
         let mut arguments = Arguments::new();
         let (mut start, mut depth) = (self.scratch.len(), 0_usize);
         loop {
@@ -252,7 +257,8 @@ impl Preprocessor<'_, '_> {
             if !self.spend(text.len(), span) {
                 return;
             }
-            let (mut cursor, mut follows_space) = (Cursor::new(0), run[0].follows_space);
+            let (mut cursor, mut follows_space) =
+                (Cursor { at_line_start: false, ..Cursor::new(0) }, run[0].follows_space);
             while cursor.position < text.len() {
                 let token = cursor.next::<false>(&text, &mut self.names);
                 if !matches!(token.kind, Kind::End | Kind::OpenComment) {
