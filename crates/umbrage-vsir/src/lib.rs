@@ -25,10 +25,12 @@ mod builder;
 pub mod eval;
 mod ir;
 pub mod passes;
+mod pipeline;
 pub mod text;
 mod verify;
 
 pub use builder::{Builder, Checkpoint, Lane, Results};
 pub use ir::*;
+pub use pipeline::{FlowControl, Goal, Pass, optimise};
 pub use text::{ParseError, parse};
 pub use verify::{VerifyError, verify};

@@ -119,10 +119,6 @@ impl Locals {
     pub(super) fn retire(&mut self, id: LocalId) {
         self.locals[id.index()].needs_flush = false;
     }
-
-    pub(super) fn source(&self, id: LocalId) -> Option<VariableId> {
-        self.locals[id.index()].source
-    }
 }
 
 impl Specialiser<'_> {

@@ -1,0 +1,60 @@
+//! From VSIR to the target.
+
+use umbrage_base::{Diagnostic, Model, Sources};
+use umbrage_dxbc::root_signature::RootSignature;
+use umbrage_interface::Interface;
+use umbrage_vsir::{Goal, Program};
+
+use crate::trace::Trace;
+use crate::{Optimisation, Options, Target};
+
+#[derive(Clone, Debug)]
+pub struct Output {
+    pub bytes: Vec<u8>,
+    /// The shader's interface, for the targets whose bytes do not hold it as DXBC's do.
+    pub interface: Option<Interface>,
+}
+
+pub(crate) fn optimise(
+    program: &mut Program,
+    options: &Options,
+    trace: &mut Trace,
+) -> Result<(), Diagnostic> {
+    let goal = Goal {
+        minimal: options.optimisation == Optimisation::Skip,
+        flow_control: options.flow_control,
+        byte_code: options.target == Target::Dxbc,
+        bit_fields: options.target == Target::Dxbc && options.profile.model >= Model::V5_0,
+    };
+    umbrage_vsir::optimise(program, &goal, &mut |pass, program| {
+        trace.text(pass.name(), &|| program.to_string());
+        trace.verify(pass.name(), program);
+    });
+    trace.fault.take().map_or(Ok(()), Err)
+}
+
+pub(crate) fn write(
+    program: Program,
+    root_signature: Option<&RootSignature>,
+    options: &Options,
+    sources: &Sources,
+) -> Result<Output, Diagnostic> {
+    let bytes = match options.target {
+        Target::Dxbc => {
+            let origin = umbrage_dxbc::Origin { flags: options.flag_word(), ..Default::default() };
+            let root_signature = root_signature.filter(|_| !options.strip_root_signature);
+            let options = umbrage_dxbc::WriteOptions {
+                origin,
+                strip_reflection: options.strip_reflection,
+                root_signature,
+            };
+            return umbrage_dxbc::write(program, &options).map(|bytes| Output { bytes, interface: None });
+        }
+        Target::Spirv => {
+            let words = umbrage_spirv::write(&program, &options.spirv, options.debug.then_some(sources))?;
+            words.into_iter().map(u32::to_le_bytes).collect::<Vec<_>>().into_flattened()
+        }
+        Target::Vsir => program.to_string().into_bytes(),
+    };
+    Ok(Output { bytes, interface: Some(program.interface) })
+}

@@ -1,0 +1,99 @@
+//! From HLSL through every stage.
+
+use umbrage_base::{Diagnostic, MessageStyle, Model, Severity, Sources, Span};
+use umbrage_dxbc::root_signature::RootSignature;
+use umbrage_hlsl::{Analysis, Dialect, IncludeResolver, Program, Source};
+
+use crate::trace::Trace;
+use crate::{Optimisation, Options, Output, Target, back_end};
+
+#[derive(Clone, Debug)]
+pub struct Compilation<'a> {
+    /// `None` just if some diagnostic is an error.
+    pub output: Option<Output>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// The files that were read, which the diagnostics point into.
+    pub sources: Sources<'a>,
+    /// The text of the pass that [`Options::dump_after`] names.
+    pub dump: String,
+}
+
+impl Compilation<'_> {
+    pub fn messages(&self, style: MessageStyle) -> String {
+        self.sources.render(&self.diagnostics, style)
+    }
+}
+
+/// Compiles one entry point. No file is opened but by `includes`.
+pub fn compile<'a>(
+    source: Source<'a>,
+    options: &Options,
+    includes: &mut dyn IncludeResolver<'a>,
+) -> Compilation<'a> {
+    let front_end = umbrage_hlsl::Options {
+        profile: Some(options.profile),
+        entry_point: Some(options.entry_point),
+        defines: options.defines,
+        row_major: options.row_major,
+        dialect: options.dialect,
+        extensions: options.target != Target::Dxbc,
+    };
+    let Analysis { program, mut diagnostics, sources, warning_pragmas } =
+        umbrage_hlsl::analyse(source, &front_end, includes);
+    let (mut trace, mut later) = (Trace::new(options), Vec::new());
+    let output = program.and_then(|program| {
+        generate(program, options, &sources, &mut trace, &mut later).map_err(|error| later.extend(error)).ok()
+    });
+    warning_pragmas.apply(&mut later, &sources);
+    diagnostics.append(&mut later);
+    if options.warnings_are_errors {
+        let warnings = diagnostics.iter_mut().filter(|diagnostic| diagnostic.severity == Severity::Warning);
+        warnings.for_each(|warning| warning.severity = Severity::Error);
+    }
+    let output = output.filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
+    Compilation { output, diagnostics, sources, dump: trace.dump }
+}
+
+/// An error that is not returned is among the diagnostics.
+fn generate(
+    program: Program,
+    options: &Options,
+    sources: &Sources,
+    trace: &mut Trace,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Result<Output, Option<Diagnostic>> {
+    let Program { mut module, entry_point } = program;
+    if options.profile.model < Model::V4_0 {
+        return Err(Some(Diagnostic::unsupported(
+            Span::NONE,
+            format_args!("the profile {}", options.profile),
+        )));
+    }
+    let entry = entry_point.ok_or(None)?;
+    let lowering = umbrage_hlsl_ir::Options {
+        profile: options.profile,
+        ieee_strict: options.ieee_strict,
+        skip_optimisation: options.optimisation == Optimisation::Skip,
+        backwards_compatible: options.dialect == Dialect::Compatible,
+        unbounded_tables: options.unbounded_tables,
+        all_resources_bound: options.all_resources_bound,
+        lenient: options.target != Target::Dxbc,
+    };
+    let observe = &mut |pass: umbrage_hlsl_ir::Pass, text: &dyn Fn() -> String| trace.text(pass.name(), text);
+    let mut program =
+        umbrage_hlsl_ir::lower(&mut module, entry, &lowering, diagnostics, observe).ok_or(None)?;
+    trace.verify(umbrage_hlsl_ir::Pass::Lower.name(), &program);
+    trace.fault.take().map_or(Ok(()), Err)?;
+
+    let attributes = module.functions[entry].attributes.as_ref().filter(|_| options.target == Target::Dxbc);
+    let root_signature =
+        attributes.and_then(|attributes| attributes.root_signature.as_ref()).map(|(text, span)| {
+            let signature = RootSignature::parse(text, options.root_signature_version, *span)?;
+            signature.validate_shader(&program.interface, *span).map(|()| signature)
+        });
+    let root_signature = root_signature.transpose()?;
+    // The back end's memory can take the place of the module's.
+    drop(module);
+    back_end::optimise(&mut program, options, trace)?;
+    Ok(back_end::write(program, root_signature.as_ref(), options, sources)?)
+}

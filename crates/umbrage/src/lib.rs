@@ -1,0 +1,29 @@
+//! Compiles HLSL to Direct3D byte code and SPIR-V. This crate wires the stage crates together, and knows how none
+//! of them works.
+//!
+//! ```
+//! use umbrage::{MessageStyle, NoIncludes, Options, Source, Target};
+//!
+//! let source = Source::new("red.hlsl", "float4 main() : SV_Target { return float4(1, 0, 0, 1); }");
+//! let options = Options::new("ps_5_0".parse()?, Target::Dxbc);
+//! let compilation = umbrage::compile(source, &options, &mut NoIncludes);
+//! assert_eq!(compilation.messages(MessageStyle::Plain), "");
+//! assert!(compilation.output.is_some_and(|output| output.bytes.starts_with(b"DXBC")));
+//! # Ok::<(), umbrage::UnknownProfile>(())
+//! ```
+
+mod back_end;
+mod hlsl;
+mod options;
+mod trace;
+
+pub use back_end::Output;
+pub use hlsl::{Compilation, compile};
+pub use options::{Optimisation, Options, Target};
+pub use trace::pass_names;
+pub use umbrage_base::{Diagnostic, MessageStyle, Model, Profile, Severity, Sources, Stage, UnknownProfile};
+pub use umbrage_dxbc::root_signature::Version as RootSignatureVersion;
+pub use umbrage_hlsl::{Dialect, Include, IncludeResolver, NoIncludes, Source};
+pub use umbrage_interface as interface;
+pub use umbrage_spirv::{Environment, Options as SpirvOptions, Shift};
+pub use umbrage_vsir::FlowControl;

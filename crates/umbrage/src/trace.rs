@@ -1,0 +1,42 @@
+//! Watches the passes, to dump one's result and to verify each.
+
+use umbrage_base::{Diagnostic, Span};
+use umbrage_vsir::Program;
+
+use crate::Options;
+
+/// The passes that [`Options::dump_after`] can name, in the order that they run.
+pub fn pass_names() -> impl Iterator<Item = &'static str> {
+    let lowering = umbrage_hlsl_ir::Pass::ALL.iter().map(|pass| pass.name());
+    lowering.chain(umbrage_vsir::Pass::OPTIMISER.iter().map(|pass| pass.name()))
+}
+
+pub(crate) struct Trace<'a> {
+    dump_after: Option<&'a str>,
+    verify: bool,
+    pub dump: String,
+    /// The first pass that broke VSIR's rules.
+    pub fault: Option<Diagnostic>,
+}
+
+impl<'a> Trace<'a> {
+    pub(crate) fn new(options: &Options<'a>) -> Self {
+        Self { dump_after: options.dump_after, verify: options.verify, dump: String::new(), fault: None }
+    }
+
+    pub(crate) fn text(&mut self, pass: &str, text: &dyn Fn() -> String) {
+        if self.dump_after == Some(pass) {
+            self.dump += &text();
+        }
+    }
+
+    pub(crate) fn verify(&mut self, pass: &str, program: &Program) {
+        if self.verify
+            && self.fault.is_none()
+            && let Err(error) = umbrage_vsir::verify(program)
+        {
+            let message = format!("a fault in Umbrage: after the pass `{pass}`, {error}");
+            self.fault = Some(Diagnostic::error(Diagnostic::UNSUPPORTED, Span::NONE, message));
+        }
+    }
+}
