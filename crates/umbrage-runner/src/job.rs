@@ -59,6 +59,13 @@ pub struct Refusal {
     pub is_verdict: bool,
 }
 
+impl Refusal {
+    /// A refusal that says nothing of the source.
+    pub fn fault(message: impl Into<String>) -> Self {
+        Self { message: message.into(), is_verdict: false }
+    }
+}
+
 /// One way from a script's shaders to SPIR-V.
 pub trait Compiler {
     /// Gives SPIR-V with the default bindings.

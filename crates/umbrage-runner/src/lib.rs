@@ -15,10 +15,12 @@ mod check;
 pub mod gpu;
 mod job;
 mod probe;
+mod routes;
 mod script;
 mod session;
 
 pub use check::{Check, CheckKind, Outcome};
 pub use job::{Compiler, DXBC_MODELS, Job, ModelRange, Refusal, Version};
+pub use routes::{ByteCodeSource, Umbrage, dxbc, validate};
 pub use script::{Script, ScriptError};
 pub use session::{Observer, judge, run};

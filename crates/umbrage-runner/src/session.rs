@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use umbrage_base::Stage;
 
 use crate::gpu::{Attribute, Bound, Class, DrawState, Format, Gpu, Primitives, Region, ResourceSpec, Shader};
+use crate::routes::{dxbc, preprocess};
 use crate::script::{Body, Command, Geometry, Requirements, Section, TestLine, default_vertex_shader};
 use crate::{Check, CheckKind, Compiler, Job, ModelRange, Outcome, Refusal, Script};
 
@@ -30,15 +31,9 @@ impl Observer for Vec<Check> {
     }
 }
 
-/// Checks that `compile` accepts and refuses the right shaders, at the lowest model and wherever the
-/// right answer changes, and that `preprocess` passes the `[preproc]` sections.
-pub fn judge(
-    script: &Script,
-    range: &ModelRange,
-    compile: impl Fn(&Job) -> Result<(), Refusal>,
-    preprocess: impl Fn(&str) -> Result<String, Refusal>,
-    observer: &mut dyn Observer,
-) {
+/// Checks that the DXBC target accepts and refuses the right shaders, at the lowest model and wherever the
+/// right answer changes, and that the preprocessor passes the `[preproc]` sections.
+pub fn judge(script: &Script, range: &ModelRange, observer: &mut dyn Observer) {
     for &Section { line, ref requirements, ref body } in &script.sections {
         let mut check = |kind, work: &dyn Fn() -> Result<(), String>| {
             let outcome = observer.begin(line).and_then(|()| work()).into();
@@ -51,7 +46,7 @@ pub fn judge(
                 for (job, refused) in jobs.iter().filter(|(job, _)| !job.is_bytecode) {
                     let kind = if *refused { CheckKind::Refusal } else { CheckKind::Acceptance };
                     let named = |cause| format!("{}: {cause}", job.profile());
-                    check(kind, &|| verdict(compile(job), *refused).map(drop).map_err(named));
+                    check(kind, &|| verdict(dxbc(job), *refused).map(drop).map_err(named));
                 }
             }
             Body::Preprocess { text, refused } => {

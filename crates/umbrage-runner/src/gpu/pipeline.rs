@@ -194,10 +194,18 @@ impl Pipeline {
             )
         };
         let modules: Vec<_> = shaders.iter().map(module).collect::<Result<_>>()?;
+        let samples = graphics.as_ref().map_or(1, |graphics| graphics.samples).to_ne_bytes();
+        let constants =
+            [vk::SpecializationMapEntry::default().constant_id(umbrage_spirv::SAMPLE_COUNT_CONSTANT).size(4)];
+        let constants = vk::SpecializationInfo::default().map_entries(&constants).data(&samples);
         let stage = |(shader, module): (&&Shader, &Owned<vk::ShaderModule>)| {
             // Both name the stages in pipeline order.
             let stage = vk::ShaderStageFlags::from_raw(1 << shader.interface.profile.stage as u32);
-            vk::PipelineShaderStageCreateInfo::default().stage(stage).module(**module).name(c"main")
+            vk::PipelineShaderStageCreateInfo::default()
+                .stage(stage)
+                .module(**module)
+                .name(c"main")
+                .specialization_info(&constants)
         };
         let stages: Vec<_> = shaders.iter().zip(&modules).map(stage).collect();
         let created = match &graphics {

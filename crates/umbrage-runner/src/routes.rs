@@ -1,0 +1,128 @@
+//! The ways through Umbrage from a script's shaders to SPIR-V.
+
+use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::process::{Command, Stdio};
+
+use umbrage::{Compilation, Diagnostic, Dialect, NoIncludes, Options, Output, Source, Sources, Target};
+
+use crate::gpu::Shader;
+use crate::{Compiler, Job, Refusal};
+
+const FILE_NAME: &str = "shader";
+
+type Compiled<T> = Result<T, Refusal>;
+/// A compiler from HLSL to byte code.
+pub type ByteCodeSource<'a> = &'a dyn Fn(&Job) -> Compiled<Vec<u8>>;
+
+#[derive(Clone, Copy, Default)]
+pub struct Umbrage<'a> {
+    /// With none, HLSL goes straight to SPIR-V. [`dxbc`] is our own.
+    pub byte_code: Option<ByteCodeSource<'a>>,
+    /// Refuses a module that `spirv-val` does.
+    pub validate: bool,
+}
+
+impl Compiler for Umbrage<'_> {
+    fn spirv(&self, job: &Job) -> Compiled<Shader> {
+        let shader = Shader::try_from(match self.byte_code {
+            _ if job.is_bytecode => translate(job, &job.source)?,
+            Some(byte_code) => translate(job, &byte_code(job)?)?,
+            None => compile(job, Target::Spirv)?,
+        })?;
+        if self.validate {
+            validate(&shader.spirv, umbrage::Environment::default()).map_err(Refusal::fault)?;
+        }
+        Ok(shader)
+    }
+}
+
+impl TryFrom<Output> for Shader {
+    type Error = Refusal;
+
+    fn try_from(output: Output) -> Compiled<Self> {
+        let spirv = output.bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+        Ok(Self {
+            spirv,
+            interface: output.interface.ok_or_else(|| Refusal::fault("the output is not SPIR-V"))?,
+        })
+    }
+}
+
+/// Compiles HLSL to our own byte code.
+pub fn dxbc(job: &Job) -> Compiled<Vec<u8>> {
+    compile(job, Target::Dxbc).map(|output| output.bytes)
+}
+
+fn options(job: &Job, target: Target) -> Compiled<Options<'static>> {
+    let profile =
+        job.profile().parse().map_err(|_| Refusal::fault(format!("not supported: {}", job.profile())))?;
+    let has = |flag| job.flags.contains(&flag);
+    Ok(Options {
+        row_major: has("-Zpr"),
+        dialect: if has("-Gec") { Dialect::Compatible } else { Dialect::Standard },
+        unbounded_tables: has("-enable_unbounded_descriptor_tables"),
+        ..Options::new(profile, target)
+    })
+}
+
+fn compile(job: &Job, target: Target) -> Compiled<Output> {
+    let options = options(job, target)?;
+    guarded(|| output(umbrage::compile(Source::new(FILE_NAME, &job.source), &options, &mut NoIncludes)))
+}
+
+fn translate(job: &Job, byte_code: &[u8]) -> Compiled<Output> {
+    let options = options(job, Target::Spirv)?;
+    guarded(|| output(umbrage::compile(Source::new(FILE_NAME, byte_code), &options, &mut NoIncludes)))
+}
+
+pub(crate) fn preprocess(text: &str) -> Compiled<String> {
+    guarded(|| {
+        let result =
+            umbrage_hlsl::preprocess(Source::new(FILE_NAME, text), &Default::default(), &mut NoIncludes);
+        result.text.ok_or_else(|| refusal(&result.diagnostics, &result.sources))
+    })
+}
+
+fn output(compilation: Compilation) -> Compiled<Output> {
+    compilation.output.ok_or_else(|| refusal(&compilation.diagnostics, &compilation.sources))
+}
+
+fn refusal(diagnostics: &[Diagnostic], sources: &Sources) -> Refusal {
+    let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
+    let describe = |error: &Diagnostic| {
+        let place = sources.location(error.span.start).map(|place| format!(" at +{}", place.line));
+        format!("X{}{}: {}", error.code, place.unwrap_or_default(), error.message)
+    };
+    // Codes from `UNSUPPORTED` on tell of the compiler, not of the source.
+    let is_verdict = errors.clone().any(|error| error.code < Diagnostic::UNSUPPORTED);
+    Refusal {
+        message: errors.map(describe).next().unwrap_or_else(|| "refused with no error".into()),
+        is_verdict,
+    }
+}
+
+fn guarded<T>(compile: impl FnOnce() -> Compiled<T>) -> Compiled<T> {
+    catch_unwind(AssertUnwindSafe(compile)).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+        Err(Refusal::fault(format!("the compiler panicked: {}", message.unwrap_or_default())))
+    })
+}
+
+/// Runs `spirv-val`, which must be on the path.
+pub fn validate(spirv: &[u32], environment: umbrage::Environment) -> Result<(), String> {
+    let run = || {
+        let mut command = Command::new("spirv-val");
+        command.args(["--target-env", environment.name(), "-"]).stdin(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn()?;
+        let bytes: Vec<u8> = spirv.iter().flat_map(|word| word.to_le_bytes()).collect();
+        child.stdin.as_mut().map_or(Ok(()), |input| input.write_all(&bytes))?;
+        child.wait_with_output()
+    };
+    let output = run().map_err(|error| format!("spirv-val did not run: {error}"))?;
+    if output.status.success() {
+        Ok(())
+    } else {
+        Err(format!("spirv-val: {}", String::from_utf8_lossy(&output.stderr)))
+    }
+}

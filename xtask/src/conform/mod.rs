@@ -1,0 +1,141 @@
+//! `cargo xtask conform`: runs shader tests on each route, and reports on them.
+
+mod known;
+pub(crate) mod worker;
+
+use std::path::{Path, PathBuf};
+
+use umbrage_runner::gpu::Gpu;
+use umbrage_runner::{Check, CheckKind, DXBC_MODELS, Outcome, Script};
+
+use crate::peers::FxcCache;
+use crate::{Result, in_parallel, read_text};
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Route {
+    /// What HLSL is accepted and refused for DXBC, and the preprocessor tests.
+    Verdicts,
+    /// HLSL straight to SPIR-V.
+    Spirv,
+    /// HLSL to our DXBC, and that to SPIR-V.
+    Dxbc,
+    /// FXC's DXBC to SPIR-V.
+    Fxc,
+}
+
+impl Route {
+    const ALL: [Self; 4] = [Self::Verdicts, Self::Spirv, Self::Dxbc, Self::Fxc];
+
+    fn name(self) -> &'static str {
+        ["verdicts", "spirv", "dxbc", "fxc"][self as usize]
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// A folder of `.shader_test` files, or one such file.
+    path: PathBuf,
+    /// Only the files whose names hold one of these.
+    #[arg(long, value_delimiter = ',', value_name = "TEXT")]
+    only: Vec<String>,
+    /// Only these routes. By default, all that can run.
+    #[arg(long, value_delimiter = ',')]
+    route: Vec<Route>,
+    /// Succeeds just if the failures are those listed in this file.
+    #[arg(long, value_name = "FILE")]
+    known: Option<PathBuf>,
+    /// Takes the checks that now pass off that list, or writes the list if there is none.
+    #[arg(long, requires = "known")]
+    shrink: bool,
+    /// The script that runs FXC.
+    #[arg(long, value_name = "FILE", default_value = "../shared/peers/peer")]
+    peer: PathBuf,
+    #[command(flatten)]
+    worker: worker::Arguments,
+}
+
+/// One file on one route.
+struct Task {
+    route: Route,
+    path: PathBuf,
+}
+
+impl Task {
+    fn file(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+}
+
+pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
+    let files = files(arguments)?;
+    let scripts: Vec<Script> = files.iter().map(|path| load(path)).collect::<Result<_>>()?;
+    let fxc = FxcCache::open().filter(|_| arguments.peer.exists());
+    let can_run = |route: &Route| *route != Route::Fxc || fxc.is_some();
+    if !arguments.route.iter().all(can_run) {
+        return Err(format!(
+            "the fxc route needs `{}` and what it runs; see --peer",
+            arguments.peer.display()
+        )
+        .into());
+    }
+    let is_chosen = |route: &Route| arguments.route.is_empty() || arguments.route.contains(route);
+    let routes: Vec<Route> = Route::ALL.into_iter().filter(is_chosen).filter(can_run).collect();
+    if routes != [Route::Verdicts] {
+        println!("device: {}", Gpu::open()?.name());
+    }
+    if let Some(fxc) = fxc.filter(|_| routes.contains(&Route::Fxc)) {
+        fxc.fill(&arguments.peer, scripts.iter().flat_map(|script| script.jobs(&DXBC_MODELS)))?;
+    }
+    let tasks =
+        routes.iter().flat_map(|&route| files.iter().map(move |path| Task { route, path: path.clone() }));
+    let tasks: Vec<Task> = tasks.collect();
+    let checks = in_parallel(&tasks, |child, task| worker::ask(child, task, &arguments.worker));
+    let results: Vec<(&Task, Vec<Check>)> =
+        tasks.iter().zip(checks.into_iter().collect::<Result<Vec<_>>>()?).collect();
+
+    let mut known = known::List::read(arguments.known.as_deref(), arguments.shrink)?;
+    let is_as_known = known.compare(&results, arguments.shrink)?;
+    summarise(&routes, &results);
+    Ok(is_as_known)
+}
+
+fn files(arguments: &Arguments) -> Result<Vec<PathBuf>> {
+    let path = &arguments.path;
+    let mut files = match path.read_dir() {
+        Ok(entries) => entries.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?,
+        Err(_) if path.is_file() => vec![path.clone()],
+        Err(error) => return Err(format!("{}: {error}", path.display()).into()),
+    };
+    files.retain(|file| {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        name.ends_with(".shader_test")
+            && (arguments.only.is_empty() || arguments.only.iter().any(|part| name.contains(part)))
+    });
+    files.sort();
+    if files.is_empty() { Err(format!("no test in {} is chosen", path.display()).into()) } else { Ok(files) }
+}
+
+fn load(path: &Path) -> Result<Script> {
+    Ok(Script::parse(&read_text(path)?).map_err(|error| format!("{}: {error}", path.display()))?)
+}
+
+fn summarise(routes: &[Route], results: &[(&Task, Vec<Check>)]) {
+    println!(
+        "\n{:9} {:11} {:>7} {:>7} {:>15} {:>7}",
+        "route", "check", "passed", "failed", "not applicable", "share"
+    );
+    for (&route, &kind) in
+        routes.iter().flat_map(|route| CheckKind::ALL.iter().map(move |kind| (route, kind)))
+    {
+        let checks = results.iter().filter(|(task, _)| task.route == route).flat_map(|(_, checks)| checks);
+        let checks = checks.filter(|check| check.kind == kind);
+        let count = |outcome| checks.clone().filter(|check| check.outcome == outcome).count();
+        let (passed, inapplicable) = (count(Outcome::Passed), count(Outcome::NotApplicable));
+        let applicable = checks.count() - inapplicable;
+        if applicable + inapplicable > 0 {
+            let (name, failed, share) =
+                (route.name(), applicable - passed, passed as f64 * 100.0 / applicable.max(1) as f64);
+            println!("{name:9} {kind:11} {passed:7} {failed:7} {inapplicable:15} {share:6.1}%");
+        }
+    }
+}

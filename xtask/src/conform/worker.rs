@@ -1,0 +1,151 @@
+//! Runs tests in child processes. A child says which line it begins, so when it crashes or hangs, a new one runs the
+//! file again with that line counted as failed.
+
+use std::collections::BTreeSet;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{self, Command, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
+
+use umbrage_runner::gpu::Gpu;
+use umbrage_runner::{Check, CheckKind, DXBC_MODELS, Observer, Outcome, Umbrage};
+
+use super::{Route, Task, load};
+use crate::Result;
+use crate::peers::FxcCache;
+
+/// The longest that one compilation or draw may take.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub(crate) struct Arguments {
+    /// Also passes each module through `spirv-val`.
+    #[arg(long)]
+    validate: bool,
+}
+
+pub(super) struct Child {
+    process: process::Child,
+    lines: Receiver<String>,
+}
+
+impl Child {
+    fn start(arguments: &Arguments) -> Result<Self> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command.arg("conform-worker").args(arguments.validate.then_some("--validate"));
+        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let (output, (sender, lines)) =
+            (process.stdout.take().ok_or("the worker has no output")?, mpsc::channel());
+        std::thread::spawn(move || {
+            BufReader::new(output).lines().map_while(|line| line.ok()).try_for_each(|line| sender.send(line))
+        });
+        Ok(Self { process, lines })
+    }
+
+    /// Gives the checks, or else the last line that was begun.
+    fn run(&mut self, task: &Task, fatal: &BTreeSet<u32>) -> Result<std::result::Result<Vec<Check>, u32>> {
+        let fatal: Vec<_> = fatal.iter().map(u32::to_string).collect();
+        let input = self.process.stdin.as_mut().ok_or("the worker has no input")?;
+        writeln!(input, "{}\t{}\t{}", task.route.name(), fatal.join(","), task.path.display())?;
+        let (mut checks, mut begun) = (Vec::new(), 0);
+        while let Ok(line) = self.lines.recv_timeout(PATIENCE) {
+            match line.splitn(4, '\t').collect::<Vec<_>>()[..] {
+                ["done"] => return Ok(Ok(checks)),
+                ["begin", line] => begun = line.parse()?,
+                [outcome, line, kind, cause] => {
+                    let outcome = match outcome {
+                        "passed" => Outcome::Passed,
+                        "failed" => Outcome::Failed(cause.into()),
+                        _ => Outcome::NotApplicable,
+                    };
+                    checks.push(Check {
+                        line: line.parse()?,
+                        kind: CheckKind::from_name(kind).ok_or("unknown check")?,
+                        outcome,
+                    });
+                }
+                // A driver or a layer has something to say.
+                _ => eprintln!("{}:{begun}: {line}", task.file()),
+            }
+        }
+        Ok(Err(begun))
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        // It may have ended already.
+        _ = self.process.kill().and_then(|()| self.process.wait());
+    }
+}
+
+pub(super) fn ask(child: &mut Option<Child>, task: &Task, arguments: &Arguments) -> Result<Vec<Check>> {
+    let mut fatal = BTreeSet::new();
+    loop {
+        let mut running = child.take().map_or_else(|| Child::start(arguments), Ok)?;
+        match running.run(task, &fatal)? {
+            Ok(checks) => {
+                *child = Some(running);
+                return Ok(checks);
+            }
+            Err(line) if fatal.insert(line) => {}
+            Err(line) => return Err(format!("{}:{line}: the worker keeps failing", task.file()).into()),
+        }
+    }
+}
+
+struct Reporter {
+    fatal: Vec<u32>,
+}
+
+impl Observer for Reporter {
+    fn begin(&mut self, line: u32) -> std::result::Result<(), String> {
+        println!("begin\t{line}");
+        if self.fatal.contains(&line) { Err(format!("line {line} crashed or hung")) } else { Ok(()) }
+    }
+
+    fn report(&mut self, Check { line, kind, outcome }: Check) {
+        let (outcome, cause) = match outcome {
+            Outcome::Passed => ("passed", String::new()),
+            Outcome::Failed(cause) => ("failed", cause.split_whitespace().collect::<Vec<_>>().join(" ")),
+            Outcome::NotApplicable => ("inapplicable", String::new()),
+        };
+        println!("{outcome}\t{line}\t{kind}\t{cause}");
+    }
+}
+
+/// Does each task that standard input names.
+pub(crate) fn serve(arguments: &Arguments) -> Result<()> {
+    let (gpu, fxc) = (std::cell::LazyCell::new(Gpu::open), FxcCache::open());
+    for request in std::io::stdin().lines() {
+        let request = request?;
+        let [route, fatal, path] = request.splitn(3, '\t').collect::<Vec<_>>()[..] else {
+            return Err("bad request".into());
+        };
+        let script = load(path.as_ref())?;
+        let reporter = &mut Reporter {
+            fatal: fatal.split_terminator(',').map(str::parse).collect::<std::result::Result<_, _>>()?,
+        };
+        let run = |byte_code, reporter: &mut Reporter| -> Result<()> {
+            let compiler = Umbrage { byte_code, validate: arguments.validate };
+            umbrage_runner::run(
+                &script,
+                &DXBC_MODELS,
+                &compiler,
+                gpu.as_ref().map_err(String::clone)?,
+                reporter,
+            );
+            Ok(())
+        };
+        let from_fxc = fxc.as_ref().map(|fxc| |job: &_| fxc.get(job));
+        match clap::ValueEnum::from_str(route, false)? {
+            Route::Verdicts => umbrage_runner::judge(&script, &DXBC_MODELS, reporter),
+            Route::Spirv => run(None, reporter)?,
+            Route::Dxbc => run(Some(&umbrage_runner::dxbc), reporter)?,
+            Route::Fxc => run(Some(from_fxc.as_ref().ok_or("FXC is not installed")?), reporter)?,
+        }
+        println!("done");
+    }
+    Ok(())
+}

@@ -1,0 +1,55 @@
+//! Development commands, run as `cargo xtask`. `docs/testing.md` describes them.
+
+mod conform;
+mod peers;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Any error ends the command with its message.
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Command {
+    /// Runs the `.shader_test` files of a folder on each route.
+    Conform(conform::Arguments),
+    /// Serves `conform`, in a process that a driver may crash.
+    #[command(hide = true)]
+    ConformWorker(conform::worker::Arguments),
+}
+
+fn main() -> ExitCode {
+    let succeeded = match Command::parse() {
+        Command::Conform(arguments) => conform::run(&arguments),
+        Command::ConformWorker(arguments) => conform::worker::serve(&arguments).map(|()| true),
+    };
+    match succeeded.inspect_err(|error| eprintln!("error: {error}")) {
+        Ok(true) => ExitCode::SUCCESS,
+        _ => ExitCode::FAILURE,
+    }
+}
+
+/// Does each task on one of a thread for each core, and gives the results in order. Each thread has its own state.
+fn in_parallel<S: Default, T: Sync, R: Send>(tasks: &[T], work: impl Fn(&mut S, &T) -> R + Sync) -> Vec<R> {
+    let (queue, results) = (std::sync::Mutex::new(tasks.iter().enumerate()), std::sync::mpsc::channel());
+    std::thread::scope(|scope| {
+        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
+            scope.spawn(|| {
+                let mut state = S::default();
+                let next = || queue.lock().ok()?.next();
+                std::iter::from_fn(next)
+                    .try_for_each(|(index, task)| results.0.send((index, work(&mut state, task))).ok());
+            });
+        }
+    });
+    let mut results: Vec<_> = results.1.try_iter().collect();
+    results.sort_by_key(|&(index, _)| index);
+    results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// Reads a text file, with its name in any error.
+fn read_text(path: &std::path::Path) -> Result<String> {
+    Ok(std::fs::read_to_string(path).map_err(|error| format!("{}: {error}", path.display()))?)
+}

@@ -1,0 +1,66 @@
+//! FXC's byte code, made by the reference compilers' `peer` script and kept beside them, outside the repository.
+
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+use umbrage_runner::{Job, Refusal};
+
+use crate::Result;
+
+/// Where the reference compilers keep their results, if they are installed.
+pub(crate) fn results() -> Option<PathBuf> {
+    let home = env::var_os("PEERS_HOME")
+        .map(PathBuf::from)
+        .or_else(|| Some(env::home_dir()?.join(".cache/shader-peers")))?;
+    home.is_dir().then(|| home.join("results"))
+}
+
+pub(crate) struct FxcCache(PathBuf);
+
+impl FxcCache {
+    pub(crate) fn open() -> Option<Self> {
+        results().map(|results| Self(results.join("fxc-of-shader-tests")))
+    }
+
+    fn name(job: &Job) -> String {
+        format!("{:016x}", BuildHasherDefault::<DefaultHasher>::default().hash_one(job))
+    }
+
+    fn file(&self, job: &Job, extension: &str) -> PathBuf {
+        self.0.join(format!("{}.{extension}", Self::name(job)))
+    }
+
+    /// Compiles the jobs that it lacks, in one run.
+    pub(crate) fn fill(&self, peer: &Path, jobs: impl Iterator<Item = Job>) -> Result<()> {
+        let is_missing = |job: &Job| {
+            !job.is_bytecode && !["dxbc", "dxbc.log"].iter().any(|it| self.file(job, it).exists())
+        };
+        let missing: BTreeMap<_, _> = jobs.filter(is_missing).map(|job| (Self::name(&job), job)).collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        fs::create_dir_all(&self.0)?;
+        let mut list = String::new();
+        for (name, job) in &missing {
+            fs::write(self.file(job, "hlsl"), &job.source)?;
+            list += &format!("{name}\t{name}.hlsl\tmain\t{}\t{}\n", job.profile(), job.flags.join(" "));
+        }
+        let path = self.0.join(format!("jobs-{}.tsv", std::process::id()));
+        fs::write(&path, list)?;
+        let status =
+            Command::new(peer).arg("fxc").arg(&path).arg("-o").arg(&self.0).stdout(Stdio::null()).status();
+        fs::remove_file(path)?;
+        status.map_err(|error| format!("{}: {error}", peer.display()))?;
+        Ok(())
+    }
+
+    pub(crate) fn get(&self, job: &Job) -> std::result::Result<Vec<u8>, Refusal> {
+        fs::read(self.file(job, "dxbc")).map_err(|_| {
+            let log = fs::read_to_string(self.file(job, "dxbc.log")).unwrap_or_default();
+            Refusal::fault(format!("FXC gave no byte code: {log}"))
+        })
+    }
+}
