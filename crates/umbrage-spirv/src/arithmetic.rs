@@ -157,11 +157,11 @@ impl Emitter<'_> {
         View::whole(self.saturate(inst, value), lanes)
     }
 
-    /// Up to four operands, and then zeros.
+    /// Up to four operands, with 0 for those left out.
     #[inline]
     pub(crate) fn ids(&mut self, operands: &[Operand]) -> [Id; 4] {
         let mut ids = [0; 4];
-        for (id, &operand) in ids.iter_mut().zip(operands) {
+        for (id, &operand) in ids.iter_mut().zip(operands).filter(|(_, operand)| !operand.is_none()) {
             *id = self.operand(operand);
         }
         ids
