@@ -7,6 +7,10 @@ umbrage_base::named_enum! {
         LowerExits = "lower-exits",
         ToSsa = "to-ssa",
         PropagatePrecise = "propagate-precise",
+        Flatten = "flatten",
+        Hoist = "hoist",
+        Fuse = "fuse",
+        Vectorise = "vectorise",
         RemoveDead = "remove-dead",
     }
 }
@@ -26,30 +30,50 @@ pub struct Goal {
     /// Do only what the source demands, such as `[flatten]`.
     pub minimal: bool,
     pub flow_control: FlowControl,
-    /// Select what only Direct3D's byte code has: saturating results.
+    /// Select what pays only in Direct3D's byte code: multiply-adds, saturating results and packed scalars.
     pub byte_code: bool,
     /// Whether the target has instructions for bit fields.
     pub bit_fields: bool,
 }
 
 impl Pass {
-    /// The passes of [`optimise`], in order.
-    pub const OPTIMISER: &[Self] = &[Self::RemoveDead];
+    /// The passes of [`optimise`], in order. Fusing comes after flattening, which brings products and sums together,
+    /// and before packing, which would tie a product's lanes to each other.
+    pub const OPTIMISER: &[Self] = &[Self::Flatten, Self::Hoist, Self::Fuse, Self::Vectorise];
 
-    pub fn run(self, function: &mut Function, _goal: &Goal) {
+    /// Returns false if it left the function as it was.
+    pub fn run(self, function: &mut Function, goal: &Goal) -> bool {
         match self {
             Self::LowerExits => passes::lower_exits(function),
             Self::ToSsa => passes::to_ssa(function),
             Self::PropagatePrecise => passes::propagate_precise(function),
+            Self::Flatten => return passes::flatten(function, goal),
+            Self::Hoist => return passes::hoist(function),
+            Self::Fuse => return passes::fuse(function, goal),
+            Self::Vectorise => return passes::vectorise(function),
             Self::RemoveDead => _ = passes::remove_dead(function),
+        }
+        true
+    }
+
+    fn serves(self, goal: &Goal) -> bool {
+        match self {
+            Self::Flatten => true,
+            Self::Fuse | Self::Vectorise => !goal.minimal && goal.byte_code,
+            _ => !goal.minimal,
         }
     }
 }
 
-/// Improves a program in SSA form, without changing its interface. `observe` sees it after each pass.
+/// Improves a program that is in SSA form and has no dead code, and leaves it so. Its interface does not change.
+/// `observe` sees it after each pass.
 pub fn optimise(program: &mut Program, goal: &Goal, observe: &mut dyn FnMut(Pass, &Program)) {
     for &pass in Pass::OPTIMISER {
-        program.functions.iter_mut().for_each(|function| pass.run(function, goal));
+        for function in &mut program.functions {
+            if pass.serves(goal) && pass.run(function, goal) {
+                passes::remove_dead(function);
+            }
+        }
         observe(pass, program);
     }
 }

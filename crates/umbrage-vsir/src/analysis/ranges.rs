@@ -78,3 +78,35 @@ fn is_signed(function: &Function, operand: Operand, depth: u32) -> bool {
         _ => true,
     }
 }
+
+/// The bits that may be set in some lane of an integer.
+pub(crate) fn possible_bits(function: &Function, operand: Operand) -> u32 {
+    bits(function, operand, DEPTH)
+}
+
+fn bits(function: &Function, operand: Operand, depth: u32) -> u32 {
+    if let Some(constant) = function.constant(operand) {
+        return constant.bits.iter().fold(0, |all, &lane| all | lane as u32);
+    }
+    let Some(inst) = function.definition(operand).filter(|_| depth > 0) else { return u32::MAX };
+    let operands = function.operands(inst);
+    let of = |index: usize| bits(function, operands[index], depth - 1);
+    // The union over the lanes of a constant operand.
+    let over = |index: usize, lane: &dyn Fn(u32) -> u32| {
+        let lanes =
+            function.constant(operands[index]).map(|constant| &constant.bits[..operands[index].width()]);
+        lanes.map_or(u32::MAX, |lanes| lanes.iter().fold(0, |all, &count| all | lane(count as u32 & 31)))
+    };
+    match inst.op {
+        Op::And => of(0) & of(1),
+        Op::Or | Op::Xor => of(0) | of(1),
+        Op::Select => of(1) | of(2),
+        Op::Shl => over(1, &|count| of(0) << count),
+        Op::UShr => over(1, &|count| of(0) >> count),
+        Op::IMul => u32::MAX.checked_shl(of(1).trailing_zeros()).unwrap_or(0),
+        Op::UBitExtract => over(0, &|width| (1 << width) - 1),
+        Op::BitInsert => over(1, &|offset| over(0, &|width| (1 << width) - 1) << offset) | of(3),
+        Op::FToHalf => 0xffff,
+        _ => u32::MAX,
+    }
+}

@@ -75,7 +75,7 @@ bitflags::bitflags! {
     pub struct Flags: u8 {
         /// Neither we nor the driver may reorder or fuse it.
         const PRECISE = 1;
-        /// The result is clamped as by [`Op::Saturate`]. Only `passes::fuse_saturate` sets it, for the byte code
+        /// The result is clamped as by [`Op::Saturate`]. Only `passes::fuse` sets it, for the byte code
         /// back ends.
         const SATURATE = 1 << 1;
         /// On a handle: its index may differ between the threads of a draw.

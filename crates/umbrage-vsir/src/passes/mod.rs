@@ -1,15 +1,23 @@
 //! The passes: one file and one function each.
 
+mod flatten;
+mod fuse;
+mod hoist;
 mod lower_exits;
 mod promote;
 mod propagate_precise;
 mod remove_dead;
 mod rewriter;
+mod vectorise;
 
+pub use flatten::flatten;
+pub use fuse::fuse;
+pub use hoist::hoist;
 pub use lower_exits::lower_exits;
 pub use promote::promote;
 pub use propagate_precise::propagate_precise;
 pub use remove_dead::remove_dead;
+pub use vectorise::vectorise;
 
 use crate::{Function, analysis};
 

@@ -37,6 +37,9 @@ pub(super) trait Rewrite: Sized {
             .collect()
     }
 
+    /// Called just before the construct at `opener` is copied.
+    fn before_construct(&mut self, _opener: usize) {}
+
     /// Called as each arm of a construct that is kept starts and ends.
     fn enter_arm(&mut self) {}
     fn leave_arm(&mut self) {}
@@ -199,6 +202,7 @@ fn step_control(pass: &mut impl Rewrite, frames: &mut Vec<Frame>, position: usiz
 }
 
 fn open(pass: &mut impl Rewrite, frames: &mut Vec<Frame>, position: usize, inst: Inst) -> usize {
+    pass.before_construct(position);
     let operands = if inst.op == Op::Loop {
         pass.arguments(position, position)
     } else {
