@@ -5,7 +5,6 @@ use std::borrow::Cow;
 /// A file's name, for messages, and its bytes: UTF-8, or UTF-16 with a byte order mark.
 #[derive(Clone, Debug)]
 pub struct Source<'a> {
-    /// `#pragma once` takes two files of one name to be the same.
     pub name: String,
     pub bytes: Cow<'a, [u8]>,
 }
@@ -50,9 +49,10 @@ impl<'a> IncludeResolver<'a> for NoIncludes {
     }
 }
 
-pub(crate) fn decode(bytes: Cow<'_, [u8]>) -> Cow<'_, str> {
+/// Text as editors save it: UTF-8, or UTF-16 with a byte order mark. Stray bytes become U+FFFD.
+pub fn decode_text(bytes: Cow<'_, [u8]>) -> Cow<'_, str> {
     match bytes {
         Cow::Borrowed(bytes) => encoding_rs::UTF_8.decode(bytes).0,
-        Cow::Owned(bytes) => Cow::Owned(decode(Cow::Borrowed(&bytes)).into_owned()),
+        Cow::Owned(bytes) => Cow::Owned(decode_text(Cow::Borrowed(&bytes)).into_owned()),
     }
 }

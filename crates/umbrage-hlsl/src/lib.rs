@@ -30,6 +30,6 @@ mod pipeline;
 mod preprocess;
 mod scopes;
 
-pub use include::{Include, IncludeResolver, NoIncludes, Source};
-pub use pipeline::{Analysis, Dialect, Options, Preprocessed, Program, analyse, preprocess};
+pub use include::{Include, IncludeResolver, NoIncludes, Source, decode_text};
+pub use pipeline::{Analysis, Dialect, Options, Preprocessed, Program, analyse, macro_string, preprocess};
 pub use preprocess::WarningPragmas;

@@ -1,6 +1,6 @@
 //! The two things that callers ask for: a checked program, or preprocessed text.
 
-use umbrage_base::{Diagnostic, Profile, Sources};
+use umbrage_base::{Diagnostic, Profile, Sources, Span};
 use umbrage_hlsl_ir::{FunctionId, Module};
 
 use crate::preprocess::Preprocessor;
@@ -85,6 +85,22 @@ pub fn preprocess<'a>(
 ) -> Preprocessed<'a> {
     let mut preprocessor = Preprocessor::new(source, options, resolver);
     let text = preprocessor.print();
+    conclude(preprocessor, text)
+}
+
+/// Preprocesses, and gives as the text the string that one macro stands for. The span is the macro's name.
+pub fn macro_string<'a>(
+    source: Source<'a>,
+    name: &str,
+    options: &Options<'_>,
+    resolver: &mut dyn IncludeResolver<'a>,
+) -> (Preprocessed<'a>, Span) {
+    let mut preprocessor = Preprocessor::new(source, options, resolver);
+    let (text, span) = preprocessor.macro_string(name);
+    (conclude(preprocessor, text), span)
+}
+
+fn conclude<'a>(preprocessor: Preprocessor<'a, '_>, text: String) -> Preprocessed<'a> {
     let Preprocessor { sources, mut diagnostics, warning_pragmas, is_aborted, .. } = preprocessor;
     warning_pragmas.apply(&mut diagnostics, &sources);
     Preprocessed { text: (!is_aborted).then_some(text), diagnostics, sources }

@@ -30,16 +30,8 @@ pub fn compile<'a>(
     options: &Options,
     includes: &mut dyn IncludeResolver<'a>,
 ) -> Compilation<'a> {
-    let front_end = umbrage_hlsl::Options {
-        profile: Some(options.profile),
-        entry_point: Some(options.entry_point),
-        defines: options.defines,
-        row_major: options.row_major,
-        dialect: options.dialect,
-        extensions: options.target != Target::Dxbc,
-    };
     let Analysis { program, mut diagnostics, sources, warning_pragmas } =
-        umbrage_hlsl::analyse(source, &front_end, includes);
+        umbrage_hlsl::analyse(source, &options.front_end(), includes);
     let (mut trace, mut later) = (Trace::new(options), Vec::new());
     let output = program.and_then(|program| {
         generate(program, options, &sources, &mut trace, &mut later).map_err(|error| later.extend(error)).ok()

@@ -15,15 +15,17 @@
 mod back_end;
 mod hlsl;
 mod options;
+mod text;
 mod trace;
 
 pub use back_end::Output;
 pub use hlsl::{Compilation, compile};
 pub use options::{Optimisation, Options, Target};
+pub use text::{compile_root_signature, list, preprocess};
 pub use trace::pass_names;
 pub use umbrage_base::{Diagnostic, MessageStyle, Model, Profile, Severity, Sources, Stage, UnknownProfile};
 pub use umbrage_dxbc::root_signature::Version as RootSignatureVersion;
-pub use umbrage_hlsl::{Dialect, Include, IncludeResolver, NoIncludes, Source};
+pub use umbrage_hlsl::{Dialect, Include, IncludeResolver, NoIncludes, Source, decode_text};
 pub use umbrage_interface as interface;
 pub use umbrage_spirv::{Environment, Options as SpirvOptions, Shift};
 pub use umbrage_vsir::FlowControl;

@@ -85,6 +85,17 @@ impl Options<'_> {
         }
     }
 
+    pub(crate) fn front_end(&self) -> umbrage_hlsl::Options<'_> {
+        umbrage_hlsl::Options {
+            profile: Some(self.profile),
+            entry_point: Some(self.entry_point),
+            defines: self.defines,
+            row_major: self.row_major,
+            dialect: self.dialect,
+            extensions: self.target != Target::Dxbc,
+        }
+    }
+
     /// The flags of `D3DCompile` that a container records.
     pub(crate) fn flag_word(&self) -> u32 {
         const NO_PRESHADER: u32 = 1 << 8;

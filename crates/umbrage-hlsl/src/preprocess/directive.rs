@@ -6,7 +6,7 @@ use umbrage_base::{Diagnostic, Span, named_enum};
 
 use super::macros::Form;
 use super::{Preprocessor, Reader, SYNTAX};
-use crate::include::decode;
+use crate::include::decode_text;
 use crate::lexer::{Kind, Token};
 use crate::{Include, literal};
 
@@ -264,10 +264,19 @@ impl Preprocessor<'_, '_> {
         };
         let resolver_index = Some(self.resolved_files);
         self.resolved_files += 1;
-        if !self.read_once.contains(&source.name)
-            && let Some(reader) = self.add_file(source.name, decode(source.bytes), span)
+        let text = decode_text(source.bytes);
+        if !self.was_read_once(&source.name, &text)
+            && let Some(reader) = self.add_file(source.name, text, span)
         {
             self.includers.push(std::mem::replace(&mut self.reader, Reader { resolver_index, ..reader }));
         }
+    }
+
+    /// One file has many paths, so `#pragma once` knows it by its text and the last part of its name.
+    fn was_read_once(&self, name: &str, text: &str) -> bool {
+        let leaf = |name: &str| name.rsplit(['/', '\\']).next().map(str::to_lowercase);
+        let mut files =
+            self.read_once.get(&text.len()).into_iter().flatten().map(|&file| &self.sources[file]);
+        files.any(|file| file.text == text && leaf(&file.name) == leaf(name))
     }
 }

@@ -10,10 +10,10 @@ mod print;
 
 use std::borrow::Cow;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use umbrage_base::{Diagnostic, FileId, Names, Sources, Span};
 
-use crate::include::decode;
+use crate::include::decode_text;
 use crate::lexer::{Cursor, Kind, Token};
 use crate::{IncludeResolver, Options, Source};
 pub(crate) use macros::Macros;
@@ -38,7 +38,8 @@ pub(crate) struct Preprocessor<'a, 'r> {
     resolved_files: usize,
     reader: Reader,
     includers: Vec<Reader>,
-    read_once: FxHashSet<String>,
+    /// The files with `#pragma once`, by length.
+    read_once: FxHashMap<usize, Vec<FileId>>,
     conditionals: Vec<directive::Conditional>,
     /// Tokens that come before the rest of the file, last first.
     pending: Vec<Token>,
@@ -77,7 +78,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             resolved_files: 0,
             reader: Reader { file: FileId(0), cursor: Cursor::new(0), resolver_index: None },
             includers: Vec::new(),
-            read_once: FxHashSet::default(),
+            read_once: FxHashMap::default(),
             conditionals: Vec::new(),
             pending: Vec::new(),
             scratch: Vec::new(),
@@ -87,7 +88,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
         };
         // The file of definitions comes first in the sources and in reading.
         let definitions = this.add_file("<command line>".to_owned(), definitions(options), Span::NONE);
-        let main = this.add_file(source.name, decode(source.bytes), Span::NONE);
+        let main = this.add_file(source.name, decode_text(source.bytes), Span::NONE);
         if let Some((definitions, main)) = definitions.zip(main) {
             this.reader = definitions;
             this.includers.push(main);

@@ -58,7 +58,10 @@ impl Preprocessor<'_, '_> {
         };
         match name.text(&self.names).to_ascii_lowercase().as_str() {
             "once" => {
-                self.read_once.insert(self.sources[self.reader.file].name.clone());
+                self.read_once
+                    .entry(self.sources[self.reader.file].text.len())
+                    .or_default()
+                    .push(self.reader.file);
                 return;
             }
             "message" => return self.message(arguments, span),

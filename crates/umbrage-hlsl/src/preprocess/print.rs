@@ -2,9 +2,11 @@
 
 use std::fmt::Write;
 
+use umbrage_base::Span;
+
 use super::Preprocessor;
-use crate::lexer::Kind;
-use crate::literal::quote;
+use crate::lexer::{Kind, Token};
+use crate::literal::{self, quote};
 
 /// A longer gap takes a `#line` in place of empty lines.
 const MOST_EMPTY_LINES: usize = 8;
@@ -40,5 +42,25 @@ impl Preprocessor<'_, '_> {
                 text.push_str(token.text(&self.names));
             }
         }
+    }
+
+    /// Reads all the text, then gives the string that a macro stands for, and where that is defined.
+    pub(crate) fn macro_string(&mut self, name: &str) -> (String, Span) {
+        while self.next().kind != Kind::End {}
+        let word = self.names.intern(name);
+        let span = self.macros.get(word).map_or(Span::NONE, |id| self.macros.all[id].span);
+        self.pending.push(Token::new(Kind::Word, word, span));
+        let mut text = String::new();
+        loop {
+            match self.next() {
+                Token { kind: Kind::End, .. } => break,
+                Token { kind: Kind::String, name, .. } => text += &literal::string(&self.names[name]),
+                _ => {
+                    self.error(3501, span, format!("`{name}` is not a macro that stands for a string"));
+                    break;
+                }
+            }
+        }
+        (text, span)
     }
 }

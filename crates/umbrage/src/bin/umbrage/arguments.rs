@@ -1,0 +1,144 @@
+//! Umbrage's own command line.
+
+use std::ffi::OsString;
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use clap::builder::PossibleValuesParser;
+use clap::{Args, Parser, Subcommand};
+use umbrage::{Dialect, Environment, MessageStyle, Optimisation, Options, Target};
+
+use crate::outputs::STANDARD_STREAM;
+use crate::request::Request;
+use crate::{Outcome, fxc};
+
+/// Compiles HLSL to Direct3D byte code and SPIR-V.
+#[derive(Parser)]
+#[command(name = "umbrage", version)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Compile one entry point
+    Compile(Box<Compile>),
+    /// Compile with the flags of fxc.exe; `umbrage fxc /?` lists them
+    Fxc,
+}
+
+#[derive(Args)]
+struct Compile {
+    /// The HLSL source, or - for standard input
+    file: PathBuf,
+    /// The stage and model, such as ps_5_0
+    #[arg(short = 'T', long)]
+    profile: Option<String>,
+    /// The function to compile
+    #[arg(short = 'E', long, default_value = "main")]
+    entry: String,
+    /// Define a macro, as 1 if it has no value
+    #[arg(short = 'D', long = "define", value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+    /// Look for included files here too
+    #[arg(short = 'I', long = "include", value_name = "FOLDER")]
+    includes: Vec<PathBuf>,
+    /// The file to write, or - for standard output
+    #[arg(short, long, required_unless_present = "dump_after")]
+    output: Option<PathBuf>,
+    /// What to write, where the output's extension does not say
+    #[arg(long, value_parser = PossibleValuesParser::new(Target::ALL.iter().map(|target| target.name())))]
+    target: Option<String>,
+    /// Print the program as it is after this pass
+    #[arg(long, value_name = "PASS", value_parser = PossibleValuesParser::new(umbrage::pass_names()))]
+    dump_after: Option<String>,
+    /// Make matrices row-major unless they say otherwise
+    #[arg(long)]
+    row_major: bool,
+    /// Allow Direct3D 9's sampling functions and semantics, and stores to uniforms
+    #[arg(long)]
+    compatible: bool,
+    /// Keep floating-point arithmetic in the order written
+    #[arg(long)]
+    ieee_strict: bool,
+    /// Do only what the source demands
+    #[arg(long)]
+    no_optimise: bool,
+    /// Fail on a warning
+    #[arg(long)]
+    deny_warnings: bool,
+    /// Put names and line numbers in SPIR-V
+    #[arg(short = 'g', long)]
+    debug: bool,
+    /// The oldest Vulkan that must accept the SPIR-V
+    #[arg(long, value_parser = PossibleValuesParser::new(Environment::ALL.iter().map(|it| it.name())))]
+    target_env: Option<String>,
+    /// Add to the Vulkan bindings of a class of register (b, t, s or u), in one space or in `all`
+    #[arg(long, num_args = 3, value_names = ["CLASS", "AMOUNT", "SPACE"])]
+    shift: Vec<String>,
+    /// Negate the y of the position written, for Vulkan
+    #[arg(long)]
+    invert_y: bool,
+}
+
+pub(crate) fn run(arguments: Vec<OsString>) -> Outcome {
+    match CommandLine::parse_from(arguments).command {
+        Command::Compile(compile) => compile.request()?.run(),
+        Command::Fxc => fxc::run(&[]),
+    }
+}
+
+impl Compile {
+    fn request(&self) -> Outcome<Request<'_>> {
+        let has_colour =
+            std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
+        let base = Request::new(if has_colour { MessageStyle::Coloured } else { MessageStyle::Plain });
+        let mut options = Options {
+            target: self.target()?,
+            entry_point: &self.entry,
+            row_major: self.row_major,
+            dialect: if self.compatible { Dialect::Compatible } else { Dialect::Standard },
+            optimisation: if self.no_optimise { Optimisation::Skip } else { Optimisation::default() },
+            ieee_strict: self.ieee_strict,
+            debug: self.debug,
+            warnings_are_errors: self.deny_warnings,
+            unbounded_tables: true,
+            dump_after: self.dump_after.as_deref(),
+            ..base.options.clone()
+        };
+        options.spirv.environment =
+            self.target_env.as_deref().and_then(Environment::from_name).unwrap_or_default();
+        options.spirv.invert_y = self.invert_y;
+        for [class, amount, space] in self.shift.as_chunks().0 {
+            options.spirv.shifts.push(fxc::shift(class, amount, space)?);
+        }
+        Ok(Request {
+            input: Some(&self.file),
+            profile: self.profile.as_deref(),
+            defines: self.defines.iter().map(String::as_str).collect(),
+            include_folders: self.includes.iter().map(PathBuf::as_path).collect(),
+            object: self.output.as_deref(),
+            options,
+            ..base
+        })
+    }
+
+    fn target(&self) -> Outcome<Target> {
+        if let Some(target) = self.target.as_deref().and_then(Target::from_name) {
+            return Ok(target);
+        }
+        let Some(output) = &self.output else { return Ok(Target::Dxbc) };
+        match output.extension().map(|it| it.to_string_lossy().to_ascii_lowercase()).as_deref() {
+            Some("dxbc" | "cso" | "fxc" | "o") => Ok(Target::Dxbc),
+            Some("spv" | "spirv") => Ok(Target::Spirv),
+            Some("vsir") => Ok(Target::Vsir),
+            _ if output == Path::new(STANDARD_STREAM) => Err("standard output needs `--target`".into()),
+            _ => Err(format!(
+                "`{}` does not end in .dxbc, .cso, .spv or .vsir, so give `--target`",
+                output.display()
+            )
+            .into()),
+        }
+    }
+}

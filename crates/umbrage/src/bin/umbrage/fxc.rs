@@ -1,0 +1,204 @@
+//! The command line of `fxc.exe`, with DXC's flags for SPIR-V.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use umbrage::interface::RegisterClass;
+use umbrage::{
+    Dialect, Environment, FlowControl, MessageStyle, Optimisation, RootSignatureVersion, Shift, Target,
+};
+
+use crate::Outcome;
+use crate::includes::read_input;
+use crate::outputs::{STANDARD_STREAM, write_all};
+use crate::request::Request;
+
+#[derive(Clone, Copy)]
+enum Action {
+    Switch(fn(&mut Request<'_>)),
+    /// Takes a value, joined to the flag or after it.
+    Value(&'static str, for<'a> fn(&mut Request<'a>, &'a str)),
+    Checked(&'static str, fn(&mut Request<'_>, &str) -> Outcome),
+    Shift,
+    Help,
+    NoEffect,
+    Unsupported,
+}
+
+use Action::{Checked, NoEffect, Switch, Unsupported, Value};
+
+/// Each row has its spellings, apart by spaces, and its line of help.
+#[rustfmt::skip]
+const FLAGS: &[(&str, Action, &str)] = &[
+    ("T", Value("PROFILE", |r, it| r.profile = Some(it)), "the stage and model, such as ps_5_0"),
+    ("E", Value("NAME", |r, it| r.options.entry_point = it), "the entry point, if not main"),
+    ("D", Value("NAME[=VALUE]", |r, it| r.defines.push(it)), "define a macro"),
+    ("I", Value("FOLDER", |r, it| r.include_folders.push(Path::new(it))), "look for includes here too"),
+    ("Fo", Value("FILE", |r, it| r.object = Some(Path::new(it))), "write the code"),
+    ("Fc", Value("FILE", |r, it| r.listing = Some(Path::new(it))), "write a listing"),
+    ("Fh", Value("FILE", |r, it| r.header = Some(Path::new(it))), "write a C header"),
+    ("Vn", Value("NAME", |r, it| r.header_variable = Some(it)), "the header's variable, if not g_ENTRY"),
+    ("Fe", Value("FILE", |r, it| r.message_file = Some(Path::new(it))), "write errors and warnings here too"),
+    ("P", Value("FILE", |r, it| r.preprocessed = Some(Path::new(it))), "only preprocess"),
+    ("dumpbin", Switch(|r| r.is_compiled = true), "the input is byte code"),
+    ("Vi", Switch(|r| r.shows_includes = true), "print each included file"),
+    ("Od", Switch(|r| r.options.optimisation = Optimisation::Skip), "do not optimise"),
+    ("O0", Switch(|r| r.options.optimisation = Optimisation::Level0), "optimisation level 0"),
+    ("O1", Switch(|r| r.options.optimisation = Optimisation::Level1), "level 1, the default"),
+    ("O2", Switch(|r| r.options.optimisation = Optimisation::Level2), "level 2"),
+    ("O3", Switch(|r| r.options.optimisation = Optimisation::Level3), "level 3"),
+    ("WX", Switch(|r| r.options.warnings_are_errors = true), "fail on a warning"),
+    ("no-warnings", Switch(|r| r.hides_warnings = true), "print only errors"),
+    ("Zi", Switch(|r| r.options.debug = true), "names and line numbers in SPIR-V"),
+    ("Zpr", Switch(|r| r.options.row_major = true), "matrices are row-major"),
+    ("Zpc", Switch(|r| r.options.row_major = false), "matrices are column-major, the default"),
+    ("Gec", Switch(|r| r.options.dialect = Dialect::Compatible), "allow what only Direct3D 9 had"),
+    ("Ges", Switch(|r| r.options.dialect = Dialect::Strict), "refuse Direct3D 9's syntax"),
+    ("Gis", Switch(|r| r.options.ieee_strict = true), "keep floating-point arithmetic as written"),
+    ("Gfa", Switch(|r| r.options.flow_control = FlowControl::Avoid), "avoid branches"),
+    ("Gfp", Switch(|r| r.options.flow_control = FlowControl::Prefer), "prefer branches"),
+    ("Qstrip_reflect", Switch(|r| r.options.strip_reflection = true), "leave out reflection data"),
+    ("Qstrip_rootsignature", Switch(|r| r.options.strip_root_signature = true), "leave out the root signature"),
+    ("force_rootsig_ver", Checked("PROFILE", root_signature_version), "rootsig_1_0 or rootsig_1_1"),
+    ("enable_unbounded_descriptor_tables", Switch(|r| r.options.unbounded_tables = true), "allow unbounded arrays"),
+    ("all_resources_bound", Switch(|r| r.options.all_resources_bound = true), "promise that all is bound"),
+    ("spirv", Switch(|r| r.options.target = Target::Spirv), "write SPIR-V"),
+    ("fspv-target-env=", Checked("ENVIRONMENT", environment), "vulkan1.1, vulkan1.2 or vulkan1.3"),
+    ("fspv-entrypoint-name=", Value("NAME", |r, it| r.options.spirv.entry_point = Some(it.into())), "if not main"),
+    ("fvk-invert-y", Switch(|r| r.options.spirv.invert_y = true), "negate the y of the position"),
+    ("fvk-b-shift fvk-t-shift fvk-s-shift fvk-u-shift", Action::Shift, "add to bindings in a space, or in `all`"),
+    ("? help -help", Action::Help, "print this"),
+    ("nologo Cc Vd Op Gpp Gdp Zsb Zss Qstrip_debug Qstrip_priv res_may_alias fvk-use-dx-layout", NoEffect, "no effect"),
+    ("Fd", Value("FILE", |_, _| {}), "no effect: no debug file is written"),
+    ("Fx Fl Ni No Lx Gch compress decompress setprivate getprivate setrootsignature extractrootsignature \
+      verifyrootsignature matchUAVs mergeUAVs shtemplate", Unsupported, "not supported"),
+];
+
+fn root_signature_version(request: &mut Request<'_>, text: &str) -> Outcome {
+    let version = RootSignatureVersion::from_profile(text);
+    request.options.root_signature_version =
+        version.ok_or(format!("`{text}` is not rootsig_1_0 or rootsig_1_1"))?;
+    Ok(())
+}
+
+fn environment(request: &mut Request<'_>, text: &str) -> Outcome {
+    let environment = Environment::from_name(text);
+    request.options.spirv.environment =
+        environment.ok_or(format!("`{text}` is not vulkan1.1, 1.2 or 1.3"))?;
+    Ok(())
+}
+
+pub(crate) fn shift(class: &str, amount: &str, space: &str) -> Outcome<Shift> {
+    let number = |text: &str| text.parse().map_err(|_| format!("a shift needs whole numbers, not `{text}`"));
+    Ok(Shift {
+        class: RegisterClass::from_name(class).ok_or(format!("`{class}` is not b, t, s or u"))?,
+        amount: number(amount)?,
+        space: (space != "all").then(|| number(space)).transpose()?,
+    })
+}
+
+pub(crate) fn run(arguments: &[OsString]) -> Outcome {
+    let mut words = Vec::new();
+    for argument in arguments {
+        let word = argument
+            .to_str()
+            .ok_or_else(|| format!("the argument `{}` is not Unicode", argument.display()))?;
+        match word.strip_prefix('@') {
+            Some(file) => {
+                words.extend(split_words(&umbrage::decode_text(read_input(Path::new(file))?.into())))
+            }
+            None => words.push(word.to_owned()),
+        }
+    }
+    match parse(&words)? {
+        Some(request) => request.run(),
+        None => write_all(&[(Path::new(STANDARD_STREAM), help().as_bytes())]),
+    }
+}
+
+/// The arguments in a response file, where double quotes keep spaces.
+fn split_words(text: &str) -> Vec<String> {
+    let mut is_quoted = false;
+    let words = text.split(|char: char| {
+        is_quoted ^= char == '"';
+        char.is_whitespace() && !is_quoted
+    });
+    words.filter(|word| !word.is_empty()).map(|word| word.replace('"', "")).collect()
+}
+
+/// `None` asks for help.
+fn parse(words: &[String]) -> Outcome<Option<Request<'_>>> {
+    let mut request = Request::new(MessageStyle::Fxc);
+    let mut words = words.iter().map(String::as_str);
+    while let Some(word) = words.next() {
+        let Some((name, action, mut joined)) = find_flag(word) else {
+            if word.starts_with('-') && word != STANDARD_STREAM {
+                return Err(format!("unknown flag `{word}`; `umbrage fxc /?` lists them").into());
+            }
+            if let Some(first) = request.input.replace(Path::new(word)) {
+                return Err(
+                    format!("`{}` and `{word}` are both taken as the input file", first.display()).into()
+                );
+            }
+            continue;
+        };
+        let mut value =
+            || joined.take().or_else(|| words.next()).ok_or_else(|| format!("`{word}` needs a value"));
+        match action {
+            Switch(set) => set(&mut request),
+            Value(_, set) => set(&mut request, value()?),
+            Checked(_, set) => set(&mut request, value()?)?,
+            Action::Shift => {
+                request.options.spirv.shifts.push(shift(&name["fvk-".len()..][..1], value()?, value()?)?)
+            }
+            Action::Help => return Ok(None),
+            NoEffect => {}
+            Unsupported => return Err(format!("not supported: the flag `{word}`").into()),
+        }
+    }
+    if [request.object, request.listing, request.header].iter().all(Option::is_none) {
+        request.listing = Some(Path::new(STANDARD_STREAM));
+    }
+    if request.options.target == Target::Spirv && request.listing.is_some() && request.preprocessed.is_none()
+    {
+        return Err("SPIR-V has no listing; write it with /Fo or /Fh".into());
+    }
+    Ok(Some(request))
+}
+
+/// A flag's own spelling, its action, and any value joined to it.
+fn find_flag(word: &str) -> Option<(&'static str, Action, Option<&str>)> {
+    let text = word.strip_prefix(['-', '/'])?;
+    let mut flags =
+        FLAGS.iter().flat_map(|&(names, action, _)| names.split(' ').map(move |name| (name, action)));
+    if let Some((name, action)) = flags.clone().find(|(name, _)| name.eq_ignore_ascii_case(text)) {
+        return Some((name, action, None));
+    }
+    // The longest spelling wins, since `-force_rootsig_ver` also starts as `-Fo` does.
+    let (name, action, value) = (&mut flags)
+        .filter(|(_, action)| matches!(action, Value(..) | Checked(..)))
+        .filter_map(|(name, action)| {
+            let (start, value) = text.split_at_checked(name.len())?;
+            start.eq_ignore_ascii_case(name).then_some((name, action, value))
+        })
+        .max_by_key(|(name, ..)| name.len())?;
+    // `/tmp/a.hlsl` is a path, not `/T` with a value.
+    let takes_path = matches!(action, Value("FILE" | "FOLDER", _));
+    let has_slash = value.split('=').next().is_some_and(|it| it.contains('/'));
+    let is_path = word.starts_with('/') && (has_slash && !takes_path || Path::new(word).is_file());
+    (!is_path).then_some((name, action, Some(value)))
+}
+
+fn help() -> String {
+    let rows = FLAGS.iter().map(|&(names, action, help)| {
+        let values = match action {
+            Value(value, _) | Checked(value, _) => value,
+            Action::Shift => "AMOUNT SPACE",
+            _ => "",
+        };
+        let names: Vec<_> = names.split(' ').map(|name| format!("/{name}")).collect();
+        format!("  {:28} {help}\n", format!("{} {values}", names.join(" ")).replace("= ", "="))
+    });
+    let usage = "Usage: umbrage fxc [FLAGS] [@FILE] FILE\n\nFlags start with / or -, in any letter case.\n\n";
+    usage.to_owned() + &rows.collect::<String>()
+}

@@ -1,0 +1,99 @@
+//! Reads the input, and finds included files as Windows would: by either slash, in any letter case.
+
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use umbrage::{Include, IncludeResolver, Source, Sources};
+
+use crate::Outcome;
+use crate::outputs::STANDARD_STREAM;
+
+pub(crate) fn read_input(path: &Path) -> Outcome<Vec<u8>> {
+    let bytes = if path == STANDARD_STREAM { read_bounded(io::stdin()) } else { read_file(path) };
+    Ok(bytes.map_err(|error| format!("cannot read `{}`: {error}", path.display()))?)
+}
+
+fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    let metadata = path.metadata()?;
+    match metadata.len() {
+        _ if metadata.is_dir() => Err(io::Error::other("it is a folder")),
+        _ if !metadata.is_file() => Err(io::Error::other("it is a device or a pipe, not a file")),
+        length if length > Sources::CAPACITY as u64 => Err(too_large()),
+        _ => fs::read(path),
+    }
+}
+
+fn read_bounded(reader: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let length = reader.take(Sources::CAPACITY as u64 + 1).read_to_end(&mut bytes)?;
+    if length > Sources::CAPACITY { Err(too_large()) } else { Ok(bytes) }
+}
+
+fn too_large() -> io::Error {
+    io::Error::other(format!("it is past the limit of {} bytes", Sources::CAPACITY))
+}
+
+pub(crate) struct FileIncludes<'a> {
+    main: &'a Path,
+    folders: &'a [&'a Path],
+    is_verbose: bool,
+    /// For each answer so far, the file and the answer that included it.
+    answers: Vec<(PathBuf, Option<usize>)>,
+}
+
+impl<'a> FileIncludes<'a> {
+    pub(crate) fn new(main: &'a Path, folders: &'a [&'a Path], is_verbose: bool) -> Self {
+        Self { main, folders, is_verbose, answers: Vec::new() }
+    }
+
+    /// Beside the includer, beside each file that led to it, beside the main file, then in the `-I` folders.
+    fn search_path(&self, includer: Option<usize>) -> Vec<&Path> {
+        let chain = std::iter::successors(includer, |&index| self.answers[index].1);
+        let files = chain.map(|index| &*self.answers[index].0).chain([self.main]);
+        let mut folders: Vec<_> =
+            files.filter_map(Path::parent).chain(self.folders.iter().copied()).collect();
+        folders.dedup();
+        folders
+    }
+}
+
+impl<'s> IncludeResolver<'s> for FileIncludes<'_> {
+    fn resolve(&mut self, include: Include<'_>) -> Result<Source<'s>, String> {
+        let (wanted, folders) = (include.path.replace('\\', "/"), self.search_path(include.includer_index));
+        let mut found = folders.iter().filter_map(|folder| locate(&folder.join(&wanted)));
+        // A folder of the same name does not hide a file further on.
+        let Some(path) = found.clone().find(|path| path.is_file()).or_else(|| found.next()) else {
+            let shown = folders.iter().map(|folder| format!("`{}`", Path::new(".").join(folder).display()));
+            return Err(format!("there is no such file in {}", shown.collect::<Vec<_>>().join(", ")));
+        };
+        let bytes = read_file(&path).map_err(|error| format!("`{}`: {error}", path.display()))?;
+
+        if self.is_verbose {
+            let (written, includer, real) = (include.path, include.includer, path.display());
+            _ = writeln!(
+                io::stdout(),
+                "Opening file [{written}], stack top [{includer}]\nResolved to [{real}]"
+            );
+        }
+        let name = path.display().to_string();
+        self.answers.push((path, include.includer_index));
+        Ok(Source { name, bytes: bytes.into() })
+    }
+}
+
+/// What a path names, if need be in another letter case. Of several such entries, the first by name is taken.
+fn locate(path: &Path) -> Option<PathBuf> {
+    if path.exists() {
+        return Some(path.to_owned());
+    }
+    path.components().try_fold(PathBuf::new(), |folder, part| {
+        let exact = folder.join(part);
+        if exact.exists() {
+            return Some(exact);
+        }
+        let wanted = part.as_os_str().to_string_lossy().to_lowercase();
+        let names = fs::read_dir(Path::new(".").join(&folder)).ok()?.flatten().map(|entry| entry.file_name());
+        Some(folder.join(names.filter(|name| name.to_string_lossy().to_lowercase() == wanted).min()?))
+    })
+}
