@@ -1,0 +1,189 @@
+//! Checks that constructs nest, finds the components that each one writes, and picks their types.
+//!
+//! Types come from one backward scan: a component is wanted as whatever the next instruction in the text reads it
+//! as. A wrong guess costs only a bitcast.
+
+use std::ops::Range;
+
+use umbrage_interface::Interface;
+use umbrage_vsir::{Scalar, lanes_of};
+
+use super::script::{Script, Step};
+use crate::error::{Error, Result};
+use crate::token::{File, Opcode, Operand, Tally};
+
+/// Direct3D's limit on constructs inside each other.
+const NESTING: usize = 64;
+
+/// Components of a temporary register that a construct last wrote together. They make one `param`.
+#[derive(Clone, Copy)]
+pub(super) struct Carried {
+    pub(super) register: u32,
+    pub(super) mask: u8,
+    pub(super) at_end: Scalar,
+    /// At the head of a loop.
+    pub(super) at_start: Scalar,
+}
+
+struct Construct {
+    end: usize,
+    carried: Range<usize>,
+}
+
+#[derive(Default)]
+pub(super) struct Merges {
+    constructs: Vec<Construct>,
+    carried: Vec<Carried>,
+}
+
+impl Merges {
+    /// The last instruction of the construct that a step opens, if it opens one.
+    pub(super) fn end_of(&self, step: &Step) -> Option<usize> {
+        closer(step.opcode).map(|_| self.constructs[step.number as usize].end)
+    }
+
+    pub(super) fn carried(&self, construct: u32) -> &[Carried] {
+        &self.carried[self.constructs[construct as usize].carried.clone()]
+    }
+}
+
+fn closer(opener: Opcode) -> Option<Opcode> {
+    match opener {
+        Opcode::If => Some(Opcode::Endif),
+        Opcode::Loop => Some(Opcode::Endloop),
+        Opcode::Switch => Some(Opcode::Endswitch),
+        _ => None,
+    }
+}
+
+/// The type that a letter of an opcode's shape stands for, or `Void` for any.
+pub(super) fn scalar_of(letter: u8) -> Scalar {
+    match letter.to_ascii_lowercase() {
+        b'f' => Scalar::Float,
+        b'i' | b'u' => Scalar::Int,
+        b'd' => Scalar::Double,
+        _ => Scalar::Void,
+    }
+}
+
+pub(super) fn find(script: &mut Script, interface: &mut Interface) -> Result<Merges> {
+    let mut merges = Merges::default();
+    let mut seen = vec![(u32::MAX, 0); script.temps as usize];
+    let bodies = script.bodies.values().cloned();
+    for steps in script.phases.iter().map(|phase| phase.steps.clone()).chain(bodies).collect::<Vec<_>>() {
+        find_writes(script, steps, &mut merges, &mut seen, interface)?;
+    }
+    find_demands(script, &mut merges, interface);
+    Ok(merges)
+}
+
+fn find_writes(script: &mut Script, steps: Range<usize>, merges: &mut Merges, seen: &mut [(u32, u8)], interface: &mut Interface) -> Result<()> {
+    // Each open construct's opener, where its writes start, and whether it has had its `else` or `default`.
+    let mut open: Vec<(usize, usize, bool)> = Vec::new();
+    let mut writes: Vec<Carried> = Vec::new();
+    for index in steps {
+        let (opcode, at) = (script.steps[index].opcode, script.steps[index].offset as usize);
+        let misplaced = || Error::new(at, format!("`{}` is out of place", opcode.name()));
+        let opener = open.last().map(|&(opener, ..)| script.steps[opener].opcode);
+        match opcode {
+            Opcode::If | Opcode::Loop | Opcode::Switch if open.len() == NESTING => {
+                return Err(Error::new(at, format!("past the limit of {NESTING} branches and loops inside each other")));
+            }
+            Opcode::If | Opcode::Loop | Opcode::Switch => open.push((index, writes.len(), false)),
+            Opcode::Else | Opcode::Case | Opcode::Default => {
+                let fits = opener == Some(if opcode == Opcode::Else { Opcode::If } else { Opcode::Switch });
+                let (.., has_last) = open.last_mut().filter(|_| fits).ok_or_else(misplaced)?;
+                if opcode != Opcode::Case && std::mem::replace(has_last, true) {
+                    return Err(misplaced());
+                }
+            }
+            Opcode::Endif | Opcode::Endloop | Opcode::Endswitch => {
+                let (start, first, _) = open.pop().filter(|_| opener.and_then(closer) == Some(opcode)).ok_or_else(misplaced)?;
+                let (number, from) = (merges.constructs.len() as u32, merges.carried.len());
+                for write in writes.drain(first..).rev() {
+                    let (stamp, covered) = &mut seen[write.register as usize];
+                    let mask = write.mask & !if *stamp == number { *covered } else { 0 };
+                    (*covered, *stamp) = (if *stamp == number { *covered | mask } else { mask }, number);
+                    merges.carried.extend((mask != 0).then_some(Carried { mask, ..write }));
+                }
+                writes.extend_from_slice(&merges.carried[from..]);
+                merges.constructs.push(Construct { end: index, carried: from..merges.carried.len() });
+                (script.steps[start].number, script.steps[index].number) = (number, number);
+            }
+            _ if open.is_empty() && opcode.tally() != Tally::Atomic => {}
+            _ => {
+                for (operand, &letter) in script.operands(&script.steps[index]).iter().zip(opcode.shape()) {
+                    if opcode.tally() == Tally::Atomic {
+                        script.bindings.refine(opcode, operand, interface);
+                    }
+                    if letter.is_ascii_uppercase() && operand.file == File::Temp && operand.words[0] < script.temps && !script.has_calls {
+                        let scalar = Some(scalar_of(letter)).filter(|&scalar| scalar != Scalar::Double).unwrap_or(Scalar::Int);
+                        writes.push(Carried { register: operand.words[0], mask: operand.components.mask(), at_end: scalar, at_start: scalar });
+                    }
+                }
+            }
+        }
+    }
+    open.last().map_or(Ok(()), |&(opener, ..)| Err(Error::new(script.steps[opener].offset as usize, "a branch or loop has no end")))
+}
+
+struct Demands(Vec<[Scalar; 4]>);
+
+impl Demands {
+    fn of(&self, register: u32, mask: u8) -> Scalar {
+        let wanted = self.0.get(register as usize).map(|row| lanes_of(mask).map(|component| row[component]));
+        wanted.into_iter().flatten().find(|&scalar| scalar != Scalar::Void).unwrap_or(Scalar::Void)
+    }
+
+    fn set(&mut self, operand: &Operand, mask: u8, scalar: Scalar) {
+        if let Some(row) = self.0.get_mut(operand.words[0] as usize).filter(|_| operand.file == File::Temp) {
+            lanes_of(mask).for_each(|component| row[component] = scalar);
+        }
+    }
+}
+
+fn or(first: Scalar, second: Scalar) -> Scalar {
+    if first == Scalar::Void { second } else { first }
+}
+
+fn find_demands(script: &mut Script, merges: &mut Merges, interface: &Interface) {
+    let mut demands = Demands(vec![[Scalar::Void; 4]; script.temps as usize]);
+    
+    for (index, step) in script.steps.iter_mut().enumerate().rev() {
+        if matches!(step.opcode, Opcode::Endif | Opcode::Endloop | Opcode::Endswitch | Opcode::Loop) {
+            let carried = merges.constructs.get(step.number as usize).map_or(0..0, |construct| construct.carried.clone());
+            for one in &mut merges.carried[carried] {
+                let scalar = if step.opcode == Opcode::Loop { &mut one.at_start } else { &mut one.at_end };
+                *scalar = or(or(demands.of(one.register, one.mask), *scalar), Scalar::Float);
+            }
+        }
+        let begun = script.phases.partition_point(|phase| phase.steps.start <= index);
+let arrays = script.phases[..begun].last_mut().map_or(&mut [][..], |phase| &mut phase.arrays);
+        let mut positions = 0xf;
+        for (operand, &letter) in script.operands[step.operand_range()].iter().zip(step.opcode.shape()) {
+            let mask = operand.components.mask();
+            if letter.is_ascii_uppercase() {
+                let wanted = match operand.file {
+                    File::Temp => demands.of(operand.words[0], mask),
+                    File::Output => super::varyings::output_scalar(interface, operand),
+                    _ => Scalar::Void,
+                };
+                step.demand = or(step.demand, wanted);
+                demands.set(operand, mask, Scalar::Void);
+                positions = if mask == 0 || matches!(step.opcode, Opcode::Dp2 | Opcode::Dp3 | Opcode::Dp4) { positions } else { mask };
+                continue;
+            }
+            let is_bitwise = matches!(step.opcode, Opcode::And | Opcode::Or);
+            let scalar = if letter == b'x' || is_bitwise { or(step.demand, scalar_of(letter)) } else { scalar_of(letter) };
+            let scalar = if scalar == Scalar::Double { Scalar::Int } else { scalar };
+            if scalar != Scalar::Void {
+                let swizzle = operand.components.swizzle();
+                demands.set(operand, lanes_of(positions).fold(0, |read, position| read | 1 << swizzle[position]), scalar);
+                if let Some(array) = arrays.get_mut(operand.words[0] as usize).filter(|_| operand.file == File::IndexableTemp) {
+                    array.1 = scalar;
+                }
+            }
+            operand.relative.iter().flatten().for_each(|index| demands.set(&index.operand(), 1 << index.component.unwrap_or(0), Scalar::Int));
+        }
+    }
+}
