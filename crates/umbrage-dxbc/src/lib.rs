@@ -8,6 +8,7 @@ mod error;
 mod read;
 pub mod root_signature;
 mod shader;
+mod text;
 pub mod token;
 mod write;
 
@@ -17,4 +18,5 @@ pub use container::{Container, Tag};
 pub use error::Error;
 pub use read::read;
 pub use shader::Shader;
+pub use text::{Assembled, ListOptions, assemble, list};
 pub use write::{WriteOptions, write};

@@ -52,15 +52,30 @@ impl Reader<'_> {
     }
 
     /// Computes a value, and saturates it if the instruction says so.
-    fn operate(&mut self, step: &Step, op: Op, sources: &[ir::Operand], destination: &Operand) -> ir::Operand {
+    fn operate(
+        &mut self,
+        step: &Step,
+        op: Op,
+        sources: &[ir::Operand],
+        destination: &Operand,
+    ) -> ir::Operand {
         let inst = Inst::new(op, ir::Builder::result_type(op, sources));
-        let inst = if inst.ty.scalar == Scalar::Bool { inst } else { inst.at_precision(destination.precision) };
-        let value = if op == Op::Copy { sources[0] } else { self.builder.emit(inst.with(Self::flags(step)), sources) };
+        let inst =
+            if inst.ty.scalar == Scalar::Bool { inst } else { inst.at_precision(destination.precision) };
+        let value = if op == Op::Copy {
+            sources[0]
+        } else {
+            self.builder.emit(inst.with(Self::flags(step)), sources)
+        };
         self.saturated(step, value)
     }
 
     pub(super) fn saturated(&mut self, step: &Step, value: ir::Operand) -> ir::Operand {
-        if step.get(Field::SATURATE) != 0 && value.scalar.is_real() { self.builder.op(Op::Saturate, &[value]) } else { value }
+        if step.get(Field::SATURATE) != 0 && value.scalar.is_real() {
+            self.builder.op(Op::Saturate, &[value])
+        } else {
+            value
+        }
     }
 
     fn lanewise(&mut self, step: &Step, op: Op, operands: &[Operand]) -> Result<()> {
@@ -89,7 +104,10 @@ impl Reader<'_> {
 
     fn dot(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         let mask = 0xf >> (Opcode::Dp4 as u32 - step.opcode as u32);
-        let sources = [self.source(&operands[1], mask, Scalar::Float)?, self.source(&operands[2], mask, Scalar::Float)?];
+        let sources = [
+            self.source(&operands[1], mask, Scalar::Float)?,
+            self.source(&operands[2], mask, Scalar::Float)?,
+        ];
         let value = self.operate(step, Op::Dot, &sources, &operands[0]);
         self.put(&operands[0], &[self.cells(value)[0]; 4])
     }
@@ -103,9 +121,16 @@ impl Reader<'_> {
         }
     }
 
-    fn select(&mut self, step: &Step, condition: &Operand, choices: [&Operand; 2], mask: u8) -> Result<ir::Operand> {
+    fn select(
+        &mut self,
+        step: &Step,
+        condition: &Operand,
+        choices: [&Operand; 2],
+        mask: u8,
+    ) -> Result<ir::Operand> {
         let (condition, count) = (self.source(condition, mask, Scalar::Bool)?, mask.count_ones() as usize);
-        let choices = [self.fetch(choices[0], mask, step.demand)?, self.fetch(choices[1], mask, step.demand)?];
+        let choices =
+            [self.fetch(choices[0], mask, step.demand)?, self.fetch(choices[1], mask, step.demand)?];
         Ok(self.choose(step, condition, [&choices[0][..count], &choices[1][..count]]))
     }
 
@@ -118,7 +143,10 @@ impl Reader<'_> {
     /// Keeps the results of comparisons as bools, and turns masking by one into a choice.
     fn bitwise(&mut self, step: &Step, op: Op, operands: &[Operand]) -> Result<()> {
         let mask = operands[0].components.mask();
-        let rows = [self.fetch(&operands[1], mask, Scalar::Int)?, self.fetch(&operands[operands.len() - 1], mask, Scalar::Int)?];
+        let rows = [
+            self.fetch(&operands[1], mask, Scalar::Int)?,
+            self.fetch(&operands[operands.len() - 1], mask, Scalar::Int)?,
+        ];
         let sides = rows.each_ref().map(|row| &row[..mask.count_ones() as usize]);
         let are_bools = sides.map(|cells| cells.iter().all(Cell::is_bool));
         let value = if op == Op::And && are_bools[0] != are_bools[1] {
@@ -126,7 +154,9 @@ impl Reader<'_> {
             let condition = self.convert(condition, Scalar::Bool);
             self.choose(step, condition, [kept, &[Cell::ZERO; 4][..kept.len()]])
         } else {
-            let sources = sides.map(|cells| self.convert(cells, if are_bools == [true; 2] { Scalar::Bool } else { Scalar::Int }));
+            let sources = sides.map(|cells| {
+                self.convert(cells, if are_bools == [true; 2] { Scalar::Bool } else { Scalar::Int })
+            });
             self.operate(step, op, &sources[..operands.len() - 1], &operands[0])
         };
         self.assign(&operands[0], value)
@@ -139,7 +169,9 @@ impl Reader<'_> {
                 *value = Some(self.one_of_two(step, operands, which)?);
             }
         }
-        operands.iter().zip(values).try_for_each(|(destination, value)| value.map_or(Ok(()), |value| self.assign(destination, value)))
+        operands.iter().zip(values).try_for_each(|(destination, value)| {
+            value.map_or(Ok(()), |value| self.assign(destination, value))
+        })
     }
 
     fn one_of_two(&mut self, step: &Step, operands: &[Operand], which: usize) -> Result<ir::Operand> {
@@ -148,7 +180,10 @@ impl Reader<'_> {
             return self.select(step, &operands[2], [&operands[4 - which], &operands[3 + which]], mask);
         }
         let scalar = scalar_of(step.opcode.shape()[2]);
-        let sources = [self.source(&operands[2], mask, scalar)?, self.source(&operands[operands.len() - 1], mask, scalar)?];
+        let sources = [
+            self.source(&operands[2], mask, scalar)?,
+            self.source(&operands[operands.len() - 1], mask, scalar)?,
+        ];
         let op = match step.opcode {
             Opcode::Imul => [Op::IMulHigh, Op::IMul][which],
             Opcode::Umul => [Op::UMulHigh, Op::IMul][which],

@@ -37,7 +37,12 @@ impl Bindings {
 
     /// The first indices declared for a file, in order, with their resources.
     pub(super) fn all(&self, file: File) -> Vec<(u32, u32)> {
-        let mut all: Vec<_> = self.declared.iter().filter(|(key, _)| key.0 == file as u8).map(|(key, &index)| (key.1, index)).collect();
+        let mut all: Vec<_> = self
+            .declared
+            .iter()
+            .filter(|(key, _)| key.0 == file as u8)
+            .map(|(key, &index)| (key.1, index))
+            .collect();
         all.sort_unstable();
         all
     }
@@ -55,7 +60,12 @@ impl Bindings {
         }
     }
 
-    pub(super) fn declare(&mut self, declaration: &Instruction, interface: &mut Interface, at: usize) -> Result<()> {
+    pub(super) fn declare(
+        &mut self,
+        declaration: &Instruction,
+        interface: &mut Interface,
+        at: usize,
+    ) -> Result<()> {
         let mut declared = describe(declaration, interface.profile.model, at)?;
         let resources = &mut interface.resources;
         let reflected = self.reflected.get_or_insert_with(|| {
@@ -68,19 +78,29 @@ impl Bindings {
             let spans = known.count == declared.count && known.register == declared.register
                 || declared.count == 1 && declared.register - known.register < known.count;
             let is_alike = Shape::of(known) == Shape::of(&declared) && known.texel == declared.texel;
-            spans && is_alike && (known.kind == ResourceKind::TextureBuffer) == (declared.kind == ResourceKind::TextureBuffer)
+            spans
+                && is_alike
+                && (known.kind == ResourceKind::TextureBuffer)
+                    == (declared.kind == ResourceKind::TextureBuffer)
         };
-        let same_space = before.filter(|entry| (entry.0.0, entry.0.1) == (declared.kind.class(), declared.space));
+        let same_space =
+            before.filter(|entry| (entry.0.0, entry.0.1) == (declared.kind.class(), declared.space));
         let file = file_of(declared.kind.class());
-        let index = match same_space.map(|entry| entry.1).filter(|&index| covers(&resources[index as usize])) {
+        let index = match same_space.map(|entry| entry.1).filter(|&index| covers(&resources[index as usize]))
+        {
             Some(index) => {
                 let known = &mut resources[index as usize];
                 known.flags |= declared.flags;
-                known.stride = if file == File::ConstantBuffer { declared.stride.max(known.stride) } else { declared.stride };
+                known.stride = if file == File::ConstantBuffer {
+                    declared.stride.max(known.stride)
+                } else {
+                    declared.stride
+                };
                 index
             }
             None => {
-                let space = if declared.space == 0 { String::new() } else { format!("_space{}", declared.space) };
+                let space =
+                    if declared.space == 0 { String::new() } else { format!("_space{}", declared.space) };
                 declared.name = format!("{}{}{space}", file.spelling(), declared.register);
                 resources.push(declared);
                 resources.len() as u32 - 1
@@ -92,7 +112,9 @@ impl Bindings {
 
     /// Records what only an instruction can say of a view: that it has a counter, or one channel for atomics.
     pub(super) fn refine(&self, opcode: Opcode, view: &Operand, interface: &mut Interface) {
-        let Some(index) = self.find(view.file, view.words[0]).filter(|_| view.file == File::Uav) else { return };
+        let Some(index) = self.find(view.file, view.words[0]).filter(|_| view.file == File::Uav) else {
+            return;
+        };
         let resource = &mut interface.resources[index as usize];
         match (opcode, resource.kind) {
             (Opcode::ImmAtomicAlloc | Opcode::ImmAtomicConsume, ResourceKind::RwStructured) => {
@@ -121,7 +143,9 @@ fn describe(declaration: &Instruction, model: Model, at: usize) -> Result<Resour
     };
     let mut resource = Resource { register: id, ..Resource::new("", kind) };
     if model == Model::V5_1 {
-        let more = last.checked_sub(first).ok_or_else(|| Error::new(at, "a range of registers ends before it starts"))?;
+        let more = last
+            .checked_sub(first)
+            .ok_or_else(|| Error::new(at, "a range of registers ends before it starts"))?;
         (resource.register, resource.count) = (first, if last == u32::MAX { 0 } else { more + 1 });
         resource.space = declaration.data.last().copied().unwrap_or(0);
     }
@@ -134,16 +158,21 @@ fn describe(declaration: &Instruction, model: Model, at: usize) -> Result<Resour
             let rows = if model == Model::V5_1 { word } else { first };
             resource.stride = 16 * if rows == 0 { BUFFER_ROWS } else { rows.min(BUFFER_ROWS) };
         }
-        ResourceKind::Sampler => resource.flags.set(ResourceFlags::COMPARISON, declaration.get(Field::MODE) == 1),
+        ResourceKind::Sampler => {
+            resource.flags.set(ResourceFlags::COMPARISON, declaration.get(Field::MODE) == 1)
+        }
         ResourceKind::TextureBuffer => {}
         ResourceKind::Texture | ResourceKind::RwTexture => {
             resource.dimension = Shape::decode(declaration.get(Field::SHAPE), at)?.dimension();
             resource.texel = TexelType::decode(ReturnType::unpack(word, at)?[0] as u32, at)?;
             resource.channels = 4;
-            resource.samples = if resource.dimension.is_multisampled() { declaration.get(Field::SAMPLES) } else { 0 };
+            resource.samples =
+                if resource.dimension.is_multisampled() { declaration.get(Field::SAMPLES) } else { 0 };
         }
         ResourceKind::Raw | ResourceKind::RwRaw => resource.dimension = Dimension::Buffer,
-        _ if word == 0 || word % 4 != 0 || word > STRIDE => return Err(Error::new(at, format!("a structure cannot have {word} bytes"))),
+        _ if word == 0 || word % 4 != 0 || word > STRIDE => {
+            return Err(Error::new(at, format!("a structure cannot have {word} bytes")));
+        }
         _ => (resource.dimension, resource.stride) = (Dimension::Buffer, word),
     }
     Ok(resource)

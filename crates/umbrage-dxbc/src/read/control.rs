@@ -38,7 +38,8 @@ impl Reader<'_> {
     fn arguments(&mut self, construct: u32, jump: Op) -> Results {
         let carried = self.merges.carried(construct).iter();
         let arguments = carried.map(|&Carried { register, mask, at_end, at_start }| {
-            let cells: SmallVec<[Cell; 4]> = lanes_of(mask).map(|component| self.temps[register as usize][component]).collect();
+            let cells: SmallVec<[Cell; 4]> =
+                lanes_of(mask).map(|component| self.temps[register as usize][component]).collect();
             self.convert(&cells, if jump == Op::Break { at_end } else { at_start })
         });
         arguments.collect()
@@ -76,7 +77,9 @@ impl Reader<'_> {
         let construct = step.number;
         let (op, first) = match step.opcode {
             Opcode::If => (Op::If, Results::from_slice(&[self.condition(step, &operands[0])?])),
-            Opcode::Switch => (Op::Switch, Results::from_slice(&[self.source(&operands[0], 1, Scalar::Int)?])),
+            Opcode::Switch => {
+                (Op::Switch, Results::from_slice(&[self.source(&operands[0], 1, Scalar::Int)?]))
+            }
             Opcode::Loop => (Op::Loop, self.arguments(construct, Op::Continue)),
             Opcode::Else => {
                 self.next_arm(Op::Else, &[]);
@@ -90,10 +93,13 @@ impl Reader<'_> {
         let label = self.builder.open(op, Flags::empty(), &first);
         let mut saved = SmallVec::new();
         if op == Op::Loop {
-            let params: Results = first.iter().map(|value| self.builder.param(value.ty(), Default::default())).collect();
+            let params: Results =
+                first.iter().map(|value| self.builder.param(value.ty(), Default::default())).collect();
             self.bind(construct, &params);
         } else {
-            saved.extend(self.merges.carried(construct).iter().map(|carried| self.temps[carried.register as usize]));
+            saved.extend(
+                self.merges.carried(construct).iter().map(|carried| self.temps[carried.register as usize]),
+            );
         }
         self.open.push(Open { op, label, construct, saved, is_complete: op == Op::Loop });
         Ok(())
@@ -118,8 +124,12 @@ impl Reader<'_> {
         if self.builder.is_reachable() {
             return Err(self.error("a case with instructions falls through to the next"));
         }
-        let steps = self.script.steps[index..].iter().take_while(|step| matches!(step.opcode, Opcode::Case | Opcode::Default));
-        let labels = steps.clone().map(|step| self.script.operands(step).first().map(|label| self.builder.int(label.words[0])));
+        let steps = self.script.steps[index..]
+            .iter()
+            .take_while(|step| matches!(step.opcode, Opcode::Case | Opcode::Default));
+        let labels = steps
+            .clone()
+            .map(|step| self.script.operands(step).first().map(|label| self.builder.int(label.words[0])));
         // Labels beside `default` add nothing to it.
         let labels = labels.collect::<Option<Results>>().unwrap_or_default();
         self.next_arm(Op::Case, &labels);
@@ -136,10 +146,15 @@ impl Reader<'_> {
             }
             self.builder.open(Op::If, Flags::empty(), &[condition]);
         }
-        let (floor, is_break) = (self.calls.last().map_or(0, |call| call.1), matches!(step.opcode, Break | Breakc));
-        let target = self.open[floor..].iter().rposition(|open| open.op == Op::Loop || open.op == Op::Switch && is_break);
+        let (floor, is_break) =
+            (self.calls.last().map_or(0, |call| call.1), matches!(step.opcode, Break | Breakc));
+        let target = self.open[floor..]
+            .iter()
+            .rposition(|open| open.op == Op::Loop || open.op == Op::Switch && is_break);
         match (step.opcode, target, self.calls.last()) {
-            (Break | Breakc | Continue | Continuec, Some(depth), _) => self.leave(floor + depth, if is_break { Op::Break } else { Op::Continue }),
+            (Break | Breakc | Continue | Continuec, Some(depth), _) => {
+                self.leave(floor + depth, if is_break { Op::Break } else { Op::Continue })
+            }
             (Ret | Retc, _, Some(&(block, _))) => self.builder.jump(Op::Break, block, &[]),
             (Ret | Retc, _, None) => self.builder.ret(),
             (Call | Callc, ..) => self.inline(File::Label, operands[operands.len() - 1].words[0])?,
@@ -152,7 +167,11 @@ impl Reader<'_> {
     }
 
     pub(super) fn inline(&mut self, file: File, body: u32) -> Result<()> {
-        let steps = self.script.bodies.get(&(file as u8, body)).ok_or_else(|| self.error(format!("subroutine {body} is not defined")))?;
+        let steps = self
+            .script
+            .bodies
+            .get(&(file as u8, body))
+            .ok_or_else(|| self.error(format!("subroutine {body} is not defined")))?;
         if self.calls.len() == CALLS {
             return Err(self.error(format!("past the limit of {CALLS} calls inside each other")));
         }

@@ -14,8 +14,13 @@ use crate::token::{File, Operand, Shape};
 
 impl Reader<'_> {
     pub(super) fn class_row(&mut self, row: u32, index: ir::Operand) -> Result<ir::Operand> {
-        let buffer = self.script.bindings.find(File::This, 0).ok_or_else(|| self.error("there are no interface slots"))?;
-        let buffer = self.builder.emit(Inst::new(Op::Resource, Type::HANDLE).on(buffer), &[ir::Operand::NONE]);
+        let buffer = self
+            .script
+            .bindings
+            .find(File::This, 0)
+            .ok_or_else(|| self.error("there are no interface slots"))?;
+        let buffer =
+            self.builder.emit(Inst::new(Op::Resource, Type::HANDLE).on(buffer), &[ir::Operand::NONE]);
         Ok(self.builder.emit(Inst::new(Op::LoadUniform, Scalar::Int.vector(4)).at(row), &[buffer, index]))
     }
 
@@ -25,15 +30,19 @@ impl Reader<'_> {
             *end = end.saturating_add(slots.count);
             Some((*end, slots))
         });
-        let (_, slots) = ends.find(|(end, _)| first < *end).ok_or_else(|| self.error(format!("fp{first} is no interface slot")))?;
+        let (_, slots) = ends
+            .find(|(end, _)| first < *end)
+            .ok_or_else(|| self.error(format!("fp{first} is no interface slot")))?;
         let (element, index) = self.index(pointer, 1)?;
         let row = self.class_row(linkage.slot_count().wrapping_add(first).wrapping_add(element), index)?;
         let class = self.builder.swizzle(row, [0]);
         self.builder.open(Op::Switch, Flags::empty(), &[class]);
         for &(id, table) in &slots.classes {
             self.spend()?;
-            let body = self.script.function_tables.get(&table).and_then(|bodies| bodies.get(step.number as usize));
-            let &body = body.ok_or_else(|| self.error(format!("ft{table} has no body for call site {}", step.number)))?;
+            let body =
+                self.script.function_tables.get(&table).and_then(|bodies| bodies.get(step.number as usize));
+            let &body = body
+                .ok_or_else(|| self.error(format!("ft{table} has no body for call site {}", step.number)))?;
             let label = self.builder.int(id.into());
             self.builder.arm(Op::Case, &[label]);
             self.inline(File::FunctionBody, body)?;
@@ -46,9 +55,12 @@ impl Reader<'_> {
     /// instruction in a switch, with a case for each declared register that suits it.
     pub(super) fn with_fixed_resources(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         let is_open = |operand: &Operand| {
-            matches!(operand.file, File::ConstantBuffer | File::Resource | File::Sampler) && operand.relative[0].is_some()
+            matches!(operand.file, File::ConstantBuffer | File::Resource | File::Sampler)
+                && operand.relative[0].is_some()
         };
-        let Some(open) = operands.iter().position(is_open).filter(|_| self.interface.profile.model == Model::V5_0) else {
+        let Some(open) =
+            operands.iter().position(is_open).filter(|_| self.interface.profile.model == Model::V5_0)
+        else {
             return self.compute(step, operands);
         };
         let (pointer, mut fixed) = (operands[open], SmallVec::<[Operand; 8]>::from_slice(operands));
@@ -62,7 +74,9 @@ impl Reader<'_> {
             }
             // Operands with the same index are fixed together.
             for operand in fixed.iter_mut().zip(operands).filter_map(|(fixed, was)| {
-                ((was.file, was.words[0], was.relative[0]) == (pointer.file, pointer.words[0], pointer.relative[0])).then_some(fixed)
+                ((was.file, was.words[0], was.relative[0])
+                    == (pointer.file, pointer.words[0], pointer.relative[0]))
+                    .then_some(fixed)
             }) {
                 (operand.words[0], operand.relative[0]) = (register, None);
             }

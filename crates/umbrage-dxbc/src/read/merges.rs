@@ -77,7 +77,13 @@ pub(super) fn find(script: &mut Script, interface: &mut Interface) -> Result<Mer
     Ok(merges)
 }
 
-fn find_writes(script: &mut Script, steps: Range<usize>, merges: &mut Merges, seen: &mut [(u32, u8)], interface: &mut Interface) -> Result<()> {
+fn find_writes(
+    script: &mut Script,
+    steps: Range<usize>,
+    merges: &mut Merges,
+    seen: &mut [(u32, u8)],
+    interface: &mut Interface,
+) -> Result<()> {
     // Each open construct's opener, where its writes start, and whether it has had its `else` or `default`.
     let mut open: Vec<(usize, usize, bool)> = Vec::new();
     let mut writes: Vec<Carried> = Vec::new();
@@ -87,7 +93,10 @@ fn find_writes(script: &mut Script, steps: Range<usize>, merges: &mut Merges, se
         let opener = open.last().map(|&(opener, ..)| script.steps[opener].opcode);
         match opcode {
             Opcode::If | Opcode::Loop | Opcode::Switch if open.len() == NESTING => {
-                return Err(Error::new(at, format!("past the limit of {NESTING} branches and loops inside each other")));
+                return Err(Error::new(
+                    at,
+                    format!("past the limit of {NESTING} branches and loops inside each other"),
+                ));
             }
             Opcode::If | Opcode::Loop | Opcode::Switch => open.push((index, writes.len(), false)),
             Opcode::Else | Opcode::Case | Opcode::Default => {
@@ -98,7 +107,8 @@ fn find_writes(script: &mut Script, steps: Range<usize>, merges: &mut Merges, se
                 }
             }
             Opcode::Endif | Opcode::Endloop | Opcode::Endswitch => {
-                let (start, first, _) = open.pop().filter(|_| opener.and_then(closer) == Some(opcode)).ok_or_else(misplaced)?;
+                let (start, first, _) =
+                    open.pop().filter(|_| opener.and_then(closer) == Some(opcode)).ok_or_else(misplaced)?;
                 let (number, from) = (merges.constructs.len() as u32, merges.carried.len());
                 for write in writes.drain(first..).rev() {
                     let (stamp, covered) = &mut seen[write.register as usize];
@@ -116,15 +126,28 @@ fn find_writes(script: &mut Script, steps: Range<usize>, merges: &mut Merges, se
                     if opcode.tally() == Tally::Atomic {
                         script.bindings.refine(opcode, operand, interface);
                     }
-                    if letter.is_ascii_uppercase() && operand.file == File::Temp && operand.words[0] < script.temps && !script.has_calls {
-                        let scalar = Some(scalar_of(letter)).filter(|&scalar| scalar != Scalar::Double).unwrap_or(Scalar::Int);
-                        writes.push(Carried { register: operand.words[0], mask: operand.components.mask(), at_end: scalar, at_start: scalar });
+                    if letter.is_ascii_uppercase()
+                        && operand.file == File::Temp
+                        && operand.words[0] < script.temps
+                        && !script.has_calls
+                    {
+                        let scalar = Some(scalar_of(letter))
+                            .filter(|&scalar| scalar != Scalar::Double)
+                            .unwrap_or(Scalar::Int);
+                        writes.push(Carried {
+                            register: operand.words[0],
+                            mask: operand.components.mask(),
+                            at_end: scalar,
+                            at_start: scalar,
+                        });
                     }
                 }
             }
         }
     }
-    open.last().map_or(Ok(()), |&(opener, ..)| Err(Error::new(script.steps[opener].offset as usize, "a branch or loop has no end")))
+    open.last().map_or(Ok(()), |&(opener, ..)| {
+        Err(Error::new(script.steps[opener].offset as usize, "a branch or loop has no end"))
+    })
 }
 
 struct Demands(Vec<[Scalar; 4]>);
@@ -148,17 +171,20 @@ fn or(first: Scalar, second: Scalar) -> Scalar {
 
 fn find_demands(script: &mut Script, merges: &mut Merges, interface: &Interface) {
     let mut demands = Demands(vec![[Scalar::Void; 4]; script.temps as usize]);
-    
+
     for (index, step) in script.steps.iter_mut().enumerate().rev() {
         if matches!(step.opcode, Opcode::Endif | Opcode::Endloop | Opcode::Endswitch | Opcode::Loop) {
-            let carried = merges.constructs.get(step.number as usize).map_or(0..0, |construct| construct.carried.clone());
+            let carried = merges
+                .constructs
+                .get(step.number as usize)
+                .map_or(0..0, |construct| construct.carried.clone());
             for one in &mut merges.carried[carried] {
                 let scalar = if step.opcode == Opcode::Loop { &mut one.at_start } else { &mut one.at_end };
                 *scalar = or(or(demands.of(one.register, one.mask), *scalar), Scalar::Float);
             }
         }
         let begun = script.phases.partition_point(|phase| phase.steps.start <= index);
-let arrays = script.phases[..begun].last_mut().map_or(&mut [][..], |phase| &mut phase.arrays);
+        let arrays = script.phases[..begun].last_mut().map_or(&mut [][..], |phase| &mut phase.arrays);
         let mut positions = 0xf;
         for (operand, &letter) in script.operands[step.operand_range()].iter().zip(step.opcode.shape()) {
             let mask = operand.components.mask();
@@ -170,20 +196,36 @@ let arrays = script.phases[..begun].last_mut().map_or(&mut [][..], |phase| &mut 
                 };
                 step.demand = or(step.demand, wanted);
                 demands.set(operand, mask, Scalar::Void);
-                positions = if mask == 0 || matches!(step.opcode, Opcode::Dp2 | Opcode::Dp3 | Opcode::Dp4) { positions } else { mask };
+                positions = if mask == 0 || matches!(step.opcode, Opcode::Dp2 | Opcode::Dp3 | Opcode::Dp4) {
+                    positions
+                } else {
+                    mask
+                };
                 continue;
             }
             let is_bitwise = matches!(step.opcode, Opcode::And | Opcode::Or);
-            let scalar = if letter == b'x' || is_bitwise { or(step.demand, scalar_of(letter)) } else { scalar_of(letter) };
+            let scalar = if letter == b'x' || is_bitwise {
+                or(step.demand, scalar_of(letter))
+            } else {
+                scalar_of(letter)
+            };
             let scalar = if scalar == Scalar::Double { Scalar::Int } else { scalar };
             if scalar != Scalar::Void {
                 let swizzle = operand.components.swizzle();
-                demands.set(operand, lanes_of(positions).fold(0, |read, position| read | 1 << swizzle[position]), scalar);
-                if let Some(array) = arrays.get_mut(operand.words[0] as usize).filter(|_| operand.file == File::IndexableTemp) {
+                demands.set(
+                    operand,
+                    lanes_of(positions).fold(0, |read, position| read | 1 << swizzle[position]),
+                    scalar,
+                );
+                if let Some(array) =
+                    arrays.get_mut(operand.words[0] as usize).filter(|_| operand.file == File::IndexableTemp)
+                {
                     array.1 = scalar;
                 }
             }
-            operand.relative.iter().flatten().for_each(|index| demands.set(&index.operand(), 1 << index.component.unwrap_or(0), Scalar::Int));
+            operand.relative.iter().flatten().for_each(|index| {
+                demands.set(&index.operand(), 1 << index.component.unwrap_or(0), Scalar::Int)
+            });
         }
     }
 }

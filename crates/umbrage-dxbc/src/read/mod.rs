@@ -42,13 +42,19 @@ impl Shader<'_> {
         let mut script = Script::decode(self.code, &mut interface)?;
         let merges = merges::find(&mut script, &mut interface)?;
         let (mut functions, mut budget) = (Vec::new(), script.steps.len() + EXPANSION);
-        for phase in script.phases.iter().filter(|phase| phase.role != Role::ControlPoint || phase.has_outputs) {
+        for phase in
+            script.phases.iter().filter(|phase| phase.role != Role::ControlPoint || phase.has_outputs)
+        {
             for instance in 0..phase.instances {
                 let mut reader = Reader::new(&script, &merges, &interface, phase, instance, budget);
                 reader.run(phase.steps.clone())?;
                 budget = reader.budget;
                 let mut function = reader.builder.finish();
-                if script.has_calls { passes::to_ssa(&mut function) } else { passes::remove_dead(&mut function) }
+                if script.has_calls {
+                    passes::to_ssa(&mut function)
+                } else {
+                    passes::remove_dead(&mut function);
+                }
                 functions.push(function);
             }
         }
@@ -80,12 +86,33 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn new(script: &'a Script, merges: &'a Merges, interface: &'a Interface, phase: &'a Phase, instance: u32, budget: usize) -> Self {
+    fn new(
+        script: &'a Script,
+        merges: &'a Merges,
+        interface: &'a Interface,
+        phase: &'a Phase,
+        instance: u32,
+        budget: usize,
+    ) -> Self {
         let mut builder = Builder::new(phase.role, 3 * phase.steps.len() + 8);
         builder.function.strict = interface.flags.contains(umbrage_interface::ShaderFlags::IEEE_STRICT);
         let (temps, first_array) = registers::declare(&mut builder, script, phase);
         let (open, calls) = (Vec::new(), Vec::new());
-        Self { script, merges, interface, phase, instance, builder, temps, first_array, tables: [None; 2], open, calls, offset: 0, budget }
+        Self {
+            script,
+            merges,
+            interface,
+            phase,
+            instance,
+            builder,
+            temps,
+            first_array,
+            tables: [None; 2],
+            open,
+            calls,
+            offset: 0,
+            budget,
+        }
     }
 
     #[cold]
@@ -110,7 +137,9 @@ impl<'a> Reader<'a> {
 
     fn spend(&mut self) -> Result<()> {
         let left = self.budget.checked_sub(1);
-        self.budget = left.ok_or_else(|| self.error(format!("past the limit of {EXPANSION} instructions from calls and instances")))?;
+        self.budget = left.ok_or_else(|| {
+            self.error(format!("past the limit of {EXPANSION} instructions from calls and instances"))
+        })?;
         Ok(())
     }
 
@@ -122,7 +151,9 @@ impl<'a> Reader<'a> {
         match step.opcode {
             Case | Default => return self.case(index),
             If | Else | Endif | Loop | Endloop | Switch | Endswitch => self.construct(step, operands)?,
-            Break | Breakc | Continue | Continuec | Ret | Retc | Call | Callc | Discard => self.jump(step, operands)?,
+            Break | Breakc | Continue | Continuec | Ret | Retc | Call | Callc | Discard => {
+                self.jump(step, operands)?
+            }
             Fcall => self.virtual_call(step, &operands[0])?,
             Nop | Abort | DebugBreak => {}
             _ if self.script.has_calls => self.with_fixed_resources(step, operands)?,

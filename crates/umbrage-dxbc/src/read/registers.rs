@@ -77,7 +77,9 @@ impl Reader<'_> {
             left |= u8::from(cell.scalar != wanted && cell.scalar != Scalar::Void) << index;
         }
         while let Some(first) = lanes_of(left).next().map(|index| cells[index]) {
-            let alike = lanes_of(left).filter(|&index| (cells[index].scalar, cells[index].is_high) == (first.scalar, first.is_high));
+            let alike = lanes_of(left).filter(|&index| {
+                (cells[index].scalar, cells[index].is_high) == (first.scalar, first.is_high)
+            });
             let alike: smallvec::SmallVec<[usize; 4]> = alike.take(first.scalar.max_lanes()).collect();
             let parts: smallvec::SmallVec<[Lane; 4]> = alike.iter().map(|&index| lanes[index]).collect();
             let gathered = self.builder.gather(first.scalar, &parts);
@@ -111,7 +113,8 @@ impl Reader<'_> {
         let mut lanes = [Lane::ZERO; 2];
         let pairs = cells.as_chunks().0;
         for (lane, &[low, high]) in lanes.iter_mut().zip(pairs) {
-            *lane = if low.scalar == Scalar::Double && !low.is_high && high == (Cell { is_high: true, ..low }) {
+            *lane = if low.scalar == Scalar::Double && !low.is_high && high == (Cell { is_high: true, ..low })
+            {
                 low.lane
             } else {
                 let words = [low, high].map(|cell| self.convert(&[cell], Scalar::Int));
@@ -130,7 +133,8 @@ impl Reader<'_> {
             File::Temp if !self.script.has_calls => self.temps[self.temp(operand)?],
             File::Immediate | File::Immediate64 => {
                 let values = operand.values();
-                let mut cells = lanes_of(mask).map(|position| Cell::constant(values[position % values.len()]));
+                let mut cells =
+                    lanes_of(mask).map(|position| Cell::constant(values[position % values.len()]));
                 return Ok(std::array::from_fn(|_| cells.next().unwrap_or(Cell::ZERO)));
             }
             File::Input | File::InputControlPoint | File::OutputControlPoint | File::PatchConstant => {
@@ -150,7 +154,11 @@ impl Reader<'_> {
 
     fn temp(&self, operand: &Operand) -> Result<usize> {
         let register = operand.words[0];
-        if register < self.script.temps { Ok(register as usize) } else { Err(self.error(format!("r{register} is not declared"))) }
+        if register < self.script.temps {
+            Ok(register as usize)
+        } else {
+            Err(self.error(format!("r{register} is not declared")))
+        }
     }
 
     fn load_row(&mut self, operand: &Operand, scalar: Scalar) -> Result<ir::Operand> {
@@ -169,9 +177,12 @@ impl Reader<'_> {
                 self.class_row(slot, index)
             }
             file => {
-                let builtin = BUILTIN_FILES.iter().position(|&one| one == file).map(|index| ir::Builtin::ALL[index]);
-                let builtin = builtin.filter(|&builtin| super::varyings::has_builtin(self.interface.profile.stage, builtin));
-                let builtin = builtin.ok_or_else(|| self.error(format!("`{}` cannot be read here", file.spelling())))?;
+                let builtin =
+                    BUILTIN_FILES.iter().position(|&one| one == file).map(|index| ir::Builtin::ALL[index]);
+                let builtin = builtin
+                    .filter(|&builtin| super::varyings::has_builtin(self.interface.profile.stage, builtin));
+                let builtin = builtin
+                    .ok_or_else(|| self.error(format!("`{}` cannot be read here", file.spelling())))?;
                 Ok(self.builder.emit(Inst::new(Op::Builtin, builtin.ty()).on(builtin as u32), &[]))
             }
         }
@@ -182,10 +193,15 @@ impl Reader<'_> {
         let (variable, (row, index)) = match operand.file {
             File::Temp => (0, (self.temp(operand)? as u32, ir::Operand::NONE)),
             File::ImmediateBuffer => (self.table(scalar)?, self.index(operand, 0)?),
-            _ if (operand.words[0] as usize) < self.phase.arrays.len() => (self.first_array + operand.words[0], self.index(operand, 1)?),
+            _ if (operand.words[0] as usize) < self.phase.arrays.len() => {
+                (self.first_array + operand.words[0], self.index(operand, 1)?)
+            }
             _ => return Err(self.error(format!("x{} is not declared", operand.words[0]))),
         };
-        Ok((Inst::new(op, self.builder.function.variables[variable as usize].row).on(variable).at(row), index))
+        Ok((
+            Inst::new(op, self.builder.function.variables[variable as usize].row).on(variable).at(row),
+            index,
+        ))
     }
 
     fn table(&mut self, scalar: Scalar) -> Result<u32> {
@@ -195,7 +211,9 @@ impl Reader<'_> {
         }
         Ok(*self.tables[usize::from(scalar == Scalar::Float)].get_or_insert_with(|| {
             let table = Some(self.script.immediates[..4 * rows].iter().map(|&word| word.into()).collect());
-            self.builder.function.add_variable(Variable { table, ..Variable::new(scalar.vector(4), rows as u32) })
+            self.builder
+                .function
+                .add_variable(Variable { table, ..Variable::new(scalar.vector(4), rows as u32) })
         }))
     }
 
@@ -227,7 +245,8 @@ impl Reader<'_> {
     }
 
     pub(super) fn modified(&mut self, operand: &Operand, cells: &[Cell], scalar: Scalar) -> ir::Operand {
-        let mut value = if scalar == Scalar::Double { self.doubles(cells) } else { self.convert(cells, scalar) };
+        let mut value =
+            if scalar == Scalar::Double { self.doubles(cells) } else { self.convert(cells, scalar) };
         if scalar.is_real() && operand.absolute {
             value = self.builder.modify(value, Modifier::Absolute);
         }
@@ -245,12 +264,17 @@ impl Reader<'_> {
             File::Null => {}
             File::Temp if !self.script.has_calls => {
                 let register = self.temp(destination)?;
-                lanes_of(mask).zip(cells).for_each(|(component, &cell)| self.temps[register][component] = cell);
+                lanes_of(mask)
+                    .zip(cells)
+                    .for_each(|(component, &cell)| self.temps[register][component] = cell);
             }
             File::Temp | File::IndexableTemp if mask != 0 => {
                 let (inst, index) = self.variable(Op::StoreVariable, destination, Scalar::Void)?;
                 let value = self.convert(&cells[..mask.count_ones() as usize], inst.ty.scalar);
-                self.builder.emit(Inst { ty: ir::Type::VOID, ..inst.masked(mask) }, &[index, value]);
+                self.builder.emit(
+                    Inst::new(inst.op, ir::Type::VOID).on(inst.target).at(inst.offset).masked(mask),
+                    &[index, value],
+                );
             }
             _ => self.put_output(destination, cells)?,
         }

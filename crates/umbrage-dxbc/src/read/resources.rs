@@ -28,37 +28,71 @@ impl<'a> Reader<'a> {
     /// The handle for an operand, which must be a declared register of `file`.
     pub(super) fn handle(&mut self, operand: &Operand, file: File) -> Result<(ir::Operand, &'a Resource)> {
         let is_resource = matches!(file, File::ConstantBuffer | File::Resource | File::Sampler | File::Uav);
-        let index = self.script.bindings.find(file, operand.words[0]).filter(|_| is_resource && operand.file == file && operand.relative[0].is_none());
+        let index = self
+            .script
+            .bindings
+            .find(file, operand.words[0])
+            .filter(|_| is_resource && operand.file == file && operand.relative[0].is_none());
         let Some(index) = index else {
-            return Err(self.error(format!("{}{} is not declared, or is out of place", operand.file.spelling(), operand.words[0])));
+            return Err(self.error(format!(
+                "{}{} is not declared, or is out of place",
+                operand.file.spelling(),
+                operand.words[0]
+            )));
         };
         let resource = &self.interface.resources[index as usize];
-        let (register, more) = if self.interface.profile.model == Model::V5_1 { self.index(operand, 1)? } else { (operand.words[0], NONE) };
-        let element = if resource.count == 1 { NONE } else { self.sum(register.wrapping_sub(resource.register), more) };
-        let flags = if operand.non_uniform && !element.is_none() { Flags::NON_UNIFORM } else { Flags::empty() };
+        let (register, more) = if self.interface.profile.model == Model::V5_1 {
+            self.index(operand, 1)?
+        } else {
+            (operand.words[0], NONE)
+        };
+        let element =
+            if resource.count == 1 { NONE } else { self.sum(register.wrapping_sub(resource.register), more) };
+        let flags =
+            if operand.non_uniform && !element.is_none() { Flags::NON_UNIFORM } else { Flags::empty() };
         let inst = Inst::new(if file == File::Uav { Op::View } else { Op::Resource }, Type::HANDLE);
         Ok((self.builder.emit(inst.on(index).with(flags), &[element]), resource))
     }
 
     /// The handle of a resource, a view or shared memory that `suits` the instruction, with its resource if it has one.
-    fn memory(&mut self, step: &Step, operand: &Operand, suits: impl Fn(Shape) -> bool) -> Result<(ir::Operand, Shape, Option<&'a Resource>)> {
-        let shared = self.script.bindings.find(File::Shared, operand.words[0]).filter(|_| operand.file == File::Shared);
+    fn memory(
+        &mut self,
+        step: &Step,
+        operand: &Operand,
+        suits: impl Fn(Shape) -> bool,
+    ) -> Result<(ir::Operand, Shape, Option<&'a Resource>)> {
+        let shared = self
+            .script
+            .bindings
+            .find(File::Shared, operand.words[0])
+            .filter(|_| operand.file == File::Shared);
         let (handle, shape, resource) = match shared {
             Some(index) => {
-                let shape = if self.script.shared[index as usize].stride == 0 { Shape::Raw } else { Shape::Structured };
+                let shape = if self.script.shared[index as usize].stride == 0 {
+                    Shape::Raw
+                } else {
+                    Shape::Structured
+                };
                 (self.builder.emit(Inst::new(Op::Shared, Type::HANDLE).on(index), &[]), shape, None)
             }
             None => {
                 let is_view = operand.file == File::Uav || step.opcode.shape().contains(&b'R');
-                let (handle, resource) = self.handle(operand, if is_view { File::Uav } else { File::Resource })?;
+                let (handle, resource) =
+                    self.handle(operand, if is_view { File::Uav } else { File::Resource })?;
                 (handle, Shape::of(resource), Some(resource))
             }
         };
         if suits(shape) { Ok((handle, shape, resource)) } else { Err(self.unsuitable(step)) }
     }
 
-    fn typed(&mut self, step: &Step, operand: &Operand, suits: impl Fn(&Resource) -> bool) -> Result<(ir::Operand, &'a Resource)> {
-        let (handle, _, resource) = self.memory(step, operand, |shape| !matches!(shape, Shape::Raw | Shape::Structured))?;
+    fn typed(
+        &mut self,
+        step: &Step,
+        operand: &Operand,
+        suits: impl Fn(&Resource) -> bool,
+    ) -> Result<(ir::Operand, &'a Resource)> {
+        let (handle, _, resource) =
+            self.memory(step, operand, |shape| !matches!(shape, Shape::Raw | Shape::Structured))?;
         Ok((handle, resource.filter(|resource| suits(resource)).ok_or_else(|| self.unsuitable(step))?))
     }
 
@@ -74,7 +108,10 @@ impl<'a> Reader<'a> {
     /// Writes a row through the swizzle of the operand that it came from.
     fn put_swizzled(&mut self, destination: &Operand, source: &Operand, row: Cells) -> Result<()> {
         let (swizzle, mut cells) = (source.components.swizzle(), [Cell::ZERO; 4]);
-        cells.iter_mut().zip(lanes_of(destination.components.mask())).for_each(|(cell, at)| *cell = row[usize::from(swizzle[at])]);
+        cells
+            .iter_mut()
+            .zip(lanes_of(destination.components.mask()))
+            .for_each(|(cell, at)| *cell = row[usize::from(swizzle[at])]);
         self.put(destination, &cells)
     }
 
@@ -85,18 +122,28 @@ impl<'a> Reader<'a> {
     pub(super) fn access(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         use Opcode::*;
         let (opcode, stage) = (step.opcode, self.interface.profile.stage);
-        if opcode.only_stage().is_some_and(|only| only != stage) || opcode == Sync && step.get(Field::FLAGS) & 3 != 0 && stage != Stage::Compute {
-            return Err(self.error(format!("`{}` is not allowed in {}", opcode.name(), self.interface.profile)));
+        if opcode.only_stage().is_some_and(|only| only != stage)
+            || opcode == Sync && step.get(Field::FLAGS) & 3 != 0 && stage != Stage::Compute
+        {
+            return Err(self.error(format!(
+                "`{}` is not allowed in {}",
+                opcode.name(),
+                self.interface.profile
+            )));
         }
         let stream = operands.first().map_or(0, |stream| stream.words[0] & 3);
         match opcode {
             Sync => self.effect(Op::Barrier, step.get(Field::FLAGS) & 15, &[]),
             Emit | EmitStream => self.effect(Op::Emit, stream, &[]),
             Cut | CutStream => self.effect(Op::Cut, stream, &[]),
-            EmitThenCut | EmitThenCutStream => self.effect(Op::Emit, stream, &[]).and(self.effect(Op::Cut, stream, &[])),
+            EmitThenCut | EmitThenCutStream => {
+                self.effect(Op::Emit, stream, &[]).and(self.effect(Op::Cut, stream, &[]))
+            }
             StoreUavTyped | StoreRaw | StoreStructured => self.store(step, operands),
             Resinfo => self.texture_size(step, operands),
-            Bufinfo | Sampleinfo | Samplepos | ImmAtomicAlloc | ImmAtomicConsume | CheckAccessFullyMapped => self.query(step, operands),
+            Bufinfo | Sampleinfo | Samplepos | ImmAtomicAlloc | ImmAtomicConsume | CheckAccessFullyMapped => {
+                self.query(step, operands)
+            }
             EvalCentroid | EvalSampleIndex | EvalSnapped => self.evaluate(step, operands),
             _ => match ATOMICS.iter().find(|row| row.1 == Some(opcode) || row.2 == opcode) {
                 Some(row) => self.atomic(step, row.0, operands),
@@ -136,10 +183,17 @@ impl<'a> Reader<'a> {
     }
 
     /// Loads only the run of words that is used, and says how many come before it.
-    fn load_words(&mut self, step: &Step, destination: &Operand, sources: &[Operand]) -> Result<(ir::Operand, usize)> {
+    fn load_words(
+        &mut self,
+        step: &Step,
+        destination: &Operand,
+        sources: &[Operand],
+    ) -> Result<(ir::Operand, usize)> {
         let (address, memory) = (&sources[..sources.len() - 1], &sources[sources.len() - 1]);
-        let (handle, ..) = self.memory(step, memory, |shape| shape == [Shape::Raw, Shape::Structured][address.len() - 1])?;
-        let words = lanes_of(destination.components.mask()).map(|at| usize::from(memory.components.swizzle()[at]));
+        let (handle, ..) =
+            self.memory(step, memory, |shape| shape == [Shape::Raw, Shape::Structured][address.len() - 1])?;
+        let words =
+            lanes_of(destination.components.mask()).map(|at| usize::from(memory.components.swizzle()[at]));
         let (low, high) = (words.clone().min().unwrap_or(0), words.max().unwrap_or(0));
         let [element, offset] = self.address(address)?;
         let (offset, ty) = (self.sum(4 * low as u32, offset), word_type(step.demand).vector(high - low + 1));
@@ -147,21 +201,31 @@ impl<'a> Reader<'a> {
     }
 
     fn offsets(&mut self, step: &Step, dimension: Dimension) -> ir::Operand {
-        let offsets = step.offsets.filter(|&offsets| offsets != [0; 3] && !dimension.is_cube() && dimension > Dimension::Buffer);
-        offsets.map_or(NONE, |offsets| self.builder.constant(Scalar::Int, &offsets.map(|axis| (axis as u32).into())[..dimension.axes()]))
+        let offsets = step
+            .offsets
+            .filter(|&offsets| offsets != [0; 3] && !dimension.is_cube() && dimension > Dimension::Buffer);
+        offsets.map_or(NONE, |offsets| {
+            self.builder.constant(Scalar::Int, &offsets.map(|axis| (axis as u32).into())[..dimension.axes()])
+        })
     }
 
     fn load_texel(&mut self, step: &Step, sources: &[Operand]) -> Result<ir::Operand> {
-        let suits = |resource: &Resource| resource.dimension.is_multisampled() == (sources.len() == 3) && !resource.dimension.is_cube();
+        let suits = |resource: &Resource| {
+            resource.dimension.is_multisampled() == (sources.len() == 3) && !resource.dimension.is_cube()
+        };
         let (handle, resource) = self.typed(step, &sources[1], suits)?;
         let coordinates = self.source(&sources[0], first(resource.dimension.coordinates()), Scalar::Int)?;
         let last = match sources.get(2) {
             Some(sample) => self.source(sample, 1, Scalar::Int)?,
-            None if resource.kind == ResourceKind::Texture && resource.dimension != Dimension::Buffer => self.source(&sources[0], 0b1000, Scalar::Int)?,
+            None if resource.kind == ResourceKind::Texture && resource.dimension != Dimension::Buffer => {
+                self.source(&sources[0], 0b1000, Scalar::Int)?
+            }
             None => NONE,
         };
         let offsets = self.offsets(step, resource.dimension);
-        Ok(self.builder.emit(Inst::new(Op::LoadTexel, texel_type(resource)), &[handle, coordinates, offsets, last]))
+        Ok(self
+            .builder
+            .emit(Inst::new(Op::LoadTexel, texel_type(resource)), &[handle, coordinates, offsets, last]))
     }
 
     fn sample(&mut self, step: &Step, opcode: Opcode, sources: &[Operand]) -> Result<ir::Operand> {
@@ -179,18 +243,39 @@ impl<'a> Reader<'a> {
         };
         let is_programmable = matches!(opcode, Opcode::Gather4Po | Opcode::Gather4PoC);
         let rest = &sources[1 + usize::from(is_programmable)..];
-        let suits = |one: &Resource| one.kind == ResourceKind::Texture && one.dimension != Dimension::Buffer && !one.dimension.is_multisampled();
-        let ((texture, resource), (sampler, _)) = (self.typed(step, &rest[0], suits)?, self.handle(&rest[1], File::Sampler)?);
+        let suits = |one: &Resource| {
+            one.kind == ResourceKind::Texture
+                && one.dimension != Dimension::Buffer
+                && !one.dimension.is_multisampled()
+        };
+        let ((texture, resource), (sampler, _)) =
+            (self.typed(step, &rest[0], suits)?, self.handle(&rest[1], File::Sampler)?);
         let (dimension, axes) = (resource.dimension, first(resource.dimension.axes()));
-        let coordinates = self.source(&sources[0], if op == Op::Lod { axes } else { first(dimension.coordinates()) }, Scalar::Float)?;
-        let offsets = if is_programmable { self.programmable_offsets(&sources[1], axes)? } else { self.offsets(step, dimension) };
+        let coordinates = self.source(
+            &sources[0],
+            if op == Op::Lod { axes } else { first(dimension.coordinates()) },
+            Scalar::Float,
+        )?;
+        let offsets = if is_programmable {
+            self.programmable_offsets(&sources[1], axes)?
+        } else {
+            self.offsets(step, dimension)
+        };
         let mut all: SmallVec<[_; 8]> = SmallVec::from_slice(&[texture, sampler, coordinates, offsets]);
         for (index, extra) in rest[2..].iter().enumerate() {
-            all.push(self.source(extra, if op == Op::SampleGrad && index < 2 { axes } else { 1 }, Scalar::Float)?);
+            all.push(self.source(
+                extra,
+                if op == Op::SampleGrad && index < 2 { axes } else { 1 },
+                Scalar::Float,
+            )?);
         }
         let signature = op.signature().operands;
         // A least mip level of 0 is what a status alone comes with, and clamps nothing.
-        if all.len() == signature.len() && all.len() > 4 && signature[all.len() - 1].1 && self.builder.as_splat(all[all.len() - 1]) == Some(0) {
+        if all.len() == signature.len()
+            && all.len() > 4
+            && signature[all.len() - 1].1
+            && self.builder.as_splat(all[all.len() - 1]) == Some(0)
+        {
             all.pop();
         }
         all.resize(signature.len(), NONE);
@@ -200,7 +285,8 @@ impl<'a> Reader<'a> {
             Op::Lod => Scalar::Float.vector(2),
             _ => texel_type(resource),
         };
-        let channel = if matches!(op, Op::Gather | Op::GatherCompare) { rest[1].components.swizzle()[0] } else { 0 };
+        let channel =
+            if matches!(op, Op::Gather | Op::GatherCompare) { rest[1].components.swizzle()[0] } else { 0 };
         Ok(self.builder.emit(Inst::new(op, ty).on(channel.into()), &all))
     }
 
@@ -215,14 +301,22 @@ impl<'a> Reader<'a> {
         let (address, data) = (&operands[1..operands.len() - 1], &operands[operands.len() - 1]);
         if step.opcode == Opcode::StoreUavTyped {
             let (handle, resource) = self.typed(step, &operands[0], |_| true)?;
-            let coordinates = self.source(&address[0], first(resource.dimension.coordinates()), Scalar::Int)?;
+            let coordinates =
+                self.source(&address[0], first(resource.dimension.coordinates()), Scalar::Int)?;
             let texel = self.source(data, 0xf, texel_type(resource).scalar)?;
             return self.effect(Op::StoreTexel, 0, &[handle, coordinates, texel]);
         }
-        let (handle, ..) = self.memory(step, &operands[0], |shape| shape == [Shape::Raw, Shape::Structured][address.len() - 1])?;
-        let ([element, offset], count) = (self.address(address)?, operands[0].components.mask().trailing_ones().max(1) as usize);
+        let (handle, ..) = self.memory(step, &operands[0], |shape| {
+            shape == [Shape::Raw, Shape::Structured][address.len() - 1]
+        })?;
+        let ([element, offset], count) =
+            (self.address(address)?, operands[0].components.mask().trailing_ones().max(1) as usize);
         let cells = self.fetch(data, first(count), Scalar::Int)?;
-        let value = self.modified(data, &cells[..count], if cells[0].scalar == Scalar::Float { Scalar::Float } else { Scalar::Int });
+        let value = self.modified(
+            data,
+            &cells[..count],
+            if cells[0].scalar == Scalar::Float { Scalar::Float } else { Scalar::Int },
+        );
         self.effect(Op::StoreBuffer, 0, &[handle, element, offset, value])
     }
 
@@ -232,18 +326,24 @@ impl<'a> Reader<'a> {
         let (place, offset) = match shape {
             Shape::Raw => (0, 0b01),
             Shape::Structured => (0b01, 0b10),
-            _ if resource.is_some_and(|resource| texel_type(resource).scalar == Scalar::Float) => return Err(self.unsuitable(step)),
+            _ if resource.is_some_and(|resource| texel_type(resource).scalar == Scalar::Float) => {
+                return Err(self.unsuitable(step));
+            }
             _ => (first(shape.dimension().coordinates()), 0),
         };
-        let mut part = |operand: &Operand, mask| if mask == 0 { Ok(NONE) } else { self.source(operand, mask, Scalar::Int) };
-        let (value, compared) = (part(&sources[sources.len() - 1], 1)?, part(&sources[2], (sources.len() == 4).into())?);
+        let mut part = |operand: &Operand, mask| {
+            if mask == 0 { Ok(NONE) } else { self.source(operand, mask, Scalar::Int) }
+        };
+        let (value, compared) =
+            (part(&sources[sources.len() - 1], 1)?, part(&sources[2], (sources.len() == 4).into())?);
         let all = [handle, part(&sources[1], place)?, part(&sources[1], offset)?, value, compared];
         let old = self.builder.emit(Inst::new(Op::Atomic, Type::INT).on(op as u32), &all);
         destination.iter().try_for_each(|destination| self.put_all(destination, old))
     }
 
     fn texture_size(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
-        let (handle, resource) = self.typed(step, &operands[2], |resource| resource.dimension > Dimension::Buffer)?;
+        let (handle, resource) =
+            self.typed(step, &operands[2], |resource| resource.dimension > Dimension::Buffer)?;
         let dimension = resource.dimension;
         let has_levels = resource.kind == ResourceKind::Texture && !dimension.is_multisampled();
         let level = if has_levels { self.source(&operands[1], 1, Scalar::Int)? } else { NONE };
@@ -253,7 +353,8 @@ impl<'a> Reader<'a> {
         }
         let mut row = self.cells(size);
         if step.get(Field::RESULT_TYPE) == 1 {
-            let (reciprocals, axes) = (self.builder.op(Op::Rcp, &[size]), dimension.extents() - usize::from(dimension.is_array()));
+            let (reciprocals, axes) =
+                (self.builder.op(Op::Rcp, &[size]), dimension.extents() - usize::from(dimension.is_array()));
             row[..axes].copy_from_slice(&self.cells(reciprocals)[..axes]);
         }
         self.put_swizzled(&operands[0], &operands[2], row)
@@ -262,14 +363,21 @@ impl<'a> Reader<'a> {
     fn query(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         let source = &operands[1];
         let (op, ty, all): (_, _, &[_]) = match step.opcode {
-            Opcode::CheckAccessFullyMapped => (Op::IsMapped, Type::BOOL, &[self.source(source, 1, Scalar::Int)?]),
-            Opcode::Sampleinfo => (Op::SampleCount, Type::INT, &[self.multisampled(step, source)?]),
-            Opcode::Samplepos => {
-                (Op::SamplePosition, Scalar::Float.vector(2), &[self.multisampled(step, source)?, self.source(&operands[2], 1, Scalar::Int)?])
+            Opcode::CheckAccessFullyMapped => {
+                (Op::IsMapped, Type::BOOL, &[self.source(source, 1, Scalar::Int)?])
             }
+            Opcode::Sampleinfo => (Op::SampleCount, Type::INT, &[self.multisampled(step, source)?]),
+            Opcode::Samplepos => (
+                Op::SamplePosition,
+                Scalar::Float.vector(2),
+                &[self.multisampled(step, source)?, self.source(&operands[2], 1, Scalar::Int)?],
+            ),
             opcode => {
-                let (handle, _, resource) = self.memory(step, source, |shape| shape.dimension() == Dimension::Buffer)?;
-                resource.filter(|resource| opcode == Opcode::Bufinfo || resource.kind.has_counter()).ok_or_else(|| self.unsuitable(step))?;
+                let (handle, _, resource) =
+                    self.memory(step, source, |shape| shape.dimension() == Dimension::Buffer)?;
+                resource
+                    .filter(|resource| opcode == Opcode::Bufinfo || resource.kind.has_counter())
+                    .ok_or_else(|| self.unsuitable(step))?;
                 let counts = if opcode == Opcode::ImmAtomicAlloc { Op::Increment } else { Op::Decrement };
                 (if opcode == Opcode::Bufinfo { Op::BufferSize } else { counts }, Type::INT, &[handle])
             }
@@ -278,7 +386,11 @@ impl<'a> Reader<'a> {
         if op == Op::SampleCount && step.get(Field::RESULT_TYPE) == 0 {
             value = self.builder.op(Op::UToF, &[value]);
         }
-        if matches!(op, Op::SampleCount | Op::SamplePosition) { self.put_swizzled(&operands[0], source, self.cells(value)) } else { self.put_all(&operands[0], value) }
+        if matches!(op, Op::SampleCount | Op::SamplePosition) {
+            self.put_swizzled(&operands[0], source, self.cells(value))
+        } else {
+            self.put_all(&operands[0], value)
+        }
     }
 
     fn multisampled(&mut self, step: &Step, operand: &Operand) -> Result<ir::Operand> {

@@ -64,7 +64,11 @@ impl Script {
     }
 
     pub(super) fn decode(code: Code, interface: &mut Interface) -> Result<Self> {
-        let mut script = Self { steps: Vec::with_capacity(code.size() / 6), operands: Vec::with_capacity(code.size() / 2), ..Self::default() };
+        let mut script = Self {
+            steps: Vec::with_capacity(code.size() / 6),
+            operands: Vec::with_capacity(code.size() / 2),
+            ..Self::default()
+        };
         if code.profile.stage != Stage::Hull {
             script.begin(Role::Main);
         }
@@ -93,7 +97,9 @@ impl Script {
                     demand: Scalar::Void,
                 });
                 script.operands.extend_from_slice(operands);
-                let steps = body.and_then(|key| script.bodies.get_mut(&key)).or(script.phases.last_mut().map(|phase| &mut phase.steps));
+                let steps = body
+                    .and_then(|key| script.bodies.get_mut(&key))
+                    .or(script.phases.last_mut().map(|phase| &mut phase.steps));
                 steps.ok_or_else(|| Error::new(at, "an instruction comes before the first phase"))?.end += 1;
             }
             at = decoder.offset();
@@ -104,7 +110,14 @@ impl Script {
 
     fn begin(&mut self, role: Role) {
         let steps = self.steps.len()..self.steps.len();
-        self.phases.push(Phase { role, steps, instances: 1, has_outputs: false, arrays: Vec::new(), index_ranges: Vec::new() });
+        self.phases.push(Phase {
+            role,
+            steps,
+            instances: 1,
+            has_outputs: false,
+            arrays: Vec::new(),
+            index_ranges: Vec::new(),
+        });
     }
 
     fn declare(&mut self, declaration: &Instruction, interface: &mut Interface, at: usize) -> Result<()> {
@@ -112,15 +125,22 @@ impl Script {
         let (opcode, data) = (declaration.opcode, &declaration.data);
         let word = |index: usize, limit: u32| match data.get(index) {
             Some(&word) if word <= limit => Ok(word),
-            _ => Err(Error::new(at, format!("`{}` lacks a number, or has one past the limit of {limit}", opcode.name()))),
+            _ => Err(Error::new(
+                at,
+                format!("`{}` lacks a number, or has one past the limit of {limit}", opcode.name()),
+            )),
         };
         let is_hull = interface.profile.stage == Stage::Hull;
         match (opcode, self.phases.last_mut()) {
             (HsControlPointPhase, None) => self.begin(Role::ControlPoint),
             (HsForkPhase, _) if is_hull => self.begin(Role::Fork),
             (HsJoinPhase, _) if is_hull => self.begin(Role::Join),
-            (HsControlPointPhase | HsForkPhase | HsJoinPhase, _) => return Err(Error::new(at, "a phase is out of place")),
-            (CustomData, _) if declaration.get(Field::FLAGS) == IMMEDIATE_BUFFER => self.immediates.clone_from(data),
+            (HsControlPointPhase | HsForkPhase | HsJoinPhase, _) => {
+                return Err(Error::new(at, "a phase is out of place"));
+            }
+            (CustomData, _) if declaration.get(Field::FLAGS) == IMMEDIATE_BUFFER => {
+                self.immediates.clone_from(data)
+            }
             (DclTemps, _) => self.temps = self.temps.max(word(0, REGISTERS)?),
             (DclIndexableTemp, Some(phase)) => {
                 let index = word(0, REGISTERS)? as usize;
@@ -130,23 +150,45 @@ impl Script {
             (DclIndexRange, Some(phase)) => {
                 let register = &declaration.operands[0];
                 let first = register.words[usize::from(register.dimensions.max(1) - 1)];
-                phase.index_ranges.push((register.file, first..first.saturating_add(word(0, 32)?), register.components.mask()));
+                phase.index_ranges.push((
+                    register.file,
+                    first..first.saturating_add(word(0, 32)?),
+                    register.components.mask(),
+                ));
             }
-            (DclHsForkPhaseInstanceCount | DclHsJoinPhaseInstanceCount, Some(phase)) if matches!(phase.role, Role::Fork | Role::Join) => {
+            (DclHsForkPhaseInstanceCount | DclHsJoinPhaseInstanceCount, Some(phase))
+                if matches!(phase.role, Role::Fork | Role::Join) =>
+            {
                 phase.instances = word(0, INSTANCES)?.max(1);
             }
             (DclOutput | DclOutputSgv | DclOutputSiv, Some(phase)) => phase.has_outputs = true,
             (DclTgsmRaw | DclTgsmStructured, _) => {
                 let first = word(0, SHARED_BYTES)?;
-                let (size, stride) = if opcode == DclTgsmRaw { (first, 0) } else { (first * word(1, SHARED_BYTES / first.max(1))?, first) };
+                let (size, stride) = if opcode == DclTgsmRaw {
+                    (first, 0)
+                } else {
+                    (first * word(1, SHARED_BYTES / first.max(1))?, first)
+                };
                 if size == 0 || first % 4 != 0 {
                     return Err(Error::new(at, "shared memory is empty, or not whole words"));
                 }
                 self.bindings.add_shared(declaration.operands[0].words[0], self.shared.len());
                 self.shared.push(SharedMemory { size, stride });
             }
-            (DclFunctionTable, _) => _ = self.function_tables.insert(word(0, u32::MAX)?, data.iter().skip(2).copied().collect()),
-            (DclConstantBuffer | DclSampler | DclResource | DclResourceRaw | DclResourceStructured | DclUavTyped | DclUavRaw | DclUavStructured, _) => {
+            (DclFunctionTable, _) => {
+                _ = self.function_tables.insert(word(0, u32::MAX)?, data.iter().skip(2).copied().collect())
+            }
+            (
+                DclConstantBuffer
+                | DclSampler
+                | DclResource
+                | DclResourceRaw
+                | DclResourceStructured
+                | DclUavTyped
+                | DclUavRaw
+                | DclUavStructured,
+                _,
+            ) => {
                 self.bindings.declare(declaration, interface, at)?;
             }
             _ => {}

@@ -25,7 +25,9 @@ pub(super) fn output_scalar(interface: &Interface, operand: &Operand) -> Scalar 
 
 pub(super) fn has_builtin(stage: Stage, builtin: Builtin) -> bool {
     match builtin {
-        Builtin::DispatchThreadId | Builtin::GroupId | Builtin::GroupThreadId | Builtin::GroupIndex => stage == Stage::Compute,
+        Builtin::DispatchThreadId | Builtin::GroupId | Builtin::GroupThreadId | Builtin::GroupIndex => {
+            stage == Stage::Compute
+        }
         Builtin::Coverage | Builtin::InnerCoverage => stage == Stage::Pixel,
         Builtin::PrimitiveId => matches!(stage, Stage::Hull | Stage::Domain | Stage::Geometry),
         Builtin::GeometryInstanceId => stage == Stage::Geometry,
@@ -36,14 +38,17 @@ pub(super) fn has_builtin(stage: Stage, builtin: Builtin) -> bool {
 
 /// The elements that hold some of these components, with their indices.
 pub(super) fn within(elements: &[Element], register: u32, mask: u8) -> impl Iterator<Item = (u32, &Element)> {
-    (0..).zip(elements).filter(move |(_, element)| element.register == Some(register) && element.mask & mask != 0)
+    (0..)
+        .zip(elements)
+        .filter(move |(_, element)| element.register == Some(register) && element.mask & mask != 0)
 }
 
 impl Reader<'_> {
     /// The registers that an index starting from `first` may reach.
     fn reach(&self, file: File, first: u32, mask: u8) -> Range<u32> {
         let ranges = self.phase.index_ranges.iter();
-        let mut around = ranges.filter(|range| range.0 == file && range.1.contains(&first) && range.2 & mask != 0);
+        let mut around =
+            ranges.filter(|range| range.0 == file && range.1.contains(&first) && range.2 & mask != 0);
         around.next().map_or(0..32, |range| range.1.start..range.1.end.min(32))
     }
 
@@ -57,27 +62,47 @@ impl Reader<'_> {
         let (interface, stage) = (self.interface, self.interface.profile.stage);
         let (op, elements, has_vertex) = match (operand.file, input_file(stage, self.phase.role)) {
             (file, (inputs, has_vertex)) if file == inputs => (Op::LoadInput, &interface.inputs, has_vertex),
-            (File::OutputControlPoint, _) if matches!(self.phase.role, Role::Fork | Role::Join) => (Op::LoadOutput, &interface.outputs, true),
+            (File::OutputControlPoint, _) if matches!(self.phase.role, Role::Fork | Role::Join) => {
+                (Op::LoadOutput, &interface.outputs, true)
+            }
             (File::PatchConstant, _) => (Op::LoadPatchConstant, &interface.patch_constants, false),
             (file, _) => return Err(self.error(format!("`{}` cannot be read here", file.spelling()))),
         };
-        let vertex = if has_vertex { self.index(operand, 0).map(|(offset, index)| self.sum(offset, index))? } else { ir::Operand::NONE };
+        let vertex = if has_vertex {
+            self.index(operand, 0).map(|(offset, index)| self.sum(offset, index))?
+        } else {
+            ir::Operand::NONE
+        };
         let vertex = &[vertex][..usize::from(op != Op::LoadPatchConstant)];
         self.read_elements(operand, usize::from(has_vertex), mask, elements, (op, vertex))
     }
 
     /// Reads a register with `load`, an operation and its operands. With an index, it reads all that the index
     /// may reach, and selects.
-    pub(super) fn read_elements(&mut self, operand: &Operand, dimension: usize, mask: u8, elements: &[Element], load: (Op, &[ir::Operand])) -> Result<Cells> {
+    pub(super) fn read_elements(
+        &mut self,
+        operand: &Operand,
+        dimension: usize,
+        mask: u8,
+        elements: &[Element],
+        load: (Op, &[ir::Operand]),
+    ) -> Result<Cells> {
         let (first, index) = self.index(operand, dimension)?;
         if index.is_none() {
             return Ok(self.read_register(first, mask, elements, load));
         }
         let mut chosen: Option<ir::Operand> = None;
-        for register in self.reach(operand.file, first, mask).filter(|&register| within(elements, register, mask).next().is_some()) {
+        for register in self
+            .reach(operand.file, first, mask)
+            .filter(|&register| within(elements, register, mask).next().is_some())
+        {
             let row = self.read_register(register, mask, elements, load);
-            let cells: smallvec::SmallVec<[Cell; 4]> = lanes_of(mask).map(|component| row[component]).collect();
-            let value = self.convert(&cells, chosen.map_or(super::registers::word_type(cells[0].scalar), |chosen| chosen.scalar));
+            let cells: smallvec::SmallVec<[Cell; 4]> =
+                lanes_of(mask).map(|component| row[component]).collect();
+            let value = self.convert(
+                &cells,
+                chosen.map_or(super::registers::word_type(cells[0].scalar), |chosen| chosen.scalar),
+            );
             chosen = Some(chosen.map_or(value, |other| {
                 let is_this = self.is_register(index, first, register);
                 let is_this = self.builder.swizzle(is_this, std::iter::repeat_n(0, value.width()));
@@ -89,13 +114,22 @@ impl Reader<'_> {
         Ok(row)
     }
 
-    fn read_register(&mut self, register: u32, mask: u8, elements: &[Element], (op, operands): (Op, &[ir::Operand])) -> Cells {
+    fn read_register(
+        &mut self,
+        register: u32,
+        mask: u8,
+        elements: &[Element],
+        (op, operands): (Op, &[ir::Operand]),
+    ) -> Cells {
         let mut row = [Cell::ZERO; 4];
         for (index, element) in within(elements, register, mask) {
             // Only floats are interpolated.
             let is_flat = op.signature().result == ir::Class::Float && element.ty != ComponentType::Float;
-            let (op, operands) = if is_flat { (Op::LoadInput, &[ir::Operand::NONE][..]) } else { (op, operands) };
-            let value = self.builder.emit(Inst::new(op, type_of(element)).on(index).at_precision(element.precision), operands);
+            let (op, operands) =
+                if is_flat { (Op::LoadInput, &[ir::Operand::NONE][..]) } else { (op, operands) };
+            let value = self
+                .builder
+                .emit(Inst::new(op, type_of(element)).on(index).at_precision(element.precision), operands);
             lanes_of(element.mask).zip(self.cells(value)).for_each(|(component, cell)| row[component] = cell);
         }
         row
@@ -108,9 +142,13 @@ impl Reader<'_> {
             Role::Main | Role::ControlPoint => (Op::StoreOutput, &self.interface.outputs),
         };
         if destination.file != File::Output {
-            let is_named = |element: &Element| element.register.is_none() && element_register(element, File::Output).file == destination.file;
+            let is_named = |element: &Element| {
+                element.register.is_none() && element_register(element, File::Output).file == destination.file
+            };
             let index = elements.iter().position(is_named);
-            let index = index.ok_or_else(|| self.error(format!("`{}` cannot be written here", destination.file.spelling())))?;
+            let index = index.ok_or_else(|| {
+                self.error(format!("`{}` cannot be written here", destination.file.spelling()))
+            })?;
             let value = self.convert(&cells[..1], type_of(&elements[index]).scalar);
             self.builder.emit(Inst::new(op, Type::VOID).on(index as u32).masked(1), &[value]);
             return Ok(());
@@ -120,7 +158,10 @@ impl Reader<'_> {
             self.write_register(op, elements, first, mask, cells);
             return Ok(());
         }
-        for register in self.reach(File::Output, first, mask).filter(|&register| within(elements, register, mask).next().is_some()) {
+        for register in self
+            .reach(File::Output, first, mask)
+            .filter(|&register| within(elements, register, mask).next().is_some())
+        {
             let is_this = self.is_register(index, first, register);
             self.builder.open(Op::If, Flags::empty(), &[is_this]);
             self.write_register(op, elements, register, mask, cells);

@@ -33,7 +33,7 @@ pub(super) fn stored(mask: u8, first: usize, scalar: Scalar) -> Words {
 }
 
 /// The register of a signature element, where `file` holds the numbered ones.
-pub(super) fn element_register(element: &Element, file: File) -> Operand {
+pub(crate) fn element_register(element: &Element, file: File) -> Operand {
     let file = match (element.register, element.system_value) {
         (Some(register), _) => {
             return Operand { precision: element.precision, ..Operand::new(file, &[register]) };

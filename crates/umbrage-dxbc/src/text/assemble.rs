@@ -1,0 +1,186 @@
+//! Reads a listing back. The code gives the tokens, and the comments give the signatures, the features and the class linkage.
+
+use umbrage_base::{Diagnostic, Model, Profile, Span};
+use umbrage_interface::*;
+
+use super::header::{FEATURES, SIGNATURE_TITLES};
+use super::operand::COMPONENTS;
+use super::scanner::{Scanned, Scanner};
+use crate::codes::Coded;
+use crate::token::{Field, GlobalFlags, Instruction, Opcode};
+use crate::{Features, Parts, Statistics};
+
+/// The [`Diagnostic`] code of a listing that cannot be assembled.
+const BAD_LISTING: u16 = 9911;
+
+/// A shader read from its listing.
+#[derive(Clone, Debug)]
+pub struct Assembled {
+    /// The profile, the signatures and the class linkage.
+    pub interface: Interface,
+    /// The tokens that follow the version and the length.
+    pub tokens: Vec<u32>,
+    pub features: Features,
+}
+
+impl Assembled {
+    /// A container with no reflection, which a listing does not give in full.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let Self { interface, tokens, features } = self;
+        let statistics = &Statistics::default();
+        Parts {
+            interface,
+            tokens,
+            statistics,
+            features: *features,
+            origin: None,
+            root_signature: None,
+            level_9: None,
+        }
+        .to_bytes()
+    }
+}
+
+/// Assembles a listing. The spans of errors count `text`'s first byte as `start`.
+pub fn assemble(text: &str, start: u32) -> Result<Assembled, Diagnostic> {
+    let mut scanner = Scanner::new(text);
+    read(text, &mut scanner).map_err(|message| {
+        let at = scanner.rest.trim_start_matches([' ', '\t']).as_ptr().addr() - text.as_ptr().addr();
+        Diagnostic::error(BAD_LISTING, Span::at(start + at as u32), message)
+    })
+}
+
+fn read<'t>(text: &'t str, scanner: &mut Scanner<'t>) -> Scanned<Assembled> {
+    scanner.next_line();
+    let header = &text[..text.len() - scanner.rest.len()];
+    let profile = scanner.word_as("a profile from vs_4_0 on", |word| {
+        word.parse().ok().filter(|one: &Profile| one.model >= Model::V4_0)
+    })?;
+    scanner.has_ranges = profile.model == Model::V5_1;
+    let mut assembled =
+        Assembled { interface: Interface::new(profile), tokens: Vec::new(), features: Features::empty() };
+    let mut instruction = Instruction::new(Opcode::Nop);
+    scanner.end_line()?;
+    while scanner.next_line() {
+        scanner.instruction(&mut instruction)?;
+        scanner.end_line()?;
+        instruction.encode(&mut assembled.tokens);
+        // The comments leave this feature out.
+        if instruction.opcode == Opcode::DclGlobalFlags && profile.model < Model::V5_0 {
+            let is_set = instruction.get(Field::FLAGS) & GlobalFlags::RAW_AND_STRUCTURED.bits() != 0;
+            assembled.features.set(Features::RAW_AND_STRUCTURED_IN_MODEL_4, is_set);
+        }
+    }
+    read_header(header, scanner, &mut assembled)?;
+    Ok(assembled)
+}
+
+fn read_header<'t>(header: &'t str, scanner: &mut Scanner<'t>, assembled: &mut Assembled) -> Scanned<()> {
+    let (mut title, mut in_rows) = ("", false);
+    for line in header.lines().map(|line| line.trim().trim_start_matches('/').trim()) {
+        if let Some(bit) = FEATURES.iter().position(|&note| note == line) {
+            assembled.features |= Features::from_bits_retain(1 << bit);
+        } else if let Some(next) = line.strip_suffix(':') {
+            (title, in_rows) = (next, false);
+        } else if line.is_empty() || line.starts_with("no ") {
+            title = if in_rows { "" } else { title };
+        } else if line.starts_with(['-', '+']) {
+            in_rows = true;
+        } else if in_rows {
+            scanner.rest = line;
+            row(title, line, &mut assembled.interface)
+                .ok_or_else(|| format!("this is no row of the table `{title}`"))?;
+        }
+    }
+    Ok(())
+}
+
+/// Reads a row of one of the header's tables.
+fn row(title: &str, line: &str, interface: &mut Interface) -> Option<()> {
+    let Interface { patch_constants, inputs, outputs, linkage, .. } = interface;
+    let (name, rest) = line.split_once(' ').unwrap_or((line, ""));
+    let mut numbers = rest.split_whitespace().map(|number| number.parse::<u16>().ok());
+    let [first, second, third, fourth, fifth] = std::array::from_fn(|_| numbers.next().flatten());
+    if let Some(table) =
+        SIGNATURE_TITLES.iter().position(|&one| title.strip_suffix(" signature") == Some(one))
+    {
+        [patch_constants, inputs, outputs][table].push(element(line)?);
+    } else if title == "Available Class Types" {
+        linkage.classes.push(Class {
+            name: name.to_owned(),
+            registers: second?,
+            textures: third?,
+            samplers: fourth?,
+        });
+    } else if title == "Available Class Instances" {
+        let (name, count) = name.trim_end_matches(']').split_once('[').unwrap_or((name, "1"));
+        let (name, count, [buffer, offset]) =
+            (name.to_owned(), count.parse().ok()?, [second, third].map(|one| one.unwrap_or(u16::MAX)));
+        linkage.instances.push(ClassInstance {
+            name,
+            class: first?,
+            count,
+            buffer,
+            offset,
+            first_texture: fourth,
+            first_sampler: fifth,
+        });
+    } else if title.starts_with("Interface slots") {
+        slot_row(line, &mut linkage.slots)?;
+    }
+    Some(())
+}
+
+fn slot_row(line: &str, slots: &mut Vec<InterfaceSlots>) -> Option<()> {
+    let mut cells = line.split('|').skip(1).map(str::trim);
+    let (kind, range, ids) = (cells.next()?, cells.next()?, cells.next()?.split_whitespace());
+    if kind == "Type ID" {
+        let (first, last) = range.split_once('-').unwrap_or((range, range));
+        let count = u32::from(last.parse::<u16>().ok()?.checked_sub(first.parse().ok()?)?) + 1;
+        slots.push(InterfaceSlots {
+            count,
+            classes: ids.map(|id| Some((id.parse().ok()?, 0))).collect::<Option<_>>()?,
+        });
+        return Some(());
+    }
+    slots
+        .last_mut()?
+        .classes
+        .iter_mut()
+        .zip(ids)
+        .try_for_each(|(class, id)| id.parse().ok().map(|id| class.1 = id))
+}
+
+fn element(row: &str) -> Option<Element> {
+    let mask_of = |letters: &str| match letters {
+        "N/A" | "YES" => Some(1),
+        "NO" => Some(0),
+        _ => letters
+            .chars()
+            .try_fold(0, |mask, letter| Some(mask | 1 << COMPONENTS.iter().position(|&one| one == letter)?)),
+    };
+    let mut fields = row.split_whitespace();
+    let [name, index, mask, register, system_value, format] =
+        std::array::from_fn(|_| fields.next().unwrap_or(""));
+    let (stream, semantic) = name.split_once(':').unwrap_or(("m0", name));
+    let precision = Precision::from_spelling(format).unwrap_or_default();
+    let ty = match precision {
+        Precision::Full => ComponentType::from_spelling(format)?,
+        Precision::Float16 | Precision::Float10 => ComponentType::Float,
+        Precision::Int16 => ComponentType::Int,
+        Precision::Uint16 => ComponentType::Uint,
+    };
+    Some(Element {
+        semantic: semantic.to_owned(),
+        index: index.parse().ok()?,
+        system_value: SystemValue::from_spelling(system_value)?,
+        ty,
+        precision,
+        register: if mask == "N/A" { None } else { Some(register.parse().ok()?) },
+        mask: mask_of(mask)?,
+        used: fields.try_fold(0, |used, letters| Some(used | mask_of(letters)?))?,
+        stream: stream.strip_prefix('m')?.parse().ok()?,
+        interpolation: Interpolation::Constant,
+        location: None,
+    })
+}
