@@ -163,9 +163,11 @@ impl<'a> Emitter<'a> {
         }
         let coordinates = if is_attachment { self.module.uints(2, 0) } else { self.operand(operands[1]) };
         let mut access = Access::new(ops, &[self.object(&handle), coordinates]);
-        let is_multisampled = handle.dimension().is_multisampled();
+        let is_multisampled = handle.is_multisampled();
         if let Some(level) = operands[3].present().filter(|_| !is_multisampled && !is_attachment) {
-            access.add(ImageOperands::LOD, &[self.operand(level)]);
+            let level =
+                if handle.dimension().is_multisampled() { self.module.uint(0) } else { self.operand(level) };
+            access.add(ImageOperands::LOD, &[level]);
         }
         self.add_offset(&mut access, operands[2], 4);
         if is_multisampled {

@@ -1,6 +1,7 @@
 //! Sizes, mip levels, sample counts and sample positions.
 
 use spirv::{Capability, Decoration, Op as Spv, StorageClass};
+use umbrage_interface::Dimension;
 use umbrage_vsir::Operand;
 use umbrage_vsir::eval::SAMPLE_POSITIONS;
 
@@ -30,8 +31,8 @@ impl Emitter<'_> {
     pub(crate) fn texture_size(&mut self, operands: &[Operand]) -> View {
         let handle = self.handle(operands[0]);
         let (image, extents) = (self.object(&handle), handle.dimension().extents());
-        let has_levels = !handle.is_view() && !handle.dimension().is_multisampled() && extents > 0;
-        let has_levels = has_levels && handle.dimension() != umbrage_interface::Dimension::Buffer;
+        let is_buffer = matches!(handle.dimension(), Dimension::Buffer | Dimension::None);
+        let has_levels = !handle.is_view() && !handle.is_multisampled() && !is_buffer;
         let level = operands[1]
             .present()
             .filter(|&level| self.as_splat(level) != Some(0))
@@ -75,7 +76,7 @@ impl Emitter<'_> {
 
     pub(crate) fn sample_count(&mut self, texture: Operand) -> View {
         let id = match texture.present().map(|texture| self.handle(texture)) {
-            Some(handle) if handle.dimension().is_multisampled() => {
+            Some(handle) if handle.is_multisampled() => {
                 let image = self.object(&handle);
                 self.query(Spv::ImageQuerySamples, 1, &[image])
             }

@@ -83,9 +83,18 @@ impl Handle<'_> {
         self.resource.map_or(Dimension::None, |resource| resource.dimension)
     }
 
+    pub(crate) fn is_multisampled(&self) -> bool {
+        self.resource.is_some_and(is_multisampled)
+    }
+
     pub(crate) fn is_view(&self) -> bool {
         self.resource.is_some_and(|resource| resource.kind.class() == RegisterClass::UnorderedAccess)
     }
+}
+
+/// In Vulkan, an image of one sample is not multisampled.
+fn is_multisampled(resource: &Resource) -> bool {
+    resource.dimension.is_multisampled() && resource.samples != 1
 }
 
 const DESCRIPTOR_INDEXING: &str = "SPV_EXT_descriptor_indexing";
@@ -368,7 +377,7 @@ impl<'a> Emitter<'a> {
             self.module.capability(Capability::StorageImageExtendedFormats);
         }
         let [arrayed, multisampled] =
-            [resource.dimension.is_array(), resource.dimension.is_multisampled()].map(u32::from);
+            [resource.dimension.is_array(), is_multisampled(resource)].map(u32::from);
         let texel = self.module.ty(number, 1);
         self.module.global(
             Spv::TypeImage,

@@ -3,12 +3,13 @@
 use smallvec::SmallVec;
 use spirv::{BuiltIn, Capability, GlslStd450Op as Glsl, Op as Spv, StorageClass};
 use umbrage_base::Stage;
+use umbrage_interface::{Element, Interpolation, SystemValue};
 use umbrage_vsir::{Builtin, Inst, Op, Operand, lanes_of};
 
 use crate::emitter::Emitter;
 use crate::module::{Id, Number};
 use crate::values::{Lane, View};
-use crate::varyings::{Home, PendingStore, Signature, builtin_type};
+use crate::varyings::{Home, PendingStore, Signature, builtin_type, is_sampled};
 
 /// A variable and the indices into it.
 pub(crate) type Path = SmallVec<[Id; 6]>;
@@ -109,17 +110,37 @@ impl Emitter<'_> {
             Some(BuiltIn::FrontFacing) => return (Number::Uint, View::whole(self.module.mask(1, value), 1)),
             Some(BuiltIn::VertexIndex) => self.less_base(value, BuiltIn::BaseVertex),
             Some(BuiltIn::InstanceIndex) => self.less_base(value, BuiltIn::BaseInstance),
-            Some(BuiltIn::FragCoord) if wanted & 0b1000 != 0 => {
-                let operands = [
-                    self.module.reals(number, 1, 1.0),
-                    self.module.extract(number, View::whole(value, 4), 3),
-                ];
-                let w = self.module.compute(Spv::FDiv, number, 1, &operands);
-                self.module.pure(Spv::CompositeInsert, ty, &[w, value, 3])
+            Some(BuiltIn::FragCoord) => {
+                self.pixel_position(value, self.elements(signature)[index].interpolation, wanted)
             }
             _ => value,
         };
         (number, View::whole(value, width))
+    }
+
+    /// Vulkan gives 1/w, and moves x and y to the sample whenever the shader runs for each.
+    fn pixel_position(&mut self, mut position: Id, interpolation: Interpolation, wanted: u8) -> Id {
+        let is_per_sample = |input: &Element| {
+            input.system_value == SystemValue::SampleIndex || is_sampled(input.interpolation)
+        };
+        let needs_centre =
+            !is_sampled(interpolation) && self.elements(Signature::Input).iter().any(is_per_sample);
+        let module = &mut self.module;
+        let ty = module.ty(Number::Float, 4);
+        if needs_centre && wanted & 0b11 != 0 {
+            let corner = [module.glsl(Glsl::Floor, ty, &[position]), module.reals(Number::Float, 4, 0.5)];
+            let centre = module.pure(Spv::FAdd, ty, &corner);
+            position = module.pure(Spv::VectorShuffle, ty, &[centre, position, 0, 1, 6, 7]);
+        }
+        if wanted & 0b1000 != 0 {
+            let operands = [
+                module.reals(Number::Float, 1, 1.0),
+                module.extract(Number::Float, View::whole(position, 4), 3),
+            ];
+            let w = module.compute(Spv::FDiv, Number::Float, 1, &operands);
+            position = module.pure(Spv::CompositeInsert, ty, &[w, position, 3]);
+        }
+        position
     }
 
     fn less_base(&mut self, index: Id, base: BuiltIn) -> Id {

@@ -104,6 +104,10 @@ pub(crate) fn builtin_type(builtin: BuiltIn) -> (Number, usize) {
     }
 }
 
+pub(crate) fn is_sampled(interpolation: Interpolation) -> bool {
+    matches!(interpolation, Interpolation::Sample | Interpolation::NoPerspectiveSample)
+}
+
 fn registers<'a>(elements: impl IntoIterator<Item = &'a Element>) -> u32 {
     elements
         .into_iter()
@@ -176,9 +180,8 @@ impl<'a> Emitter<'a> {
             _ => 0,
         };
         let variable = self.builtin(builtin, class, [length, self.vertices(signature)]);
-        let is_sampled =
-            matches!(element.interpolation, Interpolation::Sample | Interpolation::NoPerspectiveSample);
-        if builtin == BuiltIn::FragCoord && is_sampled {
+
+        if builtin == BuiltIn::FragCoord && is_sampled(element.interpolation) {
             self.decorate_interpolation(variable, Interpolation::Sample);
         }
         let is_mirrored = matches!(builtin, BuiltIn::Layer | BuiltIn::ViewportIndex)

@@ -8,7 +8,7 @@ use ash::vk::{self, DescriptorType as Type};
 use umbrage_interface::{Dimension, RegisterClass, ResourceKind};
 
 use super::device::{Device, Owned, failed};
-use super::{Bound, Class, Feature, Resource, Result, SamplerSpec, Shader, Slot};
+use super::{Bound, Class, Feature, Resource, Result, SamplerSpec, Shader, Shape, Slot};
 
 /// The descriptors that an unbounded array is given.
 const UNBOUNDED_COUNT: u32 = 8;
@@ -151,11 +151,18 @@ impl Descriptors {
                 update(write.image_info(&[image.sampler(sampler)]));
             }
             Type::SAMPLED_IMAGE | Type::STORAGE_IMAGE => {
+                let is_row = |it: &&Resource| {
+                    (entry.ty, entry.dimension, it.spec().shape)
+                        == (Type::SAMPLED_IMAGE, Dimension::D1, Shape::D2)
+                };
+                let row = resource.filter(is_row).map(Resource::first_row).transpose()?;
+                let resource = row.as_ref().or(resource);
                 let levels =
                     |it: &Resource| if entry.ty == Type::STORAGE_IMAGE { 1 } else { it.spec().levels };
                 let view =
                     self.keep(resource.map(|it| it.image_view(view_type(entry.dimension), levels(it))))?;
                 update(write.image_info(&[image.image_view(view)]));
+                self.objects.push(Box::new(row));
             }
             Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => {
                 update(write.texel_buffer_view(&[self.keep(resource.map(Resource::texel_view))?]));

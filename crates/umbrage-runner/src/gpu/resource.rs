@@ -244,6 +244,16 @@ impl Resource {
             .own(unsafe { image.device.vk.create_image_view(&info, None) }, ash::Device::destroy_image_view)
     }
 
+    /// A one-dimensional copy of the first row, since Vulkan has no such view of a two-dimensional image.
+    pub(super) fn first_row(&self) -> Result<Self> {
+        let (width, spec) = (self.spec.size[0], self.spec.clone());
+        let data = self.read(Region { x: 0, y: 0, layer: 0, width, height: 1 })?;
+        Self::new(
+            &self.image()?.device,
+            &ResourceSpec { shape: Shape::D1, size: [width, 1, 1], levels: 1, samples: 1, data, ..spec },
+        )
+    }
+
     pub(super) fn attachment(&self) -> Result<Owned<vk::ImageView>> {
         self.image_view(vk::ImageViewType::TYPE_2D_ARRAY, 1)
     }
