@@ -23,6 +23,7 @@ pub mod allocate;
 pub mod analysis;
 mod builder;
 pub mod eval;
+pub mod interpreter;
 mod ir;
 pub mod passes;
 mod pipeline;

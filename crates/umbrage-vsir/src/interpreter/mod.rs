@@ -1,0 +1,159 @@
+//! Runs programs on the CPU, with the arithmetic of [`eval`](crate::eval).
+//!
+//! A [`Machine`] holds what is bound, and runs [`Invocation`]s together: the four pixels of a quad, the threads of a
+//! group, or any number from another stage. Each thread runs alone until it needs the others, at a derivative or a
+//! barrier. The render target has one sample, and every tile is mapped.
+//!
+//! ```
+//! use umbrage_vsir::interpreter::{Invocation, Machine};
+//!
+//! let program = umbrage_vsir::parse(
+//!     "vs_5_0
+//!      input SIZE mask=x
+//!      output AREA mask=x
+//!      main
+//!        %size = float load_input @0
+//!        %area = float fmul %size, %size
+//!        store_output @0.x %area
+//!        return",
+//! )?;
+//! let invocation = Invocation { inputs: vec![vec![[3f32.to_bits(); 4]]], ..Invocation::default() };
+//! let mut machine = Machine::new(&program, Default::default());
+//! let results = machine.run(&[invocation])?;
+//! assert_eq!(results[0].vertices[0].outputs[0][0], Some(9f32.to_bits()));
+//! assert_eq!(machine.steps, 4);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod bindings;
+mod memory;
+mod sampling;
+mod schedule;
+mod thread;
+
+pub use bindings::{Address, Binding, Bindings, Image, Sampler, Slot};
+
+use crate::{Builtin, Program};
+
+/// The words of one signature element, from its first component.
+pub type Words = [u32; 4];
+/// The same for an output, whose lanes may be unwritten.
+pub type Written = [Option<u32>; 4];
+
+/// What one thread, patch or primitive is given. What is missing reads as zeros.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Invocation {
+    /// Each input element of each vertex. A vertex or a pixel shader has one.
+    pub inputs: Vec<Vec<Words>>,
+    /// For a domain shader.
+    pub patch_constants: Vec<Words>,
+    /// Indexed by [`Builtin`].
+    pub builtins: [Words; Builtin::ALL.len()],
+}
+
+impl Invocation {
+    /// The threads of one group.
+    pub fn group(size: [u32; 3], id: [u32; 3]) -> Vec<Self> {
+        let thread = |index: u32| {
+            let local = [index % size[0], index / size[0] % size[1], index / size[0] / size[1]];
+            let mut invocation = Self::default();
+            invocation.builtins[Builtin::GroupIndex as usize][0] = index;
+            for axis in 0..3 {
+                let global = id[axis].wrapping_mul(size[axis]).wrapping_add(local[axis]);
+                invocation.builtins[Builtin::DispatchThreadId as usize][axis] = global;
+                invocation.builtins[Builtin::GroupId as usize][axis] = id[axis];
+                invocation.builtins[Builtin::GroupThreadId as usize][axis] = local[axis];
+            }
+            invocation
+        };
+        (0..size.into_iter().fold(1, u32::saturating_mul).min(MOST_THREADS + 1)).map(thread).collect()
+    }
+}
+
+/// Direct3D's limit on a thread group.
+const MOST_THREADS: u32 = 1024;
+/// The most bytes of values, variables and shared memory in one run.
+const MOST_BYTES: u64 = 1 << 30;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Vertex {
+    /// For each output element.
+    pub outputs: Vec<Written>,
+    pub stream: u32,
+    /// Whether it is the first of a strip.
+    pub starts_strip: bool,
+}
+
+/// What one invocation gave.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Results {
+    /// Those that a geometry shader emits, a hull shader's control points, or else one. A discarded pixel has none.
+    pub vertices: Vec<Vertex>,
+    pub patch_constants: Vec<Written>,
+}
+
+/// Why a run was given up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    Steps(u64),
+    Memory,
+}
+
+impl std::fmt::Display for Limit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Steps(steps) => write!(f, "past the limit of {steps} executed instructions"),
+            Self::Memory => {
+                write!(f, "past the limit of {MOST_THREADS} threads or {MOST_BYTES} bytes for them")
+            }
+        }
+    }
+}
+
+impl std::error::Error for Limit {}
+
+/// Rounds inexact float results otherwise than the evaluator does, as another driver or compiler might. An output
+/// that moves far under this is not worth comparing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Jitter {
+    pub seed: u64,
+    /// The most units in the last place by which a result moves.
+    pub ulps: u32,
+}
+
+/// Its program must pass [`verify`](crate::verify).
+#[derive(Clone, Debug)]
+pub struct Machine<'a> {
+    program: &'a Program,
+    pub bindings: Bindings,
+    /// The instructions that all threads have executed, with no count for markers, `param`s and handles.
+    pub steps: u64,
+    pub step_limit: u64,
+    pub jitter: Option<Jitter>,
+    /// The first thing done whose result Direct3D leaves undefined.
+    pub undefined: Option<&'static str>,
+    shared: Vec<Vec<u32>>,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(program: &'a Program, bindings: Bindings) -> Self {
+        Self {
+            program,
+            bindings,
+            steps: 0,
+            step_limit: 1 << 24,
+            jitter: None,
+            undefined: None,
+            shared: Vec::new(),
+        }
+    }
+
+    /// Runs invocations together. Pixels come in fours: left and right in the upper row, then in the lower.
+    pub fn run(&mut self, invocations: &[Invocation]) -> Result<Vec<Results>, Limit> {
+        schedule::run(self, invocations)
+    }
+
+    fn note_undefined(&mut self, what: &'static str) {
+        self.undefined.get_or_insert(what);
+    }
+}

@@ -1,0 +1,150 @@
+//! Which thread runs next, and what each stage makes of its threads.
+
+use umbrage_base::Stage;
+
+use super::thread::{Lanes, Patch, Thread};
+use super::{Invocation, Limit, MOST_BYTES, MOST_THREADS, Machine, Results, Vertex};
+use crate::{Builtin, Function, Op, Operand, Role};
+
+pub(super) fn run(machine: &mut Machine, invocations: &[Invocation]) -> Result<Vec<Results>, Limit> {
+    let program = machine.program;
+    let size = |function: &Function| {
+        function.variables.iter().map(|it| u64::from(it.rows)).sum::<u64>() + function.insts.len() as u64
+    };
+    let threads = invocations.len() as u64 * u64::from(program.interface.state.output_vertices.clamp(1, 32));
+    let private = program
+        .functions
+        .iter()
+        .map(size)
+        .max()
+        .unwrap_or(0)
+        .saturating_mul(threads * size_of::<Lanes>() as u64);
+    let shared: u64 = program.shared.iter().map(|memory| u64::from(memory.size)).sum();
+    if private.saturating_add(shared) > MOST_BYTES || invocations.len() > MOST_THREADS as usize {
+        return Err(Limit::Memory);
+    }
+    machine.shared = program.shared.iter().map(|memory| vec![0; memory.size as usize / 4]).collect();
+    match (program.interface.profile.stage, &program.functions[..]) {
+        (Stage::Hull, _) => invocations.iter().map(|invocation| run_patch(machine, invocation)).collect(),
+        (stage, [main, ..]) => {
+            let threads = run_together(machine, main, invocations, &mut Patch::default())?;
+            let vertices = |thread: Thread| match stage {
+                Stage::Geometry => thread.emitted,
+                _ if thread.is_helper => Vec::new(),
+                _ => vec![Vertex { outputs: thread.outputs, ..Vertex::default() }],
+            };
+            Ok(threads
+                .into_iter()
+                .map(|thread| Results { vertices: vertices(thread), ..Results::default() })
+                .collect())
+        }
+        (_, []) => Ok(Vec::new()),
+    }
+}
+
+fn run_patch(machine: &mut Machine, invocation: &Invocation) -> Result<Results, Limit> {
+    let (interface, functions) = (&machine.program.interface, &machine.program.functions);
+    let passed_through = |inputs: &Vec<super::Words>| {
+        let outputs = interface.outputs.iter().map(|output| {
+            let input = interface
+                .inputs
+                .iter()
+                .position(|input| (input.register, input.mask) == (output.register, output.mask));
+            std::array::from_fn(|lane| Some(inputs.get(input?)?[lane]).filter(|_| lane < output.width()))
+        });
+        Vertex { outputs: outputs.collect(), ..Vertex::default() }
+    };
+    let points = interface.state.output_vertices.min(32);
+    let mut patch = Patch {
+        vertices: invocation.inputs.iter().take(points as usize).map(passed_through).collect(),
+        patch_constants: vec![[None; 4]; interface.patch_constants.len()],
+    };
+    for phase in functions {
+        if phase.role != Role::ControlPoint {
+            run_together(machine, phase, std::slice::from_ref(invocation), &mut patch)?;
+            continue;
+        }
+        let mut invocations = vec![invocation.clone(); points as usize];
+        (0..)
+            .zip(&mut invocations)
+            .for_each(|(id, it)| it.builtins[Builtin::OutputControlPointId as usize][0] = id);
+        let threads = run_together(machine, phase, &invocations, &mut patch)?;
+        patch.vertices = threads
+            .into_iter()
+            .map(|thread| Vertex { outputs: thread.outputs, ..Vertex::default() })
+            .collect();
+    }
+    Ok(patch)
+}
+
+/// Of the threads that wait, those at the earliest instruction go on first, so that all meet again after a construct.
+fn run_together<'a>(
+    machine: &mut Machine,
+    function: &'a Function,
+    invocations: &'a [Invocation],
+    patch: &mut Patch,
+) -> Result<Vec<Thread<'a>>, Limit> {
+    let outputs = machine.program.interface.outputs.len();
+    let mut threads: Vec<_> =
+        invocations.iter().map(|invocation| Thread::new(function, invocation, outputs)).collect();
+    threads.iter_mut().try_for_each(|thread| thread.advance(machine, patch))?;
+    while let Some(position) =
+        threads.iter().map(|thread| thread.position).min().filter(|&at| at < function.insts.len())
+    {
+        if function.insts[position].op != Op::Barrier {
+            threads.chunks_mut(4).for_each(|quad| meet(machine, quad, position));
+        }
+        for thread in threads.iter_mut().filter(|thread| thread.position == position) {
+            thread.position += 1;
+            machine.steps += 1;
+            thread.advance(machine, patch)?;
+        }
+    }
+    Ok(threads)
+}
+
+/// Executes an instruction that looks at the other pixels of a quad.
+fn meet(machine: &mut Machine, quad: &mut [Thread], position: usize) {
+    let function = quad[0].function;
+    let (inst, operands) = (&function.insts[position], function.operands(&function.insts[position]));
+    let is_evaluation = inst.op == Op::EvalSnapped;
+    let source = if operands.len() > 2 { operands[2] } else { operands[0] };
+    // An input has a value in every pixel, wherever that pixel is.
+    let input = function.definition(source).filter(|it| it.op == Op::LoadInput).map(|it| it.target);
+    let value = |thread: &Thread| match input {
+        _ if is_evaluation => thread.input(0, inst.target),
+        Some(input) => Thread::swizzled(source, &thread.input(0, input)),
+        None => thread.read(source),
+    };
+    let values = [0, 1, 2, 3].map(|pixel| quad.get(pixel).map_or([0; 4], value));
+    let is_whole = quad.len() == 4 && quad.iter().all(|thread| thread.position == position);
+    for (pixel, thread) in quad.iter_mut().enumerate().filter(|(_, thread)| thread.position == position) {
+        if !is_whole && !is_evaluation && input.is_none() && !source.is_constant() {
+            machine.note_undefined("a derivative in divergent control flow");
+        }
+        let is_fine = matches!(inst.op, Op::DerivXFine | Op::DerivYFine);
+        let gradients = [1, 2].map(|step| {
+            let from = if is_fine { pixel & !step } else { 0 };
+            [0, 1, 2, 3].map(|lane| float(values[from | step][lane]) - float(values[from][lane]))
+        });
+        thread.values[position] = match inst.op {
+            Op::DerivX | Op::DerivXCoarse | Op::DerivXFine => gradients[0].map(bits),
+            Op::DerivY | Op::DerivYCoarse | Op::DerivYFine => gradients[1].map(bits),
+            Op::EvalSnapped => at_offset(thread, operands[0], values[pixel], gradients),
+            _ => thread.sample(machine, inst, operands, gradients),
+        };
+    }
+}
+
+fn at_offset(thread: &Thread, offset: Operand, centre: Lanes, [along_x, along_y]: [[f32; 4]; 2]) -> Lanes {
+    let [x, y, ..] = thread.read(offset).map(|sixteenths| ((sixteenths as i32) << 28 >> 28) as f32 / 16.0);
+    [0, 1, 2, 3].map(|lane| bits(float(centre[lane]) + x * along_x[lane] + y * along_y[lane]))
+}
+
+pub(super) fn float(bits: u64) -> f32 {
+    f32::from_bits(bits as u32)
+}
+
+pub(super) fn bits(value: f32) -> u64 {
+    value.to_bits().into()
+}
