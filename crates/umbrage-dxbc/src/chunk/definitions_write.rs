@@ -5,7 +5,7 @@ use umbrage_base::{Model, Stage};
 use umbrage_interface::*;
 
 use super::Origin;
-use super::definitions::{Layout, MIXED, bind_flags, variable_flags};
+use super::definitions::{Layout, MIXED, bind_flags, stated_count, variable_flags};
 use crate::bytes::ChunkWriter;
 use crate::codes::Coded;
 use crate::token::Code;
@@ -23,8 +23,9 @@ struct Writer<'w, 'o, 's> {
     layout: Layout,
     linkage: &'s ClassLinkage,
     types: FxHashMap<(Use, &'s str, [u32; 8]), u32>,
-    /// Lists of members and of interfaces.
-    lists: FxHashMap<Vec<u32>, u32>,
+    /// The members last written for each struct's name, and where.
+members: FxHashMap<(Use, &'s str), (&'s [Member], u32)>,
+interfaces: FxHashMap<Vec<u32>, u32>,
 }
 
 pub(crate) fn write<'s>(out: &mut ChunkWriter<'_, 's>, interface: &'s Interface, origin: &'s Origin) {
@@ -39,7 +40,7 @@ pub(crate) fn write<'s>(out: &mut ChunkWriter<'_, 's>, interface: &'s Interface,
         out.words(&[magic, 60, 24, sizes[0], sizes[1], sizes[2], 12, linkage.slot_count()]);
     }
     let types = FxHashMap::with_capacity_and_hasher(variables.min(14), Default::default());
-    let mut writer = Writer { out, layout, linkage, types, lists: FxHashMap::default() };
+    let mut writer = Writer { out, layout, linkage, types, members: FxHashMap::default(), interfaces: FxHashMap::default() };
     let bindings_at = writer.bindings(resources);
     let buffers_at = writer.buffers(buffers);
     let kind = match profile.stage {
@@ -79,7 +80,7 @@ impl<'s> Writer<'_, '_, 's> {
     fn bindings(&mut self, resources: &'s [Resource]) -> u32 {
         let (start, mut ids) = (self.out.position(), [0; 4]);
         self.table(resources, self.layout.binding, |writer, resource| {
-            let Resource { kind, register, count, space, .. } = *resource;
+            let (&Resource { kind, register, space, .. }, count) = (resource, stated_count(resource));
             let (texel, dimension, samples) = match kind {
                 ResourceKind::ConstantBuffer | ResourceKind::TextureBuffer | ResourceKind::Sampler => {
                     (0, 0, 0)
@@ -146,11 +147,20 @@ impl<'s> Writer<'_, '_, 's> {
         ]
     }
 
-    fn list(&mut self, words: Vec<u32>) -> u32 {
+    fn members(&mut self, ty: &'s Type, used_as: Use) -> u32 {
+if ty.members.is_empty() { return 0; }
+if let Some(&(_, at)) = self.members.get(&(used_as, &*ty.name)).filter(|known| known.0 == ty.members) { return at; }
+let mut words = Vec::with_capacity(3 * ty.members.len());
+for member in &ty.members { words.extend([self.out.string(&member.name), self.ty(&member.ty, used_as), member.offset]); }
+let at = self.out.words(&words);
+self.members.insert((used_as, &ty.name), (&ty.members, at));
+at }
+
+fn interface_list(&mut self, words: Vec<u32>) -> u32 {
         if words.is_empty() {
             0
         } else {
-            *self.lists.entry(words).or_insert_with_key(|words| self.out.words(words))
+            *self.interfaces.entry(words).or_insert_with_key(|words| self.out.words(words))
         }
     }
 
@@ -161,22 +171,19 @@ impl<'s> Writer<'_, '_, 's> {
         let pointee = if ty.class == TypeClass::InterfacePointer { self.interface(&ty.name) } else { 0 };
         let implemented = self.linkage.interfaces_of(&ty.name);
         let interfaces = implemented.iter().map(|name| self.interface(name)).collect();
-        let interfaces = self.list(interfaces);
+        let interfaces = self.interface_list(interfaces);
         let inner = if used_as == Use::Uniform { Use::Member } else { used_as };
         let base = ty
             .members
             .first()
             .filter(|member| member.name == "$super")
             .map_or(0, |base| self.ty(&base.ty, inner));
-        let mut members = Vec::with_capacity(3 * ty.members.len());
-        for member in &ty.members {
-            members.extend([self.out.string(&member.name), self.ty(&member.ty, inner), member.offset]);
-        }
+        
         let record = [
             ty.class.code() | ty.base.code() << 16,
             u32::from(ty.rows) | u32::from(ty.columns) << 16,
             ty.elements & 0xffff | (ty.members.len() as u32) << 16,
-            self.list(members),
+            self.members(ty, inner),
             pointee,
             base,
             implemented.len() as u32,

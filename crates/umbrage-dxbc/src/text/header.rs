@@ -155,7 +155,7 @@ fn declaration(out: &mut String, name: &str, ty: &Type, offset: u32, indent: usi
     if ty.elements > 1 {
         write!(out, "[{}]", ty.elements)?;
     }
-    let padding = 38usize.saturating_sub(out.len() - start);
+    let padding = 39usize.saturating_sub(out.len() - start);
     write!(out, ";{:padding$}// Offset: ", "")
 }
 
@@ -175,7 +175,7 @@ fn bindings(out: &mut String, interface: &Interface) -> Result {
     titles(out, &columns)?;
     let mut ids = [0; 4];
     for resource in &interface.resources {
-        let Resource { kind, register, space, count, .. } = *resource;
+        let Resource { kind, register, space, .. } = *resource;
         let (file, (format, dimension)) = (file_of(kind.class()).spelling(), format_and_dimension(resource));
         let is_comparison =
             kind == ResourceKind::Sampler && resource.flags.contains(ResourceFlags::COMPARISON);
@@ -187,7 +187,8 @@ fn bindings(out: &mut String, interface: &Interface) -> Result {
         }
         let place =
             if space == 0 { format!("{file}{register}") } else { format!("{file}{register},space{space}") };
-        if count == 0 {
+        let count = crate::chunk::definitions::stated_count(resource);
+if count == 0 {
             writeln!(out, " {place:>14} unbounded")
         } else {
             writeln!(out, " {place:>14} {count:6} ")

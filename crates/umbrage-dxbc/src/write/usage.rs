@@ -42,11 +42,11 @@ impl Usage {
             Err(Diagnostic::error(NOT_IN_PROFILE, Span::NONE, format!("{profile} does not have {what}")))
         };
         let is_model_4 = profile.model < Model::V5_0;
-        let mut views = 0u32;
+        
         for resource in &interface.resources {
             let is_untyped = resource.kind.is_structured()
                 || matches!(resource.kind, ResourceKind::Raw | ResourceKind::RwRaw);
-            features |= when(is_untyped && is_model_4, Features::RAW_AND_STRUCTURED_IN_MODEL_4);
+            features |= when(is_untyped && is_model_4 && profile.stage != Stage::Compute, Features::RAW_AND_STRUCTURED_IN_MODEL_4);
             if resource.dimension == Dimension::CubeArray && profile.model < Model::V4_1 {
                 return refuse(&format!("arrays of cubes, such as `{}`", resource.name));
             }
@@ -56,9 +56,8 @@ impl Usage {
             if is_model_4 && (profile.stage != Stage::Compute || !is_untyped) {
                 return refuse(&format!("unordered access views such as `{}`", resource.name));
             }
-            let first = if profile.model == Model::V5_1 { views } else { resource.register };
-            views = views.saturating_add(resource.count);
-            features |= when(first.saturating_add(resource.count) > 8, Features::UAVS_64)
+            let is_past_8 = profile.model == Model::V5_0 && resource.register.saturating_add(resource.count) > 8;
+            features |= when(is_past_8, Features::UAVS_64)
                 | when(
                     !matches!(profile.stage, Stage::Pixel | Stage::Compute),
                     Features::UAVS_AT_EVERY_STAGE,
@@ -74,7 +73,7 @@ impl Usage {
                 SystemValue::RenderTargetArrayIndex | SystemValue::ViewportArrayIndex
             );
             features |= when(
-                is_index && matches!(profile.stage, Stage::Vertex | Stage::Domain),
+                is_index && profile.stage != Stage::Geometry,
                 Features::ARRAY_INDEX_FROM_ANY_STAGE,
             ) | when(element.system_value == SystemValue::StencilRef, Features::STENCIL_REF);
         }
