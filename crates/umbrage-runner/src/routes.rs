@@ -73,7 +73,7 @@ fn compile(job: &Job, target: Target) -> Compiled<Output> {
 
 fn translate(job: &Job, byte_code: &[u8]) -> Compiled<Output> {
     let options = options(job, Target::Spirv)?;
-    guarded(|| output(umbrage::compile(Source::new(FILE_NAME, byte_code), &options, &mut NoIncludes)))
+    guarded(|| output(umbrage::translate(byte_code, &options)))
 }
 
 pub(crate) fn preprocess(text: &str) -> Compiled<String> {

@@ -9,8 +9,10 @@ pub(crate) const INVALID_ARGUMENT: c_int = -3;
 pub(crate) const INVALID_SHADER: c_int = -4;
 pub(crate) const NOT_IMPLEMENTED: c_int = -5;
 
+pub(crate) const SOURCE_DXBC_TPF: u32 = 1;
 pub(crate) const SOURCE_HLSL: u32 = 2;
 pub(crate) const TARGET_SPIRV_BINARY: u32 = 1;
+pub(crate) const TARGET_D3D_ASM: u32 = 3;
 pub(crate) const TARGET_DXBC_TPF: u32 = 5;
 
 pub(crate) const OPTION_PACK_MATRIX_ORDER: u32 = 7;

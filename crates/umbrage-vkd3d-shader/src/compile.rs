@@ -3,7 +3,9 @@
 use std::ffi::c_int;
 
 use umbrage::interface::{Partitioning, TessellatorOutput};
-use umbrage::{Diagnostic, Dialect, MessageStyle, Options, Severity, Source, SpirvOptions, Target};
+use umbrage::{
+    Diagnostic, Dialect, MessageStyle, Model, Options, Profile, Severity, Source, SpirvOptions, Stage, Target,
+};
 
 use crate::abi::{
     self, CompileInfo, DomainShaderTargetInfo, HlslSourceInfo, PreprocessInfo, SpirvTargetInfo,
@@ -25,9 +27,37 @@ fn unsupported(what: impl std::fmt::Display) -> Refusal {
 /// # Safety
 /// All that `info` points to must be valid.
 pub(crate) unsafe fn compile(info: &CompileInfo) -> Answer {
-    unsafe { compile_hlsl(info) }.unwrap_or_else(|Refusal(status, why)| {
+    let answer = match (info.source_type, info.target_type) {
+        (abi::SOURCE_DXBC_TPF, abi::TARGET_SPIRV_BINARY) => unsafe { translate(info) },
+        (abi::SOURCE_DXBC_TPF, abi::TARGET_D3D_ASM) => {
+            umbrage::list(unsafe { info.source.bytes() }, &Default::default())
+                .map(|listing| (Ok(listing.into_bytes()), String::new()))
+                .map_err(refusal)
+        }
+        _ => unsafe { compile_hlsl(info) },
+    };
+    answer.unwrap_or_else(|Refusal(status, why)| {
         (Err(status), if info.log_level > 0 { format!("error: {why}\n") } else { String::new() })
     })
+}
+
+fn refusal(error: Diagnostic) -> Refusal {
+    Refusal(
+        if error.code == Diagnostic::UNSUPPORTED { abi::NOT_IMPLEMENTED } else { abi::INVALID_SHADER },
+        error.message,
+    )
+}
+
+unsafe fn translate(info: &CompileInfo) -> Result<Answer, Refusal> {
+    // Byte code has its own profile.
+    let any_profile = Profile { stage: Stage::Pixel, model: Model::V5_0 };
+    let options =
+        Options { spirv: unsafe { spirv_options(info) }?, ..Options::new(any_profile, Target::Spirv) };
+    let mut compilation = umbrage::translate(unsafe { info.source.bytes() }, &options);
+    match compilation.output {
+        Some(output) => Ok((Ok(output.bytes), String::new())),
+        None => Err(refusal(compilation.diagnostics.swap_remove(0))),
+    }
 }
 
 unsafe fn compile_hlsl(info: &CompileInfo) -> Result<Answer, Refusal> {

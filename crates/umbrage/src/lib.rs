@@ -1,4 +1,5 @@
-//! Compiles HLSL to Direct3D byte code and SPIR-V. This crate wires the stage crates together, and knows how none
+//! Compiles HLSL to Direct3D byte code and SPIR-V, and byte code to SPIR-V.
+//! This crate wires the stage crates together, and knows how none
 //! of them works.
 //!
 //! ```
@@ -13,15 +14,17 @@
 //! ```
 
 mod back_end;
+mod byte_code;
 mod hlsl;
 mod options;
 mod text;
 mod trace;
 
 pub use back_end::Output;
+pub use byte_code::{ListOptions, assemble, is_byte_code, list, translate};
 pub use hlsl::{Compilation, compile};
 pub use options::{Optimisation, Options, Target};
-pub use text::{compile_root_signature, list, preprocess};
+pub use text::{compile_root_signature, preprocess};
 pub use trace::pass_names;
 pub use umbrage_base::{Diagnostic, MessageStyle, Model, Profile, Severity, Sources, Stage, UnknownProfile};
 pub use umbrage_dxbc::root_signature::Version as RootSignatureVersion;

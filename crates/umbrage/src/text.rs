@@ -1,6 +1,6 @@
-//! The jobs that compile no shader: preprocessing, root signatures and listings.
+//! The jobs that compile no shader: preprocessing and root signatures.
 
-use umbrage_base::{Diagnostic, Span};
+use umbrage_base::Diagnostic;
 use umbrage_dxbc::root_signature::RootSignature;
 use umbrage_hlsl::{IncludeResolver, Preprocessed, Source};
 
@@ -41,9 +41,4 @@ fn finish(
         sources,
         dump: String::new(),
     }
-}
-
-/// Byte code as FXC lists it.
-pub fn list(_code: &[u8]) -> Result<String, Diagnostic> {
-    Err(Diagnostic::unsupported(Span::NONE, "listings"))
 }

@@ -49,7 +49,12 @@ impl Layout {
 
 /// FXC gives an unbounded array a count of 0, unless it is of constant buffers.
 pub(crate) fn stated_count(resource: &Resource) -> u32 {
-if resource.count == 0 && resource.kind == ResourceKind::ConstantBuffer { u32::MAX } else { resource.count } }
+    if resource.count == 0 && resource.kind == ResourceKind::ConstantBuffer {
+        u32::MAX
+    } else {
+        resource.count
+    }
+}
 
 struct Reader<'a, 'i> {
     chunk: Bytes<'a>,
@@ -91,7 +96,8 @@ impl Reader<'_, '_> {
     fn binding(&mut self, record: Bytes) -> Result<Resource> {
         let [name, kind, texel, dimension, samples, register, count, flags, space] = record.words();
         let count = if count == u32::MAX { 0 } else { count };
-let mut resource = Resource { register, count, space, ..Resource::new(self.string(name)?, record.decode(kind)?) };
+        let mut resource =
+            Resource { register, count, space, ..Resource::new(self.string(name)?, record.decode(kind)?) };
         resource.flags = ResourceFlags::from_bits_truncate((flags & bind_flags::SHARED) as u8);
         resource.dimension = record.decode(dimension)?;
         if matches!(resource.kind, ResourceKind::Texture | ResourceKind::RwTexture) {

@@ -24,8 +24,9 @@ struct Writer<'w, 'o, 's> {
     linkage: &'s ClassLinkage,
     types: FxHashMap<(Use, &'s str, [u32; 8]), u32>,
     /// The members last written for each struct's name, and where.
-members: FxHashMap<(Use, &'s str), (&'s [Member], u32)>,
-interfaces: FxHashMap<Vec<u32>, u32>,
+    members: FxHashMap<(Use, &'s str), (&'s [Member], u32)>,
+    interfaces: FxHashMap<Vec<u32>, u32>,
+    defaults: FxHashMap<&'s [u8], u32>,
 }
 
 pub(crate) fn write<'s>(out: &mut ChunkWriter<'_, 's>, interface: &'s Interface, origin: &'s Origin) {
@@ -40,7 +41,15 @@ pub(crate) fn write<'s>(out: &mut ChunkWriter<'_, 's>, interface: &'s Interface,
         out.words(&[magic, 60, 24, sizes[0], sizes[1], sizes[2], 12, linkage.slot_count()]);
     }
     let types = FxHashMap::with_capacity_and_hasher(variables.min(14), Default::default());
-    let mut writer = Writer { out, layout, linkage, types, members: FxHashMap::default(), interfaces: FxHashMap::default() };
+    let mut writer = Writer {
+        out,
+        layout,
+        linkage,
+        types,
+        members: FxHashMap::default(),
+        interfaces: FxHashMap::default(),
+        defaults: FxHashMap::default(),
+    };
     let bindings_at = writer.bindings(resources);
     let buffers_at = writer.buffers(buffers);
     let kind = match profile.stage {
@@ -127,7 +136,10 @@ impl<'s> Writer<'_, '_, 's> {
         let name = self.out.string(&variable.name);
         let ty =
             self.ty(&variable.ty, if kind == BufferKind::Element { Use::Structured } else { Use::Uniform });
-        let default = variable.default.as_ref().map_or(0, |bytes| self.out.bytes(bytes));
+        let default = variable
+            .default
+            .as_ref()
+            .map_or(0, |bytes| *self.defaults.entry(bytes).or_insert_with(|| self.out.bytes(bytes)));
         let flags = u32::from(variable.user_packed) * variable_flags::USER_PACKED
             + u32::from(variable.used) * variable_flags::USED
             + u32::from(kind == BufferKind::InterfacePointers) * variable_flags::INTERFACE_POINTER;
@@ -148,15 +160,23 @@ impl<'s> Writer<'_, '_, 's> {
     }
 
     fn members(&mut self, ty: &'s Type, used_as: Use) -> u32 {
-if ty.members.is_empty() { return 0; }
-if let Some(&(_, at)) = self.members.get(&(used_as, &*ty.name)).filter(|known| known.0 == ty.members) { return at; }
-let mut words = Vec::with_capacity(3 * ty.members.len());
-for member in &ty.members { words.extend([self.out.string(&member.name), self.ty(&member.ty, used_as), member.offset]); }
-let at = self.out.words(&words);
-self.members.insert((used_as, &ty.name), (&ty.members, at));
-at }
+        if ty.members.is_empty() {
+            return 0;
+        }
+        if let Some(&(_, at)) = self.members.get(&(used_as, &*ty.name)).filter(|known| known.0 == ty.members)
+        {
+            return at;
+        }
+        let mut words = Vec::with_capacity(3 * ty.members.len());
+        for member in &ty.members {
+            words.extend([self.out.string(&member.name), self.ty(&member.ty, used_as), member.offset]);
+        }
+        let at = self.out.words(&words);
+        self.members.insert((used_as, &ty.name), (&ty.members, at));
+        at
+    }
 
-fn interface_list(&mut self, words: Vec<u32>) -> u32 {
+    fn interface_list(&mut self, words: Vec<u32>) -> u32 {
         if words.is_empty() {
             0
         } else {
@@ -178,7 +198,7 @@ fn interface_list(&mut self, words: Vec<u32>) -> u32 {
             .first()
             .filter(|member| member.name == "$super")
             .map_or(0, |base| self.ty(&base.ty, inner));
-        
+
         let record = [
             ty.class.code() | ty.base.code() << 16,
             u32::from(ty.rows) | u32::from(ty.columns) << 16,

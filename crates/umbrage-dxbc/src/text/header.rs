@@ -188,7 +188,7 @@ fn bindings(out: &mut String, interface: &Interface) -> Result {
         let place =
             if space == 0 { format!("{file}{register}") } else { format!("{file}{register},space{space}") };
         let count = crate::chunk::definitions::stated_count(resource);
-if count == 0 {
+        if count == 0 {
             writeln!(out, " {place:>14} unbounded")
         } else {
             writeln!(out, " {place:>14} {count:6} ")

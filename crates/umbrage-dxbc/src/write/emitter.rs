@@ -130,6 +130,9 @@ fn folded(function: &Function) -> Vec<bool> {
 impl Emitter<'_> {
     /// Emits an instruction, and says how many of VSIR's that covered.
     fn inst(&mut self, position: usize, inst: &Inst) -> usize {
+        if !self.only_moves_to_outputs(position) {
+            self.flush();
+        }
         self.origin = inst.origin;
         let operands = self.function.operands(inst);
         match inst.op {

@@ -58,7 +58,7 @@ impl Emitter<'_> {
     /// Queues a move of one word of `operand` to one component, unless it is there or undefined.
     fn queue(&mut self, destination: Operand, component: usize, operand: ir::Operand, word: u8) {
         let is_in_output =
-            operand.value.inst().is_some_and(|value| matches!(self.homes[value].place, Place::Output(_)));
+            operand.value.inst().is_some_and(|value| matches!(self.homes[value].place, Place::Output(..)));
         let is_undefined = self.function.definition(operand).is_some_and(|inst| inst.op == Op::Undefined);
         // Direct3D wants every declared component of an output written.
         if is_in_output || is_undefined && destination.file == File::Temp {
@@ -82,10 +82,16 @@ impl Emitter<'_> {
             return;
         }
         let pending = &mut self.moves.pending;
+        // Stores to outputs wait for each other, so this one may replace an earlier one.
+        for earlier in
+            pending.iter_mut().filter(|one| destination.file != File::Temp && one.destination == destination)
+        {
+            earlier.picked[component] = None;
+        }
         let alike = pending
             .iter()
             .rev()
-            .take(4)
+            .take(8)
             .position(|one| one.destination == destination && one.source == source);
         if alike.is_none() {
             pending.push(Move { destination, source, picked: [None; 4] });
@@ -95,11 +101,16 @@ impl Emitter<'_> {
     }
 
     /// Emits the queued moves, each once no other needs what it overwrites.
-    fn flush(&mut self) {
-        if self.moves.pending.is_empty() {
-            return;
+    #[inline]
+    pub(super) fn flush(&mut self) {
+        if !self.moves.pending.is_empty() {
+            self.emit_moves();
         }
+    }
+
+    fn emit_moves(&mut self) {
         let Moves { mut pending, mut readers } = std::mem::take(&mut self.moves);
+        pending.retain(|one| one.picked != [None; 4]);
         readers.resize(4 * self.registers as usize, 0);
         pending.iter().flat_map(Move::reads).for_each(|slot| readers[slot] += 1);
         let (mut spare, registers) = (self.registers, self.registers);
@@ -160,7 +171,18 @@ impl Emitter<'_> {
             _ if inst.ty.scalar == Scalar::Double => (operands[usize::from(word / 2)], word % 2),
             _ => (operands[usize::from(word)], 0),
         });
-        self.flush();
+        if !self.only_moves_to_outputs(position) {
+            self.flush();
+        }
+    }
+
+    /// Such moves are left queued, so that neighbouring ones can share an instruction.
+    pub(super) fn only_moves_to_outputs(&self, position: usize) -> bool {
+        match self.function.insts[position].op {
+            Op::StoreOutput | Op::StorePatchConstant => true,
+            Op::Compose => matches!(self.homes[position].place, Place::Output(..)),
+            _ => false,
+        }
     }
 
     /// Moves arguments into the `param`s after `marker`.
@@ -178,6 +200,8 @@ impl Emitter<'_> {
         for (component, word) in stored(inst.mask, first, data.scalar).into_iter().enumerate() {
             word.inspect(|&word| self.queue(destination, component, data, word));
         }
-        self.flush();
+        if inst.op == Op::StoreVariable {
+            self.flush();
+        }
     }
 }

@@ -89,16 +89,20 @@ impl Emitter<'_> {
     #[inline]
     pub(super) fn destination(&mut self, position: usize) -> (Operand, Words) {
         let (inst, home) = (&self.function.insts[position], self.homes[position]);
-        let (register, first) = match home.place {
+        let register = match home.place {
             Place::Nowhere => return (Operand::NULL, [None; 4]),
             Place::Temp(register) => {
-                (Operand { precision: inst.precision, ..Operand::new(File::Temp, &[register]) }, 0)
+                Operand { precision: inst.precision, ..Operand::new(File::Temp, &[register]) }
             }
-            Place::Output(store) => self.output(&self.function.insts[store as usize]),
+            Place::Output(store, mut words) => {
+                let (register, first) = self.output(&self.function.insts[store as usize]);
+                words.rotate_right(first);
+                return (register.masked(mask_of(words)), words);
+            }
         };
         let mut words = [None; 4];
         for lane in lanes_of(self.live[position]) {
-            let component = first + usize::from(home.components[lane]);
+            let component = usize::from(home.components[lane]);
             if inst.ty.scalar == Scalar::Double {
                 words[component..component + 2]
                     .copy_from_slice(&[Some(2 * lane as u8), Some(2 * lane as u8 + 1)]);

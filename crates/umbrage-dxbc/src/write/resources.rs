@@ -231,8 +231,8 @@ impl<'a> Emitter<'a> {
     }
 
     fn sample(&mut self, inst: &Inst, words: Words, operands: &[ir::Operand], all: &mut Operands) -> Opcode {
-        let (texture, mut sampler) =
-            (self.handle(operands[0]).with(channels(words)), self.handle(operands[1]));
+        let picked = if inst.op == Op::Lod { pick(words, false) } else { channels(words) };
+        let (texture, mut sampler) = (self.handle(operands[0]).with(picked), self.handle(operands[1]));
         all.push(self.vector(operands[2]));
         let is_gather = matches!(inst.op, Op::Gather | Op::GatherCompare);
         let programmable = operands

@@ -42,11 +42,14 @@ impl Usage {
             Err(Diagnostic::error(NOT_IN_PROFILE, Span::NONE, format!("{profile} does not have {what}")))
         };
         let is_model_4 = profile.model < Model::V5_0;
-        
+
         for resource in &interface.resources {
             let is_untyped = resource.kind.is_structured()
                 || matches!(resource.kind, ResourceKind::Raw | ResourceKind::RwRaw);
-            features |= when(is_untyped && is_model_4 && profile.stage != Stage::Compute, Features::RAW_AND_STRUCTURED_IN_MODEL_4);
+            features |= when(
+                is_untyped && is_model_4 && profile.stage != Stage::Compute,
+                Features::RAW_AND_STRUCTURED_IN_MODEL_4,
+            );
             if resource.dimension == Dimension::CubeArray && profile.model < Model::V4_1 {
                 return refuse(&format!("arrays of cubes, such as `{}`", resource.name));
             }
@@ -56,7 +59,8 @@ impl Usage {
             if is_model_4 && (profile.stage != Stage::Compute || !is_untyped) {
                 return refuse(&format!("unordered access views such as `{}`", resource.name));
             }
-            let is_past_8 = profile.model == Model::V5_0 && resource.register.saturating_add(resource.count) > 8;
+            let is_past_8 =
+                profile.model == Model::V5_0 && resource.register.saturating_add(resource.count) > 8;
             features |= when(is_past_8, Features::UAVS_64)
                 | when(
                     !matches!(profile.stage, Stage::Pixel | Stage::Compute),
@@ -72,10 +76,9 @@ impl Usage {
                 element.system_value,
                 SystemValue::RenderTargetArrayIndex | SystemValue::ViewportArrayIndex
             );
-            features |= when(
-                is_index && profile.stage != Stage::Geometry,
-                Features::ARRAY_INDEX_FROM_ANY_STAGE,
-            ) | when(element.system_value == SystemValue::StencilRef, Features::STENCIL_REF);
+            features |=
+                when(is_index && profile.stage != Stage::Geometry, Features::ARRAY_INDEX_FROM_ANY_STAGE)
+                    | when(element.system_value == SystemValue::StencilRef, Features::STENCIL_REF);
         }
         let mut elements =
             interface.inputs.iter().chain(&interface.outputs).chain(&interface.patch_constants);

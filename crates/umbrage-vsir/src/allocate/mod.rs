@@ -21,15 +21,15 @@ pub enum Place {
     #[default]
     Nowhere,
     Temp(u32),
-    /// The output that the store at this position writes.
-    Output(u32),
+    /// The output that the store at a position writes, and the lane that each of its components takes.
+    Output(u32, [Option<u8>; 4]),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Home {
     pub place: Place,
-    /// For each live lane, its component; a double takes that one and the next. In an output, they count from
-    /// the element's first. Lanes of a `compose` that are equal may share one.
+    /// For each live lane, its component; a double takes that one and the next. Lanes of a `compose` that
+    /// are equal may share one.
     pub components: [u8; 4],
 }
 

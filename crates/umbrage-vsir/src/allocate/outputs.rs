@@ -2,7 +2,7 @@
 
 use super::structure::{NONE, Structure};
 use super::{Code, Home, Place};
-use crate::{Inst, Op, Operand, Traits, lanes_of};
+use crate::{Inst, Op, Operand, Scalar, Traits, lanes_of};
 
 /// The lane of a value that goes to each component of an output.
 type Lanes = [Option<u8>; 4];
@@ -14,7 +14,7 @@ struct Placer<'a> {
     store: u32,
     /// The output may not be written before this position.
     earliest: u32,
-    work: Vec<usize>,
+    work: Vec<(usize, Lanes)>,
 }
 
 pub(super) fn place(code: Code, structure: &Structure, homes: &mut [Home]) {
@@ -44,61 +44,62 @@ pub(super) fn place(code: Code, structure: &Structure, homes: &mut [Home]) {
 impl Placer<'_> {
     fn store(&mut self, position: usize, inst: &Inst) {
         self.store = position as u32;
-        let data = self.code.function.operands(inst)[0];
-        self.offer(data, position, lanes_of(inst.mask).enumerate());
-        while let Some(value) = self.work.pop() {
-            self.descend(value);
+        let mut lanes = [None; 4];
+        (0..).zip(lanes_of(inst.mask)).for_each(|(lane, component)| lanes[component] = Some(lane));
+        self.offer(self.code.function.operands(inst)[0], position, lanes);
+        while let Some((value, lanes)) = self.work.pop() {
+            self.descend(value, lanes);
         }
     }
 
-    /// Offers an operand of `user` the output, as pairs of its lane and the component.
-    fn offer(&mut self, operand: Operand, user: usize, pairs: impl Iterator<Item = (usize, usize)>) {
-        let mut lanes = [None; 4];
-        pairs.for_each(|(lane, component)| lanes[component] = Some(operand.swizzle.get(lane) as u8));
-        self.try_place(operand, user, lanes);
+    /// Offers the output to these lanes of an operand of `user`.
+    fn offer(&mut self, operand: Operand, user: usize, lanes: Lanes) {
+        self.try_place(operand, user, lanes.map(|lane| Some(operand.swizzle.get(lane?.into()) as u8)));
     }
 
     fn try_place(&mut self, operand: Operand, user: usize, lanes: Lanes) {
-        let (insts, nodes) = (&self.code.function.insts, &self.structure.nodes);
-        let Some(value) = self.code.copied(operand, &insts[self.store as usize]) else { return };
-        let (inst, node) = (&insts[value], nodes[value]);
-        // An `end`'s `param` is written inside the construct; a loop's is read again.
-        let written = if inst.op == Op::Param { insts[node.start as usize].target } else { node.start };
-        let is_loop_param = inst.op == Op::Param && insts[node.start as usize].op == Op::Loop;
-        let each_once = lanes.iter().flatten().count() == self.code.live[value].count_ones() as usize;
+        let (function, nodes) = (self.code.function, &self.structure.nodes);
+        let Some(value) = self.code.copied(operand, &function.insts[self.store as usize]) else { return };
+        let (inst, node) = (&function.insts[value], nodes[value]);
+        let mut written = node.start;
+        if inst.op == Op::Param {
+            // It is written inside its construct. In a loop that would only move the copy to each exit.
+            let marker = &function.insts[node.start as usize];
+            written = marker.target;
+            if marker.op == Op::Loop || function.insts[written as usize].op == Op::Loop {
+                return;
+            }
+        }
         let is_near = node.user == user as u32 && node.arm == nodes[user].arm && written >= self.earliest;
-        if is_near && each_once && !is_loop_param && !inst.op.is(Traits::EFFECT) && inst.op != Op::Status {
-            let mut components = [0; 4];
-            (0..)
-                .zip(lanes)
-                .for_each(|(component, lane)| _ = lane.map(|lane| components[usize::from(lane)] = component));
-            self.homes[value] = Home { place: Place::Output(self.store), components };
-            self.work.push(value);
+        let reads_doubles = function.operands(inst).iter().any(|operand| operand.scalar == Scalar::Double);
+        if is_near && !reads_doubles && !inst.op.is(Traits::EFFECT) && inst.op != Op::Status {
+            self.homes[value].place = Place::Output(self.store, lanes);
+            self.work.push((value, lanes));
         }
     }
 
-    fn descend(&mut self, value: usize) {
+    fn descend(&mut self, value: usize, lanes: Lanes) {
         let (function, nodes) = (self.code.function, &self.structure.nodes);
-        let (inst, components) = (&function.insts[value], self.homes[value].components.map(usize::from));
-        let live = lanes_of(self.code.live[value]);
+        let inst = &function.insts[value];
         if inst.op == Op::Compose {
-            let parts = function.operands(inst);
-            for first in live.clone() {
-                let same = live.clone().filter(|&lane| parts[lane].value == parts[first].value);
-                if same.clone().next() == Some(first)
-                    && same.clone().all(|lane| parts[lane].modifier == parts[first].modifier)
-                {
-                    let mut lanes = [None; 4];
-                    same.for_each(|lane| lanes[components[lane]] = Some(parts[lane].swizzle.0));
-                    self.try_place(parts[first], value, lanes);
+            let parts = lanes.map(|lane| Some(function.operands(inst)[usize::from(lane?)]));
+            for part in parts.into_iter().flatten() {
+                let same = parts.map(|other| other.filter(|other| other.value == part.value));
+                let is_new =
+                    part.value.inst().is_some_and(|source| self.homes[source].place == Place::Nowhere);
+                if is_new && same.iter().flatten().all(|other| other.modifier == part.modifier) {
+                    self.try_place(part, value, same.map(|other| Some(other?.swizzle.0)));
                 }
             }
         } else if inst.op == Op::Param {
             let marker = nodes[value].start as usize;
             let mut jump = nodes[marker].next_break;
             while jump != NONE {
-                let argument = function.operands(&function.insts[jump as usize])[value - marker - 1];
-                self.offer(argument, jump as usize, live.clone().map(|lane| (lane, components[lane])));
+                self.offer(
+                    function.operands(&function.insts[jump as usize])[value - marker - 1],
+                    jump as usize,
+                    lanes,
+                );
                 jump = nodes[jump as usize].next_break;
             }
         }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand};
-use umbrage::{Dialect, Environment, MessageStyle, Optimisation, Options, Target};
+use umbrage::{Dialect, Environment, ListOptions, MessageStyle, Optimisation, Options, Target};
 
 use crate::outputs::STANDARD_STREAM;
 use crate::request::Request;
@@ -22,15 +22,34 @@ struct CommandLine {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Compile one entry point
+    /// Compile one entry point, or translate byte code
     Compile(Box<Compile>),
+    /// List byte code or a root signature
+    Dis {
+        /// The byte code, or - for standard input
+        file: PathBuf,
+        /// The listing to write
+        #[arg(short, long, default_value = STANDARD_STREAM)]
+        output: PathBuf,
+        /// Print floats so that `asm` gives the same bits back
+        #[arg(long)]
+        exact: bool,
+    },
+    /// Assemble a listing to byte code
+    Asm {
+        /// The listing, or - for standard input
+        file: PathBuf,
+        /// The file to write, or - for standard output
+        #[arg(short, long)]
+        output: PathBuf,
+    },
     /// Compile with the flags of fxc.exe; `umbrage fxc /?` lists them
     Fxc,
 }
 
 #[derive(Args)]
 struct Compile {
-    /// The HLSL source, or - for standard input
+    /// The HLSL source or the byte code, or - for standard input
     file: PathBuf,
     /// The stage and model, such as ps_5_0
     #[arg(short = 'T', long)]
@@ -85,15 +104,33 @@ struct Compile {
 pub(crate) fn run(arguments: Vec<OsString>) -> Outcome {
     match CommandLine::parse_from(arguments).command {
         Command::Compile(compile) => compile.request()?.run(),
+        Command::Dis { file, output, exact } => {
+            let list_options = ListOptions { exact };
+            Request {
+                input: Some(&file),
+                listing: Some(&output),
+                is_compiled: true,
+                list_options,
+                ..request()
+            }
+            .run()
+        }
+        Command::Asm { file, output } => {
+            Request { input: Some(&file), object: Some(&output), is_assembly: true, ..request() }.run()
+        }
         Command::Fxc => fxc::run(&[]),
     }
 }
 
+fn request<'a>() -> Request<'a> {
+    let has_colour =
+        std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
+    Request::new(if has_colour { MessageStyle::Coloured } else { MessageStyle::Plain })
+}
+
 impl Compile {
     fn request(&self) -> Outcome<Request<'_>> {
-        let has_colour =
-            std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
-        let base = Request::new(if has_colour { MessageStyle::Coloured } else { MessageStyle::Plain });
+        let base = request();
         let mut options = Options {
             target: self.target()?,
             entry_point: &self.entry,

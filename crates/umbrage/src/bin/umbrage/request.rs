@@ -4,7 +4,8 @@ use std::io::Write;
 use std::path::Path;
 
 use umbrage::{
-    Diagnostic, MessageStyle, Model, Options, Profile, RootSignatureVersion, Source, Stage, Target,
+    Diagnostic, ListOptions, MessageStyle, Model, Options, Profile, RootSignatureVersion, Source, Stage,
+    Target,
 };
 
 use crate::includes::{FileIncludes, read_input};
@@ -24,6 +25,9 @@ pub(crate) struct Request<'a> {
     pub hides_warnings: bool,
     /// The input is byte code, which is taken as it is.
     pub is_compiled: bool,
+    /// The input is a listing.
+    pub is_assembly: bool,
+    pub list_options: ListOptions,
     pub object: Option<&'a Path>,
     pub listing: Option<&'a Path>,
     pub header: Option<&'a Path>,
@@ -44,6 +48,8 @@ impl<'a> Request<'a> {
             shows_includes: false,
             hides_warnings: false,
             is_compiled: false,
+            is_assembly: false,
+            list_options: ListOptions::default(),
             object: None,
             listing: None,
             header: None,
@@ -73,6 +79,8 @@ impl<'a> Request<'a> {
         let mut includes = FileIncludes::new(input, &self.include_folders, self.shows_includes);
         let source = Source::new(input.display().to_string(), &bytes);
         let compilation = match (self.preprocessed, self.profile) {
+            _ if self.is_assembly => umbrage::assemble(source),
+            (None, _) if umbrage::is_byte_code(&bytes) => umbrage::translate(&bytes, &options),
             (Some(_), _) => umbrage::preprocess(source, &options, &mut includes),
             (None, None) => return Err("no profile is given; name one, as in `-T ps_5_0`".into()),
             (None, Some(profile)) => match RootSignatureVersion::from_profile(profile) {
@@ -105,8 +113,11 @@ impl<'a> Request<'a> {
     fn write(&self, code: &[u8]) -> Outcome {
         let is_byte_code = self.options.target == Target::Dxbc;
         let wants_listing = self.listing.is_some() || self.header.is_some() && is_byte_code;
-        let listing =
-            if wants_listing { umbrage::list(code).map_err(|error| error.message)? } else { String::new() };
+        let listing = if wants_listing {
+            umbrage::list(code, &self.list_options).map_err(|error| error.message)?
+        } else {
+            String::new()
+        };
         let variable =
             self.header_variable.map_or_else(|| format!("g_{}", self.options.entry_point), str::to_owned);
         let header =
