@@ -73,6 +73,15 @@ macro_rules! kinds {
             EndOfList,
         }
 
+        /// The characters that are a token whatever follows them. They are half of all tokens, and need no automaton.
+        static LONE_CHARACTERS: [Option<Kind>; 256] = {
+            let mut table = [None; 256];
+            $(if let &[byte @ (b'(' | b')' | b'[' | b']' | b'{' | b'}' | b',' | b';')] = $text.as_bytes() {
+                table[byte as usize] = Some(Kind::$punctuation);
+            })+
+            table
+        };
+
         impl Kind {
             pub(crate) fn fixed_text(self) -> Option<&'static str> {
                 match self {
@@ -114,35 +123,57 @@ impl Cursor {
         self.base + self.position as u32
     }
 
-    /// Reads a token. `IN_LINE` stops before the line's end; otherwise a `#` that opens a line leaves
-    /// `at_line_start` set.
-    #[inline(always)]
-    pub(crate) fn next<const IN_LINE: bool>(&mut self, text: &str, names: &mut Names) -> Token {
-        let before = self.position;
-        if let Some(kind) = self.skip_space::<IN_LINE>(text.as_bytes()) {
-            let token = Token::marker(kind, Span::at(self.offset()));
-            if kind == Kind::OpenComment {
-                self.position = text.len();
-            }
-            return token;
-        }
-        let (start, rest) = (self.position, &text[self.position..]);
-        let mut lexer = Kind::lexer(rest);
-        let (kind, length) = match lexer.next() {
-            Some(Ok(kind)) => (kind, lexer.span().end),
-            _ => (Kind::Stray, rest.ceil_char_boundary(1)),
-        };
-        self.position += length;
-        let starts_line = self.at_line_start;
-        self.at_line_start &= kind == Kind::Hash;
-        let name = if kind as u8 <= Kind::Stray as u8 { names.intern(&rest[..length]) } else { Name(0) };
-        let span = Span { start: self.base + start as u32, end: self.offset() };
-        Token { kind, follows_space: start != before, starts_line, is_inert: false, name, span }
-    }
+    /// Reads a token. `IN_LINE` stops before the line's end.
+#[inline(always)]
+pub(crate) fn next<const IN_LINE: bool>(&mut self, text: &str, names: &mut Names) -> Token {
+let before = self.position;
+match self.skip_space::<IN_LINE>(text.as_bytes()) {
+Ok(first) => self.token(text, first, self.position != before, names),
+Err(kind) => {
+let token = Token::marker(kind, Span::at(self.offset()));
+if kind == Kind::OpenComment { self.position = text.len(); }
+token
+}
+}
+}
 
-    /// Reads the letters and digits that come next in the line, if any.
+/// Reads up to `most` tokens in one tight loop. It stops before a directive, and where there is no token.
+#[inline(never)]
+pub(crate) fn read_run(&mut self, text: &str, names: &mut Names, most: usize, tokens: &mut Vec<Token>) {
+let mut cursor = *self;
+for _ in 0..most {
+let before = cursor.position;
+match cursor.skip_space::<false>(text.as_bytes()) {
+Ok(first) if first != b'#' || !cursor.at_line_start => tokens.push(cursor.token(text, first, cursor.position != before, names)),
+_ => break,
+}
+}
+*self = cursor;
+}
+
+#[inline(always)]
+fn token(&mut self, text: &str, first: u8, follows_space: bool, names: &mut Names) -> Token {
+let start = self.offset();
+let (kind, name, length) = match LONE_CHARACTERS[usize::from(first)] {
+Some(kind) => (kind, Name(0), 1),
+None => {
+let rest = &text[self.position..];
+let mut lexer = Kind::lexer(rest);
+let (kind, length) = match lexer.next() {
+Some(Ok(kind)) => (kind, lexer.span().end),
+_ => (Kind::Stray, rest.ceil_char_boundary(1)),
+};
+(kind, if kind as u8 <= Kind::Stray as u8 { names.intern(&rest[..length]) } else { Name(0) }, length)
+}
+};
+self.position += length;
+let starts_line = std::mem::take(&mut self.at_line_start);
+Token { kind, follows_space, starts_line, is_inert: false, name, span: Span { start, end: self.offset() } }
+}
+
+/// Reads the letters and digits that come next in the line, if any.
     pub(crate) fn next_word<'t>(&mut self, text: &'t str) -> &'t str {
-        self.skip_space::<true>(text.as_bytes());
+        _ = self.skip_space::<true>(text.as_bytes());
         let rest = &text[self.position..];
         let length =
             rest.bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || b"_:".contains(&byte)).count();
@@ -150,41 +181,30 @@ impl Cursor {
         &rest[..length]
     }
 
-    /// Moves to the next token, or says why there is none.
-    #[inline(always)]
-    fn skip_space<const IN_LINE: bool>(&mut self, text: &[u8]) -> Option<Kind> {
-        let mut at = self.position;
-        let obstacle = loop {
-            let Some(&byte) = text.get(at) else {
-                break Some(if IN_LINE { Kind::LineEnd } else { Kind::End });
-            };
-            at += match byte {
-                b' ' => 1,
-                b'\n' if IN_LINE => break Some(Kind::LineEnd),
-                b'\n' => {
-                    self.at_line_start = true;
-                    1
-                }
-                // Callers in C often count the terminator, and DOS editors end a file with 0x1a.
-                b'\t'..=b'\r' | 0 | 0x1a => 1,
-                b'/' | b'\\' => match text[at..] {
-                    [b'/', b'/', ..] => line_comment_end(text, at) - at,
-                    [b'/', b'*', ..] => match block_comment_end(text, at) {
-                        Some(end) => end - at,
-                        None => break Some(Kind::OpenComment),
-                    },
-                    [b'\\', b'\n', ..] => 2,
-                    [b'\\', b'\r', b'\n', ..] => 3,
-                    _ => break None,
-                },
-                _ => break None,
-            };
-        };
-        self.position = at;
-        obstacle
-    }
+    /// Moves to the next token and gives its first byte, or says why there is none.
+#[inline(always)]
+fn skip_space<const IN_LINE: bool>(&mut self, text: &[u8]) -> Result<u8, Kind> {
+let mut at = self.position;
+let outcome = loop {
+let Some(&byte) = text.get(at) else { break Err(if IN_LINE { Kind::LineEnd } else { Kind::End }) };
+if byte == b' ' { at += 1; continue; }
+if !MAY_START_SPACE[usize::from(byte)] { break Ok(byte); }
+at += match text[at..] {
+[b'\n', ..] if IN_LINE => break Err(Kind::LineEnd),
+[b'\n', ..] => { self.at_line_start = true; 1 + indentation(&text[at + 1..]) }
+[b'/', b'/', ..] => line_comment_end(text, at) - at,
+[b'/', b'*', ..] => match block_comment_end(text, at) { Some(end) => end - at, None => break Err(Kind::OpenComment) },
+[b'\\', b'\n', ..] => 2,
+[b'\\', b'\r', b'\n', ..] => 3,
+[b'/' | b'\\', ..] => break Ok(byte),
+_ => 1,
+};
+};
+self.position = at;
+outcome
+}
 
-    /// Moves to the end of the line, through continuations and comments, without making tokens.
+/// Moves to the end of the line, through continuations and comments, without making tokens.
     pub(crate) fn skip_line(&mut self, text: &[u8]) {
         while let Some(at) = memchr3(b'\n', b'/', b'"', &text[self.position..]).map(|at| self.position + at) {
             self.position = match text[at] {
@@ -226,6 +246,23 @@ impl Cursor {
         self.position = text.len();
         false
     }
+}
+
+/// Callers in C often count the terminator, and DOS editors end a file with 0x1a, so those are space too.
+static MAY_START_SPACE: [bool; 256] = {
+let (mut table, mut byte) = ([false; 256], 0);
+while byte < table.len() {
+table[byte] = matches!(byte as u8, b'\t'..=b'\r' | 0 | 0x1a | b'/' | b'\\');
+byte += 1;
+}
+table
+};
+
+/// The spaces at the start of a text, counting up to 16 with no branch.
+#[inline(always)]
+fn indentation(text: &[u8]) -> usize {
+let others = text.first_chunk().map(|&chunk| u128::from_le_bytes(chunk) ^ u128::from_le_bytes([b' '; 16]));
+others.map_or(0, |others| others.trailing_zeros() as usize / 8)
 }
 
 /// Whether a backslash comes before the newline at `at`.

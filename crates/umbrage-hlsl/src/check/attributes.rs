@@ -60,6 +60,8 @@ impl Checker<'_> {
         for &attribute in &self.ast[attributes] {
             self.check_repetition(attribute, &mut seen);
             for &argument in &self.ast[attribute.arguments] {
+// A string has nothing to check, and a root signature's is long.
+if matches!(self.ast[argument].kind, ast::ExprKind::String(_)) { continue; }
                 let value = self.expr(argument);
                 if self.text(attribute.word.name) == "vk::location" {
                     location = self.constant_integer(value).and_then(|value| value.try_into().ok());

@@ -114,7 +114,7 @@ impl Checker<'_> {
             let message = format!("`{intrinsic}` is Direct3D 9's, and this profile allows it only with -Gec");
             self.report_if_reached(Diagnostic::error(3523, span, message));
         }
-        let operands = self.module.expr_lists.add(operands);
+        let operands = self.module.expr_lists.add(operands.iter().copied());
         self.add(ExprKind::Intrinsic(intrinsic, operands), result, span)
     }
 
@@ -144,7 +144,7 @@ impl Checker<'_> {
         let Some(result) = signature.and_then(|signature| self.bind(&signature, &mut operands)) else {
             return self.refuse_builtin(method.name(), &all.collect::<Vec<_>>(), &operands, word.span);
         };
-        let operands = self.module.expr_lists.add(std::iter::once(object).chain(operands));
+        let operands = self.module.expr_lists.add(std::iter::once(object).chain(operands.iter().copied()));
         self.add(ExprKind::Method(method, operands), result, word.span)
     }
 

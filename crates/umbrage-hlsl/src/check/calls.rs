@@ -85,7 +85,8 @@ impl Checker<'_> {
             let object = self.functions[function].has_this.then(|| self.this(word));
             return self.bind_call(function, object, operands, word.span);
         }
-        let intrinsic = Intrinsic::from_name(self.text(word.name).trim_start_matches(':'));
+        let text = self.text(word.name);
+let intrinsic = Intrinsic::from_name(text.strip_prefix("::").unwrap_or(text));
         match (symbol, intrinsic, choice) {
             (None | Some(Symbol::Functions(_)), Some(intrinsic), Choice::None) => {
                 self.intrinsic(intrinsic, operands, word.span)
@@ -202,7 +203,7 @@ impl Checker<'_> {
         if !self.body.in_state {
             self.calls.push((self.body.function, function, span));
         }
-        let arguments = self.module.expr_lists.add(operands);
+        let arguments = self.module.expr_lists.add(operands.iter().copied());
         self.add(ExprKind::Call { function, arguments }, self.module.functions[function].result, span)
     }
 

@@ -27,7 +27,7 @@ mod types;
 mod variables;
 
 use rustc_hash::FxHashSet;
-use umbrage_base::{Arena, Diagnostic, List, Model, Span};
+use umbrage_base::{Arena, Diagnostic, List, Model, Pool, Span};
 use umbrage_hlsl_ir::{BufferId, ExprId, ExprKind, FunctionId, Module, StmtId, StructId, TypeId, VariableId};
 
 use crate::Options;
@@ -46,7 +46,10 @@ pub(crate) fn check(
     module.stmts = Arena::with_capacity(ast.stmts.len() + ast.functions.len());
     module.variables = Arena::with_capacity(ast.declarators.finished.size());
     module.functions = Arena::with_capacity(ast.functions.len());
-    let mut checker = Checker {
+    module.expr_lists = Pool::with_capacity(ast.expr_lists.finished.size() * 5 / 4);
+module.stmt_lists = Pool::with_capacity(ast.stmts.len());
+module.variable_lists = Pool::with_capacity(ast.declaration_lists.finished.size());
+let mut checker = Checker {
         ast,
         options,
         scopes: Scopes::new(paths, module.names.len()),

@@ -63,7 +63,11 @@ impl Checker<'_> {
         span: Span,
     ) -> ExprId {
         let (left, right) = (self.expr(left), self.expr(right));
-        let operand = match self.operand_type(op, self.ty(left), self.ty(right), span) {
+        let is_arithmetic = matches!(op, BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply | BinaryOp::Divide);
+if is_arithmetic && self.ty(left) == self.ty(right) && self.ty(left).numeric().is_some_and(|it| it.scalar != Scalar::Bool) {
+return self.add(ExprKind::Binary(op, left, right), self.ty(left), span);
+}
+let operand = match self.operand_type(op, self.ty(left), self.ty(right), span) {
             Ok(operand) => operand,
             Err(poison) => return poison,
         };

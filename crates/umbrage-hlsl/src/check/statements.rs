@@ -18,8 +18,13 @@ impl Checker<'_> {
     pub(super) fn statements(&mut self, stmts: &[ast::StmtId]) -> List<StmtId> {
         let start = self.open_stmts.len();
         stmts.iter().for_each(|&stmt| self.statement(stmt, Hint::None));
-        self.module.stmt_lists.add(self.open_stmts.drain(start..))
-    }
+        self.close_block(start) }
+
+fn close_block(&mut self, start: usize) -> List<StmtId> {
+let stmts = self.module.stmt_lists.add(self.open_stmts[start..].iter().copied());
+self.open_stmts.truncate(start);
+stmts
+}
 
     /// The body of an `if` or a loop, as one statement.
     fn substatement(&mut self, stmt: ast::StmtId) -> StmtId {
@@ -28,7 +33,7 @@ impl Checker<'_> {
         if self.open_stmts.len() == start + 1 {
             return self.open_stmts.swap_remove(start);
         }
-        let stmts = self.module.stmt_lists.add(self.open_stmts.drain(start..));
+        let stmts = self.close_block(start);
         self.module.add_stmt(StmtKind::Block(stmts), self.ast[stmt].span)
     }
 

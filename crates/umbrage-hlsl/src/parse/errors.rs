@@ -58,10 +58,10 @@ fn summarise(expected: &[String]) -> String {
         (
             "an expression",
             "integer",
-            "name type built-in template< modifier float character string bool sign \
-          step unary ( asm compile NULL sampler_state struct unsigned",
+            "name type built-in template< modifier float character string true false sign \
+          step unary ( asm compile NULL sampler_state struct class interface unsigned",
         ),
-        ("a type", "unsigned", "name type built-in template< modifier struct"),
+        ("a type", "unsigned", "name type built-in template< modifier struct class interface"),
         ("a name", "name", "type built-in"),
         ("an operator", "binary", "sign step update < > ? = . [ ( string"),
     ];

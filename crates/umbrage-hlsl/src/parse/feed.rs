@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use umbrage_base::{Diagnostic, Handle, Name, Span, limits};
-use umbrage_hlsl_ir::{BinaryOp, StructKind, UnaryOp};
+use umbrage_hlsl_ir::{BinaryOp, UnaryOp};
 
 use super::Shared;
 use super::words::{Class, classify};
@@ -15,8 +15,10 @@ use crate::preprocess::Preprocessor;
 /// Syntax errors after which parsing stops. Each recovery costs time in proportion to the nesting.
 const MOST_SYNTAX_ERRORS: usize = 10;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Terminal {
+/// An operator's place in its `ALL`. With every payload of this size, a terminal stays in two registers.
+pub(crate) type Code = u32;
+
+#[derive(Clone, Copy, Debug, PartialEq)] pub(crate) enum Terminal {
     Name(Name),
     Type(Name),
     Known(Name),
@@ -28,12 +30,9 @@ pub(crate) enum Terminal {
     Float(Name),
     Character(Name),
     String(Name),
-    Bool(bool),
-    Binary(BinaryOp),
-    Sign(BinaryOp),
-    Step(BinaryOp),
-    Update(BinaryOp),
-    Unary(UnaryOp),
+    True, False, Binary(Code), Sign(Code), Step(Code), Update(Code), Unary(Code),
+/// A dot and the word after it.
+Member(Name),
     OpenParen,
     CloseParen,
     OpenBracket,
@@ -45,15 +44,13 @@ pub(crate) enum Terminal {
     Comma,
     Semicolon,
     Colon,
-    Dot,
     Question,
     Assign,
     /// A whole `asm` block.
     Assembly,
     Break,
     Case,
-    /// Whether it is a `tbuffer`.
-    Buffer(bool),
+    ConstantBuffer, TextureBuffer,
     Compile,
     Continue,
     Default,
@@ -70,7 +67,7 @@ pub(crate) enum Terminal {
     Register,
     Return,
     States(Name),
-    Struct(StructKind),
+    Struct, Class, Interface,
     Switch,
     Technique(Name),
     Typedef,
@@ -118,55 +115,51 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
     }
 
     #[inline]
-    fn word(&mut self, name: Name, span: &mut Span) -> Terminal {
-        let (class, declared_as_type) = {
-            let shared = &mut *self.shared.borrow_mut();
-            let class = match shared.classes.get(name.index()) {
-                None | Some(Class::Unseen) => Self::learn(self.preprocessor, shared, name),
-                Some(&class) => class,
-            };
-            (class, shared.types.lookup(name))
-        };
-        match (class, declared_as_type) {
-            (Class::Keyword(terminal), _) => terminal,
-            (Class::Plain | Class::SoftModifier(_), Some(true)) => Terminal::Type(name),
-            (Class::Plain, _) => Terminal::Name(name),
-            (Class::Known(_), None) => Terminal::Known(name),
-            _ => self.ambiguous_word(name, class, declared_as_type, span),
-        }
-    }
+fn member(&mut self, span: &mut Span) -> Terminal {
+let token = self.take();
+if token.kind != Kind::Word { self.peeked = Some(token); return Terminal::Stray; }
+span.end = token.span.end;
+Terminal::Member(token.name)
+}
 
-    #[inline(never)]
-    fn learn(preprocessor: &mut Preprocessor<'_, '_>, shared: &mut Shared, name: Name) -> Class {
-        let names = &mut preprocessor.names;
-        if names[name].as_bytes().contains(&b':') {
-            shared.types.paths.add(name, names);
-        }
-        if shared.classes.len() <= name.index() {
-            shared.classes.resize(name.index() + 128, Class::Unseen);
-        }
-        shared.classes[name.index()] = classify(name, &names[name]);
-        shared.classes[name.index()]
-    }
+#[inline]
+fn word(&mut self, name: Name, span: &mut Span) -> Terminal {
+let class = self.shared.borrow().classes.get(name.index()).copied();
+match class {
+Some(Class::Plain) => Terminal::Name(name),
+Some(Class::Known(_)) => Terminal::Known(name),
+Some(Class::Keyword(terminal)) => terminal,
+None | Some(Class::Unseen) => self.new_word(name, span),
+Some(class) => self.ambiguous_word(name, class, span),
+}
+}
 
-    fn ambiguous_word(
-        &mut self,
-        name: Name,
-        class: Class,
-        is_type: Option<bool>,
-        span: &mut Span,
-    ) -> Terminal {
-        // A state's value may be spelled like a modifier or a type, as in `MinFilter = linear;`.
+#[inline(never)] fn new_word(&mut self, name: Name, span: &mut Span) -> Terminal {
+let (names, mut shared) = (&mut self.preprocessor.names, self.shared.borrow_mut());
+if shared.classes.len() <= name.index() { shared.classes.resize(name.index() + 256, Class::Unseen); }
+shared.classes[name.index()] = if names[name].bytes().fold(false, |found, byte| found | (byte == b':')) {
+shared.types.paths.add(name, names);
+Class::Scoped
+} else { classify(name, &names[name]) };
+drop(shared);
+self.word(name, span)
+}
+
+#[inline(never)]
+fn ambiguous_word(&mut self, name: Name, class: Class, span: &mut Span) -> Terminal {
+// A state's value may be spelled like a modifier or a type, as in `MinFilter = linear;`.
         if self.follows_assign && matches!(self.peek().kind, Kind::Semicolon | Kind::Bar) {
             return Terminal::Name(name);
         }
-        match class {
-            Class::Modifier(modifier) => Terminal::Modifier(modifier),
+        if let Class::Modifier(modifier) = class { return Terminal::Modifier(modifier); }
+let is_type = self.shared.borrow().types.lookup(name);
+match class {
+_ if is_type == Some(true) => Terminal::Type(name),
             Class::SoftModifier(modifier) if self.peek().kind == Kind::Word => Terminal::Modifier(modifier),
             Class::Assembly => self.assembly(name, span),
             _ if is_type == Some(false) => Terminal::Name(name),
-            Class::SoftModifier(_) => Terminal::Name(name),
-            Class::Template { .. } if is_type.is_none() && self.peek().kind == Kind::Less => {
+            Class::SoftModifier(_) | Class::Scoped => Terminal::Name(name),
+            Class::Template { .. } if self.peek().kind == Kind::Less => {
                 self.peeked = None;
                 self.templates.push(self.brackets);
                 self.check_nesting(*span);
@@ -255,16 +248,16 @@ impl Iterator for Feed<'_, '_, '_> {
             Kind::Greater => Terminal::Greater,
             Kind::Comma => Terminal::Comma,
             Kind::Colon => Terminal::Colon,
-            Kind::Dot => Terminal::Dot,
+            Kind::Dot => self.member(&mut span),
             Kind::Question => Terminal::Question,
             Kind::Assign => Terminal::Assign,
-            Kind::Plus => Terminal::Sign(BinaryOp::Add),
-            Kind::Minus => Terminal::Sign(BinaryOp::Subtract),
-            Kind::Increment => Terminal::Step(BinaryOp::Add),
-            Kind::Decrement => Terminal::Step(BinaryOp::Subtract),
-            Kind::Bang => Terminal::Unary(UnaryOp::Not),
-            Kind::Tilde => Terminal::Unary(UnaryOp::Complement),
-            _ => (binary_op(kind).map(Terminal::Binary).or(update_op(kind).map(Terminal::Update)))
+            Kind::Plus => Terminal::Sign(BinaryOp::Add as Code),
+            Kind::Minus => Terminal::Sign(BinaryOp::Subtract as Code),
+            Kind::Increment => Terminal::Step(BinaryOp::Add as Code),
+            Kind::Decrement => Terminal::Step(BinaryOp::Subtract as Code),
+            Kind::Bang => Terminal::Unary(UnaryOp::Not as Code),
+            Kind::Tilde => Terminal::Unary(UnaryOp::Complement as Code),
+            _ => (binary_op(kind).map(|op| Terminal::Binary(op as Code)).or(update_op(kind).map(|op| Terminal::Update(op as Code))))
                 .unwrap_or(Terminal::Stray),
         };
         self.follows_assign = kind == Kind::Assign;

@@ -14,6 +14,7 @@ lalrpop_util::lalrpop_mod!(
 use std::cell::RefCell;
 
 use umbrage_base::Handle;
+use umbrage_hlsl_ir::TypeId;
 
 use crate::ast::{Ast, Word};
 use crate::preprocess::Preprocessor;
@@ -25,7 +26,7 @@ use words::Class;
 struct Shared {
     /// By name.
     classes: Vec<Class>,
-    /// Whether a name is a type. Other names are declared only where they hide one.
+    /// Whether a name is a type. Other names are declared only once some scope has such a type.
     types: Scopes<bool>,
     row_major: bool,
     errors: Vec<SyntaxError>,
@@ -34,16 +35,16 @@ struct Shared {
 impl Shared {
     #[inline]
     fn declare(&mut self, word: Word, is_type: bool) {
-        match self.classes[word.name.index()] {
-            Class::ReservedType
-            | Class::Template { is_reserved: true }
-            | Class::Known(umbrage_hlsl_ir::TypeId::VOID) => {
-                self.errors.push(SyntaxError::Reserved(word));
-            }
-            Class::Plain if !is_type && self.types.lookup(word.name).is_none() => {}
-            _ => _ = self.types.declare(word.name, is_type),
-        }
-    }
+        let class = &mut self.classes[word.name.index()];
+match *class {
+Class::Plain if !is_type => return,
+Class::ReservedType | Class::Template { is_reserved: true } | Class::Known(TypeId::VOID) => return self.errors.push(SyntaxError::Reserved(word)),
+Class::Plain => *class = Class::Scoped,
+Class::Known(_) => *class = Class::Alias,
+_ => {}
+}
+self.types.declare(word.name, is_type);
+}
 }
 
 /// Errors are added to the preprocessor's diagnostics, and leave the tree incomplete.
@@ -54,7 +55,7 @@ pub(crate) fn parse(preprocessor: &mut Preprocessor<'_, '_>) -> (Ast, Paths) {
         row_major: preprocessor.row_major,
         errors: Vec::new(),
     });
-    let mut builder = builder::Builder::new(&shared, Ast::default());
+    let mut builder = builder::Builder::new(&shared, Ast::with_room());
     let root = grammar::ProgramParser::new().parse(&mut builder, feed::Feed::new(preprocessor, &shared));
     let mut ast = builder.ast;
     let Shared { types, mut errors, .. } = shared.into_inner();

@@ -1,7 +1,7 @@
 //! Tells keywords and built-in types from other names. Each distinct name is classified once.
 
 use umbrage_base::Name;
-use umbrage_hlsl_ir::{ObjectKind, StructKind, TypeId};
+use umbrage_hlsl_ir::{ObjectKind, TypeId};
 
 use super::feed::Terminal;
 use crate::ast::Modifiers;
@@ -10,14 +10,17 @@ use crate::builtin_types;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Class {
     Unseen,
-    Plain,
+    /// Never declared as a type.
+Plain,
+/// A type in some scope, or a qualified name.
+Scoped,
     Keyword(Terminal),
     Modifier(Modifiers),
     /// A modifier before a word, and a name elsewhere.
     SoftModifier(Modifiers),
-    /// A numeric type, which a declaration may hide, or `void`.
+    /// `void`, or a numeric type that no declaration has hidden yet.
     Known(TypeId),
-    /// Another type that a declaration may hide.
+    /// A built-in type unless a declaration hides it.
     Alias,
     ReservedType,
     /// A type that may take arguments.
@@ -63,30 +66,30 @@ fn keyword(name: Name, text: &str) -> Option<Terminal> {
     Some(match text {
         "break" => Terminal::Break,
         "case" => Terminal::Case,
-        "cbuffer" => Terminal::Buffer(false),
-        "class" => Terminal::Struct(StructKind::Class),
+        "cbuffer" => Terminal::ConstantBuffer,
+        "class" => Terminal::Class,
         "compile" | "compile_fragment" => Terminal::Compile,
         "continue" => Terminal::Continue,
         "default" => Terminal::Default,
         "discard" => Terminal::Discard,
         "do" => Terminal::Do,
         "else" => Terminal::Else,
-        "false" => Terminal::Bool(false),
+        "false" => Terminal::False,
         "for" => Terminal::For,
         "fxgroup" => Terminal::Group(name),
         "if" => Terminal::If,
-        "interface" => Terminal::Struct(StructKind::Interface),
+        "interface" => Terminal::Interface,
         "namespace" => Terminal::Namespace,
         "NULL" => Terminal::Null,
         "packoffset" => Terminal::PackOffset,
         "register" => Terminal::Register,
         "return" => Terminal::Return,
         "sampler_state" | "stateblock_state" => Terminal::States(name),
-        "struct" => Terminal::Struct(StructKind::Struct),
+        "struct" => Terminal::Struct,
         "switch" => Terminal::Switch,
-        "tbuffer" => Terminal::Buffer(true),
+        "tbuffer" => Terminal::TextureBuffer,
         "technique10" | "technique11" => Terminal::Technique(name),
-        "true" => Terminal::Bool(true),
+        "true" => Terminal::True,
         "typedef" => Terminal::Typedef,
         "unsigned" => Terminal::Unsigned,
         "while" => Terminal::While,

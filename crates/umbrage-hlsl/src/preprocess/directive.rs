@@ -78,9 +78,9 @@ impl Preprocessor<'_, '_> {
 
     #[inline(never)]
     pub(super) fn next_in_line(&mut self) -> Token {
-        let token = self.lex::<true>();
+        let token = self.reader.cursor.next::<true>(&self.sources[self.reader.file].text, &mut self.names);
         if token.kind == Kind::OpenComment {
-            self.obey(token);
+            self.open_comment(token);
             return Token { kind: Kind::LineEnd, ..token };
         }
         token

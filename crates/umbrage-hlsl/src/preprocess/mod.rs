@@ -20,6 +20,8 @@ pub(crate) use macros::Macros;
 pub use pragma::WarningPragmas;
 
 const SYNTAX: u16 = 1500;
+/// How many tokens are lexed at a time.
+const TOKENS_AHEAD: usize = 128;
 /// Errors after which a run stops.
 pub(crate) const MOST_ERRORS: usize = 50;
 
@@ -66,7 +68,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
         resolver: &'r mut dyn IncludeResolver<'a>,
     ) -> Self {
         let mut this = Self {
-            names: Names::with_capacity(448),
+            names: Names::with_capacity(896),
             sources: Sources::default(),
             diagnostics: Vec::new(),
             macros: Macros::default(),
@@ -80,7 +82,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             includers: Vec::new(),
             read_once: FxHashMap::default(),
             conditionals: Vec::new(),
-            pending: Vec::new(),
+            pending: Vec::with_capacity(2 * TOKENS_AHEAD),
             scratch: Vec::new(),
             argument_depth: 0,
             expanded_tokens: 0,
@@ -116,35 +118,32 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
                     return token;
                 }
                 self.macros.end_expansion(token);
-            } else if self.is_aborted {
-                return Token::marker(Kind::End, Span::NONE);
-            } else {
-                let token = self.lex::<false>();
-                if !matches!(token.kind, Kind::Hash | Kind::OpenComment | Kind::End) || !self.obey(token) {
-                    return token;
-                }
-            }
-        }
-    }
+            } else if let Some(end) = self.read_on() { return end; }
+}
+}
 
-    #[inline(always)]
-    fn lex<const IN_LINE: bool>(&mut self) -> Token {
-        self.reader.cursor.next::<IN_LINE>(&self.sources[self.reader.file].text, &mut self.names)
-    }
+/// Lexes some more text into `pending`, or obeys a directive, or gives the end of the program.
+#[inline(never)]
+fn read_on(&mut self) -> Option<Token> {
+if self.is_aborted { return Some(Token::marker(Kind::End, Span::NONE)); }
+let text = &self.sources[self.reader.file].text;
+self.reader.cursor.read_run(text, &mut self.names, TOKENS_AHEAD, &mut self.pending);
+self.pending.reverse();
+if self.pending.is_empty() {
+let token = self.reader.cursor.next::<false>(text, &mut self.names);
+match token.kind {
+Kind::Hash => self.directive(token.span),
+Kind::OpenComment => self.open_comment(token),
+Kind::End => return (!self.leave_file()).then_some(token),
+_ => self.pending.push(token),
+}
+}
+None
+}
 
-    /// Acts on a token that may be meant for the preprocessor, and says whether it was.
-    #[inline(never)]
-    fn obey(&mut self, token: Token) -> bool {
-        match token.kind {
-            Kind::Hash if self.reader.cursor.at_line_start => self.directive(token.span),
-            Kind::OpenComment => self.error(1001, token.span, "this comment is never closed"),
-            Kind::End => return self.leave_file(),
-            _ => return false,
-        }
-        true
-    }
+fn open_comment(&mut self, token: Token) { self.error(1001, token.span, "this comment is never closed"); }
 
-    fn leave_file(&mut self) -> bool {
+fn leave_file(&mut self) -> bool {
         if let Some(includer) = self.includers.pop() {
             self.reader = includer;
             return true;
