@@ -76,7 +76,9 @@ impl Layout {
     pub(crate) fn place(self, types: &Types, ty: TypeId, size: u32, end: u32) -> u32 {
         let offset = round_up(end, alignment(types, ty));
         let shares_rows = ty.numeric().is_some_and(|numeric| vectors(numeric).0 == 1);
-        let fits = size == 0 || (shares_rows && offset % ROW_BYTES + size <= ROW_BYTES);
+        let fits = types.is_object(ty)
+            || types.components(ty) == 0
+            || (shares_rows && offset % ROW_BYTES + size <= ROW_BYTES);
         if self == Self::Packed || fits { offset } else { round_up(offset, ROW_BYTES) }
     }
 

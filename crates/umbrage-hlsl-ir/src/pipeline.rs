@@ -72,6 +72,7 @@ fn run(
         live.push(lanes);
     }
     let mut program = Program { interface: entry.interface, functions, shared: Vec::new() };
+    crate::varyings::keep_used_streams(&entry.streams, &mut program)?;
     resources.bind(module, &mut program, &live)?;
     observe(Pass::Lower, &|| program.to_string());
     Ok(program)

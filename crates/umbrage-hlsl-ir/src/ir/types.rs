@@ -9,7 +9,7 @@ use super::{FunctionId, Varying};
 umbrage_base::named_enum! {
     pub enum Scalar {
         Bool = "bool",
-        /// Of a literal with no suffix, and of arithmetic on such literals alone. It holds 64 bits. A literal type
+        /// Of a literal with no suffix, and of arithmetic on such literals alone. It holds an int. A literal type
         /// never belongs to a value that is known only at run time, such as `c ? 1 : 2` or a variable's.
         LiteralInt = "literal int",
         Min12Int = "min12int",

@@ -1,10 +1,11 @@
 //! Fixes a program's interface from the code that is left: which resources, variables and varyings it uses.
 
 use umbrage_base::{Diagnostic, Model, Span, Stage};
-use umbrage_interface::{Element, RegisterClass, ResourceKind, SystemValue};
+use umbrage_interface::{Element, RegisterClass, Resource, ResourceKind, SystemValue};
 use umbrage_vsir::{Builtin, Function, Op, Program, lanes_of};
 
-use super::Resources;
+use super::registers::Extent;
+use super::{Origin, Reached, Resources};
 use crate::Module;
 use crate::layout::ROW_BYTES;
 
@@ -24,7 +25,7 @@ impl Resources {
         program: &mut Program,
         live: &[Vec<u8>],
     ) -> Result<(), Box<Diagnostic>> {
-        let (mut used, mut shared) = (vec![false; self.reached.len()], vec![None; self.shared.len()]);
+        let (mut used, mut shared) = (vec![None; self.reached.len()], vec![None; self.shared.len()]);
         // The resource and the byte offset of each word that is read from a constant or texture buffer.
         let mut words = Vec::new();
         program.shared.clear();
@@ -32,7 +33,16 @@ impl Resources {
             for (position, &lanes) in live.iter().enumerate() {
                 let inst = function.insts[position];
                 match inst.op {
-                    Op::Resource | Op::View => used[inst.target as usize] = true,
+                    Op::Resource | Op::View => {
+                        let (index, count) = (function.operands(&inst)[0], self.get(inst.target).count);
+                        let constant = index
+                            .present()
+                            .map_or(Some(0), |index| Some(function.constant(index)?.bits[0] as u32));
+                        let (first, last) =
+                            constant.map_or((0, count.saturating_sub(1)), |index| (index, index));
+                        let extent = used[inst.target as usize].get_or_insert(Extent { first, last });
+                        (extent.first, extent.last) = (extent.first.min(first), extent.last.max(last));
+                    }
                     Op::Shared => {
                         function.insts[position].target =
                             *shared[inst.target as usize].get_or_insert_with(|| {
@@ -58,13 +68,18 @@ impl Resources {
             }
         }
         words.sort_unstable();
-        self.check_sizes(program, &used)?;
+        self.check_sizes(module, program, &used)?;
+        for (reached, extent) in
+            self.reached.iter_mut().zip(&used).filter(|_| self.options.profile.model < Model::V5_0)
+        {
+            reached.resource.count = extent.map_or(1, |extent| extent.last + 1);
+        }
         let interface = &mut program.interface;
         let targets = interface.outputs.iter().filter(|output| output.system_value == SystemValue::Target);
         let targets = targets.filter_map(|output| Some(output.register? + 1)).max().unwrap_or(0);
         let claims = self.allocate(module, &used, targets)?;
 
-        let mut order: Vec<usize> = (0..used.len()).filter(|&index| used[index]).collect();
+        let mut order: Vec<usize> = (0..used.len()).filter(|&index| used[index].is_some()).collect();
         order.sort_by_key(|&index| {
             let resource = &self.reached[index].resource;
             (
@@ -81,11 +96,16 @@ impl Resources {
             numbers[index] = interface.resources.len() as u32;
             interface.resources.extend(resources[index].take());
         }
-        program.functions.iter_mut().for_each(|function| renumber(function, &numbers));
+        program.functions.iter_mut().for_each(|function| renumber(function, &numbers, &interface.resources));
         Ok(())
     }
 
-    fn check_sizes(&self, program: &Program, used: &[bool]) -> Result<(), Box<Diagnostic>> {
+    fn check_sizes(
+        &self,
+        module: &Module,
+        program: &Program,
+        used: &[Option<Extent>],
+    ) -> Result<(), Box<Diagnostic>> {
         let profile = self.options.profile;
         let (shared, most) = (
             program.shared.iter().map(|memory| u64::from(memory.size)).sum::<u64>(),
@@ -96,7 +116,12 @@ impl Resources {
                 format!("the shader needs {shared} bytes of group-shared memory, but {profile} has {most}");
             return Err(Diagnostic::error(4586, Span::NONE, message).into());
         }
-        for (resource, _) in self.symbolic().zip(used).filter(|(_, used)| **used && !self.options.lenient) {
+        for (Reached { resource, origin, .. }, _) in
+            self.reached.iter().zip(used).filter(|(_, used)| used.is_some() && !self.options.lenient)
+        {
+            if let Origin::Buffer(buffer) = *origin {
+                self.buffers.check_overlap(module, buffer)?;
+            }
             let most = match resource.kind {
                 ResourceKind::ConstantBuffer => 4096 * ROW_BYTES,
                 kind if kind.is_structured() => 2048,
@@ -133,8 +158,14 @@ fn mark_varying(interface: &mut umbrage_interface::Interface, inst: &umbrage_vsi
     }
 }
 
-fn renumber(function: &mut Function, numbers: &[u32]) {
-    for inst in function.insts.iter_mut().filter(|inst| matches!(inst.op, Op::Resource | Op::View)) {
-        inst.target = numbers[inst.target as usize];
+fn renumber(function: &mut Function, numbers: &[u32], resources: &[Resource]) {
+    for position in 0..function.insts.len() {
+        let inst = &mut function.insts[position];
+        if matches!(inst.op, Op::Resource | Op::View) {
+            inst.target = numbers[inst.target as usize];
+            if resources[inst.target as usize].count == 1 {
+                function.operands_mut(position)[0] = umbrage_vsir::Operand::NONE;
+            }
+        }
     }
 }

@@ -83,6 +83,22 @@ impl Buffers {
         self.places.get(&variable).copied().unwrap_or_default()
     }
 
+    /// Refuses chosen offsets that overlap, which matters only in a buffer that is used.
+    pub(super) fn check_overlap(&self, module: &Module, buffer: usize) -> Result<(), Box<Diagnostic>> {
+        let mut chosen: Vec<&Member> =
+            self.members[buffer].iter().filter(|member| member.is_user_packed).collect();
+        chosen.sort_by_key(|member| member.offset);
+        let span = |member: &Member| module.variables[member.variable].span;
+        chosen.windows(2).find(|pair| pair[0].offset.saturating_add(pair[0].size) > pair[1].offset).map_or(
+            Ok(()),
+            |pair| {
+                Err(Diagnostic::error(4019, span(pair[1]), "this variable overlaps another")
+                    .with_label(span(pair[0]), "the other")
+                    .into())
+            },
+        )
+    }
+
     pub(super) fn size(&self, buffer: usize) -> u32 {
         let end = self.members[buffer].iter().map(|member| member.offset.saturating_add(member.size)).max();
         end.unwrap_or(0).checked_next_multiple_of(ROW_BYTES).unwrap_or(u32::MAX)
@@ -112,8 +128,7 @@ fn place_members(
     options: &Options,
 ) -> Result<(), Box<Diagnostic>> {
     let span = |member: &Member| -> Span { module.variables[member.variable].span };
-    let mut chosen: Vec<Member> = members.iter().copied().filter(|member| member.is_user_packed).collect();
-    chosen.sort_by_key(|member| member.offset);
+    let chosen: Vec<Member> = members.iter().copied().filter(|member| member.is_user_packed).collect();
     for member in &chosen {
         let ty = module.variables[member.variable].ty;
         if Layout::Rows.place(&module.types, ty, member.size, member.offset) != member.offset {
@@ -124,13 +139,6 @@ fn place_members(
             )
             .into());
         }
-    }
-    if let Some(pair) = chosen
-        .windows(2)
-        .find(|pair| is_declared && pair[0].offset.saturating_add(pair[0].size) > pair[1].offset)
-    {
-        let error = Diagnostic::error(4019, span(&pair[1]), "this variable overlaps another");
-        return Err(error.with_label(span(&pair[0]), "the other").into());
     }
     let mut end = chosen.iter().map(|member| member.offset.saturating_add(member.size)).max().unwrap_or(0);
     for member in members.iter_mut().filter(|member| !member.is_user_packed) {

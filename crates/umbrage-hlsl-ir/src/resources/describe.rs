@@ -110,7 +110,10 @@ impl Resources {
         resource.flags.set(ResourceFlags::COMPARISON, kind == ObjectKind::ComparisonSampler);
         resource.flags.set(ResourceFlags::GLOBALLY_COHERENT, declared.is(Modifiers::GLOBALLY_COHERENT));
         let is_unbounded = matches!(types.get(declared.ty), Type::Array { length: 0, .. });
-        if is_unbounded && !(is_array && (self.options.unbounded_tables || self.options.lenient)) {
+        if is_unbounded
+            && !(self.options.profile.model >= Model::V5_1
+                && (self.options.unbounded_tables || self.options.lenient))
+        {
             let needs = if self.options.profile.model >= Model::V5_1 {
                 "-enable_unbounded_descriptor_tables"
             } else {

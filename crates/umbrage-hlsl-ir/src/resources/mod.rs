@@ -26,7 +26,7 @@ pub(crate) struct Object {
 enum Origin {
     /// An index into the buffers.
     Buffer(usize),
-    /// From model 5.1 on, an array of objects is one resource, named by its first.
+    /// In every model but 5.0, an array of objects is one resource, named by its first.
     Object(Object),
     /// The texture that goes with a sampler in `tex2D` and its kin.
     Combined(Object),
@@ -68,7 +68,7 @@ impl Resources {
         uniforms.extend_from_slice(parameters);
         let is_array = |variable: &VariableId| {
             let (types, ty) = (&module.types, module.variables[*variable].ty);
-            options.profile.model >= Model::V5_1
+            options.profile.model != Model::V5_0
                 && types.array(ty).is_some()
                 && types.is_object(types.innermost(ty))
         };
@@ -153,15 +153,18 @@ impl Resources {
         sampler: Object,
         dimension: Dimension,
         span: Span,
-    ) -> Result<u32, Diagnostic> {
+    ) -> Result<(u32, Option<u32>), Diagnostic> {
+        let (own, element) = self.object(module, sampler, span)?;
+        let sampler = Object { component: element.map_or(sampler.component, |_| 0), ..sampler };
         let index = match self.indices.get(&Origin::Combined(sampler)) {
             Some(&index) => index,
             None => {
-                let name = self.describe(module, sampler, span)?.0.name;
+                let Resource { name, count, .. } = self.get(own).clone();
                 let texture = Resource {
                     dimension,
                     texel: TexelType::Float,
                     channels: 4,
+                    count,
                     ..Resource::new(name, ResourceKind::Texture)
                 };
                 self.add(Origin::Combined(sampler), texture, TypeId::VOID)
@@ -174,7 +177,7 @@ impl Resources {
                 "this sampler is used with textures of two dimensions",
             ));
         }
-        Ok(index)
+        Ok((index, element))
     }
 
     fn add(&mut self, origin: Origin, resource: Resource, element: TypeId) -> u32 {

@@ -23,11 +23,8 @@ impl Resources {
         let mut order: Vec<usize> =
             used.iter().copied().filter(|&index| has_contents(self.reached[index].resource.kind)).collect();
         order.sort_by_key(|&index| match self.reached[index].origin {
-            Origin::Buffer(buffer) => (0, buffer),
-            Origin::Object(object) if !self.reached[index].resource.kind.is_structured() => {
-                (1, object.variable.0 as usize)
-            }
-            _ => (2, 0),
+            _ if self.reached[index].resource.kind.is_structured() => (usize::MAX, 0),
+            _ => self.position(module, self.owner(module, index).0),
         });
         order.into_iter().map(|index| self.reflect_buffer(module, index, words, claims)).collect()
     }

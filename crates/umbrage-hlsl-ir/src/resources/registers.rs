@@ -1,13 +1,17 @@
-//! Gives resources their registers, as FXC does: a variable's objects of one class take a run of them, chosen
-//! runs are kept free even if unused, and the rest take the first gap in the order of the source.
+//! Gives resources their registers, as FXC does.
+//!
+//! A variable's objects of one class take a run of registers; its samplers take one only as far as the last that is
+//! used. Before model 5.1, chosen runs are kept free even if unused. The other runs take the first gap in turn: the
+//! textures of `tex2D` and its kin, longest first; texture buffers; and then variables in the order of the source.
+//! In model 5.1, runs go by the first element that is used, and then by the source.
 
-use umbrage_base::{Diagnostic, Model, Span};
+use umbrage_base::{Diagnostic, List, Model, Span};
 use umbrage_interface::{RegisterClass, ResourceFlags};
 
 use super::buffers::declaration;
 use super::describe::resource_kind;
 use super::{Origin, Resources};
-use crate::{Module, Register, Type, TypeId, Types, VariableId};
+use crate::{Module, Type, TypeId, Types, VariableId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Owner {
@@ -26,7 +30,10 @@ pub(super) struct Claim {
     pub first: Option<u32>,
     pub count: u32,
     is_chosen: bool,
-    is_used: bool,
+    /// Whether its variable chooses registers of other classes alone.
+    lacks_choice: bool,
+    /// `None` if it is unused.
+    extent: Option<Extent>,
     span: Span,
 }
 
@@ -62,18 +69,16 @@ fn objects_before(types: &Types, ty: TypeId, class: RegisterClass, mut component
     }
 }
 
-fn claim(owner: Owner, class: RegisterClass, count: u32, registers: &[Register], span: Span) -> Claim {
-    let chosen = registers.iter().find(|register| register.letter == class.name().as_bytes()[0]);
-    let space = chosen
-        .or(registers.iter().find(|register| register.letter == 0))
-        .map_or(0, |register| register.space);
-    let first = chosen.and_then(|register| register.index);
-    Claim { owner, class, space, first, count, is_chosen: first.is_some(), is_used: false, span }
+/// Which elements of a resource the code reaches. A single resource has just element 0.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Extent {
+    pub first: u32,
+    pub last: u32,
 }
 
 impl Resources {
     /// The run that a resource is in, and its place there.
-    fn owner(&self, module: &Module, index: usize) -> (Owner, RegisterClass, u32) {
+    pub(super) fn owner(&self, module: &Module, index: usize) -> (Owner, RegisterClass, u32) {
         let class = self.reached[index].resource.kind.class();
         let rank = |object: super::Object, class| {
             objects_before(
@@ -92,134 +97,174 @@ impl Resources {
         }
     }
 
-    /// Every run that the source could need, in the order that they are given out.
-    fn claims(&self, module: &Module) -> Vec<Claim> {
-        let mut claims = Vec::new();
-        for buffer in 0..self.buffers.members.len() {
-            let declared = declaration(module, buffer);
-            let is_texture = declared.is_some_and(|declared| declared.is_texture);
-            let class =
-                if is_texture { RegisterClass::ShaderResource } else { RegisterClass::ConstantBuffer };
-            let (registers, span) = declared.map_or((&[][..], Span::NONE), |declared| {
-                (&module.registers[declared.registers], declared.span)
-            });
-            claims.push(claim(Owner::Buffer(buffer), class, 1, registers, span));
-        }
-        let is_combined = |variable| {
-            self.reached.iter().any(
-                |reached| matches!(reached.origin, Origin::Combined(object) if object.variable == variable),
-            )
-        };
-        let mut plain = Vec::new();
-        for &variable in self
-            .uniforms
-            .iter()
-            .filter(|&&variable| module.types.holds(module.variables[variable].ty).objects)
-        {
-            let declared = &module.variables[variable];
-            let registers = &module.registers[declared.registers];
-            for &class in RegisterClass::ALL {
-                let count = match objects_before(&module.types, declared.ty, class, usize::MAX) {
-                    0 => continue,
-                    _ if matches!(module.types.get(declared.ty), Type::Array { length: 0, .. }) => u32::MAX,
-                    count => count,
-                };
-                plain.push(claim(Owner::Variable(variable), class, count, registers, declared.span));
-                if class == RegisterClass::Sampler && is_combined(variable) {
-                    claims.push(claim(
-                        Owner::Combined(variable),
-                        RegisterClass::ShaderResource,
-                        count,
-                        registers,
-                        declared.span,
-                    ));
-                }
+    /// A key that sorts buffers and variables as the source declares them.
+    pub(super) fn position(&self, module: &Module, owner: Owner) -> (usize, usize) {
+        match owner {
+            Owner::Buffer(buffer) => {
+                (declaration(module, buffer).map_or(0, |declared| declared.position as usize), buffer)
             }
+            Owner::Variable(variable) | Owner::Combined(variable) => (
+                module.globals.iter().position(|&global| global == variable).unwrap_or(module.globals.len()),
+                usize::MAX,
+            ),
         }
-        claims.append(&mut plain);
-        claims
+    }
+
+    fn claim(&self, module: &Module, owner: Owner, class: RegisterClass) -> Claim {
+        let (registers, span, count) = match owner {
+            Owner::Buffer(buffer) => declaration(module, buffer)
+                .map_or((List::EMPTY, Span::NONE, 1), |declared| (declared.registers, declared.span, 1)),
+            Owner::Variable(variable) | Owner::Combined(variable) => {
+                let declared = &module.variables[variable];
+                let is_unbounded = matches!(module.types.get(declared.ty), Type::Array { length: 0, .. });
+                let count = objects_before(&module.types, declared.ty, class, usize::MAX);
+                (declared.registers, declared.span, if is_unbounded && count > 0 { u32::MAX } else { count })
+            }
+        };
+        let registers = &module.registers[registers];
+        let chosen = registers.iter().find(|register| register.letter == class.name().as_bytes()[0]);
+        let space = chosen
+            .or(registers.iter().find(|register| register.letter == 0))
+            .map_or(0, |register| register.space);
+        let first = chosen.and_then(|register| register.index);
+        let lacks_choice =
+            first.is_none() && registers.iter().any(|register| b"tsu".contains(&register.letter));
+        Claim {
+            owner,
+            class,
+            space,
+            first,
+            count,
+            is_chosen: first.is_some(),
+            lacks_choice,
+            extent: None,
+            span,
+        }
+    }
+
+    /// The runs that the source chose, used or not.
+    fn reserved(&self, module: &Module) -> Vec<Claim> {
+        let buffers = (0..self.buffers.members.len()).filter_map(|buffer| {
+            let class = if declaration(module, buffer)?.is_texture {
+                RegisterClass::ShaderResource
+            } else {
+                RegisterClass::ConstantBuffer
+            };
+            Some((Owner::Buffer(buffer), class))
+        });
+        let variables = self.uniforms.iter().flat_map(|&variable| {
+            let registers = &module.registers[module.variables[variable].registers];
+            registers.iter().filter_map(move |register| {
+                Some((
+                    Owner::Variable(variable),
+                    RegisterClass::from_name(str::from_utf8(&[register.letter]).ok()?)?,
+                ))
+            })
+        });
+        let claims = buffers.chain(variables).map(|(owner, class)| self.claim(module, owner, class));
+        claims.filter(|claim| claim.is_chosen && claim.count > 0).collect()
     }
 
     /// Sets the register and space of each used resource. A pixel shader's views come after its `targets`.
     pub(super) fn allocate(
         &mut self,
         module: &Module,
-        used: &[bool],
+        used: &[Option<Extent>],
         targets: u32,
     ) -> Result<Vec<Claim>, Box<Diagnostic>> {
-        let mut claims = self.claims(module);
-        let mut places = Vec::new();
-        for index in (0..used.len()).filter(|&index| used[index]) {
+        let is_ranged = self.options.profile.model >= Model::V5_1;
+        let (mut claims, targets) =
+            if is_ranged { (Vec::new(), 0) } else { (self.reserved(module), targets) };
+        let mut places = Vec::with_capacity(used.len());
+        for (index, extent) in used.iter().enumerate() {
+            let Some(Extent { first, last }) = *extent else { continue };
             let (owner, class, rank) = self.owner(module, index);
-            if let Some(at) = claims.iter().position(|claim| (claim.owner, claim.class) == (owner, class)) {
-                claims[at].is_used = true;
-                places.push((index, at, rank));
-            }
+            let at = claims
+                .iter()
+                .position(|claim| (claim.owner, claim.class) == (owner, class))
+                .unwrap_or_else(|| {
+                    claims.push(self.claim(module, owner, class));
+                    claims.len() - 1
+                });
+            let extent = claims[at].extent.get_or_insert(Extent { first: u32::MAX, last: 0 });
+            (extent.first, extent.last) =
+                (extent.first.min(rank.saturating_add(first)), extent.last.max(rank.saturating_add(last)));
+            places.push((index, at, rank));
         }
-        claims
-            .iter()
-            .filter(|claim| claim.is_used)
-            .try_for_each(|claim| self.check_chosen(claim, &claims, targets))?;
-        for at in 0..claims.len() {
-            if claims[at].is_used && claims[at].first.is_none() {
+        let mut order = Vec::new();
+        for (at, claim) in claims.iter_mut().enumerate() {
+            let Some(extent) = claim.extent else { continue };
+            if !is_ranged
+                && (claim.class == RegisterClass::Sampler || matches!(claim.owner, Owner::Combined(_)))
+                && (!claim.is_chosen || claim.count == 0)
+            {
+                claim.count = extent.last + 1;
+            }
+            let position = self.position(module, claim.owner);
+            order.push(match claim.owner {
+                _ if claim.class == RegisterClass::ConstantBuffer => (0, position, at),
+                Owner::Combined(_) => (0, (usize::MAX - claim.count as usize, 0), at),
+                _ if is_ranged => (extent.first.saturating_add(1), position, at),
+                owner => (1 + u32::from(!matches!(owner, Owner::Buffer(_))), position, at),
+            });
+        }
+        order.sort_unstable();
+        order.iter().try_for_each(|&(.., at)| self.check_chosen(&claims[at], &claims, targets))?;
+        for (.., at) in order {
+            if claims[at].first.is_none() {
                 claims[at].first = Some(first_gap(&claims, &claims[at], targets)?);
             }
         }
-        for (index, at, rank) in places {
-            let (resource, claim) = (&mut self.reached[index].resource, &claims[at]);
-            (resource.space, resource.register) =
-                (claim.space, claim.first.unwrap_or(0).saturating_add(rank));
-            if claim.is_chosen {
-                resource.flags |= ResourceFlags::USER_PACKED;
-            }
-            let most = [14, 128, 16, if self.options.profile.model >= Model::V5_0 { 64 } else { 1 }]
-                [claim.class as usize];
-            if resource.register >= most && self.options.profile.model < Model::V5_1 && !self.options.lenient
-            {
-                let message = format!(
-                    "`{}` would be in {}{}, but {} has only {most} such registers",
-                    resource.name, claim.class, resource.register, self.options.profile
-                );
-                return Err(Diagnostic::error(
-                    if claim.is_chosen { 4509 } else { 4510 },
-                    claim.span,
-                    message,
-                )
-                .into());
-            }
-        }
+        places.into_iter().try_for_each(|(index, at, rank)| self.assign(index, &claims[at], rank))?;
         Ok(claims)
     }
 
+    fn assign(&mut self, index: usize, claim: &Claim, rank: u32) -> Result<(), Box<Diagnostic>> {
+        let (resource, profile) = (&mut self.reached[index].resource, self.options.profile);
+        (resource.space, resource.register) = (claim.space, claim.first.unwrap_or(0).saturating_add(rank));
+        if claim.is_chosen {
+            resource.flags |= ResourceFlags::USER_PACKED;
+        }
+        let most = [14, 128, 16, if profile.model >= Model::V5_0 { 64 } else { 1 }][claim.class as usize];
+        let last = resource.register.saturating_add(resource.count.saturating_sub(1));
+        if last >= most && profile.model < Model::V5_1 && !self.options.lenient {
+            let message = format!(
+                "`{}` would be in {}{last}, but {profile} has only {most} such registers",
+                resource.name, claim.class
+            );
+            return Err(
+                Diagnostic::error(if claim.is_chosen { 4509 } else { 4510 }, claim.span, message).into()
+            );
+        }
+        Ok(())
+    }
+
     fn check_chosen(&self, claim: &Claim, claims: &[Claim], targets: u32) -> Result<(), Box<Diagnostic>> {
+        if claim.lacks_choice && matches!(claim.owner, Owner::Variable(_)) && !self.options.lenient {
+            let message =
+                format!("this variable chooses registers, but no `{}` register, which it needs", claim.class);
+            return Err(Diagnostic::error(3530, claim.span, message).into());
+        }
         let Some(first) = claim.first else { return Ok(()) };
-        let is_view = claim.class == RegisterClass::UnorderedAccess;
-        if is_view && first < targets && self.options.profile.model < Model::V5_1 && !self.options.lenient {
+        if claim.class == RegisterClass::UnorderedAccess && first < targets && !self.options.lenient {
             let message =
                 format!("views share registers with render targets, so the first free one is u{targets}");
             return Err(Diagnostic::error(4509, claim.span, message).into());
         }
         let overlaps = |other: &&Claim| {
-            let shares = other.is_used
+            let shares = other.extent.is_some()
                 && other.owner != claim.owner
                 && (other.class, other.space) == (claim.class, claim.space);
             shares && other.first.is_some_and(|start| start < claim.end() && first < other.end())
         };
-        match claims.iter().find(overlaps) {
-            Some(other) => {
-                let error = Diagnostic::error(
-                    4500,
-                    other.span,
-                    format!(
-                        "two resources that are used share register {}{}",
-                        claim.class,
-                        first.max(other.first.unwrap_or(0))
-                    ),
-                );
-                Err(error.with_label(claim.span, "the other").into())
-            }
-            None => Ok(()),
-        }
+        claims.iter().find(overlaps).map_or(Ok(()), |other| {
+            let message = format!(
+                "two resources that are used share register {}{}",
+                claim.class,
+                first.max(other.first.unwrap_or(0))
+            );
+            Err(Diagnostic::error(4500, other.span, message).with_label(claim.span, "the other").into())
+        })
     }
 }
 

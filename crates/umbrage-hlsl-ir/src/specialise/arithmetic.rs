@@ -17,12 +17,9 @@ impl Specialiser<'_> {
                     .iter_mut()
                     .for_each(|lane| *lane = lane.modified(scalar.lowered(), vsir::Modifier::Negate));
             }
-            (_, Scalar::LiteralInt) => lanes.iter_mut().for_each(|lane| {
-                let bits = lane.constant().unwrap_or(0);
-                *lane = Lane::Constant(if op == UnaryOp::Negate { bits.wrapping_neg() } else { !bits });
-            }),
+
             (UnaryOp::Negate, _) => self.map(ty, start, |math, [a]| math.negate(a)),
-            _ => self.map(ty, start, |math, [a]| math.op(Op::Not, &[a])),
+            _ => self.map(ty, start, |math, [a]| math.not(a)),
         }
         Ok(())
     }
@@ -71,7 +68,7 @@ impl Specialiser<'_> {
         Ok(())
     }
 
-    /// Computes literals in 64 bits, and the scalar integers that count loops without building anything.
+    /// Computes literals, floats in double precision, and the scalar integers that count loops without building anything.
     fn fold(&mut self, op: BinaryOp, ty: Numeric, start: usize) -> bool {
         let count = ty.components();
         if !ty.scalar.is_literal() && (count > 1 || !matches!(ty.scalar, Scalar::Int | Scalar::Uint)) {
@@ -83,7 +80,7 @@ impl Specialiser<'_> {
             };
             let result = match (super::convert::literal(ty.scalar, a), super::convert::literal(ty.scalar, b))
             {
-                (Literal::Int(a), Literal::Int(b)) => fold_integers(op, a, b),
+                (Literal::Int(a), Literal::Int(b)) => fold_integers(op, a, b, ty.scalar.is_literal()),
                 _ => fold_floats(op, f64::from_bits(a), f64::from_bits(b)),
             };
             let scalar = if matches!(result, Literal::Bool(_)) { Scalar::Bool } else { ty.scalar };
@@ -107,11 +104,14 @@ fn compare<T: PartialOrd + Default>(op: BinaryOp, a: T, b: T) -> Literal {
     })
 }
 
-fn fold_integers(op: BinaryOp, a: i64, b: i64) -> Literal {
+fn fold_integers(op: BinaryOp, a: i64, b: i64, is_literal: bool) -> Literal {
+    // FXC computes literals as doubles, and converts one that overflows to the least int.
+    let checked =
+        |value: i64| if is_literal { i32::try_from(value).unwrap_or(i32::MIN).into() } else { value };
     Literal::Int(match op {
-        BinaryOp::Add => a.wrapping_add(b),
-        BinaryOp::Subtract => a.wrapping_sub(b),
-        BinaryOp::Multiply => a.wrapping_mul(b),
+        BinaryOp::Add => checked(a + b),
+        BinaryOp::Subtract => checked(a - b),
+        BinaryOp::Multiply => checked(a.wrapping_mul(b)),
         BinaryOp::Divide => a.wrapping_div(b),
         BinaryOp::Remainder => a.wrapping_rem(b),
         BinaryOp::ShiftLeft => a << (b & 31),
@@ -135,6 +135,19 @@ fn fold_floats(op: BinaryOp, a: f64, b: f64) -> Literal {
 }
 
 impl Math<'_> {
+    /// As in FXC, `!(a < b)` is `a >= b`, and so false for a NaN, unless arithmetic is strict.
+    fn not(&mut self, a: Operand) -> Operand {
+        let function = &self.builder.function;
+        match function.definition(a).filter(|inst| matches!(inst.op, Op::FLt | Op::FGe) && !function.strict) {
+            Some(inst) => {
+                let (op, parts) =
+                    (if inst.op == Op::FLt { Op::FGe } else { Op::FLt }, function.operands(inst));
+                let opposite = self.builder.op(op, &[parts[0], parts[1]]);
+                self.builder.swizzle(opposite, (0..a.width()).map(|lane| a.swizzle.get(lane)))
+            }
+            None => self.op(Op::Not, &[a]),
+        }
+    }
     fn binary(&mut self, op: BinaryOp, a: Operand, b: Operand) -> Operand {
         match op {
             BinaryOp::Add => self.add(a, b),

@@ -20,7 +20,7 @@ pub(crate) fn constant(literal: Literal, scalar: Scalar) -> u64 {
     };
     match scalar {
         Scalar::Bool => (float != 0.0).into(),
-        Scalar::LiteralInt => int as u64,
+
         Scalar::LiteralFloat | Scalar::Double => float.to_bits(),
         _ if scalar.is_float() => (float as f32).to_bits().into(),
         _ => (int as u32).into(),
@@ -34,7 +34,7 @@ pub(super) fn literal(scalar: Scalar, bits: u64) -> Literal {
         Scalar::Bool => Literal::Bool(bits != 0),
         Scalar::LiteralFloat | Scalar::Double => Literal::Float(f64::from_bits(bits)),
         _ if scalar.is_float() => Literal::Float(f32::from_bits(bits as u32).into()),
-        _ if scalar == Scalar::LiteralInt || scalar.is_unsigned() => Literal::Int(bits as i64),
+        _ if scalar.is_unsigned() => Literal::Int(bits as i64),
         _ => Literal::Int((bits as i32).into()),
     }
 }
@@ -132,7 +132,7 @@ impl Specialiser<'_> {
     /// Converts components where they are on the stack, `width` at a time.
     #[inline]
     pub(super) fn convert(&mut self, from: Scalar, to: Scalar, range: Range<usize>, width: usize) {
-        if from.lowered() != to.lowered() || from == Scalar::LiteralInt {
+        if from.lowered() != to.lowered() {
             self.convert_lanes(from, to, range, width);
         }
     }

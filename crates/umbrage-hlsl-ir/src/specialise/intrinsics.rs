@@ -5,8 +5,10 @@ use umbrage_vsir::{self as vsir, Barrier, Flags, Inst, Lane, Op, Operand};
 
 use super::functions::{self, Formula};
 use super::math::Math;
+use super::place::{Place, Root};
 use super::{Result, Specialiser};
 use crate::{ExprId, ExprKind, Intrinsic, Numeric, Scalar};
+use umbrage_interface::SystemValue;
 
 /// How many of an intrinsic's arguments come before its outputs.
 pub(super) fn inputs(intrinsic: Intrinsic, arguments: usize) -> usize {
@@ -53,14 +55,7 @@ impl Specialiser<'_> {
         if !op.signature().operands[0].0.admits(ty.scalar.lowered()) {
             return Err(self.error(3684, format!("this intrinsic cannot be used with {}", ty.scalar)));
         }
-        if op == Op::Rcp && self.options.profile.model < Model::V5_0 {
-            self.map(ty, start, |m, [x]| {
-                let one = m.number(x, 1.0);
-                m.div(one, x)
-            });
-        } else {
-            self.map(ty, start, |m, [x]| m.op(op, &[x]));
-        }
+        self.map(ty, start, |m, [x]| m.portable(op, x));
         Ok(())
     }
 
@@ -138,10 +133,18 @@ impl Specialiser<'_> {
         if name.starts_with("tex") {
             return self.legacy_sample(name, arguments);
         }
-        if name.starts_with("Process")
-            || matches!(intrinsic, Intrinsic::Errorf | Intrinsic::Printf | Intrinsic::Noise)
-        {
-            return Err(self.unsupported(format_args!("`{intrinsic}`")));
+        if name.starts_with("Process") {
+            return self.process_factors(name, arguments);
+        }
+        if name.starts_with("Evaluate") {
+            return self.evaluate_attribute(intrinsic, arguments, id);
+        }
+        match intrinsic {
+            Intrinsic::Noise => return Err(self.error(4532, "`noise` is only for texture shaders")),
+            Intrinsic::Errorf | Intrinsic::Printf => {
+                return Err(self.unsupported(format_args!("`{intrinsic}`")));
+            }
+            _ => {}
         }
         let (inputs, outputs) = arguments.split_at(inputs(intrinsic, arguments.len()));
         let start = self.operands(inputs, id)?;
@@ -196,36 +199,56 @@ impl Specialiser<'_> {
             Intrinsic::GetRenderTargetSamplePosition => self
                 .builder
                 .emit(Inst::new(Op::SamplePosition, vsir::Scalar::Float.vector(2)), &[Operand::NONE, a]),
-            Intrinsic::EvaluateAttributeCentroid => return self.evaluate_attribute(Op::EvalCentroid, a, &[]),
-            Intrinsic::EvaluateAttributeAtSample => return self.evaluate_attribute(Op::EvalSample, a, &[b]),
-            Intrinsic::EvaluateAttributeSnapped => return self.evaluate_attribute(Op::EvalSnapped, a, &[b]),
+
             _ => return Err(self.unsupported(format_args!("`{intrinsic}`"))),
         };
         self.push(result);
         Ok(())
     }
 
-    fn evaluate_attribute(&mut self, op: Op, value: Operand, operands: &[Operand]) -> Result {
+    fn evaluate_attribute(&mut self, intrinsic: Intrinsic, arguments: &[ExprId], id: ExprId) -> Result {
         self.require_stage(Stage::Pixel, "evaluating an attribute")?;
-        for lane in 0..value.width() {
-            let lane = self.builder.swizzle(value, [lane]);
-            let input = self
-                .builder
-                .function
-                .definition(lane)
-                .filter(|inst| inst.op == Op::LoadInput && inst.ty.scalar == vsir::Scalar::Float);
-            let Some(&input) = input else {
-                return Err(self.needs_constant(4575, "only an interpolated input can be evaluated"));
-            };
-            if self.entry()?.interface.inputs[input.target as usize].system_value
-                == umbrage_interface::SystemValue::Position
-            {
-                return Err(self.error(4574, "the position cannot be evaluated at another place"));
+        let op = match intrinsic {
+            Intrinsic::EvaluateAttributeCentroid => Op::EvalCentroid,
+            Intrinsic::EvaluateAttributeAtSample => Op::EvalSample,
+            _ => Op::EvalSnapped,
+        };
+        let location = arguments.get(1).map(|&location| self.vector(location)).transpose()?;
+        let (start, mut place) = (self.stack.len(), self.place(arguments[0])?);
+        self.at(self.module.exprs[id].span);
+        let first = self.stack.len();
+        if let (Root::Local(local), Some(_)) = (place.root, place.dynamic.present()) {
+            // Every element of an indexed array is evaluated, and then one is picked.
+            let whole = Place::new(place.root, self.locals.type_of(local));
+            self.load(&whole)?;
+            for at in first..self.stack.len() {
+                self.stack[at] = self.evaluated(op, self.stack[at], location)?.unwrap_or(self.stack[at]);
             }
-            let moved = self.builder.emit(Inst::new(op, input.ty).on(input.target), operands);
-            self.push(Operand { value: moved.value, ..lane });
+            place.root = Root::Local(self.temporary(whole.ty, Some(first))?);
+            self.load(&place)?;
+        } else {
+            self.load(&place)?;
+            for at in first..self.stack.len() {
+                let lane = self.evaluated(op, self.stack[at], location)?;
+                self.stack[at] = lane.ok_or_else(|| {
+                    self.needs_constant(4575, "only an interpolated input can be evaluated")
+                })?;
+            }
         }
+        self.keep(start, first);
         Ok(())
+    }
+
+    /// A lane of an input, interpolated at another place.
+    fn evaluated(&mut self, op: Op, lane: Lane, location: Option<Operand>) -> Result<Option<Lane>> {
+        let lane = self.builder.scalar(vsir::Scalar::Float, lane);
+        let is_input = |inst: &&Inst| inst.op == Op::LoadInput && inst.ty.scalar == vsir::Scalar::Float;
+        let Some(&input) = self.builder.function.definition(lane).filter(is_input) else { return Ok(None) };
+        if self.entry()?.interface.inputs[input.target as usize].system_value == SystemValue::Position {
+            return Err(self.error(4574, "the position cannot be evaluated at another place"));
+        }
+        let moved = self.builder.emit(Inst::new(op, input.ty).on(input.target), location.as_slice());
+        Ok(Some(self.builder.lane(Operand { value: moved.value, ..lane }, 0)))
     }
 
     fn any_or_all(&mut self, op: Op, ty: Numeric, start: usize) {

@@ -115,6 +115,10 @@ impl Locals {
         }
     }
 
+    pub(super) fn type_of(&self, id: LocalId) -> TypeId {
+        self.locals[id.index()].ty
+    }
+
     /// Ends a variable's life, so that nothing stores it any more.
     pub(super) fn retire(&mut self, id: LocalId) {
         self.locals[id.index()].needs_flush = false;

@@ -93,6 +93,10 @@ impl Specialiser<'_> {
             if unroll == Unroll::AtMost(trip) {
                 break;
             }
+            if unroll == Unroll::Fully && trip as usize == limits::UNROLLED_TRIPS {
+                let message = format!("cannot unroll the loop: it does not end in fewer than {trip} trips");
+                return Err(Stop::NeedsConstant(Box::new(Diagnostic::error(3511, span, message))));
+            }
             let before = self.snapshot();
             if let Some(condition) = shape.condition.filter(|_| shape.tests_first || trip > 0) {
                 let condition = self.condition(condition)?;
@@ -105,15 +109,9 @@ impl Specialiser<'_> {
                 break;
             }
             let size = self.builder.function.insts.len() - first_inst;
-            match unroll {
-                Unroll::IfWithin(most) if trip == most || (trip > 0 && size > UNROLL_BUDGET) => {
-                    return Err(Stop::GaveUp);
-                }
-                Unroll::Fully if trip as usize == limits::UNROLLED_TRIPS => {
-                    let message = format!("cannot unroll the loop: it does not end within {trip} trips");
-                    return Err(Stop::NeedsConstant(Box::new(Diagnostic::error(3511, span, message))));
-                }
-                _ => {}
+            if matches!(unroll, Unroll::IfWithin(most) if trip == most || (trip > 0 && size > UNROLL_BUDGET))
+            {
+                return Err(Stop::GaveUp);
             }
             let may_have_ended = self.has_breaks(block);
             self.open_ended = open_ended + u32::from(may_have_ended);

@@ -44,7 +44,14 @@ impl Specialiser<'_> {
         if let ObjectKind::Stream(_) = object.kind {
             return self.stream_method(inputs);
         }
-        let (handle, ty) = (self.handle(operands[0])?, module.exprs[id].ty);
+        let (lane, ty) = (self.object(operands[0])?, module.exprs[id].ty);
+        if let (Lane::ZERO, Some(numeric), []) = (lane, ty.numeric(), outputs) {
+            let error = umbrage_base::Diagnostic::error(4000, self.span, "this object was never set");
+            let value = self.faulty(numeric.scalar.lowered().vector(1), super::Fault::Error(Box::new(error)));
+            (0..numeric.components()).for_each(|_| self.push(value));
+            return Ok(());
+        }
+        let handle = self.handle_of(lane)?;
         match object.kind {
             ObjectKind::Texture(dimension, access, _)
                 if dimension != Dimension::Buffer || method != Method::GetDimensions =>

@@ -17,11 +17,13 @@ mod loops;
 mod math;
 mod matrix;
 mod methods;
+mod model4;
 mod place;
 mod ports;
 mod rows;
 mod scan;
 mod statement;
+mod tessellation;
 mod textures;
 
 use umbrage_base::{Diagnostic, Handle, Profile, Span, limits};
@@ -77,8 +79,10 @@ pub(crate) fn specialise(
 /// initialiser counts as constant, unless it is a uniform. Literals fold in double precision.
 pub fn evaluate(module: &Module, expr: ExprId) -> Option<Vec<Literal>> {
     let ty = module.exprs[expr].ty;
-    if let ExprKind::Literal(literal) = module.exprs[expr].kind {
-        return Some(vec![literal]);
+    if let (ExprKind::Literal(literal), Some(crate::Numeric { scalar, .. })) =
+        (module.exprs[expr].kind, ty.numeric())
+    {
+        return Some(vec![convert::literal(scalar, constant(literal, scalar))]);
     }
     let options =
         Options::new(Profile { stage: umbrage_base::Stage::Pixel, model: umbrage_base::Model::V5_0 });

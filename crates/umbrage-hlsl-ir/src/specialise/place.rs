@@ -255,8 +255,9 @@ impl Specialiser<'_> {
     }
 
     fn indexed(&mut self, base: ExprId, index: ExprId, id: ExprId, is_target: bool) -> Result<Place> {
-        let mut place = self.follow(base, is_target)?;
+        // FXC evaluates the index first.
         let offset = self.vector(index)?;
+        let mut place = self.follow(base, is_target)?;
         let crate::Expr { ty, span, .. } = self.module.exprs[id];
         self.at(span);
         let width = self.module.types.components(ty);
@@ -276,11 +277,7 @@ impl Specialiser<'_> {
                 (0..width).map(|lane| (at as usize * width + lane) as u8).collect();
             return self.picked(place, ty, &components);
         }
-        if is_target && !self.options.lenient {
-            return Err(
-                self.needs_constant(3500, "a component or row that is stored to must have a constant index")
-            );
-        }
+
         if let (Some(numeric), Some(layout), None) = (place.ty.numeric(), place.layout(), place.picks)
             && (numeric.shape == crate::Shape::RowMajor || (layout == Layout::Packed && !numeric.is_matrix()))
         {
@@ -291,6 +288,11 @@ impl Specialiser<'_> {
                 if layout == Layout::Rows { stride / ROW_BYTES } else { stride },
             );
             return Ok(Place { ty, ..place });
+        }
+        if is_target && !self.options.lenient {
+            return Err(
+                self.needs_constant(3500, "a component or row that is stored to must have a constant index")
+            );
         }
         let all: SmallVec<[u8; 16]> = (0..(length as usize * width) as u8).collect();
         place = self.picked(place, place.ty, &all)?;
@@ -335,7 +337,9 @@ impl Specialiser<'_> {
             }
             Root::Uniform(variable) if types.holds(ty).objects => {
                 let variable = *variable;
-                if !self.resources()?.is_array(variable) {
+                let may_index =
+                    self.options.profile.model >= umbrage_base::Model::V5_1 || self.options.lenient;
+                if !(may_index && self.resources()?.is_array(variable)) {
                     return Err(
                         self.needs_constant(3512, "the index of an array of objects must be constant")
                     );

@@ -19,6 +19,14 @@ fn flags(hint: Hint) -> Flags {
 impl Specialiser<'_> {
     pub(super) fn initialise_statics(&mut self) -> Result {
         let module = self.module;
+        for &variable in module.globals.iter().chain(&self.entry()?.uniforms) {
+            let declared = &module.variables[variable];
+            if matches!(declared.storage, Storage::Uniform(_)) && declared.is(crate::Modifiers::WRITTEN) {
+                let place = self.variable_place(variable)?;
+                self.load(&place)?;
+                self.declare(variable, Some(0))?;
+            }
+        }
         for &variable in
             module.globals.iter().filter(|&&variable| module.variables[variable].storage == Storage::Static)
         {

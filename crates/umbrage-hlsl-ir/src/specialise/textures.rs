@@ -167,9 +167,7 @@ impl Specialiser<'_> {
         let mut inst = self.texel_inst(sampling.op, handle, ty)?.on(sampling.channel.unwrap_or(0));
         match sampling.op {
             Op::SampleCompare | Op::SampleCompareZero => inst.ty = vsir::Type::FLOAT,
-            Op::GatherCompare if inst.target != 0 => {
-                return Err(self.error(4532, "only the red channel can be gathered with a comparison"));
-            }
+
             Op::GatherCompare => inst.ty.scalar = vsir::Scalar::Float,
             _ => {}
         }
@@ -315,8 +313,10 @@ impl Specialiser<'_> {
         let (suffix, dimension) = found.unwrap_or((name.trim_start_matches("texCUBE"), Dimension::Cube));
         let (module, span, lane) = (self.module, self.span, self.object(arguments[0])?);
         let (sampler, object) = (self.handle_of(lane)?, self.known_object(lane)?);
-        let resource = self.resources()?.combined_texture(module, object, dimension, span)?;
-        let handle = self.emit_handle(resource, Operand::NONE, Flags::empty())?;
+        let (resource, index) =
+            self.resources()?.combined_texture(module, object, dimension.max(Dimension::D2), span)?;
+        let index = index.map_or(Operand::NONE, |index| self.builder.int(index));
+        let handle = self.emit_handle(resource, index, Flags::empty())?;
         let vectors = arguments[1..]
             .iter()
             .map(|&argument| self.vector(argument))
@@ -335,8 +335,16 @@ impl Specialiser<'_> {
             let divisor = math.spread(last, 0, coordinates);
             coordinates = math.div(coordinates, divisor);
         }
-        let operands: SmallVec<[Operand; 4]> =
+        let mut operands: SmallVec<[Operand; 4]> =
             [sampler, coordinates].into_iter().chain(extras.iter().copied()).collect();
+        if dimension == Dimension::D1 {
+            // FXC samples the middle row of a 2D texture.
+            let widened = if method == Method::SampleGrad { 3 } else { 1 };
+            for (operand, y) in operands[1..=widened].iter_mut().zip([0.5f32, 0.0, 0.0]) {
+                let lanes = [self.builder.lane(*operand, 0), Lane::Constant(y.to_bits().into())];
+                *operand = self.builder.gather(vsir::Scalar::Float, &lanes);
+            }
+        }
         let colour = crate::Numeric::vector(Scalar::Float, 4).id();
         Sampling::of(method).map_or(Ok(()), |sampling| {
             self.sample(sampling, (handle, dimension, Access::Read), &operands, &[], colour)

@@ -30,6 +30,8 @@ pub(super) struct Leaf {
     /// Each row takes a register and a semantic index. Rows are numbered across all leaves.
     pub first_row: u32,
     pub rows: u32,
+    /// Whether it begins a register, as arrays, matrices and the first field of a struct do.
+    pub is_aligned: bool,
 }
 
 impl Leaf {
@@ -58,6 +60,7 @@ impl Leaf {
 pub(super) struct Leaves {
     leaves: Vec<Leaf>,
     pub rows: u32,
+    starts_struct: bool,
 }
 
 impl Deref for Leaves {
@@ -76,8 +79,6 @@ struct Context {
     varying: Varying,
     /// The first row under the declaration that has the semantic.
     semantic_row: u32,
-    /// The first row of the outermost array of structs, whose elements continue each other's indices.
-    array_start: Option<usize>,
 }
 
 /// A semantic's name and index, and whether it ends in `_centroid`.
@@ -102,13 +103,7 @@ impl Leaves {
             return Err(Diagnostic::error(4506, declared.span, "too many varyings for any stage").into());
         }
         let Variable { name, span, varying, .. } = *declared;
-        self.walk(
-            module,
-            side,
-            Context { name, span, varying, semantic_row: self.rows, array_start: None },
-            ty,
-            path,
-        )
+        self.walk(module, side, Context { name, span, varying, semantic_row: self.rows }, ty, path)
     }
 
     fn walk(
@@ -126,7 +121,6 @@ impl Leaves {
             return Err(Diagnostic::error(3502, context.span, "an object cannot pass between stages").into());
         }
         if let Some((element, length)) = module.types.array(ty).filter(|_| module.types.components(ty) > 0) {
-            let context = Context { array_start: context.array_start.or(Some(self.len())), ..context };
             for at in 0..length {
                 let path = path.map(|base| {
                     let index = module.add_expr(
@@ -139,6 +133,7 @@ impl Leaves {
                 self.walk(module, side, context, element, path)?;
             }
         }
+        self.starts_struct |= !module.types.fields(ty).is_empty();
         for index in 0..module.types.fields(ty).len() {
             let crate::Field { name, ty, span, mut varying } = module.types.fields(ty)[index];
             varying.modifiers |= context.varying.modifiers;
@@ -147,7 +142,7 @@ impl Leaves {
             varying.semantic = context.varying.semantic.or(varying.semantic);
             let path =
                 path.map(|base| module.add_expr(ExprKind::Field { base, index: index as u32 }, ty, span));
-            self.walk(module, side, Context { name, span, varying, semantic_row, ..context }, ty, path)?;
+            self.walk(module, side, Context { name, span, varying, semantic_row }, ty, path)?;
         }
         Ok(())
     }
@@ -180,18 +175,14 @@ impl Leaves {
         }
         let (spelling, mut index, is_centroid) = split(&module.names[semantic.name]);
         index = index.saturating_add(self.rows - context.semantic_row);
-        let earlier = self.leaves[context.array_start.unwrap_or(self.len())..]
-            .iter()
-            .rfind(|leaf| leaf.varying.semantic == Some(semantic));
-        if let Some(earlier) = earlier {
-            index = earlier.index.saturating_add(earlier.rows);
-        }
+
         if is_centroid {
             varying.modifiers |= Modifiers::CENTROID;
         }
         let (meaning, spelling) = side.interpret(spelling, semantic.span)?;
         let rows = (module.types.components(ty) / numeric.components()) as u32 * vectors(numeric).0;
         let (semantic, signature, first_row) = (spelling.to_owned(), side.signature, self.rows);
+        let is_aligned = std::mem::take(&mut self.starts_struct) || rows > 1 || ty.numeric().is_none();
         let leaf = Leaf {
             name,
             span,
@@ -205,6 +196,7 @@ impl Leaves {
             signature,
             first_row,
             rows,
+            is_aligned,
         };
         side.check(&leaf)?;
         self.rows += rows;
@@ -218,10 +210,11 @@ impl Leaves {
         &mut self,
         first: usize,
         signature: Signature,
+        is_repeat: bool,
         span: Span,
     ) -> Result<Vec<usize>> {
         let earlier: Vec<usize> = (0..first).filter(|&at| self[at].signature == signature).collect();
-        if earlier.is_empty() {
+        if earlier.is_empty() || !is_repeat {
             self.leaves[first..].iter_mut().for_each(|leaf| leaf.signature = signature);
             return Ok((first..self.len()).collect());
         }

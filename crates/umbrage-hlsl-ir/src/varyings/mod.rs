@@ -14,6 +14,7 @@ use umbrage_vsir::{Builtin, Role};
 
 use self::leaves::{Leaf, Leaves};
 use self::semantics::Signature;
+pub(crate) use self::state::keep_used_streams;
 use crate::{
     ExprId, ExprKind, FunctionId, Modifiers, Module, ObjectKind, Options, Scalar, StmtId, StmtKind, Storage,
     TypeId, Variable, VariableId, Varying,
@@ -71,6 +72,8 @@ pub(crate) struct Stream {
     /// `Append` puts its argument here, and runs `copy_out`.
     pub vertex: VariableId,
     pub copy_out: StmtId,
+    pub topology: umbrage_interface::OutputTopology,
+    pub span: Span,
 }
 
 pub(crate) fn separate_varyings(
@@ -101,6 +104,15 @@ pub(crate) fn separate_varyings(
     state::apply_attributes(module, function, options, &mut entry.interface)?;
     packing::pack(&leaves, &mut entry, options, module.functions[function].span, warnings)?;
     Ok(entry)
+}
+
+/// Looks through structs of one field and arrays of one element.
+fn sole_component(types: &crate::Types, ty: TypeId) -> TypeId {
+    match (types.get(ty), types.fields(ty)) {
+        (crate::Type::Array { element, length: 1 }, _) => sole_component(types, element),
+        (_, [field]) => sole_component(types, field.ty),
+        _ => ty,
+    }
 }
 
 struct Separate<'a> {
@@ -162,12 +174,13 @@ impl Separate<'_> {
         before: &mut Vec<StmtId>,
         after: &mut Vec<StmtId>,
     ) -> Result<ExprId> {
-        let (ty, stage) = (parameter.ty, self.options.profile.stage);
-        let object = self.module.types.object(ty);
+        let ty = parameter.ty;
+        let object = self.module.types.object(sole_component(&self.module.types, ty));
+        state::check_parameter(self.module, &parameter, self.role, self.options)?;
         let variable = match object.map(|object| (object.kind, object.element)) {
             Some((ObjectKind::Stream(topology), vertex)) => self.stream(parameter, topology, vertex)?,
             Some((ObjectKind::InputPatch | ObjectKind::OutputPatch, _)) => self.vertices(&parameter)?,
-            _ if parameter.primitive.is_some() && stage == Stage::Geometry => self.vertices(&parameter)?,
+            _ if parameter.primitive.is_some() => self.vertices(&parameter)?,
             _ if parameter.is(Modifiers::UNIFORM) || self.module.types.holds(ty).objects => {
                 let varying = Varying::default();
                 let variable =
@@ -253,7 +266,7 @@ impl Separate<'_> {
         )?;
         let first = self.leaves.len();
         self.collect(parameter, vertex, None, Signature::Vertex, false)?;
-        let leaves = self.leaves.place_vertex(first, signature, parameter.span)?;
+        let leaves = self.leaves.place_vertex(first, signature, self.role == Role::Fork, parameter.span)?;
         let port = self.add_port(&leaves, true, parameter.span);
         Ok(self.add_variable(Variable::new(
             parameter.name,
@@ -270,10 +283,10 @@ impl Separate<'_> {
         ty: TypeId,
     ) -> Result<VariableId> {
         let index = self.entry.streams.len();
-        state::output_stream(&parameter, index, topology, &mut self.entry.interface)?;
+        state::check_stream(&parameter, self.options.profile)?;
         let vertex = self.add_variable(Variable::new(parameter.name, ty, parameter.span, Storage::Local));
         let mut statements = Vec::new();
-        self.copy_out(vertex, parameter.varying, Signature::Stream(index as u8), &mut statements)?;
+        self.copy_out(vertex, parameter.varying, Signature::Stream(index.min(255) as u8), &mut statements)?;
         let variable = self.add_variable(Variable::new(
             parameter.name,
             parameter.ty,
@@ -281,7 +294,7 @@ impl Separate<'_> {
             Storage::Uniform(None),
         ));
         let copy_out = self.block(statements);
-        self.entry.streams.push(Stream { variable, vertex, copy_out });
+        self.entry.streams.push(Stream { variable, vertex, copy_out, topology, span: parameter.span });
         Ok(variable)
     }
 

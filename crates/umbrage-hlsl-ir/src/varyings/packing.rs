@@ -35,7 +35,7 @@ fn kind(value: SystemValue) -> Kind {
     match value {
         None => Kind::Plain,
         ClipDistance | CullDistance => Kind::Distance,
-        PrimitiveId | IsFrontFace | SampleIndex => Kind::Generated,
+        IsFrontFace | SampleIndex => Kind::Generated,
         TriangleEdgeFactor | TriangleInsideFactor => Kind::Factor,
         _ => Kind::Interpreted,
     }
@@ -80,7 +80,7 @@ fn allocate(
     let roomiest = registers
         .iter()
         .enumerate()
-        .filter(|(_, register)| rows == 1 && admits(register))
+        .filter(|(_, register)| !leaf.is_aligned && admits(register))
         .min_by_key(|(_, register)| register.taken);
     let first = roomiest.map_or(registers.len(), |(index, _)| index);
     let fresh = Register { taken: 0, interpolation, kind, is_indexed: rows > 1 };
@@ -251,11 +251,8 @@ fn same_semantic(
     };
     let message = format!("the semantic {}{} is used twice", element.semantic, element.index);
     let is_within = element.index == leaf.index && element.index + leaf.rows <= earlier.index + earlier.rows;
-    if is_output
-        || !is_within
-        || earlier.numeric.scalar.lowered() != leaf.numeric.scalar.lowered()
-        || leaf.width() > earlier.width()
-    {
+    let layout = |leaf: &Leaf| (leaf.numeric.scalar.is_float(), leaf.numeric.shape == crate::Shape::RowMajor);
+    if is_output || !is_within || layout(earlier) != layout(leaf) || leaf.width() > earlier.width() {
         let code = if is_output { 4500 } else { 4574 };
         return Err(Diagnostic::error(code, leaf.span, message)
             .with_label(earlier.span, "first used here")

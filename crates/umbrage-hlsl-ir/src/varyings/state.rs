@@ -1,14 +1,20 @@
 //! The stage state that an entry point's attributes and parameters declare.
 
+use umbrage_base::Profile;
 use umbrage_base::{Diagnostic, Model, Span, Stage};
+use umbrage_interface::Element;
 use umbrage_interface::{
     Domain, InputPrimitive, Interface, OutputTopology, ShaderFlags, StageState, TessellatorOutput,
 };
-use umbrage_vsir::Role;
+use umbrage_vsir::{Op, Program, Role};
 
 use super::Result;
+use super::Stream;
 use super::semantics::Signature;
 use crate::{EntryAttributes, FunctionId, Modifiers, Module, ObjectKind, Options, TypeId, Variable};
+
+/// The scalars that one run of a geometry shader may emit.
+const MOST_EMITTED: u32 = 1024;
 
 fn error<T>(code: u16, span: Span, message: impl Into<String>) -> Result<T> {
     Err(Diagnostic::error(code, span, message).into())
@@ -31,6 +37,9 @@ pub(super) fn input_vertices(
     let Some((vertex, count)) = module.types.array(parameter.ty) else {
         return error(3514, span, "a primitive must be an array");
     };
+    if count > 32 && stage != Stage::Vertex {
+        return error(3681, span, "a patch has at most 32 control points");
+    }
     match (stage, kind) {
         (Stage::Hull, Some(ObjectKind::OutputPatch)) if role == Role::Fork => {
             if output_point != Some(vertex) {
@@ -70,24 +79,92 @@ pub(super) fn input_vertices(
     Ok((vertex, Signature::Vertex))
 }
 
-pub(super) fn output_stream(
+/// Refuses a parameter that this function of this stage cannot have.
+pub(super) fn check_parameter(
+    module: &Module,
     parameter: &Variable,
-    index: usize,
-    topology: OutputTopology,
-    interface: &mut Interface,
+    role: Role,
+    options: &Options,
 ) -> Result {
-    let (span, profile, topologies) = (parameter.span, interface.profile, &mut interface.state.topologies);
+    let (types, span) = (&module.types, parameter.span);
+    let holds_objects = types.holds(parameter.ty).objects;
+    if role == Role::Fork && (parameter.is(Modifiers::UNIFORM) || holds_objects) {
+        return error(3688, span, "a patch constant function takes no uniform parameters");
+    }
+    if role == Role::ControlPoint && parameter.is(Modifiers::OUT) && !options.lenient {
+        return error(
+            3688,
+            span,
+            "a hull shader's entry point must return its control point, and have no `out` parameters",
+        );
+    }
+    let is_compound = holds_objects
+        && !types.is_object(types.innermost(parameter.ty))
+        && types.components(parameter.ty) > 1;
+    if is_compound && options.profile.model >= Model::V5_1 && !options.lenient {
+        return error(
+            4609,
+            span,
+            "from model 5.1 on, a parameter of the entry point cannot be a struct with objects in it",
+        );
+    }
+    Ok(())
+}
+
+pub(super) fn check_stream(parameter: &Variable, profile: Profile) -> Result {
     if profile.stage != Stage::Geometry
         || !parameter.varying.modifiers.contains(Modifiers::IN | Modifiers::OUT)
     {
-        return error(3530, span, "a stream must be an `inout` parameter of a geometry shader");
+        return error(3530, parameter.span, "a stream must be an `inout` parameter of a geometry shader");
     }
-    if index >= if profile.model >= Model::V5_0 { topologies.len() } else { 1 } {
-        return error(3619, span, format!("too many streams for {profile}"));
+    Ok(())
+}
+
+/// Declares the streams that the code uses, and drops the outputs of the others, as FXC does.
+pub(crate) fn keep_used_streams(streams: &[Stream], program: &mut Program) -> Result {
+    let (interface, Some(function)) = (&mut program.interface, program.functions.first_mut()) else {
+        return Ok(());
+    };
+    for (index, stream) in (0..).zip(streams) {
+        if !function.insts.iter().any(|inst| matches!(inst.op, Op::Emit | Op::Cut) && inst.target == index) {
+            continue;
+        }
+        let (profile, state) = (interface.profile, &mut interface.state);
+        if index >= if profile.model >= Model::V5_0 { 4 } else { 1 } {
+            return error(3619, stream.span, format!("too many streams for {profile}"));
+        }
+        state.topologies[index as usize] = Some(stream.topology);
+        let mut topologies = state.topologies.iter().flatten();
+        if topologies.clone().count() > 1 && topologies.any(|&topology| topology != OutputTopology::Points) {
+            return error(4573, stream.span, "where several streams are used, each must be a PointStream");
+        }
+        let scalars: usize = interface
+            .outputs
+            .iter()
+            .filter(|output| u32::from(output.stream) == index)
+            .map(Element::width)
+            .sum();
+        if scalars as u32 * state.output_vertices > MOST_EMITTED {
+            return error(
+                8000,
+                stream.span,
+                format!(
+                    "{} vertices of {scalars} scalars are more than {MOST_EMITTED}",
+                    state.output_vertices
+                ),
+            );
+        }
     }
-    topologies[index] = Some(topology);
-    if index > 0 && topologies.iter().flatten().any(|&topology| topology != OutputTopology::Points) {
-        return error(4573, span, "where there are several streams, each must be a PointStream");
+    if !streams.is_empty() {
+        let topologies = interface.state.topologies;
+        let is_kept =
+            |output: &Element| topologies.get(usize::from(output.stream)).is_some_and(Option::is_some);
+        for inst in function.insts.iter_mut().filter(|inst| inst.op == Op::StoreOutput) {
+            inst.target =
+                interface.outputs[..inst.target as usize].iter().filter(|output| is_kept(output)).count()
+                    as u32;
+        }
+        interface.outputs.retain(is_kept);
     }
     Ok(())
 }
@@ -111,6 +188,9 @@ pub(super) fn apply_attributes(
         }
         Stage::Geometry => {
             need(declared.output_vertices != 0, "maxvertexcount")?;
+            if declared.output_vertices > MOST_EMITTED {
+                return error(3514, span, format!("`maxvertexcount` is at most {MOST_EMITTED}"));
+            }
             if state.input_primitive.is_none() {
                 return error(3514, span, "a geometry shader needs a primitive to read");
             }
@@ -158,6 +238,9 @@ fn check_thread_group([x, y, z]: [u32; 3], model: Model, span: Span) -> Result {
 }
 
 fn check_hull(declared: &StageState, seen: &StageState, span: Span) -> Result {
+    if declared.output_vertices > 32 {
+        return error(3657, span, "a patch has at most 32 control points");
+    }
     let fits_domain = match declared.tessellator_output {
         Some(TessellatorOutput::Line) => declared.domain == Some(Domain::Isoline),
         Some(TessellatorOutput::Point) => true,

@@ -82,6 +82,10 @@ impl Function {
         &self.operands[inst.operands]
     }
 
+    pub fn operands_mut(&mut self, position: usize) -> &mut [Operand] {
+        &mut self.operands[self.insts[position].operands]
+    }
+
     /// Each stands once. Some may be unused.
     #[inline]
     pub fn constants(&self) -> &[Constant] {
