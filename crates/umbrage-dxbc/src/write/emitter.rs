@@ -139,7 +139,7 @@ impl Emitter<'_> {
             op if op.is(Traits::CONTROL) => self.control(position, inst),
             Op::Param | Op::Nop | Op::Status => {}
             Op::Compose | Op::PackDouble | Op::DoubleLow | Op::DoubleHigh => self.rearrange(position, inst),
-            Op::StoreOutput | Op::StorePatchConstant | Op::StoreVariable => self.store(inst),
+            Op::StoreOutput | Op::StorePatchConstant | Op::StoreVariable => self.store(position, inst),
             Op::LoadVariable => {
                 let (destination, words) = self.destination(position);
                 let source =

@@ -7,6 +7,7 @@ pub(crate) mod arithmetic;
 mod control;
 mod declare;
 mod emitter;
+mod emulate;
 mod moves;
 pub(crate) mod places;
 mod prepare;

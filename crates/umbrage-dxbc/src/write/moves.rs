@@ -1,5 +1,6 @@
 //! The moves that allocation could not avoid. Those of one `compose` or jump take place all at once.
 
+use umbrage_interface::SystemValue;
 use umbrage_vsir::allocate::Place;
 use umbrage_vsir::{self as ir, Inst, Op, Scalar};
 
@@ -176,13 +177,20 @@ impl Emitter<'_> {
         }
     }
 
-    /// Such moves are left queued, so that neighbouring ones can share an instruction.
+    /// Such moves are left queued, so that neighbouring ones can share an instruction. Readers of byte code expect a
+    /// system value to be written alone.
     pub(super) fn only_moves_to_outputs(&self, position: usize) -> bool {
-        match self.function.insts[position].op {
-            Op::StoreOutput | Op::StorePatchConstant => true,
-            Op::Compose => matches!(self.homes[position].place, Place::Output(..)),
-            _ => false,
-        }
+        let insts = &self.function.insts;
+        let store = match (insts[position].op, self.homes[position].place) {
+            (Op::Compose, Place::Output(store, _)) => &insts[store as usize],
+            _ => &insts[position],
+        };
+        let elements = match store.op {
+            Op::StoreOutput => &self.interface.outputs,
+            Op::StorePatchConstant => &self.interface.patch_constants,
+            _ => return false,
+        };
+        elements[store.target as usize].system_value == SystemValue::None
     }
 
     /// Moves arguments into the `param`s after `marker`.
@@ -193,14 +201,14 @@ impl Emitter<'_> {
         self.flush();
     }
 
-    pub(super) fn store(&mut self, inst: &Inst) {
+    pub(super) fn store(&mut self, position: usize, inst: &Inst) {
         let Some(&data) = self.function.operands(inst).last() else { return };
         let (destination, first) =
             if inst.op == Op::StoreVariable { (self.variable(inst), 0) } else { self.output(inst) };
         for (component, word) in stored(inst.mask, first, data.scalar).into_iter().enumerate() {
             word.inspect(|&word| self.queue(destination, component, data, word));
         }
-        if inst.op == Op::StoreVariable {
+        if !self.only_moves_to_outputs(position) {
             self.flush();
         }
     }

@@ -5,11 +5,12 @@
 //! texel's address holds its mip level, and an atomic's holds its byte offset.
 
 use smallvec::SmallVec;
-use umbrage_base::{Diagnostic, Span};
+use umbrage_base::{Diagnostic, Model, Span};
 use umbrage_interface::{Dimension, Interface};
 use umbrage_vsir::*;
 
 use super::Written;
+use super::emulate::emulate;
 
 /// Direct3D's limit on constructs inside each other.
 const NESTING: usize = 64;
@@ -99,7 +100,17 @@ fn through(outer: Operand, inner: Operand) -> Operand {
 
 impl Preparer<'_> {
     fn inst(&mut self, mut inst: Inst, operands: &mut Operands) -> Operand {
+        if self.interface.profile.model < Model::V5_0
+            && let Some(value) = self.for_model_4(&mut inst, operands)
+        {
+            return value;
+        }
         match inst.op {
+            Op::UToF | Op::IToF => {
+                if let Some(size) = self.float_size(&inst, operands[0]) {
+                    return size;
+                }
+            }
             Op::Bitcast | Op::Mask | Op::Copy if self.is_plain(&inst, operands[0]) => return operands[0],
             Op::If | Op::Discard => inst.mask = self.condition(&mut operands[0]).into(),
             Op::Select if self.condition(&mut operands[0]) => operands.swap(1, 2),
@@ -162,6 +173,30 @@ impl Preparer<'_> {
         value
     }
 
+    fn for_model_4(&mut self, inst: &mut Inst, operands: &[Operand]) -> Option<Operand> {
+        match inst.op {
+            Op::DerivXCoarse | Op::DerivXFine => inst.op = Op::DerivX,
+            Op::DerivYCoarse | Op::DerivYFine => inst.op = Op::DerivY,
+            _ => {}
+        }
+        let mut value = emulate(self.function, inst, *operands.first()?)?;
+        if inst.flags.contains(Flags::SATURATE) {
+            value = self.function.push(Inst::new(Op::Saturate, inst.ty), &[value]);
+        }
+        Some(value)
+    }
+
+    /// `resinfo` can give floats itself.
+    fn float_size(&mut self, conversion: &Inst, size: Operand) -> Option<Operand> {
+        let mut query = *self
+            .function
+            .definition(size)
+            .filter(|query| query.op == Op::TextureSize && conversion.flags.is_empty())?;
+        let operands = Operands::from_slice(self.function.operands(&query));
+        query.ty = Scalar::Float.vector(4);
+        Some(Operand { value: self.shared(query, &operands).value, ..size })
+    }
+
     fn is_plain(&self, inst: &Inst, operand: Operand) -> bool {
         let same_precision =
             self.function.definition(operand).is_some_and(|source| source.precision == inst.precision);
@@ -220,12 +255,17 @@ impl Preparer<'_> {
     }
 
     fn copy(&mut self, operand: Operand) -> Operand {
-        if let Some(position) = self.find_recent(Op::Copy, &[operand]) {
-            return Operand::whole(Value::of_inst(position), operand.ty());
-        }
         let precision = self.function.definition(operand).map(|source| source.precision).unwrap_or_default();
+        self.shared(Inst::new(Op::Copy, operand.ty()).at_precision(precision), &[operand])
+    }
+
+    /// Appends an instruction, unless this has just made the same one.
+    fn shared(&mut self, inst: Inst, operands: &[Operand]) -> Operand {
+        if let Some(position) = self.find_recent(inst.op, operands) {
+            return Operand::whole(Value::of_inst(position), inst.ty);
+        }
         self.recent.push(self.function.insts.len());
-        self.function.push(Inst::new(Op::Copy, operand.ty()).at_precision(precision), &[operand])
+        self.function.push(inst, operands)
     }
 
     /// Only a temporary register can be an index.
@@ -270,11 +310,8 @@ impl Preparer<'_> {
                 swizzle: Swizzle::new(parts.iter().map(|part| part.swizzle.get(0))),
                 ..parts[0]
             }
-        } else if let Some(position) = self.find_recent(Op::Compose, &parts) {
-            Operand::whole(Value::of_inst(position), ty)
         } else {
-            self.recent.push(self.function.insts.len());
-            self.function.push(Inst::new(Op::Compose, ty), &parts)
+            self.shared(Inst::new(Op::Compose, ty), &parts)
         }
     }
 

@@ -175,7 +175,7 @@ impl<'a> Emitter<'a> {
                 (Some((Shape::of(resource), stride)), Some(ReturnType::of(resource)));
         }
         let result_type = match opcode {
-            Opcode::Resinfo => 2,
+            Opcode::Resinfo if inst.ty.scalar == ir::Scalar::Int => 2,
             Opcode::Sampleinfo => 1,
             _ => 0,
         };

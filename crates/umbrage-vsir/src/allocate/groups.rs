@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::registers::Lives;
 use super::structure::{NONE, Structure};
 use super::{Code, Home, Place};
-use crate::{Op, lanes_of};
+use crate::{Inst, Modifier, Op, Operand, lanes_of};
 
 #[derive(Clone, Copy)]
 struct Span {
@@ -94,7 +94,7 @@ impl Groups {
             let first = lanes_of(code.live[value])
                 .find(|&other| part.is_some() && parts.get(other) == part)
                 .unwrap_or(lane);
-            let source = part.and_then(|&part| Some(4 * code.copied(part, inst)? + part.swizzle.get(0)));
+            let source = part.and_then(|&part| owner_of(code, part, inst));
             let (from, owner) = (structure.nodes[value].start, source.unwrap_or(4 * value + first) as u32);
             group.lanes[lane] = first as u8;
             group.columns[first].add(Span {
@@ -210,6 +210,17 @@ impl Groups {
             ..home
         })
     }
+}
+
+/// The owner of what a `compose` takes from one part, unless taking it changes it. Constants count from the top.
+fn owner_of(code: Code, part: Operand, compose: &Inst) -> Option<usize> {
+    let Some(value) = part.value.inst() else {
+        return part.value.constant().map(|index| u32::MAX as usize - index);
+    };
+    let is_kept =
+        code.copied(part, compose).is_some() || code.folded[value] && part.modifier == Modifier::None;
+    // No move is made from an undefined value, so its lanes are all different.
+    (is_kept && code.function.insts[value].op != Op::Undefined).then_some(4 * value + part.swizzle.get(0))
 }
 
 /// The column of `large` for each of `small`: the one wanted, else a free one, else one that has room.
