@@ -1,6 +1,7 @@
 //! Development commands, run as `cargo xtask`. `docs/testing.md` describes them.
 
 mod conform;
+mod diff;
 mod peers;
 
 use std::process::ExitCode;
@@ -15,6 +16,8 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>
 enum Command {
     /// Runs the `.shader_test` files of a folder on each route.
     Conform(conform::Arguments),
+    /// Compares FXC's byte code for a list of jobs with ours, in the interpreter.
+    Diff(diff::Arguments),
     /// Serves `conform`, in a process that a driver may crash.
     #[command(hide = true)]
     ConformWorker(conform::worker::Arguments),
@@ -23,6 +26,7 @@ enum Command {
 fn main() -> ExitCode {
     let succeeded = match Command::parse() {
         Command::Conform(arguments) => conform::run(&arguments),
+        Command::Diff(arguments) => diff::run(&arguments),
         Command::ConformWorker(arguments) => conform::worker::serve(&arguments).map(|()| true),
     };
     match succeeded.inspect_err(|error| eprintln!("error: {error}")) {

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use ash::vk::{self, DescriptorType as Type};
-use umbrage_interface::{Dimension, RegisterClass, ResourceKind};
+use umbrage_interface::{Dimension, ResourceKind};
 
 use super::device::{Device, Owned, failed};
-use super::{Bound, Class, Feature, Resource, Result, SamplerSpec, Shader, Shape, Slot};
+use super::{Bound, Feature, Resource, Result, SamplerSpec, Shader, Shape, Slot};
 
 /// The descriptors that an unbounded array is given.
 const UNBOUNDED_COUNT: u32 = 8;
@@ -43,12 +43,9 @@ impl Entry {
             (ResourceKind::RwTexture, _) => Type::STORAGE_IMAGE,
             _ => Type::STORAGE_BUFFER,
         };
-        let class = match resource.kind.class() {
-            RegisterClass::ConstantBuffer => Class::Constants,
-            RegisterClass::UnorderedAccess => Class::UnorderedAccess,
-            RegisterClass::ShaderResource | RegisterClass::Sampler => Class::ShaderResource,
-        };
-        let slot = Slot { class, space: resource.space, register: resource.register };
+
+        let slot =
+            Slot { class: resource.kind.class().into(), space: resource.space, register: resource.register };
         let count = if resource.count == 0 { UNBOUNDED_COUNT } else { resource.count };
         Self { ty, count, slot, dimension: resource.dimension, is_counter: false }
     }

@@ -164,7 +164,7 @@ impl Resource {
             })
         };
         let storage = match spec.shape {
-            Shape::Buffer | Shape::RawBuffer => buffers(&spec.data, &[])?,
+            Shape::Buffer | Shape::RawBuffer => buffers(&spec.data, std::slice::from_ref(&spec.counter))?,
             Shape::CounterBuffer => buffers(&[], &spec.data)?,
             _ => Storage::Image(Image::new(device, spec)?),
         };
@@ -297,6 +297,10 @@ impl Resource {
                 device.cmd_copy_image(commands, **from, GENERAL, **to, GENERAL, &[region]);
             }
         })
+    }
+
+    pub fn read_counter(&self) -> Result<u32> {
+        self.buffers()?.1.map(|words| words[0])
     }
 
     /// The words of a region, row by row. Samples are resolved.

@@ -35,6 +35,17 @@ umbrage_base::named_enum! {
     }
 }
 
+/// Samplers are bound apart, so their class means nothing.
+impl From<RegisterClass> for Class {
+    fn from(class: RegisterClass) -> Self {
+        match class {
+            RegisterClass::ConstantBuffer => Self::Constants,
+            RegisterClass::UnorderedAccess => Self::UnorderedAccess,
+            RegisterClass::ShaderResource | RegisterClass::Sampler => Self::ShaderResource,
+        }
+    }
+}
+
 impl Class {
     /// A slot in space 0.
     pub const fn at(self, register: u32) -> Slot {
@@ -90,6 +101,8 @@ pub struct ResourceSpec {
     pub samples: u32,
     /// Each layer in turn, with all its levels. What is left out is zero.
     pub data: Vec<u32>,
+    /// Of a buffer whose data is not its counter.
+    pub counter: u32,
 }
 
 impl ResourceSpec {
@@ -109,6 +122,7 @@ impl ResourceSpec {
             levels: 1,
             samples: 1,
             data,
+            counter: 0,
         }
     }
 
@@ -139,9 +153,22 @@ pub struct SamplerSpec {
     pub comparison: Option<vk::CompareOp>,
 }
 
+impl SamplerSpec {
+    /// Clamps unless it wraps. A comparison passes where the reference is less.
+    pub fn new(linear: bool, wraps: bool, compares: bool) -> Self {
+        let address =
+            if wraps { vk::SamplerAddressMode::REPEAT } else { vk::SamplerAddressMode::CLAMP_TO_EDGE };
+        Self {
+            linear: [linear; 3],
+            address: [address; 3],
+            comparison: compares.then_some(vk::CompareOp::LESS),
+        }
+    }
+}
+
 impl Default for SamplerSpec {
     fn default() -> Self {
-        Self { linear: [false; 3], address: [vk::SamplerAddressMode::CLAMP_TO_EDGE; 3], comparison: None }
+        Self::new(false, false, false)
     }
 }
 

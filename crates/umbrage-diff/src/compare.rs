@@ -1,0 +1,199 @@
+//! Decides whether two observations differ by more than rounding explains.
+//!
+//! No fixed tolerance can: a sum that cancels, a `floor` or a branch turns the last bit into any error at all. So
+//! where words differ, the reference is run again with its rounding disturbed, and a word may differ by a few times
+//! as much as it moved. This is stochastic arithmetic, as in Vignes's CESTAC method.
+
+use std::fmt;
+
+use umbrage_base::Stage;
+use umbrage_vsir::Program;
+use umbrage_vsir::interpreter::Jitter;
+
+use crate::{Observation, Place, Stimulus, Word, observe};
+
+/// The units in the last place by which each disturbed run moves results.
+const JITTERS: [u32; 12] = [1, 1, 2, 2, 4, 4, 8, 8, 16, 16, 32, 32];
+/// How many times its own movement a word may differ by.
+const SLACK: f32 = 4.0;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    /// One run for each.
+    pub seeds: std::ops::Range<u64>,
+    /// The most instructions of one run.
+    pub step_limit: u64,
+    /// The relative error that is always allowed. A tenth of it is allowed as an absolute error.
+    pub tolerance: f32,
+    /// The other side is a driver, which may order threads and choose mip levels as it likes, and whose functions
+    /// and filters are less exact.
+    pub against_driver: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { seeds: 0..30, step_limit: 1 << 22, tolerance: 2e-5, against_driver: false }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Difference {
+    pub seed: u64,
+    pub place: Place,
+    pub expected: Word,
+    /// `None` if the other shader did not write it.
+    pub found: Option<Word>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// No run showed a difference.
+    Equal,
+    Different(Difference),
+    /// No run showed anything, with the reason of the last.
+    Inconclusive(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Report {
+    pub verdict: Verdict,
+    /// The runs whose outputs could be compared.
+    pub compared: u32,
+    /// The instructions that each side executed in those runs.
+    pub steps: [u64; 2],
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Equal => f.write_str("equal"),
+            Self::Inconclusive(reason) => write!(f, "inconclusive: {reason}"),
+            Self::Different(Difference { seed, place, expected, found }) => {
+                let found = found.map_or("unwritten".into(), |word| word.to_string());
+                write!(
+                    f,
+                    "different with seed {seed}: {place} is {expected} in the first shader, and {found} in the second"
+                )
+            }
+        }
+    }
+}
+
+/// Compares a program with a reference of the same stage. What the reference leaves unwritten, NaN or infinite is
+/// not compared, since compilers may assume that none of those occur.
+pub fn diff(reference: &Program, other: &Program, settings: &Settings) -> Report {
+    diff_with(reference, settings, |stimulus| {
+        let stimulus = stimulus.clone().extended(&other.interface, settings.against_driver);
+        observe(other, &stimulus, settings.step_limit.saturating_mul(4), None)
+            .map_err(|limit| limit.to_string())
+    })
+}
+
+/// The same for anything that can run a stimulus.
+pub fn diff_with(
+    reference: &Program,
+    settings: &Settings,
+    mut other: impl FnMut(&Stimulus) -> Result<Observation, String>,
+) -> Report {
+    let mut report =
+        Report { verdict: Verdict::Inconclusive("there were no runs".into()), compared: 0, steps: [0; 2] };
+    for seed in settings.seeds.clone() {
+        let stimulus = Stimulus::new(&reference.interface, seed, settings.against_driver);
+        let run = Run { reference, settings, stimulus };
+        match run.expected().and_then(|expected| Ok([expected, other(&run.stimulus)?])) {
+            Ok([expected, found]) => {
+                if let Some(difference) = run.difference(&expected, &found) {
+                    return Report { verdict: Verdict::Different(difference), ..report };
+                }
+                if expected.words.iter().any(|(place, &word)| is_informative(reference, place, word)) {
+                    let steps = [report.steps[0] + expected.steps, report.steps[1] + found.steps];
+                    report = Report { verdict: Verdict::Equal, compared: report.compared + 1, steps };
+                } else if report.compared == 0 {
+                    report.verdict = Verdict::Inconclusive("the outputs are all NaN or untouched".into());
+                }
+            }
+            Err(reason) if report.compared == 0 => report.verdict = Verdict::Inconclusive(reason),
+            Err(_) => {}
+        }
+    }
+    report
+}
+
+fn is_number(word: Word) -> bool {
+    matches!(word, Word::Integer(_)) || f32::from_bits(word.bits()).is_finite()
+}
+
+/// That a shader discards is a result only if it has no other.
+fn is_informative(program: &Program, place: &Place, word: Word) -> bool {
+    match place {
+        Place::Vertices { .. } => program.interface.outputs.is_empty() && word == Word::Integer(0),
+        _ => is_number(word),
+    }
+}
+
+/// Infinite unless both are equal or are floats.
+fn distance(expected: Word, found: Option<Word>) -> f32 {
+    let distance = match (expected, found) {
+        _ if found.map(Word::bits) == Some(expected.bits()) => 0.0,
+        (Word::Float(a), Some(Word::Float(b) | Word::Integer(b @ 0)))
+        | (Word::Integer(a @ 0), Some(Word::Float(b))) => (f32::from_bits(a) - f32::from_bits(b)).abs(),
+        // The two zeros of a float.
+        (Word::Integer(a), Some(Word::Integer(b))) if (a | b) << 1 == 0 => 0.0,
+        _ => f32::INFINITY,
+    };
+    if distance.is_nan() { f32::INFINITY } else { distance }
+}
+
+struct Run<'a> {
+    reference: &'a Program,
+    settings: &'a Settings,
+    stimulus: Stimulus,
+}
+
+impl Run<'_> {
+    fn expected(&self) -> Result<Observation, String> {
+        let observation = observe(self.reference, &self.stimulus, self.settings.step_limit, None)
+            .map_err(|limit| limit.to_string())?;
+        observation
+            .undefined
+            .map_or(Ok(observation), |what| Err(format!("the result is undefined, for {what}")))
+    }
+
+    fn difference(&self, expected: &Observation, found: &Observation) -> Option<Difference> {
+        let before = &self.stimulus.bindings;
+        let only_found = found.words.keys().filter(|place| !expected.words.contains_key(place));
+        let suspects = expected.words.keys().chain(only_found).filter_map(|place| {
+            let word = expected.word(place, before).filter(|&word| is_number(word))?;
+            let size = if let Word::Float(bits) = word { f32::from_bits(bits).abs() } else { 0.0 };
+            let distance = distance(word, found.word(place, before));
+            (distance > self.settings.tolerance * (size + 0.1)).then_some((place, word, distance))
+        });
+        let mut suspects: Vec<_> = suspects.collect();
+        for (round, ulps) in (0..).zip(JITTERS) {
+            if suspects.is_empty() {
+                break;
+            }
+            let Some(disturbed) = self.disturbed(round, ulps) else { continue };
+            suspects.retain(|&(place, word, error)| {
+                error > SLACK * distance(word, disturbed.word(place, before))
+            });
+        }
+        let &(place, expected, _) = suspects.first()?;
+        Some(Difference {
+            seed: self.stimulus.seed,
+            place: place.clone(),
+            expected,
+            found: found.word(place, before),
+        })
+    }
+
+    fn disturbed(&self, round: u64, ulps: u32) -> Option<Observation> {
+        let mut stimulus = self.stimulus.clone();
+        let against_driver = self.settings.against_driver;
+        if against_driver && self.reference.interface.profile.stage == Stage::Compute {
+            fastrand::Rng::with_seed(round).shuffle(&mut stimulus.invocations);
+        }
+        let jitter = Jitter { seed: round, ulps: if against_driver { ulps * ulps } else { ulps } };
+        observe(self.reference, &stimulus, self.settings.step_limit, Some(jitter)).ok()
+    }
+}

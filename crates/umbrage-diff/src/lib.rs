@@ -1,0 +1,39 @@
+//! Runs shaders on seeded inputs in VSIR's interpreter, and compares them. This crate does not know where the VSIR
+//! came from.
+//!
+//! A [`Stimulus`] is the inputs that a seed gives, [`observe`] runs a program on one, and [`diff`] does so for two
+//! programs and many seeds.
+//!
+//! ```
+//! use umbrage_diff::Verdict;
+//!
+//! let shader = |op: &str| {
+//!     umbrage_vsir::parse(&format!(
+//!         "vs_5_0
+//!          input A
+//!          output B
+//!          main
+//!            %a = float4 load_input @0
+//!            %b = float4 {op}
+//!            store_output @0.xyzw %b
+//!            return"
+//!     ))
+//! };
+//! let (third, settings) = (shader("fdiv %a, float4(3.0)")?, Default::default());
+//! let verdict = |other| umbrage_diff::diff(&third, &other, &settings).verdict;
+//! assert_eq!(verdict(shader("fmul %a, float4(0.33333334)")?), Verdict::Equal);
+//! assert!(matches!(verdict(shader("fmul %a, float4(0.33)")?), Verdict::Different(_)));
+//! # Ok::<(), umbrage_vsir::ParseError>(())
+//! ```
+
+mod compare;
+mod observation;
+mod random;
+mod resources;
+mod stimulus;
+mod values;
+
+pub use compare::{Difference, Report, Settings, Verdict, diff, diff_with};
+pub use observation::{Observation, Place, Word, observe};
+pub use stimulus::{PIXELS, Stimulus};
+pub use values::{Value, values};

@@ -1,0 +1,171 @@
+//! What a run leaves behind, by names that do not depend on how the shader was compiled.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use umbrage_interface::{ComponentType, Element, Interface, RegisterClass};
+use umbrage_vsir::Program;
+use umbrage_vsir::interpreter::{Binding, Bindings, Jitter, Limit, Machine, Results, Slot, Written};
+
+use crate::Stimulus;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Place {
+    /// How many vertices an invocation gave. A discarded pixel has none.
+    Vertices {
+        invocation: usize,
+    },
+    /// A vertex's stream, times two, plus one if it starts a strip.
+    Strip {
+        invocation: usize,
+        vertex: usize,
+    },
+    /// A patch constant has no vertex. The semantic is in capitals, with its index.
+    Output {
+        invocation: usize,
+        vertex: Option<usize>,
+        semantic: String,
+        lane: usize,
+    },
+    Counter(Slot),
+    /// A word of a buffer, or a channel of an image.
+    Memory(Slot, usize),
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Vertices { invocation } => write!(f, "[{invocation}] vertices or pixels given"),
+            Self::Strip { invocation, vertex } => write!(f, "[{invocation}.{vertex}] stream and strip"),
+            Self::Output { invocation, vertex, semantic, lane } => {
+                let vertex = vertex.map(|vertex| format!(".{vertex}")).unwrap_or_default();
+                write!(f, "[{invocation}{vertex}] {semantic}.{}", ['x', 'y', 'z', 'w'][lane % 4])
+            }
+            Self::Counter(slot) => write!(f, "{slot} counter"),
+            Self::Memory(slot, word) => write!(f, "{slot} word {word}"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Word {
+    Integer(u32),
+    /// Its bits.
+    Float(u32),
+}
+
+impl Word {
+    pub fn new(is_float: bool, bits: u32) -> Self {
+        if is_float { Self::Float(bits) } else { Self::Integer(bits) }
+    }
+
+    pub fn bits(self) -> u32 {
+        let (Self::Integer(bits) | Self::Float(bits)) = self;
+        bits
+    }
+
+    /// Memory has no types, but counts and indices are far smaller than the bits of any likely float.
+    fn untyped(bits: u32) -> Self {
+        Self::new((1 << 28..=0x7fc0_0000).contains(&(bits & !(1 << 31))), bits)
+    }
+}
+
+impl fmt::Display for Word {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Integer(bits) => (bits as i32).fmt(f),
+            Self::Float(bits) => write!(f, "{:?}", f32::from_bits(bits)),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Observation {
+    /// The outputs that were written, and the memory that changed.
+    pub words: BTreeMap<Place, Word>,
+    /// The instructions executed.
+    pub steps: u64,
+    /// The first thing done whose result Direct3D leaves undefined.
+    pub undefined: Option<&'static str>,
+}
+
+/// Runs a program that passes [`umbrage_vsir::verify`].
+pub fn observe(
+    program: &Program,
+    stimulus: &Stimulus,
+    step_limit: u64,
+    jitter: Option<Jitter>,
+) -> Result<Observation, Limit> {
+    let mut machine = Machine::new(program, stimulus.bindings.clone());
+    (machine.step_limit, machine.jitter) = (step_limit, jitter);
+    let results = machine.run(&stimulus.invocations)?;
+    let observation = Observation::new(&program.interface, &results, &stimulus.bindings, &machine.bindings);
+    Ok(Observation { steps: machine.steps, undefined: machine.undefined, ..observation })
+}
+
+/// Its words, and its counter.
+pub(crate) fn memory(binding: &Binding) -> (&[u32], u32) {
+    match binding {
+        Binding::Buffer { words, counter } => (words, *counter),
+        Binding::Image(image) => (image.texels.as_flattened(), 0),
+        Binding::Sampler(_) => (&[], 0),
+    }
+}
+
+impl Observation {
+    pub fn new(interface: &Interface, results: &[Results], before: &Bindings, after: &Bindings) -> Self {
+        let mut words = Vec::new();
+        let stage = interface.profile.stage;
+        for (invocation, results) in
+            results.iter().enumerate().filter(|_| stage != umbrage_base::Stage::Compute)
+        {
+            words.push((Place::Vertices { invocation }, Word::Integer(results.vertices.len() as u32)));
+            for (vertex, given) in results.vertices.iter().enumerate() {
+                if stage == umbrage_base::Stage::Geometry {
+                    words.push((
+                        Place::Strip { invocation, vertex },
+                        Word::Integer(given.stream * 2 + u32::from(given.starts_strip)),
+                    ));
+                }
+                let outputs = interface
+                    .outputs
+                    .iter()
+                    .zip(&given.outputs)
+                    .filter(|(element, _)| u32::from(element.stream) == given.stream);
+                words.extend(outputs.flat_map(|output| lanes(output, invocation, Some(vertex))));
+            }
+            let constants = interface.patch_constants.iter().zip(&results.patch_constants);
+            words.extend(constants.flat_map(|constant| lanes(constant, invocation, None)));
+        }
+        for (&slot, binding) in after.iter().filter(|(slot, _)| slot.class == RegisterClass::UnorderedAccess)
+        {
+            let ((old, old_counter), (new, counter)) =
+                (before.get(&slot).map_or((&[][..], 0), memory), memory(binding));
+            words.extend((counter != old_counter).then_some((Place::Counter(slot), Word::Integer(counter))));
+            let changed = new.iter().zip(old).enumerate().filter(|(_, (new, old))| new != old);
+            words.extend(changed.map(|(index, (&new, _))| (Place::Memory(slot, index), Word::untyped(new))));
+        }
+        Self { words: words.into_iter().collect(), ..Self::default() }
+    }
+
+    /// What a place holds after the run, given what was bound before it.
+    pub(crate) fn word(&self, place: &Place, before: &Bindings) -> Option<Word> {
+        self.words.get(place).copied().or_else(|| match place {
+            Place::Counter(slot) => Some(Word::Integer(memory(before.get(slot)?).1)),
+            Place::Memory(slot, index) => memory(before.get(slot)?).0.get(*index).copied().map(Word::untyped),
+            _ => None,
+        })
+    }
+}
+
+fn lanes(
+    (element, written): (&Element, &Written),
+    invocation: usize,
+    vertex: Option<usize>,
+) -> impl Iterator<Item = (Place, Word)> {
+    written.iter().enumerate().filter_map(move |(lane, &bits)| {
+        let word = Word::new(element.ty == ComponentType::Float, bits?);
+        let semantic = format!("{}{}", element.semantic.to_ascii_uppercase(), element.index);
+        Some((Place::Output { invocation, vertex, semantic, lane }, word))
+    })
+}

@@ -1,0 +1,134 @@
+//! Seeded contents for buffers, textures and samplers.
+
+use umbrage_interface::{BaseType, Dimension, Interface, Resource, ResourceKind, TexelType, TypeClass};
+use umbrage_vsir::interpreter::{Address, Binding, Bindings, Image, Sampler, Slot};
+
+use crate::random::Random;
+use crate::values::{Scalar, layout, scalars};
+
+/// The resources of an array that get contents. The rest stay empty.
+const MOST_BOUND: u32 = 64;
+const UNBOUNDED: u32 = 8;
+const ELEMENTS: u32 = 256;
+const RAW_WORDS: u32 = 2048;
+/// Direct3D's limits on the bytes of a constant buffer and of a structured buffer's element.
+const MOST_UNIFORM_BYTES: u32 = 1 << 16;
+const MOST_STRIDE: u32 = 2048;
+
+pub(crate) fn slot(resource: &Resource, element: u32) -> Slot {
+    Slot {
+        class: resource.kind.class(),
+        space: resource.space,
+        register: resource.register.saturating_add(element),
+    }
+}
+
+/// Fills the slots of an interface that are still empty. With `plain`, textures have one level and are filtered.
+pub(crate) fn bind(bindings: &mut Bindings, interface: &Interface, seed: u64, plain: bool) {
+    for resource in &interface.resources {
+        let count = if resource.count == 0 { UNBOUNDED } else { resource.count.min(MOST_BOUND) };
+        for slot in (0..count).map(|element| slot(resource, element)) {
+            bindings
+                .entry(slot)
+                .or_insert_with(|| contents(interface, resource, &mut Random::new(seed, slot), plain));
+        }
+    }
+}
+
+fn contents(interface: &Interface, resource: &Resource, random: &mut Random, plain: bool) -> Binding {
+    let mut laid_out =
+        |bytes: u32, elements| words(&scalars(layout(interface, resource)), bytes, elements, random);
+    let words = match resource.kind {
+        ResourceKind::Sampler => {
+            let address = if random.below(2) == 0 { Address::Clamp } else { Address::Wrap };
+            return Binding::Sampler(Sampler { linear: plain || random.below(4) != 0, address });
+        }
+        ResourceKind::Texture | ResourceKind::RwTexture => {
+            return Binding::Image(image(resource, random, plain));
+        }
+        ResourceKind::TextureBuffer => {
+            let texels: Vec<_> = laid_out(MOST_UNIFORM_BYTES, 1).as_chunks().0.into();
+            return Binding::Image(Image { size: [texels.len() as u32, 1, 1], layers: 1, levels: 1, texels });
+        }
+        ResourceKind::ConstantBuffer => {
+            laid_out(resource.stride.clamp(16, MOST_UNIFORM_BYTES).next_multiple_of(16), 1)
+        }
+        ResourceKind::Raw | ResourceKind::RwRaw => laid_out(4, RAW_WORDS),
+        _ => laid_out(resource.stride.min(MOST_STRIDE), ELEMENTS),
+    };
+    Binding::Buffer { words, counter: if resource.kind.has_counter() { ELEMENTS / 4 } else { 0 } }
+}
+
+fn words(scalars: &[Scalar], bytes: u32, elements: u32, random: &mut Random) -> Vec<u32> {
+    let stride = (bytes as usize / 4).max(1);
+    let mut words: Vec<u32> =
+        (0..stride * elements as usize).map(|_| if scalars.is_empty() { random.word() } else { 0 }).collect();
+    for element in words.chunks_mut(stride) {
+        for scalar in scalars {
+            let (bits, count) = (value(scalar, random, elements > 1), scalar.words());
+            if let Some(words) = element.get_mut(scalar.word..scalar.word + count) {
+                words.copy_from_slice(&[bits as u32, (bits >> 32) as u32][..count]);
+            }
+        }
+    }
+    words
+}
+
+fn value(scalar: &Scalar, random: &mut Random, may_be_packed: bool) -> u64 {
+    let is_signed = matches!(scalar.base, BaseType::Int | BaseType::Min12Int | BaseType::Min16Int);
+    let is_matrix = matches!(scalar.class, TypeClass::RowMajorMatrix | TypeClass::ColumnMajorMatrix);
+    match scalar.base {
+        BaseType::Bool => random.below(2).into(),
+        BaseType::Double => f64::from(random.float()).to_bits(),
+        // Near the identity, a matrix keeps positions in range and directions apart.
+        _ if scalar.is_float() && is_matrix => {
+            (f32::from(scalar.is_diagonal) + random.between(-0.25, 0.25)).to_bits().into()
+        }
+        _ if scalar.is_float() => random.float().to_bits().into(),
+        _ if may_be_packed => random.bits(is_signed).into(),
+        _ => random.integer(is_signed).into(),
+    }
+}
+
+fn image(resource: &Resource, random: &mut Random, plain: bool) -> Image {
+    let (dimension, is_view) = (resource.dimension, resource.kind == ResourceKind::RwTexture);
+    let size = match dimension {
+        Dimension::None | Dimension::Buffer => [RAW_WORDS / 2, 1, 1],
+        Dimension::D1 | Dimension::D1Array => [32, 1, 1],
+        Dimension::D3 => [16, 8, 4],
+        Dimension::Cube | Dimension::CubeArray => [8, 8, 1],
+        _ if dimension.is_multisampled() => {
+            [16, 16, if resource.samples == 0 { 4 } else { resource.samples.min(32) }]
+        }
+        _ => [32, 16, 1],
+    };
+    let layers = if dimension.is_array() { 3 } else { 1 } * if dimension.is_cube() { 6 } else { 1 };
+    let has_levels = !plain && !is_view && dimension != Dimension::Buffer && !dimension.is_multisampled();
+    // Each channel is one slow wave, which also meets itself where the texture wraps.
+    let waves = [(); 4].map(|()| {
+        (
+            [(); 3].map(|()| (1 + random.below(2)) as f32),
+            random.between(0.0, 1.0),
+            random.float(),
+            random.float(),
+        )
+    });
+    let roughness = if plain || random.below(3) != 0 { 0.0 } else { 1.0 };
+    Image::from_fn(size, layers, if has_levels { 3 } else { 1 }, |position, size, layer| {
+        waves.map(|(frequencies, phase, a, b)| match resource.texel {
+            TexelType::Int | TexelType::Uint | TexelType::Double => {
+                random.bits(resource.texel == TexelType::Int)
+            }
+            _ => {
+                let turns: f32 = (0..3)
+                    .map(|axis| frequencies[axis] * (position[axis] as f32 + 0.5) / size[axis] as f32)
+                    .sum();
+                let turns = turns + phase + layer as f32 * 0.13 + roughness * random.between(0.0, 1.0);
+                // A triangle wave needs no routine that differs between platforms.
+                let height = (turns.fract() * 2.0 - 1.0).abs();
+                let value = a + (b - a) * height;
+                if resource.texel == TexelType::Unorm { value.abs().min(1.0) } else { value }.to_bits()
+            }
+        })
+    })
+}

@@ -1,0 +1,126 @@
+//! All that a shader is given in one run.
+
+use umbrage_base::Stage;
+use umbrage_interface::{ComponentType, Domain, Element, Interface, Interpolation, SystemValue};
+use umbrage_vsir::Builtin;
+use umbrage_vsir::interpreter::{Bindings, Invocation, Words};
+
+use crate::random::Random;
+use crate::resources::bind;
+
+/// The pixels that are shaded, as x and y: four quads in the corner of one triangle.
+pub const PIXELS: [[u32; 2]; 16] = {
+    let mut pixels = [[0; 2]; 16];
+    let mut index = 0;
+    while index < 16 {
+        pixels[index as usize] = [index & 1 | index >> 1 & 2, index >> 1 & 1 | index >> 2 & 2];
+        index += 1;
+    }
+    pixels
+};
+/// The vertices, patches or primitives of one run.
+const INVOCATIONS: u32 = 4;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Stimulus {
+    pub seed: u64,
+    pub bindings: Bindings,
+    /// The [`PIXELS`], one thread group, or a few vertices, patches or primitives.
+    pub invocations: Vec<Invocation>,
+}
+
+impl Stimulus {
+    /// With `plain`, textures are smooth, have one level and are filtered, which leaves a driver little freedom.
+    pub fn new(interface: &Interface, seed: u64, plain: bool) -> Self {
+        Self { seed, bindings: Bindings::new(), invocations: Vec::new() }.extended(interface, plain)
+    }
+
+    /// The same for another shader. Resources are matched by register, and inputs by semantic.
+    pub(crate) fn extended(mut self, interface: &Interface, plain: bool) -> Self {
+        let seed = self.seed;
+        bind(&mut self.bindings, interface, seed, plain);
+        self.invocations = match interface.profile.stage {
+            Stage::Compute => {
+                let mut random = Random::new(seed, "group");
+                let group = [(); 3].map(|()| if plain { 0 } else { random.below(4) / 3 });
+                Invocation::group(interface.state.thread_group, group)
+            }
+            Stage::Pixel => PIXELS.iter().map(|&position| pixel(interface, seed, position)).collect(),
+            _ => (0..INVOCATIONS).map(|index| primitive(interface, seed, index)).collect(),
+        };
+        self
+    }
+}
+
+fn random_for(element: &Element, seed: u64, key: (u32, u32)) -> Random {
+    Random::new(seed, (element.semantic.to_ascii_uppercase(), element.index, key))
+}
+
+fn constant(element: &Element, random: &mut Random) -> Words {
+    [(); 4].map(|()| match element.ty {
+        ComponentType::Float => random.float().to_bits(),
+        ty => random.integer(ty == ComponentType::Int),
+    })
+}
+
+fn primitive(interface: &Interface, seed: u64, index: u32) -> Invocation {
+    let values = |elements: &[Element], vertex| -> Vec<Words> {
+        let value = |element: &Element| match element.system_value {
+            SystemValue::VertexId => [index + Random::new(seed, "vertex").below(3) * INVOCATIONS; 4],
+            _ => constant(element, &mut random_for(element, seed, (index, vertex))),
+        };
+        elements.iter().map(value).collect()
+    };
+    let mut invocation = Invocation {
+        inputs: (0..interface.state.input_vertices.clamp(1, 32))
+            .map(|vertex| values(&interface.inputs, vertex))
+            .collect(),
+        ..Invocation::default()
+    };
+    if interface.profile.stage == Stage::Domain {
+        invocation.patch_constants = values(&interface.patch_constants, 0);
+    }
+    let mut random = Random::new(seed, index);
+    let (u, v) = (random.between(0.0, 1.0), random.between(0.0, 1.0));
+    let location = match interface.state.domain {
+        Some(Domain::Triangle) => [u, (1.0 - u) * v, (1.0 - u) * (1.0 - v), 0.0],
+        _ => [u, v, 0.0, 0.0],
+    };
+    invocation.builtins[Builtin::DomainLocation as usize] = location.map(f32::to_bits);
+    invocation.builtins[Builtin::PrimitiveId as usize][0] = random.integer(false);
+    invocation.builtins[Builtin::GeometryInstanceId as usize][0] =
+        random.below(interface.state.instances.unwrap_or(1).max(1));
+    invocation
+}
+
+/// Each interpolated input is a plane over the triangle.
+fn pixel(interface: &Interface, seed: u64, position: [u32; 2]) -> Invocation {
+    let [x, y] = position.map(|coordinate| coordinate as f32);
+    let value = |element: &Element| {
+        let mut random = random_for(element, seed, (0, 0));
+        let base = constant(element, &mut random);
+        match element.system_value {
+            SystemValue::Position => {
+                [x + 0.5, y + 0.5, random.between(0.1, 0.9), random.between(0.5, 4.0)].map(f32::to_bits)
+            }
+            SystemValue::IsFrontFace => [random.below(2).wrapping_neg(); 4],
+            SystemValue::ClipDistance | SystemValue::CullDistance => {
+                base.map(|lane| f32::from_bits(lane).abs().to_bits())
+            }
+            SystemValue::None
+                if element.ty != ComponentType::Float || element.interpolation == Interpolation::Constant =>
+            {
+                base
+            }
+            SystemValue::None => {
+                let mut slope = || random.between(-0.08, 0.08);
+                base.map(|lane| (f32::from_bits(lane) + slope() * (x + 0.5) + slope() * (y + 0.5)).to_bits())
+            }
+            _ => [0; 4],
+        }
+    };
+    let mut invocation =
+        Invocation { inputs: vec![interface.inputs.iter().map(value).collect()], ..Invocation::default() };
+    invocation.builtins[Builtin::Coverage as usize][0] = 1;
+    invocation
+}

@@ -1,0 +1,155 @@
+//! `cargo xtask diff`: compares FXC's byte code for a list of jobs with ours, with Vulkan, or with mutants of itself.
+
+mod mutate;
+mod vulkan;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use umbrage_diff::{Report, Settings, Verdict};
+use umbrage_runner::gpu::Gpu;
+use umbrage_vsir::Program;
+
+use crate::{Result, in_parallel, peers, read_text};
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Subject {
+    /// Our byte code for the same job.
+    Umbrage,
+    /// FXC's byte code translated to SPIR-V and run on Vulkan. Pixel and compute shaders only.
+    Vulkan,
+    /// FXC's byte code with one live instruction changed, which should differ.
+    Mutants,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// A list with one job a line: name, file, entry point, profile and options, between tabs.
+    jobs: PathBuf,
+    /// What is compared with FXC's byte code.
+    #[arg(long, default_value = "umbrage")]
+    with: Subject,
+    /// Only the jobs whose names hold one of these.
+    #[arg(long, value_delimiter = ',', value_name = "TEXT")]
+    only: Vec<String>,
+    /// The runs for each job.
+    #[arg(long, default_value_t = Settings::default().seeds.end)]
+    runs: u64,
+    /// The folder of FXC's NAME.dxbc files. By default, that of the reference compilers' results.
+    #[arg(long, value_name = "FOLDER")]
+    fxc: Option<PathBuf>,
+    /// The command that compiles ours. By default it is built, beside this one.
+    #[arg(long, value_name = "FILE")]
+    umbrage: Option<PathBuf>,
+}
+
+/// One line of the list.
+struct Job<'a> {
+    name: &'a str,
+    file: &'a str,
+    entry: &'a str,
+    profile: &'a str,
+    options: &'a str,
+}
+
+impl<'a> Job<'a> {
+    fn parse(line: &'a str) -> Result<Self> {
+        match line.split('\t').chain([""]).collect::<Vec<_>>()[..] {
+            [name, file, entry, profile, options, ..] => Ok(Self { name, file, entry, profile, options }),
+            _ => Err(format!("a job needs a name, a file, an entry point and a profile: `{line}`").into()),
+        }
+    }
+
+    fn compile(&self, umbrage: &Path, folder: &Path) -> Result<Program> {
+        let mut command = Command::new(umbrage);
+        command.current_dir(folder).args(["fxc", "-nologo", "-T", self.profile, "-E", self.entry]);
+        let output = command.args(self.options.split_whitespace()).args(["-Fo", "-", self.file]).output()?;
+        let messages = String::from_utf8_lossy(&output.stderr);
+        let first_error = messages.lines().find(|line| line.contains("error")).unwrap_or(&messages);
+        if output.status.success() { load(&output.stdout) } else { Err(first_error.into()) }
+    }
+}
+
+fn load(byte_code: &[u8]) -> Result<Program> {
+    let program = umbrage_dxbc::Shader::parse(byte_code)?.into_program()?;
+    umbrage_vsir::verify(&program)?;
+    Ok(program)
+}
+
+fn build_umbrage() -> Result<PathBuf> {
+    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    cargo
+        .args(["build", "--quiet", "--package", "umbrage"])
+        .args((!cfg!(debug_assertions)).then_some("--release"));
+    if !cargo.stdin(Stdio::null()).status()?.success() {
+        return Err("the command `umbrage` did not build".into());
+    }
+    Ok(std::env::current_exe()?.with_file_name("umbrage").with_extension(std::env::consts::EXE_EXTENSION))
+}
+
+pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
+    let list = read_text(&arguments.jobs)?;
+    let lines = list.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let mut jobs: Vec<Job> = lines.map(Job::parse).collect::<Result<_>>()?;
+    let stages: &[&str] = if arguments.with == Subject::Vulkan { &["ps", "cs"] } else { &[""] };
+    jobs.retain(|job| {
+        job.profile
+            .parse()
+            .is_ok_and(|profile: umbrage_base::Profile| profile.model >= umbrage_base::Model::V4_0)
+            && stages.iter().any(|stage| job.profile.starts_with(stage))
+            && (arguments.only.is_empty() || arguments.only.iter().any(|part| job.name.contains(part)))
+    });
+    let fxc =
+        arguments.fxc.clone().or_else(|| Some(peers::results()?.join("fxc"))).ok_or("give --fxc FOLDER")?;
+    let umbrage = match &arguments.umbrage {
+        None if arguments.with == Subject::Umbrage => build_umbrage()?,
+        given => std::path::absolute(given.as_deref().unwrap_or(Path::new("umbrage")))?,
+    };
+    let folder = std::path::absolute(&arguments.jobs)?.with_file_name("");
+    let settings = Settings { seeds: 0..arguments.runs, ..Settings::default() };
+    let reports = in_parallel(&jobs, |gpu: &mut Option<Gpu>, job| -> Result<Report> {
+        let path = fxc.join(format!("{}.dxbc", job.name));
+        let reference = load(&std::fs::read(&path).map_err(|error| format!("{}: {error}", path.display()))?)?;
+        Ok(match arguments.with {
+            Subject::Umbrage => umbrage_diff::diff(&reference, &job.compile(&umbrage, &folder)?, &settings),
+            Subject::Vulkan => vulkan::diff(
+                if let Some(gpu) = gpu { gpu } else { gpu.insert(Gpu::open()?) },
+                &reference,
+                &settings,
+            )?,
+            Subject::Mutants => {
+                umbrage_diff::diff(&reference, &mutate::mutant(&reference, job.name)?, &settings)
+            }
+        })
+    });
+    Ok(summarise(&jobs, &reports, arguments.with))
+}
+
+/// Lists the jobs whose verdict is not the wanted one, and says whether the run succeeded.
+fn summarise(jobs: &[Job], reports: &[Result<Report>], subject: Subject) -> bool {
+    let (mut counts, mut log_ratios) = ([0; 4], Vec::new());
+    for (job, report) in jobs.iter().zip(reports) {
+        let (kind, text) = match report {
+            Ok(Report { verdict: verdict @ Verdict::Equal, steps, .. }) => {
+                log_ratios.push((steps[1] as f64 / steps[0] as f64).ln());
+                (0, verdict.to_string())
+            }
+            Ok(Report { verdict: verdict @ Verdict::Different(_), .. }) => (1, verdict.to_string()),
+            Ok(Report { verdict, .. }) => (2, verdict.to_string()),
+            Err(error) => (3, format!("not run: {error}")),
+        };
+        counts[kind] += 1;
+        if kind != usize::from(subject == Subject::Mutants) {
+            println!("{}: {text}", job.name);
+        }
+    }
+    let [equal, different, inconclusive, not_run] = counts;
+    let share = |count: u32| f64::from(count) * 100.0 / f64::from(equal + different + inconclusive).max(1.0);
+    println!("\n{equal} equal, {different} different, {inconclusive} inconclusive, {not_run} not run");
+    println!("of those run: {:.1}% conclusive, {:.1}% different", share(equal + different), share(different));
+    if subject == Subject::Umbrage && equal > 0 {
+        let mean = (log_ratios.iter().sum::<f64>() / log_ratios.len() as f64).exp();
+        println!("executed instructions, ours over FXC's: {mean:.3} (geometric mean)");
+    }
+    equal + different > 0 && (different == 0 || subject == Subject::Mutants)
+}

@@ -1,0 +1,240 @@
+//! Runs a stimulus on Vulkan, so that the interpreter and the SPIR-V back end check each other.
+
+use umbrage_base::Stage;
+use umbrage_diff::{Observation, PIXELS, Report, Settings, Stimulus};
+use umbrage_interface::{
+    ComponentType, Dimension, Element, Interface, RegisterClass, Resource, ResourceFlags, SystemValue,
+    TexelType,
+};
+use umbrage_runner::gpu::{
+    self, Bound, Class, Format, Gpu, Primitives, Region, ResourceSpec, SamplerSpec, Shader, Shape,
+};
+use umbrage_vsir::Program;
+use umbrage_vsir::interpreter::{Address, Binding, Bindings, Image, Results, Slot, Vertex};
+
+use crate::Result;
+
+/// The side of the targets, in pixels.
+const SIDE: u32 = 4;
+/// The constant buffer that holds the triangle's vertices.
+const VERTICES: u32 = 200;
+/// What a target holds where the pixel was discarded.
+const UNTOUCHED: u32 = 0x7f7f_7f7f;
+
+pub(super) fn diff(gpu: &Gpu, program: &Program, settings: &Settings) -> Result<Report> {
+    let shader = translate(program)?;
+    let is_compute = program.interface.profile.stage == Stage::Compute;
+    let vertex_shader = if is_compute { None } else { Some(translate(&vertex_shader(&program.interface)?)?) };
+    let settings = Settings { against_driver: true, tolerance: 1e-3, ..settings.clone() };
+    Ok(umbrage_diff::diff_with(program, &settings, |stimulus| {
+        let interface = &program.interface;
+        let mut bound = bind(gpu, interface, &stimulus.bindings)?;
+        let results = match &vertex_shader {
+            Some(vertex_shader) => draw(gpu, [vertex_shader, &shader], &mut bound, stimulus)?,
+            None => gpu.dispatch(&shader, &bound, [1; 3]).map(|()| Vec::new())?,
+        };
+        Ok(Observation::new(
+            interface,
+            &results,
+            &stimulus.bindings,
+            &read_views(&bound, &stimulus.bindings)?,
+        ))
+    }))
+}
+
+fn translate(program: &Program) -> Result<Shader> {
+    let spirv = umbrage_spirv::write(program, &Default::default(), None).map_err(|error| error.message)?;
+    Ok(Shader { spirv, interface: program.interface.clone() })
+}
+
+fn is_interpolated(element: &Element) -> bool {
+    matches!(element.system_value, SystemValue::None | SystemValue::ClipDistance | SystemValue::CullDistance)
+}
+
+/// Copies a position, and then each input of the pixel shader, from rows of a constant buffer.
+fn vertex_shader(pixel: &Interface) -> Result<Program> {
+    let inputs = Vec::from_iter(pixel.inputs.iter().filter(|element| is_interpolated(element)));
+    let mut text = format!(
+        "vs_5_0\nresource vertices cbuffer register={VERTICES} stride={}\ninput ID system=vertex_id type=uint mask=x
+         output POSITION system=position\nmain\n%id = int load_input @0\n%vertices = handle resource @0
+         %row = float4 load_uniform %vertices, %id\nstore_output @0.xyzw %row\n",
+        (inputs.len() + 1) * 48
+    );
+    for (index, element) in (1..).zip(&inputs) {
+        let (ty, lanes) =
+            (if element.ty == ComponentType::Float { "float" } else { "int" }, &"xyzw"[..element.width()]);
+        text += &format!(
+            "%row = {ty}4 load_uniform @0+{} %vertices, %id\nstore_output @{index}.{lanes} %row.{lanes}\n",
+            index * 3
+        );
+    }
+    let mut program = umbrage_vsir::parse(&(text + "return"))?;
+    program.interface.outputs.extend(inputs.into_iter().cloned());
+    Ok(program)
+}
+
+/// The rows for [`vertex_shader`]: a triangle whose planes give each pixel the inputs of the stimulus.
+fn triangle(pixel: &Interface, stimulus: &Stimulus) -> Vec<u32> {
+    let at =
+        |position| &stimulus.invocations[PIXELS.iter().position(|&it| it == position).unwrap_or(0)].inputs[0];
+    let (origin, right, below) = (at([0, 0]), at([SIDE - 1, 0]), at([0, SIDE - 1]));
+    let system =
+        |value| pixel.inputs.iter().position(|it| it.system_value == value).map(|index| origin[index]);
+    let [_, _, z, w] =
+        system(SystemValue::Position).map_or([0.0, 0.0, 0.0, 1.0], |words| words.map(f32::from_bits));
+    let far = SIDE as f32 * 2.0;
+    let mut corners = [[0.0, 0.0], [far, 0.0], [0.0, far]];
+    if system(SystemValue::IsFrontFace).is_some_and(|words| words[0] == 0) {
+        corners.reverse();
+    }
+    let clip =
+        |[x, y]: [f32; 2]| [x * 4.0 / far - 1.0, 1.0 - y * 4.0 / far, z, 1.0].map(|it| (it * w).to_bits());
+    let mut rows = Vec::from(corners.map(clip));
+    for index in (0..pixel.inputs.len()).filter(|&index| is_interpolated(&pixel.inputs[index])) {
+        rows.extend(corners.map(|[x, y]| {
+            [0, 1, 2, 3].map(|lane| {
+                let [origin, right, below] =
+                    [origin, right, below].map(|inputs| f32::from_bits(inputs[index][lane]));
+                let change =
+                    ((right - origin) * (x - 0.5) + (below - origin) * (y - 0.5)) / (SIDE - 1) as f32;
+                if change == 0.0 { origin } else { origin + change }.to_bits()
+            })
+        }));
+    }
+    rows.into_flattened()
+}
+
+fn format(channels: &str, ty: &str) -> Format {
+    Format::from_name(&format!("{channels}-{ty}")).unwrap_or(Format::RGBA)
+}
+
+/// Only the targets are observed, since depth is clamped and coverage is not stored.
+fn draw(
+    gpu: &Gpu,
+    shaders: [&Shader; 2],
+    bound: &mut Bound,
+    stimulus: &Stimulus,
+) -> gpu::Result<Vec<Results>> {
+    let interface = &shaders[1].interface;
+    if interface.outputs.iter().any(|output| output.system_value != SystemValue::Target)
+        || interface.outputs.is_empty()
+    {
+        return Err("it writes more than targets, or none".into());
+    }
+    bound.resources.insert(
+        Class::Constants.at(VERTICES),
+        gpu.create(&ResourceSpec::buffer(triangle(interface, stimulus)))?,
+    );
+    for output in &interface.outputs {
+        let format =
+            format("r32g32b32a32", if output.ty == ComponentType::Int { "sint" } else { output.ty.name() });
+        let target =
+            ResourceSpec { format, ..ResourceSpec::image(SIDE, SIDE, vec![UNTOUCHED; PIXELS.len() * 4]) };
+        bound.resources.insert(Class::Target.at(output.index), gpu.create(&target)?);
+    }
+    gpu.draw(&shaders, bound, &Default::default(), Primitives::TRIANGLE)?;
+    let whole = Region { x: 0, y: 0, layer: 0, width: SIDE, height: SIDE };
+    let read = |output: &Element| bound.get(Class::Target.at(output.index))?.read(whole);
+    let targets: Vec<_> = interface.outputs.iter().map(read).collect::<gpu::Result<_>>()?;
+    let results = PIXELS.map(|[x, y]| {
+        let texel = |target: &Vec<u32>| {
+            target.as_chunks().0[(y * SIDE + x) as usize].map(|word| Some(word).filter(|&it| it != UNTOUCHED))
+        };
+        let vertex = Vertex { outputs: targets.iter().map(texel).collect(), ..Vertex::default() };
+        let is_drawn = vertex.outputs.iter().flatten().any(Option::is_some);
+        Results { vertices: Vec::from_iter(is_drawn.then_some(vertex)), ..Results::default() }
+    });
+    Ok(results.into())
+}
+
+fn gpu_slot(Slot { class, space, register }: Slot) -> gpu::Slot {
+    gpu::Slot { class: class.into(), space, register }
+}
+
+fn bind(gpu: &Gpu, interface: &Interface, bindings: &Bindings) -> gpu::Result<Bound> {
+    let mut bound = Bound::default();
+    for (&slot, binding) in bindings {
+        let is_at = |it: &&Resource| {
+            (it.kind.class(), it.space) == (slot.class, slot.space) && it.register <= slot.register
+        };
+        let resource = interface
+            .resources
+            .iter()
+            .filter(is_at)
+            .max_by_key(|it| it.register)
+            .ok_or("a slot has no resource")?;
+        let spec = match binding {
+            Binding::Sampler(sampler) => {
+                let spec = SamplerSpec::new(
+                    sampler.linear,
+                    sampler.address == Address::Wrap,
+                    resource.flags.contains(ResourceFlags::COMPARISON),
+                );
+                bound.samplers.insert((slot.space, slot.register), spec);
+                continue;
+            }
+            Binding::Buffer { words, counter } => ResourceSpec {
+                shape: Shape::RawBuffer,
+                counter: *counter,
+                ..ResourceSpec::buffer(words.clone())
+            },
+            Binding::Image(image) => image_spec(resource, image)?,
+        };
+        bound.resources.insert(gpu_slot(slot), gpu.create(&spec)?);
+    }
+    Ok(bound)
+}
+
+fn image_spec(resource: &Resource, image: &Image) -> gpu::Result<ResourceSpec> {
+    let shape = match resource.dimension {
+        Dimension::None | Dimension::Buffer => Shape::Buffer,
+        Dimension::D1 | Dimension::D1Array => Shape::D1,
+        Dimension::D2 | Dimension::D2Array => Shape::D2,
+        Dimension::D3 => Shape::D3,
+        Dimension::Cube | Dimension::CubeArray => Shape::Cube,
+        _ => return Err("a multisampled texture cannot be filled".into()),
+    };
+    let ty = match resource.texel {
+        TexelType::Int => "sint",
+        TexelType::Uint | TexelType::Double | TexelType::None => "uint",
+        _ => "float",
+    };
+    // Atomics need a format of one channel.
+    let is_scalar = resource.channels == 1 && resource.kind.class() == RegisterClass::UnorderedAccess;
+    let format = format(if is_scalar { "r32" } else { "r32g32b32a32" }, ty);
+    let data = image.texels.iter().flat_map(|texel| &texel[..format.channels as usize]).copied().collect();
+    Ok(ResourceSpec {
+        shape,
+        format,
+        size: image.size,
+        layers: image.layers,
+        levels: image.levels,
+        ..ResourceSpec::buffer(data)
+    })
+}
+
+fn read_views(bound: &Bound, before: &Bindings) -> gpu::Result<Bindings> {
+    let mut after = before.clone();
+    for (&slot, binding) in after.iter_mut().filter(|(slot, _)| slot.class == RegisterClass::UnorderedAccess)
+    {
+        let resource = bound.get(gpu_slot(slot))?;
+        let read = |width, height, layer| resource.read(Region { x: 0, y: 0, layer, width, height });
+        match binding {
+            Binding::Buffer { words, counter } => {
+                (*words, *counter) = (read(words.len() as u32, 1, 0)?, resource.read_counter()?)
+            }
+            Binding::Image(Image { size: [width, height, _], texels, .. }) => {
+                let channels = resource.spec().element_words();
+                for (layer, texels) in (0..).zip(texels.chunks_mut((*width * *height) as usize)) {
+                    let words = read(*width, *height, layer)?;
+                    texels
+                        .iter_mut()
+                        .zip(words.chunks(channels))
+                        .for_each(|(texel, words)| texel[..channels].copy_from_slice(words));
+                }
+            }
+            Binding::Sampler(_) => {}
+        }
+    }
+    Ok(after)
+}
