@@ -78,23 +78,23 @@ tables! {
 }
 
 impl Ast {
-/// Room that is never touched costs nothing, while growing copies. This holds all but the largest programs.
-pub(crate) fn with_room() -> Self {
-Self {
-exprs: Arena::with_capacity(1 << 15),
-stmts: Arena::with_capacity(1 << 11),
-types: Arena::with_capacity(1 << 11),
-functions: Arena::with_capacity(1 << 7),
-declarations: Arena::with_capacity(1 << 10),
-items: Lists::with_room(1 << 7),
-expr_lists: Lists::with_room(1 << 10),
-stmt_lists: Lists::with_room(1 << 10),
-declaration_lists: Lists::with_room(1 << 8),
-declarators: Lists::with_room(1 << 10),
-locations: Lists::with_room(1 << 6),
-..Self::default()
-}
-}
+    /// Room that is never touched costs nothing, while growing copies. This holds all but the largest programs.
+    pub(crate) fn with_room() -> Self {
+        Self {
+            exprs: Arena::with_capacity(1 << 15),
+            stmts: Arena::with_capacity(1 << 11),
+            types: Arena::with_capacity(1 << 11),
+            functions: Arena::with_capacity(1 << 7),
+            declarations: Arena::with_capacity(1 << 10),
+            items: Lists::with_room(1 << 7),
+            expr_lists: Lists::with_room(1 << 10),
+            stmt_lists: Lists::with_room(1 << 10),
+            declaration_lists: Lists::with_room(1 << 8),
+            declarators: Lists::with_room(1 << 10),
+            locations: Lists::with_room(1 << 6),
+            ..Self::default()
+        }
+    }
 }
 
 /// Lists of one kind of item. Those still being parsed lie on a stack, innermost last.
@@ -105,7 +105,9 @@ pub(crate) struct Lists<T> {
 }
 
 impl<T> Lists<T> {
-fn with_room(items: usize) -> Self { Self { open: Vec::with_capacity(32), finished: Pool::with_capacity(items) } }
+    fn with_room(items: usize) -> Self {
+        Self { open: Vec::with_capacity(32), finished: Pool::with_capacity(items) }
+    }
 }
 
 impl<T> Default for Lists<T> {

@@ -124,54 +124,69 @@ impl Cursor {
     }
 
     /// Reads a token. `IN_LINE` stops before the line's end.
-#[inline(always)]
-pub(crate) fn next<const IN_LINE: bool>(&mut self, text: &str, names: &mut Names) -> Token {
-let before = self.position;
-match self.skip_space::<IN_LINE>(text.as_bytes()) {
-Ok(first) => self.token(text, first, self.position != before, names),
-Err(kind) => {
-let token = Token::marker(kind, Span::at(self.offset()));
-if kind == Kind::OpenComment { self.position = text.len(); }
-token
-}
-}
-}
+    #[inline(always)]
+    pub(crate) fn next<const IN_LINE: bool>(&mut self, text: &str, names: &mut Names) -> Token {
+        let before = self.position;
+        match self.skip_space::<IN_LINE>(text.as_bytes()) {
+            Ok(first) => self.token(text, first, self.position != before, names),
+            Err(kind) => {
+                let token = Token::marker(kind, Span::at(self.offset()));
+                if kind == Kind::OpenComment {
+                    self.position = text.len();
+                }
+                token
+            }
+        }
+    }
 
-/// Reads up to `most` tokens in one tight loop. It stops before a directive, and where there is no token.
-#[inline(never)]
-pub(crate) fn read_run(&mut self, text: &str, names: &mut Names, most: usize, tokens: &mut Vec<Token>) {
-let mut cursor = *self;
-for _ in 0..most {
-let before = cursor.position;
-match cursor.skip_space::<false>(text.as_bytes()) {
-Ok(first) if first != b'#' || !cursor.at_line_start => tokens.push(cursor.token(text, first, cursor.position != before, names)),
-_ => break,
-}
-}
-*self = cursor;
-}
+    /// Reads up to `most` tokens in one tight loop. It stops before a directive, and where there is no token.
+    #[inline(never)]
+    pub(crate) fn read_run(&mut self, text: &str, names: &mut Names, most: usize, tokens: &mut Vec<Token>) {
+        let mut cursor = *self;
+        for _ in 0..most {
+            let before = cursor.position;
+            match cursor.skip_space::<false>(text.as_bytes()) {
+                Ok(first) if first != b'#' || !cursor.at_line_start => {
+                    tokens.push(cursor.token(text, first, cursor.position != before, names))
+                }
+                _ => break,
+            }
+        }
+        *self = cursor;
+    }
 
-#[inline(always)]
-fn token(&mut self, text: &str, first: u8, follows_space: bool, names: &mut Names) -> Token {
-let start = self.offset();
-let (kind, name, length) = match LONE_CHARACTERS[usize::from(first)] {
-Some(kind) => (kind, Name(0), 1),
-None => {
-let rest = &text[self.position..];
-let mut lexer = Kind::lexer(rest);
-let (kind, length) = match lexer.next() {
-Some(Ok(kind)) => (kind, lexer.span().end),
-_ => (Kind::Stray, rest.ceil_char_boundary(1)),
-};
-(kind, if kind as u8 <= Kind::Stray as u8 { names.intern(&rest[..length]) } else { Name(0) }, length)
-}
-};
-self.position += length;
-let starts_line = std::mem::take(&mut self.at_line_start);
-Token { kind, follows_space, starts_line, is_inert: false, name, span: Span { start, end: self.offset() } }
-}
+    #[inline(always)]
+    fn token(&mut self, text: &str, first: u8, follows_space: bool, names: &mut Names) -> Token {
+        let start = self.offset();
+        let (kind, name, length) = match LONE_CHARACTERS[usize::from(first)] {
+            Some(kind) => (kind, Name(0), 1),
+            None => {
+                let rest = &text[self.position..];
+                let mut lexer = Kind::lexer(rest);
+                let (kind, length) = match lexer.next() {
+                    Some(Ok(kind)) => (kind, lexer.span().end),
+                    _ => (Kind::Stray, rest.ceil_char_boundary(1)),
+                };
+                (
+                    kind,
+                    if kind as u8 <= Kind::Stray as u8 { names.intern(&rest[..length]) } else { Name(0) },
+                    length,
+                )
+            }
+        };
+        self.position += length;
+        let starts_line = std::mem::take(&mut self.at_line_start);
+        Token {
+            kind,
+            follows_space,
+            starts_line,
+            is_inert: false,
+            name,
+            span: Span { start, end: self.offset() },
+        }
+    }
 
-/// Reads the letters and digits that come next in the line, if any.
+    /// Reads the letters and digits that come next in the line, if any.
     pub(crate) fn next_word<'t>(&mut self, text: &'t str) -> &'t str {
         _ = self.skip_space::<true>(text.as_bytes());
         let rest = &text[self.position..];
@@ -182,29 +197,42 @@ Token { kind, follows_space, starts_line, is_inert: false, name, span: Span { st
     }
 
     /// Moves to the next token and gives its first byte, or says why there is none.
-#[inline(always)]
-fn skip_space<const IN_LINE: bool>(&mut self, text: &[u8]) -> Result<u8, Kind> {
-let mut at = self.position;
-let outcome = loop {
-let Some(&byte) = text.get(at) else { break Err(if IN_LINE { Kind::LineEnd } else { Kind::End }) };
-if byte == b' ' { at += 1; continue; }
-if !MAY_START_SPACE[usize::from(byte)] { break Ok(byte); }
-at += match text[at..] {
-[b'\n', ..] if IN_LINE => break Err(Kind::LineEnd),
-[b'\n', ..] => { self.at_line_start = true; 1 + indentation(&text[at + 1..]) }
-[b'/', b'/', ..] => line_comment_end(text, at) - at,
-[b'/', b'*', ..] => match block_comment_end(text, at) { Some(end) => end - at, None => break Err(Kind::OpenComment) },
-[b'\\', b'\n', ..] => 2,
-[b'\\', b'\r', b'\n', ..] => 3,
-[b'/' | b'\\', ..] => break Ok(byte),
-_ => 1,
-};
-};
-self.position = at;
-outcome
-}
+    #[inline(always)]
+    fn skip_space<const IN_LINE: bool>(&mut self, text: &[u8]) -> Result<u8, Kind> {
+        let mut at = self.position;
+        let outcome = loop {
+            let Some(&byte) = text.get(at) else {
+                break Err(if IN_LINE { Kind::LineEnd } else { Kind::End });
+            };
+            if byte == b' ' {
+                at += 1;
+                continue;
+            }
+            if !MAY_START_SPACE[usize::from(byte)] {
+                break Ok(byte);
+            }
+            at += match text[at..] {
+                [b'\n', ..] if IN_LINE => break Err(Kind::LineEnd),
+                [b'\n', ..] => {
+                    self.at_line_start = true;
+                    1 + indentation(&text[at + 1..])
+                }
+                [b'/', b'/', ..] => line_comment_end(text, at) - at,
+                [b'/', b'*', ..] => match block_comment_end(text, at) {
+                    Some(end) => end - at,
+                    None => break Err(Kind::OpenComment),
+                },
+                [b'\\', b'\n', ..] => 2,
+                [b'\\', b'\r', b'\n', ..] => 3,
+                [b'/' | b'\\', ..] => break Ok(byte),
+                _ => 1,
+            };
+        };
+        self.position = at;
+        outcome
+    }
 
-/// Moves to the end of the line, through continuations and comments, without making tokens.
+    /// Moves to the end of the line, through continuations and comments, without making tokens.
     pub(crate) fn skip_line(&mut self, text: &[u8]) {
         while let Some(at) = memchr3(b'\n', b'/', b'"', &text[self.position..]).map(|at| self.position + at) {
             self.position = match text[at] {
@@ -250,19 +278,20 @@ outcome
 
 /// Callers in C often count the terminator, and DOS editors end a file with 0x1a, so those are space too.
 static MAY_START_SPACE: [bool; 256] = {
-let (mut table, mut byte) = ([false; 256], 0);
-while byte < table.len() {
-table[byte] = matches!(byte as u8, b'\t'..=b'\r' | 0 | 0x1a | b'/' | b'\\');
-byte += 1;
-}
-table
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < table.len() {
+        table[byte] = matches!(byte as u8, b'\t'..=b'\r' | 0 | 0x1a | b'/' | b'\\');
+        byte += 1;
+    }
+    table
 };
 
 /// The spaces at the start of a text, counting up to 16 with no branch.
 #[inline(always)]
 fn indentation(text: &[u8]) -> usize {
-let others = text.first_chunk().map(|&chunk| u128::from_le_bytes(chunk) ^ u128::from_le_bytes([b' '; 16]));
-others.map_or(0, |others| others.trailing_zeros() as usize / 8)
+    let others =
+        text.first_chunk().map(|&chunk| u128::from_le_bytes(chunk) ^ u128::from_le_bytes([b' '; 16]));
+    others.map_or(0, |others| others.trailing_zeros() as usize / 8)
 }
 
 /// Whether a backslash comes before the newline at `at`.

@@ -34,8 +34,10 @@ pub(crate) fn character(text: &str) -> u32 {
 /// The text between a token's quotes, with escapes replaced.
 pub(crate) fn string(text: &str) -> String {
     let inside = &text[1..text.len() - 1];
-if !inside.contains('\\') { return inside.to_owned(); }
-let mut value = String::with_capacity(text.len());
+    if !inside.contains('\\') {
+        return inside.to_owned();
+    }
+    let mut value = String::with_capacity(text.len());
     let mut chars = inside.chars().peekable();
     while let Some(char) = chars.next() {
         if char != '\\' {

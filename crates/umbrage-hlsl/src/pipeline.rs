@@ -1,6 +1,6 @@
 //! The two things that callers ask for: a checked program, or preprocessed text.
 
-use umbrage_base::{Diagnostic, Profile, Sources, Span};
+use umbrage_base::{Diagnostic, Model, Profile, Sources, Span};
 use umbrage_hlsl_ir::{FunctionId, Module};
 
 use crate::preprocess::Preprocessor;
@@ -18,6 +18,14 @@ pub struct Options<'a> {
     pub dialect: Dialect,
     /// Accept what FXC refuses only for a limit of its own, such as variadic macros and `continue` in a `switch`.
     pub extensions: bool,
+}
+
+impl Options<'_> {
+    /// Whether what only Direct3D 9 has is an error.
+    pub(crate) fn refuses_direct3d_9(&self) -> bool {
+        let is_newer = self.profile.is_some_and(|profile| profile.model >= Model::Level9_0);
+        is_newer && self.dialect != Dialect::Compatible && !self.extensions
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

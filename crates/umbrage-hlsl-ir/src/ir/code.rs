@@ -149,7 +149,7 @@ pub enum Hint {
     None,
     /// With the most trips, or 0.
     Unroll(u32),
-    /// `loop`, `fastopt` and `allow_uav_condition`.
+    /// `loop` and `fastopt`.
     Loop,
     /// `branch`, `forcecase` and `call`.
     Branch,

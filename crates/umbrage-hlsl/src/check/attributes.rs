@@ -60,8 +60,10 @@ impl Checker<'_> {
         for &attribute in &self.ast[attributes] {
             self.check_repetition(attribute, &mut seen);
             for &argument in &self.ast[attribute.arguments] {
-// A string has nothing to check, and a root signature's is long.
-if matches!(self.ast[argument].kind, ast::ExprKind::String(_)) { continue; }
+                // A string has nothing to check, and a root signature's is long.
+                if matches!(self.ast[argument].kind, ast::ExprKind::String(_)) {
+                    continue;
+                }
                 let value = self.expr(argument);
                 if self.text(attribute.word.name) == "vk::location" {
                     location = self.constant_integer(value).and_then(|value| value.try_into().ok());
@@ -188,8 +190,9 @@ if matches!(self.ast[argument].kind, ast::ExprKind::String(_)) { continue; }
         let hint = match (self.attribute_name(attribute).as_str(), &self.ast[attribute.arguments]) {
             ("unroll", []) if is_loop => Some(Hint::Unroll(0)),
             ("unroll", &[count]) if is_loop => self.count(count).map(Hint::Unroll),
-            ("allow_uav_condition", []) if is_loop && earlier != Hint::None => Some(earlier),
-            ("loop" | "fastopt" | "allow_uav_condition", []) if is_loop => Some(Hint::Loop),
+            // It only lifts a limit that FXC has.
+            ("allow_uav_condition", []) if is_loop => Some(earlier),
+            ("loop" | "fastopt", []) if is_loop => Some(Hint::Loop),
             ("branch", []) if is_choice => Some(Hint::Branch),
             ("forcecase" | "call", []) if is_switch => Some(Hint::Branch),
             ("flatten", []) if is_choice => Some(Hint::Flatten),

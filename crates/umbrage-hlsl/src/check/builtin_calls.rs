@@ -1,6 +1,6 @@
 //! Fits the arguments of a call to the signature of an intrinsic or of a built-in object's method.
 
-use umbrage_base::{Diagnostic, Model, Span};
+use umbrage_base::{Diagnostic, Span};
 use umbrage_hlsl_ir::{ExprId, ExprKind, Intrinsic, Method, Numeric, ObjectKind, Scalar, Shape, TypeId};
 use umbrage_interface::{Dimension, Precision};
 
@@ -11,7 +11,7 @@ use super::expressions::Operands;
 use super::intrinsics::{Scalars, Shapes, Signature, Slot, signatures, sized};
 use super::methods::forms;
 use super::report::suggest;
-use crate::Dialect;
+
 use crate::ast::Word;
 
 impl Scalars {
@@ -107,19 +107,12 @@ impl Checker<'_> {
         let Some(result) = result else {
             return self.refuse_builtin(intrinsic.name(), candidates, &operands, span);
         };
-        if intrinsic >= Intrinsic::Tex1D
-            && self.options.dialect != Dialect::Compatible
-            && self.refuses_old_sampling()
-        {
+        if intrinsic >= Intrinsic::Tex1D && self.options.refuses_direct3d_9() {
             let message = format!("`{intrinsic}` is Direct3D 9's, and this profile allows it only with -Gec");
             self.report_if_reached(Diagnostic::error(3523, span, message));
         }
         let operands = self.module.expr_lists.add(operands.iter().copied());
         self.add(ExprKind::Intrinsic(intrinsic, operands), result, span)
-    }
-
-    fn refuses_old_sampling(&self) -> bool {
-        !self.options.extensions && self.model_is(|model| model >= Model::Level9_0)
     }
 
     pub(super) fn builtin_method(&mut self, object: ExprId, word: Word, mut operands: Operands) -> ExprId {

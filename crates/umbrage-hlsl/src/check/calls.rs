@@ -49,7 +49,7 @@ fn scalar_cost(from: Scalar, to: Scalar) -> u128 {
                 Step::Narrowing
             }
         }
-        (Scalar::Int | Scalar::Uint, Scalar::Half | Scalar::Min10Float | Scalar::Min16Float) => {
+        (Scalar::Bool | Scalar::Int | Scalar::Uint, Scalar::Half) => {
             return Step::Promotion.cost() + Step::Narrowing.cost();
         }
         _ if common_scalar(from, to) == to => Step::Promotion,
@@ -86,7 +86,7 @@ impl Checker<'_> {
             return self.bind_call(function, object, operands, word.span);
         }
         let text = self.text(word.name);
-let intrinsic = Intrinsic::from_name(text.strip_prefix("::").unwrap_or(text));
+        let intrinsic = Intrinsic::from_name(text.strip_prefix("::").unwrap_or(text));
         match (symbol, intrinsic, choice) {
             (None | Some(Symbol::Functions(_)), Some(intrinsic), Choice::None) => {
                 self.intrinsic(intrinsic, operands, word.span)

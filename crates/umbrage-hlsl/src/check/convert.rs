@@ -158,7 +158,26 @@ impl Checker<'_> {
         if self.ty(expr) == to { expr } else { self.convert_other(expr, to) }
     }
 
+    /// Like the literals in it, `c ? 0.1 : 0.2` takes on the floating-point type that it meets.
+    #[inline]
+    pub(super) fn adapt_choice(&mut self, expr: ExprId, other: TypeId) {
+        let exprs = &mut self.module.exprs;
+        if let ExprKind::Select { if_true, if_false, .. } = exprs[expr].kind
+            && let Some(Numeric { scalar, .. }) =
+                other.numeric().filter(|it| it.scalar > Scalar::LiteralFloat)
+            && [if_true, if_false].iter().all(|&arm| {
+                matches!(exprs[arm].kind, ExprKind::Literal(Literal::Float(_)))
+                    && exprs[arm].ty == TypeId::FLOAT
+            })
+        {
+            [expr, if_true, if_false]
+                .into_iter()
+                .for_each(|part| exprs[part].ty = Numeric::scalar(scalar).id());
+        }
+    }
+
     fn convert_other(&mut self, expr: ExprId, to: TypeId) -> ExprId {
+        self.adapt_choice(expr, to);
         let Expr { ty: from, span, .. } = self.module.exprs[expr];
         if !self.converts(from, to) {
             let hint = if self.casts(from, to) { " without a cast" } else { "" };

@@ -99,7 +99,7 @@ impl Checker<'_> {
         match earlier {
             _ if prototype.is_some() => {}
             Some(Symbol::Functions(_)) if word.name != written.word.name => {
-                self.error(3013, word.span, format!("no declaration matches `{}`", self.signature_text(id)));
+                self.error(3126, word.span, format!("no declaration matches `{}`", self.signature_text(id)));
             }
             Some(Symbol::Functions(_)) => _ = self.scopes.declare(word.name, Symbol::Functions(id)),
             _ => self.declare(word, Symbol::Functions(id)),

@@ -47,9 +47,9 @@ pub(crate) fn check(
     module.variables = Arena::with_capacity(ast.declarators.finished.size());
     module.functions = Arena::with_capacity(ast.functions.len());
     module.expr_lists = Pool::with_capacity(ast.expr_lists.finished.size() * 5 / 4);
-module.stmt_lists = Pool::with_capacity(ast.stmts.len());
-module.variable_lists = Pool::with_capacity(ast.declaration_lists.finished.size());
-let mut checker = Checker {
+    module.stmt_lists = Pool::with_capacity(ast.stmts.len());
+    module.variable_lists = Pool::with_capacity(ast.declaration_lists.finished.size());
+    let mut checker = Checker {
         ast,
         options,
         scopes: Scopes::new(paths, module.names.len()),

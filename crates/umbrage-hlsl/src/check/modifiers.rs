@@ -107,8 +107,9 @@ pub(super) fn lower(modifiers: Modifiers) -> ir::Modifiers {
         (M::NOINTERPOLATION, ir::Modifiers::NO_INTERPOLATION),
         (M::NOPERSPECTIVE, ir::Modifiers::NO_PERSPECTIVE),
     ];
-    let bits = KEPT.into_iter().map(|(written, kept)| if modifiers.contains(written) { kept.bits() } else { 0 });
-ir::Modifiers::from_bits_retain(bits.sum())
+    let bits =
+        KEPT.into_iter().map(|(written, kept)| if modifiers.contains(written) { kept.bits() } else { 0 });
+    ir::Modifiers::from_bits_retain(bits.sum())
 }
 
 pub(super) fn primitive(modifiers: Modifiers) -> Option<InputPrimitive> {

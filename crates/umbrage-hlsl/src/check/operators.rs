@@ -63,11 +63,17 @@ impl Checker<'_> {
         span: Span,
     ) -> ExprId {
         let (left, right) = (self.expr(left), self.expr(right));
-        let is_arithmetic = matches!(op, BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply | BinaryOp::Divide);
-if is_arithmetic && self.ty(left) == self.ty(right) && self.ty(left).numeric().is_some_and(|it| it.scalar != Scalar::Bool) {
-return self.add(ExprKind::Binary(op, left, right), self.ty(left), span);
-}
-let operand = match self.operand_type(op, self.ty(left), self.ty(right), span) {
+        let is_arithmetic =
+            matches!(op, BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply | BinaryOp::Divide);
+        if is_arithmetic
+            && self.ty(left) == self.ty(right)
+            && self.ty(left).numeric().is_some_and(|it| it.scalar != Scalar::Bool)
+        {
+            return self.add(ExprKind::Binary(op, left, right), self.ty(left), span);
+        }
+        self.adapt_choice(left, self.ty(right));
+        self.adapt_choice(right, self.ty(left));
+        let operand = match self.operand_type(op, self.ty(left), self.ty(right), span) {
             Ok(operand) => operand,
             Err(poison) => return poison,
         };
@@ -142,8 +148,7 @@ let operand = match self.operand_type(op, self.ty(left), self.ty(right), span) {
 
     fn update(&mut self, op: BinaryOp, target: ExprId, value: ExprId, postfix: bool, span: Span) -> ExprId {
         let ty = self.ty(target);
-        let is_logical = matches!(op, BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor);
-        if !is_logical && ty.numeric().is_some_and(|numeric| numeric.scalar == Scalar::Bool) {
+        if !self.options.extensions && ty.numeric().is_some_and(|numeric| numeric.scalar == Scalar::Bool) {
             return self.fail(MISMATCH, span, format!("a `bool` cannot be updated with `{op}`"));
         }
         let operand = match self.operand_type(op, ty, self.ty(value), span) {
@@ -205,7 +210,7 @@ let operand = match self.operand_type(op, self.ty(left), self.ty(right), span) {
 
     /// Whether `?:` chooses between values of a type that is not numeric.
     fn is_selectable(&self, ty: TypeId) -> bool {
-        ty == TypeId::VOID || self.options.extensions || self.module.types.object(ty).is_some()
+        ty != TypeId::VOID && self.options.extensions || self.module.types.object(ty).is_some()
     }
 
     #[inline(never)]

@@ -35,6 +35,10 @@ impl Wanted {
 impl Checker<'_> {
     #[cold]
     pub(super) fn report(&mut self, diagnostic: Diagnostic) {
+        // A macro repeats its faults, all at the place of its use.
+        if self.diagnostics.last() == Some(&diagnostic) {
+            return;
+        }
         self.errors += usize::from(diagnostic.is_error());
         if self.errors <= MOST_ERRORS && (diagnostic.is_error() || self.diagnostics.len() < MOST_DIAGNOSTICS)
         {

@@ -18,13 +18,14 @@ impl Checker<'_> {
     pub(super) fn statements(&mut self, stmts: &[ast::StmtId]) -> List<StmtId> {
         let start = self.open_stmts.len();
         stmts.iter().for_each(|&stmt| self.statement(stmt, Hint::None));
-        self.close_block(start) }
+        self.close_block(start)
+    }
 
-fn close_block(&mut self, start: usize) -> List<StmtId> {
-let stmts = self.module.stmt_lists.add(self.open_stmts[start..].iter().copied());
-self.open_stmts.truncate(start);
-stmts
-}
+    fn close_block(&mut self, start: usize) -> List<StmtId> {
+        let stmts = self.module.stmt_lists.add(self.open_stmts[start..].iter().copied());
+        self.open_stmts.truncate(start);
+        stmts
+    }
 
     /// The body of an `if` or a loop, as one statement.
     fn substatement(&mut self, stmt: ast::StmtId) -> StmtId {

@@ -9,7 +9,7 @@ use umbrage_hlsl_ir::{
 use super::report::Wanted;
 use super::types::Qualified;
 use super::{Checker, Symbol, modifiers};
-use crate::Dialect;
+
 use crate::ast::{self, Declarator, Modifiers, Word};
 
 /// Where a declaration stands.
@@ -176,7 +176,7 @@ impl Checker<'_> {
     }
 
     fn check_uniform(&mut self, variable: &mut Variable, word: Word) {
-        let (element, follows_fxc) = (self.innermost_element(variable.ty), !self.options.extensions);
+        let element = self.innermost_element(variable.ty);
         let kind = self.module.types.object(element).map(|object| object.kind);
         let is_half = element.numeric().is_some_and(|numeric| numeric.scalar == Scalar::Half);
         if self.unsized_element(variable.ty).is_some()
@@ -185,11 +185,7 @@ impl Checker<'_> {
             self.misdeclared(3074, word, "needs a length or an initialiser");
         } else if variable.is(ir::Modifiers::GLOBALLY_COHERENT) && element.numeric().is_some() {
             self.misdeclared(3679, word, "is no unordered access view, so it cannot be `globallycoherent`");
-        } else if is_half
-            && follows_fxc
-            && self.options.dialect != Dialect::Compatible
-            && self.model_is(|model| model >= Model::Level9_0)
-        {
+        } else if is_half && self.options.refuses_direct3d_9() {
             self.misdeclared(3650, word, "is a `half` uniform, which this profile allows only with -Gec");
         } else if self.model_is(|model| model >= Model::V5_1) && self.text(word.name) == "ConstantBuffer" {
             self.misdeclared(3000, word, "is a keyword in shader model 5.1");
@@ -199,6 +195,13 @@ impl Checker<'_> {
         if self.has_objects(variable.ty) {
             // The host binds objects, whatever an effect would put in them.
             variable.initialiser = None;
+        }
+        if variable.is(ir::Modifiers::CONST) {
+            let message = format!(
+                "`{}` is a uniform, so this is only a default; `static const` makes a constant",
+                self.text(word.name)
+            );
+            self.warn(3207, word.span, message);
         }
         if !self.is_constant(value) {
             let message =

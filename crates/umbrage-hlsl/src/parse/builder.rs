@@ -51,8 +51,8 @@ impl<'a> Builder<'a> {
     pub(crate) fn close_list<T: Listed>(&mut self, mark: Mark) -> List<T> {
         let Lists { open, finished } = T::lists(&mut self.ast);
         let list = finished.add(open[mark.0 as usize..].iter().copied());
-open.truncate(mark.0 as usize);
-list
+        open.truncate(mark.0 as usize);
+        list
     }
 
     pub(crate) fn single<T: Listed>(&mut self, item: T) -> List<T> {

@@ -18,7 +18,8 @@ const MOST_SYNTAX_ERRORS: usize = 10;
 /// An operator's place in its `ALL`. With every payload of this size, a terminal stays in two registers.
 pub(crate) type Code = u32;
 
-#[derive(Clone, Copy, Debug, PartialEq)] pub(crate) enum Terminal {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Terminal {
     Name(Name),
     Type(Name),
     Known(Name),
@@ -30,9 +31,15 @@ pub(crate) type Code = u32;
     Float(Name),
     Character(Name),
     String(Name),
-    True, False, Binary(Code), Sign(Code), Step(Code), Update(Code), Unary(Code),
-/// A dot and the word after it.
-Member(Name),
+    True,
+    False,
+    Binary(Code),
+    Sign(Code),
+    Step(Code),
+    Update(Code),
+    Unary(Code),
+    /// A dot and the word after it.
+    Member(Name),
     OpenParen,
     CloseParen,
     OpenBracket,
@@ -50,7 +57,8 @@ Member(Name),
     Assembly,
     Break,
     Case,
-    ConstantBuffer, TextureBuffer,
+    ConstantBuffer,
+    TextureBuffer,
     Compile,
     Continue,
     Default,
@@ -67,7 +75,9 @@ Member(Name),
     Register,
     Return,
     States(Name),
-    Struct, Class, Interface,
+    Struct,
+    Class,
+    Interface,
     Switch,
     Technique(Name),
     Typedef,
@@ -115,46 +125,57 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
     }
 
     #[inline]
-fn member(&mut self, span: &mut Span) -> Terminal {
-let token = self.take();
-if token.kind != Kind::Word { self.peeked = Some(token); return Terminal::Stray; }
-span.end = token.span.end;
-Terminal::Member(token.name)
-}
+    fn member(&mut self, span: &mut Span) -> Terminal {
+        let token = self.take();
+        if token.kind != Kind::Word {
+            self.peeked = Some(token);
+            return Terminal::Stray;
+        }
+        span.end = token.span.end;
+        Terminal::Member(token.name)
+    }
 
-#[inline]
-fn word(&mut self, name: Name, span: &mut Span) -> Terminal {
-let class = self.shared.borrow().classes.get(name.index()).copied();
-match class {
-Some(Class::Plain) => Terminal::Name(name),
-Some(Class::Known(_)) => Terminal::Known(name),
-Some(Class::Keyword(terminal)) => terminal,
-None | Some(Class::Unseen) => self.new_word(name, span),
-Some(class) => self.ambiguous_word(name, class, span),
-}
-}
+    #[inline]
+    fn word(&mut self, name: Name, span: &mut Span) -> Terminal {
+        let class = self.shared.borrow().classes.get(name.index()).copied();
+        match class {
+            Some(Class::Plain) => Terminal::Name(name),
+            Some(Class::Known(_)) => Terminal::Known(name),
+            Some(Class::Keyword(terminal)) => terminal,
+            None | Some(Class::Unseen) => self.new_word(name, span),
+            Some(class) => self.ambiguous_word(name, class, span),
+        }
+    }
 
-#[inline(never)] fn new_word(&mut self, name: Name, span: &mut Span) -> Terminal {
-let (names, mut shared) = (&mut self.preprocessor.names, self.shared.borrow_mut());
-if shared.classes.len() <= name.index() { shared.classes.resize(name.index() + 256, Class::Unseen); }
-shared.classes[name.index()] = if names[name].bytes().fold(false, |found, byte| found | (byte == b':')) {
-shared.types.paths.add(name, names);
-Class::Scoped
-} else { classify(name, &names[name]) };
-drop(shared);
-self.word(name, span)
-}
+    #[inline(never)]
+    fn new_word(&mut self, name: Name, span: &mut Span) -> Terminal {
+        let (names, mut shared) = (&mut self.preprocessor.names, self.shared.borrow_mut());
+        if shared.classes.len() <= name.index() {
+            shared.classes.resize(name.index() + 256, Class::Unseen);
+        }
+        shared.classes[name.index()] =
+            if names[name].bytes().fold(false, |found, byte| found | (byte == b':')) {
+                shared.types.paths.add(name, names);
+                Class::Scoped
+            } else {
+                classify(name, &names[name])
+            };
+        drop(shared);
+        self.word(name, span)
+    }
 
-#[inline(never)]
-fn ambiguous_word(&mut self, name: Name, class: Class, span: &mut Span) -> Terminal {
-// A state's value may be spelled like a modifier or a type, as in `MinFilter = linear;`.
+    #[inline(never)]
+    fn ambiguous_word(&mut self, name: Name, class: Class, span: &mut Span) -> Terminal {
+        // A state's value may be spelled like a modifier or a type, as in `MinFilter = linear;`.
         if self.follows_assign && matches!(self.peek().kind, Kind::Semicolon | Kind::Bar) {
             return Terminal::Name(name);
         }
-        if let Class::Modifier(modifier) = class { return Terminal::Modifier(modifier); }
-let is_type = self.shared.borrow().types.lookup(name);
-match class {
-_ if is_type == Some(true) => Terminal::Type(name),
+        if let Class::Modifier(modifier) = class {
+            return Terminal::Modifier(modifier);
+        }
+        let is_type = self.shared.borrow().types.lookup(name);
+        match class {
+            _ if is_type == Some(true) => Terminal::Type(name),
             Class::SoftModifier(modifier) if self.peek().kind == Kind::Word => Terminal::Modifier(modifier),
             Class::Assembly => self.assembly(name, span),
             _ if is_type == Some(false) => Terminal::Name(name),
@@ -257,8 +278,10 @@ impl Iterator for Feed<'_, '_, '_> {
             Kind::Decrement => Terminal::Step(BinaryOp::Subtract as Code),
             Kind::Bang => Terminal::Unary(UnaryOp::Not as Code),
             Kind::Tilde => Terminal::Unary(UnaryOp::Complement as Code),
-            _ => (binary_op(kind).map(|op| Terminal::Binary(op as Code)).or(update_op(kind).map(|op| Terminal::Update(op as Code))))
-                .unwrap_or(Terminal::Stray),
+            _ => (binary_op(kind)
+                .map(|op| Terminal::Binary(op as Code))
+                .or(update_op(kind).map(|op| Terminal::Update(op as Code))))
+            .unwrap_or(Terminal::Stray),
         };
         self.follows_assign = kind == Kind::Assign;
         Some((span.start, terminal, span.end))

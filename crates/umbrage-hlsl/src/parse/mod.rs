@@ -36,15 +36,17 @@ impl Shared {
     #[inline]
     fn declare(&mut self, word: Word, is_type: bool) {
         let class = &mut self.classes[word.name.index()];
-match *class {
-Class::Plain if !is_type => return,
-Class::ReservedType | Class::Template { is_reserved: true } | Class::Known(TypeId::VOID) => return self.errors.push(SyntaxError::Reserved(word)),
-Class::Plain => *class = Class::Scoped,
-Class::Known(_) => *class = Class::Alias,
-_ => {}
-}
-self.types.declare(word.name, is_type);
-}
+        match *class {
+            Class::Plain if !is_type => return,
+            Class::ReservedType | Class::Template { is_reserved: true } | Class::Known(TypeId::VOID) => {
+                return self.errors.push(SyntaxError::Reserved(word));
+            }
+            Class::Plain => *class = Class::Scoped,
+            Class::Known(_) => *class = Class::Alias,
+            _ => {}
+        }
+        self.types.declare(word.name, is_type);
+    }
 }
 
 /// Errors are added to the preprocessor's diagnostics, and leave the tree incomplete.

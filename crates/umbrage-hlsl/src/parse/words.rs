@@ -11,9 +11,9 @@ use crate::builtin_types;
 pub(super) enum Class {
     Unseen,
     /// Never declared as a type.
-Plain,
-/// A type in some scope, or a qualified name.
-Scoped,
+    Plain,
+    /// A type in some scope, or a qualified name.
+    Scoped,
     Keyword(Terminal),
     Modifier(Modifiers),
     /// A modifier before a word, and a name elsewhere.

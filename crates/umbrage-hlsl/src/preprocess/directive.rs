@@ -57,6 +57,10 @@ impl Preprocessor<'_, '_> {
             }
             Some(Directive::Pragma) => self.pragma(span),
             Some(conditional) => {
+                // FXC lets text follow these only where they end an inactive region.
+                if matches!(conditional, Directive::Else | Directive::Endif) {
+                    self.end_line();
+                }
                 if !self.branch(conditional, span) {
                     self.skip_inactive();
                 }
@@ -162,9 +166,7 @@ impl Preprocessor<'_, '_> {
             self.error(code, span, format!("this `#{directive}` has no `#if`"));
             return true;
         };
-        if directive != Directive::Elif {
-            self.end_line();
-        }
+
         let is_active = if directive == Directive::Endif {
             return true;
         } else if open.has_else {

@@ -36,6 +36,7 @@ pub(crate) struct Preprocessor<'a, 'r> {
     /// Reading was given up, so the tokens are not those of the whole program.
     pub(crate) is_aborted: bool,
     extensions: bool,
+    refuses_def: bool,
     resolver: &'r mut dyn IncludeResolver<'a>,
     resolved_files: usize,
     reader: Reader,
@@ -76,6 +77,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             row_major: options.row_major,
             is_aborted: false,
             extensions: options.extensions,
+            refuses_def: options.refuses_direct3d_9(),
             resolver,
             resolved_files: 0,
             reader: Reader { file: FileId(0), cursor: Cursor::new(0), resolver_index: None },
@@ -118,32 +120,38 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
                     return token;
                 }
                 self.macros.end_expansion(token);
-            } else if let Some(end) = self.read_on() { return end; }
-}
-}
+            } else if let Some(end) = self.read_on() {
+                return end;
+            }
+        }
+    }
 
-/// Lexes some more text into `pending`, or obeys a directive, or gives the end of the program.
-#[inline(never)]
-fn read_on(&mut self) -> Option<Token> {
-if self.is_aborted { return Some(Token::marker(Kind::End, Span::NONE)); }
-let text = &self.sources[self.reader.file].text;
-self.reader.cursor.read_run(text, &mut self.names, TOKENS_AHEAD, &mut self.pending);
-self.pending.reverse();
-if self.pending.is_empty() {
-let token = self.reader.cursor.next::<false>(text, &mut self.names);
-match token.kind {
-Kind::Hash => self.directive(token.span),
-Kind::OpenComment => self.open_comment(token),
-Kind::End => return (!self.leave_file()).then_some(token),
-_ => self.pending.push(token),
-}
-}
-None
-}
+    /// Lexes some more text into `pending`, or obeys a directive, or gives the end of the program.
+    #[inline(never)]
+    fn read_on(&mut self) -> Option<Token> {
+        if self.is_aborted {
+            return Some(Token::marker(Kind::End, Span::NONE));
+        }
+        let text = &self.sources[self.reader.file].text;
+        self.reader.cursor.read_run(text, &mut self.names, TOKENS_AHEAD, &mut self.pending);
+        self.pending.reverse();
+        if self.pending.is_empty() {
+            let token = self.reader.cursor.next::<false>(text, &mut self.names);
+            match token.kind {
+                Kind::Hash => self.directive(token.span),
+                Kind::OpenComment => self.open_comment(token),
+                Kind::End => return (!self.leave_file()).then_some(token),
+                _ => self.pending.push(token),
+            }
+        }
+        None
+    }
 
-fn open_comment(&mut self, token: Token) { self.error(1001, token.span, "this comment is never closed"); }
+    fn open_comment(&mut self, token: Token) {
+        self.error(1001, token.span, "this comment is never closed");
+    }
 
-fn leave_file(&mut self) -> bool {
+    fn leave_file(&mut self) -> bool {
         if let Some(includer) = self.includers.pop() {
             self.reader = includer;
             return true;

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use umbrage_base::{Diagnostic, Severity, Sources, Span, named_enum};
 
-use super::{Preprocessor, SYNTAX};
+use super::Preprocessor;
 use crate::lexer::{Kind, Token};
 use crate::literal;
 
@@ -67,6 +67,7 @@ impl Preprocessor<'_, '_> {
             "message" => return self.message(arguments, span),
             "pack_matrix" => self.pack_matrix(arguments, span),
             "warning" => self.warning(arguments, span),
+            "def" if self.refuses_def => self.error(3589, span, "`#pragma def` needs -Gec in this profile"),
             // These steer FXC's choice of constant registers and its peephole rules, and change no result.
             "def" | "ruledisable" => {}
             unknown => {
@@ -88,8 +89,11 @@ impl Preprocessor<'_, '_> {
         match arguments {
             [order] if order.text(&self.names) == "row_major" => self.row_major = true,
             [order] if order.text(&self.names) == "column_major" => self.row_major = false,
-            [] => self.row_major = false,
-            _ => self.error(SYNTAX, span, "`pack_matrix` takes `row_major` or `column_major`"),
+            _ => self.report(Diagnostic::warning(
+                3568,
+                span,
+                "ignored: expected `row_major` or `column_major`",
+            )),
         }
     }
 
@@ -99,6 +103,9 @@ impl Preprocessor<'_, '_> {
                 [action, Token { kind: Kind::Colon, .. }, codes @ ..] => {
                     Action::from_name(action.text(&self.names)).map(|action| (action, codes))
                 }
+                // FXC takes these and does nothing, so a warning stays as it is after a `pop`.
+                [word] if matches!(word.text(&self.names), "push" | "pop") => continue,
+                [] => continue,
                 _ => None,
             };
             let Some((action, codes)) = parsed else {

@@ -1,0 +1,45 @@
+//! The wording of messages.
+
+use umbrage_base::MessageStyle;
+
+use crate::{check, options};
+
+fn messages(source: &str) -> String {
+    let analysis = check(source, &options());
+    analysis.sources.render(&analysis.diagnostics, MessageStyle::Plain)
+}
+
+#[test]
+fn show_macros_and_includes() {
+    insta::assert_snapshot!(messages("#include \"faulty.h\""));
+}
+
+#[test]
+fn report_several_syntax_errors() {
+    insta::assert_snapshot!(messages(
+        "float a\nfloat b;\nvoid main() {\n    a = (1 + ;\n    float line;\n    if a) return;\n}"
+    ));
+}
+
+#[test]
+fn report_several_type_errors() {
+    insta::assert_snapshot!(messages(
+        "struct Light { float3 colour; };
+Texture2D map;
+float shade(float a, float b) { return a; }
+float shade(Light light) { return light.color.x; }
+float4 main(Lihgt light) : SV_Target {
+    float2 uv = shade(1, 2, 3);
+    uv = saturat(uv) + uv;
+    uv = map.Sampel(uv);
+    uv = cross(uv, uv);
+    uv = float3(uv, 1);
+    return uv;
+}"
+    ));
+}
+
+#[test]
+fn suggest_an_entry_point() {
+    insta::assert_snapshot!(messages("void Main() {}"));
+}

@@ -1,0 +1,109 @@
+//! The text that the preprocessor gives.
+
+use umbrage_hlsl::{Include, Options, Source, preprocess};
+
+use crate::{include, options};
+
+fn text(source: &[u8], options: &Options) -> String {
+    let source = Source::new("main.hlsl", source);
+    preprocess(source, options, &mut |request: Include<'_>| include(request)).text.unwrap()
+}
+
+fn tokens(source: impl AsRef<[u8]>, options: &Options) -> String {
+    let text = text(source.as_ref(), options);
+    text.lines()
+        .filter(|line| !line.starts_with("#line"))
+        .flat_map(str::split_whitespace)
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+fn assert_gives(options: &Options, cases: &[(&str, &str)]) {
+    for (source, expected) in cases {
+        assert_eq!(tokens(source, options), *expected, "{source}");
+    }
+}
+
+#[test]
+fn expands_macros_as_fxc_does() {
+    assert_gives(
+        &options(),
+        &[
+            ("#define A B + A\n#define B 1\nA", "1 + A"),
+            ("#define F(x) [x]\n#define G F\nG(G(1)) F", "[ [ 1 ] ] F"),
+            ("#define F(x) [x]\nF\n(1)", "F ( 1 )"),
+            ("#define F(x, y) y\nF({1, 2}, [3, 4])", "[ 3 , 4 ]"),
+            ("#define N 3\n#define S(x) #x #@x\nS(N)", "\"3\" '3'"),
+            ("#define S(x) #x\nS(a  +  \"b\")", r#""a + \"b\"""#),
+            (
+                "#define N 3\n#define x3 done\n#define C(a, b) a ## b\nC(x, N) C(1, .5f) C(+, =)",
+                "done 1.5f +=",
+            ),
+            ("#define K a ## b\nK", "a ## b"),
+            ("#define F(x) x\nF(late\n#define late 1\n)", "1"),
+            ("#define x 1\na::x x", "a::x 1"),
+            ("#define U \"http://a/*\" // note\nU", "\"http://a/*\""),
+            ("#define A 1 /* \n */ \\\r\n 2\nA\n#undef A\nA", "1 2 A"),
+            ("#line 40 \"b.h\"\n__LINE__ __FILE__", "40 \"b.h\""),
+        ],
+    );
+}
+
+#[test]
+fn extensions_follow_c() {
+    assert_gives(
+        &Options { extensions: true, ..options() },
+        &[
+            ("#define F(a, ...) a(__VA_ARGS__)\nF(g, 1, 2) F(h)", "g ( 1 , 2 ) h ( )"),
+            (
+                "#define C(a, b, c) < a ## b ## c >\nC(, x, y) C(x, , y) C(x, y, ) C(, , )",
+                "< xy > < xy > < xy > < >",
+            ),
+            ("#define F() 1\nF\n()", "1"),
+            ("#define PATH \"once.h\"\n#include PATH", "once"),
+        ],
+    );
+}
+
+#[test]
+fn chooses_branches() {
+    assert_gives(
+        &options(),
+        &[
+            ("#if -1 < 0\nsigned\n#elif 2 + 3 * 4 == 14 ? !0 : 0\nyes\n#else\nno\n#endif", "yes"),
+            ("#define A\n#if defined A && !defined(B)\nyes\n#endif", "yes"),
+            ("#if 0\n#if 1\n#else\n#endif\nno\n#else\nyes\n#endif", "yes"),
+            ("#if 0\n/*\n#else\n*/ don't \"/*\" // \\\n#else\n /* */ #endif\nyes", "yes"),
+            ("#if 0\n#define S(x) \\\n#endif\n#endif\nyes", "yes"),
+        ],
+    );
+}
+
+#[test]
+fn takes_defines_and_includes() {
+    assert_gives(
+        &Options { defines: &[("A", "1\n#error"), ("F(x)", "-x"), ("E", "")], ..options() },
+        &[
+            ("A F(2) E", "1 # error - 2"),
+            ("#include \"once.h\"\n#include \"other/../once.h\"", "once"),
+            ("#include \"outer.h\"\n__LINE__", "outer \"outer.h\" inner \"inner.h\" 3 2"),
+        ],
+    );
+}
+
+#[test]
+fn reads_files_as_people_save_them() {
+    let clean = "#define A \\\n 1 // é\nA b\n";
+    let windows = clean.replace('\n', "\r\n");
+    let utf16 = format!("\u{feff}{windows}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let stray = b"#define A \\\n 1 // \xe9\xff\nA b\0".to_vec();
+    for bytes in [format!("\u{feff}{windows}").into_bytes(), utf16, stray, clean.trim_end().into()] {
+        assert_eq!(text(&bytes, &options()), text(clean.as_bytes(), &options()));
+    }
+}
+
+#[test]
+fn keeps_lines_and_pragmas() {
+    let source = "a\n\n#pragma pack_matrix(row_major)\nb\n#include \"outer.h\"\n#line 90\nc";
+    insta::assert_snapshot!(text(source.as_bytes(), &options()));
+}

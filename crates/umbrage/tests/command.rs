@@ -1,0 +1,130 @@
+//! Runs the command as users and build scripts do.
+
+#![cfg(feature = "cli")]
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const SHADER: &str = "float4 main() : SV_Target { return VALUE; }\n";
+
+struct Folder(PathBuf);
+
+impl Folder {
+    fn with(name: &str, files: &[(&str, &str)]) -> Self {
+        let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("command-{name}"));
+        _ = fs::remove_dir_all(&root);
+        for (name, text) in files {
+            fs::create_dir_all(root.join(name).parent().unwrap()).unwrap();
+            fs::write(root.join(name), text).unwrap();
+        }
+        Self(root)
+    }
+
+    /// Standard output, or on failure standard error. `ROOT` in an argument is the folder's absolute path.
+    fn run(&self, arguments: &str) -> Result<String, String> {
+        let arguments =
+            arguments.split(' ').map(|argument| argument.replace("ROOT", self.0.to_str().unwrap()));
+        let output = Command::new(env!("CARGO_BIN_EXE_umbrage"))
+            .args(arguments)
+            .current_dir(&self.0)
+            .output()
+            .unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) }
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.0.join(name)).unwrap()
+    }
+
+    fn file_count(&self) -> usize {
+        fs::read_dir(&self.0).unwrap().count()
+    }
+}
+
+#[test]
+fn every_spelling_gives_the_same_code() {
+    let folder =
+        Folder::with("spellings", &[("a.hlsl", SHADER), ("flags", "/T ps_5_0\r\n\"/DVALUE=1 + 1\"")]);
+    folder.run("compile a.hlsl -T ps_5_0 -DVALUE=2 -o a.dxbc").unwrap();
+    let code = |name| folder.run(&format!("fxc /dumpbin {name}")).unwrap();
+    assert!(code("a.dxbc").contains("mov o0.xyzw, l(2.000000"));
+    for arguments in [
+        "fxc -T ps_5_0 -E main -D VALUE=2 -Fo b.dxbc a.hlsl",
+        "fxc /nologo /tps_5_0 ROOT/a.hlsl /Emain /DVALUE=4/2 /FOROOT/b.dxbc",
+        "fxc @flags a.hlsl /Fob.dxbc",
+    ] {
+        folder.run(arguments).unwrap();
+        assert_eq!(code("b.dxbc"), code("a.dxbc"), "{arguments}");
+        fs::remove_file(folder.0.join("b.dxbc")).unwrap();
+    }
+    folder.run("compile a.hlsl -T ps_5_0 -DVALUE -o a.spv").unwrap();
+    folder.run("fxc a.hlsl -T ps_5_0 -DVALUE -spirv -Fo b.spv").unwrap();
+    assert_eq!(folder.read("a.spv")[..4], 0x0723_0203_u32.to_le_bytes());
+    assert_eq!(folder.read("a.spv"), folder.read("b.spv"));
+}
+
+#[test]
+fn the_header_holds_the_code() {
+    let folder = Folder::with("header", &[("a.hlsl", SHADER)]);
+    folder.run("fxc a.hlsl /Tps_5_0 /DVALUE /Fo a.o /Fh a.h /Vn tint").unwrap();
+    let header = String::from_utf8(folder.read("a.h")).unwrap();
+    let (listing, array) = header.split_once("#endif\n\nconst BYTE tint[] =\n{\n").unwrap();
+    assert!(listing.starts_with("#if 0\n") && listing.contains("\nps_5_0\n"));
+    let bytes: Vec<u8> =
+        array.trim_end_matches("};\n").split(',').map(|it| it.trim().parse().unwrap()).collect();
+    assert_eq!(bytes, folder.read("a.o"));
+    assert!(folder.run("fxc a.hlsl /Tps_5_0 /DVALUE /Fh b.h /Vn a;b").unwrap_err().contains("cannot name"));
+}
+
+#[test]
+fn includes_are_found_as_on_windows() {
+    let files = [
+        ("src/a.hlsl", "#include \"SUB\\First.h\"\n#include <far.h>\n"),
+        ("src/sub/first.h", "#include \"second.h\"\n#include \"beside.h\"\n"),
+        ("src/sub/second.h", "near"),
+        ("src/second.h", "wrong"),
+        ("src/beside.h", "beside"),
+        ("src/far.h/hidden", ""),
+        ("lib/far.h", "far"),
+        ("b.hlsl", "#include \"lib\""),
+    ];
+    let folder = Folder::with("includes", &files);
+    let text = folder.run("fxc /P - /I lib src/a.hlsl").unwrap();
+    assert_eq!(
+        text.lines().filter(|line| !line.starts_with('#')).collect::<Vec<_>>(),
+        ["near", "beside", "far"]
+    );
+    let error = folder.run("fxc /P - b.hlsl").unwrap_err();
+    assert!(error.starts_with("b.hlsl(1,1): error X1507: ") && error.contains("it is a folder"), "{error}");
+}
+
+#[test]
+fn a_failure_says_why_and_changes_no_file() {
+    let folder = Folder::with("failure", &[("a.hlsl", SHADER), ("old.o", "old")]);
+    for (arguments, cause) in [
+        ("fxc a.hlsl /T ps_5_0 /Fo old.o /Fh a.h", "a.hlsl(1,36): error X3004: "),
+        ("fxc a.hlsl /T ps_5_0 /DVALUE=float4(1,2,3,4).xyzw.xy.xxxx+(1,2) /WX /Fo old.o", "error X3081: "),
+        ("fxc a.hlsl /T ps_5_0 /DVALUE /Fo old.o /Fh missing/a.h", "cannot write `missing/a.h`"),
+        ("fxc a.hlsl /T ps_5_0 /DVALUE /Fo ./a.hlsl", "would replace the input"),
+        ("fxc /tmp/no/such.hlsl /T ps_5_0", "cannot read `/tmp/no/such.hlsl`"),
+        ("fxc a.hlsl /T ps_9_0", "unknown profile"),
+        ("fxc a.hlsl -bogus", "unknown flag `-bogus`"),
+        ("fxc a.hlsl /T", "needs a value"),
+        ("compile a.hlsl -T ps_5_0 -o old.o", "1 | float4 main()"),
+        ("compile a.hlsl -T ps_5_0 -o a.txt", "give `--target`"),
+    ] {
+        let error = folder.run(arguments).unwrap_err();
+        assert!(error.contains(cause), "{arguments}: {error}");
+        assert_eq!((folder.read("old.o"), folder.file_count()), (b"old".to_vec(), 2), "{arguments}");
+    }
+}
+
+#[test]
+fn root_signatures_compile_from_a_macro() {
+    let folder = Folder::with("root", &[("a.hlsl", "#define RS \"CBV(b0), \" \"SRV(t0)\"")]);
+    folder.run("fxc a.hlsl /T rootsig_1_1 /E RS /Fo a.o").unwrap();
+    assert!(folder.read("a.o").windows(4).any(|tag| tag == b"RTS0"));
+    assert!(folder.run("fxc a.hlsl /T rootsig_1_1 /E Other /Fo a.o").unwrap_err().contains("X3501"));
+}
