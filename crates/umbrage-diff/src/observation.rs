@@ -32,6 +32,26 @@ pub enum Place {
     Memory(Slot, usize),
 }
 
+impl Place {
+    /// Memory belongs to none.
+    pub fn invocation(&self) -> Option<usize> {
+        match *self {
+            Self::Vertices { invocation }
+            | Self::Strip { invocation, .. }
+            | Self::Output { invocation, .. } => Some(invocation),
+            Self::Counter(_) | Self::Memory(..) => None,
+        }
+    }
+
+    /// Whether it is the next lane of the same output, or the next word of the same row of four.
+    fn follows(&self, previous: &Self) -> bool {
+        let mut next = previous.clone();
+        let (Self::Output { lane: index, .. } | Self::Memory(_, index)) = &mut next else { return false };
+        *index += 1;
+        *index % 4 != 0 && next == *self
+    }
+}
+
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -87,6 +107,25 @@ pub struct Observation {
     pub steps: u64,
     /// The first thing done whose result Direct3D leaves undefined.
     pub undefined: Option<&'static str>,
+}
+
+/// A line for each output, or for up to four words of memory, named by the first.
+impl fmt::Display for Observation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_usual = |(place, word): &(&Place, &Word)| {
+            matches!((place, word), (Place::Vertices { .. }, Word::Integer(1)))
+        };
+        let words: Vec<_> = self.words.iter().filter(|entry| !is_usual(entry)).collect();
+        words.chunk_by(|(previous, _), (place, _)| place.follows(previous)).try_for_each(|run| {
+            let values: Vec<_> = run.iter().map(|(_, word)| word.to_string()).collect();
+            let more = if let Place::Output { lane, .. } = run[0].0 {
+                &"xyzw"[lane + 1..lane + run.len()]
+            } else {
+                ""
+            };
+            writeln!(f, "{}{more} = {}", run[0].0, values.join(", "))
+        })
+    }
 }
 
 /// Runs a program that passes [`umbrage_vsir::verify`].

@@ -10,6 +10,7 @@ use umbrage::{Dialect, Environment, ListOptions, MessageStyle, Optimisation, Opt
 
 use crate::outputs::STANDARD_STREAM;
 use crate::request::Request;
+use crate::run::{Diff, Run};
 use crate::{Outcome, fxc};
 
 /// Compiles HLSL to Direct3D byte code and SPIR-V.
@@ -43,6 +44,10 @@ enum Command {
         #[arg(short, long)]
         output: PathBuf,
     },
+    /// Run a shader on the CPU, and print its outputs
+    Run(Box<Run>),
+    /// Run two shaders on the same inputs, and report the first output that differs
+    Diff(Box<Diff>),
     /// Compile with the flags of fxc.exe; `umbrage fxc /?` lists them
     Fxc,
 }
@@ -118,11 +123,13 @@ pub(crate) fn run(arguments: Vec<OsString>) -> Outcome {
         Command::Asm { file, output } => {
             Request { input: Some(&file), object: Some(&output), is_assembly: true, ..request() }.run()
         }
+        Command::Run(run) => run.run(),
+        Command::Diff(diff) => diff.run(),
         Command::Fxc => fxc::run(&[]),
     }
 }
 
-fn request<'a>() -> Request<'a> {
+pub(crate) fn request<'a>() -> Request<'a> {
     let has_colour =
         std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
     Request::new(if has_colour { MessageStyle::Coloured } else { MessageStyle::Plain })

@@ -6,6 +6,7 @@ mod header;
 mod includes;
 mod outputs;
 mod request;
+mod run;
 
 use std::ffi::OsString;
 use std::io::Write;

@@ -74,13 +74,22 @@ impl<'a> Request<'a> {
         if self.is_compiled {
             return self.write(&bytes);
         }
+        let output = self.compile(input, &bytes)?;
+        match self.preprocessed {
+            Some(path) => write_all(&[(path, &output)]),
+            None => self.write(&output),
+        }
+    }
+
+    /// Reports the diagnostics, and gives the output.
+    pub(crate) fn compile(&self, input: &Path, bytes: &[u8]) -> Outcome<Vec<u8>> {
         let defines: Vec<_> = self.defines.iter().map(|it| it.split_once('=').unwrap_or((it, "1"))).collect();
         let mut options = Options { defines: &defines, ..self.options.clone() };
         let mut includes = FileIncludes::new(input, &self.include_folders, self.shows_includes);
-        let source = Source::new(input.display().to_string(), &bytes);
+        let source = Source::new(input.display().to_string(), bytes);
         let compilation = match (self.preprocessed, self.profile) {
             _ if self.is_assembly => umbrage::assemble(source),
-            (None, _) if umbrage::is_byte_code(&bytes) => umbrage::translate(&bytes, &options),
+            (None, _) if umbrage::is_byte_code(bytes) => umbrage::translate(bytes, &options),
             (Some(_), _) => umbrage::preprocess(source, &options, &mut includes),
             (None, None) => return Err("no profile is given; name one, as in `-T ps_5_0`".into()),
             (None, Some(profile)) => match RootSignatureVersion::from_profile(profile) {
@@ -98,11 +107,7 @@ impl<'a> Request<'a> {
         diagnostics.retain(|diagnostic: &Diagnostic| diagnostic.is_error() || !self.hides_warnings);
         self.report(&compilation.sources.render(&diagnostics, self.style))?;
         write_all(&[(Path::new(STANDARD_STREAM), compilation.dump.as_bytes())])?;
-        let output = compilation.output.ok_or(Failure::Reported)?;
-        match self.preprocessed {
-            Some(path) => write_all(&[(path, &output.bytes)]),
-            None => self.write(&output.bytes),
-        }
+        Ok(compilation.output.ok_or(Failure::Reported)?.bytes)
     }
 
     fn report(&self, messages: &str) -> Outcome {

@@ -1,0 +1,195 @@
+//! `umbrage run` and `umbrage diff`, which execute byte code in VSIR's interpreter. HLSL is compiled to DXBC first.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use umbrage::{Dialect, Profile, Stage};
+use umbrage_diff::{Settings, Stimulus, Verdict, Word};
+use umbrage_vsir::Program;
+
+use crate::arguments::request;
+use crate::includes::read_input;
+use crate::outputs::{STANDARD_STREAM, write_all};
+use crate::{Failure, Outcome};
+
+/// What both commands take.
+#[derive(Args)]
+struct Common {
+    /// For HLSL: the stage and model, such as ps_5_0
+    #[arg(short = 'T', long)]
+    profile: Option<String>,
+    /// For HLSL: the function to compile
+    #[arg(short = 'E', long, default_value = "main")]
+    entry: String,
+    /// Define a macro, as 1 if it has no value
+    #[arg(short = 'D', long = "define", value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+    /// Look for included files here too
+    #[arg(short = 'I', long = "include", value_name = "FOLDER")]
+    includes: Vec<PathBuf>,
+    /// Make matrices row-major unless they say otherwise
+    #[arg(long)]
+    row_major: bool,
+    /// Allow Direct3D 9's sampling functions and semantics, and stores to uniforms
+    #[arg(long)]
+    compatible: bool,
+    /// The seed of the inputs, or of the first run's
+    #[arg(long, default_value_t = 0)]
+    seed: u32,
+    /// The most instructions that one run may execute
+    #[arg(long, default_value_t = Settings::default().step_limit)]
+    step_limit: u64,
+}
+
+#[derive(Args)]
+pub(crate) struct Run {
+    /// HLSL or byte code
+    file: PathBuf,
+    /// Give a uniform or an input semantic these values, in the order of memory, in place of seeded ones
+    #[arg(long, value_name = "NAME=VALUE,...")]
+    set: Vec<String>,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Args)]
+pub(crate) struct Diff {
+    /// The reference: HLSL or byte code
+    first: PathBuf,
+    /// The shader to check against it
+    second: PathBuf,
+    /// The number of runs, each with inputs of its own
+    #[arg(long, default_value_t = Settings::default().seeds.end as u32)]
+    runs: u32,
+    /// The relative error that is always allowed
+    #[arg(long, default_value_t = Settings::default().tolerance)]
+    tolerance: f32,
+    #[command(flatten)]
+    common: Common,
+}
+
+impl Common {
+    /// HLSL with no profile of its own takes `fallback`.
+    fn load(&self, path: &Path, bytes: &[u8], fallback: Option<Profile>) -> Outcome<Program> {
+        let fallback = fallback.map(|profile| profile.to_string());
+        let mut request = request();
+        request.profile = self.profile.as_deref().or(fallback.as_deref());
+        request.defines = self.defines.iter().map(String::as_str).collect();
+        request.include_folders = self.includes.iter().map(PathBuf::as_path).collect();
+        request.options.entry_point = &self.entry;
+        request.options.row_major = self.row_major;
+        request.options.dialect = if self.compatible { Dialect::Compatible } else { Dialect::Standard };
+        request.options.unbounded_tables = true;
+        let compiled = (!umbrage::is_byte_code(bytes)).then(|| request.compile(path, bytes)).transpose()?;
+        let named = |error: &dyn std::fmt::Display| format!("`{}`: {error}", path.display());
+        let shader = umbrage_dxbc::Shader::parse(compiled.as_deref().unwrap_or(bytes));
+        let program = shader.and_then(umbrage_dxbc::Shader::into_program).map_err(|error| named(&error))?;
+        umbrage_vsir::verify(&program).map_err(|error| named(&error))?;
+        Ok(program)
+    }
+}
+
+impl Run {
+    pub(crate) fn run(&self) -> Outcome {
+        let program = self.common.load(&self.file, &read_input(&self.file)?, None)?;
+        let mut stimulus = Stimulus::new(&program.interface, self.common.seed.into(), false);
+        self.set.iter().try_for_each(|setting| set(&mut stimulus, &program, setting))?;
+        let observation = umbrage_diff::observe(&program, &stimulus, self.common.step_limit, None);
+        let observation = observation.map_err(|limit| limit.to_string())?;
+        let mut text = format!("inputs:\n{}outputs:\n", inputs(&mut stimulus, &program, None));
+        text.extend(observation.to_string().lines().map(|line| format!("  {line}\n")));
+        text.extend(observation.undefined.map(|what| format!("the result is undefined, for {what}\n")));
+        print(&format!("{text}{} instructions executed\n", observation.steps))
+    }
+}
+
+impl Diff {
+    pub(crate) fn run(&self) -> Outcome {
+        let files = [&self.first, &self.second];
+        let bytes = [read_input(files[0])?, read_input(files[1])?];
+        let profile =
+            bytes.iter().find_map(|bytes| Some(umbrage_dxbc::Shader::parse(bytes).ok()?.interface.profile));
+        let [first, second] = [0, 1].map(|side| self.common.load(files[side], &bytes[side], profile));
+        let (first, second) = (first?, second?);
+        let (a, b) = (&first.interface, &second.interface);
+        if (a.profile.stage, a.state.thread_group) != (b.profile.stage, b.state.thread_group) {
+            let what = if (a.profile.stage, b.profile.stage) == (Stage::Compute, Stage::Compute) {
+                "thread groups"
+            } else {
+                "stages"
+            };
+            return Err(format!("the shaders have different {what}").into());
+        }
+        let (seed, step_limit) = (u64::from(self.common.seed), self.common.step_limit);
+        let settings = Settings {
+            seeds: seed..seed + u64::from(self.runs),
+            step_limit,
+            tolerance: self.tolerance,
+            ..Settings::default()
+        };
+        let report = umbrage_diff::diff(&first, &second, &settings);
+        let details = match &report.verdict {
+            Verdict::Equal => format!(
+                " in {} runs, with {} and {} instructions executed",
+                report.compared, report.steps[0], report.steps[1]
+            ),
+            Verdict::Different(difference) => {
+                let inputs = inputs(
+                    &mut Stimulus::new(a, difference.seed, false),
+                    &first,
+                    difference.place.invocation(),
+                );
+                format!("\ninputs:\n{inputs}`umbrage run --seed {}` repeats the run", difference.seed)
+            }
+            Verdict::Inconclusive(_) => String::new(),
+        };
+        print(&format!("{}{details}\n", report.verdict))?;
+        if report.verdict == Verdict::Equal { Ok(()) } else { Err(Failure::Reported) }
+    }
+}
+
+fn print(text: &str) -> Outcome {
+    write_all(&[(Path::new(STANDARD_STREAM), text.as_bytes())])
+}
+
+/// The uniforms, and the inputs of one invocation or of all.
+fn inputs(stimulus: &mut Stimulus, program: &Program, only: Option<usize>) -> String {
+    let mut text = String::new();
+    umbrage_diff::values(stimulus, &program.interface, |value| {
+        let place = match value.invocation {
+            Some((invocation, _)) if only.is_some_and(|only| only != invocation) => return,
+            Some((invocation, vertex)) => format!("[{invocation}.{vertex}] "),
+            None => String::new(),
+        };
+        let words: Vec<_> = value.words.iter().map(|(word, _)| word.to_string()).collect();
+        _ = writeln!(text, "  {place}{} = {}", value.name, words.join(", "));
+    });
+    text
+}
+
+fn set(stimulus: &mut Stimulus, program: &Program, setting: &str) -> Outcome {
+    let (name, list) =
+        setting.split_once('=').ok_or_else(|| format!("`--set {setting}` needs `=` and values"))?;
+    let mut outcome = Err(format!("the shader reads no uniform or input named `{name}`"));
+    umbrage_diff::values(stimulus, &program.interface, |value| {
+        let is_semantic = |given: &str| value.invocation.is_some() && value.name.eq_ignore_ascii_case(given);
+        if value.name != name && !is_semantic(name) && !is_semantic(&format!("{name}0")) {
+            return;
+        }
+        let (given, count) = (list.split(',').map(str::trim), value.words.len());
+        outcome = match given.clone().count() {
+            length if length > count => Err(format!("`{name}` takes {count} values, not {length}")),
+            _ => given.zip(value.words).try_for_each(|(text, (word, bits))| {
+                let parsed = match word {
+                    Word::Float(_) => text.parse().ok().map(f32::to_bits),
+                    Word::Integer(_) => text.parse().or_else(|_| text.parse().map(i32::cast_unsigned)).ok(),
+                };
+                parsed
+                    .map(|parsed| *bits = parsed)
+                    .ok_or_else(|| format!("`{text}` is no value for `{name}`"))
+            }),
+        };
+    });
+    Ok(outcome?)
+}
