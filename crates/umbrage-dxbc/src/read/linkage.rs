@@ -3,6 +3,7 @@
 //! With n slots, row i holds slot i's constant buffer register, its offset there in rows, its first texture
 //! register and its first sampler register. The first word of row n + i is its class id.
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use umbrage_base::Model;
 use umbrage_vsir::{self as ir, Flags, Inst, Op, Scalar, Type};
@@ -37,7 +38,8 @@ impl Reader<'_> {
         let row = self.class_row(linkage.slot_count().wrapping_add(first).wrapping_add(element), index)?;
         let class = self.builder.swizzle(row, [0]);
         self.builder.open(Op::Switch, Flags::empty(), &[class]);
-        for &(id, table) in &slots.classes {
+        let mut seen = FxHashSet::default();
+        for &(id, table) in slots.classes.iter().filter(|class| seen.insert(class.0)) {
             self.spend()?;
             let body =
                 self.script.function_tables.get(&table).and_then(|bodies| bodies.get(step.number as usize));

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
 use umbrage_interface::Interface;
 use umbrage_vsir::{Scalar, lanes_of};
 
@@ -87,6 +88,7 @@ fn find_writes(
     // Each open construct's opener, where its writes start, and whether it has had its `else` or `default`.
     let mut open: Vec<(usize, usize, bool)> = Vec::new();
     let mut writes: Vec<Carried> = Vec::new();
+    let mut labels = FxHashSet::default();
     for index in steps {
         let (opcode, at) = (script.steps[index].opcode, script.steps[index].offset as usize);
         let misplaced = || Error::new(at, format!("`{}` is out of place", opcode.name()));
@@ -101,7 +103,12 @@ fn find_writes(
             Opcode::If | Opcode::Loop | Opcode::Switch => open.push((index, writes.len(), false)),
             Opcode::Else | Opcode::Case | Opcode::Default => {
                 let fits = opener == Some(if opcode == Opcode::Else { Opcode::If } else { Opcode::Switch });
-                let (.., has_last) = open.last_mut().filter(|_| fits).ok_or_else(misplaced)?;
+                let (start, _, has_last) = open.last_mut().filter(|_| fits).ok_or_else(misplaced)?;
+                if opcode == Opcode::Case
+                    && !labels.insert((*start, script.operands(&script.steps[index])[0].words[0]))
+                {
+                    return Err(Error::new(at, "a case is repeated"));
+                }
                 if opcode != Opcode::Case && std::mem::replace(has_last, true) {
                     return Err(misplaced());
                 }

@@ -42,16 +42,22 @@ struct Machine<'a> {
 
 impl Machine<'_> {
     fn get(&self, operand: Operand) -> Lanes {
-        let Some(value) = operand.value.inst() else { return self.function.constant(operand).map_or([0; 4], |one| one.bits) };
-        let lane = |lane| operand.modifier.apply(operand.scalar, self.values[value][operand.swizzle.get(lane)]);
+        let Some(value) = operand.value.inst() else {
+            return self.function.constant(operand).map_or([0; 4], |one| one.bits);
+        };
+        let lane =
+            |lane| operand.modifier.apply(operand.scalar, self.values[value][operand.swizzle.get(lane)]);
         std::array::from_fn(|at| if at < operand.width() { lane(at) } else { 0 })
     }
 
     fn run(&mut self) -> Option<()> {
         let (function, mut position) = (self.function, 0);
         for _ in 0..200_000 {
-            let Some(inst) = function.insts.get(position).filter(|inst| inst.op != Op::Return) else { return Some(()) };
-            let inputs: Vec<Lanes> = function.operands(inst).iter().map(|&operand| self.get(operand)).collect();
+            let Some(inst) = function.insts.get(position).filter(|inst| inst.op != Op::Return) else {
+                return Some(());
+            };
+            let inputs: Vec<Lanes> =
+                function.operands(inst).iter().map(|&operand| self.get(operand)).collect();
             match inst.op {
                 Op::If if inputs[0][0] == 0 => position = inst.offset as usize,
                 Op::Switch => position = self.case(inst, inputs[0]),
@@ -69,7 +75,8 @@ impl Machine<'_> {
 
     fn case(&self, switch: &Inst, selector: Lanes) -> usize {
         let insts = &self.function.insts;
-        let cases = std::iter::successors(Some(switch.offset as usize), |&at| Some(insts[at].offset as usize));
+        let cases =
+            std::iter::successors(Some(switch.offset as usize), |&at| Some(insts[at].offset as usize));
         let mut cases = cases.take_while(|&at| insts[at].op == Op::Case);
         let labels = |at: usize| self.function.operands(&insts[at]);
         let found = cases.clone().find(|&at| labels(at).iter().any(|&label| self.get(label) == selector));
@@ -77,16 +84,26 @@ impl Machine<'_> {
     }
 
     fn compute(&mut self, inst: &Inst, inputs: &[Lanes]) -> Lanes {
-        let (operands, input) = (self.function.operands(inst), |index: usize| inputs.get(index).copied().unwrap_or_default());
+        let (operands, input) =
+            (self.function.operands(inst), |index: usize| inputs.get(index).copied().unwrap_or_default());
         let row = |index: usize| inst.offset.wrapping_add(input(index)[0] as u32);
         if let Some(evaluate) = inst.op.signature().evaluator {
-            let is_nan = |bits: u64| inst.ty.scalar == Scalar::Float && inst.op < Op::IAdd && inst.op > Op::Select && f32::from_bits(bits as u32).is_nan();
-            let lanes = [0, 1, 2, 3].map(|lane| evaluate(operands[0].scalar, [0, 1, 2, 3].map(|index| input(index)[lane])));
+            let is_nan = |bits: u64| {
+                inst.ty.scalar == Scalar::Float
+                    && inst.op < Op::IAdd
+                    && inst.op > Op::Select
+                    && f32::from_bits(bits as u32).is_nan()
+            };
+            let lanes = [0, 1, 2, 3]
+                .map(|lane| evaluate(operands[0].scalar, [0, 1, 2, 3].map(|index| input(index)[lane])));
             return lanes.map(|bits| if is_nan(bits) { f32::NAN.to_bits().into() } else { bits });
         }
         match inst.op {
             Op::Compose => return [0, 1, 2, 3].map(|lane| input(lane)[0]),
-            Op::Dot => return [eval::dot(&inputs[0][..operands[0].width()], &inputs[1]); 4].map(|bits| if f32::from_bits(bits as u32).is_nan() { 0 } else { bits }),
+            Op::Dot => {
+                return [eval::dot(&inputs[0][..operands[0].width()], &inputs[1]); 4]
+                    .map(|bits| if f32::from_bits(bits as u32).is_nan() { 0 } else { bits });
+            }
             Op::Undefined => {}
             Op::LoadVariable => return self.load(inst.target, row(0)),
             Op::StoreVariable => {
@@ -94,30 +111,48 @@ impl Machine<'_> {
                 lanes_of(inst.mask).zip(inputs[1]).for_each(|(lane, bits)| stored[lane] = bits);
             }
             Op::StoreOutput | Op::StorePatchConstant => {
-                self.trace.outputs.extend(lanes_of(inst.mask).map(|lane| (inst.op, inst.target, lane)).zip(inputs[0]));
+                self.trace
+                    .outputs
+                    .extend(lanes_of(inst.mask).map(|lane| (inst.op, inst.target, lane)).zip(inputs[0]));
             }
             Op::Discard if inputs[0][0] == 0 => {}
             op if op.is(Traits::EFFECT) => {
-                self.trace.effects.push((op, hash((inst.target, inputs, (op == Op::Emit).then_some(&self.trace.outputs)))));
+                self.trace
+                    .effects
+                    .push((op, hash((inst.target, inputs, (op == Op::Emit).then_some(&self.trace.outputs)))));
                 return [hash(self.trace.effects.len()) % 8; 4];
             }
             Op::Resource | Op::View => {
                 let resource = &self.program.interface.resources[inst.target as usize];
-                return [hash((resource.kind.class(), resource.space, resource.register.wrapping_add(row(0)))), 0, 0, 0];
+                return [
+                    hash((resource.kind.class(), resource.space, resource.register.wrapping_add(row(0)))),
+                    0,
+                    0,
+                    0,
+                ];
             }
             Op::Shared => return [inst.target.into(), 0, 0, 0],
             Op::LoadUniform => return [0, 1, 2, 3].map(|lane| self.outside(None, (inputs[0], row(1), lane))),
-            Op::LoadBuffer => return [0, 4, 8, 12].map(|bytes| self.outside(None, (&inputs[..2], inputs[2][0] + bytes))),
-            op if op.is(Traits::LANEWISE) => return inputs[0].map(|bits| self.outside(Some(Scalar::Float), (op, bits))),
+            Op::LoadBuffer => {
+                return [0, 4, 8, 12].map(|bytes| self.outside(None, (&inputs[..2], inputs[2][0] + bytes)));
+            }
+            op if op.is(Traits::LANEWISE) => {
+                return inputs[0].map(|bits| self.outside(Some(Scalar::Float), (op, bits)));
+            }
             Op::Status => return [self.outside(Some(Scalar::Int), ()); 4],
-            op => return [0, 1, 2, 3].map(|lane| self.outside(Some(inst.ty.scalar), (op, inst.target, inputs, lane))),
+            op => {
+                return [0, 1, 2, 3]
+                    .map(|lane| self.outside(Some(inst.ty.scalar), (op, inst.target, inputs, lane)));
+            }
         }
         [0; 4]
     }
 
     fn load(&self, variable: u32, row: u32) -> Lanes {
         let declared = &self.function.variables[variable as usize];
-        let Some(table) = &declared.table else { return self.rows.get(&(variable, row)).copied().unwrap_or_default() };
+        let Some(table) = &declared.table else {
+            return self.rows.get(&(variable, row)).copied().unwrap_or_default();
+        };
         let lanes = table.chunks(declared.row.lanes.into()).nth(row as usize).unwrap_or_default();
         std::array::from_fn(|lane| lanes.get(lane).copied().unwrap_or(0))
     }
