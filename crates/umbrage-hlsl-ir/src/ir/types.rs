@@ -272,6 +272,11 @@ impl Types {
         id
     }
 
+    /// The id of a type that has been interned.
+    pub(crate) fn find(&self, ty: Type) -> Option<TypeId> {
+        self.ids.get(&ty).copied()
+    }
+
     pub fn recount(&mut self, id: TypeId) {
         let index = (id.0 - TypeId::FIRST_INTERNED) as usize;
         (self.interned[index].1, self.holds[index]) = (self.count(self.get(id)), self.survey(id));

@@ -38,6 +38,9 @@ impl Buffers {
     ) -> Result<Self, Box<Diagnostic>> {
         let mut buffers =
             Self { members: vec![Vec::new(); IMPLICIT.len() + module.buffers.len()], ..Self::default() };
+        if !options.lenient {
+            check_choices(module, uniforms)?;
+        }
         buffers.places.reserve(uniforms.len());
         for (position, &variable) in uniforms.iter().enumerate() {
             let declared = &module.variables[variable];
@@ -72,7 +75,7 @@ impl Buffers {
             });
         }
         for (buffer, members) in buffers.members.iter_mut().enumerate() {
-            place_members(module, members, buffer >= IMPLICIT.len(), options)?;
+            place_members(module, members)?;
             buffers.places.extend(members.iter().map(|member| (member.variable, (buffer, member.offset))));
         }
         Ok(buffers)
@@ -120,18 +123,37 @@ impl Buffers {
     }
 }
 
+/// FXC wants each variable of a buffer to choose a place, or none to. Any register but a `c` counts as a choice.
+fn check_choices(module: &Module, uniforms: &[VariableId]) -> Result<(), Box<Diagnostic>> {
+    let chooses = |variable: VariableId| {
+        let declared = &module.variables[variable];
+        declared.pack_offset.is_some()
+            || module.registers[declared.registers].iter().any(|register| register.letter != b'c')
+    };
+    for pair in uniforms.windows(2) {
+        let [first, second] = [pair[0], pair[1]].map(|variable| &module.variables[variable]);
+        if matches!(first.storage, Storage::Uniform(Some(_)))
+            && first.storage == second.storage
+            && chooses(pair[0]) != chooses(pair[1])
+        {
+            let message = "a buffer must have `packoffset` or `register` on all of its variables or on none";
+            return Err(Diagnostic::error(3530, second.span, message).into());
+        }
+    }
+    Ok(())
+}
+
 /// Puts the members with no chosen offset after those that have one.
-fn place_members(
-    module: &Module,
-    members: &mut [Member],
-    is_declared: bool,
-    options: &Options,
-) -> Result<(), Box<Diagnostic>> {
+fn place_members(module: &Module, members: &mut [Member]) -> Result<(), Box<Diagnostic>> {
     let span = |member: &Member| -> Span { module.variables[member.variable].span };
     let chosen: Vec<Member> = members.iter().copied().filter(|member| member.is_user_packed).collect();
     for member in &chosen {
         let ty = module.variables[member.variable].ty;
-        if Layout::Rows.place(&module.types, ty, member.size, member.offset) != member.offset {
+        let is_skewed_matrix =
+            ty.numeric().is_some_and(crate::Numeric::is_matrix) && member.offset % ROW_BYTES != 0;
+        if is_skewed_matrix
+            || Layout::Rows.place(&module.types, ty, member.size, member.offset) != member.offset
+        {
             return Err(Diagnostic::error(
                 3530,
                 span(member),
@@ -142,14 +164,6 @@ fn place_members(
     }
     let mut end = chosen.iter().map(|member| member.offset.saturating_add(member.size)).max().unwrap_or(0);
     for member in members.iter_mut().filter(|member| !member.is_user_packed) {
-        if is_declared && !chosen.is_empty() && !options.lenient {
-            return Err(Diagnostic::error(
-                3530,
-                span(member),
-                "a buffer must have `packoffset` on all of its variables or on none",
-            )
-            .into());
-        }
         member.offset =
             Layout::Rows.place(&module.types, module.variables[member.variable].ty, member.size, end);
         end = member.offset.saturating_add(member.size);

@@ -89,6 +89,14 @@ impl Resources {
                 format_args!("binding `{name}`, which is no resource"),
             ));
         };
+        let is_only_packed = declared.pack_offset.is_some() && declared.registers.is_empty();
+        if is_only_packed && resource_kind == ResourceKind::Sampler && !self.options.lenient {
+            return Err(Diagnostic::error(
+                3530,
+                declared.span,
+                "a sampler is placed with `register`, not `packoffset`",
+            ));
+        }
         let mut resource = Resource::new(name, resource_kind);
         match kind {
             ObjectKind::Texture(dimension, _, normalisation) => {

@@ -132,17 +132,22 @@ fn reflect_type(module: &Module, ty: TypeId, layout: Layout) -> interface::Type 
             members: Vec::new(),
         };
     }
-    let fields = types
+    let base = if let Type::Struct(id) = types.get(inner) { types.structs[id].base } else { None };
+    let base = base.and_then(|base| types.find(Type::Struct(base)));
+    let own = types
         .fields(inner)
         .iter()
         .zip(layout.fields(types, inner))
-        .filter(|(field, _)| types.holds(field.ty).numbers);
-    let member = |(field, (offset, _)): (&crate::Field, _)| interface::Member {
-        name: module.names[field.name].into(),
+        .skip(base.map_or(0, |base| types.fields(base).len()));
+    let own = own
+        .filter(|(field, _)| types.holds(field.ty).numbers)
+        .map(|(field, (offset, _))| (&module.names[field.name], offset, field.ty));
+    let member = |(name, offset, ty): (&str, _, _)| interface::Member {
+        name: name.into(),
         offset,
-        ty: reflect_type(module, field.ty, layout),
+        ty: reflect_type(module, ty, layout),
     };
-    let members: Vec<_> = fields.map(member).collect();
+    let members: Vec<_> = base.map(|base| ("$super", 0, base)).into_iter().chain(own).map(member).collect();
     let scalars = |ty: &interface::Type| u32::from(ty.rows) * u32::from(ty.columns) * ty.elements.max(1);
     let columns = members.iter().fold(0u32, |sum, member| sum.wrapping_add(scalars(&member.ty))) as u16;
     interface::Type {

@@ -57,6 +57,11 @@ impl Specialiser<'_> {
         if op == BinaryOp::Remainder && ty.scalar == Scalar::Double {
             return Err(self.error(3684, "`%` cannot be used with doubles"));
         }
+        if divides && matches!(ty.scalar, Scalar::Min12Int | Scalar::Min16Int) && !self.options.lenient {
+            return Err(
+                self.error(3706, "signed integers of minimum precision cannot be divided; cast to int")
+            );
+        }
         if divides
             && !ty.scalar.is_float()
             && !ty.scalar.is_unsigned()

@@ -118,7 +118,7 @@ impl Specialiser<'_> {
             return Ok(Argument::Reference(reference(self, place)));
         }
         if !declared.is(Modifiers::OUT)
-            || self.module.types.is_object(declared.ty) && declared.is(Modifiers::IN)
+            || !self.module.types.holds(declared.ty).numbers && declared.is(Modifiers::IN)
         {
             self.expr(argument)?;
             return Ok(Argument::Value(start));

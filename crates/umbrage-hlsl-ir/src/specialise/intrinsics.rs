@@ -108,11 +108,12 @@ impl Specialiser<'_> {
 
     fn intrinsic_without_arguments(&mut self, intrinsic: Intrinsic) -> Result {
         if let Some(barrier) = barrier(intrinsic) {
-            let in_compute = self.options.profile.stage == Stage::Compute;
-            if !in_compute && barrier.contains(Barrier::THREADS) || barrier == Barrier::SHARED_MEMORY {
-                self.require_stage(Stage::Compute, "a barrier for a thread group")?;
+            let profile = self.options.profile;
+            if profile.stage != Stage::Compute
+                && (barrier != Barrier::DEVICE_VIEWS || profile.model < Model::V5_0)
+            {
+                return Err(self.error(3664, format!("{profile} has no such barrier")));
             }
-            let barrier = if in_compute { barrier } else { Barrier::DEVICE_VIEWS };
             self.builder.emit(Inst::new(Op::Barrier, vsir::Type::VOID).on(barrier.bits()), &[]);
         } else if intrinsic == Intrinsic::GetRenderTargetSampleCount {
             let count = self.builder.emit(Inst::new(Op::SampleCount, vsir::Type::INT), &[Operand::NONE]);

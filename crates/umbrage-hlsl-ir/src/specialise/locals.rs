@@ -5,11 +5,12 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use umbrage_base::{Diagnostic, Handle};
+use umbrage_base::Handle;
 use umbrage_vsir::{self as vsir, Flags, Inst, Lane, Op, Operand};
 
+use super::place::Index;
 use super::rows::{Component, Rows};
-use super::{Fault, Result, Specialiser, Stop};
+use super::{Fault, Result, Specialiser};
 use crate::{Modifiers, Scalar, TypeId, VariableId};
 
 #[derive(Clone, Copy, Debug)]
@@ -308,10 +309,10 @@ impl Specialiser<'_> {
         Ok(())
     }
 
-    fn flush_components(&mut self, id: LocalId, components: Range<usize>) -> Result {
+    fn flush_components(&mut self, id: LocalId, components: impl Iterator<Item = usize>) -> Result {
         let Local { ty, ref slots, .. } = self.locals.locals[id.index()];
         let (first, rows) = (slots.start, self.rows(ty)?);
-        self.steps += components.len() / 16;
+        self.steps += components.size_hint().0 / 16;
         let mut parts = SmallVec::<[(Component, Lane); 16]>::new();
         for at in components {
             if let Slot::Dirty(lane) = self.locals.slots[first + at] {
@@ -357,23 +358,21 @@ impl Specialiser<'_> {
         if is_fixed && known.is_some() {
             return known;
         }
-        let super::rows::Segment { components, variable } = &rows.segments[segment as usize];
+        let (components, variable) =
+            (rows.segments[segment as usize].components(), &rows.segments[segment as usize].variable);
         let width = usize::from(variable.row.lanes);
         let constant =
             |slot: &Slot| matches!(slot, Slot::Clean(Lane::Constant(_)) | Slot::Dirty(Lane::Constant(_)));
-        if !self.locals.slots[first + components.start..first + components.end].iter().all(constant) {
+        if !components.clone().all(|at| constant(&self.locals.slots[first + at])) {
             return None;
         }
         let mut table = vec![0; variable.rows as usize * width];
-        for at in components.clone() {
+        for at in components {
             let (Slot::Clean(lane) | Slot::Dirty(lane)) = self.locals.slots[first + at] else { return None };
             let Component { scalar, lane: column, row, .. } = rows.components[at];
             let (bits, cell) = (lane.constant()?, row as usize * width + usize::from(column));
             match scalar?.lowered() {
                 vsir::Scalar::Double => (table[cell], table[cell + 1]) = (bits & 0xffff_ffff, bits >> 32),
-                vsir::Scalar::Bool if variable.row.scalar != vsir::Scalar::Bool => {
-                    table[cell] = bits * 0xffff_ffff
-                }
                 _ => table[cell] = bits,
             }
         }
@@ -393,28 +392,45 @@ impl Specialiser<'_> {
             .emit(Inst::new(Op::LoadVariable, ty).on(variable).at(row).at_precision(precision), &[index])
     }
 
-    /// Pushes components of an array, `index` rows on from where they are named.
-    pub(super) fn read_indexed(&mut self, id: LocalId, components: &[usize], index: Operand) -> Result {
+    /// The rows that a place's indices add, in the segment of the component `at`.
+    fn indexed_row(&mut self, rows: &Rows, at: usize, last_index: Option<u32>) -> Operand {
+        let (mut sum, mut next) = (Operand::NONE, last_index);
+        while let Some(Index { value, stride, earlier }) = next.map(|index| self.indices[index as usize]) {
+            let step = rows
+                .components
+                .get(at + stride)
+                .map_or(0, |later| later.row.wrapping_sub(rows.components[at].row));
+            (sum, next) = (self.scaled_sum(sum, value, step), earlier);
+        }
+        sum
+    }
+
+    /// Pushes components of an array, which are named as if each index that is not constant were 0.
+    pub(super) fn read_indexed(
+        &mut self,
+        id: LocalId,
+        components: &[usize],
+        last_index: Option<u32>,
+    ) -> Result {
         let rows = self.rows(self.locals.locals[id.index()].ty)?;
-        let Some(&first) = components.first() else { return Ok(()) };
-        let segment = self.indexed_segment(&rows, first)?;
-        let variable = match self.table(id, &rows, segment) {
-            Some(table) => table,
-            None => {
-                self.flush_components(id, rows.segments[segment as usize].components.clone())?;
-                self.memory(id, &rows, segment)
-            }
-        };
-        let mut loaded: Option<(u32, Operand)> = None;
-        for &at in components {
-            let Component { scalar, lane, row, .. } = rows.components[at];
-            let value = match loaded {
-                Some((same, value)) if same == row => value,
-                _ => loaded.insert((row, self.load_row(variable, row, index))).1,
+        for same in components.chunk_by(|&a, &b| rows.components[a].segment == rows.components[b].segment) {
+            let segment = self.indexed_segment(&rows, same[0])?;
+            let variable = match self.table(id, &rows, segment) {
+                Some(table) => table,
+                None => {
+                    self.flush_components(id, rows.segments[segment as usize].components())?;
+                    self.memory(id, &rows, segment)
+                }
             };
-            let lane = scalar
-                .map_or(super::buffers::UNKNOWN_OBJECT, |scalar| self.decode(value, lane.into(), scalar));
-            self.stack.push(lane);
+            let index = self.indexed_row(&rows, same[0], last_index);
+            for row in same.chunk_by(|&a, &b| rows.components[a].row == rows.components[b].row) {
+                let value = self.load_row(variable, rows.components[row[0]].row, index);
+                for component in row.iter().map(|&at| rows.components[at]) {
+                    let lane =
+                        self.decode(value, component.lane.into(), component.scalar.unwrap_or(Scalar::Uint));
+                    self.stack.push(lane);
+                }
+            }
         }
         Ok(())
     }
@@ -424,25 +440,24 @@ impl Specialiser<'_> {
         &mut self,
         id: LocalId,
         components: &[usize],
-        index: Operand,
-        start: usize,
+        last_index: Option<u32>,
+        mut start: usize,
     ) -> Result {
         let rows = self.rows(self.locals.locals[id.index()].ty)?;
-        let Some(&first) = components.first() else { return Ok(()) };
-        let segment = rows.segments[self.indexed_segment(&rows, first)? as usize].components.clone();
-        self.flush_components(id, segment.clone())?;
-        let parts: SmallVec<[_; 16]> = components
-            .iter()
-            .map(|&at| rows.components[at])
-            .zip(self.stack[start..].iter().copied())
-            .collect();
-        self.store_rows(id, &rows, &parts, index);
-        self.locals.locals[id.index()].needs_flush = true;
         let first = self.locals.locals[id.index()].slots.start;
-        self.steps += segment.len() / 16;
-        for at in segment {
-            if self.locals.slots[first + at] != Slot::InMemory && rows.components[at].scalar.is_some() {
-                self.locals.set(id, first + at, Slot::InMemory, true);
+        self.locals.locals[id.index()].needs_flush = true;
+        for same in components.chunk_by(|&a, &b| rows.components[a].segment == rows.components[b].segment) {
+            let segment = &rows.segments[self.indexed_segment(&rows, same[0])? as usize];
+            self.flush_components(id, segment.components())?;
+            let parts: SmallVec<[_; 16]> =
+                same.iter().map(|&at| rows.components[at]).zip(self.stack[start..].iter().copied()).collect();
+            let index = self.indexed_row(&rows, same[0], last_index);
+            self.store_rows(id, &rows, &parts, index);
+            start += same.len();
+            for at in segment.components() {
+                if self.locals.slots[first + at] != Slot::InMemory {
+                    self.locals.set(id, first + at, Slot::InMemory, true);
+                }
             }
         }
         Ok(())
@@ -450,8 +465,8 @@ impl Specialiser<'_> {
 
     fn indexed_segment(&self, rows: &Rows, component: usize) -> Result<u32> {
         let Component { scalar, segment, .. } = rows.components[component];
-        let error =
-            || Diagnostic::error(3512, self.span, "the index of an array of objects must be constant");
-        scalar.map(|_| segment).ok_or_else(|| Stop::NeedsConstant(Box::new(error())))
+        scalar
+            .map(|_| segment)
+            .ok_or_else(|| self.needs_constant(3512, "the index of an array of objects must be constant"))
     }
 }

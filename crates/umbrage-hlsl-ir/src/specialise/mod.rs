@@ -127,6 +127,7 @@ struct Specialiser<'a> {
     /// What each of the module's variables stands for now.
     bindings: Vec<Binding>,
     references: Vec<place::Place>,
+    indices: Vec<place::Index>,
     locals: Locals,
     labels: Vec<Label>,
     targets: Targets,
@@ -162,6 +163,7 @@ impl<'a> Specialiser<'a> {
             stack: Vec::with_capacity(insts / 4),
             bindings: Vec::new(),
             references: Vec::new(),
+            indices: Vec::new(),
             locals: Locals::with_capacity(insts),
             labels: Vec::new(),
             targets: Targets::default(),

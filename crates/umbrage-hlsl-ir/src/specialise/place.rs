@@ -60,7 +60,18 @@ pub(super) struct Place {
     pub bytes: u32,
     /// What those indices add, if there are any: rows, or bytes in `Memory`, or objects in an array of them.
     pub dynamic: Operand,
+    /// In a `Local`, the last of those indices, as a position in the specialiser's list of them.
+    pub last_index: Option<u32>,
     picks: Option<Picks>,
+}
+
+/// An index into a local array that is not constant.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Index {
+    pub value: Operand,
+    /// The components of one element.
+    pub stride: usize,
+    pub earlier: Option<u32>,
 }
 
 pub(super) type Components = SmallVec<[usize; 16]>;
@@ -68,7 +79,7 @@ pub(super) type Components = SmallVec<[usize; 16]>;
 impl Place {
     #[inline]
     pub(super) fn new(root: Root, ty: TypeId) -> Self {
-        Self { root, ty, component: 0, bytes: 0, dynamic: Operand::NONE, picks: None }
+        Self { root, ty, component: 0, bytes: 0, dynamic: Operand::NONE, last_index: None, picks: None }
     }
 
     pub(super) fn layout(&self) -> Option<Layout> {
@@ -360,8 +371,14 @@ impl Specialiser<'_> {
                 if !matches!(root, Root::Local(_)) {
                     place = self.spill(&place)?;
                 }
-                let rows = self.rows_per_element(ty)?;
-                self.advance(&mut place, index, rows);
+                if types.array(place.ty).is_some_and(|(_, length)| length > 1) {
+                    self.indices.push(Index {
+                        value: index,
+                        stride: types.components(ty),
+                        earlier: place.last_index,
+                    });
+                    (place.dynamic, place.last_index) = (index, Some(self.indices.len() as u32 - 1));
+                }
             }
         }
         Ok(Place { ty, ..place })
@@ -381,7 +398,7 @@ impl Specialiser<'_> {
     }
 
     /// `base + index * stride`, where either may be none.
-    fn scaled_sum(&mut self, base: Operand, index: Operand, stride: u32) -> Operand {
+    pub(super) fn scaled_sum(&mut self, base: Operand, index: Operand, stride: u32) -> Operand {
         let Some(index) = index.present() else { return base };
         let stride = self.builder.int(stride);
         let scaled = self.builder.op(Op::IMul, &[index, stride]);
@@ -422,7 +439,7 @@ impl Specialiser<'_> {
             },
             Root::Local(id) => self
                 .components(place)
-                .and_then(|components| self.read_indexed(id, &components, place.dynamic)),
+                .and_then(|components| self.read_indexed(id, &components, place.last_index)),
             Root::Stack => self
                 .components(place)
                 .map(|components| components.iter().for_each(|&at| self.stack.push(self.stack[at]))),
@@ -494,7 +511,7 @@ impl Specialiser<'_> {
             }
             Root::Local(id) => self
                 .components(place)
-                .and_then(|components| self.write_indexed(id, &components, place.dynamic, value))?,
+                .and_then(|components| self.write_indexed(id, &components, place.last_index, value))?,
             Root::Memory { handle, element, .. } => self.store_memory(place, handle, element, value)?,
             Root::Texel { handle, coordinates } => self.store_texel(place, handle, coordinates, value)?,
             Root::Port { port, .. } => {

@@ -1,8 +1,8 @@
 //! How a value's components map to VSIR variables, should it have to live in them.
 //!
-//! Each array is one *segment*, as is each vector or matrix outside any array, and each segment is one variable.
+//! Each scalar, vector or matrix in the type is one *segment*, over all elements of the arrays that it is in, and
+//! each segment is one variable. So indexing one field of an array of structs keeps only that field in memory.
 
-use std::ops::Range;
 use std::rc::Rc;
 
 use umbrage_vsir as vsir;
@@ -21,8 +21,7 @@ pub(super) struct Component {
 
 #[derive(Clone, Debug)]
 pub(super) struct Segment {
-    pub components: Range<usize>,
-    /// Its rows are of ints if its components differ in type.
+    pub components: smallvec::SmallVec<[u32; 4]>,
     pub variable: vsir::Variable,
 }
 
@@ -33,46 +32,34 @@ pub(super) struct Rows {
 }
 
 impl Rows {
-    fn add(&mut self, types: &Types, ty: TypeId, in_array: bool) {
-        let starts_segment = !in_array && (ty.numeric().is_some() || types.array(ty).is_some());
-        if starts_segment {
-            let variable = vsir::Variable::new(vsir::Type::VOID, 0);
-            self.segments.push(Segment { components: self.components.len()..0, variable });
-        }
+    /// Adds a type whose first segment is `segment`, and gives the segment after its last.
+    fn add(&mut self, types: &Types, ty: TypeId, segment: usize) -> usize {
         if let Some(numeric) = ty.numeric() {
-            self.add_numeric(numeric);
-        } else if let Some((element, length)) = types.array(ty) {
-            let length = if types.components(element) == 0 { 0 } else { length };
-            (0..length).for_each(|_| self.add(types, element, true));
+            self.add_numeric(numeric, segment);
+            segment + 1
+        } else if let Some((element, length)) = types.array(ty).filter(|_| types.components(ty) > 0) {
+            (0..length).fold(segment, |_, _| self.add(types, element, segment))
         } else if types.is_object(ty) {
             self.components.push(Component { scalar: None, lane: 0, segment: u32::MAX, row: 0 });
+            segment
         } else {
-            types.fields(ty).iter().for_each(|field| self.add(types, field.ty, in_array));
-        }
-        if starts_segment && let Some(segment) = self.segments.last_mut() {
-            segment.components.end = self.components.len();
+            types.fields(ty).iter().fold(segment, |segment, field| self.add(types, field.ty, segment))
         }
     }
 
-    fn add_numeric(&mut self, numeric: Numeric) {
-        let segment = self.segments.len() - 1;
-        let variable = &mut self.segments[segment].variable;
+    fn add_numeric(&mut self, numeric: Numeric, segment: usize) {
         // A double takes a row to itself, as two words.
-        let (scalar, lanes, per_row) = match numeric.scalar.lowered() {
-            vsir::Scalar::Double => (vsir::Scalar::Int, 2, 1),
-            scalar => (scalar, numeric.columns, usize::from(numeric.columns)),
+        let (row, per_row) = match numeric.scalar.lowered() {
+            vsir::Scalar::Double => (vsir::Scalar::Int.vector(2), 1),
+            scalar => (scalar.vector(numeric.columns.into()), usize::from(numeric.columns)),
         };
-        let agrees = variable.rows == 0 || variable.row.scalar == scalar;
-        variable.row = vsir::Type {
-            scalar: if agrees { scalar } else { vsir::Scalar::Int },
-            lanes: variable.row.lanes.max(lanes),
-        };
-        let precision = numeric.scalar.precision();
-        variable.precision = if variable.rows == 0 || variable.precision == precision {
-            precision
-        } else {
-            Default::default()
-        };
+        if segment == self.segments.len() {
+            let variable =
+                vsir::Variable { precision: numeric.scalar.precision(), ..vsir::Variable::new(row, 0) };
+            self.segments.push(Segment { components: Default::default(), variable });
+        }
+        let Segment { components, variable } = &mut self.segments[segment];
+        components.extend((0..numeric.components()).map(|at| (self.components.len() + at) as u32));
         self.components.extend((0..numeric.components()).map(|at| Component {
             scalar: Some(numeric.scalar),
             lane: (at % per_row) as u8,
@@ -83,18 +70,19 @@ impl Rows {
     }
 }
 
+impl Segment {
+    pub(super) fn components(&self) -> impl Iterator<Item = usize> + Clone {
+        self.components.iter().map(|&at| at as usize)
+    }
+}
+
 impl Specialiser<'_> {
     pub(super) fn rows(&mut self, ty: TypeId) -> Result<Rc<Rows>> {
         if let Some(rows) = self.locals.rows.get(&ty) {
             return Ok(rows.clone());
         }
         let mut rows = Rows { components: Vec::with_capacity(self.count(ty)?), segments: Vec::new() };
-        rows.add(&self.module.types, ty, false);
+        rows.add(&self.module.types, ty, 0);
         Ok(self.locals.rows.entry(ty).or_insert(Rc::new(rows)).clone())
-    }
-
-    /// The rows that one element of an array takes.
-    pub(super) fn rows_per_element(&mut self, element: TypeId) -> Result<u32> {
-        Ok(self.rows(element)?.segments.iter().map(|segment| segment.variable.rows).sum())
     }
 }

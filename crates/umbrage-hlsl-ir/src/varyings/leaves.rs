@@ -30,7 +30,7 @@ pub(super) struct Leaf {
     /// Each row takes a register and a semantic index. Rows are numbered across all leaves.
     pub first_row: u32,
     pub rows: u32,
-    /// Whether it begins a register, as arrays, matrices and the first field of a struct do.
+    /// Whether it begins a register, as arrays and the first field of a struct do.
     pub is_aligned: bool,
 }
 
@@ -182,7 +182,7 @@ impl Leaves {
         let (meaning, spelling) = side.interpret(spelling, semantic.span)?;
         let rows = (module.types.components(ty) / numeric.components()) as u32 * vectors(numeric).0;
         let (semantic, signature, first_row) = (spelling.to_owned(), side.signature, self.rows);
-        let is_aligned = std::mem::take(&mut self.starts_struct) || rows > 1 || ty.numeric().is_none();
+        let is_aligned = std::mem::take(&mut self.starts_struct) || ty.numeric().is_none();
         let leaf = Leaf {
             name,
             span,

@@ -15,7 +15,7 @@ enum Kind {
     Plain,
     /// A system value that the pipeline reads. Nothing plain may follow it in its register.
     Interpreted,
-    /// One that the pipeline makes, which comes last.
+    /// One that the pipeline makes. It follows only others of its kind.
     Generated,
     Distance,
     Factor,
@@ -23,11 +23,11 @@ enum Kind {
 
 #[derive(Clone, Copy)]
 struct Register {
+    /// A bit for each component.
     taken: u8,
     interpolation: Interpolation,
     /// Of the last varying put in it.
     kind: Kind,
-    is_indexed: bool,
 }
 
 fn kind(value: SystemValue) -> Kind {
@@ -59,35 +59,35 @@ fn interpolation(leaf: &Leaf, value: SystemValue) -> Interpolation {
     modes[if has(Modifiers::SAMPLE) { 2 } else { usize::from(has(Modifiers::CENTROID)) }]
 }
 
-/// Finds room for a leaf, and gives its first register and component.
+/// Finds room for a leaf, and gives its first register and component. The search goes down each column in turn.
 fn allocate(
     registers: &mut Vec<Register>,
     leaf: &Leaf,
     kind: Kind,
     interpolation: Interpolation,
 ) -> (usize, u8) {
-    let (rows, width) = (leaf.rows as usize, leaf.width());
-    let admits = |register: &Register| {
+    let (rows, lanes) = (leaf.rows as usize, (1u8 << leaf.width()) - 1);
+    let admits = |register: &Register, component: u8| {
         let agrees = match (register.kind, kind) {
             (Kind::Distance, _) | (_, Kind::Distance) => register.kind == kind,
             (Kind::Factor, _) => kind == Kind::Plain,
-            (_, Kind::Factor) => !register.is_indexed,
-            (earlier, Kind::Plain) => earlier == Kind::Plain,
-            (earlier, _) => earlier <= kind && !register.is_indexed,
+            (earlier, Kind::Plain | Kind::Generated) => earlier == kind,
+            _ => true,
         };
-        agrees && register.interpolation == interpolation && register.taken + width <= 4
+        agrees && register.interpolation == interpolation && register.taken & lanes << component == 0
     };
-    let roomiest = registers
-        .iter()
-        .enumerate()
-        .filter(|(_, register)| !leaf.is_aligned && admits(register))
-        .min_by_key(|(_, register)| register.taken);
-    let first = roomiest.map_or(registers.len(), |(index, _)| index);
-    let fresh = Register { taken: 0, interpolation, kind, is_indexed: rows > 1 };
-    registers.resize(registers.len().max(first + rows), fresh);
-    let component = registers[first].taken;
+    let room = (1..=4 - leaf.width()).filter(|_| !leaf.is_aligned).find_map(|component| {
+        let first =
+            registers.windows(rows).position(|run| run.iter().all(|register| admits(register, component)))?;
+        Some((first, component))
+    });
+    let (first, component) = room.unwrap_or((registers.len(), 0));
+    registers.resize(registers.len().max(first + rows), Register { taken: 0, interpolation, kind });
     for register in &mut registers[first..first + rows] {
-        (register.taken, register.kind) = (component + width, kind.max(register.kind));
+        register.taken |= lanes << component;
+        if register.kind != Kind::Factor {
+            register.kind = kind;
+        }
     }
     (first, component)
 }
@@ -187,7 +187,14 @@ pub(super) fn pack(
             }
         }
         elements.sort_by_key(|(element, ..)| {
-            (element.stream, element.register.unwrap_or(u32::MAX), element.first_component())
+            // Those with no register go by name.
+            let name = element
+                .semantic
+                .as_bytes()
+                .get(3)
+                .filter(|_| element.register.is_none())
+                .map(u8::to_ascii_lowercase);
+            (element.stream, element.register.unwrap_or(u32::MAX), element.first_component(), name)
         });
         check(&elements, which, profile.stage, domain, span)?;
         for (position, (element, row, _)) in elements.into_iter().enumerate() {
@@ -222,14 +229,19 @@ fn place(
         return Some((value, ((value == SystemValue::Target).then_some(leaf.index), 0)));
     }
     if stage == Stage::Vertex && leaf.signature == Signature::Input {
-        registers.iter_mut().for_each(|register| register.taken = 4);
+        registers.iter_mut().for_each(|register| register.taken = 0xf);
     }
     let mode = if leaf.signature == Signature::PatchConstant {
         Interpolation::Constant
     } else {
         interpolation(leaf, value)
     };
-    let (register, component) = allocate(registers, leaf, kind(value), mode);
+    let kind = match value {
+        SystemValue::PrimitiveId if stage == Stage::Geometry => Kind::Generated,
+        SystemValue::None if leaf.semantic.eq_ignore_ascii_case("SV_InstanceID") => Kind::Interpreted,
+        _ => kind(value),
+    };
+    let (register, component) = allocate(registers, leaf, kind, mode);
     Some((value, (Some(register as u32), component)))
 }
 
@@ -279,7 +291,8 @@ fn check(
         }
     }
     if which == 0 && stage == Stage::Pixel {
-        let after = elements.iter().skip_while(|(element, ..)| kind(element.system_value) != Kind::Generated);
+        let first = of_kind(Kind::Generated).map(|(_, row, _)| *row).min().unwrap_or(u32::MAX);
+        let after = elements.iter().filter(|(_, row, _)| *row > first);
         if let Some((.., leaf)) =
             after.into_iter().find(|(element, ..)| kind(element.system_value) != Kind::Generated)
         {

@@ -4,7 +4,8 @@ use crate::{Function, Inst, Op, Operand, Traits};
 
 /// A mask for each instruction. One that must stay but has no value, such as a store or a marker, has 1, and one
 /// whose value is unused has 0, even if it has an effect. A construct with no effect and no live result is dead,
-/// with all in it.
+/// with all in it. So is a store to a variable or to shared memory that nothing loads; one to a variable has the
+/// lanes of its mask that something does.
 pub fn live_lanes(function: &Function) -> Vec<u8> {
     lanes_reaching(function, |inst| inst.op == Op::Return || inst.op.is(Traits::EFFECT))
 }
@@ -16,8 +17,7 @@ pub(crate) fn lanes_reaching(function: &Function, is_root: impl Fn(&Inst) -> boo
         function,
         live: vec![0; count],
         links: vec![Links { parent: NONE, next_jump: NONE, marker: NONE }; count],
-        loaded: vec![false; function.variables.len()],
-        last_store: vec![NONE; function.variables.len()],
+        memories: vec![Memory::UNUSED; function.variables.len()],
         work: Vec::with_capacity(64),
     };
     walk.find_roots(is_root);
@@ -43,12 +43,23 @@ struct Links {
     marker: u32,
 }
 
+#[derive(Clone, Copy)]
+struct Memory {
+    /// The lanes that are loaded from some row.
+    loaded: u8,
+    last_store: u32,
+}
+
+impl Memory {
+    const UNUSED: Self = Self { loaded: 0, last_store: NONE };
+}
+
 struct Walk<'a> {
     function: &'a Function,
     live: Vec<u8>,
     links: Vec<Links>,
-    loaded: Vec<bool>,
-    last_store: Vec<u32>,
+    /// The variables, and then shared memory.
+    memories: Vec<Memory>,
     work: Vec<u32>,
 }
 
@@ -67,9 +78,9 @@ impl Walk<'_> {
                     let head = &mut self.links[self.function.destination(inst)].next_jump;
                     self.links[position].next_jump = std::mem::replace(head, position as u32);
                 }
-                Op::StoreVariable => {
-                    let head = &mut self.last_store[inst.target as usize];
-                    self.links[position].next_jump = std::mem::replace(head, position as u32);
+                Op::StoreVariable | Op::StoreBuffer if let Some(memory) = self.memory(inst) => {
+                    self.links[position].next_jump =
+                        std::mem::replace(&mut memory.last_store, position as u32);
                 }
                 op if is_root(inst) => {
                     let has_effect = op.is(Traits::EFFECT) && inst.ty.lanes > 0;
@@ -83,6 +94,33 @@ impl Walk<'_> {
             if inst.op == Op::End && self.links[position].next_jump == NONE {
                 self.mark(inst.target, 1);
             }
+        }
+    }
+
+    /// The variable or shared memory that a load or store reaches.
+    fn memory(&mut self, inst: &Inst) -> Option<&mut Memory> {
+        let index = match inst.op {
+            Op::LoadVariable | Op::StoreVariable => inst.target as usize,
+            _ => {
+                let handle = self.function.definition(self.function.operands(inst)[0]);
+                self.function.variables.len()
+                    + handle.filter(|handle| handle.op == Op::Shared)?.target as usize
+            }
+        };
+        if index >= self.memories.len() {
+            self.memories.resize(index + 1, Memory::UNUSED);
+        }
+        Some(&mut self.memories[index])
+    }
+
+    /// Keeps the stores of the lanes that a load needs.
+    fn load(&mut self, inst: &Inst, lanes: u8) {
+        let Some(memory) = self.memory(inst).filter(|memory| lanes & !memory.loaded != 0) else { return };
+        memory.loaded |= lanes;
+        let mut store = memory.last_store;
+        while let Some(inst) = self.function.insts.get(store as usize) {
+            self.mark(store, if inst.op == Op::StoreVariable { inst.mask & lanes } else { 1 });
+            store = self.links[store as usize].next_jump;
         }
     }
 
@@ -113,14 +151,21 @@ impl Walk<'_> {
             // Their operands live only as far as their `param`s do.
             Op::Break | Op::Continue => {}
             Op::Loop => self.visit_construct(position, inst),
+            Op::StoreVariable => {
+                self.read(operands[0], 1);
+                self.read(
+                    operands[1],
+                    crate::lanes_of(inst.mask)
+                        .enumerate()
+                        .fold(0, |data, (at, lane)| data | (lanes >> lane & 1) << at),
+                );
+            }
             op => {
                 operands.iter().for_each(|&operand| self.read(operand, 0xf));
                 if op.is(Traits::OPENS) {
                     self.visit_construct(position, inst);
-                } else if op == Op::LoadVariable
-                    && !std::mem::replace(&mut self.loaded[inst.target as usize], true)
-                {
-                    self.mark_chain(self.last_store[inst.target as usize]);
+                } else if matches!(op, Op::LoadVariable | Op::LoadBuffer | Op::Atomic) {
+                    self.load(inst, if op == Op::LoadVariable { lanes } else { 1 });
                 }
             }
         }

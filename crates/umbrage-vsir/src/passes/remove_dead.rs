@@ -24,6 +24,9 @@ pub fn remove_dead(function: &mut Function) -> Vec<u8> {
 }
 
 fn has_dead_lanes(inst: &Inst, live: u8) -> bool {
+    if inst.op == Op::StoreVariable {
+        return live != inst.mask;
+    }
     let narrows = matches!(inst.op, Op::Compose | Op::Param) || inst.op.is(Traits::LANEWISE);
     if narrows {
         live != inst.ty.mask()
@@ -72,6 +75,13 @@ impl Rewrite for RemoveDead {
             return self.rewriter.copy(position);
         }
         if live == 0 {
+            return;
+        }
+        if inst.op == Op::StoreVariable {
+            let [index, data] = [0, 1].map(|at| self.rewriter.old.operands(&inst)[at]);
+            let kept = lanes_of(inst.mask).enumerate().filter(|(_, lane)| live >> lane & 1 != 0);
+            let operands = [self.rewriter.operand(index), self.rewriter.lanes(data, kept.map(|(at, _)| at))];
+            self.rewriter.builder.emit(inst.masked(live), &operands);
             return;
         }
         let mut operands = Operands::new();
