@@ -100,7 +100,7 @@ pub fn diff_with(
     for seed in settings.seeds.clone() {
         let stimulus = Stimulus::new(&reference.interface, seed, settings.against_driver);
         let run = Run { reference, settings, stimulus };
-        match run.expected().and_then(|expected| Ok([expected, other(&run.stimulus)?])) {
+        match run.expected().and_then(|expected| Ok([expected, defined(other(&run.stimulus)?)?])) {
             Ok([expected, found]) => {
                 if let Some(difference) = run.difference(&expected, &found) {
                     return Report { verdict: Verdict::Different(difference), ..report };
@@ -117,6 +117,11 @@ pub fn diff_with(
         }
     }
     report
+}
+
+/// One compiler may keep an index out of range where another has folded it away, so either side can spoil a run.
+fn defined(observation: Observation) -> Result<Observation, String> {
+    observation.undefined.map_or(Ok(observation), |what| Err(format!("the result is undefined, for {what}")))
 }
 
 fn is_number(word: Word) -> bool {
@@ -154,9 +159,7 @@ impl Run<'_> {
     fn expected(&self) -> Result<Observation, String> {
         let observation = observe(self.reference, &self.stimulus, self.settings.step_limit, None)
             .map_err(|limit| limit.to_string())?;
-        observation
-            .undefined
-            .map_or(Ok(observation), |what| Err(format!("the result is undefined, for {what}")))
+        defined(observation)
     }
 
     fn difference(&self, expected: &Observation, found: &Observation) -> Option<Difference> {

@@ -41,6 +41,9 @@ pub(super) fn resource(class: Class, lines: Lines) -> Result<ResourceSpec, Scrip
             spec.format = format(words)?;
         } else if words.eat("stride") {
             spec.stride = Some(words.number()?);
+            // A typed view of it has floats of that width.
+            let mut floats = ["r32-float", "r32g32-float"].into_iter().filter_map(Format::from_name);
+            spec.format = floats.find(|it| Some(it.channels * 4) == spec.stride).unwrap_or(spec.format);
         } else if words.eat("levels") {
             spec.levels = words.number()?;
         } else if words.eat("size") {
