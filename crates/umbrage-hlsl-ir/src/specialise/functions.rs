@@ -238,7 +238,7 @@ fn face_forward(m: &mut Math, normal: Operand, incident: Operand, geometric: Ope
 }
 
 fn first_bit_high(m: &mut Math, x: Operand) -> Operand {
-    let from_top = m.portable(if m.scalar.is_unsigned() { Op::FirstBitHigh } else { Op::FirstBitSigned }, x);
+    let from_top = m.op(if m.scalar.is_unsigned() { Op::FirstBitHigh } else { Op::FirstBitSigned }, &[x]);
     // For 0 to 31, the exclusive or is a subtraction from 31.
     let (from_bottom, none) = (m.with_bits(Op::Xor, from_top, 31), m.bits(x, u32::MAX));
     let is_found =

@@ -55,7 +55,11 @@ impl Specialiser<'_> {
         if !op.signature().operands[0].0.admits(ty.scalar.lowered()) {
             return Err(self.error(3684, format!("this intrinsic cannot be used with {}", ty.scalar)));
         }
-        self.map(ty, start, |m, [x]| m.portable(op, x));
+        let divides = op == Op::Rcp && self.options.profile.model < Model::V5_0;
+        self.map(ty, start, |m, [x]| {
+            let one = divides.then(|| m.number(x, 1.0));
+            if let Some(one) = one { m.div(one, x) } else { m.op(op, &[x]) }
+        });
         Ok(())
     }
 
@@ -109,9 +113,7 @@ impl Specialiser<'_> {
     fn intrinsic_without_arguments(&mut self, intrinsic: Intrinsic) -> Result {
         if let Some(barrier) = barrier(intrinsic) {
             let profile = self.options.profile;
-            if profile.stage != Stage::Compute
-                && (barrier != Barrier::DEVICE_VIEWS || profile.model < Model::V5_0)
-            {
+            if profile.stage != Stage::Compute && barrier != Barrier::DEVICE_VIEWS {
                 return Err(self.error(3664, format!("{profile} has no such barrier")));
             }
             self.builder.emit(Inst::new(Op::Barrier, vsir::Type::VOID).on(barrier.bits()), &[]);

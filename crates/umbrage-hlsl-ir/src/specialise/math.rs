@@ -10,8 +10,6 @@ use crate::{Literal, Numeric, Scalar};
 pub(super) struct Math<'a> {
     pub builder: &'a mut Builder,
     pub scalar: Scalar,
-    /// Whether the target lacks model 5's instructions.
-    pub is_model4: bool,
 }
 
 /// Declares methods that pick an opcode for floats, for signed and for unsigned integers.
@@ -194,8 +192,7 @@ pub(super) fn is_contiguous(mut lanes: impl Iterator<Item = Lane>) -> bool {
 impl Specialiser<'_> {
     #[inline]
     pub(super) fn math(&mut self, scalar: Scalar) -> Math<'_> {
-        let is_model4 = self.options.profile.model < umbrage_base::Model::V5_0 && !self.options.lenient;
-        Math { builder: &mut self.builder, scalar, is_model4 }
+        Math { builder: &mut self.builder, scalar }
     }
 
     /// Replaces `N` values of one type, from `start` on the stack, with what `compute` makes of their components.

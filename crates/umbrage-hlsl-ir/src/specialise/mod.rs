@@ -17,7 +17,6 @@ mod loops;
 mod math;
 mod matrix;
 mod methods;
-mod model4;
 mod place;
 mod ports;
 mod rows;

@@ -1,7 +1,8 @@
 //! Reads and writes the variables that the varyings pass made.
 
 use smallvec::SmallVec;
-use umbrage_vsir::{self as vsir, Inst, Lane, Op, Operand};
+use umbrage_interface::SystemValue;
+use umbrage_vsir::{self as vsir, Builtin, Inst, Lane, Op, Operand};
 
 use super::buffers::word;
 use super::{Result, Specialiser};
@@ -35,6 +36,14 @@ impl Specialiser<'_> {
         let (op, elements, index) = match cell.source {
             Source::Builtin(builtin) => {
                 let value = self.builder.emit(Inst::new(Op::Builtin, builtin.ty()).on(builtin as u32), &[]);
+                // Along an axis of one thread, a thread's place in its group is 0.
+                let (mut lanes, sizes) = (self.builder.lanes(value), interface.state.thread_group);
+                let is_zero = |lane: usize| match builtin {
+                    Builtin::GroupThreadId => sizes[lane] == 1,
+                    _ => builtin == Builtin::GroupIndex && sizes == [1; 3],
+                };
+                (0..value.width()).filter(|&lane| is_zero(lane)).for_each(|lane| lanes[lane] = Lane::ZERO);
+                let value = self.builder.gather(value.scalar, &lanes[..value.width()]);
                 return Ok(self.math(cell.scalar).convert(value, Scalar::Uint));
             }
             Source::Input(index) => (Op::LoadInput, &interface.inputs, index),
@@ -42,7 +51,7 @@ impl Specialiser<'_> {
             Source::PatchConstant(index) => (Op::LoadPatchConstant, &interface.patch_constants, index),
         };
         let element = &elements[index as usize];
-        let is_face = element.system_value == umbrage_interface::SystemValue::IsFrontFace;
+        let is_face = element.system_value == SystemValue::IsFrontFace;
         let ty = if is_face { vsir::Scalar::Int } else { word(cell.scalar) }.vector(element.width());
         let operands = if op == Op::LoadPatchConstant { &[][..] } else { &[vertex] };
         let value = self.builder.emit(Inst::new(op, ty).on(index).at_precision(element.precision), operands);
@@ -91,7 +100,13 @@ impl Specialiser<'_> {
             };
             let lanes: SmallVec<[Lane; 4]> = element.iter().map(|part| part.1).collect();
             let data = self.builder.gather(scalar.lowered(), &lanes);
-            let data = self.encode(data, word(scalar));
+            let mut data = self.encode(data, word(scalar));
+            if let (Op::StorePatchConstant, Some(most)) = (op, entry.interface.state.max_tessellation_factor)
+                && entry.interface.patch_constants[index as usize].system_value != SystemValue::None
+            {
+                let most = self.builder.float(most);
+                data = self.builder.op(Op::FMin, &[data, most]);
+            }
             let mask = element.iter().fold(0, |mask, (cell, _)| mask | 1 << cell.lane);
             self.builder.emit(Inst::new(op, vsir::Type::VOID).on(index).masked(mask), &[data]);
         }
