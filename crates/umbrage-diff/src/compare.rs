@@ -32,7 +32,7 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { seeds: 0..30, step_limit: 1 << 22, tolerance: 2e-5, against_driver: false }
+        Self { seeds: 0..56, step_limit: 1 << 22, tolerance: 2e-5, against_driver: false }
     }
 }
 

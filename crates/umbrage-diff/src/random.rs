@@ -25,12 +25,13 @@ impl Random {
     }
 
     pub(crate) fn float(&mut self) -> f32 {
-        match (self.style % 4, self.below(8)) {
-            (1, _) => self.between(-1.0, 1.0),
-            (2, 0) => 0.0,
-            (2, 1) => 1.0,
-            (2, 2 | 3) => self.between(1.0, 16.0),
+        match (self.style % 8, self.below(8)) {
+            (1 | 5, _) => self.between(-1.0, 1.0),
+            (2 | 6, 0) => 0.0,
+            (2 | 6, 1) => 1.0,
+            (2, 2 | 3) | (6, _) => self.between(1.0, 16.0),
             (3, 0..4) => self.between(0.005, 0.1),
+            (7, 0..4) => self.between(-4.0, 64.0),
             _ => self.between(0.05, 1.0),
         }
     }
@@ -41,6 +42,15 @@ impl Random {
             2 => self.below(3),
             3 => self.below(12).wrapping_sub(if is_signed { 3 } else { 0 }),
             _ => 4 + self.below(60),
+        }
+    }
+
+    /// For a uniform, which may hold the bits of floats or a set of flags.
+    pub(crate) fn uniform(&mut self, is_signed: bool) -> u32 {
+        match (self.style % 7, self.below(4)) {
+            (3, _) | (6, 0 | 1) if !is_signed => self.float().to_bits(),
+            (5, 0) => self.below(1024),
+            _ => self.integer(is_signed),
         }
     }
 

@@ -86,7 +86,7 @@ fn value(scalar: &Scalar, random: &mut Random, may_be_packed: bool) -> u64 {
         }
         _ if scalar.is_float() => random.float().to_bits().into(),
         _ if may_be_packed => random.bits(is_signed).into(),
-        _ => random.integer(is_signed).into(),
+        _ => random.uniform(is_signed).into(),
     }
 }
 

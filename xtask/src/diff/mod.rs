@@ -6,7 +6,7 @@ mod vulkan;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use umbrage_diff::{Report, Settings, Verdict};
+use umbrage_diff::{Report, Settings};
 use umbrage_runner::gpu::Gpu;
 use umbrage_vsir::Program;
 
@@ -41,6 +41,56 @@ pub(crate) struct Arguments {
     /// The command that compiles ours. By default it is built, beside this one.
     #[arg(long, value_name = "FILE")]
     umbrage: Option<PathBuf>,
+    /// Runs just the job of this name, and prints its line. A driver may crash, so each Vulkan job gets a process.
+    #[arg(long, hide = true)]
+    job: Option<String>,
+}
+
+umbrage_base::named_enum! {
+    enum Kind {
+        Equal = "equal",
+        Different = "different",
+        Inconclusive = "inconclusive",
+        NotRun = "not run",
+    }
+}
+
+/// How one job went.
+struct Line {
+    /// Starts with the name of its kind.
+    text: String,
+    steps: [u64; 2],
+}
+
+impl From<Result<Report>> for Line {
+    fn from(report: Result<Report>) -> Self {
+        match report {
+            Ok(report) => Self { text: report.verdict.to_string(), steps: report.steps },
+            Err(error) => Self { text: format!("{}: {error}", Kind::NotRun), steps: [0; 2] },
+        }
+    }
+}
+
+impl Line {
+    fn kind(&self) -> Kind {
+        Kind::ALL.iter().copied().find(|kind| self.text.starts_with(kind.name())).unwrap_or(Kind::NotRun)
+    }
+
+    fn from_child(job: &Job) -> Result<Self> {
+        let output = Command::new(std::env::current_exe()?)
+            .args(std::env::args_os().skip(1))
+            .args(["--job", job.name])
+            .output()?;
+        let text = String::from_utf8_lossy(&output.stdout)
+            .lines()
+            .last()
+            .filter(|_| output.status.success())
+            .map(str::to_owned);
+        let crash = || {
+            format!("it crashed, with {}: {}", output.status, String::from_utf8_lossy(&output.stderr).trim())
+        };
+        Ok(Self { text: text.ok_or_else(crash)?, steps: [0; 2] })
+    }
 }
 
 /// One line of the list.
@@ -107,40 +157,36 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
     };
     let folder = std::path::absolute(&arguments.jobs)?.with_file_name("");
     let settings = Settings { seeds: 0..arguments.runs, ..Settings::default() };
-    let reports = in_parallel(&jobs, |gpu: &mut Option<Gpu>, job| -> Result<Report> {
+    let compare = |job: &Job| -> Result<Report> {
         let path = fxc.join(format!("{}.dxbc", job.name));
         let reference = load(&std::fs::read(&path).map_err(|error| format!("{}: {error}", path.display()))?)?;
         Ok(match arguments.with {
             Subject::Umbrage => umbrage_diff::diff(&reference, &job.compile(&umbrage, &folder)?, &settings),
-            Subject::Vulkan => vulkan::diff(
-                if let Some(gpu) = gpu { gpu } else { gpu.insert(Gpu::open()?) },
-                &reference,
-                &settings,
-            )?,
+            Subject::Vulkan => vulkan::diff(&Gpu::open()?, &reference, &settings)?,
             Subject::Mutants => {
                 umbrage_diff::diff(&reference, &mutate::mutant(&reference, job.name)?, &settings)
             }
         })
+    };
+    if let Some(job) = jobs.iter().find(|job| Some(job.name) == arguments.job.as_deref()) {
+        println!("{}", Line::from(compare(job)).text);
+        return Ok(true);
+    }
+    let lines = in_parallel(&jobs, |(), job| match arguments.with {
+        Subject::Vulkan => Line::from_child(job).unwrap_or_else(|error| Err(error).into()),
+        _ => compare(job).into(),
     });
-    Ok(summarise(&jobs, &reports, arguments.with))
+    Ok(summarise(&jobs, &lines, arguments.with))
 }
 
 /// Lists the jobs whose verdict is not the wanted one, and says whether the run succeeded.
-fn summarise(jobs: &[Job], reports: &[Result<Report>], subject: Subject) -> bool {
-    let (mut counts, mut log_ratios) = ([0; 4], Vec::new());
-    for (job, report) in jobs.iter().zip(reports) {
-        let (kind, text) = match report {
-            Ok(Report { verdict: verdict @ Verdict::Equal, steps, .. }) => {
-                log_ratios.push((steps[1] as f64 / steps[0] as f64).ln());
-                (0, verdict.to_string())
-            }
-            Ok(Report { verdict: verdict @ Verdict::Different(_), .. }) => (1, verdict.to_string()),
-            Ok(Report { verdict, .. }) => (2, verdict.to_string()),
-            Err(error) => (3, format!("not run: {error}")),
-        };
-        counts[kind] += 1;
-        if kind != usize::from(subject == Subject::Mutants) {
-            println!("{}: {text}", job.name);
+fn summarise(jobs: &[Job], lines: &[Line], subject: Subject) -> bool {
+    let wanted = if subject == Subject::Mutants { Kind::Different } else { Kind::Equal };
+    let mut counts = [0; 4];
+    for (job, line) in jobs.iter().zip(lines) {
+        counts[line.kind() as usize] += 1;
+        if line.kind() != wanted {
+            println!("{}: {}", job.name, line.text);
         }
     }
     let [equal, different, inconclusive, not_run] = counts;
@@ -148,7 +194,9 @@ fn summarise(jobs: &[Job], reports: &[Result<Report>], subject: Subject) -> bool
     println!("\n{equal} equal, {different} different, {inconclusive} inconclusive, {not_run} not run");
     println!("of those run: {:.1}% conclusive, {:.1}% different", share(equal + different), share(different));
     if subject == Subject::Umbrage && equal > 0 {
-        let mean = (log_ratios.iter().sum::<f64>() / log_ratios.len() as f64).exp();
+        let steps = lines.iter().filter(|line| line.kind() == Kind::Equal).map(|line| line.steps);
+        let mean =
+            (steps.map(|[fxc, ours]| (ours as f64 / fxc as f64).ln()).sum::<f64>() / f64::from(equal)).exp();
         println!("executed instructions, ours over FXC's: {mean:.3} (geometric mean)");
     }
     equal + different > 0 && (different == 0 || subject == Subject::Mutants)

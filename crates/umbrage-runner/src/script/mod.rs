@@ -236,3 +236,27 @@ fn test_lines(lines: Lines) -> Result<Vec<TestLine>, ScriptError> {
     })?;
     Ok(parsed)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::DXBC_MODELS;
+
+    #[test]
+    fn a_shader_runs_at_its_lowest_model_unless_refused_there() {
+        let text =
+            "[require]\nshader model >= 4.1\noptions: backcompat\n[pixel shader todo fail(sm>=5 | !vulkan)]
+[pixel shader fail(sm<5 & vulkan)]\n[hull shader]\n[require]\nint64\n[compute shader]";
+        let jobs = Script::parse(text).unwrap().jobs(&DXBC_MODELS);
+        let jobs: Vec<_> = jobs.iter().map(|job| (job.profile(), &job.flags[..])).collect();
+        assert_eq!(jobs, [("ps_4_1".to_owned(), &["-Gec"][..])]);
+    }
+
+    #[test]
+    fn errors_name_the_line_and_the_cause() {
+        let error = |text| Script::parse(text).unwrap_err().to_string();
+        assert_eq!(error("[test]\n% note\ndraw quad\nblit"), "line 4: unknown command `blit`");
+        assert_eq!(error("[srv 0]\nformat r8"), "line 2: unknown format `r8`");
+        assert_eq!(error("[mesh shader]"), "line 1: expected a section, found `mesh shader`");
+    }
+}

@@ -157,3 +157,6 @@ impl<'a> Machine<'a> {
         self.undefined.get_or_insert(what);
     }
 }
+
+#[cfg(test)]
+mod tests;

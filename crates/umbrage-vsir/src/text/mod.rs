@@ -90,3 +90,6 @@ fn target_names(op: Op) -> Vec<&'static str> {
         _ => Vec::new(),
     }
 }
+
+#[cfg(test)]
+mod tests;

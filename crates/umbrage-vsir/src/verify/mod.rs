@@ -62,3 +62,6 @@ fn check_function(program: &Program, function: &Function) -> Result<(), (Option<
     }
     structure.finish().map_err(|message| (None, message))
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,11 +1,15 @@
 //! Runs the `.shader_test` files of the top-level `tests` folder: their verdicts, and their probes on both routes
 //! from HLSL. With no Vulkan device the probes are skipped, which under `CI=true` is a failure.
 
-use std::path::Path;
+mod opcodes;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use libtest_mimic::{Arguments, Failed, Trial};
-use umbrage_runner::gpu::Gpu;
+use umbrage::{Environment, NoIncludes, Options, Source, Target};
+use umbrage_runner::gpu::{Gpu, Shader};
 use umbrage_runner::{Check, DXBC_MODELS, Outcome, Script, Umbrage};
 
 thread_local! {
@@ -30,7 +34,37 @@ fn main() -> ExitCode {
         let trial = Trial::test(name, move || check(&path, route, validate));
         trials.push(trial.with_ignored_flag(route != "verdicts" && absence.is_some()));
     }
+    for (op, scalar) in opcodes::cases() {
+        let trial = Trial::test(format!("opcodes::{op}::{scalar}"), move || {
+            with_gpu(|gpu| opcodes::check(gpu, op, scalar))?
+        });
+        trials.push(trial.with_ignored_flag(absence.is_some()));
+    }
+    trials.push(Trial::test("environments", move || check_environments(&paths)).with_ignored_flag(!validate));
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn with_gpu<T>(work: impl FnOnce(&Gpu) -> T) -> Result<T, String> {
+    GPU.with(|gpu| gpu.as_ref().map(work).map_err(String::clone))
+}
+
+/// The modules for later versions of Vulkan, with names and lines, are valid too.
+fn check_environments(paths: &[PathBuf]) -> Result<(), Failed> {
+    for (path, &environment) in paths.iter().zip(Environment::ALL[1..].iter().cycle()) {
+        let jobs: HashSet<_> =
+            Script::parse(&std::fs::read_to_string(path)?)?.jobs(&DXBC_MODELS).into_iter().collect();
+        for job in jobs.iter().filter(|job| job.flags.is_empty() && !job.is_bytecode) {
+            let mut options = Options { debug: true, ..Options::new(job.profile().parse()?, Target::Spirv) };
+            (options.spirv.environment, options.spirv.invert_y) = (environment, true);
+            let output =
+                umbrage::compile(Source::new("shader", &job.source), &options, &mut NoIncludes).output;
+            let shader =
+                output.and_then(|output| Shader::try_from(output).ok()).ok_or("a shader did not compile")?;
+            umbrage_runner::validate(&shader.spirv, environment)
+                .map_err(|error| format!("{}: {error}", path.display()))?;
+        }
+    }
+    Ok(())
 }
 
 fn check(path: &Path, route: &str, validate: bool) -> Result<(), Failed> {
@@ -40,11 +74,7 @@ fn check(path: &Path, route: &str, validate: bool) -> Result<(), Failed> {
         umbrage_runner::judge(&script, &DXBC_MODELS, &mut checks);
     } else {
         let compiler = Umbrage { byte_code: (route == "dxbc").then_some(&umbrage_runner::dxbc), validate };
-        GPU.with(|gpu| {
-            gpu.as_ref()
-                .map(|gpu| umbrage_runner::run(&script, &DXBC_MODELS, &compiler, gpu, &mut checks))
-                .map_err(String::clone)
-        })?;
+        with_gpu(|gpu| umbrage_runner::run(&script, &DXBC_MODELS, &compiler, gpu, &mut checks))?;
     }
     let failures = checks.iter().filter_map(|check| match &check.outcome {
         Outcome::Failed(cause) => Some(format!("{}:{}: {cause}\n", path.file_name()?.display(), check.line)),
