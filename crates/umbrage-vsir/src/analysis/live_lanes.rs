@@ -18,11 +18,19 @@ pub(crate) fn lanes_reaching(function: &Function, is_root: impl Fn(&Inst) -> boo
         live: vec![0; count],
         links: vec![Links { parent: NONE, next_jump: NONE, marker: NONE }; count],
         memories: vec![Memory::UNUSED; function.variables.len()],
-        work: Vec::with_capacity(64),
+        swept_to: count as u32,
+        work: Vec::new(),
     };
     walk.find_roots(is_root);
-    while let Some(position) = walk.work.pop() {
-        walk.visit(position as usize);
+    // Operands come before their users, so one sweep does all but what loops and memory carry forwards.
+    for position in (0..count).rev() {
+        walk.swept_to = position as u32;
+        if walk.live[position] != 0 {
+            walk.visit(position);
+        }
+        while let Some(later) = walk.work.pop() {
+            walk.revisit(later as usize);
+        }
     }
     let mut live = walk.live;
     live.iter_mut().for_each(|mask| *mask &= !KEPT);
@@ -60,6 +68,8 @@ struct Walk<'a> {
     links: Vec<Links>,
     /// The variables, and then shared memory.
     memories: Vec<Memory>,
+    /// What is marked from here on has been passed already, and goes on the work list.
+    swept_to: u32,
     work: Vec<u32>,
 }
 
@@ -130,7 +140,9 @@ impl Walk<'_> {
             && lanes & !*live != 0
         {
             *live |= lanes;
-            self.work.push(position);
+            if position >= self.swept_to {
+                self.work.push(position);
+            }
         }
     }
 
@@ -139,6 +151,12 @@ impl Walk<'_> {
         self.mark(operand.value.0, operand.reads(lanes));
     }
 
+    #[inline(never)]
+    fn revisit(&mut self, position: usize) {
+        self.visit(position);
+    }
+
+    #[inline(always)]
     fn visit(&mut self, position: usize) {
         let function = self.function;
         let (inst, lanes) = (&function.insts[position], self.live[position]);

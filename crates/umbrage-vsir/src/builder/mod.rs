@@ -89,6 +89,15 @@ impl Builder {
         self.emit_pure(inst, operands)
     }
 
+    /// Appends an instruction that no rule can simplify, unless it repeats an earlier one.
+    #[inline]
+    pub(crate) fn emit_simplified(&mut self, inst: Inst, operands: &[Operand]) -> Operand {
+        if inst.op.is(Traits::EFFECT) || self.reads_changing_memory(&inst, operands) {
+            return self.function.push(inst, operands);
+        }
+        self.numbering.find_or_push(&mut self.function, inst, operands)
+    }
+
     #[inline]
     fn emit_pure(&mut self, inst: Inst, operands: &[Operand]) -> Operand {
         if !inst.flags.contains(Flags::SATURATE)
@@ -113,10 +122,12 @@ impl Builder {
 
     #[inline]
     fn fold(&mut self, inst: &Inst, operands: &[Operand]) -> Option<Operand> {
-        if operands.is_empty() || operands.len() > 4 || !operands.iter().all(|operand| operand.is_constant())
-        {
-            return None;
-        }
+        let is_constant = operands.first().is_some_and(|first| first.is_constant())
+            && operands.iter().all(|operand| operand.is_constant());
+        if is_constant && operands.len() <= 4 { self.evaluate(inst, operands) } else { None }
+    }
+
+    fn evaluate(&mut self, inst: &Inst, operands: &[Operand]) -> Option<Operand> {
         let mut inputs = [[0; 4]; 4];
         for (input, &operand) in inputs.iter_mut().zip(operands) {
             *input = self.function.constant(operand)?.bits;

@@ -44,9 +44,10 @@ impl Numbering {
         operands: &[Operand],
     ) -> Operand {
         let key = key(&inst);
-        let words = operands.iter().map(|operand| operand.bits()).chain([key.0]);
+
         let mix = |hash: u64, word: u64| (hash.rotate_left(26) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let hash = (words.fold(mix(0, key.1), mix) >> 32) as u32;
+        let hash = (operands.iter().fold(mix(key.0, key.1 << 32), |hash, operand| mix(hash, operand.bits()))
+            >> 32) as u32;
         let bucket = hash as usize & (self.buckets.len() - 1);
         let mut at = self.buckets[bucket];
         while let Some(entry) = self.entries.get(at as usize) {

@@ -54,7 +54,19 @@ fn opposite(op: Op) -> Option<Op> {
     pairs.into_iter().find_map(|(a, b)| if op == a { Some(b) } else { (op == b).then_some(a) })
 }
 
+#[inline]
 pub(super) fn simplify(builder: &mut Builder, inst: &Inst, operands: &[Operand]) -> Option<Operand> {
+    // Most of a shader is float arithmetic on distinct vectors, or loads, which no rule is for.
+    let has_no_rule = match *operands {
+        [a, b] if matches!(inst.op, Op::FAdd | Op::FMul) => {
+            !b.is_constant() && a.value != b.value && !a.repeats_lanes()
+        }
+        _ => !inst.op.is(Traits::LANEWISE) && !matches!(inst.op, Op::Compose | Op::Dot),
+    };
+    if has_no_rule { None } else { apply(builder, inst, operands) }
+}
+
+fn apply(builder: &mut Builder, inst: &Inst, operands: &[Operand]) -> Option<Operand> {
     let is_exact = builder.function.strict || inst.flags.contains(Flags::PRECISE);
     let mut rules = Rules { builder, inst, is_exact };
     match *operands {
@@ -123,12 +135,7 @@ impl Rules<'_> {
     #[inline]
     fn distinct_lanes(&mut self, operands: &[Operand]) -> Option<Operand> {
         let width = usize::from(self.inst.ty.lanes);
-        let is_spread = |operand: &Operand| {
-            operand.is_constant()
-                || (1..width).any(|lane| {
-                    (0..lane).any(|other| operand.swizzle.get(lane) == operand.swizzle.get(other))
-                })
-        };
+        let is_spread = |operand: &Operand| operand.is_constant() || operand.repeats_lanes();
         if width < 2 || !self.inst.op.is(Traits::LANEWISE) || !operands.iter().all(is_spread) {
             return None;
         }

@@ -104,6 +104,16 @@ impl Swizzle {
         Self(lanes.into_iter().enumerate().fold(0, |bits, (at, lane)| bits | (lane as u8) << (2 * at)))
     }
 
+    /// The first `lanes` lanes of `outer`, applied to what this gives.
+    #[inline]
+    pub const fn then(self, outer: Self, lanes: usize) -> Self {
+        let all = self.get(outer.get(0))
+            | self.get(outer.get(1)) << 2
+            | self.get(outer.get(2)) << 4
+            | self.get(outer.get(3)) << 6;
+        Self((all & ((1 << (2 * lanes)) - 1)) as u8)
+    }
+
     #[inline]
     pub const fn get(self, lane: usize) -> usize {
         (self.0 >> (2 * lane) & 3) as usize
@@ -194,7 +204,16 @@ impl Operand {
     /// The lanes of the value that the operand's lanes in `mask` read.
     #[inline]
     pub fn reads(self, mask: u8) -> u8 {
-        (0..self.width()).fold(0, |read, lane| read | (mask >> lane & 1) << self.swizzle.get(lane))
+        let mask = mask & self.ty().mask();
+        let read = |lane: usize| (mask >> lane & 1) << self.swizzle.get(lane);
+        read(0) | read(1) | read(2) | read(3)
+    }
+
+    /// Whether it reads some lane twice.
+    #[inline]
+    pub fn repeats_lanes(self) -> bool {
+        const BITS: [u8; 16] = [0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4];
+        BITS[usize::from(self.reads(0xf) & 0xf)] < self.lanes
     }
 
     /// All of it in one word, for hashing.

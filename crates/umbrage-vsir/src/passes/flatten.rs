@@ -12,7 +12,8 @@ const COSTLY: u32 = 1 << 12;
 
 pub fn flatten(function: &mut Function, goal: &Goal) -> bool {
     let Some(flat) = choose(function, goal) else { return false };
-    *function = rewriter::run(&mut Flatten { rewriter: Rewriter::new(function), flat, guards: Vec::new() });
+    *function =
+        rewriter::run(&mut Flatten { rewriter: Rewriter::numbering_all(function), flat, guards: Vec::new() });
     true
 }
 

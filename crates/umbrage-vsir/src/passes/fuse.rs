@@ -66,9 +66,7 @@ impl Fuse {
             return None;
         }
         let parts: [Operand; N] = self.rewriter.old.operands(&inst).try_into().ok()?;
-        Some(parts.map(|part| {
-            self.rewriter.lanes(part, (0..operand.width()).map(|lane| operand.swizzle.get(lane)))
-        }))
+        Some(parts.map(|part| self.rewriter.through(part, operand)))
     }
 
     /// Two factors and a term whose sum is that of `terms`.
@@ -188,8 +186,8 @@ impl Fuse {
     }
 
     fn select(&mut self, position: usize, inst: Inst) -> Option<Operand> {
-        let pair = self.rewriter.old.operands(&inst).try_into().ok();
-        if let Some(pair) = pair.filter(|_| self.goal.bit_fields)
+        let pair: Option<[Operand; 2]> = self.rewriter.old.operands(&inst).try_into().ok();
+        if let Some(pair) = pair.filter(|_| self.goal.bit_fields && inst.ty.scalar == Scalar::Int)
             && let Some(field) = self.bit_field(&inst, pair)
         {
             return Some(field);
@@ -200,14 +198,14 @@ impl Fuse {
         match inst.op {
             Op::FAdd if may_fuse => self
                 .product_and_term(&inst, pair?)
-                .map(|parts| self.rewriter.builder.emit(Inst { op: Op::FMad, ..inst }, &parts)),
+                .map(|parts| self.rewriter.builder.function.push(Inst { op: Op::FMad, ..inst }, &parts)),
             Op::IAdd | Op::ISub => self
                 .product_and_term(&inst, pair?)
                 .map(|parts| self.rewriter.builder.emit(Inst { op: Op::IMad, ..inst }, &parts)),
             Op::Saturate => {
                 Some(self.rewriter.operands(position)[0]).filter(|&value| self.is_saturated(value))
             }
-            Op::LoadUniform => self.indexed(position, inst, 1),
+            Op::LoadUniform if !pair?[1].is_none() => self.indexed(position, inst, 1),
             Op::LoadVariable | Op::StoreVariable => self.indexed(position, inst, 0),
             _ => None,
         }
@@ -224,9 +222,10 @@ impl Rewrite for Fuse {
         if self.uses[position] - Uses::REPEATED == Uses::SATURATED && can_saturate(&inst) {
             inst.flags |= Flags::SATURATE;
         }
-        self.rewriter.map[position] = self.select(position, inst).unwrap_or_else(|| {
-            let operands = self.rewriter.operands(position);
-            self.rewriter.builder.emit(inst, &operands)
-        });
+        match self.select(position, inst) {
+            Some(selected) => self.rewriter.replace(position, selected),
+            None if inst.flags.contains(Flags::SATURATE) => self.rewriter.rebuild(position, inst),
+            None => self.rewriter.copy(position),
+        }
     }
 }

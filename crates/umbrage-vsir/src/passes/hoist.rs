@@ -10,7 +10,7 @@ pub fn hoist(function: &mut Function) -> bool {
     let mut moved: Vec<(u32, u32)> =
         (0..).zip(&homes).filter(|(_, home)| **home != STAYS).map(|(at, &home)| (home, at)).collect();
     moved.sort_unstable_by(|a, b| b.cmp(a));
-    *function = rewriter::run(&mut Hoist { rewriter: Rewriter::new(function), homes, moved });
+    *function = rewriter::run(&mut Hoist { rewriter: Rewriter::numbering_all(function), homes, moved });
     true
 }
 

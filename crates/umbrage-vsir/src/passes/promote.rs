@@ -8,7 +8,7 @@ use crate::{Function, Inst, Lane, Op, Operand, Results, lanes_of};
 pub fn promote(function: &mut Function, carried: &Carried) {
     if carried.slots() > 0 {
         let rows = vec![[None; 4]; carried.slots()];
-        let rewriter = Rewriter::new(function);
+        let rewriter = Rewriter::numbering_all(function);
         *function =
             rewriter::run(&mut Promote { rewriter, carried, rows, undo: Vec::new(), arms: Vec::new() });
     }

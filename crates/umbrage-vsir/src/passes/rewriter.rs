@@ -4,7 +4,7 @@ use std::mem::take;
 
 use smallvec::SmallVec;
 
-use crate::{Builder, Function, Inst, Op, Operand, Results, Swizzle, Traits};
+use crate::{Builder, Function, Inst, Op, Operand, Results, Traits, Value};
 
 pub(super) type Operands = SmallVec<[Operand; 8]>;
 
@@ -24,7 +24,12 @@ pub(super) trait Rewrite: Sized {
 
     /// Takes the new values of the `param`s at `marker`.
     fn bind(&mut self, marker: usize, values: &[Operand]) {
-        self.rewriter().map[marker + 1..][..values.len()].copy_from_slice(values);
+        let rewriter = self.rewriter();
+        for (param, &value) in (marker + 1..).zip(values) {
+            let is_param =
+                rewriter.builder.function.definition(value).is_some_and(|inst| inst.op == Op::Param);
+            if is_param { rewriter.replace(param, value) } else { rewriter.map[param] = value }
+        }
     }
 
     /// Makes the `param`s of the loop at `opener`.
@@ -65,6 +70,11 @@ pub(super) struct Rewriter {
     pub builder: Builder,
     /// What stands for each old value. At an opener, it is the new label.
     pub map: Vec<Operand>,
+    /// For each old value, whether it was copied to an instruction of the same kind. One whose operands all were
+    /// has nothing new to fold.
+    is_kept: Vec<bool>,
+    /// Whether to look for repeats among those too, as a pass must that brings code together.
+    numbers_all: bool,
 }
 
 impl Rewrite for Rewriter {
@@ -81,7 +91,18 @@ impl Rewriter {
         builder.function.variables = take(&mut old.variables);
         builder.function.constants = take(&mut old.constants);
         builder.function.constant_indices = take(&mut old.constant_indices);
-        Self { map: vec![Operand::NONE; old.insts.len()], old, builder }
+        let count = old.insts.len();
+        Self {
+            map: vec![Operand::NONE; count],
+            is_kept: vec![false; count],
+            numbers_all: false,
+            old,
+            builder,
+        }
+    }
+
+    pub(super) fn numbering_all(function: &mut Function) -> Self {
+        Self { numbers_all: true, ..Self::new(function) }
     }
 
     /// What stands for the given lanes of an old operand.
@@ -93,13 +114,25 @@ impl Rewriter {
         self.builder.modify(picked, old.modifier)
     }
 
+    /// What stands for the lanes of `part` that give the lanes of `whole`, which is computed from it lane by lane.
+    #[inline]
+    pub(super) fn through(&mut self, part: Operand, whole: Operand) -> Operand {
+        if whole.lanes == part.lanes && whole.swizzle == crate::Swizzle::identity(whole.width()) {
+            return self.operand(part);
+        }
+        self.lanes(part, (0..whole.width()).map(|lane| whole.swizzle.get(lane)))
+    }
+
     #[inline]
     pub(super) fn operand(&mut self, old: Operand) -> Operand {
         let Some(position) = old.value.inst() else { return old };
         let new = self.map[position];
+        if self.is_kept[position] {
+            return Operand { value: new.value, ..old };
+        }
         match self.builder.function.definition(new) {
             Some(inst) if inst.op != Op::Compose => Operand {
-                swizzle: Swizzle::new((0..old.width()).map(|lane| new.swizzle.get(old.swizzle.get(lane)))),
+                swizzle: new.swizzle.then(old.swizzle, old.width()),
                 modifier: new.modifier.then(old.modifier),
                 lanes: old.lanes,
                 ..new
@@ -121,10 +154,48 @@ impl Rewriter {
     #[inline]
     pub(super) fn copy(&mut self, position: usize) {
         let inst = self.old.insts[position];
-        if inst.op != Op::Nop {
-            let operands = self.operands(position);
-            self.map[position] = self.builder.emit(inst, &operands);
+        let mut renamed = [Operand::NONE; 8];
+        let old = self.old.operands(&inst);
+        let mut is_same = inst.op != Op::Nop && (inst.op != Op::Copy || !inst.flags.is_empty());
+        for (new, &old) in renamed.iter_mut().zip(old) {
+            *new = old;
+            if let Some(used) = old.value.inst() {
+                is_same &= self.is_kept[used];
+                new.value = self.map[used].value;
+            }
         }
+        if is_same {
+            let operands = &renamed[..old.len()];
+            let next = Value::of_inst(self.builder.function.insts.len());
+            let new = if self.numbers_all {
+                self.builder.emit_simplified(inst, operands)
+            } else {
+                self.builder.function.push(inst, operands)
+            };
+            (self.map[position], self.is_kept[position]) = (new, new.value == next);
+        } else if inst.op != Op::Nop {
+            self.rebuild(position, inst);
+        }
+    }
+
+    /// Copies an instruction as `inst`, with every rule applied.
+    pub(super) fn rebuild(&mut self, position: usize, inst: Inst) {
+        let operands = self.operands(position);
+        let next = self.builder.function.insts.len();
+        let new = self.builder.emit(inst, &operands);
+        let is_new = new == Operand::whole(Value::of_inst(next), inst.ty)
+            && self.builder.function.insts[next].op == inst.op;
+        (self.map[position], self.is_kept[position]) = (new, is_new && !self.numbers_all);
+    }
+
+    /// Makes an old value stand for a new one that no rule treats differently.
+    pub(super) fn replace(&mut self, position: usize, new: Operand) {
+        let is_whole = self
+            .builder
+            .function
+            .definition(new)
+            .is_some_and(|inst| inst.op != Op::Compose && new == Operand::whole(new.value, inst.ty));
+        (self.map[position], self.is_kept[position]) = (new, is_whole);
     }
 
     pub(super) fn label(&self, opener: u32) -> u32 {

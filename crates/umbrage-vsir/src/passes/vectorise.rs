@@ -25,7 +25,13 @@ pub fn vectorise(function: &mut Function) -> bool {
     true
 }
 
+/// What instructions must share to join.
+fn kind(inst: &Inst) -> u32 {
+    u32::from_le_bytes([inst.op as u8, inst.ty.scalar as u8, inst.flags.bits(), inst.precision as u8])
+}
+
 struct Group {
+    kind: u32,
     /// Each instruction, and whether its first two operands are swapped.
     members: SmallVec<[(u32, bool); 4]>,
     lanes: u8,
@@ -75,7 +81,12 @@ impl<'a> Planner<'a> {
                 };
             }
         }
-        Self { function, uses, groups: Vec::new(), group_of: vec![NONE; function.insts.len()] }
+        Self {
+            function,
+            uses,
+            groups: Vec::with_capacity(function.insts.len() / 2),
+            group_of: vec![NONE; function.insts.len()],
+        }
     }
 
     fn run(&mut self) -> bool {
@@ -85,9 +96,15 @@ impl<'a> Planner<'a> {
                 first_open = self.groups.len();
             } else if is_candidate(inst) && self.function.operands(inst)[0].scalar != Scalar::Double {
                 let first = first_open.max(self.groups.len().saturating_sub(CANDIDATES));
-                let has_joined = [false, true].into_iter().any(|loosely| {
-                    (first..self.groups.len()).rev().any(|group| self.join(group, position, loosely))
-                });
+                let mut alike = SmallVec::<[usize; CANDIDATES]>::new();
+                for (index, group) in self.groups.iter().enumerate().skip(first).rev() {
+                    if group.kind == kind(inst) && !group.is_closed && group.lanes + inst.ty.lanes <= 4 {
+                        alike.push(index);
+                    }
+                }
+                let has_joined = [false, true]
+                    .into_iter()
+                    .any(|loosely| alike.iter().any(|&group| self.join(group, position, loosely)));
                 if !has_joined {
                     self.start_group(position);
                 }
@@ -106,6 +123,7 @@ impl<'a> Planner<'a> {
         let (members, first_use) =
             (SmallVec::from_slice(&[(position as u32, false)]), self.uses[position].first);
         self.groups.push(Group {
+            kind: kind(inst),
             members,
             lanes: inst.ty.lanes,
             position: position as u32,
@@ -154,19 +172,13 @@ impl<'a> Planner<'a> {
             && is_whole
             && !is_in_place
             && !is_alias
-            && operand.reads(0xf).count_ones() == operand.lanes.into()
+            && !operand.repeats_lanes()
     }
 
     fn join(&mut self, index: usize, position: usize, loosely: bool) -> bool {
         let (function, group) = (self.function, &self.groups[index]);
         let (inst, leader) = (&function.insts[position], &function.insts[group.members[0].0 as usize]);
-        let is_alike = (inst.op, inst.ty.scalar, inst.flags, inst.precision)
-            == (leader.op, leader.ty.scalar, leader.flags, leader.precision);
-        if !is_alike
-            || group.is_closed
-            || group.lanes + inst.ty.lanes > 4
-            || position as u32 - group.members[0].0 > REACH
-        {
+        if position as u32 - group.members[0].0 > REACH || (loosely && !group.is_loose.contains(&true)) {
             return false;
         }
         let (own, theirs) = (function.operands(inst), function.operands(leader));
