@@ -22,6 +22,14 @@ const VERTICES: u32 = 200;
 const UNTOUCHED: u32 = 0x7f7f_7f7f;
 
 pub(super) fn diff(gpu: &Gpu, program: &Program, settings: &Settings) -> Result<Report> {
+    let discards = program
+        .functions
+        .iter()
+        .flat_map(|function| &function.insts)
+        .any(|inst| inst.op == umbrage_vsir::Op::Discard);
+    if discards && program.interface.outputs.is_empty() {
+        return Err("no target shows what it discards".into());
+    }
     let shader = translate(program)?;
     let is_compute = program.interface.profile.stage == Stage::Compute;
     let vertex_shader = if is_compute { None } else { Some(translate(&vertex_shader(&program.interface)?)?) };
@@ -37,7 +45,7 @@ pub(super) fn diff(gpu: &Gpu, program: &Program, settings: &Settings) -> Result<
             interface,
             &results,
             &stimulus.bindings,
-            &read_views(&bound, &stimulus.bindings)?,
+            &read_views(interface, &bound, &stimulus.bindings)?,
         ))
     }))
 }
@@ -116,21 +124,20 @@ fn draw(
     stimulus: &Stimulus,
 ) -> gpu::Result<Vec<Results>> {
     let interface = &shaders[1].interface;
-    if interface.outputs.iter().any(|output| output.system_value != SystemValue::Target)
-        || interface.outputs.is_empty()
-    {
-        return Err("it writes more than targets, or none".into());
+    if interface.outputs.iter().any(|output| output.system_value != SystemValue::Target) {
+        return Err("it writes more than targets".into());
     }
     bound.resources.insert(
         Class::Constants.at(VERTICES),
         gpu.create(&ResourceSpec::buffer(triangle(interface, stimulus)))?,
     );
-    for output in &interface.outputs {
-        let format =
-            format("r32g32b32a32", if output.ty == ComponentType::Int { "sint" } else { output.ty.name() });
+    let mut targets = Vec::from_iter(interface.outputs.iter().map(|output| (output.index, output.ty)));
+    targets.extend(targets.is_empty().then_some((0, ComponentType::Float)));
+    for (index, ty) in targets {
+        let format = format("r32g32b32a32", if ty == ComponentType::Int { "sint" } else { ty.name() });
         let target =
             ResourceSpec { format, ..ResourceSpec::image(SIDE, SIDE, vec![UNTOUCHED; PIXELS.len() * 4]) };
-        bound.resources.insert(Class::Target.at(output.index), gpu.create(&target)?);
+        bound.resources.insert(Class::Target.at(index), gpu.create(&target)?);
     }
     gpu.draw(&shaders, bound, &Default::default(), Primitives::TRIANGLE)?;
     let whole = Region { x: 0, y: 0, layer: 0, width: SIDE, height: SIDE };
@@ -141,7 +148,7 @@ fn draw(
             target.as_chunks().0[(y * SIDE + x) as usize].map(|word| Some(word).filter(|&it| it != UNTOUCHED))
         };
         let vertex = Vertex { outputs: targets.iter().map(texel).collect(), ..Vertex::default() };
-        let is_drawn = vertex.outputs.iter().flatten().any(Option::is_some);
+        let is_drawn = targets.is_empty() || vertex.outputs.iter().flatten().any(Option::is_some);
         Results { vertices: Vec::from_iter(is_drawn.then_some(vertex)), ..Results::default() }
     });
     Ok(results.into())
@@ -151,18 +158,22 @@ fn gpu_slot(Slot { class, space, register }: Slot) -> gpu::Slot {
     gpu::Slot { class: class.into(), space, register }
 }
 
+fn declaration(interface: &Interface, slot: Slot) -> gpu::Result<&Resource> {
+    let is_before = |it: &&Resource| {
+        (it.kind.class(), it.space) == (slot.class, slot.space) && it.register <= slot.register
+    };
+    Ok(interface
+        .resources
+        .iter()
+        .filter(is_before)
+        .max_by_key(|it| it.register)
+        .ok_or("a slot has no resource")?)
+}
+
 fn bind(gpu: &Gpu, interface: &Interface, bindings: &Bindings) -> gpu::Result<Bound> {
     let mut bound = Bound::default();
     for (&slot, binding) in bindings {
-        let is_at = |it: &&Resource| {
-            (it.kind.class(), it.space) == (slot.class, slot.space) && it.register <= slot.register
-        };
-        let resource = interface
-            .resources
-            .iter()
-            .filter(is_at)
-            .max_by_key(|it| it.register)
-            .ok_or("a slot has no resource")?;
+        let resource = declaration(interface, slot)?;
         let spec = match binding {
             Binding::Sampler(sampler) => {
                 let spec = SamplerSpec::new(
@@ -213,7 +224,7 @@ fn image_spec(resource: &Resource, image: &Image) -> gpu::Result<ResourceSpec> {
     })
 }
 
-fn read_views(bound: &Bound, before: &Bindings) -> gpu::Result<Bindings> {
+fn read_views(interface: &Interface, bound: &Bound, before: &Bindings) -> gpu::Result<Bindings> {
     let mut after = before.clone();
     for (&slot, binding) in after.iter_mut().filter(|(slot, _)| slot.class == RegisterClass::UnorderedAccess)
     {
@@ -224,13 +235,15 @@ fn read_views(bound: &Bound, before: &Bindings) -> gpu::Result<Bindings> {
                 (*words, *counter) = (read(words.len() as u32, 1, 0)?, resource.read_counter()?)
             }
             Binding::Image(Image { size: [width, height, _], texels, .. }) => {
-                let channels = resource.spec().element_words();
+                // What is stored to the channels that the shader does not declare means nothing.
+                let (stored, channels) =
+                    (resource.spec().element_words(), usize::from(declaration(interface, slot)?.channels));
                 for (layer, texels) in (0..).zip(texels.chunks_mut((*width * *height) as usize)) {
                     let words = read(*width, *height, layer)?;
                     texels
                         .iter_mut()
-                        .zip(words.chunks(channels))
-                        .for_each(|(texel, words)| texel[..channels].copy_from_slice(words));
+                        .zip(words.chunks(stored))
+                        .for_each(|(texel, words)| texel[..channels].copy_from_slice(&words[..channels]));
                 }
             }
             Binding::Sampler(_) => {}
