@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use umbrage_base::{Diagnostic, List, Name};
 use umbrage_hlsl_ir::{
-    EntryAttributes, ExprKind, FunctionId, Hint, Literal, Numeric, Scalar, VulkanAttributes,
+    EntryAttributes, ExprKind, FunctionId, Hint, Literal, Numeric, Scalar, Shape, Storage, VulkanAttributes,
 };
 use umbrage_interface::{Domain, Partitioning, TessellatorOutput};
 
@@ -36,7 +36,15 @@ impl Checker<'_> {
         if matches!(self.module.exprs[expr].kind, ExprKind::Assign { .. } | ExprKind::Update { .. }) {
             self.error(3682, self.span(expr), "an attribute's argument cannot have side effects");
         }
-        let Literal::Int(value) = self.constant_scalar(expr)? else { return None };
+        self.ty(expr).numeric().filter(|numeric| numeric.shape == Shape::Scalar)?;
+        // FXC takes a static's initial value, even if it is not `const`.
+        let source = match self.module.exprs[expr].kind {
+            ExprKind::Variable(id) if self.module.variables[id].storage == Storage::Static => {
+                self.module.variables[id].initialiser?
+            }
+            _ => expr,
+        };
+        let Literal::Int(value) = self.constant_scalar(source)? else { return None };
         if value < 0 {
             self.error(3084, self.span(expr), "this argument cannot be negative");
         }
@@ -92,7 +100,7 @@ impl Checker<'_> {
     fn entry_attribute(&mut self, attribute: Attribute, entry: &mut EntryAttributes) -> Option<()> {
         let state = &mut entry.state;
         match (self.attribute_name(attribute).as_str(), &self.ast[attribute.arguments]) {
-            ("numthreads", &[x, y, z]) => {
+            ("numthreads", &[x, y, z]) if self.text(attribute.word.name) == "numthreads" => {
                 state.thread_group = [self.count(x)?, self.count(y)?, self.count(z)?];
             }
             ("maxvertexcount", &[count]) => state.output_vertices = self.count(count)?,

@@ -1,6 +1,6 @@
 //! Fits the arguments of a call to the signature of an intrinsic or of a built-in object's method.
 
-use umbrage_base::{Diagnostic, Span};
+use umbrage_base::{Diagnostic, Model, Span, Stage};
 use umbrage_hlsl_ir::{ExprId, ExprKind, Intrinsic, Method, Numeric, ObjectKind, Scalar, Shape, TypeId};
 use umbrage_interface::{Dimension, Precision};
 
@@ -22,7 +22,7 @@ impl Scalars {
             Self::Only(Scalar::Double) if scalar != Scalar::Double => return None,
             Self::Only(only) => only,
             Self::Any => scalar,
-            Self::Numbers if scalar == Scalar::Bool => Scalar::Int,
+            Self::Numbers if scalar == Scalar::Bool => Scalar::Float,
             Self::Numbers => scalar,
             Self::FloatsAndDouble if scalar.is_float() => scalar,
             Self::Floats if scalar.is_float() && scalar != Scalar::Double => scalar,
@@ -111,6 +111,20 @@ impl Checker<'_> {
             let message = format!("`{intrinsic}` is Direct3D 9's, and this profile allows it only with -Gec");
             self.report_if_reached(Diagnostic::error(3523, span, message));
         }
+        let is_barrier = (Intrinsic::AllMemoryBarrier..=Intrinsic::GroupMemoryBarrierWithGroupSync)
+            .contains(&intrinsic)
+            && intrinsic != Intrinsic::DeviceMemoryBarrier;
+        if let Some(profile) = self
+            .options
+            .profile
+            .filter(|it| is_barrier && it.stage != Stage::Compute && it.model < Model::V5_0)
+        {
+            self.report_if_reached(Diagnostic::error(
+                3664,
+                span,
+                format!("{profile} does not have `{intrinsic}`"),
+            ));
+        }
         let operands = self.module.expr_lists.add(operands.iter().copied());
         self.add(ExprKind::Intrinsic(intrinsic, operands), result, span)
     }
@@ -165,7 +179,7 @@ impl Checker<'_> {
             (Slot::Element(element), _) => self.converts(ty, element),
             (_, None) => false,
             (Slot::Place, Some((has, _))) => has.components() == 1 && has.scalar == t.scalar,
-            (Slot::OutT, Some((has, gives))) if gives.shape == Shape::Scalar => !has.is_matrix(),
+
             (Slot::OutT | Slot::Out(_), Some((has, gives))) => has.components() == gives.components(),
             (Slot::Leading(_) | Slot::Component, Some((has, _))) => !has.is_matrix(),
             (_, Some((has, wants))) => {
@@ -181,8 +195,13 @@ impl Checker<'_> {
                 let numeric = signature.shapes.admit(self.ty(operand).numeric()?)?;
                 t = Some(t.map_or(Some(numeric), |t| meet(t, numeric))?);
             }
-            if slot == Slot::Place {
-                break;
+            match (slot, t) {
+                (Slot::Place, _) => break,
+                // An output has a say in the shape, but not in the scalar type.
+                (Slot::OutT, Some(so_far)) => {
+                    t = Some(meet(so_far, self.ty(operand).numeric()?)?.with_scalar(so_far.scalar))
+                }
+                _ => {}
             }
         }
         t.map_or(Some(Numeric::scalar(Scalar::Float)), |t| {

@@ -3,7 +3,6 @@
 use umbrage_base::{Diagnostic, List, Span};
 use umbrage_hlsl_ir::{ExprId, ExprKind, FunctionId, Intrinsic, Modifiers, Scalar, StructKind, TypeId};
 
-use super::convert::common_scalar;
 use super::expressions::Operands;
 use super::report::Wanted;
 use super::{Checker, Symbol};
@@ -52,7 +51,7 @@ fn scalar_cost(from: Scalar, to: Scalar) -> u128 {
         (Scalar::Bool | Scalar::Int | Scalar::Uint, Scalar::Half) => {
             return Step::Promotion.cost() + Step::Narrowing.cost();
         }
-        _ if common_scalar(from, to) == to => Step::Promotion,
+        _ if to > from => Step::Promotion,
         _ => Step::Demotion,
     };
     step.cost()

@@ -11,9 +11,12 @@ use super::effects::UNNAMED;
 #[inline]
 pub(super) fn common_scalar(first: Scalar, second: Scalar) -> Scalar {
     match (first.min(second), first.max(second)) {
-        (Scalar::Bool, Scalar::LiteralInt) => Scalar::Int,
-        (Scalar::Min16Uint, Scalar::Int) => Scalar::Uint,
+        (Scalar::Bool, Scalar::LiteralInt | Scalar::Min12Int | Scalar::Min16Int) => Scalar::Int,
+        (Scalar::Bool, Scalar::Min16Uint) | (Scalar::Min16Uint, Scalar::Int) => Scalar::Uint,
         (lower, Scalar::LiteralFloat) if !lower.is_literal() => Scalar::Float,
+        (lower, Scalar::Half) if !lower.is_literal() && lower != Scalar::Half && lower != Scalar::Bool => {
+            Scalar::Float
+        }
         (_, higher) => higher,
     }
 }
@@ -91,7 +94,11 @@ impl Checker<'_> {
     #[inline]
     pub(super) fn converts(&self, from: TypeId, to: TypeId) -> bool {
         match (from.numeric(), to.numeric()) {
-            (Some(from), Some(to)) => reshapes(from, to),
+            // Only an operator cuts a vector to a column.
+            (Some(from), Some(to)) => {
+                reshapes(from, to)
+                    && (from.is_matrix() || to.rows == 1 || from.components() <= to.components())
+            }
             _ => from == to || self.aggregate_converts(from, to),
         }
     }
@@ -184,6 +191,16 @@ impl Checker<'_> {
             return self.fail_on(3017, span, [from, to], |[from, to]| {
                 format!("`{from}` does not convert to `{to}`{hint}")
             });
+        }
+        self.coerce(expr, to)
+    }
+
+    /// Makes an implicit conversion that is known to be legal.
+    #[inline]
+    pub(super) fn coerce(&mut self, expr: ExprId, to: TypeId) -> ExprId {
+        let Expr { ty: from, span, .. } = self.module.exprs[expr];
+        if from == to {
+            return expr;
         }
         self.warn_of_loss(from, to, span);
         self.cast(expr, to, span)

@@ -76,10 +76,10 @@ impl Checker<'_> {
 
     fn integer(&mut self, text: Name, span: Span) -> ExprId {
         let (value, suffix) = literal::integer(self.text(text));
-        let is_decimal = !self.text(text).starts_with('0');
-        let is_unsigned = value > i32::MAX as u64 && !is_decimal
-            || suffix.starts_with(['u', 'U'])
-            || suffix.ends_with(['u', 'U']);
+        // In FXC, hexadecimal and octal numbers are unsigned unless they end in `l`.
+        let is_decimal =
+            !self.text(text).starts_with('0') || self.text(text).bytes().all(|digit| digit == b'0');
+        let is_unsigned = if suffix.is_empty() { !is_decimal } else { suffix.contains(['u', 'U']) };
         if value > u32::MAX.into() || suffix.ends_with("64") {
             return self.fail(3000, span, "an integer must fit in 32 bits");
         }
@@ -105,7 +105,7 @@ impl Checker<'_> {
 
     #[inline(never)]
     fn character(&mut self, text: Name, span: Span) -> ExprId {
-        self.literal(Literal::Int(literal::character(self.text(text)).into()), Scalar::LiteralInt, span)
+        self.literal(Literal::Int(literal::character(self.text(text)).into()), Scalar::Uint, span)
     }
 
     #[inline(never)]

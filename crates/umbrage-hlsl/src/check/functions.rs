@@ -79,7 +79,10 @@ impl Checker<'_> {
             if is_defined {
                 self.module.functions[prototype] = function;
                 self.functions[prototype].is_defined = true;
-                self.functions[prototype].attributes = written.attributes;
+                // FXC reads only the attributes of the first declaration.
+                if self.options.extensions && self.functions[prototype].attributes.is_empty() {
+                    self.functions[prototype].attributes = written.attributes;
+                }
             }
             return prototype;
         }

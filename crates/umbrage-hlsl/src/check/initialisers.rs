@@ -1,6 +1,6 @@
 //! Constructors and initialiser lists. Both are flattened: only the order of components counts.
 
-use umbrage_base::{List, Span};
+use umbrage_base::{List, Model, Span};
 use umbrage_hlsl_ir::{ExprId, ExprKind, Literal, Scalar, Type, TypeId};
 
 use super::Checker;
@@ -85,6 +85,13 @@ impl Checker<'_> {
                     *operand = self.literal(Literal::Int(0), Scalar::Int, span);
                 }
             }
+        }
+        // Model 5.1 has no effects, and FXC no longer counts the state blocks.
+        let is_states = |written: ast::ExprId| matches!(self.ast[written].kind, Written::States(None, _));
+        if matches!(self.ast[written].kind, Written::Braces(items) if is_states(self.ast[items][0]))
+            && self.model_is(|model| model >= Model::V5_1)
+        {
+            return (ty, None);
         }
         let value = if given == wanted {
             self.assemble(ty, &operands, span)

@@ -1,9 +1,8 @@
 //! Semantics, `register` and `packoffset`.
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use umbrage_base::{List, Name, Profile, Span, Stage};
-use umbrage_hlsl_ir::{Register, Semantic, Varying};
+use umbrage_base::{List, Model, Name, Profile, Span, Stage};
+use umbrage_hlsl_ir::{ObjectKind, Register, Semantic, Varying};
 
 use super::{Checker, modifiers};
 use crate::ast::{self, ExprKind, Location, Modifiers, Word};
@@ -17,10 +16,19 @@ enum Fit {
     Profile,
 }
 
-/// Splits `t12` into its letter, in lower case, and its number. As in FXC, other text gives the largest number.
+/// Splits `t12` into its letter, in lower case, and its number. As in FXC, text after the number is ignored, except
+/// that it gives a `b` register the largest number.
 fn split_register(text: &str) -> Option<(u8, u32)> {
-    let index = if text.len() == 1 { 0 } else { text.get(1..)?.parse().unwrap_or(u32::MAX) };
-    Some((text.as_bytes()[0].to_ascii_lowercase(), index))
+    let (letter, rest) = (text.as_bytes()[0].to_ascii_lowercase(), text.get(1..)?);
+    let digits = &rest[..rest.bytes().take_while(u8::is_ascii_digit).count()];
+    Some((
+        letter,
+        match digits {
+            _ if letter == b'b' && digits != rest => u32::MAX,
+            "" => 0,
+            _ => digits.parse().ok()?,
+        },
+    ))
 }
 
 /// Whether FXC knows a profile, as it does those for software shaders too.
@@ -44,38 +52,66 @@ impl Checker<'_> {
         Varying { semantic, modifiers: modifiers::lower(modifiers), location }
     }
 
-    /// The registers that hold for the profile: for each letter, those that name it most closely.
+    /// The registers that hold for the profile: for each letter, the one that names it most closely.
     #[inline]
     pub(super) fn registers(&mut self, locations: List<Location>) -> List<Register> {
-        let mut found = SmallVec::<[(Fit, Register); 2]>::new();
-        let mut by_profile = FxHashMap::default();
+        let mut written = SmallVec::<[(Option<Name>, Fit, Register); 2]>::new();
         for location in &self.ast[locations] {
             let Location::Register(parts, span) = *location else { continue };
             let Some((profile, register)) = self.register(&self.ast[parts], span) else { continue };
-            if let Some(profile) = profile
-                && by_profile
-                    .insert((profile, register.letter), register.index)
-                    .is_some_and(|it| it != register.index)
-            {
-                self.error(
-                    3115,
-                    span,
-                    format!("another register is already given for `{}`", self.text(profile)),
-                );
+            match written.iter().find(|it| (it.0, it.2.letter) == (profile, register.letter)) {
+                Some(earlier) if earlier.2.index != register.index => {
+                    self.error(3115, span, "another register is already given for the same profile")
+                }
+                Some(_) => {}
+                // Only known profiles get here without an error, so the list stays short.
+                None if self.errors > 0 => {}
+                None => written.push((
+                    profile,
+                    profile.map_or(Fit::Any, |name| self.fit(Word { name, span })),
+                    register,
+                )),
             }
-            let fit = profile.map_or(Fit::Any, |name| self.fit(Word { name, span }));
-            found.extend((fit != Fit::Other).then_some((fit, register)));
         }
-        if found.is_empty() {
+        if written.is_empty() {
             return List::EMPTY;
         }
-        let mut best = [Fit::Other; 128];
-        for &(fit, register) in &found {
-            best[usize::from(register.letter)] = fit.max(best[usize::from(register.letter)]);
+        let mut kept = SmallVec::<[(Fit, Register); 2]>::new();
+        written.into_iter().for_each(|(_, fit, register)| self.keep_closest(&mut kept, fit, register));
+        self.module.registers.add(kept.iter().map(|it| it.1))
+    }
+
+    fn keep_closest(&mut self, kept: &mut SmallVec<[(Fit, Register); 2]>, fit: Fit, register: Register) {
+        // From model 5.1, FXC takes a resource's first register, whatever profile that names.
+        let is_resource = register.letter != b'c';
+        let fit = if is_resource && self.model_is(|model| model >= Model::V5_1) { Fit::Any } else { fit };
+        match kept.iter_mut().find(|it| it.1.letter == register.letter) {
+            _ if fit == Fit::Other => {}
+            None => kept.push((fit, register)),
+            Some(rival)
+                if is_resource && rival.0.max(fit) == Fit::Profile && rival.1.index != register.index =>
+            {
+                self.error(4017, register.span, "two different registers hold for this profile");
+            }
+            Some(rival) if fit > rival.0 => *rival = (fit, register),
+            Some(_) => {}
         }
-        self.module
-            .registers
-            .add(found.iter().filter(|it| it.0 == best[usize::from(it.1.letter)]).map(|it| it.1))
+    }
+
+    /// Refuses a register that can never hold an object of this kind.
+    pub(super) fn check_registers(&mut self, kind: ObjectKind, registers: List<Register>) {
+        let is_sampler = matches!(kind, ObjectKind::Sampler(_) | ObjectKind::ComparisonSampler);
+        for position in 0..registers.len() {
+            let Register { letter, span, .. } = self.module.registers[registers][position];
+            if !b"\0bcistu".contains(&letter) {
+                self.error(3530, span, "expected a `b`, `s`, `t` or `u` register");
+            } else if letter != 0
+                && is_sampler != (letter == b's')
+                && self.model_is(|model| model >= Model::V5_1)
+            {
+                self.error(3591, span, "in model 5.1, samplers and only samplers have `s` registers");
+            }
+        }
     }
 
     /// A register, and the profile or stage that it is for.
@@ -95,9 +131,8 @@ impl Checker<'_> {
                 return Some((None, Register { letter: 0, index: None, space, span }));
             }
             (&[slot], _) => (None, slot),
-            (&[profile, slot], _) if let ExprKind::Index(profile, _) = ast[profile].kind => {
-                (name(profile), slot)
-            }
+            // FXC takes `ps[1]` for a profile that it never compiles for.
+            (&[profile, _], _) if matches!(ast[profile].kind, ExprKind::Index(..)) => return None,
             (&[profile, slot], _) if name(profile).is_some() => (name(profile), slot),
             _ => {
                 self.error(
@@ -146,15 +181,18 @@ impl Checker<'_> {
     }
 
     pub(super) fn pack_offset(&mut self, locations: List<Location>, in_buffer: bool) -> Option<u32> {
-        let (register, component) = self.ast[locations].iter().find_map(|location| match *location {
-            Location::PackOffset(register, component) => Some((register, component)),
-            _ => None,
-        })?;
+        let (register, component) =
+            self.ast[locations].iter().rev().find_map(|location| match *location {
+                Location::PackOffset(register, component) => Some((register, component)),
+                _ => None,
+            })?;
         let lane = component.map_or(Some(0), |component| match self.text(component.name).as_bytes() {
             &[letter] => b"xyzwrgba".iter().position(|&it| it == letter).map(|at| at as u32 % 4),
             _ => None,
         });
-        match (split_register(self.text(register.name)), lane) {
+        let text = self.text(register.name);
+        let lane = lane.filter(|_| text.bytes().skip(1).all(|digit| digit.is_ascii_digit()));
+        match (split_register(text), lane) {
             _ if !in_buffer => self.error(
                 3091,
                 register.span,

@@ -1,7 +1,8 @@
 //! Unary, binary and conditional operators, and assignments.
 
-use umbrage_base::Span;
+use umbrage_base::{Diagnostic, Span};
 use umbrage_hlsl_ir::{BinaryOp, ExprId, ExprKind, Literal, Numeric, Scalar, TypeId, UnaryOp};
+use umbrage_interface::Precision;
 
 use super::Checker;
 use super::convert::{common_type, concrete, reshapes};
@@ -63,8 +64,7 @@ impl Checker<'_> {
         span: Span,
     ) -> ExprId {
         let (left, right) = (self.expr(left), self.expr(right));
-        let is_arithmetic =
-            matches!(op, BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply | BinaryOp::Divide);
+        let is_arithmetic = matches!(op, BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply);
         if is_arithmetic
             && self.ty(left) == self.ty(right)
             && self.ty(left).numeric().is_some_and(|it| it.scalar != Scalar::Bool)
@@ -78,7 +78,7 @@ impl Checker<'_> {
             Err(poison) => return poison,
         };
         let result = if gives_bool(op) { operand.with_scalar(Scalar::Bool) } else { operand };
-        let (left, right) = (self.convert(left, operand.id()), self.convert(right, operand.id()));
+        let (left, right) = (self.coerce(left, operand.id()), self.coerce(right, operand.id()));
         self.add(ExprKind::Binary(op, left, right), result.id(), span)
     }
 
@@ -102,6 +102,16 @@ impl Checker<'_> {
             And | Or => Scalar::Bool,
             ShiftLeft | ShiftRight | BitAnd | BitOr | BitXor if common.scalar.is_float() => {
                 return Err(self.not_integer(op.name(), common.id(), span));
+            }
+            Divide | Remainder
+                if common.scalar.precision() == Precision::Int16 && !self.options.extensions =>
+            {
+                self.report_if_reached(Diagnostic::error(
+                    3706,
+                    span,
+                    "byte code cannot divide signed minimum-precision integers; cast to `int`",
+                ));
+                common.scalar
             }
             ShiftLeft | ShiftRight if !common.scalar.is_literal() => arithmetic(concrete(first.scalar)),
             _ => arithmetic(common.scalar),

@@ -190,7 +190,13 @@ impl Checker<'_> {
         } else if self.model_is(|model| model >= Model::V5_1) && self.text(word.name) == "ConstantBuffer" {
             self.misdeclared(3000, word, "is a keyword in shader model 5.1");
         }
-        self.check_bound_struct(variable.ty, word);
+        match kind {
+            Some(ObjectKind::Stream(_)) => {
+                self.misdeclared(3514, word, "is a stream, so it can only be a parameter")
+            }
+            Some(kind) => self.check_registers(kind, variable.registers),
+            None => self.check_bound_struct(variable.ty, word),
+        }
         let Some(value) = variable.initialiser else { return };
         if self.has_objects(variable.ty) {
             // The host binds objects, whatever an effect would put in them.
