@@ -13,17 +13,21 @@ pub(crate) trait Coded: Copy + PartialEq + 'static {
     fn code(self) -> u32;
     fn spelling(self) -> &'static str;
 
-    fn from_code(code: u32) -> Option<Self> {
-        Self::ROWS.iter().find(|row| row.1 == code).map(|row| row.0)
-    }
+    fn from_code(code: u32) -> Option<Self>;
 
+    #[inline]
     fn decode(code: u32, offset: usize) -> Result<Self> {
-        Self::from_code(code).ok_or_else(|| Error::new(offset, format!("unknown {} {code}", Self::WHAT)))
+        Self::from_code(code).ok_or_else(|| unknown(Self::WHAT, code, offset))
     }
 
     fn from_spelling(text: &str) -> Option<Self> {
         Self::ROWS.iter().find(|row| row.2 == text).map(|row| row.0)
     }
+}
+
+#[cold]
+fn unknown(what: &str, code: u32, offset: usize) -> Error {
+    Error::new(offset, format!("unknown {what} {code}"))
 }
 
 macro_rules! codes {
@@ -36,11 +40,30 @@ macro_rules! codes {
                 match self { $(Self::$variant => $code),+ }
             }
 
+            #[inline]
+            fn from_code(code: u32) -> Option<Self> {
+                const VARIANTS: [Option<$ty>; $crate::codes::CODES] = $crate::codes::by_code($ty::ROWS);
+                *VARIANTS.get(code as usize)?
+            }
+
             fn spelling(self) -> &'static str {
                 match self { $(Self::$variant => $text),+ }
             }
         }
     )+};
+}
+
+/// One more than the highest code of any enum.
+pub(crate) const CODES: usize = 70;
+
+/// The first variant with each code.
+pub(crate) const fn by_code<T: Copy>(mut rows: &[(T, u32, &str)]) -> [Option<T>; CODES] {
+    let mut variants = [None; CODES];
+    while let [rest @ .., (variant, code, _)] = rows {
+        variants[*code as usize] = Some(*variant);
+        rows = rest;
+    }
+    variants
 }
 
 /// Declares an enum together with its codes.

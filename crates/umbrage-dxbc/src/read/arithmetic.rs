@@ -3,8 +3,9 @@
 use umbrage_vsir::{self as ir, Flags, Inst, Op, Scalar};
 
 use super::Reader;
+use super::cell::Cell;
 use super::merges::scalar_of;
-use super::registers::{Cell, word_type};
+use super::registers::word_type;
 use super::script::Step;
 use crate::error::Result;
 use crate::token::{Field, Opcode, Operand};

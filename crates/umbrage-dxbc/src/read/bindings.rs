@@ -66,6 +66,7 @@ impl Bindings {
         interface: &mut Interface,
         at: usize,
     ) -> Result<()> {
+        self.declared.reserve(if self.declared.is_empty() { interface.resources.len() } else { 0 });
         let mut declared = describe(declaration, interface.profile.model, at)?;
         let resources = &mut interface.resources;
         let reflected = self.reflected.get_or_insert_with(|| {

@@ -5,8 +5,8 @@ use umbrage_base::Stage;
 use umbrage_vsir::{self as ir, Flags, Inst, Op, Results, Scalar, Type, lanes_of};
 
 use super::Reader;
+use super::cell::{Cell, Cells};
 use super::merges::Carried;
-use super::registers::{Cell, Cells};
 use super::script::Step;
 use crate::error::Result;
 use crate::token::{Field, File, Opcode, Operand};

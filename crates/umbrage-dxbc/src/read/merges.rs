@@ -43,6 +43,10 @@ impl Merges {
         closer(step.opcode).map(|_| self.constructs[step.number as usize].end)
     }
 
+    pub(super) fn has_constructs(&self) -> bool {
+        !self.constructs.is_empty()
+    }
+
     pub(super) fn carried(&self, construct: u32) -> &[Carried] {
         &self.carried[self.constructs[construct as usize].carried.clone()]
     }

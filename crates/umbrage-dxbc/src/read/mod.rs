@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod bindings;
+mod cell;
 mod control;
 mod linkage;
 mod merges;
@@ -18,9 +19,9 @@ use std::ops::Range;
 use umbrage_interface::Interface;
 use umbrage_vsir::{Builder, Program, Role, passes};
 
+use self::cell::Cell;
 use self::control::Open;
 use self::merges::Merges;
-use self::registers::Cell;
 use self::script::{Phase, Script, Step};
 use crate::error::{Error, Result};
 use crate::token::Opcode;
@@ -52,7 +53,8 @@ impl Shader<'_> {
                 let mut function = reader.builder.finish();
                 if script.has_calls {
                     passes::to_ssa(&mut function)
-                } else {
+                } else if merges.has_constructs() {
+                    // Only constructs leave much that is dead: the `param`s that nothing reads.
                     passes::remove_dead(&mut function);
                 }
                 functions.push(function);

@@ -4,42 +4,12 @@
 use umbrage_vsir::{self as ir, Builder, Inst, Lane, Modifier, Op, Scalar, Variable, lanes_of};
 
 use super::Reader;
+use super::cell::{Cell, Cells};
 use super::script::{Phase, Script};
 use crate::codes::Coded;
 use crate::error::Result;
 use crate::token::{File, Operand};
 use crate::write::places::BUILTIN_FILES;
-
-/// The 32 bits of one component.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Cell {
-    pub(super) lane: Lane,
-    /// `Void` for a constant. A bool stands for all ones or all zeros, and a double for one of its halves.
-    pub(super) scalar: Scalar,
-    pub(super) is_high: bool,
-}
-
-pub(super) type Cells = [Cell; 4];
-
-impl Cell {
-    pub(super) const ZERO: Self = Self::constant(0);
-
-    pub(super) const fn constant(bits: u32) -> Self {
-        Self { lane: Lane::Constant(bits as u64), scalar: Scalar::Void, is_high: false }
-    }
-
-    pub(super) fn new(lane: Lane, scalar: Scalar, is_high: bool) -> Self {
-        match lane {
-            Lane::Constant(bits) if scalar == Scalar::Bool => Self::constant((bits as u32).wrapping_neg()),
-            Lane::Constant(bits) => Self::constant((bits >> (32 * u32::from(is_high))) as u32),
-            _ => Self { lane, scalar, is_high },
-        }
-    }
-
-    pub(super) fn is_bool(&self) -> bool {
-        self.scalar == Scalar::Bool || matches!(self.lane, Lane::Constant(0 | 0xffff_ffff))
-    }
-}
 
 /// Makes a phase's variables. Gives its temporary registers, and the variable of its first array.
 pub(super) fn declare(builder: &mut Builder, script: &Script, phase: &Phase) -> (Vec<Cells>, u32) {
@@ -57,8 +27,12 @@ pub(super) fn word_type(hint: Scalar) -> Scalar {
 
 impl Reader<'_> {
     /// A value's words, in order.
-    #[inline]
     pub(super) fn cells(&self, value: ir::Operand) -> Cells {
+        if value.scalar != Scalar::Double
+            && self.builder.function.definition(value).is_some_and(|inst| inst.op != Op::Compose)
+        {
+            return Cell::split(value);
+        }
         let (mut cells, shift) = ([Cell::ZERO; 4], usize::from(value.scalar == Scalar::Double));
         for (word, cell) in cells.iter_mut().enumerate().take(value.width() << shift) {
             *cell = Cell::new(self.builder.lane(value, word >> shift), value.scalar, word & shift != 0);
@@ -68,9 +42,14 @@ impl Reader<'_> {
 
     /// Cells as lanes of a 32-bit type. As a bool, a cell is whether it is not zero.
     pub(super) fn convert(&mut self, cells: &[Cell], wanted: Scalar) -> ir::Operand {
+        Cell::join(cells, wanted).unwrap_or_else(|| self.convert_mixed(cells, wanted))
+    }
+
+    #[inline(never)]
+    fn convert_mixed(&mut self, cells: &[Cell], wanted: Scalar) -> ir::Operand {
         let (mut lanes, mut left) = ([Lane::ZERO; 4], 0u8);
         for (index, cell) in cells.iter().enumerate() {
-            lanes[index] = match cell.lane {
+            lanes[index] = match cell.lane() {
                 Lane::Constant(bits) if wanted == Scalar::Bool => Lane::Constant((bits != 0).into()),
                 lane => lane,
             };
@@ -91,6 +70,7 @@ impl Reader<'_> {
         self.builder.gather(wanted, &lanes[..cells.len()])
     }
 
+    #[inline(never)]
     fn retype(&mut self, value: ir::Operand, is_high: bool, wanted: Scalar) -> ir::Operand {
         let word = match value.scalar {
             Scalar::Int => value,
@@ -109,13 +89,13 @@ impl Reader<'_> {
     }
 
     /// Pairs of cells as doubles.
+    #[cold]
     fn doubles(&mut self, cells: &[Cell]) -> ir::Operand {
         let mut lanes = [Lane::ZERO; 2];
         let pairs = cells.as_chunks().0;
         for (lane, &[low, high]) in lanes.iter_mut().zip(pairs) {
-            *lane = if low.scalar == Scalar::Double && !low.is_high && high == (Cell { is_high: true, ..low })
-            {
-                low.lane
+            *lane = if low.pairs_with(high) {
+                low.lane()
             } else {
                 let words = [low, high].map(|cell| self.convert(&[cell], Scalar::Int));
                 let packed = self.builder.op(Op::PackDouble, &words);
@@ -128,14 +108,13 @@ impl Reader<'_> {
     /// What a source gives at the positions in `mask`, in order and before its modifiers. Memory that has no type
     /// is read as `hint` suggests.
     pub(super) fn fetch(&mut self, operand: &Operand, mask: u8, hint: Scalar) -> Result<Cells> {
-        let swizzle = operand.components.swizzle().map(usize::from);
+        let mut swizzle = operand.components.swizzle().map(usize::from);
         let row = match operand.file {
             File::Temp if !self.script.has_calls => self.temps[self.temp(operand)?],
             File::Immediate | File::Immediate64 => {
-                let values = operand.values();
-                let mut cells =
-                    lanes_of(mask).map(|position| Cell::constant(values[position % values.len()]));
-                return Ok(std::array::from_fn(|_| cells.next().unwrap_or(Cell::ZERO)));
+                let last = operand.values().len() - 1;
+                swizzle = [0, 1, 2, 3].map(|position| position & last);
+                operand.words.map(Cell::constant)
             }
             File::Input | File::InputControlPoint | File::OutputControlPoint | File::PatchConstant => {
                 self.varying(operand, lanes_of(mask).fold(0, |read, position| read | 1 << swizzle[position]))?
@@ -147,8 +126,12 @@ impl Reader<'_> {
                 self.cells(value)
             }
         };
-        let mut cells = [Cell::ZERO; 4];
-        cells.iter_mut().zip(lanes_of(mask)).for_each(|(cell, position)| *cell = row[swizzle[position]]);
+        let (mut cells, mut count) = ([Cell::ZERO; 4], 0);
+        for (position, component) in swizzle.into_iter().enumerate() {
+            // A position that is not wanted is overwritten by the next.
+            cells[count & 3] = row[component & 3];
+            count += usize::from(mask >> position & 1);
+        }
         Ok(cells)
     }
 
@@ -189,6 +172,7 @@ impl Reader<'_> {
     }
 
     /// A load or store of the row that an operand names, with the row's type, and its index.
+    #[inline(never)]
     fn variable(&mut self, op: Op, operand: &Operand, scalar: Scalar) -> Result<(Inst, ir::Operand)> {
         let (variable, (row, index)) = match operand.file {
             File::Temp => (0, (self.temp(operand)? as u32, ir::Operand::NONE)),
@@ -218,7 +202,6 @@ impl Reader<'_> {
     }
 
     /// One index of an operand: its constant part, and the rest or `NONE`.
-    #[inline]
     pub(super) fn index(&mut self, operand: &Operand, dimension: usize) -> Result<(u32, ir::Operand)> {
         let offset = operand.words[dimension];
         let Some(relative) = operand.relative[dimension] else { return Ok((offset, ir::Operand::NONE)) };

@@ -6,7 +6,8 @@ use umbrage_interface::{Dimension, Resource, ResourceKind, TexelType};
 use umbrage_vsir::{self as ir, Flags, Inst, Op, Scalar, Type, lanes_of};
 
 use super::Reader;
-use super::registers::{Cell, Cells, word_type};
+use super::cell::{Cell, Cells};
+use super::registers::word_type;
 use super::script::Step;
 use crate::codes::Coded;
 use crate::error::Result;

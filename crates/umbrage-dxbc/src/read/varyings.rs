@@ -7,7 +7,7 @@ use umbrage_interface::{ComponentType, Element, Interface};
 use umbrage_vsir::{self as ir, Builtin, Flags, Inst, Op, Role, Scalar, Type, lanes_of};
 
 use super::Reader;
-use super::registers::{Cell, Cells};
+use super::cell::{Cell, Cells};
 use crate::codes::Coded;
 use crate::error::Result;
 use crate::token::{File, Operand};

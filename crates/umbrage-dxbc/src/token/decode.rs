@@ -78,16 +78,17 @@ impl Words<'_> {
         Ok(u32::from_le_bytes(word))
     }
 
+    #[cold]
     fn error(&self, cause: &str) -> Error {
         Error::new(self.offset - 4, cause)
     }
 
-    fn operand(&mut self, may_be_relative: bool) -> Result<Operand> {
+    /// Fills in an operand, which must be [`Operand::NULL`].
+    fn operand(&mut self, operand: &mut Operand, may_be_relative: bool) -> Result<()> {
         let token = self.next()?;
-        let file = File::decode(token >> 12 & 0xff, self.offset - 4)?;
-        let components =
+        operand.file = File::decode(token >> 12 & 0xff, self.offset - 4)?;
+        operand.components =
             Components::from_bits(token).ok_or_else(|| self.error("unknown way to pick components"))?;
-        let mut operand = Operand { file, components, ..Operand::NULL };
         let mut last = token;
         while last & EXTENDED != 0 {
             last = self.next()?;
@@ -99,24 +100,27 @@ impl Words<'_> {
             for index in 0..operand.values().len() {
                 operand.words[index] = self.next()?;
             }
-            return Ok(operand);
+            return Ok(());
         }
         operand.dimensions = (token >> 20 & 3) as u8;
         for dimension in 0..usize::from(operand.dimensions) {
-            let form = token >> (22 + 3 * dimension) & 7;
-            if !matches!((form, may_be_relative), (0, _) | (2 | 3, true)) {
-                return Err(self.error("an index is 64 bits wide, or indexed itself"));
-            }
-            if form != 2 {
-                operand.words[dimension] = self.next()?;
-            }
-            if form != 0 {
-                let relative = Relative::from_operand(&self.operand(false)?);
-                operand.relative[dimension] =
-                    Some(relative.ok_or_else(|| self.error("an index is no plain component"))?);
+            match token >> (22 + 3 * dimension) & 7 {
+                0 => operand.words[dimension] = self.next()?,
+                form @ (2 | 3) if may_be_relative => self.relative(operand, dimension, form == 3)?,
+                _ => return Err(self.error("an index is 64 bits wide, or indexed itself")),
             }
         }
-        Ok(operand)
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn relative(&mut self, operand: &mut Operand, dimension: usize, has_offset: bool) -> Result<()> {
+        operand.words[dimension] = if has_offset { self.next()? } else { 0 };
+        let mut index = Operand::NULL;
+        self.operand(&mut index, false)?;
+        operand.relative[dimension] =
+            Some(Relative::from_operand(&index).ok_or_else(|| self.error("an index is no plain component"))?);
+        Ok(())
     }
 
     fn extensions(&mut self, mut token: u32) -> Result<Extensions> {
@@ -193,8 +197,9 @@ impl<'a> Decoder<'a> {
         if opcode == Opcode::Fcall {
             instruction.data.push(words.next()?);
         }
-        for _ in opcode.shape() {
-            instruction.operands.push(words.operand(true)?);
+        instruction.operands.resize(opcode.shape().len(), Operand::NULL);
+        for operand in &mut instruction.operands {
+            words.operand(operand, true)?;
         }
         instruction.data.extend(words.rest.iter().map(|&word| u32::from_le_bytes(word)));
         Ok(true)

@@ -154,8 +154,8 @@ impl ReturnType {
     }
 
     pub(crate) fn unpack(word: u32, offset: usize) -> Result<[Self; 4]> {
-        let [x, y, z, w] = [0, 4, 8, 12].map(|shift| Self::decode(word >> shift & 15, offset));
-        Ok([x?, y?, z?, w?])
+        let channel = |shift: u32| Self::decode(word >> shift & 15, offset);
+        Ok([channel(0)?, channel(4)?, channel(8)?, channel(12)?])
     }
 }
 

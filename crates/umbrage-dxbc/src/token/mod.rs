@@ -11,7 +11,6 @@ pub use opcode::Opcode;
 pub(crate) use opcode::Tally;
 use operand::EXTENDED;
 pub use operand::{Components, File, Operand, Relative};
-use smallvec::SmallVec;
 
 /// What extended opcode tokens add to an instruction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,7 +29,7 @@ pub struct Instruction {
     /// The bits of the opcode token from 11 up that are not its length, in place. See [`Field`].
     pub controls: u32,
     pub extensions: Extensions,
-    pub operands: SmallVec<[Operand; 8]>,
+    pub operands: Vec<Operand>,
     /// The plain words after the operands; for `fcall`, the one before them.
     pub data: Vec<u32>,
 }
@@ -41,7 +40,7 @@ impl Instruction {
             opcode,
             controls: 0,
             extensions: Extensions::default(),
-            operands: SmallVec::new(),
+            operands: Vec::new(),
             data: Vec::new(),
         }
     }

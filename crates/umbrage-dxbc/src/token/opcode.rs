@@ -33,7 +33,9 @@ pub(crate) enum Tally {
     Store,
 }
 
+#[derive(Clone, Copy)]
 struct Row {
+    opcode: Opcode,
     name: &'static str,
     shape: &'static str,
     tally: Tally,
@@ -50,30 +52,42 @@ macro_rules! opcodes {
         pub enum Opcode { $($variant = $code),+ }
 
         impl Opcode {
-            pub fn from_code(code: u32) -> Option<Self> {
-                match code { $($code => Some(Self::$variant),)+ _ => None }
-            }
-
             pub fn from_name(name: &str) -> Option<Self> {
                 match name { $($name => Some(Self::$variant),)+ _ => None }
             }
-
-            fn row(self) -> &'static Row {
-                match self {$(
-                    Self::$variant => &Row {
-                        name: $name,
-                        shape: $shape,
-                        tally: Tally::$tally,
-                        since: Model::$since,
-                        stage: opcodes!(@stage $($stage)?),
-                    }
-                ),+}
-            }
         }
+
+        /// By code. A code that no opcode has holds the first row.
+        static ROWS: [Row; 256] = {
+            let given = [$(Row {
+                opcode: Opcode::$variant,
+                name: $name,
+                shape: $shape,
+                tally: Tally::$tally,
+                since: Model::$since,
+                stage: opcodes!(@stage $($stage)?),
+            }),+];
+            let (mut rows, mut index) = ([given[0]; 256], 0);
+            while index < given.len() {
+                rows[given[index].opcode as usize] = given[index];
+                index += 1;
+            }
+            rows
+        };
     };
 }
 
 impl Opcode {
+    #[inline]
+    pub fn from_code(code: u32) -> Option<Self> {
+        ROWS.get(code as usize).map(|row| row.opcode).filter(|&opcode| opcode as u32 == code)
+    }
+
+    #[inline]
+    fn row(self) -> &'static Row {
+        &ROWS[self as usize]
+    }
+
     pub fn name(self) -> &'static str {
         self.row().name
     }

@@ -1,0 +1,91 @@
+//! What one component of a register holds.
+
+use umbrage_vsir::{Lane, Modifier, Operand, Scalar, Swizzle, Value};
+
+/// A [`Lane`] with its type, in one machine word.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Cell {
+    /// A constant's bits, or the position of a value.
+    word: u32,
+    lane: u8,
+    modifier: Modifier,
+    /// `Void` for a constant. A bool stands for all ones or all zeros, and a double for one of its halves.
+    pub(super) scalar: Scalar,
+    pub(super) is_high: bool,
+}
+
+pub(super) type Cells = [Cell; 4];
+
+impl Cell {
+    pub(super) const ZERO: Self = Self::constant(0);
+
+    pub(super) const fn constant(bits: u32) -> Self {
+        Self { word: bits, lane: 0, modifier: Modifier::None, scalar: Scalar::Void, is_high: false }
+    }
+
+    #[inline]
+    pub(super) fn new(lane: Lane, scalar: Scalar, is_high: bool) -> Self {
+        match lane {
+            Lane::Constant(bits) if scalar == Scalar::Bool => Self::constant((bits as u32).wrapping_neg()),
+            Lane::Constant(bits) => Self::constant((bits >> (32 * u32::from(is_high))) as u32),
+            Lane::Of { value, lane, modifier } => {
+                Self { word: value.inst().unwrap_or(0) as u32, lane, modifier, scalar, is_high }
+            }
+        }
+    }
+
+    /// The lanes of a 32-bit operand that reads neither a constant nor a `compose`.
+    #[inline]
+    pub(super) fn split(operand: Operand) -> Cells {
+        let first = Self::new(
+            Lane::Of { value: operand.value, lane: 0, modifier: operand.modifier },
+            operand.scalar,
+            false,
+        );
+        [0, 1, 2, 3].map(|at| {
+            if at < operand.width() {
+                Self { lane: operand.swizzle.get(at) as u8, ..first }
+            } else {
+                Self::ZERO
+            }
+        })
+    }
+
+    /// The reverse, if the cells are lanes of one value of this type.
+    #[inline]
+    pub(super) fn join(cells: &[Self], scalar: Scalar) -> Option<Operand> {
+        let Self { word, modifier, .. } = *cells.first()?;
+        let mut swizzle = 0;
+        for cell in cells.iter().rev() {
+            ((cell.word, cell.modifier, cell.scalar) == (word, modifier, scalar)).then_some(())?;
+            swizzle = swizzle << 2 | cell.lane;
+        }
+        Some(Operand {
+            value: Value::of_inst(word as usize),
+            scalar,
+            lanes: cells.len() as u8,
+            swizzle: Swizzle(swizzle),
+            modifier,
+        })
+    }
+
+    pub(super) fn lane(self) -> Lane {
+        match self.scalar {
+            Scalar::Void => Lane::Constant(self.word.into()),
+            _ => Lane::Of {
+                value: Value::of_inst(self.word as usize),
+                lane: self.lane,
+                modifier: self.modifier,
+            },
+        }
+    }
+
+    pub(super) fn is_bool(&self) -> bool {
+        self.scalar == Scalar::Bool || self.scalar == Scalar::Void && matches!(self.word, 0 | u32::MAX)
+    }
+
+    /// Whether this and `high` are the two halves of one double.
+    pub(super) fn pairs_with(self, high: Self) -> bool {
+        self.scalar == Scalar::Double && !self.is_high && high == Self { is_high: true, ..self }
+    }
+}
