@@ -92,7 +92,8 @@ pub(super) fn emit(mut function: Function, interface: &Interface, usage: &mut Us
     };
     let mut position = 0;
     while let Some(inst) = function.insts.get(position) {
-        let is_needed = !folded[position] && (live[position] != 0 || inst.op.is(Traits::EFFECT));
+        let is_needed =
+            !folded[position] && (live[position] != 0 || inst.op.is(Traits::EFFECT) && inst.ty.lanes != 0);
         position += if is_needed { emitter.inst(position, inst) } else { 1 };
     }
     emitter.end_function();

@@ -206,7 +206,9 @@ impl Emitter<'_> {
         let (destination, first) =
             if inst.op == Op::StoreVariable { (self.variable(inst), 0) } else { self.output(inst) };
         for (component, word) in stored(inst.mask, first, data.scalar).into_iter().enumerate() {
-            word.inspect(|&word| self.queue(destination, component, data, word));
+            let lane = component * data.scalar.max_lanes() / 4;
+            let is_live = inst.op != Op::StoreVariable || self.live[position] >> lane & 1 != 0;
+            word.filter(|_| is_live).inspect(|&word| self.queue(destination, component, data, word));
         }
         if !self.only_moves_to_outputs(position) {
             self.flush();

@@ -120,7 +120,7 @@ impl<'a> Code<'a> {
     #[inline]
     fn reads(self, position: usize, read: &mut impl FnMut(usize, u8)) {
         let (inst, lanes) = (&self.function.insts[position], self.live[position]);
-        if self.folded[position] || lanes == 0 && !inst.op.is(Traits::EFFECT) {
+        if self.folded[position] || lanes == 0 && !(inst.op.is(Traits::EFFECT) && inst.ty.lanes != 0) {
             return;
         }
         let operands = self.function.operands(inst);

@@ -50,7 +50,12 @@ impl Type {
 /// The lanes whose bits are set in `mask`, lowest first.
 #[inline]
 pub fn lanes_of(mask: u8) -> impl Iterator<Item = usize> + Clone {
-    (0..4).filter(move |lane| mask >> lane & 1 != 0)
+    let mut left = mask & 0xf;
+    std::iter::from_fn(move || {
+        let lane = (left != 0).then_some(left.trailing_zeros() as usize & 3);
+        left &= left.wrapping_sub(1);
+        lane
+    })
 }
 
 /// The result of an instruction, or a constant.
