@@ -128,3 +128,17 @@ fn root_signatures_compile_from_a_macro() {
     assert!(folder.read("a.o").windows(4).any(|tag| tag == b"RTS0"));
     assert!(folder.run("fxc a.hlsl /T rootsig_1_1 /E Other /Fo a.o").unwrap_err().contains("X3501"));
 }
+
+#[test]
+fn run_and_diff_execute_shaders() {
+    let shader = "float factor;\nfloat2 main(float2 size : SIZE) : AREA { return size OP factor; }";
+    let folder = Folder::with("running", &[("a.hlsl", shader)]);
+    let run = |values| folder.run(&format!("run a.hlsl -T vs_5_0 -DOP=* --set factor=3 --set {values}"));
+    assert!(run("size=1,2").unwrap().contains("[3.0] AREA0.xy = 3.0, 6.0\n"));
+    assert!(run("size=1,2,3").unwrap_err().contains("`size` takes 2 values, not 3"));
+    assert!(run("width=1").unwrap_err().contains("no uniform or input named `width`"));
+
+    folder.run("compile a.hlsl -T vs_5_0 -DOP=* -o a.dxbc").unwrap();
+    assert!(folder.run("diff a.dxbc a.hlsl -DOP=*").unwrap().starts_with("equal in 56 runs"));
+    assert_eq!(folder.run("diff a.dxbc a.hlsl -DOP=+"), Err(String::new()));
+}
