@@ -26,9 +26,16 @@ struct Facts {
     breaks: u32,
     /// The position of the last of them.
     last_break: u32,
-    /// Whether a jump in it goes to a block outside it.
-    leaves_block: bool,
+    /// The outermost block outside it that a jump in it goes to.
+    leaves_block: Option<u32>,
     reads_quad: bool,
+}
+
+impl Facts {
+    /// Of a block. A loop's arms could not be flattened to keep its derivatives right.
+    fn becomes_loop(self) -> bool {
+        self.breaks > MOST_NESTED_BREAKS && !self.reads_quad
+    }
 }
 
 /// `None` if there is nothing to do.
@@ -57,7 +64,7 @@ fn survey(function: &Function) -> Option<Vec<Facts>> {
             open.push((position, u32::MAX));
         } else if inst.op == Op::End {
             let (opener, outermost) = open.pop()?;
-            facts[opener].leaves_block = (outermost as usize) < opener;
+            facts[opener].leaves_block = ((outermost as usize) < opener).then_some(outermost);
             if let Some((parent, reach)) = open.last_mut() {
                 *reach = outermost.min(*reach);
                 facts[*parent].reads_quad |= facts[opener].reads_quad;
@@ -164,7 +171,7 @@ impl LowerExits {
             return self.branch(opener, inst, pending);
         }
         self.clear_flag(Exit { op: Op::Break, target: opener as u32 });
-        if inst.op == Op::Block && (facts.breaks <= MOST_NESTED_BREAKS || facts.reads_quad) {
+        if inst.op == Op::Block && !facts.becomes_loop() {
             let mut skipping = self.region(opener + 1, Some(opener as u32));
             skipping.retain(|exit| exit.target != opener as u32);
             return skipping;
@@ -186,7 +193,8 @@ impl LowerExits {
         let (facts, owner) = (self.facts[opener], Some(opener as u32));
         let mut condition = self.rewriter.operands(opener)[0];
         let mut arms = [opener + 1, inst.offset as usize + 1];
-        let absorbs_rest = facts.leaves_block && facts.breaks == 1;
+        let absorbs_rest = facts.breaks == 1
+            && facts.leaves_block.is_some_and(|block| !self.facts[block as usize].becomes_loop());
         if absorbs_rest && facts.last_break < inst.offset {
             condition = self.rewriter.builder.op(Op::Not, &[condition]);
             arms.reverse();

@@ -1,0 +1,161 @@
+//! Each pass alone, on a few lines of text. `tests/*.shader_test` run what they emit.
+
+use umbrage_vsir::{Goal, Pass, parse, verify};
+
+const HEADER: &str = "ps_5_0
+    input A
+    input N type=int
+    output SV_Target system=target
+    output SV_Target index=1 system=target type=int";
+
+/// The function after the pass, and after the removal of what that leaves dead.
+fn run(pass: Pass, text: &str) -> String {
+    let mut program = parse(&format!("{HEADER}\n{text}")).unwrap();
+    verify(&program).unwrap();
+    let goal = Goal { byte_code: true, bit_fields: true, ..Goal::default() };
+    for pass in [pass, Pass::RemoveDead] {
+        pass.run(&mut program.functions[0], &goal);
+        verify(&program).unwrap();
+    }
+    let text = program.to_string();
+    text[text.find("main").unwrap()..].to_owned()
+}
+
+macro_rules! snapshots {
+    ($($name:ident: $pass:ident $text:literal)+) => {$(
+        #[test]
+        fn $name() {
+            insta::assert_snapshot!(run(Pass::$pass, $text));
+        }
+    )+};
+}
+
+snapshots! {
+    dead_lanes_params_and_loops_go: RemoveDead "main
+        %a = float4 load_input @0
+        %sum = float4 fadd %a, %a.wzyx
+        idle: loop 0
+          %i = int param
+          %done = bool ige %i, 4
+          out: if %done
+            break idle %i
+          else
+            break out
+          end
+          %next = int iadd %i, 1
+          continue idle %next
+        end
+        %unused = int param
+        store_output @0.xy %sum.zx
+        return"
+
+    variables_become_params: ToSsa "main
+        variable float2 rows=1
+        %a = float4 load_input @0
+        store_variable @0.xy _, %a.xy
+        %c = bool flt %a.z, 0.0
+        side: if %c
+          store_variable @0.y _, 1.0
+          break side
+        else
+          break side
+        end
+        %v = float2 load_variable @0 _
+        store_output @0.xy %v
+        return"
+
+    code_after_an_exit_moves_into_the_other_arm: LowerExits "main
+        %a = float4 load_input @0
+        call: block
+          %c = bool flt %a.x, 0.0
+          early: if %c
+            store_output @0.x 0.0
+            break call
+          else
+            break early
+          end
+          store_output @0.x %a.y
+          break call
+        end
+        return"
+
+    an_exit_across_a_loop_sets_a_flag: LowerExits "main
+        %a = float4 load_input @0
+        call: block
+          search: loop
+            %c = bool flt %a.x, 0.0
+            found: if %c
+              break call
+            else
+              break search
+            end
+          end
+          store_output @0.x %a.y
+          break call
+        end
+        return"
+
+    precise_reaches_back: PropagatePrecise "main
+        %a = float4 load_input @0
+        %product = float fmul %a.x, %a.y
+        %sum = float fadd %product, %a.z
+        %kept = float copy.precise %sum
+        %other = float fmul %a.z, %a.w
+        store_output @0.x %kept
+        store_output @0.y %other
+        return"
+
+    a_cheap_branch_becomes_a_select: Flatten "main
+        %a = float4 load_input @0
+        %c = bool flt %a.x, 0.0
+        side: if %c
+          %d = bool flt %a.y, 0.0
+          discard %d
+          %twice = float fadd %a.y, %a.y
+          break side %twice
+        else
+          break side %a.z
+        end
+        %v = float param
+        store_output @0.x %v
+        return"
+
+    invariant_arithmetic_leaves_its_loop: Hoist "main
+        %a = float4 load_input @0
+        grow: loop %a.x
+          %x = float param
+          %factor = float exp2 %a.y
+          %next = float fmul %x, %factor
+          %done = bool fge %next, 9.0
+          out: if %done
+            break grow %next
+          else
+            continue grow %next
+          end
+        end
+        %v = float param
+        store_output @0.x %v
+        return"
+
+    products_saturation_and_fields_fuse: Fuse "main
+        %a = float4 load_input @0
+        %n = int4 load_input @1
+        %product = float2 fmul %a.xy, %a.zw
+        %sum = float2 fadd -%product, %a.wx
+        %clamped = float2 saturate %sum
+        %shifted = int ushr %n.x, 8
+        %field = int and %shifted, 255
+        store_output @0.xy %clamped
+        store_output @1.x %field
+        return"
+
+    scalars_pack_into_vectors: Vectorise "main
+        %a = float4 load_input @0
+        %x = float fmul %a.x, 2.0
+        %u = float exp2 %x
+        %y = float fmul %a.w, 3.0
+        %v = float exp2 %y
+        %both = float2 compose %u, %v
+        store_output @0.xy %both
+        return"
+}
