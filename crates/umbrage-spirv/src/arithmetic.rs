@@ -106,12 +106,12 @@ fn form(op: Op) -> Form {
         UBitExtract => Function(|this, _, operands| this.bit_field(Spv::BitFieldUExtract, operands)),
         IBitExtract => Function(|this, _, operands| this.bit_field(Spv::BitFieldSExtract, operands)),
         Msad => Function(|this, _, operands| this.masked_differences(operands)),
-        FToI => Function(|this, _, operands| this.to_integer(true, operands[0])),
-        FToU => Function(|this, _, operands| this.to_integer(false, operands[0])),
+        FToI => Function(|this, _, operands| this.clamped_integer(true, operands[0])),
+        FToU => Function(|this, _, operands| this.clamped_integer(false, operands[0])),
         IToF | IToD => Core(Spv::ConvertSToF),
         UToF | UToD => Core(Spv::ConvertUToF),
         FToD | DToF => Core(Spv::FConvert),
-        FToHalf => Function(|this, _, operands| this.to_half(operands[0])),
+        FToHalf => Function(|this, _, operands| this.truncated_half(operands[0])),
         HalfToF => Function(|this, _, operands| {
             let halves = this.view(operands[0]);
             this.widen_halves(halves, operands[0].width())

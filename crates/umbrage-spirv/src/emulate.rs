@@ -94,7 +94,7 @@ impl Emitter<'_> {
     }
 
     /// Clamps, with NaN as 0. Out of range, the conversion itself gives some value, which is not selected.
-    pub(crate) fn to_integer(&mut self, is_signed: bool, operand: Operand) -> Id {
+    pub(crate) fn clamped_integer(&mut self, is_signed: bool, operand: Operand) -> Id {
         let (number, lanes) = (Number::from(operand.scalar), operand.width());
         let (ty, value) = (self.ty(operand.ty()), self.operand(operand));
         let (op, least, most) = match is_signed {
@@ -116,7 +116,7 @@ impl Emitter<'_> {
     }
 
     /// Vulkan rounds either way, so a half that came out larger is stepped back towards 0.
-    pub(crate) fn to_half(&mut self, operand: Operand) -> Id {
+    pub(crate) fn truncated_half(&mut self, operand: Operand) -> Id {
         let (lanes, view, value) = (operand.width(), self.view(operand), self.operand(operand));
         let zeros = self.module.reals(Float, 2, 0.0);
         let zero = if view.width > 1 {

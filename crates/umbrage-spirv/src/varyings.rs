@@ -244,7 +244,7 @@ impl<'a> Emitter<'a> {
             return self.refuse(format_args!("`{}` in this stage", element.semantic)).id;
         };
         self.module.decorate(variable, Decoration::Location, Some(location));
-        if element.location.is_none() && element.first_component() % 4 != 0 {
+        if element.location.is_none() && (1..4).contains(&element.first_component()) {
             self.module.decorate(variable, Decoration::Component, Some(element.first_component() as u32));
         }
         if signature == Signature::PatchConstant {

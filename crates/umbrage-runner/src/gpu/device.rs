@@ -19,6 +19,7 @@ umbrage_base::named_enum! {
         RasteriserOrder = "rov",
         LayerFromAnyStage = "rt-vp-array-index",
         NullDescriptors = "null-descriptors",
+NonUniformTextures = "non-uniform-textures",
     }
 }
 
@@ -203,6 +204,7 @@ fn create_device(
         (Feature::DepthBounds, core.depth_bounds),
         (Feature::RasteriserOrder, interlock.fragment_shader_pixel_interlock),
         (Feature::LayerFromAnyStage, has(ext::shader_viewport_index_layer::NAME).into()),
+        (Feature::NonUniformTextures, v12.shader_sampled_image_array_non_uniform_indexing),
         (Feature::NullDescriptors, robustness.null_descriptor),
     ];
     Ok((device, features.into_iter().filter(|row| row.1 == vk::TRUE).map(|row| row.0).collect()))

@@ -52,10 +52,9 @@ enum Command {
     Fxc,
 }
 
+/// How HLSL is read, by every command that takes it.
 #[derive(Args)]
-struct Compile {
-    /// The HLSL source or the byte code, or - for standard input
-    file: PathBuf,
+pub(crate) struct SourceFlags {
     /// The stage and model, such as ps_5_0
     #[arg(short = 'T', long)]
     profile: Option<String>,
@@ -68,6 +67,20 @@ struct Compile {
     /// Look for included files here too
     #[arg(short = 'I', long = "include", value_name = "FOLDER")]
     includes: Vec<PathBuf>,
+    /// Make matrices row-major unless they say otherwise
+    #[arg(long)]
+    row_major: bool,
+    /// Allow Direct3D 9's sampling functions and semantics, and stores to uniforms
+    #[arg(long)]
+    compatible: bool,
+}
+
+#[derive(Args)]
+struct Compile {
+    /// The HLSL source or the byte code, or - for standard input
+    file: PathBuf,
+    #[command(flatten)]
+    source: SourceFlags,
     /// The file to write, or - for standard output
     #[arg(short, long, required_unless_present = "dump_after")]
     output: Option<PathBuf>,
@@ -77,12 +90,7 @@ struct Compile {
     /// Print the program as it is after this pass
     #[arg(long, value_name = "PASS", value_parser = PossibleValuesParser::new(umbrage::pass_names()))]
     dump_after: Option<String>,
-    /// Make matrices row-major unless they say otherwise
-    #[arg(long)]
-    row_major: bool,
-    /// Allow Direct3D 9's sampling functions and semantics, and stores to uniforms
-    #[arg(long)]
-    compatible: bool,
+
     /// Keep floating-point arithmetic in the order written
     #[arg(long)]
     ieee_strict: bool,
@@ -129,25 +137,42 @@ pub(crate) fn run(arguments: Vec<OsString>) -> Outcome {
     }
 }
 
-pub(crate) fn request<'a>() -> Request<'a> {
+fn request<'a>() -> Request<'a> {
     let has_colour =
         std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
     Request::new(if has_colour { MessageStyle::Coloured } else { MessageStyle::Plain })
 }
 
+impl SourceFlags {
+    pub(crate) fn request(&self) -> Request<'_> {
+        let base = request();
+        Request {
+            profile: self.profile.as_deref(),
+            defines: self.defines.iter().map(String::as_str).collect(),
+            include_folders: self.includes.iter().map(PathBuf::as_path).collect(),
+            options: Options {
+                entry_point: &self.entry,
+                row_major: self.row_major,
+                dialect: if self.compatible { Dialect::Compatible } else { Dialect::Standard },
+                unbounded_tables: true,
+                ..base.options.clone()
+            },
+            ..base
+        }
+    }
+}
+
 impl Compile {
     fn request(&self) -> Outcome<Request<'_>> {
-        let base = request();
+        let base = self.source.request();
         let mut options = Options {
             target: self.target()?,
-            entry_point: &self.entry,
-            row_major: self.row_major,
-            dialect: if self.compatible { Dialect::Compatible } else { Dialect::Standard },
+
             optimisation: if self.no_optimise { Optimisation::Skip } else { Optimisation::default() },
             ieee_strict: self.ieee_strict,
             debug: self.debug,
             warnings_are_errors: self.deny_warnings,
-            unbounded_tables: true,
+
             dump_after: self.dump_after.as_deref(),
             ..base.options.clone()
         };
@@ -157,15 +182,7 @@ impl Compile {
         for [class, amount, space] in self.shift.as_chunks().0 {
             options.spirv.shifts.push(fxc::shift(class, amount, space)?);
         }
-        Ok(Request {
-            input: Some(&self.file),
-            profile: self.profile.as_deref(),
-            defines: self.defines.iter().map(String::as_str).collect(),
-            include_folders: self.includes.iter().map(PathBuf::as_path).collect(),
-            object: self.output.as_deref(),
-            options,
-            ..base
-        })
+        Ok(Request { input: Some(&self.file), object: self.output.as_deref(), options, ..base })
     }
 
     fn target(&self) -> Outcome<Target> {

@@ -4,11 +4,11 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use umbrage::{Dialect, Profile, Stage};
+use umbrage::{Profile, Stage};
 use umbrage_diff::{Settings, Stimulus, Verdict, Word};
 use umbrage_vsir::Program;
 
-use crate::arguments::request;
+use crate::arguments::SourceFlags;
 use crate::includes::read_input;
 use crate::outputs::{STANDARD_STREAM, write_all};
 use crate::{Failure, Outcome};
@@ -16,24 +16,8 @@ use crate::{Failure, Outcome};
 /// What both commands take.
 #[derive(Args)]
 struct Common {
-    /// For HLSL: the stage and model, such as ps_5_0
-    #[arg(short = 'T', long)]
-    profile: Option<String>,
-    /// For HLSL: the function to compile
-    #[arg(short = 'E', long, default_value = "main")]
-    entry: String,
-    /// Define a macro, as 1 if it has no value
-    #[arg(short = 'D', long = "define", value_name = "NAME[=VALUE]")]
-    defines: Vec<String>,
-    /// Look for included files here too
-    #[arg(short = 'I', long = "include", value_name = "FOLDER")]
-    includes: Vec<PathBuf>,
-    /// Make matrices row-major unless they say otherwise
-    #[arg(long)]
-    row_major: bool,
-    /// Allow Direct3D 9's sampling functions and semantics, and stores to uniforms
-    #[arg(long)]
-    compatible: bool,
+    #[command(flatten)]
+    source: SourceFlags,
     /// The seed of the inputs, or of the first run's
     #[arg(long, default_value_t = 0)]
     seed: u32,
@@ -73,14 +57,8 @@ impl Common {
     /// HLSL with no profile of its own takes `fallback`.
     fn load(&self, path: &Path, bytes: &[u8], fallback: Option<Profile>) -> Outcome<Program> {
         let fallback = fallback.map(|profile| profile.to_string());
-        let mut request = request();
-        request.profile = self.profile.as_deref().or(fallback.as_deref());
-        request.defines = self.defines.iter().map(String::as_str).collect();
-        request.include_folders = self.includes.iter().map(PathBuf::as_path).collect();
-        request.options.entry_point = &self.entry;
-        request.options.row_major = self.row_major;
-        request.options.dialect = if self.compatible { Dialect::Compatible } else { Dialect::Standard };
-        request.options.unbounded_tables = true;
+        let mut request = self.source.request();
+        request.profile = request.profile.or(fallback.as_deref());
         let compiled = (!umbrage::is_byte_code(bytes)).then(|| request.compile(path, bytes)).transpose()?;
         let named = |error: &dyn std::fmt::Display| format!("`{}`: {error}", path.display());
         let shader = umbrage_dxbc::Shader::parse(compiled.as_deref().unwrap_or(bytes));
