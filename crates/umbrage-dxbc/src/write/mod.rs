@@ -12,6 +12,7 @@ mod moves;
 pub(crate) mod places;
 mod prepare;
 pub(crate) mod resources;
+mod schedule;
 mod usage;
 
 use umbrage_base::{Diagnostic, Model, Span, Stage};

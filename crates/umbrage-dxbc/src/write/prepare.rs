@@ -11,6 +11,7 @@ use umbrage_vsir::*;
 
 use super::Written;
 use super::emulate::emulate;
+use super::schedule::schedule;
 
 /// Direct3D's limit on constructs inside each other.
 const NESTING: usize = 64;
@@ -59,17 +60,18 @@ pub(super) fn partner(op: Op) -> Option<Op> {
 }
 
 pub(super) fn prepare(function: &mut Function, interface: &Interface) -> Written<()> {
-    let capacity = function.insts.len() + 16;
+    let (capacity, order) = (function.insts.len() + 16, schedule(function));
     let old = std::mem::replace(&mut function.insts, Vec::with_capacity(capacity));
     let has_status = old.iter().any(|inst| inst.op == Op::Status);
     let mut preparer = Preparer { function, interface, recent: Vec::new(), scopes: Vec::new(), has_status };
-    let (mut map, mut operands) = (Vec::<Operand>::with_capacity(old.len()), Operands::new());
-    for inst in &old {
+    let (mut map, mut operands) = (vec![Operand::NONE; old.len()], Operands::new());
+    for position in order.into_iter().map(|position| position as usize) {
+        let inst = &old[position];
         operands.clear();
         let mapped =
             |&operand: &Operand| operand.value.inst().map_or(operand, |value| through(operand, map[value]));
         operands.extend(preparer.function.operands(inst).iter().map(mapped));
-        map.push(preparer.inst(*inst, &mut operands));
+        map[position] = preparer.inst(*inst, &mut operands);
         if preparer.scopes.len() > NESTING {
             return Err(Diagnostic::limit(
                 Span::at(inst.origin),
