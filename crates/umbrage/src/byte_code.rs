@@ -37,6 +37,9 @@ fn generate(
     trace.fault.take().map_or(Ok(()), Err)?;
     // The code was optimised when it was compiled, so only a way back to byte code needs the passes.
     if options.target == Target::Dxbc || options.dump_after.is_some() {
+        for function in &mut program.functions {
+            umbrage_vsir::passes::remove_dead(function);
+        }
         let options = Options { profile: program.interface.profile, ..options.clone() };
         back_end::optimise(&mut program, &options, trace)?;
     }

@@ -142,3 +142,19 @@ fn run_and_diff_execute_shaders() {
     assert!(folder.run("diff a.dxbc a.hlsl -DOP=*").unwrap().starts_with("equal in 56 runs"));
     assert_eq!(folder.run("diff a.dxbc a.hlsl -DOP=+"), Err(String::new()));
 }
+
+#[test]
+fn byte_code_is_listed_assembled_and_translated() {
+    let folder = Folder::with("byte-code", &[("a.hlsl", SHADER), ("bad.asm", "ps_5_0\nmov o0.x, q0")]);
+    folder.run("compile a.hlsl -T ps_5_0 -DVALUE=1e-9 -o a.dxbc").unwrap();
+    folder.run("dis --exact a.dxbc -o a.asm").unwrap();
+    folder.run("asm a.asm -o b.dxbc").unwrap();
+    assert!(folder.run("dis --exact b.dxbc").unwrap().contains("mov o0.xyzw, l(1e-9,1e-9,1e-9,1e-9)"));
+    folder.run("compile a.dxbc -o a.spv").unwrap();
+    folder.run("compile b.dxbc -o b.spv").unwrap();
+    assert_eq!(folder.read("a.spv"), folder.read("b.spv"));
+
+    assert!(folder.run("asm bad.asm -o c.dxbc").unwrap_err().contains("bad.asm:2:11"));
+    fs::write(folder.0.join("cut.dxbc"), &folder.read("a.dxbc")[..100]).unwrap();
+    assert!(folder.run("compile cut.dxbc -o c.spv").unwrap_err().contains("offset 0x64: it is cut short"));
+}

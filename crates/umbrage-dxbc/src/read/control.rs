@@ -37,6 +37,7 @@ impl Reader<'_> {
 
     fn arguments(&mut self, construct: u32, jump: Op) -> Results {
         let carried = self.merges.carried(construct).iter();
+        self.budget = self.budget.saturating_sub(carried.len());
         let arguments = carried.map(|&Carried { register, mask, at_end, at_start }| {
             let cells: SmallVec<[Cell; 4]> =
                 lanes_of(mask).map(|component| self.temps[register as usize][component]).collect();

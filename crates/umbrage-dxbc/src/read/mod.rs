@@ -27,7 +27,7 @@ use crate::error::{Error, Result};
 use crate::token::Opcode;
 use crate::{Container, Shader};
 
-/// Instructions that inlining and running each instance of a phase may add to a shader.
+/// What inlining, the instances of phases and the arguments of jumps may add to a shader.
 const EXPANSION: usize = 1 << 20;
 
 /// Translates a shader of models 4.0 to 5.1, with or without reflection. The interface has no `buffers`, which
@@ -37,7 +37,7 @@ pub fn read(bytes: &[u8]) -> std::result::Result<Program, Error> {
 }
 
 impl Shader<'_> {
-    /// Translates the code to VSIR, in the form that back ends take.
+    /// Translates the code to VSIR, in the form that back ends take. Straight-line code may keep dead values.
     pub fn into_program(self) -> std::result::Result<Program, Error> {
         let mut interface = self.interface;
         let mut script = Script::decode(self.code, &mut interface)?;
@@ -140,7 +140,9 @@ impl<'a> Reader<'a> {
     fn spend(&mut self) -> Result<()> {
         let left = self.budget.checked_sub(1);
         self.budget = left.ok_or_else(|| {
-            self.error(format!("past the limit of {EXPANSION} instructions from calls and instances"))
+            self.error(format!(
+                "past the limit of {EXPANSION} instructions and jump arguments added in translating"
+            ))
         })?;
         Ok(())
     }

@@ -17,6 +17,9 @@ const REGISTERS: u32 = 4096;
 const INSTANCES: u32 = 128;
 const SHARED_BYTES: u32 = 32768;
 
+/// Twice the patch constants that a hull shader can write.
+const PHASES: usize = 256;
+
 /// An instruction that is no declaration.
 pub(super) struct Step {
     pub(super) opcode: Opcode,
@@ -38,6 +41,7 @@ pub(super) struct Phase {
     pub(super) has_outputs: bool,
     /// The rows of each indexable temporary, and the type that suits it.
     pub(super) arrays: Vec<(u32, Scalar)>,
+    array_rows: u32,
     /// Runs of input or output registers that may be indexed, with the components that they cover.
     pub(super) index_ranges: Vec<(File, Range<u32>, u8)>,
 }
@@ -104,6 +108,9 @@ impl Script {
             }
             at = decoder.offset();
         }
+        if script.phases.iter().map(|phase| phase.instances as usize).sum::<usize>() > PHASES {
+            return Err(Error::new(at, format!("past the limit of {PHASES} instances of phases")));
+        }
         script.bindings.add_class_buffer(interface);
         Ok(script)
     }
@@ -116,6 +123,7 @@ impl Script {
             instances: 1,
             has_outputs: false,
             arrays: Vec::new(),
+            array_rows: 0,
             index_ranges: Vec::new(),
         });
     }
@@ -143,9 +151,11 @@ impl Script {
             }
             (DclTemps, _) => self.temps = self.temps.max(word(0, REGISTERS)?),
             (DclIndexableTemp, Some(phase)) => {
-                let index = word(0, REGISTERS)? as usize;
+                // Compilers number them in order, so a large gap would only take memory.
+                let index = word(0, phase.arrays.len() as u32 + 64)? as usize;
                 phase.arrays.resize(phase.arrays.len().max(index + 1), (0, Scalar::Float));
-                phase.arrays[index].0 = word(1, REGISTERS)?;
+                phase.arrays[index].0 = word(1, REGISTERS - phase.array_rows)?;
+                phase.array_rows += phase.arrays[index].0;
             }
             (DclIndexRange, Some(phase)) => {
                 let register = &declaration.operands[0];
