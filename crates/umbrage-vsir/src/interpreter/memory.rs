@@ -14,6 +14,12 @@ impl Machine<'_> {
     }
 }
 
+fn slot(resource: &Resource, index: u32) -> Option<Slot> {
+    let register =
+        resource.register.checked_add(index).filter(|_| resource.count == 0 || index < resource.count)?;
+    Some(Slot { class: resource.kind.class(), space: resource.space, register })
+}
+
 /// A position in a layer, and the layer.
 fn split(dimension: Dimension, coordinates: Lanes) -> ([u32; 3], u32) {
     let position = [0, 1, 2].map(|axis| if axis < dimension.axes() { coordinates[axis] as u32 } else { 0 });
@@ -48,19 +54,20 @@ impl Thread<'_> {
         let inst = self.function.definition(handle).filter(|inst| inst.op != Op::Shared)?;
         let (resource, index) =
             (&machine.program.interface.resources[inst.target as usize], self.word(handle));
-        let register =
-            resource.register.checked_add(index).filter(|_| resource.count == 0 || index < resource.count);
-        Some((
-            resource,
-            register.map(|register| Slot { class: resource.kind.class(), space: resource.space, register }),
-        ))
+        Some((resource, slot(resource, index)))
+    }
+
+    pub(super) fn check_handle(machine: &mut Machine, inst: &Inst, index: u32) {
+        let resource = &machine.program.interface.resources[inst.target as usize];
+        let is_bound = |slot| resource.count != 0 || machine.bindings.contains_key(&slot);
+        if !slot(resource, index).is_some_and(is_bound) {
+            machine.note_undefined("an index outside an array of resources");
+        }
     }
 
     pub(super) fn access_resource(&self, machine: &mut Machine, inst: &Inst, operands: &[Operand]) -> Lanes {
         let found = self.resource(machine, operands[0]);
-        if found.is_some_and(|(_, slot)| slot.is_none()) {
-            machine.note_undefined("an index outside an array of resources");
-        }
+
         let (dimension, slot) =
             found.map_or((Dimension::None, None), |(resource, slot)| (resource.dimension, slot));
         let image = machine.image(slot);

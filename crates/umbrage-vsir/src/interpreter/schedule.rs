@@ -122,7 +122,10 @@ fn meet(machine: &mut Machine, quad: &mut [Thread], position: usize) {
         if !is_whole && !is_evaluation && input.is_none() && !source.is_constant() {
             machine.note_undefined("a derivative in divergent control flow");
         }
-        let is_fine = matches!(inst.op, Op::DerivXFine | Op::DerivYFine);
+        // Model 4's derivatives may be of either kind.
+        let is_free =
+            matches!(inst.op, Op::DerivX | Op::DerivY) && machine.jitter.is_some_and(|it| it.seed % 2 == 1);
+        let is_fine = is_free || matches!(inst.op, Op::DerivXFine | Op::DerivYFine);
         let gradients = [1, 2].map(|step| {
             let from = if is_fine { pixel & !step } else { 0 };
             [0, 1, 2, 3].map(|lane| float(values[from | step][lane]) - float(values[from][lane]))

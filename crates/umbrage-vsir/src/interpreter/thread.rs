@@ -155,7 +155,10 @@ impl<'a> Thread<'a> {
             Op::Compose => {
                 return std::array::from_fn(|lane| operands.get(lane).map_or(0, |&it| self.read(it)[0]));
             }
-            Op::Resource | Op::View => return first,
+            Op::Resource | Op::View => {
+                Self::check_handle(machine, inst, first[0] as u32);
+                return first;
+            }
             Op::IsMapped => return [(first[0] != 0).into(); 4],
             Op::Status => return [u32::MAX.into(); 4],
             Op::Builtin => return self.invocation.builtins[target].map(u64::from),
