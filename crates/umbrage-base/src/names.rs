@@ -1,10 +1,10 @@
 //! Interned names: each spelling is stored once, so comparing names is comparing integers.
 
-use std::hash::BuildHasher;
+use std::hash::Hasher;
 use std::ops::Index;
 
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHasher;
 
 crate::handle! {
     /// A spelling in [`Names`]. Handles are dense, so they can index side tables.
@@ -28,28 +28,35 @@ impl Names {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn intern(&mut self, spelling: &str) -> Name {
-        let hash = FxBuildHasher.hash_one(spelling.as_bytes());
-        if let Some(name) = self.find(hash, spelling) {
-            return name;
-        }
+        let hash = hash(spelling.as_bytes());
+        self.find(hash, spelling).unwrap_or_else(|| self.add(hash, spelling))
+    }
+
+    #[inline(never)]
+    fn add(&mut self, spelling_hash: u64, spelling: &str) -> Name {
         let Self { text, bounds, table } = self;
         let name = Name(bounds.len() as u32);
         bounds.push((text.len() as u32, (text.len() + spelling.len()) as u32));
         text.push_str(spelling);
-        table.insert_unique(hash, name, |&other| FxBuildHasher.hash_one(bytes(text, bounds, other)));
+        table.insert_unique(spelling_hash, name, |&other| hash(bytes(text, bounds, other)));
         name
     }
 
     /// The name with this spelling, if it was ever interned.
     pub fn get(&self, spelling: &str) -> Option<Name> {
-        self.find(FxBuildHasher.hash_one(spelling.as_bytes()), spelling)
+        self.find(hash(spelling.as_bytes()), spelling)
     }
 
-    #[inline]
+    #[inline(always)]
     fn find(&self, hash: u64, spelling: &str) -> Option<Name> {
-        self.table.find(hash, |&name| bytes(&self.text, &self.bounds, name) == spelling.as_bytes()).copied()
+        for &name in self.table.iter_hash(hash) {
+            if same(bytes(&self.text, &self.bounds, name), spelling.as_bytes()) {
+                return Some(name);
+            }
+        }
+        None
     }
 
     pub fn len(&self) -> usize {
@@ -59,6 +66,29 @@ impl Names {
     pub fn is_empty(&self) -> bool {
         self.bounds.is_empty()
     }
+}
+
+#[inline(always)]
+fn hash(spelling: &[u8]) -> u64 {
+    let mut hasher = FxHasher::default();
+    hasher.write(spelling);
+    hasher.finish()
+}
+
+/// Compares short names by their overlapping ends, which is quicker than a call.
+#[inline(always)]
+fn same(first: &[u8], second: &[u8]) -> bool {
+    fn ends<const N: usize>(bytes: &[u8]) -> Option<([u8; N], [u8; N])> {
+        Some((*bytes.first_chunk()?, *bytes.last_chunk()?))
+    }
+    first.len() == second.len()
+        && match first.len() {
+            1 => first[0] == second[0],
+            2..4 => ends::<2>(first) == ends(second),
+            4..8 => ends::<4>(first) == ends(second),
+            8..=16 => ends::<8>(first) == ends(second),
+            _ => first == second,
+        }
 }
 
 #[inline]

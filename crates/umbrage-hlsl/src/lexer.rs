@@ -83,6 +83,8 @@ macro_rules! kinds {
         };
 
         impl Kind {
+            pub(crate) const PUNCTUATION: &[Self] = &[$(Self::$punctuation),+];
+
             pub(crate) fn fixed_text(self) -> Option<&'static str> {
                 match self {
                     $(Self::$punctuation => Some($text),)+
@@ -162,11 +164,8 @@ impl Cursor {
             Some(kind) => (kind, Name(0), 1),
             None => {
                 let rest = &text[self.position..];
-                let mut lexer = Kind::lexer(rest);
-                let (kind, length) = match lexer.next() {
-                    Some(Ok(kind)) => (kind, lexer.span().end),
-                    _ => (Kind::Stray, rest.ceil_char_boundary(1)),
-                };
+                let (kind, length) =
+                    plain_word(rest.as_bytes()).map_or_else(|| scan(rest), |length| (Kind::Word, length));
                 (
                     kind,
                     if kind as u8 <= Kind::Stray as u8 { names.intern(&rest[..length]) } else { Name(0) },
@@ -292,6 +291,33 @@ fn indentation(text: &[u8]) -> usize {
     let others =
         text.first_chunk().map(|&chunk| u128::from_le_bytes(chunk) ^ u128::from_le_bytes([b' '; 16]));
     others.map_or(0, |others| others.trailing_zeros() as usize / 8)
+}
+
+/// The kind and length of the token that starts a text.
+#[inline(never)]
+fn scan(text: &str) -> (Kind, usize) {
+    let mut lexer = Kind::lexer(text);
+    match lexer.next() {
+        Some(Ok(kind)) => (kind, lexer.span().end),
+        _ => (Kind::Stray, text.ceil_char_boundary(1)),
+    }
+}
+
+static IS_IN_WORD: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < table.len() {
+        table[byte] = (byte as u8).is_ascii_alphanumeric() || byte as u8 == b'_';
+        byte += 1;
+    }
+    table
+};
+
+/// The length of the commonest token, a short word with no `::`, in a loop that unrolls.
+#[inline(always)]
+fn plain_word(text: &[u8]) -> Option<usize> {
+    let chunk: &[u8; 24] = text.first_chunk().filter(|chunk| chunk[0] >= b'A')?;
+    let length = chunk.iter().position(|&byte| !IS_IN_WORD[usize::from(byte)])?;
+    (length > 0 && chunk[length] != b':').then_some(length)
 }
 
 /// Whether a backslash comes before the newline at `at`.

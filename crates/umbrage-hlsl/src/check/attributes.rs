@@ -118,8 +118,7 @@ impl Checker<'_> {
                 let factor = self.expr(factor);
                 state.max_tessellation_factor = Some(match self.constant_scalar(factor)? {
                     Literal::Float(value) => value as f32,
-                    Literal::Int(value) => value as f32,
-                    Literal::Bool(_) => return None,
+                    _ => return None,
                 });
             }
             ("earlydepthstencil", []) => entry.early_depth_stencil = true,

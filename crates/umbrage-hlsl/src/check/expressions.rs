@@ -83,13 +83,11 @@ impl Checker<'_> {
         if value > u32::MAX.into() || suffix.ends_with("64") {
             return self.fail(3000, span, "an integer must fit in 32 bits");
         }
-        // As in FXC, a decimal number that is too large for an `int` wraps.
-        let (value, scalar) = match i32::try_from(value) {
-            _ if is_unsigned => (value as i64, Scalar::Uint),
-            Ok(value) => (value.into(), Scalar::LiteralInt),
-            Err(_) => ((value as i32).into(), Scalar::Int),
-        };
-        self.literal(Literal::Int(value), scalar, span)
+        self.literal(
+            Literal::Int(value as i64),
+            if is_unsigned { Scalar::Uint } else { Scalar::LiteralInt },
+            span,
+        )
     }
 
     fn float(&mut self, text: Name, span: Span) -> ExprId {

@@ -92,23 +92,20 @@ pub(crate) enum Terminal {
 pub(super) struct Feed<'s, 'a, 'r> {
     preprocessor: &'s mut Preprocessor<'a, 'r>,
     shared: &'s RefCell<Shared>,
-    peeked: Option<Token>,
+
     follows_assign: bool,
-    brackets: usize,
+    brackets: isize,
     /// The value of `brackets` at each open template.
-    templates: Vec<usize>,
+    templates: Vec<isize>,
 }
 
 impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
     pub(super) fn new(preprocessor: &'s mut Preprocessor<'a, 'r>, shared: &'s RefCell<Shared>) -> Self {
-        Self { preprocessor, shared, peeked: None, follows_assign: false, brackets: 0, templates: Vec::new() }
+        Self { preprocessor, shared, follows_assign: false, brackets: 0, templates: Vec::new() }
     }
 
     #[inline(always)]
     fn take(&mut self) -> Token {
-        if let Some(token) = self.peeked.take() {
-            return token;
-        }
         loop {
             let token = self.preprocessor.next();
             if token.kind != Kind::Pragma {
@@ -119,35 +116,52 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
     }
 
     #[inline(never)]
-    fn peek(&mut self) -> Token {
-        let token = self.take();
-        *self.peeked.insert(token)
+    fn skip(&mut self) -> Token {
+        self.take()
     }
 
-    #[inline]
+    fn peek(&mut self) -> Token {
+        let token = self.skip();
+        self.preprocessor.unread(token);
+        token
+    }
+
+    #[inline(always)]
     fn member(&mut self, span: &mut Span) -> Terminal {
-        let token = self.take();
+        let token = self.skip();
         if token.kind != Kind::Word {
-            self.peeked = Some(token);
+            self.preprocessor.unread(token);
             return Terminal::Stray;
         }
         span.end = token.span.end;
         Terminal::Member(token.name)
     }
 
-    #[inline]
+    #[inline(always)]
     fn word(&mut self, name: Name, span: &mut Span) -> Terminal {
         let class = self.shared.borrow().classes.get(name.index()).copied();
         match class {
             Some(Class::Plain) => Terminal::Name(name),
             Some(Class::Known(_)) => Terminal::Known(name),
             Some(Class::Keyword(terminal)) => terminal,
+            _ => {
+                // A copy, so that the caller's span can stay in registers.
+                let mut whole = *span;
+                let terminal = self.rare_word(name, class, &mut whole);
+                span.end = whole.end;
+                terminal
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn rare_word(&mut self, name: Name, class: Option<Class>, span: &mut Span) -> Terminal {
+        match class {
             None | Some(Class::Unseen) => self.new_word(name, span),
             Some(class) => self.ambiguous_word(name, class, span),
         }
     }
 
-    #[inline(never)]
     fn new_word(&mut self, name: Name, span: &mut Span) -> Terminal {
         let (names, mut shared) = (&mut self.preprocessor.names, self.shared.borrow_mut());
         if shared.classes.len() <= name.index() {
@@ -164,7 +178,6 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
         self.word(name, span)
     }
 
-    #[inline(never)]
     fn ambiguous_word(&mut self, name: Name, class: Class, span: &mut Span) -> Terminal {
         // A state's value may be spelled like a modifier or a type, as in `MinFilter = linear;`.
         if self.follows_assign && matches!(self.peek().kind, Kind::Semicolon | Kind::Bar) {
@@ -181,9 +194,11 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
             _ if is_type == Some(false) => Terminal::Name(name),
             Class::SoftModifier(_) | Class::Scoped => Terminal::Name(name),
             Class::Template { .. } if self.peek().kind == Kind::Less => {
-                self.peeked = None;
+                self.skip();
                 self.templates.push(self.brackets);
-                self.check_nesting(*span);
+                if self.templates.len() > limits::NESTING {
+                    self.too_deep(*span);
+                }
                 Terminal::Template(name)
             }
             _ => Terminal::Type(name),
@@ -197,10 +212,9 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
             return Terminal::Reserved;
         }
         for _ in 0..=u8::from(is_declaration) {
-            while !matches!(self.peek().kind, Kind::CloseBrace | Kind::End) {
-                self.peeked = None;
-            }
-            span.end = self.peeked.take().map_or(span.end, |token| token.span.end);
+            let mut tokens = std::iter::repeat_with(|| self.skip());
+            let last = tokens.find(|token| matches!(token.kind, Kind::CloseBrace | Kind::End));
+            span.end = last.map_or(span.end, |token| token.span.end);
             if self.peek().kind != Kind::Word {
                 break;
             }
@@ -208,80 +222,103 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
         Terminal::Assembly
     }
 
-    #[inline]
-    fn open(&mut self, terminal: Terminal, span: Span) -> Terminal {
-        self.brackets += 1;
-        self.check_nesting(span);
-        terminal
+    #[cold]
+    fn too_deep(&mut self, span: Span) {
+        self.preprocessor.abort(Diagnostic::limit(span, "brackets inside each other", limits::NESTING));
     }
 
-    #[inline]
-    fn close(&mut self, terminal: Terminal) -> Terminal {
-        self.brackets = self.brackets.saturating_sub(1);
-        terminal
-    }
-
-    #[inline]
-    fn check_nesting(&mut self, span: Span) {
-        if self.brackets + self.templates.len() > limits::NESTING {
-            self.preprocessor.abort(Diagnostic::limit(span, "brackets inside each other", limits::NESTING));
-        }
+    /// A token that is neither a word nor in [`FIXED`]. `None` ends the input.
+    #[inline(always)]
+    fn varying(&mut self, token: Token, span: &mut Span) -> Option<Terminal> {
+        Some(match token.kind {
+            Kind::End => return None,
+            Kind::Integer => Terminal::Integer(token.name),
+            Kind::Float => Terminal::Float(token.name),
+            Kind::Character => Terminal::Character(token.name),
+            Kind::String => Terminal::String(token.name),
+            Kind::Dot => self.member(span),
+            Kind::Greater | Kind::ShiftRight if self.templates.last() == Some(&self.brackets) => {
+                self.close_template(token)
+            }
+            Kind::Greater => Terminal::Greater,
+            Kind::ShiftRight => Terminal::Binary(BinaryOp::ShiftRight as Code),
+            Kind::Semicolon if self.shared.borrow().errors.len() >= MOST_SYNTAX_ERRORS => return None,
+            Kind::Semicolon => {
+                self.templates.pop_if(|&mut brackets| brackets >= self.brackets);
+                Terminal::Semicolon
+            }
+            _ => Terminal::Stray,
+        })
     }
 
     /// Takes one `>` from the front of a token.
     fn close_template(&mut self, token: Token) -> Terminal {
         self.templates.pop();
         if token.kind == Kind::ShiftRight {
-            self.peeked = Some(Token { kind: Kind::Greater, ..token });
+            self.preprocessor.unread(Token { kind: Kind::Greater, ..token });
         }
         Terminal::TemplateEnd
     }
 }
 
+/// For each kind of token that is always the same terminal, that terminal and the brackets that it opens.
+static FIXED: [(Terminal, i8); 256] = {
+    let (mut table, mut index) = ([(Terminal::Stray, 0); 256], 0);
+    while index < Kind::PUNCTUATION.len() {
+        table[Kind::PUNCTUATION[index] as usize] = fixed(Kind::PUNCTUATION[index]);
+        index += 1;
+    }
+    table
+};
+
+const fn fixed(kind: Kind) -> (Terminal, i8) {
+    let terminal = match kind {
+        Kind::OpenParen => return (Terminal::OpenParen, 1),
+        Kind::OpenBracket => return (Terminal::OpenBracket, 1),
+        Kind::OpenBrace => return (Terminal::OpenBrace, 1),
+        Kind::CloseParen => return (Terminal::CloseParen, -1),
+        Kind::CloseBracket => return (Terminal::CloseBracket, -1),
+        Kind::CloseBrace => return (Terminal::CloseBrace, -1),
+        Kind::Greater | Kind::ShiftRight => Terminal::Stray,
+        Kind::Less => Terminal::Less,
+        Kind::Comma => Terminal::Comma,
+        Kind::Colon => Terminal::Colon,
+        Kind::Question => Terminal::Question,
+        Kind::Assign => Terminal::Assign,
+        Kind::Plus => Terminal::Sign(BinaryOp::Add as Code),
+        Kind::Minus => Terminal::Sign(BinaryOp::Subtract as Code),
+        Kind::Increment => Terminal::Step(BinaryOp::Add as Code),
+        Kind::Decrement => Terminal::Step(BinaryOp::Subtract as Code),
+        Kind::Bang => Terminal::Unary(UnaryOp::Not as Code),
+        Kind::Tilde => Terminal::Unary(UnaryOp::Complement as Code),
+        _ => match (binary_op(kind), update_op(kind)) {
+            (Some(op), _) => Terminal::Binary(op as Code),
+            (_, Some(op)) => Terminal::Update(op as Code),
+            _ => Terminal::Stray,
+        },
+    };
+    (terminal, 0)
+}
+
 impl Iterator for Feed<'_, '_, '_> {
     type Item = (u32, Terminal, u32);
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let token @ Token { kind, name, mut span, .. } = self.take();
-        let terminal = match kind {
-            Kind::End => return None,
-            Kind::Word => self.word(name, &mut span),
-            Kind::Integer => Terminal::Integer(name),
-            Kind::Float => Terminal::Float(name),
-            Kind::Character => Terminal::Character(name),
-            Kind::String => Terminal::String(name),
-            Kind::OpenParen => self.open(Terminal::OpenParen, span),
-            Kind::OpenBracket => self.open(Terminal::OpenBracket, span),
-            Kind::OpenBrace => self.open(Terminal::OpenBrace, span),
-            Kind::CloseParen => self.close(Terminal::CloseParen),
-            Kind::CloseBracket => self.close(Terminal::CloseBracket),
-            Kind::CloseBrace => self.close(Terminal::CloseBrace),
-            Kind::Greater | Kind::ShiftRight if self.templates.last() == Some(&self.brackets) => {
-                self.close_template(token)
+        let terminal = if kind == Kind::Word {
+            self.word(name, &mut span)
+        } else {
+            match FIXED[kind as usize] {
+                (Terminal::Stray, _) => self.varying(token, &mut span)?,
+                (terminal, opened) => {
+                    self.brackets += isize::from(opened);
+                    if self.brackets > limits::NESTING as isize {
+                        self.too_deep(span);
+                    }
+                    terminal
+                }
             }
-            Kind::Semicolon if self.shared.borrow().errors.len() >= MOST_SYNTAX_ERRORS => return None,
-            Kind::Semicolon => {
-                self.templates.pop_if(|&mut brackets| brackets >= self.brackets);
-                Terminal::Semicolon
-            }
-            Kind::Less => Terminal::Less,
-            Kind::Greater => Terminal::Greater,
-            Kind::Comma => Terminal::Comma,
-            Kind::Colon => Terminal::Colon,
-            Kind::Dot => self.member(&mut span),
-            Kind::Question => Terminal::Question,
-            Kind::Assign => Terminal::Assign,
-            Kind::Plus => Terminal::Sign(BinaryOp::Add as Code),
-            Kind::Minus => Terminal::Sign(BinaryOp::Subtract as Code),
-            Kind::Increment => Terminal::Step(BinaryOp::Add as Code),
-            Kind::Decrement => Terminal::Step(BinaryOp::Subtract as Code),
-            Kind::Bang => Terminal::Unary(UnaryOp::Not as Code),
-            Kind::Tilde => Terminal::Unary(UnaryOp::Complement as Code),
-            _ => (binary_op(kind)
-                .map(|op| Terminal::Binary(op as Code))
-                .or(update_op(kind).map(|op| Terminal::Update(op as Code))))
-            .unwrap_or(Terminal::Stray),
         };
         self.follows_assign = kind == Kind::Assign;
         Some((span.start, terminal, span.end))

@@ -105,11 +105,22 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
     #[inline(always)]
     pub(crate) fn next(&mut self) -> Token {
         loop {
-            let mut token = self.next_unexpanded();
-            if token.kind != Kind::Word || !self.macros.is_defined(token.name) || !self.expand(&mut token) {
+            let token = self.next_unexpanded();
+            if token.kind != Kind::Word || !self.macros.is_defined(token.name) {
                 return token;
             }
+            // Only this copy needs an address.
+            let mut name = token;
+            if !self.expand(&mut name) {
+                return name;
+            }
         }
+    }
+
+    /// Makes a token that [`next`](Self::next) gave the next one again.
+    #[inline]
+    pub(crate) fn unread(&mut self, token: Token) {
+        self.pending.push(Token { is_inert: true, ..token });
     }
 
     #[inline(always)]
