@@ -8,6 +8,7 @@ umbrage_base::named_enum! {
         ToSsa = "to-ssa",
         PropagatePrecise = "propagate-precise",
         Flatten = "flatten",
+        MergeMemory = "merge-memory",
         Hoist = "hoist",
         Fuse = "fuse",
         Vectorise = "vectorise",
@@ -39,7 +40,8 @@ pub struct Goal {
 impl Pass {
     /// The passes of [`optimise`], in order. Fusing comes after flattening, which brings products and sums together,
     /// and before packing, which would tie a product's lanes to each other.
-    pub const OPTIMISER: &[Self] = &[Self::Flatten, Self::Hoist, Self::Fuse, Self::Vectorise];
+    pub const OPTIMISER: &[Self] =
+        &[Self::Flatten, Self::MergeMemory, Self::Hoist, Self::Fuse, Self::Vectorise];
 
     /// Returns false if it left the function as it was.
     pub fn run(self, function: &mut Function, goal: &Goal) -> bool {
@@ -48,6 +50,7 @@ impl Pass {
             Self::ToSsa => passes::to_ssa(function),
             Self::PropagatePrecise => passes::propagate_precise(function),
             Self::Flatten => return passes::flatten(function, goal),
+            Self::MergeMemory => return passes::merge_memory(function),
             Self::Hoist => return passes::hoist(function),
             Self::Fuse => return passes::fuse(function, goal),
             Self::Vectorise => return passes::vectorise(function),
@@ -68,6 +71,9 @@ impl Pass {
 /// Improves a program that is in SSA form and has no dead code, and leaves it so. Its interface does not change.
 /// `observe` sees it after each pass.
 pub fn optimise(program: &mut Program, goal: &Goal, observe: &mut dyn FnMut(Pass, &Program)) {
+    if !goal.minimal {
+        passes::pass_through(program);
+    }
     for &pass in Pass::OPTIMISER {
         for function in &mut program.functions {
             if pass.serves(goal) && pass.run(function, goal) {

@@ -194,6 +194,7 @@ impl Rules<'_> {
 
     /// Moves an operation on a choice between constants into its arms, where it folds.
     fn into_choice(&mut self, a: Operand, apply: impl Fn(&mut Self, Operand) -> Operand) -> Option<Operand> {
+        let (modifier, a) = (a.modifier, Operand { modifier: Modifier::None, ..a });
         let [condition, first, second] = match self.op_of(a)? {
             Op::Mask => self
                 .parts(a, Op::Mask)
@@ -205,6 +206,7 @@ impl Rules<'_> {
             }
             _ => return None,
         };
+        let [first, second] = [first, second].map(|arm| self.builder.modify(arm, modifier));
         let (first, second) = (apply(self, first), apply(self, second));
         Some(self.op(Op::Select, &[condition, first, second]))
     }

@@ -67,7 +67,7 @@ impl Rewrite for Hoist {
         }
     }
 
-    fn before_construct(&mut self, opener: usize) {
+    fn before_control(&mut self, opener: usize) {
         while let Some((home, position)) = self.moved.pop_if(|(home, _)| *home as usize <= opener) {
             if home as usize == opener {
                 self.rewriter.copy(position as usize);

@@ -42,8 +42,8 @@ pub(super) trait Rewrite: Sized {
             .collect()
     }
 
-    /// Called just before the construct at `opener` is copied.
-    fn before_construct(&mut self, _opener: usize) {}
+    /// Called just before a construct or a jump is copied.
+    fn before_control(&mut self, _position: usize) {}
 
     /// Called as each arm of a construct that is kept starts and ends.
     fn enter_arm(&mut self) {}
@@ -246,7 +246,10 @@ fn step_control(pass: &mut impl Rewrite, frames: &mut Vec<Frame>, position: usiz
         }
         Op::Block | Op::If | Op::Loop | Op::Switch => return open(pass, frames, position, inst),
         Op::Break | Op::Continue => return jump(pass, frames, position, inst),
-        Op::Return => pass.rewriter().builder.ret(),
+        Op::Return => {
+            pass.before_control(position);
+            pass.rewriter().builder.ret();
+        }
         _ if matches!(frames.last(), Some(Frame::Decided)) => {
             // The arm did not break to its `if`, so nothing after it can be reached.
             frames.pop();
@@ -273,7 +276,7 @@ fn step_control(pass: &mut impl Rewrite, frames: &mut Vec<Frame>, position: usiz
 }
 
 fn open(pass: &mut impl Rewrite, frames: &mut Vec<Frame>, position: usize, inst: Inst) -> usize {
-    pass.before_construct(position);
+    pass.before_control(position);
     let operands = if inst.op == Op::Loop {
         pass.arguments(position, position)
     } else {
@@ -301,6 +304,7 @@ fn open(pass: &mut impl Rewrite, frames: &mut Vec<Frame>, position: usize, inst:
 }
 
 fn jump(pass: &mut impl Rewrite, frames: &mut Vec<Frame>, position: usize, inst: Inst) -> usize {
+    pass.before_control(position);
     let marker = pass.rewriter().old.destination(&inst);
     let mut arguments = pass.arguments(position, marker);
     let leaves_if = pass.rewriter().old.insts[inst.target as usize].op == Op::If;
