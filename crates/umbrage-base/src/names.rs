@@ -50,6 +50,10 @@ impl Names {
     }
 
     #[inline(always)]
+    #[expect(
+        clippy::manual_find,
+        reason = "a closure here is not inlined, and every word of the source comes this way"
+    )]
     fn find(&self, hash: u64, spelling: &str) -> Option<Name> {
         for &name in self.table.iter_hash(hash) {
             if same(bytes(&self.text, &self.bounds, name), spelling.as_bytes()) {

@@ -86,10 +86,15 @@ impl Checker<'_> {
                 }
             }
         }
-        // Model 5.1 has no effects, and FXC no longer counts the state blocks.
+        // Model 5.1 has no effects, and FXC no longer counts the state blocks of a flat array.
         let is_states = |written: ast::ExprId| matches!(self.ast[written].kind, Written::States(None, _));
         if matches!(self.ast[written].kind, Written::Braces(items) if is_states(self.ast[items][0]))
             && self.model_is(|model| model >= Model::V5_1)
+            && self
+                .module
+                .types
+                .array(ty)
+                .is_some_and(|(element, _)| self.module.types.object(element).is_some())
         {
             return (ty, None);
         }
