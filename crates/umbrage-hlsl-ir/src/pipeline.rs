@@ -45,6 +45,8 @@ fn run(
     warnings: &mut Vec<Diagnostic>,
     observe: Observer,
 ) -> Result<Program, Box<Diagnostic>> {
+    let crate::Function { result, span, .. } = module.functions[entry];
+    let passes_through = options.profile.stage == umbrage_base::Stage::Hull && result == crate::TypeId::VOID;
     let entry = separate_varyings(module, entry, options, warnings)?;
     observe(Pass::Varyings, &|| dump::entry(module, &entry));
 
@@ -74,6 +76,9 @@ fn run(
     let mut program = Program { interface: entry.interface, functions, shared: Vec::new() };
     crate::varyings::keep_used_streams(&entry.streams, &mut program)?;
     resources.bind(module, &mut program, &live)?;
+    if passes_through {
+        crate::varyings::pass_control_points_through(&mut program, span)?;
+    }
     observe(Pass::Lower, &|| program.to_string());
     Ok(program)
 }

@@ -158,3 +158,28 @@ fn byte_code_is_listed_assembled_and_translated() {
     fs::write(folder.0.join("cut.dxbc"), &folder.read("a.dxbc")[..100]).unwrap();
     assert!(folder.run("compile cut.dxbc -o c.spv").unwrap_err().contains("offset 0x64: it is cut short"));
 }
+
+#[test]
+fn reflection_is_json() {
+    let text =
+        "cbuffer Scene : register(b2) { float3 sun; float gain = 2; } RWStructuredBuffer<float2> points;
+        [numthreads(8, 4, 1)] void main() { points[points.IncrementCounter()] = gain; }";
+    let folder = Folder::with("reflect", &[("a.hlsl", text)]);
+    folder.run("compile a.hlsl -T cs_5_0 -o a.dxbc").unwrap();
+    let printed = folder.run("reflect a.dxbc").unwrap();
+    assert_eq!(folder.run("reflect a.hlsl -T cs_5_0").unwrap(), printed);
+
+    let json: serde_json::Value = printed.parse().unwrap();
+    let expected = [
+        ("/state/thread_group", "[8,4,1]"),
+        ("/buffers/0/variables/0/used", "false"),
+        ("/buffers/0/variables/1/offset", "12"),
+        ("/buffers/0/variables/1/default", "[1073741824]"),
+        ("/resources/0/stride", "8"),
+        ("/resources/0/vulkan", r#"{"set":0,"binding":3,"counter_binding":4}"#),
+        ("/resources/1/vulkan/binding", "10"),
+    ];
+    for (pointer, value) in expected {
+        assert_eq!(json.pointer(pointer).unwrap().to_string(), value, "{pointer}");
+    }
+}

@@ -104,7 +104,12 @@ impl Resources {
                 (declaration(module, buffer).map_or(0, |declared| declared.position as usize), buffer)
             }
             Owner::Variable(variable) | Owner::Combined(variable) => (
-                module.globals.iter().position(|&global| global == variable).unwrap_or(module.globals.len()),
+                module
+                    .globals
+                    .iter()
+                    .chain(&self.uniforms[self.first_parameter..])
+                    .position(|&other| other == variable)
+                    .unwrap_or(0),
                 usize::MAX,
             ),
         }

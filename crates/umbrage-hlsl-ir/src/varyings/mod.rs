@@ -14,7 +14,7 @@ use umbrage_vsir::{Builtin, Role};
 
 use self::leaves::{Leaf, Leaves};
 use self::semantics::Signature;
-pub(crate) use self::state::keep_used_streams;
+pub(crate) use self::state::{keep_used_streams, pass_control_points_through};
 use crate::{
     ExprId, ExprKind, FunctionId, Modifiers, Module, ObjectKind, Options, Scalar, StmtId, StmtKind, Storage,
     TypeId, Variable, VariableId, Varying,

@@ -169,6 +169,31 @@ pub(crate) fn keep_used_streams(streams: &[Stream], program: &mut Program) -> Re
     Ok(())
 }
 
+/// A hull shader whose entry point gives nothing has its input control points as its outputs.
+pub(crate) fn pass_control_points_through(program: &mut Program, span: Span) -> Result {
+    let interface = &mut program.interface;
+    if !interface.outputs.is_empty() || interface.state.output_vertices == 0 {
+        return Ok(());
+    }
+    if interface.inputs.is_empty() || interface.state.input_vertices != interface.state.output_vertices {
+        return error(
+            3680,
+            span,
+            "a hull shader that returns nothing needs an InputPatch of `outputcontrolpoints` points",
+        );
+    }
+    if program.functions.remove(0).insts.len() > 1 {
+        return Err(Diagnostic::unsupported(
+            span,
+            "effects in a hull shader's entry point that returns nothing",
+        )
+        .into());
+    }
+    interface.inputs.iter_mut().for_each(|input| input.used = input.mask);
+    interface.outputs = interface.inputs.clone();
+    Ok(())
+}
+
 pub(super) fn apply_attributes(
     module: &Module,
     function: FunctionId,

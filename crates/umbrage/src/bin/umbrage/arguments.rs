@@ -9,6 +9,7 @@ use clap::{Args, Parser, Subcommand};
 use umbrage::{Dialect, Environment, ListOptions, MessageStyle, Optimisation, Options, Target};
 
 use crate::outputs::STANDARD_STREAM;
+use crate::reflect::Reflect;
 use crate::request::Request;
 use crate::run::{Diff, Run};
 use crate::{Outcome, fxc};
@@ -44,6 +45,8 @@ enum Command {
         #[arg(short, long)]
         output: PathBuf,
     },
+    /// Print a shader's buffers, bindings, signatures and statistics as JSON
+    Reflect(Box<Reflect>),
     /// Run a shader on the CPU, and print its outputs
     Run(Box<Run>),
     /// Run two shaders on the same inputs, and report the first output that differs
@@ -131,6 +134,7 @@ pub(crate) fn run(arguments: Vec<OsString>) -> Outcome {
         Command::Asm { file, output } => {
             Request { input: Some(&file), object: Some(&output), is_assembly: true, ..request() }.run()
         }
+        Command::Reflect(reflect) => reflect.run(),
         Command::Run(run) => run.run(),
         Command::Diff(diff) => diff.run(),
         Command::Fxc => fxc::run(&[]),
@@ -179,9 +183,7 @@ impl Compile {
         options.spirv.environment =
             self.target_env.as_deref().and_then(Environment::from_name).unwrap_or_default();
         options.spirv.invert_y = self.invert_y;
-        for [class, amount, space] in self.shift.as_chunks().0 {
-            options.spirv.shifts.push(fxc::shift(class, amount, space)?);
-        }
+        options.spirv.shifts = fxc::shifts(&self.shift)?;
         Ok(Request { input: Some(&self.file), object: self.output.as_deref(), options, ..base })
     }
 

@@ -202,3 +202,8 @@ fn help() -> String {
     let usage = "Usage: umbrage fxc [FLAGS] [@FILE] FILE\n\nFlags start with / or -, in any letter case.\n\n";
     usage.to_owned() + &rows.collect::<String>()
 }
+
+/// The shifts of a list of classes, amounts and spaces.
+pub(crate) fn shifts(words: &[String]) -> Outcome<Vec<Shift>> {
+    words.as_chunks().0.iter().map(|[class, amount, space]| shift(class, amount, space)).collect()
+}

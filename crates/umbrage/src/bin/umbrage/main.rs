@@ -5,6 +5,7 @@ mod fxc;
 mod header;
 mod includes;
 mod outputs;
+mod reflect;
 mod request;
 mod run;
 

@@ -1,0 +1,143 @@
+//! `umbrage reflect`, which prints a shader's interface as JSON.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use serde_json::{Map, Value, json};
+use umbrage::interface::{Buffer, Element, Resource, StageState, Type};
+use umbrage::{Binding, Reflection, SpirvOptions, Statistics};
+
+use crate::arguments::SourceFlags;
+use crate::includes::read_input;
+use crate::outputs::{STANDARD_STREAM, write_all};
+use crate::{Outcome, fxc};
+
+#[derive(Args)]
+pub(crate) struct Reflect {
+    /// Byte code or HLSL, or - for standard input
+    file: PathBuf,
+    /// The file to write
+    #[arg(short, long, default_value = STANDARD_STREAM)]
+    output: PathBuf,
+    /// Shift Vulkan bindings, as for `compile`
+    #[arg(long, num_args = 3, value_names = ["CLASS", "AMOUNT", "SPACE"])]
+    shift: Vec<String>,
+    #[command(flatten)]
+    source: SourceFlags,
+}
+
+impl Reflect {
+    pub(crate) fn run(&self) -> Outcome {
+        let bytes = read_input(&self.file)?;
+        let compiled = (!umbrage::is_byte_code(&bytes))
+            .then(|| self.source.request().compile(&self.file, &bytes))
+            .transpose()?;
+        let options = SpirvOptions { shifts: fxc::shifts(&self.shift)?, ..SpirvOptions::default() };
+        let reflection = umbrage::reflect(compiled.as_deref().unwrap_or(&bytes), &options)
+            .map_err(|error| format!("`{}`: {}", self.file.display(), error.message))?;
+        write_all(&[(Path::new(&self.output), format!("{:#}\n", shader(&reflection)).as_bytes())])
+    }
+}
+
+fn list<T>(items: impl IntoIterator<Item = T>, convert: impl Fn(T) -> Value) -> Value {
+    items.into_iter().map(convert).collect()
+}
+
+fn shader(Reflection { interface, vulkan, statistics }: &Reflection) -> Value {
+    let counts = |statistics: Statistics| -> Map<_, _> {
+        Statistics::NAMES
+            .into_iter()
+            .zip(statistics.words())
+            .map(|(name, count)| (name.into(), count.into()))
+            .collect()
+    };
+    json!({
+        "profile": interface.profile.to_string(),
+        "buffers": list(&interface.buffers, buffer),
+        "resources": list(interface.resources.iter().zip(vulkan), resource),
+        "inputs": list(&interface.inputs, element),
+        "outputs": list(&interface.outputs, element),
+        "patch_constants": list(&interface.patch_constants, element),
+        "state": state(&interface.state),
+        "statistics": statistics.map(counts),
+    })
+}
+
+fn buffer(buffer: &Buffer) -> Value {
+    let words = |bytes: &[u8]| list(bytes.as_chunks().0, |word| u32::from_le_bytes(*word).into());
+    let variables = list(&buffer.variables, |variable| {
+        json!({
+            "name": variable.name,
+            "offset": variable.offset,
+            "size": variable.size,
+            "used": variable.used,
+            "type": ty(&variable.ty),
+            "default": variable.default.as_deref().map(words),
+        })
+    });
+    json!({ "name": buffer.name, "kind": buffer.kind.name(), "size": buffer.size, "variables": variables })
+}
+
+fn ty(own: &Type) -> Value {
+    json!({
+        "name": own.name,
+        "class": own.class.name(),
+        "base": own.base.name(),
+        "rows": own.rows,
+        "columns": own.columns,
+        "elements": own.elements,
+        "members": list(&own.members, |member| json!({ "name": member.name, "offset": member.offset, "type": ty(&member.ty) })),
+    })
+}
+
+fn resource((resource, vulkan): (&Resource, &Binding)) -> Value {
+    json!({
+        "name": resource.name,
+        "kind": resource.kind.name(),
+        "class": resource.kind.class().name(),
+        "register": resource.register,
+        "space": resource.space,
+        "count": resource.count,
+        "dimension": resource.dimension.name(),
+        "texel": resource.texel.name(),
+        "channels": resource.channels,
+        "samples": resource.samples,
+        "stride": resource.stride,
+        "flags": list(resource.flags.iter_names(), |(name, _)| name.to_ascii_lowercase().into()),
+        "vulkan": { "set": vulkan.set, "binding": vulkan.binding, "counter_binding": vulkan.counter },
+    })
+}
+
+fn element(element: &Element) -> Value {
+    json!({
+        "semantic": element.semantic,
+        "index": element.index,
+        "system_value": element.system_value.name(),
+        "type": element.ty.name(),
+        "precision": element.precision.name(),
+        "register": element.register,
+        "mask": element.mask,
+        "used": element.used,
+        "stream": element.stream,
+    })
+}
+
+/// Only what the stage has.
+fn state(state: &StageState) -> Value {
+    let count = |count: u32| (count != 0).then_some(count);
+    let topologies = state.topologies.map(|topology| topology.map(|topology| topology.name()));
+    let mut state = json!({
+        "thread_group": (state.thread_group != [0; 3]).then_some(state.thread_group),
+        "input_vertices": count(state.input_vertices),
+        "output_vertices": count(state.output_vertices),
+        "input_primitive": state.input_primitive.map(|primitive| primitive.name()),
+        "topologies": topologies.iter().any(Option::is_some).then_some(topologies),
+        "instances": state.instances,
+        "domain": state.domain.map(|domain| domain.name()),
+        "partitioning": state.partitioning.map(|partitioning| partitioning.name()),
+        "tessellator_output": state.tessellator_output.map(|output| output.name()),
+        "max_tessellation_factor": state.max_tessellation_factor,
+    });
+    state.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    state
+}

@@ -1,0 +1,25 @@
+//! What byte code says about itself.
+
+use umbrage_base::Diagnostic;
+use umbrage_dxbc::{Shader, Statistics};
+use umbrage_interface::Interface;
+use umbrage_spirv::Binding;
+
+use crate::SpirvOptions;
+
+#[derive(Clone, Debug)]
+pub struct Reflection {
+    /// Where reflection was stripped, resources are as the code declares them, and there are no buffers.
+    pub interface: Interface,
+    /// For each of the interface's resources, the binding that it has in SPIR-V.
+    pub vulkan: Vec<Binding>,
+    pub statistics: Option<Statistics>,
+}
+
+/// Reflects DXBC. `options` are those that it is translated with, which may shift its Vulkan bindings.
+pub fn reflect(code: &[u8], options: &SpirvOptions) -> Result<Reflection, Diagnostic> {
+    let shader = Shader::parse(code)?;
+    let statistics = shader.statistics;
+    let interface = if shader.origin.is_some() { shader.interface } else { shader.into_program()?.interface };
+    Ok(Reflection { vulkan: umbrage_spirv::bindings(&interface.resources, options), interface, statistics })
+}
