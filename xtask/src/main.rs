@@ -2,6 +2,7 @@
 
 mod conform;
 mod diff;
+mod generate;
 mod peers;
 
 use std::process::ExitCode;
@@ -18,6 +19,8 @@ enum Command {
     Conform(conform::Arguments),
     /// Compares FXC's byte code for a list of jobs with ours, in the interpreter.
     Diff(diff::Arguments),
+    /// Compares what generated programs compute at each level of optimisation, and with FXC.
+    Generate(generate::Arguments),
     /// Serves `conform`, in a process that a driver may crash.
     #[command(hide = true)]
     ConformWorker(conform::worker::Arguments),
@@ -27,6 +30,7 @@ fn main() -> ExitCode {
     let succeeded = match Command::parse() {
         Command::Conform(arguments) => conform::run(&arguments),
         Command::Diff(arguments) => diff::run(&arguments),
+        Command::Generate(arguments) => generate::run(&arguments),
         Command::ConformWorker(arguments) => conform::worker::serve(&arguments).map(|()| true),
     };
     match succeeded.inspect_err(|error| eprintln!("error: {error}")) {

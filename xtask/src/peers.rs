@@ -21,8 +21,9 @@ pub(crate) fn results() -> Option<PathBuf> {
 pub(crate) struct FxcCache(PathBuf);
 
 impl FxcCache {
-    pub(crate) fn open() -> Option<Self> {
-        results().map(|results| Self(results.join("fxc-of-shader-tests")))
+    /// `sources` names what it holds the byte code of.
+    pub(crate) fn open(sources: &str) -> Option<Self> {
+        results().map(|results| Self(results.join(format!("fxc-of-{sources}"))))
     }
 
     fn name(job: &Job) -> String {

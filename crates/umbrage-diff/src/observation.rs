@@ -188,7 +188,7 @@ impl Observation {
     }
 
     /// What a place holds after the run, given what was bound before it.
-    pub(crate) fn word(&self, place: &Place, before: &Bindings) -> Option<Word> {
+    pub fn word(&self, place: &Place, before: &Bindings) -> Option<Word> {
         self.words.get(place).copied().or_else(|| match place {
             Place::Counter(slot) => Some(Word::Integer(memory(before.get(slot)?).1)),
             Place::Memory(slot, index) => memory(before.get(slot)?).0.get(*index).copied().map(Word::untyped),

@@ -36,7 +36,7 @@ impl Stimulus {
     }
 
     /// The same for another shader. Resources are matched by register, and inputs by semantic.
-    pub(crate) fn extended(mut self, interface: &Interface, plain: bool) -> Self {
+    pub fn extended(mut self, interface: &Interface, plain: bool) -> Self {
         let seed = self.seed;
         bind(&mut self.bindings, interface, seed, plain);
         self.invocations = match interface.profile.stage {

@@ -4,7 +4,10 @@ use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::{Command, Stdio};
 
-use umbrage::{Compilation, Diagnostic, Dialect, NoIncludes, Options, Output, Source, Sources, Target};
+use umbrage::Optimisation::{Level0, Level1, Level2, Level3, Skip};
+use umbrage::{
+    Compilation, Diagnostic, Dialect, FlowControl, NoIncludes, Options, Output, Source, Sources, Target,
+};
 
 use crate::gpu::Shader;
 use crate::{Compiler, Job, Refusal};
@@ -21,10 +24,13 @@ pub struct Umbrage<'a> {
     pub byte_code: Option<ByteCodeSource<'a>>,
     /// Refuses a module that `spirv-val` does.
     pub validate: bool,
+    /// One of FXC's flags for the optimiser, which is added to each job.
+    pub flag: Option<&'static str>,
 }
 
 impl Compiler for Umbrage<'_> {
     fn spirv(&self, job: &Job) -> Compiled<Shader> {
+        let job = &Job { flags: job.flags.iter().copied().chain(self.flag).collect(), ..job.clone() };
         let shader = Shader::try_from(match self.byte_code {
             _ if job.is_bytecode => translate(job, &job.source)?,
             Some(byte_code) => translate(job, &byte_code(job)?)?,
@@ -58,7 +64,12 @@ fn options(job: &Job, target: Target) -> Compiled<Options<'static>> {
     let profile =
         job.profile().parse().map_err(|_| Refusal::fault(format!("not supported: {}", job.profile())))?;
     let has = |flag| job.flags.contains(&flag);
+    let levels = [("-Od", Skip), ("-O0", Level0), ("-O2", Level2), ("-O3", Level3)];
+    let flows = [("-Gfa", FlowControl::Avoid), ("-Gfp", FlowControl::Prefer)];
     Ok(Options {
+        optimisation: levels.into_iter().find(|it| has(it.0)).map_or(Level1, |it| it.1),
+        flow_control: flows.into_iter().find(|it| has(it.0)).map_or(FlowControl::ByCost, |it| it.1),
+        ieee_strict: has("-Gis"),
         row_major: has("-Zpr"),
         dialect: if has("-Gec") { Dialect::Compatible } else { Dialect::Standard },
         unbounded_tables: has("-enable_unbounded_descriptor_tables"),

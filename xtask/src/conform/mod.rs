@@ -69,7 +69,7 @@ impl Task {
 pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
     let files = files(arguments)?;
     let scripts: Vec<Script> = files.iter().map(|path| load(path)).collect::<Result<_>>()?;
-    let fxc = FxcCache::open().filter(|_| arguments.peer.exists());
+    let fxc = FxcCache::open("shader-tests").filter(|_| arguments.peer.exists());
     let can_run = |route: &Route| *route != Route::Fxc || fxc.is_some();
     if !arguments.route.iter().all(can_run) {
         return Err(format!(

@@ -23,6 +23,9 @@ pub(crate) struct Arguments {
     /// Also passes each module through `spirv-val`.
     #[arg(long)]
     validate: bool,
+    /// One of FXC's flags for the optimiser, less its dash, for the shaders that are run.
+    #[arg(long, value_parser = ["Od", "O0", "O1", "O2", "O3", "Gis", "Gfa", "Gfp"])]
+    flag: Option<String>,
 }
 
 pub(super) struct Child {
@@ -34,6 +37,7 @@ impl Child {
     fn start(arguments: &Arguments) -> Result<Self> {
         let mut command = Command::new(std::env::current_exe()?);
         command.arg("conform-worker").args(arguments.validate.then_some("--validate"));
+        command.args(arguments.flag.iter().flat_map(|flag| ["--flag", flag]));
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let (output, (sender, lines)) =
             (process.stdout.take().ok_or("the worker has no output")?, mpsc::channel());
@@ -117,7 +121,8 @@ impl Observer for Reporter {
 
 /// Does each task that standard input names.
 pub(crate) fn serve(arguments: &Arguments) -> Result<()> {
-    let (gpu, fxc) = (std::cell::LazyCell::new(Gpu::open), FxcCache::open());
+    let (gpu, fxc) = (std::cell::LazyCell::new(Gpu::open), FxcCache::open("shader-tests"));
+    let flag = arguments.flag.as_ref().map(|flag| &*format!("-{flag}").leak());
     for request in std::io::stdin().lines() {
         let request = request?;
         let [route, fatal, path] = request.splitn(3, '\t').collect::<Vec<_>>()[..] else {
@@ -128,7 +133,7 @@ pub(crate) fn serve(arguments: &Arguments) -> Result<()> {
             fatal: fatal.split_terminator(',').map(str::parse).collect::<std::result::Result<_, _>>()?,
         };
         let run = |byte_code, reporter: &mut Reporter| -> Result<()> {
-            let compiler = Umbrage { byte_code, validate: arguments.validate };
+            let compiler = Umbrage { byte_code, validate: arguments.validate, flag };
             umbrage_runner::run(
                 &script,
                 &DXBC_MODELS,

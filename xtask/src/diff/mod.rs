@@ -32,6 +32,9 @@ pub(crate) struct Arguments {
     /// Only the jobs whose names hold one of these.
     #[arg(long, value_delimiter = ',', value_name = "TEXT")]
     only: Vec<String>,
+    /// One of FXC's flags, less its dash, to add to each of our compilations: `Od`, say.
+    #[arg(long)]
+    flag: Vec<String>,
     /// The runs for each job.
     #[arg(long, default_value_t = Settings::default().seeds.end)]
     runs: u64,
@@ -110,10 +113,11 @@ impl<'a> Job<'a> {
         }
     }
 
-    fn compile(&self, umbrage: &Path, folder: &Path) -> Result<Program> {
+    fn compile(&self, umbrage: &Path, folder: &Path, flags: &[String]) -> Result<Program> {
         let mut command = Command::new(umbrage);
         command.current_dir(folder).args(["fxc", "-nologo", "-T", self.profile, "-E", self.entry]);
-        let output = command.args(self.options.split_whitespace()).args(["-Fo", "-", self.file]).output()?;
+        command.args(self.options.split_whitespace()).args(flags.iter().map(|flag| format!("-{flag}")));
+        let output = command.args(["-Fo", "-", self.file]).output()?;
         let messages = String::from_utf8_lossy(&output.stderr);
         let first_error = messages.lines().find(|line| line.contains("error")).unwrap_or(&messages);
         if output.status.success() { load(&output.stdout) } else { Err(first_error.into()) }
@@ -161,7 +165,9 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
         let path = fxc.join(format!("{}.dxbc", job.name));
         let reference = load(&std::fs::read(&path).map_err(|error| format!("{}: {error}", path.display()))?)?;
         Ok(match arguments.with {
-            Subject::Umbrage => umbrage_diff::diff(&reference, &job.compile(&umbrage, &folder)?, &settings),
+            Subject::Umbrage => {
+                umbrage_diff::diff(&reference, &job.compile(&umbrage, &folder, &arguments.flag)?, &settings)
+            }
             Subject::Vulkan => vulkan::diff(&Gpu::open()?, &reference, &settings)?,
             Subject::Mutants => {
                 umbrage_diff::diff(&reference, &mutate::mutant(&reference, job.name)?, &settings)

@@ -73,7 +73,8 @@ fn check(path: &Path, route: &str, validate: bool) -> Result<(), Failed> {
     if route == "verdicts" {
         umbrage_runner::judge(&script, &DXBC_MODELS, &mut checks);
     } else {
-        let compiler = Umbrage { byte_code: (route == "dxbc").then_some(&umbrage_runner::dxbc), validate };
+        let compiler =
+            Umbrage { byte_code: (route == "dxbc").then_some(&umbrage_runner::dxbc), validate, flag: None };
         with_gpu(|gpu| umbrage_runner::run(&script, &DXBC_MODELS, &compiler, gpu, &mut checks))?;
     }
     let failures = checks.iter().filter_map(|check| match &check.outcome {

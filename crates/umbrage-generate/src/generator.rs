@@ -1,0 +1,209 @@
+//! A whole program: its declarations, its functions and its entry point.
+
+use crate::places::{Access, Variable};
+use crate::statements::Context;
+use crate::types::Scalar::{Bool, Float, Int, Uint};
+use crate::types::{Type, Vector};
+
+/// Its entry point is `main`. Each statement has a line, and each level of nesting a tab.
+#[derive(Clone, Debug)]
+pub struct Shader {
+    pub profile: &'static str,
+    pub source: String,
+}
+
+pub fn generate(seed: u64) -> Shader {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let profiles = ["vs_5_0", "vs_5_0", "vs_4_0", "ps_5_0", "ps_4_0", "cs_5_0", "cs_5_0"];
+    let mut generator = Generator {
+        profile: profiles[random.u32(..profiles.len() as u32) as usize],
+        random,
+        source: String::new(),
+        indent: 0,
+        names: 0,
+        budget: 0,
+        structs: Vec::new(),
+        variables: Vec::new(),
+        functions: Vec::new(),
+    };
+    generator.globals();
+    for _ in 0..generator.below(3) {
+        generator.function();
+    }
+    generator.entry_point();
+    Shader { profile: generator.profile, source: generator.source }
+}
+
+#[derive(Clone)]
+pub(crate) struct Function {
+    pub name: String,
+    pub result: Option<Vector>,
+    /// Each with whether it is `inout`.
+    pub parameters: Vec<(Type, bool)>,
+}
+
+pub(crate) struct Generator {
+    random: fastrand::Rng,
+    pub profile: &'static str,
+    source: String,
+    indent: usize,
+    names: usize,
+    /// The statements that the function may still have.
+    pub budget: usize,
+    structs: Vec<Type>,
+    /// Those in scope, innermost last.
+    pub variables: Vec<Variable>,
+    pub functions: Vec<Function>,
+}
+
+impl Generator {
+    pub(crate) fn below(&mut self, bound: usize) -> usize {
+        self.random.u32(..bound as u32) as usize
+    }
+
+    pub(crate) fn one_in(&mut self, chances: usize) -> bool {
+        self.below(chances) == 0
+    }
+
+    pub(crate) fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
+        choices[self.below(choices.len())].clone()
+    }
+
+    pub(crate) fn name(&mut self, prefix: &str) -> String {
+        self.names += 1;
+        format!("{prefix}{}", self.names)
+    }
+
+    pub(crate) fn line(&mut self, text: impl AsRef<str>) {
+        self.source.extend(std::iter::repeat_n("\t", self.indent).chain([text.as_ref(), "\n"]));
+    }
+
+    /// Writes `body` one level in, and forgets what it declares.
+    pub(crate) fn scope(&mut self, head: impl AsRef<str>, body: impl FnOnce(&mut Self), tail: &str) {
+        let visible = self.variables.len();
+        self.line(format!("{} {{", head.as_ref()));
+        self.indent += 1;
+        body(self);
+        self.indent -= 1;
+        self.line(format!("}}{tail}"));
+        self.variables.truncate(visible);
+    }
+
+    pub(crate) fn vector(&mut self) -> Vector {
+        let scalar = self.pick(&[Bool, Int, Int, Uint, Uint, Uint, Float, Float, Float]);
+        scalar.by(self.pick(&[1, 1, 1, 2, 3, 4]))
+    }
+
+    pub(crate) fn any_type(&mut self) -> Type {
+        let structs = self.structs.clone();
+        match self.below(14) {
+            0 | 1 => Type::from(self.vector()).array(2 + self.below(3)),
+            2 | 3 if !structs.is_empty() => self.pick(&structs),
+            4 if !structs.is_empty() => structs[0].clone().array(2),
+            5 => Type::Matrix(Float.by(2 + self.below(2)), 2 + self.below(2)),
+            _ => self.vector().into(),
+        }
+    }
+
+    fn globals(&mut self) {
+        for number in 0..self.below(3) {
+            let fields: Vec<_> = (0..1 + self.below(3))
+                .map(|_| Some(self.any_type()).filter(|ty| ty.leaves().len() < 4).unwrap_or(Int.by(1).into()))
+                .collect();
+            let texts = fields.iter().enumerate().map(|(at, ty)| ty.declare(&format!("f{at}")) + "; ");
+            self.line(format!("struct S{number} {{ {}}};", texts.collect::<String>()));
+            self.structs.push(Type::Struct(number, fields.into()));
+        }
+        let uniforms = [
+            Variable::new("ku", Type::from(Uint.by(4)).array(3), Access::Input),
+            Variable::new("ki", Int.by(4), Access::Input),
+            Variable::new("kf", Float.by(4), Access::Input),
+        ];
+        for uniform in uniforms {
+            self.line(uniform.ty.declare(&uniform.name) + ";");
+            self.variables.push(uniform);
+        }
+        if self.one_in(3) {
+            let table = Type::from(self.vector()).array(4);
+            self.declare("static const ", table, Access::Constant, Self::constant);
+        }
+        if self.one_in(2) {
+            let ty = self.any_type();
+            self.declare("static ", ty, Access::Static, Self::constant);
+        }
+        if self.profile.starts_with("cs") {
+            self.memory();
+        }
+    }
+
+    fn memory(&mut self) {
+        self.line("struct Item { uint2 f0; float f1; int3 f2; uint f3[2]; };");
+        self.line("RWStructuredBuffer<Item> items : register(u0);");
+        self.line("RWByteAddressBuffer raw : register(u1);");
+        self.line("groupshared uint words[4];");
+        let fields =
+            [Uint.by(2).into(), Float.by(1).into(), Int.by(3).into(), Type::from(Uint.by(1)).array(2)];
+        self.variables.extend([
+            Variable::new("items", Type::Struct(usize::MAX, fields.into()).array(3), Access::Memory),
+            Variable::new("words", Type::from(Uint.by(1)).array(4), Access::Memory),
+        ]);
+    }
+
+    fn function(&mut self) {
+        let (name, result) = (self.name("h"), (!self.one_in(4)).then(|| self.vector()));
+        let parameters: Vec<_> = (0..1 + self.below(3)).map(|_| (self.any_type(), self.one_in(2))).collect();
+        let (visible, mut texts) = (self.variables.len(), Vec::new());
+        for (ty, is_inout) in &parameters {
+            let name = self.name("p");
+            texts.push(format!("{}{}", if *is_inout { "inout " } else { "" }, ty.declare(&name)));
+            self.variables.push(Variable::new(&name, ty.clone(), Access::Local));
+        }
+        self.budget = 2 + self.below(5);
+        let result_name = result.map_or("void".into(), |result| result.to_string());
+        let body = |this: &mut Self| {
+            this.statements(Context::of_function(result), usize::MAX);
+            this.return_statement(result);
+        };
+        self.scope(format!("{result_name} {name}({})", texts.join(", ")), body, "");
+        self.variables.truncate(visible);
+        self.functions.push(Function { name, result, parameters });
+    }
+
+    fn entry_point(&mut self) {
+        let inputs = "float4 vf : F, uint4 vu : U, int4 vi : I";
+        let head = match &self.profile[..2] {
+            "cs" => "[numthreads(1, 1, 1)] void main()".into(),
+            "ps" => format!("void main({inputs}, out float4 of : SV_Target0, out uint4 ou : SV_Target1)"),
+            _ => format!("void main({inputs}, out float4 of : SV_Position, out uint4 ou : U)"),
+        };
+        self.scope(head, Self::entry_body, "");
+    }
+
+    fn entry_body(&mut self) {
+        let is_compute = self.profile.starts_with("cs");
+        if is_compute {
+            self.line("float4 of = 0; uint4 ou = 0; words[0] = words[1] = 1; words[2] = words[3] = ku[0].x;");
+        } else {
+            self.line("of = 0; ou = 0;");
+            let inputs = [("vf", Float), ("vu", Uint), ("vi", Int)];
+            self.variables
+                .extend(inputs.map(|(name, scalar)| Variable::new(name, scalar.by(4), Access::Input)));
+        }
+        let outputs = [("of", Float), ("ou", Uint)];
+        self.variables.extend(outputs.map(|(name, scalar)| Variable::new(name, scalar.by(4), Access::Local)));
+        for _ in 0..2 + self.below(2) {
+            self.local();
+        }
+        self.budget = 5 + self.below(10);
+        self.statements(Context::of_function(None), usize::MAX);
+        // What is not folded into an output would be dead.
+        for variable in self.variables.clone() {
+            if matches!(variable.access, Access::Local | Access::Static) && !variable.name.starts_with('o') {
+                self.observe(&variable);
+            }
+        }
+        if is_compute {
+            self.line("raw.Store4(64, ou); raw.Store4(80, asuint(of)); raw.Store(96, words[ku[1].x & 3]);");
+        }
+    }
+}

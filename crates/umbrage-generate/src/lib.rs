@@ -1,0 +1,16 @@
+//! Writes a well-typed HLSL program for each seed, and compares what two compilations of it compute.
+//!
+//! Every program ends, reads nothing undefined, and keeps its floats so short that no arithmetic on them rounds.
+//! So any two right compilations give the same bits, however they reorder or fuse.
+
+mod check;
+mod expressions;
+mod generator;
+mod places;
+mod shrink;
+mod statements;
+mod types;
+
+pub use check::{compare, load};
+pub use generator::{Shader, generate};
+pub use shrink::shrink;

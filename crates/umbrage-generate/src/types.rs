@@ -1,0 +1,72 @@
+//! The types that programs use.
+
+use std::fmt;
+use std::rc::Rc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scalar {
+    Bool,
+    Int,
+    Uint,
+    Float,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Vector {
+    pub scalar: Scalar,
+    pub width: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Type {
+    Vector(Vector),
+    /// A row, and how many there are.
+    Matrix(Vector, usize),
+    Array(Rc<Type>, usize),
+    /// Its number, and its fields, which are named by theirs.
+    Struct(usize, Rc<[Type]>),
+}
+
+impl Scalar {
+    pub(crate) fn by(self, width: usize) -> Vector {
+        Vector { scalar: self, width }
+    }
+}
+
+impl fmt::Display for Vector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(["bool", "int", "uint", "float"][self.scalar as usize])?;
+        if self.width > 1 { self.width.fmt(f) } else { Ok(()) }
+    }
+}
+
+impl Type {
+    pub(crate) fn array(self, length: usize) -> Self {
+        Self::Array(self.into(), length)
+    }
+
+    pub(crate) fn declare(&self, name: &str) -> String {
+        match self {
+            Self::Vector(vector) => format!("{vector} {name}"),
+            Self::Matrix(row, rows) => format!("{}{rows}x{} {name}", row.scalar.by(1), row.width),
+            Self::Array(element, length) => element.declare(&format!("{name}[{length}]")),
+            Self::Struct(number, _) => format!("S{number} {name}"),
+        }
+    }
+
+    /// The vectors that an initialiser lists.
+    pub(crate) fn leaves(&self) -> Vec<Vector> {
+        match self {
+            Self::Vector(vector) => vec![*vector],
+            Self::Matrix(row, rows) => vec![*row; *rows],
+            Self::Array(element, length) => element.leaves().repeat(*length),
+            Self::Struct(_, fields) => fields.iter().flat_map(Self::leaves).collect(),
+        }
+    }
+}
+
+impl From<Vector> for Type {
+    fn from(vector: Vector) -> Self {
+        Self::Vector(vector)
+    }
+}
