@@ -5,12 +5,14 @@ use std::path::PathBuf;
 use umbrage_base::{Model, Profile};
 use umbrage_generate::{Shader, compare, generate, load, shrink};
 use umbrage_runner::{Job, Version};
+use umbrage_vsir::Program;
 
-use crate::peers::FxcCache;
+use crate::peers::Cache;
 use crate::{Result, in_parallel};
 
 /// The programs that are compiled and judged together.
 const BATCH: usize = 500;
+const REFUSED: &str = "FXC refuses it";
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -26,6 +28,12 @@ pub(crate) struct Arguments {
     /// Prints each program that fails, cut down if FXC is not needed to show the failure.
     #[arg(long)]
     show: bool,
+    /// Also lists the programs that show a fault of FXC's.
+    #[arg(long)]
+    all: bool,
+    /// Only prints the programs.
+    #[arg(long)]
+    print: bool,
     /// The script that runs FXC.
     #[arg(long, value_name = "FILE", default_value = "../shared/peers/peer")]
     peer: PathBuf,
@@ -34,9 +42,10 @@ pub(crate) struct Arguments {
 umbrage_base::named_enum! {
     enum Kind {
         Agreed = "agree",
-        FxcFault = "differ from FXC, which differs from its own -Od",
-        FxcRefused = "are refused by FXC",
-        Different = "differ from FXC",
+        FxcRefused = "are refused by FXC, and agree with its -Od or with vkd3d",
+        FxcFault = "differ from FXC, and agree with its -Od",
+        Outvoted = "differ from FXC, and agree with vkd3d",
+        Different = "agree with no other compiler",
         Fault = "show a fault of ours",
     }
 }
@@ -44,9 +53,26 @@ umbrage_base::named_enum! {
 struct Trial {
     seed: u64,
     shader: Shader,
+    /// Our code, if all levels agree.
+    ours: Option<Program>,
+    kind: Kind,
+    why: String,
 }
 
+/// Each compiler and flag that is asked in turn, and what it means if that is the first to agree with us. FXC's
+/// optimiser has faults, and so has its unoptimised code.
+const WITNESSES: [(&str, &str, Kind); 3] =
+    [("fxc", "-O3", Kind::Agreed), ("fxc", "-Od", Kind::FxcFault), ("vkd3d", "-O3", Kind::Outvoted)];
+
 impl Trial {
+    fn new(seed: u64, kind: Kind) -> Self {
+        let shader = generate(seed);
+        match shader.check(seed) {
+            Ok(ours) => Self { seed, shader, ours: Some(ours), kind, why: String::new() },
+            Err(why) => Self { seed, shader, ours: None, kind: Kind::Fault, why },
+        }
+    }
+
     fn job(&self, flag: &'static str) -> Result<Job> {
         let profile: Profile = self.shader.profile.parse()?;
         Ok(Job {
@@ -58,61 +84,60 @@ impl Trial {
         })
     }
 
-    fn judge(&self, fxc: Option<&FxcCache>, flag: &'static str) -> Result<(Kind, String)> {
-        let ours = match self.shader.check(self.seed) {
-            Ok(ours) => ours,
-            Err(why) => return Ok((Kind::Fault, why)),
+    fn hear(&mut self, witness: &Cache, flag: &'static str, if_agreed: Kind) -> Result<()> {
+        let Some(ours) = &self.ours else { return Ok(()) };
+        let outcome = match witness.get(&self.job(flag)?) {
+            Ok(code) => load(&code).and_then(|theirs| compare(ours, &theirs)),
+            Err(_) => Err(REFUSED.into()),
         };
-        let Some(fxc) = fxc else { return Ok((Kind::Agreed, String::new())) };
-        Ok(match fxc.get(&self.job(flag)?).map(|code| compare(&ours, &load(&code)?)) {
-            Ok(Ok(())) => (Kind::Agreed, String::new()),
-            Ok(Err(why)) => (Kind::Different, why),
-            Err(refusal) => (Kind::FxcRefused, refusal.message),
-        })
+        match outcome {
+            Ok(()) => self.kind = if self.why == REFUSED { Kind::FxcRefused } else { if_agreed },
+            Err(why) if self.why.is_empty() => self.why = why,
+            Err(_) => {}
+        }
+        Ok(())
     }
 
-    fn show(&self, kind: Kind, why: &str) {
+    fn show(&self) {
         let cause = |why: &str| why.split(" differs").next().map(str::to_owned);
-        let fails_alike = |it: &Shader| it.check(self.seed).is_err_and(|other| cause(&other) == cause(why));
+        let fails_alike = |it: &Shader| it.check(self.seed).is_err_and(|why| cause(&why) == cause(&self.why));
         let shader = self.shader.clone();
-        println!("{}", if kind == Kind::Fault { shrink(shader, fails_alike) } else { shader }.source);
+        println!("{}", if self.kind == Kind::Fault { shrink(shader, fails_alike) } else { shader }.source);
     }
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
-    let fxc = FxcCache::open("generated-programs").filter(|_| !arguments.alone && arguments.peer.exists());
-    if fxc.is_none() && !arguments.alone {
-        return Err(format!("FXC needs `{}`; see --peer and --alone", arguments.peer.display()).into());
-    }
-    let judge_all = |trials: &[&Trial], flag| -> Result<Vec<(Kind, String)>> {
-        if let Some(fxc) = &fxc {
-            let jobs = trials.iter().map(|trial| trial.job(flag)).collect::<Result<Vec<_>>>()?;
-            fxc.fill(&arguments.peer, jobs.into_iter())?;
+    if arguments.print {
+        for seed in arguments.from..arguments.from + arguments.count {
+            let Shader { profile, source } = generate(seed);
+            print!("// seed {seed}, {profile}\n{source}");
         }
-        in_parallel(trials, |(), trial| trial.judge(fxc.as_ref(), flag)).into_iter().collect()
-    };
+        return Ok(true);
+    }
     let mut counts = [0; Kind::ALL.len()];
     let seeds: Vec<u64> = (arguments.from..arguments.from + arguments.count).collect();
     for seeds in seeds.chunks(BATCH) {
-        let trials: Vec<_> = seeds.iter().map(|&seed| Trial { seed, shader: generate(seed) }).collect();
-        let verdicts = judge_all(&trials.iter().collect::<Vec<_>>(), "-O3")?;
-        // FXC's optimiser has faults, which its own unoptimised code shows up.
-        let needs_witness = |kind| matches!(kind, Kind::Different | Kind::FxcRefused);
-        let doubtful = trials.iter().zip(&verdicts).filter(|(_, (kind, _))| needs_witness(*kind));
-        let mut witnesses =
-            judge_all(&doubtful.map(|(trial, _)| trial).collect::<Vec<_>>(), "-Od")?.into_iter();
-        for (trial, (kind, why)) in trials.iter().zip(verdicts) {
-            let kind = match needs_witness(kind).then(|| witnesses.next()).flatten() {
-                Some((Kind::Agreed, _)) => Kind::FxcFault,
-                Some((Kind::Different, _)) => Kind::Different,
-                _ => kind,
-            };
-            counts[kind as usize] += 1;
-            if matches!(kind, Kind::FxcRefused | Kind::Different | Kind::Fault) {
-                let cause = why.lines().find(|line| line.contains("error")).unwrap_or(why.trim_end());
-                println!("seed {}, {}: {cause}", trial.seed, trial.shader.profile);
+        let unheard = if arguments.alone { Kind::Agreed } else { Kind::Different };
+        let mut trials = in_parallel(seeds, |(), &seed| Trial::new(seed, unheard));
+        for (tool, flag, if_agreed) in WITNESSES.into_iter().filter(|_| !arguments.alone) {
+            let witness = Cache::open(tool, "generated-programs").filter(|_| arguments.peer.exists());
+            let witness = witness.ok_or("the reference compilers are missing; see --peer and --alone")?;
+            let open: Vec<_> = trials.iter_mut().filter(|trial| trial.kind == Kind::Different).collect();
+            let jobs: Vec<_> = open.iter().map(|trial| trial.job(flag)).collect::<Result<_>>()?;
+            witness.fill(&arguments.peer, jobs.into_iter())?;
+            open.into_iter().try_for_each(|trial| trial.hear(&witness, flag, if_agreed))?;
+        }
+        for trial in trials {
+            counts[trial.kind as usize] += 1;
+            if arguments.all && trial.kind != Kind::Agreed
+                || matches!(trial.kind, Kind::Different | Kind::Fault)
+            {
+                println!(
+                    "seed {}, {}: {} (of those that {})",
+                    trial.seed, trial.shader.profile, trial.why, trial.kind
+                );
                 if arguments.show {
-                    trial.show(kind, &why);
+                    trial.show();
                 }
             }
         }

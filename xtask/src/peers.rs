@@ -18,12 +18,13 @@ pub(crate) fn results() -> Option<PathBuf> {
     home.is_dir().then(|| home.join("results"))
 }
 
-pub(crate) struct FxcCache(PathBuf);
+/// A folder of byte code, and the tool of `peer` that makes it.
+pub(crate) struct Cache(PathBuf, &'static str);
 
-impl FxcCache {
+impl Cache {
     /// `sources` names what it holds the byte code of.
-    pub(crate) fn open(sources: &str) -> Option<Self> {
-        results().map(|results| Self(results.join(format!("fxc-of-{sources}"))))
+    pub(crate) fn open(tool: &'static str, sources: &str) -> Option<Self> {
+        results().map(|results| Self(results.join(format!("{tool}-of-{sources}")), tool))
     }
 
     fn name(job: &Job) -> String {
@@ -52,7 +53,7 @@ impl FxcCache {
         let path = self.0.join(format!("jobs-{}.tsv", std::process::id()));
         fs::write(&path, list)?;
         let status =
-            Command::new(peer).arg("fxc").arg(&path).arg("-o").arg(&self.0).stdout(Stdio::null()).status();
+            Command::new(peer).arg(self.1).arg(&path).arg("-o").arg(&self.0).stdout(Stdio::null()).status();
         fs::remove_file(path)?;
         status.map_err(|error| format!("{}: {error}", peer.display()))?;
         Ok(())
@@ -61,7 +62,7 @@ impl FxcCache {
     pub(crate) fn get(&self, job: &Job) -> std::result::Result<Vec<u8>, Refusal> {
         fs::read(self.file(job, "dxbc")).map_err(|_| {
             let log = fs::read_to_string(self.file(job, "dxbc.log")).unwrap_or_default();
-            Refusal::fault(format!("FXC gave no byte code: {log}"))
+            Refusal::fault(format!("{} gave no byte code: {log}", self.1))
         })
     }
 }

@@ -264,7 +264,8 @@ impl Generator {
             ["case 3:", "case 0: case 5:", "case 2:"],
         ]);
         let cases = |this: &mut Self| {
-            for label in &labels[..1 + this.below(3)] {
+            // FXC runs the only case of a switch whatever the selector is.
+            for label in &labels[..2 + this.below(2)] {
                 this.scope(label, |this| this.body(context), " break;");
             }
         };

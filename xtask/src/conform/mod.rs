@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use umbrage_runner::gpu::Gpu;
 use umbrage_runner::{Check, CheckKind, DXBC_MODELS, Outcome, Script};
 
-use crate::peers::FxcCache;
+use crate::peers::Cache;
 use crate::{Result, in_parallel, read_text};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -69,7 +69,7 @@ impl Task {
 pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
     let files = files(arguments)?;
     let scripts: Vec<Script> = files.iter().map(|path| load(path)).collect::<Result<_>>()?;
-    let fxc = FxcCache::open("shader-tests").filter(|_| arguments.peer.exists());
+    let fxc = Cache::open("fxc", "shader-tests").filter(|_| arguments.peer.exists());
     let can_run = |route: &Route| *route != Route::Fxc || fxc.is_some();
     if !arguments.route.iter().all(can_run) {
         return Err(format!(

@@ -12,7 +12,7 @@ use umbrage_runner::{Check, CheckKind, DXBC_MODELS, Observer, Outcome, Umbrage};
 
 use super::{Route, Task, load};
 use crate::Result;
-use crate::peers::FxcCache;
+use crate::peers::Cache;
 
 /// The longest that one compilation or draw may take.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -121,7 +121,7 @@ impl Observer for Reporter {
 
 /// Does each task that standard input names.
 pub(crate) fn serve(arguments: &Arguments) -> Result<()> {
-    let (gpu, fxc) = (std::cell::LazyCell::new(Gpu::open), FxcCache::open("shader-tests"));
+    let (gpu, fxc) = (std::cell::LazyCell::new(Gpu::open), Cache::open("fxc", "shader-tests"));
     let flag = arguments.flag.as_ref().map(|flag| &*format!("-{flag}").leak());
     for request in std::io::stdin().lines() {
         let request = request?;
