@@ -36,6 +36,9 @@ pub(crate) fn bind(bindings: &mut Bindings, interface: &Interface, seed: u64, pl
 }
 
 fn contents(interface: &Interface, resource: &Resource, random: &mut Random, plain: bool) -> Binding {
+    if resource.name == "$Interfaces" {
+        return Binding::Buffer { words: class_instances(interface, random), counter: 0 };
+    }
     let mut laid_out =
         |bytes: u32, elements| words(&scalars(layout(interface, resource)), bytes, elements, random);
     let words = match resource.kind {
@@ -57,6 +60,24 @@ fn contents(interface: &Interface, resource: &Resource, random: &mut Random, pla
         _ => laid_out(resource.stride.min(MOST_STRIDE), ELEMENTS),
     };
     Binding::Buffer { words, counter: if resource.kind.has_counter() { ELEMENTS / 4 } else { 0 } }
+}
+
+/// Fills each interface slot with an instance of a class that fits, or with that class at the first registers.
+fn class_instances(interface: &Interface, random: &mut Random) -> Vec<u32> {
+    let linkage = &interface.linkage;
+    let (mut places, mut classes) = (Vec::new(), Vec::new());
+    for slots in linkage.slots.iter().filter(|slots| !slots.classes.is_empty()) {
+        for _ in 0..slots.count {
+            let (class, _) = slots.classes[random.below(slots.classes.len() as u32) as usize];
+            let instance = linkage.instances.iter().find(|instance| instance.class == class);
+            let place = instance.map(|it| {
+                [it.buffer, it.offset, it.first_texture.unwrap_or(0), it.first_sampler.unwrap_or(0)]
+            });
+            places.extend(place.unwrap_or_default().map(u32::from));
+            classes.extend([class.into(), 0, 0, 0]);
+        }
+    }
+    [places, classes].concat()
 }
 
 fn words(scalars: &[Scalar], bytes: u32, elements: u32, random: &mut Random) -> Vec<u32> {

@@ -115,6 +115,8 @@ bitflags::bitflags! {
         const COMPARISON = 1 << 1;
         const GLOBALLY_COHERENT = 1 << 2;
         const RASTERISER_ORDERED = 1 << 3;
+        /// No binding, but a way for code to reach class instances. See [`ClassLinkage`](crate::ClassLinkage).
+        const LINKED = 1 << 4;
     }
 }
 

@@ -23,6 +23,9 @@ struct Open {
     form: Form,
     /// The jump that running off the end of an arm amounts to.
     falls_to: Option<Opcode>,
+    call: Option<super::linkage::Call>,
+    /// Its position in the function.
+    opener: usize,
 }
 
 #[derive(Default)]
@@ -47,15 +50,37 @@ impl Emitter<'_> {
                     .get(inst.target as usize + 1)
                     .is_none_or(|next| next.op.is(Traits::SEPARATES));
                 let falls_to = self.falls_to().filter(|_| is_last);
-                self.open(falls_to, |emitter| emitter.conditional(Opcode::If, inst));
+                self.open(position, falls_to, |emitter| emitter.conditional(Opcode::If, inst));
             }
             Op::Loop => {
                 self.pass(position, operands);
-                self.open(Some(Opcode::Continue), |emitter| emitter.put(Opcode::Loop, 0, &[]));
+                self.open(position, Some(Opcode::Continue), |emitter| emitter.put(Opcode::Loop, 0, &[]));
+            }
+            Op::Switch if let Some(call) = self.start_call(operands[0]) => {
+                let (form, falls_to) = (Form::Closed, Some(Opcode::Ret));
+                self.control.open.push(Open {
+                    start: 0,
+                    previous: 0,
+                    form,
+                    falls_to,
+                    call: Some(call),
+                    opener: position,
+                });
+            }
+            Op::Case if let Some(&Open { call: Some(call), .. }) = self.control.open.last() => {
+                self.end_body(call);
+                self.start_body(call, inst);
+            }
+            Op::Break | Op::Continue | Op::Return if let Some(call) = self.call_left_by(inst) => {
+                if inst.op != Op::Break || inst.target as usize != call {
+                    return self.refuse("jumps from a method to a place in its caller");
+                }
+                self.pass(function.destination(inst), operands);
+                self.jump(Opcode::Ret);
             }
             Op::Switch => {
                 let selector = self.scalar(operands[0]);
-                self.open(None, |emitter| emitter.put(Opcode::Switch, 0, &[selector]));
+                self.open(position, None, |emitter| emitter.put(Opcode::Switch, 0, &[selector]));
             }
             Op::Case => {
                 if position > inst.target as usize + 1 {
@@ -92,6 +117,12 @@ impl Emitter<'_> {
         }
     }
 
+    /// The position of the innermost call, if a jump leaves it.
+    fn call_left_by(&self, jump: &Inst) -> Option<usize> {
+        let call = self.control.open.iter().rfind(|open| open.call.is_some())?.opener;
+        (jump.op == Op::Return || jump.target as usize <= call).then_some(call)
+    }
+
     fn falls_to(&self) -> Option<Opcode> {
         self.control.open.last().map_or(Some(Opcode::Ret), |open| open.falls_to)
     }
@@ -102,7 +133,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn open(&mut self, falls_to: Option<Opcode>, emit: impl FnOnce(&mut Self)) {
+    fn open(&mut self, opener: usize, falls_to: Option<Opcode>, emit: impl FnOnce(&mut Self)) {
         let (start, previous) = (self.phase.tokens.len(), self.control.last);
         emit(self);
         self.control.open.push(Open {
@@ -110,6 +141,8 @@ impl Emitter<'_> {
             previous,
             form: Form::OneArm(self.phase.tokens.len()),
             falls_to,
+            call: None,
+            opener,
         });
     }
 
@@ -165,8 +198,9 @@ impl Emitter<'_> {
     }
 
     fn end(&mut self, construct: Op) {
-        let Some(Open { start, previous, form, .. }) = self.control.open.pop() else { return };
+        let Some(Open { start, previous, form, call, .. }) = self.control.open.pop() else { return };
         match (construct, form) {
+            _ if let Some(call) = call => self.end_body(call),
             (Op::Loop, _) => self.put(Opcode::Endloop, 0, &[]),
             (Op::Switch, _) => {
                 self.end_case();

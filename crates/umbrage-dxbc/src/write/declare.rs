@@ -88,6 +88,32 @@ impl<'a> Declarations<'a> {
                 self.resource(resource, usage);
             }
         }
+        self.linkage(usage);
+    }
+
+    fn linkage(&mut self, usage: &Usage) {
+        let variables = || self.interface.linkage.slots.iter().zip(&usage.calls);
+        let mut interfaces = Vec::new();
+        let mut tables = Vec::new();
+        let mut first = 0;
+        for (slots, calls) in variables() {
+            let sites = calls.sites.len() as u32;
+            let mut data = vec![first, sites, slots.count << 16 | slots.classes.len() as u32];
+            for (class, &(_, table)) in slots.classes.iter().enumerate() {
+                tables.push(
+                    [table, sites]
+                        .into_iter()
+                        .chain(calls.sites.iter().filter_map(|site| site[class]))
+                        .collect::<Vec<_>>(),
+                );
+                data.push(table);
+            }
+            interfaces.push((Field::MODE.put(calls.is_indexed.into()), data));
+            first += slots.count;
+        }
+        (0..usage.bodies).for_each(|body| self.number(Opcode::DclFunctionBody, Some(body)));
+        tables.iter().for_each(|table| self.put(Opcode::DclFunctionTable, 0, &[], table));
+        interfaces.iter().for_each(|(controls, data)| self.put(Opcode::DclInterface, *controls, &[], data));
     }
 
     fn global_flags(&mut self, features: Features) {
@@ -104,6 +130,13 @@ impl<'a> Declarations<'a> {
 
     fn resource(&mut self, resource: &Resource, usage: &ResourceUse) {
         let (class, shape) = (resource.kind.class(), Shape::of(resource));
+        let holds_instances =
+            || self.interface.linkage.instances.iter().any(|instance| instance.buffer == u16::MAX);
+        if class == RegisterClass::ConstantBuffer && usage.rows == 0 && !usage.is_indexed && holds_instances()
+        {
+            // It is bound only for instances whose members no method reads.
+            return;
+        }
         let flag = |flag| u32::from(resource.flags.contains(flag));
         let is_view = class == RegisterClass::UnorderedAccess;
         let access = Field::GLOBALLY_COHERENT.put(flag(ResourceFlags::GLOBALLY_COHERENT))

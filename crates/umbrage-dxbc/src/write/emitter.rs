@@ -21,6 +21,8 @@ pub(super) const REGISTERS: usize = 4096;
 pub(super) struct Phase {
     pub(super) role: Role,
     pub(super) tokens: Vec<u32>,
+    /// The bodies that it calls, until they join `tokens`.
+    pub(super) subroutines: Vec<u32>,
     pub(super) temps: u32,
     /// The rows of each indexable temporary.
     pub(super) arrays: Vec<u32>,
@@ -97,6 +99,7 @@ pub(super) fn emit(mut function: Function, interface: &Interface, usage: &mut Us
         position += if is_needed { emitter.inst(position, inst) } else { 1 };
     }
     emitter.end_function();
+    emitter.phase.tokens.append(&mut emitter.phase.subroutines);
     let rows: usize = emitter.phase.arrays.iter().map(|&rows| rows as usize).sum();
     match emitter.refusal {
         Some(refusal) => Err(refusal),

@@ -8,6 +8,7 @@ mod control;
 mod declare;
 mod emitter;
 mod emulate;
+mod linkage;
 mod moves;
 pub(crate) mod places;
 mod prepare;
@@ -40,13 +41,14 @@ const NOT_IN_PROFILE: u16 = 4532;
 
 /// Compiles a program, which must be in the form that `passes::to_ssa` leaves, to a container.
 pub fn write(program: Program, options: &WriteOptions) -> Result<Vec<u8>, Diagnostic> {
-    let Program { interface, functions, shared } = program;
+    let Program { mut interface, functions, shared } = program;
     if interface.profile.model < Model::V4_0 {
         return Err(Diagnostic::unsupported(Span::NONE, format_args!("byte code for {}", interface.profile)));
     }
     let mut usage = Usage::new(&interface);
     let emitted = functions.into_iter().map(|function| emitter::emit(function, &interface, &mut usage));
     let phases: smallvec::SmallVec<[_; 1]> = emitted.collect::<Written<_>>()?;
+    interface.resources.retain(|resource| !resource.flags.contains(umbrage_interface::ResourceFlags::LINKED));
     let features = usage.features(&interface)?;
 
     let size: usize = phases.iter().map(|phase| phase.tokens.len()).sum();

@@ -65,7 +65,7 @@ fn channels(words: Words) -> Components {
 }
 
 impl<'a> Emitter<'a> {
-    fn resource(&self, handle: ir::Operand) -> Option<&'a Resource> {
+    pub(super) fn resource(&self, handle: ir::Operand) -> Option<&'a Resource> {
         let handle = self.function.definition(handle).filter(|handle| handle.op != Op::Shared)?;
         Some(&self.interface.resources[handle.target as usize])
     }
@@ -75,6 +75,9 @@ impl<'a> Emitter<'a> {
         let Some(inst) = self.function.definition(handle) else { return Operand::new(File::Rasterizer, &[]) };
         let Some(resource) = self.resource(handle) else { return Operand::new(File::Shared, &[inst.target]) };
         let (file, index) = (file_of(resource.kind.class()), self.function.operands(inst)[0]);
+        if resource.flags.contains(umbrage_interface::ResourceFlags::LINKED) {
+            return self.linked(resource, index);
+        }
         let usage = &mut self.usage.resources[inst.target as usize];
         if self.interface.profile.model == Model::V5_1 {
             let mut register = Operand::new(file, &[usage.id, 0]);
@@ -93,6 +96,18 @@ impl<'a> Emitter<'a> {
             ));
         }
         Operand::new(file, &[resource.register.wrapping_add(element)])
+    }
+
+    /// The table of slots, or a member of the instance whose first register is `index`.
+    fn linked(&mut self, resource: &Resource, index: ir::Operand) -> Operand {
+        if resource.count == 1 {
+            return Operand::new(File::This, &[]);
+        } else if self.interface.profile.model == Model::V5_1 {
+            self.refuse("members of objects in interface slots");
+        }
+        let mut register = Operand::new(file_of(resource.kind.class()), &[0]);
+        self.set_index(&mut register, 0, resource.register, index);
+        register
     }
 
     pub(super) fn uniform(&mut self, inst: &Inst, operands: &[ir::Operand]) -> Operand {

@@ -23,6 +23,9 @@ pub(super) struct Usage {
     /// The immediate constant buffer.
     pub(super) immediates: Vec<u32>,
     pub(super) features: Features,
+    /// For each interface variable.
+    pub(super) calls: Vec<super::linkage::Calls>,
+    pub(super) bodies: u32,
 }
 
 impl Usage {
@@ -32,7 +35,19 @@ impl Usage {
             let count = &mut counts[resource.kind.class() as usize];
             ResourceUse { id: std::mem::replace(count, *count + 1), ..ResourceUse::default() }
         });
-        Self { resources: resources.collect(), immediates: Vec::new(), features: Features::empty() }
+        let mut resources: Vec<_> = resources.collect();
+        let ClassLinkage { classes, instances, slots, .. } = &interface.linkage;
+        for instance in instances {
+            let rows = classes.get(usize::from(instance.class)).map_or(0, |class| u32::from(class.registers));
+            let is_home = |resource: &Resource| {
+                resource.kind == ResourceKind::ConstantBuffer && resource.register == instance.buffer.into()
+            };
+            if let Some(usage) = interface.resources.iter().position(is_home).map(|at| &mut resources[at]) {
+                usage.rows = usage.rows.max(u32::from(instance.offset) + rows * u32::from(instance.count));
+            }
+        }
+        let calls = vec![Default::default(); slots.len()];
+        Self { resources, immediates: Vec::new(), features: Features::empty(), calls, bodies: 0 }
     }
 
     /// Adds what the interface needs to what the code does, and refuses what the profile lacks.

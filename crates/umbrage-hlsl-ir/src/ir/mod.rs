@@ -1,6 +1,7 @@
 //! The data of HLSL IR. A [`Module`] that reaches `lower` has passed the type checker, and holds
 //! no [`TypeId::ERROR`].
 
+mod classes;
 mod code;
 mod intrinsics;
 mod module;

@@ -420,6 +420,15 @@ impl Types {
 }
 
 impl ObjectKind {
+    /// Whether it is an unordered access view.
+    pub fn is_view(self) -> bool {
+        match self {
+            Self::Texture(_, access, _) | Self::Structured(access) | Self::Raw(access) => {
+                access != Access::Read
+            }
+            _ => matches!(self, Self::Append | Self::Consume),
+        }
+    }
     fn spelling(self) -> String {
         const TEXTURES: [&str; 11] =
             ["", "", "1D", "1DArray", "2D", "2DArray", "2DMS", "2DMSArray", "3D", "Cube", "CubeArray"];

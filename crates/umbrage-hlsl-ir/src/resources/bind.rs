@@ -67,6 +67,8 @@ impl Resources {
                 }
             }
         }
+        let mut linkage = self.number_slots(module, program, &mut used)?;
+        self.use_instances(module, &mut linkage, &mut used, &mut words)?;
         words.sort_unstable();
         self.check_sizes(module, program, &used)?;
         for (reached, extent) in
@@ -89,6 +91,7 @@ impl Resources {
             )
         });
         interface.buffers = self.reflect_buffers(module, &order, &words, &claims);
+        order.extend(self.reflect_linkage(module, &linkage, &claims, interface));
         let mut numbers = vec![0; used.len()];
         let mut resources: Vec<_> = self.reached.into_iter().map(|reached| Some(reached.resource)).collect();
         interface.resources.clear();

@@ -28,7 +28,7 @@ pub(super) fn resource_kind(kind: ObjectKind) -> Option<ResourceKind> {
 }
 
 /// The type of one component, with the steps to it added to `name`.
-fn descend(module: &Module, mut ty: TypeId, mut component: usize, name: &mut String) -> TypeId {
+pub(super) fn descend(module: &Module, mut ty: TypeId, mut component: usize, name: &mut String) -> TypeId {
     let types = &module.types;
     loop {
         if let Type::Array { element, .. } = types.get(ty) {
@@ -65,6 +65,38 @@ fn texel(types: &Types, element: TypeId, normalisation: Normalisation) -> (Texel
     (texel, if words == 0 { 4 } else { words.min(4) as u8 })
 }
 
+/// The resource for one object of a type, and its template argument.
+pub(super) fn resource_for(
+    types: &Types,
+    name: String,
+    ty: TypeId,
+    span: Span,
+) -> Result<(Resource, TypeId), Diagnostic> {
+    let described = types.object(ty).and_then(|object| Some((object, resource_kind(object.kind)?)));
+    let Some((crate::Object { kind, element, count }, resource_kind)) = described else {
+        return Err(Diagnostic::unsupported(span, format_args!("binding `{name}`, which is no resource")));
+    };
+    let mut resource = Resource::new(name, resource_kind);
+    match kind {
+        ObjectKind::Texture(dimension, _, normalisation) => {
+            (resource.texel, resource.channels) = texel(types, element, normalisation);
+            (resource.dimension, resource.samples) = (dimension, count);
+        }
+        ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => {
+            resource.stride = Layout::Rows.size(types, element).next_multiple_of(ROW_BYTES)
+        }
+        ObjectKind::Sampler(_) | ObjectKind::ComparisonSampler => {}
+        _ => {
+            (resource.dimension, resource.stride) = (Dimension::Buffer, Layout::Packed.stride(types, element))
+        }
+    }
+    let ordered = Access::RasteriserOrdered;
+    let is_ordered = matches!(kind, ObjectKind::Texture(_, access, _) | ObjectKind::Structured(access) | ObjectKind::Raw(access) if access == ordered);
+    resource.flags.set(ResourceFlags::RASTERISER_ORDERED, is_ordered);
+    resource.flags.set(ResourceFlags::COMPARISON, kind == ObjectKind::ComparisonSampler);
+    Ok((resource, element))
+}
+
 impl Resources {
     /// The resource, and its template argument.
     pub(super) fn describe(
@@ -82,40 +114,15 @@ impl Resources {
         } else {
             descend(module, declared.ty, object.component as usize, &mut name)
         };
-        let described = types.object(ty).and_then(|object| Some((object, resource_kind(object.kind)?)));
-        let Some((crate::Object { kind, element, count }, resource_kind)) = described else {
-            return Err(Diagnostic::unsupported(
-                span,
-                format_args!("binding `{name}`, which is no resource"),
-            ));
-        };
+        let (mut resource, element) = resource_for(types, name, ty, span)?;
         let is_only_packed = declared.pack_offset.is_some() && declared.registers.is_empty();
-        if is_only_packed && resource_kind == ResourceKind::Sampler && !self.options.lenient {
+        if is_only_packed && resource.kind == ResourceKind::Sampler && !self.options.lenient {
             return Err(Diagnostic::error(
                 3530,
                 declared.span,
                 "a sampler is placed with `register`, not `packoffset`",
             ));
         }
-        let mut resource = Resource::new(name, resource_kind);
-        match kind {
-            ObjectKind::Texture(dimension, _, normalisation) => {
-                (resource.texel, resource.channels) = texel(types, element, normalisation);
-                (resource.dimension, resource.samples) = (dimension, count);
-            }
-            ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => {
-                resource.stride = Layout::Rows.size(types, element).next_multiple_of(ROW_BYTES)
-            }
-            ObjectKind::Sampler(_) | ObjectKind::ComparisonSampler => {}
-            _ => {
-                (resource.dimension, resource.stride) =
-                    (Dimension::Buffer, Layout::Packed.stride(types, element))
-            }
-        }
-        let ordered = Access::RasteriserOrdered;
-        let is_ordered = matches!(kind, ObjectKind::Texture(_, access, _) | ObjectKind::Structured(access) | ObjectKind::Raw(access) if access == ordered);
-        resource.flags.set(ResourceFlags::RASTERISER_ORDERED, is_ordered);
-        resource.flags.set(ResourceFlags::COMPARISON, kind == ObjectKind::ComparisonSampler);
         resource.flags.set(ResourceFlags::GLOBALLY_COHERENT, declared.is(Modifiers::GLOBALLY_COHERENT));
         let is_unbounded = matches!(types.get(declared.ty), Type::Array { length: 0, .. });
         if is_unbounded

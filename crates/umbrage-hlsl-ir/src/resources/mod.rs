@@ -3,6 +3,7 @@
 mod bind;
 mod buffers;
 mod describe;
+mod linkage;
 mod reflect;
 mod registers;
 
@@ -12,6 +13,7 @@ use umbrage_interface::{Dimension, Resource, ResourceKind, TexelType};
 use umbrage_vsir::{Op, SharedMemory};
 
 use self::buffers::Buffers;
+pub(crate) use self::linkage::Link;
 use crate::layout::Layout;
 use crate::{Module, Options, TypeId, VariableId};
 
@@ -30,6 +32,8 @@ enum Origin {
     Object(Object),
     /// The texture that goes with a sampler in `tex2D` and its kin.
     Combined(Object),
+    /// It takes no register.
+    Linked(Link),
 }
 
 #[derive(Debug)]

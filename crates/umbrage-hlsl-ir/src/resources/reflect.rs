@@ -26,6 +26,7 @@ impl Resources {
             _ if self.reached[index].resource.kind.is_structured() => (usize::MAX, 0),
             _ => self.position(module, self.owner(module, index).0),
         });
+
         order.into_iter().map(|index| self.reflect_buffer(module, index, words, claims)).collect()
     }
 
@@ -148,8 +149,7 @@ fn reflect_type(module: &Module, ty: TypeId, layout: Layout) -> interface::Type 
         ty: reflect_type(module, ty, layout),
     };
     let members: Vec<_> = base.map(|base| ("$super", 0, base)).into_iter().chain(own).map(member).collect();
-    let scalars = |ty: &interface::Type| u32::from(ty.rows) * u32::from(ty.columns) * ty.elements.max(1);
-    let columns = members.iter().fold(0u32, |sum, member| sum.wrapping_add(scalars(&member.ty))) as u16;
+    let columns = types.components(inner) as u16;
     interface::Type {
         name,
         class: TypeClass::Struct,

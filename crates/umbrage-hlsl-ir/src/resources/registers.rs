@@ -44,7 +44,7 @@ impl Claim {
 }
 
 /// The objects of a class among the first `components` of a type.
-fn objects_before(types: &Types, ty: TypeId, class: RegisterClass, mut components: usize) -> u32 {
+pub(super) fn objects_before(types: &Types, ty: TypeId, class: RegisterClass, mut components: usize) -> u32 {
     if components == 0 || !types.holds(ty).objects {
         return 0;
     }
@@ -90,6 +90,7 @@ impl Resources {
         };
         match self.reached[index].origin {
             Origin::Buffer(buffer) => (Owner::Buffer(buffer), class, 0),
+            Origin::Linked(_) => (Owner::Buffer(0), class, 0),
             Origin::Object(object) => (Owner::Variable(object.variable), class, rank(object, class)),
             Origin::Combined(object) => {
                 (Owner::Combined(object.variable), class, rank(object, RegisterClass::Sampler))

@@ -5,10 +5,11 @@ use umbrage_base::Stage;
 use umbrage_interface::{RegisterClass, ResourceKind};
 use umbrage_vsir::{self as vsir, Flags, Inst, Lane, Op, Operand};
 
+use super::dispatch::Instance;
 use super::place::{Place, Root};
 use super::{Result, Specialiser};
 use crate::layout::{Layout, ROW_BYTES, scalar_bytes};
-use crate::resources::Object;
+use crate::resources::{Link, Object};
 use crate::{ExprId, ObjectKind, Scalar, TypeId, VariableId};
 
 /// What a variable holds where paths with different objects have met. A zero is no object either.
@@ -119,30 +120,25 @@ impl Specialiser<'_> {
     }
 
     pub(super) fn load_uniform(&mut self, place: &Place) -> Result {
-        let (mut handle, variable) = match place.root {
-            Root::Uniform(variable) => (Operand::NONE, Some(variable)),
-            Root::Constants { handle } => (handle, None),
-            _ => return Ok(()),
-        };
+        let mut handle = if let Root::Constants { handle } = place.root { handle } else { Operand::NONE };
         // A matrix comes back to each of its rows.
         let mut loaded = [(u32::MAX, Operand::NONE); 4];
         for (at, (offset, scalar)) in self.cells(place, Layout::Rows)?.into_iter().enumerate() {
             let Some(scalar) = scalar else {
-                let object =
-                    variable.map(|variable| Object { variable, component: place.component + at as u32 });
-                let lane = match (object, place.dynamic.present()) {
-                    (Some(object), Some(dynamic)) => {
-                        self.resource_handle(object, dynamic).map(|handle| self.builder.lane(handle, 0))?
-                    }
-                    (object, _) => object.map_or(UNKNOWN_OBJECT, Object::lane),
-                };
+                let lane = self.uniform_object(place, place.component + at as u32)?;
                 self.stack.push(lane);
                 continue;
             };
-            if let (None, Some(variable)) = (handle.present(), variable) {
-                let module = self.module;
-                let resource = self.resources()?.buffer_of(module, variable);
-                handle = self.emit_handle(resource, Operand::NONE, Flags::empty())?;
+            match place.root {
+                Root::Uniform(variable) if handle.is_none() => {
+                    let module = self.module;
+                    let resource = self.resources()?.buffer_of(module, variable);
+                    handle = self.emit_handle(resource, Operand::NONE, Flags::empty())?;
+                }
+                Root::Instance { registers, class } => {
+                    handle = self.linked_handle(Link::Numbers(class), registers)?
+                }
+                _ => {}
             }
             let row = offset / ROW_BYTES;
             let cached = &mut loaded[row as usize % 4];
@@ -153,6 +149,24 @@ impl Specialiser<'_> {
             self.stack.push(lane);
         }
         Ok(())
+    }
+
+    fn uniform_object(&mut self, place: &Place, component: u32) -> Result<Lane> {
+        let types = &self.module.types;
+        let handle = match place.root {
+            Root::Uniform(variable) if types.is_interface(types.innermost(place.ty)) => {
+                return Ok(self.refer_to(Instance::Slot(Object { variable, component }, place.dynamic)));
+            }
+            Root::Uniform(variable) if place.dynamic.is_none() => {
+                return Ok(Object { variable, component }.lane());
+            }
+            Root::Uniform(variable) => self.resource_handle(Object { variable, component }, place.dynamic)?,
+            Root::Instance { registers, class } => {
+                self.linked_handle(Link::Object(class, component), registers)?
+            }
+            _ => return Ok(UNKNOWN_OBJECT),
+        };
+        Ok(self.builder.lane(handle, 0))
     }
 
     fn load_uniform_row(

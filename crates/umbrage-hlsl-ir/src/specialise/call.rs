@@ -31,7 +31,11 @@ impl Summary {
     }
 }
 
-enum Argument {
+/// The position of each `out` parameter, and the reference to its argument.
+pub(super) type Outputs = SmallVec<[(usize, u32); 4]>;
+
+#[derive(Clone, Copy)]
+pub(super) enum Argument {
     /// Its components start here on the stack.
     Value(usize),
     Unset,
@@ -42,19 +46,46 @@ enum Argument {
 impl Specialiser<'_> {
     pub(super) fn call(&mut self, function: FunctionId, arguments: &[ExprId]) -> Result {
         let (module, span) = (self.module, self.span);
-        let (callee, parameters) = (&module.functions[function], module.parameters(function));
-        let Some(body) = callee.body else { return Err(self.missing_body(function)) };
         if self.shader.is_none() {
             return Err(Stop::GaveUp);
         }
-        let (start, references) = (self.stack.len(), self.references.len());
-        let mut outputs = SmallVec::<[(VariableId, u32); 4]>::new();
-        let mut bound = SmallVec::<[Argument; 8]>::new();
-        for (&parameter, &argument) in parameters.iter().zip(arguments) {
-            bound.push(self.argument(parameter, argument, &mut outputs)?);
+        if module.functions[function].body.is_none()
+            && let Some(interface) = module.interface_of(function)
+        {
+            return self.dispatch(interface, function, arguments);
         }
+        let (start, references) = (self.stack.len(), self.references.len());
+        let (mut bound, mut outputs) = (SmallVec::<[Argument; 8]>::new(), Outputs::new());
+        for (position, (&parameter, &argument)) in
+            module.parameters(function).iter().zip(arguments).enumerate()
+        {
+            let is_reference =
+                module.variables[parameter].is(Modifiers::THIS) || self.can_alias(parameter, argument);
+            bound.push(if is_reference {
+                self.alias(argument)?
+            } else {
+                self.copy_in(position, parameter, argument, &mut outputs)?
+            });
+        }
+        self.at(span);
+        let outcome = self.invoke(function, start, &bound, &outputs);
+        self.references.truncate(references);
+        outcome
+    }
+
+    /// Replaces the values of the arguments, from `start` on the stack, with the result.
+    pub(super) fn invoke(
+        &mut self,
+        function: FunctionId,
+        start: usize,
+        bound: &[Argument],
+        outputs: &Outputs,
+    ) -> Result {
+        let (module, span) = (self.module, self.span);
+        let (callee, parameters) = (&module.functions[function], module.parameters(function));
+        let Some(body) = callee.body else { return Err(self.missing_body(function)) };
         // Only now, since an argument may call the same function.
-        for (&parameter, argument) in parameters.iter().zip(bound).rev() {
+        for (&parameter, &argument) in parameters.iter().zip(bound).rev() {
             match argument {
                 Argument::Value(first) => _ = self.declare(parameter, Some(first))?,
                 Argument::Unset => _ = self.declare(parameter, None)?,
@@ -64,15 +95,14 @@ impl Specialiser<'_> {
         self.inline(function, body)?;
         self.at(span);
         if !self.builder.is_reachable() {
-            self.references.truncate(references);
             return Err(Stop::Unreachable);
         }
         if self.stack.len() == start && module.types.components(callee.result) > 0 {
             self.push_zeros(callee.result)?;
         }
-        for &(parameter, reference) in &outputs {
+        for &(position, reference) in outputs {
             let (first, place) = (self.stack.len(), self.references[reference as usize]);
-            let source = self.variable_place(parameter)?;
+            let source = self.variable_place(parameters[position])?;
             self.load(&source)?;
             self.cast(source.ty, place.ty, first)?;
             self.store(&place, first)?;
@@ -84,39 +114,38 @@ impl Specialiser<'_> {
                 self.bindings[parameter.index()] = Binding::None;
             }
         }
-        self.references.truncate(references);
         Ok(())
     }
 
     #[cold]
-    fn missing_body(&self, function: FunctionId) -> Stop {
-        let (module, callee) = (self.module, &self.module.functions[function]);
-        let this = module.parameters(function).first().map(|&parameter| &module.variables[parameter]);
-        if this.is_some_and(|this| this.is(Modifiers::THIS) && module.types.is_object(this.ty)) {
-            return self.unsupported("calls through an interface");
-        }
-        self.error(3500, format!("`{}` is called but never defined", &module.names[callee.name]))
+    pub(super) fn missing_body(&self, function: FunctionId) -> Stop {
+        let name = &self.module.names[self.module.functions[function].name];
+        self.error(3510, format!("`{name}` is called but never defined"))
     }
 
-    fn argument(
+    fn reference(&mut self, place: Place) -> u32 {
+        self.references.push(place);
+        self.references.len() as u32 - 1
+    }
+
+    fn alias(&mut self, argument: ExprId) -> Result<Argument> {
+        let (start, mut place) = (self.stack.len(), self.place(argument)?);
+        if let Root::Stack = place.root {
+            place = self.spill(&place)?;
+            self.stack.truncate(start);
+        }
+        Ok(Argument::Reference(self.reference(place)))
+    }
+
+    #[inline]
+    pub(super) fn copy_in(
         &mut self,
+        position: usize,
         parameter: VariableId,
         argument: ExprId,
-        outputs: &mut SmallVec<[(VariableId, u32); 4]>,
+        outputs: &mut Outputs,
     ) -> Result<Argument> {
         let (declared, start) = (&self.module.variables[parameter], self.stack.len());
-        let reference = |walk: &mut Self, place: Place| {
-            walk.references.push(place);
-            walk.references.len() as u32 - 1
-        };
-        if declared.is(Modifiers::THIS) || self.can_alias(parameter, argument) {
-            let mut place = self.place(argument)?;
-            if let Root::Stack = place.root {
-                place = self.spill(&place)?;
-                self.stack.truncate(start);
-            }
-            return Ok(Argument::Reference(reference(self, place)));
-        }
         if !declared.is(Modifiers::OUT)
             || !self.module.types.holds(declared.ty).numbers && declared.is(Modifiers::IN)
         {
@@ -124,7 +153,7 @@ impl Specialiser<'_> {
             return Ok(Argument::Value(start));
         }
         let place = self.target(argument)?;
-        outputs.push((parameter, reference(self, place)));
+        outputs.push((position, self.reference(place)));
         if !declared.is(Modifiers::IN) {
             return Ok(Argument::Unset);
         }

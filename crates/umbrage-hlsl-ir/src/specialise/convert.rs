@@ -73,12 +73,7 @@ impl Specialiser<'_> {
             self.stack.resize(start + want, self.stack[self.stack.len() - 1]);
             return Ok(());
         }
-        if self.module.types.is_object(to)
-            && !self.module.types.is_object(from)
-            && self.module.types.object(to).is_none()
-        {
-            return Err(self.unsupported("interfaces"));
-        }
+
         if have == 1 {
             let (scalar, rows) = (self.rows(from)?.components[0].scalar, self.rows(to)?);
             let lane = self.stack.pop().unwrap_or(Lane::ZERO);

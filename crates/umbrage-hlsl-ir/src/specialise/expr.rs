@@ -113,6 +113,9 @@ impl Specialiser<'_> {
     }
 
     fn cast_expr(&mut self, base: ExprId, id: ExprId) -> Result {
+        if self.module.types.is_interface(self.module.exprs[id].ty) {
+            return self.cast_to_interface(base);
+        }
         let start = self.operands(&[base], id)?;
         self.cast(self.module.exprs[base].ty, self.module.exprs[id].ty, start)
     }

@@ -164,6 +164,9 @@ impl Specialiser<'_> {
         for (variable, components) in &scan.written {
             self.forget_variable(*variable, components.clone())?;
         }
+        if scan.dispatches {
+            self.forget_instances()?;
+        }
         let test = shape.condition.filter(|_| !shape.tests_first);
         self.targets.breaks = Some(label);
         self.targets.continues = Some(Next::Loop { label, step: shape.step, test });

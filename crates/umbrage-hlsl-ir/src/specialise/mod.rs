@@ -8,6 +8,7 @@ mod arithmetic;
 mod buffers;
 mod call;
 mod convert;
+mod dispatch;
 mod expr;
 mod flow;
 mod functions;
@@ -127,6 +128,7 @@ struct Specialiser<'a> {
     bindings: Vec<Binding>,
     references: Vec<place::Place>,
     indices: Vec<place::Index>,
+    instances: Vec<dispatch::Instance>,
     locals: Locals,
     labels: Vec<Label>,
     targets: Targets,
@@ -163,6 +165,7 @@ impl<'a> Specialiser<'a> {
             bindings: Vec::new(),
             references: Vec::new(),
             indices: Vec::new(),
+            instances: Vec::new(),
             locals: Locals::with_capacity(insts),
             labels: Vec::new(),
             targets: Targets::default(),

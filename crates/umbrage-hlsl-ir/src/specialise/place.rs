@@ -22,6 +22,11 @@ pub(super) enum Root {
     Constants {
         handle: Operand,
     },
+    /// The object that the host has put in an interface slot, and the row that says where that is.
+    Instance {
+        registers: Operand,
+        class: TypeId,
+    },
     /// A structured buffer's element, or shared memory. `element` is none until an array there is indexed.
     Memory {
         handle: Operand,
@@ -82,9 +87,13 @@ impl Place {
         Self { root, ty, component: 0, bytes: 0, dynamic: Operand::NONE, last_index: None, picks: None }
     }
 
+    pub(super) fn retyped(self, ty: TypeId) -> Self {
+        Self { ty, ..self }
+    }
+
     pub(super) fn layout(&self) -> Option<Layout> {
         match self.root {
-            Root::Uniform(_) | Root::Constants { .. } => Some(Layout::Rows),
+            Root::Uniform(_) | Root::Constants { .. } | Root::Instance { .. } => Some(Layout::Rows),
             Root::Memory { .. } => Some(Layout::Packed),
             _ => None,
         }
@@ -350,7 +359,9 @@ impl Specialiser<'_> {
                 let variable = *variable;
                 let may_index =
                     self.options.profile.model >= umbrage_base::Model::V5_1 || self.options.lenient;
-                if !(may_index && self.resources()?.is_array(variable)) {
+                if !(may_index && self.resources()?.is_array(variable)
+                    || types.is_interface(types.innermost(ty)))
+                {
                     return Err(
                         self.needs_constant(3512, "the index of an array of objects must be constant")
                     );
@@ -358,7 +369,7 @@ impl Specialiser<'_> {
                 let index = self.uniformity(index, expr);
                 self.advance(&mut place, index, types.components(ty) as u32);
             }
-            Root::Uniform(_) | Root::Constants { .. } => {
+            Root::Uniform(_) | Root::Constants { .. } | Root::Instance { .. } if !types.holds(ty).objects => {
                 self.advance(&mut place, index, Layout::Rows.stride(types, ty) / ROW_BYTES)
             }
             Root::Memory { .. } => self.advance(&mut place, index, Layout::Packed.stride(types, ty)),
@@ -443,7 +454,7 @@ impl Specialiser<'_> {
             Root::Stack => self
                 .components(place)
                 .map(|components| components.iter().for_each(|&at| self.stack.push(self.stack[at]))),
-            Root::Uniform(_) | Root::Constants { .. } => self.load_uniform(place),
+            Root::Uniform(_) | Root::Constants { .. } | Root::Instance { .. } => self.load_uniform(place),
             Root::Memory { handle, element, .. } => self.load_memory(place, handle, element).map(|_| ()),
             Root::Texel { handle, coordinates } => self.load_texel_place(place, handle, coordinates),
             Root::Port { port, vertex } => {
@@ -520,6 +531,9 @@ impl Specialiser<'_> {
             Root::Stack => {}
             Root::Uniform(_) | Root::Constants { .. } => {
                 return Err(self.error(3025, "a uniform cannot be stored to"));
+            }
+            Root::Instance { .. } => {
+                return Err(self.error(3547, "an object in an interface slot cannot be changed"));
             }
             Root::Nowhere(_) => self.warn(3504, "this store is out of bounds, and is dropped"),
         }

@@ -19,6 +19,8 @@ pub(super) struct Scan {
     pub indexes: bool,
     /// Whether it reaches a texture, a buffer or shared memory.
     pub touches_memory: bool,
+    /// Whether it calls through an interface.
+    pub dispatches: bool,
 }
 
 enum Item {
@@ -156,6 +158,16 @@ impl Scanner<'_> {
         self.add(arguments);
         if !self.called.contains(&function) {
             self.called.push(function);
+            if let Some(interface) = self.module.interface_of(function) {
+                let module = self.module;
+                let methods = module
+                    .types
+                    .implementers(interface)
+                    .into_iter()
+                    .filter_map(|class| module.implementation(class, function));
+                methods.for_each(|method| self.call(method, &[]));
+                self.scan.dispatches = true;
+            }
             self.work.extend(self.module.functions[function].body.map(|body| Item::Stmt(body, false)));
         }
     }

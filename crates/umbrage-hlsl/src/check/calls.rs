@@ -218,10 +218,8 @@ impl Checker<'_> {
 
     fn bind_object(&mut self, method: FunctionId, object: ExprId) -> ExprId {
         let Some(owner) = self.functions[method].owner else { return object };
-        if self.module.types.structs[owner].kind != StructKind::Interface
-            && let Ok(Some(variable)) = self.stored_variable(object)
-        {
-            self.module.variables[variable].varying.modifiers |= Modifiers::WRITTEN;
+        if self.module.types.structs[owner].kind != StructKind::Interface {
+            self.mark_written(object);
         }
         if self.ty(object) == TypeId::ERROR {
             object

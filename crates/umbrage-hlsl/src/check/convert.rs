@@ -257,6 +257,9 @@ impl Checker<'_> {
             return expr;
         }
         let expr = if to.numeric().is_some() { expr } else { self.contents(expr) };
+        if self.module.types.is_interface(to) {
+            self.mark_written(expr);
+        }
         self.add(ExprKind::Cast(expr), to, span)
     }
 }

@@ -75,6 +75,14 @@ impl Checker<'_> {
         if operands.iter().any(|&operand| self.ty(operand) == TypeId::ERROR) {
             return (TypeId::ERROR, Some(self.poison(span)));
         }
+        let element = self.innermost_element(ty);
+        if self.module.types.is_interface(element) {
+            for operand in &mut operands {
+                if self.inherits(self.ty(*operand), element) {
+                    *operand = self.cast(*operand, element, span);
+                }
+            }
+        }
         let given = self.component_count(&operands);
         let ty = self.complete_length(ty, given, span);
         let wanted = self.module.types.components(ty);

@@ -81,6 +81,13 @@ impl Checker<'_> {
         }
     }
 
+    /// Notes that a method may change an object, if that can be changed at all.
+    pub(super) fn mark_written(&mut self, object: ExprId) {
+        if let Ok(Some(variable)) = self.stored_variable(object) {
+            self.module.variables[variable].varying.modifiers |= Modifiers::WRITTEN;
+        }
+    }
+
     /// The variable that a store changes; none for a resource's contents.
     pub(super) fn stored_variable(&self, target: ExprId) -> Result<Option<VariableId>, Box<Diagnostic>> {
         let (mut step, span) = (target, self.span(target));

@@ -123,6 +123,10 @@ impl Checker<'_> {
             Some((3038, "cannot be `void`"))
         } else if self.struct_id(self.innermost_element(ty)).is_some_and(|id| !self.structs[id].is_complete) {
             Some((3111, "cannot have the type that contains it"))
+        } else if self.module.types.is_interface(self.innermost_element(ty)) {
+            Some((3110, "cannot be an interface"))
+        } else if self.is_view_in_class(owner, ty) {
+            Some((3090, "is an unordered access view, which a class with an interface cannot hold"))
         } else if declarator.initialiser.is_some() {
             Some((3009, "cannot have a default value"))
         } else if !declarator.annotations.is_empty() {
@@ -143,6 +147,14 @@ impl Checker<'_> {
         fields.push(Field { name: word.name, ty, span: word.span, varying });
         let index = fields.len() as u32 - 1;
         self.declare(word, Symbol::Field(index));
+    }
+
+    fn is_view_in_class(&self, owner: StructId, ty: TypeId) -> bool {
+        let types = &self.module.types;
+        let is_view = |&leaf: &TypeId| types.object(leaf).is_some_and(|object| object.kind.is_view());
+        !types.structs[owner].interfaces.is_empty()
+            && !self.options.extensions
+            && self.leaves(ty).iter().any(is_view)
     }
 
     #[inline]

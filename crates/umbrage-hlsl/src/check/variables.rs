@@ -185,6 +185,12 @@ impl Checker<'_> {
             self.misdeclared(3074, word, "needs a length or an initialiser");
         } else if variable.is(ir::Modifiers::GLOBALLY_COHERENT) && element.numeric().is_some() {
             self.misdeclared(3679, word, "is no unordered access view, so it cannot be `globallycoherent`");
+        } else if self.module.types.is_interface(element) {
+            if matches!(variable.storage, Storage::Uniform(Some(_))) {
+                self.misdeclared(3132, word, "is an interface, so it cannot be in a buffer");
+            }
+            // The host fills the slot, whatever an effect would put in it.
+            variable.initialiser = None;
         } else if is_half && self.options.refuses_direct3d_9() {
             self.misdeclared(3650, word, "is a `half` uniform, which this profile allows only with -Gec");
         } else if self.model_is(|model| model >= Model::V5_1) && self.text(word.name) == "ConstantBuffer" {

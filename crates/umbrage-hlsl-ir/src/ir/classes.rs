@@ -1,0 +1,52 @@
+//! Which classes implement an interface, and with which methods.
+
+use super::{FunctionId, Modifiers, Module, StructId, StructKind, Type, TypeId, Types};
+
+impl Types {
+    pub fn is_interface(&self, ty: TypeId) -> bool {
+        matches!(self.get(ty), Type::Struct(id) if self.structs[id].kind == StructKind::Interface)
+    }
+
+    /// A struct and its bases, nearest first.
+    pub(crate) fn lineage(&self, ty: TypeId) -> impl Iterator<Item = StructId> {
+        let first = if let Type::Struct(id) = self.get(ty) { Some(id) } else { None };
+        std::iter::successors(first, |&id| self.structs[id].base)
+    }
+
+    /// The last declared comes first, as FXC numbers them.
+    pub(crate) fn implementers(&self, interface: TypeId) -> Vec<TypeId> {
+        let Type::Struct(interface) = self.get(interface) else { return Vec::new() };
+        let implements =
+            |&ty: &TypeId| self.lineage(ty).any(|id| self.structs[id].interfaces.contains(&interface));
+        let mut classes: Vec<_> = self
+            .structs
+            .iter()
+            .filter_map(|(id, _)| self.find(Type::Struct(id)))
+            .filter(implements)
+            .collect();
+        classes.reverse();
+        classes
+    }
+}
+
+impl Module {
+    /// The interface that a function is a method of.
+    pub(crate) fn interface_of(&self, method: FunctionId) -> Option<TypeId> {
+        let this = &self.variables[*self.parameters(method).first()?];
+        (this.is(Modifiers::THIS) && self.types.is_interface(this.ty)).then_some(this.ty)
+    }
+
+    /// The method of a class that stands for an interface's.
+    pub(crate) fn implementation(&self, class: TypeId, method: FunctionId) -> Option<FunctionId> {
+        let types = |function| self.parameters(function).iter().skip(1).map(|&it| self.variables[it].ty);
+        let is_method = |function| {
+            self.parameters(function).first().is_some_and(|&it| self.variables[it].is(Modifiers::THIS))
+        };
+        let mut methods = self.types.lineage(class).flat_map(|id| &self.types.structs[id].methods).copied();
+        methods.find(|&own| {
+            self.functions[own].name == self.functions[method].name
+                && is_method(own)
+                && types(own).eq(types(method))
+        })
+    }
+}
