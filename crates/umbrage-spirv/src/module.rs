@@ -1,14 +1,14 @@
 //! Writes a module's words, section by section, and shares equal types, constants and pure instructions.
 
 use std::hash::Hasher;
-use std::sync::LazyLock;
+
 
 use hashbrown::HashTable;
-use rspirv::binary::{Assemble, Disassemble, ParseState};
-use rspirv::{dr, grammar};
+use rspirv::binary::{Disassemble, ParseState};
+use rspirv::dr;
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
-use spirv::{Capability, Decoration, GlslStd450Op, Op, StorageClass};
+use spirv::{Capability, Decoration, ExecutionMode, GlslStd450Op, Op, StorageClass};
 use umbrage_base::{Diagnostic, Span};
 use umbrage_vsir::Scalar;
 
@@ -78,8 +78,9 @@ pub(crate) struct Module {
     pub block: Id,
     /// The variables that the entry point lists.
     pub interface: Vec<Id>,
+    /// The entry point, once it is written.
+    pub entry: Id,
     sections: [Vec<u32>; 10],
-    instruction: dr::Instruction,
     next_id: Id,
     longest: usize,
     known_globals: HashTable<Known>,
@@ -94,25 +95,17 @@ pub(crate) struct Module {
     extensions: Vec<&'static str>,
 }
 
-/// rspirv searches its table from the start, so the core opcodes are indexed once.
-fn class(op: Op) -> &'static grammar::Instruction<'static> {
-    static CORE: LazyLock<[Option<&'static grammar::Instruction<'static>>; 400]> = LazyLock::new(|| {
-        let mut core = [None; 400];
-        for class in grammar::INSTRUCTION_TABLE.iter().take_while(|class| class.opcode < Op::CopyLogical) {
-            core[class.opcode as usize] = Some(class);
-        }
-        core
-    });
-    CORE.get(op as usize).copied().flatten().unwrap_or_else(|| grammar::INSTRUCTION_TABLE.get(op))
-}
-
 /// A literal string, which cannot hold a null.
 pub(crate) fn string_words(text: &str) -> Words {
-    let mut words = Words::from_elem(0, 1);
-    for (index, byte) in text.bytes().filter(|&byte| byte != 0).enumerate() {
-        words[index / 4] |= u32::from(byte) << (index % 4 * 8);
-        words.resize((index + 1) / 4 + 1, 0);
+    let mut words = Words::new();
+    let (mut word, mut shift) = (0, 0);
+    for byte in text.bytes().filter(|&byte| byte != 0) {
+        (word, shift) = (word | u32::from(byte) << shift, (shift + 8) % 32);
+        if shift == 0 {
+            words.push(std::mem::take(&mut word));
+        }
     }
+    words.push(word);
     words
 }
 
@@ -120,18 +113,13 @@ impl Module {
     /// `insts` is a guess at the length of the code.
     pub(crate) fn new(environment: Environment, insts: usize) -> Self {
         let capacities = [8, 0, 0, 32, 8, 0, 0, 128, 256 + insts, 32 + insts * 12];
-        let operands = Vec::with_capacity(16);
+        
         let mut module = Self {
             environment,
             block: 0,
             interface: Vec::with_capacity(16),
+entry: 0,
             sections: capacities.map(Vec::with_capacity),
-            instruction: dr::Instruction {
-                class: class(Op::Nop),
-                result_type: None,
-                result_id: None,
-                operands,
-            },
             next_id: 1,
             longest: 0,
             known_globals: HashTable::with_capacity(48 + insts / 4),
@@ -172,18 +160,21 @@ impl Module {
         self.next_id - 1
     }
 
+    /// Ids, literals and enumerants are each one word. rspirv's assembler, which would take them as typed operands,
+    /// costs several times as much as this.
+    #[inline(never)]
     pub(crate) fn write(&mut self, section: Section, op: Op, ty: Id, id: Id, operands: &[u32]) {
-        let instruction = &mut self.instruction;
-        instruction.class = class(op);
-        instruction.result_type = (ty != 0).then_some(ty);
-        instruction.result_id = (id != 0).then_some(id);
-        // Ids, literals and enumerants all assemble to one word.
-        instruction.operands.clear();
-        instruction.operands.extend(operands.iter().map(|&word| dr::Operand::LiteralBit32(word)));
+        let length = 1 + usize::from(ty != 0) + usize::from(id != 0) + operands.len();
+        self.longest = self.longest.max(length);
         let words = &mut self.sections[section as usize];
-        let start = words.len();
-        instruction.assemble_into(words);
-        self.longest = self.longest.max(words.len() - start);
+        words.push((length as u32) << 16 | op as u32);
+        if ty != 0 {
+            words.push(ty);
+        }
+        if id != 0 {
+            words.push(id);
+        }
+        operands.iter().for_each(|&word| words.push(word));
     }
 
     /// Writes an instruction with a new id.
@@ -307,9 +298,21 @@ impl Module {
         }
     }
 
+    pub(crate) fn mode(&mut self, mode: ExecutionMode, operands: &[u32]) {
+        let mut words = [self.entry, mode as u32, 0, 0, 0];
+        words[2..2 + operands.len()].copy_from_slice(operands);
+        self.write(Section::Modes, Op::ExecutionMode, 0, 0, &words[..2 + operands.len()]);
+    }
+
     pub(crate) fn decorate(&mut self, id: Id, decoration: Decoration, operand: Option<u32>) {
         let words = [id, decoration as u32, operand.unwrap_or(0)];
         self.write(Section::Decorations, Op::Decorate, 0, 0, &words[..2 + usize::from(operand.is_some())]);
+    }
+
+    /// The bits of each kind of float that is used.
+    pub(crate) fn float_widths(&self) -> impl Iterator<Item = u32> + use<> {
+        let widths = [(Number::Float, 32), (Number::Double, 64)];
+        widths.map(|(number, bits)| (self.numbers[number as usize][0] != 0).then_some(bits)).into_iter().flatten()
     }
 
     /// The type of a scalar or a vector.

@@ -31,6 +31,8 @@ pub struct Options {
     pub shifts: Vec<Shift>,
     /// Negates the y of the position that a vertex, domain or geometry shader writes.
     pub invert_y: bool,
+    /// Lets the driver assume that no float is NaN, infinite or a negative zero, and so needs no float controls.
+    pub finite_floats: bool,
     /// For a domain shader, repeats what its hull shader declares. Vulkan takes it from either stage.
     pub partitioning: Option<Partitioning>,
     pub tessellator_output: Option<TessellatorOutput>,

@@ -8,7 +8,7 @@ use umbrage_interface::{
 };
 use umbrage_vsir::{Function, Program, Role};
 
-use crate::Options;
+use crate::{Environment, Options};
 use crate::emitter::Emitter;
 use crate::module::{Id, Number, Section, Words, string_words};
 use crate::varyings::Signature;
@@ -127,53 +127,50 @@ impl<'a> Emitter<'a> {
 
     fn entry_point(&mut self, entry: Id) {
         let state = &self.program.interface.state;
-        let mut modes = Modes::new();
+        self.module.entry = entry;
         let model = match self.stage {
             Stage::Vertex => ExecutionModel::Vertex,
             Stage::Hull => {
-                modes.push((Mode::OutputVertices, Words::from_elem(self.vertices(Signature::Output), 1)));
-                self.tessellation_modes(&mut modes);
+                self.module.mode(Mode::OutputVertices, &[self.vertices(Signature::Output)]);
+                self.tessellation_modes();
                 ExecutionModel::TessellationControl
             }
             Stage::Domain => {
-                self.tessellation_modes(&mut modes);
+                self.tessellation_modes();
                 ExecutionModel::TessellationEvaluation
             }
             Stage::Geometry => {
-                self.geometry_modes(&mut modes);
+                self.geometry_modes();
                 ExecutionModel::Geometry
             }
             Stage::Pixel => {
-                self.pixel_modes(&mut modes);
+                self.pixel_modes();
                 ExecutionModel::Fragment
             }
             Stage::Compute => {
-                modes.push((
-                    Mode::LocalSize,
-                    state.thread_group.into_iter().map(|size| size.max(1)).collect(),
-                ));
+                self.module.mode(Mode::LocalSize, &state.thread_group.map(|size| size.max(1)));
                 ExecutionModel::GLCompute
             }
         };
+        for bits in self.module.float_widths().filter(|_| !self.options.finite_floats) {
+            let core = Some(Environment::Vulkan1_2);
+            self.module.extension("SPV_KHR_float_controls", core, Capability::SignedZeroInfNanPreserve);
+            self.module.mode(Mode::SignedZeroInfNanPreserve, &[bits]);
+        }
         let name = self.options.entry_point.as_deref().unwrap_or("main");
         self.name(entry, format_args!("{name}"));
         let module = &mut self.module;
+        let memory = [spirv::AddressingModel::Logical as u32, spirv::MemoryModel::GLSL450 as u32];
+        module.write(Section::Entry, Spv::MemoryModel, 0, 0, &memory);
         let words = [&[model as u32, entry], &string_words(name)[..], &module.interface].concat();
-        module.write(
-            Section::Entry,
-            Spv::MemoryModel,
-            0,
-            0,
-            &[spirv::AddressingModel::Logical as u32, spirv::MemoryModel::GLSL450 as u32],
-        );
         module.write(Section::Entry, Spv::EntryPoint, 0, 0, &words);
-        for (mode, mut words) in modes {
-            words.insert_from_slice(0, &[entry, mode as u32]);
-            module.write(Section::Modes, Spv::ExecutionMode, 0, 0, &words);
-        }
     }
 
-    fn tessellation_modes(&mut self, modes: &mut Modes) {
+    fn add_modes(&mut self, modes: &[Option<Mode>]) {
+        modes.iter().flatten().for_each(|&mode| self.module.mode(mode, &[]));
+    }
+
+    fn tessellation_modes(&mut self) {
         self.module.capability(Capability::Tessellation);
         let state = &self.program.interface.state;
         let domain = state.domain.map(|domain| match domain {
@@ -193,10 +190,10 @@ impl<'a> Emitter<'a> {
             if it == TessellatorOutput::TriangleCcw { Mode::VertexOrderCcw } else { Mode::VertexOrderCw }
         });
         let points = (output == Some(TessellatorOutput::Point)).then_some(Mode::PointMode);
-        add_plain(modes, [domain, spacing, winding, points]);
+        self.add_modes(&[domain, spacing, winding, points]);
     }
 
-    fn geometry_modes(&mut self, modes: &mut Modes) {
+    fn geometry_modes(&mut self) {
         self.module.capability(Capability::Geometry);
         let state = &self.program.interface.state;
         // Only the number of vertices matters, so a small patch passes for the primitive of its size.
@@ -220,12 +217,12 @@ impl<'a> Emitter<'a> {
             Some(OutputTopology::LineStrip) => Mode::OutputLineStrip,
             Some(OutputTopology::TriangleStrip) => Mode::OutputTriangleStrip,
         };
-        add_plain(modes, [Some(input), Some(output)]);
-        modes.push((Mode::OutputVertices, Words::from_elem(state.output_vertices.max(1), 1)));
-        modes.push((Mode::Invocations, Words::from_elem(state.instances.unwrap_or(1).max(1), 1)));
+        self.add_modes(&[Some(input), Some(output)]);
+        self.module.mode(Mode::OutputVertices, &[state.output_vertices.max(1)]);
+        self.module.mode(Mode::Invocations, &[state.instances.unwrap_or(1).max(1)]);
     }
 
-    fn pixel_modes(&mut self, modes: &mut Modes) {
+    fn pixel_modes(&mut self) {
         let interface = &self.program.interface;
         let writes_depth = self.has_builtin(BuiltIn::FragDepth);
         let depth_promise = interface.outputs.iter().find_map(|output| match output.system_value {
@@ -234,9 +231,7 @@ impl<'a> Emitter<'a> {
             _ => None,
         });
         let is_early = interface.flags.contains(ShaderFlags::EARLY_DEPTH_STENCIL);
-        add_plain(
-            modes,
-            [
+        self.add_modes(&[
                 Some(Mode::OriginUpperLeft),
                 is_early.then_some(Mode::EarlyFragmentTests),
                 writes_depth.then_some(Mode::DepthReplacing),
@@ -250,14 +245,8 @@ impl<'a> Emitter<'a> {
                 false => (Capability::FragmentShaderPixelInterlockEXT, Mode::PixelInterlockOrderedEXT),
             };
             self.module.extension("SPV_EXT_fragment_shader_interlock", None, capability);
-            add_plain(modes, [Some(mode)]);
+            self.add_modes(&[Some(mode)]);
         }
     }
 }
 
-/// Execution modes, with their operands.
-type Modes = smallvec::SmallVec<[(Mode, Words); 5]>;
-
-fn add_plain(modes: &mut Modes, plain: impl IntoIterator<Item = Option<Mode>>) {
-    modes.extend(plain.into_iter().flatten().map(|mode| (mode, Words::new())));
-}

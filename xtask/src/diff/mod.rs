@@ -6,7 +6,7 @@ mod vulkan;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use umbrage_diff::{Report, Settings};
+use umbrage_diff::{Report, Settings, Verdict};
 use umbrage_runner::gpu::Gpu;
 use umbrage_vsir::Program;
 
@@ -170,7 +170,12 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
             }
             Subject::Vulkan => vulkan::diff(&Gpu::open()?, &reference, &settings)?,
             Subject::Mutants => {
-                umbrage_diff::diff(&reference, &mutate::mutant(&reference, job.name)?, &settings)
+                let (mutant, change) = mutate::mutant(&reference, job.name)?;
+                let report = umbrage_diff::diff(&reference, &mutant, &settings);
+                if !matches!(report.verdict, Verdict::Different(_)) {
+                    println!("{}: missed {change}", job.name);
+                }
+                report
             }
         })
     };

@@ -28,8 +28,9 @@ const SWAPS: &[&[Op]] = {
     ]
 };
 
-/// The instruction is chosen evenly, by a seed, from the arithmetic that an output depends on.
-pub(super) fn mutant(program: &Program, seed: &str) -> Result<Program> {
+/// The instruction is chosen evenly, by a seed, from the arithmetic that an output depends on. Also says what
+/// was changed.
+pub(super) fn mutant(program: &Program, seed: &str) -> Result<(Program, String)> {
     let mut mutant = program.clone();
     let mut candidates = Vec::new();
     for (index, function) in program.functions.iter().enumerate() {
@@ -54,7 +55,8 @@ pub(super) fn mutant(program: &Program, seed: &str) -> Result<Program> {
             }
         }
     }
-    function.push(inst, &operands);
+    let change = format!("`{}` for `{}` at {position} of function {index}", inst.op, function.insts[position].op);
+function.push(inst, &operands);
     function.insts.swap_remove(position);
-    Ok(mutant)
+    Ok((mutant, change))
 }

@@ -7,7 +7,7 @@ use umbrage_interface::{
     TexelType,
 };
 use umbrage_runner::gpu::{
-    self, Bound, Class, Format, Gpu, Primitives, Region, ResourceSpec, SamplerSpec, Shader, Shape,
+    self, Bound, Class, DrawState, Format, Gpu, Primitives, Region, ResourceSpec, SamplerSpec, Shader, Shape,
 };
 use umbrage_vsir::Program;
 use umbrage_vsir::interpreter::{Address, Binding, Bindings, Image, Results, Slot, Vertex};
@@ -22,14 +22,7 @@ const VERTICES: u32 = 200;
 const UNTOUCHED: u32 = 0x7f7f_7f7f;
 
 pub(super) fn diff(gpu: &Gpu, program: &Program, settings: &Settings) -> Result<Report> {
-    let discards = program
-        .functions
-        .iter()
-        .flat_map(|function| &function.insts)
-        .any(|inst| inst.op == umbrage_vsir::Op::Discard);
-    if discards && program.interface.outputs.is_empty() {
-        return Err("no target shows what it discards".into());
-    }
+    let program = &with_visible_results(program)?;
     let shader = translate(program)?;
     let is_compute = program.interface.profile.stage == Stage::Compute;
     let vertex_shader = if is_compute { None } else { Some(translate(&vertex_shader(&program.interface)?)?) };
@@ -48,6 +41,27 @@ pub(super) fn diff(gpu: &Gpu, program: &Program, settings: &Settings) -> Result<
             &read_views(interface, &bound, &stimulus.bindings)?,
         ))
     }))
+}
+
+/// Only targets can be read back, since depth is clamped and coverage is not stored. So those go to targets too, and
+/// a pixel shader with no output gets one, which shows what it discards.
+fn with_visible_results(program: &Program) -> Result<Program> {
+    let mut program = program.clone();
+    if program.interface.profile.stage == Stage::Pixel && program.interface.outputs.is_empty() {
+        let text = program.to_string();
+        let visible = "\noutput SV_Target system=target mask=x\nmain$strict\nstore_output @0.x 1.0\n";
+        let (before, main) = text.split_once("\nmain").ok_or("it has no function")?;
+        let (strict, body) = main.split_once('\n').ok_or("it has no code")?;
+        let buffers = program.interface.buffers;
+        program = umbrage_vsir::parse(&[before, &visible.replace("$strict", strict), body].concat())?;
+        program.interface.buffers = buffers;
+    }
+    let outputs = &mut program.interface.outputs;
+    let free = outputs.iter().filter_map(|output| output.register).max().map_or(0, |last| last + 1);
+    for (index, output) in (free..).zip(outputs.iter_mut().filter(|output| output.register.is_none())) {
+        (output.system_value, output.index, output.register) = (SystemValue::Target, index, Some(index));
+    }
+    Ok(program)
 }
 
 fn translate(program: &Program) -> Result<Shader> {
@@ -116,7 +130,7 @@ fn format(channels: &str, ty: &str) -> Format {
     Format::from_name(&format!("{channels}-{ty}")).unwrap_or(Format::RGBA)
 }
 
-/// Only the targets are observed, since depth is clamped and coverage is not stored.
+
 fn draw(
     gpu: &Gpu,
     shaders: [&Shader; 2],
@@ -124,16 +138,13 @@ fn draw(
     stimulus: &Stimulus,
 ) -> gpu::Result<Vec<Results>> {
     let interface = &shaders[1].interface;
-    if interface.outputs.iter().any(|output| output.system_value != SystemValue::Target) {
-        return Err("it writes more than targets".into());
-    }
     bound.resources.insert(
         Class::Constants.at(VERTICES),
         gpu.create(&ResourceSpec::buffer(triangle(interface, stimulus)))?,
     );
-    let mut targets = Vec::from_iter(interface.outputs.iter().map(|output| (output.index, output.ty)));
-    targets.extend(targets.is_empty().then_some((0, ComponentType::Float)));
-    for (index, ty) in targets {
+    
+    
+    for &Element { index, ty, .. } in &interface.outputs {
         let format = format("r32g32b32a32", if ty == ComponentType::Int { "sint" } else { ty.name() });
         let target =
             ResourceSpec { format, ..ResourceSpec::image(SIDE, SIDE, vec![UNTOUCHED; PIXELS.len() * 4]) };
@@ -148,7 +159,7 @@ fn draw(
             target.as_chunks().0[(y * SIDE + x) as usize].map(|word| Some(word).filter(|&it| it != UNTOUCHED))
         };
         let vertex = Vertex { outputs: targets.iter().map(texel).collect(), ..Vertex::default() };
-        let is_drawn = targets.is_empty() || vertex.outputs.iter().flatten().any(Option::is_some);
+        let is_drawn = vertex.outputs.iter().flatten().any(Option::is_some);
         Results { vertices: Vec::from_iter(is_drawn.then_some(vertex)), ..Results::default() }
     });
     Ok(results.into())
@@ -189,21 +200,78 @@ fn bind(gpu: &Gpu, interface: &Interface, bindings: &Bindings) -> gpu::Result<Bo
                 counter: *counter,
                 ..ResourceSpec::buffer(words.clone())
             },
-            Binding::Image(image) => image_spec(resource, image)?,
+            Binding::Image(image) if resource.dimension.is_multisampled() && resource.samples != 1 => {
+                bound.resources.insert(gpu_slot(slot), multisampled(gpu, image_spec(resource, image))?);
+                continue;
+            }
+            Binding::Image(image) => image_spec(resource, image),
         };
         bound.resources.insert(gpu_slot(slot), gpu.create(&spec)?);
     }
     Ok(bound)
 }
 
-fn image_spec(resource: &Resource, image: &Image) -> gpu::Result<ResourceSpec> {
+/// Nothing can be copied to a multisampled image, so each sample of each layer is drawn. `spec` has the samples as
+/// its depth.
+fn multisampled(gpu: &Gpu, spec: ResourceSpec) -> gpu::Result<gpu::Resource> {
+    let ResourceSpec { size: [width, height, samples], layers, .. } = spec;
+    let (name, ty) = if spec.format.is_integer() { ("uint", "int4") } else { ("float", "float4") };
+    let vertex = "vs_5_0
+        input ID system=vertex_id type=uint mask=x
+        input LAYER system=instance_id type=uint mask=x
+        output POSITION system=position
+        output LAYER system=render_target_array_index type=uint mask=x
+        main
+        %id = int load_input @0
+        %layer = int load_input @1
+        %far = bool2 ieq %id.xx, int2(1, 2)
+        %corner = float2 select %far, float2(3.0), float2(-1.0)
+        store_output @0.xy %corner
+        store_output @0.zw float2(0.0, 1.0)
+        store_output @1.x %layer
+        return";
+    let pixel = |sample: u32| {
+        format!(
+            "ps_5_0
+            resource texels texture dimension=3d texel={name} channels=4
+            input POSITION system=position
+            input LAYER system=render_target_array_index type=uint mask=x
+            output SV_Target system=target type={name}
+            main
+            %texels = handle resource @0
+            %position = float4 load_input @0
+            %layer = int load_input @1
+            %pixel = int2 ftou %position.xy
+            %slice = int imad %layer, {samples}, {sample}
+            %place = int3 compose %pixel.x, %pixel.y, %slice
+            %texel = {ty} load_texel %texels, %place, _, 0
+            store_output @0.xyzw %texel
+            return"
+        )
+    };
+    let shader = |text: &str| -> Result<Shader> { translate(&umbrage_vsir::parse(text)?) };
+    let shader = |text: &str| shader(text).map_err(|error| error.to_string());
+    let mut bound = Bound::default();
+    let target = ResourceSpec { size: [width, height, 1], samples, data: Vec::new(), ..spec };
+    let slices = ResourceSpec { shape: Shape::D3, size: [width, height, samples * layers], layers: 1, ..spec };
+    bound.resources.insert(Class::Target.at(0), gpu.create(&target)?);
+    bound.resources.insert(Class::ShaderResource.at(0), gpu.create(&slices)?);
+    for sample in 0..samples {
+        let state = DrawState { sample_mask: 1 << sample, ..DrawState::default() };
+        let primitives = Primitives { instances: layers, ..Primitives::TRIANGLE };
+        gpu.draw(&[&shader(vertex)?, &shader(&pixel(sample))?], &bound, &state, primitives)?;
+    }
+    bound.resources.remove(&Class::Target.at(0)).ok_or_else(|| "the target is gone".into())
+}
+
+fn image_spec(resource: &Resource, image: &Image) -> ResourceSpec {
     let shape = match resource.dimension {
         Dimension::None | Dimension::Buffer => Shape::Buffer,
         Dimension::D1 | Dimension::D1Array => Shape::D1,
-        Dimension::D2 | Dimension::D2Array => Shape::D2,
+        
         Dimension::D3 => Shape::D3,
         Dimension::Cube | Dimension::CubeArray => Shape::Cube,
-        _ => return Err("a multisampled texture cannot be filled".into()),
+        _ => Shape::D2,
     };
     let ty = match resource.texel {
         TexelType::Int => "sint",
@@ -214,14 +282,7 @@ fn image_spec(resource: &Resource, image: &Image) -> gpu::Result<ResourceSpec> {
     let is_scalar = resource.channels == 1 && resource.kind.class() == RegisterClass::UnorderedAccess;
     let format = format(if is_scalar { "r32" } else { "r32g32b32a32" }, ty);
     let data = image.texels.iter().flat_map(|texel| &texel[..format.channels as usize]).copied().collect();
-    Ok(ResourceSpec {
-        shape,
-        format,
-        size: image.size,
-        layers: image.layers,
-        levels: image.levels,
-        ..ResourceSpec::buffer(data)
-    })
+    ResourceSpec { shape, format, size: image.size, layers: image.layers, levels: image.levels, ..ResourceSpec::buffer(data) }
 }
 
 fn read_views(interface: &Interface, bound: &Bound, before: &Bindings) -> gpu::Result<Bindings> {

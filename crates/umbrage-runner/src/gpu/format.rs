@@ -35,7 +35,7 @@ impl Format {
         FORMATS.iter().find(|row| row.0 == name).map(|&(_, vk, channels)| Self { vk, channels })
     }
 
-    pub(super) fn is_integer(self) -> bool {
+    pub fn is_integer(self) -> bool {
         FORMATS.iter().any(|&(name, vk, _)| vk == self.vk && name.ends_with("int"))
     }
 
