@@ -1,7 +1,7 @@
 //! Interned names: each spelling is stored once, so comparing names is comparing integers.
 
 use std::hash::Hasher;
-use std::ops::Index;
+use std::ops::{Index, Range};
 
 use hashbrown::HashTable;
 use rustc_hash::FxHasher;
@@ -14,91 +14,140 @@ crate::handle! {
 #[derive(Clone, Debug, Default)]
 pub struct Names {
     text: String,
-    /// Where each name starts and ends in `text`.
-    bounds: Vec<(u32, u32)>,
+    entries: Vec<Entry>,
     table: HashTable<Name>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Entry {
+    key: Key,
+    start: u32,
+    end: u32,
+}
+
+/// A short spelling and its length, or a long one's hash. Short ones then compare with no branch on the length.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Key(u64, u64);
+
+impl Key {
+    const SHORT: usize = 15;
+
+    /// The key of the first `length` bytes, which is quickest when more follow.
+    #[inline(always)]
+    fn new(text: &[u8], length: usize) -> Self {
+        match text.first_chunk() {
+            Some(&chunk) if length <= Self::SHORT => Self::short(chunk, length),
+            _ => Self::exact(&text[..length]),
+        }
+    }
+
+    #[inline(always)]
+    fn short(chunk: [u8; 16], length: usize) -> Self {
+        static MASKS: [u128; 16] = {
+            let (mut masks, mut length) = ([0; 16], 0);
+            while length < masks.len() {
+                masks[length] = (1 << (8 * length)) - 1;
+                length += 1;
+            }
+            masks
+        };
+        let bytes = u128::from_le_bytes(chunk) & MASKS[length];
+        Self(bytes as u64, (bytes >> 64) as u64 | (length as u64) << 56)
+    }
+
+    #[inline(never)]
+    fn exact(spelling: &[u8]) -> Self {
+        if spelling.len() > Self::SHORT {
+            let mut hasher = FxHasher::default();
+            hasher.write(spelling);
+            return Self(hasher.finish(), u64::MAX);
+        }
+        let mut chunk = [0; 16];
+        chunk[..spelling.len()].copy_from_slice(spelling);
+        Self::short(chunk, spelling.len())
+    }
+
+    #[inline(always)]
+    fn hash(self) -> u64 {
+        let product = u128::from(self.0 ^ 0x243f_6a88_85a3_08d3) * u128::from(self.1 ^ 0x9e37_79b9_7f4a_7c15);
+        product as u64 ^ (product >> 64) as u64
+    }
 }
 
 impl Names {
     pub fn with_capacity(names: usize) -> Self {
         Self {
             text: String::with_capacity(names * 12),
-            bounds: Vec::with_capacity(names),
+            entries: Vec::with_capacity(names),
             table: HashTable::with_capacity(names),
         }
     }
 
-    #[inline(always)]
     pub fn intern(&mut self, spelling: &str) -> Name {
-        let hash = hash(spelling.as_bytes());
-        self.find(hash, spelling).unwrap_or_else(|| self.add(hash, spelling))
+        self.intern_part(spelling, 0..spelling.len())
+    }
+
+    /// Interns a part of a text. This is quicker than cutting the part out first.
+    #[inline(always)]
+    pub fn intern_part(&mut self, text: &str, part: Range<usize>) -> Name {
+        let (rest, length) = (&text.as_bytes()[part.start..], part.end - part.start);
+        let key = Key::new(rest, length);
+        match self.find(key, rest, length) {
+            Some(name) => name,
+            None => self.add(key, text, part),
+        }
     }
 
     #[inline(never)]
-    fn add(&mut self, spelling_hash: u64, spelling: &str) -> Name {
-        let Self { text, bounds, table } = self;
-        let name = Name(bounds.len() as u32);
-        bounds.push((text.len() as u32, (text.len() + spelling.len()) as u32));
-        text.push_str(spelling);
-        table.insert_unique(spelling_hash, name, |&other| hash(bytes(text, bounds, other)));
+    fn add(&mut self, key: Key, source: &str, part: Range<usize>) -> Name {
+        let Self { text, entries, table } = self;
+        let (name, start) = (Name(entries.len() as u32), text.len() as u32);
+        text.push_str(&source[part]);
+        entries.push(Entry { key, start, end: text.len() as u32 });
+        table.insert_unique(key.hash(), name, |other| entries[other.0 as usize].key.hash());
         name
     }
 
     /// The name with this spelling, if it was ever interned.
     pub fn get(&self, spelling: &str) -> Option<Name> {
-        self.find(hash(spelling.as_bytes()), spelling)
+        self.find(Key::exact(spelling.as_bytes()), spelling.as_bytes(), spelling.len())
+    }
+
+    /// The name here that is spelled like one of another table's.
+    #[inline]
+    pub fn translate(&self, other: &Self, name: Name) -> Option<Name> {
+        let Entry { key, start, end } = other.entries[name.0 as usize];
+        self.find(key, &other.text.as_bytes()[start as usize..], (end - start) as usize)
     }
 
     #[inline(always)]
     #[expect(
         clippy::manual_find,
-        reason = "a closure here is not inlined, and every word of the source comes this way"
+        reason = "a closure here is not inlined, and every token of the source comes this way"
     )]
-    fn find(&self, hash: u64, spelling: &str) -> Option<Name> {
-        for &name in self.table.iter_hash(hash) {
-            if same(bytes(&self.text, &self.bounds, name), spelling.as_bytes()) {
+    fn find(&self, key: Key, text: &[u8], length: usize) -> Option<Name> {
+        for &name in self.table.iter_hash(key.hash()) {
+            if self.entries[name.0 as usize].key == key
+                && (length <= Key::SHORT || self.is_spelled(name, &text[..length]))
+            {
                 return Some(name);
             }
         }
         None
     }
 
+    #[inline(never)]
+    fn is_spelled(&self, name: Name, spelling: &[u8]) -> bool {
+        self[name].as_bytes() == spelling
+    }
+
     pub fn len(&self) -> usize {
-        self.bounds.len()
+        self.entries.len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.bounds.is_empty()
+        self.entries.is_empty()
     }
-}
-
-#[inline(always)]
-fn hash(spelling: &[u8]) -> u64 {
-    let mut hasher = FxHasher::default();
-    hasher.write(spelling);
-    hasher.finish()
-}
-
-/// Compares short names by their overlapping ends, which is quicker than a call.
-#[inline(always)]
-fn same(first: &[u8], second: &[u8]) -> bool {
-    fn ends<const N: usize>(bytes: &[u8]) -> Option<([u8; N], [u8; N])> {
-        Some((*bytes.first_chunk()?, *bytes.last_chunk()?))
-    }
-    first.len() == second.len()
-        && match first.len() {
-            1 => first[0] == second[0],
-            2..4 => ends::<2>(first) == ends(second),
-            4..8 => ends::<4>(first) == ends(second),
-            8..=16 => ends::<8>(first) == ends(second),
-            _ => first == second,
-        }
-}
-
-#[inline]
-fn bytes<'a>(text: &'a str, bounds: &[(u32, u32)], name: Name) -> &'a [u8] {
-    let (start, end) = bounds[name.0 as usize];
-    &text.as_bytes()[start as usize..end as usize]
 }
 
 impl Index<Name> for Names {
@@ -106,7 +155,25 @@ impl Index<Name> for Names {
 
     #[inline]
     fn index(&self, name: Name) -> &str {
-        let (start, end) = self.bounds[name.0 as usize];
+        let Entry { start, end, .. } = self.entries[name.0 as usize];
         &self.text[start as usize..end as usize]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Names;
+
+    #[test]
+    fn a_spelling_has_one_name_however_it_is_given() {
+        let text = "a\0\0_long_spelling_that_passes_a_key and more text to read ahead in";
+        let mut names = Names::default();
+        let parts: Vec<_> = (0..40).map(|length| names.intern_part(text, 0..length)).collect();
+        assert_eq!(names.len(), 40);
+        for (length, &name) in parts.iter().enumerate() {
+            assert_eq!(&names[name], &text[..length]);
+            assert_eq!(names.get(&text[..length]), Some(name));
+            assert_eq!(names.intern(&text[..length]), name);
+        }
     }
 }

@@ -16,95 +16,123 @@ pub(crate) fn numeric(name: &str) -> Option<Numeric> {
     Some(shape(scalar, digit(stem.len()), digit(name.len())))
 }
 
-/// The keyword for which a name stands, in any letter case, as long as nothing else has the name.
+/// The keywords for which a name stands, in any letter case, as long as nothing else has the name.
+pub(crate) const ALIASES: [&str; 8] =
+    ["float", "dword", "vector", "matrix", "string", "texture", "pixelshader", "vertexshader"];
+
 pub(crate) fn alias(name: &str) -> Option<&'static str> {
-    let candidates: &[&str] = match name.len() {
-        5 => &["float", "dword"],
-        6 => &["vector", "matrix", "string"],
-        7 => &["texture"],
-        11 => &["pixelshader"],
-        12 => &["vertexshader"],
-        _ => &[],
-    };
-    candidates.iter().copied().find(|keyword| keyword.eq_ignore_ascii_case(name))
+    ALIASES.into_iter().find(|keyword| keyword.eq_ignore_ascii_case(name))
 }
 
 /// The object type of a keyword.
 pub(crate) fn object(name: &str) -> Option<ObjectKind> {
-    const EFFECT_TYPES: [&str; 14] = [
-        "BlendState",
-        "ComputeShader",
-        "DepthStencilState",
-        "DepthStencilView",
-        "DomainShader",
-        "GeometryShader",
-        "HullShader",
-        "PixelShader",
-        "RasterizerState",
-        "RenderTargetView",
-        "VertexShader",
-        "pixelfragment",
-        "stateblock",
-        "vertexfragment",
-    ];
-    Some(match name {
-        "sampler" | "SamplerState" => ObjectKind::Sampler(Dimension::None),
-        "sampler1D" => ObjectKind::Sampler(Dimension::D1),
-        "sampler2D" => ObjectKind::Sampler(Dimension::D2),
-        "sampler3D" => ObjectKind::Sampler(Dimension::D3),
-        "samplerCUBE" => ObjectKind::Sampler(Dimension::Cube),
-        "SamplerComparisonState" => ObjectKind::ComparisonSampler,
-        "texture" => texture(Dimension::None, Access::Read),
-        "texture1D" => texture(Dimension::D1, Access::Read),
-        "texture2D" => texture(Dimension::D2, Access::Read),
-        "texture3D" => texture(Dimension::D3, Access::Read),
-        "textureCUBE" => texture(Dimension::Cube, Access::Read),
-        "AppendStructuredBuffer" => ObjectKind::Append,
-        "ConsumeStructuredBuffer" => ObjectKind::Consume,
-        "ConstantBuffer" => ObjectKind::ConstantBuffer,
-        "TextureBuffer" => ObjectKind::TextureBuffer,
-        "PointStream" => ObjectKind::Stream(OutputTopology::ALL[0]),
-        "LineStream" => ObjectKind::Stream(OutputTopology::ALL[1]),
-        "TriangleStream" => ObjectKind::Stream(OutputTopology::ALL[2]),
-        "InputPatch" => ObjectKind::InputPatch,
-        "OutputPatch" => ObjectKind::OutputPatch,
-        "string" | "String" => ObjectKind::String,
-        "pixelshader" => ObjectKind::Effect("PixelShader"),
-        "vertexshader" => ObjectKind::Effect("VertexShader"),
-        _ => {
-            return view(name)
-                .or_else(|| EFFECT_TYPES.into_iter().find(|&it| it == name).map(ObjectKind::Effect));
-        }
-    })
+    let listed = || OBJECTS.iter().find(|row| row.0 == name).map(|row| row.1);
+    view(name)
+        .or_else(listed)
+        .or_else(|| EFFECT_TYPES.into_iter().find(|&it| it == name).map(ObjectKind::Effect))
 }
 
-fn texture(dimension: Dimension, access: Access) -> ObjectKind {
-    ObjectKind::Texture(dimension, access, Normalisation::None)
+/// Gives every name that [`numeric`] or [`object`] knows, and a few that they do not.
+pub(crate) fn each_spelling(take: &mut dyn FnMut(&str)) {
+    const SHAPES: &str = " 1 2 3 4 1x1 1x2 1x3 1x4 2x1 2x2 2x3 2x4 3x1 3x2 3x3 3x4 4x1 4x2 4x3 4x4";
+    OBJECTS.iter().map(|row| row.0).chain(EFFECT_TYPES).chain(["dword"]).for_each(&mut *take);
+    let mut word = String::new();
+    let mut join = |parts: [&str; 2]| {
+        word.clear();
+        word.extend(parts);
+        take(&word);
+    };
+    for scalar in Scalar::ALL.iter().filter(|scalar| !scalar.is_literal()) {
+        SHAPES.split(' ').for_each(|shape| join([scalar.name(), shape]));
+    }
+    for (prefix, _) in ACCESSES {
+        VIEWS.iter().map(|row| row.0).chain([STRUCTURED, RAW]).for_each(|view| join([prefix, view]));
+    }
 }
+
+const OBJECTS: &[(&str, ObjectKind)] = &[
+    ("sampler", ObjectKind::Sampler(Dimension::None)),
+    ("SamplerState", ObjectKind::Sampler(Dimension::None)),
+    ("sampler1D", ObjectKind::Sampler(Dimension::D1)),
+    ("sampler2D", ObjectKind::Sampler(Dimension::D2)),
+    ("sampler3D", ObjectKind::Sampler(Dimension::D3)),
+    ("samplerCUBE", ObjectKind::Sampler(Dimension::Cube)),
+    ("SamplerComparisonState", ObjectKind::ComparisonSampler),
+    ("texture", texture(Dimension::None)),
+    ("texture1D", texture(Dimension::D1)),
+    ("texture2D", texture(Dimension::D2)),
+    ("texture3D", texture(Dimension::D3)),
+    ("textureCUBE", texture(Dimension::Cube)),
+    ("AppendStructuredBuffer", ObjectKind::Append),
+    ("ConsumeStructuredBuffer", ObjectKind::Consume),
+    ("ConstantBuffer", ObjectKind::ConstantBuffer),
+    ("TextureBuffer", ObjectKind::TextureBuffer),
+    ("PointStream", ObjectKind::Stream(OutputTopology::ALL[0])),
+    ("LineStream", ObjectKind::Stream(OutputTopology::ALL[1])),
+    ("TriangleStream", ObjectKind::Stream(OutputTopology::ALL[2])),
+    ("InputPatch", ObjectKind::InputPatch),
+    ("OutputPatch", ObjectKind::OutputPatch),
+    ("string", ObjectKind::String),
+    ("String", ObjectKind::String),
+    ("pixelshader", ObjectKind::Effect("PixelShader")),
+    ("vertexshader", ObjectKind::Effect("VertexShader")),
+];
+
+const EFFECT_TYPES: [&str; 14] = [
+    "BlendState",
+    "ComputeShader",
+    "DepthStencilState",
+    "DepthStencilView",
+    "DomainShader",
+    "GeometryShader",
+    "HullShader",
+    "PixelShader",
+    "RasterizerState",
+    "RenderTargetView",
+    "VertexShader",
+    "pixelfragment",
+    "stateblock",
+    "vertexfragment",
+];
+
+const fn texture(dimension: Dimension) -> ObjectKind {
+    ObjectKind::Texture(dimension, Access::Read, Normalisation::None)
+}
+
+const ACCESSES: [(&str, Access); 3] =
+    [("RW", Access::ReadWrite), ("RasterizerOrdered", Access::RasteriserOrdered), ("", Access::Read)];
+const STRUCTURED: &str = "StructuredBuffer";
+const RAW: &str = "ByteAddressBuffer";
+
+/// Each typed view, and whether it can be written.
+const VIEWS: [(&str, Dimension, bool); 10] = [
+    ("Texture2D", Dimension::D2, true),
+    ("Buffer", Dimension::Buffer, true),
+    ("Texture1D", Dimension::D1, true),
+    ("Texture1DArray", Dimension::D1Array, true),
+    ("Texture2DArray", Dimension::D2Array, true),
+    ("Texture3D", Dimension::D3, true),
+    ("Texture2DMS", Dimension::D2Multisampled, false),
+    ("Texture2DMSArray", Dimension::D2MultisampledArray, false),
+    ("TextureCube", Dimension::Cube, false),
+    ("TextureCubeArray", Dimension::CubeArray, false),
+];
 
 fn view(name: &str) -> Option<ObjectKind> {
-    let (access, rest) = match (name.strip_prefix("RW"), name.strip_prefix("RasterizerOrdered")) {
-        (Some(rest), _) => (Access::ReadWrite, rest),
-        (_, Some(rest)) => (Access::RasteriserOrdered, rest),
-        _ => (Access::Read, name),
-    };
-    let dimension = match rest {
-        "StructuredBuffer" => return Some(ObjectKind::Structured(access)),
-        "ByteAddressBuffer" => return Some(ObjectKind::Raw(access)),
-        "Buffer" => Dimension::Buffer,
-        "Texture1D" => Dimension::D1,
-        "Texture1DArray" => Dimension::D1Array,
-        "Texture2D" => Dimension::D2,
-        "Texture2DArray" => Dimension::D2Array,
-        "Texture3D" => Dimension::D3,
-        _ if access != Access::Read => return None,
-        "Texture2DMS" => Dimension::D2Multisampled,
-        "Texture2DMSArray" => Dimension::D2MultisampledArray,
-        "TextureCube" => Dimension::Cube,
-        "TextureCubeArray" => Dimension::CubeArray,
-        _ => return None,
-    };
-    Some(texture(dimension, access))
+    let (rest, access) =
+        ACCESSES.iter().find_map(|&(prefix, access)| Some((name.strip_prefix(prefix)?, access)))?;
+    match rest {
+        STRUCTURED => Some(ObjectKind::Structured(access)),
+        RAW => Some(ObjectKind::Raw(access)),
+        _ => {
+            let &(_, dimension, is_writable) = VIEWS.iter().find(|row| row.0 == rest)?;
+            (is_writable || access == Access::Read).then_some(ObjectKind::Texture(
+                dimension,
+                access,
+                Normalisation::None,
+            ))
+        }
+    }
 }
 
 /// Whether arguments in angle brackets must follow the type's name, may, or (`None`) cannot.

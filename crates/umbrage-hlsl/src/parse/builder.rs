@@ -6,7 +6,7 @@ use lalrpop_util::ErrorRecovery;
 use umbrage_base::{List, Name, Span};
 use umbrage_hlsl_ir::{self as ir, BinaryOp, StructKind, UnaryOp};
 
-use super::feed::Terminal;
+use super::terminal::Lexeme;
 use super::words::Class;
 use super::{Shared, SyntaxError};
 use crate::ast::*;
@@ -77,11 +77,36 @@ impl<'a> Builder<'a> {
 
     #[inline]
     pub(crate) fn known_type(&mut self, start: u32, name: Name, end: u32) -> TypeId {
-        let kind = match self.shared.borrow().classes[name.0 as usize] {
+        let kind = match self.class(name) {
             Class::Known(ty) => TypeKind::Known(ty),
             _ => TypeKind::Named(name),
         };
         self.ty(start, kind, end)
+    }
+
+    #[inline]
+    fn class(&self, name: Name) -> Class {
+        self.shared.borrow().classes[name.0 as usize]
+    }
+
+    #[inline]
+    pub(crate) fn operator(&self, name: Name) -> BinaryOp {
+        let Class::Operator(_, op) = self.class(name) else {
+            unreachable!("the terminal came from the class")
+        };
+        op
+    }
+
+    pub(crate) fn unary_operator(&self, name: Name) -> UnaryOp {
+        let Class::Unary(op) = self.class(name) else { unreachable!("the terminal came from the class") };
+        op
+    }
+
+    pub(crate) fn modifier(&self, name: Name) -> Modifiers {
+        match self.class(name) {
+            Class::Modifier(modifier) | Class::SoftModifier(modifier) => modifier,
+            _ => unreachable!("the terminal came from the class"),
+        }
     }
 
     pub(crate) fn modify(&mut self, modifiers: Modifiers, ty: TypeId) -> TypeId {
@@ -153,7 +178,7 @@ impl<'a> Builder<'a> {
     pub(crate) fn void_parameters(&mut self, ty: TypeId) -> List<DeclarationId> {
         if !matches!(self.ast[ty].kind, TypeKind::Known(ir::TypeId::VOID)) {
             let error = SyntaxError::Unnamed(self.ast[ty].span);
-            self.shared.borrow_mut().errors.push(error);
+            self.shared.borrow_mut().report(error);
         }
         List::EMPTY
     }
@@ -227,7 +252,7 @@ impl<'a> Builder<'a> {
         self.shared.borrow_mut().types.close_block();
     }
 
-    pub(crate) fn recover(&mut self, recovery: ErrorRecovery<u32, Terminal, &'static str>) {
-        self.shared.borrow_mut().errors.push(SyntaxError::Unexpected(recovery.error));
+    pub(crate) fn recover(&self, recovery: ErrorRecovery<u32, Lexeme, &'static str>) {
+        self.shared.borrow_mut().report(SyntaxError::Unexpected(recovery.error));
     }
 }

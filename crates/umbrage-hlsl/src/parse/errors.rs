@@ -3,13 +3,13 @@
 use lalrpop_util::ParseError;
 use umbrage_base::{Diagnostic, Names, Sources, Span};
 
-use super::feed::Terminal;
+use super::terminal::{Lexeme, Terminal};
 use crate::ast::Word;
 
 const SYNTAX: u16 = 3000;
 
 pub(super) enum SyntaxError {
-    Unexpected(ParseError<u32, Terminal, &'static str>),
+    Unexpected(ParseError<u32, Lexeme, &'static str>),
     Reserved(Word),
     /// A parameter has only this type.
     Unnamed(Span),
@@ -22,7 +22,10 @@ impl SyntaxError {
                 (word.span, format!("`{}` is a keyword, so it cannot be a name", &names[word.name]))
             }
             Self::Unnamed(span) => (span, "a parameter needs a type and a name".to_owned()),
-            Self::Unexpected(ParseError::UnrecognizedToken { token: (start, terminal, end), expected }) => {
+            Self::Unexpected(ParseError::UnrecognizedToken {
+                token: (start, Lexeme(terminal, _), end),
+                expected,
+            }) => {
                 return unexpected(Span { start, end }, terminal, &expected, sources);
             }
             Self::Unexpected(ParseError::UnrecognizedEof { location, expected }) => {
@@ -42,7 +45,7 @@ fn unexpected(span: Span, terminal: Terminal, expected: &[String], sources: &Sou
     let error = Diagnostic::error(SYNTAX, span, format!("expected {}, found `{found}`", summarise(expected)));
     match terminal {
         Terminal::Reserved => error.with_note(format!("`{found}` is a reserved word in HLSL")),
-        Terminal::Modifier(_) | Terminal::Pass(_) | Terminal::Technique(_) => {
+        Terminal::Modifier | Terminal::Pass | Terminal::Technique => {
             error.with_note(format!("`{found}` is a keyword"))
         }
         _ => error,

@@ -76,7 +76,8 @@ impl Macros {
     pub(super) fn define(&mut self, name: Name, span: Span, form: Form) -> MacroId {
         let id = self.all.push(Macro { span, form, is_expanding: false });
         if self.by_name.len() <= name.index() {
-            self.by_name.resize(name.index() + 256, 0);
+            // Room for the names to come, so that the test of the length is predictable.
+            self.by_name.resize(2 * name.index() + 1024, 0);
         }
         self.by_name[name.index()] = id.0 + 1;
         id

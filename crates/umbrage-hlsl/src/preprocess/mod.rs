@@ -90,6 +90,8 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             expanded_tokens: 0,
             in_condition: false,
         };
+        // The spelling of markers, which no macro has.
+        this.names.intern("");
         // The file of definitions comes first in the sources and in reading.
         let definitions = this.add_file("<command line>".to_owned(), definitions(options), Span::NONE);
         let main = this.add_file(source.name, decode_text(source.bytes), Span::NONE);
@@ -106,7 +108,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
     pub(crate) fn next(&mut self) -> Token {
         loop {
             let token = self.next_unexpanded();
-            if token.kind != Kind::Word || !self.macros.is_defined(token.name) {
+            if !self.macros.is_defined(token.name) {
                 return token;
             }
             // Only this copy needs an address.

@@ -1,111 +1,13 @@
-//! Cuts text into tokens. Space and comments are skipped outside the generated automaton, with `memchr`.
+//! Cuts text into tokens. `token` defines them, `block` finds the commonest in bulk, and space and comments are
+//! skipped here, with `memchr`.
 
-use logos::Logos;
+mod block;
+mod token;
+
 use memchr::{memchr, memchr3};
-use umbrage_base::{Name, Names, Span};
+use umbrage_base::{Names, Span};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Token {
-    pub(crate) kind: Kind,
-    pub(crate) follows_space: bool,
-    pub(crate) starts_line: bool,
-    /// A macro's name met inside its own expansion, which stays as it is.
-    pub(crate) is_inert: bool,
-    /// The spelling, for the kinds that have no fixed one.
-    pub(crate) name: Name,
-    /// For a token from a macro's body, the place where the macro was used.
-    pub(crate) span: Span,
-}
-
-impl Token {
-    pub(crate) fn new(kind: Kind, name: Name, span: Span) -> Self {
-        Self { kind, follows_space: false, starts_line: false, is_inert: false, name, span }
-    }
-
-    pub(crate) fn marker(kind: Kind, span: Span) -> Self {
-        Self::new(kind, Name(0), span)
-    }
-
-    pub(crate) fn text(self, names: &Names) -> &str {
-        self.kind.fixed_text().unwrap_or_else(|| &names[self.name])
-    }
-
-    /// The token as a message names it.
-    pub(crate) fn describe(self, names: &Names) -> String {
-        match self.kind {
-            Kind::End => "the end of the file".to_owned(),
-            Kind::LineEnd | Kind::EndOfList => "the end of the line".to_owned(),
-            _ => format!("`{}`", self.text(names)),
-        }
-    }
-}
-
-macro_rules! kinds {
-    ($($punctuation:ident $text:literal)+) => {
-        #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
-        pub(crate) enum Kind {
-            /// As in FXC, a qualified name is one token.
-            #[regex(r"(::)?[A-Za-z_][A-Za-z0-9_]*(::[A-Za-z_][A-Za-z0-9_]*)*")]
-            Word,
-            #[regex(r"([1-9][0-9]*|0[0-7]*|0[xX][0-9a-fA-F]+)([uU][lL]?|[lL][uU]?|[uU]?[iI]64)?")]
-            Integer,
-            #[regex(r"(([0-9]+\.[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?|[0-9]+[eE][+-]?[0-9]+)[fFhHlL]?")]
-            #[regex(r"1\.#(INF|IND|QNAN|SNAN)[fFhHlL]?")]
-            Float,
-            #[regex(r#""([^"\\\n]|\\[^\r]|\\\r\n)*""#)]
-            String,
-            #[regex(r"'([^'\\\n]|\\[^\n][0-9a-fA-F]*)'")]
-            Character,
-            /// A character that starts no token.
-            Stray,
-            /// A `#pragma` line that later stages need. Its spelling is the line.
-            Pragma,
-            $(#[token($text)] $punctuation,)+
-            LineEnd,
-            /// A block comment that is never closed.
-            OpenComment,
-            End,
-            /// In a macro's body, the argument whose position is in `name`.
-            Parameter,
-            /// Ends the expansion of the macro whose position is in `name`.
-            EndOfMacro,
-            /// Ends a list of tokens that is being expanded by itself.
-            EndOfList,
-        }
-
-        /// The characters that are a token whatever follows them. They are half of all tokens, and need no automaton.
-        static LONE_CHARACTERS: [Option<Kind>; 256] = {
-            let mut table = [None; 256];
-            $(if let &[byte @ (b'(' | b')' | b'[' | b']' | b'{' | b'}' | b',' | b';')] = $text.as_bytes() {
-                table[byte as usize] = Some(Kind::$punctuation);
-            })+
-            table
-        };
-
-        impl Kind {
-            pub(crate) const PUNCTUATION: &[Self] = &[$(Self::$punctuation),+];
-
-            pub(crate) fn fixed_text(self) -> Option<&'static str> {
-                match self {
-                    $(Self::$punctuation => Some($text),)+
-                    _ if self as u8 > Self::Pragma as u8 => Some(""),
-                    _ => None,
-                }
-            }
-        }
-    };
-}
-
-kinds! {
-    OpenParen "(" CloseParen ")" OpenBracket "[" CloseBracket "]" OpenBrace "{" CloseBrace "}"
-    Comma "," Semicolon ";" Colon ":" Scope "::" Dot "." Ellipsis "..." Question "?"
-    Plus "+" Minus "-" Star "*" Slash "/" Percent "%" Increment "++" Decrement "--"
-    Ampersand "&" Bar "|" Caret "^" Tilde "~" Bang "!" And "&&" Or "||" ShiftLeft "<<" ShiftRight ">>"
-    Less "<" Greater ">" LessEqual "<=" GreaterEqual ">=" Equal "==" NotEqual "!="
-    Assign "=" PlusAssign "+=" MinusAssign "-=" StarAssign "*=" SlashAssign "/=" PercentAssign "%="
-    AmpersandAssign "&=" BarAssign "|=" CaretAssign "^=" ShiftLeftAssign "<<=" ShiftRightAssign ">>="
-    Hash "#" Paste "##" Charize "#@"
-}
+pub(crate) use token::{Kind, Token};
 
 /// A place in a text whose first byte has the offset `base`.
 #[derive(Clone, Copy, Debug)]
@@ -130,7 +32,7 @@ impl Cursor {
     pub(crate) fn next<const IN_LINE: bool>(&mut self, text: &str, names: &mut Names) -> Token {
         let before = self.position;
         match self.skip_space::<IN_LINE>(text.as_bytes()) {
-            Ok(first) => self.token(text, first, self.position != before, names),
+            Ok(_) => self.token(text, self.position != before, names),
             Err(kind) => {
                 let token = Token::marker(kind, Span::at(self.offset()));
                 if kind == Kind::OpenComment {
@@ -141,48 +43,34 @@ impl Cursor {
         }
     }
 
-    /// Reads up to `most` tokens in one tight loop. It stops before a directive, and where there is no token.
+    /// Reads until there are about `most` tokens. It stops before a directive, and where there is no token.
     #[inline(never)]
     pub(crate) fn read_run(&mut self, text: &str, names: &mut Names, most: usize, tokens: &mut Vec<Token>) {
         let mut cursor = *self;
-        for _ in 0..most {
+        while tokens.len() < most {
             let before = cursor.position;
-            match cursor.skip_space::<false>(text.as_bytes()) {
-                Ok(first) if first != b'#' || !cursor.at_line_start => {
-                    tokens.push(cursor.token(text, first, cursor.position != before, names))
-                }
-                _ => break,
+            let Ok(first) = cursor.skip_space::<false>(text.as_bytes()) else { break };
+            if first == b'#' && cursor.at_line_start {
+                break;
+            }
+            let (start, follows_space) = (cursor.position, cursor.position != before);
+            cursor.read_block(text, follows_space, names, tokens);
+            if cursor.position == start {
+                tokens.push(cursor.token(text, follows_space, names));
             }
         }
         *self = cursor;
     }
 
-    #[inline(always)]
-    fn token(&mut self, text: &str, first: u8, follows_space: bool, names: &mut Names) -> Token {
-        let start = self.offset();
-        let (kind, name, length) = match LONE_CHARACTERS[usize::from(first)] {
-            Some(kind) => (kind, Name(0), 1),
-            None => {
-                let rest = &text[self.position..];
-                let (kind, length) =
-                    plain_word(rest.as_bytes()).map_or_else(|| scan(rest), |length| (Kind::Word, length));
-                (
-                    kind,
-                    if kind as u8 <= Kind::Stray as u8 { names.intern(&rest[..length]) } else { Name(0) },
-                    length,
-                )
-            }
-        };
+    #[inline(never)]
+    fn token(&mut self, text: &str, follows_space: bool, names: &mut Names) -> Token {
+        let (start, position) = (self.offset(), self.position);
+        let (kind, length) =
+            block::plain_word(&text.as_bytes()[position..]).unwrap_or_else(|| token::scan(&text[position..]));
         self.position += length;
+        let name = names.intern_part(text, position..self.position);
         let starts_line = std::mem::take(&mut self.at_line_start);
-        Token {
-            kind,
-            follows_space,
-            starts_line,
-            is_inert: false,
-            name,
-            span: Span { start, end: self.offset() },
-        }
+        Token { follows_space, starts_line, ..Token::new(kind, name, Span { start, end: self.offset() }) }
     }
 
     /// Reads the letters and digits that come next in the line, if any.
@@ -291,33 +179,6 @@ fn indentation(text: &[u8]) -> usize {
     let others =
         text.first_chunk().map(|&chunk| u128::from_le_bytes(chunk) ^ u128::from_le_bytes([b' '; 16]));
     others.map_or(0, |others| others.trailing_zeros() as usize / 8)
-}
-
-/// The kind and length of the token that starts a text.
-#[inline(never)]
-fn scan(text: &str) -> (Kind, usize) {
-    let mut lexer = Kind::lexer(text);
-    match lexer.next() {
-        Some(Ok(kind)) => (kind, lexer.span().end),
-        _ => (Kind::Stray, text.ceil_char_boundary(1)),
-    }
-}
-
-static IS_IN_WORD: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0);
-    while byte < table.len() {
-        table[byte] = (byte as u8).is_ascii_alphanumeric() || byte as u8 == b'_';
-        byte += 1;
-    }
-    table
-};
-
-/// The length of the commonest token, a short word with no `::`, in a loop that unrolls.
-#[inline(always)]
-fn plain_word(text: &[u8]) -> Option<usize> {
-    let chunk: &[u8; 24] = text.first_chunk().filter(|chunk| chunk[0] >= b'A')?;
-    let length = chunk.iter().position(|&byte| !IS_IN_WORD[usize::from(byte)])?;
-    (length > 0 && chunk[length] != b':').then_some(length)
 }
 
 /// Whether a backslash comes before the newline at `at`.
