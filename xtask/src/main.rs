@@ -4,6 +4,7 @@ mod conform;
 mod diff;
 mod generate;
 mod peers;
+mod sweep;
 
 use std::process::ExitCode;
 
@@ -21,6 +22,8 @@ enum Command {
     Diff(diff::Arguments),
     /// Compares what generated programs compute at each level of optimisation, and with FXC.
     Generate(generate::Arguments),
+    /// Compares every intrinsic and method with FXC's, over types, shapes and profiles.
+    Sweep(sweep::Arguments),
     /// Serves `conform`, in a process that a driver may crash.
     #[command(hide = true)]
     ConformWorker(conform::worker::Arguments),
@@ -31,6 +34,7 @@ fn main() -> ExitCode {
         Command::Conform(arguments) => conform::run(&arguments),
         Command::Diff(arguments) => diff::run(&arguments),
         Command::Generate(arguments) => generate::run(&arguments),
+        Command::Sweep(arguments) => sweep::run(&arguments),
         Command::ConformWorker(arguments) => conform::worker::serve(&arguments).map(|()| true),
     };
     match succeeded.inspect_err(|error| eprintln!("error: {error}")) {

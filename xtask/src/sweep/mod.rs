@@ -1,0 +1,134 @@
+//! `cargo xtask sweep`: calls every intrinsic and method, over types, shapes and profiles, and compares with FXC.
+
+mod case;
+mod intrinsics;
+mod methods;
+
+use std::path::PathBuf;
+
+use umbrage::{Diagnostic, Dialect, NoIncludes, Options, Source, Target};
+use umbrage_base::{Model, Profile, Stage};
+use umbrage_diff::{Settings, Verdict};
+use umbrage_dxbc::Shader;
+
+use self::case::Case;
+use crate::peers::Cache;
+use crate::{Result, in_parallel};
+
+const PIXEL: Profile = Profile { stage: Stage::Pixel, model: Model::V5_0 };
+const COMPUTE: Profile = Profile { stage: Stage::Compute, model: Model::V5_0 };
+const SCALARS: [&str; 9] =
+    ["bool", "int", "uint", "half", "float", "double", "min16float", "min16int", "min16uint"];
+
+/// Each model, and each stage.
+fn profiles() -> impl Iterator<Item = Profile> {
+    let names = [
+        "ps_4_0", "ps_4_1", "ps_5_0", "ps_5_1", "vs_4_0", "vs_5_0", "gs_4_1", "hs_5_0", "ds_5_0", "cs_4_0",
+        "cs_5_0",
+    ];
+    names.into_iter().filter_map(|name| name.parse().ok())
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// Only the calls that hold one of these.
+    #[arg(long, value_delimiter = ',', value_name = "TEXT")]
+    only: Vec<String>,
+    /// Prints the shader of each case that disagrees.
+    #[arg(long)]
+    sources: bool,
+    /// The script that runs FXC.
+    #[arg(long, value_name = "FILE", default_value = "../shared/peers/peer")]
+    peer: PathBuf,
+}
+
+umbrage_base::named_enum! {
+    enum Outcome {
+        Equal = "equal",
+        Refused = "refused alike",
+        Inconclusive = "inconclusive",
+        /// FXC crashes, or its own validator refuses its code.
+        FxcFails = "FXC fails",
+        OtherCode = "other code",
+        OtherVerdict = "other verdict",
+        OtherInterface = "other interface",
+        OtherValue = "other value",
+    }
+}
+
+pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
+    let fxc = Cache::open("fxc", "sweep").ok_or("the reference compilers are not installed")?;
+    let is_wanted =
+        |case: &Case| arguments.only.is_empty() || arguments.only.iter().any(|part| case.code.contains(part));
+    let mut cases: Vec<Case> =
+        intrinsics::cases().into_iter().chain(methods::cases()).filter(is_wanted).collect();
+    fxc.fill(&arguments.peer, cases.iter().map(Case::job))?;
+    let accepted = cases.iter().filter(|case| case.object.is_some() && fxc.get(&case.job()).is_ok());
+    cases.extend(accepted.flat_map(methods::variations).collect::<Vec<_>>());
+    cases.sort_by_cached_key(|case| (case.code.clone(), case.name()));
+    cases.dedup_by_key(|case| case.name());
+    fxc.fill(&arguments.peer, cases.iter().map(Case::job))?;
+
+    let outcomes = in_parallel(&cases, |(), case| {
+        compare(case, &fxc).unwrap_or_else(|error| (Outcome::OtherValue, error.to_string()))
+    });
+    let mut counts = [0; Outcome::ALL.len()];
+    for (case, (outcome, detail)) in cases.iter().zip(outcomes) {
+        counts[outcome as usize] += 1;
+        if outcome > Outcome::FxcFails {
+            println!("{outcome}: {}: {detail}", case.name());
+            if arguments.sources {
+                println!("{}", String::from_utf8_lossy(&case.job().source));
+            }
+        }
+    }
+    let counted: Vec<_> =
+        Outcome::ALL.iter().zip(counts).map(|(outcome, count)| format!("{count} {outcome}")).collect();
+    println!("\n{} cases: {}", cases.len(), counted.join(", "));
+    Ok(counts[Outcome::OtherCode as usize..].iter().all(|&count| count == 0))
+}
+
+fn compile(case: &Case, target: Target) -> std::result::Result<Vec<u8>, Diagnostic> {
+    let job = case.job();
+    let dialect = if job.flags.is_empty() { Dialect::Standard } else { Dialect::Compatible };
+    let options = Options { dialect, ..Options::new(case.profile, target) };
+    let mut compilation = umbrage::compile(Source::new("case.hlsl", &job.source), &options, &mut NoIncludes);
+    compilation.diagnostics.retain(Diagnostic::is_error);
+    compilation.output.map(|output| output.bytes).ok_or_else(|| compilation.diagnostics.swap_remove(0))
+}
+
+fn compare(case: &Case, fxc: &Cache) -> Result<(Outcome, String)> {
+    let (theirs, ours) = match (fxc.get(&case.job()), compile(case, Target::Dxbc)) {
+        (Ok(theirs), Ok(ours)) => (theirs, ours),
+        (Ok(_), Err(error)) => {
+            return Ok((Outcome::OtherVerdict, format!("we refuse it: {}", error.message)));
+        }
+        (Err(refusal), ours) => {
+            let theirs =
+                refusal.message.split_once("error X").and_then(|(_, rest)| rest.lines().next()).unwrap_or("");
+            return Ok(match ours {
+                _ if theirs.is_empty() || theirs.starts_with("8000") => (Outcome::FxcFails, String::new()),
+                Ok(_) => (Outcome::OtherVerdict, format!("FXC refuses it: X{theirs}")),
+                Err(error) if theirs.starts_with(&error.code.to_string()) => {
+                    (Outcome::Refused, String::new())
+                }
+                Err(error) => (Outcome::OtherCode, format!("X{} for X{theirs}", error.code)),
+            });
+        }
+    };
+    let (theirs, ours) = (Shader::parse(&theirs)?, Shader::parse(&ours)?);
+    if theirs.features != ours.features {
+        return Ok((Outcome::OtherInterface, format!("{:?} for {:?}", ours.features, theirs.features)));
+    } else if theirs.interface.resources != ours.interface.resources {
+        return Ok((
+            Outcome::OtherInterface,
+            format!("{:?} for {:?}", ours.interface.resources, theirs.interface.resources),
+        ));
+    }
+    let settings = Settings { seeds: 0..6, ..Settings::default() };
+    Ok(match umbrage_diff::diff(&theirs.into_program()?, &ours.into_program()?, &settings).verdict {
+        Verdict::Equal => (Outcome::Equal, String::new()),
+        Verdict::Inconclusive(reason) => (Outcome::Inconclusive, reason),
+        different => (Outcome::OtherValue, different.to_string()),
+    })
+}
