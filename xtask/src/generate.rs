@@ -42,7 +42,7 @@ pub(crate) struct Arguments {
 umbrage_base::named_enum! {
     enum Kind {
         Agreed = "agree",
-        FxcRefused = "are refused by FXC, and agree with its -Od or with vkd3d",
+        FxcRefused = "are refused by FXC",
         FxcFault = "differ from FXC, and agree with its -Od",
         Outvoted = "differ from FXC, and agree with vkd3d",
         Different = "agree with no other compiler",
@@ -91,8 +91,8 @@ impl Trial {
             Err(_) => Err(REFUSED.into()),
         };
         match outcome {
-            Ok(()) => self.kind = if self.why == REFUSED { Kind::FxcRefused } else { if_agreed },
-            Err(why) if self.why.is_empty() => self.why = why,
+            Ok(()) => self.kind = if_agreed,
+            Err(why) if self.why.is_empty() || self.why == REFUSED => self.why = why,
             Err(_) => {}
         }
         Ok(())
@@ -127,7 +127,10 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
             witness.fill(&arguments.peer, jobs.into_iter())?;
             open.into_iter().try_for_each(|trial| trial.hear(&witness, flag, if_agreed))?;
         }
-        for trial in trials {
+        for mut trial in trials {
+            if trial.why == REFUSED {
+                trial.kind = Kind::FxcRefused;
+            }
             counts[trial.kind as usize] += 1;
             if arguments.all && trial.kind != Kind::Agreed
                 || matches!(trial.kind, Kind::Different | Kind::Fault)
