@@ -9,6 +9,8 @@ pub struct Options {
     pub ieee_strict: bool,
     /// FXC's `-Od`.
     pub skip_optimisation: bool,
+    /// FXC's `-Od`, `-O0` and `-Gfp`: a loop is unrolled only if it says so, or must be.
+    pub keeps_loops: bool,
     /// FXC's `-Gec`: Direct3D 9's semantics stand for system values.
     pub backwards_compatible: bool,
     pub unbounded_tables: bool,
@@ -23,6 +25,7 @@ impl Options {
             profile,
             ieee_strict: false,
             skip_optimisation: false,
+            keeps_loops: false,
             backwards_compatible: false,
             unbounded_tables: false,
             all_resources_bound: false,

@@ -66,7 +66,7 @@ fn run(
         passes::promote(&mut code.function, &carried);
         if entry.has_precise {
             passes::propagate_precise(&mut code.function);
-            code.function.strict = options.ieee_strict;
+            code.function.strict = options.ieee_strict || options.skip_optimisation;
         }
         let lanes = passes::remove_dead(&mut code.function);
         faults::report(module, &mut code, &lanes, options, warnings)?;

@@ -2,7 +2,6 @@
 
 use std::hash::Hasher;
 
-
 use hashbrown::HashTable;
 use rspirv::binary::{Disassemble, ParseState};
 use rspirv::dr;
@@ -113,12 +112,12 @@ impl Module {
     /// `insts` is a guess at the length of the code.
     pub(crate) fn new(environment: Environment, insts: usize) -> Self {
         let capacities = [8, 0, 0, 32, 8, 0, 0, 128, 256 + insts, 32 + insts * 12];
-        
+
         let mut module = Self {
             environment,
             block: 0,
             interface: Vec::with_capacity(16),
-entry: 0,
+            entry: 0,
             sections: capacities.map(Vec::with_capacity),
             next_id: 1,
             longest: 0,
@@ -312,7 +311,10 @@ entry: 0,
     /// The bits of each kind of float that is used.
     pub(crate) fn float_widths(&self) -> impl Iterator<Item = u32> + use<> {
         let widths = [(Number::Float, 32), (Number::Double, 64)];
-        widths.map(|(number, bits)| (self.numbers[number as usize][0] != 0).then_some(bits)).into_iter().flatten()
+        widths
+            .map(|(number, bits)| (self.numbers[number as usize][0] != 0).then_some(bits))
+            .into_iter()
+            .flatten()
     }
 
     /// The type of a scalar or a vector.

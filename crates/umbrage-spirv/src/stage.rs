@@ -8,10 +8,10 @@ use umbrage_interface::{
 };
 use umbrage_vsir::{Function, Program, Role};
 
-use crate::{Environment, Options};
 use crate::emitter::Emitter;
 use crate::module::{Id, Number, Section, Words, string_words};
 use crate::varyings::Signature;
+use crate::{Environment, Options};
 
 /// Translates a program that passes [`umbrage_vsir::verify`] and has been through `to_ssa`. With `sources`, the
 /// module has names and line numbers.
@@ -232,13 +232,12 @@ impl<'a> Emitter<'a> {
         });
         let is_early = interface.flags.contains(ShaderFlags::EARLY_DEPTH_STENCIL);
         self.add_modes(&[
-                Some(Mode::OriginUpperLeft),
-                is_early.then_some(Mode::EarlyFragmentTests),
-                writes_depth.then_some(Mode::DepthReplacing),
-                depth_promise,
-                self.has_builtin(BuiltIn::FragStencilRefEXT).then_some(Mode::StencilRefReplacingEXT),
-            ],
-        );
+            Some(Mode::OriginUpperLeft),
+            is_early.then_some(Mode::EarlyFragmentTests),
+            writes_depth.then_some(Mode::DepthReplacing),
+            depth_promise,
+            self.has_builtin(BuiltIn::FragStencilRefEXT).then_some(Mode::StencilRefReplacingEXT),
+        ]);
         if self.is_ordered() {
             let (capability, mode) = match self.module.has_capability(Capability::SampleRateShading) {
                 true => (Capability::FragmentShaderSampleInterlockEXT, Mode::SampleInterlockOrderedEXT),
@@ -249,4 +248,3 @@ impl<'a> Emitter<'a> {
         }
     }
 }
-

@@ -1,18 +1,27 @@
 //! The passes by name, and the order in which the optimiser runs them.
 
-use crate::{Function, Program, passes};
+use umbrage_interface::SystemValue;
+
+use crate::analysis::{self, InvariantOutputs, Uses};
+use crate::{Function, Program, SharedMemory, passes};
 
 umbrage_base::named_enum! {
     pub enum Pass {
         LowerExits = "lower-exits",
         ToSsa = "to-ssa",
         PropagatePrecise = "propagate-precise",
+        PassThrough = "pass-through",
+        Assume = "assume",
+        TrimShared = "trim-shared",
         Flatten = "flatten",
         MergeMemory = "merge-memory",
         Hoist = "hoist",
+        RemoveDead = "remove-dead",
+        Factor = "factor",
+        Split = "split",
         Fuse = "fuse",
         Vectorise = "vectorise",
-        RemoveDead = "remove-dead",
+        FormDots = "form-dots",
     }
 }
 
@@ -38,48 +47,106 @@ pub struct Goal {
 }
 
 impl Pass {
-    /// The passes of [`optimise`], in order. Fusing comes after flattening, which brings products and sums together,
-    /// and before packing, which would tie a product's lanes to each other.
-    pub const OPTIMISER: &[Self] =
-        &[Self::Flatten, Self::MergeMemory, Self::Hoist, Self::Fuse, Self::Vectorise];
+    /// The passes of [`optimise`], in order. Those before `remove-dead` share it, and those after it count uses.
+    /// Fusing comes after flattening, which brings products and sums together, and before packing, which would tie
+    /// a product's lanes to each other. A `dot` is formed only from what could not be packed.
+    pub const OPTIMISER: &[Self] = Self::ALL.split_at(Self::PassThrough as usize).1;
 
-    /// Returns false if it left the function as it was.
-    pub fn run(self, function: &mut Function, goal: &Goal) -> bool {
-        match self {
-            Self::LowerExits => passes::lower_exits(function),
-            Self::ToSsa => passes::to_ssa(function),
-            Self::PropagatePrecise => passes::propagate_precise(function),
-            Self::Flatten => return passes::flatten(function, goal),
-            Self::MergeMemory => return passes::merge_memory(function),
-            Self::Hoist => return passes::hoist(function),
-            Self::Fuse => return passes::fuse(function, goal),
-            Self::Vectorise => return passes::vectorise(function),
-            Self::RemoveDead => _ = passes::remove_dead(function),
-        }
-        true
+    /// Runs it alone, whatever the goal.
+    pub fn run(self, program: &mut Program, goal: &Goal) {
+        let mut run = Run::new(program, goal);
+        run.states.iter_mut().for_each(|state| state.has_dead_code = true);
+        run.pass(self, program);
     }
 
     fn serves(self, goal: &Goal) -> bool {
         match self {
-            Self::Flatten => true,
-            Self::Fuse | Self::Vectorise => !goal.minimal && goal.byte_code,
+            Self::Flatten | Self::RemoveDead => true,
+            Self::Split | Self::Fuse | Self::Vectorise | Self::FormDots => !goal.minimal && goal.byte_code,
             _ => !goal.minimal,
         }
     }
 }
 
-/// Improves a program that is in SSA form and has no dead code, and leaves it so. Its interface does not change.
-/// `observe` sees it after each pass.
+/// Improves a program that is in SSA form and has no dead code. Its interface does not change. `observe` sees it
+/// after each pass. For byte code it may leave `nop`s and dead code, which those back ends skip.
 pub fn optimise(program: &mut Program, goal: &Goal, observe: &mut dyn FnMut(Pass, &Program)) {
-    if !goal.minimal {
-        passes::pass_through(program);
-    }
+    let mut run = Run::new(program, goal);
     for &pass in Pass::OPTIMISER {
-        for function in &mut program.functions {
-            if pass.serves(goal) && pass.run(function, goal) {
-                passes::remove_dead(function);
-            }
+        if pass.serves(goal) {
+            run.pass(pass, program);
         }
         observe(pass, program);
+    }
+    if !goal.byte_code {
+        run.pass(Pass::RemoveDead, program);
+    }
+}
+
+/// What is known of a function between passes.
+#[derive(Clone, Default)]
+struct State {
+    has_dead_code: bool,
+    uses: Option<Vec<Uses>>,
+}
+
+struct Run<'a> {
+    goal: &'a Goal,
+    invariant: InvariantOutputs,
+    states: smallvec::SmallVec<[State; 1]>,
+}
+
+impl<'a> Run<'a> {
+    fn new(program: &Program, goal: &'a Goal) -> Self {
+        let outputs = (0..u128::BITS).zip(&program.interface.outputs);
+        let positions = outputs.filter(|(_, output)| output.system_value == SystemValue::Position);
+        let invariant = InvariantOutputs(positions.fold(0, |mask, (index, _)| mask | 1 << index));
+        Self { goal, invariant, states: smallvec::smallvec![State::default(); program.functions.len()] }
+    }
+
+    fn pass(&mut self, pass: Pass, program: &mut Program) {
+        if pass == Pass::PassThrough {
+            return passes::pass_through(program);
+        }
+        for (index, function) in program.functions.iter_mut().enumerate() {
+            if self.on_function(pass, index, function, &mut program.shared) {
+                self.states[index] = State { has_dead_code: pass != Pass::RemoveDead, uses: None };
+            }
+        }
+    }
+
+    /// Returns false if it left the function as it was.
+    fn on_function(
+        &mut self,
+        pass: Pass,
+        index: usize,
+        function: &mut Function,
+        shared: &mut Vec<SharedMemory>,
+    ) -> bool {
+        let (State { has_dead_code, uses }, goal) = (&mut self.states[index], self.goal);
+        let uses = match pass {
+            Pass::Factor | Pass::Split | Pass::Fuse => {
+                &uses.get_or_insert_with(|| analysis::uses(function, self.invariant))[..]
+            }
+            _ => &[],
+        };
+        match pass {
+            Pass::LowerExits => passes::lower_exits(function),
+            Pass::ToSsa => passes::to_ssa(function),
+            Pass::PropagatePrecise => passes::propagate_precise(function),
+            Pass::Assume => return passes::assume(function),
+            Pass::TrimShared => return passes::trim_shared(function, shared),
+            Pass::Flatten => return passes::flatten(function, goal),
+            Pass::MergeMemory => return passes::merge_memory(function),
+            Pass::Hoist => return passes::hoist(function),
+            Pass::RemoveDead if *has_dead_code => _ = passes::remove_dead(function),
+            Pass::RemoveDead | Pass::PassThrough => return false,
+            Pass::Factor => return passes::factor(function, uses),
+            Pass::Split => return passes::split(function, uses),
+            Pass::Fuse => passes::fuse(function, uses, goal),
+            Pass::Vectorise => passes::vectorise(function),
+            Pass::FormDots => passes::form_dots(function, self.invariant),
+        }
+        true
     }
 }

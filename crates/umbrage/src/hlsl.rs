@@ -5,7 +5,7 @@ use umbrage_dxbc::root_signature::RootSignature;
 use umbrage_hlsl::{Analysis, Dialect, IncludeResolver, Program, Source};
 
 use crate::trace::Trace;
-use crate::{Optimisation, Options, Output, Target, back_end};
+use crate::{FlowControl, Optimisation, Options, Output, Target, back_end};
 
 #[derive(Clone, Debug)]
 pub struct Compilation<'a> {
@@ -66,6 +66,8 @@ fn generate(
         profile: options.profile,
         ieee_strict: options.ieee_strict,
         skip_optimisation: options.optimisation == Optimisation::Skip,
+        keeps_loops: options.optimisation <= Optimisation::Level0
+            || options.flow_control == FlowControl::Prefer,
         backwards_compatible: options.dialect == Dialect::Compatible,
         unbounded_tables: options.unbounded_tables,
         all_resources_bound: options.all_resources_bound,

@@ -55,8 +55,9 @@ pub(super) fn mutant(program: &Program, seed: &str) -> Result<(Program, String)>
             }
         }
     }
-    let change = format!("`{}` for `{}` at {position} of function {index}", inst.op, function.insts[position].op);
-function.push(inst, &operands);
+    let change =
+        format!("`{}` for `{}` at {position} of function {index}", inst.op, function.insts[position].op);
+    function.push(inst, &operands);
     function.insts.swap_remove(position);
     Ok((mutant, change))
 }

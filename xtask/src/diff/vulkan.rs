@@ -130,7 +130,6 @@ fn format(channels: &str, ty: &str) -> Format {
     Format::from_name(&format!("{channels}-{ty}")).unwrap_or(Format::RGBA)
 }
 
-
 fn draw(
     gpu: &Gpu,
     shaders: [&Shader; 2],
@@ -142,8 +141,7 @@ fn draw(
         Class::Constants.at(VERTICES),
         gpu.create(&ResourceSpec::buffer(triangle(interface, stimulus)))?,
     );
-    
-    
+
     for &Element { index, ty, .. } in &interface.outputs {
         let format = format("r32g32b32a32", if ty == ComponentType::Int { "sint" } else { ty.name() });
         let target =
@@ -253,7 +251,8 @@ fn multisampled(gpu: &Gpu, spec: ResourceSpec) -> gpu::Result<gpu::Resource> {
     let shader = |text: &str| shader(text).map_err(|error| error.to_string());
     let mut bound = Bound::default();
     let target = ResourceSpec { size: [width, height, 1], samples, data: Vec::new(), ..spec };
-    let slices = ResourceSpec { shape: Shape::D3, size: [width, height, samples * layers], layers: 1, ..spec };
+    let slices =
+        ResourceSpec { shape: Shape::D3, size: [width, height, samples * layers], layers: 1, ..spec };
     bound.resources.insert(Class::Target.at(0), gpu.create(&target)?);
     bound.resources.insert(Class::ShaderResource.at(0), gpu.create(&slices)?);
     for sample in 0..samples {
@@ -268,7 +267,7 @@ fn image_spec(resource: &Resource, image: &Image) -> ResourceSpec {
     let shape = match resource.dimension {
         Dimension::None | Dimension::Buffer => Shape::Buffer,
         Dimension::D1 | Dimension::D1Array => Shape::D1,
-        
+
         Dimension::D3 => Shape::D3,
         Dimension::Cube | Dimension::CubeArray => Shape::Cube,
         _ => Shape::D2,
@@ -282,7 +281,14 @@ fn image_spec(resource: &Resource, image: &Image) -> ResourceSpec {
     let is_scalar = resource.channels == 1 && resource.kind.class() == RegisterClass::UnorderedAccess;
     let format = format(if is_scalar { "r32" } else { "r32g32b32a32" }, ty);
     let data = image.texels.iter().flat_map(|texel| &texel[..format.channels as usize]).copied().collect();
-    ResourceSpec { shape, format, size: image.size, layers: image.layers, levels: image.levels, ..ResourceSpec::buffer(data) }
+    ResourceSpec {
+        shape,
+        format,
+        size: image.size,
+        layers: image.layers,
+        levels: image.levels,
+        ..ResourceSpec::buffer(data)
+    }
 }
 
 fn read_views(interface: &Interface, bound: &Bound, before: &Bindings) -> gpu::Result<Bindings> {

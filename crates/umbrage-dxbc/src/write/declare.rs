@@ -3,9 +3,10 @@
 use smallvec::SmallVec;
 use umbrage_base::{Model, Stage};
 use umbrage_interface::*;
-use umbrage_vsir::{Role, SharedMemory};
+use umbrage_vsir::{Op, Role, SharedMemory};
 
 use super::emitter::Phase;
+use super::indexed_inputs::{IndexRange, signature};
 use super::places::{BUILTIN_FILES, element_register, input_file};
 use super::resources::file_of;
 use super::usage::{ResourceUse, Usage};
@@ -287,11 +288,43 @@ impl<'a> Declarations<'a> {
         }
     }
 
+    /// Ranges may not overlap, so those that would are joined.
+    fn input_ranges(&mut self, phase: &Phase) {
+        let (state, inputs) = (&self.interface.state, input_file(self.interface.profile.stage, phase.role));
+        let mut ranges = Vec::<((File, Option<u32>), std::ops::Range<u32>, u8)>::new();
+        for IndexRange { first, elements, mask } in &phase.index_ranges {
+            let file = match first.op {
+                Op::LoadPatchConstant => (File::PatchConstant, None),
+                Op::LoadOutput => (File::OutputControlPoint, Some(state.output_vertices)),
+                _ => (inputs.0, inputs.1.then_some(state.input_vertices)),
+            };
+            let start = signature(self.interface, first.op)[first.target as usize].register.unwrap_or(0);
+            let (mut rows, mut mask) = (start..start + elements.len() as u32, *mask);
+            while let Some(at) = ranges.iter().position(|other| {
+                other.0 == file && other.2 & mask != 0 && other.1.start < rows.end && rows.start < other.1.end
+            }) {
+                let (_, other, lanes) = ranges.remove(at);
+                (rows, mask) = (rows.start.min(other.start)..rows.end.max(other.end), mask | lanes);
+            }
+            ranges.push((file, rows, mask));
+        }
+        for ((file, vertices), rows, mask) in ranges {
+            let indices: SmallVec<[u32; 2]> = vertices.into_iter().chain([rows.start]).collect();
+            self.put(
+                Opcode::DclIndexRange,
+                0,
+                &[Operand::new(file, &indices).masked(mask)],
+                &[rows.len() as u32],
+            );
+        }
+    }
+
     fn temps(&mut self, phase: &Phase) {
         self.number(Opcode::DclTemps, Some(phase.temps).filter(|&temps| temps != 0));
         (0..)
             .zip(&phase.arrays)
             .for_each(|(index, &rows)| self.put(Opcode::DclIndexableTemp, 0, &[], &[index, rows, 4]));
+        self.input_ranges(phase);
     }
 
     /// What any stage but a hull shader declares after its resources.

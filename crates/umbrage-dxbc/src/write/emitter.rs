@@ -6,6 +6,7 @@ use umbrage_vsir::allocate::{Home, allocate};
 use umbrage_vsir::{self as ir, Builtin, Flags, Function, Inst, Op, Role, Traits};
 
 use super::control::Control;
+use super::indexed_inputs::{IndexRange, index_inputs};
 use super::moves::Moves;
 use super::prepare::{is_foldable, prepare};
 use super::usage::{Usage, when};
@@ -27,6 +28,7 @@ pub(super) struct Phase {
     /// The rows of each indexable temporary.
     pub(super) arrays: Vec<u32>,
     pub(super) array_moves: u32,
+    pub(super) index_ranges: Vec<IndexRange>,
     /// The components of each element that are read or written.
     pub(super) inputs: Vec<u8>,
     pub(super) outputs: Vec<u8>,
@@ -53,12 +55,13 @@ pub(super) struct Emitter<'a> {
 }
 
 pub(super) fn emit(mut function: Function, interface: &Interface, usage: &mut Usage) -> Written<Phase> {
+    let index_ranges = index_inputs(&mut function, interface);
     prepare(&mut function, interface)?;
     let mut live = ir::analysis::live_lanes(&function);
     for (inst, live) in function.insts.iter().zip(&mut live) {
-        // These have no form without a result.
-        let is_exchange = inst.op == Op::Atomic && inst.target == ir::AtomicOp::Exchange as u32;
-        *live |= u8::from(is_exchange || matches!(inst.op, Op::Increment | Op::Decrement));
+        // These have no form without a result. As in FXC, an atomic keeps the form that the source chose.
+        let gives = inst.op == Op::Atomic && (inst.mask != 0 || inst.target == ir::AtomicOp::Exchange as u32);
+        *live |= u8::from(gives || matches!(inst.op, Op::Increment | Op::Decrement));
     }
     let folded = folded(&function);
     let too_many = || {
@@ -92,6 +95,10 @@ pub(super) fn emit(mut function: Function, interface: &Interface, usage: &mut Us
         origin: 0,
         refusal: None,
     };
+    for range in &index_ranges {
+        range.elements.iter().for_each(|&element| emitter.note_read(&range.first.on(element), range.mask));
+    }
+    emitter.phase.index_ranges = index_ranges;
     let mut position = 0;
     while let Some(inst) = function.insts.get(position) {
         let is_needed =

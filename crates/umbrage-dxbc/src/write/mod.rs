@@ -8,6 +8,7 @@ mod control;
 mod declare;
 mod emitter;
 mod emulate;
+mod indexed_inputs;
 mod linkage;
 mod moves;
 pub(crate) mod places;

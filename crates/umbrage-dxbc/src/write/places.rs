@@ -211,7 +211,16 @@ impl Emitter<'_> {
             (register.dimensions, register.words[1]) = (2, register.words[0]);
             self.set_index(&mut register, 0, 0, operands[0]);
         }
+        self.index_input(&mut register, inst);
         (register, [0, 1, 2, 3].map(|lane| lane + element.first_component() as u8))
+    }
+
+    /// Moves on to the register that an input's second operand names, if it has one.
+    pub(super) fn index_input(&self, register: &mut Operand, inst: &Inst) {
+        if let &[_, index] = self.function.operands(inst) {
+            let last = usize::from(register.dimensions) - 1;
+            self.set_index(register, last, register.words[last] + inst.offset, index);
+        }
     }
 
     /// Makes one index of a register `offset` plus `index`.

@@ -11,6 +11,7 @@ use umbrage_vsir::*;
 
 use super::Written;
 use super::emulate::emulate;
+use super::indexed_inputs::signature;
 use super::schedule::schedule;
 
 /// Direct3D's limit on constructs inside each other.
@@ -32,20 +33,7 @@ struct Preparer<'a> {
 
 /// Whether an operand can name the value where it already is. For a variable, only until that changes.
 pub(super) fn is_foldable(op: Op) -> bool {
-    use Op::*;
-    matches!(
-        op,
-        Undefined
-            | LoadVariable
-            | LoadInput
-            | LoadOutput
-            | LoadPatchConstant
-            | Builtin
-            | Resource
-            | View
-            | Shared
-            | LoadUniform
-    )
+    op.is_in_place() || matches!(op, Op::Undefined | Op::LoadVariable | Op::Resource | Op::View | Op::Shared)
 }
 
 /// The operation that one instruction computes along with this one.
@@ -108,6 +96,10 @@ impl Preparer<'_> {
             return value;
         }
         match inst.op {
+            op if operands.len() == 2 && !signature(self.interface, op).is_empty() => {
+                let has_vertex = op.is_in_place();
+                (usize::from(!has_vertex)..2).for_each(|at| operands[at] = self.index(operands[at]));
+            }
             Op::UToF | Op::IToF => {
                 if let Some(size) = self.float_size(&inst, operands[0]) {
                     return size;
@@ -237,12 +229,8 @@ impl Preparer<'_> {
         }
         if inst.op == Op::ISub {
             inst.op = Op::IAdd;
-            operands[1] = match self.function.constant(operands[1]).copied() {
-                Some(Constant { ty, bits }) => self
-                    .function
-                    .intern(Constant { ty, bits: bits.map(|bits| (bits as u32).wrapping_neg().into()) }),
-                None => Operand { modifier: operands[1].modifier.then(Modifier::Negate), ..operands[1] },
-            };
+            let negated = Operand { modifier: operands[1].modifier.then(Modifier::Negate), ..operands[1] };
+            operands[1] = self.function.map_constant(operands[1], u32::wrapping_neg).unwrap_or(negated);
         }
     }
 

@@ -315,11 +315,11 @@ impl<'a> Emitter<'a> {
         let element = &self.interface.inputs[inst.target as usize];
         let picked = words.map(|word| Some(word? + element.first_component() as u8));
         self.note_read(inst, picked.iter().flatten().fold(0, |mask, component| mask | 1 << component));
-        let mut all = Operands::from_slice(&[
-            destination,
-            element_register(element, File::Input).with(pick(picked, false)),
-        ]);
-        all.extend(operands.iter().map(|&place| self.source(place, leading(place.width()))));
+        let mut input = element_register(element, File::Input).with(pick(picked, false));
+        self.index_input(&mut input, inst);
+        let mut all = Operands::from_slice(&[destination, input]);
+        let place = operands.first().and_then(|place| place.present());
+        all.extend(place.map(|place| self.source(place, leading(place.width()))));
         let opcode = match inst.op {
             Op::EvalCentroid => Opcode::EvalCentroid,
             Op::EvalSample => Opcode::EvalSampleIndex,

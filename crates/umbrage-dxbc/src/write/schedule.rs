@@ -25,7 +25,7 @@ fn is_boundary(inst: &Inst) -> bool {
     inst.op.is(Traits::CONTROL) || inst.op == Op::Param
 }
 
-/// The positions of the instructions, in the order to emit them.
+/// The positions of the instructions, but for `nop`s, in the order to emit them.
 pub(super) fn schedule(function: &Function) -> Vec<u32> {
     let count = function.insts.len() as u32;
     let mut nodes: Vec<_> = (0..count)
@@ -36,7 +36,10 @@ pub(super) fn schedule(function: &Function) -> Vec<u32> {
     }
     raise_stores(function, &mut nodes);
     sink_arithmetic(function, &mut nodes);
-    let mut order: Vec<u32> = (0..count).collect();
+    let mut order = Vec::with_capacity(nodes.len());
+    order.extend(
+        (0..).zip(&function.insts).filter(|(_, inst)| inst.op != Op::Nop).map(|(position, _)| position),
+    );
     order.sort_by_key(|&position| nodes[position as usize].place);
     order
 }

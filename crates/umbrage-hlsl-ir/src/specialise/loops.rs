@@ -1,15 +1,17 @@
 //! Loops: whether to unroll them, and both ways to emit them.
 
 use umbrage_base::{Diagnostic, limits};
-use umbrage_vsir::{Flags, Op};
+use umbrage_vsir::{Flags, Op, Traits, analysis};
 
-use super::flow::Next;
+use super::flow::{Next, Snapshot};
 use super::scan::Scan;
 use super::{Result, Specialiser, Stop};
 use crate::{ExprId, Hint, StmtId, StmtKind};
 
 /// The instructions that a loop may grow to if nothing asks for it to be unrolled.
 const UNROLL_BUDGET: usize = 1024;
+/// The same if unrolling saves no indexing: about what the loop's own counting and testing would take.
+const SMALL_BUDGET: usize = 8;
 
 #[derive(Clone, Copy)]
 struct Loop {
@@ -24,8 +26,8 @@ enum Unroll {
     /// Up to a number of trips, after which the loop is cut off.
     AtMost(u32),
     Fully,
-    /// If it takes no more than this many trips, which constants alone must show, and stays small.
-    IfWithin(u32),
+    /// If it takes no more than so many trips, which constants alone must show, and so many instructions.
+    IfWithin(u32, usize),
 }
 
 impl Specialiser<'_> {
@@ -44,17 +46,21 @@ impl Specialiser<'_> {
             Hint::Unroll(trips) => Some(Unroll::AtMost(trips)),
             _ if self.shader.is_none() || self.forced.contains(&id) => Some(Unroll::Fully),
             Hint::Loop => None,
-            _ => Some(Unroll::IfWithin(self.optional_trips(&scan))),
+            _ => Some(self.optional(&scan)),
         };
         let mut outcome =
             unroll.map_or(Err(Stop::GaveUp), |unroll| self.unrolled(shape, &scan, block, unroll));
         if outcome.is_err()
-            && matches!(unroll, None | Some(Unroll::IfWithin(_)))
+            && matches!(unroll, None | Some(Unroll::IfWithin(..)))
             && self.steps <= limits::SPECIALISE_STEPS
         {
             self.restore(start);
             self.at(span);
+            let first = self.builder.function.insts.len();
             outcome = self.rolled(shape, &scan);
+            if outcome.is_ok() && self.has_divergent_gradients(first) {
+                outcome = self.keep_gradients_right(id, hint, shape, &scan, (block, start));
+            }
             if let Err(Stop::NeedsConstant(cause)) = outcome {
                 if hint == Hint::Loop {
                     return Err(Stop::NeedsConstant(Box::new(
@@ -76,17 +82,67 @@ impl Specialiser<'_> {
         self.close()
     }
 
-    /// The most trips to unroll of a loop with no attribute. As FXC does, this unrolls what then needs no indexing.
-    fn optional_trips(&self, scan: &Scan) -> u32 {
-        let is_worth_it = scan.indexes && !scan.touches_memory && !self.options.skip_optimisation;
-        if is_worth_it { 255 } else { 1 }
+    /// For a loop with no attribute. As FXC does, this unrolls what then needs no indexing, or gets no larger.
+    fn optional(&self, scan: &Scan) -> Unroll {
+        match (scan.touches_memory || self.options.keeps_loops, scan.indexes) {
+            (true, _) => Unroll::IfWithin(1, UNROLL_BUDGET),
+            (false, true) => Unroll::IfWithin(255, UNROLL_BUDGET),
+            (false, false) => Unroll::IfWithin(255, SMALL_BUDGET),
+        }
+    }
+
+    /// Whether the loop that was just emitted, from `first` on, takes a gradient when some of a quad may have left it.
+    fn has_divergent_gradients(&mut self, first: usize) -> bool {
+        let function = &self.builder.function;
+        let mut insts = function.insts[first..].iter();
+        let opener = insts
+            .position(|inst| inst.op == Op::Loop)
+            .filter(|_| insts.any(|inst| inst.op.is(Traits::READS_QUAD)));
+        opener.is_some_and(|opener| {
+            self.steps += function.insts.len() / 8;
+            analysis::trips_vary(function, first + opener)
+        })
+    }
+
+    /// Unrolls such a loop if it can, as FXC does.
+    fn keep_gradients_right(
+        &mut self,
+        id: StmtId,
+        hint: Hint,
+        shape: Loop,
+        scan: &Scan,
+        (block, start): (usize, Snapshot),
+    ) -> Result {
+        let span = self.module.stmts[id].span;
+        if hint != Hint::Loop {
+            self.restore(start);
+            self.at(span);
+            if self
+                .unrolled(shape, scan, block, Unroll::IfWithin(limits::UNROLLED_TRIPS as u32, usize::MAX))
+                .is_ok()
+            {
+                self.forced.push(id);
+                self.at(span);
+                self.warn(
+                    3570,
+                    "this loop is unrolled, since it takes a gradient and pixels may leave it early",
+                );
+                return Ok(());
+            }
+            self.restore(start);
+            self.at(span);
+            self.rolled(shape, scan)?;
+        }
+        self.at(span);
+        self.warn(3595, "a gradient in this loop is undefined once a neighbouring pixel has left it");
+        Ok(())
     }
 
     fn unrolled(&mut self, shape: Loop, scan: &Scan, block: usize, unroll: Unroll) -> Result {
         let (span, first_inst, open_ended) = (self.span, self.builder.function.insts.len(), self.open_ended);
         self.targets.breaks = Some(block);
-        let is_optional = matches!(unroll, Unroll::IfWithin(_));
-        if unroll == Unroll::IfWithin(1) && !self.ends_after_one_trip(shape, scan)? {
+        let is_optional = matches!(unroll, Unroll::IfWithin(..));
+        if matches!(unroll, Unroll::IfWithin(1, _)) && !self.ends_after_one_trip(shape, scan)? {
             return Err(Stop::GaveUp);
         }
         for trip in 0.. {
@@ -109,7 +165,7 @@ impl Specialiser<'_> {
                 break;
             }
             let size = self.builder.function.insts.len() - first_inst;
-            if matches!(unroll, Unroll::IfWithin(most) if trip == most || (trip > 0 && size > UNROLL_BUDGET))
+            if matches!(unroll, Unroll::IfWithin(most, budget) if trip == most || (trip > 0 && size > budget))
             {
                 return Err(Stop::GaveUp);
             }

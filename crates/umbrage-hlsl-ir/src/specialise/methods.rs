@@ -221,7 +221,9 @@ impl Specialiser<'_> {
         }
         let value = self.encode(value, vsir::Scalar::Int);
         let old = self.builder.emit(
-            Inst::new(Op::Atomic, vsir::Type::INT).on(op as u32),
+            Inst::new(Op::Atomic, vsir::Type::INT)
+                .on(op as u32)
+                .masked((arguments.len() > compares + 1).into()),
             &[handle, element, offset, value, comparand],
         );
         let Some(&output) = arguments.get(compares + 1) else { return Ok(()) };

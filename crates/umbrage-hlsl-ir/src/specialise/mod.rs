@@ -61,7 +61,7 @@ pub(crate) fn specialise(
     warnings: &mut Vec<Diagnostic>,
 ) -> std::result::Result<Specialised, Box<Diagnostic>> {
     let mut walk = Specialiser::new(module, options, Some((entry, resources)), phase.role, 256);
-    walk.builder.function.strict = options.ieee_strict || entry.has_precise;
+    walk.builder.function.strict = options.ieee_strict || options.skip_optimisation || entry.has_precise;
     walk.bindings.resize(module.variables.len(), Binding::None);
     let outcome = walk.initialise_statics().and_then(|()| walk.statement(phase.body));
     warnings.append(&mut walk.warnings);

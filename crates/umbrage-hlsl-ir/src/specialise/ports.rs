@@ -35,9 +35,16 @@ impl Specialiser<'_> {
         let interface = &self.entry()?.interface;
         let (op, elements, index) = match cell.source {
             Source::Builtin(builtin) => {
-                let value = self.builder.emit(Inst::new(Op::Builtin, builtin.ty()).on(builtin as u32), &[]);
+                let sizes = interface.state.thread_group;
+                let bound = match builtin {
+                    Builtin::GroupThreadId => sizes.into_iter().fold(0, u32::max),
+                    Builtin::GroupIndex => sizes.into_iter().fold(1, u32::saturating_mul),
+                    _ => 0,
+                };
+                let load = Inst::new(Op::Builtin, builtin.ty()).on(builtin as u32).at(bound);
+                let value = self.builder.emit(load, &[]);
                 // Along an axis of one thread, a thread's place in its group is 0.
-                let (mut lanes, sizes) = (self.builder.lanes(value), interface.state.thread_group);
+                let mut lanes = self.builder.lanes(value);
                 let is_zero = |lane: usize| match builtin {
                     Builtin::GroupThreadId => sizes[lane] == 1,
                     _ => builtin == Builtin::GroupIndex && sizes == [1; 3],

@@ -132,6 +132,9 @@ impl Specialiser<'_> {
             let first = find(Some(value as u32)).or_else(|| find(None)).unwrap_or(cases.len());
             self.targets.breaks = Some(self.open(Op::Block, Flags::empty(), &[])?);
             self.run_cases(&cases[first..])?;
+        } else if hint == Hint::Flatten {
+            self.targets.breaks = Some(self.open(Op::Block, Flags::empty(), &[])?);
+            self.cases_as_branches(selector, cases)?;
         } else {
             self.targets.breaks = Some(self.open(Op::Switch, flags(hint), &[selector])?);
             let mut first = 0;
@@ -145,6 +148,33 @@ impl Specialiser<'_> {
         }
         self.targets = outer;
         self.close()
+    }
+
+    /// Only an `if` can be flattened, so each case becomes one, and the default comes last.
+    fn cases_as_branches(&mut self, selector: Operand, cases: &[Case]) -> Result {
+        let (mut first, mut default) = (0, cases.len());
+        for group in cases.split_inclusive(|case| case.body.is_some()) {
+            let none = self.builder.splat(vsir::Type::BOOL, 0);
+            let is_meant = group.iter().try_fold(none, |any, case| {
+                let label = self.builder.int(case.label?);
+                let is_this = self.builder.op(Op::IEq, &[selector, label]);
+                Some(self.builder.op(Op::Or, &[any, is_this]))
+            });
+            if let Some(is_meant) = is_meant {
+                self.open(Op::If, Flags::FLATTEN, &[is_meant])?;
+                self.run_cases(&cases[first..])?;
+                self.targets
+                    .breaks
+                    .filter(|_| self.is_running())
+                    .map_or(Ok(()), |label| self.break_to(label))?;
+                self.next_arm(Op::Else, &[])?;
+                self.close()?;
+            } else {
+                default = first;
+            }
+            first += group.len();
+        }
+        self.run_cases(&cases[default..])
     }
 
     /// Runs the first body, and those that it falls through to.

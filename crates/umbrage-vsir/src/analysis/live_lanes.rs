@@ -13,17 +13,30 @@ pub fn live_lanes(function: &Function) -> Vec<u8> {
 /// The same for what the instructions that `is_root` picks depend on.
 pub(crate) fn lanes_reaching(function: &Function, is_root: impl Fn(&Inst) -> bool) -> Vec<u8> {
     let count = function.insts.len();
-    let mut walk = Walk {
-        function,
-        live: vec![0; count],
-        links: vec![Links { parent: NONE, next_jump: NONE, marker: NONE }; count],
-        memories: vec![Memory::UNUSED; function.variables.len()],
-        swept_to: count as u32,
-        work: Vec::new(),
-    };
-    walk.find_roots(is_root);
+    let (links, memories, work) = Default::default();
+    let mut walk = Walk { function, live: vec![0; count], links, memories, swept_to: count as u32, work };
+    let mut has_kept = false;
     // Operands come before their users, so one sweep does all but what loops and memory carry forwards.
-    for position in (0..count).rev() {
+    for (position, inst) in function.insts.iter().enumerate().rev() {
+        if inst.op.is(Traits::LANEWISE) && walk.links.is_empty() && !is_root(inst) {
+            let lanes = walk.live[position];
+            for operand in function.operands(inst) {
+                if let Some(live) = walk.live.get_mut(operand.value.0 as usize) {
+                    *live |= operand.reads(lanes);
+                }
+            }
+            continue;
+        }
+        walk.swept_to = position as u32 + 1;
+        let reaches_memory = walk.memory(inst).is_some();
+        if (matches!(inst.op, Op::End | Op::Param) || reaches_memory) && walk.links.is_empty() {
+            walk.link();
+        }
+        if is_root(inst) && !(reaches_memory && inst.ty.lanes == 0) {
+            let has_effect = inst.op.is(Traits::EFFECT) && inst.ty.lanes > 0;
+            walk.live[position] |= if has_effect { KEPT } else { inst.ty.mask().max(1) };
+            has_kept |= has_effect;
+        }
         walk.swept_to = position as u32;
         if walk.live[position] != 0 {
             walk.visit(position);
@@ -33,7 +46,7 @@ pub(crate) fn lanes_reaching(function: &Function, is_root: impl Fn(&Inst) -> boo
         }
     }
     let mut live = walk.live;
-    live.iter_mut().for_each(|mask| *mask &= !KEPT);
+    live.iter_mut().take_while(|_| has_kept).for_each(|mask| *mask &= !KEPT);
     live
 }
 
@@ -65,6 +78,7 @@ impl Memory {
 struct Walk<'a> {
     function: &'a Function,
     live: Vec<u8>,
+    /// Empty until the sweep meets a construct or memory, which most shaders lack.
     links: Vec<Links>,
     /// The variables, and then shared memory.
     memories: Vec<Memory>,
@@ -74,7 +88,9 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn find_roots(&mut self, is_root: impl Fn(&Inst) -> bool) {
+    #[inline(never)]
+    fn link(&mut self) {
+        self.links = vec![Links { parent: NONE, next_jump: NONE, marker: NONE }; self.live.len()];
         let (mut parent, mut marker) = (NONE, NONE);
         for (position, inst) in self.function.insts.iter().enumerate() {
             self.links[position].parent = parent;
@@ -92,10 +108,6 @@ impl Walk<'_> {
                     self.links[position].next_jump =
                         std::mem::replace(&mut memory.last_store, position as u32);
                 }
-                op if is_root(inst) => {
-                    let has_effect = op.is(Traits::EFFECT) && inst.ty.lanes > 0;
-                    self.mark(position as u32, if has_effect { KEPT } else { inst.ty.mask().max(1) });
-                }
                 _ => {}
             }
         }
@@ -108,14 +120,16 @@ impl Walk<'_> {
     }
 
     /// The variable or shared memory that a load or store reaches.
+    #[inline]
     fn memory(&mut self, inst: &Inst) -> Option<&mut Memory> {
         let index = match inst.op {
             Op::LoadVariable | Op::StoreVariable => inst.target as usize,
-            _ => {
+            Op::LoadBuffer | Op::StoreBuffer | Op::Atomic => {
                 let handle = self.function.definition(self.function.operands(inst)[0]);
                 self.function.variables.len()
                     + handle.filter(|handle| handle.op == Op::Shared)?.target as usize
             }
+            _ => return None,
         };
         if index >= self.memories.len() {
             self.memories.resize(index + 1, Memory::UNUSED);
@@ -161,7 +175,7 @@ impl Walk<'_> {
         let function = self.function;
         let (inst, lanes) = (&function.insts[position], self.live[position]);
         let operands = function.operands(inst);
-        self.mark(self.links[position].parent, 1);
+        self.mark(self.links.get(position).map_or(NONE, |links| links.parent), 1);
         match inst.op {
             op if op.is(Traits::LANEWISE) => operands.iter().for_each(|&operand| self.read(operand, lanes)),
             Op::Compose => crate::lanes_of(lanes).for_each(|lane| self.read(operands[lane], 1)),

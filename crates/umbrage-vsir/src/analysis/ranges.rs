@@ -1,16 +1,17 @@
-//! Bounds on values, from a short look at what computes them.
+//! Bounds on integers, from a short look at what computes them.
 
-use crate::{Function, Modifier, Op, Operand, Scalar};
+use super::float_ranges::bounds;
+use crate::{Function, Op, Operand};
 
 /// How many instructions back the look goes.
-const DEPTH: u32 = 4;
+pub(super) const DEPTH: u32 = 4;
 
 /// The least and the greatest that any lane of an integer can be, read as signed or as unsigned.
 pub fn integer_range(function: &Function, operand: Operand, is_signed: bool) -> (i64, i64) {
     range(function, operand, is_signed, DEPTH)
 }
 
-fn range(function: &Function, operand: Operand, is_signed: bool, depth: u32) -> (i64, i64) {
+pub(super) fn range(function: &Function, operand: Operand, is_signed: bool, depth: u32) -> (i64, i64) {
     let whole = if is_signed { (i32::MIN.into(), i32::MAX.into()) } else { (0, u32::MAX.into()) };
     if let Some(constant) = function.constant(operand) {
         let lanes = constant.bits[..operand.width()]
@@ -34,6 +35,15 @@ fn range(function: &Function, operand: Operand, is_signed: bool, depth: u32) -> 
         Op::Select => {
             (of(1, is_signed).0.min(of(2, is_signed).0), of(1, is_signed).1.max(of(2, is_signed).1))
         }
+        Op::UDiv if of(1, false).0 > 0 => (0, of(0, false).1 / of(1, false).0),
+        Op::IMul => match (of(0, false), of(1, false)) {
+            (a, b) if a.1.max(b.1) < 1 << 31 => (a.0 * b.0, a.1 * b.1),
+            _ => whole,
+        },
+        Op::FToU | Op::FToI => bounds(function, function.operands(inst)[0], depth)
+            .filter(|&(low, high)| low >= 0.0 && high < i32::MAX as f32)
+            .map_or(whole, |(low, high)| (low as i64, high as i64)),
+        Op::Builtin if inst.offset != 0 => (0, i64::from(inst.offset) - 1),
         Op::CountBits => (0, 32),
         _ => whole,
     };
@@ -49,34 +59,6 @@ pub(crate) fn compare_by_range(function: &Function, op: Op, a: Operand, b: Opera
     let [a, b] = [a, b].map(|operand| integer_range(function, operand, matches!(op, Op::ILt | Op::IGe)));
     let is_less = if a.1 < b.0 { true } else { (a.0 >= b.1).then_some(false)? };
     Some((is_less == matches!(op, Op::ILt | Op::ULt)).into())
-}
-
-/// False if no lane of a float can be below zero.
-pub fn may_be_negative(function: &Function, operand: Operand) -> bool {
-    is_signed(function, operand, 2 * DEPTH)
-}
-
-fn is_signed(function: &Function, operand: Operand, depth: u32) -> bool {
-    if let Some(constant) = function.constant(operand) {
-        return operand.scalar != Scalar::Float
-            || constant.bits.iter().any(|&bits| f32::from_bits(bits as u32) < 0.0);
-    }
-    let Some(inst) = function.definition(operand).filter(|_| depth > 0 && operand.modifier == Modifier::None)
-    else {
-        return operand.modifier != Modifier::Absolute;
-    };
-    let operands = function.operands(inst);
-    let signed = |&operand: &Operand| is_signed(function, operand, depth - 1);
-    match inst.op {
-        Op::Saturate | Op::Sqrt | Op::Rsq | Op::Exp2 | Op::Fract | Op::UToF => false,
-        Op::FMul | Op::Dot if operands[0] == operands[1] => false,
-        Op::FMax => operands.iter().all(signed),
-        Op::Select => operands[1..].iter().any(signed),
-        Op::FAdd | Op::FMul | Op::FMad | Op::FDiv | Op::FMin | Op::Dot | Op::Rcp | Op::Compose | Op::Copy => {
-            operands.iter().any(signed)
-        }
-        _ => true,
-    }
 }
 
 /// The bits that may be set in some lane of an integer.
@@ -107,6 +89,17 @@ fn bits(function: &Function, operand: Operand, depth: u32) -> u32 {
         Op::UBitExtract => over(0, &|width| (1 << width) - 1),
         Op::BitInsert => over(1, &|offset| over(0, &|width| (1 << width) - 1) << offset) | of(3),
         Op::FToHalf => 0xffff,
-        _ => u32::MAX,
+        // A sum of terms with no bit in common carries nothing.
+        Op::IAdd if of(0) & of(1) == 0 => of(0) | of(1),
+        Op::IMad => {
+            let shifted =
+                |factor: u32| if factor.is_power_of_two() { of(0) << factor.ilog2() } else { u32::MAX };
+            let (product, term) =
+                (function.splat_bits(operands[1]).map_or(u32::MAX, |it| shifted(it as u32)), of(2));
+            if product & term == 0 { product | term } else { u32::MAX }
+        }
+        _ => u32::MAX
+            .checked_shr((range(function, operand, false, DEPTH).1 as u32).leading_zeros())
+            .unwrap_or(0),
     }
 }

@@ -127,12 +127,6 @@ impl Builder {
 
     #[inline]
     pub fn modify(&mut self, operand: Operand, modifier: Modifier) -> Operand {
-        match self.function.constant(operand) {
-            Some(constant) if modifier != Modifier::None => {
-                let bits = constant.bits.map(|bits| modifier.apply(operand.scalar, bits));
-                self.constant(operand.scalar, &bits[..operand.width()])
-            }
-            _ => Operand { modifier: operand.modifier.then(modifier), ..operand },
-        }
+        self.function.modified(operand, modifier)
     }
 }

@@ -79,7 +79,7 @@ impl Builder {
         if inst.op.is(Traits::EFFECT) || self.reads_changing_memory(&inst, operands) {
             return self.function.push(inst, operands);
         }
-        if inst.op.is(Traits::COMMUTES) && operands[0] > operands[1] {
+        if inst.op.is(Traits::COMMUTES) && operands[0] > operands[1] && !self.adds_products(&inst, operands) {
             // One order for both spellings, with any constant second.
             let mut swapped = [Operand::NONE; 3];
             swapped[..operands.len()].copy_from_slice(operands);
@@ -87,6 +87,12 @@ impl Builder {
             return self.emit_pure(inst, &swapped[..operands.len()]);
         }
         self.emit_pure(inst, operands)
+    }
+
+    /// Such a sum keeps its order, since that decides which product is fused, and so how it rounds.
+    fn adds_products(&self, inst: &Inst, operands: &[Operand]) -> bool {
+        let is_product = |&term| self.function.definition(term).is_some_and(|inst| inst.op == Op::FMul);
+        inst.op == Op::FAdd && operands.iter().all(is_product)
     }
 
     /// Appends an instruction that no rule can simplify, unless it repeats an earlier one.
@@ -166,8 +172,7 @@ impl Builder {
     /// The bits of a constant whose lanes are all the same.
     #[inline]
     pub fn as_splat(&self, operand: Operand) -> Option<u64> {
-        let bits = &self.function.constant(operand)?.bits[..operand.width()];
-        bits.iter().all(|&lane| lane == bits[0]).then_some(bits[0])
+        self.function.splat_bits(operand)
     }
 
     pub fn checkpoint(&self) -> Checkpoint {

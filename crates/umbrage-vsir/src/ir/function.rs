@@ -7,7 +7,7 @@ use rustc_hash::FxBuildHasher;
 use umbrage_base::Pool;
 use umbrage_interface::{Interface, Precision};
 
-use super::{Inst, Op, Operand, Type, Value};
+use super::{Inst, Modifier, Op, Operand, Type, Value};
 
 #[derive(Clone, Debug)]
 pub struct Program {
@@ -97,6 +97,13 @@ impl Function {
         operand.value.constant().map(|index| &self.constants[index])
     }
 
+    /// The bits of a constant whose lanes are all the same.
+    #[inline]
+    pub fn splat_bits(&self, operand: Operand) -> Option<u64> {
+        let bits = &self.constant(operand)?.bits[..operand.width()];
+        bits.iter().all(|&lane| lane == bits[0]).then_some(bits[0])
+    }
+
     /// The instruction whose value an operand reads.
     #[inline]
     pub fn definition(&self, operand: Operand) -> Option<&Inst> {
@@ -130,6 +137,43 @@ impl Function {
         let value = Value::of_inst(self.insts.len());
         self.insts.push(Inst { operands: self.operands.add(operands.iter().copied()), ..inst });
         Operand::whole(value, inst.ty)
+    }
+
+    /// Gives an instruction another opcode and other operands.
+    pub fn replace(&mut self, position: usize, op: Op, operands: &[Operand]) {
+        let inst = &mut self.insts[position];
+        (inst.op, inst.operands) = (op, self.operands.add(operands.iter().copied()));
+    }
+
+    /// The lanes of `part` that give those of `whole`, which is computed from it lane by lane.
+    #[inline]
+    pub(crate) fn swizzled(&mut self, part: Operand, whole: Operand) -> Operand {
+        let swizzle = part.swizzle.then(whole.swizzle, whole.width());
+        match self.constant(part) {
+            Some(&Constant { bits, .. }) if (swizzle, whole.lanes) != (part.swizzle, part.lanes) => {
+                let lane = |lane| if lane < whole.width() { bits[swizzle.get(lane)] } else { 0 };
+                self.intern(Constant { ty: part.scalar.vector(whole.width()), bits: [0, 1, 2, 3].map(lane) })
+            }
+            _ => Operand { swizzle, lanes: whole.lanes, ..part },
+        }
+    }
+
+    #[inline]
+    pub(crate) fn modified(&mut self, operand: Operand, modifier: Modifier) -> Operand {
+        match self.constant(operand) {
+            Some(&Constant { ty, mut bits }) if modifier != Modifier::None => {
+                bits[..operand.width()].iter_mut().for_each(|bits| *bits = modifier.apply(ty.scalar, *bits));
+                self.intern(Constant { ty, bits })
+            }
+            _ => Operand { modifier: operand.modifier.then(modifier), ..operand },
+        }
+    }
+
+    /// Changes each lane of an integer constant.
+    pub fn map_constant(&mut self, operand: Operand, map: fn(u32) -> u32) -> Option<Operand> {
+        let Constant { ty, mut bits } = *self.constant(operand)?;
+        bits[..operand.width()].iter_mut().for_each(|bits| *bits = map(*bits as u32).into());
+        Some(self.intern(Constant { ty, bits }))
     }
 
     pub fn intern(&mut self, constant: Constant) -> Operand {

@@ -115,6 +115,15 @@ impl Op {
         }
     }
 
+    /// Whether it reads a register that nothing changes, so that byte code can name that in its place.
+    #[inline]
+    pub const fn is_in_place(self) -> bool {
+        matches!(
+            self,
+            Self::LoadUniform | Self::LoadInput | Self::LoadOutput | Self::LoadPatchConstant | Self::Builtin
+        )
+    }
+
     /// Whether it has any of these traits.
     #[inline]
     pub const fn is(self, traits: Traits) -> bool {
@@ -274,7 +283,7 @@ opcodes! {
     EvalSample "eval_sample" [Int] Float [];
     /// The operand is x and y, in 16ths of a pixel.
     EvalSnapped "eval_snapped" [Int] Float [];
-    /// `target` is a [`Builtin`](super::Builtin).
+    /// `target` is a [`Builtin`](super::Builtin). Unless `offset` is 0, every lane is less than that.
     Builtin "builtin" [] Word [];
 
     /// The read-only resource or sampler `target` of the interface. The operand is the index in an array of them,
@@ -296,7 +305,7 @@ opcodes! {
     /// Coordinates, and four channels.
     StoreTexel "store_texel" [Handle, Int, Word] Void [EFFECT];
     /// `target` is an [`AtomicOp`](super::AtomicOp). The element or coordinates, the byte offset (not for a typed
-    /// view), the value, and the value to compare with. Gives the old value.
+    /// view), the value, and the value to compare with. Gives the old value; `mask` is 1 if the source asks for it.
     Atomic "atomic" [Handle, Int/None, Int/None, Int, Int/None] Int [EFFECT];
     /// Gives the counter's old value.
     Increment "increment" [Handle] Int [EFFECT];

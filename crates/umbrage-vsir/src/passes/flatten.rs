@@ -1,41 +1,37 @@
-//! Replaces a cheap `if` with both of its arms and a `select` for each result.
+//! Replaces a cheap `if` with both of its arms and a `select` for each result. Of an `if` that stays, a result that
+//! both arms would only move into place becomes a `select` too.
 
+use super::own_breaks;
 use super::rewriter::{self, Rewrite, Rewriter};
-use crate::{Flags, FlowControl, Function, Goal, Inst, Op, Operand, Traits, Type};
+use crate::{Flags, FlowControl, Function, Goal, Inst, Op, Operand, Scalar, Traits, Type};
 
 /// The instructions that both arms may hold together: about what a branch costs a GPU.
 const BUDGET: u32 = 16;
 /// The cost of what may not run unless its arm is taken.
 const NEVER: u32 = u32::MAX;
+/// The cost of a construct that stays, which only `[flatten]` may run in both cases.
+const NESTED: u32 = NEVER - 1;
 /// The cost of what is safe to run, but only worth it on demand.
 const COSTLY: u32 = 1 << 12;
 
-pub fn flatten(function: &mut Function, goal: &Goal) -> bool {
+pub(crate) fn flatten(function: &mut Function, goal: &Goal) -> bool {
     let Some(flat) = choose(function, goal) else { return false };
-    *function =
-        rewriter::run(&mut Flatten { rewriter: Rewriter::numbering_all(function), flat, guards: Vec::new() });
+    *function = rewriter::run(&mut Flatten {
+        rewriter: Rewriter::numbering_all(function),
+        flat,
+        guards: Vec::new(),
+        is_minimal: goal.minimal,
+    });
     true
 }
 
 fn cost(function: &Function, inst: &Inst) -> u32 {
     match inst.op {
-        Op::Param
-        | Op::Else
-        | Op::Compose
-        | Op::Undefined
-        | Op::Bitcast
-        | Op::Mask
-        | Op::Not
-        | Op::Builtin => 0,
-        Op::LoadInput
-        | Op::LoadUniform
-        | Op::LoadPatchConstant
-        | Op::LoadOutput
-        | Op::Shared
-        | Op::Discard => 0,
+        Op::Param | Op::Else | Op::Compose | Op::Undefined | Op::Bitcast | Op::Mask | Op::Not => 0,
+        op if op.is_in_place() || matches!(op, Op::Shared | Op::Discard) => 0,
         Op::Resource | Op::View if function.operands(inst)[0].value.inst().is_none() => 0,
         Op::LoadVariable => 1,
-        Op::Break if function.insts[inst.target as usize].op == Op::If => 0,
+        Op::Break | Op::Continue | Op::Case => 0,
         // An index that is not used may name a descriptor that is not there.
         op if op.is(Traits::EFFECT | Traits::CONTROL) || matches!(op, Op::Resource | Op::View) => NEVER,
         op if op.is(Traits::LANEWISE) || op == Op::Dot => 1,
@@ -43,59 +39,85 @@ fn cost(function: &Function, inst: &Inst) -> u32 {
     }
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Arms {
     cost: u32,
     /// Derivatives are wrong in an arm that part of a quad does not take.
     has_derivatives: bool,
+    /// The outermost construct that a jump in it names.
+    reach: u32,
 }
 
-/// For each position, whether an `if` there is to be flattened; `None` if none is.
+/// For each position, whether an `if` there is to be flattened; `None` if the pass would change nothing.
 fn choose(function: &Function, goal: &Goal) -> Option<Vec<bool>> {
     let budget = match goal.flow_control {
         _ if goal.minimal => 0,
         FlowControl::Prefer => 0,
         FlowControl::ByCost => BUDGET,
-        FlowControl::Avoid => NEVER - 1,
+        FlowControl::Avoid => NESTED,
     };
+    let first = function.insts.iter().position(|inst| inst.op == Op::If)?;
     let (mut flat, mut open) = (None, Vec::<Arms>::new());
-    for inst in &function.insts {
+    for inst in &function.insts[first..] {
         if inst.op.is(Traits::OPENS) {
-            open.push(Arms { cost: if inst.op == Op::If { 0 } else { NEVER }, has_derivatives: false });
+            open.push(Arms { cost: 0, has_derivatives: false, reach: u32::MAX });
             continue;
         }
         let own = if inst.op == Op::End {
-            let (arms, flags) = (open.pop()?, function.insts[inst.target as usize].flags);
-            let is_wanted = flags.contains(Flags::FLATTEN) || arms.has_derivatives || arms.cost < budget;
-            if arms.cost == NEVER || flags.contains(Flags::BRANCH) || !is_wanted {
-                Arms { cost: NEVER, ..arms }
-            } else {
-                flat.get_or_insert_with(|| vec![false; function.insts.len()])[inst.target as usize] = true;
-                Arms { cost: arms.cost + 1, ..arms }
+            let (Some(arms), opener) = (open.pop(), inst.target as usize) else { continue };
+            let (flags, [first, second]) = (function.insts[opener].flags, own_breaks(function, opener));
+            let is_possible = arms.cost != NEVER && arms.reach >= inst.target && first.and(second).is_some();
+            let is_wanted = flags.contains(Flags::FLATTEN)
+                || arms.cost < if arms.has_derivatives { NESTED } else { budget };
+            let flattens = is_possible && is_wanted && !flags.contains(Flags::BRANCH);
+            let mut results = 0..first.map_or(0, |jump| jump.operands.len());
+            if flattens || !goal.minimal && results.any(|at| moved_arguments(function, opener, at).is_some())
+            {
+                flat.get_or_insert_with(|| vec![false; function.insts.len()])[opener] = flattens;
             }
+            Arms { cost: if flattens { sum(arms.cost, 1) } else { arms.cost.max(NESTED) }, ..arms }
         } else if open.is_empty() {
             continue;
         } else {
             Arms {
                 cost: cost(function, inst),
                 has_derivatives: inst.op.is(Traits::READS_QUAD) && inst.op.is(Traits::LANEWISE),
+                reach: if matches!(inst.op, Op::Break | Op::Continue) { inst.target } else { u32::MAX },
             }
         };
         if let Some(arms) = open.last_mut() {
-            arms.cost = if arms.cost.max(own.cost) == NEVER {
-                NEVER
-            } else {
-                arms.cost.saturating_add(own.cost).min(NEVER - 2)
+            *arms = Arms {
+                cost: sum(arms.cost, own.cost),
+                has_derivatives: arms.has_derivatives | own.has_derivatives,
+                reach: arms.reach.min(own.reach),
             };
-            arms.has_derivatives |= own.has_derivatives;
         }
     }
     flat
 }
 
+fn sum(a: u32, b: u32) -> u32 {
+    if a.max(b) >= NESTED { a.max(b) } else { a.saturating_add(b).min(NESTED - 1) }
+}
+
+/// What the arms of an `if` pass to one of its `param`s, if both are there before it and would need a move.
+fn moved_arguments(function: &Function, opener: usize, index: usize) -> Option<[Operand; 2]> {
+    let [Some(first), Some(second)] = own_breaks(function, opener) else { return None };
+    let [a, b] = [first, second].map(|jump| function.operands(jump)[index]);
+    let is_moved = |operand: Operand| {
+        operand.value.inst().is_none_or(|position| {
+            position < opener && (operand.scalar == Scalar::Bool || function.insts[position].op.is_in_place())
+        })
+    };
+    // With nothing else in its arms, the branch itself would go.
+    let is_empty = function.insts[opener].target as usize == opener + 4;
+    (a != b && is_moved(a) && is_moved(b) && !is_empty).then_some([a, b])
+}
+
 struct Flatten {
     rewriter: Rewriter,
     flat: Vec<bool>,
+    is_minimal: bool,
     /// The condition of each flattened arm that is open, and the value at which the arm is taken.
     guards: Vec<(Operand, bool)>,
 }
@@ -116,6 +138,32 @@ impl Rewrite for Flatten {
             condition = builder.op(Op::And, &[guard, condition]);
         }
         builder.emit(Inst::new(Op::Discard, Type::VOID), &[condition]);
+    }
+
+    fn bind(&mut self, marker: usize, values: &[Operand]) {
+        self.rewriter.bind(marker, values);
+        let Rewriter { old, builder, map, .. } = &self.rewriter;
+        let end = old.insts[marker];
+        // A construct that was kept is the last that the builder closed.
+        let is_kept = builder.function.insts.iter().rfind(|inst| inst.op != Op::Param).is_some_and(|last| {
+            last.op == Op::End && end.op == Op::End && last.target == map[end.target as usize].value.0
+        });
+        if self.is_minimal || !is_kept {
+            return;
+        }
+        let opener = self.rewriter.label(end.target) as usize;
+        for (index, &value) in values.iter().enumerate() {
+            let builder = &mut self.rewriter.builder;
+            if let Some([a, b]) = moved_arguments(&builder.function, opener, index) {
+                let condition = builder.function.operands(&builder.function.insts[opener])[0];
+                let condition = builder.swizzle(condition, std::iter::repeat_n(0, a.width()));
+                let precision =
+                    builder.function.definition(value).map(|param| param.precision).unwrap_or_default();
+                let select =
+                    builder.emit(Inst::new(Op::Select, a.ty()).at_precision(precision), &[condition, a, b]);
+                self.rewriter.replace_with_other(marker + 1 + index, select);
+            }
+        }
     }
 
     fn flattens(&mut self, opener: usize) -> bool {

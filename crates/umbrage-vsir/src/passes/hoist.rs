@@ -5,7 +5,7 @@ use crate::{Function, Op, Traits};
 
 const STAYS: u32 = u32::MAX;
 
-pub fn hoist(function: &mut Function) -> bool {
+pub(crate) fn hoist(function: &mut Function) -> bool {
     let Some(homes) = choose(function) else { return false };
     let mut moved: Vec<(u32, u32)> =
         (0..).zip(&homes).filter(|(_, home)| **home != STAYS).map(|(at, &home)| (home, at)).collect();

@@ -2,7 +2,7 @@
 //! with no `param`s.
 //!
 //! Where one arm of an `if` leaves a block, the code after the `if` moves into the other arm. Any other such jump
-//! sets a flag, which the code that it skips then tests.
+//! sets a flag, which the code that it skips then tests, unless it can be a `return`.
 
 use smallvec::SmallVec;
 
@@ -15,7 +15,10 @@ const MOST_NESTED_BREAKS: u32 = 24;
 pub fn lower_exits(function: &mut Function) {
     let Some(facts) = survey(function) else { return };
     let flags = vec![[None; 2]; facts.len()];
-    let mut pass = LowerExits { rewriter: Rewriter::new(function), facts, flags, breakables: Vec::new() };
+    let is_effect = |inst: &Inst| inst.op.is(Traits::EFFECT) && inst.op != Op::StoreVariable;
+    let last_effect = function.insts.iter().rposition(is_effect).unwrap_or(0) as u32;
+    let mut pass =
+        LowerExits { rewriter: Rewriter::new(function), facts, flags, breakables: Vec::new(), last_effect };
     pass.region(0, None);
     *function = pass.rewriter.builder.finish();
 }
@@ -105,6 +108,8 @@ struct LowerExits {
     /// For each construct, the flags of its `break` and its `continue`.
     flags: Vec<[Option<u32>; 2]>,
     breakables: Vec<Breakable>,
+    /// The position of the last effect that is not a store to a variable.
+    last_effect: u32,
 }
 
 fn merge(into: &mut Pending, from: impl IntoIterator<Item = Exit>) {
@@ -242,6 +247,9 @@ impl LowerExits {
         if is_breakable && !self.breakables.iter().any(crosses) {
             return self.rewriter.builder.jump(exit.op, self.rewriter.label(exit.target), &[]);
         }
+        if self.returns(exit) {
+            return self.rewriter.builder.ret();
+        }
         self.store_flag(exit, true);
         match self.breakables.last_mut().filter(|innermost| innermost.opener > exit.target) {
             Some(innermost) => {
@@ -250,6 +258,17 @@ impl LowerExits {
             }
             None => merge(pending, [exit]),
         }
+    }
+
+    /// Whether an exit from a loop or a switch leads straight to a `return`, and so needs no flag.
+    fn returns(&self, exit: Exit) -> bool {
+        // A `return` would keep alive a loop that skips no effect, and so what it reads.
+        let skips_effects =
+            self.breakables.first().is_some_and(|outermost| outermost.opener < self.last_effect);
+        let insts = &self.rewriter.old.insts;
+        let after = &insts[insts[exit.target as usize].target as usize + 1..];
+        let next = || after.iter().find(|inst| !matches!(inst.op, Op::Nop | Op::StoreVariable));
+        exit.op == Op::Break && skips_effects && next().is_some_and(|inst| inst.op == Op::Return)
     }
 
     fn flag(&mut self, exit: Exit) -> u32 {

@@ -12,7 +12,7 @@ use crate::{Function, Inst, Lane, Op, Operand, Scalar, Traits, Type};
 const MOST_KNOWN: usize = 32;
 const MOST_HELD_BACK: usize = 8;
 
-pub fn merge_memory(function: &mut Function) -> bool {
+pub(crate) fn merge_memory(function: &mut Function) -> bool {
     let count = |op| function.insts.iter().filter(|inst| inst.op == op).take(2).count();
     if count(Op::LoadBuffer) + count(Op::StoreBuffer) < 2 || count(Op::Status) > 0 {
         return false;

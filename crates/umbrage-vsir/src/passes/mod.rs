@@ -1,6 +1,9 @@
 //! The passes: one file and one function each.
 
+mod assume;
+mod factor;
 mod flatten;
+mod form_dots;
 mod fuse;
 mod hoist;
 mod lower_exits;
@@ -10,20 +13,27 @@ mod promote;
 mod propagate_precise;
 mod remove_dead;
 mod rewriter;
+mod split;
+mod trim_shared;
 mod vectorise;
 
-pub use flatten::flatten;
-pub use fuse::fuse;
-pub use hoist::hoist;
+pub(crate) use assume::assume;
+pub(crate) use factor::factor;
+pub(crate) use flatten::flatten;
+pub(crate) use form_dots::form_dots;
+pub(crate) use fuse::fuse;
+pub(crate) use hoist::hoist;
 pub use lower_exits::lower_exits;
-pub use merge_memory::merge_memory;
-pub use pass_through::pass_through;
+pub(crate) use merge_memory::merge_memory;
+pub(crate) use pass_through::pass_through;
 pub use promote::promote;
 pub use propagate_precise::propagate_precise;
 pub use remove_dead::remove_dead;
-pub use vectorise::vectorise;
+pub(crate) use split::split;
+pub(crate) use trim_shared::trim_shared;
+pub(crate) use vectorise::vectorise;
 
-use crate::{Function, analysis};
+use crate::{Function, Inst, Op, analysis};
 
 /// Turns what a front end built into what back ends take. The function must have no `param`s yet.
 pub fn to_ssa(function: &mut Function) {
@@ -32,4 +42,13 @@ pub fn to_ssa(function: &mut Function) {
     let carried = analysis::carried(function, &indexable);
     promote(function, &carried);
     remove_dead(function);
+}
+
+/// For each arm of a closed `if`, the `break` to that `if` that ends it. Other constructs have none.
+fn own_breaks(function: &Function, opener: usize) -> [Option<&Inst>; 2] {
+    let inst = &function.insts[opener];
+    [inst.offset, inst.target].map(|marker| {
+        let last = &function.insts[marker as usize - 1];
+        (inst.op == Op::If && last.op == Op::Break && last.target as usize == opener).then_some(last)
+    })
 }

@@ -3,7 +3,7 @@
 
 use crate::{Builtin, Function, Op, Operand, Program, Role, Value};
 
-pub fn pass_through(program: &mut Program) {
+pub(crate) fn pass_through(program: &mut Program) {
     let (interface, Some(phase)) = (&program.interface, program.functions.first()) else { return };
     let shape = |element: &umbrage_interface::Element| {
         (element.register, element.mask, element.ty, element.system_value, element.precision)

@@ -3,26 +3,33 @@
 use super::rewriter::{self, Operands, Rewrite, Rewriter};
 use crate::{Function, Inst, Op, Operand, Results, Swizzle, Traits, analysis, lanes_of};
 
+/// Copying folds, which can leave more dead code; each round has less, and the last is kept as it is.
+const ROUNDS: usize = 4;
+
 /// Gives the [`live_lanes`](analysis::live_lanes) of what is left.
 pub fn remove_dead(function: &mut Function) -> Vec<u8> {
-    // Copying folds, which can leave more dead code; each round has less, and the last is kept as it is.
-    const ROUNDS: usize = 4;
-    let mut live = analysis::live_lanes(function);
     for _ in 0..ROUNDS {
-        if !function
-            .insts
-            .iter()
-            .zip(&live)
-            .any(|(inst, &live)| has_dead_lanes(inst, live) || inst.op == Op::Copy && inst.flags.is_empty())
-        {
-            break;
+        if let Some(live) = round(function) {
+            return live;
         }
-        *function = rewriter::run(&mut RemoveDead { rewriter: Rewriter::new(function), live });
-        live = analysis::live_lanes(function);
     }
-    live
+    analysis::live_lanes(function)
 }
 
+/// Gives the live lanes if nothing dead is left.
+fn round(function: &mut Function) -> Option<Vec<u8>> {
+    let live = analysis::live_lanes(function);
+    let goes = |(inst, &live): (&Inst, &u8)| {
+        has_dead_lanes(inst, live) || inst.op == Op::Copy && inst.flags.is_empty()
+    };
+    if !function.insts.iter().zip(&live).any(goes) {
+        return Some(live);
+    }
+    *function = rewriter::run(&mut RemoveDead { rewriter: Rewriter::new(function), live });
+    None
+}
+
+#[inline]
 fn has_dead_lanes(inst: &Inst, live: u8) -> bool {
     if inst.op == Op::StoreVariable {
         return live != inst.mask;

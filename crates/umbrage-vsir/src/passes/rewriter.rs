@@ -114,15 +114,6 @@ impl Rewriter {
         self.builder.modify(picked, old.modifier)
     }
 
-    /// What stands for the lanes of `part` that give the lanes of `whole`, which is computed from it lane by lane.
-    #[inline]
-    pub(super) fn through(&mut self, part: Operand, whole: Operand) -> Operand {
-        if whole.lanes == part.lanes && whole.swizzle == crate::Swizzle::identity(whole.width()) {
-            return self.operand(part);
-        }
-        self.lanes(part, (0..whole.width()).map(|lane| whole.swizzle.get(lane)))
-    }
-
     #[inline]
     pub(super) fn operand(&mut self, old: Operand) -> Operand {
         let Some(position) = old.value.inst() else { return old };
@@ -196,6 +187,11 @@ impl Rewriter {
             .definition(new)
             .is_some_and(|inst| inst.op != Op::Compose && new == Operand::whole(new.value, inst.ty));
         (self.map[position], self.is_kept[position]) = (new, is_whole);
+    }
+
+    /// Makes an old value stand for a new one whose users may fold.
+    pub(super) fn replace_with_other(&mut self, position: usize, new: Operand) {
+        (self.map[position], self.is_kept[position]) = (new, false);
     }
 
     pub(super) fn label(&self, opener: u32) -> u32 {

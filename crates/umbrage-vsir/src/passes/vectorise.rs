@@ -7,7 +7,8 @@
 use smallvec::SmallVec;
 
 use super::rewriter::{self, Rewrite, Rewriter};
-use crate::{Function, Inst, Lane, Op, Operand, Scalar, Traits};
+use crate::analysis::is_removable;
+use crate::{Function, Inst, Lane, Op, Operand, Scalar, Traits, Type};
 
 /// How far an instruction may move, since each step keeps a value alive for longer.
 const REACH: u32 = 24;
@@ -15,14 +16,33 @@ const REACH: u32 = 24;
 const CANDIDATES: usize = 12;
 const NONE: u32 = u32::MAX;
 
-pub fn vectorise(function: &mut Function) -> bool {
-    let mut plan = Planner::new(function);
-    if !plan.run() {
-        return false;
+pub(crate) fn vectorise(function: &mut Function) {
+    let uses = count_uses(function);
+    let (groups, group_of) = (Vec::with_capacity(uses.len() / 2), vec![NONE; uses.len()]);
+    let mut plan = Planner { function, uses, groups, group_of };
+    if plan.run() {
+        let Planner { groups, group_of, .. } = plan;
+        *function = rewriter::run(&mut Vectorise { rewriter: Rewriter::new(function), groups, group_of });
     }
-    let Planner { groups, group_of, .. } = plan;
-    *function = rewriter::run(&mut Vectorise { rewriter: Rewriter::new(function), groups, group_of });
-    true
+}
+
+/// Also makes a `nop` of what nothing reads.
+fn count_uses(function: &mut Function) -> Vec<Use> {
+    let mut uses = vec![Use { first: NONE, count: 0 }; function.insts.len()];
+    for (position, inst) in function.insts.iter_mut().enumerate().rev() {
+        if uses[position].count == 0 && is_removable(inst) {
+            *inst = Inst::new(Op::Nop, Type::VOID);
+        }
+        for operand in &function.operands[inst.operands] {
+            if let Some(used) = uses.get_mut(operand.value.0 as usize) {
+                *used = Use {
+                    first: position as u32,
+                    count: used.count + u32::from(used.first != position as u32),
+                };
+            }
+        }
+    }
+    uses
 }
 
 /// What instructions must share to join.
@@ -70,22 +90,14 @@ fn is_candidate(inst: &Inst) -> bool {
     inst.op.is(Traits::LANEWISE) && inst.ty.lanes < 4 && !moves_nothing && inst.ty.scalar != Scalar::Double
 }
 
-impl<'a> Planner<'a> {
-    fn new(function: &'a Function) -> Self {
-        let mut uses = vec![Use { first: NONE, count: 0 }; function.insts.len()];
-        for (position, inst) in function.insts.iter().enumerate().rev() {
-            for used in function.operands(inst).iter().filter_map(|operand| operand.value.inst()) {
-                uses[used] = Use {
-                    first: position as u32,
-                    count: uses[used].count + u32::from(uses[used].first != position as u32),
-                };
-            }
-        }
-        Self {
-            function,
-            uses,
-            groups: Vec::with_capacity(function.insts.len() / 2),
-            group_of: vec![NONE; function.insts.len()],
+impl Planner<'_> {
+    /// The store to an output that is all that needs a value. Packed with others, the value would need a move.
+    fn sink(&self, position: usize) -> u32 {
+        let Use { first, count: 1 } = self.uses[position] else { return NONE };
+        match self.function.insts[first as usize].op {
+            Op::StoreOutput | Op::StorePatchConstant => first,
+            Op::Compose => self.sink(first as usize),
+            _ => NONE,
         }
     }
 
@@ -156,15 +168,7 @@ impl<'a> Planner<'a> {
         let inst = &self.function.insts[position];
         let is_alone =
             self.groups.get(self.group_of[position] as usize).is_none_or(|group| group.members.len() == 1);
-        let is_in_place = matches!(
-            inst.op,
-            Op::LoadUniform
-                | Op::LoadInput
-                | Op::LoadOutput
-                | Op::LoadPatchConstant
-                | Op::Builtin
-                | Op::Param
-        );
+        let is_in_place = inst.op.is_in_place() || inst.op == Op::Param;
         let is_alias = matches!(inst.op, Op::Bitcast | Op::Mask | Op::Compose | Op::Undefined);
         let is_whole = !inst.op.is(Traits::LANEWISE) || operand.lanes == inst.ty.lanes;
         self.uses[position].count == 1
@@ -198,6 +202,9 @@ impl<'a> Planner<'a> {
         else {
             return false;
         };
+        if self.sink(position) != self.sink(group.members[0].0 as usize) {
+            return false;
+        }
         let is_ready_there = own.iter().all(|&operand| self.ready(operand) < group.position);
         if !is_ready_there && group.first_use <= position as u32 {
             return false;

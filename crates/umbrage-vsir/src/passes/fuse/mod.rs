@@ -1,0 +1,180 @@
+//! Selects the instructions that do the work of two: multiply-add, bit fields, saturating results, and the
+//! constant part of an index. It works in place, and so leaves `nop`s, and values that nothing reads.
+
+mod bit_fields;
+
+use crate::analysis::{Uses, can_saturate, is_removable, possible_bits};
+use crate::{Flags, Function, Goal, Inst, Modifier, Op, Operand, Scalar, Type};
+
+pub(crate) fn fuse(function: &mut Function, uses: &[Uses], goal: &Goal) {
+    let mut pass = Fuse { function, uses, has_bit_fields: goal.bit_fields, has_dropped_clamps: false };
+    for (position, own) in uses.iter().enumerate() {
+        if own.count == 0 && is_removable(&pass.function.insts[position]) {
+            pass.function.insts[position] = Inst::new(Op::Nop, Type::VOID);
+            continue;
+        }
+        if pass.has_dropped_clamps {
+            pass.skip_copies(position);
+        }
+        pass.select(position);
+        let inst = &mut pass.function.insts[position];
+        if !own.is_unclamped && own.count != 0 && can_saturate(inst) {
+            inst.flags |= Flags::SATURATE;
+        }
+    }
+}
+
+struct Fuse<'a> {
+    function: &'a mut Function,
+    uses: &'a [Uses],
+    has_bit_fields: bool,
+    /// Whether some `saturate` has become a `copy`, since its operand now clamps itself.
+    has_dropped_clamps: bool,
+}
+
+impl Fuse<'_> {
+    fn skip_copies(&mut self, position: usize) {
+        for at in 0..self.function.insts[position].operands.len() {
+            let operand = self.function.operands(&self.function.insts[position])[at];
+            if let Some([source]) = self.parts(operand, Op::Copy) {
+                let modifier = source.modifier.then(operand.modifier);
+                self.function.operands_mut(position)[at] = Operand { modifier, ..source };
+            }
+        }
+    }
+
+    /// If `op` computes an operand, its operands for those lanes.
+    #[inline]
+    fn parts<const N: usize>(&mut self, operand: Operand, op: Op) -> Option<[Operand; N]> {
+        let inst = self.function.definition(operand).filter(|inst| inst.op == op && inst.flags.is_empty())?;
+        let parts: [Operand; N] = self.function.operands(inst).try_into().ok()?;
+        Some(parts.map(|part| self.function.swizzled(part, operand)))
+    }
+
+    fn uses_of(&self, operand: Operand) -> Uses {
+        self.uses.get(operand.value.0 as usize).copied().unwrap_or_default()
+    }
+
+    /// Whether nothing else reads these lanes.
+    fn is_own(&self, operand: Operand) -> bool {
+        self.uses_of(operand).shared & operand.reads(0xf) == 0
+    }
+
+    fn is_only_added(&self, operand: Operand) -> bool {
+        self.uses_of(operand).not_added & operand.reads(0xf) == 0
+    }
+
+    #[inline]
+    fn select(&mut self, position: usize) -> Option<()> {
+        let inst = &self.function.insts[position];
+        let (op, scalar, operands) = (inst.op, inst.ty.scalar, self.function.operands(inst));
+        let may_round = scalar == Scalar::Float && !self.function.strict && inst.flags.is_empty();
+        let pair = || <[Operand; 2]>::try_from(operands).ok();
+        match op {
+            Op::FAdd if may_round => self.float_sum(position, pair()?),
+            Op::FMul if may_round => self.gate(position, pair()?),
+            Op::Saturate if self.is_saturated(operands[0]) => {
+                let inst = &mut self.function.insts[position];
+                (inst.op, inst.flags, self.has_dropped_clamps) = (Op::Copy, Flags::empty(), true);
+                None
+            }
+            Op::IAdd | Op::ISub | Op::Or | Op::And | Op::Shl | Op::UShr | Op::IShr
+                if scalar == Scalar::Int =>
+            {
+                let pair = pair()?;
+                let field = self.has_bit_fields.then(|| self.bit_field(position, op, pair)).flatten();
+                field.or_else(|| self.integer_sum(position, op, pair))
+            }
+            Op::LoadUniform if !operands[1].is_none() => self.indexed(position, 1),
+            Op::LoadVariable | Op::StoreVariable if !operands[0].is_none() => self.indexed(position, 0),
+            _ => None,
+        }
+    }
+
+    fn float_sum(&mut self, position: usize, terms: [Operand; 2]) -> Option<()> {
+        let is_product = |term: Operand| {
+            self.function.definition(term).is_some_and(|inst| inst.op == Op::FMul && inst.flags.is_empty())
+        };
+        let mut products = [1, 0].into_iter().filter(|&at| is_product(terms[at]));
+        let at = if self.uses[position].is_invariant {
+            products.next()?
+        } else {
+            let own = products.clone().find(|&at| self.is_own(terms[at]));
+            own.or_else(|| products.find(|&at| self.is_only_added(terms[at])))?
+        };
+        let ([a, mut b], modifier) = (self.parts(terms[at], Op::FMul)?, terms[at].modifier);
+        if modifier >= Modifier::Absolute {
+            b = self.function.modified(b, Modifier::Absolute);
+        }
+        let a = self.function.modified(a, modifier);
+        self.function.replace(position, Op::FMad, &[a, b, terms[1 - at]]);
+        Some(())
+    }
+
+    /// A product with a choice of 1 or 0 is a choice of the other factor or 0.
+    fn gate(&mut self, position: usize, factors: [Operand; 2]) -> Option<()> {
+        let uses = self.uses[position];
+        let is_gate = |&at: &usize| {
+            let choice = self.function.definition(factors[at]).filter(|inst| inst.op == Op::Select);
+            let arms = choice.map(|inst| &self.function.operands(inst)[1..]).unwrap_or_default();
+            let bits =
+                |at: usize| self.function.splat_bits(*arms.get(at)?).map(|bits| f32::from_bits(bits as u32));
+            factors[at].modifier == Modifier::None
+                && matches!((bits(0), bits(1)), (Some(1.0), Some(0.0)) | (Some(0.0), Some(1.0)))
+        };
+        let at = (0..2).find(is_gate).filter(|_| uses.not_added == uses.lanes && !uses.is_invariant)?;
+        let mut choice: [Operand; 3] = self.parts(factors[at], Op::Select)?;
+        let one = if self.function.splat_bits(choice[1]) == Some(0) { 2 } else { 1 };
+        choice[one] = factors[1 - at];
+        self.function.replace(position, Op::Select, &choice);
+        Some(())
+    }
+
+    fn integer_factors(&mut self, product: Operand) -> Option<[Operand; 2]> {
+        self.parts(product, Op::IMul).or_else(|| {
+            let [a, count] = self.parts(product, Op::Shl)?;
+            Some([a, self.function.map_constant(count, |count| 1u32.wrapping_shl(count))?])
+        })
+    }
+
+    fn integer_sum(&mut self, position: usize, op: Op, terms: [Operand; 2]) -> Option<()> {
+        for at in [1, 0].into_iter().filter(|_| matches!(op, Op::IAdd | Op::ISub | Op::Or)) {
+            let factors = self.is_only_added(terms[at]).then(|| self.integer_factors(terms[at])).flatten();
+            let Some([a, b]) = factors else { continue };
+            let overlaps =
+                || possible_bits(self.function, terms[0]) & possible_bits(self.function, terms[1]) != 0;
+            let b = match op {
+                Op::Or if overlaps() => return None,
+                Op::ISub if at == 0 => return None,
+                Op::ISub => self.function.map_constant(b, u32::wrapping_neg)?,
+                _ => b,
+            };
+            self.function.replace(position, Op::IMad, &[a, b, terms[1 - at]]);
+            return Some(());
+        }
+        None
+    }
+
+    /// Moves a constant term of an index into the instruction.
+    fn indexed(&mut self, position: usize, which: usize) -> Option<()> {
+        let inst = self.function.insts[position];
+        let index = self.function.operands(&inst)[which];
+        let [rest, term] =
+            if index.is_constant() { [Operand::NONE, index] } else { self.parts(index, Op::IAdd)? };
+        // A negative term would wrap, which drivers do not all do.
+        let offset = inst.offset + self.function.splat_bits(term).filter(|&term| term < 1 << 12)? as u32;
+        if inst.op == Op::LoadUniform || offset < self.function.variables[inst.target as usize].rows {
+            self.function.insts[position].offset = offset;
+            self.function.operands_mut(position)[which] = rest;
+        }
+        Some(())
+    }
+
+    fn is_saturated(&self, operand: Operand) -> bool {
+        let source = self.function.definition(operand).filter(|_| operand.modifier == Modifier::None);
+        source.is_some_and(|inst| match inst.op {
+            Op::Compose => self.function.operands(inst).iter().all(|&part| self.is_saturated(part)),
+            _ => inst.flags.contains(Flags::SATURATE),
+        })
+    }
+}
