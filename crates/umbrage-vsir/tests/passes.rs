@@ -8,17 +8,18 @@ const HEADER: &str = "ps_5_0
     output SV_Target system=target
     output SV_Target index=1 system=target type=int";
 
-/// The function after the pass, and after the removal of what that leaves dead.
+/// The function, or a program that has its own header, after the pass and after the removal of what that leaves dead.
 fn run(pass: Pass, text: &str) -> String {
-    let mut program = parse(&format!("{HEADER}\n{text}")).unwrap();
+    let header = if text.starts_with("main") { HEADER } else { "" };
+    let mut program = parse(&format!("{header}\n{text}")).unwrap();
     verify(&program).unwrap();
     let goal = Goal { byte_code: true, bit_fields: true, ..Goal::default() };
     for pass in [pass, Pass::RemoveDead] {
-        pass.run(&mut program.functions[0], &goal);
+        pass.run(&mut program, &goal);
         verify(&program).unwrap();
     }
     let text = program.to_string();
-    text[text.find("main").unwrap()..].to_owned()
+    text[if header.is_empty() { 0 } else { text.find("main").unwrap() }..].to_owned()
 }
 
 macro_rules! snapshots {
@@ -157,5 +158,118 @@ snapshots! {
         %v = float exp2 %y
         %both = float2 compose %u, %v
         store_output @0.xy %both
+        return"
+
+    a_branch_settles_its_own_condition: Assume "main
+        %n = int4 load_input @1
+        %c = bool ieq %n.x, 3
+        outer: if %c
+          inner: if %c
+            %twice = int imul %n.x, 2
+            store_output @1.x %twice
+            break inner
+          else
+            store_output @1.y %n.y
+            break inner
+          end
+          break outer
+        else
+          break outer
+        end
+        return"
+
+    a_flag_from_a_kept_branch_is_its_condition: Flatten "main
+        %a = float4 load_input @0
+        %c = bool flt %a.x, 0.0
+        side: if %c
+          store_output @0.x %a.y
+          break side true
+        else
+          break side false
+        end
+        %flag = bool param
+        discard %flag
+        return"
+
+    unread_shared_words_go: TrimShared "cs_5_0
+        shared size=64 stride=16
+        shared size=4 stride=0
+        main
+        %i = int builtin @group_index
+        %items = handle shared @0
+        %counter = handle shared @1
+        %data = int4 compose %i, 1, %i, 2
+        store_buffer %items, %i, 0, %data
+        %old = int atomic @add %counter, _, 0, 1, _
+        barrier @3
+        %read = int4 load_buffer %items, 0, 0
+        store_buffer %items, 1, 8, %read.z
+        return"
+
+    neighbouring_words_move_together: MergeMemory "cs_5_0
+        shared size=64 stride=0
+        main
+        %memory = handle shared @0
+        %a = int load_buffer %memory, _, 0
+        %b = int load_buffer %memory, _, 4
+        store_buffer %memory, _, 20, %b
+        store_buffer %memory, _, 20, %a
+        store_buffer %memory, _, 16, %b
+        return"
+
+    a_copying_phase_goes: PassThrough "hs_5_0 input_vertices=3 output_vertices=3
+        input A
+        output A
+        patch_constant B
+        control_point
+          %i = int builtin @output_control_point_id
+          %a = float4 load_input @0 %i
+          store_output @0.xyzw %a
+          return
+        fork
+          %a = float4 load_output @0 1
+          store_patch_constant @0.xyzw %a
+          return"
+
+    scalars_leave_vector_products: Factor "main
+        %a = float4 load_input @0
+        %first = float3 fmul %a.xyz, %a.www
+        %second = float3 fmul %first, float3(3.0)
+        %scaled = float3 fmul %a.zyx, %a.xxx
+        %length = float dot %scaled, %a.xyz
+        store_output @0.xyz %second
+        store_output @0.w %length
+        return"
+
+    lanes_part_where_that_saves_moves: Split "main
+        %a = float4 load_input @0
+        %padded = float4 compose %a.z, %a.y, %a.x, 1.0
+        %product = float4 fmul %padded, %a
+        %raised = float4 exp2 %product
+        %root = float3 sqrt %raised.xyz
+        %colour = float4 compose %root.x, %root.y, %root.z, %raised.w
+        store_output @0.xyzw %colour
+        return"
+
+    shifts_become_fields_and_sums: Fuse "main
+        %n = int4 load_input @1
+        %up = int shl %n.x, 8
+        %signed = int ishr %up, 24
+        %low = int umin %n.y, 255
+        %high = int shl %n.z, 8
+        %packed = int or %low, %high
+        %masked = int and %n.w, 15
+        %field = int shl %masked, 12
+        %inserted = int or %field, %low
+        %all = int3 compose %signed, %packed, %inserted
+        store_output @1.xyz %all
+        return"
+
+    scalar_products_form_a_dot: FormDots "main
+        %a = float4 load_input @0
+        %x = float fmul %a.x, 0.25
+        %y = float fmad %a.z, 0.5, %x
+        %z = float fmad %a.w, 0.125, %y
+        store_output @0.x %z
         return"
 }
