@@ -376,6 +376,10 @@ impl<'a> Declarations<'a> {
             Role::Main | Role::ControlPoint => Opcode::HsControlPointPhase,
         };
         self.put(marker, 0, &[], &[]);
+        if let Some((count, _)) = phase.instances {
+            self.number(Opcode::DclHsForkPhaseInstanceCount, Some(count));
+            self.put(Opcode::DclInput, 0, &[Operand::new(File::ForkInstance, &[])], &[]);
+        }
         self.inputs(phase);
         if marker == Opcode::HsControlPointPhase {
             self.outputs(phase, 0);
@@ -388,5 +392,15 @@ impl<'a> Declarations<'a> {
             }
         }
         self.temps(phase);
+        let mut written = interface.patch_constants.iter().zip(&phase.patch_constants);
+        if let Some(((count, _), (first, &mask))) = phase.instances.zip(written.find(|(_, mask)| **mask != 0))
+        {
+            self.put(
+                Opcode::DclIndexRange,
+                0,
+                &[element_register(first, File::Output).masked(mask)],
+                &[count],
+            );
+        }
     }
 }

@@ -8,11 +8,12 @@ use umbrage_vsir::{self as ir, Builtin, Flags, Function, Inst, Op, Role, Traits}
 use super::control::Control;
 use super::indexed_inputs::{IndexRange, index_inputs};
 use super::moves::Moves;
+use super::phases::Instanced;
 use super::prepare::{is_foldable, prepare};
 use super::usage::{Usage, when};
 use super::{NOT_IN_PROFILE, Written};
 use crate::Features;
-use crate::token::{self, Extensions, Field, File, Opcode, Operand};
+use crate::token::{self, Components, Extensions, Field, File, Opcode, Operand, Relative};
 
 /// Direct3D's limit on temporary registers, indexable ones included, and on the rows of constant tables.
 pub(super) const REGISTERS: usize = 4096;
@@ -25,6 +26,8 @@ pub(super) struct Phase {
     /// The bodies that it calls, until they join `tokens`.
     pub(super) subroutines: Vec<u32>,
     pub(super) temps: u32,
+    /// For a fork phase with several instances, how many, and the register that holds the number of each.
+    pub(super) instances: Option<(u32, Relative)>,
     /// The rows of each indexable temporary.
     pub(super) arrays: Vec<u32>,
     pub(super) array_moves: u32,
@@ -54,7 +57,11 @@ pub(super) struct Emitter<'a> {
     refusal: Option<Diagnostic>,
 }
 
-pub(super) fn emit(mut function: Function, interface: &Interface, usage: &mut Usage) -> Written<Phase> {
+pub(super) fn emit(
+    Instanced { mut function, others }: Instanced,
+    interface: &Interface,
+    usage: &mut Usage,
+) -> Written<Phase> {
     let index_ranges = index_inputs(&mut function, interface);
     prepare(&mut function, interface)?;
     let mut live = ir::analysis::live_lanes(&function);
@@ -99,6 +106,9 @@ pub(super) fn emit(mut function: Function, interface: &Interface, usage: &mut Us
         range.elements.iter().for_each(|&element| emitter.note_read(&range.first.on(element), range.mask));
     }
     emitter.phase.index_ranges = index_ranges;
+    if !others.is_empty() {
+        emitter.start_instances(&others);
+    }
     let mut position = 0;
     while let Some(inst) = function.insts.get(position) {
         let is_needed =
@@ -139,6 +149,25 @@ fn folded(function: &Function) -> Vec<bool> {
 }
 
 impl Emitter<'_> {
+    fn start_instances(&mut self, others: &[u32]) {
+        let number = Relative::temp(self.registers as u16, 0);
+        self.registers += 1;
+        (self.phase.temps, self.phase.instances) = (self.registers, Some((others.len() as u32 + 1, number)));
+        self.mov(
+            number.operand().masked(1),
+            Operand::new(File::ForkInstance, &[]).with(Components::Select(0)),
+        );
+        let mask = self
+            .function
+            .insts
+            .iter()
+            .find(|inst| inst.op == Op::StorePatchConstant)
+            .map_or(0, |store| store.mask);
+        for &element in others {
+            self.phase.patch_constants[element as usize] =
+                mask << self.interface.patch_constants[element as usize].first_component();
+        }
+    }
     /// Emits an instruction, and says how many of VSIR's that covered.
     fn inst(&mut self, position: usize, inst: &Inst) -> usize {
         if !self.only_moves_to_outputs(position) {

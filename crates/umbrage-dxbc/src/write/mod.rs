@@ -11,6 +11,7 @@ mod emulate;
 mod indexed_inputs;
 mod linkage;
 mod moves;
+mod phases;
 pub(crate) mod places;
 mod prepare;
 pub(crate) mod resources;
@@ -47,7 +48,9 @@ pub fn write(program: Program, options: &WriteOptions) -> Result<Vec<u8>, Diagno
         return Err(Diagnostic::unsupported(Span::NONE, format_args!("byte code for {}", interface.profile)));
     }
     let mut usage = Usage::new(&interface);
-    let emitted = functions.into_iter().map(|function| emitter::emit(function, &interface, &mut usage));
+    let mut parts = smallvec::SmallVec::<[_; 1]>::new();
+    functions.into_iter().for_each(|function| phases::split(function, &interface, |part| parts.push(part)));
+    let emitted = parts.into_iter().map(|part| emitter::emit(part, &interface, &mut usage));
     let phases: smallvec::SmallVec<[_; 1]> = emitted.collect::<Written<_>>()?;
     interface.resources.retain(|resource| !resource.flags.contains(umbrage_interface::ResourceFlags::LINKED));
     let features = usage.features(&interface)?;

@@ -82,7 +82,9 @@ impl Emitter<'_> {
         };
         let element = &elements[store.target as usize];
         written[store.target as usize] |= store.mask << element.first_component();
-        (element_register(element, File::Output), element.first_component())
+        let mut register = element_register(element, File::Output);
+        register.relative[0] = self.phase.instances.map(|(_, number)| number);
+        (register, element.first_component())
     }
 
     /// Where a value goes, and the word of it that each component takes.
@@ -210,6 +212,9 @@ impl Emitter<'_> {
         if has_vertex && register.dimensions == 1 {
             (register.dimensions, register.words[1]) = (2, register.words[0]);
             self.set_index(&mut register, 0, 0, operands[0]);
+            if let Some((_, number)) = self.phase.instances.filter(|_| inst.mask != 0) {
+                register.relative[0] = Some(number);
+            }
         }
         self.index_input(&mut register, inst);
         (register, [0, 1, 2, 3].map(|lane| lane + element.first_component() as u8))
