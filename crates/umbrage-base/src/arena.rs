@@ -183,6 +183,12 @@ impl<T> Pool<T> {
         List { start: start as u32, len: (self.items.len() - start) as u32, item: PhantomData }
     }
 
+    /// The items of all lists.
+    #[inline]
+    pub fn items(&self) -> &[T] {
+        &self.items
+    }
+
     /// The number of items in all lists.
     pub fn size(&self) -> usize {
         self.items.len()

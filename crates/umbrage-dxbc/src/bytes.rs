@@ -30,8 +30,14 @@ impl<'a> Bytes<'a> {
         let at = at as usize;
         match self.data.get(at..).and_then(|rest| rest.get(..len)) {
             Some(data) => Ok(Self { data, start: self.start + at }),
-            None => Err(self.error(at, format!("{what} of {len} bytes runs past the end"))),
+            None => Err(self.overrun(at, len, what)),
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn overrun(self, at: usize, len: usize, what: &str) -> Error {
+        self.error(at, format!("{what} of {len} bytes runs past the end"))
     }
 
     /// `count` records of `size` bytes each.
@@ -61,7 +67,7 @@ impl<'a> Bytes<'a> {
     pub(crate) fn string(self, at: u32) -> Result<String> {
         let text = self.data.get(at as usize..).and_then(|rest| CStr::from_bytes_until_nul(rest).ok());
         let text = text.ok_or_else(|| self.error(at as usize, "a name runs past the end"))?;
-        Ok(text.to_string_lossy().into_owned())
+        Ok(text.to_str().map_or_else(|_| text.to_string_lossy().into_owned(), str::to_owned))
     }
 
     /// The meaning of a number in this record.

@@ -44,7 +44,7 @@ impl<'a> Container<'a> {
             let [tag, size] = whole.record(at, "a chunk's header")?;
             Ok((tag.to_le_bytes(), whole.slice(at + 8, size as usize, "a chunk")?))
         });
-        Ok(Self { chunks: chunks.collect::<Result<_>>()? })
+        Ok(Self { chunks: crate::error::collect(chunks)? })
     }
 
     /// The first chunk with one of these tags.

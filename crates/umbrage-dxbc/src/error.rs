@@ -6,10 +6,22 @@ use umbrage_base::{Diagnostic, Span};
 
 /// Byte code that is truncated, corrupt or past a limit.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error {
+pub struct Error(Box<Fault>);
+
+/// What an [`Error`] holds. It is boxed so that results stay in registers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
     /// In bytes, from the start of the container.
     pub offset: usize,
     pub cause: String,
+}
+
+impl std::ops::Deref for Error {
+    type Target = Fault;
+
+    fn deref(&self) -> &Fault {
+        &self.0
+    }
 }
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
@@ -19,8 +31,9 @@ impl Error {
     pub const CODE: u16 = 9910;
 
     #[cold]
-    pub(crate) fn new(offset: usize, cause: impl Into<String>) -> Self {
-        Self { offset, cause: cause.into() }
+#[inline(never)]
+pub fn new(offset: usize, cause: impl Into<String>) -> Self {
+        Self(Box::new(Fault { offset, cause: cause.into() }))
     }
 }
 
@@ -36,4 +49,13 @@ impl From<Error> for Diagnostic {
     fn from(error: Error) -> Self {
         Self::error(Error::CODE, Span::NONE, error.to_string())
     }
+}
+
+/// Collects into one allocation, which `collect` on results does not.
+pub(crate) fn collect<T>(items: impl ExactSizeIterator<Item = Result<T>>) -> Result<Vec<T>> {
+    let mut all = Vec::with_capacity(items.len());
+    for item in items {
+        all.push(item?);
+    }
+    Ok(all)
 }

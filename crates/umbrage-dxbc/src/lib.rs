@@ -44,7 +44,7 @@ mod write;
 pub use bytes::Bytes;
 pub use chunk::{Features, Origin, Parts, Statistics};
 pub use container::{Container, Tag};
-pub use error::Error;
+pub use error::{Error, Fault};
 pub use read::read;
 pub use shader::Shader;
 pub use text::{Assembled, ListOptions, assemble, list};

@@ -26,7 +26,11 @@ pub struct Shader<'a> {
 
 impl<'a> Shader<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
-        let mut shader = Self::parse_chunks(Container::parse(bytes)?, true)?;
+        Self::from_container(Container::parse(bytes)?)
+    }
+
+    pub fn from_container(container: Container<'a>) -> Result<Self> {
+        let mut shader = Self::parse_chunks(container, true)?;
         let (mut decoder, mut instruction) = (shader.code.decode(), Instruction::new(Opcode::Nop));
         let mut stream = 0;
         while decoder.read(&mut instruction)? && instruction.opcode.is_declaration() {

@@ -189,7 +189,8 @@ impl Emitter<'_> {
             || self.program.interface.flags.contains(ShaderFlags::IEEE_STRICT)
     }
 
-    fn rounded(&mut self, op: Spv, inst: &Inst, operands: &[Id]) -> Id {
+    #[inline(never)]
+fn rounded(&mut self, op: Spv, inst: &Inst, operands: &[Id]) -> Id {
         let ty = self.ty(inst.ty);
         let id = self.module.op(op, ty, operands);
         if self.is_precise(inst) {
@@ -215,7 +216,7 @@ impl Emitter<'_> {
 
     fn multiply(&mut self, inst: &Inst, a: Operand, b: Operand) -> Id {
         let is_splat = |it: Operand| {
-            it.lanes > 1 && (1..it.width()).all(|lane| it.swizzle.get(lane) == it.swizzle.get(0))
+            it.lanes > 1 && it.reads(0xf).is_power_of_two()
         };
         let (a, b) = if is_splat(a) { (b, a) } else { (a, b) };
         let (op, b) = match is_splat(b) {

@@ -1,13 +1,14 @@
 //! The state of a translation, and the walk over one function.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use spirv::Op as Spv;
 use umbrage_base::{Diagnostic, Sources, Span, Stage};
 use umbrage_vsir::{Function, Inst, Op, Operand, Program, Traits};
 
 use crate::Options;
 use crate::control::Construct;
-use crate::module::{Id, Module, Section, string_words};
+use crate::module::{Id, Module, Section};
 use crate::resources::Resources;
 use crate::usage::{FunctionUsage, Usage, function_usage, usage};
 use crate::values::View;
@@ -32,7 +33,7 @@ pub(crate) struct Emitter<'a> {
     pub uses: FunctionUsage,
     pub position: usize,
     pub values: Vec<View>,
-    pub constants: Vec<Id>,
+    pub constants: SmallVec<[Id; 32]>,
     pub variables: Vec<Id>,
     /// The tiled-resource status of each value that has one.
     pub statuses: FxHashMap<usize, Id>,
@@ -62,10 +63,10 @@ impl<'a> Emitter<'a> {
             sources,
             files: FxHashMap::default(),
             function: no_function,
-            uses: function_usage(no_function),
+            uses: FunctionUsage::default(),
             position: 0,
             values: Vec::new(),
-            constants: Vec::new(),
+            constants: SmallVec::new(),
             variables: Vec::new(),
             statuses: FxHashMap::default(),
             constructs: Vec::new(),
@@ -89,8 +90,9 @@ impl<'a> Emitter<'a> {
     pub(crate) fn translate(&mut self, function: &'a Function) -> Id {
         self.function = function;
         self.uses = function_usage(function);
-        self.values = vec![View::NONE; function.insts.len()];
-        self.constants = vec![0; function.constants().len()];
+        self.values.clear();
+self.values.resize(function.insts.len(), View::NONE);
+        self.constants = SmallVec::from_elem(0, function.constants().len());
         self.statuses.clear();
         self.position = 0;
         self.define_function(|this| {
@@ -98,9 +100,9 @@ impl<'a> Emitter<'a> {
             this.prologue();
             while let Some(inst) = function.insts.get(this.position) {
                 let operands = function.operands(inst);
-                this.mark_line(inst);
+                if this.sources.is_some() { this.mark_line(inst); }
                 if inst.op.is(Traits::CONTROL) {
-                    this.flush_outputs();
+                    if !this.varyings.pending.is_empty() { this.flush_outputs(); }
                     this.position = this.control(inst, operands);
                 } else {
                     this.values[this.position] = this.instruction(inst, operands);
@@ -158,21 +160,19 @@ impl<'a> Emitter<'a> {
 
     pub(crate) fn name(&mut self, id: Id, name: std::fmt::Arguments) {
         if self.sources.is_some() {
-            let mut words = string_words(&name.to_string());
-            words.insert(0, id);
-            self.module.write(Section::Names, Spv::Name, 0, 0, &words);
+            self.module.text(Section::Names, Spv::Name, id, &name.to_string());
         }
     }
 
-    #[inline]
-    fn mark_line(&mut self, inst: &Inst) {
+    #[cold]
+fn mark_line(&mut self, inst: &Inst) {
         // An arm has ended its block by the time of its marker.
         let sources = self.sources.filter(|_| !inst.op.is(Traits::SEPARATES) && inst.op != Op::Param);
         let Some(place) = sources.and_then(|sources| sources.location(inst.origin)) else { return };
         let module = &mut self.module;
         let file = self.files.entry(place.file);
         let file = *file
-            .or_insert_with(|| module.define(Section::Strings, Spv::String, 0, &string_words(place.file)));
+            .or_insert_with(|| { let id = module.id(); module.text(Section::Strings, Spv::String, id, place.file); id });
         let mark = (module.block, file, place.line);
         if module.block != 0 && std::mem::replace(&mut self.marked, mark) != mark {
             module.void(Spv::Line, &[file, place.line as u32, place.column as u32]);

@@ -23,6 +23,7 @@ mod control;
 mod emitter;
 mod emulate;
 mod images;
+mod known;
 mod memory;
 mod module;
 mod options;

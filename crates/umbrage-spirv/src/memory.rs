@@ -95,8 +95,8 @@ impl Emitter<'_> {
         let lanes = self.narrow(&mut path, 4);
         let ty = self.module.ty(Number::Float, lanes);
         let pointer = self.pointer_into(&handle, ty, &path);
-        let value = self.module.pure(Spv::Load, ty, &[pointer]);
-        View::whole(self.module.cast(value, Number::Float, inst.ty.scalar.into(), lanes), lanes)
+        let value = self.module.op(Spv::Load, ty, &[pointer]);
+View::whole(self.module.cast(value, Number::Float, inst.ty.scalar.into(), lanes), lanes)
     }
 
     /// The indices of the row that holds a word of an access, and the word's lane in it. There is no row for a word

@@ -1,17 +1,15 @@
 //! Writes a module's words, section by section, and shares equal types, constants and pure instructions.
 
-use std::hash::Hasher;
-
-use hashbrown::HashTable;
 use rspirv::binary::{Disassemble, ParseState};
 use rspirv::dr;
-use rustc_hash::FxHasher;
+
 use smallvec::SmallVec;
-use spirv::{Capability, Decoration, ExecutionMode, GlslStd450Op, Op, StorageClass};
+use spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, GlslStd450Op, Op, StorageClass};
 use umbrage_base::{Diagnostic, Span};
 use umbrage_vsir::Scalar;
 
 use crate::Environment;
+use crate::known::{Known, Short};
 
 /// 0 stands for none.
 pub(crate) type Id = u32;
@@ -47,14 +45,9 @@ impl From<Scalar> for Number {
     }
 }
 
-/// In the order of the module.
+/// In the order of the module. What comes before them is kept as data until the end.
 #[derive(Clone, Copy)]
 pub(crate) enum Section {
-    Capabilities,
-    Extensions,
-    Imports,
-    Entry,
-    Modes,
     Strings,
     Names,
     Decorations,
@@ -62,93 +55,115 @@ pub(crate) enum Section {
     Code,
 }
 
-/// An instruction that may serve again.
-struct Known {
-    hash: u32,
-    /// Its position in its section.
-    start: u32,
-    /// It serves while this is open.
-    scope: u32,
-}
-
+/// Instructions are written as words, since rspirv's assembler costs several times as much.
 pub(crate) struct Module {
     pub environment: Environment,
     /// The label of the block being written.
     pub block: Id,
     /// The variables that the entry point lists.
-    pub interface: Vec<Id>,
+    interface: SmallVec<[Id; 32]>,
     /// The entry point, once it is written.
     pub entry: Id,
-    sections: [Vec<u32>; 10],
+    capabilities: SmallVec<[Capability; 8]>,
+    extensions: SmallVec<[&'static str; 4]>,
+    modes: SmallVec<[u32; 32]>,
+    sections: [Vec<u32>; 5],
     next_id: Id,
     longest: usize,
-    known_globals: HashTable<Known>,
-    known_code: HashTable<Known>,
+    known: Known,
     /// Whether each scope is open. The first is that of the globals.
-    scopes: Vec<bool>,
+    scopes: SmallVec<[bool; 64]>,
     /// The scope of the region being written, whose instructions dominate the rest of it, and that of its block.
     scope: u32,
     block_scope: u32,
     numbers: [[Id; 4]; 5],
+    small_uints: [Id; 32],
     glsl: Id,
-    extensions: Vec<&'static str>,
 }
 
-/// A literal string, which cannot hold a null.
-pub(crate) fn string_words(text: &str) -> Words {
-    let mut words = Words::new();
-    let (mut word, mut shift) = (0, 0);
-    for byte in text.bytes().filter(|&byte| byte != 0) {
-        (word, shift) = (word | u32::from(byte) << shift, (shift + 8) % 32);
-        if shift == 0 {
-            words.push(std::mem::take(&mut word));
-        }
-    }
-    words.push(word);
-    words
+/// Appends a literal string, which ends at any null in it.
+fn push_string(words: &mut Vec<u32>, text: &str) {
+    let text = text.split('\0').next().unwrap_or_default();
+    let (whole, rest) = text.as_bytes().as_chunks();
+    words.extend(whole.iter().map(|&bytes| u32::from_le_bytes(bytes)));
+    words.push(rest.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte)));
+}
+
+/// Appends an instruction that has a string among its operands, and gives its length.
+#[inline(never)]
+fn push_text(words: &mut Vec<u32>, op: Op, before: &[u32], text: &str, after: &[u32]) -> usize {
+    let start = words.len();
+    words.push(0);
+    words.extend_from_slice(before);
+    push_string(words, text);
+    words.extend_from_slice(after);
+    let length = words.len() - start;
+    words[start] = (length as u32) << 16 | op as u32;
+    length
 }
 
 impl Module {
     /// `insts` is a guess at the length of the code.
     pub(crate) fn new(environment: Environment, insts: usize) -> Self {
-        let capacities = [8, 0, 0, 32, 8, 0, 0, 128, 256 + insts, 32 + insts * 12];
-
         let mut module = Self {
             environment,
             block: 0,
-            interface: Vec::with_capacity(16),
+            interface: SmallVec::new(),
             entry: 0,
-            sections: capacities.map(Vec::with_capacity),
+            capabilities: SmallVec::new(),
+            extensions: SmallVec::new(),
+            modes: SmallVec::new(),
+            sections: [0, 0, 192, 250 + insts * 2, 64 + insts * 14].map(Vec::with_capacity),
             next_id: 1,
             longest: 0,
-            known_globals: HashTable::with_capacity(48 + insts / 4),
-            known_code: HashTable::with_capacity(insts * 3 / 2),
-            scopes: Vec::with_capacity(32),
+            known: Known::with_capacity(48 + insts * 2),
+            scopes: SmallVec::from_slice(&[true, true]),
             scope: 0,
             block_scope: 1,
             numbers: Default::default(),
+            small_uints: [0; 32],
             glsl: 0,
-            extensions: Vec::new(),
         };
-        module.scopes.extend([true, true]);
-        module.capability(Capability::Shader);
+        module.capabilities.push(Capability::Shader);
         module
     }
 
-    pub(crate) fn finish(self) -> Result<Vec<u32>, Diagnostic> {
-        if self.longest > MOST_WORDS {
-            return Err(Diagnostic::limit(Span::NONE, "words in one SPIR-V instruction", MOST_WORDS));
-        }
-        if self.next_id > MOST_IDS {
-            return Err(Diagnostic::limit(Span::NONE, "SPIR-V ids", MOST_IDS as usize));
-        }
+    pub(crate) fn finish(&self, model: ExecutionModel, name: &str) -> Result<Vec<u32>, Diagnostic> {
         let minor = match self.environment {
             Environment::Vulkan1_1 => 3,
             Environment::Vulkan1_2 => 5,
             Environment::Vulkan1_3 => 6,
         };
-        let mut words = Vec::with_capacity(5 + self.sections.iter().map(Vec::len).sum::<usize>());
+        let text_words = |text: &str| text.len() / 4 + 1;
+        let size = 11
+            + 2 * self.capabilities.len()
+            + self.extensions.iter().map(|name| 1 + text_words(name)).sum::<usize>()
+            + if self.glsl == 0 { 0 } else { 6 }
+            + text_words(name)
+            + self.interface.len()
+            + self.modes.len()
+            + self.sections.iter().map(Vec::len).sum::<usize>();
+        let mut words = Vec::with_capacity(size);
         words.extend([spirv::MAGIC_NUMBER, 1 << 16 | minor << 8, 0, self.next_id, 0]);
+        for &capability in &self.capabilities {
+            words.extend([2 << 16 | Op::Capability as u32, capability as u32]);
+        }
+        for name in &self.extensions {
+            push_text(&mut words, Op::Extension, &[], name, &[]);
+        }
+        if self.glsl != 0 {
+            push_text(&mut words, Op::ExtInstImport, &[self.glsl], "GLSL.std.450", &[]);
+        }
+        let (addressing, memory) = (spirv::AddressingModel::Logical, spirv::MemoryModel::GLSL450);
+        words.extend([3 << 16 | Op::MemoryModel as u32, addressing as u32, memory as u32]);
+        let entry = push_text(&mut words, Op::EntryPoint, &[model as u32, self.entry], name, &self.interface);
+        if self.longest.max(entry) > MOST_WORDS {
+            return Err(Diagnostic::limit(Span::NONE, "words in one SPIR-V instruction", MOST_WORDS));
+        }
+        if self.next_id > MOST_IDS {
+            return Err(Diagnostic::limit(Span::NONE, "SPIR-V ids", MOST_IDS as usize));
+        }
+        words.extend_from_slice(&self.modes);
         self.sections.iter().for_each(|section| words.extend_from_slice(section));
         Ok(words)
     }
@@ -159,91 +174,104 @@ impl Module {
         self.next_id - 1
     }
 
-    /// Ids, literals and enumerants are each one word. rspirv's assembler, which would take them as typed operands,
-    /// costs several times as much as this.
-    #[inline(never)]
-    pub(crate) fn write(&mut self, section: Section, op: Op, ty: Id, id: Id, operands: &[u32]) {
-        let length = 1 + usize::from(ty != 0) + usize::from(id != 0) + operands.len();
+    /// Writes an instruction of an id and a string.
+    #[cold]
+    pub(crate) fn text(&mut self, section: Section, op: Op, id: Id, text: &str) {
+        let length = push_text(&mut self.sections[section as usize], op, &[id], text, &[]);
         self.longest = self.longest.max(length);
+    }
+
+    #[inline(always)]
+    pub(crate) fn write(&mut self, section: Section, op: Op, ty: Id, id: Id, operands: &[u32]) {
+        if operands.len() > Short::MOST_OPERANDS {
+            return self.write_long(section, op, ty, id, operands);
+        }
+        self.write_short(section, id, &Short::new(op, ty, operands));
+    }
+
+    #[inline(never)]
+    fn write_short(&mut self, section: Section, id: Id, short: &Short) {
+        short.write(id, &mut self.sections[section as usize]);
+    }
+
+    #[inline(never)]
+    fn write_long(&mut self, section: Section, op: Op, ty: Id, id: Id, operands: &[u32]) {
         let words = &mut self.sections[section as usize];
-        words.push((length as u32) << 16 | op as u32);
-        if ty != 0 {
-            words.push(ty);
-        }
-        if id != 0 {
-            words.push(id);
-        }
-        operands.iter().for_each(|&word| words.push(word));
+        let start = words.len();
+        Short::new(op, ty, &[]).write(id, words);
+        words.extend_from_slice(operands);
+        words[start] = words[start].wrapping_add((operands.len() as u32) << 16);
+        self.longest = self.longest.max(words.len() - start);
     }
 
     /// Writes an instruction with a new id.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn define(&mut self, section: Section, op: Op, ty: Id, operands: &[u32]) -> Id {
         let id = self.id();
         self.write(section, op, ty, id, operands);
         id
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn op(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
         self.define(Section::Code, op, ty, operands)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn void(&mut self, op: Op, operands: &[u32]) {
         self.write(Section::Code, op, 0, 0, operands);
     }
 
+    #[inline(never)]
     pub(crate) fn glsl(&mut self, op: GlslStd450Op, ty: Id, operands: &[Id]) -> Id {
         if self.glsl == 0 {
-            self.glsl = self.define(Section::Imports, Op::ExtInstImport, 0, &string_words("GLSL.std.450"));
+            self.glsl = self.id();
         }
-        let mut words = [self.glsl, op as u32, 0, 0, 0];
-        words[2..2 + operands.len()].copy_from_slice(operands);
-        self.pure(Op::ExtInst, ty, &words[..2 + operands.len()])
+        let [a, b, c] = [0, 1, 2].map(|index| operands.get(index).copied().unwrap_or(0));
+        let short = Short::new(Op::ExtInst, ty, &[self.glsl, op as u32, a, b, c]).first(2 + operands.len());
+        self.pure_short(&short)
     }
 
     /// Writes an instruction, unless an equal one dominates this place.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn pure(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
-        self.shared(Section::Code, self.scope, op, ty, operands)
+        self.shared(self.scope, op, ty, operands)
+    }
+
+    #[inline(always)]
+    pub(crate) fn pure_short(&mut self, short: &Short) -> Id {
+        self.shared_short(self.scope, short)
     }
 
     /// The same for a result that must be used in its own block.
     pub(crate) fn pure_in_block(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
-        self.shared(Section::Code, self.block_scope, op, ty, operands)
+        self.shared(self.block_scope, op, ty, operands)
     }
 
-    /// A type or a constant.
-    #[inline]
+    /// A type or a constant. One of more than [`Short::MOST_OPERANDS`] is written each time.
+    #[inline(always)]
     pub(crate) fn global(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
-        self.shared(Section::Globals, 0, op, ty, operands)
+        self.shared(0, op, ty, operands)
     }
 
-    fn shared(&mut self, section: Section, scope: u32, op: Op, ty: Id, operands: &[u32]) -> Id {
-        let mut hasher = FxHasher::with_seed((op as usize) << 22 ^ ty as usize);
-        operands.iter().for_each(|&word| hasher.write_u32(word));
-        let hash = hasher.finish() as u32;
-        // The table takes its bucket from the low bits, and its tag from the high ones.
-        let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
-        let id_at = 1 + usize::from(ty != 0);
-        let header = ((id_at + 1 + operands.len()) as u32) << 16 | op as u32;
-        let (words, scopes) = (&self.sections[section as usize], &self.scopes);
-        let table = if scope == 0 { &mut self.known_globals } else { &mut self.known_code };
-        let is_equal = |known: &Known| {
-            let words = &words[known.start as usize..];
-            known.hash == hash
-                && words[0] == header
-                && (ty == 0 || words[1] == ty)
-                && words[id_at + 1..].iter().zip(operands).all(|(a, b)| a == b)
-        };
-        let new = Known { hash, start: words.len() as u32, scope };
-        match table.find_mut(spread(hash), is_equal) {
-            Some(known) if scopes[known.scope as usize] => return words[known.start as usize + id_at],
-            Some(stale) => *stale = new,
-            None => drop(table.insert_unique(spread(hash), new, |known| spread(known.hash))),
+    #[inline(always)]
+    fn shared(&mut self, scope: u32, op: Op, ty: Id, operands: &[u32]) -> Id {
+        if operands.len() > Short::MOST_OPERANDS {
+            return self.define(if scope == 0 { Section::Globals } else { Section::Code }, op, ty, operands);
         }
-        self.define(section, op, ty, operands)
+        self.shared_short(scope, &Short::new(op, ty, operands))
+    }
+
+    #[inline(never)]
+    fn shared_short(&mut self, scope: u32, short: &Short) -> Id {
+        let entry = self.known.entry(short);
+        if entry.id == 0 || !self.scopes[entry.scope as usize] {
+            (entry.id, entry.scope) = (self.next_id, scope);
+            self.next_id += 1;
+            let section = if scope == 0 { Section::Globals } else { Section::Code };
+            short.write(entry.id, &mut self.sections[section as usize]);
+        }
+        entry.id
     }
 
     fn new_scope(&mut self) -> u32 {
@@ -261,7 +289,8 @@ impl Module {
         self.scopes[std::mem::replace(&mut self.scope, outer) as usize] = false;
     }
 
-    pub(crate) fn label(&mut self, label: Id) {
+    #[inline(never)]
+pub(crate) fn label(&mut self, label: Id) {
         self.write(Section::Code, Op::Label, 0, label, &[]);
         self.block = label;
         self.scopes[self.block_scope as usize] = false;
@@ -274,12 +303,13 @@ impl Module {
     }
 
     pub(crate) fn has_capability(&self, capability: Capability) -> bool {
-        self.sections[Section::Capabilities as usize].chunks(2).any(|words| words[1] == capability as u32)
+        self.capabilities.contains(&capability)
     }
 
-    pub(crate) fn capability(&mut self, capability: Capability) {
+    #[inline(never)]
+pub(crate) fn capability(&mut self, capability: Capability) {
         if !self.has_capability(capability) {
-            self.write(Section::Capabilities, Op::Capability, 0, 0, &[capability as u32]);
+            self.capabilities.push(capability);
         }
     }
 
@@ -293,28 +323,27 @@ impl Module {
         self.capability(capability);
         if core_in.is_none_or(|core| self.environment < core) && !self.extensions.contains(&name) {
             self.extensions.push(name);
-            self.write(Section::Extensions, Op::Extension, 0, 0, &string_words(name));
+            
         }
     }
 
-    pub(crate) fn mode(&mut self, mode: ExecutionMode, operands: &[u32]) {
-        let mut words = [self.entry, mode as u32, 0, 0, 0];
-        words[2..2 + operands.len()].copy_from_slice(operands);
-        self.write(Section::Modes, Op::ExecutionMode, 0, 0, &words[..2 + operands.len()]);
+    #[inline(never)]
+pub(crate) fn mode(&mut self, mode: ExecutionMode, operands: &[u32]) {
+        let length = 3 + operands.len() as u32;
+        self.modes.extend_from_slice(&[length << 16 | Op::ExecutionMode as u32, self.entry, mode as u32]);
+        self.modes.extend_from_slice(operands);
     }
 
     pub(crate) fn decorate(&mut self, id: Id, decoration: Decoration, operand: Option<u32>) {
         let words = [id, decoration as u32, operand.unwrap_or(0)];
-        self.write(Section::Decorations, Op::Decorate, 0, 0, &words[..2 + usize::from(operand.is_some())]);
+        let short = Short::new(Op::Decorate, 0, &words).first(2 + usize::from(operand.is_some()));
+self.write_short(Section::Decorations, 0, &short);
     }
 
     /// The bits of each kind of float that is used.
     pub(crate) fn float_widths(&self) -> impl Iterator<Item = u32> + use<> {
         let widths = [(Number::Float, 32), (Number::Double, 64)];
-        widths
-            .map(|(number, bits)| (self.numbers[number as usize][0] != 0).then_some(bits))
-            .into_iter()
-            .flatten()
+        widths.map(|(number, bits)| (self.numbers[number as usize][0] != 0).then_some(bits)).into_iter().flatten()
     }
 
     /// The type of a scalar or a vector.
@@ -326,7 +355,8 @@ impl Module {
         }
     }
 
-    fn declare_number(&mut self, number: Number, lanes: usize) -> Id {
+    #[inline(never)]
+fn declare_number(&mut self, number: Number, lanes: usize) -> Id {
         let (op, operands): (Op, &[u32]) = match number {
             _ if lanes > 1 => (Op::TypeVector, &[self.ty(number, 1), lanes as u32]),
             Number::Bool => (Op::TypeBool, &[]),
@@ -354,7 +384,8 @@ impl Module {
     }
 
     /// A global variable, which the entry point lists if the environment wants that.
-    pub(crate) fn variable(&mut self, class: StorageClass, pointee: Id) -> Id {
+    #[inline(never)]
+pub(crate) fn variable(&mut self, class: StorageClass, pointee: Id) -> Id {
         let pointer = self.pointer(class, pointee);
         let id = self.define(Section::Globals, Op::Variable, pointer, &[class as u32]);
         if matches!(class, StorageClass::Input | StorageClass::Output)
@@ -366,7 +397,8 @@ impl Module {
     }
 
     /// A pointer to a part of `path[0]`, which is the variable itself if the path has no more.
-    pub(crate) fn chain(&mut self, class: StorageClass, pointee: Id, path: &[Id]) -> Id {
+    #[inline(never)]
+pub(crate) fn chain(&mut self, class: StorageClass, pointee: Id, path: &[Id]) -> Id {
         if let &[variable] = path {
             return variable;
         }
@@ -374,7 +406,8 @@ impl Module {
         self.pure(Op::AccessChain, pointer, path)
     }
 
-    pub(crate) fn constant(&mut self, number: Number, lanes: &[u64]) -> Id {
+    #[inline(never)]
+pub(crate) fn constant(&mut self, number: Number, lanes: &[u64]) -> Id {
         let ty = self.ty(number, lanes.len());
         match (number, lanes) {
             (Number::Bool, &[bits]) => {
@@ -392,31 +425,39 @@ impl Module {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     pub(crate) fn uint(&mut self, value: u32) -> Id {
+        if let Some(&id @ 1..) = self.small_uints.get(value as usize) {
+            return id;
+        }
         let ty = self.ty(Number::Uint, 1);
-        self.global(Op::Constant, ty, &[value])
+        let id = self.global(Op::Constant, ty, &[value]);
+        self.small_uints.get_mut(value as usize).into_iter().for_each(|known| *known = id);
+        id
     }
 
-    pub(crate) fn uints(&mut self, lanes: usize, value: u32) -> Id {
+    #[inline(never)]
+pub(crate) fn uints(&mut self, lanes: usize, value: u32) -> Id {
         self.constant(Number::Uint, &[value.into(); 4][..lanes])
     }
 
     /// Of floats or doubles.
-    pub(crate) fn reals(&mut self, number: Number, lanes: usize, value: f64) -> Id {
+    #[inline(never)]
+pub(crate) fn reals(&mut self, number: Number, lanes: usize, value: f64) -> Id {
         let bits = if number == Number::Double { value.to_bits() } else { (value as f32).to_bits().into() };
         self.constant(number, &[bits; 4][..lanes])
     }
 
     /// A pure instruction whose result is a scalar or a vector.
-    #[inline]
-    pub(crate) fn compute(&mut self, op: Op, number: Number, lanes: usize, operands: &[u32]) -> Id {
+    #[inline(always)]
+pub(crate) fn compute(&mut self, op: Op, number: Number, lanes: usize, operands: &[u32]) -> Id {
         let ty = self.ty(number, lanes);
         self.pure(op, ty, operands)
     }
 
     /// An unsigned operation whose second operand is a constant.
-    pub(crate) fn with_uint(&mut self, op: Op, lanes: usize, left: Id, right: u32) -> Id {
+    #[inline(never)]
+pub(crate) fn with_uint(&mut self, op: Op, lanes: usize, left: Id, right: u32) -> Id {
         let right = self.uints(lanes, right);
         self.compute(op, Number::Uint, lanes, &[left, right])
     }

@@ -8,13 +8,15 @@ use umbrage_vsir::{Flags, Op, Operand, Program, SharedMemory};
 use crate::emitter::Emitter;
 use crate::module::{Id, Number, Section};
 use crate::usage::{MemoryUse, memory_index};
-use crate::varying_access::Path;
+
 use crate::{Binding, Environment, Options, bindings};
 
 pub(crate) struct Resources {
     bindings: Vec<Binding>,
     /// For each resource, and then each shared memory.
-    declared: Vec<Option<Declared>>,
+    declared: SmallVec<[Option<Declared>; 8]>,
+/// The operands of each image type, which must stand once.
+images: SmallVec<[([u32; 7], Id); 4]>,
     counters: SmallVec<[(usize, Declared); 1]>,
     /// The types that have a layout, which no other use may share.
     blocks: SmallVec<[(Layout, Id); 4]>,
@@ -24,11 +26,11 @@ pub(crate) struct Resources {
 impl Resources {
     pub(crate) fn new(program: &Program, options: &Options) -> Self {
         let resources = &program.interface.resources;
-        let declared = vec![None; resources.len() + program.shared.len()];
+        let declared = SmallVec::from_elem(None, resources.len() + program.shared.len());
         Self {
             bindings: bindings(resources, options),
             declared,
-            counters: SmallVec::new(),
+            images: SmallVec::new(),counters: SmallVec::new(),
             blocks: SmallVec::new(),
             sample_count: 0,
         }
@@ -73,8 +75,8 @@ pub(crate) struct Declared {
 pub(crate) struct Handle<'a> {
     pub resource: Option<&'a Resource>,
     pub declared: Declared,
-    /// The variable, and the index in an array of resources.
-    pub path: Path,
+    /// The index in an array of resources, or 0.
+element: Id,
     pub is_non_uniform: bool,
 }
 
@@ -104,6 +106,7 @@ const IMAGE_FORMATS: &str = "rgba32f rgba16f r32f rgba8 rgba8snorm rg32f rg16f r
     r16 r8 rgba16snorm rg16snorm rg8snorm r16snorm r8snorm rgba32i rgba16i rgba8i r32i rg32i rg16i rg8i r16i r8i rgba32ui \
     rgba16ui rgba8ui r32ui rgb10a2ui rg32ui rg16ui rg8ui r16ui r8ui";
 
+#[cold]
 fn image_format(name: &str) -> Option<ImageFormat> {
     let name = name.replace('_', "").replace("r11g11b10f", "r11fg11fb10f");
     let names = std::iter::once("unknown").chain(IMAGE_FORMATS.split_whitespace());
@@ -154,10 +157,10 @@ impl<'a> Emitter<'a> {
             (None, None) => self.declare_shared(index, program.shared[inst.target as usize]),
         };
         let mut handle =
-            Handle { resource, declared, path: Path::from_elem(declared.variable, 1), is_non_uniform: false };
+            Handle { resource, declared, element: 0, is_non_uniform: false };
         if let Some(resource) = resource.filter(|resource| inst.op != Op::Shared && resource.count != 1) {
             let element = function.operands(inst)[0];
-            handle.path.push(self.operand(element));
+            handle.element = self.operand(element);
             handle.is_non_uniform = inst.flags.contains(Flags::NON_UNIFORM) && !element.is_constant();
             let [uniform, non_uniform] = indexing_capabilities(resource);
             let needed = [
@@ -181,7 +184,8 @@ impl<'a> Emitter<'a> {
     }
 
     /// Writes an instruction that yields a descriptor or a pointer into one.
-    pub(crate) fn descriptor_op(&mut self, is_non_uniform: bool, op: Spv, ty: Id, operands: &[Id]) -> Id {
+    #[inline(never)]
+pub(crate) fn descriptor_op(&mut self, is_non_uniform: bool, op: Spv, ty: Id, operands: &[Id]) -> Id {
         match (is_non_uniform, op) {
             (false, Spv::SampledImage) => self.module.pure_in_block(op, ty, operands),
             (false, _) => self.module.pure(op, ty, operands),
@@ -193,15 +197,17 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// A pointer to the part of a resource at `indices`.
+    /// A pointer to the part of a resource at up to four `indices`.
+#[inline(never)]
     pub(crate) fn pointer_into(&mut self, handle: &Handle, pointee: Id, indices: &[Id]) -> Id {
-        let mut path = handle.path.clone();
-        path.extend_from_slice(indices);
-        if let [variable] = path[..] {
-            return variable;
+        let first = 1 + usize::from(handle.element != 0);
+        if first + indices.len() == 1 {
+            return handle.declared.variable;
         }
+        let mut path = [handle.declared.variable, handle.element, 0, 0, 0, 0];
+        (0..4).for_each(|index| path[first + index] = indices.get(index).copied().unwrap_or(0));
         let pointer = self.module.pointer(handle.declared.class, pointee);
-        self.descriptor_op(handle.is_non_uniform, Spv::AccessChain, pointer, &path)
+        self.descriptor_op(handle.is_non_uniform, Spv::AccessChain, pointer, &path[..first + indices.len()])
     }
 
     /// Loads an image or a sampler.
@@ -210,7 +216,8 @@ impl<'a> Emitter<'a> {
         self.descriptor_op(handle.is_non_uniform, Spv::Load, handle.declared.ty, &[pointer])
     }
 
-    fn declare_shared(&mut self, index: usize, shared: SharedMemory) -> Declared {
+    #[inline(never)]
+fn declare_shared(&mut self, index: usize, shared: SharedMemory) -> Declared {
         let layout = Layout::structured(shared.stride, &[4, 3, 2], self.usage.memory[index]);
         let layout = Layout {
             elements: shared.size.div_ceil(layout.rows.saturating_mul(layout.row_words * 4)).max(1),
@@ -225,7 +232,8 @@ impl<'a> Emitter<'a> {
         *self.resources.declared[index].insert(Declared { variable, class, ty, number: Number::Uint, layout })
     }
 
-    fn declare_counter(&mut self, index: usize, resource: &Resource) -> Declared {
+    #[inline(never)]
+fn declare_counter(&mut self, index: usize, resource: &Resource) -> Declared {
         if let Some(&(_, declared)) = self.resources.counters.iter().find(|counter| counter.0 == index) {
             return declared;
         }
@@ -239,7 +247,8 @@ impl<'a> Emitter<'a> {
         declared
     }
 
-    fn declare_resource(&mut self, index: usize, resource: &Resource) -> Declared {
+    #[inline(never)]
+fn declare_resource(&mut self, index: usize, resource: &Resource) -> Declared {
         let (usage, mut layout, mut number) = (self.usage.memory[index], Layout::WORDS, Number::Uint);
         let (class, ty) = match resource.kind {
             ResourceKind::Sampler => {
@@ -379,10 +388,12 @@ impl<'a> Emitter<'a> {
         let [arrayed, multisampled] =
             [resource.dimension.is_array(), is_multisampled(resource)].map(u32::from);
         let texel = self.module.ty(number, 1);
-        self.module.global(
-            Spv::TypeImage,
-            0,
-            &[texel, dim as u32, 0, arrayed, multisampled, 1 + u32::from(is_storage), format as u32],
-        )
+        let operands = [texel, dim as u32, 0, arrayed, multisampled, 1 + u32::from(is_storage), format as u32];
+        if let Some(&(_, id)) = self.resources.images.iter().find(|image| image.0 == operands) {
+            return id;
+        }
+        let id = self.module.define(Section::Globals, Spv::TypeImage, 0, &operands);
+        self.resources.images.push((operands, id));
+        id
     }
 }

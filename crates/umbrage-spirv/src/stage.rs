@@ -9,7 +9,7 @@ use umbrage_interface::{
 use umbrage_vsir::{Function, Program, Role};
 
 use crate::emitter::Emitter;
-use crate::module::{Id, Number, Section, Words, string_words};
+use crate::module::{Id, Number, Words};
 use crate::varyings::Signature;
 use crate::{Environment, Options};
 
@@ -27,13 +27,16 @@ pub fn write(
         phases => emitter.hull_phases(phases),
     };
     emitter.declare_linked_outputs();
-    emitter.entry_point(entry);
-    emitter.refusal.map_or_else(|| emitter.module.finish(), Err)
+    let model = emitter.entry_point(entry);
+    let name = options.entry_point.as_deref().unwrap_or("main");
+    emitter.name(entry, format_args!("{name}"));
+    emitter.refusal.take().map_or_else(|| emitter.module.finish(model, name), Err)
 }
 
 impl<'a> Emitter<'a> {
     /// Each invocation makes its control point, and then the first makes the patch constants.
-    fn hull_phases(&mut self, phases: &'a [Function]) -> Id {
+    #[inline(never)]
+fn hull_phases(&mut self, phases: &'a [Function]) -> Id {
         let functions: Words = phases.iter().map(|phase| self.translate(phase)).collect();
         let has_control_point = phases.first().is_some_and(|phase| phase.role == Role::ControlPoint);
         let (control_point, patch) = functions.split_at(has_control_point.into());
@@ -125,7 +128,7 @@ impl<'a> Emitter<'a> {
         self.program.interface.state.tessellator_output.or(self.options.tessellator_output)
     }
 
-    fn entry_point(&mut self, entry: Id) {
+    fn entry_point(&mut self, entry: Id) -> ExecutionModel {
         let state = &self.program.interface.state;
         self.module.entry = entry;
         let model = match self.stage {
@@ -157,13 +160,7 @@ impl<'a> Emitter<'a> {
             self.module.extension("SPV_KHR_float_controls", core, Capability::SignedZeroInfNanPreserve);
             self.module.mode(Mode::SignedZeroInfNanPreserve, &[bits]);
         }
-        let name = self.options.entry_point.as_deref().unwrap_or("main");
-        self.name(entry, format_args!("{name}"));
-        let module = &mut self.module;
-        let memory = [spirv::AddressingModel::Logical as u32, spirv::MemoryModel::GLSL450 as u32];
-        module.write(Section::Entry, Spv::MemoryModel, 0, 0, &memory);
-        let words = [&[model as u32, entry], &string_words(name)[..], &module.interface].concat();
-        module.write(Section::Entry, Spv::EntryPoint, 0, 0, &words);
+        model
     }
 
     fn add_modes(&mut self, modes: &[Option<Mode>]) {

@@ -1,5 +1,6 @@
 //! What must be known of a program before its first instruction is written.
 
+use smallvec::SmallVec;
 use umbrage_interface::ResourceKind;
 use umbrage_vsir::{Barrier, Function, Inst, Op, Program, Traits, lanes_of};
 
@@ -16,7 +17,7 @@ pub(crate) struct MemoryUse {
 
 pub(crate) struct Usage {
     /// For each resource, and then each shared memory.
-    pub memory: Vec<MemoryUse>,
+    pub memory: SmallVec<[MemoryUse; 16]>,
     /// Some barrier orders the writes to views.
     pub fences_views: bool,
     pub reads_outputs: bool,
@@ -29,7 +30,7 @@ pub(crate) fn memory_index(program: &Program, handle: &Inst) -> usize {
 
 pub(crate) fn usage(program: &Program) -> Usage {
     let resources = &program.interface.resources;
-    let memory = vec![MemoryUse::default(); resources.len() + program.shared.len()];
+    let memory = SmallVec::from_elem(MemoryUse::default(), resources.len() + program.shared.len());
     let mut usage = Usage { memory, fences_views: false, reads_outputs: false };
     let has_memory = !program.shared.is_empty()
         || resources.iter().any(|it| {
@@ -57,6 +58,7 @@ pub(crate) fn usage(program: &Program) -> Usage {
     usage
 }
 
+#[derive(Default)]
 pub(crate) struct FunctionUsage {
     /// For each value, the lanes that are read, and [`STATUS`].
     pub values: Vec<u8>,
@@ -66,17 +68,18 @@ pub(crate) struct FunctionUsage {
 }
 
 pub(crate) fn function_usage(function: &Function) -> FunctionUsage {
-    let mut values = vec![0; function.insts.len()];
+    // The last is for constants.
+    let mut values = vec![0; function.insts.len() + 1];
+    for operand in function.all_operands() {
+        let read = operand.value.inst().unwrap_or(usize::MAX).min(function.insts.len());
+        values[read] |= operand.reads(0b1111);
+    }
     let mut variables = vec![false; function.variables.len()];
     // What follows a discard starts at the outermost loop around it.
     let (mut after_discard, mut last_derivative, mut outer_loop) = (usize::MAX, 0, 0..0);
     for (position, inst) in function.insts.iter().enumerate() {
-        for operand in function.operands(inst) {
-            if let Some(read) = operand.value.inst() {
-                values[read] |= if inst.op == Op::Status { STATUS } else { operand.reads(0b1111) };
-            }
-        }
         match inst.op {
+            Op::Status => function.operands(inst)[0].value.inst().into_iter().for_each(|read| values[read] |= STATUS),
             Op::LoadVariable | Op::StoreVariable => variables[inst.target as usize] = true,
             Op::Loop if position >= outer_loop.end => outer_loop = position..inst.target as usize,
             Op::Discard => {

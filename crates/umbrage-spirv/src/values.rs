@@ -6,6 +6,7 @@ use spirv::{GlslStd450Op, Op};
 use umbrage_vsir::{Modifier, Operand, Swizzle, Type};
 
 use crate::emitter::Emitter;
+use crate::known::Short;
 use crate::module::{Id, Module, Number};
 
 /// One lane of a SPIR-V scalar or vector.
@@ -51,11 +52,27 @@ impl Module {
         if usize::from(view.width) == lanes && view.swizzle == Swizzle::identity(lanes) {
             return view.id;
         }
-        self.gather(number, &[0, 1, 2, 3].map(|lane| view.lane(lane))[..lanes])
+        self.swizzle(number, view, lanes)
+    }
+
+    #[inline(never)]
+    fn swizzle(&mut self, number: Number, view: View, lanes: usize) -> Id {
+        let (ty, id) = (self.ty(number, lanes), view.id);
+        let kept = |word: u32, lane: usize| if lane < lanes { word } else { 0 };
+        let [x, y, z, w] = [0, 1, 2, 3].map(|lane| kept(view.swizzle.get(lane) as u32, lane));
+        let short = match (view.width, lanes) {
+            (1, 1) => return id,
+            (1, _) => Short::new(Op::CompositeConstruct, ty, &[id, id, kept(id, 2), kept(id, 3)]).first(lanes),
+            (_, 1) => Short::new(Op::CompositeExtract, ty, &[id, x]),
+            (width, _) if usize::from(width) == lanes && view.swizzle.then(Swizzle::identity(4), lanes) == Swizzle::identity(lanes) => return id,
+            _ => Short::new(Op::VectorShuffle, ty, &[id, id, x, y, z, w]).first(2 + lanes),
+        };
+        self.pure_short(&short)
     }
 
     /// Puts lanes side by side in as few instructions as it can.
-    pub(crate) fn gather(&mut self, number: Number, mut lanes: &[Lane]) -> Id {
+    #[inline(never)]
+pub(crate) fn gather(&mut self, number: Number, mut lanes: &[Lane]) -> Id {
         let (width, mut parts) = (lanes.len(), SmallVec::<[Id; 4]>::new());
         while let [first, ..] = *lanes {
             let (mut second, mut count) = (first, 1);
@@ -119,12 +136,13 @@ impl Emitter<'_> {
         let Some(position) = operand.value.inst() else { return self.constant_view(operand) };
         let view = self.values[position];
         let swizzle =
-            Swizzle::new((0..operand.width()).map(|lane| view.swizzle.get(operand.swizzle.get(lane))));
+            view.swizzle.then(operand.swizzle, operand.width());
         let id = if operand.modifier == Modifier::None { view.id } else { self.modified(operand, view) };
         View { id, swizzle, ..view }
     }
 
-    fn modified(&mut self, operand: Operand, view: View) -> Id {
+    #[inline(never)]
+fn modified(&mut self, operand: Operand, view: View) -> Id {
         let (ty, mut id) = (self.module.ty(operand.scalar.into(), view.width.into()), view.id);
         if matches!(operand.modifier, Modifier::Absolute | Modifier::NegateAbsolute) {
             id = self.module.glsl(GlslStd450Op::FAbs, ty, &[id]);
@@ -135,7 +153,8 @@ impl Emitter<'_> {
         id
     }
 
-    fn constant_view(&mut self, operand: Operand) -> View {
+    #[inline(never)]
+fn constant_view(&mut self, operand: Operand) -> View {
         let Some(index) = operand.value.constant() else { return View::NONE };
         if self.constants[index] == 0 {
             let bits = &self.function.constants()[index].bits[..operand.width()];
@@ -144,7 +163,8 @@ impl Emitter<'_> {
         View::whole(self.constants[index], operand.width())
     }
 
-    pub(crate) fn operand(&mut self, operand: Operand) -> Id {
+    #[inline(never)]
+pub(crate) fn operand(&mut self, operand: Operand) -> Id {
         let view = self.view(operand);
         self.module.realise(operand.scalar.into(), view, operand.width())
     }
@@ -155,7 +175,8 @@ impl Emitter<'_> {
         self.module.realise(number, view, operand.width())
     }
 
-    pub(crate) fn view_as(&mut self, operand: Operand, number: Number) -> View {
+    #[inline(never)]
+pub(crate) fn view_as(&mut self, operand: Operand, number: Number) -> View {
         if let Some(constant) = self.function.constant(operand) {
             return View::whole(
                 self.module.constant(number, &constant.bits[..operand.width()]),

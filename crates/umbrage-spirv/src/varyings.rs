@@ -39,15 +39,15 @@ pub(crate) struct PendingStore {
 
 pub(crate) struct Varyings {
     /// Each signature in turn.
-    homes: Vec<Option<Home>>,
+    homes: SmallVec<[Option<Home>; 16]>,
     builtins: SmallVec<[(BuiltIn, StorageClass, Id); 4]>,
-    pub pending: Vec<PendingStore>,
+    pub pending: SmallVec<[PendingStore; 8]>,
 }
 
 impl Varyings {
     pub(crate) fn new(interface: &Interface) -> Self {
         let elements = interface.inputs.len() + interface.outputs.len() + interface.patch_constants.len();
-        Self { homes: vec![None; elements], builtins: SmallVec::new(), pending: Vec::new() }
+        Self { homes: SmallVec::from_elem(None, elements), builtins: SmallVec::new(), pending: SmallVec::new() }
     }
 }
 
@@ -153,7 +153,8 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    fn declare(&mut self, signature: Signature, element: &Element) -> Home {
+    #[inline(never)]
+fn declare(&mut self, signature: Signature, element: &Element) -> Home {
         let is_input = signature == Signature::Input
             || (signature == Signature::PatchConstant && self.stage == Stage::Domain);
         let class = if is_input { StorageClass::Input } else { StorageClass::Output };

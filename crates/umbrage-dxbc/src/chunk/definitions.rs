@@ -6,7 +6,7 @@ use umbrage_interface::*;
 
 use super::Origin;
 use crate::bytes::{Budget, Bytes};
-use crate::error::Result;
+use crate::error::{Result, collect};
 
 /// Structs inside each other.
 const TYPE_NESTING: usize = 128;
@@ -74,18 +74,20 @@ pub(crate) fn read(chunk: Bytes, interface: &mut Interface, contents: bool) -> R
     });
     let mut reader = Reader { chunk, layout, budget: Budget::of(chunk), linkage: &mut interface.linkage };
     let bindings = chunk.table(bindings, binding_count, 4 * layout.binding, "the list of bindings")?;
-    interface.resources = bindings.map(|record| reader.binding(record)).collect::<Result<_>>()?;
+    interface.resources = collect(bindings.map(|record| reader.binding(record)))?;
     if contents {
         let buffers = chunk.table(buffers, buffer_count, 24, "the list of buffers")?;
-        interface.buffers = buffers.map(|record| reader.buffer(record)).collect::<Result<_>>()?;
-        let sizes: FxHashMap<&str, u32> =
-            interface.buffers.iter().map(|one| (&*one.name, one.size)).collect();
-        for resource in interface.resources.iter_mut().filter(|one| one.kind == ResourceKind::ConstantBuffer)
-        {
-            resource.stride = sizes.get(&*resource.name).copied().unwrap_or(0);
-        }
+        interface.buffers = collect(buffers.map(|record| reader.buffer(record)))?;
+        size_constant_buffers(interface);
     }
-    Ok(Origin { creator: chunk.string(creator)?.into(), flags })
+    Ok(Origin { creator: if contents { chunk.string(creator)?.into() } else { "".into() }, flags })
+}
+
+fn size_constant_buffers(interface: &mut Interface) {
+    let sizes: FxHashMap<&str, u32> = interface.buffers.iter().map(|one| (&*one.name, one.size)).collect();
+    for resource in interface.resources.iter_mut().filter(|one| one.kind == ResourceKind::ConstantBuffer) {
+        resource.stride = sizes.get(&*resource.name).copied().unwrap_or(0);
+    }
 }
 
 impl Reader<'_, '_> {
@@ -115,7 +117,7 @@ impl Reader<'_, '_> {
         let [name, count, variables, size, _, kind] = record.words();
         let variables =
             self.chunk.table(variables, count, 4 * self.layout.variable, "a list of variables")?;
-        let variables = variables.map(|record| self.variable(record)).collect::<Result<_>>()?;
+        let variables = collect(variables.map(|record| self.variable(record)))?;
         Ok(Buffer { name: self.string(name)?, kind: record.decode(kind)?, size, variables })
     }
 

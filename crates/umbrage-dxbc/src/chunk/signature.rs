@@ -6,7 +6,7 @@ use umbrage_interface::{Element, Interpolation, SystemValue};
 use crate::bytes::{Budget, Bytes, ChunkWriter};
 use crate::codes::Coded;
 use crate::container::Tag;
-use crate::error::Result;
+use crate::error::{Result, collect};
 
 /// What a pixel shader's outputs are told by, since their records give no system value.
 const PIXEL_OUTPUTS: [(&str, SystemValue); 6] = [
@@ -71,14 +71,14 @@ pub(crate) fn read(tag: &Tag, chunk: Bytes, direction: Direction) -> Result<Vec<
     let [count, at] = chunk.record(0, "a signature's header")?;
     let mut budget = Budget::of(chunk);
     let read_element = |record: Bytes| {
-        let mut words = record.words::<8>();
-        words.rotate_right(fields(tag).start);
-        let [stream, name, index, system_value, ty, register, masks, precision] = words;
+        let (stream, rest) = record.data.split_at(if fields(tag).start == 0 { 4 } else { 0 });
+        let [stream] = Bytes::from(stream).words();
+        let [name, index, system_value, ty, register, masks, precision] = Bytes::from(rest).words();
         let semantic = budget.string(chunk, name)?;
-        let by_name = PIXEL_OUTPUTS.iter().find(|row| row.0.eq_ignore_ascii_case(&semantic));
-        let system_value = match by_name {
-            Some(row) if direction == Direction::PixelOutput => row.1,
-            _ => record.decode(system_value)?,
+        let named = if direction == Direction::PixelOutput { &PIXEL_OUTPUTS[..] } else { &[] };
+        let system_value = match named.iter().find(|row| row.0.eq_ignore_ascii_case(&semantic)) {
+            Some(row) => row.1,
+            None => record.decode(system_value)?,
         };
         let (mask, register) = (masks as u8 & 15, Some(register).filter(|&register| register != u32::MAX));
         if mask == 0 || stream > 3 || register.is_some_and(|register| register >= 32) {
@@ -99,5 +99,5 @@ pub(crate) fn read(tag: &Tag, chunk: Bytes, direction: Direction) -> Result<Vec<
             location: None,
         })
     };
-    chunk.table(at, count, 4 * fields(tag).len(), "a signature")?.map(read_element).collect()
+    collect(chunk.table(at, count, 4 * fields(tag).len(), "a signature")?.map(read_element))
 }

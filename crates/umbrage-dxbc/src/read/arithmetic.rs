@@ -8,7 +8,8 @@ use super::merges::scalar_of;
 use super::registers::word_type;
 use super::script::Step;
 use crate::error::Result;
-use crate::token::{Field, Opcode, Operand};
+use super::operand::Operand;
+use crate::token::{Field, Opcode};
 use crate::write::arithmetic::operation;
 
 /// The positions at which a source of one type is read for a result of another.
@@ -25,25 +26,31 @@ fn has_modifier(operand: &Operand) -> bool {
     operand.negate || operand.absolute
 }
 
+/// With any constant second, as the builder would have it.
+fn ordered(op: Op, sources: &[ir::Operand]) -> [ir::Operand; 3] {
+    let first = usize::from(op != Op::FDiv && sources[0].is_constant());
+    [sources[first], sources[1 - first], sources[sources.len() - 1]]
+}
+
 impl Reader<'_> {
     pub(super) fn compute(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         use Opcode::*;
-        let (opcode, mask) = (step.opcode, operands.first().map_or(0, |first| first.components.mask()));
-        let is_plain = step.get(Field::SATURATE) == 0 && !operands.iter().any(has_modifier);
+        let (opcode, mask) = (step.opcode, operands.first().map_or(0, |first| first.mask));
+        let is_plain = || step.get(Field::SATURATE) == 0 && !operands.iter().any(has_modifier);
         match (opcode, operation(if opcode == Umad { Imad } else { opcode })) {
             (Imul | Umul | Udiv | Sincos | Uaddc | Usubb | Swapc, _) => self.two_results(step, operands),
             (Dp2 | Dp3 | Dp4, _) => self.dot(step, operands),
             (_, None) => self.access(step, operands),
             _ if mask == 0 => Ok(()),
-            (Mov, _) if is_plain => {
+            (Mov, _) if is_plain() => {
                 let cells = self.fetch(&operands[1], mask, step.demand)?;
                 self.put(&operands[0], &cells)
             }
-            (Movc, _) if is_plain => {
+            (Movc, _) if is_plain() => {
                 let value = self.select(step, &operands[1], [&operands[2], &operands[3]], mask)?;
                 self.assign(&operands[0], value)
             }
-            (And | Or | Xor | Not, Some(op)) if is_plain => self.bitwise(step, op, operands),
+            (And | Or | Xor | Not, Some(op)) if is_plain() => self.bitwise(step, op, operands),
             (_, Some(op)) => self.lanewise(step, op, operands),
         }
     }
@@ -53,7 +60,8 @@ impl Reader<'_> {
     }
 
     /// Computes a value, and saturates it if the instruction says so.
-    fn operate(
+    #[inline(never)]
+fn operate(
         &mut self,
         step: &Step,
         op: Op,
@@ -63,10 +71,15 @@ impl Reader<'_> {
         let inst = Inst::new(op, ir::Builder::result_type(op, sources));
         let inst =
             if inst.ty.scalar == Scalar::Bool { inst } else { inst.at_precision(destination.precision) };
-        let value = if op == Op::Copy {
-            sources[0]
-        } else {
-            self.builder.emit(inst.with(Self::flags(step)), sources)
+        let value = match op {
+            Op::Copy => sources[0],
+            // The compiler has simplified these already, and the builder's rules for them may lose a NaN.
+            Op::FAdd | Op::FMul | Op::FMad | Op::FDiv | Op::Dot | Op::FMin | Op::FMax
+                if !sources.iter().all(|source| source.is_constant()) =>
+            {
+                self.builder.function.push(inst.with(Self::flags(step)), &ordered(op, sources)[..sources.len()])
+            }
+            _ => self.builder.emit(inst.with(Self::flags(step)), sources),
         };
         self.saturated(step, value)
     }
@@ -80,7 +93,7 @@ impl Reader<'_> {
     }
 
     fn lanewise(&mut self, step: &Step, op: Op, operands: &[Operand]) -> Result<()> {
-        let (shape, mask) = (step.opcode.shape(), operands[0].components.mask());
+        let (shape, mask) = (step.opcode.shape(), operands[0].mask);
         let result = scalar_of(shape[0]);
         let fits = match (result, scalar_of(shape[shape.len() - 1])) {
             (Scalar::Double, _) => matches!(mask, 0b0011 | 0b1100 | 0b1111),
@@ -122,7 +135,8 @@ impl Reader<'_> {
         }
     }
 
-    fn select(
+    #[inline(never)]
+fn select(
         &mut self,
         step: &Step,
         condition: &Operand,
@@ -142,8 +156,9 @@ impl Reader<'_> {
     }
 
     /// Keeps the results of comparisons as bools, and turns masking by one into a choice.
-    fn bitwise(&mut self, step: &Step, op: Op, operands: &[Operand]) -> Result<()> {
-        let mask = operands[0].components.mask();
+    #[inline(never)]
+fn bitwise(&mut self, step: &Step, op: Op, operands: &[Operand]) -> Result<()> {
+        let mask = operands[0].mask;
         let rows = [
             self.fetch(&operands[1], mask, Scalar::Int)?,
             self.fetch(&operands[operands.len() - 1], mask, Scalar::Int)?,
@@ -163,10 +178,11 @@ impl Reader<'_> {
         self.assign(&operands[0], value)
     }
 
-    fn two_results(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    #[inline(never)]
+fn two_results(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         let mut values = [None; 2];
         for (which, value) in values.iter_mut().enumerate() {
-            if operands[which].components.mask() != 0 {
+            if operands[which].mask != 0 {
                 *value = Some(self.one_of_two(step, operands, which)?);
             }
         }
@@ -176,7 +192,7 @@ impl Reader<'_> {
     }
 
     fn one_of_two(&mut self, step: &Step, operands: &[Operand], which: usize) -> Result<ir::Operand> {
-        let mask = operands[which].components.mask();
+        let mask = operands[which].mask;
         if step.opcode == Opcode::Swapc {
             return self.select(step, &operands[2], [&operands[4 - which], &operands[3 + which]], mask);
         }

@@ -4,6 +4,7 @@ use umbrage_vsir::{Lane, Modifier, Operand, Scalar, Swizzle, Value};
 
 /// A [`Lane`] with its type, in one machine word.
 #[derive(Clone, Copy, PartialEq)]
+#[repr(align(8))]
 pub(super) struct Cell {
     /// A constant's bits, or the position of a value.
     word: u32,
@@ -55,18 +56,14 @@ impl Cell {
     #[inline]
     pub(super) fn join(cells: &[Self], scalar: Scalar) -> Option<Operand> {
         let Self { word, modifier, .. } = *cells.first()?;
-        let mut swizzle = 0;
-        for cell in cells.iter().rev() {
-            ((cell.word, cell.modifier, cell.scalar) == (word, modifier, scalar)).then_some(())?;
-            swizzle = swizzle << 2 | cell.lane;
+        let (mut is_one, mut swizzle) = (true, 0);
+        for at in 0..4 {
+            let cell = cells[at.min(cells.len() - 1)];
+            is_one &= (cell.word == word) & (cell.modifier == modifier) & (cell.scalar == scalar);
+            swizzle |= cell.lane << (2 * at);
         }
-        Some(Operand {
-            value: Value::of_inst(word as usize),
-            scalar,
-            lanes: cells.len() as u8,
-            swizzle: Swizzle(swizzle),
-            modifier,
-        })
+        let (lanes, swizzle) = (cells.len() as u8, Swizzle(swizzle).then(Swizzle::identity(4), cells.len()));
+        is_one.then_some(Operand { value: Value::of_inst(word as usize), scalar, lanes, swizzle, modifier })
     }
 
     pub(super) fn lane(self) -> Lane {
@@ -87,5 +84,28 @@ impl Cell {
     /// Whether this and `high` are the two halves of one double.
     pub(super) fn pairs_with(self, high: Self) -> bool {
         self.scalar == Scalar::Double && !self.is_high && high == Self { is_high: true, ..self }
+    }
+}
+
+/// The cells at the components in `mask`, in order.
+#[inline]
+pub(super) fn compact(row: Cells, mask: u8) -> Cells {
+    let (mut cells, mut count) = ([Cell::ZERO; 4], 0);
+    for (component, cell) in row.into_iter().enumerate() {
+        // One that is not wanted is overwritten by the next.
+        cells[count & 3] = cell;
+        count += usize::from(mask >> component & 1);
+    }
+    cells
+}
+
+/// The reverse.
+#[inline]
+pub(super) fn spread(row: &mut Cells, mask: u8, cells: &Cells) {
+    let mut count = 0;
+    for (component, cell) in row.iter_mut().enumerate() {
+        let is_written = mask >> component & 1 != 0;
+        *cell = *std::hint::select_unpredictable(is_written, &cells[count & 3], &*cell);
+        count += usize::from(is_written);
     }
 }

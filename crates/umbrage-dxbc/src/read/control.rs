@@ -2,14 +2,15 @@
 
 use smallvec::SmallVec;
 use umbrage_base::Stage;
-use umbrage_vsir::{self as ir, Flags, Inst, Op, Results, Scalar, Type, lanes_of};
+use umbrage_vsir::{self as ir, Flags, Inst, Op, Results, Scalar, Type};
 
 use super::Reader;
-use super::cell::{Cell, Cells};
-use super::merges::Carried;
+use super::cell::{Cells, compact, spread};
+use super::merges::{Carried, Passed};
 use super::script::Step;
 use crate::error::Result;
-use crate::token::{Field, File, Opcode, Operand};
+use super::operand::Operand;
+use crate::token::{Field, File, Opcode};
 
 /// Direct3D's limit on calls inside each other.
 const CALLS: usize = 32;
@@ -29,6 +30,12 @@ pub(super) fn ends_arm(opcode: Opcode) -> bool {
     matches!(opcode, Else | Endif | Endloop | Case | Default | Endswitch)
 }
 
+/// The register and the components that a jump passes, if it passes any.
+fn passed(carried: &Carried, jump: Op) -> Option<(usize, Passed)> {
+    let passed = if jump == Op::Break { carried.at_end } else { carried.at_start };
+    (passed.mask != 0).then_some((carried.register as usize, passed))
+}
+
 impl Reader<'_> {
     fn condition(&mut self, step: &Step, operand: &Operand) -> Result<ir::Operand> {
         let nonzero = self.source(operand, 1, Scalar::Bool)?;
@@ -38,19 +45,19 @@ impl Reader<'_> {
     fn arguments(&mut self, construct: u32, jump: Op) -> Results {
         let carried = self.merges.carried(construct).iter();
         self.budget = self.budget.saturating_sub(carried.len());
-        let arguments = carried.map(|&Carried { register, mask, at_end, at_start }| {
-            let cells: SmallVec<[Cell; 4]> =
-                lanes_of(mask).map(|component| self.temps[register as usize][component]).collect();
-            self.convert(&cells, if jump == Op::Break { at_end } else { at_start })
-        });
-        arguments.collect()
+        let mut arguments = Results::new();
+        for (register, Passed { mask, scalar }) in carried.filter_map(|carried| passed(carried, jump)) {
+            let cells = compact(self.temps[register], mask);
+            arguments.push(self.convert(&cells[..mask.count_ones() as usize], scalar));
+        }
+        arguments
     }
 
-    fn bind(&mut self, construct: u32, values: &[ir::Operand]) {
-        for (carried, &value) in self.merges.carried(construct).iter().zip(values) {
-            for (component, cell) in lanes_of(carried.mask).zip(self.cells(value)) {
-                self.temps[carried.register as usize][component] = cell;
-            }
+    fn bind(&mut self, construct: u32, jump: Op, values: &[ir::Operand]) {
+        let carried = self.merges.carried(construct).iter().filter_map(|carried| passed(carried, jump));
+        for ((register, Passed { mask, .. }), &value) in carried.zip(values) {
+            let cells = self.cells(value);
+            spread(&mut self.temps[register], mask, &cells);
         }
     }
 
@@ -74,7 +81,8 @@ impl Reader<'_> {
         }
     }
 
-    pub(super) fn construct(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    #[inline(never)]
+pub(super) fn construct(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         let construct = step.number;
         let (op, first) = match step.opcode {
             Opcode::If => (Op::If, Results::from_slice(&[self.condition(step, &operands[0])?])),
@@ -96,7 +104,7 @@ impl Reader<'_> {
         if op == Op::Loop {
             let params: Results =
                 first.iter().map(|value| self.builder.param(value.ty(), Default::default())).collect();
-            self.bind(construct, &params);
+            self.bind(construct, Op::Continue, &params);
         } else {
             saved.extend(
                 self.merges.carried(construct).iter().map(|carried| self.temps[carried.register as usize]),
@@ -117,11 +125,12 @@ impl Reader<'_> {
         }
         self.open.pop();
         let results = self.builder.close();
-        self.bind(construct, &results);
+        self.bind(construct, Op::Break, &results);
     }
 
     /// Reads a run of labels, and gives the index of the last.
-    pub(super) fn case(&mut self, index: usize) -> Result<usize> {
+    #[inline(never)]
+pub(super) fn case(&mut self, index: usize) -> Result<usize> {
         if self.builder.is_reachable() {
             return Err(self.error("a case with instructions falls through to the next"));
         }
@@ -137,7 +146,8 @@ impl Reader<'_> {
         Ok(index + steps.count() - 1)
     }
 
-    pub(super) fn jump(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    #[inline(never)]
+pub(super) fn jump(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         use Opcode::*;
         if step.opcode.is_conditional() {
             let condition = self.condition(step, &operands[0])?;

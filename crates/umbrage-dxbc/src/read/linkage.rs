@@ -11,7 +11,8 @@ use umbrage_vsir::{self as ir, Flags, Inst, Op, Scalar, Type};
 use super::Reader;
 use super::script::Step;
 use crate::error::Result;
-use crate::token::{File, Operand, Shape};
+use super::operand::Operand;
+use crate::token::{File, Shape};
 
 impl Reader<'_> {
     pub(super) fn class_row(&mut self, row: u32, index: ir::Operand) -> Result<ir::Operand> {
@@ -25,7 +26,8 @@ impl Reader<'_> {
         Ok(self.builder.emit(Inst::new(Op::LoadUniform, Scalar::Int.vector(4)).at(row), &[buffer, index]))
     }
 
-    pub(super) fn virtual_call(&mut self, step: &Step, pointer: &Operand) -> Result<()> {
+    #[cold]
+pub(super) fn virtual_call(&mut self, step: &Step, pointer: &Operand) -> Result<()> {
         let (linkage, first) = (&self.interface.linkage, pointer.words[0]);
         let mut ends = linkage.slots.iter().scan(0u32, |end, slots| {
             *end = end.saturating_add(slots.count);
@@ -55,7 +57,8 @@ impl Reader<'_> {
 
     /// A class reaches its instance's resources through registers that are not constant. This runs the
     /// instruction in a switch, with a case for each declared register that suits it.
-    pub(super) fn with_fixed_resources(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    #[cold]
+pub(super) fn with_fixed_resources(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         let is_open = |operand: &Operand| {
             matches!(operand.file, File::ConstantBuffer | File::Resource | File::Sampler)
                 && operand.relative[0].is_some()
@@ -80,7 +83,7 @@ impl Reader<'_> {
                     == (pointer.file, pointer.words[0], pointer.relative[0]))
                     .then_some(fixed)
             }) {
-                (operand.words[0], operand.relative[0]) = (register, None);
+                (operand.token.words[0], operand.token.relative[0]) = (register, None);
             }
             let label = self.builder.int(register);
             self.builder.arm(Op::Case, &[label]);

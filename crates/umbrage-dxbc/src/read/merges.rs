@@ -1,4 +1,5 @@
-//! Checks that constructs nest, finds the components that each one writes, and picks their types.
+//! Checks that constructs nest, finds the components that each one writes and that are read later, and picks their
+//! types.
 //!
 //! Types come from one backward scan: a component is wanted as whatever the next instruction in the text reads it
 //! as. A wrong guess costs only a bitcast.
@@ -7,11 +8,13 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 use umbrage_interface::Interface;
-use umbrage_vsir::{Scalar, lanes_of};
+use umbrage_vsir::Scalar;
 
+use super::liveness;
 use super::script::{Script, Step};
 use crate::error::{Error, Result};
-use crate::token::{File, Opcode, Operand, Tally};
+use super::operand::Operand;
+use crate::token::{File, Opcode};
 
 /// Direct3D's limit on constructs inside each other.
 const NESTING: usize = 64;
@@ -20,10 +23,16 @@ const NESTING: usize = 64;
 #[derive(Clone, Copy)]
 pub(super) struct Carried {
     pub(super) register: u32,
+    /// What leaves the construct, and what goes round a loop.
+    pub(super) at_end: Passed,
+    pub(super) at_start: Passed,
+}
+
+/// The components that are live somewhere, which may be none.
+#[derive(Clone, Copy)]
+pub(super) struct Passed {
     pub(super) mask: u8,
-    pub(super) at_end: Scalar,
-    /// At the head of a loop.
-    pub(super) at_start: Scalar,
+    pub(super) scalar: Scalar,
 }
 
 struct Construct {
@@ -43,9 +52,7 @@ impl Merges {
         closer(step.opcode).map(|_| self.constructs[step.number as usize].end)
     }
 
-    pub(super) fn has_constructs(&self) -> bool {
-        !self.constructs.is_empty()
-    }
+    
 
     pub(super) fn carried(&self, construct: u32) -> &[Carried] {
         &self.carried[self.constructs[construct as usize].carried.clone()]
@@ -71,27 +78,34 @@ pub(super) fn scalar_of(letter: u8) -> Scalar {
     }
 }
 
-pub(super) fn find(script: &mut Script, interface: &mut Interface) -> Result<Merges> {
+#[inline(never)]
+pub(super) fn find(script: &mut Script, interface: &Interface) -> Result<Merges> {
     let mut merges = Merges::default();
-    let mut seen = vec![(u32::MAX, 0); script.temps as usize];
-    let bodies = script.bodies.values().cloned();
-    for steps in script.phases.iter().map(|phase| phase.steps.clone()).chain(bodies).collect::<Vec<_>>() {
-        find_writes(script, steps, &mut merges, &mut seen, interface)?;
+    if script.has_constructs {
+        let mut seen = vec![(u32::MAX, 0); script.temps as usize];
+        let bodies = script.bodies.values().cloned();
+        for steps in script.phases.iter().map(|phase| phase.steps.clone()).chain(bodies).collect::<Vec<_>>() {
+            find_writes(script, steps, &mut merges, &mut seen)?;
+        }
     }
-    find_demands(script, &mut merges, interface);
+    if script.has_constructs || script.has_integers {
+        find_demands(script, &mut merges, interface);
+    }
+    if !merges.carried.is_empty() {
+        for (construct, [at_end, at_start]) in merges.constructs.iter().zip(liveness::find(script, merges.constructs.len())) {
+            for one in &mut merges.carried[construct.carried.clone()] {
+                one.at_end.mask &= at_end.of(one.register);
+                one.at_start.mask &= at_start.of(one.register);
+            }
+        }
+    }
     Ok(merges)
 }
 
-fn find_writes(
-    script: &mut Script,
-    steps: Range<usize>,
-    merges: &mut Merges,
-    seen: &mut [(u32, u8)],
-    interface: &mut Interface,
-) -> Result<()> {
+fn find_writes(script: &mut Script, steps: Range<usize>, merges: &mut Merges, seen: &mut [(u32, u8)]) -> Result<()> {
     // Each open construct's opener, where its writes start, and whether it has had its `else` or `default`.
-    let mut open: Vec<(usize, usize, bool)> = Vec::new();
-    let mut writes: Vec<Carried> = Vec::new();
+    let mut open = smallvec::SmallVec::<[(usize, usize, bool); 8]>::new();
+let mut writes: Vec<Carried> = Vec::with_capacity(steps.len());
     let mut labels = FxHashSet::default();
     for index in steps {
         let (opcode, at) = (script.steps[index].opcode, script.steps[index].offset as usize);
@@ -123,20 +137,19 @@ fn find_writes(
                 let (number, from) = (merges.constructs.len() as u32, merges.carried.len());
                 for write in writes.drain(first..).rev() {
                     let (stamp, covered) = &mut seen[write.register as usize];
-                    let mask = write.mask & !if *stamp == number { *covered } else { 0 };
+                    let mask = write.at_end.mask & !if *stamp == number { *covered } else { 0 };
                     (*covered, *stamp) = (if *stamp == number { *covered | mask } else { mask }, number);
-                    merges.carried.extend((mask != 0).then_some(Carried { mask, ..write }));
+                    let passed = Passed { mask, ..write.at_end };
+merges.carried.extend((mask != 0).then_some(Carried { at_end: passed, at_start: passed, ..write }));
                 }
                 writes.extend_from_slice(&merges.carried[from..]);
                 merges.constructs.push(Construct { end: index, carried: from..merges.carried.len() });
                 (script.steps[start].number, script.steps[index].number) = (number, number);
             }
-            _ if open.is_empty() && opcode.tally() != Tally::Atomic => {}
+            _ if open.is_empty() => {}
             _ => {
                 for (operand, &letter) in script.operands(&script.steps[index]).iter().zip(opcode.shape()) {
-                    if opcode.tally() == Tally::Atomic {
-                        script.bindings.refine(opcode, operand, interface);
-                    }
+                    
                     if letter.is_ascii_uppercase()
                         && operand.file == File::Temp
                         && operand.words[0] < script.temps
@@ -145,12 +158,8 @@ fn find_writes(
                         let scalar = Some(scalar_of(letter))
                             .filter(|&scalar| scalar != Scalar::Double)
                             .unwrap_or(Scalar::Int);
-                        writes.push(Carried {
-                            register: operand.words[0],
-                            mask: operand.components.mask(),
-                            at_end: scalar,
-                            at_start: scalar,
-                        });
+                        let passed = Passed { mask: operand.mask, scalar };
+writes.push(Carried { register: operand.words[0], at_end: passed, at_start: passed });
                     }
                 }
             }
@@ -161,17 +170,17 @@ fn find_writes(
     })
 }
 
-struct Demands(Vec<[Scalar; 4]>);
+struct Demands(smallvec::SmallVec<[[Scalar; 4]; 16]>);
 
 impl Demands {
     fn of(&self, register: u32, mask: u8) -> Scalar {
-        let wanted = self.0.get(register as usize).map(|row| lanes_of(mask).map(|component| row[component]));
-        wanted.into_iter().flatten().find(|&scalar| scalar != Scalar::Void).unwrap_or(Scalar::Void)
+        let Some(row) = self.0.get(register as usize) else { return Scalar::Void };
+        (0..4).rfold(Scalar::Void, |later, at| if mask >> at & 1 != 0 { or(row[at], later) } else { later })
     }
 
     fn set(&mut self, operand: &Operand, mask: u8, scalar: Scalar) {
         if let Some(row) = self.0.get_mut(operand.words[0] as usize).filter(|_| operand.file == File::Temp) {
-            lanes_of(mask).for_each(|component| row[component] = scalar);
+            *row = [0, 1, 2, 3].map(|at| if mask >> at & 1 != 0 { scalar } else { row[at] });
         }
     }
 }
@@ -181,7 +190,7 @@ fn or(first: Scalar, second: Scalar) -> Scalar {
 }
 
 fn find_demands(script: &mut Script, merges: &mut Merges, interface: &Interface) {
-    let mut demands = Demands(vec![[Scalar::Void; 4]; script.temps as usize]);
+    let mut demands = Demands(smallvec::smallvec![[Scalar::Void; 4]; script.temps as usize]);
 
     for (index, step) in script.steps.iter_mut().enumerate().rev() {
         if matches!(step.opcode, Opcode::Endif | Opcode::Endloop | Opcode::Endswitch | Opcode::Loop) {
@@ -190,15 +199,15 @@ fn find_demands(script: &mut Script, merges: &mut Merges, interface: &Interface)
                 .get(step.number as usize)
                 .map_or(0..0, |construct| construct.carried.clone());
             for one in &mut merges.carried[carried] {
-                let scalar = if step.opcode == Opcode::Loop { &mut one.at_start } else { &mut one.at_end };
-                *scalar = or(or(demands.of(one.register, one.mask), *scalar), Scalar::Float);
+                let passed = if step.opcode == Opcode::Loop { &mut one.at_start } else { &mut one.at_end };
+passed.scalar = or(or(demands.of(one.register, passed.mask), passed.scalar), Scalar::Float);
             }
         }
         let begun = script.phases.partition_point(|phase| phase.steps.start <= index);
         let arrays = script.phases[..begun].last_mut().map_or(&mut [][..], |phase| &mut phase.arrays);
         let mut positions = 0xf;
         for (operand, &letter) in script.operands[step.operand_range()].iter().zip(step.opcode.shape()) {
-            let mask = operand.components.mask();
+            let mask = operand.mask;
             if letter.is_ascii_uppercase() {
                 let wanted = match operand.file {
                     File::Temp => demands.of(operand.words[0], mask),
@@ -222,12 +231,7 @@ fn find_demands(script: &mut Script, merges: &mut Merges, interface: &Interface)
             };
             let scalar = if scalar == Scalar::Double { Scalar::Int } else { scalar };
             if scalar != Scalar::Void {
-                let swizzle = operand.components.swizzle();
-                demands.set(
-                    operand,
-                    lanes_of(positions).fold(0, |read, position| read | 1 << swizzle[position]),
-                    scalar,
-                );
+                demands.set(operand, operand.reads(positions), scalar);
                 if let Some(array) =
                     arrays.get_mut(operand.words[0] as usize).filter(|_| operand.file == File::IndexableTemp)
                 {
@@ -235,7 +239,7 @@ fn find_demands(script: &mut Script, merges: &mut Merges, interface: &Interface)
                 }
             }
             operand.relative.iter().flatten().for_each(|index| {
-                demands.set(&index.operand(), 1 << index.component.unwrap_or(0), Scalar::Int)
+                demands.set(&(*index).into(), 1 << index.component.unwrap_or(0), Scalar::Int)
             });
         }
     }

@@ -8,7 +8,9 @@ mod bindings;
 mod cell;
 mod control;
 mod linkage;
+mod liveness;
 mod merges;
+mod operand;
 mod registers;
 mod resources;
 mod script;
@@ -16,10 +18,11 @@ mod varyings;
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
 use umbrage_interface::Interface;
 use umbrage_vsir::{Builder, Program, Role, passes};
 
-use self::cell::Cell;
+use self::cell::Cells;
 use self::control::Open;
 use self::merges::Merges;
 use self::script::{Phase, Script, Step};
@@ -37,11 +40,11 @@ pub fn read(bytes: &[u8]) -> std::result::Result<Program, Error> {
 }
 
 impl Shader<'_> {
-    /// Translates the code to VSIR, in the form that back ends take. Straight-line code may keep dead values.
+    /// Translates the code to VSIR, in the form that back ends take. It may keep some dead values.
     pub fn into_program(self) -> std::result::Result<Program, Error> {
         let mut interface = self.interface;
         let mut script = Script::decode(self.code, &mut interface)?;
-        let merges = merges::find(&mut script, &mut interface)?;
+        let merges = merges::find(&mut script, &interface)?;
         let (mut functions, mut budget) = (Vec::new(), script.steps.len() + EXPANSION);
         for phase in
             script.phases.iter().filter(|phase| phase.role != Role::ControlPoint || phase.has_outputs)
@@ -53,8 +56,8 @@ impl Shader<'_> {
                 let mut function = reader.builder.finish();
                 if script.has_calls {
                     passes::to_ssa(&mut function)
-                } else if merges.has_constructs() {
-                    // Only constructs leave much that is dead: the `param`s that nothing reads.
+                } else if script.has_constructs && script.temps > liveness::FOLLOWED {
+// The other registers have `param`s that nothing reads.
                     passes::remove_dead(&mut function);
                 }
                 functions.push(function);
@@ -74,7 +77,7 @@ struct Reader<'a> {
     builder: Builder,
     /// What each temporary register holds. With calls, they live in variable 0 instead, since a callee's
     /// `ret` may leave any number of constructs.
-    temps: Vec<[Cell; 4]>,
+    temps: SmallVec<[Cells; 8]>,
     /// The variable of the first indexable temporary.
     first_array: u32,
     /// The immediate constant buffer as integers, and as floats.
@@ -82,7 +85,9 @@ struct Reader<'a> {
     open: Vec<Open>,
     /// The block of each subroutine being inlined, and how many constructs were open when it began.
     calls: Vec<(u32, usize)>,
-    /// Of the instruction being read.
+    /// The register and the handle of the constant buffer read last, since the last marker.
+buffer: Option<(u32, umbrage_vsir::Operand)>,
+/// Of the instruction being read.
     offset: usize,
     budget: usize,
 }
@@ -96,7 +101,7 @@ impl<'a> Reader<'a> {
         instance: u32,
         budget: usize,
     ) -> Self {
-        let mut builder = Builder::new(phase.role, 3 * phase.steps.len() + 8);
+        let mut builder = Builder::new(phase.role, 3 * phase.steps.len() + 16);
         builder.function.strict = interface.flags.contains(umbrage_interface::ShaderFlags::IEEE_STRICT);
         let (temps, first_array) = registers::declare(&mut builder, script, phase);
         let (open, calls) = (Vec::new(), Vec::new());
@@ -112,8 +117,7 @@ impl<'a> Reader<'a> {
             tables: [None; 2],
             open,
             calls,
-            offset: 0,
-            budget,
+            buffer: None, offset: 0, budget,
         }
     }
 
@@ -122,7 +126,8 @@ impl<'a> Reader<'a> {
         Error::new(self.offset, cause)
     }
 
-    fn run(&mut self, steps: Range<usize>) -> Result<()> {
+    #[inline(never)]
+fn run(&mut self, steps: Range<usize>) -> Result<()> {
         let mut index = steps.start;
         while index < steps.end {
             let step = &self.script.steps[index];
@@ -152,6 +157,7 @@ impl<'a> Reader<'a> {
         use Opcode::*;
         self.spend()?;
         let operands = self.script.operands(step);
+if control::ends_arm(step.opcode) { self.buffer = None; }
         match step.opcode {
             Case | Default => return self.case(index),
             If | Else | Endif | Loop | Endloop | Switch | Endswitch => self.construct(step, operands)?,

@@ -4,20 +4,21 @@
 use umbrage_vsir::{self as ir, Builder, Inst, Lane, Modifier, Op, Scalar, Variable, lanes_of};
 
 use super::Reader;
-use super::cell::{Cell, Cells};
+use super::cell::{Cell, Cells, compact, spread};
 use super::script::{Phase, Script};
 use crate::codes::Coded;
 use crate::error::Result;
-use crate::token::{File, Operand};
+use super::operand::Operand;
+use crate::token::{File};
 use crate::write::places::BUILTIN_FILES;
 
 /// Makes a phase's variables. Gives its temporary registers, and the variable of its first array.
-pub(super) fn declare(builder: &mut Builder, script: &Script, phase: &Phase) -> (Vec<Cells>, u32) {
+pub(super) fn declare(builder: &mut Builder, script: &Script, phase: &Phase) -> (smallvec::SmallVec<[Cells; 8]>, u32) {
     let temps = script.has_calls.then_some((script.temps, Scalar::Float));
     for &(rows, scalar) in temps.iter().chain(&phase.arrays) {
         builder.function.add_variable(Variable::new(scalar.vector(4), rows.max(1)));
     }
-    (vec![[Cell::ZERO; 4]; script.temps as usize], script.has_calls.into())
+    (smallvec::smallvec![[Cell::ZERO; 4]; script.temps as usize], script.has_calls.into())
 }
 
 /// A type that memory can hold: float unless an integer is wanted.
@@ -33,6 +34,11 @@ impl Reader<'_> {
         {
             return Cell::split(value);
         }
+        self.mixed_cells(value)
+    }
+
+    #[inline(never)]
+    fn mixed_cells(&self, value: ir::Operand) -> Cells {
         let (mut cells, shift) = ([Cell::ZERO; 4], usize::from(value.scalar == Scalar::Double));
         for (word, cell) in cells.iter_mut().enumerate().take(value.width() << shift) {
             *cell = Cell::new(self.builder.lane(value, word >> shift), value.scalar, word & shift != 0);
@@ -107,32 +113,44 @@ impl Reader<'_> {
 
     /// What a source gives at the positions in `mask`, in order and before its modifiers. Memory that has no type
     /// is read as `hint` suggests.
-    pub(super) fn fetch(&mut self, operand: &Operand, mask: u8, hint: Scalar) -> Result<Cells> {
-        let mut swizzle = operand.components.swizzle().map(usize::from);
-        let row = match operand.file {
-            File::Temp if !self.script.has_calls => self.temps[self.temp(operand)?],
-            File::Immediate | File::Immediate64 => {
-                let last = operand.values().len() - 1;
-                swizzle = [0, 1, 2, 3].map(|position| position & last);
-                operand.words.map(Cell::constant)
-            }
-            File::Input | File::InputControlPoint | File::OutputControlPoint | File::PatchConstant => {
-                self.varying(operand, lanes_of(mask).fold(0, |read, position| read | 1 << swizzle[position]))?
-            }
-            File::ForkInstance | File::JoinInstance => [Cell::constant(self.instance); 4],
-            File::CycleCounter => [Cell::ZERO; 4],
-            _ => {
-                let value = self.load_row(operand, word_type(hint))?;
-                self.cells(value)
-            }
+    #[inline(never)]
+pub(super) fn fetch(&mut self, operand: &Operand, mask: u8, hint: Scalar) -> Result<Cells> {
+        let mut swizzle = operand.swizzle;
+        let row = if operand.file == File::Temp && !self.script.has_calls {
+            self.temps[self.temp(operand)?]
+        } else if operand.is_immediate() {
+            let last = operand.values().len() as u8 - 1;
+            swizzle = [0, 1, 2, 3].map(|position| position & last);
+            operand.words.map(Cell::constant)
+        } else {
+            self.load(operand, mask, hint)?
         };
-        let (mut cells, mut count) = ([Cell::ZERO; 4], 0);
-        for (position, component) in swizzle.into_iter().enumerate() {
-            // A position that is not wanted is overwritten by the next.
-            cells[count & 3] = row[component & 3];
-            count += usize::from(mask >> position & 1);
-        }
-        Ok(cells)
+        Ok(compact(swizzle.map(|component| row[usize::from(component & 3)]), mask))
+    }
+
+    #[inline(never)]
+    fn load(&mut self, operand: &Operand, mask: u8, hint: Scalar) -> Result<Cells> {
+        let value = match operand.file {
+            File::ConstantBuffer => self.load_uniform(operand, word_type(hint))?,
+            File::Input | File::InputControlPoint | File::OutputControlPoint | File::PatchConstant => {
+                return self.varying(operand, operand.reads(mask));
+            }
+            File::ForkInstance | File::JoinInstance => return Ok([Cell::constant(self.instance); 4]),
+            File::CycleCounter => return Ok([Cell::ZERO; 4]),
+            _ => self.load_row(operand, word_type(hint))?,
+        };
+        Ok(self.cells(value))
+    }
+
+    fn load_uniform(&mut self, operand: &Operand, scalar: Scalar) -> Result<ir::Operand> {
+        let is_plain = operand.dimensions == 2 && operand.relative[0].is_none() && !self.script.has_calls;
+        let buffer = match self.buffer {
+            Some((register, buffer)) if is_plain && register == operand.words[0] => buffer,
+            _ => self.handle(operand, File::ConstantBuffer)?.0,
+        };
+        self.buffer = is_plain.then_some((operand.words[0], buffer));
+        let (row, index) = self.index(operand, usize::from(operand.dimensions.max(1) - 1))?;
+        Ok(self.builder.emit(Inst::new(Op::LoadUniform, scalar.vector(4)).at(row), &[buffer, index]))
     }
 
     fn temp(&self, operand: &Operand) -> Result<usize> {
@@ -144,16 +162,12 @@ impl Reader<'_> {
         }
     }
 
-    fn load_row(&mut self, operand: &Operand, scalar: Scalar) -> Result<ir::Operand> {
+    #[inline(never)]
+fn load_row(&mut self, operand: &Operand, scalar: Scalar) -> Result<ir::Operand> {
         match operand.file {
             File::Temp | File::IndexableTemp | File::ImmediateBuffer => {
                 let (inst, index) = self.variable(Op::LoadVariable, operand, scalar)?;
                 Ok(self.builder.emit(inst, &[index]))
-            }
-            File::ConstantBuffer => {
-                let (buffer, _) = self.handle(operand, File::ConstantBuffer)?;
-                let (row, index) = self.index(operand, usize::from(operand.dimensions.max(1) - 1))?;
-                Ok(self.builder.emit(Inst::new(Op::LoadUniform, scalar.vector(4)).at(row), &[buffer, index]))
             }
             File::This => {
                 let (slot, index) = self.index(operand, 0)?;
@@ -205,7 +219,7 @@ impl Reader<'_> {
     pub(super) fn index(&mut self, operand: &Operand, dimension: usize) -> Result<(u32, ir::Operand)> {
         let offset = operand.words[dimension];
         let Some(relative) = operand.relative[dimension] else { return Ok((offset, ir::Operand::NONE)) };
-        let index = self.source(&relative.operand(), 1, Scalar::Int)?;
+        let index = self.source(&relative.into(), 1, Scalar::Int)?;
         Ok(match self.builder.as_splat(index) {
             Some(constant) => (offset.wrapping_add(constant as u32), ir::Operand::NONE),
             None => (offset, index),
@@ -222,7 +236,8 @@ impl Reader<'_> {
     }
 
     /// What a source gives at the positions in `mask`, as a type and with its modifiers.
-    pub(super) fn source(&mut self, operand: &Operand, mask: u8, scalar: Scalar) -> Result<ir::Operand> {
+    #[inline(never)]
+pub(super) fn source(&mut self, operand: &Operand, mask: u8, scalar: Scalar) -> Result<ir::Operand> {
         let cells = self.fetch(operand, mask, scalar)?;
         Ok(self.modified(operand, &cells[..mask.count_ones() as usize], scalar))
     }
@@ -241,15 +256,14 @@ impl Reader<'_> {
     }
 
     /// Writes one cell to each component that a destination has, in order.
-    pub(super) fn put(&mut self, destination: &Operand, cells: &Cells) -> Result<()> {
-        let mask = destination.components.mask();
+    #[inline(never)]
+pub(super) fn put(&mut self, destination: &Operand, cells: &Cells) -> Result<()> {
+        let mask = destination.mask;
         match destination.file {
             File::Null => {}
             File::Temp if !self.script.has_calls => {
                 let register = self.temp(destination)?;
-                lanes_of(mask)
-                    .zip(cells)
-                    .for_each(|(component, &cell)| self.temps[register][component] = cell);
+                spread(&mut self.temps[register], mask, cells);
             }
             File::Temp | File::IndexableTemp if mask != 0 => {
                 let (inst, index) = self.variable(Op::StoreVariable, destination, Scalar::Void)?;
@@ -264,7 +278,8 @@ impl Reader<'_> {
         Ok(())
     }
 
-    pub(super) fn assign(&mut self, destination: &Operand, value: ir::Operand) -> Result<()> {
+    #[inline(never)]
+pub(super) fn assign(&mut self, destination: &Operand, value: ir::Operand) -> Result<()> {
         self.put(destination, &self.cells(value))
     }
 }

@@ -11,7 +11,8 @@ use super::registers::word_type;
 use super::script::Step;
 use crate::codes::Coded;
 use crate::error::Result;
-use crate::token::{Field, File, Opcode, Operand, Shape};
+use super::operand::Operand;
+use crate::token::{Field, File, Opcode, Shape};
 use crate::write::resources::{ATOMICS, FEEDBACK};
 
 const NONE: ir::Operand = ir::Operand::NONE;
@@ -108,10 +109,10 @@ impl<'a> Reader<'a> {
 
     /// Writes a row through the swizzle of the operand that it came from.
     fn put_swizzled(&mut self, destination: &Operand, source: &Operand, row: Cells) -> Result<()> {
-        let (swizzle, mut cells) = (source.components.swizzle(), [Cell::ZERO; 4]);
+        let (swizzle, mut cells) = (source.swizzle, [Cell::ZERO; 4]);
         cells
             .iter_mut()
-            .zip(lanes_of(destination.components.mask()))
+            .zip(lanes_of(destination.mask))
             .for_each(|(cell, at)| *cell = row[usize::from(swizzle[at])]);
         self.put(destination, &cells)
     }
@@ -154,7 +155,8 @@ impl<'a> Reader<'a> {
     }
 
     /// A load, sample or gather, with or without a status.
-    fn read_resource(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    #[inline(never)]
+fn read_resource(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         let plain = FEEDBACK.iter().find(|row| row.1 == step.opcode).map(|row| row.0);
         let (opcode, sources) = (plain.unwrap_or(step.opcode), &operands[1 + usize::from(plain.is_some())..]);
         let resource = &operands[step.opcode.shape().iter().position(|&letter| letter == b'r').unwrap_or(0)];
@@ -172,7 +174,7 @@ impl<'a> Reader<'a> {
         if value.width() == 1 {
             row = [row[0]; 4];
         }
-        row.rotate_right(skipped);
+        row = [0, 1, 2, 3].map(|at| row[(at + 4 - skipped) % 4]);
         self.put_swizzled(&operands[0], resource, row)?;
         status.map_or(Ok(()), |status| self.put_all(&operands[1], status))
     }
@@ -184,7 +186,8 @@ impl<'a> Reader<'a> {
     }
 
     /// Loads only the run of words that is used, and says how many come before it.
-    fn load_words(
+    #[inline(never)]
+fn load_words(
         &mut self,
         step: &Step,
         destination: &Operand,
@@ -194,7 +197,7 @@ impl<'a> Reader<'a> {
         let (handle, ..) =
             self.memory(step, memory, |shape| shape == [Shape::Raw, Shape::Structured][address.len() - 1])?;
         let words =
-            lanes_of(destination.components.mask()).map(|at| usize::from(memory.components.swizzle()[at]));
+            lanes_of(destination.mask).map(|at| usize::from(memory.swizzle[at]));
         let (low, high) = (words.clone().min().unwrap_or(0), words.max().unwrap_or(0));
         let [element, offset] = self.address(address)?;
         let (offset, ty) = (self.sum(4 * low as u32, offset), word_type(step.demand).vector(high - low + 1));
@@ -210,7 +213,8 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn load_texel(&mut self, step: &Step, sources: &[Operand]) -> Result<ir::Operand> {
+    #[inline(never)]
+fn load_texel(&mut self, step: &Step, sources: &[Operand]) -> Result<ir::Operand> {
         let suits = |resource: &Resource| {
             resource.dimension.is_multisampled() == (sources.len() == 3) && !resource.dimension.is_cube()
         };
@@ -287,7 +291,7 @@ impl<'a> Reader<'a> {
             _ => texel_type(resource),
         };
         let channel =
-            if matches!(op, Op::Gather | Op::GatherCompare) { rest[1].components.swizzle()[0] } else { 0 };
+            if matches!(op, Op::Gather | Op::GatherCompare) { rest[1].swizzle[0] } else { 0 };
         Ok(self.builder.emit(Inst::new(op, ty).on(channel.into()), &all))
     }
 
@@ -298,7 +302,8 @@ impl<'a> Reader<'a> {
         Ok(self.builder.op(Op::IBitExtract, &[width, start, offsets]))
     }
 
-    fn store(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    #[inline(never)]
+fn store(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         let (address, data) = (&operands[1..operands.len() - 1], &operands[operands.len() - 1]);
         if step.opcode == Opcode::StoreUavTyped {
             let (handle, resource) = self.typed(step, &operands[0], |_| true)?;
@@ -311,7 +316,7 @@ impl<'a> Reader<'a> {
             shape == [Shape::Raw, Shape::Structured][address.len() - 1]
         })?;
         let ([element, offset], count) =
-            (self.address(address)?, operands[0].components.mask().trailing_ones().max(1) as usize);
+            (self.address(address)?, operands[0].mask.trailing_ones().max(1) as usize);
         let cells = self.fetch(data, first(count), Scalar::Int)?;
         let value = self.modified(
             data,
@@ -321,7 +326,8 @@ impl<'a> Reader<'a> {
         self.effect(Op::StoreBuffer, 0, &[handle, element, offset, value])
     }
 
-    fn atomic(&mut self, step: &Step, op: ir::AtomicOp, operands: &[Operand]) -> Result<()> {
+    #[inline(never)]
+fn atomic(&mut self, step: &Step, op: ir::AtomicOp, operands: &[Operand]) -> Result<()> {
         let (destination, sources) = operands.split_at(usize::from(step.opcode.shape()[0] != b'R'));
         let (handle, shape, resource) = self.memory(step, &sources[0], |_| true)?;
         let (place, offset) = match shape {
@@ -342,7 +348,8 @@ impl<'a> Reader<'a> {
         destination.iter().try_for_each(|destination| self.put_all(destination, old))
     }
 
-    fn texture_size(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    #[inline(never)]
+fn texture_size(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         let (handle, resource) =
             self.typed(step, &operands[2], |resource| resource.dimension > Dimension::Buffer)?;
         let dimension = resource.dimension;
@@ -361,7 +368,8 @@ impl<'a> Reader<'a> {
         self.put_swizzled(&operands[0], &operands[2], row)
     }
 
-    fn query(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    #[inline(never)]
+fn query(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         let source = &operands[1];
         let (op, ty, all): (_, _, &[_]) = match step.opcode {
             Opcode::CheckAccessFullyMapped => {
@@ -401,13 +409,14 @@ impl<'a> Reader<'a> {
         Ok(self.typed(step, operand, |resource| resource.dimension.is_multisampled())?.0)
     }
 
-    fn evaluate(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    #[inline(never)]
+fn evaluate(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         let (op, place): (_, &[_]) = match step.opcode {
             Opcode::EvalCentroid => (Op::EvalCentroid, &[]),
             Opcode::EvalSampleIndex => (Op::EvalSample, &[self.source(&operands[2], 1, Scalar::Int)?]),
             _ => (Op::EvalSnapped, &[self.source(&operands[2], 0b11, Scalar::Int)?]),
         };
-        let (mask, swizzle) = (operands[0].components.mask(), operands[1].components.swizzle());
+        let (mask, swizzle) = (operands[0].mask, operands[1].swizzle);
         if mask == 0 {
             return Ok(());
         }

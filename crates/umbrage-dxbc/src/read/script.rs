@@ -8,9 +8,10 @@ use umbrage_interface::Interface;
 use umbrage_vsir::{Role, Scalar, SharedMemory};
 
 use super::bindings::Bindings;
+use super::operand::Operand;
 use crate::error::{Error, Result};
 use crate::shader::apply_state;
-use crate::token::{Code, Field, File, IMMEDIATE_BUFFER, Instruction, Opcode, Operand, Shape};
+use crate::token::{Code, Field, File, IMMEDIATE_BUFFER, Instruction, Opcode, Shape, Tally};
 
 /// Direct3D's limits on temporary registers, on the instances of a phase, and on shared memory.
 const REGISTERS: u32 = 4096;
@@ -56,6 +57,9 @@ pub(super) struct Script {
     pub(super) bindings: Bindings,
     pub(super) shared: Vec<SharedMemory>,
     pub(super) has_calls: bool,
+    /// Whether it has more than straight code, and whether any register may hold more than floats.
+    pub(super) has_constructs: bool,
+    pub(super) has_integers: bool,
     /// The instructions of each label and function body.
     pub(super) bodies: FxHashMap<(u8, u32), Range<usize>>,
     /// The body for each call site, in each function table.
@@ -67,7 +71,8 @@ impl Script {
         &self.operands[step.operand_range()]
     }
 
-    pub(super) fn decode(code: Code, interface: &mut Interface) -> Result<Self> {
+    #[inline(never)]
+pub(super) fn decode(code: Code, interface: &mut Interface) -> Result<Self> {
         let mut script = Self {
             steps: Vec::with_capacity(code.size() / 6),
             operands: Vec::with_capacity(code.size() / 2),
@@ -78,18 +83,19 @@ impl Script {
         }
         let (mut decoder, mut instruction) = (code.decode(), Instruction::new(Opcode::Nop));
         let (mut stream, mut body, mut at) = (0, None, decoder.offset());
-        while decoder.read(&mut instruction)? {
-            let Instruction { opcode, controls, extensions, ref operands, ref data } = instruction;
+        while let Some(mut rest) = decoder.begin(&mut instruction)? {
+            let Instruction { opcode, controls, extensions, .. } = instruction;
             if opcode.is_declaration() {
+                rest.finish(&mut instruction)?;
                 let phases = script.phases.len();
                 apply_state(interface, &instruction, &mut stream, at)?;
                 script.declare(&instruction, interface, at)?;
                 body = body.filter(|_| phases == script.phases.len());
             } else if opcode == Opcode::Label {
-                let key = *body.insert((operands[0].file as u8, operands[0].words[0]));
+                rest.finish(&mut instruction)?;
+                let key = *body.insert((instruction.operands[0].file as u8, instruction.operands[0].words[0]));
                 script.bodies.insert(key, script.steps.len()..script.steps.len());
             } else {
-                script.has_calls |= matches!(opcode, Opcode::Call | Opcode::Callc | Opcode::Fcall);
                 script.steps.push(Step {
                     opcode,
                     controls,
@@ -97,10 +103,17 @@ impl Script {
                     shape: extensions.shape.map(|shape| shape.0),
                     offset: at as u32,
                     first_operand: script.operands.len() as u32,
-                    number: data.first().copied().unwrap_or(0),
+                    number: instruction.data.first().copied().unwrap_or(0),
                     demand: Scalar::Void,
                 });
-                script.operands.extend_from_slice(operands);
+                for _ in opcode.shape() {
+                    let operand = script.operands.push_mut(Operand::NULL);
+                    rest.operand(&mut operand.token)?;
+                    operand.settle();
+                }
+                if !matches!(opcode.tally(), Tally::Float | Tally::Move | Tally::Sample) {
+                    script.note(opcode, interface);
+                }
                 let steps = body
                     .and_then(|key| script.bodies.get_mut(&key))
                     .or(script.phases.last_mut().map(|phase| &mut phase.steps));
@@ -113,6 +126,21 @@ impl Script {
         }
         script.bindings.add_class_buffer(interface);
         Ok(script)
+    }
+
+    /// Records what the instruction just added means for the whole shader.
+    fn note(&mut self, opcode: Opcode, interface: &mut Interface) {
+        use Opcode::*;
+        self.has_calls |= matches!(opcode, Call | Callc | Fcall);
+        self.has_constructs |= matches!(opcode, If | Loop | Switch) || super::control::ends_arm(opcode);
+        let tally = opcode.tally();
+        self.has_integers |=
+            matches!(tally, Tally::Int | Tally::Uint | Tally::Load | Tally::Store | Tally::Atomic | Tally::Convert);
+        if tally == Tally::Atomic {
+            for operand in &self.operands[self.operands.len() - opcode.shape().len()..] {
+                self.bindings.refine(opcode, operand, interface);
+            }
+        }
     }
 
     fn begin(&mut self, role: Role) {
@@ -128,7 +156,8 @@ impl Script {
         });
     }
 
-    fn declare(&mut self, declaration: &Instruction, interface: &mut Interface, at: usize) -> Result<()> {
+    #[inline(never)]
+fn declare(&mut self, declaration: &Instruction, interface: &mut Interface, at: usize) -> Result<()> {
         use Opcode::*;
         let (opcode, data) = (declaration.opcode, &declaration.data);
         let word = |index: usize, limit: u32| match data.get(index) {

@@ -7,10 +7,11 @@ use umbrage_interface::{ComponentType, Element, Interface};
 use umbrage_vsir::{self as ir, Builtin, Flags, Inst, Op, Role, Scalar, Type, lanes_of};
 
 use super::Reader;
-use super::cell::{Cell, Cells};
+use super::cell::{Cell, Cells, compact, spread};
 use crate::codes::Coded;
 use crate::error::Result;
-use crate::token::{File, Operand};
+use super::operand::Operand;
+use crate::token::{File};
 use crate::write::places::{element_register, input_file};
 
 pub(super) fn type_of(element: &Element) -> Type {
@@ -19,7 +20,7 @@ pub(super) fn type_of(element: &Element) -> Type {
 
 /// The type that an output register most likely has.
 pub(super) fn output_scalar(interface: &Interface, operand: &Operand) -> Scalar {
-    let element = within(&interface.outputs, operand.words[0], operand.components.mask()).next();
+    let element = within(&interface.outputs, operand.words[0], operand.mask).next();
     element.map_or(Scalar::Float, |(_, element)| type_of(element).scalar)
 }
 
@@ -130,7 +131,7 @@ impl Reader<'_> {
             let value = self
                 .builder
                 .emit(Inst::new(op, type_of(element)).on(index).at_precision(element.precision), operands);
-            lanes_of(element.mask).zip(self.cells(value)).for_each(|(component, cell)| row[component] = cell);
+            spread(&mut row, element.mask, &self.cells(value));
         }
         row
     }
@@ -153,7 +154,7 @@ impl Reader<'_> {
             self.builder.emit(Inst::new(op, Type::VOID).on(index as u32).masked(1), &[value]);
             return Ok(());
         }
-        let ((first, index), mask) = (self.index(destination, 0)?, destination.components.mask());
+        let ((first, index), mask) = (self.index(destination, 0)?, destination.mask);
         if index.is_none() {
             self.write_register(op, elements, first, mask, cells);
             return Ok(());
@@ -171,10 +172,11 @@ impl Reader<'_> {
     }
 
     fn write_register(&mut self, op: Op, elements: &[Element], register: u32, mask: u8, cells: &Cells) {
+        let mut row = [Cell::ZERO; 4];
+        spread(&mut row, mask, cells);
         for (index, element) in within(elements, register, mask) {
-            let own = lanes_of(mask).zip(cells).filter(|(component, _)| element.mask >> component & 1 != 0);
-            let own: smallvec::SmallVec<[Cell; 4]> = own.map(|(_, &cell)| cell).collect();
-            let value = self.convert(&own, type_of(element).scalar);
+            let own = mask & element.mask;
+            let value = self.convert(&compact(row, own)[..own.count_ones() as usize], type_of(element).scalar);
             let lanes = (mask & element.mask) >> element.first_component();
             self.builder.emit(Inst::new(op, Type::VOID).on(index).masked(lanes), &[value]);
         }

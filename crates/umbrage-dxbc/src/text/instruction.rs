@@ -4,6 +4,7 @@ use std::fmt::{Result, Write};
 
 use umbrage_interface::InputPrimitive;
 
+use super::columns::Columns;
 use super::syntax::{self, GLOBAL_FLAGS, Item, Names};
 use super::{number, operand};
 use crate::codes::Coded;
@@ -38,7 +39,7 @@ impl Printer {
         use Opcode::*;
         let opcode = instruction.opcode;
         self.depth -= usize::from(matches!(opcode, Else | Endif | Endloop | Endswitch) && self.depth != 0);
-        self.out.extend(std::iter::repeat_n("  ", self.depth.min(DEEPEST)));
+        self.out.spaces(2 * self.depth.min(DEEPEST));
         self.depth += usize::from(matches!(opcode, If | Else | Loop | Switch));
         if opcode == CustomData {
             return self.custom_data(instruction);
@@ -116,7 +117,7 @@ impl Printer {
             Item::Text(text) => self.out.write_str(text),
             Item::Operands => self.operands(instruction),
             Item::Register => self.register(&instruction.operands[0], true),
-            Item::Number => write!(self.out, "{}", next()),
+            Item::Number => self.out.write_str(itoa::Buffer::new().format(next())),
             Item::Float => number::word(&mut self.out, next(), b'f', self.exact),
             Item::Named(names) => self.named(names, next()),
             Item::Returns => self.returns(next()),
@@ -149,14 +150,15 @@ impl Printer {
     fn operands(&mut self, instruction: &Instruction) -> Result {
         let Instruction { opcode, ref operands, .. } = *instruction;
         for (index, (operand, &letter)) in operands.iter().zip(opcode.shape()).enumerate() {
-            self.out.push_str(if index == 0 { "" } else { ", " });
-            let letter = match opcode {
+            if index != 0 { self.out.push_str(", "); }
+let letter = match opcode {
                 Opcode::And | Opcode::Or | Opcode::Xor | Opcode::Not => b'i',
                 Opcode::StoreUavTyped => b'x',
                 _ if opcode.is_conditional() => b'i',
                 _ => letter,
             };
-            self.operand(operand, letter, is_converted(opcode, index).then_some(operands[0].precision))?;
+            let differs = operand.precision != operands[0].precision;
+self.operand(operand, letter, (differs && is_converted(opcode, index)).then_some(operands[0].precision))?;
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Listings, as Microsoft's disassembler prints them, and the assembler that reads them back.
 
 mod assemble;
+mod columns;
 mod header;
 mod instruction;
 mod number;
@@ -26,11 +27,12 @@ pub struct ListOptions {
 
 /// Lists a shader, or a container that holds only a root signature.
 pub fn list(bytes: &[u8], options: &ListOptions) -> Result<String, Error> {
-    if let [([b'R', b'T', b'S', b'0'], chunk)] = Container::parse(bytes)?.chunks[..] {
+    let container = Container::parse(bytes)?;
+if let [([b'R', b'T', b'S', b'0'], chunk)] = container.chunks[..] {
         return Ok(format!("{}\n", RootSignature::read(chunk)?));
     }
-    let shader = Shader::parse(bytes)?;
-    let (profile, mut out) = (shader.code.profile, String::with_capacity(4 * bytes.len()));
+    let shader = Shader::from_container(container)?;
+    let (profile, mut out) = (shader.code.profile, String::with_capacity(3 * bytes.len() + 2048));
     // Writing to a string cannot fail.
     _ = header::write(&mut out, &shader).and_then(|()| writeln!(out, "{profile}"));
     let mut printer =

@@ -8,10 +8,18 @@ pub(super) fn word(out: &mut String, bits: u32, letter: u8, exact: bool) -> Resu
     match letter {
         b'f' if exact && !value.is_finite() => write!(out, "{bits:#010x}"),
         b'f' if exact => write!(out, "{value:?}"),
+        // A float times a million is exact in a double.
+        b'f' if value.abs() < 1e12 => {
+            let millionths = (f64::from(value.abs()) * 1e6).round_ties_even() as u64;
+            out.push_str(if signed < 0 { "-" } else { "" });
+            out.push_str(itoa::Buffer::new().format(millionths / 1_000_000));
+            out.push('.');
+            out.write_str(&itoa::Buffer::new().format(1_000_000 + millionths % 1_000_000)[1..])
+        }
         b'f' => decimals(out, value.into()),
         b'x' if value.is_normal() || bits == 1 << 31 => word(out, bits, b'f', exact),
-        b'u' if bits <= 10000 => write!(out, "{bits}"),
-        b'i' | b'x' if signed.unsigned_abs() <= 10000 => write!(out, "{signed}"),
+        b'u' if bits <= 10000 => out.write_str(itoa::Buffer::new().format(bits)),
+        b'i' | b'x' if signed.unsigned_abs() <= 10000 => out.write_str(itoa::Buffer::new().format(signed)),
         _ => write!(out, "{bits:#010x}"),
     }
 }

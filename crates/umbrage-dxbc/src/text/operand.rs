@@ -4,6 +4,7 @@ use std::fmt::{Result, Write};
 
 use umbrage_interface::Precision;
 
+use super::columns::Columns;
 use super::instruction::Printer;
 use super::number;
 use crate::codes::Coded;
@@ -22,8 +23,8 @@ pub(super) fn is_bound(file: File) -> bool {
 impl Printer {
     /// `letter` is from the opcode's shape, and `used_at` is the precision that the instruction converts it to.
     pub(super) fn operand(&mut self, operand: &Operand, letter: u8, used_at: Option<Precision>) -> Result {
-        let bar = if operand.absolute { "|" } else { "" };
-        self.out.extend([if operand.negate { "-" } else { "" }, bar]);
+        if operand.negate { self.out.push('-'); }
+if operand.absolute { self.out.push('|'); }
         if operand.is_immediate() {
             self.immediate(operand, letter)?;
         } else {
@@ -40,21 +41,25 @@ impl Printer {
             }
             None => {}
         }
-        self.out.push_str(bar);
-        self.out.write_str(if operand.non_uniform { " { nonuniform }" } else { "" })
+        if operand.absolute { self.out.push('|'); }
+if operand.non_uniform { self.out.push_str(" { nonuniform }"); }
+Ok(())
     }
 
     fn components(&mut self, components: Components) {
-        if !matches!(components, Components::None | Components::Scalar | Components::Mask(0)) {
-            self.out.push('.');
-        }
-        match components {
-            Components::None | Components::Scalar => {}
-            Components::Swizzle(swizzle) => {
-                self.out.extend(swizzle.map(|component| COMPONENTS[usize::from(component)]))
+        let (picked, count) = match components {
+            Components::None | Components::Scalar | Components::Mask(0) => return,
+            Components::Swizzle(swizzle) => (swizzle, 4),
+            Components::Select(component) => ([component; 4], 1),
+            Components::Mask(mask) => {
+                let mut components = umbrage_vsir::lanes_of(mask);
+                ([(); 4].map(|()| components.next().unwrap_or(0) as u8), mask.count_ones() as usize)
             }
-            Components::Mask(_) | Components::Select(_) => self.out.extend(masked(components.mask())),
-        }
+        };
+        let end = self.out.len() + 1 + count;
+        self.out.push('.');
+        picked.into_iter().for_each(|component| self.out.push(char::from(b"xyzw"[usize::from(component & 3)] & 0x7f)));
+        self.out.truncate(end);
     }
 
     fn immediate(&mut self, operand: &Operand, letter: u8) -> Result {
@@ -101,8 +106,8 @@ impl Printer {
         for dimension in 0..usize::from(operand.dimensions) {
             let offset = operand.words[dimension];
             match operand.relative[dimension] {
-                None if dimension == 0 && is_numbered => write!(self.out, "{offset}")?,
-                None => write!(self.out, "[{offset}]")?,
+                None if dimension == 0 && is_numbered => _ = self.out.number(offset),
+None => self.out.text("[").number(offset).push(']'),
                 Some(relative) => {
                     self.out.push('[');
                     self.operand(&relative.operand(), b'i', None)?;

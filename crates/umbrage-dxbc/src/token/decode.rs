@@ -42,7 +42,7 @@ impl<'a> Code<'a> {
         let body = chunk.slice(8, (length.saturating_sub(2) as usize).saturating_mul(4), "the code")?;
         Ok(Self {
             profile: Profile { stage, model },
-            words: Words { rest: body.data.as_chunks().0, offset: body.start },
+            words: Words { rest: body.data.as_chunks().0, end: body.start + body.data.len() },
         })
     }
 
@@ -65,41 +65,51 @@ impl<'a> Code<'a> {
 #[derive(Clone, Copy, Debug)]
 struct Words<'a> {
     rest: &'a [[u8; 4]],
-    offset: usize,
+    /// The offset in the container of the word after the last.
+    end: usize,
 }
 
 impl Words<'_> {
     #[inline]
+    fn offset(&self) -> usize {
+        self.end - 4 * self.rest.len()
+    }
+
+    #[inline(always)]
     fn next(&mut self) -> Result<u32> {
         let Some((&word, rest)) = self.rest.split_first() else {
-            return Err(Error::new(self.offset, "an instruction ends too early"));
+            return Err(Error::new(self.end, "an instruction ends too early"));
         };
-        (self.rest, self.offset) = (rest, self.offset + 4);
+        self.rest = rest;
         Ok(u32::from_le_bytes(word))
     }
 
     #[cold]
     fn error(&self, cause: &str) -> Error {
-        Error::new(self.offset - 4, cause)
+        Error::new(self.offset() - 4, cause)
     }
 
     /// Fills in an operand, which must be [`Operand::NULL`].
-    fn operand(&mut self, operand: &mut Operand, may_be_relative: bool) -> Result<()> {
+    #[inline(never)]
+fn operand(&mut self, operand: &mut Operand, may_be_relative: bool) -> Result<()> {
         let token = self.next()?;
-        operand.file = File::decode(token >> 12 & 0xff, self.offset - 4)?;
+        operand.file = File::decode(token >> 12 & 0xff, self.offset() - 4)?;
         operand.components =
             Components::from_bits(token).ok_or_else(|| self.error("unknown way to pick components"))?;
         let mut last = token;
         while last & EXTENDED != 0 {
             last = self.next()?;
             (operand.negate, operand.absolute) = (last >> 6 & 1 != 0, last >> 7 & 1 != 0);
-            operand.precision = Precision::decode(last >> 14 & 7, self.offset - 4)?;
+            operand.precision = Precision::decode(last >> 14 & 7, self.offset() - 4)?;
             operand.non_uniform = last >> 17 & 1 != 0;
         }
         if operand.is_immediate() {
-            for index in 0..operand.values().len() {
-                operand.words[index] = self.next()?;
-            }
+            let count = operand.values().len();
+            let Some((words, rest)) = self.rest.split_at_checked(count) else {
+                return Err(Error::new(self.end, "an instruction ends too early"));
+            };
+            operand.words = [0, 1, 2, 3].map(|index| words.get(index).map_or(0, |&word| u32::from_le_bytes(word)));
+            self.rest = rest;
             return Ok(());
         }
         operand.dimensions = (token >> 20 & 3) as u8;
@@ -123,11 +133,12 @@ impl Words<'_> {
         Ok(())
     }
 
-    fn extensions(&mut self, mut token: u32) -> Result<Extensions> {
+    #[inline(never)]
+fn extensions(&mut self, mut token: u32) -> Result<Extensions> {
         let mut extensions = Extensions::default();
         while token & EXTENDED != 0 {
             token = self.next()?;
-            let at = self.offset - 4;
+            let at = self.offset() - 4;
             match token & 0x3f {
                 0 => {}
                 1 => extensions.offsets = Some([9, 13, 17].map(|shift| ((token >> shift << 4) as i8) >> 4)),
@@ -152,7 +163,7 @@ pub struct Decoder<'a> {
 impl<'a> Decoder<'a> {
     /// Where the next instruction lies in the container.
     pub fn offset(&self) -> usize {
-        self.words.offset
+        self.words.offset()
     }
 
     /// Steps over an instruction, and gives its opcode, its first token and its other words.
@@ -170,12 +181,12 @@ impl<'a> Decoder<'a> {
         } else {
             LENGTH.get(token).checked_sub(1)
         };
-        let Words { rest, offset } = self.words;
+        let rest = self.words.rest;
         let Some((own, rest)) = length.and_then(|length| rest.split_at_checked(length as usize)) else {
             return Err(Error::new(at, format!("`{}` has a length that does not fit", opcode.name())));
         };
-        self.words = Words { rest, offset: offset + 4 * own.len() };
-        Ok((opcode, token, Words { rest: own, offset }))
+        self.words.rest = rest;
+Ok((opcode, token, Words { rest: own, end: self.offset() }))
     }
 
     /// Steps over an instruction without reading its operands. `None` at the end.
@@ -185,23 +196,45 @@ impl<'a> Decoder<'a> {
 
     /// Refills `instruction` with the next one, which has as many operands as its shape. False at the end.
     pub fn read(&mut self, instruction: &mut Instruction) -> Result<bool> {
+        let Some(mut rest) = self.begin(instruction)? else { return Ok(false) };
+        rest.finish(instruction).map(|()| true)
+    }
+
+    /// Reads an instruction up to its operands.
+    #[inline(always)]
+    pub(crate) fn begin(&mut self, instruction: &mut Instruction) -> Result<Option<Rest<'a>>> {
         if self.words.rest.is_empty() {
-            return Ok(false);
+            return Ok(None);
         }
         let (opcode, token, mut words) = self.split()?;
         instruction.opcode = opcode;
         instruction.controls = Field::FLAGS.put(Field::FLAGS.get(token));
-        instruction.extensions = words.extensions(token)?;
+        instruction.extensions = if token & EXTENDED == 0 { Extensions::default() } else { words.extensions(token)? };
         instruction.operands.clear();
         instruction.data.clear();
         if opcode == Opcode::Fcall {
             instruction.data.push(words.next()?);
         }
-        instruction.operands.resize(opcode.shape().len(), Operand::NULL);
-        for operand in &mut instruction.operands {
-            words.operand(operand, true)?;
+        Ok(Some(Rest(words)))
+    }
+}
+
+/// The operands and the data of an instruction that has been begun.
+pub(crate) struct Rest<'a>(Words<'a>);
+
+impl Rest<'_> {
+    /// Fills in the next operand, which must be [`Operand::NULL`].
+    #[inline(always)]
+    pub(crate) fn operand(&mut self, operand: &mut Operand) -> Result<()> {
+        self.0.operand(operand, true)
+    }
+
+    #[inline(never)]
+    pub(crate) fn finish(&mut self, instruction: &mut Instruction) -> Result<()> {
+        for _ in instruction.opcode.shape() {
+            self.operand(instruction.operands.push_mut(Operand::NULL))?;
         }
-        instruction.data.extend(words.rest.iter().map(|&word| u32::from_le_bytes(word)));
-        Ok(true)
+        instruction.data.extend(self.0.rest.iter().map(|&word| u32::from_le_bytes(word)));
+        Ok(())
     }
 }

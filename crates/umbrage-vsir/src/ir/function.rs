@@ -82,6 +82,12 @@ impl Function {
         &self.operands[inst.operands]
     }
 
+    /// The operands of every instruction, and perhaps some that none has any more.
+    #[inline]
+    pub fn all_operands(&self) -> &[Operand] {
+        self.operands.items()
+    }
+
     pub fn operands_mut(&mut self, position: usize) -> &mut [Operand] {
         &mut self.operands[self.insts[position].operands]
     }

@@ -1,0 +1,45 @@
+//! Operands, with their components worked out once.
+
+use crate::token;
+
+#[derive(Clone, Copy)]
+pub(super) struct Operand {
+    pub(super) token: token::Operand,
+    /// The components that it writes, as a destination.
+    pub(super) mask: u8,
+    /// The component that it gives at each position, as a source.
+    pub(super) swizzle: [u8; 4],
+}
+
+impl Operand {
+    pub(super) const NULL: Self = Self { token: token::Operand::NULL, mask: 0, swizzle: [0; 4] };
+
+    /// Brings the components into line with the token.
+    #[inline]
+    pub(super) fn settle(&mut self) {
+        (self.mask, self.swizzle) = (self.token.components.mask(), self.token.components.swizzle());
+    }
+
+    /// The components that it gives at the positions in `mask`.
+    #[inline]
+    pub(super) fn reads(&self, mask: u8) -> u8 {
+        (0..4).fold(0, |read, position| read | (mask >> position & 1) << (self.swizzle[position] & 3))
+    }
+}
+
+impl From<token::Relative> for Operand {
+    fn from(relative: token::Relative) -> Self {
+        let mut operand = Self { token: relative.operand(), ..Self::NULL };
+        operand.settle();
+        operand
+    }
+}
+
+impl std::ops::Deref for Operand {
+    type Target = token::Operand;
+
+    #[inline]
+    fn deref(&self) -> &token::Operand {
+        &self.token
+    }
+}
