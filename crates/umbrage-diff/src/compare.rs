@@ -16,11 +16,18 @@ use crate::{Observation, Place, Stimulus, Word, observe};
 const JITTERS: [u32; 12] = [1, 1, 2, 2, 4, 4, 8, 8, 16, 16, 32, 32];
 /// How many times its own movement a word may differ by.
 const SLACK: f32 = 4.0;
+/// The runs that even a slow shader gets.
+const LEAST_RUNS: usize = 32;
+/// How many times as many instructions as the reference the other shader may execute, and how many more.
+const MOST_SLOWDOWN: u64 = 16;
+const MOST_EXTRA_STEPS: u64 = 1 << 16;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     /// One run for each.
     pub seeds: std::ops::Range<u64>,
+    /// Once the reference has executed this many instructions in all, and 32 runs are done, no more are made.
+    pub total_steps: u64,
     /// The most instructions of one run.
     pub step_limit: u64,
     /// The relative error that is always allowed. A tenth of it is allowed as an absolute error.
@@ -32,7 +39,13 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { seeds: 0..56, step_limit: 1 << 22, tolerance: 2e-5, against_driver: false }
+        Self {
+            seeds: 0..128,
+            total_steps: 1 << 22,
+            step_limit: 1 << 21,
+            tolerance: 2e-5,
+            against_driver: false,
+        }
     }
 }
 
@@ -82,9 +95,9 @@ impl fmt::Display for Verdict {
 /// Compares a program with a reference of the same stage. What the reference leaves unwritten, NaN or infinite is
 /// not compared, since compilers may assume that none of those occur.
 pub fn diff(reference: &Program, other: &Program, settings: &Settings) -> Report {
-    diff_with(reference, settings, |stimulus| {
+    compare(reference, settings, |stimulus, steps| {
         let stimulus = stimulus.clone().extended(&other.interface, settings.against_driver);
-        observe(other, &stimulus, settings.step_limit.saturating_mul(4), None)
+        observe(other, &stimulus, steps * MOST_SLOWDOWN + MOST_EXTRA_STEPS, None)
             .map_err(|limit| limit.to_string())
     })
 }
@@ -95,12 +108,31 @@ pub fn diff_with(
     settings: &Settings,
     mut other: impl FnMut(&Stimulus) -> Result<Observation, String>,
 ) -> Report {
+    compare(reference, settings, |stimulus, _| other(stimulus))
+}
+
+/// `other` also hears how many instructions the reference executed.
+fn compare(
+    reference: &Program,
+    settings: &Settings,
+    mut other: impl FnMut(&Stimulus, u64) -> Result<Observation, String>,
+) -> Report {
+    let mut spent = 0;
     let mut report =
         Report { verdict: Verdict::Inconclusive("there were no runs".into()), compared: 0, steps: [0; 2] };
-    for seed in settings.seeds.clone() {
+    for (done, seed) in settings.seeds.clone().enumerate() {
+        if done >= LEAST_RUNS && spent > settings.total_steps {
+            break;
+        }
         let stimulus = Stimulus::new(&reference.interface, seed, settings.against_driver);
         let run = Run { reference, settings, stimulus };
-        match run.expected().and_then(|expected| Ok([expected, defined(other(&run.stimulus)?)?])) {
+        let expected = observe(reference, &run.stimulus, settings.step_limit, None);
+        spent += expected.as_ref().map_or(settings.step_limit, |expected| expected.steps);
+        let both = expected.map_err(|limit| limit.to_string()).and_then(defined).and_then(|expected| {
+            let found = other(&run.stimulus, expected.steps)?;
+            Ok([expected, defined(found)?])
+        });
+        match both {
             Ok([expected, found]) => {
                 if let Some(difference) = run.difference(&expected, &found) {
                     return Report { verdict: Verdict::Different(difference), ..report };
@@ -156,12 +188,6 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    fn expected(&self) -> Result<Observation, String> {
-        let observation = observe(self.reference, &self.stimulus, self.settings.step_limit, None)
-            .map_err(|limit| limit.to_string())?;
-        defined(observation)
-    }
-
     fn difference(&self, expected: &Observation, found: &Observation) -> Option<Difference> {
         let before = &self.stimulus.bindings;
         let only_found = found.words.keys().filter(|place| !expected.words.contains_key(place));

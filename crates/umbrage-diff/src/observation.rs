@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 use umbrage_interface::{ComponentType, Element, Interface, RegisterClass};
 use umbrage_vsir::Program;
@@ -24,7 +25,7 @@ pub enum Place {
     Output {
         invocation: usize,
         vertex: Option<usize>,
-        semantic: String,
+        semantic: Arc<str>,
         lane: usize,
     },
     Counter(Slot),
@@ -155,6 +156,11 @@ impl Observation {
     pub fn new(interface: &Interface, results: &[Results], before: &Bindings, after: &Bindings) -> Self {
         let mut words = Vec::new();
         let stage = interface.profile.stage;
+        let name = |element: &Element| {
+            Arc::from(format!("{}{}", element.semantic.to_ascii_uppercase(), element.index))
+        };
+        let [output_names, constant_names] = [&interface.outputs, &interface.patch_constants]
+            .map(|elements| Vec::from_iter(elements.iter().map(name)));
         for (invocation, results) in
             results.iter().enumerate().filter(|_| stage != umbrage_base::Stage::Compute)
         {
@@ -169,11 +175,13 @@ impl Observation {
                 let outputs = interface
                     .outputs
                     .iter()
+                    .zip(&output_names)
                     .zip(&given.outputs)
-                    .filter(|(element, _)| u32::from(element.stream) == given.stream);
+                    .filter(|((element, _), _)| u32::from(element.stream) == given.stream);
                 words.extend(outputs.flat_map(|output| lanes(output, invocation, Some(vertex))));
             }
-            let constants = interface.patch_constants.iter().zip(&results.patch_constants);
+            let constants =
+                interface.patch_constants.iter().zip(&constant_names).zip(&results.patch_constants);
             words.extend(constants.flat_map(|constant| lanes(constant, invocation, None)));
         }
         for (&slot, binding) in after.iter().filter(|(slot, _)| slot.class == RegisterClass::UnorderedAccess)
@@ -198,13 +206,12 @@ impl Observation {
 }
 
 fn lanes(
-    (element, written): (&Element, &Written),
+    ((element, semantic), written): ((&Element, &Arc<str>), &Written),
     invocation: usize,
     vertex: Option<usize>,
 ) -> impl Iterator<Item = (Place, Word)> {
     written.iter().enumerate().filter_map(move |(lane, &bits)| {
         let word = Word::new(element.ty == ComponentType::Float, bits?);
-        let semantic = format!("{}{}", element.semantic.to_ascii_uppercase(), element.index);
-        Some((Place::Output { invocation, vertex, semantic, lane }, word))
+        Some((Place::Output { invocation, vertex, semantic: semantic.clone(), lane }, word))
     })
 }

@@ -4,6 +4,8 @@ use std::hash::{BuildHasher, Hash};
 
 use rustc_hash::FxBuildHasher;
 
+const TAME_SEEDS: u64 = 24;
+
 /// The numbers of one input or resource. They depend on its key and the seed, and on nothing else that a shader has.
 pub(crate) struct Random {
     generator: fastrand::Rng,
@@ -24,7 +26,40 @@ impl Random {
         self.generator.u32(..bound)
     }
 
+    /// Past the first seeds, some runs give each number a range of its own, to reach thresholds and flags.
+    pub(crate) fn is_varied(&self, period: u64) -> bool {
+        self.style >= TAME_SEEDS && self.style % period != 0
+    }
+
+    fn varied_float(&mut self) -> f32 {
+        let sign = if self.below(4) == 0 { -1.0 } else { 1.0 };
+        sign * match self.below(8) {
+            0 => [0.0, 1.0, 0.5, 2.0][self.below(4) as usize],
+            1 => self.below(12) as f32,
+            2 | 3 => self.between(1.0, 2.0) * (1 << self.below(16)) as f32 / 256.0,
+            4 => self.between(1.0, 4.0),
+            _ => self.between(0.0, 1.0),
+        }
+    }
+
+    fn varied_integer(&mut self) -> u32 {
+        match self.below(if self.style % 5 == 0 { 12 } else { 8 }) {
+            0 => 0,
+            1 | 2 => self.below(4),
+            3 | 4 => self.below(16),
+            5 => self.below(64),
+            6 => 10 * self.below(6),
+            7 => (1 << self.below(10)) - self.below(2),
+            8 => self.below(8).wrapping_neg(),
+            9 => self.generator.u32(..),
+            _ => self.between(0.1, 4.0).to_bits(),
+        }
+    }
+
     pub(crate) fn float(&mut self) -> f32 {
+        if self.is_varied(2) {
+            return self.varied_float();
+        }
         match (self.style % 8, self.below(8)) {
             (1 | 5, _) => self.between(-1.0, 1.0),
             (2 | 6, 0) => 0.0,
@@ -38,6 +73,9 @@ impl Random {
 
     pub(crate) fn integer(&mut self, is_signed: bool) -> u32 {
         match self.style % 5 {
+            _ if self.style % 16 == 8 => self.below(2),
+            _ if self.style % 32 == 15 && self.style > TAME_SEEDS => self.between(0.1, 4.0).to_bits(),
+            _ if self.is_varied(3) => self.varied_integer(),
             0 | 1 => 1 + self.below(7),
             2 => self.below(3),
             3 => self.below(12).wrapping_sub(if is_signed { 3 } else { 0 }),
@@ -48,6 +86,7 @@ impl Random {
     /// For a uniform, which may hold the bits of floats or a set of flags.
     pub(crate) fn uniform(&mut self, is_signed: bool) -> u32 {
         match (self.style % 7, self.below(4)) {
+            _ if self.style % 16 == 8 => self.integer(is_signed),
             (3, _) | (6, 0 | 1) if !is_signed => self.float().to_bits(),
             (5, 0) => self.below(1024),
             _ => self.integer(is_signed),

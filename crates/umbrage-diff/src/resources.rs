@@ -57,7 +57,8 @@ fn contents(interface: &Interface, resource: &Resource, random: &mut Random, pla
             laid_out(resource.stride.clamp(16, MOST_UNIFORM_BYTES).next_multiple_of(16), 1)
         }
         ResourceKind::Raw | ResourceKind::RwRaw => laid_out(4, RAW_WORDS),
-        _ => laid_out(resource.stride.min(MOST_STRIDE), ELEMENTS),
+        // Small elements are often one for each thread.
+        _ => laid_out(resource.stride.min(MOST_STRIDE), ELEMENTS.max(RAW_WORDS * 4 / resource.stride.max(4))),
     };
     Binding::Buffer { words, counter: if resource.kind.has_counter() { ELEMENTS / 4 } else { 0 } }
 }
@@ -102,7 +103,7 @@ fn value(scalar: &Scalar, random: &mut Random, may_be_packed: bool) -> u64 {
         BaseType::Bool => random.below(2).into(),
         BaseType::Double => f64::from(random.float()).to_bits(),
         // Near the identity, a matrix keeps positions in range and directions apart.
-        _ if scalar.is_float() && is_matrix => {
+        _ if scalar.is_float() && is_matrix && !random.is_varied(4) => {
             (f32::from(scalar.is_diagonal) + random.between(-0.25, 0.25)).to_bits().into()
         }
         _ if scalar.is_float() => random.float().to_bits().into(),

@@ -42,10 +42,17 @@ impl Stimulus {
         self.invocations = match interface.profile.stage {
             Stage::Compute => {
                 let mut random = Random::new(seed, "group");
-                let group = [(); 3].map(|()| if plain { 0 } else { random.below(4) / 3 });
+                let bounds = if seed % 4 == 3 { [4, 2, 2] } else { [1; 3] };
+                let group = bounds.map(|bound| if plain { 0 } else { random.below(bound) });
                 Invocation::group(interface.state.thread_group, group)
             }
-            Stage::Pixel => PIXELS.iter().map(|&position| pixel(interface, seed, position)).collect(),
+            Stage::Pixel => {
+                let triangle = |index: u32| if plain || seed % 2 == 0 { 0 } else { index / 4 };
+                (0..)
+                    .zip(PIXELS)
+                    .map(|(index, position)| pixel(interface, seed, triangle(index), position))
+                    .collect()
+            }
             _ => (0..INVOCATIONS).map(|index| primitive(interface, seed, index)).collect(),
         };
         self
@@ -93,15 +100,18 @@ fn primitive(interface: &Interface, seed: u64, index: u32) -> Invocation {
     invocation
 }
 
-/// Each interpolated input is a plane over the triangle.
-fn pixel(interface: &Interface, seed: u64, position: [u32; 2]) -> Invocation {
+/// Each interpolated input is a plane over the triangle. Those past the first lie elsewhere on the target.
+fn pixel(interface: &Interface, seed: u64, triangle: u32, position: [u32; 2]) -> Invocation {
     let [x, y] = position.map(|coordinate| coordinate as f32);
+    let mut random = Random::new(seed, triangle);
+    let [left, top] = [14, 6].map(|quads| (2 * random.below(quads) * triangle.min(1)) as f32);
     let value = |element: &Element| {
-        let mut random = random_for(element, seed, (0, 0));
+        let mut random = random_for(element, seed, (triangle, 0));
         let base = constant(element, &mut random);
         match element.system_value {
             SystemValue::Position => {
-                [x + 0.5, y + 0.5, random.between(0.1, 0.9), random.between(0.5, 4.0)].map(f32::to_bits)
+                [left + x + 0.5, top + y + 0.5, random.between(0.1, 0.9), random.between(0.5, 4.0)]
+                    .map(f32::to_bits)
             }
             SystemValue::IsFrontFace => [random.below(2).wrapping_neg(); 4],
             SystemValue::ClipDistance | SystemValue::CullDistance => {
@@ -121,6 +131,6 @@ fn pixel(interface: &Interface, seed: u64, position: [u32; 2]) -> Invocation {
     };
     let mut invocation =
         Invocation { inputs: vec![interface.inputs.iter().map(value).collect()], ..Invocation::default() };
-    invocation.builtins[Builtin::Coverage as usize][0] = 1;
+    invocation.builtins[Builtin::Coverage as usize][0] = if triangle == 0 { 1 } else { 1 + random.below(15) };
     invocation
 }

@@ -190,7 +190,7 @@ impl Emitter<'_> {
     }
 
     #[inline(never)]
-fn rounded(&mut self, op: Spv, inst: &Inst, operands: &[Id]) -> Id {
+    fn rounded(&mut self, op: Spv, inst: &Inst, operands: &[Id]) -> Id {
         let ty = self.ty(inst.ty);
         let id = self.module.op(op, ty, operands);
         if self.is_precise(inst) {
@@ -215,9 +215,7 @@ fn rounded(&mut self, op: Spv, inst: &Inst, operands: &[Id]) -> Id {
     }
 
     fn multiply(&mut self, inst: &Inst, a: Operand, b: Operand) -> Id {
-        let is_splat = |it: Operand| {
-            it.lanes > 1 && it.reads(0xf).is_power_of_two()
-        };
+        let is_splat = |it: Operand| it.lanes > 1 && it.reads(0xf).is_power_of_two();
         let (a, b) = if is_splat(a) { (b, a) } else { (a, b) };
         let (op, b) = match is_splat(b) {
             true => (Spv::VectorTimesScalar, Operand { lanes: 1, swizzle: Swizzle(b.swizzle.0 & 3), ..b }),

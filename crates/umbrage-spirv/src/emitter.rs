@@ -91,7 +91,7 @@ impl<'a> Emitter<'a> {
         self.function = function;
         self.uses = function_usage(function);
         self.values.clear();
-self.values.resize(function.insts.len(), View::NONE);
+        self.values.resize(function.insts.len(), View::NONE);
         self.constants = SmallVec::from_elem(0, function.constants().len());
         self.statuses.clear();
         self.position = 0;
@@ -100,9 +100,13 @@ self.values.resize(function.insts.len(), View::NONE);
             this.prologue();
             while let Some(inst) = function.insts.get(this.position) {
                 let operands = function.operands(inst);
-                if this.sources.is_some() { this.mark_line(inst); }
+                if this.sources.is_some() {
+                    this.mark_line(inst);
+                }
                 if inst.op.is(Traits::CONTROL) {
-                    if !this.varyings.pending.is_empty() { this.flush_outputs(); }
+                    if !this.varyings.pending.is_empty() {
+                        this.flush_outputs();
+                    }
                     this.position = this.control(inst, operands);
                 } else {
                     this.values[this.position] = this.instruction(inst, operands);
@@ -165,14 +169,17 @@ self.values.resize(function.insts.len(), View::NONE);
     }
 
     #[cold]
-fn mark_line(&mut self, inst: &Inst) {
+    fn mark_line(&mut self, inst: &Inst) {
         // An arm has ended its block by the time of its marker.
         let sources = self.sources.filter(|_| !inst.op.is(Traits::SEPARATES) && inst.op != Op::Param);
         let Some(place) = sources.and_then(|sources| sources.location(inst.origin)) else { return };
         let module = &mut self.module;
         let file = self.files.entry(place.file);
-        let file = *file
-            .or_insert_with(|| { let id = module.id(); module.text(Section::Strings, Spv::String, id, place.file); id });
+        let file = *file.or_insert_with(|| {
+            let id = module.id();
+            module.text(Section::Strings, Spv::String, id, place.file);
+            id
+        });
         let mark = (module.block, file, place.line);
         if module.block != 0 && std::mem::replace(&mut self.marked, mark) != mark {
             module.void(Spv::Line, &[file, place.line as u32, place.column as u32]);

@@ -37,7 +37,17 @@ impl Short {
         let id_at = 1 + usize::from(ty != 0);
         let first = id_at + usize::from(id != 0);
         let length = first + usize::from((self.head >> 16) as u16);
-        words.extend_from_slice(&[(length as u32) << 16 | self.head as u32 & 0xffff, ty, 0, 0, 0, 0, 0, 0, 0]);
+        words.extend_from_slice(&[
+            (length as u32) << 16 | self.head as u32 & 0xffff,
+            ty,
+            0,
+            0,
+            0,
+            0,
+            0,
+            0,
+            0,
+        ]);
         let own = &mut words[start..start + 9];
         own[id_at] = id;
         for (index, pair) in self.operands.into_iter().enumerate() {

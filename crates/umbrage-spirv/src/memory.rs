@@ -96,7 +96,7 @@ impl Emitter<'_> {
         let ty = self.module.ty(Number::Float, lanes);
         let pointer = self.pointer_into(&handle, ty, &path);
         let value = self.module.op(Spv::Load, ty, &[pointer]);
-View::whole(self.module.cast(value, Number::Float, inst.ty.scalar.into(), lanes), lanes)
+        View::whole(self.module.cast(value, Number::Float, inst.ty.scalar.into(), lanes), lanes)
     }
 
     /// The indices of the row that holds a word of an access, and the word's lane in it. There is no row for a word

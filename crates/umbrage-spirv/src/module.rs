@@ -290,7 +290,7 @@ impl Module {
     }
 
     #[inline(never)]
-pub(crate) fn label(&mut self, label: Id) {
+    pub(crate) fn label(&mut self, label: Id) {
         self.write(Section::Code, Op::Label, 0, label, &[]);
         self.block = label;
         self.scopes[self.block_scope as usize] = false;
@@ -307,7 +307,7 @@ pub(crate) fn label(&mut self, label: Id) {
     }
 
     #[inline(never)]
-pub(crate) fn capability(&mut self, capability: Capability) {
+    pub(crate) fn capability(&mut self, capability: Capability) {
         if !self.has_capability(capability) {
             self.capabilities.push(capability);
         }
@@ -323,27 +323,31 @@ pub(crate) fn capability(&mut self, capability: Capability) {
         self.capability(capability);
         if core_in.is_none_or(|core| self.environment < core) && !self.extensions.contains(&name) {
             self.extensions.push(name);
-            
         }
     }
 
     #[inline(never)]
-pub(crate) fn mode(&mut self, mode: ExecutionMode, operands: &[u32]) {
+    pub(crate) fn mode(&mut self, mode: ExecutionMode, operands: &[u32]) {
         let length = 3 + operands.len() as u32;
-        self.modes.extend_from_slice(&[length << 16 | Op::ExecutionMode as u32, self.entry, mode as u32]);
-        self.modes.extend_from_slice(operands);
+        for &word in [length << 16 | Op::ExecutionMode as u32, self.entry, mode as u32].iter().chain(operands)
+        {
+            self.modes.push(word);
+        }
     }
 
     pub(crate) fn decorate(&mut self, id: Id, decoration: Decoration, operand: Option<u32>) {
         let words = [id, decoration as u32, operand.unwrap_or(0)];
         let short = Short::new(Op::Decorate, 0, &words).first(2 + usize::from(operand.is_some()));
-self.write_short(Section::Decorations, 0, &short);
+        self.write_short(Section::Decorations, 0, &short);
     }
 
     /// The bits of each kind of float that is used.
     pub(crate) fn float_widths(&self) -> impl Iterator<Item = u32> + use<> {
         let widths = [(Number::Float, 32), (Number::Double, 64)];
-        widths.map(|(number, bits)| (self.numbers[number as usize][0] != 0).then_some(bits)).into_iter().flatten()
+        widths
+            .map(|(number, bits)| (self.numbers[number as usize][0] != 0).then_some(bits))
+            .into_iter()
+            .flatten()
     }
 
     /// The type of a scalar or a vector.
@@ -356,7 +360,7 @@ self.write_short(Section::Decorations, 0, &short);
     }
 
     #[inline(never)]
-fn declare_number(&mut self, number: Number, lanes: usize) -> Id {
+    fn declare_number(&mut self, number: Number, lanes: usize) -> Id {
         let (op, operands): (Op, &[u32]) = match number {
             _ if lanes > 1 => (Op::TypeVector, &[self.ty(number, 1), lanes as u32]),
             Number::Bool => (Op::TypeBool, &[]),
@@ -385,7 +389,7 @@ fn declare_number(&mut self, number: Number, lanes: usize) -> Id {
 
     /// A global variable, which the entry point lists if the environment wants that.
     #[inline(never)]
-pub(crate) fn variable(&mut self, class: StorageClass, pointee: Id) -> Id {
+    pub(crate) fn variable(&mut self, class: StorageClass, pointee: Id) -> Id {
         let pointer = self.pointer(class, pointee);
         let id = self.define(Section::Globals, Op::Variable, pointer, &[class as u32]);
         if matches!(class, StorageClass::Input | StorageClass::Output)
@@ -398,7 +402,7 @@ pub(crate) fn variable(&mut self, class: StorageClass, pointee: Id) -> Id {
 
     /// A pointer to a part of `path[0]`, which is the variable itself if the path has no more.
     #[inline(never)]
-pub(crate) fn chain(&mut self, class: StorageClass, pointee: Id, path: &[Id]) -> Id {
+    pub(crate) fn chain(&mut self, class: StorageClass, pointee: Id, path: &[Id]) -> Id {
         if let &[variable] = path {
             return variable;
         }
@@ -407,7 +411,7 @@ pub(crate) fn chain(&mut self, class: StorageClass, pointee: Id, path: &[Id]) ->
     }
 
     #[inline(never)]
-pub(crate) fn constant(&mut self, number: Number, lanes: &[u64]) -> Id {
+    pub(crate) fn constant(&mut self, number: Number, lanes: &[u64]) -> Id {
         let ty = self.ty(number, lanes.len());
         match (number, lanes) {
             (Number::Bool, &[bits]) => {
@@ -437,27 +441,27 @@ pub(crate) fn constant(&mut self, number: Number, lanes: &[u64]) -> Id {
     }
 
     #[inline(never)]
-pub(crate) fn uints(&mut self, lanes: usize, value: u32) -> Id {
+    pub(crate) fn uints(&mut self, lanes: usize, value: u32) -> Id {
         self.constant(Number::Uint, &[value.into(); 4][..lanes])
     }
 
     /// Of floats or doubles.
     #[inline(never)]
-pub(crate) fn reals(&mut self, number: Number, lanes: usize, value: f64) -> Id {
+    pub(crate) fn reals(&mut self, number: Number, lanes: usize, value: f64) -> Id {
         let bits = if number == Number::Double { value.to_bits() } else { (value as f32).to_bits().into() };
         self.constant(number, &[bits; 4][..lanes])
     }
 
     /// A pure instruction whose result is a scalar or a vector.
     #[inline(always)]
-pub(crate) fn compute(&mut self, op: Op, number: Number, lanes: usize, operands: &[u32]) -> Id {
+    pub(crate) fn compute(&mut self, op: Op, number: Number, lanes: usize, operands: &[u32]) -> Id {
         let ty = self.ty(number, lanes);
         self.pure(op, ty, operands)
     }
 
     /// An unsigned operation whose second operand is a constant.
     #[inline(never)]
-pub(crate) fn with_uint(&mut self, op: Op, lanes: usize, left: Id, right: u32) -> Id {
+    pub(crate) fn with_uint(&mut self, op: Op, lanes: usize, left: Id, right: u32) -> Id {
         let right = self.uints(lanes, right);
         self.compute(op, Number::Uint, lanes, &[left, right])
     }

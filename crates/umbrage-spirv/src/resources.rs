@@ -15,8 +15,8 @@ pub(crate) struct Resources {
     bindings: Vec<Binding>,
     /// For each resource, and then each shared memory.
     declared: SmallVec<[Option<Declared>; 8]>,
-/// The operands of each image type, which must stand once.
-images: SmallVec<[([u32; 7], Id); 4]>,
+    /// The operands of each image type, which must stand once.
+    images: SmallVec<[([u32; 7], Id); 4]>,
     counters: SmallVec<[(usize, Declared); 1]>,
     /// The types that have a layout, which no other use may share.
     blocks: SmallVec<[(Layout, Id); 4]>,
@@ -30,7 +30,8 @@ impl Resources {
         Self {
             bindings: bindings(resources, options),
             declared,
-            images: SmallVec::new(),counters: SmallVec::new(),
+            images: SmallVec::new(),
+            counters: SmallVec::new(),
             blocks: SmallVec::new(),
             sample_count: 0,
         }
@@ -76,7 +77,7 @@ pub(crate) struct Handle<'a> {
     pub resource: Option<&'a Resource>,
     pub declared: Declared,
     /// The index in an array of resources, or 0.
-element: Id,
+    element: Id,
     pub is_non_uniform: bool,
 }
 
@@ -156,8 +157,7 @@ impl<'a> Emitter<'a> {
             (Some(resource), None) => self.declare_resource(index, resource),
             (None, None) => self.declare_shared(index, program.shared[inst.target as usize]),
         };
-        let mut handle =
-            Handle { resource, declared, element: 0, is_non_uniform: false };
+        let mut handle = Handle { resource, declared, element: 0, is_non_uniform: false };
         if let Some(resource) = resource.filter(|resource| inst.op != Op::Shared && resource.count != 1) {
             let element = function.operands(inst)[0];
             handle.element = self.operand(element);
@@ -185,7 +185,7 @@ impl<'a> Emitter<'a> {
 
     /// Writes an instruction that yields a descriptor or a pointer into one.
     #[inline(never)]
-pub(crate) fn descriptor_op(&mut self, is_non_uniform: bool, op: Spv, ty: Id, operands: &[Id]) -> Id {
+    pub(crate) fn descriptor_op(&mut self, is_non_uniform: bool, op: Spv, ty: Id, operands: &[Id]) -> Id {
         match (is_non_uniform, op) {
             (false, Spv::SampledImage) => self.module.pure_in_block(op, ty, operands),
             (false, _) => self.module.pure(op, ty, operands),
@@ -198,7 +198,7 @@ pub(crate) fn descriptor_op(&mut self, is_non_uniform: bool, op: Spv, ty: Id, op
     }
 
     /// A pointer to the part of a resource at up to four `indices`.
-#[inline(never)]
+    #[inline(never)]
     pub(crate) fn pointer_into(&mut self, handle: &Handle, pointee: Id, indices: &[Id]) -> Id {
         let first = 1 + usize::from(handle.element != 0);
         if first + indices.len() == 1 {
@@ -217,7 +217,7 @@ pub(crate) fn descriptor_op(&mut self, is_non_uniform: bool, op: Spv, ty: Id, op
     }
 
     #[inline(never)]
-fn declare_shared(&mut self, index: usize, shared: SharedMemory) -> Declared {
+    fn declare_shared(&mut self, index: usize, shared: SharedMemory) -> Declared {
         let layout = Layout::structured(shared.stride, &[4, 3, 2], self.usage.memory[index]);
         let layout = Layout {
             elements: shared.size.div_ceil(layout.rows.saturating_mul(layout.row_words * 4)).max(1),
@@ -233,7 +233,7 @@ fn declare_shared(&mut self, index: usize, shared: SharedMemory) -> Declared {
     }
 
     #[inline(never)]
-fn declare_counter(&mut self, index: usize, resource: &Resource) -> Declared {
+    fn declare_counter(&mut self, index: usize, resource: &Resource) -> Declared {
         if let Some(&(_, declared)) = self.resources.counters.iter().find(|counter| counter.0 == index) {
             return declared;
         }
@@ -248,7 +248,7 @@ fn declare_counter(&mut self, index: usize, resource: &Resource) -> Declared {
     }
 
     #[inline(never)]
-fn declare_resource(&mut self, index: usize, resource: &Resource) -> Declared {
+    fn declare_resource(&mut self, index: usize, resource: &Resource) -> Declared {
         let (usage, mut layout, mut number) = (self.usage.memory[index], Layout::WORDS, Number::Uint);
         let (class, ty) = match resource.kind {
             ResourceKind::Sampler => {
@@ -388,7 +388,8 @@ fn declare_resource(&mut self, index: usize, resource: &Resource) -> Declared {
         let [arrayed, multisampled] =
             [resource.dimension.is_array(), is_multisampled(resource)].map(u32::from);
         let texel = self.module.ty(number, 1);
-        let operands = [texel, dim as u32, 0, arrayed, multisampled, 1 + u32::from(is_storage), format as u32];
+        let operands =
+            [texel, dim as u32, 0, arrayed, multisampled, 1 + u32::from(is_storage), format as u32];
         if let Some(&(_, id)) = self.resources.images.iter().find(|image| image.0 == operands) {
             return id;
         }

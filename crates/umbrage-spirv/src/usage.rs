@@ -79,7 +79,9 @@ pub(crate) fn function_usage(function: &Function) -> FunctionUsage {
     let (mut after_discard, mut last_derivative, mut outer_loop) = (usize::MAX, 0, 0..0);
     for (position, inst) in function.insts.iter().enumerate() {
         match inst.op {
-            Op::Status => function.operands(inst)[0].value.inst().into_iter().for_each(|read| values[read] |= STATUS),
+            Op::Status => {
+                function.operands(inst)[0].value.inst().into_iter().for_each(|read| values[read] |= STATUS)
+            }
             Op::LoadVariable | Op::StoreVariable => variables[inst.target as usize] = true,
             Op::Loop if position >= outer_loop.end => outer_loop = position..inst.target as usize,
             Op::Discard => {

@@ -62,9 +62,16 @@ impl Module {
         let [x, y, z, w] = [0, 1, 2, 3].map(|lane| kept(view.swizzle.get(lane) as u32, lane));
         let short = match (view.width, lanes) {
             (1, 1) => return id,
-            (1, _) => Short::new(Op::CompositeConstruct, ty, &[id, id, kept(id, 2), kept(id, 3)]).first(lanes),
+            (1, _) => {
+                Short::new(Op::CompositeConstruct, ty, &[id, id, kept(id, 2), kept(id, 3)]).first(lanes)
+            }
             (_, 1) => Short::new(Op::CompositeExtract, ty, &[id, x]),
-            (width, _) if usize::from(width) == lanes && view.swizzle.then(Swizzle::identity(4), lanes) == Swizzle::identity(lanes) => return id,
+            (width, _)
+                if usize::from(width) == lanes
+                    && view.swizzle.then(Swizzle::identity(4), lanes) == Swizzle::identity(lanes) =>
+            {
+                return id;
+            }
             _ => Short::new(Op::VectorShuffle, ty, &[id, id, x, y, z, w]).first(2 + lanes),
         };
         self.pure_short(&short)
@@ -72,7 +79,7 @@ impl Module {
 
     /// Puts lanes side by side in as few instructions as it can.
     #[inline(never)]
-pub(crate) fn gather(&mut self, number: Number, mut lanes: &[Lane]) -> Id {
+    pub(crate) fn gather(&mut self, number: Number, mut lanes: &[Lane]) -> Id {
         let (width, mut parts) = (lanes.len(), SmallVec::<[Id; 4]>::new());
         while let [first, ..] = *lanes {
             let (mut second, mut count) = (first, 1);
@@ -135,14 +142,13 @@ impl Emitter<'_> {
     pub(crate) fn view(&mut self, operand: Operand) -> View {
         let Some(position) = operand.value.inst() else { return self.constant_view(operand) };
         let view = self.values[position];
-        let swizzle =
-            view.swizzle.then(operand.swizzle, operand.width());
+        let swizzle = view.swizzle.then(operand.swizzle, operand.width());
         let id = if operand.modifier == Modifier::None { view.id } else { self.modified(operand, view) };
         View { id, swizzle, ..view }
     }
 
     #[inline(never)]
-fn modified(&mut self, operand: Operand, view: View) -> Id {
+    fn modified(&mut self, operand: Operand, view: View) -> Id {
         let (ty, mut id) = (self.module.ty(operand.scalar.into(), view.width.into()), view.id);
         if matches!(operand.modifier, Modifier::Absolute | Modifier::NegateAbsolute) {
             id = self.module.glsl(GlslStd450Op::FAbs, ty, &[id]);
@@ -154,7 +160,7 @@ fn modified(&mut self, operand: Operand, view: View) -> Id {
     }
 
     #[inline(never)]
-fn constant_view(&mut self, operand: Operand) -> View {
+    fn constant_view(&mut self, operand: Operand) -> View {
         let Some(index) = operand.value.constant() else { return View::NONE };
         if self.constants[index] == 0 {
             let bits = &self.function.constants()[index].bits[..operand.width()];
@@ -164,7 +170,7 @@ fn constant_view(&mut self, operand: Operand) -> View {
     }
 
     #[inline(never)]
-pub(crate) fn operand(&mut self, operand: Operand) -> Id {
+    pub(crate) fn operand(&mut self, operand: Operand) -> Id {
         let view = self.view(operand);
         self.module.realise(operand.scalar.into(), view, operand.width())
     }
@@ -176,7 +182,7 @@ pub(crate) fn operand(&mut self, operand: Operand) -> Id {
     }
 
     #[inline(never)]
-pub(crate) fn view_as(&mut self, operand: Operand, number: Number) -> View {
+    pub(crate) fn view_as(&mut self, operand: Operand, number: Number) -> View {
         if let Some(constant) = self.function.constant(operand) {
             return View::whole(
                 self.module.constant(number, &constant.bits[..operand.width()]),

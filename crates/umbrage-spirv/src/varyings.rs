@@ -47,7 +47,11 @@ pub(crate) struct Varyings {
 impl Varyings {
     pub(crate) fn new(interface: &Interface) -> Self {
         let elements = interface.inputs.len() + interface.outputs.len() + interface.patch_constants.len();
-        Self { homes: SmallVec::from_elem(None, elements), builtins: SmallVec::new(), pending: SmallVec::new() }
+        Self {
+            homes: SmallVec::from_elem(None, elements),
+            builtins: SmallVec::new(),
+            pending: SmallVec::new(),
+        }
     }
 }
 
@@ -154,7 +158,7 @@ impl<'a> Emitter<'a> {
     }
 
     #[inline(never)]
-fn declare(&mut self, signature: Signature, element: &Element) -> Home {
+    fn declare(&mut self, signature: Signature, element: &Element) -> Home {
         let is_input = signature == Signature::Input
             || (signature == Signature::PatchConstant && self.stage == Stage::Domain);
         let class = if is_input { StorageClass::Input } else { StorageClass::Output };

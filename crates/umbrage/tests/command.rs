@@ -139,7 +139,7 @@ fn run_and_diff_execute_shaders() {
     assert!(run("width=1").unwrap_err().contains("no uniform or input named `width`"));
 
     folder.run("compile a.hlsl -T vs_5_0 -DOP=* -o a.dxbc").unwrap();
-    assert!(folder.run("diff a.dxbc a.hlsl -DOP=*").unwrap().starts_with("equal in 56 runs"));
+    assert!(folder.run("diff a.dxbc a.hlsl -DOP=*").unwrap().starts_with("equal in 128 runs"));
     assert_eq!(folder.run("diff a.dxbc a.hlsl -DOP=+"), Err(String::new()));
 }
 

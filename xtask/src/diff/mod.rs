@@ -173,7 +173,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
                 let (mutant, change) = mutate::mutant(&reference, job.name)?;
                 let report = umbrage_diff::diff(&reference, &mutant, &settings);
                 if !matches!(report.verdict, Verdict::Different(_)) {
-                    println!("{}: missed {change}", job.name);
+                    println!("{}: {change} is {}", job.name, report.verdict);
                 }
                 report
             }
@@ -192,11 +192,10 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
 
 /// Lists the jobs whose verdict is not the wanted one, and says whether the run succeeded.
 fn summarise(jobs: &[Job], lines: &[Line], subject: Subject) -> bool {
-    let wanted = if subject == Subject::Mutants { Kind::Different } else { Kind::Equal };
     let mut counts = [0; 4];
     for (job, line) in jobs.iter().zip(lines) {
         counts[line.kind() as usize] += 1;
-        if line.kind() != wanted {
+        if line.kind() != Kind::Equal && subject != Subject::Mutants {
             println!("{}: {}", job.name, line.text);
         }
     }

@@ -5,10 +5,10 @@ use umbrage_vsir::{self as ir, Flags, Inst, Op, Scalar};
 use super::Reader;
 use super::cell::Cell;
 use super::merges::scalar_of;
+use super::operand::Operand;
 use super::registers::word_type;
 use super::script::Step;
 use crate::error::Result;
-use super::operand::Operand;
 use crate::token::{Field, Opcode};
 use crate::write::arithmetic::operation;
 
@@ -61,7 +61,7 @@ impl Reader<'_> {
 
     /// Computes a value, and saturates it if the instruction says so.
     #[inline(never)]
-fn operate(
+    fn operate(
         &mut self,
         step: &Step,
         op: Op,
@@ -77,7 +77,9 @@ fn operate(
             Op::FAdd | Op::FMul | Op::FMad | Op::FDiv | Op::Dot | Op::FMin | Op::FMax
                 if !sources.iter().all(|source| source.is_constant()) =>
             {
-                self.builder.function.push(inst.with(Self::flags(step)), &ordered(op, sources)[..sources.len()])
+                self.builder
+                    .function
+                    .push(inst.with(Self::flags(step)), &ordered(op, sources)[..sources.len()])
             }
             _ => self.builder.emit(inst.with(Self::flags(step)), sources),
         };
@@ -136,7 +138,7 @@ fn operate(
     }
 
     #[inline(never)]
-fn select(
+    fn select(
         &mut self,
         step: &Step,
         condition: &Operand,
@@ -157,7 +159,7 @@ fn select(
 
     /// Keeps the results of comparisons as bools, and turns masking by one into a choice.
     #[inline(never)]
-fn bitwise(&mut self, step: &Step, op: Op, operands: &[Operand]) -> Result<()> {
+    fn bitwise(&mut self, step: &Step, op: Op, operands: &[Operand]) -> Result<()> {
         let mask = operands[0].mask;
         let rows = [
             self.fetch(&operands[1], mask, Scalar::Int)?,
@@ -179,7 +181,7 @@ fn bitwise(&mut self, step: &Step, op: Op, operands: &[Operand]) -> Result<()> {
     }
 
     #[inline(never)]
-fn two_results(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    fn two_results(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         let mut values = [None; 2];
         for (which, value) in values.iter_mut().enumerate() {
             if operands[which].mask != 0 {

@@ -7,9 +7,9 @@ use umbrage_vsir::{self as ir, Flags, Inst, Op, Results, Scalar, Type};
 use super::Reader;
 use super::cell::{Cells, compact, spread};
 use super::merges::{Carried, Passed};
+use super::operand::Operand;
 use super::script::Step;
 use crate::error::Result;
-use super::operand::Operand;
 use crate::token::{Field, File, Opcode};
 
 /// Direct3D's limit on calls inside each other.
@@ -82,7 +82,7 @@ impl Reader<'_> {
     }
 
     #[inline(never)]
-pub(super) fn construct(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    pub(super) fn construct(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         let construct = step.number;
         let (op, first) = match step.opcode {
             Opcode::If => (Op::If, Results::from_slice(&[self.condition(step, &operands[0])?])),
@@ -130,7 +130,7 @@ pub(super) fn construct(&mut self, step: &Step, operands: &[Operand]) -> Result<
 
     /// Reads a run of labels, and gives the index of the last.
     #[inline(never)]
-pub(super) fn case(&mut self, index: usize) -> Result<usize> {
+    pub(super) fn case(&mut self, index: usize) -> Result<usize> {
         if self.builder.is_reachable() {
             return Err(self.error("a case with instructions falls through to the next"));
         }
@@ -147,7 +147,7 @@ pub(super) fn case(&mut self, index: usize) -> Result<usize> {
     }
 
     #[inline(never)]
-pub(super) fn jump(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    pub(super) fn jump(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         use Opcode::*;
         if step.opcode.is_conditional() {
             let condition = self.condition(step, &operands[0])?;

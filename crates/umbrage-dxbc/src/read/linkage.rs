@@ -9,9 +9,9 @@ use umbrage_base::Model;
 use umbrage_vsir::{self as ir, Flags, Inst, Op, Scalar, Type};
 
 use super::Reader;
+use super::operand::Operand;
 use super::script::Step;
 use crate::error::Result;
-use super::operand::Operand;
 use crate::token::{File, Shape};
 
 impl Reader<'_> {
@@ -27,7 +27,7 @@ impl Reader<'_> {
     }
 
     #[cold]
-pub(super) fn virtual_call(&mut self, step: &Step, pointer: &Operand) -> Result<()> {
+    pub(super) fn virtual_call(&mut self, step: &Step, pointer: &Operand) -> Result<()> {
         let (linkage, first) = (&self.interface.linkage, pointer.words[0]);
         let mut ends = linkage.slots.iter().scan(0u32, |end, slots| {
             *end = end.saturating_add(slots.count);
@@ -58,7 +58,7 @@ pub(super) fn virtual_call(&mut self, step: &Step, pointer: &Operand) -> Result<
     /// A class reaches its instance's resources through registers that are not constant. This runs the
     /// instruction in a switch, with a case for each declared register that suits it.
     #[cold]
-pub(super) fn with_fixed_resources(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    pub(super) fn with_fixed_resources(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         let is_open = |operand: &Operand| {
             matches!(operand.file, File::ConstantBuffer | File::Resource | File::Sampler)
                 && operand.relative[0].is_some()

@@ -22,7 +22,7 @@ impl Live {
 }
 
 fn bits(file: File, register: u32, mask: u8) -> u128 {
-    if file == File::Temp && register < FOLLOWED { u128::from(mask) << (4 * register) } else { 0 }
+    u128::from(mask * u8::from((file == File::Temp) & (register < FOLLOWED))) << (4 * (register % FOLLOWED))
 }
 
 struct Open {
@@ -65,16 +65,15 @@ pub(super) fn find(script: &Script, constructs: usize) -> Vec<[Live; 2]> {
             open.pop();
         }
         let (operands, shape) = (script.operands(step), step.opcode.shape());
-        let is_lanewise = operation(step.opcode).is_some() && !shape.iter().any(|&letter| letter | 32 == b'd');
+        let is_lanewise =
+            operation(step.opcode).is_some() && shape[0] != b'D' && shape[shape.len() - 1] != b'd';
         let positions = if is_lanewise { operands[0].mask } else { 0xf };
         let mut read = 0;
         for (operand, letter) in operands.iter().zip(shape) {
-            if letter.is_ascii_uppercase() {
-                live &= !bits(operand.file, operand.words[0], operand.mask);
-            } else {
-                read |= bits(operand.file, operand.words[0], operand.reads(positions));
-            }
-            for index in operand.relative.iter().flatten() {
+            let is_written = u8::from(letter.is_ascii_uppercase());
+            live &= !bits(operand.file, operand.words[0], operand.mask * is_written);
+            read |= bits(operand.file, operand.words[0], operand.reads(positions) * (1 - is_written));
+            for index in operand.indices() {
                 read |= bits(index.file, index.indices[0].into(), 1 << index.component.unwrap_or(0));
             }
         }

@@ -11,9 +11,9 @@ use umbrage_interface::Interface;
 use umbrage_vsir::Scalar;
 
 use super::liveness;
+use super::operand::Operand;
 use super::script::{Script, Step};
 use crate::error::{Error, Result};
-use super::operand::Operand;
 use crate::token::{File, Opcode};
 
 /// Direct3D's limit on constructs inside each other.
@@ -52,8 +52,6 @@ impl Merges {
         closer(step.opcode).map(|_| self.constructs[step.number as usize].end)
     }
 
-    
-
     pub(super) fn carried(&self, construct: u32) -> &[Carried] {
         &self.carried[self.constructs[construct as usize].carried.clone()]
     }
@@ -70,12 +68,15 @@ fn closer(opener: Opcode) -> Option<Opcode> {
 
 /// The type that a letter of an opcode's shape stands for, or `Void` for any.
 pub(super) fn scalar_of(letter: u8) -> Scalar {
-    match letter.to_ascii_lowercase() {
-        b'f' => Scalar::Float,
-        b'i' | b'u' => Scalar::Int,
-        b'd' => Scalar::Double,
-        _ => Scalar::Void,
-    }
+    const SCALARS: [Scalar; 32] = {
+        let mut scalars = [Scalar::Void; 32];
+        scalars[b'f' as usize % 32] = Scalar::Float;
+        scalars[b'i' as usize % 32] = Scalar::Int;
+        scalars[b'u' as usize % 32] = Scalar::Int;
+        scalars[b'd' as usize % 32] = Scalar::Double;
+        scalars
+    };
+    SCALARS[usize::from(letter) % 32]
 }
 
 #[inline(never)]
@@ -92,7 +93,9 @@ pub(super) fn find(script: &mut Script, interface: &Interface) -> Result<Merges>
         find_demands(script, &mut merges, interface);
     }
     if !merges.carried.is_empty() {
-        for (construct, [at_end, at_start]) in merges.constructs.iter().zip(liveness::find(script, merges.constructs.len())) {
+        for (construct, [at_end, at_start]) in
+            merges.constructs.iter().zip(liveness::find(script, merges.constructs.len()))
+        {
             for one in &mut merges.carried[construct.carried.clone()] {
                 one.at_end.mask &= at_end.of(one.register);
                 one.at_start.mask &= at_start.of(one.register);
@@ -102,10 +105,15 @@ pub(super) fn find(script: &mut Script, interface: &Interface) -> Result<Merges>
     Ok(merges)
 }
 
-fn find_writes(script: &mut Script, steps: Range<usize>, merges: &mut Merges, seen: &mut [(u32, u8)]) -> Result<()> {
+fn find_writes(
+    script: &mut Script,
+    steps: Range<usize>,
+    merges: &mut Merges,
+    seen: &mut [(u32, u8)],
+) -> Result<()> {
     // Each open construct's opener, where its writes start, and whether it has had its `else` or `default`.
     let mut open = smallvec::SmallVec::<[(usize, usize, bool); 8]>::new();
-let mut writes: Vec<Carried> = Vec::with_capacity(steps.len());
+    let mut writes: Vec<Carried> = Vec::with_capacity(steps.len());
     let mut labels = FxHashSet::default();
     for index in steps {
         let (opcode, at) = (script.steps[index].opcode, script.steps[index].offset as usize);
@@ -140,7 +148,11 @@ let mut writes: Vec<Carried> = Vec::with_capacity(steps.len());
                     let mask = write.at_end.mask & !if *stamp == number { *covered } else { 0 };
                     (*covered, *stamp) = (if *stamp == number { *covered | mask } else { mask }, number);
                     let passed = Passed { mask, ..write.at_end };
-merges.carried.extend((mask != 0).then_some(Carried { at_end: passed, at_start: passed, ..write }));
+                    merges.carried.extend((mask != 0).then_some(Carried {
+                        at_end: passed,
+                        at_start: passed,
+                        ..write
+                    }));
                 }
                 writes.extend_from_slice(&merges.carried[from..]);
                 merges.constructs.push(Construct { end: index, carried: from..merges.carried.len() });
@@ -149,7 +161,6 @@ merges.carried.extend((mask != 0).then_some(Carried { at_end: passed, at_start: 
             _ if open.is_empty() => {}
             _ => {
                 for (operand, &letter) in script.operands(&script.steps[index]).iter().zip(opcode.shape()) {
-                    
                     if letter.is_ascii_uppercase()
                         && operand.file == File::Temp
                         && operand.words[0] < script.temps
@@ -159,7 +170,7 @@ merges.carried.extend((mask != 0).then_some(Carried { at_end: passed, at_start: 
                             .filter(|&scalar| scalar != Scalar::Double)
                             .unwrap_or(Scalar::Int);
                         let passed = Passed { mask: operand.mask, scalar };
-writes.push(Carried { register: operand.words[0], at_end: passed, at_start: passed });
+                        writes.push(Carried { register: operand.words[0], at_end: passed, at_start: passed });
                     }
                 }
             }
@@ -170,18 +181,24 @@ writes.push(Carried { register: operand.words[0], at_end: passed, at_start: pass
     })
 }
 
-struct Demands(smallvec::SmallVec<[[Scalar; 4]; 16]>);
+/// For each register, the components that are next read as floats, and those that are as integers.
+struct Demands(smallvec::SmallVec<[[u8; 2]; 32]>);
 
 impl Demands {
+    /// That of the first component in `mask` that has one.
     fn of(&self, register: u32, mask: u8) -> Scalar {
-        let Some(row) = self.0.get(register as usize) else { return Scalar::Void };
-        (0..4).rfold(Scalar::Void, |later, at| if mask >> at & 1 != 0 { or(row[at], later) } else { later })
+        let [floats, integers] =
+            self.0.get(register as usize).map_or([0; 2], |masks| masks.map(|it| it & mask));
+        let first = (floats | integers) & (floats | integers).wrapping_neg();
+        [Scalar::Void, Scalar::Int, Scalar::Float][usize::from(first != 0) + usize::from(floats & first != 0)]
     }
 
     fn set(&mut self, operand: &Operand, mask: u8, scalar: Scalar) {
-        if let Some(row) = self.0.get_mut(operand.words[0] as usize).filter(|_| operand.file == File::Temp) {
-            *row = [0, 1, 2, 3].map(|at| if mask >> at & 1 != 0 { scalar } else { row[at] });
-        }
+        let mask = mask * u8::from(operand.file == File::Temp);
+        let last = self.0.len() - 1;
+        let [floats, integers] = &mut self.0[last.min(operand.words[0] as usize)];
+        *floats = (*floats & !mask) | (mask * u8::from(scalar == Scalar::Float));
+        *integers = (*integers & !mask) | (mask * u8::from(scalar == Scalar::Int));
     }
 }
 
@@ -190,7 +207,7 @@ fn or(first: Scalar, second: Scalar) -> Scalar {
 }
 
 fn find_demands(script: &mut Script, merges: &mut Merges, interface: &Interface) {
-    let mut demands = Demands(smallvec::smallvec![[Scalar::Void; 4]; script.temps as usize]);
+    let mut demands = Demands(smallvec::smallvec![[0; 2]; script.temps as usize + 1]);
 
     for (index, step) in script.steps.iter_mut().enumerate().rev() {
         if matches!(step.opcode, Opcode::Endif | Opcode::Endloop | Opcode::Endswitch | Opcode::Loop) {
@@ -200,11 +217,10 @@ fn find_demands(script: &mut Script, merges: &mut Merges, interface: &Interface)
                 .map_or(0..0, |construct| construct.carried.clone());
             for one in &mut merges.carried[carried] {
                 let passed = if step.opcode == Opcode::Loop { &mut one.at_start } else { &mut one.at_end };
-passed.scalar = or(or(demands.of(one.register, passed.mask), passed.scalar), Scalar::Float);
+                passed.scalar = or(or(demands.of(one.register, passed.mask), passed.scalar), Scalar::Float);
             }
         }
-        let begun = script.phases.partition_point(|phase| phase.steps.start <= index);
-        let arrays = script.phases[..begun].last_mut().map_or(&mut [][..], |phase| &mut phase.arrays);
+
         let mut positions = 0xf;
         for (operand, &letter) in script.operands[step.operand_range()].iter().zip(step.opcode.shape()) {
             let mask = operand.mask;
@@ -232,13 +248,14 @@ passed.scalar = or(or(demands.of(one.register, passed.mask), passed.scalar), Sca
             let scalar = if scalar == Scalar::Double { Scalar::Int } else { scalar };
             if scalar != Scalar::Void {
                 demands.set(operand, operand.reads(positions), scalar);
-                if let Some(array) =
-                    arrays.get_mut(operand.words[0] as usize).filter(|_| operand.file == File::IndexableTemp)
+                if operand.file == File::IndexableTemp
+                    && let Some(phase) = script.phases.iter_mut().rfind(|phase| phase.steps.start <= index)
+                    && let Some(array) = phase.arrays.get_mut(operand.words[0] as usize)
                 {
                     array.1 = scalar;
                 }
             }
-            operand.relative.iter().flatten().for_each(|index| {
+            operand.indices().for_each(|index| {
                 demands.set(&(*index).into(), 1 << index.component.unwrap_or(0), Scalar::Int)
             });
         }

@@ -57,7 +57,7 @@ impl Shader<'_> {
                 if script.has_calls {
                     passes::to_ssa(&mut function)
                 } else if script.has_constructs && script.temps > liveness::FOLLOWED {
-// The other registers have `param`s that nothing reads.
+                    // The other registers have `param`s that nothing reads.
                     passes::remove_dead(&mut function);
                 }
                 functions.push(function);
@@ -86,8 +86,8 @@ struct Reader<'a> {
     /// The block of each subroutine being inlined, and how many constructs were open when it began.
     calls: Vec<(u32, usize)>,
     /// The register and the handle of the constant buffer read last, since the last marker.
-buffer: Option<(u32, umbrage_vsir::Operand)>,
-/// Of the instruction being read.
+    buffer: Option<(u32, umbrage_vsir::Operand)>,
+    /// Of the instruction being read.
     offset: usize,
     budget: usize,
 }
@@ -117,7 +117,9 @@ impl<'a> Reader<'a> {
             tables: [None; 2],
             open,
             calls,
-            buffer: None, offset: 0, budget,
+            buffer: None,
+            offset: 0,
+            budget,
         }
     }
 
@@ -127,7 +129,7 @@ impl<'a> Reader<'a> {
     }
 
     #[inline(never)]
-fn run(&mut self, steps: Range<usize>) -> Result<()> {
+    fn run(&mut self, steps: Range<usize>) -> Result<()> {
         let mut index = steps.start;
         while index < steps.end {
             let step = &self.script.steps[index];
@@ -157,7 +159,9 @@ fn run(&mut self, steps: Range<usize>) -> Result<()> {
         use Opcode::*;
         self.spend()?;
         let operands = self.script.operands(step);
-if control::ends_arm(step.opcode) { self.buffer = None; }
+        if control::ends_arm(step.opcode) {
+            self.buffer = None;
+        }
         match step.opcode {
             Case | Default => return self.case(index),
             If | Else | Endif | Loop | Endloop | Switch | Endswitch => self.construct(step, operands)?,

@@ -9,15 +9,24 @@ pub(super) struct Operand {
     pub(super) mask: u8,
     /// The component that it gives at each position, as a source.
     pub(super) swizzle: [u8; 4],
+    pub(super) is_indexed: bool,
 }
 
 impl Operand {
-    pub(super) const NULL: Self = Self { token: token::Operand::NULL, mask: 0, swizzle: [0; 4] };
+    pub(super) const NULL: Self =
+        Self { token: token::Operand::NULL, mask: 0, swizzle: [0; 4], is_indexed: false };
 
     /// Brings the components into line with the token.
     #[inline]
     pub(super) fn settle(&mut self) {
         (self.mask, self.swizzle) = (self.token.components.mask(), self.token.components.swizzle());
+        self.is_indexed = self.token.relative.iter().fold(false, |any, index| any | index.is_some());
+    }
+
+    /// The registers that are added to its indices.
+    #[inline]
+    pub(super) fn indices(&self) -> impl Iterator<Item = &token::Relative> {
+        self.token.relative[..if self.is_indexed { 3 } else { 0 }].iter().flatten()
     }
 
     /// The components that it gives at the positions in `mask`.

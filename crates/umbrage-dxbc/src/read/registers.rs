@@ -5,15 +5,19 @@ use umbrage_vsir::{self as ir, Builder, Inst, Lane, Modifier, Op, Scalar, Variab
 
 use super::Reader;
 use super::cell::{Cell, Cells, compact, spread};
+use super::operand::Operand;
 use super::script::{Phase, Script};
 use crate::codes::Coded;
 use crate::error::Result;
-use super::operand::Operand;
-use crate::token::{File};
+use crate::token::File;
 use crate::write::places::BUILTIN_FILES;
 
 /// Makes a phase's variables. Gives its temporary registers, and the variable of its first array.
-pub(super) fn declare(builder: &mut Builder, script: &Script, phase: &Phase) -> (smallvec::SmallVec<[Cells; 8]>, u32) {
+pub(super) fn declare(
+    builder: &mut Builder,
+    script: &Script,
+    phase: &Phase,
+) -> (smallvec::SmallVec<[Cells; 8]>, u32) {
     let temps = script.has_calls.then_some((script.temps, Scalar::Float));
     for &(rows, scalar) in temps.iter().chain(&phase.arrays) {
         builder.function.add_variable(Variable::new(scalar.vector(4), rows.max(1)));
@@ -114,7 +118,7 @@ impl Reader<'_> {
     /// What a source gives at the positions in `mask`, in order and before its modifiers. Memory that has no type
     /// is read as `hint` suggests.
     #[inline(never)]
-pub(super) fn fetch(&mut self, operand: &Operand, mask: u8, hint: Scalar) -> Result<Cells> {
+    pub(super) fn fetch(&mut self, operand: &Operand, mask: u8, hint: Scalar) -> Result<Cells> {
         let mut swizzle = operand.swizzle;
         let row = if operand.file == File::Temp && !self.script.has_calls {
             self.temps[self.temp(operand)?]
@@ -163,7 +167,7 @@ pub(super) fn fetch(&mut self, operand: &Operand, mask: u8, hint: Scalar) -> Res
     }
 
     #[inline(never)]
-fn load_row(&mut self, operand: &Operand, scalar: Scalar) -> Result<ir::Operand> {
+    fn load_row(&mut self, operand: &Operand, scalar: Scalar) -> Result<ir::Operand> {
         match operand.file {
             File::Temp | File::IndexableTemp | File::ImmediateBuffer => {
                 let (inst, index) = self.variable(Op::LoadVariable, operand, scalar)?;
@@ -237,7 +241,7 @@ fn load_row(&mut self, operand: &Operand, scalar: Scalar) -> Result<ir::Operand>
 
     /// What a source gives at the positions in `mask`, as a type and with its modifiers.
     #[inline(never)]
-pub(super) fn source(&mut self, operand: &Operand, mask: u8, scalar: Scalar) -> Result<ir::Operand> {
+    pub(super) fn source(&mut self, operand: &Operand, mask: u8, scalar: Scalar) -> Result<ir::Operand> {
         let cells = self.fetch(operand, mask, scalar)?;
         Ok(self.modified(operand, &cells[..mask.count_ones() as usize], scalar))
     }
@@ -257,7 +261,7 @@ pub(super) fn source(&mut self, operand: &Operand, mask: u8, scalar: Scalar) -> 
 
     /// Writes one cell to each component that a destination has, in order.
     #[inline(never)]
-pub(super) fn put(&mut self, destination: &Operand, cells: &Cells) -> Result<()> {
+    pub(super) fn put(&mut self, destination: &Operand, cells: &Cells) -> Result<()> {
         let mask = destination.mask;
         match destination.file {
             File::Null => {}
@@ -279,7 +283,7 @@ pub(super) fn put(&mut self, destination: &Operand, cells: &Cells) -> Result<()>
     }
 
     #[inline(never)]
-pub(super) fn assign(&mut self, destination: &Operand, value: ir::Operand) -> Result<()> {
+    pub(super) fn assign(&mut self, destination: &Operand, value: ir::Operand) -> Result<()> {
         self.put(destination, &self.cells(value))
     }
 }

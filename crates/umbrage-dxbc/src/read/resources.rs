@@ -7,11 +7,11 @@ use umbrage_vsir::{self as ir, Flags, Inst, Op, Scalar, Type, lanes_of};
 
 use super::Reader;
 use super::cell::{Cell, Cells};
+use super::operand::Operand;
 use super::registers::word_type;
 use super::script::Step;
 use crate::codes::Coded;
 use crate::error::Result;
-use super::operand::Operand;
 use crate::token::{Field, File, Opcode, Shape};
 use crate::write::resources::{ATOMICS, FEEDBACK};
 
@@ -156,7 +156,7 @@ impl<'a> Reader<'a> {
 
     /// A load, sample or gather, with or without a status.
     #[inline(never)]
-fn read_resource(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    fn read_resource(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         let plain = FEEDBACK.iter().find(|row| row.1 == step.opcode).map(|row| row.0);
         let (opcode, sources) = (plain.unwrap_or(step.opcode), &operands[1 + usize::from(plain.is_some())..]);
         let resource = &operands[step.opcode.shape().iter().position(|&letter| letter == b'r').unwrap_or(0)];
@@ -187,7 +187,7 @@ fn read_resource(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
 
     /// Loads only the run of words that is used, and says how many come before it.
     #[inline(never)]
-fn load_words(
+    fn load_words(
         &mut self,
         step: &Step,
         destination: &Operand,
@@ -196,8 +196,7 @@ fn load_words(
         let (address, memory) = (&sources[..sources.len() - 1], &sources[sources.len() - 1]);
         let (handle, ..) =
             self.memory(step, memory, |shape| shape == [Shape::Raw, Shape::Structured][address.len() - 1])?;
-        let words =
-            lanes_of(destination.mask).map(|at| usize::from(memory.swizzle[at]));
+        let words = lanes_of(destination.mask).map(|at| usize::from(memory.swizzle[at]));
         let (low, high) = (words.clone().min().unwrap_or(0), words.max().unwrap_or(0));
         let [element, offset] = self.address(address)?;
         let (offset, ty) = (self.sum(4 * low as u32, offset), word_type(step.demand).vector(high - low + 1));
@@ -214,7 +213,7 @@ fn load_words(
     }
 
     #[inline(never)]
-fn load_texel(&mut self, step: &Step, sources: &[Operand]) -> Result<ir::Operand> {
+    fn load_texel(&mut self, step: &Step, sources: &[Operand]) -> Result<ir::Operand> {
         let suits = |resource: &Resource| {
             resource.dimension.is_multisampled() == (sources.len() == 3) && !resource.dimension.is_cube()
         };
@@ -290,8 +289,7 @@ fn load_texel(&mut self, step: &Step, sources: &[Operand]) -> Result<ir::Operand
             Op::Lod => Scalar::Float.vector(2),
             _ => texel_type(resource),
         };
-        let channel =
-            if matches!(op, Op::Gather | Op::GatherCompare) { rest[1].swizzle[0] } else { 0 };
+        let channel = if matches!(op, Op::Gather | Op::GatherCompare) { rest[1].swizzle[0] } else { 0 };
         Ok(self.builder.emit(Inst::new(op, ty).on(channel.into()), &all))
     }
 
@@ -303,7 +301,7 @@ fn load_texel(&mut self, step: &Step, sources: &[Operand]) -> Result<ir::Operand
     }
 
     #[inline(never)]
-fn store(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    fn store(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         let (address, data) = (&operands[1..operands.len() - 1], &operands[operands.len() - 1]);
         if step.opcode == Opcode::StoreUavTyped {
             let (handle, resource) = self.typed(step, &operands[0], |_| true)?;
@@ -327,7 +325,7 @@ fn store(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
     }
 
     #[inline(never)]
-fn atomic(&mut self, step: &Step, op: ir::AtomicOp, operands: &[Operand]) -> Result<()> {
+    fn atomic(&mut self, step: &Step, op: ir::AtomicOp, operands: &[Operand]) -> Result<()> {
         let (destination, sources) = operands.split_at(usize::from(step.opcode.shape()[0] != b'R'));
         let (handle, shape, resource) = self.memory(step, &sources[0], |_| true)?;
         let (place, offset) = match shape {
@@ -349,7 +347,7 @@ fn atomic(&mut self, step: &Step, op: ir::AtomicOp, operands: &[Operand]) -> Res
     }
 
     #[inline(never)]
-fn texture_size(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    fn texture_size(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         let (handle, resource) =
             self.typed(step, &operands[2], |resource| resource.dimension > Dimension::Buffer)?;
         let dimension = resource.dimension;
@@ -369,7 +367,7 @@ fn texture_size(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
     }
 
     #[inline(never)]
-fn query(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    fn query(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         let source = &operands[1];
         let (op, ty, all): (_, _, &[_]) = match step.opcode {
             Opcode::CheckAccessFullyMapped => {
@@ -410,7 +408,7 @@ fn query(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
     }
 
     #[inline(never)]
-fn evaluate(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    fn evaluate(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         let (op, place): (_, &[_]) = match step.opcode {
             Opcode::EvalCentroid => (Op::EvalCentroid, &[]),
             Opcode::EvalSampleIndex => (Op::EvalSample, &[self.source(&operands[2], 1, Scalar::Int)?]),

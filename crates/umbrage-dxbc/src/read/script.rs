@@ -72,7 +72,7 @@ impl Script {
     }
 
     #[inline(never)]
-pub(super) fn decode(code: Code, interface: &mut Interface) -> Result<Self> {
+    pub(super) fn decode(code: Code, interface: &mut Interface) -> Result<Self> {
         let mut script = Self {
             steps: Vec::with_capacity(code.size() / 6),
             operands: Vec::with_capacity(code.size() / 2),
@@ -93,7 +93,8 @@ pub(super) fn decode(code: Code, interface: &mut Interface) -> Result<Self> {
                 body = body.filter(|_| phases == script.phases.len());
             } else if opcode == Opcode::Label {
                 rest.finish(&mut instruction)?;
-                let key = *body.insert((instruction.operands[0].file as u8, instruction.operands[0].words[0]));
+                let key =
+                    *body.insert((instruction.operands[0].file as u8, instruction.operands[0].words[0]));
                 script.bodies.insert(key, script.steps.len()..script.steps.len());
             } else {
                 script.steps.push(Step {
@@ -134,8 +135,10 @@ pub(super) fn decode(code: Code, interface: &mut Interface) -> Result<Self> {
         self.has_calls |= matches!(opcode, Call | Callc | Fcall);
         self.has_constructs |= matches!(opcode, If | Loop | Switch) || super::control::ends_arm(opcode);
         let tally = opcode.tally();
-        self.has_integers |=
-            matches!(tally, Tally::Int | Tally::Uint | Tally::Load | Tally::Store | Tally::Atomic | Tally::Convert);
+        self.has_integers |= matches!(
+            tally,
+            Tally::Int | Tally::Uint | Tally::Load | Tally::Store | Tally::Atomic | Tally::Convert
+        );
         if tally == Tally::Atomic {
             for operand in &self.operands[self.operands.len() - opcode.shape().len()..] {
                 self.bindings.refine(opcode, operand, interface);
@@ -157,7 +160,7 @@ pub(super) fn decode(code: Code, interface: &mut Interface) -> Result<Self> {
     }
 
     #[inline(never)]
-fn declare(&mut self, declaration: &Instruction, interface: &mut Interface, at: usize) -> Result<()> {
+    fn declare(&mut self, declaration: &Instruction, interface: &mut Interface, at: usize) -> Result<()> {
         use Opcode::*;
         let (opcode, data) = (declaration.opcode, &declaration.data);
         let word = |index: usize, limit: u32| match data.get(index) {

@@ -8,10 +8,10 @@ use umbrage_vsir::{self as ir, Builtin, Flags, Inst, Op, Role, Scalar, Type, lan
 
 use super::Reader;
 use super::cell::{Cell, Cells, compact, spread};
+use super::operand::Operand;
 use crate::codes::Coded;
 use crate::error::Result;
-use super::operand::Operand;
-use crate::token::{File};
+use crate::token::File;
 use crate::write::places::{element_register, input_file};
 
 pub(super) fn type_of(element: &Element) -> Type {
@@ -176,7 +176,8 @@ impl Reader<'_> {
         spread(&mut row, mask, cells);
         for (index, element) in within(elements, register, mask) {
             let own = mask & element.mask;
-            let value = self.convert(&compact(row, own)[..own.count_ones() as usize], type_of(element).scalar);
+            let value =
+                self.convert(&compact(row, own)[..own.count_ones() as usize], type_of(element).scalar);
             let lanes = (mask & element.mask) >> element.first_component();
             self.builder.emit(Inst::new(op, Type::VOID).on(index).masked(lanes), &[value]);
         }

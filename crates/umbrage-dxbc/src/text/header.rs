@@ -68,7 +68,11 @@ fn titles(out: &mut String, columns: &[(&str, usize)]) -> Result {
 
 /// A name from the byte code, which must not end its comment.
 fn plain(name: &str) -> std::borrow::Cow<'_, str> {
-    if !name.bytes().all(|byte| (32..127).contains(&byte)) && name.contains(char::is_control) { name.escape_debug().to_string().into() } else { name.into() }
+    if !name.bytes().all(|byte| (32..127).contains(&byte)) && name.contains(char::is_control) {
+        name.escape_debug().to_string().into()
+    } else {
+        name.into()
+    }
 }
 
 fn features(out: &mut String, shader: &Shader) -> Result {
@@ -182,7 +186,9 @@ fn bindings(out: &mut String, interface: &Interface) -> Result {
         let kind_name = if is_comparison { "sampler_c" } else { kind.spelling() };
         out.text("// ").left(&plain(&resource.name), 30).right(kind_name, 10);
         let values = resource.channels >> u8::from(resource.texel == TexelType::Double);
-        for (text, number, least, width) in [(format, values.into(), 2, 7), (dimension, resource.samples, 1, 11)] {
+        for (text, number, least, width) in
+            [(format, values.into(), 2, 7), (dimension, resource.samples, 1, 11)]
+        {
             cell.clear();
             out.right(if number < least { text } else { cell.text(text).number(number) }, width);
         }
@@ -204,7 +210,7 @@ fn bindings(out: &mut String, interface: &Interface) -> Result {
 }
 
 fn format_and_dimension(resource: &Resource) -> (&'static str, &'static str) {
-match resource.kind {
+    match resource.kind {
         ResourceKind::ConstantBuffer | ResourceKind::TextureBuffer | ResourceKind::Sampler => ("NA", "NA"),
         ResourceKind::Structured => ("struct", "r/o"),
         ResourceKind::RwStructured => ("struct", "r/w"),

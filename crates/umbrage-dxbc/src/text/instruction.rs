@@ -150,15 +150,21 @@ impl Printer {
     fn operands(&mut self, instruction: &Instruction) -> Result {
         let Instruction { opcode, ref operands, .. } = *instruction;
         for (index, (operand, &letter)) in operands.iter().zip(opcode.shape()).enumerate() {
-            if index != 0 { self.out.push_str(", "); }
-let letter = match opcode {
+            if index != 0 {
+                self.out.push_str(", ");
+            }
+            let letter = match opcode {
                 Opcode::And | Opcode::Or | Opcode::Xor | Opcode::Not => b'i',
                 Opcode::StoreUavTyped => b'x',
                 _ if opcode.is_conditional() => b'i',
                 _ => letter,
             };
             let differs = operand.precision != operands[0].precision;
-self.operand(operand, letter, (differs && is_converted(opcode, index)).then_some(operands[0].precision))?;
+            self.operand(
+                operand,
+                letter,
+                (differs && is_converted(opcode, index)).then_some(operands[0].precision),
+            )?;
         }
         Ok(())
     }

@@ -28,7 +28,7 @@ pub struct ListOptions {
 /// Lists a shader, or a container that holds only a root signature.
 pub fn list(bytes: &[u8], options: &ListOptions) -> Result<String, Error> {
     let container = Container::parse(bytes)?;
-if let [([b'R', b'T', b'S', b'0'], chunk)] = container.chunks[..] {
+    if let [([b'R', b'T', b'S', b'0'], chunk)] = container.chunks[..] {
         return Ok(format!("{}\n", RootSignature::read(chunk)?));
     }
     let shader = Shader::from_container(container)?;

@@ -23,8 +23,12 @@ pub(super) fn is_bound(file: File) -> bool {
 impl Printer {
     /// `letter` is from the opcode's shape, and `used_at` is the precision that the instruction converts it to.
     pub(super) fn operand(&mut self, operand: &Operand, letter: u8, used_at: Option<Precision>) -> Result {
-        if operand.negate { self.out.push('-'); }
-if operand.absolute { self.out.push('|'); }
+        if operand.negate {
+            self.out.push('-');
+        }
+        if operand.absolute {
+            self.out.push('|');
+        }
         if operand.is_immediate() {
             self.immediate(operand, letter)?;
         } else {
@@ -41,9 +45,13 @@ if operand.absolute { self.out.push('|'); }
             }
             None => {}
         }
-        if operand.absolute { self.out.push('|'); }
-if operand.non_uniform { self.out.push_str(" { nonuniform }"); }
-Ok(())
+        if operand.absolute {
+            self.out.push('|');
+        }
+        if operand.non_uniform {
+            self.out.push_str(" { nonuniform }");
+        }
+        Ok(())
     }
 
     fn components(&mut self, components: Components) {
@@ -58,7 +66,9 @@ Ok(())
         };
         let end = self.out.len() + 1 + count;
         self.out.push('.');
-        picked.into_iter().for_each(|component| self.out.push(char::from(b"xyzw"[usize::from(component & 3)] & 0x7f)));
+        picked
+            .into_iter()
+            .for_each(|component| self.out.push(char::from(b"xyzw"[usize::from(component & 3)] & 0x7f)));
         self.out.truncate(end);
     }
 
@@ -107,7 +117,7 @@ Ok(())
             let offset = operand.words[dimension];
             match operand.relative[dimension] {
                 None if dimension == 0 && is_numbered => _ = self.out.number(offset),
-None => self.out.text("[").number(offset).push(']'),
+                None => self.out.text("[").number(offset).push(']'),
                 Some(relative) => {
                     self.out.push('[');
                     self.operand(&relative.operand(), b'i', None)?;

@@ -91,7 +91,7 @@ impl Words<'_> {
 
     /// Fills in an operand, which must be [`Operand::NULL`].
     #[inline(never)]
-fn operand(&mut self, operand: &mut Operand, may_be_relative: bool) -> Result<()> {
+    fn operand(&mut self, operand: &mut Operand, may_be_relative: bool) -> Result<()> {
         let token = self.next()?;
         operand.file = File::decode(token >> 12 & 0xff, self.offset() - 4)?;
         operand.components =
@@ -108,7 +108,8 @@ fn operand(&mut self, operand: &mut Operand, may_be_relative: bool) -> Result<()
             let Some((words, rest)) = self.rest.split_at_checked(count) else {
                 return Err(Error::new(self.end, "an instruction ends too early"));
             };
-            operand.words = [0, 1, 2, 3].map(|index| words.get(index).map_or(0, |&word| u32::from_le_bytes(word)));
+            operand.words =
+                [0, 1, 2, 3].map(|index| words.get(index).map_or(0, |&word| u32::from_le_bytes(word)));
             self.rest = rest;
             return Ok(());
         }
@@ -134,7 +135,7 @@ fn operand(&mut self, operand: &mut Operand, may_be_relative: bool) -> Result<()
     }
 
     #[inline(never)]
-fn extensions(&mut self, mut token: u32) -> Result<Extensions> {
+    fn extensions(&mut self, mut token: u32) -> Result<Extensions> {
         let mut extensions = Extensions::default();
         while token & EXTENDED != 0 {
             token = self.next()?;
@@ -186,7 +187,7 @@ impl<'a> Decoder<'a> {
             return Err(Error::new(at, format!("`{}` has a length that does not fit", opcode.name())));
         };
         self.words.rest = rest;
-Ok((opcode, token, Words { rest: own, end: self.offset() }))
+        Ok((opcode, token, Words { rest: own, end: self.offset() }))
     }
 
     /// Steps over an instruction without reading its operands. `None` at the end.
@@ -209,7 +210,8 @@ Ok((opcode, token, Words { rest: own, end: self.offset() }))
         let (opcode, token, mut words) = self.split()?;
         instruction.opcode = opcode;
         instruction.controls = Field::FLAGS.put(Field::FLAGS.get(token));
-        instruction.extensions = if token & EXTENDED == 0 { Extensions::default() } else { words.extensions(token)? };
+        instruction.extensions =
+            if token & EXTENDED == 0 { Extensions::default() } else { words.extensions(token)? };
         instruction.operands.clear();
         instruction.data.clear();
         if opcode == Opcode::Fcall {

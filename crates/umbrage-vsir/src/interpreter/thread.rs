@@ -6,7 +6,9 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::{Invocation, Jitter, Limit, Machine, Results, Vertex, Written};
-use crate::{Barrier, Flags, Function, Inst, Op, Operand, Scalar, Traits, Variable, eval, lanes_of};
+use crate::{
+    Barrier, Flags, Function, Inst, Modifier, Op, Operand, Scalar, Traits, Variable, eval, lanes_of,
+};
 
 /// Bits, as in a constant. A handle has its index in an array of resources.
 pub(super) type Lanes = [u64; 4];
@@ -66,8 +68,14 @@ impl<'a> Thread<'a> {
 
     #[inline]
     pub(super) fn swizzled(operand: Operand, value: &Lanes) -> Lanes {
-        let lane = |lane| operand.modifier.apply(operand.scalar, value[operand.swizzle.get(lane)]);
-        std::array::from_fn(|index| if index < operand.width() { lane(index) } else { 0 })
+        let lane = |lane| if lane < operand.width() { value[operand.swizzle.get(lane)] } else { 0 };
+        let mut lanes = [lane(0), lane(1), lane(2), lane(3)];
+        if operand.modifier != Modifier::None {
+            lanes[..operand.width()]
+                .iter_mut()
+                .for_each(|lane| *lane = operand.modifier.apply(operand.scalar, *lane));
+        }
+        lanes
     }
 
     pub(super) fn word(&self, operand: Operand) -> u32 {
@@ -191,12 +199,16 @@ impl<'a> Thread<'a> {
     }
 
     fn arithmetic(&self, jitter: Option<Jitter>, inst: &Inst, operands: &[Operand]) -> Lanes {
-        let mut inputs = [[0; 4]; 4];
-        inputs.iter_mut().zip(operands).for_each(|(input, &operand)| *input = self.read(operand));
-        let mut result = [0; 4];
-        for (lane, bits) in result.iter_mut().enumerate().take(inst.ty.lanes.into()) {
-            *bits = match inst.op.signature().evaluator {
-                Some(evaluate) => evaluate(operands[0].scalar, inputs.map(|input| input[lane])),
+        let (mut inputs, mut result) = ([[0; 4]; 4], [0; 4]);
+        for index in 0..operands.len() {
+            inputs[index] = self.read(operands[index]);
+        }
+        for lane in 0..usize::from(inst.ty.lanes) {
+            result[lane] = match inst.op.signature().evaluator {
+                Some(evaluate) => evaluate(
+                    operands[0].scalar,
+                    [inputs[0][lane], inputs[1][lane], inputs[2][lane], inputs[3][lane]],
+                ),
                 None => eval::dot(&inputs[0][..operands[0].width()], &inputs[1]),
             };
         }
