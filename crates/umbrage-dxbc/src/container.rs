@@ -36,7 +36,10 @@ impl<'a> Container<'a> {
         };
         let whole = Bytes::from(data);
         whole.slice(0, HEADER_SIZE, "the header")?;
-        if data[CHECKSUM] != checksum(&data[CHECKSUM.end..]) {
+        if ![false, true]
+            .into_iter()
+            .any(|is_debug| data[CHECKSUM] == checksum(&data[CHECKSUM.end..], is_debug))
+        {
             return Err(Error::new(CHECKSUM.start, "the checksum does not match the contents"));
         }
         let chunks = whole.table(HEADER_SIZE as u32, count, 4, "the list of chunks")?.map(|entry| {
@@ -71,6 +74,8 @@ impl<'a> Container<'a> {
 pub(crate) struct ContainerWriter {
     out: Vec<u8>,
     written: usize,
+    /// Code that only the debug layer can run has a checksum that only it accepts.
+    pub(crate) needs_debug_layer: bool,
 }
 
 impl ContainerWriter {
@@ -78,7 +83,7 @@ impl ContainerWriter {
         let mut out = Vec::with_capacity(HEADER_SIZE + capacity);
         out.resize(HEADER_SIZE + 4 * chunks, 0);
         out[..4].copy_from_slice(MAGIC);
-        let mut writer = Self { out, written: 0 };
+        let mut writer = Self { out, written: 0, needs_debug_layer: false };
         writer.set(20, 1);
         writer.set(28, chunks);
         writer
@@ -102,14 +107,14 @@ impl ContainerWriter {
 
     pub(crate) fn finish(mut self) -> Vec<u8> {
         self.set(24, self.out.len());
-        let sum = checksum(&self.out[CHECKSUM.end..]);
+        let sum = checksum(&self.out[CHECKSUM.end..], self.needs_debug_layer);
         self.out[CHECKSUM].copy_from_slice(&sum);
         self.out
     }
 }
 
 /// MD5 with other padding: the last block starts with the length in bits, and ends with a word made from it.
-fn checksum(data: &[u8]) -> [u8; 16] {
+fn checksum(data: &[u8], is_debug: bool) -> [u8; 16] {
     let mut state = [0x6745_2301, 0xefcd_ab89, 0x98ba_dcfe, 0x1032_5476];
     let (blocks, rest) = data.as_chunks();
     md5::block_api::compress(&mut state, blocks);
@@ -119,8 +124,10 @@ fn checksum(data: &[u8]) -> [u8; 16] {
     tail[0][start..start + rest.len()].copy_from_slice(rest);
     tail[0][start + rest.len()] = 0x80;
     let length = data.len() as u32;
-    tail[count - 1][..4].copy_from_slice(&(length << 3).to_le_bytes());
-    tail[count - 1][60..].copy_from_slice(&(length << 1 | 1).to_le_bytes());
+    let (first, last) =
+        if is_debug { (length << 4 | 0xf, length << 2 | 1 << 28) } else { (length << 3, length << 1 | 1) };
+    tail[count - 1][..4].copy_from_slice(&first.to_le_bytes());
+    tail[count - 1][60..].copy_from_slice(&last.to_le_bytes());
     md5::block_api::compress(&mut state, &tail[..count]);
     std::array::from_fn(|index| state[index / 4].to_le_bytes()[index % 4])
 }

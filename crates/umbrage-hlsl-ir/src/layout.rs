@@ -72,10 +72,12 @@ impl Layout {
         vector * self.vector_stride(numeric) + lane * scalar_bytes(numeric.scalar)
     }
 
-    /// The offset of a value of `size` bytes that comes after `end` bytes of others.
-    pub(crate) fn place(self, types: &Types, ty: TypeId, size: u32, end: u32) -> u32 {
+    /// The offset of a value of `size` bytes that comes after `end` bytes of others, the last of them a `previous`.
+    pub(crate) fn place(self, types: &Types, [previous, ty]: [TypeId; 2], size: u32, end: u32) -> u32 {
         let offset = round_up(end, alignment(types, ty));
-        let shares_rows = ty.numeric().is_some_and(|numeric| vectors(numeric).0 == 1);
+        let shares_rows = ty.numeric().is_some_and(|numeric| {
+            vectors(numeric).0 == 1 && least_bits(numeric.scalar) == last_bits(types, previous)
+        });
         let fits = types.is_object(ty)
             || types.components(ty) == 0
             || (shares_rows && offset % ROW_BYTES + size <= ROW_BYTES);
@@ -84,9 +86,12 @@ impl Layout {
 
     /// The offset and size of each field of a struct.
     pub(crate) fn fields(self, types: &Types, ty: TypeId) -> impl Iterator<Item = (u32, u32)> {
-        types.fields(ty).iter().scan(0, move |end: &mut u32, field| {
+        types.fields(ty).iter().scan((0, TypeId::VOID), move |(end, previous): &mut (u32, _), field| {
             let size = self.size(types, field.ty);
-            let offset = self.place(types, field.ty, size, *end);
+            let offset = self.place(types, [*previous, field.ty], size, *end);
+            if size > 0 {
+                *previous = field.ty;
+            }
             *end = offset.saturating_add(size);
             Some((offset, size))
         })
@@ -117,6 +122,25 @@ impl Layout {
             }
         }
     }
+}
+
+/// Only numbers of one precision share a row.
+fn least_bits(scalar: Scalar) -> u32 {
+    match scalar {
+        Scalar::Min10Float => 10,
+        Scalar::Min12Int => 12,
+        Scalar::Min16Float | Scalar::Min16Int | Scalar::Min16Uint => 16,
+        _ => 32,
+    }
+}
+
+fn last_bits(types: &Types, ty: TypeId) -> u32 {
+    let inner = types.innermost(ty);
+    let last_field = || types.fields(inner).iter().rfind(|field| types.holds(field.ty).numbers);
+    inner.numeric().map_or_else(
+        || last_field().map_or(32, |field| last_bits(types, field.ty)),
+        |it| least_bits(it.scalar),
+    )
 }
 
 fn alignment(types: &Types, ty: TypeId) -> u32 {

@@ -19,6 +19,7 @@ mod ir;
 mod layout;
 mod options;
 mod pipeline;
+mod races;
 mod resources;
 mod specialise;
 mod varyings;

@@ -76,6 +76,9 @@ fn run(
     let mut program = Program { interface: entry.interface, functions, shared: Vec::new() };
     crate::varyings::keep_used_streams(&entry.streams, &mut program)?;
     resources.bind(module, &mut program, &live)?;
+    if options.profile.stage == umbrage_base::Stage::Compute && !options.lenient {
+        crate::races::check(&program)?;
+    }
     if passes_through {
         crate::varyings::pass_control_points_through(&mut program, span)?;
     }

@@ -110,7 +110,7 @@ impl Dimension {
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct ResourceFlags: u8 {
-        /// The source chose its register, or for a constant buffer its layout.
+        /// The source chose its register.
         const USER_PACKED = 1;
         const COMPARISON = 1 << 1;
         const GLOBALLY_COHERENT = 1 << 2;

@@ -134,7 +134,9 @@ fn form(op: Op) -> Form {
         | View | Shared | LoadUniform | LoadBuffer | StoreBuffer | LoadTexel | StoreTexel | Atomic
         | Increment | Decrement | Sample | SampleBias | SampleLevel | SampleGrad | SampleCompare
         | SampleCompareZero | Gather | GatherCompare | Lod | Status | TextureSize | BufferSize
-        | SampleCount | SamplePosition | Discard | Barrier | Emit | Cut => Other,
+        | SampleCount | SamplePosition | Discard | Barrier | Emit | Cut | Message | Abort | HostConstant => {
+            Other
+        }
     }
 }
 

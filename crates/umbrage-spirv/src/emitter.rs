@@ -27,6 +27,7 @@ pub(crate) struct Emitter<'a> {
     /// There if names and lines are wanted.
     sources: Option<&'a Sources<'a>>,
     files: FxHashMap<&'a str, Id>,
+    host_constants: FxHashMap<u32, Id>,
 
     // The rest is of the function being written.
     pub function: &'a Function,
@@ -62,6 +63,7 @@ impl<'a> Emitter<'a> {
             refusal: None,
             sources,
             files: FxHashMap::default(),
+            host_constants: FxHashMap::default(),
             function: no_function,
             uses: FunctionUsage::default(),
             position: 0,
@@ -148,8 +150,30 @@ impl<'a> Emitter<'a> {
             SamplePosition => self.sample_position(operands),
             Discard => self.discard(operands[0]),
             Emit | Cut => self.emit_or_cut(inst),
+            Message | Abort => self.values[self.position],
+            HostConstant => self.host_constant(inst),
             _ => self.arithmetic(inst, operands),
         }
+    }
+
+    fn host_constant(&mut self, inst: &Inst) -> View {
+        let (ty, module) = (self.ty(inst.ty), &mut self.module);
+        crate::values::View::whole(
+            *self.host_constants.entry(inst.target).or_insert_with(|| {
+                let id = match (inst.ty.scalar, inst.offset) {
+                    (umbrage_vsir::Scalar::Bool, 0) => {
+                        module.define(Section::Globals, Spv::SpecConstantFalse, ty, &[])
+                    }
+                    (umbrage_vsir::Scalar::Bool, _) => {
+                        module.define(Section::Globals, Spv::SpecConstantTrue, ty, &[])
+                    }
+                    (_, bits) => module.define(Section::Globals, Spv::SpecConstant, ty, &[bits]),
+                };
+                module.decorate(id, spirv::Decoration::SpecId, Some(inst.target));
+                id
+            }),
+            1,
+        )
     }
 
     /// Notes that the current instruction cannot be translated, and gives a stand-in for its value.

@@ -61,6 +61,12 @@ fn generate(
             format_args!("the profile {}", options.profile),
         )));
     }
+    if options.profile.model >= Model::V5_1
+        && options.dialect == Dialect::Compatible
+        && options.target == Target::Dxbc
+    {
+        return Err(Some(Diagnostic::error(3723, Span::NONE, "-Gec cannot be used with shader model 5.1")));
+    }
     let entry = entry_point.ok_or(None)?;
     let lowering = umbrage_hlsl_ir::Options {
         profile: options.profile,

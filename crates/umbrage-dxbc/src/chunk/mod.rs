@@ -82,6 +82,8 @@ pub struct Parts<'a> {
     pub root_signature: Option<&'a RootSignature>,
     /// The `Aon9` chunk of a level 9 profile.
     pub level_9: Option<&'a [u8]>,
+    /// Whether the code has `abort`, `printf` or `errorf`.
+    pub needs_debug_layer: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -144,6 +146,7 @@ impl<'a> Parts<'a> {
         };
         let parts = order.into_iter().filter(|&part| self.has(part));
         let mut out = ContainerWriter::new(parts.clone().count(), 4 * self.tokens.len() + 3072);
+        out.needs_debug_layer = self.needs_debug_layer;
         parts.for_each(|part| self.write(part, &mut out));
         out.finish()
     }

@@ -7,7 +7,7 @@ use super::header::{FEATURES, SIGNATURE_TITLES};
 use super::operand::COMPONENTS;
 use super::scanner::{Scanned, Scanner};
 use crate::codes::Coded;
-use crate::token::{Field, GlobalFlags, Instruction, Opcode};
+use crate::token::{Field, GlobalFlags, Instruction, MESSAGE, Opcode};
 use crate::{Features, Parts, Statistics};
 
 /// The [`Diagnostic`] code of a listing that cannot be assembled.
@@ -21,12 +21,13 @@ pub struct Assembled {
     /// The tokens that follow the version and the length.
     pub tokens: Vec<u32>,
     pub features: Features,
+    pub needs_debug_layer: bool,
 }
 
 impl Assembled {
     /// A container with no reflection, which a listing does not give in full.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let Self { interface, tokens, features } = self;
+        let Self { interface, tokens, features, .. } = self;
         let statistics = &Statistics::default();
         Parts {
             interface,
@@ -36,6 +37,7 @@ impl Assembled {
             origin: None,
             root_signature: None,
             level_9: None,
+            needs_debug_layer: self.needs_debug_layer,
         }
         .to_bytes()
     }
@@ -57,14 +59,20 @@ fn read<'t>(text: &'t str, scanner: &mut Scanner<'t>) -> Scanned<Assembled> {
         word.parse().ok().filter(|one: &Profile| one.model >= Model::V4_0)
     })?;
     scanner.has_ranges = profile.model == Model::V5_1;
-    let mut assembled =
-        Assembled { interface: Interface::new(profile), tokens: Vec::new(), features: Features::empty() };
+    let mut assembled = Assembled {
+        interface: Interface::new(profile),
+        tokens: Vec::new(),
+        features: Features::empty(),
+        needs_debug_layer: false,
+    };
     let mut instruction = Instruction::new(Opcode::Nop);
     scanner.end_line()?;
     while scanner.next_line() {
         scanner.instruction(&mut instruction)?;
         scanner.end_line()?;
         instruction.encode(&mut assembled.tokens);
+        assembled.needs_debug_layer |= instruction.opcode == Opcode::Abort
+            || instruction.opcode == Opcode::CustomData && instruction.get(Field::FLAGS) == MESSAGE;
         // The comments leave this feature out.
         if instruction.opcode == Opcode::DclGlobalFlags && profile.model < Model::V5_0 {
             let is_set = instruction.get(Field::FLAGS) & GlobalFlags::RAW_AND_STRUCTURED.bits() != 0;

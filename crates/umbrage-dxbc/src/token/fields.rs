@@ -47,6 +47,8 @@ impl Field {
 
 /// The class of custom data that holds the immediate constant buffer.
 pub const IMMEDIATE_BUFFER: u32 = 3;
+/// The class of custom data that is a `printf` or an `errorf`.
+pub const MESSAGE: u32 = 4;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -190,6 +190,7 @@ impl Emitter<'_> {
             Op::Discard => self.conditional(Opcode::Discard, inst),
             Op::Barrier => self.put(Opcode::Sync, Field::FLAGS.put(inst.target), &[]),
             Op::Emit | Op::Cut => self.stream(inst),
+            Op::Message | Op::Abort => self.debug(inst, operands),
             Op::Dot => self.dot(position, inst, operands),
             op if op.is(Traits::LANEWISE) => self.lanewise(position, inst, operands),
             _ => self.access(position, inst, operands),
@@ -240,6 +241,38 @@ impl Emitter<'_> {
         let is_precise = inst.flags.contains(Flags::PRECISE) && self.is_model_5();
         Field::SATURATE.put(inst.flags.contains(Flags::SATURATE).into())
             | Field::PRECISE.put(if is_precise { destination.components.mask().into() } else { 0 })
+    }
+
+    fn debug(&mut self, inst: &Inst, operands: &[ir::Operand]) {
+        const MESSAGE_ID: u32 = 0x0020_0102;
+        const PRINTF_FORMAT: u32 = 1;
+        self.usage.needs_debug_layer = true;
+        if inst.op == Op::Abort {
+            return self.put(Opcode::Abort, 0, &[]);
+        }
+        let text = self.function.variables[inst.target as usize].table.as_deref().unwrap_or_default();
+        let mut values = Vec::new();
+        operands.iter().for_each(|&operand| self.scalar(operand).encode(&mut values));
+        let mut data = vec![
+            MESSAGE_ID + inst.offset,
+            PRINTF_FORMAT,
+            text.len() as u32 - 1,
+            operands.len() as u32,
+            values.len() as u32,
+        ];
+        data.append(&mut values);
+        data.extend(
+            text.chunks(4).map(|bytes| bytes.iter().rev().fold(0, |word, &byte| word << 8 | byte as u32)),
+        );
+        self.control.last = self.phase.tokens.len();
+        token::encode(
+            &mut self.phase.tokens,
+            Opcode::CustomData,
+            Field::FLAGS.put(token::MESSAGE),
+            Extensions::default(),
+            &[],
+            &data,
+        );
     }
 
     fn stream(&mut self, inst: &Inst) {

@@ -75,6 +75,7 @@ pub fn write(program: Program, options: &WriteOptions) -> Result<Vec<u8>, Diagno
         origin: (!options.strip_reflection).then_some(&options.origin),
         root_signature: options.root_signature,
         level_9: None,
+        needs_debug_layer: usage.needs_debug_layer,
     };
     Ok(parts.to_bytes())
 }

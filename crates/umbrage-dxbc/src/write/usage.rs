@@ -26,6 +26,7 @@ pub(super) struct Usage {
     /// For each interface variable.
     pub(super) calls: Vec<super::linkage::Calls>,
     pub(super) bodies: u32,
+    pub(super) needs_debug_layer: bool,
 }
 
 impl Usage {
@@ -47,7 +48,14 @@ impl Usage {
             }
         }
         let calls = vec![Default::default(); slots.len()];
-        Self { resources, immediates: Vec::new(), features: Features::empty(), calls, bodies: 0 }
+        Self {
+            resources,
+            immediates: Vec::new(),
+            features: Features::empty(),
+            calls,
+            bodies: 0,
+            needs_debug_layer: false,
+        }
     }
 
     /// Adds what the interface needs to what the code does, and refuses what the profile lacks.

@@ -59,8 +59,17 @@ pub(crate) fn interface(profile: &str) -> Interface {
 
 pub(crate) fn container(interface: &Interface, features: Features) -> Vec<u8> {
     let (statistics, origin) = (&Statistics { moves: 7, ..Default::default() }, Some(&Origin::default()));
-    Parts { interface, tokens: &[], statistics, features, origin, root_signature: None, level_9: None }
-        .to_bytes()
+    Parts {
+        interface,
+        tokens: &[],
+        statistics,
+        features,
+        origin,
+        root_signature: None,
+        level_9: None,
+        needs_debug_layer: false,
+    }
+    .to_bytes()
 }
 
 #[test]

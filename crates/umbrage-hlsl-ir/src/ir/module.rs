@@ -192,6 +192,12 @@ impl Module {
         self.stmts.push(Stmt { kind, span })
     }
 
+    /// The id of a static that is a Vulkan specialisation constant. Its initialiser is only a default.
+    pub fn constant_id(&self, variable: VariableId) -> Option<u32> {
+        let attributes = &self.vulkan.iter().find(|(known, _)| *known == variable)?.1;
+        attributes.constant_id.filter(|_| self.variables[variable].storage == Storage::Static)
+    }
+
     pub fn parameters(&self, function: FunctionId) -> &[VariableId] {
         &self.variable_lists[self.functions[function].parameters]
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use umbrage_base::{Diagnostic, Handle, Span};
-use umbrage_interface::{Dimension, Resource, ResourceFlags, ResourceKind};
+use umbrage_interface::{Dimension, Resource, ResourceKind};
 
 use crate::layout::{Layout, ROW_BYTES};
 use crate::{BufferId, Module, Options, Storage, VariableId};
@@ -114,10 +114,7 @@ impl Buffers {
         let kind = if is_texture { ResourceKind::TextureBuffer } else { ResourceKind::ConstantBuffer };
         let mut resource =
             Resource { dimension: Dimension::None, stride: self.size(buffer), ..Resource::new(name, kind) };
-        resource.flags.set(
-            ResourceFlags::USER_PACKED,
-            declared.is_some() && self.members[buffer].iter().any(|member| member.is_user_packed),
-        );
+
         resource.vulkan = declared.map(|declared| declared.vulkan.clone()).unwrap_or_default();
         resource
     }
@@ -152,7 +149,7 @@ fn place_members(module: &Module, members: &mut [Member]) -> Result<(), Box<Diag
         let is_skewed_matrix =
             ty.numeric().is_some_and(crate::Numeric::is_matrix) && member.offset % ROW_BYTES != 0;
         if is_skewed_matrix
-            || Layout::Rows.place(&module.types, ty, member.size, member.offset) != member.offset
+            || Layout::Rows.place(&module.types, [ty; 2], member.size, member.offset) != member.offset
         {
             return Err(Diagnostic::error(
                 3530,
@@ -163,9 +160,11 @@ fn place_members(module: &Module, members: &mut [Member]) -> Result<(), Box<Diag
         }
     }
     let mut end = chosen.iter().map(|member| member.offset.saturating_add(member.size)).max().unwrap_or(0);
+    let mut previous = crate::TypeId::VOID;
     for member in members.iter_mut().filter(|member| !member.is_user_packed) {
-        member.offset =
-            Layout::Rows.place(&module.types, module.variables[member.variable].ty, member.size, end);
+        let ty = module.variables[member.variable].ty;
+        member.offset = Layout::Rows.place(&module.types, [previous, ty], member.size, end);
+        previous = ty;
         end = member.offset.saturating_add(member.size);
     }
     Ok(())

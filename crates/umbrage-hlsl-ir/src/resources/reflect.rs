@@ -72,7 +72,14 @@ impl Resources {
                 }
                 vec![variable(module, "$Element", element, Layout::Packed)]
             }
-            _ => vec![variable(module, &name, element, Layout::Rows)],
+            _ => {
+                let mut contents = variable(module, &name, element, Layout::Rows);
+                contents.ty.elements = u32::from(resource.count != 1);
+                if resource.kind == ResourceKind::TextureBuffer {
+                    name.insert_str(0, "$$");
+                }
+                vec![contents]
+            }
         };
         let kind = match resource.kind {
             ResourceKind::ConstantBuffer => BufferKind::Constant,

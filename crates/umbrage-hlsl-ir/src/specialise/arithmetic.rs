@@ -38,6 +38,9 @@ impl Specialiser<'_> {
             (0..count).for_each(|_| self.push(value));
             return Ok(());
         }
+        if op == BinaryOp::Divide && self.stack[start + count..].contains(&Lane::ZERO) {
+            self.warn(4008, "floating-point division by zero");
+        }
         if self.fold(op, ty, start) {
             return Ok(());
         }
@@ -65,7 +68,7 @@ impl Specialiser<'_> {
         if divides
             && !ty.scalar.is_float()
             && !ty.scalar.is_unsigned()
-            && self.stack[start + count].constant().is_none()
+            && self.stack[start..].iter().any(|lane| lane.constant().is_none())
         {
             self.warn(3556, "signed integer division is slow; use uint if no operand is negative");
         }

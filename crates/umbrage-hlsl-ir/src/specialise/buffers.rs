@@ -122,7 +122,7 @@ impl Specialiser<'_> {
     pub(super) fn load_uniform(&mut self, place: &Place) -> Result {
         let mut handle = if let Root::Constants { handle } = place.root { handle } else { Operand::NONE };
         // A matrix comes back to each of its rows.
-        let mut loaded = [(u32::MAX, Operand::NONE); 4];
+        let mut loaded = [(u32::MAX, Operand::NONE, Scalar::Bool); 4];
         for (at, (offset, scalar)) in self.cells(place, Layout::Rows)?.into_iter().enumerate() {
             let Some(scalar) = scalar else {
                 let lane = self.uniform_object(place, place.component + at as u32)?;
@@ -142,8 +142,8 @@ impl Specialiser<'_> {
             }
             let row = offset / ROW_BYTES;
             let cached = &mut loaded[row as usize % 4];
-            if cached.0 != row || cached.1.scalar != word(scalar) {
-                *cached = (row, self.load_uniform_row(handle, row, place.dynamic, word(scalar))?);
+            if cached.0 != row || cached.2 != scalar {
+                *cached = (row, self.load_uniform_row(handle, row, place.dynamic, scalar)?, scalar);
             }
             let lane = self.decode(cached.1, (offset % ROW_BYTES / 4) as usize, scalar);
             self.stack.push(lane);
@@ -174,13 +174,14 @@ impl Specialiser<'_> {
         handle: Operand,
         row: u32,
         dynamic: Operand,
-        word: vsir::Scalar,
+        scalar: Scalar,
     ) -> Result<Operand> {
-        let resource = self.resource_of(handle);
+        let (resource, word) = (self.resource_of(handle), word(scalar));
         if self.resources()?.get(resource).kind == ResourceKind::ConstantBuffer {
-            return Ok(self
-                .builder
-                .emit(Inst::new(Op::LoadUniform, word.vector(4)).at(row), &[handle, dynamic]));
+            return Ok(self.builder.emit(
+                Inst::new(Op::LoadUniform, word.vector(4)).at(row).at_precision(scalar.precision()),
+                &[handle, dynamic],
+            ));
         }
         let constant = self.builder.int(row);
         let index =
@@ -249,7 +250,10 @@ impl Specialiser<'_> {
             let ty = Self::common_word(&cells, &run)
                 .vector(((last - first + scalar.map_or(4, scalar_bytes)) / 4) as usize);
             let [element, offset] = self.address(place, element, first);
-            words = self.builder.emit(Inst::new(Op::LoadBuffer, ty), &[handle, element, offset]);
+            let precision =
+                scalar.filter(|_| run.iter().all(|&at| cells[at].1 == scalar)).map(Scalar::precision);
+            let load = Inst::new(Op::LoadBuffer, ty).at_precision(precision.unwrap_or_default());
+            words = self.builder.emit(load, &[handle, element, offset]);
             for at in run {
                 if let (offset, Some(scalar)) = cells[at] {
                     self.stack[start + at] = self.decode(words, ((offset - first) / 4) as usize, scalar);

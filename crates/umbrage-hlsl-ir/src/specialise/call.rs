@@ -104,6 +104,7 @@ impl Specialiser<'_> {
             let (first, place) = (self.stack.len(), self.references[reference as usize]);
             let source = self.variable_place(parameters[position])?;
             self.load(&source)?;
+            self.check_output(function, parameters[position], first)?;
             self.cast(source.ty, place.ty, first)?;
             self.store(&place, first)?;
             self.stack.truncate(first);
@@ -115,6 +116,24 @@ impl Specialiser<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Refuses an `out` parameter, whose value is at `first`, that no path has set. An entry point may have one.
+    fn check_output(&mut self, function: FunctionId, parameter: VariableId, first: usize) -> Result {
+        let declared = &self.module.variables[parameter];
+        let is_exempt =
+            self.options.lenient || declared.is(Modifiers::IN) || self.module.types.holds(declared.ty).arrays;
+        if is_exempt
+            || self.stack[first..].iter().all(|&lane| self.is_set(lane))
+            || self.entry()?.phases.iter().any(|phase| phase.function == function)
+        {
+            return Ok(());
+        }
+        self.at(declared.span);
+        Err(self.error(
+            3508,
+            format!("the output `{}` is not completely initialised", &self.module.names[declared.name]),
+        ))
     }
 
     #[cold]

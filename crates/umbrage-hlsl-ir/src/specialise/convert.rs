@@ -127,8 +127,8 @@ impl Specialiser<'_> {
     /// Converts components where they are on the stack, `width` at a time.
     #[inline]
     pub(super) fn convert(&mut self, from: Scalar, to: Scalar, range: Range<usize>, width: usize) {
-        if from == Scalar::LiteralFloat && to == Scalar::Double {
-            // Only a suffix makes FXC keep more than a float's digits.
+        if from == Scalar::LiteralFloat && to == Scalar::Double && self.shader.is_some() {
+            // In code, only a suffix makes FXC keep more than a float's digits.
             self.convert_lanes(from, Scalar::Float, range.clone(), width);
             self.convert_lanes(Scalar::Float, to, range, width);
         } else if from.lowered() != to.lowered() {

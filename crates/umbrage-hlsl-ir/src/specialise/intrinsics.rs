@@ -120,8 +120,47 @@ impl Specialiser<'_> {
         } else if intrinsic == Intrinsic::GetRenderTargetSampleCount {
             let count = self.builder.emit(Inst::new(Op::SampleCount, vsir::Type::INT), &[Operand::NONE]);
             self.push(count);
-        } else {
-            return Err(self.unsupported(format_args!("`{intrinsic}`")));
+        } else if !self.options.lenient {
+            self.builder.emit(Inst::new(Op::Abort, vsir::Type::VOID), &[]);
+        }
+        Ok(())
+    }
+
+    /// Only Direct3D's debug layer shows it.
+    fn message(&mut self, intrinsic: Intrinsic, arguments: &[ExprId]) -> Result {
+        const MOST_VALUES: usize = 8;
+        let (ExprKind::String(format), ..=MOST_VALUES) =
+            (self.module.exprs[arguments[0]].kind, arguments.len() - 1)
+        else {
+            return Err(self.unsupported(format_args!(
+                "`{intrinsic}` without a literal format, or with more than {MOST_VALUES} values"
+            )));
+        };
+        let mut values = Vec::new();
+        for &argument in &arguments[1..] {
+            let value = self.vector(argument)?;
+            let value = if value.scalar == vsir::Scalar::Double {
+                self.builder.op(Op::DToF, &[value])
+            } else {
+                value
+            };
+            values.push(if value.scalar == vsir::Scalar::Bool {
+                self.encode(value, vsir::Scalar::Int)
+            } else {
+                value
+            });
+        }
+        if !self.options.lenient {
+            let bytes: Vec<u64> = self.module.names[format].bytes().chain([0]).map(u64::from).collect();
+            let rows = bytes.len() as u32;
+            let text = self.builder.function.add_variable(vsir::Variable {
+                table: Some(bytes),
+                ..vsir::Variable::new(vsir::Type::INT, rows)
+            });
+            self.locals.sources.push(None);
+            let message =
+                Inst::new(Op::Message, vsir::Type::VOID).on(text).at((intrinsic == Intrinsic::Errorf).into());
+            self.builder.emit(message, &values);
         }
         Ok(())
     }
@@ -144,9 +183,7 @@ impl Specialiser<'_> {
         }
         match intrinsic {
             Intrinsic::Noise => return Err(self.error(4532, "`noise` is only for texture shaders")),
-            Intrinsic::Errorf | Intrinsic::Printf => {
-                return Err(self.unsupported(format_args!("`{intrinsic}`")));
-            }
+            Intrinsic::Errorf | Intrinsic::Printf => return self.message(intrinsic, arguments),
             _ => {}
         }
         let (inputs, outputs) = arguments.split_at(inputs(intrinsic, arguments.len()));

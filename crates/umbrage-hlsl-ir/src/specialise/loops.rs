@@ -71,7 +71,13 @@ impl Specialiser<'_> {
                 self.at(span);
                 outcome = self.unrolled(shape, &scan, block, Unroll::Fully);
                 match outcome {
-                    Ok(()) => self.forced.push(id),
+                    Ok(()) => {
+                        self.forced.push(id);
+                        if cause.code == 3500 {
+                            self.at(cause.span);
+                            self.warn(3550, "the loop is unrolled, since a component that is stored to needs a constant index");
+                        }
+                    }
                     Err(Stop::NeedsConstant(_)) => return Err(Stop::NeedsConstant(cause)),
                     _ => {}
                 }
@@ -160,6 +166,10 @@ impl Specialiser<'_> {
                     return Err(Stop::GaveUp);
                 }
                 self.break_if(condition, false, block)?;
+                if is_optional && trip <= 1 && !self.is_running() {
+                    self.at(span);
+                    self.warn(3557, ["this loop never runs", "this loop runs only once"][trip as usize]);
+                }
             }
             if !self.is_running() {
                 break;

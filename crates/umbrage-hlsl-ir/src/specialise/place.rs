@@ -195,7 +195,9 @@ impl Specialiser<'_> {
                 Ok(Place::new(Root::Port { port, vertex: Operand::NONE }, declared.ty))
             }
             storage => {
-                let is_constant = declared.is(Modifiers::CONST) && storage != Storage::Parameter;
+                let is_constant = declared.is(Modifiers::CONST)
+                    && storage != Storage::Parameter
+                    && self.module.constant_id(variable).is_none();
                 let start = self.stack.len();
                 let value = match declared.initialiser.filter(|_| is_constant) {
                     Some(value) => self.expr(value).map(|()| Some(start))?,

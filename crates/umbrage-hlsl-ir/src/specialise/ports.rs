@@ -80,18 +80,11 @@ impl Specialiser<'_> {
     pub(super) fn write_port(&mut self, port: u32, components: &[usize], value: usize) -> Result {
         let entry = self.entry()?;
         let port = &entry.ports[port as usize];
-        let function = &self.builder.function;
-        let is_set = |lane: Lane| match lane {
-            Lane::Of { value, .. } => {
-                value.inst().is_none_or(|at| !self.is_uninitialised(&function.insts[at]))
-            }
-            Lane::Constant(_) => true,
-        };
         let mut parts: SmallVec<[(Cell, Lane); 4]> = components
             .iter()
             .zip(&self.stack[value..])
             .map(|(&at, &lane)| (port.cells[at], lane))
-            .filter(|part| is_set(part.1))
+            .filter(|part| self.is_set(part.1))
             .collect();
         if parts.len() < components.len() {
             self.at(port.span);
@@ -118,6 +111,11 @@ impl Specialiser<'_> {
             self.builder.emit(Inst::new(op, vsir::Type::VOID).on(index).masked(mask), &[data]);
         }
         Ok(())
+    }
+
+    pub(super) fn is_set(&self, lane: Lane) -> bool {
+        let Lane::Of { value, .. } = lane else { return true };
+        value.inst().is_none_or(|at| !self.is_uninitialised(&self.builder.function.insts[at]))
     }
 
     fn is_uninitialised(&self, inst: &Inst) -> bool {

@@ -35,6 +35,12 @@ impl Specialiser<'_> {
                 Some(value) => self.expr(value)?,
                 None => self.push_zeros(module.variables[variable].ty)?,
             }
+            if let Some(id) = module.constant_id(variable) {
+                let ty = self.numeric(module.variables[variable].ty)?.scalar.lowered().vector(1);
+                let default = self.stack.pop().and_then(Lane::constant).unwrap_or(0) as u32;
+                let value = self.builder.emit(Inst::new(Op::HostConstant, ty).on(id).at(default), &[]);
+                self.push(value);
+            }
             self.declare(variable, Some(0))?;
         }
         Ok(())
@@ -117,10 +123,23 @@ impl Specialiser<'_> {
             return (if taken != 0 { Some(then) } else { otherwise })
                 .map_or(Ok(()), |arm| self.statement(arm));
         }
+        let (first, span) = (self.builder.function.insts.len(), self.span);
         self.open(Op::If, flags(hint), &[condition])?;
         self.statement(then)?;
         self.next_arm(Op::Else, &[])?;
         otherwise.map_or(Ok(()), |arm| self.statement(arm))?;
+        let stores = |inst: &Inst| {
+            matches!(inst.op, Op::StoreBuffer | Op::StoreTexel | Op::Atomic | Op::Increment | Op::Decrement)
+        };
+        if hint == Hint::Flatten
+            && !self.options.lenient
+            && self.builder.function.insts[first..].iter().any(stores)
+        {
+            self.at(span);
+            return Err(
+                self.error(3705, "a branch that stores to a view or to shared memory cannot be flattened")
+            );
+        }
         self.close()
     }
 

@@ -3,6 +3,7 @@
 //! The entry point's parameters and result are then ordinary locals, so outputs can be read back and inputs
 //! written to. The vertices of a patch or a primitive stay one variable, so that they can be indexed.
 
+mod clip_planes;
 mod leaves;
 mod packing;
 mod semantics;
@@ -39,6 +40,8 @@ pub(crate) struct Entry {
 pub(crate) struct Phase {
     pub role: Role,
     pub body: StmtId,
+    /// The one that the body wraps.
+    pub function: FunctionId,
 }
 
 #[derive(Debug)]
@@ -152,6 +155,9 @@ impl Separate<'_> {
             let parameter = self.module.variables[self.module.parameters(function)[index]].clone();
             arguments.push(self.argument(parameter, outputs, &mut before, &mut after)?);
         }
+        if self.options.profile.stage == Stage::Vertex {
+            self.clip_planes(function, &mut after)?;
+        }
         let arguments = self.module.expr_lists.add(arguments);
         let call = self.module.add_expr(ExprKind::Call { function, arguments }, result, span);
         before.push(match returned {
@@ -162,7 +168,7 @@ impl Separate<'_> {
             None => self.statement(StmtKind::Expr(call)),
         });
         let body = self.block(before.into_iter().chain(after));
-        self.entry.phases.push(Phase { role, body });
+        self.entry.phases.push(Phase { role, body, function });
         Ok(())
     }
 

@@ -216,6 +216,9 @@ pub(super) fn apply_attributes(
             if declared.output_vertices > MOST_EMITTED {
                 return error(3514, span, format!("`maxvertexcount` is at most {MOST_EMITTED}"));
             }
+            if declared.instances.is_some_and(|instances| !(1..=32).contains(&instances)) {
+                return error(3514, span, "a geometry shader has 1 to 32 instances");
+            }
             if state.input_primitive.is_none() {
                 return error(3514, span, "a geometry shader needs a primitive to read");
             }
@@ -238,9 +241,7 @@ pub(super) fn apply_attributes(
                 ..declared.clone()
             };
         }
-        Stage::Vertex if !attributes.clip_planes.is_empty() => {
-            return Err(Diagnostic::unsupported(span, "`clipplanes`").into());
-        }
+
         Stage::Vertex => {}
         Stage::Pixel => interface.flags.set(ShaderFlags::EARLY_DEPTH_STENCIL, attributes.early_depth_stencil),
     }
@@ -265,6 +266,9 @@ fn check_thread_group([x, y, z]: [u32; 3], model: Model, span: Span) -> Result {
 fn check_hull(declared: &StageState, seen: &StageState, span: Span) -> Result {
     if declared.output_vertices > 32 {
         return error(3657, span, "a patch has at most 32 control points");
+    }
+    if declared.max_tessellation_factor.is_some_and(|factor| !(1.0..=64.0).contains(&factor)) {
+        return error(3657, span, "`maxtessfactor` must be from 1 to 64");
     }
     let fits_domain = match declared.tessellator_output {
         Some(TessellatorOutput::Line) => declared.domain == Some(Domain::Isoline),

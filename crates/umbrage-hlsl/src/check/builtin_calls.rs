@@ -1,7 +1,9 @@
 //! Fits the arguments of a call to the signature of an intrinsic or of a built-in object's method.
 
 use umbrage_base::{Diagnostic, Model, Span, Stage};
-use umbrage_hlsl_ir::{ExprId, ExprKind, Intrinsic, Method, Numeric, ObjectKind, Scalar, Shape, TypeId};
+use umbrage_hlsl_ir::{
+    ExprId, ExprKind, Intrinsic, Literal, Method, Numeric, ObjectKind, Scalar, Shape, TypeId,
+};
 use umbrage_interface::{Dimension, Precision};
 
 use super::Checker;
@@ -131,7 +133,13 @@ impl Checker<'_> {
 
     pub(super) fn builtin_method(&mut self, object: ExprId, word: Word, mut operands: Operands) -> ExprId {
         let ty = self.ty(object);
-        let found = self.module.types.object(ty).zip(Method::from_name(self.text(word.name)));
+        let mut method = Method::from_name(self.text(word.name));
+        if method.is_none() && self.options.extensions && self.text(word.name) == "SubpassLoad" {
+            // An input attachment is a texture that is read at the pixel's own place.
+            operands.insert(0, self.literal(Literal::Int(0), Scalar::Int, word.span));
+            method = Some(Method::Load);
+        }
+        let found = self.module.types.object(ty).zip(method);
         let Some((method, forms)) =
             found.map(|(object, method)| (method, forms(object, method))).filter(|it| !it.1.is_empty())
         else {
@@ -247,7 +255,7 @@ impl Checker<'_> {
             .split_first_mut()
             .filter(|(format, _)| self.is_object(self.ty(**format), ObjectKind::String))?;
         for value in values {
-            let numeric = self.ty(*value).numeric()?;
+            let numeric = self.ty(*value).numeric().filter(|numeric| numeric.components() == 1)?;
             *value = self.convert(*value, numeric.with_scalar(concrete(numeric.scalar)).id());
         }
         Some(TypeId::VOID)

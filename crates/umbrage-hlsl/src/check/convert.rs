@@ -268,7 +268,7 @@ impl Checker<'_> {
 #[inline]
 fn retype(literal: Literal, to: Scalar) -> Option<Literal> {
     match literal {
-        Literal::Float(_) if to.is_float() => Some(literal),
+        Literal::Float(_) if to.is_float() && to != Scalar::Double => Some(literal),
         Literal::Int(value @ ..=0x7fff_ffff) if to.is_float() => Some(Literal::Float(value as f64)),
         Literal::Int(value) if to == Scalar::Bool => Some(Literal::Bool(value != 0)),
         Literal::Int(0..=0x7fff_ffff) => Some(literal),

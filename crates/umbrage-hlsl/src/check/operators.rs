@@ -77,6 +77,16 @@ impl Checker<'_> {
             Ok(operand) => operand,
             Err(poison) => return poison,
         };
+        let is_signed = |ty: TypeId| {
+            ty.numeric()
+                .is_some_and(|it| matches!(it.scalar, Scalar::Min12Int | Scalar::Min16Int | Scalar::Int))
+        };
+        if gives_bool(op)
+            && operand.scalar.is_unsigned()
+            && (is_signed(self.ty(left)) || is_signed(self.ty(right)))
+        {
+            self.warn(3203, span, "signed and unsigned integers are compared as unsigned");
+        }
         let result = if gives_bool(op) { operand.with_scalar(Scalar::Bool) } else { operand };
         let (left, right) = (self.coerce(left, operand.id()), self.coerce(right, operand.id()));
         self.add(ExprKind::Binary(op, left, right), result.id(), span)

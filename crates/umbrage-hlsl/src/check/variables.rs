@@ -147,13 +147,21 @@ impl Checker<'_> {
         let word = declarator.word;
         self.check_modifiers(base.modifiers, &modifiers::GLOBAL, word);
         self.annotations(declarator.annotations);
-        let (ty, initialiser) = self.initialised(base, declarator);
+        let (mut ty, initialiser) = self.initialised(base, declarator);
+        if let Some(vulkan) = vulkan.filter(|_| self.options.extensions) {
+            ty = self.bound_type(ty, &vulkan.hints, word);
+        }
         if let Some((space, name)) = self.scopes.split(word.name) {
             let member = space.and_then(|space| self.scopes.own_member(space, name));
             return self.define_static_member(word, member, ty, initialiser);
         }
+        let constant_id = vulkan.and_then(|it| it.constant_id).filter(|_| self.options.extensions);
+        if let Some(id) = constant_id {
+            self.check_host_constant(id, ty, initialiser, word);
+        }
         let storage = match place {
             _ if base.modifiers.contains(Modifiers::GROUPSHARED) => Storage::GroupShared,
+            _ if constant_id.is_some() => Storage::Static,
             Place::Global(buffer) if !base.modifiers.contains(Modifiers::STATIC) => Storage::Uniform(buffer),
             _ => Storage::Static,
         };
@@ -171,8 +179,41 @@ impl Checker<'_> {
         if base.ty != TypeId::VOID {
             self.module.globals.push(id);
         }
-        self.module.vulkan.extend(vulkan.map(|attributes| (id, attributes.clone())));
+        self.module
+            .vulkan
+            .extend(vulkan.map(|attributes| (id, VulkanAttributes { constant_id, ..attributes.clone() })));
         self.declare(word, Symbol::Variable(id));
+    }
+
+    /// A struct of push constants is a buffer of its own. Other numbers have no binding to choose.
+    fn bound_type(&mut self, ty: TypeId, hints: &umbrage_interface::VulkanHints, word: Word) -> TypeId {
+        if hints.push_constant && self.struct_id(ty).is_some() && !self.has_objects(ty) {
+            let object = ir::Object { kind: ObjectKind::ConstantBuffer, element: ty, count: 0 };
+            return self.module.types.intern(ir::Type::Object(object));
+        } else if hints.push_constant && self.buffer_contents(ty).is_none() {
+            self.misdeclared(
+                3020,
+                word,
+                "holds push constants, so it must be a struct or a `ConstantBuffer`",
+            );
+        } else if hints.binding.is_some() && ty != TypeId::ERROR && !self.has_objects(ty) {
+            self.misdeclared(3020, word, "is no resource, so it has no binding; put it in a `cbuffer`");
+        }
+        ty
+    }
+
+    fn check_host_constant(&mut self, id: u32, ty: TypeId, default: Option<ExprId>, word: Word) {
+        if ![TypeId::BOOL, TypeId::INT, TypeId::UINT, TypeId::FLOAT].contains(&ty) {
+            self.misdeclared(
+                3020,
+                word,
+                "has a `constant_id`, so it must be a bool, an int, a uint or a float",
+            );
+        } else if !default.is_some_and(|value| self.is_constant(value)) {
+            self.misdeclared(3011, word, "has a `constant_id`, so it needs a constant as its default");
+        } else if self.module.vulkan.iter().any(|(_, other)| other.constant_id == Some(id)) {
+            self.misdeclared(3003, word, "has the `constant_id` of another variable");
+        }
     }
 
     fn check_uniform(&mut self, variable: &mut Variable, word: Word) {

@@ -168,6 +168,7 @@ impl<'a> Thread<'a> {
                 return first;
             }
             Op::IsMapped => return [(first[0] != 0).into(); 4],
+            Op::HostConstant => return [inst.offset.into(); 4],
             Op::Status => return [u32::MAX.into(); 4],
             Op::Builtin => return self.invocation.builtins[target].map(u64::from),
             Op::LoadInput => {
@@ -192,6 +193,7 @@ impl<'a> Thread<'a> {
             Op::Discard => self.is_helper |= first[0] != 0,
             Op::Emit => self.emit(inst.target, machine.program.interface.state.output_vertices),
             Op::Cut => self.in_strip[target] = false,
+            Op::Message | Op::Abort => {}
             Op::Nop | Op::Undefined | Op::Shared | Op::Barrier => {}
             _ => return self.access_resource(machine, inst, operands),
         }

@@ -283,6 +283,8 @@ opcodes! {
     EvalSample "eval_sample" [Int] Float [];
     /// The operand is x and y, in 16ths of a pixel.
     EvalSnapped "eval_snapped" [Int] Float [];
+    /// Vulkan's specialisation constant `target`, of one lane. `offset` has the bits of its default.
+    HostConstant "host_constant" [] Any [];
     /// `target` is a [`Builtin`](super::Builtin). Unless `offset` is 0, every lane is less than that.
     Builtin "builtin" [] Word [];
 
@@ -350,4 +352,9 @@ opcodes! {
     /// Sends the outputs to the stream `target`, and leaves them undefined.
     Emit "emit" [] Void [EFFECT];
     Cut "cut" [] Void [EFFECT];
+
+    /// For Direct3D's debug layer, as the next is; elsewhere they do nothing. `target` is a constant table with the
+    /// bytes of a `printf` format, and `offset` is 1 for an error. It has up to eight operands, each of one lane.
+    Message "message" [Word] Void [EFFECT, VARIADIC];
+    Abort "abort" [] Void [EFFECT];
 }
