@@ -94,6 +94,23 @@ snapshots! {
           store_output @0.x %a.y
           break call
         end
+        store_output @0.y %a.z
+        return"
+
+    an_exit_from_a_loop_to_the_end_returns: LowerExits "main
+        %a = float4 load_input @0
+        call: block
+          search: loop
+            %c = bool flt %a.x, 0.0
+            found: if %c
+              break call
+            else
+              break search
+            end
+          end
+          store_output @0.x %a.y
+          break call
+        end
         return"
 
     precise_reaches_back: PropagatePrecise "main
@@ -194,7 +211,9 @@ snapshots! {
     unread_shared_words_go: TrimShared "cs_5_0
         shared size=64 stride=16
         shared size=4 stride=0
+        resource words rw_raw
         main
+        %out = handle view @0 _
         %i = int builtin @group_index
         %items = handle shared @0
         %counter = handle shared @1
@@ -203,13 +222,13 @@ snapshots! {
         %old = int atomic @add %counter, _, 0, 1, _
         barrier @3
         %read = int4 load_buffer %items, 0, 0
-        store_buffer %items, 1, 8, %read.z
+        store_buffer %out, _, 0, %read.z
         return"
 
     neighbouring_words_move_together: MergeMemory "cs_5_0
-        shared size=64 stride=0
+        resource words rw_raw
         main
-        %memory = handle shared @0
+        %memory = handle view @0 _
         %a = int load_buffer %memory, _, 0
         %b = int load_buffer %memory, _, 4
         store_buffer %memory, _, 20, %b
