@@ -139,6 +139,7 @@ impl<'a> Run<'a> {
             Pass::Flatten => return passes::flatten(function, goal),
             Pass::MergeMemory => return passes::merge_memory(function),
             Pass::Hoist => return passes::hoist(function),
+            Pass::RemoveDead if *has_dead_code && goal.byte_code => _ = passes::remove_dead_once(function),
             Pass::RemoveDead if *has_dead_code => _ = passes::remove_dead(function),
             Pass::RemoveDead | Pass::PassThrough => return false,
             Pass::Factor => return passes::factor(function, uses),

@@ -14,7 +14,7 @@ fn run(pass: Pass, text: &str) -> String {
     let mut program = parse(&format!("{header}\n{text}")).unwrap();
     verify(&program).unwrap();
     let goal = Goal { byte_code: true, bit_fields: true, ..Goal::default() };
-    for pass in [pass, Pass::RemoveDead] {
+    for pass in [pass, Pass::RemoveDead, Pass::RemoveDead] {
         pass.run(&mut program, &goal);
         verify(&program).unwrap();
     }

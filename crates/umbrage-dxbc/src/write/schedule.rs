@@ -36,11 +36,16 @@ pub(super) fn schedule(function: &Function) -> Vec<u32> {
     }
     raise_stores(function, &mut nodes);
     sink_arithmetic(function, &mut nodes);
-    let mut order = Vec::with_capacity(nodes.len());
-    order.extend(
-        (0..).zip(&function.insts).filter(|(_, inst)| inst.op != Op::Nop).map(|(position, _)| position),
-    );
-    order.sort_by_key(|&position| nodes[position as usize].place);
+    // A counting sort by place, which keeps the order of those that share one.
+    let places = || (0..).zip(&function.insts).zip(&nodes).filter(|((_, inst), _)| inst.op != Op::Nop);
+    let mut starts = vec![0u32; nodes.len() + 1];
+    places().for_each(|(_, node)| starts[node.place as usize + 1] += 1);
+    (1..starts.len()).for_each(|place| starts[place] += starts[place - 1]);
+    let mut order = vec![0; starts[nodes.len()] as usize];
+    for ((position, _), node) in places() {
+        order[starts[node.place as usize] as usize] = position;
+        starts[node.place as usize] += 1;
+    }
     order
 }
 

@@ -26,6 +26,12 @@ impl Register {
         })
     }
 
+    /// A quick bound on the components that are free for some life that starts by `from` and ends from `to` on.
+    #[inline]
+    fn room(&self, from: u32, to: u32) -> usize {
+        (0..4).filter(|&at| (self.busy_until[at] <= from) | (to <= self.gaps[at].1)).count()
+    }
+
     fn occupy(&mut self, at: usize, (from, to): (u32, u32), now: u32) {
         if self.busy_until[at] > from {
             self.gaps[at].0 = to;
@@ -56,10 +62,13 @@ impl Registers {
     pub(super) fn take(&mut self, inst: &Inst, lives: Lives) -> Option<Home> {
         let wide = is_wide(inst);
         let fits = |register: &Register| {
-            let mut choices = [None; 4];
+            let (mut choices, mut last) = ([None; 4], (None, 0));
             for (choice, life) in choices.iter_mut().zip(lives) {
                 let Some(life) = life else { continue };
-                let free = register.free_components(life);
+                if last.0 != Some(life) {
+                    last = (Some(life), register.free_components(life));
+                }
+                let free = last.1;
                 *choice = Some(
                     Some(if wide { free & free >> 1 & 0b0101 } else { free }).filter(|&free| free != 0)?,
                 );
@@ -67,8 +76,13 @@ impl Registers {
             let mut components = [0; 4];
             choose(&choices, 0, &mut components).then_some(components)
         };
-        let alike =
-            self.registers.iter().enumerate().filter(|(_, register)| register.precision == inst.precision);
+        let bounds = |(count, from, to): (usize, u32, u32), life: &(u32, u32)| {
+            (count + 1, from.max(life.0), to.min(life.1))
+        };
+        let (count, from, to) = lives.iter().flatten().fold((0, 0, u32::MAX), bounds);
+        let may_fit =
+            |register: &Register| register.room(from, to) >= count && register.precision == inst.precision;
+        let alike = self.registers.iter().enumerate().filter(|(_, register)| may_fit(register));
         let (index, components) =
             match alike.into_iter().find_map(|(index, register)| Some((index, fits(register)?))) {
                 Some(found) => found,

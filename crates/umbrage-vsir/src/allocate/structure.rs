@@ -76,6 +76,11 @@ impl Structure {
             if copies_lanes && code.live[position] != 0 && !inst.operands.is_empty() {
                 copies.push(at);
             }
+            // An index must be in a temporary register, whoever else reads it.
+            if code.folded[position] {
+                let indices = function.operands(inst).iter().filter_map(|operand| operand.value.inst());
+                indices.for_each(|index| nodes[index].user = MANY);
+            }
             code.reads(position, &mut |value, _| {
                 let user = &mut nodes[value].user;
                 *user = if *user == NONE || *user == at && inst.op == Op::Compose { at } else { MANY };

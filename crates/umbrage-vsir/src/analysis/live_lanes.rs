@@ -28,7 +28,7 @@ pub(crate) fn lanes_reaching(function: &Function, is_root: impl Fn(&Inst) -> boo
             continue;
         }
         walk.swept_to = position as u32 + 1;
-        let reaches_memory = walk.memory(inst).is_some();
+        let reaches_memory = inst.op.is(Traits::READS_MEMORY | Traits::EFFECT) && walk.memory(inst).is_some();
         if (matches!(inst.op, Op::End | Op::Param) || reaches_memory) && walk.links.is_empty() {
             walk.link();
         }

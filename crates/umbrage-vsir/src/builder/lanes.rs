@@ -117,12 +117,20 @@ impl Builder {
     /// The given lanes of an operand, in their order.
     #[inline]
     pub fn swizzle(&mut self, operand: Operand, lanes: impl IntoIterator<Item = usize>) -> Operand {
-        let (mut picked, mut count) = ([Lane::ZERO; 4], 0);
+        let (mut picks, mut count) = (0, 0);
         for lane in lanes {
-            picked[count] = self.lane(operand, lane);
+            picks |= (lane as u8) << (2 * count);
             count += 1;
         }
-        self.gather(operand.scalar, &picked[..count])
+        self.pick(operand, Swizzle(picks), count)
+    }
+
+    fn pick(&mut self, operand: Operand, picks: Swizzle, count: u8) -> Operand {
+        if self.function.definition(operand).is_none_or(|inst| inst.op != Op::Compose) && !operand.is_none() {
+            return self.function.swizzled(operand, Operand { swizzle: picks, lanes: count, ..operand });
+        }
+        let lanes = [0, 1, 2, 3].map(|at| self.lane(operand, picks.get(at)));
+        self.gather(operand.scalar, &lanes[..count.into()])
     }
 
     #[inline]

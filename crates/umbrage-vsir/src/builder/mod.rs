@@ -95,13 +95,14 @@ impl Builder {
         inst.op == Op::FAdd && operands.iter().all(is_product)
     }
 
-    /// Appends an instruction that no rule can simplify, unless it repeats an earlier one.
+    /// The earlier value that an instruction repeats. If there is none, the instruction must be appended next.
     #[inline]
-    pub(crate) fn emit_simplified(&mut self, inst: Inst, operands: &[Operand]) -> Operand {
-        if inst.op.is(Traits::EFFECT) || self.reads_changing_memory(&inst, operands) {
-            return self.function.push(inst, operands);
+    pub(crate) fn repeated(&mut self, inst: &Inst) -> Option<crate::Value> {
+        let operands = self.function.operands(inst);
+        if inst.op.is(Traits::EFFECT) || self.reads_changing_memory(inst, operands) {
+            return None;
         }
-        self.numbering.find_or_push(&mut self.function, inst, operands)
+        self.numbering.find_or_note(&self.function, inst, operands)
     }
 
     #[inline]

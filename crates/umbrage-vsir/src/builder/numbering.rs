@@ -43,18 +43,30 @@ impl Numbering {
         inst: Inst,
         operands: &[Operand],
     ) -> Operand {
-        let key = key(&inst);
+        match self.find_or_note(function, &inst, operands) {
+            Some(earlier) => Operand::whole(earlier, inst.ty),
+            None => function.push(inst, operands),
+        }
+    }
 
+    /// If there is no such instruction, it must be the next that the function gets.
+    pub(super) fn find_or_note(
+        &mut self,
+        function: &Function,
+        inst: &Inst,
+        operands: &[Operand],
+    ) -> Option<Value> {
+        let key = key(inst);
         let mix = |hash: u64, word: u64| (hash.rotate_left(26) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let hash = (operands.iter().fold(mix(key.0, key.1 << 32), |hash, operand| mix(hash, operand.bits()))
-            >> 32) as u32;
+        let hash =
+            (operands.iter().fold(mix(key.0, key.1), |hash, operand| mix(hash, operand.bits())) >> 32) as u32;
         let bucket = hash as usize & (self.buckets.len() - 1);
         let mut at = self.buckets[bucket];
         while let Some(entry) = self.entries.get(at as usize) {
             if entry.hash == hash {
                 let earlier = &function.insts[entry.position as usize];
                 if self::key(earlier) == key && function.operands(earlier) == operands {
-                    return Operand::whole(Value(entry.position), inst.ty);
+                    return Some(Value(entry.position));
                 }
             }
             at = entry.previous;
@@ -64,7 +76,7 @@ impl Numbering {
         if self.entries.len() > self.buckets.len() {
             self.grow();
         }
-        function.push(inst, operands)
+        None
     }
 
     #[cold]

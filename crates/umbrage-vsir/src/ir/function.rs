@@ -184,7 +184,10 @@ impl Function {
 
     pub fn intern(&mut self, constant: Constant) -> Operand {
         let Self { constants, constant_indices, .. } = self;
-        let hash = |constant: &Constant| FxBuildHasher.hash_one(constant.bits);
+        let hash = |constant: &Constant| {
+            let [a, b, c, d] = constant.bits;
+            FxBuildHasher.hash_one((a ^ b.rotate_left(32), c ^ d.rotate_left(32)))
+        };
         let entry = constant_indices.entry(
             hash(&constant),
             |&index| constants[index as usize] == constant,

@@ -29,6 +29,7 @@ impl Scalar {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(C)]
 pub struct Type {
     pub scalar: Scalar,
     pub lanes: u8,
@@ -162,13 +163,22 @@ impl Modifier {
 }
 
 /// Some lanes of a value. One that reads a constant reads all of it, in order and with no modifier.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Eq, PartialOrd, Ord)]
+// In this order, `bits` is one load.
+#[repr(C)]
 pub struct Operand {
     pub value: Value,
     pub scalar: Scalar,
     pub lanes: u8,
     pub swizzle: Swizzle,
     pub modifier: Modifier,
+}
+
+impl PartialEq for Operand {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.bits() == other.bits()
+    }
 }
 
 impl Operand {
@@ -209,9 +219,18 @@ impl Operand {
     /// The lanes of the value that the operand's lanes in `mask` read.
     #[inline]
     pub fn reads(self, mask: u8) -> u8 {
-        let mask = mask & self.ty().mask();
-        let read = |lane: usize| (mask >> lane & 1) << self.swizzle.get(lane);
-        read(0) | read(1) | read(2) | read(3)
+        /// For each half of a swizzle, and each mask of its two lanes.
+        const READS: [[u8; 4]; 16] = {
+            let (mut table, mut half) = ([[0; 4]; 16], 0);
+            while half < 16 {
+                let (first, second) = (1 << (half & 3), 1 << (half >> 2));
+                table[half] = [0, first, second, first | second];
+                half += 1;
+            }
+            table
+        };
+        let (mask, swizzle) = (usize::from(mask & self.ty().mask()), usize::from(self.swizzle.0));
+        READS[swizzle & 15][mask & 3] | READS[swizzle >> 4][mask >> 2 & 3]
     }
 
     /// Whether it reads some lane twice.
@@ -225,8 +244,9 @@ impl Operand {
     #[inline]
     pub(crate) const fn bits(self) -> u64 {
         self.value.0 as u64
-            | (self.swizzle.0 as u64) << 32
+            | (self.scalar as u64) << 32
             | (self.lanes as u64) << 40
-            | (self.modifier as u64) << 48
+            | (self.swizzle.0 as u64) << 48
+            | (self.modifier as u64) << 56
     }
 }

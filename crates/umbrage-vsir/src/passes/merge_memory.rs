@@ -13,12 +13,28 @@ const MOST_KNOWN: usize = 32;
 const MOST_HELD_BACK: usize = 8;
 
 pub(crate) fn merge_memory(function: &mut Function) -> bool {
-    let count = |op| function.insts.iter().filter(|inst| inst.op == op).take(2).count();
-    if count(Op::LoadBuffer) + count(Op::StoreBuffer) < 2 || count(Op::Status) > 0 {
+    if !has_neighbours(function) || function.insts.iter().any(|inst| inst.op == Op::Status) {
         return false;
     }
     *function = rewriter::run(&mut Merge { rewriter: Rewriter::numbering_all(function), words: Vec::new() });
     true
+}
+
+/// Whether some straight-line code reaches one element of a resource twice.
+fn has_neighbours(function: &Function) -> bool {
+    let mut reached = SmallVec::<[&[Operand]; MOST_HELD_BACK]>::new();
+    function.insts.iter().any(|inst| match inst.op {
+        Op::LoadBuffer | Op::StoreBuffer => {
+            let element = &function.operands(inst)[..2];
+            let is_repeated = reached.iter().rev().take(MOST_KNOWN).any(|&other| other == element);
+            reached.push(element);
+            is_repeated
+        }
+        op => {
+            reached.truncate(if op.is(Traits::CONTROL) || op == Op::Barrier { 0 } else { usize::MAX });
+            false
+        }
+    })
 }
 
 /// An address, but for a constant number of bytes.

@@ -29,6 +29,7 @@ pub(crate) use pass_through::pass_through;
 pub use promote::promote;
 pub use propagate_precise::propagate_precise;
 pub use remove_dead::remove_dead;
+pub(crate) use remove_dead::remove_dead_once;
 pub(crate) use split::split;
 pub(crate) use trim_shared::trim_shared;
 pub(crate) use vectorise::vectorise;

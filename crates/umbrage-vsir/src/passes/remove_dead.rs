@@ -9,15 +9,15 @@ const ROUNDS: usize = 4;
 /// Gives the [`live_lanes`](analysis::live_lanes) of what is left.
 pub fn remove_dead(function: &mut Function) -> Vec<u8> {
     for _ in 0..ROUNDS {
-        if let Some(live) = round(function) {
+        if let Some(live) = remove_dead_once(function) {
             return live;
         }
     }
     analysis::live_lanes(function)
 }
 
-/// Gives the live lanes if nothing dead is left.
-fn round(function: &mut Function) -> Option<Vec<u8>> {
+/// Gives the live lanes if nothing was dead.
+pub(crate) fn remove_dead_once(function: &mut Function) -> Option<Vec<u8>> {
     let live = analysis::live_lanes(function);
     let goes = |(inst, &live): (&Inst, &u8)| {
         has_dead_lanes(inst, live) || inst.op == Op::Copy && inst.flags.is_empty()

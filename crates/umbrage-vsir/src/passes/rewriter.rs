@@ -9,7 +9,7 @@ use crate::{Builder, Function, Inst, Op, Operand, Results, Traits, Value};
 pub(super) type Operands = SmallVec<[Operand; 8]>;
 
 /// A pass overrides the steps that it changes, and the rest copy.
-pub(super) trait Rewrite: Sized {
+pub(super) trait Rewrite {
     fn rewriter(&mut self) -> &mut Rewriter;
 
     /// Copies an instruction that is no marker, `param` or jump.
@@ -142,41 +142,41 @@ impl Rewriter {
         operands
     }
 
-    #[inline]
     pub(super) fn copy(&mut self, position: usize) {
-        let inst = self.old.insts[position];
-        let mut renamed = [Operand::NONE; 8];
-        let old = self.old.operands(&inst);
-        let mut is_same = inst.op != Op::Nop && (inst.op != Op::Copy || !inst.flags.is_empty());
-        for (new, &old) in renamed.iter_mut().zip(old) {
-            *new = old;
-            if let Some(used) = old.value.inst() {
-                is_same &= self.is_kept[used];
-                new.value = self.map[used].value;
-            }
+        let Self { old, builder, map, is_kept, .. } = self;
+        let inst = &old.insts[position];
+        let operands = old.operands(inst);
+        let is_same =
+            |operand: &Operand| is_kept.get(operand.value.0 as usize).is_none_or(|&is_kept| is_kept);
+        if inst.op == Op::Nop {
+            return;
+        } else if (inst.op == Op::Copy && inst.flags.is_empty()) || !operands.iter().all(is_same) {
+            return self.rebuild(position, self.old.insts[position]);
         }
-        if is_same {
-            let operands = &renamed[..old.len()];
-            let next = Value::of_inst(self.builder.function.insts.len());
-            let new = if self.numbers_all {
-                self.builder.emit_simplified(inst, operands)
-            } else {
-                self.builder.function.push(inst, operands)
-            };
-            (self.map[position], self.is_kept[position]) = (new, new.value == next);
-        } else if inst.op != Op::Nop {
-            self.rebuild(position, inst);
+        let renamed = |&operand: &Operand| Operand {
+            value: map.get(operand.value.0 as usize).map_or(operand.value, |new| new.value),
+            ..operand
+        };
+        let new = Inst { operands: builder.function.operands.add(operands.iter().map(renamed)), ..*inst };
+        let earlier = if self.numbers_all { builder.repeated(&new) } else { None };
+        map[position] =
+            Operand::whole(earlier.unwrap_or(Value::of_inst(builder.function.insts.len())), inst.ty);
+        is_kept[position] = earlier.is_none();
+        if earlier.is_none() {
+            builder.function.insts.push(new);
         }
     }
 
     /// Copies an instruction as `inst`, with every rule applied.
     pub(super) fn rebuild(&mut self, position: usize, inst: Inst) {
         let operands = self.operands(position);
+        // A constant that is new here may combine with one in a user.
+        let has_constant = operands.iter().any(|operand| operand.is_constant());
         let next = self.builder.function.insts.len();
         let new = self.builder.emit(inst, &operands);
         let is_new = new == Operand::whole(Value::of_inst(next), inst.ty)
             && self.builder.function.insts[next].op == inst.op;
-        (self.map[position], self.is_kept[position]) = (new, is_new && !self.numbers_all);
+        (self.map[position], self.is_kept[position]) = (new, is_new && !(self.numbers_all && has_constant));
     }
 
     /// Makes an old value stand for a new one that no rule treats differently.
@@ -220,12 +220,12 @@ enum Frame {
 pub(super) fn run(pass: &mut impl Rewrite) -> Function {
     let mut frames = Vec::new();
     let mut position = 0;
-    while let Some(&inst) = pass.rewriter().old.insts.get(position) {
-        pass.rewriter().builder.origin = inst.origin;
-        position = if inst.op.is(Traits::CONTROL) {
-            step_control(pass, &mut frames, position, inst)
+    while let Some(&Inst { op, origin, .. }) = pass.rewriter().old.insts.get(position) {
+        pass.rewriter().builder.origin = origin;
+        position = if op.is(Traits::CONTROL) {
+            step_control(pass, &mut frames, position)
         } else {
-            if inst.op != Op::Param {
+            if op != Op::Param {
                 pass.inst(position);
             }
             position + 1
@@ -234,8 +234,10 @@ pub(super) fn run(pass: &mut impl Rewrite) -> Function {
     take(&mut pass.rewriter().builder.function)
 }
 
-/// Copies a marker or a jump, and gives the position to go on from.
-fn step_control(pass: &mut impl Rewrite, frames: &mut Vec<Frame>, position: usize, inst: Inst) -> usize {
+/// Copies a marker or a jump, and gives the position to go on from. All passes share its machine code, which a
+/// compile finds cold.
+fn step_control(pass: &mut dyn Rewrite, frames: &mut Vec<Frame>, position: usize) -> usize {
+    let inst = pass.rewriter().old.insts[position];
     match inst.op {
         Op::Block | Op::If | Op::Loop | Op::Switch if pass.is_dead(position) => {
             return inst.target as usize + 1;
@@ -271,7 +273,7 @@ fn step_control(pass: &mut impl Rewrite, frames: &mut Vec<Frame>, position: usiz
     position + 1
 }
 
-fn open(pass: &mut impl Rewrite, frames: &mut Vec<Frame>, position: usize, inst: Inst) -> usize {
+fn open(pass: &mut dyn Rewrite, frames: &mut Vec<Frame>, position: usize, inst: Inst) -> usize {
     pass.before_control(position);
     let operands = if inst.op == Op::Loop {
         pass.arguments(position, position)
@@ -299,7 +301,7 @@ fn open(pass: &mut impl Rewrite, frames: &mut Vec<Frame>, position: usize, inst:
     position + 1
 }
 
-fn jump(pass: &mut impl Rewrite, frames: &mut Vec<Frame>, position: usize, inst: Inst) -> usize {
+fn jump(pass: &mut dyn Rewrite, frames: &mut Vec<Frame>, position: usize, inst: Inst) -> usize {
     pass.before_control(position);
     let marker = pass.rewriter().old.destination(&inst);
     let mut arguments = pass.arguments(position, marker);
