@@ -1,4 +1,4 @@
-//! Generates the parser from the grammar, and tunes two parts of what lalrpop writes.
+//! Has lalrpop turn the grammar into an automaton and its actions, and opens them to `parse::drive`.
 
 use std::error::Error;
 use std::path::Path;
@@ -7,53 +7,55 @@ fn main() -> Result<(), Box<dyn Error>> {
     lalrpop::Configuration::new().use_cargo_dir_conventions().emit_rerun_directives(true).process()?;
     let folder = Path::new(&std::env::var("OUT_DIR")?).join("parse");
     let parser = std::fs::read_to_string(folder.join("grammar.rs"))?;
-    let parser = tabulate_goto(report_errors_at_once(parser)?)?;
-    Ok(std::fs::write(folder.join("tuned_grammar.rs"), parser)?)
-}
+    let tables = std::fs::read_to_string("src/parse/tables.rs.in")?;
+    println!("cargo::rerun-if-changed=src/parse/tables.rs.in");
 
-fn replace(text: String, old: &str, new: &str) -> Result<String, String> {
-    match text.contains(old) {
-        true => Ok(text.replace(old, new)),
-        false => Err(format!("lalrpop no longer writes `{old}`")),
-    }
-}
-
-/// As the value of `!`, an error makes every symbol on the stack 100 bytes long, with a destructor.
-fn report_errors_at_once(parser: String) -> Result<String, String> {
+    // As the value of `!`, an error would make every symbol 100 bytes long, with a destructor.
     const RECOVERY: &str = "__lalrpop_util::ErrorRecovery<u32, Lexeme, &'static str>";
-    let variant =
-        parser.split_once(&format!("({RECOVERY}),")).and_then(|(before, _)| before.rsplit(' ').next());
-    let symbol = format!("__Symbol::{}", variant.ok_or("lalrpop wrote no symbol for errors")?);
-    let parser =
-        replace(parser, &format!("{symbol}(recovery)"), &format!("{symbol}(self.b.recover(recovery))"))?;
-    replace(parser, RECOVERY, "()")
+    let (error, name) = (variant(&parser, RECOVERY)?, variant(&parser, "Name")?);
+    let reductions: Vec<_> = (0..)
+        .map(|index| format!("__reduce{index}"))
+        .take_while(|it| parser.contains(&format!("fn {it}<")))
+        .collect();
+    let (states, nonterminals) = goto_size(&parser);
+    let tables = tables
+        .replace("$NAME", &name)
+        .replace("$ERROR", &error)
+        .replace("$REDUCTIONS", &reductions.join(", "))
+        .replace("$STATES", &states.to_string())
+        .replace("$NONTERMINALS", &nonterminals.to_string());
+
+    let mut parser = parser;
+    for (old, new) in [
+        (&*format!("{error}(recovery)"), &*format!("{error}(drop(recovery))")),
+        (RECOVERY, "()"),
+        (GOTO, &format!("{tables}\nconst {GOTO}")),
+        ("use self::__parse__Program::ProgramParser;", "use self::__parse__Program::*;"),
+    ] {
+        if !parser.contains(old) {
+            return Err(format!("lalrpop no longer writes `{old}`").into());
+        }
+        parser = parser.replace(old, new);
+    }
+    Ok(std::fs::write(folder.join("automaton.rs"), parser)?)
 }
 
-/// Nested matches cost two indirect jumps for each reduction.
-fn tabulate_goto(parser: String) -> Result<String, String> {
-    const HEAD: &str = "fn __goto(state: i16, nt: usize) -> i16 {";
-    let body = parser.split_once(HEAD).and_then(|(_, rest)| rest.split_once("\n    }\n"));
-    let arms = body.map_or("", |(body, _)| body).lines().filter_map(|line| Some(line.split_once(" =>")?.0));
-    let (mut nonterminals, mut states) = (0, 0);
-    for pattern in arms {
+const GOTO: &str = "fn __goto(";
+
+/// The variant of the stack's symbols that holds a type.
+fn variant(parser: &str, ty: &str) -> Result<String, String> {
+    let name = parser.split_once(&format!("({ty}),\n")).and_then(|(before, _)| before.rsplit(' ').next());
+    name.map(|name| format!("__Symbol::{name}")).ok_or(format!("lalrpop wrote no symbol for `{ty}`"))
+}
+
+/// The states and nonterminals that the nested matches of `__goto` tell apart, with one more for their defaults.
+fn goto_size(parser: &str) -> (usize, usize) {
+    let body = parser.split_once(GOTO).and_then(|(_, rest)| rest.split_once("\n    }\n"));
+    let (mut states, mut nonterminals) = (0, 0);
+    for (pattern, _) in body.map_or("", |(body, _)| body).lines().filter_map(|line| line.split_once(" =>")) {
         let count = if pattern.starts_with(&" ".repeat(16)) { &mut states } else { &mut nonterminals };
         let numbers = pattern.split([' ', '.', '=']).filter_map(|number| number.parse::<usize>().ok());
-        // One more, for the arm that takes all the others.
         *count = numbers.fold(*count, |count, number| usize::max(count, number + 2));
     }
-    let table = format!(
-        "{HEAD}
-        static TABLE: [[i16; {states}]; {nonterminals}] = {{
-            let (mut table, mut at) = ([[0; {states}]; {nonterminals}], 0);
-            while at < {states} * {nonterminals} {{
-                table[at / {states}][at % {states}] = __match_goto((at % {states}) as i16, at / {states});
-                at += 1;
-            }}
-            table
-        }};
-        TABLE[nt][(state as usize).min({states} - 1)]
-    }}
-    const fn __match_goto(state: i16, nt: usize) -> i16 {{"
-    );
-    replace(parser, HEAD, &table)
+    (states, nonterminals)
 }

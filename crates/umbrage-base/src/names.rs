@@ -3,7 +3,6 @@
 use std::hash::Hasher;
 use std::ops::{Index, Range};
 
-use hashbrown::HashTable;
 use rustc_hash::FxHasher;
 
 crate::handle! {
@@ -11,11 +10,20 @@ crate::handle! {
     pub struct Name;
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Names {
     text: String,
     entries: Vec<Entry>,
-    table: HashTable<Name>,
+    /// Open addressing, at most a third full. A general table's probe would be a third of the cost of lexing.
+    slots: Vec<Name>,
+}
+
+const VACANT: Name = Name(u32::MAX);
+
+impl Default for Names {
+    fn default() -> Self {
+        Self::with_capacity(0)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -79,7 +87,7 @@ impl Names {
         Self {
             text: String::with_capacity(names * 12),
             entries: Vec::with_capacity(names),
-            table: HashTable::with_capacity(names),
+            slots: vec![VACANT; (3 * names).next_power_of_two()],
         }
     }
 
@@ -93,47 +101,67 @@ impl Names {
         let (rest, length) = (&text.as_bytes()[part.start..], part.end - part.start);
         let key = Key::new(rest, length);
         match self.find(key, rest, length) {
-            Some(name) => name,
-            None => self.add(key, text, part),
+            Ok(name) => name,
+            Err(slot) => self.add(key, slot, text, part),
         }
     }
 
     #[inline(never)]
-    fn add(&mut self, key: Key, source: &str, part: Range<usize>) -> Name {
-        let Self { text, entries, table } = self;
-        let (name, start) = (Name(entries.len() as u32), text.len() as u32);
-        text.push_str(&source[part]);
-        entries.push(Entry { key, start, end: text.len() as u32 });
-        table.insert_unique(key.hash(), name, |other| entries[other.0 as usize].key.hash());
+    fn add(&mut self, key: Key, slot: usize, source: &str, part: Range<usize>) -> Name {
+        let (name, start, spelling) =
+            (Name(self.entries.len() as u32), self.text.len(), &source[part.clone()]);
+        // A copy of a fixed size takes no branch on the length.
+        match source.get(part.start..part.start + 24).filter(|_| spelling.len() <= 24) {
+            Some(padded) => self.text.push_str(padded),
+            None => self.text.push_str(spelling),
+        }
+        self.text.truncate(start + spelling.len());
+        self.entries.push(Entry { key, start: start as u32, end: self.text.len() as u32 });
+        self.slots[slot] = name;
+        if 3 * self.entries.len() > self.slots.len() {
+            self.grow();
+        }
         name
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.slots = vec![VACANT; 4 * self.slots.len()];
+        let mask = self.slots.len() - 1;
+        for (index, entry) in self.entries.iter().enumerate() {
+            let mut slot = entry.key.hash() as usize & mask;
+            while self.slots[slot] != VACANT {
+                slot = (slot + 1) & mask;
+            }
+            self.slots[slot] = Name(index as u32);
+        }
     }
 
     /// The name with this spelling, if it was ever interned.
     pub fn get(&self, spelling: &str) -> Option<Name> {
-        self.find(Key::exact(spelling.as_bytes()), spelling.as_bytes(), spelling.len())
+        self.find(Key::exact(spelling.as_bytes()), spelling.as_bytes(), spelling.len()).ok()
     }
 
     /// The name here that is spelled like one of another table's.
     #[inline]
     pub fn translate(&self, other: &Self, name: Name) -> Option<Name> {
         let Entry { key, start, end } = other.entries[name.0 as usize];
-        self.find(key, &other.text.as_bytes()[start as usize..], (end - start) as usize)
+        self.find(key, &other.text.as_bytes()[start as usize..], (end - start) as usize).ok()
     }
 
+    /// The name of the first `length` bytes, or the slot for it.
     #[inline(always)]
-    #[expect(
-        clippy::manual_find,
-        reason = "a closure here is not inlined, and every token of the source comes this way"
-    )]
-    fn find(&self, key: Key, text: &[u8], length: usize) -> Option<Name> {
-        for &name in self.table.iter_hash(key.hash()) {
-            if self.entries[name.0 as usize].key == key
-                && (length <= Key::SHORT || self.is_spelled(name, &text[..length]))
-            {
-                return Some(name);
+    fn find(&self, key: Key, text: &[u8], length: usize) -> Result<Name, usize> {
+        let mut slot = key.hash() as usize;
+        loop {
+            slot &= self.slots.len() - 1;
+            let name = self.slots[slot];
+            let Some(entry) = self.entries.get(name.0 as usize) else { return Err(slot) };
+            if entry.key == key && (length <= Key::SHORT || self.is_spelled(name, &text[..length])) {
+                return Ok(name);
             }
+            slot += 1;
         }
-        None
     }
 
     #[inline(never)]

@@ -11,7 +11,7 @@ const BLOCK: usize = 64;
 
 impl Cursor {
     /// Starts at a token, and stops after the last that comes before a comment, a `#` or the block's end.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn read_block(
         &mut self,
         text: &str,
@@ -32,9 +32,9 @@ impl Cursor {
             let start = starts.trailing_zeros() as usize;
             let mut end = start + 1 + (inside_words >> start).trailing_ones() as usize;
             let (Some(&first), Some(&next)) = (block.get(start), block.get(end)) else { break };
-            let Opener { mut kind, joins } = OPENERS[usize::from(first)];
+            let Opener { mut kind, longest, joins } = OPENERS[usize::from(first)];
             starts &= starts - 1;
-            if joins & FOLLOWERS[usize::from(next)] != 0 || (kind == Kind::Integer) & (end > start + 1) {
+            if joins & FOLLOWERS[usize::from(next)] != 0 || end - start > usize::from(longest) {
                 if joins == NO_TOKEN || first == b'/' && next != b'=' {
                     break;
                 }
@@ -101,6 +101,8 @@ impl Masks {
 #[derive(Clone, Copy)]
 struct Opener {
     kind: Kind,
+    /// The most letters and digits that are sure to be one token.
+    longest: u8,
     joins: u16,
 }
 
@@ -128,13 +130,13 @@ const fn follower(byte: u8) -> u16 {
 }
 
 static OPENERS: [Opener; 256] = {
-    let (mut table, mut index) = ([Opener { kind: Kind::Stray, joins: NO_TOKEN }; 256], 0);
+    let (mut table, mut index) = ([Opener { kind: Kind::Stray, longest: 1, joins: NO_TOKEN }; 256], 0);
     while index < table.len() {
         match index as u8 {
             b'a'..=b'z' | b'A'..=b'Z' | b'_' => {
-                table[index] = Opener { kind: Kind::Word, joins: follower(b':') }
+                table[index] = Opener { kind: Kind::Word, longest: u8::MAX, joins: follower(b':') }
             }
-            b'0'..=b'9' => table[index] = Opener { kind: Kind::Integer, joins: follower(b'.') },
+            b'0'..=b'9' => table[index] = Opener { kind: Kind::Integer, longest: 1, joins: follower(b'.') },
             _ => {}
         }
         index += 1;
@@ -146,7 +148,7 @@ static OPENERS: [Opener; 256] = {
             (Kind::PUNCTUATION[index % Kind::PUNCTUATION.len()], index < Kind::PUNCTUATION.len());
         match kind.fixed_text().unwrap().as_bytes() {
             [b'#', ..] => {}
-            &[first] if is_first_round => table[first as usize] = Opener { kind, joins: 0 },
+            &[first] if is_first_round => table[first as usize] = Opener { kind, longest: 1, joins: 0 },
             &[first, second, ..] if !is_first_round => table[first as usize].joins |= follower(second),
             _ => {}
         }

@@ -66,7 +66,7 @@ macro_rules! kinds {
             End,
             /// In a macro's body, the argument whose position is in `name`.
             Parameter,
-            /// Ends the expansion of the macro whose position is in `name`.
+            /// Ends the expansion of the macro whose position is the start of `span`.
             EndOfMacro,
             /// Ends a list of tokens that is being expanded by itself.
             EndOfList,

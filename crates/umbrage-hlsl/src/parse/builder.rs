@@ -1,14 +1,11 @@
 //! The actions of the grammar: they add nodes to the tree, and tell the feed which names are types.
 
-use std::cell::RefCell;
-
-use lalrpop_util::ErrorRecovery;
 use umbrage_base::{List, Name, Span};
 use umbrage_hlsl_ir::{self as ir, BinaryOp, StructKind, UnaryOp};
 
-use super::terminal::Lexeme;
-use super::words::Class;
-use super::{Shared, SyntaxError};
+use super::classes::Class;
+use super::errors::SyntaxError;
+use super::words::Words;
 use crate::ast::*;
 use crate::operators::precedence;
 use crate::scopes::Space;
@@ -21,18 +18,18 @@ pub(crate) struct Mark(u32);
 #[derive(Clone, Copy)]
 pub(crate) struct Chain(u32, ExprId);
 
-pub(crate) struct Builder<'a> {
+pub(crate) struct Builder {
     pub(crate) ast: Ast,
-    shared: &'a RefCell<Shared>,
+    pub(super) words: Words,
     /// Left operands, each with an operator that binds more tightly than the one before.
     waiting: Vec<(ExprId, BinaryOp)>,
     /// What `leave_space` goes back to: the space and its floor.
     outer_spaces: Vec<(Space, u32)>,
 }
 
-impl<'a> Builder<'a> {
-    pub(super) fn new(shared: &'a RefCell<Shared>, ast: Ast) -> Self {
-        Self { ast, shared, waiting: Vec::new(), outer_spaces: Vec::new() }
+impl Builder {
+    pub(super) fn new(words: Words, ast: Ast) -> Self {
+        Self { ast, words, waiting: Vec::new(), outer_spaces: Vec::new() }
     }
 
     #[inline]
@@ -71,7 +68,7 @@ impl<'a> Builder<'a> {
 
     #[inline]
     pub(crate) fn ty(&mut self, start: u32, kind: TypeKind, end: u32) -> TypeId {
-        let (modifiers, row_major) = (Modifiers::empty(), self.shared.borrow().row_major);
+        let (modifiers, row_major) = (Modifiers::empty(), self.words.row_major);
         self.ast.types.push(Type { kind, modifiers, row_major, span: Span { start, end } })
     }
 
@@ -86,7 +83,7 @@ impl<'a> Builder<'a> {
 
     #[inline]
     fn class(&self, name: Name) -> Class {
-        self.shared.borrow().classes[name.0 as usize]
+        self.words.classes[name.0 as usize]
     }
 
     #[inline]
@@ -170,7 +167,7 @@ impl<'a> Builder<'a> {
 
     #[inline]
     pub(crate) fn declarator(&mut self, word: Word, dimensions: List<ExprId>, is_type: bool) -> Declarator {
-        self.shared.borrow_mut().declare(word, is_type);
+        self.words.declare(word, is_type);
         Declarator { word, dimensions, locations: List::EMPTY, annotations: List::EMPTY, initialiser: None }
     }
 
@@ -178,7 +175,7 @@ impl<'a> Builder<'a> {
     pub(crate) fn void_parameters(&mut self, ty: TypeId) -> List<DeclarationId> {
         if !matches!(self.ast[ty].kind, TypeKind::Known(ir::TypeId::VOID)) {
             let error = SyntaxError::Unnamed(self.ast[ty].span);
-            self.shared.borrow_mut().report(error);
+            self.words.report(error);
         }
         List::EMPTY
     }
@@ -189,11 +186,13 @@ impl<'a> Builder<'a> {
         result: TypeId,
         word: Word,
     ) -> Function {
-        let mut shared = self.shared.borrow_mut();
-        shared.declare(word, false);
-        let space =
-            shared.types.split(word.name).and_then(|(space, _)| space).unwrap_or(shared.types.current);
-        drop(shared);
+        self.words.declare(word, false);
+        let space = self
+            .words
+            .types
+            .split(word.name)
+            .and_then(|(space, _)| space)
+            .unwrap_or(self.words.types.current);
         self.enter_space(space);
         self.open_block();
         Function { attributes, result, word, parameters: List::EMPTY, locations: List::EMPTY, body: None }
@@ -220,39 +219,33 @@ impl<'a> Builder<'a> {
     }
 
     pub(crate) fn enter_namespace(&mut self, word: Word) -> Word {
-        let space = self.shared.borrow_mut().types.namespace(word.name);
+        let space = self.words.types.namespace(word.name);
         self.enter_space(space);
         word
     }
 
     pub(crate) fn enter_struct(&mut self, kind: StructKind, word: Option<Word>, bases: List<Word>) -> Struct {
-        let mut shared = self.shared.borrow_mut();
-        word.inspect(|&word| shared.declare(word, true));
-        let space = shared.types.add_space(word.map(|word| word.name), None);
-        drop(shared);
+        word.inspect(|&word| self.words.declare(word, true));
+        let space = self.words.types.add_space(word.map(|word| word.name), None);
         self.enter_space(space);
         Struct { kind, word, bases, members: List::EMPTY }
     }
 
     fn enter_space(&mut self, space: Space) {
-        self.outer_spaces.push(self.shared.borrow_mut().types.enter(space));
+        self.outer_spaces.push(self.words.types.enter(space));
     }
 
     pub(crate) fn leave_space(&mut self) {
         if let Some(outer) = self.outer_spaces.pop() {
-            self.shared.borrow_mut().types.leave(outer);
+            self.words.types.leave(outer);
         }
     }
 
     pub(crate) fn open_block(&mut self) {
-        self.shared.borrow_mut().types.open_block();
+        self.words.types.open_block();
     }
 
     pub(crate) fn close_block(&mut self) {
-        self.shared.borrow_mut().types.close_block();
-    }
-
-    pub(crate) fn recover(&self, recovery: ErrorRecovery<u32, Lexeme, &'static str>) {
-        self.shared.borrow_mut().report(SyntaxError::Unexpected(recovery.error));
+        self.words.types.close_block();
     }
 }

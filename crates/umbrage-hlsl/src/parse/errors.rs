@@ -1,15 +1,15 @@
 //! Puts syntax errors into words.
 
-use lalrpop_util::ParseError;
 use umbrage_base::{Diagnostic, Names, Sources, Span};
 
-use super::terminal::{Lexeme, Terminal};
+use super::terminal::{Input, Terminal};
 use crate::ast::Word;
 
 const SYNTAX: u16 = 3000;
 
 pub(super) enum SyntaxError {
-    Unexpected(ParseError<u32, Lexeme, &'static str>),
+    /// What was found, and the terminals that were expected.
+    Unexpected(Input, Vec<String>),
     Reserved(Word),
     /// A parameter has only this type.
     Unnamed(Span),
@@ -22,16 +22,12 @@ impl SyntaxError {
                 (word.span, format!("`{}` is a keyword, so it cannot be a name", &names[word.name]))
             }
             Self::Unnamed(span) => (span, "a parameter needs a type and a name".to_owned()),
-            Self::Unexpected(ParseError::UnrecognizedToken {
-                token: (start, Lexeme(terminal, _), end),
-                expected,
-            }) => {
-                return unexpected(Span { start, end }, terminal, &expected, sources);
+            Self::Unexpected(Input { terminal: Terminal::End, span, .. }, expected) => {
+                (span, format!("expected {}, found the end of the file", summarise(&expected)))
             }
-            Self::Unexpected(ParseError::UnrecognizedEof { location, expected }) => {
-                (Span::at(location), format!("expected {}, found the end of the file", summarise(&expected)))
+            Self::Unexpected(found, expected) => {
+                return unexpected(found.span, found.terminal, &expected, sources);
             }
-            Self::Unexpected(other) => (Span::NONE, other.map_token(|_| "token").to_string()),
         };
         Diagnostic::error(SYNTAX, span, message)
     }

@@ -1,53 +1,53 @@
 //! Turns the preprocessor's tokens into the grammar's terminals, settling what one token of lookahead cannot.
 
-use std::cell::RefCell;
-
 use umbrage_base::{Diagnostic, Handle, Name, Span, limits};
 
-use super::Shared;
-use super::terminal::{Lexeme, Terminal};
-use super::words::{Class, classify_mark, classify_word};
+use super::classes::{Class, classify_mark, classify_word};
+use super::terminal::{Input, Terminal};
+use super::words::Words;
 use crate::lexer::{Kind, Token};
 use crate::preprocess::Preprocessor;
 
 pub(super) struct Feed<'s, 'a, 'r> {
     preprocessor: &'s mut Preprocessor<'a, 'r>,
-    shared: &'s RefCell<Shared>,
     previous: Terminal,
     brackets: isize,
     /// The value of `brackets` at each open template.
     templates: Vec<isize>,
 }
 
-impl Iterator for Feed<'_, '_, '_> {
-    type Item = (u32, Lexeme, u32);
+impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
+    pub(super) fn new(preprocessor: &'s mut Preprocessor<'a, 'r>) -> Self {
+        Self { preprocessor, previous: Terminal::Semicolon, brackets: 0, templates: Vec::new() }
+    }
 
     #[inline(always)]
-    fn next(&mut self) -> Option<Self::Item> {
-        let mut token = self.preprocessor.next();
-        let settled = self.shared.borrow().settled.get(token.name.index()).copied().flatten();
-        let terminal = match settled {
-            Some(terminal) if self.templates.is_empty() => terminal,
-            _ => {
-                // Only this copy needs an address.
-                let mut whole = token;
-                let terminal = self.settle(&mut whole)?;
-                token = whole;
-                terminal
-            }
+    pub(super) fn next(&mut self, words: &mut Words) -> Input {
+        let settled = |token: &Token| {
+            let terminal = (*words.settled.get(token.name.index())?).filter(|_| self.templates.is_empty())?;
+            Some(Input { terminal, name: token.name, span: token.span })
         };
-        self.brackets += terminal.opens();
+        let input = match self.preprocessor.next_if_ready(settled) {
+            Some(input) => input,
+            None => self.settle_next(words),
+        };
+        self.brackets += input.terminal.opens();
         if self.brackets > limits::NESTING as isize {
-            self.too_deep(token.span);
+            self.too_deep(input.span);
         }
-        self.previous = terminal;
-        Some((token.span.start, Lexeme(terminal, token.name), token.span.end))
+        self.previous = input.terminal;
+        input
     }
-}
 
-impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
-    pub(super) fn new(preprocessor: &'s mut Preprocessor<'a, 'r>, shared: &'s RefCell<Shared>) -> Self {
-        Self { preprocessor, shared, previous: Terminal::Semicolon, brackets: 0, templates: Vec::new() }
+    #[inline(never)]
+    fn settle_next(&mut self, words: &mut Words) -> Input {
+        let mut token = self.preprocessor.next();
+        if token.kind == Kind::Pragma {
+            token = self.skip();
+        }
+        let terminal = self.settle(&mut token, words);
+        words.row_major = self.preprocessor.row_major;
+        Input { terminal, name: token.name, span: token.span }
     }
 
     #[inline(never)]
@@ -57,7 +57,6 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
             if token.kind != Kind::Pragma {
                 return token;
             }
-            self.shared.borrow_mut().row_major = self.preprocessor.row_major;
         }
     }
 
@@ -67,25 +66,20 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
         token
     }
 
-    /// The terminal of a token that is new or depends on its neighbours. `None` ends the input.
-    #[inline(never)]
-    fn settle(&mut self, token: &mut Token) -> Option<Terminal> {
+    /// The terminal of a token that may be new or depend on its neighbours.
+    #[inline(always)]
+    fn settle(&mut self, token: &mut Token, words: &mut Words) -> Terminal {
         if token.kind == Kind::Dot {
-            return Some(self.member(token));
-        }
-        if token.kind == Kind::Pragma {
-            self.preprocessor.unread(*token);
-            *token = self.skip();
-            return self.settle(token);
+            return self.member(token);
         }
         if !self.templates.is_empty() && self.closes_template(*token) {
-            return Some(Terminal::TemplateEnd);
+            return Terminal::TemplateEnd;
         }
-        if token.kind == Kind::End || token.kind == Kind::Semicolon && self.shared.borrow().has_given_up() {
-            return None;
+        if token.kind == Kind::End || words.has_given_up() && token.kind == Kind::Semicolon {
+            return Terminal::End;
         }
-        let class = self.class(*token);
-        Some(class.terminal().unwrap_or_else(|| self.ambiguous_word(token.name, class, &mut token.span)))
+        let class = self.class(*token, words);
+        class.terminal().unwrap_or_else(|| self.ambiguous_word(token.name, class, &mut token.span, words))
     }
 
     fn member(&mut self, dot: &mut Token) -> Terminal {
@@ -98,16 +92,16 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
         Terminal::Member
     }
 
-    fn class(&mut self, Token { kind, name, .. }: Token) -> Class {
-        let (names, mut shared) = (&mut self.preprocessor.names, self.shared.borrow_mut());
-        if let Some(&class) = shared.classes.get(name.index()).filter(|&&class| class != Class::Unseen) {
+    fn class(&mut self, Token { kind, name, .. }: Token, words: &mut Words) -> Class {
+        let names = &mut self.preprocessor.names;
+        if let Some(&class) = words.classes.get(name.index()).filter(|&&class| class != Class::Unseen) {
             return class;
         }
         let class = if kind == Kind::Word { classify_word(name, names) } else { classify_mark(kind) };
         if class == Class::Scoped {
-            shared.types.paths.add(name, names);
+            words.types.paths.add(name, names);
         }
-        shared.classify(name, class);
+        words.classify(name, class);
         class
     }
 
@@ -125,7 +119,7 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
         closes
     }
 
-    fn ambiguous_word(&mut self, name: Name, class: Class, span: &mut Span) -> Terminal {
+    fn ambiguous_word(&mut self, name: Name, class: Class, span: &mut Span, words: &Words) -> Terminal {
         // A state's value may be spelled like a modifier or a type, as in `MinFilter = linear;`.
         if self.previous == Terminal::Assign && matches!(self.peek().kind, Kind::Semicolon | Kind::Bar) {
             return Terminal::Name;
@@ -133,7 +127,7 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
         if let Class::Modifier(_) = class {
             return Terminal::Modifier;
         }
-        let is_type = self.shared.borrow().types.lookup(name);
+        let is_type = words.types.lookup(name);
         match class {
             _ if is_type == Some(true) => Terminal::Type,
             Class::SoftModifier(_) if self.peek().kind == Kind::Word => Terminal::Modifier,

@@ -1,12 +1,19 @@
 //! What the grammar reads.
 
-use umbrage_base::Name;
+use umbrage_base::{Name, Span};
 
-/// A terminal and its spelling. As all have the same value, shifting one takes no branch.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Input {
+    pub(crate) terminal: Terminal,
+    pub(crate) name: Name,
+    pub(crate) span: Span,
+}
+
+/// How the grammar spells a terminal. All have their name as their value, so shifting one takes no branch.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Lexeme(pub(crate) Terminal, pub(crate) Name);
 
-/// In the grammar's order, which makes finding a terminal's column free.
+/// The columns of the automaton's table, so in the grammar's order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Terminal {
     Name,
@@ -72,22 +79,30 @@ pub(crate) enum Terminal {
     Typedef,
     Unsigned,
     While,
+    /// The grammar's `!`.
+    Error,
     /// A word of C++ that HLSL keeps but does not use.
     Reserved,
     /// What no rule takes.
     Stray,
+    End,
 }
 
 impl Terminal {
+    pub(crate) const COUNT: usize = Self::End as usize + 1;
     /// How many more brackets are open after it.
     #[inline(always)]
     pub(super) fn opens(self) -> isize {
-        const OPENING: u64 = 1 << Terminal::OpenParen as u8
-            | 1 << Terminal::OpenBracket as u8
-            | 1 << Terminal::OpenBrace as u8;
-        const CLOSING: u64 = 1 << Terminal::CloseParen as u8
-            | 1 << Terminal::CloseBracket as u8
-            | 1 << Terminal::CloseBrace as u8;
-        (OPENING >> self as u8 & 1) as isize - (CLOSING >> self as u8 & 1) as isize
+        static OPENED: [i8; Terminal::COUNT] = {
+            let mut table = [0; _];
+            table[Terminal::OpenParen as usize] = 1;
+            table[Terminal::OpenBracket as usize] = 1;
+            table[Terminal::OpenBrace as usize] = 1;
+            table[Terminal::CloseParen as usize] = -1;
+            table[Terminal::CloseBracket as usize] = -1;
+            table[Terminal::CloseBrace as usize] = -1;
+            table
+        };
+        OPENED[self as usize].into()
     }
 }

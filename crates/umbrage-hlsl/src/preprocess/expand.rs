@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use umbrage_base::{Diagnostic, List, Name, Span};
+use umbrage_base::{Diagnostic, List, Span};
 
 use super::Preprocessor;
 use super::macros::{Form, MacroId};
@@ -56,7 +56,7 @@ impl Preprocessor<'_, '_> {
     fn begin_expansion(&mut self, id: MacroId, span: Span, tokens: usize) {
         self.spend(tokens + 1, span);
         self.macros.all[id].is_expanding = true;
-        self.pending.push(Token::new(Kind::EndOfMacro, Name(id.0), span));
+        self.pending.push(Token::marker(Kind::EndOfMacro, Span::at(id.0)));
     }
 
     /// Counts work against the limit, and says whether it may go on.

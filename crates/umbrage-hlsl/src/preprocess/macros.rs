@@ -91,7 +91,7 @@ impl Macros {
 
     #[inline]
     pub(super) fn end_expansion(&mut self, marker: Token) {
-        self.all[MacroId(marker.name.0)].is_expanding = false;
+        self.all[MacroId(marker.span.start)].is_expanding = false;
     }
 
     /// Where a diagnostic starts at the use of a macro, shows its definition and those that it leads to.

@@ -69,7 +69,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
         resolver: &'r mut dyn IncludeResolver<'a>,
     ) -> Self {
         let mut this = Self {
-            names: Names::with_capacity(896),
+            names: Names::with_capacity(680),
             sources: Sources::default(),
             diagnostics: Vec::new(),
             macros: Macros::default(),
@@ -117,6 +117,14 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
                 return name;
             }
         }
+    }
+
+    /// Takes the next token if it is lexed, is no macro, and `read` makes something of it. Markers have no spelling.
+    #[inline(always)]
+    pub(crate) fn next_if_ready<T>(&mut self, read: impl FnOnce(&Token) -> Option<T>) -> Option<T> {
+        let value = self.pending.last().filter(|token| !self.macros.is_defined(token.name)).and_then(read)?;
+        self.pending.pop();
+        Some(value)
     }
 
     /// Makes a token that [`next`](Self::next) gave the next one again.
