@@ -63,6 +63,8 @@ const OBJECTS: &[(&str, ObjectKind)] = &[
     ("texture2D", texture(Dimension::D2)),
     ("texture3D", texture(Dimension::D3)),
     ("textureCUBE", texture(Dimension::Cube)),
+    ("SubpassInput", texture(Dimension::D2)),
+    ("SubpassInputMS", texture(Dimension::D2Multisampled)),
     ("AppendStructuredBuffer", ObjectKind::Append),
     ("ConsumeStructuredBuffer", ObjectKind::Consume),
     ("ConstantBuffer", ObjectKind::ConstantBuffer),
