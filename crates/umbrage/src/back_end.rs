@@ -58,3 +58,6 @@ pub(crate) fn write(
     };
     Ok(Output { bytes, interface: Some(program.interface) })
 }
+
+#[cfg(test)]
+mod tests;

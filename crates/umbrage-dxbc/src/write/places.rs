@@ -211,7 +211,7 @@ impl Emitter<'_> {
         let mut register = element_register(element, file);
         if has_vertex && register.dimensions == 1 {
             (register.dimensions, register.words[1]) = (2, register.words[0]);
-            self.set_index(&mut register, 0, 0, operands[0]);
+            self.set_index(&mut register, 0, if operands.len() == 1 { inst.offset } else { 0 }, operands[0]);
             if let Some((_, number)) = self.phase.instances.filter(|_| inst.mask != 0) {
                 register.relative[0] = Some(number);
             }

@@ -12,6 +12,8 @@ use crate::{ExprId, Hint, StmtId, StmtKind};
 const UNROLL_BUDGET: usize = 1024;
 /// The same if unrolling saves no indexing: about what the loop's own counting and testing would take.
 const SMALL_BUDGET: usize = 8;
+/// A loop that clears or fills an array in more trips than this stays a loop.
+const BULK: u32 = 100;
 
 #[derive(Clone, Copy)]
 struct Loop {
@@ -92,6 +94,9 @@ impl Specialiser<'_> {
     fn optional(&self, scan: &Scan) -> Unroll {
         match (scan.touches_memory || self.options.keeps_loops, scan.indexes) {
             (true, _) => Unroll::IfWithin(1, UNROLL_BUDGET),
+            (false, true) if scan.written.iter().any(|(_, range)| range.len() > BULK as usize) => {
+                Unroll::IfWithin(BULK, UNROLL_BUDGET)
+            }
             (false, true) => Unroll::IfWithin(255, UNROLL_BUDGET),
             (false, false) => Unroll::IfWithin(255, SMALL_BUDGET),
         }

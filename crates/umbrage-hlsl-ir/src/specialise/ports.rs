@@ -39,6 +39,8 @@ impl Specialiser<'_> {
                 let bound = match builtin {
                     Builtin::GroupThreadId => sizes.into_iter().fold(0, u32::max),
                     Builtin::GroupIndex => sizes.into_iter().fold(1, u32::saturating_mul),
+                    Builtin::OutputControlPointId => interface.state.output_vertices,
+                    Builtin::GeometryInstanceId => interface.state.instances.unwrap_or(0),
                     _ => 0,
                 };
                 let load = Inst::new(Op::Builtin, builtin.ty()).on(builtin as u32).at(bound);

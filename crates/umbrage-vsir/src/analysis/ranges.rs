@@ -30,12 +30,13 @@ pub(super) fn range(function: &Function, operand: Operand, is_signed: bool, dept
         Op::IMax | Op::UMax => pair(inst.op == Op::IMax, i64::max),
         Op::IAdd => pair(true, |a, b| a + b),
         Op::And => (0, pair(false, i64::min).1),
-        Op::URem if of(1, false).0 > 0 => (0, of(1, false).1 - 1),
-        Op::UShr if of(1, false).1 < 32 => (0, of(0, false).1 >> of(1, false).0),
+        Op::URem if let (1.., most) = of(1, false) => (0, most - 1),
+        Op::UDiv if let (least @ 1.., _) = of(1, false) => (0, of(0, false).1 / least),
+        Op::UShr if let (least, ..32) = of(1, false) => (0, of(0, false).1 >> least),
         Op::Select => {
-            (of(1, is_signed).0.min(of(2, is_signed).0), of(1, is_signed).1.max(of(2, is_signed).1))
+            let (a, b) = (of(1, is_signed), of(2, is_signed));
+            (a.0.min(b.0), a.1.max(b.1))
         }
-        Op::UDiv if of(1, false).0 > 0 => (0, of(0, false).1 / of(1, false).0),
         Op::IMul => match (of(0, false), of(1, false)) {
             (a, b) if a.1.max(b.1) < 1 << 31 => (a.0 * b.0, a.1 * b.1),
             _ => whole,
@@ -90,7 +91,12 @@ fn bits(function: &Function, operand: Operand, depth: u32) -> u32 {
         Op::BitInsert => over(1, &|offset| over(0, &|width| (1 << width) - 1) << offset) | of(3),
         Op::FToHalf => 0xffff,
         // A sum of terms with no bit in common carries nothing.
-        Op::IAdd if of(0) & of(1) == 0 => of(0) | of(1),
+        Op::IAdd
+            if let (a, b) = (of(0), of(1))
+                && a & b == 0 =>
+        {
+            a | b
+        }
         Op::IMad => {
             let shifted =
                 |factor: u32| if factor.is_power_of_two() { of(0) << factor.ilog2() } else { u32::MAX };
@@ -99,7 +105,7 @@ fn bits(function: &Function, operand: Operand, depth: u32) -> u32 {
             if product & term == 0 { product | term } else { u32::MAX }
         }
         _ => u32::MAX
-            .checked_shr((range(function, operand, false, DEPTH).1 as u32).leading_zeros())
+            .checked_shr((range(function, operand, false, depth).1 as u32).leading_zeros())
             .unwrap_or(0),
     }
 }
