@@ -4,13 +4,14 @@ use umbrage_vsir::{Function, Op, Operand, Traits};
 
 use crate::{FlowControl, MessageStyle, NoIncludes, Optimisation, Options, Source, Target};
 
-/// The byte code, and the messages.
-fn compile(profile: &str, source: &str, set: fn(&mut Options)) -> (Vec<u8>, String) {
+/// The byte code, and the codes of the warnings.
+fn compile(profile: &str, source: &str, set: fn(&mut Options)) -> (Vec<u8>, Vec<String>) {
     let mut options = Options::new(profile.parse().unwrap(), Target::Dxbc);
     set(&mut options);
     let compilation = crate::compile(Source::new("test", source), &options, &mut NoIncludes);
     let messages = compilation.messages(MessageStyle::Plain);
-    (compilation.output.expect(&messages).bytes, messages)
+    let codes = compilation.diagnostics.iter().map(|warning| format!("X{}", warning.code)).collect();
+    (compilation.output.expect(&messages).bytes, codes)
 }
 
 /// The opcodes of a pixel shader with this body, and then the codes of its warnings.
@@ -19,12 +20,11 @@ fn opcodes(body: &str, set: fn(&mut Options)) -> String {
         "Texture2D t; SamplerState s; float4 k[200]; int n;
          float4 main(float4 a : A) : SV_Target {{ {body} return a; }}"
     );
-    let (code, messages) = compile("ps_4_0", &source, set);
+    let (code, warnings) = compile("ps_4_0", &source, set);
     let listing = crate::list(&code, &Default::default()).unwrap();
     let words = listing.lines().filter_map(|line| line.split_whitespace().next());
     let words = words.filter(|word| !["//", "dcl", "ps_"].iter().any(|start| word.starts_with(start)));
-    let codes = messages.split([' ', ':']).filter(|word| word.starts_with('X'));
-    words.chain(codes).collect::<Vec<_>>().join(" ")
+    words.chain(warnings.iter().map(String::as_str)).collect::<Vec<_>>().join(" ")
 }
 
 #[test]
