@@ -142,6 +142,14 @@ impl Names {
         self.find(Key::exact(spelling.as_bytes()), spelling.as_bytes(), spelling.len()).ok()
     }
 
+    /// The name of a chunk's first bytes. It misses long names, and a few others.
+    #[inline(always)]
+    pub fn get_quickly(&self, chunk: &[u8; 16], length: usize) -> Option<Name> {
+        let key = (length <= Key::SHORT).then(|| Key::short(*chunk, length))?;
+        let name = *self.slots.get(key.hash() as usize & self.slots.len().wrapping_sub(1))?;
+        (self.entries.get(name.0 as usize)?.key == key).then_some(name)
+    }
+
     /// The name here that is spelled like one of another table's.
     #[inline]
     pub fn translate(&self, other: &Self, name: Name) -> Option<Name> {

@@ -86,12 +86,13 @@ impl Ast {
             types: Arena::with_capacity(1 << 11),
             functions: Arena::with_capacity(1 << 7),
             declarations: Arena::with_capacity(1 << 10),
-            items: Lists::with_room(1 << 7),
+            items: Lists { open: Vec::with_capacity(1 << 7), finished: Pool::with_capacity(1 << 9) },
             expr_lists: Lists::with_room(1 << 10),
             stmt_lists: Lists::with_room(1 << 10),
             declaration_lists: Lists::with_room(1 << 8),
             declarators: Lists::with_room(1 << 10),
-            locations: Lists::with_room(1 << 6),
+            locations: Lists::with_room(1 << 8),
+            structs: Arena::with_capacity(1 << 5),
             ..Self::default()
         }
     }

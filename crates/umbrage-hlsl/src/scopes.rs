@@ -68,8 +68,8 @@ impl<T: Copy> Scopes<T> {
         Self {
             paths,
             bindings: vec![None; names],
-            hidden: Vec::new(),
-            blocks: Vec::new(),
+            hidden: Vec::with_capacity(32),
+            blocks: Vec::with_capacity(8),
             spaces: vec![Links { name: None, outer: None, inherited: None }].into(),
             members: FxHashMap::default(),
             children: FxHashMap::default(),
@@ -116,8 +116,14 @@ impl<T: Copy> Scopes<T> {
     }
 
     pub(crate) fn add_space(&mut self, name: Option<Name>, inherited: Option<Space>) -> Space {
+        // Most programs have a struct or two, and some a few dozen. Growing would rehash at each doubling.
+        if self.children.capacity() == 0 {
+            self.children.reserve(28);
+        }
         let space = self.spaces.push(Links { name, outer: Some(self.current), inherited });
-        self.children.extend(name.map(|name| ((self.current, name), space)));
+        if let Some(name) = name {
+            self.children.insert((self.current, name), space);
+        }
         space
     }
 
@@ -137,10 +143,13 @@ impl<T: Copy> Scopes<T> {
     pub(crate) fn declare(&mut self, name: Name, meaning: T) -> Option<T> {
         let depth = if self.depth() > self.floor { self.depth() } else { 0 };
         if depth == 0 && self.current != Space::GLOBAL {
+            if self.members.capacity() == 0 {
+                self.members.reserve(112);
+            }
             return self.members.insert((self.current, name), meaning);
         }
         if self.bindings.len() <= name.index() {
-            self.bindings.resize(name.index() + 64, None);
+            self.bindings.resize(name.index() + 256, None);
         }
         let earlier = self.bindings[name.index()].replace(Binding { meaning, depth });
         if depth > 0 {

@@ -263,6 +263,12 @@ impl Types {
             Type::Numeric(numeric) => return numeric.id(),
             _ => {}
         }
+        if self.interned.is_empty() {
+            const USUAL: usize = 28;
+            self.ids.reserve(USUAL);
+            self.interned.reserve(USUAL);
+            self.holds.reserve(USUAL);
+        }
         let next = TypeId(TypeId::FIRST_INTERNED + self.interned.len() as u32);
         let id = *self.ids.entry(ty).or_insert(next);
         if id == next {

@@ -1,13 +1,25 @@
 //! Finds the tokens in 64 bytes at once. A branch on each token's kind or length is mispredicted more often than
 //! not, so both come from bit masks and tables. What those cannot settle is left to the automaton.
 
-use umbrage_base::{Names, Span};
+use umbrage_base::{Name, Names, Span};
 use wide::u8x16;
 
 use super::Cursor;
 use super::token::{Kind, Token, scan};
 
 const BLOCK: usize = 64;
+/// A block, and what looking up a name at its end may read.
+const WINDOW: usize = BLOCK + 16;
+
+struct Block<'t> {
+    window: &'t [u8; WINDOW],
+    offset: u32,
+    /// The rest are masks, with a bit for each byte.
+    after_space: u64,
+    after_newline: u64,
+    /// The bytes of a word but its last.
+    inside_words: u64,
+}
 
 impl Cursor {
     /// Starts at a token, and stops after the last that comes before a comment, a `#` or the block's end.
@@ -20,41 +32,79 @@ impl Cursor {
         tokens: &mut Vec<Token>,
     ) {
         let origin = self.position;
-        let Some(block) = text.as_bytes()[origin..].first_chunk::<BLOCK>() else { return };
-        let Masks { words, spaces, newlines } = Masks::of(block);
-        let after_space = spaces << 1 | u64::from(follows_space);
-        // The carry of a newline's bit runs through the space after it.
-        let after_newline = spaces.wrapping_add(newlines) | u64::from(self.at_line_start);
-        let mut starts = !spaces & !(words & words << 1);
-        let inside_words = words & words >> 1;
-        let mut done = 0;
-        while starts != 0 {
-            let start = starts.trailing_zeros() as usize;
-            let mut end = start + 1 + (inside_words >> start).trailing_ones() as usize;
-            let (Some(&first), Some(&next)) = (block.get(start), block.get(end)) else { break };
-            let Opener { mut kind, longest, joins } = OPENERS[usize::from(first)];
-            starts &= starts - 1;
-            if joins & FOLLOWERS[usize::from(next)] != 0 || end - start > usize::from(longest) {
-                if joins == NO_TOKEN || first == b'/' && next != b'=' {
-                    break;
-                }
-                let length;
-                (kind, length) = scan(&text[origin + start..]);
-                end = start + length;
-                let rest = u64::MAX.unbounded_shl(length as u32).unbounded_shl(start as u32);
-                starts = (starts | rest & !(rest << 1) & !spaces) & rest;
+        let Some(window) = text.as_bytes()[origin..].first_chunk::<WINDOW>() else { return };
+        let Masks { words, spaces, newlines } = Masks::of(&window[..BLOCK]);
+        let block = Block {
+            window,
+            offset: self.offset(),
+            after_space: spaces << 1 | u64::from(follows_space),
+            // The carry of a newline's bit runs through the space after it.
+            after_newline: spaces.wrapping_add(newlines) | u64::from(self.at_line_start),
+            inside_words: words & words >> 1,
+        };
+        // A word that reaches the end may go on, so it waits for the next block.
+        let mut starts = !spaces & !(words & words << 1) & u64::MAX.unbounded_shr(words.leading_ones());
+        let count = tokens.len();
+        loop {
+            starts = block.read_familiar(starts, names, tokens);
+            if starts == 0 {
+                break;
             }
-            let name = names.intern_part(text, origin + start..origin + end);
-            let offset = self.base + origin as u32;
-            tokens.push(Token {
-                follows_space: after_space >> start & 1 != 0,
-                starts_line: after_newline >> start & 1 != 0,
-                ..Token::new(kind, name, Span { start: offset + start as u32, end: offset + end as u32 })
-            });
-            done = end;
+            let start = starts.trailing_zeros() as usize;
+            let (kind, length) = match block.plain(start) {
+                Some(plain) => plain,
+                None if OPENERS[usize::from(window[start])].joins == NO_TOKEN => break,
+                None if matches!(window[start..], [b'/', b'/' | b'*', ..]) => break,
+                None => scan(&text[origin + start..]),
+            };
+            let name = names.intern_part(text, origin + start..origin + start + length);
+            tokens.push(block.token(kind, name, start, length));
+            // The automaton may stop inside a run of letters and digits, as in `1x`.
+            let rest = u64::MAX.unbounded_shl(length as u32).unbounded_shl(start as u32);
+            starts &= rest;
+            if rest & !(rest << 1) & !spaces & !starts != 0 {
+                break;
+            }
         }
-        self.position += done;
-        self.at_line_start &= done == 0;
+        if let Some(last) = tokens[count..].last() {
+            (self.position, self.at_line_start) = ((last.span.end - self.base) as usize, false);
+        }
+    }
+}
+
+impl Block<'_> {
+    /// Reads plain tokens with short, known spellings, and gives the starts that are left. It calls nothing, so
+    /// its values stay in registers.
+    #[inline(always)]
+    fn read_familiar(&self, mut starts: u64, names: &Names, tokens: &mut Vec<Token>) -> u64 {
+        while starts != 0 && tokens.len() < tokens.capacity() {
+            let start = starts.trailing_zeros() as usize % BLOCK;
+            let Some((kind, length)) = self.plain(start) else { break };
+            let chunk = self.window[start..].first_chunk();
+            let Some(name) = chunk.and_then(|chunk| names.get_quickly(chunk, length)) else { break };
+            tokens.push(self.token(kind, name, start, length));
+            starts &= starts - 1;
+        }
+        starts
+    }
+
+    /// The kind and length of the token at `start`, if the tables settle them.
+    #[inline(always)]
+    fn plain(&self, start: usize) -> Option<(Kind, usize)> {
+        let length = 1 + (self.inside_words >> start).trailing_ones() as usize;
+        let Opener { kind, longest, joins } = OPENERS[usize::from(self.window[start])];
+        let next = *self.window.get(start + length)?;
+        (joins & FOLLOWERS[usize::from(next)] == 0 && length <= longest.into()).then_some((kind, length))
+    }
+
+    #[inline(always)]
+    fn token(&self, kind: Kind, name: Name, start: usize, length: usize) -> Token {
+        let offset = self.offset + start as u32;
+        Token {
+            follows_space: self.after_space >> start & 1 != 0,
+            starts_line: self.after_newline >> start & 1 != 0,
+            ..Token::new(kind, name, Span { start: offset, end: offset + length as u32 })
+        }
     }
 }
 

@@ -7,7 +7,7 @@ mod token;
 use memchr::{memchr, memchr3};
 use umbrage_base::{Names, Span};
 
-pub(crate) use token::{Kind, Token};
+pub(crate) use token::{Kind, Token, scan};
 
 /// A place in a text whose first byte has the offset `base`.
 #[derive(Clone, Copy, Debug)]
@@ -66,7 +66,7 @@ impl Cursor {
     fn token(&mut self, text: &str, follows_space: bool, names: &mut Names) -> Token {
         let (start, position) = (self.offset(), self.position);
         let (kind, length) =
-            block::plain_word(&text.as_bytes()[position..]).unwrap_or_else(|| token::scan(&text[position..]));
+            block::plain_word(&text.as_bytes()[position..]).unwrap_or_else(|| scan(&text[position..]));
         self.position += length;
         let name = names.intern_part(text, position..self.position);
         let starts_line = std::mem::take(&mut self.at_line_start);

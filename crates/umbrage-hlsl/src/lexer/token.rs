@@ -99,7 +99,7 @@ kinds! {
 
 /// The kind and length of the token that starts a text.
 #[inline(never)]
-pub(super) fn scan(text: &str) -> (Kind, usize) {
+pub(crate) fn scan(text: &str) -> (Kind, usize) {
     let mut lexer = Kind::lexer(text);
     match lexer.next() {
         Some(Ok(kind)) => (kind, lexer.span().end),

@@ -29,7 +29,7 @@ pub(crate) struct Builder {
 
 impl Builder {
     pub(super) fn new(words: Words, ast: Ast) -> Self {
-        Self { ast, words, waiting: Vec::new(), outer_spaces: Vec::new() }
+        Self { ast, words, waiting: Vec::with_capacity(16), outer_spaces: Vec::new() }
     }
 
     #[inline]

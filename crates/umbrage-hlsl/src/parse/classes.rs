@@ -8,7 +8,7 @@ use umbrage_hlsl_ir::{BinaryOp, ObjectKind, TypeId, UnaryOp};
 use super::terminal::Terminal;
 use crate::ast::Modifiers;
 use crate::builtin_types;
-use crate::lexer::Kind;
+use crate::lexer::{Kind, scan};
 use crate::operators::{binary_op, update_op};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,6 +18,8 @@ pub(super) enum Class {
     Plain,
     /// A type in some scope, or a qualified name.
     Scoped,
+    /// A qualified name whose parts are not yet recorded.
+    Qualified,
     /// A keyword, a literal or a punctuation mark.
     Fixed(Terminal),
     Operator(Terminal, BinaryOp),
@@ -35,6 +37,8 @@ pub(super) enum Class {
         is_reserved: bool,
     },
     Assembly,
+    /// A dot, or a pragma's line.
+    Joining,
 }
 
 impl Class {
@@ -50,23 +54,38 @@ impl Class {
     }
 }
 
-pub(super) fn classify_word(name: Name, names: &Names) -> Class {
+#[inline]
+pub(super) fn classify(name: Name, names: &Names) -> Class {
     let (vocabulary, classes) = &*VOCABULARY;
     if let Some(known) = vocabulary.translate(names, name) {
         return classes[known.index()];
     }
     let text = &names[name];
-    let initial = text.bytes().next().map_or(0, |byte| byte % 32);
+    let initial = text.bytes().next().unwrap_or(0);
+    if initial < b'A' {
+        return classify_mark(scan(text).0);
+    }
+    let initial = initial % 32;
     if ANY_CASE_INITIALS.get(text.len()).is_some_and(|initials| initials >> initial & 1 != 0)
         && let Some(&(_, class)) = ANY_CASE.iter().find(|(word, _)| word.eq_ignore_ascii_case(text))
     {
         return class;
     }
-    if text.as_bytes().contains(&b':') { Class::Scoped } else { Class::Plain }
+    match text.as_bytes() {
+        [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] if !has_scope(text) => Class::Plain,
+        _ => classify_mark(scan(text).0),
+    }
 }
 
-pub(super) fn classify_mark(kind: Kind) -> Class {
+fn has_scope(word: &str) -> bool {
+    word.bytes().fold(false, |found, byte| found | (byte == b':'))
+}
+
+/// The class of what is no simple word.
+fn classify_mark(kind: Kind) -> Class {
     Class::Fixed(match kind {
+        Kind::Word => return Class::Qualified,
+        Kind::Dot | Kind::Hash => return Class::Joining,
         Kind::Integer => Terminal::Integer,
         Kind::Float => Terminal::Float,
         Kind::Character => Terminal::Character,
@@ -114,6 +133,9 @@ static VOCABULARY: LazyLock<(Names, Vec<Class>)> = LazyLock::new(|| {
             word,
             if soft.contains(modifier) { Class::SoftModifier(modifier) } else { Class::Modifier(modifier) },
         );
+    }
+    for &kind in Kind::PUNCTUATION {
+        add(kind.fixed_text().unwrap_or_default(), classify_mark(kind));
     }
     add("void", Class::Known(TypeId::VOID));
     add("vector", Class::Template { is_reserved: true });

@@ -2,7 +2,7 @@
 
 use umbrage_base::{Diagnostic, Handle, Name, Span, limits};
 
-use super::classes::{Class, classify_mark, classify_word};
+use super::classes::Class;
 use super::terminal::{Input, Terminal};
 use super::words::Words;
 use crate::lexer::{Kind, Token};
@@ -11,14 +11,15 @@ use crate::preprocess::Preprocessor;
 pub(super) struct Feed<'s, 'a, 'r> {
     preprocessor: &'s mut Preprocessor<'a, 'r>,
     previous: Terminal,
-    brackets: isize,
-    /// The value of `brackets` at each open template.
+    /// For each open template, the brackets that are open in it.
     templates: Vec<isize>,
+    /// How many of the preprocessor's definitions `Words` knows of.
+    definitions: usize,
 }
 
 impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
     pub(super) fn new(preprocessor: &'s mut Preprocessor<'a, 'r>) -> Self {
-        Self { preprocessor, previous: Terminal::Semicolon, brackets: 0, templates: Vec::new() }
+        Self { preprocessor, previous: Terminal::Semicolon, templates: Vec::new(), definitions: 0 }
     }
 
     #[inline(always)]
@@ -27,27 +28,40 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
             let terminal = (*words.settled.get(token.name.index())?).filter(|_| self.templates.is_empty())?;
             Some(Input { terminal, name: token.name, span: token.span })
         };
-        let input = match self.preprocessor.next_if_ready(settled) {
+        let input = match self.preprocessor.next_if_lexed(settled) {
             Some(input) => input,
             None => self.settle_next(words),
         };
-        self.brackets += input.terminal.opens();
-        if self.brackets > limits::NESTING as isize {
-            self.too_deep(input.span);
-        }
         self.previous = input.terminal;
         input
     }
 
     #[inline(never)]
     fn settle_next(&mut self, words: &mut Words) -> Input {
-        let mut token = self.preprocessor.next();
-        if token.kind == Kind::Pragma {
-            token = self.skip();
+        if let Some(Token { name, span, .. }) = self.preprocessor.next_if_member() {
+            return Input { terminal: Terminal::Member, name, span };
         }
+        let mut token = self.skip();
+        self.catch_up(words);
         let terminal = self.settle(&mut token, words);
-        words.row_major = self.preprocessor.row_major;
+        // Looking ahead may have read directives.
+        self.catch_up(words);
+        if let Some(brackets) = self.templates.last_mut() {
+            *brackets += terminal.opens();
+        }
         Input { terminal, name: token.name, span: token.span }
+    }
+
+    #[inline(always)]
+    fn catch_up(&mut self, words: &mut Words) {
+        let Preprocessor { names, macros, row_major, .. } = self.preprocessor;
+        words.row_major = *row_major;
+        if words.settled.len() < names.len() {
+            words.learn(names, macros);
+        }
+        for name in macros.defined_since(&mut self.definitions) {
+            words.settled[name.index()] = None;
+        }
     }
 
     #[inline(never)]
@@ -78,7 +92,7 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
         if token.kind == Kind::End || words.has_given_up() && token.kind == Kind::Semicolon {
             return Terminal::End;
         }
-        let class = self.class(*token, words);
+        let class = words.class(token.name, &mut self.preprocessor.names);
         class.terminal().unwrap_or_else(|| self.ambiguous_word(token.name, class, &mut token.span, words))
     }
 
@@ -92,26 +106,13 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
         Terminal::Member
     }
 
-    fn class(&mut self, Token { kind, name, .. }: Token, words: &mut Words) -> Class {
-        let names = &mut self.preprocessor.names;
-        if let Some(&class) = words.classes.get(name.index()).filter(|&&class| class != Class::Unseen) {
-            return class;
-        }
-        let class = if kind == Kind::Word { classify_word(name, names) } else { classify_mark(kind) };
-        if class == Class::Scoped {
-            words.types.paths.add(name, names);
-        }
-        words.classify(name, class);
-        class
-    }
-
     /// Takes one `>` from the front of a token, if a template is waiting for it.
     fn closes_template(&mut self, token: Token) -> bool {
         if token.kind == Kind::Semicolon {
-            self.templates.pop_if(|&mut brackets| brackets >= self.brackets);
+            self.templates.pop_if(|&mut brackets| brackets <= 0);
         }
         let is_closer = matches!(token.kind, Kind::Greater | Kind::ShiftRight);
-        let closes = self.templates.pop_if(|&mut brackets| is_closer && brackets == self.brackets).is_some();
+        let closes = self.templates.pop_if(|&mut brackets| is_closer && brackets == 0).is_some();
         if closes && token.kind == Kind::ShiftRight {
             let name = self.preprocessor.names.intern(">");
             self.preprocessor.unread(Token { kind: Kind::Greater, name, ..token });
@@ -124,8 +125,10 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
         if self.previous == Terminal::Assign && matches!(self.peek().kind, Kind::Semicolon | Kind::Bar) {
             return Terminal::Name;
         }
-        if let Class::Modifier(_) = class {
-            return Terminal::Modifier;
+        match class {
+            Class::Modifier(_) => return Terminal::Modifier,
+            Class::Joining => return Terminal::Stray,
+            _ => {}
         }
         let is_type = words.types.lookup(name);
         match class {
@@ -136,9 +139,9 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
             Class::SoftModifier(_) | Class::Scoped => Terminal::Name,
             Class::Template { .. } if self.peek().kind == Kind::Less => {
                 self.skip();
-                self.templates.push(self.brackets);
+                self.templates.push(0);
                 if self.templates.len() > limits::NESTING {
-                    self.too_deep(*span);
+                    self.too_deep(*span, "templates inside each other", limits::NESTING);
                 }
                 Terminal::Template
             }
@@ -164,7 +167,7 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
     }
 
     #[cold]
-    fn too_deep(&mut self, span: Span) {
-        self.preprocessor.abort(Diagnostic::limit(span, "brackets inside each other", limits::NESTING));
+    pub(super) fn too_deep(&mut self, span: Span, what: &str, limit: usize) {
+        self.preprocessor.abort(Diagnostic::limit(span, what, limit));
     }
 }

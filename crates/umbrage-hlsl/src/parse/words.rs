@@ -1,12 +1,13 @@
 //! What each spelling means at the point that the parser has reached.
 
-use umbrage_base::{Handle, Name};
+use umbrage_base::{Handle, Name, Names};
 use umbrage_hlsl_ir::TypeId;
 
-use super::classes::Class;
+use super::classes::{Class, classify};
 use super::errors::SyntaxError;
 use super::terminal::Terminal;
 use crate::ast::Word;
+use crate::preprocess::Macros;
 use crate::scopes::{Paths, Scopes};
 
 /// Syntax errors after which parsing stops. Each recovery costs time in proportion to the nesting.
@@ -26,7 +27,11 @@ pub(super) struct Words {
 
 impl Words {
     pub(super) fn new(row_major: bool) -> Self {
-        let (classes, settled, errors) = Default::default();
+        // The first name is that of markers.
+        let (mut classes, mut settled, errors) =
+            (Vec::with_capacity(1024), Vec::with_capacity(1024), Vec::new());
+        classes.push(Class::Unseen);
+        settled.push(None);
         Self { classes, settled, types: Scopes::new(Paths::default(), 0), row_major, errors }
     }
 
@@ -50,13 +55,34 @@ impl Words {
         self.types.declare(word.name, is_type);
     }
 
-    pub(super) fn classify(&mut self, name: Name, class: Class) {
-        if self.classes.len() <= name.index() {
-            self.classes.resize(name.index() + 512, Class::Unseen);
-            self.settled.resize(self.classes.len(), None);
+    /// Gives a name a class that depends on its scope.
+    fn classify(&mut self, name: Name, class: Class) {
+        (self.classes[name.index()], self.settled[name.index()]) = (class, None);
+    }
+
+    /// Classifies the names that are new, in one loop.
+    #[inline(never)]
+    pub(super) fn learn(&mut self, names: &Names, macros: &Macros) {
+        for name in (self.settled.len()..names.len()).map(Name::from_index) {
+            // Most macros are never used.
+            let class = if macros.is_defined(name) { Class::Unseen } else { classify(name, names) };
+            self.classes.push(class);
+            self.settled.push(class.terminal().filter(|_| !self.has_given_up()));
         }
-        self.classes[name.index()] = class;
-        self.settled[name.index()] = class.terminal().filter(|_| !self.has_given_up());
+    }
+
+    /// The class of a name that is in the program.
+    #[inline]
+    pub(super) fn class(&mut self, name: Name, names: &mut Names) -> Class {
+        let class = &mut self.classes[name.index()];
+        if *class == Class::Unseen {
+            *class = classify(name, names);
+        }
+        if *class == Class::Qualified {
+            *class = Class::Scoped;
+            self.types.paths.add(name, names);
+        }
+        *class
     }
 
     #[cold]

@@ -20,6 +20,7 @@ pub(crate) struct Macros {
 
 #[derive(Clone, Copy)]
 pub(super) struct Macro {
+    name: Name,
     /// The name in the `#define` line.
     pub(super) span: Span,
     pub(super) form: Form,
@@ -59,7 +60,7 @@ impl Macros {
     }
 
     #[inline]
-    pub(super) fn is_defined(&self, name: Name) -> bool {
+    pub(crate) fn is_defined(&self, name: Name) -> bool {
         self.get(name).is_some()
     }
 
@@ -74,13 +75,19 @@ impl Macros {
     }
 
     pub(super) fn define(&mut self, name: Name, span: Span, form: Form) -> MacroId {
-        let id = self.all.push(Macro { span, form, is_expanding: false });
+        let id = self.all.push(Macro { name, span, form, is_expanding: false });
         if self.by_name.len() <= name.index() {
             // Room for the names to come, so that the test of the length is predictable.
             self.by_name.resize(2 * name.index() + 1024, 0);
         }
         self.by_name[name.index()] = id.0 + 1;
         id
+    }
+
+    /// The names of the definitions after the first `count`, which becomes the count of all.
+    #[inline]
+    pub(crate) fn defined_since(&self, count: &mut usize) -> impl Iterator<Item = Name> {
+        self.all.as_slice()[std::mem::replace(count, self.all.len())..].iter().map(|it| it.name)
     }
 
     pub(super) fn undefine(&mut self, name: Name) {

@@ -119,12 +119,26 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
         }
     }
 
-    /// Takes the next token if it is lexed, is no macro, and `read` makes something of it. Markers have no spelling.
+    /// Takes the next token if it is lexed and `read` makes something of it, which it must not of a macro or a marker.
     #[inline(always)]
-    pub(crate) fn next_if_ready<T>(&mut self, read: impl FnOnce(&Token) -> Option<T>) -> Option<T> {
-        let value = self.pending.last().filter(|token| !self.macros.is_defined(token.name)).and_then(read)?;
+    pub(crate) fn next_if_lexed<T>(&mut self, read: impl FnOnce(&Token) -> Option<T>) -> Option<T> {
+        let value = self.pending.last().and_then(read)?;
         self.pending.pop();
         Some(value)
+    }
+
+    /// Takes a dot and a word as one token, if both are lexed and the word is no macro.
+    #[inline(always)]
+    pub(crate) fn next_if_member(&mut self) -> Option<Token> {
+        let [word @ Token { kind: Kind::Word, .. }, dot @ Token { kind: Kind::Dot, .. }] =
+            *self.pending.last_chunk()?
+        else {
+            return None;
+        };
+        (!self.macros.is_defined(word.name)).then(|| {
+            self.pending.truncate(self.pending.len() - 2);
+            Token { span: Span { start: dot.span.start, end: word.span.end }, ..word }
+        })
     }
 
     /// Makes a token that [`next`](Self::next) gave the next one again.

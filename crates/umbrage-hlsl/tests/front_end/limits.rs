@@ -12,7 +12,7 @@ fn on_small_stack(test: impl FnOnce() + Send + 'static) {
 fn deep_input_is_refused() {
     on_small_stack(|| {
         let nest = |open: &str, inside: &str, close: &str| {
-            format!("{}{inside}{}", open.repeat(5000), close.repeat(5000))
+            format!("{}{inside}{}", open.repeat(9000), close.repeat(9000))
         };
         let chain = |link: fn(usize) -> String| (1..100).map(link).collect::<String>();
         for (globals, statements) in [
