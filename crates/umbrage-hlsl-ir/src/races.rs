@@ -19,26 +19,31 @@ pub(crate) fn check(program: &Program) -> Result<(), Box<Diagnostic>> {
         check_model_4(program, sizes.iter().product())?;
     }
     let mut walk = Walk { function, sizes, varies: vec![false; function.insts.len()] };
-    // Until which position threads are apart, whether a jump parted them, and whether they have stored since.
-    let (mut apart_until, mut has_jumped, mut has_stored, mut depth) = (0, false, false, 0);
+    // Until which position threads are apart, and whether a jump parted them.
+    let (mut apart_until, mut has_jumped, mut depth) = (0, false, 0);
+    let mut parted_at = 0;
     for (position, inst) in function.insts.iter().enumerate() {
         let (operands, is_apart) = (function.operands(inst), position < apart_until);
         match inst.op {
             Op::If | Op::Switch if !is_apart && walk.is_varying(operands[0]) => {
-                (apart_until, has_jumped, has_stored) = (inst.target as usize, false, false);
+                (parted_at, apart_until, has_jumped) = (position, inst.target as usize, false);
             }
             Op::Break if is_apart && function.destination(inst) > apart_until => {
                 (apart_until, has_jumped) = (function.destination(inst), true);
             }
             Op::Return if is_apart => (apart_until, has_jumped) = (usize::MAX, true),
-            Op::Barrier
-                if is_apart && (has_jumped || has_stored) && inst.target & Barrier::THREADS.bits() != 0 =>
-            {
-                return refuse(
-                    3663,
-                    inst,
-                    "every thread of a group must reach this barrier, but some may not",
-                );
+            Op::Barrier if is_apart && inst.target & Barrier::THREADS.bits() != 0 => {
+                // FXC flattens a branch that has no other effect.
+                let has_effect = |inst: &Inst| {
+                    inst.op.is(Traits::EFFECT) && !matches!(inst.op, Op::Barrier | Op::StoreVariable)
+                };
+                if has_jumped || function.insts[parted_at..apart_until].iter().any(has_effect) {
+                    return refuse(
+                        3663,
+                        inst,
+                        "every thread of a group must reach this barrier, but some may not",
+                    );
+                }
             }
             Op::StoreBuffer | Op::StoreTexel => {
                 let (data, address) = (operands[operands.len() - 1], &operands[1..operands.len() - 1]);
@@ -54,7 +59,6 @@ pub(crate) fn check(program: &Program) -> Result<(), Box<Diagnostic>> {
                         "the threads of a group race to store different values here; let just one store",
                     );
                 }
-                has_stored = true;
             }
             op if op.is(Traits::LANEWISE) => walk.varies[position] = walk.result_varies(inst),
             _ => {}

@@ -76,7 +76,8 @@ Result compute(float4 v) {{
         let source = source.replace("PARTITIONING", &format!("\"{partitioning}\""));
         let source = source.replace("SEMANTIC", if stage == Stage::Pixel { "SV_Target" } else { "R" });
         let digit = |at: usize| self.profile.to_string().as_bytes()[at] - b'0';
-        let flags = if self.code.contains("old") { vec!["-Gec"] } else { Vec::new() };
+        let flags =
+            if self.code.contains("old") || a.starts_with("half") { vec!["-Gec"] } else { Vec::new() };
         Job {
             stage: Some(stage),
             model: Version(digit(3), digit(5)),

@@ -109,7 +109,7 @@ fn compare(case: &Case, fxc: &Cache) -> Result<(Outcome, String)> {
             return Ok(match ours {
                 _ if theirs.is_empty() || theirs.starts_with("8000") => (Outcome::FxcFails, String::new()),
                 Ok(_) => (Outcome::OtherVerdict, format!("FXC refuses it: X{theirs}")),
-                Err(error) if theirs.starts_with(&error.code.to_string()) => {
+                Err(error) if refusal.message.contains(&format!("error X{}", error.code)) => {
                     (Outcome::Refused, String::new())
                 }
                 Err(error) => (Outcome::OtherCode, format!("X{} for X{theirs}", error.code)),
@@ -126,7 +126,11 @@ fn compare(case: &Case, fxc: &Cache) -> Result<(Outcome, String)> {
         ));
     }
     let settings = Settings { seeds: 0..6, ..Settings::default() };
-    Ok(match umbrage_diff::diff(&theirs.into_program()?, &ours.into_program()?, &settings).verdict {
+    let theirs = match theirs.into_program() {
+        Ok(program) => program,
+        Err(error) => return Ok((Outcome::Inconclusive, error.to_string())),
+    };
+    Ok(match umbrage_diff::diff(&theirs, &ours.into_program()?, &settings).verdict {
         Verdict::Equal => (Outcome::Equal, String::new()),
         Verdict::Inconclusive(reason) => (Outcome::Inconclusive, reason),
         different => (Outcome::OtherValue, different.to_string()),

@@ -84,7 +84,8 @@ impl Statistics {
     pub(crate) fn count_code(&mut self, mut tokens: &[u32], array_moves: u32) {
         while let Some(&token) = tokens.first() {
             Opcode::from_code(token & 0x7ff).inspect(|&opcode| self.count(opcode));
-            tokens = &tokens[LENGTH.get(token) as usize..];
+            let is_message = token & 0x7ff == Opcode::CustomData as u32;
+            tokens = &tokens[if is_message { tokens[1] } else { LENGTH.get(token) } as usize..];
         }
         self.moves -= array_moves;
         self.array_instructions += array_moves;

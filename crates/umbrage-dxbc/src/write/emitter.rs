@@ -7,8 +7,8 @@ use umbrage_vsir::{self as ir, Builtin, Flags, Function, Inst, Op, Role, Traits}
 
 use super::control::Control;
 use super::indexed_inputs::{IndexRange, index_inputs};
+use super::instances::Instanced;
 use super::moves::Moves;
-use super::phases::Instanced;
 use super::prepare::{is_foldable, prepare};
 use super::usage::{Usage, when};
 use super::{NOT_IN_PROFILE, Written};

@@ -9,6 +9,7 @@ mod declare;
 mod emitter;
 mod emulate;
 mod indexed_inputs;
+mod instances;
 mod linkage;
 mod moves;
 mod phases;

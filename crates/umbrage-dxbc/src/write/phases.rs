@@ -1,29 +1,16 @@
 //! Splits a hull shader's patch constant function into phases, which a device may run side by side.
 //!
-//! What is computed from stored constants moves to a join phase. The rest parts into fork phases that share no work,
-//! and those that differ only in their register and control point become instances of one. Nothing is computed twice.
+//! What is computed from stored constants moves to a join phase. Stores to neighbouring registers that differ only in
+//! their control points become instances of one fork phase. The rest parts into fork phases that share no work.
 
 use umbrage_interface::Interface;
 use umbrage_vsir::{Function, Inst, Op, Operand, Role, Traits, Type, Value, passes};
 
+use super::instances::{Instanced, instanced};
 use super::prepare::is_foldable;
 
 /// A smaller fork phase would spend too much of its time on starting and ending.
 const LEAST_FORK: usize = 8;
-
-/// A function, and what its later instances write.
-pub(super) struct Instanced {
-    /// With several instances, a `mask` of 1 on the load of a control point adds the instance to its index.
-    pub(super) function: Function,
-    /// For each instance but the first, its patch constant.
-    pub(super) others: Vec<u32>,
-}
-
-impl From<Function> for Instanced {
-    fn from(function: Function) -> Self {
-        Self { function, others: Vec::new() }
-    }
-}
 
 pub(super) fn split(function: Function, interface: &Interface, mut emit: impl FnMut(Instanced)) {
     let Some(stores) = separable_stores(&function) else { return emit(function.into()) };
@@ -31,26 +18,55 @@ pub(super) fn split(function: Function, interface: &Interface, mut emit: impl Fn
         Some((fork, join)) => (fork, Some(join)),
         None => (function, None),
     };
-    let groups = groups(&fork);
-    let parts: Vec<Function> = groups.iter().map(|group| keeping(fork.clone(), group)).collect();
-    let (mut small, mut at) = (Vec::new(), 0);
-    while let Some(part) = parts.get(at) {
-        let phase = instanced(&parts[at..], interface);
-        // Instances cost a move of their number and a return.
-        if phase.others.len() * size(part) >= 2 {
-            at += phase.others.len();
-            emit(phase);
-        } else if size(part) >= LEAST_FORK && parts.len() > 1 {
-            emit(part.clone().into());
-        } else {
-            small.extend(&groups[at]);
+    let fork = without_instances(fork, interface, &mut emit);
+    let (groups, mut small) = (groups(&fork, interface), Vec::new());
+    for group in &groups {
+        match (groups.len() > 1).then(|| keeping(fork.clone(), group)).filter(|part| size(part) >= LEAST_FORK)
+        {
+            Some(part) => emit(part.into()),
+            None => small.extend(group),
         }
-        at += 1;
     }
     if !small.is_empty() {
         emit(keeping(fork, &small).into());
     }
     join.into_iter().for_each(|join| emit(join.into()));
+}
+
+/// Emits the instanced phases that make the code shorter and repeat little work, and gives what is left.
+fn without_instances(
+    mut fork: Function,
+    interface: &Interface,
+    emit: &mut impl FnMut(Instanced),
+) -> Function {
+    let (mut stores, mut at) = (sorted_stores(&fork, interface), 0);
+    while at < stores.len() {
+        let Some(phase) = instanced(&fork, &stores[at..], interface) else {
+            at += 1;
+            continue;
+        };
+        let count = phase.others.len() + 1;
+        let rest = keeping(fork.clone(), &[&stores[..at], &stores[at + count..]].concat());
+        let (each, saved) = (size(&phase.function), size(&fork) - size(&rest));
+        // An instance also moves its number and the indices of its control points, and returns.
+        let overhead = 2 + phase.function.variables.len() - fork.variables.len();
+        if each + overhead <= saved && count * each <= saved + saved / 2 {
+            emit(phase);
+            (stores, fork) = (sorted_stores(&rest, interface), rest);
+        } else {
+            at += count;
+        }
+    }
+    fork
+}
+
+/// Column by column, so that the elements of an array are neighbours.
+fn sorted_stores(function: &Function, interface: &Interface) -> Vec<usize> {
+    let mut stores: Vec<usize> =
+        (0..function.insts.len()).filter(|&at| function.insts[at].op == Op::StorePatchConstant).collect();
+    let element = |store: usize| &interface.patch_constants[function.insts[store].target as usize];
+    stores.sort_by_key(|&store| (element(store).mask, element(store).register));
+    stores
 }
 
 /// The positions of a fork phase's stores, if it has no other effect and writes each component once, on every path.
@@ -104,6 +120,10 @@ fn with_join(function: &Function, stores: &[usize], interface: &Interface) -> Op
             stored[value] = Some(store.target);
         }
     }
+    // A status comes only from the load itself.
+    for status in function.insts.iter().filter(|inst| inst.op == Op::Status) {
+        function.operands(status)[0].value.inst().into_iter().for_each(|load| stored[load] = None);
+    }
     let (mut is_late, mut join) = (vec![false; stored.len()], function.clone());
     join.role = Role::Join;
     for (position, inst) in function.insts.iter().enumerate() {
@@ -142,8 +162,8 @@ impl Sets {
     }
 }
 
-/// The stores, in groups that share no instruction, by their first patch constant.
-fn groups(function: &Function) -> Vec<Vec<usize>> {
+/// The stores, in groups that share no instruction.
+fn groups(function: &Function, interface: &Interface) -> Vec<Vec<usize>> {
     let count = function.insts.len();
     let mut sets = Sets((0..count + function.variables.len()).collect());
     let (mut costs, mut opener, mut depth) = (vec![false; count], 0, 0);
@@ -167,70 +187,13 @@ fn groups(function: &Function) -> Vec<Vec<usize>> {
         depth = depth + u32::from(inst.op.is(Traits::OPENS)) - u32::from(inst.op == Op::End);
         costs[position] |= is_variable || !is_foldable(inst.op);
     }
-    let mut stores: Vec<usize> =
-        (0..count).filter(|&at| function.insts[at].op == Op::StorePatchConstant).collect();
-    let element = |store: usize| function.insts[store].target;
-    stores.sort_by_key(|&store| element(store));
+
     let mut groups = Vec::<Vec<usize>>::new();
-    for store in stores {
+    for store in sorted_stores(function, interface) {
         match groups.iter_mut().find(|group| sets.find(group[0]) == sets.find(store)) {
             Some(group) => group.push(store),
             None => groups.push(vec![store]),
         }
     }
     groups
-}
-
-/// The first of the parts, with as many of those after it as are its instances.
-fn instanced(parts: &[Function], interface: &Interface) -> Instanced {
-    let mut phase = Instanced::from(parts[0].clone());
-    let mut pattern = None;
-    for (step, part) in (0..).zip(parts).skip(1) {
-        let Some((element, stepping)) = as_instance(&parts[0], part, step, interface) else { break };
-        if *pattern.get_or_insert_with(|| stepping.clone()) != stepping {
-            break;
-        }
-        phase.others.push(element);
-    }
-    pattern.into_iter().flatten().for_each(|load: usize| phase.function.insts[load].mask = 1);
-    phase
-}
-
-/// If `other` is `first` moved on by `step` registers: its patch constant, and the loads whose control point moves too.
-fn as_instance(
-    first: &Function,
-    other: &Function,
-    step: u32,
-    interface: &Interface,
-) -> Option<(u32, Vec<usize>)> {
-    let (mut element, mut stepping) = (None, Vec::new());
-    let form = |inst: &Inst| (inst.op, inst.ty, inst.flags, inst.precision, inst.mask, inst.offset);
-    if first.insts.len() != other.insts.len() {
-        return None;
-    }
-    for (position, (a, b)) in first.insts.iter().zip(&other.insts).enumerate() {
-        let operands = [first.operands(a), other.operands(b)];
-        // Both have the constants of the function that they were cut from, and may have folded others since.
-        let is_same = |(&x, &y): (&Operand, &Operand)| {
-            if x.is_constant() { first.constant(x) == other.constant(y) } else { x == y }
-        };
-        if form(a) != form(b) || operands[0].len() != operands[1].len() {
-            return None;
-        }
-        if !operands[0].iter().zip(operands[1]).all(is_same) {
-            let vertices = [first.constant(operands[0][0])?.bits[0], other.constant(operands[1][0])?.bits[0]];
-            let steps = matches!(a.op, Op::LoadInput | Op::LoadOutput)
-                && vertices[0] + u64::from(step) == vertices[1];
-            stepping.push(steps.then_some(position)?);
-        }
-        if a.op == Op::StorePatchConstant {
-            let [from, to] = [a, b].map(|store| &interface.patch_constants[store.target as usize]);
-            let follows =
-                (&from.semantic, from.mask, from.register? + step) == (&to.semantic, to.mask, to.register?);
-            element.replace(b.target).is_none().then_some(()).filter(|()| follows)?;
-        } else if a.target != b.target {
-            return None;
-        }
-    }
-    Some((element?, stepping))
 }

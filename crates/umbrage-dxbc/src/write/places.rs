@@ -280,6 +280,11 @@ impl Emitter<'_> {
             ),
         };
         self.set_index(&mut row, dimension, offset, index);
+        if let Some((_, number)) =
+            self.phase.instances.filter(|_| inst.op == Op::LoadVariable && inst.mask != 0)
+        {
+            row.relative[dimension] = Some(number);
+        }
         row
     }
 }

@@ -181,6 +181,13 @@ impl<'a> Emitter<'a> {
                 None => self.refuse("texel offsets that are not constants from -8 to 7"),
             }
         }
+        let is_layered = self.resource(operands[0]).is_some_and(|resource| resource.dimension.is_array());
+        if is_layered
+            && self.interface.profile.model == Model::V4_0
+            && matches!(opcode, Opcode::SampleC | Opcode::SampleCLz)
+        {
+            self.refuse("comparisons in arrays of textures");
+        }
         let is_plain = matches!(opcode, Opcode::Lod | Opcode::Sampleinfo | Opcode::Samplepos);
         if let Some(resource) =
             self.resource(operands[0]).filter(|_| self.interface.profile.model == Model::V5_0 && !is_plain)
@@ -209,6 +216,9 @@ impl<'a> Emitter<'a> {
 
     fn query(&mut self, inst: &Inst, words: Words, operands: &[ir::Operand], all: &mut Operands) -> Opcode {
         let resource = self.handle(operands[0]).with(channels(words));
+        if resource.file == File::Rasterizer && self.interface.profile.stage != umbrage_base::Stage::Pixel {
+            self.refuse("a render target");
+        }
         let second = operands
             .get(1)
             .and_then(|operand| operand.present())

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use umbrage_base::{Diagnostic, Model, Span, Stage};
 use umbrage_interface::*;
 
-use super::{NOT_IN_PROFILE, Written};
+use super::Written;
 use crate::Features;
 
 #[derive(Clone, Default)]
@@ -61,8 +61,8 @@ impl Usage {
     /// Adds what the interface needs to what the code does, and refuses what the profile lacks.
     pub(super) fn features(&self, interface: &Interface) -> Written<Features> {
         let (profile, mut features) = (interface.profile, self.features);
-        let refuse = |what: &str| {
-            Err(Diagnostic::error(NOT_IN_PROFILE, Span::NONE, format!("{profile} does not have {what}")))
+        let refuse = |code, what: &str| {
+            Err(Diagnostic::error(code, Span::NONE, format!("{profile} does not have {what}")))
         };
         let is_model_4 = profile.model < Model::V5_0;
 
@@ -74,13 +74,22 @@ impl Usage {
                 Features::RAW_AND_STRUCTURED_IN_MODEL_4,
             );
             if resource.dimension == Dimension::CubeArray && profile.model < Model::V4_1 {
-                return refuse(&format!("arrays of cubes, such as `{}`", resource.name));
+                return refuse(4539, &format!("arrays of cubes, such as `{}`", resource.name));
+            }
+            if resource.dimension.is_multisampled() && resource.samples == 0 && profile.model < Model::V4_1 {
+                return refuse(
+                    4539,
+                    &format!("multisampled textures with no count, such as `{}`", resource.name),
+                );
             }
             if resource.kind.class() != RegisterClass::UnorderedAccess {
                 continue;
             }
             if is_model_4 && (profile.stage != Stage::Compute || !is_untyped) {
-                return refuse(&format!("unordered access views such as `{}`", resource.name));
+                return refuse(4585, &format!("unordered access views such as `{}`", resource.name));
+            }
+            if resource.flags.contains(ResourceFlags::RASTERISER_ORDERED) && profile.stage != Stage::Pixel {
+                return refuse(4611, &format!("rasteriser-ordered views such as `{}`", resource.name));
             }
             let is_past_8 =
                 profile.model == Model::V5_0 && resource.register.saturating_add(resource.count) > 8;

@@ -228,19 +228,23 @@ impl Resources {
     fn assign(&mut self, index: usize, claim: &Claim, rank: u32) -> Result<(), Box<Diagnostic>> {
         let (resource, profile) = (&mut self.reached[index].resource, self.options.profile);
         (resource.space, resource.register) = (claim.space, claim.first.unwrap_or(0).saturating_add(rank));
-        if claim.is_chosen {
+        if claim.is_chosen && profile.model < Model::V5_1 {
             resource.flags |= ResourceFlags::USER_PACKED;
         }
-        let most = [14, 128, 16, if profile.model >= Model::V5_0 { 64 } else { 1 }][claim.class as usize];
+        let views = if profile.model >= Model::V5_0 {
+            64
+        } else {
+            u32::from(profile.stage == umbrage_base::Stage::Compute)
+        };
+        let most = [14, 128, 16, views][claim.class as usize];
         let last = resource.register.saturating_add(resource.count.saturating_sub(1));
         if last >= most && profile.model < Model::V5_1 && !self.options.lenient {
             let message = format!(
                 "`{}` would be in {}{last}, but {profile} has only {most} such registers",
                 resource.name, claim.class
             );
-            return Err(
-                Diagnostic::error(if claim.is_chosen { 4509 } else { 4510 }, claim.span, message).into()
-            );
+            let code = if most <= 1 { 4585 } else { 4510 - u16::from(claim.is_chosen) };
+            return Err(Diagnostic::error(code, claim.span, message).into());
         }
         Ok(())
     }

@@ -36,7 +36,7 @@ pub(super) fn single_op(intrinsic: Intrinsic) -> Option<Op> {
         Intrinsic::Sin => Op::Sin,
         Intrinsic::Sqrt => Op::Sqrt,
         Intrinsic::Trunc => Op::Trunc,
-        Intrinsic::CheckAccessFullyMapped => Op::IsMapped,
+
         _ => return None,
     })
 }
@@ -57,6 +57,7 @@ pub(super) fn formula(intrinsic: Intrinsic) -> Option<Formula> {
         Intrinsic::Atan => Unary(atan),
         Intrinsic::Atan2 => Binary(atan2),
         Intrinsic::Asdouble => Binary(|m, low, high| m.op(Op::PackDouble, &[low, high])),
+        Intrinsic::CheckAccessFullyMapped => Unary(|m, status| m.with_bits(Op::INe, status, 0)),
         Intrinsic::Clamp => Ternary(clamp),
         Intrinsic::ColorToUbyte4 => Unary(colour_to_bytes),
         Intrinsic::Cosh => Unary(|m, x| hyperbolic(m, x, |m, up, down| m.add(up, down))),
@@ -64,7 +65,7 @@ pub(super) fn formula(intrinsic: Intrinsic) -> Option<Formula> {
         Intrinsic::Degrees => Unary(|m, x| m.scale(x, 180.0 / PI)),
         Intrinsic::Distance => Binary(distance),
         Intrinsic::Dot => Binary(|m, a, b| m.dot(a, b)),
-        Intrinsic::Dst => Binary(distance_vector),
+
         Intrinsic::Exp => Unary(exp),
         Intrinsic::Faceforward => Ternary(face_forward),
         Intrinsic::Firstbithigh => Unary(first_bit_high),
@@ -193,12 +194,6 @@ fn distance(m: &mut Math, a: Operand, b: Operand) -> Operand {
     length(m, difference)
 }
 
-fn distance_vector(m: &mut Math, a: Operand, b: Operand) -> Operand {
-    let (product, one) = (m.mul(a, b), m.number(a, 1.0));
-    let lanes = [(one, 0), (product, 1), (a, 2), (b, 3)].map(|(vector, lane)| m.builder.lane(vector, lane));
-    m.builder.gather(a.scalar, &lanes)
-}
-
 fn exp(m: &mut Math, x: Operand) -> Operand {
     exactly(m, [x, x], |x, _| x.exp()).unwrap_or_else(|| {
         let exponent = m.scale(x, LOG2_E);
@@ -219,6 +214,9 @@ fn hyperbolic(m: &mut Math, x: Operand, combine: fn(&mut Math, Operand, Operand)
 }
 
 fn tanh(m: &mut Math, x: Operand) -> Operand {
+    if let Some(exact) = exactly(m, [x, x], |x, _| x.tanh()) {
+        return exact;
+    }
     let (up, down) = exponentials(m, x);
     let (difference, sum) = (m.sub(up, down), m.add(up, down));
     m.div(difference, sum)
@@ -247,6 +245,9 @@ fn first_bit_high(m: &mut Math, x: Operand) -> Operand {
 }
 
 fn fmod(m: &mut Math, a: Operand, b: Operand) -> Operand {
+    if let Some(exact) = exactly(m, [a, b], |a, b| a % b) {
+        return exact;
+    }
     let quotient = m.div(a, b);
     let (magnitude, is_negative) = (m.abs(quotient), m.is_negative(quotient));
     let fraction = m.op(Op::Fract, &[magnitude]);

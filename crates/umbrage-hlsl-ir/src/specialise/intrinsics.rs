@@ -55,6 +55,9 @@ impl Specialiser<'_> {
         if !op.signature().operands[0].0.admits(ty.scalar.lowered()) {
             return Err(self.error(3684, format!("this intrinsic cannot be used with {}", ty.scalar)));
         }
+        if op.is(vsir::Traits::READS_QUAD) {
+            return self.slope(op, ty, start);
+        }
         let divides = op == Op::Rcp && self.options.profile.model < Model::V5_0;
         self.map(ty, start, |m, [x]| {
             let one = divides.then(|| m.number(x, 1.0));
@@ -182,6 +185,9 @@ impl Specialiser<'_> {
             return self.evaluate_attribute(intrinsic, arguments, id);
         }
         match intrinsic {
+            Intrinsic::NonUniformResourceIndex => {
+                self.require_model(Model::V5_1, 3535, "`NonUniformResourceIndex`")?
+            }
             Intrinsic::Noise => return Err(self.error(4532, "`noise` is only for texture shaders")),
             Intrinsic::Errorf | Intrinsic::Printf => return self.message(intrinsic, arguments),
             _ => {}
@@ -193,6 +199,15 @@ impl Specialiser<'_> {
         match intrinsic {
             Intrinsic::Mul => return self.multiply(ty, type_of(self, inputs[1])?, type_of(self, id)?, start),
             Intrinsic::Transpose => self.transpose(ty, start),
+            Intrinsic::Dst => {
+                let (one, kept) = (
+                    super::constant(crate::Literal::Int(1), ty.scalar),
+                    [self.stack[start + 2], self.stack[start + 7]],
+                );
+                self.binary(crate::BinaryOp::Multiply, ty, start)?;
+                self.stack[start] = Lane::Constant(one);
+                self.stack[start + 2..].copy_from_slice(&kept);
+            }
             Intrinsic::Determinant => self.determinant(ty, start),
             Intrinsic::All | Intrinsic::Any => {
                 self.any_or_all(if intrinsic == Intrinsic::All { Op::And } else { Op::Or }, ty, start)
@@ -247,7 +262,10 @@ impl Specialiser<'_> {
     }
 
     fn evaluate_attribute(&mut self, intrinsic: Intrinsic, arguments: &[ExprId], id: ExprId) -> Result {
-        self.require_stage(Stage::Pixel, "evaluating an attribute")?;
+        self.require_model(Model::V5_0, 3672, "attribute evaluation")?;
+        if self.options.profile.stage != Stage::Pixel {
+            return Err(self.error(3672, "only a pixel shader can evaluate an attribute"));
+        }
         let op = match intrinsic {
             Intrinsic::EvaluateAttributeCentroid => Op::EvalCentroid,
             Intrinsic::EvaluateAttributeAtSample => Op::EvalSample,
@@ -271,7 +289,7 @@ impl Specialiser<'_> {
             for at in first..self.stack.len() {
                 let lane = self.evaluated(op, self.stack[at], location)?;
                 self.stack[at] = lane.ok_or_else(|| {
-                    self.needs_constant(4575, "only an interpolated input can be evaluated")
+                    self.needs_constant(3674, "only an interpolated input can be evaluated")
                 })?;
             }
         }
@@ -311,14 +329,23 @@ impl Specialiser<'_> {
         self.discard(condition)
     }
 
+    /// One of model 5's derivatives.
+    fn slope(&mut self, op: Op, ty: Numeric, start: usize) -> Result {
+        self.map(ty, start, |m, [x]| m.slope(op, x));
+        if self.stack[start..].iter().all(|lane| lane.constant().is_some()) {
+            return Ok(());
+        }
+        self.require_model(Model::V5_0, 4532, "coarse and fine derivatives")
+    }
+
     fn derivative(&mut self, intrinsic: Intrinsic, ty: Numeric, start: usize) {
         let is_old = self.options.profile.model < Model::V5_0;
         let [x, y] = if is_old { [Op::DerivX, Op::DerivY] } else { [Op::DerivXCoarse, Op::DerivYCoarse] };
         self.map(ty, start, |m, [value]| match intrinsic {
-            Intrinsic::Ddx => m.op(x, &[value]),
-            Intrinsic::Ddy => m.op(y, &[value]),
+            Intrinsic::Ddx => m.slope(x, value),
+            Intrinsic::Ddy => m.slope(y, value),
             _ => {
-                let slopes = [m.op(x, &[value]), m.op(y, &[value])].map(|slope| m.abs(slope));
+                let slopes = [m.slope(x, value), m.slope(y, value)].map(|slope| m.abs(slope));
                 m.add(slopes[0], slopes[1])
             }
         });

@@ -167,7 +167,9 @@ impl Specialiser<'_> {
             let before = self.snapshot();
             if let Some(condition) = shape.condition.filter(|_| shape.tests_first || trip > 0) {
                 let condition = self.condition(condition)?;
-                if is_optional && !condition.is_constant() {
+                let is_for_gradients = matches!(unroll, Unroll::IfWithin(_, usize::MAX))
+                    && self.steps < limits::SPECIALISE_STEPS / 4;
+                if is_optional && !condition.is_constant() && !is_for_gradients {
                     return Err(Stop::GaveUp);
                 }
                 self.break_if(condition, false, block)?;

@@ -103,6 +103,23 @@ impl Math<'_> {
         self.add(a, term)
     }
 
+    /// A derivative, which is 0 for what comes from uniforms alone.
+    pub(super) fn slope(&mut self, op: Op, a: Operand) -> Operand {
+        if self.is_uniform(a, 0) { self.number(a, 0.0) } else { self.op(op, &[a]) }
+    }
+
+    fn is_uniform(&self, a: Operand, depth: u32) -> bool {
+        let function = &self.builder.function;
+        function.definition(a).is_none_or(|inst| {
+            let follows = inst.op.is(vsir::Traits::LANEWISE)
+                || matches!(inst.op, Op::LoadUniform | Op::Resource | Op::Compose | Op::Dot);
+            let is_group = (inst.op, inst.target) == (Op::Builtin, vsir::Builtin::GroupId as u32);
+            (follows || is_group)
+                && depth < 6
+                && function.operands(inst).iter().all(|&part| self.is_uniform(part, depth + 1))
+        })
+    }
+
     pub(super) fn is_negative(&mut self, a: Operand) -> Operand {
         let zero = self.number(a, 0.0);
         self.less(a, zero)

@@ -44,6 +44,7 @@ impl Specialiser<'_> {
         if let ObjectKind::Stream(_) = object.kind {
             return self.stream_method(inputs);
         }
+        self.check_method(method, object, inputs.len(), outputs.len())?;
         let (lane, ty) = (self.object(operands[0])?, module.exprs[id].ty);
         if let (Lane::ZERO, Some(numeric), []) = (lane, ty.numeric(), outputs) {
             let error = umbrage_base::Diagnostic::error(4000, self.span, "this object was never set");
@@ -104,20 +105,17 @@ impl Specialiser<'_> {
         }
         let lane = self.builder.swizzle(load, [0]);
         let status = self.builder.emit(Inst::new(Op::Status, vsir::Type::INT), &[lane]);
-        self.output_sizes(outputs, &[self.builder.lane(status, 0)])
+        // As in FXC, the program gets only what `CheckAccessFullyMapped` would say.
+        let is_mapped = self.builder.op(Op::IsMapped, &[status]);
+        let mask = self.builder.op(Op::Mask, &[is_mapped]);
+        self.output_sizes(outputs, &[self.builder.lane(mask, 0)])
     }
 
     fn raw_method(&mut self, method: Method, handle: Operand, arguments: &[ExprId], ty: TypeId) -> Result {
         let (span, offset) = (self.span, self.vector(arguments[0])?);
         let address = [handle, Operand::NONE, offset];
         if let Some(operation) = method.name().strip_prefix("Interlocked") {
-            let is_signed = self.numeric(self.module.exprs[arguments[1]].ty)?.scalar == Scalar::Int;
-            return self.atomic(
-                operation,
-                address,
-                if is_signed { Scalar::Int } else { Scalar::Uint },
-                &arguments[1..],
-            );
+            return self.atomic(operation, address, Scalar::Uint, &arguments[1..]);
         }
         if method.name().starts_with("Store") {
             let data = self.vector(arguments[1])?;
@@ -149,6 +147,9 @@ impl Specialiser<'_> {
                 self.step_counter(handle, matches!(method, Method::Append | Method::IncrementCounter))?
             }
         };
+        // FXC's `Load` reads a matrix by rows, whatever its majority.
+        let matrix = ty.numeric().filter(|numeric| numeric.is_matrix() && method == Method::Load);
+        let ty = matrix.map_or(ty, |matrix| Numeric { shape: crate::Shape::RowMajor, ..matrix }.id());
         let place = Place::new(Root::Memory { handle, element, stride: 0 }, ty);
         match method {
             Method::Append => self.store(&place, start).map(|()| self.stack.truncate(start)),
@@ -188,7 +189,7 @@ impl Specialiser<'_> {
                 [handle, element, offset]
             }
             Root::Texel { handle, coordinates } => [handle, coordinates, Operand::NONE],
-            _ => return Err(self.error(3669, "an atomic needs a view or group-shared memory")),
+            _ => return Err(self.error(3549, "an atomic needs a view or group-shared memory")),
         };
         self.atomic(operation, address, scalar, arguments)
     }
@@ -200,7 +201,11 @@ impl Specialiser<'_> {
         scalar: Scalar,
         arguments: &[ExprId],
     ) -> Result {
-        let op = match (operation, scalar.is_unsigned()) {
+        self.require_model(umbrage_base::Model::V5_0, 3660, "atomics")?;
+        // The value decides the sign, and an exchange of a float moves its bits.
+        let given = self.numeric(self.module.exprs[arguments[0]].ty)?.scalar;
+        let scalar = if given.is_float() { given } else { scalar };
+        let op = match (operation, given.is_unsigned()) {
             ("Add", _) => AtomicOp::Add,
             ("And", _) => AtomicOp::And,
             ("Or", _) => AtomicOp::Or,
@@ -217,7 +222,7 @@ impl Specialiser<'_> {
         let value = self.vector(arguments[compares])?;
         self.at(span);
         if value.width() != 1 || (scalar.is_float() && op != AtomicOp::Exchange) || scalar == Scalar::Double {
-            return Err(self.error(3669, "an atomic works on one int or uint"));
+            return Err(self.error(3681, "an atomic works on one int or uint"));
         }
         let value = self.encode(value, vsir::Scalar::Int);
         let old = self.builder.emit(

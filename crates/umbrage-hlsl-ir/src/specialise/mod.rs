@@ -20,6 +20,7 @@ mod matrix;
 mod methods;
 mod place;
 mod ports;
+mod profiles;
 mod rows;
 mod scan;
 mod statement;

@@ -89,7 +89,10 @@ impl Factors<'_> {
 
 impl Specialiser<'_> {
     pub(super) fn process_factors(&mut self, name: &str, arguments: &[ExprId]) -> Result {
-        self.require_stage(Stage::Hull, "processing tessellation factors")?;
+        if self.options.profile.stage != Stage::Hull {
+            let code = if arguments.len() == 4 { 3535 } else { 4532 };
+            return Err(self.error(code, format!("only a hull shader can call `{name}`")));
+        }
         let partitioning = self.entry()?.interface.state.partitioning.unwrap_or(Partitioning::Integer);
         let (first, second) = (self.vector(arguments[0])?, self.vector(arguments[1])?);
         let mut factors = Factors { m: self.math(Scalar::Float), partitioning };

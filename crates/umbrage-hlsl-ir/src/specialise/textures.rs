@@ -48,6 +48,10 @@ impl Sampling {
         matches!(self.op, Op::Sample | Op::SampleBias | Op::SampleGrad | Op::SampleCompare)
     }
 
+    pub(super) fn has_clamp(self, dimension: Dimension, inputs: usize) -> bool {
+        self.clamps() && inputs == self.inputs(dimension, inputs)
+    }
+
     fn gathers(self) -> bool {
         matches!(self.op, Op::Gather | Op::GatherCompare)
     }
@@ -129,8 +133,8 @@ impl Specialiser<'_> {
         match self.builder.function.constant(offset).map(in_range) {
             _ if may_vary => Ok(offset),
             Some(true) => Ok(offset),
-            Some(false) => Err(self.error(4582, "a texel offset must be from -8 to 7")),
-            None => Err(self.needs_constant(3681, "a texel offset must be constant")),
+            Some(false) => Err(self.error(4566, "a texel offset must be from -8 to 7")),
+            None => Err(self.needs_constant(4566, "a texel offset must be constant")),
         }
     }
 
@@ -165,14 +169,13 @@ impl Specialiser<'_> {
         };
         let offsets = optional.split_off(..offsets).unwrap_or_default();
         let mut inst = self.texel_inst(sampling.op, handle, ty)?.on(sampling.channel.unwrap_or(0));
-        match sampling.op {
-            Op::SampleCompare | Op::SampleCompareZero => inst.ty = vsir::Type::FLOAT,
-
-            Op::GatherCompare => inst.ty.scalar = vsir::Scalar::Float,
-            _ => {}
-        }
         if inst.ty.scalar == vsir::Scalar::Int && !sampling.gathers() {
             return Err(self.error(4582, "only a texture of floats can be sampled"));
+        }
+        match sampling.op {
+            Op::SampleCompare | Op::SampleCompareZero => inst.ty = vsir::Type::FLOAT,
+            Op::GatherCompare => inst.ty.scalar = vsir::Scalar::Float,
+            _ => {}
         }
         let mut operands =
             SmallVec::<[Operand; 8]>::from_slice(&[handle, required[0], required[1], Operand::NONE]);
@@ -186,7 +189,9 @@ impl Specialiser<'_> {
                     .unwrap_or(Operand::NONE),
             );
         }
-        let may_vary = sampling.gathers() && self.options.profile.model >= Model::V5_0;
+        // Where the profile lacks the gather altogether, the back end says so.
+        let may_vary = sampling.op == Op::GatherCompare
+            || sampling.gathers() && self.options.profile.model != Model::V4_1;
         let (mut lanes, mut texel) = ([Lane::ZERO; 4], Operand::NONE);
         for at in 0..offsets.len().max(1) {
             operands[3] = self.texel_offset(offsets.get(at).copied(), may_vary)?;
@@ -243,8 +248,17 @@ impl Specialiser<'_> {
         let resource = self.resources()?.get(resource);
         let has_level = resource.kind == umbrage_interface::ResourceKind::Texture
             && resource.dimension != Dimension::Buffer;
-        let level = if has_level { self.builder.int(0) } else { Operand::NONE };
+
+        let (dimension, is_view) =
+            (resource.dimension, resource.kind != umbrage_interface::ResourceKind::Texture);
         let (ty, start) = (self.texel_type(handle)?, self.stack.len());
+        let kind = crate::ObjectKind::Texture(
+            dimension,
+            if is_view { Access::ReadWrite } else { Access::Read },
+            crate::Normalisation::None,
+        );
+        self.check_method(Method::Load, crate::Object { kind, element: ty, count: 0 }, 2, 0)?;
+        let level = if has_level { self.builder.int(0) } else { Operand::NONE };
         let texel = self.load_texel(handle, [coordinates, Operand::NONE, level], ty)?;
         self.push_texel(texel, ty)?;
         let end = self.stack.len();
@@ -265,7 +279,7 @@ impl Specialiser<'_> {
         let mut lanes = SmallVec::<[Lane; 4]>::new();
         for component in 0..count {
             let Some(at) = components.iter().position(|&at| at == component) else {
-                return Err(self.error(3677, "a store to a typed view must write every component"));
+                return Err(self.error(4596, "a store to a typed view must write every component"));
             };
             lanes.push(self.stack[value + at]);
         }

@@ -271,7 +271,10 @@ impl Separate<'_> {
             &mut self.entry.interface,
         )?;
         let first = self.leaves.len();
-        self.collect(parameter, vertex, None, Signature::Vertex, false)?;
+        let mut declared = parameter.clone();
+        // A patch's semantics are those of its element alone.
+        declared.varying.semantic.take_if(|_| self.module.types.object(parameter.ty).is_some());
+        self.collect(&declared, vertex, None, Signature::Vertex, false)?;
         let leaves = self.leaves.place_vertex(first, signature, self.role == Role::Fork, parameter.span)?;
         let port = self.add_port(&leaves, true, parameter.span);
         Ok(self.add_variable(Variable::new(

@@ -18,11 +18,13 @@ use crate::ast::Word;
 
 impl Scalars {
     fn admit(self, scalar: Scalar) -> Option<Scalar> {
+        if let Self::Just(just) = self {
+            return (scalar == just || (scalar, just) == (Scalar::LiteralInt, Scalar::Uint)).then_some(just);
+        }
         let scalar = concrete(scalar);
         let is_full = scalar.precision() == Precision::Full;
         Some(match self {
-            Self::Only(Scalar::Double) if scalar != Scalar::Double => return None,
-            Self::Only(only) => only,
+            Self::Only(only) | Self::Just(only) => only,
             Self::Any => scalar,
             Self::Numbers if scalar == Scalar::Bool => Scalar::Float,
             Self::Numbers => scalar,
@@ -92,6 +94,7 @@ impl Slot {
             Self::Four => Numeric::vector(t.scalar, 4).id(),
             Self::Transposed => Numeric::matrix(t.scalar, t.columns, t.rows).id(),
             Self::Is(ty) | Self::Out(ty) | Self::Leading(ty) | Self::Element(ty) => ty,
+            Self::OutInteger => TypeId::UINT,
             Self::Object(_) => TypeId::ERROR,
         }
     }
@@ -107,6 +110,17 @@ impl Checker<'_> {
             (_, None) => None,
         };
         let Some(result) = result else {
+            let target = operands
+                .first()
+                .filter(|_| intrinsic.name().starts_with("Interlocked"))
+                .map(|&it| self.ty(it));
+            if let Some(ty) =
+                target.filter(|&ty| ty.numeric().is_some() && ty != TypeId::INT && ty != TypeId::UINT)
+            {
+                return self.fail_on(3681, span, [ty], |[ty]| {
+                    format!("an atomic works on an int or a uint, but this is `{ty}`")
+                });
+            }
             return self.refuse_builtin(intrinsic.name(), candidates, &operands, span);
         };
         if intrinsic >= Intrinsic::Tex1D && self.options.refuses_direct3d_9() {
@@ -173,7 +187,8 @@ impl Checker<'_> {
         for (&slot, operand) in signature.parameters.iter().zip(operands) {
             match slot {
                 Slot::Object(_) => {}
-                Slot::Place | Slot::OutT | Slot::Out(_) => self.check_store(*operand),
+                Slot::Place => self.check_store_as(*operand, 3549),
+                Slot::OutT | Slot::Out(_) | Slot::OutInteger => self.check_store(*operand),
                 _ => *operand = self.convert(*operand, slot.ty(t)),
             }
         }
@@ -186,7 +201,10 @@ impl Checker<'_> {
             (Slot::Object(kind), _) => self.is_object(ty, kind),
             (Slot::Element(element), _) => self.converts(ty, element),
             (_, None) => false,
-            (Slot::Place, Some((has, _))) => has.components() == 1 && has.scalar == t.scalar,
+            (Slot::Place, Some((has, _))) => {
+                has.components() == 1 && [Scalar::Int, Scalar::Uint, t.scalar].contains(&has.scalar)
+            }
+            (Slot::OutInteger, Some((has, _))) => has.components() == 1 && !has.scalar.is_float(),
 
             (Slot::OutT | Slot::Out(_), Some((has, gives))) => has.components() == gives.components(),
             (Slot::Leading(_) | Slot::Component, Some((has, _))) => !has.is_matrix(),
@@ -201,10 +219,20 @@ impl Checker<'_> {
         for (&slot, &operand) in signature.parameters.iter().zip(operands) {
             if matches!(slot, Slot::T | Slot::Place) {
                 let numeric = signature.shapes.admit(self.ty(operand).numeric()?)?;
+                if matches!(signature.scalars, Scalars::Just(_)) {
+                    signature.scalars.admit(numeric.scalar)?;
+                }
                 t = Some(t.map_or(Some(numeric), |t| meet(t, numeric))?);
             }
             match (slot, t) {
-                (Slot::Place, _) => break,
+                (Slot::Place, Some(place)) => {
+                    // As in FXC, an unsigned value makes the operation unsigned, and a float is exchanged as it is.
+                    let value = self.ty(operands[1]).numeric()?.scalar;
+                    let is_own = value == Scalar::Uint && !place.scalar.is_float()
+                        || signature.scalars == Scalars::Bits && value == Scalar::Float;
+                    t = Some(if is_own { place.with_scalar(value) } else { place });
+                    break;
+                }
                 // An output has a say in the shape, but not in the scalar type.
                 (Slot::OutT, Some(so_far)) => {
                     t = Some(meet(so_far, self.ty(operand).numeric()?)?.with_scalar(so_far.scalar))
@@ -309,6 +337,7 @@ impl Checker<'_> {
                 self.spell(ty)
             }
             Slot::OutT => "out T".to_owned(),
+            Slot::OutInteger => "out uint".to_owned(),
             Slot::Place => "inout T".to_owned(),
             Slot::Component => "scalar".to_owned(),
             _ => "T".to_owned(),
@@ -329,7 +358,7 @@ fn describe_t(signature: &Signature<'_>) -> String {
         Scalars::Any | Scalars::Numbers => "any numeric type",
         Scalars::Floats | Scalars::FloatsAndDouble | Scalars::FullFloats => "a floating-point type",
         Scalars::Integers => "int or uint",
-        Scalars::Only(scalar) => scalar.name(),
+        Scalars::Only(scalar) | Scalars::Just(scalar) => scalar.name(),
         Scalars::Bits => "float, int or uint",
     };
     format!(", where T is {shape} of {scalars}")

@@ -16,6 +16,8 @@ pub(super) enum Scalars {
     /// `int` and `uint`.
     Integers,
     Only(Scalar),
+    /// The same, with no conversion.
+    Just(Scalar),
     /// The 32-bit types, and no conversion.
     Bits,
 }
@@ -50,7 +52,9 @@ pub(super) enum Slot {
     Object(ObjectKind),
     OutT,
     Out(TypeId),
-    /// What an atomic operation works on, which alone decides `T`.
+    /// A `uint` that cannot go to a float.
+    OutInteger,
+    /// What an atomic operation works on, which decides `T` with the value that follows.
     Place,
 }
 
@@ -120,7 +124,7 @@ signatures! {
     All | Any => [Scalars::Any, ALL] (T) -> BOOL;
     Isfinite | Isinf | Isnan => [FullFloats, ALL] (T) -> Shaped(Bool);
     Clip => [FullFloats, ALL] (T) -> VOID;
-    Fma => [Only(Double), ALL] (T, T, T) -> T;
+    Fma => [Just(Double), ALL] (T, T, T) -> T;
     Frexp => [FullFloats, ALL] (T, OutT) -> T;
     Modf => [Floats, ALL] (T, OutT) -> T;
     Sincos => [Floats, ALL] (T, OutT, OutT) -> VOID;
@@ -142,7 +146,7 @@ signatures! {
     Firstbithigh => [Integers, ALL] (T) -> Shaped(Uint);
     F16tof32 => [Only(Uint), ALL] (T) -> Shaped(Float);
     F32tof16 => [Only(Float), ALL] (T) -> Shaped(Uint);
-    Asdouble => [Only(Uint), ALL] (T, T) -> Shaped(Double);
+    Asdouble => [Just(Uint), ALL] (T, T) -> Shaped(Double);
     Asfloat => [Bits, ALL] (T) -> Shaped(Float);
     Asint => [Bits, ALL] (T) -> Shaped(Int);
     Asuint => [Bits, ALL] (T) -> Shaped(Uint), [Only(Double), ALL] (T, OutT, OutT) -> VOID;
@@ -159,7 +163,7 @@ signatures! {
         [Numbers, ALL] () -> VOID;
 
     NonUniformResourceIndex => [Scalars::Any, ALL] (T) -> T;
-    CheckAccessFullyMapped => [Numbers, ALL] (uints(1)) -> BOOL;
+    CheckAccessFullyMapped => [Just(Uint), ONE] (T) -> BOOL;
     EvaluateAttributeAtSample => [Numbers, ALL] (T, uints(1)) -> T;
     EvaluateAttributeSnapped => [Numbers, ALL] (T, ints(2)) -> T;
     GetRenderTargetSampleCount => [Numbers, ALL] () -> Is(Numeric::vector(Uint, 1).id());

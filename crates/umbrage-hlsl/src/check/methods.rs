@@ -45,7 +45,7 @@ pub(super) fn forms(object: Object, method: Method) -> Forms {
         (Kind::Raw(access), _) => return raw_form(access, method).into_iter().collect(),
         (Kind::Structured(_), Load) => Form::new(&[Slot::Is(TypeId::INT)], element).optional([OUT_UINT]),
         (Kind::Structured(_) | Kind::Append | Kind::Consume, GetDimensions) => {
-            Form::new(&[OUT_UINT; 2], VOID)
+            Form::new(&[Slot::OutInteger; 2], VOID)
         }
         (Kind::Structured(access), IncrementCounter | DecrementCounter) if access != Access::Read => {
             Form::new(&[], uints(1))
@@ -63,7 +63,7 @@ fn raw_form(access: Access, method: Method) -> Option<Form> {
     let address = |result| Form::new(&[uints(1)], result);
     let words = |first: Method| uints(method as u8 - first as u8 + 1);
     Some(match method {
-        GetDimensions => Form::new(&[OUT_UINT], VOID),
+        GetDimensions => Form::new(&[Slot::OutInteger], VOID),
         Load | Load2 | Load3 | Load4 => address(words(Load)).optional([OUT_UINT]),
         _ if access == Access::Read => return None,
         Store | Store2 | Store3 | Store4 => address(VOID).with([words(Store)]),
@@ -84,6 +84,7 @@ fn texture_forms(dimension: Dimension, access: Access, element: TypeId, method: 
     let offset = ints(dimension.axes() as u8);
     let sizes = |count| std::iter::repeat_n(OUT_UINT, count);
     let form = match method {
+        Method::GetDimensions if dimension == Dimension::Buffer => Form::new(&[Slot::OutInteger], VOID),
         Method::GetDimensions => {
             let plain = Form::new(&[], VOID)
                 .with(sizes(dimension.extents() + usize::from(dimension.is_multisampled())));
@@ -116,7 +117,7 @@ fn sampling_forms(dimension: Dimension, element: TypeId, method: Method) -> Form
     let finish_clamped = |form: Form| form.optional(offset).optional([floats(1), OUT_UINT]);
     let texel = Slot::Is(element);
     let four = Slot::Is(Numeric::vector(element.numeric().map_or(Scalar::Float, |it| it.scalar), 4).id());
-    let gather = |compares| if compares { compare(four) } else { sample(four) };
+    let gather = |compares| if compares { compare(floats(4)) } else { sample(four) };
     let form = match method {
         CalculateLevelOfDetail | CalculateLevelOfDetailUnclamped => Form::new(&[sampler, axes], floats(1)),
         Sample => finish_clamped(sample(texel)),

@@ -74,9 +74,15 @@ impl Checker<'_> {
 
     /// Reports a target that cannot be stored to, and otherwise marks its variable as written.
     pub(super) fn check_store(&mut self, target: ExprId) {
+        self.check_store_as(target, READ_ONLY);
+    }
+
+    /// The same, with the code that FXC has for a read-only target in this place.
+    pub(super) fn check_store_as(&mut self, target: ExprId, code: u16) {
         match self.stored_variable(target) {
             Ok(Some(id)) => self.module.variables[id].varying.modifiers |= Modifiers::WRITTEN,
             Ok(None) => {}
+            Err(error) if error.code == READ_ONLY => self.report(Diagnostic { code, ..*error }),
             Err(error) => self.report(*error),
         }
     }

@@ -160,7 +160,12 @@ impl Checker<'_> {
             self.check_host_constant(id, ty, initialiser, word);
         }
         let storage = match place {
-            _ if base.modifiers.contains(Modifiers::GROUPSHARED) => Storage::GroupShared,
+            _ if base.modifiers.contains(Modifiers::GROUPSHARED) => {
+                // Other stages have no groups, and FXC gives each thread its own.
+                let is_private =
+                    self.options.profile.is_some_and(|it| it.stage != umbrage_base::Stage::Compute);
+                if is_private { Storage::Static } else { Storage::GroupShared }
+            }
             _ if constant_id.is_some() => Storage::Static,
             Place::Global(buffer) if !base.modifiers.contains(Modifiers::STATIC) => Storage::Uniform(buffer),
             _ => Storage::Static,

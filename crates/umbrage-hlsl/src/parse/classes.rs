@@ -142,15 +142,19 @@ static VOCABULARY: LazyLock<(Names, Vec<Class>)> = LazyLock::new(|| {
     add("matrix", Class::Template { is_reserved: true });
     builtin_types::each_spelling(&mut |word| {
         let numeric = builtin_types::numeric(word).map(|numeric| Class::Known(numeric.id()));
-        if let Some(class) = numeric.or_else(|| builtin_types::object(word).map(classify_object)) {
+        if let Some(class) =
+            numeric.or_else(|| builtin_types::object(word).map(|kind| classify_object(word, kind)))
+        {
             add(word, class);
         }
     });
     (names, classes)
 });
 
-fn classify_object(kind: ObjectKind) -> Class {
+fn classify_object(word: &str, kind: ObjectKind) -> Class {
     match kind {
+        // Vulkan's, which FXC leaves free.
+        _ if word.starts_with("SubpassInput") => Class::Template { is_reserved: false },
         ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => Class::Template { is_reserved: false },
         _ if builtin_types::needs_arguments(kind).is_some() => Class::Template { is_reserved: true },
         _ => Class::ReservedType,

@@ -1,0 +1,55 @@
+//! What FXC refuses of an object's methods wherever they are reached. The back end refuses more, of live code alone.
+
+use umbrage_base::Model;
+
+use super::textures::Sampling;
+use super::{Result, Specialiser};
+use crate::{Access, Method, Object, ObjectKind};
+
+impl Specialiser<'_> {
+    pub(super) fn require_model(&self, model: Model, code: u16, what: impl std::fmt::Display) -> Result {
+        let profile = self.options.profile;
+        if profile.model >= model || self.options.lenient {
+            return Ok(());
+        }
+        Err(self.error(code, format!("{profile} does not have {what}")))
+    }
+
+    /// `inputs` counts the object too.
+    pub(super) fn check_method(
+        &self,
+        method: Method,
+        object: Object,
+        inputs: usize,
+        outputs: usize,
+    ) -> Result {
+        use Method::*;
+        let ObjectKind::Texture(dimension, access, _) = object.kind else {
+            let counts = matches!(method, Append | Consume | IncrementCounter | DecrementCounter);
+            return if counts { self.require_model(Model::V5_0, 3660, "counters") } else { Ok(()) };
+        };
+        if method == GetDimensions {
+            return Ok(());
+        }
+        if self.module.types.holds(object.element).doubles
+            && method != GetSamplePosition
+            && (method != Load || dimension.is_multisampled())
+        {
+            return Err(self.error(3684, format!("`{method}` cannot be used on this texture of doubles")));
+        } else if self.options.profile.model >= Model::V5_0 {
+            return Ok(());
+        }
+        let sampling = Sampling::of(method);
+        if sampling.is_some_and(|sampling| outputs > 0 || sampling.has_clamp(dimension, inputs)) {
+            self.require_model(Model::V5_0, 3535, "a status or a clamp for tiled resources")?;
+        }
+        match method {
+            GatherCmpGreen | GatherCmpBlue | GatherCmpAlpha if !dimension.is_array() => Ok(()),
+            GatherGreen | GatherBlue | GatherAlpha | GatherCmpGreen | GatherCmpBlue | GatherCmpAlpha => {
+                self.require_model(Model::V5_0, 3535, format_args!("`{method}`"))
+            }
+            Load if access != Access::Read => self.require_model(Model::V5_0, 3676, "loads from typed views"),
+            _ => Ok(()),
+        }
+    }
+}
