@@ -48,6 +48,7 @@ impl Specialiser<'_> {
             Hint::Unroll(trips) => Some(Unroll::AtMost(trips)),
             _ if self.shader.is_none() || self.forced.contains(&id) => Some(Unroll::Fully),
             Hint::Loop => None,
+            _ if self.too_large.contains(&shape.body) => None,
             _ => Some(self.optional(&scan)),
         };
         let mut outcome =
@@ -103,16 +104,13 @@ impl Specialiser<'_> {
     }
 
     /// Whether the loop that was just emitted, from `first` on, takes a gradient when some of a quad may have left it.
-    fn has_divergent_gradients(&mut self, first: usize) -> bool {
+    fn has_divergent_gradients(&self, first: usize) -> bool {
         let function = &self.builder.function;
         let mut insts = function.insts[first..].iter();
         let opener = insts
             .position(|inst| inst.op == Op::Loop)
             .filter(|_| insts.any(|inst| inst.op.is(Traits::READS_QUAD)));
-        opener.is_some_and(|opener| {
-            self.steps += function.insts.len() / 8;
-            analysis::trips_vary(function, first + opener)
-        })
+        opener.is_some_and(|opener| analysis::trips_vary(function, first + opener))
     }
 
     /// Unrolls such a loop if it can, as FXC does.
@@ -182,9 +180,12 @@ impl Specialiser<'_> {
                 break;
             }
             let size = self.builder.function.insts.len() - first_inst;
-            if matches!(unroll, Unroll::IfWithin(most, budget) if trip == most || (trip > 0 && size > budget))
-            {
-                return Err(Stop::GaveUp);
+            if let Unroll::IfWithin(most, budget) = unroll {
+                let is_too_large = trip > 0 && size > budget;
+                self.too_large.extend(is_too_large.then_some(shape.body));
+                if is_too_large || trip == most {
+                    return Err(Stop::GaveUp);
+                }
             }
             let may_have_ended = self.has_breaks(block);
             self.open_ended = open_ended + u32::from(may_have_ended);

@@ -144,6 +144,8 @@ struct Specialiser<'a> {
     /// The place of the expression or statement at hand.
     span: Span,
     nesting: usize,
+    /// The bodies of loops that unrolling made too large. Trying again would take time exponential in their nesting.
+    too_large: Vec<crate::StmtId>,
     steps: usize,
     faults: Vec<Fault>,
     warnings: Vec<Diagnostic>,
@@ -177,6 +179,7 @@ impl<'a> Specialiser<'a> {
             summaries: Default::default(),
             span: Span::NONE,
             nesting: 0,
+            too_large: Vec::new(),
             steps: 0,
             faults: Vec::new(),
             warnings: Vec::new(),

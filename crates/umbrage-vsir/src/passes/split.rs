@@ -23,6 +23,8 @@ pub(crate) fn split(function: &mut Function, uses: &[Uses]) -> bool {
                 depth += i32::from(op.is(Traits::OPENS)) - i32::from(op == Op::End);
                 floors[1] = position;
             }
+            // A lane of 0 / x would fold, where FXC leaves it to be NaN if x is 0.
+            Op::FDiv => {}
             _ if can_split(inst) && uses[position].count != 0 => plan.operands(position, inst),
             _ => {}
         }
