@@ -1,5 +1,5 @@
-//! What every stage of Umbrage shares: handles and arenas, interned names, spans, diagnostics, profiles
-//! and limits. This crate knows no language and no format.
+//! What every stage of Umbrage shares: handles and arenas, interned names, spans, diagnostics, profiles,
+//! limits, and checked reads of bytes. This crate knows no language and no format.
 //!
 //! ```
 //! use umbrage_base::{Names, Profile, Stage};
@@ -13,6 +13,7 @@
 //! ```
 
 mod arena;
+pub mod binary;
 mod diagnostic;
 pub mod limits;
 mod named_enum;

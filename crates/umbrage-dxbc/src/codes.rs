@@ -1,9 +1,8 @@
 //! The numbers that stand for the interface's enums, and their spellings in listings.
 
 use umbrage_base::Stage;
+use umbrage_base::binary::{Error, Result};
 use umbrage_interface::*;
-
-use crate::error::{Error, Result};
 
 /// An enum with a number and a spelling for each variant.
 pub(crate) trait Coded: Copy + PartialEq + 'static {

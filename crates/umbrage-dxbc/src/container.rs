@@ -1,7 +1,6 @@
 //! The container: a checksum and a list of tagged chunks.
 
-use crate::bytes::{Bytes, ChunkWriter};
-use crate::error::{Error, Result};
+use umbrage_base::binary::{Bytes, ChunkWriter, Error, Result};
 
 /// The four letters that name a chunk.
 pub type Tag = [u8; 4];
@@ -47,7 +46,7 @@ impl<'a> Container<'a> {
             let [tag, size] = whole.record(at, "a chunk's header")?;
             Ok((tag.to_le_bytes(), whole.slice(at + 8, size as usize, "a chunk")?))
         });
-        Ok(Self { chunks: crate::error::collect(chunks)? })
+        Ok(Self { chunks: umbrage_base::binary::collect(chunks)? })
     }
 
     /// The first chunk with one of these tags.

@@ -29,11 +29,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod bytes;
 mod chunk;
 mod codes;
 mod container;
-mod error;
 mod read;
 pub mod root_signature;
 mod shader;
@@ -41,11 +39,10 @@ mod text;
 pub mod token;
 mod write;
 
-pub use bytes::Bytes;
 pub use chunk::{Features, Origin, Parts, Statistics};
 pub use container::{Container, Tag};
-pub use error::{Error, Fault};
 pub use read::read;
 pub use shader::Shader;
 pub use text::{Assembled, ListOptions, assemble, list};
+pub use umbrage_base::binary::{Bytes, Error, Fault};
 pub use write::{WriteOptions, write};

@@ -1,13 +1,13 @@
 //! A shader's container, taken apart.
 
 use umbrage_base::Stage;
+use umbrage_base::binary::{Error, Result};
 use umbrage_interface::*;
 
 use crate::chunk::signature::{self, Direction};
 use crate::chunk::{Features, Origin, Statistics, definitions, linkage};
 use crate::codes::Coded;
 use crate::container::{Container, Tag};
-use crate::error::{Error, Result};
 use crate::root_signature::RootSignature;
 use crate::token::{Code, Field, GlobalFlags, Instruction, Opcode};
 

@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashMap;
 use umbrage_base::Model;
+use umbrage_base::binary::{Budget, Bytes, Result, collect};
 use umbrage_interface::*;
 
 use super::Origin;
-use crate::bytes::{Budget, Bytes};
-use crate::error::{Result, collect};
+use crate::codes::Coded;
 
 /// Structs inside each other.
 const TYPE_NESTING: usize = 128;
@@ -98,12 +98,16 @@ impl Reader<'_, '_> {
     fn binding(&mut self, record: Bytes) -> Result<Resource> {
         let [name, kind, texel, dimension, samples, register, count, flags, space] = record.words();
         let count = if count == u32::MAX { 0 } else { count };
-        let mut resource =
-            Resource { register, count, space, ..Resource::new(self.string(name)?, record.decode(kind)?) };
+        let mut resource = Resource {
+            register,
+            count,
+            space,
+            ..Resource::new(self.string(name)?, Coded::decode(kind, record.start)?)
+        };
         resource.flags = ResourceFlags::from_bits_truncate((flags & bind_flags::SHARED) as u8);
-        resource.dimension = record.decode(dimension)?;
+        resource.dimension = Coded::decode(dimension, record.start)?;
         if matches!(resource.kind, ResourceKind::Texture | ResourceKind::RwTexture) {
-            resource.texel = record.decode(texel)?;
+            resource.texel = Coded::decode(texel, record.start)?;
             let values = (flags >> bind_flags::COMPONENTS_SHIFT & 3) as u8 + 1;
             resource.channels = (values << u8::from(resource.texel == TexelType::Double)).min(4);
             resource.samples = if resource.dimension.is_multisampled() { samples } else { 0 };
@@ -118,7 +122,7 @@ impl Reader<'_, '_> {
         let variables =
             self.chunk.table(variables, count, 4 * self.layout.variable, "a list of variables")?;
         let variables = collect(variables.map(|record| self.variable(record)))?;
-        Ok(Buffer { name: self.string(name)?, kind: record.decode(kind)?, size, variables })
+        Ok(Buffer { name: self.string(name)?, kind: Coded::decode(kind, record.start)?, size, variables })
     }
 
     fn variable(&mut self, record: Bytes) -> Result<Variable> {
@@ -167,8 +171,8 @@ impl Reader<'_, '_> {
         }
         Ok(Type {
             name: name.into(),
-            class: record.decode(kind & 0xffff)?,
-            base: record.decode(kind >> 16)?,
+            class: Coded::decode(kind & 0xffff, record.start)?,
+            base: Coded::decode(kind >> 16, record.start)?,
             rows: shape as u16,
             columns: (shape >> 16) as u16,
             elements: counts & 0xffff,

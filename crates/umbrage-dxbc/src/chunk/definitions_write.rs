@@ -1,12 +1,12 @@
 //! Writes `RDEF`, the resource definitions, with everything in the order that FXC gives it.
 
 use rustc_hash::FxHashMap;
+use umbrage_base::binary::ChunkWriter;
 use umbrage_base::{Model, Stage};
 use umbrage_interface::*;
 
 use super::Origin;
 use super::definitions::{Layout, MIXED, bind_flags, stated_count, variable_flags};
-use crate::bytes::ChunkWriter;
 use crate::codes::Coded;
 use crate::token::Code;
 

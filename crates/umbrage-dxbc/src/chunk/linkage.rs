@@ -1,9 +1,7 @@
 //! `IFCE`: the classes, instances and interface slots of class linkage.
 
+use umbrage_base::binary::{Budget, Bytes, ChunkWriter, Result};
 use umbrage_interface::{Class, ClassInstance, ClassLinkage, InterfaceSlots};
-
-use crate::bytes::{Budget, Bytes, ChunkWriter};
-use crate::error::Result;
 
 fn pair(low: u16, high: u16) -> u32 {
     u32::from(low) | u32::from(high) << 16

@@ -1,12 +1,11 @@
 //! The signature chunks: `ISGN`, `OSGN` and `PCSG`, `OSG5` with streams, and `ISG1`, `OSG1` and `PSG1`
 //! with minimum precision too.
 
+use umbrage_base::binary::{Budget, Bytes, ChunkWriter, Result, collect};
 use umbrage_interface::{Element, Interpolation, SystemValue};
 
-use crate::bytes::{Budget, Bytes, ChunkWriter};
 use crate::codes::Coded;
 use crate::container::Tag;
-use crate::error::{Result, collect};
 
 /// What a pixel shader's outputs are told by, since their records give no system value.
 const PIXEL_OUTPUTS: [(&str, SystemValue); 6] = [
@@ -78,7 +77,7 @@ pub(crate) fn read(tag: &Tag, chunk: Bytes, direction: Direction) -> Result<Vec<
         let named = if direction == Direction::PixelOutput { &PIXEL_OUTPUTS[..] } else { &[] };
         let system_value = match named.iter().find(|row| row.0.eq_ignore_ascii_case(&semantic)) {
             Some(row) => row.1,
-            None => record.decode(system_value)?,
+            None => Coded::decode(system_value, record.start)?,
         };
         let (mask, register) = (masks as u8 & 15, Some(register).filter(|&register| register != u32::MAX));
         if mask == 0 || stream > 3 || register.is_some_and(|register| register >= 32) {
@@ -89,8 +88,8 @@ pub(crate) fn read(tag: &Tag, chunk: Bytes, direction: Direction) -> Result<Vec<
             semantic,
             index,
             system_value,
-            ty: record.decode(ty)?,
-            precision: record.decode(precision)?,
+            ty: Coded::decode(ty, record.start)?,
+            precision: Coded::decode(precision, record.start)?,
             register,
             mask,
             used: direction.flip((masks >> 8) as u8) & mask,

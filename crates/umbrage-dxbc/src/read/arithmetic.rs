@@ -1,5 +1,6 @@
 //! Instructions that compute.
 
+use umbrage_base::binary::Result;
 use umbrage_vsir::{self as ir, Flags, Inst, Op, Scalar};
 
 use super::Reader;
@@ -8,7 +9,6 @@ use super::merges::scalar_of;
 use super::operand::Operand;
 use super::registers::word_type;
 use super::script::Step;
-use crate::error::Result;
 use crate::token::{Field, Opcode};
 use crate::write::arithmetic::operation;
 

@@ -3,10 +3,10 @@
 
 use rustc_hash::FxHashMap;
 use umbrage_base::Model;
+use umbrage_base::binary::{Error, Result};
 use umbrage_interface::*;
 
 use crate::codes::Coded;
-use crate::error::{Error, Result};
 use crate::token::{Field, File, Instruction, Opcode, Operand, ReturnType, Shape};
 use crate::write::resources::file_of;
 

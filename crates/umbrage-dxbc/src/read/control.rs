@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 use umbrage_base::Stage;
+use umbrage_base::binary::Result;
 use umbrage_vsir::{self as ir, Flags, Inst, Op, Results, Scalar, Type};
 
 use super::Reader;
@@ -9,7 +10,6 @@ use super::cell::{Cells, compact, spread};
 use super::merges::{Carried, Passed};
 use super::operand::Operand;
 use super::script::Step;
-use crate::error::Result;
 use crate::token::{Field, File, Opcode};
 
 /// Direct3D's limit on calls inside each other.

@@ -6,12 +6,12 @@
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use umbrage_base::Model;
+use umbrage_base::binary::Result;
 use umbrage_vsir::{self as ir, Flags, Inst, Op, Scalar, Type};
 
 use super::Reader;
 use super::operand::Operand;
 use super::script::Step;
-use crate::error::Result;
 use crate::token::{File, Shape};
 
 impl Reader<'_> {

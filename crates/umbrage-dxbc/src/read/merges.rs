@@ -7,13 +7,13 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
+use umbrage_base::binary::{Error, Result};
 use umbrage_interface::Interface;
 use umbrage_vsir::Scalar;
 
 use super::liveness;
 use super::operand::Operand;
 use super::script::{Script, Step};
-use crate::error::{Error, Result};
 use crate::token::{File, Opcode};
 
 /// Direct3D's limit on constructs inside each other.

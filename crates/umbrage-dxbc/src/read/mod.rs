@@ -19,6 +19,7 @@ mod varyings;
 use std::ops::Range;
 
 use smallvec::SmallVec;
+use umbrage_base::binary::{Error, Result};
 use umbrage_interface::Interface;
 use umbrage_vsir::{Builder, Program, Role, passes};
 
@@ -26,7 +27,6 @@ use self::cell::Cells;
 use self::control::Open;
 use self::merges::Merges;
 use self::script::{Phase, Script, Step};
-use crate::error::{Error, Result};
 use crate::token::Opcode;
 use crate::{Container, Shader};
 

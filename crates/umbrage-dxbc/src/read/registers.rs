@@ -1,6 +1,7 @@
 //! Reads and writes operands. Registers have no types, so each component remembers what was last put in it, and
 //! is converted only when something reads it as another type.
 
+use umbrage_base::binary::Result;
 use umbrage_vsir::{self as ir, Builder, Inst, Lane, Modifier, Op, Scalar, Variable, lanes_of};
 
 use super::Reader;
@@ -8,7 +9,6 @@ use super::cell::{Cell, Cells, compact, spread};
 use super::operand::Operand;
 use super::script::{Phase, Script};
 use crate::codes::Coded;
-use crate::error::Result;
 use crate::token::File;
 use crate::write::places::BUILTIN_FILES;
 

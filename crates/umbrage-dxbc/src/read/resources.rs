@@ -1,6 +1,7 @@
 //! Instructions that name a resource, a view or shared memory, and the others with effects.
 
 use smallvec::SmallVec;
+use umbrage_base::binary::Result;
 use umbrage_base::{Model, Stage};
 use umbrage_interface::{Dimension, Resource, ResourceKind, TexelType};
 use umbrage_vsir::{self as ir, Flags, Inst, Op, Scalar, Type, lanes_of};
@@ -11,7 +12,6 @@ use super::operand::Operand;
 use super::registers::word_type;
 use super::script::Step;
 use crate::codes::Coded;
-use crate::error::Result;
 use crate::token::{Field, File, Opcode, Shape};
 use crate::write::resources::{ATOMICS, FEEDBACK};
 

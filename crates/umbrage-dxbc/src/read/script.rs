@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use umbrage_base::Stage;
+use umbrage_base::binary::{Error, Result};
 use umbrage_interface::Interface;
 use umbrage_vsir::{Role, Scalar, SharedMemory};
 
 use super::bindings::Bindings;
 use super::operand::Operand;
-use crate::error::{Error, Result};
 use crate::shader::apply_state;
 use crate::token::{Code, Field, File, IMMEDIATE_BUFFER, Instruction, Opcode, Shape, Tally};
 

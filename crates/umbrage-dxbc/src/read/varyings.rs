@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use umbrage_base::Stage;
+use umbrage_base::binary::Result;
 use umbrage_interface::{ComponentType, Element, Interface};
 use umbrage_vsir::{self as ir, Builtin, Flags, Inst, Op, Role, Scalar, Type, lanes_of};
 
@@ -10,7 +11,6 @@ use super::Reader;
 use super::cell::{Cell, Cells, compact, spread};
 use super::operand::Operand;
 use crate::codes::Coded;
-use crate::error::Result;
 use crate::token::File;
 use crate::write::places::{element_register, input_file};
 

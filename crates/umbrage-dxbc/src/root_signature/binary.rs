@@ -1,12 +1,11 @@
 //! The `RTS0` chunk.
 
+use umbrage_base::binary::{Budget, Bytes, ChunkWriter, Error, Result};
 use umbrage_interface::RegisterClass;
 
 use super::*;
-use crate::bytes::{Budget, Bytes, ChunkWriter};
 use crate::codes::Coded;
 use crate::container::{Container, ContainerWriter};
-use crate::error::{Error, Result};
 
 const TABLE: u32 = 0;
 const CONSTANTS: u32 = 1;
@@ -82,7 +81,7 @@ impl RootSignature {
     pub fn read(chunk: Bytes) -> Result<Self> {
         let [version, count, parameters, sampler_count, samplers, flags] =
             chunk.record(0, "a root signature's header")?;
-        let (version, mut budget) = (chunk.decode(version)?, Budget::of(chunk));
+        let (version, mut budget) = (Coded::decode(version, chunk.start)?, Budget::of(chunk));
         let parameters = chunk.table(parameters, count, 12, "the list of root parameters")?;
         let parameters = parameters.map(|record| read_parameter(chunk, record, version, &mut budget));
         let samplers =
@@ -108,7 +107,7 @@ fn read_parameter(chunk: Bytes, record: Bytes, version: Version, budget: &mut Bu
                 let [class, count, register, space, fifth, sixth] = range.words();
                 let (flags, offset) = if version == Version::V1_1 { (fifth, sixth) } else { (0, fifth) };
                 let flags = DescriptorFlags::from_bits_retain(flags);
-                Ok(Range { class: range.decode(class)?, count, register, space, flags, offset })
+                Ok(Range { class: Coded::decode(class, range.start)?, count, register, space, flags, offset })
             });
             ParameterKind::Table(ranges.collect::<Result<_>>()?)
         }
@@ -129,7 +128,7 @@ fn read_parameter(chunk: Bytes, record: Bytes, version: Version, budget: &mut Bu
             }
         }
     };
-    Ok(Parameter { kind, visibility: record.decode(visibility)? })
+    Ok(Parameter { kind, visibility: Coded::decode(visibility, record.start)? })
 }
 
 fn read_sampler(record: Bytes) -> Result<StaticSampler> {
@@ -153,15 +152,19 @@ fn read_sampler(record: Bytes) -> Result<StaticSampler> {
     }
     Ok(StaticSampler {
         filter,
-        address: [record.decode(u)?, record.decode(v)?, record.decode(w)?],
+        address: [
+            Coded::decode(u, record.start)?,
+            Coded::decode(v, record.start)?,
+            Coded::decode(w, record.start)?,
+        ],
         mip_lod_bias: f32::from_bits(bias),
         max_anisotropy,
-        comparison: record.decode(comparison)?,
-        border: record.decode(border)?,
+        comparison: Coded::decode(comparison, record.start)?,
+        border: Coded::decode(border, record.start)?,
         min_lod: f32::from_bits(min_lod),
         max_lod: f32::from_bits(max_lod),
         register,
         space,
-        visibility: record.decode(visibility)?,
+        visibility: Coded::decode(visibility, record.start)?,
     })
 }

@@ -1,5 +1,6 @@
 //! Reads instructions from the `SHDR` or `SHEX` chunk.
 
+use umbrage_base::binary::{Bytes, Error, Result};
 use umbrage_base::{Model, Profile, Stage};
 use umbrage_interface::Precision;
 
@@ -8,9 +9,7 @@ use super::{
     ReturnType, Shape,
 };
 use crate::Container;
-use crate::bytes::Bytes;
 use crate::codes::Coded;
-use crate::error::{Error, Result};
 
 const VERSIONS: [(Model, u32); 4] =
     [(Model::V4_0, 0x40), (Model::V4_1, 0x41), (Model::V5_0, 0x50), (Model::V5_1, 0x51)];
@@ -35,7 +34,7 @@ impl<'a> Code<'a> {
 
     pub fn parse(chunk: Bytes<'a>) -> Result<Self> {
         let [version, length] = chunk.record(0, "the code's header")?;
-        let stage: Stage = chunk.decode(version >> 16)?;
+        let stage: Stage = Coded::decode(version >> 16, chunk.start)?;
         let model = VERSIONS.iter().find(|row| row.1 == version & 0xffff);
         let &(model, _) =
             model.ok_or_else(|| chunk.error(0, format!("unknown model {:#x}", version & 0xffff)))?;

@@ -1,9 +1,9 @@
 //! The fields of an opcode token, and the enums that only the instruction stream has.
 
+use umbrage_base::binary::Result;
 use umbrage_interface::{Dimension, Resource, ResourceKind, SystemValue, TexelType};
 
 use crate::codes::{Coded, coded_enum};
-use crate::error::Result;
 
 /// A run of bits in an opcode token. Which ones an instruction has depends on its opcode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

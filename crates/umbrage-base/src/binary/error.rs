@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use umbrage_base::{Diagnostic, Span};
+use crate::{Diagnostic, Span};
 
 /// Byte code that is truncated, corrupt or past a limit.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,7 +11,7 @@ pub struct Error(Box<Fault>);
 /// What an [`Error`] holds. It is boxed so that results stay in registers.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
-    /// In bytes, from the start of the container.
+    /// In bytes, from the start of the file.
     pub offset: usize,
     pub cause: String,
 }
@@ -24,7 +24,7 @@ impl std::ops::Deref for Error {
     }
 }
 
-pub(crate) type Result<T> = std::result::Result<T, Error>;
+pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
     /// The [`Diagnostic`] code of bad byte code.
@@ -52,7 +52,7 @@ impl From<Error> for Diagnostic {
 }
 
 /// Collects into one allocation, which `collect` on results does not.
-pub(crate) fn collect<T>(items: impl ExactSizeIterator<Item = Result<T>>) -> Result<Vec<T>> {
+pub fn collect<T>(items: impl ExactSizeIterator<Item = Result<T>>) -> Result<Vec<T>> {
     let mut all = Vec::with_capacity(items.len());
     for item in items {
         all.push(item?);

@@ -1,0 +1,9 @@
+//! What every binary format needs: checked reads, errors with an offset, and tables of records and strings.
+
+mod error;
+mod read;
+mod write;
+
+pub use error::{Error, Fault, Result, collect};
+pub use read::{Budget, Bytes};
+pub use write::ChunkWriter;
