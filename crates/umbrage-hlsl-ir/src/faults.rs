@@ -20,7 +20,11 @@ pub(crate) fn report(
     // A value that only travels on may never be read on the path that leaves it undefined.
     let mut is_computed_with = vec![false; function.insts.len()];
     for (position, inst) in function.insts.iter().enumerate().rev() {
-        let only_moves = inst.op.is(Traits::JUMPS)
+        let is_shared = |inst| {
+            function.definition(function.operands(inst)[0]).is_some_and(|handle| handle.op == Op::Shared)
+        };
+        let only_moves = inst.op == Op::StoreBuffer && is_shared(inst)
+            || inst.op.is(Traits::JUMPS)
             || matches!(inst.op, Op::Loop | Op::Select | Op::StoreVariable | Op::StoreOutput);
         if !only_moves && (inst.op != Op::Compose || is_computed_with[position]) {
             function

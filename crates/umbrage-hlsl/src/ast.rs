@@ -205,6 +205,7 @@ bitflags::bitflags! {
         const TRIANGLEADJ = 1 << 26;
         /// Some modifier was written twice.
         const REPEATED = 1 << 27;
+        const CENTER = 1 << 28;
     }
 }
 

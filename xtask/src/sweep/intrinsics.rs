@@ -8,8 +8,9 @@ use super::{COMPUTE, PIXEL, SCALARS, profiles};
 
 /// How each is called, with `$` for its name. A name that ends in `*` is a prefix. The rest take one argument.
 const FORMS: &[(&str, &[&str])] = &[
-    ("atan2 cross distance dot dst fmod ldexp max min mul pow reflect step asdouble", &["$(a, b)"]),
+    ("atan2 cross distance dot dst fmod ldexp max min mul reflect step asdouble AddUint64", &["$(a, b)"]),
     ("clamp faceforward fma lerp lit mad smoothstep msad4", &["$(a, b, c)"]),
+    ("pow", &["$(a, b)", "$(a, 7)", "$(a, 16)", "$(a, -29)", "$(a, 127)", "$(a, 1000)"]),
     ("refract", &["$(a, b, f4.x)", "$(a, b, c)"]),
     ("frexp modf", &["$(a, x), x"]),
     ("sincos", &["$(a, x, y); x, y"]),
@@ -124,7 +125,7 @@ pub(super) fn cases() -> Vec<Case> {
                     ["fractional_odd", "fractional_even", "pow2"].map(|name| format!("/* {name} */ {code}"));
                 cases.extend(codes.map(|code| Case::new(code, "float", hull)));
             }
-            let natural = ["count", "first", "reverse", "f16", "msad", "Interlocked", "Check"]
+            let natural = ["count", "first", "reverse", "Add", "f16", "msad", "Interlocked", "Check"]
                 .iter()
                 .any(|prefix| name.starts_with(prefix));
             let ty = match name {

@@ -2,6 +2,7 @@
 
 mod case;
 mod intrinsics;
+mod known;
 mod methods;
 
 use std::path::PathBuf;
@@ -49,6 +50,9 @@ umbrage_base::named_enum! {
         Inconclusive = "inconclusive",
         /// FXC crashes, or its own validator refuses its code.
         FxcFails = "FXC fails",
+        /// It differs for a reason that `known` gives.
+        Known = "known",
+        /// Both refuse it. Such cases are listed, but do not fail the sweep.
         OtherCode = "other code",
         OtherVerdict = "other verdict",
         OtherInterface = "other interface",
@@ -72,20 +76,24 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
     let outcomes = in_parallel(&cases, |(), case| {
         compare(case, &fxc).unwrap_or_else(|error| (Outcome::OtherValue, error.to_string()))
     });
-    let mut counts = [0; Outcome::ALL.len()];
+    let (mut counts, mut known) = ([0; Outcome::ALL.len()], std::collections::BTreeMap::<_, u32>::new());
     for (case, (outcome, detail)) in cases.iter().zip(outcomes) {
-        counts[outcome as usize] += 1;
-        if outcome > Outcome::FxcFails {
+        let reason = known::reason(outcome, &format!("{}: {detail}", case.name()));
+        counts[reason.map_or(outcome, |_| Outcome::Known) as usize] += 1;
+        if let Some(reason) = reason {
+            *known.entry(reason).or_default() += 1;
+        } else if outcome > Outcome::Known {
             println!("{outcome}: {}: {detail}", case.name());
             if arguments.sources {
                 println!("{}", String::from_utf8_lossy(&case.job().source));
             }
         }
     }
+    known.iter().for_each(|(reason, count)| println!("{count} known: {reason}"));
     let counted: Vec<_> =
         Outcome::ALL.iter().zip(counts).map(|(outcome, count)| format!("{count} {outcome}")).collect();
     println!("\n{} cases: {}", cases.len(), counted.join(", "));
-    Ok(counts[Outcome::OtherCode as usize..].iter().all(|&count| count == 0))
+    Ok(counts[Outcome::OtherVerdict as usize..].iter().all(|&count| count == 0))
 }
 
 fn compile(case: &Case, target: Target) -> std::result::Result<Vec<u8>, Diagnostic> {
@@ -125,7 +133,7 @@ fn compare(case: &Case, fxc: &Cache) -> Result<(Outcome, String)> {
             format!("{:?} for {:?}", ours.interface.resources, theirs.interface.resources),
         ));
     }
-    let settings = Settings { seeds: 0..6, ..Settings::default() };
+    let settings = Settings { seeds: 0..16, ..Settings::default() };
     let theirs = match theirs.into_program() {
         Ok(program) => program,
         Err(error) => return Ok((Outcome::Inconclusive, error.to_string())),

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use umbrage_base::Model;
-use umbrage_interface::{RegisterClass, Resource, TexelType};
+use umbrage_interface::{RegisterClass, Resource};
 use umbrage_vsir::{self as ir, AtomicOp, Flags, Inst, Op};
 
 use super::emitter::Emitter;
@@ -188,6 +188,14 @@ impl<'a> Emitter<'a> {
         {
             self.refuse("comparisons in arrays of textures");
         }
+        let profile = self.interface.profile;
+        if is_layered
+            && opcode == Opcode::Ldms
+            && profile.model == Model::V4_0
+            && profile.stage != umbrage_base::Stage::Pixel
+        {
+            self.refuse("arrays of multisampled textures");
+        }
         let is_plain = matches!(opcode, Opcode::Lod | Opcode::Sampleinfo | Opcode::Samplepos);
         if let Some(resource) =
             self.resource(operands[0]).filter(|_| self.interface.profile.model == Model::V5_0 && !is_plain)
@@ -243,9 +251,7 @@ impl<'a> Emitter<'a> {
         all.extend([self.vector(operands[1]), memory]);
         let Some(resource) = self.resource(operands[0]) else { return Opcode::Ld };
         if memory.file == File::Uav {
-            let is_basic =
-                resource.channels == 1 && !matches!(resource.texel, TexelType::Unorm | TexelType::Snorm);
-            self.usage.features |= when(!is_basic, Features::TYPED_UAV_LOAD_FORMATS);
+            self.usage.features |= when(resource.channels > 1, Features::TYPED_UAV_LOAD_FORMATS);
             Opcode::LdUavTyped
         } else if resource.dimension.is_multisampled() {
             all.push(operands[3].present().map_or(Operand::scalar(0), |sample| self.scalar(sample)));

@@ -112,6 +112,14 @@ impl Usage {
                 when(is_index && profile.stage != Stage::Geometry, Features::ARRAY_INDEX_FROM_ANY_STAGE)
                     | when(element.system_value == SystemValue::StencilRef, Features::STENCIL_REF);
         }
+        let reads_index = interface.inputs.iter().any(|input| {
+            matches!(
+                input.system_value,
+                SystemValue::RenderTargetArrayIndex | SystemValue::ViewportArrayIndex
+            )
+        });
+        features |=
+            when(reads_index && profile.stage == Stage::Geometry, Features::ARRAY_INDEX_FROM_ANY_STAGE);
         let mut elements =
             interface.inputs.iter().chain(&interface.outputs).chain(&interface.patch_constants);
         Ok(features

@@ -8,7 +8,7 @@ umbrage_base::named_enum! {
     pub enum Intrinsic {
         // All arguments have one type, and so has the result unless it is a bool, a count or a scalar.
         Abs = "abs",
-        Acos = "acos",
+        Acos = "acos", AddUint64 = "AddUint64",
         All = "all",
         Any = "any",
         Asin = "asin",

@@ -337,6 +337,11 @@ impl Types {
         }
     }
 
+    /// Whether both are arrays of one kind of resource, and just one of them is unbounded.
+    pub fn differ_in_bound(&self, first: TypeId, second: TypeId) -> bool {
+        self.array(first).zip(self.array(second)).is_some_and(|(a, b)| a.0 == b.0 && (a.1 == 0) != (b.1 == 0))
+    }
+
     /// The components of a struct that come before one of its fields.
     pub(crate) fn first_component(&self, id: TypeId, field: u32) -> usize {
         self.fields(id).iter().take(field as usize).map(|field| self.components(field.ty)).sum()

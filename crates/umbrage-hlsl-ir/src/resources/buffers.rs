@@ -16,6 +16,8 @@ pub(super) struct Member {
     pub offset: u32,
     pub size: u32,
     pub is_user_packed: bool,
+    /// A struct or an array with no numbers stands before it. That takes no room, but starts a row as any other does.
+    starts_row: bool,
 }
 
 #[derive(Debug, Default)]
@@ -42,11 +44,14 @@ impl Buffers {
             check_choices(module, uniforms)?;
         }
         buffers.places.reserve(uniforms.len());
+        let mut after_empty = Vec::new();
         for (position, &variable) in uniforms.iter().enumerate() {
             let declared = &module.variables[variable];
             if !module.types.holds(declared.ty).numbers {
+                after_empty.extend(Some(declared.storage).filter(|_| !module.types.is_object(declared.ty)));
                 continue;
             }
+            let starts_row = after_empty.extract_if(.., |storage| *storage == declared.storage).count() > 0;
             let (buffer, chosen) = match declared.storage {
                 Storage::Uniform(Some(buffer)) => (IMPLICIT.len() + buffer.index(), declared.pack_offset),
                 _ => {
@@ -72,10 +77,14 @@ impl Buffers {
                 offset: chosen.unwrap_or(0),
                 size,
                 is_user_packed: chosen.is_some(),
+                starts_row,
             });
         }
         for (buffer, members) in buffers.members.iter_mut().enumerate() {
             place_members(module, members)?;
+            if buffer == 0 {
+                members.sort_by_key(|member| !member.is_user_packed);
+            }
             buffers.places.extend(members.iter().map(|member| (member.variable, (buffer, member.offset))));
         }
         Ok(buffers)
@@ -163,7 +172,9 @@ fn place_members(module: &Module, members: &mut [Member]) -> Result<(), Box<Diag
     let mut previous = crate::TypeId::VOID;
     for member in members.iter_mut().filter(|member| !member.is_user_packed) {
         let ty = module.variables[member.variable].ty;
-        member.offset = Layout::Rows.place(&module.types, [previous, ty], member.size, end);
+        let start =
+            if member.starts_row { end.checked_next_multiple_of(ROW_BYTES).unwrap_or(end) } else { end };
+        member.offset = Layout::Rows.place(&module.types, [previous, ty], member.size, start);
         previous = ty;
         end = member.offset.saturating_add(member.size);
     }

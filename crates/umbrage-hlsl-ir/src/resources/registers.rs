@@ -228,7 +228,7 @@ impl Resources {
     fn assign(&mut self, index: usize, claim: &Claim, rank: u32) -> Result<(), Box<Diagnostic>> {
         let (resource, profile) = (&mut self.reached[index].resource, self.options.profile);
         (resource.space, resource.register) = (claim.space, claim.first.unwrap_or(0).saturating_add(rank));
-        if claim.is_chosen && profile.model < Model::V5_1 {
+        if claim.is_chosen && (profile.model < Model::V5_1 || matches!(claim.owner, Owner::Buffer(_))) {
             resource.flags |= ResourceFlags::USER_PACKED;
         }
         let views = if profile.model >= Model::V5_0 {

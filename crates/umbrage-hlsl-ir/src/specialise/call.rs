@@ -197,6 +197,9 @@ impl Specialiser<'_> {
                     return false;
                 }
                 ExprKind::Field { base, .. } | ExprKind::Index { base, .. } => argument = base,
+                ExprKind::Cast(base) if module.types.differ_in_bound(module.exprs[base].ty, declared.ty) => {
+                    argument = base
+                }
                 ExprKind::Variable(variable) => {
                     let source = &module.variables[variable];
                     let may_change = Modifiers::WRITTEN | Modifiers::OUT | Modifiers::THIS;

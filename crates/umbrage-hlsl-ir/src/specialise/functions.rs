@@ -53,6 +53,7 @@ pub(super) fn formula(intrinsic: Intrinsic) -> Option<Formula> {
     Some(match intrinsic {
         Intrinsic::Abs => Unary(|m, x| m.abs(x)),
         Intrinsic::Acos => Unary(acos),
+        Intrinsic::AddUint64 => Binary(add_wide),
         Intrinsic::Asin => Unary(asin),
         Intrinsic::Atan => Unary(atan),
         Intrinsic::Atan2 => Binary(atan2),
@@ -86,7 +87,7 @@ pub(super) fn formula(intrinsic: Intrinsic) -> Option<Formula> {
         Intrinsic::Max => Binary(|m, a, b| m.max(a, b)),
         Intrinsic::Min => Binary(|m, a, b| m.min(a, b)),
         Intrinsic::Normalize => Unary(normalize),
-        Intrinsic::Pow => Binary(pow),
+        Intrinsic::Pow => Binary(|m, base, exponent| pow(m, base, exponent, base.width())),
         Intrinsic::Radians => Unary(|m, x| m.scale(x, PI / 180.0)),
         Intrinsic::Reflect => Binary(reflect),
         Intrinsic::Sign => Unary(sign),
@@ -168,6 +169,16 @@ fn atan2(m: &mut Math, y: Operand, x: Operand) -> Operand {
         let (angle, is_below) = (mirror_if(m, is_left, angle, PI), m.is_negative(y));
         m.negate_if(is_below, angle)
     })
+}
+
+/// Each two lanes are one number, low word first.
+fn add_wide(m: &mut Math, a: Operand, b: Operand) -> Operand {
+    let sum = m.add(a, b);
+    let carries = m.less(sum, a);
+    let masks = m.op(Op::Mask, &[carries]);
+    let lanes = [Lane::ZERO, m.builder.lane(masks, 0), Lane::ZERO, m.builder.lane(masks, a.width() - 2)];
+    let borrowed = m.builder.gather(a.scalar, &lanes[..a.width()]);
+    m.sub(sum, borrowed)
 }
 
 fn clamp(m: &mut Math, x: Operand, low: Operand, high: Operand) -> Operand {
@@ -283,7 +294,7 @@ fn lerp(m: &mut Math, a: Operand, b: Operand, weight: Operand) -> Operand {
 fn lit(m: &mut Math, diffuse: Operand, specular: Operand, exponent: Operand) -> Operand {
     let (zero, one) = (m.number(diffuse, 0.0), m.number(diffuse, 1.0));
     let facing = [m.at_least(diffuse, zero), m.at_least(specular, zero)];
-    let (is_lit, power) = (m.op(Op::And, &facing), pow(m, specular, exponent));
+    let (is_lit, power) = (m.op(Op::And, &facing), pow(m, specular, exponent, 1));
     let parts = [one, m.max(diffuse, zero), m.or_zero(is_lit, power), one];
     let lanes: [Lane; 4] = parts.map(|part| m.builder.lane(part, 0));
     m.builder.gather(vsir::Scalar::Float, &lanes)
@@ -301,20 +312,21 @@ fn normalize(m: &mut Math, x: Operand) -> Operand {
     m.mul(x, scale)
 }
 
-/// FXC multiplies out the whole powers that take at most three products, which also makes them right for a
-/// negative base.
-pub(super) fn multiplied_power(m: &Math, exponent: Operand) -> Option<i32> {
+/// FXC multiplies out a whole power if that takes no more instructions than a logarithm and an exponential for each
+/// component and one product, which also makes it right for a negative base.
+pub(super) fn multiplied_power(m: &Math, exponent: Operand, components: usize) -> Option<i32> {
     let value = f32::from_bits(m.builder.as_splat(exponent)? as u32);
     let magnitude = (value as i32).unsigned_abs();
-    (value == (value as i32) as f32 && (magnitude == 0 || magnitude.ilog2() + magnitude.count_ones() <= 4))
+    (value == (value as i32) as f32
+        && (magnitude == 0 || magnitude.ilog2() + magnitude.count_ones() <= 2 * components as u32 + 2))
         .then_some(value as i32)
 }
 
-fn pow(m: &mut Math, base: Operand, exponent: Operand) -> Operand {
+pub(super) fn pow(m: &mut Math, base: Operand, exponent: Operand, components: usize) -> Operand {
     if let Some(exact) = exactly(m, [base, exponent], f64::powf) {
         return exact;
     }
-    if let Some(power) = multiplied_power(m, exponent) {
+    if let Some(power) = multiplied_power(m, exponent, components) {
         let one = m.number(base, 1.0);
         let (mut product, mut square, mut rest) = (None, base, power.unsigned_abs());
         while rest != 0 {

@@ -77,6 +77,10 @@ impl Specialiser<'_> {
         }
         if intrinsic == Pow {
             self.warn_of_negative_base(ty, start);
+            self.map(ty, start, |m, [base, exponent]| functions::pow(m, base, exponent, ty.components()));
+            return Ok(());
+        } else if intrinsic == AddUint64 && ty.columns % 2 != 0 {
+            return Err(self.error(3535, "`AddUint64` takes uint2 or uint4"));
         }
         match *formula {
             Formula::Binary(_) if intrinsic == Dot && ty.scalar == Scalar::Double => {
@@ -107,7 +111,8 @@ impl Specialiser<'_> {
     fn warn_of_negative_base(&mut self, ty: Numeric, start: usize) {
         let exponent = self.operand(vsir::Scalar::Float, start + ty.components(), 1);
         let base = self.operand(vsir::Scalar::Float, start, 1);
-        let is_whole = functions::multiplied_power(&self.math(ty.scalar), exponent).is_some();
+        let is_whole =
+            functions::multiplied_power(&self.math(ty.scalar), exponent, ty.components()).is_some();
         if !is_whole && !base.is_constant() && vsir::analysis::may_be_negative(&self.builder.function, base) {
             self.warn(3571, "`pow` gives NaN for a negative base; use `abs` if there can be one");
         }

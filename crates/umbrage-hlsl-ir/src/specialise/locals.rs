@@ -235,7 +235,11 @@ impl Specialiser<'_> {
         let (first, rows) = (slots.start, self.rows(ty)?);
         let component = rows.components[at];
         let Some(scalar) = component.scalar else {
-            self.stack.push(super::buffers::UNKNOWN_OBJECT);
+            self.stack.push(if self.locals.slots[first + at] == Slot::Unset {
+                Lane::ZERO
+            } else {
+                super::buffers::UNKNOWN_OBJECT
+            });
             return Ok(());
         };
         if self.locals.slots[first + at] == Slot::Unset {

@@ -173,7 +173,7 @@ impl Specialiser<'_> {
         let [op, opposite] =
             if is_up { [Op::Increment, Op::Decrement] } else { [Op::Decrement, Op::Increment] };
         if self.resources()?.count_with(resource, op) == opposite {
-            return Err(self.error(3691, "a shader may increment a counter or decrement it, but not both"));
+            return Err(self.error(4595, "a shader may increment a counter or decrement it, but not both"));
         }
         Ok(self.builder.emit(Inst::new(op, vsir::Type::INT), &[handle]))
     }

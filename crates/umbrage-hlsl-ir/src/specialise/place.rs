@@ -252,7 +252,7 @@ impl Specialiser<'_> {
             (Type::Struct(from), Type::Struct(to)) => {
                 std::iter::successors(Some(from), |&id| types.structs[id].base).any(|base| base == to)
             }
-            _ => false,
+            _ => types.differ_in_bound(from, to),
         }
     }
 
@@ -264,6 +264,9 @@ impl Specialiser<'_> {
         let place = self.follow(base, is_target)?;
         if let (Some(from), Some(to)) = (from.numeric(), ty.numeric()) {
             return self.picked(place, ty, &super::convert::kept_components(from, to));
+        }
+        if self.module.types.differ_in_bound(from, ty) {
+            return Ok(place);
         }
         let (old, new) = (self.rows(from)?, self.rows(ty)?);
         let is_flat =
@@ -311,7 +314,10 @@ impl Specialiser<'_> {
             );
             return Ok(Place { ty, ..place });
         }
-        if is_target && !self.options.lenient {
+        // In an array that is indexed anyway, a matrix's columns are registers that an index can pick.
+        let is_in_column =
+            place.picks.is_some_and(|picks| picks.of.shape == crate::Shape::ColumnMajor) && width == 1;
+        if is_target && !self.options.lenient && length > 1 && !(is_in_column && place.last_index.is_some()) {
             return Err(
                 self.needs_constant(3500, "a component or row that is stored to must have a constant index")
             );

@@ -103,8 +103,12 @@ impl Specialiser<'_> {
         let results = if arguments.len() == 4 {
             [edge(first), edge(second), Operand::NONE]
         } else {
-            // FXC averages for a triangle's minimum.
-            let how = if name == "ProcessTriTessFactorsMin" { "Avg" } else { &name[name.len() - 3..] };
+            // FXC has a triangle's minimum and its average the wrong way round.
+            let how = match name {
+                "ProcessTriTessFactorsMin" => "Avg",
+                "ProcessTriTessFactorsAvg" => "Min",
+                _ => &name[name.len() - 3..],
+            };
             let (edges, inside) = (edge(first), factors.inside(first, second, how));
             [edges, factors.round(inside), inside]
         };

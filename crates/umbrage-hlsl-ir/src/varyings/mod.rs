@@ -272,8 +272,10 @@ impl Separate<'_> {
         )?;
         let first = self.leaves.len();
         let mut declared = parameter.clone();
-        // A patch's semantics are those of its element alone.
-        declared.varying.semantic.take_if(|_| self.module.types.object(parameter.ty).is_some());
+        // A patch's semantics are those of its element alone. So are a primitive's, if its element has them.
+        let (types, fields) = (&self.module.types, self.module.types.fields(vertex));
+        let has_own = !fields.is_empty() && fields.iter().all(|field| field.varying.semantic.is_some());
+        declared.varying.semantic.take_if(|_| has_own || types.object(parameter.ty).is_some());
         self.collect(&declared, vertex, None, Signature::Vertex, false)?;
         let leaves = self.leaves.place_vertex(first, signature, self.role == Role::Fork, parameter.span)?;
         let port = self.add_port(&leaves, true, parameter.span);

@@ -172,6 +172,9 @@ impl Side<'_> {
             Meaning::Builtin(builtin) if builtin != Builtin::DomainLocation && is_float => "the type uint",
             Meaning::Element(Position) if !is_float || width != 4 || leaf.rows != 1 => "the type float4",
             Meaning::Element(ClipDistance | CullDistance) if !is_float => "a float type",
+            Meaning::Element(VertexId | InstanceId) if !scalar.is_unsigned() && !self.options.lenient => {
+                "the type uint"
+            }
             Meaning::Element(Target) if leaf.index.saturating_add(leaf.rows) > 8 => "an index below 8",
             Meaning::Element(Depth | DepthGreaterEqual | DepthLessEqual) if !is_float || !single => {
                 "the type float"

@@ -114,6 +114,9 @@ impl Checker<'_> {
         if self.inherits(from, to) && (self.options.extensions || types.fields(to).is_empty()) {
             return true;
         }
+        if types.differ_in_bound(from, to) {
+            return true;
+        }
         if from.numeric().is_some() || to.numeric().is_some() {
             return false;
         }

@@ -124,6 +124,7 @@ signatures! {
     All | Any => [Scalars::Any, ALL] (T) -> BOOL;
     Isfinite | Isinf | Isnan => [FullFloats, ALL] (T) -> Shaped(Bool);
     Clip => [FullFloats, ALL] (T) -> VOID;
+    AddUint64 => [Only(Uint), VECTOR] (T, T) -> T;
     Fma => [Just(Double), ALL] (T, T, T) -> T;
     Frexp => [FullFloats, ALL] (T, OutT) -> T;
     Modf => [Floats, ALL] (T, OutT) -> T;

@@ -20,7 +20,8 @@ const fn union<const N: usize>(sets: [Modifiers; N]) -> Modifiers {
 }
 
 use Modifiers as M;
-const INTERPOLATION: M = union([M::LINEAR, M::CENTROID, M::SAMPLE, M::NOINTERPOLATION, M::NOPERSPECTIVE]);
+const INTERPOLATION: M =
+    union([M::CENTER, M::LINEAR, M::CENTROID, M::SAMPLE, M::NOINTERPOLATION, M::NOPERSPECTIVE]);
 const PRIMITIVES: M = union([M::POINT, M::LINE, M::TRIANGLE, M::LINEADJ, M::TRIANGLEADJ]);
 const COMMON: M = union([TYPE_MODIFIERS, INTERPOLATION, M::PRECISE, M::GLOBALLYCOHERENT]);
 

@@ -183,7 +183,7 @@ impl Checker<'_> {
         let is_signed = self
             .ty(selector)
             .numeric()
-            .is_some_and(|it| !it.scalar.is_unsigned() && it.scalar != Scalar::Bool);
+            .is_some_and(|it| !it.scalar.is_unsigned() && !it.scalar.is_float() && it.scalar != Scalar::Bool);
         let selector = self.convert(selector, if is_signed { TypeId::INT } else { TypeId::UINT });
         let (ast, outer) = (self.ast, self.body);
         let is_label = |stmt: &ast::StmtId| matches!(ast[*stmt].kind, Written::Label(_));

@@ -2,7 +2,7 @@
 
 use umbrage_base::{Diagnostic, Model, Span};
 use umbrage_hlsl_ir::{
-    Access, ExprId, ExprKind, Modifiers, Numeric, ObjectKind, Storage, Swizzle, TypeId, VariableId,
+    Access, ExprId, ExprKind, Modifiers, Numeric, ObjectKind, Scalar, Storage, Swizzle, TypeId, VariableId,
 };
 
 use super::Checker;
@@ -59,6 +59,9 @@ impl Checker<'_> {
             ExprKind::Assign { target, .. } | ExprKind::Update { target, postfix: false, .. }
                 if matches!(self.module.exprs[target].kind, ExprKind::Variable(_)) =>
             {
+                (Some(written), target)
+            }
+            ExprKind::Comma(_, last) if let (Some(_), target) = self.split_target(last) => {
                 (Some(written), target)
             }
             _ => (None, written),
@@ -139,7 +142,9 @@ impl Checker<'_> {
 
     fn keeps_components(&self, from: TypeId, to: TypeId) -> bool {
         let may_convert = self.options.extensions || !self.model_is(|model| model >= Model::Level9_0);
-        let kind = |leaf: TypeId| leaf.numeric().map(|it| it.scalar);
+        let kind = |leaf: TypeId| {
+            leaf.numeric().map(|it| if it.scalar == Scalar::Uint { Scalar::Int } else { it.scalar })
+        };
         let (from, to) = (self.leaves(from), self.leaves(to));
         from.len() >= to.len()
             && (may_convert || from.into_iter().zip(to).all(|(from, to)| kind(from) == kind(to)))

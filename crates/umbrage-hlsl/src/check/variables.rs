@@ -70,6 +70,7 @@ impl Checker<'_> {
     #[inline]
     fn check_storage(&mut self, ty: TypeId, base: Qualified, declarator: &Declarator) {
         if base.modifiers.contains(Modifiers::STATIC)
+            && (self.body.function.is_some() || declarator.initialiser.is_none())
             && !self.options.extensions
             && self.is_struct_with_objects(ty)
             && self.leaves(ty).iter().any(|leaf| leaf.numeric().is_some())
@@ -322,7 +323,9 @@ impl Checker<'_> {
         let (ty, initialiser) = self.initialised(base, declarator);
         if base.ty == TypeId::VOID {
             self.misdeclared(3038, word, "cannot be `void`");
-        } else if self.unsized_element(ty).is_some() {
+        } else if self.unsized_element(ty).is_some_and(|element| {
+            self.module.types.object(element).is_none() || self.model_is(|model| model < Model::V5_1)
+        }) {
             self.misdeclared(3072, word, "needs a length");
         } else if initialiser.is_some() && base.modifiers.contains(Modifiers::OUT) {
             self.misdeclared(3113, word, "is an output, so it cannot have a default value");

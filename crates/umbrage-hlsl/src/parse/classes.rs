@@ -128,7 +128,7 @@ static VOCABULARY: LazyLock<(Names, Vec<Class>)> = LazyLock::new(|| {
     KEYWORDS.iter().for_each(|&(word, terminal)| add(word, Class::Fixed(terminal)));
     RESERVED.split_ascii_whitespace().for_each(|word| add(word, Class::Fixed(Terminal::Reserved)));
     for &(word, modifier) in MODIFIERS {
-        let soft = Modifiers::SAMPLE | Modifiers::PRECISE | Modifiers::GLOBALLYCOHERENT;
+        let soft = Modifiers::CENTER | Modifiers::SAMPLE | Modifiers::PRECISE | Modifiers::GLOBALLYCOHERENT;
         add(
             word,
             if soft.contains(modifier) { Class::SoftModifier(modifier) } else { Class::Modifier(modifier) },
@@ -225,6 +225,7 @@ const RESERVED: &str = "auto catch char const_cast delete dynamic_cast enum expl
     template throw try typename union using virtual";
 
 const MODIFIERS: &[(&str, Modifiers)] = &[
+    ("center", Modifiers::CENTER),
     ("centroid", Modifiers::CENTROID),
     ("column_major", Modifiers::COLUMN_MAJOR),
     ("const", Modifiers::CONST),
