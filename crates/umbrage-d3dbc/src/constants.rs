@@ -1,0 +1,233 @@
+//! The constant table, which names the registers that a host fills.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use umbrage_base::binary::{Budget, Bytes, ChunkWriter, Result, collect};
+
+use crate::token::{File, Program, Version};
+
+const DEEPEST_TYPE: usize = 64;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ConstantTable {
+    pub creator: String,
+    /// The profile that was asked for.
+    pub target: String,
+    /// The flags of `D3DCompile`.
+    pub flags: u32,
+    /// FXC sorts them by name. A variable has an entry for each set of registers that it is in.
+    pub constants: Vec<Constant>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Constant {
+    pub name: String,
+    pub set: RegisterSet,
+    pub register: u16,
+    /// The registers that the shader reads, which may be fewer than the type has.
+    pub count: u16,
+    /// Whether the source chose the register.
+    pub is_bound: bool,
+    pub ty: Type,
+    /// For each register of the whole type, four words, or one for a boolean register.
+    pub default: Option<Vec<u32>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Type {
+    pub class: Class,
+    pub base: Base,
+    pub rows: u16,
+    /// For a struct, the number of scalars in it.
+    pub columns: u16,
+    /// 1 for no array.
+    pub elements: u16,
+    pub members: Vec<(String, Type)>,
+}
+
+umbrage_base::named_enum! {
+    /// In the order of their codes, as are the enums below.
+    pub enum RegisterSet {
+        Boolean = "b",
+        Integer = "i",
+        Float = "c",
+        Sampler = "s",
+    }
+
+    pub enum Class {
+        Scalar = "scalar",
+        Vector = "vector",
+        RowMajorMatrix = "row_major",
+        ColumnMajorMatrix = "column_major",
+        Object = "object",
+        Struct = "struct",
+    }
+
+    pub enum Base {
+        Void = "void",
+        Bool = "bool",
+        Int = "int",
+        Float = "float",
+        String = "string",
+        Texture = "texture",
+        Texture1D = "Texture1D",
+        Texture2D = "Texture2D",
+        Texture3D = "Texture3D",
+        TextureCube = "TextureCube",
+        Sampler = "sampler",
+        Sampler1D = "sampler1D",
+        Sampler2D = "sampler2D",
+        Sampler3D = "sampler3D",
+        SamplerCube = "samplerCUBE",
+        PixelShader = "pixelshader",
+        VertexShader = "vertexshader",
+    }
+}
+
+impl RegisterSet {
+    pub const fn file(self) -> File {
+        [File::Boolean, File::Integer, File::Constant, File::Sampler][self as usize]
+    }
+}
+
+impl Type {
+    /// The registers that the whole type takes in a set.
+    pub fn registers(&self, set: RegisterSet) -> usize {
+        let (rows, columns) = (usize::from(self.rows), usize::from(self.columns));
+        let element = match self.class {
+            Class::Struct => {
+                self.members.iter().fold(0, |sum, (_, ty)| ty.registers(set).saturating_add(sum))
+            }
+            Class::Object => 1,
+            _ if set == RegisterSet::Boolean => rows * columns,
+            Class::ColumnMajorMatrix => columns,
+            _ => rows,
+        };
+        element.saturating_mul(self.elements.max(1).into())
+    }
+}
+
+const HEADER: u32 = 28;
+const IS_BOUND: u32 = 2;
+
+impl ConstantTable {
+    /// The tag of its comment.
+    pub const TAG: &[u8; 4] = b"CTAB";
+
+    /// A program's table, unless that was stripped.
+    pub fn of(program: &Program<'_>) -> Result<Option<Self>> {
+        program.comment(Self::TAG).map(Self::read).transpose()
+    }
+
+    fn read(table: Bytes<'_>) -> Result<Self> {
+        let [_, creator, _, count, constants, flags, target] =
+            table.record(0, "the constant table's header")?;
+        let mut reader = Reader { table, budget: Budget::of(table) };
+        let constants = table.table(constants, count, 20, "the list of constants")?;
+        let constants = collect(constants.map(|record| reader.constant(record)))?;
+        let mut text = |at| if at == 0 { Ok(String::new()) } else { reader.budget.string(table, at) };
+        Ok(Self { creator: text(creator)?, target: text(target)?, flags, constants })
+    }
+
+    /// The bytes of its comment, with the tag.
+    pub fn to_comment(&self, version: Version) -> Vec<u8> {
+        let mut bytes = Vec::with_capacity(128 + 64 * self.constants.len());
+        bytes.extend(Self::TAG);
+        let mut writer = Writer { out: ChunkWriter::new(&mut bytes), shared: FxHashMap::default() };
+        writer.out.reserve(HEADER as usize + 20 * self.constants.len());
+        for (at, constant) in (HEADER..).step_by(20).zip(&self.constants) {
+            let (name, ty) = (writer.out.string(&constant.name), writer.ty(&constant.ty));
+            let default = constant.default.as_ref().map_or(0, |words| writer.share(words));
+            let bound = if constant.is_bound { IS_BOUND | u32::from(constant.register) << 2 } else { 0 };
+            let place = pair(constant.set as u16, constant.register);
+            writer.out.patch(at, &[name, place, u32::from(constant.count) | bound << 16, ty, default]);
+        }
+        let (target, creator) = (writer.out.string(&self.target), writer.out.string(&self.creator));
+        let count = self.constants.len() as u32;
+        let constants = if count == 0 { 0 } else { HEADER };
+        writer.out.patch(0, &[HEADER, creator, version.token(), count, constants, self.flags, target]);
+        writer.out.align();
+        bytes
+    }
+}
+
+fn pair(low: u16, high: u16) -> u32 {
+    u32::from(low) | u32::from(high) << 16
+}
+
+fn halves(word: u32) -> (u16, u16) {
+    (word as u16, (word >> 16) as u16)
+}
+
+fn choose<T: Copy>(all: &[T], code: u16, what: &str, record: Bytes<'_>) -> Result<T> {
+    all.get(usize::from(code)).copied().ok_or_else(|| record.error(0, format!("unknown {what} {code}")))
+}
+
+struct Reader<'a> {
+    table: Bytes<'a>,
+    budget: Budget,
+}
+
+impl Reader<'_> {
+    fn constant(&mut self, record: Bytes<'_>) -> Result<Constant> {
+        let [name, place, extent, ty, default] = record.words();
+        let ((set, register), (count, flags)) = (halves(place), halves(extent));
+        let (set, ty) = (choose(RegisterSet::ALL, set, "set of registers", record)?, self.ty(ty, 0)?);
+        let size = ty.registers(set).saturating_mul(if set == RegisterSet::Boolean { 4 } else { 16 });
+        let default = if default == 0 {
+            None
+        } else {
+            // Older compilers kept only the registers in use, so the rest may be missing.
+            let size = size.min(self.table.data.len().saturating_sub(default as usize));
+            self.budget.spend(size, record)?;
+            let words = self.table.slice(default, size, "a default value")?.data.as_chunks().0;
+            Some(words.iter().copied().map(u32::from_le_bytes).collect())
+        };
+        let (name, is_bound) = (self.budget.string(self.table, name)?, u32::from(flags) & IS_BOUND != 0);
+        Ok(Constant { name, set, register, count, is_bound, ty, default })
+    }
+
+    fn ty(&mut self, at: u32, depth: usize) -> Result<Type> {
+        let record = self.table.slice(at, 16, "a type")?;
+        if depth == DEEPEST_TYPE {
+            return Err(record.error(0, format!("types are nested more than {DEEPEST_TYPE} deep")));
+        }
+        self.budget.spend(size_of::<(String, Type)>(), record)?;
+        let [kind, shape, counts, members] = record.words();
+        let ((class, base), (rows, columns), (elements, count)) =
+            (halves(kind), halves(shape), halves(counts));
+        let members = self.table.table(members, count.into(), 8, "the list of members")?.map(|member| {
+            let [name, ty] = member.words();
+            Ok((self.budget.string(self.table, name)?, self.ty(ty, depth + 1)?))
+        });
+        Ok(Type {
+            class: choose(Class::ALL, class, "class of type", record)?,
+            base: choose(Base::ALL, base, "type", record)?,
+            rows,
+            columns,
+            elements,
+            members: collect(members)?,
+        })
+    }
+}
+
+struct Writer<'o, 's> {
+    out: ChunkWriter<'o, 's>,
+    shared: FxHashMap<SmallVec<[u32; 4]>, u32>,
+}
+
+impl<'s> Writer<'_, 's> {
+    fn ty(&mut self, ty: &'s Type) -> u32 {
+        let members: Vec<_> =
+            ty.members.iter().flat_map(|(name, ty)| [self.out.string(name), self.ty(ty)]).collect();
+        let members = if members.is_empty() { 0 } else { self.share(&members) };
+        let counts = pair(ty.elements, ty.members.len() as u16);
+        let record = [pair(ty.class as u16, ty.base as u16), pair(ty.rows, ty.columns), counts, members];
+        if ty.class == Class::Object { self.out.words(&record) } else { self.share(&record) }
+    }
+
+    /// Writes equal records once, as FXC does.
+    fn share(&mut self, words: &[u32]) -> u32 {
+        *self.shared.entry(words.into()).or_insert_with(|| self.out.words(words))
+    }
+}

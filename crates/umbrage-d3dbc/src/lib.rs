@@ -1,0 +1,27 @@
+//! Direct3D byte code of shader models 1 to 3. This crate knows nothing of HLSL.
+//!
+//! | job | start at |
+//! | --- | --- |
+//! | instructions | [`token::Program`] |
+//! | reflection | [`ConstantTable::of`] |
+//! | listings | [`list`] and [`assemble`] |
+//! | the model 2 code of a level 9 profile | [`Mappings`] |
+//!
+//! Corrupt byte code gives an [`Error`] with an offset and a cause, and takes memory in proportion to its size.
+//!
+//! ```
+//! let program = umbrage_d3dbc::assemble("ps.1.1  tex t0  mul_x2 r0.rgb, t0, 1-v0", 1).map_err(|it| it.message)?;
+//! let bytes = program.to_bytes().map_err(|it| it.message)?;
+//! assert!(umbrage_d3dbc::list(&bytes)?.contains("mul_x2 r0.xyz, t0, 1-v0"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+pub mod constants;
+pub mod level9;
+mod text;
+pub mod token;
+
+pub use constants::ConstantTable;
+pub use level9::Mappings;
+pub use text::{assemble, list, list_level_9};
+pub use umbrage_base::binary::Error;

@@ -1,0 +1,87 @@
+//! From instructions to tokens.
+
+use umbrage_base::{Diagnostic, Span};
+
+use super::decode::{CO_ISSUED, COMMENT, END, PREDICATED, RELATIVE};
+use super::*;
+
+/// A comment's token has 15 bits for its words.
+const LONGEST_COMMENT: usize = 4 * 0x7fff;
+
+impl Program<'_> {
+    /// The byte code, with the comments first.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Diagnostic> {
+        let comments: usize = self.comments.iter().map(|comment| comment.bytes.data.len() + 8).sum();
+        let bytes = Vec::with_capacity(comments + 20 * self.instructions.len() + 8);
+        let mut writer = Writer { bytes, version: self.version };
+        writer.word(self.version.token());
+        for Comment { bytes } in &self.comments {
+            if bytes.data.len() > LONGEST_COMMENT {
+                return Err(Diagnostic::limit(Span::NONE, "bytes in a constant table", LONGEST_COMMENT));
+            }
+            writer.word(COMMENT | (bytes.data.len().div_ceil(4) as u32) << 16);
+            writer.bytes.extend_from_slice(bytes.data);
+            writer.bytes.resize(writer.bytes.len().next_multiple_of(4), 0xab);
+        }
+        self.instructions.iter().for_each(|instruction| writer.instruction(instruction));
+        writer.word(END);
+        Ok(writer.bytes)
+    }
+}
+
+struct Writer {
+    bytes: Vec<u8>,
+    version: Version,
+}
+
+impl Writer {
+    fn word(&mut self, word: u32) {
+        self.bytes.extend_from_slice(&word.to_le_bytes());
+    }
+
+    fn instruction(&mut self, instruction: &Instruction) {
+        let start = self.bytes.len();
+        let mut token = instruction.opcode.code();
+        token |= if instruction.is_co_issued { CO_ISSUED } else { 0 };
+        token |= if instruction.predicate.is_some() { PREDICATED } else { 0 };
+        if let Detail::Comparison(comparison) = instruction.detail {
+            token |= (comparison as u32 + 1) << 16;
+        }
+        self.word(token);
+        match instruction.detail {
+            Detail::Usage(usage, index) => self.word(1 << 31 | u32::from(index) << 16 | usage as u32),
+            Detail::Texture(kind) => self.word(1 << 31 | (kind as u32) << 27),
+            _ => {}
+        }
+        if let Some(it) = instruction.destination {
+            let flags =
+                u32::from(it.saturate) | u32::from(it.partial_precision) << 1 | u32::from(it.centroid) << 2;
+            self.register(it.register, u32::from(it.mask) | flags << 4 | (it.shift as u32 & 0xf) << 8);
+        }
+        if let Detail::Values(values) = instruction.detail {
+            let count = if instruction.opcode == Opcode::DefB { 1 } else { 4 };
+            values[..count].iter().for_each(|&value| self.word(value));
+        }
+        instruction.predicate.iter().chain(&instruction.sources).for_each(|&source| self.source(source));
+        if self.version.major >= 2 {
+            self.bytes[start + 3] |= ((self.bytes.len() - start) / 4 - 1) as u8;
+        }
+    }
+
+    fn source(&mut self, Source { register, swizzle, modifier }: Source) {
+        let swizzle = swizzle.iter().rev().fold(0, |bits, &component| bits << 2 | u32::from(component));
+        self.register(register, swizzle | (modifier as u32) << 8);
+    }
+
+    /// `fields` are bits 16 to 27.
+    fn register(&mut self, register: Register, fields: u32) {
+        self.word(register.bits() | fields << 16 | if register.relative.is_some() { RELATIVE } else { 0 });
+        match register.relative.filter(|_| self.version.major >= 2) {
+            Some(Relative::Address(component)) => {
+                self.source(Source { swizzle: [component; 4], ..Register::new(File::Address, 0).into() })
+            }
+            Some(Relative::Loop) => self.source(Register::new(File::Loop, 0).into()),
+            None => {}
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! Registers, and how instructions read and write them.
+
+use super::Version;
+
+macro_rules! files {
+    ($($(#[$doc:meta])* $file:ident $name:literal $code:literal $($index:literal)?;)+) => {
+        /// A kind of register.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum File { $($(#[$doc])* $file,)+ }
+
+        impl File {
+            pub const ALL: &'static [Self] = &[$(Self::$file),+];
+
+            pub const fn name(self) -> &'static str {
+                [$($name),+][self as usize]
+            }
+
+            const fn code(self) -> u32 {
+                [$($code),+][self as usize]
+            }
+
+            /// For a single register, which has no number in text, the number in its token.
+            pub const fn fixed_index(self) -> Option<u16> {
+                match self { $(Self::$file => files!(@fixed $($index)?)),+ }
+            }
+        }
+    };
+    (@fixed) => { None };
+    (@fixed $index:literal) => { Some($index) };
+}
+
+files! {
+    Temporary "r" 0;
+    Input "v" 1;
+    Constant "c" 2;
+    /// In a vertex shader.
+    Address "a" 3;
+    /// In a pixel shader.
+    Texture "t" 3;
+    Position "oPos" 4 0;
+    Fog "oFog" 4 1;
+    PointSize "oPts" 4 2;
+    Colour "oD" 5;
+    /// Before model 3.
+    TexCoord "oT" 6;
+    /// In model 3.
+    Output "o" 6;
+    Integer "i" 7;
+    Target "oC" 8;
+    Depth "oDepth" 9 0;
+    Sampler "s" 10;
+    Boolean "b" 14;
+    Loop "aL" 15 0;
+    PixelPosition "vPos" 17 0;
+    Face "vFace" 17 1;
+    Label "l" 18;
+    Predicate "p" 19;
+}
+
+/// A token has 11 bits for a number. Higher constants are in three more files.
+const BANK: u16 = 2048;
+const SECOND_BANK: u32 = 11;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Register {
+    pub file: File,
+    /// 0 in a file of one register.
+    pub index: u16,
+    pub relative: Option<Relative>,
+}
+
+/// What is added to a register's number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Relative {
+    /// A component of `a0`.
+    Address(u8),
+    /// `aL`.
+    Loop,
+}
+
+impl Register {
+    pub const fn new(file: File, index: u16) -> Self {
+        Self { file, index, relative: None }
+    }
+
+    /// Whether a token has room for its number.
+    pub fn is_encodable(self) -> bool {
+        self.index < if self.file == File::Constant { 4 * BANK } else { BANK }
+    }
+
+    /// Its part of a token, without the bit that says that it is relative.
+    pub(super) fn bits(self) -> u32 {
+        let code = match self.index / BANK {
+            0 => self.file.code(),
+            bank => SECOND_BANK + u32::from(bank) - 1,
+        };
+        let index = self.file.fixed_index().unwrap_or(self.index % BANK);
+        1 << 31 | (code & 7) << 28 | (code >> 3) << 11 | u32::from(index)
+    }
+
+    pub(super) fn from_bits(token: u32, version: Version) -> Option<Self> {
+        let (code, index) = (token >> 28 & 7 | (token >> 11 & 3) << 3, token as u16 % BANK);
+        Some(match code {
+            0..=2 => Self::new(File::ALL[code as usize], index),
+            3 if version.is_pixel() => Self::new(File::Texture, index),
+            6 if version.major >= 3 => Self::new(File::Output, index),
+            11..=13 => Self::new(File::Constant, index + (code + 1 - SECOND_BANK) as u16 * BANK),
+            _ => {
+                let is_it =
+                    |file: &&File| file.code() == code && file.fixed_index().is_none_or(|it| it == index);
+                let &file = File::ALL.iter().find(is_it)?;
+                Self::new(file, if file.fixed_index().is_some() { 0 } else { index })
+            }
+        })
+    }
+}
+
+/// In the order of their codes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Modifier {
+    #[default]
+    None,
+    Negate,
+    /// `x - 0.5`.
+    Bias,
+    NegatedBias,
+    /// `2 * (x - 0.5)`.
+    Sign,
+    NegatedSign,
+    /// `1 - x`.
+    Complement,
+    Double,
+    NegatedDouble,
+    DivideByZ,
+    DivideByW,
+    Absolute,
+    NegatedAbsolute,
+    /// Of a boolean or a predicate.
+    Not,
+}
+
+impl Modifier {
+    /// Each, with its text before and after the register.
+    pub(crate) const ROWS: [(Self, &str, &str); 14] = [
+        (Self::None, "", ""),
+        (Self::Negate, "-", ""),
+        (Self::Bias, "", "_bias"),
+        (Self::NegatedBias, "-", "_bias"),
+        (Self::Sign, "", "_bx2"),
+        (Self::NegatedSign, "-", "_bx2"),
+        (Self::Complement, "1-", ""),
+        (Self::Double, "", "_x2"),
+        (Self::NegatedDouble, "-", "_x2"),
+        (Self::DivideByZ, "", "_dz"),
+        (Self::DivideByW, "", "_dw"),
+        (Self::Absolute, "", "_abs"),
+        (Self::NegatedAbsolute, "-", "_abs"),
+        (Self::Not, "!", ""),
+    ];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Source {
+    pub register: Register,
+    /// For each lane, the component that it reads.
+    pub swizzle: [u8; 4],
+    pub modifier: Modifier,
+}
+
+impl Source {
+    pub const IDENTITY: [u8; 4] = [0, 1, 2, 3];
+}
+
+impl From<Register> for Source {
+    fn from(register: Register) -> Self {
+        Self { register, swizzle: Self::IDENTITY, modifier: Modifier::None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Destination {
+    pub register: Register,
+    /// x is bit 0.
+    pub mask: u8,
+    pub saturate: bool,
+    pub partial_precision: bool,
+    pub centroid: bool,
+    /// The result is multiplied by 2 to this power, in pixel model 1.
+    pub shift: i8,
+}
+
+impl Destination {
+    pub const fn new(register: Register, mask: u8) -> Self {
+        Self { register, mask, saturate: false, partial_precision: false, centroid: false, shift: 0 }
+    }
+}
