@@ -12,7 +12,8 @@ pub(crate) fn form_dots(function: &mut Function, invariant: InvariantOutputs) {
             continue;
         }
         let &[a, b, sum] = function.operands(inst) else { continue };
-        let Some([x, y]) = factors(function, sum) else { continue };
+        let is_alike = function.definition(sum).is_some_and(|sum| sum.precision == inst.precision);
+        let Some([x, y]) = factors(function, sum).filter(|_| is_alike) else { continue };
         let Some([a, b]) = [[a, b], [b, a]].into_iter().find(|&[a, b]| joins(x, a) && joins(y, b)) else {
             continue;
         };

@@ -103,34 +103,45 @@ impl Planner<'_> {
 
     fn run(&mut self) -> bool {
         let (mut first_open, mut joined) = (0, false);
+        // For each opcode, the lanes that its narrowest group had to spare when it started.
+        let mut room = [0; Op::ALL.len()];
         for (position, inst) in self.function.insts.iter().enumerate() {
             if inst.op.is(Traits::CONTROL) {
                 first_open = self.groups.len();
             } else if is_candidate(inst) && self.function.operands(inst)[0].scalar != Scalar::Double {
-                let first = first_open.max(self.groups.len().saturating_sub(CANDIDATES));
-                let mut alike = SmallVec::<[usize; CANDIDATES]>::new();
-                for (index, group) in self.groups.iter().enumerate().skip(first).rev() {
-                    if group.kind == kind(inst) && !group.is_closed && group.lanes + inst.ty.lanes <= 4 {
-                        alike.push(index);
-                    }
-                }
-                let has_joined = [false, true]
-                    .into_iter()
-                    .any(|loosely| alike.iter().any(|&group| self.join(group, position, loosely)));
-                if !has_joined {
+                let room = &mut room[inst.op as usize];
+                if inst.ty.lanes <= *room && self.join_any(first_open, position) {
+                    joined = true;
+                } else {
+                    *room = (4 - inst.ty.lanes).max(*room);
                     self.start_group(position);
                 }
-                joined |= has_joined;
             }
         }
         joined
     }
 
+    fn join_any(&mut self, first_open: usize, position: usize) -> bool {
+        let (inst, first) =
+            (&self.function.insts[position], first_open.max(self.groups.len().saturating_sub(CANDIDATES)));
+        // One bit for each group from `first` on that it might join.
+        let alike = self.groups[first..].iter().rev().fold(0u32, |alike, group| {
+            alike << 1
+                | u32::from(
+                    (group.kind == kind(inst)) & !group.is_closed & (group.lanes + inst.ty.lanes <= 4),
+                )
+        });
+        let newest_first =
+            std::iter::successors(alike.checked_ilog2(), |&at| (alike & ((1 << at) - 1)).checked_ilog2());
+        newest_first.clone().any(|at| self.join(first + at as usize, position, false))
+            || newest_first.clone().any(|at| self.join(first + at as usize, position, true))
+    }
+
     fn start_group(&mut self, position: usize) {
         let inst = &self.function.insts[position];
         let operands = self.function.operands(inst);
-        let is_loose =
-            std::array::from_fn(|at| operands.get(at).is_some_and(|&operand| self.is_loose(operand)));
+        let mut is_loose = [false; 4];
+        is_loose.iter_mut().zip(operands).for_each(|(is_loose, &operand)| *is_loose = self.is_loose(operand));
         self.group_of[position] = self.groups.len() as u32;
         let (members, first_use) =
             (SmallVec::from_slice(&[(position as u32, false)]), self.uses[position].first);
@@ -164,19 +175,16 @@ impl Planner<'_> {
 
     /// Whether an operand is all of a temporary that nothing else reads.
     fn is_loose(&self, operand: Operand) -> bool {
-        let Some(position) = operand.value.inst() else { return false };
+        let Some(position) = operand.value.inst().filter(|&it| self.uses[it].count == 1) else {
+            return false;
+        };
         let inst = &self.function.insts[position];
         let is_alone =
             self.groups.get(self.group_of[position] as usize).is_none_or(|group| group.members.len() == 1);
         let is_in_place = inst.op.is_in_place() || inst.op == Op::Param;
         let is_alias = matches!(inst.op, Op::Bitcast | Op::Mask | Op::Compose | Op::Undefined);
         let is_whole = !inst.op.is(Traits::LANEWISE) || operand.lanes == inst.ty.lanes;
-        self.uses[position].count == 1
-            && is_alone
-            && is_whole
-            && !is_in_place
-            && !is_alias
-            && !operand.repeats_lanes()
+        is_alone && is_whole && !is_in_place && !is_alias && !operand.repeats_lanes()
     }
 
     fn join(&mut self, index: usize, position: usize, loosely: bool) -> bool {

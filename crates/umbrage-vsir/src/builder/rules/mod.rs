@@ -15,9 +15,17 @@ pub(super) fn simplify(builder: &mut Builder, inst: &Inst, operands: &[Operand])
         [a, b] if matches!(inst.op, Op::FAdd | Op::FMul) => {
             !b.is_constant() && a.value != b.value && !a.repeats_lanes()
         }
-        _ => !inst.op.is(Traits::LANEWISE) && !matches!(inst.op, Op::Compose | Op::Dot),
+        [a, b] if inst.op == Op::Dot => {
+            ![a, b].into_iter().any(|operand| may_have_constants(builder, operand))
+        }
+        _ => !inst.op.is(Traits::LANEWISE) && inst.op != Op::Compose,
     };
     if has_no_rule { None } else { apply(builder, inst, operands) }
+}
+
+#[inline]
+fn may_have_constants(builder: &Builder, operand: Operand) -> bool {
+    builder.function.definition(operand).is_none_or(|inst| inst.op == Op::Compose)
 }
 
 fn apply(builder: &mut Builder, inst: &Inst, operands: &[Operand]) -> Option<Operand> {

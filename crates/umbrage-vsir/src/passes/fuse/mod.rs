@@ -92,8 +92,11 @@ impl Fuse<'_> {
     }
 
     fn float_sum(&mut self, position: usize, terms: [Operand; 2]) -> Option<()> {
+        // Factors of full precision may not fit a sum of less.
+        let precision = self.function.insts[position].precision;
+        let fits = |inst: &Inst| inst.precision == precision || precision == Default::default();
         let is_product = |term: Operand| {
-            self.function.definition(term).is_some_and(|inst| inst.op == Op::FMul && inst.flags.is_empty())
+            self.function.definition(term).is_some_and(|inst| inst.op == Op::FMul && inst.flags.is_empty() && fits(inst))
         };
         let mut products = [1, 0].into_iter().filter(|&at| is_product(terms[at]));
         let at = if self.uses[position].is_invariant {
