@@ -44,8 +44,9 @@ impl Scaled {
         }
         let operands = function.operands(inst);
         let is_scaled = |&at: &usize| {
-            operands[at].value.inst().is_some_and(|product| uses[product].count == 1 && function.insts[product].precision == inst.precision)
-                && (inst.op == Op::Dot || is_scalar(function, operands[1 - at]))
+            operands[at].value.inst().is_some_and(|product| {
+                uses[product].count == 1 && function.insts[product].precision == inst.precision
+            }) && (inst.op == Op::Dot || is_scalar(function, operands[1 - at]))
                 && parts(function, operands[at]).is_some()
         };
         (0..2).find(is_scaled).map(Self)

@@ -96,7 +96,9 @@ impl Fuse<'_> {
         let precision = self.function.insts[position].precision;
         let fits = |inst: &Inst| inst.precision == precision || precision == Default::default();
         let is_product = |term: Operand| {
-            self.function.definition(term).is_some_and(|inst| inst.op == Op::FMul && inst.flags.is_empty() && fits(inst))
+            self.function
+                .definition(term)
+                .is_some_and(|inst| inst.op == Op::FMul && inst.flags.is_empty() && fits(inst))
         };
         let mut products = [1, 0].into_iter().filter(|&at| is_product(terms[at]));
         let at = if self.uses[position].is_invariant {
