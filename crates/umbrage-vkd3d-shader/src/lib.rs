@@ -4,6 +4,7 @@
 #![allow(unsafe_code, reason = "this crate is the boundary with C")]
 
 mod abi;
+mod allocator;
 mod compile;
 mod includes;
 #[cfg(test)]
@@ -14,6 +15,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
 
 pub use abi::{Code, CompileInfo};
+
+#[global_allocator]
+static ALLOCATOR: allocator::Recycling = allocator::Recycling;
 
 /// Compiles a shader, and returns a `vkd3d_result`.
 ///
