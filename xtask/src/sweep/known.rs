@@ -15,6 +15,17 @@ const KNOWN: &[(Outcome, &[&str], &str)] = &[
         &["asuint(&x, y)"],
         "FXC mixes up the words when the outputs are vectors, or converts them twice",
     ),
+    (
+        OtherValue,
+        &["Buffer<&o.Load(&, s.x),"],
+        "with a status, FXC loads the wrong channel of a typed buffer",
+    ),
+    (
+        OtherValue,
+        &["hs_5_0 TextureCubeArray&GatherCmp"],
+        "FXC shuffles the coordinates when it splits the gather into fork phases",
+    ),
+    (OtherValue, &["min16uint&firstbithigh("], "FXC searches a min16uint as if it were signed"),
     (OtherValue, &["ProcessQuad"], "FXC leaves the second inside factor unset"),
     (OtherValue, &["0x80001230u"], "FXC folds a large uint as signed, or without rounding it to a float"),
     (OtherValue, &["acos(", "asin("], "FXC folds by its polynomial, and we fold exactly"),

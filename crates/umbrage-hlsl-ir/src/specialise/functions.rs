@@ -312,13 +312,15 @@ fn normalize(m: &mut Math, x: Operand) -> Operand {
     m.mul(x, scale)
 }
 
-/// FXC multiplies out a whole power if that takes no more instructions than a logarithm and an exponential for each
-/// component and one product, which also makes it right for a negative base.
+/// FXC multiplies out a whole power, which also makes it right for a negative base, if that takes at most one product
+/// and two more for each component. A reciprocal takes one for each.
 pub(super) fn multiplied_power(m: &Math, exponent: Operand, components: usize) -> Option<i32> {
     let value = f32::from_bits(m.builder.as_splat(exponent)? as u32);
     let magnitude = (value as i32).unsigned_abs();
     (value == (value as i32) as f32
-        && (magnitude == 0 || magnitude.ilog2() + magnitude.count_ones() <= 2 * components as u32 + 2))
+        && (magnitude == 0
+            || magnitude.ilog2() + magnitude.count_ones()
+                <= (if value < 0.0 { 1 } else { 2 }) * components as u32 + 2))
         .then_some(value as i32)
 }
 

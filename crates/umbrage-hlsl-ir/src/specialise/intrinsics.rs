@@ -79,8 +79,11 @@ impl Specialiser<'_> {
             self.warn_of_negative_base(ty, start);
             self.map(ty, start, |m, [base, exponent]| functions::pow(m, base, exponent, ty.components()));
             return Ok(());
-        } else if intrinsic == AddUint64 && ty.columns % 2 != 0 {
-            return Err(self.error(3535, "`AddUint64` takes uint2 or uint4"));
+        } else if intrinsic == AddUint64 {
+            self.require_model(Model::V5_0, 3535, "`AddUint64`")?;
+            if !ty.columns.is_multiple_of(2) {
+                return Err(self.error(3535, "`AddUint64` takes uint2 or uint4"));
+            }
         }
         match *formula {
             Formula::Binary(_) if intrinsic == Dot && ty.scalar == Scalar::Double => {

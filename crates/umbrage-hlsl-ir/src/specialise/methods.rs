@@ -180,6 +180,7 @@ impl Specialiser<'_> {
 
     pub(super) fn atomic_on_place(&mut self, operation: &str, place: &Place, arguments: &[ExprId]) -> Result {
         let Numeric { scalar, .. } = self.numeric(place.ty)?;
+        self.require_model(umbrage_base::Model::V5_0, 3660, "atomics")?;
         let address = match place.root {
             Root::Memory { handle, element, .. } => {
                 let inner = place

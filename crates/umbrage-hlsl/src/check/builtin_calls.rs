@@ -114,9 +114,9 @@ impl Checker<'_> {
                 .first()
                 .filter(|_| intrinsic.name().starts_with("Interlocked"))
                 .map(|&it| self.ty(it));
-            if let Some(ty) =
-                target.filter(|&ty| ty.numeric().is_some() && ty != TypeId::INT && ty != TypeId::UINT)
-            {
+            if let Some(ty) = target.filter(|&ty| {
+                ty.numeric().is_some_and(|it| it.components() == 1) && ty != TypeId::INT && ty != TypeId::UINT
+            }) {
                 return self.fail_on(3681, span, [ty], |[ty]| {
                     format!("an atomic works on an int or a uint, but this is `{ty}`")
                 });
@@ -219,7 +219,7 @@ impl Checker<'_> {
         for (&slot, &operand) in signature.parameters.iter().zip(operands) {
             if matches!(slot, Slot::T | Slot::Place) {
                 let numeric = signature.shapes.admit(self.ty(operand).numeric()?)?;
-                if matches!(signature.scalars, Scalars::Just(_)) {
+                if signature.scalars == Scalars::Just(Scalar::Uint) {
                     signature.scalars.admit(numeric.scalar)?;
                 }
                 t = Some(t.map_or(Some(numeric), |t| meet(t, numeric))?);

@@ -1,0 +1,179 @@
+//! HLSL through every stage: verdicts that need all of them, interfaces, and the forms of byte code.
+
+#![cfg(feature = "cli")]
+
+use umbrage::interface::{ResourceKind, SystemValue};
+use umbrage::{Compilation, NoIncludes, Options, Source, Target};
+use umbrage_diff::Verdict;
+use umbrage_dxbc::Shader;
+
+fn compile<'a>(profile: &str, target: Target, source: &'a str) -> Compilation<'a> {
+    umbrage::compile(
+        Source::new("test.hlsl", source),
+        &Options::new(profile.parse().unwrap(), target),
+        &mut NoIncludes,
+    )
+}
+
+fn bytes(profile: &str, target: Target, source: &str) -> Vec<u8> {
+    let compilation = compile(profile, target, source);
+    compilation.output.unwrap_or_else(|| panic!("{:?}", compilation.diagnostics)).bytes
+}
+
+fn listing(byte_code: &[u8]) -> String {
+    umbrage::list(byte_code, &Default::default()).unwrap()
+}
+
+/// Byte code computes what some HLSL does before any back end has seen it.
+fn assert_computes(byte_code: &[u8], profile: &str, source: &str) {
+    let program = Shader::parse(byte_code).unwrap().into_program().unwrap();
+    let plain =
+        umbrage_vsir::parse(&String::from_utf8(bytes(profile, Target::Vsir, source)).unwrap()).unwrap();
+    assert_eq!(umbrage_diff::diff(&program, &plain, &Default::default()).verdict, Verdict::Equal);
+}
+
+const CLASSES: &str = "
+    interface Light { float shade(inout float x); };
+    class Scaled : Light { float4 gain; float shade(inout float x) { x += 1; return x * gain.y; } };
+    class Clipped : Light { float most; float shade(inout float x) { if (x > most) return most; return x; } };
+    cbuffer Lights { float4 before; Scaled scaled; Clipped clipped; }";
+
+#[test]
+fn a_slot_calls_the_class_that_fills_it() {
+    let dynamic = format!(
+        "{CLASSES} Light unused, lights[2];
+        float2 main(float x : X, uint i : I) : SV_Target {{ float y = lights[i & 1].shade(x); return float2(x, y); }}"
+    );
+    let by_hand = format!(
+        "{CLASSES} cbuffer Slots : register(b15) {{ uint4 places[2], classes[2]; }}
+        float2 main(float x : X, uint i : I) : SV_Target {{
+            float y;
+            if (classes[i & 1].x == 0) y = clipped.shade(x); else y = scaled.shade(x);
+            return float2(x, y);
+        }}"
+    );
+    let byte_code = bytes("ps_5_0", Target::Dxbc, &dynamic);
+    assert_computes(&byte_code, "ps_5_0", &by_hand);
+    assert!(listing(&byte_code).contains("dcl_interface_dynamicindexed fp0[2][1] = {ft0, ft1}"));
+    let linkage = Shader::parse(&byte_code).unwrap().interface.linkage;
+    let instances: Vec<_> = linkage.instances.iter().map(|it| (&*it.name, it.class, it.offset)).collect();
+    assert_eq!(instances, [("scaled", 1, 1), ("clipped", 0, 2)]);
+    assert!(
+        compile("ps_5_0", Target::Spirv, &dynamic).diagnostics[0].message.contains("dynamic class linkage")
+    );
+}
+
+#[test]
+fn patch_constants_part_into_phases() {
+    let source = r#"
+        struct Point { float3 at : AT; };
+        struct Patch { float edges[3] : SV_TessFactor; float inside : SV_InsideTessFactor; float3 sides[3] : SIDE; float3 sum : SUM; };
+        Texture2D map;
+        Patch constants(InputPatch<Point, 3> points) {
+            Patch patch = (Patch)1;
+            [unroll] for (int i = 0; i < 3; ++i)
+                patch.sides[i] = normalize(points[(i + 1) % 3].at - points[i].at) * points[i].at.x;
+            patch.sum = patch.sides[0] + patch.sides[1] * patch.sides[2];
+            return patch;
+        }
+        [domain("tri")] [partitioning("integer")] [outputtopology("point")] [outputcontrolpoints(3)]
+        [patchconstantfunc("constants")] void main(InputPatch<Point, 3> points) {}"#;
+    let byte_code = bytes("hs_5_0", Target::Dxbc, source);
+    assert_computes(&byte_code, "hs_5_0", source);
+    let text = listing(&byte_code);
+    assert_eq!(text.matches("rsq").count(), 1, "{text}");
+    assert!(text.contains("dcl_hs_fork_phase_instance_count 3") && text.contains("hs_join_phase"), "{text}");
+}
+
+#[test]
+fn clip_planes_become_distances() {
+    let byte_code = bytes(
+        "vs_5_0",
+        Target::Dxbc,
+        "float4 a, b; [clipplanes(b, a)] float4 main(float4 p : P) : SV_Position { return 2 * p; }",
+    );
+    let by_hand = "float4 a, b; float4 main(float4 p : P, out float2 d : SV_ClipDistance) : SV_Position { d = float2(dot(2 * p, b), dot(2 * p, a)); return 2 * p; }";
+    assert_computes(&byte_code, "vs_5_0", by_hand);
+    assert_eq!(
+        Shader::parse(&byte_code).unwrap().interface.outputs[1].system_value,
+        SystemValue::ClipDistance
+    );
+}
+
+#[test]
+fn messages_reach_byte_code() {
+    let source =
+        r#"float4 main(float x : X) : SV_Target { printf("x is %f", x); if (x > 1) abort(); return x; }"#;
+    let byte_code = bytes("ps_5_0", Target::Dxbc, source);
+    assert!(byte_code.windows(8).any(|bytes| bytes == b"x is %f\0") && listing(&byte_code).contains("abort"));
+    assert_computes(&byte_code, "ps_5_0", "float4 main(float x : X) : SV_Target { return x; }");
+}
+
+#[test]
+fn vulkan_attributes_reach_spirv() {
+    let source = "
+        struct Push { float4 tint; };
+        [[vk::constant_id(7)]] const float gain = 1.5;
+        [[vk::push_constant]] Push push;
+        [[vk::input_attachment_index(2)]] SubpassInput earlier;
+        float4 main() : SV_Target { return earlier.SubpassLoad() * push.tint * gain; }";
+    let output = compile("ps_5_0", Target::Spirv, source).output.unwrap();
+    let words: Vec<u32> = output.bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+    let text = umbrage_spirv::disassemble(&words).unwrap();
+    for wanted in ["SpecId 7", "OpSpecConstant", "PushConstant", "InputAttachmentIndex 2"] {
+        assert!(text.contains(wanted), "{wanted} in {text}");
+    }
+    let kinds: Vec<_> = output.interface.unwrap().resources.iter().map(|resource| resource.kind).collect();
+    assert_eq!(kinds, [ResourceKind::Texture, ResourceKind::ConstantBuffer]);
+}
+
+/// Each row has FXC's first code, a profile, declarations, and the statements of the entry point.
+#[test]
+fn late_verdicts_are_those_of_fxc() {
+    let shared = "RWStructuredBuffer<float> o; groupshared float g[4];";
+    for (code, profile, globals, statements) in [
+        (3203, "ps_5_0", "int i; uint u;", "r = i < u"),
+        (3508, "ps_5_0", "void f(out float2 o) { o.x = 1; }", "f(r.xy)"),
+        (3535, "ps_4_1", "Texture2D t; SamplerState s;", "r = t.GatherGreen(s, r.xy)"),
+        (3535, "ps_5_0", "", "r = NonUniformResourceIndex(r.x)"),
+        (
+            3544,
+            "ps_4_0",
+            "interface I { float f(); }; class C : I { float f() { return 1; } }; I i;",
+            "r = i.f()",
+        ),
+        (3545, "ps_5_0", "interface I { float f(); }; I i;", "r = i.f()"),
+        (3550, "ps_5_0", "Texture2D t;", "for (int i = 0; i < 4; ++i) r[i] = t.Load(i).x"),
+        (3556, "ps_5_0", "int i;", "r = i / 3"),
+        (3557, "ps_5_0", "", "for (int i = 0; i < 1; ++i) r += 1"),
+        (
+            3570,
+            "ps_5_0",
+            "Texture2D t; SamplerState s;",
+            "for (int i = 0; i < r.x && i < 4; ++i) r += t.Sample(s, r.xy)",
+        ),
+        (
+            3663,
+            "cs_5_0",
+            shared,
+            "if (n > 1) { g[n] = n; GroupMemoryBarrierWithGroupSync(); o[n] = g[3 - n]; }",
+        ),
+        (3668, "cs_4_0", shared, "g[3 - n] = n; GroupMemoryBarrierWithGroupSync(); o[n] = g[n]"),
+        (3684, "ps_5_0", "Texture2D<double> t; SamplerState s;", "r = (float)t.Gather(s, r.xy).x"),
+        (3694, "cs_5_0", shared, "o[0] = n"),
+        (3705, "cs_5_0", shared, "[flatten] if (n > 1) o[n] = 1"),
+        (4008, "ps_5_0", "", "r /= 0"),
+        (4566, "ps_5_0", "Texture2D t; SamplerState s;", "r = t.Sample(s, r.xy, 8)"),
+        (4611, "cs_5_0", "RasterizerOrderedBuffer<float> o;", "o[n] = 1"),
+    ] {
+        let source = match profile.starts_with("cs") {
+            true => format!(
+                "{globals} [numthreads(4, 1, 1)] void main(uint n : SV_GroupIndex) {{ {statements}; }}"
+            ),
+            false => format!("{globals} float4 main(float4 r : R) : SV_Target {{ {statements}; return r; }}"),
+        };
+        let codes: Vec<_> =
+            compile(profile, Target::Dxbc, &source).diagnostics.iter().map(|it| it.code).collect();
+        assert_eq!(codes, [code], "{source}");
+    }
+}
