@@ -72,7 +72,6 @@ impl Fuse<'_> {
         let pair = || <[Operand; 2]>::try_from(operands).ok();
         match op {
             Op::FAdd if may_round => self.float_sum(position, pair()?),
-            Op::FMul if may_round => self.gate(position, pair()?),
             Op::Saturate if self.is_saturated(operands[0]) => {
                 let inst = &mut self.function.insts[position];
                 (inst.op, inst.flags, self.has_dropped_clamps) = (Op::Copy, Flags::empty(), true);
@@ -113,25 +112,6 @@ impl Fuse<'_> {
         }
         let a = self.function.modified(a, modifier);
         self.function.replace(position, Op::FMad, &[a, b, terms[1 - at]]);
-        Some(())
-    }
-
-    /// A product with a choice of 1 or 0 is a choice of the other factor or 0.
-    fn gate(&mut self, position: usize, factors: [Operand; 2]) -> Option<()> {
-        let uses = self.uses[position];
-        let is_gate = |&at: &usize| {
-            let choice = self.function.definition(factors[at]).filter(|inst| inst.op == Op::Select);
-            let arms = choice.map(|inst| &self.function.operands(inst)[1..]).unwrap_or_default();
-            let bits =
-                |at: usize| self.function.splat_bits(*arms.get(at)?).map(|bits| f32::from_bits(bits as u32));
-            factors[at].modifier == Modifier::None
-                && matches!((bits(0), bits(1)), (Some(1.0), Some(0.0)) | (Some(0.0), Some(1.0)))
-        };
-        let at = (0..2).find(is_gate).filter(|_| uses.not_added == uses.lanes && !uses.is_invariant)?;
-        let mut choice: [Operand; 3] = self.parts(factors[at], Op::Select)?;
-        let one = if self.function.splat_bits(choice[1]) == Some(0) { 2 } else { 1 };
-        choice[one] = factors[1 - at];
-        self.function.replace(position, Op::Select, &choice);
         Some(())
     }
 
