@@ -69,6 +69,7 @@ fn options(job: &Job, target: Target) -> Compiled<Options<'static>> {
     Ok(Options {
         optimisation: levels.into_iter().find(|it| has(it.0)).map_or(Level1, |it| it.1),
         flow_control: flows.into_iter().find(|it| has(it.0)).map_or(FlowControl::ByCost, |it| it.1),
+        all_resources_bound: has("-Gfa"),
         ieee_strict: has("-Gis"),
         row_major: has("-Zpr"),
         dialect: if has("-Gec") { Dialect::Compatible } else { Dialect::Standard },

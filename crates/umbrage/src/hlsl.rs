@@ -61,11 +61,14 @@ fn generate(
             format_args!("the profile {}", options.profile),
         )));
     }
-    if options.profile.model >= Model::V5_1
-        && options.dialect == Dialect::Compatible
-        && options.target == Target::Dxbc
-    {
-        return Err(Some(Diagnostic::error(3723, Span::NONE, "-Gec cannot be used with shader model 5.1")));
+    if options.profile.model >= Model::V5_1 && options.target == Target::Dxbc {
+        let refuse = |code, message| Err(Some(Diagnostic::error(code, Span::NONE, message)));
+        if options.dialect == Dialect::Compatible {
+            return refuse(3723, "-Gec cannot be used with shader model 5.1");
+        }
+        if options.flow_control == FlowControl::Avoid && !options.all_resources_bound {
+            return refuse(3722, "-Gfa needs -all_resources_bound in shader model 5.1");
+        }
     }
     let entry = entry_point.ok_or(None)?;
     let lowering = umbrage_hlsl_ir::Options {

@@ -1,5 +1,7 @@
 //! What a caller may choose. Most options are one of FXC's flags.
 
+use umbrage_base::Model;
+
 use crate::{Dialect, FlowControl, Profile, RootSignatureVersion, SpirvOptions};
 
 umbrage_base::named_enum! {
@@ -99,12 +101,16 @@ impl Options<'_> {
     /// The flags of `D3DCompile` that a container records.
     pub(crate) fn flag_word(&self) -> u32 {
         const NO_PRESHADER: u32 = 1 << 8;
+        let prefers_flow_control = match self.flow_control {
+            FlowControl::ByCost => self.profile.model == Model::V5_1,
+            chosen => chosen == FlowControl::Prefer,
+        };
         let flags = [
             (0, self.debug),
             (2, self.optimisation == Optimisation::Skip),
             (3, self.row_major),
             (9, self.flow_control == FlowControl::Avoid),
-            (10, self.flow_control == FlowControl::Prefer),
+            (10, prefers_flow_control),
             (11, self.dialect == Dialect::Strict),
             (12, self.dialect == Dialect::Compatible),
             (13, self.ieee_strict),

@@ -177,3 +177,15 @@ fn late_verdicts_are_those_of_fxc() {
         assert_eq!(codes, [code], "{source}");
     }
 }
+
+#[test]
+fn types_are_reflected_by_the_names_that_fxc_gives() {
+    let source =
+        "typedef float4 Colour; struct Light { Colour colour; }; uint count; Colour tints[2]; Light light;
+        float4 main() : SV_Target { return count; }";
+    let interface =
+        Shader::parse(&bytes("ps_5_0", Target::Dxbc, source)).unwrap().into_program().unwrap().interface;
+    let [count, tints, light] = &interface.buffers[0].variables[..] else { panic!("{interface:?}") };
+    let types = [&count.ty, &tints.ty, &light.ty, &light.ty.members[0].ty];
+    assert_eq!(types.map(|ty| &*ty.name), ["dword", "Colour", "Light", "Colour"]);
+}

@@ -106,6 +106,8 @@ pub struct Variable {
     /// A global's has its namespaces, as `A::b`.
     pub name: Name,
     pub ty: TypeId,
+    /// The typedef that a global's type was written as, which reflection gives as its name.
+    pub alias: Option<Name>,
     pub span: Span,
     pub storage: Storage,
     pub varying: Varying,
@@ -122,6 +124,7 @@ impl Variable {
         Self {
             name,
             ty,
+            alias: None,
             span,
             storage,
             varying: Varying::default(),

@@ -232,6 +232,8 @@ pub struct Struct {
 pub struct Field {
     pub name: Name,
     pub ty: TypeId,
+    /// The typedef that the type was written as, which reflection gives as its name.
+    pub alias: Option<Name>,
     pub span: Span,
     pub varying: Varying,
 }

@@ -1,12 +1,13 @@
 //! Describes the contents of buffers for reflection.
 
+use umbrage_base::Name;
 use umbrage_interface::{self as interface, BaseType, BufferKind, RegisterClass, ResourceKind, TypeClass};
 
 use super::registers::{Claim, Owner};
 use super::{Origin, Reached, Resources};
 use crate::layout::{Layout, scalar_bytes};
 use crate::specialise::constant;
-use crate::{ExprId, Module, Scalar, Shape, Type, TypeId};
+use crate::{ExprId, Module, Numeric, Scalar, Shape, Type, TypeId};
 
 impl Resources {
     /// `used` lists the resources in the order of their bindings, and `words` those read from each, sorted.
@@ -56,13 +57,19 @@ impl Resources {
                         used: next.is_some_and(|&word| {
                             word < (index as u32, member.offset.saturating_add(member.size))
                         }),
-                        user_packed: member.is_user_packed,
+
                         default: declared
                             .initialiser
                             .and_then(|value| default_bytes(module, value, member.size)),
                         textures: run(RegisterClass::ShaderResource),
                         samplers: run(RegisterClass::Sampler),
-                        ..variable(module, &module.names[declared.name], declared.ty, Layout::Rows)
+                        ..variable(
+                            module,
+                            &module.names[declared.name],
+                            declared.ty,
+                            declared.alias,
+                            Layout::Rows,
+                        )
                     }
                 })
                 .collect(),
@@ -70,10 +77,10 @@ impl Resources {
                 if matches!(origin, Origin::Object(object) if self.is_array(object.variable)) {
                     name += "[0]";
                 }
-                vec![variable(module, "$Element", element, Layout::Packed)]
+                vec![variable(module, "$Element", element, None, Layout::Packed)]
             }
             _ => {
-                let mut contents = variable(module, &name, element, Layout::Rows);
+                let mut contents = variable(module, &name, element, None, Layout::Rows);
                 contents.ty.elements = u32::from(resource.count != 1);
                 if resource.kind == ResourceKind::TextureBuffer {
                     name.insert_str(0, "$$");
@@ -91,13 +98,20 @@ impl Resources {
 }
 
 /// A used variable at the start of its buffer.
-fn variable(module: &Module, name: &str, ty: TypeId, layout: Layout) -> interface::Variable {
+fn variable(
+    module: &Module,
+    name: &str,
+    ty: TypeId,
+    alias: Option<Name>,
+    layout: Layout,
+) -> interface::Variable {
     interface::Variable {
         name: name.into(),
         offset: 0,
         size: layout.size(&module.types, ty),
-        ty: reflect_type(module, ty, layout),
+        ty: reflect_type(module, ty, alias, layout),
         used: true,
+        // FXC leaves this clear, even with `packoffset`.
         user_packed: false,
         default: None,
         textures: None,
@@ -117,11 +131,23 @@ fn default_bytes(module: &Module, value: ExprId, size: u32) -> Option<Vec<u8>> {
     Some(bytes)
 }
 
-fn reflect_type(module: &Module, ty: TypeId, layout: Layout) -> interface::Type {
+fn type_name(module: &Module, ty: TypeId, alias: Option<Name>) -> String {
+    match (module.types.get(ty), alias) {
+        // A class is linked by its own name.
+        (Type::Struct(id), _) if !module.types.structs[id].interfaces.is_empty() => {
+            module.types.spelling(ty, &module.names)
+        }
+        (_, Some(alias)) => module.names[alias].into(),
+        _ if ty == Numeric::scalar(Scalar::Uint).id() => "dword".into(),
+        _ => module.types.spelling(ty, &module.names),
+    }
+}
+
+fn reflect_type(module: &Module, ty: TypeId, alias: Option<Name>, layout: Layout) -> interface::Type {
     let (types, inner) = (&module.types, module.types.innermost(ty));
     let elements =
         if inner == ty { 0 } else { (types.components(ty) / types.components(inner).max(1)) as u32 };
-    let name = types.spelling(inner, &module.names).into();
+    let name = type_name(module, inner, alias).into();
     if let Type::Numeric(numeric) = types.get(inner) {
         let class = match numeric.shape {
             Shape::Scalar => TypeClass::Scalar,
@@ -149,13 +175,14 @@ fn reflect_type(module: &Module, ty: TypeId, layout: Layout) -> interface::Type 
         .skip(base.map_or(0, |base| types.fields(base).len()));
     let own = own
         .filter(|(field, _)| types.holds(field.ty).numbers)
-        .map(|(field, (offset, _))| (&module.names[field.name], offset, field.ty));
-    let member = |(name, offset, ty): (&str, _, _)| interface::Member {
+        .map(|(field, (offset, _))| (&module.names[field.name], offset, field.ty, field.alias));
+    let member = |(name, offset, ty, alias): (&str, _, _, _)| interface::Member {
         name: name.into(),
         offset,
-        ty: reflect_type(module, ty, layout),
+        ty: reflect_type(module, ty, alias, layout),
     };
-    let members: Vec<_> = base.map(|base| ("$super", 0, base)).into_iter().chain(own).map(member).collect();
+    let members: Vec<_> =
+        base.map(|base| ("$super", 0, base, None)).into_iter().chain(own).map(member).collect();
     let columns = types.components(inner) as u16;
     interface::Type {
         name,

@@ -79,6 +79,9 @@ impl Specialiser<'_> {
                         if cause.code == 3500 {
                             self.at(cause.span);
                             self.warn(3550, "the loop is unrolled, since a component that is stored to needs a constant index");
+                        } else if cause.code == 4566 {
+                            self.at(cause.span);
+                            self.warn(3582, "the loop is unrolled, since a texel offset must be a constant");
                         }
                     }
                     Err(Stop::NeedsConstant(_)) => return Err(Stop::NeedsConstant(cause)),

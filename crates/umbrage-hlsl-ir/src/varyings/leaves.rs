@@ -135,7 +135,7 @@ impl Leaves {
         }
         self.starts_struct |= !module.types.fields(ty).is_empty();
         for index in 0..module.types.fields(ty).len() {
-            let crate::Field { name, ty, span, mut varying } = module.types.fields(ty)[index];
+            let crate::Field { name, ty, span, mut varying, .. } = module.types.fields(ty)[index];
             varying.modifiers |= context.varying.modifiers;
             let semantic_row =
                 if context.varying.semantic.is_some() { context.semantic_row } else { self.rows };

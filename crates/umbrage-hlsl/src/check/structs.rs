@@ -144,7 +144,7 @@ impl Checker<'_> {
         let facts = &mut self.structs[owner];
         (facts.depth, facts.has_objects) = (facts.depth.max(depth), facts.has_objects || has_objects);
         let fields = &mut self.module.types.structs[owner].fields;
-        fields.push(Field { name: word.name, ty, span: word.span, varying });
+        fields.push(Field { name: word.name, ty, alias: base.alias, span: word.span, varying });
         let index = fields.len() as u32 - 1;
         self.declare(word, Symbol::Field(index));
     }

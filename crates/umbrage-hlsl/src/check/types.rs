@@ -23,11 +23,13 @@ pub(super) const TYPE_MODIFIERS: Modifiers = MAJORITY.union(NORMALISED).union(Mo
 pub(super) struct Qualified {
     pub(super) ty: TypeId,
     pub(super) modifiers: Modifiers,
+    /// The typedef that it was written as.
+    pub(super) alias: Option<Name>,
 }
 
 impl From<TypeId> for Qualified {
     fn from(ty: TypeId) -> Self {
-        Self { ty, modifiers: Modifiers::empty() }
+        Self { ty, modifiers: Modifiers::empty(), alias: None }
     }
 }
 
@@ -39,7 +41,7 @@ impl Checker<'_> {
             TypeKind::Known(ty)
                 if !written.row_major && !written.modifiers.intersects(MAJORITY | NORMALISED) =>
             {
-                Qualified { ty, modifiers: written.modifiers }
+                Qualified { ty, modifiers: written.modifiers, alias: None }
             }
             _ => self.resolve_compound_type(written),
         }
@@ -50,7 +52,7 @@ impl Checker<'_> {
         if !self.descend(span) {
             return TypeId::ERROR.into();
         }
-        let Qualified { ty, modifiers } = match written.kind {
+        let Qualified { ty, modifiers, alias } = match written.kind {
             TypeKind::Known(ty) => ty.into(),
             TypeKind::Named(name) => self.named_type(Word { name, span }),
             TypeKind::NamedStruct(name) => self.named_struct(Word { name, span }).into(),
@@ -64,7 +66,7 @@ impl Checker<'_> {
         };
         self.depth -= 1;
         let modifiers = modifiers | written.modifiers;
-        Qualified { ty: self.apply_modifiers(ty, modifiers, written), modifiers }
+        Qualified { ty: self.apply_modifiers(ty, modifiers, written), modifiers, alias }
     }
 
     fn apply_modifiers(&mut self, ty: TypeId, modifiers: Modifiers, written: &ast::Type) -> TypeId {
@@ -210,7 +212,7 @@ impl Checker<'_> {
         match kind {
             _ if element.ty == TypeId::ERROR => TypeId::ERROR.into(),
             Some(kind) => self.object_type(kind, element, values.first().copied(), span).into(),
-            None => Qualified { ty: self.numeric_type(element.ty, values, span), ..element },
+            None => Qualified { ty: self.numeric_type(element.ty, values, span), alias: None, ..element },
         }
     }
 
@@ -235,7 +237,7 @@ impl Checker<'_> {
         count: Option<ast::ExprId>,
         span: Span,
     ) -> TypeId {
-        let Qualified { ty: element, modifiers } = element;
+        let Qualified { ty: element, modifiers, .. } = element;
         if element == TypeId::VOID || self.has_objects(element) {
             let code = if self.struct_id(element).is_some() { 3683 } else { 3124 };
             return self.bad_type(code, span, element, "an element must be made of numbers");
@@ -372,7 +374,11 @@ impl Checker<'_> {
         self.check_modifiers(base.modifiers, &super::modifiers::TYPEDEF, declarator.word);
         self.declare(
             declarator.word,
-            Symbol::Type(Qualified { ty, modifiers: base.modifiers & TYPE_MODIFIERS }),
+            Symbol::Type(Qualified {
+                ty,
+                modifiers: base.modifiers & TYPE_MODIFIERS,
+                alias: Some(declarator.word.name),
+            }),
         );
     }
 

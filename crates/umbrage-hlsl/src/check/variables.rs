@@ -95,7 +95,7 @@ impl Checker<'_> {
         let word = declarator.word;
         // No resource stands behind a local patch or `ConstantBuffer<T>`, which is just a constant.
         if let Some(contents) = self.buffer_contents(base.ty) {
-            base = Qualified { ty: contents, modifiers: base.modifiers | Modifiers::CONST };
+            base = Qualified { ty: contents, modifiers: base.modifiers | Modifiers::CONST, alias: None };
         } else if self.module.types.object(base.ty).is_some() && self.module.types.array(base.ty).is_some() {
             base.modifiers |= Modifiers::CONST;
         }
@@ -162,17 +162,22 @@ impl Checker<'_> {
         }
         let storage = match place {
             _ if base.modifiers.contains(Modifiers::GROUPSHARED) => {
-                // Other stages have no groups, and FXC gives each thread its own.
                 let is_private =
                     self.options.profile.is_some_and(|it| it.stage != umbrage_base::Stage::Compute);
-                if is_private { Storage::Static } else { Storage::GroupShared }
+                if is_private {
+                    self.warn(3579, word.span, "only a compute shader has groups, so this is not shared");
+                    Storage::Static
+                } else {
+                    Storage::GroupShared
+                }
             }
             _ if constant_id.is_some() => Storage::Static,
             Place::Global(buffer) if !base.modifiers.contains(Modifiers::STATIC) => Storage::Uniform(buffer),
             _ => Storage::Static,
         };
         let name = self.scopes.qualify(word.name, &mut self.module.names);
-        let mut variable = Variable { initialiser, ..Variable::new(name, ty, word.span, storage) };
+        let mut variable =
+            Variable { initialiser, alias: base.alias, ..Variable::new(name, ty, word.span, storage) };
         variable.varying = self.varying(base.modifiers - Modifiers::UNIFORM, declarator.locations, None);
         variable.registers = self.registers(declarator.locations);
         variable.pack_offset =
