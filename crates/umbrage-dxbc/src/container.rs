@@ -23,6 +23,15 @@ impl<'a> Container<'a> {
 
     /// Finds the chunks and verifies the checksum. Bytes past the stated size are ignored.
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
+        Self::parse_with(bytes, true)
+    }
+
+    /// Finds the chunks, whatever the checksum is.
+    pub fn parse_unchecked(bytes: &'a [u8]) -> Result<Self> {
+        Self::parse_with(bytes, false)
+    }
+
+    fn parse_with(bytes: &'a [u8], is_checked: bool) -> Result<Self> {
         if !Self::recognises(bytes) {
             return Err(Error::new(0, "it does not start with `DXBC`"));
         }
@@ -35,9 +44,10 @@ impl<'a> Container<'a> {
         };
         let whole = Bytes::from(data);
         whole.slice(0, HEADER_SIZE, "the header")?;
-        if ![false, true]
-            .into_iter()
-            .any(|is_debug| data[CHECKSUM] == checksum(&data[CHECKSUM.end..], is_debug))
+        if is_checked
+            && ![false, true]
+                .into_iter()
+                .any(|is_debug| data[CHECKSUM] == checksum(&data[CHECKSUM.end..], is_debug))
         {
             return Err(Error::new(CHECKSUM.start, "the checksum does not match the contents"));
         }
@@ -63,7 +73,10 @@ impl<'a> Container<'a> {
         let size = self.chunks.iter().map(|(_, bytes)| bytes.data.len() + 16).sum();
         let mut writer = ContainerWriter::new(self.chunks.len(), size);
         for (tag, bytes) in &self.chunks {
+            let at = writer.out.len();
             writer.chunk(tag, |chunk| _ = chunk.bytes(bytes.data));
+            // Padding is no part of a caller's data.
+            writer.set(at + 4, bytes.data.len());
         }
         writer.finish()
     }

@@ -42,12 +42,8 @@ pub(crate) fn write(
     let bytes = match options.target {
         Target::Dxbc => {
             let origin = umbrage_dxbc::Origin { flags: options.flag_word(), ..Default::default() };
-            let root_signature = root_signature.filter(|_| !options.strip_root_signature);
-            let options = umbrage_dxbc::WriteOptions {
-                origin,
-                strip_reflection: options.strip_reflection,
-                root_signature,
-            };
+
+            let options = umbrage_dxbc::WriteOptions { origin, root_signature };
             return umbrage_dxbc::write(program, &options).map(|bytes| Output { bytes, interface: None });
         }
         Target::Spirv => {

@@ -14,7 +14,10 @@
 //! ```
 
 mod back_end;
+pub mod build_script;
 mod byte_code;
+pub mod container;
+pub mod files;
 mod hlsl;
 mod options;
 mod reflection;
@@ -26,9 +29,11 @@ pub use byte_code::{ListOptions, assemble, is_byte_code, list, translate};
 pub use hlsl::{Compilation, compile};
 pub use options::{Optimisation, Options, Target};
 pub use reflection::{Reflection, reflect};
-pub use text::{compile_root_signature, preprocess};
+pub use text::{compile_root_signature, list_spirv, preprocess};
 pub use trace::pass_names;
-pub use umbrage_base::{Diagnostic, MessageStyle, Model, Profile, Severity, Sources, Stage, UnknownProfile};
+pub use umbrage_base::{
+    Diagnostic, MessageStyle, Model, Profile, Severity, Sources, Span, Stage, UnknownProfile,
+};
 pub use umbrage_dxbc::Statistics;
 pub use umbrage_dxbc::root_signature::Version as RootSignatureVersion;
 pub use umbrage_hlsl::{Dialect, Include, IncludeResolver, NoIncludes, Source, decode_text};

@@ -48,10 +48,7 @@ pub struct Options<'a> {
     pub unbounded_tables: bool,
     /// `-all_resources_bound`.
     pub all_resources_bound: bool,
-    /// `-Qstrip_reflect`.
-    pub strip_reflection: bool,
-    /// `-Qstrip_rootsignature`.
-    pub strip_root_signature: bool,
+
     /// `-force_rootsig_ver`.
     pub root_signature_version: RootSignatureVersion,
     pub spirv: SpirvOptions,
@@ -78,8 +75,7 @@ impl Options<'_> {
             warnings_are_errors: false,
             unbounded_tables: false,
             all_resources_bound: false,
-            strip_reflection: false,
-            strip_root_signature: false,
+
             root_signature_version: RootSignatureVersion::V1_1,
             spirv: SpirvOptions::default(),
             dump_after: None,

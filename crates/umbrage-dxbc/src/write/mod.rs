@@ -31,8 +31,6 @@ use crate::{Origin, Parts};
 #[derive(Clone, Debug, Default)]
 pub struct WriteOptions<'a> {
     pub origin: Origin,
-    /// Leaves out the resource definitions and the statistics.
-    pub strip_reflection: bool,
     /// See [`RootSignature::validate_shader`], which this does not call.
     pub root_signature: Option<&'a RootSignature>,
 }
@@ -73,7 +71,7 @@ pub fn write(program: Program, options: &WriteOptions) -> Result<Vec<u8>, Diagno
         tokens: &out.tokens,
         statistics: &out.statistics,
         features,
-        origin: (!options.strip_reflection).then_some(&options.origin),
+        origin: Some(&options.origin),
         root_signature: options.root_signature,
         level_9: None,
         needs_debug_layer: usage.needs_debug_layer,

@@ -1,18 +1,20 @@
 //! Umbrage's own command line.
 
 use std::ffi::OsString;
-use std::io::IsTerminal;
+
 use std::path::{Path, PathBuf};
 
 use clap::builder::PossibleValuesParser;
-use clap::{Args, Parser, Subcommand};
-use umbrage::{Dialect, Environment, ListOptions, MessageStyle, Optimisation, Options, Target};
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use umbrage::{Dialect, Environment, ListOptions, Optimisation, Options, Target, files};
 
-use crate::outputs::STANDARD_STREAM;
+use crate::build::Build;
+use crate::messages::Format;
 use crate::reflect::Reflect;
 use crate::request::Request;
 use crate::run::{Diff, Run};
-use crate::{Outcome, fxc};
+use crate::{Failure, Outcome, fxc};
+use umbrage::files::STANDARD_STREAM;
 
 /// Compiles HLSL to Direct3D byte code and SPIR-V.
 #[derive(Parser)]
@@ -26,6 +28,8 @@ struct CommandLine {
 enum Command {
     /// Compile one entry point, or translate byte code
     Compile(Box<Compile>),
+    /// Compile all the shaders of a manifest that have changed
+    Build(Build),
     /// List byte code or a root signature
     Dis {
         /// The byte code, or - for standard input
@@ -53,6 +57,12 @@ enum Command {
     Diff(Box<Diff>),
     /// Compile with the flags of fxc.exe; `umbrage fxc /?` lists them
     Fxc,
+    /// Compile with the options of vkd3d-compiler
+    Vkd3dCompiler,
+    /// List and change a container's chunks, with the options of vkd3d-dxbc
+    Vkd3dDxbc,
+    /// Print a script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 /// How HLSL is read, by every command that takes it.
@@ -76,6 +86,9 @@ pub(crate) struct SourceFlags {
     /// Allow Direct3D 9's sampling functions and semantics, and stores to uniforms
     #[arg(long)]
     compatible: bool,
+    /// How errors and warnings are written
+    #[arg(long, value_enum, default_value_t)]
+    message_format: Format,
 }
 
 #[derive(Args)]
@@ -90,6 +103,9 @@ struct Compile {
     /// What to write, where the output's extension does not say
     #[arg(long, value_parser = PossibleValuesParser::new(Target::ALL.iter().map(|target| target.name())))]
     target: Option<String>,
+    /// Write a Make rule that names the files read
+    #[arg(long, value_name = "FILE", requires = "output")]
+    depfile: Option<PathBuf>,
     /// Print the program as it is after this pass
     #[arg(long, value_name = "PASS", value_parser = PossibleValuesParser::new(umbrage::pass_names()))]
     dump_after: Option<String>,
@@ -117,9 +133,13 @@ struct Compile {
     invert_y: bool,
 }
 
-pub(crate) fn run(arguments: Vec<OsString>) -> Outcome {
+pub(crate) fn run(arguments: &[OsString]) -> Outcome {
     match CommandLine::parse_from(arguments).command {
-        Command::Compile(compile) => compile.request()?.run(),
+        Command::Compile(compile) => compile.request().and_then(|request| request.run()).map_err(|failure| {
+            failure.report_as(compile.source.message_format);
+            Failure::Reported
+        }),
+        Command::Build(build) => build.run(),
         Command::Dis { file, output, exact } => {
             let list_options = ListOptions { exact };
             Request {
@@ -137,14 +157,19 @@ pub(crate) fn run(arguments: Vec<OsString>) -> Outcome {
         Command::Reflect(reflect) => reflect.run(),
         Command::Run(run) => run.run(),
         Command::Diff(diff) => diff.run(),
-        Command::Fxc => fxc::run(&[]),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut CommandLine::command(), "umbrage", &mut script);
+            Ok(files::write_all(&[(Path::new(STANDARD_STREAM), &script)])?)
+        }
+        Command::Fxc | Command::Vkd3dCompiler | Command::Vkd3dDxbc => {
+            Err("this must be the first argument".into())
+        }
     }
 }
 
 fn request<'a>() -> Request<'a> {
-    let has_colour =
-        std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
-    Request::new(if has_colour { MessageStyle::Coloured } else { MessageStyle::Plain })
+    Request::new(Format::Human)
 }
 
 impl SourceFlags {
@@ -152,6 +177,7 @@ impl SourceFlags {
         let base = request();
         Request {
             profile: self.profile.as_deref(),
+            format: self.message_format,
             defines: self.defines.iter().map(String::as_str).collect(),
             include_folders: self.includes.iter().map(PathBuf::as_path).collect(),
             options: Options {
@@ -184,7 +210,13 @@ impl Compile {
             self.target_env.as_deref().and_then(Environment::from_name).unwrap_or_default();
         options.spirv.invert_y = self.invert_y;
         options.spirv.shifts = fxc::shifts(&self.shift)?;
-        Ok(Request { input: Some(&self.file), object: self.output.as_deref(), options, ..base })
+        Ok(Request {
+            input: Some(&self.file),
+            object: self.output.as_deref(),
+            dependency_file: self.depfile.as_deref(),
+            options,
+            ..base
+        })
     }
 
     fn target(&self) -> Outcome<Target> {

@@ -3,15 +3,15 @@
 use std::ffi::OsString;
 use std::path::Path;
 
+use umbrage::container::Part;
 use umbrage::interface::RegisterClass;
-use umbrage::{
-    Dialect, Environment, FlowControl, MessageStyle, Optimisation, RootSignatureVersion, Shift, Target,
-};
+use umbrage::{Dialect, Environment, FlowControl, Optimisation, RootSignatureVersion, Shift, Target};
 
 use crate::Outcome;
-use crate::includes::read_input;
-use crate::outputs::{STANDARD_STREAM, write_all};
+use crate::messages::Format;
 use crate::request::Request;
+use umbrage::files;
+use umbrage::files::{STANDARD_STREAM, write_all};
 
 #[derive(Clone, Copy)]
 enum Action {
@@ -41,6 +41,7 @@ const FLAGS: &[(&str, Action, &str)] = &[
     ("Fe", Value("FILE", |r, it| r.message_file = Some(Path::new(it))), "write errors and warnings here too"),
     ("P", Value("FILE", |r, it| r.preprocessed = Some(Path::new(it))), "only preprocess"),
     ("dumpbin", Switch(|r| r.is_compiled = true), "the input is byte code"),
+    ("MF", Value("FILE", |r, it| r.dependency_file = Some(Path::new(it))), "write a Make rule of the files read"),
     ("Vi", Switch(|r| r.shows_includes = true), "print each included file"),
     ("Od", Switch(|r| r.options.optimisation = Optimisation::Skip), "do not optimise"),
     ("O0", Switch(|r| r.options.optimisation = Optimisation::Level0), "optimisation level 0"),
@@ -57,8 +58,15 @@ const FLAGS: &[(&str, Action, &str)] = &[
     ("Gis", Switch(|r| r.options.ieee_strict = true), "keep floating-point arithmetic as written"),
     ("Gfa", Switch(|r| r.options.flow_control = FlowControl::Avoid), "avoid branches"),
     ("Gfp", Switch(|r| r.options.flow_control = FlowControl::Prefer), "prefer branches"),
-    ("Qstrip_reflect", Switch(|r| r.options.strip_reflection = true), "leave out reflection data"),
-    ("Qstrip_rootsignature", Switch(|r| r.options.strip_root_signature = true), "leave out the root signature"),
+    ("Qstrip_reflect", Switch(|r| strip(r, Part::Reflection)), "leave out reflection data"),
+    ("Qstrip_rootsignature", Switch(|r| strip(r, Part::RootSignature)), "leave out the root signature"),
+    ("Qstrip_debug", Switch(|r| strip(r, Part::Debug)), "leave out debug data"),
+    ("Qstrip_priv", Switch(|r| strip(r, Part::Private)), "leave out private data"),
+    ("setprivate", Value("FILE", |r, it| r.edits.set_private = Some(Path::new(it))), "add this as private data"),
+    ("getprivate", Value("FILE", |r, it| r.private_data = Some(Path::new(it))), "write the private data"),
+    ("setrootsignature", Value("FILE", |r, it| r.edits.set_root_signature = Some(Path::new(it))), "add its root signature"),
+    ("verifyrootsignature", Value("FILE", |r, it| r.edits.verify_root_signature = Some(Path::new(it))), "check against it"),
+    ("extractrootsignature", Switch(|r| r.edits.extracts_root_signature = true), "the output is the root signature"),
     ("force_rootsig_ver", Checked("PROFILE", root_signature_version), "rootsig_1_0 or rootsig_1_1"),
     ("enable_unbounded_descriptor_tables", Switch(|r| r.options.unbounded_tables = true), "allow unbounded arrays"),
     ("all_resources_bound", Switch(|r| r.options.all_resources_bound = true), "promise that all is bound"),
@@ -68,11 +76,14 @@ const FLAGS: &[(&str, Action, &str)] = &[
     ("fvk-invert-y", Switch(|r| r.options.spirv.invert_y = true), "negate the y of the position"),
     ("fvk-b-shift fvk-t-shift fvk-s-shift fvk-u-shift", Action::Shift, "add to bindings in a space, or in `all`"),
     ("? help -help", Action::Help, "print this"),
-    ("nologo Cc Vd Op Gpp Gdp Zsb Zss Qstrip_debug Qstrip_priv res_may_alias fvk-use-dx-layout", NoEffect, "no effect"),
+    ("nologo Cc Vd Op Gpp Gdp Zsb Zss LD MD res_may_alias fvk-use-dx-layout", NoEffect, "no effect"),
     ("Fd", Value("FILE", |_, _| {}), "no effect: no debug file is written"),
-    ("Fx Fl Ni No Lx Gch compress decompress setprivate getprivate setrootsignature extractrootsignature \
-      verifyrootsignature matchUAVs mergeUAVs shtemplate", Unsupported, "not supported"),
+    ("Fx Fl Ni No Lx Gch compress decompress matchUAVs mergeUAVs shtemplate", Unsupported, "not supported"),
 ];
+
+fn strip(request: &mut Request<'_>, part: Part) {
+    request.edits.strip.push(part);
+}
 
 fn root_signature_version(request: &mut Request<'_>, text: &str) -> Outcome {
     let version = RootSignatureVersion::from_profile(text);
@@ -99,21 +110,38 @@ pub(crate) fn shift(class: &str, amount: &str, space: &str) -> Outcome<Shift> {
 
 pub(crate) fn run(arguments: &[OsString]) -> Outcome {
     let mut words = Vec::new();
-    for argument in arguments {
+    for argument in &arguments[1..] {
         let word = argument
             .to_str()
             .ok_or_else(|| format!("the argument `{}` is not Unicode", argument.display()))?;
         match word.strip_prefix('@') {
             Some(file) => {
-                words.extend(split_words(&umbrage::decode_text(read_input(Path::new(file))?.into())))
+                words.extend(split_words(&umbrage::decode_text(files::read(Path::new(file))?.into())))
             }
             None => words.push(word.to_owned()),
         }
     }
     match parse(&words)? {
-        Some(request) => request.run(),
-        None => write_all(&[(Path::new(STANDARD_STREAM), help().as_bytes())]),
+        Some(mut request) => {
+            // As in FXC, these need no `/dumpbin`.
+            request.is_compiled |= request.profile.is_none() && request.edits.needs_byte_code();
+            if request.products().next().is_none() && request.edits.verify_root_signature.is_none() {
+                request.listing = Some(Path::new(STANDARD_STREAM));
+            }
+            request.run()
+        }
+        None => Ok(write_all(&[(Path::new(STANDARD_STREAM), help().as_bytes())])?),
     }
+}
+
+/// Flags that say how to compile, and name no file to read or write.
+pub(crate) fn parse_compiling_flags(words: &[String]) -> Outcome<Request<'_>> {
+    let names_files = |request: &Request<'_>| {
+        let others = [request.input, request.message_file, request.dependency_file].into_iter().flatten();
+        request.products().chain(others).chain(request.edits.inputs()).next().is_some()
+    };
+    let request = parse(words)?.filter(|request| !names_files(request));
+    Ok(request.ok_or("`flags` may say only how to compile, and each flag's value is a string of its own")?)
 }
 
 /// The arguments in a response file, where double quotes keep spaces.
@@ -128,7 +156,7 @@ fn split_words(text: &str) -> Vec<String> {
 
 /// `None` asks for help.
 fn parse(words: &[String]) -> Outcome<Option<Request<'_>>> {
-    let mut request = Request::new(MessageStyle::Fxc);
+    let mut request = Request::new(Format::Fxc);
     let mut words = words.iter().map(String::as_str);
     while let Some(word) = words.next() {
         let Some((name, action, mut joined)) = find_flag(word) else {
@@ -155,13 +183,6 @@ fn parse(words: &[String]) -> Outcome<Option<Request<'_>>> {
             NoEffect => {}
             Unsupported => return Err(format!("not supported: the flag `{word}`").into()),
         }
-    }
-    if [request.object, request.listing, request.header].iter().all(Option::is_none) {
-        request.listing = Some(Path::new(STANDARD_STREAM));
-    }
-    if request.options.target == Target::Spirv && request.listing.is_some() && request.preprocessed.is_none()
-    {
-        return Err("SPIR-V has no listing; write it with /Fo or /Fh".into());
     }
     Ok(Some(request))
 }

@@ -1,13 +1,16 @@
-//! The command `umbrage`. Each of its two command lines fills in a [`Request`](request::Request), and runs it.
+//! The command `umbrage`. Each command line that compiles fills in a [`Request`](request::Request), and runs it.
 
 mod arguments;
+mod build;
+mod chunks;
+mod edits;
 mod fxc;
 mod header;
-mod includes;
-mod outputs;
+mod messages;
 mod reflect;
 mod request;
 mod run;
+mod vkd3d;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -27,19 +30,40 @@ impl<T: Into<String>> From<T> for Failure {
     }
 }
 
+impl Failure {
+    fn report(self) {
+        self.report_as(messages::Format::Human);
+    }
+
+    fn report_as(self, format: messages::Format) {
+        if let Self::Message(message) = self {
+            _ = std::io::stderr().write_all(format.failure(&message).as_bytes());
+        }
+    }
+}
+
 type Outcome<T = ()> = Result<T, Failure>;
+
+/// Runs a command line, which starts with the program's name.
+type Program = fn(&[OsString]) -> Outcome;
+
+/// The programs whose command lines this one takes, when it has their name or that is its first argument.
+const STAND_INS: [(&str, Program); 3] =
+    [("fxc", fxc::run), ("vkd3d-compiler", vkd3d::run), ("vkd3d-dxbc", chunks::run)];
 
 fn main() -> ExitCode {
     let arguments: Vec<OsString> = std::env::args_os().collect();
-    let is_fxc =
-        |program: &OsString| Path::new(program).file_stem().is_some_and(|it| it.eq_ignore_ascii_case("fxc"));
-    let outcome = match &arguments[..] {
-        [program, rest @ ..] if is_fxc(program) => fxc::run(rest),
-        [_, command, rest @ ..] if command == "fxc" => fxc::run(rest),
-        _ => arguments::run(arguments),
-    };
-    if let Err(Failure::Message(message)) = &outcome {
-        _ = writeln!(std::io::stderr(), "umbrage: error: {message}");
+    let names = [
+        arguments.first().and_then(|program| Path::new(program).file_stem()),
+        arguments.get(1).map(|it| &**it),
+    ];
+    let stand_in = names.into_iter().enumerate().find_map(|(position, name)| {
+        let (_, run) =
+            STAND_INS.iter().find(|row| name.is_some_and(|name| name.eq_ignore_ascii_case(row.0)))?;
+        Some(run(&arguments[position..]))
+    });
+    match stand_in.unwrap_or_else(|| arguments::run(&arguments)).map_err(Failure::report) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(()) => ExitCode::FAILURE,
     }
-    if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -8,9 +8,9 @@ use umbrage::interface::{Buffer, Element, Resource, StageState, Type};
 use umbrage::{Binding, Reflection, SpirvOptions, Statistics};
 
 use crate::arguments::SourceFlags;
-use crate::includes::read_input;
-use crate::outputs::{STANDARD_STREAM, write_all};
 use crate::{Outcome, fxc};
+use umbrage::files;
+use umbrage::files::{STANDARD_STREAM, write_all};
 
 #[derive(Args)]
 pub(crate) struct Reflect {
@@ -28,14 +28,14 @@ pub(crate) struct Reflect {
 
 impl Reflect {
     pub(crate) fn run(&self) -> Outcome {
-        let bytes = read_input(&self.file)?;
+        let bytes = files::read(&self.file)?;
         let compiled = (!umbrage::is_byte_code(&bytes))
             .then(|| self.source.request().compile(&self.file, &bytes))
             .transpose()?;
         let options = SpirvOptions { shifts: fxc::shifts(&self.shift)?, ..SpirvOptions::default() };
         let reflection = umbrage::reflect(compiled.as_deref().unwrap_or(&bytes), &options)
             .map_err(|error| format!("`{}`: {}", self.file.display(), error.message))?;
-        write_all(&[(Path::new(&self.output), format!("{:#}\n", shader(&reflection)).as_bytes())])
+        Ok(write_all(&[(Path::new(&self.output), format!("{:#}\n", shader(&reflection)).as_bytes())])?)
     }
 }
 

@@ -3,13 +3,15 @@
 use std::io::Write;
 use std::path::Path;
 
+use umbrage::container::{self, Part};
+use umbrage::files::{self, FileIncludes, STANDARD_STREAM, write_all};
 use umbrage::{
-    Diagnostic, ListOptions, MessageStyle, Model, Options, Profile, RootSignatureVersion, Source, Stage,
-    Target,
+    Diagnostic, Include, IncludeResolver, ListOptions, Model, Options, Profile, RootSignatureVersion, Source,
+    Stage, Target,
 };
 
-use crate::includes::{FileIncludes, read_input};
-use crate::outputs::{STANDARD_STREAM, write_all};
+use crate::edits::Edits;
+use crate::messages::Format;
 use crate::{Failure, Outcome, header};
 
 pub(crate) struct Request<'a> {
@@ -20,7 +22,7 @@ pub(crate) struct Request<'a> {
     pub defines: Vec<&'a str>,
     pub include_folders: Vec<&'a Path>,
     pub options: Options<'a>,
-    pub style: MessageStyle,
+    pub format: Format,
     pub shows_includes: bool,
     pub hides_warnings: bool,
     /// The input is byte code, which is taken as it is.
@@ -34,17 +36,20 @@ pub(crate) struct Request<'a> {
     pub header_variable: Option<&'a str>,
     pub preprocessed: Option<&'a Path>,
     pub message_file: Option<&'a Path>,
+    pub dependency_file: Option<&'a Path>,
+    pub private_data: Option<&'a Path>,
+    pub edits: Edits<'a>,
 }
 
 impl<'a> Request<'a> {
-    pub(crate) fn new(style: MessageStyle) -> Self {
+    pub(crate) fn new(format: Format) -> Self {
         Self {
             input: None,
             profile: None,
             defines: Vec::new(),
             include_folders: Vec::new(),
             options: Options::new(Profile { stage: Stage::Pixel, model: Model::V5_0 }, Target::Dxbc),
-            style,
+            format,
             shows_includes: false,
             hides_warnings: false,
             is_compiled: false,
@@ -56,80 +61,138 @@ impl<'a> Request<'a> {
             header_variable: None,
             preprocessed: None,
             message_file: None,
+            dependency_file: None,
+            private_data: None,
+            edits: Edits::default(),
         }
+    }
+
+    /// The files that the compiler's work goes to.
+    pub(crate) fn products(&self) -> impl Iterator<Item = &'a Path> {
+        [self.object, self.listing, self.header, self.preprocessed, self.private_data].into_iter().flatten()
     }
 
     pub(crate) fn run(&self) -> Outcome {
         let input = self.input.ok_or("no input file is given")?;
-        let outputs = [self.object, self.listing, self.header, self.preprocessed, self.message_file];
-        let real_input = input.canonicalize().ok();
-        if outputs
-            .into_iter()
-            .flatten()
-            .any(|output| output.canonicalize().is_ok_and(|it| Some(it) == real_input))
-        {
+        self.run_on(input, files::read(input)?)
+    }
+
+    pub(crate) fn run_on(&self, input: &Path, bytes: Vec<u8>) -> Outcome {
+        let mut includes = FileIncludes::new(input, &self.include_folders);
+        // Byte code may be changed in place, as FXC allows. A source is never replaced.
+        let outputs = || self.products().chain(self.dependency_file).chain(self.message_file);
+        self.protect(input, outputs().filter(|&output| !self.is_compiled || Some(output) != self.object))?;
+        let code = if self.is_compiled { bytes } else { self.compile_from(input, &bytes, &mut includes)? };
+        includes.files().try_for_each(|include| self.protect(include, outputs()))?;
+        let rule = self.dependency_file.map(|_| {
+            let inputs = [input].into_iter().filter(|&input| input != STANDARD_STREAM);
+            let targets: Vec<_> = self.products().filter(|&path| path != STANDARD_STREAM).collect();
+            files::make_rule(&targets, inputs.chain(includes.files()).chain(self.edits.inputs()))
+        });
+        self.write(&self.edits.apply(code)?, &rule.transpose()?.unwrap_or_default())
+    }
+
+    /// Fails if one of the outputs is the input.
+    pub(crate) fn protect<'p>(&self, input: &Path, outputs: impl IntoIterator<Item = &'p Path>) -> Outcome {
+        let mut existing =
+            outputs.into_iter().filter(|output| output.is_file()).filter_map(|it| it.canonicalize().ok());
+        if existing.any(|output| input.canonicalize().is_ok_and(|input| input == output)) {
             return Err(format!("the output would replace the input, `{}`", input.display()).into());
         }
-        let bytes = read_input(input)?;
-        if self.is_compiled {
-            return self.write(&bytes);
-        }
-        let output = self.compile(input, &bytes)?;
-        match self.preprocessed {
-            Some(path) => write_all(&[(path, &output)]),
-            None => self.write(&output),
-        }
+        Ok(())
     }
 
     /// Reports the diagnostics, and gives the output.
     pub(crate) fn compile(&self, input: &Path, bytes: &[u8]) -> Outcome<Vec<u8>> {
+        self.compile_from(input, bytes, &mut FileIncludes::new(input, &self.include_folders))
+    }
+
+    fn compile_from(&self, input: &Path, bytes: &[u8], includes: &mut FileIncludes<'_>) -> Outcome<Vec<u8>> {
+        let mut resolver = |include: Include<'_>| {
+            let source = includes.resolve(include)?;
+            if self.shows_includes {
+                let (path, includer, found) = (include.path, include.includer, &source.name);
+                _ = writeln!(
+                    std::io::stdout(),
+                    "Opening file [{path}], stack top [{includer}]\nResolved to [{found}]"
+                );
+            }
+            Ok(source)
+        };
+        let mut messages = String::new();
+        let output = self.compile_with(input, bytes, &mut resolver, &mut messages);
+        _ = std::io::stderr().write_all(messages.as_bytes());
+        self.message_file.map_or(Ok(()), |path| write_all(&[(path, messages.as_bytes())]))?;
+        output
+    }
+
+    /// Adds the diagnostics to `messages`, and gives the output.
+    pub(crate) fn compile_with<'s>(
+        &self,
+        input: &Path,
+        bytes: &'s [u8],
+        includes: &mut dyn IncludeResolver<'s>,
+        messages: &mut String,
+    ) -> Outcome<Vec<u8>> {
         let defines: Vec<_> = self.defines.iter().map(|it| it.split_once('=').unwrap_or((it, "1"))).collect();
         let mut options = Options { defines: &defines, ..self.options.clone() };
-        let mut includes = FileIncludes::new(input, &self.include_folders, self.shows_includes);
+
         let source = Source::new(input.display().to_string(), bytes);
         let compilation = match (self.preprocessed, self.profile) {
             _ if self.is_assembly => umbrage::assemble(source),
             (None, _) if umbrage::is_byte_code(bytes) => umbrage::translate(bytes, &options),
-            (Some(_), _) => umbrage::preprocess(source, &options, &mut includes),
+            (Some(_), _) => umbrage::preprocess(source, &options, includes),
             (None, None) => return Err("no profile is given; name one, as in `-T ps_5_0`".into()),
             (None, Some(profile)) => match RootSignatureVersion::from_profile(profile) {
                 Some(version) => {
                     options.root_signature_version = version;
-                    umbrage::compile_root_signature(source, &options, &mut includes)
+                    umbrage::compile_root_signature(source, &options, includes)
                 }
                 None => {
                     options.profile = parse_profile(profile)?;
-                    umbrage::compile(source, &options, &mut includes)
+                    umbrage::compile(source, &options, includes)
                 }
             },
         };
         let mut diagnostics = compilation.diagnostics;
         diagnostics.retain(|diagnostic: &Diagnostic| diagnostic.is_error() || !self.hides_warnings);
-        self.report(&compilation.sources.render(&diagnostics, self.style))?;
-        write_all(&[(Path::new(STANDARD_STREAM), compilation.dump.as_bytes())])?;
+        *messages += &self.format.render(&compilation.sources, &diagnostics);
+        if !compilation.dump.is_empty() {
+            write_all(&[(Path::new(STANDARD_STREAM), compilation.dump.as_bytes())])?;
+        }
         Ok(compilation.output.ok_or(Failure::Reported)?.bytes)
     }
 
-    fn report(&self, messages: &str) -> Outcome {
-        _ = std::io::stderr().write_all(messages.as_bytes());
-        self.message_file.map_or(Ok(()), |path| write_all(&[(path, messages.as_bytes())]))
+    fn write(&self, code: &[u8], rule: &str) -> Outcome {
+        let mut files = vec![(self.dependency_file, rule.as_bytes()), (self.preprocessed, code)];
+        let (listing, header, private_data);
+        if self.preprocessed.is_none() {
+            let wants_listing =
+                self.listing.is_some() || self.header.is_some() && self.options.target == Target::Dxbc;
+            listing =
+                if wants_listing { self.list(code).map_err(|error| error.message)? } else { String::new() };
+            let variable =
+                self.header_variable.map_or_else(|| format!("g_{}", self.options.entry_point), str::to_owned);
+            header = self
+                .header
+                .map(|_| header::write(&variable, &listing, code))
+                .transpose()?
+                .unwrap_or_default();
+            let data = self.private_data.map(|_| container::extract(code, Part::Private)).transpose();
+            private_data = data.map_err(|error| error.message)?.unwrap_or_default();
+            files.extend([(self.object, code), (self.listing, listing.as_bytes())]);
+            files.extend([(self.header, header.as_bytes()), (self.private_data, &private_data)]);
+        }
+        Ok(write_all(
+            &files.into_iter().filter_map(|(path, bytes)| Some((path?, bytes))).collect::<Vec<_>>(),
+        )?)
     }
 
-    fn write(&self, code: &[u8]) -> Outcome {
-        let is_byte_code = self.options.target == Target::Dxbc;
-        let wants_listing = self.listing.is_some() || self.header.is_some() && is_byte_code;
-        let listing = if wants_listing {
-            umbrage::list(code, &self.list_options).map_err(|error| error.message)?
-        } else {
-            String::new()
-        };
-        let variable =
-            self.header_variable.map_or_else(|| format!("g_{}", self.options.entry_point), str::to_owned);
-        let header =
-            self.header.map(|_| header::write(&variable, &listing, code)).transpose()?.unwrap_or_default();
-        let files =
-            [(self.object, code), (self.listing, listing.as_bytes()), (self.header, header.as_bytes())];
-        write_all(&files.into_iter().filter_map(|(path, bytes)| Some((path?, bytes))).collect::<Vec<_>>())
+    fn list(&self, code: &[u8]) -> Result<String, Diagnostic> {
+        match self.options.target {
+            Target::Spirv => umbrage::list_spirv(code),
+            _ => umbrage::list(code, &self.list_options),
+        }
     }
 }
 

@@ -9,9 +9,9 @@ use umbrage_diff::{Settings, Stimulus, Verdict, Word};
 use umbrage_vsir::Program;
 
 use crate::arguments::SourceFlags;
-use crate::includes::read_input;
-use crate::outputs::{STANDARD_STREAM, write_all};
 use crate::{Failure, Outcome};
+use umbrage::files;
+use umbrage::files::{STANDARD_STREAM, write_all};
 
 /// What both commands take.
 #[derive(Args)]
@@ -70,7 +70,7 @@ impl Common {
 
 impl Run {
     pub(crate) fn run(&self) -> Outcome {
-        let program = self.common.load(&self.file, &read_input(&self.file)?, None)?;
+        let program = self.common.load(&self.file, &files::read(&self.file)?, None)?;
         let mut stimulus = Stimulus::new(&program.interface, self.common.seed.into(), false);
         self.set.iter().try_for_each(|setting| set(&mut stimulus, &program, setting))?;
         let observation = umbrage_diff::observe(&program, &stimulus, self.common.step_limit, None);
@@ -85,7 +85,7 @@ impl Run {
 impl Diff {
     pub(crate) fn run(&self) -> Outcome {
         let files = [&self.first, &self.second];
-        let bytes = [read_input(files[0])?, read_input(files[1])?];
+        let bytes = [files::read(files[0])?, files::read(files[1])?];
         let profile =
             bytes.iter().find_map(|bytes| Some(umbrage_dxbc::Shader::parse(bytes).ok()?.interface.profile));
         let [first, second] = [0, 1].map(|side| self.common.load(files[side], &bytes[side], profile));
@@ -128,7 +128,7 @@ impl Diff {
 }
 
 fn print(text: &str) -> Outcome {
-    write_all(&[(Path::new(STANDARD_STREAM), text.as_bytes())])
+    Ok(write_all(&[(Path::new(STANDARD_STREAM), text.as_bytes())])?)
 }
 
 /// The uniforms, and the inputs of one invocation or of all.

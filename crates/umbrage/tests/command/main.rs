@@ -2,6 +2,9 @@
 
 #![cfg(feature = "cli")]
 
+mod build;
+mod stand_ins;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -1,17 +1,16 @@
 //! Reads the input, and finds included files as Windows would: by either slash, in any letter case.
 
-use std::io::{Read, Write};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use umbrage::{Include, IncludeResolver, Source, Sources};
+use super::STANDARD_STREAM;
+use crate::{Include, IncludeResolver, Source, Sources};
 
-use crate::Outcome;
-use crate::outputs::STANDARD_STREAM;
-
-pub(crate) fn read_input(path: &Path) -> Outcome<Vec<u8>> {
+/// Reads a file, or standard input. A folder, a device or more than [`Sources::CAPACITY`] bytes is an error.
+pub fn read(path: &Path) -> Result<Vec<u8>, String> {
     let bytes = if path == STANDARD_STREAM { read_bounded(io::stdin()) } else { read_file(path) };
-    Ok(bytes.map_err(|error| format!("cannot read `{}`: {error}", path.display()))?)
+    bytes.map_err(|error| format!("cannot read `{}`: {error}", path.display()))
 }
 
 fn read_file(path: &Path) -> io::Result<Vec<u8>> {
@@ -34,17 +33,36 @@ fn too_large() -> io::Error {
     io::Error::other(format!("it is past the limit of {} bytes", Sources::CAPACITY))
 }
 
-pub(crate) struct FileIncludes<'a> {
+/// Finds includes on disk, and remembers where it looked.
+pub struct FileIncludes<'a> {
     main: &'a Path,
     folders: &'a [&'a Path],
-    is_verbose: bool,
     /// For each answer so far, the file and the answer that included it.
     answers: Vec<(PathBuf, Option<usize>)>,
+    visits: Vec<Visit>,
+}
+
+/// A place where an include was looked for.
+#[derive(Clone, Debug)]
+pub struct Visit {
+    pub wanted: PathBuf,
+    /// The file that was read, whose letter case may differ.
+    pub found: Option<PathBuf>,
 }
 
 impl<'a> FileIncludes<'a> {
-    pub(crate) fn new(main: &'a Path, folders: &'a [&'a Path], is_verbose: bool) -> Self {
-        Self { main, folders, is_verbose, answers: Vec::new() }
+    /// `main` is the file being compiled, and `folders` are those of `-I`.
+    pub fn new(main: &'a Path, folders: &'a [&'a Path]) -> Self {
+        Self { main, folders, answers: Vec::new(), visits: Vec::new() }
+    }
+
+    /// The files that were read, in order.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.answers.iter().map(|answer| &*answer.0)
+    }
+
+    pub fn visits(&self) -> &[Visit] {
+        &self.visits
     }
 
     /// Beside the includer, beside each file that led to it, beside the main file, then in the `-I` folders.
@@ -61,21 +79,21 @@ impl<'a> FileIncludes<'a> {
 impl<'s> IncludeResolver<'s> for FileIncludes<'_> {
     fn resolve(&mut self, include: Include<'_>) -> Result<Source<'s>, String> {
         let (wanted, folders) = (include.path.replace('\\', "/"), self.search_path(include.includer_index));
-        let mut found = folders.iter().filter_map(|folder| locate(&folder.join(&wanted)));
+        let mut visits = Vec::new();
         // A folder of the same name does not hide a file further on.
-        let Some(path) = found.clone().find(|path| path.is_file()).or_else(|| found.next()) else {
+        let found = folders.iter().find_map(|folder| {
+            let wanted = folder.join(&wanted);
+            let found = locate(&wanted).filter(|path| path.is_file());
+            visits.push(Visit { wanted, found: found.clone() });
+            found
+        });
+        let path = found.or_else(|| visits.iter().find_map(|visit| locate(&visit.wanted))).ok_or_else(|| {
             let shown = folders.iter().map(|folder| format!("`{}`", Path::new(".").join(folder).display()));
-            return Err(format!("there is no such file in {}", shown.collect::<Vec<_>>().join(", ")));
-        };
+            format!("there is no such file in {}", shown.collect::<Vec<_>>().join(", "))
+        });
+        self.visits.append(&mut visits);
+        let path = path?;
         let bytes = read_file(&path).map_err(|error| format!("`{}`: {error}", path.display()))?;
-
-        if self.is_verbose {
-            let (written, includer, real) = (include.path, include.includer, path.display());
-            _ = writeln!(
-                io::stdout(),
-                "Opening file [{written}], stack top [{includer}]\nResolved to [{real}]"
-            );
-        }
         let name = path.display().to_string();
         self.answers.push((path, include.includer_index));
         Ok(Source { name, bytes: bytes.into() })
@@ -83,7 +101,7 @@ impl<'s> IncludeResolver<'s> for FileIncludes<'_> {
 }
 
 /// What a path names, if need be in another letter case. Of several such entries, the first by name is taken.
-fn locate(path: &Path) -> Option<PathBuf> {
+pub fn locate(path: &Path) -> Option<PathBuf> {
     if path.exists() {
         return Some(path.to_owned());
     }

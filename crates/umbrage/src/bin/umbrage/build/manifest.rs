@@ -1,0 +1,184 @@
+//! `shaders.toml`, and the jobs that it stands for.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use umbrage::files;
+
+use crate::Outcome;
+
+const MOST_JOBS: usize = 1 << 20;
+
+/// One output, and the flags of `umbrage fxc` that make it.
+pub(super) struct Job {
+    pub(super) file: PathBuf,
+    pub(super) output: PathBuf,
+    pub(super) flags: Vec<String>,
+}
+
+pub(super) struct Plan {
+    pub(super) folder: PathBuf,
+    pub(super) jobs: Vec<Job>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Manifest {
+    output: Option<PathBuf>,
+    #[serde(default)]
+    defaults: Shader,
+    #[serde(default)]
+    shader: Vec<toml::Spanned<Shader>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Shader {
+    file: Option<String>,
+    name: Option<String>,
+    profile: Option<String>,
+    entry: Option<String>,
+    /// Each entry point, and its profile.
+    entries: BTreeMap<String, String>,
+    targets: Option<Vec<Target>>,
+    defines: BTreeMap<String, Value>,
+    permutations: BTreeMap<String, Vec<Value>>,
+    include: Vec<String>,
+    flags: Vec<String>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Target {
+    Dxbc,
+    Spirv,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a macro's value is a string, a number, true or false")]
+enum Value {
+    Switch(bool),
+    Integer(i64),
+    Float(f64),
+    Text(String),
+}
+
+impl Value {
+    /// `false` leaves the macro undefined.
+    fn text(&self) -> Option<String> {
+        match self {
+            Self::Switch(is_defined) => is_defined.then(|| "1".to_owned()),
+            Self::Integer(value) => Some(value.to_string()),
+            Self::Float(value) => Some(format!("{value:?}")),
+            Self::Text(text) => Some(text.clone()),
+        }
+    }
+}
+
+pub(super) fn plan(path: &Path, bytes: &[u8]) -> Outcome<Plan> {
+    let text = umbrage::decode_text(bytes.into());
+    let manifest: Manifest = toml::from_str(&text).map_err(|error| format!("{}: {error}", path.display()))?;
+    let mut plan = Plan { folder: manifest.output.unwrap_or_else(|| "out".into()), jobs: Vec::new() };
+    for shader in &manifest.shader {
+        plan.add(shader.get_ref(), &manifest.defaults).map_err(|why| {
+            let line = text[..shader.span().start].matches('\n').count() + 1;
+            format!("{}({line}): this shader {why}", path.display())
+        })?;
+    }
+    // Names that differ only in letter case are one file on Windows and macOS.
+    let mut outputs = HashMap::with_capacity(plan.jobs.len());
+    for job in &plan.jobs {
+        if let Some(other) = outputs.insert(job.output.to_string_lossy().to_lowercase(), &job.file) {
+            let (first, second, output) = (other.display(), job.file.display(), job.output.display());
+            return Err(
+                format!("`{first}` and `{second}` would both write `{output}`; give one a `name`").into()
+            );
+        }
+    }
+    Ok(plan)
+}
+
+/// A part of a file's name.
+fn label(text: &str) -> String {
+    text.replace(|letter: char| !letter.is_ascii_alphanumeric() && !"_-.+".contains(letter), "_")
+}
+
+impl Plan {
+    fn add(&mut self, shader: &Shader, defaults: &Shader) -> Result<(), String> {
+        let both = [shader, defaults];
+        let written = both.iter().find_map(|it| it.file.as_ref()).ok_or("has no `file`")?.replace('\\', "/");
+        let file = files::locate(Path::new(&written)).unwrap_or_else(|| written.clone().into());
+        let stem = Path::new(&written).file_stem().unwrap_or_default().to_string_lossy();
+        let name = both.iter().find_map(|it| it.name.as_deref()).unwrap_or(&stem);
+        let targets = both.iter().find_map(|it| it.targets.as_deref()).unwrap_or(&[Target::Dxbc]);
+
+        let mut common: Vec<String> = defaults.flags.iter().chain(&shader.flags).cloned().collect();
+        common.extend(
+            both.iter().flat_map(|it| &it.include).map(|folder| format!("-I{}", folder.replace('\\', "/"))),
+        );
+        let permutations: BTreeMap<_, _> = defaults
+            .permutations
+            .iter()
+            .filter(|it| !shader.defines.contains_key(it.0))
+            .chain(&shader.permutations)
+            .collect();
+        let defines: BTreeMap<_, _> = defaults.defines.iter().chain(&shader.defines).collect();
+        let fixed = defines.iter().filter(|(name, _)| !permutations.contains_key(*name));
+        common.extend(fixed.filter_map(|(name, value)| Some(format!("-D{name}={}", value.text()?))));
+
+        let entries = entries(shader, defaults)?;
+        if let Some((name, _)) = permutations.iter().find(|(_, values)| values.is_empty()) {
+            return Err(format!("has no values for `{name}`"));
+        }
+        let variants =
+            permutations.values().fold(1, |count: usize, values| count.saturating_mul(values.len()));
+        if variants.saturating_mul(entries.len() * targets.len()) > MOST_JOBS - self.jobs.len() {
+            return Err(format!("passes the limit of {MOST_JOBS} outputs"));
+        }
+        for mut variant in 0..variants {
+            let (mut flags, mut suffix) = (common.clone(), String::new());
+            for (name, values) in &permutations {
+                if let Some(text) = values[variant % values.len()].text() {
+                    suffix += &label(&format!(".{name}-{text}"));
+                    flags.push(format!("-D{name}={text}"));
+                }
+                variant /= values.len();
+            }
+            for (&(entry, profile), &target) in
+                entries.iter().flat_map(|it| targets.iter().map(move |target| (it, target)))
+            {
+                let (extension, flag) = match target {
+                    Target::Dxbc => ("dxbc", None),
+                    Target::Spirv => ("spv", Some("-spirv")),
+                };
+                let own = ["-T", profile]
+                    .into_iter()
+                    .chain(entry.into_iter().flat_map(|it| ["-E", it]))
+                    .chain(flag);
+                let entry = entry.map(|entry| label(&format!(".{entry}"))).unwrap_or_default();
+                self.jobs.push(Job {
+                    file: file.clone(),
+                    output: self.folder.join(format!("{name}{entry}{suffix}.{extension}")),
+                    flags: flags.iter().cloned().chain(own.map(str::to_owned)).collect(),
+                });
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Each entry point, if it is named, and its profile.
+fn entries<'m>(shader: &'m Shader, defaults: &'m Shader) -> Result<Vec<(Option<&'m str>, &'m str)>, String> {
+    let is_single = shader.entry.is_some() || shader.profile.is_some();
+    let table = if is_single || !shader.entries.is_empty() { &shader.entries } else { &defaults.entries };
+    if table.is_empty() {
+        let profile =
+            shader.profile.as_ref().or(defaults.profile.as_ref()).ok_or("has no `profile` or `entries`")?;
+        Ok(vec![(shader.entry.as_deref().or(defaults.entry.as_deref()), profile)])
+    } else if is_single {
+        Err("has `entries`, so it cannot have `entry` or `profile`".to_owned())
+    } else {
+        Ok(table.iter().map(|(entry, profile)| (Some(&**entry), &**profile)).collect())
+    }
+}

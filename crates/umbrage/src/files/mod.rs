@@ -1,0 +1,13 @@
+//! The file system, for callers that want it: includes found as FXC finds them, and outputs replaced whole.
+//! Nothing else in this crate opens a file.
+
+mod dependencies;
+mod read;
+mod write;
+
+pub use dependencies::make_rule;
+pub use read::{FileIncludes, Visit, locate, read};
+pub use write::write_all;
+
+/// The path that stands for standard input or output.
+pub const STANDARD_STREAM: &str = "-";
