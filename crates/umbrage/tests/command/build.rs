@@ -75,7 +75,7 @@ fn only_what_changed_is_built() {
 
 #[test]
 fn a_bad_shader_keeps_its_output_and_stops_no_other() {
-    let folder = project("failure");
+    let folder = project("bad-shader");
     folder.run("build").unwrap();
     let (flat, lit) = (folder.read("out/flat.dxbc"), folder.read("out/lit.ps.LIGHTS-1.dxbc"));
     fs::write(folder.0.join("flat.hlsl"), "float4 main() : SV_Target { return missing; }").unwrap();
