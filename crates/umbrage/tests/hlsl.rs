@@ -189,3 +189,10 @@ fn types_are_reflected_by_the_names_that_fxc_gives() {
     let types = [&count.ty, &tints.ty, &light.ty, &light.ty.members[0].ty];
     assert_eq!(types.map(|ty| &*ty.name), ["dword", "Colour", "Light", "Colour"]);
 }
+
+#[test]
+fn a_function_may_have_a_storage_class_that_means_nothing_for_it() {
+    for modifier in ["shared", "volatile", "groupshared"] {
+        bytes("ps_4_0", Target::Dxbc, &format!("{modifier} float4 main() : SV_Target {{ return 1; }}"));
+    }
+}

@@ -193,10 +193,10 @@ impl Specialiser<'_> {
         let may_vary = sampling.op == Op::GatherCompare
             || sampling.gathers() && self.options.profile.model != Model::V4_1;
         let (mut lanes, mut texel) = ([Lane::ZERO; 4], Operand::NONE);
-        for at in 0..offsets.len().max(1) {
+        for (at, lane) in lanes.iter_mut().enumerate().take(offsets.len().max(1)) {
             operands[3] = self.texel_offset(offsets.get(at).copied(), may_vary)?;
             texel = self.builder.emit(inst, &operands);
-            lanes[at] = self.builder.lane(texel, at);
+            *lane = self.builder.lane(texel, at);
         }
         let channels = if offsets.len() == 4 { self.builder.gather(inst.ty.scalar, &lanes) } else { texel };
         self.push_texel(channels, ty)?;

@@ -33,7 +33,10 @@ pub(super) const LOCAL: Rule = Rule("a local variable", union([COMMON, M::STATIC
 pub(super) const PARAMETER: Rule =
     Rule("a parameter", union([COMMON, PRIMITIVES, M::IN, M::OUT, M::UNIFORM]));
 pub(super) const FIELD: Rule = Rule("a field", COMMON.difference(M::CONST));
-pub(super) const FUNCTION: Rule = Rule("a function", union([COMMON, M::STATIC, M::INLINE, M::EXPORT]));
+pub(super) const FUNCTION: Rule = Rule(
+    "a function",
+    union([COMMON, M::STATIC, M::INLINE, M::EXPORT, M::SHARED, M::VOLATILE, M::GROUPSHARED]),
+);
 pub(super) const TYPEDEF: Rule = Rule("a typedef", union([TYPE_MODIFIERS, M::PRECISE]));
 pub(super) const ANNOTATION: Rule = Rule("an annotation", TYPE_MODIFIERS);
 
