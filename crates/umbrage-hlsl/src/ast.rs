@@ -220,7 +220,7 @@ pub(crate) struct Type {
     pub(crate) kind: TypeKind,
     pub(crate) modifiers: Modifiers,
     /// The default majority where the type was written.
-    pub(crate) row_major: bool,
+    pub(crate) row_major: Option<bool>,
     pub(crate) span: Span,
 }
 

@@ -196,3 +196,17 @@ fn a_function_may_have_a_storage_class_that_means_nothing_for_it() {
         bytes("ps_4_0", Target::Dxbc, &format!("{modifier} float4 main() : SV_Target {{ return 1; }}"));
     }
 }
+
+#[test]
+fn a_typedef_keeps_the_majority_that_was_chosen_before_it() {
+    let source = "typedef float2x3 Open; typedef float2x3 Array[1];
+        #pragma pack_matrix(column_major)
+        typedef float2x3 Columns;
+        #pragma pack_matrix(row_major)
+        typedef float2x3 Rows; Open open; Array array; Columns columns;
+        #pragma pack_matrix(column_major)
+        Rows rows; float3 main() : SV_Target { return rows[0]; }";
+    let program = Shader::parse(&bytes("ps_5_0", Target::Dxbc, source)).unwrap().into_program().unwrap();
+    let sizes: Vec<u32> = program.interface.buffers[0].variables.iter().map(|it| it.size).collect();
+    assert_eq!(sizes, [28, 40, 40, 28]);
+}

@@ -25,11 +25,13 @@ pub(super) struct Qualified {
     pub(super) modifiers: Modifiers,
     /// The typedef that it was written as.
     pub(super) alias: Option<Name>,
+    /// The order that `#pragma pack_matrix` or `-Zpr` had chosen where it was first written. A typedef keeps it.
+    pub(super) row_major: Option<bool>,
 }
 
 impl From<TypeId> for Qualified {
     fn from(ty: TypeId) -> Self {
-        Self { ty, modifiers: Modifiers::empty(), alias: None }
+        Self { ty, modifiers: Modifiers::empty(), alias: None, row_major: None }
     }
 }
 
@@ -39,9 +41,9 @@ impl Checker<'_> {
         let written = &self.ast[id];
         match written.kind {
             TypeKind::Known(ty)
-                if !written.row_major && !written.modifiers.intersects(MAJORITY | NORMALISED) =>
+                if written.row_major.is_none() && !written.modifiers.intersects(MAJORITY | NORMALISED) =>
             {
-                Qualified { ty, modifiers: written.modifiers, alias: None }
+                Qualified { modifiers: written.modifiers, ..ty.into() }
             }
             _ => self.resolve_compound_type(written),
         }
@@ -52,7 +54,7 @@ impl Checker<'_> {
         if !self.descend(span) {
             return TypeId::ERROR.into();
         }
-        let Qualified { ty, modifiers, alias } = match written.kind {
+        let mut qualified = match written.kind {
             TypeKind::Known(ty) => ty.into(),
             TypeKind::Named(name) => self.named_type(Word { name, span }),
             TypeKind::NamedStruct(name) => self.named_struct(Word { name, span }).into(),
@@ -65,11 +67,13 @@ impl Checker<'_> {
             }
         };
         self.depth -= 1;
-        let modifiers = modifiers | written.modifiers;
-        Qualified { ty: self.apply_modifiers(ty, modifiers, written), modifiers, alias }
+        qualified.modifiers |= written.modifiers;
+        qualified.row_major = qualified.row_major.or(written.row_major);
+        Qualified { ty: self.apply_modifiers(qualified, written), ..qualified }
     }
 
-    fn apply_modifiers(&mut self, ty: TypeId, modifiers: Modifiers, written: &ast::Type) -> TypeId {
+    fn apply_modifiers(&mut self, qualified: Qualified, written: &ast::Type) -> TypeId {
+        let Qualified { ty, modifiers, row_major, .. } = qualified;
         let leaf = self.innermost_element(ty).numeric();
         if ty == TypeId::ERROR {
             return ty;
@@ -100,7 +104,7 @@ impl Checker<'_> {
         } else if modifiers.contains(MAJORITY) {
             self.error(3048, written.span, "a matrix cannot be both `row_major` and `column_major`");
         }
-        let by_default = written.row_major && !modifiers.intersects(MAJORITY);
+        let by_default = row_major == Some(true) && !modifiers.intersects(MAJORITY);
         let is_row_major = by_default || modifiers.contains(Modifiers::ROW_MAJOR);
         let shape = if is_row_major { Shape::RowMajor } else { Shape::ColumnMajor };
         self.replace_element(ty, Numeric { shape, ..matrix }.id())
@@ -212,7 +216,12 @@ impl Checker<'_> {
         match kind {
             _ if element.ty == TypeId::ERROR => TypeId::ERROR.into(),
             Some(kind) => self.object_type(kind, element, values.first().copied(), span).into(),
-            None => Qualified { ty: self.numeric_type(element.ty, values, span), alias: None, ..element },
+            None => Qualified {
+                ty: self.numeric_type(element.ty, values, span),
+                alias: None,
+                row_major: None,
+                ..element
+            },
         }
     }
 
@@ -378,6 +387,8 @@ impl Checker<'_> {
                 ty,
                 modifiers: base.modifiers & TYPE_MODIFIERS,
                 alias: Some(declarator.word.name),
+                // A later pragma does not reach into an array.
+                row_major: base.row_major.or((ty != base.ty).then_some(false)),
             }),
         );
     }

@@ -95,7 +95,8 @@ impl Checker<'_> {
         let word = declarator.word;
         // No resource stands behind a local patch or `ConstantBuffer<T>`, which is just a constant.
         if let Some(contents) = self.buffer_contents(base.ty) {
-            base = Qualified { ty: contents, modifiers: base.modifiers | Modifiers::CONST, alias: None };
+            base =
+                Qualified { ty: contents, modifiers: base.modifiers | Modifiers::CONST, alias: None, ..base };
         } else if self.module.types.object(base.ty).is_some() && self.module.types.array(base.ty).is_some() {
             base.modifiers |= Modifiers::CONST;
         }

@@ -21,12 +21,12 @@ pub(super) struct Words {
     pub(super) settled: Vec<Option<Terminal>>,
     /// Whether a name is a type. Other names are declared only once some scope has such a type.
     pub(super) types: Scopes<bool>,
-    pub(super) row_major: bool,
+    pub(super) row_major: Option<bool>,
     pub(super) errors: Vec<SyntaxError>,
 }
 
 impl Words {
-    pub(super) fn new(row_major: bool) -> Self {
+    pub(super) fn new(row_major: Option<bool>) -> Self {
         // The first name is that of markers.
         let (mut classes, mut settled, errors) =
             (Vec::with_capacity(1024), Vec::with_capacity(1024), Vec::new());

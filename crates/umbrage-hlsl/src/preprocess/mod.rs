@@ -32,7 +32,7 @@ pub(crate) struct Preprocessor<'a, 'r> {
     pub(crate) macros: Macros,
     pub(crate) warning_pragmas: WarningPragmas,
     /// What `#pragma pack_matrix` last chose.
-    pub(crate) row_major: bool,
+    pub(crate) row_major: Option<bool>,
     /// Reading was given up, so the tokens are not those of the whole program.
     pub(crate) is_aborted: bool,
     extensions: bool,
@@ -74,7 +74,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             diagnostics: Vec::new(),
             macros: Macros::default(),
             warning_pragmas: WarningPragmas::default(),
-            row_major: options.row_major,
+            row_major: options.row_major.then_some(true),
             is_aborted: false,
             extensions: options.extensions,
             refuses_def: options.refuses_direct3d_9(),

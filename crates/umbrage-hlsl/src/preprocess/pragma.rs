@@ -87,8 +87,8 @@ impl Preprocessor<'_, '_> {
 
     fn pack_matrix(&mut self, arguments: &[Token], span: Span) {
         match arguments {
-            [order] if order.text(&self.names) == "row_major" => self.row_major = true,
-            [order] if order.text(&self.names) == "column_major" => self.row_major = false,
+            [order] if order.text(&self.names) == "row_major" => self.row_major = Some(true),
+            [order] if order.text(&self.names) == "column_major" => self.row_major = Some(false),
             _ => self.report(Diagnostic::warning(
                 3568,
                 span,
