@@ -5,7 +5,7 @@ use umbrage_base::binary::{Error, Result};
 use umbrage_interface::*;
 
 /// An enum with a number and a spelling for each variant.
-pub(crate) trait Coded: Copy + PartialEq + 'static {
+pub trait Coded: Copy + PartialEq + 'static {
     const WHAT: &str;
     const ROWS: &[(Self, u32, &str)];
 

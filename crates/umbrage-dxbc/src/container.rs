@@ -73,9 +73,9 @@ impl<'a> Container<'a> {
         let size = self.chunks.iter().map(|(_, bytes)| bytes.data.len() + 16).sum();
         let mut writer = ContainerWriter::new(self.chunks.len(), size);
         for (tag, bytes) in &self.chunks {
-            let at = writer.out.len();
-            writer.chunk(tag, |chunk| _ = chunk.bytes(bytes.data));
-            // Padding is no part of a caller's data.
+            // As in FXC, a caller's data gets no padding.
+            let at = writer.begin(tag);
+            writer.out.extend_from_slice(bytes.data);
             writer.set(at + 4, bytes.data.len());
         }
         writer.finish()
@@ -105,12 +105,18 @@ impl ContainerWriter {
         self.out[at..at + 4].copy_from_slice(&(value as u32).to_le_bytes());
     }
 
-    pub(crate) fn chunk<'s>(&mut self, tag: &Tag, write: impl FnOnce(&mut ChunkWriter<'_, 's>)) {
+    /// Writes a chunk's header, and gives its place.
+    fn begin(&mut self, tag: &Tag) -> usize {
         let at = self.out.len();
         self.set(HEADER_SIZE + 4 * self.written, at);
         self.written += 1;
         self.out.extend_from_slice(tag);
         self.out.extend_from_slice(&[0; 4]);
+        at
+    }
+
+    pub(crate) fn chunk<'s>(&mut self, tag: &Tag, write: impl FnOnce(&mut ChunkWriter<'_, 's>)) {
+        let at = self.begin(tag);
         let mut chunk = ChunkWriter::new(&mut self.out);
         write(&mut chunk);
         let size = chunk.align();

@@ -39,10 +39,11 @@ mod text;
 pub mod token;
 mod write;
 
-pub use chunk::{Features, Origin, Parts, Statistics};
+pub use chunk::{Features, Origin, Parts, Statistics, records};
+pub use codes::Coded;
 pub use container::{Container, Tag};
 pub use read::read;
 pub use shader::Shader;
-pub use text::{Assembled, ListOptions, assemble, list};
+pub use text::{Assembled, ListOptions, Numbers, assemble, list};
 pub use umbrage_base::binary::{Bytes, Error, Fault};
 pub use write::{WriteOptions, write};

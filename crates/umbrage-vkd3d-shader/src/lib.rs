@@ -4,7 +4,6 @@
 #![allow(unsafe_code, reason = "this crate is the boundary with C")]
 
 mod abi;
-mod allocator;
 mod compile;
 mod includes;
 #[cfg(test)]
@@ -17,7 +16,7 @@ use std::ptr;
 pub use abi::{Code, CompileInfo};
 
 #[global_allocator]
-static ALLOCATOR: allocator::Recycling = allocator::Recycling;
+static ALLOCATOR: umbrage_c::Recycling = umbrage_c::Recycling;
 
 /// Compiles a shader, and returns a `vkd3d_result`.
 ///

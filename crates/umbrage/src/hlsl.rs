@@ -24,6 +24,31 @@ impl Compilation<'_> {
     }
 }
 
+/// Compiles for a profile as FXC's `/T` spells it, which takes the place of the options' own. Beside shaders' profiles,
+/// these are `rootsig_1_0` and `rootsig_1_1`.
+pub fn compile_for<'a>(
+    profile: &str,
+    source: Source<'a>,
+    options: &Options,
+    includes: &mut dyn IncludeResolver<'a>,
+) -> Compilation<'a> {
+    let error = match (profile.parse(), crate::RootSignatureVersion::from_profile(profile)) {
+        (Ok(profile), _) => return compile(source, &Options { profile, ..options.clone() }, includes),
+        (_, Some(root_signature_version)) => {
+            return crate::compile_root_signature(
+                source,
+                &Options { root_signature_version, ..options.clone() },
+                includes,
+            );
+        }
+        _ if ["fx_", "lib_", "tx_"].iter().any(|kind| profile.starts_with(kind)) => {
+            Diagnostic::unsupported(Span::NONE, format_args!("the profile {profile}"))
+        }
+        (Err(unknown), _) => Diagnostic::error(3506, Span::NONE, crate::UnknownProfile::to_string(&unknown)),
+    };
+    Compilation { output: None, diagnostics: vec![error], sources: Sources::default(), dump: String::new() }
+}
+
 /// Compiles one entry point. No file is opened but by `includes`.
 pub fn compile<'a>(
     source: Source<'a>,

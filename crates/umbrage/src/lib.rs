@@ -26,7 +26,7 @@ mod trace;
 
 pub use back_end::Output;
 pub use byte_code::{ListOptions, assemble, is_byte_code, list, translate};
-pub use hlsl::{Compilation, compile};
+pub use hlsl::{Compilation, compile, compile_for};
 pub use options::{Optimisation, Options, Target};
 pub use reflection::{Reflection, reflect};
 pub use text::{compile_root_signature, list_spirv, preprocess};
@@ -34,8 +34,8 @@ pub use trace::pass_names;
 pub use umbrage_base::{
     Diagnostic, MessageStyle, Model, Profile, Severity, Sources, Span, Stage, UnknownProfile,
 };
-pub use umbrage_dxbc::Statistics;
 pub use umbrage_dxbc::root_signature::Version as RootSignatureVersion;
+pub use umbrage_dxbc::{Numbers, Statistics};
 pub use umbrage_hlsl::{Dialect, Include, IncludeResolver, NoIncludes, Source, decode_text};
 pub use umbrage_interface as interface;
 pub use umbrage_spirv::{Binding, Environment, Options as SpirvOptions, Shift};

@@ -58,6 +58,35 @@ pub struct Options<'a> {
     pub verify: bool,
 }
 
+/// For jobs whose profile comes from elsewhere: byte code for `ps_5_0`.
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Self::new(Profile { stage: crate::Stage::Pixel, model: crate::Model::V5_0 }, Target::Dxbc)
+    }
+}
+
+/// A bit of `D3DCompile`'s flags, whether options have it, and how it sets them.
+type Flag = (u32, fn(&Options<'_>) -> bool, fn(&mut Options<'_>));
+
+#[rustfmt::skip]
+const FLAGS: [Flag; 13] = [
+    (14, |it| matches!(it.optimisation, Optimisation::Level0 | Optimisation::Level2), |it| it.optimisation = Optimisation::Level0),
+    (15, |it| it.optimisation >= Optimisation::Level2, |it| {
+        it.optimisation = if it.optimisation == Optimisation::Level0 { Optimisation::Level2 } else { Optimisation::Level3 };
+    }),
+    (0, |it| it.debug, |it| it.debug = true),
+    (2, |it| it.optimisation == Optimisation::Skip, |it| it.optimisation = Optimisation::Skip),
+    (3, |it| it.row_major, |it| it.row_major = true),
+    (9, |it| it.flow_control == FlowControl::Avoid, |it| it.flow_control = FlowControl::Avoid),
+    (10, |it| it.flow_control == FlowControl::Prefer || it.flow_control == FlowControl::ByCost && it.profile.model == Model::V5_1, |it| it.flow_control = FlowControl::Prefer),
+    (11, |it| it.dialect == Dialect::Strict, |it| it.dialect = Dialect::Strict),
+    (12, |it| it.dialect == Dialect::Compatible, |it| it.dialect = Dialect::Compatible),
+    (13, |it| it.ieee_strict, |it| it.ieee_strict = true),
+    (18, |it| it.warnings_are_errors, |it| it.warnings_are_errors = true),
+    (20, |it| it.unbounded_tables, |it| it.unbounded_tables = true),
+    (21, |it| it.all_resources_bound, |it| it.all_resources_bound = true),
+];
+
 impl Options<'_> {
     /// FXC's defaults, with `main` as the entry point.
     pub fn new(profile: Profile, target: Target) -> Self {
@@ -97,25 +126,12 @@ impl Options<'_> {
     /// The flags of `D3DCompile` that a container records.
     pub(crate) fn flag_word(&self) -> u32 {
         const NO_PRESHADER: u32 = 1 << 8;
-        let prefers_flow_control = match self.flow_control {
-            FlowControl::ByCost => self.profile.model == Model::V5_1,
-            chosen => chosen == FlowControl::Prefer,
-        };
-        let flags = [
-            (0, self.debug),
-            (2, self.optimisation == Optimisation::Skip),
-            (3, self.row_major),
-            (9, self.flow_control == FlowControl::Avoid),
-            (10, prefers_flow_control),
-            (11, self.dialect == Dialect::Strict),
-            (12, self.dialect == Dialect::Compatible),
-            (13, self.ieee_strict),
-            (14, matches!(self.optimisation, Optimisation::Level0 | Optimisation::Level2)),
-            (15, self.optimisation >= Optimisation::Level2),
-            (18, self.warnings_are_errors),
-            (20, self.unbounded_tables),
-            (21, self.all_resources_bound),
-        ];
-        flags.into_iter().fold(NO_PRESHADER, |word, (bit, is_set)| word | u32::from(is_set) << bit)
+
+        FLAGS.iter().fold(NO_PRESHADER, |word, (bit, is_set, _)| word | u32::from(is_set(self)) << bit)
+    }
+
+    /// Turns on what the flags of `D3DCompile` ask for.
+    pub fn set_flag_word(&mut self, word: u32) {
+        FLAGS.iter().filter(|flag| word >> flag.0 & 1 != 0).for_each(|(.., set)| set(self));
     }
 }

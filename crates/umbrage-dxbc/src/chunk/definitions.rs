@@ -6,6 +6,7 @@ use umbrage_base::binary::{Budget, Bytes, Result, collect};
 use umbrage_interface::*;
 
 use super::Origin;
+use super::records::{self, Definitions};
 use crate::codes::Coded;
 
 /// Structs inside each other.
@@ -26,7 +27,7 @@ pub(super) mod variable_flags {
 }
 
 /// The words in each kind of record. Later models append to them.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Layout {
     pub(super) binding: usize,
     pub(super) variable: usize,
@@ -57,27 +58,19 @@ pub(crate) fn stated_count(resource: &Resource) -> u32 {
 }
 
 struct Reader<'a, 'i> {
-    chunk: Bytes<'a>,
-    layout: Layout,
+    records: Definitions<'a>,
     budget: Budget,
     linkage: &'i mut ClassLinkage,
 }
 
 /// Fills in the interface's resources, and with `contents` its buffers too.
 pub(crate) fn read(chunk: Bytes, interface: &mut Interface, contents: bool) -> Result<Origin> {
-    let [buffer_count, buffers, binding_count, bindings, target, flags, creator] =
-        chunk.record(0, "the header of the resource definitions")?;
-    let layout = Layout::of(match target & 0xffff {
-        0x501.. => Model::V5_1,
-        0x500 => Model::V5_0,
-        _ => Model::V4_0,
-    });
-    let mut reader = Reader { chunk, layout, budget: Budget::of(chunk), linkage: &mut interface.linkage };
-    let bindings = chunk.table(bindings, binding_count, 4 * layout.binding, "the list of bindings")?;
-    interface.resources = collect(bindings.map(|record| reader.binding(record)))?;
+    let records = Definitions::new(chunk)?;
+    let records::Header { flags, creator, .. } = records.header;
+    let mut reader = Reader { records, budget: Budget::of(chunk), linkage: &mut interface.linkage };
+    interface.resources = collect(records.bindings()?.map(|record| reader.binding(record)))?;
     if contents {
-        let buffers = chunk.table(buffers, buffer_count, 24, "the list of buffers")?;
-        interface.buffers = collect(buffers.map(|record| reader.buffer(record)))?;
+        interface.buffers = collect(records.buffers()?.map(|record| reader.buffer(record)))?;
         size_constant_buffers(interface);
     }
     Ok(Origin { creator: if contents { chunk.string(creator)?.into() } else { "".into() }, flags })
@@ -92,11 +85,23 @@ fn size_constant_buffers(interface: &mut Interface) {
 
 impl Reader<'_, '_> {
     fn string(&mut self, at: u32) -> Result<String> {
-        self.budget.string(self.chunk, at)
+        self.budget.string(self.records.chunk, at)
     }
 
-    fn binding(&mut self, record: Bytes) -> Result<Resource> {
-        let [name, kind, texel, dimension, samples, register, count, flags, space] = record.words();
+    fn binding(&mut self, binding: records::Binding) -> Result<Resource> {
+        let records::Binding {
+            bytes: record,
+            name,
+            kind,
+            texel,
+            dimension,
+            samples,
+            register,
+            count,
+            flags,
+            space,
+            ..
+        } = binding;
         let count = if count == u32::MAX { 0 } else { count };
         let mut resource = Resource {
             register,
@@ -117,18 +122,28 @@ impl Reader<'_, '_> {
         Ok(resource)
     }
 
-    fn buffer(&mut self, record: Bytes) -> Result<Buffer> {
-        let [name, count, variables, size, _, kind] = record.words();
-        let variables =
-            self.chunk.table(variables, count, 4 * self.layout.variable, "a list of variables")?;
-        let variables = collect(variables.map(|record| self.variable(record)))?;
+    fn buffer(&mut self, buffer: records::Buffer) -> Result<Buffer> {
+        let records::Buffer { bytes: record, name, size, kind, .. } = buffer;
+        let variables = collect(self.records.variables(&buffer)?.map(|record| self.variable(record)))?;
         Ok(Buffer { name: self.string(name)?, kind: Coded::decode(kind, record.start)?, size, variables })
     }
 
-    fn variable(&mut self, record: Bytes) -> Result<Variable> {
-        let [name, offset, size, flags, ty, default, texture, textures, sampler, samplers] = record.words();
+    fn variable(&mut self, variable: records::Variable) -> Result<Variable> {
+        let records::Variable {
+            bytes: record,
+            name,
+            offset,
+            size,
+            flags,
+            ty,
+            default,
+            texture,
+            textures,
+            sampler,
+            samplers,
+        } = variable;
         let default = (default != 0)
-            .then(|| self.chunk.slice(default, size as usize, "a default value"))
+            .then(|| self.records.chunk.slice(default, size as usize, "a default value"))
             .transpose()?;
         self.budget.spend(size_of::<Variable>() + default.map_or(0, |bytes| bytes.data.len()), record)?;
         Ok(Variable {
@@ -145,28 +160,27 @@ impl Reader<'_, '_> {
     }
 
     fn type_name(&mut self, at: u32) -> Result<String> {
-        let [.., name] = self.chunk.slice(at, 4 * self.layout.ty, "a type")?.words::<9>();
+        let name = self.records.ty(at)?.name;
         if name == 0 { Ok(String::new()) } else { self.string(name) }
     }
 
     fn ty(&mut self, at: u32, depth: usize) -> Result<Type> {
-        let record = self.chunk.slice(at, 4 * self.layout.ty, "a type")?;
+        let ty @ records::Type { bytes: record, kind, shape, counts, interface_count, .. } =
+            self.records.ty(at)?;
         if depth > TYPE_NESTING {
             return Err(record.error(0, format!("past the limit of {TYPE_NESTING} types inside each other")));
         }
-        let [kind, shape, counts, members, _, _, interface_count, interfaces] = record.words();
+
         let name = self.type_name(at)?;
         self.budget.spend((counts as usize >> 16) * size_of::<Member>(), record)?;
-        let members = self.chunk.table(members, counts >> 16, 12, "a list of members")?.map(|member| {
-            let [name, ty, offset] = member.words();
+        let members = self.records.members(&ty)?.map(|records::Member { name, ty, offset, .. }| {
             Ok(Member { name: self.string(name)?, offset, ty: self.ty(ty, depth + 1)? })
         });
         let members = members.collect::<Result<_>>()?;
         if interface_count != 0 && self.linkage.interfaces_of(&name).is_empty() {
-            let interfaces = self.chunk.table(interfaces, interface_count, 4, "a list of interfaces")?;
+            let interfaces = self.records.interfaces(&ty)?;
             self.budget.spend(interfaces.len() * size_of::<String>(), record)?;
-            let names =
-                interfaces.map(|entry| self.type_name(entry.words::<1>()[0])).collect::<Result<_>>()?;
+            let names = interfaces.map(|at| self.type_name(at)).collect::<Result<_>>()?;
             self.linkage.implements.insert(name.clone(), names);
         }
         Ok(Type {

@@ -3,6 +3,7 @@
 pub(crate) mod definitions;
 mod definitions_write;
 pub(crate) mod linkage;
+pub mod records;
 pub(crate) mod signature;
 mod statistics;
 

@@ -12,7 +12,7 @@ use crate::token::{Field, IMMEDIATE_BUFFER, Instruction, Opcode, ReturnType, Sha
 
 pub(super) struct Printer {
     pub(super) out: String,
-    pub(super) exact: bool,
+    pub(super) numbers: number::Numbers,
     /// Whether resources are ranges, as in model 5.1.
     pub(super) has_ranges: bool,
     pub(super) depth: usize,
@@ -49,7 +49,8 @@ impl Printer {
         let mut data = instruction.data.iter().copied();
         syntax::items(opcode).iter().try_for_each(|&item| self.item(item, instruction, &mut data))?;
         // FXC leaves a word that means nothing after `samplepos`.
-        data.filter(|_| self.exact).try_for_each(|spare| write!(self.out, "; {spare}"))?;
+        data.filter(|_| self.numbers == number::Numbers::Exact)
+            .try_for_each(|spare| write!(self.out, "; {spare}"))?;
         self.out.write_char('\n')
     }
 
@@ -118,7 +119,7 @@ impl Printer {
             Item::Operands => self.operands(instruction),
             Item::Register => self.register(&instruction.operands[0], true),
             Item::Number => self.out.write_str(itoa::Buffer::new().format(next())),
-            Item::Float => number::word(&mut self.out, next(), b'f', self.exact),
+            Item::Float => number::word(&mut self.out, next(), b'f', self.numbers),
             Item::Named(names) => self.named(names, next()),
             Item::Returns => self.returns(next()),
             Item::Halves => {
@@ -182,7 +183,7 @@ impl Printer {
                 _ if index % 4 == 0 => "},\n                              { ",
                 _ => ", ",
             });
-            number::word(&mut self.out, word, b'x', self.exact)?;
+            number::word(&mut self.out, word, b'x', self.numbers)?;
         }
         self.out.write_str(if data.is_empty() { "}\n" } else { "} }\n" })
     }

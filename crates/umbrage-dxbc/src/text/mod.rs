@@ -12,6 +12,7 @@ mod syntax;
 use std::fmt::Write;
 
 pub use assemble::{Assembled, assemble};
+pub use number::Numbers;
 use umbrage_base::Model;
 
 use self::instruction::Printer;
@@ -21,8 +22,13 @@ use crate::{Container, Error, Shader};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ListOptions {
-    /// Prints each float with the digits that give its bits back, in place of six decimals.
-    pub exact: bool,
+    pub numbers: Numbers,
+    /// Starts each instruction with its position.
+    pub numbered: bool,
+    /// Starts each line of code with its offset in bytes.
+    pub offsets: bool,
+    /// Leaves the comments out.
+    pub code_only: bool,
 }
 
 /// Lists a shader, or a container that holds only a root signature.
@@ -33,15 +39,39 @@ pub fn list(bytes: &[u8], options: &ListOptions) -> Result<String, Error> {
     }
     let shader = Shader::from_container(container)?;
     let (profile, mut out) = (shader.code.profile, String::with_capacity(3 * bytes.len() + 2048));
-    // Writing to a string cannot fail.
-    _ = header::write(&mut out, &shader).and_then(|()| writeln!(out, "{profile}"));
+    if !options.code_only {
+        // Writing to a string cannot fail.
+        _ = header::write(&mut out, &shader);
+    }
+    margin(&mut out, options, None, 0);
+    _ = writeln!(out, "{profile}");
     let mut printer =
-        Printer { out, exact: options.exact, has_ranges: profile.model == Model::V5_1, depth: 0 };
+        Printer { out, numbers: options.numbers, has_ranges: profile.model == Model::V5_1, depth: 0 };
     let (mut decoder, mut instruction) = (shader.code.decode(), Instruction::new(Opcode::Nop));
+    // The version and the length come first.
+    let (mut positions, start, mut offset) = (0.., decoder.offset() - 8, 8);
     while decoder.read(&mut instruction)? {
+        if options.numbered || options.offsets {
+            let position = if instruction.opcode.is_declaration() { None } else { positions.next() };
+            margin(&mut printer.out, options, position, offset);
+            offset = decoder.offset() - start;
+        }
         _ = printer.instruction(&instruction);
     }
-    let slots = shader.statistics.map_or(0, |statistics| statistics.instructions);
-    _ = writeln!(printer.out, "// Approximately {slots} instruction slots used");
+    if !options.code_only {
+        let slots = shader.statistics.map_or(0, |statistics| statistics.instructions);
+        _ = writeln!(printer.out, "// Approximately {slots} instruction slots used");
+    }
     Ok(printer.out)
+}
+
+fn margin(out: &mut String, options: &ListOptions, position: Option<u32>, offset: usize) {
+    match position {
+        _ if !options.numbered => {}
+        Some(position) => _ = write!(out, "{position:4}{} ", if options.offsets { ' ' } else { ':' }),
+        None => out.push_str("      "),
+    }
+    if options.offsets {
+        _ = write!(out, "{offset:#010X}: ");
+    }
 }

@@ -2,10 +2,22 @@
 
 use std::fmt::{Result, Write};
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Numbers {
+    /// Floats have six decimals.
+    #[default]
+    Rounded,
+    /// Floats have the digits that give their bits back.
+    Exact,
+    Hexadecimal,
+}
+
 /// Shows a word as the shape letter of its operand suggests.
-pub(super) fn word(out: &mut String, bits: u32, letter: u8, exact: bool) -> Result {
+pub(super) fn word(out: &mut String, bits: u32, letter: u8, numbers: Numbers) -> Result {
     let (signed, value) = (bits as i32, f32::from_bits(bits));
+    let exact = numbers == Numbers::Exact;
     match letter {
+        _ if numbers == Numbers::Hexadecimal => write!(out, "{bits:#010x}"),
         b'f' if exact && !value.is_finite() => write!(out, "{bits:#010x}"),
         b'f' if exact => write!(out, "{value:?}"),
         // A float times a million is exact in a double.
@@ -17,17 +29,19 @@ pub(super) fn word(out: &mut String, bits: u32, letter: u8, exact: bool) -> Resu
             out.write_str(&itoa::Buffer::new().format(1_000_000 + millionths % 1_000_000)[1..])
         }
         b'f' => decimals(out, value.into()),
-        b'x' if value.is_normal() || bits == 1 << 31 => word(out, bits, b'f', exact),
+        b'x' if value.is_normal() || bits == 1 << 31 => word(out, bits, b'f', numbers),
         b'u' if bits <= 10000 => out.write_str(itoa::Buffer::new().format(bits)),
         b'i' | b'x' if signed.unsigned_abs() <= 10000 => out.write_str(itoa::Buffer::new().format(signed)),
         _ => write!(out, "{bits:#010x}"),
     }
 }
 
-pub(super) fn double(out: &mut String, bits: u64, exact: bool) -> Result {
+pub(super) fn double(out: &mut String, bits: u64, numbers: Numbers) -> Result {
     match f64::from_bits(bits) {
-        value if exact && !value.is_finite() => return write!(out, "{bits:#018x}"),
-        value if exact => write!(out, "{value:?}"),
+        value if numbers == Numbers::Hexadecimal || numbers == Numbers::Exact && !value.is_finite() => {
+            return write!(out, "{bits:#018x}");
+        }
+        value if numbers == Numbers::Exact => write!(out, "{value:?}"),
         value => decimals(out, value),
     }?;
     out.write_char('l')

@@ -85,9 +85,9 @@ impl Printer {
             });
             match *words {
                 [low, high] => {
-                    number::double(&mut self.out, u64::from(high) << 32 | u64::from(low), self.exact)?
+                    number::double(&mut self.out, u64::from(high) << 32 | u64::from(low), self.numbers)?
                 }
-                _ => number::word(&mut self.out, words[0], letter, self.exact)?,
+                _ => number::word(&mut self.out, words[0], letter, self.numbers)?,
             }
         }
         self.out.write_char(')')

@@ -48,7 +48,8 @@ fn rewritten(bytes: &[u8]) -> Vec<u8> {
 
 /// The lines of an exact listing that are no comments, trimmed.
 fn code(bytes: &[u8]) -> Vec<String> {
-    let listing = list(bytes, &ListOptions { exact: true }).unwrap();
+    let listing =
+        list(bytes, &ListOptions { numbers: umbrage_dxbc::Numbers::Exact, ..Default::default() }).unwrap();
     listing.lines().map(str::trim).filter(|line| !line.starts_with("//")).map(str::to_owned).collect()
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, CommandFactory, Parser, Subcommand};
-use umbrage::{Dialect, Environment, ListOptions, Optimisation, Options, Target, files};
+use umbrage::{Dialect, Environment, ListOptions, Numbers, Optimisation, Options, Target, files};
 
 use crate::build::Build;
 use crate::messages::Format;
@@ -141,7 +141,10 @@ pub(crate) fn run(arguments: &[OsString]) -> Outcome {
         }),
         Command::Build(build) => build.run(),
         Command::Dis { file, output, exact } => {
-            let list_options = ListOptions { exact };
+            let list_options = ListOptions {
+                numbers: if exact { Numbers::Exact } else { Numbers::Rounded },
+                ..ListOptions::default()
+            };
             Request {
                 input: Some(&file),
                 listing: Some(&output),

@@ -27,7 +27,7 @@ impl Edits<'_> {
             code = container::strip(&code, &self.strip).map_err(|error| error.message)?;
         }
         let edits = [
-            (self.set_private, container::set_private_data as Edit),
+            (self.set_private, (|code, data| container::set_data(code, Part::Private, data)) as Edit),
             (self.set_root_signature, container::set_root_signature),
             (self.verify_root_signature, verify),
         ];

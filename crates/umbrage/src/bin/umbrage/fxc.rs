@@ -36,6 +36,10 @@ const FLAGS: &[(&str, Action, &str)] = &[
     ("I", Value("FOLDER", |r, it| r.include_folders.push(Path::new(it))), "look for includes here too"),
     ("Fo", Value("FILE", |r, it| r.object = Some(Path::new(it))), "write the code"),
     ("Fc", Value("FILE", |r, it| r.listing = Some(Path::new(it))), "write a listing"),
+    ("Fx", Value("FILE", |r, it| (r.listing, r.list_options.offsets) = (Some(Path::new(it)), true)), "one with offsets"),
+    ("Ni", Switch(|r| r.list_options.numbered = true), "number a listing's instructions"),
+    ("No", Switch(|r| r.list_options.offsets = true), "give their offsets"),
+    ("Lx", Switch(|r| r.list_options.numbers = umbrage::Numbers::Hexadecimal), "list constants in hexadecimal"),
     ("Fh", Value("FILE", |r, it| r.header = Some(Path::new(it))), "write a C header"),
     ("Vn", Value("NAME", |r, it| r.header_variable = Some(it)), "the header's variable, if not g_ENTRY"),
     ("Fe", Value("FILE", |r, it| r.message_file = Some(Path::new(it))), "write errors and warnings here too"),
@@ -78,7 +82,7 @@ const FLAGS: &[(&str, Action, &str)] = &[
     ("? help -help", Action::Help, "print this"),
     ("nologo Cc Vd Op Gpp Gdp Zsb Zss LD MD res_may_alias fvk-use-dx-layout", NoEffect, "no effect"),
     ("Fd", Value("FILE", |_, _| {}), "no effect: no debug file is written"),
-    ("Fx Fl Ni No Lx Gch compress decompress matchUAVs mergeUAVs shtemplate", Unsupported, "not supported"),
+    ("Fl Gch compress decompress matchUAVs mergeUAVs shtemplate", Unsupported, "not supported"),
 ];
 
 fn strip(request: &mut Request<'_>, part: Part) {

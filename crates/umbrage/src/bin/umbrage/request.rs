@@ -5,10 +5,7 @@ use std::path::Path;
 
 use umbrage::container::{self, Part};
 use umbrage::files::{self, FileIncludes, STANDARD_STREAM, write_all};
-use umbrage::{
-    Diagnostic, Include, IncludeResolver, ListOptions, Model, Options, Profile, RootSignatureVersion, Source,
-    Stage, Target,
-};
+use umbrage::{Diagnostic, Include, IncludeResolver, ListOptions, Options, Source, Target};
 
 use crate::edits::Edits;
 use crate::messages::Format;
@@ -48,7 +45,7 @@ impl<'a> Request<'a> {
             profile: None,
             defines: Vec::new(),
             include_folders: Vec::new(),
-            options: Options::new(Profile { stage: Stage::Pixel, model: Model::V5_0 }, Target::Dxbc),
+            options: Options::default(),
             format,
             shows_includes: false,
             hides_warnings: false,
@@ -135,7 +132,7 @@ impl<'a> Request<'a> {
         messages: &mut String,
     ) -> Outcome<Vec<u8>> {
         let defines: Vec<_> = self.defines.iter().map(|it| it.split_once('=').unwrap_or((it, "1"))).collect();
-        let mut options = Options { defines: &defines, ..self.options.clone() };
+        let options = Options { defines: &defines, ..self.options.clone() };
 
         let source = Source::new(input.display().to_string(), bytes);
         let compilation = match (self.preprocessed, self.profile) {
@@ -143,16 +140,7 @@ impl<'a> Request<'a> {
             (None, _) if umbrage::is_byte_code(bytes) => umbrage::translate(bytes, &options),
             (Some(_), _) => umbrage::preprocess(source, &options, includes),
             (None, None) => return Err("no profile is given; name one, as in `-T ps_5_0`".into()),
-            (None, Some(profile)) => match RootSignatureVersion::from_profile(profile) {
-                Some(version) => {
-                    options.root_signature_version = version;
-                    umbrage::compile_root_signature(source, &options, includes)
-                }
-                None => {
-                    options.profile = parse_profile(profile)?;
-                    umbrage::compile(source, &options, includes)
-                }
-            },
+            (None, Some(profile)) => umbrage::compile_for(profile, source, &options, includes),
         };
         let mut diagnostics = compilation.diagnostics;
         diagnostics.retain(|diagnostic: &Diagnostic| diagnostic.is_error() || !self.hides_warnings);
@@ -194,11 +182,4 @@ impl<'a> Request<'a> {
             _ => umbrage::list(code, &self.list_options),
         }
     }
-}
-
-fn parse_profile(text: &str) -> Outcome<Profile> {
-    if text.starts_with("fx_") || text.starts_with("lib_") || text.starts_with("tx_") {
-        return Err(format!("not supported: the profile {text}").into());
-    }
-    text.parse().map_err(|error: umbrage::UnknownProfile| error.to_string().into())
 }

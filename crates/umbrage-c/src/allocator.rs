@@ -14,7 +14,7 @@ const MOST_BLOCKS: usize = 63;
 const MOST_BYTES: usize = 128 << 10;
 
 /// Every block is the system allocator's own, so any thread may free it.
-pub(crate) struct Recycling;
+pub struct Recycling;
 
 struct Shelf {
     count: usize,

@@ -1,0 +1,48 @@
+//! What Umbrage's C libraries share: an allocator, and the reading of a caller's strings and arrays.
+
+#![allow(unsafe_code, reason = "this crate is part of the boundary with C")]
+
+mod allocator;
+
+use std::borrow::Cow;
+use std::ffi::{CStr, c_char};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+pub use allocator::Recycling;
+
+/// The message of a call that [`guard`] stopped.
+pub const FAULT: &str = "error: a fault in Umbrage stopped the call\n";
+
+/// Runs the work of an exported function, so that no panic reaches C.
+pub fn guard<T>(work: impl FnOnce() -> T) -> Option<T> {
+    catch_unwind(AssertUnwindSafe(work)).ok()
+}
+
+/// # Safety
+/// `text` must be null, or end in a zero and outlive the result.
+pub unsafe fn string<'a>(text: *const c_char) -> Option<Cow<'a, str>> {
+    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy())
+}
+
+/// # Safety
+/// `items` must be null, or point to `count` items that outlive the result.
+pub unsafe fn array<'a, T>(items: *const T, count: usize) -> &'a [T] {
+    if items.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(items, count) } }
+}
+
+/// A macro, as both APIs lay it out.
+#[repr(C)]
+pub struct Macro {
+    pub name: *const c_char,
+    pub value: *const c_char,
+}
+
+/// Gives `work` the names and values of macros.
+///
+/// # Safety
+/// Their strings must be null or valid.
+pub unsafe fn with_defines<T>(macros: &[Macro], work: impl FnOnce(&[(&str, &str)]) -> T) -> T {
+    let texts = |it: &Macro| [it.name, it.value].map(|text| unsafe { string(text) }.unwrap_or_default());
+    let texts: Vec<_> = macros.iter().map(texts).collect();
+    work(&texts.iter().map(|[name, value]| (&**name, &**value)).collect::<Vec<_>>())
+}

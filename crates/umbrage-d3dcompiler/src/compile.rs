@@ -1,0 +1,137 @@
+//! The functions that read HLSL.
+
+use std::ffi::{c_char, c_void};
+use std::path::Path;
+
+use umbrage::files::{self, FileIncludes};
+use umbrage::{IncludeResolver, MessageStyle, NoIncludes, Options, RootSignatureVersion, Source};
+use umbrage_c::{FAULT, Macro, array, string};
+
+use crate::blob::{self, Out, Wide};
+use crate::com::*;
+use crate::includes::{Callbacks, Handler, STANDARD};
+
+const FORCE_ROOT_SIGNATURE_1_0: u32 = 1 << 4;
+
+/// The arguments that all of these functions share.
+struct Call {
+    macros: *const Macro,
+    handler: Handler,
+    out: Out,
+    messages: Out,
+}
+
+enum Job {
+    Preprocess,
+    Compile { entry: *const c_char, profile: *const c_char, flags: [u32; 2] },
+}
+
+type Answer = (Result<Vec<u8>, Status>, String);
+
+impl Call {
+    /// Runs `work`, and hands its output and its messages to the caller.
+    unsafe fn answer(&self, work: impl FnOnce() -> Answer) -> Status {
+        let (output, messages) = umbrage_c::guard(work).unwrap_or_else(|| (Err(FAIL), FAULT.to_owned()));
+        let status = output.as_ref().err().copied().unwrap_or(OK);
+        unsafe {
+            blob::put(self.messages, (!messages.is_empty()).then(|| blob::terminated(messages)));
+            blob::put(self.out, output.ok());
+        }
+        status
+    }
+
+    unsafe fn on_memory(&self, data: *const c_void, size: usize, name: *const c_char, job: Job) -> Status {
+        let work = || match data.is_null() {
+            true => (Err(INVALID_ARGUMENT), String::new()),
+            false => unsafe {
+                self.run(array(data.cast(), size), &string(name).unwrap_or("<source>".into()), job)
+            },
+        };
+        unsafe { self.answer(work) }
+    }
+
+    unsafe fn run(&self, bytes: &[u8], name: &str, job: Job) -> Answer {
+        let working_folder = [Path::new("")];
+        let mut from_files = FileIncludes::new(Path::new(name), &working_folder);
+        let mut from_caller = unsafe { Callbacks::new(self.handler) };
+        let includes: &mut dyn IncludeResolver<'_> = match self.handler.addr() {
+            0 => &mut NoIncludes,
+            STANDARD => &mut from_files,
+            _ => &mut from_caller,
+        };
+        let count = (0..)
+            .take_while(|&at| !self.macros.is_null() && !unsafe { &*self.macros.add(at) }.name.is_null());
+        let compile = |defines: &[(&str, &str)]| {
+            let (source, mut options) = (Source::new(name, bytes), Options { defines, ..Options::default() });
+            let Job::Compile { entry, profile, flags: [flags, more_flags] } = job else {
+                let compilation = umbrage::preprocess(source, &options, includes);
+                let messages = compilation.messages(MessageStyle::Fxc);
+                return (
+                    compilation.output.map(|output| blob::terminated(output.bytes)).ok_or(FAIL),
+                    messages,
+                );
+            };
+            let (entry, Some(profile)) = (unsafe { string(entry) }, unsafe { string(profile) }) else {
+                return (Err(INVALID_ARGUMENT), "error: no profile is given\n".to_owned());
+            };
+            options.entry_point = entry.as_deref().unwrap_or("main");
+            options.set_flag_word(flags);
+            if more_flags & FORCE_ROOT_SIGNATURE_1_0 != 0 {
+                options.root_signature_version = RootSignatureVersion::V1_0;
+            }
+            let compilation = umbrage::compile_for(&profile, source, &options, includes);
+            let messages = compilation.messages(MessageStyle::Fxc);
+            (compilation.output.map(|output| output.bytes).ok_or(FAIL), messages)
+        };
+        unsafe { umbrage_c::with_defines(array(self.macros, count.count()), compile) }
+    }
+}
+
+functions! {
+    #[unsafe(export_name = "D3DCompile")]
+    fn compile(
+        data: *const c_void, size: usize, name: *const c_char, macros: *const Macro, handler: Handler,
+        entry: *const c_char, profile: *const c_char, flags: u32, more_flags: u32, out: Out, messages: Out,
+    ) -> Status {
+        let job = Job::Compile { entry, profile, flags: [flags, more_flags] };
+        Call { macros, handler, out, messages }.on_memory(data, size, name, job)
+    }
+
+    #[unsafe(export_name = "D3DCompile2")]
+    fn compile_2(
+        data: *const c_void, size: usize, name: *const c_char, macros: *const Macro, handler: Handler,
+        entry: *const c_char, profile: *const c_char, flags: u32, more_flags: u32, template_flags: u32,
+        _template: *const c_void, _template_size: usize, out: Out, messages: Out,
+    ) -> Status {
+        if template_flags == 0 {
+            return compile(data, size, name, macros, handler, entry, profile, flags, more_flags, out, messages);
+        }
+        let refusal = "error: not supported: taking slots from a template shader\n";
+        Call { macros, handler, out, messages }.answer(|| (Err(NOT_IMPLEMENTED), refusal.to_owned()))
+    }
+
+    #[unsafe(export_name = "D3DCompileFromFile")]
+    fn compile_from_file(
+        name: *const Wide, macros: *const Macro, handler: Handler, entry: *const c_char, profile: *const c_char,
+        flags: u32, more_flags: u32, out: Out, messages: Out,
+    ) -> Status {
+        let call = Call { macros, handler, out, messages };
+        call.answer(|| {
+            let Ok(path) = blob::wide_path(name) else { return (Err(INVALID_ARGUMENT), String::new()) };
+            let path = files::locate(Path::new(&path.to_string_lossy().replace('\\', "/"))).unwrap_or(path);
+            let job = Job::Compile { entry, profile, flags: [flags, more_flags] };
+            match files::read(&path) {
+                Ok(bytes) => call.run(&bytes, &path.to_string_lossy(), job),
+                Err(why) => (Err(if path.exists() { FAIL } else { FILE_NOT_FOUND }), format!("error: {why}\n")),
+            }
+        })
+    }
+
+    #[unsafe(export_name = "D3DPreprocess")]
+    fn preprocess(
+        data: *const c_void, size: usize, name: *const c_char, macros: *const Macro, handler: Handler, out: Out,
+        messages: Out,
+    ) -> Status {
+        Call { macros, handler, out, messages }.on_memory(data, size, name, Job::Preprocess)
+    }
+}

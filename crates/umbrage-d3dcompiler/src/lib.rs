@@ -1,0 +1,15 @@
+//! Umbrage behind the functions of `d3dcompiler.h`. On x86-64 they have Microsoft's calling convention on every
+//! system. Any thread may call them, and no panic leaves them.
+
+#![allow(unsafe_code, reason = "this crate is the boundary with C")]
+
+#[macro_use]
+mod com;
+mod blob;
+mod compile;
+mod includes;
+mod parts;
+mod reflect;
+
+#[global_allocator]
+static ALLOCATOR: umbrage_c::Recycling = umbrage_c::Recycling;
