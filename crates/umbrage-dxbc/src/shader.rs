@@ -24,6 +24,14 @@ pub struct Shader<'a> {
     pub features: Features,
 }
 
+impl Container<'_> {
+    /// A container may hold this and no code.
+    pub fn input_signature(&self) -> Result<Vec<Element>> {
+        let found = self.find(&[b"ISGN", b"ISG1"]);
+        found.map_or(Ok(Vec::new()), |(tag, chunk)| signature::read(&tag, chunk, Direction::Input))
+    }
+}
+
 impl<'a> Shader<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
         Self::from_container(Container::parse(bytes)?)
@@ -49,7 +57,7 @@ impl<'a> Shader<'a> {
                 .find(tags)
                 .map_or(Ok(Vec::new()), |(tag, chunk)| signature::read(&tag, chunk, direction))
         };
-        interface.inputs = read_signature(&[b"ISGN", b"ISG1"], Direction::Input)?;
+        interface.inputs = container.input_signature()?;
         let direction = if stage == Stage::Pixel { Direction::PixelOutput } else { Direction::Output };
         interface.outputs = read_signature(&[b"OSGN", b"OSG5", b"OSG1"], direction)?;
         let direction = if stage == Stage::Hull { Direction::Output } else { Direction::Input };

@@ -1,5 +1,6 @@
 //! Where each resource is bound in Vulkan.
 
+use smallvec::SmallVec;
 use umbrage_interface::Resource;
 
 use crate::Options;
@@ -27,6 +28,9 @@ pub struct Binding {
 /// assert_eq!((binding.set, binding.binding, binding.counter), (0, 13, Some(14)));
 /// ```
 pub fn bindings(resources: &[Resource], options: &Options) -> Vec<Binding> {
+    if options.sequential_bindings {
+        return in_sequence(resources);
+    }
     let mut bindings: Vec<Binding> = resources.iter().map(|resource| place(resource, options)).collect();
     // A counter that no rule has placed follows everything else in its set.
     for (index, resource) in resources.iter().enumerate() {
@@ -35,6 +39,26 @@ pub fn bindings(resources: &[Resource], options: &Options) -> Vec<Binding> {
             let last = neighbours.map(|other| other.binding.max(other.counter.unwrap_or(0))).max();
             bindings[index].counter = last.map(|last| last.saturating_add(1));
         }
+    }
+    bindings
+}
+
+/// The positions of resources in the order in which byte code declares them.
+pub fn declaration_order(resources: &[Resource]) -> impl Iterator<Item = usize> + use<> {
+    let mut order: SmallVec<[usize; 16]> = (0..resources.len()).collect();
+    order.sort_unstable_by_key(|&index| {
+        let Resource { kind, space, register, .. } = resources[index];
+        ([0, 2, 1, 3][kind.class() as usize], space, register)
+    });
+    order.into_iter()
+}
+
+fn in_sequence(resources: &[Resource]) -> Vec<Binding> {
+    let (mut bindings, mut numbers) =
+        (vec![Binding { set: 0, binding: 0, counter: None }; resources.len()], 0..);
+    for index in declaration_order(resources) {
+        bindings[index].binding = numbers.next().unwrap_or(0);
+        bindings[index].counter = resources[index].kind.has_counter().then(|| numbers.next()).flatten();
     }
     bindings
 }

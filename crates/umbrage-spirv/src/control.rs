@@ -243,7 +243,8 @@ impl Emitter<'_> {
             return self.refuse("`discard` outside a pixel shader");
         }
         let core = Environment::Vulkan1_3;
-        let demotes = self.uses.needs_helpers || self.is_ordered() || self.module.environment >= core;
+        let is_needed = (self.uses.needs_helpers || self.is_ordered()) && !self.options.never_demotes;
+        let demotes = is_needed || self.module.environment >= core;
         if demotes {
             self.module.extension(
                 "SPV_EXT_demote_to_helper_invocation",

@@ -9,6 +9,7 @@ use umbrage_vsir::{Function, Inst, Op, Operand, Program, Traits};
 use crate::Options;
 use crate::control::Construct;
 use crate::module::{Id, Module, Section};
+use crate::placed::Placed;
 use crate::resources::Resources;
 use crate::usage::{FunctionUsage, Usage, function_usage, usage};
 use crate::values::View;
@@ -21,7 +22,12 @@ pub(crate) struct Emitter<'a> {
     pub module: Module,
     pub usage: Usage,
     pub resources: Resources,
+    /// The part of the options' layout that this stage sees.
+    pub layout: Option<&'a crate::PipelineLayout>,
+    pub placed: Placed,
     pub varyings: Varyings,
+    /// The variable of each of the options' captures.
+    pub captures: Vec<Id>,
     /// The first thing that could not be translated.
     pub refusal: Option<Diagnostic>,
     /// There if names and lines are wanted.
@@ -59,6 +65,9 @@ impl<'a> Emitter<'a> {
             module: Module::new(options.environment, insts),
             usage: usage(program),
             resources: Resources::new(program, options),
+            layout: None,
+            placed: Placed::default(),
+            captures: Vec::new(),
             varyings: Varyings::new(&program.interface),
             refusal: None,
             sources,
@@ -184,6 +193,12 @@ impl<'a> Emitter<'a> {
             Diagnostic::unsupported(Span::at(origin), format_args!("{construct}, in SPIR-V"))
         });
         View::NONE
+    }
+
+    /// Notes that the options do not suit the program.
+    #[cold]
+    pub(crate) fn reject(&mut self, why: String) {
+        self.refusal.get_or_insert_with(|| Diagnostic::error(crate::MISMATCH, Span::NONE, why));
     }
 
     pub(crate) fn name(&mut self, id: Id, name: std::fmt::Arguments) {

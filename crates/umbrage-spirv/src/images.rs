@@ -36,6 +36,10 @@ impl<'a> Emitter<'a> {
     /// The texture, and its pairing with the sampler.
     pub(crate) fn sampled_image(&mut self, operands: &[Operand]) -> (Handle<'a>, Id) {
         let (texture, sampler) = (self.handle(operands[0]), self.handle(operands[1]));
+        if texture.is_absorbed() {
+            let id = self.combined_sampler(&texture, Some(&sampler));
+            return (texture, id);
+        }
         let pair = [self.object(&texture), self.object(&sampler)];
         let ty = self.module.global(Spv::TypeSampledImage, 0, &[texture.declared.ty]);
         let id = self.descriptor_op(
@@ -151,6 +155,9 @@ impl<'a> Emitter<'a> {
 
     pub(crate) fn load_texel(&mut self, inst: &Inst, operands: &[Operand]) -> View {
         let handle = self.handle(operands[0]);
+        if handle.is_storage_buffer() {
+            return self.load_word_texel(&handle, inst, operands[1]);
+        }
         let is_attachment =
             handle.resource.is_some_and(|resource| resource.vulkan.input_attachment.is_some());
         let ops = if handle.is_view() || is_attachment {
@@ -178,6 +185,9 @@ impl<'a> Emitter<'a> {
 
     pub(crate) fn store_texel(&mut self, operands: &[Operand]) -> View {
         let handle = self.handle(operands[0]);
+        if handle.is_storage_buffer() {
+            return self.store_word_texel(&handle, operands);
+        }
         self.enable_unformatted(operands[0], Capability::StorageImageWriteWithoutFormat);
         let words = [
             self.object(&handle),

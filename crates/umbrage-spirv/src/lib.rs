@@ -22,21 +22,31 @@ mod binding;
 mod control;
 mod emitter;
 mod emulate;
+mod feedback;
 mod images;
 mod known;
 mod memory;
 mod module;
 mod options;
+mod pipeline;
+mod placed;
 mod queries;
 mod resources;
 mod stage;
+mod texel_buffers;
 mod usage;
 mod values;
 mod varying_access;
 mod varyings;
 
-pub use binding::{Binding, bindings};
+pub use binding::{Binding, bindings, declaration_order};
 pub use module::disassemble;
-pub use options::{Environment, Options, Shift};
+pub use options::{Denormals, Environment, Options, Shift};
+pub use pipeline::{
+    BufferDescriptors, Capture, CombinedSampler, Descriptors, Holds, PipelineLayout, PushConstants, Slot,
+};
 pub use queries::SAMPLE_COUNT_CONSTANT;
 pub use stage::write;
+
+/// The code of the error that the options do not suit the program, as when a layout lacks a resource.
+pub const MISMATCH: u16 = 9920;

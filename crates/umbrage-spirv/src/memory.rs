@@ -2,6 +2,7 @@
 
 use spirv::{GlslStd450Op as Glsl, MemorySemantics, Op as Spv, Scope, StorageClass};
 use umbrage_base::Stage;
+use umbrage_interface::ResourceKind;
 use umbrage_vsir::{AtomicOp, Barrier, Inst, Op, Operand, Swizzle, Variable, lanes_of};
 
 use crate::emitter::Emitter;
@@ -57,7 +58,7 @@ impl Emitter<'_> {
         self.at_most(index, last)
     }
 
-    fn at_most(&mut self, index: Id, last: u32) -> Id {
+    pub(crate) fn at_most(&mut self, index: Id, last: u32) -> Id {
         let (ty, last) = (self.module.ty(Number::Uint, 1), self.module.uint(last));
         self.module.glsl(Glsl::UMin, ty, &[index, last])
     }
@@ -87,6 +88,9 @@ impl Emitter<'_> {
 
     pub(crate) fn load_uniform(&mut self, inst: &Inst, operands: &[Operand]) -> View {
         let handle = self.handle(operands[0]);
+        if let Some(pushed) = self.layout.zip(handle.resource).and_then(|(layout, it)| layout.pushed(it)) {
+            return self.load_pushed(pushed, inst, operands[1]);
+        }
         let known_row = self.as_splat(operands[1]).unwrap_or(0).wrapping_add(inst.offset);
         if !self.is_dynamic(operands[1]) && known_row >= handle.declared.layout.elements {
             return View::whole(self.module.constant(inst.ty.scalar.into(), &[0]), 1);
@@ -136,6 +140,9 @@ impl Emitter<'_> {
 
     pub(crate) fn load_buffer(&mut self, inst: &Inst, operands: &[Operand]) -> View {
         let (handle, wanted) = (self.handle(operands[0]), self.uses.values[self.position] & inst.ty.mask());
+        if handle.declared.class == StorageClass::UniformConstant {
+            return self.load_texel_words(&handle, inst, operands);
+        }
         let width = if wanted.is_power_of_two() { 1 } else { handle.declared.layout.row_words as usize };
         let ty = self.module.ty(Number::Uint, width);
         let (mut lanes, mut places, mut count) = ([Lane::default(); 4], [0; 4], 0);
@@ -174,6 +181,9 @@ impl Emitter<'_> {
 
     pub(crate) fn store_buffer(&mut self, operands: &[Operand]) -> View {
         let (handle, data) = (self.handle(operands[0]), self.view_as(operands[3], Number::Uint));
+        if handle.declared.class == StorageClass::UniformConstant {
+            return self.store_texel_words(&handle, operands, data);
+        }
         let (row_words, words) = (handle.declared.layout.row_words as usize, operands[3].width());
         let mut word = 0;
         while let Some((mut row, lane)) =
@@ -198,14 +208,13 @@ impl Emitter<'_> {
             return self.refuse("an atomic operation on a view of floats");
         }
         let ty = self.module.ty(number, 1);
+        let is_typed = handle.resource.is_some_and(|it| it.kind == ResourceKind::RwTexture);
         let pointer = if handle.declared.class == StorageClass::UniformConstant {
-            let texel = [
-                self.pointer_into(&handle, handle.declared.ty, &[]),
-                self.operand(operands[1]),
-                self.module.uint(0),
-            ];
-            let pointer = self.module.pointer(StorageClass::Image, ty);
-            self.descriptor_op(handle.is_non_uniform, Spv::ImageTexelPointer, pointer, &texel)
+            let texel =
+                if is_typed { self.operand(operands[1]) } else { self.first_texel(&handle, operands) };
+            self.texel_pointer(&handle, texel)
+        } else if is_typed {
+            self.word_pointer(&handle, operands[1])
         } else {
             let Some((row, _)) = self.row_of(&handle, operands, 0) else {
                 return View::whole(self.module.uint(0), 1);
@@ -241,12 +250,29 @@ impl Emitter<'_> {
     pub(crate) fn count(&mut self, op: Op, view: Operand) -> View {
         let (counter, ty, zero) = (self.counter(view), self.module.ty(Number::Uint, 1), self.module.uint(0));
         let step = if op == Op::Increment { 1 } else { u32::MAX };
-        let operands = [
-            self.pointer_into(&counter, ty, &[zero, zero]),
-            self.module.uint(Scope::Device as u32),
-            zero,
-            self.module.uint(step),
-        ];
+        let scope = self.module.uint(Scope::Device as u32);
+        let pointer = match counter.declared.class {
+            StorageClass::UniformConstant => self.texel_pointer(&counter, zero),
+            // OpenGL's counters can only step.
+            StorageClass::AtomicCounter => {
+                let operands = [
+                    self.pointer_into(&counter, ty, &[]),
+                    scope,
+                    self.module.uint(MemorySemantics::ATOMIC_COUNTER_MEMORY.bits()),
+                ];
+                let old = self.module.op(
+                    if op == Op::Increment { Spv::AtomicIIncrement } else { Spv::AtomicIDecrement },
+                    ty,
+                    &operands,
+                );
+                return View::whole(
+                    if op == Op::Increment { old } else { self.module.with_uint(Spv::IAdd, 1, old, step) },
+                    1,
+                );
+            }
+            _ => self.pointer_into(&counter, ty, &[zero, zero]),
+        };
+        let operands = [pointer, scope, zero, self.module.uint(step)];
         let old = self.module.op(Spv::AtomicIAdd, ty, &operands);
         View::whole(if op == Op::Increment { old } else { self.module.with_uint(Spv::IAdd, 1, old, step) }, 1)
     }

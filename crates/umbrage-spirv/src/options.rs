@@ -2,10 +2,14 @@
 
 use umbrage_interface::{Partitioning, RegisterClass, TessellatorOutput};
 
+use crate::{BufferDescriptors, Capture, PipelineLayout};
+
 umbrage_base::named_enum! {
-    /// The oldest Vulkan that must accept the module, spelled as for `spirv-val --target-env`.
+    /// OpenGL, or the oldest Vulkan that must accept the module, spelled as for `spirv-val --target-env`.
     #[derive(Default)]
     pub enum Environment {
+        OpenGl4_5 = "opengl4.5",
+        Vulkan1_0 = "vulkan1.0",
         #[default]
         Vulkan1_1 = "vulkan1.1",
         Vulkan1_2 = "vulkan1.2",
@@ -36,4 +40,35 @@ pub struct Options {
     /// For a domain shader, repeats what its hull shader declares. Vulkan takes it from either stage.
     pub partitioning: Option<Partitioning>,
     pub tessellator_output: Option<TessellatorOutput>,
+
+    pub layout: Option<PipelineLayout>,
+    /// With no layout, gives resources the bindings 0, 1, 2 and so on of set 0: constant buffers, samplers, shader
+    /// resources and then views, each by its register, with a counter after its view.
+    pub sequential_bindings: bool,
+    pub buffers: BufferDescriptors,
+    /// Gives a view that is read the format of one 32-bit channel, for a device that cannot read one with none.
+    pub formats_read_views: bool,
+    /// `discard` kills the pixel even if a derivative follows, for a device with no helper invocations.
+    pub never_demotes: bool,
+    /// Only a vertex shader writes `PointSize`.
+    pub no_late_point_size: bool,
+    /// For OpenGL: a pixel's position counts from the bottom.
+    pub origin_lower_left: bool,
+    /// The first two targets are the two sources of the first one's blending.
+    pub dual_source_blending: bool,
+    /// For each target, the component that each of its own is written from.
+    pub target_swizzles: Vec<[u8; 4]>,
+    pub captures: Vec<Capture>,
+    /// The render target's samples, if they are known.
+    pub sample_count: Option<u32>,
+    /// The specialisation constant that gives them otherwise, if not [`SAMPLE_COUNT_CONSTANT`](crate::SAMPLE_COUNT_CONSTANT).
+    pub sample_count_constant: Option<u32>,
+    /// For floats of 16, 32 and 64 bits. With `None`, the driver chooses.
+    pub denormals: [Option<Denormals>; 3],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Denormals {
+    Preserve,
+    Flush,
 }

@@ -1,7 +1,7 @@
 //! Sizes, mip levels, sample counts and sample positions.
 
 use spirv::{Capability, Decoration, Op as Spv, StorageClass};
-use umbrage_interface::Dimension;
+use umbrage_interface::{Dimension, ResourceKind};
 use umbrage_vsir::Operand;
 use umbrage_vsir::eval::SAMPLE_POSITIONS;
 
@@ -30,6 +30,9 @@ impl Emitter<'_> {
     /// A level that does not exist has the size 0.
     pub(crate) fn texture_size(&mut self, operands: &[Operand]) -> View {
         let handle = self.handle(operands[0]);
+        if handle.is_storage_buffer() {
+            return self.buffer_size(operands[0]);
+        }
         let (image, extents) = (self.object(&handle), handle.dimension().extents());
         let is_buffer = matches!(handle.dimension(), Dimension::Buffer | Dimension::None);
         let has_levels = !handle.is_view() && !handle.is_multisampled() && !is_buffer;
@@ -60,18 +63,25 @@ impl Emitter<'_> {
     }
 
     pub(crate) fn buffer_size(&mut self, buffer: Operand) -> View {
-        let handle = self.handle(buffer);
+        let handle @ crate::resources::Handle { resource, .. } = self.handle(buffer);
+        let is_raw = resource.is_none_or(|it| matches!(it.kind, ResourceKind::Raw | ResourceKind::RwRaw));
         if handle.declared.class == StorageClass::UniformConstant {
             let image = self.object(&handle);
-            return View::whole(self.query(Spv::ImageQuerySize, 1, &[image]), 1);
+            let texels = self.query(Spv::ImageQuerySize, 1, &[image]);
+            return View::whole(
+                match resource {
+                    Some(it) if it.kind.is_structured() => {
+                        self.module.with_uint(Spv::UDiv, 1, texels, (it.stride / 4).max(1))
+                    }
+                    _ if is_raw => self.module.with_uint(Spv::IMul, 1, texels, 4),
+                    _ => texels,
+                },
+                1,
+            );
         }
         let block = self.pointer_into(&handle, handle.declared.ty, &[]);
         let elements = self.module.compute(Spv::ArrayLength, Uint, 1, &[block, 0]);
-        let is_structured = handle.resource.is_some_and(|resource| resource.kind.is_structured());
-        View::whole(
-            if is_structured { elements } else { self.module.with_uint(Spv::IMul, 1, elements, 4) },
-            1,
-        )
+        View::whole(if is_raw { self.module.with_uint(Spv::IMul, 1, elements, 4) } else { elements }, 1)
     }
 
     pub(crate) fn sample_count(&mut self, texture: Operand) -> View {
@@ -87,13 +97,15 @@ impl Emitter<'_> {
     }
 
     fn target_samples(&mut self) -> Id {
-        if self.resources.sample_count == 0 {
+        if let Some(count) = self.options.sample_count {
+            return self.module.uint(count);
+        } else if self.resources.sample_count == 0 {
             let ty = self.module.ty(Uint, 1);
             self.resources.sample_count = self.module.define(Section::Globals, Spv::SpecConstant, ty, &[1]);
             self.module.decorate(
                 self.resources.sample_count,
                 Decoration::SpecId,
-                Some(SAMPLE_COUNT_CONSTANT),
+                Some(self.options.sample_count_constant.unwrap_or(SAMPLE_COUNT_CONSTANT)),
             );
         }
         self.resources.sample_count

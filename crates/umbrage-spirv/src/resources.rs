@@ -9,7 +9,7 @@ use crate::emitter::Emitter;
 use crate::module::{Id, Number, Section};
 use crate::usage::{MemoryUse, memory_index};
 
-use crate::{Binding, Environment, Options, bindings};
+use crate::{Binding, Descriptors, Environment, Options, bindings};
 
 pub(crate) struct Resources {
     bindings: Vec<Binding>,
@@ -70,6 +70,8 @@ pub(crate) struct Declared {
     /// Of its texels or words.
     pub number: Number,
     pub layout: Layout,
+    /// Its place in a binding's array, if that is not its own array alone.
+    range: Option<Descriptors>,
 }
 
 /// A resource or shared memory, ready to access.
@@ -88,6 +90,15 @@ impl Handle<'_> {
 
     pub(crate) fn is_multisampled(&self) -> bool {
         self.resource.is_some_and(is_multisampled)
+    }
+
+    /// Whether it is reached through a combined sampler or the push constants.
+    pub(crate) fn is_absorbed(&self) -> bool {
+        self.declared.variable == 0
+    }
+
+    pub(crate) fn is_storage_buffer(&self) -> bool {
+        self.declared.class != StorageClass::UniformConstant
     }
 
     pub(crate) fn is_view(&self) -> bool {
@@ -115,9 +126,19 @@ fn image_format(name: &str) -> Option<ImageFormat> {
 }
 
 /// The capabilities to index an array of these resources: with a uniform value, and with any.
-fn indexing_capabilities(resource: &Resource) -> [Capability; 2] {
+fn indexing_capabilities(options: &Options, resource: &Resource) -> [Capability; 2] {
     use Capability::*;
-    match (resource.kind, resource.dimension) {
+    let (kind, dimension) = match resource.kind.class() {
+        _ if options.has_words(resource) => (ResourceKind::RwRaw, Dimension::Buffer),
+        RegisterClass::ShaderResource if options.has_texels(resource) => {
+            (ResourceKind::Texture, Dimension::Buffer)
+        }
+        RegisterClass::UnorderedAccess if options.has_texels(resource) => {
+            (ResourceKind::RwTexture, Dimension::Buffer)
+        }
+        _ => (resource.kind, resource.dimension),
+    };
+    match (kind, dimension) {
         (ResourceKind::ConstantBuffer, _) => {
             [UniformBufferArrayDynamicIndexing, UniformBufferArrayNonUniformIndexing]
         }
@@ -162,7 +183,7 @@ impl<'a> Emitter<'a> {
             let element = function.operands(inst)[0];
             handle.element = self.operand(element);
             handle.is_non_uniform = inst.flags.contains(Flags::NON_UNIFORM) && !element.is_constant();
-            let [uniform, non_uniform] = indexing_capabilities(resource);
+            let [uniform, non_uniform] = indexing_capabilities(self.options, resource);
             let needed = [
                 (!element.is_constant(), uniform),
                 (handle.is_non_uniform, non_uniform),
@@ -172,6 +193,12 @@ impl<'a> Emitter<'a> {
                 .into_iter()
                 .filter(|row| row.0)
                 .for_each(|(_, capability)| self.enable_indexing(capability));
+        }
+        if let Some((range, resource)) = declared.range.zip(resource) {
+            handle.element = self.descriptor_index(range, handle.element);
+            if range.table.is_some() {
+                self.enable_indexing(indexing_capabilities(self.options, resource)[0]);
+            }
         }
         handle
     }
@@ -212,6 +239,10 @@ impl<'a> Emitter<'a> {
 
     /// Loads an image or a sampler.
     pub(crate) fn object(&mut self, handle: &Handle) -> Id {
+        if handle.is_absorbed() {
+            let pair = self.combined_sampler(handle, None);
+            return self.module.pure(Spv::Image, handle.declared.ty, &[pair]);
+        }
         let pointer = self.pointer_into(handle, handle.declared.ty, &[]);
         self.descriptor_op(handle.is_non_uniform, Spv::Load, handle.declared.ty, &[pointer])
     }
@@ -229,7 +260,14 @@ impl<'a> Emitter<'a> {
         }
         let (ty, class) = (self.module.array(ty, layout.elements), StorageClass::Workgroup);
         let variable = self.module.variable(class, ty);
-        *self.resources.declared[index].insert(Declared { variable, class, ty, number: Number::Uint, layout })
+        *self.resources.declared[index].insert(Declared {
+            variable,
+            class,
+            ty,
+            number: Number::Uint,
+            layout,
+            range: None,
+        })
     }
 
     #[inline(never)]
@@ -237,12 +275,27 @@ impl<'a> Emitter<'a> {
         if let Some(&(_, declared)) = self.resources.counters.iter().find(|counter| counter.0 == index) {
             return declared;
         }
-        let (place, class) = (self.resources.bindings[index], StorageClass::StorageBuffer);
-        let ty = self.block(Layout::WORDS);
-        let variable =
-            self.bind(resource, class, ty, Binding { binding: place.counter.unwrap_or_default(), ..place });
+        let place = self.resources.bindings[index];
+        let is_opengl = self.module.environment == Environment::OpenGl4_5;
+        let (class, ty) = match self.options.has_texels(resource) {
+            _ if is_opengl => (StorageClass::AtomicCounter, self.module.ty(Number::Uint, 1)),
+            true => (StorageClass::UniformConstant, self.words_image_type(resource)),
+            false => (self.storage_class(), self.block(Layout::WORDS)),
+        };
+        let mut range = self.descriptors(resource, true);
+        let offset = range.as_mut().filter(|_| is_opengl).map_or(0, |range| std::mem::take(&mut range.first));
+        let (variable, range) = self.bind(
+            resource,
+            (class, ty),
+            Binding { binding: place.counter.unwrap_or_default(), ..place },
+            range,
+        );
+        if is_opengl {
+            self.module.capability(Capability::AtomicStorage);
+            self.module.decorate(variable, Decoration::Offset, Some(offset));
+        }
         self.name(variable, format_args!("{}_counter", resource.name));
-        let declared = Declared { variable, class, ty, number: Number::Uint, layout: Layout::WORDS };
+        let declared = Declared { variable, class, ty, number: Number::Uint, layout: Layout::WORDS, range };
         self.resources.counters.push((index, declared));
         declared
     }
@@ -253,6 +306,10 @@ impl<'a> Emitter<'a> {
         let (class, ty) = match resource.kind {
             ResourceKind::Sampler => {
                 (StorageClass::UniformConstant, self.module.global(Spv::TypeSampler, 0, &[]))
+            }
+            _ if self.options.has_words(resource) => (self.storage_class(), self.block(layout)),
+            _ if self.options.has_texels(resource) => {
+                (StorageClass::UniformConstant, self.words_image_type(resource))
             }
             ResourceKind::Texture | ResourceKind::TextureBuffer | ResourceKind::RwTexture => {
                 number = match resource.texel {
@@ -284,13 +341,24 @@ impl<'a> Emitter<'a> {
                 if kind.is_structured() {
                     layout = Layout::structured(resource.stride, &[4, 2], usage);
                 }
-                (StorageClass::StorageBuffer, self.block(layout))
+                (self.storage_class(), self.block(layout))
             }
         };
-        let variable = self.bind(resource, class, ty, self.resources.bindings[index]);
+        if self.is_absorbed(resource) {
+            return *self.resources.declared[index].insert(Declared {
+                variable: 0,
+                class,
+                ty,
+                number,
+                layout,
+                range: None,
+            });
+        }
+        let range = self.descriptors(resource, false);
+        let (variable, range) = self.bind(resource, (class, ty), self.resources.bindings[index], range);
         self.name(variable, format_args!("{}", resource.name));
         let is_view = resource.kind.class() == RegisterClass::UnorderedAccess;
-        if class == StorageClass::StorageBuffer && !is_view {
+        if class != StorageClass::UniformConstant && !layout.is_uniform && !is_view {
             self.module.decorate(variable, Decoration::NonWritable, None);
         }
         // Direct3D's views are coherent within a group, for which Vulkan 1.1 has no narrower word.
@@ -301,24 +369,57 @@ impl<'a> Emitter<'a> {
         if let Some(attachment) = resource.vulkan.input_attachment {
             self.module.decorate(variable, Decoration::InputAttachmentIndex, Some(attachment));
         }
-        *self.resources.declared[index].insert(Declared { variable, class, ty, number, layout })
+        *self.resources.declared[index].insert(Declared { variable, class, ty, number, layout, range })
     }
 
-    fn bind(&mut self, resource: &Resource, class: StorageClass, ty: Id, place: Binding) -> Id {
-        let ty = match resource.count {
-            1 => ty,
-            0 => {
+    /// SPIR-V 1.0 tells storage buffers from uniform ones by their types alone.
+    fn storage_class(&self) -> StorageClass {
+        if self.module.environment < Environment::Vulkan1_1 {
+            StorageClass::Uniform
+        } else {
+            StorageClass::StorageBuffer
+        }
+    }
+
+    /// Gives the variable, and the layout's range if that moves its indices.
+    fn bind(
+        &mut self,
+        resource: &Resource,
+        (class, ty): (StorageClass, Id),
+        place: Binding,
+        range: Option<Descriptors>,
+    ) -> (Id, Option<Descriptors>) {
+        let (set, binding) = range.map_or((place.set, place.binding), |range| (range.set, range.binding));
+        let range = range.filter(|range| range.first != 0 || range.table.is_some());
+        let ty = match (resource.count, range) {
+            (1, None) => ty,
+            (0, _) | (_, Some(Descriptors { table: Some(_), .. })) => {
                 self.enable_indexing(Capability::RuntimeDescriptorArray);
                 self.module.global(Spv::TypeRuntimeArray, 0, &[ty])
             }
-            count => self.module.array(ty, count),
+            (count, _) => self.module.array(ty, count.saturating_add(range.map_or(0, |range| range.first))),
         };
         let variable = self.module.variable(class, ty);
         if class != StorageClass::PushConstant {
-            self.module.decorate(variable, Decoration::DescriptorSet, Some(place.set));
-            self.module.decorate(variable, Decoration::Binding, Some(place.binding));
+            self.decorate_binding(variable, set, binding);
         }
-        variable
+        (variable, range)
+    }
+
+    pub(crate) fn decorate_binding(&mut self, variable: Id, set: u32, binding: u32) {
+        if self.module.environment != Environment::OpenGl4_5 {
+            self.module.decorate(variable, Decoration::DescriptorSet, Some(set));
+        }
+        self.module.decorate(variable, Decoration::Binding, Some(binding));
+    }
+
+    /// The texel buffer that stands for a raw or structured buffer, or for its counter.
+    fn words_image_type(&mut self, resource: &Resource) -> Id {
+        let is_view = resource.kind.class() == RegisterClass::UnorderedAccess;
+        let kind = if is_view { ResourceKind::RwTexture } else { ResourceKind::Texture };
+        let typed =
+            Resource { dimension: Dimension::Buffer, texel: TexelType::Uint, ..Resource::new("", kind) };
+        self.image_type(&typed, Number::Uint, MemoryUse { atomics: true, ..MemoryUse::default() })
     }
 
     fn block(&mut self, layout: Layout) -> Id {
@@ -341,7 +442,12 @@ impl<'a> Emitter<'a> {
             stride = stride.saturating_mul(length);
         }
         let block = module.define(Section::Globals, Spv::TypeStruct, 0, &[ty]);
-        module.decorate(block, Decoration::Block, None);
+        let is_old_storage = !layout.is_uniform && module.environment < Environment::Vulkan1_1;
+        module.decorate(
+            block,
+            if is_old_storage { Decoration::BufferBlock } else { Decoration::Block },
+            None,
+        );
         module.write(
             Section::Decorations,
             Spv::MemberDecorate,
@@ -361,8 +467,13 @@ impl<'a> Emitter<'a> {
                 self.refuse(format_args!("the image format `{name}`"));
                 ImageFormat::Unknown
             }),
-            None if usage.atomics && resource.texel == TexelType::Int => ImageFormat::R32i,
-            None if usage.atomics => ImageFormat::R32ui,
+            None if usage.atomics || usage.texel_loads && self.options.formats_read_views => {
+                match resource.texel {
+                    TexelType::Int => ImageFormat::R32i,
+                    TexelType::Uint | TexelType::Double => ImageFormat::R32ui,
+                    _ => ImageFormat::R32f,
+                }
+            }
             None => ImageFormat::Unknown,
         }
     }

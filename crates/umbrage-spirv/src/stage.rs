@@ -11,7 +11,7 @@ use umbrage_vsir::{Function, Program, Role};
 use crate::emitter::Emitter;
 use crate::module::{Id, Number, Words};
 use crate::varyings::Signature;
-use crate::{Environment, Options};
+use crate::{Denormals, Environment, Options};
 
 /// Translates a program that passes [`umbrage_vsir::verify`] and has been through `to_ssa`. With `sources`, the
 /// module has names and line numbers.
@@ -21,7 +21,12 @@ pub fn write(
     sources: Option<&Sources>,
 ) -> Result<Vec<u32>, Diagnostic> {
     let no_function = Function::default();
+    let layout = options.layout.as_ref().map(|layout| layout.of_stage(program.interface.profile.stage));
     let mut emitter = Emitter::new(program, options, sources, &no_function);
+    emitter.layout = layout.as_ref();
+    if !options.captures.is_empty() {
+        emitter.captures = emitter.declare_captures();
+    }
     let entry = match &program.functions[..] {
         [main] if main.role == Role::Main => emitter.translate(main),
         phases => emitter.hull_phases(phases),
@@ -109,6 +114,7 @@ impl<'a> Emitter<'a> {
         let interface = &self.program.interface;
         let may_make_points = match self.stage {
             Stage::Vertex => true,
+            _ if self.options.no_late_point_size => false,
             Stage::Domain => self.tessellator_output() == Some(TessellatorOutput::Point),
             Stage::Geometry => interface.state.topologies[0] == Some(OutputTopology::Points),
             _ => false,
@@ -155,10 +161,20 @@ impl<'a> Emitter<'a> {
                 ExecutionModel::GLCompute
             }
         };
-        for bits in self.module.float_widths().filter(|_| !self.options.finite_floats) {
-            let core = Some(Environment::Vulkan1_2);
-            self.module.extension("SPV_KHR_float_controls", core, Capability::SignedZeroInfNanPreserve);
-            self.module.mode(Mode::SignedZeroInfNanPreserve, &[bits]);
+        self.feedback_mode();
+        for bits in self.module.float_widths() {
+            let denormals =
+                self.options.denormals[bits.ilog2() as usize - 4].map(|denormals| match denormals {
+                    Denormals::Preserve => (Capability::DenormPreserve, Mode::DenormPreserve),
+                    Denormals::Flush => (Capability::DenormFlushToZero, Mode::DenormFlushToZero),
+                });
+            let specials = (Capability::SignedZeroInfNanPreserve, Mode::SignedZeroInfNanPreserve);
+            for (capability, mode) in
+                denormals.into_iter().chain((!self.options.finite_floats).then_some(specials))
+            {
+                self.module.extension("SPV_KHR_float_controls", Some(Environment::Vulkan1_2), capability);
+                self.module.mode(mode, &[bits]);
+            }
         }
         model
     }
@@ -183,8 +199,14 @@ impl<'a> Emitter<'a> {
             });
         // Vulkan wants a winding even for points and lines.
         let output = self.tessellator_output();
+        // OpenGL's domain is upside down.
+        let is_mirrored = self.module.environment == Environment::OpenGl4_5;
         let winding = output.map(|it| {
-            if it == TessellatorOutput::TriangleCcw { Mode::VertexOrderCcw } else { Mode::VertexOrderCw }
+            if (it == TessellatorOutput::TriangleCcw) != is_mirrored {
+                Mode::VertexOrderCcw
+            } else {
+                Mode::VertexOrderCw
+            }
         });
         let points = (output == Some(TessellatorOutput::Point)).then_some(Mode::PointMode);
         self.add_modes(&[domain, spacing, winding, points]);
@@ -229,7 +251,7 @@ impl<'a> Emitter<'a> {
         });
         let is_early = interface.flags.contains(ShaderFlags::EARLY_DEPTH_STENCIL);
         self.add_modes(&[
-            Some(Mode::OriginUpperLeft),
+            Some(if self.options.origin_lower_left { Mode::OriginLowerLeft } else { Mode::OriginUpperLeft }),
             is_early.then_some(Mode::EarlyFragmentTests),
             writes_depth.then_some(Mode::DepthReplacing),
             depth_promise,

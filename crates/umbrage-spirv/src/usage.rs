@@ -13,6 +13,7 @@ pub(crate) struct MemoryUse {
     /// Some byte offset is not a constant.
     pub dynamic_offsets: bool,
     pub atomics: bool,
+    pub texel_loads: bool,
 }
 
 pub(crate) struct Usage {
@@ -45,6 +46,12 @@ pub(crate) fn usage(program: &Program) -> Usage {
                     let memory = &mut usage.memory[memory_index(program, handle)];
                     memory.dynamic_offsets |= !operands[2].is_constant();
                     memory.atomics |= inst.op == Op::Atomic;
+                }
+                Op::LoadTexel => {
+                    let handle = function.definition(function.operands(inst)[0]);
+                    handle
+                        .into_iter()
+                        .for_each(|handle| usage.memory[memory_index(program, handle)].texel_loads = true);
                 }
                 Op::Barrier => {
                     usage.fences_views |=

@@ -109,7 +109,10 @@ impl Emitter<'_> {
         let value = match builtin {
             Some(BuiltIn::FrontFacing) => return (Number::Uint, View::whole(self.module.mask(1, value), 1)),
             Some(BuiltIn::VertexIndex) => self.less_base(value, BuiltIn::BaseVertex),
-            Some(BuiltIn::InstanceIndex) => self.less_base(value, BuiltIn::BaseInstance),
+            // OpenGL's does not count the base.
+            Some(BuiltIn::InstanceIndex) if self.module.environment != crate::Environment::OpenGl4_5 => {
+                self.less_base(value, BuiltIn::BaseInstance)
+            }
             Some(BuiltIn::FragCoord) => {
                 self.pixel_position(value, self.elements(signature)[index].interpolation, wanted)
             }
@@ -241,6 +244,10 @@ impl Emitter<'_> {
             if self.vertices(signature) != 0 {
                 path.push(self.read_builtin(BuiltIn::InvocationId));
             }
+            let element = &self.elements(signature)[index];
+            if !self.captures.is_empty() {
+                self.capture(element, number, &lanes);
+            }
             if let Some(y) = lanes[1].filter(|_| builtin == Some(BuiltIn::Position) && self.options.invert_y)
             {
                 lanes[1] = Some(Lane {
@@ -248,8 +255,10 @@ impl Emitter<'_> {
                     ..y
                 });
             }
-            let width =
-                builtin.map_or(self.elements(signature)[index].width(), |builtin| builtin_type(builtin).1);
+            let mut width = builtin.map_or(element.width(), |builtin| builtin_type(builtin).1);
+            if let Some(swizzle) = self.target_swizzle(signature, element) {
+                (lanes, width) = (swizzle.map(|component| lanes[usize::from(component) % 4]), 4);
+            }
             match first_scalar {
                 Some(first) => self.store_scalars(class, number, &path, first, &lanes),
                 None => self.store_lanes(class, number, &path, &lanes[..width]),

@@ -229,7 +229,9 @@ impl<'a> Emitter<'a> {
         element: &Element,
         number: Number,
     ) -> Id {
-        let mut ty = self.module.ty(number, element.width().max(1));
+        let width =
+            if self.target_swizzle(signature, element).is_some() { 4 } else { element.width().max(1) };
+        let mut ty = self.module.ty(number, width);
         if self.vertices(signature) != 0 {
             ty = self.module.array(ty, self.vertices(signature));
         }
@@ -248,17 +250,23 @@ impl<'a> Emitter<'a> {
         else {
             return self.refuse(format_args!("`{}` in this stage", element.semantic)).id;
         };
-        self.module.decorate(variable, Decoration::Location, Some(location));
+        let is_source =
+            self.options.dual_source_blending && (self.stage, signature) == (Stage::Pixel, Signature::Output);
+        if is_source && location < 2 {
+            self.module.decorate(variable, Decoration::Index, Some(location));
+        }
+        self.module.decorate(
+            variable,
+            Decoration::Location,
+            Some(if is_source && location < 2 { 0 } else { location }),
+        );
         if element.location.is_none() && (1..4).contains(&element.first_component()) {
             self.module.decorate(variable, Decoration::Component, Some(element.first_component() as u32));
         }
         if signature == Signature::PatchConstant {
             self.module.decorate(variable, Decoration::Patch, None);
         }
-        if element.stream != 0 {
-            self.module.capability(Capability::GeometryStreams);
-            self.module.decorate(variable, Decoration::Stream, Some(element.stream.into()));
-        }
+        self.decorate_stream(variable, element.stream);
         if (self.stage, class) == (Stage::Pixel, StorageClass::Input) {
             self.decorate_interpolation(
                 variable,
@@ -266,6 +274,28 @@ impl<'a> Emitter<'a> {
             );
         }
         variable
+    }
+
+    pub(crate) fn decorate_stream(&mut self, variable: Id, stream: u8) {
+        if stream != 0 {
+            self.module.capability(Capability::GeometryStreams);
+            self.module.decorate(variable, Decoration::Stream, Some(stream.into()));
+        }
+    }
+
+    /// The locations that the outputs of all streams take.
+    pub(crate) fn output_locations(&self) -> u32 {
+        let outputs = self.elements(Signature::Output);
+        (0..4)
+            .map(|stream| registers(outputs.iter().filter(|it| it.stream == stream)))
+            .fold(0, u32::saturating_add)
+    }
+
+    /// The swizzle of a render target, which then has all four components.
+    pub(crate) fn target_swizzle(&self, signature: Signature, element: &Element) -> Option<[u8; 4]> {
+        let is_target = signature == Signature::Output && element.system_value == SystemValue::Target;
+        let swizzle = self.options.target_swizzles.get(element.index as usize).copied();
+        swizzle.filter(|&swizzle| is_target && swizzle != [0, 1, 2, 3])
     }
 
     fn decorate_interpolation(&mut self, variable: Id, interpolation: Interpolation) {
@@ -297,7 +327,12 @@ impl<'a> Emitter<'a> {
             .fold(ty, |ty, length| self.module.array(ty, length));
         let variable = self.module.variable(class, ty);
         self.varyings.builtins.push((builtin, class, variable));
-        self.module.decorate(variable, Decoration::BuiltIn, Some(builtin as u32));
+        let named = match (self.module.environment, builtin) {
+            (Environment::OpenGl4_5, BuiltIn::VertexIndex) => BuiltIn::VertexId,
+            (Environment::OpenGl4_5, BuiltIn::InstanceIndex) => BuiltIn::InstanceId,
+            _ => builtin,
+        };
+        self.module.decorate(variable, Decoration::BuiltIn, Some(named as u32));
         if matches!(builtin, BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner) {
             self.module.decorate(variable, Decoration::Patch, None);
         }
@@ -320,7 +355,11 @@ impl<'a> Emitter<'a> {
             BuiltIn::ClipDistance => module.capability(Capability::ClipDistance),
             BuiltIn::CullDistance => module.capability(Capability::CullDistance),
             BuiltIn::SampleId => module.capability(Capability::SampleRateShading),
-            BuiltIn::BaseVertex | BuiltIn::BaseInstance => module.capability(Capability::DrawParameters),
+            BuiltIn::BaseVertex | BuiltIn::BaseInstance => module.extension(
+                "SPV_KHR_shader_draw_parameters",
+                Some(Environment::Vulkan1_1),
+                Capability::DrawParameters,
+            ),
             BuiltIn::Layer if is_early && is_core => module.capability(Capability::ShaderLayer),
             BuiltIn::ViewportIndex if is_early && is_core => {
                 module.capability(Capability::ShaderViewportIndex)

@@ -1,7 +1,10 @@
-//! The types and numbers of `vkd3d_shader.h`, as far as compiling needs them.
+//! The numbers of `vkd3d_shader.h`, and the structures that every request has.
 
-use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
-use std::{ptr, slice};
+use std::ffi::{CString, c_char, c_int, c_void};
+use std::ptr;
+
+use umbrage::Diagnostic;
+use umbrage_c::array;
 
 pub(crate) const OK: c_int = 0;
 pub(crate) const ERROR: c_int = -1;
@@ -9,45 +12,68 @@ pub(crate) const INVALID_ARGUMENT: c_int = -3;
 pub(crate) const INVALID_SHADER: c_int = -4;
 pub(crate) const NOT_IMPLEMENTED: c_int = -5;
 
-pub(crate) const SOURCE_DXBC_TPF: u32 = 1;
-pub(crate) const SOURCE_HLSL: u32 = 2;
-pub(crate) const TARGET_SPIRV_BINARY: u32 = 1;
-pub(crate) const TARGET_D3D_ASM: u32 = 3;
-pub(crate) const TARGET_DXBC_TPF: u32 = 5;
+pub(crate) mod source {
+    pub(crate) const DXBC_TPF: u32 = 1;
+    pub(crate) const HLSL: u32 = 2;
+}
 
-pub(crate) const OPTION_PACK_MATRIX_ORDER: u32 = 7;
-pub(crate) const PACK_ROW_MAJOR: c_uint = 1;
-pub(crate) const OPTION_BACKWARD_COMPATIBILITY: u32 = 8;
-pub(crate) const MAP_SEMANTIC_NAMES: c_uint = 1;
-pub(crate) const ALLOW_HALF_GLOBALS: c_uint = 8;
-pub(crate) const OPTION_WARN_IMPLICIT_TRUNCATION: u32 = 12;
+pub(crate) mod target {
+    pub(crate) const SPIRV_BINARY: u32 = 1;
+    pub(crate) const SPIRV_TEXT: u32 = 2;
+    pub(crate) const D3D_ASM: u32 = 3;
+    pub(crate) const DXBC_TPF: u32 = 5;
+}
 
-pub(crate) const ENVIRONMENT_VULKAN_1_1: u32 = 3;
-
-/// The structures that would change the code, and that this library does not read.
-pub(crate) const UNREAD_STRUCTURES: [(u32, &str); 5] = [
-    (1, "vkd3d_shader_interface_info"),
-    (5, "vkd3d_shader_transform_feedback_info"),
-    (8, "vkd3d_shader_descriptor_offset_info"),
-    (10, "vkd3d_shader_varying_map_info"),
-    (12, "vkd3d_shader_parameter_info"),
-];
+#[derive(Clone, Copy)]
+pub(crate) enum OptionName {
+    BufferUav = 2,
+    Formatting = 3,
+    TypedUav = 5,
+    WriteTessGeomPointSize = 6,
+    PackMatrixOrder = 7,
+    BackwardCompatibility = 8,
+    FragmentCoordinateOrigin = 9,
+    WarnImplicitTruncation = 12,
+    DenormalModeF16 = 14,
+    DenormalModeF32 = 15,
+    DenormalModeF64 = 16,
+}
 
 /// `struct vkd3d_shader_code`.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Code {
-    pub(crate) code: *const c_void,
-    pub(crate) size: usize,
+pub(crate) struct Code {
+    pub code: *const u8,
+    pub size: usize,
 }
 
 impl Code {
     pub(crate) const EMPTY: Self = Self { code: ptr::null(), size: 0 };
 
+    /// Hands bytes to the caller, who frees them with `vkd3d_shader_free_shader_code`.
+    pub(crate) fn new(bytes: Vec<u8>) -> Self {
+        Self { size: bytes.len(), code: hand_over(bytes) }
+    }
+
     /// # Safety
     /// The bytes must stay valid for `'a`.
     pub(crate) unsafe fn bytes<'a>(self) -> &'a [u8] {
-        unsafe { array(self.code.cast(), self.size) }
+        unsafe { array(self.code, self.size) }
+    }
+}
+
+/// Gives the caller an array, which [`take_back`] frees. An empty one is null.
+pub(crate) fn hand_over<T>(items: Vec<T>) -> *mut T {
+    if items.is_empty() { ptr::null_mut() } else { Box::into_raw(items.into_boxed_slice()).cast() }
+}
+
+/// # Safety
+/// `items` must be null, or be from [`hand_over`] with this many items.
+pub(crate) unsafe fn take_back<T>(items: *mut T, count: usize) -> Box<[T]> {
+    if items.is_null() {
+        Box::default()
+    } else {
+        unsafe { Box::from_raw(ptr::slice_from_raw_parts_mut(items, count)) }
     }
 }
 
@@ -55,7 +81,7 @@ impl Code {
 #[repr(C)]
 pub(crate) struct Link {
     pub kind: u32,
-    pub next: *const Link,
+    pub next: *mut Link,
 }
 
 /// A structure that starts with a [`Link`] of this kind.
@@ -63,112 +89,160 @@ pub(crate) trait Chained {
     const KIND: u32;
 }
 
-/// `struct vkd3d_shader_compile_info`.
-#[repr(C)]
-pub struct CompileInfo {
-    pub(crate) link: Link,
-    pub(crate) source: Code,
-    pub(crate) source_type: u32,
-    pub(crate) target_type: u32,
-    pub(crate) options: *const CompileOption,
-    pub(crate) option_count: c_uint,
-    pub(crate) log_level: u32,
-    pub(crate) source_name: *const c_char,
+/// Declares structures of a chain, each after its `vkd3d_shader_structure_type`.
+macro_rules! chained {
+    ($($kind:literal => $name:ident { $($field:ident: $ty:ty),+ $(,)? })+) => {$(
+        #[repr(C)]
+        pub(crate) struct $name {
+            pub link: $crate::abi::Link,
+            $(pub $field: $ty,)+
+        }
+
+        impl $crate::abi::Chained for $name {
+            const KIND: u32 = $kind;
+        }
+    )+};
 }
 
-impl CompileInfo {
+pub(crate) use chained;
+
+chained! {
+    0 => CompileInfo {
+        source: Code,
+        source_type: u32,
+        target_type: u32,
+        options: *const [u32; 2],
+        option_count: u32,
+        log_level: u32,
+        source_name: *const c_char,
+    }
+    6 => HlslSourceInfo { entry_point: *const c_char, secondary_code: Code, profile: *const c_char }
+    7 => PreprocessInfo {
+        macros: *const umbrage_c::Macro,
+        macro_count: u32,
+        open_include: Option<unsafe extern "C" fn(*const c_char, bool, *const c_char, *mut c_void, *mut Code) -> c_int>,
+        close_include: Option<unsafe extern "C" fn(*const Code, *mut c_void)>,
+        include_context: *mut c_void,
+    }
+}
+
+/// A request whose pointers, and those of its chain, are as the header describes them.
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'a>(&'a CompileInfo);
+
+impl std::ops::Deref for Request<'_> {
+    type Target = CompileInfo;
+
+    fn deref(&self) -> &CompileInfo {
+        self.0
+    }
+}
+
+impl<'a> Request<'a> {
     /// # Safety
-    /// The chain must be valid.
-    pub(crate) unsafe fn links(&self) -> impl Iterator<Item = *const Link> {
-        let present = |link: *const Link| (!link.is_null()).then_some(link);
-        std::iter::successors(present(self.link.next), move |&link| present(unsafe { (*link).next }))
+    /// `info` must be null, or be valid for `'a` with all that it points to.
+    pub(crate) unsafe fn new(info: *const CompileInfo) -> Result<Self, Refusal> {
+        let info = unsafe { info.as_ref() }.filter(|info| info.link.kind == CompileInfo::KIND);
+        info.map(Self).ok_or_else(|| Refusal::argument("no vkd3d_shader_compile_info is given"))
     }
 
-    /// # Safety
-    /// The chain must be valid.
-    pub(crate) unsafe fn find<T: Chained>(&self) -> Option<&T> {
-        unsafe { self.links().find(|&link| (*link).kind == T::KIND).map(|link| &*link.cast()) }
+    /// A structure of the chain, which a scan may write to.
+    pub(crate) fn place<T: Chained>(self) -> Option<*mut T> {
+        let present = |link: *mut Link| (!link.is_null()).then_some(link);
+        // SAFETY: `new` demands a valid chain.
+        let mut links =
+            std::iter::successors(present(self.link.next), |&link| present(unsafe { (*link).next }));
+        links.find(|&link| unsafe { (*link).kind } == T::KIND).map(<*mut Link>::cast)
+    }
+
+    pub(crate) fn find<T: Chained>(self) -> Option<&'a T> {
+        // SAFETY: a link of this kind starts such a structure.
+        self.place::<T>().map(|place| unsafe { &*place })
+    }
+
+    pub(crate) fn option(self, name: OptionName) -> Option<u32> {
+        // SAFETY: `new` demands valid options.
+        let options = unsafe { array(self.options, self.option_count as usize) };
+        options.iter().rfind(|option| option[0] == name as u32).map(|option| option[1])
+    }
+
+    pub(crate) fn bytes(self) -> &'a [u8] {
+        // SAFETY: `new` demands a valid source.
+        unsafe { self.source.bytes() }
     }
 }
 
-#[repr(C)]
-pub(crate) struct CompileOption {
-    pub name: u32,
-    pub value: c_uint,
+/// A `vkd3d_result`, and the reason for it if the messages do not have that yet.
+pub(crate) struct Refusal(pub c_int, pub Option<String>);
+
+impl Refusal {
+    pub(crate) fn argument(why: impl Into<String>) -> Self {
+        Self(INVALID_ARGUMENT, Some(why.into()))
+    }
+
+    pub(crate) fn unsupported(what: impl std::fmt::Display) -> Self {
+        Self(NOT_IMPLEMENTED, Some(format!("not supported: {what}")))
+    }
 }
 
-#[repr(C)]
-pub(crate) struct DomainShaderTargetInfo {
-    pub link: Link,
-    pub output_primitive: u32,
-    pub partitioning: u32,
+pub(crate) fn status_of(error: &Diagnostic) -> c_int {
+    if error.code == Diagnostic::UNSUPPORTED { NOT_IMPLEMENTED } else { INVALID_SHADER }
 }
 
-impl Chained for DomainShaderTargetInfo {
-    const KIND: u32 = 3;
+impl From<Diagnostic> for Refusal {
+    fn from(error: Diagnostic) -> Self {
+        Self(status_of(&error), Some(error.message))
+    }
 }
 
-#[repr(C)]
-pub(crate) struct SpirvTargetInfo {
-    pub link: Link,
-    pub entry_point: *const c_char,
-    pub environment: u32,
-    pub extensions: *const u32,
-    pub extension_count: c_uint,
-    pub parameters: *const c_void,
-    pub parameter_count: c_uint,
-    pub dual_source_blending: bool,
-    pub output_swizzles: *const c_uint,
-    pub output_swizzle_count: c_uint,
+impl From<umbrage_dxbc::Error> for Refusal {
+    fn from(error: umbrage_dxbc::Error) -> Self {
+        Self::argument(error.to_string())
+    }
 }
 
-impl Chained for SpirvTargetInfo {
-    const KIND: u32 = 4;
+/// Runs the work of an exported function, and gives the caller its messages.
+///
+/// # Safety
+/// `messages` must be null or writable.
+pub(crate) unsafe fn answer(
+    messages: *mut *mut c_char,
+    is_quiet: bool,
+    work: impl FnOnce(&mut String) -> Result<(), Refusal>,
+) -> c_int {
+    let mut text = String::new();
+    let status = match umbrage_c::guard(|| work(&mut text)) {
+        Some(Ok(())) => OK,
+        Some(Err(Refusal(status, why))) => {
+            text.extend(why.map(|why| format!("error: {why}\n")));
+            status
+        }
+        None => {
+            text += umbrage_c::FAULT;
+            ERROR
+        }
+    };
+    if !messages.is_null() {
+        let text = (!text.is_empty() && !is_quiet)
+            .then(|| CString::new(text.replace('\0', " ")).unwrap_or_default());
+        unsafe { messages.write(text.map_or(ptr::null_mut(), CString::into_raw)) };
+    }
+    status
 }
 
-#[repr(C)]
-pub(crate) struct HlslSourceInfo {
-    pub link: Link,
-    pub entry_point: *const c_char,
-    pub secondary_code: Code,
-    pub profile: *const c_char,
-}
-
-impl Chained for HlslSourceInfo {
-    const KIND: u32 = 6;
-}
-
-#[repr(C)]
-pub(crate) struct Macro {
-    pub name: *const c_char,
-    pub value: *const c_char,
-}
-
-pub(crate) type OpenInclude =
-    unsafe extern "C" fn(*const c_char, bool, *const c_char, *mut c_void, *mut Code) -> c_int;
-
-#[repr(C)]
-pub(crate) struct PreprocessInfo {
-    pub link: Link,
-    pub macros: *const Macro,
-    pub macro_count: c_uint,
-    pub open_include: Option<OpenInclude>,
-    pub close_include: Option<unsafe extern "C" fn(*const Code, *mut c_void)>,
-    pub include_context: *mut c_void,
-}
-
-impl Chained for PreprocessInfo {
-    const KIND: u32 = 7;
+/// What a caller gave for a function's input or output.
+///
+/// # Safety
+/// `pointer` must be null or valid for `'a`.
+pub(crate) unsafe fn required<'a, T>(pointer: *const T) -> Result<&'a T, Refusal> {
+    unsafe { pointer.as_ref() }.ok_or_else(|| Refusal::argument("an argument is null"))
 }
 
 /// # Safety
-/// Unless it is null, the pointer must be to so many items, valid for `'a`.
-pub(crate) unsafe fn array<'a, T>(items: *const T, count: usize) -> &'a [T] {
-    if items.is_null() { &[] } else { unsafe { slice::from_raw_parts(items, count) } }
-}
-
-/// # Safety
-/// Unless it is null, the pointer must be to a C string that is valid for `'a`.
-pub(crate) unsafe fn string<'a>(text: *const c_char) -> Option<std::borrow::Cow<'a, str>> {
-    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy())
+/// `out` must be null or writable.
+pub(crate) unsafe fn give<T>(out: *mut T, value: impl FnOnce() -> Result<T, Refusal>) -> Result<(), Refusal> {
+    if out.is_null() {
+        return Err(Refusal::argument("the output is null"));
+    }
+    value().map(|value| unsafe { out.write(value) })
 }

@@ -1,146 +1,185 @@
-//! Turns a `vkd3d_shader_compile_info` into a call of the driver.
+//! Compiling and preprocessing: each request becomes a call of the driver.
 
-use std::ffi::c_int;
+use std::ffi::{c_char, c_int};
 
-use umbrage::interface::{Partitioning, TessellatorOutput};
 use umbrage::{
-    Diagnostic, Dialect, MessageStyle, Model, Options, Profile, Severity, Source, SpirvOptions, Stage, Target,
+    Compilation, Dialect, IncludeResolver, ListOptions, MessageStyle, Options, Severity, Source, Target,
 };
+use umbrage_c::{array, string};
 
 use crate::abi::{
-    self, CompileInfo, DomainShaderTargetInfo, HlslSourceInfo, PreprocessInfo, SpirvTargetInfo,
+    self, Code, CompileInfo, HlslSourceInfo, OptionName, PreprocessInfo, Refusal, Request, source, target,
 };
 use crate::includes::Callbacks;
 
 const TRUNCATION_WARNING: u16 = 3206;
+const PACK_ROW_MAJOR: u32 = 1;
+/// Semantics of models 1 to 3, and uniforms of the type `half`.
+const COMPATIBLE: u32 = 1 | 8;
+const LIST_OFFSETS: u32 = 4;
 
-/// The code or a `vkd3d_result`, and the messages.
-pub(crate) type Answer = (Result<Vec<u8>, c_int>, String);
+/// Each type of source, and its targets.
+static ROUTES: [(u32, &[u32]); 2] = [
+    (source::DXBC_TPF, &[target::SPIRV_BINARY, target::SPIRV_TEXT, target::D3D_ASM]),
+    (source::HLSL, &[target::SPIRV_BINARY, target::SPIRV_TEXT, target::D3D_ASM, target::DXBC_TPF]),
+];
 
-/// Why a request is not even tried.
-struct Refusal(c_int, String);
+fn targets(source: u32) -> &'static [u32] {
+    ROUTES.iter().find(|route| route.0 == source).map_or(&[], |route| route.1)
+}
 
-fn unsupported(what: impl std::fmt::Display) -> Refusal {
-    Refusal(abi::NOT_IMPLEMENTED, format!("not supported: {what}"))
+unsafe fn list_of(items: &'static [u32], count: *mut u32) -> *const u32 {
+    _ = unsafe { abi::give(count, || Ok(items.len() as u32)) };
+    if items.is_empty() { std::ptr::null() } else { items.as_ptr() }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn vkd3d_shader_get_supported_source_types(count: *mut u32) -> *const u32 {
+    static SOURCES: std::sync::LazyLock<[u32; ROUTES.len()]> =
+        std::sync::LazyLock::new(|| ROUTES.map(|route| route.0));
+    unsafe { list_of(&*SOURCES, count) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn vkd3d_shader_get_supported_target_types(source: u32, count: *mut u32) -> *const u32 {
+    unsafe { list_of(targets(source), count) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn vkd3d_shader_compile(
+    info: *const CompileInfo,
+    out: *mut Code,
+    messages: *mut *mut c_char,
+) -> c_int {
+    unsafe {
+        serve(info, messages, |request, messages| {
+            abi::give(out, || compile(request, messages).map(Code::new))
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn vkd3d_shader_preprocess(
+    info: *const CompileInfo,
+    out: *mut Code,
+    messages: *mut *mut c_char,
+) -> c_int {
+    let preprocess = |request: Request<'_>, messages: &mut String| {
+        if request.source_type != source::HLSL {
+            return Err(Refusal::argument("only HLSL can be preprocessed"));
+        }
+        read_hlsl(request, Options::default(), messages, |source, options, includes| {
+            umbrage::preprocess(source, options, includes)
+        })
+    };
+    unsafe {
+        serve(info, messages, |request, messages| {
+            abi::give(out, || preprocess(request, messages).map(Code::new))
+        })
+    }
 }
 
 /// # Safety
-/// All that `info` points to must be valid.
-pub(crate) unsafe fn compile(info: &CompileInfo) -> Answer {
-    let answer = match (info.source_type, info.target_type) {
-        (abi::SOURCE_DXBC_TPF, abi::TARGET_SPIRV_BINARY) => unsafe { translate(info) },
-        (abi::SOURCE_DXBC_TPF, abi::TARGET_D3D_ASM) => {
-            umbrage::list(unsafe { info.source.bytes() }, &Default::default())
-                .map(|listing| (Ok(listing.into_bytes()), String::new()))
-                .map_err(refusal)
-        }
-        _ => unsafe { compile_hlsl(info) },
+/// The arguments must be as the header describes them.
+pub(crate) unsafe fn serve(
+    info: *const CompileInfo,
+    messages: *mut *mut c_char,
+    work: impl FnOnce(Request<'_>, &mut String) -> Result<(), Refusal>,
+) -> c_int {
+    let request = unsafe { Request::new(info) };
+    let is_quiet = request.as_ref().is_ok_and(|request| request.log_level == 0);
+    unsafe { abi::answer(messages, is_quiet, |messages| work(request?, messages)) }
+}
+
+fn compile(request: Request<'_>, messages: &mut String) -> Result<Vec<u8>, Refusal> {
+    let CompileInfo { source_type, target_type, .. } = *request;
+    if !targets(source_type).contains(&target_type) {
+        return Err(Refusal::argument(format!("source type {source_type} has no target type {target_type}")));
+    }
+    let mut options = Options::default();
+    if matches!(target_type, target::SPIRV_BINARY | target::SPIRV_TEXT) {
+        options.target = Target::Spirv;
+        options.spirv = crate::spirv::options(request)?;
+    }
+    let code = match (source_type, options.target) {
+        (source::HLSL, _) => compile_hlsl(request, options, messages)?,
+        (_, Target::Spirv) => finish(request, umbrage::translate(request.bytes(), &options), messages)?,
+        _ => return list(request, request.bytes()),
     };
-    answer.unwrap_or_else(|Refusal(status, why)| {
-        (Err(status), if info.log_level > 0 { format!("error: {why}\n") } else { String::new() })
+    match target_type {
+        target::SPIRV_TEXT => Ok(umbrage::list_spirv(&code)?.into_bytes()),
+        target::D3D_ASM => list(request, &code),
+        _ => Ok(code),
+    }
+}
+
+fn list(request: Request<'_>, code: &[u8]) -> Result<Vec<u8>, Refusal> {
+    let offsets = request.option(OptionName::Formatting).is_some_and(|flags| flags & LIST_OFFSETS != 0);
+    Ok(umbrage::list(code, &ListOptions { offsets, ..ListOptions::default() })?.into_bytes())
+}
+
+pub(crate) fn compile_hlsl(
+    request: Request<'_>,
+    options: Options<'_>,
+    messages: &mut String,
+) -> Result<Vec<u8>, Refusal> {
+    let hlsl = request
+        .find::<HlslSourceInfo>()
+        .ok_or_else(|| Refusal::argument("no vkd3d_shader_hlsl_source_info is given"))?;
+    // SAFETY: a request's strings are valid.
+    let [profile, entry_point] = [hlsl.profile, hlsl.entry_point].map(|text| unsafe { string(text) });
+    let profile = profile.ok_or_else(|| Refusal::argument("no profile is given"))?;
+    let is_compatible =
+        request.option(OptionName::BackwardCompatibility).is_some_and(|flags| flags & COMPATIBLE != 0);
+    let options = Options {
+        entry_point: entry_point.as_deref().unwrap_or("main"),
+        row_major: request.option(OptionName::PackMatrixOrder) == Some(PACK_ROW_MAJOR),
+        dialect: if is_compatible { Dialect::Compatible } else { Dialect::Standard },
+        unbounded_tables: true,
+        ..options
+    };
+    read_hlsl(request, options, messages, |source, options, includes| {
+        umbrage::compile_for(&profile, source, options, includes)
     })
 }
 
-fn refusal(error: Diagnostic) -> Refusal {
-    Refusal(
-        if error.code == Diagnostic::UNSUPPORTED { abi::NOT_IMPLEMENTED } else { abi::INVALID_SHADER },
-        error.message,
-    )
-}
-
-unsafe fn translate(info: &CompileInfo) -> Result<Answer, Refusal> {
-    // Byte code has its own profile.
-    let any_profile = Profile { stage: Stage::Pixel, model: Model::V5_0 };
-    let options =
-        Options { spirv: unsafe { spirv_options(info) }?, ..Options::new(any_profile, Target::Spirv) };
-    let mut compilation = umbrage::translate(unsafe { info.source.bytes() }, &options);
-    match compilation.output {
-        Some(output) => Ok((Ok(output.bytes), String::new())),
-        None => Err(refusal(compilation.diagnostics.swap_remove(0))),
+/// Runs a job of the driver with the request's source, macros and includes.
+fn read_hlsl(
+    request: Request<'_>,
+    options: Options<'_>,
+    messages: &mut String,
+    job: impl for<'s> FnOnce(Source<'s>, &Options<'_>, &mut dyn IncludeResolver<'s>) -> Compilation<'s>,
+) -> Result<Vec<u8>, Refusal> {
+    let preprocess = request.find::<PreprocessInfo>();
+    // SAFETY: a request's strings, arrays and callbacks are valid, and the compilation ends before its files close.
+    unsafe {
+        let source =
+            Source::new(string(request.source_name).unwrap_or("<anonymous>".into()), request.bytes());
+        let macros = preprocess.map_or(&[][..], |it| array(it.macros, it.macro_count as usize));
+        let mut includes = Callbacks::new(preprocess);
+        umbrage_c::with_defines(macros, |defines| {
+            finish(request, job(source, &Options { defines, ..options }, &mut includes), messages)
+        })
     }
 }
 
-unsafe fn compile_hlsl(info: &CompileInfo) -> Result<Answer, Refusal> {
-    let invalid = |why: &str| Refusal(abi::INVALID_ARGUMENT, why.to_owned());
-    let target = match (info.source_type, info.target_type) {
-        (abi::SOURCE_HLSL, abi::TARGET_SPIRV_BINARY) => Target::Spirv,
-        (abi::SOURCE_HLSL, abi::TARGET_DXBC_TPF) => Target::Dxbc,
-        (source, target) => {
-            return Err(unsupported(format_args!("source type {source} to target type {target}")));
-        }
-    };
-    let hlsl = unsafe { info.find::<HlslSourceInfo>() }
-        .ok_or_else(|| invalid("no vkd3d_shader_hlsl_source_info is given"))?;
-    let profile = unsafe { abi::string(hlsl.profile) }.ok_or_else(|| invalid("no profile is given"))?;
-    let profile = profile.parse().map_err(|_| unsupported(format_args!("the profile {profile}")))?;
-    let entry_point = unsafe { abi::string(hlsl.entry_point) }.unwrap_or("main".into());
-
-    let preprocess = unsafe { info.find::<PreprocessInfo>() };
-    let macros = preprocess.map_or(&[][..], |it| unsafe { abi::array(it.macros, it.macro_count as usize) });
-    let macros: Vec<_> = macros
-        .iter()
-        .map(|it| [it.name, it.value].map(|text| unsafe { abi::string(text) }.unwrap_or_default()))
-        .collect();
-    let defines: Vec<_> = macros.iter().map(|[name, value]| (&**name, &**value)).collect();
-
-    let given = unsafe { abi::array(info.options, info.option_count as usize) };
-    let option = |name| given.iter().rfind(|option| option.name == name).map(|option| option.value);
-    let compatibility = option(abi::OPTION_BACKWARD_COMPATIBILITY).unwrap_or(0);
-    let is_compatible = compatibility & (abi::MAP_SEMANTIC_NAMES | abi::ALLOW_HALF_GLOBALS) != 0;
-    let options = Options {
-        entry_point: &entry_point,
-        defines: &defines,
-        row_major: option(abi::OPTION_PACK_MATRIX_ORDER) == Some(abi::PACK_ROW_MAJOR),
-        dialect: if is_compatible { Dialect::Compatible } else { Dialect::Standard },
-        unbounded_tables: true,
-        spirv: if target == Target::Spirv {
-            unsafe { spirv_options(info) }?
-        } else {
-            SpirvOptions::default()
-        },
-        ..Options::new(profile, target)
-    };
-
-    let name = unsafe { abi::string(info.source_name) }.unwrap_or("<anonymous>".into());
-    // Declared before the compilation, which borrows its files, so dropped after it.
-    let mut includes = unsafe { Callbacks::new(preprocess) };
-    let mut compilation =
-        umbrage::compile(Source::new(name, unsafe { info.source.bytes() }), &options, &mut includes);
-    let is_unsupported = compilation.diagnostics.iter().any(|it| it.code == Diagnostic::UNSUPPORTED);
-    let hides_truncation = option(abi::OPTION_WARN_IMPLICIT_TRUNCATION) == Some(0);
+fn finish(
+    request: Request<'_>,
+    mut compilation: Compilation<'_>,
+    messages: &mut String,
+) -> Result<Vec<u8>, Refusal> {
+    let status = compilation.diagnostics.iter().find(|it| it.is_error()).map_or(abi::ERROR, abi::status_of);
     compilation.diagnostics.retain(|diagnostic| match diagnostic.severity {
-        Severity::Error => info.log_level >= 1,
-        Severity::Warning => {
-            info.log_level >= 2 && !(hides_truncation && diagnostic.code == TRUNCATION_WARNING)
-        }
-        Severity::Note => info.log_level >= 3,
-    });
-    let messages = compilation.messages(MessageStyle::Fxc);
-    let status = if is_unsupported { abi::NOT_IMPLEMENTED } else { abi::INVALID_SHADER };
-    Ok((compilation.output.map(|output| output.bytes).ok_or(status), messages))
-}
-
-unsafe fn spirv_options(info: &CompileInfo) -> Result<SpirvOptions, Refusal> {
-    for link in unsafe { info.links() } {
-        if let Some((_, name)) = abi::UNREAD_STRUCTURES.iter().find(|row| row.0 == unsafe { (*link).kind }) {
-            return Err(unsupported(name));
-        }
-    }
-    let mut options = SpirvOptions::default();
-    if let Some(target) = unsafe { info.find::<SpirvTargetInfo>() } {
-        if target.environment != abi::ENVIRONMENT_VULKAN_1_1 {
-            return Err(unsupported("an environment other than Vulkan 1.1"));
-        } else if target.parameter_count > 0 || target.dual_source_blending || target.output_swizzle_count > 0
+        Severity::Error => true,
+        Severity::Warning
+            if diagnostic.code == TRUNCATION_WARNING
+                && request.option(OptionName::WarnImplicitTruncation) == Some(0) =>
         {
-            return Err(unsupported("parameters, dual-source blending and output swizzles"));
+            false
         }
-        options.entry_point = unsafe { abi::string(target.entry_point) }.map(String::from);
-    }
-    if let Some(domain) = unsafe { info.find::<DomainShaderTargetInfo>() } {
-        // The header counts both from 1, in the same order.
-        let index = |value: u32| value.wrapping_sub(1) as usize;
-        options.tessellator_output = TessellatorOutput::ALL.get(index(domain.output_primitive)).copied();
-        options.partitioning = Partitioning::ALL.get(index(domain.partitioning)).copied();
-    }
-    Ok(options)
+        Severity::Warning => request.log_level >= 2,
+        Severity::Note => request.log_level >= 3,
+    });
+    *messages = compilation.messages(MessageStyle::Fxc);
+    compilation.output.map(|output| output.bytes).ok_or(Refusal(status, None))
 }

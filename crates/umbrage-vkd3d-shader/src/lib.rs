@@ -1,74 +1,52 @@
-//! `libvkd3d_shader`: Umbrage behind the compiling functions of `vkd3d_shader.h`. It compiles HLSL to DXBC and to
-//! SPIR-V, and refuses other requests by name. It keeps no state, so any thread may call it, and no panic leaves it.
+//! `libvkd3d_shader`: Umbrage behind the functions of `vkd3d_shader.h`, whose arguments must be as that header describes
+//! them. Any thread may call them, and no panic leaves them.
 
 #![allow(unsafe_code, reason = "this crate is the boundary with C")]
 
 mod abi;
 mod compile;
+mod container;
 mod includes;
-#[cfg(test)]
-mod tests;
+mod root_signature;
+mod scan;
+mod signature;
+mod spirv;
 
-use std::ffi::{CString, c_char, c_int};
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::ptr;
-
-pub use abi::{Code, CompileInfo};
+use std::ffi::{CStr, CString, c_char, c_void};
 
 #[global_allocator]
 static ALLOCATOR: umbrage_c::Recycling = umbrage_c::Recycling;
 
-/// Compiles a shader, and returns a `vkd3d_result`.
-///
-/// # Safety
-/// The arguments must be as `vkd3d_shader.h` describes them.
+/// Of the API, which is what callers test for.
+const VERSION: [u32; 2] = [2, 1];
+
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn vkd3d_shader_compile(
-    info: *const CompileInfo,
-    out: *mut Code,
-    messages: *mut *mut c_char,
-) -> c_int {
-    let (result, text) = match unsafe { info.as_ref() } {
-        Some(info) if info.link.kind == 0 && !out.is_null() => {
-            catch_unwind(AssertUnwindSafe(|| unsafe { compile::compile(info) })).unwrap_or_else(|_| {
-                (Err(abi::ERROR), "error: a fault in Umbrage stopped the compilation\n".to_owned())
-            })
-        }
-        _ => (Err(abi::INVALID_ARGUMENT), String::new()),
+unsafe extern "C" fn vkd3d_shader_get_version(major: *mut u32, minor: *mut u32) -> *const c_char {
+    const TEXT: &CStr = match CStr::from_bytes_with_nul(
+        concat!("vkd3d-shader 2.1 (Umbrage ", env!("CARGO_PKG_VERSION"), ")\0").as_bytes(),
+    ) {
+        Ok(text) => text,
+        Err(_) => unreachable!(),
     };
-    if !messages.is_null() {
-        let text = (!text.is_empty()).then(|| CString::new(text.replace('\0', " ")).unwrap_or_default());
-        unsafe { messages.write(text.map_or(ptr::null_mut(), CString::into_raw)) };
+    for (out, number) in [major, minor].into_iter().zip(VERSION) {
+        _ = unsafe { abi::give(out, || Ok(number)) };
     }
-    match result {
-        Ok(bytes) => {
-            let bytes = Box::into_raw(bytes.into_boxed_slice());
-            unsafe { out.write(Code { code: bytes.cast(), size: bytes.len() }) };
-            abi::OK
-        }
-        Err(status) => status,
+    TEXT.as_ptr()
+}
+
+/// The library has no log: all that it has to say is in a call's messages.
+#[unsafe(no_mangle)]
+extern "C" fn vkd3d_shader_set_log_callback(_: *const c_void) {}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn vkd3d_shader_free_shader_code(code: *mut abi::Code) {
+    if let Some(code) = unsafe { code.as_mut() } {
+        drop(unsafe { abi::take_back(std::mem::take(&mut code.code).cast_mut(), code.size) });
     }
 }
 
-/// Frees the code that [`vkd3d_shader_compile`] gave.
-///
-/// # Safety
-/// `code` must be null, or be as that function left it.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn vkd3d_shader_free_shader_code(code: *mut Code) {
-    if let Some(code) = unsafe { code.as_ref() }.filter(|code| !code.code.is_null()) {
-        drop(unsafe {
-            Box::from_raw(ptr::slice_from_raw_parts_mut(code.code.cast::<u8>().cast_mut(), code.size))
-        });
-    }
-}
-
-/// Frees the messages that [`vkd3d_shader_compile`] gave.
-///
-/// # Safety
-/// `messages` must be null, or be as that function left it.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn vkd3d_shader_free_messages(messages: *mut c_char) {
+unsafe extern "C" fn vkd3d_shader_free_messages(messages: *mut c_char) {
     if !messages.is_null() {
         drop(unsafe { CString::from_raw(messages) });
     }

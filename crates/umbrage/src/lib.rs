@@ -21,6 +21,7 @@ pub mod files;
 mod hlsl;
 mod options;
 mod reflection;
+mod scan;
 mod text;
 mod trace;
 
@@ -29,6 +30,7 @@ pub use byte_code::{ListOptions, assemble, is_byte_code, list, translate};
 pub use hlsl::{Compilation, compile, compile_for};
 pub use options::{Optimisation, Options, Target};
 pub use reflection::{Reflection, reflect};
+pub use scan::{ResourceUse, Scan, scan};
 pub use text::{compile_root_signature, list_spirv, preprocess};
 pub use trace::pass_names;
 pub use umbrage_base::{
@@ -38,5 +40,6 @@ pub use umbrage_dxbc::root_signature::Version as RootSignatureVersion;
 pub use umbrage_dxbc::{Numbers, Statistics};
 pub use umbrage_hlsl::{Dialect, Include, IncludeResolver, NoIncludes, Source, decode_text};
 pub use umbrage_interface as interface;
+pub use umbrage_spirv as spirv;
 pub use umbrage_spirv::{Binding, Environment, Options as SpirvOptions, Shift};
 pub use umbrage_vsir::FlowControl;

@@ -41,15 +41,7 @@ impl RootSignature {
         let counts = [self.parameters.len() as u32, self.samplers.len() as u32];
         out.patch(0, &[self.version.code(), counts[0], table, counts[1], out.position(), self.flags.bits()]);
         for sampler in &self.samplers {
-            let [u, v, w] = sampler.address.map(Coded::code);
-            out.words(&[sampler.filter, u, v, w, sampler.mip_lod_bias.to_bits(), sampler.max_anisotropy]);
-            out.words(&[sampler.comparison.code(), sampler.border.code(), sampler.min_lod.to_bits()]);
-            out.words(&[
-                sampler.max_lod.to_bits(),
-                sampler.register,
-                sampler.space,
-                sampler.visibility.code(),
-            ]);
+            out.words(&sampler.to_words());
         }
     }
 
@@ -84,8 +76,9 @@ impl RootSignature {
         let (version, mut budget) = (Coded::decode(version, chunk.start)?, Budget::of(chunk));
         let parameters = chunk.table(parameters, count, 12, "the list of root parameters")?;
         let parameters = parameters.map(|record| read_parameter(chunk, record, version, &mut budget));
-        let samplers =
-            chunk.table(samplers, sampler_count, 52, "the list of static samplers")?.map(read_sampler);
+        let samplers = chunk
+            .table(samplers, sampler_count, 52, "the list of static samplers")?
+            .map(|record| StaticSampler::from_words(record.words(), record.start));
         Ok(Self {
             version,
             flags: RootFlags::from_bits_retain(flags),
@@ -131,40 +124,63 @@ fn read_parameter(chunk: Bytes, record: Bytes, version: Version, budget: &mut Bu
     Ok(Parameter { kind, visibility: Coded::decode(visibility, record.start)? })
 }
 
-fn read_sampler(record: Bytes) -> Result<StaticSampler> {
-    let [
-        filter,
-        u,
-        v,
-        w,
-        bias,
-        max_anisotropy,
-        comparison,
-        border,
-        min_lod,
-        max_lod,
-        register,
-        space,
-        visibility,
-    ] = record.words();
-    if !words::filters().any(|row| row.0 == filter) {
-        return Err(record.error(0, format!("unknown filter {filter:#x}")));
+impl StaticSampler {
+    /// Its record, which is also the layout of `D3D12_STATIC_SAMPLER_DESC`.
+    pub fn to_words(&self) -> [u32; 13] {
+        let [u, v, w] = self.address.map(Coded::code);
+        let [bias, min_lod, max_lod] = [self.mip_lod_bias, self.min_lod, self.max_lod].map(f32::to_bits);
+        let (comparison, border, visibility) =
+            (self.comparison.code(), self.border.code(), self.visibility.code());
+        let Self { filter, max_anisotropy, register, space, .. } = *self;
+        [
+            filter,
+            u,
+            v,
+            w,
+            bias,
+            max_anisotropy,
+            comparison,
+            border,
+            min_lod,
+            max_lod,
+            register,
+            space,
+            visibility,
+        ]
     }
-    Ok(StaticSampler {
-        filter,
-        address: [
-            Coded::decode(u, record.start)?,
-            Coded::decode(v, record.start)?,
-            Coded::decode(w, record.start)?,
-        ],
-        mip_lod_bias: f32::from_bits(bias),
-        max_anisotropy,
-        comparison: Coded::decode(comparison, record.start)?,
-        border: Coded::decode(border, record.start)?,
-        min_lod: f32::from_bits(min_lod),
-        max_lod: f32::from_bits(max_lod),
-        register,
-        space,
-        visibility: Coded::decode(visibility, record.start)?,
-    })
+
+    /// `offset` is where the record lies, for an error.
+    pub fn from_words(record: [u32; 13], offset: usize) -> Result<Self> {
+        let [
+            filter,
+            u,
+            v,
+            w,
+            bias,
+            max_anisotropy,
+            comparison,
+            border,
+            min_lod,
+            max_lod,
+            register,
+            space,
+            visibility,
+        ] = record;
+        if !words::filters().any(|row| row.0 == filter) {
+            return Err(Error::new(offset, format!("unknown filter {filter:#x}")));
+        }
+        Ok(Self {
+            filter,
+            address: [Coded::decode(u, offset)?, Coded::decode(v, offset)?, Coded::decode(w, offset)?],
+            mip_lod_bias: f32::from_bits(bias),
+            max_anisotropy,
+            comparison: Coded::decode(comparison, offset)?,
+            border: Coded::decode(border, offset)?,
+            min_lod: f32::from_bits(min_lod),
+            max_lod: f32::from_bits(max_lod),
+            register,
+            space,
+            visibility: Coded::decode(visibility, offset)?,
+        })
+    }
 }

@@ -1,0 +1,82 @@
+//! Containers, taken apart and put together.
+
+use std::ffi::{c_char, c_int};
+
+use umbrage_dxbc::{Bytes, Container};
+
+use crate::abi::{self, Code};
+
+const IGNORE_CHECKSUM: u32 = 1;
+
+#[repr(C)]
+struct Section {
+    tag: u32,
+    /// A part of the caller's own bytes.
+    data: Code,
+}
+
+#[repr(C)]
+struct Description {
+    tag: u32,
+    checksum: [u32; 4],
+    version: u32,
+    size: usize,
+    section_count: usize,
+    sections: *mut Section,
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn vkd3d_shader_parse_dxbc(
+    code: *const Code,
+    flags: u32,
+    out: *mut Description,
+    messages: *mut *mut c_char,
+) -> c_int {
+    let parse = || {
+        let bytes = unsafe { abi::required(code)?.bytes() };
+        let container = if flags & IGNORE_CHECKSUM == 0 {
+            Container::parse(bytes)
+        } else {
+            Container::parse_unchecked(bytes)
+        };
+        let section = |(tag, bytes): (_, Bytes<'_>)| Section {
+            tag: u32::from_le_bytes(tag),
+            data: Code { code: bytes.data.as_ptr(), size: bytes.data.len() },
+        };
+        let sections: Vec<_> = container?.chunks.into_iter().map(section).collect();
+        let [tag, checksum @ .., version, size] = Bytes::from(bytes).words::<7>();
+        Ok(Description {
+            tag,
+            checksum,
+            version,
+            size: size as usize,
+            section_count: sections.len(),
+            sections: abi::hand_over(sections),
+        })
+    };
+    unsafe { abi::answer(messages, false, |_| abi::give(out, parse)) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn vkd3d_shader_free_dxbc(description: *mut Description) {
+    if let Some(it) = unsafe { description.as_mut() } {
+        drop(unsafe { abi::take_back(std::mem::take(&mut it.sections), it.section_count) });
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn vkd3d_shader_serialize_dxbc(
+    count: usize,
+    sections: *const Section,
+    out: *mut Code,
+    messages: *mut *mut c_char,
+) -> c_int {
+    let serialise = || {
+        let chunk = |section: &Section| (section.tag.to_le_bytes(), unsafe { section.data.bytes() }.into());
+        Ok(Code::new(
+            Container { chunks: unsafe { umbrage_c::array(sections, count) }.iter().map(chunk).collect() }
+                .to_bytes(),
+        ))
+    };
+    unsafe { abi::answer(messages, false, |_| abi::give(out, serialise)) }
+}

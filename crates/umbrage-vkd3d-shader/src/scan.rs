@@ -1,0 +1,130 @@
+//! `vkd3d_shader_scan`, which fills in the structures of its chain.
+
+use std::ffi::{c_char, c_int};
+
+use umbrage::interface::{Dimension, RegisterClass, Resource, ResourceFlags, ResourceKind, TexelType};
+use umbrage::{Options, ResourceUse, Scan};
+use umbrage_dxbc::Coded;
+
+use crate::abi::{self, CompileInfo, Refusal, Request, chained, source};
+use crate::compile::{compile_hlsl, serve};
+use crate::signature::{Signature, vkd3d_shader_free_shader_signature};
+
+chained! {
+    2 => DescriptorInfo { descriptors: *mut Descriptor, count: u32 }
+    9 => SignatureInfo { signatures: [Signature; 3] }
+    11 => CombinedSamplerInfo { pairs: *mut [[u32; 2]; 2], count: u32 }
+    13 => TessellationInfo { output_primitive: u32, partitioning: u32 }
+    14 => ThreadGroupInfo { size: [u32; 3] }
+    16 => DenormalInfo { modes: [u32; 3] }
+}
+
+#[repr(C)]
+pub(crate) struct Descriptor {
+    kind: u32,
+    space: u32,
+    register: u32,
+    shape: u32,
+    data_type: u32,
+    flags: u32,
+    count: u32,
+}
+
+/// What Direct3D asks of floats of 16, 32 and 64 bits: to preserve denormals, to flush them, and to preserve them.
+const DENORMAL_MODES: [u32; 3] = [1, 2, 1];
+
+/// By `vkd3d_shader_resource_type`.
+const SHAPES: [Dimension; 11] = {
+    use Dimension::*;
+    [None, Buffer, D1, D2, D2Multisampled, D3, Cube, D1Array, D2Array, D2MultisampledArray, CubeArray]
+};
+
+fn descriptor(resource: &Resource, usage: ResourceUse) -> Descriptor {
+    let (class, is_typed) =
+        (resource.kind.class(), matches!(resource.kind, ResourceKind::Texture | ResourceKind::RwTexture));
+    let (dimension, texel) = match class {
+        _ if is_typed => (resource.dimension, resource.texel),
+        RegisterClass::Sampler => (Dimension::None, TexelType::None),
+        _ => (Dimension::Buffer, TexelType::Uint),
+    };
+    let is_view = class == RegisterClass::UnorderedAccess;
+    let flags = [
+        usage.counter,
+        is_view && (usage.read || usage.atomics),
+        resource.flags.contains(ResourceFlags::COMPARISON),
+        usage.atomics,
+        matches!(resource.kind, ResourceKind::Raw | ResourceKind::RwRaw),
+    ];
+    Descriptor {
+        kind: class.code(),
+        space: resource.space,
+        register: resource.register,
+        shape: SHAPES.iter().position(|&shape| shape == dimension).unwrap_or(0) as u32,
+        data_type: texel.code(),
+        flags: flags.into_iter().rev().fold(0, |bits, flag| bits << 1 | u32::from(flag)),
+        count: if resource.count == 0 { u32::MAX } else { resource.count },
+    }
+}
+
+fn scan(request: Request<'_>, messages: &mut String) -> Result<(), Refusal> {
+    let Scan { interface, uses, pairs } = match request.source_type {
+        source::HLSL => umbrage::scan(&compile_hlsl(request, Options::default(), messages)?),
+        _ => umbrage::scan(request.bytes()),
+    }?;
+    let (resources, state) = (&interface.resources, &interface.state);
+    // SAFETY: each structure is the caller's, to be filled in, and what it held is not read.
+    unsafe {
+        if let Some(info) = request.place::<DescriptorInfo>() {
+            let order = umbrage::spirv::declaration_order(resources);
+            let descriptors = order.map(|index| descriptor(&resources[index], uses[index])).collect();
+            ((*info).count, (*info).descriptors) = (resources.len() as u32, abi::hand_over(descriptors));
+        }
+        if let Some(info) = request.place::<SignatureInfo>() {
+            (*info).signatures = [&interface.inputs, &interface.outputs, &interface.patch_constants]
+                .map(|it| Signature::new(it));
+        }
+        if let Some(info) = request.place::<CombinedSamplerInfo>() {
+            let slot = |index: usize| [resources[index].space, resources[index].register];
+            let slots =
+                pairs.iter().map(|&(texture, sampler)| [slot(texture), sampler.map_or([0, u32::MAX], slot)]);
+            ((*info).count, (*info).pairs) = (pairs.len() as u32, abi::hand_over(slots.collect()));
+        }
+        if let Some(info) = request.place::<TessellationInfo>() {
+            (*info).output_primitive = state.tessellator_output.map_or(0, Coded::code);
+            (*info).partitioning = state.partitioning.map_or(0, Coded::code);
+        }
+        if let Some(info) = request.place::<ThreadGroupInfo>() {
+            (*info).size = state.thread_group;
+        }
+        if let Some(info) = request.place::<DenormalInfo>() {
+            (*info).modes = DENORMAL_MODES;
+        }
+    }
+    Ok(())
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn vkd3d_shader_scan(info: *const CompileInfo, messages: *mut *mut c_char) -> c_int {
+    unsafe { serve(info, messages, scan) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn vkd3d_shader_free_scan_descriptor_info(info: *mut DescriptorInfo) {
+    if let Some(info) = unsafe { info.as_mut() } {
+        drop(unsafe { abi::take_back(std::mem::take(&mut info.descriptors), info.count as usize) });
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn vkd3d_shader_free_scan_combined_resource_sampler_info(info: *mut CombinedSamplerInfo) {
+    if let Some(info) = unsafe { info.as_mut() } {
+        drop(unsafe { abi::take_back(std::mem::take(&mut info.pairs), info.count as usize) });
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn vkd3d_shader_free_scan_signature_info(info: *mut SignatureInfo) {
+    for signature in unsafe { info.as_mut() }.into_iter().flat_map(|info| &mut info.signatures) {
+        unsafe { vkd3d_shader_free_shader_signature(signature) };
+    }
+}

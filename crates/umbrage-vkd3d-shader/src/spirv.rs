@@ -1,0 +1,306 @@
+//! The structures that say what SPIR-V to make.
+
+use std::ffi::c_char;
+
+use umbrage::interface::{Partitioning, RegisterClass, TessellatorOutput};
+use umbrage::spirv::*;
+use umbrage_c::{array, string};
+use umbrage_dxbc::Coded;
+
+use crate::abi::{OptionName, Refusal, Request, chained};
+
+chained! {
+    1 => InterfaceInfo {
+        bindings: *const ResourceBinding,
+        binding_count: u32,
+        push_constants: *const PushConstantBuffer,
+        push_constant_count: u32,
+        combined_samplers: *const CombinedResourceSampler,
+        combined_sampler_count: u32,
+        counters: *const CounterBinding,
+        counter_count: u32,
+    }
+    3 => DomainShaderTargetInfo { output_primitive: u32, partitioning: u32 }
+    4 => TargetInfo {
+        entry_point: *const c_char,
+        environment: u32,
+        extensions: *const u32,
+        extension_count: u32,
+        parameters: *const Parameter<[u32; 1]>,
+        parameter_count: u32,
+        dual_source_blending: bool,
+        output_swizzles: *const u32,
+        output_swizzle_count: u32,
+    }
+    5 => TransformFeedbackInfo { elements: *const FeedbackElement, element_count: u32, strides: *const u32, stride_count: u32 }
+    8 => DescriptorOffsetInfo { table_offset: u32, table_count: u32, bindings: *const Offset, counters: *const Offset }
+    10 => VaryingMapInfo { map: *const crate::signature::VaryingMap, count: u32 }
+    12 => ParameterInfo { parameters: *const Parameter<WideValue>, count: u32 }
+}
+
+/// The set, the binding and the number of descriptors.
+type DescriptorBinding = [u32; 3];
+/// What is added to an index, and the word of the push constants that is added too, or all ones.
+type Offset = [u32; 2];
+
+#[repr(C)]
+pub(crate) struct ResourceBinding {
+    kind: u32,
+    slot: [u32; 2],
+    visibility: u32,
+    flags: u32,
+    binding: DescriptorBinding,
+}
+
+#[repr(C)]
+pub(crate) struct PushConstantBuffer {
+    slot: [u32; 2],
+    visibility: u32,
+    offset: u32,
+    size: u32,
+}
+
+#[repr(C)]
+pub(crate) struct CombinedResourceSampler {
+    texture: [u32; 2],
+    sampler: [u32; 2],
+    visibility: u32,
+    flags: u32,
+    binding: DescriptorBinding,
+}
+
+#[repr(C)]
+pub(crate) struct CounterBinding {
+    slot: [u32; 2],
+    visibility: u32,
+    binding: DescriptorBinding,
+    offset: u32,
+}
+
+#[repr(C)]
+pub(crate) struct FeedbackElement {
+    stream: u32,
+    semantic: *const c_char,
+    index: u32,
+    first_component: u8,
+    components: u8,
+    buffer: u8,
+}
+
+#[repr(C)]
+pub(crate) struct Parameter<V> {
+    name: u32,
+    kind: u32,
+    data_type: u32,
+    value: V,
+}
+
+/// The union of `vkd3d_shader_parameter1`, which is aligned as a pointer is.
+#[repr(C)]
+pub(crate) struct WideValue([u32; 4], [usize; 0]);
+
+const EXTENSION_DEMOTE: u32 = 1;
+const EXTENSION_FLOAT_CONTROLS: u32 = 6;
+const PARAMETER_SAMPLE_COUNT: u32 = 1;
+const IMMEDIATE: u32 = 1;
+const SPECIALISATION_CONSTANT: u32 = 2;
+const NONE: u32 = u32::MAX;
+
+/// An array of a request.
+fn items<T>(_: Request<'_>, first: *const T, count: u32) -> &[T] {
+    // SAFETY: a request's arrays are valid.
+    unsafe { array(first, count as usize) }
+}
+
+/// The defaults are the header's, which differ from Umbrage's own.
+pub(crate) fn options(request: Request<'_>) -> Result<Options, Refusal> {
+    let is_on = |name| request.option(name).is_some_and(|value| value != 0);
+    let denormals = [OptionName::DenormalModeF16, OptionName::DenormalModeF32, OptionName::DenormalModeF64];
+    let mut options = Options {
+        environment: Environment::Vulkan1_0,
+        finite_floats: true,
+        never_demotes: true,
+        sequential_bindings: true,
+        layout: request.find().map(|interface| layout(request, interface)).transpose()?,
+        buffers: if is_on(OptionName::BufferUav) {
+            BufferDescriptors::StorageViews
+        } else {
+            BufferDescriptors::Texels
+        },
+        formats_read_views: !is_on(OptionName::TypedUav),
+        no_late_point_size: request.option(OptionName::WriteTessGeomPointSize) == Some(0),
+        origin_lower_left: is_on(OptionName::FragmentCoordinateOrigin),
+        captures: request.find().map(|feedback| captures(request, feedback)).unwrap_or_default(),
+        denormals: denormals.map(|name| match request.option(name) {
+            Some(1) => Some(Denormals::Preserve),
+            Some(2) => Some(Denormals::Flush),
+            _ => None,
+        }),
+        ..Options::default()
+    };
+    if let Some(target) = request.find() {
+        read_target(request, target, &mut options)?;
+    }
+    if options.origin_lower_left && options.environment != Environment::OpenGl4_5 {
+        return Err(Refusal::argument("only OpenGL can have the origin at the lower left"));
+    }
+    if let Some(domain) = request.find::<DomainShaderTargetInfo>() {
+        options.tessellator_output = TessellatorOutput::from_code(domain.output_primitive);
+        options.partitioning = Partitioning::from_code(domain.partitioning);
+    }
+    if request.find::<VaryingMapInfo>().is_some() {
+        return Err(Refusal::unsupported("vkd3d_shader_varying_map_info"));
+    }
+    read_parameters(request, &mut options)?;
+    Ok(options)
+}
+
+fn read_target(request: Request<'_>, target: &TargetInfo, options: &mut Options) -> Result<(), Refusal> {
+    options.environment = match target.environment {
+        0 | 2 => Environment::Vulkan1_0,
+        1 => Environment::OpenGl4_5,
+        3 => Environment::Vulkan1_1,
+        other => return Err(Refusal::argument(format!("there is no environment {other}"))),
+    };
+    // SAFETY: a request's strings are valid.
+    options.entry_point =
+        unsafe { string(target.entry_point) }.filter(|name| name != "main").map(String::from);
+    let extensions = items(request, target.extensions, target.extension_count);
+    options.never_demotes = !extensions.contains(&EXTENSION_DEMOTE);
+    options.finite_floats = !extensions.contains(&EXTENSION_FLOAT_CONTROLS);
+    options.dual_source_blending = target.dual_source_blending;
+    let swizzles = items(request, target.output_swizzles, target.output_swizzle_count);
+    options.target_swizzles = swizzles.iter().map(|swizzle| swizzle.to_le_bytes()).collect();
+    Ok(())
+}
+
+fn read_parameters(request: Request<'_>, options: &mut Options) -> Result<(), Refusal> {
+    let parameters: Vec<_> = match (request.find::<ParameterInfo>(), request.find::<TargetInfo>()) {
+        (Some(info), _) => items(request, info.parameters, info.count)
+            .iter()
+            .map(|it| (it.name, it.kind, it.value.0))
+            .collect(),
+        (_, Some(info)) => {
+            let parameters = items(request, info.parameters, info.parameter_count).iter();
+            parameters.map(|it| (it.name, it.kind, [it.value[0], 0, 0, 0])).collect()
+        }
+        _ => Vec::new(),
+    };
+    for (name, kind, value) in parameters {
+        match (name, kind) {
+            (PARAMETER_SAMPLE_COUNT, IMMEDIATE) => options.sample_count = Some(value[0]),
+            (PARAMETER_SAMPLE_COUNT, SPECIALISATION_CONSTANT) => {
+                options.sample_count_constant = Some(value[0])
+            }
+            _ => return Err(Refusal::unsupported(format_args!("parameter {name} of type {kind}"))),
+        }
+    }
+    Ok(())
+}
+
+/// `vkd3d_shader_visibility`.
+fn stage(visibility: u32) -> Result<Option<umbrage::Stage>, Refusal> {
+    use umbrage::Stage::*;
+    match visibility {
+        1_000_000_000 => Ok(Some(Compute)),
+        0..=5 => {
+            Ok([None, Some(Vertex), Some(Hull), Some(Domain), Some(Geometry), Some(Pixel)]
+                [visibility as usize])
+        }
+        _ => Err(Refusal::argument(format!("there is no visibility {visibility}"))),
+    }
+}
+
+fn layout(request: Request<'_>, interface: &InterfaceInfo) -> Result<PipelineLayout, Refusal> {
+    let offsets = request.find::<DescriptorOffsetInfo>();
+    let mut layout = PipelineLayout {
+        tables: offsets.map_or((0, 0), |it| (it.table_offset, it.table_count)),
+        ..Default::default()
+    };
+    let mut add = |class,
+                   [space, register]: [u32; 2],
+                   visibility,
+                   holds,
+                   [set, binding, count]: DescriptorBinding,
+                   [first, table]: Offset| {
+        let table = (table != NONE).then_some(table);
+        if table.is_some_and(|table| table >= layout.tables.1) {
+            return Err(Refusal::argument("a dynamic offset is past the descriptor tables"));
+        }
+        let (slot, stage) = ((space, register), stage(visibility)?);
+        layout.descriptors.push(Descriptors { class, slot, stage, count, holds, set, binding, first, table });
+        Ok(())
+    };
+    let offsets_of =
+        |first, count| items(request, first, count).iter().copied().chain(std::iter::repeat([0, NONE]));
+    let bindings = items(request, interface.bindings, interface.binding_count).iter();
+    for (it, offset) in
+        bindings.zip(offsets_of(offsets.map_or(std::ptr::null(), |it| it.bindings), interface.binding_count))
+    {
+        let class = RegisterClass::from_code(it.kind)
+            .ok_or_else(|| Refusal::argument("a binding has an unknown type"))?;
+        let holds = match (class, it.flags & 3) {
+            (RegisterClass::Sampler | RegisterClass::ConstantBuffer, _) | (_, 0 | 3) => Holds::Anything,
+            (_, 1) => Holds::Buffers,
+            _ => Holds::Images,
+        };
+        add(class, it.slot, it.visibility, holds, it.binding, offset)?;
+    }
+    let counters = items(request, interface.counters, interface.counter_count).iter();
+    for (it, [first, table]) in
+        counters.zip(offsets_of(offsets.map_or(std::ptr::null(), |it| it.counters), interface.counter_count))
+    {
+        add(
+            RegisterClass::UnorderedAccess,
+            it.slot,
+            it.visibility,
+            Holds::Counters,
+            it.binding,
+            [first.saturating_add(it.offset), table],
+        )?;
+    }
+    for it in items(request, interface.push_constants, interface.push_constant_count) {
+        layout.push_constants.push(PushConstants {
+            slot: it.slot.into(),
+            stage: stage(it.visibility)?,
+            offset: it.offset,
+            size: it.size,
+        });
+    }
+    for it in items(request, interface.combined_samplers, interface.combined_sampler_count) {
+        let (sampler, [set, binding, _]) = ((it.sampler[1] != NONE).then_some(it.sampler.into()), it.binding);
+        layout.combined_samplers.push(CombinedSampler {
+            texture: it.texture.into(),
+            sampler,
+            stage: stage(it.visibility)?,
+            set,
+            binding,
+        });
+    }
+    Ok(layout)
+}
+
+/// Elements follow each other in their buffer. One with no name is a gap.
+fn captures(request: Request<'_>, feedback: &TransformFeedbackInfo) -> Vec<Capture> {
+    let (mut ends, mut captures) = ([0; 256], Vec::new());
+    for it in items(request, feedback.elements, feedback.element_count) {
+        let (first, end) = (usize::from(it.first_component), &mut ends[usize::from(it.buffer)]);
+        // SAFETY: a request's strings are valid.
+        captures.extend(unsafe { string(it.semantic) }.map(|semantic| Capture {
+            stream: it.stream.min(u8::MAX.into()) as u8,
+            semantic: semantic.into_owned(),
+            index: it.index,
+            components: first..first + usize::from(it.components),
+            buffer: it.buffer.into(),
+            offset: *end,
+            stride: 0,
+        }));
+        *end = end.saturating_add(4 * u32::from(it.components));
+    }
+    let strides = items(request, feedback.strides, feedback.stride_count);
+    for capture in &mut captures {
+        capture.stride =
+            strides.get(capture.buffer as usize).copied().unwrap_or(ends[capture.buffer as usize]);
+    }
+    captures
+}

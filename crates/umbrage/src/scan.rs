@@ -1,0 +1,50 @@
+//! How byte code uses its resources, which a host needs in order to choose their descriptors.
+
+use std::collections::BTreeSet;
+
+use umbrage_base::Diagnostic;
+use umbrage_interface::{Interface, RegisterClass};
+use umbrage_vsir::{Op, Operand};
+
+#[derive(Clone, Debug)]
+pub struct Scan {
+    /// Its resources are those that the code declares.
+    pub interface: Interface,
+    /// For each resource.
+    pub uses: Vec<ResourceUse>,
+    /// Each shader resource with each sampler that it is read through, or with none, in the order of first use.
+    pub pairs: Vec<(usize, Option<usize>)>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ResourceUse {
+    pub read: bool,
+    pub atomics: bool,
+    pub counter: bool,
+}
+
+pub fn scan(code: &[u8]) -> Result<Scan, Diagnostic> {
+    let program = umbrage_dxbc::read(code)?;
+    let resources = &program.interface.resources;
+    let (mut uses, mut pairs, mut seen) =
+        (vec![ResourceUse::default(); resources.len()], Vec::new(), BTreeSet::new());
+    for (function, inst) in
+        program.functions.iter().flat_map(|it| it.insts.iter().map(move |inst| (it, inst)))
+    {
+        let resource = |&operand: &Operand| {
+            let handle =
+                function.definition(operand).filter(|handle| matches!(handle.op, Op::Resource | Op::View))?;
+            Some(handle.target as usize)
+        };
+        let mut named = function.operands(inst).iter().take(2).map(resource);
+        let Some(index) = named.next().flatten() else { continue };
+        uses[index].read |= matches!(inst.op, Op::LoadTexel | Op::LoadBuffer);
+        uses[index].atomics |= inst.op == Op::Atomic;
+        uses[index].counter |= matches!(inst.op, Op::Increment | Op::Decrement);
+        let pair = (index, named.next().flatten());
+        if resources[index].kind.class() == RegisterClass::ShaderResource && seen.insert(pair) {
+            pairs.push(pair);
+        }
+    }
+    Ok(Scan { interface: program.interface, uses, pairs })
+}
