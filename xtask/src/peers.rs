@@ -1,4 +1,4 @@
-//! FXC's byte code, made by the reference compilers' `peer` script and kept beside them, outside the repository.
+//! FXC's and DXC's byte code, made by the reference compilers' `peer` script and kept beside them, outside the repository.
 
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -35,10 +35,14 @@ impl Cache {
         self.0.join(format!("{}.{extension}", Self::name(job)))
     }
 
+    fn output(&self, job: &Job, suffix: &str) -> PathBuf {
+        self.file(job, &[if self.1 == "dxc" { "dxil" } else { "dxbc" }, suffix].concat())
+    }
+
     /// Compiles the jobs that it lacks, in one run.
     pub(crate) fn fill(&self, peer: &Path, jobs: impl Iterator<Item = Job>) -> Result<()> {
         let is_missing = |job: &Job| {
-            !job.is_bytecode && !["dxbc", "dxbc.log"].iter().any(|it| self.file(job, it).exists())
+            !job.is_bytecode && !["", ".log"].iter().any(|suffix| self.output(job, suffix).exists())
         };
         let missing: BTreeMap<_, _> = jobs.filter(is_missing).map(|job| (Self::name(&job), job)).collect();
         if missing.is_empty() {
@@ -60,9 +64,15 @@ impl Cache {
     }
 
     pub(crate) fn get(&self, job: &Job) -> std::result::Result<Vec<u8>, Refusal> {
-        fs::read(self.file(job, "dxbc")).map_err(|_| {
-            let log = fs::read_to_string(self.file(job, "dxbc.log")).unwrap_or_default();
+        fs::read(self.output(job, "")).map_err(|_| {
+            let log = fs::read_to_string(self.output(job, ".log")).unwrap_or_default();
             Refusal::fault(format!("{} gave no byte code: {log}", self.1))
         })
     }
+}
+
+/// The suite expects macros and unused registers to be treated as FXC treats them.
+pub(crate) fn for_dxc(mut job: Job) -> Job {
+    job.flags.extend(["-flegacy-macro-expansion", "-flegacy-resource-reservation"]);
+    job
 }

@@ -28,7 +28,7 @@ impl Random {
 
     /// Past the first seeds, some runs give each number a range of its own, to reach thresholds and flags.
     pub(crate) fn is_varied(&self, period: u64) -> bool {
-        self.style >= TAME_SEEDS && self.style % period != 0
+        self.style >= TAME_SEEDS && !self.style.is_multiple_of(period)
     }
 
     fn varied_float(&mut self) -> f32 {
@@ -43,7 +43,7 @@ impl Random {
     }
 
     fn varied_integer(&mut self) -> u32 {
-        match self.below(if self.style % 5 == 0 { 12 } else { 8 }) {
+        match self.below(if self.style.is_multiple_of(5) { 12 } else { 8 }) {
             0 => 0,
             1 | 2 => self.below(4),
             3 | 4 => self.below(16),

@@ -15,19 +15,11 @@ const RAW_WORDS: u32 = 2048;
 const MOST_UNIFORM_BYTES: u32 = 1 << 16;
 const MOST_STRIDE: u32 = 2048;
 
-pub(crate) fn slot(resource: &Resource, element: u32) -> Slot {
-    Slot {
-        class: resource.kind.class(),
-        space: resource.space,
-        register: resource.register.saturating_add(element),
-    }
-}
-
 /// Fills the slots of an interface that are still empty. With `plain`, textures have one level and are filtered.
 pub(crate) fn bind(bindings: &mut Bindings, interface: &Interface, seed: u64, plain: bool) {
     for resource in &interface.resources {
         let count = if resource.count == 0 { UNBOUNDED } else { resource.count.min(MOST_BOUND) };
-        for slot in (0..count).map(|element| slot(resource, element)) {
+        for slot in (0..count).map(|element| Slot::of(resource, element)) {
             bindings
                 .entry(slot)
                 .or_insert_with(|| contents(interface, resource, &mut Random::new(seed, slot), plain));
@@ -100,6 +92,9 @@ fn value(scalar: &Scalar, random: &mut Random, may_be_packed: bool) -> u64 {
     let is_signed = matches!(scalar.base, BaseType::Int | BaseType::Min12Int | BaseType::Min16Int);
     let is_matrix = matches!(scalar.class, TypeClass::RowMajorMatrix | TypeClass::ColumnMajorMatrix);
     match scalar.base {
+        BaseType::Half => {
+            0x1_0001 * umbrage_vsir::eval::real(umbrage_vsir::Scalar::Half, random.float().into())
+        }
         BaseType::Bool => random.below(2).into(),
         BaseType::Double => f64::from(random.float()).to_bits(),
         // Near the identity, a matrix keeps positions in range and directions apart.

@@ -47,7 +47,7 @@ impl Stimulus {
                 Invocation::group(interface.state.thread_group, group)
             }
             Stage::Pixel => {
-                let triangle = |index: u32| if plain || seed % 2 == 0 { 0 } else { index / 4 };
+                let triangle = |index: u32| if plain || seed.is_multiple_of(2) { 0 } else { index / 4 };
                 (0..)
                     .zip(PIXELS)
                     .map(|(index, position)| pixel(interface, seed, triangle(index), position))

@@ -3,9 +3,8 @@
 use umbrage_interface::{
     BaseType, ComponentType, Interface, Resource, ResourceKind, Type, TypeClass, Variable,
 };
-use umbrage_vsir::interpreter::Binding;
+use umbrage_vsir::interpreter::{Binding, Slot};
 
-use crate::resources::slot;
 use crate::{Stimulus, Word};
 
 /// One scalar of a buffer's variables.
@@ -18,7 +17,7 @@ pub(crate) struct Scalar {
 
 impl Scalar {
     pub(crate) fn words(&self) -> usize {
-        if self.base == BaseType::Double { 2 } else { 1 }
+        if matches!(self.base, BaseType::Double | BaseType::Int64 | BaseType::Uint64) { 2 } else { 1 }
     }
 
     pub(crate) fn is_float(&self) -> bool {
@@ -86,7 +85,7 @@ pub fn values(stimulus: &mut Stimulus, interface: &Interface, mut visit: impl Fn
     for resource in
         interface.resources.iter().filter(|resource| resource.kind == ResourceKind::ConstantBuffer)
     {
-        let Some(Binding::Buffer { words, .. }) = stimulus.bindings.get_mut(&slot(resource, 0)) else {
+        let Some(Binding::Buffer { words, .. }) = stimulus.bindings.get_mut(&Slot::of(resource, 0)) else {
             continue;
         };
         for variable in layout(interface, resource).0.iter().filter(|variable| variable.used) {

@@ -94,7 +94,8 @@ codes! {
         Void = 0 "void", Bool = 1 "bool", Int = 2 "int", Float = 3 "float", Uint = 19 "uint",
         InterfacePointer = 37 "interface", Double = 39 "double", Min10Float = 53 "min10float",
         Min16Float = 54 "min16float", Min12Int = 55 "min12int", Min16Int = 56 "min16int",
-        Min16Uint = 57 "min16uint",
+        Min16Uint = 57 "min16uint", Int16 = 58 "int16_t", Uint16 = 59 "uint16_t", Half = 60 "float16_t",
+        Int64 = 61 "int64_t", Uint64 = 62 "uint64_t",
     }
     ResourceKind "kind of resource" {
         ConstantBuffer = 0 "cbuffer", TextureBuffer = 1 "tbuffer", Texture = 2 "texture", Sampler = 3 "sampler",
@@ -120,7 +121,8 @@ codes! {
         QuadEdgeFactor = 11 "QUADEDGE", QuadInsideFactor = 12 "QUADINT", TriangleEdgeFactor = 13 "TRIEDGE",
         TriangleInsideFactor = 14 "TRIINT", LineDetailFactor = 15 "LINEDET", LineDensityFactor = 16 "LINEDEN",
         Target = 64 "TARGET", Depth = 65 "DEPTH", Coverage = 66 "COVERAGE", DepthGreaterEqual = 67 "DEPTHGE",
-        DepthLessEqual = 68 "DEPTHLE", StencilRef = 69 "STENCILREF",
+        DepthLessEqual = 68 "DEPTHLE", StencilRef = 69 "STENCILREF", Barycentrics = 23 "BARYCEN",
+        ShadingRate = 24 "SHDINGRATE",
     }
     ComponentType "type of component" { Uint = 1 "uint", Int = 2 "int", Float = 3 "float", }
     Precision "minimum precision" {

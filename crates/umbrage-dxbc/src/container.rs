@@ -44,19 +44,22 @@ impl<'a> Container<'a> {
         };
         let whole = Bytes::from(data);
         whole.slice(0, HEADER_SIZE, "the header")?;
-        if is_checked
-            && ![false, true]
-                .into_iter()
-                .any(|is_debug| data[CHECKSUM] == checksum(&data[CHECKSUM.end..], is_debug))
-        {
-            return Err(Error::new(CHECKSUM.start, "the checksum does not match the contents"));
-        }
         let chunks = whole.table(HEADER_SIZE as u32, count, 4, "the list of chunks")?.map(|entry| {
             let [at] = entry.words();
             let [tag, size] = whole.record(at, "a chunk's header")?;
             Ok((tag.to_le_bytes(), whole.slice(at + 8, size as usize, "a chunk")?))
         });
-        Ok(Self { chunks: umbrage_base::binary::collect(chunks)? })
+        let container = umbrage_base::binary::collect(chunks).map(|chunks| Self { chunks });
+        // DXIL that no validator has signed has one of three placeholders for a checksum.
+        let is_unsigned = || {
+            (0..3).any(|byte| data[CHECKSUM] == [byte; 16])
+                && container.as_ref().is_ok_and(|found| found.chunk(b"DXIL").is_some())
+        };
+        let matches = |is_debug| data[CHECKSUM] == checksum(&data[CHECKSUM.end..], is_debug);
+        if is_checked && !is_unsigned() && !matches(false) && !matches(true) {
+            return Err(Error::new(CHECKSUM.start, "the checksum does not match the contents"));
+        }
+        container
     }
 
     /// The first chunk with one of these tags.

@@ -34,6 +34,11 @@ umbrage_base::named_enum! {
         Min16Int = "min16int",
         Min16Uint = "min16uint",
         InterfacePointer = "interface",
+        Half = "float16_t",
+        Int16 = "int16_t",
+        Uint16 = "uint16_t",
+        Int64 = "int64_t",
+        Uint64 = "uint64_t",
     }
 }
 

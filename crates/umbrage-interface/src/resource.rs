@@ -117,6 +117,8 @@ bitflags::bitflags! {
         const RASTERISER_ORDERED = 1 << 3;
         /// No binding, but a way for code to reach class instances. See [`ClassLinkage`](crate::ClassLinkage).
         const LINKED = 1 << 4;
+        /// No binding, but all of a descriptor heap, seen as an unbounded array of one type.
+        const HEAP = 1 << 5;
     }
 }
 

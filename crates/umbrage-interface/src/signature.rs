@@ -26,6 +26,8 @@ umbrage_base::named_enum! {
         DepthGreaterEqual = "depth_greater_equal",
         DepthLessEqual = "depth_less_equal",
         StencilRef = "stencil_ref",
+Barycentrics = "barycentrics",
+        ShadingRate = "shading_rate",
     }
 
     pub enum ComponentType {

@@ -54,6 +54,8 @@ pub struct StageState {
     pub partitioning: Option<Partitioning>,
     pub tessellator_output: Option<TessellatorOutput>,
     pub max_tessellation_factor: Option<f32>,
+    /// The lanes that a compute shader needs its waves to have.
+    pub wave_size: Option<u32>,
 }
 
 bitflags::bitflags! {

@@ -25,6 +25,20 @@ pub const DXBC_MODELS: ModelRange = ModelRange {
     lacks: &["fog", "clip-planes", "point-size", "int64", "wave-ops", "native-16-bit"],
 };
 
+pub const DXIL_MODELS: ModelRange = ModelRange {
+    models: &[
+        Version(6, 0),
+        Version(6, 1),
+        Version(6, 2),
+        Version(6, 3),
+        Version(6, 4),
+        Version(6, 5),
+        Version(6, 6),
+    ],
+    hex_tag: "dxbc-dxil-hex",
+    lacks: &["fog", "clip-planes", "point-size"],
+};
+
 /// One compilation, of the entry point `main`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Job {

@@ -20,7 +20,7 @@ mod script;
 mod session;
 
 pub use check::{Check, CheckKind, Outcome};
-pub use job::{Compiler, DXBC_MODELS, Job, ModelRange, Refusal, Version};
+pub use job::{Compiler, DXBC_MODELS, DXIL_MODELS, Job, ModelRange, Refusal, Version};
 pub use routes::{ByteCodeSource, Umbrage, dxbc, validate};
 pub use script::{Script, ScriptError};
 pub use session::{Observer, judge, run};

@@ -1,12 +1,18 @@
 //! Compares what a resource holds with what a probe expects.
 
-use crate::gpu::Resource;
+use crate::gpu::{Resource, Shape};
 use crate::script::{Probe, Scalar};
 
 impl Probe {
     pub(crate) fn check(&self, resource: &Resource) -> Result<(), String> {
-        let words = resource.read(self.region)?;
-        for (index, texel) in (0..).zip(words.chunks(resource.spec().element_words())) {
+        // Where a buffer has no format, a position counts in the size of what is probed.
+        let spec = resource.spec();
+        let is_untyped =
+            spec.shape == Shape::RawBuffer || spec.shape == Shape::Buffer && spec.stride.is_some();
+        let stride =
+            if is_untyped { self.expected.len() * self.scalar.words() } else { spec.element_words() };
+        let words = resource.read_by(self.region, stride)?;
+        for (index, texel) in (0..).zip(words.chunks(stride)) {
             let join = |halves: &[u32]| halves.iter().rfold(0, |high, &low| high << 32 | u64::from(low));
             let found = texel.chunks_exact(self.scalar.words()).map(join).take(self.expected.len());
             let is_close = |(found, &expected)| self.scalar.distance(found, expected) <= self.ulps.into();

@@ -6,7 +6,7 @@ use umbrage_vsir::{Flags, Inst, Modifier, Op, Operand, Scalar, Swizzle};
 
 use crate::emitter::Emitter;
 use crate::module::{Id, Number};
-use crate::values::View;
+use crate::values::{Lane, View};
 
 /// How an opcode is written.
 enum Form {
@@ -55,6 +55,13 @@ fn form(op: Op) -> Form {
         Log2 => Extended(Glsl::Log2),
         Sin => Extended(Glsl::Sin),
         Cos => Extended(Glsl::Cos),
+        Tan => Extended(Glsl::Tan),
+        Asin => Extended(Glsl::Asin),
+        Acos => Extended(Glsl::Acos),
+        Atan => Extended(Glsl::Atan),
+        Sinh => Extended(Glsl::Sinh),
+        Cosh => Extended(Glsl::Cosh),
+        Tanh => Extended(Glsl::Tanh),
         Fract => Extended(Glsl::Fract),
         Floor => Extended(Glsl::Floor),
         Ceil => Extended(Glsl::Ceil),
@@ -106,11 +113,17 @@ fn form(op: Op) -> Form {
         UBitExtract => Function(|this, _, operands| this.bit_field(Spv::BitFieldUExtract, operands)),
         IBitExtract => Function(|this, _, operands| this.bit_field(Spv::BitFieldSExtract, operands)),
         Msad => Function(|this, _, operands| this.masked_differences(operands)),
-        FToI => Function(|this, _, operands| this.clamped_integer(true, operands[0])),
-        FToU => Function(|this, _, operands| this.clamped_integer(false, operands[0])),
-        IToF | IToD => Core(Spv::ConvertSToF),
-        UToF | UToD => Core(Spv::ConvertUToF),
-        FToD | DToF => Core(Spv::FConvert),
+        FToI | FToL => {
+            Function(|this, inst, operands| this.clamped_integer(true, inst.ty.scalar, operands[0]))
+        }
+        FToU | FToUL => {
+            Function(|this, inst, operands| this.clamped_integer(false, inst.ty.scalar, operands[0]))
+        }
+        IToF | IToD | LToF | LToD => Core(Spv::ConvertSToF),
+        UToF | UToD | ULToF | ULToD => Core(Spv::ConvertUToF),
+        HalfBits => Function(|this, _, operands| this.half_bits(operands[0])),
+        PackHalf => Function(|this, _, operands| this.pack_half(operands[0])),
+        FToD | DToF | FToH | HToF => Core(Spv::FConvert),
         FToHalf => Function(|this, _, operands| this.truncated_half(operands[0])),
         HalfToF => Function(|this, _, operands| {
             let halves = this.view(operands[0]);
@@ -125,18 +138,21 @@ fn form(op: Op) -> Form {
             let operands = [this.operand(operands[0]), this.module.uint(0)];
             this.module.compute(Spv::INotEqual, Number::Bool, 1, &operands)
         }),
-        PackDouble => Function(|this, _, operands| this.pack_double(operands)),
-        DoubleLow => Lanes(|this, _, operands| this.double_words(operands[0], 0)),
-        DoubleHigh => Lanes(|this, _, operands| this.double_words(operands[0], 1)),
+        PackDouble | PackLong => {
+            Function(|this, inst, operands| this.pack_words(inst.ty.scalar.into(), operands))
+        }
+        DoubleLow | LongLow => Lanes(|this, _, operands| this.double_words(operands[0], 0)),
+        DoubleHigh | LongHigh => Lanes(|this, _, operands| this.double_words(operands[0], 1)),
         Block | If | Else | Loop | Switch | Case | End | Param | Break | Continue | Return | Nop
         | Compose | LoadVariable | StoreVariable | LoadInput | LoadOutput | LoadPatchConstant
         | StoreOutput | StorePatchConstant | EvalCentroid | EvalSample | EvalSnapped | Builtin | Resource
         | View | Shared | LoadUniform | LoadBuffer | StoreBuffer | LoadTexel | StoreTexel | Atomic
         | Increment | Decrement | Sample | SampleBias | SampleLevel | SampleGrad | SampleCompare
         | SampleCompareZero | Gather | GatherCompare | Lod | Status | TextureSize | BufferSize
-        | SampleCount | SamplePosition | Discard | Barrier | Emit | Cut | Message | Abort | HostConstant => {
-            Other
-        }
+        | SampleCount | SamplePosition | Discard | Barrier | Emit | Cut | Message | Abort | HostConstant
+        | Label | Goto | When | LoadShort | StoreShort | LoadVertexInput | ViewId | IsHelper | LaneIndex
+        | LaneCount | WaveBallot | WaveMatch | WaveIsFirst | WaveFirst | WaveRead | WaveReduce
+        | WavePrefix | QuadRead | QuadSwap => Other,
     }
 }
 
@@ -228,7 +244,7 @@ impl Emitter<'_> {
     }
 
     fn multiply_add(&mut self, inst: &Inst, operands: &[Operand]) -> Id {
-        if inst.ty.scalar == Scalar::Float && self.is_precise(inst) {
+        if inst.ty.scalar != Scalar::Double && self.is_precise(inst) {
             let product = self.multiply(inst, operands[0], operands[1]);
             return self.add_to(inst, product, operands[2]);
         }
@@ -256,11 +272,35 @@ impl Emitter<'_> {
         self.module.op(Spv::CompositeExtract, ty, &[product, 1])
     }
 
-    fn pack_double(&mut self, operands: &[Operand]) -> Id {
-        let (lanes, halves) = (operands[0].width(), [self.view(operands[0]), self.view(operands[1])]);
+    fn half_bits(&mut self, operand: Operand) -> Id {
+        let (view, mut words) = (self.view(operand), [Lane::default(); 4]);
+        let zero = Lane::scalar(self.module.reals(Number::Half, 1, 0.0));
+        for (lane, word) in words.iter_mut().enumerate().take(operand.width()) {
+            let pair = self.module.gather(Number::Half, &[view.lane(lane), zero]);
+            *word = Lane::scalar(self.module.compute(Spv::Bitcast, Number::Uint, 1, &[pair]));
+        }
+        self.module.gather(Number::Uint, &words[..operand.width()])
+    }
+
+    fn pack_half(&mut self, operand: Operand) -> Id {
+        let (view, mut halves) = (self.view(operand), [Lane::default(); 4]);
+        for (lane, half) in halves.iter_mut().enumerate().take(operand.width()) {
+            let word = self.module.extract(Number::Uint, view, lane);
+            *half = View::whole(self.module.compute(Spv::Bitcast, Number::Half, 2, &[word]), 2).lane(0);
+        }
+        self.module.gather(Number::Half, &halves[..operand.width()])
+    }
+
+    fn pack_words(&mut self, number: Number, operands: &[Operand]) -> Id {
+        let lanes = operands[0].width();
+        if number == Number::Long && self.as_splat(operands[1]) == Some(0) {
+            let low = self.operand(operands[0]);
+            return self.module.compute(Spv::UConvert, number, lanes, &[low]);
+        }
+        let halves = [self.view(operands[0]), self.view(operands[1])];
         let words = [0, 1, 2, 3].map(|word| halves[word % 2].lane(word / 2));
         let words = self.module.gather(Number::Uint, &words[..lanes * 2]);
-        self.module.compute(Spv::Bitcast, Number::Double, lanes, &[words])
+        self.module.compute(Spv::Bitcast, number, lanes, &[words])
     }
 
     fn double_words(&mut self, operand: Operand, half: usize) -> View {

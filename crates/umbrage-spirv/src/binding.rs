@@ -1,12 +1,13 @@
 //! Where each resource is bound in Vulkan.
 
 use smallvec::SmallVec;
-use umbrage_interface::Resource;
+use umbrage_interface::{Dimension, Resource, ResourceFlags, ResourceKind};
 
 use crate::Options;
 
 /// Bindings for each register number: b, t, s, u, and the counter of u.
 const CLASSES: u32 = 5;
+const HEAP_SET: u32 = 7;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Binding {
@@ -18,7 +19,8 @@ pub struct Binding {
 
 /// The binding of each resource. By default the set is the space, and the binding is five times the
 /// register, plus 0 for `b`, 1 for `t`, 2 for `s`, 3 for `u` and 4 for a counter. Shifts replace that
-/// rule, and the source's own hints outrank both.
+/// rule, and the source's own hints outrank both. A descriptor heap has a set of its own, with a binding for each type
+/// of descriptor.
 ///
 /// ```
 /// use umbrage_interface::{Resource, ResourceKind};
@@ -66,6 +68,9 @@ fn in_sequence(resources: &[Resource]) -> Vec<Binding> {
 fn place(resource: &Resource, options: &Options) -> Binding {
     let (class, set) = (resource.kind.class(), resource.space);
     let counter = resource.vulkan.counter_binding.filter(|_| resource.kind.has_counter());
+    if resource.flags.contains(ResourceFlags::HEAP) {
+        return place_heap(resource, options.heap_set.unwrap_or(HEAP_SET));
+    }
     if let Some((set, binding)) = resource.vulkan.binding {
         return Binding { set, binding, counter };
     }
@@ -77,4 +82,17 @@ fn place(resource: &Resource, options: &Options) -> Binding {
     let shift = |space| options.shifts.iter().rfind(|shift| shift.class == class && shift.space == space);
     let amount = shift(Some(set)).or_else(|| shift(None)).map_or(0, |shift| shift.amount);
     Binding { set, binding: resource.register.saturating_add(amount), counter }
+}
+
+fn place_heap(resource: &Resource, set: u32) -> Binding {
+    let binding = match (resource.kind, resource.dimension) {
+        (ResourceKind::Sampler, _) => 0,
+        (ResourceKind::TextureBuffer, _) | (ResourceKind::Texture, Dimension::Buffer) => 3,
+        (ResourceKind::RwTexture, Dimension::Buffer) => 4,
+        (ResourceKind::Texture, _) => 1,
+        (ResourceKind::RwTexture, _) => 2,
+        (ResourceKind::ConstantBuffer, _) => 5,
+        _ => 6,
+    };
+    Binding { set, binding, counter: resource.kind.has_counter().then_some(7) }
 }

@@ -50,7 +50,7 @@ impl Emitter<'_> {
                 self.terminate(Spv::Return, &[]);
             }
             _ => {
-                self.refuse("a `block`, which `to_ssa` removes");
+                self.refuse(format_args!("`{}`, which `to_ssa` or `structurize` removes", inst.op));
                 return usize::MAX;
             }
         }
@@ -237,6 +237,15 @@ impl Emitter<'_> {
         self.module.label(merge);
     }
 
+    pub(crate) fn enable_demoting(&mut self) {
+        let core = Some(Environment::Vulkan1_3);
+        self.module.extension(
+            "SPV_EXT_demote_to_helper_invocation",
+            core,
+            Capability::DemoteToHelperInvocation,
+        );
+    }
+
     /// Killing a pixel needs no extension, but leaves its quad without derivatives.
     pub(crate) fn discard(&mut self, condition: Operand) -> View {
         if self.stage != Stage::Pixel {
@@ -246,11 +255,7 @@ impl Emitter<'_> {
         let is_needed = (self.uses.needs_helpers || self.is_ordered()) && !self.options.never_demotes;
         let demotes = is_needed || self.module.environment >= core;
         if demotes {
-            self.module.extension(
-                "SPV_EXT_demote_to_helper_invocation",
-                Some(core),
-                Capability::DemoteToHelperInvocation,
-            );
+            self.enable_demoting();
         }
         let condition = self.operand(condition);
         self.when(condition, |this| {

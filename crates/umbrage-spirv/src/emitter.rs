@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv::Op as Spv;
-use umbrage_base::{Diagnostic, Sources, Span, Stage};
+use umbrage_base::{Diagnostic, Model, Sources, Span, Stage};
 use umbrage_vsir::{Function, Inst, Op, Operand, Program, Traits};
 
 use crate::Options;
@@ -130,7 +130,10 @@ impl<'a> Emitter<'a> {
     fn instruction(&mut self, inst: &Inst, operands: &[Operand]) -> View {
         use Op::*;
         if inst.op.is(Traits::READS_QUAD) && self.stage != Stage::Pixel {
-            return self.refuse(format_args!("`{}` outside a pixel shader", inst.op));
+            if self.stage != Stage::Compute || self.program.interface.profile.model < Model::V6_6 {
+                return self.refuse(format_args!("`{}` outside a pixel shader", inst.op));
+            }
+            self.usage.groups_quads = true;
         }
         match inst.op {
             // A handle is looked up where it is used, and the jumps to a `param` define it.
@@ -159,6 +162,11 @@ impl<'a> Emitter<'a> {
             SamplePosition => self.sample_position(operands),
             Discard => self.discard(operands[0]),
             Emit | Cut => self.emit_or_cut(inst),
+            LoadShort | StoreShort => self.access_short(operands),
+            LoadVertexInput => self.load_vertex_input(inst, Some(operands[0])),
+            ViewId => self::View::whole(self.read_builtin(spirv::BuiltIn::ViewIndex), 1),
+            IsHelper | LaneIndex | LaneCount | WaveBallot | WaveMatch | WaveIsFirst | WaveFirst
+            | WaveRead | WaveReduce | WavePrefix | QuadRead | QuadSwap => self.wave(inst, operands),
             Message | Abort => self.values[self.position],
             HostConstant => self.host_constant(inst),
             _ => self.arithmetic(inst, operands),

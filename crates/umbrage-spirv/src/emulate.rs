@@ -1,7 +1,7 @@
 //! Arithmetic that Direct3D defines and Vulkan leaves undefined, or lacks.
 
 use spirv::{GlslStd450Op as Glsl, Op as Spv};
-use umbrage_vsir::Operand;
+use umbrage_vsir::{Op, Operand, Scalar};
 
 use crate::emitter::Emitter;
 use crate::module::Id;
@@ -12,28 +12,38 @@ impl Emitter<'_> {
     /// A divisor of 0 gives all ones.
     pub(crate) fn divide(&mut self, op: Spv, operands: &[Operand]) -> Id {
         let (lanes, [dividend, divisor, ..]) = (operands[0].width(), self.ids(operands));
-        let module = &mut self.module;
+        let (module, number) = (&mut self.module, Number::from(operands[0].scalar));
         if self.function.constant(operands[1]).is_some_and(|constant| !constant.bits[..lanes].contains(&0)) {
-            return module.compute(op, Uint, lanes, &[dividend, divisor]);
+            return module.compute(op, number, lanes, &[dividend, divisor]);
         }
-        let (zero, ones) = (module.uints(lanes, 0), module.uints(lanes, u32::MAX));
+        let [zero, ones] = [0, u64::MAX].map(|bits| module.splat_constant(number, lanes, bits));
         let is_zero = module.compute(Spv::IEqual, Bool, lanes, &[divisor, zero]);
-        let divisor = module.compute(Spv::Select, Uint, lanes, &[is_zero, ones, divisor]);
-        let result = module.compute(op, Uint, lanes, &[dividend, divisor]);
-        module.compute(Spv::Select, Uint, lanes, &[is_zero, ones, result])
+        let divisor = module.compute(Spv::Select, number, lanes, &[is_zero, ones, divisor]);
+        let result = module.compute(op, number, lanes, &[dividend, divisor]);
+        module.compute(Spv::Select, number, lanes, &[is_zero, ones, result])
     }
 
-    fn low_five_bits(&mut self, count: Operand) -> Id {
+    /// The low five bits of an int, or six of a long.
+    fn count_in_range(&mut self, count: Operand) -> Id {
+        let (number, most) = (count.scalar.into(), if count.scalar == Scalar::Long { 63 } else { 31 });
         if let Some(constant) = self.function.constant(count) {
-            return self.module.constant(Uint, &constant.bits.map(|bits| bits & 31)[..count.width()]);
+            return self.module.constant(number, &constant.bits.map(|bits| bits & most)[..count.width()]);
         }
-        let value = self.operand(count);
-        self.module.with_uint(Spv::BitwiseAnd, count.width(), value, 31)
+        let (value, masking) =
+            (self.operand(count), self.function.definition(count).filter(|inst| inst.op == Op::And));
+        if masking
+            .and_then(|and| self.function.splat_bits(self.function.operands(and)[1]))
+            .is_some_and(|mask| mask <= most)
+        {
+            return value;
+        }
+        let mask = self.module.splat_constant(number, count.width(), most);
+        self.module.compute(Spv::BitwiseAnd, number, count.width(), &[value, mask])
     }
 
     pub(crate) fn shift(&mut self, op: Spv, operands: &[Operand]) -> Id {
-        let ids = [self.operand(operands[0]), self.low_five_bits(operands[1])];
-        self.module.compute(op, Uint, operands[0].width(), &ids)
+        let ids = [self.operand(operands[0]), self.count_in_range(operands[1])];
+        self.module.compute(op, operands[0].scalar.into(), operands[0].width(), &ids)
     }
 
     pub(crate) fn first_bit_from_top(&mut self, find: Glsl, operand: Operand) -> Id {
@@ -58,7 +68,7 @@ impl Emitter<'_> {
                 [offset & 31, (width & 31).min(32 - (offset & 31))].map(|it| self.module.uint(it));
             return field(self, [first, second], offset, width, lanes);
         }
-        let (width, offset) = (self.low_five_bits(operands[0]), self.low_five_bits(operands[1]));
+        let (width, offset) = (self.count_in_range(operands[0]), self.count_in_range(operands[1]));
         let (ty, word) = (self.module.ty(Uint, lanes), self.module.uints(lanes, 32));
         let room = self.module.pure(Spv::ISub, ty, &[word, offset]);
         let width = self.module.glsl(Glsl::UMin, ty, &[width, room]);
@@ -94,25 +104,29 @@ impl Emitter<'_> {
     }
 
     /// Clamps, with NaN as 0. Out of range, the conversion itself gives some value, which is not selected.
-    pub(crate) fn clamped_integer(&mut self, is_signed: bool, operand: Operand) -> Id {
-        let (number, lanes) = (Number::from(operand.scalar), operand.width());
-        let (ty, value) = (self.ty(operand.ty()), self.operand(operand));
-        let (op, least, most) = match is_signed {
-            true => (Spv::ConvertFToS, f64::from(i32::MIN), i32::MAX as u32),
-            false => (Spv::ConvertFToU, 0.0, u32::MAX),
-        };
-        let module = &mut self.module;
-        let [least, beyond] = [least, f64::from(most) + 1.0].map(|bound| module.reals(number, lanes, bound));
+    pub(crate) fn clamped_integer(&mut self, is_signed: bool, result: Scalar, operand: Operand) -> Id {
+        let (mut number, lanes, mut value) =
+            (Number::from(operand.scalar), operand.width(), self.operand(operand));
+        let (module, integer) = (&mut self.module, Number::from(result));
+        if number == Number::Half {
+            (number, value) = (Float, module.compute(Spv::FConvert, Float, lanes, &[value]));
+        }
+        let most = u64::MAX >> (u32::from(is_signed) + if result == Scalar::Long { 0 } else { 32 });
+        let beyond = most as f64 + 1.0;
+        let (op, least) = if is_signed { (Spv::ConvertFToS, -beyond) } else { (Spv::ConvertFToU, 0.0) };
+        let [least, beyond] = [least, beyond].map(|bound| module.reals(number, lanes, bound));
+        let ty = module.ty(number, lanes);
         let raised = module.glsl(Glsl::NMax, ty, &[value, least]);
-        let converted = module.compute(op, Uint, lanes, &[raised]);
+        let converted = module.compute(op, integer, lanes, &[raised]);
         let is_beyond = module.compute(Spv::FOrdGreaterThanEqual, Bool, lanes, &[value, beyond]);
-        let most = module.uints(lanes, most);
-        let clamped = module.compute(Spv::Select, Uint, lanes, &[is_beyond, most, converted]);
+        let most = module.splat_constant(integer, lanes, most);
+        let clamped = module.compute(Spv::Select, integer, lanes, &[is_beyond, most, converted]);
         if !is_signed {
             return clamped;
         }
-        let (is_nan, zero) = (module.compute(Spv::IsNan, Bool, lanes, &[value]), module.uints(lanes, 0));
-        module.compute(Spv::Select, Uint, lanes, &[is_nan, zero, clamped])
+        let (is_nan, zero) =
+            (module.compute(Spv::IsNan, Bool, lanes, &[value]), module.splat_constant(integer, lanes, 0));
+        module.compute(Spv::Select, integer, lanes, &[is_nan, zero, clamped])
     }
 
     /// Vulkan rounds either way, so a half that came out larger is stepped back towards 0.

@@ -2,7 +2,7 @@
 
 use spirv::{Capability, ImageFormat, ImageOperands, Op as Spv};
 use umbrage_interface::Dimension;
-use umbrage_vsir::{Inst, Op, Operand};
+use umbrage_vsir::{Inst, Op, Operand, Swizzle};
 
 use crate::emitter::Emitter;
 use crate::module::{Id, Number, Words};
@@ -132,6 +132,11 @@ impl<'a> Emitter<'a> {
             self.statuses.insert(self.position, module.mask(1, is_resident));
             module.op(Spv::CompositeExtract, ty, &[pair, 1])
         };
+        if number == Number::Long {
+            let long = self.module.extract(number, View::whole(texel, lanes), 0);
+            let words = self.module.compute(Spv::Bitcast, Number::Uint, 2, &[long]);
+            return View { swizzle: Swizzle::new([0, 1, 0, 1]), ..View::whole(words, 2) };
+        }
         View::whole(self.module.cast(texel, number, inst.ty.scalar.into(), lanes), lanes)
     }
 
@@ -189,11 +194,15 @@ impl<'a> Emitter<'a> {
             return self.store_word_texel(&handle, operands);
         }
         self.enable_unformatted(operands[0], Capability::StorageImageWriteWithoutFormat);
-        let words = [
-            self.object(&handle),
-            self.operand(operands[1]),
-            self.operand_as(operands[2], handle.declared.number),
-        ];
+        let texel = if handle.declared.number == Number::Long {
+            let data = self.view_as(operands[2], Number::Uint);
+            let words = self.module.gather(Number::Uint, &[data.lane(0), data.lane(1)]);
+            let long = self.module.compute(Spv::Bitcast, Number::Long, 1, &[words]);
+            self.module.splat(Number::Long, long, 4)
+        } else {
+            self.operand_as(operands[2], handle.declared.number)
+        };
+        let words = [self.object(&handle), self.operand(operands[1]), texel];
         self.module.void(Spv::ImageWrite, &words);
         View::NONE
     }

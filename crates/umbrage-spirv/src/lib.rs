@@ -38,6 +38,7 @@ mod usage;
 mod values;
 mod varying_access;
 mod varyings;
+mod waves;
 
 pub use binding::{Binding, bindings, declaration_order};
 pub use module::disassemble;

@@ -1,13 +1,13 @@
 //! Private variables, constant buffers, buffers of words, shared memory, atomics and barriers.
 
-use spirv::{GlslStd450Op as Glsl, MemorySemantics, Op as Spv, Scope, StorageClass};
+use spirv::{Capability, GlslStd450Op as Glsl, MemorySemantics, Op as Spv, Scope, StorageClass};
 use umbrage_base::Stage;
 use umbrage_interface::ResourceKind;
-use umbrage_vsir::{AtomicOp, Barrier, Inst, Op, Operand, Swizzle, Variable, lanes_of};
+use umbrage_vsir::{AtomicOp, Barrier, Inst, Op, Operand, Scalar, Swizzle, Variable, lanes_of};
 
 use crate::emitter::Emitter;
 use crate::module::{Id, Number, Words};
-use crate::resources::{Handle, Layout};
+use crate::resources::{Handle, Layout, Part};
 use crate::values::{Lane, View};
 use crate::varying_access::Path;
 
@@ -138,7 +138,61 @@ impl Emitter<'_> {
         Some((path, lane as usize))
     }
 
+    /// The short or the long that an access names.
+    fn flat_pointer(&mut self, operands: &[Operand], number: Number) -> Id {
+        let (handle, ty) = (self.part(operands[0], Part::Flat(number)), self.module.ty(number, 1));
+        let Some(resource) = handle.resource else {
+            let element = self.clamped_index(operands[1], 0, handle.declared.layout.elements);
+            return self.pointer_into(&handle, ty, &[element]);
+        };
+        let (size, known) = (number.bytes(), self.as_splat(operands[2]));
+        let mut index = match known {
+            Some(bytes) => self.module.uint(bytes / size),
+            None => {
+                let bytes = self.operand(operands[2]);
+                self.module.with_uint(Spv::ShiftRightLogical, 1, bytes, size.ilog2())
+            }
+        };
+        if let Some(element) = operands[1].present().map(|element| self.operand(element)) {
+            let first = self.module.with_uint(Spv::IMul, 1, element, resource.stride / size);
+            index = if known == Some(0) {
+                first
+            } else {
+                self.module.compute(Spv::IAdd, Number::Uint, 1, &[first, index])
+            };
+        }
+        let member = self.module.uint(0);
+        self.pointer_into(&handle, ty, &[member, index])
+    }
+
+    #[inline(never)]
+    pub(crate) fn access_short(&mut self, operands: &[Operand]) -> View {
+        let (pointer, ty) = (self.flat_pointer(operands, Number::Short), self.module.ty(Number::Short, 1));
+        let Some(&data) = operands.get(3) else {
+            let short = self.module.op(Spv::Load, ty, &[pointer]);
+            return View::whole(self.module.compute(Spv::UConvert, Number::Uint, 1, &[short]), 1);
+        };
+        let word = self.operand(data);
+        let short = self.module.pure(Spv::UConvert, ty, &[word]);
+        self.module.void(Spv::Store, &[pointer, short]);
+        View::NONE
+    }
+
+    #[inline(never)]
+    fn access_long(&mut self, operands: &[Operand]) -> View {
+        let (pointer, ty) = (self.flat_pointer(operands, Number::Long), self.module.ty(Number::Long, 1));
+        let Some(&data) = operands.get(3) else {
+            return View::whole(self.module.op(Spv::Load, ty, &[pointer]), 1);
+        };
+        let long = self.operand(data);
+        self.module.void(Spv::Store, &[pointer, long]);
+        View::NONE
+    }
+
     pub(crate) fn load_buffer(&mut self, inst: &Inst, operands: &[Operand]) -> View {
+        if inst.ty.scalar == Scalar::Long {
+            return self.access_long(operands);
+        }
         let (handle, wanted) = (self.handle(operands[0]), self.uses.values[self.position] & inst.ty.mask());
         if handle.declared.class == StorageClass::UniformConstant {
             return self.load_texel_words(&handle, inst, operands);
@@ -180,6 +234,9 @@ impl Emitter<'_> {
     }
 
     pub(crate) fn store_buffer(&mut self, operands: &[Operand]) -> View {
+        if operands[3].scalar == Scalar::Long {
+            return self.access_long(operands);
+        }
         let (handle, data) = (self.handle(operands[0]), self.view_as(operands[3], Number::Uint));
         if handle.declared.class == StorageClass::UniformConstant {
             return self.store_texel_words(&handle, operands, data);
@@ -203,16 +260,26 @@ impl Emitter<'_> {
 
     pub(crate) fn atomic(&mut self, inst: &Inst, operands: &[Operand]) -> View {
         let handle = self.handle(operands[0]);
-        let number = handle.declared.number;
-        if number == Number::Float {
-            return self.refuse("an atomic operation on a view of floats");
+        let (is_image, result) =
+            (handle.declared.class == StorageClass::UniformConstant, Number::from(inst.ty.scalar));
+        let number = if is_image { handle.declared.number } else { result };
+        if number == Number::Float || number.bytes() != result.bytes() {
+            return self.refuse("an atomic operation on a view of another type");
+        }
+        if number == Number::Long {
+            self.module.capability(Capability::Int64Atomics);
         }
         let ty = self.module.ty(number, 1);
         let is_typed = handle.resource.is_some_and(|it| it.kind == ResourceKind::RwTexture);
-        let pointer = if handle.declared.class == StorageClass::UniformConstant {
+        let pointer = if is_image {
             let texel =
                 if is_typed { self.operand(operands[1]) } else { self.first_texel(&handle, operands) };
             self.texel_pointer(&handle, texel)
+        } else if number == Number::Long {
+            if is_typed {
+                return self.refuse("a 64-bit atomic on texels in a storage buffer");
+            }
+            self.flat_pointer(operands, number)
         } else if is_typed {
             self.word_pointer(&handle, operands[1])
         } else {
@@ -243,12 +310,13 @@ impl Emitter<'_> {
         if self.uses.values[self.position] == 0 {
             View::NONE
         } else {
-            View::whole(self.module.cast(old, number, Number::Uint, 1), 1)
+            View::whole(self.module.cast(old, number, result, 1), 1)
         }
     }
 
     pub(crate) fn count(&mut self, op: Op, view: Operand) -> View {
-        let (counter, ty, zero) = (self.counter(view), self.module.ty(Number::Uint, 1), self.module.uint(0));
+        let (counter, ty, zero) =
+            (self.part(view, Part::Counter), self.module.ty(Number::Uint, 1), self.module.uint(0));
         let step = if op == Op::Increment { 1 } else { u32::MAX };
         let scope = self.module.uint(Scope::Device as u32);
         let pointer = match counter.declared.class {

@@ -31,6 +31,20 @@ pub(crate) enum Number {
     Sint,
     Float,
     Double,
+    Half,
+    Long,
+    /// Only in buffers.
+    Short,
+}
+
+impl Number {
+    pub(crate) fn bytes(self) -> u32 {
+        match self {
+            Self::Half | Self::Short => 2,
+            Self::Double | Self::Long => 8,
+            Self::Bool | Self::Uint | Self::Sint | Self::Float => 4,
+        }
+    }
 }
 
 impl From<Scalar> for Number {
@@ -40,6 +54,8 @@ impl From<Scalar> for Number {
             Scalar::Bool => Self::Bool,
             Scalar::Float => Self::Float,
             Scalar::Double => Self::Double,
+            Scalar::Half => Self::Half,
+            Scalar::Long => Self::Long,
             Scalar::Int | Scalar::Void | Scalar::Handle => Self::Uint,
         }
     }
@@ -76,7 +92,7 @@ pub(crate) struct Module {
     /// The scope of the region being written, whose instructions dominate the rest of it, and that of its block.
     scope: u32,
     block_scope: u32,
-    numbers: [[Id; 4]; 5],
+    numbers: [[Id; 4]; 8],
     small_uints: [Id; 32],
     glsl: Id,
 }
@@ -344,7 +360,7 @@ impl Module {
 
     /// The bits of each kind of float that is used.
     pub(crate) fn float_widths(&self) -> impl Iterator<Item = u32> + use<> {
-        let widths = [(Number::Float, 32), (Number::Double, 64)];
+        let widths = [(Number::Float, 32), (Number::Double, 64), (Number::Half, 16)];
         widths
             .map(|(number, bits)| (self.numbers[number as usize][0] != 0).then_some(bits))
             .into_iter()
@@ -371,6 +387,18 @@ impl Module {
             Number::Double => {
                 self.capability(Capability::Float64);
                 (Op::TypeFloat, &[64])
+            }
+            Number::Half => {
+                self.capability(Capability::Float16);
+                (Op::TypeFloat, &[16])
+            }
+            Number::Long => {
+                self.capability(Capability::Int64);
+                (Op::TypeInt, &[64, 0])
+            }
+            Number::Short => {
+                self.capability(Capability::StorageBuffer16BitAccess);
+                (Op::TypeInt, &[16, 0])
             }
         };
         let id = self.define(Section::Globals, op, 0, operands);
@@ -418,7 +446,9 @@ impl Module {
             (Number::Bool, &[bits]) => {
                 self.global(if bits == 0 { Op::ConstantFalse } else { Op::ConstantTrue }, ty, &[])
             }
-            (Number::Double, &[bits]) => self.global(Op::Constant, ty, &[bits as u32, (bits >> 32) as u32]),
+            (Number::Double | Number::Long, &[bits]) => {
+                self.global(Op::Constant, ty, &[bits as u32, (bits >> 32) as u32])
+            }
             (_, &[bits]) => self.global(Op::Constant, ty, &[bits as u32]),
             _ => {
                 let mut ids = [0; 4];
@@ -446,10 +476,18 @@ impl Module {
         self.constant(Number::Uint, &[value.into(); 4][..lanes])
     }
 
-    /// Of floats or doubles.
+    /// Of halves, floats or doubles.
     #[inline(never)]
     pub(crate) fn reals(&mut self, number: Number, lanes: usize, value: f64) -> Id {
-        let bits = if number == Number::Double { value.to_bits() } else { (value as f32).to_bits().into() };
+        let scalar = match number {
+            Number::Double => Scalar::Double,
+            Number::Half => Scalar::Half,
+            _ => Scalar::Float,
+        };
+        self.splat_constant(number, lanes, umbrage_vsir::eval::real(scalar, value))
+    }
+
+    pub(crate) fn splat_constant(&mut self, number: Number, lanes: usize, bits: u64) -> Id {
         self.constant(number, &[bits; 4][..lanes])
     }
 

@@ -37,6 +37,10 @@ pub struct Options {
     pub invert_y: bool,
     /// Lets the driver assume that no float is NaN, infinite or a negative zero, and so needs no float controls.
     pub finite_floats: bool,
+    /// Has the driver promise that the lanes of a wave meet again after each construct, as all known ones have them do.
+    pub maximal_reconvergence: bool,
+    /// The descriptor set of the descriptor heaps, if not 7.
+    pub heap_set: Option<u32>,
     /// For a domain shader, repeats what its hull shader declares. Vulkan takes it from either stage.
     pub partitioning: Option<Partitioning>,
     pub tessellator_output: Option<TessellatorOutput>,

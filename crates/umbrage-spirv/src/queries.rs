@@ -6,8 +6,9 @@ use umbrage_vsir::Operand;
 use umbrage_vsir::eval::SAMPLE_POSITIONS;
 
 use crate::emitter::Emitter;
-use crate::module::Number::{Bool, Float, Uint};
+use crate::module::Number::{Bool, Float, Short, Uint};
 use crate::module::{Id, Section};
+use crate::resources::Part;
 use crate::values::{Lane, View};
 
 /// The id of the specialisation constant that gives the render target's samples, which a Vulkan shader cannot ask
@@ -65,6 +66,13 @@ impl Emitter<'_> {
     pub(crate) fn buffer_size(&mut self, buffer: Operand) -> View {
         let handle @ crate::resources::Handle { resource, .. } = self.handle(buffer);
         let is_raw = resource.is_none_or(|it| matches!(it.kind, ResourceKind::Raw | ResourceKind::RwRaw));
+
+        if let Some(stride) = resource.map(|resource| resource.stride).filter(|stride| stride % 4 == 2) {
+            let shorts = self.part(buffer, Part::Flat(Short));
+            let block = self.pointer_into(&shorts, shorts.declared.ty, &[]);
+            let count = self.module.compute(Spv::ArrayLength, Uint, 1, &[block, 0]);
+            return View::whole(self.module.with_uint(Spv::UDiv, 1, count, stride / 2), 1);
+        }
         if handle.declared.class == StorageClass::UniformConstant {
             let image = self.object(&handle);
             let texels = self.query(Spv::ImageQuerySize, 1, &[image]);

@@ -17,7 +17,7 @@ pub(crate) struct Resources {
     declared: SmallVec<[Option<Declared>; 8]>,
     /// The operands of each image type, which must stand once.
     images: SmallVec<[([u32; 7], Id); 4]>,
-    counters: SmallVec<[(usize, Declared); 1]>,
+    parts: SmallVec<[((usize, Part), Declared); 1]>,
     /// The types that have a layout, which no other use may share.
     blocks: SmallVec<[(Layout, Id); 4]>,
     pub sample_count: Id,
@@ -31,26 +31,34 @@ impl Resources {
             bindings: bindings(resources, options),
             declared,
             images: SmallVec::new(),
-            counters: SmallVec::new(),
+            parts: SmallVec::new(),
             blocks: SmallVec::new(),
             sample_count: 0,
         }
     }
 }
 
+/// A second variable of a resource.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Part {
+    Counter,
+    /// The same buffer, as an array of shorts or longs.
+    Flat(Number),
+}
+
 /// A buffer as an array of elements, each an array of rows, each a vector of words. An array of one row is left
 /// out, so a raw buffer is an array of words.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Layout {
     /// 0 for as many as are bound.
     pub elements: u32,
     pub rows: u32,
     pub row_words: u32,
-    is_uniform: bool,
+    word: Number,
 }
 
 impl Layout {
-    const WORDS: Self = Self { elements: 0, rows: 1, row_words: 1, is_uniform: false };
+    const WORDS: Self = Self { elements: 0, rows: 1, row_words: 1, word: Number::Uint };
 
     /// Rows are vectors where each access is known to name its lanes, so that one instruction moves several words.
     fn structured(stride: u32, widths: &[u32], usage: MemoryUse) -> Self {
@@ -160,20 +168,32 @@ fn indexing_capabilities(options: &Options, resource: &Resource) -> [Capability;
 
 impl<'a> Emitter<'a> {
     pub(crate) fn handle(&mut self, operand: Operand) -> Handle<'a> {
-        self.look_up(operand, false)
+        self.look_up(operand, None)
     }
 
-    pub(crate) fn counter(&mut self, operand: Operand) -> Handle<'a> {
-        self.look_up(operand, true)
+    pub(crate) fn part(&mut self, operand: Operand, part: Part) -> Handle<'a> {
+        self.look_up(operand, Some(part))
     }
 
-    fn look_up(&mut self, operand: Operand, wants_counter: bool) -> Handle<'a> {
+    pub(crate) fn check_heap_set(&mut self) {
+        let placed = self.program.interface.resources.iter().zip(&self.resources.bindings);
+        let is_heap = |(resource, _): &(&Resource, _)| resource.flags.contains(ResourceFlags::HEAP);
+        if let Some((_, &Binding { set, .. })) = placed.clone().find(is_heap)
+            && placed.clone().any(|other| !is_heap(&other) && other.1.set == set)
+        {
+            self.refuse(format_args!(
+                "both registers and a descriptor heap in set {set}; choose another for the heap"
+            ));
+        }
+    }
+
+    fn look_up(&mut self, operand: Operand, part: Option<Part>) -> Handle<'a> {
         let (program, function) = (self.program, self.function);
         let inst = &function.insts[operand.value.inst().unwrap_or_default()];
         let index = memory_index(program, inst);
         let resource = program.interface.resources.get(index);
         let declared = match (resource, self.resources.declared[index]) {
-            (Some(resource), _) if wants_counter => self.declare_counter(index, resource),
+            (Some(resource), _) if let Some(part) = part => self.declare_part(index, resource, part),
             (_, Some(declared)) => declared,
             (Some(resource), None) => self.declare_resource(index, resource),
             (None, None) => self.declare_shared(index, program.shared[inst.target as usize]),
@@ -249,12 +269,18 @@ impl<'a> Emitter<'a> {
 
     #[inline(never)]
     fn declare_shared(&mut self, index: usize, shared: SharedMemory) -> Declared {
-        let layout = Layout::structured(shared.stride, &[4, 3, 2], self.usage.memory[index]);
+        let layout = match self.usage.memory[index] {
+            MemoryUse { longs: true, .. } => Layout { word: Number::Long, ..Layout::WORDS },
+            usage => Layout::structured(shared.stride, &[4, 3, 2], usage),
+        };
         let layout = Layout {
-            elements: shared.size.div_ceil(layout.rows.saturating_mul(layout.row_words * 4)).max(1),
+            elements: shared
+                .size
+                .div_ceil(layout.rows.saturating_mul(layout.row_words * layout.word.bytes()))
+                .max(1),
             ..layout
         };
-        let mut ty = self.module.ty(Number::Uint, layout.row_words as usize);
+        let mut ty = self.module.ty(layout.word, layout.row_words as usize);
         if layout.rows > 1 {
             ty = self.module.array(ty, layout.rows);
         }
@@ -264,17 +290,41 @@ impl<'a> Emitter<'a> {
             variable,
             class,
             ty,
-            number: Number::Uint,
+            number: layout.word,
             layout,
             range: None,
         })
     }
 
     #[inline(never)]
-    fn declare_counter(&mut self, index: usize, resource: &Resource) -> Declared {
-        if let Some(&(_, declared)) = self.resources.counters.iter().find(|counter| counter.0 == index) {
+    fn declare_part(&mut self, index: usize, resource: &Resource, part: Part) -> Declared {
+        if let Some(&(_, declared)) = self.resources.parts.iter().find(|known| known.0 == (index, part)) {
             return declared;
         }
+        let declared = match part {
+            Part::Counter => self.declare_counter(index, resource),
+            Part::Flat(number) => self.declare_flat(index, resource, number),
+        };
+        self.resources.parts.push(((index, part), declared));
+        declared
+    }
+
+    fn declare_flat(&mut self, index: usize, resource: &Resource, number: Number) -> Declared {
+        if self.options.has_texels(resource) {
+            self.refuse(format_args!(
+                "16-bit or 64-bit access to `{}`, which is bound as a texel buffer",
+                resource.name
+            ));
+        }
+        let (class, layout) = (self.storage_class(), Layout { word: number, ..Layout::WORDS });
+        let (ty, range) = (self.block(layout), self.descriptors(resource, false));
+        let (variable, range) = self.bind(resource, (class, ty), self.resources.bindings[index], range);
+        self.name(variable, format_args!("{}", resource.name));
+        self.decorate_access(variable, class, index, resource);
+        Declared { variable, class, ty, number, layout, range }
+    }
+
+    fn declare_counter(&mut self, index: usize, resource: &Resource) -> Declared {
         let place = self.resources.bindings[index];
         let is_opengl = self.module.environment == Environment::OpenGl4_5;
         let (class, ty) = match self.options.has_texels(resource) {
@@ -295,9 +345,7 @@ impl<'a> Emitter<'a> {
             self.module.decorate(variable, Decoration::Offset, Some(offset));
         }
         self.name(variable, format_args!("{}_counter", resource.name));
-        let declared = Declared { variable, class, ty, number: Number::Uint, layout: Layout::WORDS, range };
-        self.resources.counters.push((index, declared));
-        declared
+        Declared { variable, class, ty, number: Number::Uint, layout: Layout::WORDS, range }
     }
 
     #[inline(never)]
@@ -314,6 +362,10 @@ impl<'a> Emitter<'a> {
             ResourceKind::Texture | ResourceKind::TextureBuffer | ResourceKind::RwTexture => {
                 number = match resource.texel {
                     _ if resource.kind == ResourceKind::TextureBuffer => Number::Uint,
+                    _ if usage.longs => {
+                        self.module.extension("SPV_EXT_shader_image_int64", None, Capability::Int64ImageEXT);
+                        Number::Long
+                    }
                     TexelType::Int => Number::Sint,
                     TexelType::Uint | TexelType::Double => Number::Uint,
                     _ => Number::Float,
@@ -326,7 +378,7 @@ impl<'a> Emitter<'a> {
                     elements: resource.stride.div_ceil(16).max(1),
                     rows: 1,
                     row_words: 4,
-                    is_uniform: true,
+                    word: Number::Float,
                 };
                 (
                     if resource.vulkan.push_constant {
@@ -357,8 +409,18 @@ impl<'a> Emitter<'a> {
         let range = self.descriptors(resource, false);
         let (variable, range) = self.bind(resource, (class, ty), self.resources.bindings[index], range);
         self.name(variable, format_args!("{}", resource.name));
+        self.decorate_access(variable, class, index, resource);
+        if let Some(attachment) = resource.vulkan.input_attachment {
+            self.module.decorate(variable, Decoration::InputAttachmentIndex, Some(attachment));
+        }
+        *self.resources.declared[index].insert(Declared { variable, class, ty, number, layout, range })
+    }
+
+    fn decorate_access(&mut self, variable: Id, class: StorageClass, index: usize, resource: &Resource) {
         let is_view = resource.kind.class() == RegisterClass::UnorderedAccess;
-        if class != StorageClass::UniformConstant && !layout.is_uniform && !is_view {
+        let is_storage =
+            class != StorageClass::UniformConstant && resource.kind != ResourceKind::ConstantBuffer;
+        if is_storage && !is_view {
             self.module.decorate(variable, Decoration::NonWritable, None);
         }
         // Direct3D's views are coherent within a group, for which Vulkan 1.1 has no narrower word.
@@ -366,10 +428,10 @@ impl<'a> Emitter<'a> {
         if is_view && (resource.flags.intersects(coherent) || self.usage.fences_views) {
             self.module.decorate(variable, Decoration::Coherent, None);
         }
-        if let Some(attachment) = resource.vulkan.input_attachment {
-            self.module.decorate(variable, Decoration::InputAttachmentIndex, Some(attachment));
+        let usage = self.usage.memory[index];
+        if is_storage && is_view && (usage.shorts || usage.longs) {
+            self.module.decorate(variable, Decoration::Aliased, None);
         }
-        *self.resources.declared[index].insert(Declared { variable, class, ty, number, layout, range })
     }
 
     /// SPIR-V 1.0 tells storage buffers from uniform ones by their types alone.
@@ -427,9 +489,8 @@ impl<'a> Emitter<'a> {
             return id;
         }
         let module = &mut self.module;
-        let mut ty = module
-            .ty(if layout.is_uniform { Number::Float } else { Number::Uint }, layout.row_words as usize);
-        let mut stride = layout.row_words * 4;
+        let mut ty = module.ty(layout.word, layout.row_words as usize);
+        let mut stride = layout.row_words * layout.word.bytes();
         for length in [layout.rows, layout.elements].into_iter().skip((layout.rows == 1).into()) {
             ty = match length {
                 0 => module.define(Section::Globals, Spv::TypeRuntimeArray, 0, &[ty]),
@@ -442,7 +503,7 @@ impl<'a> Emitter<'a> {
             stride = stride.saturating_mul(length);
         }
         let block = module.define(Section::Globals, Spv::TypeStruct, 0, &[ty]);
-        let is_old_storage = !layout.is_uniform && module.environment < Environment::Vulkan1_1;
+        let is_old_storage = layout.word != Number::Float && module.environment < Environment::Vulkan1_1;
         module.decorate(
             block,
             if is_old_storage { Decoration::BufferBlock } else { Decoration::Block },
@@ -467,6 +528,7 @@ impl<'a> Emitter<'a> {
                 self.refuse(format_args!("the image format `{name}`"));
                 ImageFormat::Unknown
             }),
+            None if usage.longs => ImageFormat::R64ui,
             None if usage.atomics || usage.texel_loads && self.options.formats_read_views => {
                 match resource.texel {
                     TexelType::Int => ImageFormat::R32i,
@@ -493,7 +555,7 @@ impl<'a> Emitter<'a> {
         };
         capabilities.into_iter().for_each(|pair| self.module.capability(pair[usize::from(is_storage)]));
         let format = self.storage_format(resource, usage);
-        if matches!(format as u32, 6..=20 | 25..=29 | 34..) {
+        if matches!(format as u32, 6..=20 | 25..=29 | 34..=39) {
             self.module.capability(Capability::StorageImageExtendedFormats);
         }
         let [arrayed, multisampled] =

@@ -32,6 +32,7 @@ pub fn write(
         phases => emitter.hull_phases(phases),
     };
     emitter.declare_linked_outputs();
+    emitter.check_heap_set();
     let model = emitter.entry_point(entry);
     let name = options.entry_point.as_deref().unwrap_or("main");
     emitter.name(entry, format_args!("{name}"));
@@ -158,9 +159,16 @@ impl<'a> Emitter<'a> {
             }
             Stage::Compute => {
                 self.module.mode(Mode::LocalSize, &state.thread_group.map(|size| size.max(1)));
+                if self.usage.groups_quads {
+                    self.group_quads();
+                }
                 ExecutionModel::GLCompute
             }
         };
+        if self.options.maximal_reconvergence && self.module.has_capability(Capability::GroupNonUniform) {
+            self.module.extension("SPV_KHR_maximal_reconvergence", None, Capability::Shader);
+            self.module.mode(Mode::MaximallyReconvergesKHR, &[]);
+        }
         self.feedback_mode();
         for bits in self.module.float_widths() {
             let denormals =
@@ -177,6 +185,15 @@ impl<'a> Emitter<'a> {
             }
         }
         model
+    }
+
+    fn group_quads(&mut self) {
+        let (capability, mode) = match umbrage_vsir::analysis::has_square_quads(self.program) {
+            true => (Capability::ComputeDerivativeGroupQuadsKHR, Mode::DerivativeGroupQuadsKHR),
+            false => (Capability::ComputeDerivativeGroupLinearKHR, Mode::DerivativeGroupLinearKHR),
+        };
+        self.module.extension("SPV_KHR_compute_shader_derivatives", None, capability);
+        self.module.mode(mode, &[]);
     }
 
     fn add_modes(&mut self, modes: &[Option<Mode>]) {

@@ -1,8 +1,9 @@
 //! What must be known of a program before its first instruction is written.
 
 use smallvec::SmallVec;
+use umbrage_base::{Model, Stage};
 use umbrage_interface::ResourceKind;
-use umbrage_vsir::{Barrier, Function, Inst, Op, Program, Traits, lanes_of};
+use umbrage_vsir::{Barrier, Function, Inst, Op, Program, Scalar, Traits, lanes_of};
 
 /// In a value's uses, beside the lanes that are read: its tiled-resource status is wanted.
 pub(crate) const STATUS: u8 = 1 << 4;
@@ -14,6 +15,9 @@ pub(crate) struct MemoryUse {
     pub dynamic_offsets: bool,
     pub atomics: bool,
     pub texel_loads: bool,
+    /// It is accessed in units of 16 bits, or of 64.
+    pub shorts: bool,
+    pub longs: bool,
 }
 
 pub(crate) struct Usage {
@@ -22,6 +26,10 @@ pub(crate) struct Usage {
     /// Some barrier orders the writes to views.
     pub fences_views: bool,
     pub reads_outputs: bool,
+    /// A bit for each input register that is read at the vertices.
+    pub per_vertex: u32,
+    /// A compute shader's threads must form quads. This is noted as its code is written.
+    pub groups_quads: bool,
 }
 
 /// The index in [`Usage::memory`] of what a handle names.
@@ -32,20 +40,25 @@ pub(crate) fn memory_index(program: &Program, handle: &Inst) -> usize {
 pub(crate) fn usage(program: &Program) -> Usage {
     let resources = &program.interface.resources;
     let memory = SmallVec::from_elem(MemoryUse::default(), resources.len() + program.shared.len());
-    let mut usage = Usage { memory, fences_views: false, reads_outputs: false };
+    let mut usage =
+        Usage { memory, fences_views: false, reads_outputs: false, per_vertex: 0, groups_quads: false };
     let has_memory = !program.shared.is_empty()
+        || program.interface.profile.model >= Model::V6_1 && program.interface.profile.stage == Stage::Pixel
         || resources.iter().any(|it| {
             !matches!(it.kind, ResourceKind::ConstantBuffer | ResourceKind::Texture | ResourceKind::Sampler)
         });
     for function in program.functions.iter().filter(|_| has_memory || program.functions.len() > 1) {
         for inst in &function.insts {
             match inst.op {
-                Op::LoadBuffer | Op::StoreBuffer | Op::Atomic => {
+                Op::LoadBuffer | Op::StoreBuffer | Op::Atomic | Op::LoadShort | Op::StoreShort => {
                     let operands = function.operands(inst);
                     let Some(handle) = function.definition(operands[0]) else { continue };
                     let memory = &mut usage.memory[memory_index(program, handle)];
                     memory.dynamic_offsets |= !operands[2].is_constant();
                     memory.atomics |= inst.op == Op::Atomic;
+                    memory.shorts |= matches!(inst.op, Op::LoadShort | Op::StoreShort);
+                    memory.longs |=
+                        operands.get(3).map_or(inst.ty.scalar, |data| data.scalar) == Scalar::Long;
                 }
                 Op::LoadTexel => {
                     let handle = function.definition(function.operands(inst)[0]);
@@ -56,6 +69,10 @@ pub(crate) fn usage(program: &Program) -> Usage {
                 Op::Barrier => {
                     usage.fences_views |=
                         inst.target & (Barrier::GROUP_VIEWS | Barrier::DEVICE_VIEWS).bits() != 0
+                }
+                Op::LoadVertexInput => {
+                    let register = program.interface.inputs[inst.target as usize].register;
+                    usage.per_vertex |= register.and_then(|register| 1u32.checked_shl(register)).unwrap_or(0);
                 }
                 Op::LoadOutput => usage.reads_outputs = true,
                 _ => {}
@@ -70,7 +87,7 @@ pub(crate) struct FunctionUsage {
     /// For each value, the lanes that are read, and [`STATUS`].
     pub values: Vec<u8>,
     pub variables: Vec<bool>,
-    /// A derivative may be taken after a discard.
+    /// A derivative or a wave operation may come after a discard.
     pub needs_helpers: bool,
 }
 
@@ -95,7 +112,8 @@ pub(crate) fn function_usage(function: &Function) -> FunctionUsage {
                 after_discard =
                     after_discard.min(if position < outer_loop.end { outer_loop.start } else { position })
             }
-            op if op.is(Traits::READS_QUAD) => last_derivative = position,
+            Op::IsHelper => last_derivative = position,
+            op if op.is(Traits::READS_QUAD.union(Traits::READS_WAVE)) => last_derivative = position,
             _ => {}
         }
     }

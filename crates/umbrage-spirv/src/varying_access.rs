@@ -75,11 +75,24 @@ impl Emitter<'_> {
         };
         if signature != Signature::Input {
             self.flush_outputs();
+        } else if self.is_per_vertex(&self.elements(signature)[inst.target as usize]) {
+            return self.load_vertex_input(inst, None);
         }
         let vertex = operands.first().and_then(|vertex| vertex.present());
         let vertex = vertex.map(|vertex| self.clamped_index(vertex, 0, self.vertices(signature)));
         let (number, view) =
             self.read_element(signature, inst.target as usize, vertex, self.uses.values[self.position]);
+        self.module.cast_view(view, number, inst.ty.scalar.into())
+    }
+
+    /// With no vertex, it reads the provoking one.
+    #[inline(never)]
+    pub(crate) fn load_vertex_input(&mut self, inst: &Inst, vertex: Option<Operand>) -> View {
+        if !self.is_per_vertex(&self.elements(Signature::Input)[inst.target as usize]) {
+            return self.refuse("reading a system value at a vertex");
+        }
+        let vertex = self.clamped_index(vertex.unwrap_or(Operand::NONE), 0, 3);
+        let (number, view) = self.read_element(Signature::Input, inst.target as usize, Some(vertex), 0b1111);
         self.module.cast_view(view, number, inst.ty.scalar.into())
     }
 
@@ -185,7 +198,9 @@ impl Emitter<'_> {
         if home.builtin.is_some() {
             return self.refuse("evaluating a system value at another place");
         }
-        if home.number != Number::Float {
+        if home.number != Number::Float
+            || self.is_per_vertex(&self.elements(Signature::Input)[inst.target as usize])
+        {
             return self.load_varying(&Inst::new(Op::LoadInput, inst.ty).on(inst.target), &[]);
         }
         self.module.capability(Capability::InterpolationFunction);

@@ -87,6 +87,13 @@ fn builtin_of(stage: Stage, signature: Signature, element: &Element) -> Option<(
         LineDetailFactor => (BuiltIn::TessLevelOuter, Some(1)),
         Depth | DepthGreaterEqual | DepthLessEqual => (BuiltIn::FragDepth, Option::None),
         Coverage => (BuiltIn::SampleMask, Some(0)),
+        Barycentrics if is_pixel => {
+            let is_flat = element.interpolation >= Interpolation::NoPerspective;
+            (if is_flat { BuiltIn::BaryCoordNoPerspKHR } else { BuiltIn::BaryCoordKHR }, Option::None)
+        }
+        ShadingRate if is_rasteriser => {
+            (if is_pixel { BuiltIn::ShadingRateKHR } else { BuiltIn::PrimitiveShadingRateKHR }, Option::None)
+        }
         StencilRef => (BuiltIn::FragStencilRefEXT, Option::None),
         _ => return Option::None,
     };
@@ -98,11 +105,11 @@ pub(crate) fn builtin_type(builtin: BuiltIn) -> (Number, usize) {
     use BuiltIn::*;
     match builtin {
         Position | FragCoord => (Number::Float, 4),
-        TessCoord => (Number::Float, 3),
+        TessCoord | BaryCoordKHR | BaryCoordNoPerspKHR => (Number::Float, 3),
         PointSize | ClipDistance | CullDistance | TessLevelOuter | TessLevelInner | FragDepth => {
             (Number::Float, 1)
         }
-        FrontFacing | FullyCoveredEXT => (Number::Bool, 1),
+        FrontFacing | FullyCoveredEXT | HelperInvocation => (Number::Bool, 1),
         GlobalInvocationId | WorkgroupId | LocalInvocationId => (Number::Uint, 3),
         _ => (Number::Uint, 1),
     }
@@ -189,6 +196,15 @@ impl<'a> Emitter<'a> {
         if builtin == BuiltIn::FragCoord && is_sampled(element.interpolation) {
             self.decorate_interpolation(variable, Interpolation::Sample);
         }
+        if element.system_value == SystemValue::Barycentrics {
+            let place = match element.interpolation {
+                Interpolation::NoPerspectiveCentroid => Interpolation::Centroid,
+                Interpolation::NoPerspectiveSample => Interpolation::Sample,
+                Interpolation::NoPerspective | Interpolation::Constant => Interpolation::Linear,
+                other => other,
+            };
+            self.decorate_interpolation(variable, place);
+        }
         let is_mirrored = matches!(builtin, BuiltIn::Layer | BuiltIn::ViewportIndex)
             && matches!(self.stage, Stage::Vertex | Stage::Domain);
         let mirror = is_mirrored.then(|| self.declare_located(signature, class, element, Number::Uint));
@@ -232,8 +248,9 @@ impl<'a> Emitter<'a> {
         let width =
             if self.target_swizzle(signature, element).is_some() { 4 } else { element.width().max(1) };
         let mut ty = self.module.ty(number, width);
-        if self.vertices(signature) != 0 {
-            ty = self.module.array(ty, self.vertices(signature));
+        let is_per_vertex = signature == Signature::Input && self.is_per_vertex(element);
+        if is_per_vertex || self.vertices(signature) != 0 {
+            ty = self.module.array(ty, if is_per_vertex { 3 } else { self.vertices(signature) });
         }
         let variable = self.module.variable(class, ty);
         self.name(variable, format_args!("{}{}", element.semantic, element.index));
@@ -267,7 +284,10 @@ impl<'a> Emitter<'a> {
             self.module.decorate(variable, Decoration::Patch, None);
         }
         self.decorate_stream(variable, element.stream);
-        if (self.stage, class) == (Stage::Pixel, StorageClass::Input) {
+        if is_per_vertex {
+            self.enable_builtin(BuiltIn::BaryCoordKHR);
+            self.module.decorate(variable, Decoration::PerVertexKHR, None);
+        } else if (self.stage, class) == (Stage::Pixel, StorageClass::Input) {
             self.decorate_interpolation(
                 variable,
                 if number == Number::Float { element.interpolation } else { Interpolation::Constant },
@@ -296,6 +316,15 @@ impl<'a> Emitter<'a> {
         let is_target = signature == Signature::Output && element.system_value == SystemValue::Target;
         let swizzle = self.options.target_swizzles.get(element.index as usize).copied();
         swizzle.filter(|&swizzle| is_target && swizzle != [0, 1, 2, 3])
+    }
+
+    /// Whether a pixel shader's input is an array of its values at the vertices.
+    pub(crate) fn is_per_vertex(&self, input: &Element) -> bool {
+        self.usage.per_vertex != 0
+            && input.register.and_then(|register| self.usage.per_vertex.checked_shr(register)).unwrap_or(0)
+                & 1
+                != 0
+            && builtin_of(self.stage, Signature::Input, input).is_none()
     }
 
     fn decorate_interpolation(&mut self, variable: Id, interpolation: Interpolation) {
@@ -383,6 +412,18 @@ impl<'a> Emitter<'a> {
             }
             BuiltIn::FragStencilRefEXT => {
                 module.extension("SPV_EXT_shader_stencil_export", None, Capability::StencilExportEXT)
+            }
+            BuiltIn::BaryCoordKHR | BuiltIn::BaryCoordNoPerspKHR => module.extension(
+                "SPV_KHR_fragment_shader_barycentric",
+                None,
+                Capability::FragmentBarycentricKHR,
+            ),
+            BuiltIn::ShadingRateKHR | BuiltIn::PrimitiveShadingRateKHR => {
+                module.extension("SPV_KHR_fragment_shading_rate", None, Capability::FragmentShadingRateKHR)
+            }
+            BuiltIn::ViewIndex => module.capability(Capability::MultiView),
+            BuiltIn::SubgroupSize | BuiltIn::SubgroupLocalInvocationId => {
+                module.capability(Capability::GroupNonUniform)
             }
             BuiltIn::FullyCoveredEXT => {
                 module.extension("SPV_EXT_fragment_fully_covered", None, Capability::FragmentFullyCoveredEXT)

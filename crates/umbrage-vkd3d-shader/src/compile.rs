@@ -19,9 +19,10 @@ const COMPATIBLE: u32 = 1 | 8;
 const LIST_OFFSETS: u32 = 4;
 
 /// Each type of source, and its targets.
-static ROUTES: [(u32, &[u32]); 2] = [
+static ROUTES: [(u32, &[u32]); 3] = [
     (source::DXBC_TPF, &[target::SPIRV_BINARY, target::SPIRV_TEXT, target::D3D_ASM]),
     (source::HLSL, &[target::SPIRV_BINARY, target::SPIRV_TEXT, target::D3D_ASM, target::DXBC_TPF]),
+    (source::DXBC_DXIL, &[target::SPIRV_BINARY, target::SPIRV_TEXT, target::D3D_ASM]),
 ];
 
 fn targets(source: u32) -> &'static [u32] {

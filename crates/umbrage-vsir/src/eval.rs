@@ -2,7 +2,9 @@
 //!
 //! Lanes are bits, as in a [`Constant`](crate::Constant). Float arithmetic flushes denormals to zero.
 
-use crate::Scalar;
+use half::f16;
+
+use crate::{Op, Scalar};
 
 /// Computes one lane, from the type of the first operand and that lane of each operand.
 pub type Evaluator = fn(Scalar, [u64; 4]) -> u64;
@@ -22,6 +24,24 @@ fn flush(value: f32) -> f32 {
 trait Number {
     fn read(bits: u64) -> Self;
     fn write(self) -> u64;
+}
+
+/// The result of an operation on halves, which is computed in floats.
+trait Narrow: Number + Sized {
+    fn narrow(self) -> u64 {
+        self.write()
+    }
+}
+
+impl Narrow for bool {}
+impl Narrow for u32 {}
+impl Narrow for i32 {}
+impl Narrow for u64 {}
+impl Narrow for i64 {}
+impl Narrow for f32 {
+    fn narrow(self) -> u64 {
+        f16::from_f32(self).to_bits().into()
+    }
 }
 
 macro_rules! numbers {
@@ -45,6 +65,7 @@ numbers! {
     u32: |bits| bits as u32, u64::from;
     i32: |bits| bits as i32, |value| u64::from(value as u32);
     u64: |bits| bits, |value| value;
+    i64: |bits| bits as i64, |value| value as u64;
     f32: |bits| flush(f32::from_bits(bits as u32)), |value| u64::from(flush(value).to_bits());
     f64: f64::from_bits, f64::to_bits;
 }
@@ -58,8 +79,23 @@ macro_rules! evaluators {
     (@body $scalar:ident, Real, $($operand:ident),+; $body:expr) => {
         if $scalar == Scalar::Double {
             evaluators!(@body $scalar, f64, $($operand),+; $body)
+        } else if $scalar == Scalar::Half {
+            $(let $operand = f16::from_bits($operand as u16).to_f32();)+
+            Narrow::narrow($body)
         } else {
             evaluators!(@body $scalar, f32, $($operand),+; $body)
+        }
+    };
+    (@body $scalar:ident, Unsigned, $($operand:ident),+; $body:expr) => {
+        match $scalar {
+            Scalar::Long => evaluators!(@body $scalar, u64, $($operand),+; $body),
+            _ => evaluators!(@body $scalar, u32, $($operand),+; $body),
+        }
+    };
+    (@body $scalar:ident, Signed, $($operand:ident),+; $body:expr) => {
+        match $scalar {
+            Scalar::Long => evaluators!(@body $scalar, i64, $($operand),+; $body),
+            _ => evaluators!(@body $scalar, i32, $($operand),+; $body),
         }
     };
     (@body $scalar:ident, $ty:ty, $($operand:ident),+; $body:expr) => {{
@@ -85,6 +121,13 @@ evaluators! {
     log2(a: f32) f64::from(a).log2() as f32;
     sin(a: f32) f64::from(a).sin() as f32;
     cos(a: f32) f64::from(a).cos() as f32;
+    tan(a: f32) f64::from(a).tan() as f32;
+    asin(a: f32) f64::from(a).asin() as f32;
+    acos(a: f32) f64::from(a).acos() as f32;
+    atan(a: f32) f64::from(a).atan() as f32;
+    sinh(a: f32) f64::from(a).sinh() as f32;
+    cosh(a: f32) f64::from(a).cosh() as f32;
+    tanh(a: f32) f64::from(a).tanh() as f32;
     fract(a: f32) if a - a.floor() >= 1.0 { 1f32.next_down() } else { a - a.floor() };
     floor(a: f32) a.floor();
     ceil(a: f32) a.ceil();
@@ -95,31 +138,31 @@ evaluators! {
     flt(a, b: Real) a < b;
     fge(a, b: Real) a >= b;
 
-    iadd(a, b: u32) a.wrapping_add(b);
-    isub(a, b: u32) a.wrapping_sub(b);
-    ineg(a: u32) a.wrapping_neg();
-    imul(a, b: u32) a.wrapping_mul(b);
-    imad(a, b, c: u32) a.wrapping_mul(b).wrapping_add(c);
+    iadd(a, b: Unsigned) a.wrapping_add(b);
+    isub(a, b: Unsigned) a.wrapping_sub(b);
+    ineg(a: Unsigned) a.wrapping_neg();
+    imul(a, b: Unsigned) a.wrapping_mul(b);
+    imad(a, b, c: Unsigned) a.wrapping_mul(b).wrapping_add(c);
     imul_high(a, b: i32) ((i64::from(a) * i64::from(b)) >> 32) as i32;
     umul_high(a, b: u64) (a * b) >> 32;
-    udiv(a, b: u32) a.checked_div(b).unwrap_or(u32::MAX);
-    urem(a, b: u32) a.checked_rem(b).unwrap_or(u32::MAX);
-    imin(a, b: i32) a.min(b);
-    imax(a, b: i32) a.max(b);
-    umin(a, b: u32) a.min(b);
-    umax(a, b: u32) a.max(b);
-    shl(a, b: u32) a.wrapping_shl(b);
-    ishr(a, b: i32) a.wrapping_shr(b as u32);
-    ushr(a, b: u32) a.wrapping_shr(b);
+    udiv(a, b: Unsigned) a.checked_div(b).unwrap_or(!0);
+    urem(a, b: Unsigned) a.checked_rem(b).unwrap_or(!0);
+    imin(a, b: Signed) a.min(b);
+    imax(a, b: Signed) a.max(b);
+    umin(a, b: Unsigned) a.min(b);
+    umax(a, b: Unsigned) a.max(b);
+    shl(a, b: Unsigned) a.wrapping_shl(b as _);
+    ishr(a, b: Signed) a.wrapping_shr(b as u32);
+    ushr(a, b: Unsigned) a.wrapping_shr(b as _);
     and(a, b: u64) a & b;
     or(a, b: u64) a | b;
     xor(a, b: u64) a ^ b;
-    ieq(a, b: u32) a == b;
-    ine(a, b: u32) a != b;
-    ilt(a, b: i32) a < b;
-    ige(a, b: i32) a >= b;
-    ult(a, b: u32) a < b;
-    uge(a, b: u32) a >= b;
+    ieq(a, b: Unsigned) a == b;
+    ine(a, b: Unsigned) a != b;
+    ilt(a, b: Signed) a < b;
+    ige(a, b: Signed) a >= b;
+    ult(a, b: Unsigned) a < b;
+    uge(a, b: Unsigned) a >= b;
     count_bits(a: u32) a.count_ones();
     reverse_bits(a: u32) a.reverse_bits();
     first_bit_low(a: u32) found(a.trailing_zeros());
@@ -148,10 +191,18 @@ evaluators! {
     ftod(a: f32) f64::from(a);
     dtof(a: f64) a as f32;
     ftohalf(a: f32) {
-        let nearest = half::f16::from_f32(a);
+        let nearest = f16::from_f32(a);
         u32::from(nearest.to_bits()) - u32::from(nearest.to_f32().abs() > a.abs())
     };
-    halftof(a: u32) half::f16::from_bits(a as u16).to_f32();
+    halftof(a: u32) f16::from_bits(a as u16).to_f32();
+    ftol(a: Real) a as i64;
+    ftoul(a: Real) a as u64;
+    ltof(a: i64) a as f32;
+    ultof(a: u64) a as f32;
+    ltod(a: i64) a as f64;
+    ultod(a: u64) a as f64;
+    ftoh(a: f32) a.narrow();
+    pack_half(a: u32) a & 0xffff;
     mask(a: bool) -i32::from(a);
     pack_double(low, high: u64) low | high << 32;
     double_low(a: u64) a as u32;
@@ -166,7 +217,41 @@ pub(crate) fn fmad(scalar: Scalar, [a, b, c, _]: [u64; 4]) -> u64 {
 }
 
 pub(crate) fn not(scalar: Scalar, [a, ..]: [u64; 4]) -> u64 {
-    a ^ if scalar == Scalar::Bool { 1 } else { u32::MAX.into() }
+    a ^ all_ones(scalar)
+}
+
+fn all_ones(scalar: Scalar) -> u64 {
+    match scalar {
+        Scalar::Bool => 1,
+        Scalar::Long => u64::MAX,
+        _ => u32::MAX.into(),
+    }
+}
+
+/// The bits of a half, a float or a double.
+pub fn real(scalar: Scalar, value: f64) -> u64 {
+    match scalar {
+        Scalar::Half => f16::from_f64(value).to_bits().into(),
+        Scalar::Double => value.to_bits(),
+        _ => (value as f32).to_bits().into(),
+    }
+}
+
+/// The operand that leaves the other as it is, for the opcodes that can combine the lanes of a wave.
+pub fn identity(op: Op, scalar: Scalar) -> Option<u64> {
+    let ones = all_ones(scalar);
+    op.signature().operands.first().filter(|(class, _)| class.admits(scalar))?;
+    Some(match op {
+        Op::IAdd | Op::Or | Op::Xor | Op::UMax | Op::FAdd => 0,
+        Op::IMul => 1,
+        Op::And | Op::UMin => ones,
+        Op::IMin => ones >> 1,
+        Op::IMax => ones ^ ones >> 1,
+        Op::FMul => real(scalar, 1.0),
+        Op::FMin => real(scalar, f64::INFINITY),
+        Op::FMax => real(scalar, f64::NEG_INFINITY),
+        _ => return None,
+    })
 }
 
 fn found(position: u32) -> u32 {

@@ -5,7 +5,7 @@
 //! markers spell a tree of constructs. [`Op`] is the table of opcodes, and says what each one means.
 //!
 //! # Rules
-//! - A value has one to four lanes, or two at most if they are doubles. An instruction is named by its position,
+//! - A value has one to four lanes, or two at most if they have 64 bits. An instruction is named by its position,
 //!   and so is its value. Constants stand outside the list.
 //! - A *region* is the function's body or one arm of a construct. A value is visible from its definition to the
 //!   end of its region, inner regions included. It leaves a construct only as an argument of a jump, which
@@ -15,6 +15,8 @@
 //! - A `break` names any enclosing block, loop or switch, or the `if` whose arm it ends. A `continue` names any
 //!   enclosing loop.
 //!
+//! Code that has no structure starts as a [`graph`].
+//!
 //! A front end writes code with a [`Builder`], keeping what changes in [`Variable`]s, and calls
 //! [`passes::to_ssa`]. Back ends may then assume that there is no `block` and no `nop`, that a `break` names
 //! its own `if` or the innermost loop or switch, and that a `continue` names the innermost loop.
@@ -23,6 +25,7 @@ pub mod allocate;
 pub mod analysis;
 mod builder;
 pub mod eval;
+pub mod graph;
 pub mod interpreter;
 mod ir;
 pub mod passes;

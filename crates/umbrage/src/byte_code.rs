@@ -2,7 +2,10 @@
 
 use umbrage_base::{Diagnostic, Sources, Span};
 pub use umbrage_dxbc::ListOptions;
+use umbrage_dxbc::root_signature::RootSignature;
 use umbrage_dxbc::{Container, Shader};
+use umbrage_dxil::Chunk;
+use umbrage_vsir::Program;
 
 use crate::trace::Trace;
 use crate::{Compilation, Options, Output, Source, Target, back_end};
@@ -13,7 +16,7 @@ pub fn is_byte_code(bytes: &[u8]) -> bool {
     Container::recognises(bytes) && bytes.iter().take(24).any(|&byte| byte == 0)
 }
 
-/// Translates DXBC to the options' target. The profile is the byte code's own, whatever the options say.
+/// Translates DXBC or DXIL to the options' target. The profile is the byte code's own, whatever the options say.
 pub fn translate(code: &[u8], options: &Options) -> Compilation<'static> {
     let (mut trace, sources) = (Trace::new(options), Sources::default());
     let output = generate(code, options, &sources, &mut trace);
@@ -26,17 +29,17 @@ fn generate(
     sources: &Sources,
     trace: &mut Trace,
 ) -> Result<Output, Diagnostic> {
-    let (mut program, root_signature) = if options.target == Target::Dxbc || options.debug {
-        let shader = Shader::parse(code)?;
-        let root_signature = shader.root_signature()?;
-        (shader.into_program()?, root_signature)
-    } else {
-        (umbrage_dxbc::read(code)?, None)
-    };
+    let (container, is_to_dxbc) = (Container::parse(code)?, options.target == Target::Dxbc);
+    let root_signature =
+        container.chunk(b"RTS0").filter(|_| is_to_dxbc).map(RootSignature::read).transpose()?;
+    let is_dxil = container.chunk(b"DXIL").is_some();
+    let reading =
+        umbrage_dxil::Options { with_reflection: is_to_dxbc || options.debug, for_model_5: is_to_dxbc };
+    let mut program = read(container, &reading)?;
     trace.verify("read", &program);
     trace.fault.take().map_or(Ok(()), Err)?;
     // The code was optimised when it was compiled, so only a way back to byte code needs the passes.
-    if options.target == Target::Dxbc || options.dump_after.is_some() {
+    if is_to_dxbc || options.dump_after.is_some() && !is_dxil {
         for function in &mut program.functions {
             umbrage_vsir::passes::remove_dead(function);
         }
@@ -46,9 +49,33 @@ fn generate(
     back_end::write(program, root_signature.as_ref(), options, sources)
 }
 
-/// Byte code as FXC lists it.
+/// The chunks of a container, if it holds DXIL.
+pub(crate) fn dxil<'a>(container: &Container<'a>) -> Option<Vec<Chunk<'a>>> {
+    let chunks =
+        container.chunks.iter().map(|&(tag, bytes)| Chunk { tag, data: bytes.data, offset: bytes.start });
+    container.chunk(b"DXIL").map(|_| chunks.collect())
+}
+
+pub(crate) fn read(container: Container, options: &umbrage_dxil::Options) -> Result<Program, Diagnostic> {
+    Ok(match dxil(&container) {
+        Some(chunks) => umbrage_dxil::read(&chunks, options)?,
+        None if options.with_reflection => Shader::from_container(container)?.into_program()?,
+        None => umbrage_dxbc::read_container(container)?,
+    })
+}
+
+/// DXBC or DXIL as VSIR, with all its reflection, as the interpreter takes it.
+pub fn load(code: &[u8]) -> Result<Program, Diagnostic> {
+    read(Container::parse(code)?, &umbrage_dxil::Options { with_reflection: true, ..Default::default() })
+}
+
+/// DXBC as FXC lists it, or DXIL in the manner of LLVM's assembly.
 pub fn list(code: &[u8], options: &ListOptions) -> Result<String, Diagnostic> {
-    Ok(umbrage_dxbc::list(code, options)?)
+    let container = Container::parse(code)?;
+    Ok(match dxil(&container) {
+        Some(chunks) => umbrage_dxil::list(&chunks)?,
+        None => umbrage_dxbc::list_container(container, options)?,
+    })
 }
 
 /// Assembles a listing to a container with no reflection.

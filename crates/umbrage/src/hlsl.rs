@@ -55,6 +55,11 @@ pub fn compile<'a>(
     options: &Options,
     includes: &mut dyn IncludeResolver<'a>,
 ) -> Compilation<'a> {
+    if options.profile.model >= umbrage_base::Model::V6_0 {
+        let what = format_args!("HLSL for {}; compile it with DXC, and translate the DXIL", options.profile);
+        let diagnostics = vec![Diagnostic::unsupported(umbrage_base::Span::NONE, what)];
+        return Compilation { output: None, diagnostics, sources: Sources::default(), dump: String::new() };
+    }
     let Analysis { program, mut diagnostics, sources, warning_pragmas } =
         umbrage_hlsl::analyse(source, &options.front_end(), includes);
     let (mut trace, mut later) = (Trace::new(options), Vec::new());

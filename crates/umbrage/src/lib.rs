@@ -26,7 +26,7 @@ mod text;
 mod trace;
 
 pub use back_end::Output;
-pub use byte_code::{ListOptions, assemble, is_byte_code, list, translate};
+pub use byte_code::{ListOptions, assemble, is_byte_code, list, load, translate};
 pub use hlsl::{Compilation, compile, compile_for};
 pub use options::{Optimisation, Options, Target};
 pub use reflection::{Reflection, reflect};

@@ -1,7 +1,7 @@
 //! What byte code says about itself.
 
 use umbrage_base::Diagnostic;
-use umbrage_dxbc::{Shader, Statistics};
+use umbrage_dxbc::{Container, Shader, Statistics};
 use umbrage_interface::Interface;
 use umbrage_spirv::Binding;
 
@@ -16,10 +16,15 @@ pub struct Reflection {
     pub statistics: Option<Statistics>,
 }
 
-/// Reflects DXBC. `options` are those that it is translated with, which may shift its Vulkan bindings.
+/// Reflects DXBC or DXIL. `options` are those that it is translated with, which may shift its Vulkan bindings.
 pub fn reflect(code: &[u8], options: &SpirvOptions) -> Result<Reflection, Diagnostic> {
-    let shader = Shader::parse(code)?;
-    let statistics = shader.statistics;
-    let interface = if shader.origin.is_some() { shader.interface } else { shader.into_program()?.interface };
+    let container = Container::parse(code)?;
+    let (statistics, interface) = match crate::byte_code::dxil(&container) {
+        Some(chunks) => (None, umbrage_dxil::reflect(&chunks)?),
+        None => match Shader::from_container(container)? {
+            Shader { origin: Some(_), statistics, interface, .. } => (statistics, interface),
+            stripped => (stripped.statistics, stripped.into_program()?.interface),
+        },
+    };
     Ok(Reflection { vulkan: umbrage_spirv::bindings(&interface.resources, options), interface, statistics })
 }

@@ -24,7 +24,7 @@ pub struct ResourceUse {
 }
 
 pub fn scan(code: &[u8]) -> Result<Scan, Diagnostic> {
-    let program = umbrage_dxbc::read(code)?;
+    let program = crate::byte_code::read(umbrage_dxbc::Container::parse(code)?, &Default::default())?;
     let resources = &program.interface.resources;
     let (mut uses, mut pairs, mut seen) =
         (vec![ResourceUse::default(); resources.len()], Vec::new(), BTreeSet::new());
@@ -38,7 +38,7 @@ pub fn scan(code: &[u8]) -> Result<Scan, Diagnostic> {
         };
         let mut named = function.operands(inst).iter().take(2).map(resource);
         let Some(index) = named.next().flatten() else { continue };
-        uses[index].read |= matches!(inst.op, Op::LoadTexel | Op::LoadBuffer);
+        uses[index].read |= matches!(inst.op, Op::LoadTexel | Op::LoadBuffer | Op::LoadShort);
         uses[index].atomics |= inst.op == Op::Atomic;
         uses[index].counter |= matches!(inst.op, Op::Increment | Op::Decrement);
         let pair = (index, named.next().flatten());

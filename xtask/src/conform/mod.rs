@@ -6,7 +6,7 @@ pub(crate) mod worker;
 use std::path::{Path, PathBuf};
 
 use umbrage_runner::gpu::Gpu;
-use umbrage_runner::{Check, CheckKind, DXBC_MODELS, Outcome, Script};
+use umbrage_runner::{Check, CheckKind, DXBC_MODELS, DXIL_MODELS, Outcome, Script};
 
 use crate::peers::Cache;
 use crate::{Result, in_parallel, read_text};
@@ -21,13 +21,15 @@ pub(crate) enum Route {
     Dxbc,
     /// FXC's DXBC to SPIR-V.
     Fxc,
+    /// DXC's DXIL to SPIR-V, at model 6.
+    Dxil,
 }
 
 impl Route {
-    const ALL: [Self; 4] = [Self::Verdicts, Self::Spirv, Self::Dxbc, Self::Fxc];
+    const ALL: [Self; 5] = [Self::Verdicts, Self::Spirv, Self::Dxbc, Self::Fxc, Self::Dxil];
 
     fn name(self) -> &'static str {
-        ["verdicts", "spirv", "dxbc", "fxc"][self as usize]
+        ["verdicts", "spirv", "dxbc", "fxc", "dxil"][self as usize]
     }
 }
 
@@ -47,7 +49,7 @@ pub(crate) struct Arguments {
     /// Takes the checks that now pass off that list, or writes the list if there is none.
     #[arg(long, requires = "known")]
     shrink: bool,
-    /// The script that runs FXC.
+    /// The script that runs FXC and DXC.
     #[arg(long, value_name = "FILE", default_value = "../shared/peers/peer")]
     peer: PathBuf,
     #[command(flatten)]
@@ -70,10 +72,10 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
     let files = files(arguments)?;
     let scripts: Vec<Script> = files.iter().map(|path| load(path)).collect::<Result<_>>()?;
     let fxc = Cache::open("fxc", "shader-tests").filter(|_| arguments.peer.exists());
-    let can_run = |route: &Route| *route != Route::Fxc || fxc.is_some();
+    let can_run = |route: &Route| !matches!(route, Route::Fxc | Route::Dxil) || fxc.is_some();
     if !arguments.route.iter().all(can_run) {
         return Err(format!(
-            "the fxc route needs `{}` and what it runs; see --peer",
+            "the fxc and dxil routes need `{}` and what it runs; see --peer",
             arguments.peer.display()
         )
         .into());
@@ -85,6 +87,12 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
     }
     if let Some(fxc) = fxc.filter(|_| routes.contains(&Route::Fxc)) {
         fxc.fill(&arguments.peer, scripts.iter().flat_map(|script| script.jobs(&DXBC_MODELS)))?;
+    }
+    if let Some(dxc) = Cache::open("dxc", "shader-tests").filter(|_| routes.contains(&Route::Dxil)) {
+        dxc.fill(
+            &arguments.peer,
+            scripts.iter().flat_map(|script| script.jobs(&DXIL_MODELS)).map(crate::peers::for_dxc),
+        )?;
     }
     let tasks =
         routes.iter().flat_map(|&route| files.iter().map(move |path| Task { route, path: path.clone() }));

@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
 use umbrage_runner::gpu::Gpu;
-use umbrage_runner::{Check, CheckKind, DXBC_MODELS, Observer, Outcome, Umbrage};
+use umbrage_runner::{Check, CheckKind, DXBC_MODELS, DXIL_MODELS, Observer, Outcome, Umbrage};
 
 use super::{Route, Task, load};
 use crate::Result;
@@ -132,23 +132,25 @@ pub(crate) fn serve(arguments: &Arguments) -> Result<()> {
         let reporter = &mut Reporter {
             fatal: fatal.split_terminator(',').map(str::parse).collect::<std::result::Result<_, _>>()?,
         };
-        let run = |byte_code, reporter: &mut Reporter| -> Result<()> {
+        let dxc = Cache::open("dxc", "shader-tests");
+        let from_dxc =
+            dxc.as_ref().map(|dxc| |job: &umbrage_runner::Job| dxc.get(&crate::peers::for_dxc(job.clone())));
+        let run = |range, byte_code, reporter: &mut Reporter| -> Result<()> {
             let compiler = Umbrage { byte_code, validate: arguments.validate, flag };
-            umbrage_runner::run(
-                &script,
-                &DXBC_MODELS,
-                &compiler,
-                gpu.as_ref().map_err(String::clone)?,
-                reporter,
-            );
+            umbrage_runner::run(&script, range, &compiler, gpu.as_ref().map_err(String::clone)?, reporter);
             Ok(())
         };
         let from_fxc = fxc.as_ref().map(|fxc| |job: &_| fxc.get(job));
         match clap::ValueEnum::from_str(route, false)? {
+            Route::Dxil => {
+                run(&DXIL_MODELS, Some(from_dxc.as_ref().ok_or("DXC is not installed")?), reporter)?
+            }
             Route::Verdicts => umbrage_runner::judge(&script, &DXBC_MODELS, reporter),
-            Route::Spirv => run(None, reporter)?,
-            Route::Dxbc => run(Some(&umbrage_runner::dxbc), reporter)?,
-            Route::Fxc => run(Some(from_fxc.as_ref().ok_or("FXC is not installed")?), reporter)?,
+            Route::Spirv => run(&DXBC_MODELS, None, reporter)?,
+            Route::Dxbc => run(&DXBC_MODELS, Some(&umbrage_runner::dxbc), reporter)?,
+            Route::Fxc => {
+                run(&DXBC_MODELS, Some(from_fxc.as_ref().ok_or("FXC is not installed")?), reporter)?
+            }
         }
         println!("done");
     }

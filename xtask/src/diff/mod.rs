@@ -20,6 +20,10 @@ enum Subject {
     Vulkan,
     /// FXC's byte code with one live instruction changed, which should differ.
     Mutants,
+    /// DXC's DXIL for the same job.
+    Dxil,
+    /// The same, written as DXBC.
+    DxilAsDxbc,
 }
 
 #[derive(clap::Args)]
@@ -125,7 +129,7 @@ impl<'a> Job<'a> {
 }
 
 fn load(byte_code: &[u8]) -> Result<Program> {
-    let program = umbrage_dxbc::Shader::parse(byte_code)?.into_program()?;
+    let program = umbrage::load(byte_code).map_err(|error| error.message)?;
     umbrage_vsir::verify(&program)?;
     Ok(program)
 }
@@ -169,6 +173,18 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
                 umbrage_diff::diff(&reference, &job.compile(&umbrage, &folder, &arguments.flag)?, &settings)
             }
             Subject::Vulkan => vulkan::diff(&Gpu::open()?, &reference, &settings)?,
+            Subject::Dxil | Subject::DxilAsDxbc => {
+                let path = fxc.with_file_name("dxc").join(format!("{}.dxil", job.name));
+                let mut code = std::fs::read(path).map_err(|_| "DXC gave no byte code")?;
+                if arguments.with == Subject::DxilAsDxbc {
+                    let written = umbrage::translate(
+                        &code,
+                        &umbrage::Options::new(reference.interface.profile, umbrage::Target::Dxbc),
+                    );
+                    code = written.output.ok_or_else(|| written.diagnostics[0].message.clone())?.bytes;
+                }
+                umbrage_diff::diff(&reference, &load(&code)?, &settings)
+            }
             Subject::Mutants => {
                 let (mutant, change) = mutate::mutant(&reference, job.name)?;
                 let report = umbrage_diff::diff(&reference, &mutant, &settings);

@@ -36,7 +36,12 @@ const EXPANSION: usize = 1 << 20;
 /// Translates a shader of models 4.0 to 5.1, with or without reflection. The interface has no `buffers`, which
 /// code does not need; [`Shader::into_program`] keeps them.
 pub fn read(bytes: &[u8]) -> std::result::Result<Program, Error> {
-    Shader::parse_chunks(Container::parse(bytes)?, false)?.into_program()
+    read_container(Container::parse(bytes)?)
+}
+
+/// The same for a container that has been parsed.
+pub fn read_container(container: Container) -> std::result::Result<Program, Error> {
+    Shader::parse_chunks(container, false)?.into_program()
 }
 
 impl Shader<'_> {

@@ -33,12 +33,17 @@ pub struct ListOptions {
 
 /// Lists a shader, or a container that holds only a root signature.
 pub fn list(bytes: &[u8], options: &ListOptions) -> Result<String, Error> {
-    let container = Container::parse(bytes)?;
+    list_container(Container::parse(bytes)?, options)
+}
+
+/// The same for a container that has been parsed.
+pub fn list_container(container: Container, options: &ListOptions) -> Result<String, Error> {
+    let size: usize = container.chunks.iter().map(|(_, chunk)| chunk.data.len()).sum();
     if let [([b'R', b'T', b'S', b'0'], chunk)] = container.chunks[..] {
         return Ok(format!("{}\n", RootSignature::read(chunk)?));
     }
     let shader = Shader::from_container(container)?;
-    let (profile, mut out) = (shader.code.profile, String::with_capacity(3 * bytes.len() + 2048));
+    let (profile, mut out) = (shader.code.profile, String::with_capacity(3 * size + 2048));
     if !options.code_only {
         // Writing to a string cannot fail.
         _ = header::write(&mut out, &shader);

@@ -305,9 +305,14 @@ impl Resource {
 
     /// The words of a region, row by row. Samples are resolved.
     pub fn read(&self, region: Region) -> Result<Vec<u32>> {
+        self.read_by(region, self.spec.element_words())
+    }
+
+    /// The same, with `stride` words to each element of a buffer.
+    pub(crate) fn read_by(&self, region: Region, stride: usize) -> Result<Vec<u32>> {
         let Storage::Buffer { elements, counter } = &self.storage else { return self.read_image(region) };
         let buffer = if self.spec.shape == Shape::CounterBuffer { counter } else { elements };
-        let (start, stride) = (region.x as usize, self.spec.element_words());
+        let start = region.x as usize;
         let range = start * stride..(start + region.width as usize) * stride;
         buffer
             .map(|words| words.get(range).map(Vec::from))?

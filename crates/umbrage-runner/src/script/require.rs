@@ -55,7 +55,8 @@ impl Requirements {
 
     pub(crate) fn flags(&self, model: Version) -> Vec<&'static str> {
         let applies = |flag: &&str| *flag != BACKWARD_COMPATIBILITY || model < Version(5, 1);
-        self.flags.iter().copied().filter(applies).collect()
+        let is_native = self.model_features.contains(&"native-16-bit");
+        self.flags.iter().copied().filter(applies).chain(is_native.then_some("-enable-16bit-types")).collect()
     }
 
     pub(crate) fn are_met_by(&self, gpu: &Gpu) -> bool {

@@ -27,11 +27,20 @@ const FLOATS: [f32; 16] = [
     f32::NAN,
 ];
 
+/// Each is exact, and the first six are tame.
+const HALVES: [f32; 10] = [1.0, -1.0, 0.25, 1.5, -2.5, 12.0, 0.0, 65504.0, f32::INFINITY, f32::NAN];
+
 /// The values that one lane of one operand takes in one thread. The first two operands meet in every pair.
 fn input(op: Op, scalar: Scalar, thread: usize, operand: usize, lane: usize) -> u64 {
     let index = ([thread, thread / 16, thread * 7 / 5, thread * 3 / 11][operand] + lane * 5) % 16;
     let float = match op {
-        Op::Sin | Op::Cos | Op::Exp2 => FLOATS[index % 9],
+        Op::Sin | Op::Cos | Op::Exp2 | Op::Tan | Op::Atan | Op::Sinh | Op::Cosh | Op::Tanh => {
+            FLOATS[index % 9]
+        }
+        Op::Asin | Op::Acos => FLOATS[index % 4],
+        _ if scalar == Scalar::Half || op == Op::FToH => {
+            HALVES[index % if matches!(op, Op::FMad | Op::FDiv | Op::Rcp) { 6 } else { 10 }]
+        }
         Op::Sqrt | Op::Rsq | Op::Log2 | Op::Rcp | Op::FDiv => FLOATS[1 + index % 12].abs(),
         Op::Fract | Op::FMad => FLOATS[index % 12],
         _ => FLOATS[index],
@@ -39,8 +48,8 @@ fn input(op: Op, scalar: Scalar, thread: usize, operand: usize, lane: usize) -> 
     match scalar {
         Scalar::Bool => index as u64 % 2,
         Scalar::Int => INTS[index].into(),
-        Scalar::Double => f64::from(float).to_bits(),
-        _ => float.to_bits().into(),
+        Scalar::Long => u64::from(INTS[index]) | u64::from(INTS[index * 7 % 16] * u32::from(index > 7)) << 32,
+        _ => umbrage_vsir::eval::real(scalar, float.into()),
     }
 }
 
@@ -55,6 +64,8 @@ fn program(op: Op, operands: &[Scalar], result: Scalar) -> String {
             Scalar::Bool => "ine %words.xz, int2(0)",
             Scalar::Int => "copy %words.xz",
             Scalar::Double => "pack_double %words.xz, %words.yw",
+            Scalar::Long => "pack_long %words.xz, %words.yw",
+            Scalar::Half => "pack_half %words.xz",
             _ => "bitcast %words.xz",
         };
         text += &format!(
@@ -67,6 +78,8 @@ fn program(op: Op, operands: &[Scalar], result: Scalar) -> String {
         Scalar::Bool => ["select %result, int2(1), int2(0)", "copy int2(0)"],
         Scalar::Int => ["copy %result", "copy int2(0)"],
         Scalar::Double => ["double_low %result", "double_high %result"],
+        Scalar::Long => ["long_low %result", "long_high %result"],
+        Scalar::Half => ["half_bits %result", "copy int2(0)"],
         _ => ["bitcast %result", "copy int2(0)"],
     };
     text + &format!(
@@ -79,16 +92,28 @@ fn program(op: Op, operands: &[Scalar], result: Scalar) -> String {
 fn agrees(op: Op, scalar: Scalar, expected: u64, found: u64) -> bool {
     let [expected_real, found_real] = [expected, found].map(|bits| match scalar {
         Scalar::Double => f64::from_bits(bits),
+        Scalar::Half => {
+            f32::from_bits(Op::HToF.signature().evaluator.unwrap()(scalar, [bits; 4]) as u32).into()
+        }
         _ => f32::from_bits(bits as u32).into(),
     });
     let is_rounded = matches!(
         op,
         Op::Sin | Op::Cos | Op::Exp2 | Op::Log2 | Op::Sqrt | Op::Rsq | Op::Rcp | Op::FDiv | Op::FMad
     );
-    let error = if is_rounded { 1e-5 * (expected_real.abs() + 1.0) } else { 0.0 };
+    let is_loose = matches!(op, Op::Tan | Op::Asin | Op::Acos | Op::Atan | Op::Sinh | Op::Cosh | Op::Tanh)
+        || is_rounded && scalar == Scalar::Half;
+    let error = (expected_real.abs() + 1.0)
+        * if is_loose {
+            1e-3
+        } else if is_rounded {
+            1e-5
+        } else {
+            0.0
+        };
     let is_nan = |half: u64| half & 0x7fff > 0x7c00;
     expected == found
-        || (op == Op::FToHalf && is_nan(expected) && is_nan(found))
+        || (matches!(op, Op::FToHalf | Op::PackHalf) && is_nan(expected) && is_nan(found))
         || scalar.is_real()
             && ((expected_real - found_real).abs() <= error || expected_real.is_nan() && found_real.is_nan())
 }

@@ -18,3 +18,14 @@ pub use ranges::integer_range;
 pub(crate) use ranges::{compare_by_range, possible_bits};
 pub(crate) use uses::{InvariantOutputs, Uses, can_saturate, is_removable, uses};
 pub use varying::trips_vary;
+
+/// Whether a compute shader's quads are squares of its group, and not runs of four threads. They are if it uses any
+/// and its group has rows that pair up.
+pub fn has_square_quads(program: &crate::Program) -> bool {
+    use crate::{Op, Traits};
+    let [x, y, _] = program.interface.state.thread_group;
+    let uses_quads = |op: Op| op.is(Traits::READS_QUAD) || matches!(op, Op::QuadRead | Op::QuadSwap);
+    program.interface.profile.model >= umbrage_base::Model::V6_6
+        && (x | y) % 2 == 0
+        && program.functions.iter().flat_map(|function| &function.insts).any(|inst| uses_quads(inst.op))
+}

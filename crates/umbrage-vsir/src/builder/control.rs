@@ -58,6 +58,22 @@ impl Builder {
         self.reachable = true;
     }
 
+    /// Starts a block of a [`graph`](crate::graph), and gives the position that `goto`s name it by.
+    pub fn label(&mut self) -> u32 {
+        self.numbering.truncate(0);
+        self.reachable = true;
+        self.push_control(Inst::new(Op::Label, Type::VOID), &[])
+    }
+
+    /// Emits a `goto`, which is taken just if `test` is empty or holds as a `when`'s operands. Gives its position.
+    pub fn goto(&mut self, test: &[Operand], label: u32, arguments: &[Operand]) -> usize {
+        if !test.is_empty() {
+            self.push_control(Inst::new(Op::When, Type::VOID), test);
+        }
+        self.reachable = !test.is_empty();
+        self.push_control(Inst::new(Op::Goto, Type::VOID).on(label), arguments) as usize
+    }
+
     /// Emits a `break` or a `continue`.
     pub fn jump(&mut self, op: Op, label: u32, arguments: &[Operand]) {
         let position = self.push_control(Inst::new(op, Type::VOID).on(label), arguments);

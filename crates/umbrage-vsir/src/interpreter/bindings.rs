@@ -2,13 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use umbrage_interface::RegisterClass;
+use umbrage_interface::{RegisterClass, Resource, ResourceFlags};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Slot {
     pub class: RegisterClass,
     pub space: u32,
     pub register: u32,
+}
+
+impl Slot {
+    /// The slot of one element of a resource. Each type that a heap is seen as has a space of its own, at the top.
+    pub fn of(resource: &Resource, element: u32) -> Self {
+        let ty = (resource.kind as u32) << 8 | (resource.dimension as u32) << 4 | resource.texel as u32;
+        let space = if resource.flags.contains(ResourceFlags::HEAP) { !ty } else { resource.space };
+        Self { class: resource.kind.class(), space, register: resource.register.saturating_add(element) }
+    }
 }
 
 impl std::fmt::Display for Slot {

@@ -6,7 +6,7 @@ use super::schedule::bits;
 use super::thread::{Lanes, Thread};
 use super::{Binding, Image, Machine, Slot};
 use crate::eval::SAMPLE_POSITIONS;
-use crate::{AtomicOp, Inst, Op, Operand};
+use crate::{AtomicOp, Inst, Op, Operand, Scalar};
 
 impl Machine<'_> {
     pub(super) fn image(&self, slot: Option<Slot>) -> Option<&Image> {
@@ -15,9 +15,7 @@ impl Machine<'_> {
 }
 
 fn slot(resource: &Resource, index: u32) -> Option<Slot> {
-    let register =
-        resource.register.checked_add(index).filter(|_| resource.count == 0 || index < resource.count)?;
-    Some(Slot { class: resource.kind.class(), space: resource.space, register })
+    (resource.count == 0 || index < resource.count).then(|| Slot::of(resource, index))
 }
 
 /// A position in a layer, and the layer.
@@ -26,7 +24,7 @@ fn split(dimension: Dimension, coordinates: Lanes) -> ([u32; 3], u32) {
     (position, if dimension.is_array() { coordinates[dimension.axes()] as u32 } else { 0 })
 }
 
-fn atomic(op: AtomicOp, old: u32, value: u32, expected: u32) -> u32 {
+fn atomic(op: AtomicOp, scalar: Scalar, old: u64, value: u64, expected: u64) -> u64 {
     let op = match op {
         AtomicOp::Add => Op::IAdd,
         AtomicOp::And => Op::And,
@@ -39,9 +37,7 @@ fn atomic(op: AtomicOp, old: u32, value: u32, expected: u32) -> u32 {
         AtomicOp::CompareExchange if old != expected => return old,
         AtomicOp::Exchange | AtomicOp::CompareExchange => return value,
     };
-    op.signature()
-        .evaluator
-        .map_or(old, |evaluate| evaluate(crate::Scalar::Int, [old.into(), value.into(), 0, 0]) as u32)
+    op.signature().evaluator.map_or(old, |evaluate| evaluate(scalar, [old, value, 0, 0]))
 }
 
 impl Thread<'_> {
@@ -97,8 +93,9 @@ impl Thread<'_> {
             },
             Op::Increment | Op::Decrement => [self.count(machine, inst.op, slot).unwrap_or(0); 4],
             Op::LoadUniform | Op::LoadBuffer | Op::StoreBuffer | Op::StoreTexel | Op::Atomic => {
-                self.access_words(machine, inst, operands)
+                return self.access_words(machine, inst, operands);
             }
+            Op::LoadShort | Op::StoreShort => [self.access_short(machine, inst, operands).unwrap_or(0); 4],
             _ => return self.sample(machine, inst, operands, [[0.0; 4]; 2]),
         };
         words.map(u64::from)
@@ -125,21 +122,41 @@ impl Thread<'_> {
         Some(if op == Op::Increment { old } else { *counter })
     }
 
-    fn access_words(&self, machine: &mut Machine, inst: &Inst, operands: &[Operand]) -> [u32; 4] {
+    fn access_short(&self, machine: &mut Machine, inst: &Inst, operands: &[Operand]) -> Option<u32> {
+        let (resource, slot) = self.resource(machine, operands[0])?;
+        let Binding::Buffer { words, .. } = machine.bindings.get_mut(&slot?)? else { return None };
+        let byte =
+            self.word(operands[1]).checked_mul(resource.stride)?.checked_add(self.word(operands[2]))?;
+        let (word, shift) = (words.get_mut(byte as usize / 4)?, (byte & 2) * 8);
+        if inst.op == Op::StoreShort && !self.is_helper {
+            *word = *word & !(0xffff << shift) | (self.word(operands[3]) & 0xffff) << shift;
+        }
+        Some(*word >> shift & 0xffff)
+    }
+
+    fn access_words(&self, machine: &mut Machine, inst: &Inst, operands: &[Operand]) -> Lanes {
         let is_shared = self.resource(machine, operands[0]).is_none();
         let words = self.words(machine, inst, operands).unwrap_or_default();
-        let old = std::array::from_fn(|lane| words.get(lane).copied().unwrap_or(0));
+        let mut old: Lanes = std::array::from_fn(|lane| words.get(lane).map_or(0, |&word| word.into()));
+        let is_long = operands.get(3).map_or(inst.ty.scalar, |data| data.scalar) == Scalar::Long;
+        if is_long {
+            old = [old[0] | old[1] << 32, 0, 0, 0];
+        }
         let is_outside = words.is_empty();
-        let (new, count) = match inst.op {
+        let (mut new, mut count) = match inst.op {
             _ if self.is_helper => ([0; 4], 0),
             Op::StoreBuffer => (self.read(operands[3]), operands[3].width()),
             Op::StoreTexel => (self.read(operands[2]), 4),
             Op::Atomic => {
-                let op = AtomicOp::ALL[inst.target as usize];
-                ([atomic(op, old[0], self.word(operands[3]), self.word(operands[4])).into(); 4], 1)
+                let (op, [value, expected]) =
+                    (AtomicOp::ALL[inst.target as usize], [3, 4].map(|at| self.read(operands[at])[0]));
+                ([atomic(op, inst.ty.scalar, old[0], value, expected); 4], 1)
             }
             _ => ([0; 4], 0),
         };
+        if is_long && count > 0 {
+            (new[1], count) = (new[0] >> 32, 2);
+        }
         words.iter_mut().zip(&new[..count]).for_each(|(word, &lane)| *word = lane as u32);
         // Loads past the end are common, and mostly unused.
         if is_shared && is_outside && count > 0 {

@@ -1,8 +1,8 @@
 //! Runs programs on the CPU, with the arithmetic of [`eval`](crate::eval).
 //!
 //! A [`Machine`] holds what is bound, and runs [`Invocation`]s together: the four pixels of a quad, the threads of a
-//! group, or any number from another stage. Each thread runs alone until it needs the others, at a derivative or a
-//! barrier. The render target has one sample, and every tile is mapped.
+//! group, or any number from another stage. Each thread runs alone until it needs the others, at a derivative, a
+//! barrier or a wave operation. A wave has 32 lanes, unless the shader asks for another size.  The render target has one sample, and every tile is mapped.
 //!
 //! ```
 //! use umbrage_vsir::interpreter::{Invocation, Machine};
@@ -30,6 +30,7 @@ mod memory;
 mod sampling;
 mod schedule;
 mod thread;
+mod waves;
 
 pub use bindings::{Address, Binding, Bindings, Image, Sampler, Slot};
 

@@ -3,8 +3,8 @@
 use umbrage_base::Stage;
 
 use super::thread::{Lanes, Patch, Thread};
-use super::{Invocation, Limit, MOST_BYTES, MOST_THREADS, Machine, Results, Vertex};
-use crate::{Builtin, Function, Op, Operand, Role};
+use super::{Invocation, Limit, MOST_BYTES, MOST_THREADS, Machine, Results, Vertex, waves};
+use crate::{Builtin, Function, Op, Operand, Role, Traits};
 
 pub(super) fn run(machine: &mut Machine, invocations: &[Invocation]) -> Result<Vec<Results>, Limit> {
     let program = machine.program;
@@ -87,16 +87,43 @@ fn run_together<'a>(
     let outputs = machine.program.interface.outputs.len();
     let mut threads: Vec<_> =
         invocations.iter().map(|invocation| Thread::new(function, invocation, outputs)).collect();
-    threads.iter_mut().try_for_each(|thread| thread.advance(machine, patch))?;
-    while let Some(position) =
-        threads.iter().map(|thread| thread.position).min().filter(|&at| at < function.insts.len())
+    if machine.program.interface.profile.stage == Stage::Compute
+        && crate::analysis::has_square_quads(machine.program)
     {
-        if function.insts[position].op != Op::Barrier {
-            threads.chunks_mut(4).for_each(|quad| meet(machine, quad, position));
+        threads.sort_by_key(|thread| {
+            let [x, y, z, _] = thread.invocation.builtins[Builtin::GroupThreadId as usize];
+            (z, y / 2, x / 2, y % 2, x % 2)
+        });
+    }
+    let keeps_step = function.insts.iter().any(|inst| inst.op.is(Traits::READS_WAVE));
+    for (index, thread) in threads.iter_mut().enumerate() {
+        (thread.index, thread.keeps_step) = (index, keeps_step);
+        thread.advance(machine, patch)?;
+    }
+    // One that would repeat a loop waits at its end.
+    let place = |thread: &Thread| match function.insts.get(thread.position) {
+        Some(inst) if inst.op == Op::Continue => function.insts[inst.target as usize].target as usize,
+        _ => thread.position,
+    };
+    while let Some(position) = threads.iter().map(place).min().filter(|&at| at < function.insts.len()) {
+        match function.insts[position].op {
+            Op::Barrier | Op::End => {}
+            op if op.is(Traits::READS_WAVE) => {
+                threads.chunks_mut(machine.wave_size()).for_each(|wave| waves::meet(machine, wave, position))
+            }
+            _ => threads.chunks_mut(4).for_each(|quad| meet(machine, quad, position)),
         }
-        for thread in threads.iter_mut().filter(|thread| thread.position == position) {
-            thread.position += 1;
+        for thread in threads.iter_mut().filter(|thread| place(thread) == position) {
+            let inst = &function.insts[thread.position];
+            thread.position = if inst.op == Op::Continue {
+                thread.branch(inst, function.operands(inst))
+            } else {
+                position + 1
+            };
             machine.steps += 1;
+            if machine.steps > machine.step_limit {
+                return Err(Limit::Steps(machine.step_limit));
+            }
             thread.advance(machine, patch)?;
         }
     }

@@ -17,7 +17,7 @@ pub(super) type Patch = Results;
 
 pub(super) struct Thread<'a> {
     pub function: &'a Function,
-    invocation: &'a Invocation,
+    pub invocation: &'a Invocation,
     /// Past the end once it has returned.
     pub position: usize,
     pub values: Vec<Lanes>,
@@ -28,6 +28,10 @@ pub(super) struct Thread<'a> {
     in_strip: [bool; 4],
     /// It has been discarded, so its writes are dropped.
     pub is_helper: bool,
+    /// Its place among the threads that run together.
+    pub index: usize,
+    /// Whether it waits for the others at the end of each trip of a loop, as wave operations need.
+    pub keeps_step: bool,
 }
 
 fn rows(variable: &Variable) -> Vec<Lanes> {
@@ -54,6 +58,8 @@ impl<'a> Thread<'a> {
             emitted: Vec::new(),
             in_strip: [false; 4],
             is_helper: false,
+            index: 0,
+            keeps_step: false,
         }
     }
 
@@ -93,7 +99,11 @@ impl<'a> Thread<'a> {
         let function = self.function;
         while let Some(inst) = function.insts.get(self.position) {
             let waits = inst.op == Op::Barrier && inst.target & Barrier::THREADS.bits() != 0;
-            if waits || inst.op == Op::EvalSnapped || inst.op.is(Traits::READS_QUAD) {
+            if waits
+                || inst.op == Op::EvalSnapped
+                || inst.op.is(Traits::READS_QUAD.union(Traits::READS_WAVE))
+                || self.keeps_step && inst.op == Op::Continue
+            {
                 break;
             }
             let is_free = matches!(
@@ -115,12 +125,21 @@ impl<'a> Thread<'a> {
         Ok(())
     }
 
-    fn branch(&mut self, inst: &Inst, operands: &[Operand]) -> usize {
+    pub(super) fn branch(&mut self, inst: &Inst, operands: &[Operand]) -> usize {
         let marker = match inst.op {
             Op::Return => return usize::MAX,
             Op::If if self.word(operands[0]) == 0 => return inst.offset as usize + 1,
             Op::Switch => return self.chosen_case(inst, self.word(operands[0])) + 1,
-            Op::Break | Op::Continue => self.function.destination(inst),
+            Op::When => {
+                let (first, labels) = (self.word(operands[0]), &operands[1..]);
+                let holds = if labels.is_empty() {
+                    first != 0
+                } else {
+                    labels.iter().any(|&it| self.word(it) == first)
+                };
+                return self.position + 2 - usize::from(holds);
+            }
+            Op::Break | Op::Continue | Op::Goto => self.function.destination(inst),
             Op::Loop => self.position,
             _ => return self.position + 1,
         };
@@ -177,7 +196,10 @@ impl<'a> Thread<'a> {
                 }
                 return self.input(first[0] as u32, inst.target);
             }
-            Op::EvalCentroid | Op::EvalSample => return self.input(0, inst.target),
+            Op::IsHelper => return [self.is_helper.into(); 4],
+            Op::LaneIndex => return [(self.index % machine.wave_size()) as u64; 4],
+            Op::LaneCount => return [machine.wave_size() as u64; 4],
+            Op::EvalCentroid | Op::EvalSample | Op::LoadVertexInput => return self.input(0, inst.target),
             Op::LoadOutput => {
                 return widen(patch.vertices.get(first[0] as usize).map(|vertex| &vertex.outputs[target]));
             }
@@ -194,7 +216,7 @@ impl<'a> Thread<'a> {
             Op::Emit => self.emit(inst.target, machine.program.interface.state.output_vertices),
             Op::Cut => self.in_strip[target] = false,
             Op::Message | Op::Abort => {}
-            Op::Nop | Op::Undefined | Op::Shared | Op::Barrier => {}
+            Op::ViewId | Op::Nop | Op::Undefined | Op::Shared | Op::Barrier => {}
             _ => return self.access_resource(machine, inst, operands),
         }
         [0; 4]

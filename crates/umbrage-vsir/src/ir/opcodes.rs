@@ -12,13 +12,19 @@ pub enum Class {
     Float,
     Double,
     Handle,
-    /// Float or double.
+    Half,
+    Long,
+    /// Half, float or double.
     Real,
-    /// Int or bool.
+    /// Int or long.
+    Integer,
+    /// Int, long or float.
+    Stored,
+    /// Int, long or bool.
     Bits,
     /// Int or float.
     Word,
-    /// Bool, int, float or double.
+    /// Any but void and handle.
     Any,
 }
 
@@ -28,8 +34,14 @@ impl Class {
             Scalar::Void => matches!(self, Self::Void),
             Scalar::Handle => matches!(self, Self::Handle),
             Scalar::Bool => matches!(self, Self::Bool | Self::Bits | Self::Any),
-            Scalar::Int => matches!(self, Self::Int | Self::Bits | Self::Word | Self::Any),
-            Scalar::Float => matches!(self, Self::Float | Self::Real | Self::Word | Self::Any),
+            Scalar::Int => {
+                matches!(self, Self::Int | Self::Integer | Self::Bits | Self::Word | Self::Stored | Self::Any)
+            }
+            Scalar::Long => {
+                matches!(self, Self::Long | Self::Integer | Self::Bits | Self::Stored | Self::Any)
+            }
+            Scalar::Half => matches!(self, Self::Half | Self::Real | Self::Any),
+            Scalar::Float => matches!(self, Self::Float | Self::Real | Self::Word | Self::Stored | Self::Any),
             Scalar::Double => matches!(self, Self::Double | Self::Real | Self::Any),
         }
     }
@@ -56,6 +68,10 @@ bitflags::bitflags! {
         /// It ends one arm of a construct.
         const SEPARATES = 1 << 8;
         const JUMPS = 1 << 9;
+        /// Its value depends on which lanes of the wave run it together. Such an operation is also an `EFFECT`.
+        const READS_WAVE = 1 << 10;
+        /// Byte code of model 5 has nothing like it.
+        const MODEL_6 = 1 << 11;
         const CONTROL = Self::OPENS.bits() | Self::SEPARATES.bits() | Self::JUMPS.bits();
     }
 }
@@ -109,6 +125,8 @@ impl Op {
             Class::Int => Scalar::Int,
             Class::Float => Scalar::Float,
             Class::Double => Scalar::Double,
+            Class::Half => Scalar::Half,
+            Class::Long => Scalar::Long,
             Class::Word if last == Scalar::Int => Scalar::Float,
             Class::Word => Scalar::Int,
             _ => last,
@@ -155,6 +173,14 @@ opcodes! {
     Return "return" [] Void [JUMPS];
     Nop "nop" [] Void [];
 
+    // A graph has these in place of constructs. See `graph`.
+    /// Starts a block, whose `param`s follow. The first block has none.
+    Label "label" [] Void [];
+    /// Goes to the `label` at `target`.
+    Goto "goto" [Any] Void [JUMPS, VARIADIC];
+    /// Skips the `goto` that follows, unless its one operand is true, or its first equals one of the constants after.
+    When "when" [Bits] Void [JUMPS, VARIADIC];
+
     /// Any value will do, so a back end may skip a move from it. `target` is the front end's to use.
     Undefined "undefined" [] Any [];
     Copy "copy" [Any] Any [LANEWISE] copy;
@@ -179,6 +205,13 @@ opcodes! {
     Log2 "log2" [Float] Float [LANEWISE] log2;
     Sin "sin" [Float] Float [LANEWISE] sin;
     Cos "cos" [Float] Float [LANEWISE] cos;
+    Tan "tan" [Float] Float [LANEWISE, MODEL_6] tan;
+    Asin "asin" [Float] Float [LANEWISE, MODEL_6] asin;
+    Acos "acos" [Float] Float [LANEWISE, MODEL_6] acos;
+    Atan "atan" [Float] Float [LANEWISE, MODEL_6] atan;
+    Sinh "sinh" [Float] Float [LANEWISE, MODEL_6] sinh;
+    Cosh "cosh" [Float] Float [LANEWISE, MODEL_6] cosh;
+    Tanh "tanh" [Float] Float [LANEWISE, MODEL_6] tanh;
     Fract "fract" [Float] Float [LANEWISE] fract;
     Floor "floor" [Float] Float [LANEWISE] floor;
     Ceil "ceil" [Float] Float [LANEWISE] ceil;
@@ -199,35 +232,35 @@ opcodes! {
     DerivXFine "deriv_x_fine" [Float] Float [LANEWISE, READS_QUAD];
     DerivYFine "deriv_y_fine" [Float] Float [LANEWISE, READS_QUAD];
 
-    IAdd "iadd" [Int, Int] Int [LANEWISE, COMMUTES] iadd;
-    ISub "isub" [Int, Int] Int [LANEWISE] isub;
-    INeg "ineg" [Int] Int [LANEWISE] ineg;
+    IAdd "iadd" [Integer, Integer] Integer [LANEWISE, COMMUTES] iadd;
+    ISub "isub" [Integer, Integer] Integer [LANEWISE] isub;
+    INeg "ineg" [Integer] Integer [LANEWISE] ineg;
     /// The low word of the product.
-    IMul "imul" [Int, Int] Int [LANEWISE, COMMUTES] imul;
-    IMad "imad" [Int, Int, Int] Int [LANEWISE, COMMUTES] imad;
+    IMul "imul" [Integer, Integer] Integer [LANEWISE, COMMUTES] imul;
+    IMad "imad" [Integer, Integer, Integer] Integer [LANEWISE, COMMUTES] imad;
     IMulHigh "imul_high" [Int, Int] Int [LANEWISE, COMMUTES] imul_high;
     UMulHigh "umul_high" [Int, Int] Int [LANEWISE, COMMUTES] umul_high;
     /// All ones for a divisor of 0; likewise `urem`.
-    UDiv "udiv" [Int, Int] Int [LANEWISE] udiv;
-    URem "urem" [Int, Int] Int [LANEWISE] urem;
-    IMin "imin" [Int, Int] Int [LANEWISE, COMMUTES] imin;
-    IMax "imax" [Int, Int] Int [LANEWISE, COMMUTES] imax;
-    UMin "umin" [Int, Int] Int [LANEWISE, COMMUTES] umin;
-    UMax "umax" [Int, Int] Int [LANEWISE, COMMUTES] umax;
-    /// Shifts use the low five bits of their count.
-    Shl "shl" [Int, Int] Int [LANEWISE] shl;
-    IShr "ishr" [Int, Int] Int [LANEWISE] ishr;
-    UShr "ushr" [Int, Int] Int [LANEWISE] ushr;
+    UDiv "udiv" [Integer, Integer] Integer [LANEWISE] udiv;
+    URem "urem" [Integer, Integer] Integer [LANEWISE] urem;
+    IMin "imin" [Integer, Integer] Integer [LANEWISE, COMMUTES] imin;
+    IMax "imax" [Integer, Integer] Integer [LANEWISE, COMMUTES] imax;
+    UMin "umin" [Integer, Integer] Integer [LANEWISE, COMMUTES] umin;
+    UMax "umax" [Integer, Integer] Integer [LANEWISE, COMMUTES] umax;
+    /// Shifts use the low five bits of their count, or six for a long.
+    Shl "shl" [Integer, Integer] Integer [LANEWISE] shl;
+    IShr "ishr" [Integer, Integer] Integer [LANEWISE] ishr;
+    UShr "ushr" [Integer, Integer] Integer [LANEWISE] ushr;
     And "and" [Bits, Bits] Bits [LANEWISE, COMMUTES] and;
     Or "or" [Bits, Bits] Bits [LANEWISE, COMMUTES] or;
     Xor "xor" [Bits, Bits] Bits [LANEWISE, COMMUTES] xor;
     Not "not" [Bits] Bits [LANEWISE] not;
-    IEq "ieq" [Int, Int] Bool [LANEWISE, COMMUTES] ieq;
-    INe "ine" [Int, Int] Bool [LANEWISE, COMMUTES] ine;
-    ILt "ilt" [Int, Int] Bool [LANEWISE] ilt;
-    IGe "ige" [Int, Int] Bool [LANEWISE] ige;
-    ULt "ult" [Int, Int] Bool [LANEWISE] ult;
-    UGe "uge" [Int, Int] Bool [LANEWISE] uge;
+    IEq "ieq" [Integer, Integer] Bool [LANEWISE, COMMUTES] ieq;
+    INe "ine" [Integer, Integer] Bool [LANEWISE, COMMUTES] ine;
+    ILt "ilt" [Integer, Integer] Bool [LANEWISE] ilt;
+    IGe "ige" [Integer, Integer] Bool [LANEWISE] ige;
+    ULt "ult" [Integer, Integer] Bool [LANEWISE] ult;
+    UGe "uge" [Integer, Integer] Bool [LANEWISE] uge;
     CountBits "count_bits" [Int] Int [LANEWISE] count_bits;
     ReverseBits "reverse_bits" [Int] Int [LANEWISE] reverse_bits;
     /// All ones if no bit is found; likewise the next two.
@@ -262,6 +295,21 @@ opcodes! {
     PackDouble "pack_double" [Int, Int] Double [LANEWISE, CONVERTS] pack_double;
     DoubleLow "double_low" [Double] Int [LANEWISE, CONVERTS] double_low;
     DoubleHigh "double_high" [Double] Int [LANEWISE, CONVERTS] double_high;
+    PackLong "pack_long" [Int, Int] Long [LANEWISE, CONVERTS, MODEL_6] pack_double;
+    LongLow "long_low" [Long] Int [LANEWISE, CONVERTS, MODEL_6] double_low;
+    LongHigh "long_high" [Long] Int [LANEWISE, CONVERTS, MODEL_6] double_high;
+    FToL "ftol" [Real] Long [LANEWISE, CONVERTS, MODEL_6] ftol;
+    FToUL "ftoul" [Real] Long [LANEWISE, CONVERTS, MODEL_6] ftoul;
+    LToF "ltof" [Long] Float [LANEWISE, CONVERTS, MODEL_6] ltof;
+    ULToF "ultof" [Long] Float [LANEWISE, CONVERTS, MODEL_6] ultof;
+    LToD "ltod" [Long] Double [LANEWISE, CONVERTS, MODEL_6] ltod;
+    ULToD "ultod" [Long] Double [LANEWISE, CONVERTS, MODEL_6] ultod;
+    /// Rounds to the nearest half here, and either way on a device.
+    FToH "ftoh" [Float] Half [LANEWISE, CONVERTS, MODEL_6] ftoh;
+    HToF "htof" [Half] Float [LANEWISE, CONVERTS, MODEL_6] halftof;
+    /// To and from the low 16 bits.
+    HalfBits "half_bits" [Half] Int [LANEWISE, CONVERTS, MODEL_6] copy;
+    PackHalf "pack_half" [Int] Half [LANEWISE, CONVERTS, MODEL_6] pack_half;
 
     /// The row `offset`, plus the operand, of the variable `target`. Out of range, the value is undefined.
     LoadVariable "load_variable" [Int/None] Any [READS_MEMORY];
@@ -285,6 +333,9 @@ opcodes! {
     EvalSnapped "eval_snapped" [Int] Float [];
     /// Vulkan's specialisation constant `target`, of one lane. `offset` has the bits of its default.
     HostConstant "host_constant" [] Any [];
+    /// A pixel shader's flat input, as it is at one vertex of the primitive.
+    LoadVertexInput "load_vertex_input" [Int] Word [MODEL_6];
+    ViewId "view_id" [] Int [MODEL_6];
     /// `target` is a [`Builtin`](super::Builtin). Unless `offset` is 0, every lane is less than that.
     Builtin "builtin" [] Word [];
 
@@ -298,8 +349,12 @@ opcodes! {
     /// Four words of a constant buffer: the row `offset`, plus the second operand.
     LoadUniform "load_uniform" [Handle, Int/None] Word [];
     /// Neighbouring words of a buffer or of shared memory: the element, if it is structured, and the byte offset.
-    LoadBuffer "load_buffer" [Handle, Int/None, Int] Word [READS_MEMORY];
-    StoreBuffer "store_buffer" [Handle, Int/None, Int, Word] Void [EFFECT];
+    /// One long is for shared memory alone, which then holds nothing else.
+    LoadBuffer "load_buffer" [Handle, Int/None, Int] Stored [READS_MEMORY];
+    StoreBuffer "store_buffer" [Handle, Int/None, Int, Stored] Void [EFFECT];
+    /// Two bytes of a buffer, in the low end of an int.
+    LoadShort "load_short" [Handle, Int/None, Int] Int [READS_MEMORY, MODEL_6];
+    StoreShort "store_short" [Handle, Int/None, Int, Int] Void [EFFECT, MODEL_6];
     /// Four channels of a texture, typed buffer or texture buffer: coordinates, constant offset, and the mip level
     /// or the sample where it has those. The type is the resource's: float, or int for ints, doubles and a
     /// texture buffer. Samples and gathers have the same.
@@ -308,7 +363,7 @@ opcodes! {
     StoreTexel "store_texel" [Handle, Int, Word] Void [EFFECT];
     /// `target` is an [`AtomicOp`](super::AtomicOp). The element or coordinates, the byte offset (not for a typed
     /// view), the value, and the value to compare with. Gives the old value; `mask` is 1 if the source asks for it.
-    Atomic "atomic" [Handle, Int/None, Int/None, Int, Int/None] Int [EFFECT];
+    Atomic "atomic" [Handle, Int/None, Int/None, Integer, Integer/None] Integer [EFFECT];
     /// Gives the counter's old value.
     Increment "increment" [Handle] Int [EFFECT];
     /// Gives the counter's new value.
@@ -352,6 +407,26 @@ opcodes! {
     /// Sends the outputs to the stream `target`, and leaves them undefined.
     Emit "emit" [] Void [EFFECT];
     Cut "cut" [] Void [EFFECT];
+
+    // Waves work on one lane of a value. A helper pixel takes part only in reads from a lane and in quads.
+    IsHelper "is_helper" [] Bool [EFFECT, MODEL_6];
+    LaneIndex "lane_index" [] Int [MODEL_6];
+    LaneCount "lane_count" [] Int [MODEL_6];
+    /// Four words, with a bit for each active lane where the operand is true.
+    WaveBallot "wave_ballot" [Bool] Int [EFFECT, READS_WAVE, MODEL_6];
+    /// The same for the lanes where the operand has the bits that it has in this one.
+    WaveMatch "wave_match" [Bits] Int [EFFECT, READS_WAVE, MODEL_6];
+    WaveIsFirst "wave_is_first" [] Bool [EFFECT, READS_WAVE, MODEL_6];
+    WaveFirst "wave_first" [Any] Any [EFFECT, READS_WAVE, MODEL_6];
+    /// From the lane that the second operand names.
+    WaveRead "wave_read" [Any, Int] Any [EFFECT, READS_WAVE, MODEL_6];
+    /// Combines the active lanes by the opcode `target`, which has an [`identity`](crate::eval::identity).
+    WaveReduce "wave_reduce" [Any] Any [EFFECT, READS_WAVE, MODEL_6];
+    /// The same for the lanes before this one, among those with the same four words in the second operand.
+    WavePrefix "wave_prefix" [Any, Int/None] Any [EFFECT, READS_WAVE, MODEL_6];
+    QuadRead "quad_read" [Any, Int] Any [EFFECT, READS_WAVE, MODEL_6];
+    /// From the lane whose index differs from this one's in the bits of `target`, which is 1 to 3.
+    QuadSwap "quad_swap" [Any] Any [EFFECT, READS_WAVE, MODEL_6];
 
     /// For Direct3D's debug layer, as the next is; elsewhere they do nothing. `target` is a constant table with the
     /// bytes of a `printf` format, and `offset` is 1 for an error. It has up to eight operands, each of one lane.

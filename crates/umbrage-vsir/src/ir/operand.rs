@@ -10,17 +10,26 @@ umbrage_base::named_enum! {
         Double = "double",
         /// A resource, a view or shared memory. It is never selected, stored or passed to a `param`.
         Handle = "handle",
+        /// A float of 16 bits. Only model 6 has it, and the next.
+        Half = "half",
+        /// An integer of 64 bits.
+        Long = "long",
     }
 }
 
 impl Scalar {
     pub const fn is_real(self) -> bool {
-        matches!(self, Self::Float | Self::Double)
+        matches!(self, Self::Float | Self::Double | Self::Half)
+    }
+
+    #[inline]
+    pub const fn needs_model_6(self) -> bool {
+        matches!(self, Self::Half | Self::Long)
     }
 
     /// The most lanes that a value of this type has.
     pub const fn max_lanes(self) -> usize {
-        if matches!(self, Self::Double) { 2 } else { 4 }
+        if matches!(self, Self::Double | Self::Long) { 2 } else { 4 }
     }
 
     pub const fn vector(self, lanes: usize) -> Type {
@@ -126,7 +135,7 @@ impl Swizzle {
     }
 }
 
-/// Only floats and doubles take a modifier, but they do so in any operand. It changes just the sign bit.
+/// Only halves, floats and doubles take a modifier, but they do so in any operand. It changes just the sign bit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Modifier {
     #[default]
@@ -152,7 +161,11 @@ impl Modifier {
 
     #[inline]
     pub const fn apply(self, scalar: Scalar, bits: u64) -> u64 {
-        let sign = if matches!(scalar, Scalar::Double) { 1 << 63 } else { 1 << 31 };
+        let sign = match scalar {
+            Scalar::Double => 1 << 63,
+            Scalar::Half => 1 << 15,
+            _ => 1 << 31,
+        };
         match self {
             Self::None => bits,
             Self::Negate => bits ^ sign,

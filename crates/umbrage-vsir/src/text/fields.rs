@@ -132,6 +132,7 @@ declarations! {
         partitioning: state.partitioning,
         tessellator_output: state.tessellator_output,
         max_factor: state.max_tessellation_factor,
+        wave_size: state.wave_size,
     }
     Resource {
         dimension: dimension,

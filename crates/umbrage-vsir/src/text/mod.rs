@@ -65,6 +65,10 @@ fn lane_text(scalar: Scalar, bits: u64) -> String {
     match scalar {
         Scalar::Bool => (bits != 0).to_string(),
         Scalar::Float if float.is_finite() => format!("{float:?}"),
+        Scalar::Half if half::f16::from_bits(bits as u16).is_finite() => {
+            format!("{:?}", half::f16::from_bits(bits as u16).to_f32())
+        }
+        Scalar::Long => (bits as i64).to_string(),
         Scalar::Double if double.is_finite() => format!("{double:?}"),
         Scalar::Int if (bits as i32).unsigned_abs() < 1 << 16 => (bits as i32).to_string(),
         _ => format!("{bits:#x}"),
@@ -74,9 +78,11 @@ fn lane_text(scalar: Scalar, bits: u64) -> String {
 fn parse_lane(scalar: Scalar, text: &str) -> Option<u64> {
     match (scalar, text.strip_prefix("0x")) {
         (Scalar::Bool, _) => text.parse::<bool>().ok().map(u64::from),
-        (Scalar::Double, Some(hex)) => u64::from_str_radix(hex, 16).ok(),
+        (Scalar::Double | Scalar::Long, Some(hex)) => u64::from_str_radix(hex, 16).ok(),
         (_, Some(hex)) => u32::from_str_radix(hex, 16).ok().map(u64::from),
         (Scalar::Float, _) => text.parse().ok().map(|value: f32| value.to_bits().into()),
+        (Scalar::Half, _) => text.parse().ok().map(|value| crate::eval::real(scalar, value)),
+        (Scalar::Long, _) => text.parse().ok().map(i64::cast_unsigned),
         (Scalar::Double, _) => text.parse().ok().map(f64::to_bits),
         _ => text.parse().or_else(|_| text.parse().map(i32::cast_unsigned)).ok().map(u64::from),
     }
@@ -86,6 +92,7 @@ fn parse_lane(scalar: Scalar, text: &str) -> Option<u64> {
 fn target_names(op: Op) -> Vec<&'static str> {
     match op {
         Op::Atomic => AtomicOp::ALL.iter().map(|atomic| atomic.name()).collect(),
+        Op::WaveReduce | Op::WavePrefix => Op::ALL.iter().map(|op| op.name()).collect(),
         Op::Builtin => Builtin::ALL.iter().map(|builtin| builtin.name()).collect(),
         _ => Vec::new(),
     }

@@ -157,6 +157,8 @@ fn parse_target(inst: Inst, text: &str) -> Option<Inst> {
 struct Scope<'a> {
     values: FxHashMap<&'a str, Operand>,
     labels: FxHashMap<&'a str, u32>,
+    /// The `goto`s to each label, which may come later.
+    gotos: FxHashMap<&'a str, Vec<u32>>,
     /// The opener and the last marker of each open construct.
     open: Vec<(u32, u32)>,
 }
@@ -170,6 +172,9 @@ impl<'a> Scope<'a> {
             (name, ty, text) = (Some(value.trim_end()), known(parse_type(word), "a type", word)?, rest);
         } else if let Some((label, rest)) = text.split_once(':') {
             self.labels.insert(label, position);
+            for goto in self.gotos.remove(label).unwrap_or_default() {
+                function.insts[goto as usize].target = position;
+            }
             text = rest.trim_start();
         }
         let (opcode, mut rest) = first_word(text);
@@ -177,6 +182,9 @@ impl<'a> Scope<'a> {
         let (word, after_word) = first_word(rest);
         if matches!(inst.op, Op::Break | Op::Continue) {
             (inst.target, rest) = (*known(self.labels.get(word), "a label", word)?, after_word);
+        } else if inst.op == Op::Goto {
+            self.gotos.entry(word).or_default().push(position);
+            (inst.target, rest) = (self.labels.get(word).copied().unwrap_or(u32::MAX), after_word);
         } else if let Some(target) = word.strip_prefix('@') {
             (inst, rest) = (known(parse_target(inst, target), "a target", word)?, after_word);
         }

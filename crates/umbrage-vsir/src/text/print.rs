@@ -21,8 +21,9 @@ impl Display for Constant {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         let lanes = self.bits.iter().take(self.ty.lanes.into()).map(|&bits| lane_text(self.ty.scalar, bits));
         let lanes = lanes.collect::<Vec<_>>().join(", ");
-        let shows_type =
-            self.ty.scalar != Scalar::Double && (self.ty.scalar == Scalar::Int || !lanes.contains('x'));
+        let shows_type = self.ty.scalar != Scalar::Double
+            && !self.ty.scalar.needs_model_6()
+            && (self.ty.scalar == Scalar::Int || !lanes.contains('x'));
         if self.ty.lanes == 1 && shows_type { f.write_str(&lanes) } else { write!(f, "{}({lanes})", self.ty) }
     }
 }
@@ -96,8 +97,8 @@ impl<'a> Printer<'a> {
     pub(crate) fn new(function: &'a Function) -> Self {
         let mut counts = [0; 2];
         let number = |inst: &Inst| {
-            let count = &mut counts[usize::from(inst.op.is(Traits::OPENS))];
-            std::mem::replace(count, *count + u32::from(inst.op.is(Traits::OPENS) || inst.ty != Type::VOID))
+            let count = &mut counts[usize::from(has_label(inst.op))];
+            std::mem::replace(count, *count + u32::from(has_label(inst.op) || inst.ty != Type::VOID))
         };
         Self { function, numbers: function.insts.iter().map(number).collect() }
     }
@@ -109,7 +110,7 @@ impl<'a> Printer<'a> {
     pub(crate) fn line(&self, position: usize) -> String {
         let inst = &self.function.insts[position];
         let mut line = match inst.op {
-            op if op.is(Traits::OPENS) => format!("L{}: {op}", self.number(position)),
+            op if has_label(op) => format!("L{}: {op}", self.number(position)),
             op if inst.ty != Type::VOID => format!("%{} = {} {op}", self.number(position), inst.ty),
             op => op.to_string(),
         };
@@ -127,7 +128,7 @@ impl<'a> Printer<'a> {
 
     fn target(&self, inst: &Inst) -> String {
         use Op::*;
-        if matches!(inst.op, Break | Continue) {
+        if matches!(inst.op, Break | Continue | Goto) {
             return format!(" L{}", self.number(inst.target as usize));
         }
         let always = matches!(inst.op, LoadVariable | LoadInput | LoadOutput | LoadPatchConstant)
@@ -163,4 +164,8 @@ impl<'a> Printer<'a> {
         );
         text
     }
+}
+
+fn has_label(op: Op) -> bool {
+    op.is(Traits::OPENS) || op == Op::Label
 }

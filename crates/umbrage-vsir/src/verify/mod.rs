@@ -8,7 +8,7 @@ use std::fmt;
 use umbrage_base::Stage;
 
 use crate::text::Printer;
-use crate::{Function, Program, Role};
+use crate::{Function, Op, Program, Role};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct VerifyError {
@@ -33,7 +33,7 @@ fn ensure(holds: bool, message: &str) -> Checked {
     if holds { Ok(()) } else { Err(message.into()) }
 }
 
-/// Finds the first broken rule. It accepts functions both before and after `to_ssa`.
+/// Finds the first broken rule. It accepts functions both before and after `to_ssa`, and graphs.
 pub fn verify(program: &Program) -> Result<(), VerifyError> {
     let is_hull = program.interface.profile.stage == Stage::Hull;
     let fault = |function, message| VerifyError { function, inst: None, message };
@@ -55,6 +55,12 @@ pub fn verify(program: &Program) -> Result<(), VerifyError> {
 }
 
 fn check_function(program: &Program, function: &Function) -> Result<(), (Option<usize>, String)> {
+    if function.insts.iter().any(|inst| matches!(inst.op, Op::Label | Op::Goto | Op::When)) {
+        crate::graph::check(function).map_err(|fault| (None, fault.to_string()))?;
+        let check =
+            |(position, inst)| types::check(program, function, inst).map_err(|it| (Some(position), it));
+        return function.insts.iter().enumerate().try_for_each(check);
+    }
     let mut structure = structure::Structure::new(function);
     for (position, inst) in function.insts.iter().enumerate() {
         let checked = structure.step(position).and_then(|()| types::check(program, function, inst));

@@ -109,7 +109,30 @@ impl Checker<'_> {
         use Op::*;
         let (inst, operands, interface) = (self.inst, self.operands, &self.program.interface);
         match inst.op {
-            Loop | Break | Continue | Param | Undefined => Ok(()),
+            Loop | Break | Continue | Param | Undefined | Goto => Ok(()),
+            When => {
+                let is_label = |it: &Operand| it.is_constant() && it.ty() == Type::INT;
+                let fits = match operands {
+                    [condition] => condition.ty() == Type::BOOL,
+                    [selector, labels @ ..] => selector.ty() == Type::INT && labels.iter().all(is_label),
+                    [] => false,
+                };
+                ensure(fits, "it tests neither a bool nor an int against constants")
+            }
+            LoadVertexInput => self.widths(ANY, &[]).and(self.loads(self.element(&interface.inputs)?)),
+            LoadShort => self.word_address().and(self.widths(1, &[])),
+            StoreShort => self.word_address().and(self.widths(0, &[])),
+            WaveBallot | WaveMatch => self.widths(4, &[]),
+            WaveFirst | WaveRead | QuadRead | QuadSwap | WaveReduce | WavePrefix => {
+                let identity = || crate::eval::identity(*self.named(Op::ALL).ok()?, inst.ty.scalar);
+                ensure(
+                    !matches!(inst.op, WaveReduce | WavePrefix) || identity().is_some(),
+                    "it cannot combine so",
+                )?;
+                ensure(inst.op != QuadSwap || (1..4).contains(&inst.target), "it names no other lane")?;
+                self.widths(1, &[1, if inst.op == WavePrefix { 4 } else { 1 }])
+                    .and(self.loads(operands[0].ty()))
+            }
             Compose => {
                 let is_lane = |it: &Operand| it.ty() == inst.ty.scalar.vector(1);
                 ensure(
@@ -233,6 +256,7 @@ impl Checker<'_> {
     }
 
     fn atomic(&self) -> Checked {
+        self.loads(self.operands[3].ty())?;
         self.present_if(4, *self.named(AtomicOp::ALL)? == AtomicOp::CompareExchange)?;
         let Ok(view) = self.resource(0, has_texels) else {
             return self.word_address().and(self.widths(1, &[]));

@@ -3,6 +3,7 @@
 #![cfg(feature = "cli")]
 
 mod build;
+mod dxil;
 mod stand_ins;
 
 use std::fs;

@@ -20,7 +20,9 @@ pub(super) fn simplify(builder: &mut Builder, inst: &Inst, operands: &[Operand])
         }
         _ => !inst.op.is(Traits::LANEWISE) && inst.op != Op::Compose,
     };
-    if has_no_rule { None } else { apply(builder, inst, operands) }
+    // The rules are written for 32 bits, and for doubles.
+    let is_foreign = || inst.ty.scalar.needs_model_6() || operands[0].scalar.needs_model_6();
+    if has_no_rule || is_foreign() { None } else { apply(builder, inst, operands) }
 }
 
 #[inline]

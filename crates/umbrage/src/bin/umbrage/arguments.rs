@@ -131,6 +131,15 @@ struct Compile {
     /// Negate the y of the position written, for Vulkan
     #[arg(long)]
     invert_y: bool,
+    /// Let the driver assume that floats are finite, so that the SPIR-V needs no float controls
+    #[arg(long)]
+    finite_floats: bool,
+    /// Declare maximal reconvergence in SPIR-V that has wave operations
+    #[arg(long)]
+    maximal_reconvergence: bool,
+    /// The Vulkan descriptor set of DXIL's descriptor heaps, if not 7
+    #[arg(long, value_name = "SET")]
+    heap_set: Option<u32>,
 }
 
 pub(crate) fn run(arguments: &[OsString]) -> Outcome {
@@ -212,6 +221,9 @@ impl Compile {
         options.spirv.environment =
             self.target_env.as_deref().and_then(Environment::from_name).unwrap_or_default();
         options.spirv.invert_y = self.invert_y;
+        options.spirv.finite_floats = self.finite_floats;
+        options.spirv.maximal_reconvergence = self.maximal_reconvergence;
+        options.spirv.heap_set = self.heap_set;
         options.spirv.shifts = fxc::shifts(&self.shift)?;
         Ok(Request {
             input: Some(&self.file),

@@ -137,6 +137,7 @@ fn state(state: &StageState) -> Value {
         "partitioning": state.partitioning.map(|partitioning| partitioning.name()),
         "tessellator_output": state.tessellator_output.map(|output| output.name()),
         "max_tessellation_factor": state.max_tessellation_factor,
+        "wave_size": state.wave_size,
     });
     state.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
     state

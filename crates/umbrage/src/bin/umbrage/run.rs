@@ -61,8 +61,8 @@ impl Common {
         request.profile = request.profile.or(fallback.as_deref());
         let compiled = (!umbrage::is_byte_code(bytes)).then(|| request.compile(path, bytes)).transpose()?;
         let named = |error: &dyn std::fmt::Display| format!("`{}`: {error}", path.display());
-        let shader = umbrage_dxbc::Shader::parse(compiled.as_deref().unwrap_or(bytes));
-        let program = shader.and_then(umbrage_dxbc::Shader::into_program).map_err(|error| named(&error))?;
+        let program =
+            umbrage::load(compiled.as_deref().unwrap_or(bytes)).map_err(|error| named(&error.message))?;
         umbrage_vsir::verify(&program).map_err(|error| named(&error))?;
         Ok(program)
     }
@@ -86,8 +86,9 @@ impl Diff {
     pub(crate) fn run(&self) -> Outcome {
         let files = [&self.first, &self.second];
         let bytes = [files::read(files[0])?, files::read(files[1])?];
+        let profile = bytes.iter().find_map(|bytes| Some(umbrage::load(bytes).ok()?.interface.profile));
         let profile =
-            bytes.iter().find_map(|bytes| Some(umbrage_dxbc::Shader::parse(bytes).ok()?.interface.profile));
+            profile.map(|profile| Profile { model: profile.model.min(umbrage::Model::V5_1), ..profile });
         let [first, second] = [0, 1].map(|side| self.common.load(files[side], &bytes[side], profile));
         let (first, second) = (first?, second?);
         let (a, b) = (&first.interface, &second.interface);

@@ -1,0 +1,297 @@
+//! The instructions of a function, with their operands as numbers of values.
+
+use super::module::{CONSTANTS, Value, signed};
+use super::stream::{Entry, Heading};
+use super::{Form, Module, Run, Shape, TypeId};
+use crate::error::{Error, Result};
+
+/// What each takes as operands. They are values, unless this says otherwise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Binary,
+    Cast,
+    Compare,
+    /// The condition, and the two choices.
+    Select,
+    /// The aggregate. `code` is the member.
+    Extract,
+    /// Pairs of a block and a value, sorted.
+    Phi,
+    /// A type.
+    Allocate,
+    /// A type, the base and the indices.
+    Element,
+    Load,
+    /// The address and the value.
+    Store,
+    /// The address and the value.
+    Atomic,
+    /// The address, the value expected and the new one. Its type is that of its first member.
+    CompareExchange,
+    /// The function and the arguments.
+    Call,
+    Return,
+    Unreachable,
+    /// A block; or two, and the condition.
+    Branch,
+    /// The selector, the default block, and pairs of a block and a constant, sorted.
+    Switch,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Instruction {
+    pub kind: Kind,
+    /// LLVM's number for the operation or the predicate.
+    pub code: u8,
+    /// Its arithmetic may not be reordered.
+    pub is_precise: bool,
+    pub ty: TypeId,
+    /// The number of its result, if it has one.
+    pub value: u32,
+    pub operands: Run,
+    /// In the container.
+    pub offset: u32,
+}
+
+#[derive(Default)]
+pub(crate) struct Body {
+    pub instructions: Vec<Instruction>,
+    pub operands: Vec<u32>,
+    /// Where each block begins, and where the last one ends.
+    starts: Vec<u32>,
+}
+
+impl Body {
+    pub(crate) fn blocks(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// It ends with the only instruction that leaves it.
+    pub(crate) fn block(&self, block: usize) -> &[Instruction] {
+        &self.instructions[self.starts[block] as usize..self.starts[block + 1] as usize]
+    }
+}
+
+/// The fields of one record, taken in turn. One that is missing reads as 0, and is noticed at the end.
+struct Fields<'r> {
+    record: &'r [u64],
+    taken: usize,
+    values: &'r [Value],
+}
+
+impl Fields<'_> {
+    #[inline]
+    fn next(&mut self) -> u64 {
+        self.taken += 1;
+        self.record.get(self.taken - 1).copied().unwrap_or(0)
+    }
+
+    fn left(&self) -> usize {
+        self.record.len().saturating_sub(self.taken)
+    }
+
+    /// Values are counted back from the next one.
+    #[inline]
+    fn value(&mut self) -> u32 {
+        (self.values.len() as u32).wrapping_sub(self.next() as u32)
+    }
+
+    /// A value that is not yet defined is followed by its type.
+    #[inline]
+    fn typed(&mut self) -> (u32, u64) {
+        let value = self.value();
+        (value, self.values.get(value as usize).map_or_else(|| self.next(), |known| known.ty.into()))
+    }
+}
+
+impl Module<'_> {
+    /// Reads a body, whose values then follow the module's own.
+    #[inline(never)]
+    pub(crate) fn body(&mut self, index: u32) -> Result<Body> {
+        const ATTACHMENTS: u32 = 16;
+        self.values.truncate(self.own_values);
+        let (mut block, size) = (self.stream.enter(self.bodies[index as usize]), self.values.capacity());
+        let (instructions, operands) = (Vec::with_capacity(size), Vec::with_capacity(4 * size));
+        let mut body = Body { instructions, operands, starts: Vec::with_capacity(16) };
+        body.starts.push(0);
+        let mut precise_kind = None;
+        loop {
+            match self.stream.next(&mut block)? {
+                Entry::End => break,
+                Entry::Block(heading) if heading.id == CONSTANTS => self.read_constants(heading)?,
+                Entry::Block(heading) if heading.id == ATTACHMENTS && precise_kind.is_none() => {
+                    let kind = precise_kind.insert(self.metadata.kind(&mut self.stream, "dx.precise")?);
+                    kind.map_or(Ok(()), |kind| self.mark_precise(heading, kind, &mut body))?;
+                }
+                // The count of blocks, and lines of source.
+                Entry::Block(_) | Entry::Record(1 | 33 | 35) => {}
+                Entry::Record(code) => self.instruction(code, &mut body)?,
+            }
+        }
+        if body.blocks() == 0 || body.starts[body.blocks()] as usize != body.instructions.len() {
+            return Err(self.stream.error("a function ends inside a block"));
+        }
+        Ok(body)
+    }
+
+    fn mark_precise(&mut self, heading: Heading, kind: u64, body: &mut Body) -> Result<()> {
+        let mut block = self.stream.enter(heading);
+        while self.stream.next_record(&mut block)?.is_some() {
+            if let [index, pairs @ ..] = &self.stream.record[..]
+                && pairs.len() % 2 == 0
+                && let Some(instruction) = body.instructions.get_mut(*index as usize)
+            {
+                instruction.is_precise |= pairs.iter().step_by(2).any(|&attached| attached == kind);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn instruction(&mut self, code: u32, body: &mut Body) -> Result<()> {
+        let mut fields = Fields { record: &self.stream.record, taken: 0, values: &self.values };
+        let (types, start, operands) = (&self.types, body.operands.len(), &mut body.operands);
+        let mut typed = |fields: &mut Fields| {
+            let (value, ty) = fields.typed();
+            operands.push(value);
+            ty
+        };
+        let (void, pointer) = (u64::from(types.void), u64::from(types.pointer));
+        let (mut number, mut is_precise) = (0, false);
+        let (kind, ty) = match code {
+            2 | 9 | 28 => {
+                let ty = typed(&mut fields);
+                operands.push(fields.value());
+                number = fields.next();
+                is_precise = fields.left() == 0 || fields.next() & 1 == 0;
+                if code == 2 { (Kind::Binary, ty) } else { (Kind::Compare, types.boolean.into()) }
+            }
+            3 => {
+                typed(&mut fields);
+                let ty = fields.next();
+                number = fields.next();
+                (Kind::Cast, ty)
+            }
+            26 => {
+                let ty = self.ty(typed(&mut fields))?;
+                number = fields.next();
+                let member = match types.members(ty) {
+                    [] => [ty, types.boolean].get(number as usize).copied(),
+                    members => members.get(number as usize).copied(),
+                };
+                (Kind::Extract, member.filter(|_| number < 8).map_or(u64::MAX, u64::from))
+            }
+            29 => {
+                let ((first, ty), second) = (fields.typed(), fields.value());
+                operands.extend([fields.typed().0, first, second]);
+                (Kind::Select, ty)
+            }
+            34 => {
+                const HAS_TYPE: u64 = 1 << 15;
+                let (_, convention) = (fields.next(), fields.next());
+                fields.taken += usize::from(convention & HAS_TYPE != 0);
+                let Shape::Function(signature) = types[self.ty(typed(&mut fields))?].shape else {
+                    return Err(self.stream.error("a call is not of a function"));
+                };
+                operands.extend((0..fields.left()).map(|_| fields.value()));
+                (Kind::Call, types.list(signature)[0].into())
+            }
+            16 => {
+                let (ty, next) = (fields.next(), self.values.len() as u32);
+                for _ in 0..fields.left() / 2 {
+                    let value = next.wrapping_sub(signed(fields.next()) as u32);
+                    operands.extend([fields.next() as u32, value]);
+                }
+                operands[start..].as_chunks_mut::<2>().0.sort_unstable();
+                (Kind::Phi, ty)
+            }
+            19 => {
+                const HAS_TYPE: u64 = 1 << 6;
+                let [ty, _, _, flags] = [(); 4].map(|()| fields.next());
+                operands.push(match types[self.ty(ty)?].shape {
+                    Shape::Pointer(to, _) if flags & HAS_TYPE == 0 => to,
+                    _ => ty as TypeId,
+                });
+                (Kind::Allocate, pointer)
+            }
+            43 => {
+                fields.next();
+                operands.extend([self.ty(fields.next())?, fields.typed().0]);
+                while fields.left() > 0 {
+                    operands.push(fields.typed().0);
+                }
+                (Kind::Element, pointer)
+            }
+            20 => {
+                typed(&mut fields);
+                (Kind::Load, fields.next())
+            }
+            44 => {
+                typed(&mut fields);
+                typed(&mut fields);
+                (Kind::Store, void)
+            }
+            38 => {
+                typed(&mut fields);
+                let value = fields.value();
+                operands.push(value);
+                number = fields.next();
+                (Kind::Atomic, self.values.get(value as usize).map_or(u64::MAX, |value| value.ty.into()))
+            }
+            46 => {
+                typed(&mut fields);
+                let ty = typed(&mut fields);
+                operands.push(fields.value());
+                (Kind::CompareExchange, ty)
+            }
+            10 => (Kind::Return, void),
+            15 => (Kind::Unreachable, void),
+            11 => {
+                operands.push(fields.next() as u32);
+                if fields.left() > 0 {
+                    operands.extend([fields.next() as u32, fields.value()]);
+                }
+                (Kind::Branch, void)
+            }
+            12 => {
+                fields.next();
+                operands.extend([fields.value(), fields.next() as u32]);
+                for _ in 0..fields.left() / 2 {
+                    let label = fields.next() as u32;
+                    operands.extend([fields.next() as u32, label]);
+                }
+                operands[start + 2..].as_chunks_mut::<2>().0.sort_unstable();
+                (Kind::Switch, void)
+            }
+            6..=8 => return Err(Error::unsupported(self.stream.place, "the vectors of model 6.9")),
+            _ => {
+                return Err(Error::new(
+                    self.stream.place,
+                    format_args!("DXIL has no instruction of code {code}"),
+                ));
+            }
+        };
+        if fields.taken > fields.record.len() {
+            return Err(self.stream.error("an instruction is cut short"));
+        }
+        let (ty, value, offset) = (self.ty(ty)?, self.values.len() as u32, self.stream.place as u32);
+        let operands = Run::since(start, operands);
+        body.instructions.push(Instruction {
+            kind,
+            code: number as u8,
+            is_precise,
+            ty,
+            value,
+            operands,
+            offset,
+        });
+        if !matches!(self.types[ty].shape, Shape::Void) {
+            self.values.push(Value { ty, form: Form::Result });
+        } else if matches!(kind, Kind::Return | Kind::Unreachable | Kind::Branch | Kind::Switch) {
+            body.starts.push(body.instructions.len() as u32);
+        } else if !matches!(kind, Kind::Store | Kind::Call) {
+            return Err(self.stream.error("an instruction computes nothing"));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,195 @@
+//! A module: its globals, functions and constants. Bodies are read only when asked for.
+
+use rustc_hash::FxHashMap;
+
+use super::stream::{Entry, Heading, Stream};
+use super::types::Types;
+use super::{Metadata, Run, Shape, TypeId};
+use crate::Chunk;
+use crate::error::{Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Form {
+    /// An index into [`Module::globals`].
+    Global(u32),
+    /// The index of its body, if it has one.
+    Function(Option<u32>),
+    Undefined,
+    /// An integer, with zeros above its width, or a float. All zeros also stand for a null aggregate.
+    Bits(u64),
+    /// The values of the members, or for `Data` their bits, in [`Module::words`].
+    Aggregate(Run),
+    Data(Run),
+    Cast(u32),
+    /// An address in a type: the base and the indices are in `words`.
+    Element(TypeId, Run),
+    /// What an instruction computes.
+    Result,
+    /// A constant expression that valid DXIL does not have.
+    Other,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Value {
+    pub ty: TypeId,
+    pub form: Form,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Global {
+    /// Of its contents.
+    pub ty: TypeId,
+    pub space: u32,
+    pub is_constant: bool,
+    pub initialiser: Option<u32>,
+}
+
+pub(crate) struct Module<'a> {
+    pub(super) stream: Stream<'a>,
+    pub types: Types,
+    /// Those of the module, and then those of the body read last.
+    pub values: Vec<Value>,
+    pub words: Vec<u64>,
+    pub globals: Vec<Global>,
+    pub metadata: Metadata,
+    /// Empty unless names were asked for.
+    pub names: FxHashMap<u32, String>,
+    pub(super) bodies: Vec<Heading>,
+    /// How many values are the module's own.
+    pub(super) own_values: usize,
+}
+
+pub(super) const CONSTANTS: u32 = 11;
+
+impl<'a> Module<'a> {
+    pub(crate) fn read(bitcode: Chunk<'a>, wants_names: bool) -> Result<Self> {
+        const MODULE: u32 = 8;
+        let (mut stream, mut outside) = Stream::new(bitcode)?;
+        let mut block = match stream.next(&mut outside)? {
+            Entry::Block(heading) if heading.id == MODULE => stream.enter(heading),
+            _ => return Err(stream.error("the bitcode does not start with a module")),
+        };
+        let mut module = Self {
+            stream,
+            types: Types::default(),
+            values: Vec::with_capacity(32 + bitcode.data.len() / 6),
+            words: Vec::new(),
+            globals: Vec::new(),
+            metadata: Metadata::default(),
+            names: FxHashMap::default(),
+            bodies: Vec::new(),
+            own_values: 0,
+        };
+        let mut defined = 0;
+        loop {
+            match module.stream.next(&mut block)? {
+                Entry::End => break,
+                Entry::Record(code) => module.declare(code, &mut defined)?,
+                Entry::Block(heading) => match heading.id {
+                    CONSTANTS => module.read_constants(heading)?,
+                    12 => module.bodies.push(heading),
+                    14 if wants_names => module.read_names(heading)?,
+                    15 => module.metadata.read(&mut module.stream, heading)?,
+                    17 if module.types.len() == 0 => {
+                        module.types = Types::read(&mut module.stream, heading, wants_names)?
+                    }
+                    _ => module.stream.learn(heading)?,
+                },
+            }
+        }
+        if defined as usize != module.bodies.len() || module.types.len() == 0 {
+            return Err(module.stream.error("the module lacks its types, or the bodies of its functions"));
+        }
+        module.own_values = module.values.len();
+        Ok(module)
+    }
+
+    #[inline]
+    pub(super) fn ty(&self, id: u64) -> Result<TypeId> {
+        if id < self.types.len().into() { Ok(id as TypeId) } else { Err(self.stream.error("unknown type")) }
+    }
+
+    fn declare(&mut self, code: u32, defined: &mut u32) -> Result<()> {
+        let value = match (code, &self.stream.record[..]) {
+            (1, &[version]) if version != 1 => return Err(self.stream.error("it is not LLVM 3.7's bitcode")),
+            (7, &[ty, flags, initialiser, ..]) => {
+                let ty = self.ty(ty)?;
+                let (ty, space) = match self.types[ty].shape {
+                    Shape::Pointer(to, space) if flags & 2 == 0 => (to, space),
+                    _ => (ty, flags as u32 >> 2),
+                };
+                let initialiser = (initialiser as u32).checked_sub(1);
+                self.globals.push(Global { ty, space, is_constant: flags & 1 != 0, initialiser });
+                Value { ty: self.types.pointer, form: Form::Global(self.globals.len() as u32 - 1) }
+            }
+            (8, &[ty, _, is_declaration, ..]) => {
+                let body = (is_declaration == 0).then(|| std::mem::replace(defined, *defined + 1));
+                Value { ty: self.types.innermost(self.ty(ty)?), form: Form::Function(body) }
+            }
+            (7..=9, _) => return Err(self.stream.error("a global is cut short, or is an alias")),
+            _ => return Ok(()),
+        };
+        self.values.push(value);
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn read_constants(&mut self, heading: Heading) -> Result<()> {
+        let (mut block, mut ty) = (self.stream.enter(heading), self.ty(self.types.void.into())?);
+        while let Some(code) = self.stream.next_record(&mut block)? {
+            let width = match self.types[ty].shape {
+                Shape::Integer(bits) => bits,
+                Shape::Half => 16,
+                Shape::Float => 32,
+                _ => 64,
+            };
+            let record = &self.stream.record[..];
+            let form = match (code, record) {
+                (1, &[id]) => {
+                    ty = self.ty(id)?;
+                    continue;
+                }
+                (2, _) => Form::Bits(0),
+                (3, _) => Form::Undefined,
+                (4, &[rotated]) => Form::Bits(signed(rotated) & u64::MAX >> (64 - width)),
+                (6, &[bits]) => Form::Bits(bits & u64::MAX >> (64 - width)),
+                (7, _) => Form::Aggregate(Run::add(&mut self.words, record.iter().copied())),
+                (8 | 22, _) => Form::Data(Run::add(&mut self.words, record.iter().copied())),
+                (11, &[_, _, value]) => Form::Cast(value as u32),
+                (12 | 20, [base, pairs @ ..]) if pairs.len() % 2 == 0 && !pairs.is_empty() => Form::Element(
+                    self.ty(*base)?,
+                    Run::add(&mut self.words, pairs.iter().skip(1).step_by(2).copied()),
+                ),
+                _ => Form::Other,
+            };
+            self.values.push(Value { ty, form });
+        }
+        Ok(())
+    }
+
+    fn read_names(&mut self, heading: Heading) -> Result<()> {
+        let mut block = self.stream.enter(heading);
+        while let Some(code) = self.stream.next_record(&mut block)? {
+            if let (1, [value, name @ ..]) = (code, &self.stream.record[..]) {
+                let name = Vec::from_iter(name.iter().map(|&byte| byte as u8));
+                self.names.insert(*value as u32, String::from_utf8_lossy(&name).into_owned());
+            }
+        }
+        Ok(())
+    }
+
+    /// An error in what the metadata says.
+    #[cold]
+    pub(crate) fn error(&self, cause: impl std::fmt::Display) -> Error {
+        Error::new(self.metadata.offset, cause)
+    }
+}
+
+/// The lowest bit is the sign.
+pub(super) fn signed(rotated: u64) -> u64 {
+    match rotated {
+        1 => 1 << 63,
+        _ if rotated & 1 == 0 => rotated >> 1,
+        _ => (rotated >> 1).wrapping_neg(),
+    }
+}

@@ -1,0 +1,218 @@
+//! Constant, raw and structured buffers, counters and atomics.
+
+use umbrage_interface::{Dimension, RegisterClass, ResourceKind};
+use umbrage_vsir::{AtomicOp, Inst, Op, Operand, Scalar, Type};
+
+use super::Reader;
+use super::handles::Bound;
+use super::values::{Held, Numeric, lane};
+use crate::bitcode::{Form, Instruction};
+use crate::error::Result;
+use crate::opcodes::Opcode;
+
+const SHORT: Numeric = Numeric { scalar: Scalar::Int, bits: 16 };
+
+pub(super) fn is_view(bound: Bound) -> bool {
+    bound.kind.class() == RegisterClass::UnorderedAccess
+}
+
+fn is_buffer(bound: Bound) -> bool {
+    bound.dimension == Dimension::Buffer || bound.kind == ResourceKind::TextureBuffer
+}
+
+impl Reader<'_> {
+    /// The bytes that a number takes in a buffer. One of minimum precision takes a word.
+    fn bytes(&self, numeric: Numeric) -> u32 {
+        match numeric.bits {
+            16 if self.shader.description.has_native_16_bits => 2,
+            64 => 8,
+            _ => 4,
+        }
+    }
+
+    /// The nth number of a type in a row of words.
+    fn unpacked(&mut self, row: Operand, index: usize, numeric: Numeric) -> Result<Operand> {
+        match self.bytes(numeric) {
+            4 => self.read_word(lane(row, index % 4), numeric),
+            8 => Ok(self.joined([0, 1].map(|word| lane(row, (2 * index + word) % 4)), numeric.scalar)),
+            _ => {
+                let word = lane(row, index / 2 % 4);
+                let short = match index % 2 {
+                    0 if numeric.scalar == Scalar::Half => word,
+                    0 => self.wrapped(word, SHORT),
+                    _ => self.with(Op::UShr, word, 16),
+                };
+                self.reinterpreted(short, SHORT, numeric)
+            }
+        }
+    }
+
+    /// The type in which a row of such numbers is loaded.
+    fn row_scalar(&self, numeric: Numeric) -> Scalar {
+        if self.bytes(numeric) == 4 { numeric.word() } else { Scalar::Int }
+    }
+
+    fn uniform_row(&mut self, buffer: u32, row: u32, index: Operand, numeric: Numeric) -> Result<Operand> {
+        let buffer = self.bound(buffer, |it| it.kind == ResourceKind::ConstantBuffer)?.handle;
+        Ok(self
+            .builder
+            .emit(Inst::new(Op::LoadUniform, self.row_scalar(numeric).vector(4)).at(row), &[buffer, index]))
+    }
+
+    #[inline(never)]
+    pub(super) fn load_uniform_row(&mut self, call: &Instruction, arguments: &[u32]) -> Result<Held> {
+        let (numeric, (row, index)) = match self.module.values.get(arguments[1] as usize).map(|row| row.form)
+        {
+            Some(Form::Bits(row)) => (self.overload(call)?, (row as u32, Operand::NONE)),
+            _ => (self.overload(call)?, (0, self.int(arguments[1])?)),
+        };
+        if (numeric.scalar, numeric.bits) == (Scalar::Float, 16) {
+            // Direct3D's drivers find a `min16float` here as a half, in the low bits of its word.
+            let row = self.uniform_row(arguments[0], row, index, Numeric::INT)?;
+            return self.members(call, 4, |this, member| Ok(this.op(Op::HalfToF, &[lane(row, member)])));
+        }
+        let row = self.uniform_row(arguments[0], row, index, numeric)?;
+        self.members(call, 16 / self.bytes(numeric) as usize, |this, member| {
+            this.unpacked(row, member, numeric)
+        })
+    }
+
+    /// One number, by its byte offset.
+    #[inline(never)]
+    pub(super) fn load_uniform(&mut self, call: &Instruction, arguments: &[u32]) -> Result<Operand> {
+        let (numeric, offset) = (self.overload(call)?, self.int(arguments[1])?);
+        let size = self.bytes(numeric);
+        if let Some(offset) = self.builder.as_splat(offset).map(|offset| offset as u32) {
+            let row = self.uniform_row(arguments[0], offset / 16, Operand::NONE, numeric)?;
+            return self.unpacked(row, (offset % 16 / size) as usize, numeric);
+        }
+        let (index, within) = (self.with(Op::UShr, offset, 4), self.with(Op::And, offset, 15));
+        let row = self.uniform_row(arguments[0], 0, index, numeric)?;
+        let first = self.unpacked(row, 0, numeric)?;
+        (1..16 / size).try_fold(first, |other, place| {
+            let operands = [
+                self.with(Op::IEq, within, (place * size).into()),
+                self.unpacked(row, place as usize, numeric)?,
+                other,
+            ];
+            Ok(self.op(Op::Select, &operands))
+        })
+    }
+
+    /// The element, if the buffer has those, and the byte offset.
+    fn address(&mut self, buffer: Bound, coordinates: &[u32]) -> Result<[Operand; 2]> {
+        let first = self.int(coordinates[0])?;
+        Ok(if buffer.kind.is_structured() {
+            [first, self.int(coordinates[1])?]
+        } else {
+            [Operand::NONE, first]
+        })
+    }
+
+    /// The operands that name some bytes past an address.
+    fn past(&mut self, buffer: Bound, [element, offset]: [Operand; 2], bytes: u32) -> [Operand; 3] {
+        [buffer.handle, element, if bytes == 0 { offset } else { self.with(Op::IAdd, offset, bytes.into()) }]
+    }
+
+    fn check_stride(&self, buffer: Bound, size: u32) -> Result<()> {
+        if buffer.stride.is_multiple_of(size.min(4)) {
+            Ok(())
+        } else {
+            Err(self.error("a structure's size does not suit its members"))
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn load_buffer(&mut self, call: &Instruction, arguments: &[u32]) -> Result<Held> {
+        let (buffer, numeric) = (self.bound(arguments[0], is_buffer)?, self.overload(call)?);
+        if buffer.has_texels() {
+            return self.load_texel(call, arguments[0], &arguments[1..2], &[], arguments[2]);
+        }
+        let (address, size) = (self.address(buffer, &arguments[1..])?, self.bytes(numeric));
+        self.check_stride(buffer, size)?;
+        // Only the run of numbers that are read is loaded, up to four words at a time.
+        let wanted = Some(self.extracted(call) & 15).filter(|&wanted| wanted != 0).unwrap_or(1);
+        let (first, end, at_once) =
+            (wanted.trailing_zeros(), wanted.ilog2() + 1, if size == 2 { 1 } else { 16 / size });
+        let mut loads = [Operand::NONE; 4];
+        for (load, start) in loads.iter_mut().zip((first..end).step_by(at_once as usize)) {
+            let (operands, words) =
+                (self.past(buffer, address, start * size), ((end - start).min(at_once) * size).div_ceil(4));
+            let op = if size == 2 { Op::LoadShort } else { Op::LoadBuffer };
+            *load = self.emit(op, self.row_scalar(numeric).vector(words as usize), 0, &operands);
+        }
+        self.members(call, 5, |this, member| {
+            if member == 4 {
+                return Ok(this.status(loads[0]));
+            }
+            let index = member as u32 - first;
+            let load = loads[(index / at_once) as usize];
+            if size == 2 {
+                this.reinterpreted(load, SHORT, numeric)
+            } else {
+                this.unpacked(load, (index % at_once) as usize, numeric)
+            }
+        })
+    }
+
+    #[inline(never)]
+    pub(super) fn store_buffer(&mut self, arguments: &[u32]) -> Result<Held> {
+        let buffer = self.bound(arguments[0], |it| is_buffer(it) && is_view(it))?;
+        if buffer.has_texels() {
+            return self.store_texel(arguments[0], &arguments[1..2], &arguments[3..7]);
+        }
+        let (address, numeric) = (self.address(buffer, &arguments[1..])?, self.type_of(arguments[3])?);
+        let (size, scalar) = (self.bytes(numeric), self.row_scalar(numeric));
+        self.check_stride(buffer, size)?;
+        let mut words = smallvec::SmallVec::<[Operand; 8]>::new();
+        for &value in &arguments[3..3 + self.literal(arguments[7])?.trailing_ones().min(4) as usize] {
+            let number = self.typed(value, numeric.scalar)?;
+            match size {
+                2 => words.push(self.reinterpreted(number, numeric, SHORT)?),
+                4 => words.push(self.write_word(value, scalar, true)?),
+                _ => words.extend(self.halves(number)),
+            }
+        }
+        let (op, at_once, step) = if size == 2 { (Op::StoreShort, 1, 2) } else { (Op::StoreBuffer, 4, 16) };
+        for (bytes, words) in (0..).step_by(step).zip(words.chunks(at_once)) {
+            let ([handle, element, offset], data) = (self.past(buffer, address, bytes), self.compose(words));
+            self.effect(op, 0, &[handle, element, offset, data]);
+        }
+        Ok(Held::Nothing)
+    }
+
+    #[inline(never)]
+    pub(super) fn update_counter(&mut self, arguments: &[u32]) -> Result<Operand> {
+        self.note_counter(arguments[0]);
+        let view = self.bound(arguments[0], |it| it.kind.has_counter())?.handle;
+        Ok(self.emit(
+            if self.literal(arguments[1])? == 1 { Op::Increment } else { Op::Decrement },
+            Type::INT,
+            0,
+            &[view],
+        ))
+    }
+
+    #[inline(never)]
+    pub(super) fn resource_atomic(&mut self, opcode: Opcode, arguments: &[u32]) -> Result<Operand> {
+        let (view, value) = (
+            self.bound(arguments[0], |it| is_view(it) && !it.dimension.is_cube())?,
+            self.number(arguments[5])?,
+        );
+        let (op, coordinates, expected) = match opcode {
+            Opcode::AtomicBinOp => (self.literal(arguments[1])?, &arguments[2..], Operand::NONE),
+            _ => (AtomicOp::CompareExchange as u32, &arguments[1..], self.typed(arguments[4], value.scalar)?),
+        };
+        // DXIL numbers the operations as VSIR does.
+        let is_known = op < AtomicOp::CompareExchange as u32 || !expected.is_none();
+        if !is_known || !matches!(value.scalar, Scalar::Int | Scalar::Long) {
+            return Err(self.error("an atomic operation is unknown, or is not on an integer"));
+        }
+        self.check_stride(view, 4)?;
+        let [element, offset] = match view.has_texels() {
+            true => [self.vector(&coordinates[..view.dimension.coordinates()], Scalar::Int)?, Operand::NONE],
+            false => self.address(view, coordinates)?,
+        };
+        Ok(self.emit(Op::Atomic, value.ty(), op, &[view.handle, element, offset, value, expected]))
+    }
+}

@@ -1,0 +1,167 @@
+//! The operations on integers and on packed bytes.
+
+use umbrage_vsir::{Op, Operand, Scalar};
+
+use super::Reader;
+use super::values::{Held, Numeric};
+use crate::bitcode::Instruction;
+use crate::error::Result;
+use crate::opcodes::Opcode;
+
+impl Reader<'_> {
+    /// Those that have an overload for each width.
+    #[inline(never)]
+    pub(super) fn integer_function(&mut self, opcode: Opcode, arguments: &[u32]) -> Result<Operand> {
+        use Opcode::*;
+        let (numeric, mut operands) = (self.type_of(arguments[0])?, [Operand::NONE; 3]);
+        if !matches!(numeric.scalar, Scalar::Int | Scalar::Long) {
+            return Err(self.error("an operand must be an integer"));
+        }
+        let is_signed = matches!(opcode, IMax | IMin | FirstbitSHi);
+        for (operand, &argument) in operands.iter_mut().zip(arguments) {
+            let number = self.typed(argument, numeric.scalar)?;
+            *operand = self.extended(number, numeric, is_signed);
+        }
+        let op = match opcode {
+            IMax => Op::IMax,
+            IMin => Op::IMin,
+            UMax => Op::UMax,
+            UMin => Op::UMin,
+            IMad | UMad => Op::IMad,
+            _ if numeric.scalar == Scalar::Long => return Ok(self.long_bits(opcode, operands[0])),
+            _ => return Ok(self.int_bits(opcode, operands[0], 32 - numeric.bits)),
+        };
+        let result = self.op(op, &operands[..arguments.len()]);
+        Ok(if matches!(opcode, UMax | UMin) { result } else { self.wrapped(result, numeric) })
+    }
+
+    /// `spare` is how many bits of the word lie above the integer.
+    fn int_bits(&mut self, opcode: Opcode, word: Operand, spare: u32) -> Operand {
+        let op = match opcode {
+            Opcode::Bfrev => Op::ReverseBits,
+            Opcode::Countbits => Op::CountBits,
+            Opcode::FirstbitLo => Op::FirstBitLow,
+            Opcode::FirstbitHi => Op::FirstBitHigh,
+            _ => Op::FirstBitSigned,
+        };
+        let result = self.op(op, &[word]);
+        match op {
+            _ if spare == 0 => result,
+            Op::ReverseBits => self.with(Op::UShr, result, spare.into()),
+            Op::FirstBitHigh | Op::FirstBitSigned => {
+                let moved = self.with(Op::ISub, result, spare.into());
+                self.with(Op::IMax, moved, u32::MAX.into())
+            }
+            _ => result,
+        }
+    }
+
+    fn long_bits(&mut self, mut opcode: Opcode, mut long: Operand) -> Operand {
+        if opcode == Opcode::FirstbitSHi {
+            let sign = self.with(Op::IShr, long, 63);
+            (opcode, long) = (Opcode::FirstbitHi, self.op(Op::Xor, &[long, sign]));
+        }
+        let [low, high] = self.halves(long).map(|word| self.int_bits(opcode, word, 0));
+        let (near, far) = match opcode {
+            Opcode::Bfrev => return self.joined([high, low], Scalar::Long),
+            Opcode::Countbits => return self.op(Op::IAdd, &[low, high]),
+            Opcode::FirstbitLo => (low, high),
+            _ => (high, low),
+        };
+        // All ones, for no bit, stay so and are the greatest.
+        let far = self.with(Op::Or, far, 32);
+        self.op(Op::UMin, &[near, far])
+    }
+
+    /// Those that are one opcode of VSIR, with operands of one type.
+    #[inline(never)]
+    pub(super) fn plain_function(&mut self, opcode: Opcode, arguments: &[u32]) -> Result<Operand> {
+        let (op, scalar) = match opcode {
+            Opcode::Msad => (Op::Msad, Scalar::Int),
+            Opcode::Ibfe => (Op::IBitExtract, Scalar::Int),
+            Opcode::Ubfe => (Op::UBitExtract, Scalar::Int),
+            Opcode::Bfi => (Op::BitInsert, Scalar::Int),
+            Opcode::MakeDouble => (Op::PackDouble, Scalar::Int),
+            Opcode::LegacyF32ToF16 => (Op::FToHalf, Scalar::Float),
+            Opcode::LegacyF16ToF32 => (Op::HalfToF, Scalar::Int),
+            Opcode::LegacyDoubleToFloat => (Op::DToF, Scalar::Double),
+            Opcode::LegacyDoubleToSInt32 => (Op::FToI, Scalar::Double),
+            Opcode::LegacyDoubleToUInt32 => (Op::FToU, Scalar::Double),
+            _ => (Op::IsMapped, Scalar::Int),
+        };
+        let mut operands = [Operand::NONE; 4];
+        for (operand, &argument) in operands.iter_mut().zip(arguments) {
+            *operand = self.typed(argument, scalar)?;
+        }
+        Ok(self.op(op, &operands[..arguments.len()]))
+    }
+
+    #[inline(never)]
+    pub(super) fn several_results(
+        &mut self,
+        call: &Instruction,
+        opcode: Opcode,
+        arguments: &[u32],
+    ) -> Result<Held> {
+        let results = match opcode {
+            Opcode::CycleCounterLegacy => [self.builder.int(0); 2],
+            Opcode::SplitDouble => {
+                self.typed(arguments[0], Scalar::Double).map(|double| self.halves(double))?
+            }
+            Opcode::Unpack4x8 => {
+                let (is_signed, word, numeric) =
+                    (self.literal(arguments[0])? != 0, self.int(arguments[1])?, self.overload(call)?);
+                return self.members(call, 4, |this, member| {
+                    let byte = this.field(word, 8 * member as u32, 8, is_signed);
+                    if is_signed { this.read_word(byte, numeric) } else { Ok(byte) }
+                });
+            }
+            _ => {
+                let operands = [self.int(arguments[0])?, self.int(arguments[1])?];
+                match opcode {
+                    Opcode::IMul => [Op::IMulHigh, Op::IMul].map(|op| self.op(op, &operands)),
+                    Opcode::UMul => [Op::UMulHigh, Op::IMul].map(|op| self.op(op, &operands)),
+                    Opcode::UDiv => [Op::UDiv, Op::URem].map(|op| self.op(op, &operands)),
+                    Opcode::USubb => [Op::ISub, Op::ULt].map(|op| self.op(op, &operands)),
+                    _ => {
+                        let sum = self.op(Op::IAdd, &operands);
+                        [sum, self.op(Op::ULt, &[sum, operands[0]])]
+                    }
+                }
+            }
+        };
+        self.members(call, 2, |_, member| Ok(results[member]))
+    }
+
+    #[inline(never)]
+    pub(super) fn packed_dot(&mut self, is_signed: bool, arguments: &[u32]) -> Result<Operand> {
+        let (sum, words) = (self.int(arguments[0])?, [self.int(arguments[1])?, self.int(arguments[2])?]);
+        Ok((0..4).fold(sum, |sum, byte| {
+            let [a, b] = words.map(|word| self.field(word, 8 * byte, 8, is_signed));
+            self.op(Op::IMad, &[a, b, sum])
+        }))
+    }
+
+    /// The first argument says whether to truncate, or to clamp to unsigned or to signed bytes.
+    #[inline(never)]
+    pub(super) fn pack(&mut self, arguments: &[u32]) -> Result<Operand> {
+        let bounds = [None, Some([0, 255]), Some([-128, 127])]
+            .get(self.literal(arguments[0])? as usize)
+            .copied()
+            .flatten();
+        let mut packed = Operand::NONE;
+        for (byte, &argument) in (0..).zip(&arguments[1..]) {
+            let mut value = self.int(argument)?;
+            if let Some([least, most]) =
+                bounds.map(|bounds: [i32; 2]| bounds.map(|bound| u64::from(bound as u32)))
+            {
+                value = self.resized(value, self.type_of(argument)?, Numeric::INT, true);
+                value = self.with(Op::IMax, value, least);
+                value = self.with(Op::IMin, value, most);
+            }
+            let operands = [self.builder.int(8), self.builder.int(8 * byte), value, packed];
+            packed = if byte == 0 { value } else { self.op(Op::BitInsert, &operands) };
+        }
+        Ok(packed)
+    }
+}

@@ -1,0 +1,165 @@
+//! The front end: bitcode to VSIR.
+//!
+//! Each function is copied block by block into a graph, which the structurizer then makes a tree. Every operand's type
+//! is checked as it is read, so the result is valid whatever the bitcode holds.
+
+mod arithmetic;
+mod buffers;
+mod calls;
+mod control;
+mod functions;
+mod handles;
+mod integers;
+mod memory;
+mod textures;
+mod values;
+mod varyings;
+mod waves;
+
+use rustc_hash::FxHashMap;
+use umbrage_base::Stage;
+use umbrage_interface::{RegisterClass, ShaderFlags};
+use umbrage_vsir::{Builder, Flags, Function, Operand, Program, Role, SharedMemory, graph};
+
+use self::values::Held;
+use crate::bitcode::{Body, Instruction, Kind, Module};
+use crate::describe::{self, Description};
+use crate::error::{Error, Result};
+use crate::{Chunk, model_5};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Also reads the names of resources and the variables of buffers, which code does not need.
+    pub with_reflection: bool,
+    /// Gives a program of model 5.0 or 5.1, or refuses one that needs more.
+    pub for_model_5: bool,
+}
+
+/// What jumps, indexed signatures and initial values may add to a function.
+const EXPANSION: usize = 1 << 20;
+
+/// Translates a shader of one of the six classic stages to VSIR, in the form that back ends take.
+pub fn read(chunks: &[Chunk], options: &Options) -> std::result::Result<Program, Error> {
+    let (profile, bitcode) = describe::program(chunks)?;
+    let mut module = Module::read(bitcode, false)?;
+    let description = describe::describe(&module, profile)?;
+    let roles = if profile.stage == Stage::Hull { [Role::ControlPoint, Role::Fork] } else { [Role::Main; 2] };
+    let mut shader =
+        Shader { description, shared: Vec::new(), ranges: FxHashMap::default(), options: *options };
+    let mut functions = Vec::with_capacity(1);
+    for (role, body) in roles.into_iter().zip(shader.description.bodies) {
+        if let Some(body) = body {
+            let body = module.body(body)?;
+            functions.push(Reader::new(&module, &body, &mut shader, role).function()?);
+        }
+    }
+    let mut program = Program { interface: shader.description.interface, functions, shared: shader.shared };
+    if options.with_reflection {
+        describe::add_reflection(chunks, &mut program.interface)?;
+    }
+    if options.for_model_5 {
+        model_5::lower(&mut program)?;
+    }
+    Ok(program)
+}
+
+/// What a shader's functions share.
+struct Shader {
+    description: Description,
+    shared: Vec<SharedMemory>,
+    /// The resource whose range starts at a register of a space. It is filled when a handle first needs it.
+    ranges: FxHashMap<(RegisterClass, u32, u32), u32>,
+    options: Options,
+}
+
+/// Builds one function.
+struct Reader<'a> {
+    module: &'a Module<'a>,
+    body: &'a Body,
+    shader: &'a mut Shader,
+    builder: Builder,
+    held: Vec<Held>,
+    /// For each value, a bit for each of its members that is read.
+    extracted: Vec<u8>,
+    /// The members of aggregates.
+    members: Vec<Operand>,
+    is_graph: bool,
+    budget: usize,
+    /// Of the instruction being read.
+    offset: usize,
+    flags: Flags,
+}
+
+impl<'a> Reader<'a> {
+    fn new(module: &'a Module, body: &'a Body, shader: &'a mut Shader, role: Role) -> Self {
+        let mut builder = Builder::new(role, body.instructions.len() * 3 / 2 + 8);
+        builder.function.strict = shader.description.interface.flags.contains(ShaderFlags::IEEE_STRICT);
+        let mut extracted = vec![0; module.values.len()];
+        for instruction in body.instructions.iter().filter(|instruction| instruction.kind == Kind::Extract) {
+            if let Some(members) = extracted.get_mut(instruction.operands.of(&body.operands)[0] as usize) {
+                *members |= 1 << instruction.code;
+            }
+        }
+        Self {
+            module,
+            body,
+            shader,
+            builder,
+            held: vec![Held::Nothing; module.values.len()],
+            extracted,
+            members: Vec::with_capacity(64),
+            is_graph: false,
+            budget: EXPANSION + 16 * body.operands.len(),
+            offset: module.metadata.offset,
+            flags: Flags::empty(),
+        }
+    }
+
+    #[inline(never)]
+    fn function(mut self) -> Result<Function> {
+        self.initialise_globals()?;
+        self.blocks()?;
+        let mut function = self.builder.finish();
+        if self.is_graph {
+            graph::structurize(&mut function)
+                .map_err(|fault| Error::new(self.body.instructions[0].offset as usize, fault))?;
+        }
+        Ok(function)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn error(&self, cause: &str) -> Error {
+        Error::new(self.offset, cause)
+    }
+
+    fn unsupported(&self, what: impl std::fmt::Display) -> Error {
+        Error::unsupported(self.offset, what)
+    }
+
+    fn spend(&mut self, work: usize) -> Result<()> {
+        let left = self.budget.checked_sub(work);
+        self.budget =
+            left.ok_or_else(|| self.error("past the limit on what translating may add to a function"))?;
+        Ok(())
+    }
+
+    /// Reads any instruction but a phi or one that ends a block.
+    #[inline]
+    fn instruction(&mut self, instruction: &Instruction) -> Result<()> {
+        let operands = instruction.operands.of(&self.body.operands);
+        self.offset = instruction.offset as usize;
+        self.flags = if instruction.is_precise { Flags::PRECISE } else { Flags::empty() };
+        let held = match instruction.kind {
+            Kind::Call => self.call(instruction, operands)?,
+            Kind::Binary => Held::Number(self.binary(instruction, operands)?),
+            Kind::Compare => Held::Number(self.compare(instruction.code, operands)?),
+            Kind::Cast => self.cast(instruction, operands[0])?,
+            Kind::Select => self.select(instruction, operands)?,
+            Kind::Extract => self.member(instruction, operands[0])?,
+            Kind::Phi => return Err(self.error("a phi is not at the start of its block")),
+            _ => self.access_memory(instruction, operands)?,
+        };
+        self.hold(instruction, held)
+    }
+}

@@ -1,0 +1,184 @@
+//! Samples, gathers, loads and stores of texels, and queries.
+
+use umbrage_interface::{Dimension, ResourceKind, TexelType};
+use umbrage_vsir::{Op, Operand, Scalar, Type};
+
+use super::Reader;
+use super::buffers::is_view;
+use super::handles::Bound;
+use super::values::{Held, lane};
+use crate::bitcode::Instruction;
+use crate::error::Result;
+use crate::opcodes::Opcode;
+
+const NONE: Operand = Operand::NONE;
+
+fn has_levels(texture: Bound) -> bool {
+    texture.kind == ResourceKind::Texture
+        && texture.dimension != Dimension::Buffer
+        && !texture.dimension.is_multisampled()
+}
+
+impl Reader<'_> {
+    pub(super) fn status(&mut self, read: Operand) -> Operand {
+        self.emit(Op::Status, Type::INT, 0, &[lane(read, 0)])
+    }
+
+    /// The four channels of a read, and its status.
+    #[inline(never)]
+    fn texel(&mut self, call: &Instruction, read: Operand) -> Result<Held> {
+        let numeric = self.overload(call)?;
+        self.members(call, 5, |this, member| match member {
+            4 => Ok(this.status(read)),
+            // A texel that is too large for a half stays finite.
+            _ if numeric.scalar == Scalar::Half => {
+                let bits = this.op(Op::FToHalf, &[lane(read, member % read.width())]);
+                Ok(this.op(Op::PackHalf, &[bits]))
+            }
+            _ => this.read_word(lane(read, member % read.width()), numeric),
+        })
+    }
+
+    /// `NONE` where there are none, or they are all 0.
+    fn offsets(&mut self, texture: Bound, given: &[u32]) -> Result<Operand> {
+        let applies = texture.dimension > Dimension::Buffer && !texture.dimension.is_cube();
+        let Some(given) = given
+            .get(..texture.dimension.axes())
+            .filter(|given| applies && !given.iter().all(|&it| self.is_undefined(it)))
+        else {
+            return Ok(NONE);
+        };
+        let offsets = self.vector(given, Scalar::Int)?;
+        Ok(if self.builder.as_splat(offsets) == Some(0) { NONE } else { offsets })
+    }
+
+    /// The texture, and the handle of the sampler.
+    fn pair(&mut self, arguments: &[u32]) -> Result<(Bound, Operand)> {
+        Ok((
+            self.bound(arguments[0], has_levels)?,
+            self.bound(arguments[1], |it| it.kind == ResourceKind::Sampler)?.handle,
+        ))
+    }
+
+    #[inline(never)]
+    pub(super) fn sample(&mut self, call: &Instruction, opcode: Opcode, arguments: &[u32]) -> Result<Held> {
+        let ((texture, sampler), is_gather) =
+            (self.pair(arguments)?, matches!(opcode, Opcode::TextureGather | Opcode::TextureGatherCmp));
+        let coordinates = self.vector(&arguments[2..2 + texture.dimension.coordinates()], Scalar::Float)?;
+        let offsets = self.offsets(texture, &arguments[6..9 - usize::from(is_gather)])?;
+        if !is_gather && offsets.value.inst().is_some() {
+            return Err(self.unsupported("a texel offset that is not constant, of model 6.7"));
+        }
+        let (texel, rest) = (texture.texel_scalar().vector(4), &arguments[9..]);
+        let (op, ty) = match opcode {
+            Opcode::Sample => (Op::Sample, texel),
+            Opcode::SampleBias => (Op::SampleBias, texel),
+            Opcode::SampleLevel => (Op::SampleLevel, texel),
+            Opcode::SampleGrad => (Op::SampleGrad, texel),
+            Opcode::SampleCmp => (Op::SampleCompare, Type::FLOAT),
+            Opcode::SampleCmpLevelZero => (Op::SampleCompareZero, Type::FLOAT),
+            Opcode::TextureGather => (Op::Gather, texel),
+            _ => (Op::GatherCompare, Scalar::Float.vector(4)),
+        };
+        let (mut operands, classes) =
+            ([texture.handle, sampler, coordinates, offsets, NONE, NONE, NONE], op.signature().operands);
+        let (step, width) = if op == Op::SampleGrad { (3, texture.dimension.axes()) } else { (1, 1) };
+        for (index, &(_, is_least_level)) in classes[4..].iter().enumerate() {
+            let given = &rest[index * step..][..if is_least_level { 1 } else { width }];
+            let value = self.vector(given, Scalar::Float)?;
+            // A least mip level of 0 clamps nothing.
+            operands[4 + index] =
+                if is_least_level && self.builder.as_splat(value) == Some(0) { NONE } else { value };
+        }
+        let channel = if is_gather { self.literal(arguments[8])? & 3 } else { 0 };
+        let read = self.emit(op, ty, channel, &operands[..classes.len()]);
+        self.texel(call, read)
+    }
+
+    #[inline(never)]
+    pub(super) fn level_of_detail(&mut self, arguments: &[u32]) -> Result<Operand> {
+        let (texture, sampler) = self.pair(arguments)?;
+        let coordinates = self.vector(&arguments[2..2 + texture.dimension.axes()], Scalar::Float)?;
+        let levels = self.emit(Op::Lod, Scalar::Float.vector(2), 0, &[texture.handle, sampler, coordinates]);
+        Ok(lane(levels, usize::from(self.literal(arguments[5])? == 0)))
+    }
+
+    fn position(&mut self, texture: Bound, given: &[u32]) -> Result<Operand> {
+        let given = given.get(..texture.dimension.coordinates()).filter(|_| !texture.dimension.is_cube());
+        self.vector(
+            given.ok_or_else(|| self.error("an operation cannot use this kind of resource"))?,
+            Scalar::Int,
+        )
+    }
+
+    /// `level` is the sample of a multisampled texture.
+    #[inline(never)]
+    pub(super) fn load_texel(
+        &mut self,
+        call: &Instruction,
+        handle: u32,
+        coordinates: &[u32],
+        offsets: &[u32],
+        level: u32,
+    ) -> Result<Held> {
+        let texture = self.bound(handle, Bound::has_texels)?;
+        let (mut position, mut offsets) =
+            (self.position(texture, coordinates)?, self.offsets(texture, offsets)?);
+        if offsets.value.inst().is_some() || is_view(texture) && !offsets.is_none() {
+            let mut lanes = self.builder.lanes(std::mem::replace(&mut offsets, NONE));
+            lanes[texture.dimension.axes()..].fill(umbrage_vsir::Lane::ZERO);
+            let step = self.builder.gather(Scalar::Int, &lanes[..position.width()]);
+            position = self.op(Op::IAdd, &[position, step]);
+        }
+        let level =
+            if has_levels(texture) || texture.dimension.is_multisampled() { self.int(level)? } else { NONE };
+        let read = self.emit(
+            Op::LoadTexel,
+            texture.texel_scalar().vector(4),
+            0,
+            &[texture.handle, position, offsets, level],
+        );
+        self.texel(call, read)
+    }
+
+    #[inline(never)]
+    pub(super) fn store_texel(&mut self, handle: u32, coordinates: &[u32], values: &[u32]) -> Result<Held> {
+        let view = self.bound(handle, |it| it.has_texels() && is_view(it))?;
+        let (position, mut channels) = (self.position(view, coordinates)?, [NONE; 4]);
+        for (index, &value) in values.iter().enumerate() {
+            channels[index] = match values[..index].iter().position(|&earlier| earlier == value) {
+                Some(earlier) => channels[earlier],
+                None => self.write_word(value, view.texel_scalar(), view.texel == TexelType::Int)?,
+            };
+        }
+        let texel = self.compose(&channels);
+        Ok(self.effect(Op::StoreTexel, 0, &[view.handle, position, texel]))
+    }
+
+    #[inline(never)]
+    pub(super) fn dimensions(&mut self, call: &Instruction, arguments: &[u32]) -> Result<Held> {
+        let it = self.bound(arguments[0], |it| it.dimension != Dimension::None)?;
+        let level = if has_levels(it) { self.int(arguments[1])? } else { NONE };
+        self.members(call, 4, |this, member| {
+            Ok(match member {
+                _ if it.dimension == Dimension::Buffer => {
+                    this.emit(Op::BufferSize, Type::INT, 0, &[it.handle])
+                }
+                3 if it.dimension.is_multisampled() => this.emit(Op::SampleCount, Type::INT, 0, &[it.handle]),
+                _ => lane(this.emit(Op::TextureSize, Scalar::Int.vector(4), 0, &[it.handle, level]), member),
+            })
+        })
+    }
+
+    /// With no texture, it asks of the render target.
+    #[inline(never)]
+    pub(super) fn sample_position(&mut self, call: &Instruction, arguments: &[u32]) -> Result<Held> {
+        let texture = match *arguments {
+            [texture, _] => self.bound(texture, |it| it.dimension.is_multisampled())?.handle,
+            _ => NONE,
+        };
+        let sample = self.int(arguments[arguments.len() - 1])?;
+        let position = self.emit(Op::SamplePosition, Scalar::Float.vector(2), 0, &[texture, sample]);
+        self.members(call, 2, |_, axis| Ok(lane(position, axis)))
+    }
+}
