@@ -18,7 +18,7 @@ fn dxil_computes_what_its_source_does_and_so_does_its_dxbc() {
     for (name, profile) in [("flow", "cs_5_0"), ("patch", "hs_5_0"), ("shade", "ps_5_0")] {
         let folder = folder_of(name);
         folder.run(&format!("compile a.hlsl -T {profile} -o source.dxbc")).unwrap();
-        folder.run("translate a.dxil --target dxbc -o translated.dxbc").unwrap();
+        folder.run("compile a.dxil --target dxbc -o translated.dxbc").unwrap();
         for other in ["a.dxil", "translated.dxbc"] {
             let verdict = folder.run(&format!("diff source.dxbc {other} --runs 16"));
             assert!(verdict.as_ref().is_ok_and(|it| it.starts_with("equal")), "{name}, {other}: {verdict:?}");
@@ -29,10 +29,10 @@ fn dxil_computes_what_its_source_does_and_so_does_its_dxbc() {
 #[test]
 fn what_model_5_lacks_goes_only_to_spirv() {
     let folder = folder_of("newer");
-    folder.run("translate a.dxil -o a.spv").unwrap();
+    folder.run("compile a.dxil -o a.spv").unwrap();
     assert_eq!(folder.read("a.spv")[..4], 0x0723_0203_u32.to_le_bytes());
     assert!(folder.run("dis a.dxil").unwrap().contains("define void @main()"));
     assert!(folder.run("reflect a.dxil").unwrap().contains("_6_6"));
-    assert!(folder.run("translate a.dxil --target dxbc -o a.dxbc").unwrap_err().contains("X9900"));
+    assert!(folder.run("compile a.dxil --target dxbc -o a.dxbc").unwrap_err().contains("X9900"));
     assert!(folder.run("compile a.hlsl -T cs_6_6 -o b.spv").unwrap_err().contains("compile it with DXC"));
 }
