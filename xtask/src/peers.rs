@@ -44,7 +44,8 @@ impl Cache {
         let is_missing = |job: &Job| {
             !job.is_bytecode && !["", ".log"].iter().any(|suffix| self.output(job, suffix).exists())
         };
-        let missing: BTreeMap<_, _> = jobs.filter(is_missing).map(|job| (Self::name(&job), job)).collect();
+        let missing: BTreeMap<_, _> =
+            jobs.filter(|job| is_missing(job)).map(|job| (Self::name(&job), job)).collect();
         if missing.is_empty() {
             return Ok(());
         }
@@ -59,7 +60,17 @@ impl Cache {
         let status =
             Command::new(peer).arg(self.1).arg(&path).arg("-o").arg(&self.0).stdout(Stdio::null()).status();
         fs::remove_file(path)?;
-        status.map_err(|error| format!("{}: {error}", peer.display()))?;
+        let status = status.map_err(|error| format!("{}: {error}", peer.display()))?;
+        // A job that hung in a run that otherwise worked is not waited for again.
+        let has_worked = status.code().is_some()
+            && self
+                .0
+                .read_dir()?
+                .flatten()
+                .any(|file| file.path().extension().is_some_and(|it| it == "dxbc"));
+        for job in missing.values().filter(|job| has_worked && is_missing(job)) {
+            fs::write(self.file(job, "dxbc.log"), "it crashed or timed out")?;
+        }
         Ok(())
     }
 
