@@ -2,6 +2,7 @@
 
 mod conform;
 mod diff;
+mod dist;
 mod generate;
 mod peers;
 mod sweep;
@@ -20,6 +21,8 @@ enum Command {
     Conform(conform::Arguments),
     /// Compares FXC's byte code for a list of jobs with ours, in the interpreter.
     Diff(diff::Arguments),
+    /// Lays out the command and the C libraries, with their headers and pkg-config files.
+    Dist(dist::Arguments),
     /// Compares what generated programs compute at each level of optimisation, and with FXC.
     Generate(generate::Arguments),
     /// Compares every intrinsic and method with FXC's, over types, shapes and profiles.
@@ -33,6 +36,7 @@ fn main() -> ExitCode {
     let succeeded = match Command::parse() {
         Command::Conform(arguments) => conform::run(&arguments),
         Command::Diff(arguments) => diff::run(&arguments),
+        Command::Dist(arguments) => dist::run(&arguments),
         Command::Generate(arguments) => generate::run(&arguments),
         Command::Sweep(arguments) => sweep::run(&arguments),
         Command::ConformWorker(arguments) => conform::worker::serve(&arguments).map(|()| true),

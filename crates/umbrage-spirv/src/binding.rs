@@ -48,10 +48,7 @@ pub fn bindings(resources: &[Resource], options: &Options) -> Vec<Binding> {
 /// The positions of resources in the order in which byte code declares them.
 pub fn declaration_order(resources: &[Resource]) -> impl Iterator<Item = usize> + use<> {
     let mut order: SmallVec<[usize; 16]> = (0..resources.len()).collect();
-    order.sort_unstable_by_key(|&index| {
-        let Resource { kind, space, register, .. } = resources[index];
-        ([0, 2, 1, 3][kind.class() as usize], space, register)
-    });
+    order.sort_unstable_by_key(|&index| ([0, 2, 1, 3][resources[index].kind.class() as usize], index));
     order.into_iter()
 }
 

@@ -47,7 +47,7 @@ pub struct Options {
 
     pub layout: Option<PipelineLayout>,
     /// With no layout, gives resources the bindings 0, 1, 2 and so on of set 0: constant buffers, samplers, shader
-    /// resources and then views, each by its register, with a counter after its view.
+    /// resources and then views, each in the interface's order, with a counter after its view.
     pub sequential_bindings: bool,
     pub buffers: BufferDescriptors,
     /// Gives a view that is read the format of one 32-bit channel, for a device that cannot read one with none.
@@ -69,6 +69,21 @@ pub struct Options {
     pub sample_count_constant: Option<u32>,
     /// For floats of 16, 32 and 64 bits. With `None`, the driver chooses.
     pub denormals: [Option<Denormals>; 3],
+}
+
+impl Options {
+    /// The defaults of libvkd3d-shader, which ask little of a device.
+    pub fn as_vkd3d() -> Self {
+        Self {
+            environment: Environment::Vulkan1_0,
+            finite_floats: true,
+            never_demotes: true,
+            sequential_bindings: true,
+            buffers: BufferDescriptors::Texels,
+            formats_read_views: true,
+            ..Self::default()
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -97,7 +97,7 @@ fn compile(request: Request<'_>, messages: &mut String) -> Result<Vec<u8>, Refus
     if !targets(source_type).contains(&target_type) {
         return Err(Refusal::argument(format!("source type {source_type} has no target type {target_type}")));
     }
-    let mut options = Options::default();
+    let mut options = Options { ignore_reflection: true, ..Options::default() };
     if matches!(target_type, target::SPIRV_BINARY | target::SPIRV_TEXT) {
         options.target = Target::Spirv;
         options.spirv = crate::spirv::options(request)?;

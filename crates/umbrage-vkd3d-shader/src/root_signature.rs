@@ -5,18 +5,20 @@ use std::ffi::{c_char, c_int};
 use umbrage::Span;
 use umbrage::interface::RegisterClass;
 use umbrage_c::array;
-use umbrage_dxbc::Coded;
 use umbrage_dxbc::root_signature::*;
+use umbrage_dxbc::{Coded, Container};
 
 use crate::abi::{self, Code, Refusal};
 
 /// The versions differ only in what `parameters` lead to.
+#[derive(Default)]
 #[repr(C)]
 struct Description {
     version: u32,
     contents: Contents,
 }
 
+#[derive(Default)]
 #[repr(C)]
 struct Contents {
     parameter_count: u32,
@@ -163,8 +165,11 @@ unsafe extern "C" fn vkd3d_shader_parse_root_signature(
     out: *mut Description,
     messages: *mut *mut c_char,
 ) -> c_int {
-    let parse =
-        || Ok(Description::new(&RootSignature::from_container(unsafe { abi::required(code)?.bytes() })?));
+    let parse = || match Container::parse(unsafe { abi::required(code)?.bytes() })?.chunk(b"RTS0") {
+        Some(chunk) => Ok(Description::new(&RootSignature::read(chunk)?)),
+        // Callers know a container with none by the version 0.
+        None => Ok(Description::default()),
+    };
     unsafe { abi::answer(messages, false, |_| abi::give(out, parse)) }
 }
 

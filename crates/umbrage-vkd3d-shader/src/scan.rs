@@ -30,8 +30,8 @@ pub(crate) struct Descriptor {
     count: u32,
 }
 
-/// What Direct3D asks of floats of 16, 32 and 64 bits: to preserve denormals, to flush them, and to preserve them.
-const DENORMAL_MODES: [u32; 3] = [1, 2, 1];
+/// The code asks for no mode of its own, for floats of 16, 32 or 64 bits.
+const DENORMAL_MODES: [u32; 3] = [0; 3];
 
 /// By `vkd3d_shader_resource_type`.
 const SHAPES: [Dimension; 11] = {
@@ -44,13 +44,13 @@ fn descriptor(resource: &Resource, usage: ResourceUse) -> Descriptor {
         (resource.kind.class(), matches!(resource.kind, ResourceKind::Texture | ResourceKind::RwTexture));
     let (dimension, texel) = match class {
         _ if is_typed => (resource.dimension, resource.texel),
-        RegisterClass::Sampler => (Dimension::None, TexelType::None),
+        RegisterClass::Sampler => (Dimension::None, TexelType::Uint),
         _ => (Dimension::Buffer, TexelType::Uint),
     };
     let is_view = class == RegisterClass::UnorderedAccess;
     let flags = [
         usage.counter,
-        is_view && (usage.read || usage.atomics),
+        is_view && (usage.read || usage.atomics || usage.counter),
         resource.flags.contains(ResourceFlags::COMPARISON),
         usage.atomics,
         matches!(resource.kind, ResourceKind::Raw | ResourceKind::RwRaw),
@@ -68,8 +68,10 @@ fn descriptor(resource: &Resource, usage: ResourceUse) -> Descriptor {
 
 fn scan(request: Request<'_>, messages: &mut String) -> Result<(), Refusal> {
     let Scan { interface, uses, pairs } = match request.source_type {
-        source::HLSL => umbrage::scan(&compile_hlsl(request, Options::default(), messages)?),
-        _ => umbrage::scan(request.bytes()),
+        source::HLSL => {
+            umbrage::scan(&compile_hlsl(request, Options::default(), messages)?, &Options::default())
+        }
+        _ => umbrage::scan(request.bytes(), &Options { ignore_reflection: true, ..Options::default() }),
     }?;
     let (resources, state) = (&interface.resources, &interface.state);
     // SAFETY: each structure is the caller's, to be filled in, and what it held is not read.

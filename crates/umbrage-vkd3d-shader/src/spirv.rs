@@ -117,10 +117,6 @@ pub(crate) fn options(request: Request<'_>) -> Result<Options, Refusal> {
     let is_on = |name| request.option(name).is_some_and(|value| value != 0);
     let denormals = [OptionName::DenormalModeF16, OptionName::DenormalModeF32, OptionName::DenormalModeF64];
     let mut options = Options {
-        environment: Environment::Vulkan1_0,
-        finite_floats: true,
-        never_demotes: true,
-        sequential_bindings: true,
         layout: request.find().map(|interface| layout(request, interface)).transpose()?,
         buffers: if is_on(OptionName::BufferUav) {
             BufferDescriptors::StorageViews
@@ -136,7 +132,7 @@ pub(crate) fn options(request: Request<'_>) -> Result<Options, Refusal> {
             Some(2) => Some(Denormals::Flush),
             _ => None,
         }),
-        ..Options::default()
+        ..Options::as_vkd3d()
     };
     if let Some(target) = request.find() {
         read_target(request, target, &mut options)?;

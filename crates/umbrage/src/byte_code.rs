@@ -29,7 +29,7 @@ fn generate(
     sources: &Sources,
     trace: &mut Trace,
 ) -> Result<Output, Diagnostic> {
-    let (container, is_to_dxbc) = (Container::parse(code)?, options.target == Target::Dxbc);
+    let (container, is_to_dxbc) = (open(code, options)?, options.target == Target::Dxbc);
     let root_signature =
         container.chunk(b"RTS0").filter(|_| is_to_dxbc).map(RootSignature::read).transpose()?;
     let is_dxil = container.chunk(b"DXIL").is_some();
@@ -47,6 +47,15 @@ fn generate(
         back_end::optimise(&mut program, &options, trace)?;
     }
     back_end::write(program, root_signature.as_ref(), options, sources)
+}
+
+/// A container, less what the options say to ignore.
+pub(crate) fn open<'a>(code: &'a [u8], options: &Options) -> Result<Container<'a>, Diagnostic> {
+    let mut container = Container::parse(code)?;
+    if options.ignore_reflection {
+        container.chunks.retain(|(tag, _)| tag != b"RDEF");
+    }
+    Ok(container)
 }
 
 /// The chunks of a container, if it holds DXIL.

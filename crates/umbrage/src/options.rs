@@ -51,6 +51,8 @@ pub struct Options<'a> {
 
     /// `-force_rootsig_ver`.
     pub root_signature_version: RootSignatureVersion,
+    /// Takes byte code's resources from its declarations alone, as a Direct3D runtime does.
+    pub ignore_reflection: bool,
     pub spirv: SpirvOptions,
     /// One of [`pass_names`](crate::pass_names), whose result goes to [`Compilation::dump`](crate::Compilation).
     pub dump_after: Option<&'a str>,
@@ -106,6 +108,7 @@ impl Options<'_> {
             all_resources_bound: false,
 
             root_signature_version: RootSignatureVersion::V1_1,
+            ignore_reflection: false,
             spirv: SpirvOptions::default(),
             dump_after: None,
             verify: cfg!(debug_assertions),

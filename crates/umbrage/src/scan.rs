@@ -8,7 +8,6 @@ use umbrage_vsir::{Op, Operand};
 
 #[derive(Clone, Debug)]
 pub struct Scan {
-    /// Its resources are those that the code declares.
     pub interface: Interface,
     /// For each resource.
     pub uses: Vec<ResourceUse>,
@@ -23,8 +22,9 @@ pub struct ResourceUse {
     pub counter: bool,
 }
 
-pub fn scan(code: &[u8]) -> Result<Scan, Diagnostic> {
-    let program = crate::byte_code::read(umbrage_dxbc::Container::parse(code)?, &Default::default())?;
+/// Its resources are those that [`translate`](crate::translate) binds with these options.
+pub fn scan(code: &[u8], options: &crate::Options) -> Result<Scan, Diagnostic> {
+    let program = crate::byte_code::read(crate::byte_code::open(code, options)?, &Default::default())?;
     let resources = &program.interface.resources;
     let (mut uses, mut pairs, mut seen) =
         (vec![ResourceUse::default(); resources.len()], Vec::new(), BTreeSet::new());

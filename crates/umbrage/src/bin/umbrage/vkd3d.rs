@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Parser, ValueEnum};
 use umbrage::files::{self, STANDARD_STREAM};
-use umbrage::{Dialect, Target};
+use umbrage::{Dialect, SpirvOptions, Target};
 
 use crate::Outcome;
 use crate::messages::Format;
@@ -128,6 +128,11 @@ pub(crate) fn run(arguments: &[OsString]) -> Outcome {
     request.options.entry_point = &arguments.entry;
     request.options.row_major = arguments.matrix_storage_order.as_deref() == Some("row");
     request.options.unbounded_tables = true;
+    request.options.ignore_reflection = true;
+    request.options.spirv = SpirvOptions::as_vkd3d();
+    if arguments.buffer_uav.as_deref() == Some("storage-buffer") {
+        request.options.spirv.buffers = umbrage::spirv::BufferDescriptors::StorageViews;
+    }
     if arguments.semantic_compat_map || arguments.allow_half_globals {
         request.options.dialect = Dialect::Compatible;
     }

@@ -1,0 +1,103 @@
+/* Uses the library as a program would. `cargo xtask dist --check` builds and runs it. */
+#include <assert.h>
+#include <d3dcompiler.h>
+#include <pthread.h>
+#include <string.h>
+
+#define CALL(object, method, ...) (object)->lpVtbl->method(object, ##__VA_ARGS__)
+
+static const char SOURCE[] = "#include \"light.h\"\n"
+    "cbuffer Scene : register(b2) { float time; Light lights[COUNT]; };\n"
+    "float4 ps(float2 uv : TEXCOORD3) : SV_Target { return lights[1].colour * uv.x; }";
+static const char HEADER[] = "struct Light { float3 way; float4 colour; };";
+
+struct includes { ID3DInclude base; int open; };
+
+static HRESULT D3D_CALL open_file(ID3DInclude *self, D3D_INCLUDE_TYPE type, const char *name, const void *parent,
+    const void **data, UINT *size)
+{
+    assert(type == D3D_INCLUDE_LOCAL && !parent && !strcmp(name, "light.h"));
+    ++((struct includes *)self)->open;
+    *data = HEADER;
+    *size = sizeof(HEADER) - 1;
+    return 0;
+}
+
+static HRESULT D3D_CALL close_file(ID3DInclude *self, const void *data)
+{
+    assert(data == HEADER);
+    --((struct includes *)self)->open;
+    return 0;
+}
+
+static ID3DBlob *compile(const char *count, ID3DBlob **messages)
+{
+    static const struct ID3DIncludeVtbl methods = {open_file, close_file};
+    struct includes includes = {{&methods}, 0};
+    const D3D_SHADER_MACRO macros[] = {{"COUNT", count}, {NULL, NULL}};
+    ID3DBlob *code;
+    HRESULT status = D3DCompile(SOURCE, sizeof(SOURCE) - 1, "lit.hlsl", macros, &includes.base, "ps", "ps_5_0",
+        D3DCOMPILE_OPTIMIZATION_LEVEL3, 0, &code, messages);
+    assert(!includes.open && (status < 0) == !code);
+    return code;
+}
+
+static void reflect(const void *data, size_t size)
+{
+    ID3D12ShaderReflection *shader;
+    assert(D3DReflect(data, size - 1, &IID_ID3D12ShaderReflection, (void **)&shader) < 0 && !shader);
+    assert(!D3DReflect(data, size, &IID_ID3D12ShaderReflection, (void **)&shader));
+
+    D3D12_SHADER_INPUT_BIND_DESC binding;
+    assert(!CALL(shader, GetResourceBindingDescByName, "Scene", &binding) && binding.BindPoint == 2);
+    D3D12_SIGNATURE_PARAMETER_DESC input;
+    assert(!CALL(shader, GetInputParameterDesc, 0, &input) && input.SemanticIndex == 3 && input.ReadWriteMask == 1);
+
+    ID3D12ShaderReflectionVariable *lights = CALL(shader, GetVariableByName, "lights");
+    D3D12_SHADER_VARIABLE_DESC variable;
+    assert(!CALL(lights, GetDesc, &variable) && variable.StartOffset == 16 && variable.Size == 64);
+    ID3D12ShaderReflectionType *light = CALL(lights, GetType), *colour = CALL(light, GetMemberTypeByName, "colour");
+    D3D12_SHADER_TYPE_DESC type;
+    assert(!CALL(colour, GetDesc, &type) && type.Offset == 16 && !strcmp(type.Name, "float4"));
+    ID3D12ShaderReflectionVariable *missing = CALL(shader, GetVariableByName, "missing");
+    assert(CALL(missing, GetDesc, &variable) < 0);
+    assert(!CALL(shader, Release));
+}
+
+static void take_apart(const void *data, size_t size)
+{
+    ID3DBlob *listing, *marked, *mark, *bare;
+    assert(!D3DDisassemble(data, size, D3D_DISASM_ENABLE_INSTRUCTION_NUMBERING, NULL, &listing));
+    assert(strstr(CALL(listing, GetBufferPointer), "   1: ret"));
+    assert(!D3DSetBlobPart(data, size, D3D_BLOB_PRIVATE_DATA, 0, "odd", 3, &marked));
+    const void *marked_data = CALL(marked, GetBufferPointer);
+    assert(!D3DGetBlobPart(marked_data, CALL(marked, GetBufferSize), D3D_BLOB_PRIVATE_DATA, 0, &mark));
+    assert(CALL(mark, GetBufferSize) == 3 && !memcmp(CALL(mark, GetBufferPointer), "odd", 3));
+    assert(!D3DStripShader(marked_data, CALL(marked, GetBufferSize), D3DCOMPILER_STRIP_PRIVATE_DATA, &bare));
+    assert(CALL(bare, GetBufferSize) == size && !memcmp(CALL(bare, GetBufferPointer), data, size));
+    CALL(listing, Release), CALL(marked, Release), CALL(mark, Release), CALL(bare, Release);
+}
+
+static void *work(void *unused)
+{
+    (void)unused;
+    return compile("2", NULL);
+}
+
+int main(void)
+{
+    ID3DBlob *messages;
+    assert(!compile("oops", &messages) && strstr(CALL(messages, GetBufferPointer), "lit.hlsl(2,57): error X3004"));
+    CALL(messages, Release);
+
+    pthread_t threads[8];
+    for (int i = 0; i < 8; ++i) assert(!pthread_create(&threads[i], NULL, work, NULL));
+    for (int i = 0; i < 8; ++i) {
+        ID3DBlob *code;
+        assert(!pthread_join(threads[i], (void **)&code) && code);
+        reflect(CALL(code, GetBufferPointer), CALL(code, GetBufferSize));
+        take_apart(CALL(code, GetBufferPointer), CALL(code, GetBufferSize));
+        assert(!CALL(code, Release));
+    }
+    return 0;
+}

@@ -1,0 +1,125 @@
+/* Uses the library as a program would. `cargo xtask dist --check` builds and runs it. */
+#include <assert.h>
+#include <string.h>
+#include <vkd3d_shader.h>
+
+#define TYPE(name) .type = VKD3D_SHADER_STRUCTURE_TYPE_##name##_INFO
+
+static const char SOURCE[] = "#include \"views.h\"\n"
+    "[RootSignature(\"RootConstants(b1, num32BitConstants = 1), DescriptorTable(SRV(t3), UAV(u0))\")]\n"
+    "[numthreads(WIDTH, 2, 1)] void main() { queue.Append(source.Load(0) * scale); }";
+static const char HEADER[] = "cbuffer Scale : register(b1) { uint scale; };\n"
+    "ByteAddressBuffer source : register(t3); AppendStructuredBuffer<uint> queue;";
+
+static int open_file(const char *name, bool is_local, const char *parent, void *open, struct vkd3d_shader_code *out)
+{
+    assert(is_local && !parent && !strcmp(name, "views.h"));
+    ++*(int *)open;
+    *out = (struct vkd3d_shader_code){HEADER, sizeof(HEADER) - 1};
+    return VKD3D_OK;
+}
+
+static void close_file(const struct vkd3d_shader_code *code, void *open)
+{
+    assert(code->code == HEADER);
+    --*(int *)open;
+}
+
+static int compile(const char *width, struct vkd3d_shader_code *out, char **messages)
+{
+    int open = 0;
+    struct vkd3d_shader_macro macro = {"WIDTH", width};
+    struct vkd3d_shader_preprocess_info preprocess = {TYPE(PREPROCESS), NULL, &macro, 1, open_file, close_file, &open};
+    struct vkd3d_shader_hlsl_source_info hlsl = {TYPE(HLSL_SOURCE), &preprocess, .profile = "cs_5_0"};
+    struct vkd3d_shader_compile_info info = {TYPE(COMPILE), &hlsl, {SOURCE, sizeof(SOURCE) - 1}, VKD3D_SHADER_SOURCE_HLSL,
+        VKD3D_SHADER_TARGET_DXBC_TPF, .log_level = VKD3D_SHADER_LOG_ERROR, .source_name = "fill.hlsl"};
+    int status = vkd3d_shader_compile(&info, out, messages);
+    assert(!open);
+    return status;
+}
+
+static struct vkd3d_shader_compile_info request(struct vkd3d_shader_code code, const void *chain)
+{
+    return (struct vkd3d_shader_compile_info){TYPE(COMPILE), chain, code, VKD3D_SHADER_SOURCE_DXBC_TPF,
+        VKD3D_SHADER_TARGET_SPIRV_TEXT, .log_level = VKD3D_SHADER_LOG_ERROR};
+}
+
+static void scan(struct vkd3d_shader_code code)
+{
+    struct vkd3d_shader_scan_thread_group_size_info group = {TYPE(SCAN_THREAD_GROUP_SIZE)};
+    struct vkd3d_shader_scan_descriptor_info found = {TYPE(SCAN_DESCRIPTOR), &group};
+    struct vkd3d_shader_compile_info info = request(code, &found);
+    assert(!vkd3d_shader_scan(&info, NULL) && group.x == 8 && group.y == 2 && found.descriptor_count == 3);
+    assert(found.descriptors[1].register_index == 3);
+    assert(found.descriptors[1].flags == VKD3D_SHADER_DESCRIPTOR_INFO_FLAG_RAW_BUFFER);
+    assert(found.descriptors[2].flags & VKD3D_SHADER_DESCRIPTOR_INFO_FLAG_UAV_COUNTER);
+    vkd3d_shader_free_scan_descriptor_info(&found);
+}
+
+static bool has(struct vkd3d_shader_code text, const char *part)
+{
+    for (size_t at = 0; at + strlen(part) <= text.size; ++at)
+        if (!memcmp((const char *)text.code + at, part, strlen(part))) return true;
+    return false;
+}
+
+static void translate(struct vkd3d_shader_code code)
+{
+    struct vkd3d_shader_resource_binding bindings[] = {
+        {VKD3D_SHADER_DESCRIPTOR_TYPE_SRV, 0, 3, VKD3D_SHADER_VISIBILITY_PIXEL, VKD3D_SHADER_BINDING_FLAG_BUFFER, {1, 39, 1}},
+        {VKD3D_SHADER_DESCRIPTOR_TYPE_SRV, 0, 3, VKD3D_SHADER_VISIBILITY_ALL, VKD3D_SHADER_BINDING_FLAG_IMAGE, {1, 40, 1}},
+        {VKD3D_SHADER_DESCRIPTOR_TYPE_SRV, 0, 3, VKD3D_SHADER_VISIBILITY_ALL, VKD3D_SHADER_BINDING_FLAG_BUFFER, {1, 41, 1}},
+        {VKD3D_SHADER_DESCRIPTOR_TYPE_UAV, 0, 0, VKD3D_SHADER_VISIBILITY_ALL, VKD3D_SHADER_BINDING_FLAG_BUFFER, {1, 42, 1}}};
+    struct vkd3d_shader_push_constant_buffer pushed = {0, 1, VKD3D_SHADER_VISIBILITY_ALL, 20, 4};
+    struct vkd3d_shader_uav_counter_binding counter = {0, 0, VKD3D_SHADER_VISIBILITY_ALL, {1, 43, 1}, 0};
+    struct vkd3d_shader_interface_info layout = {TYPE(INTERFACE), NULL, bindings, 4, &pushed, 1, NULL, 0, &counter, 1};
+    struct vkd3d_shader_compile_info info = request(code, &layout);
+    struct vkd3d_shader_code text;
+    assert(!vkd3d_shader_compile(&info, &text, NULL));
+    assert(has(text, "Binding 41") && has(text, "Binding 42") && has(text, "Binding 43") && has(text, "Offset 20"));
+    assert(!has(text, "Binding 39") && !has(text, "Binding 40") && has(text, "OpImageFetch"));
+    vkd3d_shader_free_shader_code(&text);
+
+    char *messages;
+    layout.uav_counter_count = 0;
+    assert(vkd3d_shader_compile(&info, &text, &messages) < 0 && strstr(messages, "the counter of u0"));
+    vkd3d_shader_free_messages(messages);
+}
+
+static void take_apart(struct vkd3d_shader_code code)
+{
+    struct vkd3d_shader_dxbc_desc parts;
+    struct vkd3d_shader_code copy;
+    assert(!vkd3d_shader_parse_dxbc(&code, 0, &parts, NULL));
+    assert(!vkd3d_shader_serialize_dxbc(parts.section_count, parts.sections, &copy, NULL));
+    assert(copy.size == code.size && !memcmp(copy.code, code.code, code.size));
+    vkd3d_shader_free_dxbc(&parts);
+    vkd3d_shader_free_shader_code(&copy);
+
+    struct vkd3d_shader_versioned_root_signature_desc newer, older, read;
+    assert(!vkd3d_shader_parse_root_signature(&code, &newer, NULL));
+    assert(!vkd3d_shader_convert_root_signature(&older, VKD3D_SHADER_ROOT_SIGNATURE_VERSION_1_0, &newer));
+    assert(!vkd3d_shader_serialize_root_signature(&older, &copy, NULL));
+    assert(!vkd3d_shader_parse_root_signature(&copy, &read, NULL));
+    const struct vkd3d_shader_root_parameter *parameters = read.u.v_1_0.parameters;
+    assert(parameters[0].u.constants.shader_register == 1);
+    assert(parameters[1].u.descriptor_table.descriptor_ranges[1].range_type == VKD3D_SHADER_DESCRIPTOR_TYPE_UAV);
+    vkd3d_shader_free_root_signature(&newer);
+    vkd3d_shader_free_root_signature(&older);
+    vkd3d_shader_free_root_signature(&read);
+    vkd3d_shader_free_shader_code(&copy);
+}
+
+int main(void)
+{
+    struct vkd3d_shader_code code;
+    char *messages;
+    assert(compile("8 +", &code, &messages) == VKD3D_ERROR_INVALID_SHADER && strstr(messages, "fill.hlsl(3,"));
+    vkd3d_shader_free_messages(messages);
+    assert(!compile("8", &code, &messages) && !messages);
+    scan(code);
+    translate(code);
+    take_apart(code);
+    vkd3d_shader_free_shader_code(&code);
+    return 0;
+}

@@ -1,0 +1,136 @@
+//! `cargo xtask dist`: the command and the two C libraries, laid out under a prefix as on Linux.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::Result;
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// The folder that gets bin, lib and include
+    #[arg(default_value = "target/dist")]
+    prefix: PathBuf,
+    /// Use the debug profile
+    #[arg(long)]
+    debug: bool,
+    /// Then build and run a C program against each library
+    #[arg(long)]
+    check: bool,
+}
+
+struct Library {
+    package: &'static str,
+    /// As Cargo names its archive.
+    crate_name: &'static str,
+    /// As it is linked with `-l`, and its version.
+    name: &'static str,
+    version: &'static str,
+    /// The pattern of the symbols that it exports.
+    exports: &'static str,
+    /// In `include`.
+    header: &'static str,
+}
+
+const LIBRARIES: [Library; 2] = [
+    Library {
+        package: "umbrage-vkd3d-shader",
+        crate_name: "vkd3d_shader",
+        name: "vkd3d-shader",
+        version: "2.1",
+        exports: "vkd3d_shader_*",
+        header: "vkd3d/vkd3d_shader.h",
+    },
+    Library {
+        package: "umbrage-d3dcompiler",
+        crate_name: "d3dcompiler_47",
+        name: "d3dcompiler_47",
+        version: "47",
+        exports: "D3D*",
+        header: "d3dcompiler/d3dcompiler.h",
+    },
+];
+
+const STAND_INS: [&str; 3] = ["fxc", "vkd3d-compiler", "vkd3d-dxbc"];
+
+pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
+    if !cfg!(target_os = "linux") {
+        return Err("this lays files out for Linux; elsewhere, take those of `cargo build --release`".into());
+    }
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().ok_or("xtask is in no workspace")?;
+    let prefix = std::path::absolute(&arguments.prefix)?;
+    let (profile, folder) = if arguments.debug { ("dev", "debug") } else { ("release", "release") };
+    let built = std::env::var_os("CARGO_TARGET_DIR").map_or(root.join("target"), PathBuf::from).join(folder);
+    let cargo = |words: &[&str]| {
+        execute(Command::new(env!("CARGO")).current_dir(root).args(words).args(["--profile", profile]))
+    };
+
+    cargo(&["build", "--package", "umbrage"])?;
+    copy(&built.join("umbrage"), &prefix.join("bin/umbrage"))?;
+    STAND_INS.iter().try_for_each(|name| link("umbrage", &prefix.join("bin").join(name)))?;
+    for library in &LIBRARIES {
+        // rustc gives a shared library's symbols no version, so the C compiler links one from the archive.
+        cargo(&["rustc", "--package", library.package, "--crate-type", "staticlib"])?;
+        let sources = root.join("crates").join(library.package);
+        library.install(&sources, &built, &prefix)?;
+        if arguments.check {
+            library.check(&sources, &built, &prefix)?;
+        }
+    }
+    println!("{}", prefix.display());
+    Ok(true)
+}
+
+impl Library {
+    fn install(&self, sources: &Path, built: &Path, prefix: &Path) -> Result<()> {
+        let Self { name, version, exports, .. } = self;
+        let (header, soname) = (Path::new(self.header), format!("lib{name}.so.1"));
+        copy(
+            &sources.join("include").join(header.file_name().unwrap_or_default()),
+            &prefix.join("include").join(header),
+        )?;
+        let (script, lib) = (built.join(format!("{name}.map")), prefix.join("lib"));
+        fs::create_dir_all(lib.join("pkgconfig"))?;
+        fs::write(&script, format!("VKD3D_1_0 {{ global: {exports}; local: *; }};\n"))?;
+        let mut linker = Command::new("cc");
+        linker.args(["-shared", "-s", "-Wl,--gc-sections", &format!("-Wl,-soname,{soname}")]);
+        linker.args(["-Xlinker", "--version-script", "-Xlinker"]).arg(script);
+        linker.arg("-Wl,--whole-archive").arg(built.join(format!("lib{}.a", self.crate_name)));
+        execute(
+            linker.args(["-Wl,--no-whole-archive", "-lpthread", "-ldl", "-lm", "-o"]).arg(lib.join(&soname)),
+        )?;
+        link(&soname, &lib.join(format!("lib{name}.so")))?;
+
+        let folder = header.parent().unwrap_or(header).display();
+        let description = format!(
+            "prefix=${{pcfiledir}}/../..\n\nName: {name}\nDescription: The Umbrage shader compiler\nVersion: {version}\n\
+             Cflags: -I${{prefix}}/include/{folder}\nLibs: -L${{prefix}}/lib -l{name}\n"
+        );
+        Ok(fs::write(lib.join(format!("pkgconfig/lib{name}.pc")), description)?)
+    }
+
+    fn check(&self, sources: &Path, built: &Path, prefix: &Path) -> Result<()> {
+        let (program, lib) = (built.join(format!("{}-client", self.name)), prefix.join("lib"));
+        let mut compiler = Command::new("cc");
+        compiler
+            .args(["-Wall", "-Werror", "-pthread", "-I"])
+            .arg(prefix.join("include").join(self.header).with_file_name(""));
+        compiler.arg(sources.join("tests/client.c")).arg("-L").arg(&lib).args(["-l", self.name, "-o"]);
+        execute(compiler.arg(&program))?;
+        execute(Command::new(program).env("LD_LIBRARY_PATH", lib))
+    }
+}
+
+fn execute(command: &mut Command) -> Result<()> {
+    let status = command.status().map_err(|error| format!("cannot run {command:?}: {error}"))?;
+    status.success().then_some(()).ok_or_else(|| format!("{command:?} failed: {status}").into())
+}
+
+fn copy(from: &Path, to: &Path) -> Result<()> {
+    to.parent().map_or(Ok(()), fs::create_dir_all)?;
+    Ok(fs::copy(from, to).map(drop).map_err(|error| format!("cannot copy `{}`: {error}", from.display()))?)
+}
+
+fn link(target: &str, path: &Path) -> Result<()> {
+    execute(Command::new("ln").args(["-sfT", "--", target]).arg(path))
+}
