@@ -149,11 +149,15 @@ impl<'a> Request<'a> {
 
     /// A structure of the chain, which a scan may write to.
     pub(crate) fn place<T: Chained>(self) -> Option<*mut T> {
+        self.link(T::KIND).map(<*mut Link>::cast)
+    }
+
+    pub(crate) fn link(self, kind: u32) -> Option<*mut Link> {
         let present = |link: *mut Link| (!link.is_null()).then_some(link);
         // SAFETY: `new` demands a valid chain.
         let mut links =
             std::iter::successors(present(self.link.next), |&link| present(unsafe { (*link).next }));
-        links.find(|&link| unsafe { (*link).kind } == T::KIND).map(<*mut Link>::cast)
+        links.find(|&link| unsafe { (*link).kind } == kind)
     }
 
     pub(crate) fn find<T: Chained>(self) -> Option<&'a T> {

@@ -54,7 +54,10 @@ unsafe extern "C" fn vkd3d_shader_compile(
 ) -> c_int {
     unsafe {
         serve(info, messages, |request, messages| {
-            abi::give(out, || compile(request, messages).map(Code::new))
+            abi::give(out, || {
+                let code = compile(request, messages)?;
+                crate::scan::scan_if_asked(request).map(|()| Code::new(code))
+            })
         })
     }
 }

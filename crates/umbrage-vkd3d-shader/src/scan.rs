@@ -6,7 +6,7 @@ use umbrage::interface::{Dimension, RegisterClass, Resource, ResourceFlags, Reso
 use umbrage::{Options, ResourceUse, Scan};
 use umbrage_dxbc::Coded;
 
-use crate::abi::{self, CompileInfo, Refusal, Request, chained, source};
+use crate::abi::{self, Chained, CompileInfo, Refusal, Request, chained, source};
 use crate::compile::{compile_hlsl, serve};
 use crate::signature::{Signature, vkd3d_shader_free_shader_signature};
 
@@ -63,6 +63,23 @@ fn descriptor(resource: &Resource, usage: ResourceUse) -> Descriptor {
         data_type: texel.code(),
         flags: flags.into_iter().rev().fold(0, |bits, flag| bits << 1 | u32::from(flag)),
         count: if resource.count == 0 { u32::MAX } else { resource.count },
+    }
+}
+
+/// A compilation fills in the same structures, if its chain has any.
+pub(crate) fn scan_if_asked(request: Request<'_>) -> Result<(), Refusal> {
+    let kinds = [
+        DescriptorInfo::KIND,
+        SignatureInfo::KIND,
+        CombinedSamplerInfo::KIND,
+        TessellationInfo::KIND,
+        ThreadGroupInfo::KIND,
+        DenormalInfo::KIND,
+    ];
+    if kinds.into_iter().any(|kind| request.link(kind).is_some()) {
+        scan(request, &mut String::new())
+    } else {
+        Ok(())
     }
 }
 

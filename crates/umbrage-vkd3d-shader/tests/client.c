@@ -80,6 +80,12 @@ static void translate(struct vkd3d_shader_code code)
     assert(!has(text, "Binding 39") && !has(text, "Binding 40") && has(text, "OpImageFetch"));
     vkd3d_shader_free_shader_code(&text);
 
+    /* libvkd3d learns a shader's signatures from the call that compiles it. */
+    struct vkd3d_shader_scan_thread_group_size_info group = {TYPE(SCAN_THREAD_GROUP_SIZE), &layout};
+    struct vkd3d_shader_compile_info scanning = request(code, &group);
+    assert(!vkd3d_shader_compile(&scanning, &text, NULL) && group.x == 8);
+    vkd3d_shader_free_shader_code(&text);
+
     char *messages;
     layout.uav_counter_count = 0;
     assert(vkd3d_shader_compile(&info, &text, &messages) < 0 && strstr(messages, "the counter of u0"));
