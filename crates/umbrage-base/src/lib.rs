@@ -26,7 +26,7 @@ mod span;
 pub use arena::{Arena, Handle, List, Pool};
 pub use diagnostic::{Diagnostic, Label, Severity};
 pub use names::{Name, Names};
-pub use profile::{Model, Profile, Stage, UnknownProfile};
+pub use profile::{Branching, Model, Profile, Stage, UnknownProfile};
 pub use render::MessageStyle;
 pub use sources::{FileId, Location, SourceFile, Sources};
 pub use span::Span;

@@ -93,3 +93,24 @@ impl fmt::Display for UnknownProfile {
 }
 
 impl std::error::Error for UnknownProfile {}
+
+/// The flow control that a profile's code may have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Branching {
+    None,
+    /// Only what the host's integers and booleans steer.
+    Static,
+    Dynamic,
+}
+
+impl Profile {
+    /// For a level 9 profile, that of its Direct3D 9 code.
+    pub fn branching(self) -> Branching {
+        match (self.stage, self.model) {
+            (_, model) if model == Model::V3_0 || model >= Model::V4_0 => Branching::Dynamic,
+            (Stage::Vertex, Model::V2A | Model::Level9_3) => Branching::Dynamic,
+            (Stage::Vertex, model) if model >= Model::V2_0 => Branching::Static,
+            _ => Branching::None,
+        }
+    }
+}

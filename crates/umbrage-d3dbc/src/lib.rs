@@ -3,6 +3,8 @@
 //! | job | start at |
 //! | --- | --- |
 //! | instructions | [`token::Program`] |
+//! | compiling VSIR | [`write()`] |
+//! | a profile's limits | [`validate()`] |
 //! | reflection | [`ConstantTable::of`] |
 //! | listings | [`list`] and [`assemble`] |
 //! | the model 2 code of a level 9 profile | [`Mappings`] |
@@ -18,10 +20,15 @@
 
 pub mod constants;
 pub mod level9;
+mod limits;
 mod text;
 pub mod token;
+mod validate;
+mod write;
 
 pub use constants::ConstantTable;
 pub use level9::Mappings;
 pub use text::{assemble, list, list_level_9};
 pub use umbrage_base::binary::Error;
+pub use validate::validate;
+pub use write::{Origin, write};

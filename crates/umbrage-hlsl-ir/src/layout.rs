@@ -8,6 +8,8 @@ pub(crate) const ROW_BYTES: u32 = 16;
 pub(crate) enum Layout {
     /// Of constant buffers: no vector straddles a row of 16 bytes, and elements and structs start a row.
     Rows,
+    /// Of the registers of models 1 to 3: every field starts a row too.
+    Registers,
     /// Of structured buffers and shared memory.
     Packed,
 }
@@ -59,12 +61,12 @@ impl Layout {
     }
 
     fn pad_element(self, types: &Types, element: TypeId, size: u32) -> u32 {
-        round_up(size, if self == Self::Rows { ROW_BYTES } else { alignment(types, element) })
+        round_up(size, if self != Self::Packed { ROW_BYTES } else { alignment(types, element) })
     }
 
     pub(crate) fn vector_stride(self, numeric: Numeric) -> u32 {
         let bytes = vectors(numeric).1 * scalar_bytes(numeric.scalar);
-        if self == Self::Rows { round_up(bytes, ROW_BYTES) } else { bytes }
+        if self != Self::Packed { round_up(bytes, ROW_BYTES) } else { bytes }
     }
 
     pub(crate) fn component_offset(self, numeric: Numeric, component: u32) -> u32 {
@@ -76,7 +78,9 @@ impl Layout {
     pub(crate) fn place(self, types: &Types, [previous, ty]: [TypeId; 2], size: u32, end: u32) -> u32 {
         let offset = round_up(end, alignment(types, ty));
         let shares_rows = ty.numeric().is_some_and(|numeric| {
-            vectors(numeric).0 == 1 && least_bits(numeric.scalar) == last_bits(types, previous)
+            self == Self::Rows
+                && vectors(numeric).0 == 1
+                && least_bits(numeric.scalar) == last_bits(types, previous)
         });
         let fits = types.is_object(ty)
             || types.components(ty) == 0

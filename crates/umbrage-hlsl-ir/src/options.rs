@@ -17,6 +17,8 @@ pub struct Options {
     pub all_resources_bound: bool,
     /// Accepts what FXC refuses only for a limit of Direct3D's byte code.
     pub lenient: bool,
+    /// The profile whose Direct3D 9 byte code the program has to fit. For level 9, `profile` is that of model 4.
+    pub direct3d_9: Option<Profile>,
 }
 
 impl Options {
@@ -30,6 +32,12 @@ impl Options {
             unbounded_tables: false,
             all_resources_bound: false,
             lenient: false,
+            direct3d_9: None,
         }
+    }
+
+    /// Whether uniforms and varyings are those of models 1 to 3.
+    pub(crate) fn is_legacy(&self) -> bool {
+        self.profile.model < umbrage_base::Model::Level9_0
     }
 }

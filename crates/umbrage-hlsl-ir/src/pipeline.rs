@@ -75,7 +75,11 @@ fn run(
     }
     let mut program = Program { interface: entry.interface, functions, shared: Vec::new() };
     crate::varyings::keep_used_streams(&entry.streams, &mut program)?;
-    resources.bind(module, &mut program, &live)?;
+    if options.is_legacy() {
+        resources.bind_legacy(module, &mut program, &live[0])?;
+    } else {
+        resources.bind(module, &mut program, &live)?;
+    }
     if options.profile.stage == umbrage_base::Stage::Compute && !options.lenient {
         crate::races::check(&program)?;
     }

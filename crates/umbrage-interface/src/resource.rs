@@ -150,6 +150,8 @@ pub struct Resource {
     pub register: u32,
     /// The registers that it takes; 0 for an unbounded array.
     pub count: u32,
+    /// In models 1 to 3, the length that an array was declared with. Only those up to the last in use are in `count`.
+    pub elements: u32,
     pub flags: ResourceFlags,
     pub vulkan: VulkanHints,
 }
@@ -168,6 +170,7 @@ impl Resource {
             space: 0,
             register: 0,
             count: 1,
+            elements: 1,
             flags: ResourceFlags::empty(),
             vulkan: VulkanHints::default(),
         }

@@ -15,6 +15,13 @@ pub struct Output {
     pub interface: Option<Interface>,
 }
 
+/// What goes into a container beside the program.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Extras<'a> {
+    pub root_signature: Option<&'a RootSignature>,
+    pub level_9: Option<&'a [u8]>,
+}
+
 pub(crate) fn optimise(
     program: &mut Program,
     options: &Options,
@@ -35,7 +42,7 @@ pub(crate) fn optimise(
 
 pub(crate) fn write(
     program: Program,
-    root_signature: Option<&RootSignature>,
+    Extras { root_signature, level_9 }: Extras,
     options: &Options,
     sources: &Sources,
 ) -> Result<Output, Diagnostic> {
@@ -43,7 +50,7 @@ pub(crate) fn write(
         Target::Dxbc => {
             let origin = umbrage_dxbc::Origin { flags: options.flag_word(), ..Default::default() };
 
-            let options = umbrage_dxbc::WriteOptions { origin, root_signature };
+            let options = umbrage_dxbc::WriteOptions { origin, root_signature, level_9 };
             return umbrage_dxbc::write(program, &options).map(|bytes| Output { bytes, interface: None });
         }
         Target::Spirv => {

@@ -46,7 +46,12 @@ fn generate(
         let options = Options { profile: program.interface.profile, ..options.clone() };
         back_end::optimise(&mut program, &options, trace)?;
     }
-    back_end::write(program, root_signature.as_ref(), options, sources)
+    back_end::write(
+        program,
+        back_end::Extras { root_signature: root_signature.as_ref(), level_9: None },
+        options,
+        sources,
+    )
 }
 
 /// A container, less what the options say to ignore.

@@ -1,11 +1,11 @@
 //! From HLSL through every stage.
 
-use umbrage_base::{Diagnostic, MessageStyle, Model, Severity, Sources, Span};
+use umbrage_base::{Diagnostic, MessageStyle, Model, Profile, Severity, Sources, Span};
 use umbrage_dxbc::root_signature::RootSignature;
 use umbrage_hlsl::{Analysis, Dialect, IncludeResolver, Program, Source};
 
 use crate::trace::Trace;
-use crate::{FlowControl, Optimisation, Options, Output, Target, back_end};
+use crate::{FlowControl, Optimisation, Options, Output, Target, back_end, direct3d_9};
 
 #[derive(Clone, Debug)]
 pub struct Compilation<'a> {
@@ -60,6 +60,13 @@ pub fn compile<'a>(
         let diagnostics = vec![Diagnostic::unsupported(umbrage_base::Span::NONE, what)];
         return Compilation { output: None, diagnostics, sources: Sources::default(), dump: String::new() };
     }
+    if let Some((profile, verdict)) = direct3d_9::upgraded(options) {
+        let mut compilation = compile(source, &Options { profile, ..options.clone() }, includes);
+        compilation.output.take_if(|_| verdict.is_error() || options.warnings_are_errors);
+        let severity = if options.warnings_are_errors { Severity::Error } else { verdict.severity };
+        compilation.diagnostics.insert(0, Diagnostic { severity, ..verdict });
+        return compilation;
+    }
     let Analysis { program, mut diagnostics, sources, warning_pragmas } =
         umbrage_hlsl::analyse(source, &options.front_end(), includes);
     let (mut trace, mut later) = (Trace::new(options), Vec::new());
@@ -85,12 +92,8 @@ fn generate(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Result<Output, Option<Diagnostic>> {
     let Program { mut module, entry_point } = program;
-    if options.profile.model < Model::V4_0 {
-        return Err(Some(Diagnostic::unsupported(
-            Span::NONE,
-            format_args!("the profile {}", options.profile),
-        )));
-    }
+    let is_level_9 = (Model::Level9_0..Model::V4_0).contains(&options.profile.model);
+    let is_for_direct3d_9 = options.profile.model < Model::V4_0 && options.target == Target::Dxbc;
     if options.profile.model >= Model::V5_1 && options.target == Target::Dxbc {
         let refuse = |code, message| Err(Some(Diagnostic::error(code, Span::NONE, message)));
         if options.dialect == Dialect::Compatible {
@@ -102,7 +105,8 @@ fn generate(
     }
     let entry = entry_point.ok_or(None)?;
     let lowering = umbrage_hlsl_ir::Options {
-        profile: options.profile,
+        profile: if is_level_9 { Profile { model: Model::V4_0, ..options.profile } } else { options.profile },
+        direct3d_9: is_for_direct3d_9.then_some(options.profile),
         ieee_strict: options.ieee_strict,
         skip_optimisation: options.optimisation == Optimisation::Skip,
         keeps_loops: options.optimisation <= Optimisation::Level0
@@ -127,6 +131,15 @@ fn generate(
     let root_signature = root_signature.transpose()?;
     // The back end's memory can take the place of the module's.
     drop(module);
+    let mut level_9 = None;
+    if is_for_direct3d_9 && is_level_9 {
+        level_9 = Some(direct3d_9::write(program.clone(), options, trace)?);
+    } else if is_for_direct3d_9 {
+        return Ok(Output { bytes: direct3d_9::write(program, options, trace)?, interface: None });
+    } else if options.profile.model < Model::Level9_0 {
+        umbrage_vsir::passes::on_floats(&mut program, None)?;
+    }
     back_end::optimise(&mut program, options, trace)?;
-    Ok(back_end::write(program, root_signature.as_ref(), options, sources)?)
+    let extras = back_end::Extras { root_signature: root_signature.as_ref(), level_9: level_9.as_deref() };
+    Ok(back_end::write(program, extras, options, sources)?)
 }

@@ -17,6 +17,7 @@ mod back_end;
 pub mod build_script;
 mod byte_code;
 pub mod container;
+mod direct3d_9;
 pub mod files;
 mod hlsl;
 mod options;

@@ -33,6 +33,8 @@ pub struct WriteOptions<'a> {
     pub origin: Origin,
     /// See [`RootSignature::validate_shader`], which this does not call.
     pub root_signature: Option<&'a RootSignature>,
+    /// The contents of a level 9 profile's `Aon9` chunk.
+    pub level_9: Option<&'a [u8]>,
 }
 
 type Written<T> = Result<T, Diagnostic>;
@@ -73,7 +75,7 @@ pub fn write(program: Program, options: &WriteOptions) -> Result<Vec<u8>, Diagno
         features,
         origin: Some(&options.origin),
         root_signature: options.root_signature,
-        level_9: None,
+        level_9: options.level_9,
         needs_debug_layer: usage.needs_debug_layer,
     };
     Ok(parts.to_bytes())

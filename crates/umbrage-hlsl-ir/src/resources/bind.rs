@@ -140,7 +140,11 @@ impl Resources {
     }
 }
 
-fn mark_varying(interface: &mut umbrage_interface::Interface, inst: &umbrage_vsir::Inst, live: u8) {
+pub(super) fn mark_varying(
+    interface: &mut umbrage_interface::Interface,
+    inst: &umbrage_vsir::Inst,
+    live: u8,
+) {
     let mark = |element: &mut Element, lanes: u8| element.used |= lanes << element.first_component();
     let index = inst.target as usize;
     match inst.op {
@@ -161,7 +165,7 @@ fn mark_varying(interface: &mut umbrage_interface::Interface, inst: &umbrage_vsi
     }
 }
 
-fn renumber(function: &mut Function, numbers: &[u32], resources: &[Resource]) {
+pub(super) fn renumber(function: &mut Function, numbers: &[u32], resources: &[Resource]) {
     for position in 0..function.insts.len() {
         let inst = &mut function.insts[position];
         if matches!(inst.op, Op::Resource | Op::View) {

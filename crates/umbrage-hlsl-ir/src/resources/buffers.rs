@@ -51,6 +51,26 @@ impl Buffers {
                 after_empty.extend(Some(declared.storage).filter(|_| !module.types.is_object(declared.ty)));
                 continue;
             }
+            if options.is_legacy() {
+                // Every variable has rows of its own, until it is known which are used.
+                let (offset, size) = (
+                    buffers.members[0]
+                        .last()
+                        .map_or(0, |last| last.offset + last.size.next_multiple_of(ROW_BYTES)),
+                    Layout::Registers.size(&module.types, declared.ty),
+                );
+                if size > 1 << 20 || offset > 1 << 30 {
+                    return Err(Diagnostic::limit(declared.span, "registers in one variable", 1 << 16).into());
+                }
+                buffers.members[0].push(Member {
+                    variable,
+                    offset,
+                    size,
+                    is_user_packed: false,
+                    starts_row: true,
+                });
+                continue;
+            }
             let starts_row = after_empty.extract_if(.., |storage| *storage == declared.storage).count() > 0;
             let (buffer, chosen) = match declared.storage {
                 Storage::Uniform(Some(buffer)) => (IMPLICIT.len() + buffer.index(), declared.pack_offset),
@@ -81,7 +101,9 @@ impl Buffers {
             });
         }
         for (buffer, members) in buffers.members.iter_mut().enumerate() {
-            place_members(module, members)?;
+            if !options.is_legacy() {
+                place_members(module, members)?;
+            }
             if buffer == 0 {
                 members.sort_by_key(|member| !member.is_user_packed);
             }

@@ -3,6 +3,7 @@
 mod bind;
 mod buffers;
 mod describe;
+mod legacy;
 mod linkage;
 mod reflect;
 mod registers;
@@ -13,6 +14,7 @@ use umbrage_interface::{Dimension, Resource, ResourceKind, TexelType};
 use umbrage_vsir::{Op, SharedMemory};
 
 use self::buffers::Buffers;
+pub(crate) use self::legacy::Set;
 pub(crate) use self::linkage::Link;
 use crate::layout::Layout;
 use crate::{Module, Options, TypeId, VariableId};
@@ -34,6 +36,10 @@ enum Origin {
     Combined(Object),
     /// It takes no register.
     Linked(Link),
+    /// In models 1 to 3, a set of constant registers.
+    Registers(Set),
+    /// In those models, the texture, or else the sampler, for a texture and a sampler that are used together.
+    Pair([Object; 2], bool),
 }
 
 #[derive(Debug)]
@@ -124,6 +130,9 @@ impl Resources {
     }
 
     pub(crate) fn buffer_of(&mut self, module: &Module, variable: VariableId) -> u32 {
+        if self.options.is_legacy() {
+            return self.registers(Set::Float);
+        }
         let buffer = self.buffers.place(variable).0;
         let origin = Origin::Buffer(buffer);
         self.indices

@@ -60,7 +60,7 @@ impl Resources {
 
                         default: declared
                             .initialiser
-                            .and_then(|value| default_bytes(module, value, member.size)),
+                            .and_then(|value| default_bytes(module, value, member.size, Layout::Rows)),
                         textures: run(RegisterClass::ShaderResource),
                         samplers: run(RegisterClass::Sampler),
                         ..variable(
@@ -98,7 +98,7 @@ impl Resources {
 }
 
 /// A used variable at the start of its buffer.
-fn variable(
+pub(super) fn variable(
     module: &Module,
     name: &str,
     ty: TypeId,
@@ -119,10 +119,11 @@ fn variable(
     }
 }
 
-fn default_bytes(module: &Module, value: ExprId, size: u32) -> Option<Vec<u8>> {
+pub(super) fn default_bytes(module: &Module, value: ExprId, size: u32, layout: Layout) -> Option<Vec<u8>> {
     let (mut literals, mut bytes) = (crate::evaluate(module, value)?.into_iter(), vec![0; size as usize]);
-    Layout::Rows.components(&module.types, module.exprs[value].ty, 0, &mut |offset, scalar| {
+    layout.components(&module.types, module.exprs[value].ty, 0, &mut |offset, scalar| {
         if let (Some(scalar), Some(literal)) = (scalar, literals.next()) {
+            let scalar = if layout == Layout::Registers { Scalar::Float } else { scalar };
             let (bits, length) = (constant(literal, scalar), scalar_bytes(scalar) as usize);
             let bits = if scalar == Scalar::Bool { bits * u64::from(u32::MAX) } else { bits };
             bytes[offset as usize..][..length].copy_from_slice(&bits.to_le_bytes()[..length]);

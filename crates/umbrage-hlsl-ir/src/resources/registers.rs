@@ -90,7 +90,7 @@ impl Resources {
         };
         match self.reached[index].origin {
             Origin::Buffer(buffer) => (Owner::Buffer(buffer), class, 0),
-            Origin::Linked(_) => (Owner::Buffer(0), class, 0),
+            Origin::Linked(_) | Origin::Registers(_) | Origin::Pair(..) => (Owner::Buffer(0), class, 0),
             Origin::Object(object) => (Owner::Variable(object.variable), class, rank(object, class)),
             Origin::Combined(object) => {
                 (Owner::Combined(object.variable), class, rank(object, RegisterClass::Sampler))

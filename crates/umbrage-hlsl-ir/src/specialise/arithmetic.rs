@@ -10,6 +10,9 @@ use crate::{BinaryOp, Literal, Numeric, Scalar, UnaryOp};
 
 impl Specialiser<'_> {
     pub(super) fn unary(&mut self, op: UnaryOp, ty: Numeric, start: usize) -> Result {
+        if op != UnaryOp::Negate && ty.scalar != Scalar::Bool {
+            self.require_bits(start)?;
+        }
         let lanes = &mut self.stack[start..];
         match (op, ty.scalar) {
             (UnaryOp::Negate, scalar) if scalar.is_float() => {
@@ -44,6 +47,17 @@ impl Specialiser<'_> {
         if self.fold(op, ty, start) {
             return Ok(());
         }
+        if matches!(
+            op,
+            BinaryOp::ShiftLeft
+                | BinaryOp::ShiftRight
+                | BinaryOp::BitAnd
+                | BinaryOp::BitOr
+                | BinaryOp::BitXor
+        ) && ty.scalar != Scalar::Bool
+        {
+            self.require_bits(start)?;
+        }
         if ty.scalar == Scalar::Bool
             && !matches!(
                 op,
@@ -66,6 +80,7 @@ impl Specialiser<'_> {
             );
         }
         if divides
+            && !self.options.is_legacy()
             && !ty.scalar.is_float()
             && !ty.scalar.is_unsigned()
             && self.stack[start..].iter().any(|lane| lane.constant().is_none())

@@ -123,7 +123,9 @@ impl Specialiser<'_> {
         let mut handle = if let Root::Constants { handle } = place.root { handle } else { Operand::NONE };
         // A matrix comes back to each of its rows.
         let mut loaded = [(u32::MAX, Operand::NONE, Scalar::Bool); 4];
-        for (at, (offset, scalar)) in self.cells(place, Layout::Rows)?.into_iter().enumerate() {
+        for (at, (offset, scalar)) in
+            self.cells(place, place.layout(self.options).unwrap_or(Layout::Rows))?.into_iter().enumerate()
+        {
             let Some(scalar) = scalar else {
                 let lane = self.uniform_object(place, place.component + at as u32)?;
                 self.stack.push(lane);

@@ -1,9 +1,10 @@
 //! Loops: whether to unroll them, and both ways to emit them.
 
-use umbrage_base::{Diagnostic, limits};
+use umbrage_base::{Branching, Diagnostic, Stage, limits};
 use umbrage_vsir::{Flags, Op, Traits, analysis};
 
 use super::flow::{Next, Snapshot};
+use super::legacy::{Count, Limit};
 use super::scan::Scan;
 use super::{Result, Specialiser, Stop};
 use crate::{ExprId, Hint, StmtId, StmtKind};
@@ -12,6 +13,8 @@ use crate::{ExprId, Hint, StmtId, StmtKind};
 const UNROLL_BUDGET: usize = 1024;
 /// The same if unrolling saves no indexing: about what the loop's own counting and testing would take.
 const SMALL_BUDGET: usize = 8;
+/// The same for Direct3D 9's profiles.
+const DIRECT3D_9_BUDGET: usize = 96;
 /// A loop that clears or fills an array in more trips than this stays a loop.
 const BULK: u32 = 100;
 
@@ -21,6 +24,8 @@ struct Loop {
     condition: Option<ExprId>,
     step: Option<ExprId>,
     body: StmtId,
+    /// Known only for Direct3D 9's profiles.
+    count: Option<Count>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,18 +42,30 @@ impl Specialiser<'_> {
         let StmtKind::Loop { hint, tests_first, condition, step, body } = self.module.stmts[id].kind else {
             return Ok(());
         };
-        let (shape, span) = (Loop { tests_first, condition, step, body }, self.span);
+        let (mut shape, span) = (Loop { tests_first, condition, step, body, count: None }, self.span);
         let scan = Scan::of(self.module, id);
         let outer = self.targets;
         // The block takes an unrolled loop's breaks, and keeps the log that a second attempt needs.
         let block = self.open(Op::Block, Flags::empty(), &[])?;
+        if tests_first && (self.options.is_legacy() || self.options.direct3d_9.is_some()) {
+            shape.count = self.count_of(condition, step, &scan);
+        }
         let start = self.snapshot();
         let unroll = match hint {
             Hint::Unroll(0) => Some(Unroll::Fully),
             Hint::Unroll(trips) => Some(Unroll::AtMost(trips)),
             _ if self.shader.is_none() || self.forced.contains(&id) => Some(Unroll::Fully),
+            _ if !self.can_roll(shape, &scan) => {
+                if hint == Hint::Loop {
+                    return Err(self.error(3531, "this loop says `[loop]`, but the profile cannot repeat it"));
+                }
+                Some(Unroll::Fully)
+            }
             Hint::Loop => None,
             _ if self.too_large.contains(&shape.body) => None,
+            _ if let Some(profile) = self.options.direct3d_9 => {
+                Some(Self::optional_for_direct3d_9(profile.stage, &scan))
+            }
             _ => Some(self.optional(&scan)),
         };
         let mut outcome =
@@ -61,7 +78,10 @@ impl Specialiser<'_> {
             self.at(span);
             let first = self.builder.function.insts.len();
             outcome = self.rolled(shape, &scan);
-            if outcome.is_ok() && self.has_divergent_gradients(first) {
+            if outcome.is_ok() && self.options.direct3d_9.is_some() && self.makes_too_many_trips(shape, first)
+            {
+                outcome = Err(self.needs_constant(3569, "a loop may make only 255 trips in this profile"));
+            } else if outcome.is_ok() && self.has_divergent_gradients(first) {
                 outcome = self.keep_gradients_right(id, hint, shape, &scan, (block, start));
             }
             if let Err(Stop::NeedsConstant(cause)) = outcome {
@@ -92,6 +112,42 @@ impl Specialiser<'_> {
         outcome?;
         self.targets = outer;
         self.close()
+    }
+
+    fn can_roll(&self, shape: Loop, scan: &Scan) -> bool {
+        match self.options.direct3d_9.map_or(Branching::Dynamic, |profile| profile.branching()) {
+            Branching::None => false,
+            Branching::Static => !scan.leaves && shape.count.is_some(),
+            Branching::Dynamic => true,
+        }
+    }
+
+    /// Whether the loop that was just emitted, from `first` on, counts to a constant that `rep` cannot, or to what the
+    /// profile cannot test.
+    fn makes_too_many_trips(&self, shape: Loop, first: usize) -> bool {
+        let function = &self.builder.function;
+        let test = function.insts[first..]
+            .iter()
+            .find(|inst| inst.op == Op::If)
+            .and_then(|branch| function.definition(function.operands(branch)[0]));
+        let bound = test
+            .filter(|test| matches!(test.op, Op::ILt | Op::ULt | Op::IGe | Op::UGe))
+            .and_then(|test| function.splat_bits(function.operands(test)[1]));
+        match (shape.count.map(|count| count.limit), bound) {
+            (Some(Limit::Other), Some(bound)) => bound as i32 > 255,
+            (Some(Limit::Other), None) => {
+                self.options.direct3d_9.is_some_and(|profile| profile.branching() == Branching::Static)
+            }
+            _ => false,
+        }
+    }
+
+    /// Slots are few there, but only a vertex shader can index, and then only its uniforms.
+    fn optional_for_direct3d_9(stage: Stage, scan: &Scan) -> Unroll {
+        Unroll::IfWithin(
+            255,
+            if stage == Stage::Pixel && scan.indexes { 8 * UNROLL_BUDGET } else { DIRECT3D_9_BUDGET },
+        )
     }
 
     /// For a loop with no attribute. As FXC does, this unrolls what then needs no indexing, or gets no larger.
@@ -248,10 +304,22 @@ impl Specialiser<'_> {
         self.targets.breaks = Some(label);
         self.targets.continues = Some(Next::Loop { label, step: shape.step, test });
         if let Some(condition) = shape.condition.filter(|_| shape.tests_first) {
-            let condition = self.condition(condition)?;
+            let condition = match shape.count {
+                Some(Count { counter, limit: Limit::Uniform(limit) })
+                    if self.options.is_legacy() && self.options.profile.branching() != Branching::None =>
+                {
+                    self.counted_condition(counter, limit)?
+                }
+                _ => self.condition(condition)?,
+            };
             self.break_if(condition, false, label)?;
         }
-        if self.is_running() {
+        if self.is_running() && self.options.direct3d_9.is_some() {
+            // There is no `continue` there, so a trip is a block to leave.
+            let next = self.targets.continues;
+            self.trip(Loop { step: None, ..shape }, scan)?;
+            self.targets.continues = next;
+        } else if self.is_running() {
             self.statement(shape.body)?;
         }
         if self.is_running() {

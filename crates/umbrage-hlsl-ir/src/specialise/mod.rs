@@ -13,6 +13,7 @@ mod expr;
 mod flow;
 mod functions;
 mod intrinsics;
+mod legacy;
 mod locals;
 mod loops;
 mod math;

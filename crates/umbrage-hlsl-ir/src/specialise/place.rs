@@ -91,8 +91,9 @@ impl Place {
         Self { ty, ..self }
     }
 
-    pub(super) fn layout(&self) -> Option<Layout> {
+    pub(super) fn layout(&self, options: &crate::Options) -> Option<Layout> {
         match self.root {
+            Root::Uniform(_) if options.is_legacy() => Some(Layout::Registers),
             Root::Uniform(_) | Root::Constants { .. } | Root::Instance { .. } => Some(Layout::Rows),
             Root::Memory { .. } => Some(Layout::Packed),
             _ => None,
@@ -226,7 +227,7 @@ impl Specialiser<'_> {
         let types = &self.module.types;
         place.component += types.first_component(place.ty, index) as u32;
         if let Some((offset, _)) =
-            place.layout().and_then(|layout| layout.fields(types, place.ty).nth(index as usize))
+            place.layout(self.options).and_then(|layout| layout.fields(types, place.ty).nth(index as usize))
         {
             place.bytes = place.bytes.wrapping_add(offset);
         }
@@ -295,6 +296,12 @@ impl Specialiser<'_> {
             return self.out_of_bounds(at, length, ty);
         }
         if place.ty.numeric().is_none() {
+            if constant.is_none()
+                && length > 1
+                && let Some(selected) = self.select_element(&place, offset, ty, is_target)?
+            {
+                return Ok(selected);
+            }
             return self.element(place, offset, constant, ty, index);
         }
         if let Some(at) = constant {
@@ -303,14 +310,16 @@ impl Specialiser<'_> {
             return self.picked(place, ty, &components);
         }
 
-        if let (Some(numeric), Some(layout), None) = (place.ty.numeric(), place.layout(), place.picks)
+        if let (Some(numeric), Some(layout), None) =
+            (place.ty.numeric(), place.layout(self.options), place.picks)
+            && self.options.direct3d_9.is_none_or(|profile| profile.stage == umbrage_base::Stage::Vertex)
             && (numeric.shape == crate::Shape::RowMajor || (layout == Layout::Packed && !numeric.is_matrix()))
         {
             let stride = layout.component_offset(numeric, width as u32);
             self.advance(
                 &mut place,
                 offset,
-                if layout == Layout::Rows { stride / ROW_BYTES } else { stride },
+                if layout != Layout::Packed { stride / ROW_BYTES } else { stride },
             );
             return Ok(Place { ty, ..place });
         }
@@ -360,13 +369,13 @@ impl Specialiser<'_> {
             Root::Nowhere(_) => {}
             _ if let Some(at) = constant => {
                 place.component = place.component.wrapping_add(at.wrapping_mul(types.components(ty) as u32));
-                let stride = place.layout().map_or(0, |layout| layout.stride(types, ty));
+                let stride = place.layout(self.options).map_or(0, |layout| layout.stride(types, ty));
                 place.bytes = place.bytes.wrapping_add(at.wrapping_mul(stride));
             }
             Root::Uniform(variable) if types.holds(ty).objects => {
                 let variable = *variable;
-                let may_index =
-                    self.options.profile.model >= umbrage_base::Model::V5_1 || self.options.lenient;
+                let may_index = self.options.profile.model >= umbrage_base::Model::V5_1
+                    || self.options.lenient && !self.options.is_legacy();
                 if !(may_index && self.resources()?.is_array(variable)
                     || types.is_interface(types.innermost(ty)))
                 {
@@ -378,7 +387,8 @@ impl Specialiser<'_> {
                 self.advance(&mut place, index, types.components(ty) as u32);
             }
             Root::Uniform(_) | Root::Constants { .. } | Root::Instance { .. } if !types.holds(ty).objects => {
-                self.advance(&mut place, index, Layout::Rows.stride(types, ty) / ROW_BYTES)
+                let stride = place.layout(self.options).map_or(0, |layout| layout.stride(types, ty));
+                self.advance(&mut place, index, stride / ROW_BYTES)
             }
             Root::Memory { .. } => self.advance(&mut place, index, Layout::Packed.stride(types, ty)),
             root => {
@@ -483,6 +493,9 @@ impl Specialiser<'_> {
 
     /// Replaces the choices from `start` on the stack with the one that `choice` names.
     fn choose(&mut self, scalar: crate::Scalar, choice: Operand, start: usize, width: usize) {
+        if self.options.direct3d_9.is_some() || self.options.is_legacy() {
+            return self.choose_by_comparing(scalar, choice, start, width);
+        }
         let mut end = self.stack.len();
         // Each round halves the choices by one bit of the index.
         for bit in 0.. {

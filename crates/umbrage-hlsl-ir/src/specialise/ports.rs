@@ -64,6 +64,17 @@ impl Specialiser<'_> {
         let ty = if is_face { vsir::Scalar::Int } else { word(cell.scalar) }.vector(element.width());
         let operands = if op == Op::LoadPatchConstant { &[][..] } else { &[vertex] };
         let value = self.builder.emit(Inst::new(op, ty).on(index).at_precision(element.precision), operands);
+        if self.options.is_legacy()
+            && self.options.lenient
+            && element.system_value == SystemValue::Position
+            && value.scalar == vsir::Scalar::Float
+        {
+            // Direct3D 9's pixel centres are whole numbers.
+            let half = self
+                .builder
+                .constant(vsir::Scalar::Float, &[-0.5f32, -0.5, 0.0, 0.0].map(|lane| lane.to_bits().into()));
+            return Ok(self.builder.op(Op::FAdd, &[value, half]));
+        }
         if is_face && cell.scalar.is_float() {
             // Direct3D 9's face is a sign.
             let math = &mut self.math(cell.scalar);
@@ -102,7 +113,11 @@ impl Specialiser<'_> {
             };
             let lanes: SmallVec<[Lane; 4]> = element.iter().map(|part| part.1).collect();
             let data = self.builder.gather(scalar.lowered(), &lanes);
-            let mut data = self.encode(data, word(scalar));
+            let mut data = if self.options.is_legacy() && scalar == Scalar::Bool {
+                self.math(Scalar::Int).convert(data, scalar)
+            } else {
+                self.encode(data, word(scalar))
+            };
             if let (Op::StorePatchConstant, Some(most)) = (op, entry.interface.state.max_tessellation_factor)
                 && entry.interface.patch_constants[index as usize].system_value != SystemValue::None
             {

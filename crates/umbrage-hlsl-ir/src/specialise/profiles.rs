@@ -15,6 +15,16 @@ impl Specialiser<'_> {
         Err(self.error(code, format!("{profile} does not have {what}")))
     }
 
+    /// Refuses to work on the bits of the operands from `start` on the stack, where integers are floats.
+    pub(super) fn require_bits(&self, start: usize) -> Result {
+        let profile =
+            self.options.direct3d_9.or(Some(self.options.profile).filter(|_| self.options.is_legacy()));
+        match profile.filter(|_| self.stack[start..].iter().any(|lane| lane.constant().is_none())) {
+            Some(profile) => Err(self.needs_constant(3535, format!("{profile} has no bitwise operations"))),
+            None => Ok(()),
+        }
+    }
+
     /// `inputs` counts the object too.
     pub(super) fn check_method(
         &self,

@@ -21,6 +21,9 @@ pub(super) struct Scan {
     pub touches_memory: bool,
     /// Whether it calls through an interface.
     pub dispatches: bool,
+    pub has_loops: bool,
+    /// Whether it has a `break` of its own, or a `return`.
+    pub leaves: bool,
 }
 
 enum Item {
@@ -47,13 +50,17 @@ impl Scan {
             let last = module.stmts[last_statement(module, body)].kind;
             scanner.scan.ends_in_jump = matches!(last, StmtKind::Break | StmtKind::Return(_));
         }
-        while let Some(item) = scanner.work.pop() {
-            match item {
-                Item::Stmt(id, is_own) => scanner.statement(id, is_own),
-                Item::Expr(id) => scanner.expr(id),
-            }
+        scanner.run()
+    }
+
+    pub(super) fn of_statement(module: &Module, id: StmtId) -> Self {
+        Scanner {
+            module,
+            scan: Self::default(),
+            work: smallvec::smallvec![Item::Stmt(id, false)],
+            called: SmallVec::new(),
         }
-        scanner.scan
+        .run()
     }
 }
 
@@ -81,6 +88,16 @@ pub(super) fn children(module: &Module, id: StmtId, mut visit: impl FnMut(StmtId
 }
 
 impl Scanner<'_> {
+    fn run(mut self) -> Scan {
+        while let Some(item) = self.work.pop() {
+            match item {
+                Item::Stmt(id, is_own) => self.statement(id, is_own),
+                Item::Expr(id) => self.expr(id),
+            }
+        }
+        self.scan
+    }
+
     fn statement(&mut self, id: StmtId, is_own: bool) {
         let kind = self.module.stmts[id].kind;
         let exprs = match kind {
@@ -92,6 +109,8 @@ impl Scanner<'_> {
             StmtKind::Return(value) => [value, None],
             _ => [None; 2],
         };
+        self.scan.has_loops |= matches!(kind, StmtKind::Loop { .. });
+        self.scan.leaves |= is_own && matches!(kind, StmtKind::Break | StmtKind::Return(_));
         self.scan.continues |= is_own && matches!(kind, StmtKind::Continue);
         self.work.extend(exprs.into_iter().flatten().map(Item::Expr));
         let is_own = is_own && !matches!(kind, StmtKind::Loop { .. });

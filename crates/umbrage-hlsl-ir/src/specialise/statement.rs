@@ -118,7 +118,21 @@ impl Specialiser<'_> {
     }
 
     fn branch(&mut self, hint: Hint, condition: ExprId, then: StmtId, otherwise: Option<StmtId>) -> Result {
-        let condition = self.condition(condition)?;
+        if hint == Hint::Branch
+            && let Some(profile) =
+                self.options.direct3d_9.filter(|it| it.branching() == umbrage_base::Branching::None)
+        {
+            return Err(self.error(3528, format!("{profile} has no flow control")));
+        }
+        let steered = if self.options.is_legacy() {
+            self.static_condition(hint, condition, [Some(then), otherwise])?
+        } else {
+            None
+        };
+        let (condition, hint) = match steered {
+            Some(condition) => (condition, Hint::Branch),
+            None => (self.condition(condition)?, hint),
+        };
         if let Some(taken) = self.builder.as_splat(condition) {
             return (if taken != 0 { Some(then) } else { otherwise })
                 .map_or(Ok(()), |arm| self.statement(arm));
@@ -151,7 +165,7 @@ impl Specialiser<'_> {
             let first = find(Some(value as u32)).or_else(|| find(None)).unwrap_or(cases.len());
             self.targets.breaks = Some(self.open(Op::Block, Flags::empty(), &[])?);
             self.run_cases(&cases[first..])?;
-        } else if hint == Hint::Flatten {
+        } else if hint == Hint::Flatten || self.options.direct3d_9.is_some() || self.options.is_legacy() {
             self.targets.breaks = Some(self.open(Op::Block, Flags::empty(), &[])?);
             self.cases_as_branches(selector, cases)?;
         } else {

@@ -177,8 +177,13 @@ impl Specialiser<'_> {
             Op::GatherCompare => inst.ty.scalar = vsir::Scalar::Float,
             _ => {}
         }
+        let [handle, sampler] = if self.options.is_legacy() {
+            self.paired([handle, required[0]])?
+        } else {
+            [handle, required[0]]
+        };
         let mut operands =
-            SmallVec::<[Operand; 8]>::from_slice(&[handle, required[0], required[1], Operand::NONE]);
+            SmallVec::<[Operand; 8]>::from_slice(&[handle, sampler, required[1], Operand::NONE]);
         operands.extend_from_slice(&required[2..]);
         if sampling.clamps() {
             operands.push(
@@ -344,6 +349,29 @@ impl Specialiser<'_> {
             _ if vectors.len() == 3 => (Method::SampleGrad, &vectors[1..]),
             _ => (Method::Sample, &[][..]),
         };
+        if self.options.is_legacy() && dimension == Dimension::D1 {
+            let own = self.resource_of(sampler);
+            self.resources()?.get_mut(own).dimension = dimension;
+        }
+        if self.options.is_legacy() && !self.options.lenient && matches!(suffix, "proj" | "bias" | "lod") {
+            let op = match suffix {
+                "proj" => Op::Sample,
+                "bias" => Op::SampleBias,
+                _ => Op::SampleLevel,
+            };
+            let operands = [
+                handle,
+                sampler,
+                vectors[0],
+                Operand::NONE,
+                if op == Op::Sample { Operand::NONE } else { last },
+                Operand::NONE,
+            ];
+            let inst = Inst::new(op, vsir::Scalar::Float.vector(4)).masked(1);
+            let texel = self.builder.emit(inst, &operands[..op.signature().operands.len()]);
+            self.push(texel);
+            return Ok(());
+        }
         if suffix == "proj" {
             let math = &mut self.math(Scalar::Float);
             let divisor = math.spread(last, 0, coordinates);
@@ -355,7 +383,10 @@ impl Specialiser<'_> {
             // FXC samples the middle row of a 2D texture.
             let widened = if method == Method::SampleGrad { 3 } else { 1 };
             for (operand, y) in operands[1..=widened].iter_mut().zip([0.5f32, 0.0, 0.0]) {
-                let lanes = [self.builder.lane(*operand, 0), Lane::Constant(y.to_bits().into())];
+                let x = self.builder.lane(*operand, 0);
+                // For Direct3D 9, it repeats x.
+                let lanes =
+                    [x, if self.options.is_legacy() { x } else { Lane::Constant(y.to_bits().into()) }];
                 *operand = self.builder.gather(vsir::Scalar::Float, &lanes);
             }
         }

@@ -5,6 +5,7 @@
 
 mod clip_planes;
 mod leaves;
+mod legacy;
 mod packing;
 mod semantics;
 mod state;
@@ -105,7 +106,11 @@ pub(crate) fn separate_varyings(
     }
     let Separate { module, mut entry, leaves, .. } = pass;
     state::apply_attributes(module, function, options, &mut entry.interface)?;
-    packing::pack(&leaves, &mut entry, options, module.functions[function].span, warnings)?;
+    if options.is_legacy() {
+        legacy::pack(&leaves, &mut entry)?;
+    } else {
+        packing::pack(&leaves, &mut entry, options, module.functions[function].span, warnings)?;
+    }
     Ok(entry)
 }
 

@@ -104,8 +104,9 @@ fn factor(value: SystemValue, domain: Option<Domain>, index: u32) -> SystemValue
     }
 }
 
-fn element(
+pub(super) fn element(
     leaf: &Leaf,
+    semantic: String,
     row: u32,
     system_value: SystemValue,
     place: (Option<u32>, u8),
@@ -118,7 +119,7 @@ fn element(
         _ => ComponentType::Uint,
     };
     Element {
-        semantic: leaf.semantic.clone(),
+        semantic,
         index: leaf.index.saturating_add(row),
         system_value,
         ty,
@@ -168,7 +169,11 @@ pub(super) fn pack(
             let Some((value, place)) = place(leaf, profile.stage, &mut registers) else { continue };
             for row in 0..leaf.rows {
                 let value = factor(value, domain, leaf.index + row);
-                elements.push((element(leaf, row, value, place, stream), leaf.first_row + row, leaf));
+                elements.push((
+                    element(leaf, leaf.semantic.clone(), row, value, place, stream),
+                    leaf.first_row + row,
+                    leaf,
+                ));
             }
             let most = if profile.model == Model::V4_0
                 && (profile.stage == Stage::Vertex || own == 0 && profile.stage != Stage::Pixel)

@@ -130,6 +130,9 @@ impl Side<'_> {
 
     /// A semantic's meaning, and its spelling in the signature.
     pub(super) fn interpret(self, semantic: &str, span: Span) -> Result<(Meaning, &str)> {
+        if self.options.is_legacy() {
+            return Ok((PLAIN, semantic));
+        }
         let (sides, profile) = (self.sides(), self.options.profile);
         let legacy = LEGACY.iter().filter(|_| self.options.backwards_compatible);
         let mut legacy =

@@ -370,7 +370,8 @@ opcodes! {
     Decrement "decrement" [Handle] Int [EFFECT];
 
     // Sampling starts with the texture, the sampler, the coordinates and the offset, which is constant except
-    // in a gather.
+    // in a gather. A `mask` of 1 is for Direct3D 9's byte code alone: the coordinates are four lanes, of which the last
+    // is the bias, the level, or for `sample` a divisor.
     /// Then the least mip level.
     Sample "sample" [Handle, Handle, Float, Int/None, Float/None] Word [READS_QUAD];
     /// Then the bias, and the least mip level.

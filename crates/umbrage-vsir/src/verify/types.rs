@@ -281,7 +281,17 @@ impl Checker<'_> {
             _ => texel_type(texture),
         })?;
         let gradient = if op == Op::SampleGrad { axes } else { 1 };
-        self.widths(ANY, &[1, 1, texture.dimension.coordinates(), axes, gradient, gradient])
+        self.widths(
+            ANY,
+            &[
+                1,
+                1,
+                if self.inst.mask == 0 { texture.dimension.coordinates() } else { 4 },
+                axes,
+                gradient,
+                gradient,
+            ],
+        )
     }
 }
 

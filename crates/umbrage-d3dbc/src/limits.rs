@@ -1,0 +1,178 @@
+//! What each profile's code may hold. The validator checks it, and the writer keeps to it.
+
+use umbrage_base::{Model, Profile, Stage};
+
+use crate::token::{File, Instruction, Opcode, Version};
+
+/// The swizzles of a pixel shader that may not have others.
+pub(crate) const PLAIN_SWIZZLES: [[u8; 4]; 8] =
+    [[0, 1, 2, 3], [0; 4], [1; 4], [2; 4], [3; 4], [1, 2, 0, 3], [2, 0, 1, 3], [3, 2, 1, 0]];
+
+/// The registers that one instruction may name just one of, and how often it may read that.
+pub(crate) const PORTS: [(File, usize); 3] = [(File::Constant, 2), (File::Input, 3), (File::Texture, 3)];
+
+/// How many reads may each depend on the one before, after the first.
+pub(crate) const DEPENDENT_READS: u8 = 3;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Limits {
+    pub profile: Profile,
+    pub version: Version,
+    pub slots: u32,
+    /// Where texture instructions have slots of their own, those.
+    pub texture_slots: Option<u32>,
+    pub temporaries: u16,
+    /// In a vertex shader the device decides, and FXC allows all that a token can name.
+    pub constants: u16,
+    pub has_any_swizzle: bool,
+    pub has_gradients: bool,
+    pub counts_dependent_reads: bool,
+    /// How deep loops may be, and branches.
+    pub nesting: [u8; 2],
+}
+
+impl Limits {
+    pub(crate) fn of(profile: Profile) -> Option<Self> {
+        use {Model::*, Stage::*};
+        let (slots, texture_slots, temporaries, constants, nesting) = match (profile.stage, profile.model) {
+            (Vertex, V1_0 | V1_1) => (128, None, 12, 8192, [0, 0]),
+            (Vertex, V2_0 | Level9_0 | Level9_1) => (256, None, 12, 8192, [1, 16]),
+            (Vertex, V2A) => (256, None, 13, 8192, [4, 24]),
+            (Vertex, Level9_3) => (256, None, 32, 8192, [4, 24]),
+            (Vertex, V3_0) => (32768, None, 32, 8192, [4, 24]),
+            (Pixel, V2_0 | Level9_0 | Level9_1) => (64, Some(32), 12, 32, [0, 0]),
+            (Pixel, V2A) => (512, None, 22, 32, [0, 0]),
+            (Pixel, V2B | Level9_3) => (512, None, 32, 32, [0, 0]),
+            (Pixel, V3_0) => (32768, None, 32, 224, [4, 24]),
+            _ => return None,
+        };
+        let is_plain = profile.stage == Pixel && matches!(profile.model, V2_0 | V2B | Level9_0 | Level9_1);
+        Some(Self {
+            profile,
+            version: Version::of(profile)?,
+            slots,
+            texture_slots,
+            temporaries,
+            constants,
+            has_any_swizzle: !is_plain,
+            has_gradients: profile.stage == Pixel && !is_plain,
+            counts_dependent_reads: is_plain,
+            nesting,
+        })
+    }
+
+    pub(crate) fn registers(&self, file: File) -> u16 {
+        match (file, self.version.is_pixel(), self.version.major) {
+            (File::Temporary, ..) => self.temporaries,
+            (File::Constant, ..) => self.constants,
+            (File::Input, true, 2) | (File::Colour, false, ..3) => 2,
+            (File::Input, true, _) => 10,
+            (File::Input, false, _) | (File::Sampler, true, _) | (File::Integer | File::Boolean, _, 2..) => {
+                16
+            }
+            (File::Texture, true, 2) | (File::TexCoord, false, ..3) => 8,
+            (File::Output, false, 3) => 12,
+            (File::Target, true, _) | (File::Sampler, false, 3) => 4,
+            (File::Address, false, _) | (File::Position | File::Fog | File::PointSize, false, ..3) => 1,
+            (File::Depth, true, _)
+            | (File::PixelPosition | File::Face, true, 3)
+            | (File::Loop | File::Predicate, _, 2..) => 1,
+            (File::Label, _, 2..) => 2048,
+            _ => 0,
+        }
+    }
+
+    pub(crate) fn has(&self, opcode: Opcode) -> bool {
+        opcode.exists_in(self.version)
+            && (self.has_gradients || !matches!(opcode, Opcode::Dsx | Opcode::Dsy | Opcode::TexLoadGradient))
+    }
+
+    pub(crate) fn is_pixel_model_2(&self) -> bool {
+        self.version.is_pixel() && self.version.major == 2
+    }
+
+    pub(crate) fn can_saturate(&self, opcode: Opcode) -> bool {
+        (self.version.is_pixel() || self.version.major == 3)
+            && !samples(opcode)
+            && !matches!(opcode, Opcode::Frc | Opcode::SinCos | Opcode::SinCosWithSeries)
+    }
+
+    /// Whether an instruction's result may go to other than a temporary register.
+    pub(crate) fn can_write_output(&self, opcode: Opcode) -> bool {
+        match opcode {
+            _ if self.is_pixel_model_2() => opcode == Opcode::Mov,
+            Opcode::Frc => self.version.major > 1,
+            _ => !matches!(opcode, Opcode::SinCos | Opcode::SinCosWithSeries | Opcode::Nrm),
+        }
+    }
+
+    /// The slots that the limit counts, which for two instructions is more than a listing does.
+    pub(crate) fn slots_of(&self, instruction: &Instruction) -> u32 {
+        match instruction.opcode {
+            Opcode::Lrp if !self.version.is_pixel() => 2,
+            Opcode::Lit if self.version.major > 1 => 3,
+            _ => instruction.slots(self.version),
+        }
+    }
+}
+
+pub(crate) fn samples(opcode: Opcode) -> bool {
+    use Opcode::*;
+    matches!(opcode, TexLoad | TexLoadProjected | TexLoadBiased | TexLoadGradient | TexLoadLevel)
+}
+
+/// A bit for each source that may not be in the destination's register, since the instruction is a macro.
+pub(crate) fn sources_apart(opcode: Opcode) -> u8 {
+    match opcode {
+        Opcode::Nrm | Opcode::SinCosWithSeries => 0b1,
+        Opcode::Pow => 0b10,
+        Opcode::Lrp => 0b101,
+        _ => 0,
+    }
+}
+
+/// For each component of each temporary register: 0 if it was never written, and else 1 more than the order of the last
+/// texture read that it depends on. A read also depends on what it overwrites.
+#[derive(Default)]
+pub(crate) struct Dependence([[u8; 4]; 32]);
+
+impl Dependence {
+    pub(crate) fn of_register(&self, register: u16) -> u8 {
+        self.of_components(register, 0xf)
+    }
+
+    pub(crate) fn of_components(&self, register: u16, mask: u8) -> u8 {
+        umbrage_vsir::lanes_of(mask)
+            .fold(0, |level, component| level.max(self.0[usize::from(register) % 32][component]))
+    }
+
+    /// Takes the next instruction, and gives its order if it reads a texture. `axes` are those of its coordinates.
+    pub(crate) fn step(&mut self, instruction: &Instruction, axes: u8) -> u8 {
+        let Some(destination) = instruction.destination.filter(|it| it.register.file == File::Temporary)
+        else {
+            return 0;
+        };
+        let lanes = match instruction.opcode {
+            Opcode::TexLoad => axes,
+            Opcode::Dp2Add => 0b11,
+            Opcode::Dp3 | Opcode::Nrm => 0b111,
+            opcode if opcode == Opcode::Dp4 || samples(opcode) => 0xf,
+            _ => destination.mask,
+        };
+        let mut level = 0;
+        for source in instruction.sources.iter().filter(|source| source.register.file == File::Temporary) {
+            let levels = self.0[usize::from(source.register.index) % 32];
+            level = umbrage_vsir::lanes_of(lanes)
+                .fold(level, |level, lane| level.max(levels[usize::from(source.swizzle[lane])]));
+        }
+        let order = level.max(self.of_register(destination.register.index));
+        let (level, order) = match instruction.opcode {
+            Opcode::TexKill => return order,
+            opcode if samples(opcode) => (order.saturating_add(1), order),
+            _ => (level.max(1), 0),
+        };
+        umbrage_vsir::lanes_of(destination.mask)
+            .for_each(|component| self.0[usize::from(destination.register.index) % 32][component] = level);
+        order
+    }
+}

@@ -1,0 +1,153 @@
+//! Checks code against a profile's limits, as Direct3D 9 does when it creates a shader.
+
+use umbrage_base::{Diagnostic, Profile, Span};
+
+use crate::limits::{DEPENDENT_READS, Dependence, Limits, PLAIN_SWIZZLES, PORTS, samples, sources_apart};
+use crate::token::{Detail, File, Form, Instruction, Modifier, Opcode, Program, Source, TextureKind};
+
+/// FXC's code for what a profile has no instruction for.
+pub(crate) const NOT_IN_PROFILE: u16 = 4532;
+
+/// For any profile that HLSL is compiled to. An error names the first fault, with the count and the limit if it has them.
+pub fn validate(program: &Program<'_>, profile: Profile) -> Result<(), Diagnostic> {
+    let limits = Limits::of(profile).filter(|limits| limits.version == program.version);
+    let limits = limits.ok_or_else(|| {
+        Diagnostic::unsupported(Span::NONE, format_args!("validating {} as {profile}", program.version))
+    })?;
+    let (mut slots, mut texture_slots, mut order, mut depths) = (0, 0, 0, [0u8; 2]);
+    let (mut dependence, mut flat_samplers) = (Dependence::default(), 0u16);
+    for instruction in &program.instructions {
+        let opcode = instruction.opcode;
+        if let Err(fault) = check(instruction, &limits) {
+            return Err(Diagnostic::error(
+                NOT_IN_PROFILE,
+                Span::NONE,
+                format!("in {profile}, `{}` {fault}", opcode.name()),
+            ));
+        }
+        let destination = instruction.destination.iter().map(|it| it.register);
+        for register in destination.chain(instruction.sources.iter().map(|source| source.register)) {
+            let most = limits.registers(register.file);
+            if register.index >= most {
+                let code = if register.file == File::Temporary { 4505 } else { 4507 };
+                return Err(too_many(
+                    &limits,
+                    code,
+                    u32::from(register.index) + 1,
+                    &format!("`{}` registers", register.file.name()),
+                    most.into(),
+                ));
+            }
+        }
+        match (opcode, instruction.destination) {
+            (Opcode::Rep | Opcode::Loop, _) => depths[0] += 1,
+            (Opcode::If | Opcode::IfCompare, _) => depths[1] += 1,
+            (Opcode::EndRep | Opcode::EndLoop, _) => depths[0] = depths[0].saturating_sub(1),
+            (Opcode::EndIf, _) => depths[1] = depths[1].saturating_sub(1),
+            (Opcode::Dcl, Some(sampler)) if instruction.detail == Detail::Texture(TextureKind::D2) => {
+                flat_samplers |= 1 << sampler.register.index
+            }
+            _ => {}
+        }
+        if let Some(kind) = (0..2).find(|&kind| depths[kind] > limits.nesting[kind]) {
+            return Err(too_many(
+                &limits,
+                4527,
+                depths[kind].into(),
+                ["levels of loops", "levels of branches"][kind],
+                limits.nesting[kind].into(),
+            ));
+        }
+        let is_apart = limits.texture_slots.is_some() && opcode.form() == Form::Texture;
+        *(if is_apart { &mut texture_slots } else { &mut slots }) += limits.slots_of(instruction);
+        if limits.counts_dependent_reads {
+            let is_flat =
+                opcode == Opcode::TexLoad && flat_samplers >> instruction.sources[1].register.index & 1 != 0;
+            order = dependence.step(instruction, if is_flat { 0b11 } else { 0b111 }).max(order);
+        }
+    }
+    let kind =
+        if limits.texture_slots.is_some() { "arithmetic instruction slots" } else { "instruction slots" };
+    let counts = [
+        (5608, slots, kind, limits.slots),
+        (5607, texture_slots, "texture instruction slots", limits.texture_slots.unwrap_or(0)),
+        (5426, u32::from(order) + 1, "levels of dependent texture reads", u32::from(DEPENDENT_READS) + 1),
+    ];
+    counts
+        .into_iter()
+        .find(|(_, count, _, most)| count > most)
+        .map_or(Ok(()), |(code, count, what, most)| Err(too_many(&limits, code, count, what, most)))
+}
+
+#[cold]
+pub(crate) fn too_many(limits: &Limits, code: u16, count: u32, what: &str, most: u32) -> Diagnostic {
+    Diagnostic::error(
+        code,
+        Span::NONE,
+        format!("the shader needs {count} {what}, but {} has {most}", limits.profile),
+    )
+}
+
+fn require(holds: bool, fault: &'static str) -> Result<(), &'static str> {
+    if holds { Ok(()) } else { Err(fault) }
+}
+
+fn check(instruction: &Instruction, limits: &Limits) -> Result<(), &'static str> {
+    use Opcode::*;
+    let Instruction { opcode, ref sources, .. } = *instruction;
+    require(limits.has(opcode) && sources.len() == opcode.sources(), "does not exist")?;
+    if opcode.form() == Form::Declaration {
+        return Ok(());
+    }
+    let is_scalar = |source: &Source| source.swizzle == [source.swizzle[0]; 4];
+    let is_plain = |source: &Source| source.swizzle == Source::IDENTITY && source.modifier == Modifier::None;
+    for (at, source) in sources.iter().enumerate() {
+        require(
+            limits.has_any_swizzle || PLAIN_SWIZZLES.contains(&source.swizzle),
+            "cannot have this swizzle",
+        )?;
+        let is_absolute = matches!(source.modifier, Modifier::Absolute | Modifier::NegatedAbsolute);
+        require(limits.version.major == 3 || !is_absolute, "cannot take an absolute value")?;
+        let wants_scalar = match opcode {
+            Rcp | Rsq | Exp | Log | Pow | SinCos | IfCompare | BreakCompare => true,
+            SinCosWithSeries => at == 0,
+            _ => opcode == Dp2Add && at == 2,
+        };
+        require(!wants_scalar || is_scalar(source), "must read one component")?;
+    }
+    for (file, most) in PORTS.into_iter().filter(|_| sources.len() > 1 && opcode != SinCosWithSeries) {
+        let mut named = sources.iter().map(|source| source.register).filter(|register| register.file == file);
+        let first = named.next();
+        require(
+            named.clone().all(|other| Some(other) == first)
+                && (named.count() < most || limits.version.major == 3),
+            "reads too many registers of one kind",
+        )?;
+    }
+    let Some(destination) = instruction.destination else { return Ok(()) };
+    require(!destination.saturate || limits.can_saturate(opcode), "cannot saturate")?;
+    let overlaps = |(at, source): (usize, &Source)| {
+        sources_apart(opcode) >> at & 1 != 0 && source.register == destination.register
+    };
+    require(!sources.iter().enumerate().any(overlaps), "cannot write a register that it reads")?;
+    require(
+        opcode != Frc || limits.version.major > 1 || matches!(destination.mask, 0b10 | 0b11),
+        "must write y, or x and y",
+    )?;
+    if samples(opcode) && limits.is_pixel_model_2() {
+        let is_coordinate = matches!(sources[0].register.file, File::Temporary | File::Texture);
+        require(
+            is_coordinate && is_plain(&sources[0]) && destination.mask == 0xf,
+            "must have whole `r` or `t` registers",
+        )?;
+    }
+    if !matches!(destination.register.file, File::Temporary | File::Address) && opcode != TexKill {
+        require(limits.can_write_output(opcode), "cannot write an output")?;
+        let is_whole = destination.mask == 0xf && !destination.saturate && sources.iter().all(is_plain);
+        require(
+            destination.register.file != File::Target || is_whole || !limits.is_pixel_model_2(),
+            "must copy a whole register to a colour",
+        )?;
+    }
+    Ok(())
+}

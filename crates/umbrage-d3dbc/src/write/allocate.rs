@@ -1,0 +1,186 @@
+//! Gives temporaries their registers in one scan, and turns lines into instructions.
+//!
+//! A vector keeps its components, since swizzles may be few and some instructions fix them. A scalar takes any. So this
+//! cannot be VSIR's allocator, which puts any lane anywhere.
+
+use umbrage_vsir::{self as vsir, lanes_of};
+
+use super::code::{Code, Line, Place, Read};
+use crate::limits::{Dependence, Limits, samples, sources_apart};
+use crate::token::{Destination, Detail, File, Instruction, Modifier, Opcode, Register, Relative, Source};
+
+#[derive(Clone, Copy)]
+struct Life {
+    /// For each component, the line that first writes it and the last that needs it.
+    spans: [(u32, u32); 4],
+    mask: u8,
+    is_pinned: bool,
+    is_sampled: bool,
+    /// Its register, and for a scalar that may move, its component.
+    home: Option<(u16, Option<u8>)>,
+}
+
+/// Appends the instructions, and gives the number of registers that they take.
+pub(super) fn allocate(code: &Code, limits: &Limits, out: &mut Vec<Instruction>) -> usize {
+    let (mut lives, apart) = lives(code, limits);
+    // For each component of each register, the line from which it is free.
+    let (mut free, mut dependence) = (Vec::<[u32; 4]>::with_capacity(16), Dependence::default());
+    for line in &code.lines {
+        let mut unplaced = smallvec::SmallVec::<[usize; 2]>::new();
+        line.temps(|temp, _| unplaced.extend(lives[temp].home.is_none().then_some(temp)));
+        if let Place::Temp(temp) = line.to {
+            unplaced.extend(lives[usize::from(temp)].home.is_none().then_some(temp.into()));
+        }
+        for temp in unplaced {
+            let life = lives[temp];
+            let is_barred = |register: usize| {
+                let mut partners =
+                    apart.iter().filter(|pair| pair.contains(&temp)).map(|pair| pair[0] + pair[1] - temp);
+                partners.any(|other| lives[other].home.is_some_and(|home| usize::from(home.0) == register))
+            };
+            let own = life.mask.trailing_zeros() as usize & 3;
+            let moves = life.mask.is_power_of_two() && !life.is_pinned;
+            let fit = |(register, free): (usize, &[u32; 4])| match moves {
+                true => (0..4)
+                    .rev()
+                    .find(|&component| free[component] <= life.spans[own].0)
+                    .map(|component| (register, Some(component))),
+                false => lanes_of(life.mask)
+                    .all(|component| free[component] <= life.spans[component].0)
+                    .then_some((register, None)),
+            };
+            let mut fits =
+                free.iter().chain(&[[0; 4]]).enumerate().filter_map(fit).filter(|home| !is_barred(home.0));
+            // A read depends on what it overwrites, so it looks for the least history that it does not have anyway.
+            let best = if life.is_sampled && limits.counts_dependent_reads {
+                let coordinates = if let Place::Temp(of) = line.reads[0].place {
+                    lives[usize::from(of)].home
+                } else {
+                    None
+                };
+                let least = coordinates.map_or(0, |home| {
+                    dependence.of_components(home.0, line.reads[0].components(line.lanes_of(0)))
+                });
+                fits.min_by_key(|home| {
+                    (
+                        home.0 >= limits.temporaries.into(),
+                        dependence.of_register(home.0 as u16).max(least).max(1),
+                    )
+                })
+            } else {
+                fits.next()
+            };
+            let (register, component) = best.unwrap_or((free.len(), None));
+            free.resize(free.len().max(register + 1), [0; 4]);
+            lanes_of(life.mask).for_each(|own| free[register][component.unwrap_or(own)] = life.spans[own].1);
+            lives[temp].home = Some((register as u16, component.map(|component| component as u8)));
+        }
+        let instruction = instruction(line, &lives, limits);
+        if limits.counts_dependent_reads {
+            dependence.step(&instruction, line.lanes);
+        }
+        let is_idle = |to: Destination| {
+            line.opcode == Opcode::Mov && !to.saturate && instruction.sources[0] == to.register.into()
+        };
+        if !instruction.destination.is_some_and(is_idle) {
+            out.push(instruction);
+        }
+    }
+    free.len()
+}
+
+/// Also gives the pairs of temporaries that may not share a register.
+fn lives(code: &Code, limits: &Limits) -> (Vec<Life>, Vec<[usize; 2]>) {
+    let unused = Life { spans: [(u32::MAX, 0); 4], mask: 0, is_pinned: false, is_sampled: false, home: None };
+    let (mut lives, mut apart, mut loops) = (vec![unused; code.temps.len()], Vec::new(), Vec::new());
+    for (position, line) in (0..).zip(&code.lines) {
+        let mut touch = |temp: usize, components: u8, end: u32| {
+            lives[temp].mask |= components;
+            for component in lanes_of(components) {
+                let span = &mut lives[temp].spans[component];
+                *span = (span.0.min(position), span.1.max(end));
+            }
+        };
+        line.temps(|temp, components| touch(temp, components, position));
+        if let Place::Temp(temp) = line.to {
+            touch(temp.into(), line.spoils(), position + 1);
+            let life = &mut lives[usize::from(temp)];
+            (life.is_pinned, life.is_sampled) =
+                (life.is_pinned || line.has_fixed_layout(limits), life.is_sampled || samples(line.opcode));
+            for at in lanes_of(sources_apart(line.opcode)) {
+                if let Place::Temp(source) = line.reads[at].place {
+                    apart.push([temp.into(), source.into()]);
+                }
+            }
+        } else if line.opcode == Opcode::Rep {
+            loops.push(position);
+        } else if line.opcode == Opcode::EndRep {
+            // What a loop needs from before it must last until its last trip.
+            let start = loops.pop().unwrap_or(0);
+            let spans = lives.iter_mut().flat_map(|life| &mut life.spans);
+            spans.filter(|span| span.0 < start && span.1 > start).for_each(|span| span.1 = position);
+        }
+    }
+    (lives, apart)
+}
+
+fn instruction(line: &Line, lives: &[Life], limits: &Limits) -> Instruction {
+    let locate = |place| match place {
+        Place::Temp(temp) => lives[usize::from(temp)]
+            .home
+            .map(|(register, component)| (Register::new(File::Temporary, register), component)),
+        Place::Fixed(file, index) => Some((Register::new(file, index), None)),
+        Place::Addressed { first, component } => Some((
+            Register { relative: Some(Relative::Address(component)), ..Register::new(File::Constant, first) },
+            None,
+        )),
+        _ => None,
+    };
+    let mut instruction = Instruction::new(line.opcode, None, &[]);
+    let mut is_moved = false;
+    if let Some((register, component)) = locate(line.to) {
+        let mask =
+            component.map_or(if samples(line.opcode) { 0xf } else { line.mask }, |component| 1 << component);
+        (instruction.destination, is_moved) = (
+            Some(Destination { saturate: line.saturate, ..Destination::new(register, mask) }),
+            component.is_some(),
+        );
+    }
+    for (at, read) in line.reads().iter().enumerate() {
+        let Some((register, component)) = locate(read.place) else { continue };
+        let lanes = if line.opcode == Opcode::SinCosWithSeries && at > 0 { 0xf } else { line.lanes_of(at) };
+        let swizzle = match component {
+            Some(component) => [component; 4],
+            None if lanes.is_power_of_two() && (is_moved || line.lanes != 0 || !read.is_in_order(lanes)) => {
+                read.lane(lanes.trailing_zeros() as usize).swizzle
+            }
+            None => full_swizzle(*read, lanes, limits),
+        };
+        let modifier = match read.modifier {
+            vsir::Modifier::None => Modifier::None,
+            vsir::Modifier::Negate => Modifier::Negate,
+            vsir::Modifier::Absolute => Modifier::Absolute,
+            vsir::Modifier::NegateAbsolute => Modifier::NegatedAbsolute,
+        };
+        instruction.sources.push(Source { register, swizzle, modifier });
+    }
+    if line.opcode == Opcode::TexKill {
+        instruction.destination =
+            instruction.sources.pop().map(|source| Destination::new(source.register, 0xf));
+    }
+    instruction.detail = line.comparison.map_or(Detail::None, Detail::Comparison);
+    instruction
+}
+
+/// Fills the lanes that do not matter.
+fn full_swizzle(read: Read, lanes: u8, limits: &Limits) -> [u8; 4] {
+    let first = read.swizzle[lanes.trailing_zeros() as usize & 3];
+    let any = || std::array::from_fn(|lane| if lanes >> lane & 1 != 0 { read.swizzle[lane] } else { first });
+    if read.is_in_order(lanes) {
+        Source::IDENTITY
+    } else if limits.has_any_swizzle {
+        any()
+    } else {
+        read.plain_swizzle(lanes).unwrap_or_else(any)
+    }
+}

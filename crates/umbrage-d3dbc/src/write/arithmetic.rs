@@ -1,0 +1,272 @@
+//! Arithmetic, loads and samples.
+
+use umbrage_interface::Dimension;
+use umbrage_vsir::{Inst, Modifier, Op, Operand, lanes_of};
+
+use super::code::{Line, Place, Read};
+use super::select::Selector;
+use crate::token::{File, Opcode};
+
+/// What `sincos` needs in model 2, as Direct3D defines them.
+const SINE_SERIES: [[f32; 4]; 2] = [
+    [-1.550_099_2e-6, -2.170_138_9e-5, 0.002_604_166_7, 0.000_260_416_68],
+    [-0.020_833_334, -0.125, 1.0, 0.5],
+];
+
+impl Selector<'_> {
+    pub(super) fn arithmetic(&mut self, inst: &Inst, operands: &[Operand], lanes: u8) -> Read {
+        let fused = match inst.op {
+            _ if self.limits.version.major == 1 => None,
+            Op::FMul => self.normalised(operands, lanes),
+            Op::FMad => self.interpolated(operands, lanes),
+            Op::Exp2 => self.power(operands[0], lanes),
+            Op::FAdd if lanes == 1 && self.limits.version.is_pixel() => self.dot_and_sum(operands),
+            _ => None,
+        };
+        if let Some(fused) = fused {
+            return fused;
+        }
+        let (wanted, mut reads) =
+            (if inst.op == Op::Dot { operands[0].ty().mask() } else { lanes }, [Read::NOTHING; 3]);
+        if !inst.op.is(umbrage_vsir::Traits::LANEWISE) && inst.op != Op::Dot || operands.len() > 3 {
+            return self.refuse(format_args!("`{}`", inst.op));
+        }
+        for (read, &operand) in reads.iter_mut().zip(operands) {
+            // These two ignore the sign.
+            let drops = matches!(inst.op, Op::Rsq | Op::Log2) && operand.modifier == Modifier::Absolute;
+            *read = self
+                .read(if drops { Operand { modifier: Modifier::None, ..operand } } else { operand }, wanted);
+        }
+        let opcode = match inst.op {
+            Op::Saturate => return reads[0],
+            Op::Dot => return self.dot(reads[0], reads[1], wanted),
+            Op::Rcp => return self.each_lane(Opcode::Rcp, lanes, &reads[..1]),
+            Op::Rsq => return self.each_lane(Opcode::Rsq, lanes, &reads[..1]),
+            Op::Exp2 => return self.each_lane(Opcode::Exp, lanes, &reads[..1]),
+            Op::Log2 => return self.each_lane(Opcode::Log, lanes, &reads[..1]),
+            Op::Sin | Op::Cos => return self.wave(inst.op, reads[0], lanes),
+            Op::Fract if self.limits.version.major == 1 => return self.old_fraction(reads[0], lanes),
+            Op::Fract => Opcode::Frc,
+            Op::FAdd => Opcode::Add,
+            Op::FMul => Opcode::Mul,
+            Op::FMad => Opcode::Mad,
+            Op::FMin => Opcode::Min,
+            Op::FMax => Opcode::Max,
+            Op::DerivX | Op::DerivXCoarse | Op::DerivXFine if self.limits.has_gradients => Opcode::Dsx,
+            Op::DerivY | Op::DerivYCoarse | Op::DerivYFine if self.limits.has_gradients => Opcode::Dsy,
+            op => return self.refuse(format_args!("`{op}`")),
+        };
+        self.lanewise(opcode, lanes, &reads[..operands.len()])
+    }
+
+    /// Emits an instruction that takes scalars, once for each different lane.
+    fn each_lane(&mut self, opcode: Opcode, lanes: u8, sources: &[Read]) -> Read {
+        let (place, mut left) = (self.code.temp(lanes), lanes);
+        while left != 0 {
+            let mut line = Line::new(opcode, place, left, sources).reading(1);
+            for read in &mut line.reads[..sources.len()] {
+                let scalar = read.lane(left.trailing_zeros() as usize);
+                (line.mask, *read) = (line.mask & read.agreement(scalar.swizzle), scalar);
+            }
+            left &= !line.mask;
+            self.code.lines.push(line);
+        }
+        Read::of(place)
+    }
+
+    fn dot(&mut self, a: Read, b: Read, lanes: u8) -> Read {
+        match lanes {
+            0b11 if self.limits.version.is_pixel() => {
+                let zero = self.number(0.0);
+                self.dot_2(a, b, zero)
+            }
+            0b11 => {
+                let products = self.lanewise(Opcode::Mul, lanes, &[a, b]);
+                self.lanewise(Opcode::Add, 1, &[products.lane(1), products.lane(0)])
+            }
+            _ => self.across(if lanes == 0xf { Opcode::Dp4 } else { Opcode::Dp3 }, 1, lanes, &[a, b]),
+        }
+    }
+
+    fn dot_2(&mut self, a: Read, b: Read, term: Read) -> Read {
+        let plain = |[a, b]: [Read; 2]| self.limits.has_any_swizzle || a.is_plain(0b11) && b.is_plain(0b11);
+        match [[a, b], [a, b].map(|read| read.pick([1, 0, 0, 0]))].into_iter().find(|&pair| plain(pair)) {
+            Some([a, b]) => self.across(Opcode::Dp2Add, 1, 0b11, &[a, b, term]),
+            None => (0..2).fold(term, |sum, lane| {
+                self.lanewise(Opcode::Mad, 1, &[a.lane(lane), b.lane(lane), sum.lane(0)])
+            }),
+        }
+    }
+
+    fn dot_and_sum(&mut self, terms: &[Operand]) -> Option<Read> {
+        let (factors, term) = [0, 1].into_iter().find_map(|at| {
+            Some((self.own_parts(terms[at], Op::Dot).filter(|parts| parts[0].lanes == 2)?, terms[1 - at]))
+        })?;
+        let [a, b, term] =
+            [self.read(factors[0], 0b11), self.read(factors[1], 0b11), self.read(term, 1).lane(0)];
+        Some(self.dot_2(a, b, term))
+    }
+
+    /// `v * rsq(dot(v, v))`.
+    fn normalised(&mut self, factors: &[Operand], lanes: u8) -> Option<Read> {
+        let vector = [0, 1].into_iter().find_map(|at| {
+            let (vector, scale) = (factors[at], factors[1 - at]);
+            let root =
+                self.own_parts(scale, Op::Rsq).filter(|_| scale.reads(0xf) == 1 && lanes.count_ones() > 1)?;
+            let squared = self
+                .own_parts(root[0], Op::Dot)
+                .filter(|parts| parts[0] == parts[1] && parts[0].lanes == 3)?[0];
+            (squared == Operand { modifier: squared.modifier, ..vector }
+                && vector.modifier.max(squared.modifier) < Modifier::Absolute
+                && scale.modifier == Modifier::None)
+                .then_some(vector)
+        })?;
+        let vector = self.read(vector, 0b111);
+        Some(self.across(Opcode::Nrm, 0b111, 0b111, &[vector]))
+    }
+
+    /// `t * (b - a) + a`.
+    fn interpolated(&mut self, operands: &[Operand], lanes: u8) -> Option<Read> {
+        let start = operands[2];
+        let (weight, difference, end) = [0, 1].into_iter().find_map(|at| {
+            let (difference, terms) = (operands[at], self.own_parts(operands[at], Op::FAdd)?);
+            let is_start = |term: Operand| {
+                let is_same =
+                    |lane| term.swizzle.get(difference.swizzle.get(lane)) == start.swizzle.get(lane);
+                term.value == start.value
+                    && term.modifier == start.modifier.then(Modifier::Negate)
+                    && lanes_of(lanes).all(is_same)
+            };
+            Some((operands[1 - at], difference, terms[1 - terms.iter().position(|&term| is_start(term))?]))
+        })?;
+        let sources =
+            [self.read(weight, lanes), self.read_through(end, difference, lanes), self.read(start, lanes)];
+        // A second constant would need a move, which the subtraction can do without.
+        let constants = sources.iter().filter(|read| read.place.file() == Some(File::Constant)).count();
+        (constants < 2).then(|| self.lanewise(Opcode::Lrp, lanes, &sources))
+    }
+
+    /// `exp2(log2(x) * y)`, of one lane.
+    fn power(&mut self, product: Operand, lanes: u8) -> Option<Read> {
+        let factors =
+            self.own_parts(product, Op::FMul).filter(|factors| lanes == 1 && factors[0].lanes == 1)?;
+        let (base, exponent) = [0, 1].into_iter().find_map(|at| {
+            Some((
+                self.own_parts(factors[at], Op::Log2).filter(|base| base[0].lanes == 1)?[0],
+                factors[1 - at],
+            ))
+        })?;
+        let base = Operand { modifier: Modifier::None, ..base };
+        let sources = [self.read(base, 1), self.read(exponent, 1)];
+        Some(self.each_lane(Opcode::Pow, 1, &sources))
+    }
+
+    /// The cosine goes to x and the sine to y, so one instruction serves both.
+    fn wave(&mut self, op: Op, angle: Read, lanes: u8) -> Read {
+        let (component, mut parts) = (usize::from(op == Op::Sin), [Read::NOTHING; 4]);
+        for lane in lanes_of(lanes) {
+            let angle = angle.lane(lane);
+            let is_partner = |line: &&Line| {
+                matches!(line.opcode, Opcode::SinCos | Opcode::SinCosWithSeries) && line.reads[0] == angle
+            };
+            let partner = self.code.lines[self.stretch..].iter().rev().take(32).find(is_partner);
+            let both = match partner {
+                Some(line) => Read::of(line.to),
+                None if self.limits.version.major == 3 => self.across(Opcode::SinCos, 0b11, 1, &[angle]),
+                None => {
+                    let [first, second] =
+                        SINE_SERIES.map(|values| self.code.literal(values.map(f32::to_bits)));
+                    self.across(Opcode::SinCosWithSeries, 0b11, 1, &[angle, first, second])
+                }
+            };
+            // Model 2's instruction spoils z, and whichever of x and y it is not asked for.
+            if let Place::Temp(temp) = both.place {
+                self.code.temps[usize::from(temp)].mask |= 0b111;
+            }
+            parts[lane] = both.lane(component);
+        }
+        self.compose(parts, lanes)
+    }
+
+    /// In model 1 the instruction writes just y, or x and y.
+    fn old_fraction(&mut self, value: Read, lanes: u8) -> Read {
+        let (mut parts, mut left) = ([Read::NOTHING; 4], lanes_of(lanes));
+        while let Some(second) = left.next() {
+            let pair = left.next().map_or([second; 2], |next| [second, next]);
+            let mask = if pair[0] == pair[1] { 0b10 } else { 0b11 };
+            let result = self.across(
+                Opcode::Frc,
+                mask,
+                mask,
+                &[value.pick([pair[0], pair[1], pair[1], pair[1]].map(|lane| lane as u8))],
+            );
+            (0..2).for_each(|at| parts[pair[at]] = result.lane(at));
+        }
+        self.compose(parts, lanes)
+    }
+
+    pub(super) fn load(&mut self, inst: &Inst, operands: &[Operand]) -> Read {
+        let (place, index) = match inst.op {
+            Op::LoadUniform => (self.bindings.uniform(self.function, self.interface, inst), operands[1]),
+            _ => match self.bindings.table(self.function, inst) {
+                Some(place) => (place, operands[0]),
+                None => return self.refuse("arrays that are indexed by a variable"),
+            },
+        };
+        let (Place::Fixed(File::Constant, first), Some(index)) = (place, index.present()) else {
+            return Read::of(place);
+        };
+        if let Some(bits) = self.function.splat_bits(index) {
+            return Read::of(Place::Fixed(File::Constant, first.saturating_add(bits.min(0xffff) as u16)));
+        } else if self.limits.version.is_pixel() {
+            return self.refuse("uniforms that are indexed by a variable");
+        }
+        let mut index = self.read(index, 1);
+        if !matches!(index.place, Place::Temp(_)) || index.modifier != Modifier::None {
+            index = self.lanewise(Opcode::Mov, 1, &[index]);
+        }
+        let Place::Temp(temp) = index.place else { return index };
+        Read::of(Place::Indexed { first, temp, component: index.swizzle[0] })
+    }
+
+    /// The number that the face, or a `b` or `i` register, stands for. Flow control reads the last two where they are.
+    pub(super) fn host_integer(&mut self, operand: Operand, lanes: u8) -> Read {
+        let read = self.read(operand, lanes);
+        if read.place.file() != Some(File::Face) {
+            return read;
+        }
+        let sources = [read.lane(0), self.number(-1.0), self.number(0.0)];
+        self.lanewise(Opcode::Cmp, lanes, &sources)
+    }
+
+    pub(super) fn sample(&mut self, inst: &Inst, operands: &[Operand], lanes: u8) -> Read {
+        let opcode = match inst.op {
+            Op::Sample if inst.mask != 0 => Opcode::TexLoadProjected,
+            Op::Sample => Opcode::TexLoad,
+            Op::SampleBias => Opcode::TexLoadBiased,
+            Op::SampleLevel => Opcode::TexLoadLevel,
+            _ => Opcode::TexLoadGradient,
+        };
+        let has_clamp = inst.op != Op::SampleLevel && !operands[operands.len() - 1].is_none();
+        let (sampler, dimension) =
+            self.bindings.sampler(self.function, self.interface, [operands[0], operands[1]]);
+        if !self.limits.has(opcode) {
+            return self.refuse(format_args!("`{}`", inst.op));
+        } else if has_clamp
+            || !operands[3].is_none()
+            || !matches!(dimension, Dimension::D1 | Dimension::D2 | Dimension::D3 | Dimension::Cube)
+        {
+            return self.refuse("samples of arrays, or with an offset or a clamp");
+        }
+        let mut axes = operands[2].ty().mask() | 0b11;
+        let mut sources = [self.read(operands[2], axes), sampler, Read::NOTHING, Read::NOTHING];
+        if opcode == Opcode::TexLoadGradient {
+            (2..4).for_each(|at| sources[at] = self.read(operands[at + 2], axes));
+        } else if opcode != Opcode::TexLoad && inst.mask == 0 {
+            let (last, z) =
+                (self.read(operands[4], 1), if axes == 0b11 { self.number(0.0) } else { sources[0].lane(2) });
+            (sources[0], axes) = (self.compose([sources[0].lane(0), sources[0].lane(1), z, last], 0xf), 0xf);
+        }
+        self.across(opcode, lanes, axes, &sources[..opcode.sources()])
+    }
+}

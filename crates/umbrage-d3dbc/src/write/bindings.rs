@@ -1,0 +1,369 @@
+//! The registers that the host sees: uniforms, samplers and varyings.
+
+use umbrage_base::{Diagnostic, Model, Span};
+use umbrage_interface::{Dimension, Element, Interface, Interpolation, Resource, ResourceKind, SystemValue};
+use umbrage_vsir::{Function, Inst, Operand, Scalar};
+
+use super::code::{Code, Place, Read};
+use super::constants::Constants;
+use super::mapping::map_uniforms;
+use crate::level9::{Generated, Mappings, SamplerMapping, ScalarMapping};
+use crate::limits::Limits;
+use crate::token::{Destination, Detail, File, Instruction, Opcode, Register, TextureKind, Usage};
+
+#[derive(Clone, Copy)]
+pub(super) struct Output {
+    pub read: Read,
+    /// Its register has just one component.
+    pub is_scalar: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Bindings {
+    /// For each element of the signatures.
+    pub inputs: Vec<Read>,
+    pub outputs: Vec<Output>,
+    pub constants: Constants,
+    /// Just for a level 9 profile, as is the next.
+    pub mappings: Option<Mappings>,
+    pub position_offset: Option<Read>,
+    /// The `dcl` of each varying and sampler that has one.
+    declarations: Vec<(Destination, Detail)>,
+    /// The register and the value of each `defi`, and a bit for each `i` register in use.
+    counts: Vec<(u16, u32)>,
+    integers: u32,
+    /// The first register of each constant table, by its variable.
+    tables: Vec<(u32, u16)>,
+}
+
+fn resource_of<'a>(function: &Function, interface: &'a Interface, handle: Operand) -> (&'a Resource, u32) {
+    let handle = function.definition(handle);
+    let index = handle.and_then(|inst| function.splat_bits(function.operands(inst)[0]));
+    let resource = &interface.resources[handle.map_or(0, |inst| inst.target as usize)];
+    (resource, resource.register + index.unwrap_or(0) as u32)
+}
+
+pub(super) fn buffer_of<'a>(function: &Function, interface: &'a Interface, load: &Inst) -> &'a Resource {
+    resource_of(function, interface, function.operands(load)[0]).0
+}
+
+impl Bindings {
+    pub(super) fn new(
+        function: &Function,
+        live: &[u8],
+        interface: &Interface,
+        limits: &Limits,
+    ) -> Result<Self, Diagnostic> {
+        let mut bindings = Self::default();
+        if limits.profile.model >= Model::Level9_0 {
+            let mut mappings = Mappings::default();
+            if !limits.version.is_pixel() {
+                let register = bindings.constants.take(1);
+                mappings.generated.push((Generated::PositionOffset, register));
+                bindings.position_offset = Some(Read::of(Place::Fixed(File::Constant, register)));
+            }
+            mappings.floats = map_uniforms(function, live, interface, &mut bindings.constants);
+            bindings.mappings = Some(mappings);
+        } else {
+            for buffer in &interface.buffers {
+                let set = interface
+                    .resources
+                    .iter()
+                    .find(|it| it.kind == ResourceKind::ConstantBuffer && it.name == buffer.name);
+                for variable in &buffer.variables {
+                    match set.map(|set| set.register) {
+                        Some(0) => bindings.constants.reserve(variable.offset / 16, variable.size / 16),
+                        Some(1) => bindings.integers |= 1u32.checked_shl(variable.offset / 16).unwrap_or(0),
+                        _ => {}
+                    }
+                }
+            }
+        }
+        for (elements, is_output) in [(&interface.inputs, false), (&interface.outputs, true)] {
+            let position = elements.iter().find(|element| element.system_value == SystemValue::Position);
+            let mut number = 0;
+            for element in elements {
+                let mut read = Read::NOTHING;
+                if element.used != 0 {
+                    let found = match bindings.mappings {
+                        Some(_) => level_9_varying(element, is_output, position, limits),
+                        None => varying(element, is_output, &mut number, limits),
+                    };
+                    read = bindings.declare(element, is_output, found, limits)?;
+                }
+                let is_scalar = matches!(read.place.file(), Some(File::Fog | File::PointSize | File::Depth))
+                    || is_output && element.semantic == "PSIZE" && bindings.mappings.is_none();
+                if is_output {
+                    bindings.outputs.push(Output { read, is_scalar })
+                } else {
+                    bindings.inputs.push(read)
+                }
+            }
+        }
+        check_outputs(interface, &bindings.outputs, limits)?;
+        Ok(bindings)
+    }
+
+    fn declare(
+        &mut self,
+        element: &Element,
+        is_output: bool,
+        found: Option<(File, u32, Option<(Usage, u32)>)>,
+        limits: &Limits,
+    ) -> Result<Read, Diagnostic> {
+        let Some((file, index, usage)) = found.filter(|(.., usage)| usage.is_none_or(|usage| usage.1 < 16))
+        else {
+            let side = if is_output { "output" } else { "input" };
+            let message = format!(
+                "`{}{}` is no {side} semantic of {}",
+                element.semantic, element.index, limits.profile
+            );
+            return Err(Diagnostic::error(4502, Span::NONE, message));
+        };
+        let register = Register::new(file, index.min(u16::MAX.into()) as u16);
+        if let Some((usage, index)) =
+            usage.filter(|_| self.declarations.iter().all(|known| known.0.register != register))
+        {
+            let mask = if is_output && usage != Usage::PointSize { element.used } else { 0xf };
+            let centroid = element.interpolation == Interpolation::Centroid && limits.version.is_pixel();
+            self.declarations.push((
+                Destination { centroid, ..Destination::new(register, mask) },
+                Detail::Usage(usage, index as u8),
+            ));
+        }
+        // FXC reverses what ends a register but does not start it, so that every profile has a swizzle for it.
+        let first = element.first_component() as u8;
+        let is_reversed = first > 0 && element.mask >= 8;
+        let swizzle = [0, 1, 2, 3].map(|lane| if is_reversed { 3 - lane } else { (first + lane).min(3) });
+        Ok(Read { swizzle, ..Read::of(Place::Fixed(file, register.index)) })
+    }
+
+    /// The register of a load, with any index taken as 0. A `b` register's is its row of four.
+    pub(super) fn uniform(&self, function: &Function, interface: &Interface, load: &Inst) -> Place {
+        let (buffer, row) = (
+            resource_of(function, interface, function.operands(load)[0]).1,
+            load.offset.min(u16::MAX.into()) as u16,
+        );
+        let Some(mappings) = &self.mappings else {
+            return Place::Fixed([File::Constant, File::Integer, File::Boolean][buffer as usize % 3], row);
+        };
+        let run = mappings
+            .floats
+            .iter()
+            .find(|run| u32::from(run.buffer) == buffer && (run.row..run.row + run.count).contains(&row));
+        Place::Fixed(File::Constant, run.map_or(u16::MAX, |run| run.target.saturating_add(row - run.row)))
+    }
+
+    /// The same for a variable, if that is a constant table.
+    pub(super) fn table(&mut self, function: &Function, load: &Inst) -> Option<Place> {
+        let variable = &function.variables[load.target as usize];
+        let lanes = variable.table.as_ref()?;
+        let known = self.tables.iter().find(|table| table.0 == load.target).map(|table| table.1);
+        let first = known.unwrap_or_else(|| {
+            let first = self.constants.take(variable.rows);
+            let word = |bits: &u64| {
+                if variable.row.scalar == Scalar::Bool { (*bits as f32).to_bits() } else { *bits as u32 }
+            };
+            let rows = lanes
+                .chunks(variable.row.lanes.into())
+                .map(|row| std::array::from_fn(|lane| row.get(lane).map(word)));
+            self.constants.defined.extend((first..u16::MAX).zip(rows));
+            self.tables.push((load.target, first));
+            first
+        });
+        Some(Place::Fixed(File::Constant, first.saturating_add(load.offset as u16)))
+    }
+
+    fn integer(&mut self) -> u16 {
+        let register = self.integers.trailing_ones();
+        self.integers |= 1u32.checked_shl(register).unwrap_or(0);
+        register as u16
+    }
+
+    /// An `i` register with a number of trips.
+    pub(super) fn count(&mut self, trips: u32) -> u16 {
+        self.counts.iter().find(|count| count.1 == trips).map(|count| count.0).unwrap_or_else(|| {
+            let register = self.integer();
+            self.counts.push((register, trips));
+            register
+        })
+    }
+
+    /// The `i` register for one lane of a uniform, if the host can put that in one.
+    pub(super) fn uniform_count(
+        &mut self,
+        function: &Function,
+        interface: &Interface,
+        load: &Inst,
+        lane: usize,
+    ) -> Option<u16> {
+        let (buffer, row) = (buffer_of(function, interface, load).register as u16, load.offset as u16);
+        let Some(mappings) = &self.mappings else { return (buffer == 1).then_some(row) };
+        let run = mappings
+            .floats
+            .iter()
+            .find(|run| run.buffer == buffer && (run.row..run.row + run.count).contains(&row))?;
+        matches!(run.conversions[lane], crate::level9::Conversion::Int | crate::level9::Conversion::Uint)
+            .then_some(())?;
+        let target = self.integer();
+        self.mappings.as_mut()?.integers.push(ScalarMapping { buffer, row, component: lane as u16, target });
+        Some(target)
+    }
+
+    pub(super) fn sampler(
+        &mut self,
+        function: &Function,
+        interface: &Interface,
+        handles: [Operand; 2],
+    ) -> (Read, Dimension) {
+        let [(texture, resource), (_, mut index)] =
+            handles.map(|handle| resource_of(function, interface, handle));
+        if let Some(Mappings { samplers, .. }) = &mut self.mappings {
+            let new = SamplerMapping {
+                resource: resource as u8,
+                sampler: index as u8,
+                target: samplers.len() as u8,
+            };
+            let known = samplers
+                .iter()
+                .find(|known| (known.resource, known.sampler) == (new.resource, new.sampler))
+                .copied();
+            samplers.extend(known.is_none().then_some(new));
+            index = known.unwrap_or(new).target.into();
+        }
+        let register = Register::new(File::Sampler, index as u16);
+        if self.declarations.iter().all(|known| known.0.register != register) {
+            let kind = match texture.dimension {
+                Dimension::D3 => TextureKind::Volume,
+                Dimension::Cube => TextureKind::Cube,
+                _ => TextureKind::D2,
+            };
+            self.declarations.push((Destination::new(register, 0xf), Detail::Texture(kind)));
+        }
+        (Read::of(Place::Fixed(File::Sampler, register.index)), texture.dimension)
+    }
+
+    /// What comes before the code. A pixel shader's inputs are declared as far as that reads them.
+    pub(super) fn declarations(
+        &self,
+        constants: &Constants,
+        code: &Code,
+        limits: &Limits,
+    ) -> Vec<Instruction> {
+        let floats = constants.defined.iter().map(|&(index, values)| {
+            (Opcode::Def, Register::new(File::Constant, index), values.map(Option::unwrap_or_default))
+        });
+        let counts = self
+            .counts
+            .iter()
+            .map(|&(index, trips)| (Opcode::DefI, Register::new(File::Integer, index), [trips, 0, 0, 0]));
+        let definitions = floats.chain(counts).map(|(opcode, register, values)| {
+            (opcode, Destination::new(register, 0xf), Detail::Values(values))
+        });
+        let mut declarations = self.declarations.clone();
+        declarations.sort_by_key(|(it, _)| {
+            (it.register.file == File::Output, it.register.file == File::Sampler, it.register)
+        });
+        for (input, _) in declarations.iter_mut().filter(|(it, _)| {
+            limits.version.is_pixel() && !matches!(it.register.file, File::Sampler | File::Face)
+        }) {
+            let place = Place::Fixed(input.register.file, input.register.index);
+            let components = |line: &super::code::Line| {
+                (0..line.reads().len())
+                    .filter(|&at| line.reads[at].place == place)
+                    .fold(0, |all, at| all | line.reads[at].components(line.lanes_of(at)))
+            };
+            let read: u8 = code.lines.iter().fold(1, |all, line| all | components(line));
+            input.mask = u8::MAX >> read.leading_zeros();
+        }
+        let mut all = Vec::with_capacity(
+            code.lines.len() + constants.defined.len() + declarations.len() + self.counts.len(),
+        );
+        let lines = definitions
+            .chain(declarations.into_iter().map(|(destination, detail)| (Opcode::Dcl, destination, detail)));
+        all.extend(lines.map(|(opcode, destination, detail)| Instruction {
+            detail,
+            ..Instruction::new(opcode, Some(destination), &[])
+        }));
+        all
+    }
+}
+
+/// A varying's register, and the usage that it is declared with. `number` counts the registers that have no meaning.
+fn varying(
+    element: &Element,
+    is_output: bool,
+    number: &mut u32,
+    limits: &Limits,
+) -> Option<(File, u32, Option<(Usage, u32)>)> {
+    let (index, unstated) = (element.index, Some((Usage::Position, 0)));
+    let usage = Usage::ALL.iter().copied().find(|usage| usage.name().eq_ignore_ascii_case(&element.semantic));
+    Some(match (limits.version.is_pixel(), limits.version.major, is_output, element.system_value) {
+        (.., SystemValue::Target) => (File::Target, index, None),
+        (.., SystemValue::Depth) => (File::Depth, 0, None),
+        (true, 3, _, SystemValue::Position) if element.used < 4 => (File::PixelPosition, 0, unstated),
+        (true, 3, _, SystemValue::IsFrontFace) => (File::Face, 0, unstated),
+        (true, 2, ..) => match usage? {
+            Usage::Colour if index < 2 => (File::Input, index, unstated),
+            Usage::TexCoord if index < 8 => (File::Texture, index, unstated),
+            _ => return None,
+        },
+        (false, ..3, true, _) => match (usage?, index) {
+            (Usage::Position, 0) => (File::Position, 0, None),
+            (Usage::Fog, 0) => (File::Fog, 0, None),
+            (Usage::PointSize, 0) => (File::PointSize, 0, None),
+            (Usage::Colour, ..2) => (File::Colour, index, None),
+            (Usage::TexCoord, ..8) => (File::TexCoord, index, None),
+            _ => return None,
+        },
+        (true, ..) if (usage?, index) == (Usage::Position, 0) => return None,
+        _ => (
+            if is_output { File::Output } else { File::Input },
+            std::mem::replace(number, *number + 1),
+            Some((usage?, index)),
+        ),
+    })
+}
+
+/// Every varying is a texture coordinate, numbered as its register would be if the position had none.
+fn level_9_varying(
+    element: &Element,
+    is_output: bool,
+    position: Option<&Element>,
+    limits: &Limits,
+) -> Option<(File, u32, Option<(Usage, u32)>)> {
+    let register = element.register.unwrap_or(0);
+    let index = register - u32::from(position.is_some_and(|position| position.register < element.register));
+    Some(match (limits.version.is_pixel(), is_output, element.system_value) {
+        (false, false, SystemValue::None) => (File::Input, register, Some((Usage::TexCoord, register))),
+        (false, true, SystemValue::None) => (File::TexCoord, index, None),
+        (false, true, SystemValue::Position) => (File::Position, 0, None),
+        (true, false, SystemValue::None) => (File::Texture, index, Some((Usage::Position, 0))),
+        (true, true, SystemValue::Target) => (File::Target, register, None),
+        (true, true, SystemValue::Depth) => (File::Depth, 0, None),
+        _ => return None,
+    })
+}
+
+fn check_outputs(interface: &Interface, outputs: &[Output], limits: &Limits) -> Result<(), Diagnostic> {
+    let (value, name) = if limits.version.is_pixel() {
+        (SystemValue::Target, "colour")
+    } else {
+        (SystemValue::Position, "position")
+    };
+    let required = || interface.outputs.iter().filter(|output| output.system_value == value);
+    let (code, message) = if required().any(|output| output.used != 0xf) {
+        (4529, format!("each {name} that is output must have all four components written"))
+    } else if required().all(|output| output.index != 0)
+        || required().any(|output| output.index as usize >= required().count())
+    {
+        (4530, format!("the shader must output {name} 0, and leave no gap before any other"))
+    } else if let Some((output, _)) =
+        interface.outputs.iter().zip(outputs).find(|(output, own)| own.is_scalar && output.used != 1)
+    {
+        (4528, format!("`{}` must be one scalar", output.semantic))
+    } else {
+        return Ok(());
+    };
+    Err(Diagnostic::error(code, Span::NONE, message))
+}

@@ -1,0 +1,255 @@
+//! Instructions on their way to tokens: with any number of temporaries, and constants by their values.
+
+use umbrage_vsir::{Modifier, lanes_of};
+
+use crate::limits::{Limits, PLAIN_SWIZZLES, samples};
+use crate::token::{Comparison, File, Opcode, Source};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Place {
+    Nowhere,
+    Temp(u16),
+    /// An index into [`Code::literals`].
+    Literal(u16),
+    Fixed(File, u16),
+    /// The constant register that is a component of a temporary past the first.
+    Indexed {
+        first: u16,
+        temp: u16,
+        component: u8,
+    },
+    /// The same, with a component of the address register.
+    Addressed {
+        first: u16,
+        component: u8,
+    },
+}
+
+impl Place {
+    pub(super) fn file(self) -> Option<File> {
+        match self {
+            Self::Nowhere => None,
+            Self::Temp(_) => Some(File::Temporary),
+            Self::Fixed(file, _) => Some(file),
+            _ => Some(File::Constant),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Read {
+    pub place: Place,
+    pub swizzle: [u8; 4],
+    pub modifier: Modifier,
+}
+
+impl Read {
+    pub(super) const NOTHING: Self = Self::of(Place::Nowhere);
+
+    pub(super) const fn of(place: Place) -> Self {
+        Self { place, swizzle: Source::IDENTITY, modifier: Modifier::None }
+    }
+
+    pub(super) fn pick(self, lanes: [u8; 4]) -> Self {
+        Self { swizzle: lanes.map(|lane| self.swizzle[usize::from(lane & 3)]), ..self }
+    }
+
+    pub(super) fn lane(self, lane: usize) -> Self {
+        Self { swizzle: [self.swizzle[lane]; 4], ..self }
+    }
+
+    pub(super) fn negated(self) -> Self {
+        Self { modifier: self.modifier.then(Modifier::Negate), ..self }
+    }
+
+    pub(super) fn components(self, lanes: u8) -> u8 {
+        (0..4).fold(0, |mask, lane| mask | (lanes >> lane & 1) << self.swizzle[lane])
+    }
+
+    /// The lanes in which it has a swizzle.
+    pub(super) fn agreement(self, swizzle: [u8; 4]) -> u8 {
+        (0..4).fold(0, |mask, lane| mask | u8::from(self.swizzle[lane] == swizzle[lane]) << lane)
+    }
+
+    pub(super) fn is_in_order(self, lanes: u8) -> bool {
+        lanes & !self.agreement(Source::IDENTITY) == 0
+    }
+
+    /// A swizzle that every profile has, and that does for these lanes.
+    pub(super) fn plain_swizzle(self, lanes: u8) -> Option<[u8; 4]> {
+        PLAIN_SWIZZLES.into_iter().find(|&swizzle| lanes & !self.agreement(swizzle) == 0)
+    }
+
+    /// Whether it needs no other swizzle. A literal is laid out to suit.
+    pub(super) fn is_plain(self, lanes: u8) -> bool {
+        lanes.is_power_of_two()
+            || matches!(self.place, Place::Literal(_))
+            || self.plain_swizzle(lanes).is_some()
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Line {
+    pub opcode: Opcode,
+    pub comparison: Option<Comparison>,
+    pub to: Place,
+    pub mask: u8,
+    pub saturate: bool,
+    /// The lanes that it reads of its vectors, or 0 if those are the ones that it writes.
+    pub lanes: u8,
+    pub count: u8,
+    pub reads: [Read; 4],
+}
+
+impl Line {
+    pub(super) fn new(opcode: Opcode, to: Place, mask: u8, sources: &[Read]) -> Self {
+        let mut reads = [Read::NOTHING; 4];
+        reads[..sources.len()].copy_from_slice(sources);
+        Self {
+            opcode,
+            comparison: None,
+            to,
+            mask,
+            saturate: false,
+            lanes: 0,
+            count: sources.len() as u8,
+            reads,
+        }
+    }
+
+    pub(super) fn reading(self, lanes: u8) -> Self {
+        Self { lanes, ..self }
+    }
+
+    pub(super) fn reads(&self) -> &[Read] {
+        &self.reads[..self.count.into()]
+    }
+
+    pub(super) fn reads_mut(&mut self) -> &mut [Read] {
+        &mut self.reads[..self.count.into()]
+    }
+
+    pub(super) fn lanes_of(&self, source: usize) -> u8 {
+        match (self.lanes, self.opcode, source) {
+            (0, ..) => self.mask,
+            (_, Opcode::Dp2Add, 2) => 1,
+            (lanes, ..) => lanes,
+        }
+    }
+
+    /// Calls `visit` with each temporary that it reads, and the components.
+    #[inline]
+    pub(super) fn temps(&self, mut visit: impl FnMut(usize, u8)) {
+        for (at, read) in self.reads().iter().enumerate() {
+            match read.place {
+                Place::Temp(temp) => visit(temp.into(), read.components(self.lanes_of(at))),
+                Place::Indexed { temp, component, .. } => visit(temp.into(), 1 << component),
+                _ => {}
+            }
+        }
+    }
+
+    /// The components that it changes, wanted or not.
+    pub(super) fn spoils(&self) -> u8 {
+        match self.opcode {
+            Opcode::SinCosWithSeries => 0b111,
+            opcode if samples(opcode) => 0xf,
+            _ => self.mask,
+        }
+    }
+
+    pub(super) fn is_control(&self) -> bool {
+        self.to == Place::Nowhere && !matches!(self.opcode, Opcode::TexKill | Opcode::Nop)
+    }
+
+    /// Whether each result has a component of its own.
+    pub(super) fn has_fixed_layout(&self, limits: &Limits) -> bool {
+        samples(self.opcode)
+            || matches!(self.opcode, Opcode::Nrm | Opcode::SinCos | Opcode::SinCosWithSeries)
+            || self.opcode == Opcode::Frc && limits.version.major == 1
+    }
+
+    /// Whether a source must be a register as it is.
+    pub(super) fn wants_whole(&self, source: usize, limits: &Limits) -> bool {
+        self.opcode == Opcode::TexKill
+            || limits.is_pixel_model_2()
+                && (samples(self.opcode) && source == 0 || self.to.file() == Some(File::Target))
+    }
+
+    /// The most of its components among `left` that one instruction with plain swizzles can write.
+    pub(super) fn piece(&self, left: u8) -> u8 {
+        let fits = |mask: &u8| mask & !left == 0 && self.reads().iter().all(|read| read.is_plain(*mask));
+        [left, 7, 11, 13, 14, 3, 12, 5, 6, 9, 10].into_iter().find(fits).unwrap_or(left & left.wrapping_neg())
+    }
+
+    /// The instructions that it comes to once its swizzles are legal.
+    pub(super) fn cost(&self, limits: &Limits) -> usize {
+        if self.lanes != 0 {
+            let moves = |(at, &read): (usize, &Read)| match self.lanes_of(at) {
+                lanes if read.is_in_order(lanes) => 0,
+                lanes
+                    if !self.wants_whole(at, limits) && (limits.has_any_swizzle || read.is_plain(lanes)) =>
+                {
+                    0
+                }
+                lanes => Self::new(Opcode::Mov, Place::Nowhere, lanes, &[read]).cost(limits),
+            };
+            return 1 + self.reads().iter().enumerate().map(moves).sum::<usize>();
+        }
+        if self.wants_whole(0, limits) && !self.reads[0].is_in_order(0xf) {
+            return 1 + Self { to: Place::Nowhere, ..*self }.cost(limits);
+        }
+        let (mut left, mut pieces) = (self.mask, 0);
+        while left != 0 && !limits.has_any_swizzle {
+            (left, pieces) = (left & !self.piece(left), pieces + 1);
+        }
+        pieces.max(1)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Temp {
+    /// Paths meet in it. Any other is written in one stretch of straight code.
+    pub is_carried: bool,
+    /// Some component holds one value and then another.
+    pub is_reused: bool,
+    /// The components that are written.
+    pub mask: u8,
+    /// The first and last lines that name it.
+    pub first: u32,
+    pub last: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Code {
+    pub lines: Vec<Line>,
+    pub temps: Vec<Temp>,
+    pub literals: Vec<[u32; 4]>,
+}
+
+impl Code {
+    /// A number that is too large wraps, and the caller refuses the program once it has them all.
+    pub(super) fn temp(&mut self, mask: u8) -> Place {
+        self.temps.push(Temp { mask, first: self.lines.len() as u32, ..Temp::default() });
+        Place::Temp((self.temps.len() - 1) as u16)
+    }
+
+    pub(super) fn literal(&mut self, values: [u32; 4]) -> Read {
+        self.literals.push(values);
+        Read::of(Place::Literal((self.literals.len() - 1) as u16))
+    }
+
+    pub(super) fn is_too_large(&self) -> bool {
+        self.temps.len().max(self.literals.len()) > u16::MAX.into()
+    }
+}
+
+/// For each component, the lane that a layout puts there, and the components that it fills.
+pub(super) fn inverse(layout: [u8; 4], lanes: u8) -> ([u8; 4], u8) {
+    let (mut back, mut mask) = ([lanes.trailing_zeros() as u8 & 3; 4], 0);
+    for lane in lanes_of(lanes) {
+        back[usize::from(layout[lane])] = lane as u8;
+        mask |= 1 << layout[lane];
+    }
+    (back, mask)
+}

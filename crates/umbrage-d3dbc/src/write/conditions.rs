@@ -1,0 +1,255 @@
+//! Booleans. A pixel shader selects by a sign, so a comparison there is a difference. A vertex shader computes 0 or 1.
+
+use umbrage_vsir::{Inst, Modifier, Op, Operand, lanes_of};
+
+use super::code::{Line, Place, Read};
+use super::select::Selector;
+use crate::token::{Comparison, File, Opcode};
+
+/// A boolean, and [whether it is inverted](super::select::Value::is_inverted).
+type Truth = (Read, bool);
+
+impl Selector<'_> {
+    fn truth(&mut self, operand: Operand) -> Truth {
+        (self.read(operand, 0xf), operand.value.inst().is_some_and(|value| self.values[value].is_inverted))
+    }
+
+    /// Any operand, with a boolean as inverted or not as is asked.
+    pub(super) fn read_as(&mut self, operand: Operand, lanes: u8, is_inverted: bool) -> Read {
+        if operand.scalar != umbrage_vsir::Scalar::Bool {
+            return self.read(operand, lanes);
+        }
+        let (read, own) = self.truth(operand);
+        if own == is_inverted {
+            return read;
+        }
+        let sources = [read, self.number(-1.0), self.number(0.0)];
+        self.lanewise(Opcode::Cmp, lanes, &sources)
+    }
+
+    pub(super) fn boolean(&mut self, position: usize, inst: &Inst, operands: &[Operand]) {
+        let (lanes, is_pixel) = (self.live[position], self.limits.version.is_pixel());
+        let (read, is_inverted) = match inst.op {
+            Op::Copy => self.truth(operands[0]),
+            Op::Compose => {
+                let is_inverted = self.truth(operands[lanes.trailing_zeros() as usize]).1;
+                let parts = [0, 1, 2, 3].map(|lane| {
+                    if lanes >> lane & 1 != 0 {
+                        self.read_as(operands[lane], 1, is_inverted)
+                    } else {
+                        Read::NOTHING
+                    }
+                });
+                (self.compose(parts, lanes), is_inverted)
+            }
+            Op::Select => (self.choose(position, operands, lanes), false),
+            Op::LoadVariable => (self.load(inst, operands), false),
+            Op::FLt | Op::FGe | Op::FEq | Op::FNe | Op::And | Op::Or | Op::Xor | Op::Not if is_pixel => {
+                self.signed(inst.op, operands, lanes)
+            }
+            Op::FLt | Op::FGe | Op::FEq | Op::FNe | Op::And | Op::Or | Op::Xor | Op::Not => {
+                (self.counted(inst.op, operands, lanes), false)
+            }
+            op => (self.refuse(format_args!("`{op}`")), false),
+        };
+        (self.values[position].read, self.values[position].is_inverted) = (read, is_inverted);
+    }
+
+    fn difference(&mut self, a: Operand, b: Operand, lanes: u8) -> Read {
+        if self.is(b, 0.0) {
+            return self.read(a, lanes);
+        }
+        let b = self.read(b, lanes).negated();
+        if self.is(a, 0.0) {
+            return b;
+        }
+        let product = self
+            .own_parts(a, Op::FMul)
+            .map(|factors| [0, 1].map(|at| self.read_through(factors[at], a, lanes)));
+        match product {
+            Some([x, y]) => self.lanewise(Opcode::Mad, lanes, &[x, y, b]),
+            None => {
+                let a = self.read(a, lanes);
+                self.lanewise(Opcode::Add, lanes, &[a, b])
+            }
+        }
+    }
+
+    fn signed(&mut self, op: Op, operands: &[Operand], lanes: u8) -> Truth {
+        let (a, b) = (operands[0], operands[operands.len() - 1]);
+        match op {
+            Op::FLt | Op::FGe => (self.difference(a, b, lanes), op == Op::FLt),
+            Op::FEq | Op::FNe => {
+                let difference = self.difference(a, b, lanes);
+                let is_magnitude = self.is(b, 0.0) && self.is_never_negative(a);
+                (
+                    self.modified(
+                        difference,
+                        if is_magnitude { Modifier::Negate } else { Modifier::NegateAbsolute },
+                        lanes,
+                    ),
+                    op == Op::FNe,
+                )
+            }
+            Op::Not => {
+                let (read, is_inverted) = self.truth(a);
+                (read, !is_inverted)
+            }
+            _ => {
+                let (first, (second, is_inverted)) = (self.truth(a), self.truth(b));
+                let decided = match op {
+                    Op::Xor => self.read_as(b, lanes, !is_inverted),
+                    _ => self.number(if (op == Op::Or) == is_inverted { -1.0 } else { 0.0 }),
+                };
+                let choices = if op == Op::And { [second, decided] } else { [decided, second] };
+                (self.by_sign(first, choices, lanes), is_inverted)
+            }
+        }
+    }
+
+    fn by_sign(&mut self, (test, is_inverted): Truth, choices: [Read; 2], lanes: u8) -> Read {
+        self.lanewise(
+            Opcode::Cmp,
+            lanes,
+            &[test, choices[usize::from(is_inverted)], choices[usize::from(!is_inverted)]],
+        )
+    }
+
+    fn counted(&mut self, op: Op, operands: &[Operand], lanes: u8) -> Read {
+        let (opcode, sources) = match op {
+            Op::Not => (Opcode::Add, [self.read(operands[0], lanes).negated(), self.number(1.0)]),
+            Op::FEq | Op::FNe | Op::Xor => {
+                let difference = self.difference(operands[0], operands[1], lanes);
+                let magnitude = self.modified(difference, Modifier::Absolute, lanes);
+                (if op == Op::FEq { Opcode::Sge } else { Opcode::Slt }, [magnitude.negated(), magnitude])
+            }
+            _ => {
+                let opcodes = [(Op::FLt, Opcode::Slt), (Op::FGe, Opcode::Sge), (Op::And, Opcode::Mul)];
+                let opcode = opcodes.into_iter().find(|pair| pair.0 == op).map_or(Opcode::Max, |pair| pair.1);
+                (opcode, [self.read(operands[0], lanes), self.read(operands[1], lanes)])
+            }
+        };
+        self.lanewise(opcode, lanes, &sources)
+    }
+
+    pub(super) fn choose(&mut self, position: usize, operands: &[Operand], lanes: u8) -> Read {
+        let (condition, a, b) = (operands[0], operands[1], operands[2]);
+        if self.values[position].is_index && self.truncates(operands) {
+            return self.read(a, lanes);
+        }
+        let choices = [self.read_as(a, lanes, false), self.read_as(b, lanes, false)];
+        let (test, is_inverted) = self.truth(condition);
+        if self.limits.version.is_pixel() {
+            return self.by_sign((test, is_inverted), choices, lanes);
+        }
+        // Each choice is multiplied by 0 or 1, which is exact where `lrp` is not.
+        match (self.is(a, 0.0), self.is(b, 0.0)) {
+            (_, true) if self.is(a, 1.0) => test,
+            (_, true) if self.is(a, -1.0) => test.negated(),
+            (_, true) => self.lanewise(Opcode::Mul, lanes, &[test, choices[0]]),
+            (is_zero, _) => {
+                let rest = self.lanewise(Opcode::Mad, lanes, &[test.negated(), choices[1], choices[1]]);
+                if is_zero { rest } else { self.lanewise(Opcode::Mad, lanes, &[test, choices[0], rest]) }
+            }
+        }
+    }
+
+    /// Whether a select is `x >= 0 ? floor(x) : ceil(x)`. For an index, FXC takes the floor alone.
+    fn truncates(&self, operands: &[Operand]) -> bool {
+        let Some(&[x, zero]) = self.parts(operands[0], Op::FGe) else { return false };
+        let rounds = |choice: Operand, sign: Modifier| {
+            self.parts(choice, Op::FAdd).is_some_and(|terms| {
+                let is_fraction = |&term: &Operand| {
+                    term.modifier == sign
+                        && self
+                            .parts(Operand { modifier: Modifier::None, ..term }, Op::Fract)
+                            .is_some_and(|of| of[0].value == x.value)
+                };
+                terms.iter().any(|term| term.value == x.value) && terms.iter().any(is_fraction)
+            })
+        };
+        self.is(zero, 0.0) && rounds(operands[1], Modifier::Negate) && rounds(operands[2], Modifier::None)
+    }
+
+    /// `texkill` drops the pixel if any of four components is negative.
+    pub(super) fn discard(&mut self, condition: Operand) {
+        let (mut work, mut parts, mut count) =
+            (smallvec::SmallVec::<[Operand; 4]>::from_slice(&[condition]), [Read::NOTHING; 4], 0);
+        while let Some(next) = work.pop() {
+            match self
+                .parts(next, Op::Or)
+                .filter(|either| count + work.len() + 2 <= 4 && either.iter().all(|part| !part.is_constant()))
+            {
+                Some(either) => work.extend(either.iter().rev().map(|part| {
+                    let lane = part.swizzle.get(next.swizzle.get(0));
+                    Operand { lanes: 1, swizzle: umbrage_vsir::Swizzle::new([lane]), ..*part }
+                })),
+                None => (parts[count], count) = (self.read_as(next, 1, true).lane(0), count + 1),
+            }
+        }
+        parts[..count].sort_by_key(|part| part.swizzle[0]);
+        let last = parts[count - 1];
+        lanes_of(0xf << count).for_each(|lane| parts[lane] = last);
+        let mut all = self.compose(parts, 0xf);
+        let is_register = matches!(all.place, Place::Temp(_) | Place::Fixed(File::Texture, _));
+        if !is_register || !all.is_in_order(0xf) || all.modifier != Modifier::None {
+            let place = self.code.temp(0xf);
+            self.code.lines.push(Line::new(Opcode::Mov, place, 0xf, &[all]));
+            all = Read::of(place);
+        }
+        self.code.lines.push(Line::new(Opcode::TexKill, Place::Nowhere, 0, &[all]).reading(0xf));
+    }
+
+    /// The `if` for a condition, and whether its arms have to change places.
+    pub(super) fn branch(&mut self, mut condition: Operand) -> (Line, bool) {
+        let mut is_negated = false;
+        while let Some(&[inner]) = self.parts(condition, Op::Not) {
+            let swizzle = umbrage_vsir::Swizzle::new([inner.swizzle.get(condition.swizzle.get(0))]);
+            (condition, is_negated) = (Operand { lanes: 1, swizzle, ..inner }, !is_negated);
+        }
+        let (comparison, sources) =
+            match self.function.definition(condition).map(|inst| (inst.op, self.function.operands(inst))) {
+                Some((op @ (Op::FLt | Op::FGe | Op::FEq | Op::FNe), &[a, b])) => {
+                    let comparisons = [
+                        (Op::FLt, Comparison::Less),
+                        (Op::FGe, Comparison::GreaterEqual),
+                        (Op::FEq, Comparison::Equal),
+                    ];
+                    let comparison = comparisons
+                        .into_iter()
+                        .find(|pair| pair.0 == op)
+                        .map_or(Comparison::NotEqual, |pair| pair.1);
+                    (comparison, [a, b].map(|part| self.read_through(part, condition, 1).lane(0)))
+                }
+                _ => match (self.truth(condition), self.limits.version.is_pixel()) {
+                    ((read, is_inverted), true) => (
+                        if is_inverted { Comparison::Less } else { Comparison::GreaterEqual },
+                        [read.lane(0), self.number(0.0)],
+                    ),
+                    ((read, _), false) => (Comparison::NotEqual, [read.lane(0), read.lane(0).negated()]),
+                },
+            };
+        let comparison = if is_negated { opposite(comparison) } else { comparison };
+        if let Place::Fixed(File::Boolean, row) = sources[0].place {
+            let register = Read::of(Place::Fixed(File::Boolean, 4 * row + u16::from(sources[0].swizzle[0])));
+            return (
+                Line::new(Opcode::If, Place::Nowhere, 0, &[register]).reading(0xf),
+                comparison == Comparison::Equal,
+            );
+        }
+        if !self.limits.has(Opcode::IfCompare) || self.limits.nesting[1] == 0 {
+            self.refuse("branches, and this one cannot be flattened");
+        }
+        (
+            Line {
+                comparison: Some(comparison),
+                ..Line::new(Opcode::IfCompare, Place::Nowhere, 0, &sources).reading(1)
+            },
+            false,
+        )
+    }
+}
+
+pub(super) fn opposite(comparison: Comparison) -> Comparison {
+    Comparison::ALL[Comparison::ALL.len() - 1 - comparison as usize]
+}

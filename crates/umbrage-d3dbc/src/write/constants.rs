@@ -1,0 +1,120 @@
+//! The constant registers that the code defines itself, in the gaps between those of the host.
+
+use umbrage_vsir::{Modifier, Scalar, lanes_of};
+
+use super::code::{Line, Place, Read};
+use crate::limits::{Limits, PLAIN_SWIZZLES};
+use crate::token::{File, Opcode};
+
+const SIGN: u32 = 1 << 31;
+
+type Values = [Option<u32>; 4];
+
+#[derive(Clone, Default)]
+pub(super) struct Constants {
+    /// The first register of each run that is in use, and the one after its last, in order.
+    taken: Vec<(u32, u32)>,
+    pub defined: Vec<(u16, Values)>,
+}
+
+impl Constants {
+    pub(super) fn reserve(&mut self, first: u32, count: u32) {
+        self.taken.insert(self.taken.partition_point(|run| run.0 < first), (first, first + count));
+    }
+
+    /// Takes the first gap that is long enough.
+    pub(super) fn take(&mut self, count: u32) -> u16 {
+        let first = self
+            .taken
+            .iter()
+            .fold(0, |first, &(start, end)| if start < first + count { first.max(end) } else { first });
+        self.reserve(first, count);
+        first.min(u16::MAX.into()) as u16
+    }
+
+    /// Puts a line's literals in one register if they fit, since it can read only one.
+    pub(super) fn place_literals(&mut self, line: &mut Line, literals: &[[u32; 4]], limits: &Limits) {
+        let all = (0..line.reads().len())
+            .fold(0u8, |all, at| all | u8::from(matches!(line.reads[at].place, Place::Literal(_))) << at);
+        if all == 0 || line.opcode != Opcode::SinCosWithSeries && self.place(line, all, literals, limits) {
+            return;
+        }
+        lanes_of(all).for_each(|at| _ = self.place(line, 1 << at, literals, limits));
+    }
+
+    fn place(&mut self, line: &mut Line, sources: u8, literals: &[[u32; 4]], limits: &Limits) -> bool {
+        let fit = |mut values: Values| {
+            let mut reads = line.reads;
+            for at in lanes_of(sources) {
+                let Place::Literal(index) = reads[at].place else { continue };
+                let wanted = reads[at].swizzle.map(|component| {
+                    let bits = reads[at]
+                        .modifier
+                        .apply(Scalar::Float, literals[usize::from(index)][usize::from(component)].into())
+                        as u32;
+                    if bits == SIGN { 0 } else { bits }
+                });
+                let is_series = line.opcode == Opcode::SinCosWithSeries && at > 0;
+                let (lanes, swizzles) = match is_series {
+                    true => (0xf, Some(&PLAIN_SWIZZLES[..1])),
+                    false => {
+                        (line.lanes_of(at), Some(&PLAIN_SWIZZLES[..]).filter(|_| !limits.has_any_swizzle))
+                    }
+                };
+                let (mut same, negated) = (values, wanted.map(|bits| bits ^ SIGN));
+                let (swizzle, modifier) = match insert(&mut same, negated, lanes, swizzles)
+                    .filter(|_| same == values && !is_series)
+                {
+                    Some(swizzle) => (swizzle, Modifier::Negate),
+                    None => (insert(&mut values, wanted, lanes, swizzles)?, Modifier::None),
+                };
+                reads[at] = Read { swizzle, modifier, ..reads[at] };
+            }
+            Some((values, reads))
+        };
+        let filled = |values: &Values| values.iter().flatten().count();
+        // Only the latest are searched, so that the time does not grow with the square of a long shader.
+        let recent = self.defined.iter().enumerate().skip(self.defined.len().saturating_sub(32));
+        let fits = recent.filter_map(|(at, (_, values))| fit(*values).map(|fitted| (at, fitted)));
+        let best = fits.min_by_key(|(at, (values, _))| filled(values) - filled(&self.defined[*at].1));
+        let Some((at, (values, reads))) = best.or_else(|| Some((self.defined.len(), fit([None; 4])?))) else {
+            return false;
+        };
+        if at == self.defined.len() {
+            let register = self.take(1);
+            self.defined.push((register, values));
+        }
+        self.defined[at].1 = values;
+        lanes_of(sources).for_each(|source| {
+            line.reads[source] =
+                Read { place: Place::Fixed(File::Constant, self.defined[at].0), ..reads[source] }
+        });
+        true
+    }
+}
+
+/// Finds or adds the values of some lanes, and gives a swizzle for them: one of `swizzles`, if there are only those.
+fn insert(values: &mut Values, wanted: [u32; 4], lanes: u8, swizzles: Option<&[[u8; 4]]>) -> Option<[u8; 4]> {
+    let first = wanted[lanes.trailing_zeros() as usize & 3];
+    if let Some(swizzles) =
+        swizzles.filter(|all| all.len() == 1 || lanes_of(lanes).any(|lane| wanted[lane] != first))
+    {
+        let fit = |swizzle: &[u8; 4]| {
+            let mut new = *values;
+            lanes_of(lanes)
+                .all(|lane| *new[usize::from(swizzle[lane])].get_or_insert(wanted[lane]) == wanted[lane])
+                .then_some((new, *swizzle))
+        };
+        let (new, swizzle) =
+            swizzles.iter().filter_map(fit).min_by_key(|(new, _)| new.iter().flatten().count())?;
+        *values = new;
+        return Some(swizzle);
+    }
+    let mut swizzle = [0; 4];
+    for lane in lanes_of(lanes) {
+        let find = |value| values.iter().position(|&held| held == value);
+        let component = find(Some(wanted[lane])).or_else(|| find(None))?;
+        (values[component], swizzle[lane]) = (Some(wanted[lane]), component as u8);
+    }
+    Some(if lanes == 1 { [swizzle[0]; 4] } else { swizzle })
+}

@@ -1,0 +1,285 @@
+//! Branches and loops. Every loop is a `rep`: of its own count if it has one, and else of the most trips.
+
+use smallvec::SmallVec;
+use umbrage_vsir::{Inst, Modifier, Op, Operand, Traits, Value};
+
+use super::code::{Line, Place, Read, inverse};
+use super::conditions::opposite;
+use super::select::Selector;
+use crate::token::{File, Opcode};
+
+const MOST_TRIPS: u32 = 255;
+
+#[derive(Clone, Copy)]
+pub(super) enum Open {
+    Branch,
+    /// A static branch on a negated register: `if` and `else` for the first arm, and this again for the second.
+    Swapped(Line),
+    /// An `if` that has no lines of its own left.
+    Closed,
+    Loop(Option<Exit>),
+}
+
+/// A test at the top of a loop, with one arm that leaves the loop.
+#[derive(Clone, Copy)]
+pub(super) struct Exit {
+    test: usize,
+    jump: usize,
+    /// Whether `rep` makes this test.
+    is_counted: bool,
+}
+
+impl Selector<'_> {
+    /// Gives the position to go on from.
+    pub(super) fn control(&mut self, position: usize, inst: &Inst) -> usize {
+        let operands = self.function.operands(inst);
+        self.origin = if inst.origin == 0 { self.origin } else { inst.origin };
+        match (inst.op, self.open.last().copied()) {
+            (Op::If, Some(Open::Loop(Some(exit)))) if exit.is_counted && exit.test == position => {
+                self.carry(inst.target as usize);
+                self.open.push(Open::Closed);
+                return if exit.jump < inst.offset as usize {
+                    inst.offset as usize + 1
+                } else {
+                    position + 1
+                };
+            }
+            (Op::If, _) => {
+                let (line, is_swapped) = self.branch(operands[0]);
+                self.carry(inst.target as usize);
+                self.put(line);
+                is_swapped.then(|| self.mark(Opcode::Else));
+                self.open.push(if is_swapped { Open::Swapped(line) } else { Open::Branch });
+            }
+            (Op::Else, Some(Open::Closed)) => {
+                return self.function.insts[inst.target as usize].target as usize;
+            }
+            (Op::Else, Some(Open::Swapped(line))) => {
+                self.mark(Opcode::EndIf);
+                self.put(line);
+            }
+            (Op::Else, _) if self.code.lines.last().is_some_and(|last| last.opcode == Opcode::Break) => {
+                self.mark(Opcode::EndIf);
+                self.open.pop();
+                self.open.push(Open::Closed);
+            }
+            (Op::Else, _) => self.mark(Opcode::Else),
+            (Op::End, open) => {
+                self.open.pop();
+                match open {
+                    Some(Open::Loop(_)) => self.mark(Opcode::EndRep),
+                    Some(Open::Closed) => {}
+                    _ => self.mark(Opcode::EndIf),
+                }
+            }
+            (Op::Loop, _) => self.start_loop(position, inst),
+            (Op::Break, _) => {
+                self.pass(self.function.destination(inst), operands);
+                (self.function.insts[inst.target as usize].op == Op::Loop).then(|| self.mark(Opcode::Break));
+            }
+            (Op::Continue, _) if self.ends_its_construct(position, inst.target as usize) => {
+                self.pass(inst.target as usize, operands);
+                let exit = self
+                    .open
+                    .iter()
+                    .rev()
+                    .find_map(|open| if let Open::Loop(exit) = open { Some(*exit) } else { None });
+                exit.flatten()
+                    .filter(|exit| exit.is_counted)
+                    .inspect(|exit| self.prepare_exit(inst.target as usize, exit));
+            }
+            (Op::Return, None) => {}
+            (op, _) => {
+                self.refuse(format_args!("a `{op}` in this place"));
+                return self.function.insts.len();
+            }
+        }
+        position + 1
+    }
+
+    fn put(&mut self, line: Line) {
+        self.code.lines.push(line);
+        self.stretch = self.code.lines.len();
+        self.magnitudes.clear();
+    }
+
+    fn mark(&mut self, opcode: Opcode) {
+        self.put(Line::new(opcode, Place::Nowhere, 0, &[]));
+    }
+
+    /// Whether running on from a position leads straight to the end of a construct.
+    fn ends_its_construct(&self, mut position: usize, opener: usize) -> bool {
+        loop {
+            let next = &self.function.insts[position + 1];
+            if !next.op.is(Traits::SEPARATES) || next.target as usize == opener {
+                return next.op == Op::End;
+            }
+            position = self.function.insts[next.target as usize].target as usize;
+        }
+    }
+
+    /// Gives the `param`s at a marker their temporaries, but for those that have one.
+    fn carry(&mut self, marker: usize) {
+        for param in self.function.params(marker).filter(|&param| self.live[param] != 0) {
+            if self.values[param].read.place == Place::Nowhere {
+                self.values[param].read = Read::of(self.code.temp(self.live[param]));
+                self.code.temps.last_mut().into_iter().for_each(|temp| temp.is_carried = true);
+            }
+        }
+    }
+
+    /// Moves arguments into the `param`s at a marker, all at once.
+    fn pass(&mut self, marker: usize, arguments: &[Operand]) {
+        let mut moves = SmallVec::<[Line; 4]>::new();
+        for (param, &argument) in (marker + 1..).zip(arguments).filter(|(param, _)| self.live[*param] != 0) {
+            let (home, lanes) = (self.values[param].read, self.live[param]);
+            let mut read = self.read_as(argument, lanes, false);
+            let is_overwritten = |temp: u16| moves.iter().any(|earlier| earlier.to == Place::Temp(temp));
+            if let Place::Temp(temp) | Place::Indexed { temp, .. } = read.place
+                && is_overwritten(temp)
+            {
+                read = self.lanewise(Opcode::Mov, lanes, &[read]);
+            }
+            let (back, mask) = inverse(home.swizzle, lanes);
+            let read = read.pick(back);
+            if read.place != home.place || read.modifier != Modifier::None || !read.is_in_order(mask) {
+                moves.push(Line::new(Opcode::Mov, home.place, mask, &[read]));
+            }
+        }
+        self.code.lines.extend(moves);
+        self.magnitudes.clear();
+    }
+
+    fn start_loop(&mut self, position: usize, inst: &Inst) {
+        let (insts, end) = (&self.function.insts, inst.target as usize);
+        if self.limits.nesting[0] == 0 {
+            self.refuse("loops");
+        }
+        self.carry(position);
+        self.pass(position, self.function.operands(inst));
+        let mut exit = self.first_exit(position);
+        // A result that is a `param` of the loop stays where that is, so it is right however the loop ends.
+        let arguments = exit.map_or(&[][..], |exit| self.function.operands(&insts[exit.jump]));
+        for (at, &argument) in arguments.iter().enumerate() {
+            let is_param = |value: &usize| {
+                self.function.params(position).contains(value)
+                    && argument == Operand::whole(Value::of_inst(*value), insts[*value].ty)
+            };
+            if let Some(param) =
+                argument.value.inst().filter(is_param).filter(|_| !arguments[..at].contains(&argument))
+            {
+                self.values[end + 1 + at].read = self.values[param].read;
+            }
+        }
+        self.carry(end);
+        let count = exit.as_mut().and_then(|exit| {
+            let count = self.count(position, exit)?;
+            exit.is_counted = true;
+            self.prepare_exit(position, exit);
+            Some(count)
+        });
+        let count = count.unwrap_or_else(|| self.bindings.count(MOST_TRIPS));
+        self.put(
+            Line::new(Opcode::Rep, Place::Nowhere, 0, &[Read::of(Place::Fixed(File::Integer, count))])
+                .reading(0xf),
+        );
+        self.open.push(Open::Loop(exit));
+    }
+
+    fn first_exit(&self, opener: usize) -> Option<Exit> {
+        let insts = &self.function.insts;
+        let next = |from: usize| {
+            (from + 1..insts.len()).find(|&at| insts[at].op.is(Traits::CONTROL | Traits::EFFECT))
+        };
+        let test = next(opener).filter(|&test| insts[test].op == Op::If)?;
+        let mut jumps = [test, insts[test].offset as usize].into_iter().filter_map(next);
+        let jump =
+            jumps.find(|&jump| insts[jump].op == Op::Break && insts[jump].target as usize == opener)?;
+        Some(Exit { test, jump, is_counted: false })
+    }
+
+    /// Gives a counted loop's results the values that they have if no more trips follow.
+    fn prepare_exit(&mut self, opener: usize, exit: &Exit) {
+        let insts = &self.function.insts;
+        let arm = if exit.jump < insts[exit.test].offset as usize {
+            exit.test
+        } else {
+            insts[exit.test].offset as usize
+        };
+        (opener + 1..exit.test).chain(arm + 1..exit.jump).for_each(|position| self.inst(position));
+        self.pass(insts[opener].target as usize, self.function.operands(&insts[exit.jump]));
+    }
+
+    /// The `i` register for a loop that leaves once a `param`, which starts whole and steps by 1, reaches a limit.
+    fn count(&mut self, opener: usize, exit: &Exit) -> Option<u16> {
+        let (function, test) = (self.function, &self.function.insts[exit.test]);
+        let (mut condition, mut leaves_if) = (function.operands(test)[0], exit.jump < test.offset as usize);
+        if let Some(&[inner]) = self.parts(condition, Op::Not) {
+            (condition, leaves_if) = (inner, !leaves_if);
+        }
+        let &[counter, limit] = self.parts(condition, if leaves_if { Op::FGe } else { Op::FLt })? else {
+            return None;
+        };
+        let param = counter
+            .value
+            .inst()
+            .filter(|param| function.params(opener).contains(param) && counter.modifier == Modifier::None)?;
+        let lane = counter.swizzle.get(0);
+        let constant = |operand: Operand, lane: usize| {
+            function.constant(operand).map(|constant| f32::from_bits(constant.bits[lane] as u32))
+        };
+        let first = constant(function.operands(&function.insts[opener])[param - opener - 1], lane)
+            .filter(|_| counter.lanes == 1)?;
+        let body = &function.insts[opener..function.insts[opener].target as usize];
+        let steps = |jump: &Inst| {
+            let next = function.operands(jump)[param - opener - 1];
+            let at = next.swizzle.get(lane);
+            self.parts(next, Op::FAdd).is_some_and(|terms| {
+                (terms[0].value, terms[0].modifier, terms[0].swizzle.get(at))
+                    == (counter.value, Modifier::None, lane)
+                    && constant(terms[1], at) == Some(1.0)
+            })
+        };
+        if !body.iter().filter(|inst| inst.op == Op::Continue && inst.target as usize == opener).all(steps) {
+            return None;
+        }
+        if let Some(limit) = constant(limit, 0) {
+            let trips = (limit - first).ceil().max(0.0);
+            return (trips <= MOST_TRIPS as f32 && first.fract() == 0.0)
+                .then(|| self.bindings.count(trips as u32));
+        }
+        let load = function.definition(self.parts(limit, Op::IToF).map_or(limit, |inner| inner[0]))?;
+        (first == 0.0
+            && load.op == Op::LoadUniform
+            && function.operands(load)[1].is_none()
+            && limit.modifier == Modifier::None)
+            .then_some(())?;
+        self.bindings.uniform_count(function, self.interface, load, limit.swizzle.get(0))
+    }
+}
+
+/// Drops dead lines, shrinks each branch that has little left in it, and makes one round a `break` part of that.
+pub(super) fn tidy(lines: &mut Vec<Line>) {
+    let mut kept = 0;
+    for at in 0..lines.len() {
+        let line = lines[at];
+        let before =
+            |lines: &[Line], kept: usize, back: usize| kept.checked_sub(back).map(|at| lines[at].opcode);
+        if line.opcode == Opcode::EndIf && before(lines, kept, 1) == Some(Opcode::Else) {
+            kept -= 1;
+        }
+        match (before(lines, kept, 2), before(lines, kept, 1), line.opcode) {
+            (.., Opcode::Nop) => {}
+            (_, Some(Opcode::IfCompare), Opcode::Else) => {
+                lines[kept - 1].comparison = lines[kept - 1].comparison.map(opposite)
+            }
+            (_, Some(Opcode::If | Opcode::IfCompare), Opcode::EndIf) => kept -= 1,
+            (Some(Opcode::IfCompare), Some(Opcode::Break), Opcode::EndIf) => {
+                kept -= 1;
+                lines[kept - 1].opcode = Opcode::BreakCompare;
+            }
+            _ => (lines[kept], kept) = (line, kept + 1),
+        }
+    }
+    lines.truncate(kept);
+}

@@ -1,0 +1,194 @@
+//! Gives each line operands that an instruction can have: literals in registers, one register of each kind, the address
+//! register for an index, and the profile's swizzles.
+
+use umbrage_vsir::{Modifier, lanes_of};
+
+use super::code::{Code, Line, Place, Read};
+use super::constants::Constants;
+use crate::limits::{Limits, PORTS, samples};
+use crate::token::{File, Opcode};
+
+struct Legaliser<'a> {
+    code: &'a mut Code,
+    limits: &'a Limits,
+    /// How many lines back a copy of a register may be for it to serve again.
+    reach: usize,
+    /// The lines of those copies.
+    copies: Vec<usize>,
+    /// The temporary and component that each component of the address register holds.
+    address: [Option<(u16, u8)>; 4],
+    next_address: usize,
+    /// For each temporary, the components that are indices. Empty if none is.
+    indices: Vec<u8>,
+}
+
+pub(super) fn legalise(
+    lines: &[Line],
+    code: &mut Code,
+    constants: &mut Constants,
+    limits: &Limits,
+    reach: usize,
+) {
+    let mut indices = Vec::new();
+    for read in lines.iter().flat_map(Line::reads) {
+        if let Place::Indexed { temp, component, .. } = read.place {
+            indices.resize(code.temps.len(), 0);
+            indices[usize::from(temp)] |= 1 << component;
+        }
+    }
+    let mut pass =
+        Legaliser { code, limits, reach, copies: Vec::new(), address: [None; 4], next_address: 0, indices };
+    for mut line in lines.iter().copied() {
+        constants.place_literals(&mut line, &pass.code.literals, limits);
+        pass.line(line);
+    }
+}
+
+impl Legaliser<'_> {
+    fn line(&mut self, mut line: Line) {
+        if line.count > 1 {
+            PORTS.into_iter().for_each(|port| self.share_port(&mut line, port));
+        }
+        for at in 0..line.reads().len() {
+            let (read, lanes) = (line.reads[at], line.lanes_of(at));
+            let is_coordinate = samples(line.opcode) && at != 1;
+            let is_readable = match read.place.file() {
+                Some(File::Temporary | File::Texture) => true,
+                Some(File::Constant) if line.opcode == Opcode::SinCosWithSeries => at > 0,
+                Some(File::Constant) if matches!(line.opcode, Opcode::Dsx | Opcode::Dsy) => false,
+                _ => !(is_coordinate && self.limits.is_pixel_model_2()),
+            };
+            let is_legal = match line.wants_whole(at, self.limits) {
+                true => read.is_in_order(lanes) && read.modifier == Modifier::None,
+                false => line.lanes == 0 || self.limits.has_any_swizzle || read.is_plain(lanes),
+            };
+            if !is_readable || !is_legal || is_coordinate && read.modifier != Modifier::None {
+                line.reads[at] = self.moved(read, lanes);
+            }
+        }
+        if line.lanes != 0 || self.limits.has_any_swizzle || line.piece(line.mask) == line.mask {
+            return self.push(line);
+        }
+        // A move may mend a source for less than it costs to take the line apart. One that reads what it writes needs it.
+        for at in 0..line.reads().len() {
+            let (read, mut mended) = (line.reads[at], line);
+            mended.reads[at] = Read::NOTHING;
+            let cost = || {
+                Line::new(Opcode::Mov, Place::Nowhere, line.mask, &[read]).cost(self.limits)
+                    + mended.cost(self.limits)
+            };
+            if read.place == line.to && !read.is_in_order(line.mask) || cost() < line.cost(self.limits) {
+                line.reads[at] = self.moved(read, line.mask);
+            }
+        }
+        self.push_pieces(line);
+    }
+
+    fn push_pieces(&mut self, line: Line) {
+        let mut left = line.mask;
+        while left != 0 {
+            let mask = if self.limits.has_any_swizzle { left } else { line.piece(left) };
+            self.push(Line { mask, ..line });
+            left &= !mask;
+        }
+    }
+
+    /// Puts lanes in order in a new temporary.
+    fn moved(&mut self, read: Read, lanes: u8) -> Read {
+        let place = self.code.temp(lanes);
+        self.push_pieces(Line::new(Opcode::Mov, place, lanes, &[read]));
+        if lanes == 1 { Read::of(place).lane(0) } else { Read::of(place) }
+    }
+
+    fn known_copy(&self, place: Place) -> Option<usize> {
+        let lines = &self.code.lines;
+        self.copies
+            .iter()
+            .rev()
+            .copied()
+            .take_while(|&at| at + self.reach >= lines.len())
+            .find(|&at| lines[at].reads[0].place == place)
+    }
+
+    /// Copies registers of a kind to temporaries until the line names just one.
+    fn share_port(&mut self, line: &mut Line, (file, most): (File, usize)) {
+        let named = (0..line.reads().len())
+            .fold(0u8, |all, at| all | u8::from(line.reads[at].place.file() == Some(file)) << at);
+        if named.count_ones() < 2 || line.opcode == Opcode::SinCosWithSeries {
+            return;
+        }
+        // The one that stays is one with no copy yet, else the one that is read most, or would fill the most components.
+        let kept = lanes_of(named).max_by_key(|&at| {
+            let read = line.reads[at];
+            let count = lanes_of(named).filter(|&other| line.reads[other].place == read.place).count();
+            (self.known_copy(read.place).is_none(), count, read.components(line.lanes_of(at)).count_ones())
+        });
+        let (kept, mut count) = (kept.map(|at| line.reads[at].place), 0);
+        for at in lanes_of(named) {
+            let read = line.reads[at];
+            count += usize::from(Some(read.place) == kept);
+            if Some(read.place) == kept && count <= most {
+                continue;
+            }
+            let mask = read.components(line.lanes_of(at));
+            let copy = self.known_copy(read.place).unwrap_or_else(|| {
+                let place = self.code.temp(mask);
+                self.push(Line::new(Opcode::Mov, place, mask, &[Read::of(read.place)]));
+                self.copies.push(self.code.lines.len() - 1);
+                self.code.lines.len() - 1
+            });
+            self.code.lines[copy].mask |= mask;
+            line.reads[at].place = self.code.lines[copy].to;
+        }
+    }
+
+    fn push(&mut self, mut line: Line) {
+        for read in line.reads_mut() {
+            if let Place::Indexed { first, temp, component } = read.place {
+                read.place = Place::Addressed { first, component: self.address_of(temp, component) };
+            }
+        }
+        self.code.lines.push(line);
+        if line.is_control() {
+            self.copies.clear();
+            self.address = [None; 4];
+        }
+        for held in &mut self.address {
+            held.take_if(|&mut (temp, component)| {
+                line.to == Place::Temp(temp) && line.spoils() >> component & 1 != 0
+            });
+        }
+    }
+
+    fn address_of(&mut self, temp: u16, component: u8) -> u8 {
+        if let Some(slot) = self.address.iter().position(|&held| held == Some((temp, component))) {
+            return slot as u8;
+        }
+        let (mut read, known) = (Read::of(Place::Temp(temp)), self.code.temps[usize::from(temp)]);
+        let (is_old, all) = (self.limits.version.major == 1, self.indices[usize::from(temp)]);
+        // The other indices in a vector come along, if they are there yet.
+        let is_whole = || {
+            self.code
+                .lines
+                .iter()
+                .rev()
+                .find(|line| line.to == read.place)
+                .is_some_and(|line| all & !line.mask == 0)
+        };
+        let (slot, mask) = if !is_old && all.count_ones() > 1 && !known.is_reused && is_whole() {
+            (component, all)
+        } else {
+            let slot = if is_old { 0 } else { self.next_address % 4 };
+            (read, self.next_address) = (read.lane(component.into()), self.next_address + 1);
+            (slot as u8, 1 << slot)
+        };
+        lanes_of(mask).for_each(|slot| self.address[slot] = Some((temp, read.swizzle[slot])));
+        self.code.lines.push(Line::new(
+            if is_old { Opcode::Mov } else { Opcode::Mova },
+            Place::Fixed(File::Address, 0),
+            mask,
+            &[read],
+        ));
+        slot
+    }
+}

@@ -1,0 +1,76 @@
+//! For a level 9 profile: which rows of the constant buffers the runtime copies to registers, and how it converts them.
+
+use umbrage_interface::{BaseType, Interface, Type, Variable};
+use umbrage_vsir::{Function, Op};
+
+use super::bindings::buffer_of;
+use super::constants::Constants;
+use crate::level9::{Conversion, FloatMapping};
+
+pub(super) fn map_uniforms(
+    function: &Function,
+    live: &[u8],
+    interface: &Interface,
+    constants: &mut Constants,
+) -> Vec<FloatMapping> {
+    let mut rows = Vec::new();
+    for (load, _) in
+        function.insts.iter().zip(live).filter(|(inst, lanes)| inst.op == Op::LoadUniform && **lanes != 0)
+    {
+        let resource = buffer_of(function, interface, load);
+        let buffer = interface.buffers.iter().find(|buffer| buffer.name == resource.name);
+        let variables = buffer.map_or(&[][..], |buffer| &buffer.variables);
+        // An array starts its row, so it is the variable that has the row's first byte.
+        let array =
+            variable_at(variables, 16 * load.offset).filter(|_| !function.operands(load)[1].is_none());
+        let range = array.map_or(load.offset..load.offset + 1, |array| {
+            array.offset / 16..(array.offset + array.size).div_ceil(16)
+        });
+        rows.push((resource.register, range, variables));
+    }
+    rows.sort_unstable_by_key(|(buffer, range, _)| (*buffer, range.start));
+    let (mut mappings, mut next) = (Vec::<FloatMapping>::new(), (0, 0));
+    for (buffer, range, variables) in rows {
+        let first = if next.0 == buffer { range.start.max(next.1) } else { range.start };
+        let target = if first < range.end { constants.take(range.end - first) } else { continue };
+        for (row, target) in (first..range.end).zip(target..u16::MAX) {
+            let conversions = [0, 4, 8, 12].map(|byte| {
+                let variable = variable_at(variables, 16 * row + byte);
+                variable
+                    .map_or(Conversion::Float, |it| conversion(&it.ty, it.size, 16 * row + byte - it.offset))
+            });
+            let new = FloatMapping { buffer: buffer as u16, row: row as u16, count: 1, target, conversions };
+            match mappings.last_mut() {
+                Some(last)
+                    if (last.buffer, last.row + last.count, last.conversions)
+                        == (new.buffer, new.row, conversions) =>
+                {
+                    last.count += 1
+                }
+                _ => mappings.push(new),
+            }
+        }
+        next = (buffer, range.end);
+    }
+    mappings
+}
+
+fn variable_at(variables: &[Variable], byte: u32) -> Option<&Variable> {
+    variables.iter().find(|variable| (variable.offset..variable.offset + variable.size).contains(&byte))
+}
+
+/// For the word at an offset in a value that takes `size` bytes, give or take the padding of its last row.
+fn conversion(ty: &Type, size: u32, offset: u32) -> Conversion {
+    let stride = (size.next_multiple_of(16) / ty.elements.max(1)).max(1);
+    let offset = offset % stride;
+    if let Some(at) = ty.members.iter().rposition(|member| member.offset <= offset) {
+        let (member, end) = (&ty.members[at], ty.members.get(at + 1).map_or(stride, |next| next.offset));
+        return conversion(&member.ty, end - member.offset, offset - member.offset);
+    }
+    match ty.base {
+        BaseType::Bool => Conversion::Bool,
+        BaseType::Int | BaseType::Min12Int | BaseType::Min16Int => Conversion::Int,
+        BaseType::Uint | BaseType::Min16Uint => Conversion::Uint,
+        _ => Conversion::Float,
+    }
+}

@@ -1,0 +1,336 @@
+//! Chooses instructions for each value in turn. A pattern looks back through its operands, and leaves what it has
+//! absorbed for the removal of dead code.
+
+use umbrage_base::{Diagnostic, Span};
+use umbrage_interface::Interface;
+use umbrage_vsir::{Flags, Function, Inst, Modifier, Op, Operand, Scalar, Traits, analysis, lanes_of};
+
+use super::bindings::Bindings;
+use super::code::{Code, Line, Place, Read, inverse};
+use super::control::Open;
+use crate::limits::Limits;
+use crate::token::{Opcode, Source};
+use crate::validate::NOT_IN_PROFILE;
+
+#[derive(Clone, Copy)]
+pub(super) struct Value {
+    /// Its swizzle has the component of each lane.
+    pub read: Read,
+    /// In a pixel shader, a boolean is true if it is not negative, or with this flag if it is. Elsewhere it is 0 or 1.
+    pub is_inverted: bool,
+    /// The operands that read it, up to 255.
+    pub uses: u8,
+    /// Whether all of those only scale it and index with it.
+    pub is_index: bool,
+}
+
+pub(super) struct Selector<'a> {
+    pub function: &'a Function,
+    pub interface: &'a Interface,
+    pub limits: &'a Limits,
+    pub bindings: &'a mut Bindings,
+    pub live: &'a [u8],
+    pub code: Code,
+    pub values: Vec<Value>,
+    pub open: Vec<Open>,
+    /// The line at which straight code last began.
+    pub stretch: usize,
+    /// The absolute values computed in this stretch: of what, which components, and where.
+    pub magnitudes: Vec<(Place, u8, Place)>,
+    pub origin: u32,
+    pub fault: Option<Diagnostic>,
+}
+
+pub(super) fn select(
+    function: &Function,
+    live: &[u8],
+    interface: &Interface,
+    limits: &Limits,
+    bindings: &mut Bindings,
+) -> Result<Code, Diagnostic> {
+    let mut values =
+        vec![Value { read: Read::NOTHING, is_inverted: false, uses: 0, is_index: true }; live.len()];
+    for (position, inst) in
+        function.insts.iter().enumerate().rev().filter(|(position, _)| live[*position] != 0)
+    {
+        let scales = inst.op == Op::FMul && function.operands(inst)[1].is_constant();
+        let is_index = inst.op == Op::FToI || scales && values[position].is_index;
+        for used in function.operands(inst).iter().filter_map(|operand| operand.value.inst()) {
+            (values[used].uses, values[used].is_index) =
+                (values[used].uses.saturating_add(1), values[used].is_index && is_index);
+        }
+    }
+    let code = Code {
+        lines: Vec::with_capacity(live.len() + 8),
+        temps: Vec::with_capacity(live.len() + 8),
+        literals: Vec::new(),
+    };
+    let (open, magnitudes) = (Vec::new(), Vec::new());
+    let mut selector = Selector {
+        function,
+        interface,
+        limits,
+        bindings,
+        live,
+        code,
+        values,
+        open,
+        stretch: 0,
+        magnitudes,
+        origin: 0,
+        fault: None,
+    };
+    let mut position = 0;
+    while let Some(inst) = function.insts.get(position) {
+        position = if inst.op.is(Traits::CONTROL) {
+            selector.control(position, inst)
+        } else {
+            selector.inst(position);
+            position + 1
+        };
+        if selector.code.is_too_large() {
+            return Err(Diagnostic::limit(Span::NONE, "values in Direct3D 9's byte code", u16::MAX.into()));
+        }
+    }
+    selector.fault.map_or(Ok(selector.code), Err)
+}
+
+impl<'a> Selector<'a> {
+    #[cold]
+    pub(super) fn refuse(&mut self, what: impl std::fmt::Display) -> Read {
+        let message = format!("{} does not have {what}", self.limits.profile);
+        self.fault.get_or_insert_with(|| Diagnostic::error(NOT_IN_PROFILE, Span::at(self.origin), message));
+        self.number(0.0)
+    }
+
+    pub(super) fn inst(&mut self, position: usize) {
+        let (inst, lanes) = (&self.function.insts[position], self.live[position]);
+        if lanes == 0 || matches!(inst.op, Op::Param | Op::Nop | Op::Resource) {
+            return;
+        }
+        self.origin = inst.origin;
+        let operands = self.function.operands(inst);
+        let start = self.code.lines.len();
+        let read = match inst.op {
+            Op::Undefined => self.number(0.0),
+            _ if inst.ty.scalar == Scalar::Bool => return self.boolean(position, inst, operands),
+            _ if inst.ty.scalar == Scalar::Double => self.refuse("doubles"),
+            Op::LoadUniform | Op::LoadVariable => self.load(inst, operands),
+            Op::LoadInput => self.bindings.inputs[inst.target as usize],
+            Op::StoreOutput => return self.store(inst, operands[0]),
+            Op::Discard => return self.discard(operands[0]),
+            Op::Sample | Op::SampleBias | Op::SampleLevel | Op::SampleGrad => {
+                self.sample(inst, operands, lanes)
+            }
+            Op::Copy | Op::FToI => self.read(operands[0], lanes),
+            Op::IToF => self.host_integer(operands[0], lanes),
+            Op::Compose => {
+                let parts = [0, 1, 2, 3].map(|lane| {
+                    if lanes >> lane & 1 != 0 { self.read(operands[lane], 1) } else { Read::NOTHING }
+                });
+                self.compose(parts, lanes)
+            }
+            Op::Select => self.choose(position, operands, lanes),
+            _ => self.arithmetic(inst, operands, lanes),
+        };
+        let saturates = inst.op == Op::Saturate || inst.flags.contains(Flags::SATURATE);
+        self.values[position].read = if saturates { self.saturate(read, lanes, start) } else { read };
+    }
+
+    pub(super) fn number(&mut self, value: f32) -> Read {
+        self.code.literal([value.to_bits(); 4]).lane(0)
+    }
+
+    /// An operand by its lanes, of which `lanes` are wanted.
+    pub(super) fn read(&mut self, operand: Operand, lanes: u8) -> Read {
+        let Some(value) = operand.value.inst() else {
+            let bits = self.function.constant(operand).map_or([0; 4], |constant| constant.bits);
+            let truths = if self.limits.version.is_pixel() { [-1f32, 0.0] } else { [0.0, 1.0] };
+            let word = |bits: u64| {
+                if operand.scalar == Scalar::Bool { truths[bits as usize & 1].to_bits() } else { bits as u32 }
+            };
+            let read = self.code.literal(bits.map(word));
+            return if operand.lanes == 1 { read.lane(0) } else { read };
+        };
+        let last = operand.width() - 1;
+        let read = self.values[value]
+            .read
+            .pick([0, 1, 2, 3].map(|lane: usize| operand.swizzle.get(lane.min(last)) as u8));
+        self.modified(read, operand.modifier, lanes)
+    }
+
+    pub(super) fn modified(&mut self, read: Read, modifier: Modifier, lanes: u8) -> Read {
+        let modifier = read.modifier.then(modifier);
+        if modifier < Modifier::Absolute || self.limits.version.major == 3 {
+            return Read { modifier, ..read };
+        }
+        let (whole, mask) = (Read::of(read.place), read.components(lanes));
+        let known =
+            self.magnitudes.iter().rev().take(8).find(|known| known.0 == read.place && mask & !known.1 == 0);
+        let place = known.map(|known| known.2).unwrap_or_else(|| {
+            let place = self.code.temp(mask);
+            self.code.lines.push(match self.limits.version.major {
+                1 => Line::new(Opcode::Max, place, mask, &[whole, whole.negated()]),
+                _ => Line::new(Opcode::Abs, place, mask, &[whole]),
+            });
+            self.magnitudes.push((read.place, mask, place));
+            place
+        });
+        Read {
+            place,
+            modifier: if modifier == Modifier::Absolute { Modifier::None } else { Modifier::Negate },
+            ..read
+        }
+    }
+
+    /// Emits an instruction that works lane by lane. Where swizzles are few, its lanes may lie as an operand's do.
+    pub(super) fn lanewise(&mut self, opcode: Opcode, lanes: u8, sources: &[Read]) -> Read {
+        let laid_out = |layout| {
+            let (back, mask) = inverse(layout, lanes);
+            let mut line = Line::new(opcode, Place::Nowhere, mask, sources);
+            line.reads_mut().iter_mut().for_each(|read| *read = read.pick(back));
+            line
+        };
+        let (mut layout, mut line) = (Source::IDENTITY, Line::new(opcode, Place::Nowhere, lanes, sources));
+        if !self.limits.has_any_swizzle && !sources.iter().all(|read| read.is_plain(lanes)) {
+            for source in
+                sources.iter().filter(|read| read.components(lanes).count_ones() == lanes.count_ones())
+            {
+                let other = laid_out(source.swizzle);
+                if other.cost(self.limits) < line.cost(self.limits) {
+                    (layout, line) = (source.swizzle, other);
+                }
+            }
+        }
+        line.to = self.code.temp(line.mask);
+        self.code.lines.push(line);
+        Read { swizzle: layout, ..Read::of(line.to) }
+    }
+
+    /// Emits an instruction that reads `lanes` of its vectors, and writes `mask` of a new temporary.
+    pub(super) fn across(&mut self, opcode: Opcode, mask: u8, lanes: u8, sources: &[Read]) -> Read {
+        let place = self.code.temp(mask);
+        self.code.lines.push(Line::new(opcode, place, mask, sources).reading(lanes));
+        Read::of(place)
+    }
+
+    /// A vector of the first lane of each part.
+    pub(super) fn compose(&mut self, mut parts: [Read; 4], lanes: u8) -> Read {
+        let mut values = [0; 4];
+        let is_literal = |part: &Read| matches!(part.place, Place::Literal(_));
+        for (lane, part) in parts.iter().enumerate() {
+            if let Place::Literal(index) = part.place {
+                let bits = self.code.literals[usize::from(index)][usize::from(part.swizzle[0])];
+                values[lane] = part.modifier.apply(Scalar::Float, bits.into()) as u32;
+            }
+        }
+        if parts.iter().any(is_literal) {
+            let all = self.code.literal(values);
+            (0..4)
+                .zip(&mut parts)
+                .filter(|(_, part)| is_literal(part))
+                .for_each(|(lane, part)| *part = all.lane(lane));
+        }
+        let swizzle = parts.map(|part| part.swizzle[0]);
+        let group = |lane: usize| {
+            let alike = lanes_of(lanes).filter(|&other| {
+                (parts[other].place, parts[other].modifier) == (parts[lane].place, parts[lane].modifier)
+            });
+            (Read { swizzle, ..parts[lane] }, alike.fold(0u8, |mask, other| mask | 1 << other))
+        };
+        let (first, same) = group(lanes.trailing_zeros() as usize & 3);
+        if same == lanes {
+            return first;
+        }
+        // A vector that is in place already takes the other lanes in its spare components.
+        let host = lanes_of(lanes).map(group).find_map(|(read, own)| {
+            let Place::Temp(index) = read.place else { return None };
+            let temp = &mut self.code.temps[usize::from(index)];
+            let is_open =
+                !temp.is_carried && temp.first as usize >= self.stretch && temp.mask & lanes & !own == 0;
+            (is_open && own.count_ones() > 1 && read.is_in_order(own) && read.modifier == Modifier::None)
+                .then(|| {
+                    temp.mask |= lanes;
+                    (read.place, lanes & !own)
+                })
+        });
+        let (place, mut left) = host.unwrap_or_else(|| (self.code.temp(lanes), lanes));
+        while left != 0 {
+            let (read, own) = group(left.trailing_zeros() as usize);
+            self.code.lines.push(Line::new(Opcode::Mov, place, own, &[read]));
+            left &= !own;
+        }
+        Read::of(place)
+    }
+
+    /// Clamps a value, in the lines from `start` on if those made it.
+    fn saturate(&mut self, read: Read, lanes: u8, start: usize) -> Read {
+        if !self.limits.can_saturate(Opcode::Mov) {
+            let (zero, one) = (self.number(0.0), self.number(1.0));
+            let raised = self.lanewise(Opcode::Max, lanes, &[read, zero]);
+            return self.lanewise(Opcode::Min, lanes, &[raised, one]);
+        }
+        let is_new = matches!(read.place, Place::Temp(temp) if self.code.temps[usize::from(temp)].first as usize >= start)
+            && read.modifier == Modifier::None
+            && self.magnitudes.last().is_none_or(|known| known.2 != read.place);
+        let read = match self.code.lines.last() {
+            Some(last) if is_new && last.to == read.place && self.limits.can_saturate(last.opcode) => read,
+            _ => self.lanewise(Opcode::Mov, lanes, &[read]),
+        };
+        self.code.lines[start..]
+            .iter_mut()
+            .filter(|line| line.to == read.place)
+            .for_each(|line| line.saturate = true);
+        read
+    }
+
+    /// The instruction behind an operand, and its operands, if that is a plain `op`.
+    pub(super) fn parts(&self, operand: Operand, op: Op) -> Option<&'a [Operand]> {
+        let inst = self.function.definition(operand).filter(|inst| inst.op == op && inst.flags.is_empty())?;
+        (operand.modifier == Modifier::None).then(|| self.function.operands(inst))
+    }
+
+    /// The same if nothing else reads it, and it may be fused.
+    pub(super) fn own_parts(&self, operand: Operand, op: Op) -> Option<&'a [Operand]> {
+        self.parts(operand, op).filter(|_| {
+            !self.function.strict && operand.value.inst().is_some_and(|value| self.values[value].uses == 1)
+        })
+    }
+
+    /// The lanes of `part` that give those of `whole`, which is computed from it lane by lane.
+    pub(super) fn read_through(&mut self, part: Operand, whole: Operand, lanes: u8) -> Read {
+        self.read(part, whole.reads(lanes)).pick([0, 1, 2, 3].map(|lane| whole.swizzle.get(lane) as u8))
+    }
+
+    pub(super) fn is_never_negative(&self, operand: Operand) -> bool {
+        !analysis::may_be_negative(self.function, operand)
+    }
+
+    pub(super) fn is(&self, operand: Operand, value: f32) -> bool {
+        self.function.splat_bits(operand).is_some_and(|bits| f32::from_bits(bits as u32) == value)
+    }
+
+    fn store(&mut self, inst: &Inst, data: Operand) {
+        let (output, data) = (self.bindings.outputs[inst.target as usize], self.read(data, data.ty().mask()));
+        let mut order = [0; 4];
+        (0..).zip(lanes_of(inst.mask)).for_each(|(at, lane)| order[lane] = at);
+        let (back, mask) = inverse(output.read.swizzle, inst.mask);
+        let (mut data, mut mask) =
+            if output.is_scalar { (data.lane(0), 0xf) } else { (data.pick(order).pick(back), mask) };
+        if let Some(offset) = self
+            .bindings
+            .position_offset
+            .filter(|_| output.read.place == Place::Fixed(crate::token::File::Position, 0))
+        {
+            let moved = self.lanewise(Opcode::Mad, 0b11, &[data.lane(3), offset, data]);
+            self.code.lines.push(Line::new(Opcode::Mov, output.read.place, 0b11, &[moved]));
+            mask &= 0b1100;
+        }
+        if self.limits.is_pixel_model_2()
+            && (data.modifier != Modifier::None || matches!(data.place, Place::Literal(_)))
+        {
+            data = self.lanewise(Opcode::Mov, mask, &[data]);
+        }
+        self.code.lines.push(Line::new(Opcode::Mov, output.read.place, mask, &[data]));
+    }
+}

@@ -1,0 +1,90 @@
+//! The constant table for an interface.
+
+use umbrage_interface::{
+    self as interface, BaseType, Dimension, Interface, ResourceFlags, ResourceKind, TypeClass,
+};
+
+use crate::constants::{Base, Class, Constant, RegisterSet, Type};
+
+pub(super) fn constants(interface: &Interface) -> Vec<Constant> {
+    let mut constants = Vec::with_capacity(
+        interface.resources.len() + interface.buffers.first().map_or(0, |it| it.variables.len()),
+    );
+    for resource in &interface.resources {
+        if resource.kind == ResourceKind::ConstantBuffer {
+            let set = [RegisterSet::Float, RegisterSet::Integer, RegisterSet::Boolean]
+                [resource.register as usize % 3];
+            let size = if set == RegisterSet::Boolean { 4 } else { 16 };
+            let variables = interface
+                .buffers
+                .iter()
+                .filter(|buffer| buffer.name == resource.name)
+                .flat_map(|buffer| &buffer.variables);
+            constants.extend(variables.map(|variable| {
+                Constant {
+                    name: variable.name.clone(),
+                    set,
+                    register: (variable.offset / size) as u16,
+                    count: (variable.size / size) as u16,
+                    is_bound: variable.user_packed,
+                    ty: ty(&variable.ty),
+                    default: variable
+                        .default
+                        .as_ref()
+                        .map(|bytes| bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()),
+                }
+            }));
+        } else if resource.kind == ResourceKind::Sampler {
+            let texture = interface
+                .resources
+                .iter()
+                .find(|it| it.kind == ResourceKind::Texture && it.register == resource.register);
+            let dimension = Some(resource.dimension)
+                .filter(|&own| own != Dimension::None)
+                .or(texture.map(|it| it.dimension));
+            let kind = [Dimension::D1, Dimension::D2, Dimension::D3, Dimension::Cube]
+                .iter()
+                .position(|&it| Some(it) == dimension);
+            // A texture with a sampler of its own is named for both.
+            let (first, columns) =
+                if resource.name.contains('+') { (Base::Texture, 4) } else { (Base::Sampler, 1) };
+            let base = Base::ALL[first as usize + kind.map_or(0, |kind| kind + 1)];
+            constants.push(Constant {
+                name: resource.name.clone(),
+                set: RegisterSet::Sampler,
+                register: resource.register as u16,
+                count: resource.count as u16,
+                is_bound: resource.flags.contains(ResourceFlags::USER_PACKED),
+                ty: Type {
+                    class: Class::Object,
+                    base,
+                    rows: 1,
+                    columns,
+                    elements: resource.elements as u16,
+                    members: Vec::new(),
+                },
+                default: None,
+            });
+        }
+    }
+    constants.sort_unstable_by(|a, b| (&a.name, a.set as u8).cmp(&(&b.name, b.set as u8)));
+    constants
+}
+
+fn ty(of: &interface::Type) -> Type {
+    let class = match of.class {
+        TypeClass::Scalar => Class::Scalar,
+        TypeClass::Vector => Class::Vector,
+        TypeClass::RowMajorMatrix => Class::RowMajorMatrix,
+        TypeClass::ColumnMajorMatrix => Class::ColumnMajorMatrix,
+        _ => Class::Struct,
+    };
+    let base = match of.base {
+        BaseType::Void | BaseType::InterfacePointer => Base::Void,
+        BaseType::Bool => Base::Bool,
+        BaseType::Float | BaseType::Double | BaseType::Min10Float | BaseType::Min16Float => Base::Float,
+        _ => Base::Int,
+    };
+    let members = of.members.iter().map(|member| (member.name.clone(), ty(&member.ty))).collect();
+    Type { class, base, rows: of.rows, columns: of.columns, elements: of.elements.max(1) as u16, members }
+}

@@ -1,0 +1,274 @@
+//! The registers of models 1 to 3, given out as FXC does.
+//!
+//! A variable takes registers in each set that it is read from, as far as the last that is read. Chosen registers are
+//! kept free even if unused. The other variables take the first gap in turn: longest first, then as declared.
+
+use umbrage_base::{Diagnostic, Span};
+use umbrage_interface::{self as interface, BufferKind, Resource, ResourceFlags, ResourceKind};
+use umbrage_vsir::{Op, Program, Swizzle};
+
+use super::bind::{mark_varying, renumber};
+use super::reflect::{default_bytes, variable};
+use super::{Object, Origin, Resources};
+use crate::layout::{Layout, ROW_BYTES};
+use crate::{Module, TypeId, VariableId};
+
+/// The first three are the constant buffers of those registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Set {
+    Float,
+    Integer,
+    Boolean,
+    Sampler,
+}
+
+impl Set {
+    fn letter(self) -> u8 {
+        b"cibs"[self as usize]
+    }
+
+    fn bytes(self) -> u32 {
+        if self == Self::Boolean { 4 } else { ROW_BYTES }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Run {
+    set: Set,
+    variable: VariableId,
+    /// The texture that a sampler is used with, if the source has one.
+    texture: Option<Object>,
+    /// The registers up to the last that is read, and those that are kept free.
+    used: u32,
+    taken: u32,
+    first: Option<u32>,
+    is_chosen: bool,
+}
+
+impl Resources {
+    /// The constant buffer that stands for a set of registers.
+    pub(crate) fn registers(&mut self, set: Set) -> u32 {
+        self.indices.get(&Origin::Registers(set)).copied().unwrap_or_else(|| {
+            let name = ["$Floats", "$Integers", "$Booleans"][set as usize];
+            let resource =
+                Resource { register: set as u32, ..Resource::new(name, ResourceKind::ConstantBuffer) };
+            self.add(Origin::Registers(set), resource, TypeId::VOID)
+        })
+    }
+
+    /// The texture and the sampler of one register, for a texture that is sampled with a sampler of its own.
+    pub(crate) fn pair(&mut self, [texture, sampler]: [(u32, u32); 2]) -> Option<[u32; 2]> {
+        let object = |(index, element): (u32, u32)| match self.reached[index as usize].origin {
+            Origin::Object(object) => Some(Object { component: object.component + element, ..object }),
+            _ => None,
+        };
+        let objects = [object(texture)?, object(sampler)?];
+        let name = format!("{}+{}", self.get(sampler.0).name, self.get(texture.0).name);
+        Some([(texture.0, false), (sampler.0, true)].map(|(own, is_sampler)| {
+            let origin = Origin::Pair(objects, is_sampler);
+            self.indices.get(&origin).copied().unwrap_or_else(|| {
+                let resource = Resource { name: name.clone(), count: 1, ..self.get(own).clone() };
+                self.add(origin, resource, TypeId::VOID)
+            })
+        }))
+    }
+
+    pub(crate) fn bind_legacy(
+        mut self,
+        module: &Module,
+        program: &mut Program,
+        live: &[u8],
+    ) -> Result<(), Box<Diagnostic>> {
+        let (function, interface) = (&mut program.functions[0], &mut program.interface);
+        let members = &self.buffers.members[0];
+        let (mut runs, mut loads) = (Vec::<Run>::with_capacity(16), Vec::with_capacity(32));
+        let mut note = |set, variable, texture, used: u32| {
+            let found =
+                runs.iter().rposition(|run| (run.set, run.variable, run.texture) == (set, variable, texture));
+            let at = found.unwrap_or_else(|| {
+                runs.push(Run { set, variable, texture, used, taken: 0, first: None, is_chosen: false });
+                runs.len() - 1
+            });
+            runs[at].used = runs[at].used.max(used);
+            at
+        };
+        // For each resource that is used, its run. A constant buffer has that of any of its loads.
+        let mut owners = vec![None; self.reached.len()];
+        for (position, inst) in function.insts.iter().enumerate() {
+            let operands = function.operands(inst);
+            match inst.op {
+                Op::LoadUniform => {
+                    let resource =
+                        function.definition(operands[0]).map_or(0, |handle| handle.target) as usize;
+                    let Origin::Registers(set) = self.reached[resource].origin else {
+                        return Err(Diagnostic::unsupported(
+                            Span::at(inst.origin),
+                            "a buffer object before model 4",
+                        )
+                        .into());
+                    };
+                    let member = members
+                        [members.partition_point(|member| member.offset / ROW_BYTES <= inst.offset) - 1];
+                    let row = inst.offset - member.offset / ROW_BYTES;
+                    let used = if operands[1].is_none() { row + 1 } else { member.size.div_ceil(ROW_BYTES) };
+                    let run = note(set, member.variable, None, used);
+                    owners[resource] = Some(run);
+                    loads.push((position, run, row));
+                }
+                Op::Resource | Op::View => {
+                    let reached = &self.reached[inst.target as usize];
+                    let last = function.constant(operands[0]).map_or(0, |index| index.bits[0] as u32);
+                    owners[inst.target as usize] = Some(match reached.origin {
+                        Origin::Registers(_) => continue,
+                        Origin::Pair([texture, sampler], _) => note(
+                            Set::Sampler,
+                            sampler.variable,
+                            Some(Object { component: texture.component << 8 | sampler.component, ..texture }),
+                            1,
+                        ),
+                        Origin::Combined(object) => note(Set::Sampler, object.variable, None, last + 1),
+                        Origin::Object(object) if reached.resource.kind == ResourceKind::Sampler => {
+                            note(Set::Sampler, object.variable, None, last + 1)
+                        }
+                        _ => {
+                            let message =
+                                format!("{} can only sample `{}`", interface.profile, reached.resource.name);
+                            return Err(Diagnostic::error(4532, Span::at(inst.origin), message).into());
+                        }
+                    });
+                }
+                _ => mark_varying(interface, inst, live[position]),
+            }
+        }
+        self.place_runs(module, &mut runs)?;
+
+        for (position, run, row) in loads {
+            let register = runs[run].first.unwrap_or(0) + row;
+            function.insts[position].offset = register * runs[run].set.bytes() / ROW_BYTES;
+            if runs[run].set == Set::Boolean {
+                // Its one user is the comparison that follows it.
+                function.operands_mut(position + 1)[0].swizzle = Swizzle::new([register as usize % 4]);
+            }
+        }
+        let mut order: Vec<usize> = (0..owners.len()).filter(|&index| owners[index].is_some()).collect();
+        for &index in &order {
+            let (run, reached) = (runs[owners[index].unwrap_or(0)], &self.reached[index]);
+            if let Origin::Registers(set) = reached.origin {
+                let buffer = self.reflect_registers(
+                    module,
+                    &reached.resource.name,
+                    runs.iter().filter(|run| run.set == set),
+                );
+                self.reached[index].resource.stride = buffer.size;
+                interface.buffers.push(buffer);
+            } else {
+                let resource = &mut self.reached[index].resource;
+                (resource.elements, resource.count) = (resource.count, run.used);
+                resource.register = run.first.unwrap_or(0);
+                resource.flags.set(ResourceFlags::USER_PACKED, run.is_chosen);
+            }
+        }
+        order.sort_unstable_by_key(|&index| {
+            let resource = self.get(index as u32);
+            (std::cmp::Reverse(resource.kind.class() as u8), resource.register)
+        });
+        let mut numbers = vec![0; owners.len()];
+        for index in order {
+            numbers[index] = interface.resources.len() as u32;
+            interface.resources.push(std::mem::replace(
+                &mut self.reached[index].resource,
+                Resource::new("", ResourceKind::Sampler),
+            ));
+        }
+        renumber(function, &numbers, &interface.resources);
+        Ok(())
+    }
+
+    fn place_runs(&self, module: &Module, runs: &mut [Run]) -> Result<(), Box<Diagnostic>> {
+        // Each set's registers that are not free, as its first and the one after its last.
+        let mut taken = Vec::with_capacity(runs.len());
+        for &variable in &self.uniforms {
+            let declared = &module.variables[variable];
+            for register in &module.registers[declared.registers] {
+                let set = [Set::Float, Set::Integer, Set::Boolean, Set::Sampler]
+                    .into_iter()
+                    .find(|set| set.letter() == register.letter);
+                let (Some(set), Some(first)) = (set, register.index) else { continue };
+                let count = match set {
+                    Set::Float => Layout::Registers.size(&module.types, declared.ty).div_ceil(ROW_BYTES),
+                    _ => module.types.components(declared.ty) as u32,
+                };
+                if first.saturating_add(count) > 1 << 13 {
+                    return Err(Diagnostic::error(4509, register.span, "no profile has this register").into());
+                }
+                taken.push((set, first, first + count));
+                if let Some(run) = runs.iter_mut().find(|run| (run.set, run.variable) == (set, variable)) {
+                    let element = run.texture.map_or(0, |texture| texture.component & 0xff);
+                    (run.first, run.is_chosen, run.taken) = (Some(first + element), true, run.used);
+                }
+            }
+        }
+        for (at, run) in runs.iter().enumerate().filter(|(_, run)| run.is_chosen) {
+            let end = |run: &Run| run.first.map(|first| first + run.taken);
+            if let Some(other) = runs[..at]
+                .iter()
+                .find(|other| other.set == run.set && other.first < end(run) && run.first < end(other))
+            {
+                let span = |run: &Run| module.variables[run.variable].span;
+                let error =
+                    Diagnostic::error(4500, span(run), "two variables that are used share a register");
+                return Err(error.with_label(span(other), "the other").into());
+            }
+        }
+        taken.sort_unstable();
+        let mut order: Vec<usize> = (0..runs.len()).filter(|&at| !runs[at].is_chosen).collect();
+        order.sort_unstable_by_key(|&at| (!runs[at].used, runs[at].variable, at));
+        for at in order {
+            let (Run { set, used, .. }, mut first) = (runs[at], 0);
+            for &(_, start, end) in taken.iter().filter(|other| other.0 == set) {
+                if start < first + used {
+                    first = first.max(end);
+                }
+            }
+            runs[at].first = Some(first);
+            taken.insert(taken.partition_point(|other| *other < (set, first, 0)), (set, first, first + used));
+        }
+        Ok(())
+    }
+
+    fn reflect_registers<'a>(
+        &self,
+        module: &Module,
+        name: &str,
+        runs: impl Iterator<Item = &'a Run>,
+    ) -> interface::Buffer {
+        let variables = runs.map(|run| {
+            let declared = &module.variables[run.variable];
+            let mut whole = variable(
+                module,
+                &module.names[declared.name],
+                declared.ty,
+                declared.alias,
+                Layout::Registers,
+            );
+            if self.uniforms[self.first_parameter..].contains(&run.variable) {
+                whole.name.insert(0, '$');
+            }
+            let size = whole.size.next_multiple_of(run.set.bytes());
+            let layout = if run.set == Set::Float { Layout::Registers } else { Layout::Rows };
+            let mut default =
+                declared.initialiser.and_then(|value| default_bytes(module, value, size, layout));
+            match (&mut default, run.set) {
+                // A loop's step.
+                (Some(bytes), Set::Integer) => bytes[8] = 1,
+                _ => {}
+            }
+            let (offset, size) = (run.first.unwrap_or(0) * run.set.bytes(), run.used * run.set.bytes());
+            interface::Variable { offset, size, default, user_packed: run.is_chosen, ..whole }
+        });
+        let mut variables: Vec<_> = variables.collect();
+        variables.sort_unstable_by_key(|variable| variable.offset);
+        let size = variables.last().map_or(0, |last| last.offset + last.size).next_multiple_of(ROW_BYTES);
+        interface::Buffer { name: name.into(), kind: BufferKind::Constant, size, variables }
+    }
+}
