@@ -80,7 +80,7 @@ fn program(seed: u64, shape: impl Fn(&mut Rng) -> Shape) -> Program {
         function(random, &shape, role, load, store)
     };
     let signatures = "input A type=uint mask=x\noutput B type=uint mask=x\n";
-    let text = if seed % 4 == 0 {
+    let text = if seed.is_multiple_of(4) {
         format!("hs_6_0 input_vertices=2 output_vertices=2\n{signatures}patch_constant C type=uint mask=x\n")
             + &make("control_point", "load_input @0 1", "store_output @0.x")
             + &make("fork", "load_output @0 0", "store_patch_constant @0.x")

@@ -48,6 +48,9 @@ pub(crate) struct Arguments {
     /// The command that compiles ours. By default it is built, beside this one.
     #[arg(long, value_name = "FILE")]
     umbrage: Option<PathBuf>,
+    /// With `vulkan`, names the first instruction of a pixel shader whose value differs.
+    #[arg(long)]
+    trace: bool,
     /// Runs just the job of this name, and prints its line. A driver may crash, so each Vulkan job gets a process.
     #[arg(long, hide = true)]
     job: Option<String>,
@@ -165,13 +168,17 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
     };
     let folder = std::path::absolute(&arguments.jobs)?.with_file_name("");
     let settings = Settings { seeds: 0..arguments.runs, ..Settings::default() };
-    let compare = |job: &Job| -> Result<Report> {
+    let reference = |job: &Job| {
         let path = fxc.join(format!("{}.dxbc", job.name));
-        let reference = load(&std::fs::read(&path).map_err(|error| format!("{}: {error}", path.display()))?)?;
+        load(&std::fs::read(&path).map_err(|error| format!("{}: {error}", path.display()))?)
+    };
+    let compare = |job: &Job| -> Result<Report> {
+        let reference = reference(job)?;
         Ok(match arguments.with {
             Subject::Umbrage => {
                 umbrage_diff::diff(&reference, &job.compile(&umbrage, &folder, &arguments.flag)?, &settings)
             }
+
             Subject::Vulkan => vulkan::diff(&Gpu::open()?, &reference, &settings)?,
             Subject::Dxil | Subject::DxilAsDxbc => {
                 let path = fxc.with_file_name("dxc").join(format!("{}.dxil", job.name));
@@ -196,7 +203,13 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
         })
     };
     if let Some(job) = jobs.iter().find(|job| Some(job.name) == arguments.job.as_deref()) {
-        println!("{}", Line::from(compare(job)).text);
+        let (report, mut origin) = (compare(job), None);
+        if let Ok(Report { verdict: Verdict::Different(difference), .. }) = &report
+            && arguments.trace
+        {
+            origin = vulkan::trace(&Gpu::open()?, &reference(job)?, difference.seed)?;
+        }
+        println!("{}{}", Line::from(report).text, origin.unwrap_or_default());
         return Ok(true);
     }
     let lines = in_parallel(&jobs, |(), job| match arguments.with {

@@ -1,7 +1,7 @@
 //! Runs a stimulus on Vulkan, so that the interpreter and the SPIR-V back end check each other.
 
 use umbrage_base::Stage;
-use umbrage_diff::{Observation, PIXELS, Report, Settings, Stimulus};
+use umbrage_diff::{Observation, PIXELS, Report, Settings, Stimulus, Verdict};
 use umbrage_interface::{
     ComponentType, Dimension, Element, Interface, RegisterClass, Resource, ResourceFlags, SystemValue,
     TexelType,
@@ -9,8 +9,8 @@ use umbrage_interface::{
 use umbrage_runner::gpu::{
     self, Bound, Class, DrawState, Format, Gpu, Primitives, Region, ResourceSpec, SamplerSpec, Shader, Shape,
 };
-use umbrage_vsir::Program;
 use umbrage_vsir::interpreter::{Address, Binding, Bindings, Image, Results, Slot, Vertex};
+use umbrage_vsir::{Op, Program};
 
 use crate::Result;
 
@@ -43,6 +43,45 @@ pub(super) fn diff(gpu: &Gpu, program: &Program, settings: &Settings) -> Result<
     }))
 }
 
+/// Makes each value of a pixel shader its output in turn, and describes the first that differs.
+pub(super) fn trace(gpu: &Gpu, program: &Program, seed: u64) -> Result<Option<String>> {
+    if program.interface.profile.stage != Stage::Pixel {
+        return Ok(None);
+    }
+    let settings = Settings { seeds: seed..seed + 1, ..Settings::default() };
+    let text = program.to_string();
+    let lines = Vec::from_iter(
+        text.lines()
+            .map(str::trim)
+            .filter(|line| !line.starts_with("output ") && !line.starts_with("store_output ")),
+    );
+    let main = lines.iter().position(|line| line.starts_with("main")).ok_or("it has no function")?;
+    for (index, line) in lines.iter().enumerate() {
+        let [value, "=", ty, op, ..] = Vec::from_iter(line.split(' '))[..] else { continue };
+        let scalar = ty.trim_end_matches(['2', '3', '4']);
+        if !matches!(scalar, "float" | "int") || op == "param" {
+            continue;
+        }
+        let lanes = &"xyzw"[..ty[scalar.len()..].parse().unwrap_or(1)];
+        let mut shown = lines.clone();
+        let (output, store) = (
+            format!("output SV_Target system=target type={scalar} mask={lanes}"),
+            format!("store_output @0.{lanes} {value}"),
+        );
+        shown.insert(index + 1, &store);
+        shown.insert(main, &output);
+        let mut shown = umbrage_vsir::parse(&shown.join("\n"))?;
+        shown.interface.buffers.clone_from(&program.interface.buffers);
+        shown.interface.resources.clone_from(&program.interface.resources);
+        shown.interface.inputs.clone_from(&program.interface.inputs);
+        shown.interface.outputs[0].register = Some(0);
+        if let verdict @ Verdict::Different(_) = diff(gpu, &shown, &settings)?.verdict {
+            return Ok(Some(format!("; first at `{line}`, which is {verdict}")));
+        }
+    }
+    Ok(None)
+}
+
 /// Only targets can be read back, since depth is clamped and coverage is not stored. So those go to targets too, and
 /// a pixel shader with no output gets one, which shows what it discards.
 fn with_visible_results(program: &Program) -> Result<Program> {
@@ -55,6 +94,14 @@ fn with_visible_results(program: &Program) -> Result<Program> {
         let buffers = program.interface.buffers;
         program = umbrage_vsir::parse(&[before, &visible.replace("$strict", strict), body].concat())?;
         program.interface.buffers = buffers;
+    }
+    // A coarse derivative may come from either row or column of the quad.
+    for inst in program.functions.iter_mut().flat_map(|function| &mut function.insts) {
+        inst.op = match inst.op {
+            Op::DerivXCoarse => Op::DerivXFine,
+            Op::DerivYCoarse => Op::DerivYFine,
+            op => op,
+        };
     }
     let outputs = &mut program.interface.outputs;
     let free = outputs.iter().filter_map(|output| output.register).max().map_or(0, |last| last + 1);

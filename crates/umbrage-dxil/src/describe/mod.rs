@@ -65,7 +65,7 @@ pub(crate) fn describe(module: &Module, profile: Profile) -> Result<Description>
         return Err(module.error("the entry point has no code"));
     }
     let has_native_16_bits = flags >> 23 & 1 != 0;
-    let (mut rows, domain) = <([Vec<Rows>; 3], _)>::from((Default::default(), interface.state.domain));
+    let (mut rows, domain) = (<[Vec<Rows>; 3]>::default(), interface.state.domain);
     let signatures = [&mut interface.inputs, &mut interface.outputs, &mut interface.patch_constants];
     for (index, (elements, rows)) in signatures.into_iter().zip(&mut rows).enumerate() {
         (*elements, *rows) = signatures::read(module, entry.at(2).at(index), domain, has_native_16_bits)?;

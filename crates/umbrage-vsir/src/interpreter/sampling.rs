@@ -146,7 +146,17 @@ impl Lookup<'_> {
 
     fn texel(&self, mut position: [i64; 3], level: u32) -> [u32; 4] {
         let (size, mut face) = (self.image.level_size(level).map(i64::from), self.face.unwrap_or(0));
-        if self.face.is_some() && position[..2].iter().any(|at| !(0..size[0]).contains(at)) {
+        let is_outside = |at: &i64| self.face.is_some() && !(0..size[0]).contains(at);
+        if position[..2].iter().all(is_outside) {
+            // Only three texels meet at a cube's corner, and their mean stands for the fourth.
+            let ([x, y, z], [left, top, _]) = (position, position.map(|at| at.clamp(0, size[0] - 1)));
+            let three =
+                [[left, top, z], [x, top, z], [left, y, z]].map(|position| self.texel(position, level));
+            return [0, 1, 2, 3].map(|lane| {
+                (three.iter().map(|texel| f32::from_bits(texel[lane])).sum::<f32>() / 3.0).to_bits()
+            });
+        }
+        if position[..2].iter().any(is_outside) {
             // Past its edge, a face goes on in its neighbour.
             let [u, v] = [0, 1].map(|axis| (position[axis] as f32 + 0.5) / size[0] as f32 * 2.0 - 1.0);
             let mut direction = [0.0; 4];

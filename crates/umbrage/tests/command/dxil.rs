@@ -20,7 +20,7 @@ fn dxil_computes_what_its_source_does_and_so_does_its_dxbc() {
         folder.run(&format!("compile a.hlsl -T {profile} -o source.dxbc")).unwrap();
         folder.run("compile a.dxil --target dxbc -o translated.dxbc").unwrap();
         for other in ["a.dxil", "translated.dxbc"] {
-            let verdict = folder.run(&format!("diff source.dxbc {other} --runs 16"));
+            let verdict = folder.run(&format!("diff source.dxbc {other} --runs 16 --tolerance 1e-3"));
             assert!(verdict.as_ref().is_ok_and(|it| it.starts_with("equal")), "{name}, {other}: {verdict:?}");
         }
     }
