@@ -22,7 +22,9 @@ const VERTICES: u32 = 200;
 const UNTOUCHED: u32 = 0x7f7f_7f7f;
 
 pub(super) fn diff(gpu: &Gpu, program: &Program, settings: &Settings) -> Result<Report> {
-    let program = &with_visible_results(program)?;
+    let mut program = with_visible_results(program)?;
+    program.interface.state.wave_size = Some(gpu.wave_size());
+    let program = &program;
     let shader = translate(program)?;
     let is_compute = program.interface.profile.stage == Stage::Compute;
     let vertex_shader = if is_compute { None } else { Some(translate(&vertex_shader(&program.interface)?)?) };

@@ -79,6 +79,9 @@ impl Layout {
             device.own(created, ash::Device::destroy_descriptor_set_layout)
         };
         let last_set = entries.keys().next_back().map_or(0, |&(set, _)| set);
+        if last_set >= device.most_sets {
+            return Err(format!("the device has no descriptor set {last_set}"));
+        }
         let sets: Vec<_> = (0..=last_set).map(set_layout).collect::<Result<_>>()?;
         let handles: Vec<_> = sets.iter().map(|set| **set).collect();
         let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&handles);

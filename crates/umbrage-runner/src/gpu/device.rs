@@ -34,6 +34,8 @@ const EXTENSIONS: [&CStr; 4] = [
 pub(super) struct Device {
     pub name: String,
     pub features: Vec<Feature>,
+    pub wave_size: u32,
+    pub most_sets: u32,
     pub vk: ash::Device,
     instance: ash::Instance,
     physical: vk::PhysicalDevice,
@@ -68,10 +70,27 @@ impl Device {
             let pool = vk.create_command_pool(&info, None).map_err(failed("create a command pool"))?;
             let info = vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
             let commands = vk.allocate_command_buffers(&info).map_err(failed("create a command buffer"))?[0];
-            let properties = instance.get_physical_device_properties(physical);
+            let mut subgroups = vk::PhysicalDeviceSubgroupProperties::default();
+            let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroups);
+            instance.get_physical_device_properties2(physical, &mut chain);
+            let properties = chain.properties;
+            let (wave_size, most_sets) =
+                (subgroups.subgroup_size, properties.limits.max_bound_descriptor_sets);
             let name = properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned();
             let queue = vk.get_device_queue(family, 0);
-            Ok(Self { name, features, vk, instance, physical, queue, pool, commands, _entry: entry })
+            Ok(Self {
+                name,
+                features,
+                wave_size,
+                most_sets,
+                vk,
+                instance,
+                physical,
+                queue,
+                pool,
+                commands,
+                _entry: entry,
+            })
         }
     }
 

@@ -40,6 +40,10 @@ impl Gpu {
         &self.device.name
     }
 
+    pub fn wave_size(&self) -> u32 {
+        self.device.wave_size
+    }
+
     pub fn has(&self, feature: Feature) -> bool {
         self.device.features.contains(&feature)
     }
