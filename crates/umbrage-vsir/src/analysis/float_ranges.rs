@@ -9,8 +9,17 @@ pub(crate) fn float_range(function: &Function, operand: Operand) -> Option<(f32,
 }
 
 pub(super) fn bounds(function: &Function, operand: Operand, depth: u32) -> Option<(f32, f32)> {
-    if operand.scalar != Scalar::Float || operand.modifier != Modifier::None {
+    if operand.scalar != Scalar::Float {
         return None;
+    }
+    if operand.modifier != Modifier::None {
+        let (low, high) = bounds(function, Operand { modifier: Modifier::None, ..operand }, depth)?;
+        let (least, most) = (low.max(-high).max(0.0), high.max(-low));
+        return Some(match operand.modifier {
+            Modifier::Absolute => (least, most),
+            Modifier::NegateAbsolute => (-most, -least),
+            _ => (-high, -low),
+        });
     }
     if let Some(constant) = function.constant(operand) {
         return span(constant.bits[..operand.width()].iter().map(|&bits| f32::from_bits(bits as u32)));
@@ -49,7 +58,8 @@ fn span(mut values: impl Iterator<Item = f32>) -> Option<(f32, f32)> {
     values.try_fold((f32::MAX, f32::MIN), widen)
 }
 
-/// False if no lane of a float can be below zero.
+/// True if a short look finds a way for a lane of a float to be below zero. It serves a warning, which `-WX` makes an
+/// error, so it says false when in doubt.
 pub fn may_be_negative(function: &Function, operand: Operand) -> bool {
     is_signed(function, operand, 2 * DEPTH)
 }
@@ -59,8 +69,10 @@ fn is_signed(function: &Function, operand: Operand, depth: u32) -> bool {
         return operand.scalar != Scalar::Float
             || constant.bits.iter().any(|&bits| f32::from_bits(bits as u32) < 0.0);
     }
-    let Some(inst) = function.definition(operand).filter(|_| depth > 0 && operand.modifier == Modifier::None)
-    else {
+    if depth == 0 || float_range(function, operand).is_some_and(|(low, _)| low >= 0.0) {
+        return false;
+    }
+    let Some(inst) = function.definition(operand).filter(|_| operand.modifier == Modifier::None) else {
         return operand.modifier != Modifier::Absolute;
     };
     let operands = function.operands(inst);

@@ -70,6 +70,16 @@ fn every_spelling_gives_the_same_code() {
 }
 
 #[test]
+fn a_script_for_windows_names_its_folders() {
+    let shader =
+        "float4 main(float x : X, float y : Y) : SV_Target { return pow(1 - saturate(x), y) * VALUE; }";
+    let folder = Folder::with("backslashes", &[("in/a.hlsl", shader), ("out/old", "")]);
+    folder.run(r"fxc in\a.hlsl /WX /Tps_5_0 /D VALUE='\n' /Foout\a.o /Fc out\a.asm").unwrap();
+    assert!(String::from_utf8(folder.read("out/a.asm")).unwrap().contains("l(10.000000"));
+    assert!(folder.read("out/a.o").starts_with(b"DXBC"));
+}
+
+#[test]
 fn the_header_holds_the_code() {
     let folder = Folder::with("header", &[("a.hlsl", SHADER)]);
     folder.run("fxc a.hlsl /Tps_5_0 /DVALUE /Fo a.o /Fh a.h /Vn tint").unwrap();

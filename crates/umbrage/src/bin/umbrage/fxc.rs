@@ -125,6 +125,7 @@ pub(crate) fn run(arguments: &[OsString]) -> Outcome {
             None => words.push(word.to_owned()),
         }
     }
+    use_forward_slashes(&mut words);
     match parse(&words)? {
         Some(mut request) => {
             // As in FXC, these need no `/dumpbin`.
@@ -135,6 +136,18 @@ pub(crate) fn run(arguments: &[OsString]) -> Outcome {
             request.run()
         }
         None => Ok(write_all(&[(Path::new(STANDARD_STREAM), help().as_bytes())])?),
+    }
+}
+
+/// Scripts for Windows part folders with backslashes. Only a macro's text can mean one as it stands.
+fn use_forward_slashes(words: &mut [String]) {
+    let mut is_macro = false;
+    for word in words {
+        let define = find_flag(word).filter(|flag| flag.0 == "D").map(|flag| flag.2.is_none());
+        if !is_macro && define.is_none() && word.contains('\\') && !Path::new(word).exists() {
+            *word = word.replace('\\', "/");
+        }
+        is_macro = !is_macro && define == Some(true);
     }
 }
 
