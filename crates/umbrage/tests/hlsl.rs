@@ -240,7 +240,7 @@ fn a_host_combines_samplers_for_opengl() {
         ["Binding 7", "Binding 9", "OriginLowerLeft"].iter().all(|part| module.contains(part)),
         "{module}"
     );
-    assert!(!module.contains("OpTypeSampler"), "{module}");
+    assert_eq!(module.matches("OpVariable").count(), 4, "a sampler has no variable of its own: {module}");
 }
 
 #[test]
