@@ -7,6 +7,8 @@ use crate::token::{Detail, File, Form, Instruction, Modifier, Opcode, Program, S
 
 /// FXC's code for what a profile has no instruction for.
 pub(crate) const NOT_IN_PROFILE: u16 = 4532;
+pub(crate) const TOO_MANY_TEMPORARIES: u16 = 4505;
+pub(crate) const TOO_DEPENDENT: u16 = 5426;
 
 /// For any profile that HLSL is compiled to. An error names the first fault, with the count and the limit if it has them.
 pub fn validate(program: &Program<'_>, profile: Profile) -> Result<(), Diagnostic> {
@@ -29,7 +31,7 @@ pub fn validate(program: &Program<'_>, profile: Profile) -> Result<(), Diagnosti
         for register in destination.chain(instruction.sources.iter().map(|source| source.register)) {
             let most = limits.registers(register.file);
             if register.index >= most {
-                let code = if register.file == File::Temporary { 4505 } else { 4507 };
+                let code = if register.file == File::Temporary { TOO_MANY_TEMPORARIES } else { 4507 };
                 return Err(too_many(
                     &limits,
                     code,
@@ -71,7 +73,12 @@ pub fn validate(program: &Program<'_>, profile: Profile) -> Result<(), Diagnosti
     let counts = [
         (5608, slots, kind, limits.slots),
         (5607, texture_slots, "texture instruction slots", limits.texture_slots.unwrap_or(0)),
-        (5426, u32::from(order) + 1, "levels of dependent texture reads", u32::from(DEPENDENT_READS) + 1),
+        (
+            TOO_DEPENDENT,
+            u32::from(order) + 1,
+            "levels of dependent texture reads",
+            u32::from(DEPENDENT_READS) + 1,
+        ),
     ];
     counts
         .into_iter()

@@ -44,6 +44,8 @@ pub struct Goal {
     pub byte_code: bool,
     /// Whether the target has instructions for bit fields.
     pub bit_fields: bool,
+    /// The target is Direct3D 9's byte code, which has `nrm` and `pow`, but takes roots and powers one lane at a time.
+    pub direct3d_9: bool,
 }
 
 impl Pass {
@@ -62,6 +64,7 @@ impl Pass {
     fn serves(self, goal: &Goal) -> bool {
         match self {
             Self::Flatten | Self::RemoveDead => true,
+            Self::Factor => !goal.minimal && !goal.direct3d_9,
             Self::Split | Self::Fuse | Self::Vectorise | Self::FormDots => !goal.minimal && goal.byte_code,
             _ => !goal.minimal,
         }
@@ -145,7 +148,7 @@ impl<'a> Run<'a> {
             Pass::Factor => return passes::factor(function, uses),
             Pass::Split => return passes::split(function, uses),
             Pass::Fuse => passes::fuse(function, uses, goal),
-            Pass::Vectorise => passes::vectorise(function),
+            Pass::Vectorise => passes::vectorise(function, goal),
             Pass::FormDots => passes::form_dots(function, self.invariant),
         }
         true

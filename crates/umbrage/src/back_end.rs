@@ -31,6 +31,7 @@ pub(crate) fn optimise(
         minimal: options.optimisation == Optimisation::Skip,
         flow_control: options.flow_control,
         byte_code: options.target == Target::Dxbc,
+        direct3d_9: options.target == Target::Dxbc && options.profile.model < Model::V4_0,
         bit_fields: options.target == Target::Dxbc && options.profile.model >= Model::V5_0,
     };
     umbrage_vsir::optimise(program, &goal, &mut |pass, program| {

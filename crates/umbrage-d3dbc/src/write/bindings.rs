@@ -244,12 +244,8 @@ impl Bindings {
     }
 
     /// What comes before the code. A pixel shader's inputs are declared as far as that reads them.
-    pub(super) fn declarations(
-        &self,
-        constants: &Constants,
-        code: &Code,
-        limits: &Limits,
-    ) -> Vec<Instruction> {
+    pub(super) fn declarations(&self, code: &Code, limits: &Limits) -> Vec<Instruction> {
+        let constants = &self.constants;
         let floats = constants.defined.iter().map(|&(index, values)| {
             (Opcode::Def, Register::new(File::Constant, index), values.map(Option::unwrap_or_default))
         });

@@ -1,5 +1,6 @@
 //! Instructions on their way to tokens: with any number of temporaries, and constants by their values.
 
+use umbrage_base::{Diagnostic, Span};
 use umbrage_vsir::{Modifier, lanes_of};
 
 use crate::limits::{Limits, PLAIN_SWIZZLES, samples};
@@ -225,6 +226,8 @@ pub(super) struct Code {
     pub lines: Vec<Line>,
     pub temps: Vec<Temp>,
     pub literals: Vec<[u32; 4]>,
+    /// No rewrite may change a float.
+    pub is_strict: bool,
 }
 
 impl Code {
@@ -239,8 +242,11 @@ impl Code {
         Read::of(Place::Literal((self.literals.len() - 1) as u16))
     }
 
-    pub(super) fn is_too_large(&self) -> bool {
-        self.temps.len().max(self.literals.len()) > u16::MAX.into()
+    pub(super) fn check_size(&self) -> Result<(), Diagnostic> {
+        if self.temps.len().max(self.literals.len()) > u16::MAX.into() {
+            return Err(Diagnostic::limit(Span::NONE, "values in Direct3D 9's byte code", u16::MAX.into()));
+        }
+        Ok(())
     }
 }
 

@@ -1,6 +1,6 @@
 //! Booleans. A pixel shader selects by a sign, so a comparison there is a difference. A vertex shader computes 0 or 1.
 
-use umbrage_vsir::{Inst, Modifier, Op, Operand, lanes_of};
+use umbrage_vsir::{Inst, Modifier, Op, Operand, analysis, lanes_of};
 
 use super::code::{Line, Place, Read};
 use super::select::Selector;
@@ -42,7 +42,7 @@ impl Selector<'_> {
                 });
                 (self.compose(parts, lanes), is_inverted)
             }
-            Op::Select => (self.choose(position, operands, lanes), false),
+            Op::Select => (self.choose(operands, lanes), false),
             Op::LoadVariable => (self.load(inst, operands), false),
             Op::FLt | Op::FGe | Op::FEq | Op::FNe | Op::And | Op::Or | Op::Xor | Op::Not if is_pixel => {
                 self.signed(inst.op, operands, lanes)
@@ -81,7 +81,8 @@ impl Selector<'_> {
             Op::FLt | Op::FGe => (self.difference(a, b, lanes), op == Op::FLt),
             Op::FEq | Op::FNe => {
                 let difference = self.difference(a, b, lanes);
-                let is_magnitude = self.is(b, 0.0) && self.is_never_negative(a);
+                let is_magnitude = self.is(b, 0.0)
+                    && (self.is_host_boolean(a) || !analysis::may_be_negative(self.function, a));
                 (
                     self.modified(
                         difference,
@@ -116,7 +117,10 @@ impl Selector<'_> {
     }
 
     fn counted(&mut self, op: Op, operands: &[Operand], lanes: u8) -> Read {
-        let (opcode, sources) = match op {
+        let is_host =
+            matches!(op, Op::FEq | Op::FNe) && self.is(operands[1], 0.0) && self.is_host_boolean(operands[0]);
+        let (opcode, sources) = match if is_host && op == Op::FEq { Op::Not } else { op } {
+            Op::FNe if is_host => return self.read(operands[0], lanes),
             Op::Not => (Opcode::Add, [self.read(operands[0], lanes).negated(), self.number(1.0)]),
             Op::FEq | Op::FNe | Op::Xor => {
                 let difference = self.difference(operands[0], operands[1], lanes);
@@ -132,11 +136,8 @@ impl Selector<'_> {
         self.lanewise(opcode, lanes, &sources)
     }
 
-    pub(super) fn choose(&mut self, position: usize, operands: &[Operand], lanes: u8) -> Read {
+    pub(super) fn choose(&mut self, operands: &[Operand], lanes: u8) -> Read {
         let (condition, a, b) = (operands[0], operands[1], operands[2]);
-        if self.values[position].is_index && self.truncates(operands) {
-            return self.read(a, lanes);
-        }
         let choices = [self.read_as(a, lanes, false), self.read_as(b, lanes, false)];
         let (test, is_inverted) = self.truth(condition);
         if self.limits.version.is_pixel() {
@@ -152,23 +153,6 @@ impl Selector<'_> {
                 if is_zero { rest } else { self.lanewise(Opcode::Mad, lanes, &[test, choices[0], rest]) }
             }
         }
-    }
-
-    /// Whether a select is `x >= 0 ? floor(x) : ceil(x)`. For an index, FXC takes the floor alone.
-    fn truncates(&self, operands: &[Operand]) -> bool {
-        let Some(&[x, zero]) = self.parts(operands[0], Op::FGe) else { return false };
-        let rounds = |choice: Operand, sign: Modifier| {
-            self.parts(choice, Op::FAdd).is_some_and(|terms| {
-                let is_fraction = |&term: &Operand| {
-                    term.modifier == sign
-                        && self
-                            .parts(Operand { modifier: Modifier::None, ..term }, Op::Fract)
-                            .is_some_and(|of| of[0].value == x.value)
-                };
-                terms.iter().any(|term| term.value == x.value) && terms.iter().any(is_fraction)
-            })
-        };
-        self.is(zero, 0.0) && rounds(operands[1], Modifier::Negate) && rounds(operands[2], Modifier::None)
     }
 
     /// `texkill` drops the pixel if any of four components is negative.

@@ -10,7 +10,7 @@ const SIGN: u32 = 1 << 31;
 
 type Values = [Option<u32>; 4];
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Constants {
     /// The first register of each run that is in use, and the one after its last, in order.
     taken: Vec<(u32, u32)>,
@@ -54,8 +54,9 @@ impl Constants {
                         as u32;
                     if bits == SIGN { 0 } else { bits }
                 });
-                let is_series = line.opcode == Opcode::SinCosWithSeries && at > 0;
-                let (lanes, swizzles) = match is_series {
+                let is_whole = line.opcode == Opcode::SinCosWithSeries && at > 0
+                    || line.opcode == Opcode::Mov && line.wants_whole(at, limits);
+                let (lanes, swizzles) = match is_whole {
                     true => (0xf, Some(&PLAIN_SWIZZLES[..1])),
                     false => {
                         (line.lanes_of(at), Some(&PLAIN_SWIZZLES[..]).filter(|_| !limits.has_any_swizzle))
@@ -63,7 +64,7 @@ impl Constants {
                 };
                 let (mut same, negated) = (values, wanted.map(|bits| bits ^ SIGN));
                 let (swizzle, modifier) = match insert(&mut same, negated, lanes, swizzles)
-                    .filter(|_| same == values && !is_series)
+                    .filter(|_| same == values && !is_whole)
                 {
                     Some(swizzle) => (swizzle, Modifier::Negate),
                     None => (insert(&mut values, wanted, lanes, swizzles)?, Modifier::None),

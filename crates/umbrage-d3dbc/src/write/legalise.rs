@@ -22,13 +22,9 @@ struct Legaliser<'a> {
     indices: Vec<u8>,
 }
 
-pub(super) fn legalise(
-    lines: &[Line],
-    code: &mut Code,
-    constants: &mut Constants,
-    limits: &Limits,
-    reach: usize,
-) {
+pub(super) fn legalise(code: &mut Code, constants: &mut Constants, limits: &Limits, reach: usize) {
+    let room = Vec::with_capacity(code.lines.len() + 16);
+    let lines = std::mem::replace(&mut code.lines, room);
     let mut indices = Vec::new();
     for read in lines.iter().flat_map(Line::reads) {
         if let Place::Indexed { temp, component, .. } = read.place {
@@ -38,13 +34,50 @@ pub(super) fn legalise(
     }
     let mut pass =
         Legaliser { code, limits, reach, copies: Vec::new(), address: [None; 4], next_address: 0, indices };
-    for mut line in lines.iter().copied() {
+    let mut rest = &lines[..];
+    while let Some(&(mut line)) = rest.split_off_first() {
+        if let Some(both) =
+            rest.first().and_then(|next| pass.joined(&line, next).or_else(|| pass.joined(next, &line)))
+        {
+            (line, rest) = (both, &rest[1..]);
+        }
         constants.place_literals(&mut line, &pass.code.literals, limits);
         pass.line(line);
     }
 }
 
 impl Legaliser<'_> {
+    /// One instruction for two moves to a register, of an input and of a literal: `input * 1 + 0` and `input * 0 + literal`.
+    fn joined(&mut self, first: &Line, second: &Line) -> Option<Line> {
+        let (Place::Fixed(File::Input, _), Place::Literal(index)) =
+            (first.reads[0].place, second.reads[0].place)
+        else {
+            return None;
+        };
+        let is_plain = |line: &Line| line.opcode == Opcode::Mov && !line.saturate && line.to == first.to;
+        (is_plain(first)
+            && is_plain(second)
+            && first.mask & second.mask == 0
+            && self.limits.has_any_swizzle
+            && !self.code.is_strict
+            && second.reads[0].modifier == Modifier::None)
+            .then_some(())?;
+        let (is_input, own) = (|lane: usize| first.mask >> lane & 1 != 0, first.mask.trailing_zeros() as u8);
+        let values = self.code.literals[usize::from(index)];
+        let terms: [u32; 4] = std::array::from_fn(|lane| {
+            if second.mask >> lane & 1 != 0 { values[usize::from(second.reads[0].swizzle[lane])] } else { 0 }
+        });
+        (terms.iter().filter(|&&bits| bits != 0 && bits != 1f32.to_bits()).count() <= 2).then_some(())?;
+        let input =
+            first.reads[0].pick(std::array::from_fn(|lane| if is_input(lane) { lane as u8 } else { own }));
+        let sources = [
+            input,
+            self.code.literal(std::array::from_fn(|lane| f32::from(is_input(lane)).to_bits())),
+            self.code.literal(terms),
+        ];
+        Some(Line::new(Opcode::Mad, first.to, first.mask | second.mask, &sources))
+    }
+
     fn line(&mut self, mut line: Line) {
         if line.count > 1 {
             PORTS.into_iter().for_each(|port| self.share_port(&mut line, port));

@@ -1,7 +1,7 @@
 //! For a level 9 profile: which rows of the constant buffers the runtime copies to registers, and how it converts them.
 
 use umbrage_interface::{BaseType, Interface, Type, Variable};
-use umbrage_vsir::{Function, Op};
+use umbrage_vsir::{Function, Inst, Op};
 
 use super::bindings::buffer_of;
 use super::constants::Constants;
@@ -17,9 +17,8 @@ pub(super) fn map_uniforms(
     for (load, _) in
         function.insts.iter().zip(live).filter(|(inst, lanes)| inst.op == Op::LoadUniform && **lanes != 0)
     {
-        let resource = buffer_of(function, interface, load);
-        let buffer = interface.buffers.iter().find(|buffer| buffer.name == resource.name);
-        let variables = buffer.map_or(&[][..], |buffer| &buffer.variables);
+        let (resource, variables) =
+            (buffer_of(function, interface, load), variables_of(function, interface, load));
         // An array starts its row, so it is the variable that has the row's first byte.
         let array =
             variable_at(variables, 16 * load.offset).filter(|_| !function.operands(load)[1].is_none());
@@ -34,11 +33,7 @@ pub(super) fn map_uniforms(
         let first = if next.0 == buffer { range.start.max(next.1) } else { range.start };
         let target = if first < range.end { constants.take(range.end - first) } else { continue };
         for (row, target) in (first..range.end).zip(target..u16::MAX) {
-            let conversions = [0, 4, 8, 12].map(|byte| {
-                let variable = variable_at(variables, 16 * row + byte);
-                variable
-                    .map_or(Conversion::Float, |it| conversion(&it.ty, it.size, 16 * row + byte - it.offset))
-            });
+            let conversions = [0, 4, 8, 12].map(|byte| conversion_at(variables, 16 * row + byte));
             let new = FloatMapping { buffer: buffer as u16, row: row as u16, count: 1, target, conversions };
             match mappings.last_mut() {
                 Some(last)
@@ -53,6 +48,16 @@ pub(super) fn map_uniforms(
         next = (buffer, range.end);
     }
     mappings
+}
+
+/// The variables of the buffer that a load reads.
+pub(super) fn variables_of<'a>(function: &Function, interface: &'a Interface, load: &Inst) -> &'a [Variable] {
+    let name = &buffer_of(function, interface, load).name;
+    interface.buffers.iter().find(|buffer| buffer.name == *name).map_or(&[], |buffer| &buffer.variables)
+}
+
+pub(super) fn conversion_at(variables: &[Variable], byte: u32) -> Conversion {
+    variable_at(variables, byte).map_or(Conversion::Float, |it| conversion(&it.ty, it.size, byte - it.offset))
 }
 
 fn variable_at(variables: &[Variable], byte: u32) -> Option<&Variable> {

@@ -13,18 +13,20 @@ mod constants;
 mod control;
 mod legalise;
 mod mapping;
+mod order;
 mod select;
 mod table;
 
 use umbrage_base::binary::Bytes;
 use umbrage_base::{Diagnostic, Profile, Span};
-use umbrage_vsir::analysis;
+use umbrage_interface::Interface;
+use umbrage_vsir::{Function, analysis};
 
 use self::bindings::Bindings;
 use crate::limits::Limits;
 use crate::token::{Comment, Program};
-use crate::validate::too_many;
-use crate::{ConstantTable, validate};
+use crate::validate::{TOO_DEPENDENT, TOO_MANY_TEMPORARIES, too_many};
+use crate::{ConstantTable, Mappings, validate};
 
 /// How far a copy of a constant register is kept for others to use, unless registers run out.
 const COPY_REACH: usize = 48;
@@ -51,37 +53,18 @@ pub fn write(
         ));
     };
     let (interface, live) = (&program.interface, analysis::live_lanes(function));
-    let mut bindings = Bindings::new(function, &live, interface, &limits)?;
-    let mut code = select::select(function, &live, interface, &limits, &mut bindings)?;
-    coalesce::remove_dead(&mut code, &limits);
-    coalesce::coalesce(&mut code, &limits);
-    control::tidy(&mut code.lines);
-
-    let (lines, mut out) = (std::mem::take(&mut code.lines), Program::new(limits.version));
-    for reach in [COPY_REACH, 0] {
-        let mut constants = bindings.constants.clone();
-        code.lines = Vec::with_capacity(lines.len() + 16);
-        legalise::legalise(&lines, &mut code, &mut constants, &limits, reach);
-        if code.is_too_large() {
-            return Err(Diagnostic::limit(Span::NONE, "values in Direct3D 9's byte code", u16::MAX.into()));
+    let attempt = |order: &[usize], reach| compile(function, &live, interface, &limits, order, reach);
+    let (mut out, mappings) = attempt(&[], COPY_REACH).or_else(|fault| {
+        if !matches!(fault.code, TOO_MANY_TEMPORARIES | TOO_DEPENDENT) {
+            return Err(fault);
         }
-        out.instructions = bindings.declarations(&constants, &code, &limits);
-        match allocate::allocate(&code, &limits, &mut out.instructions) {
-            count if count <= limits.temporaries.into() => break,
-            count if reach == 0 => {
-                return Err(too_many(
-                    &limits,
-                    4505,
-                    count as u32,
-                    "temporary registers",
-                    limits.temporaries.into(),
-                ));
-            }
-            _ => {}
-        }
-    }
-    validate(&out, profile)?;
-    if let Some(mappings) = &bindings.mappings {
+        let order = order::frugal(function, &live);
+        attempt(&order, COPY_REACH)
+            .or_else(|_| attempt(&order, 0))
+            .or_else(|_| attempt(&[], 0))
+            .map_err(|_| fault)
+    })?;
+    if let Some(mappings) = mappings {
         return Ok(mappings.to_chunk(limits.version, &out.to_bytes()?));
     }
     let table = ConstantTable {
@@ -93,4 +76,36 @@ pub fn write(
     let comment = table.to_comment(limits.version);
     out.comments.push(Comment { bytes: Bytes::from(&comment[..]) });
     out.to_bytes()
+}
+
+/// An empty `order` is the function's own.
+fn compile(
+    function: &Function,
+    live: &[u8],
+    interface: &Interface,
+    limits: &Limits,
+    order: &[usize],
+    reach: usize,
+) -> Result<(Program<'static>, Option<Mappings>), Diagnostic> {
+    let mut bindings = Bindings::new(function, live, interface, limits)?;
+    let mut code = select::select(function, live, order, interface, limits, &mut bindings)?;
+    coalesce::remove_dead(&mut code, limits);
+    coalesce::coalesce(&mut code, limits);
+    control::tidy(&mut code.lines);
+    legalise::legalise(&mut code, &mut bindings.constants, limits, reach);
+    code.check_size()?;
+    let mut program =
+        Program { instructions: bindings.declarations(&code, limits), ..Program::new(limits.version) };
+    let registers = allocate::allocate(&code, limits, &mut program.instructions);
+    if registers > limits.temporaries.into() {
+        return Err(too_many(
+            limits,
+            TOO_MANY_TEMPORARIES,
+            registers as u32,
+            "temporary registers",
+            limits.temporaries.into(),
+        ));
+    }
+    validate(&program, limits.profile)?;
+    Ok((program, bindings.mappings))
 }

@@ -3,11 +3,13 @@
 
 use umbrage_base::{Diagnostic, Span};
 use umbrage_interface::Interface;
-use umbrage_vsir::{Flags, Function, Inst, Modifier, Op, Operand, Scalar, Traits, analysis, lanes_of};
+use umbrage_vsir::{Flags, Function, Inst, Modifier, Op, Operand, Scalar, Traits, lanes_of};
 
 use super::bindings::Bindings;
 use super::code::{Code, Line, Place, Read, inverse};
 use super::control::Open;
+use super::mapping::{conversion_at, variables_of};
+use crate::level9::Conversion;
 use crate::limits::Limits;
 use crate::token::{Opcode, Source};
 use crate::validate::NOT_IN_PROFILE;
@@ -20,8 +22,6 @@ pub(super) struct Value {
     pub is_inverted: bool,
     /// The operands that read it, up to 255.
     pub uses: u8,
-    /// Whether all of those only scale it and index with it.
-    pub is_index: bool,
 }
 
 pub(super) struct Selector<'a> {
@@ -44,26 +44,22 @@ pub(super) struct Selector<'a> {
 pub(super) fn select(
     function: &Function,
     live: &[u8],
+    order: &[usize],
     interface: &Interface,
     limits: &Limits,
     bindings: &mut Bindings,
 ) -> Result<Code, Diagnostic> {
-    let mut values =
-        vec![Value { read: Read::NOTHING, is_inverted: false, uses: 0, is_index: true }; live.len()];
-    for (position, inst) in
-        function.insts.iter().enumerate().rev().filter(|(position, _)| live[*position] != 0)
-    {
-        let scales = inst.op == Op::FMul && function.operands(inst)[1].is_constant();
-        let is_index = inst.op == Op::FToI || scales && values[position].is_index;
+    let mut values = vec![Value { read: Read::NOTHING, is_inverted: false, uses: 0 }; live.len()];
+    for (inst, _) in function.insts.iter().zip(live).filter(|(_, lanes)| **lanes != 0) {
         for used in function.operands(inst).iter().filter_map(|operand| operand.value.inst()) {
-            (values[used].uses, values[used].is_index) =
-                (values[used].uses.saturating_add(1), values[used].is_index && is_index);
+            values[used].uses = values[used].uses.saturating_add(1);
         }
     }
     let code = Code {
         lines: Vec::with_capacity(live.len() + 8),
         temps: Vec::with_capacity(live.len() + 8),
         literals: Vec::new(),
+        is_strict: function.strict,
     };
     let (open, magnitudes) = (Vec::new(), Vec::new());
     let mut selector = Selector {
@@ -85,12 +81,10 @@ pub(super) fn select(
         position = if inst.op.is(Traits::CONTROL) {
             selector.control(position, inst)
         } else {
-            selector.inst(position);
+            selector.inst(order.get(position).copied().unwrap_or(position));
             position + 1
         };
-        if selector.code.is_too_large() {
-            return Err(Diagnostic::limit(Span::NONE, "values in Direct3D 9's byte code", u16::MAX.into()));
-        }
+        selector.code.check_size()?;
     }
     selector.fault.map_or(Ok(selector.code), Err)
 }
@@ -124,13 +118,8 @@ impl<'a> Selector<'a> {
             }
             Op::Copy | Op::FToI => self.read(operands[0], lanes),
             Op::IToF => self.host_integer(operands[0], lanes),
-            Op::Compose => {
-                let parts = [0, 1, 2, 3].map(|lane| {
-                    if lanes >> lane & 1 != 0 { self.read(operands[lane], 1) } else { Read::NOTHING }
-                });
-                self.compose(parts, lanes)
-            }
-            Op::Select => self.choose(position, operands, lanes),
+            Op::Compose => self.gather(operands, lanes),
+            Op::Select => self.choose(operands, lanes),
             _ => self.arithmetic(inst, operands, lanes),
         };
         let saturates = inst.op == Op::Saturate || inst.flags.contains(Flags::SATURATE);
@@ -212,6 +201,32 @@ impl<'a> Selector<'a> {
         let place = self.code.temp(mask);
         self.code.lines.push(Line::new(opcode, place, mask, sources).reading(lanes));
         Read::of(place)
+    }
+
+    /// A `compose`. The scalars that it moves are read from there on where it put them, so that they need no other home.
+    fn gather(&mut self, operands: &[Operand], lanes: u8) -> Read {
+        let is_negated = lanes_of(lanes).all(|lane| operands[lane].modifier == Modifier::Negate);
+        let own = |lane: usize| {
+            if is_negated { Operand { modifier: Modifier::None, ..operands[lane] } } else { operands[lane] }
+        };
+        let parts = [0, 1, 2, 3]
+            .map(|lane| if lanes >> lane & 1 != 0 { self.read(own(lane), 1) } else { Read::NOTHING });
+        let all = self.compose(parts, lanes);
+        for lane in lanes_of(lanes)
+            .filter(|&lane| own(lane).modifier == Modifier::None && parts[lane].place != all.place)
+        {
+            if let (Some(value), Place::Temp(temp)) = (operands[lane].value.inst(), parts[lane].place) {
+                let temp = self.code.temps[usize::from(temp)];
+                if self.live[value].is_power_of_two()
+                    && temp.mask.is_power_of_two()
+                    && !temp.is_carried
+                    && temp.first as usize >= self.stretch
+                {
+                    self.values[value].read = all.lane(lane);
+                }
+            }
+        }
+        if is_negated { all.negated() } else { all }
     }
 
     /// A vector of the first lane of each part.
@@ -302,8 +317,20 @@ impl<'a> Selector<'a> {
         self.read(part, whole.reads(lanes)).pick([0, 1, 2, 3].map(|lane| whole.swizzle.get(lane) as u8))
     }
 
-    pub(super) fn is_never_negative(&self, operand: Operand) -> bool {
-        !analysis::may_be_negative(self.function, operand)
+    /// Whether an operand reads a `bool` from the host, which is 0 or 1.
+    pub(super) fn is_host_boolean(&self, operand: Operand) -> bool {
+        let load = self
+            .function
+            .definition(operand)
+            .filter(|inst| inst.op == Op::LoadUniform && operand.modifier == Modifier::None);
+        load.is_some_and(|load| {
+            lanes_of(operand.reads(0xf)).all(|lane| {
+                conversion_at(
+                    variables_of(self.function, self.interface, load),
+                    16 * load.offset + 4 * lane as u32,
+                ) == Conversion::Bool
+            })
+        })
     }
 
     pub(super) fn is(&self, operand: Operand, value: f32) -> bool {
@@ -327,9 +354,12 @@ impl<'a> Selector<'a> {
             mask &= 0b1100;
         }
         if self.limits.is_pixel_model_2()
-            && (data.modifier != Modifier::None || matches!(data.place, Place::Literal(_)))
+            && (data.modifier != Modifier::None
+                || !output.is_scalar && !data.is_in_order(mask) && !matches!(data.place, Place::Literal(_)))
         {
-            data = self.lanewise(Opcode::Mov, mask, &[data]);
+            let place = self.code.temp(mask);
+            self.code.lines.push(Line::new(Opcode::Mov, place, mask, &[data]));
+            data = Read::of(place);
         }
         self.code.lines.push(Line::new(Opcode::Mov, output.read.place, mask, &[data]));
     }

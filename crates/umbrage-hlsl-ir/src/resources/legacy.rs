@@ -56,6 +56,13 @@ impl Resources {
         })
     }
 
+    /// The variable that has a row until registers are given out, the row in it, and the number of its rows.
+    pub(crate) fn member_at(&self, row: u32) -> (VariableId, u32, u32) {
+        let members = &self.buffers.members[0];
+        let member = members[members.partition_point(|member| member.offset / ROW_BYTES <= row).max(1) - 1];
+        (member.variable, row - member.offset / ROW_BYTES, member.size.div_ceil(ROW_BYTES))
+    }
+
     /// The texture and the sampler of one register, for a texture that is sampled with a sampler of its own.
     pub(crate) fn pair(&mut self, [texture, sampler]: [(u32, u32); 2]) -> Option<[u32; 2]> {
         let object = |(index, element): (u32, u32)| match self.reached[index as usize].origin {
@@ -80,7 +87,7 @@ impl Resources {
         live: &[u8],
     ) -> Result<(), Box<Diagnostic>> {
         let (function, interface) = (&mut program.functions[0], &mut program.interface);
-        let members = &self.buffers.members[0];
+
         let (mut runs, mut loads) = (Vec::<Run>::with_capacity(16), Vec::with_capacity(32));
         let mut note = |set, variable, texture, used: u32| {
             let found =
@@ -107,11 +114,8 @@ impl Resources {
                         )
                         .into());
                     };
-                    let member = members
-                        [members.partition_point(|member| member.offset / ROW_BYTES <= inst.offset) - 1];
-                    let row = inst.offset - member.offset / ROW_BYTES;
-                    let used = if operands[1].is_none() { row + 1 } else { member.size.div_ceil(ROW_BYTES) };
-                    let run = note(set, member.variable, None, used);
+                    let (variable, row, rows) = self.member_at(inst.offset);
+                    let run = note(set, variable, None, if operands[1].is_none() { row + 1 } else { rows });
                     owners[resource] = Some(run);
                     loads.push((position, run, row));
                 }
@@ -146,8 +150,15 @@ impl Resources {
             let register = runs[run].first.unwrap_or(0) + row;
             function.insts[position].offset = register * runs[run].set.bytes() / ROW_BYTES;
             if runs[run].set == Set::Boolean {
-                // Its one user is the comparison that follows it.
-                function.operands_mut(position + 1)[0].swizzle = Swizzle::new([register as usize % 4]);
+                for user in position + 1..function.insts.len() {
+                    let operand = function
+                        .operands_mut(user)
+                        .first_mut()
+                        .filter(|operand| operand.value.inst() == Some(position));
+                    operand
+                        .into_iter()
+                        .for_each(|operand| operand.swizzle = Swizzle::new([register as usize % 4]));
+                }
             }
         }
         let mut order: Vec<usize> = (0..owners.len()).filter(|&index| owners[index].is_some()).collect();
@@ -258,10 +269,11 @@ impl Resources {
             let layout = if run.set == Set::Float { Layout::Registers } else { Layout::Rows };
             let mut default =
                 declared.initialiser.and_then(|value| default_bytes(module, value, size, layout));
-            match (&mut default, run.set) {
+            if let (Some(bytes), Set::Integer) = (&mut default, run.set) {
                 // A loop's step.
-                (Some(bytes), Set::Integer) => bytes[8] = 1,
-                _ => {}
+                bytes.chunks_mut(ROW_BYTES as usize).for_each(|row| row[8] = 1);
+            } else if let (Some(bytes), Set::Boolean) = (&mut default, run.set) {
+                *bytes = bytes.chunks(ROW_BYTES as usize).flat_map(|row| [row[0] & 1, 0, 0, 0]).collect();
             }
             let (offset, size) = (run.first.unwrap_or(0) * run.set.bytes(), run.used * run.set.bytes());
             interface::Variable { offset, size, default, user_packed: run.is_chosen, ..whole }

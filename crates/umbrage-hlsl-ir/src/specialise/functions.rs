@@ -186,10 +186,47 @@ fn clamp(m: &mut Math, x: Operand, low: Operand, high: Operand) -> Operand {
     m.min(raised, high)
 }
 
-fn colour_to_bytes(m: &mut Math, colour: Operand) -> Operand {
+fn scaled_colour(m: &mut Math, colour: Operand) -> Operand {
     let swapped = m.builder.swizzle(colour, [2, 1, 0, 3].map(|lane: usize| lane.min(colour.width() - 1)));
-    let scaled = m.scale(swapped, 255.001_953);
+    m.scale(swapped, 255.001_953)
+}
+
+fn colour_to_bytes(m: &mut Math, colour: Operand) -> Operand {
+    let scaled = scaled_colour(m, colour);
     m.op(Op::FToI, &[scaled])
+}
+
+/// The formulas that differ before model 4, where integers are floats.
+pub(super) fn without_bits(intrinsic: Intrinsic) -> Option<fn(&mut Math, Operand) -> Operand> {
+    Some(match intrinsic {
+        Intrinsic::ColorToUbyte4 => |m, colour| {
+            let scaled = scaled_colour(m, colour);
+            m.builder.emit(vsir::Inst::new(Op::FToI, vsir::Scalar::Int.vector(4)).masked(1), &[scaled])
+        },
+        Intrinsic::Isinf => |m, x| {
+            let (magnitude, most) = (m.abs(x), m.number(x, f32::MAX.into()));
+            m.less(most, magnitude)
+        },
+        Intrinsic::Isfinite => |m, x| {
+            let (magnitude, most) = (m.abs(x), m.number(x, f32::MAX.into()));
+            m.at_least(most, magnitude)
+        },
+        _ => return None,
+    })
+}
+
+/// As in FXC, it keeps its sign there, and a power of two has the mantissa 1.
+pub(super) fn mantissa_without_bits(m: &mut Math, x: Operand) -> Operand {
+    let exponent = exponent_without_bits(m, x);
+    let negated = m.negate(exponent);
+    ldexp(m, x, negated)
+}
+
+pub(super) fn exponent_without_bits(m: &mut Math, x: Operand) -> Operand {
+    let magnitude = m.abs(x);
+    let logarithm = m.op(Op::Log2, &[magnitude]);
+    let exponent = m.op(Op::Ceil, &[logarithm]);
+    unless_zero(m, x, exponent)
 }
 
 fn cross(m: &mut Math, a: Operand, b: Operand) -> Operand {

@@ -77,7 +77,14 @@ impl Specialiser<'_> {
         }
         if intrinsic == Pow {
             self.warn_of_negative_base(ty, start);
-            self.map(ty, start, |m, [base, exponent]| functions::pow(m, base, exponent, ty.components()));
+            // In model 1, a logarithm and a power take 20 slots.
+            let components = ty.components() * if self.options.profile.model < Model::V2_0 { 9 } else { 1 };
+            self.map(ty, start, |m, [base, exponent]| functions::pow(m, base, exponent, components));
+            return Ok(());
+        } else if self.options.is_legacy()
+            && let Some(compute) = functions::without_bits(intrinsic)
+        {
+            self.map(ty, start, |m, [a]| compute(m, a));
             return Ok(());
         } else if intrinsic == AddUint64 {
             self.require_model(Model::V5_0, 3535, "`AddUint64`")?;
@@ -383,6 +390,9 @@ impl Specialiser<'_> {
     fn two_results(&mut self, intrinsic: Intrinsic, ty: Numeric, start: usize, outputs: &[ExprId]) -> Result {
         type Compute = fn(&mut Math, Operand) -> Operand;
         let results: [Compute; 2] = match intrinsic {
+            Intrinsic::Frexp if self.options.is_legacy() => {
+                [functions::mantissa_without_bits, functions::exponent_without_bits]
+            }
             Intrinsic::Frexp => [functions::mantissa, functions::exponent],
             Intrinsic::Sincos => [|m, x| m.op(Op::Sin, &[x]), |m, x| m.op(Op::Cos, &[x])],
             _ => [

@@ -4,68 +4,55 @@
 use umbrage_base::{Branching, Stage};
 use umbrage_vsir::{self as vsir, Flags, Inst, Lane, Op, Operand};
 
-use super::locals::Binding;
 use super::place::{Place, Root};
 use super::scan::Scan;
 use super::{Result, Specialiser};
-use crate::layout::ROW_BYTES;
-use crate::resources::Set;
-use crate::{BinaryOp, ExprId, ExprKind, Hint, Scalar, StmtId, Storage, TypeId, UnaryOp, VariableId};
 
-/// What a loop that counts up from 0 in steps of 1 counts to.
+use crate::resources::Set;
+use crate::{BinaryOp, ExprId, ExprKind, Hint, Scalar, StmtId, TypeId, VariableId};
+
+/// The two sides of the test of a loop that counts up from 0 in steps of 1.
 #[derive(Clone, Copy)]
 pub(super) struct Count {
-    pub counter: ExprId,
-    pub limit: Limit,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Limit {
-    Uniform(VariableId),
-    Other,
+    counter: ExprId,
+    limit: ExprId,
 }
 
 impl Specialiser<'_> {
-    /// The uniform that an expression is, if that is one scalar of these types and keeps the host's value.
-    fn plain_uniform(&self, mut expr: ExprId, scalars: &[Scalar]) -> Option<VariableId> {
-        while let ExprKind::Cast(inner) = self.module.exprs[expr].kind {
-            self.module.exprs[expr].ty.numeric().filter(|ty| scalars.contains(&ty.scalar))?;
-            expr = inner;
-        }
-        let ExprKind::Variable(variable) = self.module.exprs[expr].kind else { return None };
-        let declared = &self.module.variables[variable];
-        declared.ty.numeric().filter(|ty| ty.components() == 1 && scalars.contains(&ty.scalar))?;
-        match self.binding(variable) {
-            Binding::None => matches!(declared.storage, Storage::Uniform(_)).then_some(variable),
-            Binding::Reference(index) => match self.references[index as usize].root {
-                Root::Uniform(whole) if self.module.variables[whole].ty == declared.ty => Some(whole),
-                _ => None,
-            },
-            Binding::Local(_) => None,
-        }
+    /// If a value is the host's own, of a scalar or an array of scalars of these types, that variable and the row.
+    fn plain_uniform(&mut self, value: Operand, scalars: &[Scalar]) -> Option<(VariableId, u32)> {
+        let function = &self.builder.function;
+        let row = function
+            .definition(value)
+            .filter(|load| load.op == Op::LoadUniform && function.operands(load)[1].is_none())?
+            .offset;
+        let (module, variable) = (self.module, self.resources().ok()?.member_at(row).0);
+        let ty = module.types.innermost(module.variables[variable].ty).numeric()?;
+        (ty.components() == 1 && scalars.contains(&ty.scalar)).then_some((variable, row))
     }
 
-    fn load_register(&mut self, variable: VariableId, set: Set) -> Result<Operand> {
-        let resources = self.resources()?;
-        let (resource, row) = (resources.registers(set), resources.offset(variable) / ROW_BYTES);
+    fn load_register(&mut self, row: u32, set: Set) -> Result<Operand> {
+        let resource = self.resources()?.registers(set);
         let handle = self.emit_handle(resource, Operand::NONE, Flags::empty())?;
-        let load = Inst::new(Op::LoadUniform, vsir::Scalar::Int.vector(4)).at(row);
-        let words = self.builder.emit(load, &[handle, Operand::NONE]);
+        let words = self
+            .builder
+            .emit(Inst::new(Op::LoadUniform, vsir::Scalar::Int.vector(4)).at(row), &[handle, Operand::NONE]);
         Ok(self.builder.swizzle(words, [0]))
     }
 
-    /// A condition from a `b` register. As in FXC, that is for a branch that says so, or has more than arithmetic.
+    /// The same condition from a `b` register. As in FXC, that is for a branch that says so, or has more than arithmetic.
     pub(super) fn static_condition(
         &mut self,
         hint: Hint,
-        condition: ExprId,
+        condition: Operand,
         arms: [Option<StmtId>; 2],
-    ) -> Result<Option<Operand>> {
-        let (inner, op) = match self.module.exprs[condition].kind {
-            ExprKind::Unary(UnaryOp::Not, inner) => (inner, Op::IEq),
-            _ => (condition, Op::INe),
-        };
-        let Some(variable) = self.plain_uniform(inner, &[Scalar::Bool]) else { return Ok(None) };
+    ) -> Option<Operand> {
+        let function = &self.builder.function;
+        let test = function.definition(condition).filter(|test| {
+            matches!(test.op, Op::INe | Op::IEq) && function.splat_bits(function.operands(test)[1]) == Some(0)
+        })?;
+        let (op, (variable, row)) =
+            (test.op, self.plain_uniform(function.operands(test)[0], &[Scalar::Bool])?);
         let registers = &self.module.registers[self.module.variables[variable].registers];
         let is_costly = |arm| {
             let scan = Scan::of_statement(self.module, arm);
@@ -74,46 +61,58 @@ impl Specialiser<'_> {
         let is_wanted = hint == Hint::Branch
             || registers.iter().any(|register| register.letter == b'b')
             || arms.into_iter().flatten().any(is_costly);
-        if !is_wanted || hint == Hint::Flatten || self.options.profile.branching() == Branching::None {
-            return Ok(None);
-        }
-        let (word, zero) = (self.load_register(variable, Set::Boolean)?, self.builder.int(0));
-        let is_set = self.builder.op(Op::INe, &[word, zero]);
-        Ok(Some(if op == Op::INe { is_set } else { self.builder.op(Op::Not, &[is_set]) }))
+        (is_wanted && hint != Hint::Flatten && self.options.profile.branching() != Branching::None)
+            .then_some(())?;
+        let operands = [self.load_register(row, Set::Boolean).ok()?, self.builder.int(0)];
+        Some(self.builder.op(op, &operands))
     }
 
     /// Recognises `for (i = 0; i < limit; i++)`, where nothing else changes `i`.
-    pub(super) fn count_of(
-        &mut self,
-        condition: Option<ExprId>,
-        step: Option<ExprId>,
-        scan: &Scan,
-    ) -> Option<Count> {
+    pub(super) fn count_of(&mut self, condition: ExprId, step: ExprId, scan: &Scan) -> Option<Count> {
         let module = self.module;
-        let ExprKind::Binary(BinaryOp::Less, counter, limit) = module.exprs[condition?].kind else {
+        let ExprKind::Binary(BinaryOp::Less, counter, limit) = module.exprs[condition].kind else {
             return None;
         };
-        let ExprKind::Variable(variable) = module.exprs[counter].kind else { return None };
+        let inner = if let ExprKind::Cast(inner) = module.exprs[counter].kind { inner } else { counter };
+        let ExprKind::Variable(variable) = module.exprs[inner].kind else { return None };
         let is_int = matches!(module.exprs[counter].ty, TypeId::INT | TypeId::UINT);
-        if !is_int || scan.written.iter().filter(|(written, _)| *written == variable).count() != 1 {
-            return None;
-        }
+        let adds = matches!(module.exprs[step].kind, ExprKind::Update { op: BinaryOp::Add, .. });
+        (is_int && adds && scan.written.iter().filter(|(written, _)| *written == variable).count() == 1)
+            .then_some(())?;
         let before = self.snapshot();
         let value =
             |walk: &mut Self| walk.vector(counter).ok().and_then(|value| walk.builder.as_splat(value));
-        let first = value(self);
-        let second = step.and_then(|step| self.effect(step).ok()).and_then(|()| value(self));
+        let values = (value(self), self.effect(step).ok().and_then(|()| value(self)));
         self.restore(before);
-        let adds = matches!(module.exprs[step?].kind, ExprKind::Update { op: BinaryOp::Add, .. });
-        let limit =
-            self.plain_uniform(limit, &[Scalar::Int, Scalar::Uint]).map_or(Limit::Other, Limit::Uniform);
-        (adds && (first, second) == (Some(0), Some(1))).then_some(Count { counter, limit })
+        (values == (Some(0), Some(1))).then_some(Count { counter, limit })
     }
 
-    /// The condition of a loop whose count is in an `i` register.
-    pub(super) fn counted_condition(&mut self, counter: ExprId, limit: VariableId) -> Result<Operand> {
-        let operands = [self.vector(counter)?, self.load_register(limit, Set::Integer)?];
-        Ok(self.builder.op(Op::ILt, &operands))
+    /// The test of such a loop, where `rep` can make it: against an `i` register, or a constant of at most 255.
+    pub(super) fn counted_condition(&mut self, count: Count) -> Result<Operand> {
+        let (counter, mut limit) = (self.vector(count.counter)?, self.vector(count.limit)?);
+        let (target, is_legacy) = (self.options.direct3d_9, self.options.is_legacy());
+        let has_loops = is_legacy && self.options.profile.branching() != Branching::None;
+        let function = &self.builder.function;
+        let is_mapped = !is_legacy
+            && function
+                .definition(limit)
+                .is_some_and(|load| load.op == Op::LoadUniform && function.operands(load)[1].is_none());
+        if let Some(trips) = self.builder.as_splat(limit) {
+            if trips as i32 > 255 && target.is_some() {
+                return Err(self.needs_constant(3569, "a loop may make only 255 trips in this profile"));
+            }
+        } else if has_loops && let Some((_, row)) = self.plain_uniform(limit, &[Scalar::Int, Scalar::Uint]) {
+            limit = self.load_register(row, Set::Integer)?;
+        } else if !is_mapped
+            && let Some(profile) = target.filter(|profile| profile.branching() == Branching::Static)
+        {
+            return Err(self.needs_constant(
+                3511,
+                format!("a loop in {profile} must count to a constant or to a uniform `int`"),
+            ));
+        }
+        let scalar = self.numeric(self.module.exprs[count.counter].ty)?.scalar;
+        Ok(self.math(scalar).less(counter, limit))
     }
 
     /// Reads an element of an array that the profile cannot index, by selecting among all. Gives `None` if it can.

@@ -4,7 +4,7 @@ use umbrage_base::{Branching, Diagnostic, Stage, limits};
 use umbrage_vsir::{Flags, Op, Traits, analysis};
 
 use super::flow::{Next, Snapshot};
-use super::legacy::{Count, Limit};
+use super::legacy::Count;
 use super::scan::Scan;
 use super::{Result, Specialiser, Stop};
 use crate::{ExprId, Hint, StmtId, StmtKind};
@@ -48,7 +48,8 @@ impl Specialiser<'_> {
         // The block takes an unrolled loop's breaks, and keeps the log that a second attempt needs.
         let block = self.open(Op::Block, Flags::empty(), &[])?;
         if tests_first && (self.options.is_legacy() || self.options.direct3d_9.is_some()) {
-            shape.count = self.count_of(condition, step, &scan);
+            shape.count =
+                condition.zip(step).and_then(|(condition, step)| self.count_of(condition, step, &scan));
         }
         let start = self.snapshot();
         let unroll = match hint {
@@ -78,10 +79,7 @@ impl Specialiser<'_> {
             self.at(span);
             let first = self.builder.function.insts.len();
             outcome = self.rolled(shape, &scan);
-            if outcome.is_ok() && self.options.direct3d_9.is_some() && self.makes_too_many_trips(shape, first)
-            {
-                outcome = Err(self.needs_constant(3569, "a loop may make only 255 trips in this profile"));
-            } else if outcome.is_ok() && self.has_divergent_gradients(first) {
+            if outcome.is_ok() && self.has_divergent_gradients(first) {
                 outcome = self.keep_gradients_right(id, hint, shape, &scan, (block, start));
             }
             if let Err(Stop::NeedsConstant(cause)) = outcome {
@@ -119,26 +117,6 @@ impl Specialiser<'_> {
             Branching::None => false,
             Branching::Static => !scan.leaves && shape.count.is_some(),
             Branching::Dynamic => true,
-        }
-    }
-
-    /// Whether the loop that was just emitted, from `first` on, counts to a constant that `rep` cannot, or to what the
-    /// profile cannot test.
-    fn makes_too_many_trips(&self, shape: Loop, first: usize) -> bool {
-        let function = &self.builder.function;
-        let test = function.insts[first..]
-            .iter()
-            .find(|inst| inst.op == Op::If)
-            .and_then(|branch| function.definition(function.operands(branch)[0]));
-        let bound = test
-            .filter(|test| matches!(test.op, Op::ILt | Op::ULt | Op::IGe | Op::UGe))
-            .and_then(|test| function.splat_bits(function.operands(test)[1]));
-        match (shape.count.map(|count| count.limit), bound) {
-            (Some(Limit::Other), Some(bound)) => bound as i32 > 255,
-            (Some(Limit::Other), None) => {
-                self.options.direct3d_9.is_some_and(|profile| profile.branching() == Branching::Static)
-            }
-            _ => false,
         }
     }
 
@@ -305,11 +283,7 @@ impl Specialiser<'_> {
         self.targets.continues = Some(Next::Loop { label, step: shape.step, test });
         if let Some(condition) = shape.condition.filter(|_| shape.tests_first) {
             let condition = match shape.count {
-                Some(Count { counter, limit: Limit::Uniform(limit) })
-                    if self.options.is_legacy() && self.options.profile.branching() != Branching::None =>
-                {
-                    self.counted_condition(counter, limit)?
-                }
+                Some(count) => self.counted_condition(count)?,
                 _ => self.condition(condition)?,
             };
             self.break_if(condition, false, label)?;

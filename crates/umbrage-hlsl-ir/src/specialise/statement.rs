@@ -124,15 +124,13 @@ impl Specialiser<'_> {
         {
             return Err(self.error(3528, format!("{profile} has no flow control")));
         }
-        let steered = if self.options.is_legacy() {
-            self.static_condition(hint, condition, [Some(then), otherwise])?
-        } else {
-            None
-        };
-        let (condition, hint) = match steered {
-            Some(condition) => (condition, Hint::Branch),
-            None => (self.condition(condition)?, hint),
-        };
+        let condition = self.condition(condition)?;
+        let steered = self
+            .options
+            .is_legacy()
+            .then(|| self.static_condition(hint, condition, [Some(then), otherwise]))
+            .flatten();
+        let (condition, hint) = steered.map_or((condition, hint), |condition| (condition, Hint::Branch));
         if let Some(taken) = self.builder.as_splat(condition) {
             return (if taken != 0 { Some(then) } else { otherwise })
                 .map_or(Ok(()), |arm| self.statement(arm));

@@ -276,7 +276,8 @@ opcodes! {
     /// Reference, source, accumulator.
     Msad "msad" [Int, Int, Int] Int [LANEWISE] msad;
 
-    /// Rounds towards 0 and clamps, with NaN as 0; likewise `ftou`.
+    /// Rounds towards 0 and clamps, with NaN as 0; likewise `ftou`. A `mask` of 1 lets it keep the fraction where
+    /// integers are floats.
     FToI "ftoi" [Real] Int [LANEWISE, CONVERTS] ftoi;
     FToU "ftou" [Real] Int [LANEWISE, CONVERTS] ftou;
     IToF "itof" [Int] Float [LANEWISE, CONVERTS] itof;

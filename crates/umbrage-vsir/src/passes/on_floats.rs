@@ -3,7 +3,7 @@
 
 use std::f32::consts::{PI, TAU};
 
-use umbrage_base::{Branching, Diagnostic, Model, Profile, Span};
+use umbrage_base::{Branching, Diagnostic, Model, Profile, Span, Stage};
 use umbrage_interface::{ComponentType, Interface, SystemValue};
 
 use super::rewriter::{self, Operands, Rewrite, Rewriter};
@@ -90,7 +90,7 @@ impl Rewrite for OnFloats<'_> {
     }
 
     fn inst(&mut self, position: usize) {
-        let (old, inst) = (&self.rewriter.old, self.rewriter.old.insts[position]);
+        let (old, mut inst) = (&self.rewriter.old, self.rewriter.old.insts[position]);
         let is_int = |operand: &Operand| operand.scalar == Scalar::Int;
         let has_ints = inst.ty.scalar == Scalar::Int || old.operands(&inst).iter().any(is_int);
         let is_whole = inst.op.is(Traits::LANEWISE) && !matches!(inst.op, Op::FAdd | Op::FMul);
@@ -110,13 +110,14 @@ impl Rewrite for OnFloats<'_> {
             return self.rewriter.replace_with_other(position, value);
         }
         let mut operands = self.arguments(position, 0);
-        let index = match inst.op {
-            Op::LoadUniform => operands.get_mut(1),
-            Op::LoadVariable | Op::StoreVariable => operands.first_mut(),
-            _ => None,
+        let at = match inst.op {
+            Op::LoadUniform => 1,
+            Op::LoadVariable | Op::StoreVariable => 0,
+            _ => usize::MAX,
         };
-        if let Some(index) = index.filter(|index| !index.is_none()) {
-            *index = self.rewriter.builder.op(Op::FToI, &[*index]);
+        if operands.get(at).is_some_and(|index| !index.is_none()) {
+            let index = self.index(self.rewriter.old.operands(&inst)[at], &mut inst);
+            operands[at] = self.rewriter.builder.op(Op::FToI, &[index]);
         }
         let value = self.lower(&inst, &operands).or_else(|| {
             has_ints.then(|| {
@@ -140,17 +141,8 @@ impl Rewrite for OnFloats<'_> {
     }
 
     fn arguments(&mut self, source: usize, _: usize) -> Operands {
-        let mut operands = self.rewriter.operands(source);
-        let function = &mut self.rewriter.builder.function;
-        for operand in operands.iter_mut().filter(|operand| operand.scalar == Scalar::Int) {
-            if let Some(&Constant { bits, .. }) = function.constant(*operand) {
-                *operand = function.intern(Constant {
-                    ty: Scalar::Float.vector(operand.width()),
-                    bits: bits.map(float_bits),
-                });
-            }
-        }
-        operands
+        let old = Operands::from_slice(self.rewriter.old.operands(&self.rewriter.old.insts[source]));
+        old.into_iter().map(|operand| self.operand(operand)).collect()
     }
 
     fn bind(&mut self, marker: usize, values: &[Operand]) {
@@ -175,12 +167,50 @@ fn float_op(op: Op) -> Op {
 }
 
 impl OnFloats<'_> {
+    fn operand(&mut self, old: Operand) -> Operand {
+        let (new, function) = (self.rewriter.operand(old), &mut self.rewriter.builder.function);
+        match function.constant(new).filter(|_| new.scalar == Scalar::Int) {
+            Some(&Constant { bits, .. }) => function
+                .intern(Constant { ty: Scalar::Float.vector(new.width()), bits: bits.map(float_bits) }),
+            None => new,
+        }
+    }
+
+    /// An old index as a float. A constant term moves to the load, and as in FXC a float is rounded down, not towards 0.
+    fn index(&mut self, mut index: Operand, load: &mut Inst) -> Operand {
+        let old = &self.rewriter.old;
+        let with_constant = |operand: Operand, op: Op| {
+            let parts =
+                old.operands(old.definition(operand).filter(|inst| inst.op == op && inst.ty.lanes == 1)?);
+            Some((parts[0], old.definition(parts[0]).and(self.rewriter.builder.as_splat(parts[1]))?))
+        };
+        // A level 9 profile finds an array by its load's row.
+        let is_offset = |&(_, term): &(Operand, u64)| {
+            term < 1 << 12 && load.op == Op::LoadUniform && self.interface.profile.model < Model::Level9_0
+        };
+        let term = with_constant(index, Op::IAdd).filter(is_offset);
+        let (whole, factor) = with_constant(index, Op::IMul).unwrap_or((index, 1));
+        if let Some((rest, term)) = term {
+            (index, load.offset) = (rest, load.offset + term as u32);
+        }
+        let Some(conversion) =
+            old.definition(whole).filter(|inst| matches!(inst.op, Op::FToI | Op::FToU) && inst.mask == 0)
+        else {
+            return self.operand(index);
+        };
+        let exact = self.operand(old.operands(conversion)[0]);
+        let floors = self.floor(exact);
+        let floor = self.rewriter.builder.swizzle(floors, [whole.swizzle.get(0)]);
+        self.with(Op::FMul, floor, factor as i32 as f32)
+    }
+
     /// What takes other than one instruction on floats.
     fn lower(&mut self, inst: &Inst, operands: &[Operand]) -> Option<Operand> {
         let (a, b) = (*operands.first()?, operands[operands.len().min(2) - 1]);
         let spells_out = self.target.is_some();
         Some(match inst.op {
             Op::IToF | Op::UToF => a,
+            Op::FToI if inst.mask != 0 => a,
             Op::INeg => self.negate(a),
             Op::ISub => self.subtract(a, b),
             Op::FToI | Op::FToU => self.truncate(a),
@@ -311,12 +341,19 @@ impl OnFloats<'_> {
         if self.target.is_none() {
             return self.op(Op::Trunc, &[a]);
         }
-        let down = self.floor(a);
         if !may_be_negative(&self.rewriter.builder.function, a) {
-            return down;
+            return self.floor(a);
         }
-        let choices = [self.with(Op::FGe, a, 0.0), down, self.ceil(a)];
-        self.op(Op::Select, &choices)
+        let magnitude = self.rewriter.builder.modify(a, Modifier::Absolute);
+        if self.target.is_some_and(|profile| profile.stage == Stage::Pixel) {
+            let fraction = self.op(Op::Fract, &[magnitude]);
+            let choices = [self.with(Op::FGe, a, 0.0), fraction, self.negate(fraction)];
+            let rest = self.op(Op::Select, &choices);
+            return self.subtract(a, rest);
+        }
+        let most = self.floor(magnitude);
+        let bounds = [self.op(Op::FMin, &[a, most]), self.negate(most)];
+        self.op(Op::FMax, &bounds)
     }
 
     /// The instruction takes -π to π and one lane. Model 1 has none, and for more lanes a series is shorter.

@@ -16,11 +16,11 @@ const REACH: u32 = 24;
 const CANDIDATES: usize = 12;
 const NONE: u32 = u32::MAX;
 
-pub(crate) fn vectorise(function: &mut Function) {
+pub(crate) fn vectorise(function: &mut Function, goal: &crate::Goal) {
     let uses = count_uses(function);
     let (groups, group_of) = (Vec::with_capacity(uses.len() / 2), vec![NONE; uses.len()]);
     let mut plan = Planner { function, uses, groups, group_of };
-    if plan.run() {
+    if plan.run(goal) {
         let Planner { groups, group_of, .. } = plan;
         *function = rewriter::run(&mut Vectorise { rewriter: Rewriter::new(function), groups, group_of });
     }
@@ -101,14 +101,18 @@ impl Planner<'_> {
         }
     }
 
-    fn run(&mut self) -> bool {
+    fn run(&mut self, goal: &crate::Goal) -> bool {
         let (mut first_open, mut joined) = (0, false);
         // For each opcode, the lanes that its narrowest group had to spare when it started.
         let mut room = [0; Op::ALL.len()];
         for (position, inst) in self.function.insts.iter().enumerate() {
             if inst.op.is(Traits::CONTROL) {
                 first_open = self.groups.len();
-            } else if is_candidate(inst) && self.function.operands(inst)[0].scalar != Scalar::Double {
+            } else if is_candidate(inst)
+                && !(goal.direct3d_9
+                    && matches!(inst.op, Op::Rcp | Op::Rsq | Op::Exp2 | Op::Log2 | Op::Sin | Op::Cos))
+                && self.function.operands(inst)[0].scalar != Scalar::Double
+            {
                 let room = &mut room[inst.op as usize];
                 if inst.ty.lanes <= *room && self.join_any(first_open, position) {
                     joined = true;
