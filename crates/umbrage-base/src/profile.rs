@@ -104,6 +104,12 @@ pub enum Branching {
 }
 
 impl Profile {
+    /// False for the pixel shaders that have only a few swizzles.
+    pub fn has_any_swizzle(self) -> bool {
+        self.stage != Stage::Pixel
+            || !matches!(self.model, Model::V2_0 | Model::V2B | Model::Level9_0 | Model::Level9_1)
+    }
+
     /// For a level 9 profile, that of its Direct3D 9 code.
     pub fn branching(self) -> Branching {
         match (self.stage, self.model) {

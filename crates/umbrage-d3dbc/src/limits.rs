@@ -46,7 +46,7 @@ impl Limits {
             (Pixel, V3_0) => (32768, None, 32, 224, [4, 24]),
             _ => return None,
         };
-        let is_plain = profile.stage == Pixel && matches!(profile.model, V2_0 | V2B | Level9_0 | Level9_1);
+        let is_plain = !profile.has_any_swizzle();
         Some(Self {
             profile,
             version: Version::of(profile)?,

@@ -44,8 +44,8 @@ pub struct Goal {
     pub byte_code: bool,
     /// Whether the target has instructions for bit fields.
     pub bit_fields: bool,
-    /// The target is Direct3D 9's byte code, which has `nrm` and `pow`, but takes roots and powers one lane at a time.
-    pub direct3d_9: bool,
+    /// The profile, if the target is Direct3D 9's byte code. That has `nrm` and `pow`, but takes roots and powers one lane at a time.
+    pub direct3d_9: Option<umbrage_base::Profile>,
 }
 
 impl Pass {
@@ -64,7 +64,7 @@ impl Pass {
     fn serves(self, goal: &Goal) -> bool {
         match self {
             Self::Flatten | Self::RemoveDead => true,
-            Self::Factor => !goal.minimal && !goal.direct3d_9,
+            Self::Factor => !goal.minimal && goal.direct3d_9.is_none(),
             Self::Split | Self::Fuse | Self::Vectorise | Self::FormDots => !goal.minimal && goal.byte_code,
             _ => !goal.minimal,
         }

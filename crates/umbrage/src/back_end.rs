@@ -31,7 +31,8 @@ pub(crate) fn optimise(
         minimal: options.optimisation == Optimisation::Skip,
         flow_control: options.flow_control,
         byte_code: options.target == Target::Dxbc,
-        direct3d_9: options.target == Target::Dxbc && options.profile.model < Model::V4_0,
+        direct3d_9: Some(options.profile)
+            .filter(|profile| options.target == Target::Dxbc && profile.model < Model::V4_0),
         bit_fields: options.target == Target::Dxbc && options.profile.model >= Model::V5_0,
     };
     umbrage_vsir::optimise(program, &goal, &mut |pass, program| {

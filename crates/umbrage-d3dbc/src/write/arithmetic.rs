@@ -205,6 +205,14 @@ impl Selector<'_> {
         self.compose(parts, lanes)
     }
 
+    /// An index waits in a temporary until the address register takes it.
+    pub(super) fn index(&mut self, operand: Operand, lanes: u8) -> Read {
+        match self.read(operand, lanes) {
+            read @ Read { place: Place::Temp(_), modifier: Modifier::None, .. } => read,
+            read => self.lanewise(Opcode::Mov, lanes, &[read]),
+        }
+    }
+
     pub(super) fn load(&mut self, inst: &Inst, operands: &[Operand]) -> Read {
         let (place, index) = match inst.op {
             Op::LoadUniform => (self.bindings.uniform(self.function, self.interface, inst), operands[1]),
@@ -221,10 +229,7 @@ impl Selector<'_> {
         } else if self.limits.version.is_pixel() {
             return self.refuse("uniforms that are indexed by a variable");
         }
-        let mut index = self.read(index, 1);
-        if !matches!(index.place, Place::Temp(_)) || index.modifier != Modifier::None {
-            index = self.lanewise(Opcode::Mov, 1, &[index]);
-        }
+        let index = self.index(index, 1);
         let Place::Temp(temp) = index.place else { return index };
         Read::of(Place::Indexed { first, temp, component: index.swizzle[0] })
     }

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use umbrage_vsir::{Modifier, lanes_of};
 
-use super::code::{Code, Line, Place};
+use super::code::{Code, Line, Place, Read};
 use crate::limits::{Limits, samples, sources_apart};
 use crate::token::Opcode;
 
@@ -59,6 +59,39 @@ pub(super) fn coalesce(code: &mut Code, limits: &Limits) {
             retarget(code, limits, position, source);
         }
     }
+    let mut last = 0;
+    for position in 1..code.lines.len() {
+        if code.lines[position].opcode == Opcode::Nop {
+            continue;
+        }
+        if let Some(both) = joined(code, limits, [last, position]) {
+            (code.lines[last], code.lines[position]) = (Line::new(Opcode::Nop, Place::Nowhere, 0, &[]), both);
+        }
+        last = position;
+    }
+}
+
+/// One line for two neighbours that do the same to other components of the same registers.
+fn joined(code: &mut Code, limits: &Limits, positions: [usize; 2]) -> Option<Line> {
+    let [first, second] = positions.map(|position| &code.lines[position]);
+    let key = |line: &Line| (line.opcode, line.to, line.lanes, line.saturate);
+    (key(first) == key(second) && first.lanes == 0 && first.mask != 0 && first.mask & second.mask == 0)
+        .then_some(())?;
+    let (first, second) = (*first, *second);
+    let mut both = Line { mask: first.mask | second.mask, ..first };
+    for (read, &other) in both.reads_mut().iter_mut().zip(second.reads()) {
+        let pick = |lane: usize| if second.mask >> lane & 1 != 0 { other } else { *read };
+        *read = match (read.place, other.place) {
+            (Place::Literal(_), Place::Literal(_)) => {
+                code.literal([0, 1, 2, 3].map(|lane| code.value(pick(lane), lane)))
+            }
+            _ if (read.place, read.modifier) != (other.place, other.modifier) => return None,
+            _ if other.place == first.to && other.components(second.mask) & first.mask != 0 => return None,
+            (Place::Indexed { temp, .. }, _) if Place::Temp(temp) == first.to => return None,
+            _ => Read { swizzle: [0, 1, 2, 3].map(|lane| pick(lane).swizzle[lane]), ..*read },
+        };
+    }
+    (both.cost(limits) == 1).then_some(both)
 }
 
 /// Gives every line that names the source of a move its destination instead, if that changes no value.
@@ -71,7 +104,7 @@ fn retarget(code: &mut Code, limits: &Limits, position: usize, index: u16) -> Op
         || others & mov.mask == 0 && !mov.saturate && target.is_some_and(|target| !target.is_carried);
     let start = if others == 0 { source.first } else { source.first.min(target?.first) } as usize;
     (has_room
-        && !source.is_carried
+        && (!source.is_carried || target.is_none())
         && mov.to != Place::Temp(index)
         && (source.last as usize).checked_sub(start)? <= REACH)
         .then_some(())?;
@@ -96,7 +129,13 @@ fn retarget(code: &mut Code, limits: &Limits, position: usize, index: u16) -> Op
         let (defines, overwritten) =
             (old.to == Place::Temp(index), if old.to == mov.to { old.spoils() } else { 0 });
         let is_between = (source.first as usize..position).contains(&at);
-        if is_between && (old.is_control() || overwritten & mov.mask != 0 || theirs & written != 0)
+        // An output may be written in each arm of a branch.
+        let is_barrier = if source.is_carried {
+            matches!(old.opcode, Opcode::Rep | Opcode::EndRep)
+        } else {
+            old.is_control()
+        };
+        if is_between && (is_barrier || overwritten & mov.mask != 0 || theirs & written != 0)
             || is_crowded && (own | if defines { old.spoils() } else { 0 }) & others != 0
             || own != 0
                 && (mov.saturate

@@ -1,7 +1,7 @@
 //! Instructions on their way to tokens: with any number of temporaries, and constants by their values.
 
 use umbrage_base::{Diagnostic, Span};
-use umbrage_vsir::{Modifier, lanes_of};
+use umbrage_vsir::{Modifier, Scalar, lanes_of};
 
 use crate::limits::{Limits, PLAIN_SWIZZLES, samples};
 use crate::token::{Comparison, File, Opcode, Source};
@@ -240,6 +240,14 @@ impl Code {
     pub(super) fn literal(&mut self, values: [u32; 4]) -> Read {
         self.literals.push(values);
         Read::of(Place::Literal((self.literals.len() - 1) as u16))
+    }
+
+    /// The bits of one lane of a literal, or 0 of anything else.
+    pub(super) fn value(&self, read: Read, lane: usize) -> u32 {
+        let Place::Literal(index) = read.place else { return 0 };
+        read.modifier
+            .apply(Scalar::Float, self.literals[usize::from(index)][usize::from(read.swizzle[lane])].into())
+            as u32
     }
 
     pub(super) fn check_size(&self) -> Result<(), Diagnostic> {

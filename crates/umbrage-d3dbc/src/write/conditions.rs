@@ -143,6 +143,9 @@ impl Selector<'_> {
         if self.limits.version.is_pixel() {
             return self.by_sign((test, is_inverted), choices, lanes);
         }
+        if let Some(sum) = self.add_if(test, [a, b], lanes) {
+            return sum;
+        }
         // Each choice is multiplied by 0 or 1, which is exact where `lrp` is not.
         match (self.is(a, 0.0), self.is(b, 0.0)) {
             (_, true) if self.is(a, 1.0) => test,
@@ -153,6 +156,24 @@ impl Selector<'_> {
                 if is_zero { rest } else { self.lanewise(Opcode::Mad, lanes, &[test, choices[0], rest]) }
             }
         }
+    }
+
+    /// `test ? x + b : b` is `test * x + b`.
+    fn add_if(&mut self, test: Read, [a, b]: [Operand; 2], lanes: u8) -> Option<Read> {
+        let is_b = |term: &Operand| {
+            let is_same = |lane| term.swizzle.get(a.swizzle.get(lane)) == b.swizzle.get(lane);
+            (term.value, term.modifier) == (b.value, b.modifier) && lanes_of(lanes).all(is_same)
+        };
+        let term = match (self.own_parts(a, Op::FAdd), self.own_parts(a, Op::FMad)) {
+            (Some(terms), _) => self.read_through(terms[1 - terms.iter().position(is_b)?], a, lanes),
+            (_, Some(parts)) if is_b(&parts[2]) => {
+                let factors = [0, 1].map(|at| self.read_through(parts[at], a, lanes));
+                self.lanewise(Opcode::Mul, lanes, &factors)
+            }
+            _ => return None,
+        };
+        let sources = [test, term, self.read(b, lanes)];
+        Some(self.lanewise(Opcode::Mad, lanes, &sources))
     }
 
     /// `texkill` drops the pixel if any of four components is negative.

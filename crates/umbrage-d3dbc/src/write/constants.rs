@@ -1,8 +1,8 @@
 //! The constant registers that the code defines itself, in the gaps between those of the host.
 
-use umbrage_vsir::{Modifier, Scalar, lanes_of};
+use umbrage_vsir::{Modifier, lanes_of};
 
-use super::code::{Line, Place, Read};
+use super::code::{Code, Line, Place, Read};
 use crate::limits::{Limits, PLAIN_SWIZZLES};
 use crate::token::{File, Opcode};
 
@@ -33,27 +33,21 @@ impl Constants {
     }
 
     /// Puts a line's literals in one register if they fit, since it can read only one.
-    pub(super) fn place_literals(&mut self, line: &mut Line, literals: &[[u32; 4]], limits: &Limits) {
+    pub(super) fn place_literals(&mut self, line: &mut Line, code: &Code, limits: &Limits) {
         let all = (0..line.reads().len())
             .fold(0u8, |all, at| all | u8::from(matches!(line.reads[at].place, Place::Literal(_))) << at);
-        if all == 0 || line.opcode != Opcode::SinCosWithSeries && self.place(line, all, literals, limits) {
+        if all == 0 || line.opcode != Opcode::SinCosWithSeries && self.place(line, all, code, limits) {
             return;
         }
-        lanes_of(all).for_each(|at| _ = self.place(line, 1 << at, literals, limits));
+        lanes_of(all).for_each(|at| _ = self.place(line, 1 << at, code, limits));
     }
 
-    fn place(&mut self, line: &mut Line, sources: u8, literals: &[[u32; 4]], limits: &Limits) -> bool {
+    fn place(&mut self, line: &mut Line, sources: u8, code: &Code, limits: &Limits) -> bool {
         let fit = |mut values: Values| {
             let mut reads = line.reads;
             for at in lanes_of(sources) {
-                let Place::Literal(index) = reads[at].place else { continue };
-                let wanted = reads[at].swizzle.map(|component| {
-                    let bits = reads[at]
-                        .modifier
-                        .apply(Scalar::Float, literals[usize::from(index)][usize::from(component)].into())
-                        as u32;
-                    if bits == SIGN { 0 } else { bits }
-                });
+                let wanted = [0, 1, 2, 3]
+                    .map(|lane| Some(code.value(reads[at], lane)).filter(|&bits| bits != SIGN).unwrap_or(0));
                 let is_whole = line.opcode == Opcode::SinCosWithSeries && at > 0
                     || line.opcode == Opcode::Mov && line.wants_whole(at, limits);
                 let (lanes, swizzles) = match is_whole {

@@ -41,15 +41,15 @@ pub(super) fn legalise(code: &mut Code, constants: &mut Constants, limits: &Limi
         {
             (line, rest) = (both, &rest[1..]);
         }
-        constants.place_literals(&mut line, &pass.code.literals, limits);
+        constants.place_literals(&mut line, pass.code, limits);
         pass.line(line);
     }
 }
 
 impl Legaliser<'_> {
-    /// One instruction for two moves to a register, of an input and of a literal: `input * 1 + 0` and `input * 0 + literal`.
+    /// One instruction for two moves to a register, of a value and of a literal: `value * 1 + 0` and `value * 0 + literal`.
     fn joined(&mut self, first: &Line, second: &Line) -> Option<Line> {
-        let (Place::Fixed(File::Input, _), Place::Literal(index)) =
+        let (Place::Fixed(File::Input, _) | Place::Temp(_), Place::Literal(_)) =
             (first.reads[0].place, second.reads[0].place)
         else {
             return None;
@@ -60,12 +60,11 @@ impl Legaliser<'_> {
             && first.mask & second.mask == 0
             && self.limits.has_any_swizzle
             && !self.code.is_strict
-            && second.reads[0].modifier == Modifier::None)
+            && first.reads[0].place != first.to)
             .then_some(())?;
         let (is_input, own) = (|lane: usize| first.mask >> lane & 1 != 0, first.mask.trailing_zeros() as u8);
-        let values = self.code.literals[usize::from(index)];
-        let terms: [u32; 4] = std::array::from_fn(|lane| {
-            if second.mask >> lane & 1 != 0 { values[usize::from(second.reads[0].swizzle[lane])] } else { 0 }
+        let terms = [0, 1, 2, 3].map(|lane| {
+            if second.mask >> lane & 1 != 0 { self.code.value(second.reads[0], lane) } else { 0 }
         });
         (terms.iter().filter(|&&bits| bits != 0 && bits != 1f32.to_bits()).count() <= 2).then_some(())?;
         let input =

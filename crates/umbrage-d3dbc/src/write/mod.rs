@@ -29,7 +29,7 @@ use crate::validate::{TOO_DEPENDENT, TOO_MANY_TEMPORARIES, too_many};
 use crate::{ConstantTable, Mappings, validate};
 
 /// How far a copy of a constant register is kept for others to use, unless registers run out.
-const COPY_REACH: usize = 48;
+const COPY_REACH: usize = 128;
 
 /// What the constant table says of where the code came from.
 #[derive(Clone, Copy, Debug)]

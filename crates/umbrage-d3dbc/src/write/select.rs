@@ -116,7 +116,8 @@ impl<'a> Selector<'a> {
             Op::Sample | Op::SampleBias | Op::SampleLevel | Op::SampleGrad => {
                 self.sample(inst, operands, lanes)
             }
-            Op::Copy | Op::FToI => self.read(operands[0], lanes),
+            Op::Copy => self.read(operands[0], lanes),
+            Op::FToI => self.index(operands[0], lanes),
             Op::IToF => self.host_integer(operands[0], lanes),
             Op::Compose => self.gather(operands, lanes),
             Op::Select => self.choose(operands, lanes),
@@ -231,16 +232,9 @@ impl<'a> Selector<'a> {
 
     /// A vector of the first lane of each part.
     pub(super) fn compose(&mut self, mut parts: [Read; 4], lanes: u8) -> Read {
-        let mut values = [0; 4];
         let is_literal = |part: &Read| matches!(part.place, Place::Literal(_));
-        for (lane, part) in parts.iter().enumerate() {
-            if let Place::Literal(index) = part.place {
-                let bits = self.code.literals[usize::from(index)][usize::from(part.swizzle[0])];
-                values[lane] = part.modifier.apply(Scalar::Float, bits.into()) as u32;
-            }
-        }
         if parts.iter().any(is_literal) {
-            let all = self.code.literal(values);
+            let all = self.code.literal(parts.map(|part| self.code.value(part, 0)));
             (0..4)
                 .zip(&mut parts)
                 .filter(|(_, part)| is_literal(part))

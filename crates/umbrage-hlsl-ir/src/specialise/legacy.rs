@@ -16,6 +16,8 @@ use crate::{BinaryOp, ExprId, ExprKind, Hint, Scalar, StmtId, TypeId, VariableId
 pub(super) struct Count {
     counter: ExprId,
     limit: ExprId,
+    /// Whether the counter indexes a short array. FXC unrolls the loop then, so its limit is in no `i` register.
+    pub is_short: bool,
 }
 
 impl Specialiser<'_> {
@@ -38,6 +40,18 @@ impl Specialiser<'_> {
             .builder
             .emit(Inst::new(Op::LoadUniform, vsir::Scalar::Int.vector(4)).at(row), &[handle, Operand::NONE]);
         Ok(self.builder.swizzle(words, [0]))
+    }
+
+    /// FXC makes that comparison in a `c` register.
+    pub(super) fn compares_with_true(&self, condition: ExprId) -> bool {
+        let ExprKind::Binary(BinaryOp::Equal | BinaryOp::NotEqual, a, b) = self.module.exprs[condition].kind
+        else {
+            return false;
+        };
+        [a, b].into_iter().any(|side| {
+  let side = if let ExprKind::Cast(inner) = self.module.exprs[side].kind { inner } else { side };
+  matches!(self.module.exprs[side].kind, ExprKind::Literal(literal) if super::constant(literal, Scalar::Bool) != 0)
+ })
     }
 
     /// The same condition from a `b` register. As in FXC, that is for a branch that says so, or has more than arithmetic.
@@ -84,7 +98,11 @@ impl Specialiser<'_> {
             |walk: &mut Self| walk.vector(counter).ok().and_then(|value| walk.builder.as_splat(value));
         let values = (value(self), self.effect(step).ok().and_then(|()| value(self)));
         self.restore(before);
-        (values == (Some(0), Some(1))).then_some(Count { counter, limit })
+        (values == (Some(0), Some(1))).then_some(Count {
+            counter,
+            limit,
+            is_short: scan.short_indices.contains(&variable),
+        })
     }
 
     /// The test of such a loop, where `rep` can make it: against an `i` register, or a constant of at most 255.

@@ -64,6 +64,7 @@ impl Specialiser<'_> {
             }
             Hint::Loop => None,
             _ if self.too_large.contains(&shape.body) => None,
+            _ if shape.count.is_some_and(|count| count.is_short) => Some(Unroll::IfWithin(5, usize::MAX)),
             _ if let Some(profile) = self.options.direct3d_9 => {
                 Some(Self::optional_for_direct3d_9(profile.stage, &scan))
             }

@@ -22,6 +22,8 @@ pub(super) struct Scan {
     /// Whether it calls through an interface.
     pub dispatches: bool,
     pub has_loops: bool,
+    /// The variables that index an array of at most four elements.
+    pub short_indices: SmallVec<[VariableId; 4]>,
     /// Whether it has a `break` of its own, or a `return`.
     pub leaves: bool,
 }
@@ -135,6 +137,12 @@ impl Scanner<'_> {
                 self.scan.touches_memory |= is_resource;
                 self.scan.indexes |=
                     !is_resource && !matches!(module.exprs[index].kind, ExprKind::Literal(_));
+                let inner = if let ExprKind::Cast(inner) = module.exprs[index].kind { inner } else { index };
+                if let (ExprKind::Variable(variable), Some((_, 1..=4))) =
+                    (module.exprs[inner].kind, module.types.array(module.exprs[base].ty))
+                {
+                    self.scan.short_indices.push(variable);
+                }
                 self.add(&[base, index]);
             }
             ExprKind::Construct(list) => self.add(&module.expr_lists[list]),

@@ -124,12 +124,10 @@ impl Specialiser<'_> {
         {
             return Err(self.error(3528, format!("{profile} has no flow control")));
         }
+        let may_steer = self.options.is_legacy() && !self.compares_with_true(condition);
         let condition = self.condition(condition)?;
-        let steered = self
-            .options
-            .is_legacy()
-            .then(|| self.static_condition(hint, condition, [Some(then), otherwise]))
-            .flatten();
+        let steered =
+            may_steer.then(|| self.static_condition(hint, condition, [Some(then), otherwise])).flatten();
         let (condition, hint) = steered.map_or((condition, hint), |condition| (condition, Hint::Branch));
         if let Some(taken) = self.builder.as_splat(condition) {
             return (if taken != 0 { Some(then) } else { otherwise })

@@ -90,6 +90,12 @@ fn is_candidate(inst: &Inst) -> bool {
     inst.op.is(Traits::LANEWISE) && inst.ty.lanes < 4 && !moves_nothing && inst.ty.scalar != Scalar::Double
 }
 
+/// Direct3D 9 takes some operations one lane at a time, and may have no swizzle to take a packed vector apart.
+fn pays_in(profile: umbrage_base::Profile, inst: &Inst) -> bool {
+    !matches!(inst.op, Op::Rcp | Op::Rsq | Op::Exp2 | Op::Log2 | Op::Sin | Op::Cos)
+        && (inst.ty.lanes == 1 || profile.has_any_swizzle())
+}
+
 impl Planner<'_> {
     /// The store to an output that is all that needs a value. Packed with others, the value would need a move.
     fn sink(&self, position: usize) -> u32 {
@@ -109,8 +115,7 @@ impl Planner<'_> {
             if inst.op.is(Traits::CONTROL) {
                 first_open = self.groups.len();
             } else if is_candidate(inst)
-                && !(goal.direct3d_9
-                    && matches!(inst.op, Op::Rcp | Op::Rsq | Op::Exp2 | Op::Log2 | Op::Sin | Op::Cos))
+                && goal.direct3d_9.is_none_or(|profile| pays_in(profile, inst))
                 && self.function.operands(inst)[0].scalar != Scalar::Double
             {
                 let room = &mut room[inst.op as usize];
