@@ -19,6 +19,8 @@ pub(crate) fn report(
     }
     // A value that only travels on may never be read on the path that leaves it undefined.
     let mut is_computed_with = vec![false; function.insts.len()];
+    // FXC warns of such a value only at a branch that it keeps. These are the ones that it is sure to.
+    let mut is_merged = is_computed_with.clone();
     for (position, inst) in function.insts.iter().enumerate().rev() {
         let is_shared = |inst| {
             function.definition(function.operands(inst)[0]).is_some_and(|handle| handle.op == Op::Shared)
@@ -26,6 +28,18 @@ pub(crate) fn report(
         let only_moves = inst.op == Op::StoreBuffer && is_shared(inst)
             || inst.op.is(Traits::JUMPS)
             || matches!(inst.op, Op::Loop | Op::Select | Op::StoreVariable | Op::StoreOutput);
+        let stays = |opener: &umbrage_vsir::Inst| {
+            opener.op == Op::Switch || opener.flags.contains(umbrage_vsir::Flags::BRANCH)
+        };
+        if inst.op == Op::Break && stays(&function.insts[inst.target as usize])
+            || inst.op == Op::Compose && is_merged[position]
+        {
+            function
+                .operands(inst)
+                .iter()
+                .filter_map(|operand| operand.value.inst())
+                .for_each(|used| is_merged[used] = true);
+        }
         if !only_moves && (inst.op != Op::Compose || is_computed_with[position]) {
             function
                 .operands(inst)
@@ -50,6 +64,7 @@ pub(crate) fn report(
                 )
                 .into());
             }
+            _ if !is_merged[position] && !is_computed_with[position] => continue,
             Some(&Fault::Uninitialised(variable, span)) => (variable, span),
             None => match code.sources.get(inst.target as usize) {
                 Some(&Some(variable)) => (Some(variable), module.variables[variable].span),

@@ -71,7 +71,7 @@ fn options(job: &Job, target: Target) -> Compiled<Options<'static>> {
         flow_control: flows.into_iter().find(|it| has(it.0)).map_or(FlowControl::ByCost, |it| it.1),
         all_resources_bound: has("-Gfa"),
         ieee_strict: has("-Gis"),
-        row_major: has("-Zpr"),
+        row_major: has("-Zpr").then_some(true),
         dialect: if has("-Gec") { Dialect::Compatible } else { Dialect::Standard },
         unbounded_tables: has("-enable_unbounded_descriptor_tables"),
         ..Options::new(profile, target)

@@ -22,6 +22,7 @@ pub(crate) mod target {
     pub(crate) const SPIRV_BINARY: u32 = 1;
     pub(crate) const SPIRV_TEXT: u32 = 2;
     pub(crate) const D3D_ASM: u32 = 3;
+    pub(crate) const D3D_BYTECODE: u32 = 4;
     pub(crate) const DXBC_TPF: u32 = 5;
 }
 

@@ -21,7 +21,10 @@ const LIST_OFFSETS: u32 = 4;
 /// Each type of source, and its targets.
 static ROUTES: [(u32, &[u32]); 3] = [
     (source::DXBC_TPF, &[target::SPIRV_BINARY, target::SPIRV_TEXT, target::D3D_ASM]),
-    (source::HLSL, &[target::SPIRV_BINARY, target::SPIRV_TEXT, target::D3D_ASM, target::DXBC_TPF]),
+    (
+        source::HLSL,
+        &[target::SPIRV_BINARY, target::SPIRV_TEXT, target::D3D_ASM, target::D3D_BYTECODE, target::DXBC_TPF],
+    ),
     (source::DXBC_DXIL, &[target::SPIRV_BINARY, target::SPIRV_TEXT, target::D3D_ASM]),
 ];
 
@@ -133,11 +136,22 @@ pub(crate) fn compile_hlsl(
     // SAFETY: a request's strings are valid.
     let [profile, entry_point] = [hlsl.profile, hlsl.entry_point].map(|text| unsafe { string(text) });
     let profile = profile.ok_or_else(|| Refusal::argument("no profile is given"))?;
+    let is_legacy =
+        profile.parse().is_ok_and(|profile: umbrage::Profile| profile.model < umbrage::Model::Level9_0);
+    if request.target_type == if is_legacy { target::DXBC_TPF } else { target::D3D_BYTECODE } {
+        return Err(Refusal::argument(format!(
+            "{profile} is not compiled to target type {}",
+            request.target_type
+        )));
+    }
     let is_compatible =
         request.option(OptionName::BackwardCompatibility).is_some_and(|flags| flags & COMPATIBLE != 0);
     let options = Options {
         entry_point: entry_point.as_deref().unwrap_or("main"),
-        row_major: request.option(OptionName::PackMatrixOrder) == Some(PACK_ROW_MAJOR),
+        row_major: request
+            .option(OptionName::PackMatrixOrder)
+            .filter(|&order| order != 0)
+            .map(|order| order == PACK_ROW_MAJOR),
         dialect: if is_compatible { Dialect::Compatible } else { Dialect::Standard },
         unbounded_tables: true,
         ..options

@@ -31,8 +31,8 @@ pub struct Options<'a> {
     pub entry_point: &'a str,
     /// `-D`: each macro's name and text.
     pub defines: &'a [(&'a str, &'a str)],
-    /// `-Zpr`.
-    pub row_major: bool,
+    /// `-Zpr` or `-Zpc`. With neither, matrices are column-major.
+    pub row_major: Option<bool>,
     /// `-Gec` and `-Ges`.
     pub dialect: Dialect,
     pub optimisation: Optimisation,
@@ -71,14 +71,15 @@ impl Default for Options<'_> {
 type Flag = (u32, fn(&Options<'_>) -> bool, fn(&mut Options<'_>));
 
 #[rustfmt::skip]
-const FLAGS: [Flag; 13] = [
+const FLAGS: [Flag; 14] = [
     (14, |it| matches!(it.optimisation, Optimisation::Level0 | Optimisation::Level2), |it| it.optimisation = Optimisation::Level0),
     (15, |it| it.optimisation >= Optimisation::Level2, |it| {
         it.optimisation = if it.optimisation == Optimisation::Level0 { Optimisation::Level2 } else { Optimisation::Level3 };
     }),
     (0, |it| it.debug, |it| it.debug = true),
     (2, |it| it.optimisation == Optimisation::Skip, |it| it.optimisation = Optimisation::Skip),
-    (3, |it| it.row_major, |it| it.row_major = true),
+    (4, |it| it.row_major == Some(false), |it| it.row_major = Some(false)),
+    (3, |it| it.row_major == Some(true), |it| it.row_major = Some(true)),
     (9, |it| it.flow_control == FlowControl::Avoid, |it| it.flow_control = FlowControl::Avoid),
     (10, |it| it.flow_control == FlowControl::Prefer || it.flow_control == FlowControl::ByCost && it.profile.model == Model::V5_1, |it| it.flow_control = FlowControl::Prefer),
     (11, |it| it.dialect == Dialect::Strict, |it| it.dialect = Dialect::Strict),
@@ -97,7 +98,7 @@ impl Options<'_> {
             target,
             entry_point: "main",
             defines: &[],
-            row_major: false,
+            row_major: None,
             dialect: Dialect::Standard,
             optimisation: Optimisation::default(),
             ieee_strict: false,
@@ -120,7 +121,7 @@ impl Options<'_> {
             profile: Some(self.profile),
             entry_point: Some(self.entry_point),
             defines: self.defines,
-            row_major: self.row_major,
+            row_major: self.row_major == Some(true),
             dialect: self.dialect,
             extensions: self.target != Target::Dxbc,
         }

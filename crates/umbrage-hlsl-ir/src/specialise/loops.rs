@@ -209,7 +209,7 @@ impl Specialiser<'_> {
                     return Err(Stop::GaveUp);
                 }
                 self.break_if(condition, false, block)?;
-                if is_optional && trip <= 1 && !self.is_running() {
+                if is_optional && trip <= 1 && (trip == 0 || shape.step.is_some()) && !self.is_running() {
                     self.at(span);
                     self.warn(3557, ["this loop never runs", "this loop runs only once"][trip as usize]);
                 }

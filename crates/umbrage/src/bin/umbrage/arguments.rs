@@ -194,7 +194,7 @@ impl SourceFlags {
             include_folders: self.includes.iter().map(PathBuf::as_path).collect(),
             options: Options {
                 entry_point: &self.entry,
-                row_major: self.row_major,
+                row_major: self.row_major.then_some(true),
                 dialect: if self.compatible { Dialect::Compatible } else { Dialect::Standard },
                 unbounded_tables: true,
                 ..base.options.clone()

@@ -126,7 +126,7 @@ pub(crate) fn run(arguments: &[OsString]) -> Outcome {
     let mut request = Request::new(Format::Fxc);
     request.profile = arguments.profile.as_deref();
     request.options.entry_point = &arguments.entry;
-    request.options.row_major = arguments.matrix_storage_order.as_deref() == Some("row");
+    request.options.row_major = arguments.matrix_storage_order.as_deref().map(|order| order == "row");
     request.options.unbounded_tables = true;
     request.options.ignore_reflection = true;
     request.options.spirv = SpirvOptions::as_vkd3d();
