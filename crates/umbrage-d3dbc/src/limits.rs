@@ -8,8 +8,8 @@ use crate::token::{File, Instruction, Opcode, Version};
 pub(crate) const PLAIN_SWIZZLES: [[u8; 4]; 8] =
     [[0, 1, 2, 3], [0; 4], [1; 4], [2; 4], [3; 4], [1, 2, 0, 3], [2, 0, 1, 3], [3, 2, 1, 0]];
 
-/// The registers that one instruction may name just one of, and how often it may read that.
-pub(crate) const PORTS: [(File, usize); 3] = [(File::Constant, 2), (File::Input, 3), (File::Texture, 3)];
+/// The registers that one instruction may name just one of.
+pub(crate) const PORTS: [File; 3] = [File::Constant, File::Input, File::Texture];
 
 /// How many reads may each depend on the one before, after the first.
 pub(crate) const DEPENDENT_READS: u8 = 3;
@@ -80,6 +80,11 @@ impl Limits {
             (File::Label, _, 2..) => 2048,
             _ => 0,
         }
+    }
+
+    /// How often one instruction may read a register of those.
+    pub(crate) fn reads(&self, file: File) -> usize {
+        if file == File::Constant && self.is_pixel_model_2() { 2 } else { 3 }
     }
 
     pub(crate) fn has(&self, opcode: Opcode) -> bool {

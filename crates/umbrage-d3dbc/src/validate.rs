@@ -122,12 +122,11 @@ fn check(instruction: &Instruction, limits: &Limits) -> Result<(), &'static str>
         };
         require(!wants_scalar || is_scalar(source), "must read one component")?;
     }
-    for (file, most) in PORTS.into_iter().filter(|_| sources.len() > 1 && opcode != SinCosWithSeries) {
+    for file in PORTS.into_iter().filter(|_| sources.len() > 1 && opcode != SinCosWithSeries) {
         let mut named = sources.iter().map(|source| source.register).filter(|register| register.file == file);
         let first = named.next();
         require(
-            named.clone().all(|other| Some(other) == first)
-                && (named.count() < most || limits.version.major == 3),
+            named.clone().all(|other| Some(other) == first) && named.count() < limits.reads(file),
             "reads too many registers of one kind",
         )?;
     }

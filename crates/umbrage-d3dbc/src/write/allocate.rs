@@ -80,7 +80,12 @@ pub(super) fn allocate(code: &Code, limits: &Limits, out: &mut Vec<Instruction>)
             dependence.step(&instruction, line.lanes);
         }
         let is_idle = |to: Destination| {
-            line.opcode == Opcode::Mov && !to.saturate && instruction.sources[0] == to.register.into()
+            let is_same = |from: &Source| {
+                from.register == to.register
+                    && from.modifier == Modifier::None
+                    && lanes_of(to.mask).all(|lane| usize::from(from.swizzle[lane]) == lane)
+            };
+            line.opcode == Opcode::Mov && !to.saturate && is_same(&instruction.sources[0])
         };
         if !instruction.destination.is_some_and(is_idle) {
             out.push(instruction);

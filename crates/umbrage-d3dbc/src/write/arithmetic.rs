@@ -272,6 +272,9 @@ impl Selector<'_> {
                 (self.read(operands[4], 1), if axes == 0b11 { self.number(0.0) } else { sources[0].lane(2) });
             (sources[0], axes) = (self.compose([sources[0].lane(0), sources[0].lane(1), z, last], 0xf), 0xf);
         }
+        if self.limits.is_pixel_model_2() && !sources[0].is_in_order(axes) {
+            sources[0] = self.in_order(sources[0], axes);
+        }
         self.across(opcode, lanes, axes, &sources[..opcode.sources()])
     }
 }

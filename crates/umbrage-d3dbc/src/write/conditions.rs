@@ -198,9 +198,7 @@ impl Selector<'_> {
         let mut all = self.compose(parts, 0xf);
         let is_register = matches!(all.place, Place::Temp(_) | Place::Fixed(File::Texture, _));
         if !is_register || !all.is_in_order(0xf) || all.modifier != Modifier::None {
-            let place = self.code.temp(0xf);
-            self.code.lines.push(Line::new(Opcode::Mov, place, 0xf, &[all]));
-            all = Read::of(place);
+            all = self.in_order(all, 0xf);
         }
         self.code.lines.push(Line::new(Opcode::TexKill, Place::Nowhere, 0, &[all]).reading(0xf));
     }

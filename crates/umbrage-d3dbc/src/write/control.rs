@@ -1,7 +1,7 @@
 //! Branches and loops. Every loop is a `rep`: of its own count if it has one, and else of the most trips.
 
 use smallvec::SmallVec;
-use umbrage_vsir::{Inst, Modifier, Op, Operand, Traits, Value};
+use umbrage_vsir::{Inst, Modifier, Op, Operand, Traits};
 
 use super::code::{Line, Place, Read, inverse};
 use super::conditions::opposite;
@@ -35,14 +35,19 @@ impl Selector<'_> {
         let operands = self.function.operands(inst);
         self.origin = if inst.origin == 0 { self.origin } else { inst.origin };
         match (inst.op, self.open.last().copied()) {
-            (Op::If, Some(Open::Loop(Some(exit)))) if exit.is_counted && exit.test == position => {
+            (Op::If, Some(Open::Loop(Some(exit)))) if exit.test == position => {
+                let leaves_if = exit.jump < inst.offset as usize;
+                if !exit.is_counted {
+                    // The results are set first, so that they have values if the trips run out.
+                    self.set_results(&exit);
+                    let (line, is_swapped) = self.branch(operands[0]);
+                    self.put(line);
+                    (is_swapped == leaves_if).then(|| self.mark(Opcode::Else));
+                    [Opcode::Break, Opcode::EndIf].into_iter().for_each(|opcode| self.mark(opcode));
+                }
                 self.carry(inst.target as usize);
                 self.open.push(Open::Closed);
-                return if exit.jump < inst.offset as usize {
-                    inst.offset as usize + 1
-                } else {
-                    position + 1
-                };
+                return if leaves_if { inst.offset as usize + 1 } else { position + 1 };
             }
             (Op::If, _) => {
                 let (line, is_swapped) = self.branch(operands[0]);
@@ -160,15 +165,20 @@ impl Selector<'_> {
         let mut exit = self.first_exit(position);
         // A result that is a `param` of the loop stays where that is, so it is right however the loop ends.
         let arguments = exit.map_or(&[][..], |exit| self.function.operands(&insts[exit.jump]));
-        for (at, &argument) in arguments.iter().enumerate() {
-            let is_param = |value: &usize| {
-                self.function.params(position).contains(value)
-                    && argument == Operand::whole(Value::of_inst(*value), insts[*value].ty)
+        let mut taken = SmallVec::<[(usize, u8); 4]>::new();
+        for (result, &argument) in (end + 1..).zip(arguments).filter(|(result, _)| self.live[*result] != 0) {
+            let Some(param) =
+                argument.value.inst().filter(|value| self.function.params(position).contains(value))
+            else {
+                continue;
             };
-            if let Some(param) =
-                argument.value.inst().filter(is_param).filter(|_| !arguments[..at].contains(&argument))
+            let lanes = argument.reads(self.live[result]);
+            if argument.modifier == Modifier::None
+                && !argument.repeats_lanes()
+                && taken.iter().all(|other| other.0 != param || other.1 & lanes == 0)
             {
-                self.values[end + 1 + at].read = self.values[param].read;
+                self.values[result].read = self.read(argument, 0xf);
+                taken.push((param, lanes));
             }
         }
         self.carry(end);
@@ -200,14 +210,15 @@ impl Selector<'_> {
 
     /// Gives a counted loop's results the values that they have if no more trips follow.
     fn prepare_exit(&mut self, opener: usize, exit: &Exit) {
-        let insts = &self.function.insts;
-        let arm = if exit.jump < insts[exit.test].offset as usize {
-            exit.test
-        } else {
-            insts[exit.test].offset as usize
-        };
-        (opener + 1..exit.test).chain(arm + 1..exit.jump).for_each(|position| self.inst(position));
-        self.pass(insts[opener].target as usize, self.function.operands(&insts[exit.jump]));
+        (opener + 1..exit.test).for_each(|position| self.inst(position));
+        self.set_results(exit);
+    }
+
+    fn set_results(&mut self, exit: &Exit) {
+        let (insts, second) = (&self.function.insts, self.function.insts[exit.test].offset as usize);
+        (if exit.jump < second { exit.test } else { second } + 1..exit.jump)
+            .for_each(|position| self.inst(position));
+        self.pass(self.function.destination(&insts[exit.jump]), self.function.operands(&insts[exit.jump]));
     }
 
     /// The `i` register for a loop that leaves once a `param`, which starts whole and steps by 1, reaches a limit.

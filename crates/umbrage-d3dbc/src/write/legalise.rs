@@ -95,7 +95,11 @@ impl Legaliser<'_> {
                 false => line.lanes == 0 || self.limits.has_any_swizzle || read.is_plain(lanes),
             };
             if !is_readable || !is_legal || is_coordinate && read.modifier != Modifier::None {
-                line.reads[at] = self.moved(read, lanes);
+                let moved = self.moved(read, lanes);
+                let same = (at..line.reads().len())
+                    .filter(|&other| (line.reads[other], line.lanes_of(other)) == (read, lanes));
+                lanes_of(same.fold(0, |all, other| all | 1 << other))
+                    .for_each(|other| line.reads[other] = moved);
             }
         }
         if line.lanes != 0 || self.limits.has_any_swizzle || line.piece(line.mask) == line.mask {
@@ -143,7 +147,7 @@ impl Legaliser<'_> {
     }
 
     /// Copies registers of a kind to temporaries until the line names just one.
-    fn share_port(&mut self, line: &mut Line, (file, most): (File, usize)) {
+    fn share_port(&mut self, line: &mut Line, file: File) {
         let named = (0..line.reads().len())
             .fold(0u8, |all, at| all | u8::from(line.reads[at].place.file() == Some(file)) << at);
         if named.count_ones() < 2 || line.opcode == Opcode::SinCosWithSeries {
@@ -159,7 +163,7 @@ impl Legaliser<'_> {
         for at in lanes_of(named) {
             let read = line.reads[at];
             count += usize::from(Some(read.place) == kept);
-            if Some(read.place) == kept && count <= most {
+            if Some(read.place) == kept && count <= self.limits.reads(file) {
                 continue;
             }
             let mask = read.components(line.lanes_of(at));

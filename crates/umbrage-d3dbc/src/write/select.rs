@@ -197,6 +197,13 @@ impl<'a> Selector<'a> {
         Read { swizzle: layout, ..Read::of(line.to) }
     }
 
+    /// Moves lanes to their own components. Coalescing may then have them computed there.
+    pub(super) fn in_order(&mut self, read: Read, lanes: u8) -> Read {
+        let place = self.code.temp(lanes);
+        self.code.lines.push(Line::new(Opcode::Mov, place, lanes, &[read]));
+        Read::of(place)
+    }
+
     /// Emits an instruction that reads `lanes` of its vectors, and writes `mask` of a new temporary.
     pub(super) fn across(&mut self, opcode: Opcode, mask: u8, lanes: u8, sources: &[Read]) -> Read {
         let place = self.code.temp(mask);
@@ -351,9 +358,7 @@ impl<'a> Selector<'a> {
             && (data.modifier != Modifier::None
                 || !output.is_scalar && !data.is_in_order(mask) && !matches!(data.place, Place::Literal(_)))
         {
-            let place = self.code.temp(mask);
-            self.code.lines.push(Line::new(Opcode::Mov, place, mask, &[data]));
-            data = Read::of(place);
+            data = self.in_order(data, mask);
         }
         self.code.lines.push(Line::new(Opcode::Mov, output.read.place, mask, &[data]));
     }
