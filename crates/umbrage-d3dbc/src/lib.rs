@@ -3,6 +3,7 @@
 //! | job | start at |
 //! | --- | --- |
 //! | instructions | [`token::Program`] |
+//! | byte code to VSIR | [`read()`] and [`read_level_9`] |
 //! | compiling VSIR | [`write()`] |
 //! | a profile's limits | [`validate()`] |
 //! | reflection | [`ConstantTable::of`] |
@@ -21,6 +22,7 @@
 pub mod constants;
 pub mod level9;
 mod limits;
+mod read;
 mod text;
 pub mod token;
 mod validate;
@@ -28,6 +30,7 @@ mod write;
 
 pub use constants::ConstantTable;
 pub use level9::Mappings;
+pub use read::{ReadOptions, read, read_level_9};
 pub use text::{assemble, list, list_level_9};
 pub use umbrage_base::binary::Error;
 pub use validate::validate;

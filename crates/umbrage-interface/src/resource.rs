@@ -119,6 +119,8 @@ bitflags::bitflags! {
         const LINKED = 1 << 4;
         /// No binding, but all of a descriptor heap, seen as an unbounded array of one type.
         const HEAP = 1 << 5;
+        /// In no register: the host chose its Vulkan binding, which no rule or layout changes.
+        const PLACED = 1 << 6;
     }
 }
 

@@ -26,8 +26,12 @@ umbrage_base::named_enum! {
         DepthGreaterEqual = "depth_greater_equal",
         DepthLessEqual = "depth_less_equal",
         StencilRef = "stencil_ref",
-Barycentrics = "barycentrics",
+        Barycentrics = "barycentrics",
         ShadingRate = "shading_rate",
+        /// What Direct3D 9's `PSIZE` becomes for Vulkan. No byte code has it.
+        PointSize = "point_size",
+        /// Nor this: where a pixel is in its point, from 0 to 1.
+        PointCoordinate = "point_coordinate",
     }
 
     pub enum ComponentType {

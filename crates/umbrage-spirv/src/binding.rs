@@ -56,6 +56,10 @@ fn in_sequence(resources: &[Resource]) -> Vec<Binding> {
     let (mut bindings, mut numbers) =
         (vec![Binding { set: 0, binding: 0, counter: None }; resources.len()], 0..);
     for index in declaration_order(resources) {
+        if resources[index].flags.contains(ResourceFlags::PLACED) {
+            bindings[index] = place(&resources[index], &Options::default());
+            continue;
+        }
         bindings[index].binding = numbers.next().unwrap_or(0);
         bindings[index].counter = resources[index].kind.has_counter().then(|| numbers.next()).flatten();
     }

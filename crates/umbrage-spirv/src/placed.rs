@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use spirv::{Decoration, Op as Spv, StorageClass};
-use umbrage_interface::{RegisterClass, Resource, ResourceKind};
+use umbrage_interface::{RegisterClass, Resource, ResourceFlags, ResourceKind};
 use umbrage_vsir::{Inst, Operand, Swizzle, lanes_of};
 
 use crate::emitter::Emitter;
@@ -28,7 +28,7 @@ impl Emitter<'_> {
     }
 
     pub(crate) fn descriptors(&mut self, resource: &Resource, is_counter: bool) -> Option<Descriptors> {
-        let found = self.layout?.find(resource, is_counter);
+        let found = self.layout.filter(|_| !resource.flags.contains(ResourceFlags::PLACED))?.find(resource, is_counter);
         if found.is_none() {
             self.unplaced(if is_counter { "the counter of " } else { "" }, resource);
         }

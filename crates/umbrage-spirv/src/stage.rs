@@ -120,9 +120,8 @@ impl<'a> Emitter<'a> {
             Stage::Geometry => interface.state.topologies[0] == Some(OutputTopology::Points),
             _ => false,
         };
-        if may_make_points
-            && interface.outputs.iter().any(|output| output.system_value == SystemValue::Position)
-        {
+        let writes = |value| interface.outputs.iter().any(|output| output.system_value == value);
+        if may_make_points && writes(SystemValue::Position) && !writes(SystemValue::PointSize) {
             let operands = [
                 self.builtin(BuiltIn::PointSize, StorageClass::Output, [0; 2]),
                 self.module.reals(Number::Float, 1, 1.0),

@@ -94,6 +94,8 @@ fn builtin_of(stage: Stage, signature: Signature, element: &Element) -> Option<(
         ShadingRate if is_rasteriser => {
             (if is_pixel { BuiltIn::ShadingRateKHR } else { BuiltIn::PrimitiveShadingRateKHR }, Option::None)
         }
+        PointSize => (BuiltIn::PointSize, Option::None),
+        PointCoordinate => (BuiltIn::PointCoord, Option::None),
         StencilRef => (BuiltIn::FragStencilRefEXT, Option::None),
         _ => return Option::None,
     };
@@ -105,6 +107,7 @@ pub(crate) fn builtin_type(builtin: BuiltIn) -> (Number, usize) {
     use BuiltIn::*;
     match builtin {
         Position | FragCoord => (Number::Float, 4),
+        PointCoord => (Number::Float, 2),
         TessCoord | BaryCoordKHR | BaryCoordNoPerspKHR => (Number::Float, 3),
         PointSize | ClipDistance | CullDistance | TessLevelOuter | TessLevelInner | FragDepth => {
             (Number::Float, 1)

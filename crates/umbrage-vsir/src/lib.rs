@@ -24,6 +24,7 @@
 pub mod allocate;
 pub mod analysis;
 mod builder;
+pub mod direct3d_9;
 pub mod eval;
 pub mod graph;
 pub mod interpreter;

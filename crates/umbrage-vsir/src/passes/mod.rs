@@ -13,7 +13,7 @@ mod pass_through;
 mod promote;
 mod propagate_precise;
 mod remove_dead;
-mod rewriter;
+pub(crate) mod rewriter;
 mod split;
 mod trim_shared;
 mod vectorise;

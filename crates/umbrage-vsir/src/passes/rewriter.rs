@@ -6,10 +6,10 @@ use smallvec::SmallVec;
 
 use crate::{Builder, Function, Inst, Op, Operand, Results, Traits, Value};
 
-pub(super) type Operands = SmallVec<[Operand; 8]>;
+pub(crate) type Operands = SmallVec<[Operand; 8]>;
 
 /// A pass overrides the steps that it changes, and the rest copy.
-pub(super) trait Rewrite {
+pub(crate) trait Rewrite {
     fn rewriter(&mut self) -> &mut Rewriter;
 
     /// Copies an instruction that is no marker, `param` or jump.
@@ -64,7 +64,7 @@ pub(super) trait Rewrite {
     fn leave_flat_arm(&mut self) {}
 }
 
-pub(super) struct Rewriter {
+pub(crate) struct Rewriter {
     /// Its constants and variables have moved to the builder's function.
     pub old: Function,
     pub builder: Builder,
@@ -84,7 +84,7 @@ impl Rewrite for Rewriter {
 }
 
 impl Rewriter {
-    pub(super) fn new(function: &mut Function) -> Self {
+    pub(crate) fn new(function: &mut Function) -> Self {
         let mut old = take(function);
         let mut builder = Builder::new(old.role, old.insts.len());
         builder.function.strict = old.strict;
@@ -101,13 +101,13 @@ impl Rewriter {
         }
     }
 
-    pub(super) fn numbering_all(function: &mut Function) -> Self {
+    pub(crate) fn numbering_all(function: &mut Function) -> Self {
         Self { numbers_all: true, ..Self::new(function) }
     }
 
     /// What stands for the given lanes of an old operand.
     #[inline]
-    pub(super) fn lanes(&mut self, old: Operand, lanes: impl IntoIterator<Item = usize>) -> Operand {
+    pub(crate) fn lanes(&mut self, old: Operand, lanes: impl IntoIterator<Item = usize>) -> Operand {
         let Some(position) = old.value.inst() else { return self.builder.swizzle(old, lanes) };
         let picked =
             self.builder.swizzle(self.map[position], lanes.into_iter().map(|lane| old.swizzle.get(lane)));
@@ -115,7 +115,7 @@ impl Rewriter {
     }
 
     #[inline]
-    pub(super) fn operand(&mut self, old: Operand) -> Operand {
+    pub(crate) fn operand(&mut self, old: Operand) -> Operand {
         let Some(position) = old.value.inst() else { return old };
         let new = self.map[position];
         if self.is_kept[position] {
@@ -133,7 +133,7 @@ impl Rewriter {
     }
 
     #[inline]
-    pub(super) fn operands(&mut self, position: usize) -> Operands {
+    pub(crate) fn operands(&mut self, position: usize) -> Operands {
         let list = self.old.insts[position].operands;
         let mut operands = Operands::new();
         for at in 0..list.len() {
@@ -142,7 +142,7 @@ impl Rewriter {
         operands
     }
 
-    pub(super) fn copy(&mut self, position: usize) {
+    pub(crate) fn copy(&mut self, position: usize) {
         let Self { old, builder, map, is_kept, .. } = self;
         let inst = &old.insts[position];
         let operands = old.operands(inst);
@@ -168,7 +168,7 @@ impl Rewriter {
     }
 
     /// Copies an instruction as `inst`, with every rule applied.
-    pub(super) fn rebuild(&mut self, position: usize, inst: Inst) {
+    pub(crate) fn rebuild(&mut self, position: usize, inst: Inst) {
         let operands = self.operands(position);
         // A constant that is new here may combine with one in a user.
         let has_constant = operands.iter().any(|operand| operand.is_constant());
@@ -180,7 +180,7 @@ impl Rewriter {
     }
 
     /// Makes an old value stand for a new one that no rule treats differently.
-    pub(super) fn replace(&mut self, position: usize, new: Operand) {
+    pub(crate) fn replace(&mut self, position: usize, new: Operand) {
         let is_whole = self
             .builder
             .function
@@ -190,15 +190,15 @@ impl Rewriter {
     }
 
     /// Makes an old value stand for a new one whose users may fold.
-    pub(super) fn replace_with_other(&mut self, position: usize, new: Operand) {
+    pub(crate) fn replace_with_other(&mut self, position: usize, new: Operand) {
         (self.map[position], self.is_kept[position]) = (new, false);
     }
 
-    pub(super) fn label(&self, opener: u32) -> u32 {
+    pub(crate) fn label(&self, opener: u32) -> u32 {
         self.map[opener as usize].value.0
     }
 
-    pub(super) fn open(&mut self, opener: usize, op: Op, operands: &[Operand]) -> u32 {
+    pub(crate) fn open(&mut self, opener: usize, op: Op, operands: &[Operand]) -> u32 {
         let label = self.builder.open(op, self.old.insts[opener].flags, operands);
         self.map[opener].value.0 = label;
         label
@@ -217,7 +217,7 @@ enum Frame {
 }
 
 /// Copies the whole function through the pass.
-pub(super) fn run(pass: &mut impl Rewrite) -> Function {
+pub(crate) fn run(pass: &mut impl Rewrite) -> Function {
     let mut frames = Vec::new();
     let mut position = 0;
     while let Some(&Inst { op, origin, .. }) = pass.rewriter().old.insts.get(position) {

@@ -1,0 +1,126 @@
+//! The `c`, `i` and `b` registers: what a `def` gives, or else the host, or else 0.
+
+use umbrage_vsir::{Inst, Lane, Op, Operand, Scalar, Type, Variable};
+
+use super::Reader;
+use super::bindings::Run;
+use super::registers::{Lanes, ONE};
+use crate::level9::Conversion;
+use crate::token::{File, Register};
+
+/// The `def`s, for an index that may reach them.
+#[derive(Clone, Copy)]
+pub(super) struct Tables {
+    first: u32,
+    /// The registers from the first `def` to the last. Each table has one row more, which is for all others.
+    span: u32,
+    values: u32,
+    /// Whether each has a `def`, unless all do.
+    flags: Option<u32>,
+}
+
+fn constant(words: [u32; 4]) -> Lanes {
+    words.map(|word| Lane::Constant(word.into()))
+}
+
+impl<'a> Reader<'a> {
+    fn run_of(&self, file: File, index: u16) -> Option<&'a Run> {
+        self.bindings.runs.iter().find(|run| run.file == file && run.registers.contains(&index.into()))
+    }
+
+    /// The row of a run's register, plus an index, with that register's first word in it.
+    fn row(&mut self, run: &Run, register: u32, index: Operand, scalar: Scalar) -> (Operand, usize) {
+        let word = run.first + run.stride * (register - run.registers.start);
+        let operands = [self.builder.handle(run.resource), index];
+        (self.builder.emit(Inst::new(Op::LoadUniform, scalar.vector(4)).at(word / 4), &operands), word as usize % 4)
+    }
+
+    pub(super) fn float_constant(&mut self, register: Register) -> Lanes {
+        let (run, index) = (self.run_of(File::Constant, register.index), self.index(register));
+        let lanes = match (self.survey.definition(File::Constant, register.index), run) {
+            (None, Some(run)) if index.is_none() || run.is_array => self.converted(run, register.index.into(), index),
+            _ if !index.is_none() => self.any_float(register.index, index),
+            (defined, _) => constant(defined.unwrap_or_default()),
+        };
+        if self.version.major > 1 || !self.version.is_pixel() {
+            return lanes;
+        }
+        let value = self.builder.gather(Scalar::Float, &lanes);
+        let value = self.builder.with_float(Op::FMax, value, -1.0);
+        let value = self.builder.with_float(Op::FMin, value, 1.0);
+        self.builder.lanes(value)
+    }
+
+    fn converted(&mut self, run: &Run, register: u32, index: Operand) -> Lanes {
+        let floats = self.row(run, register, index, Scalar::Float).0;
+        let mut lanes = self.builder.lanes(floats);
+        for (lane, &conversion) in run.conversions.iter().enumerate().filter(|it| *it.1 != Conversion::Float) {
+            let words = self.row(run, register, index, Scalar::Int).0;
+            let (word, builder) = (self.builder.swizzle(words, [lane]), &mut self.builder);
+            let value = match conversion {
+                Conversion::Int => builder.op(Op::IToF, &[word]),
+                Conversion::Uint => builder.op(Op::UToF, &[word]),
+                _ => {
+                    let operands = [builder.with_int(Op::INe, word, 0), builder.scalar(Scalar::Float, ONE), builder.float(0.0)];
+                    builder.op(Op::Select, &operands)
+                }
+            };
+            lanes[lane] = builder.lane(value, 0);
+        }
+        lanes
+    }
+
+    /// A register that may be any of the host's, or have a `def`, or be outside them all.
+    fn any_float(&mut self, base: u16, index: Operand) -> Lanes {
+        let number = self.builder.with_int(Op::IAdd, index, base.into());
+        let mut value = self.builder.floats(4, 0.0);
+        if let Some(run) = self.bindings.runs.iter().find(|run| run.file == File::Constant && !run.is_array) {
+            let is_inside = self.builder.with_int(Op::ULt, number, run.registers.end);
+            let safe = self.builder.with_int(Op::UMin, number, run.registers.end - 1);
+            let row = self.row(run, 0, safe, Scalar::Float).0;
+            value = self.builder.choose(is_inside, row, value);
+        }
+        if let Some(Tables { first, span, values, flags }) = self.tables() {
+            let builder = &mut self.builder;
+            let offset = builder.with_int(Op::ISub, number, first);
+            let row = builder.with_int(Op::UMin, offset, span);
+            let is_defined = match flags {
+                Some(flags) => builder.emit(Inst::new(Op::LoadVariable, Type::BOOL).on(flags), &[row]),
+                None => builder.with_int(Op::ULt, offset, span),
+            };
+            let defined = builder.emit(Inst::new(Op::LoadVariable, value.ty()).on(values), &[row]);
+            value = builder.choose(is_defined, defined, value);
+        }
+        self.builder.lanes(value)
+    }
+
+    fn tables(&mut self) -> Option<Tables> {
+        if self.tables.is_none() {
+            let defined = self.survey.defined.iter().filter(|it| it.0 == File::Constant);
+            let (first, last) = (defined.clone().next()?.1, defined.clone().next_back()?.1);
+            let span = u32::from(last - first) + 1;
+            let rows = (first..=last + 1).map(|index| self.survey.definition(File::Constant, index));
+            let mut table = |row, table| {
+                self.builder.function.add_variable(Variable { table: Some(table), ..Variable::new(row, span + 1) })
+            };
+            let values = rows.clone().flat_map(|row| row.unwrap_or_default().map(u64::from)).collect();
+            let values = table(Scalar::Float.vector(4), values);
+            let has_gaps = defined.count() < span as usize;
+            let flags = has_gaps.then(|| table(Type::BOOL, rows.map(|row| row.is_some().into()).collect()));
+            self.tables = Some(Tables { first: first.into(), span, values, flags });
+        }
+        self.tables
+    }
+
+    /// The words of an `i` or `b` register. One that level 9 maps is a single word, which as a count has a step of 1.
+    pub(super) fn words(&mut self, Register { file, index, .. }: Register) -> Lanes {
+        let (None, Some(run)) = (self.survey.definition(file, index), self.run_of(file, index)) else {
+            return constant(self.survey.definition(file, index).unwrap_or_default());
+        };
+        let (row, first) = self.row(run, index.into(), Operand::NONE, Scalar::Int);
+        if run.stride == 4 {
+            return self.builder.lanes(row);
+        }
+        [self.builder.lane(row, first), Lane::ZERO, Lane::Constant(1), Lane::ZERO]
+    }
+}

@@ -1,0 +1,82 @@
+//! What the registers of a level 9 profile's code are in its container's interface.
+
+use umbrage_base::Stage;
+use umbrage_interface::{Element, Interface, RegisterClass, ResourceKind, SystemValue, TexelType};
+
+use super::bindings::{Bindings, Port, Run};
+use super::survey::{SAMPLERS, Survey};
+use crate::level9::{Conversion, Mappings, ScalarMapping};
+use crate::token::{File, Program, Register};
+
+/// The constants that the runtime generates are left at 0, since they only make up for Direct3D 9's rasteriser.
+pub(super) fn bind(code: &Program<'_>, survey: &Survey, mappings: &Mappings, interface: &Interface) -> Result<Bindings, String> {
+    if code.version.stage != interface.profile.stage || code.version.major != 2 {
+        return Err(format!("a {} shader has level 9 code for {}", interface.profile, code.version));
+    }
+    let resource = |class: RegisterClass, register: u16| {
+        let is_it = |it: &umbrage_interface::Resource| (it.kind.class(), it.register, it.count) == (class, register.into(), 1);
+        let found = interface.resources.iter().position(is_it).map(|index| index as u32);
+        found.ok_or_else(|| format!("level 9 code is mapped to {class}{register}, which the shader lacks"))
+    };
+    let mut bindings = Bindings::default();
+    for it in &mappings.floats {
+        let registers = it.target.into()..u32::from(it.target) + u32::from(it.count);
+        let (resource, first) = (resource(RegisterClass::ConstantBuffer, it.buffer)?, 4 * u32::from(it.row));
+        let conversions = it.conversions;
+        bindings.runs.push(Run { file: File::Constant, registers, resource, first, stride: 4, conversions, is_array: true });
+    }
+    for (file, scalars) in [(File::Integer, &mappings.integers), (File::Boolean, &mappings.booleans)] {
+        for &ScalarMapping { buffer, row, component, target } in scalars {
+            bindings.runs.push(Run {
+                file,
+                registers: target.into()..u32::from(target) + 1,
+                resource: resource(RegisterClass::ConstantBuffer, buffer)?,
+                first: 4 * u32::from(row) + u32::from(component % 4),
+                stride: 1,
+                conversions: [Conversion::Int; 4],
+                is_array: false,
+            });
+        }
+    }
+    for register in (0..SAMPLERS).filter(|register| survey.sampled >> register & 1 != 0) {
+        let mapping = mappings.samplers.iter().find(|it| usize::from(it.target) == register);
+        let mapping = mapping.ok_or_else(|| format!("nothing is mapped to s{register}"))?;
+        let texture = resource(RegisterClass::ShaderResource, mapping.resource.into())?;
+        let sampled = &interface.resources[texture as usize];
+        let has_floats = matches!(sampled.texel, TexelType::Float | TexelType::Unorm | TexelType::Snorm);
+        if sampled.kind != ResourceKind::Texture || !has_floats {
+            return Err(format!("level 9 code cannot sample `{}`", sampled.name));
+        }
+        bindings.samplers[register] = [texture, resource(RegisterClass::Sampler, mapping.sampler.into())?];
+    }
+    for (elements, is_output) in [(&interface.inputs, false), (&interface.outputs, true)] {
+        let port = |(index, element)| port(elements, index, element, interface.profile.stage, is_output, survey);
+        bindings.ports.extend((0..).zip(elements).filter_map(port));
+    }
+    Ok(bindings)
+}
+
+fn port(elements: &[Element], index: u32, element: &Element, stage: Stage, is_output: bool, survey: &Survey) -> Option<Port> {
+    let own = element.register.unwrap_or(0);
+    // The position takes no set of texture coordinates.
+    let is_before = |it: &&Element| it.system_value == SystemValue::Position && it.register < Some(own);
+    let number = u16::try_from(own.saturating_sub(elements.iter().filter(is_before).count() as u32)).ok()?;
+    let register = match (stage, is_output, element.system_value) {
+        (Stage::Vertex, false, _) => {
+            let is_it = |it: &&super::survey::Declared| it.destination.register.file == File::Input && u32::from(it.index) == own;
+            survey.declared.iter().find(is_it)?.destination.register
+        }
+        (Stage::Vertex, true, SystemValue::Position) => Register::new(File::Position, 0),
+        (Stage::Vertex, true, SystemValue::None) if number < 8 => Register::new(File::TexCoord, number),
+        (Stage::Pixel, false, SystemValue::None) if number < 8 => Register::new(File::Texture, number),
+        (Stage::Pixel, true, SystemValue::Target) if number < 4 => Register::new(File::Target, number),
+        (Stage::Pixel, true, SystemValue::Depth) => Register::new(File::Depth, 0),
+        _ => return None,
+    };
+    // What ends a register but does not start it is reversed, since `ps_2_0` has a swizzle for that.
+    let first = element.first_component() as u8;
+    let is_reversed = first > 0 && element.mask >= 8;
+    let component = |lane: u8| if is_reversed { 3 - lane } else { (first + lane).min(3) };
+    let components = [0, 1, 2, 3].map(|lane| (usize::from(lane) < element.width()).then(|| component(lane)));
+    Some(Port { register, element: index, components })
+}

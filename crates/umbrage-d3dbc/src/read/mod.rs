@@ -1,0 +1,143 @@
+//! Byte code to VSIR. A [`Survey`] checks every operand and notes what is used, [`Bindings`] say what those registers
+//! are in the interface, and one walk then builds the code, with subroutines inlined.
+
+mod arithmetic;
+mod bindings;
+mod constants;
+mod control;
+mod level9;
+mod reflect;
+mod registers;
+mod survey;
+mod textures;
+
+use umbrage_base::binary::{Bytes, Error, Result};
+use umbrage_interface::{Dimension, Interface};
+use umbrage_vsir::direct3d_9::{Arithmetic, FixedFunction};
+use umbrage_vsir::{self as vsir, Builder, Op, Operand, Role, passes};
+
+use self::bindings::Bindings;
+use self::constants::Tables;
+use self::control::Construct;
+use self::registers::Registers;
+use self::survey::Survey;
+use crate::token::{Form, Instruction, Program, Version};
+use crate::{ConstantTable, Mappings};
+
+/// What Direct3D 9 knows and byte code does not say.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ReadOptions {
+    /// Of this, only what the instructions of pixel model 1 read is used here.
+    pub state: FixedFunction,
+    /// What each stage of pixel model 1 samples. By default it is what the constant table says, or else a cube after
+    /// `texm3x3pad`, or else 2D.
+    pub textures: [Option<Dimension>; 6],
+    /// A bit for each sampler of a depth texture, which gives its comparison with the z of the coordinates.
+    pub shadow_samplers: u32,
+    /// Each `b` register is the first word of a row of 16 bytes, and not one of its four words.
+    pub boolean_rows: bool,
+}
+
+/// Translates a shader. With `finite_inputs`, the code takes its constants, inputs and texels to be finite. The
+/// interface has buffers only `with_reflection`.
+pub fn read(bytes: &[u8], options: &ReadOptions, finite_inputs: bool, with_reflection: bool) -> Result<vsir::Program> {
+    let code = Program::parse(bytes)?;
+    let survey = Survey::of(&code)?;
+    let is_table_needed = with_reflection || survey.indexes_floats || code.version.level() < 20 && code.version.is_pixel();
+    let table = if is_table_needed { ConstantTable::of(&code)? } else { None }.unwrap_or_default();
+    let (bindings, mut interface) = Bindings::of(&code, &survey, &table, options);
+    if with_reflection {
+        reflect::describe(&mut interface, &table, options);
+    }
+    Reader::new(&code, &survey, &bindings, interface, options, finite_inputs).run()
+}
+
+/// Translates the model 2 code of a level 9 profile to a program with the interface of its container, as the runtime
+/// would feed it.
+pub fn read_level_9(chunk: Bytes<'_>, interface: Interface) -> Result<vsir::Program> {
+    let (mappings, bytes) = Mappings::read(chunk)?;
+    let code = Program::parse(bytes)?;
+    let survey = Survey::of(&code)?;
+    let bindings = level9::bind(&code, &survey, &mappings, &interface).map_err(|cause| bytes.error(0, cause))?;
+    Reader::new(&code, &survey, &bindings, interface, &ReadOptions::default(), false).run()
+}
+
+struct Reader<'a> {
+    code: &'a Program<'a>,
+    version: Version,
+    survey: &'a Survey,
+    bindings: &'a Bindings,
+    options: &'a ReadOptions,
+    interface: Interface,
+    builder: Builder,
+    arithmetic: Arithmetic,
+    registers: Registers,
+    tables: Option<Tables>,
+    constructs: Vec<Construct>,
+    /// The rows of a `texm3x2` or `texm3x3` so far.
+    padded: smallvec::SmallVec<[Operand; 3]>,
+    /// The instruction being read.
+    position: usize,
+    /// How many have been read, in all calls.
+    steps: usize,
+}
+
+impl<'a> Reader<'a> {
+    fn new(
+        code: &'a Program<'a>,
+        survey: &'a Survey,
+        bindings: &'a Bindings,
+        interface: Interface,
+        options: &'a ReadOptions,
+        finite_inputs: bool,
+    ) -> Self {
+        Self {
+            code,
+            version: code.version,
+            survey,
+            bindings,
+            options,
+            interface,
+            builder: Builder::new(Role::Main, (if finite_inputs { 3 } else { 5 }) * code.instructions.len() + 8),
+            arithmetic: Arithmetic::new(finite_inputs),
+            registers: Registers::new(),
+            tables: None,
+            constructs: Vec::new(),
+            padded: smallvec::SmallVec::new(),
+            position: 0,
+            steps: 0,
+        }
+    }
+
+    fn run(mut self) -> Result<vsir::Program> {
+        self.start_registers();
+        self.routine(0, 0)?;
+        self.store_outputs();
+        let mut function = self.builder.finish();
+        if self.registers.has_branched {
+            passes::to_ssa(&mut function);
+        }
+        Ok(vsir::Program { interface: self.interface, functions: vec![function], shared: Vec::new() })
+    }
+
+    /// Any instruction but those of flow control.
+    fn compute(&mut self, instruction: &Instruction) -> Result<()> {
+        let result = match (instruction.opcode.form(), instruction.destination) {
+            (Form::Arithmetic, Some(destination)) => self.arithmetic(instruction, destination),
+            (Form::Texture, Some(destination)) => self.texture(instruction, destination)?,
+            _ => None,
+        };
+        let next = self.code.instructions.get(self.position + 1);
+        self.write(instruction, result, next.is_some_and(|next| next.is_co_issued));
+        Ok(())
+    }
+
+    /// An operation by Direct3D 9's rules.
+    fn op(&mut self, op: Op, operands: &[Operand]) -> Operand {
+        self.arithmetic.op(&mut self.builder, op, operands)
+    }
+
+    fn error(&self, cause: impl Into<String>) -> Error {
+        survey::error(self.code, self.position, cause)
+    }
+}

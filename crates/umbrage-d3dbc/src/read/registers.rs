@@ -1,0 +1,338 @@
+//! What each register holds. That is kept as lanes, and passes through a variable only where control flow does.
+
+use umbrage_interface::{ComponentType, SystemValue};
+use umbrage_vsir::direct3d_9::Arithmetic;
+use umbrage_vsir::{self as vsir, Inst, Lane, Op, Operand, Scalar, Type, Variable, lanes_of};
+
+use super::Reader;
+use super::bindings::Port;
+use super::survey::{count, is_output};
+use crate::token::{Destination, File, Instruction, Modifier, Register, Relative, Source};
+
+pub(super) type Lanes = [Lane; 4];
+
+/// The lanes that an instruction gives, and a mask of those that mean anything.
+pub(super) type Computed = (Lanes, u8);
+
+pub(super) const ONE: Lane = Lane::Constant(1f32.to_bits() as u64);
+
+/// Where each file's cells start, and last of all their number.
+const FIRST_CELLS: [usize; File::ALL.len() + 1] = {
+    let (mut firsts, mut at) = ([0; File::ALL.len() + 1], 0);
+    while at < File::ALL.len() {
+        let file = File::ALL[at];
+        let cells = if count(file, true) > count(file, false) { count(file, true) } else { count(file, false) };
+        let is_held = !matches!(file, File::Constant | File::Integer | File::Boolean | File::Label | File::Sampler);
+        firsts[at + 1] = firsts[at] + if is_held { cells as usize } else { 0 };
+        at += 1;
+    }
+    firsts
+};
+
+struct Cell {
+    lanes: Lanes,
+    scalar: Scalar,
+    /// False where `lanes` may be out of date.
+    is_known: bool,
+    /// The lanes that the variable lacks, and those that have ever been written.
+    changed: u8,
+    written: u8,
+    variable: Option<u32>,
+}
+
+pub(super) struct Registers {
+    /// For each register, one more than the position of its cell, or 0.
+    positions: [u8; FIRST_CELLS[File::ALL.len()]],
+    cells: Vec<Cell>,
+    pub has_branched: bool,
+    /// The result of an instruction that the next is issued with, which that must not see.
+    delayed: Option<(Register, Computed)>,
+    /// The variables that hold all inputs and all outputs, if those are indexed.
+    inputs: Option<u32>,
+    outputs: Option<u32>,
+}
+
+impl Registers {
+    pub(super) fn new() -> Self {
+        let (positions, cells) = ([0; _], Vec::with_capacity(16));
+        Self { positions, cells, has_branched: false, delayed: None, inputs: None, outputs: None }
+    }
+}
+
+fn scalar_of(file: File) -> Scalar {
+    match file {
+        File::Address => Scalar::Int,
+        File::Predicate => Scalar::Bool,
+        _ => Scalar::Float,
+    }
+}
+
+impl Reader<'_> {
+    pub(super) fn start_registers(&mut self) {
+        for file in [(File::Input, self.survey.indexes_inputs), (File::Output, self.survey.indexes_outputs)] {
+            let (file, true) = file else { continue };
+            let rows = count(file, false);
+            let variable = self.builder.function.add_variable(Variable::new(Scalar::Float.vector(4), rows.into()));
+            for register in (0..rows).map(|index| Register::new(file, index)) {
+                let lanes = self.input(register);
+                self.store(variable, register, (lanes, 0xf));
+            }
+            *(if file == File::Input { &mut self.registers.inputs } else { &mut self.registers.outputs }) = Some(variable);
+        }
+    }
+
+    /// Puts what has changed in variables, before a jump or the start or end of an arm.
+    pub(super) fn flush(&mut self) {
+        self.registers.has_branched = true;
+        for at in 0..self.registers.cells.len() {
+            let Cell { lanes, changed, .. } = self.registers.cells[at];
+            if changed != 0 {
+                let variable = self.variable(at);
+                self.store(variable, Register::new(File::Temporary, 0), (lanes, changed));
+                self.registers.cells[at].changed = 0;
+            }
+        }
+    }
+
+    /// Where paths meet, after a `flush`.
+    pub(super) fn forget(&mut self) {
+        self.registers.cells.iter_mut().for_each(|cell| cell.is_known = false);
+    }
+
+    fn variable(&mut self, cell: usize) -> u32 {
+        let Cell { variable, scalar, .. } = &mut self.registers.cells[cell];
+        *variable.get_or_insert_with(|| self.builder.function.add_variable(Variable::new(scalar.vector(4), 1)))
+    }
+
+    /// The register's number and index give the row, here and in `store`.
+    fn load(&mut self, variable: u32, register: Register) -> Lanes {
+        let (ty, index) = (self.builder.function.variables[variable as usize].row, self.index(register));
+        let row = self.builder.emit(Inst::new(Op::LoadVariable, ty).on(variable).at(register.index.into()), &[index]);
+        self.builder.lanes(row)
+    }
+
+    fn store(&mut self, variable: u32, register: Register, (lanes, mask): Computed) {
+        let scalar = self.builder.function.variables[variable as usize].row.scalar;
+        let operands = [self.index(register), self.pick(scalar, &lanes, lanes_of(mask))];
+        let store = Inst::new(Op::StoreVariable, Type::VOID).on(variable).at(register.index.into());
+        self.builder.emit(store.masked(mask), &operands);
+    }
+
+    /// The position of a register's cell, which is up to date.
+    #[inline]
+    fn cell(&mut self, register: Register) -> usize {
+        let position = self.registers.positions[FIRST_CELLS[register.file as usize] + usize::from(register.index)];
+        let known = usize::from(position).checked_sub(1).filter(|&at| self.registers.cells[at].is_known);
+        known.unwrap_or_else(|| self.refresh(register))
+    }
+
+    fn refresh(&mut self, register: Register) -> usize {
+        let Registers { positions, cells, has_branched, .. } = &mut self.registers;
+        let position = &mut positions[FIRST_CELLS[register.file as usize] + usize::from(register.index)];
+        if *position == 0 {
+            let (lanes, scalar) = ([Lane::ZERO; 4], scalar_of(register.file));
+            cells.push(Cell { lanes, scalar, is_known: true, changed: 0, written: 0, variable: None });
+            *position = cells.len() as u8;
+        }
+        let at = usize::from(*position) - 1;
+        let lanes = match register.file {
+            File::Input | File::PixelPosition | File::Face => self.input(register),
+            File::Texture if self.version.level() >= 14 => self.input(register),
+            _ if !*has_branched => return at,
+            _ => {
+                let variable = self.variable(at);
+                self.load(variable, Register::new(File::Temporary, 0))
+            }
+        };
+        (self.registers.cells[at].lanes, self.registers.cells[at].is_known) = (lanes, true);
+        at
+    }
+
+    /// What the stage before gives in a register. Up to `ps_1_3`, that is not what a `t` register holds.
+    pub(super) fn input(&mut self, register: Register) -> Lanes {
+        let mut lanes = [Lane::ZERO, Lane::ZERO, Lane::ZERO, ONE];
+        let ports = self.bindings.ports.iter().filter(|port| port.register == register && !is_output(register.file));
+        for &Port { element, components, .. } in ports {
+            let value = self.load_input(element);
+            if register.file == File::Face {
+                return [self.builder.lane(value, 0); 4];
+            }
+            for (lane, component) in components.into_iter().enumerate().take(value.width()) {
+                component.inspect(|&it| lanes[usize::from(it)] = self.builder.lane(value, lane));
+            }
+        }
+        lanes
+    }
+
+    fn load_input(&mut self, index: u32) -> Operand {
+        let (element, builder) = (&self.interface.inputs[index as usize], &mut self.builder);
+        let scalar = if element.ty == ComponentType::Float { Scalar::Float } else { Scalar::Int };
+        let load = Inst::new(Op::LoadInput, scalar.vector(element.width())).on(index);
+        let value = builder.emit(load, &[Operand::NONE]);
+        match (element.system_value, scalar) {
+            (SystemValue::IsFrontFace, Scalar::Int) => {
+                let operands = [builder.with_int(Op::INe, value, 0), builder.float(1.0), builder.float(-1.0)];
+                builder.op(Op::Select, &operands)
+            }
+            // The centre of a pixel is at whole numbers.
+            (SystemValue::Position, _) if self.version.major == 3 => builder.with_float(Op::FAdd, value, -0.5),
+            (_, Scalar::Int) if element.ty == ComponentType::Int => builder.op(Op::IToF, &[value]),
+            (_, Scalar::Int) => builder.op(Op::UToF, &[value]),
+            _ => Arithmetic::clamped(builder, &self.interface, Op::LoadInput, index, value),
+        }
+    }
+
+    pub(super) fn store_outputs(&mut self) {
+        if self.version.is_pixel() && self.version.major == 1 {
+            let colour = self.fetch(Register::new(File::Temporary, 0));
+            self.assign(Register::new(File::Target, 0), (colour, 0xf));
+        }
+        for &Port { register, element, components } in self.bindings.ports.iter().filter(|it| is_output(it.register.file)) {
+            let (lanes, at) = (self.fetch(register), self.cell(register));
+            let written = if self.registers.outputs.is_some() { 0xf } else { self.registers.cells[at].written };
+            let component = |lane: usize| components[lane].map(usize::from).filter(|it| written >> it & 1 != 0);
+            let mask = (0..4).filter(|&lane| component(lane).is_some()).fold(0, |mask, lane| mask | 1 << lane);
+            if mask == 0 {
+                continue;
+            }
+            let mut value = self.pick(Scalar::Float, &lanes, (0..4).filter_map(component));
+            value = Arithmetic::clamped(&mut self.builder, &self.interface, Op::StoreOutput, element, value);
+            if self.interface.outputs[element as usize].ty != ComponentType::Float {
+                value = self.builder.op(Op::FToI, &[value]);
+            }
+            self.builder.emit(Inst::new(Op::StoreOutput, Type::VOID).on(element).masked(mask), &[value]);
+        }
+    }
+
+    /// What is added to a register's number, if anything is.
+    pub(super) fn index(&mut self, register: Register) -> Operand {
+        match register.relative {
+            None => Operand::NONE,
+            Some(Relative::Loop) => self.loop_counter(),
+            Some(Relative::Address(component)) => {
+                let lanes = self.fetch(Register::new(File::Address, 0));
+                self.builder.scalar(Scalar::Int, lanes[usize::from(component)])
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn fetch(&mut self, register: Register) -> Lanes {
+        match (register.file, self.registers.inputs, self.registers.outputs) {
+            (File::Constant, ..) => self.float_constant(register),
+            (File::Loop, ..) => {
+                let counter = self.loop_counter();
+                let value = self.builder.op(Op::IToF, &[counter]);
+                [self.builder.lane(value, 0); 4]
+            }
+            (File::Input, Some(variable), _) if register.relative.is_some() => self.load(variable, register),
+            (File::Output, _, Some(variable)) => self.load(variable, register),
+            _ => {
+                let at = self.cell(register);
+                self.registers.cells[at].lanes
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn pick(&mut self, scalar: Scalar, lanes: &Lanes, picks: impl Iterator<Item = usize>) -> Operand {
+        let (mut picked, mut count) = ([Lane::ZERO; 4], 0);
+        for lane in picks {
+            picked[count] = lanes[lane];
+            count += 1;
+        }
+        self.builder.gather(scalar, &picked[..count])
+    }
+
+    /// The lanes of a source that are in `mask`.
+    pub(super) fn source(&mut self, source: Source, mask: u8) -> Operand {
+        let (lanes, swizzle) = (self.fetch(source.register), source.swizzle.map(usize::from));
+        let value = self.pick(scalar_of(source.register.file), &lanes, lanes_of(mask).map(|lane| swizzle[lane]));
+        let (builder, negate) = (&mut self.builder, vsir::Modifier::Negate);
+        let value = match source.modifier {
+            Modifier::None => return value,
+            Modifier::Negate => value,
+            Modifier::Absolute | Modifier::NegatedAbsolute => builder.modify(value, vsir::Modifier::Absolute),
+            Modifier::Bias | Modifier::NegatedBias => builder.with_float(Op::FAdd, value, -0.5),
+            Modifier::Double | Modifier::NegatedDouble => builder.op(Op::FAdd, &[value, value]),
+            Modifier::Sign | Modifier::NegatedSign => {
+                let operands = [value, builder.floats(value.width(), 2.0), builder.floats(value.width(), -1.0)];
+                builder.op(Op::FMad, &operands)
+            }
+            Modifier::Complement => {
+                let negated = builder.modify(value, negate);
+                builder.with_float(Op::FAdd, negated, 1.0)
+            }
+            Modifier::Not => builder.op(Op::Not, &[value]),
+            Modifier::DivideByZ | Modifier::DivideByW => {
+                let divisor = builder.scalar(Scalar::Float, lanes[if source.modifier == Modifier::DivideByZ { 2 } else { 3 }]);
+                self.ratio_or_one(value, divisor)
+            }
+        };
+        use Modifier::*;
+        let is_negated = matches!(source.modifier, Negate | NegatedAbsolute | NegatedBias | NegatedDouble | NegatedSign);
+        if is_negated { self.builder.modify(value, negate) } else { value }
+    }
+
+    /// Pixel model 1's division by one lane, which gives 1 for a divisor of 0.
+    pub(super) fn ratio_or_one(&mut self, value: Operand, divisor: Operand) -> Operand {
+        let builder = &mut self.builder;
+        let (is_zero, divisor) = (builder.with_float(Op::FEq, divisor, 0.0), builder.spread(divisor, value.width()));
+        let (ones, ratio) = (builder.floats(value.width(), 1.0), builder.op(Op::FDiv, &[value, divisor]));
+        builder.choose(is_zero, ones, ratio)
+    }
+
+    /// Puts an operand's lanes in the places of a mask's. If it has just one, that goes to all.
+    #[inline]
+    pub(super) fn placed(&self, value: Operand, mask: u8) -> Computed {
+        let mut lanes = [Lane::ZERO; 4];
+        lanes_of(mask).enumerate().for_each(|(from, to)| lanes[to] = self.builder.lane(value, from.min(value.width() - 1)));
+        (lanes, mask)
+    }
+
+    /// Ends an instruction.
+    pub(super) fn write(&mut self, instruction: &Instruction, result: Option<Computed>, is_delayed: bool) {
+        let result = instruction.destination.zip(result).filter(|(it, result)| it.mask & result.1 != 0);
+        let mut own = result.map(|(it, result)| (it.register, self.modified(it, instruction.predicate, result)));
+        if let Some((register, result)) = self.registers.delayed.take() {
+            self.assign(register, result);
+        }
+        self.registers.delayed = own.take_if(|_| is_delayed && self.version.major == 1);
+        own.into_iter().for_each(|(register, result)| self.assign(register, result));
+    }
+
+    fn modified(&mut self, destination: Destination, predicate: Option<Source>, (lanes, mask): Computed) -> Computed {
+        let (Destination { register, saturate, shift, .. }, mask) = (destination, mask & destination.mask);
+        let scalar = scalar_of(register.file);
+        if !saturate && shift == 0 && predicate.is_none() {
+            return (lanes, mask);
+        }
+        let mut value = self.pick(scalar, &lanes, lanes_of(mask));
+        if shift != 0 && scalar == Scalar::Float {
+            value = self.builder.with_float(Op::FMul, value, 2f32.powi(shift.into()));
+        }
+        if saturate && scalar == Scalar::Float {
+            value = self.builder.op(Op::Saturate, &[value]);
+        }
+        if let Some(predicate) = predicate {
+            let operands = [self.predicate(predicate, mask), value, self.source(register.into(), mask)];
+            value = self.builder.op(Op::Select, &operands);
+        }
+        self.placed(value, mask)
+    }
+
+    pub(super) fn predicate(&mut self, source: Source, mask: u8) -> Operand {
+        let modifier = if source.modifier == Modifier::Not { Modifier::Not } else { Modifier::None };
+        self.source(Source { modifier, ..source }, mask)
+    }
+
+    pub(super) fn assign(&mut self, register: Register, (lanes, mask): Computed) {
+        if let Some(variable) = self.registers.outputs.filter(|_| register.file == File::Output) {
+            return self.store(variable, register, (lanes, mask));
+        }
+        let at = self.cell(register);
+        let cell = &mut self.registers.cells[at];
+        lanes_of(mask).for_each(|lane| cell.lanes[lane] = lanes[lane]);
+        (cell.changed, cell.written) = (cell.changed | mask, cell.written | mask);
+    }
+}

@@ -1,0 +1,293 @@
+//! One pass that checks each operand, and notes the declarations and the registers in use.
+
+use smallvec::SmallVec;
+use umbrage_base::binary::{Error, Result};
+
+use crate::token::*;
+
+pub(super) const SAMPLERS: usize = 16;
+
+/// A `dcl` of a varying.
+#[derive(Clone, Copy)]
+pub(super) struct Declared {
+    pub destination: Destination,
+    pub usage: Usage,
+    pub index: u8,
+}
+
+#[derive(Default)]
+pub(super) struct Survey {
+    pub declared: SmallVec<[Declared; 12]>,
+    pub samplers: [Option<TextureKind>; SAMPLERS],
+    /// A bit for each sampler in use, and for those of them that follow a `texm3x3pad`.
+    pub sampled: u16,
+    pub sampled_by_direction: u16,
+    /// Each `def`, `defi` and `defb`, sorted. Of two for one register, the later is kept.
+    pub defined: SmallVec<[(File, u16, [u32; 4]); 8]>,
+    /// Each input and output in use, with the components that are written or may be read.
+    pub varyings: SmallVec<[(Register, u8); 12]>,
+    /// For `c`, `i` and `b`, one more than the last register that is read from the host.
+    pub extents: [u16; 3],
+    /// The `c` registers that something is added to.
+    pub bases: SmallVec<[u16; 8]>,
+    pub indexes_floats: bool,
+    pub indexes_inputs: bool,
+    pub indexes_outputs: bool,
+    /// Each label, and the position after it. Sorted.
+    pub labels: Vec<(u16, usize)>,
+}
+
+pub(super) fn error(code: &Program<'_>, position: usize, cause: impl Into<String>) -> Error {
+    Error::new(code.offsets.get(position).map_or(0, |&offset| offset as usize), cause)
+}
+
+/// The most registers of a file that any version of a stage has.
+pub(super) const fn count(file: File, is_pixel: bool) -> u16 {
+    use File::*;
+    match (file, is_pixel) {
+        (Temporary, _) => 32,
+        // Direct3D 8 has 17.
+        (Input, _) => 17,
+        (Constant, _) => 8192,
+        (Integer | Boolean | Label, _) => 2048,
+        (Sampler, _) | (Output, false) => 16,
+        (Texture, true) | (TexCoord, false) => 8,
+        (Target, true) => 4,
+        (Colour, false) => 2,
+        (Predicate | Loop, _) | (Address | Position | Fog | PointSize, false) => 1,
+        (Depth | PixelPosition | Face, true) => 1,
+        _ => 0,
+    }
+}
+
+pub(super) fn is_output(file: File) -> bool {
+    use File::*;
+    matches!(file, Position | Fog | PointSize | Colour | TexCoord | Output | Target | Depth)
+}
+
+/// The rows of the matrix in an instruction's second source, and their width.
+pub(super) fn matrix(opcode: Opcode) -> Option<(u16, usize)> {
+    use Opcode::*;
+    Some(match opcode {
+        M4x4 => (4, 4),
+        M4x3 => (3, 4),
+        M3x4 => (4, 3),
+        M3x3 => (3, 3),
+        M3x2 => (2, 3),
+        _ => return None,
+    })
+}
+
+/// The files that a source may be in.
+fn source_files(opcode: Opcode, position: usize) -> &'static [File] {
+    use File::*;
+    use Opcode as O;
+    match (opcode, position) {
+        (O::Call | O::CallNz | O::Label, 0) => &[Label],
+        (O::CallNz | O::If, _) => &[Boolean, Predicate],
+        (O::BreakP, _) => &[Predicate],
+        (O::Loop, 0) => &[Loop],
+        (O::Loop | O::Rep, _) => &[Integer],
+        (O::TexLoad | O::TexLoadProjected | O::TexLoadBiased | O::TexLoadLevel | O::TexLoadGradient, 1) => &[Sampler],
+        _ => &[Temporary, Constant, Input, Texture, PixelPosition, Face, Loop],
+    }
+}
+
+fn may_write(opcode: Opcode, file: File, version: Version) -> bool {
+    use File::*;
+    use Opcode as O;
+    let has_texture_temporaries = version.level() < 14;
+    match opcode {
+        O::Def => file == Constant,
+        O::DefI => file == Integer,
+        O::DefB => file == Boolean,
+        O::Dcl => matches!(file, Input | Texture | Output | Sampler | PixelPosition | Face),
+        O::SetP => file == Predicate,
+        O::Mova => file == Address,
+        O::TexKill => matches!(file, Temporary | Texture | Input),
+        _ if opcode.form() == Form::Texture && version.major == 1 => {
+            file == if has_texture_temporaries { Texture } else { Temporary }
+        }
+        _ => match file {
+            Address => opcode == O::Mov,
+            Texture => has_texture_temporaries,
+            Output | Temporary => true,
+            Target | Depth => version.major >= 2,
+            _ => is_output(file) && version.major < 3,
+        },
+    }
+}
+
+/// Whether an instruction of pixel model 1 reads the coordinates of its destination's stage, and samples that stage.
+fn uses_stage(opcode: Opcode) -> [bool; 2] {
+    use Opcode::*;
+    match opcode {
+        TexCoord | TexM3x2Pad | TexM3x3Pad | TexM3x2Depth | TexDp3 | TexM3x3 => [true, false],
+        Tex | TexBem | TexBemL | TexM3x2Tex | TexM3x3Tex | TexM3x3Spec | TexM3x3VSpec | TexDp3Tex => [true, true],
+        TexReg2Ar | TexReg2Gb | TexReg2Rgb | TexLoadStage => [false, true],
+        _ => [false, false],
+    }
+}
+
+type Checked = std::result::Result<(), String>;
+
+impl Survey {
+    pub(super) fn of(code: &Program<'_>) -> Result<Self> {
+        let mut survey = Self::default();
+        for instruction in code.instructions.iter().rev() {
+            if let (Detail::Values(values), Some(it)) = (instruction.detail, instruction.destination) {
+                survey.defined.push((it.register.file, it.register.index, values));
+            }
+        }
+        survey.defined.sort_by_key(|it| (it.0, it.1));
+        survey.defined.dedup_by_key(|it| (it.0, it.1));
+        for (position, instruction) in code.instructions.iter().enumerate() {
+            survey.instruction(instruction, position, code.version).map_err(|cause| error(code, position, cause))?;
+        }
+        if code.version.is_pixel() && code.version.major == 1 {
+            survey.note(Register::new(File::Target, 0), 0xf);
+        }
+        survey.bases.sort_unstable();
+        survey.bases.dedup();
+        survey.labels.sort_unstable();
+        match survey.labels.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            Some(&[_, (label, after)]) => Err(error(code, after - 1, format!("there are two labels l{label}"))),
+            _ => Ok(survey),
+        }
+    }
+
+    pub(super) fn definition(&self, file: File, index: u16) -> Option<[u32; 4]> {
+        let found = self.defined.binary_search_by_key(&(file, index), |it| (it.0, it.1));
+        found.ok().map(|at| self.defined[at].2)
+    }
+
+    fn instruction(&mut self, instruction: &Instruction, position: usize, version: Version) -> Checked {
+        let opcode = instruction.opcode;
+        let misplaced = |register: Register| Err(format!("`{}` cannot have {} there", opcode.name(), name(register)));
+        if !opcode.exists_in(version) {
+            return Err(format!("{version} has no `{}`", opcode.name()));
+        }
+        if let Some(Source { register, .. }) = instruction.predicate {
+            let has_result = matches!(opcode.form(), Form::Arithmetic | Form::Texture);
+            if register != Register::new(File::Predicate, 0) || !has_result {
+                return misplaced(register);
+            }
+        }
+        // The last two sources of these are only room to work in.
+        let read = if matches!(opcode, Opcode::Sgn | Opcode::SinCosWithSeries) { 1 } else { 4 };
+        for (at, &Source { register, modifier, .. }) in instruction.sources.iter().enumerate().take(read) {
+            if !source_files(opcode, at).contains(&register.file) {
+                return misplaced(register);
+            }
+            let is_condition = matches!(register.file, File::Boolean | File::Predicate);
+            if modifier != Modifier::None && is_condition != (modifier == Modifier::Not) {
+                return Err(format!("{} cannot have this modifier", name(register)));
+            }
+            let rows = matrix(opcode).filter(|_| at == 1).map_or(1, |shape| shape.0);
+            (0..rows).try_for_each(|row| self.read(Register { index: register.index + row, ..register }, version))?;
+        }
+        if opcode == Opcode::Label {
+            self.labels.push((instruction.sources[0].register.index, position + 1));
+        }
+        match instruction.destination {
+            Some(it) if !may_write(opcode, it.register.file, version) => misplaced(it.register),
+            Some(it) if it.mask == 0 || it.shift.abs() > 3 => Err("a destination has no mask, or an unknown scale".into()),
+            Some(destination) => self.write(instruction, destination, version),
+            None => Ok(()),
+        }
+    }
+
+    fn check(&mut self, register: Register, version: Version) -> Checked {
+        if register.index >= count(register.file, version.is_pixel()) {
+            return Err(format!("{version} has no {}", name(register)));
+        }
+        match (register.relative, register.file) {
+            (None, _) => {}
+            (Some(Relative::Address(_)), _) if version.is_pixel() => return Err(format!("{version} has no a0")),
+            (_, File::Constant) => self.indexes_floats = true,
+            (_, File::Input) if version.major == 3 => self.indexes_inputs = true,
+            (_, File::Output) => self.indexes_outputs = true,
+            _ => return Err(format!("in {version}, {} takes no index", name(register))),
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn read(&mut self, register: Register, version: Version) -> Checked {
+        self.check(register, version)?;
+        let Register { file, index, relative } = register;
+        let set = match file {
+            File::Constant if relative.is_some() => return Ok(self.bases.push(index)),
+            File::Constant => 0,
+            File::Integer => 1,
+            File::Boolean => 2,
+            File::Sampler if self.samplers[usize::from(index)].is_none() => {
+                return Err(format!("s{index} is not declared"));
+            }
+            File::Sampler => return Ok(self.sampled |= 1 << index),
+            File::Texture if version.level() < 14 => return Ok(()),
+            File::Input | File::Texture | File::PixelPosition | File::Face => return self.varying(register, 0xf, version),
+            _ => return Ok(()),
+        };
+        if index >= self.extents[set] && self.definition(file, index).is_none() {
+            self.extents[set] = index + 1;
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, instruction: &Instruction, destination: Destination, version: Version) -> Checked {
+        let (Destination { register, mask, .. }, opcode) = (destination, instruction.opcode);
+        self.check(register, version)?;
+        let [reads_coordinates, samples] = uses_stage(opcode);
+        if (samples || opcode == Opcode::Bem) && register.index >= 6 {
+            return Err(format!("{version} has no texture stage {}", register.index));
+        } else if samples {
+            self.sampled |= 1 << register.index;
+            let is_direction = matches!(opcode, Opcode::TexM3x3Tex | Opcode::TexM3x3Spec | Opcode::TexM3x3VSpec);
+            self.sampled_by_direction |= u16::from(is_direction) << register.index;
+        }
+        if reads_coordinates || opcode == Opcode::TexKill && register.file != File::Temporary {
+            self.varying(register, 0xf, version)?;
+        }
+        if matches!(opcode, Opcode::TexDepth | Opcode::TexM3x2Depth) {
+            self.note(Register::new(File::Depth, 0), 1);
+        }
+        match instruction.detail {
+            Detail::Texture(kind) => self.samplers[usize::from(register.index)] = Some(kind),
+            Detail::Usage(usage, index) => self.declare(Declared { destination, usage, index })?,
+            _ if is_output(register.file) => self.varying(register, mask, version)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn declare(&mut self, new: Declared) -> Checked {
+        let Destination { register, mask, .. } = new.destination;
+        let overlaps = |old: &Declared| old.destination.register == register && old.destination.mask & mask != 0;
+        if register.relative.is_some() || self.declared.iter().any(overlaps) {
+            return Err(format!("{} is declared twice, or with an index", name(register)));
+        }
+        self.declared.push(new);
+        Ok(())
+    }
+
+    fn varying(&mut self, register: Register, mask: u8, version: Version) -> Checked {
+        let is_new = register.relative.is_none() && self.note(register, mask);
+        let needs_declaration = version.major >= 2 && (register.file == File::Output || !is_output(register.file));
+        if is_new && needs_declaration && !self.declared.iter().any(|it| it.destination.register == register) {
+            return Err(format!("{} is not declared", name(register)));
+        }
+        Ok(())
+    }
+
+    /// Gives whether the register is new.
+    fn note(&mut self, register: Register, mask: u8) -> bool {
+        let known = self.varyings.iter_mut().find(|it| it.0 == register).map(|it| it.1 |= mask);
+        self.varyings.extend(known.is_none().then_some((register, mask)));
+        known.is_none()
+    }
+}
+
+pub(super) fn name(Register { file, index, .. }: Register) -> String {
+    if file.fixed_index().is_some() { file.name().into() } else { format!("{}{index}", file.name()) }
+}
