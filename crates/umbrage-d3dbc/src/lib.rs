@@ -31,7 +31,7 @@ mod write;
 pub use constants::ConstantTable;
 pub use level9::Mappings;
 pub use read::{ReadOptions, read, read_level_9};
-pub use text::{assemble, list, list_level_9};
+pub use text::{assemble, assemble_level_9, is_assembly, list, list_level_9};
 pub use umbrage_base::binary::Error;
 pub use validate::validate;
 pub use write::{Origin, write};

@@ -27,9 +27,45 @@ pub(crate) fn bind(bindings: &mut Bindings, interface: &Interface, seed: u64, pl
     }
 }
 
+/// Whether a shader is of models 1 to 3, and has names for its constants.
+pub(crate) fn names_registers(interface: &Interface) -> bool {
+    umbrage_vsir::direct3d_9::applies_to(interface)
+        && interface.buffers.iter().any(|it| !it.variables.is_empty())
+}
+
+/// Gives each such constant a value by its name, since compilers differ in the set of registers that they put it in.
+pub(crate) fn bind_registers(bindings: &mut Bindings, interface: &Interface, seed: u64) {
+    for resource in interface.resources.iter().filter(|it| it.kind == ResourceKind::ConstantBuffer) {
+        // An `i` register is a count, a start and a step.
+        let row = [0, 0, u32::from(resource.register == 1), 0];
+        let mut words = row.repeat(resource.stride.min(MOST_UNIFORM_BYTES) as usize / 16);
+        for variable in layout(interface, resource).0 {
+            let (random, first) = (&mut Random::new(seed, &variable.name), variable.offset as usize / 4);
+            let own = first..first + variable.size as usize / 4;
+            for (packed, scalar) in (first..).zip(scalars((std::slice::from_ref(variable), false))) {
+                let bits = match scalar.base {
+                    // A `uint` is called an `int`, and no loop has more trips.
+                    BaseType::Int => random.integer(false) % 256,
+                    _ => value(&scalar, random, false) as u32,
+                };
+                let at = if resource.register == 2 { packed } else { scalar.word };
+                let is_converted = resource.register == 0 && !scalar.is_float();
+                if let Some(word) = words.get_mut(at).filter(|_| own.contains(&at)) {
+                    *word = if is_converted { (bits as f32).to_bits() } else { bits };
+                }
+            }
+        }
+        bindings.insert(Slot::of(resource, 0), Binding::Buffer { words, counter: 0 });
+    }
+}
+
 fn contents(interface: &Interface, resource: &Resource, random: &mut Random, plain: bool) -> Binding {
     if resource.name == "$Interfaces" {
         return Binding::Buffer { words: class_instances(interface, random), counter: 0 };
+    }
+    if resource.name == "$Floats" {
+        let words = (0..resource.stride.min(MOST_UNIFORM_BYTES) / 4).map(|_| random.float().to_bits());
+        return Binding::Buffer { words: words.collect(), counter: 0 };
     }
     let mut laid_out =
         |bytes: u32, elements| words(&scalars(layout(interface, resource)), bytes, elements, random);

@@ -6,7 +6,7 @@ use umbrage_vsir::Builtin;
 use umbrage_vsir::interpreter::{Bindings, Invocation, Words};
 
 use crate::random::Random;
-use crate::resources::bind;
+use crate::resources::{bind, bind_registers, names_registers};
 
 /// The pixels that are shaded, as x and y: four quads in the corner of one triangle.
 pub const PIXELS: [[u32; 2]; 16] = {
@@ -27,17 +27,24 @@ pub struct Stimulus {
     pub bindings: Bindings,
     /// The [`PIXELS`], one thread group, or a few vertices, patches or primitives.
     pub invocations: Vec<Invocation>,
+    /// Whether the first shader's constants have their values by name.
+    by_name: bool,
 }
 
 impl Stimulus {
     /// With `plain`, textures are smooth, have one level and are filtered, which leaves a driver little freedom.
     pub fn new(interface: &Interface, seed: u64, plain: bool) -> Self {
-        Self { seed, bindings: Bindings::new(), invocations: Vec::new() }.extended(interface, plain)
+        Self { seed, bindings: Bindings::new(), invocations: Vec::new(), by_name: names_registers(interface) }
+            .extended(interface, plain)
     }
 
-    /// The same for another shader. Resources are matched by register, and inputs by semantic.
+    /// The same for another shader. Resources are matched by register, inputs by semantic, and the constants of
+    /// models 1 to 3 by name.
     pub fn extended(mut self, interface: &Interface, plain: bool) -> Self {
         let seed = self.seed;
+        if self.by_name && names_registers(interface) {
+            bind_registers(&mut self.bindings, interface, seed);
+        }
         bind(&mut self.bindings, interface, seed, plain);
         self.invocations = match interface.profile.stage {
             Stage::Compute => {

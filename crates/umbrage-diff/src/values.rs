@@ -88,14 +88,20 @@ pub fn values(stimulus: &mut Stimulus, interface: &Interface, mut visit: impl Fn
         let Some(Binding::Buffer { words, .. }) = stimulus.bindings.get_mut(&Slot::of(resource, 0)) else {
             continue;
         };
+        let is_floats = resource.name == "$Floats";
         for variable in layout(interface, resource).0.iter().filter(|variable| variable.used) {
             let scalars = scalars((std::slice::from_ref(variable), false));
             let typed = |(index, word): (usize, &'_ mut u32)| {
                 let scalar = scalars[..scalars.partition_point(|scalar| scalar.word <= index)].last()?;
-                (index < scalar.word + scalar.words()).then(|| Word::new(scalar.is_float(), *word))
+                (index < scalar.word + scalar.words())
+                    .then(|| Word::new(is_floats || scalar.is_float(), *word))
             };
-            let words =
-                words.iter_mut().enumerate().filter_map(|(index, word)| Some((typed((index, word))?, word)));
+            let end = variable.offset.saturating_add(variable.size).div_ceil(4) as usize;
+            let words = words
+                .iter_mut()
+                .enumerate()
+                .take(end)
+                .filter_map(|(index, word)| Some((typed((index, word))?, word)));
             visit(Value { name: variable.name.clone(), invocation: None, words: words.collect() });
         }
     }

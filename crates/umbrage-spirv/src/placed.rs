@@ -28,7 +28,10 @@ impl Emitter<'_> {
     }
 
     pub(crate) fn descriptors(&mut self, resource: &Resource, is_counter: bool) -> Option<Descriptors> {
-        let found = self.layout.filter(|_| !resource.flags.contains(ResourceFlags::PLACED))?.find(resource, is_counter);
+        let found = self
+            .layout
+            .filter(|_| !resource.flags.contains(ResourceFlags::PLACED))?
+            .find(resource, is_counter);
         if found.is_none() {
             self.unplaced(if is_counter { "the counter of " } else { "" }, resource);
         }

@@ -1,6 +1,6 @@
 //! From VSIR to the target.
 
-use umbrage_base::{Diagnostic, Model, Sources};
+use umbrage_base::{Diagnostic, Model, Sources, Span};
 use umbrage_dxbc::root_signature::RootSignature;
 use umbrage_interface::Interface;
 use umbrage_vsir::{Goal, Program};
@@ -43,7 +43,7 @@ pub(crate) fn optimise(
 }
 
 pub(crate) fn write(
-    program: Program,
+    mut program: Program,
     Extras { root_signature, level_9 }: Extras,
     options: &Options,
     sources: &Sources,
@@ -56,12 +56,21 @@ pub(crate) fn write(
             return umbrage_dxbc::write(program, &options).map(|bytes| Output { bytes, interface: None });
         }
         Target::Spirv => {
+            emulate(&mut program, options)?;
             let words = umbrage_spirv::write(&program, &options.spirv, options.debug.then_some(sources))?;
             words.into_iter().map(u32::to_le_bytes).collect::<Vec<_>>().into_flattened()
         }
         Target::Vsir => program.to_string().into_bytes(),
     };
     Ok(Output { bytes, interface: Some(program.interface) })
+}
+
+fn emulate(program: &mut Program, options: &Options) -> Result<(), Diagnostic> {
+    let emulated = umbrage_vsir::direct3d_9::emulate(program, &options.direct3d_9.state, &options.linking);
+    emulated.map_err(|why| Diagnostic::error(umbrage_spirv::MISMATCH, Span::NONE, why))?;
+    let mut trace = Trace::new(options);
+    trace.verify("emulate", program);
+    trace.fault.map_or(Ok(()), Err)
 }
 
 #[cfg(test)]

@@ -8,15 +8,16 @@ use umbrage_dxil::Chunk;
 use umbrage_vsir::Program;
 
 use crate::trace::Trace;
-use crate::{Compilation, Options, Output, Source, Target, back_end};
+use crate::{Compilation, Options, Output, Source, Target, back_end, old_byte_code};
 
 /// Whether a file is byte code, for [`translate`], and not source.
 pub fn is_byte_code(bytes: &[u8]) -> bool {
     // No text has the zeros of a container's version.
     Container::recognises(bytes) && bytes.iter().take(24).any(|&byte| byte == 0)
+        || old_byte_code::recognises(bytes)
 }
 
-/// Translates DXBC or DXIL to the options' target. The profile is the byte code's own, whatever the options say.
+/// Translates D3DBC, DXBC or DXIL to the options' target. The profile is the byte code's own, whatever the options say.
 pub fn translate(code: &[u8], options: &Options) -> Compilation<'static> {
     let (mut trace, sources) = (Trace::new(options), Sources::default());
     let output = generate(code, options, &sources, &mut trace);
@@ -29,6 +30,16 @@ fn generate(
     sources: &Sources,
     trace: &mut Trace,
 ) -> Result<Output, Diagnostic> {
+    if old_byte_code::recognises(code) {
+        if options.target == Target::Dxbc {
+            return Err(Diagnostic::unsupported(
+                Span::NONE,
+                "translating byte code of models 1 to 3 to byte code",
+            ));
+        }
+        let program = old_byte_code::read(code, options, !options.ignore_reflection)?;
+        return back_end::write(program, back_end::Extras::default(), options, sources);
+    }
     let (container, is_to_dxbc) = (open(code, options)?, options.target == Target::Dxbc);
     let root_signature =
         container.chunk(b"RTS0").filter(|_| is_to_dxbc).map(RootSignature::read).transpose()?;
@@ -78,31 +89,39 @@ pub(crate) fn read(container: Container, options: &umbrage_dxil::Options) -> Res
     })
 }
 
-/// DXBC or DXIL as VSIR, with all its reflection, as the interpreter takes it.
+/// Byte code as VSIR, with all its reflection, as the interpreter takes it.
 pub fn load(code: &[u8]) -> Result<Program, Diagnostic> {
+    if old_byte_code::recognises(code) {
+        return old_byte_code::read(code, &Options::default(), true);
+    }
     read(Container::parse(code)?, &umbrage_dxil::Options { with_reflection: true, ..Default::default() })
 }
 
-/// DXBC as FXC lists it, or DXIL in the manner of LLVM's assembly.
+/// D3DBC or DXBC as FXC lists it, or DXIL in the manner of LLVM's assembly.
 pub fn list(code: &[u8], options: &ListOptions) -> Result<String, Diagnostic> {
+    if old_byte_code::recognises(code) {
+        return old_byte_code::list(code, options);
+    }
     let container = Container::parse(code)?;
-    Ok(match dxil(&container) {
-        Some(chunks) => umbrage_dxil::list(&chunks)?,
-        None => umbrage_dxbc::list_container(container, options)?,
-    })
+    if let Some(chunks) = dxil(&container) {
+        return Ok(umbrage_dxil::list(&chunks)?);
+    }
+    let older = old_byte_code::list_chunks(&container, options)?;
+    let mut listing = umbrage_dxbc::list_container(container, options)?;
+    if !older.is_empty() {
+        let header = listing.split_inclusive('\n').take_while(|line| line.starts_with("//"));
+        listing.insert_str(header.map(str::len).sum(), &older);
+    }
+    Ok(listing)
 }
 
-/// Assembles a listing to a container with no reflection.
+/// Assembles a listing to byte code with no reflection.
 pub fn assemble(source: Source<'_>) -> Compilation<'_> {
     let mut sources = Sources::default();
     let file = sources.add(source.name, crate::decode_text(source.bytes), Span::NONE);
     let file = file.ok_or_else(|| Diagnostic::limit(Span::NONE, "bytes of text", Sources::CAPACITY));
-    let output = file.and_then(|file| umbrage_dxbc::assemble(&sources[file].text, sources[file].base));
-    finish(
-        output.map(|assembled| Output { bytes: assembled.to_bytes(), interface: None }),
-        sources,
-        String::new(),
-    )
+    let output = file.and_then(|file| old_byte_code::assemble(&sources[file].text, sources[file].base));
+    finish(output.map(|bytes| Output { bytes, interface: None }), sources, String::new())
 }
 
 fn finish(output: Result<Output, Diagnostic>, sources: Sources<'_>, dump: String) -> Compilation<'_> {

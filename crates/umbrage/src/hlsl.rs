@@ -140,6 +140,9 @@ fn generate(
         umbrage_vsir::passes::on_floats(&mut program, None)?;
     }
     back_end::optimise(&mut program, &Options { profile: lowering.profile, ..options.clone() }, trace)?;
+    if options.profile.model < Model::Level9_0 {
+        umbrage_vsir::direct3d_9::apply_arithmetic(&mut program, options.spirv.finite_floats);
+    }
     let extras = back_end::Extras { root_signature: root_signature.as_ref(), level_9: level_9.as_deref() };
     Ok(back_end::write(program, extras, options, sources)?)
 }

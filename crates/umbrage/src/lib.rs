@@ -20,6 +20,7 @@ pub mod container;
 mod direct3d_9;
 pub mod files;
 mod hlsl;
+mod old_byte_code;
 mod options;
 mod reflection;
 mod scan;
@@ -29,6 +30,7 @@ mod trace;
 pub use back_end::Output;
 pub use byte_code::{ListOptions, assemble, is_byte_code, list, load, translate};
 pub use hlsl::{Compilation, compile, compile_for};
+pub use old_byte_code::load_level_9;
 pub use options::{Optimisation, Options, Target};
 pub use reflection::{Reflection, reflect};
 pub use scan::{ResourceUse, Scan, scan};
@@ -37,6 +39,7 @@ pub use trace::pass_names;
 pub use umbrage_base::{
     Diagnostic, MessageStyle, Model, Profile, Severity, Sources, Span, Stage, UnknownProfile,
 };
+pub use umbrage_d3dbc::ReadOptions as Direct3d9Options;
 pub use umbrage_dxbc::root_signature::Version as RootSignatureVersion;
 pub use umbrage_dxbc::{Numbers, Statistics};
 pub use umbrage_hlsl::{Dialect, Include, IncludeResolver, NoIncludes, Source, decode_text};
@@ -44,3 +47,4 @@ pub use umbrage_interface as interface;
 pub use umbrage_spirv as spirv;
 pub use umbrage_spirv::{Binding, Environment, Options as SpirvOptions, Shift};
 pub use umbrage_vsir::FlowControl;
+pub use umbrage_vsir::direct3d_9::{FixedFunction, Link, Linking, Parameter, Setting, Supply};

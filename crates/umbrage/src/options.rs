@@ -2,7 +2,7 @@
 
 use umbrage_base::Model;
 
-use crate::{Dialect, FlowControl, Profile, RootSignatureVersion, SpirvOptions};
+use crate::{Dialect, Direct3d9Options, FlowControl, Linking, Profile, RootSignatureVersion, SpirvOptions};
 
 umbrage_base::named_enum! {
     pub enum Target {
@@ -54,6 +54,10 @@ pub struct Options<'a> {
     /// Takes byte code's resources from its declarations alone, as a Direct3D runtime does.
     pub ignore_reflection: bool,
     pub spirv: SpirvOptions,
+    /// For SPIR-V: the fixed-function state to emulate, and what byte code of models 1 to 3 does not say.
+    pub direct3d_9: Direct3d9Options,
+    /// For SPIR-V: the locations of varyings.
+    pub linking: Linking,
     /// One of [`pass_names`](crate::pass_names), whose result goes to [`Compilation::dump`](crate::Compilation).
     pub dump_after: Option<&'a str>,
     /// Runs VSIR's verifier after each pass. On in builds with debug assertions.
@@ -111,6 +115,8 @@ impl Options<'_> {
             root_signature_version: RootSignatureVersion::V1_1,
             ignore_reflection: false,
             spirv: SpirvOptions::default(),
+            direct3d_9: Direct3d9Options::default(),
+            linking: Linking::default(),
             dump_after: None,
             verify: cfg!(debug_assertions),
         }

@@ -16,15 +16,23 @@ pub struct Reflection {
     pub statistics: Option<Statistics>,
 }
 
-/// Reflects DXBC or DXIL. `options` are those that it is translated with, which may shift its Vulkan bindings.
+/// Reflects byte code. `options` are those that it is translated with, which may shift its Vulkan bindings.
 pub fn reflect(code: &[u8], options: &SpirvOptions) -> Result<Reflection, Diagnostic> {
+    let (statistics, interface) = if crate::old_byte_code::recognises(code) {
+        (None, crate::load(code)?.interface)
+    } else {
+        of_container(code)?
+    };
+    Ok(Reflection { vulkan: umbrage_spirv::bindings(&interface.resources, options), interface, statistics })
+}
+
+fn of_container(code: &[u8]) -> Result<(Option<Statistics>, Interface), Diagnostic> {
     let container = Container::parse(code)?;
-    let (statistics, interface) = match crate::byte_code::dxil(&container) {
+    Ok(match crate::byte_code::dxil(&container) {
         Some(chunks) => (None, umbrage_dxil::reflect(&chunks)?),
         None => match Shader::from_container(container)? {
             Shader { origin: Some(_), statistics, interface, .. } => (statistics, interface),
             stripped => (stripped.statistics, stripped.into_program()?.interface),
         },
-    };
-    Ok(Reflection { vulkan: umbrage_spirv::bindings(&interface.resources, options), interface, statistics })
+    })
 }

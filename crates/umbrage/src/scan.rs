@@ -24,7 +24,10 @@ pub struct ResourceUse {
 
 /// Its resources are those that [`translate`](crate::translate) binds with these options.
 pub fn scan(code: &[u8], options: &crate::Options) -> Result<Scan, Diagnostic> {
-    let program = crate::byte_code::read(crate::byte_code::open(code, options)?, &Default::default())?;
+    let program = match crate::old_byte_code::recognises(code) {
+        true => crate::old_byte_code::read(code, options, !options.ignore_reflection)?,
+        false => crate::byte_code::read(crate::byte_code::open(code, options)?, &Default::default())?,
+    };
     let resources = &program.interface.resources;
     let (mut uses, mut pairs, mut seen) =
         (vec![ResourceUse::default(); resources.len()], Vec::new(), BTreeSet::new());

@@ -36,6 +36,9 @@ pub(crate) struct Arguments {
     /// Only the jobs whose names hold one of these.
     #[arg(long, value_delimiter = ',', value_name = "TEXT")]
     only: Vec<String>,
+    /// Only the jobs whose profiles hold one of these.
+    #[arg(long, value_delimiter = ',', value_name = "TEXT")]
+    profiles: Vec<String>,
     /// One of FXC's flags, less its dash, to add to each of our compilations: `Od`, say.
     #[arg(long)]
     flag: Vec<String>,
@@ -120,20 +123,26 @@ impl<'a> Job<'a> {
         }
     }
 
-    fn compile(&self, umbrage: &Path, folder: &Path, flags: &[String]) -> Result<Program> {
+    fn compile(&self, umbrage: &Path, folder: &Path, flags: &[String]) -> Result<Vec<u8>> {
         let mut command = Command::new(umbrage);
         command.current_dir(folder).args(["fxc", "-nologo", "-T", self.profile, "-E", self.entry]);
         command.args(self.options.split_whitespace()).args(flags.iter().map(|flag| format!("-{flag}")));
         let output = command.args(["-Fo", "-", self.file]).output()?;
         let messages = String::from_utf8_lossy(&output.stderr);
         let first_error = messages.lines().find(|line| line.contains("error")).unwrap_or(&messages);
-        if output.status.success() { load(&output.stdout) } else { Err(first_error.into()) }
+        if output.status.success() { Ok(output.stdout) } else { Err(first_error.into()) }
     }
 }
 
 fn load(byte_code: &[u8]) -> Result<Program> {
     let program = umbrage::load(byte_code).map_err(|error| error.message)?;
     umbrage_vsir::verify(&program)?;
+    Ok(program)
+}
+
+fn load_level_9(byte_code: &[u8]) -> Result<Option<Program>> {
+    let program = umbrage::load_level_9(byte_code).map_err(|error| error.message)?;
+    program.as_ref().map(umbrage_vsir::verify).transpose()?;
     Ok(program)
 }
 
@@ -154,9 +163,12 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
     let mut jobs: Vec<Job> = lines.map(Job::parse).collect::<Result<_>>()?;
     let stages: &[&str] = if arguments.with == Subject::Vulkan { &["ps", "cs"] } else { &[""] };
     jobs.retain(|job| {
+        let has_dxil = |profile: umbrage_base::Profile| profile.model >= umbrage_base::Model::V4_0;
         job.profile
             .parse()
-            .is_ok_and(|profile: umbrage_base::Profile| profile.model >= umbrage_base::Model::V4_0)
+            .is_ok_and(|it| has_dxil(it) || !matches!(arguments.with, Subject::Dxil | Subject::DxilAsDxbc))
+            && (arguments.profiles.is_empty()
+                || arguments.profiles.iter().any(|part| job.profile.contains(part)))
             && stages.iter().any(|stage| job.profile.starts_with(stage))
             && (arguments.only.is_empty() || arguments.only.iter().any(|part| job.name.contains(part)))
     });
@@ -168,17 +180,26 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
     };
     let folder = std::path::absolute(&arguments.jobs)?.with_file_name("");
     let settings = Settings { seeds: 0..arguments.runs, ..Settings::default() };
-    let reference = |job: &Job| {
+    let fxc_code = |job: &Job| {
         let path = fxc.join(format!("{}.dxbc", job.name));
-        load(&std::fs::read(&path).map_err(|error| format!("{}: {error}", path.display()))?)
+        std::fs::read(&path).map_err(|error| format!("{}: {error}", path.display()))
     };
+    let reference = |job: &Job| load(&fxc_code(job)?);
     let compare = |job: &Job| -> Result<Report> {
         let reference = reference(job)?;
         Ok(match arguments.with {
             Subject::Umbrage => {
-                umbrage_diff::diff(&reference, &job.compile(&umbrage, &folder, &arguments.flag)?, &settings)
+                let ours = job.compile(&umbrage, &folder, &arguments.flag)?;
+                let report = umbrage_diff::diff(&reference, &load(&ours)?, &settings);
+                match load_level_9(&fxc_code(job)?)?.filter(|_| report.verdict == Verdict::Equal) {
+                    Some(older) => umbrage_diff::diff(
+                        &older,
+                        &load_level_9(&ours)?.ok_or("we gave no level 9 code")?,
+                        &settings,
+                    ),
+                    None => report,
+                }
             }
-
             Subject::Vulkan => vulkan::diff(&Gpu::open()?, &reference, &settings)?,
             Subject::Dxil | Subject::DxilAsDxbc => {
                 let path = fxc.with_file_name("dxc").join(format!("{}.dxil", job.name));

@@ -13,11 +13,17 @@ const SCALAR: u8 = 0b1000;
 const MOST_POWER: f32 = 127.9961;
 
 impl Reader<'_> {
-    pub(super) fn arithmetic(&mut self, instruction: &Instruction, destination: Destination) -> Option<Computed> {
+    pub(super) fn arithmetic(
+        &mut self,
+        instruction: &Instruction,
+        destination: Destination,
+    ) -> Option<Computed> {
         use Opcode::*;
         let (opcode, sources, mask) = (instruction.opcode, &instruction.sources[..], destination.mask);
         let value = match (opcode, instruction.detail) {
-            (Mov | Mova, _) if destination.register.file == File::Address => self.address(opcode, sources[0], mask),
+            (Mov | Mova, _) if destination.register.file == File::Address => {
+                self.address(opcode, sources[0], mask)
+            }
             (Mov, _) if destination.register.file == File::Depth => self.source(sources[0], 1),
             // A move of lanes that are apart should not join them.
             (Mov, _) if sources[0].modifier == crate::token::Modifier::None => {
@@ -48,7 +54,9 @@ impl Reader<'_> {
                 let terms = [self.apply(Op::Dot, &sources[..2], 0b11), self.source(sources[2], SCALAR)];
                 self.op(Op::FAdd, &terms)
             }
-            (SetP, Detail::Comparison(comparison)) => self.compare(comparison, [sources[0], sources[1]], mask),
+            (SetP, Detail::Comparison(comparison)) => {
+                self.compare(comparison, [sources[0], sources[1]], mask)
+            }
             (Slt | Sge, _) => {
                 let holds = self.apply(if opcode == Slt { Op::FLt } else { Op::FGe }, sources, mask);
                 let [one, zero] = [1.0, 0.0].map(|number| self.builder.floats(holds.width(), number));
@@ -99,7 +107,8 @@ impl Reader<'_> {
 
     fn by_lane(&mut self, opcode: Opcode, sources: &[Source], mask: u8) -> Operand {
         let count = if opcode == Opcode::Sgn { 1 } else { sources.len() };
-        let [a, b, c] = [0, 1, 2].map(|at| if at < count { self.source(sources[at], mask) } else { Operand::NONE });
+        let [a, b, c] =
+            [0, 1, 2].map(|at| if at < count { self.source(sources[at], mask) } else { Operand::NONE });
         let number = |this: &mut Self, value| this.builder.floats(a.width(), value);
         match opcode {
             Opcode::Abs => self.builder.modify(a, Modifier::Absolute),
@@ -143,9 +152,12 @@ impl Reader<'_> {
 
     fn cross(&mut self, sources: &[Source], mask: u8) -> Option<Computed> {
         lanes_of(mask).next()?;
-        let turned = |source: Source, by: usize| Source { swizzle: [0, 1, 2, 3].map(|lane| source.swizzle[(lane + by) % 3]), ..source };
-        let [first, second] =
-            [(1, 2), (2, 1)].map(|(a, b)| self.apply(Op::FMul, &[turned(sources[0], a), turned(sources[1], b)], mask));
+        let turned = |source: Source, by: usize| Source {
+            swizzle: [0, 1, 2, 3].map(|lane| source.swizzle[(lane + by) % 3]),
+            ..source
+        };
+        let [first, second] = [(1, 2), (2, 1)]
+            .map(|(a, b)| self.apply(Op::FMul, &[turned(sources[0], a), turned(sources[1], b)], mask));
         let value = self.difference(first, second);
         Some(self.placed(value, mask))
     }
@@ -176,7 +188,8 @@ impl Reader<'_> {
     fn unlike_lanes(&mut self, opcode: Opcode, sources: &[Source], mask: u8) -> Computed {
         if let Some((rows, width)) = matrix(opcode) {
             return self.each_lane(mask & ((1 << rows) - 1), |this, row| {
-                let register = Register { index: sources[1].register.index + row as u16, ..sources[1].register };
+                let register =
+                    Register { index: sources[1].register.index + row as u16, ..sources[1].register };
                 Some(this.apply(Op::Dot, &[sources[0], Source { register, ..sources[1] }], (1 << width) - 1))
             });
         }
@@ -186,14 +199,19 @@ impl Reader<'_> {
                 1 => Some(this.apply(Op::FMul, sources, 0b10)),
                 _ => Some(this.source(sources[lane - 2], 1 << lane)),
             }),
-            Opcode::Lit => self.each_lane(mask, |this, lane| matches!(lane, 1 | 2).then(|| this.light(sources[0], lane))),
-            _ => self.each_lane(mask & 0b11, |this, lane| Some(this.apply([Op::Cos, Op::Sin][lane], &sources[..1], SCALAR))),
+            Opcode::Lit => {
+                self.each_lane(mask, |this, lane| matches!(lane, 1 | 2).then(|| this.light(sources[0], lane)))
+            }
+            _ => self.each_lane(mask & 0b11, |this, lane| {
+                Some(this.apply([Op::Cos, Op::Sin][lane], &sources[..1], SCALAR))
+            }),
         }
     }
 
     /// The diffuse factor for lane 1, and the specular one for lane 2.
     fn light(&mut self, source: Source, lane: usize) -> Operand {
-        let (facing, zero) = (self.source(source, 1), self.builder.scalar(umbrage_vsir::Scalar::Float, Lane::ZERO));
+        let (facing, zero) =
+            (self.source(source, 1), self.builder.scalar(umbrage_vsir::Scalar::Float, Lane::ZERO));
         if lane == 1 {
             return self.op(Op::FMax, &[facing, zero]);
         }

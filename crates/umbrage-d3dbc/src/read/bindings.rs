@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 use umbrage_interface::{
-    ComponentType, Dimension, Element, Interface, Interpolation, Resource, ResourceFlags, ResourceKind, SystemValue,
-    TexelType,
+    ComponentType, Dimension, Element, Interface, Interpolation, Resource, ResourceFlags, ResourceKind,
+    SystemValue, TexelType,
 };
 use umbrage_vsir::direct3d_9::{SPARE_LOCATION, location_of, varying};
 
@@ -49,8 +49,11 @@ pub(super) struct Bindings {
     pub samplers: [[u32; 2]; SAMPLERS],
 }
 
-pub(super) const BUFFERS: [(&str, RegisterSet); 3] =
-    [("$Floats", RegisterSet::Float), ("$Integers", RegisterSet::Integer), ("$Booleans", RegisterSet::Boolean)];
+pub(super) const BUFFERS: [(&str, RegisterSet); 3] = [
+    ("$Floats", RegisterSet::Float),
+    ("$Integers", RegisterSet::Integer),
+    ("$Booleans", RegisterSet::Boolean),
+];
 
 /// What Direct3D 8, which has no `dcl`, puts in each input of a vertex shader, from the first register on.
 const OLD_INPUTS: [(u16, Usage, u8); 9] = [
@@ -68,7 +71,12 @@ const OLD_INPUTS: [(u16, Usage, u8); 9] = [
 const POSITION_REGISTER: u32 = 10;
 
 impl Bindings {
-    pub(super) fn of(code: &Program<'_>, survey: &Survey, table: &ConstantTable, options: &ReadOptions) -> (Self, Interface) {
+    pub(super) fn of(
+        code: &Program<'_>,
+        survey: &Survey,
+        table: &ConstantTable,
+        options: &ReadOptions,
+    ) -> (Self, Interface) {
         let (mut bindings, mut interface) = (Self::default(), Interface::new(code.version.profile()));
         bindings.bind_samplers(&mut interface.resources, survey, table, options);
         bindings.bind_constants(&mut interface.resources, code.version, survey, table, options);
@@ -78,20 +86,29 @@ impl Bindings {
         }
         for &(register, mask) in &survey.varyings {
             if !survey.declared.iter().any(|it| it.destination.register == register) {
-                let (first, usage, index) = OLD_INPUTS[OLD_INPUTS.partition_point(|it| it.0 <= register.index) - 1];
-                let (destination, index) = (Destination::new(register, mask), index + (register.index - first) as u8);
+                let (first, usage, index) =
+                    OLD_INPUTS[OLD_INPUTS.partition_point(|it| it.0 <= register.index) - 1];
+                let (destination, index) =
+                    (Destination::new(register, mask), index + (register.index - first) as u8);
                 bindings.bind_varying(&mut interface, Declared { destination, usage, index }, code.version);
             }
         }
         (bindings, interface)
     }
 
-    fn bind_samplers(&mut self, resources: &mut Vec<Resource>, survey: &Survey, table: &ConstantTable, options: &ReadOptions) {
+    fn bind_samplers(
+        &mut self,
+        resources: &mut Vec<Resource>,
+        survey: &Survey,
+        table: &ConstantTable,
+        options: &ReadOptions,
+    ) {
         let used = (0..SAMPLERS).filter(|register| survey.sampled >> register & 1 != 0);
         let count = survey.sampled.count_ones();
         resources.reserve(2 * count as usize + 1);
         for (position, register) in (0..).zip(used.clone()) {
-            let mut sampler = Resource { register: register as u32, ..Resource::new("", ResourceKind::Sampler) };
+            let mut sampler =
+                Resource { register: register as u32, ..Resource::new("", ResourceKind::Sampler) };
             sampler.flags.set(ResourceFlags::COMPARISON, options.shadow_samplers >> register & 1 != 0);
             resources.push(sampler);
             self.samplers[register] = [count + position, position];
@@ -131,16 +148,34 @@ impl Bindings {
         for &base in &survey.bases {
             let array = named.clone().find(|range| range.len() > 1 && range.contains(&base.into()));
             extents[0] = extents[0].max(array.as_ref().map_or(reach, |array| array.end));
-            if let Some(registers) = array.filter(|array| self.runs.iter().all(|run| run.registers != *array)) {
-                self.runs.push(Run { first: 4 * registers.start, registers, is_array: true, ..floats.clone() });
+            if let Some(registers) = array.filter(|array| self.runs.iter().all(|run| run.registers != *array))
+            {
+                self.runs.push(Run {
+                    first: 4 * registers.start,
+                    registers,
+                    is_array: true,
+                    ..floats.clone()
+                });
             }
         }
-        for (register, ((name, set), extent)) in (0..).zip(BUFFERS.into_iter().zip(extents)).filter(|it| it.1.1 > 0) {
+        for (register, ((name, set), extent)) in
+            (0..).zip(BUFFERS.into_iter().zip(extents)).filter(|it| it.1.1 > 0)
+        {
             let stride = if set == RegisterSet::Boolean && !options.boolean_rows { 1 } else { 4 };
             let resource = resources.len() as u32;
-            self.runs.push(Run { file: set.file(), registers: 0..extent, resource, stride, ..floats.clone() });
+            self.runs.push(Run {
+                file: set.file(),
+                registers: 0..extent,
+                resource,
+                stride,
+                ..floats.clone()
+            });
             let stride = (4 * stride * extent).next_multiple_of(16);
-            resources.push(Resource { register, stride, ..Resource::new(name, ResourceKind::ConstantBuffer) });
+            resources.push(Resource {
+                register,
+                stride,
+                ..Resource::new(name, ResourceKind::ConstantBuffer)
+            });
         }
     }
 
@@ -152,7 +187,8 @@ impl Bindings {
             element.interpolation = Interpolation::Centroid;
         }
         let components = [0, 1, 2, 3].map(|lane| (element.used >> lane & 1 != 0).then_some(lane));
-        let same = elements.iter().position(|it| it.index == element.index && it.semantic == element.semantic);
+        let same =
+            elements.iter().position(|it| it.index == element.index && it.semantic == element.semantic);
         // Two attributes of a vertex keep their registers, whatever they are called.
         let same = same.filter(|_| version.is_pixel() || register.file != File::Input);
         self.ports.push(Port { register, element: same.unwrap_or(elements.len()) as u32, components });
@@ -161,7 +197,10 @@ impl Bindings {
         }
         // In model 3, several semantics may share a register.
         if element.register.is_some() && elements.iter().any(|it| it.register == element.register) {
-            element.register = Some(SPARE_LOCATION + elements.iter().filter(|it| it.register >= Some(SPARE_LOCATION)).count() as u32);
+            element.register = Some(
+                SPARE_LOCATION
+                    + elements.iter().filter(|it| it.register >= Some(SPARE_LOCATION)).count() as u32,
+            );
         }
         elements.push(element);
     }
@@ -178,8 +217,12 @@ fn float_registers(version: Version) -> u32 {
 
 fn dimension(register: usize, survey: &Survey, table: &ConstantTable, options: &ReadOptions) -> Dimension {
     let named = || {
-        let is_it = |first: u16, count: u16| register.checked_sub(first.into()).is_some_and(|at| at < count.into());
-        let constant = table.constants.iter().find(|it| it.set == RegisterSet::Sampler && is_it(it.register, it.count))?;
+        let is_it =
+            |first: u16, count: u16| register.checked_sub(first.into()).is_some_and(|at| at < count.into());
+        let constant = table
+            .constants
+            .iter()
+            .find(|it| it.set == RegisterSet::Sampler && is_it(it.register, it.count))?;
         match constant.ty.base {
             Base::Sampler3D => Some(Dimension::D3),
             Base::SamplerCube => Some(Dimension::Cube),
@@ -187,25 +230,41 @@ fn dimension(register: usize, survey: &Survey, table: &ConstantTable, options: &
             _ => None,
         }
     };
-    let guess = if survey.sampled_by_direction >> register & 1 != 0 { Dimension::Cube } else { Dimension::D2 };
+    let guess =
+        if survey.sampled_by_direction >> register & 1 != 0 { Dimension::Cube } else { Dimension::D2 };
     let given = options.textures.get(register).copied().flatten();
     match survey.samplers[register] {
         Some(TextureKind::Cube) => Dimension::Cube,
         Some(TextureKind::Volume) => Dimension::D3,
         Some(_) => Dimension::D2,
-        None => given.filter(|it| it.coordinates() <= 3 && !it.is_multisampled()).or_else(named).unwrap_or(guess),
+        None => {
+            given.filter(|it| it.coordinates() <= 3 && !it.is_multisampled()).or_else(named).unwrap_or(guess)
+        }
     }
 }
 
 fn element(Declared { destination, usage, index }: Declared, version: Version) -> Element {
     const USAGES: [&str; Usage::ALL.len()] = [
-        "POSITION", "BLENDWEIGHT", "BLENDINDICES", "NORMAL", "PSIZE", "TEXCOORD", "TANGENT", "BINORMAL", "TESSFACTOR",
-        "POSITIONT", "COLOR", "FOG", "DEPTH", "SAMPLE",
+        "POSITION",
+        "BLENDWEIGHT",
+        "BLENDINDICES",
+        "NORMAL",
+        "PSIZE",
+        "TEXCOORD",
+        "TANGENT",
+        "BINORMAL",
+        "TESSFACTOR",
+        "POSITIONT",
+        "COLOR",
+        "FOG",
+        "DEPTH",
+        "SAMPLE",
     ];
     let (Register { file, .. }, number) = (destination.register, u32::from(destination.register.index));
     let used = destination.mask;
     let fixed = |semantic, index| Element { used, ..varying(semantic, index, location_of(semantic, index)) };
-    let system = |semantic, system_value, register| Element { system_value, used, ..varying(semantic, 0, register) };
+    let system =
+        |semantic, system_value, register| Element { system_value, used, ..varying(semantic, 0, register) };
     let mut element = match file {
         File::Texture | File::TexCoord => fixed("TEXCOORD", number),
         File::Input if version.is_pixel() && version.major < 3 => fixed("COLOR", number),
@@ -221,9 +280,17 @@ fn element(Declared { destination, usage, index }: Declared, version: Version) -
         }
         File::Face => {
             let element = system("VFACE", SystemValue::IsFrontFace, POSITION_REGISTER + 1);
-            Element { ty: ComponentType::Uint, mask: 1, used: 1, interpolation: Interpolation::Constant, ..element }
+            Element {
+                ty: ComponentType::Uint,
+                mask: 1,
+                used: 1,
+                interpolation: Interpolation::Constant,
+                ..element
+            }
         }
-        File::Output if (usage, index) == (Usage::Position, 0) => system("POSITION", SystemValue::Position, number),
+        File::Output if (usage, index) == (Usage::Position, 0) => {
+            system("POSITION", SystemValue::Position, number)
+        }
         _ => Element { used, ..varying(USAGES[usage as usize], index.into(), number) },
     };
     if is_output(file) && element.semantic == "PSIZE" && element.index == 0 {

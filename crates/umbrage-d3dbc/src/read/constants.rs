@@ -32,13 +32,18 @@ impl<'a> Reader<'a> {
     fn row(&mut self, run: &Run, register: u32, index: Operand, scalar: Scalar) -> (Operand, usize) {
         let word = run.first + run.stride * (register - run.registers.start);
         let operands = [self.builder.handle(run.resource), index];
-        (self.builder.emit(Inst::new(Op::LoadUniform, scalar.vector(4)).at(word / 4), &operands), word as usize % 4)
+        (
+            self.builder.emit(Inst::new(Op::LoadUniform, scalar.vector(4)).at(word / 4), &operands),
+            word as usize % 4,
+        )
     }
 
     pub(super) fn float_constant(&mut self, register: Register) -> Lanes {
         let (run, index) = (self.run_of(File::Constant, register.index), self.index(register));
         let lanes = match (self.survey.definition(File::Constant, register.index), run) {
-            (None, Some(run)) if index.is_none() || run.is_array => self.converted(run, register.index.into(), index),
+            (None, Some(run)) if index.is_none() || run.is_array => {
+                self.converted(run, register.index.into(), index)
+            }
             _ if !index.is_none() => self.any_float(register.index, index),
             (defined, _) => constant(defined.unwrap_or_default()),
         };
@@ -54,14 +59,19 @@ impl<'a> Reader<'a> {
     fn converted(&mut self, run: &Run, register: u32, index: Operand) -> Lanes {
         let floats = self.row(run, register, index, Scalar::Float).0;
         let mut lanes = self.builder.lanes(floats);
-        for (lane, &conversion) in run.conversions.iter().enumerate().filter(|it| *it.1 != Conversion::Float) {
+        for (lane, &conversion) in run.conversions.iter().enumerate().filter(|it| *it.1 != Conversion::Float)
+        {
             let words = self.row(run, register, index, Scalar::Int).0;
             let (word, builder) = (self.builder.swizzle(words, [lane]), &mut self.builder);
             let value = match conversion {
                 Conversion::Int => builder.op(Op::IToF, &[word]),
                 Conversion::Uint => builder.op(Op::UToF, &[word]),
                 _ => {
-                    let operands = [builder.with_int(Op::INe, word, 0), builder.scalar(Scalar::Float, ONE), builder.float(0.0)];
+                    let operands = [
+                        builder.with_int(Op::INe, word, 0),
+                        builder.scalar(Scalar::Float, ONE),
+                        builder.float(0.0),
+                    ];
                     builder.op(Op::Select, &operands)
                 }
             };
@@ -101,7 +111,9 @@ impl<'a> Reader<'a> {
             let span = u32::from(last - first) + 1;
             let rows = (first..=last + 1).map(|index| self.survey.definition(File::Constant, index));
             let mut table = |row, table| {
-                self.builder.function.add_variable(Variable { table: Some(table), ..Variable::new(row, span + 1) })
+                self.builder
+                    .function
+                    .add_variable(Variable { table: Some(table), ..Variable::new(row, span + 1) })
             };
             let values = rows.clone().flat_map(|row| row.unwrap_or_default().map(u64::from)).collect();
             let values = table(Scalar::Float.vector(4), values);

@@ -33,7 +33,9 @@ impl Reader<'_> {
         for (position, instruction) in (start..).zip(&self.code.instructions[start..]) {
             (self.position, self.steps) = (position, self.steps + 1);
             if self.steps > MOST_STEPS {
-                return Err(self.error(format!("with its calls, the code has more than {MOST_STEPS} instructions")));
+                return Err(
+                    self.error(format!("with its calls, the code has more than {MOST_STEPS} instructions"))
+                );
             }
             if self.constructs.len() > DEEPEST_CONSTRUCT {
                 return Err(self.error(format!("flow control is nested more than {DEEPEST_CONSTRUCT} deep")));
@@ -44,7 +46,9 @@ impl Reader<'_> {
             match (instruction.opcode, instruction.opcode.form()) {
                 (Opcode::Ret | Opcode::Label, _) => break,
                 (_, Form::Declaration) => {}
-                (Opcode::Nop | Opcode::Phase, _) | (_, Form::Arithmetic | Form::Texture) => self.compute(instruction)?,
+                (Opcode::Nop | Opcode::Phase, _) | (_, Form::Arithmetic | Form::Texture) => {
+                    self.compute(instruction)?
+                }
                 _ => self.control(instruction, outer, calls)?,
             }
         }
@@ -75,7 +79,10 @@ impl Reader<'_> {
                 if counter.is_some() == (opcode == O::EndLoop) =>
             {
                 let minus_one = self.builder.int(u32::MAX);
-                [(trips, minus_one)].into_iter().chain(counter).for_each(|(variable, step)| self.advance(variable, step));
+                [(trips, minus_one)]
+                    .into_iter()
+                    .chain(counter)
+                    .for_each(|(variable, step)| self.advance(variable, step));
                 self.flush();
                 self.builder.jump(Op::Continue, label, &[]);
                 self.close();
@@ -90,7 +97,9 @@ impl Reader<'_> {
                 self.call(sources[0], calls)?;
                 self.close();
             }
-            (opcode, _) => return Err(self.error(format!("this `{}` is in no construct that it suits", opcode.name()))),
+            (opcode, _) => {
+                return Err(self.error(format!("this `{}` is in no construct that it suits", opcode.name())));
+            }
         }
         Ok(())
     }
@@ -101,7 +110,11 @@ impl Reader<'_> {
             (_, &[source]) if source.register.file == File::Boolean => {
                 let word = self.words(source.register)[0];
                 let word = self.builder.scalar(Scalar::Int, word);
-                self.builder.with_int(if source.modifier == Modifier::Not { Op::IEq } else { Op::INe }, word, 0)
+                self.builder.with_int(
+                    if source.modifier == Modifier::Not { Op::IEq } else { Op::INe },
+                    word,
+                    0,
+                )
             }
             (_, &[source]) => self.predicate(source, 1),
             _ => self.builder.splat(Type::BOOL, 1),
@@ -130,7 +143,8 @@ impl Reader<'_> {
     }
 
     fn open_loop(&mut self, source: Source, has_counter: bool) {
-        let [count, first, step, _] = self.words(source.register).map(|lane| self.builder.scalar(Scalar::Int, lane));
+        let [count, first, step, _] =
+            self.words(source.register).map(|lane| self.builder.scalar(Scalar::Int, lane));
         let count = self.builder.with_int(Op::IMin, count, MOST_TRIPS);
         let (trips, counter) = (self.new_int(count), has_counter.then(|| (self.new_int(first), step)));
         self.flush();
@@ -184,12 +198,14 @@ impl Reader<'_> {
     }
 
     fn store_int(&mut self, variable: u32, value: Operand) {
-        self.builder.emit(Inst::new(Op::StoreVariable, Type::VOID).on(variable).masked(1), &[Operand::NONE, value]);
+        self.builder
+            .emit(Inst::new(Op::StoreVariable, Type::VOID).on(variable).masked(1), &[Operand::NONE, value]);
     }
 }
 
 fn uses_counter(instruction: &Instruction) -> bool {
     let sources = instruction.sources.iter().map(|source| source.register);
     let mut registers = sources.chain(instruction.destination.map(|destination| destination.register));
-    instruction.opcode != Opcode::Loop && registers.any(|it| it.file == File::Loop || it.relative == Some(Relative::Loop))
+    instruction.opcode != Opcode::Loop
+        && registers.any(|it| it.file == File::Loop || it.relative == Some(Relative::Loop))
 }

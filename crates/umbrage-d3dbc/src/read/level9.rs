@@ -9,12 +9,19 @@ use crate::level9::{Conversion, Mappings, ScalarMapping};
 use crate::token::{File, Program, Register};
 
 /// The constants that the runtime generates are left at 0, since they only make up for Direct3D 9's rasteriser.
-pub(super) fn bind(code: &Program<'_>, survey: &Survey, mappings: &Mappings, interface: &Interface) -> Result<Bindings, String> {
+pub(super) fn bind(
+    code: &Program<'_>,
+    survey: &Survey,
+    mappings: &Mappings,
+    interface: &Interface,
+) -> Result<Bindings, String> {
     if code.version.stage != interface.profile.stage || code.version.major != 2 {
         return Err(format!("a {} shader has level 9 code for {}", interface.profile, code.version));
     }
     let resource = |class: RegisterClass, register: u16| {
-        let is_it = |it: &umbrage_interface::Resource| (it.kind.class(), it.register, it.count) == (class, register.into(), 1);
+        let is_it = |it: &umbrage_interface::Resource| {
+            (it.kind.class(), it.register, it.count) == (class, register.into(), 1)
+        };
         let found = interface.resources.iter().position(is_it).map(|index| index as u32);
         found.ok_or_else(|| format!("level 9 code is mapped to {class}{register}, which the shader lacks"))
     };
@@ -23,7 +30,15 @@ pub(super) fn bind(code: &Program<'_>, survey: &Survey, mappings: &Mappings, int
         let registers = it.target.into()..u32::from(it.target) + u32::from(it.count);
         let (resource, first) = (resource(RegisterClass::ConstantBuffer, it.buffer)?, 4 * u32::from(it.row));
         let conversions = it.conversions;
-        bindings.runs.push(Run { file: File::Constant, registers, resource, first, stride: 4, conversions, is_array: true });
+        bindings.runs.push(Run {
+            file: File::Constant,
+            registers,
+            resource,
+            first,
+            stride: 4,
+            conversions,
+            is_array: true,
+        });
     }
     for (file, scalars) in [(File::Integer, &mappings.integers), (File::Boolean, &mappings.booleans)] {
         for &ScalarMapping { buffer, row, component, target } in scalars {
@@ -50,20 +65,30 @@ pub(super) fn bind(code: &Program<'_>, survey: &Survey, mappings: &Mappings, int
         bindings.samplers[register] = [texture, resource(RegisterClass::Sampler, mapping.sampler.into())?];
     }
     for (elements, is_output) in [(&interface.inputs, false), (&interface.outputs, true)] {
-        let port = |(index, element)| port(elements, index, element, interface.profile.stage, is_output, survey);
+        let port =
+            |(index, element)| port(elements, index, element, interface.profile.stage, is_output, survey);
         bindings.ports.extend((0..).zip(elements).filter_map(port));
     }
     Ok(bindings)
 }
 
-fn port(elements: &[Element], index: u32, element: &Element, stage: Stage, is_output: bool, survey: &Survey) -> Option<Port> {
+fn port(
+    elements: &[Element],
+    index: u32,
+    element: &Element,
+    stage: Stage,
+    is_output: bool,
+    survey: &Survey,
+) -> Option<Port> {
     let own = element.register.unwrap_or(0);
     // The position takes no set of texture coordinates.
     let is_before = |it: &&Element| it.system_value == SystemValue::Position && it.register < Some(own);
     let number = u16::try_from(own.saturating_sub(elements.iter().filter(is_before).count() as u32)).ok()?;
     let register = match (stage, is_output, element.system_value) {
         (Stage::Vertex, false, _) => {
-            let is_it = |it: &&super::survey::Declared| it.destination.register.file == File::Input && u32::from(it.index) == own;
+            let is_it = |it: &&super::survey::Declared| {
+                it.destination.register.file == File::Input && u32::from(it.index) == own
+            };
             survey.declared.iter().find(is_it)?.destination.register
         }
         (Stage::Vertex, true, SystemValue::Position) => Register::new(File::Position, 0),

@@ -40,10 +40,16 @@ pub struct ReadOptions {
 
 /// Translates a shader. With `finite_inputs`, the code takes its constants, inputs and texels to be finite. The
 /// interface has buffers only `with_reflection`.
-pub fn read(bytes: &[u8], options: &ReadOptions, finite_inputs: bool, with_reflection: bool) -> Result<vsir::Program> {
+pub fn read(
+    bytes: &[u8],
+    options: &ReadOptions,
+    finite_inputs: bool,
+    with_reflection: bool,
+) -> Result<vsir::Program> {
     let code = Program::parse(bytes)?;
     let survey = Survey::of(&code)?;
-    let is_table_needed = with_reflection || survey.indexes_floats || code.version.level() < 20 && code.version.is_pixel();
+    let is_table_needed =
+        with_reflection || survey.indexes_floats || code.version.level() < 20 && code.version.is_pixel();
     let table = if is_table_needed { ConstantTable::of(&code)? } else { None }.unwrap_or_default();
     let (bindings, mut interface) = Bindings::of(&code, &survey, &table, options);
     if with_reflection {
@@ -58,7 +64,8 @@ pub fn read_level_9(chunk: Bytes<'_>, interface: Interface) -> Result<vsir::Prog
     let (mappings, bytes) = Mappings::read(chunk)?;
     let code = Program::parse(bytes)?;
     let survey = Survey::of(&code)?;
-    let bindings = level9::bind(&code, &survey, &mappings, &interface).map_err(|cause| bytes.error(0, cause))?;
+    let bindings =
+        level9::bind(&code, &survey, &mappings, &interface).map_err(|cause| bytes.error(0, cause))?;
     Reader::new(&code, &survey, &bindings, interface, &ReadOptions::default(), false).run()
 }
 
@@ -98,7 +105,10 @@ impl<'a> Reader<'a> {
             bindings,
             options,
             interface,
-            builder: Builder::new(Role::Main, (if finite_inputs { 3 } else { 5 }) * code.instructions.len() + 8),
+            builder: Builder::new(
+                Role::Main,
+                (if finite_inputs { 3 } else { 5 }) * code.instructions.len() + 8,
+            ),
             arithmetic: Arithmetic::new(finite_inputs),
             registers: Registers::new(),
             tables: None,

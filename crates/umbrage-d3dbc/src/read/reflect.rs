@@ -1,7 +1,8 @@
 //! Names and variables for an interface, from the constant table.
 
 use umbrage_interface::{
-    self as interface, BaseType, Buffer, BufferKind, Interface, Member, ResourceFlags, ResourceKind, TypeClass, Variable,
+    self as interface, BaseType, Buffer, BufferKind, Interface, Member, ResourceFlags, ResourceKind,
+    TypeClass, Variable,
 };
 
 use super::ReadOptions;
@@ -23,11 +24,14 @@ pub(super) fn describe(interface: &mut Interface, table: &ConstantTable, options
             interface.buffers.push(Buffer { name, kind: BufferKind::Constant, size, variables });
             continue;
         }
-        let element = |it: &Constant| register.checked_sub(it.register.into()).filter(|&at| at < it.count.into());
+        let element =
+            |it: &Constant| register.checked_sub(it.register.into()).filter(|&at| at < it.count.into());
         let mut samplers = table.constants.iter().filter(|constant| constant.set == RegisterSet::Sampler);
         let named = samplers.find_map(|constant| Some((constant, element(constant)?)));
         resource.name = match named {
-            Some((constant, element)) if constant.ty.registers(constant.set) > 1 => format!("{}[{element}]", constant.name),
+            Some((constant, element)) if constant.ty.registers(constant.set) > 1 => {
+                format!("{}[{element}]", constant.name)
+            }
             Some((constant, _)) => constant.name.clone(),
             None => format!("s{register}"),
         };
@@ -44,7 +48,10 @@ fn variable(constant: &Constant, bytes: u32) -> Variable {
         ty: ty(&constant.ty, constant.set, bytes),
         used: true,
         user_packed: constant.is_bound,
-        default: constant.default.as_ref().map(|words| words.iter().flat_map(|word| word.to_le_bytes()).collect()),
+        default: constant
+            .default
+            .as_ref()
+            .map(|words| words.iter().flat_map(|word| word.to_le_bytes()).collect()),
         textures: None,
         samplers: None,
     }
@@ -60,18 +67,24 @@ fn ty(of: &Type, set: RegisterSet, bytes: u32) -> interface::Type {
     let (class, name) = match of.class {
         Class::Scalar => (TypeClass::Scalar, of.base.name().into()),
         Class::Vector => (TypeClass::Vector, format!("{}{}", of.base, of.columns)),
-        Class::RowMajorMatrix => (TypeClass::RowMajorMatrix, format!("{}{}x{}", of.base, of.rows, of.columns)),
-        Class::ColumnMajorMatrix => (TypeClass::ColumnMajorMatrix, format!("{}{}x{}", of.base, of.rows, of.columns)),
+        Class::RowMajorMatrix => {
+            (TypeClass::RowMajorMatrix, format!("{}{}x{}", of.base, of.rows, of.columns))
+        }
+        Class::ColumnMajorMatrix => {
+            (TypeClass::ColumnMajorMatrix, format!("{}{}x{}", of.base, of.rows, of.columns))
+        }
         Class::Object => (TypeClass::Object, of.base.name().into()),
         Class::Struct => (TypeClass::Struct, String::new()),
     };
     let mut next = 0_u32;
     let member = |(name, of): &(String, Type)| {
-        let registers = if of.class == Class::Object { 0 } else { of.registers(set).min(u16::MAX.into()) as u32 };
+        let registers =
+            if of.class == Class::Object { 0 } else { of.registers(set).min(u16::MAX.into()) as u32 };
         let offset = next;
         next = next.saturating_add(bytes * registers);
         Member { name: name.clone(), offset, ty: ty(of, set, bytes) }
     };
-    let (members, elements) = (of.members.iter().map(member).collect(), if of.elements > 1 { of.elements.into() } else { 0 });
+    let (members, elements) =
+        (of.members.iter().map(member).collect(), if of.elements > 1 { of.elements.into() } else { 0 });
     interface::Type { name: name.into(), class, base, rows: of.rows, columns: of.columns, elements, members }
 }

@@ -21,8 +21,10 @@ const FIRST_CELLS: [usize; File::ALL.len() + 1] = {
     let (mut firsts, mut at) = ([0; File::ALL.len() + 1], 0);
     while at < File::ALL.len() {
         let file = File::ALL[at];
-        let cells = if count(file, true) > count(file, false) { count(file, true) } else { count(file, false) };
-        let is_held = !matches!(file, File::Constant | File::Integer | File::Boolean | File::Label | File::Sampler);
+        let cells =
+            if count(file, true) > count(file, false) { count(file, true) } else { count(file, false) };
+        let is_held =
+            !matches!(file, File::Constant | File::Integer | File::Boolean | File::Label | File::Sampler);
         firsts[at + 1] = firsts[at] + if is_held { cells as usize } else { 0 };
         at += 1;
     }
@@ -72,12 +74,14 @@ impl Reader<'_> {
         for file in [(File::Input, self.survey.indexes_inputs), (File::Output, self.survey.indexes_outputs)] {
             let (file, true) = file else { continue };
             let rows = count(file, false);
-            let variable = self.builder.function.add_variable(Variable::new(Scalar::Float.vector(4), rows.into()));
+            let variable =
+                self.builder.function.add_variable(Variable::new(Scalar::Float.vector(4), rows.into()));
             for register in (0..rows).map(|index| Register::new(file, index)) {
                 let lanes = self.input(register);
                 self.store(variable, register, (lanes, 0xf));
             }
-            *(if file == File::Input { &mut self.registers.inputs } else { &mut self.registers.outputs }) = Some(variable);
+            *(if file == File::Input { &mut self.registers.inputs } else { &mut self.registers.outputs }) =
+                Some(variable);
         }
     }
 
@@ -101,13 +105,16 @@ impl Reader<'_> {
 
     fn variable(&mut self, cell: usize) -> u32 {
         let Cell { variable, scalar, .. } = &mut self.registers.cells[cell];
-        *variable.get_or_insert_with(|| self.builder.function.add_variable(Variable::new(scalar.vector(4), 1)))
+        *variable
+            .get_or_insert_with(|| self.builder.function.add_variable(Variable::new(scalar.vector(4), 1)))
     }
 
     /// The register's number and index give the row, here and in `store`.
     fn load(&mut self, variable: u32, register: Register) -> Lanes {
         let (ty, index) = (self.builder.function.variables[variable as usize].row, self.index(register));
-        let row = self.builder.emit(Inst::new(Op::LoadVariable, ty).on(variable).at(register.index.into()), &[index]);
+        let row = self
+            .builder
+            .emit(Inst::new(Op::LoadVariable, ty).on(variable).at(register.index.into()), &[index]);
         self.builder.lanes(row)
     }
 
@@ -121,7 +128,8 @@ impl Reader<'_> {
     /// The position of a register's cell, which is up to date.
     #[inline]
     fn cell(&mut self, register: Register) -> usize {
-        let position = self.registers.positions[FIRST_CELLS[register.file as usize] + usize::from(register.index)];
+        let position =
+            self.registers.positions[FIRST_CELLS[register.file as usize] + usize::from(register.index)];
         let known = usize::from(position).checked_sub(1).filter(|&at| self.registers.cells[at].is_known);
         known.unwrap_or_else(|| self.refresh(register))
     }
@@ -151,7 +159,8 @@ impl Reader<'_> {
     /// What the stage before gives in a register. Up to `ps_1_3`, that is not what a `t` register holds.
     pub(super) fn input(&mut self, register: Register) -> Lanes {
         let mut lanes = [Lane::ZERO, Lane::ZERO, Lane::ZERO, ONE];
-        let ports = self.bindings.ports.iter().filter(|port| port.register == register && !is_output(register.file));
+        let ports =
+            self.bindings.ports.iter().filter(|port| port.register == register && !is_output(register.file));
         for &Port { element, components, .. } in ports {
             let value = self.load_input(element);
             if register.file == File::Face {
@@ -175,7 +184,9 @@ impl Reader<'_> {
                 builder.op(Op::Select, &operands)
             }
             // The centre of a pixel is at whole numbers.
-            (SystemValue::Position, _) if self.version.major == 3 => builder.with_float(Op::FAdd, value, -0.5),
+            (SystemValue::Position, _) if self.version.major == 3 => {
+                builder.with_float(Op::FAdd, value, -0.5)
+            }
             (_, Scalar::Int) if element.ty == ComponentType::Int => builder.op(Op::IToF, &[value]),
             (_, Scalar::Int) => builder.op(Op::UToF, &[value]),
             _ => Arithmetic::clamped(builder, &self.interface, Op::LoadInput, index, value),
@@ -187,11 +198,16 @@ impl Reader<'_> {
             let colour = self.fetch(Register::new(File::Temporary, 0));
             self.assign(Register::new(File::Target, 0), (colour, 0xf));
         }
-        for &Port { register, element, components } in self.bindings.ports.iter().filter(|it| is_output(it.register.file)) {
+        for &Port { register, element, components } in
+            self.bindings.ports.iter().filter(|it| is_output(it.register.file))
+        {
             let (lanes, at) = (self.fetch(register), self.cell(register));
-            let written = if self.registers.outputs.is_some() { 0xf } else { self.registers.cells[at].written };
-            let component = |lane: usize| components[lane].map(usize::from).filter(|it| written >> it & 1 != 0);
-            let mask = (0..4).filter(|&lane| component(lane).is_some()).fold(0, |mask, lane| mask | 1 << lane);
+            let written =
+                if self.registers.outputs.is_some() { 0xf } else { self.registers.cells[at].written };
+            let component =
+                |lane: usize| components[lane].map(usize::from).filter(|it| written >> it & 1 != 0);
+            let mask =
+                (0..4).filter(|&lane| component(lane).is_some()).fold(0, |mask, lane| mask | 1 << lane);
             if mask == 0 {
                 continue;
             }
@@ -235,7 +251,12 @@ impl Reader<'_> {
     }
 
     #[inline]
-    pub(super) fn pick(&mut self, scalar: Scalar, lanes: &Lanes, picks: impl Iterator<Item = usize>) -> Operand {
+    pub(super) fn pick(
+        &mut self,
+        scalar: Scalar,
+        lanes: &Lanes,
+        picks: impl Iterator<Item = usize>,
+    ) -> Operand {
         let (mut picked, mut count) = ([Lane::ZERO; 4], 0);
         for lane in picks {
             picked[count] = lanes[lane];
@@ -247,7 +268,8 @@ impl Reader<'_> {
     /// The lanes of a source that are in `mask`.
     pub(super) fn source(&mut self, source: Source, mask: u8) -> Operand {
         let (lanes, swizzle) = (self.fetch(source.register), source.swizzle.map(usize::from));
-        let value = self.pick(scalar_of(source.register.file), &lanes, lanes_of(mask).map(|lane| swizzle[lane]));
+        let value =
+            self.pick(scalar_of(source.register.file), &lanes, lanes_of(mask).map(|lane| swizzle[lane]));
         let (builder, negate) = (&mut self.builder, vsir::Modifier::Negate);
         let value = match source.modifier {
             Modifier::None => return value,
@@ -256,7 +278,8 @@ impl Reader<'_> {
             Modifier::Bias | Modifier::NegatedBias => builder.with_float(Op::FAdd, value, -0.5),
             Modifier::Double | Modifier::NegatedDouble => builder.op(Op::FAdd, &[value, value]),
             Modifier::Sign | Modifier::NegatedSign => {
-                let operands = [value, builder.floats(value.width(), 2.0), builder.floats(value.width(), -1.0)];
+                let operands =
+                    [value, builder.floats(value.width(), 2.0), builder.floats(value.width(), -1.0)];
                 builder.op(Op::FMad, &operands)
             }
             Modifier::Complement => {
@@ -265,19 +288,22 @@ impl Reader<'_> {
             }
             Modifier::Not => builder.op(Op::Not, &[value]),
             Modifier::DivideByZ | Modifier::DivideByW => {
-                let divisor = builder.scalar(Scalar::Float, lanes[if source.modifier == Modifier::DivideByZ { 2 } else { 3 }]);
+                let divisor = builder
+                    .scalar(Scalar::Float, lanes[if source.modifier == Modifier::DivideByZ { 2 } else { 3 }]);
                 self.ratio_or_one(value, divisor)
             }
         };
         use Modifier::*;
-        let is_negated = matches!(source.modifier, Negate | NegatedAbsolute | NegatedBias | NegatedDouble | NegatedSign);
+        let is_negated =
+            matches!(source.modifier, Negate | NegatedAbsolute | NegatedBias | NegatedDouble | NegatedSign);
         if is_negated { self.builder.modify(value, negate) } else { value }
     }
 
     /// Pixel model 1's division by one lane, which gives 1 for a divisor of 0.
     pub(super) fn ratio_or_one(&mut self, value: Operand, divisor: Operand) -> Operand {
         let builder = &mut self.builder;
-        let (is_zero, divisor) = (builder.with_float(Op::FEq, divisor, 0.0), builder.spread(divisor, value.width()));
+        let (is_zero, divisor) =
+            (builder.with_float(Op::FEq, divisor, 0.0), builder.spread(divisor, value.width()));
         let (ones, ratio) = (builder.floats(value.width(), 1.0), builder.op(Op::FDiv, &[value, divisor]));
         builder.choose(is_zero, ones, ratio)
     }
@@ -286,14 +312,17 @@ impl Reader<'_> {
     #[inline]
     pub(super) fn placed(&self, value: Operand, mask: u8) -> Computed {
         let mut lanes = [Lane::ZERO; 4];
-        lanes_of(mask).enumerate().for_each(|(from, to)| lanes[to] = self.builder.lane(value, from.min(value.width() - 1)));
+        lanes_of(mask)
+            .enumerate()
+            .for_each(|(from, to)| lanes[to] = self.builder.lane(value, from.min(value.width() - 1)));
         (lanes, mask)
     }
 
     /// Ends an instruction.
     pub(super) fn write(&mut self, instruction: &Instruction, result: Option<Computed>, is_delayed: bool) {
         let result = instruction.destination.zip(result).filter(|(it, result)| it.mask & result.1 != 0);
-        let mut own = result.map(|(it, result)| (it.register, self.modified(it, instruction.predicate, result)));
+        let mut own =
+            result.map(|(it, result)| (it.register, self.modified(it, instruction.predicate, result)));
         if let Some((register, result)) = self.registers.delayed.take() {
             self.assign(register, result);
         }
@@ -301,7 +330,12 @@ impl Reader<'_> {
         own.into_iter().for_each(|(register, result)| self.assign(register, result));
     }
 
-    fn modified(&mut self, destination: Destination, predicate: Option<Source>, (lanes, mask): Computed) -> Computed {
+    fn modified(
+        &mut self,
+        destination: Destination,
+        predicate: Option<Source>,
+        (lanes, mask): Computed,
+    ) -> Computed {
         let (Destination { register, saturate, shift, .. }, mask) = (destination, mask & destination.mask);
         let scalar = scalar_of(register.file);
         if !saturate && shift == 0 && predicate.is_none() {

@@ -88,7 +88,9 @@ fn source_files(opcode: Opcode, position: usize) -> &'static [File] {
         (O::BreakP, _) => &[Predicate],
         (O::Loop, 0) => &[Loop],
         (O::Loop | O::Rep, _) => &[Integer],
-        (O::TexLoad | O::TexLoadProjected | O::TexLoadBiased | O::TexLoadLevel | O::TexLoadGradient, 1) => &[Sampler],
+        (O::TexLoad | O::TexLoadProjected | O::TexLoadBiased | O::TexLoadLevel | O::TexLoadGradient, 1) => {
+            &[Sampler]
+        }
         _ => &[Temporary, Constant, Input, Texture, PixelPosition, Face, Loop],
     }
 }
@@ -123,7 +125,9 @@ fn uses_stage(opcode: Opcode) -> [bool; 2] {
     use Opcode::*;
     match opcode {
         TexCoord | TexM3x2Pad | TexM3x3Pad | TexM3x2Depth | TexDp3 | TexM3x3 => [true, false],
-        Tex | TexBem | TexBemL | TexM3x2Tex | TexM3x3Tex | TexM3x3Spec | TexM3x3VSpec | TexDp3Tex => [true, true],
+        Tex | TexBem | TexBemL | TexM3x2Tex | TexM3x3Tex | TexM3x3Spec | TexM3x3VSpec | TexDp3Tex => {
+            [true, true]
+        }
         TexReg2Ar | TexReg2Gb | TexReg2Rgb | TexLoadStage => [false, true],
         _ => [false, false],
     }
@@ -142,7 +146,9 @@ impl Survey {
         survey.defined.sort_by_key(|it| (it.0, it.1));
         survey.defined.dedup_by_key(|it| (it.0, it.1));
         for (position, instruction) in code.instructions.iter().enumerate() {
-            survey.instruction(instruction, position, code.version).map_err(|cause| error(code, position, cause))?;
+            survey
+                .instruction(instruction, position, code.version)
+                .map_err(|cause| error(code, position, cause))?;
         }
         if code.version.is_pixel() && code.version.major == 1 {
             survey.note(Register::new(File::Target, 0), 0xf);
@@ -151,7 +157,9 @@ impl Survey {
         survey.bases.dedup();
         survey.labels.sort_unstable();
         match survey.labels.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-            Some(&[_, (label, after)]) => Err(error(code, after - 1, format!("there are two labels l{label}"))),
+            Some(&[_, (label, after)]) => {
+                Err(error(code, after - 1, format!("there are two labels l{label}")))
+            }
             _ => Ok(survey),
         }
     }
@@ -163,7 +171,8 @@ impl Survey {
 
     fn instruction(&mut self, instruction: &Instruction, position: usize, version: Version) -> Checked {
         let opcode = instruction.opcode;
-        let misplaced = |register: Register| Err(format!("`{}` cannot have {} there", opcode.name(), name(register)));
+        let misplaced =
+            |register: Register| Err(format!("`{}` cannot have {} there", opcode.name(), name(register)));
         if !opcode.exists_in(version) {
             return Err(format!("{version} has no `{}`", opcode.name()));
         }
@@ -184,14 +193,18 @@ impl Survey {
                 return Err(format!("{} cannot have this modifier", name(register)));
             }
             let rows = matrix(opcode).filter(|_| at == 1).map_or(1, |shape| shape.0);
-            (0..rows).try_for_each(|row| self.read(Register { index: register.index + row, ..register }, version))?;
+            (0..rows).try_for_each(|row| {
+                self.read(Register { index: register.index + row, ..register }, version)
+            })?;
         }
         if opcode == Opcode::Label {
             self.labels.push((instruction.sources[0].register.index, position + 1));
         }
         match instruction.destination {
             Some(it) if !may_write(opcode, it.register.file, version) => misplaced(it.register),
-            Some(it) if it.mask == 0 || it.shift.abs() > 3 => Err("a destination has no mask, or an unknown scale".into()),
+            Some(it) if it.mask == 0 || it.shift.abs() > 3 => {
+                Err("a destination has no mask, or an unknown scale".into())
+            }
             Some(destination) => self.write(instruction, destination, version),
             None => Ok(()),
         }
@@ -203,7 +216,9 @@ impl Survey {
         }
         match (register.relative, register.file) {
             (None, _) => {}
-            (Some(Relative::Address(_)), _) if version.is_pixel() => return Err(format!("{version} has no a0")),
+            (Some(Relative::Address(_)), _) if version.is_pixel() => {
+                return Err(format!("{version} has no a0"));
+            }
             (_, File::Constant) => self.indexes_floats = true,
             (_, File::Input) if version.major == 3 => self.indexes_inputs = true,
             (_, File::Output) => self.indexes_outputs = true,
@@ -226,7 +241,9 @@ impl Survey {
             }
             File::Sampler => return Ok(self.sampled |= 1 << index),
             File::Texture if version.level() < 14 => return Ok(()),
-            File::Input | File::Texture | File::PixelPosition | File::Face => return self.varying(register, 0xf, version),
+            File::Input | File::Texture | File::PixelPosition | File::Face => {
+                return self.varying(register, 0xf, version);
+            }
             _ => return Ok(()),
         };
         if index >= self.extents[set] && self.definition(file, index).is_none() {
@@ -243,7 +260,8 @@ impl Survey {
             return Err(format!("{version} has no texture stage {}", register.index));
         } else if samples {
             self.sampled |= 1 << register.index;
-            let is_direction = matches!(opcode, Opcode::TexM3x3Tex | Opcode::TexM3x3Spec | Opcode::TexM3x3VSpec);
+            let is_direction =
+                matches!(opcode, Opcode::TexM3x3Tex | Opcode::TexM3x3Spec | Opcode::TexM3x3VSpec);
             self.sampled_by_direction |= u16::from(is_direction) << register.index;
         }
         if reads_coordinates || opcode == Opcode::TexKill && register.file != File::Temporary {
@@ -263,7 +281,8 @@ impl Survey {
 
     fn declare(&mut self, new: Declared) -> Checked {
         let Destination { register, mask, .. } = new.destination;
-        let overlaps = |old: &Declared| old.destination.register == register && old.destination.mask & mask != 0;
+        let overlaps =
+            |old: &Declared| old.destination.register == register && old.destination.mask & mask != 0;
         if register.relative.is_some() || self.declared.iter().any(overlaps) {
             return Err(format!("{} is declared twice, or with an index", name(register)));
         }
@@ -273,8 +292,10 @@ impl Survey {
 
     fn varying(&mut self, register: Register, mask: u8, version: Version) -> Checked {
         let is_new = register.relative.is_none() && self.note(register, mask);
-        let needs_declaration = version.major >= 2 && (register.file == File::Output || !is_output(register.file));
-        if is_new && needs_declaration && !self.declared.iter().any(|it| it.destination.register == register) {
+        let needs_declaration =
+            version.major >= 2 && (register.file == File::Output || !is_output(register.file));
+        if is_new && needs_declaration && !self.declared.iter().any(|it| it.destination.register == register)
+        {
             return Err(format!("{} is not declared", name(register)));
         }
         Ok(())

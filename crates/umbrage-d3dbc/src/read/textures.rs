@@ -11,9 +11,14 @@ use crate::token::{Destination, File, Instruction, Opcode, Register, Source};
 const NONE: Operand = Operand::NONE;
 
 impl Reader<'_> {
-    pub(super) fn texture(&mut self, instruction: &Instruction, destination: Destination) -> Result<Option<Computed>> {
+    pub(super) fn texture(
+        &mut self,
+        instruction: &Instruction,
+        destination: Destination,
+    ) -> Result<Option<Computed>> {
         use Opcode::*;
-        let (opcode, sources, Destination { register, mask, .. }) = (instruction.opcode, &instruction.sources[..], destination);
+        let (opcode, sources, Destination { register, mask, .. }) =
+            (instruction.opcode, &instruction.sources[..], destination);
         let lanes = match opcode {
             TexKill => {
                 self.kill(destination, instruction.predicate);
@@ -34,7 +39,9 @@ impl Reader<'_> {
                 let [x, y, z, _] = self.builder.lanes(clamped);
                 [x, y, z, ONE]
             }
-            TexLoad | TexLoadProjected | TexLoadBiased | TexLoadLevel | TexLoadGradient => self.load_texture(opcode, sources),
+            TexLoad | TexLoadProjected | TexLoadBiased | TexLoadLevel | TexLoadGradient => {
+                self.load_texture(opcode, sources)
+            }
             TexLoadStage => {
                 let coordinates = self.source(sources[0], self.lanes_sampled(register.index));
                 self.sample(register.index, coordinates, Op::Sample, [NONE; 2])
@@ -103,11 +110,17 @@ impl Reader<'_> {
         let [texture, state] = self.bindings.samplers[usize::from(sampler)].map(|it| self.builder.handle(it));
         let lanes = self.builder.lanes(coordinates);
         let place = self.builder.gather(Scalar::Float, &lanes[..self.dimension(sampler).coordinates()]);
-        let (mut inst, mut operands) = (Inst::new(op, Scalar::Float.vector(4)), [texture, state, place, NONE, rest[0], rest[1], NONE]);
+        let (mut inst, mut operands) =
+            (Inst::new(op, Scalar::Float.vector(4)), [texture, state, place, NONE, rest[0], rest[1], NONE]);
         if self.is_shadow(sampler) {
             let reference = lanes[self.lanes_sampled(sampler).ilog2() as usize];
-            let op = if op.is(umbrage_vsir::Traits::READS_QUAD) { Op::SampleCompare } else { Op::SampleCompareZero };
-            (inst, operands[4], operands[5]) = (Inst::new(op, Type::FLOAT), self.builder.scalar(Scalar::Float, reference), NONE);
+            let op = if op.is(umbrage_vsir::Traits::READS_QUAD) {
+                Op::SampleCompare
+            } else {
+                Op::SampleCompareZero
+            };
+            (inst, operands[4], operands[5]) =
+                (Inst::new(op, Type::FLOAT), self.builder.scalar(Scalar::Float, reference), NONE);
         }
         let texel = self.builder.emit(inst, &operands[..inst.op.signature().operands.len()]);
         self.placed(texel, 0xf).0
@@ -146,7 +159,8 @@ impl Reader<'_> {
     fn sample_stage(&mut self, opcode: Opcode, stage: u16, sources: &[Source]) -> Lanes {
         let mut coordinates = self.coordinates(stage, 4);
         if self.options.state.is_set(Parameter::ProjectedTextures) {
-            let (mask, w) = (self.state(Parameter::ProjectedTextures, 0), self.builder.swizzle(coordinates, [3]));
+            let (mask, w) =
+                (self.state(Parameter::ProjectedTextures, 0), self.builder.swizzle(coordinates, [3]));
             let is_projected = self.builder.has_bits(mask, 1 << stage);
             if self.builder.as_splat(is_projected) != Some(0) {
                 let projected = self.divided(coordinates, w);
@@ -157,13 +171,16 @@ impl Reader<'_> {
             let (base, slope) = (self.builder.swizzle(coordinates, 0..2), self.source(sources[0], 0b11));
             let moved = self.bumped(base, slope, stage);
             let ([u, v, ..], [_, _, z, _]) = (self.builder.lanes(moved), self.builder.lanes(coordinates));
-            coordinates = self.builder.gather(Scalar::Float, &[u, v, z][..self.lanes_sampled(stage).count_ones().min(3) as usize]);
+            coordinates = self
+                .builder
+                .gather(Scalar::Float, &[u, v, z][..self.lanes_sampled(stage).count_ones().min(3) as usize]);
         }
         let texel = self.sample(stage, coordinates, Op::Sample, [NONE; 2]);
         if opcode != Opcode::TexBemL {
             return texel;
         }
-        let [scale, offset] = [Parameter::LuminanceScale, Parameter::LuminanceOffset].map(|it| self.state(it, stage));
+        let [scale, offset] =
+            [Parameter::LuminanceScale, Parameter::LuminanceOffset].map(|it| self.state(it, stage));
         let luminance = self.source(sources[0], 0b100);
         let luminance = self.op(Op::FMad, &[luminance, scale, offset]);
         let factors = [self.builder.gather(Scalar::Float, &texel), self.builder.spread(luminance, 4)];
@@ -175,7 +192,11 @@ impl Reader<'_> {
     pub(super) fn bumped(&mut self, base: Operand, slope: Operand, stage: u16) -> Operand {
         let matrix = self.state(Parameter::BumpMatrix, stage);
         (0..2).fold(base, |sum, lane| {
-            let operands = [self.builder.swizzle(slope, [lane; 2]), self.builder.swizzle(matrix, [2 * lane, 2 * lane + 1]), sum];
+            let operands = [
+                self.builder.swizzle(slope, [lane; 2]),
+                self.builder.swizzle(matrix, [2 * lane, 2 * lane + 1]),
+                sum,
+            ];
             self.op(Op::FMad, &operands)
         })
     }
@@ -194,7 +215,11 @@ impl Reader<'_> {
         };
         let products = std::mem::take(&mut self.padded);
         if products.len() != rows || usize::from(stage) + 1 < rows {
-            return Err(self.error(format!("`{}` must follow {} that pad", opcode.name(), ["none", "one", "two"][rows - 1])));
+            return Err(self.error(format!(
+                "`{}` must follow {} that pad",
+                opcode.name(),
+                ["none", "one", "two"][rows - 1]
+            )));
         }
         let mut lanes = [Lane::ZERO, Lane::ZERO, Lane::ZERO, ONE];
         lanes.iter_mut().zip(&products).for_each(|(lane, &product)| *lane = self.builder.lane(product, 0));

@@ -38,6 +38,12 @@ pub fn assemble(text: &str, base: u32) -> Result<Program<'static>, Diagnostic> {
     Ok(program)
 }
 
+/// Whether text starts, comments aside, with a version of models 1 to 3.
+pub fn is_assembly(text: &str) -> bool {
+    let mut lexer = Kind::lexer(text);
+    lexer.next().is_some() && version(lexer.slice()).is_some()
+}
+
 type Parsed<T> = Result<T, Diagnostic>;
 
 struct Parser<'t> {

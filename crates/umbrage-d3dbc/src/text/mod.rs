@@ -3,11 +3,13 @@
 mod assemble;
 mod header;
 mod instruction;
+mod mappings;
 mod number;
 
 use std::fmt::Write;
 
-pub use assemble::assemble;
+pub use assemble::{assemble, is_assembly};
+pub use mappings::assemble_level_9;
 use umbrage_base::binary::{Bytes, Result};
 
 use crate::token::{Opcode, Program};

@@ -78,7 +78,13 @@ impl Arithmetic {
     }
 
     /// Clamps what is read from the input at `index`, or is to be written to that output, if Direct3D 9 does.
-    pub fn clamped(builder: &mut Builder, interface: &Interface, op: Op, index: u32, value: Operand) -> Operand {
+    pub fn clamped(
+        builder: &mut Builder,
+        interface: &Interface,
+        op: Op,
+        index: u32,
+        value: Operand,
+    ) -> Operand {
         let (model, index) = (interface.profile.model, index as usize);
         let is_clamped = model < Model::V3_0
             && match (interface.profile.stage, op) {
@@ -131,7 +137,9 @@ impl Rewrite for Apply<'_> {
             return self.rewriter.copy(position);
         }
         let (operands, builder) = (self.rewriter.operands(position), &mut self.rewriter.builder);
-        let clamped = |builder: &mut _, value| Arithmetic::clamped(builder, self.interface, inst.op, inst.target, value);
+        let clamped = |builder: &mut _, value| {
+            Arithmetic::clamped(builder, self.interface, inst.op, inst.target, value)
+        };
         let value = match inst.op {
             LoadInput => {
                 let value = builder.emit(inst, &operands);

@@ -9,7 +9,9 @@ use super::pixel::Pixel;
 use super::vertex::Vertex;
 use super::{FixedFunction, Linking, Parameter, applies_to, find};
 use crate::passes::rewriter::{self, Rewrite, Rewriter};
-use crate::{Builder, Function, Inst, Lane, Op, Operand, Program, Scalar, Traits, Variable, lanes_of, passes};
+use crate::{
+    Builder, Function, Inst, Lane, Op, Operand, Program, Scalar, Traits, Variable, lanes_of, passes,
+};
 
 /// Prepares a program in SSA form for Vulkan or OpenGL. State that is not for its stage is ignored. Afterwards the
 /// register of a varying is its location. The error says why the state or the linking does not suit the program.
@@ -32,9 +34,17 @@ pub fn emulate(program: &mut Program, state: &FixedFunction, linking: &Linking) 
     if state.0.is_empty() && !fills && !has_size {
         return Ok(());
     }
-    let stage = if is_pixel { Part::Pixel(Pixel::plan(interface, state)) } else { Part::Vertex(Vertex::plan(interface, state)?) };
+    let stage = if is_pixel {
+        Part::Pixel(Pixel::plan(interface, state))
+    } else {
+        Part::Vertex(Vertex::plan(interface, state)?)
+    };
     let outputs = outputs(function, interface);
-    let mut pass = Emulation { shader: Shader { rewriter: Rewriter::new(function), interface, state, outputs }, stage, fills };
+    let mut pass = Emulation {
+        shader: Shader { rewriter: Rewriter::new(function), interface, state, outputs },
+        stage,
+        fills,
+    };
     *function = rewriter::run(&mut pass);
     interface.outputs.retain(is_kept);
     passes::remove_dead(function);
@@ -49,7 +59,11 @@ fn keeps_places(interface: &Interface, linking: &Linking) -> Result<(), String> 
         new.register.is_none() || interface.outputs.get(index).is_some_and(|old| old.register == new.register)
     };
     let all_stay = linked.outputs.iter().enumerate().all(stays);
-    if all_stay { Ok(()) } else { Err("a hull shader's outputs must be in the registers that are read".into()) }
+    if all_stay {
+        Ok(())
+    } else {
+        Err("a hull shader's outputs must be in the registers that are read".into())
+    }
 }
 
 fn is_kept(output: &Element) -> bool {
@@ -70,7 +84,8 @@ struct Output {
 fn outputs(function: &mut Function, interface: &Interface) -> SmallVec<[Output; 16]> {
     let mut positions = 0..;
     let output = |it| Output { kept: is_kept(it).then(|| positions.next()).flatten(), ..Output::default() };
-    let (mut outputs, mut nested_until): (SmallVec<_>, _) = (interface.outputs.iter().map(output).collect(), 0);
+    let (mut outputs, mut nested_until): (SmallVec<_>, _) =
+        (interface.outputs.iter().map(output).collect(), 0);
     for position in 0..function.insts.len() {
         let inst = function.insts[position];
         if inst.op.is(Traits::OPENS) {
@@ -119,10 +134,12 @@ impl Shader<'_> {
         let Output { stored, mut lanes, variable, .. } = self.outputs[output];
         let (default, code) = (default_value(self.interface, &self.interface.outputs[output]), self.code());
         if let Some(variable) = variable {
-            let row = code.emit(Inst::new(Op::LoadVariable, Scalar::Float.vector(4)).on(variable), &[Operand::NONE]);
+            let row = code
+                .emit(Inst::new(Op::LoadVariable, Scalar::Float.vector(4)).on(variable), &[Operand::NONE]);
             lanes_of(stored).for_each(|lane| lanes[lane] = Some(code.lane(row, lane)));
         }
-        let lanes = [0, 1, 2, 3].map(|lane| lanes[lane].unwrap_or(Lane::Constant(default[lane].to_bits().into())));
+        let lanes =
+            [0, 1, 2, 3].map(|lane| lanes[lane].unwrap_or(Lane::Constant(default[lane].to_bits().into())));
         code.gather(Scalar::Float, &lanes)
     }
 
@@ -138,7 +155,9 @@ impl Shader<'_> {
         if let Some(variable) = output.variable {
             code.emit(Inst { op: Op::StoreVariable, ..inst }.on(variable), &[Operand::NONE, value]);
         } else if value.scalar == Scalar::Float {
-            lanes_of(inst.mask).enumerate().for_each(|(from, to)| output.lanes[to] = Some(code.lane(value, from)));
+            lanes_of(inst.mask)
+                .enumerate()
+                .for_each(|(from, to)| output.lanes[to] = Some(code.lane(value, from)));
         }
         self.store(inst.target as usize, inst.mask, value);
     }
@@ -148,7 +167,8 @@ impl Shader<'_> {
         for index in 0..self.outputs.len() {
             let element = &self.interface.outputs[index];
             let missing = Scalar::Float.vector(element.width()).mask() & !self.outputs[index].stored;
-            if missing != 0 && element.system_value == SystemValue::None && element.ty == ComponentType::Float {
+            if missing != 0 && element.system_value == SystemValue::None && element.ty == ComponentType::Float
+            {
                 let default = default_value(self.interface, element).map(|lane| lane.to_bits().into());
                 let lanes: SmallVec<[u64; 4]> = lanes_of(missing).map(|lane| default[lane]).collect();
                 let value = self.code().constant(Scalar::Float, &lanes);

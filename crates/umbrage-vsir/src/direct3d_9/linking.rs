@@ -73,7 +73,8 @@ pub fn location_of(semantic: &str, index: u32) -> u32 {
     fixed.map_or_else(
         || {
             let first = FIRSTS.iter().find(|it| it.0.eq_ignore_ascii_case(semantic)).map(|it| it.1);
-            let letters = || semantic.bytes().fold(0, |sum, letter| sum ^ u32::from(letter.to_ascii_uppercase()));
+            let letters =
+                || semantic.bytes().fold(0, |sum, letter| sum ^ u32::from(letter.to_ascii_uppercase()));
             SPARE_LOCATION + (first.unwrap_or_else(letters) + index % SPARE_LOCATIONS) % SPARE_LOCATIONS
         },
         |location| location as u32,
@@ -122,7 +123,8 @@ pub(super) fn link(interface: &mut Interface, linking: &Linking) -> Result<(), S
         Linking::BySemantic if profile.model < Model::V3_0 && !is_pixel => {
             place(elements, &mut FIXED[..OLD_VARYINGS].iter().copied());
             // HLSL that goes straight to SPIR-V may have any semantic.
-            let is_other = |it: &&mut Element| is_plain(it) && it.register.is_none() && !is_named(it, "PSIZE");
+            let is_other =
+                |it: &&mut Element| is_plain(it) && it.register.is_none() && !is_named(it, "PSIZE");
             elements.iter_mut().filter(is_other).for_each(by_semantic);
         }
         Linking::BySemantic => elements.iter_mut().filter(|it| is_plain(it)).for_each(by_semantic),
@@ -144,13 +146,19 @@ fn map(outputs: &mut Vec<Element>, links: &[Link], is_old: bool) -> Result<(), S
     for link in links {
         let first = link.mask.trailing_zeros();
         if link.mask == 0 || link.mask > 0xf {
-            return Err(format!("the mask {:#x} of location {} is no set of components", link.mask, link.location));
+            return Err(format!(
+                "the mask {:#x} of location {} is no set of components",
+                link.mask, link.location
+            ));
         }
         match link.output.filter(|&output| output < count).map(|output| &mut outputs[output]) {
-            Some(output) if is_plain(output) => (output.register, output.location) = (Some(link.location), None),
+            Some(output) if is_plain(output) => {
+                (output.register, output.location) = (Some(link.location), None)
+            }
             Some(_) => {}
             None => {
-                let mask = if is_old { 0xf } else { (u8::MAX >> link.mask.leading_zeros()) >> first << first };
+                let mask =
+                    if is_old { 0xf } else { (u8::MAX >> link.mask.leading_zeros()) >> first << first };
                 outputs.push(Element { mask, used: mask, ..varying("", 0, link.location) });
             }
         }
@@ -169,9 +177,13 @@ fn check(elements: &[Element], is_pixel: bool) -> Result<(), String> {
             }
             continue;
         };
-        if let Some(other) = plain().take(count).find(|it| location(it) == Some(own) && it.mask & one.mask != 0) {
+        if let Some(other) =
+            plain().take(count).find(|it| location(it) == Some(own) && it.mask & one.mask != 0)
+        {
             let other = format!("{}{}", other.semantic, other.index);
-            return Err(format!("{other} and {semantic}{index} share location {own}; list the varyings for both stages"));
+            return Err(format!(
+                "{other} and {semantic}{index} share location {own}; list the varyings for both stages"
+            ));
         }
     }
     Ok(())

@@ -20,24 +20,32 @@ pub(super) struct Pixel {
 impl Pixel {
     /// Adds the inputs that the state needs.
     pub(super) fn plan(interface: &mut Interface, state: &FixedFunction) -> Self {
-        let is_first = |it: &Element| (it.system_value, it.index, it.ty) == (SystemValue::Target, 0, ComponentType::Float);
+        let is_first = |it: &Element| {
+            (it.system_value, it.index, it.ty) == (SystemValue::Target, 0, ComponentType::Float)
+        };
         let target = interface.outputs.iter().position(is_first);
         let may_be_flat = applies_to(interface) && state.is_set(Parameter::FlatShading);
         let (inputs, mut flat_colours) = (&mut interface.inputs, [None; 2]);
         if may_be_flat && state.is_dynamic(Parameter::FlatShading) {
             flat_colours = [0, 1].map(|index| {
-                let (colour, copy) = (find(inputs, "COLOR", index)?, varying("COLOR", index, FLAT_LOCATION + index));
+                let (colour, copy) =
+                    (find(inputs, "COLOR", index)?, varying("COLOR", index, FLAT_LOCATION + index));
                 inputs.push(Element { interpolation: Interpolation::Constant, ..copy });
                 Some((colour, inputs.len() - 1))
             });
         } else if may_be_flat {
-            inputs.iter_mut().filter(|it| is_named(it, "COLOR")).for_each(|it| it.interpolation = Interpolation::Constant);
+            inputs
+                .iter_mut()
+                .filter(|it| is_named(it, "COLOR"))
+                .for_each(|it| it.interpolation = Interpolation::Constant);
         }
         let fog = (target.is_some() && state.is_set(Parameter::FogMode)).then(|| {
-            find(inputs, "FOG", 0).filter(|&own| inputs[own].ty == ComponentType::Float).unwrap_or_else(|| {
-                inputs.push(varying("FOG", 0, FOG_LOCATION));
-                inputs.len() - 1
-            })
+            find(inputs, "FOG", 0).filter(|&own| inputs[own].ty == ComponentType::Float).unwrap_or_else(
+                || {
+                    inputs.push(varying("FOG", 0, FOG_LOCATION));
+                    inputs.len() - 1
+                },
+            )
         });
         let sprite = state.is_set(Parameter::PointSprite).then(|| {
             let (system_value, place) = (SystemValue::PointCoordinate, varying("POINT", 0, 0));
@@ -50,9 +58,12 @@ impl Pixel {
     /// What stands for a load of an input.
     pub(super) fn input(&self, shader: &mut Shader, load: Inst) -> Operand {
         let (index, value) = (load.target as usize, shader.code().emit(load, &[Operand::NONE]));
-        let is_coordinate = value.scalar == Scalar::Float && is_named(&shader.interface.inputs[index], "TEXCOORD");
+        let is_coordinate =
+            value.scalar == Scalar::Float && is_named(&shader.interface.inputs[index], "TEXCOORD");
         let (switch, other) = match self.flat_colours.into_iter().flatten().find(|it| it.0 == index) {
-            Some((_, copy)) => (Parameter::FlatShading, shader.code().emit(load.on(copy as u32), &[Operand::NONE])),
+            Some((_, copy)) => {
+                (Parameter::FlatShading, shader.code().emit(load.on(copy as u32), &[Operand::NONE]))
+            }
             None if let Some(sprite) = self.sprite.filter(|_| is_coordinate) => {
                 let (load, code) = (Inst::new(Op::LoadInput, Scalar::Float.vector(2)), shader.code());
                 let place = code.emit(load.on(sprite as u32), &[Operand::NONE]);
@@ -87,7 +98,8 @@ impl Pixel {
 
 /// A `D3DCMPFUNC` less 1 has a bit for each of less, equal and greater. A NaN passes where both of those ends do.
 fn test_alpha(shader: &mut Shader, colour: Operand) {
-    let [function, reference] = [Parameter::AlphaFunction, Parameter::AlphaReference].map(|it| shader.read(it, 0));
+    let [function, reference] =
+        [Parameter::AlphaFunction, Parameter::AlphaReference].map(|it| shader.read(it, 0));
     let code = shader.code();
     let (alpha, bits) = (code.swizzle(colour, [3]), code.with_int(Op::ISub, function, 1));
     let [less, equal, greater] = [1, 2, 4].map(|bit| code.has_bits(bits, bit));

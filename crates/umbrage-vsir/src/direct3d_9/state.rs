@@ -85,17 +85,20 @@ impl Parameter {
             return text.parse().map(f32::to_bits).map_err(|_| format!("`{text}` is no float"));
         };
         let named = names.iter().position(|&name| name == text).map(|value| value as u32);
-        named.map_or_else(|| integer(text), Ok).ok().filter(|&it| names.is_empty() || it < names.len() as u32).ok_or_else(
-            || match names {
+        named
+            .map_or_else(|| integer(text), Ok)
+            .ok()
+            .filter(|&it| names.is_empty() || it < names.len() as u32)
+            .ok_or_else(|| match names {
                 [] => format!("`{text}` is no integer"),
                 _ => format!("`{self}` is one of {}", names.strip_prefix(&["0"]).unwrap_or(names).join(", ")),
-            },
-        )
+            })
     }
 }
 
 fn integer(text: &str) -> Result<u32, String> {
-    let parsed = text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| u32::from_str_radix(digits, 16));
+    let parsed =
+        text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| u32::from_str_radix(digits, 16));
     parsed.map_err(|_| format!("`{text}` is no integer"))
 }
 
@@ -167,8 +170,9 @@ impl FixedFunction {
 
     /// Whether it may be other than its default.
     pub fn is_set(&self, parameter: Parameter) -> bool {
-        self.get(parameter, 0)
-            .is_some_and(|supply| !matches!(supply, Supply::Constant([word, ..]) if word == parameter.default_bits()))
+        self.get(parameter, 0).is_some_and(
+            |supply| !matches!(supply, Supply::Constant([word, ..]) if word == parameter.default_bits()),
+        )
     }
 
     /// Whether it is set, but not known until the shader runs.
@@ -187,7 +191,13 @@ impl FixedFunction {
     }
 
     /// Emits what gives a parameter's value, and adds any buffer for it to the interface.
-    pub fn read(&self, builder: &mut Builder, interface: &mut Interface, parameter: Parameter, index: u8) -> Operand {
+    pub fn read(
+        &self,
+        builder: &mut Builder,
+        interface: &mut Interface,
+        parameter: Parameter,
+        index: u8,
+    ) -> Operand {
         let scalar = if parameter.is_float() { Scalar::Float } else { Scalar::Int };
         let (default, mut lanes) = (parameter.default_bits(), [Lane::ZERO; 4]);
         let supply = self.get(parameter, index).unwrap_or(Supply::Constant([default; 4]));

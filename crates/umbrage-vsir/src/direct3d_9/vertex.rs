@@ -27,16 +27,25 @@ impl Vertex {
     /// Adds the outputs that the state needs.
     pub(super) fn plan(interface: &mut Interface, state: &FixedFunction) -> Result<Self, String> {
         let (is_old, outputs) = (applies_to(interface), &mut interface.outputs);
-        let position = outputs.iter().position(|it| it.system_value == SystemValue::Position && it.stream == 0);
+        let position =
+            outputs.iter().position(|it| it.system_value == SystemValue::Position && it.stream == 0);
         let has_distances = outputs.iter().any(|it| it.system_value == SystemValue::ClipDistance);
         let own_size = find(outputs, "PSIZE", 0).filter(|_| is_old);
         let (own_fog, colours) = (find(outputs, "FOG", 0), [0, 1].map(|index| find(outputs, "COLOR", index)));
-        let at_fog = outputs.iter().position(|it| it.system_value == SystemValue::None && it.register == Some(FOG_LOCATION));
+        let at_fog = outputs
+            .iter()
+            .position(|it| it.system_value == SystemValue::None && it.register == Some(FOG_LOCATION));
         let mut add = |element| {
             outputs.push(element);
             outputs.len() - 1
         };
-        let scalar = |semantic, index, system_value| Element { system_value, register: None, mask: 1, used: 1, ..varying(semantic, index, 0) };
+        let scalar = |semantic, index, system_value| Element {
+            system_value,
+            register: None,
+            mask: 1,
+            used: 1,
+            ..varying(semantic, index, 0)
+        };
 
         let mask = state.get(Parameter::ClipMask, 0);
         let clips = |&plane: &u8| match mask {
@@ -44,8 +53,9 @@ impl Vertex {
             _ => state.get(Parameter::ClipPlane, plane).is_some(),
         };
         let planes = (0..Parameter::ClipPlane.count()).filter(clips).filter(|_| position.is_some());
-        let planes: SmallVec<_> =
-            planes.map(|plane| (plane, add(scalar("SV_ClipDistance", plane.into(), SystemValue::ClipDistance)))).collect();
+        let planes: SmallVec<_> = planes
+            .map(|plane| (plane, add(scalar("SV_ClipDistance", plane.into(), SystemValue::ClipDistance))))
+            .collect();
         if has_distances && !planes.is_empty() {
             return Err("a shader that writes clip distances cannot have clip planes too".into());
         }
@@ -63,7 +73,8 @@ impl Vertex {
             limits: limits.into_iter().filter(|limit| state.is_set(limit.1)).collect(),
             fog: [own_fog, fog],
             colours,
-            flat_colours: [0, 1].map(|index| may_be_flat.then(|| add(varying("COLOR", index, FLAT_LOCATION + index)))),
+            flat_colours: [0, 1]
+                .map(|index| may_be_flat.then(|| add(varying("COLOR", index, FLAT_LOCATION + index)))),
         })
     }
 

@@ -140,6 +140,8 @@ struct Compile {
     /// The Vulkan descriptor set of DXIL's descriptor heaps, if not 7
     #[arg(long, value_name = "SET")]
     heap_set: Option<u32>,
+    #[command(flatten)]
+    direct3d_9: crate::direct3d_9::Flags,
 }
 
 pub(crate) fn run(arguments: &[OsString]) -> Outcome {
@@ -224,6 +226,7 @@ impl Compile {
         options.spirv.finite_floats = self.finite_floats;
         options.spirv.maximal_reconvergence = self.maximal_reconvergence;
         options.spirv.heap_set = self.heap_set;
+        self.direct3d_9.apply(&mut options);
         options.spirv.shifts = fxc::shifts(&self.shift)?;
         Ok(Request {
             input: Some(&self.file),

@@ -3,6 +3,7 @@
 mod arguments;
 mod build;
 mod chunks;
+mod direct3d_9;
 mod edits;
 mod fxc;
 mod header;

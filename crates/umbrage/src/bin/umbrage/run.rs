@@ -1,10 +1,10 @@
-//! `umbrage run` and `umbrage diff`, which execute byte code in VSIR's interpreter. HLSL is compiled to DXBC first.
+//! `umbrage run` and `umbrage diff`, which execute byte code in VSIR's interpreter. HLSL is compiled first.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use umbrage::{Profile, Stage};
+use umbrage::{Model, Profile, Stage};
 use umbrage_diff::{Settings, Stimulus, Verdict, Word};
 use umbrage_vsir::Program;
 
@@ -24,6 +24,9 @@ struct Common {
     /// The most instructions that one run may execute
     #[arg(long, default_value_t = Settings::default().step_limit)]
     step_limit: u64,
+    /// Of a level 9 profile, take the code for Direct3D 9, and not that of model 4
+    #[arg(long)]
+    level_9: bool,
 }
 
 #[derive(Args)]
@@ -61,8 +64,10 @@ impl Common {
         request.profile = request.profile.or(fallback.as_deref());
         let compiled = (!umbrage::is_byte_code(bytes)).then(|| request.compile(path, bytes)).transpose()?;
         let named = |error: &dyn std::fmt::Display| format!("`{}`: {error}", path.display());
+        let code = compiled.as_deref().unwrap_or(bytes);
+        let level_9 = if self.level_9 { umbrage::load_level_9(code).transpose() } else { None };
         let program =
-            umbrage::load(compiled.as_deref().unwrap_or(bytes)).map_err(|error| named(&error.message))?;
+            level_9.unwrap_or_else(|| umbrage::load(code)).map_err(|error| named(&error.message))?;
         umbrage_vsir::verify(&program).map_err(|error| named(&error))?;
         Ok(program)
     }
@@ -87,8 +92,9 @@ impl Diff {
         let files = [&self.first, &self.second];
         let bytes = [files::read(files[0])?, files::read(files[1])?];
         let profile = bytes.iter().find_map(|bytes| Some(umbrage::load(bytes).ok()?.interface.profile));
-        let profile =
-            profile.map(|profile| Profile { model: profile.model.min(umbrage::Model::V5_1), ..profile });
+        let has_level_9 = bytes.iter().any(|bytes| umbrage::load_level_9(bytes).is_ok_and(|it| it.is_some()));
+        let newest = if has_level_9 && self.common.level_9 { Model::Level9_3 } else { Model::V5_1 };
+        let profile = profile.map(|profile| Profile { model: profile.model.min(newest), ..profile });
         let [first, second] = [0, 1].map(|side| self.common.load(files[side], &bytes[side], profile));
         let (first, second) = (first?, second?);
         let (a, b) = (&first.interface, &second.interface);
