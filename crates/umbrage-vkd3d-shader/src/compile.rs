@@ -148,12 +148,9 @@ pub(crate) fn compile_hlsl(
         request.option(OptionName::BackwardCompatibility).is_some_and(|flags| flags & COMPATIBLE != 0);
     let options = Options {
         entry_point: entry_point.as_deref().unwrap_or("main"),
-        row_major: request
-            .option(OptionName::PackMatrixOrder)
-            .filter(|&order| order != 0)
-            .map(|order| order == PACK_ROW_MAJOR),
+        row_major: (request.option(OptionName::PackMatrixOrder) == Some(PACK_ROW_MAJOR)).then_some(true),
         dialect: if is_compatible { Dialect::Compatible } else { Dialect::Standard },
-        unbounded_tables: true,
+        unbounded_tables: !is_legacy,
         ..options
     };
     read_hlsl(request, options, messages, |source, options, includes| {

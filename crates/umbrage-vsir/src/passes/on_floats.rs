@@ -11,7 +11,8 @@ use crate::analysis::may_be_negative;
 use crate::{Constant, Flags, Function, Inst, Modifier, Op, Operand, Program, Scalar, Traits};
 
 /// For the byte code of a `target`, it also spells out what that has no instruction for, so that the optimiser sees the
-/// parts, and marks the branches that cannot stay. It may leave dead code.
+/// parts, and marks the branches that cannot stay. It may then leave dead code, which the
+/// optimiser and that back end skip.
 pub fn on_floats(program: &mut Program, target: Option<Profile>) -> Result<(), Diagnostic> {
     let Program { interface, functions, .. } = program;
     for function in functions {
@@ -31,11 +32,12 @@ pub fn on_floats(program: &mut Program, target: Option<Profile>) -> Result<(), D
             variable.row.scalar = Scalar::Float;
             variable.table.iter_mut().flatten().for_each(|bits| *bits = float_bits(*bits));
         }
-        let mut pass =
-            OnFloats { rewriter: Rewriter::numbering_all(function), interface, target, fault: None };
+        let mut pass = OnFloats { rewriter: Rewriter::new(function), interface, target, fault: None };
         *function = rewriter::run(&mut pass);
         pass.fault.map_or(Ok(()), Err)?;
-        super::remove_dead(function);
+        if target.is_none() {
+            super::remove_dead(function);
+        }
     }
     let elements = interface.inputs.iter_mut().chain(&mut interface.outputs);
     elements
