@@ -1,5 +1,6 @@
 //! What a script asks of a compiler.
 
+use umbrage::Direct3d9Options;
 use umbrage_base::Stage;
 
 use crate::gpu::Shader;
@@ -19,10 +20,16 @@ pub struct ModelRange {
     pub lacks: &'static [&'static str],
 }
 
+pub const D3DBC_MODELS: ModelRange = ModelRange {
+    models: &[Version(2, 0), Version(3, 0)],
+    hex_tag: "d3dbc-hex",
+    lacks: &["int64", "wave-ops", "native-16-bit"],
+};
+
 pub const DXBC_MODELS: ModelRange = ModelRange {
     models: &[Version(4, 0), Version(4, 1), Version(5, 0), Version(5, 1)],
     hex_tag: "dxbc-tpf-hex",
-    lacks: &["fog", "clip-planes", "point-size", "int64", "wave-ops", "native-16-bit"],
+    lacks: &["fog", "int64", "wave-ops", "native-16-bit"],
 };
 
 pub const DXIL_MODELS: ModelRange = ModelRange {
@@ -36,7 +43,7 @@ pub const DXIL_MODELS: ModelRange = ModelRange {
         Version(6, 6),
     ],
     hex_tag: "dxbc-dxil-hex",
-    lacks: &["fog", "clip-planes", "point-size"],
+    lacks: &["fog"],
 };
 
 /// One compilation, of the entry point `main`.
@@ -60,7 +67,7 @@ impl Job {
     /// Whether its model has its stage.
     pub(crate) fn exists(&self) -> bool {
         match self.stage {
-            None => self.model != Version(5, 1),
+            None => !matches!(self.model, Version(3, 0) | Version(5, 1)),
             Some(_) => self.profile().parse::<umbrage_base::Profile>().is_ok(),
         }
     }
@@ -83,5 +90,5 @@ impl Refusal {
 /// One way from a script's shaders to SPIR-V.
 pub trait Compiler {
     /// Gives SPIR-V with the default bindings.
-    fn spirv(&self, job: &Job) -> Result<Shader, Refusal>;
+    fn spirv(&self, job: &Job, direct3d_9: &Direct3d9Options) -> Result<Shader, Refusal>;
 }

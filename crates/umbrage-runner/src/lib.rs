@@ -18,9 +18,10 @@ mod probe;
 mod routes;
 mod script;
 mod session;
+mod state;
 
 pub use check::{Check, CheckKind, Outcome};
-pub use job::{Compiler, DXBC_MODELS, DXIL_MODELS, Job, ModelRange, Refusal, Version};
+pub use job::{Compiler, D3DBC_MODELS, DXBC_MODELS, DXIL_MODELS, Job, ModelRange, Refusal, Version};
 pub use routes::{ByteCodeSource, Umbrage, dxbc, validate};
 pub use script::{Script, ScriptError};
 pub use session::{Observer, judge, run};

@@ -6,7 +6,8 @@ use std::process::{Command, Stdio};
 
 use umbrage::Optimisation::{Level0, Level1, Level2, Level3, Skip};
 use umbrage::{
-    Compilation, Diagnostic, Dialect, FlowControl, NoIncludes, Options, Output, Source, Sources, Target,
+    Compilation, Diagnostic, Dialect, Direct3d9Options, FlowControl, NoIncludes, Options, Output, Source,
+    Sources, Target,
 };
 
 use crate::gpu::Shader;
@@ -29,12 +30,13 @@ pub struct Umbrage<'a> {
 }
 
 impl Compiler for Umbrage<'_> {
-    fn spirv(&self, job: &Job) -> Compiled<Shader> {
+    fn spirv(&self, job: &Job, direct3d_9: &Direct3d9Options) -> Compiled<Shader> {
         let job = &Job { flags: job.flags.iter().copied().chain(self.flag).collect(), ..job.clone() };
+        let options = &Options { direct3d_9: direct3d_9.clone(), ..options(job, Target::Spirv)? };
         let shader = Shader::try_from(match self.byte_code {
-            _ if job.is_bytecode => translate(job, &job.source)?,
-            Some(byte_code) => translate(job, &byte_code(job)?)?,
-            None => compile(job, Target::Spirv)?,
+            _ if job.is_bytecode => translate(&job.source, options)?,
+            Some(byte_code) => translate(&byte_code(job)?, options)?,
+            None => compile(job, options)?,
         })?;
         if self.validate {
             validate(&shader.spirv, umbrage::Environment::default()).map_err(Refusal::fault)?;
@@ -57,7 +59,7 @@ impl TryFrom<Output> for Shader {
 
 /// Compiles HLSL to our own byte code.
 pub fn dxbc(job: &Job) -> Compiled<Vec<u8>> {
-    compile(job, Target::Dxbc).map(|output| output.bytes)
+    compile(job, &options(job, Target::Dxbc)?).map(|output| output.bytes)
 }
 
 fn options(job: &Job, target: Target) -> Compiled<Options<'static>> {
@@ -78,14 +80,12 @@ fn options(job: &Job, target: Target) -> Compiled<Options<'static>> {
     })
 }
 
-fn compile(job: &Job, target: Target) -> Compiled<Output> {
-    let options = options(job, target)?;
-    guarded(|| output(umbrage::compile(Source::new(FILE_NAME, &job.source), &options, &mut NoIncludes)))
+fn compile(job: &Job, options: &Options) -> Compiled<Output> {
+    guarded(|| output(umbrage::compile(Source::new(FILE_NAME, &job.source), options, &mut NoIncludes)))
 }
 
-fn translate(job: &Job, byte_code: &[u8]) -> Compiled<Output> {
-    let options = options(job, Target::Spirv)?;
-    guarded(|| output(umbrage::translate(byte_code, &options)))
+fn translate(byte_code: &[u8], options: &Options) -> Compiled<Output> {
+    guarded(|| output(umbrage::translate(byte_code, options)))
 }
 
 pub(crate) fn preprocess(text: &str) -> Compiled<String> {

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use umbrage::Direct3d9Options;
 use umbrage_base::Stage;
 
 use crate::gpu::{Attribute, Bound, Class, DrawState, Format, Gpu, Primitives, Region, ResourceSpec, Shader};
 use crate::routes::{dxbc, preprocess};
 use crate::script::{Body, Command, Geometry, Requirements, Section, TestLine, default_vertex_shader};
-use crate::{Check, CheckKind, Compiler, Job, ModelRange, Outcome, Refusal, Script};
+use crate::state::{Delivery, State};
+use crate::{Check, CheckKind, Compiler, Job, ModelRange, Outcome, Refusal, Script, Version};
 
 /// What `b0` holds where no `uniform` command has written.
 const UNWRITTEN: u32 = 0x7f7f_7f7f;
@@ -86,6 +88,8 @@ pub fn run(
         gpu,
         observer,
         shaders: BTreeMap::new(),
+        jobs: BTreeMap::new(),
+        fixed_function: State::default(),
         bound: Bound::default(),
         state: DrawState::default(),
         uniforms: vec![UNWRITTEN; UNIFORM_WORDS],
@@ -121,6 +125,9 @@ struct Session<'a> {
     observer: &'a mut dyn Observer,
     /// For a shader that is missing, what that means for the probes after it.
     shaders: BTreeMap<Stage, Result<Shader, Outcome>>,
+    /// What each was compiled from.
+    jobs: BTreeMap<Stage, (Job, Direct3d9Options)>,
+    fixed_function: State,
     bound: Bound,
     state: DrawState,
     uniforms: Vec<u32>,
@@ -167,9 +174,37 @@ impl Session<'_> {
 
     fn compile(&mut self, line: u32, job: &Job) -> Result<Shader, Outcome> {
         let begun = self.observer.begin(line);
-        let shader = begun.and_then(|()| self.compiler.spirv(job).map_err(|refusal| refusal.message));
+        let shader = begun.and_then(|()| self.spirv(job.clone(), Direct3d9Options::default()));
         self.report(line, CheckKind::Acceptance, shader.as_ref().map(drop).map_err(String::clone).into());
         shader.map_err(|_| Outcome::Failed(format!("the shader of line {line} did not compile")))
+    }
+
+    fn spirv(&mut self, job: Job, options: Direct3d9Options) -> Result<Shader, String> {
+        let shader = self.compiler.spirv(&job, &options).map_err(|refusal| refusal.message);
+        self.jobs.extend(job.stage.map(|stage| (stage, (job, options))));
+        shader
+    }
+
+    /// Compiles the shaders again if the state has changed, and supplies its values.
+    fn apply_state(&mut self) -> Result<(), String> {
+        let is_old = self.range.models[0] < Version(4, 0);
+        let options = self.fixed_function.options(is_old.then_some(&self.bound));
+        let is_stale =
+            |(stage, (_, old)): &(&Stage, &(Job, _))| *old != options && self.shaders[stage].is_ok();
+        let stale: Vec<_> =
+            self.jobs.iter().filter(is_stale).map(|(&stage, (job, _))| (stage, job.clone())).collect();
+        for (stage, job) in stale {
+            let shader = self.spirv(job, options.clone());
+            self.shaders.insert(stage, shader.map_err(Outcome::Failed));
+        }
+        if self.fixed_function.delivery == Delivery::Buffer && !options.state.0.is_empty() {
+            let buffer = self.gpu.create(&ResourceSpec::buffer(self.fixed_function.words()))?;
+            self.bound.resources.insert(State::BUFFER, buffer);
+        }
+        // In Direct3D 9, the centre of a pixel is at whole numbers.
+        (self.state.shift, self.state.constants) =
+            (if is_old { 0.5 } else { 0.0 }, self.fixed_function.constants());
+        Ok(())
     }
 
     fn command(&mut self, &TestLine { line, ref command, .. }: &TestLine, requirements: &Requirements) {
@@ -210,7 +245,8 @@ impl Session<'_> {
             Command::DepthBounds(bounds) => self.state.depth_bounds = Some(bounds),
             Command::SampleMask(mask) => self.state.sample_mask = mask,
             Command::Viewport(index, area) => drop(self.state.viewports.insert(index, area)),
-            Command::FixedFunction => {}
+            Command::State(ref settings) => settings.iter().for_each(|&it| self.fixed_function.set(it)),
+            Command::Supply(delivery) => self.fixed_function.delivery = delivery,
         }
         Ok(())
     }
@@ -241,10 +277,10 @@ impl Session<'_> {
     fn draw(&mut self, geometry: Geometry, requirements: &Requirements) -> Result<(), Outcome> {
         if !self.shaders.contains_key(&Stage::Vertex) {
             let job = default_vertex_shader(requirements, self.range).ok_or(Outcome::NotApplicable)?;
-            let shader = self.compiler.spirv(&job).map_err(|refusal| Outcome::Failed(refusal.message));
+            let shader = self.spirv(job, Direct3d9Options::default()).map_err(Outcome::Failed);
             self.shaders.insert(Stage::Vertex, shader);
         }
-        self.ensure_target().map_err(Outcome::Failed)?;
+        self.apply_state().and_then(|()| self.ensure_target()).map_err(Outcome::Failed)?;
         let primitives = match geometry {
             Geometry::Primitives(primitives) => primitives,
             Geometry::Quad => self.bind_quad().map_err(Outcome::Failed)?,

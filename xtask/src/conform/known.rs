@@ -35,7 +35,7 @@ impl<'a> List<'a> {
         for (task, check) in
             results.iter().flat_map(|(task, checks)| checks.iter().map(move |check| (task, check)))
         {
-            let key = format!("{} {}:{} {}", task.route.name(), task.file(), check.line, check.kind);
+            let key = format!("{} {}:{} {}", task.way.name(), task.file(), check.line, check.kind);
             match &check.outcome {
                 Outcome::Failed(cause) => failed.push((key, cause)),
                 Outcome::Passed => drop(passed.insert(key)),

@@ -6,20 +6,20 @@ pub(crate) mod worker;
 use std::path::{Path, PathBuf};
 
 use umbrage_runner::gpu::Gpu;
-use umbrage_runner::{Check, CheckKind, DXBC_MODELS, DXIL_MODELS, Outcome, Script};
+use umbrage_runner::{Check, CheckKind, D3DBC_MODELS, DXBC_MODELS, DXIL_MODELS, Outcome, Script};
 
 use crate::peers::Cache;
 use crate::{Result, in_parallel, read_text};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Route {
-    /// What HLSL is accepted and refused for DXBC, and the preprocessor tests.
+    /// What HLSL is accepted and refused for byte code, and the preprocessor tests.
     Verdicts,
     /// HLSL straight to SPIR-V.
     Spirv,
-    /// HLSL to our DXBC, and that to SPIR-V.
+    /// HLSL to our byte code, and that to SPIR-V.
     Dxbc,
-    /// FXC's DXBC to SPIR-V.
+    /// FXC's byte code to SPIR-V.
     Fxc,
     /// DXC's DXIL to SPIR-V, at model 6.
     Dxil,
@@ -43,6 +43,9 @@ pub(crate) struct Arguments {
     /// Only these routes. By default, all that can run.
     #[arg(long, value_delimiter = ',')]
     route: Vec<Route>,
+    /// Only models 2 and 3, or only those from 4 on.
+    #[arg(long, value_parser = ["2", "4"])]
+    models: Option<String>,
     /// Succeeds just if the failures are those listed in this file.
     #[arg(long, value_name = "FILE")]
     known: Option<PathBuf>,
@@ -56,9 +59,24 @@ pub(crate) struct Arguments {
     worker: worker::Arguments,
 }
 
+/// A route, for models 2 and 3 or else for its later ones.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Way {
+    route: Route,
+    is_old: bool,
+}
+
+impl Way {
+    const OLD: &str = "/2";
+
+    fn name(self) -> String {
+        [self.route.name(), if self.is_old { Self::OLD } else { "" }].concat()
+    }
+}
+
 /// One file on one route.
 struct Task {
-    route: Route,
+    way: Way,
     path: PathBuf,
 }
 
@@ -85,17 +103,28 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
     if routes != [Route::Verdicts] {
         println!("device: {}", Gpu::open()?.name());
     }
-    if let Some(fxc) = fxc.filter(|_| routes.contains(&Route::Fxc)) {
-        fxc.fill(&arguments.peer, scripts.iter().flat_map(|script| script.jobs(&DXBC_MODELS)))?;
+    let is_wanted = |way: &Way| {
+        !(way.is_old && way.route == Route::Dxil)
+            && arguments.models.as_ref().is_none_or(|it| way.is_old == (it == "2"))
+    };
+    let ways =
+        [false, true].into_iter().flat_map(|is_old| routes.iter().map(move |&route| Way { route, is_old }));
+    let ways: Vec<Way> = ways.filter(is_wanted).collect();
+    for (way, fxc) in
+        ways.iter().filter(|way| way.route == Route::Fxc).filter_map(|way| Some((way, fxc.as_ref()?)))
+    {
+        let range = if way.is_old { &D3DBC_MODELS } else { &DXBC_MODELS };
+        fxc.fill(&arguments.peer, scripts.iter().flat_map(|script| script.jobs(range)))?;
     }
-    if let Some(dxc) = Cache::open("dxc", "shader-tests").filter(|_| routes.contains(&Route::Dxil)) {
+    if let Some(dxc) =
+        Cache::open("dxc", "shader-tests").filter(|_| ways.iter().any(|way| way.route == Route::Dxil))
+    {
         dxc.fill(
             &arguments.peer,
             scripts.iter().flat_map(|script| script.jobs(&DXIL_MODELS)).map(crate::peers::for_dxc),
         )?;
     }
-    let tasks =
-        routes.iter().flat_map(|&route| files.iter().map(move |path| Task { route, path: path.clone() }));
+    let tasks = ways.iter().flat_map(|&way| files.iter().map(move |path| Task { way, path: path.clone() }));
     let tasks: Vec<Task> = tasks.collect();
     let checks = in_parallel(&tasks, |child, task| worker::ask(child, task, &arguments.worker));
     let results: Vec<(&Task, Vec<Check>)> =
@@ -103,7 +132,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
 
     let mut known = known::List::read(arguments.known.as_deref(), arguments.shrink)?;
     let is_as_known = known.compare(&results, arguments.shrink)?;
-    summarise(&routes, &results);
+    summarise(&ways, &results);
     Ok(is_as_known)
 }
 
@@ -127,15 +156,15 @@ fn load(path: &Path) -> Result<Script> {
     Ok(Script::parse(&read_text(path)?).map_err(|error| format!("{}: {error}", path.display()))?)
 }
 
-fn summarise(routes: &[Route], results: &[(&Task, Vec<Check>)]) {
+fn summarise(routes: &[Way], results: &[(&Task, Vec<Check>)]) {
     println!(
-        "\n{:9} {:11} {:>7} {:>7} {:>15} {:>7}",
+        "\n{:10} {:11} {:>7} {:>7} {:>15} {:>7}",
         "route", "check", "passed", "failed", "not applicable", "share"
     );
     for (&route, &kind) in
         routes.iter().flat_map(|route| CheckKind::ALL.iter().map(move |kind| (route, kind)))
     {
-        let checks = results.iter().filter(|(task, _)| task.route == route).flat_map(|(_, checks)| checks);
+        let checks = results.iter().filter(|(task, _)| task.way == route).flat_map(|(_, checks)| checks);
         let checks = checks.filter(|check| check.kind == kind);
         let count = |outcome| checks.clone().filter(|check| check.outcome == outcome).count();
         let (passed, inapplicable) = (count(Outcome::Passed), count(Outcome::NotApplicable));
@@ -143,7 +172,7 @@ fn summarise(routes: &[Route], results: &[(&Task, Vec<Check>)]) {
         if applicable + inapplicable > 0 {
             let (name, failed, share) =
                 (route.name(), applicable - passed, passed as f64 * 100.0 / applicable.max(1) as f64);
-            println!("{name:9} {kind:11} {passed:7} {failed:7} {inapplicable:15} {share:6.1}%");
+            println!("{name:10} {kind:11} {passed:7} {failed:7} {inapplicable:15} {share:6.1}%");
         }
     }
 }

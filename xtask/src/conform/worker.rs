@@ -8,9 +8,9 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
 use umbrage_runner::gpu::Gpu;
-use umbrage_runner::{Check, CheckKind, DXBC_MODELS, DXIL_MODELS, Observer, Outcome, Umbrage};
+use umbrage_runner::{Check, CheckKind, D3DBC_MODELS, DXBC_MODELS, DXIL_MODELS, Observer, Outcome, Umbrage};
 
-use super::{Route, Task, load};
+use super::{Route, Task, Way, load};
 use crate::Result;
 use crate::peers::Cache;
 
@@ -51,7 +51,7 @@ impl Child {
     fn run(&mut self, task: &Task, fatal: &BTreeSet<u32>) -> Result<std::result::Result<Vec<Check>, u32>> {
         let fatal: Vec<_> = fatal.iter().map(u32::to_string).collect();
         let input = self.process.stdin.as_mut().ok_or("the worker has no input")?;
-        writeln!(input, "{}\t{}\t{}", task.route.name(), fatal.join(","), task.path.display())?;
+        writeln!(input, "{}\t{}\t{}", task.way.name(), fatal.join(","), task.path.display())?;
         let (mut checks, mut begun) = (Vec::new(), 0);
         while let Ok(line) = self.lines.recv_timeout(PATIENCE) {
             match line.splitn(4, '\t').collect::<Vec<_>>()[..] {
@@ -141,16 +141,16 @@ pub(crate) fn serve(arguments: &Arguments) -> Result<()> {
             Ok(())
         };
         let from_fxc = fxc.as_ref().map(|fxc| |job: &_| fxc.get(job));
+        let (route, range) =
+            route.strip_suffix(Way::OLD).map_or((route, &DXBC_MODELS), |route| (route, &D3DBC_MODELS));
         match clap::ValueEnum::from_str(route, false)? {
             Route::Dxil => {
                 run(&DXIL_MODELS, Some(from_dxc.as_ref().ok_or("DXC is not installed")?), reporter)?
             }
-            Route::Verdicts => umbrage_runner::judge(&script, &DXBC_MODELS, reporter),
-            Route::Spirv => run(&DXBC_MODELS, None, reporter)?,
-            Route::Dxbc => run(&DXBC_MODELS, Some(&umbrage_runner::dxbc), reporter)?,
-            Route::Fxc => {
-                run(&DXBC_MODELS, Some(from_fxc.as_ref().ok_or("FXC is not installed")?), reporter)?
-            }
+            Route::Verdicts => umbrage_runner::judge(&script, range, reporter),
+            Route::Spirv => run(range, None, reporter)?,
+            Route::Dxbc => run(range, Some(&umbrage_runner::dxbc), reporter)?,
+            Route::Fxc => run(range, Some(from_fxc.as_ref().ok_or("FXC is not installed")?), reporter)?,
         }
         println!("done");
     }

@@ -102,8 +102,8 @@ impl Graphics {
         let areas = (0..=last).map(|index| self.state.viewports.get(&index).copied().unwrap_or(whole));
         // A negative height makes y point up.
         let flip = |[x, y, width, height]: [f32; 4]| vk::Viewport {
-            x,
-            y: y + height,
+            x: x + self.state.shift,
+            y: y + height + self.state.shift,
             width,
             height: -height,
             min_depth: 0.0,
@@ -194,10 +194,14 @@ impl Pipeline {
             )
         };
         let modules: Vec<_> = shaders.iter().map(module).collect::<Result<_>>()?;
-        let samples = graphics.as_ref().map_or(1, |graphics| graphics.samples).to_ne_bytes();
-        let constants =
-            [vk::SpecializationMapEntry::default().constant_id(umbrage_spirv::SAMPLE_COUNT_CONSTANT).size(4)];
-        let constants = vk::SpecializationInfo::default().map_entries(&constants).data(&samples);
+        let samples = graphics.as_ref().map_or(1, |graphics| graphics.samples);
+        let others = graphics.iter().flat_map(|graphics| graphics.state.constants.iter().copied());
+        let constants = (0..).zip(others.chain([[umbrage_spirv::SAMPLE_COUNT_CONSTANT, samples]]));
+        let entry =
+            |at: u32, constant_id| vk::SpecializationMapEntry { constant_id, offset: 4 * at, size: 4 };
+        let (entries, data): (Vec<_>, Vec<_>) =
+            constants.map(|(at, [id, bits])| (entry(at, id), bits.to_ne_bytes())).unzip();
+        let constants = vk::SpecializationInfo::default().map_entries(&entries).data(data.as_flattened());
         let stage = |(shader, module): (&&Shader, &Owned<vk::ShaderModule>)| {
             // Both name the stages in pipeline order.
             let stage = vk::ShaderStageFlags::from_raw(1 << shader.interface.profile.stage as u32);

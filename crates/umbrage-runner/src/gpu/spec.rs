@@ -205,6 +205,10 @@ pub struct DrawState {
     pub viewports: BTreeMap<u32, [f32; 4]>,
     /// The width and height of the top left corner to which drawing is limited.
     pub scissor: Option<[u32; 2]>,
+    /// How far the viewports move right and down, in pixels.
+    pub shift: f32,
+    /// The id and the bits of each specialisation constant.
+    pub constants: Vec<[u32; 2]>,
 }
 
 impl Default for DrawState {
@@ -216,6 +220,8 @@ impl Default for DrawState {
             sample_mask: u32::MAX,
             viewports: BTreeMap::new(),
             scissor: None,
+            shift: 0.0,
+            constants: Vec::new(),
         }
     }
 }

@@ -1,11 +1,13 @@
 //! The commands of a `[test]` section.
 
 use ash::vk;
+use umbrage::Setting;
 
 use super::resource::comparison;
 use super::slot;
 use super::words::{Parsed, Words};
 use crate::gpu::{Class, Primitives, Region, Slot};
+use crate::state::Delivery;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Command {
@@ -20,8 +22,9 @@ pub(crate) enum Command {
     DepthBounds([f32; 2]),
     SampleMask(u32),
     Viewport(u32, [f32; 4]),
-    /// State that only models 1 to 3 have.
-    FixedFunction,
+    /// Direct3D 9's fixed-function state.
+    State(Vec<Setting>),
+    Supply(Delivery),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -73,8 +76,6 @@ const TOPOLOGIES: [(&str, vk::PrimitiveTopology); 5] = [
     ("triangle list", vk::PrimitiveTopology::TRIANGLE_LIST),
     ("triangle strip", vk::PrimitiveTopology::TRIANGLE_STRIP),
 ];
-const FIXED_FUNCTION: [&str; 7] =
-    ["alpha test", "shade mode", "clip-plane", "point-size", "point-sprite", "fog", "fog-colour"];
 
 impl Scalar {
     pub(crate) fn words(self) -> usize {
@@ -93,8 +94,8 @@ impl Scalar {
 
 impl Command {
     pub(super) fn parse(words: &mut Words) -> Parsed<Self> {
-        if FIXED_FUNCTION.iter().any(|name| words.eat(name)) {
-            return words.all(Words::word).map(|_| Self::FixedFunction);
+        if let Some(settings) = super::state::parse(words)? {
+            return Ok(Self::State(settings));
         }
         Ok(match words.word()? {
             "uniform" => uniform(words)?,
@@ -110,6 +111,9 @@ impl Command {
             "depth-bounds" => Self::DepthBounds(words.floats()?),
             "sample" if words.eat("mask") => Self::SampleMask(words.number()?),
             "viewport" => Self::Viewport(words.number()?, words.group()?.floats()?),
+            "supply" => {
+                Self::Supply(Delivery::from_name(words.word()?).ok_or("unknown way to supply state")?)
+            }
             other => return Err(format!("unknown command `{other}`")),
         })
     }

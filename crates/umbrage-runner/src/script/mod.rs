@@ -4,6 +4,7 @@ mod command;
 mod condition;
 mod require;
 mod resource;
+mod state;
 mod words;
 
 pub(crate) use command::{Command, Geometry, Probe, Scalar};
@@ -13,7 +14,7 @@ use umbrage_base::Stage;
 use words::{Parsed, Words};
 
 use crate::gpu::{Attribute, Class, ResourceSpec, SamplerSpec, Slot};
-use crate::{Job, ModelRange};
+use crate::{D3DBC_MODELS, Job, ModelRange};
 
 #[derive(Clone, Debug)]
 pub struct Script {
@@ -68,6 +69,9 @@ impl std::fmt::Display for ScriptError {
 }
 
 impl std::error::Error for ScriptError {}
+
+/// Says that a shader's body is assembly of models 1 to 3.
+const ASSEMBLY: &str = "d3dbc-asm";
 
 const STAGES: [(&str, Option<Stage>); 7] = [
     ("vertex shader", Some(Stage::Vertex)),
@@ -172,7 +176,14 @@ fn parse_body(line: u32, header: &mut Words, lines: Lines) -> Result<Body, Scrip
     let in_header = |message| ScriptError { line, message };
     let body = if let Some(stage) = header.one_of(&STAGES) {
         let mut shader = shader_header(stage, header).map_err(in_header)?;
-        shader.source = if shader.hex_tag.is_some() { hex_bytes(lines)? } else { lines.source().into() };
+        shader.source = match shader.hex_tag.as_deref() {
+            None => lines.source().into(),
+            Some(ASSEMBLY) => {
+                shader.hex_tag = Some(D3DBC_MODELS.hex_tag.into());
+                assembled(&lines.source()).map_err(in_header)?
+            }
+            Some(_) => hex_bytes(lines)?,
+        };
         Body::Shader(shader)
     } else if header.eat("preproc") {
         Body::Preprocess { text: lines.source(), refused: header.eat("fail") }
@@ -202,11 +213,17 @@ fn shader_header(stage: Option<Stage>, header: &mut Words) -> Parsed<ShaderSecti
         match header.word()? {
             "fail" | "notimpl" => shader.refusals.push(Condition::parse(header)?),
             "todo" | "bug" => drop(Condition::parse(header)?),
-            tag if tag.ends_with("-hex") => shader.hex_tag = Some(tag.into()),
+            tag if tag.ends_with("-hex") || tag == ASSEMBLY => shader.hex_tag = Some(tag.into()),
             other => return Err(format!("unknown shader attribute `{other}`")),
         }
     }
     Ok(shader)
+}
+
+fn assembled(text: &str) -> Parsed<Vec<u8>> {
+    let compilation = umbrage::assemble(umbrage::Source::new("shader", text));
+    let messages = compilation.messages(umbrage::MessageStyle::Plain);
+    compilation.output.map(|output| output.bytes).ok_or(messages)
 }
 
 fn hex_bytes(lines: Lines) -> Result<Vec<u8>, ScriptError> {

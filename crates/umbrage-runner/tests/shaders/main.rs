@@ -10,7 +10,7 @@ use std::process::{Command, ExitCode};
 use libtest_mimic::{Arguments, Failed, Trial};
 use umbrage::{Environment, NoIncludes, Options, Source, Target};
 use umbrage_runner::gpu::{Gpu, Shader};
-use umbrage_runner::{Check, DXBC_MODELS, Outcome, Script, Umbrage};
+use umbrage_runner::{Check, D3DBC_MODELS, DXBC_MODELS, Outcome, Script, Umbrage};
 
 thread_local! {
     static GPU: std::mem::ManuallyDrop<Result<Gpu, String>> = std::mem::ManuallyDrop::new(Gpu::open());
@@ -70,12 +70,15 @@ fn check_environments(paths: &[PathBuf]) -> Result<(), Failed> {
 fn check(path: &Path, route: &str, validate: bool) -> Result<(), Failed> {
     let script = Script::parse(&std::fs::read_to_string(path)?)?;
     let mut checks: Vec<Check> = Vec::new();
+    // The other files were written for models 4 and 5 alone.
+    let is_old = path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("direct3d9"));
+    let range = if is_old { &D3DBC_MODELS } else { &DXBC_MODELS };
     if route == "verdicts" {
-        umbrage_runner::judge(&script, &DXBC_MODELS, &mut checks);
+        umbrage_runner::judge(&script, range, &mut checks);
     } else {
         let compiler =
             Umbrage { byte_code: (route == "dxbc").then_some(&umbrage_runner::dxbc), validate, flag: None };
-        with_gpu(|gpu| umbrage_runner::run(&script, &DXBC_MODELS, &compiler, gpu, &mut checks))?;
+        with_gpu(|gpu| umbrage_runner::run(&script, range, &compiler, gpu, &mut checks))?;
     }
     let failures = checks.iter().filter_map(|check| match &check.outcome {
         Outcome::Failed(cause) => Some(format!("{}:{}: {cause}\n", path.file_name()?.display(), check.line)),
