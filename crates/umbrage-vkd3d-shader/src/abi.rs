@@ -15,6 +15,7 @@ pub(crate) const NOT_IMPLEMENTED: c_int = -5;
 pub(crate) mod source {
     pub(crate) const DXBC_TPF: u32 = 1;
     pub(crate) const HLSL: u32 = 2;
+    pub(crate) const D3D_BYTECODE: u32 = 3;
     pub(crate) const DXBC_DXIL: u32 = 4;
 }
 

@@ -1,5 +1,6 @@
 //! Compiling and preprocessing: each request becomes a call of the driver.
 
+use std::borrow::Cow;
 use std::ffi::{c_char, c_int};
 
 use umbrage::{
@@ -19,12 +20,13 @@ const COMPATIBLE: u32 = 1 | 8;
 const LIST_OFFSETS: u32 = 4;
 
 /// Each type of source, and its targets.
-static ROUTES: [(u32, &[u32]); 3] = [
+static ROUTES: [(u32, &[u32]); 4] = [
     (source::DXBC_TPF, &[target::SPIRV_BINARY, target::SPIRV_TEXT, target::D3D_ASM]),
     (
         source::HLSL,
         &[target::SPIRV_BINARY, target::SPIRV_TEXT, target::D3D_ASM, target::D3D_BYTECODE, target::DXBC_TPF],
     ),
+    (source::D3D_BYTECODE, &[target::SPIRV_BINARY, target::SPIRV_TEXT, target::D3D_ASM]),
     (source::DXBC_DXIL, &[target::SPIRV_BINARY, target::SPIRV_TEXT, target::D3D_ASM]),
 ];
 
@@ -107,8 +109,14 @@ fn compile(request: Request<'_>, messages: &mut String) -> Result<Vec<u8>, Refus
     if matches!(target_type, target::SPIRV_BINARY | target::SPIRV_TEXT) {
         options.target = Target::Spirv;
         options.spirv = crate::spirv::options(request)?;
+        crate::parameters::read(request, &mut options)?;
     }
     let code = match (source_type, options.target) {
+        // The byte code has the registers and descriptors that a scan reports.
+        (source::HLSL, Target::Spirv) if profile(request).is_ok_and(|profile| is_legacy(&profile)) => {
+            let code = compile_hlsl(request, Options::default(), messages)?;
+            finish(request, umbrage::translate(&code, &options), messages)?
+        }
         (source::HLSL, _) => compile_hlsl(request, options, messages)?,
         (_, Target::Spirv) => finish(request, umbrage::translate(request.bytes(), &options), messages)?,
         _ => return list(request, request.bytes()),
@@ -125,19 +133,26 @@ fn list(request: Request<'_>, code: &[u8]) -> Result<Vec<u8>, Refusal> {
     Ok(umbrage::list(code, &ListOptions { offsets, ..ListOptions::default() })?.into_bytes())
 }
 
+fn profile(request: Request<'_>) -> Result<Cow<'_, str>, Refusal> {
+    let hlsl = request.find::<HlslSourceInfo>();
+    let hlsl = hlsl.ok_or_else(|| Refusal::argument("no vkd3d_shader_hlsl_source_info is given"))?;
+    // SAFETY: a request's strings are valid.
+    unsafe { string(hlsl.profile) }.ok_or_else(|| Refusal::argument("no profile is given"))
+}
+
+fn is_legacy(profile: &str) -> bool {
+    profile.parse().is_ok_and(|profile: umbrage::Profile| profile.model < umbrage::Model::Level9_0)
+}
+
 pub(crate) fn compile_hlsl(
     request: Request<'_>,
     options: Options<'_>,
     messages: &mut String,
 ) -> Result<Vec<u8>, Refusal> {
-    let hlsl = request
-        .find::<HlslSourceInfo>()
-        .ok_or_else(|| Refusal::argument("no vkd3d_shader_hlsl_source_info is given"))?;
+    let profile = profile(request)?;
+    let is_legacy = is_legacy(&profile);
     // SAFETY: a request's strings are valid.
-    let [profile, entry_point] = [hlsl.profile, hlsl.entry_point].map(|text| unsafe { string(text) });
-    let profile = profile.ok_or_else(|| Refusal::argument("no profile is given"))?;
-    let is_legacy =
-        profile.parse().is_ok_and(|profile: umbrage::Profile| profile.model < umbrage::Model::Level9_0);
+    let entry_point = request.find::<HlslSourceInfo>().and_then(|hlsl| unsafe { string(hlsl.entry_point) });
     if request.target_type == if is_legacy { target::DXBC_TPF } else { target::D3D_BYTECODE } {
         return Err(Refusal::argument(format!(
             "{profile} is not compiled to target type {}",
@@ -195,6 +210,6 @@ fn finish(
         Severity::Warning => request.log_level >= 2,
         Severity::Note => request.log_level >= 3,
     });
-    *messages = compilation.messages(MessageStyle::Fxc);
+    *messages += &compilation.messages(MessageStyle::Fxc);
     compilation.output.map(|output| output.bytes).ok_or(Refusal(status, None))
 }

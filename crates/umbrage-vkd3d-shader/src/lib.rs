@@ -7,6 +7,7 @@ mod abi;
 mod compile;
 mod container;
 mod includes;
+mod parameters;
 mod root_signature;
 mod scan;
 mod signature;

@@ -2,8 +2,10 @@
 
 use std::ffi::{c_char, c_int};
 
-use umbrage::interface::{Dimension, RegisterClass, Resource, ResourceFlags, ResourceKind, TexelType};
-use umbrage::{Options, ResourceUse, Scan};
+use umbrage::interface::{
+    Dimension, Element, RegisterClass, Resource, ResourceFlags, ResourceKind, TexelType,
+};
+use umbrage::{Model, Options, ResourceUse, Scan};
 use umbrage_dxbc::Coded;
 
 use crate::abi::{self, Chained, CompileInfo, Refusal, Request, chained, source};
@@ -34,7 +36,7 @@ pub(crate) struct Descriptor {
 const DENORMAL_MODES: [u32; 3] = [0; 3];
 
 /// By `vkd3d_shader_resource_type`.
-const SHAPES: [Dimension; 11] = {
+pub(crate) const SHAPES: [Dimension; 11] = {
     use Dimension::*;
     [None, Buffer, D1, D2, D2Multisampled, D3, Cube, D1Array, D2Array, D2MultisampledArray, CubeArray]
 };
@@ -83,13 +85,24 @@ pub(crate) fn scan_if_asked(request: Request<'_>) -> Result<(), Refusal> {
     }
 }
 
+/// Gives an element of models 1 to 3 the mask and the register that its byte code has.
+fn as_declared(element: &mut Element) {
+    (element.mask, element.register) = match &*element.semantic {
+        "VPOS" => (element.mask, Some(0)),
+        "VFACE" => (element.mask, Some(1)),
+        _ => (element.used, element.register.or(Some(0))),
+    };
+}
+
 fn scan(request: Request<'_>, messages: &mut String) -> Result<(), Refusal> {
-    let Scan { interface, uses, pairs } = match request.source_type {
-        source::HLSL => {
-            umbrage::scan(&compile_hlsl(request, Options::default(), messages)?, &Options::default())
-        }
-        _ => umbrage::scan(request.bytes(), &Options { ignore_reflection: true, ..Options::default() }),
+    let options = Options { direct3d_9: crate::parameters::source_options(request), ..Options::default() };
+    let Scan { mut interface, uses, pairs } = match request.source_type {
+        source::HLSL => umbrage::scan(&compile_hlsl(request, Options::default(), messages)?, &options),
+        _ => umbrage::scan(request.bytes(), &Options { ignore_reflection: true, ..options }),
     }?;
+    if interface.profile.model < Model::Level9_0 {
+        interface.inputs.iter_mut().chain(&mut interface.outputs).for_each(as_declared);
+    }
     let (resources, state) = (&interface.resources, &interface.state);
     // SAFETY: each structure is the caller's, to be filled in, and what it held is not read.
     unsafe {

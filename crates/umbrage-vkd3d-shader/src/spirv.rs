@@ -26,7 +26,7 @@ chained! {
         environment: u32,
         extensions: *const u32,
         extension_count: u32,
-        parameters: *const Parameter<[u32; 1]>,
+        parameters: *const crate::parameters::Given<[u32; 1]>,
         parameter_count: u32,
         dual_source_blending: bool,
         output_swizzles: *const u32,
@@ -34,8 +34,6 @@ chained! {
     }
     5 => TransformFeedbackInfo { elements: *const FeedbackElement, element_count: u32, strides: *const u32, stride_count: u32 }
     8 => DescriptorOffsetInfo { table_offset: u32, table_count: u32, bindings: *const Offset, counters: *const Offset }
-    10 => VaryingMapInfo { map: *const crate::signature::VaryingMap, count: u32 }
-    12 => ParameterInfo { parameters: *const Parameter<WideValue>, count: u32 }
 }
 
 /// The set, the binding and the number of descriptors.
@@ -87,27 +85,12 @@ pub(crate) struct FeedbackElement {
     buffer: u8,
 }
 
-#[repr(C)]
-pub(crate) struct Parameter<V> {
-    name: u32,
-    kind: u32,
-    data_type: u32,
-    value: V,
-}
-
-/// The union of `vkd3d_shader_parameter1`, which is aligned as a pointer is.
-#[repr(C)]
-pub(crate) struct WideValue([u32; 4], [usize; 0]);
-
 const EXTENSION_DEMOTE: u32 = 1;
 const EXTENSION_FLOAT_CONTROLS: u32 = 6;
-const PARAMETER_SAMPLE_COUNT: u32 = 1;
-const IMMEDIATE: u32 = 1;
-const SPECIALISATION_CONSTANT: u32 = 2;
 const NONE: u32 = u32::MAX;
 
 /// An array of a request.
-fn items<T>(_: Request<'_>, first: *const T, count: u32) -> &[T] {
+pub(crate) fn items<T>(_: Request<'_>, first: *const T, count: u32) -> &[T] {
     // SAFETY: a request's arrays are valid.
     unsafe { array(first, count as usize) }
 }
@@ -144,10 +127,6 @@ pub(crate) fn options(request: Request<'_>) -> Result<Options, Refusal> {
         options.tessellator_output = TessellatorOutput::from_code(domain.output_primitive);
         options.partitioning = Partitioning::from_code(domain.partitioning);
     }
-    if request.find::<VaryingMapInfo>().is_some() {
-        return Err(Refusal::unsupported("vkd3d_shader_varying_map_info"));
-    }
-    read_parameters(request, &mut options)?;
     Ok(options)
 }
 
@@ -167,30 +146,6 @@ fn read_target(request: Request<'_>, target: &TargetInfo, options: &mut Options)
     options.dual_source_blending = target.dual_source_blending;
     let swizzles = items(request, target.output_swizzles, target.output_swizzle_count);
     options.target_swizzles = swizzles.iter().map(|swizzle| swizzle.to_le_bytes()).collect();
-    Ok(())
-}
-
-fn read_parameters(request: Request<'_>, options: &mut Options) -> Result<(), Refusal> {
-    let parameters: Vec<_> = match (request.find::<ParameterInfo>(), request.find::<TargetInfo>()) {
-        (Some(info), _) => items(request, info.parameters, info.count)
-            .iter()
-            .map(|it| (it.name, it.kind, it.value.0))
-            .collect(),
-        (_, Some(info)) => {
-            let parameters = items(request, info.parameters, info.parameter_count).iter();
-            parameters.map(|it| (it.name, it.kind, [it.value[0], 0, 0, 0])).collect()
-        }
-        _ => Vec::new(),
-    };
-    for (name, kind, value) in parameters {
-        match (name, kind) {
-            (PARAMETER_SAMPLE_COUNT, IMMEDIATE) => options.sample_count = Some(value[0]),
-            (PARAMETER_SAMPLE_COUNT, SPECIALISATION_CONSTANT) => {
-                options.sample_count_constant = Some(value[0])
-            }
-            _ => return Err(Refusal::unsupported(format_args!("parameter {name} of type {kind}"))),
-        }
-    }
     Ok(())
 }
 

@@ -92,6 +92,53 @@ static void translate(struct vkd3d_shader_code code)
     vkd3d_shader_free_messages(messages);
 }
 
+static void link_direct3d_9(void)
+{
+    static const char BOTH[] = "bool unused, lit; sampler2D skin : register(s2);\n"
+        "float4 vs(float4 p : POSITION, out float4 n : NORMAL, out float2 t : TEXCOORD) : POSITION { t = n = p; return p; }\n"
+        "float4 ps(float4 c : COLOR, float2 t : TEXCOORD) : COLOR { [branch] if (lit) c *= c; return c * tex2D(skin, t); }";
+    struct vkd3d_shader_code code[2], text;
+    struct vkd3d_shader_scan_signature_info found[2] = {{TYPE(SCAN_SIGNATURE)}, {TYPE(SCAN_SIGNATURE)}};
+    struct vkd3d_shader_compile_info info;
+    for (int stage = 0; stage < 2; ++stage) {
+        struct vkd3d_shader_hlsl_source_info hlsl = {TYPE(HLSL_SOURCE), &found[stage], stage ? "ps" : "vs",
+            .profile = stage ? "ps_3_0" : "vs_3_0"};
+        info = (struct vkd3d_shader_compile_info){TYPE(COMPILE), &hlsl, {BOTH, sizeof(BOTH) - 1},
+            VKD3D_SHADER_SOURCE_HLSL, VKD3D_SHADER_TARGET_D3D_BYTECODE};
+        assert(!vkd3d_shader_compile(&info, &code[stage], NULL));
+    }
+    struct vkd3d_shader_varying_map links[12];
+    struct vkd3d_shader_varying_map_info map = {TYPE(VARYING_MAP), NULL, links};
+    vkd3d_shader_build_varying_map(&found[0].output, &found[1].input, &map.varying_count, links);
+    assert(map.varying_count == 2 && links[0].output_signature_index >= found[0].output.element_count);
+
+    struct vkd3d_shader_parameter1 given[] = {
+        {VKD3D_SHADER_PARAMETER_NAME_CLIP_PLANE_MASK, VKD3D_SHADER_PARAMETER_TYPE_IMMEDIATE_CONSTANT,
+            VKD3D_SHADER_PARAMETER_DATA_TYPE_UINT32, .u.immediate_constant.u.u32 = 4},
+        {VKD3D_SHADER_PARAMETER_NAME_CLIP_PLANE_2, VKD3D_SHADER_PARAMETER_TYPE_BUFFER,
+            VKD3D_SHADER_PARAMETER_DATA_TYPE_FLOAT32_VEC4, .u.buffer = {3, 77, 32}},
+        {VKD3D_SHADER_PARAMETER_NAME_FOG_FRAGMENT_MODE, VKD3D_SHADER_PARAMETER_TYPE_SPECIALIZATION_CONSTANT,
+            VKD3D_SHADER_PARAMETER_DATA_TYPE_UINT32, .u.specialization_constant = {55}}};
+    struct vkd3d_shader_parameter_info parameters = {TYPE(PARAMETER), &map, given, 3};
+    info = request(code[0], &parameters);
+    info.source_type = VKD3D_SHADER_SOURCE_D3D_BYTECODE;
+    assert(!vkd3d_shader_compile(&info, &text, NULL));
+    assert(has(text, "ClipDistance") && has(text, "Binding 77") && has(text, "Location 1\n") && !has(text, "Location 2"));
+    vkd3d_shader_free_shader_code(&text);
+
+    struct vkd3d_shader_d3dbc_source_info source = {TYPE(D3DBC_SOURCE), .shadow_samplers = 1 << 2};
+    parameters.next = &source;
+    info.source = code[1];
+    assert(!vkd3d_shader_compile(&info, &text, NULL) && has(text, "SpecId 55") && has(text, "Dref"));
+    vkd3d_shader_free_shader_code(&text);
+    given[0].data_type = VKD3D_SHADER_PARAMETER_DATA_TYPE_FLOAT32;
+    assert(vkd3d_shader_compile(&info, &text, NULL) == VKD3D_ERROR_INVALID_ARGUMENT);
+    for (int stage = 0; stage < 2; ++stage) {
+        vkd3d_shader_free_scan_signature_info(&found[stage]);
+        vkd3d_shader_free_shader_code(&code[stage]);
+    }
+}
+
 static void take_apart(struct vkd3d_shader_code code)
 {
     struct vkd3d_shader_dxbc_desc parts;
@@ -126,6 +173,7 @@ int main(void)
     scan(code);
     translate(code);
     take_apart(code);
+    link_direct3d_9();
     vkd3d_shader_free_shader_code(&code);
     return 0;
 }

@@ -7,7 +7,7 @@ use umbrage_interface::{ComponentType, Element, Interface, SystemValue};
 use super::linking::{default_value, link};
 use super::pixel::Pixel;
 use super::vertex::Vertex;
-use super::{FixedFunction, Linking, Parameter, applies_to, find};
+use super::{FixedFunction, Linking, Parameter, applies_to};
 use crate::passes::rewriter::{self, Rewrite, Rewriter};
 use crate::{
     Builder, Function, Inst, Lane, Op, Operand, Program, Scalar, Traits, Variable, lanes_of, passes,
@@ -29,9 +29,8 @@ pub fn emulate(program: &mut Program, state: &FixedFunction, linking: &Linking) 
     };
     link(interface, linking)?;
     let is_pixel = interface.profile.stage == Stage::Pixel;
-    let fills = !is_pixel && (is_mapped || is_old && *linking != Linking::ByRegister);
-    let has_size = is_old && find(&interface.outputs, "PSIZE", 0).is_some();
-    if state.0.is_empty() && !fills && !has_size {
+    let fills = !is_pixel && (is_mapped || is_old);
+    if state.0.is_empty() && !fills {
         return Ok(());
     }
     let stage = if is_pixel {
@@ -46,8 +45,10 @@ pub fn emulate(program: &mut Program, state: &FixedFunction, linking: &Linking) 
         fills,
     };
     *function = rewriter::run(&mut pass);
-    interface.outputs.retain(is_kept);
-    passes::remove_dead(function);
+    if !state.0.is_empty() || !interface.outputs.iter().all(is_kept) {
+        interface.outputs.retain(is_kept);
+        passes::remove_dead(function);
+    }
     Ok(())
 }
 

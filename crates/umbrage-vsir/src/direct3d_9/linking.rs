@@ -11,7 +11,7 @@ pub enum Linking {
     /// agree. Before model 3, a vertex shader writes all that a pixel shader can read.
     #[default]
     BySemantic,
-    /// The location is the register.
+    /// The location is the register. Before model 3, a vertex shader also writes `COLOR0`.
     ByRegister,
     /// The semantics and indices at the locations 0, 1, 2 and so on. A vertex shader writes these and no others.
     Listed(Vec<(String, u32)>),
@@ -114,6 +114,11 @@ pub(super) fn link(interface: &mut Interface, linking: &Linking) -> Result<(), S
     };
     match linking {
         Linking::Mapped(links) if !is_pixel => map(elements, links, is_old)?,
+        Linking::ByRegister if profile.model < Model::V3_0 && !is_pixel => {
+            let is_missing = elements.iter().all(|it| it.register != Some(DIFFUSE_LOCATION));
+            elements.extend(is_missing.then(|| varying("COLOR", 0, DIFFUSE_LOCATION)));
+            return Ok(());
+        }
         Linking::ByRegister | Linking::Mapped(_) => return Ok(()),
         _ if !is_old => return Ok(()),
         Linking::Listed(names) if names.len() > FOG_LOCATION as usize => {

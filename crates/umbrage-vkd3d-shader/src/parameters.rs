@@ -1,0 +1,123 @@
+//! The structures that say what a shader's source does not: parameters, the map of varyings, and Direct3D 9's textures.
+
+use umbrage::{Direct3d9Options, Link, Linking, Options, Parameter, Setting, Supply};
+
+use crate::abi::{Refusal, Request, chained};
+use crate::scan::SHAPES;
+use crate::signature::VaryingMap;
+use crate::spirv::{TargetInfo, items};
+
+chained! {
+    10 => VaryingMapInfo { map: *const VaryingMap, count: u32 }
+    12 => ParameterInfo { parameters: *const Given<WideValue>, count: u32 }
+    15 => D3dbcSourceInfo { dimensions: [u32; 6], shadow_samplers: u32 }
+}
+
+#[repr(C)]
+pub(crate) struct Given<V> {
+    name: u32,
+    kind: u32,
+    data_type: u32,
+    value: V,
+}
+
+/// The union of `vkd3d_shader_parameter1`, which is aligned as a pointer is.
+#[repr(C)]
+pub(crate) struct WideValue([u32; 4], [usize; 0]);
+
+const SAMPLE_COUNT: u32 = 1;
+
+/// The parameters from the name 2 on. Each takes as many names as there are of it.
+const NAMES: [Parameter; 18] = {
+    use Parameter::*;
+    [
+        AlphaFunction,
+        AlphaReference,
+        FlatShading,
+        ClipMask,
+        ClipPlane,
+        PointSize,
+        PointSizeMin,
+        PointSizeMax,
+        PointSprite,
+        FogMode,
+        FogColour,
+        FogEnd,
+        FogScale,
+        FogSource,
+        BumpMatrix,
+        LuminanceScale,
+        LuminanceOffset,
+        ProjectedTextures,
+    ]
+};
+
+/// What a scan needs too.
+pub(crate) fn source_options(request: Request<'_>) -> Direct3d9Options {
+    let info = request.find::<D3dbcSourceInfo>();
+    let dimension =
+        |stage: usize| SHAPES.get(info?.dimensions[stage] as usize).copied().filter(|it| it.axes() > 1);
+    Direct3d9Options {
+        textures: std::array::from_fn(|stage| dimension(stage).or(Some(umbrage::interface::Dimension::D2))),
+        shadow_samplers: info.map_or(0, |info| info.shadow_samplers),
+        boolean_rows: true,
+        ..Default::default()
+    }
+}
+
+pub(crate) fn read(request: Request<'_>, options: &mut Options<'_>) -> Result<(), Refusal> {
+    options.direct3d_9 = source_options(request);
+    options.linking = request.find::<VaryingMapInfo>().map_or(Linking::ByRegister, |info| {
+        let link = |it: &VaryingMap| Link {
+            output: Some(it.output as usize),
+            location: it.input_register,
+            mask: it.input_mask.min(u8::MAX.into()) as u8,
+        };
+        Linking::Mapped(items(request, info.map, info.count).iter().map(link).collect())
+    });
+    match (request.find::<ParameterInfo>(), request.find::<TargetInfo>()) {
+        (Some(info), _) => items(request, info.parameters, info.count)
+            .iter()
+            .try_for_each(|it| add(options, it, &it.value.0))?,
+        (_, Some(info)) => items(request, info.parameters, info.parameter_count)
+            .iter()
+            .try_for_each(|it| add(options, it, &it.value))?,
+        _ => {}
+    }
+    // Here a plane clips only if the mask says so.
+    let state = &mut options.direct3d_9.state.0;
+    if state.iter().any(|it| it.parameter == Parameter::ClipPlane) {
+        state.insert(
+            0,
+            Setting { parameter: Parameter::ClipMask, index: 0, supply: Supply::Constant([0; 4]) },
+        );
+    }
+    Ok(())
+}
+
+fn add<V>(options: &mut Options<'_>, given: &Given<V>, words: &[u32]) -> Result<(), Refusal> {
+    let Given { name, kind, data_type, .. } = *given;
+    let supply = match (kind, words) {
+        (1, _) => Supply::Constant(std::array::from_fn(|at| words.get(at).copied().unwrap_or(0))),
+        (2, &[id, ..]) => Supply::Specialisation(id),
+        (3, &[set, binding, offset, _]) => Supply::Buffer { set, binding, offset },
+        _ => return Err(Refusal::argument(format!("parameter {name} cannot have the type {kind}"))),
+    };
+    let mut all =
+        NAMES.into_iter().flat_map(|parameter| (0..parameter.count()).map(move |index| (parameter, index)));
+    match (name, supply, name.checked_sub(SAMPLE_COUNT + 1).and_then(|at| all.nth(at as usize))) {
+        (SAMPLE_COUNT, Supply::Constant([count, ..]), _) => options.spirv.sample_count = Some(count),
+        (SAMPLE_COUNT, Supply::Specialisation(id), _) => options.spirv.sample_count_constant = Some(id),
+        (.., Some((parameter, index))) => {
+            let wanted = if parameter.words() == 4 { 3 } else { 1 + u32::from(parameter.is_float()) };
+            if data_type != wanted || parameter.words() > words.len() {
+                return Err(Refusal::argument(format!(
+                    "parameter {name} cannot have the data type {data_type}"
+                )));
+            }
+            options.direct3d_9.state.0.push(Setting { parameter, index, supply });
+        }
+        _ => return Err(Refusal::unsupported(format_args!("parameter {name} of type {kind}"))),
+    }
+    Ok(())
+}
