@@ -31,7 +31,7 @@ pub struct Binding {
 /// ```
 pub fn bindings(resources: &[Resource], options: &Options) -> Vec<Binding> {
     if options.sequential_bindings {
-        return in_sequence(resources);
+        return in_sequence(resources, options);
     }
     let mut bindings: Vec<Binding> = resources.iter().map(|resource| place(resource, options)).collect();
     // A counter that no rule has placed follows everything else in its set.
@@ -52,12 +52,16 @@ pub fn declaration_order(resources: &[Resource]) -> impl Iterator<Item = usize> 
     order.into_iter()
 }
 
-fn in_sequence(resources: &[Resource]) -> Vec<Binding> {
+fn in_sequence(resources: &[Resource], options: &Options) -> Vec<Binding> {
     let (mut bindings, mut numbers) =
         (vec![Binding { set: 0, binding: 0, counter: None }; resources.len()], 0..);
     for index in declaration_order(resources) {
         if resources[index].flags.contains(ResourceFlags::PLACED) {
             bindings[index] = place(&resources[index], &Options::default());
+            continue;
+        }
+        if resources[index].flags.contains(ResourceFlags::HEAP) {
+            bindings[index] = place(&resources[index], options);
             continue;
         }
         bindings[index].binding = numbers.next().unwrap_or(0);

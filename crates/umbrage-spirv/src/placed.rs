@@ -32,7 +32,9 @@ impl Emitter<'_> {
             .layout
             .filter(|_| !resource.flags.contains(ResourceFlags::PLACED))?
             .find(resource, is_counter);
-        if found.is_none() {
+        if resource.flags.contains(ResourceFlags::HEAP) {
+            self.refuse("a descriptor heap with a pipeline layout, which has no place for one");
+        } else if found.is_none() {
             self.unplaced(if is_counter { "the counter of " } else { "" }, resource);
         }
         found

@@ -78,6 +78,23 @@ fn gradients_choose_the_level_that_is_filtered() {
 }
 
 #[test]
+fn three_faces_share_the_corner_of_a_cube() {
+    let program = program(
+        "vs_5_0\nresource map texture dimension=cube texel=float\nresource linear sampler\noutput B mask=x\nmain
+         %map = handle resource @0\n%linear = handle resource @1
+         %texel = float4 sample_level %map, %linear, float3(1.0, 1.0, 1.0), _, 0.0\nstore_output @0.x %texel.x\nreturn",
+    );
+    let image = Image::from_fn([2, 2, 1], 6, 1, |_, _, face| [((face * face * 3) as f32).to_bits(); 4]);
+    let sampler = Binding::Sampler(Sampler { linear: true, address: Address::Clamp });
+    let bindings = [
+        (slot(RegisterClass::ShaderResource), Binding::Image(image)),
+        (slot(RegisterClass::Sampler), sampler),
+    ];
+    let results = Machine::new(&program, bindings.into()).run(&[Invocation::default()]).unwrap();
+    assert_eq!(first_lanes(&results), [(0.0 + 12.0 + 48.0) / 3.0]);
+}
+
+#[test]
 fn a_join_phase_sees_control_points_and_forks() {
     let program = program(
         "hs_5_0 input_vertices=2 output_vertices=2\ninput A mask=x\noutput A mask=x\npatch_constant C mask=xy
