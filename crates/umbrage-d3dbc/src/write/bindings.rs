@@ -7,6 +7,7 @@ use umbrage_vsir::{Function, Inst, Operand, Scalar};
 use super::code::{Code, Place, Read};
 use super::constants::Constants;
 use super::mapping::map_uniforms;
+use super::varyings::{Home, check_outputs, level_9_varying, varying};
 use crate::level9::{Generated, Mappings, SamplerMapping, ScalarMapping};
 use crate::limits::Limits;
 use crate::token::{Destination, Detail, File, Instruction, Opcode, Register, TextureKind, Usage};
@@ -108,7 +109,7 @@ impl Bindings {
         &mut self,
         element: &Element,
         is_output: bool,
-        found: Option<(File, u32, Option<(Usage, u32)>)>,
+        found: Option<Home>,
         limits: &Limits,
     ) -> Result<Read, Diagnostic> {
         let Some((file, index, usage)) = found.filter(|(.., usage)| usage.is_none_or(|usage| usage.1 < 16))
@@ -285,81 +286,3 @@ impl Bindings {
     }
 }
 
-/// A varying's register, and the usage that it is declared with. `number` counts the registers that have no meaning.
-fn varying(
-    element: &Element,
-    is_output: bool,
-    number: &mut u32,
-    limits: &Limits,
-) -> Option<(File, u32, Option<(Usage, u32)>)> {
-    let (index, unstated) = (element.index, Some((Usage::Position, 0)));
-    let usage = Usage::ALL.iter().copied().find(|usage| usage.name().eq_ignore_ascii_case(&element.semantic));
-    Some(match (limits.version.is_pixel(), limits.version.major, is_output, element.system_value) {
-        (.., SystemValue::Target) => (File::Target, index, None),
-        (.., SystemValue::Depth) => (File::Depth, 0, None),
-        (true, 3, _, SystemValue::Position) if element.used < 4 => (File::PixelPosition, 0, unstated),
-        (true, 3, _, SystemValue::IsFrontFace) => (File::Face, 0, unstated),
-        (true, 2, ..) => match usage? {
-            Usage::Colour if index < 2 => (File::Input, index, unstated),
-            Usage::TexCoord if index < 8 => (File::Texture, index, unstated),
-            _ => return None,
-        },
-        (false, ..3, true, _) => match (usage?, index) {
-            (Usage::Position, 0) => (File::Position, 0, None),
-            (Usage::Fog, 0) => (File::Fog, 0, None),
-            (Usage::PointSize, 0) => (File::PointSize, 0, None),
-            (Usage::Colour, ..2) => (File::Colour, index, None),
-            (Usage::TexCoord, ..8) => (File::TexCoord, index, None),
-            _ => return None,
-        },
-        (true, ..) if (usage?, index) == (Usage::Position, 0) => return None,
-        _ => (
-            if is_output { File::Output } else { File::Input },
-            std::mem::replace(number, *number + 1),
-            Some((usage?, index)),
-        ),
-    })
-}
-
-/// Every varying is a texture coordinate, numbered as its register would be if the position had none.
-fn level_9_varying(
-    element: &Element,
-    is_output: bool,
-    position: Option<&Element>,
-    limits: &Limits,
-) -> Option<(File, u32, Option<(Usage, u32)>)> {
-    let register = element.register.unwrap_or(0);
-    let index = register - u32::from(position.is_some_and(|position| position.register < element.register));
-    Some(match (limits.version.is_pixel(), is_output, element.system_value) {
-        (false, false, SystemValue::None) => (File::Input, register, Some((Usage::TexCoord, register))),
-        (false, true, SystemValue::None) => (File::TexCoord, index, None),
-        (false, true, SystemValue::Position) => (File::Position, 0, None),
-        (true, false, SystemValue::None) => (File::Texture, index, Some((Usage::Position, 0))),
-        (true, true, SystemValue::Target) => (File::Target, register, None),
-        (true, true, SystemValue::Depth) => (File::Depth, 0, None),
-        _ => return None,
-    })
-}
-
-fn check_outputs(interface: &Interface, outputs: &[Output], limits: &Limits) -> Result<(), Diagnostic> {
-    let (value, name) = if limits.version.is_pixel() {
-        (SystemValue::Target, "colour")
-    } else {
-        (SystemValue::Position, "position")
-    };
-    let required = || interface.outputs.iter().filter(|output| output.system_value == value);
-    let (code, message) = if required().any(|output| output.used != 0xf) {
-        (4529, format!("each {name} that is output must have all four components written"))
-    } else if required().all(|output| output.index != 0)
-        || required().any(|output| output.index as usize >= required().count())
-    {
-        (4530, format!("the shader must output {name} 0, and leave no gap before any other"))
-    } else if let Some((output, _)) =
-        interface.outputs.iter().zip(outputs).find(|(output, own)| own.is_scalar && output.used != 1)
-    {
-        (4528, format!("`{}` must be one scalar", output.semantic))
-    } else {
-        return Ok(());
-    };
-    Err(Diagnostic::error(code, Span::NONE, message))
-}

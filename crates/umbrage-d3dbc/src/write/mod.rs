@@ -16,6 +16,7 @@ mod mapping;
 mod order;
 mod select;
 mod table;
+mod varyings;
 
 use umbrage_base::binary::Bytes;
 use umbrage_base::{Diagnostic, Profile, Span};

@@ -187,6 +187,22 @@ impl Specialiser<'_> {
         width: usize,
     ) {
         let end = self.stack.len();
+        let is_vertex = self.options.is_legacy()
+            && self.options.direct3d_9.is_some_and(|profile| profile.stage == Stage::Vertex);
+        if is_vertex && width == 1 && end - start <= 4 && scalar != Scalar::Bool {
+            // A vertex shader selects by multiplying, so one product can serve all the choices.
+            let (choices, numbers) = (
+                self.operand(scalar.lowered(), start, end - start),
+                self.builder.constant(vsir::Scalar::Int, &[0, 1, 2, 3][..end - start]),
+            );
+            let math = &mut self.math(scalar);
+            let choice = math.spread(choice, 0, numbers);
+            let is_meant = math.op(Op::IEq, &[choice, numbers]);
+            let weights = math.convert(is_meant, Scalar::Bool);
+            let chosen = math.dot(weights, choices);
+            self.stack.truncate(start);
+            return self.push(chosen);
+        }
         self.stack.extend_from_within(start..start + width);
         for (number, first) in (start..end).step_by(width).enumerate().skip(1) {
             let number = self.builder.int(number as u32);

@@ -362,7 +362,7 @@ impl OnFloats<'_> {
     fn wave(&mut self, op: Op, angle: Operand) -> Operand {
         /// The cosine in powers of the square, highest first: the Chebyshev fit on -π to π.
         const SERIES: [f32; 6] =
-            [-2.219_412_9e-7, 2.425_319_3e-5, -1.386_274_7e-3, 4.166_103_3e-2, -0.499_995_58, 0.999_999_44];
+            [-2.219_412_9e-7, 2.425_319_3e-5, -1.386_274_7e-3, 4.166_103e-2, -0.499_995_6, 0.999_999_44];
         let has_series = angle.width() > 1 || self.target.is_some_and(|profile| profile.model < Model::V2_0);
         let turns = self.with(Op::FMul, angle, 1.0 / TAU);
         let turns = self.with(Op::FAdd, turns, if has_series && op == Op::Sin { 0.25 } else { 0.5 });
