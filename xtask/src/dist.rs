@@ -54,31 +54,54 @@ const LIBRARIES: [Library; 2] = [
 const STAND_INS: [&str; 3] = ["fxc", "vkd3d-compiler", "vkd3d-dxbc"];
 
 pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
-    if !cfg!(target_os = "linux") {
-        return Err("this lays files out for Linux; elsewhere, take those of `cargo build --release`".into());
-    }
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().ok_or("xtask is in no workspace")?;
     let prefix = std::path::absolute(&arguments.prefix)?;
-    let (profile, folder) = if arguments.debug { ("dev", "debug") } else { ("release", "release") };
-    let built = std::env::var_os("CARGO_TARGET_DIR").map_or(root.join("target"), PathBuf::from).join(folder);
-    let cargo = |words: &[&str]| {
-        execute(Command::new(env!("CARGO")).current_dir(root).args(words).args(["--profile", profile]))
-    };
-
-    cargo(&["build", "--package", "umbrage"])?;
-    copy(&built.join("umbrage"), &prefix.join("bin/umbrage"))?;
-    STAND_INS.iter().try_for_each(|name| link("umbrage", &prefix.join("bin").join(name)))?;
-    for library in &LIBRARIES {
-        // rustc gives a shared library's symbols no version, so the C compiler links one from the archive.
-        cargo(&["rustc", "--package", library.package, "--crate-type", "staticlib"])?;
-        let sources = root.join("crates").join(library.package);
-        library.install(&sources, &built, &prefix)?;
-        if arguments.check {
-            library.check(&sources, &built, &prefix)?;
-        }
-    }
+    Build::new(arguments.debug)?.install(&prefix, arguments.check)?;
     println!("{}", prefix.display());
     Ok(true)
+}
+
+/// One of Cargo's profiles.
+pub(crate) struct Build {
+    pub root: &'static Path,
+    profile: &'static str,
+    /// Where Cargo puts what it builds.
+    pub folder: PathBuf,
+}
+
+impl Build {
+    pub(crate) fn new(is_debug: bool) -> Result<Self> {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().ok_or("xtask is in no workspace")?;
+        let (profile, folder) = if is_debug { ("dev", "debug") } else { ("release", "release") };
+        let target = std::env::var_os("CARGO_TARGET_DIR").map_or(root.join("target"), PathBuf::from);
+        Ok(Self { root, profile, folder: target.join(folder) })
+    }
+
+    pub(crate) fn cargo(&self, words: &[&str]) -> Result<()> {
+        execute(
+            Command::new(env!("CARGO")).current_dir(self.root).args(words).args(["--profile", self.profile]),
+        )
+    }
+
+    pub(crate) fn install(&self, prefix: &Path, checks: bool) -> Result<()> {
+        if !cfg!(target_os = "linux") {
+            return Err(
+                "this lays files out for Linux; elsewhere, take those of `cargo build --release`".into()
+            );
+        }
+        self.cargo(&["build", "--package", "umbrage"])?;
+        copy(&self.folder.join("umbrage"), &prefix.join("bin/umbrage"))?;
+        STAND_INS.iter().try_for_each(|name| link("umbrage", &prefix.join("bin").join(name)))?;
+        for library in &LIBRARIES {
+            // rustc gives a shared library's symbols no version, so the C compiler links one from the archive.
+            self.cargo(&["rustc", "--package", library.package, "--crate-type", "staticlib"])?;
+            let sources = self.root.join("crates").join(library.package);
+            library.install(&sources, &self.folder, prefix)?;
+            if checks {
+                library.check(&sources, &self.folder, prefix)?;
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Library {
@@ -121,7 +144,7 @@ impl Library {
     }
 }
 
-fn execute(command: &mut Command) -> Result<()> {
+pub(crate) fn execute(command: &mut Command) -> Result<()> {
     let status = command.status().map_err(|error| format!("cannot run {command:?}: {error}"))?;
     status.success().then_some(()).ok_or_else(|| format!("{command:?} failed: {status}").into())
 }

@@ -1,9 +1,11 @@
 //! Development commands, run as `cargo xtask`. `docs/testing.md` describes them.
 
+mod bench;
 mod conform;
 mod diff;
 mod dist;
 mod generate;
+mod jobs;
 mod peers;
 mod sweep;
 
@@ -17,6 +19,8 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Command {
+    /// Measures time and memory, through each interface and as inputs grow.
+    Bench(bench::Arguments),
     /// Runs the `.shader_test` files of a folder on each route.
     Conform(conform::Arguments),
     /// Compares FXC's byte code for a list of jobs with ours, in the interpreter.
@@ -34,6 +38,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let succeeded = match Command::parse() {
+        Command::Bench(arguments) => bench::run(&arguments),
         Command::Conform(arguments) => conform::run(&arguments),
         Command::Diff(arguments) => diff::run(&arguments),
         Command::Dist(arguments) => dist::run(&arguments),

@@ -18,6 +18,8 @@ pub struct Options<'a> {
     pub dialect: Dialect,
     /// Accept what FXC refuses only for a limit of its own, such as variadic macros and `continue` in a `switch`.
     pub extensions: bool,
+    /// For a profiler: is called with `parse`, which includes preprocessing, and with `check` as each ends.
+    pub after_stage: Option<fn(&'static str)>,
 }
 
 impl Options<'_> {
@@ -64,11 +66,13 @@ pub fn analyse<'a>(
 ) -> Analysis<'a> {
     let mut preprocessor = Preprocessor::new(source, options, resolver);
     let (ast, paths) = parse::parse(&mut preprocessor);
+    options.after_stage.inspect(|note| note("parse"));
     let Preprocessor { names, sources, mut diagnostics, macros, warning_pragmas, .. } = preprocessor;
     let mut program = Program { module: Module { names, ..Module::default() }, entry_point: None };
     if !diagnostics.iter().any(Diagnostic::is_error) {
         program.entry_point = check::check(&ast, paths, options, &mut program.module, &mut diagnostics);
     }
+    options.after_stage.inspect(|note| note("check"));
     warning_pragmas.apply(&mut diagnostics, &sources);
     for diagnostic in &mut diagnostics {
         macros.explain(diagnostic, &sources, &program.module.names);

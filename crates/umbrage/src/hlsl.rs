@@ -73,6 +73,7 @@ pub fn compile<'a>(
     let output = program.and_then(|program| {
         generate(program, options, &sources, &mut trace, &mut later).map_err(|error| later.extend(error)).ok()
     });
+    options.after_stage.inspect(|note| note("write"));
     warning_pragmas.apply(&mut later, &sources);
     diagnostics.append(&mut later);
     if options.warnings_are_errors {

@@ -62,6 +62,8 @@ pub struct Options<'a> {
     pub dump_after: Option<&'a str>,
     /// Runs VSIR's verifier after each pass. On in builds with debug assertions.
     pub verify: bool,
+    /// For a profiler: is called with the name of each stage and pass as it ends.
+    pub after_stage: Option<fn(&'static str)>,
 }
 
 /// For jobs whose profile comes from elsewhere: byte code for `ps_5_0`.
@@ -119,6 +121,7 @@ impl Options<'_> {
             linking: Linking::default(),
             dump_after: None,
             verify: cfg!(debug_assertions),
+            after_stage: None,
         }
     }
 
@@ -130,6 +133,7 @@ impl Options<'_> {
             row_major: self.row_major == Some(true),
             dialect: self.dialect,
             extensions: self.target != Target::Dxbc,
+            after_stage: self.after_stage,
         }
     }
 

@@ -14,6 +14,7 @@ pub fn pass_names() -> impl Iterator<Item = &'static str> {
 pub(crate) struct Trace<'a> {
     dump_after: Option<&'a str>,
     verify: bool,
+    after_stage: Option<fn(&'static str)>,
     pub dump: String,
     /// The first pass that broke VSIR's rules.
     pub fault: Option<Diagnostic>,
@@ -21,10 +22,17 @@ pub(crate) struct Trace<'a> {
 
 impl<'a> Trace<'a> {
     pub(crate) fn new(options: &Options<'a>) -> Self {
-        Self { dump_after: options.dump_after, verify: options.verify, dump: String::new(), fault: None }
+        Self {
+            dump_after: options.dump_after,
+            verify: options.verify,
+            after_stage: options.after_stage,
+            dump: String::new(),
+            fault: None,
+        }
     }
 
-    pub(crate) fn text(&mut self, pass: &str, text: &dyn Fn() -> String) {
+    pub(crate) fn text(&mut self, pass: &'static str, text: &dyn Fn() -> String) {
+        self.after_stage.inspect(|note| note(pass));
         if self.dump_after == Some(pass) {
             self.dump += &text();
         }

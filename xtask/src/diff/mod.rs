@@ -10,6 +10,7 @@ use umbrage_diff::{Report, Settings, Verdict};
 use umbrage_runner::gpu::Gpu;
 use umbrage_vsir::Program;
 
+use crate::jobs::Job;
 use crate::{Result, in_parallel, peers, read_text};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -106,27 +107,13 @@ impl Line {
     }
 }
 
-/// One line of the list.
-struct Job<'a> {
-    name: &'a str,
-    file: &'a str,
-    entry: &'a str,
-    profile: &'a str,
-    options: &'a str,
-}
-
-impl<'a> Job<'a> {
-    fn parse(line: &'a str) -> Result<Self> {
-        match line.split('\t').chain([""]).collect::<Vec<_>>()[..] {
-            [name, file, entry, profile, options, ..] => Ok(Self { name, file, entry, profile, options }),
-            _ => Err(format!("a job needs a name, a file, an entry point and a profile: `{line}`").into()),
-        }
-    }
-
+impl Job<'_> {
     fn compile(&self, umbrage: &Path, folder: &Path, flags: &[String]) -> Result<Vec<u8>> {
         let mut command = Command::new(umbrage);
-        command.current_dir(folder).args(["fxc", "-nologo", "-T", self.profile, "-E", self.entry]);
-        command.args(self.options.split_whitespace()).args(flags.iter().map(|flag| format!("-{flag}")));
+        command
+            .current_dir(folder)
+            .args(self.command_line())
+            .args(flags.iter().map(|flag| format!("-{flag}")));
         let output = command.args(["-Fo", "-", self.file]).output()?;
         let messages = String::from_utf8_lossy(&output.stderr);
         let first_error = messages.lines().find(|line| line.contains("error")).unwrap_or(&messages);
@@ -159,8 +146,7 @@ fn build_umbrage() -> Result<PathBuf> {
 
 pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
     let list = read_text(&arguments.jobs)?;
-    let lines = list.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
-    let mut jobs: Vec<Job> = lines.map(Job::parse).collect::<Result<_>>()?;
+    let mut jobs = Job::parse_list(&list)?;
     let stages: &[&str] = if arguments.with == Subject::Vulkan { &["ps", "cs"] } else { &[""] };
     jobs.retain(|job| {
         let has_dxil = |profile: umbrage_base::Profile| profile.model >= umbrage_base::Model::V4_0;

@@ -1,0 +1,89 @@
+//! Generated shaders that grow in one way at a time.
+
+use std::fs;
+
+use super::clients::{Clients, Library, request};
+use crate::Result;
+use crate::jobs::Job;
+
+const MOST_GROWTH: f64 = 13.0;
+
+/// A way to grow, the smaller size, and the shader. `{{ }}` encloses what is repeated, in which `#0` counts from 0 and
+/// `#1` from 1. `#N` is the size. `main` has `v`, `k` and `t[]` to compute with.
+#[rustfmt::skip]
+const WAYS: &[(&str, usize, &str)] = &[
+    ("statements", 2000, "MAIN { {{v = v * t[#0 % 64].yzwx + #1;}} return v; }"),
+    ("scalars", 1000, "MAIN { {{v[#0 % 4] = v[#1 % 4] * t[#0 % 64].x + #1;}} return v; }"),
+    ("functions", 1000, "{{float4 f#0(float4 a) { return a * t[#0 % 64] + #1; }}} MAIN { {{v = f#0(v);}} return v; }"),
+    ("unused functions", 2000, "{{float4 f#0(float4 a) { return a * #1; }}} MAIN { return v; }"),
+    ("macros", 2000, "{{\n#define M#0(a) ((a) * #1 + 1)\n}} MAIN { {{v = M#0(v);}} return v; }"),
+    ("includes", 500, "MAIN { {{\n#include \"step.h\"\n}} return v; }"),
+    ("call depth", 12, "float4 f0(float4 a) { return a; } {{float4 f#1(float4 a) { return f#0(a * a) + #1; }}} MAIN { return f#N(v); }"),
+    ("unrolled trips", 1000, "MAIN { [unroll(#N)] for (int i = 0; i < #N; ++i) v = v * t[i % 64] + i; return v; }"),
+    ("array length", 400, "MAIN { float4 a[#N]; {{a[#0] = v * #1;}} a[k] = 0; return a[k + 1]; }"),
+    ("constant table", 400, "static const float4 a[] = { {{float4(#0, #1, 2, 3),}} }; MAIN { return a[k]; }"),
+    ("live values", 400, "MAIN { {{float4 a#0 = sin(v * #1);}} [loop] while (k--) { {{a#0 *= v;}} } {{v += a#0 * v;}} return v; }"),
+    ("switch cases", 500, "MAIN { switch (k) { {{case #0: v *= t[#0 % 64] + #1; break;}} } return v; }"),
+    ("blocks", 500, "MAIN { {{[branch] if (v.x > #0) v = v.yzwx * t[#0 % 64]; else v += #1;}} return v; }"),
+    ("flattened blocks", 500, "MAIN { {{if (v.x > #0) v = v.yzwx * t[#0 % 64];}} return v; }"),
+    ("blocks and variables", 300, "MAIN { {{float4 a#0 = v * #1; [branch] if (k > #0) a#0 = sin(v.yzwx + #1);}} {{v += a#0;}} return v; }"),
+    ("loops", 300, "MAIN { {{[loop] for (int i#0 = 0; i#0 < k; ++i#0) v = v * t[i#0] + #1;}} return v; }"),
+    ("early returns", 100, "float4 f(float4 v) { {{if (v.x > #0) return v; v *= t[#0 % 64];}} return 0; } MAIN { return f(v) * 2; }"),
+    ("fields", 400, "struct S { {{float4 a#0;}} }; MAIN { S s = (S)0; {{s.a#0 = v * #1;}} {{v += s.a#0 * v;}} return v; }"),
+    ("uniforms", 400, "{{float4 u#0;}} MAIN { {{v = v * u#0 + 1;}} return v; }"),
+    ("resources", 500, "{{Texture2D x#0;}} SamplerState s; MAIN { {{v += x#0.Sample(s, v.xy);}} return v; }"),
+    ("stores", 500, "RWByteAddressBuffer b : register(u1); MAIN { {{b.Store(k + 8 * #0, b.Load(k * #1));}} return v; }"),
+];
+
+fn source(template: &str, size: usize) -> String {
+    let template = template
+        .replace("MAIN", "float4 main(float4 v : V, int k : K) : SV_Target")
+        .replace("#N", &size.to_string());
+    let mut parts = template.split("{{");
+    let mut text = format!("cbuffer Table {{ float4 t[64]; }};\n{}", parts.next().unwrap_or_default());
+    for (repeated, rest) in parts.filter_map(|part| part.rsplit_once("}}")) {
+        text.extend(
+            (0..size).map(|it| {
+                repeated.replace("#0", &it.to_string()).replace("#1", &(it + 1).to_string()) + "\n"
+            }),
+        );
+        text += rest;
+    }
+    text
+}
+
+pub(super) fn run(clients: &Clients) -> Result<bool> {
+    fs::write(clients.folder.join("step.h"), "v = v * v.yzwx + 1;\n")?;
+    let measure = |name, text| -> Result<_> {
+        fs::write(clients.folder.join("grown.hlsl"), text)?;
+        let job = Job { name, file: "grown.hlsl", entry: "main", profile: "ps_5_1", options: "" };
+        let mut measurement = clients.measure(Library::Rust, &request(&job, &clients.folder)?)?;
+        let timing = measurement
+            .jobs
+            .remove(name)
+            .ok_or_else(|| format!("`{name}` fails; see grown.hlsl in {}", clients.folder.display()))?;
+        Ok((timing, measurement.megabytes))
+    };
+    let (_, least) = measure("nothing", source("MAIN { return v; }", 0))?;
+    println!(
+        "{:22} {:>6} {:>8} {:>7} {:>7} {:>7}  slowest stage",
+        "way", "size", "ms", "growth", "MB", "growth"
+    );
+    let mut is_linear = true;
+    for &(name, size, template) in WAYS.iter().filter(|way| way.0.contains(&clients.arguments.only)) {
+        let (small, large) =
+            (measure(name, source(template, size))?, measure(name, source(template, 10 * size))?);
+        // Less than a megabyte is within the noise of a process's size.
+        let (time, memory) =
+            (large.0.seconds / small.0.seconds, (large.1 - least).max(1.0) / (small.1 - least).max(1.0));
+        let slowest = large.0.stages.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or("", |stage| &stage.0);
+        println!(
+            "{name:22} {:6} {:8.1} {time:7.1} {:7.1} {memory:7.1}  {slowest}",
+            10 * size,
+            large.0.seconds * 1e3,
+            large.1
+        );
+        is_linear &= time.max(memory) <= MOST_GROWTH;
+    }
+    Ok(is_linear)
+}

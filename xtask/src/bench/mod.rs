@@ -1,0 +1,54 @@
+//! `cargo xtask bench`. It builds the release profile, and times programs of that, so that it need not be one itself.
+
+mod chart;
+mod clients;
+mod growth;
+mod interfaces;
+
+use std::path::PathBuf;
+
+use crate::Result;
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    subject: Subject,
+    /// Only the jobs, or the ways of growing, whose name has this text
+    #[arg(long, global = true, default_value = "")]
+    only: String,
+    /// Compile to SPIR-V, not to byte code
+    #[arg(long, global = true)]
+    spirv: bool,
+    /// Each round is a new process that compiles each job once. A job's best time counts
+    #[arg(long, global = true, default_value_t = 5)]
+    rounds: u32,
+    /// Use the debug profile, to check the benchmark itself
+    #[arg(long, global = true)]
+    debug: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Subject {
+    /// Times a list of jobs by stage, and through each interface
+    Jobs {
+        list: PathBuf,
+        /// Also time the reference compilers, and draw each job against them in this SVG file
+        #[arg(long, value_name = "FILE")]
+        chart: Option<PathBuf>,
+    },
+    /// Times generated shaders that grow tenfold in one way, and fails if a cost grows more than 13-fold
+    Growth,
+}
+
+pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
+    let clients = clients::Clients::build(arguments)?;
+    match &arguments.subject {
+        Subject::Jobs { list, chart } => interfaces::run(&clients, list, chart.as_deref()).map(|()| true),
+        Subject::Growth => growth::run(&clients),
+    }
+}
+
+fn geometric_mean(values: impl Iterator<Item = f64>) -> f64 {
+    let (sum, count) = values.fold((0.0, 0.0), |(sum, count), value| (sum + value.ln(), count + 1.0));
+    f64::exp(sum / count)
+}
