@@ -8,10 +8,8 @@ use super::select::Selector;
 use crate::token::{File, Opcode};
 
 /// What `sincos` needs in model 2, as Direct3D defines them.
-const SINE_SERIES: [[f32; 4]; 2] = [
-    [-1.550_099_2e-6, -2.170_139e-5, 0.002_604_166_7, 0.000_260_416_68],
-    [-0.020_833_334, -0.125, 1.0, 0.5],
-];
+const SINE_SERIES: [[f32; 4]; 2] =
+    [[-1.550_099_2e-6, -2.170_139e-5, 0.002_604_166_7, 0.000_260_416_68], [-0.020_833_334, -0.125, 1.0, 0.5]];
 
 impl Selector<'_> {
     pub(super) fn arithmetic(&mut self, inst: &Inst, operands: &[Operand], lanes: u8) -> Read {
@@ -253,8 +251,11 @@ impl Selector<'_> {
             _ => Opcode::TexLoadGradient,
         };
         let has_clamp = inst.op != Op::SampleLevel && !operands[operands.len() - 1].is_none();
-        let (sampler, dimension) =
-            self.bindings.sampler(self.function, self.interface, [operands[0], operands[1]]);
+        let Some((sampler, dimension)) =
+            self.bindings.sampler(self.function, self.interface, [operands[0], operands[1]])
+        else {
+            return self.refuse("samplers of two dimensions at once");
+        };
         if !self.limits.has(opcode) {
             return self.refuse(format_args!("`{}`", inst.op));
         } else if has_clamp

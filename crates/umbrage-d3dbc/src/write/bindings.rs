@@ -211,12 +211,13 @@ impl Bindings {
         Some(target)
     }
 
+    /// Gives `None` if the register is already declared with another dimension.
     pub(super) fn sampler(
         &mut self,
         function: &Function,
         interface: &Interface,
         handles: [Operand; 2],
-    ) -> (Read, Dimension) {
+    ) -> Option<(Read, Dimension)> {
         let [(texture, resource), (_, mut index)] =
             handles.map(|handle| resource_of(function, interface, handle));
         if let Some(Mappings { samplers, .. }) = &mut self.mappings {
@@ -233,15 +234,17 @@ impl Bindings {
             index = known.unwrap_or(new).target.into();
         }
         let register = Register::new(File::Sampler, index as u16);
-        if self.declarations.iter().all(|known| known.0.register != register) {
-            let kind = match texture.dimension {
-                Dimension::D3 => TextureKind::Volume,
-                Dimension::Cube => TextureKind::Cube,
-                _ => TextureKind::D2,
-            };
-            self.declarations.push((Destination::new(register, 0xf), Detail::Texture(kind)));
+        let kind = Detail::Texture(match texture.dimension {
+            Dimension::D3 => TextureKind::Volume,
+            Dimension::Cube => TextureKind::Cube,
+            _ => TextureKind::D2,
+        });
+        match self.declarations.iter().find(|known| known.0.register == register) {
+            Some(known) if known.1 != kind => return None,
+            Some(_) => {}
+            None => self.declarations.push((Destination::new(register, 0xf), kind)),
         }
-        (Read::of(Place::Fixed(File::Sampler, register.index)), texture.dimension)
+        Some((Read::of(Place::Fixed(File::Sampler, register.index)), texture.dimension))
     }
 
     /// What comes before the code. A pixel shader's inputs are declared as far as that reads them.
@@ -285,4 +288,3 @@ impl Bindings {
         all
     }
 }
-

@@ -95,6 +95,14 @@ fn compile(
     control::tidy(&mut code.lines);
     legalise::legalise(&mut code, &mut bindings.constants, limits, reach);
     code.check_size()?;
+    let mut defined = bindings.constants.defined.iter().flat_map(|(_, values)| values).flatten();
+    if !function.strict && defined.any(|&bits| !f32::from_bits(bits).is_finite()) {
+        return Err(Diagnostic::error(
+            4579,
+            Span::NONE,
+            format!("{} has no constants that are infinite or NaN, unless -Gis is given", limits.profile),
+        ));
+    }
     let mut program =
         Program { instructions: bindings.declarations(&code, limits), ..Program::new(limits.version) };
     let registers = allocate::allocate(&code, limits, &mut program.instructions);

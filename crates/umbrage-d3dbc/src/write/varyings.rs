@@ -11,12 +11,7 @@ use crate::token::{File, Usage};
 pub(super) type Home = (File, u32, Option<(Usage, u32)>);
 
 /// `number` counts the registers that have no meaning.
-pub(super) fn varying(
-    element: &Element,
-    is_output: bool,
-    number: &mut u32,
-    limits: &Limits,
-) -> Option<Home> {
+pub(super) fn varying(element: &Element, is_output: bool, number: &mut u32, limits: &Limits) -> Option<Home> {
     let (index, unstated) = (element.index, Some((Usage::Position, 0)));
     let usage = Usage::ALL.iter().copied().find(|usage| usage.name().eq_ignore_ascii_case(&element.semantic));
     Some(match (limits.version.is_pixel(), limits.version.major, is_output, element.system_value) {
@@ -66,7 +61,11 @@ pub(super) fn level_9_varying(
     })
 }
 
-pub(super) fn check_outputs(interface: &Interface, outputs: &[Output], limits: &Limits) -> Result<(), Diagnostic> {
+pub(super) fn check_outputs(
+    interface: &Interface,
+    outputs: &[Output],
+    limits: &Limits,
+) -> Result<(), Diagnostic> {
     let (value, name) = if limits.version.is_pixel() {
         (SystemValue::Target, "colour")
     } else {

@@ -1,7 +1,8 @@
 //! The registers of models 1 to 3, given out as FXC does.
 //!
 //! A variable takes registers in each set that it is read from, as far as the last that is read. Chosen registers are
-//! kept free even if unused. The other variables take the first gap in turn: longest first, then as declared.
+//! kept free even if unused. The other variables take the first gap in turn: longest first, then samplers that
+//! are paired with a texture, then as declared.
 
 use umbrage_base::{Diagnostic, Span};
 use umbrage_interface::{self as interface, BufferKind, Resource, ResourceFlags, ResourceKind};
@@ -11,7 +12,8 @@ use super::bind::{mark_varying, renumber};
 use super::reflect::{default_bytes, variable};
 use super::{Object, Origin, Resources};
 use crate::layout::{Layout, ROW_BYTES};
-use crate::{Module, TypeId, VariableId};
+use crate::specialise::constant;
+use crate::{Module, Scalar, TypeId, VariableId};
 
 /// The first three are the constant buffers of those registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -36,8 +38,8 @@ impl Set {
 struct Run {
     set: Set,
     variable: VariableId,
-    /// The texture that a sampler is used with, if the source has one.
-    texture: Option<Object>,
+    /// The texture that a sampler is used with, if the source has one, and which of the variable's samplers that is.
+    texture: Option<(Object, u32)>,
     /// The registers up to the last that is read, and those that are kept free.
     used: u32,
     taken: u32,
@@ -63,18 +65,35 @@ impl Resources {
         (member.variable, row - member.offset / ROW_BYTES, member.size.div_ceil(ROW_BYTES))
     }
 
+    /// The same for a word: the variable, which of its scalars that is, and its type.
+    pub(crate) fn scalar_at(&self, module: &Module, word: u32) -> (VariableId, u32, Option<Scalar>) {
+        let ((variable, row, _), mut found, mut before) = (self.member_at(word / 4), None, 0);
+        let wanted = ROW_BYTES * row + 4 * (word % 4);
+        Layout::Registers.components(
+            &module.types,
+            module.variables[variable].ty,
+            0,
+            &mut |offset, scalar| {
+                before += u32::from(offset < wanted);
+                found = found.or(scalar.filter(|_| offset == wanted));
+            },
+        );
+        (variable, before, found)
+    }
+
     /// The texture and the sampler of one register, for a texture that is sampled with a sampler of its own.
     pub(crate) fn pair(&mut self, [texture, sampler]: [(u32, u32); 2]) -> Option<[u32; 2]> {
         let object = |(index, element): (u32, u32)| match self.reached[index as usize].origin {
             Origin::Object(object) => Some(Object { component: object.component + element, ..object }),
             _ => None,
         };
-        let objects = [object(texture)?, object(sampler)?];
+        let objects = [object((texture.0, 0))?, object(sampler)?];
+        let count = self.get(texture.0).count;
         let name = format!("{}+{}", self.get(sampler.0).name, self.get(texture.0).name);
         Some([(texture.0, false), (sampler.0, true)].map(|(own, is_sampler)| {
             let origin = Origin::Pair(objects, is_sampler);
             self.indices.get(&origin).copied().unwrap_or_else(|| {
-                let resource = Resource { name: name.clone(), count: 1, ..self.get(own).clone() };
+                let resource = Resource { name: name.clone(), count, ..self.get(own).clone() };
                 self.add(origin, resource, TypeId::VOID)
             })
         }))
@@ -114,7 +133,13 @@ impl Resources {
                         )
                         .into());
                     };
-                    let (variable, row, rows) = self.member_at(inst.offset);
+                    let (variable, row, rows) = match set {
+                        Set::Float => self.member_at(inst.offset),
+                        _ => {
+                            let (variable, scalar, _) = self.scalar_at(module, inst.offset);
+                            (variable, scalar, 0)
+                        }
+                    };
                     let run = note(set, variable, None, if operands[1].is_none() { row + 1 } else { rows });
                     owners[resource] = Some(run);
                     loads.push((position, run, row));
@@ -124,12 +149,9 @@ impl Resources {
                     let last = function.constant(operands[0]).map_or(0, |index| index.bits[0] as u32);
                     owners[inst.target as usize] = Some(match reached.origin {
                         Origin::Registers(_) => continue,
-                        Origin::Pair([texture, sampler], _) => note(
-                            Set::Sampler,
-                            sampler.variable,
-                            Some(Object { component: texture.component << 8 | sampler.component, ..texture }),
-                            1,
-                        ),
+                        Origin::Pair([texture, sampler], _) => {
+                            note(Set::Sampler, sampler.variable, Some((texture, sampler.component)), last + 1)
+                        }
                         Origin::Combined(object) => note(Set::Sampler, object.variable, None, last + 1),
                         Origin::Object(object) if reached.resource.kind == ResourceKind::Sampler => {
                             note(Set::Sampler, object.variable, None, last + 1)
@@ -214,7 +236,7 @@ impl Resources {
                 }
                 taken.push((set, first, first + count));
                 if let Some(run) = runs.iter_mut().find(|run| (run.set, run.variable) == (set, variable)) {
-                    let element = run.texture.map_or(0, |texture| texture.component & 0xff);
+                    let element = run.texture.map_or(0, |pair| pair.1);
                     (run.first, run.is_chosen, run.taken) = (Some(first + element), true, run.used);
                 }
             }
@@ -231,9 +253,29 @@ impl Resources {
                 return Err(error.with_label(span(other), "the other").into());
             }
         }
+        for run in runs.iter().filter(|run| run.set == Set::Float && !run.is_chosen) {
+            let declared = &module.variables[run.variable];
+            let scalar = module.types.innermost(declared.ty).numeric().map(|ty| ty.scalar);
+            let letter = scalar
+                .filter(|scalar| !scalar.is_float())
+                .map(|scalar| if scalar == Scalar::Bool { b'b' } else { b'i' });
+            if !self.options.lenient
+                && module.registers[declared.registers].iter().any(|register| Some(register.letter) == letter)
+            {
+                return Err(Diagnostic::error(
+                    4509,
+                    declared.span,
+                    "this variable is computed with, so it must choose a `c` register too",
+                )
+                .into());
+            }
+        }
         taken.sort_unstable();
         let mut order: Vec<usize> = (0..runs.len()).filter(|&at| !runs[at].is_chosen).collect();
-        order.sort_unstable_by_key(|&at| (!runs[at].used, runs[at].variable, at));
+        order.sort_unstable_by_key(|&at| {
+            let Run { used, variable, texture, .. } = runs[at];
+            (!used, texture.is_none(), variable, texture.map(|pair| pair.0.variable), at)
+        });
         for at in order {
             let (Run { set, used, .. }, mut first) = (runs[at], 0);
             for &(_, start, end) in taken.iter().filter(|other| other.0 == set) {
@@ -265,16 +307,25 @@ impl Resources {
             if self.uniforms[self.first_parameter..].contains(&run.variable) {
                 whole.name.insert(0, '$');
             }
-            let size = whole.size.next_multiple_of(run.set.bytes());
-            let layout = if run.set == Set::Float { Layout::Registers } else { Layout::Rows };
-            let mut default =
-                declared.initialiser.and_then(|value| default_bytes(module, value, size, layout));
-            if let (Some(bytes), Set::Integer) = (&mut default, run.set) {
-                // A loop's step.
-                bytes.chunks_mut(ROW_BYTES as usize).for_each(|row| row[8] = 1);
-            } else if let (Some(bytes), Set::Boolean) = (&mut default, run.set) {
-                *bytes = bytes.chunks(ROW_BYTES as usize).flat_map(|row| [row[0] & 1, 0, 0, 0]).collect();
-            }
+            let default = declared.initialiser.and_then(|value| match run.set {
+                Set::Float => {
+                    default_bytes(module, value, whole.size.next_multiple_of(ROW_BYTES), Layout::Registers)
+                }
+                _ => {
+                    let scalar = if run.set == Set::Boolean { Scalar::Bool } else { Scalar::Int };
+                    // An `i` register holds a loop's count, start and step.
+                    let words = crate::evaluate(module, value)?
+                        .into_iter()
+                        .map(|literal| [constant(literal, scalar) as u32, 0, 1, 0]);
+                    Some(
+                        words
+                            .flat_map(|words| {
+                                words.into_iter().flat_map(u32::to_le_bytes).take(run.set.bytes() as usize)
+                            })
+                            .collect(),
+                    )
+                }
+            });
             let (offset, size) = (run.first.unwrap_or(0) * run.set.bytes(), run.used * run.set.bytes());
             interface::Variable { offset, size, default, user_packed: run.is_chosen, ..whole }
         });

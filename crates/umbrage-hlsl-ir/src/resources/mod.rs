@@ -169,6 +169,12 @@ impl Resources {
     ) -> Result<(u32, Option<u32>), Diagnostic> {
         let (own, element) = self.object(module, sampler, span)?;
         let sampler = Object { component: element.map_or(sampler.component, |_| 0), ..sampler };
+        // In models 1 to 3, each element of an array has a dimension of its own.
+        let sampler = if element.is_some() && self.options.is_legacy() {
+            Object { component: dimension as u32, ..sampler }
+        } else {
+            sampler
+        };
         let index = match self.indices.get(&Origin::Combined(sampler)) {
             Some(&index) => index,
             None => {

@@ -21,6 +21,13 @@ impl Specialiser<'_> {
                     .for_each(|lane| *lane = lane.modified(scalar.lowered(), vsir::Modifier::Negate));
             }
 
+            // FXC negates it as a float.
+            (UnaryOp::Negate, Scalar::Int)
+                if self.options.is_legacy()
+                    && let [Lane::Constant(bits)] = *lanes =>
+            {
+                self.stack[start] = self.wide_integer(-(bits as i32 as f32) as i64)
+            }
             (UnaryOp::Negate, _) => self.map(ty, start, |math, [a]| math.negate(a)),
             _ => self.map(ty, start, |math, [a]| math.not(a)),
         }
@@ -107,7 +114,14 @@ impl Specialiser<'_> {
                 _ => fold_floats(op, f64::from_bits(a), f64::from_bits(b)),
             };
             let scalar = if matches!(result, Literal::Bool(_)) { Scalar::Bool } else { ty.scalar };
-            self.stack[at] = Lane::Constant(constant(result, scalar));
+            self.stack[at] = match result {
+                Literal::Int(value)
+                    if scalar == Scalar::Int && self.options.is_legacy() && op != BinaryOp::ShiftLeft =>
+                {
+                    self.wide_integer(value)
+                }
+                _ => Lane::Constant(constant(result, scalar)),
+            };
         }
         self.stack.truncate(start + count);
         true

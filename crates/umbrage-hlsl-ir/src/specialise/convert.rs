@@ -133,6 +133,8 @@ impl Specialiser<'_> {
             self.convert_lanes(Scalar::Float, to, range, width);
         } else if from.lowered() != to.lowered() {
             self.convert_lanes(from, to, range, width);
+        } else if from.is_unsigned() != to.is_unsigned() && self.options.is_legacy() {
+            self.change_sign(to, range);
         }
     }
 

@@ -78,7 +78,7 @@ pub(super) fn formula(intrinsic: Intrinsic) -> Option<Formula> {
         Intrinsic::Ldexp => Binary(ldexp),
         Intrinsic::Length => Unary(length),
         Intrinsic::Lerp => Ternary(lerp),
-        Intrinsic::Lit => Ternary(lit),
+        Intrinsic::Lit => Ternary(|m, a, b, c| lit(m, [a, b, c], |m, x, zero| m.at_least(x, zero))),
         Intrinsic::Log => Unary(|m, x| logarithm(m, x, LN_2)),
         Intrinsic::Log10 => Unary(|m, x| logarithm(m, x, LOG10_2)),
         Intrinsic::Mad => {
@@ -197,21 +197,23 @@ fn colour_to_bytes(m: &mut Math, colour: Operand) -> Operand {
 }
 
 /// The formulas that differ before model 4, where integers are floats.
-pub(super) fn without_bits(intrinsic: Intrinsic) -> Option<fn(&mut Math, Operand) -> Operand> {
+pub(super) fn legacy_formula(intrinsic: Intrinsic) -> Option<Formula> {
+    use Formula::{Ternary, Unary};
     Some(match intrinsic {
-        Intrinsic::ColorToUbyte4 => |m, colour| {
+        Intrinsic::ColorToUbyte4 => Unary(|m, colour| {
             let scaled = scaled_colour(m, colour);
             m.builder.emit(vsir::Inst::new(Op::FToI, vsir::Scalar::Int.vector(4)).masked(1), &[scaled])
-        },
-        Intrinsic::Isinf => |m, x| {
+        }),
+        Intrinsic::Isinf => Unary(|m, x| {
             let (magnitude, most) = (m.abs(x), m.number(x, f32::MAX.into()));
             m.less(most, magnitude)
-        },
-        Intrinsic::Isfinite => |m, x| {
+        }),
+        Intrinsic::Isfinite => Unary(|m, x| {
             let (magnitude, most) = (m.abs(x), m.number(x, f32::MAX.into()));
             m.at_least(most, magnitude)
-        },
-        _ => return None,
+        }),
+        Intrinsic::Lit => Ternary(|m, a, b, c| lit(m, [a, b, c], |m, x, zero| m.less(zero, x))),
+        _ => return formula(intrinsic),
     })
 }
 
@@ -328,9 +330,13 @@ fn lerp(m: &mut Math, a: Operand, b: Operand, weight: Operand) -> Operand {
     m.mad(weight, difference, a)
 }
 
-fn lit(m: &mut Math, diffuse: Operand, specular: Operand, exponent: Operand) -> Operand {
+fn lit(
+    m: &mut Math,
+    [diffuse, specular, exponent]: [Operand; 3],
+    faces: fn(&mut Math, Operand, Operand) -> Operand,
+) -> Operand {
     let (zero, one) = (m.number(diffuse, 0.0), m.number(diffuse, 1.0));
-    let facing = [m.at_least(diffuse, zero), m.at_least(specular, zero)];
+    let facing = [faces(m, diffuse, zero), faces(m, specular, zero)];
     let (is_lit, power) = (m.op(Op::And, &facing), pow(m, specular, exponent, 1));
     let parts = [one, m.max(diffuse, zero), m.or_zero(is_lit, power), one];
     let lanes: [Lane; 4] = parts.map(|part| m.builder.lane(part, 0));

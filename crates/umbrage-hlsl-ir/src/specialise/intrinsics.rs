@@ -43,7 +43,11 @@ impl Specialiser<'_> {
         if let Some(op) = functions::single_op(intrinsic) {
             let start = self.operands(arguments, id)?;
             self.single_op(op, ty, start)
-        } else if let Some(formula) = functions::formula(intrinsic) {
+        } else if let Some(formula) = if self.options.is_legacy() {
+            functions::legacy_formula(intrinsic)
+        } else {
+            functions::formula(intrinsic)
+        } {
             let start = self.operands(arguments, id)?;
             self.formula(intrinsic, &formula, ty, start)
         } else {
@@ -80,11 +84,6 @@ impl Specialiser<'_> {
             // In model 1, a logarithm and a power take 20 slots.
             let components = ty.components() * if self.options.profile.model < Model::V2_0 { 9 } else { 1 };
             self.map(ty, start, |m, [base, exponent]| functions::pow(m, base, exponent, components));
-            return Ok(());
-        } else if self.options.is_legacy()
-            && let Some(compute) = functions::without_bits(intrinsic)
-        {
-            self.map(ty, start, |m, [a]| compute(m, a));
             return Ok(());
         } else if intrinsic == AddUint64 {
             self.require_model(Model::V5_0, 3535, "`AddUint64`")?;

@@ -1,12 +1,14 @@
 //! What Direct3D 9's profiles do differently: the uniforms that steer flow control, and what must be unrolled or
 //! selected since there is no instruction for it.
 
-use umbrage_base::{Branching, Stage};
+use std::ops::Range;
+
+use umbrage_base::{Branching, Diagnostic, Stage};
 use umbrage_vsir::{self as vsir, Flags, Inst, Lane, Op, Operand};
 
 use super::place::{Place, Root};
 use super::scan::Scan;
-use super::{Result, Specialiser};
+use super::{Fault, Result, Specialiser};
 
 use crate::resources::Set;
 use crate::{BinaryOp, ExprId, ExprKind, Hint, Scalar, StmtId, TypeId, VariableId};
@@ -20,25 +22,31 @@ pub(super) struct Count {
     pub is_short: bool,
 }
 
+fn on_stack(start: usize, ty: TypeId) -> Place {
+    let mut place = Place::new(Root::Stack, ty);
+    place.component = start as u32;
+    place
+}
+
 impl Specialiser<'_> {
-    /// If a value is the host's own, of a scalar or an array of scalars of these types, that variable and the row.
+    /// If a value is the host's own, and one of these types, its variable and its word.
     fn plain_uniform(&mut self, value: Operand, scalars: &[Scalar]) -> Option<(VariableId, u32)> {
         let function = &self.builder.function;
-        let row = function
+        let load = function
             .definition(value)
-            .filter(|load| load.op == Op::LoadUniform && function.operands(load)[1].is_none())?
-            .offset;
-        let (module, variable) = (self.module, self.resources().ok()?.member_at(row).0);
-        let ty = module.types.innermost(module.variables[variable].ty).numeric()?;
-        (ty.components() == 1 && scalars.contains(&ty.scalar)).then_some((variable, row))
+            .filter(|load| load.op == Op::LoadUniform && function.operands(load)[1].is_none())?;
+        let (module, word) = (self.module, 4 * load.offset + value.swizzle.get(0) as u32);
+        let (variable, _, scalar) = self.resources().ok()?.scalar_at(module, word);
+        scalars.contains(&scalar?).then_some((variable, word))
     }
 
-    fn load_register(&mut self, row: u32, set: Set) -> Result<Operand> {
+    /// Each scalar has a register in these sets, so until those are given out, the load names a word.
+    fn load_register(&mut self, word: u32, set: Set) -> Result<Operand> {
         let resource = self.resources()?.registers(set);
         let handle = self.emit_handle(resource, Operand::NONE, Flags::empty())?;
         let words = self
             .builder
-            .emit(Inst::new(Op::LoadUniform, vsir::Scalar::Int.vector(4)).at(row), &[handle, Operand::NONE]);
+            .emit(Inst::new(Op::LoadUniform, vsir::Scalar::Int.vector(4)).at(word), &[handle, Operand::NONE]);
         Ok(self.builder.swizzle(words, [0]))
     }
 
@@ -65,7 +73,7 @@ impl Specialiser<'_> {
         let test = function.definition(condition).filter(|test| {
             matches!(test.op, Op::INe | Op::IEq) && function.splat_bits(function.operands(test)[1]) == Some(0)
         })?;
-        let (op, (variable, row)) =
+        let (op, (variable, word)) =
             (test.op, self.plain_uniform(function.operands(test)[0], &[Scalar::Bool])?);
         let registers = &self.module.registers[self.module.variables[variable].registers];
         let is_costly = |arm| {
@@ -77,7 +85,7 @@ impl Specialiser<'_> {
             || arms.into_iter().flatten().any(is_costly);
         (is_wanted && hint != Hint::Flatten && self.options.profile.branching() != Branching::None)
             .then_some(())?;
-        let operands = [self.load_register(row, Set::Boolean).ok()?, self.builder.int(0)];
+        let operands = [self.load_register(word, Set::Boolean).ok()?, self.builder.int(0)];
         Some(self.builder.op(op, &operands))
     }
 
@@ -119,8 +127,8 @@ impl Specialiser<'_> {
             if trips as i32 > 255 && target.is_some() {
                 return Err(self.needs_constant(3569, "a loop may make only 255 trips in this profile"));
             }
-        } else if has_loops && let Some((_, row)) = self.plain_uniform(limit, &[Scalar::Int, Scalar::Uint]) {
-            limit = self.load_register(row, Set::Integer)?;
+        } else if has_loops && let Some((_, word)) = self.plain_uniform(limit, &[Scalar::Int, Scalar::Uint]) {
+            limit = self.load_register(word, Set::Integer)?;
         } else if !is_mapped
             && let Some(profile) = target.filter(|profile| profile.branching() == Branching::Static)
         {
@@ -162,6 +170,15 @@ impl Specialiser<'_> {
             return Ok(None);
         }
         let rows = self.rows(ty)?;
+        if is_vertex
+            && let Some(lanes) = (start..start + width)
+                .map(|first| self.indexed_uniform(first..end, width, index))
+                .collect::<Option<Vec<_>>>()
+        {
+            self.stack.truncate(start);
+            self.stack.extend(lanes);
+            return Ok(Some(on_stack(start, ty)));
+        }
         let runs = rows.components.chunk_by(|a, b| a.scalar == b.scalar && b.lane != 0);
         let mut first = 0;
         for run in runs {
@@ -173,9 +190,71 @@ impl Specialiser<'_> {
             first += run.len();
         }
         self.keep(start, end);
-        let mut place = Place::new(Root::Stack, ty);
-        place.component = start as u32;
-        Ok(Some(place))
+        Ok(Some(on_stack(start, ty)))
+    }
+
+    /// If every `step`th of some components is a copy of the next row of one uniform, the one that an index names there.
+    fn indexed_uniform(&mut self, components: Range<usize>, step: usize, index: Operand) -> Option<Lane> {
+        let function = &self.builder.function;
+        let mut loads = self.stack[components].iter().step_by(step).map(|&part| {
+            let Lane::Of { value, lane, modifier } = part else { return None };
+            let load = function.insts[value.inst()?];
+            let &[handle, dynamic] = function.operands(&load) else { return None };
+            (load.op == Op::LoadUniform && dynamic.is_none())
+                .then_some((load, (handle, load.ty, lane, modifier)))
+        });
+        let ((first, kind), second) = (loads.next()??, loads.clone().next()??.0);
+        let (stride, mut last) = (second.offset.checked_sub(first.offset)?, first.offset);
+        loads
+            .all(|next| {
+                last += stride;
+                next.is_some_and(|(load, own)| (load.offset, own) == (last, kind))
+            })
+            .then_some(())?;
+        let (is_legacy, resources) = (self.options.is_legacy(), self.resources().ok()?);
+        (is_legacy && resources.member_at(first.offset).0 == resources.member_at(last).0).then_some(())?;
+        let rows = self.scaled_sum(Operand::NONE, index, stride);
+        let value = self.builder.emit(first, &[kind.0, rows]).value;
+        Some(Lane::Of { value, lane: kind.2, modifier: kind.3 })
+    }
+
+    /// A constant `int`, which may be as large as a float can hold. One that no word can is not folded any further here.
+    pub(super) fn wide_integer(&mut self, value: i64) -> Lane {
+        if let Ok(word) = i32::try_from(value) {
+            return Lane::Constant((word as u32).into());
+        }
+        let exact = self.builder.float(value as f32);
+        let whole = self.builder.function.push(Inst::new(Op::FToI, vsir::Type::INT).masked(1), &[exact]);
+        self.builder.lane(whole, 0)
+    }
+
+    /// Constants keep their values when they gain or lose a sign, so a negative one cannot be a `uint`.
+    pub(super) fn change_sign(&mut self, to: Scalar, range: Range<usize>) {
+        for at in range {
+            let Lane::Constant(bits @ 0x8000_0000..) = self.stack[at] else { continue };
+            if !to.is_unsigned() {
+                self.stack[at] = self.wide_integer(bits as i64);
+            } else if !self.options.lenient {
+                let error = Diagnostic::error(
+                    3548,
+                    self.span,
+                    "before model 4, a `uint` cannot be given a negative value",
+                );
+                let value = self.faulty(vsir::Type::INT, Fault::Error(Box::new(error)));
+                self.stack[at] = self.builder.lane(value, 0);
+            }
+        }
+    }
+
+    /// FXC switches on a `uint`, and so refuses a float that may be negative.
+    pub(super) fn check_selector(&self, selector: Operand) -> Result {
+        let function = &self.builder.function;
+        match function.definition(selector).filter(|inst| matches!(inst.op, Op::FToI | Op::FToU)) {
+            Some(inst) if vsir::analysis::may_be_negative(function, function.operands(inst)[0]) => {
+                Err(self.error(3548, "before model 4, a switch cannot be on a float that may be negative"))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Replaces the choices from `start` on the stack with the one that `choice` names, with no use of its bits.
@@ -225,10 +304,15 @@ impl Specialiser<'_> {
                 function.definition(handle).and_then(|inst| function.constant(function.operands(inst)[0]));
             (self.resource_of(handle), index.map_or(0, |index| index.bits[0] as u32))
         });
-        let Some([texture, sampler]) = self.resources()?.pair(parts) else { return Ok(handles) };
+        let Some(pair) = self.resources()?.pair(parts) else { return Ok(handles) };
+        let index = if self.resources()?.get(pair[0]).count == 1 {
+            Operand::NONE
+        } else {
+            self.builder.int(parts[0].1)
+        };
         Ok([
-            self.emit_handle(texture, Operand::NONE, Flags::empty())?,
-            self.emit_handle(sampler, Operand::NONE, Flags::empty())?,
+            self.emit_handle(pair[0], index, Flags::empty())?,
+            self.emit_handle(pair[1], index, Flags::empty())?,
         ])
     }
 }

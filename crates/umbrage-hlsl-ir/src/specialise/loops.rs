@@ -56,12 +56,7 @@ impl Specialiser<'_> {
             Hint::Unroll(0) => Some(Unroll::Fully),
             Hint::Unroll(trips) => Some(Unroll::AtMost(trips)),
             _ if self.shader.is_none() || self.forced.contains(&id) => Some(Unroll::Fully),
-            _ if !self.can_roll(shape, &scan) => {
-                if hint == Hint::Loop {
-                    return Err(self.error(3531, "this loop says `[loop]`, but the profile cannot repeat it"));
-                }
-                Some(Unroll::Fully)
-            }
+            _ if !self.can_roll(shape, &scan) => Some(Unroll::Fully),
             Hint::Loop => None,
             _ if self.too_large.contains(&shape.body) => None,
             _ if shape.count.is_some_and(|count| count.is_short) => Some(Unroll::IfWithin(5, usize::MAX)),

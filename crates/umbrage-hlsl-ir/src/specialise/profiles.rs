@@ -39,7 +39,7 @@ impl Specialiser<'_> {
             return if counts { self.require_model(Model::V5_0, 3660, "counters") } else { Ok(()) };
         };
         if method == GetDimensions {
-            return Ok(());
+            return self.require_model(Model::V4_0, 4532, "the size of a texture");
         }
         if self.module.types.holds(object.element).doubles
             && method != GetSamplePosition

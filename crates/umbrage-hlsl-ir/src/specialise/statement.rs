@@ -155,6 +155,9 @@ impl Specialiser<'_> {
 
     fn switch(&mut self, hint: Hint, selector: ExprId, cases: &[Case]) -> Result {
         let selector = self.vector(selector)?;
+        if self.options.direct3d_9.is_some() {
+            self.check_selector(selector)?;
+        }
         let outer = self.targets;
         if let Some(value) = self.builder.as_splat(selector) {
             let find = |label| cases.iter().position(|case| case.label == label);

@@ -349,7 +349,7 @@ impl Specialiser<'_> {
             _ if vectors.len() == 3 => (Method::SampleGrad, &vectors[1..]),
             _ => (Method::Sample, &[][..]),
         };
-        if self.options.is_legacy() && dimension == Dimension::D1 {
+        if self.options.is_legacy() && dimension == Dimension::D1 && object.component == 0 {
             let own = self.resource_of(sampler);
             self.resources()?.get_mut(own).dimension = dimension;
         }

@@ -33,7 +33,7 @@ fn split_register(text: &str) -> Option<(u8, u32)> {
 
 /// Whether FXC knows a profile, as it does those for software shaders too.
 pub(super) fn is_profile(text: &str) -> bool {
-    text.parse::<Profile>().is_ok()
+    text.parse().is_ok_and(|profile: Profile| profile.model <= Model::V5_1)
         || matches!(text, "vs_1_0" | "vs_2_sw" | "vs_3_sw" | "ps_2_sw" | "ps_3_sw")
 }
 
@@ -150,8 +150,16 @@ impl Checker<'_> {
             }
             _ => (slot, Some(0)),
         };
-        let Some(((letter, index), offset)) =
-            name(slot).and_then(|name| split_register(self.text(name))).zip(offset)
+        // Before model 4, a sampler's register may not be a word.
+        let is_word = |text: &str| {
+            matches!(text.as_bytes(), [b's' | b'S', next, ..] if !next.is_ascii_digit())
+                && self.model_is(|model| model < Model::Level9_0)
+        };
+        let Some(((letter, index), offset)) = name(slot)
+            .map(|name| self.text(name))
+            .filter(|text| !is_word(text))
+            .and_then(split_register)
+            .zip(offset)
         else {
             self.error(3530, span, "expected a register such as `t0`");
             return None;

@@ -146,7 +146,7 @@ impl Checker<'_> {
             leaf.numeric().map(|it| if it.scalar == Scalar::Uint { Scalar::Int } else { it.scalar })
         };
         let (from, to) = (self.leaves(from), self.leaves(to));
-        from.len() >= to.len()
+        (from.len() >= to.len() || from.len() == 1 && self.model_is(|model| model < Model::Level9_0))
             && (may_convert || from.into_iter().zip(to).all(|(from, to)| kind(from) == kind(to)))
     }
 
