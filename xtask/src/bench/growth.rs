@@ -12,11 +12,11 @@ const MOST_GROWTH: f64 = 13.0;
 /// `#1` from 1. `#N` is the size. `main` has `v`, `k` and `t[]` to compute with.
 #[rustfmt::skip]
 const WAYS: &[(&str, usize, &str)] = &[
-    ("statements", 2000, "MAIN { {{v = v * t[#0 % 64].yzwx + #1;}} return v; }"),
-    ("scalars", 1000, "MAIN { {{v[#0 % 4] = v[#1 % 4] * t[#0 % 64].x + #1;}} return v; }"),
-    ("functions", 1000, "{{float4 f#0(float4 a) { return a * t[#0 % 64] + #1; }}} MAIN { {{v = f#0(v);}} return v; }"),
-    ("unused functions", 2000, "{{float4 f#0(float4 a) { return a * #1; }}} MAIN { return v; }"),
-    ("macros", 2000, "{{\n#define M#0(a) ((a) * #1 + 1)\n}} MAIN { {{v = M#0(v);}} return v; }"),
+    ("statements", 5000, "MAIN { {{v = v * t[#0 % 64].yzwx + #1;}} return v; }"),
+    ("scalars", 3000, "MAIN { {{v[#0 % 4] = v[#1 % 4] * t[#0 % 64].x + #1;}} return v; }"),
+    ("functions", 3000, "{{float4 f#0(float4 a) { return a * t[#0 % 64] + #1; }}} MAIN { {{v = f#0(v);}} return v; }"),
+    ("unused functions", 5000, "{{float4 f#0(float4 a) { return a * #1; }}} MAIN { return v; }"),
+    ("macros", 5000, "{{\n#define M#0(a) ((a) * #1 + 1)\n}} MAIN { {{v = M#0(v);}} return v; }"),
     ("includes", 500, "MAIN { {{\n#include \"step.h\"\n}} return v; }"),
     ("call depth", 12, "float4 f0(float4 a) { return a; } {{float4 f#1(float4 a) { return f#0(a * a) + #1; }}} MAIN { return f#N(v); }"),
     ("unrolled trips", 1000, "MAIN { [unroll(#N)] for (int i = 0; i < #N; ++i) v = v * t[i % 64] + i; return v; }"),

@@ -232,6 +232,8 @@ pub struct Struct {
 pub struct Field {
     pub name: Name,
     pub ty: TypeId,
+    /// The components of the fields before it.
+    pub first_component: u32,
     /// The typedef that the type was written as, which reflection gives as its name.
     pub alias: Option<Name>,
     pub span: Span,
@@ -346,7 +348,7 @@ impl Types {
 
     /// The components of a struct that come before one of its fields.
     pub(crate) fn first_component(&self, id: TypeId, field: u32) -> usize {
-        self.fields(id).iter().take(field as usize).map(|field| self.components(field.ty)).sum()
+        self.fields(id).get(field as usize).map_or(0, |field| field.first_component as usize)
     }
 
     /// The type under all array dimensions.

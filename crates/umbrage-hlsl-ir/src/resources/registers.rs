@@ -5,6 +5,7 @@
 //! textures of `tex2D` and its kin, longest first; texture buffers; and then variables in the order of the source.
 //! In model 5.1, runs go by the first element that is used, and then by the source.
 
+use rustc_hash::FxHashMap;
 use umbrage_base::{Diagnostic, List, Model, Span};
 use umbrage_interface::{RegisterClass, ResourceFlags};
 
@@ -104,15 +105,12 @@ impl Resources {
             Owner::Buffer(buffer) => {
                 (declaration(module, buffer).map_or(0, |declared| declared.position as usize), buffer)
             }
-            Owner::Variable(variable) | Owner::Combined(variable) => (
-                module
-                    .globals
-                    .iter()
-                    .chain(&self.uniforms[self.first_parameter..])
-                    .position(|&other| other == variable)
-                    .unwrap_or(0),
-                usize::MAX,
-            ),
+            Owner::Variable(variable) | Owner::Combined(variable) => {
+                let mut all = module.globals.iter().chain(&self.uniforms[self.first_parameter..]);
+                // Globals are in order, but for a static member that is defined later.
+                let found = module.globals.binary_search(&variable).ok();
+                (found.or_else(|| all.position(|&other| other == variable)).unwrap_or(0), usize::MAX)
+            }
         }
     }
 
@@ -182,16 +180,20 @@ impl Resources {
         let (mut claims, targets) =
             if is_ranged { (Vec::new(), 0) } else { (self.reserved(module), targets) };
         let mut places = Vec::with_capacity(used.len());
+        // The sorted keys of `claims`, with their indices. They mostly come in order.
+        let mut sorted: Vec<_> =
+            claims.iter().enumerate().map(|(at, claim)| ((claim.class as u8, claim.owner), at)).collect();
+        sorted.sort_unstable();
         for (index, extent) in used.iter().enumerate() {
             let Some(Extent { first, last }) = *extent else { continue };
             let (owner, class, rank) = self.owner(module, index);
-            let at = claims
-                .iter()
-                .position(|claim| (claim.owner, claim.class) == (owner, class))
-                .unwrap_or_else(|| {
-                    claims.push(self.claim(module, owner, class));
-                    claims.len() - 1
-                });
+            let key = (class as u8, owner);
+            let next = sorted.partition_point(|row| row.0 < key);
+            if sorted.get(next).is_none_or(|row| row.0 != key) {
+                sorted.insert(next, (key, claims.len()));
+                claims.push(self.claim(module, owner, class));
+            }
+            let at = sorted[next].1;
             let extent = claims[at].extent.get_or_insert(Extent { first: u32::MAX, last: 0 });
             (extent.first, extent.last) =
                 (extent.first.min(rank.saturating_add(first)), extent.last.max(rank.saturating_add(last)));
@@ -216,9 +218,10 @@ impl Resources {
         }
         order.sort_unstable();
         order.iter().try_for_each(|&(.., at)| self.check_chosen(&claims[at], &claims, targets))?;
+        let mut taken = Taken::default();
         for (.., at) in order {
             if claims[at].first.is_none() {
-                claims[at].first = Some(first_gap(&claims, &claims[at], targets)?);
+                claims[at].first = Some(taken.first_gap(&claims, &claims[at], targets)?);
             }
         }
         places.into_iter().try_for_each(|(index, at, rank)| self.assign(index, &claims[at], rank))?;
@@ -278,24 +281,40 @@ impl Resources {
     }
 }
 
-fn first_gap(claims: &[Claim], claim: &Claim, targets: u32) -> Result<u32, Box<Diagnostic>> {
-    let rivals = claims.iter().filter(|other| (other.class, other.space) == (claim.class, claim.space));
-    let mut taken: Vec<(u32, u32)> = rivals.filter_map(|other| Some((other.first?, other.end()))).collect();
-    taken.sort_unstable();
-    let mut first =
-        if claim.class == RegisterClass::UnorderedAccess && claim.space == 0 { targets } else { 0 };
-    for (start, end) in taken {
-        if start < first.saturating_add(claim.count) {
-            first = first.max(end);
+/// For each class and space that has been asked about, its runs that are taken: sorted, and joined where they can be.
+#[derive(Default)]
+struct Taken(FxHashMap<(u8, u32), Vec<(u32, u32)>>);
+
+impl Taken {
+    /// Finds a run for a claim, and takes it.
+    fn first_gap(&mut self, claims: &[Claim], claim: &Claim, targets: u32) -> Result<u32, Box<Diagnostic>> {
+        let taken = self.0.entry((claim.class as u8, claim.space)).or_insert_with(|| {
+            let rivals =
+                claims.iter().filter(|other| (other.class, other.space) == (claim.class, claim.space));
+            let mut taken: Vec<_> = rivals.filter_map(|other| Some((other.first?, other.end()))).collect();
+            taken.sort_unstable();
+            taken
+        });
+        let mut first =
+            if claim.class == RegisterClass::UnorderedAccess && claim.space == 0 { targets } else { 0 };
+        let mut passed = 0;
+        while let Some(&(_, end)) = taken.get(passed).filter(|run| run.0 < first.saturating_add(claim.count))
+        {
+            (first, passed) = (first.max(end), passed + 1);
         }
+        let end = first.saturating_add(claim.count);
+        match taken[..passed].last_mut() {
+            Some(last) if last.1 == first => last.1 = end,
+            _ => taken.insert(passed, (first, end)),
+        }
+        if first == u32::MAX {
+            return Err(Diagnostic::error(
+                4500,
+                claim.span,
+                "an unbounded array leaves no register for this resource",
+            )
+            .into());
+        }
+        Ok(first)
     }
-    if first == u32::MAX {
-        return Err(Diagnostic::error(
-            4500,
-            claim.span,
-            "an unbounded array leaves no register for this resource",
-        )
-        .into());
-    }
-    Ok(first)
 }

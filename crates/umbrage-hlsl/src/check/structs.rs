@@ -143,8 +143,18 @@ impl Checker<'_> {
         let (depth, has_objects) = (self.type_depth(ty) + 1, self.has_objects(ty));
         let facts = &mut self.structs[owner];
         (facts.depth, facts.has_objects) = (facts.depth.max(depth), facts.has_objects || has_objects);
-        let fields = &mut self.module.types.structs[owner].fields;
-        fields.push(Field { name: word.name, ty, alias: base.alias, span: word.span, varying });
+        let types = &mut self.module.types;
+        let end = |last: &Field| last.first_component.saturating_add(types.components(last.ty) as u32);
+        let first_component = types.structs[owner].fields.last().map_or(0, end);
+        let fields = &mut types.structs[owner].fields;
+        fields.push(Field {
+            name: word.name,
+            ty,
+            first_component,
+            alias: base.alias,
+            span: word.span,
+            varying,
+        });
         let index = fields.len() as u32 - 1;
         self.declare(word, Symbol::Field(index));
     }

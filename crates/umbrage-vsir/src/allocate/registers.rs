@@ -44,14 +44,19 @@ impl Register {
     }
 }
 
+/// The registers of a block are passed over together.
+const BLOCK: usize = 32;
+
 pub(super) struct Registers {
     registers: Vec<Register>,
+    /// For each block after the first, the earliest that one of its registers may have 1, 2, 3 and 4 components free.
+    soonest: Vec<[u32; 4]>,
     limit: usize,
 }
 
 impl Registers {
     pub(super) fn new(limit: usize) -> Self {
-        Self { registers: Vec::with_capacity(16), limit }
+        Self { registers: Vec::with_capacity(16), soonest: Vec::new(), limit }
     }
 
     pub(super) fn count(&self) -> u32 {
@@ -82,17 +87,16 @@ impl Registers {
         let (count, from, to) = lives.iter().flatten().fold((0, 0, u32::MAX), bounds);
         let may_fit =
             |register: &Register| register.room(from, to) >= count && register.precision == inst.precision;
-        let alike = self.registers.iter().enumerate().filter(|(_, register)| may_fit(register));
-        let (index, components) =
-            match alike.into_iter().find_map(|(index, register)| Some((index, fits(register)?))) {
-                Some(found) => found,
-                None if self.registers.len() == self.limit => return None,
-                None => {
-                    let register = Register { precision: inst.precision, ..Register::default() };
-                    self.registers.push(register);
-                    (self.registers.len() - 1, fits(&register)?)
-                }
-            };
+        let found = self.search(count, from, |register| may_fit(register).then(|| fits(register))?);
+        let (index, components) = match found {
+            Some(found) => found,
+            None if self.registers.len() == self.limit => return None,
+            None => {
+                let register = Register { precision: inst.precision, ..Register::default() };
+                self.registers.push(register);
+                (self.registers.len() - 1, fits(&register)?)
+            }
+        };
         let now = lives.iter().flatten().map(|life| life.0).min().unwrap_or(0);
         for (life, component) in lives.into_iter().zip(components.map(usize::from)) {
             let Some(life) = life else { continue };
@@ -100,6 +104,35 @@ impl Registers {
                 .for_each(|at| self.registers[index].occupy(at, life, now));
         }
         Some(Home { place: Place::Temp(index as u32), components })
+    }
+
+    /// The first register that fits, in the blocks that may have `count` components free at `from`.
+    fn search<T>(
+        &mut self,
+        count: usize,
+        from: u32,
+        fits: impl Fn(&Register) -> Option<T>,
+    ) -> Option<(usize, T)> {
+        for (number, block) in self.registers.chunks(BLOCK).enumerate() {
+            let soonest = self.soonest.get(number.wrapping_sub(1));
+            if soonest.is_some_and(|soonest| soonest[count.max(1) - 1] > from) {
+                continue;
+            }
+            if let Some(found) =
+                (number * BLOCK..).zip(block).find_map(|(index, it)| Some((index, fits(it)?)))
+            {
+                return Some(found);
+            }
+            if number > 0 && block.len() == BLOCK {
+                self.soonest.resize(self.soonest.len().max(number), [0; 4]);
+                self.soonest[number - 1] = block.iter().fold([u32::MAX; 4], |soonest, register| {
+                    let mut times = register.busy_until;
+                    times.sort_unstable();
+                    std::array::from_fn(|at| soonest[at].min(times[at]))
+                });
+            }
+        }
+        None
     }
 }
 
