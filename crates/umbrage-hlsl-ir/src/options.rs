@@ -36,6 +36,11 @@ impl Options {
         }
     }
 
+    /// The profile, if its integers are floats in the target.
+    pub(crate) fn without_integers(&self) -> Option<Profile> {
+        self.direct3d_9.or(Some(self.profile).filter(|_| self.is_legacy()))
+    }
+
     /// Whether uniforms and varyings are those of models 1 to 3.
     pub(crate) fn is_legacy(&self) -> bool {
         self.profile.model < umbrage_base::Model::Level9_0

@@ -13,7 +13,7 @@ use super::reflect::{default_bytes, variable};
 use super::{Object, Origin, Resources};
 use crate::layout::{Layout, ROW_BYTES};
 use crate::specialise::constant;
-use crate::{Module, Scalar, TypeId, VariableId};
+use crate::{Module, Scalar, TypeId, Types, VariableId};
 
 /// The first three are the constant buffers of those registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -47,6 +47,17 @@ struct Run {
     is_chosen: bool,
 }
 
+/// The row after the outermost array that has a row of a value: as far as an index can reach.
+fn end_of_array(types: &Types, ty: TypeId, row: u32) -> u32 {
+    let fields = types.fields(ty).iter().zip(Layout::Registers.fields(types, ty));
+    match fields.take_while(|(_, (offset, _))| offset / ROW_BYTES <= row).last() {
+        Some((field, (offset, _))) => {
+            offset / ROW_BYTES + end_of_array(types, field.ty, row - offset / ROW_BYTES)
+        }
+        None => Layout::Registers.size(types, ty).div_ceil(ROW_BYTES),
+    }
+}
+
 impl Resources {
     /// The constant buffer that stands for a set of registers.
     pub(crate) fn registers(&mut self, set: Set) -> u32 {
@@ -58,16 +69,16 @@ impl Resources {
         })
     }
 
-    /// The variable that has a row until registers are given out, the row in it, and the number of its rows.
-    pub(crate) fn member_at(&self, row: u32) -> (VariableId, u32, u32) {
+    /// The variable that has a row until registers are given out, and the row in it.
+    pub(crate) fn member_at(&self, row: u32) -> (VariableId, u32) {
         let members = &self.buffers.members[0];
         let member = members[members.partition_point(|member| member.offset / ROW_BYTES <= row).max(1) - 1];
-        (member.variable, row - member.offset / ROW_BYTES, member.size.div_ceil(ROW_BYTES))
+        (member.variable, row - member.offset / ROW_BYTES)
     }
 
     /// The same for a word: the variable, which of its scalars that is, and its type.
     pub(crate) fn scalar_at(&self, module: &Module, word: u32) -> (VariableId, u32, Option<Scalar>) {
-        let ((variable, row, _), mut found, mut before) = (self.member_at(word / 4), None, 0);
+        let ((variable, row), mut found, mut before) = (self.member_at(word / 4), None, 0);
         let wanted = ROW_BYTES * row + 4 * (word % 4);
         Layout::Registers.components(
             &module.types,
@@ -133,14 +144,18 @@ impl Resources {
                         )
                         .into());
                     };
-                    let (variable, row, rows) = match set {
-                        Set::Float => self.member_at(inst.offset),
-                        _ => {
-                            let (variable, scalar, _) = self.scalar_at(module, inst.offset);
-                            (variable, scalar, 0)
-                        }
+                    let (variable, row) = if set == Set::Float {
+                        self.member_at(inst.offset)
+                    } else {
+                        let (variable, scalar, _) = self.scalar_at(module, inst.offset);
+                        (variable, scalar)
                     };
-                    let run = note(set, variable, None, if operands[1].is_none() { row + 1 } else { rows });
+                    let used = if operands[1].is_none() {
+                        row + 1
+                    } else {
+                        end_of_array(&module.types, module.variables[variable].ty, row)
+                    };
+                    let run = note(set, variable, None, used);
                     owners[resource] = Some(run);
                     loads.push((position, run, row));
                 }

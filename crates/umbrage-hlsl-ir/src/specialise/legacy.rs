@@ -149,11 +149,12 @@ impl Specialiser<'_> {
         ty: TypeId,
         is_target: bool,
     ) -> Result<Option<Place>> {
-        let Some(profile) = self.options.direct3d_9.filter(|_| !self.module.types.holds(ty).objects) else {
+        let Some(profile) = self.options.without_integers().filter(|_| !self.module.types.holds(ty).objects)
+        else {
             return Ok(None);
         };
-        let is_vertex = profile.stage == Stage::Vertex;
-        if is_vertex && matches!(array.root, Root::Uniform(_)) {
+        let (is_vertex, is_limited) = (profile.stage == Stage::Vertex, self.options.direct3d_9.is_some());
+        if is_vertex && matches!(array.root, Root::Uniform(_)) || !is_limited && (is_target || !is_vertex) {
             return Ok(None);
         }
         if is_target {
@@ -178,6 +179,10 @@ impl Specialiser<'_> {
             self.stack.truncate(start);
             self.stack.extend(lanes);
             return Ok(Some(on_stack(start, ty)));
+        }
+        if !is_limited {
+            self.stack.truncate(start);
+            return Ok(None);
         }
         let runs = rows.components.chunk_by(|a, b| a.scalar == b.scalar && b.lane != 0);
         let mut first = 0;

@@ -47,7 +47,7 @@ impl Specialiser<'_> {
         let outer = self.targets;
         // The block takes an unrolled loop's breaks, and keeps the log that a second attempt needs.
         let block = self.open(Op::Block, Flags::empty(), &[])?;
-        if tests_first && (self.options.is_legacy() || self.options.direct3d_9.is_some()) {
+        if tests_first && self.options.without_integers().is_some() {
             shape.count =
                 condition.zip(step).and_then(|(condition, step)| self.count_of(condition, step, &scan));
         }

@@ -493,7 +493,7 @@ impl Specialiser<'_> {
 
     /// Replaces the choices from `start` on the stack with the one that `choice` names.
     fn choose(&mut self, scalar: crate::Scalar, choice: Operand, start: usize, width: usize) {
-        if self.options.direct3d_9.is_some() || self.options.is_legacy() {
+        if self.options.without_integers().is_some() {
             return self.choose_by_comparing(scalar, choice, start, width);
         }
         let mut end = self.stack.len();

@@ -17,9 +17,11 @@ impl Specialiser<'_> {
 
     /// Refuses to work on the bits of the operands from `start` on the stack, where integers are floats.
     pub(super) fn require_bits(&self, start: usize) -> Result {
-        let profile =
-            self.options.direct3d_9.or(Some(self.options.profile).filter(|_| self.options.is_legacy()));
-        match profile.filter(|_| self.stack[start..].iter().any(|lane| lane.constant().is_none())) {
+        match self
+            .options
+            .without_integers()
+            .filter(|_| self.stack[start..].iter().any(|lane| lane.constant().is_none()))
+        {
             Some(profile) => Err(self.needs_constant(3535, format!("{profile} has no bitwise operations"))),
             None => Ok(()),
         }

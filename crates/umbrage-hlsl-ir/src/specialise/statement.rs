@@ -164,7 +164,7 @@ impl Specialiser<'_> {
             let first = find(Some(value as u32)).or_else(|| find(None)).unwrap_or(cases.len());
             self.targets.breaks = Some(self.open(Op::Block, Flags::empty(), &[])?);
             self.run_cases(&cases[first..])?;
-        } else if hint == Hint::Flatten || self.options.direct3d_9.is_some() || self.options.is_legacy() {
+        } else if hint == Hint::Flatten || self.options.without_integers().is_some() {
             self.targets.breaks = Some(self.open(Op::Block, Flags::empty(), &[])?);
             self.cases_as_branches(selector, cases)?;
         } else {

@@ -18,6 +18,7 @@ pub fn on_floats(program: &mut Program, target: Option<Profile>) -> Result<(), D
     for function in functions {
         target.inspect(|profile| mark_branches(function, interface, profile.branching()));
         let changes = |inst: &Inst| match inst.op {
+            Op::FEq | Op::FNe => squares_differences(interface.profile),
             Op::FDiv | Op::Sqrt | Op::Floor | Op::Ceil | Op::Trunc | Op::Sin | Op::Cos => target.is_some(),
             op => {
                 op == Op::RoundEven
@@ -44,6 +45,11 @@ pub fn on_floats(program: &mut Program, target: Option<Profile>) -> Result<(), D
         .filter(|element| element.system_value != SystemValue::IsFrontFace)
         .for_each(|element| element.ty = ComponentType::Float);
     Ok(())
+}
+
+/// Whether floats are equal if the square of their difference is 0, as in FXC's code.
+fn squares_differences(profile: Profile) -> bool {
+    profile.stage == Stage::Pixel && profile.model < Model::V3_0
 }
 
 fn float_bits(int: u64) -> u64 {
@@ -119,6 +125,12 @@ impl Rewrite for OnFloats<'_> {
         };
         if operands.get(at).is_some_and(|index| !index.is_none()) {
             let index = self.index(self.rewriter.old.operands(&inst)[at], &mut inst);
+            // The address register rounds to the nearest.
+            let index = if self.target.is_none() && self.interface.profile.model >= Model::V2_0 {
+                self.with(Op::FAdd, index, 0.5)
+            } else {
+                index
+            };
             operands[at] = self.rewriter.builder.op(Op::FToI, &[index]);
         }
         let value = self.lower(&inst, &operands).or_else(|| {
@@ -227,6 +239,11 @@ impl OnFloats<'_> {
             Op::And if a.scalar == Scalar::Float && self.is_low_bits(b) => {
                 let divisor = self.with(Op::FAdd, b, 1.0);
                 self.remainder(a, divisor)
+            }
+            Op::FEq | Op::FNe if squares_differences(self.interface.profile) && a.scalar == Scalar::Float => {
+                let difference = self.subtract(a, b);
+                let (square, zero) = (self.op(Op::FMul, &[difference, difference]), self.number(a, 0.0));
+                self.op(if inst.op == Op::FEq { Op::FGe } else { Op::FLt }, &[zero, square])
             }
             Op::RoundEven => {
                 let raised = self.with(Op::FAdd, a, 0.5);
