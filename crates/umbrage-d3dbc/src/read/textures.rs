@@ -216,9 +216,9 @@ impl Reader<'_> {
         let products = std::mem::take(&mut self.padded);
         if products.len() != rows || usize::from(stage) + 1 < rows {
             return Err(self.error(format!(
-                "`{}` must follow {} that pad",
+                "`{}` must follow {}",
                 opcode.name(),
-                ["none", "one", "two"][rows - 1]
+                ["none that pads", "one that pads", "two that pad"][rows - 1]
             )));
         }
         let mut lanes = [Lane::ZERO, Lane::ZERO, Lane::ZERO, ONE];

@@ -3,6 +3,7 @@
 #![cfg(feature = "cli")]
 
 mod build;
+mod direct3d_9;
 mod dxil;
 mod stand_ins;
 

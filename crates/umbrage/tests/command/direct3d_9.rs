@@ -1,0 +1,51 @@
+//! Byte code of models 1 to 3 and of level 9, through each command.
+
+use crate::Folder;
+
+const SOURCE: &str = "float scale; int count; bool flips;
+struct Corner { float4 position : SV_Position; float2 a : TEXCOORD0; float2 b : TEXCOORD1; };
+Corner main(float4 position : POSITION) {
+    Corner corner = { position, position.xy * scale + count, flips ? position.wz : position.zw };
+    return corner;
+}";
+
+#[test]
+fn old_byte_code_is_listed_reflected_and_run() {
+    let folder = Folder::with("old-code", &[("a.hlsl", SOURCE)]);
+    folder.run("compile a.hlsl -T vs_2_0 -o a.cso").unwrap();
+    assert!(folder.run("fxc /dumpbin a.cso").unwrap().contains("//   float scale;"));
+    assert!(folder.run("reflect a.cso").unwrap().contains("\"$Floats\""));
+    let run = folder.run("run a.cso --set POSITION=1,2,3,4 --set scale=10 --set count=5").unwrap();
+    assert!(run.contains("TEXCOORD0.xy = 15.0, 25.0"), "{run}");
+    assert!(folder.run("diff a.cso a.hlsl").unwrap().starts_with("equal"));
+    folder.run("dis a.cso -o a.asm").unwrap();
+    folder.run("asm a.asm -o b.cso").unwrap();
+    assert!(folder.run("diff b.cso a.cso").unwrap().starts_with("equal"));
+}
+
+#[test]
+fn level_9_code_is_listed_assembled_and_compared() {
+    let folder = Folder::with("level-9", &[("a.hlsl", SOURCE)]);
+    folder.run("compile a.hlsl -T vs_4_0_level_9_1 -o a.cso").unwrap();
+    folder.run("compile a.hlsl -T vs_4_0 -o new.cso").unwrap();
+    assert!(folder.run("diff new.cso a.cso --level-9").unwrap().starts_with("equal"));
+    let listing = folder.run("dis a.cso --exact").unwrap();
+    std::fs::write(folder.0.join("b.asm"), listing.replacen("oT0.xy", "oT1.xy", 1)).unwrap();
+    folder.run("asm b.asm -o b.cso").unwrap();
+    folder.run("diff a.cso b.cso --level-9").unwrap_err();
+    folder.run("diff a.cso b.cso").unwrap();
+}
+
+#[test]
+fn varyings_and_state_have_flags() {
+    let pixel = "ps_3_0\ndcl_texcoord8 v0\ndcl_normal4 v1\nadd oC0, v0, v1";
+    let folder = Folder::with("old-flags", &[("a.asm", pixel)]);
+    folder.run("asm a.asm -o a.cso").unwrap();
+    let refusal = |flags| folder.run(&format!("compile a.cso -o a.spv {flags}")).unwrap_err();
+    assert!(refusal("--varyings NORMAL4").contains("the list of varyings lacks TEXCOORD8"));
+    assert!(refusal("--state fog-mode=thick").contains("is one of none, exp, exp2, linear, vertex"));
+    assert!(refusal("--state fog-end=buffer:0:0:2").contains("a multiple of 4"));
+    folder.run("compile a.cso -o a.spv --varyings normal4,TEXCOORD8 --state alpha-function=spec:7").unwrap();
+    let listing = umbrage::list_spirv(&folder.read("a.spv")).unwrap();
+    assert!(["Location 1\n", "SpecId 7", "OpKill"].iter().all(|part| listing.contains(part)), "{listing}");
+}
