@@ -143,6 +143,7 @@ fn generate(
     back_end::optimise(&mut program, &Options { profile: lowering.profile, ..options.clone() }, trace)?;
     if options.profile.model < Model::Level9_0 {
         umbrage_vsir::direct3d_9::apply_arithmetic(&mut program, options.spirv.finite_floats);
+        umbrage_vsir::direct3d_9::bind_as_byte_code(&mut program);
     }
     let extras = back_end::Extras { root_signature: root_signature.as_ref(), level_9: level_9.as_deref() };
     Ok(back_end::write(program, extras, options, sources)?)

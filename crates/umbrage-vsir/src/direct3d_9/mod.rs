@@ -1,18 +1,21 @@
 //! What Direct3D 9 does that VSIR's opcodes and Vulkan's pipeline do not, spelled out in VSIR.
 //!
-//! A front end builds its code through [`Arithmetic`], or passes what it has built to [`apply_arithmetic`].
+//! A front end builds its code through [`Arithmetic`], or passes what it has built to [`apply_arithmetic`] and
+//! [`bind_as_byte_code`].
 //! [`emulate`] then adds the [`FixedFunction`] state, and gives the varyings their locations.
 
 mod arithmetic;
 mod emulate;
 mod linking;
 mod pixel;
+mod registers;
 mod state;
 mod vertex;
 
 pub use arithmetic::{Arithmetic, apply_arithmetic};
 pub use emulate::emulate;
 pub use linking::{Link, Linking, SPARE_LOCATION, location_of};
+pub use registers::bind_as_byte_code;
 pub use state::{FixedFunction, Parameter, Setting, Supply};
 use umbrage_base::Model;
 use umbrage_interface::{ComponentType, Element, Interface, Interpolation, Precision, SystemValue};

@@ -49,3 +49,20 @@ fn varyings_and_state_have_flags() {
     let listing = umbrage::list_spirv(&folder.read("a.spv")).unwrap();
     assert!(["Location 1\n", "SpecId 7", "OpKill"].iter().all(|part| listing.contains(part)), "{listing}");
 }
+
+#[test]
+fn both_routes_to_spirv_are_bound_alike() {
+    let source = "sampler2D maps[3];
+        float4 main(float4 unused : NORMAL, float4 place : POSITION) : POSITION { return tex2Dlod(maps[2], place); }";
+    let folder = Folder::with("old-routes", &[("a.hlsl", source)]);
+    folder.run("compile a.hlsl -T vs_3_0 -o a.cso").unwrap();
+    let places = |file: &str| {
+        folder.run(&format!("compile {file} -T vs_3_0 -o a.spv")).unwrap();
+        let listing = umbrage::list_spirv(&folder.read("a.spv")).unwrap();
+        let place =
+            |line: &str| line.find("Binding").or(line.find("Location")).map(|at| line[at..].to_owned());
+        listing.lines().filter_map(place).collect::<std::collections::BTreeSet<_>>()
+    };
+    assert_eq!(Vec::from_iter(places("a.hlsl")), ["Binding 11", "Binding 12", "Location 0"]);
+    assert_eq!(places("a.hlsl"), places("a.cso"));
+}

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Parser, ValueEnum};
 use umbrage::files::{self, STANDARD_STREAM};
-use umbrage::{Dialect, SpirvOptions, Target};
+use umbrage::{Dialect, Linking, SpirvOptions, Target};
 
 use crate::Outcome;
 use crate::messages::Format;
@@ -130,6 +130,7 @@ pub(crate) fn run(arguments: &[OsString]) -> Outcome {
     request.options.unbounded_tables = true;
     request.options.ignore_reflection = true;
     request.options.spirv = SpirvOptions::as_vkd3d();
+    (request.options.linking, request.options.direct3d_9.boolean_rows) = (Linking::ByRegister, true);
     if arguments.buffer_uav.as_deref() == Some("storage-buffer") {
         request.options.spirv.buffers = umbrage::spirv::BufferDescriptors::StorageViews;
     }
