@@ -22,7 +22,7 @@ pub(crate) struct Limits {
     /// Where texture instructions have slots of their own, those.
     pub texture_slots: Option<u32>,
     pub temporaries: u16,
-    /// In a vertex shader the device decides, and FXC allows all that a token can name.
+    /// In a vertex shader of models 1 to 3 the device decides, and FXC allows all that a token can name.
     pub constants: u16,
     pub has_any_swizzle: bool,
     pub has_gradients: bool,
@@ -36,9 +36,10 @@ impl Limits {
         use {Model::*, Stage::*};
         let (slots, texture_slots, temporaries, constants, nesting) = match (profile.stage, profile.model) {
             (Vertex, V1_0 | V1_1) => (128, None, 12, 8192, [0, 0]),
-            (Vertex, V2_0 | Level9_0 | Level9_1) => (256, None, 12, 8192, [1, 16]),
+            (Vertex, V2_0) => (256, None, 12, 8192, [1, 16]),
+            (Vertex, Level9_0 | Level9_1) => (256, None, 12, 256, [1, 16]),
             (Vertex, V2A) => (256, None, 13, 8192, [4, 24]),
-            (Vertex, Level9_3) => (256, None, 32, 8192, [4, 24]),
+            (Vertex, Level9_3) => (256, None, 32, 256, [4, 24]),
             (Vertex, V3_0) => (32768, None, 32, 8192, [4, 24]),
             (Pixel, V2_0 | Level9_0 | Level9_1) => (64, Some(32), 12, 32, [0, 0]),
             (Pixel, V2A) => (512, None, 22, 32, [0, 0]),

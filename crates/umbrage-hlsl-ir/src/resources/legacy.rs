@@ -40,9 +40,8 @@ struct Run {
     variable: VariableId,
     /// The texture that a sampler is used with, if the source has one, and which of the variable's samplers that is.
     texture: Option<(Object, u32)>,
-    /// The registers up to the last that is read, and those that are kept free.
+    /// The registers up to the last that is read.
     used: u32,
-    taken: u32,
     first: Option<u32>,
     is_chosen: bool,
 }
@@ -123,7 +122,7 @@ impl Resources {
             let found =
                 runs.iter().rposition(|run| (run.set, run.variable, run.texture) == (set, variable, texture));
             let at = found.unwrap_or_else(|| {
-                runs.push(Run { set, variable, texture, used, taken: 0, first: None, is_chosen: false });
+                runs.push(Run { set, variable, texture, used, first: None, is_chosen: false });
                 runs.len() - 1
             });
             runs[at].used = runs[at].used.max(used);
@@ -250,14 +249,16 @@ impl Resources {
                     return Err(Diagnostic::error(4509, register.span, "no profile has this register").into());
                 }
                 taken.push((set, first, first + count));
-                if let Some(run) = runs.iter_mut().find(|run| (run.set, run.variable) == (set, variable)) {
-                    let element = run.texture.map_or(0, |pair| pair.1);
-                    (run.first, run.is_chosen, run.taken) = (Some(first + element), true, run.used);
+                // A pair takes a free register, whatever its sampler has chosen.
+                if let Some(run) =
+                    runs.iter_mut().find(|run| (run.set, run.variable, run.texture) == (set, variable, None))
+                {
+                    (run.first, run.is_chosen) = (Some(first), true);
                 }
             }
         }
         for (at, run) in runs.iter().enumerate().filter(|(_, run)| run.is_chosen) {
-            let end = |run: &Run| run.first.map(|first| first + run.taken);
+            let end = |run: &Run| run.first.map(|first| first + run.used);
             if let Some(other) = runs[..at]
                 .iter()
                 .find(|other| other.set == run.set && other.first < end(run) && run.first < end(other))

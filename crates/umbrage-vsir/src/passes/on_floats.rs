@@ -102,12 +102,14 @@ impl Rewrite for OnFloats<'_> {
         let is_int = |operand: &Operand| operand.scalar == Scalar::Int;
         let has_ints = inst.ty.scalar == Scalar::Int || old.operands(&inst).iter().any(is_int);
         let is_whole = inst.op.is(Traits::LANEWISE) && !matches!(inst.op, Op::FAdd | Op::FMul);
-        if !has_ints && !is_whole
-            || old.operands(&inst).first().is_some_and(|first| first.scalar == Scalar::Handle)
-                && inst.op != Op::LoadUniform
-            || inst.op == Op::Resource
-        {
+        if !has_ints && !is_whole || matches!(inst.op, Op::Resource | Op::View) {
             return self.rewriter.copy(position);
+        }
+        if inst.op != Op::LoadUniform
+            && old.operands(&inst).first().is_some_and(|first| first.scalar == Scalar::Handle)
+        {
+            let value = self.refuse(&inst, " with integers");
+            return self.rewriter.replace_with_other(position, value);
         }
         let is_face = inst.op == Op::LoadInput
             && self.interface.inputs[inst.target as usize].system_value == SystemValue::IsFrontFace;
@@ -127,7 +129,7 @@ impl Rewrite for OnFloats<'_> {
             let index = self.index(self.rewriter.old.operands(&inst)[at], &mut inst);
             // The address register rounds to the nearest.
             let index = if self.target.is_none() && self.interface.profile.model >= Model::V2_0 {
-                self.with(Op::FAdd, index, 0.5)
+                self.op(Op::RoundEven, &[index])
             } else {
                 index
             };
@@ -268,15 +270,18 @@ impl OnFloats<'_> {
                     .any(|(class, _)| class.admits(Scalar::Int) && !class.admits(Scalar::Float))
                 || matches!(op, Op::Bitcast | Op::FToHalf) =>
             {
-                let message = format!("before model 4, integers are floats, and there is no `{op}`");
-                self.fault.get_or_insert(Diagnostic::error(4532, Span::at(inst.origin), message));
-                self.rewriter.builder.splat(
-                    if inst.ty.scalar == Scalar::Int { Scalar::Float.vector(a.width()) } else { inst.ty },
-                    0,
-                )
+                self.refuse(inst, "")
             }
             _ => return None,
         })
+    }
+
+    /// Notes the fault, and gives a value to go on with.
+    fn refuse(&mut self, inst: &Inst, how: &str) -> Operand {
+        let message = format!("in this profile integers are floats, so there is no `{}`{how}", inst.op);
+        self.fault.get_or_insert(Diagnostic::error(4532, Span::at(inst.origin), message));
+        let scalar = if inst.ty.scalar == Scalar::Bool { Scalar::Bool } else { Scalar::Float };
+        self.rewriter.builder.splat(scalar.vector(inst.ty.lanes.max(1).into()), 0)
     }
 
     fn op(&mut self, op: Op, operands: &[Operand]) -> Operand {
