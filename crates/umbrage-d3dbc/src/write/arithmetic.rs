@@ -245,12 +245,13 @@ impl Selector<'_> {
     pub(super) fn sample(&mut self, inst: &Inst, operands: &[Operand], lanes: u8) -> Read {
         let opcode = match inst.op {
             Op::Sample if inst.mask != 0 => Opcode::TexLoadProjected,
-            Op::Sample => Opcode::TexLoad,
+            Op::Sample | Op::SampleCompareZero => Opcode::TexLoad,
             Op::SampleBias => Opcode::TexLoadBiased,
             Op::SampleLevel => Opcode::TexLoadLevel,
             _ => Opcode::TexLoadGradient,
         };
-        let has_clamp = inst.op != Op::SampleLevel && !operands[operands.len() - 1].is_none();
+        let has_clamp = !matches!(inst.op, Op::SampleLevel | Op::SampleCompareZero)
+            && !operands[operands.len() - 1].is_none();
         let Some((sampler, dimension)) =
             self.bindings.sampler(self.function, self.interface, [operands[0], operands[1]])
         else {
@@ -268,6 +269,13 @@ impl Selector<'_> {
         let mut sources = [self.read(operands[2], axes), sampler, Read::NOTHING, Read::NOTHING];
         if opcode == Opcode::TexLoadGradient {
             (2..4).for_each(|at| sources[at] = self.read(operands[at + 2], axes));
+        } else if inst.op == Op::SampleCompareZero {
+            // The device compares with z if the texture is one of depths.
+            if dimension != Dimension::D2 {
+                return self.refuse("comparisons with other than a 2D texture");
+            }
+            let parts = [sources[0].lane(0), sources[0].lane(1), self.read(operands[4], 1), Read::NOTHING];
+            (sources[0], axes) = (self.compose(parts, 0b111), 0b111);
         } else if opcode != Opcode::TexLoad && inst.mask == 0 {
             let (last, z) =
                 (self.read(operands[4], 1), if axes == 0b11 { self.number(0.0) } else { sources[0].lane(2) });

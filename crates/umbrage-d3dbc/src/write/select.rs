@@ -113,6 +113,7 @@ impl<'a> Selector<'a> {
             Op::LoadInput => self.bindings.inputs[inst.target as usize],
             Op::StoreOutput => return self.store(inst, operands[0]),
             Op::Discard => return self.discard(operands[0]),
+            Op::SampleCompareZero if self.bindings.mappings.is_some() => self.sample(inst, operands, lanes),
             Op::Sample | Op::SampleBias | Op::SampleLevel | Op::SampleGrad => {
                 self.sample(inst, operands, lanes)
             }

@@ -54,6 +54,11 @@ pub fn write(program: Program, options: &WriteOptions) -> Result<Vec<u8>, Diagno
     let emitted = parts.into_iter().map(|part| emitter::emit(part, &interface, &mut usage));
     let phases: smallvec::SmallVec<[_; 1]> = emitted.collect::<Written<_>>()?;
     interface.resources.retain(|resource| !resource.flags.contains(umbrage_interface::ResourceFlags::LINKED));
+    let compares = options.level_9.is_some()
+        && interface
+            .resources
+            .iter()
+            .any(|resource| resource.flags.contains(umbrage_interface::ResourceFlags::COMPARISON));
     let features = usage.features(&interface)?;
 
     let size: usize = phases.iter().map(|phase| phase.tokens.len()).sum();
@@ -72,7 +77,7 @@ pub fn write(program: Program, options: &WriteOptions) -> Result<Vec<u8>, Diagno
         interface: &interface,
         tokens: &out.tokens,
         statistics: &out.statistics,
-        features,
+        features: features | usage::when(compares, crate::Features::LEVEL_9_COMPARISON_FILTERING),
         origin: Some(&options.origin),
         root_signature: options.root_signature,
         level_9: options.level_9,

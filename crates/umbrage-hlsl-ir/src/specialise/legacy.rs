@@ -279,11 +279,14 @@ impl Specialiser<'_> {
                 self.operand(scalar.lowered(), start, end - start),
                 self.builder.constant(vsir::Scalar::Int, &[0, 1, 2, 3][..end - start]),
             );
-            let math = &mut self.math(scalar);
-            let choice = math.spread(choice, 0, numbers);
+            let math = &mut self.math(Scalar::Float);
+            let (choice, choices) = (math.spread(choice, 0, numbers), math.convert(choices, scalar));
             let is_meant = math.op(Op::IEq, &[choice, numbers]);
             let weights = math.convert(is_meant, Scalar::Bool);
-            let chosen = math.dot(weights, choices);
+            let mut chosen = math.dot(weights, choices);
+            if !scalar.is_float() {
+                chosen = self.builder.emit(Inst::new(Op::FToI, vsir::Type::INT).masked(1), &[chosen]);
+            }
             self.stack.truncate(start);
             return self.push(chosen);
         }

@@ -192,7 +192,8 @@ impl OnFloats<'_> {
         }
     }
 
-    /// An old index as a float. A constant term moves to the load, and as in FXC a float is rounded down, not towards 0.
+    /// An old index as a float. A constant term moves to the load, and as in FXC a float that is made
+    /// unsigned is just rounded down.
     fn index(&mut self, mut index: Operand, load: &mut Inst) -> Operand {
         let old = &self.rewriter.old;
         let with_constant = |operand: Operand, op: Op| {
@@ -209,9 +210,7 @@ impl OnFloats<'_> {
         if let Some((rest, term)) = term {
             (index, load.offset) = (rest, load.offset + term as u32);
         }
-        let Some(conversion) =
-            old.definition(whole).filter(|inst| matches!(inst.op, Op::FToI | Op::FToU) && inst.mask == 0)
-        else {
+        let Some(conversion) = old.definition(whole).filter(|inst| inst.op == Op::FToU) else {
             return self.operand(index);
         };
         let exact = self.operand(old.operands(conversion)[0]);

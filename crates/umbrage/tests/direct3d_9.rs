@@ -1,0 +1,176 @@
+//! HLSL for models 1 to 3 and level 9: values, registers, and what does not fit.
+
+#![cfg(feature = "cli")]
+
+use umbrage::{Compilation, NoIncludes, Options, Source, Target};
+use umbrage_d3dbc::ConstantTable;
+use umbrage_d3dbc::token::Program;
+use umbrage_diff::Verdict;
+
+fn compile<'a>(profile: &str, target: Target, source: &'a str) -> Compilation<'a> {
+    let options = Options::new(profile.parse().unwrap(), target);
+    umbrage::compile(Source::new("test.hlsl", source), &options, &mut NoIncludes)
+}
+
+fn bytes(profile: &str, target: Target, source: &str) -> Vec<u8> {
+    let compilation = compile(profile, target, source);
+    compilation.output.unwrap_or_else(|| panic!("{profile} {source}: {:?}", compilation.diagnostics)).bytes
+}
+
+/// A shader of either stage round some statements, which turn `a` into the result.
+fn shader(profile: &str, body: &str) -> String {
+    let result = if profile.starts_with("vs") { "SV_Position" } else { "SV_Target" };
+    format!(
+        "float4 u, v, rows[6]; bool flag; int count; Texture2D image; SamplerState state;
+        static const float4 table[3] = {{ 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12 }};
+        float4 main(float4 a : TEXCOORD0, float2 b : TEXCOORD1, float2 c : TEXCOORD2) : {result} {{ {body} return a; }}"
+    )
+}
+
+const WITHOUT_LOOPS: &[&str] =
+    &["vs_1_1", "ps_2_0", "ps_2_a", "ps_2_b", "ps_4_0_level_9_1", "ps_4_0_level_9_3"];
+const WITH_COUNTS: &[&str] = &["vs_2_0", "vs_4_0_level_9_1"];
+const WITH_BREAKS: &[&str] = &["vs_2_a", "vs_3_0", "ps_3_0", "vs_4_0_level_9_3"];
+
+/// Direct3D 9's code computes what the model 4 code beside it does, or else what the HLSL does before any back end.
+fn assert_computes(profiles: &[&[&str]], bodies: &[&str]) {
+    for (profile, body) in
+        profiles.concat().into_iter().flat_map(|profile| bodies.iter().map(move |body| (profile, body)))
+    {
+        let source = shader(profile, body);
+        let code = bytes(profile, Target::Dxbc, &source);
+        let (reference, ours) = if profile.contains("level") {
+            (umbrage::load(&code).unwrap(), umbrage::load_level_9(&code).unwrap().unwrap())
+        } else {
+            let text = String::from_utf8(bytes(profile, Target::Vsir, &source)).unwrap();
+            let ours = umbrage::load(&code).unwrap();
+            let mut plain = umbrage_vsir::parse(&text).unwrap();
+            // The text has no types of variables, by which inputs are chosen.
+            plain.interface.buffers.clone_from(&ours.interface.buffers);
+            (plain, ours)
+        };
+        assert_eq!(
+            umbrage_diff::diff(&reference, &ours, &Default::default()).verdict,
+            Verdict::Equal,
+            "{profile}: {body}"
+        );
+    }
+}
+
+#[test]
+fn arithmetic_and_selects_are_right_in_every_profile() {
+    assert_computes(
+        &[WITHOUT_LOOPS, WITH_COUNTS, WITH_BREAKS],
+        &[
+            "a = a.zwyx * u.yyxw + v.wxzz - float4(c.yx, b);",
+            "a = float4(dot(a.zw, u.yx), dot(a.yzw, v.xyz), saturate(abs(b) - c));",
+            "a.xyz = normalize(a.xyz * a.xyz + 1); a.w = pow(abs(b.x) + 0.5, saturate(c.y));",
+            "a = lerp(a, b.xyxy, c.x) / (abs(u) + 1);",
+            "a = float4(trunc(a.xy * 4), floor(b.x * 4), ceil(b.y * 4)) + frac(a);",
+            "a = (a < u && b.xyxy >= v) != (c.x > 0.5) ? a.wzyx : 2;",
+            "if (flag) a.x += 1; else if (any(b > c)) a.yz = u.wx; else a *= 2;",
+            "int2 n = clamp(b * 16, -40, 40); a = float4(n / 3, n % 4);",
+            "for (int i = 0; i < 3; i++) { if (a.x > rows[i].y) break; a += rows[i]; }",
+            "int i = saturate(b.x) * 2.5; a = rows[i + 1] * table[i] + a[i];",
+        ],
+    );
+}
+
+#[test]
+fn loops_are_right() {
+    assert_computes(
+        &[WITH_COUNTS, WITH_BREAKS],
+        &[
+            "for (int i = 0; i < count; i++) a = a.yzwx * 0.5 + min(i, 3);",
+            "[loop] for (int i = 0; i < 5; i++) { float2 t = b; b = c + rows[i].x; c = t; } a = float4(b, c);",
+        ],
+    );
+    assert_computes(
+        &[WITH_BREAKS],
+        &[
+            "a = saturate(a); while (a.x < 4) { a.x += 0.75; if (a.x < b.x) continue; a.y += 1; if (a.y > 3) break; }",
+            "a = saturate(a); do a += 0.5; while (a.x < 3 && a.y < 2.75);",
+        ],
+    );
+}
+
+#[test]
+fn many_samples_keep_within_the_dependent_reads() {
+    assert_computes(
+        &[&["ps_2_0", "ps_4_0_level_9_1"]],
+        &[
+            "for (int i = 0; i < 24; i++) a += image.Sample(state, b + i * 0.125);",
+            "clip(a.yx - 0.25); a = image.Sample(state, c.yx);",
+        ],
+    );
+}
+
+#[test]
+fn what_does_not_fit_is_refused_with_its_count() {
+    let refusals = [
+        (
+            "ps_2_0",
+            "for (int i = 0; i < 70; i++) a = a * a - a;",
+            "needs 71 arithmetic instruction slots, but ps_2_0 has 64",
+        ),
+        (
+            "ps_2_0",
+            "for (int i = 0; i < 5; i++) a = image.Sample(state, a.xy);",
+            "needs 5 levels of dependent texture reads",
+        ),
+        ("ps_2_0", "a = ddx(a);", "ps_2_0 does not have `deriv_x`"),
+        ("ps_2_b", "while (a.x < 4) a += 1;", "cannot unroll"),
+        ("vs_2_0", "for (int i = 0; i < count + 1; i++) a *= a;", "must count to a constant or to a uniform"),
+        ("vs_3_0", "a = count & 3;", "no bitwise operations"),
+        ("vs_3_0", "float4 both[2] = { u, v }; both[count] = a; a = both[0];", "must have a constant index"),
+        ("ps_4_0_level_9_3", "a = image.Load(int3(b, 0));", "no `load_texel` with integers"),
+        ("ps_1_4", "", "-Gec makes it ps_2_0"),
+    ];
+    for (profile, body, message) in refusals {
+        let source = shader(profile, body);
+        let compilation = compile(profile, Target::Dxbc, &source);
+        let is_said = compilation.diagnostics.iter().any(|it| it.is_error() && it.message.contains(message));
+        assert!(compilation.output.is_none() && is_said, "{profile}: {body}: {:?}", compilation.diagnostics);
+    }
+}
+
+#[test]
+fn registers_go_by_length_round_those_that_are_chosen() {
+    let source = "float a; float4 b[3]; float4x4 m; int2 n = { 3, 4 }; bool on; sampler2D s;
+        float4 chosen : register(c2), unused : register(c0);
+        float4 main(float4 p : TEXCOORD) : COLOR {
+            for (int i = 0; i < n.y; i++) p *= p;
+            if (on) p = tex2Dlod(s, p);
+            return p + a + b[1] + m[0][2] + chosen + n.x;
+        }";
+    let code = bytes("ps_3_0", Target::Dxbc, source);
+    let table = ConstantTable::of(&Program::parse(&code[..]).unwrap()).unwrap().unwrap();
+    let places: Vec<_> = table
+        .constants
+        .iter()
+        .map(|it| format!("{} {}{} {}", it.name, it.set, it.register, it.count))
+        .collect();
+    assert_eq!(
+        places,
+        ["a c1 1", "b c6 2", "chosen c2 1", "m c3 3", "n i0 2", "n c8 1", "on b0 1", "s s0 1"]
+    );
+    assert_eq!(table.constants[5].default, Some([3.0, 4.0, 0.0, 0.0].map(f32::to_bits).to_vec()));
+}
+
+#[test]
+fn the_validator_names_each_fault() {
+    let faults = [
+        ("ps_2_0", "add r0, c0, c1", "too many registers of one kind"),
+        ("ps_2_0", "mov r0, c0.xzyw", "cannot have this swizzle"),
+        ("ps_2_0", "add oC0, c0, c0", "cannot write an output"),
+        ("ps_2_0", "mov r12, c0", "needs 13 `r` registers, but ps_2_0 has 12"),
+        ("vs_2_0", "mov_sat r0, c0", "cannot saturate"),
+        ("vs_2_0", "nrm r0.xyz, r0", "cannot write a register that it reads"),
+        ("vs_1_1", "frc r0, c0", "must write y, or x and y"),
+    ];
+    for (profile, line, message) in faults {
+        let program = umbrage_d3dbc::assemble(&format!("{profile}\n{line}"), 1).unwrap();
+        let fault = umbrage_d3dbc::validate(&program, profile.parse().unwrap()).unwrap_err();
+        assert!(fault.message.contains(message), "{line}: {}", fault.message);
+    }
+}
