@@ -8,3 +8,7 @@ pub const COMPONENTS: usize = 1 << 20;
 pub const UNROLLED_TRIPS: usize = 1024;
 /// Steps of work that inlining and unrolling may take for one shader.
 pub const SPECIALISE_STEPS: usize = 1 << 24;
+/// Instructions in one function after inlining and unrolling.
+pub const INSTRUCTIONS: usize = 1 << 20;
+/// Scalars in all of a shader's variables and values, and changes to them in open branches.
+pub const TRACKED_SCALARS: usize = 1 << 22;

@@ -256,6 +256,8 @@ pub(crate) struct Holds {
     pub doubles: bool,
     pub objects: bool,
     pub arrays: bool,
+    /// Structs with no fields, which cost a walk over the type as much as components do.
+    empty_structs: u32,
 }
 
 impl Types {
@@ -327,6 +329,11 @@ impl Types {
         }
     }
 
+    /// Its components, with each empty struct as one.
+    pub fn leaves(&self, id: TypeId) -> usize {
+        self.components(id).saturating_add(self.holds(id).empty_structs as usize)
+    }
+
     /// The element type and length of an array or a patch.
     #[inline]
     pub fn array(&self, id: TypeId) -> Option<(TypeId, u32)> {
@@ -381,15 +388,24 @@ impl Types {
     }
 
     fn survey(&self, id: TypeId) -> Holds {
-        if let Some((element, _)) = self.array(id) {
-            return Holds { arrays: true, ..self.holds(element) };
+        if let Some((element, length)) = self.array(id) {
+            let holds = self.holds(element);
+            return Holds {
+                arrays: true,
+                empty_structs: holds.empty_structs.saturating_mul(length.max(1)),
+                ..holds
+            };
         }
+        let empty_structs = u32::from(self.components(id) == 0 && self.fields(id).is_empty());
         let fields = self.fields(id).iter().map(|field| self.holds(field.ty));
-        fields.fold(Holds { objects: self.is_object(id), ..Holds::default() }, |all, field| Holds {
-            numbers: all.numbers | field.numbers,
-            doubles: all.doubles | field.doubles,
-            objects: all.objects | field.objects,
-            arrays: all.arrays | field.arrays,
+        fields.fold(Holds { objects: self.is_object(id), empty_structs, ..Holds::default() }, |all, field| {
+            Holds {
+                numbers: all.numbers | field.numbers,
+                doubles: all.doubles | field.doubles,
+                objects: all.objects | field.objects,
+                arrays: all.arrays | field.arrays,
+                empty_structs: all.empty_structs.saturating_add(field.empty_structs),
+            }
         })
     }
 

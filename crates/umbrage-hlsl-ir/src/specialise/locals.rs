@@ -77,6 +77,10 @@ impl Locals {
         Self { locals: Vec::with_capacity(slots / 8), slots: Vec::with_capacity(slots), ..Self::default() }
     }
 
+    pub(super) fn size(&self) -> usize {
+        self.slots.len() + self.log.len()
+    }
+
     #[inline]
     fn set(&mut self, local: LocalId, slot: usize, new: Slot, changes: bool) {
         let old = std::mem::replace(&mut self.slots[slot], new);
@@ -288,6 +292,8 @@ impl Specialiser<'_> {
         let Local { ty, has_objects, needs_flush, ref slots, .. } = self.locals.locals[id.index()];
         let slots = slots.clone();
         if needs_flush {
+            self.steps += components.len().min(slots.len()) / 16;
+            self.audit(self.span)?;
             let rows = has_objects.then(|| self.rows(ty)).transpose()?;
             for at in components.start..components.end.min(slots.len()) {
                 if rows.as_ref().is_none_or(|rows| rows.components[at].scalar.is_some()) {

@@ -44,6 +44,7 @@ impl Specialiser<'_> {
         };
         let (mut shape, span) = (Loop { tests_first, condition, step, body, count: None }, self.span);
         let scan = Scan::of(self.module, id);
+        self.steps += scan.size / 2;
         let outer = self.targets;
         // The block takes an unrolled loop's breaks, and keeps the log that a second attempt needs.
         let block = self.open(Op::Block, Flags::empty(), &[])?;

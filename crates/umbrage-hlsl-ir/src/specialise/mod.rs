@@ -118,6 +118,8 @@ impl From<Diagnostic> for Stop {
 
 type Result<T = ()> = std::result::Result<T, Stop>;
 
+const STEPS_BETWEEN_AUDITS: usize = 1 << 12;
+
 struct Specialiser<'a> {
     module: &'a Module,
     options: &'a Options,
@@ -148,6 +150,8 @@ struct Specialiser<'a> {
     /// The bodies of loops that unrolling made too large. Trying again would take time exponential in their nesting.
     too_large: Vec<crate::StmtId>,
     steps: usize,
+    /// The step at which the limits are next looked at.
+    next_audit: usize,
     faults: Vec<Fault>,
     warnings: Vec<Diagnostic>,
 }
@@ -182,6 +186,7 @@ impl<'a> Specialiser<'a> {
             nesting: 0,
             too_large: Vec::new(),
             steps: 0,
+            next_audit: STEPS_BETWEEN_AUDITS,
             faults: Vec::new(),
             warnings: Vec::new(),
         }
@@ -204,20 +209,26 @@ impl<'a> Specialiser<'a> {
     fn descend(&mut self, span: Span) -> Result {
         self.nesting += 1;
         self.steps += 1;
-        if self.nesting > limits::NESTING || self.steps > limits::SPECIALISE_STEPS {
-            return Err(self.past_limit(span));
-        }
-        Ok(())
+        if self.nesting > limits::NESTING || self.steps > self.next_audit { self.audit(span) } else { Ok(()) }
     }
 
     #[cold]
-    fn past_limit(&self, span: Span) -> Stop {
-        if self.nesting > limits::NESTING {
-            Diagnostic::limit(span, "levels of nested expressions, statements and calls", limits::NESTING)
-                .into()
-        } else {
-            Diagnostic::limit(span, "steps of inlining and unrolling", limits::SPECIALISE_STEPS).into()
+    fn audit(&mut self, span: Span) -> Result {
+        let amounts = [
+            (self.nesting, "levels of nested expressions, statements and calls", limits::NESTING),
+            (self.steps, "steps of inlining and unrolling", limits::SPECIALISE_STEPS),
+            (
+                self.builder.function.insts.len(),
+                "instructions after inlining and unrolling",
+                limits::INSTRUCTIONS,
+            ),
+            (self.locals.size() + self.stack.len(), "scalars in all variables", limits::TRACKED_SCALARS),
+        ];
+        if let Some((_, what, limit)) = amounts.into_iter().find(|&(amount, _, limit)| amount > limit) {
+            return Err(Diagnostic::limit(span, what, limit).into());
         }
+        self.next_audit = limits::SPECIALISE_STEPS.min(self.steps + STEPS_BETWEEN_AUDITS);
+        Ok(())
     }
 
     /// The components of a type, refusing more than the limit.
@@ -231,6 +242,7 @@ impl<'a> Specialiser<'a> {
                     Diagnostic::limit(self.span, "components in one value", limits::COMPONENTS).into()
                 );
             }
+            self.audit(self.span)?;
         }
         Ok(count)
     }

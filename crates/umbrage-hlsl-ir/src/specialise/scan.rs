@@ -26,6 +26,8 @@ pub(super) struct Scan {
     pub short_indices: SmallVec<[VariableId; 4]>,
     /// Whether it has a `break` of its own, or a `return`.
     pub leaves: bool,
+    /// The statements and expressions in it, and in what it calls.
+    pub size: usize,
 }
 
 enum Item {
@@ -92,6 +94,7 @@ pub(super) fn children(module: &Module, id: StmtId, mut visit: impl FnMut(StmtId
 impl Scanner<'_> {
     fn run(mut self) -> Scan {
         while let Some(item) = self.work.pop() {
+            self.scan.size += 1;
             match item {
                 Item::Stmt(id, is_own) => self.statement(id, is_own),
                 Item::Expr(id) => self.expr(id),

@@ -358,7 +358,7 @@ impl Checker<'_> {
 
     pub(super) fn bounded_type(&mut self, ty: Type, span: Span) -> TypeId {
         let id = self.module.types.intern(ty);
-        if self.module.types.components(id) > limits::COMPONENTS {
+        if self.module.types.leaves(id) > limits::COMPONENTS {
             self.report(Diagnostic::limit(span, "components in one type", limits::COMPONENTS));
         } else if self.type_depth(id) > DEEPEST_TYPE {
             self.report(Diagnostic::limit(span, "types inside each other", DEEPEST_TYPE));

@@ -1,0 +1,82 @@
+use umbrage::{Include, MessageStyle, Options, Source, Target};
+
+/// `@` counts from 0, and `$` from 1.
+fn repeat(text: &str, count: usize) -> String {
+    (0..count).map(|it| text.replace('@', &it.to_string()).replace('$', &(it + 1).to_string())).collect()
+}
+
+fn shader(globals: &str, body: &str) -> String {
+    format!("{globals}\nfloat4 main(float4 v : V, int k : K) : SV_Target {{ {body} return v; }}")
+}
+
+/// On a stack as small as a C caller's thread may have.
+fn messages(text: &str, target: Target) -> String {
+    let compile = || {
+        let mut includes = |include: Include| Ok(Source::new(include.path, text));
+        let options = Options { target, verify: false, ..Options::default() };
+        umbrage::compile(Source::new("a", text), &options, &mut includes).messages(MessageStyle::Fxc)
+    };
+    std::thread::scope(|scope| {
+        std::thread::Builder::new().stack_size(1 << 20).spawn_scoped(scope, compile).unwrap().join().unwrap()
+    })
+}
+
+#[test]
+fn nesting_compiles_up_to_its_limit_and_then_names_it() {
+    let globals =
+        "int a[9]; Texture2D t; SamplerState s; float4 f(inout float4 x, float4 y) { return x * y; }";
+    for (open, core, close) in [
+        ("(v + ", "v", ")"),
+        ("sin(", "v", ")"),
+        ("float4(", "v", ")"),
+        ("f(v, ", "v", ")"),
+        ("a[", "k", "]"),
+        ("t.Sample(s, ", "v", ".xy)"),
+        ("v += ", "v", ""),
+        ("k == @ ? v * @ : ", "v", ""),
+        ("", "v", ".yzwx"),
+        ("[branch] if (v.x > @) ", "v++", ""),
+        ("if (k == @) v *= @; else ", "v++", ""),
+        ("for (int i@ = 0; i@ < k; ++i@) ", "v++", ""),
+    ] {
+        for (depth, target) in
+            [(60, Target::Spirv), (250, Target::Dxbc), (500, Target::Spirv), (600, Target::Dxbc)]
+        {
+            let text = shader(globals, &format!("{}{core}{};", repeat(open, depth), close.repeat(depth)));
+            let messages = messages(&text, target);
+            assert!(depth > 60 || !messages.contains("error"), "{open}: {messages}");
+            assert!(depth < 600 || messages.contains("past the limit of 512"), "{open}: {messages}");
+        }
+    }
+}
+
+#[test]
+fn what_would_explode_names_its_limit() {
+    let doubling = |first: &str, next, count| first.to_owned() + &repeat(next, count);
+    for (text, limit) in [
+        (shader("#include \"a\"\n#include \"a\"", ""), "includes inside each other"),
+        (
+            shader(&doubling("#define A0 x x\n", "#define A$ A@ A@\n", 40), "#if A40\n#endif\n")
+                .replace("{ #", "{\n#"),
+            "tokens made by macros",
+        ),
+        (
+            shader(&doubling("struct s0 { float a; };", "struct s$ { s@ a, b; };", 40), ""),
+            "components in one type",
+        ),
+        (shader(&doubling("struct s0 {};", "struct s$ { s@ a, b; };", 40), ""), "components in one type"),
+        (shader("struct s {}; s x[65536][65536];", ""), "components in one type"),
+        (
+            shader(&repeat("static float4 b@[65536][4];", 99), &repeat("v += b@[k][0];", 99)),
+            "scalars in all variables",
+        ),
+        (
+            shader("", "[unroll(2000000000)] for (int i = 0; i < 2000000000; ++i) v = v * v + 1;"),
+            "instructions after",
+        ),
+        (shader(&doubling("void f0() {}", "void f$() { f@(); f@(); }", 40), "f40();"), "steps of inlining"),
+    ] {
+        let messages = messages(&text, Target::Dxbc);
+        assert!(messages.contains("error X9901") && messages.contains(limit), "{limit}: {messages}");
+    }
+}

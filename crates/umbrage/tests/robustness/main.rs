@@ -1,0 +1,6 @@
+//! Input that is damaged, or past a limit, gets an error and never a panic.
+
+mod limits;
+mod mutation;
+#[expect(unreachable_pub, reason = "the fuzz targets share it")]
+mod readers;

@@ -1,0 +1,89 @@
+//! Seeded damage to our own shaders, in each form that they can take.
+
+use std::fs;
+use std::panic::catch_unwind;
+use std::path::{Path, PathBuf};
+
+use fastrand::Rng;
+use umbrage::{ListOptions, NoIncludes, Options, Source, Target};
+
+use crate::readers;
+
+const MUTANTS: usize = 12;
+
+fn files(folder: &str, extension: &str) -> Vec<Vec<u8>> {
+    let entries = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder).read_dir().unwrap();
+    let mut paths: Vec<PathBuf> = entries.map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|it| it == extension));
+    paths.sort();
+    paths.iter().map(|path| fs::read(path).unwrap()).collect()
+}
+
+/// The shaders of `tests`, each under a comment of its profile.
+fn sources() -> Vec<Vec<u8>> {
+    let files = String::from_utf8(files("../../tests", "shader_test").concat()).unwrap();
+    let shaders = files.split("\n[").filter_map(|section| section.split_once(" shader]\n"));
+    let profiles = shaders
+        .flat_map(|(stage, text)| ["5_0", "3_0"].map(|model| format!("//{}s_{model}\n{text}", &stage[..1])));
+    profiles.map(String::into_bytes).collect()
+}
+
+fn compiled(target: Target) -> Vec<Vec<u8>> {
+    let compile = |text: &Vec<u8>| {
+        let (profile, options) =
+            (str::from_utf8(&text[2..8]).unwrap(), Options { target, ..Options::default() });
+        Some(umbrage::compile_for(profile, Source::new("a", text), &options, &mut NoIncludes).output?.bytes)
+    };
+    sources().iter().filter_map(compile).collect()
+}
+
+fn mutate(bytes: &[u8], random: &mut Rng) -> Vec<u8> {
+    let mut bytes = bytes.to_vec();
+    for _ in 0..random.usize(1..3) {
+        let (at, other) = (random.usize(..bytes.len()), random.usize(..bytes.len()));
+        let length = random.usize(1..9).min(bytes.len() - at.max(other));
+        match random.u8(..4) {
+            0 => bytes[at] ^= 1 << random.u8(..8),
+            1 => bytes[at..at + length].fill([0, 0xff][random.usize(..2)]),
+            _ => bytes.copy_within(other..other + length, at),
+        }
+    }
+    bytes
+}
+
+/// Each seed is mutated, and the shortest is also cut at every byte.
+fn survives(name: &str, reader: fn(&[u8]), seeds: &[Vec<u8>]) {
+    let (mut random, shortest) = (Rng::with_seed(1), seeds.iter().min_by_key(|seed| seed.len()).unwrap());
+    let mutants = seeds.iter().flat_map(|seed| [seed; MUTANTS]).map(|seed| mutate(seed, &mut random));
+    for input in mutants.chain((0..shortest.len()).map(|length| shortest[..length].to_vec())) {
+        if catch_unwind(|| reader(&input)).is_err() {
+            let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+            fs::write(&path, input).unwrap();
+            panic!("the input is in {}", path.display());
+        }
+    }
+}
+
+#[test]
+fn source_text() {
+    survives("hlsl", readers::hlsl, &sources());
+    let macros = "#define F(a, b) a##b #a\n#if defined(F) && 1 + 2\nF(x, (y, z))\n#include \"b\"\n#else\n#endif\n\x0c#pragma once\n#line 4";
+    survives("preprocessor", readers::preprocessor, &vec![macros.into(); 50]);
+    let signature =
+        "RootFlags(0), CBV(b0), DescriptorTable(SRV(t0, numDescriptors = 2), UAV(u1)), StaticSampler(s0)";
+    survives("root_signature", readers::root_signature, &vec![signature.into(); 50]);
+}
+
+#[test]
+fn byte_code_and_its_listings() {
+    let code = compiled(Target::Dxbc);
+    survives("byte_code", readers::byte_code, &code);
+    survives("dxil", readers::byte_code, &files("../umbrage-dxil/tests/shaders", "dxil"));
+    let listings = code.iter().map(|code| umbrage::list(code, &ListOptions::default()).unwrap().into_bytes());
+    survives("assembly", readers::assembly, &Vec::from_iter(listings));
+}
+
+#[test]
+fn vsir_text() {
+    survives("vsir", readers::vsir, &compiled(Target::Vsir));
+}

@@ -1,0 +1,4 @@
+//! What the fuzz targets call. `docs/testing.md` says how to run them.
+
+#[path = "../../../crates/umbrage/tests/robustness/readers.rs"]
+pub mod readers;
