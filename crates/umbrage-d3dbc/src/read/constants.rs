@@ -31,33 +31,40 @@ impl<'a> Reader<'a> {
     /// The row of a run's register, plus an index, with that register's first word in it.
     fn row(&mut self, run: &Run, register: u32, index: Operand, scalar: Scalar) -> (Operand, usize) {
         let word = run.first + run.stride * (register - run.registers.start);
-        let operands = [self.builder.handle(run.resource), index];
+        let handle = match self.last_handle {
+            Some((resource, handle)) if resource == run.resource => handle,
+            _ => self.last_handle.insert((run.resource, self.builder.handle(run.resource))).1,
+        };
+        let operands = [handle, index];
         (
             self.builder.emit(Inst::new(Op::LoadUniform, scalar.vector(4)).at(word / 4), &operands),
             word as usize % 4,
         )
     }
 
-    pub(super) fn float_constant(&mut self, register: Register) -> Lanes {
+    pub(super) fn float_constant(&mut self, register: Register) -> Operand {
         let (run, index) = (self.run_of(File::Constant, register.index), self.index(register));
-        let lanes = match (self.survey.definition(File::Constant, register.index), run) {
+        let value = match (self.survey.definition(File::Constant, register.index), run) {
             (None, Some(run)) if index.is_none() || run.is_array => {
-                self.converted(run, register.index.into(), index)
+                let floats = self.row(run, register.index.into(), index, Scalar::Float).0;
+                if run.conversions == [Conversion::Float; 4] {
+                    floats
+                } else {
+                    self.converted(run, register.index.into(), index, floats)
+                }
             }
             _ if !index.is_none() => self.any_float(register.index, index),
-            (defined, _) => constant(defined.unwrap_or_default()),
+            (defined, _) => self.builder.constant(Scalar::Float, &defined.unwrap_or_default().map(u64::from)),
         };
         if self.version.major > 1 || !self.version.is_pixel() {
-            return lanes;
+            return value;
         }
-        let value = self.builder.gather(Scalar::Float, &lanes);
         let value = self.builder.with_float(Op::FMax, value, -1.0);
-        let value = self.builder.with_float(Op::FMin, value, 1.0);
-        self.builder.lanes(value)
+        self.builder.with_float(Op::FMin, value, 1.0)
     }
 
-    fn converted(&mut self, run: &Run, register: u32, index: Operand) -> Lanes {
-        let floats = self.row(run, register, index, Scalar::Float).0;
+    #[inline(never)]
+    fn converted(&mut self, run: &Run, register: u32, index: Operand, floats: Operand) -> Operand {
         let mut lanes = self.builder.lanes(floats);
         for (lane, &conversion) in run.conversions.iter().enumerate().filter(|it| *it.1 != Conversion::Float)
         {
@@ -77,11 +84,12 @@ impl<'a> Reader<'a> {
             };
             lanes[lane] = builder.lane(value, 0);
         }
-        lanes
+        self.builder.gather(Scalar::Float, &lanes)
     }
 
     /// A register that may be any of the host's, or have a `def`, or be outside them all.
-    fn any_float(&mut self, base: u16, index: Operand) -> Lanes {
+    #[inline(never)]
+    fn any_float(&mut self, base: u16, index: Operand) -> Operand {
         let number = self.builder.with_int(Op::IAdd, index, base.into());
         let mut value = self.builder.floats(4, 0.0);
         if let Some(run) = self.bindings.runs.iter().find(|run| run.file == File::Constant && !run.is_array) {
@@ -101,7 +109,7 @@ impl<'a> Reader<'a> {
             let defined = builder.emit(Inst::new(Op::LoadVariable, value.ty()).on(values), &[row]);
             value = builder.choose(is_defined, defined, value);
         }
-        self.builder.lanes(value)
+        value
     }
 
     fn tables(&mut self) -> Option<Tables> {

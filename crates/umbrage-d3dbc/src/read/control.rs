@@ -40,7 +40,7 @@ impl Reader<'_> {
             if self.constructs.len() > DEEPEST_CONSTRUCT {
                 return Err(self.error(format!("flow control is nested more than {DEEPEST_CONSTRUCT} deep")));
             }
-            if uses_counter(instruction) && self.counter().is_none() {
+            if self.survey.indexes_by_counter && uses_counter(instruction) && self.counter().is_none() {
                 return Err(self.error("aL is read outside a `loop`"));
             }
             match (instruction.opcode, instruction.opcode.form()) {

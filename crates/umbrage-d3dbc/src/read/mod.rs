@@ -80,6 +80,8 @@ struct Reader<'a> {
     arithmetic: Arithmetic,
     registers: Registers,
     tables: Option<Tables>,
+    /// The last constant buffer that was read in this region, and its handle.
+    last_handle: Option<(u32, Operand)>,
     constructs: Vec<Construct>,
     /// The rows of a `texm3x2` or `texm3x3` so far.
     padded: smallvec::SmallVec<[Operand; 3]>,
@@ -112,6 +114,7 @@ impl<'a> Reader<'a> {
             arithmetic: Arithmetic::new(finite_inputs),
             registers: Registers::new(),
             tables: None,
+            last_handle: None,
             constructs: Vec::new(),
             padded: smallvec::SmallVec::new(),
             position: 0,

@@ -100,6 +100,7 @@ impl Reader<'_> {
 
     /// Where paths meet, after a `flush`.
     pub(super) fn forget(&mut self) {
+        self.last_handle = None;
         self.registers.cells.iter_mut().for_each(|cell| cell.is_known = false);
     }
 
@@ -134,6 +135,7 @@ impl Reader<'_> {
         known.unwrap_or_else(|| self.refresh(register))
     }
 
+    #[inline(never)]
     fn refresh(&mut self, register: Register) -> usize {
         let Registers { positions, cells, has_branched, .. } = &mut self.registers;
         let position = &mut positions[FIRST_CELLS[register.file as usize] + usize::from(register.index)];
@@ -232,10 +234,22 @@ impl Reader<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn fetch(&mut self, register: Register) -> Lanes {
+        if register.file != File::Temporary {
+            return self.fetch_other(register);
+        }
+        let at = self.cell(register);
+        self.registers.cells[at].lanes
+    }
+
+    #[inline(never)]
+    fn fetch_other(&mut self, register: Register) -> Lanes {
         match (register.file, self.registers.inputs, self.registers.outputs) {
-            (File::Constant, ..) => self.float_constant(register),
+            (File::Constant, ..) => {
+                let row = self.float_constant(register);
+                self.builder.lanes(row)
+            }
             (File::Loop, ..) => {
                 let counter = self.loop_counter();
                 let value = self.builder.op(Op::IToF, &[counter]);
@@ -267,13 +281,27 @@ impl Reader<'_> {
 
     /// The lanes of a source that are in `mask`.
     pub(super) fn source(&mut self, source: Source, mask: u8) -> Operand {
-        let (lanes, swizzle) = (self.fetch(source.register), source.swizzle.map(usize::from));
-        let value =
-            self.pick(scalar_of(source.register.file), &lanes, lanes_of(mask).map(|lane| swizzle[lane]));
+        let Source { register, swizzle, .. } = source;
+        let picks = lanes_of(mask).map(|lane| usize::from(swizzle[lane] & 3));
+        let value = if register.file == File::Constant {
+            let row = self.float_constant(register);
+            self.builder.swizzle(row, picks)
+        } else {
+            let lanes = self.fetch(register);
+            self.pick(scalar_of(register.file), &lanes, picks)
+        };
+        match source.modifier {
+            Modifier::None => value,
+            Modifier::Negate => self.builder.modify(value, vsir::Modifier::Negate),
+            _ => self.modified_source(source, value),
+        }
+    }
+
+    #[inline(never)]
+    fn modified_source(&mut self, source: Source, value: Operand) -> Operand {
         let (builder, negate) = (&mut self.builder, vsir::Modifier::Negate);
         let value = match source.modifier {
-            Modifier::None => return value,
-            Modifier::Negate => value,
+            Modifier::None | Modifier::Negate => value,
             Modifier::Absolute | Modifier::NegatedAbsolute => builder.modify(value, vsir::Modifier::Absolute),
             Modifier::Bias | Modifier::NegatedBias => builder.with_float(Op::FAdd, value, -0.5),
             Modifier::Double | Modifier::NegatedDouble => builder.op(Op::FAdd, &[value, value]),
@@ -288,7 +316,9 @@ impl Reader<'_> {
             }
             Modifier::Not => builder.op(Op::Not, &[value]),
             Modifier::DivideByZ | Modifier::DivideByW => {
-                let divisor = builder
+                let lanes = self.fetch(source.register);
+                let divisor = self
+                    .builder
                     .scalar(Scalar::Float, lanes[if source.modifier == Modifier::DivideByZ { 2 } else { 3 }]);
                 self.ratio_or_one(value, divisor)
             }

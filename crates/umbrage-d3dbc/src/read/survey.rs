@@ -31,6 +31,7 @@ pub(super) struct Survey {
     /// The `c` registers that something is added to.
     pub bases: SmallVec<[u16; 8]>,
     pub indexes_floats: bool,
+    pub indexes_by_counter: bool,
     pub indexes_inputs: bool,
     pub indexes_outputs: bool,
     /// Each label, and the position after it. Sorted.
@@ -58,6 +59,11 @@ pub(super) const fn count(file: File, is_pixel: bool) -> u16 {
         (Depth | PixelPosition | Face, true) => 1,
         _ => 0,
     }
+}
+
+/// Most operands are, and need no other check.
+fn is_temporary(Register { file, index, relative }: Register) -> bool {
+    file == File::Temporary && index < count(file, false) && relative.is_none()
 }
 
 pub(super) fn is_output(file: File) -> bool {
@@ -182,9 +188,17 @@ impl Survey {
                 return misplaced(register);
             }
         }
+        let is_arithmetic = opcode.form() == Form::Arithmetic;
         // The last two sources of these are only room to work in.
         let read = if matches!(opcode, Opcode::Sgn | Opcode::SinCosWithSeries) { 1 } else { 4 };
         for (at, &Source { register, modifier, .. }) in instruction.sources.iter().enumerate().take(read) {
+            if is_arithmetic
+                && is_temporary(register)
+                && modifier != Modifier::Not
+                && matrix(opcode).is_none()
+            {
+                continue;
+            }
             if !source_files(opcode, at).contains(&register.file) {
                 return misplaced(register);
             }
@@ -205,15 +219,18 @@ impl Survey {
             Some(it) if it.mask == 0 || it.shift.abs() > 3 => {
                 Err("a destination has no mask, or an unknown scale".into())
             }
+            Some(it) if is_temporary(it.register) && is_arithmetic && opcode != Opcode::Bem => Ok(()),
             Some(destination) => self.write(instruction, destination, version),
             None => Ok(()),
         }
     }
 
+    #[inline(always)]
     fn check(&mut self, register: Register, version: Version) -> Checked {
         if register.index >= count(register.file, version.is_pixel()) {
             return Err(format!("{version} has no {}", name(register)));
         }
+        self.indexes_by_counter |= register.relative == Some(Relative::Loop) || register.file == File::Loop;
         match (register.relative, register.file) {
             (None, _) => {}
             (Some(Relative::Address(_)), _) if version.is_pixel() => {

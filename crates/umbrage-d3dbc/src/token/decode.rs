@@ -54,13 +54,13 @@ impl<'a> Program<'a> {
                 program.comments.push(Comment { bytes });
                 continue;
             }
-            let instruction = reader.instruction(token)?;
+            let instruction = program.instructions.push_mut(Instruction::new(Opcode::Nop, None, &[]));
+            reader.instruction(token, instruction)?;
             let (stated, length) = (token >> 24 & 0xf, (reader.at - start) as u32 / 4 - 1);
             if version.major >= 2 && stated != length {
                 let name = instruction.opcode.name();
                 return Err(bytes.error(start, format!("`{name}` has {length} tokens, but says {stated}")));
             }
-            program.instructions.push(instruction);
             program.offsets.push((bytes.start + start) as u32);
         }
     }
@@ -98,11 +98,11 @@ impl Reader<'_> {
         all.get(code as usize).copied().ok_or_else(|| self.unknown(what, code))
     }
 
-    fn instruction(&mut self, token: u32) -> Result<Instruction> {
+    #[inline(always)]
+    fn instruction(&mut self, token: u32, instruction: &mut Instruction) -> Result<()> {
         let opcode = Opcode::decode(token & 0xff_ffff, self.version).filter(|_| token >> 31 == 0);
         let opcode = opcode.ok_or_else(|| self.unknown("instruction", token))?;
-        let mut instruction = Instruction::new(opcode, None, &[]);
-        instruction.is_co_issued = token & CO_ISSUED != 0;
+        (instruction.opcode, instruction.is_co_issued) = (opcode, token & CO_ISSUED != 0);
         if opcode.compares() {
             let code = (token >> 16 & 0xff).wrapping_sub(1);
             instruction.detail = Detail::Comparison(self.choose(Comparison::ALL, code, "comparison")?);
@@ -114,15 +114,19 @@ impl Reader<'_> {
                 instruction.detail = self.declaration(opcode, destination.register.file, declared)?;
             }
         }
-        if token & PREDICATED != 0 {
-            instruction.predicate = Some(self.source()?);
+        let predicates = usize::from(token & PREDICATED != 0);
+        for position in 0..predicates + opcode.sources() {
+            let source = self.source()?;
+            if position < predicates {
+                instruction.predicate = Some(source)
+            } else {
+                instruction.sources.push(source)
+            }
         }
-        for _ in 0..opcode.sources() {
-            instruction.sources.push(self.source()?);
-        }
-        Ok(instruction)
+        Ok(())
     }
 
+    #[inline(never)]
     fn declaration(&mut self, opcode: Opcode, file: File, declared: u32) -> Result<Detail> {
         Ok(match (opcode, file) {
             (Opcode::Dcl, File::Sampler) => {
@@ -138,7 +142,7 @@ impl Reader<'_> {
     }
 
     /// A register, and its first token.
-    #[inline]
+    #[inline(always)]
     fn register(&mut self) -> Result<(Register, u32)> {
         let token = self.word()?;
         let register = Register::from_bits(token, self.version);
@@ -149,6 +153,7 @@ impl Reader<'_> {
         Ok((register, token))
     }
 
+    #[inline(never)]
     fn relative(&mut self) -> Result<Relative> {
         if self.version.major < 2 {
             return Ok(Relative::Address(0));
@@ -170,6 +175,7 @@ impl Reader<'_> {
         Ok(Destination { register, mask, saturate, partial_precision, centroid, shift })
     }
 
+    #[inline(always)]
     fn source(&mut self) -> Result<Source> {
         let (register, token) = self.register()?;
         let (modifier, ..) = self.choose(&Modifier::ROWS, token >> 24 & 0xf, "modifier")?;

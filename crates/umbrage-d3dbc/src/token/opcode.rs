@@ -193,8 +193,13 @@ impl Opcode {
             }
             first
         };
-        let rows = Self::ALL.get(usize::from(FIRST[usize::from(code as u8)])..)?.iter().copied();
+        let rows = Self::ALL.get(usize::from(FIRST[usize::from(code as u8)])..)?;
+        if rows[0].code() == code && rows[0].exists_in(version) {
+            return Some(rows[0]);
+        }
         let mut matching = rows
+            .iter()
+            .copied()
             .take_while(|opcode| opcode.code() as u8 == code as u8)
             .filter(|opcode| opcode.code() == if opcode.compares() { code & 0xffff } else { code });
         let first = matching.clone().next();

@@ -12,11 +12,11 @@ macro_rules! files {
             pub const ALL: &'static [Self] = &[$(Self::$file),+];
 
             pub const fn name(self) -> &'static str {
-                [$($name),+][self as usize]
+                match self { $(Self::$file => $name),+ }
             }
 
             const fn code(self) -> u32 {
-                [$($code),+][self as usize]
+                match self { $(Self::$file => $code),+ }
             }
 
             /// For a single register, which has no number in text, the number in its token.
@@ -98,10 +98,19 @@ impl Register {
         1 << 31 | (code & 7) << 28 | (code >> 3) << 11 | u32::from(index)
     }
 
+    #[inline(always)]
     pub(super) fn from_bits(token: u32, version: Version) -> Option<Self> {
         let (code, index) = (token >> 28 & 7 | (token >> 11 & 3) << 3, token as u16 % BANK);
+        if code < 3 {
+            Some(Self::new(File::ALL[code as usize], index))
+        } else {
+            Self::from_code(code, index, version)
+        }
+    }
+
+    #[inline(never)]
+    fn from_code(code: u32, index: u16, version: Version) -> Option<Self> {
         Some(match code {
-            0..=2 => Self::new(File::ALL[code as usize], index),
             3 if version.is_pixel() => Self::new(File::Texture, index),
             6 if version.major >= 3 => Self::new(File::Output, index),
             11..=13 => Self::new(File::Constant, index + (code + 1 - SECOND_BANK) as u16 * BANK),

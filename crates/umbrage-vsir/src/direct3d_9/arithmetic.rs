@@ -5,7 +5,7 @@ use umbrage_interface::Interface;
 
 use super::is_named;
 use crate::passes::rewriter::{self, Rewrite, Rewriter};
-use crate::{Builder, Function, Inst, Modifier, Op, Operand, Program, Scalar, Traits, passes};
+use crate::{Builder, Constant, Function, Inst, Modifier, Op, Operand, Program, Scalar, Traits, passes};
 
 /// Emits operations by those rules, into one function.
 #[derive(Debug)]
@@ -13,14 +13,18 @@ pub struct Arithmetic {
     finite_inputs: bool,
     /// For each value so far, whether it may be infinite or NaN.
     unbounded: Vec<bool>,
+    /// Whether any of the first so many constants is.
+    has_specials: bool,
+    constants: usize,
 }
 
 impl Arithmetic {
     /// With `finite_inputs`, only what the shader computes may be infinite, so few products need care.
     pub fn new(finite_inputs: bool) -> Self {
-        Self { finite_inputs, unbounded: Vec::new() }
+        Self { finite_inputs, unbounded: Vec::new(), has_specials: false, constants: 0 }
     }
 
+    /// The code is taken to be optimised already, so no algebraic rule is tried on it.
     pub fn op(&mut self, builder: &mut Builder, op: Op, operands: &[Operand]) -> Operand {
         self.emit(builder, Inst::new(op, Builder::result_type(op, operands)), operands)
     }
@@ -30,7 +34,7 @@ impl Arithmetic {
             (Op::FMul | Op::FMad | Op::Dot, &[a, b, ..]) => {
                 let factors =
                     [self.factor(builder, a, b), self.factor(builder, b, a), operands[operands.len() - 1]];
-                builder.emit(inst, &factors[..operands.len()])
+                push(builder, inst, &factors[..operands.len()])
             }
             (Op::FDiv, &[a, b]) if !is_ordinary(&builder.function, b) => {
                 let inverse = builder.op(Op::Rcp, &[b]);
@@ -38,10 +42,10 @@ impl Arithmetic {
             }
             (Op::Rsq | Op::Sqrt | Op::Log2, &[a]) => {
                 let size = builder.modify(a, Modifier::Absolute);
-                let value = builder.emit(inst, &[size]);
+                let value = push(builder, inst, &[size]);
                 if inst.op == Op::Log2 { builder.with_float(Op::FMax, value, f32::MIN) } else { value }
             }
-            _ => builder.emit(inst, operands),
+            _ => push(builder, inst, operands),
         }
     }
 
@@ -52,27 +56,42 @@ impl Arithmetic {
         if is_square || !self.is_unbounded(function, own) || is_ordinary(function, other) {
             return own;
         }
-        let operands = [builder.with_float(Op::FEq, other, 0.0), builder.floats(own.width(), 0.0), own];
-        builder.op(Op::Select, &operands)
+        let zero = builder.floats(own.width(), 0.0);
+        let is_zero = builder.op(Op::FEq, &[other, zero]);
+        let (select, operands) = (Inst::new(Op::Select, own.ty()), [is_zero, zero, own]);
+        if is_zero.is_constant() {
+            builder.emit(select, &operands)
+        } else {
+            builder.function.push(select, &operands)
+        }
     }
 
     /// Sums and products of bounded values are taken not to overflow.
     fn is_unbounded(&mut self, function: &Function, operand: Operand) -> bool {
+        let is_special =
+            |constant: &Constant| constant.bits.iter().any(|&bits| !f32::from_bits(bits as u32).is_finite());
+        self.has_specials |= function.constants()[self.constants..].iter().any(is_special);
+        self.constants = function.constants().len();
+        let has_specials = self.has_specials;
         let known = |unbounded: &[bool], operand: Operand| match operand.value.inst() {
             _ if operand.scalar != Scalar::Float => false,
             Some(position) => unbounded[position],
-            None => lanes(function, operand).any(|lane| !lane.is_finite()),
+            None => has_specials && lanes(function, operand).any(|lane| !lane.is_finite()),
         };
+        if operand.value.inst().is_none_or(|position| position < self.unbounded.len()) {
+            return known(&self.unbounded, operand);
+        }
         self.unbounded.reserve(function.insts.capacity().saturating_sub(self.unbounded.len()));
         for inst in &function.insts[self.unbounded.len()..] {
-            self.unbounded.push(match inst.op {
+            let is_unbounded = match inst.op {
                 Op::Rcp | Op::Rsq | Op::Exp2 | Op::FDiv | Op::Param | Op::LoadVariable => true,
                 Op::Saturate => false,
                 op if op.is(Traits::LANEWISE) || matches!(op, Op::Compose | Op::Dot) => {
                     function.operands(inst).iter().any(|&operand| known(&self.unbounded, operand))
                 }
                 _ => !self.finite_inputs,
-            });
+            };
+            self.unbounded.push(is_unbounded);
         }
         known(&self.unbounded, operand)
     }
@@ -95,6 +114,13 @@ impl Arithmetic {
             };
         if is_clamped { builder.op(Op::Saturate, &[value]) } else { value }
     }
+}
+
+fn push(builder: &mut Builder, inst: Inst, operands: &[Operand]) -> Operand {
+    if operands[0].is_constant() && operands.iter().all(|operand| operand.is_constant()) {
+        return builder.emit(inst, operands);
+    }
+    builder.function.push(inst, operands)
 }
 
 /// Those of a constant, or none.

@@ -7,10 +7,11 @@ use umbrage_interface::{ComponentType, Element, Interface, SystemValue};
 use super::linking::{default_value, link};
 use super::pixel::Pixel;
 use super::vertex::Vertex;
-use super::{FixedFunction, Linking, Parameter, applies_to};
+use super::{FixedFunction, Linking, Parameter, applies_to, find};
 use crate::passes::rewriter::{self, Rewrite, Rewriter};
 use crate::{
-    Builder, Function, Inst, Lane, Op, Operand, Program, Scalar, Traits, Variable, lanes_of, passes,
+    Builder, Constant, Function, Inst, Lane, Op, Operand, Program, Scalar, Traits, Type, Variable, lanes_of,
+    passes,
 };
 
 /// Prepares a program in SSA form for Vulkan or OpenGL. State that is not for its stage is ignored. Afterwards the
@@ -33,7 +34,28 @@ pub fn emulate(program: &mut Program, state: &FixedFunction, linking: &Linking) 
     if state.0.is_empty() && !fills {
         return Ok(());
     }
-    let stage = if is_pixel {
+    let has_size = is_old && find(&interface.outputs, "PSIZE", 0).is_some();
+    let has_one_exit = || {
+        function.insts.iter().position(|inst| inst.op == Op::Return) == function.insts.len().checked_sub(1)
+    };
+    if is_old && state.0.is_empty() && !has_size && interface.outputs.iter().all(is_kept) && has_one_exit() {
+        // Defaults are all that it lacks, and they need no copy.
+        let (outputs, exit) = (outputs(function, interface), function.insts.pop());
+        store_defaults(function, interface, &outputs);
+        function.insts.extend(exit);
+        return Ok(());
+    }
+    emulate_state(function, interface, state, fills)
+}
+
+#[inline(never)]
+fn emulate_state(
+    function: &mut Function,
+    interface: &mut Interface,
+    state: &FixedFunction,
+    fills: bool,
+) -> Result<(), String> {
+    let stage = if interface.profile.stage == Stage::Pixel {
         Part::Pixel(Pixel::plan(interface, state))
     } else {
         Part::Vertex(Vertex::plan(interface, state)?)
@@ -103,6 +125,22 @@ fn outputs(function: &mut Function, interface: &Interface) -> SmallVec<[Output; 
     outputs
 }
 
+/// Gives each component that the shader never writes its default.
+fn store_defaults(function: &mut Function, interface: &Interface, outputs: &[Output]) {
+    for (element, output) in interface.outputs.iter().zip(outputs) {
+        let missing = Scalar::Float.vector(element.width()).mask() & !output.stored;
+        let is_plain = element.system_value == SystemValue::None && element.ty == ComponentType::Float;
+        let Some(kept) = output.kept.filter(|_| missing != 0 && is_plain) else { continue };
+        let (default, mut bits) = (default_value(interface, element), [0; 4]);
+        bits.iter_mut()
+            .zip(lanes_of(missing))
+            .for_each(|(bits, lane)| *bits = default[lane].to_bits().into());
+        let value =
+            function.intern(Constant { ty: Scalar::Float.vector(missing.count_ones() as usize), bits });
+        function.push(Inst::new(Op::StoreOutput, Type::VOID).on(kept).masked(missing), &[value]);
+    }
+}
+
 /// What the code for either stage works on.
 pub(super) struct Shader<'a> {
     rewriter: Rewriter,
@@ -147,7 +185,7 @@ impl Shader<'_> {
     /// Stores the last value of some lanes, which `output` does not see.
     pub(super) fn store(&mut self, output: usize, mask: u8, value: Operand) {
         if let Some(kept) = self.outputs[output].kept {
-            self.code().emit(Inst::new(Op::StoreOutput, crate::Type::VOID).on(kept).masked(mask), &[value]);
+            self.code().emit(Inst::new(Op::StoreOutput, Type::VOID).on(kept).masked(mask), &[value]);
         }
     }
 
@@ -161,21 +199,6 @@ impl Shader<'_> {
                 .for_each(|(from, to)| output.lanes[to] = Some(code.lane(value, from)));
         }
         self.store(inst.target as usize, inst.mask, value);
-    }
-
-    /// Gives each component that the shader never writes its default.
-    fn fill(&mut self) {
-        for index in 0..self.outputs.len() {
-            let element = &self.interface.outputs[index];
-            let missing = Scalar::Float.vector(element.width()).mask() & !self.outputs[index].stored;
-            if missing != 0 && element.system_value == SystemValue::None && element.ty == ComponentType::Float
-            {
-                let default = default_value(self.interface, element).map(|lane| lane.to_bits().into());
-                let lanes: SmallVec<[u64; 4]> = lanes_of(missing).map(|lane| default[lane]).collect();
-                let value = self.code().constant(Scalar::Float, &lanes);
-                self.store(index, missing, value);
-            }
-        }
     }
 }
 
@@ -193,7 +216,8 @@ struct Emulation<'a> {
 impl Emulation<'_> {
     fn finish(&mut self) {
         if self.fills {
-            self.shader.fill();
+            let Shader { rewriter, interface, outputs, .. } = &mut self.shader;
+            store_defaults(&mut rewriter.builder.function, interface, outputs);
         }
         match &self.stage {
             Part::Vertex(vertex) => vertex.finish(&mut self.shader),
