@@ -13,6 +13,7 @@ pub struct Arithmetic {
     finite_inputs: bool,
     /// For each value so far, whether it may be infinite or NaN.
     unbounded: Vec<bool>,
+    has_any: bool,
     /// Whether any of the first so many constants is.
     has_specials: bool,
     constants: usize,
@@ -21,7 +22,7 @@ pub struct Arithmetic {
 impl Arithmetic {
     /// With `finite_inputs`, only what the shader computes may be infinite, so few products need care.
     pub fn new(finite_inputs: bool) -> Self {
-        Self { finite_inputs, unbounded: Vec::new(), has_specials: false, constants: 0 }
+        Self { finite_inputs, unbounded: Vec::new(), has_any: false, has_specials: false, constants: 0 }
     }
 
     /// The code is taken to be optimised already, so no algebraic rule is tried on it.
@@ -86,12 +87,14 @@ impl Arithmetic {
             let is_unbounded = match inst.op {
                 Op::Rcp | Op::Rsq | Op::Exp2 | Op::FDiv | Op::Param | Op::LoadVariable => true,
                 Op::Saturate => false,
+                _ if self.finite_inputs && !self.has_any && !has_specials => false,
                 op if op.is(Traits::LANEWISE) || matches!(op, Op::Compose | Op::Dot) => {
                     function.operands(inst).iter().any(|&operand| known(&self.unbounded, operand))
                 }
                 _ => !self.finite_inputs,
             };
             self.unbounded.push(is_unbounded);
+            self.has_any |= is_unbounded;
         }
         known(&self.unbounded, operand)
     }
