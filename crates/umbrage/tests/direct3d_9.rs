@@ -71,6 +71,8 @@ fn arithmetic_and_selects_are_right_in_every_profile() {
             "if (flag) a.x += 1; else if (any(b > c)) a.yz = u.wx; else a *= 2;",
             "int2 n = clamp(b * 16, -40, 40); a = float4(n / 3, n % 4);",
             "for (int i = 0; i < 3; i++) { if (a.x > rows[i].y) break; a += rows[i]; }",
+            "a = rows[(int)step(b.x, b.y)];",
+            "b = floor(b); a.xy = b == 0 ? c : 1 / b;",
             "int i = saturate(b.x) * 2.5; a = rows[i + 1] * table[i] + a[i];",
         ],
     );

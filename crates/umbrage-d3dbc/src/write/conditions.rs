@@ -152,10 +152,29 @@ impl Selector<'_> {
             (_, true) if self.is(a, -1.0) => test.negated(),
             (_, true) => self.lanewise(Opcode::Mul, lanes, &[test, choices[0]]),
             (is_zero, _) => {
-                let rest = self.lanewise(Opcode::Mad, lanes, &[test.negated(), choices[1], choices[1]]);
+                let rest = if self.may_be_infinite(b, 6) {
+                    // Zero times infinity is 0, but infinity less itself is not.
+                    let terms = [test.negated(), self.number(1.0)];
+                    let unless = self.lanewise(Opcode::Add, lanes, &terms);
+                    self.lanewise(Opcode::Mul, lanes, &[unless, choices[1]])
+                } else {
+                    self.lanewise(Opcode::Mad, lanes, &[test.negated(), choices[1], choices[1]])
+                };
                 if is_zero { rest } else { self.lanewise(Opcode::Mad, lanes, &[test, choices[0], rest]) }
             }
         }
+    }
+
+    /// Whether a reciprocal, a power or a loop lies within some steps behind a value, as in `x == 0 ? 0 : 1 / x`.
+    fn may_be_infinite(&self, operand: Operand, depth: u32) -> bool {
+        self.function.definition(operand).is_some_and(|inst| match inst.op {
+            Op::Rcp | Op::Rsq | Op::Log2 | Op::Exp2 | Op::Param => true,
+            Op::FAdd | Op::FMul | Op::FMad | Op::Compose | Op::Copy | Op::Dot => {
+                depth > 0
+                    && self.function.operands(inst).iter().any(|&part| self.may_be_infinite(part, depth - 1))
+            }
+            _ => false,
+        })
     }
 
     /// `test ? x + b : b` is `test * x + b`.

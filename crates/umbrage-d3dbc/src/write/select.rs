@@ -118,6 +118,7 @@ impl<'a> Selector<'a> {
                 self.sample(inst, operands, lanes)
             }
             Op::Copy => self.read(operands[0], lanes),
+            Op::Mask if !self.limits.version.is_pixel() => self.read(operands[0], lanes).negated(),
             Op::FToI => self.index(operands[0], lanes),
             Op::IToF => self.host_integer(operands[0], lanes),
             Op::Compose => self.gather(operands, lanes),
@@ -137,8 +138,10 @@ impl<'a> Selector<'a> {
         let Some(value) = operand.value.inst() else {
             let bits = self.function.constant(operand).map_or([0; 4], |constant| constant.bits);
             let truths = if self.limits.version.is_pixel() { [-1f32, 0.0] } else { [0.0, 1.0] };
-            let word = |bits: u64| {
-                if operand.scalar == Scalar::Bool { truths[bits as usize & 1].to_bits() } else { bits as u32 }
+            let word = |bits: u64| match operand.scalar {
+                Scalar::Bool => truths[bits as usize & 1].to_bits(),
+                Scalar::Int => (bits as i32 as f32).to_bits(),
+                _ => bits as u32,
             };
             let read = self.code.literal(bits.map(word));
             return if operand.lanes == 1 { read.lane(0) } else { read };
@@ -336,7 +339,8 @@ impl<'a> Selector<'a> {
     }
 
     pub(super) fn is(&self, operand: Operand, value: f32) -> bool {
-        self.function.splat_bits(operand).is_some_and(|bits| f32::from_bits(bits as u32) == value)
+        operand.scalar != Scalar::Int
+            && self.function.splat_bits(operand).is_some_and(|bits| f32::from_bits(bits as u32) == value)
     }
 
     fn store(&mut self, inst: &Inst, data: Operand) {

@@ -381,9 +381,9 @@ impl OnFloats<'_> {
 
     /// The instruction takes -π to π and one lane. Model 1 has none, and for more lanes a series is shorter.
     fn wave(&mut self, op: Op, angle: Operand) -> Operand {
-        /// The cosine in powers of the square, highest first: the Chebyshev fit on -π to π.
+        /// The cosine in powers of the square, highest first: within 4e-6 from -π to π, and exact at 0.
         const SERIES: [f32; 6] =
-            [-2.219_412_9e-7, 2.425_319_3e-5, -1.386_274_7e-3, 4.166_103e-2, -0.499_995_6, 0.999_999_44];
+            [-2.219_412_9e-7, 2.425_319_3e-5, -1.386_274_7e-3, 4.166_103e-2, -0.499_995_6, 1.0];
         let has_series = angle.width() > 1 || self.target.is_some_and(|profile| profile.model < Model::V2_0);
         let turns = self.with(Op::FMul, angle, 1.0 / TAU);
         let turns = self.with(Op::FAdd, turns, if has_series && op == Op::Sin { 0.25 } else { 0.5 });
