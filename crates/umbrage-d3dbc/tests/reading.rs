@@ -176,8 +176,12 @@ fn changed_or_missing_bytes_never_panic() {
             bytes[at] = [bytes[at] ^ 1 << below(8), bytes[at] ^ 1 << below(8), 0, below(256) as u8][below(4)];
         }
         _ = list(&bytes);
-        let options =
-            ReadOptions { state: state.clone(), shadow_samplers: below(8) as u32, ..ReadOptions::default() };
+        let options = ReadOptions {
+            state: state.clone(),
+            shadow_samplers: below(8) as u32,
+            bounds_tables: round % 7 == 0,
+            ..ReadOptions::default()
+        };
         let Ok(mut program) = read(&bytes, &options, round % 5 == 0, true) else {
             refused += 1;
             continue;

@@ -74,7 +74,7 @@ impl State {
             state: FixedFunction((0..).zip(&self.settings).map(delivered).collect()),
             textures: std::array::from_fn(dimension),
             shadow_samplers: shadows.fold(0, |mask, (slot, _)| mask | 1 << slot.1),
-            boolean_rows: false,
+            ..Direct3d9Options::default()
         }
     }
 }

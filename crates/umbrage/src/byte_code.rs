@@ -92,7 +92,8 @@ pub(crate) fn read(container: Container, options: &umbrage_dxil::Options) -> Res
 /// Byte code as VSIR, with all its reflection, as the interpreter takes it.
 pub fn load(code: &[u8]) -> Result<Program, Diagnostic> {
     if old_byte_code::recognises(code) {
-        return old_byte_code::read(code, &Options::default(), true);
+        let direct3d_9 = crate::Direct3d9Options { bounds_tables: true, ..Default::default() };
+        return old_byte_code::read(code, &Options { direct3d_9, ..Options::default() }, true);
     }
     read(Container::parse(code)?, &umbrage_dxil::Options { with_reflection: true, ..Default::default() })
 }

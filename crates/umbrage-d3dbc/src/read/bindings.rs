@@ -47,6 +47,8 @@ pub(super) struct Bindings {
     pub runs: SmallVec<[Run; 3]>,
     /// The texture and the sampler of each register.
     pub samplers: [[u32; 2]; SAMPLERS],
+    /// See [`ReadOptions::bounds_tables`].
+    pub bounds_tables: bool,
 }
 
 pub(super) const BUFFERS: [(&str, RegisterSet); 3] = [
@@ -78,6 +80,7 @@ impl Bindings {
         options: &ReadOptions,
     ) -> (Self, Interface) {
         let (mut bindings, mut interface) = (Self::default(), Interface::new(code.version.profile()));
+        bindings.bounds_tables = options.bounds_tables && !table.target.is_empty();
         bindings.bind_samplers(&mut interface.resources, survey, table, options);
         bindings.bind_constants(&mut interface.resources, code.version, survey, table, options);
         interface.inputs.reserve(survey.varyings.len());

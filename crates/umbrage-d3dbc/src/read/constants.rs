@@ -6,7 +6,7 @@ use super::Reader;
 use super::bindings::Run;
 use super::registers::{Lanes, ONE};
 use crate::level9::Conversion;
-use crate::token::{File, Register};
+use crate::token::{File, Instruction, Opcode, Register};
 
 /// The `def`s, for an index that may reach them.
 #[derive(Clone, Copy)]
@@ -53,6 +53,9 @@ impl<'a> Reader<'a> {
                     self.converted(run, register.index.into(), index, floats)
                 }
             }
+            (Some(_), _) if !index.is_none() && self.bindings.bounds_tables => {
+                self.in_table(register.index, index)
+            }
             _ if !index.is_none() => self.any_float(register.index, index),
             (defined, _) => self.builder.constant(Scalar::Float, &defined.unwrap_or_default().map(u64::from)),
         };
@@ -85,6 +88,27 @@ impl<'a> Reader<'a> {
             lanes[lane] = builder.lane(value, 0);
         }
         self.builder.gather(Scalar::Float, &lanes)
+    }
+
+    /// A compiler defines the rows of an array in order, one after the other.
+    #[inline(never)]
+    fn in_table(&mut self, base: u16, index: Operand) -> Operand {
+        let number = |it: &Instruction| {
+            it.destination.filter(|_| it.opcode == Opcode::Def).map(|it| it.register.index)
+        };
+        let follows = |a: &Instruction, b: &Instruction| number(a).is_some_and(|a| Some(a + 1) == number(b));
+        let mut runs = self.code.instructions.chunk_by(follows);
+        let run = runs.find(|run| run.iter().any(|it| number(it) == Some(base))).unwrap_or_default();
+        let rows = run.iter().filter_map(|it| self.survey.definition(File::Constant, number(it)?));
+        let (ty, first) = (Scalar::Float.vector(4), run.first().and_then(number).unwrap_or(base));
+        let table = Variable {
+            table: Some(rows.flatten().map(u64::from).collect()),
+            ..Variable::new(ty, run.len() as u32)
+        };
+        let variables = &self.builder.function.variables;
+        let known = variables.iter().position(|other| *other == table).map(|at| at as u32);
+        let variable = known.unwrap_or_else(|| self.builder.function.add_variable(table));
+        self.builder.emit(Inst::new(Op::LoadVariable, ty).on(variable).at((base - first).into()), &[index])
     }
 
     /// A register that may be any of the host's, or have a `def`, or be outside them all.

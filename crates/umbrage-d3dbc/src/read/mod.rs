@@ -36,6 +36,9 @@ pub struct ReadOptions {
     pub shadow_samplers: u32,
     /// Each `b` register is the first word of a row of 16 bytes, and not one of its four words.
     pub boolean_rows: bool,
+    /// For comparing compilers: in code with a constant table, an index that leaves the `def`s that it starts in is
+    /// undefined, as it is in the source.
+    pub bounds_tables: bool,
 }
 
 /// Translates a shader. With `finite_inputs`, the code takes its constants, inputs and texels to be finite. The

@@ -249,14 +249,20 @@ impl Survey {
         self.check(register, version)?;
         let Register { file, index, relative } = register;
         let set = match file {
-            File::Constant if relative.is_some() => return Ok(self.bases.push(index)),
+            File::Constant if relative.is_some() => {
+                self.bases.push(index);
+                return Ok(());
+            }
             File::Constant => 0,
             File::Integer => 1,
             File::Boolean => 2,
             File::Sampler if self.samplers[usize::from(index)].is_none() => {
                 return Err(format!("s{index} is not declared"));
             }
-            File::Sampler => return Ok(self.sampled |= 1 << index),
+            File::Sampler => {
+                self.sampled |= 1 << index;
+                return Ok(());
+            }
             File::Texture if version.level() < 14 => return Ok(()),
             File::Input | File::Texture | File::PixelPosition | File::Face => {
                 return self.varying(register, 0xf, version);

@@ -58,7 +58,7 @@ fn emulate_state(
     let stage = if interface.profile.stage == Stage::Pixel {
         Part::Pixel(Pixel::plan(interface, state))
     } else {
-        Part::Vertex(Vertex::plan(interface, state)?)
+        Part::Vertex(Box::new(Vertex::plan(interface, state)?))
     };
     let outputs = outputs(function, interface);
     let mut pass = Emulation {
@@ -203,7 +203,7 @@ impl Shader<'_> {
 }
 
 enum Part {
-    Vertex(Vertex),
+    Vertex(Box<Vertex>),
     Pixel(Pixel),
 }
 
