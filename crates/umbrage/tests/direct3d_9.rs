@@ -176,3 +176,22 @@ fn the_validator_names_each_fault() {
         assert!(fault.message.contains(message), "{line}: {}", fault.message);
     }
 }
+
+#[test]
+fn the_last_outputs_may_stay_unwritten() {
+    let accepts = |body| {
+        let source = format!(
+            "void main(out float4 a : COLOR0, out float4 b : COLOR1, out float z : DEPTH) {{ {body} }}"
+        );
+        compile("ps_3_0", Target::Dxbc, &source).output.is_some()
+    };
+    assert_eq!(["a = 1;", "b = 1;", "a = 1; b.x = 1;"].map(accepts), [true, false, false]);
+}
+
+#[test]
+fn sample_positions_are_refused() {
+    let source = shader("ps_2_0", "a.xy = GetRenderTargetSamplePosition(count);");
+    let diagnostics = compile("ps_2_0", Target::Dxbc, &source).diagnostics;
+    assert!(diagnostics[0].message.contains("sample_position"), "{diagnostics:?}");
+    assert!(!diagnostics[0].message.contains("a fault"), "{diagnostics:?}");
+}

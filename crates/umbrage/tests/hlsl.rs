@@ -262,3 +262,16 @@ fn a_host_captures_an_output() {
         "{module}"
     );
 }
+
+#[test]
+fn an_element_is_named_by_its_typedef() {
+    let source = "struct S { float a; }; typedef S T; typedef StructuredBuffer<T> B; B b;
+        float4 main() : SV_Target { return b[0].a; }";
+    assert!(listing(&bytes("ps_5_0", Target::Dxbc, source)).contains("struct T"));
+}
+
+#[test]
+fn a_blend_of_weight_one_needs_no_start() {
+    let source = "float4 a, b; float4 main() : SV_Target { return lerp(a, b, 1); }";
+    assert!(listing(&bytes("ps_5_0", Target::Dxbc, source)).contains("mov o0.xyzw, cb0[1].xyzw"));
+}

@@ -71,7 +71,8 @@ pub(super) fn check_outputs(
     } else {
         (SystemValue::Position, "position")
     };
-    let required = || interface.outputs.iter().filter(|output| output.system_value == value);
+    let required =
+        || interface.outputs.iter().filter(|output| output.system_value == value && output.used != 0);
     let (code, message) = if required().any(|output| output.used != 0xf) {
         (4529, format!("each {name} that is output must have all four components written"))
     } else if required().all(|output| output.index != 0)
@@ -79,7 +80,7 @@ pub(super) fn check_outputs(
     {
         (4530, format!("the shader must output {name} 0, and leave no gap before any other"))
     } else if let Some((output, _)) =
-        interface.outputs.iter().zip(outputs).find(|(output, own)| own.is_scalar && output.used != 1)
+        interface.outputs.iter().zip(outputs).find(|(output, own)| own.is_scalar && output.used > 1)
     {
         (4528, format!("`{}` must be one scalar", output.semantic))
     } else {

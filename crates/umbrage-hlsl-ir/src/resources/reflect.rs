@@ -77,7 +77,15 @@ impl Resources {
                 if matches!(origin, Origin::Object(object) if self.is_array(object.variable)) {
                     name += "[0]";
                 }
-                vec![variable(module, "$Element", element, None, Layout::Packed)]
+                let declared = if let Origin::Object(object) = origin {
+                    Some(&module.variables[object.variable])
+                } else {
+                    None
+                };
+                let alias = declared
+                    .filter(|it| module.types.is_object(module.types.innermost(it.ty)))
+                    .and_then(|it| it.alias);
+                vec![variable(module, "$Element", element, alias, Layout::Packed)]
             }
             _ => {
                 let mut contents = variable(module, &name, element, None, Layout::Rows);

@@ -326,6 +326,12 @@ fn length(m: &mut Math, x: Operand) -> Operand {
 }
 
 fn lerp(m: &mut Math, a: Operand, b: Operand, weight: Operand) -> Operand {
+    if !m.builder.function.strict
+        && m.builder.as_splat(weight) == Some(1_f32.to_bits().into())
+        && weight.scalar == umbrage_vsir::Scalar::Float
+    {
+        return b;
+    }
     let difference = m.sub(b, a);
     m.mad(weight, difference, a)
 }

@@ -23,7 +23,7 @@ pub(super) const TYPE_MODIFIERS: Modifiers = MAJORITY.union(NORMALISED).union(Mo
 pub(super) struct Qualified {
     pub(super) ty: TypeId,
     pub(super) modifiers: Modifiers,
-    /// The typedef that it was written as.
+    /// The typedef that it was written as, or for a buffer of structs, that its element was.
     pub(super) alias: Option<Name>,
     /// The order that `#pragma pack_matrix` or `-Zpr` had chosen where it was first written. A typedef keeps it.
     pub(super) row_major: Option<bool>,
@@ -215,7 +215,10 @@ impl Checker<'_> {
         }
         match kind {
             _ if element.ty == TypeId::ERROR => TypeId::ERROR.into(),
-            Some(kind) => self.object_type(kind, element, values.first().copied(), span).into(),
+            Some(kind) => Qualified {
+                alias: element.alias.filter(|_| self.struct_id(element.ty).is_some()),
+                ..self.object_type(kind, element, values.first().copied(), span).into()
+            },
             None => Qualified {
                 ty: self.numeric_type(element.ty, values, span),
                 alias: None,
@@ -386,7 +389,11 @@ impl Checker<'_> {
             Symbol::Type(Qualified {
                 ty,
                 modifiers: base.modifiers & TYPE_MODIFIERS,
-                alias: Some(declarator.word.name),
+                alias: if self.module.types.object(ty).is_some() {
+                    base.alias
+                } else {
+                    Some(declarator.word.name)
+                },
                 // A later pragma does not reach into an array.
                 row_major: base.row_major.or((ty != base.ty).then_some(false)),
             }),

@@ -105,8 +105,9 @@ impl Rewrite for OnFloats<'_> {
         if !has_ints && !is_whole || matches!(inst.op, Op::Resource | Op::View) {
             return self.rewriter.copy(position);
         }
-        if inst.op != Op::LoadUniform
-            && old.operands(&inst).first().is_some_and(|first| first.scalar == Scalar::Handle)
+        if inst.op == Op::SamplePosition
+            || inst.op != Op::LoadUniform
+                && old.operands(&inst).first().is_some_and(|first| first.scalar == Scalar::Handle)
         {
             let value = self.refuse(&inst, " with integers");
             return self.rewriter.replace_with_other(position, value);
