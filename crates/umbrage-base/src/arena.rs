@@ -183,6 +183,17 @@ impl<T> Pool<T> {
         List { start: start as u32, len: (self.items.len() - start) as u32, item: PhantomData }
     }
 
+    /// One `memcpy`, whose branches all callers share, in place of a loop of each caller's own.
+    #[inline]
+    pub fn add_slice(&mut self, items: &[T]) -> List<T>
+    where
+        T: Copy,
+    {
+        let start = self.items.len() as u32;
+        self.items.extend_from_slice(items);
+        List { start, len: items.len() as u32, item: PhantomData }
+    }
+
     /// The items of all lists.
     #[inline]
     pub fn items(&self) -> &[T] {

@@ -174,7 +174,19 @@ impl Names {
 
     #[inline(never)]
     fn is_spelled(&self, name: Name, spelling: &[u8]) -> bool {
-        self[name].as_bytes() == spelling
+        self.bytes(name) == spelling
+    }
+
+    /// Quicker than indexing, which checks that characters are whole.
+    #[inline]
+    pub fn bytes(&self, name: Name) -> &[u8] {
+        let Entry { start, end, .. } = self.entries[name.0 as usize];
+        &self.text.as_bytes()[start as usize..end as usize]
+    }
+
+    /// The spellings of a name and of all later ones, with nothing between them.
+    pub fn bytes_from(&self, name: Name) -> &[u8] {
+        &self.text.as_bytes()[self.entries[name.0 as usize].start as usize..]
     }
 
     pub fn len(&self) -> usize {

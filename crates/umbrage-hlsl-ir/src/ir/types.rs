@@ -119,7 +119,7 @@ impl Numeric {
 pub struct TypeId(u32);
 
 impl TypeId {
-    pub const VOID: Self = Self(1 << 10);
+    pub const VOID: Self = Self((Scalar::ALL.len() as u32) << 6);
     /// Of what the checker has already reported.
     pub const ERROR: Self = Self(Self::VOID.0 + 1);
     const FIRST_INTERNED: u32 = Self::ERROR.0 + 1;
@@ -130,16 +130,21 @@ impl TypeId {
 
     #[inline]
     pub const fn numeric(self) -> Option<Numeric> {
-        if self.0 >= Self::VOID.0 {
-            return None;
-        }
-        Some(Numeric {
-            scalar: Scalar::ALL[self.0 as usize >> 6],
-            shape: [Shape::Scalar, Shape::Vector, Shape::ColumnMajor, Shape::RowMajor]
-                [self.0 as usize >> 4 & 3],
-            rows: (self.0 >> 2 & 3) as u8 + 1,
-            columns: (self.0 & 3) as u8 + 1,
-        })
+        const COUNT: usize = TypeId::VOID.0 as usize;
+        static NUMERICS: [Numeric; COUNT] = {
+            let (mut table, mut id) = ([Numeric::scalar(Scalar::Bool); _], 0);
+            while id < COUNT {
+                table[id] = Numeric {
+                    scalar: Scalar::ALL[id >> 6],
+                    shape: [Shape::Scalar, Shape::Vector, Shape::ColumnMajor, Shape::RowMajor][id >> 4 & 3],
+                    rows: (id >> 2 & 3) as u8 + 1,
+                    columns: (id & 3) as u8 + 1,
+                };
+                id += 1;
+            }
+            table
+        };
+        if (self.0 as usize) < COUNT { Some(NUMERICS[self.0 as usize]) } else { None }
     }
 }
 

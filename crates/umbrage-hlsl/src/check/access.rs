@@ -16,25 +16,37 @@ use crate::ast::{self, Word};
 
 const NO_MEMBER: u16 = 3018;
 
-fn parse_swizzle(text: &[u8], numeric: Numeric) -> Option<Swizzle> {
+/// For each letter of a swizzle, its component and a bit for its set. Other bytes have both bits.
+static LETTERS: [u8; 256] = {
+    let (mut table, mut at) = ([0x30; _], 0);
+    while at < 4 {
+        table[b"xyzw"[at] as usize] = 0x10 | at as u8;
+        table[b"rgba"[at] as usize] = 0x20 | at as u8;
+        at += 1;
+    }
+    table
+};
+
+/// It takes no branch on the length or the letters, which no processor could predict.
+fn vector_swizzle(text: &[u8], columns: u8) -> Option<Swizzle> {
+    let letters = [0, 1, 2, 3].map(|at: usize| LETTERS[usize::from(text[at.min(text.len() - 1)])]);
+    let sets = letters.iter().fold(0, |sets, letter| sets | letter & 0x30);
+    let components = letters.map(|letter| letter & 3);
+    let is_valid =
+        (text.len() <= 4) & (sets != 0x30) & components.iter().fold(true, |all, &it| all & (it < columns));
+    is_valid.then_some(Swizzle { components, len: text.len() as u8 })
+}
+
+#[inline(never)]
+fn matrix_swizzle(text: &[u8], numeric: Numeric) -> Option<Swizzle> {
     let mut swizzle = Swizzle { components: [0; 4], len: 0 };
-    let mut push = |row: u8, column: u8| {
-        *swizzle.components.get_mut(usize::from(swizzle.len))? =
-            row.wrapping_mul(numeric.columns).wrapping_add(column);
+    let (prefix, first): (&[u8], _) = if text.starts_with(b"_m") { (b"_m", b'0') } else { (b"_", b'1') };
+    for part in text.chunks(prefix.len() + 2) {
+        let &[row, column] = part.strip_prefix(prefix)? else { return None };
+        let (row, column) = (row.wrapping_sub(first), column.wrapping_sub(first));
+        (row < numeric.rows && column < numeric.columns).then_some(())?;
+        *swizzle.components.get_mut(usize::from(swizzle.len))? = row * numeric.columns + column;
         swizzle.len += 1;
-        (row < numeric.rows && column < numeric.columns).then_some(())
-    };
-    if numeric.is_matrix() {
-        let (prefix, first): (&[u8], _) = if text.starts_with(b"_m") { (b"_m", b'0') } else { (b"_", b'1') };
-        for part in text.chunks(prefix.len() + 2) {
-            let &[row, column] = part.strip_prefix(prefix)? else { return None };
-            push(row.wrapping_sub(first), column.wrapping_sub(first))?;
-        }
-    } else {
-        let letters = if matches!(text[0], b'w'..=b'z') { b"xyzw" } else { b"rgba" };
-        for letter in text {
-            push(0, letters.iter().position(|it| it == letter)? as u8)?;
-        }
     }
     Some(swizzle)
 }
@@ -43,9 +55,13 @@ impl Checker<'_> {
     pub(super) fn member(&mut self, base: ast::ExprId, word: Word) -> ExprId {
         let base = self.expr(base);
         let Some(numeric) = self.ty(base).numeric() else { return self.named_member(base, word) };
-        let Some(swizzle) = parse_swizzle(self.text(word.name).as_bytes(), numeric) else {
-            return self.named_member(base, word);
+        let text = self.module.names.bytes(word.name);
+        let swizzle = if numeric.is_matrix() {
+            matrix_swizzle(text, numeric)
+        } else {
+            vector_swizzle(text, numeric.columns)
         };
+        let Some(swizzle) = swizzle else { return self.named_member(base, word) };
         self.add(ExprKind::Swizzle { base, swizzle }, sized(numeric.scalar, swizzle.len), word.span)
     }
 

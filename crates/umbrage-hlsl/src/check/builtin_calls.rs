@@ -141,7 +141,7 @@ impl Checker<'_> {
                 format!("{profile} does not have `{intrinsic}`"),
             ));
         }
-        let operands = self.module.expr_lists.add(operands.iter().copied());
+        let operands = self.module.expr_lists.add_slice(&operands);
         self.add(ExprKind::Intrinsic(intrinsic, operands), result, span)
     }
 

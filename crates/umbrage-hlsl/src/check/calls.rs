@@ -202,7 +202,7 @@ impl Checker<'_> {
         if !self.body.in_state {
             self.calls.push((self.body.function, function, span));
         }
-        let arguments = self.module.expr_lists.add(operands.iter().copied());
+        let arguments = self.module.expr_lists.add_slice(&operands);
         self.add(ExprKind::Call { function, arguments }, self.module.functions[function].result, span)
     }
 

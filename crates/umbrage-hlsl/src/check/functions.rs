@@ -67,7 +67,7 @@ impl Checker<'_> {
         let function = Function {
             name: word.name,
             span: word.span,
-            parameters: self.module.variable_lists.add(parameters.iter().copied()),
+            parameters: self.module.variable_lists.add_slice(&parameters),
             result: result.ty,
             varying,
             body: None,

@@ -22,7 +22,7 @@ impl Checker<'_> {
     }
 
     fn close_block(&mut self, start: usize) -> List<StmtId> {
-        let stmts = self.module.stmt_lists.add(self.open_stmts[start..].iter().copied());
+        let stmts = self.module.stmt_lists.add_slice(&self.open_stmts[start..]);
         self.open_stmts.truncate(start);
         stmts
     }

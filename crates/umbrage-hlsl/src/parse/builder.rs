@@ -47,7 +47,7 @@ impl Builder {
     #[inline]
     pub(crate) fn close_list<T: Listed>(&mut self, mark: Mark) -> List<T> {
         let Lists { open, finished } = T::lists(&mut self.ast);
-        let list = finished.add(open[mark.0 as usize..].iter().copied());
+        let list = finished.add_slice(&open[mark.0 as usize..]);
         open.truncate(mark.0 as usize);
         list
     }

@@ -54,31 +54,25 @@ impl Class {
     }
 }
 
-#[inline]
-pub(super) fn classify(name: Name, names: &Names) -> Class {
+/// With `may_have_colon` false, it is known to be no qualified name.
+#[inline(always)]
+pub(super) fn classify(name: Name, names: &Names, may_have_colon: bool) -> Class {
     let (vocabulary, classes) = &*VOCABULARY;
     if let Some(known) = vocabulary.translate(names, name) {
         return classes[known.index()];
     }
-    let text = &names[name];
-    let initial = text.bytes().next().unwrap_or(0);
-    if initial < b'A' {
-        return classify_mark(scan(text).0);
+    let text = names.bytes(name);
+    let initial = text.first().copied().unwrap_or(0);
+    if !(initial.is_ascii_alphabetic() | (initial == b'_')) || may_have_colon && text.contains(&b':') {
+        return classify_mark(scan(&names[name]).0);
     }
-    let initial = initial % 32;
-    if ANY_CASE_INITIALS.get(text.len()).is_some_and(|initials| initials >> initial & 1 != 0)
-        && let Some(&(_, class)) = ANY_CASE.iter().find(|(word, _)| word.eq_ignore_ascii_case(text))
+    if ANY_CASE_INITIALS[text.len() % ANY_CASE_INITIALS.len()] >> (initial % 32) & 1 != 0
+        && let Some(&(_, class)) =
+            ANY_CASE.iter().find(|(word, _)| word.as_bytes().eq_ignore_ascii_case(text))
     {
         return class;
     }
-    match text.as_bytes() {
-        [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] if !has_scope(text) => Class::Plain,
-        _ => classify_mark(scan(text).0),
-    }
-}
-
-fn has_scope(word: &str) -> bool {
-    word.bytes().fold(false, |found, byte| found | (byte == b':'))
+    Class::Plain
 }
 
 /// The class of what is no simple word.

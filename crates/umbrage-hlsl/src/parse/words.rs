@@ -25,6 +25,11 @@ pub(super) struct Words {
     pub(super) errors: Vec<SyntaxError>,
 }
 
+#[inline(never)]
+fn classify_alone(name: Name, names: &Names) -> Class {
+    classify(name, names, true)
+}
+
 impl Words {
     pub(super) fn new(row_major: Option<bool>) -> Self {
         // The first name is that of markers.
@@ -63,9 +68,15 @@ impl Words {
     /// Classifies the names that are new, in one loop.
     #[inline(never)]
     pub(super) fn learn(&mut self, names: &Names, macros: &Macros) {
+        // The mark `:` is one byte, and a qualified name has two.
+        let may_have_colon =
+            memchr::memchr_iter(b':', names.bytes_from(Name::from_index(self.settled.len())))
+                .nth(1)
+                .is_some();
         for name in (self.settled.len()..names.len()).map(Name::from_index) {
             // Most macros are never used.
-            let class = if macros.is_defined(name) { Class::Unseen } else { classify(name, names) };
+            let class =
+                if macros.is_defined(name) { Class::Unseen } else { classify(name, names, may_have_colon) };
             self.classes.push(class);
             self.settled.push(class.terminal().filter(|_| !self.has_given_up()));
         }
@@ -76,7 +87,7 @@ impl Words {
     pub(super) fn class(&mut self, name: Name, names: &mut Names) -> Class {
         let class = &mut self.classes[name.index()];
         if *class == Class::Unseen {
-            *class = classify(name, names);
+            *class = classify_alone(name, names);
         }
         if *class == Class::Qualified {
             *class = Class::Scoped;
