@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use umbrage_base::binary::{Budget, Bytes, ChunkWriter, Result, collect};
 
-use crate::token::{File, Program, Version};
+use crate::token::{File, Program};
 
 const DEEPEST_TYPE: usize = 64;
 
@@ -116,21 +116,22 @@ impl ConstantTable {
 
     /// A program's table, unless that was stripped.
     pub fn of(program: &Program<'_>) -> Result<Option<Self>> {
-        program.comment(Self::TAG).map(Self::read).transpose()
+        program.comment(Self::TAG).map(|table| Self::read(table, &mut Budget::of(table))).transpose()
     }
 
-    fn read(table: Bytes<'_>) -> Result<Self> {
+    /// From the bytes after its tag.
+    pub fn read(table: Bytes<'_>, budget: &mut Budget) -> Result<Self> {
         let [_, creator, _, count, constants, flags, target] =
             table.record(0, "the constant table's header")?;
-        let mut reader = Reader { table, budget: Budget::of(table) };
+        let mut reader = Reader { table, budget };
         let constants = table.table(constants, count, 20, "the list of constants")?;
         let constants = collect(constants.map(|record| reader.constant(record)))?;
         let mut text = |at| if at == 0 { Ok(String::new()) } else { reader.budget.string(table, at) };
         Ok(Self { creator: text(creator)?, target: text(target)?, flags, constants })
     }
 
-    /// The bytes of its comment, with the tag.
-    pub fn to_comment(&self, version: Version) -> Vec<u8> {
+    /// The bytes of its comment, with the tag, for code that starts with the token `version`.
+    pub fn to_comment(&self, version: u32) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(128 + 64 * self.constants.len());
         bytes.extend(Self::TAG);
         let mut writer = Writer { out: ChunkWriter::new(&mut bytes), shared: FxHashMap::default() };
@@ -145,7 +146,7 @@ impl ConstantTable {
         let (target, creator) = (writer.out.string(&self.target), writer.out.string(&self.creator));
         let count = self.constants.len() as u32;
         let constants = if count == 0 { 0 } else { HEADER };
-        writer.out.patch(0, &[HEADER, creator, version.token(), count, constants, self.flags, target]);
+        writer.out.patch(0, &[HEADER, creator, version, count, constants, self.flags, target]);
         writer.out.align();
         bytes
     }
@@ -165,7 +166,7 @@ fn choose<T: Copy>(all: &[T], code: u16, what: &str, record: Bytes<'_>) -> Resul
 
 struct Reader<'a> {
     table: Bytes<'a>,
-    budget: Budget,
+    budget: &'a mut Budget,
 }
 
 impl Reader<'_> {

@@ -61,7 +61,7 @@ fn table() -> ConstantTable {
 
 fn with_table(text: &str) -> Vec<u8> {
     let mut program = assemble(&text.replace(';', "\n"), 0).unwrap();
-    let comment = table().to_comment(program.version);
+    let comment = table().to_comment(program.version.token());
     program.comments.push(Comment { bytes: comment[..].into() });
     program.to_bytes().unwrap()
 }

@@ -11,6 +11,7 @@ use crate::blob::{self, Out, Wide};
 use crate::com::*;
 use crate::includes::{Callbacks, Handler, STANDARD};
 
+const CHILD_EFFECT: u32 = 1;
 const FORCE_ROOT_SIGNATURE_1_0: u32 = 1 << 4;
 
 /// The arguments that all of these functions share.
@@ -76,6 +77,7 @@ impl Call {
             };
             options.entry_point = entry.as_deref().unwrap_or("main");
             options.set_flag_word(flags);
+            options.effect.is_child = more_flags & CHILD_EFFECT != 0;
             if more_flags & FORCE_ROOT_SIGNATURE_1_0 != 0 {
                 options.root_signature_version = RootSignatureVersion::V1_0;
             }

@@ -5,7 +5,7 @@ use crate::{Numeric, Scalar, Shape, Type, TypeId, Types};
 pub(crate) const ROW_BYTES: u32 = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Layout {
+pub enum Layout {
     /// Of constant buffers: no vector straddles a row of 16 bytes, and elements and structs start a row.
     Rows,
     /// Of the registers of models 1 to 3: every field starts a row too.
@@ -36,7 +36,7 @@ fn round_up(bytes: u32, multiple: u32) -> u32 {
 
 impl Layout {
     /// In bytes, with no padding after the last component. Objects take none.
-    pub(crate) fn size(self, types: &Types, ty: TypeId) -> u32 {
+    pub fn size(self, types: &Types, ty: TypeId) -> u32 {
         match types.get(ty) {
             Type::Numeric(numeric) => {
                 let (count, length) = vectors(numeric);
@@ -56,7 +56,7 @@ impl Layout {
     }
 
     /// The bytes from one element of an array to the next.
-    pub(crate) fn stride(self, types: &Types, element: TypeId) -> u32 {
+    pub fn stride(self, types: &Types, element: TypeId) -> u32 {
         self.pad_element(types, element, self.size(types, element))
     }
 
@@ -89,7 +89,7 @@ impl Layout {
     }
 
     /// The offset and size of each field of a struct.
-    pub(crate) fn fields(self, types: &Types, ty: TypeId) -> impl Iterator<Item = (u32, u32)> {
+    pub fn fields(self, types: &Types, ty: TypeId) -> impl Iterator<Item = (u32, u32)> {
         types.fields(ty).iter().scan((0, TypeId::VOID), move |(end, previous): &mut (u32, _), field| {
             let size = self.size(types, field.ty);
             let offset = self.place(types, [*previous, field.ty], size, *end);
@@ -102,7 +102,7 @@ impl Layout {
     }
 
     /// Calls `visit` with the offset and type of each component in order, or with `None` for an object.
-    pub(crate) fn components(
+    pub fn components(
         self,
         types: &Types,
         ty: TypeId,

@@ -14,6 +14,7 @@
 //! ```
 
 mod dump;
+pub mod effect;
 mod faults;
 mod ir;
 mod layout;
@@ -25,6 +26,8 @@ mod specialise;
 mod varyings;
 
 pub use ir::*;
+pub use layout::Layout;
 pub use options::Options;
-pub use pipeline::{Observer, Pass, lower};
+pub use pipeline::{Observer, Pass, lower, lower_expression};
+pub use resources::uniform_offsets;
 pub use specialise::evaluate;

@@ -19,6 +19,8 @@ pub struct Options {
     pub lenient: bool,
     /// The profile whose Direct3D 9 byte code the program has to fit. For level 9, `profile` is that of model 4.
     pub direct3d_9: Option<Profile>,
+    /// The values that an effect gives to uniform parameters of the entry point.
+    pub arguments: Vec<(crate::VariableId, crate::ExprId)>,
 }
 
 impl Options {
@@ -33,6 +35,7 @@ impl Options {
             all_resources_bound: false,
             lenient: false,
             direct3d_9: None,
+            arguments: Vec::new(),
         }
     }
 

@@ -5,8 +5,8 @@ use umbrage_vsir::{Program, analysis, passes};
 
 use crate::resources::Resources;
 use crate::specialise::specialise;
-use crate::varyings::separate_varyings;
-use crate::{FunctionId, Module, Options, dump, faults};
+use crate::varyings::{Entry, expression_entry, separate_varyings};
+use crate::{ExprId, FunctionId, Module, Options, dump, faults};
 
 umbrage_base::named_enum! {
     pub enum Pass {
@@ -49,7 +49,29 @@ fn run(
     let passes_through = options.profile.stage == umbrage_base::Stage::Hull && result == crate::TypeId::VOID;
     let entry = separate_varyings(module, entry, options, warnings)?;
     observe(Pass::Varyings, &|| dump::entry(module, &entry));
+    lower_entry(module, entry, passes_through.then_some(span), options, warnings, observe)
+}
 
+/// Lowers an expression of numbers as a vertex shader that has an output for each of its components.
+pub fn lower_expression(
+    module: &mut Module,
+    value: ExprId,
+    options: &Options,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Program, Diagnostic> {
+    let entry = expression_entry(module, value, options);
+    lower_entry(module, entry, None, options, warnings, &mut |_, _| {}).map_err(|error| *error)
+}
+
+/// `passes_through` is the place of a hull shader that gives its control points back as they are.
+fn lower_entry(
+    module: &mut Module,
+    entry: Entry,
+    passes_through: Option<umbrage_base::Span>,
+    options: &Options,
+    warnings: &mut Vec<Diagnostic>,
+    observe: Observer,
+) -> Result<Program, Box<Diagnostic>> {
     let mut resources = Resources::new(module, &entry.uniforms, options)?;
     let (mut functions, mut live) = (Vec::new(), Vec::new());
     for phase in &entry.phases {
@@ -83,7 +105,7 @@ fn run(
     if options.profile.stage == umbrage_base::Stage::Compute && !options.lenient {
         crate::races::check(&program)?;
     }
-    if passes_through {
+    if let Some(span) = passes_through {
         crate::varyings::pass_control_points_through(&mut program, span)?;
     }
     observe(Pass::Lower, &|| program.to_string());

@@ -259,6 +259,7 @@ pub(crate) struct Function {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Buffer {
     pub(crate) attributes: List<Attribute>,
+    pub(crate) modifiers: Modifiers,
     /// The word before the keyword, which only `single` may be.
     pub(crate) prefix: Option<Word>,
     pub(crate) is_texture: bool,
@@ -277,7 +278,6 @@ pub(crate) struct Technique {
 }
 
 #[derive(Clone, Copy, Debug)]
-#[expect(dead_code, reason = "kept for effects; a plain shader needs only the values checked")]
 pub(crate) enum State {
     Assign {
         target: Word,
@@ -329,8 +329,10 @@ pub(crate) enum ExprKind {
     States(Option<Name>, List<State>),
     /// `compile profile call`.
     Compile(Name, ExprId),
-    /// An `asm` block. Its span covers the text.
-    Assembly,
+    /// An `asm` block, with its text as preprocessed.
+    Assembly(Name),
+    /// A state's value whose name starts with a digit, such as `1WEIGHTS`: the number and the rest.
+    Numbered(Name, Name),
 }
 
 #[derive(Clone, Copy, Debug)]

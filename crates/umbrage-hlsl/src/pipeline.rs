@@ -1,6 +1,7 @@
 //! The two things that callers ask for: a checked program, or preprocessed text.
 
 use umbrage_base::{Diagnostic, Model, Profile, Sources, Span};
+use umbrage_hlsl_ir::effect::{Effect, EffectProfile};
 use umbrage_hlsl_ir::{FunctionId, Module};
 
 use crate::preprocess::Preprocessor;
@@ -11,6 +12,8 @@ pub struct Options<'a> {
     /// With none, as for an effect, no rule of a single profile applies.
     pub profile: Option<Profile>,
     pub entry_point: Option<&'a str>,
+    /// Checks the source as an effect of this profile.
+    pub effect: Option<EffectProfile>,
     /// Macros as `-D` gives them: each name, which may have parameters, and its text.
     pub defines: &'a [(&'a str, &'a str)],
     /// The majority of a matrix that names none: FXC's `-Zpr`.
@@ -45,6 +48,8 @@ pub struct Program {
     pub module: Module,
     /// The function that [`Options::entry_point`] names, if that names one.
     pub entry_point: Option<FunctionId>,
+    /// If [`Options::effect`] asks for it.
+    pub effect: Option<Effect>,
 }
 
 #[derive(Clone, Debug)]
@@ -68,9 +73,11 @@ pub fn analyse<'a>(
     let (ast, paths) = parse::parse(&mut preprocessor);
     options.after_stage.inspect(|note| note("parse"));
     let Preprocessor { names, sources, mut diagnostics, macros, warning_pragmas, .. } = preprocessor;
-    let mut program = Program { module: Module { names, ..Module::default() }, entry_point: None };
+    let mut program =
+        Program { module: Module { names, ..Module::default() }, entry_point: None, effect: None };
     if !diagnostics.iter().any(Diagnostic::is_error) {
-        program.entry_point = check::check(&ast, paths, options, &mut program.module, &mut diagnostics);
+        (program.entry_point, program.effect) =
+            check::check(&ast, paths, options, &mut program.module, &mut diagnostics);
     }
     options.after_stage.inspect(|note| note("check"));
     warning_pragmas.apply(&mut diagnostics, &sources);

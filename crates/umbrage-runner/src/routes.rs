@@ -32,7 +32,7 @@ pub struct Umbrage<'a> {
 impl Compiler for Umbrage<'_> {
     fn spirv(&self, job: &Job, direct3d_9: &Direct3d9Options) -> Compiled<Shader> {
         let job = &Job { flags: job.flags.iter().copied().chain(self.flag).collect(), ..job.clone() };
-        let options = &Options { direct3d_9: direct3d_9.clone(), ..options(job, Target::Spirv)? };
+        let options = &Options { direct3d_9: direct3d_9.clone(), ..options(job, Target::Spirv) };
         let shader = Shader::try_from(match self.byte_code {
             _ if job.is_bytecode => translate(&job.source, options)?,
             Some(byte_code) => translate(&byte_code(job)?, options)?,
@@ -59,16 +59,16 @@ impl TryFrom<Output> for Shader {
 
 /// Compiles HLSL to our own byte code.
 pub fn dxbc(job: &Job) -> Compiled<Vec<u8>> {
-    compile(job, &options(job, Target::Dxbc)?).map(|output| output.bytes)
+    compile(job, &options(job, Target::Dxbc)).map(|output| output.bytes)
 }
 
-fn options(job: &Job, target: Target) -> Compiled<Options<'static>> {
-    let profile =
-        job.profile().parse().map_err(|_| Refusal::fault(format!("not supported: {}", job.profile())))?;
+fn options(job: &Job, target: Target) -> Options<'static> {
+    // An effect's profile is given apart.
+    let profile = job.profile().parse().unwrap_or(Options::default().profile);
     let has = |flag| job.flags.contains(&flag);
     let levels = [("-Od", Skip), ("-O0", Level0), ("-O2", Level2), ("-O3", Level3)];
     let flows = [("-Gfa", FlowControl::Avoid), ("-Gfp", FlowControl::Prefer)];
-    Ok(Options {
+    Options {
         optimisation: levels.into_iter().find(|it| has(it.0)).map_or(Level1, |it| it.1),
         flow_control: flows.into_iter().find(|it| has(it.0)).map_or(FlowControl::ByCost, |it| it.1),
         all_resources_bound: has("-Gfa"),
@@ -77,11 +77,18 @@ fn options(job: &Job, target: Target) -> Compiled<Options<'static>> {
         dialect: if has("-Gec") { Dialect::Compatible } else { Dialect::Standard },
         unbounded_tables: has("-enable_unbounded_descriptor_tables"),
         ..Options::new(profile, target)
-    })
+    }
 }
 
 fn compile(job: &Job, options: &Options) -> Compiled<Output> {
-    guarded(|| output(umbrage::compile(Source::new(FILE_NAME, &job.source), options, &mut NoIncludes)))
+    guarded(|| {
+        output(umbrage::compile_for(
+            &job.profile(),
+            Source::new(FILE_NAME, &job.source),
+            options,
+            &mut NoIncludes,
+        ))
+    })
 }
 
 fn translate(byte_code: &[u8], options: &Options) -> Compiled<Output> {

@@ -17,6 +17,7 @@ pub(crate) mod source {
     pub(crate) const HLSL: u32 = 2;
     pub(crate) const D3D_BYTECODE: u32 = 3;
     pub(crate) const DXBC_DXIL: u32 = 4;
+    pub(crate) const FX: u32 = 5;
 }
 
 pub(crate) mod target {
@@ -25,6 +26,7 @@ pub(crate) mod target {
     pub(crate) const D3D_ASM: u32 = 3;
     pub(crate) const D3D_BYTECODE: u32 = 4;
     pub(crate) const DXBC_TPF: u32 = 5;
+    pub(crate) const FX: u32 = 7;
 }
 
 #[derive(Clone, Copy)]
@@ -36,7 +38,9 @@ pub(crate) enum OptionName {
     PackMatrixOrder = 7,
     BackwardCompatibility = 8,
     FragmentCoordinateOrigin = 9,
+    ChildEffect = 11,
     WarnImplicitTruncation = 12,
+    IncludeEmptyBuffersInEffects = 13,
     DenormalModeF16 = 14,
     DenormalModeF32 = 15,
     DenormalModeF64 = 16,

@@ -20,14 +20,22 @@ const COMPATIBLE: u32 = 1 | 8;
 const LIST_OFFSETS: u32 = 4;
 
 /// Each type of source, and its targets.
-static ROUTES: [(u32, &[u32]); 4] = [
+static ROUTES: [(u32, &[u32]); 5] = [
     (source::DXBC_TPF, &[target::SPIRV_BINARY, target::SPIRV_TEXT, target::D3D_ASM]),
     (
         source::HLSL,
-        &[target::SPIRV_BINARY, target::SPIRV_TEXT, target::D3D_ASM, target::D3D_BYTECODE, target::DXBC_TPF],
+        &[
+            target::SPIRV_BINARY,
+            target::SPIRV_TEXT,
+            target::D3D_ASM,
+            target::D3D_BYTECODE,
+            target::DXBC_TPF,
+            target::FX,
+        ],
     ),
     (source::D3D_BYTECODE, &[target::SPIRV_BINARY, target::SPIRV_TEXT, target::D3D_ASM]),
     (source::DXBC_DXIL, &[target::SPIRV_BINARY, target::SPIRV_TEXT, target::D3D_ASM]),
+    (source::FX, &[target::D3D_ASM]),
 ];
 
 fn targets(source: u32) -> &'static [u32] {
@@ -153,7 +161,14 @@ pub(crate) fn compile_hlsl(
     let is_legacy = is_legacy(&profile);
     // SAFETY: a request's strings are valid.
     let entry_point = request.find::<HlslSourceInfo>().and_then(|hlsl| unsafe { string(hlsl.entry_point) });
-    if request.target_type == if is_legacy { target::DXBC_TPF } else { target::D3D_BYTECODE } {
+    let own = match is_legacy {
+        _ if umbrage::effect::Profile::from_name(&profile).is_some() => target::FX,
+        true => target::D3D_BYTECODE,
+        false => target::DXBC_TPF,
+    };
+    if [target::D3D_BYTECODE, target::DXBC_TPF, target::FX].contains(&request.target_type)
+        && request.target_type != own
+    {
         return Err(Refusal::argument(format!(
             "{profile} is not compiled to target type {}",
             request.target_type
@@ -161,11 +176,16 @@ pub(crate) fn compile_hlsl(
     }
     let is_compatible =
         request.option(OptionName::BackwardCompatibility).is_some_and(|flags| flags & COMPATIBLE != 0);
+    let is_on = |name| request.option(name).is_some_and(|value| value != 0);
     let options = Options {
         entry_point: entry_point.as_deref().unwrap_or("main"),
         row_major: (request.option(OptionName::PackMatrixOrder) == Some(PACK_ROW_MAJOR)).then_some(true),
         dialect: if is_compatible { Dialect::Compatible } else { Dialect::Standard },
         unbounded_tables: !is_legacy,
+        effect: umbrage::effect::Options {
+            is_child: is_on(OptionName::ChildEffect),
+            keeps_empty_buffers: is_on(OptionName::IncludeEmptyBuffersInEffects),
+        },
         ..options
     };
     read_hlsl(request, options, messages, |source, options, includes| {

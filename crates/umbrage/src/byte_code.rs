@@ -5,16 +5,18 @@ pub use umbrage_dxbc::ListOptions;
 use umbrage_dxbc::root_signature::RootSignature;
 use umbrage_dxbc::{Container, Shader};
 use umbrage_dxil::Chunk;
+use umbrage_fx::Effect;
 use umbrage_vsir::Program;
 
 use crate::trace::Trace;
 use crate::{Compilation, Options, Output, Source, Target, back_end, old_byte_code};
 
-/// Whether a file is byte code, for [`translate`], and not source.
+/// Whether a file is byte code, for [`translate`], or an effect's binary, and not source.
 pub fn is_byte_code(bytes: &[u8]) -> bool {
     // No text has the zeros of a container's version.
     Container::recognises(bytes) && bytes.iter().take(24).any(|&byte| byte == 0)
         || old_byte_code::recognises(bytes)
+        || Effect::recognises(bytes)
 }
 
 /// Translates D3DBC, DXBC or DXIL to the options' target. The profile is the byte code's own, whatever the options say.
@@ -30,6 +32,7 @@ fn generate(
     sources: &Sources,
     trace: &mut Trace,
 ) -> Result<Output, Diagnostic> {
+    refuse_effect(code)?;
     if old_byte_code::recognises(code) {
         if options.target == Target::Dxbc {
             return Err(Diagnostic::unsupported(
@@ -65,6 +68,16 @@ fn generate(
     )
 }
 
+pub(crate) fn refuse_effect(code: &[u8]) -> Result<(), Diagnostic> {
+    if Effect::recognises(code) {
+        return Err(Diagnostic::unsupported(
+            Span::NONE,
+            "an effect where one shader belongs; `umbrage extract` takes its shaders out",
+        ));
+    }
+    Ok(())
+}
+
 /// A container, less what the options say to ignore.
 pub(crate) fn open<'a>(code: &'a [u8], options: &Options) -> Result<Container<'a>, Diagnostic> {
     let mut container = Container::parse(code)?;
@@ -91,6 +104,7 @@ pub(crate) fn read(container: Container, options: &umbrage_dxil::Options) -> Res
 
 /// Byte code as VSIR, with all its reflection, as the interpreter takes it.
 pub fn load(code: &[u8]) -> Result<Program, Diagnostic> {
+    refuse_effect(code)?;
     if old_byte_code::recognises(code) {
         let direct3d_9 = crate::Direct3d9Options { bounds_tables: true, ..Default::default() };
         return old_byte_code::read(code, &Options { direct3d_9, ..Options::default() }, true);
@@ -98,8 +112,12 @@ pub fn load(code: &[u8]) -> Result<Program, Diagnostic> {
     read(Container::parse(code)?, &umbrage_dxil::Options { with_reflection: true, ..Default::default() })
 }
 
-/// D3DBC or DXBC as FXC lists it, or DXIL in the manner of LLVM's assembly.
+/// D3DBC or DXBC as FXC lists it, DXIL in the manner of LLVM's assembly, or an effect much as its source.
 pub fn list(code: &[u8], options: &ListOptions) -> Result<String, Diagnostic> {
+    if Effect::recognises(code) { crate::effects::list(code, options) } else { list_shader(code, options) }
+}
+
+pub(crate) fn list_shader(code: &[u8], options: &ListOptions) -> Result<String, Diagnostic> {
     if old_byte_code::recognises(code) {
         return old_byte_code::list(code, options);
     }

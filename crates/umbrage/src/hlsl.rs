@@ -3,6 +3,7 @@
 use umbrage_base::{Diagnostic, MessageStyle, Model, Profile, Severity, Sources, Span};
 use umbrage_dxbc::root_signature::RootSignature;
 use umbrage_hlsl::{Analysis, Dialect, IncludeResolver, Program, Source};
+use umbrage_hlsl_ir::{ExprId, FunctionId, Module, VariableId};
 
 use crate::trace::Trace;
 use crate::{FlowControl, Optimisation, Options, Output, Target, back_end, direct3d_9};
@@ -19,13 +20,17 @@ pub struct Compilation<'a> {
 }
 
 impl Compilation<'_> {
+    pub(crate) fn refused(error: Diagnostic) -> Self {
+        Self { output: None, diagnostics: vec![error], sources: Sources::default(), dump: String::new() }
+    }
+
     pub fn messages(&self, style: MessageStyle) -> String {
         self.sources.render(&self.diagnostics, style)
     }
 }
 
 /// Compiles for a profile as FXC's `/T` spells it, which takes the place of the options' own. Beside shaders' profiles,
-/// these are `rootsig_1_0` and `rootsig_1_1`.
+/// these are those of effects, `rootsig_1_0` and `rootsig_1_1`.
 pub fn compile_for<'a>(
     profile: &str,
     source: Source<'a>,
@@ -41,12 +46,15 @@ pub fn compile_for<'a>(
                 includes,
             );
         }
-        _ if ["fx_", "lib_", "tx_"].iter().any(|kind| profile.starts_with(kind)) => {
+        _ if let Some(profile) = umbrage_fx::Profile::from_name(profile) => {
+            return crate::compile_effect(profile, source, options, includes);
+        }
+        _ if ["lib_", "tx_"].iter().any(|kind| profile.starts_with(kind)) => {
             Diagnostic::unsupported(Span::NONE, format_args!("the profile {profile}"))
         }
         (Err(unknown), _) => Diagnostic::error(3506, Span::NONE, crate::UnknownProfile::to_string(&unknown)),
     };
-    Compilation { output: None, diagnostics: vec![error], sources: Sources::default(), dump: String::new() }
+    Compilation::refused(error)
 }
 
 /// Compiles one entry point. No file is opened but by `includes`.
@@ -57,8 +65,7 @@ pub fn compile<'a>(
 ) -> Compilation<'a> {
     if options.profile.model >= umbrage_base::Model::V6_0 {
         let what = format_args!("HLSL for {}; compile it with DXC, and translate the DXIL", options.profile);
-        let diagnostics = vec![Diagnostic::unsupported(umbrage_base::Span::NONE, what)];
-        return Compilation { output: None, diagnostics, sources: Sources::default(), dump: String::new() };
+        return Compilation::refused(Diagnostic::unsupported(Span::NONE, what));
     }
     if let Some((profile, verdict)) = direct3d_9::upgraded(options) {
         let mut compilation = compile(source, &Options { profile, ..options.clone() }, includes);
@@ -67,11 +74,30 @@ pub fn compile<'a>(
         compilation.diagnostics.insert(0, Diagnostic { severity, ..verdict });
         return compilation;
     }
-    let Analysis { program, mut diagnostics, sources, warning_pragmas } =
-        umbrage_hlsl::analyse(source, &options.front_end(), includes);
+    let analysis = umbrage_hlsl::analyse(source, &options.front_end(), includes);
+    conclude(analysis, options, |Program { mut module, entry_point, .. }, sources, trace, diagnostics| {
+        let lowered = lower(&mut module, entry_point.ok_or(None)?, Vec::new(), options, trace, diagnostics)?;
+        // The back end's memory can take the place of the module's.
+        drop(module);
+        write(lowered, options, sources, trace)
+    })
+}
+
+/// Runs the later stages on a checked program, and applies the rules for warnings to all that is reported.
+pub(crate) fn conclude<'a>(
+    analysis: Analysis<'a>,
+    options: &Options,
+    generate: impl FnOnce(
+        Program,
+        &Sources,
+        &mut Trace,
+        &mut Vec<Diagnostic>,
+    ) -> Result<Output, Option<Diagnostic>>,
+) -> Compilation<'a> {
+    let Analysis { program, mut diagnostics, sources, warning_pragmas } = analysis;
     let (mut trace, mut later) = (Trace::new(options), Vec::new());
     let output = program.and_then(|program| {
-        generate(program, options, &sources, &mut trace, &mut later).map_err(|error| later.extend(error)).ok()
+        generate(program, &sources, &mut trace, &mut later).map_err(|error| later.extend(error)).ok()
     });
     options.after_stage.inspect(|note| note("write"));
     warning_pragmas.apply(&mut later, &sources);
@@ -84,17 +110,34 @@ pub fn compile<'a>(
     Compilation { output, diagnostics, sources, dump: trace.dump }
 }
 
-/// An error that is not returned is among the diagnostics.
-fn generate(
-    program: Program,
+/// An entry point whose interface is fixed.
+pub(crate) struct Lowered {
+    pub program: umbrage_vsir::Program,
+    root_signature: Option<RootSignature>,
+}
+
+fn is_level_9(options: &Options) -> bool {
+    (Model::Level9_0..Model::V4_0).contains(&options.profile.model)
+}
+
+fn is_for_direct3d_9(options: &Options) -> bool {
+    options.profile.model < Model::V4_0 && options.target == Target::Dxbc
+}
+
+/// A level 9 profile is that of model 4 for all but its Direct3D 9 code.
+fn main_profile(options: &Options) -> Profile {
+    if is_level_9(options) { Profile { model: Model::V4_0, ..options.profile } } else { options.profile }
+}
+
+/// `arguments` are those that an effect gives to uniform parameters.
+pub(crate) fn lower(
+    module: &mut Module,
+    entry: FunctionId,
+    arguments: Vec<(VariableId, ExprId)>,
     options: &Options,
-    sources: &Sources,
     trace: &mut Trace,
     diagnostics: &mut Vec<Diagnostic>,
-) -> Result<Output, Option<Diagnostic>> {
-    let Program { mut module, entry_point } = program;
-    let is_level_9 = (Model::Level9_0..Model::V4_0).contains(&options.profile.model);
-    let is_for_direct3d_9 = options.profile.model < Model::V4_0 && options.target == Target::Dxbc;
+) -> Result<Lowered, Option<Diagnostic>> {
     if options.profile.model >= Model::V5_1 && options.target == Target::Dxbc {
         let refuse = |code, message| Err(Some(Diagnostic::error(code, Span::NONE, message)));
         if options.dialect == Dialect::Compatible {
@@ -104,10 +147,10 @@ fn generate(
             return refuse(3722, "-Gfa needs -all_resources_bound in shader model 5.1");
         }
     }
-    let entry = entry_point.ok_or(None)?;
     let lowering = umbrage_hlsl_ir::Options {
-        profile: if is_level_9 { Profile { model: Model::V4_0, ..options.profile } } else { options.profile },
-        direct3d_9: is_for_direct3d_9.then_some(options.profile),
+        profile: main_profile(options),
+        arguments,
+        direct3d_9: is_for_direct3d_9(options).then_some(options.profile),
         ieee_strict: options.ieee_strict,
         skip_optimisation: options.optimisation == Optimisation::Skip,
         keeps_loops: options.optimisation <= Optimisation::Level0
@@ -118,8 +161,8 @@ fn generate(
         lenient: options.target != Target::Dxbc,
     };
     let observe = &mut |pass: umbrage_hlsl_ir::Pass, text: &dyn Fn() -> String| trace.text(pass.name(), text);
-    let mut program =
-        umbrage_hlsl_ir::lower(&mut module, entry, &lowering, diagnostics, observe).ok_or(None)?;
+    let program = umbrage_hlsl_ir::lower(module, entry, &lowering, diagnostics, observe)
+        .ok_or_else(|| diagnostics.pop())?;
     trace.verify(umbrage_hlsl_ir::Pass::Lower.name(), &program);
     trace.fault.take().map_or(Ok(()), Err)?;
 
@@ -129,18 +172,24 @@ fn generate(
             let signature = RootSignature::parse(text, options.root_signature_version, *span)?;
             signature.validate_shader(&program.interface, *span).map(|()| signature)
         });
-    let root_signature = root_signature.transpose()?;
-    // The back end's memory can take the place of the module's.
-    drop(module);
+    Ok(Lowered { program, root_signature: root_signature.transpose()? })
+}
+
+pub(crate) fn write(
+    Lowered { mut program, root_signature }: Lowered,
+    options: &Options,
+    sources: &Sources,
+    trace: &mut Trace,
+) -> Result<Output, Option<Diagnostic>> {
     let mut level_9 = None;
-    if is_for_direct3d_9 && is_level_9 {
+    if is_for_direct3d_9(options) && is_level_9(options) {
         level_9 = Some(direct3d_9::write(program.clone(), options, trace)?);
-    } else if is_for_direct3d_9 {
+    } else if is_for_direct3d_9(options) {
         return Ok(Output { bytes: direct3d_9::write(program, options, trace)?, interface: None });
     } else if options.profile.model < Model::Level9_0 {
         umbrage_vsir::passes::on_floats(&mut program, None)?;
     }
-    back_end::optimise(&mut program, &Options { profile: lowering.profile, ..options.clone() }, trace)?;
+    back_end::optimise(&mut program, &Options { profile: main_profile(options), ..options.clone() }, trace)?;
     if options.profile.model < Model::Level9_0 {
         umbrage_vsir::direct3d_9::apply_arithmetic(&mut program, options.spirv.finite_floats);
         umbrage_vsir::direct3d_9::bind_as_byte_code(&mut program);

@@ -18,6 +18,7 @@ pub mod build_script;
 mod byte_code;
 pub mod container;
 mod direct3d_9;
+mod effects;
 pub mod files;
 mod hlsl;
 mod old_byte_code;
@@ -29,6 +30,7 @@ mod trace;
 
 pub use back_end::Output;
 pub use byte_code::{ListOptions, assemble, is_byte_code, list, load, translate};
+pub use effects::{PassCode, compile_effect, pass_shaders};
 pub use hlsl::{Compilation, compile, compile_for};
 pub use old_byte_code::load_level_9;
 pub use options::{Optimisation, Options, Target};
@@ -42,6 +44,7 @@ pub use umbrage_base::{
 pub use umbrage_d3dbc::ReadOptions as Direct3d9Options;
 pub use umbrage_dxbc::root_signature::Version as RootSignatureVersion;
 pub use umbrage_dxbc::{Numbers, Statistics};
+pub use umbrage_fx as effect;
 pub use umbrage_hlsl::{Dialect, Include, IncludeResolver, NoIncludes, Source, decode_text};
 pub use umbrage_interface as interface;
 pub use umbrage_spirv as spirv;

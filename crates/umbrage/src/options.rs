@@ -53,6 +53,8 @@ pub struct Options<'a> {
     pub root_signature_version: RootSignatureVersion,
     /// Takes byte code's resources from its declarations alone, as a Direct3D runtime does.
     pub ignore_reflection: bool,
+    /// `-Gch`, and the like.
+    pub effect: umbrage_fx::Options,
     pub spirv: SpirvOptions,
     /// For SPIR-V: the fixed-function state to emulate, and what byte code of models 1 to 3 does not say.
     pub direct3d_9: Direct3d9Options,
@@ -116,6 +118,7 @@ impl Options<'_> {
 
             root_signature_version: RootSignatureVersion::V1_1,
             ignore_reflection: false,
+            effect: umbrage_fx::Options::default(),
             spirv: SpirvOptions::default(),
             direct3d_9: Direct3d9Options::default(),
             linking: Linking::default(),
@@ -129,6 +132,7 @@ impl Options<'_> {
         umbrage_hlsl::Options {
             profile: Some(self.profile),
             entry_point: Some(self.entry_point),
+            effect: None,
             defines: self.defines,
             row_major: self.row_major == Some(true),
             dialect: self.dialect,

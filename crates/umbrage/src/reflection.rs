@@ -18,6 +18,7 @@ pub struct Reflection {
 
 /// Reflects byte code. `options` are those that it is translated with, which may shift its Vulkan bindings.
 pub fn reflect(code: &[u8], options: &SpirvOptions) -> Result<Reflection, Diagnostic> {
+    crate::byte_code::refuse_effect(code)?;
     let (statistics, interface) = if crate::old_byte_code::recognises(code) {
         (None, crate::load(code)?.interface)
     } else {

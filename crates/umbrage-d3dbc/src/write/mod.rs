@@ -74,7 +74,7 @@ pub fn write(
         flags: origin.flags,
         constants: table::constants(interface),
     };
-    let comment = table.to_comment(limits.version);
+    let comment = table.to_comment(limits.version.token());
     out.comments.push(Comment { bytes: Bytes::from(&comment[..]) });
     out.to_bytes()
 }

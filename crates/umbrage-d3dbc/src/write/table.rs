@@ -27,7 +27,7 @@ pub(super) fn constants(interface: &Interface) -> Vec<Constant> {
                     register: (variable.offset / size) as u16,
                     count: (variable.size / size) as u16,
                     is_bound: variable.user_packed,
-                    ty: ty(&variable.ty),
+                    ty: Type::from(&variable.ty),
                     default: variable
                         .default
                         .as_ref()
@@ -71,20 +71,22 @@ pub(super) fn constants(interface: &Interface) -> Vec<Constant> {
     constants
 }
 
-fn ty(of: &interface::Type) -> Type {
-    let class = match of.class {
-        TypeClass::Scalar => Class::Scalar,
-        TypeClass::Vector => Class::Vector,
-        TypeClass::RowMajorMatrix => Class::RowMajorMatrix,
-        TypeClass::ColumnMajorMatrix => Class::ColumnMajorMatrix,
-        _ => Class::Struct,
-    };
-    let base = match of.base {
-        BaseType::Void | BaseType::InterfacePointer => Base::Void,
-        BaseType::Bool => Base::Bool,
-        BaseType::Float | BaseType::Double | BaseType::Min10Float | BaseType::Min16Float => Base::Float,
-        _ => Base::Int,
-    };
-    let members = of.members.iter().map(|member| (member.name.clone(), ty(&member.ty))).collect();
-    Type { class, base, rows: of.rows, columns: of.columns, elements: of.elements.max(1) as u16, members }
+impl From<&interface::Type> for Type {
+    fn from(of: &interface::Type) -> Self {
+        let class = match of.class {
+            TypeClass::Scalar => Class::Scalar,
+            TypeClass::Vector => Class::Vector,
+            TypeClass::RowMajorMatrix => Class::RowMajorMatrix,
+            TypeClass::ColumnMajorMatrix => Class::ColumnMajorMatrix,
+            _ => Class::Struct,
+        };
+        let base = match of.base {
+            BaseType::Void | BaseType::InterfacePointer => Base::Void,
+            BaseType::Bool => Base::Bool,
+            BaseType::Float | BaseType::Double | BaseType::Min10Float | BaseType::Min16Float => Base::Float,
+            _ => Base::Int,
+        };
+        let members = of.members.iter().map(|member| (member.name.clone(), Self::from(&member.ty))).collect();
+        Self { class, base, rows: of.rows, columns: of.columns, elements: of.elements.max(1) as u16, members }
+    }
 }

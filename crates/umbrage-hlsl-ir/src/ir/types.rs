@@ -290,7 +290,7 @@ impl Types {
     }
 
     /// The id of a type that has been interned.
-    pub(crate) fn find(&self, ty: Type) -> Option<TypeId> {
+    pub fn find(&self, ty: Type) -> Option<TypeId> {
         self.ids.get(&ty).copied()
     }
 

@@ -5,6 +5,7 @@ mod buffers;
 mod describe;
 mod legacy;
 mod linkage;
+mod offsets;
 mod reflect;
 mod registers;
 
@@ -16,6 +17,7 @@ use umbrage_vsir::{Op, SharedMemory};
 use self::buffers::Buffers;
 pub(crate) use self::legacy::Set;
 pub(crate) use self::linkage::Link;
+pub use self::offsets::uniform_offsets;
 use crate::layout::Layout;
 use crate::{Module, Options, TypeId, VariableId};
 

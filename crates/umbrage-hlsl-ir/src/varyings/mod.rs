@@ -4,6 +4,7 @@
 //! written to. The vertices of a patch or a primitive stay one variable, so that they can be indexed.
 
 mod clip_planes;
+mod expression;
 mod leaves;
 mod legacy;
 mod packing;
@@ -14,6 +15,7 @@ use umbrage_base::{Diagnostic, Span, Stage};
 use umbrage_interface::Interface;
 use umbrage_vsir::{Builtin, Role};
 
+pub(crate) use self::expression::expression_entry;
 use self::leaves::{Leaf, Leaves};
 use self::semantics::Signature;
 pub(crate) use self::state::{keep_used_streams, pass_control_points_through};
@@ -157,8 +159,11 @@ impl Separate<'_> {
             self.copy_out(returned, varying, outputs, &mut after)?;
         }
         for index in 0..self.module.parameters(function).len() {
-            let parameter = self.module.variables[self.module.parameters(function)[index]].clone();
-            arguments.push(self.argument(parameter, outputs, &mut before, &mut after)?);
+            let id = self.module.parameters(function)[index];
+            arguments.push(match self.options.arguments.iter().find(|given| given.0 == id) {
+                Some(&(_, value)) => value,
+                None => self.argument(self.module.variables[id].clone(), outputs, &mut before, &mut after)?,
+            });
         }
         if self.options.profile.stage == Stage::Vertex {
             self.clip_planes(function, &mut after)?;

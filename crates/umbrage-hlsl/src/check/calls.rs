@@ -1,7 +1,9 @@
 //! Calls of the program's own functions and methods, and the choice among overloads.
 
 use umbrage_base::{Diagnostic, List, Span};
-use umbrage_hlsl_ir::{ExprId, ExprKind, FunctionId, Intrinsic, Modifiers, Scalar, StructKind, TypeId};
+use umbrage_hlsl_ir::{
+    ExprId, ExprKind, FunctionId, Intrinsic, Modifiers, Scalar, StructKind, TypeId, VariableId,
+};
 
 use super::expressions::Operands;
 use super::report::Wanted;
@@ -143,7 +145,11 @@ impl Checker<'_> {
     }
 
     fn call_cost(&self, function: FunctionId, operands: &[ExprId]) -> Option<u128> {
-        let parameters = self.explicit_parameters(function);
+        self.arguments_cost(self.explicit_parameters(function), operands)
+    }
+
+    #[inline]
+    pub(super) fn arguments_cost(&self, parameters: &[VariableId], operands: &[ExprId]) -> Option<u128> {
         if parameters.len() != operands.len() {
             self.module.variables[*parameters.get(operands.len())?].initialiser?;
         }

@@ -45,7 +45,11 @@ impl Checker<'_> {
             }
             Written::Comma(first, second) => self.comma(first, second, span),
             Written::Braces(_) | Written::Omitted => self.fail(3000, span, "expected an expression"),
-            Written::Null | Written::Assembly => self.effect_object(span),
+            Written::Null | Written::Assembly(_) => self.effect_object(span),
+            Written::Numbered(number, rest) => {
+                let name = self.intern_name(&[self.text(number), self.text(rest)].concat());
+                self.named_value(Word { name, span })
+            }
             Written::States(keyword, states) => self.state_block(keyword, states, span),
             Written::Compile(name, call) => self.compile(Word { name, span }, call),
         };
@@ -123,8 +127,7 @@ impl Checker<'_> {
                 let base = self.this(word);
                 self.field_of(base, index, word.span)
             }
-            // The name of a state's value, such as `LINEAR`.
-            None if self.body.in_state => self.literal(Literal::Int(0), Scalar::Int, word.span),
+            None if self.body.in_state => self.named_value(word),
             _ => self.misnamed(word, Wanted::Variable),
         }
     }

@@ -176,7 +176,8 @@ impl Checker<'_> {
     }
 
     fn fit(&mut self, word: Word) -> Fit {
-        let (text, target) = (self.text(word.name), self.options.profile);
+        let (text, target) =
+            (self.text(word.name), self.effect.as_ref().map_or(self.options.profile, |it| it.target));
         match (text.parse::<Profile>(), Stage::from_name(text)) {
             (Ok(profile), _) if Some(profile) == target => return Fit::Profile,
             (_, Some(stage)) if target.is_some_and(|target| target.stage == stage) => return Fit::Stage,

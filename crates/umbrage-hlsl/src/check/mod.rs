@@ -28,20 +28,21 @@ mod variables;
 
 use rustc_hash::FxHashSet;
 use umbrage_base::{Arena, Diagnostic, List, Model, Pool, Span};
+use umbrage_hlsl_ir::effect::Effect;
 use umbrage_hlsl_ir::{BufferId, ExprId, ExprKind, FunctionId, Module, StmtId, StructId, TypeId, VariableId};
 
 use crate::Options;
 use crate::ast::{self, Ast, Item};
 use crate::scopes::{Paths, Scopes};
 
-/// Fills `module`, and returns the entry point.
+/// Fills `module`, and returns the entry point or the effect.
 pub(crate) fn check(
     ast: &Ast,
     paths: Paths,
     options: &Options<'_>,
     module: &mut Module,
     diagnostics: &mut Vec<Diagnostic>,
-) -> Option<FunctionId> {
+) -> (Option<FunctionId>, Option<Effect>) {
     module.exprs = Arena::with_capacity(ast.exprs.len() * 5 / 4);
     module.stmts = Arena::with_capacity(ast.stmts.len() + ast.functions.len());
     module.variables = Arena::with_capacity(ast.declarators.finished.size());
@@ -64,9 +65,13 @@ pub(crate) fn check(
         calls: Vec::new(),
         if_reached: Vec::new(),
         techniques: FxHashSet::default(),
+        effect: options.effect.map(effects::EffectFacts::new),
     };
     checker.items(ast.root, None);
-    checker.entry_point()
+    if checker.effect.is_some() {
+        checker.finish_effect();
+    }
+    (checker.entry_point(), checker.effect.map(|facts| facts.effect))
 }
 
 struct Checker<'a> {
@@ -88,6 +93,7 @@ struct Checker<'a> {
     /// What FXC reports only of functions that the entry point reaches.
     if_reached: Vec<(FunctionId, Diagnostic)>,
     techniques: FxHashSet<umbrage_base::Name>,
+    effect: Option<Box<effects::EffectFacts>>,
 }
 
 /// Where in a function the checker is.

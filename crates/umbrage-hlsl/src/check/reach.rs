@@ -19,15 +19,23 @@ impl Checker<'_> {
     pub(super) fn entry_point(&mut self) -> Option<FunctionId> {
         let name = self.options.entry_point.filter(|_| self.errors == 0)?;
         let entry = self.defined_function(name, 3501, Span::NONE, "the entry point")?;
-        self.check_entry_parameters(entry);
-        let attributes = self.functions[entry].attributes;
-        let attributes = (!attributes.is_empty()).then(|| Box::new(self.entry_attributes(attributes)));
-        let patch_function = attributes.as_ref().and_then(|attributes| attributes.patch_constant_function);
-        self.module.functions[entry].attributes = attributes;
+        self.check_entries(&[entry]);
+        Some(entry)
+    }
 
+    pub(super) fn check_entries(&mut self, entries: &[FunctionId]) {
         let mut calls = std::mem::take(&mut self.calls);
-        calls
-            .extend([Some(entry), patch_function].into_iter().flatten().map(|root| (None, root, Span::NONE)));
+        for &entry in entries {
+            self.check_entry_parameters(entry);
+            let attributes = self.functions[entry].attributes;
+            let attributes = (!attributes.is_empty()).then(|| Box::new(self.entry_attributes(attributes)));
+            let patch_function =
+                attributes.as_ref().and_then(|attributes| attributes.patch_constant_function);
+            self.module.functions[entry].attributes = attributes;
+            calls.extend(
+                [Some(entry), patch_function].into_iter().flatten().map(|root| (None, root, Span::NONE)),
+            );
+        }
         calls.sort_by_key(|call| call.0);
         let visits = self.walk(&calls);
         for (function, diagnostic) in std::mem::take(&mut self.if_reached) {
@@ -35,7 +43,6 @@ impl Checker<'_> {
                 self.report(diagnostic);
             }
         }
-        Some(entry)
     }
 
     fn check_entry_parameters(&mut self, entry: FunctionId) {

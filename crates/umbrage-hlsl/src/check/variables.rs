@@ -148,8 +148,10 @@ impl Checker<'_> {
     ) {
         let word = declarator.word;
         self.check_modifiers(base.modifiers, &modifiers::GLOBAL, word);
-        self.annotations(declarator.annotations);
-        let (mut ty, initialiser) = self.initialised(base, declarator);
+        let annotations = self.annotations(declarator.annotations);
+        let objects = if self.effect.is_some() { self.object_elements(base, declarator) } else { None };
+        let (mut ty, initialiser) =
+            objects.as_ref().map_or_else(|| self.initialised(base, declarator), |objects| (objects.0, None));
         if let Some(vulkan) = vulkan.filter(|_| self.options.extensions) {
             ty = self.bound_type(ty, &vulkan.hints, word);
         }
@@ -190,6 +192,14 @@ impl Checker<'_> {
         let id = self.module.variables.push(variable);
         if base.ty != TypeId::VOID {
             self.module.globals.push(id);
+        }
+        if self.effect.is_some() {
+            let (is_shared, elements) =
+                (base.modifiers.contains(Modifiers::SHARED), objects.unwrap_or((ty, Vec::new())).1);
+            self.add_parameter(
+                ir::effect::Parameter { variable: id, is_shared, annotations, elements },
+                declarator.locations,
+            );
         }
         self.module
             .vulkan
@@ -310,14 +320,12 @@ impl Checker<'_> {
 
     fn annotation(&mut self, base: Qualified, declarator: &Declarator) {
         self.check_modifiers(base.modifiers, &modifiers::ANNOTATION, declarator.word);
-        let (ty, _) = self.initialised(base, declarator);
+        let (ty, initialiser) = self.initialised(base, declarator);
         self.check_storage(ty, Qualified { modifiers: Modifiers::CONST, ..base }, declarator);
-        let id = self.module.variables.push(Variable::new(
-            declarator.word.name,
-            ty,
-            declarator.word.span,
-            Storage::Local,
-        ));
+        let id = self.module.variables.push(Variable {
+            initialiser,
+            ..Variable::new(declarator.word.name, ty, declarator.word.span, Storage::Local)
+        });
         self.declare(declarator.word, Symbol::Variable(id));
     }
 
@@ -366,14 +374,20 @@ impl Checker<'_> {
     }
 
     pub(super) fn buffer(&mut self, id: ast::BufferId) {
-        let ast::Buffer { attributes, prefix, is_texture, declarator, items } = self.ast[id];
+        let ast::Buffer { attributes, modifiers, prefix, is_texture, declarator, items } = self.ast[id];
+        if !Modifiers::SHARED.contains(modifiers) {
+            self.misdeclared(3000, declarator.word, "is a buffer, so it can be only `shared` or `single`");
+        }
         if let Some(prefix) = prefix.filter(|prefix| self.text(prefix.name) != "single") {
             self.misdeclared(3000, prefix, "cannot stand before a buffer");
         }
         if !declarator.dimensions.is_empty() {
             self.misdeclared(3000, declarator.word, "cannot be an array; `ConstantBuffer<T>` can");
         }
-        self.annotations(declarator.annotations);
+        let annotations = self.annotations(declarator.annotations);
+        if self.effect.is_some() {
+            self.add_buffer(&self.ast[id], annotations);
+        }
         let buffer = Buffer {
             name: self.scopes.qualify(declarator.word.name, &mut self.module.names),
             span: declarator.word.span,

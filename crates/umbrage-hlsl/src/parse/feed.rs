@@ -1,6 +1,6 @@
 //! Turns the preprocessor's tokens into the grammar's terminals, settling what one token of lookahead cannot.
 
-use umbrage_base::{Diagnostic, Handle, Name, Span, limits};
+use umbrage_base::{Diagnostic, Handle, Span, limits};
 
 use super::classes::Class;
 use super::terminal::{Input, Terminal};
@@ -93,7 +93,7 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
             return Terminal::End;
         }
         let class = words.class(token.name, &mut self.preprocessor.names);
-        class.terminal().unwrap_or_else(|| self.ambiguous_word(token.name, class, &mut token.span, words))
+        class.terminal().unwrap_or_else(|| self.ambiguous_word(token, class, words))
     }
 
     fn member(&mut self, dot: &mut Token) -> Terminal {
@@ -120,7 +120,7 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
         closes
     }
 
-    fn ambiguous_word(&mut self, name: Name, class: Class, span: &mut Span, words: &Words) -> Terminal {
+    fn ambiguous_word(&mut self, token: &mut Token, class: Class, words: &Words) -> Terminal {
         // A state's value may be spelled like a modifier or a type, as in `MinFilter = linear;`.
         if self.previous == Terminal::Assign && matches!(self.peek().kind, Kind::Semicolon | Kind::Bar) {
             return Terminal::Name;
@@ -130,18 +130,18 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
             Class::Joining => return Terminal::Stray,
             _ => {}
         }
-        let is_type = words.types.lookup(name);
+        let is_type = words.types.lookup(token.name);
         match class {
             _ if is_type == Some(true) => Terminal::Type,
             Class::SoftModifier(_) if self.peek().kind == Kind::Word => Terminal::Modifier,
-            Class::Assembly => self.assembly(name, span),
+            Class::Assembly => self.assembly(token),
             _ if is_type == Some(false) => Terminal::Name,
             Class::SoftModifier(_) | Class::Scoped => Terminal::Name,
             Class::Template { .. } if self.peek().kind == Kind::Less => {
                 self.skip();
                 self.templates.push(0);
                 if self.templates.len() > limits::NESTING {
-                    self.too_deep(*span, "templates inside each other", limits::NESTING);
+                    self.too_deep(token.span, "templates inside each other", limits::NESTING);
                 }
                 Terminal::Template
             }
@@ -149,20 +149,39 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
         }
     }
 
-    /// Skips `asm { ... }`, and a `decl { ... }` before it.
-    fn assembly(&mut self, keyword: Name, span: &mut Span) -> Terminal {
-        let is_declaration = self.preprocessor.names[keyword].eq_ignore_ascii_case("decl");
+    /// Reads `asm { ... }`, and skips a `decl { ... }` before it. The keyword's name becomes the text in the braces,
+    /// spaced so that each token's offset from the keyword is as in the source, where macros allow.
+    fn assembly(&mut self, keyword: &mut Token) -> Terminal {
+        /// A wider gap means that the block goes on in another file.
+        const WIDEST_GAP: usize = 1 << 12;
+        let is_declaration = self.preprocessor.names[keyword.name].eq_ignore_ascii_case("decl");
         if self.peek().kind != Kind::OpenBrace {
             return Terminal::Reserved;
         }
+        let mut text = String::new();
         for _ in 0..=u8::from(is_declaration) {
-            let mut tokens = std::iter::repeat_with(|| self.skip());
-            let last = tokens.find(|token| matches!(token.kind, Kind::CloseBrace | Kind::End));
-            span.end = last.map_or(span.end, |token| token.span.end);
+            keyword.span.end = loop {
+                let token = self.skip();
+                match token.kind {
+                    Kind::CloseBrace | Kind::End => break token.span.end,
+                    Kind::OpenBrace => text.clear(),
+                    _ => {
+                        let offset = token.span.start.saturating_sub(keyword.span.start) as usize;
+                        let gap = Some(offset.saturating_sub(text.len())).filter(|&gap| gap < WIDEST_GAP);
+                        let is_apart = token.follows_space || token.starts_line;
+                        let filler = if token.starts_line { "\n" } else { " " };
+                        if is_apart || text.is_empty() {
+                            text += &filler.repeat(gap.unwrap_or(0).max(1));
+                        }
+                        text += &self.preprocessor.names[token.name];
+                    }
+                }
+            };
             if self.peek().kind != Kind::Word {
                 break;
             }
         }
+        keyword.name = self.preprocessor.names.intern(&text);
         Terminal::Assembly
     }
 

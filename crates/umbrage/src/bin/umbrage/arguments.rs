@@ -9,6 +9,7 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 use umbrage::{Dialect, Environment, ListOptions, Numbers, Optimisation, Options, Target, files};
 
 use crate::build::Build;
+use crate::effects::Extract;
 use crate::messages::Format;
 use crate::reflect::Reflect;
 use crate::request::Request;
@@ -26,11 +27,11 @@ struct CommandLine {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Compile one entry point, or translate byte code
+    /// Compile one entry point or an effect, or translate byte code
     Compile(Box<Compile>),
     /// Compile all the shaders of a manifest that have changed
     Build(Build),
-    /// List byte code or a root signature
+    /// List byte code, an effect or a root signature
     Dis {
         /// The byte code, or - for standard input
         file: PathBuf,
@@ -49,8 +50,10 @@ enum Command {
         #[arg(short, long)]
         output: PathBuf,
     },
-    /// Print a shader's buffers, bindings, signatures and statistics as JSON
+    /// Print a shader's interface, or an effect's parameters and techniques, as JSON
     Reflect(Box<Reflect>),
+    /// Write the shaders of each pass of an effect, as byte code or SPIR-V
+    Extract(Box<Extract>),
     /// Run a shader on the CPU, and print its outputs
     Run(Box<Run>),
     /// Run two shaders on the same inputs, and report the first output that differs
@@ -68,7 +71,7 @@ enum Command {
 /// How HLSL is read, by every command that takes it.
 #[derive(Args)]
 pub(crate) struct SourceFlags {
-    /// The stage and model, such as ps_5_0
+    /// The stage and model, such as ps_5_0, or an effect's profile, such as fx_2_0
     #[arg(short = 'T', long)]
     profile: Option<String>,
     /// The function to compile
@@ -86,6 +89,9 @@ pub(crate) struct SourceFlags {
     /// Allow Direct3D 9's sampling functions and semantics, and stores to uniforms
     #[arg(long)]
     compatible: bool,
+    /// Compile an effect whose shared parameters come from a pool
+    #[arg(long)]
+    child_effect: bool,
     /// How errors and warnings are written
     #[arg(long, value_enum, default_value_t)]
     message_format: Format,
@@ -169,6 +175,7 @@ pub(crate) fn run(arguments: &[OsString]) -> Outcome {
             Request { input: Some(&file), object: Some(&output), is_assembly: true, ..request() }.run()
         }
         Command::Reflect(reflect) => reflect.run(),
+        Command::Extract(extract) => extract.run(),
         Command::Run(run) => run.run(),
         Command::Diff(diff) => diff.run(),
         Command::Completions { shell } => {
@@ -187,6 +194,12 @@ fn request<'a>() -> Request<'a> {
 }
 
 impl SourceFlags {
+    /// A file's bytes, compiled first if they are source.
+    pub(crate) fn byte_code(&self, file: &Path) -> Outcome<Vec<u8>> {
+        let bytes = files::read(file)?;
+        if umbrage::is_byte_code(&bytes) { Ok(bytes) } else { self.request().compile(file, &bytes) }
+    }
+
     pub(crate) fn request(&self) -> Request<'_> {
         let base = request();
         Request {
@@ -199,6 +212,7 @@ impl SourceFlags {
                 row_major: self.row_major.then_some(true),
                 dialect: if self.compatible { Dialect::Compatible } else { Dialect::Standard },
                 unbounded_tables: true,
+                effect: umbrage::effect::Options { is_child: self.child_effect, ..Default::default() },
                 ..base.options.clone()
             },
             ..base
@@ -243,12 +257,12 @@ impl Compile {
         }
         let Some(output) = &self.output else { return Ok(Target::Dxbc) };
         match output.extension().map(|it| it.to_string_lossy().to_ascii_lowercase()).as_deref() {
-            Some("dxbc" | "cso" | "fxc" | "o") => Ok(Target::Dxbc),
+            Some("dxbc" | "cso" | "fxc" | "fxb" | "fxo" | "o") => Ok(Target::Dxbc),
             Some("spv" | "spirv") => Ok(Target::Spirv),
             Some("vsir") => Ok(Target::Vsir),
             _ if output == Path::new(STANDARD_STREAM) => Err("standard output needs `--target`".into()),
             _ => Err(format!(
-                "`{}` does not end in .dxbc, .cso, .spv or .vsir, so give `--target`",
+                "`{}` does not end in .dxbc, .cso, .fxb, .spv or .vsir, so give `--target`",
                 output.display()
             )
             .into()),

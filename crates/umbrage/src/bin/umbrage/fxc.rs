@@ -59,6 +59,7 @@ const FLAGS: &[(&str, Action, &str)] = &[
     ("Zpc", Switch(|r| r.options.row_major = Some(false)), "matrices are column-major, the default"),
     ("Gec", Switch(|r| r.options.dialect = Dialect::Compatible), "allow what only Direct3D 9 had"),
     ("Ges", Switch(|r| r.options.dialect = Dialect::Strict), "refuse Direct3D 9's syntax"),
+    ("Gch", Switch(|r| r.options.effect.is_child = true), "an effect's shared parameters come from a pool"),
     ("Gis", Switch(|r| r.options.ieee_strict = true), "keep floating-point arithmetic as written"),
     ("Gfa", Switch(|r| r.options.flow_control = FlowControl::Avoid), "avoid branches"),
     ("Gfp", Switch(|r| r.options.flow_control = FlowControl::Prefer), "prefer branches"),
@@ -82,7 +83,7 @@ const FLAGS: &[(&str, Action, &str)] = &[
     ("? help -help", Action::Help, "print this"),
     ("nologo Cc Vd Op Gpp Gdp Zsb Zss LD MD res_may_alias fvk-use-dx-layout", NoEffect, "no effect"),
     ("Fd", Value("FILE", |_, _| {}), "no effect: no debug file is written"),
-    ("Fl Gch compress decompress matchUAVs mergeUAVs shtemplate", Unsupported, "not supported"),
+    ("Fl compress decompress matchUAVs mergeUAVs shtemplate", Unsupported, "not supported"),
 ];
 
 fn strip(request: &mut Request<'_>, part: Part) {

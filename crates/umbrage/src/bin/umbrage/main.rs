@@ -5,6 +5,7 @@ mod build;
 mod chunks;
 mod direct3d_9;
 mod edits;
+mod effects;
 mod fxc;
 mod header;
 mod messages;

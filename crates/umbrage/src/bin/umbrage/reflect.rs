@@ -9,7 +9,6 @@ use umbrage::{Binding, Reflection, SpirvOptions, Statistics};
 
 use crate::arguments::SourceFlags;
 use crate::{Outcome, fxc};
-use umbrage::files;
 use umbrage::files::{STANDARD_STREAM, write_all};
 
 #[derive(Args)]
@@ -28,22 +27,23 @@ pub(crate) struct Reflect {
 
 impl Reflect {
     pub(crate) fn run(&self) -> Outcome {
-        let bytes = files::read(&self.file)?;
-        let compiled = (!umbrage::is_byte_code(&bytes))
-            .then(|| self.source.request().compile(&self.file, &bytes))
-            .transpose()?;
+        let code = self.source.byte_code(&self.file)?;
         let options = SpirvOptions { shifts: fxc::shifts(&self.shift)?, ..SpirvOptions::default() };
-        let reflection = umbrage::reflect(compiled.as_deref().unwrap_or(&bytes), &options)
-            .map_err(|error| format!("`{}`: {}", self.file.display(), error.message))?;
-        Ok(write_all(&[(Path::new(&self.output), format!("{:#}\n", shader(&reflection)).as_bytes())])?)
+        let json = if umbrage::effect::Effect::recognises(&code) {
+            crate::effects::reflect(&code, &options)
+        } else {
+            umbrage::reflect(&code, &options).map(|reflection| shader(&reflection))
+        };
+        let json = json.map_err(|error| format!("`{}`: {}", self.file.display(), error.message))?;
+        Ok(write_all(&[(Path::new(&self.output), format!("{json:#}\n").as_bytes())])?)
     }
 }
 
-fn list<T>(items: impl IntoIterator<Item = T>, convert: impl Fn(T) -> Value) -> Value {
+pub(crate) fn list<T>(items: impl IntoIterator<Item = T>, convert: impl Fn(T) -> Value) -> Value {
     items.into_iter().map(convert).collect()
 }
 
-fn shader(Reflection { interface, vulkan, statistics }: &Reflection) -> Value {
+pub(crate) fn shader(Reflection { interface, vulkan, statistics }: &Reflection) -> Value {
     let counts = |statistics: Statistics| -> Map<_, _> {
         Statistics::NAMES
             .into_iter()

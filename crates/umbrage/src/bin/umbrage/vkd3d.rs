@@ -48,6 +48,9 @@ struct Arguments {
     /// Compile an effect whose shared parameters come from a pool
     #[arg(long)]
     child_effect: bool,
+    /// Keep the buffers of an effect that have no variables
+    #[arg(long)]
+    fx_include_empty_buffers: bool,
     /// Only upper-left, as Vulkan has it
     #[arg(long, value_parser = ["upper-left"])]
     fragment_coordinate_origin: Option<String>,
@@ -58,7 +61,7 @@ struct Arguments {
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
     formatting: Option<String>,
     /// No effect: this is always so
-    #[arg(long, visible_aliases = ["alias-double-as-float", "fx-include-empty-buffers"])]
+    #[arg(long, visible_aliases = ["alias-double-as-float"])]
     strip_debug: bool,
     /// List the types of source
     #[arg(long)]
@@ -128,6 +131,8 @@ pub(crate) fn run(arguments: &[OsString]) -> Outcome {
     request.options.entry_point = &arguments.entry;
     request.options.row_major = arguments.matrix_storage_order.as_deref().map(|order| order == "row");
     request.options.unbounded_tables = true;
+    request.options.effect.is_child = arguments.child_effect;
+    request.options.effect.keeps_empty_buffers = arguments.fx_include_empty_buffers;
     request.options.ignore_reflection = true;
     request.options.spirv = SpirvOptions::as_vkd3d();
     (request.options.linking, request.options.direct3d_9.boolean_rows) = (Linking::ByRegister, true);

@@ -1,69 +1,40 @@
-//! Effect syntax: techniques, state blocks, annotations and compiled shaders. It is checked, but leaves no trace
-//! in a plain shader.
+//! Effect syntax that nothing is made of: all of it in a plain shader, and in an effect what is for another runtime.
+//! Its expressions are checked, but not the names or types of its states.
 
 use umbrage_base::{List, Name, Span};
 use umbrage_hlsl_ir::{ExprId, ExprKind, Modifiers, ObjectKind};
 use umbrage_interface::Dimension;
 
-use super::calls::NO_MATCH;
-use super::expressions::Operands;
-use super::locations::is_profile;
-use super::report::Wanted;
-use super::variables::Place;
-use super::{Checker, Symbol};
 use crate::ast::{self, ExprKind as Written, State, Word};
+use crate::check::calls::NO_MATCH;
+use crate::check::expressions::Operands;
+use crate::check::locations::is_profile;
+use crate::check::report::Wanted;
+use crate::check::{Checker, Symbol};
 
 /// The type of `NULL`, of shaders and of state blocks, which converts to any object.
-pub(super) const UNNAMED: &str = "effect object";
+pub(in crate::check) const UNNAMED: &str = "effect object";
 
 impl Checker<'_> {
-    pub(super) fn technique(&mut self, id: ast::TechniqueId) {
-        let ast::Technique { keyword, word, .. } = self.ast[id];
-        if let Some(word) = word {
-            let name = self.scopes.qualify(word.name, &mut self.module.names);
-            if !self.techniques.insert(name) {
-                let message =
-                    format!("the {} `{}` is already defined", self.text(keyword.name), self.text(name));
-                self.error(3003, word.span, message);
-            }
-        }
-        self.technique_contents(id);
-    }
-
-    fn technique_contents(&mut self, id: ast::TechniqueId) {
+    pub(super) fn unused_technique(&mut self, id: ast::TechniqueId) {
         let ast::Technique { annotations, parts, states, .. } = self.ast[id];
         self.annotations(annotations);
-        for &part in &self.ast[parts] {
-            let keyword = self.ast[part].keyword;
-            if self.text(keyword.name).eq_ignore_ascii_case("technique") {
-                self.misdeclared(3000, keyword, "cannot be in a group; `technique10` and `technique11` can");
-            }
-            self.technique_contents(part);
-        }
+        self.ast[parts].iter().for_each(|&part| self.unused_technique(part));
         self.states(states);
-    }
-
-    #[inline]
-    pub(super) fn annotations(&mut self, annotations: List<ast::DeclarationId>) {
-        if !annotations.is_empty() {
-            self.scopes.open_block();
-            self.ast[annotations].iter().for_each(|&id| self.declaration(id, Place::Annotation));
-            self.scopes.close_block();
-        }
     }
 
     fn states(&mut self, states: List<ast::State>) {
         let outer = std::mem::replace(&mut self.body.in_state, true);
         for &state in &self.ast[states] {
             match state {
-                State::Assign { value, .. } => self.state_value(value),
+                State::Assign { value, .. } => self.unused_value(value),
                 State::Call(_, arguments) => _ = self.operands(arguments),
             }
         }
         self.body.in_state = outer;
     }
 
-    fn state_value(&mut self, id: ast::ExprId) {
+    fn unused_value(&mut self, id: ast::ExprId) {
         let ast::Expr { kind, span } = self.ast[id];
         match kind {
             Written::Braces(_) => self.flatten(id, &mut Operands::new()),
@@ -76,7 +47,7 @@ impl Checker<'_> {
 
     /// States after a declarator, or after a keyword such as `sampler_state`.
     #[inline(never)]
-    pub(super) fn state_block(
+    pub(in crate::check) fn state_block(
         &mut self,
         keyword: Option<Name>,
         states: List<ast::State>,
@@ -98,7 +69,11 @@ impl Checker<'_> {
 
     /// A call of one of the functions that make shaders, if this is one.
     #[inline(never)]
-    pub(super) fn effect_call(&mut self, word: Word, arguments: List<ast::ExprId>) -> Option<ExprId> {
+    pub(in crate::check) fn effect_call(
+        &mut self,
+        word: Word,
+        arguments: List<ast::ExprId>,
+    ) -> Option<ExprId> {
         Some(match (self.text(word.name), &self.ast[arguments]) {
             ("CompileShader", &[profile, call]) if let Written::Name(name) = self.ast[profile].kind => {
                 self.compile(Word { name, span: word.span }, call)
@@ -114,7 +89,7 @@ impl Checker<'_> {
 
     /// The call's arguments are those of the uniform parameters.
     #[inline(never)]
-    pub(super) fn compile(&mut self, profile: Word, call: ast::ExprId) -> ExprId {
+    pub(in crate::check) fn compile(&mut self, profile: Word, call: ast::ExprId) -> ExprId {
         let ast::Expr { kind, span } = self.ast[call];
         let Written::Call(name, arguments) = kind else {
             return self.fail(3000, span, "expected a call of the shader");
@@ -142,7 +117,7 @@ impl Checker<'_> {
     }
 
     #[inline(never)]
-    pub(super) fn effect_object(&mut self, span: Span) -> ExprId {
+    pub(in crate::check) fn effect_object(&mut self, span: Span) -> ExprId {
         if self.body.function.is_some() && !self.body.in_state {
             return self.fail(3064, span, "state blocks, shaders and `NULL` cannot stand inside a function");
         }

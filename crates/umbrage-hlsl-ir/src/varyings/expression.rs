@@ -1,0 +1,44 @@
+//! An entry point for one expression, as an effect's state has.
+
+use umbrage_interface::{ComponentType, Element, Interface, Interpolation, Precision, SystemValue};
+use umbrage_vsir::Role;
+
+use super::{Cell, Entry, Phase, Port, Source};
+use crate::layout::Layout;
+use crate::{Expr, ExprId, ExprKind, Module, Options, Scalar, StmtKind, Storage, Variable};
+
+/// Each component, which must be a number, goes to the output of its own index.
+pub(crate) fn expression_entry(module: &mut Module, value: ExprId, options: &Options) -> Entry {
+    let (Expr { ty, span, .. }, mut interface) = (module.exprs[value], Interface::new(options.profile));
+    let mut cells = Vec::new();
+    Layout::Packed.components(&module.types, ty, 0, &mut |_, scalar| {
+        let (index, scalar) = (cells.len() as u32, scalar.unwrap_or(Scalar::Float));
+        cells.push(Cell { source: Source::Output(index), lane: 0, scalar });
+        interface.outputs.push(Element {
+            semantic: String::new(),
+            index,
+            system_value: SystemValue::None,
+            ty: if scalar.is_float() { ComponentType::Float } else { ComponentType::Uint },
+            precision: Precision::Full,
+            register: Some(index),
+            mask: 1,
+            used: 0,
+            stream: 0,
+            interpolation: Interpolation::Constant,
+            location: None,
+        });
+    });
+    let name = module.names.intern("value");
+    let output = module.variables.push(Variable::new(name, ty, span, Storage::Output(0)));
+    let target = module.add_expr(ExprKind::Variable(output), ty, span);
+    let copy = module.add_expr(ExprKind::Assign { target, value }, ty, span);
+    let body = module.add_stmt(StmtKind::Expr(copy), span);
+    Entry {
+        interface,
+        phases: vec![Phase { role: Role::Main, body, function: module.functions.next_handle() }],
+        ports: vec![Port { cells, per_vertex: false, span }],
+        streams: Vec::new(),
+        uniforms: Vec::new(),
+        has_precise: false,
+    }
+}

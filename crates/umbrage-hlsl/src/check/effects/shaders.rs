@@ -1,0 +1,283 @@
+//! The shaders that an effect names: `compile`, `CompileShader`, `asm`, `ConstructGSWithSO` and `BindInterfaces`.
+
+use umbrage_base::{Diagnostic, Handle, List, Name, Profile, Span, Stage};
+use umbrage_hlsl_ir::effect::{EffectProfile, Index, Reference, Shader, ShaderId, ShaderUse, Value};
+use umbrage_hlsl_ir::{ExprId, ExprKind, FunctionId, Literal, Modifiers, TypeId, VariableId, evaluate};
+
+use super::WRONG_EFFECT;
+use crate::ast::{self, ExprKind as Written, Word};
+use crate::check::calls::NO_MATCH;
+use crate::check::locations::is_profile;
+use crate::check::report::Wanted;
+use crate::check::{Checker, Symbol};
+
+/// What makes two compiled shaders the same.
+pub(super) type Key = (Profile, FunctionId, Vec<u64>);
+
+/// In the order of [`Stage`].
+const TYPES: [&str; 6] =
+    ["VertexShader", "HullShader", "DomainShader", "GeometryShader", "PixelShader", "ComputeShader"];
+
+/// A shader and the stage that it is for. It has no code if it is NULL, is for another runtime, or has an error.
+struct Made {
+    stage: Option<Stage>,
+    shader: Option<ShaderUse>,
+}
+
+const NOTHING: Made = Made { stage: None, shader: None };
+
+impl Made {
+    fn new(stage: Stage, shader: Option<ShaderId>) -> Self {
+        let shader = shader.map(|shader| ShaderUse {
+            shader,
+            stream_output: Vec::new(),
+            rasterised_stream: 0,
+            bindings: Vec::new(),
+        });
+        Self { stage: Some(stage), shader }
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn shader_element(&mut self, written: ast::ExprId, ty: TypeId) -> Value {
+        let wanted = self.spell(ty);
+        self.shader(written, &wanted, false).unwrap_or_else(|| {
+            let value = self.expr(written);
+            self.null_value(value, &format!("a `{wanted}` starts as a compiled shader or as NULL"))
+        })
+    }
+
+    /// A value of the type `wanted`, if the expression makes a shader.
+    pub(super) fn shader(&mut self, written: ast::ExprId, wanted: &str, in_pass: bool) -> Option<Value> {
+        let Made { stage, shader } = self.make_shader(written, in_pass)?;
+        if let Some(own) = stage.map(|stage| TYPES[stage as usize]).filter(|&own| own != wanted) {
+            self.error(
+                3017,
+                self.ast[written].span,
+                format!("this is a `{own}`, where a `{wanted}` belongs"),
+            );
+        }
+        Some(shader.map_or(Value::Null, Value::Shader))
+    }
+
+    fn make_shader(&mut self, written: ast::ExprId, in_pass: bool) -> Option<Made> {
+        let ast::Expr { kind, span } = self.ast[written];
+        let (name, arguments) = match kind {
+            Written::Compile(name, call) => return Some(self.compiled(Word { name, span }, call, in_pass)),
+            Written::Assembly(text) => return Some(self.assembly(text, span, in_pass)),
+            Written::Call(name, arguments) => (name, &self.ast[arguments]),
+            _ => return None,
+        };
+        let add: fn(&mut Self, &mut Made, &[ast::ExprId], Span) = match (self.text(name), arguments) {
+            ("CompileShader", &[profile, call]) if let Written::Name(name) = self.ast[profile].kind => {
+                return Some(self.compiled(Word { name, span }, call, in_pass));
+            }
+            ("ConstructGSWithSO", [_, ..]) => Self::add_stream_output,
+            ("BindInterfaces", [_, ..]) => Self::add_bindings,
+            ("ConstructGSWithSO" | "BindInterfaces", _) => {
+                self.misdeclared(NO_MATCH, Word { name, span }, "takes a shader first");
+                return Some(NOTHING);
+            }
+            _ => return None,
+        };
+        let mut made = NOTHING;
+        self.nested(span, |this| {
+            made =
+                this.make_shader(arguments[0], in_pass).unwrap_or_else(|| this.initial_shader(arguments[0]));
+            add(this, &mut made, &arguments[1..], span);
+        });
+        Some(made)
+    }
+
+    /// The shader that a parameter starts as.
+    fn initial_shader(&mut self, written: ast::ExprId) -> Made {
+        let value = self.expr(written);
+        let name = self.spell(self.ty(value));
+        let stage = TYPES.iter().position(|&it| it == name).map(|at| Stage::ALL[at]);
+        let (variable, element) = match self.reference(value).filter(|_| stage.is_some()) {
+            Some(Reference { variable, index: None }) => (variable, 0),
+            Some(Reference { variable, index: Some(Index::Constant(at)) }) => (variable, at as usize),
+            _ => {
+                self.wrong_value(value, "expected a compiled shader, or a parameter that holds one");
+                return NOTHING;
+            }
+        };
+        let parameters = &self.facts().effect.parameters;
+        let found = parameters.binary_search_by_key(&variable, |parameter| parameter.variable);
+        let shader = match found.ok().and_then(|at| parameters[at].elements.get(element)) {
+            Some(Value::Shader(shader)) => Some(shader.clone()),
+            _ => None,
+        };
+        Made { stage, shader }
+    }
+
+    fn add_stream_output(&mut self, made: &mut Made, arguments: &[ast::ExprId], span: Span) {
+        const STREAMS: usize = 4;
+        let (declarations, stream) = match (arguments, self.effect_profile()) {
+            ([_], _) => (arguments, None),
+            ([declarations @ .., stream], EffectProfile::V5_0) if declarations.len() == STREAMS => {
+                (declarations, Some(*stream))
+            }
+            _ => {
+                let message =
+                    "`ConstructGSWithSO` takes a shader and a string, or in fx_5_0 four strings and a stream";
+                return self.error(NO_MATCH, span, message);
+            }
+        };
+        if made.stage.is_some_and(|stage| !matches!(stage, Stage::Vertex | Stage::Domain | Stage::Geometry)) {
+            self.error(3017, span, "only a vertex, domain or geometry shader has stream output");
+        }
+        made.stage = Some(Stage::Geometry);
+        let mut strings = Vec::new();
+        for &written in declarations {
+            let value = self.expr(written);
+            strings.push(self.string_constant(value));
+            if strings.last() == Some(&None) {
+                self.null_value(value, "a declaration of stream output is a literal string, or NULL");
+            }
+        }
+        let stream = stream.map_or(0, |written| {
+            let value = self.expr(written);
+            self.constant_integer(value).unwrap_or_else(|| {
+                self.wrong_value(value, "the rasterised stream must be a constant");
+                0
+            })
+        });
+        if let Some(shader) = &mut made.shader {
+            (shader.stream_output, shader.rasterised_stream) = (strings, stream as u32);
+        }
+    }
+
+    fn add_bindings(&mut self, made: &mut Made, arguments: &[ast::ExprId], span: Span) {
+        let bindings = arguments.iter().filter_map(|&written| self.instance(written, None)).collect();
+        let profile = self.effect_profile();
+        match &mut made.shader {
+            Some(_) if profile != EffectProfile::V5_0 => {
+                self.error(WRONG_EFFECT, span, format!("`BindInterfaces` is not allowed in {profile}"));
+            }
+            Some(shader) => shader.bindings = bindings,
+            None => {}
+        }
+    }
+
+    /// A parameter that is an instance of a class or an interface, or one element of such.
+    pub(super) fn instance(&mut self, written: ast::ExprId, interface: Option<TypeId>) -> Option<Reference> {
+        let value = self.expr(written);
+        let ty = self.ty(value);
+        let fits =
+            self.struct_id(ty).is_some() && interface.is_none_or(|it| it == ty || self.inherits(ty, it));
+        let reference =
+            self.reference(value).filter(|it| fits && matches!(it.index, None | Some(Index::Constant(_))));
+        if reference.is_none() {
+            let message =
+                "expected a parameter that is an instance of a fitting class, with a constant as any index";
+            if interface.is_some() {
+                self.null_value(value, message)
+            } else {
+                self.wrong_value(value, message)
+            };
+        }
+        reference
+    }
+
+    /// Whether the effect's runtime loads a shader. As in FXC, a parameter that it cannot load is NULL.
+    fn is_loaded(&mut self, is_held: bool, what: impl std::fmt::Display, span: Span, in_pass: bool) -> bool {
+        if !is_held && in_pass {
+            self.error(WRONG_EFFECT, span, format!("{what} is not allowed in {}", self.effect_profile()));
+        }
+        is_held
+    }
+
+    fn assembly(&mut self, text: Name, span: Span, in_pass: bool) -> Made {
+        let is_vertex = self.text(text).trim_start().starts_with(['v', 'V']);
+        let shader = self
+            .is_loaded(self.effect_profile() == EffectProfile::V2_0, "`asm`", span, in_pass)
+            .then(|| self.facts().effect.shaders.push(Shader::Assembly { text, start: span.start }));
+        Made::new(if is_vertex { Stage::Vertex } else { Stage::Pixel }, shader)
+    }
+
+    fn compiled(&mut self, word: Word, call: ast::ExprId, in_pass: bool) -> Made {
+        let ast::Expr { kind, span } = self.ast[call];
+        let text = self.text(word.name);
+        let (Written::Call(name, arguments), Ok(profile)) = (kind, text.parse::<Profile>()) else {
+            if matches!(kind, Written::Call(..)) && is_profile(text) {
+                self.report(Diagnostic::unsupported(word.span, format_args!("the profile {text}")));
+            } else {
+                self.compile(word, call);
+            }
+            return NOTHING;
+        };
+        // A state's names, such as `NULL`, mean nothing among the arguments.
+        let outer = std::mem::replace(&mut self.body.in_state, false);
+        let bound = self.bind_uniforms(Word { name, span }, arguments);
+        self.body.in_state = outer;
+        let is_loaded =
+            self.is_loaded(self.effect_profile().holds(profile.model), profile, word.span, in_pass);
+        let shader = bound.filter(|_| is_loaded && self.errors == 0).map(|(function, arguments)| {
+            let mut values = Vec::new();
+            arguments.iter().for_each(|&(_, value)| self.fingerprint(value, &mut values));
+            let facts = self.facts();
+            *facts.shaders.entry((profile, function, values)).or_insert_with(|| {
+                facts.effect.shaders.push(Shader::Compiled { profile, function, arguments, span })
+            })
+        });
+        Made::new(profile.stage, shader)
+    }
+
+    /// Chooses the function whose uniform parameters take the arguments, and gives each of those its value.
+    fn bind_uniforms(
+        &mut self,
+        word: Word,
+        arguments: List<ast::ExprId>,
+    ) -> Option<(FunctionId, Vec<(VariableId, ExprId)>)> {
+        let symbol @ Some(Symbol::Functions(_)) = self.scopes.lookup(word.name) else {
+            self.misnamed(word, Wanted::Function);
+            return None;
+        };
+        let operands = self.operands(arguments)?;
+        let uniforms = |function| -> Vec<VariableId> {
+            let parameters = self.module.parameters(function).iter().copied();
+            parameters.filter(|&it| self.module.variables[it].is(Modifiers::UNIFORM)).collect()
+        };
+        let candidates = self.overloads(symbol).map(|function| (function, uniforms(function)));
+        let fitting = candidates.filter_map(|it| Some((self.arguments_cost(&it.1, &operands)?, it)));
+        let Some((_, (function, uniforms))) = fitting.min_by_key(|it| it.0) else {
+            let fault = format!("has no uniform parameters that match `({})`", self.argument_text(&operands));
+            self.misdeclared(NO_MATCH, word, &fault);
+            return None;
+        };
+        let values = uniforms.into_iter().enumerate().map(|(position, parameter)| {
+            let declared = &self.module.variables[parameter];
+            let value = operands.get(position).copied().or(declared.initialiser)?;
+            Some((parameter, self.convert(value, declared.ty)))
+        });
+        Some((function, values.collect::<Option<_>>()?))
+    }
+
+    /// Adds words that are equal only for expressions of equal value.
+    fn fingerprint(&self, value: ExprId, words: &mut Vec<u64>) {
+        let mut step = |tag: u64, number: usize| words.push(tag << 32 | number as u64);
+        match self.module.exprs[value].kind {
+            ExprKind::Variable(id) if self.has_objects(self.ty(value)) => step(0, id.index()),
+            _ if let Some(literals) = evaluate(self.module, value) => {
+                step(1, literals.len());
+                words.extend(literals.iter().map(|&literal| match literal {
+                    Literal::Bool(value) => value.into(),
+                    Literal::Int(value) => value as u64,
+                    Literal::Float(value) => value.to_bits(),
+                }));
+            }
+            ExprKind::Variable(id) => step(0, id.index()),
+            // Only the last cast, to the parameter's type, can be left out.
+            ExprKind::Cast(inner) if let ExprKind::Variable(id) = self.module.exprs[inner].kind => {
+                step(0, id.index())
+            }
+            ExprKind::Index { base, index } if !matches!(self.module.exprs[base].kind, ExprKind::Cast(_)) => {
+                step(2, 0);
+                self.fingerprint(base, words);
+                self.fingerprint(index, words);
+            }
+            _ => step(3, value.index()),
+        }
+    }
+}
