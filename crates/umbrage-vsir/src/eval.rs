@@ -9,7 +9,7 @@ use crate::{Op, Scalar};
 /// Computes one lane, from the type of the first operand and that lane of each operand.
 pub type Evaluator = fn(Scalar, [u64; 4]) -> u64;
 
-/// The value of [`Op::Dot`](crate::Op::Dot).
+/// The value of [`Op::Dot`].
 pub fn dot(a: &[u64], b: &[u64]) -> u64 {
     let products = a.iter().zip(b).map(|(&a, &b)| fmul(Scalar::Float, [a, b, 0, 0]));
     products.reduce(|sum, product| fadd(Scalar::Float, [sum, product, 0, 0])).unwrap_or(0)

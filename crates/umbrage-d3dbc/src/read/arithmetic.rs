@@ -118,7 +118,8 @@ impl Reader<'_> {
                 self.op(Op::FMad, &[a, span, c])
             }
             Opcode::Cmp => {
-                let holds = self.builder.with_float(Op::FGe, a, 0.0);
+                let zero = number(self, 0.0);
+                let holds = self.op(Op::FGe, &[a, zero]);
                 self.op(Op::Select, &[holds, b, c])
             }
             Opcode::Cnd => {
@@ -145,7 +146,8 @@ impl Reader<'_> {
         let square = self.apply(Op::Dot, &[source, source], 0b111);
         let (inverse, value) = (self.op(Op::Rsq, &[square]), self.source(source, mask));
         // As the inverse of 0 is then finite, the product needs no care.
-        let inverse = self.builder.with_float(Op::FMin, inverse, f32::MAX);
+        let most = self.builder.float(f32::MAX);
+        let inverse = self.op(Op::FMin, &[inverse, most]);
         let inverse = self.builder.spread(inverse, value.width());
         self.builder.op(Op::FMul, &[value, inverse])
     }

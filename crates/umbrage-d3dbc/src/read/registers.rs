@@ -376,7 +376,7 @@ impl Reader<'_> {
             value = self.builder.with_float(Op::FMul, value, 2f32.powi(shift.into()));
         }
         if saturate && scalar == Scalar::Float {
-            value = self.builder.op(Op::Saturate, &[value]);
+            value = self.op(Op::Saturate, &[value]);
         }
         if let Some(predicate) = predicate {
             let operands = [self.predicate(predicate, mask), value, self.source(register.into(), mask)];

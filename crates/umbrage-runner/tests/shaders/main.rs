@@ -10,7 +10,7 @@ use std::process::{Command, ExitCode};
 use libtest_mimic::{Arguments, Failed, Trial};
 use umbrage::{Environment, NoIncludes, Options, Source, Target};
 use umbrage_runner::gpu::{Gpu, Shader};
-use umbrage_runner::{Check, D3DBC_MODELS, DXBC_MODELS, Outcome, Script, Umbrage};
+use umbrage_runner::{Check, D3DBC_MODELS, DXBC_MODELS, ModelRange, Outcome, Script, Umbrage};
 
 thread_local! {
     static GPU: std::mem::ManuallyDrop<Result<Gpu, String>> = std::mem::ManuallyDrop::new(Gpu::open());
@@ -44,6 +44,11 @@ fn main() -> ExitCode {
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
+fn models(path: &Path) -> &'static ModelRange {
+    let is_old = path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("direct3d9"));
+    if is_old { &D3DBC_MODELS } else { &DXBC_MODELS }
+}
+
 fn with_gpu<T>(work: impl FnOnce(&Gpu) -> T) -> Result<T, String> {
     GPU.with(|gpu| gpu.as_ref().map(work).map_err(String::clone))
 }
@@ -52,7 +57,7 @@ fn with_gpu<T>(work: impl FnOnce(&Gpu) -> T) -> Result<T, String> {
 fn check_environments(paths: &[PathBuf]) -> Result<(), Failed> {
     for (path, &environment) in paths.iter().zip(Environment::ALL[1..].iter().cycle()) {
         let jobs: HashSet<_> =
-            Script::parse(&std::fs::read_to_string(path)?)?.jobs(&DXBC_MODELS).into_iter().collect();
+            Script::parse(&std::fs::read_to_string(path)?)?.jobs(models(path)).into_iter().collect();
         for job in jobs.iter().filter(|job| job.flags.is_empty() && !job.is_bytecode) {
             let mut options = Options { debug: true, ..Options::new(job.profile().parse()?, Target::Spirv) };
             (options.spirv.environment, options.spirv.invert_y) = (environment, true);
@@ -70,9 +75,7 @@ fn check_environments(paths: &[PathBuf]) -> Result<(), Failed> {
 fn check(path: &Path, route: &str, validate: bool) -> Result<(), Failed> {
     let script = Script::parse(&std::fs::read_to_string(path)?)?;
     let mut checks: Vec<Check> = Vec::new();
-    // The other files were written for models 4 and 5 alone.
-    let is_old = path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("direct3d9"));
-    let range = if is_old { &D3DBC_MODELS } else { &DXBC_MODELS };
+    let range = models(path);
     if route == "verdicts" {
         umbrage_runner::judge(&script, range, &mut checks);
     } else {

@@ -58,7 +58,13 @@ impl Arithmetic {
             return own;
         }
         let zero = builder.floats(own.width(), 0.0);
-        let is_zero = builder.op(Op::FEq, &[other, zero]);
+        let test = Inst::new(Op::FEq, Scalar::Bool.vector(own.width()));
+        // Where most products need a test, sharing them pays.
+        let is_zero = if self.finite_inputs {
+            push(builder, test, &[other, zero])
+        } else {
+            builder.emit(test, &[other, zero])
+        };
         let (select, operands) = (Inst::new(Op::Select, own.ty()), [is_zero, zero, own]);
         if is_zero.is_constant() {
             builder.emit(select, &operands)
@@ -115,7 +121,7 @@ impl Arithmetic {
                 (_, Op::LoadInput) => false,
                 _ => ["COLOR", "FOG"].iter().any(|name| is_named(&interface.outputs[index], name)),
             };
-        if is_clamped { builder.op(Op::Saturate, &[value]) } else { value }
+        if is_clamped { push(builder, Inst::new(Op::Saturate, value.ty()), &[value]) } else { value }
     }
 }
 
