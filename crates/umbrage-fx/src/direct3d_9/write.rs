@@ -22,24 +22,28 @@ pub(crate) fn write(effect: &Effect) -> Option<Vec<u8>> {
         writer.small[first..].rotate_left(1);
     }
     writer.small.reverse();
+    let first_of_techniques = writer.small.len();
     for (technique_at, technique) in (0..).zip(effect.techniques()) {
+        let first = writer.small.len();
         writer.section(technique);
         for (pass_at, pass) in (0..).zip(&technique.parts) {
             writer.section(pass);
-            writer.states_of_shaders += 1;
+            writer.blocks += 1;
             let states = writer.states(&pass.parts, [technique_at, pass_at, NONE, 0]);
             writer.records.words(&states);
         }
+        writer.small[first..].rotate_left(technique.annotations.len());
     }
+    writer.small[first_of_techniques..].reverse();
 
-    let Writer { heap, records, objects, states_of_shaders, small, large, .. } = writer;
+    let Writer { heap, records, objects, blocks, small, large, .. } = writer;
     let mut out = Out::default();
     out.words(&[TAG, heap.position()]);
     out.append(&heap);
     out.words(&[
         effect.parameters.len() as u32,
         effect.techniques().count() as u32,
-        states_of_shaders,
+        blocks,
         objects,
     ]);
     out.append(&records);
@@ -63,7 +67,7 @@ struct Writer<'e> {
     records: Out,
     objects: u32,
     /// Passes, samplers and shaders, for each of which the runtime keeps a block.
-    states_of_shaders: u32,
+    blocks: u32,
     /// The objects of each parameter and annotation.
     small: Vec<Vec<(u32, Cow<'e, [u8]>)>>,
     large: Vec<(Address, u32, Cow<'e, [u8]>)>,
@@ -106,7 +110,7 @@ impl<'e> Writer<'e> {
     }
 
     fn object(&mut self, base: Base) -> u32 {
-        self.states_of_shaders += u32::from(base.holds() == Holds::Shader);
+        self.blocks += u32::from(base.holds() == Holds::Shader);
         self.objects += 1;
         self.objects - 1
     }
@@ -117,7 +121,7 @@ impl<'e> Writer<'e> {
             value = parameter.default.clone().unwrap_or_else(|| vec![0; ty.numbers() as usize]);
         } else if ty.base.is_sampler() {
             for (at, element) in (0..).zip(parameter.each_element()) {
-                self.states_of_shaders += 1;
+                self.blocks += 1;
                 value.push(element.states().len() as u32);
                 value.extend(self.states(element.states(), [NONE, position, at, 0]));
             }
@@ -157,7 +161,7 @@ impl<'e> Writer<'e> {
             let value = match &state.value {
                 Value::Constant(numbers) => numbers.iter().map(|number| number.1).collect(),
                 _ if ty.base.is_sampler() => {
-                    self.states_of_shaders += 1;
+                    self.blocks += 1;
                     vec![0]
                 }
                 _ if ty.is_object() => vec![self.object(ty.base)],

@@ -1,6 +1,8 @@
 //! Turns VSIR with no control flow into an expression, one number at a time.
 
+use rustc_hash::FxHashMap;
 use umbrage_base::{Diagnostic, Span};
+use umbrage_d3dbc::constants::Base;
 use umbrage_hlsl_ir::{ExprId, Module};
 use umbrage_vsir::{self as vsir, Function, Inst, Modifier, Op, Program, Scalar, analysis, lanes_of};
 
@@ -40,7 +42,7 @@ pub(crate) fn compile(
         inputs: Inputs::new(module, &program.interface, is_old),
         is_old,
         values: vec![[UNSET; 4]; function.insts.len()],
-        whole: Vec::new(),
+        bases: FxHashMap::default(),
         literals: Vec::new(),
         code: Vec::new(),
     };
@@ -87,8 +89,8 @@ struct Compiler<'a> {
     inputs: Inputs<'a>,
     is_old: bool,
     values: Vec<[Operand; 4]>,
-    /// The inputs that are integers.
-    whole: Vec<u32>,
+    /// The type of each input that is read.
+    bases: FxHashMap<u32, Base>,
     /// The bits of doubles in `fx_2_0`, and later words.
     literals: Vec<u64>,
     /// Each instruction has the temporary of its own position.
@@ -154,6 +156,16 @@ impl Compiler<'_> {
         self.literal(Scalar::Float, value.to_bits().into())
     }
 
+    /// Only in `fx_2_0`.
+    fn is_literal(&self, operand: Operand, value: f64) -> bool {
+        let is_plain = self.is_old && operand == Operand::new(Table::Literal, operand.offset);
+        is_plain && self.literals[operand.offset as usize] == value.to_bits()
+    }
+
+    fn base(&self, operand: Operand) -> Option<Base> {
+        self.bases.get(&operand.offset).copied().filter(|_| operand.table == Table::Input)
+    }
+
     fn source(&mut self, operand: vsir::Operand, lane: usize) -> Operand {
         let lane = operand.swizzle.get(lane.min(operand.width() - 1));
         let value = match (operand.value.inst(), operand.value.constant()) {
@@ -186,9 +198,9 @@ impl Compiler<'_> {
             Op::LoadUniform => {
                 let (resource, index) =
                     (self.function.definition(operands[0])?.target, self.index(operands[1]));
-                let (offset, is_whole) =
+                let (offset, base) =
                     self.inputs.find(resource, inst.offset * 16 + lane as u32 * 4, index.is_some())?;
-                self.whole.extend(is_whole.then_some(offset));
+                self.bases.insert(offset, base);
                 Operand { table: Table::Input, offset, index }
             }
             Op::LoadVariable => {
@@ -231,6 +243,8 @@ impl Compiler<'_> {
     fn select(&mut self, condition: Operand, if_true: Operand, if_false: Operand) -> Operand {
         if !self.is_old {
             return self.emit(Choose, &[condition, if_true, if_false]);
+        } else if self.is_literal(if_true, 1.0) && self.is_literal(if_false, 0.0) {
+            return condition;
         }
         let negated = self.emit(Negate, &[condition]);
         self.emit(Compare, &[negated, if_false, if_true])
@@ -267,10 +281,8 @@ impl Compiler<'_> {
             (Op::IToF | Op::UToF, &[a]) => a,
             (Op::FToI | Op::FToU, _) => self.arithmetic(Op::Trunc, sources)?,
             (Op::Floor | Op::Ceil | Op::Trunc, &[a])
-                if a.table == Table::Input && self.is_old && self.whole.contains(&a.offset) =>
-            {
-                a
-            }
+                if self.is_old && matches!(self.base(a), Some(Base::Int | Base::Bool)) => a,
+            (Op::FNe, &[a, b]) if self.base(a) == Some(Base::Bool) && self.is_literal(b, 0.0) => a,
             (Op::FLt, _) => self.emit(Less, sources),
             (Op::FGe, _) => self.emit(GreaterEqual, sources),
             (Op::FEq, &[a, b]) => {

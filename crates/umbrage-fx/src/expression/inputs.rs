@@ -24,8 +24,8 @@ impl<'a> Inputs<'a> {
         Self { module, interface, is_old, all: Vec::new(), moves: FxHashMap::default() }
     }
 
-    /// The offset among the inputs of the number at a byte of a constant buffer, and whether that is sure to be whole.
-    pub(super) fn find(&mut self, resource: u32, byte: u32, is_indexed: bool) -> Option<(u32, bool)> {
+    /// The offset among the inputs of the number at a byte of a constant buffer, and the type of its parameter.
+    pub(super) fn find(&mut self, resource: u32, byte: u32, is_indexed: bool) -> Option<(u32, Base)> {
         let resource =
             self.interface.resources.get(resource as usize).filter(|it| !self.is_old || it.register == 0)?;
         let buffer = self.interface.buffers.iter().find(|buffer| buffer.name == resource.name)?;
@@ -42,7 +42,7 @@ impl<'a> Inputs<'a> {
         let position =
             self.all.iter().position(|input| input.name == variable.name).or_else(|| self.add(variable))?;
         let input = &self.all[position];
-        Some((u32::from(input.register) * 4 + own / 4, matches!(input.ty.base, Base::Int | Base::Bool)))
+        Some((u32::from(input.register) * 4 + own / 4, input.ty.base))
     }
 
     fn add(&mut self, variable: &Variable) -> Option<usize> {

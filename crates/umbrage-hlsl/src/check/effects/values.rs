@@ -78,14 +78,19 @@ impl Checker<'_> {
         let (scalar, counts): (_, &[usize]) = match state.takes {
             Takes::Number(Scalar::Int) => (Scalar::Int, &[1, 4]),
             Takes::Number(scalar) => (scalar, &[1]),
-            Takes::Floats(3) => (Scalar::Float, &[3, 4]),
+            Takes::Floats(_) if is_old => (Scalar::Float, &[]),
             Takes::Floats(ref count) => (Scalar::Float, std::slice::from_ref(count)),
             Takes::Registers(scalar) => (scalar, &[]),
             Takes::LightColour | Takes::Object(_) => (Scalar::Float, &[1, 3, 4]),
         };
         let value = self.list_or_value(written);
         let (ty, span) = (self.ty(value), self.span(value));
-        let count = self.module.types.components(ty);
+        let literals = (self.errors == 0).then(|| evaluate(self.module, value)).flatten();
+        let count = match (self.module.types.components(ty), counts) {
+            // As in FXC, only a scalar that is computed fills a vector.
+            (1, &[wanted]) if literals.is_none() => wanted,
+            (count, _) => count,
+        };
         let own = self.innermost_element(ty).numeric().filter(|it| it.scalar != Scalar::Double);
         let Some(own) = own.filter(|_| counts.is_empty() || counts.contains(&count)) else {
             let counts: Vec<_> = counts.iter().map(|count| format!("{count} ")).collect();
@@ -95,7 +100,7 @@ impl Checker<'_> {
         };
         if self.errors > 0 {
             return Value::Null;
-        } else if let Some(literals) = evaluate(self.module, value) {
+        } else if let Some(literals) = literals {
             return Value::Constant(ty, literals);
         }
         if ty.numeric().is_none() && matches!(self.ast[written].kind, Written::Braces(_)) {
@@ -105,7 +110,7 @@ impl Checker<'_> {
         let fits = own.scalar == scalar || is_integer(own.scalar) && is_integer(scalar);
         if !is_old
             && fits
-            && !own.is_matrix()
+            && own.components() == count && !own.is_matrix()
             && ty.numeric().is_some()
             && let Some(reference) = self.reference(value)
         {
