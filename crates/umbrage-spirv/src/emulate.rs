@@ -129,30 +129,36 @@ impl Emitter<'_> {
         module.compute(Spv::Select, integer, lanes, &[is_nan, zero, clamped])
     }
 
-    /// Vulkan rounds either way, so a half that came out larger is stepped back towards 0.
+    /// Vulkan rounds either way, so the float is first cut to one that a half holds. Checking the result instead
+    /// would not do, since NVIDIA's driver takes a conversion and its inverse for nothing.
     pub(crate) fn truncated_half(&mut self, operand: Operand) -> Id {
-        let (lanes, view, value) = (operand.width(), self.view(operand), self.operand(operand));
-        let zeros = self.module.reals(Float, 2, 0.0);
-        let zero = if view.width > 1 {
-            View::whole(zeros, 2).lane(0)
-        } else {
-            Lane::scalar(self.module.reals(Float, 1, 0.0))
-        };
-        let (word, mut halves) = (self.module.ty(Uint, 1), [Lane::default(); 4]);
-        let mut widened = halves;
-        for lane in 0..lanes {
-            let pair = self.module.gather(Float, &[view.lane(lane), zero]);
-            halves[lane] = Lane::scalar(self.module.glsl(Glsl::PackHalf2x16, word, &[pair]));
-            widened[lane] = self.widen_half(halves[lane].id);
-        }
+        const SMALLEST_STEP: f64 = 1.0 / (1 << 24) as f64;
+        let (lanes, value) = (operand.width(), self.operand(operand));
         let module = &mut self.module;
-        let (halves, widened) =
-            (module.gather(Uint, &halves[..lanes]), module.gather(Float, &widened[..lanes]));
-        let ty = module.ty(Float, lanes);
-        let magnitudes = [widened, value].map(|id| module.glsl(Glsl::FAbs, ty, &[id]));
-        let is_larger = module.compute(Spv::FOrdGreaterThan, Bool, lanes, &magnitudes);
-        let step = module.mask(lanes, is_larger);
-        module.compute(Spv::IAdd, Uint, lanes, &[halves, step])
+        let (ty, word) = (module.ty(Float, lanes), module.ty(Uint, 1));
+        let [step, steps_in_one, least, most] = [SMALLEST_STEP, SMALLEST_STEP.recip(), -65504.0, 65504.0]
+            .map(|it| module.reals(Float, lanes, it));
+        let bounded = module.glsl(Glsl::FClamp, ty, &[value, least, most]);
+        let steps = module.compute(Spv::FMul, Float, lanes, &[bounded, steps_in_one]);
+        let steps = module.glsl(Glsl::Trunc, ty, &[steps]);
+        let bits = module.cast(steps, Float, Uint, lanes);
+        let bits = module.with_uint(Spv::BitwiseAnd, lanes, bits, u32::MAX << 13);
+        let steps = module.cast(bits, Uint, Float, lanes);
+        let cut = module.compute(Spv::FMul, Float, lanes, &[steps, step]);
+
+        let bits = module.cast(value, Float, Uint, lanes);
+        let magnitude = module.with_uint(Spv::BitwiseAnd, lanes, bits, u32::MAX >> 1);
+        let operands = [magnitude, module.uints(lanes, f32::INFINITY.to_bits())];
+        let is_finite = module.compute(Spv::ULessThan, Bool, lanes, &operands);
+        let exact = View::whole(module.compute(Spv::Select, Float, lanes, &[is_finite, cut, value]), lanes);
+
+        let (zero, mut halves) = (Lane::scalar(module.reals(Float, 1, 0.0)), [Lane::default(); 4]);
+        for (lane, half) in halves.iter_mut().enumerate().take(lanes) {
+            let float = Lane::scalar(module.extract(Float, exact, lane));
+            let pair = module.gather(Float, &[float, zero]);
+            *half = Lane::scalar(module.glsl(Glsl::PackHalf2x16, word, &[pair]));
+        }
+        module.gather(Uint, &halves[..lanes])
     }
 
     fn widen_half(&mut self, half: Id) -> Lane {

@@ -50,7 +50,7 @@ impl Checker<'_> {
                 });
             }
         }
-        let operands = self.module.expr_lists.add_slice(&operands);
+        let operands = self.module.expr_lists.add_slice(operands);
         self.add(ExprKind::Construct(operands), ty, span)
     }
 

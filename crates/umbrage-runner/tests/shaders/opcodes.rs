@@ -152,7 +152,10 @@ pub(crate) fn check(gpu: &Gpu, op: Op, last: Scalar) -> Result<(), Failed> {
         let (inputs, at) = (inputs(thread, lane), thread * 16 + lane * 2);
         let expected = op.signature().evaluator.unwrap()(operands[0], inputs);
         let found = u64::from(words[at]) | u64::from(words[at + 1]) << 32;
-        if !agrees(op, result, expected, found) {
+        // Direct3D lets a device round a multiply-add once or twice.
+        let [a, b, c, _] = inputs.map(|bits| f32::from_bits(bits as u32));
+        let is_fused = (op, result, found) == (Op::FMad, Scalar::Float, a.mul_add(b, c).to_bits().into());
+        if !is_fused && !agrees(op, result, expected, found) {
             return Err(format!("{op} of {inputs:x?} is {expected:#x}, but Vulkan gave {found:#x}").into());
         }
     }
