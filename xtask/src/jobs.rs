@@ -23,6 +23,10 @@ impl<'a> Job<'a> {
         }
     }
 
+    pub(crate) fn is_effect(&self) -> bool {
+        self.profile.starts_with("fx_")
+    }
+
     /// The arguments of `umbrage`, less the input and the output.
     pub(crate) fn command_line(&self) -> impl Iterator<Item = &'a str> {
         ["fxc", "-nologo", "-T", self.profile, "-E", self.entry]

@@ -1,5 +1,6 @@
 //! `cargo xtask diff`: compares FXC's byte code for a list of jobs with ours, with Vulkan, or with mutants of itself.
 
+mod effects;
 mod mutate;
 mod vulkan;
 
@@ -150,9 +151,11 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
     let stages: &[&str] = if arguments.with == Subject::Vulkan { &["ps", "cs"] } else { &[""] };
     jobs.retain(|job| {
         let has_dxil = |profile: umbrage_base::Profile| profile.model >= umbrage_base::Model::V4_0;
-        job.profile
+        let is_shader = job
+            .profile
             .parse()
-            .is_ok_and(|it| has_dxil(it) || !matches!(arguments.with, Subject::Dxil | Subject::DxilAsDxbc))
+            .is_ok_and(|it| has_dxil(it) || !matches!(arguments.with, Subject::Dxil | Subject::DxilAsDxbc));
+        (is_shader || job.is_effect() && arguments.with == Subject::Umbrage)
             && (arguments.profiles.is_empty()
                 || arguments.profiles.iter().any(|part| job.profile.contains(part)))
             && stages.iter().any(|stage| job.profile.starts_with(stage))
@@ -219,20 +222,36 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
         println!("{}{}", Line::from(report).text, origin.unwrap_or_default());
         return Ok(true);
     }
-    let lines = in_parallel(&jobs, |(), job| match arguments.with {
-        Subject::Vulkan => Line::from_child(job).unwrap_or_else(|error| Err(error).into()),
-        _ => compare(job).into(),
+    let passes = |job: &Job| {
+        effects::diff(&fxc_code(job)?, &job.compile(&umbrage, &folder, &arguments.flag)?, &settings)
+    };
+    let lines = in_parallel(&jobs, |(), job| {
+        let line = match arguments.with {
+            _ if job.is_effect() => match passes(job) {
+                Ok(lines) => {
+                    return lines
+                        .into_iter()
+                        .map(|(pass, line)| (format!("{} {pass}", job.name), line))
+                        .collect();
+                }
+                Err(error) => Err(error).into(),
+            },
+            Subject::Vulkan => Line::from_child(job).unwrap_or_else(|error| Err(error).into()),
+            _ => compare(job).into(),
+        };
+        vec![(job.name.to_owned(), line)]
     });
-    Ok(summarise(&jobs, &lines, arguments.with))
+    let (names, lines): (Vec<_>, Vec<_>) = lines.into_iter().flatten().unzip();
+    Ok(summarise(&names, &lines, arguments.with))
 }
 
 /// Lists the jobs whose verdict is not the wanted one, and says whether the run succeeded.
-fn summarise(jobs: &[Job], lines: &[Line], subject: Subject) -> bool {
+fn summarise(names: &[String], lines: &[Line], subject: Subject) -> bool {
     let mut counts = [0; 4];
-    for (job, line) in jobs.iter().zip(lines) {
+    for (name, line) in names.iter().zip(lines) {
         counts[line.kind() as usize] += 1;
         if line.kind() != Kind::Equal && subject != Subject::Mutants {
-            println!("{}: {}", job.name, line.text);
+            println!("{name}: {}", line.text);
         }
     }
     let [equal, different, inconclusive, not_run] = counts;

@@ -40,12 +40,7 @@ pub(crate) fn write(effect: &Effect) -> Option<Vec<u8>> {
     let mut out = Out::default();
     out.words(&[TAG, heap.position()]);
     out.append(&heap);
-    out.words(&[
-        effect.parameters.len() as u32,
-        effect.techniques().count() as u32,
-        blocks,
-        objects,
-    ]);
+    out.words(&[effect.parameters.len() as u32, effect.techniques().count() as u32, blocks, objects]);
     out.append(&records);
     out.words(&[small.iter().flatten().count() as u32, large.len() as u32]);
     for (object, bytes) in small.iter().flatten() {
@@ -160,10 +155,7 @@ impl<'e> Writer<'e> {
             let ty = state.ty.as_ref().filter(|_| state.value != Value::Null).unwrap_or(&null);
             let value = match &state.value {
                 Value::Constant(numbers) => numbers.iter().map(|number| number.1).collect(),
-                _ if ty.base.is_sampler() => {
-                    self.blocks += 1;
-                    vec![0]
-                }
+                _ if ty.base.is_sampler() => vec![0],
                 _ if ty.is_object() => vec![self.object(ty.base)],
                 _ => vec![0; ty.numbers() as usize],
             };

@@ -281,7 +281,10 @@ impl Compiler<'_> {
             (Op::IToF | Op::UToF, &[a]) => a,
             (Op::FToI | Op::FToU, _) => self.arithmetic(Op::Trunc, sources)?,
             (Op::Floor | Op::Ceil | Op::Trunc, &[a])
-                if self.is_old && matches!(self.base(a), Some(Base::Int | Base::Bool)) => a,
+                if self.is_old && matches!(self.base(a), Some(Base::Int | Base::Bool)) =>
+            {
+                a
+            }
             (Op::FNe, &[a, b]) if self.base(a) == Some(Base::Bool) && self.is_literal(b, 0.0) => a,
             (Op::FLt, _) => self.emit(Less, sources),
             (Op::FGe, _) => self.emit(GreaterEqual, sources),

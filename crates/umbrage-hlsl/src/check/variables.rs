@@ -198,7 +198,7 @@ impl Checker<'_> {
                 (base.modifiers.contains(Modifiers::SHARED), objects.unwrap_or((ty, Vec::new())).1);
             self.add_parameter(
                 ir::effect::Parameter { variable: id, is_shared, annotations, elements },
-                declarator.locations,
+                declarator,
             );
         }
         self.module

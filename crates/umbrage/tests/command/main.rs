@@ -5,6 +5,7 @@
 mod build;
 mod direct3d_9;
 mod dxil;
+mod effects;
 mod stand_ins;
 
 use std::fs;

@@ -5,7 +5,7 @@ mod states;
 mod unused;
 mod values;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use umbrage_base::{List, Name, Profile};
 use umbrage_hlsl_ir::effect::{
     self, Annotations, Block, Effect, EffectProfile, Owner, Parameter, Section, ShaderId, State, Value,
@@ -27,6 +27,8 @@ pub(super) struct EffectFacts {
     /// The state whose value is being checked, which gives a meaning to names such as `LINEAR`.
     state: Option<&'static State>,
     shaders: FxHashMap<shaders::Key, ShaderId>,
+    /// Those of static objects and of `stateblock`s, which a state takes in place of the variable.
+    initialisers: FxHashMap<VariableId, ast::ExprId>,
     /// What has a `register` that names a profile.
     profiled: Vec<(Owner, List<Location>)>,
     /// The profile that registers are being chosen for.
@@ -40,6 +42,7 @@ impl EffectFacts {
             effect,
             state: None,
             shaders: FxHashMap::default(),
+            initialisers: FxHashMap::default(),
             profiled: Vec::new(),
             target: None,
         })
@@ -116,6 +119,12 @@ impl Checker<'_> {
 
     fn passes(&mut self, technique: ast::TechniqueId) -> effect::Technique {
         let ast::Technique { word, annotations, parts, .. } = self.ast[technique];
+        let mut names = FxHashSet::default();
+        for word in self.ast[parts].iter().filter_map(|&pass| self.ast[pass].word) {
+            if !names.insert(word.name) && self.effect_profile() != EffectProfile::V2_0 {
+                self.misdeclared(3003, word, "is already the name of a pass of this technique");
+            }
+        }
         self.section(word, annotations, |this| {
             let passes = this.ast[parts].iter().map(|&pass| this.ast[pass]);
             passes
@@ -156,16 +165,18 @@ impl Checker<'_> {
         if self.effect.is_none() {
             return List::EMPTY;
         }
+        for ty in self.ast[annotations].iter().map(|&id| self.ast[self.ast[id].ty]) {
+            if matches!(ty.kind, ast::TypeKind::Struct(_)) {
+                self.error(WRONG_EFFECT, ty.span, "an annotation cannot declare a type");
+            }
+        }
         let declared = self.module.variables.iter().skip(first).filter(|it| it.1.storage == Storage::Local);
         let declared: Vec<VariableId> = declared.map(|it| it.0).collect();
         for &id in &declared {
             let variable = &self.module.variables[id];
             let (word, element) =
                 (Word { name: variable.name, span: variable.span }, self.innermost_element(variable.ty));
-            if element.numeric().is_none()
-                && !self.is_kind(element, ObjectKind::String)
-                && element != TypeId::ERROR
-            {
+            if self.has_objects(element) && !self.is_kind(element, ObjectKind::String) {
                 self.misdeclared(WRONG_EFFECT, word, "is an annotation, so it must be numbers or strings");
             } else if variable.initialiser.is_some_and(|value| !self.is_constant(value)) {
                 self.misdeclared(3011, word, "is an annotation, so its value must be constant");
@@ -260,10 +271,17 @@ impl Checker<'_> {
     }
 
     #[inline(never)]
-    pub(super) fn add_parameter(&mut self, parameter: Parameter, locations: List<Location>) {
+    pub(super) fn add_parameter(&mut self, parameter: Parameter, declarator: &Declarator) {
         let variable = &self.module.variables[parameter.variable];
         let (ty, storage, word) =
             (variable.ty, variable.storage, Word { name: variable.name, span: variable.span });
+        if self.is_kind(ty, ObjectKind::Effect("stateblock"))
+            || storage == Storage::Static && self.module.types.is_object(ty)
+        {
+            self.facts()
+                .initialisers
+                .extend(declarator.initialiser.map(|written| (parameter.variable, written)));
+        }
         let Storage::Uniform(_) = storage else { return };
         let (is_old, is_numeric) = (self.effect_profile() == EffectProfile::V2_0, !self.has_objects(ty));
         let element = self.innermost_element(ty);
@@ -282,7 +300,7 @@ impl Checker<'_> {
         }
         // The shaders of later effects share one layout of each buffer.
         if is_old || !is_numeric {
-            self.note_registers(Owner::Variable(parameter.variable), locations);
+            self.note_registers(Owner::Variable(parameter.variable), declarator.locations);
         }
         if ty != TypeId::VOID {
             self.facts().effect.parameters.push(parameter);

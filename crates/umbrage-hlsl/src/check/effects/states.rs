@@ -1,6 +1,6 @@
 //! The states of a pass or a state block: which each is, and where it may stand.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use umbrage_base::{Diagnostic, List, Span};
 use umbrage_hlsl_ir::effect::{Assignment, Block, EffectProfile, State, Takes, Value};
 use umbrage_hlsl_ir::{ExprId, Literal, Scalar, TypeId};
@@ -26,28 +26,73 @@ const CALLS: [(&str, &[&str]); 9] = [
 
 const TARGETS: u32 = 8;
 
+/// An assignment whose value is not checked yet.
+struct Pending {
+    state: usize,
+    index: u32,
+    value: Given,
+    span: Span,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Given {
+    Written(ast::ExprId),
+    Number(i64),
+}
+
 impl Checker<'_> {
-    /// Of two assignments to one state, only the later is kept.
+    /// Of two assignments to one state only the later counts, and as in FXC the earlier may name any value.
     pub(super) fn assignments(&mut self, block: Block, states: List<ast::State>) -> Vec<Assignment> {
-        let (outer, mut all) = (std::mem::replace(&mut self.body.in_state, true), Vec::new());
-        for &state in &self.ast[states] {
-            match state {
-                ast::State::Assign { target, index, value } => {
-                    let index =
-                        index.map(|text| literal::integer(self.text(text)).0.min(u32::MAX.into()) as u32);
-                    self.assign_named(block, target, index, value, &mut all);
+        let (outer, mut pending) = (std::mem::replace(&mut self.body.in_state, true), Vec::new());
+        self.gather(block, states, true, &mut pending);
+        let last: FxHashMap<_, _> =
+            pending.iter().enumerate().map(|(at, it)| ((it.state, it.index), at)).collect();
+        let (mut all, mut known) = (Vec::with_capacity(last.len()), None);
+        for (at, &Pending { state, index, value: given, span }) in pending.iter().enumerate() {
+            let facts = &State::all(self.effect_profile())[state];
+            let value = match (given, known.take()) {
+                (Given::Written(written), _) if last[&(state, index)] != at => {
+                    self.unused_value(written);
+                    continue;
                 }
-                ast::State::Call(word, arguments) => {
-                    self.state_call(block, word, &self.ast[arguments], &mut all)
-                }
+                _ if last[&(state, index)] != at => continue,
+                (Given::Number(number), _) => Value::Constant(TypeId::INT, vec![Literal::Int(number)]),
+                (_, Some((earlier, value))) if earlier == given => value,
+                (Given::Written(written), _) => self.state_value(facts, written),
+            };
+            known = facts.spans_targets().then(|| (given, value.clone()));
+            // FXC leaves this one out, since the runtime would read a sampler from it.
+            if facts.takes != Takes::Object("SamplerState") || !matches!(value, Value::Null) {
+                all.push(Assignment { state, index, value, span });
             }
         }
         self.body.in_state = outer;
-        let mut seen = FxHashSet::default();
-        all.reverse();
-        all.retain(|it| seen.insert((it.state, it.index)));
-        all.reverse();
         all
+    }
+
+    /// `may_include` is false inside a `stateblock`.
+    fn gather(&mut self, block: Block, states: List<ast::State>, may_include: bool, all: &mut Vec<Pending>) {
+        let may_include = may_include && block == Block::Pass && self.effect_profile() == EffectProfile::V2_0;
+        for &state in &self.ast[states] {
+            match state {
+                ast::State::Assign { target, index: None, value }
+                    if may_include && self.text(target.name).eq_ignore_ascii_case("StateBlock") =>
+                {
+                    match self.written_value(value).map(|written| self.ast[written].kind) {
+                        Some(ast::ExprKind::States(_, states)) => self.gather(block, states, false, all),
+                        _ => {
+                            self.error(3017, self.ast[value].span, "expected a `stateblock` that has states")
+                        }
+                    }
+                }
+                ast::State::Assign { target, index, value } => {
+                    let index =
+                        index.map(|text| literal::integer(self.text(text)).0.min(u32::MAX.into()) as u32);
+                    self.assign_named(block, target, index, value, all);
+                }
+                ast::State::Call(word, arguments) => self.state_call(block, word, &self.ast[arguments], all),
+            }
+        }
     }
 
     fn assign_named(
@@ -56,7 +101,7 @@ impl Checker<'_> {
         target: Word,
         index: Option<u32>,
         value: ast::ExprId,
-        all: &mut Vec<Assignment>,
+        all: &mut Vec<Pending>,
     ) {
         let (profile, name) = (self.effect_profile(), self.text(target.name));
         let is_old_sampler = profile == EffectProfile::V2_0 && block == Block::Sampler;
@@ -99,7 +144,7 @@ impl Checker<'_> {
         index: Option<u32>,
         written: ast::ExprId,
         span: Span,
-        all: &mut Vec<Assignment>,
+        all: &mut Vec<Pending>,
     ) {
         let profile = self.effect_profile();
         let state = &State::all(profile)[position];
@@ -114,16 +159,11 @@ impl Checker<'_> {
             (Some(index), count) if index >= count => format!("has no index above {}", count - 1),
             (None, 1..) if !state.spans_targets() => "needs an index".into(),
             (_, count) => {
-                let value = self.state_value(state, written);
-                // FXC leaves this one out, since the runtime would read a sampler from it.
-                if state.takes == Takes::Object("SamplerState") && matches!(value, Value::Null) {
-                    return;
-                }
                 let indices = index.map_or(0..count.max(1), |index| index..index + 1);
-                return all.extend(indices.map(|index| Assignment {
+                return all.extend(indices.map(|index| Pending {
                     state: position,
                     index,
-                    value: value.clone(),
+                    value: Given::Written(written),
                     span,
                 }));
             }
@@ -131,7 +171,7 @@ impl Checker<'_> {
         self.error(WRONG_EFFECT, span, format!("the state `{}` {fault}", state.name));
     }
 
-    fn state_call(&mut self, block: Block, word: Word, arguments: &[ast::ExprId], all: &mut Vec<Assignment>) {
+    fn state_call(&mut self, block: Block, word: Word, arguments: &[ast::ExprId], all: &mut Vec<Pending>) {
         let (profile, name) = (self.effect_profile(), self.text(word.name));
         let targets: Vec<(&str, Option<u32>)> = match CALLS
             .iter()
@@ -164,7 +204,7 @@ impl Checker<'_> {
     }
 
     /// Direct3D 10's one filter as Direct3D 9's three.
-    fn split_filter(&mut self, written: ast::ExprId, span: Span, all: &mut Vec<Assignment>) {
+    fn split_filter(&mut self, written: ast::ExprId, span: Span, all: &mut Vec<Pending>) {
         const ANISOTROPIC: i64 = 0x40;
         let newer = State::all(EffectProfile::V4_0).iter().find(|state| state.name == "Filter");
         let value = self.with_names_of(newer, |this| this.expr(written));
@@ -174,8 +214,8 @@ impl Checker<'_> {
         };
         for (name, bit) in [("MagFilter", 2), ("MinFilter", 4), ("MipFilter", 0)] {
             let own = if filter & ANISOTROPIC != 0 { 3 } else { 1 + (filter >> bit & 1) };
-            let value = Value::Constant(TypeId::INT, vec![Literal::Int(own)]);
-            all.extend(State::find(EffectProfile::V2_0, name).map(|state| Assignment {
+            let value = Given::Number(own);
+            all.extend(State::find(EffectProfile::V2_0, name).map(|state| Pending {
                 state,
                 index: 0,
                 value,

@@ -34,7 +34,7 @@ impl Checker<'_> {
         self.body.in_state = outer;
     }
 
-    fn unused_value(&mut self, id: ast::ExprId) {
+    pub(super) fn unused_value(&mut self, id: ast::ExprId) {
         let ast::Expr { kind, span } = self.ast[id];
         match kind {
             Written::Braces(_) => self.flatten(id, &mut Operands::new()),

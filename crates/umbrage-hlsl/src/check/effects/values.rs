@@ -6,13 +6,14 @@ use umbrage_hlsl_ir::{
 };
 
 use crate::ast::{self, ExprKind as Written};
-use crate::check::Checker;
 use crate::check::expressions::Operands;
+use crate::check::{Checker, Symbol};
 
 impl Checker<'_> {
     pub(super) fn state_value(&mut self, state: &'static State, written: ast::ExprId) -> Value {
         self.with_names_of(Some(state), |this| {
             let Takes::Object(wanted) = state.takes else { return this.numbers(state, written) };
+            let written = this.written_value(written).unwrap_or(written);
             if let Some(shader) = this.shader(written, wanted, true) {
                 return shader;
             }
@@ -41,6 +42,13 @@ impl Checker<'_> {
                 }
             }
         })
+    }
+
+    /// The initialiser of the object that an expression names, if that is no parameter.
+    pub(super) fn written_value(&mut self, written: ast::ExprId) -> Option<ast::ExprId> {
+        let Written::Name(name) = self.ast[written].kind else { return None };
+        let Some(Symbol::Variable(id)) = self.scopes.lookup(name) else { return None };
+        self.facts().initialisers.get(&id).copied()
     }
 
     /// A parameter or an element of one, if the expression is just that.
@@ -110,7 +118,8 @@ impl Checker<'_> {
         let fits = own.scalar == scalar || is_integer(own.scalar) && is_integer(scalar);
         if !is_old
             && fits
-            && own.components() == count && !own.is_matrix()
+            && own.components() == count
+            && !own.is_matrix()
             && ty.numeric().is_some()
             && let Some(reference) = self.reference(value)
         {

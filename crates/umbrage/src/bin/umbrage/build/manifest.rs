@@ -149,6 +149,7 @@ impl Plan {
                 entries.iter().flat_map(|it| targets.iter().map(move |target| (it, target)))
             {
                 let (extension, flag) = match target {
+                    Target::Dxbc if profile.starts_with("fx_") => ("fxb", None),
                     Target::Dxbc => ("dxbc", None),
                     Target::Spirv => ("spv", Some("-spirv")),
                 };
