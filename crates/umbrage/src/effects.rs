@@ -1,11 +1,12 @@
 //! Effects: one source is checked once, and each of its shaders is compiled from the same module.
 
 use umbrage_base::{Diagnostic, Model, Profile, Sources, Span, Stage};
+use umbrage_d3dbc::constants::{RegisterSet, Type};
 use umbrage_fx::{Compiled, CompiledShader, Effect, Profile as EffectProfile};
 use umbrage_hlsl::{IncludeResolver, Program, Source};
 use umbrage_hlsl_ir::effect::{self as ir, Shader};
 use umbrage_hlsl_ir::{ExprId, Module};
-use umbrage_interface::Interface;
+use umbrage_interface::{Buffer, Interface};
 use umbrage_vsir::{FlowControl, Goal};
 
 use crate::trace::Trace;
@@ -85,12 +86,12 @@ fn generate(
 }
 
 fn write_shader(
-    lowered: hlsl::Lowered,
+    mut lowered: hlsl::Lowered,
     options: &Options,
     sources: &Sources,
     trace: &mut Trace,
 ) -> Result<CompiledShader, Option<Diagnostic>> {
-    let Interface { inputs, outputs, resources, .. } = &lowered.program.interface;
+    let Interface { inputs, outputs, resources, buffers, .. } = &mut lowered.program.interface;
     let (inputs, outputs) = if options.profile.model < Model::Level9_0 {
         // The runtime finds a sampler's parameter by its name in the constant table.
         if let Some((sampler, texture)) = resources.iter().find_map(|it| it.name.split_once('+')) {
@@ -99,11 +100,20 @@ fn write_shader(
             );
             return Err(Some(Diagnostic::error(3000, Span::NONE, message)));
         }
+        buffers.iter_mut().for_each(default_to_zero);
         Default::default()
     } else {
         (inputs.clone(), outputs.clone())
     };
     Ok(CompiledShader { code: hlsl::write(lowered, options, sources, trace)?.bytes, inputs, outputs })
+}
+
+/// In an effect, FXC gives each constant of a shader a default.
+fn default_to_zero(buffer: &mut Buffer) {
+    let (set, bytes) = if buffer.name == "$Booleans" { (RegisterSet::Boolean, 4) } else { (RegisterSet::Float, 16) };
+    for variable in &mut buffer.variables {
+        variable.default.get_or_insert_with(|| vec![0; bytes * Type::from(&variable.ty).registers(set)]);
+    }
 }
 
 /// The value of a state, as code with no branches.

@@ -105,7 +105,10 @@ fn assert_computes(effect: &[u8], name: &str, profile: &str, source: &str) {
     let shaders = umbrage::pass_shaders(effect).unwrap();
     let own = umbrage::load(shaders.iter().find(|it| it.name == name).unwrap().code).unwrap();
     let alone = umbrage::load(&compile(profile, source)).unwrap();
-    assert_eq!(own.interface.buffers, alone.interface.buffers);
+    let places = |program: &umbrage_vsir::Program| -> Vec<_> {
+        program.interface.buffers.iter().flat_map(|it| &it.variables).map(|it| (it.name.clone(), it.offset)).collect()
+    };
+    assert_eq!(places(&own), places(&alone));
     assert_eq!(umbrage_diff::diff(&alone, &own, &Default::default()).verdict, Verdict::Equal, "{name}");
 }
 
