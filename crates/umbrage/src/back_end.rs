@@ -1,6 +1,6 @@
 //! From VSIR to the target.
 
-use umbrage_base::{Diagnostic, Model, Sources, Span};
+use umbrage_base::{Diagnostic, Model, Sources};
 use umbrage_dxbc::root_signature::RootSignature;
 use umbrage_interface::Interface;
 use umbrage_vsir::{Goal, Program};
@@ -42,6 +42,7 @@ pub(crate) fn optimise(
     trace.fault.take().map_or(Ok(()), Err)
 }
 
+#[cfg_attr(not(feature = "spirv"), expect(unused_mut, unused_variables))]
 pub(crate) fn write(
     mut program: Program,
     Extras { root_signature, level_9 }: Extras,
@@ -55,23 +56,11 @@ pub(crate) fn write(
             let options = umbrage_dxbc::WriteOptions { origin, root_signature, level_9 };
             return umbrage_dxbc::write(program, &options).map(|bytes| Output { bytes, interface: None });
         }
-        Target::Spirv => {
-            emulate(&mut program, options)?;
-            let words = umbrage_spirv::write(&program, &options.spirv, options.debug.then_some(sources))?;
-            words.into_iter().map(u32::to_le_bytes).collect::<Vec<_>>().into_flattened()
-        }
+        Target::Spirv => with_feature!("spirv", crate::vulkan::write(&mut program, options, sources))?,
         Target::Vsir => program.to_string().into_bytes(),
     };
     Ok(Output { bytes, interface: Some(program.interface) })
 }
 
-fn emulate(program: &mut Program, options: &Options) -> Result<(), Diagnostic> {
-    let emulated = umbrage_vsir::direct3d_9::emulate(program, &options.direct3d_9.state, &options.linking);
-    emulated.map_err(|why| Diagnostic::error(umbrage_spirv::MISMATCH, Span::NONE, why))?;
-    let mut trace = Trace::new(options);
-    trace.verify("emulate", program);
-    trace.fault.map_or(Ok(()), Err)
-}
-
-#[cfg(test)]
+#[cfg(all(test, feature = "hlsl"))]
 mod tests;

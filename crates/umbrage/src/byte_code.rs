@@ -4,19 +4,27 @@ use umbrage_base::{Diagnostic, Sources, Span};
 pub use umbrage_dxbc::ListOptions;
 use umbrage_dxbc::root_signature::RootSignature;
 use umbrage_dxbc::{Container, Shader};
-use umbrage_dxil::Chunk;
-use umbrage_fx::Effect;
 use umbrage_vsir::Program;
 
 use crate::trace::Trace;
-use crate::{Compilation, Options, Output, Source, Target, back_end, old_byte_code};
+use crate::{Compilation, Options, Output, Target, back_end, dxil, old_byte_code};
 
 /// Whether a file is byte code, for [`translate`], or an effect's binary, and not source.
 pub fn is_byte_code(bytes: &[u8]) -> bool {
     // No text has the zeros of a container's version.
     Container::recognises(bytes) && bytes.iter().take(24).any(|&byte| byte == 0)
         || old_byte_code::recognises(bytes)
-        || Effect::recognises(bytes)
+        || is_effect(bytes)
+}
+
+#[cfg(feature = "hlsl")]
+fn is_effect(bytes: &[u8]) -> bool {
+    umbrage_fx::Effect::recognises(bytes)
+}
+
+#[cfg(not(feature = "hlsl"))]
+fn is_effect(_: &[u8]) -> bool {
+    false
 }
 
 /// Translates D3DBC, DXBC or DXIL to the options' target. The profile is the byte code's own, whatever the options say.
@@ -46,10 +54,8 @@ fn generate(
     let (container, is_to_dxbc) = (open(code, options)?, options.target == Target::Dxbc);
     let root_signature =
         container.chunk(b"RTS0").filter(|_| is_to_dxbc).map(RootSignature::read).transpose()?;
-    let is_dxil = container.chunk(b"DXIL").is_some();
-    let reading =
-        umbrage_dxil::Options { with_reflection: is_to_dxbc || options.debug, for_model_5: is_to_dxbc };
-    let mut program = read(container, &reading)?;
+    let is_dxil = dxil::recognises(&container);
+    let mut program = read(container, is_to_dxbc || options.debug, is_to_dxbc)?;
     trace.verify("read", &program);
     trace.fault.take().map_or(Ok(()), Err)?;
     // The code was optimised when it was compiled, so only a way back to byte code needs the passes.
@@ -69,7 +75,7 @@ fn generate(
 }
 
 pub(crate) fn refuse_effect(code: &[u8]) -> Result<(), Diagnostic> {
-    if Effect::recognises(code) {
+    if is_effect(code) {
         return Err(Diagnostic::unsupported(
             Span::NONE,
             "an effect where one shader belongs; `umbrage extract` takes its shaders out",
@@ -87,19 +93,18 @@ pub(crate) fn open<'a>(code: &'a [u8], options: &Options) -> Result<Container<'a
     Ok(container)
 }
 
-/// The chunks of a container, if it holds DXIL.
-pub(crate) fn dxil<'a>(container: &Container<'a>) -> Option<Vec<Chunk<'a>>> {
-    let chunks =
-        container.chunks.iter().map(|&(tag, bytes)| Chunk { tag, data: bytes.data, offset: bytes.start });
-    container.chunk(b"DXIL").map(|_| chunks.collect())
-}
-
-pub(crate) fn read(container: Container, options: &umbrage_dxil::Options) -> Result<Program, Diagnostic> {
-    Ok(match dxil(&container) {
-        Some(chunks) => umbrage_dxil::read(&chunks, options)?,
-        None if options.with_reflection => Shader::from_container(container)?.into_program()?,
-        None => umbrage_dxbc::read_container(container)?,
-    })
+pub(crate) fn read(
+    container: Container,
+    with_reflection: bool,
+    for_model_5: bool,
+) -> Result<Program, Diagnostic> {
+    if dxil::recognises(&container) {
+        dxil::read(&container, with_reflection, for_model_5)
+    } else if with_reflection {
+        Ok(Shader::from_container(container)?.into_program()?)
+    } else {
+        Ok(umbrage_dxbc::read_container(container)?)
+    }
 }
 
 /// Byte code as VSIR, with all its reflection, as the interpreter takes it.
@@ -109,12 +114,16 @@ pub fn load(code: &[u8]) -> Result<Program, Diagnostic> {
         let direct3d_9 = crate::Direct3d9Options { bounds_tables: true, ..Default::default() };
         return old_byte_code::read(code, &Options { direct3d_9, ..Options::default() }, true);
     }
-    read(Container::parse(code)?, &umbrage_dxil::Options { with_reflection: true, ..Default::default() })
+    read(Container::parse(code)?, true, false)
 }
 
 /// D3DBC or DXBC as FXC lists it, DXIL in the manner of LLVM's assembly, or an effect much as its source.
 pub fn list(code: &[u8], options: &ListOptions) -> Result<String, Diagnostic> {
-    if Effect::recognises(code) { crate::effects::list(code, options) } else { list_shader(code, options) }
+    if is_effect(code) {
+        with_feature!("hlsl", crate::effects::list(code, options))
+    } else {
+        list_shader(code, options)
+    }
 }
 
 pub(crate) fn list_shader(code: &[u8], options: &ListOptions) -> Result<String, Diagnostic> {
@@ -122,8 +131,8 @@ pub(crate) fn list_shader(code: &[u8], options: &ListOptions) -> Result<String, 
         return old_byte_code::list(code, options);
     }
     let container = Container::parse(code)?;
-    if let Some(chunks) = dxil(&container) {
-        return Ok(umbrage_dxil::list(&chunks)?);
+    if dxil::recognises(&container) {
+        return dxil::list(&container);
     }
     let older = old_byte_code::list_chunks(&container, options)?;
     let mut listing = umbrage_dxbc::list_container(container, options)?;
@@ -135,7 +144,8 @@ pub(crate) fn list_shader(code: &[u8], options: &ListOptions) -> Result<String, 
 }
 
 /// Assembles a listing to byte code with no reflection.
-pub fn assemble(source: Source<'_>) -> Compilation<'_> {
+#[cfg(feature = "hlsl")]
+pub fn assemble(source: crate::Source<'_>) -> Compilation<'_> {
     let mut sources = Sources::default();
     let file = sources.add(source.name, crate::decode_text(source.bytes), Span::NONE);
     let file = file.ok_or_else(|| Diagnostic::limit(Span::NONE, "bytes of text", Sources::CAPACITY));

@@ -1,33 +1,12 @@
 //! From HLSL through every stage.
 
-use umbrage_base::{Diagnostic, MessageStyle, Model, Profile, Severity, Sources, Span};
+use umbrage_base::{Diagnostic, Model, Profile, Severity, Sources, Span};
 use umbrage_dxbc::root_signature::RootSignature;
 use umbrage_hlsl::{Analysis, Dialect, IncludeResolver, Program, Source};
 use umbrage_hlsl_ir::{ExprId, FunctionId, Module, VariableId};
 
 use crate::trace::Trace;
-use crate::{FlowControl, Optimisation, Options, Output, Target, back_end, direct3d_9};
-
-#[derive(Clone, Debug)]
-pub struct Compilation<'a> {
-    /// `None` just if some diagnostic is an error.
-    pub output: Option<Output>,
-    pub diagnostics: Vec<Diagnostic>,
-    /// The files that were read, which the diagnostics point into.
-    pub sources: Sources<'a>,
-    /// The text of the pass that [`Options::dump_after`] names.
-    pub dump: String,
-}
-
-impl Compilation<'_> {
-    pub(crate) fn refused(error: Diagnostic) -> Self {
-        Self { output: None, diagnostics: vec![error], sources: Sources::default(), dump: String::new() }
-    }
-
-    pub fn messages(&self, style: MessageStyle) -> String {
-        self.sources.render(&self.diagnostics, style)
-    }
-}
+use crate::{Compilation, FlowControl, Optimisation, Options, Output, Target, back_end, direct3d_9};
 
 /// Compiles for a profile as FXC's `/T` spells it, which takes the place of the options' own. Beside shaders' profiles,
 /// these are those of effects, `rootsig_1_0` and `rootsig_1_1`.
@@ -191,7 +170,7 @@ pub(crate) fn write(
     }
     back_end::optimise(&mut program, &Options { profile: main_profile(options), ..options.clone() }, trace)?;
     if options.profile.model < Model::Level9_0 {
-        umbrage_vsir::direct3d_9::apply_arithmetic(&mut program, options.spirv.finite_floats);
+        umbrage_vsir::direct3d_9::apply_arithmetic(&mut program, options.has_finite_floats());
         umbrage_vsir::direct3d_9::bind_as_byte_code(&mut program);
     }
     let extras = back_end::Extras { root_signature: root_signature.as_ref(), level_9: level_9.as_deref() };

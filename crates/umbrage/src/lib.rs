@@ -13,30 +13,59 @@
 //! # Ok::<(), umbrage::UnknownProfile>(())
 //! ```
 
+/// A result that needs one of the crate's features, or else the error that says so.
+macro_rules! with_feature {
+    ($feature:literal, $result:expr) => {
+        cfg_select! {
+            feature = $feature => $result,
+            _ => Err(umbrage_base::Diagnostic::unsupported(
+                umbrage_base::Span::NONE,
+                concat!("this, since Umbrage was built without the feature `", $feature, "`"),
+            )),
+        }
+    };
+}
+
 mod back_end;
+#[cfg(feature = "hlsl")]
 pub mod build_script;
 mod byte_code;
+mod compilation;
 pub mod container;
+#[cfg(feature = "hlsl")]
 mod direct3d_9;
+mod dxil;
+#[cfg(feature = "hlsl")]
 mod effects;
+#[cfg(feature = "hlsl")]
 pub mod files;
+#[cfg(feature = "hlsl")]
 mod hlsl;
 mod old_byte_code;
 mod options;
 mod reflection;
 mod scan;
+#[cfg(feature = "hlsl")]
 mod text;
 mod trace;
+#[cfg(feature = "spirv")]
+mod vulkan;
 
 pub use back_end::Output;
-pub use byte_code::{ListOptions, assemble, is_byte_code, list, load, translate};
+#[cfg(feature = "hlsl")]
+pub use byte_code::assemble;
+pub use byte_code::{ListOptions, is_byte_code, list, load, translate};
+pub use compilation::Compilation;
+#[cfg(feature = "hlsl")]
 pub use effects::{PassCode, compile_effect, pass_shaders};
-pub use hlsl::{Compilation, compile, compile_for};
+#[cfg(feature = "hlsl")]
+pub use hlsl::{compile, compile_for};
 pub use old_byte_code::load_level_9;
 pub use options::{Optimisation, Options, Target};
 pub use reflection::{Reflection, reflect};
 pub use scan::{ResourceUse, Scan, scan};
-pub use text::{compile_root_signature, list_spirv, preprocess};
+#[cfg(feature = "hlsl")]
+pub use text::{compile_root_signature, preprocess};
 pub use trace::pass_names;
 pub use umbrage_base::{
     Diagnostic, MessageStyle, Model, Profile, Severity, Sources, Span, Stage, UnknownProfile,
@@ -44,10 +73,20 @@ pub use umbrage_base::{
 pub use umbrage_d3dbc::ReadOptions as Direct3d9Options;
 pub use umbrage_dxbc::root_signature::Version as RootSignatureVersion;
 pub use umbrage_dxbc::{Numbers, Statistics};
+#[cfg(feature = "hlsl")]
 pub use umbrage_fx as effect;
+#[cfg(feature = "hlsl")]
 pub use umbrage_hlsl::{Dialect, Include, IncludeResolver, NoIncludes, Source, decode_text};
 pub use umbrage_interface as interface;
+#[cfg(feature = "spirv")]
 pub use umbrage_spirv as spirv;
+#[cfg(feature = "spirv")]
 pub use umbrage_spirv::{Binding, Environment, Options as SpirvOptions, Shift};
 pub use umbrage_vsir::FlowControl;
 pub use umbrage_vsir::direct3d_9::{FixedFunction, Link, Linking, Parameter, Setting, Supply};
+#[cfg(feature = "spirv")]
+pub use vulkan::list_spirv;
+
+#[cfg(all(doctest, feature = "cli"))]
+#[doc = include_str!("../../../docs/rust.md")]
+struct Manual;

@@ -15,7 +15,7 @@ pub(crate) fn recognises(bytes: &[u8]) -> bool {
 }
 
 pub(crate) fn read(code: &[u8], options: &Options, with_reflection: bool) -> Result<Program, Diagnostic> {
-    let finite_inputs = options.target == Target::Spirv && options.spirv.finite_floats;
+    let finite_inputs = options.target == Target::Spirv && options.has_finite_floats();
     Ok(umbrage_d3dbc::read(code, &options.direct3d_9, finite_inputs, with_reflection)?)
 }
 
@@ -53,6 +53,7 @@ fn shown(listing: String, options: &ListOptions) -> String {
 }
 
 /// Assembles the text of either kind of byte code, whose first byte has the offset `base`.
+#[cfg(feature = "hlsl")]
 pub(crate) fn assemble(text: &str, base: u32) -> Result<Vec<u8>, Diagnostic> {
     let (mut rest, mut chunks) = (text.to_owned(), Vec::new());
     for (tag, title) in CHUNKS {

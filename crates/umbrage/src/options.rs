@@ -2,7 +2,9 @@
 
 use umbrage_base::Model;
 
-use crate::{Dialect, Direct3d9Options, FlowControl, Linking, Profile, RootSignatureVersion, SpirvOptions};
+#[cfg(feature = "hlsl")]
+use crate::Dialect;
+use crate::{Direct3d9Options, FlowControl, Linking, Profile, RootSignatureVersion};
 
 umbrage_base::named_enum! {
     pub enum Target {
@@ -34,6 +36,7 @@ pub struct Options<'a> {
     /// `-Zpr` or `-Zpc`. With neither, matrices are column-major.
     pub row_major: Option<bool>,
     /// `-Gec` and `-Ges`.
+    #[cfg(feature = "hlsl")]
     pub dialect: Dialect,
     pub optimisation: Optimisation,
     /// `-Gis`.
@@ -54,8 +57,10 @@ pub struct Options<'a> {
     /// Takes byte code's resources from its declarations alone, as a Direct3D runtime does.
     pub ignore_reflection: bool,
     /// `-Gch`, and the like.
+    #[cfg(feature = "hlsl")]
     pub effect: umbrage_fx::Options,
-    pub spirv: SpirvOptions,
+    #[cfg(feature = "spirv")]
+    pub spirv: crate::SpirvOptions,
     /// For SPIR-V: the fixed-function state to emulate, and what byte code of models 1 to 3 does not say.
     pub direct3d_9: Direct3d9Options,
     /// For SPIR-V: the locations of varyings.
@@ -79,7 +84,7 @@ impl Default for Options<'_> {
 type Flag = (u32, fn(&Options<'_>) -> bool, fn(&mut Options<'_>));
 
 #[rustfmt::skip]
-const FLAGS: [Flag; 14] = [
+const FLAGS: &[Flag] = &[
     (14, |it| matches!(it.optimisation, Optimisation::Level0 | Optimisation::Level2), |it| it.optimisation = Optimisation::Level0),
     (15, |it| it.optimisation >= Optimisation::Level2, |it| {
         it.optimisation = if it.optimisation == Optimisation::Level0 { Optimisation::Level2 } else { Optimisation::Level3 };
@@ -90,7 +95,9 @@ const FLAGS: [Flag; 14] = [
     (3, |it| it.row_major == Some(true), |it| it.row_major = Some(true)),
     (9, |it| it.flow_control == FlowControl::Avoid, |it| it.flow_control = FlowControl::Avoid),
     (10, |it| it.flow_control == FlowControl::Prefer || it.flow_control == FlowControl::ByCost && it.profile.model == Model::V5_1, |it| it.flow_control = FlowControl::Prefer),
+    #[cfg(feature = "hlsl")]
     (11, |it| it.dialect == Dialect::Strict, |it| it.dialect = Dialect::Strict),
+    #[cfg(feature = "hlsl")]
     (12, |it| it.dialect == Dialect::Compatible, |it| it.dialect = Dialect::Compatible),
     (13, |it| it.ieee_strict, |it| it.ieee_strict = true),
     (18, |it| it.warnings_are_errors, |it| it.warnings_are_errors = true),
@@ -107,6 +114,7 @@ impl Options<'_> {
             entry_point: "main",
             defines: &[],
             row_major: None,
+            #[cfg(feature = "hlsl")]
             dialect: Dialect::Standard,
             optimisation: Optimisation::default(),
             ieee_strict: false,
@@ -118,8 +126,10 @@ impl Options<'_> {
 
             root_signature_version: RootSignatureVersion::V1_1,
             ignore_reflection: false,
+            #[cfg(feature = "hlsl")]
             effect: umbrage_fx::Options::default(),
-            spirv: SpirvOptions::default(),
+            #[cfg(feature = "spirv")]
+            spirv: Default::default(),
             direct3d_9: Direct3d9Options::default(),
             linking: Linking::default(),
             dump_after: None,
@@ -128,6 +138,7 @@ impl Options<'_> {
         }
     }
 
+    #[cfg(feature = "hlsl")]
     pub(crate) fn front_end(&self) -> umbrage_hlsl::Options<'_> {
         umbrage_hlsl::Options {
             profile: Some(self.profile),
@@ -138,6 +149,13 @@ impl Options<'_> {
             dialect: self.dialect,
             extensions: self.target != Target::Dxbc,
             after_stage: self.after_stage,
+        }
+    }
+
+    pub(crate) fn has_finite_floats(&self) -> bool {
+        cfg_select! {
+            feature = "spirv" => self.spirv.finite_floats,
+            _ => false,
         }
     }
 

@@ -26,7 +26,7 @@ pub struct ResourceUse {
 pub fn scan(code: &[u8], options: &crate::Options) -> Result<Scan, Diagnostic> {
     let program = match crate::old_byte_code::recognises(code) {
         true => crate::old_byte_code::read(code, options, !options.ignore_reflection)?,
-        false => crate::byte_code::read(crate::byte_code::open(code, options)?, &Default::default())?,
+        false => crate::byte_code::read(crate::byte_code::open(code, options)?, false, false)?,
     };
     let resources = &program.interface.resources;
     let (mut uses, mut pairs, mut seen) =

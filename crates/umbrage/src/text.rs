@@ -1,4 +1,4 @@
-//! The jobs that compile no shader: preprocessing, root signatures and SPIR-V's text.
+//! The jobs that compile no shader: preprocessing and root signatures.
 
 use umbrage_base::Diagnostic;
 use umbrage_dxbc::root_signature::RootSignature;
@@ -26,13 +26,6 @@ pub fn compile_root_signature<'a>(
     finish(string, |text| {
         Ok(RootSignature::parse(&text, options.root_signature_version, span)?.to_container())
     })
-}
-
-/// SPIR-V as text.
-pub fn list_spirv(code: &[u8]) -> Result<String, Diagnostic> {
-    let words: Vec<_> = code.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
-    let text = umbrage_spirv::disassemble(&words).map(|text| text + "\n");
-    text.map_err(|error| umbrage_dxbc::Error::new(0, error.to_string()).into())
 }
 
 fn finish(

@@ -7,7 +7,10 @@ use crate::Options;
 
 /// The passes that [`Options::dump_after`] can name, in the order that they run.
 pub fn pass_names() -> impl Iterator<Item = &'static str> {
-    let lowering = umbrage_hlsl_ir::Pass::ALL.iter().map(|pass| pass.name());
+    let lowering = cfg_select! {
+        feature = "hlsl" => umbrage_hlsl_ir::Pass::ALL.iter().map(|pass| pass.name()),
+        _ => std::iter::empty(),
+    };
     lowering.chain(umbrage_vsir::Pass::OPTIMISER.iter().map(|pass| pass.name()))
 }
 

@@ -1,5 +1,7 @@
 //! Input that is damaged, or past a limit, gets an error and never a panic.
 
+#![cfg(feature = "cli")]
+
 mod limits;
 mod mutation;
 #[expect(unreachable_pub, reason = "the fuzz targets share it")]

@@ -67,7 +67,7 @@ impl Extract {
     }
 }
 
-pub(crate) fn reflect(code: &[u8], options: &SpirvOptions) -> Result<Value, umbrage::Diagnostic> {
+pub(crate) fn reflect(code: &[u8], options: &Options) -> Result<Value, umbrage::Diagnostic> {
     let effect = Effect::read(code)?;
     let shaders =
         effect.shaders.iter().map(|code| umbrage::reflect(code, options).map(|it| reflect::shader(&it)));

@@ -28,7 +28,8 @@ pub(crate) struct Reflect {
 impl Reflect {
     pub(crate) fn run(&self) -> Outcome {
         let code = self.source.byte_code(&self.file)?;
-        let options = SpirvOptions { shifts: fxc::shifts(&self.shift)?, ..SpirvOptions::default() };
+        let spirv = SpirvOptions { shifts: fxc::shifts(&self.shift)?, ..SpirvOptions::default() };
+        let options = umbrage::Options { spirv, ..Default::default() };
         let json = if umbrage::effect::Effect::recognises(&code) {
             crate::effects::reflect(&code, &options)
         } else {
