@@ -84,8 +84,21 @@ static void *work(void *unused)
     return compile("2", NULL);
 }
 
+static void effect(void)
+{
+    static const char source[] = "shared Texture2D picture;";
+    ID3DBlob *code, *text;
+    assert(!D3DCompile(source, sizeof(source) - 1, NULL, NULL, NULL, NULL, "fx_4_0", 0, D3DCOMPILE_EFFECT_CHILD_EFFECT,
+        &code, NULL));
+    assert(!D3DDisassemble(CALL(code, GetBufferPointer), CALL(code, GetBufferSize), 0, NULL, &text));
+    assert(strstr(CALL(text, GetBufferPointer), source));
+    CALL(text, Release);
+    CALL(code, Release);
+}
+
 int main(void)
 {
+    effect();
     ID3DBlob *messages;
     assert(!compile("oops", &messages) && strstr(CALL(messages, GetBufferPointer), "lit.hlsl(2,57): error X3004"));
     CALL(messages, Release);

@@ -2,7 +2,8 @@
 
 use umbrage_base::binary::{Budget, Bytes, Result};
 
-pub(crate) const LARGEST: usize = 1 << 30;
+/// The most bytes in an effect that is written.
+pub const LARGEST: usize = 1 << 30;
 pub(crate) const DEEPEST_TYPE: usize = 64;
 
 /// Bytes being written. Past [`LARGEST`] it takes no more.
@@ -17,10 +18,14 @@ impl Out {
         self.bytes.len() as u32
     }
 
+    fn has_room(&mut self, size: usize) -> bool {
+        self.is_full |= self.bytes.len() + size > LARGEST;
+        !self.is_full
+    }
+
     pub(crate) fn bytes(&mut self, bytes: &[u8]) -> u32 {
         let at = self.position();
-        self.is_full |= self.bytes.len() + bytes.len() > LARGEST;
-        if !self.is_full {
+        if self.has_room(bytes.len()) {
             self.bytes.extend_from_slice(bytes);
         }
         at
@@ -28,7 +33,9 @@ impl Out {
 
     pub(crate) fn words(&mut self, words: &[u32]) -> u32 {
         let at = self.position();
-        words.iter().for_each(|word| _ = self.bytes(&word.to_le_bytes()));
+        if self.has_room(4 * words.len()) {
+            self.bytes.extend(words.iter().flat_map(|word| word.to_le_bytes()));
+        }
         at
     }
 

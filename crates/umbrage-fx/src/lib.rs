@@ -32,6 +32,7 @@ mod list;
 mod model;
 mod types;
 
+pub use binary::LARGEST;
 pub use build::{Compiled, CompiledShader, Options, build};
 pub use model::{
     Assignment, Buffer, Effect, Group, Index, Parameter, Pass, PassShader, Place, Reference, Section, Shader,

@@ -163,8 +163,26 @@ static void take_apart(struct vkd3d_shader_code code)
     vkd3d_shader_free_shader_code(&copy);
 }
 
+static void effect(void)
+{
+    static const char source[] = "shared Texture2D picture; technique10 Main { pass { SetPixelShader(NULL); } }";
+    struct vkd3d_shader_compile_option child = {VKD3D_SHADER_COMPILE_OPTION_CHILD_EFFECT, 1};
+    struct vkd3d_shader_hlsl_source_info hlsl = {TYPE(HLSL_SOURCE), .profile = "fx_4_0"};
+    struct vkd3d_shader_compile_info info = {TYPE(COMPILE), &hlsl, {source, sizeof(source) - 1}, VKD3D_SHADER_SOURCE_HLSL,
+        VKD3D_SHADER_TARGET_DXBC_TPF, &child, 1};
+    struct vkd3d_shader_code code, text;
+    assert(vkd3d_shader_compile(&info, &code, NULL) == VKD3D_ERROR_INVALID_ARGUMENT);
+    info.target_type = VKD3D_SHADER_TARGET_FX;
+    assert(!vkd3d_shader_compile(&info, &code, NULL));
+    info = (struct vkd3d_shader_compile_info){TYPE(COMPILE), NULL, code, VKD3D_SHADER_SOURCE_FX, VKD3D_SHADER_TARGET_D3D_ASM};
+    assert(!vkd3d_shader_compile(&info, &text, NULL) && has(text, "shared Texture2D picture;"));
+    vkd3d_shader_free_shader_code(&text);
+    vkd3d_shader_free_shader_code(&code);
+}
+
 int main(void)
 {
+    effect();
     struct vkd3d_shader_code code;
     char *messages;
     assert(compile("8 +", &code, &messages) == VKD3D_ERROR_INVALID_SHADER && strstr(messages, "fill.hlsl(3,"));

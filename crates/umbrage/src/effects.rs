@@ -53,12 +53,11 @@ fn generate(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Result<Output, Option<Diagnostic>> {
     let (mut module, effect) = (program.module, program.effect.ok_or(None)?);
-    let mut compiled = Compiled::default();
+    let (mut compiled, mut size) = (Compiled::default(), 0);
     for shader in effect.shaders.as_slice() {
         compiled.shaders.push(match *shader {
             Shader::Assembly { text, start } => {
-                let code = umbrage_d3dbc::assemble(&module.names[text], start)?.to_bytes()?;
-                CompiledShader { code, ..CompiledShader::default() }
+                CompiledShader { code: assemble(&module.names[text], start)?, ..CompiledShader::default() }
             }
             Shader::Compiled { profile, function, ref arguments, span } => {
                 let mut options = Options { profile, ..options.clone() };
@@ -77,12 +76,27 @@ fn generate(
                 shader.map_err(|error| error.map(name))?
             }
         });
+        size += compiled.shaders.last().map_or(0, |shader| shader.code.len());
+        if size > umbrage_fx::LARGEST {
+            return Err(Some(Diagnostic::limit(Span::NONE, "bytes in an effect", umbrage_fx::LARGEST)));
+        }
     }
     for &value in effect.expressions.as_slice() {
         compiled.expressions.push(lower_expression(&mut module, &effect, value, diagnostics)?);
     }
     let bytes = umbrage_fx::build(&module, &effect, &compiled, options.effect)?.to_bytes()?;
     Ok(Output { bytes, interface: None })
+}
+
+/// Refuses code that no device would take.
+fn assemble(text: &str, start: u32) -> Result<Vec<u8>, Diagnostic> {
+    let code = umbrage_d3dbc::assemble(text, start)?.to_bytes()?;
+    match umbrage_d3dbc::read(&code, &Default::default(), false, false) {
+        Ok(_) => Ok(code),
+        Err(error) => {
+            Err(Diagnostic::error(3000, Span::at(start), format!("in this `asm` block, {}", error.cause)))
+        }
+    }
 }
 
 fn write_shader(
@@ -110,7 +124,8 @@ fn write_shader(
 
 /// In an effect, FXC gives each constant of a shader a default.
 fn default_to_zero(buffer: &mut Buffer) {
-    let (set, bytes) = if buffer.name == "$Booleans" { (RegisterSet::Boolean, 4) } else { (RegisterSet::Float, 16) };
+    let (set, bytes) =
+        if buffer.name == "$Booleans" { (RegisterSet::Boolean, 4) } else { (RegisterSet::Float, 16) };
     for variable in &mut buffer.variables {
         variable.default.get_or_insert_with(|| vec![0; bytes * Type::from(&variable.ty).registers(set)]);
     }

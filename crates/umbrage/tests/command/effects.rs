@@ -106,7 +106,13 @@ fn assert_computes(effect: &[u8], name: &str, profile: &str, source: &str) {
     let own = umbrage::load(shaders.iter().find(|it| it.name == name).unwrap().code).unwrap();
     let alone = umbrage::load(&compile(profile, source)).unwrap();
     let places = |program: &umbrage_vsir::Program| -> Vec<_> {
-        program.interface.buffers.iter().flat_map(|it| &it.variables).map(|it| (it.name.clone(), it.offset)).collect()
+        program
+            .interface
+            .buffers
+            .iter()
+            .flat_map(|it| &it.variables)
+            .map(|it| (it.name.clone(), it.offset))
+            .collect()
     };
     assert_eq!(places(&own), places(&alone));
     assert_eq!(umbrage_diff::diff(&alone, &own, &Default::default()).verdict, Verdict::Equal, "{name}");
@@ -396,6 +402,7 @@ fn faults_are_reported_where_they_are() {
         ),
         ("fx_2_0", "technique { pass { PixelShader = asm { ps_2_0 @mvo r0, c0 }; } }", "error"),
         ("fx_2_0", "sampler s; technique { pass { FogStart = (@tex2Dlod(s, 0).x); } }", "cannot compute"),
+        ("fx_2_0", "technique { pass { VertexShader = @asm { vs_2_0 mov v0, c0 }; } }", "cannot have v0"),
         ("fx_2_0", "texture @all[2]; technique {}", "no arrays of textures"),
         ("fx_4_0", "technique10 { pass { @CullMode = NONE; } }", "belongs in a RasterizerState"),
         ("fx_4_0", "SamplerState s { @MinFilter = LINEAR; };", "Direct3D 9"),
