@@ -60,7 +60,8 @@ fn generate(
                 CompiledShader { code: assemble(&module.names[text], start)?, ..CompiledShader::default() }
             }
             Shader::Compiled { profile, function, ref arguments, span } => {
-                let mut options = Options { profile, ..options.clone() };
+                // No effect holds model 5.1, so the flag would change only what the shader records of it.
+                let mut options = Options { profile, unbounded_tables: false, ..options.clone() };
                 if let Some((profile, verdict)) = direct3d_9::upgraded(&options) {
                     options.profile = profile;
                     diagnostics.push(Diagnostic { span, ..verdict });
