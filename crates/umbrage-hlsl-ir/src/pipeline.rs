@@ -78,7 +78,7 @@ fn lower_entry(
         let mut code = specialise(module, &entry, phase, options, &mut resources, warnings)?;
         observe(Pass::Specialise, &|| dump::specialised(&entry, &resources, &code));
         // Before liveness, since it moves code into branches and adds flags.
-        passes::lower_exits(&mut code.function);
+        passes::lower_exits(&mut code.function, options.direct3d_9.is_none());
 
         let indexable = analysis::indexable(&code.function);
         observe(Pass::Indexable, &|| dump::indexable(module, &code, &indexable));

@@ -72,9 +72,13 @@ pub fn analyse<'a>(
     let mut preprocessor = Preprocessor::new(source, options, resolver);
     let (ast, paths) = parse::parse(&mut preprocessor);
     options.after_stage.inspect(|note| note("parse"));
-    let Preprocessor { names, sources, mut diagnostics, macros, warning_pragmas, .. } = preprocessor;
-    let mut program =
-        Program { module: Module { names, ..Module::default() }, entry_point: None, effect: None };
+    let Preprocessor { names, sources, mut diagnostics, macros, warning_pragmas, host_constants, .. } =
+        preprocessor;
+    let mut program = Program {
+        module: Module { names, host_constants, ..Module::default() },
+        entry_point: None,
+        effect: None,
+    };
     if !diagnostics.iter().any(Diagnostic::is_error) {
         (program.entry_point, program.effect) =
             check::check(&ast, paths, options, &mut program.module, &mut diagnostics);

@@ -134,7 +134,7 @@ impl<'a> Run<'a> {
             _ => &[],
         };
         match pass {
-            Pass::LowerExits => passes::lower_exits(function),
+            Pass::LowerExits => passes::lower_exits(function, true),
             Pass::ToSsa => passes::to_ssa(function),
             Pass::PropagatePrecise => passes::propagate_precise(function),
             Pass::Assume => return passes::assume(function),

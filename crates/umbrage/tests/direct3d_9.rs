@@ -195,3 +195,14 @@ fn sample_positions_are_refused() {
     assert!(diagnostics[0].message.contains("sample_position"), "{diagnostics:?}");
     assert!(!diagnostics[0].message.contains("a fault"), "{diagnostics:?}");
 }
+
+#[test]
+fn a_register_that_the_host_fills_holds_no_variable() {
+    let source = "#pragma def(vs, c0, 0, 1, 2, 3)\n#pragma def(ps, c1, 0, 1, 2, 3)\n#pragma def(vs_2_0, c2, 0, 1, 2, 3)
+        float4 a, b; float4 main() : POSITION { return a + b; }";
+    let reflection = umbrage::reflect(&bytes("vs_2_0", Target::Dxbc, source), &Options::default()).unwrap();
+    assert_eq!(
+        Vec::from_iter(reflection.interface.buffers[0].variables.iter().map(|it| it.offset / 16)),
+        [1, 3]
+    );
+}

@@ -275,3 +275,43 @@ fn a_blend_of_weight_one_needs_no_start() {
     let source = "float4 a, b; float4 main() : SV_Target { return lerp(a, b, 1); }";
     assert!(listing(&bytes("ps_5_0", Target::Dxbc, source)).contains("mov o0.xyzw, cb0[1].xyzw"));
 }
+
+#[test]
+fn a_constant_argument_closes_the_path_with_no_return() {
+    let source = "float f(float v, int kind) { if (kind == 0) return v * 2; else if (kind == 1) return v; }
+        float4 main(float v : V) : SV_Target { return f(v, 1); }";
+    let plain = "float4 main(float v : V) : SV_Target { return v; }";
+    assert_computes(&bytes("ps_5_0", Target::Dxbc, source), "ps_5_0", plain);
+    assert!(compile("ps_5_0", Target::Dxbc, &source.replace("f(v, 1)", "f(v, 2)")).output.is_none());
+}
+
+#[test]
+fn the_default_majority_skips_a_bare_element() {
+    let shader = |start: &str, element| {
+        format!("{start}\nStructuredBuffer<{element}> b; float4 main() : SV_Target {{ return b[0][1]; }}")
+    };
+    let pragma = "#pragma pack_matrix(row_major)\ntypedef float4x4 M;";
+    let by_rows = shader("typedef row_major float4x4 M;", "M");
+    assert_computes(
+        &bytes("ps_5_0", Target::Dxbc, &shader(pragma, "matrix")),
+        "ps_5_0",
+        &shader("", "matrix"),
+    );
+    assert_computes(&bytes("ps_5_0", Target::Dxbc, &shader(pragma, "M")), "ps_5_0", &by_rows);
+}
+
+#[test]
+fn an_unrolled_loop_may_have_many_exits() {
+    let source = "Texture2D t; SamplerState s; float4 main(float4 v : V) : SV_Target {
+        for (int i = 0; i < 40; ++i) { v += t.Sample(s, v.xy); if (v.z > 9) break; v *= 0.5; if (v.w > 9) break; }
+        return v; }";
+    assert_computes(&bytes("ps_5_0", Target::Dxbc, source), "ps_5_0", source);
+}
+
+#[test]
+fn a_choice_that_cannot_be_taken_uses_nothing() {
+    let source = "Buffer<float> a, b; int k;
+        float4 main() : SV_Target { float x = k == 1 ? a[0] : 2; return k == 1 ? b[0] : x; }";
+    let resources = Shader::parse(&bytes("ps_5_0", Target::Dxbc, source)).unwrap().interface.resources;
+    assert_eq!(Vec::from_iter(resources.iter().map(|it| &*it.name)), ["b", "$Globals"]);
+}

@@ -27,6 +27,8 @@ pub struct Module {
     pub variable_lists: Pool<VariableId>,
     pub cases: Pool<Case>,
     pub registers: Pool<Register>,
+    /// The `c` registers that `#pragma def` keeps from variables, each after its profile, or a stage such as `vs`.
+    pub host_constants: Vec<(Name, u16)>,
     /// For the few variables that have any.
     pub vulkan: Vec<(VariableId, VulkanAttributes)>,
 }

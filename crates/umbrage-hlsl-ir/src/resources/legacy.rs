@@ -234,6 +234,12 @@ impl Resources {
     fn place_runs(&self, module: &Module, runs: &mut [Run]) -> Result<(), Box<Diagnostic>> {
         // Each set's registers that are not free, as its first and the one after its last.
         let mut taken = Vec::with_capacity(runs.len());
+        for &(profile, register) in &module.host_constants {
+            let (named, own) = (&module.names[profile], self.options.profile.to_string());
+            if named == own || named == &own[..2] {
+                taken.push((Set::Float, register.into(), u32::from(register) + 1));
+            }
+        }
         for &variable in &self.uniforms {
             let declared = &module.variables[variable];
             for register in &module.registers[declared.registers] {

@@ -238,7 +238,7 @@ impl Specialiser<'_> {
     fn body(&mut self, function: FunctionId, body: StmtId) -> Result {
         self.statement(body)?;
         let callee = &self.module.functions[function];
-        if callee.may_omit_return && self.builder.is_reachable() {
+        if callee.may_omit_return && self.is_running() {
             self.at(callee.span);
             let name = &self.module.names[callee.name];
             return Err(self.error(3507, format!("`{name}` can reach its end without returning a value")));

@@ -196,8 +196,12 @@ impl Checker<'_> {
 
     fn template(&mut self, word: Word, element: ast::TypeId, values: List<ast::ExprId>) -> Qualified {
         let (span, values) = (self.ast[element].span, &self.ast[values]);
-        let element = self.resolve_type(element);
+        let mut element = self.resolve_type(element);
         let kind = builtin_types::object(self.text(word.name));
+        // In FXC, the default majority reaches an element only through a typedef or a struct.
+        if kind.is_some() && element.alias.is_none() && !element.modifiers.intersects(MAJORITY) {
+            element.ty = super::convert::without_majority(element.ty);
+        }
         let (fewest, most) = match kind {
             None if self.text(word.name) == "vector" => (1, 1),
             None => (2, 2),

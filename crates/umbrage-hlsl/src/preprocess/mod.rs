@@ -33,6 +33,8 @@ pub(crate) struct Preprocessor<'a, 'r> {
     pub(crate) warning_pragmas: WarningPragmas,
     /// What `#pragma pack_matrix` last chose.
     pub(crate) row_major: Option<bool>,
+    /// See [`Module::host_constants`](umbrage_hlsl_ir::Module).
+    pub(crate) host_constants: Vec<(umbrage_base::Name, u16)>,
     /// Reading was given up, so the tokens are not those of the whole program.
     pub(crate) is_aborted: bool,
     extensions: bool,
@@ -75,6 +77,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             macros: Macros::default(),
             warning_pragmas: WarningPragmas::default(),
             row_major: options.row_major.then_some(true),
+            host_constants: Vec::new(),
             is_aborted: false,
             extensions: options.extensions,
             refuses_def: options.refuses_direct3d_9(),

@@ -68,8 +68,9 @@ impl Preprocessor<'_, '_> {
             "pack_matrix" => self.pack_matrix(arguments, span),
             "warning" => self.warning(arguments, span),
             "def" if self.refuses_def => self.error(3589, span, "`#pragma def` needs -Gec in this profile"),
-            // These steer FXC's choice of constant registers and its peephole rules, and change no result.
-            "def" | "ruledisable" => {}
+            "def" => self.host_constant(arguments),
+            // It steers FXC's peephole rules, and changes no result.
+            "ruledisable" => {}
             unknown => {
                 return self.report(Diagnostic::warning(3568, span, format!("unknown pragma `{unknown}`")));
             }
@@ -83,6 +84,15 @@ impl Preprocessor<'_, '_> {
             _ => token.text(&self.names).to_owned(),
         });
         self.report(Diagnostic::new(Severity::Note, 0, span, text.collect::<String>()));
+    }
+
+    /// `def(profile, c0, ...)` promises that the host fills a register. We need not its values, but must leave it free.
+    fn host_constant(&mut self, arguments: &[Token]) {
+        if let [profile, Token { kind: Kind::Comma, .. }, register, ..] = arguments
+            && let Some(Ok(register)) = register.text(&self.names).strip_prefix(['c', 'C']).map(str::parse)
+        {
+            self.host_constants.push((profile.name, register));
+        }
     }
 
     fn pack_matrix(&mut self, arguments: &[Token], span: Span) {

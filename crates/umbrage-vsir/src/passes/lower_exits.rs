@@ -11,9 +11,15 @@ use crate::{Flags, Function, Inst, Op, Operand, Traits, Type, Variable};
 
 /// A block with more breaks than this becomes a loop of one trip, since Direct3D nests only 64 constructs.
 const MOST_NESTED_BREAKS: u32 = 24;
+/// The same if it has derivatives, since a loop's arms could not be flattened to keep those right.
+const MOST_NESTED_BREAKS_WITH_DERIVATIVES: u32 = 48;
 
-pub fn lower_exits(function: &mut Function) {
-    let Some(facts) = survey(function) else { return };
+/// `has_loops` says whether the target can take a loop wherever a branch stands.
+pub fn lower_exits(function: &mut Function, has_loops: bool) {
+    let Some(mut facts) = survey(function) else { return };
+    for facts in facts.iter_mut().filter(|facts| facts.breaks > MOST_NESTED_BREAKS && has_loops) {
+        facts.becomes_loop = !facts.reads_quad || facts.breaks > MOST_NESTED_BREAKS_WITH_DERIVATIVES;
+    }
     let flags = vec![[None; 2]; facts.len()];
     let is_effect = |inst: &Inst| inst.op.is(Traits::EFFECT) && inst.op != Op::StoreVariable;
     let last_effect = function.insts.iter().rposition(is_effect).unwrap_or(0) as u32;
@@ -32,13 +38,8 @@ struct Facts {
     /// The outermost block outside it that a jump in it goes to.
     leaves_block: Option<u32>,
     reads_quad: bool,
-}
-
-impl Facts {
-    /// Of a block. A loop's arms could not be flattened to keep its derivatives right.
-    fn becomes_loop(self) -> bool {
-        self.breaks > MOST_NESTED_BREAKS && !self.reads_quad
-    }
+    /// Of a block.
+    becomes_loop: bool,
 }
 
 /// `None` if there is nothing to do.
@@ -176,7 +177,7 @@ impl LowerExits {
             return self.branch(opener, inst, pending);
         }
         self.clear_flag(Exit { op: Op::Break, target: opener as u32 });
-        if inst.op == Op::Block && !facts.becomes_loop() {
+        if inst.op == Op::Block && !facts.becomes_loop {
             let mut skipping = self.region(opener + 1, Some(opener as u32));
             skipping.retain(|exit| exit.target != opener as u32);
             return skipping;
@@ -199,7 +200,7 @@ impl LowerExits {
         let mut condition = self.rewriter.operands(opener)[0];
         let mut arms = [opener + 1, inst.offset as usize + 1];
         let absorbs_rest = facts.breaks == 1
-            && facts.leaves_block.is_some_and(|block| !self.facts[block as usize].becomes_loop());
+            && facts.leaves_block.is_some_and(|block| !self.facts[block as usize].becomes_loop);
         if absorbs_rest && facts.last_break < inst.offset {
             condition = self.rewriter.builder.op(Op::Not, &[condition]);
             arms.reverse();

@@ -40,7 +40,7 @@ use crate::{Function, Inst, Op, analysis};
 
 /// Turns what a front end built into what back ends take. The function must have no `param`s yet.
 pub fn to_ssa(function: &mut Function) {
-    lower_exits(function);
+    lower_exits(function, true);
     let indexable = analysis::indexable(function);
     let carried = analysis::carried(function, &indexable);
     promote(function, &carried);

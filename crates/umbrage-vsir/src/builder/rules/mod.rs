@@ -164,6 +164,13 @@ impl Rules<'_> {
         if let Some([inverse]) = self.parts(condition, Op::Not) {
             return Some(self.op(Op::Select, &[inverse, b, a]));
         }
+        // An arm that chooses by the same condition has made its choice.
+        if let Some([_, _, b]) = self.parts(b, Op::Select).filter(|inner| inner[0] == condition) {
+            return Some(self.op(Op::Select, &[condition, a, b]));
+        }
+        if let Some([_, a, _]) = self.parts(a, Op::Select).filter(|inner| inner[0] == condition) {
+            return Some(self.op(Op::Select, &[condition, a, b]));
+        }
         match (a.scalar, self.builder.as_splat(a), self.builder.as_splat(b)) {
             (Scalar::Bool, _, Some(0)) => Some(self.op(Op::And, &[condition, a])),
             (Scalar::Bool, Some(1), _) => Some(self.op(Op::Or, &[condition, b])),

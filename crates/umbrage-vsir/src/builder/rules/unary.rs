@@ -34,6 +34,9 @@ impl Rules<'_> {
             (Op::FToI | Op::FToU, Op::Trunc) => self.parts(a, inner).map(|[x]| self.op(op, &[x])),
             (Op::DoubleLow, Op::PackDouble) => self.parts(a, inner).map(|[low, _]| low),
             (Op::DoubleHigh, Op::PackDouble) => self.parts(a, inner).map(|[_, high]| high),
+            (Op::Log2, Op::Exp2) | (Op::Exp2, Op::Log2) if !self.is_exact => {
+                self.parts(a, inner).map(|[x]| x)
+            }
             (Op::DToF, Op::FToD) => self.parts(a, inner).map(|[x]| x),
             (Op::Not, Op::Mask) => {
                 self.parts(a, inner).map(|[x]| self.op(Op::Not, &[x])).map(|x| self.op(Op::Mask, &[x]))
