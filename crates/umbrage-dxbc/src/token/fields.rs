@@ -165,9 +165,9 @@ impl SystemName {
     /// The name of an element with this system value and semantic index.
     pub fn of(value: SystemValue, index: u32) -> Self {
         let code = match value {
-            SystemValue::QuadEdgeFactor => Self::QuadU0 as u32 + index,
-            SystemValue::QuadInsideFactor => Self::QuadInsideU as u32 + index,
-            SystemValue::TriangleEdgeFactor => Self::TriangleU0 as u32 + index,
+            SystemValue::QuadEdgeFactor => index.saturating_add(Self::QuadU0 as u32),
+            SystemValue::QuadInsideFactor => index.saturating_add(Self::QuadInsideU as u32),
+            SystemValue::TriangleEdgeFactor => index.saturating_add(Self::TriangleU0 as u32),
             SystemValue::TriangleInsideFactor => Self::TriangleInside as u32,
             SystemValue::LineDetailFactor => Self::LineDetail as u32,
             SystemValue::LineDensityFactor => Self::LineDensity as u32,

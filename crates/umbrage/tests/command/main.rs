@@ -6,6 +6,7 @@ mod build;
 mod direct3d_9;
 mod dxil;
 mod effects;
+mod manual;
 mod stand_ins;
 
 use std::fs;

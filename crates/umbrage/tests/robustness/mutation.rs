@@ -84,6 +84,24 @@ fn byte_code_and_its_listings() {
 }
 
 #[test]
+fn effects() {
+    let old =
+        "//fx_2_0\nfloat4 c <string s = \"a\";> = 1; texture t; sampler s = sampler_state { Texture = <t>; };
+        float4 ps() : COLOR { return tex2D(s, c.xy); }
+        technique T { pass P { PixelShader = compile ps_2_0 ps(); PointSize = c.x * 2; } }";
+    let new = "//fx_5_0\nstruct S { float2 a[2]; } s; BlendState b { BlendEnable[0] = true; };
+        float4 ps(uniform int k) : SV_Target { return s.a[k].xyxy; }
+        technique11 T { pass P { SetPixelShader(CompileShader(ps_5_0, ps(1))); SetBlendState(b, float4(0, 0, 0, 0), 1); } }";
+    let binaries = [old, new].map(|text| {
+        let compilation =
+            umbrage::compile_for(&text[2..8], Source::new("a", text), &Options::default(), &mut NoIncludes);
+        vec![compilation.output.unwrap().bytes; 50]
+    });
+    survives("effect-source", readers::hlsl, &[old, new].map(|text| vec![text.into(); 50]).concat());
+    survives("effect", readers::byte_code, &binaries.concat());
+}
+
+#[test]
 fn vsir_text() {
     survives("vsir", readers::vsir, &compiled(Target::Vsir));
 }

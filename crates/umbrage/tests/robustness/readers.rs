@@ -85,6 +85,7 @@ pub fn byte_code(bytes: &[u8]) {
     let sealed = Container::parse_unchecked(bytes).map(|container| container.to_bytes());
     let code = sealed.as_deref().unwrap_or(bytes);
     _ = (umbrage::list(code, &ListOptions::default()), umbrage::reflect(code, &Default::default()));
+    _ = umbrage::pass_shaders(code);
     for target in TARGETS {
         output(umbrage::translate(code, &unverified(target)));
     }
