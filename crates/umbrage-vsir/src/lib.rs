@@ -4,6 +4,24 @@
 //! A [`Program`] is an interface and a list of [`Function`]s. A function is a flat list of [`Inst`]s, whose
 //! markers spell a tree of constructs. [`Op`] is the table of opcodes, and says what each one means.
 //!
+//! ```
+//! let mut program = umbrage_vsir::parse(
+//!     "ps_5_0
+//!      input A
+//!      output SV_Target system=target
+//!      main
+//!      %a = float4 load_input @0
+//!      %square = float4 fmul %a, %a
+//!      %sum = float4 fadd %square, %a
+//!      store_output @0.xyzw %sum
+//!      return",
+//! )?;
+//! umbrage_vsir::verify(&program)?;
+//! umbrage_vsir::Pass::Fuse.run(&mut program, &Default::default());
+//! assert!(program.to_string().contains("fmad"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
 //! # Rules
 //! - A value has one to four lanes, or two at most if they have 64 bits. An instruction is named by its position,
 //!   and so is its value. Constants stand outside the list.
