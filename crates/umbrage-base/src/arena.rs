@@ -87,11 +87,6 @@ impl<H: Handle, T> Arena<H, T> {
         &self.items
     }
 
-    #[inline]
-    pub fn as_mut_slice(&mut self) -> &mut [T] {
-        &mut self.items
-    }
-
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (H, &T)> + ExactSizeIterator {
         self.items.iter().enumerate().map(|(index, item)| (H::from_index(index), item))
     }

@@ -62,7 +62,7 @@ impl<'a> Sources<'a> {
         self.files.as_slice()
     }
 
-    pub fn file_at(&self, offset: u32) -> Option<FileId> {
+    pub(crate) fn file_at(&self, offset: u32) -> Option<FileId> {
         let following = self.files().partition_point(|file| file.base <= offset);
         Some(FileId(following.checked_sub(1).filter(|_| offset <= self.end)? as u32))
     }

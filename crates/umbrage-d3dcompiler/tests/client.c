@@ -2,7 +2,10 @@
 #include <assert.h>
 #include <d3dcompiler.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+#include <wchar.h>
 
 #define CALL(object, method, ...) (object)->lpVtbl->method(object, ##__VA_ARGS__)
 
@@ -96,8 +99,49 @@ static void effect(void)
     CALL(code, Release);
 }
 
+static void direct3d_9(void)
+{
+    static const char source[] = "float4 tint; float4 main(float4 c : COLOR) : COLOR { return c * tint; }";
+    ID3DBlob *code, *text;
+    assert(!D3DCompile(source, sizeof(source) - 1, NULL, NULL, NULL, "main", "ps_2_0", 0, 0, &code, NULL));
+    assert(!D3DDisassemble(CALL(code, GetBufferPointer), CALL(code, GetBufferSize), 0, NULL, &text));
+    const char *listing = CALL(text, GetBufferPointer);
+    assert(strstr(listing, "    ps_2_0\n") && strstr(listing, "float4 tint;") && strstr(listing, "mul "));
+    CALL(text, Release);
+    assert(D3DDisassemble(CALL(code, GetBufferPointer), CALL(code, GetBufferSize) - 6, 0, NULL, &text) < 0 && !text);
+    CALL(code, Release);
+}
+
+static void use_files(void)
+{
+    static const char source[] = "#define ONE 1\nfloat4 main(float4 c : C) : SV_Target { return c + ONE; }";
+    wchar_t path[64];
+    swprintf(path, 64, L"/tmp/umbrage-%d.hlsl", (int)getpid());
+    ID3DBlob *blobs[8];
+    assert(!D3DCreateBlob(sizeof(source) - 1, &blobs[0]));
+    memcpy(CALL(blobs[0], GetBufferPointer), source, sizeof(source) - 1);
+    assert(!D3DWriteBlobToFile(blobs[0], path, 1) && D3DWriteBlobToFile(blobs[0], path, 0) < 0);
+    assert(!D3DReadFileToBlob(path, &blobs[1]));
+    const char *text = CALL(blobs[1], GetBufferPointer);
+    size_t size = CALL(blobs[1], GetBufferSize);
+    assert(!D3DPreprocess(text, size, NULL, NULL, NULL, &blobs[2], NULL));
+    assert(!strstr(CALL(blobs[2], GetBufferPointer), "ONE"));
+    assert(!D3DCompile2(text, size, NULL, NULL, NULL, "main", "ps_4_0", 0, 0, 0, NULL, 0, &blobs[3], NULL));
+    assert(!D3DCompileFromFile(path, NULL, D3D_COMPILE_STANDARD_FILE_INCLUDE, "main", "ps_4_0", 0, 0, &blobs[4], NULL));
+    const void *code = CALL(blobs[3], GetBufferPointer);
+    size = CALL(blobs[3], GetBufferSize);
+    assert(size == CALL(blobs[4], GetBufferSize) && !memcmp(code, CALL(blobs[4], GetBufferPointer), size));
+    assert(D3DGetDebugInfo(code, size, &blobs[5]) < 0 && !D3DGetInputSignatureBlob(code, size, &blobs[5]));
+    assert(!D3DGetOutputSignatureBlob(code, size, &blobs[6]) && !D3DGetInputAndOutputSignatureBlob(code, size, &blobs[7]));
+    for (int at = 0; at < 8; ++at) assert(!CALL(blobs[at], Release));
+    char narrow[64];
+    assert(wcstombs(narrow, path, sizeof(narrow)) < sizeof(narrow) && !unlink(narrow));
+}
+
 int main(void)
 {
+    direct3d_9();
+    use_files();
     effect();
     ID3DBlob *messages;
     assert(!compile("oops", &messages) && strstr(CALL(messages, GetBufferPointer), "lit.hlsl(2,57): error X3004"));

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter, Write};
 
+use umbrage_base::binary::plain;
 use umbrage_hlsl_ir::effect::Block;
 
 use crate::{
@@ -26,7 +27,7 @@ impl Display for Effect<'_> {
                 if buffer.is_shared { "shared " } else { "" },
                 if buffer.is_single { "single " } else { "" },
             );
-            write!(lister.f, "{shared}{single}{keyword} {}", buffer.name)?;
+            write!(lister.f, "{shared}{single}{keyword} {}", plain(&buffer.name))?;
             buffer.register.map_or(Ok(()), |register| write!(lister.f, " : register({letter}{register})"))?;
             lister.annotations(&buffer.annotations)?;
             lister.block(" {", "}\n", parameters)?;
@@ -49,7 +50,7 @@ impl Display for Effect<'_> {
 impl Display for Type {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self.class {
-            _ if !self.name.is_empty() => f.write_str(&self.name),
+            _ if !self.name.is_empty() => f.write_str(&plain(&self.name)),
             Class::Vector => write!(f, "{}{}", self.base, self.columns),
             Class::RowMajorMatrix | Class::ColumnMajorMatrix => {
                 write!(f, "{}{}x{}", self.base, self.rows, self.columns)
@@ -125,11 +126,11 @@ impl Lister<'_, '_> {
                 })
             })?;
         }
-        write!(self.f, " {name}")?;
+        write!(self.f, " {}", plain(name))?;
         if ty.elements > 0 {
             write!(self.f, "[{}]", ty.elements)?;
         }
-        semantic.as_ref().map_or(Ok(()), |semantic| write!(self.f, " : {semantic}"))
+        semantic.as_ref().map_or(Ok(()), |semantic| write!(self.f, " : {}", plain(semantic)))
     }
 
     fn parameter(&mut self, parameter: &Parameter) -> fmt::Result {
@@ -171,7 +172,7 @@ impl Lister<'_, '_> {
     fn heading<T>(&mut self, keyword: &str, section: &Section<T>) -> fmt::Result {
         self.indent()?;
         self.f.write_str(keyword)?;
-        section.name.as_ref().map_or(Ok(()), |name| write!(self.f, " {name}"))?;
+        section.name.as_ref().map_or(Ok(()), |name| write!(self.f, " {}", plain(name)))?;
         self.annotations(&section.annotations)
     }
 
@@ -248,11 +249,11 @@ impl Lister<'_, '_> {
     }
 
     fn reference(&mut self, reference: &Reference) -> fmt::Result {
-        self.f.write_str(&reference.name)?;
+        self.f.write_str(&plain(&reference.name))?;
         match &reference.index {
             None => Ok(()),
             Some(Index::Constant(index)) => write!(self.f, "[{index}]"),
-            Some(Index::Parameter(index)) => write!(self.f, "[{index}]"),
+            Some(Index::Parameter(index)) => write!(self.f, "[{}]", plain(index)),
             Some(Index::Expression(index)) => {
                 self.f.write_char('[')?;
                 self.expression(index)?;

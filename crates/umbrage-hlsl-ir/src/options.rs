@@ -15,6 +15,8 @@ pub struct Options {
     pub backwards_compatible: bool,
     pub unbounded_tables: bool,
     pub all_resources_bound: bool,
+    /// `-res_may_alias`.
+    pub resources_may_alias: bool,
     /// Accepts what FXC refuses only for a limit of Direct3D's byte code.
     pub lenient: bool,
     /// The profile whose Direct3D 9 byte code the program has to fit. For level 9, `profile` is that of model 4.
@@ -33,6 +35,7 @@ impl Options {
             backwards_compatible: false,
             unbounded_tables: false,
             all_resources_bound: false,
+            resources_may_alias: false,
             lenient: false,
             direct3d_9: None,
             arguments: Vec::new(),

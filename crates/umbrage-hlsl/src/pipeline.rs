@@ -19,6 +19,8 @@ pub struct Options<'a> {
     /// The majority of a matrix that names none: FXC's `-Zpr`.
     pub row_major: bool,
     pub dialect: Dialect,
+    /// Uniforms may be stored to in any dialect.
+    pub writable_uniforms: bool,
     /// Accept what FXC refuses only for a limit of its own, such as variadic macros and `continue` in a `switch`.
     pub extensions: bool,
     /// For a profiler: is called with `parse`, which includes preprocessing, and with `check` as each ends.

@@ -36,7 +36,7 @@ impl<'a> Emitter<'a> {
     /// The texture, and its pairing with the sampler.
     pub(crate) fn sampled_image(&mut self, operands: &[Operand]) -> (Handle<'a>, Id) {
         let (texture, sampler) = (self.handle(operands[0]), self.handle(operands[1]));
-        if texture.is_absorbed() {
+        if texture.is_absorbed() || sampler.is_absorbed() {
             let id = self.combined_sampler(&texture, Some(&sampler));
             return (texture, id);
         }

@@ -11,6 +11,11 @@ use crate::resources::{Handle, Layout, Part};
 use crate::values::{Lane, View};
 use crate::varying_access::Path;
 
+/// A table ends in a row of zeros, which is what Direct3D reads outside it.
+fn declared_rows(variable: &Variable) -> u32 {
+    variable.rows.saturating_add(variable.table.as_ref().is_some_and(|table| !table.is_empty()).into())
+}
+
 impl Emitter<'_> {
     pub(crate) fn declare_variables(&mut self) {
         self.variables.clear();
@@ -22,10 +27,11 @@ impl Emitter<'_> {
 
     fn declare_variable(&mut self, variable: &Variable) -> Id {
         let row = self.ty(variable.row);
-        let ty = self.module.array(row, variable.rows);
+        let ty = self.module.array(row, declared_rows(variable));
         let mut operands = Words::from_elem(StorageClass::Function as u32, 1);
         if let Some(table) = variable.table.as_ref().filter(|table| !table.is_empty()) {
-            let rows = table.chunks(variable.row.lanes.into());
+            let lanes = variable.row.lanes.into();
+            let rows = table.chunks(lanes).chain([&[0; 4][..lanes]]);
             let rows: Words =
                 rows.map(|lanes| self.module.constant(variable.row.scalar.into(), lanes)).collect();
             operands.push(self.module.global(Spv::ConstantComposite, ty, &rows));
@@ -64,7 +70,8 @@ impl Emitter<'_> {
     }
 
     pub(crate) fn access_variable(&mut self, inst: &Inst, operands: &[Operand]) -> View {
-        let Variable { row, rows, .. } = self.function.variables[inst.target as usize];
+        let variable = &self.function.variables[inst.target as usize];
+        let (row, rows) = (variable.row, declared_rows(variable));
         let path = [self.variables[inst.target as usize], self.clamped_index(operands[0], inst.offset, rows)];
         if inst.op == Op::StoreVariable {
             let (data, mut lanes) = (self.view(operands[1]), [None; 4]);
@@ -263,7 +270,8 @@ impl Emitter<'_> {
         let (is_image, result) =
             (handle.declared.class == StorageClass::UniformConstant, Number::from(inst.ty.scalar));
         let number = if is_image { handle.declared.number } else { result };
-        if number == Number::Float || number.bytes() != result.bytes() {
+        let operation = AtomicOp::ALL[inst.target as usize];
+        if number == Number::Float && operation != AtomicOp::Exchange || number.bytes() != result.bytes() {
             return self.refuse("an atomic operation on a view of another type");
         }
         if number == Number::Long {
@@ -291,7 +299,7 @@ impl Emitter<'_> {
         let scope =
             self.module.uint(if handle.resource.is_some() { Scope::Device } else { Scope::Workgroup } as u32);
         let (relaxed, value) = (self.module.uint(0), self.operand_as(operands[3], number));
-        let op = match AtomicOp::ALL[inst.target as usize] {
+        let op = match operation {
             AtomicOp::Add => Spv::AtomicIAdd,
             AtomicOp::And => Spv::AtomicAnd,
             AtomicOp::Or => Spv::AtomicOr,

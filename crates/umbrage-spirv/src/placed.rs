@@ -21,10 +21,12 @@ pub(crate) struct Placed {
 impl Emitter<'_> {
     /// Whether a resource has no variable of its own.
     pub(crate) fn is_absorbed(&self, resource: &Resource) -> bool {
-        let is_paired =
-            matches!(resource.kind.class(), RegisterClass::ShaderResource | RegisterClass::Sampler);
-        self.layout
-            .is_some_and(|it| is_paired && !it.combined_samplers.is_empty() || it.pushed(resource).is_some())
+        let is_in = |pair: &CombinedSampler| match resource.kind.class() {
+            RegisterClass::ShaderResource => pair.texture == slot(resource),
+            RegisterClass::Sampler => pair.sampler == Some(slot(resource)),
+            _ => false,
+        };
+        self.layout.is_some_and(|it| it.combined_samplers.iter().any(is_in) || it.pushed(resource).is_some())
     }
 
     pub(crate) fn descriptors(&mut self, resource: &Resource, is_counter: bool) -> Option<Descriptors> {

@@ -429,7 +429,9 @@ impl<'a> Emitter<'a> {
             self.module.decorate(variable, Decoration::Coherent, None);
         }
         let usage = self.usage.memory[index];
-        if is_storage && is_view && (usage.shorts || usage.longs) {
+        if is_storage && is_view && (usage.shorts || usage.longs)
+            || (is_storage || is_view) && usage.may_alias
+        {
             self.module.decorate(variable, Decoration::Aliased, None);
         }
     }

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use umbrage_base::{Model, Stage};
 use umbrage_interface::ResourceKind;
-use umbrage_vsir::{Barrier, Function, Inst, Op, Program, Scalar, Traits, lanes_of};
+use umbrage_vsir::{Barrier, Flags, Function, Inst, Op, Program, Scalar, Traits, lanes_of};
 
 /// In a value's uses, beside the lanes that are read: its tiled-resource status is wanted.
 pub(crate) const STATUS: u8 = 1 << 4;
@@ -15,6 +15,7 @@ pub(crate) struct MemoryUse {
     pub dynamic_offsets: bool,
     pub atomics: bool,
     pub texel_loads: bool,
+    pub may_alias: bool,
     /// It is accessed in units of 16 bits, or of 64.
     pub shorts: bool,
     pub longs: bool,
@@ -47,7 +48,8 @@ pub(crate) fn usage(program: &Program) -> Usage {
         || resources.iter().any(|it| {
             !matches!(it.kind, ResourceKind::ConstantBuffer | ResourceKind::Texture | ResourceKind::Sampler)
         });
-    for function in program.functions.iter().filter(|_| has_memory || program.functions.len() > 1) {
+    let is_hull = program.interface.profile.stage == Stage::Hull;
+    for function in program.functions.iter().filter(|_| has_memory || is_hull) {
         for inst in &function.insts {
             match inst.op {
                 Op::LoadBuffer | Op::StoreBuffer | Op::Atomic | Op::LoadShort | Op::StoreShort => {
@@ -73,6 +75,9 @@ pub(crate) fn usage(program: &Program) -> Usage {
                 Op::LoadVertexInput => {
                     let register = program.interface.inputs[inst.target as usize].register;
                     usage.per_vertex |= register.and_then(|register| 1u32.checked_shl(register)).unwrap_or(0);
+                }
+                Op::Resource | Op::View if inst.flags.contains(Flags::MAY_ALIAS) => {
+                    usage.memory[inst.target as usize].may_alias = true
                 }
                 Op::LoadOutput => usage.reads_outputs = true,
                 _ => {}

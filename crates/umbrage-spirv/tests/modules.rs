@@ -91,3 +91,10 @@ fn hints_outrank_shifts_and_counters_come_last() {
     let places: Vec<_> = places.iter().map(|it| (it.set, it.binding, it.counter)).collect();
     assert_eq!(places, [(0, 1, Some(13)), (0, 12, None), (1, 22, None), (4, 5, None)]);
 }
+
+#[test]
+fn a_lone_patch_phase_waits_for_the_control_points() {
+    let text = "hs_5_0 input_vertices=3 output_vertices=3\ninput A\noutput A\npatch_constant B\nfork\n\
+        %a = float4 load_output @0 2\nstore_patch_constant @0.xyzw %a\nreturn";
+    assert!(write(text, &Options::default()).unwrap().contains("OpControlBarrier"));
+}

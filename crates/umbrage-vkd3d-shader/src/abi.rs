@@ -8,6 +8,7 @@ use umbrage_c::array;
 
 pub(crate) const OK: c_int = 0;
 pub(crate) const ERROR: c_int = -1;
+const OUT_OF_MEMORY: c_int = -2;
 pub(crate) const INVALID_ARGUMENT: c_int = -3;
 pub(crate) const INVALID_SHADER: c_int = -4;
 pub(crate) const NOT_IMPLEMENTED: c_int = -5;
@@ -33,6 +34,7 @@ pub(crate) mod target {
 pub(crate) enum OptionName {
     BufferUav = 2,
     Formatting = 3,
+    ApiVersion = 4,
     TypedUav = 5,
     WriteTessGeomPointSize = 6,
     PackMatrixOrder = 7,
@@ -46,6 +48,18 @@ pub(crate) enum OptionName {
     DenormalModeF64 = 16,
 }
 
+/// Values of `vkd3d_shader_api_version` that changed what a call gives.
+#[derive(Clone, Copy)]
+pub(crate) enum ApiVersion {
+    SamplersHaveNoDataType = 16,
+    DenormalModes = 20,
+}
+
+unsafe extern "C" {
+    fn malloc(size: usize) -> *mut c_void;
+    fn free(block: *mut c_void);
+}
+
 /// `struct vkd3d_shader_code`.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -57,9 +71,25 @@ pub(crate) struct Code {
 impl Code {
     pub(crate) const EMPTY: Self = Self { code: ptr::null(), size: 0 };
 
-    /// Hands bytes to the caller, who frees them with `vkd3d_shader_free_shader_code`.
-    pub(crate) fn new(bytes: Vec<u8>) -> Self {
-        Self { size: bytes.len(), code: hand_over(bytes) }
+    /// Hands bytes to the caller, with the zero past their end that the header promises of text. They are the C
+    /// library's memory, since callers change the size, and libvkd3d-utils passes them to `free`.
+    pub(crate) fn new(bytes: &[u8]) -> Result<Self, Refusal> {
+        // SAFETY: the block has room for the bytes and the zero.
+        unsafe {
+            let code = malloc(bytes.len() + 1).cast::<u8>();
+            if code.is_null() {
+                return Err(Refusal(OUT_OF_MEMORY, None));
+            }
+            code.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+            code.add(bytes.len()).write(0);
+            Ok(Self { code, size: bytes.len() })
+        }
+    }
+
+    /// # Safety
+    /// It must be null, or be from [`Self::new`].
+    pub(crate) unsafe fn free(&mut self) {
+        unsafe { free(std::mem::take(&mut self.code).cast_mut().cast()) }
     }
 
     /// # Safety
@@ -113,6 +143,9 @@ macro_rules! chained {
 
 pub(crate) use chained;
 
+pub(crate) type OpenInclude =
+    unsafe extern "C" fn(*const c_char, bool, *const c_char, *mut c_void, *mut Code) -> c_int;
+
 chained! {
     0 => CompileInfo {
         source: Code,
@@ -127,7 +160,7 @@ chained! {
     7 => PreprocessInfo {
         macros: *const umbrage_c::Macro,
         macro_count: u32,
-        open_include: Option<unsafe extern "C" fn(*const c_char, bool, *const c_char, *mut c_void, *mut Code) -> c_int>,
+        open_include: Option<OpenInclude>,
         close_include: Option<unsafe extern "C" fn(*const Code, *mut c_void)>,
         include_context: *mut c_void,
     }
@@ -175,6 +208,14 @@ impl<'a> Request<'a> {
         // SAFETY: `new` demands valid options.
         let options = unsafe { array(self.options, self.option_count as usize) };
         options.iter().rfind(|option| option[0] == name as u32).map(|option| option[1])
+    }
+
+    pub(crate) fn is_on(self, name: OptionName) -> bool {
+        self.option(name).is_some_and(|value| value != 0)
+    }
+
+    pub(crate) fn expects(self, change: ApiVersion) -> bool {
+        self.option(OptionName::ApiVersion).is_some_and(|version| version >= change as u32)
     }
 
     pub(crate) fn bytes(self) -> &'a [u8] {

@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 use std::ffi::{c_char, c_int};
+use std::path::Path;
 
+use umbrage::files::FileIncludes;
 use umbrage::{
     Compilation, Dialect, IncludeResolver, ListOptions, MessageStyle, Options, Severity, Source, Target,
 };
@@ -17,6 +19,7 @@ const TRUNCATION_WARNING: u16 = 3206;
 const PACK_ROW_MAJOR: u32 = 1;
 /// Semantics of models 1 to 3, and uniforms of the type `half`.
 const COMPATIBLE: u32 = 1 | 8;
+const CONSTANT_UNIFORMS: u32 = 4;
 const LIST_OFFSETS: u32 = 4;
 
 /// Each type of source, and its targets.
@@ -69,7 +72,7 @@ unsafe extern "C" fn vkd3d_shader_compile(
         serve(info, messages, |request, messages| {
             abi::give(out, || {
                 let code = compile(request, messages)?;
-                crate::scan::scan_if_asked(request).map(|()| Code::new(code))
+                crate::scan::scan_if_asked(request).and_then(|()| Code::new(&code))
             })
         })
     }
@@ -91,7 +94,7 @@ unsafe extern "C" fn vkd3d_shader_preprocess(
     };
     unsafe {
         serve(info, messages, |request, messages| {
-            abi::give(out, || preprocess(request, messages).map(Code::new))
+            abi::give(out, || Code::new(&preprocess(request, messages)?))
         })
     }
 }
@@ -174,17 +177,16 @@ pub(crate) fn compile_hlsl(
             request.target_type
         )));
     }
-    let is_compatible =
-        request.option(OptionName::BackwardCompatibility).is_some_and(|flags| flags & COMPATIBLE != 0);
-    let is_on = |name| request.option(name).is_some_and(|value| value != 0);
+    let compatibility = request.option(OptionName::BackwardCompatibility).unwrap_or(0);
     let options = Options {
         entry_point: entry_point.as_deref().unwrap_or("main"),
         row_major: (request.option(OptionName::PackMatrixOrder) == Some(PACK_ROW_MAJOR)).then_some(true),
-        dialect: if is_compatible { Dialect::Compatible } else { Dialect::Standard },
+        dialect: if compatibility & COMPATIBLE != 0 { Dialect::Compatible } else { Dialect::Standard },
+        writable_uniforms: compatibility & CONSTANT_UNIFORMS == 0,
         unbounded_tables: !is_legacy,
         effect: umbrage::effect::Options {
-            is_child: is_on(OptionName::ChildEffect),
-            keeps_empty_buffers: is_on(OptionName::IncludeEmptyBuffersInEffects),
+            is_child: request.is_on(OptionName::ChildEffect),
+            keeps_empty_buffers: request.is_on(OptionName::IncludeEmptyBuffersInEffects),
         },
         ..options
     };
@@ -206,11 +208,22 @@ fn read_hlsl(
         let source =
             Source::new(string(request.source_name).unwrap_or("<anonymous>".into()), request.bytes());
         let macros = preprocess.map_or(&[][..], |it| array(it.macros, it.macro_count as usize));
-        let mut includes = Callbacks::new(preprocess);
+        let working_folder = [Path::new("")];
+        let includes: &mut dyn IncludeResolver<'_> = match Callbacks::new(preprocess) {
+            Some(callbacks) => &mut { callbacks },
+            None => &mut FileIncludes::new(Path::new(""), &working_folder),
+        };
         umbrage_c::with_defines(macros, |defines| {
-            finish(request, job(source, &Options { defines, ..options }, &mut includes), messages)
+            let defines = &Vec::from_iter(defines.iter().copied().filter(|(name, _)| is_macro_name(name)));
+            finish(request, job(source, &Options { defines, ..options }, includes), messages)
         })
     }
+}
+
+/// The header has any other ignored.
+fn is_macro_name(name: &str) -> bool {
+    name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.chars().all(|letter| letter == '_' || letter.is_ascii_alphanumeric())
 }
 
 fn finish(

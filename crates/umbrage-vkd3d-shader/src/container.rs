@@ -73,10 +73,8 @@ unsafe extern "C" fn vkd3d_shader_serialize_dxbc(
 ) -> c_int {
     let serialise = || {
         let chunk = |section: &Section| (section.tag.to_le_bytes(), unsafe { section.data.bytes() }.into());
-        Ok(Code::new(
-            Container { chunks: unsafe { umbrage_c::array(sections, count) }.iter().map(chunk).collect() }
-                .to_bytes(),
-        ))
+        let chunks = unsafe { umbrage_c::array(sections, count) }.iter().map(chunk).collect();
+        Code::new(&Container { chunks }.to_bytes())
     };
     unsafe { abi::answer(messages, false, |_| abi::give(out, serialise)) }
 }

@@ -4,26 +4,28 @@ use std::ffi::CString;
 
 use umbrage::{Include, IncludeResolver, Source};
 
-use crate::abi::{Code, PreprocessInfo};
+use crate::abi::{Code, OpenInclude, PreprocessInfo};
 
 /// Files stay open until this is dropped, since the compiler borrows their text.
 pub(crate) struct Callbacks<'a> {
-    info: Option<&'a PreprocessInfo>,
+    info: &'a PreprocessInfo,
+    open_include: OpenInclude,
     open: Vec<Code>,
 }
 
 impl<'a> Callbacks<'a> {
+    /// `None` if the caller gave no callbacks.
+    ///
     /// # Safety
     /// The callbacks must behave as the header says, and no [`Source`] from them may outlive the result.
-    pub(crate) unsafe fn new(info: Option<&'a PreprocessInfo>) -> Self {
-        Self { info, open: Vec::new() }
+    pub(crate) unsafe fn new(info: Option<&'a PreprocessInfo>) -> Option<Self> {
+        Some(Self { info: info?, open_include: info?.open_include?, open: Vec::new() })
     }
 }
 
 impl<'s> IncludeResolver<'s> for Callbacks<'_> {
     fn resolve(&mut self, include: Include<'_>) -> Result<Source<'s>, String> {
-        let callback = self.info.and_then(|info| Some((info.open_include?, info.include_context)));
-        let (open, context) = callback.ok_or("the caller gave no `pfn_open_include`")?;
+        let (open, context) = (self.open_include, self.info.include_context);
         let path = CString::new(include.path).map_err(|_| "the path holds a zero byte")?;
         let parent = include.includer_index.map_or(Code::EMPTY, |index| self.open[index]);
         let mut code = Code::EMPTY;
@@ -41,7 +43,7 @@ impl<'s> IncludeResolver<'s> for Callbacks<'_> {
 
 impl Drop for Callbacks<'_> {
     fn drop(&mut self) {
-        if let Some(&PreprocessInfo { close_include: Some(close), include_context, .. }) = self.info {
+        if let PreprocessInfo { close_include: Some(close), include_context, .. } = *self.info {
             // SAFETY: each came from the matching callback, and is closed once.
             self.open.iter().rev().for_each(|code| unsafe { close(code, include_context) });
         }

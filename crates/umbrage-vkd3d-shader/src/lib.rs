@@ -42,7 +42,7 @@ extern "C" fn vkd3d_shader_set_log_callback(_: *const c_void) {}
 #[unsafe(no_mangle)]
 unsafe extern "C" fn vkd3d_shader_free_shader_code(code: *mut abi::Code) {
     if let Some(code) = unsafe { code.as_mut() } {
-        drop(unsafe { abi::take_back(std::mem::take(&mut code.code).cast_mut(), code.size) });
+        unsafe { code.free() };
     }
 }
 

@@ -182,7 +182,7 @@ unsafe extern "C" fn vkd3d_shader_serialize_root_signature(
     let serialise = || {
         let signature = unsafe { abi::required(description)?.read() }?;
         signature.validate(Span::NONE).map_err(|error| Refusal::argument(error.message))?;
-        Ok(Code::new(signature.to_container()))
+        Code::new(&signature.to_container())
     };
     unsafe { abi::answer(messages, false, |_| abi::give(out, serialise)) }
 }

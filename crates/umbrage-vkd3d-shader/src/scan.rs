@@ -8,7 +8,7 @@ use umbrage::interface::{
 use umbrage::{Model, Options, ResourceUse, Scan};
 use umbrage_dxbc::Coded;
 
-use crate::abi::{self, Chained, CompileInfo, Refusal, Request, chained, source};
+use crate::abi::{self, ApiVersion, Chained, CompileInfo, Refusal, Request, chained, source};
 use crate::compile::{compile_hlsl, serve};
 use crate::signature::{Signature, vkd3d_shader_free_shader_signature};
 
@@ -32,16 +32,13 @@ pub(crate) struct Descriptor {
     count: u32,
 }
 
-/// The code asks for no mode of its own, for floats of 16, 32 or 64 bits.
-const DENORMAL_MODES: [u32; 3] = [0; 3];
-
 /// By `vkd3d_shader_resource_type`.
 pub(crate) const SHAPES: [Dimension; 11] = {
     use Dimension::*;
     [None, Buffer, D1, D2, D2Multisampled, D3, Cube, D1Array, D2Array, D2MultisampledArray, CubeArray]
 };
 
-fn descriptor(resource: &Resource, usage: ResourceUse) -> Descriptor {
+fn descriptor(request: Request<'_>, resource: &Resource, usage: ResourceUse) -> Descriptor {
     let (class, is_typed) =
         (resource.kind.class(), matches!(resource.kind, ResourceKind::Texture | ResourceKind::RwTexture));
     let (dimension, texel) = match class {
@@ -62,7 +59,10 @@ fn descriptor(resource: &Resource, usage: ResourceUse) -> Descriptor {
         space: resource.space,
         register: resource.register,
         shape: SHAPES.iter().position(|&shape| shape == dimension).unwrap_or(0) as u32,
-        data_type: texel.code(),
+        data_type: match class {
+            RegisterClass::Sampler if request.expects(ApiVersion::SamplersHaveNoDataType) => 0,
+            _ => texel.code(),
+        },
         flags: flags.into_iter().rev().fold(0, |bits, flag| bits << 1 | u32::from(flag)),
         count: if resource.count == 0 { u32::MAX } else { resource.count },
     }
@@ -96,9 +96,12 @@ fn as_declared(element: &mut Element) {
 
 fn scan(request: Request<'_>, messages: &mut String) -> Result<(), Refusal> {
     let options = Options { direct3d_9: crate::parameters::source_options(request), ..Options::default() };
-    let Scan { mut interface, uses, pairs } = match request.source_type {
+    let Scan { mut interface, uses, pairs, has_halves, has_doubles } = match request.source_type {
         source::HLSL => umbrage::scan(&compile_hlsl(request, Options::default(), messages)?, &options),
-        _ => umbrage::scan(request.bytes(), &Options { ignore_reflection: true, ..options }),
+        source::DXBC_TPF | source::DXBC_DXIL | source::D3D_BYTECODE => {
+            umbrage::scan(request.bytes(), &Options { ignore_reflection: true, ..options })
+        }
+        other => return Err(Refusal::argument(format!("source type {other} cannot be scanned"))),
     }?;
     if interface.profile.model < Model::Level9_0 {
         interface.inputs.iter_mut().chain(&mut interface.outputs).for_each(as_declared);
@@ -108,7 +111,8 @@ fn scan(request: Request<'_>, messages: &mut String) -> Result<(), Refusal> {
     unsafe {
         if let Some(info) = request.place::<DescriptorInfo>() {
             let order = umbrage::spirv::declaration_order(resources);
-            let descriptors = order.map(|index| descriptor(&resources[index], uses[index])).collect();
+            let descriptors =
+                order.map(|index| descriptor(request, &resources[index], uses[index])).collect();
             ((*info).count, (*info).descriptors) = (resources.len() as u32, abi::hand_over(descriptors));
         }
         if let Some(info) = request.place::<SignatureInfo>() {
@@ -129,7 +133,7 @@ fn scan(request: Request<'_>, messages: &mut String) -> Result<(), Refusal> {
             (*info).size = state.thread_group;
         }
         if let Some(info) = request.place::<DenormalInfo>() {
-            (*info).modes = DENORMAL_MODES;
+            (*info).modes = crate::spirv::denormal_modes(request, [has_halves, true, has_doubles]);
         }
     }
     Ok(())

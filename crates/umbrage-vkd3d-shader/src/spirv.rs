@@ -7,7 +7,7 @@ use umbrage::spirv::*;
 use umbrage_c::{array, string};
 use umbrage_dxbc::Coded;
 
-use crate::abi::{OptionName, Refusal, Request, chained};
+use crate::abi::{ApiVersion, OptionName, Refusal, Request, chained};
 
 chained! {
     1 => InterfaceInfo {
@@ -97,29 +97,24 @@ pub(crate) fn items<T>(_: Request<'_>, first: *const T, count: u32) -> &[T] {
 
 /// The defaults are the header's, which differ from Umbrage's own.
 pub(crate) fn options(request: Request<'_>) -> Result<Options, Refusal> {
-    let is_on = |name| request.option(name).is_some_and(|value| value != 0);
-    let denormals = [OptionName::DenormalModeF16, OptionName::DenormalModeF32, OptionName::DenormalModeF64];
     let mut options = Options {
         layout: request.find().map(|interface| layout(request, interface)).transpose()?,
-        buffers: if is_on(OptionName::BufferUav) {
+        buffers: if request.is_on(OptionName::BufferUav) {
             BufferDescriptors::StorageViews
         } else {
             BufferDescriptors::Texels
         },
-        formats_read_views: !is_on(OptionName::TypedUav),
+        formats_read_views: !request.is_on(OptionName::TypedUav),
         no_late_point_size: request.option(OptionName::WriteTessGeomPointSize) == Some(0),
-        origin_lower_left: is_on(OptionName::FragmentCoordinateOrigin),
+        origin_lower_left: request.is_on(OptionName::FragmentCoordinateOrigin),
         captures: request.find().map(|feedback| captures(request, feedback)).unwrap_or_default(),
-        denormals: denormals.map(|name| match request.option(name) {
-            Some(1) => Some(Denormals::Preserve),
-            Some(2) => Some(Denormals::Flush),
-            _ => None,
-        }),
         ..Options::as_vkd3d()
     };
     if let Some(target) = request.find() {
         read_target(request, target, &mut options)?;
     }
+    options.denormals = denormal_modes(request, [!options.finite_floats; 3])
+        .map(|mode| [None, Some(Denormals::Preserve), Some(Denormals::Flush)].get(mode as usize).copied()?);
     if options.origin_lower_left && options.environment != Environment::OpenGl4_5 {
         return Err(Refusal::argument("only OpenGL can have the origin at the lower left"));
     }
@@ -128,6 +123,20 @@ pub(crate) fn options(request: Request<'_>) -> Result<Options, Refusal> {
         options.partitioning = Partitioning::from_code(domain.partitioning);
     }
     Ok(options)
+}
+
+/// The `vkd3d_shader_denormal_mode` of floats of 16, 32 and 64 bits. Those that `follow` Direct3D have its mode by default.
+pub(crate) fn denormal_modes(request: Request<'_>, follow: [bool; 3]) -> [u32; 3] {
+    const DIRECT3D: [(OptionName, u32); 3] = [
+        (OptionName::DenormalModeF16, 1),
+        (OptionName::DenormalModeF32, 2),
+        (OptionName::DenormalModeF64, 1),
+    ];
+    let has_defaults = request.expects(ApiVersion::DenormalModes);
+    std::array::from_fn(|at| {
+        let (name, mode) = DIRECT3D[at];
+        request.option(name).unwrap_or(if has_defaults && follow[at] { mode } else { 0 })
+    })
 }
 
 fn read_target(request: Request<'_>, target: &TargetInfo, options: &mut Options) -> Result<(), Refusal> {

@@ -1,6 +1,9 @@
 /* Uses the library as a program would. `cargo xtask dist --check` builds and runs it. */
 #include <assert.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <vkd3d_shader.h>
 
 #define TYPE(name) .type = VKD3D_SHADER_STRUCTURE_TYPE_##name##_INFO
@@ -58,9 +61,7 @@ static void scan(struct vkd3d_shader_code code)
 
 static bool has(struct vkd3d_shader_code text, const char *part)
 {
-    for (size_t at = 0; at + strlen(part) <= text.size; ++at)
-        if (!memcmp((const char *)text.code + at, part, strlen(part))) return true;
-    return false;
+    return strstr(text.code, part);
 }
 
 static void translate(struct vkd3d_shader_code code)
@@ -149,6 +150,11 @@ static void take_apart(struct vkd3d_shader_code code)
     vkd3d_shader_free_dxbc(&parts);
     vkd3d_shader_free_shader_code(&copy);
 
+    struct vkd3d_shader_signature inputs;
+    assert(!vkd3d_shader_parse_input_signature(&code, &inputs, NULL));
+    assert(!vkd3d_shader_find_signature_element(&inputs, "TEXCOORD", 0, 0));
+    vkd3d_shader_free_shader_signature(&inputs);
+
     struct vkd3d_shader_versioned_root_signature_desc newer, older, read;
     assert(!vkd3d_shader_parse_root_signature(&code, &newer, NULL));
     assert(!vkd3d_shader_convert_root_signature(&older, VKD3D_SHADER_ROOT_SIGNATURE_VERSION_1_0, &newer));
@@ -180,6 +186,67 @@ static void effect(void)
     vkd3d_shader_free_shader_code(&code);
 }
 
+static int compile_pixel(const char *source, const void *chain, struct vkd3d_shader_compile_option option,
+    struct vkd3d_shader_code *text)
+{
+    struct vkd3d_shader_hlsl_source_info hlsl = {TYPE(HLSL_SOURCE), chain, .profile = "ps_5_0"};
+    struct vkd3d_shader_compile_info info = {TYPE(COMPILE), &hlsl, {source, strlen(source)}, VKD3D_SHADER_SOURCE_HLSL,
+        VKD3D_SHADER_TARGET_SPIRV_TEXT, &option, 1};
+    return vkd3d_shader_compile(&info, text, NULL);
+}
+
+static void follow_the_version(enum vkd3d_shader_api_version version)
+{
+    static const char PIXEL[] = "Texture2D paired, apart; SamplerState first, second; double scale;\n"
+        "float4 main(float2 t : T) : SV_Target { return paired.Sample(first, t) + apart.Sample(second, t) * (float)scale; }";
+    enum vkd3d_shader_spirv_extension controls = VKD3D_SHADER_SPIRV_EXTENSION_KHR_FLOAT_CONTROLS;
+    struct vkd3d_shader_resource_binding bindings[] = {{VKD3D_SHADER_DESCRIPTOR_TYPE_CBV, .binding = {0, 30, 1}},
+        {VKD3D_SHADER_DESCRIPTOR_TYPE_SRV, 0, 1, .binding = {0, 31, 1}},
+        {VKD3D_SHADER_DESCRIPTOR_TYPE_SAMPLER, 0, 1, .binding = {0, 32, 1}}};
+    struct vkd3d_shader_combined_resource_sampler pair = {.binding = {0, 33, 1}};
+    struct vkd3d_shader_interface_info layout = {TYPE(INTERFACE), NULL, bindings, 3, NULL, 0, &pair, 1};
+    struct vkd3d_shader_spirv_target_info target = {TYPE(SPIRV_TARGET), &layout, .extensions = &controls, 1};
+    struct vkd3d_shader_scan_denormal_mode_info modes = {TYPE(SCAN_DENORMAL_MODE), &target};
+    struct vkd3d_shader_scan_combined_resource_sampler_info pairs = {TYPE(SCAN_COMBINED_RESOURCE_SAMPLER), &modes};
+    struct vkd3d_shader_scan_descriptor_info found = {TYPE(SCAN_DESCRIPTOR), &pairs};
+    struct vkd3d_shader_compile_option option = {VKD3D_SHADER_COMPILE_OPTION_API_VERSION, version};
+    struct vkd3d_shader_code text;
+    bool is_new = version == VKD3D_SHADER_API_VERSION_2_1;
+    assert(!compile_pixel(PIXEL, &found, option, &text) && strlen(text.code) == text.size);
+    assert(has(text, "Binding 31") && has(text, "Binding 32") && has(text, "Binding 33"));
+    assert(has(text, "DenormFlushToZero 32") == is_new && has(text, "DenormPreserve 64") == is_new);
+    assert(!modes.f16_denormal_mode && modes.f32_denormal_mode == 2 * is_new && modes.f64_denormal_mode == is_new);
+    assert(found.descriptors[1].type == VKD3D_SHADER_DESCRIPTOR_TYPE_SAMPLER);
+    assert((found.descriptors[1].resource_data_type == VKD3D_SHADER_RESOURCE_DATA_NONE) == is_new);
+    assert(pairs.combined_sampler_count == 2 && pairs.combined_samplers[1].sampler_index == 1);
+    vkd3d_shader_free_scan_combined_resource_sampler_info(&pairs);
+    vkd3d_shader_free_scan_descriptor_info(&found);
+    vkd3d_shader_free_shader_code(&text);
+}
+
+static void take_the_defaults(void)
+{
+    static const char STORES[] = "float4 c; float4 main() : SV_Target { return c += 1; }";
+    struct vkd3d_shader_compile_option option = {VKD3D_SHADER_COMPILE_OPTION_BACKWARD_COMPATIBILITY, 0};
+    struct vkd3d_shader_code text;
+    assert(!compile_pixel(STORES, NULL, option, &text));
+    vkd3d_shader_free_shader_code(&text);
+    option.value = VKD3D_SHADER_COMPILE_OPTION_CONST_GLOBAL_UNIFORMS;
+    assert(compile_pixel(STORES, NULL, option, &text) == VKD3D_ERROR_INVALID_SHADER);
+
+    char path[] = "/tmp/umbrage-XXXXXX", source[64];
+    int file = mkstemp(path);
+    assert(write(file, "A", 1) == 1 && !close(file));
+    struct vkd3d_shader_macro macros[] = {{"A", "old"}, {"1 x", "3"}, {"", "1"}, {"A", "new"}};
+    struct vkd3d_shader_preprocess_info preprocess = {TYPE(PREPROCESS), NULL, macros, 4};
+    struct vkd3d_shader_compile_info info = {TYPE(COMPILE), &preprocess,
+        {source, sprintf(source, "#include \"%s\"\n", path)}, VKD3D_SHADER_SOURCE_HLSL};
+    assert(!vkd3d_shader_preprocess(&info, &text, NULL) && strstr(text.code, "new") && !unlink(path));
+    vkd3d_shader_free_shader_code(&text);
+    info.source_type = VKD3D_SHADER_SOURCE_NONE;
+    assert(vkd3d_shader_scan(&info, NULL) == VKD3D_ERROR_INVALID_ARGUMENT);
+}
+
 int main(void)
 {
     effect();
@@ -192,6 +259,9 @@ int main(void)
     translate(code);
     take_apart(code);
     link_direct3d_9();
+    follow_the_version(VKD3D_SHADER_API_VERSION_1_15);
+    follow_the_version(VKD3D_SHADER_API_VERSION_2_1);
+    take_the_defaults();
     vkd3d_shader_free_shader_code(&code);
     return 0;
 }

@@ -137,6 +137,7 @@ pub(crate) fn lower(
         backwards_compatible: options.dialect == Dialect::Compatible,
         unbounded_tables: options.unbounded_tables,
         all_resources_bound: options.all_resources_bound,
+        resources_may_alias: options.resources_may_alias,
         lenient: options.target != Target::Dxbc,
     };
     let observe = &mut |pass: umbrage_hlsl_ir::Pass, text: &dyn Fn() -> String| trace.text(pass.name(), text);

@@ -38,6 +38,8 @@ pub struct Options<'a> {
     /// `-Gec` and `-Ges`.
     #[cfg(feature = "hlsl")]
     pub dialect: Dialect,
+    /// The shader may store to its own copy of a uniform in any dialect, as vkd3d allows.
+    pub writable_uniforms: bool,
     pub optimisation: Optimisation,
     /// `-Gis`.
     pub ieee_strict: bool,
@@ -51,6 +53,8 @@ pub struct Options<'a> {
     pub unbounded_tables: bool,
     /// `-all_resources_bound`.
     pub all_resources_bound: bool,
+    /// `-res_may_alias`: two views, or a view and a shader resource, may be the same memory.
+    pub resources_may_alias: bool,
 
     /// `-force_rootsig_ver`.
     pub root_signature_version: RootSignatureVersion,
@@ -101,6 +105,7 @@ const FLAGS: &[Flag] = &[
     (12, |it| it.dialect == Dialect::Compatible, |it| it.dialect = Dialect::Compatible),
     (13, |it| it.ieee_strict, |it| it.ieee_strict = true),
     (18, |it| it.warnings_are_errors, |it| it.warnings_are_errors = true),
+    (19, |it| it.resources_may_alias, |it| it.resources_may_alias = true),
     (20, |it| it.unbounded_tables, |it| it.unbounded_tables = true),
     (21, |it| it.all_resources_bound, |it| it.all_resources_bound = true),
 ];
@@ -116,6 +121,7 @@ impl Options<'_> {
             row_major: None,
             #[cfg(feature = "hlsl")]
             dialect: Dialect::Standard,
+            writable_uniforms: false,
             optimisation: Optimisation::default(),
             ieee_strict: false,
             flow_control: FlowControl::ByCost,
@@ -123,6 +129,7 @@ impl Options<'_> {
             warnings_are_errors: false,
             unbounded_tables: false,
             all_resources_bound: false,
+            resources_may_alias: false,
 
             root_signature_version: RootSignatureVersion::V1_1,
             ignore_reflection: false,
@@ -147,6 +154,7 @@ impl Options<'_> {
             defines: self.defines,
             row_major: self.row_major == Some(true),
             dialect: self.dialect,
+            writable_uniforms: self.writable_uniforms,
             extensions: self.target != Target::Dxbc,
             after_stage: self.after_stage,
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use umbrage_base::Diagnostic;
 use umbrage_interface::{Interface, RegisterClass};
-use umbrage_vsir::{Op, Operand};
+use umbrage_vsir::{Op, Operand, Scalar};
 
 #[derive(Clone, Debug)]
 pub struct Scan {
@@ -13,6 +13,9 @@ pub struct Scan {
     pub uses: Vec<ResourceUse>,
     /// Each shader resource with each sampler that it is read through, or with none, in the order of first use.
     pub pairs: Vec<(usize, Option<usize>)>,
+    /// Whether it computes with floats of 16 bits, and of 64.
+    pub has_halves: bool,
+    pub has_doubles: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -49,5 +52,7 @@ pub fn scan(code: &[u8], options: &crate::Options) -> Result<Scan, Diagnostic> {
             pairs.push(pair);
         }
     }
-    Ok(Scan { interface: program.interface, uses, pairs })
+    let [has_halves, has_doubles] = [Scalar::Half, Scalar::Double]
+        .map(|scalar| program.functions.iter().flat_map(|it| &it.insts).any(|inst| inst.ty.scalar == scalar));
+    Ok(Scan { interface: program.interface, uses, pairs, has_halves, has_doubles })
 }

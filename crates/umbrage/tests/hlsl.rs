@@ -315,3 +315,16 @@ fn a_choice_that_cannot_be_taken_uses_nothing() {
     let resources = Shader::parse(&bytes("ps_5_0", Target::Dxbc, source)).unwrap().interface.resources;
     assert_eq!(Vec::from_iter(resources.iter().map(|it| &*it.name)), ["b", "$Globals"]);
 }
+
+#[test]
+fn resources_that_may_alias_are_read_again() {
+    let source = "StructuredBuffer<uint> a; RWStructuredBuffer<uint> b, c; [numthreads(1, 1, 1)]
+        void main() { b[0] = a[0]; c[0] = 7; c[1] = a[0] + b[0]; }";
+    let listed = |target, resources_may_alias| {
+        let options = Options { resources_may_alias, ..Options::new("cs_5_0".parse().unwrap(), target) };
+        umbrage::compile(Source::new("test.hlsl", source), &options, &mut NoIncludes).output.unwrap().bytes
+    };
+    let loads = |may_alias| listing(&listed(Target::Dxbc, may_alias)).matches("ld_structured").count();
+    assert_eq!([loads(false), loads(true)], [1, 3]);
+    assert_eq!(umbrage::list_spirv(&listed(Target::Spirv, true)).unwrap().matches("Aliased").count(), 3);
+}

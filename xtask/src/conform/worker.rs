@@ -16,6 +16,7 @@ use crate::peers::Cache;
 
 /// The longest that one compilation or draw may take.
 const PATIENCE: Duration = Duration::from_secs(30);
+const LAYER: &str = "VK_LAYER_KHRONOS_validation";
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -23,6 +24,9 @@ pub(crate) struct Arguments {
     /// Also passes each module through `spirv-val`.
     #[arg(long)]
     validate: bool,
+    /// Runs under Vulkan's validation layers. Their errors fail the check that they come before.
+    #[arg(long)]
+    layers: bool,
     /// One of FXC's flags for the optimiser, less its dash, for the shaders that are run.
     #[arg(long, value_parser = ["Od", "O0", "O1", "O2", "O3", "Gis", "Gfa", "Gfp"])]
     flag: Option<String>,
@@ -37,6 +41,10 @@ impl Child {
     fn start(arguments: &Arguments) -> Result<Self> {
         let mut command = Command::new(std::env::current_exe()?);
         command.arg("conform-worker").args(arguments.validate.then_some("--validate"));
+        if arguments.layers {
+            umbrage_runner::gpu::require_layer(LAYER)?;
+            command.env("VK_INSTANCE_LAYERS", LAYER).env("VK_LAYER_DUPLICATE_MESSAGE_LIMIT", "0");
+        }
         command.args(arguments.flag.iter().flat_map(|flag| ["--flag", flag]));
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let (output, (sender, lines)) =
@@ -52,15 +60,17 @@ impl Child {
         let fatal: Vec<_> = fatal.iter().map(u32::to_string).collect();
         let input = self.process.stdin.as_mut().ok_or("the worker has no input")?;
         writeln!(input, "{}\t{}\t{}", task.way.name(), fatal.join(","), task.path.display())?;
-        let (mut checks, mut begun) = (Vec::new(), 0);
+        let (mut checks, mut begun, mut layer_error) = (Vec::new(), 0, None::<String>);
         while let Ok(line) = self.lines.recv_timeout(PATIENCE) {
             match line.splitn(4, '\t').collect::<Vec<_>>()[..] {
+                ["done"] if let Some(error) = layer_error => return Err(error.into()),
                 ["done"] => return Ok(Ok(checks)),
                 ["begin", line] => begun = line.parse()?,
                 [outcome, line, kind, cause] => {
-                    let outcome = match outcome {
-                        "passed" => Outcome::Passed,
-                        "failed" => Outcome::Failed(cause.into()),
+                    let outcome = match (outcome, layer_error.take()) {
+                        (_, Some(error)) => Outcome::Failed(error),
+                        ("passed", _) => Outcome::Passed,
+                        ("failed", _) => Outcome::Failed(cause.into()),
                         _ => Outcome::NotApplicable,
                     };
                     checks.push(Check {
@@ -70,7 +80,10 @@ impl Child {
                     });
                 }
                 // A driver or a layer has something to say.
-                _ => eprintln!("{}:{begun}: {line}", task.file()),
+                _ => {
+                    eprintln!("{} {}:{begun}: {line}", task.way.name(), task.file());
+                    layer_error = layer_error.or(line.contains("Validation Error").then_some(line));
+                }
             }
         }
         Ok(Err(begun))

@@ -5,5 +5,5 @@ mod read;
 mod write;
 
 pub use error::{Error, Fault, Result, collect};
-pub use read::{Budget, Bytes};
+pub use read::{Budget, Bytes, plain};
 pub use write::ChunkWriter;

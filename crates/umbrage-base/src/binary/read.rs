@@ -94,3 +94,12 @@ impl Budget {
         Ok(text)
     }
 }
+
+/// A name from byte code, which must not end its line or its comment in a listing.
+pub fn plain(name: &str) -> std::borrow::Cow<'_, str> {
+    if !name.bytes().all(|byte| (32..127).contains(&byte)) && name.contains(char::is_control) {
+        name.escape_debug().to_string().into()
+    } else {
+        name.into()
+    }
+}

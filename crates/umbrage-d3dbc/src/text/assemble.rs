@@ -12,7 +12,7 @@ const CODE: u16 = 2000;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[ \t\r\n\x00]+")]
-#[logos(skip(r"(//|;|#line)[^\n]*", allow_greedy = true))]
+#[logos(skip(r"(//|;|#line)[^\r\n]*", allow_greedy = true))]
 #[logos(skip r"/\*([^*]|\*+[^*/])*\*+/")]
 enum Kind {
     #[regex(r"[A-Za-z_][A-Za-z0-9_]*")]

@@ -69,7 +69,7 @@ impl Version {
         (0xfffe + u32::from(self.is_pixel())) << 16 | u32::from(self.major) << 8 | u32::from(self.minor)
     }
 
-    pub fn from_token(token: u32) -> Option<Self> {
+    pub(crate) fn from_token(token: u32) -> Option<Self> {
         let [minor, major, kind @ (0xfe | 0xff), 0xff] = token.to_le_bytes() else { return None };
         let stage = if kind == 0xff { Stage::Pixel } else { Stage::Vertex };
         let exists = match (major, minor) {

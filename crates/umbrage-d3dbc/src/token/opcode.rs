@@ -160,7 +160,7 @@ impl Opcode {
         matches!(self, Self::IfCompare | Self::BreakCompare | Self::SetP)
     }
 
-    pub fn exists_in(self, version: Version) -> bool {
+    pub(crate) fn exists_in(self, version: Version) -> bool {
         ROWS[self as usize].levels[usize::from(version.is_pixel())].contains(&version.level())
     }
 
@@ -174,7 +174,7 @@ impl Opcode {
     }
 
     /// How many of its slots that listing counts as texture slots.
-    pub fn texture_slots(self) -> u32 {
+    pub(crate) fn texture_slots(self) -> u32 {
         match self {
             Self::TexKill | Self::TexDepth => 0,
             Self::TexLoadLevel => 2,

@@ -20,7 +20,7 @@ macro_rules! files {
             }
 
             /// For a single register, which has no number in text, the number in its token.
-            pub const fn fixed_index(self) -> Option<u16> {
+            pub(crate) const fn fixed_index(self) -> Option<u16> {
                 match self { $(Self::$file => files!(@fixed $($index)?)),+ }
             }
         }
@@ -84,7 +84,7 @@ impl Register {
     }
 
     /// Whether a token has room for its number.
-    pub fn is_encodable(self) -> bool {
+    pub(crate) fn is_encodable(self) -> bool {
         self.index < if self.file == File::Constant { 4 * BANK } else { BANK }
     }
 

@@ -331,7 +331,9 @@ impl<'a> Reader<'a> {
         let (place, offset) = match shape {
             Shape::Raw => (0, 0b01),
             Shape::Structured => (0b01, 0b10),
-            _ if resource.is_some_and(|resource| texel_type(resource).scalar == Scalar::Float) => {
+            _ if op != ir::AtomicOp::Exchange
+                && resource.is_some_and(|resource| texel_type(resource).scalar == Scalar::Float) =>
+            {
                 return Err(self.unsuitable(step));
             }
             _ => (first(shape.dimension().coordinates()), 0),

@@ -85,7 +85,11 @@ fn read<'t>(text: &'t str, scanner: &mut Scanner<'t>) -> Scanned<Assembled> {
 
 fn read_header<'t>(header: &'t str, scanner: &mut Scanner<'t>, assembled: &mut Assembled) -> Scanned<()> {
     let (mut title, mut in_rows) = ("", false);
-    for line in header.lines().map(|line| line.trim().trim_start_matches('/').trim()) {
+    for line in header
+        .lines()
+        .flat_map(|line| line.split('\r'))
+        .map(|line| line.trim().trim_start_matches('/').trim())
+    {
         if let Some(bit) = FEATURES.iter().position(|&note| note == line) {
             assembled.features |= Features::from_bits_retain(1 << bit);
         } else if let Some(next) = line.strip_suffix(':') {

@@ -2,6 +2,7 @@
 
 use std::fmt::{Result, Write};
 
+use umbrage_base::binary::plain;
 use umbrage_base::{Model, Stage};
 use umbrage_interface::*;
 
@@ -64,15 +65,6 @@ fn titles(out: &mut String, columns: &[(&str, usize)]) -> Result {
     out.push_str("\n//");
     columns.iter().for_each(|&(_, width)| out.push_str(&" ------------------------------"[..=width]));
     out.write_char('\n')
-}
-
-/// A name from the byte code, which must not end its comment.
-fn plain(name: &str) -> std::borrow::Cow<'_, str> {
-    if !name.bytes().all(|byte| (32..127).contains(&byte)) && name.contains(char::is_control) {
-        name.escape_debug().to_string().into()
-    } else {
-        name.into()
-    }
 }
 
 fn features(out: &mut String, shader: &Shader) -> Result {

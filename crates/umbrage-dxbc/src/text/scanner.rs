@@ -39,7 +39,7 @@ impl<'t> Scanner<'t> {
         loop {
             self.rest = self.rest.trim_start_matches(|letter: char| letter.is_whitespace() || letter == '\0');
             let Some(comment) = self.rest.strip_prefix("//") else { return !self.rest.is_empty() };
-            self.rest = &comment[comment.find('\n').unwrap_or(comment.len())..];
+            self.rest = &comment[comment.find(['\r', '\n']).unwrap_or(comment.len())..];
         }
     }
 

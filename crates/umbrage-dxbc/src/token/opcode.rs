@@ -112,12 +112,12 @@ impl Opcode {
     }
 
     /// The stage that has it, if only one does.
-    pub fn only_stage(self) -> Option<Stage> {
+    pub(crate) fn only_stage(self) -> Option<Stage> {
         self.row().stage
     }
 
     /// Whether it tests its first operand against zero.
-    pub fn is_conditional(self) -> bool {
+    pub(crate) fn is_conditional(self) -> bool {
         matches!(self, Self::If | Self::Breakc | Self::Continuec | Self::Retc | Self::Callc | Self::Discard)
     }
 }

@@ -108,7 +108,7 @@ impl Relative {
     }
 
     /// `None` if the operand is more than a plain component.
-    pub fn from_operand(operand: &Operand) -> Option<Self> {
+    pub(crate) fn from_operand(operand: &Operand) -> Option<Self> {
         let plain = operand.dimensions <= 2 && operand.relative == [None; 3] && !operand.is_immediate();
         let component = match operand.components {
             Components::Select(component) => Some(component),

@@ -77,8 +77,11 @@ impl Specialiser<'_> {
     }
 
     pub(super) fn emit_handle(&mut self, resource: u32, index: Operand, flags: Flags) -> Result<Operand> {
-        let is_view = self.resources()?.get(resource).kind.class() == RegisterClass::UnorderedAccess;
-        let op = if is_view { Op::View } else { Op::Resource };
+        let class = self.resources()?.get(resource).kind.class();
+        let op = if class == RegisterClass::UnorderedAccess { Op::View } else { Op::Resource };
+        let may_alias =
+            self.options.resources_may_alias && (op == Op::View || class == RegisterClass::ShaderResource);
+        let flags = if may_alias { flags | Flags::MAY_ALIAS } else { flags };
         Ok(self.builder.emit(Inst::new(op, vsir::Type::HANDLE).on(resource).with(flags), &[index]))
     }
 

@@ -159,6 +159,7 @@ impl Checker<'_> {
             }
             Storage::Uniform(_)
                 if self.options.dialect != Dialect::Compatible
+                    && !self.options.writable_uniforms
                     && self.module.types.object(self.innermost_element(variable.ty)).is_none() =>
             {
                 "is a uniform, since it is a global and not `static`"

@@ -24,7 +24,8 @@ NonUniformTextures = "non-uniform-textures",
 }
 
 /// Those that the back end's output may need. Each is enabled if the device has it.
-const EXTENSIONS: [&CStr; 4] = [
+const EXTENSIONS: [&CStr; 5] = [
+    ext::shader_atomic_float::NAME,
     ext::robustness2::NAME,
     ext::fragment_shader_interlock::NAME,
     ext::shader_stencil_export::NAME,
@@ -50,11 +51,29 @@ pub(super) fn failed(what: &str) -> impl Fn(vk::Result) -> String {
     move |error| format!("Vulkan could not {what}: {error}")
 }
 
+fn load() -> Result<ash::Entry> {
+    // SAFETY: the library is the system's Vulkan loader.
+    unsafe { ash::Entry::load() }.map_err(|error| format!("Vulkan is not installed: {error}"))
+}
+
+/// The loader passes over a missing layer that the environment names, so a caller that relies on one asks first.
+pub fn require_layer(name: &str) -> Result<()> {
+    // SAFETY: the call has no arguments.
+    let layers = unsafe { load()?.enumerate_instance_layer_properties() }.map_err(failed("list layers"))?;
+    let is_it =
+        |layer: &vk::LayerProperties| layer.layer_name_as_c_str().is_ok_and(|it| it.to_str() == Ok(name));
+    layers
+        .iter()
+        .any(is_it)
+        .then_some(())
+        .ok_or_else(|| format!("{name} is not installed; see VK_LAYER_PATH"))
+}
+
 impl Device {
     pub(super) fn open() -> Result<Self> {
-        // SAFETY: the library is the system's Vulkan loader, and the structures live through each call.
+        // SAFETY: the structures live through each call.
         unsafe {
-            let entry = ash::Entry::load().map_err(|error| format!("Vulkan is not installed: {error}"))?;
+            let entry = load()?;
             let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
             let info = vk::InstanceCreateInfo::default().application_info(&application);
             let instance = entry.create_instance(&info, None).map_err(failed("start"))?;
@@ -198,8 +217,12 @@ fn create_device(
     let mut v13 = vk::PhysicalDeviceVulkan13Features::default();
     let mut robustness = vk::PhysicalDeviceRobustness2FeaturesEXT::default();
     let mut interlock = vk::PhysicalDeviceFragmentShaderInterlockFeaturesEXT::default();
+    let mut atomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default();
     let mut all =
         vk::PhysicalDeviceFeatures2::default().push_next(&mut v11).push_next(&mut v12).push_next(&mut v13);
+    if has(ext::shader_atomic_float::NAME) {
+        all = all.push_next(&mut atomics);
+    }
     if has(ext::robustness2::NAME) {
         all = all.push_next(&mut robustness);
     }

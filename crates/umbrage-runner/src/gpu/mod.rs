@@ -14,7 +14,7 @@ use std::rc::Rc;
 use ash::vk;
 use descriptors::Descriptors;
 use device::Device;
-pub use device::Feature;
+pub use device::{Feature, require_layer};
 pub use format::Format;
 use pipeline::{Graphics, Pipeline};
 pub use resource::Resource;

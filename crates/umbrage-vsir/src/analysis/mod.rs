@@ -14,8 +14,7 @@ pub use float_ranges::may_be_negative;
 pub use indexable::indexable;
 pub(crate) use live_lanes::lanes_reaching;
 pub use live_lanes::live_lanes;
-pub use ranges::integer_range;
-pub(crate) use ranges::{compare_by_range, possible_bits};
+pub(crate) use ranges::{compare_by_range, integer_range, possible_bits};
 pub(crate) use uses::{InvariantOutputs, Uses, can_saturate, is_removable, uses};
 pub use varying::trips_vary;
 

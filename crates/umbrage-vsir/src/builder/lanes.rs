@@ -83,7 +83,7 @@ impl Builder {
 
     /// An operand with these lanes, if that takes no instruction.
     #[inline]
-    pub fn try_gather(&mut self, scalar: Scalar, lanes: &[Lane]) -> Option<Operand> {
+    pub(crate) fn try_gather(&mut self, scalar: Scalar, lanes: &[Lane]) -> Option<Operand> {
         let Lane::Of { value, modifier, .. } = lanes[0] else {
             let mut bits = [0; 4];
             for (bits, lane) in bits.iter_mut().zip(lanes) {

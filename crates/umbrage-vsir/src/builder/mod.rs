@@ -121,7 +121,9 @@ impl Builder {
         match inst.op {
             Op::LoadVariable => self.function.variables[inst.target as usize].table.is_none(),
             op if op.is(Traits::READS_MEMORY) => {
-                self.function.definition(operands[0]).is_none_or(|handle| handle.op != Op::Resource)
+                let handle = self.function.definition(operands[0]);
+                handle
+                    .is_none_or(|handle| handle.op != Op::Resource || handle.flags.contains(Flags::MAY_ALIAS))
             }
             _ => false,
         }

@@ -72,7 +72,7 @@ impl Image {
         image
     }
 
-    pub fn level_size(&self, level: u32) -> [u32; 3] {
+    pub(crate) fn level_size(&self, level: u32) -> [u32; 3] {
         self.size.map(|size| size.checked_shr(level).unwrap_or(0).max(1))
     }
 

@@ -86,6 +86,8 @@ bitflags::bitflags! {
         const BRANCH = 1 << 3;
         /// On an `if`: the source wants both arms run.
         const FLATTEN = 1 << 4;
+        /// On a handle: another resource with this flag may be the same memory.
+        const MAY_ALIAS = 1 << 5;
     }
 
     /// What an [`Op::Barrier`] waits for.

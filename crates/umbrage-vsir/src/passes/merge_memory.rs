@@ -1,19 +1,20 @@
 //! Merges neighbouring loads and stores of buffers and shared memory, reuses the words that straight-line code has
 //! just read or written, and drops stores that it overwrites.
 //!
-//! As in FXC, two different resources are taken not to share memory.
+//! As in FXC, two different resources are taken not to share memory, unless their handles say that they may.
 
 use smallvec::SmallVec;
 
 use super::rewriter::{self, Rewrite, Rewriter};
-use crate::{Function, Inst, Lane, Op, Operand, Scalar, Traits, Type};
+use crate::{Flags, Function, Inst, Lane, Op, Operand, Scalar, Traits, Type};
 
 /// The words that are remembered, since each keeps a value alive.
 const MOST_KNOWN: usize = 32;
 const MOST_HELD_BACK: usize = 8;
 
 pub(crate) fn merge_memory(function: &mut Function) -> bool {
-    if !has_neighbours(function) || function.insts.iter().any(|inst| inst.op == Op::Status) {
+    let forbids = |inst: &Inst| inst.op == Op::Status || inst.flags.contains(Flags::MAY_ALIAS);
+    if !has_neighbours(function) || function.insts.iter().any(forbids) {
         return false;
     }
     *function = rewriter::run(&mut Merge { rewriter: Rewriter::numbering_all(function), words: Vec::new() });

@@ -16,9 +16,11 @@ pub fn make_rule<'p>(
 }
 
 fn escape(path: &Path) -> Result<String, String> {
-    let text = path.to_str().filter(|text| !text.contains(char::is_control) && !text.contains([';', '|']));
+    // Make takes these for a recipe, an assignment or an escape, and Ninja reads no escape for them.
+    let is_syntax = |letter: char| letter.is_control() || ";|=\\".contains(letter);
+    let text = path.to_str().map(|text| text.replace(std::path::MAIN_SEPARATOR, "/"));
+    let text = text.filter(|text| !text.contains(is_syntax));
     let text = text.ok_or_else(|| format!("a dependency file cannot name {path:?}"))?;
-    let text = text.replace(std::path::MAIN_SEPARATOR, "/");
     let mut escaped = String::new();
     for (at, letter) in text.char_indices() {
         match letter {

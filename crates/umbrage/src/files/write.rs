@@ -7,6 +7,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::STANDARD_STREAM;
 
+/// Linux follows as many.
+const MOST_LINKS: usize = 40;
+
 /// A finished file beside its destination. It is removed unless it is moved there.
 struct Draft {
     path: PathBuf,
@@ -43,16 +46,20 @@ fn draft(path: &Path, bytes: &[u8]) -> io::Result<Option<Draft>> {
         let mut stdout = io::stdout();
         return stdout.write_all(bytes).and_then(|()| stdout.flush()).map(|()| None);
     }
-    let destination = match path.metadata() {
-        Ok(metadata) if !metadata.is_file() => return fs::write(path, bytes).map(|()| None),
-        // A link keeps pointing to the file that it named.
-        Ok(_) if path.is_symlink() => path.canonicalize()?,
-        _ => path.to_owned(),
-    };
+    let old = path.metadata().ok();
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return fs::write(path, bytes).map(|()| None);
+    }
+    // A link keeps pointing to the file that it named, even if that is not there yet.
+    let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+    let destination =
+        std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).last().unwrap_or_default();
     let index = DRAFTS.fetch_add(1, Ordering::Relaxed);
     let path = destination.with_file_name(format!(".umbrage-{}-{index}.tmp", std::process::id()));
     let mut file = File::create_new(&path)?;
     let draft = Draft { path, destination, is_moved: false };
+    // Some file systems have no permissions to keep.
+    _ = old.map(|old| file.set_permissions(old.permissions()));
     file.write_all(bytes)?;
     Ok(Some(draft))
 }

@@ -129,6 +129,12 @@ fn a_dependency_file_names_what_was_read() {
     let folder = Folder::with("depfile", &[("a.hlsl", source), ("inc/my $1 #2.h", "")]);
     folder.run("compile a.hlsl -T ps_5_0 -Iinc -o a.spv --depfile a.d").unwrap();
     assert_eq!(folder.read("a.d"), b"a.spv: \\\n  a.hlsl \\\n  inc/my\\ $$1\\ \\#2.h\n");
+    assert!(
+        folder
+            .run("compile a.hlsl -T ps_5_0 -Iinc -o a!=b.spv --depfile a.d")
+            .unwrap_err()
+            .contains("cannot name")
+    );
 }
 
 #[test]

@@ -200,3 +200,45 @@ fn reflection_is_json() {
         assert_eq!(json.pointer(pointer).unwrap().to_string(), value, "{pointer}");
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_output_keeps_its_link_and_its_permissions() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let folder = Folder::with("link", &[("a.hlsl", SHADER)]);
+    let (link, file) = (folder.0.join("link.o"), folder.0.join("real.o"));
+    symlink("real.o", &link).unwrap();
+    folder.run("fxc a.hlsl /Tps_5_0 /DVALUE=1 /Fo link.o").unwrap();
+    let old = folder.read("real.o");
+    fs::set_permissions(&file, fs::Permissions::from_mode(0o600)).unwrap();
+    let error = folder.run("fxc a.hlsl /Tps_5_0 /DVALUE=2 /Fo link.o /Fh /dev/full").unwrap_err();
+    assert!(error.contains("No space left") && folder.read("real.o") == old, "{error}");
+    folder.run("fxc a.hlsl /Tps_5_0 /DVALUE=2 /Fo link.o").unwrap();
+    assert!(link.is_symlink() && folder.read("real.o") != old);
+    assert_eq!((file.metadata().unwrap().permissions().mode() & 0o777, folder.file_count()), (0o600, 3));
+}
+
+#[test]
+fn assembly_may_end_its_lines_in_any_way() {
+    let folder = Folder::with("endings", &[("a.hlsl", SHADER)]);
+    let newer = folder.run("fxc a.hlsl /Tps_5_0 /DVALUE=1").unwrap();
+    for listing in ["ps.1.1\n; white\ndef c0, 1, 1, 1, 1\nmov r0, c0\n", &newer] {
+        let [unix, windows, mac] = ["\n", "\r\n", "\r"].map(|ending| {
+            fs::write(folder.0.join("a.asm"), listing.replace('\n', ending)).unwrap();
+            folder.run("asm a.asm -o a.o").map(|_| folder.read("a.o")).unwrap()
+        });
+        assert!(unix == windows && unix == mac);
+    }
+}
+
+#[test]
+fn a_name_in_an_effect_stays_on_its_line() {
+    let folder = Folder::with("names", &[("a.fx", "float aXbXc : dXe; technique fXg { pass {} }")]);
+    folder.run("fxc a.fx /T fx_2_0 /Fo a.o").unwrap();
+    let broken =
+        Vec::from_iter(folder.read("a.o").into_iter().map(|byte| if byte == b'X' { b'\n' } else { byte }));
+    fs::write(folder.0.join("a.o"), broken).unwrap();
+    let listing = folder.run("dis a.o").unwrap();
+    assert!(listing.contains(r"float a\nb\nc : d\ne;") && listing.contains(r"technique f\ng"), "{listing}");
+}

@@ -73,6 +73,7 @@ const FLAGS: &[(&str, Action, &str)] = &[
     ("verifyrootsignature", Value("FILE", |r, it| r.edits.verify_root_signature = Some(Path::new(it))), "check against it"),
     ("extractrootsignature", Switch(|r| r.edits.extracts_root_signature = true), "the output is the root signature"),
     ("force_rootsig_ver", Checked("PROFILE", root_signature_version), "rootsig_1_0 or rootsig_1_1"),
+    ("res_may_alias", Switch(|r| r.options.resources_may_alias = true), "let two resources be the same memory"),
     ("enable_unbounded_descriptor_tables", Switch(|r| r.options.unbounded_tables = true), "allow unbounded arrays"),
     ("all_resources_bound", Switch(|r| r.options.all_resources_bound = true), "promise that all is bound"),
     ("spirv", Switch(|r| r.options.target = Target::Spirv), "write SPIR-V"),
@@ -81,7 +82,7 @@ const FLAGS: &[(&str, Action, &str)] = &[
     ("fvk-invert-y", Switch(|r| r.options.spirv.invert_y = true), "negate the y of the position"),
     ("fvk-b-shift fvk-t-shift fvk-s-shift fvk-u-shift", Action::Shift, "add to bindings in a space, or in `all`"),
     ("? help -help", Action::Help, "print this"),
-    ("nologo Cc Vd Op Gpp Gdp Zsb Zss LD MD res_may_alias fvk-use-dx-layout", NoEffect, "no effect"),
+    ("nologo Cc Vd Op Gpp Gdp Zsb Zss LD MD fvk-use-dx-layout", NoEffect, "no effect"),
     ("Fd", Value("FILE", |_, _| {}), "no effect: no debug file is written"),
     ("Fl compress decompress matchUAVs mergeUAVs shtemplate", Unsupported, "not supported"),
 ];

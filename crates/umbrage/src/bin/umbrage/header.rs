@@ -15,8 +15,7 @@ pub(crate) fn write(variable: &str, listing: &str, code: &[u8]) -> Outcome<Strin
     }
     let mut text = String::new();
     if !listing.is_empty() {
-        // Names in byte code may hold anything, and must not end the region or open a comment.
-        _ = write!(text, "#if 0\n{}#endif\n\n", listing.replace("\n#", "\n// #").replace("/*", "/ *"));
+        _ = write!(text, "#if 0\n{}#endif\n\n", listing.lines().map(inert).collect::<String>());
     }
     _ = writeln!(text, "const BYTE {variable}[] =\n{{");
     for (line, bytes) in code.chunks(BYTES_A_LINE).enumerate() {
@@ -24,4 +23,27 @@ pub(crate) fn write(variable: &str, listing: &str, code: &[u8]) -> Outcome<Strin
         text += &bytes.iter().map(|byte| format!("{byte:3}")).collect::<Vec<_>>().join(", ");
     }
     Ok(text + "\n};\n")
+}
+
+/// A line of the listing. Its names may hold anything, and C reads directives, comments, raw strings and joined lines
+/// even in a region that it skips.
+fn inert(line: &str) -> String {
+    let start = line.trim_start_matches(|letter: char| !letter.is_ascii_graphic());
+    let is_read = ["#", "%:", "??="].iter().any(|hash| start.starts_with(hash))
+        || !start.starts_with("//") && (line.contains("/*") || line.contains("R\""));
+    let is_joined = line.trim_end().ends_with('\\') || line.trim_end().ends_with("??/");
+    format!("{}{line}{}\n", if is_read { "// " } else { "" }, if is_joined { " //" } else { "" })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_listing_cannot_leave_its_region() {
+        let listing = "  #endif\n\u{a0}%:endif\nname /* \n// joined\\\nR\"(\nmov l(1.#INF)\n// a /* b\n";
+        let header = super::write("code", listing, &[1]).ok().unwrap();
+        assert_eq!(
+            header.split_once("\nconst").unwrap().0,
+            "#if 0\n//   #endif\n// \u{a0}%:endif\n// name /* \n// joined\\ //\n// R\"(\nmov l(1.#INF)\n// a /* b\n#endif\n"
+        );
+    }
 }
