@@ -5,8 +5,8 @@ use umbrage_interface::Dimension;
 use umbrage_vsir::{Inst, Op, Operand, Swizzle};
 
 use crate::emitter::Emitter;
+use crate::handles::Handle;
 use crate::module::{Id, Number, Words};
-use crate::resources::Handle;
 use crate::usage::{STATUS, memory_index};
 use crate::values::View;
 

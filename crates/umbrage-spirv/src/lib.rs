@@ -23,6 +23,8 @@ mod control;
 mod emitter;
 mod emulate;
 mod feedback;
+mod handles;
+mod image_types;
 mod images;
 mod known;
 mod memory;

@@ -6,8 +6,9 @@ use umbrage_interface::ResourceKind;
 use umbrage_vsir::{AtomicOp, Barrier, Inst, Op, Operand, Scalar, Swizzle, Variable, lanes_of};
 
 use crate::emitter::Emitter;
+use crate::handles::Handle;
 use crate::module::{Id, Number, Words};
-use crate::resources::{Handle, Layout, Part};
+use crate::resources::{Layout, Part};
 use crate::values::{Lane, View};
 use crate::varying_access::Path;
 

@@ -6,9 +6,9 @@ use umbrage_interface::{RegisterClass, Resource, ResourceFlags, ResourceKind};
 use umbrage_vsir::{Inst, Operand, Swizzle, lanes_of};
 
 use crate::emitter::Emitter;
+use crate::handles::Handle;
 use crate::module::{Id, Number, Section};
 use crate::pipeline::{CombinedSampler, Descriptors, PushConstants, slot};
-use crate::resources::Handle;
 use crate::values::{Lane, View};
 
 #[derive(Default)]

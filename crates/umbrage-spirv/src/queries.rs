@@ -64,7 +64,7 @@ impl Emitter<'_> {
     }
 
     pub(crate) fn buffer_size(&mut self, buffer: Operand) -> View {
-        let handle @ crate::resources::Handle { resource, .. } = self.handle(buffer);
+        let handle @ crate::handles::Handle { resource, .. } = self.handle(buffer);
         let is_raw = resource.is_none_or(|it| matches!(it.kind, ResourceKind::Raw | ResourceKind::RwRaw));
 
         if let Some(stride) = resource.map(|resource| resource.stride).filter(|stride| stride % 4 == 2) {

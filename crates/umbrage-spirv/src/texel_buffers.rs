@@ -6,9 +6,9 @@ use umbrage_interface::{RegisterClass, Resource, ResourceKind};
 use umbrage_vsir::{Inst, Operand, lanes_of};
 
 use crate::emitter::Emitter;
+use crate::handles::Handle;
 use crate::module::{Id, Number};
 use crate::pipeline::is_buffer;
-use crate::resources::Handle;
 use crate::values::{Lane, View};
 use crate::{BufferDescriptors, Options};
 

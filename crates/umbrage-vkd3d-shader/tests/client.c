@@ -247,8 +247,19 @@ static void take_the_defaults(void)
     assert(vkd3d_shader_scan(&info, NULL) == VKD3D_ERROR_INVALID_ARGUMENT);
 }
 
+static void ask_what_is_there(void)
+{
+    unsigned major, minor, count, target_count;
+    assert(strstr(vkd3d_shader_get_version(&major, &minor), "Umbrage") && major == 2 && minor == 1);
+    vkd3d_shader_set_log_callback(NULL);
+    const enum vkd3d_shader_source_type *sources = vkd3d_shader_get_supported_source_types(&count);
+    while (count--) assert(vkd3d_shader_get_supported_target_types(sources[count], &target_count) && target_count);
+    assert(!vkd3d_shader_get_supported_target_types(VKD3D_SHADER_SOURCE_NONE, &target_count) && !target_count);
+}
+
 int main(void)
 {
+    ask_what_is_there();
     effect();
     struct vkd3d_shader_code code;
     char *messages;

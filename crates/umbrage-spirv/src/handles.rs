@@ -1,0 +1,169 @@
+//! Looks up what a handle names, and reaches into it.
+
+use spirv::{Capability, Decoration, Op as Spv, StorageClass};
+use umbrage_interface::{Dimension, RegisterClass, Resource, ResourceKind};
+use umbrage_vsir::{Flags, Op, Operand};
+
+use crate::emitter::Emitter;
+use crate::image_types::is_multisampled;
+use crate::module::Id;
+use crate::resources::{Declared, Part};
+use crate::usage::memory_index;
+use crate::{Environment, Options};
+
+/// A resource or shared memory, ready to access.
+pub(crate) struct Handle<'a> {
+    pub resource: Option<&'a Resource>,
+    pub declared: Declared,
+    /// The index in an array of resources, or 0.
+    element: Id,
+    pub is_non_uniform: bool,
+}
+
+impl Handle<'_> {
+    pub(crate) fn dimension(&self) -> Dimension {
+        self.resource.map_or(Dimension::None, |resource| resource.dimension)
+    }
+
+    pub(crate) fn is_multisampled(&self) -> bool {
+        self.resource.is_some_and(is_multisampled)
+    }
+
+    /// Whether it is reached through a combined sampler or the push constants.
+    pub(crate) fn is_absorbed(&self) -> bool {
+        self.declared.variable == 0
+    }
+
+    pub(crate) fn is_storage_buffer(&self) -> bool {
+        self.declared.class != StorageClass::UniformConstant
+    }
+
+    pub(crate) fn is_view(&self) -> bool {
+        self.resource.is_some_and(|resource| resource.kind.class() == RegisterClass::UnorderedAccess)
+    }
+}
+
+const DESCRIPTOR_INDEXING: &str = "SPV_EXT_descriptor_indexing";
+
+/// The capabilities to index an array of these resources: with a uniform value, and with any.
+fn indexing_capabilities(options: &Options, resource: &Resource) -> [Capability; 2] {
+    use Capability::*;
+    let (kind, dimension) = match resource.kind.class() {
+        _ if options.has_words(resource) => (ResourceKind::RwRaw, Dimension::Buffer),
+        RegisterClass::ShaderResource if options.has_texels(resource) => {
+            (ResourceKind::Texture, Dimension::Buffer)
+        }
+        RegisterClass::UnorderedAccess if options.has_texels(resource) => {
+            (ResourceKind::RwTexture, Dimension::Buffer)
+        }
+        _ => (resource.kind, resource.dimension),
+    };
+    match (kind, dimension) {
+        (ResourceKind::ConstantBuffer, _) => {
+            [UniformBufferArrayDynamicIndexing, UniformBufferArrayNonUniformIndexing]
+        }
+        (ResourceKind::TextureBuffer, _) | (ResourceKind::Texture, Dimension::Buffer) => {
+            [UniformTexelBufferArrayDynamicIndexing, UniformTexelBufferArrayNonUniformIndexing]
+        }
+        (ResourceKind::Texture | ResourceKind::Sampler, _) => {
+            [SampledImageArrayDynamicIndexing, SampledImageArrayNonUniformIndexing]
+        }
+        (ResourceKind::RwTexture, Dimension::Buffer) => {
+            [StorageTexelBufferArrayDynamicIndexing, StorageTexelBufferArrayNonUniformIndexing]
+        }
+        (ResourceKind::RwTexture, _) => {
+            [StorageImageArrayDynamicIndexing, StorageImageArrayNonUniformIndexing]
+        }
+        _ => [StorageBufferArrayDynamicIndexing, StorageBufferArrayNonUniformIndexing],
+    }
+}
+
+impl<'a> Emitter<'a> {
+    pub(crate) fn handle(&mut self, operand: Operand) -> Handle<'a> {
+        self.look_up(operand, None)
+    }
+
+    pub(crate) fn part(&mut self, operand: Operand, part: Part) -> Handle<'a> {
+        self.look_up(operand, Some(part))
+    }
+
+    fn look_up(&mut self, operand: Operand, part: Option<Part>) -> Handle<'a> {
+        let (program, function) = (self.program, self.function);
+        let inst = &function.insts[operand.value.inst().unwrap_or_default()];
+        let index = memory_index(program, inst);
+        let resource = program.interface.resources.get(index);
+        let declared = match (resource, self.resources.declared[index]) {
+            (Some(resource), _) if let Some(part) = part => self.declare_part(index, resource, part),
+            (_, Some(declared)) => declared,
+            (Some(resource), None) => self.declare_resource(index, resource),
+            (None, None) => self.declare_shared(index, program.shared[inst.target as usize]),
+        };
+        let mut handle = Handle { resource, declared, element: 0, is_non_uniform: false };
+        if let Some(resource) = resource.filter(|resource| inst.op != Op::Shared && resource.count != 1) {
+            let element = function.operands(inst)[0];
+            handle.element = self.operand(element);
+            handle.is_non_uniform = inst.flags.contains(Flags::NON_UNIFORM) && !element.is_constant();
+            let [uniform, non_uniform] = indexing_capabilities(self.options, resource);
+            let needed = [
+                (!element.is_constant(), uniform),
+                (handle.is_non_uniform, non_uniform),
+                (handle.is_non_uniform, Capability::ShaderNonUniform),
+            ];
+            needed
+                .into_iter()
+                .filter(|row| row.0)
+                .for_each(|(_, capability)| self.enable_indexing(capability));
+        }
+        if let Some((range, resource)) = declared.range.zip(resource) {
+            handle.element = self.descriptor_index(range, handle.element);
+            if range.table.is_some() {
+                self.enable_indexing(indexing_capabilities(self.options, resource)[0]);
+            }
+        }
+        handle
+    }
+
+    pub(crate) fn enable_indexing(&mut self, capability: Capability) {
+        if capability < Capability::ShaderNonUniform {
+            return self.module.capability(capability);
+        }
+        self.module.extension(DESCRIPTOR_INDEXING, Some(Environment::Vulkan1_2), capability);
+    }
+
+    /// Writes an instruction that yields a descriptor or a pointer into one.
+    #[inline(never)]
+    pub(crate) fn descriptor_op(&mut self, is_non_uniform: bool, op: Spv, ty: Id, operands: &[Id]) -> Id {
+        match (is_non_uniform, op) {
+            (false, Spv::SampledImage) => self.module.pure_in_block(op, ty, operands),
+            (false, _) => self.module.pure(op, ty, operands),
+            (true, _) => {
+                let id = self.module.op(op, ty, operands);
+                self.module.decorate(id, Decoration::NonUniform, None);
+                id
+            }
+        }
+    }
+
+    /// A pointer to the part of a resource at up to four `indices`.
+    #[inline(never)]
+    pub(crate) fn pointer_into(&mut self, handle: &Handle, pointee: Id, indices: &[Id]) -> Id {
+        let first = 1 + usize::from(handle.element != 0);
+        if first + indices.len() == 1 {
+            return handle.declared.variable;
+        }
+        let mut path = [handle.declared.variable, handle.element, 0, 0, 0, 0];
+        (0..4).for_each(|index| path[first + index] = indices.get(index).copied().unwrap_or(0));
+        let pointer = self.module.pointer(handle.declared.class, pointee);
+        self.descriptor_op(handle.is_non_uniform, Spv::AccessChain, pointer, &path[..first + indices.len()])
+    }
+
+    /// Loads an image or a sampler.
+    pub(crate) fn object(&mut self, handle: &Handle) -> Id {
+        if handle.is_absorbed() {
+            let pair = self.combined_sampler(handle, None);
+            return self.module.pure(Spv::Image, handle.declared.ty, &[pair]);
+        }
+        let pointer = self.pointer_into(handle, handle.declared.ty, &[]);
+        self.descriptor_op(handle.is_non_uniform, Spv::Load, handle.declared.ty, &[pointer])
+    }
+}
