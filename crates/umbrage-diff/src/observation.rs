@@ -157,7 +157,7 @@ impl Observation {
         let mut words = Vec::new();
         let stage = interface.profile.stage;
         let name = |element: &Element| {
-            Arc::from(format!("{}{}", element.semantic.to_ascii_uppercase(), element.index))
+            Arc::from(format!("{}{}", element.semantic.to_ascii_uppercase().escape_debug(), element.index))
         };
         let [output_names, constant_names] = [&interface.outputs, &interface.patch_constants]
             .map(|elements| Vec::from_iter(elements.iter().map(name)));

@@ -139,8 +139,9 @@ impl Emitter<'_> {
     fn declare_flat(&mut self, index: usize, resource: &Resource, number: Number) -> Declared {
         if self.options.has_texels(resource) {
             self.refuse(format_args!(
-                "16-bit or 64-bit access to `{}`, which is bound as a texel buffer",
-                resource.name
+                "16-bit or 64-bit access to {}{}, which is bound as a texel buffer",
+                resource.kind.class(),
+                resource.register
             ));
         }
         let (class, layout) = (self.storage_class(), Layout { word: number, ..Layout::WORDS });

@@ -148,7 +148,7 @@ fn inputs(stimulus: &mut Stimulus, program: &Program, only: Option<usize>) -> St
             None => String::new(),
         };
         let words: Vec<_> = value.words.iter().map(|(word, _)| word.to_string()).collect();
-        _ = writeln!(text, "  {place}{} = {}", value.name, words.join(", "));
+        _ = writeln!(text, "  {place}{} = {}", value.name.escape_debug(), words.join(", "));
     });
     text
 }
