@@ -8,7 +8,7 @@
 //! use umbrage_diff::Verdict;
 //!
 //! let shader = |op: &str| {
-//!     umbrage_vsir::parse(&format!(
+//!     umbrage_diff::vsir::parse(&format!(
 //!         "vs_5_0
 //!          input A
 //!          output B
@@ -23,7 +23,7 @@
 //! let verdict = |other| umbrage_diff::diff(&third, &other, &settings).verdict;
 //! assert_eq!(verdict(shader("fmul %a, float4(0.33333334)")?), Verdict::Equal);
 //! assert!(matches!(verdict(shader("fmul %a, float4(0.33)")?), Verdict::Different(_)));
-//! # Ok::<(), umbrage_vsir::ParseError>(())
+//! # Ok::<(), umbrage_diff::vsir::ParseError>(())
 //! ```
 
 mod compare;
@@ -36,4 +36,5 @@ mod values;
 pub use compare::{Difference, Report, Settings, Verdict, diff, diff_with};
 pub use observation::{Observation, Place, Word, observe};
 pub use stimulus::{PIXELS, Stimulus};
+pub use umbrage_vsir as vsir;
 pub use values::{Value, values};

@@ -13,7 +13,7 @@
 //! Corrupt byte code gives an [`Error`] with an offset and a cause, and takes memory in proportion to its size.
 //!
 //! ```
-//! let program = umbrage_vsir::parse(
+//! let program = umbrage_dxbc::vsir::parse(
 //!     "ps_5_0
 //!      input TEXCOORD
 //!      output SV_Target system=target
@@ -45,5 +45,8 @@ pub use container::{Container, Tag};
 pub use read::{read, read_container};
 pub use shader::Shader;
 pub use text::{Assembled, ListOptions, Numbers, assemble, list, list_container};
+pub use umbrage_base as base;
 pub use umbrage_base::binary::{Bytes, Error, Fault};
+pub use umbrage_interface as interface;
+pub use umbrage_vsir as vsir;
 pub use write::{WriteOptions, write};

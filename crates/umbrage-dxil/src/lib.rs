@@ -33,3 +33,5 @@ pub use describe::reflect;
 pub use error::{Error, Fault};
 pub use list::list;
 pub use read::{Options, read};
+pub use umbrage_interface as interface;
+pub use umbrage_vsir as vsir;

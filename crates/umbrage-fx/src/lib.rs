@@ -4,6 +4,19 @@
 //! [`Effect::read`] from a binary. Corrupt input gives an [`Error`], in time and memory bounded by its size.
 //!
 //! ```
+//! use umbrage_fx::{Effect, Profile, Section};
+//!
+//! let technique = Section { name: Some("Main".into()), annotations: vec![], parts: vec![] };
+//! let groups = vec![Section { name: None, annotations: vec![], parts: vec![technique] }];
+//! let effect = Effect { profile: Profile::V4_0, buffers: vec![], parameters: vec![], groups, shaders: vec![] };
+//! let bytes = effect.to_bytes().map_err(|error| error.message)?;
+//! assert_eq!(Effect::read(&bytes)?, effect);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! From source, with `umbrage-hlsl`:
+//!
+//! ```
 //! use umbrage_fx::{Compiled, Effect, Options, Profile};
 //! use umbrage_hlsl::{NoIncludes, Source};
 //!

@@ -4,7 +4,7 @@
 //! of it through each [`Pass`]. Start at `pipeline`.
 //!
 //! ```
-//! use umbrage_base::Span;
+//! use umbrage_hlsl_ir::base::Span;
 //! use umbrage_hlsl_ir::{BinaryOp, ExprKind, Literal, Module, TypeId, evaluate};
 //!
 //! let mut module = Module::default();
@@ -31,3 +31,6 @@ pub use options::Options;
 pub use pipeline::{Observer, Pass, lower, lower_expression};
 pub use resources::uniform_offsets;
 pub use specialise::evaluate;
+pub use umbrage_base as base;
+pub use umbrage_interface as interface;
+pub use umbrage_vsir as vsir;

@@ -4,7 +4,7 @@
 //! Text flows through `lexer`, `preprocess`, `parse` (which builds the `ast`) and `check`. Start at [`analyse`].
 //!
 //! ```
-//! use umbrage_base::MessageStyle;
+//! use umbrage_hlsl::base::MessageStyle;
 //! use umbrage_hlsl::{NoIncludes, Options, Source, analyse};
 //!
 //! let options = Options { profile: Some("ps_5_0".parse()?), entry_point: Some("main"), ..Options::default() };
@@ -15,7 +15,7 @@
 //! let messages = analysis.sources.render(&analysis.diagnostics, MessageStyle::Fxc);
 //! assert!(messages.starts_with("tint.hlsl(1,49): error X3004: "));
 //! assert!(messages.contains("did you mean `tint`?"));
-//! # Ok::<(), umbrage_base::UnknownProfile>(())
+//! # Ok::<(), umbrage_hlsl::base::UnknownProfile>(())
 //! ```
 
 mod ast;
@@ -33,3 +33,5 @@ mod scopes;
 pub use include::{Include, IncludeResolver, NoIncludes, Source, decode_text};
 pub use pipeline::{Analysis, Dialect, Options, Preprocessed, Program, analyse, macro_string, preprocess};
 pub use preprocess::WarningPragmas;
+pub use umbrage_base as base;
+pub use umbrage_hlsl_ir as hlsl_ir;

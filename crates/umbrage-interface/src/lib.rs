@@ -8,7 +8,7 @@
 //! let mut interface = Interface::new("ps_5_0".parse()?);
 //! interface.resources.push(Resource::new("albedo", ResourceKind::Texture));
 //! assert_eq!(interface.resources[0].kind.class(), RegisterClass::ShaderResource);
-//! # Ok::<(), umbrage_base::UnknownProfile>(())
+//! # Ok::<(), umbrage_interface::base::UnknownProfile>(())
 //! ```
 
 mod buffer;
@@ -24,6 +24,7 @@ pub use signature::{ComponentType, Element, Interpolation, Precision, SystemValu
 pub use state::{
     Domain, InputPrimitive, OutputTopology, Partitioning, ShaderFlags, StageState, TessellatorOutput,
 };
+pub use umbrage_base as base;
 use umbrage_base::Profile;
 
 #[derive(Clone, Debug, PartialEq)]

@@ -5,7 +5,7 @@
 //! instruction first needs it.
 //!
 //! ```
-//! let program = umbrage_vsir::parse(
+//! let program = umbrage_spirv::vsir::parse(
 //!     "ps_5_0
 //!      output SV_Target system=target
 //!      main
@@ -50,6 +50,9 @@ pub use pipeline::{
 };
 pub use queries::SAMPLE_COUNT_CONSTANT;
 pub use stage::write;
+pub use umbrage_base as base;
+pub use umbrage_interface as interface;
+pub use umbrage_vsir as vsir;
 
 /// The code of the error that the options do not suit the program, as when a layout lacks a resource.
 pub const MISMATCH: u16 = 9920;

@@ -56,4 +56,6 @@ pub use builder::{Builder, Checkpoint, Lane, Results};
 pub use ir::*;
 pub use pipeline::{FlowControl, Goal, Pass, optimise};
 pub use text::{ParseError, parse};
+pub use umbrage_base as base;
+pub use umbrage_interface as interface;
 pub use verify::{VerifyError, verify};

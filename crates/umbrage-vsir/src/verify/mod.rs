@@ -6,6 +6,7 @@ mod types;
 use std::fmt;
 
 use umbrage_base::Stage;
+use umbrage_interface::Interface;
 
 use crate::text::Printer;
 use crate::{Function, Op, Program, Role};
@@ -38,6 +39,10 @@ pub fn verify(program: &Program) -> Result<(), VerifyError> {
     let is_hull = program.interface.profile.stage == Stage::Hull;
     let fault = |function, message| VerifyError { function, inst: None, message };
     ensure(is_hull || program.functions.len() == 1, "there must be one function")
+        .map_err(|it| fault(0, it))?;
+    let Interface { inputs, outputs, patch_constants, .. } = &program.interface;
+    let mut elements = inputs.iter().chain(outputs).chain(patch_constants);
+    ensure(elements.all(|it| (1..16).contains(&it.mask)), "an element has no components")
         .map_err(|it| fault(0, it))?;
     let mut previous = None;
     for (index, function) in program.functions.iter().enumerate() {

@@ -49,3 +49,9 @@ fn broken_rules_are_named() {
         assert_eq!(verify(&program).map_err(|error| error.message), Err(message.into()), "{body}");
     }
 }
+
+#[test]
+fn an_element_needs_a_component() {
+    let program = crate::parse("vs_5_0\noutput A mask=\nmain\nreturn").unwrap();
+    assert_eq!(crate::verify(&program).unwrap_err().message, "an element has no components");
+}
