@@ -25,10 +25,25 @@ impl Sources<'_> {
     pub fn render(&self, diagnostics: &[Diagnostic], style: MessageStyle) -> String {
         let render = |diagnostic| match style {
             MessageStyle::Fxc => self.render_lines(diagnostic),
+            _ if !self.can_quote(diagnostic) => self.render_lines(diagnostic),
             MessageStyle::Plain => self.render_excerpt(diagnostic, Buffer::no_color()),
             MessageStyle::Coloured => self.render_excerpt(diagnostic, Buffer::ansi()),
         };
         diagnostics.iter().map(render).collect()
+    }
+
+    /// A minified source has long lines, and a binary one has what a terminal would obey.
+    fn can_quote(&self, diagnostic: &Diagnostic) -> bool {
+        const LONGEST_EXCERPT: usize = 4096;
+        let mut spans = diagnostic.labels.iter().map(|label| label.span).chain([diagnostic.span]);
+        !diagnostic.message.contains(is_control)
+            && spans.all(|span| {
+                let Some(file) = self.file_at(span.start).map(|file| &self[file]) else { return true };
+                let Range { start, end } = file.range(span);
+                let [first, last] = [start, end].map(|at| file.line_range(file.line_index(at)));
+                let excerpt = file.text.get(first.start..last.end).unwrap_or_default();
+                excerpt.len() <= LONGEST_EXCERPT && !excerpt.contains(is_control)
+            })
     }
 
     fn render_lines(&self, diagnostic: &Diagnostic) -> String {
@@ -48,7 +63,7 @@ impl Sources<'_> {
         diagnostic.labels.iter().for_each(|label| line(label.span, "note", &label.message));
         diagnostic.notes.iter().for_each(|note| line(diagnostic.span, "note", note));
         self.include_chain(diagnostic.span.start).for_each(|at| line(at, "note", "included from here"));
-        text
+        text.replace(is_control, "\u{fffd}")
     }
 
     fn render_excerpt(&self, diagnostic: &Diagnostic, mut buffer: Buffer) -> String {
@@ -78,6 +93,10 @@ impl Sources<'_> {
         let (file, name) = (self.file_at(span.start)?, self.location(span.start)?.file);
         Some(report::Label::new(style, (file, name), self[file].range(span)))
     }
+}
+
+fn is_control(letter: char) -> bool {
+    letter.is_control() && !letter.is_whitespace()
 }
 
 /// Shows each name that `#line` gives to a file as a file of its own.
@@ -112,6 +131,16 @@ impl<'a> Files<'a> for Excerpts<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_long_or_binary_line_is_not_quoted() {
+        for text in ["x;".repeat(5000), "x; // \x1b[2J".into()] {
+            let mut sources = Sources::default();
+            let file = sources.add("a".into(), text.into(), Span::NONE).unwrap();
+            let errors = [Diagnostic::error(3004, Span::at(sources[file].base), "no `x`")];
+            assert_eq!(sources.render(&errors, MessageStyle::Plain), "a(1,1): error X3004: no `x`\n");
+        }
+    }
 
     #[test]
     fn points_into_the_included_and_renumbered_file() {
