@@ -167,7 +167,7 @@ impl Specialiser<'_> {
                 self.forced.push(id);
                 self.at(span);
                 self.warn(
-                    3570,
+                    if self.options.is_legacy() { 3553 } else { 3570 },
                     "this loop is unrolled, since it takes a gradient and pixels may leave it early",
                 );
                 return Ok(());
@@ -183,7 +183,8 @@ impl Specialiser<'_> {
 
     fn unrolled(&mut self, shape: Loop, scan: &Scan, block: usize, unroll: Unroll) -> Result {
         let (span, first_inst, open_ended) = (self.span, self.builder.function.insts.len(), self.open_ended);
-        self.targets.breaks = Some(block);
+        let (is_nested, mut bounds) =
+            (self.targets.breaks.replace(block).is_some(), analysis::TripBounds::default());
         let is_optional = matches!(unroll, Unroll::IfWithin(..));
         if matches!(unroll, Unroll::IfWithin(1, _)) && !self.ends_after_one_trip(shape, scan)? {
             return Err(Stop::GaveUp);
@@ -198,14 +199,24 @@ impl Specialiser<'_> {
             }
             let before = self.snapshot();
             if let Some(condition) = shape.condition.filter(|_| shape.tests_first || trip > 0) {
-                let condition = self.condition(condition)?;
+                let mut condition = self.condition(condition)?;
                 let is_for_gradients = matches!(unroll, Unroll::IfWithin(_, usize::MAX))
                     && self.steps < limits::SPECIALISE_STEPS / 4;
                 if is_optional && !condition.is_constant() && !is_for_gradients {
                     return Err(Stop::GaveUp);
                 }
+                if !condition.is_constant()
+                    && bounds.never_holds(&self.builder.function, condition, self.rolled_loops > 0)
+                {
+                    condition = self.builder.splat(condition.ty(), 0);
+                }
                 self.break_if(condition, false, block)?;
-                if is_optional && trip <= 1 && (trip == 0 || shape.step.is_some()) && !self.is_running() {
+                if is_optional
+                    && !is_nested
+                    && trip <= 1
+                    && (trip == 0 || shape.step.is_some())
+                    && !self.is_running()
+                {
                     self.at(span);
                     self.warn(3557, ["this loop never runs", "this loop runs only once"][trip as usize]);
                 }

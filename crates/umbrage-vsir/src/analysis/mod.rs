@@ -5,6 +5,7 @@ mod float_ranges;
 mod indexable;
 mod live_lanes;
 mod ranges;
+mod trip_counts;
 mod uses;
 mod varying;
 
@@ -15,6 +16,7 @@ pub use indexable::indexable;
 pub(crate) use live_lanes::lanes_reaching;
 pub use live_lanes::live_lanes;
 pub(crate) use ranges::{compare_by_range, integer_range, possible_bits};
+pub use trip_counts::TripBounds;
 pub(crate) use uses::{InvariantOutputs, Uses, can_saturate, is_removable, uses};
 pub use varying::trips_vary;
 

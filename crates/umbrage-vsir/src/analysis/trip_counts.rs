@@ -1,0 +1,148 @@
+//! Whether the test of a loop that must be unrolled fails, by the bounds on what it compares.
+//!
+//! This looks further than the ranges that fold constants do. It follows variables, takes a bound on one side alone, and
+//! like FXC leaves NaNs out.
+
+use rustc_hash::FxHashMap;
+
+use super::{float_range, integer_range};
+use crate::{Function, Inst, Modifier, Op, Operand, Scalar};
+
+/// How many instructions back a look goes, from what is known.
+const DEPTH: u32 = 24;
+
+/// The least and the greatest that a value can be.
+type Bounds = (f64, f64);
+const ANY: Bounds = (f64::NEG_INFINITY, f64::INFINITY);
+
+/// The bounds of the instructions that have been looked at, by position and sign, so that a trip costs only what it adds.
+#[derive(Debug, Default)]
+pub struct TripBounds(FxHashMap<(usize, bool), Bounds>);
+
+impl TripBounds {
+    /// True if bounds show that a comparison is false. A variable has the bounds of all that is stored to it so far, so
+    /// `has_open_loop` says whether a later store may reach its load. The function may only have grown since the last call.
+    pub fn never_holds(&mut self, function: &Function, condition: Operand, has_open_loop: bool) -> bool {
+        let Some(test) = function.definition(condition) else { return false };
+        let &[a, b] = function.operands(test) else { return false };
+        let mut look = Look { function, has_open_loop, known: self, depth: 0 };
+        let mut of = |operand| look.bounds(operand, !matches!(test.op, Op::ULt | Op::UGe));
+        match test.op {
+            Op::FLt | Op::ILt | Op::ULt => of(a).0 >= of(b).1,
+            Op::FGe | Op::IGe | Op::UGe => of(a).1 < of(b).0,
+            _ => false,
+        }
+    }
+}
+
+struct Look<'a> {
+    function: &'a Function,
+    has_open_loop: bool,
+    known: &'a mut TripBounds,
+    depth: u32,
+}
+
+fn union(a: Bounds, b: Bounds) -> Bounds {
+    (a.0.min(b.0), a.1.max(b.1))
+}
+
+fn negated((low, high): Bounds) -> Bounds {
+    (-high, -low)
+}
+
+fn corners(a: Bounds, b: Bounds, combine: fn(f64, f64) -> f64) -> Bounds {
+    let values = [combine(a.0, b.0), combine(a.0, b.1), combine(a.1, b.0), combine(a.1, b.1)];
+    values
+        .map(|value| if value.is_nan() { ANY } else { (value, value) })
+        .into_iter()
+        .reduce(union)
+        .unwrap_or(ANY)
+}
+
+impl Look<'_> {
+    fn bounds(&mut self, operand: Operand, is_signed: bool) -> Bounds {
+        let function = self.function;
+        let position = operand.value.inst().filter(|_| self.depth < DEPTH);
+        let (low, high) = position.map_or(ANY, |position| self.remembered(position, is_signed));
+        if operand.scalar == Scalar::Int {
+            let (known, least) =
+                (integer_range(function, operand, is_signed), if is_signed { i32::MIN } else { 0 });
+            let wraps = low < least.into() || high > i32::MAX.into();
+            return if wraps {
+                (known.0 as f64, known.1 as f64)
+            } else {
+                (low.max(known.0 as f64), high.min(known.1 as f64))
+            };
+        }
+        if operand.scalar != Scalar::Float {
+            return ANY;
+        }
+        let rounded: Bounds = ((low as f32).into(), (high as f32).into());
+        let magnitude = (rounded.0.max(-rounded.1).max(0.0), rounded.1.max(-rounded.0));
+        let own = match operand.modifier {
+            Modifier::None => rounded,
+            Modifier::Negate => negated(rounded),
+            Modifier::Absolute => magnitude,
+            Modifier::NegateAbsolute => negated(magnitude),
+        };
+        float_range(function, operand)
+            .map_or(own, |known| (own.0.max(known.0.into()), own.1.min(known.1.into())))
+    }
+
+    fn remembered(&mut self, position: usize, is_signed: bool) -> Bounds {
+        if let Some(&known) = self.known.0.get(&(position, is_signed)) {
+            return known;
+        }
+        // A variable that is computed from itself has no bounds.
+        self.known.0.insert((position, is_signed), ANY);
+        self.depth += 1;
+        let bounds = self.result(&self.function.insts[position], is_signed);
+        self.depth -= 1;
+        self.known.0.insert((position, is_signed), bounds);
+        bounds
+    }
+
+    /// As if numbers neither wrapped nor were rounded.
+    fn result(&mut self, inst: &Inst, is_signed: bool) -> Bounds {
+        let function = self.function;
+        let operands = function.operands(inst);
+        if inst.op == Op::LoadVariable && !self.has_open_loop {
+            let stores =
+                function.insts.iter().filter(|it| it.op == Op::StoreVariable && it.target == inst.target);
+            return stores
+                .map(|store| self.bounds(function.operands(store)[1], is_signed))
+                .reduce(union)
+                .unwrap_or(ANY);
+        }
+        let mut of =
+            |at: usize| self.bounds(operands[at], !matches!(inst.op, Op::UMin | Op::UMax | Op::UToF));
+        let map = |(low, high): Bounds, round: fn(f64) -> f64| (round(low), round(high));
+        match inst.op {
+            Op::FAdd | Op::IAdd => corners(of(0), of(1), |a, b| a + b),
+            Op::ISub => corners(of(0), of(1), |a, b| a - b),
+            Op::FMul | Op::IMul => corners(of(0), of(1), |a, b| a * b),
+            Op::FDiv
+                if let divisor = of(1)
+                    && divisor.0 > 0.0 =>
+            {
+                corners(of(0), divisor, |a, b| a / b)
+            }
+            Op::Shl if let Some(count @ ..31) = function.splat_bits(operands[1]) => {
+                corners(of(0), (count as f64, count as f64), |a, b| a * b.exp2())
+            }
+            Op::FMin | Op::IMin | Op::UMin => corners(of(0), of(1), f64::min),
+            Op::FMax | Op::IMax | Op::UMax => corners(of(0), of(1), f64::max),
+            Op::INeg => negated(of(0)),
+            Op::Select => union(of(1), of(2)),
+            Op::IToF | Op::UToF => of(0),
+            Op::Floor => map(of(0), f64::floor),
+            Op::Ceil => map(of(0), f64::ceil),
+            Op::RoundEven => map(of(0), f64::round_ties_even),
+            Op::Trunc | Op::FToI => map(of(0), f64::trunc),
+            Op::FToU => map(of(0), |value| value.trunc().max(0.0)),
+            Op::Fract => (0.0, 1.0),
+            Op::Sin | Op::Cos => (-1.0, 1.0),
+            _ => ANY,
+        }
+    }
+}
