@@ -7,7 +7,8 @@ use crate::token::{Detail, File, Form, Instruction, Modifier, Opcode, Program, S
 
 /// FXC's code for what a profile has no instruction for.
 pub(crate) const NOT_IN_PROFILE: u16 = 4532;
-pub(crate) const TOO_MANY_TEMPORARIES: u16 = 4505;
+/// The code of the error for a shader that needs more temporary registers than its profile has.
+pub const TOO_MANY_TEMPORARIES: u16 = 4505;
 pub(crate) const TOO_DEPENDENT: u16 = 5426;
 
 /// For any profile that HLSL is compiled to. An error names the first fault, with the count and the limit if it has them.

@@ -47,7 +47,7 @@ fn run(
 ) -> Result<Program, Box<Diagnostic>> {
     let crate::Function { result, span, .. } = module.functions[entry];
     let passes_through = options.profile.stage == umbrage_base::Stage::Hull && result == crate::TypeId::VOID;
-    let entry = separate_varyings(module, entry, options, warnings)?;
+    let entry = separate_varyings(module, entry, options)?;
     observe(Pass::Varyings, &|| dump::entry(module, &entry));
     lower_entry(module, entry, passes_through.then_some(span), options, warnings, observe)
 }

@@ -48,9 +48,8 @@ pub fn compile<'a>(
     }
     if let Some((profile, verdict)) = direct3d_9::upgraded(options) {
         let mut compilation = compile(source, &Options { profile, ..options.clone() }, includes);
-        compilation.output.take_if(|_| verdict.is_error() || options.warnings_are_errors);
-        let severity = if options.warnings_are_errors { Severity::Error } else { verdict.severity };
-        compilation.diagnostics.insert(0, Diagnostic { severity, ..verdict });
+        compilation.output.take_if(|_| verdict.is_error());
+        compilation.diagnostics.insert(0, verdict);
         return compilation;
     }
     let analysis = umbrage_hlsl::analyse(source, &options.front_end(), includes);

@@ -206,3 +206,51 @@ fn a_register_that_the_host_fills_holds_no_variable() {
         [1, 3]
     );
 }
+
+#[test]
+fn an_unrolled_loop_with_a_break_keeps_few_values_alive() {
+    assert_computes(
+        &[&["ps_2_b", "ps_4_0_level_9_3"], &["ps_3_0", "vs_3_0"]],
+        &[
+            "a = frac(a); [unroll] for (int i = 0; i < 40; i++) { a = frac(a.yzwx + u); if (a.x > 0.9375) break; }",
+            "a = frac(a); [unroll] for (int i = 0; i < 36; i++) { a = frac(a.yzwx + u); if (a.x < 0.0625) return a + v; b += 1; } a.xy = b;",
+        ],
+    );
+}
+
+#[test]
+fn samples_are_taken_as_a_long_sum_needs_them() {
+    let body = "float4 taps[40]; for (int i = 0; i < 40; i++) taps[i] = image.Sample(state, b + i * 0.125);
+        for (int k = 0; k < 40; k++) a += taps[k] * k;";
+    assert_computes(&[&["ps_3_0"]], &[body]);
+}
+
+#[test]
+fn a_weight_of_zero_or_one_chooses() {
+    assert_computes(
+        &[WITHOUT_LOOPS],
+        &["a = lerp(frac(u), frac(a), step(b.x, c.y)) * (frac(v) > 0.5).wzyx;"],
+    );
+    let code =
+        bytes("ps_2_0", Target::Dxbc, &shader("ps_2_0", "a = lerp(u, a, step(b.x, c.y)) / sqrt(b.y);"));
+    let listing = umbrage::list(&code, &Default::default()).unwrap();
+    assert!(listing.contains("cmp") && !listing.contains("lrp") && !listing.contains("rcp"), "{listing}");
+}
+
+#[test]
+fn dead_code_does_not_fix_a_dimension() {
+    let source = |sum: &str| {
+        format!(
+            "sampler s; Texture2D t; float4 main(float3 p : TEXCOORD) : COLOR {{
+                float2 size; t.GetDimensions(size.x, size.y);
+                float4 flat = tex2D(s, p.xy), cube = texCUBE(s, p); return {sum}; }}"
+        )
+    };
+    for (sum, declared) in [("cube", "dcl_cube s0"), ("flat", "dcl_2d s0")] {
+        let code = bytes("ps_2_0", Target::Dxbc, &source(sum));
+        assert!(umbrage::list(&code, &Default::default()).unwrap().contains(declared));
+    }
+    for (sum, code) in [("flat + cube", 4539), ("size.x", 4532)] {
+        assert_eq!(compile("ps_2_0", Target::Dxbc, &source(sum)).diagnostics[0].code, code);
+    }
+}

@@ -328,3 +328,54 @@ fn resources_that_may_alias_are_read_again() {
     assert_eq!([loads(false), loads(true)], [1, 3]);
     assert_eq!(umbrage::list_spirv(&listed(Target::Spirv, true)).unwrap().matches("Aliased").count(), 3);
 }
+
+#[test]
+fn what_fxc_takes_in_silence_gets_no_diagnostic() {
+    for (profile, globals, statements) in [
+        ("ps_5_0", "Texture2D<uint4> t; SamplerState s;", "uint4 dead = t.Sample(s, r.xy)"),
+        ("ps_5_0", "Texture2D t; SamplerState s; int n;", "t.Sample(s, r.xy, n); t.Load(r.xyz, 9)"),
+        ("ps_5_0", "", "r = pow(r, 0.5) + pow(r, -0.5)"),
+        ("ps_5_0", "uint u;", "r = u < min(3, 4) || u < (r.x > 0 ? 3 : 4)"),
+        ("ps_5_1", "struct S { float4 a; }; ConstantBuffer<S> all[] : register(b0);", "r = all[r.x].a"),
+    ] {
+        let source = format!(
+            "{globals} float4 main(float4 r : R, float4 again : R) : SV_Target {{ {statements}; return r + again; }}"
+        );
+        let diagnostics = compile(profile, Target::Dxbc, &source).diagnostics;
+        assert!(diagnostics.is_empty(), "{source}: {diagnostics:?}");
+    }
+}
+
+#[test]
+fn longer_runs_of_samplers_come_first() {
+    let source = "SamplerState one, two[2], three[3]; Texture2D t; float4 main(float2 p : P) : SV_Target {
+        return t.Sample(one, p) + t.Sample(two[1], p) + t.Sample(three[2], p); }";
+    let byte_code = bytes("ps_5_0", Target::Dxbc, source);
+    let resources = Shader::parse(&byte_code).unwrap().interface.resources;
+    let registers: Vec<_> = resources.iter().map(|it| (&*it.name, it.register)).collect();
+    assert_eq!(registers, [("three[2]", 2), ("two[1]", 4), ("one", 5), ("t", 0)]);
+}
+
+#[test]
+fn bounds_on_its_limit_let_a_loop_unroll() {
+    for (before, header) in [
+        ("", "int i = 0; i < saturate(r.x) * 6; i++"),
+        ("", "int i = 0; i < min(f, 8); i++"),
+        ("int m = 2; if (r.x > 0) m = 5; else if (r.y > 0) m = 3;", "int i = -m; i <= m; i++"),
+        ("int m = ceil(frac(f) * 4 + 1) * 2 + 1;", "int i = 0; i < m; i++"),
+        ("int m = n % 4;", "int i = 0; i < m; i++"),
+        ("float step = 1 / lerp(4, 32, saturate(r.x));", "float i = 0; i < 1; i += step"),
+    ] {
+        let source = |hint| {
+            format!(
+                "float f; int n; float4 main(float4 r : R) : SV_Target {{
+                    {before} float sum = 0; [{hint}] for ({header}) sum += i + 0.5; return sum; }}"
+            )
+        };
+        let byte_code = bytes("ps_5_0", Target::Dxbc, &source("unroll"));
+        assert_computes(&byte_code, "ps_5_0", &source("loop"));
+    }
+    let growing = "float4 main(float4 r : R) : SV_Target { int m = 2; [loop] while (r.x < 9) {
+        [unroll] for (int i = 0; i < m; i++) r += 1; m++; } return r; }";
+    assert_eq!(compile("ps_5_0", Target::Dxbc, growing).diagnostics[0].code, 3511);
+}

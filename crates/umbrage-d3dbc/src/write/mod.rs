@@ -59,10 +59,11 @@ pub fn write(
         if !matches!(fault.code, TOO_MANY_TEMPORARIES | TOO_DEPENDENT) {
             return Err(fault);
         }
-        let order = order::frugal(function, &live);
+        let order = order::frugal(function, &live, false);
         attempt(&order, COPY_REACH)
             .or_else(|_| attempt(&order, 0))
             .or_else(|_| attempt(&[], 0))
+            .or_else(|_| attempt(&order::frugal(function, &live, true), 0))
             .map_err(|_| fault)
     })?;
     if let Some(mappings) = mappings {

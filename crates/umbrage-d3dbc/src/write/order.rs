@@ -9,22 +9,28 @@ struct Orderer<'a> {
     users: Vec<Vec<usize>>,
     waiting: Vec<usize>,
     is_placed: Vec<bool>,
+    /// For each value, the longest run of instructions that leads to it, or 0 if that is not to count.
+    depths: Vec<u32>,
     order: Vec<usize>,
 }
 
 /// For each position, the instruction to emit there. In each stretch of straight code, a value is computed when
-/// something needs it, and whatever then frees more lanes than it takes follows at once.
-pub(super) fn frugal(function: &Function, live: &[u8]) -> Vec<usize> {
+/// something needs it, and whatever then frees more lanes than it takes follows at once. Operands are taken in
+/// the order of the source, or else `deepest_first`, which suits a long sum of values that were all computed before it.
+pub(super) fn frugal(function: &Function, live: &[u8], deepest_first: bool) -> Vec<usize> {
     let mut pass = Orderer {
         function,
         live,
         users: vec![Vec::new(); live.len()],
         waiting: Vec::new(),
         is_placed: vec![false; live.len()],
+        depths: vec![0; live.len()],
         order: Vec::new(),
     };
     for position in (0..live.len()).filter(|&position| live[position] != 0) {
         pass.operands(position).for_each(|value| pass.users[value].push(position));
+        let deepest = pass.operands(position).map(|value| pass.depths[value]).max();
+        pass.depths[position] = deepest.unwrap_or(0) + u32::from(deepest_first);
     }
     pass.waiting = pass.users.iter().map(Vec::len).collect();
     let is_fixed = |position: &usize| {
@@ -58,7 +64,7 @@ impl<'a> Orderer<'a> {
             match self
                 .operands(next)
                 .filter(|&value| !self.is_placed[value])
-                .min_by_key(|&value| (self.lanes(value) == 0, value))
+                .min_by_key(|&value| (self.lanes(value) == 0, !self.depths[value], value))
             {
                 Some(value) => work.push(value),
                 None => self.place(work.pop().unwrap_or(root), end),

@@ -127,7 +127,9 @@ impl Resources {
         let is_unbounded = matches!(types.get(declared.ty), Type::Array { length: 0, .. });
         if is_unbounded
             && !(self.options.profile.model >= Model::V5_1
-                && (self.options.unbounded_tables || self.options.lenient))
+                && (self.options.unbounded_tables
+                    || self.options.lenient
+                    || resource.kind == ResourceKind::ConstantBuffer))
         {
             let needs = if self.options.profile.model >= Model::V5_1 {
                 "-enable_unbounded_descriptor_tables"

@@ -161,10 +161,20 @@ impl Resources {
                 Op::Resource | Op::View => {
                     let reached = &self.reached[inst.target as usize];
                     let last = function.constant(operands[0]).map_or(0, |index| index.bits[0] as u32);
+                    let has_rival = || {
+                        self.reached.iter().zip(&owners).any(|(other, owner): (_, &Option<usize>)| {
+                            owner.is_some()
+                                && other.origin == reached.origin
+                                && other.resource.dimension != reached.resource.dimension
+                        })
+                    };
                     owners[inst.target as usize] = Some(match reached.origin {
                         Origin::Registers(_) => continue,
                         Origin::Pair([texture, sampler], _) => {
                             note(Set::Sampler, sampler.variable, Some((texture, sampler.component)), last + 1)
+                        }
+                        Origin::Combined(_) if operands[0].is_none() && has_rival() => {
+                            return Err(super::two_dimensions(Span::at(inst.origin)).into());
                         }
                         Origin::Combined(object) => note(Set::Sampler, object.variable, None, last + 1),
                         Origin::Object(object) if reached.resource.kind == ResourceKind::Sampler => {

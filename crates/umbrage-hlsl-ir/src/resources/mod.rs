@@ -171,14 +171,15 @@ impl Resources {
     ) -> Result<(u32, Option<u32>), Diagnostic> {
         let (own, element) = self.object(module, sampler, span)?;
         let sampler = Object { component: element.map_or(sampler.component, |_| 0), ..sampler };
-        // In models 1 to 3, each element of an array has a dimension of its own.
-        let sampler = if element.is_some() && self.options.is_legacy() {
-            Object { component: dimension as u32, ..sampler }
-        } else {
-            sampler
-        };
-        let index = match self.indices.get(&Origin::Combined(sampler)) {
-            Some(&index) => index,
+        let origin = Origin::Combined(sampler);
+        let mut known = self.indices.get(&origin).copied();
+        // In models 1 to 3, each element of an array has a dimension of its own, and dead code has no say.
+        if self.options.is_legacy() && known.is_some_and(|first| self.get(first).dimension != dimension) {
+            let fits = |it: &Reached| it.origin == origin && it.resource.dimension == dimension;
+            known = self.reached.iter().position(fits).map(|index| index as u32);
+        }
+        let index = match known {
+            Some(index) => index,
             None => {
                 let Resource { name, count, .. } = self.get(own).clone();
                 let texture = Resource {
@@ -188,15 +189,12 @@ impl Resources {
                     count,
                     ..Resource::new(name, ResourceKind::Texture)
                 };
-                self.add(Origin::Combined(sampler), texture, TypeId::VOID)
+                self.add(origin, texture, TypeId::VOID);
+                self.reached.len() as u32 - 1
             }
         };
         if self.get(index).dimension != dimension {
-            return Err(Diagnostic::error(
-                4539,
-                span,
-                "this sampler is used with textures of two dimensions",
-            ));
+            return Err(two_dimensions(span));
         }
         Ok((index, element))
     }
@@ -216,4 +214,8 @@ impl Resources {
         });
         (index as u32, self.shared[index].1.stride)
     }
+}
+
+fn two_dimensions(span: Span) -> Diagnostic {
+    Diagnostic::error(4539, span, "this sampler is used with textures of two dimensions")
 }

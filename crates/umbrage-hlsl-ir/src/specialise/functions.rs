@@ -332,6 +332,9 @@ fn lerp(m: &mut Math, a: Operand, b: Operand, weight: Operand) -> Operand {
     {
         return b;
     }
+    if let Some(condition) = m.truth_of(weight) {
+        return m.select(condition, b, a);
+    }
     let difference = m.sub(b, a);
     m.mad(weight, difference, a)
 }

@@ -122,7 +122,13 @@ impl Specialiser<'_> {
         let base = self.operand(vsir::Scalar::Float, start, 1);
         let is_whole =
             functions::multiplied_power(&self.math(ty.scalar), exponent, ty.components()).is_some();
-        if !is_whole && !base.is_constant() && vsir::analysis::may_be_negative(&self.builder.function, base) {
+        let is_root =
+            self.builder.as_splat(exponent).is_some_and(|bits| f32::from_bits(bits as u32).abs() == 0.5);
+        if !is_whole
+            && !is_root
+            && !base.is_constant()
+            && vsir::analysis::may_be_negative(&self.builder.function, base)
+        {
             self.warn(3571, "`pow` gives NaN for a negative base; use `abs` if there can be one");
         }
     }

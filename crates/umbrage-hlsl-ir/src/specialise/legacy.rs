@@ -3,12 +3,12 @@
 
 use std::ops::Range;
 
-use umbrage_base::{Branching, Diagnostic, Stage};
+use umbrage_base::{Branching, Stage};
 use umbrage_vsir::{self as vsir, Flags, Inst, Lane, Op, Operand};
 
 use super::place::{Place, Root};
 use super::scan::Scan;
-use super::{Fault, Result, Specialiser};
+use super::{Result, Specialiser};
 
 use crate::resources::Set;
 use crate::{BinaryOp, ExprId, ExprKind, Hint, Scalar, StmtId, TypeId, VariableId};
@@ -240,12 +240,11 @@ impl Specialiser<'_> {
             if !to.is_unsigned() {
                 self.stack[at] = self.wide_integer(bits as i64);
             } else if !self.options.lenient {
-                let error = Diagnostic::error(
+                let value = self.refused(
+                    vsir::Type::INT,
                     3548,
-                    self.span,
                     "before model 4, a `uint` cannot be given a negative value",
                 );
-                let value = self.faulty(vsir::Type::INT, Fault::Error(Box::new(error)));
                 self.stack[at] = self.builder.lane(value, 0);
             }
         }

@@ -10,6 +10,8 @@ use crate::{Literal, Numeric, Scalar};
 pub(super) struct Math<'a> {
     pub builder: &'a mut Builder,
     pub scalar: Scalar,
+    /// Whether to choose, and not to multiply by 0 or 1, as FXC does in Direct3D 9's pixel shaders.
+    pub chooses: bool,
 }
 
 /// Declares methods that pick an opcode for floats, for signed and for unsigned integers.
@@ -25,7 +27,7 @@ macro_rules! by_type {
 impl Math<'_> {
     by_type! {
         add: FAdd IAdd IAdd;
-        mul: FMul IMul IMul;
+        product: FMul IMul IMul;
         min: FMin IMin UMin;
         max: FMax IMax UMax;
         equal: FEq IEq IEq;
@@ -40,6 +42,31 @@ impl Math<'_> {
         let precision =
             if ty.scalar == self.scalar.lowered() { self.scalar.precision() } else { Default::default() };
         self.builder.emit(Inst::new(op, ty).at_precision(precision), operands)
+    }
+
+    #[inline]
+    pub(super) fn mul(&mut self, a: Operand, b: Operand) -> Operand {
+        if self.chooses {
+            for [value, weight] in [[a, b], [b, a]] {
+                if let Some(condition) = self.truth_of(weight) {
+                    let zero = self.number(value, 0.0);
+                    return self.select(condition, value, zero);
+                }
+            }
+        }
+        self.product(a, b)
+    }
+
+    /// The condition that a float of 0 or 1 was made from, if it is better to choose by that.
+    pub(super) fn truth_of(&mut self, weight: Operand) -> Option<Operand> {
+        let function = &self.builder.function;
+        let is_plain = self.chooses && !function.strict && weight.modifier == Modifier::None;
+        let inst = function.definition(weight).filter(|inst| is_plain && inst.op == Op::Select)?;
+        let &[condition, one, zero] = function.operands(inst) else { return None };
+        let arms = [one, zero].map(|arm| function.splat_bits(arm));
+        (weight.scalar == vsir::Scalar::Float && arms == [Some(1_f32.to_bits().into()), Some(0)]).then(|| {
+            self.builder.swizzle(condition, (0..weight.width()).map(|lane| weight.swizzle.get(lane)))
+        })
     }
 
     /// A constant of this type, as wide as `like`.
@@ -209,7 +236,9 @@ pub(super) fn is_contiguous(mut lanes: impl Iterator<Item = Lane>) -> bool {
 impl Specialiser<'_> {
     #[inline]
     pub(super) fn math(&mut self, scalar: Scalar) -> Math<'_> {
-        Math { builder: &mut self.builder, scalar }
+        let chooses =
+            self.options.direct3d_9.is_some_and(|profile| profile.stage == umbrage_base::Stage::Pixel);
+        Math { builder: &mut self.builder, scalar, chooses }
     }
 
     /// Replaces `N` values of one type, from `start` on the stack, with what `compute` makes of their components.

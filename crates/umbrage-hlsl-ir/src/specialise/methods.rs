@@ -47,8 +47,7 @@ impl Specialiser<'_> {
         self.check_method(method, object, inputs.len(), outputs.len())?;
         let (lane, ty) = (self.object(operands[0])?, module.exprs[id].ty);
         if let (Lane::ZERO, Some(numeric), []) = (lane, ty.numeric(), outputs) {
-            let error = umbrage_base::Diagnostic::error(4000, self.span, "this object was never set");
-            let value = self.faulty(numeric.scalar.lowered().vector(1), super::Fault::Error(Box::new(error)));
+            let value = self.refused(numeric.scalar.lowered().vector(1), 4000, "this object was never set");
             (0..numeric.components()).for_each(|_| self.push(value));
             return Ok(());
         }

@@ -288,6 +288,12 @@ impl<'a> Specialiser<'a> {
         self.builder.emit(Inst::new(Op::Undefined, ty).at(self.faults.len() as u32), &[])
     }
 
+    /// A value in place of one that cannot be computed. As in FXC, that is an error only if it is used.
+    #[cold]
+    fn refused(&mut self, ty: vsir::Type, code: u16, message: impl Into<String>) -> vsir::Operand {
+        self.faulty(ty, Fault::Error(Box::new(Diagnostic::error(code, self.span, message))))
+    }
+
     #[inline]
     fn push(&mut self, operand: vsir::Operand) {
         for lane in 0..operand.width() {

@@ -41,7 +41,7 @@ impl Specialiser<'_> {
             return if counts { self.require_model(Model::V5_0, 3660, "counters") } else { Ok(()) };
         };
         if method == GetDimensions {
-            return self.require_model(Model::V4_0, 4532, "the size of a texture");
+            return Ok(());
         }
         if self.module.types.holds(object.element).doubles
             && method != GetSamplePosition

@@ -10,6 +10,8 @@ use super::place::Place;
 use super::{Result, Specialiser};
 use crate::{Access, ExprId, Method, Scalar, TypeId};
 
+const VARYING_OFFSET: &str = "a texel offset must be constant";
+
 /// A method that takes a sampler and coordinates.
 #[derive(Clone, Copy)]
 pub(super) struct Sampling {
@@ -133,8 +135,9 @@ impl Specialiser<'_> {
         match self.builder.function.constant(offset).map(in_range) {
             _ if may_vary => Ok(offset),
             Some(true) => Ok(offset),
-            Some(false) => Err(self.error(4566, "a texel offset must be from -8 to 7")),
-            None => Err(self.needs_constant(4566, "a texel offset must be constant")),
+            Some(false) => Ok(self.refused(offset.ty(), 4566, "a texel offset must be from -8 to 7")),
+            None if self.rolled_loops == 0 => Ok(self.refused(offset.ty(), 4566, VARYING_OFFSET)),
+            None => Err(self.needs_constant(4566, VARYING_OFFSET)),
         }
     }
 
@@ -170,7 +173,12 @@ impl Specialiser<'_> {
         let offsets = optional.split_off(..offsets).unwrap_or_default();
         let mut inst = self.texel_inst(sampling.op, handle, ty)?.on(sampling.channel.unwrap_or(0));
         if inst.ty.scalar == vsir::Scalar::Int && !sampling.gathers() {
-            return Err(self.error(4582, "only a texture of floats can be sampled"));
+            let (code, message) = (4582, "only a texture of floats can be sampled");
+            if !outputs.is_empty() {
+                return Err(self.error(code, message));
+            }
+            let texel = self.refused(inst.ty, code, message);
+            return self.push_texel(texel, ty);
         }
         match sampling.op {
             Op::SampleCompare | Op::SampleCompareZero => inst.ty = vsir::Type::FLOAT,

@@ -86,7 +86,6 @@ pub(crate) fn separate_varyings(
     module: &mut Module,
     function: FunctionId,
     options: &Options,
-    warnings: &mut Vec<Diagnostic>,
 ) -> Result<Entry> {
     let interface = Interface::new(options.profile);
     let is_precise = |varying: &Varying| varying.modifiers.contains(Modifiers::PRECISE);
@@ -111,7 +110,7 @@ pub(crate) fn separate_varyings(
     if options.is_legacy() {
         legacy::pack(&leaves, &mut entry)?;
     } else {
-        packing::pack(&leaves, &mut entry, options, module.functions[function].span, warnings)?;
+        packing::pack(&leaves, &mut entry, options, module.functions[function].span)?;
     }
     Ok(entry)
 }

@@ -134,13 +134,7 @@ pub(super) fn element(
 }
 
 /// Fills in the entry's signatures, and makes its ports name their elements.
-pub(super) fn pack(
-    leaves: &Leaves,
-    entry: &mut Entry,
-    options: &Options,
-    span: Span,
-    warnings: &mut Vec<Diagnostic>,
-) -> Result {
+pub(super) fn pack(leaves: &Leaves, entry: &mut Entry, options: &Options, span: Span) -> Result {
     let mut positions = vec![0; leaves.rows as usize];
     let (profile, domain) = (options.profile, entry.interface.state.domain);
     let signatures =
@@ -162,7 +156,7 @@ pub(super) fn pack(
                 registers.clear();
             }
             let is_output = own == 1 || (own == 2 && profile.stage == Stage::Hull);
-            if let Some(row) = same_semantic(&elements, leaf, stream, is_output, warnings)? {
+            if let Some(row) = same_semantic(&elements, leaf, stream, is_output)? {
                 (0..leaf.rows).for_each(|at| positions[(leaf.first_row + at) as usize] = u32::MAX - row - at);
                 continue;
             }
@@ -256,7 +250,6 @@ fn same_semantic(
     leaf: &Leaf,
     stream: u8,
     is_output: bool,
-    warnings: &mut Vec<Diagnostic>,
 ) -> Result<Option<u32>> {
     let clashes = |element: &Element| {
         element.stream == stream
@@ -275,7 +268,6 @@ fn same_semantic(
             .with_label(earlier.span, "first used here")
             .into());
     }
-    warnings.push(Diagnostic::warning(4711, leaf.span, message));
     Ok(Some(*row))
 }
 

@@ -83,13 +83,28 @@ impl Checker<'_> {
         };
         if gives_bool(op)
             && operand.scalar.is_unsigned()
-            && (is_signed(self.ty(left)) || is_signed(self.ty(right)))
+            && [left, right].iter().any(|&side| is_signed(self.ty(side)) && !self.is_of_literals(side))
         {
             self.warn(3203, span, "signed and unsigned integers are compared as unsigned");
         }
         let result = if gives_bool(op) { operand.with_scalar(Scalar::Bool) } else { operand };
         let (left, right) = (self.coerce(left, operand.id()), self.coerce(right, operand.id()));
         self.add(ExprKind::Binary(op, left, right), result.id(), span)
+    }
+
+    /// Whether an expression only chooses among literals or computes with them, and so has no sign for FXC.
+    fn is_of_literals(&self, expr: ExprId) -> bool {
+        let is_part = |part: ExprId| match self.module.exprs[part].kind {
+            ExprKind::Literal(_) => true,
+            _ => self.is_of_literals(part),
+        };
+        match self.module.exprs[expr].kind {
+            ExprKind::Select { if_true, if_false, .. } => is_part(if_true) && is_part(if_false),
+            ExprKind::Intrinsic(_, arguments) => {
+                self.module.expr_lists[arguments].iter().all(|&it| is_part(it))
+            }
+            _ => false,
+        }
     }
 
     /// The type in which an operator works.

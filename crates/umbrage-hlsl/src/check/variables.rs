@@ -271,7 +271,7 @@ impl Checker<'_> {
             // The host binds objects, whatever an effect would put in them.
             variable.initialiser = None;
         }
-        if variable.is(ir::Modifiers::CONST) {
+        if variable.is(ir::Modifiers::CONST) && self.options.dialect != crate::Dialect::Compatible {
             let message = format!(
                 "`{}` is a uniform, so this is only a default; `static const` makes a constant",
                 self.text(word.name)

@@ -1,6 +1,7 @@
 //! The passes: one file and one function each.
 
 mod assume;
+mod chain_selects;
 mod factor;
 mod flatten;
 mod form_dots;
@@ -19,6 +20,7 @@ mod trim_shared;
 mod vectorise;
 
 pub(crate) use assume::assume;
+pub(crate) use chain_selects::chain_selects;
 pub(crate) use factor::factor;
 pub(crate) use flatten::flatten;
 pub(crate) use form_dots::form_dots;

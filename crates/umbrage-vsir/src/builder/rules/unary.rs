@@ -34,7 +34,7 @@ impl Rules<'_> {
             (Op::FToI | Op::FToU, Op::Trunc) => self.parts(a, inner).map(|[x]| self.op(op, &[x])),
             (Op::DoubleLow, Op::PackDouble) => self.parts(a, inner).map(|[low, _]| low),
             (Op::DoubleHigh, Op::PackDouble) => self.parts(a, inner).map(|[_, high]| high),
-            (Op::Log2, Op::Exp2) | (Op::Exp2, Op::Log2) if !self.is_exact => {
+            (Op::Log2, Op::Exp2) | (Op::Exp2, Op::Log2) | (Op::Rcp, Op::Rcp) if !self.is_exact => {
                 self.parts(a, inner).map(|[x]| x)
             }
             (Op::DToF, Op::FToD) => self.parts(a, inner).map(|[x]| x),
