@@ -128,8 +128,9 @@ impl<T> List<T> {
         self.len == 0
     }
 
+    /// Where it lies among its pool's [`items`](Pool::items).
     #[inline]
-    fn range(self) -> Range<usize> {
+    pub fn range(self) -> Range<usize> {
         self.start as usize..self.start as usize + self.len as usize
     }
 }
@@ -151,6 +152,18 @@ impl<T> Default for List<T> {
 impl<T> fmt::Debug for List<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.range().fmt(f)
+    }
+}
+
+/// Appends a slice. For up to four items it has no branch on how many there are, as `memcpy` would.
+#[inline(always)]
+pub fn extend_short<T: Copy>(items: &mut Vec<T>, more: &[T]) {
+    let (end, last) = (items.len() + more.len(), more.len().wrapping_sub(1));
+    if last < 4 {
+        items.extend_from_slice(&[more[0], more[last.min(1)], more[last.min(2)], more[last]]);
+        items.truncate(end);
+    } else if !more.is_empty() {
+        items.extend_from_slice(more);
     }
 }
 
@@ -187,6 +200,15 @@ impl<T> Pool<T> {
         let start = self.items.len() as u32;
         self.items.extend_from_slice(items);
         List { start, len: items.len() as u32, item: PhantomData }
+    }
+
+    /// Adds a list of the first `len` items that `fill` pushes.
+    #[inline(always)]
+    pub fn add_first(&mut self, len: usize, fill: impl FnOnce(&mut Vec<T>)) -> List<T> {
+        let start = self.items.len();
+        fill(&mut self.items);
+        self.items.truncate(start + len);
+        List { start: start as u32, len: len as u32, item: PhantomData }
     }
 
     /// The items of all lists.

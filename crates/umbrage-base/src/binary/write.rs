@@ -24,7 +24,9 @@ impl<'o, 's> ChunkWriter<'o, 's> {
 
     /// Pads to a whole word with FXC's filler.
     pub fn align(&mut self) -> u32 {
-        self.out.resize(self.out.len().next_multiple_of(4), 0xab);
+        let end = self.out.len().next_multiple_of(4);
+        self.out.extend_from_slice(&[0xab; 4]);
+        self.out.truncate(end);
         self.position()
     }
 
@@ -34,9 +36,10 @@ impl<'o, 's> ChunkWriter<'o, 's> {
         at
     }
 
+    #[inline]
     pub fn words(&mut self, words: &[u32]) -> u32 {
-        let at = self.reserve(4 * words.len());
-        self.patch(at, words);
+        let at = self.align();
+        self.out.extend(words.iter().flat_map(|word| word.to_le_bytes()));
         at
     }
 
@@ -47,6 +50,7 @@ impl<'o, 's> ChunkWriter<'o, 's> {
         at
     }
 
+    #[inline]
     pub fn patch(&mut self, at: u32, words: &[u32]) {
         let slots = self.out[self.start + at as usize..].as_chunks_mut().0;
         slots.iter_mut().zip(words).for_each(|(slot, word)| *slot = word.to_le_bytes());

@@ -185,6 +185,29 @@ impl<'s> Writer<'_, '_, 's> {
     }
 
     fn ty(&mut self, ty: &'s Type, used_as: Use) -> u32 {
+        let mut record = [
+            ty.class.code() | ty.base.code() << 16,
+            u32::from(ty.rows) | u32::from(ty.columns) << 16,
+            ty.elements & 0xffff | (ty.members.len() as u32) << 16,
+            0,
+            0,
+            0,
+            0,
+            0,
+        ];
+        if ty.class >= TypeClass::Struct || !ty.members.is_empty() {
+            record[3..].copy_from_slice(&self.parts(ty, used_as));
+        }
+        if ty.elements == 0 {
+            self.type_record(used_as, &ty.name, record)
+        } else {
+            // Each array is a type of its own to FXC.
+            write_type(self.out, self.layout, &ty.name, record)
+        }
+    }
+
+    /// Writes what the record of a struct or a class refers to, and gives the last words of that record.
+    fn parts(&mut self, ty: &'s Type, used_as: Use) -> [u32; 5] {
         if self.layout.names_types() && !ty.name.is_empty() && ty.class >= TypeClass::Struct {
             self.out.string(&ty.name);
         }
@@ -193,28 +216,9 @@ impl<'s> Writer<'_, '_, 's> {
         let interfaces = implemented.iter().map(|name| self.interface(name)).collect();
         let interfaces = self.interface_list(interfaces);
         let inner = if used_as == Use::Uniform { Use::Member } else { used_as };
-        let base = ty
-            .members
-            .first()
-            .filter(|member| member.name == "$super")
-            .map_or(0, |base| self.ty(&base.ty, inner));
-
-        let record = [
-            ty.class.code() | ty.base.code() << 16,
-            u32::from(ty.rows) | u32::from(ty.columns) << 16,
-            ty.elements & 0xffff | (ty.members.len() as u32) << 16,
-            self.members(ty, inner),
-            pointee,
-            base,
-            implemented.len() as u32,
-            interfaces,
-        ];
-        if ty.elements == 0 {
-            self.type_record(used_as, &ty.name, record)
-        } else {
-            // Each array is a type of its own to FXC.
-            write_type(self.out, self.layout, &ty.name, record)
-        }
+        let base = ty.members.first().filter(|member| member.name == "$super");
+        let base = base.map_or(0, |base| self.ty(&base.ty, inner));
+        [self.members(ty, inner), pointee, base, implemented.len() as u32, interfaces]
     }
 
     fn interface(&mut self, name: &'s str) -> u32 {

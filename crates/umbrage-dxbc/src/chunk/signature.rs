@@ -47,6 +47,7 @@ pub(crate) fn write<'s>(
     direction: Direction,
 ) {
     let size = 4 * fields(tag).len();
+    out.expect_strings(elements.len());
     out.words(&[elements.len() as u32, 8]);
     let table = out.reserve(size * elements.len());
     for (index, element) in elements.iter().enumerate() {

@@ -82,45 +82,35 @@ impl Statistics {
 
     /// Counts a function's instructions, of which `array_moves` move to or from an indexable temporary.
     pub(crate) fn count_code(&mut self, mut tokens: &[u32], array_moves: u32) {
+        let mut tallies = [0; Tally::Store as usize + 1];
         while let Some(&token) = tokens.first() {
-            Opcode::from_code(token & 0x7ff).inspect(|&opcode| self.count(opcode));
+            Opcode::from_code(token & 0x7ff).inspect(|&opcode| tallies[opcode.tally() as usize] += 1);
             let is_message = token & 0x7ff == Opcode::CustomData as u32;
             tokens = &tokens[if is_message { tokens[1] } else { LENGTH.get(token) } as usize..];
         }
-        self.moves -= array_moves;
+        let of = |tally: Tally| tallies[tally as usize];
+        self.instructions += tallies.iter().sum::<u32>();
         self.array_instructions += array_moves;
-    }
-
-    fn count(&mut self, opcode: Opcode) {
-        let counter = match opcode.tally() {
-            Tally::Declaration | Tally::Varying | Tally::Other => &mut 0,
-            Tally::Round => {
-                self.conversions += 1;
-                &mut self.float_instructions
-            }
-            Tally::Move => &mut self.moves,
-            Tally::Float => &mut self.float_instructions,
-            Tally::Int => &mut self.int_instructions,
-            Tally::Uint => &mut self.uint_instructions,
-            Tally::Static => &mut self.static_flow_control,
-            Tally::Dynamic => &mut self.dynamic_flow_control,
-            Tally::Cut => &mut self.cuts,
-            Tally::Emit => &mut self.emits,
-            Tally::Sample => &mut self.samples,
-            Tally::Load => &mut self.loads,
-            Tally::Compare => &mut self.comparison_samples,
-            Tally::Bias => &mut self.biased_samples,
-            Tally::Gradient => &mut self.gradient_samples,
-            Tally::Select => &mut self.conditional_moves,
-            Tally::Convert => &mut self.conversions,
-            Tally::Gather => &mut self.gathers,
-            Tally::Lod => &mut self.lod_queries,
-            Tally::Barrier => &mut self.barriers,
-            Tally::Atomic => &mut self.atomics,
-            Tally::Store => &mut self.stores,
-        };
-        *counter += 1;
-        self.instructions += 1;
+        self.moves += of(Tally::Move) - array_moves;
+        self.float_instructions += of(Tally::Float) + of(Tally::Round);
+        self.conversions += of(Tally::Convert) + of(Tally::Round);
+        self.int_instructions += of(Tally::Int);
+        self.uint_instructions += of(Tally::Uint);
+        self.static_flow_control += of(Tally::Static);
+        self.dynamic_flow_control += of(Tally::Dynamic);
+        self.cuts += of(Tally::Cut);
+        self.emits += of(Tally::Emit);
+        self.samples += of(Tally::Sample);
+        self.loads += of(Tally::Load);
+        self.comparison_samples += of(Tally::Compare);
+        self.biased_samples += of(Tally::Bias);
+        self.gradient_samples += of(Tally::Gradient);
+        self.conditional_moves += of(Tally::Select);
+        self.gathers += of(Tally::Gather);
+        self.lod_queries += of(Tally::Lod);
+        self.barriers += of(Tally::Barrier);
+        self.atomics += of(Tally::Atomic);
+        self.stores += of(Tally::Store);
     }
 
     pub(crate) fn count_declaration(&mut self, opcode: Opcode, controls: u32, data: &[u32]) {

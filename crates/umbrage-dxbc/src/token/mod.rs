@@ -11,6 +11,7 @@ pub use opcode::Opcode;
 pub(crate) use opcode::Tally;
 use operand::EXTENDED;
 pub use operand::{Components, File, Operand, Relative};
+use umbrage_base::extend_short;
 
 /// What extended opcode tokens add to an instruction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -71,12 +72,23 @@ pub(crate) fn encode(
     operands: &[Operand],
     data: &[u32],
 ) {
-    let start = out.len();
-    out.push(opcode as u32 | controls);
+    let start = begin(out, opcode, controls, extensions);
     if opcode == Opcode::CustomData {
         out.push(data.len() as u32 + 2);
         return out.extend_from_slice(data);
     }
+    let (before, after) = if opcode == Opcode::Fcall { (data, &[][..]) } else { (&[][..], data) };
+    extend_short(out, before);
+    operands.iter().for_each(|operand| operand.encode(out));
+    extend_short(out, after);
+    finish(out, start);
+}
+
+/// Appends what comes before an instruction's operands, and gives where that starts.
+#[inline]
+pub(crate) fn begin(out: &mut Vec<u32>, opcode: Opcode, controls: u32, extensions: Extensions) -> usize {
+    let start = out.len();
+    out.push(opcode as u32 | controls);
     let mut extend = |token: u32| {
         let last = out.len() - 1;
         out[last] |= EXTENDED;
@@ -91,10 +103,12 @@ pub(crate) fn encode(
     if let Some(returns) = extensions.returns {
         extend(3 | ReturnType::pack(returns) << 6);
     }
-    let (before, after) = if opcode == Opcode::Fcall { (data, &[][..]) } else { (&[][..], data) };
-    out.extend_from_slice(before);
-    operands.iter().for_each(|operand| operand.encode(out));
-    out.extend_from_slice(after);
+    start
+}
+
+/// Fills in the length of the instruction at `start`.
+#[inline]
+pub(crate) fn finish(out: &mut Vec<u32>, start: usize) {
     let length = (out.len() - start) as u32;
     if length <= LENGTH.get(u32::MAX) {
         out[start] |= LENGTH.put(length);

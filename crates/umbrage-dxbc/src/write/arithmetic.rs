@@ -5,16 +5,21 @@ use umbrage_vsir::{self as ir, Flags, Inst, Op, Scalar};
 use super::emitter::Emitter;
 use super::places::{Words, leading};
 use super::prepare::partner;
-use crate::token::{File, Opcode, Operand};
+use crate::token::{Extensions, File, Opcode, Operand};
 
 /// Declares which opcode computes each operation, on 32-bit values and on doubles, for both directions.
 macro_rules! operations {
     ($($op:ident = $narrow:ident $(/ $wide:ident)?,)+) => {
         fn opcode(op: Op, is_wide: bool) -> Option<Opcode> {
-            match op {
-                $($(Op::$op if is_wide => Some(Opcode::$wide),)? Op::$op => Some(Opcode::$narrow),)+
-                _ => None,
-            }
+            static OPCODES: [[Option<Opcode>; 2]; Op::ALL.len()] = {
+                let mut opcodes = [[None; 2]; Op::ALL.len()];
+                $(
+                    opcodes[Op::$op as usize] = [Some(Opcode::$narrow); 2];
+                    $(opcodes[Op::$op as usize][1] = Some(Opcode::$wide);)?
+                )+
+                opcodes
+            };
+            OPCODES[op as usize][usize::from(is_wide)]
         }
 
         /// The operation that an opcode with one destination computes.
@@ -65,38 +70,39 @@ impl Emitter<'_> {
         let (destination, words) = self.destination(position);
         let is_wide = operands[operands.len() - 1].scalar == Scalar::Double;
         let mut inst = *inst;
+        let ones = Operand::vector([1f32.to_bits(); 4]);
         // The opcode, and what comes before the sources.
-        let (opcode, head): (_, &[_]) = match inst.op {
-            Op::IMul => (Opcode::Imul, &[Operand::NULL, destination]),
-            Op::IMulHigh => (Opcode::Imul, &[destination, Operand::NULL]),
-            Op::UMulHigh => (Opcode::Umul, &[destination, Operand::NULL]),
-            Op::Rcp if !self.is_model_5() && !is_wide => {
-                (Opcode::Div, &[destination, Operand::vector([1f32.to_bits(); 4])])
-            }
+        let (opcode, first, second) = match inst.op {
+            Op::IMul => (Opcode::Imul, &Operand::NULL, Some(&destination)),
+            Op::IMulHigh => (Opcode::Imul, &destination, Some(&Operand::NULL)),
+            Op::UMulHigh => (Opcode::Umul, &destination, Some(&Operand::NULL)),
+            Op::Rcp if !self.is_model_5() && !is_wide => (Opcode::Div, &destination, Some(&ones)),
             op => {
-                inst.flags.set(Flags::SATURATE, inst.flags.contains(Flags::SATURATE) || op == Op::Saturate);
-                let op = if matches!(op, Op::Saturate | Op::Bitcast | Op::Mask) { Op::Copy } else { op };
+                inst.flags.set(Flags::SATURATE, inst.flags.contains(Flags::SATURATE) | (op == Op::Saturate));
+                let op = if ir::ops![Saturate, Bitcast, Mask].has(op) { Op::Copy } else { op };
                 let Some(opcode) = opcode(op, is_wide) else { return self.refuse(format_args!("`{op}`")) };
-                (opcode, &[destination])
+                (opcode, &destination, None)
             }
         };
-        let mut all = [Operand::NULL; 5];
-        all[..head.len()].copy_from_slice(head);
-        for (source, &operand) in all[head.len()..].iter_mut().zip(operands) {
-            *source = self.source(operand, align(words, inst.ty.scalar, operand.scalar));
+        self.begin(opcode, self.controls(&inst, &destination), Extensions::default());
+        self.add(first);
+        second.inspect(|second| self.add(second));
+        for &operand in operands {
+            let mut source = self.source(operand, align(words, inst.ty.scalar, operand.scalar));
             if operand.scalar == Scalar::Double && source.file == File::Immediate {
                 source.file = File::Immediate64;
             }
+            self.add(&source);
         }
-        self.put(opcode, self.controls(&inst, &destination), &all[..head.len() + operands.len()]);
+        self.finish();
     }
 
     pub(super) fn dot(&mut self, position: usize, inst: &Inst, operands: &[ir::Operand]) {
-        let (destination, _) = self.destination(position);
-        let width = operands[0].width();
-        let [a, b] = [operands[0], operands[1]].map(|operand| self.source(operand, leading(width)));
+        let ((destination, _), width) = (self.destination(position), operands[0].width());
+        let all =
+            [destination, self.source(operands[0], leading(width)), self.source(operands[1], leading(width))];
         let opcode = [Opcode::Dp2, Opcode::Dp3, Opcode::Dp4][width.clamp(2, 4) - 2];
-        self.put(opcode, self.controls(inst, &destination), &[destination, a, b]);
+        self.put(opcode, self.controls(inst, &destination), &all);
     }
 
     /// Emits `sincos` or `udiv`, for the next instruction too if that is its other half. Says for how many.

@@ -89,7 +89,9 @@ impl<'a> Declarations<'a> {
                 self.resource(resource, usage);
             }
         }
-        self.linkage(usage);
+        if !usage.calls.is_empty() {
+            self.linkage(usage);
+        }
     }
 
     fn linkage(&mut self, usage: &Usage) {
@@ -168,10 +170,8 @@ impl<'a> Declarations<'a> {
             let data: SmallVec<[u32; 2]> = word.into_iter().chain([resource.space]).collect();
             return self.put(opcode, controls, &[range], &data);
         }
-        let mut elements =
-            if usage.elements.is_empty() { SmallVec::from_slice(&[0]) } else { usage.elements.clone() };
-        elements.sort_unstable();
-        for register in elements.into_iter().map(|element| resource.register.wrapping_add(element)) {
+        let elements = if usage.elements.is_empty() { &[0] } else { &usage.elements[..] };
+        for register in elements.iter().map(|&element| resource.register.wrapping_add(element)) {
             if class == RegisterClass::ConstantBuffer {
                 self.put(
                     opcode,
@@ -261,7 +261,8 @@ impl<'a> Declarations<'a> {
                 _ => self.element([DclInput, DclInputSgv, DclInput], element, register, mask, 0),
             }
         }
-        for (file, mask) in BUILTIN_FILES.into_iter().zip(builtins).filter(|(_, mask)| *mask != 0) {
+        for builtin in umbrage_vsir::sift(builtins.len(), |builtin| builtins[builtin] != 0) {
+            let (file, mask) = (BUILTIN_FILES[builtin], builtins[builtin]);
             let components = match file {
                 File::ThreadId | File::GroupId | File::ThreadInGroup | File::DomainPoint => {
                     Components::Mask(mask)
@@ -324,7 +325,9 @@ impl<'a> Declarations<'a> {
         (0..)
             .zip(&phase.arrays)
             .for_each(|(index, &rows)| self.put(Opcode::DclIndexableTemp, 0, &[], &[index, rows, 4]));
-        self.input_ranges(phase);
+        if !phase.index_ranges.is_empty() {
+            self.input_ranges(phase);
+        }
     }
 
     /// What any stage but a hull shader declares after its resources.

@@ -58,19 +58,21 @@ pub(super) struct Emitter<'a> {
 }
 
 pub(super) fn emit(
-    Instanced { mut function, others }: Instanced,
+    Instanced { function, others }: &mut Instanced,
     interface: &Interface,
     usage: &mut Usage,
 ) -> Written<Phase> {
-    let index_ranges = index_inputs(&mut function, interface);
-    prepare(&mut function, interface)?;
-    let mut live = ir::analysis::live_lanes(&function);
-    for (inst, live) in function.insts.iter().zip(&mut live) {
+    let index_ranges = index_inputs(function, interface);
+    prepare(function, interface)?;
+    let function = &*function;
+    let mut live = ir::analysis::live_lanes(function);
+    for (position, inst) in function.having(ir::ops![Atomic, Increment, Decrement]) {
         // These have no form without a result. As in FXC, an atomic keeps the form that the source chose.
-        let gives = inst.op == Op::Atomic && (inst.mask != 0 || inst.target == ir::AtomicOp::Exchange as u32);
-        *live |= u8::from(gives || matches!(inst.op, Op::Increment | Op::Decrement));
+        let is_silent =
+            inst.op == Op::Atomic && inst.mask == 0 && inst.target != ir::AtomicOp::Exchange as u32;
+        live[position] |= u8::from(!is_silent);
     }
-    let folded = folded(&function);
+    let folded = folded(function);
     let too_many = || {
         Diagnostic::error(
             4505,
@@ -78,7 +80,7 @@ pub(super) fn emit(
             format!("the shader needs more than {REGISTERS} temporary registers"),
         )
     };
-    let allocation = allocate(&function, &live, &folded, REGISTERS).ok_or_else(too_many)?;
+    let allocation = allocate(function, &live, &folded, REGISTERS).ok_or_else(too_many)?;
     let phase = Phase {
         role: function.role,
         tokens: Vec::with_capacity(8 * live.len()),
@@ -89,7 +91,7 @@ pub(super) fn emit(
         ..Phase::default()
     };
     let mut emitter = Emitter {
-        function: &function,
+        function,
         interface,
         usage,
         live: &live,
@@ -107,13 +109,18 @@ pub(super) fn emit(
     }
     emitter.phase.index_ranges = index_ranges;
     if !others.is_empty() {
-        emitter.start_instances(&others);
+        emitter.start_instances(others);
     }
-    let mut position = 0;
-    while let Some(inst) = function.insts.get(position) {
-        let is_needed =
-            !folded[position] && (live[position] != 0 || inst.op.is(Traits::EFFECT) && inst.ty.lanes != 0);
-        position += if is_needed { emitter.inst(position, inst) } else { 1 };
+    let is_needed = |position: usize| {
+        let inst = &function.insts[position];
+        let gives_effect = inst.op.is(Traits::EFFECT) & (inst.ty.lanes != 0);
+        !folded[position] & ((live[position] != 0) | gives_effect)
+    };
+    let mut covered = 0;
+    for position in ir::sift(live.len(), is_needed) {
+        if position >= covered {
+            covered = position + emitter.inst(position, &function.insts[position]);
+        }
     }
     emitter.end_function();
     emitter.phase.tokens.append(&mut emitter.phase.subroutines);
@@ -128,7 +135,7 @@ pub(super) fn emit(
 /// Which values need no register. A variable's row is read in place unless it may change before a use.
 fn folded(function: &Function) -> Vec<bool> {
     let mut folded: Vec<bool> = function.insts.iter().map(|inst| is_foldable(inst.op)).collect();
-    if function.variables.is_empty() {
+    if !function.may_have(ir::ops![LoadVariable]) {
         return folded;
     }
     let (mut last_store, mut last_loop) = (vec![0; function.variables.len()], 0);
@@ -170,11 +177,17 @@ impl Emitter<'_> {
     }
     /// Emits an instruction, and says how many of VSIR's that covered.
     fn inst(&mut self, position: usize, inst: &Inst) -> usize {
-        if !self.only_moves_to_outputs(position) {
+        if self.has_moves() && !self.only_moves_to_outputs(position) {
             self.flush();
         }
         self.origin = inst.origin;
         let operands = self.function.operands(inst);
+        if inst.op.is(Traits::LANEWISE)
+            & !ir::ops![PackDouble, DoubleLow, DoubleHigh, Sin, Cos, UDiv, URem].has(inst.op)
+        {
+            self.lanewise(position, inst, operands);
+            return 1;
+        }
         match inst.op {
             op if op.is(Traits::CONTROL) => self.control(position, inst),
             Op::Param | Op::Nop | Op::Status => {}
@@ -192,7 +205,7 @@ impl Emitter<'_> {
             Op::Emit | Op::Cut => self.stream(inst),
             Op::Message | Op::Abort => self.debug(inst, operands),
             Op::Dot => self.dot(position, inst, operands),
-            op if op.is(Traits::LANEWISE) => self.lanewise(position, inst, operands),
+
             _ => self.access(position, inst, operands),
         }
         1
@@ -220,14 +233,31 @@ impl Emitter<'_> {
         extensions: Extensions,
         operands: &[Operand],
     ) {
+        self.begin(opcode, controls, extensions);
+        operands.iter().for_each(|operand| self.add(operand));
+        self.finish();
+    }
+
+    /// Starts an instruction, whose operands are then [`add`](Self::add)ed.
+    #[inline]
+    pub(super) fn begin(&mut self, opcode: Opcode, controls: u32, extensions: Extensions) {
         let profile = self.interface.profile;
         if opcode.since() > profile.model || opcode.only_stage().is_some_and(|stage| stage != profile.stage) {
             self.refuse(format_args!("the instruction `{}`, which this needs", opcode.name()));
         }
-        let is_narrow = operands.iter().any(|operand| operand.precision != Precision::Full);
-        self.usage.features |= when(is_narrow, Features::MINIMUM_PRECISION) | Features::of(opcode);
-        self.control.last = self.phase.tokens.len();
-        token::encode(&mut self.phase.tokens, opcode, controls, extensions, operands, &[]);
+        self.usage.features |= Features::of(opcode);
+        self.control.last = token::begin(&mut self.phase.tokens, opcode, controls, extensions);
+    }
+
+    #[inline]
+    pub(super) fn add(&mut self, operand: &Operand) {
+        self.usage.features |= when(operand.precision != Precision::Full, Features::MINIMUM_PRECISION);
+        operand.encode(&mut self.phase.tokens);
+    }
+
+    #[inline]
+    pub(super) fn finish(&mut self) {
+        token::finish(&mut self.phase.tokens, self.control.last);
     }
 
     pub(super) fn mov(&mut self, destination: Operand, source: Operand) {

@@ -52,7 +52,7 @@ struct Alias {
 /// Each load of such an array becomes a load of its first input, and its stores become `nop`s. The row stays in
 /// `offset`. It adds to the register, with the index as a second operand, or else to the vertex.
 pub(super) fn index_inputs(function: &mut Function, interface: &Interface) -> Vec<IndexRange> {
-    if function.variables.is_empty() || !function.insts.iter().any(|inst| inst.op == Op::StoreVariable) {
+    if function.first_of(umbrage_vsir::ops![StoreVariable]).is_none() {
         return Vec::new();
     }
     let aliases: Vec<_> =

@@ -49,10 +49,11 @@ pub fn write(program: Program, options: &WriteOptions) -> Result<Vec<u8>, Diagno
         return Err(Diagnostic::unsupported(Span::NONE, format_args!("byte code for {}", interface.profile)));
     }
     let mut usage = Usage::new(&interface);
-    let mut parts = smallvec::SmallVec::<[_; 1]>::new();
+    let (mut parts, mut phases) = (Vec::with_capacity(1), Vec::with_capacity(1));
     functions.into_iter().for_each(|function| phases::split(function, &interface, |part| parts.push(part)));
-    let emitted = parts.into_iter().map(|part| emitter::emit(part, &interface, &mut usage));
-    let phases: smallvec::SmallVec<[_; 1]> = emitted.collect::<Written<_>>()?;
+    for part in &mut parts {
+        phases.push(emitter::emit(part, &interface, &mut usage)?);
+    }
     interface.resources.retain(|resource| !resource.flags.contains(umbrage_interface::ResourceFlags::LINKED));
     let compares = options.level_9.is_some()
         && interface

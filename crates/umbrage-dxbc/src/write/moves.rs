@@ -58,12 +58,12 @@ pub(super) struct Moves {
 impl Emitter<'_> {
     /// Queues a move of one word of `operand` to one component, unless it is there or undefined.
     fn queue(&mut self, destination: Operand, component: usize, operand: ir::Operand, word: u8) {
-        let is_in_output =
-            operand.value.inst().is_some_and(|value| matches!(self.homes[value].place, Place::Output(..)));
-        let is_undefined = self.function.definition(operand).is_some_and(|inst| inst.op == Op::Undefined);
-        // Direct3D wants every declared component of an output written.
-        if is_in_output || is_undefined && destination.file == File::Temp {
-            return;
+        if let Some(value) = operand.value.inst() {
+            // Direct3D wants every declared component of an output written.
+            let is_skipped = self.function.insts[value].op == Op::Undefined && destination.file == File::Temp;
+            if is_skipped || matches!(self.homes[value].place, Place::Output(..)) {
+                return;
+            }
         }
         let mut source = self.source(operand, [Some(word), None, None, None]);
         let picked = if source.is_immediate() {
@@ -104,14 +104,27 @@ impl Emitter<'_> {
     /// Emits the queued moves, each once no other needs what it overwrites.
     #[inline]
     pub(super) fn flush(&mut self) {
-        if !self.moves.pending.is_empty() {
+        if self.has_moves() {
             self.emit_moves();
         }
+    }
+
+    #[inline]
+    pub(super) fn has_moves(&self) -> bool {
+        !self.moves.pending.is_empty()
     }
 
     fn emit_moves(&mut self) {
         let Moves { mut pending, mut readers } = std::mem::take(&mut self.moves);
         pending.retain(|one| one.picked != [None; 4]);
+        // Nothing reads an output, and one move reads before it writes.
+        if pending.len() == 1 || pending.iter().all(|one| one.destination.file != File::Temp) {
+            for (destination, source) in pending.drain(..).map(|one| one.operands()) {
+                self.mov(destination, source);
+            }
+            self.moves = Moves { pending, readers };
+            return;
+        }
         readers.resize(4 * self.registers as usize, 0);
         pending.iter().flat_map(Move::reads).for_each(|slot| readers[slot] += 1);
         let (mut spare, registers) = (self.registers, self.registers);
@@ -205,12 +218,14 @@ impl Emitter<'_> {
         let Some(&data) = self.function.operands(inst).last() else { return };
         let (destination, first) =
             if inst.op == Op::StoreVariable { (self.variable(inst), 0) } else { self.output(inst) };
-        for (component, word) in stored(inst.mask, first, data.scalar).into_iter().enumerate() {
-            let lane = component * data.scalar.max_lanes() / 4;
-            let is_live = inst.op != Op::StoreVariable || self.live[position] >> lane & 1 != 0;
-            word.filter(|_| is_live).inspect(|&word| self.queue(destination, component, data, word));
+        if data.value.inst().is_none_or(|value| !matches!(self.homes[value].place, Place::Output(..))) {
+            for (component, word) in stored(inst.mask, first, data.scalar).into_iter().enumerate() {
+                let lane = component * data.scalar.max_lanes() / 4;
+                let is_live = inst.op != Op::StoreVariable || self.live[position] >> lane & 1 != 0;
+                word.filter(|_| is_live).inspect(|&word| self.queue(destination, component, data, word));
+            }
         }
-        if !self.only_moves_to_outputs(position) {
+        if self.has_moves() && !self.only_moves_to_outputs(position) {
             self.flush();
         }
     }

@@ -1,5 +1,7 @@
 //! Turns values into operands: a temporary register, or the input, uniform or constant that they are folded into.
 
+use std::hint::select_unpredictable as select;
+
 use umbrage_base::Stage;
 use umbrage_interface::{Element, SystemValue};
 use umbrage_vsir::allocate::{Home, Place};
@@ -102,15 +104,14 @@ impl Emitter<'_> {
                 return (register.masked(mask_of(words)), words);
             }
         };
-        let mut words = [None; 4];
-        for lane in lanes_of(self.live[position]) {
-            let component = usize::from(home.components[lane]);
-            if inst.ty.scalar == Scalar::Double {
-                words[component..component + 2]
-                    .copy_from_slice(&[Some(2 * lane as u8), Some(2 * lane as u8 + 1)]);
-            } else {
-                words[component] = Some(lane as u8);
-            }
+        // Dead lanes go to a spare component.
+        let (mut taken, live) = ([None; 5], self.live[position]);
+        for (lane, component) in (0..).zip(home.components) {
+            taken[usize::from(select(live >> lane & 1 != 0, component, 4))] = Some(lane);
+        }
+        let mut words = [taken[0], taken[1], taken[2], taken[3]];
+        if inst.ty.scalar == Scalar::Double {
+            words = std::array::from_fn(|at| taken[at & 2].map(|lane| 2 * lane + at as u8 % 2));
         }
         (register.masked(mask_of(words)), words)
     }
@@ -118,8 +119,7 @@ impl Emitter<'_> {
     /// A source that gives these words of an operand.
     #[inline]
     pub(super) fn source(&mut self, operand: ir::Operand, words: Words) -> Operand {
-        let is_folded = operand.value.inst().is_some_and(|value| self.homes[value].place == Place::Nowhere);
-        self.read(operand, words, is_folded)
+        self.read(operand, words, false)
     }
 
     /// A source of one lane.
@@ -135,7 +135,8 @@ impl Emitter<'_> {
         )
     }
 
-    pub(super) fn read(&mut self, operand: ir::Operand, words: Words, is_folded: bool) -> Operand {
+    /// With `in_place`, a load is read where it loads from, even if it has a register.
+    pub(super) fn read(&mut self, operand: ir::Operand, words: Words, in_place: bool) -> Operand {
         let is_wide = operand.scalar == Scalar::Double;
         let Some(value) = operand.value.inst() else {
             return immediate(
@@ -144,24 +145,24 @@ impl Emitter<'_> {
                 words,
             );
         };
-        let inst = &self.function.insts[value];
-        let (mut source, components) = match self.homes[value] {
-            Home { place: Place::Temp(register), components } if !is_folded => {
-                (Operand { precision: inst.precision, ..Operand::new(File::Temp, &[register]) }, components)
-            }
+        let (inst, home) = (&self.function.insts[value], self.homes[value]);
+        let (mut source, components) = match home.place {
+            Place::Temp(register) if !in_place => (
+                Operand { precision: inst.precision, ..Operand::new(File::Temp, &[register]) },
+                home.components,
+            ),
             _ if inst.op == Op::Undefined => return immediate([0; 4], operand.scalar, words),
             _ => self.folded_source(inst),
         };
-        let picked = words.map(|word| {
-            let word = usize::from(word?);
-            Some(if is_wide {
-                components[operand.swizzle.get(word / 2)] + word as u8 % 2
-            } else {
-                components[operand.swizzle.get(word)]
-            })
-        });
-        if is_folded {
-            self.note_read(inst, picked.iter().flatten().fold(0, |mask, component| mask | 1 << component));
+        let (mut picked, mut mask, shift) = ([None; 4], 0, u8::from(is_wide));
+        for (picked, word) in picked.iter_mut().zip(words) {
+            let at = word.unwrap_or(0);
+            let component = components[operand.swizzle.get(usize::from(at >> shift))] + (at & shift);
+            *picked = select(word.is_some(), Some(component), None);
+            mask |= u8::from(word.is_some()) << (component & 7);
+        }
+        if inst.op.is_in_place() & (inst.op != Op::LoadUniform) {
+            self.note_read(inst, mask);
         }
         if source.components == Components::None {
             source.components = pick(picked, is_wide);
@@ -187,8 +188,10 @@ impl Emitter<'_> {
     fn folded_source(&mut self, inst: &Inst) -> (Operand, [u8; 4]) {
         let (interface, operands, target) =
             (self.interface, self.function.operands(inst), inst.target as usize);
+        if inst.op == Op::LoadUniform {
+            return (self.uniform(inst, operands), [0, 1, 2, 3]);
+        }
         let (element, (file, has_vertex)) = match inst.op {
-            Op::LoadUniform => return (self.uniform(inst, operands), [0, 1, 2, 3]),
             Op::LoadVariable => {
                 let components = if inst.ty.scalar == Scalar::Double { [0, 2, 0, 2] } else { [0, 1, 2, 3] };
                 return (self.variable(inst), components);
@@ -292,25 +295,24 @@ impl Emitter<'_> {
 /// A swizzle that repeats a picked component, or pair of them, where none is picked.
 #[inline]
 pub(super) fn pick(picked: Words, is_wide: bool) -> Components {
-    let first = picked.iter().flatten().next().copied().unwrap_or(0);
-    if mask_of(picked).count_ones() == 1 {
-        return Components::Select(first);
-    }
-    Components::Swizzle(std::array::from_fn(|at| {
-        picked[at].unwrap_or(first + u8::from(is_wide && at % 2 == 1))
-    }))
+    let (mask, values) = (mask_of(picked), [0, 1, 2, 3].map(|at| picked[at].unwrap_or(0)));
+    let first = values[mask.trailing_zeros() as usize & 3];
+    let filled =
+        |at: usize| select(mask >> at & 1 != 0, values[at], first + u8::from(is_wide && at % 2 == 1));
+    let swizzle = Components::Swizzle([filled(0), filled(1), filled(2), filled(3)]);
+    select(ir::lane_count(mask) == 1, Components::Select(first), swizzle)
 }
 
 fn immediate(bits: [u64; 4], scalar: Scalar, words: Words) -> Operand {
-    let values = words.map(|word| match (word.map(usize::from), scalar) {
-        (None, _) => 0,
-        (Some(word), Scalar::Double) => (bits[word / 2] >> (32 * (word % 2))) as u32,
-        (Some(word), Scalar::Bool) => (bits[word] as u32).wrapping_neg(),
-        (Some(word), _) => bits[word] as u32,
-    });
-    let mask = mask_of(words);
-    if mask.count_ones() == 1 {
-        Operand::scalar(values[mask.trailing_zeros() as usize])
+    let (mut values, mask, shift) = ([0; 4], mask_of(words), u8::from(scalar == Scalar::Double));
+    let factor = if scalar == Scalar::Bool { u32::MAX } else { 1 };
+    for (value, word) in values.iter_mut().zip(words) {
+        let at = word.unwrap_or(0);
+        let bits = (bits[usize::from(at >> shift)] >> (32 * (at & shift))) as u32;
+        *value = bits.wrapping_mul(factor) * u32::from(word.is_some());
+    }
+    if ir::lane_count(mask) == 1 {
+        Operand::scalar(values[mask.trailing_zeros() as usize & 3])
     } else {
         Operand::vector(values)
     }

@@ -27,13 +27,13 @@ struct Preparer<'a> {
     /// The copies, and the halves of fused pairs, that are visible here.
     recent: Vec<usize>,
     /// The length of `recent` at the start of each open construct.
-    scopes: Vec<usize>,
+    scopes: SmallVec<[usize; 8]>,
     has_status: bool,
 }
 
 /// Whether an operand can name the value where it already is. For a variable, only until that changes.
 pub(super) fn is_foldable(op: Op) -> bool {
-    op.is_in_place() || matches!(op, Op::Undefined | Op::LoadVariable | Op::Resource | Op::View | Op::Shared)
+    ops![Undefined, LoadVariable, Resource, View, Shared; IN_PLACE].has(op)
 }
 
 /// The operation that one instruction computes along with this one.
@@ -48,17 +48,23 @@ pub(super) fn partner(op: Op) -> Option<Op> {
 }
 
 pub(super) fn prepare(function: &mut Function, interface: &Interface) -> Written<()> {
-    let (capacity, order) = (function.insts.len() + 16, schedule(function));
-    let old = std::mem::replace(&mut function.insts, Vec::with_capacity(capacity));
-    let has_status = old.iter().any(|inst| inst.op == Op::Status);
-    let mut preparer = Preparer { function, interface, recent: Vec::new(), scopes: Vec::new(), has_status };
-    let (mut map, mut operands) = (vec![Operand::NONE; old.len()], Operands::new());
+    let (order, has_status) = (schedule(function), function.first_of(ops![Status]).is_some());
+    let (spare, old) = (function.insts.len(), function.take_code());
+    let mut preparer =
+        Preparer { function, interface, recent: Vec::new(), scopes: SmallVec::new(), has_status };
+    let (mut map, mut operands) = (vec![Operand::NONE; spare + 1], Operands::new());
     for position in order.into_iter().map(|position| position as usize) {
-        let inst = &old[position];
+        let inst = &old.insts[position];
+        let mapped = |operand: Operand| {
+            let new = through(operand, map[operand.slot(spare)]);
+            std::hint::select_unpredictable(operand.value.inst().is_some(), new, operand)
+        };
+        if stays_as_it_is(&old, inst) & !has_status {
+            map[position] = preparer.function.push_from(&old, inst, mapped);
+            continue;
+        }
         operands.clear();
-        let mapped =
-            |&operand: &Operand| operand.value.inst().map_or(operand, |value| through(operand, map[value]));
-        operands.extend(preparer.function.operands(inst).iter().map(mapped));
+        old.operands(inst).iter().for_each(|&operand| operands.push(mapped(operand)));
         map[position] = preparer.inst(*inst, &mut operands);
         if preparer.scopes.len() > NESTING {
             return Err(Diagnostic::limit(
@@ -69,12 +75,66 @@ pub(super) fn prepare(function: &mut Function, interface: &Interface) -> Written
         }
     }
     let moved = |position: u32| map[position as usize].value.inst().unwrap_or(0) as u32;
-    for inst in function.insts.iter_mut().filter(|inst| inst.op.is(Traits::CONTROL) && inst.op != Op::Return)
-    {
+    let mut markers = function.search(ops![Break, Continue; OPENS, SEPARATES]);
+    while let Some(position) = markers.next_in(function) {
+        let inst = &mut function.insts[position];
         inst.target = moved(inst.target);
         inst.offset = if inst.op == Op::End || inst.op.is(Traits::JUMPS) { 0 } else { moved(inst.offset) };
     }
     Ok(())
+}
+
+/// True for the commonest instructions, if [`Preparer::inst`] would only append them.
+#[inline]
+fn stays_as_it_is(function: &Function, inst: &Inst) -> bool {
+    let is_plain = ops![
+        FAdd,
+        FMul,
+        FMad,
+        FDiv,
+        FMin,
+        FMax,
+        Dot,
+        Saturate,
+        Rcp,
+        Rsq,
+        Sqrt,
+        Exp2,
+        Log2,
+        Fract,
+        Floor,
+        FEq,
+        FNe,
+        FLt,
+        FGe,
+        FToI,
+        FToU,
+        And,
+        Or,
+        Xor,
+        Not,
+        Shl,
+        UShr,
+        IShr,
+        IEq,
+        INe,
+        ILt,
+        IGe,
+        ULt,
+        UGe,
+        Sample,
+        SampleLevel,
+        LoadBuffer,
+        Builtin,
+        Shared,
+        Param,
+        Return
+    ];
+    let [first, second] = function.few_operands(inst, 0);
+    let has_no_index = second.value.inst().is_none()
+        & ((inst.op == Op::LoadUniform)
+            | ops![Resource, LoadInput].has(inst.op) & first.value.inst().is_none());
+    is_plain.has(inst.op) | has_no_index
 }
 
 /// `outer`, reading what `inner` does in place of its own value.
@@ -83,13 +143,13 @@ fn through(outer: Operand, inner: Operand) -> Operand {
     let swizzle = if inner.swizzle == Swizzle::identity(inner.width()) {
         outer.swizzle
     } else {
-        Swizzle::new((0..outer.width()).map(|lane| inner.swizzle.get(outer.swizzle.get(lane))))
+        inner.swizzle.then(outer.swizzle, outer.width())
     };
     Operand { value: inner.value, swizzle, ..outer }
 }
 
 impl Preparer<'_> {
-    fn inst(&mut self, mut inst: Inst, operands: &mut Operands) -> Operand {
+    fn inst(&mut self, mut inst: Inst, operands: &mut [Operand]) -> Operand {
         if self.interface.profile.model < Model::V5_0
             && let Some(value) = self.for_model_4(&mut inst, operands)
         {

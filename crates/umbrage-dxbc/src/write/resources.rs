@@ -86,8 +86,10 @@ impl<'a> Emitter<'a> {
             return register;
         }
         let element = self.function.constant(index).map_or(0, |constant| constant.bits[0] as u32);
-        if !usage.elements.contains(&element) {
-            usage.elements.push(element);
+        if (resource.count != 1 || element != 0)
+            && let Err(at) = usage.elements.binary_search(&element)
+        {
+            usage.elements.insert(at, element);
         }
         if index.value.inst().is_some() {
             self.refuse(format_args!(
@@ -153,18 +155,18 @@ impl<'a> Emitter<'a> {
             Op::LoadBuffer | Op::LoadTexel => self.load(inst, words, operands, &mut all),
             _ => self.sample(inst, words, operands, &mut all),
         };
-        self.read_resource(position, opcode, all);
+        self.read_resource(position, opcode, &mut all);
     }
 
     /// Adds the status, the least mip level, the offsets and the resource's type to an instruction, and emits it.
-    fn read_resource(&mut self, position: usize, mut opcode: Opcode, mut all: Operands) {
+    fn read_resource(&mut self, position: usize, mut opcode: Opcode, all: &mut Operands) {
         let inst = &self.function.insts[position];
         let operands = self.function.operands(inst);
         let has_status = self.function.insts[position + 1].op == Op::Status && self.live[position + 1] != 0;
         let clamps = matches!(inst.op, Op::Sample | Op::SampleBias | Op::SampleGrad | Op::SampleCompare);
         let clamp = operands.last().and_then(|clamp| clamp.present()).filter(|_| clamps);
-        if let Some(&(_, feedback)) =
-            FEEDBACK.iter().find(|row| (has_status || clamp.is_some()) && row.0 == opcode)
+        if (has_status || clamp.is_some())
+            && let Some(&(_, feedback)) = FEEDBACK.iter().find(|row| row.0 == opcode)
         {
             opcode = feedback;
             all.insert(1, if has_status { self.destination(position + 1).0 } else { Operand::NULL });
@@ -213,7 +215,7 @@ impl<'a> Emitter<'a> {
             opcode,
             self.controls(inst, &all[0]) | crate::token::Field::RESULT_TYPE.put(result_type),
             extensions,
-            &all,
+            all,
         );
     }
 
@@ -237,7 +239,7 @@ impl<'a> Emitter<'a> {
             Op::SampleCount => (Opcode::Sampleinfo, &[resource.with(Components::Select(0))]),
             _ => (Opcode::Samplepos, &[resource, second]),
         };
-        all.extend_from_slice(sources);
+        sources.iter().for_each(|&source| all.push(source));
         opcode
     }
 

@@ -1,7 +1,9 @@
 //! Reorders straight-line code to shorten lives: stores to outputs rise to their data, and arithmetic sinks to its
 //! first use where that frees more lanes than it holds on to.
 
-use umbrage_vsir::{Function, Inst, Op, Operand, Traits};
+use std::hint::select_unpredictable as select;
+
+use umbrage_vsir::{Function, Inst, Op, Traits, lane_count, ops};
 
 use super::prepare::is_foldable;
 
@@ -14,98 +16,101 @@ struct Node {
     last_use: u32,
     /// Whether it is made from nothing that takes a register but values like itself, which only it reads.
     is_self_contained: bool,
+    is_foldable: bool,
+}
+
+impl Node {
+    /// Whether it takes no register but as a part of the instruction at `user`.
+    #[inline]
+    fn is_part_of(&self, user: u32) -> bool {
+        self.is_self_contained & (self.is_foldable | (self.last_use == user))
+    }
 }
 
 fn is_movable(inst: &Inst) -> bool {
-    inst.op.is(Traits::LANEWISE) && !inst.op.is(Traits::READS_QUAD)
-        || matches!(inst.op, Op::Dot | Op::Compose)
+    ops![Dot, Compose; LANEWISE].has(inst.op) & !inst.op.is(Traits::READS_QUAD)
 }
 
 fn is_boundary(inst: &Inst) -> bool {
-    inst.op.is(Traits::CONTROL) || inst.op == Op::Param
+    ops![Param; CONTROL].has(inst.op)
 }
 
 /// The positions of the instructions, but for `nop`s, in the order to emit them.
 pub(super) fn schedule(function: &Function) -> Vec<u32> {
-    let count = function.insts.len() as u32;
-    let mut nodes: Vec<_> = (0..count)
-        .map(|place| Node { place, first_use: u32::MAX, last_use: 0, is_self_contained: false })
-        .collect();
-    for (position, inst) in (0..).zip(&function.insts) {
-        values(function, inst).for_each(|(value, _)| nodes[value].last_use = position);
+    // The spare node stands for constants, and is the place of `nop`s.
+    let spare = function.insts.len();
+    let constant =
+        Node { place: 0, first_use: u32::MAX, last_use: 0, is_self_contained: true, is_foldable: true };
+    let nodes = &mut vec![constant; spare + 1][..];
+    for (position, inst) in function.insts.iter().enumerate() {
+        nodes[position].place = select(inst.op == Op::Nop, spare, position) as u32;
+        nodes[position].is_foldable = is_foldable(inst.op);
+        function.for_operands(inst, |_, operand| nodes[operand.slot(spare)].last_use = position as u32);
     }
-    raise_stores(function, &mut nodes);
-    sink_arithmetic(function, &mut nodes);
+    for (position, inst) in function.insts.iter().enumerate() {
+        let mut is_self_contained = is_movable(inst) | nodes[position].is_foldable;
+        function.for_operands(inst, |_, it| {
+            is_self_contained &= nodes[it.slot(spare)].is_part_of(position as u32)
+        });
+        nodes[position].is_self_contained = is_self_contained;
+    }
+    raise_stores(function, nodes);
+    sink_arithmetic(function, nodes);
+
     // A counting sort by place, which keeps the order of those that share one.
-    let places = || (0..).zip(&function.insts).zip(&nodes).filter(|((_, inst), _)| inst.op != Op::Nop);
-    let mut starts = vec![0u32; nodes.len() + 1];
-    places().for_each(|(_, node)| starts[node.place as usize + 1] += 1);
-    (1..starts.len()).for_each(|place| starts[place] += starts[place - 1]);
-    let mut order = vec![0; starts[nodes.len()] as usize];
-    for ((position, _), node) in places() {
+    let (mut starts, mut order) = (vec![0u32; spare + 1], vec![0; spare]);
+    nodes[..spare].iter().for_each(|node| starts[node.place as usize] += 1);
+    let nops = starts[spare] as usize;
+    starts.iter_mut().fold(0, |sum, start| sum + std::mem::replace(start, sum));
+    for (position, node) in (0..).zip(&nodes[..spare]) {
         order[starts[node.place as usize] as usize] = position;
         starts[node.place as usize] += 1;
     }
+    order.truncate(spare - nops);
     order
-}
-
-fn values<'a>(function: &'a Function, inst: &Inst) -> impl Iterator<Item = (usize, Operand)> + use<'a> {
-    function.operands(inst).iter().filter_map(|&operand| Some((operand.value.inst()?, operand)))
 }
 
 fn raise_stores(function: &Function, nodes: &mut [Node]) {
     // No store rises past this, nor past an earlier one to its output.
-    let (mut floor, mut stored) = (0, Vec::<u32>::new());
-    for (position, inst) in function.insts.iter().enumerate() {
-        let is_own = |(value, _): (usize, _)| {
-            nodes[value].is_self_contained
-                && (is_foldable(function.insts[value].op) || nodes[value].last_use == position as u32)
-        };
-        nodes[position].is_self_contained =
-            (is_movable(inst) || is_foldable(inst.op)) && values(function, inst).all(is_own);
+    let (mut floor, mut stored, spare) =
+        (0, smallvec::SmallVec::<[u32; 16]>::from_buf([0; 16]), nodes.len() - 1);
+    for (position, inst) in function.having(ops![Param, Emit, StoreOutput, StorePatchConstant; CONTROL]) {
         if is_boundary(inst) || inst.op == Op::Emit {
             floor = position as u32;
-        } else if matches!(inst.op, Op::StoreOutput | Op::StorePatchConstant) {
-            let output = inst.target as usize;
-            stored.resize(stored.len().max(output + 1), 0);
-            let lowest = std::mem::replace(&mut stored[output], position as u32).max(floor);
-            let Some((data, _)) =
-                values(function, inst).find(|&(data, _)| !is_foldable(function.insts[data].op))
-            else {
-                continue;
-            };
-            if function.insts[data].op == Op::Compose && data as u32 > lowest {
-                let parts = values(function, &function.insts[data]).map(|(part, _)| nodes[part].place);
-                nodes[data].place = parts.fold(lowest, u32::max);
-            }
-            nodes[position].place = nodes[data].place.max(lowest);
+            continue;
         }
+        let output = inst.target as usize;
+        if output >= stored.len() {
+            stored.resize(output + 1, 0);
+        }
+        let lowest = std::mem::replace(&mut stored[output], position as u32).max(floor);
+        let data = function.operands(inst)[0].slot(spare);
+        if nodes[data].is_foldable {
+            continue;
+        }
+        if function.insts[data].op == Op::Compose && data as u32 > lowest {
+            let parts = function.few_operands::<4>(&function.insts[data], 0);
+            nodes[data].place = parts.iter().map(|part| nodes[part.slot(spare)].place).fold(lowest, u32::max);
+        }
+        nodes[position].place = nodes[data].place.max(lowest);
     }
 }
 
 fn sink_arithmetic(function: &Function, nodes: &mut [Node]) {
-    let mut boundary = u32::MAX;
+    let (mut boundary, spare) = (u32::MAX - 1, nodes.len() - 1);
     for (position, inst) in function.insts.iter().enumerate().rev() {
-        let target = nodes[position].first_use;
-        if is_boundary(inst) {
-            boundary = position as u32;
-        } else if is_movable(inst) && target <= boundary && target != u32::MAX {
-            let is_held = |&(value, _): &(usize, Operand)| {
-                let node = nodes[value];
-                node.last_use < target
-                    && !(node.is_self_contained
-                        && (is_foldable(function.insts[value].op) || node.last_use == position as u32))
-            };
-            let held: u32 = values(function, inst)
-                .filter(is_held)
-                .map(|(_, operand)| operand.reads(0xf).count_ones())
-                .sum();
-            if held < inst.ty.lanes.into() {
-                nodes[position].place = target;
-            }
-        }
-        let place = nodes[position].place;
-        values(function, inst)
-            .for_each(|(value, _)| nodes[value].first_use = nodes[value].first_use.min(place));
+        let (Node { first_use: target, place, .. }, mut held) = (nodes[position], 0u8);
+        boundary = select(is_boundary(inst), position as u32, boundary);
+        function.for_operands(inst, |_, operand| {
+            let node = &nodes[operand.slot(spare)];
+            let is_held = (node.last_use < target) & !node.is_part_of(position as u32);
+            held = held.wrapping_add(lane_count(operand.reads(0xf)) * u8::from(is_held));
+        });
+        let place = select(is_movable(inst) & (target <= boundary) & (held < inst.ty.lanes), target, place);
+        nodes[position].place = place;
+        function.for_operands(inst, |_, operand| {
+            let first_use = &mut nodes[operand.slot(spare)].first_use;
+            *first_use = place.min(*first_use);
+        });
     }
 }

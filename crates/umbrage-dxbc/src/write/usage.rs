@@ -14,7 +14,7 @@ pub(super) struct ResourceUse {
     /// The rows of a constant buffer, up to the last that a constant index reads.
     pub(super) rows: u32,
     pub(super) is_indexed: bool,
-    /// The elements of an array that are named. Earlier models declare each alone.
+    /// The elements of an array that are named, in order. Earlier models declare each alone.
     pub(super) elements: SmallVec<[u32; 4]>,
 }
 

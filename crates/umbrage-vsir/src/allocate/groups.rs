@@ -22,15 +22,28 @@ struct Column(SmallVec<[Span; 2]>);
 
 impl Column {
     fn overlapping(&self, span: Span) -> std::ops::Range<usize> {
-        let first = self.0.partition_point(|other| other.to <= span.from);
-        first..first + self.0[first..].iter().take_while(|other| other.from < span.to).count()
+        let spans = self.0.as_slice();
+        let first = spans.partition_point(|other| other.to <= span.from);
+        first..first + spans[first..].iter().take_while(|other| other.from < span.to).count()
     }
 
     fn admits(&self, other: &Self) -> bool {
         other.0.iter().all(|&span| self.0[self.overlapping(span)].iter().all(|held| held.owner == span.owner))
     }
 
+    #[inline]
     fn add(&mut self, span: Span) {
+        // Most spans come in order.
+        match self.0.last_mut() {
+            Some(last) if last.from <= span.from && span.from < last.to => {
+                (last.to, last.owner) = (last.to.max(span.to), span.owner)
+            }
+            Some(last) if span.from < last.to => self.insert(span),
+            _ => self.0.push(span),
+        }
+    }
+
+    fn insert(&mut self, span: Span) {
         let range = self.overlapping(span);
         if range.is_empty() {
             return self.0.insert(range.start, span);
@@ -63,7 +76,8 @@ pub(super) struct Groups {
 
 impl Groups {
     pub(super) fn new(code: Code, structure: &Structure, homes: &[Home]) -> Self {
-        let mut groups = Self { groups: Vec::new(), indices: vec![NONE; homes.len()] };
+        let mut groups =
+            Self { groups: Vec::with_capacity(3 * structure.copies.len()), indices: vec![NONE; homes.len()] };
         let insts = &code.function.insts;
         for position in structure.copies.iter().map(|&position| position as usize) {
             let mut add = |to: usize, from| {
@@ -88,12 +102,12 @@ impl Groups {
         }
         let inst = &code.function.insts[value];
         let parts = if inst.op == Op::Compose { code.function.operands(inst) } else { &[] };
-        let mut group = Group { width: inst.ty.scalar.max_lanes(), ..Group::default() };
+        self.indices[value] = self.groups.len() as u32;
+        let group = self.groups.push_mut(Group { width: inst.ty.scalar.max_lanes(), ..Group::default() });
         for lane in lanes_of(code.live[value]) {
             let part = parts.get(lane);
-            let first = lanes_of(code.live[value])
-                .find(|&other| part.is_some() && parts.get(other) == part)
-                .unwrap_or(lane);
+            let first = part.and_then(|part| lanes_of(code.live[value]).find(|&other| parts[other] == *part));
+            let first = first.unwrap_or(lane);
             let source = part.and_then(|&part| owner_of(code, part, inst));
             let (from, owner) = (structure.nodes[value].start, source.unwrap_or(4 * value + first) as u32);
             group.lanes[lane] = first as u8;
@@ -103,8 +117,6 @@ impl Groups {
                 owner,
             });
         }
-        self.indices[value] = self.groups.len() as u32;
-        self.groups.push(group);
     }
 
     pub(super) fn has(&self, value: usize) -> bool {
@@ -139,7 +151,10 @@ impl Groups {
         let insts = &code.function.insts;
         let copies = structure.copies.iter().map(|&position| position as usize);
         // A move at a `continue` runs on every trip, and one before a loop only once.
-        for op in [Op::Continue, Op::Break, Op::Compose, Op::Loop] {
+        let has_jumps = code.function.may_have(crate::ops![End]);
+        for &op in
+            if has_jumps { &[Op::Continue, Op::Break, Op::Compose, Op::Loop][..] } else { &[Op::Compose] }
+        {
             for position in copies.clone().filter(|&position| insts[position].op == op) {
                 if op == Op::Compose {
                     self.coalesce_compose(code, position);
@@ -149,7 +164,7 @@ impl Groups {
                     if let Some(value) = code.copied(argument, &insts[param]).filter(|_| self.has(param)) {
                         let pairs =
                             lanes_of(code.live[param]).map(|lane| (lane, value, argument.swizzle.get(lane)));
-                        self.join(param, value, pairs);
+                        self.join(param, value, &pairs.collect::<SmallVec<[_; 4]>>());
                     }
                 }
             }
@@ -166,13 +181,13 @@ impl Groups {
             .filter_map(|lane| Some((lane, code.copied(parts[lane], inst)?, parts[lane].swizzle.get(0))));
         let sources: SmallVec<[_; 4]> = sources.collect();
         for &(_, value, _) in &sources {
-            self.join(position, value, sources.iter().copied());
+            self.join(position, value, &sources);
         }
     }
 
     /// Merges the groups of two values if they fit one register with each of the `pairs` (a lane of `to`, and a
     /// value and its lane) in one column. Pairs whose value is in another group than `from` are left out.
-    fn join(&mut self, to: usize, from: usize, pairs: impl Iterator<Item = (usize, usize, usize)>) {
+    fn join(&mut self, to: usize, from: usize, pairs: &[(usize, usize, usize)]) {
         let ((target, target_columns), (source, _)) = (self.find(to), self.find(from));
         if target == source {
             return;
@@ -181,7 +196,7 @@ impl Groups {
             |index: usize| self.groups[index].columns.iter().map(|column| column.0.len()).sum::<usize>();
         let (large, small) = if size(target) >= size(source) { (target, source) } else { (source, target) };
         let mut wanted = [None; 4];
-        for (lane, value, source_lane) in pairs {
+        for &(lane, value, source_lane) in pairs {
             let (group, columns) = self.find(value);
             let pair = (target_columns[lane], columns[source_lane]);
             let (kept, moved) = if large == target { pair } else { (pair.1, pair.0) };
@@ -191,8 +206,10 @@ impl Groups {
         }
         let Some(moved) = fit(&self.groups[large], &self.groups[small], wanted) else { return };
         self.groups[small].merged = Some((large as u32, moved));
-        for (column, to) in std::mem::take(&mut self.groups[small].columns).into_iter().zip(moved) {
-            column.0.into_iter().for_each(|span| self.groups[large].columns[usize::from(to)].add(span));
+        if let Ok([large, small]) = self.groups.get_disjoint_mut([large, small]) {
+            for (column, to) in small.columns.iter().zip(moved) {
+                column.0.iter().for_each(|&span| large.columns[usize::from(to)].add(span));
+            }
         }
     }
 
@@ -201,9 +218,14 @@ impl Groups {
         let (index, columns) = self.find(value);
         let group = &mut self.groups[index];
         if group.home.is_none() {
-            group.home = take(
-                group.columns.each_ref().map(|column| Some((column.0.first()?.from, column.0.last()?.to))),
-            );
+            let mut lives = Lives { columns: 0, from: [0; 4], to: [0; 4] };
+            for (at, Column(spans)) in group.columns.iter().enumerate() {
+                if let Some((first, last)) = spans.first().zip(spans.last()) {
+                    (lives.columns, lives.from[at], lives.to[at]) =
+                        (lives.columns | 1 << at, first.from, last.to);
+                }
+            }
+            group.home = take(lives);
         }
         group.home.map(|home| Home {
             components: columns.map(|column| home.components[usize::from(column)]),

@@ -11,9 +11,9 @@ mod registers;
 mod structure;
 
 use self::groups::Groups;
-use self::registers::Registers;
-use self::structure::Structure;
-use crate::{Function, Inst, Modifier, Op, Operand, Scalar, Traits, lanes_of};
+use self::registers::{Lives, Registers};
+use self::structure::{Read, Structure};
+use crate::{Function, Inst, Modifier, Op, Operand, Scalar, sift};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Place {
@@ -51,31 +51,31 @@ pub fn allocate(function: &Function, live: &[u8], folded: &[bool], limit: usize)
 
     let mut groups = Groups::new(code, &structure, &homes);
     let mut ends = vec![[0; 4]; live.len()];
-    for position in 0..live.len() {
-        code.reads(position, &mut |value, lanes| {
-            let mut end = 0;
-            structure.live_spans(value, position, |from, to| {
-                end = end.max(to);
-                groups.extend(value, lanes, from, to);
-            });
-            lanes_of(lanes).for_each(|lane| ends[value][lane] = end.max(ends[value][lane]));
+    for &Read { value, user, lanes } in &structure.reads {
+        let (value, mut end) = (value as usize, 0);
+        structure.live_spans(value, user as usize, |from, to| {
+            end = end.max(to);
+            groups.extend(value, lanes, from, to);
         });
+        for (lane, last) in ends[value].iter_mut().enumerate() {
+            *last = (end * u32::from(lanes >> lane & 1)).max(*last);
+        }
     }
     groups.coalesce(code, &structure);
 
     let mut registers = Registers::new(limit);
-    for (position, inst) in function.insts.iter().enumerate() {
-        if !code.takes_register(position) || homes[position].place != Place::Nowhere {
+    for position in sift(live.len(), |position| code.takes_register(position)) {
+        if homes[position].place != Place::Nowhere {
             continue;
         }
+        let inst = &function.insts[position];
         homes[position] = if groups.has(position) {
             groups.home(position, |lives| registers.take(inst, lives))?
         } else {
-            let start = structure.nodes[position].start;
-            let life = |lane: usize| (start, ends[position][lane].max(position as u32 + 1));
+            let to = ends[position].map(|end: u32| end.max(position as u32 + 1));
             registers.take(
                 inst,
-                std::array::from_fn(|lane| (live[position] >> lane & 1 != 0).then(|| life(lane))),
+                Lives { columns: live[position], from: [structure.nodes[position].start; 4], to },
             )?
         };
     }
@@ -96,7 +96,7 @@ struct Code<'a> {
 
 impl<'a> Code<'a> {
     fn takes_register(self, position: usize) -> bool {
-        self.live[position] != 0 && !self.folded[position] && self.function.insts[position].ty.lanes != 0
+        (self.live[position] != 0) & !self.folded[position] & (self.function.insts[position].ty.lanes != 0)
     }
 
     /// The value behind an operand, if it could stand where `user` does, so that no move is needed.
@@ -114,36 +114,5 @@ impl<'a> Code<'a> {
         (marker + 1..)
             .zip(self.function.operands(inst).iter().copied())
             .filter(move |&(param, _)| self.live[param] != 0)
-    }
-
-    /// Calls `read` with each value in a register that an instruction reads, and the lanes.
-    #[inline]
-    fn reads(self, position: usize, read: &mut impl FnMut(usize, u8)) {
-        let (inst, lanes) = (&self.function.insts[position], self.live[position]);
-        if self.folded[position] || lanes == 0 && !(inst.op.is(Traits::EFFECT) && inst.ty.lanes != 0) {
-            return;
-        }
-        let operands = self.function.operands(inst);
-        match inst.op {
-            Op::Compose => lanes_of(lanes).for_each(|lane| self.read(operands[lane], 1, read)),
-            Op::Loop | Op::Break | Op::Continue => {
-                self.arguments(position)
-                    .for_each(|(param, argument)| self.read(argument, self.live[param], read));
-            }
-            op => {
-                let lanes = if op.is(Traits::LANEWISE) { lanes } else { 0xf };
-                operands.iter().for_each(|&operand| self.read(operand, lanes, read));
-            }
-        }
-    }
-
-    fn read(self, operand: Operand, lanes: u8, read: &mut impl FnMut(usize, u8)) {
-        let Some(value) = operand.value.inst() else { return };
-        if self.folded[value] {
-            let operands = self.function.operands(&self.function.insts[value]);
-            operands.iter().for_each(|&inner| self.read(inner, 0xf, read));
-        } else {
-            read(value, operand.reads(lanes));
-        }
     }
 }

@@ -14,14 +14,14 @@ struct Placer<'a> {
     store: u32,
     /// The output may not be written before this position.
     earliest: u32,
-    work: Vec<(usize, Lanes)>,
+    work: smallvec::SmallVec<[(usize, Lanes); 8]>,
 }
 
 pub(super) fn place(code: Code, structure: &Structure, homes: &mut [Home]) {
-    let mut placer = Placer { code, structure, homes, store: 0, earliest: 0, work: Vec::new() };
+    let mut placer = Placer { code, structure, homes, store: 0, earliest: 0, work: Default::default() };
     // The positions after the last store to each component, the last use of all outputs, and the last jump.
-    let (mut stored, mut sent, mut jumped) = (Vec::<[u32; 4]>::new(), 0, 0);
-    for (position, inst) in code.function.insts.iter().enumerate() {
+    let (mut stored, mut sent, mut jumped) = (Vec::<[u32; 4]>::with_capacity(16), 0, 0);
+    for (position, inst) in code.function.having(crate::ops![Emit, StoreOutput, StorePatchConstant; JUMPS]) {
         let next = position as u32 + 1;
         match inst.op {
             Op::Emit | Op::Return => sent = next,
@@ -71,7 +71,8 @@ impl Placer<'_> {
             }
         }
         let is_near = node.user == user as u32 && node.arm == nodes[user].arm && written >= self.earliest;
-        let reads_doubles = function.operands(inst).iter().any(|operand| operand.scalar == Scalar::Double);
+        let mut reads_doubles = false;
+        function.for_operands(inst, |_, it| reads_doubles |= !it.is_none() & (it.scalar == Scalar::Double));
         if is_near && !reads_doubles && !inst.op.is(Traits::EFFECT) && inst.op != Op::Status {
             self.homes[value].place = Place::Output(self.store, lanes);
             self.work.push((value, lanes));

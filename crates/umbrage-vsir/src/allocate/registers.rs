@@ -3,10 +3,26 @@
 use umbrage_interface::Precision;
 
 use super::{Home, Place, is_wide};
-use crate::Inst;
+use crate::{Inst, lane_count, lanes_of};
 
 /// For each column in use, the half-open run of positions over which it is live.
-pub(super) type Lives = [Option<(u32, u32)>; 4];
+#[derive(Clone, Copy)]
+pub(super) struct Lives {
+    pub(super) columns: u8,
+    pub(super) from: [u32; 4],
+    pub(super) to: [u32; 4],
+}
+
+impl Lives {
+    /// The least and the greatest of some positions, among the columns in use.
+    #[inline]
+    fn bounds(&self, positions: [u32; 4]) -> (u32, u32) {
+        (0..4).fold((u32::MAX, 0), |(least, most), at| {
+            let used = u32::from(self.columns >> at & 1).wrapping_neg();
+            (least.min(positions[at] | !used), most.max(positions[at] & used))
+        })
+    }
+}
 
 #[derive(Clone, Copy, Default)]
 struct Register {
@@ -14,34 +30,61 @@ struct Register {
     precision: Precision,
     busy_until: [u32; 4],
     /// A free run before that, left by a column that starts after the rest of its group.
-    gaps: [(u32, u32); 4],
+    gap_starts: [u32; 4],
+    gap_ends: [u32; 4],
 }
 
 impl Register {
     #[inline]
-    fn free_components(&self, (from, to): (u32, u32)) -> u8 {
+    fn free_components(&self, from: u32, to: u32) -> u8 {
         (0..4).fold(0, |free, at| {
-            let (start, end) = self.gaps[at];
-            free | u8::from((self.busy_until[at] <= from) | (start <= from) & (to <= end)) << at
+            let fits_gap = (self.gap_starts[at] <= from) & (to <= self.gap_ends[at]);
+            free | u8::from((self.busy_until[at] <= from) | fits_gap) << at
         })
     }
 
     /// A quick bound on the components that are free for some life that starts by `from` and ends from `to` on.
     #[inline]
-    fn room(&self, from: u32, to: u32) -> usize {
-        (0..4).filter(|&at| (self.busy_until[at] <= from) | (to <= self.gaps[at].1)).count()
+    fn room(&self, from: u32, to: u32) -> u8 {
+        (0..4).fold(0, |room, at| {
+            room | u8::from((self.busy_until[at] <= from) | (to <= self.gap_ends[at])) << at
+        })
     }
 
-    fn occupy(&mut self, at: usize, (from, to): (u32, u32), now: u32) {
+    /// A component for each column, if all fit.
+    #[inline(never)]
+    fn fit(&self, lives: &Lives, is_wide: bool) -> Option<[u8; 4]> {
+        let (mut choices, mut components) = ([None; 4], [0; 4]);
+        for column in lanes_of(lives.columns) {
+            let free = self.free_components(lives.from[column], lives.to[column]);
+            choices[column] = Some(if is_wide { free & free >> 1 & 0b0101 } else { free });
+        }
+        choose(&choices, 0, &mut components).then_some(components)
+    }
+
+    #[inline]
+    fn occupy(&mut self, at: usize, from: u32, to: u32, now: u32) {
         if self.busy_until[at] > from {
-            self.gaps[at].0 = to;
+            self.gap_starts[at] = to;
             return;
         }
         if from > now.max(self.busy_until[at]) {
-            self.gaps[at] = (self.busy_until[at], from);
+            (self.gap_starts[at], self.gap_ends[at]) = (self.busy_until[at], from);
         }
         self.busy_until[at] = to;
     }
+}
+
+/// What [`choose`] picks if every column has the same choices, and there are enough.
+#[inline]
+fn in_order(columns: u8, mut free: u8) -> [u8; 4] {
+    let mut components = [0; 4];
+    for (column, component) in components.iter_mut().enumerate() {
+        let is_used = columns >> column & 1;
+        *component = (free | 0x10).trailing_zeros() as u8 * is_used;
+        free &= free.wrapping_sub(is_used);
+    }
+    components
 }
 
 /// The registers of a block are passed over together.
@@ -65,43 +108,31 @@ impl Registers {
 
     /// A home for columns of the type and precision of `inst`.
     pub(super) fn take(&mut self, inst: &Inst, lives: Lives) -> Option<Home> {
-        let wide = is_wide(inst);
+        let (wide, count) = (is_wide(inst), lane_count(lives.columns));
+        let ((now, from), (to, last)) = (lives.bounds(lives.from), lives.bounds(lives.to));
         let fits = |register: &Register| {
-            let (mut choices, mut last) = ([None; 4], (None, 0));
-            for (choice, life) in choices.iter_mut().zip(lives) {
-                let Some(life) = life else { continue };
-                if last.0 != Some(life) {
-                    last = (Some(life), register.free_components(life));
-                }
-                let free = last.1;
-                *choice = Some(
-                    Some(if wide { free & free >> 1 & 0b0101 } else { free }).filter(|&free| free != 0)?,
-                );
-            }
-            let mut components = [0; 4];
-            choose(&choices, 0, &mut components).then_some(components)
+            let room = register.room(from, to);
+            ((lane_count(room) >= count) & (register.precision == inst.precision)).then_some(())?;
+            let is_same_for_all = (register.free_components(now, last) == room) & !wide;
+            if is_same_for_all { Some(in_order(lives.columns, room)) } else { register.fit(&lives, wide) }
         };
-        let bounds = |(count, from, to): (usize, u32, u32), life: &(u32, u32)| {
-            (count + 1, from.max(life.0), to.min(life.1))
-        };
-        let (count, from, to) = lives.iter().flatten().fold((0, 0, u32::MAX), bounds);
-        let may_fit =
-            |register: &Register| register.room(from, to) >= count && register.precision == inst.precision;
-        let found = self.search(count, from, |register| may_fit(register).then(|| fits(register))?);
-        let (index, components) = match found {
+        let (index, components) = match self.search(count.into(), from, fits) {
             Some(found) => found,
             None if self.registers.len() == self.limit => return None,
             None => {
                 let register = Register { precision: inst.precision, ..Register::default() };
                 self.registers.push(register);
-                (self.registers.len() - 1, fits(&register)?)
+                let components =
+                    if wide { register.fit(&lives, wide)? } else { in_order(lives.columns, 0xf) };
+                (self.registers.len() - 1, components)
             }
         };
-        let now = lives.iter().flatten().map(|life| life.0).min().unwrap_or(0);
-        for (life, component) in lives.into_iter().zip(components.map(usize::from)) {
-            let Some(life) = life else { continue };
-            (component..=component + usize::from(wide))
-                .for_each(|at| self.registers[index].occupy(at, life, now));
+        for column in lanes_of(lives.columns) {
+            let (register, component) = (&mut self.registers[index], usize::from(components[column]));
+            register.occupy(component, lives.from[column], lives.to[column], now);
+            if wide {
+                register.occupy(component + 1, lives.from[column], lives.to[column], now);
+            }
         }
         Some(Home { place: Place::Temp(index as u32), components })
     }
@@ -144,7 +175,7 @@ fn choose(choices: &[Option<u8>], taken: u8, components: &mut [u8]) -> bool {
         return true;
     };
     let Some(free) = first else { return choose(rest, taken, others) };
-    crate::lanes_of(free & !taken).any(|at| {
+    lanes_of(free & !taken).any(|at| {
         *component = at as u8;
         choose(rest, taken | 1 << at, others)
     })

@@ -1,7 +1,7 @@
 //! Where each instruction lies in the tree of constructs, who reads it, and over which positions it lives.
 
 use super::Code;
-use crate::Op;
+use crate::{Inst, Op, Operand, Traits, ops};
 
 pub(super) const NONE: u32 = u32::MAX;
 const MANY: u32 = u32::MAX - 1;
@@ -15,6 +15,20 @@ pub(super) struct Node {
     pub(super) user: u32,
     /// Chains the breaks to an `end`, starting there.
     pub(super) next_break: u32,
+    /// What reading it reads: [`REGISTER`], [`INDICES`] or nothing.
+    source: u8,
+}
+
+const REGISTER: u8 = 1;
+/// It is folded, and has operands that lead to a register.
+const INDICES: u8 = 2;
+
+/// Some lanes of a value in a register, and an instruction that reads them.
+#[derive(Clone, Copy)]
+pub(super) struct Read {
+    pub(super) value: u32,
+    pub(super) user: u32,
+    pub(super) lanes: u8,
 }
 
 #[derive(Clone, Copy)]
@@ -28,65 +42,113 @@ struct Arm {
 }
 
 pub(super) struct Structure {
+    /// Has a spare node.
     pub(super) nodes: Vec<Node>,
-    arms: Vec<Arm>,
+    arms: smallvec::SmallVec<[Arm; 8]>,
+    /// In the order of their users.
+    pub(super) reads: Vec<Read>,
     /// The position of each live `compose`, and of each jump and `loop` that has arguments.
     pub(super) copies: Vec<u32>,
 }
 
+/// With no branch.
+#[inline(always)]
+fn push_if<T>(items: &mut Vec<T>, item: T, is_wanted: bool) {
+    items.push(item);
+    items.truncate(items.len() - usize::from(!is_wanted));
+}
+
 impl Structure {
     pub(super) fn of(code: Code) -> Self {
-        let function = code.function;
-        let mut nodes = vec![Node { arm: 0, start: 0, user: NONE, next_break: NONE }; function.insts.len()];
-        let mut arms = vec![Arm { parent: 0, opener: 0, start: 0, loop_end: 0, in_loop: false }];
-        let (mut arm, mut marker, mut copies) = (0, 0, Vec::new());
-        for (position, inst) in function.insts.iter().enumerate() {
-            let at = position as u32;
-            nodes[position].arm = arm;
-            nodes[position].start = match inst.op {
-                Op::Param => marker,
-                Op::Status => at - 1,
-                _ => at,
-            };
-            let current = arms[arm as usize];
-            match inst.op {
-                Op::Block | Op::If | Op::Loop | Op::Switch => {
-                    let loop_end = if inst.op == Op::Loop { inst.target } else { 0 };
-                    arms.push(Arm {
-                        parent: arm,
-                        opener: at,
-                        start: at,
-                        loop_end,
-                        in_loop: current.in_loop || loop_end != 0,
-                    });
-                    (arm, marker) = (arms.len() as u32 - 1, at);
-                }
-                Op::Else | Op::Case => {
-                    arms.push(Arm { start: at, ..current });
-                    arm = arms.len() as u32 - 1;
-                }
-                Op::End => (arm, marker) = (current.parent, at),
-                Op::Break => {
-                    let head = &mut nodes[function.destination(inst)].next_break;
-                    nodes[position].next_break = std::mem::replace(head, at);
-                }
-                _ => {}
+        let (insts, count) = (&code.function.insts, code.function.insts.len());
+        let mut this = Self {
+            nodes: vec![Node { arm: 0, start: 0, user: NONE, next_break: NONE, source: 0 }; count + 1],
+            arms: smallvec::smallvec![Arm { parent: 0, opener: 0, start: 0, loop_end: 0, in_loop: false }],
+            reads: Vec::with_capacity(2 * count + 4),
+            copies: Vec::with_capacity(count),
+        };
+        let (mut arm, mut marker) = (0, 0);
+        for (position, inst) in insts.iter().enumerate() {
+            let (at, is_folded, live) = (position as u32, code.folded[position], code.live[position]);
+            (this.nodes[position].arm, this.nodes[position].start) = (arm, at);
+            let copies_lanes = ops![Compose, Loop, Break, Continue].has(inst.op);
+            push_if(&mut this.copies, at, copies_lanes & (live != 0) & !inst.operands.is_empty());
+            let mut lanes =
+                (live | u8::from(inst.op.is(Traits::EFFECT) & (inst.ty.lanes != 0))) * u8::from(!is_folded);
+            if ops![Param, Status, Break, Continue; OPENS, SEPARATES].has(inst.op) {
+                this.nest(code, at, inst, &mut arm, &mut marker);
+                lanes *= u8::from(!copies_lanes);
             }
-            let copies_lanes = matches!(inst.op, Op::Compose | Op::Loop | Op::Break | Op::Continue);
-            if copies_lanes && code.live[position] != 0 && !inst.operands.is_empty() {
-                copies.push(at);
+            let mut sources = 0;
+            code.function
+                .for_reads(inst, lanes, |operand, lanes| sources |= this.read(code, at, operand, lanes));
+            let indices = INDICES * u8::from(sources != 0);
+            this.nodes[position].source = std::hint::select_unpredictable(is_folded, indices, REGISTER);
+            if this.nodes[position].source == INDICES {
+                // An index must be in a temporary register, whoever else reads it.
+                code.function.for_operands(inst, |_, index| this.nodes[index.slot(count)].user = MANY);
             }
-            // An index must be in a temporary register, whoever else reads it.
-            if code.folded[position] {
-                let indices = function.operands(inst).iter().filter_map(|operand| operand.value.inst());
-                indices.for_each(|index| nodes[index].user = MANY);
-            }
-            code.reads(position, &mut |value, _| {
-                let user = &mut nodes[value].user;
-                *user = if *user == NONE || *user == at && inst.op == Op::Compose { at } else { MANY };
-            });
         }
-        Self { nodes, arms, copies }
+        for &Read { value, user: at, .. } in &this.reads {
+            let user = &mut this.nodes[value as usize].user;
+            let is_only = (*user == NONE) | (*user == at) & (insts[at as usize].op == Op::Compose);
+            *user = std::hint::select_unpredictable(is_only, at, MANY);
+        }
+        this
+    }
+
+    /// Takes in a marker, a jump, or a value that is written before its position.
+    #[inline(never)]
+    fn nest(&mut self, code: Code, at: u32, inst: &Inst, arm: &mut u32, marker: &mut u32) {
+        let (position, current) = (at as usize, self.arms[*arm as usize]);
+        match inst.op {
+            Op::Param => self.nodes[position].start = *marker,
+            Op::Status => self.nodes[position].start = at - 1,
+            Op::Else | Op::Case => {
+                self.arms.push(Arm { start: at, ..current });
+                *arm = self.arms.len() as u32 - 1;
+            }
+            Op::End => (*arm, *marker) = (current.parent, at),
+            Op::Break => {
+                let head = &mut self.nodes[code.function.destination(inst)].next_break;
+                self.nodes[position].next_break = std::mem::replace(head, at);
+            }
+            Op::Continue => {}
+            opener => {
+                let loop_end = if opener == Op::Loop { inst.target } else { 0 };
+                let in_loop = current.in_loop || loop_end != 0;
+                self.arms.push(Arm { parent: *arm, opener: at, start: at, loop_end, in_loop });
+                (*arm, *marker) = (self.arms.len() as u32 - 1, at);
+            }
+        }
+        if self.copies.last() == Some(&at) {
+            for (param, argument) in code.arguments(position) {
+                self.read(code, at, argument, argument.reads(code.live[param]));
+            }
+        }
+    }
+
+    /// Notes a read of some lanes of an operand's value, which may be none, and gives the value's source.
+    #[inline(always)]
+    fn read(&mut self, code: Code, user: u32, operand: Operand, lanes: u8) -> u8 {
+        let value = operand.slot(self.nodes.len() - 1);
+        let source = self.nodes[value].source;
+        push_if(
+            &mut self.reads,
+            Read { value: value as u32, user, lanes },
+            (source == REGISTER) & (lanes != 0),
+        );
+        if source == INDICES && lanes != 0 {
+            self.read_indices(code, user, value);
+        }
+        source
+    }
+
+    #[inline(never)]
+    fn read_indices(&mut self, code: Code, user: u32, value: usize) {
+        for &index in code.function.operands(&code.function.insts[value]) {
+            self.read(code, user, index, index.reads(0xf));
+        }
     }
 
     pub(super) fn is_in_loop(&self, position: usize) -> bool {

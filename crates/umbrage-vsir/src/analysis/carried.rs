@@ -60,7 +60,7 @@ impl Carried {
 }
 
 pub fn carried(function: &Function, indexable: &[bool]) -> Carried {
-    let mut carried = Carried::default();
+    let mut carried = Carried { first_slots: Vec::with_capacity(indexable.len()), ..Carried::default() };
     for (variable, &indexable) in function.variables.iter().zip(indexable) {
         carried.first_slots.push((!indexable).then_some(carried.slots as u32));
         carried.slots += if indexable { 0 } else { variable.rows as usize };
@@ -70,9 +70,10 @@ pub fn carried(function: &Function, indexable: &[bool]) -> Carried {
     }
     let live_until = live_until(function, &carried);
     // The stores of the open constructs, innermost last, and where each construct's begin.
-    let (mut stored, mut starts) = (Vec::<CarriedRow>::new(), Vec::new());
+    let (mut stored, mut starts) =
+        (Vec::<CarriedRow>::with_capacity(32), smallvec::SmallVec::<[usize; 8]>::new());
     let mut seen = vec![(u32::MAX, 0); carried.slots];
-    for (position, inst) in function.insts.iter().enumerate() {
+    for (position, inst) in function.having(crate::ops![StoreVariable, End; OPENS]) {
         if inst.op.is(Traits::OPENS) {
             starts.push(stored.len());
         } else if inst.op == Op::StoreVariable && !starts.is_empty() && slot_of(&carried, inst).is_some() {
@@ -113,7 +114,7 @@ fn slot_of(carried: &Carried, inst: &Inst) -> Option<usize> {
 fn live_until(function: &Function, carried: &Carried) -> Vec<u32> {
     let mut until = vec![0; carried.slots];
     let mut loop_end = 0;
-    for (position, inst) in function.insts.iter().enumerate() {
+    for (position, inst) in function.having(crate::ops![Loop, LoadVariable]) {
         if inst.op == Op::Loop {
             loop_end = loop_end.max(inst.target);
         } else if inst.op == Op::LoadVariable

@@ -1,54 +1,52 @@
 //! Which lanes of each value reach an effect or a branch.
 
-use crate::{Function, Inst, Op, Operand, Traits};
+use crate::{Function, Inst, Op, Operand, Traits, ops};
 
 /// A mask for each instruction. One that must stay but has no value, such as a store or a marker, has 1, and one
 /// whose value is unused has 0, even if it has an effect. A construct with no effect and no live result is dead,
 /// with all in it. So is a store to a variable or to shared memory that nothing loads; one to a variable has the
 /// lanes of its mask that something does.
 pub fn live_lanes(function: &Function) -> Vec<u8> {
-    lanes_reaching(function, |inst| inst.op == Op::Return || inst.op.is(Traits::EFFECT))
+    lanes_reaching(function, |inst| ops![Return; EFFECT].has(inst.op))
 }
 
 /// The same for what the instructions that `is_root` picks depend on.
 pub(crate) fn lanes_reaching(function: &Function, is_root: impl Fn(&Inst) -> bool) -> Vec<u8> {
     let count = function.insts.len();
     let (links, memories, work) = Default::default();
-    let mut walk = Walk { function, live: vec![0; count], links, memories, swept_to: count as u32, work };
+    let mut walk = Walk { function, live: vec![0; count + 1], links, memories, swept_to: count as u32, work };
+    if function.may_have(ops![End, Param, LoadVariable, StoreVariable, Shared]) {
+        walk.link();
+    }
     let mut has_kept = false;
     // Operands come before their users, so one sweep does all but what loops and memory carry forwards.
     for (position, inst) in function.insts.iter().enumerate().rev() {
-        if inst.op.is(Traits::LANEWISE) && walk.links.is_empty() && !is_root(inst) {
-            let lanes = walk.live[position];
-            for operand in function.operands(inst) {
-                if let Some(live) = walk.live.get_mut(operand.value.0 as usize) {
-                    *live |= operand.reads(lanes);
-                }
-            }
+        let gives_effect = inst.op.is(Traits::EFFECT) & (inst.ty.lanes > 0);
+        let rooted = if gives_effect { KEPT } else { inst.ty.mask().max(1) } * u8::from(is_root(inst));
+        has_kept |= gives_effect;
+        if !walk.links.is_empty() && LINKED.has(inst.op) {
+            walk.sweep_linked(position, inst, rooted);
             continue;
         }
-        walk.swept_to = position as u32 + 1;
-        let reaches_memory = inst.op.is(Traits::READS_MEMORY | Traits::EFFECT) && walk.memory(inst).is_some();
-        if (matches!(inst.op, Op::End | Op::Param) || reaches_memory) && walk.links.is_empty() {
-            walk.link();
-        }
-        if is_root(inst) && !(reaches_memory && inst.ty.lanes == 0) {
-            let has_effect = inst.op.is(Traits::EFFECT) && inst.ty.lanes > 0;
-            walk.live[position] |= if has_effect { KEPT } else { inst.ty.mask().max(1) };
-            has_kept |= has_effect;
-        }
-        walk.swept_to = position as u32;
-        if walk.live[position] != 0 {
-            walk.visit(position);
-        }
-        while let Some(later) = walk.work.pop() {
-            walk.revisit(later as usize);
+        let live = &mut walk.live[..=count];
+        let lanes = live[position] | rooted;
+        live[position] = lanes;
+        function.for_reads(inst, lanes, |operand, lanes| live[operand.slot(count)] |= lanes);
+        if let Some(links) = walk.links.get(position) {
+            live[count.min(links.parent as usize)] |= u8::from(lanes != 0);
         }
     }
     let mut live = walk.live;
-    live.iter_mut().take_while(|_| has_kept).for_each(|mask| *mask &= !KEPT);
+    live.pop();
+    if has_kept {
+        live.iter_mut().for_each(|mask| *mask &= !KEPT);
+    }
     live
 }
+
+/// What may keep more than its operands and its construct alive.
+const LINKED: &crate::OpSet =
+    ops![Param, LoadVariable, StoreVariable, LoadBuffer, StoreBuffer, Atomic; CONTROL];
 
 const NONE: u32 = u32::MAX;
 /// Marks an effect that stays although its value is unused.
@@ -78,44 +76,52 @@ impl Memory {
 struct Walk<'a> {
     function: &'a Function,
     live: Vec<u8>,
-    /// Empty until the sweep meets a construct or memory, which most shaders lack.
+    /// Empty if there is no construct or memory, as in most shaders.
     links: Vec<Links>,
     /// The variables, and then shared memory.
-    memories: Vec<Memory>,
+    memories: smallvec::SmallVec<[Memory; 16]>,
     /// What is marked from here on has been passed already, and goes on the work list.
     swept_to: u32,
-    work: Vec<u32>,
+    work: smallvec::SmallVec<[u32; 32]>,
 }
 
 impl Walk<'_> {
     #[inline(never)]
     fn link(&mut self) {
-        self.links = vec![Links { parent: NONE, next_jump: NONE, marker: NONE }; self.live.len()];
+        let function = self.function;
+        self.links = vec![Links { parent: NONE, next_jump: NONE, marker: NONE }; function.insts.len()];
         let (mut parent, mut marker) = (NONE, NONE);
-        for (position, inst) in self.function.insts.iter().enumerate() {
-            self.links[position].parent = parent;
-            match inst.op {
-                Op::Block | Op::If | Op::Loop | Op::Switch => {
-                    (parent, marker) = (position as u32, position as u32)
-                }
-                Op::End => (parent, marker) = (self.links[inst.target as usize].parent, position as u32),
-                Op::Param => self.links[position].marker = marker,
-                Op::Break | Op::Continue => {
-                    let head = &mut self.links[self.function.destination(inst)].next_jump;
-                    self.links[position].next_jump = std::mem::replace(head, position as u32);
-                }
-                Op::StoreVariable | Op::StoreBuffer if let Some(memory) = self.memory(inst) => {
-                    self.links[position].next_jump =
-                        std::mem::replace(&mut memory.last_store, position as u32);
-                }
-                _ => {}
+        for (position, inst) in function.insts.iter().enumerate() {
+            (self.links[position].parent, self.links[position].marker) = (parent, marker);
+            if !ops![End, Break, Continue, StoreVariable, StoreBuffer; OPENS].has(inst.op) {
+                continue;
+            }
+            if inst.op.is(Traits::OPENS) {
+                (parent, marker) = (position as u32, position as u32);
+            } else if inst.op == Op::End {
+                (parent, marker) = (self.links[inst.target as usize].parent, position as u32);
+                // A loop that nothing leaves ends its region, so that region cannot do without it.
+                self.live[inst.target as usize] = u8::from(self.links[position].next_jump == NONE);
+            } else if inst.op.is(Traits::JUMPS) {
+                let head = &mut self.links[function.destination(inst)].next_jump;
+                self.links[position].next_jump = std::mem::replace(head, position as u32);
+            } else if let Some(memory) = self.memory(inst) {
+                self.links[position].next_jump = std::mem::replace(&mut memory.last_store, position as u32);
             }
         }
-        // A loop that nothing leaves ends its region, so that region cannot do without it.
-        for (position, inst) in self.function.insts.iter().enumerate() {
-            if inst.op == Op::End && self.links[position].next_jump == NONE {
-                self.mark(inst.target, 1);
-            }
+    }
+
+    #[inline(never)]
+    fn sweep_linked(&mut self, position: usize, inst: &Inst, rooted: u8) {
+        if rooted != 0 && (inst.ty.lanes != 0 || self.memory(inst).is_none()) {
+            self.live[position] |= rooted;
+        }
+        self.swept_to = position as u32;
+        if self.live[position] != 0 {
+            self.visit(position);
+        }
+        while let Some(later) = self.work.pop() {
+            self.visit(later as usize);
         }
     }
 
@@ -165,20 +171,15 @@ impl Walk<'_> {
         self.mark(operand.value.0, operand.reads(lanes));
     }
 
-    #[inline(never)]
-    fn revisit(&mut self, position: usize) {
-        self.visit(position);
-    }
-
-    #[inline(always)]
     fn visit(&mut self, position: usize) {
         let function = self.function;
         let (inst, lanes) = (&function.insts[position], self.live[position]);
         let operands = function.operands(inst);
         self.mark(self.links.get(position).map_or(NONE, |links| links.parent), 1);
         match inst.op {
-            op if op.is(Traits::LANEWISE) => operands.iter().for_each(|&operand| self.read(operand, lanes)),
-            Op::Compose => crate::lanes_of(lanes).for_each(|lane| self.read(operands[lane], 1)),
+            op if !LINKED.has(op) => {
+                function.for_reads(inst, lanes, |operand, lanes| self.mark(operand.value.0, lanes))
+            }
             Op::Param => self.visit_param(position, lanes),
             // Their operands live only as far as their `param`s do.
             Op::Break | Op::Continue => {}

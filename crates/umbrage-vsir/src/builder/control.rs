@@ -116,7 +116,9 @@ impl Builder {
         self.breaks.truncate(kept);
         self.reachable = !own.is_empty();
         let count = own.first().map_or(0, |&first| self.function.insts[first as usize].operands.len());
-        (0..count).map(|index| self.result(opener, &own, index)).collect()
+        let mut results = Results::new();
+        (0..count).for_each(|index| results.push(self.result(opener, &own, index)));
+        results
     }
 
     /// Ends a block that nothing has broken to as if it had never been opened, so that its values stay visible.

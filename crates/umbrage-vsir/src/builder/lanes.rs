@@ -55,18 +55,33 @@ impl Builder {
     /// Every lane of an operand, and zeros after them.
     #[inline]
     pub fn lanes(&self, operand: Operand) -> [Lane; 4] {
-        let mut lanes = [Lane::ZERO; 4];
-        for (at, lane) in lanes.iter_mut().enumerate().take(operand.width()) {
-            *lane = self.lane(operand, at);
-        }
+        let mut lanes = self.padded_lanes(operand);
+        lanes[operand.width()..].fill(Lane::ZERO);
         lanes
+    }
+
+    /// Every lane of an operand, and any after them.
+    #[inline(always)]
+    pub fn padded_lanes(&self, operand: Operand) -> [Lane; 4] {
+        if self.function.definition(operand).is_some_and(|inst| inst.op != Op::Compose) {
+            let Operand { value, swizzle, modifier, .. } = operand;
+            let lane = |at| Lane::Of { value, lane: swizzle.get(at) as u8, modifier };
+            return [lane(0), lane(1), lane(2), lane(3)];
+        }
+        self.mixed_lanes(operand)
+    }
+
+    fn mixed_lanes(&self, operand: Operand) -> [Lane; 4] {
+        [self.lane(operand, 0), self.lane(operand, 1), self.lane(operand, 2), self.lane(operand, 3)]
     }
 
     /// An operand with these lanes: a constant, a swizzle of one value, or else a `compose`.
     pub fn gather(&mut self, scalar: Scalar, lanes: &[Lane]) -> Operand {
-        if let Some(operand) = self.try_gather(scalar, lanes) {
-            return operand;
-        }
+        self.try_gather(scalar, lanes).unwrap_or_else(|| self.compose(scalar, lanes))
+    }
+
+    #[inline(never)]
+    fn compose(&mut self, scalar: Scalar, lanes: &[Lane]) -> Operand {
         let mut parts = [Operand::NONE; 4];
         let mut inst = Inst::new(Op::Compose, scalar.vector(lanes.len()));
         let mut precision = None;
@@ -91,16 +106,15 @@ impl Builder {
             }
             return Some(self.function.intern(Constant { ty: scalar.vector(lanes.len()), bits }));
         };
-        let mut swizzle = 0;
-        for (at, &part) in lanes.iter().enumerate() {
-            match part {
-                Lane::Of { value: other, lane, modifier: same } if other == value && same == modifier => {
-                    swizzle |= lane << (2 * at);
-                }
-                _ => return None,
-            }
+        // The last lane stands in for any that are missing, so that nothing branches on the width.
+        let (last, mut is_one, mut swizzle) = (lanes.len() - 1, true, 0);
+        for at in 0..4 {
+            let Lane::Of { value: other, lane, modifier: same } = lanes[last.min(at)] else { return None };
+            is_one &= (other == value) & (same == modifier);
+            swizzle |= lane << (2 * at);
         }
-        Some(Operand { value, scalar, lanes: lanes.len() as u8, swizzle: Swizzle(swizzle), modifier })
+        let swizzle = Swizzle(swizzle).first(lanes.len());
+        is_one.then_some(Operand { value, scalar, lanes: lanes.len() as u8, swizzle, modifier })
     }
 
     /// An operand of one lane.

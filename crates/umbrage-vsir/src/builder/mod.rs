@@ -39,10 +39,19 @@ impl Builder {
     /// `insts` is a guess at the function's length.
     pub fn new(role: Role, insts: usize) -> Self {
         let operands = umbrage_base::Pool::with_capacity(insts * 2);
+        Self::resume(
+            Function { role, insts: Vec::with_capacity(insts), operands, ..Function::default() },
+            insts,
+        )
+    }
+
+    /// For a function with no instructions, of which about `values` will be numbered.
+    #[inline]
+    pub(crate) fn resume(function: Function, values: usize) -> Self {
         Self {
-            function: Function { role, insts: Vec::with_capacity(insts), operands, ..Function::default() },
+            function,
             origin: 0,
-            numbering: Numbering::with_capacity(insts),
+            numbering: Numbering::with_capacity(values),
             open: Vec::new(),
             breaks: Vec::new(),
             reachable: true,
@@ -73,40 +82,19 @@ impl Builder {
     /// Emits any instruction but a marker, a `param` or a jump. The result may be an earlier value or a constant.
     pub fn emit(&mut self, mut inst: Inst, operands: &[Operand]) -> Operand {
         debug_assert!(self.reachable && !inst.op.is(Traits::CONTROL));
-        if inst.origin == 0 {
-            inst.origin = self.origin;
-        }
-        if inst.op.is(Traits::EFFECT) || self.reads_changing_memory(&inst, operands) {
+        inst.origin = if inst.origin == 0 { self.origin } else { inst.origin };
+        if self.is_unrepeatable(&inst, operands) {
             return self.function.push(inst, operands);
         }
-        if inst.op.is(Traits::COMMUTES) && operands[0] > operands[1] && !self.adds_products(&inst, operands) {
+        let mut ordered;
+        let mut operands = operands;
+        if let (true, &[a, b, ..]) = (inst.op.is(Traits::COMMUTES), operands) {
             // One order for both spellings, with any constant second.
-            let mut swapped = [Operand::NONE; 3];
-            swapped[..operands.len()].copy_from_slice(operands);
-            swapped.swap(0, 1);
-            return self.emit_pure(inst, &swapped[..operands.len()]);
+            let swaps = (a.order() > b.order()) & !self.adds_products(&inst, [a, b]);
+            ordered = [a, b, operands[operands.len() - 1]];
+            ordered.swap(0, usize::from(swaps));
+            operands = &ordered[..operands.len()];
         }
-        self.emit_pure(inst, operands)
-    }
-
-    /// Such a sum keeps its order, since that decides which product is fused, and so how it rounds.
-    fn adds_products(&self, inst: &Inst, operands: &[Operand]) -> bool {
-        let is_product = |&term| self.function.definition(term).is_some_and(|inst| inst.op == Op::FMul);
-        inst.op == Op::FAdd && operands.iter().all(is_product)
-    }
-
-    /// The earlier value that an instruction repeats. If there is none, the instruction must be appended next.
-    #[inline]
-    pub(crate) fn repeated(&mut self, inst: &Inst) -> Option<crate::Value> {
-        let operands = self.function.operands(inst);
-        if inst.op.is(Traits::EFFECT) || self.reads_changing_memory(inst, operands) {
-            return None;
-        }
-        self.numbering.find_or_note(&self.function, inst, operands)
-    }
-
-    #[inline]
-    fn emit_pure(&mut self, inst: Inst, operands: &[Operand]) -> Operand {
         if !inst.flags.contains(Flags::SATURATE)
             && let Some(simpler) =
                 self.fold(&inst, operands).or_else(|| rules::simplify(self, &inst, operands))
@@ -116,16 +104,41 @@ impl Builder {
         self.numbering.find_or_push(&mut self.function, inst, operands)
     }
 
+    /// Such a sum keeps its order, since that decides which product is fused, and so how it rounds.
+    #[inline]
+    fn adds_products(&self, inst: &Inst, [a, b]: [Operand; 2]) -> bool {
+        let insts = &self.function.insts;
+        let is_product = |term: Operand| {
+            let defining = insts.get(term.slot(insts.len().saturating_sub(1)));
+            term.value.inst().is_some() & defining.is_some_and(|inst| inst.op == Op::FMul)
+        };
+        (inst.op == Op::FAdd) & is_product(a) & is_product(b)
+    }
+
+    /// The earlier value that an instruction repeats. If there is none, the instruction must be appended next.
+    #[inline]
+    pub(crate) fn repeated(&mut self, inst: &Inst) -> Option<crate::Value> {
+        let operands = self.function.operands(inst);
+        if self.is_unrepeatable(inst, operands) {
+            return None;
+        }
+        self.numbering.find_or_note(&self.function, inst, operands)
+    }
+
+    #[inline]
+    fn is_unrepeatable(&self, inst: &Inst, operands: &[Operand]) -> bool {
+        inst.op.is(Traits::EFFECT | Traits::READS_MEMORY)
+            && (inst.op.is(Traits::EFFECT) || self.reads_changing_memory(inst, operands))
+    }
+
     #[inline]
     fn reads_changing_memory(&self, inst: &Inst, operands: &[Operand]) -> bool {
         match inst.op {
             Op::LoadVariable => self.function.variables[inst.target as usize].table.is_none(),
-            op if op.is(Traits::READS_MEMORY) => {
+_ => {
                 let handle = self.function.definition(operands[0]);
-                handle
-                    .is_none_or(|handle| handle.op != Op::Resource || handle.flags.contains(Flags::MAY_ALIAS))
+                handle.is_none_or(|handle| handle.op != Op::Resource || handle.flags.contains(Flags::MAY_ALIAS))
             }
-            _ => false,
         }
     }
 
@@ -155,13 +168,14 @@ impl Builder {
 
     pub fn constant(&mut self, scalar: Scalar, lanes: &[u64]) -> Operand {
         let mut bits = [0; 4];
-        bits[..lanes.len()].copy_from_slice(lanes);
+        bits.iter_mut().zip(lanes).for_each(|(bits, &lane)| *bits = lane);
         self.function.intern(Constant { ty: scalar.vector(lanes.len()), bits })
     }
 
     /// A constant with the same bits in each lane.
     pub fn splat(&mut self, ty: Type, bits: u64) -> Operand {
-        self.constant(ty.scalar, &[bits; 4][..ty.lanes.into()])
+        let lane = |lane: u8| bits * u64::from(ty.mask() >> lane & 1);
+        self.function.intern(Constant { ty, bits: [lane(0), lane(1), lane(2), lane(3)] })
     }
 
     pub fn int(&mut self, value: u32) -> Operand {

@@ -22,7 +22,7 @@ pub(super) struct Numbering {
 
 impl Numbering {
     pub(super) fn with_capacity(values: usize) -> Self {
-        Self { buckets: vec![EMPTY; values.next_power_of_two()], entries: Vec::with_capacity(values) }
+        Self { buckets: vec![EMPTY; (4 * values).next_power_of_two()], entries: Vec::with_capacity(values) }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -58,8 +58,12 @@ impl Numbering {
     ) -> Option<Value> {
         let key = key(inst);
         let mix = |hash: u64, word: u64| (hash.rotate_left(26) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let hash =
-            (operands.iter().fold(mix(key.0, key.1), |hash, operand| mix(hash, operand.bits())) >> 32) as u32;
+        // Up to three take no loop.
+        let some = if operands.is_empty() { &[Operand::NONE] } else { operands };
+        let [a, b, c] = [some[0], some[1.min(some.len() - 1)], some[some.len() - 1]];
+        let hash = mix(mix(key.0, key.1), a.bits()) ^ mix(mix(0, b.bits()), c.bits()).rotate_left(1);
+        let hash = some.iter().skip(2).rev().skip(1).fold(hash, |hash, operand| mix(hash, operand.bits()));
+        let hash = (hash >> 32) as u32;
         let bucket = hash as usize & (self.buckets.len() - 1);
         let mut at = self.buckets[bucket];
         while let Some(entry) = self.entries.get(at as usize) {
@@ -73,7 +77,8 @@ impl Numbering {
         }
         let previous = std::mem::replace(&mut self.buckets[bucket], self.entries.len() as u32);
         self.entries.push(Entry { hash, position: function.insts.len() as u32, previous });
-        if self.entries.len() > self.buckets.len() {
+        // A search that meets another value is mispredicted, so the table stays sparse.
+        if 2 * self.entries.len() > self.buckets.len() {
             self.grow();
         }
         None

@@ -7,7 +7,7 @@ use rustc_hash::FxBuildHasher;
 use umbrage_base::Pool;
 use umbrage_interface::{Interface, Precision};
 
-use super::{Inst, Modifier, Op, Operand, Type, Value};
+use super::{Inst, Modifier, Op, OpSet, Operand, Traits, Type, Value};
 
 #[derive(Clone, Debug)]
 pub struct Program {
@@ -74,12 +74,66 @@ pub struct Function {
     pub(crate) operands: Pool<Operand>,
     pub(crate) constants: Vec<Constant>,
     pub(crate) constant_indices: HashTable<u32>,
+    /// Every opcode that it has, but for `nop`, and perhaps some that it has had.
+    pub(crate) ops: OpSet,
 }
 
 impl Function {
     #[inline]
     pub fn operands(&self, inst: &Inst) -> &[Operand] {
         &self.operands[inst.operands]
+    }
+
+    /// `N` of an instruction's operands from the one at `first` on, with no branch on how many it has. Those that it
+    /// lacks are [none](Operand::is_none), of any type.
+    #[inline(always)]
+    pub fn few_operands<const N: usize>(&self, inst: &Inst, first: usize) -> [Operand; N] {
+        const ABSENT: [u32; 8] = [0, 0, 0, 0, u32::MAX, u32::MAX, u32::MAX, u32::MAX];
+        let (all, range, mut few) = (self.operands.items(), inst.operands.range(), [Operand::NONE; N]);
+        if let Some(last) = all.len().checked_sub(1) {
+            let absent = &ABSENT[4 - (inst.operands.len() - first).min(4)..];
+            for at in 0..N {
+                few[at] = all[last.min(range.start + first + at)];
+                few[at].value.0 |= absent[at];
+            }
+        }
+        few
+    }
+
+    /// Calls `visit` with each operand and its index, and perhaps with more that are none. They come three at a time,
+    /// since the end of a loop over them would be mispredicted for most instructions.
+    #[inline(always)]
+    pub fn for_operands(&self, inst: &Inst, mut visit: impl FnMut(usize, Operand)) {
+        let mut first = 0;
+        loop {
+            let few = self.few_operands::<3>(inst, first);
+            for (at, &operand) in few.iter().enumerate() {
+                visit(first + at, operand);
+            }
+            first += 3;
+            if first >= inst.operands.len() {
+                return;
+            }
+        }
+    }
+
+    /// The same, with the lanes of each operand's value that an instruction needs for some lanes of its own.
+    #[inline(always)]
+    pub fn for_reads(&self, inst: &Inst, lanes: u8, mut visit: impl FnMut(Operand, u8)) {
+        use std::hint::select_unpredictable as select;
+        let each = select(inst.op.is(Traits::LANEWISE), lanes, 0xf * u8::from(lanes != 0));
+        let skipped = u32::from(select(inst.op == Op::Compose, !lanes, 0));
+        self.for_operands(inst, |at, operand| {
+            visit(operand, operand.reads(each * (!skipped.wrapping_shr(at as u32) & 1) as u8))
+        });
+    }
+
+    /// Whether an instruction reads the value of one with this opcode, which must be no marker or jump.
+    #[inline(always)]
+    pub fn reads_op(&self, inst: &Inst, op: Op) -> bool {
+        let (last, mut found) = (self.insts.len() - 1, false);
+        self.for_operands(inst, |_, operand| found |= self.insts[operand.slot(last)].op == op);
+        found
     }
 
     /// The operands of every instruction, and perhaps some that none has any more.
@@ -106,8 +160,9 @@ impl Function {
     /// The bits of a constant whose lanes are all the same.
     #[inline]
     pub fn splat_bits(&self, operand: Operand) -> Option<u64> {
-        let bits = &self.constant(operand)?.bits[..operand.width()];
-        bits.iter().all(|&lane| lane == bits[0]).then_some(bits[0])
+        let bits = &self.constant(operand)?.bits;
+        let differing = (1..4).fold(0, |mask, lane| mask | u8::from(bits[lane] != bits[0]) << lane);
+        (differing & operand.ty().mask() == 0).then_some(bits[0])
     }
 
     /// The instruction whose value an operand reads.
@@ -140,15 +195,63 @@ impl Function {
     /// Appends an instruction as it is. A [`Builder`](crate::Builder) also folds, and links markers.
     #[inline]
     pub fn push(&mut self, inst: Inst, operands: &[Operand]) -> Operand {
+        let operands =
+            self.operands.add_first(operands.len(), |all| umbrage_base::extend_short(all, operands));
+        self.append(Inst { operands, ..inst })
+    }
+
+    /// Appends an instruction whose operands are this function's already.
+    #[inline(always)]
+    pub(crate) fn append(&mut self, inst: Inst) -> Operand {
         let value = Value::of_inst(self.insts.len());
-        self.insts.push(Inst { operands: self.operands.add(operands.iter().copied()), ..inst });
+        self.ops.insert(inst.op);
+        self.insts.push(inst);
         Operand::whole(value, inst.ty)
     }
 
+    /// Appends an instruction of another function, with its operands mapped as by [`for_operands`](Self::for_operands).
+    #[inline(always)]
+    pub fn push_from(&mut self, from: &Self, inst: &Inst, map: impl FnMut(Operand) -> Operand) -> Operand {
+        let inst = self.with_operands_from(from, inst, map);
+        self.append(inst)
+    }
+
+    #[inline(always)]
+    pub(crate) fn with_operands_from(
+        &mut self,
+        from: &Self,
+        inst: &Inst,
+        mut map: impl FnMut(Operand) -> Operand,
+    ) -> Inst {
+        let fill = |all: &mut Vec<_>| from.for_operands(inst, |_, operand| all.push(map(operand)));
+        Inst { operands: self.operands.add_first(inst.operands.len(), fill), ..*inst }
+    }
+
+    /// Moves the instructions and their operands to a function of their own, and leaves room for as many.
+    pub fn take_code(&mut self) -> Self {
+        let (insts, operands) = (self.insts.len() + 16, self.operands.size() + 32);
+        Self {
+            role: self.role,
+            strict: self.strict,
+            insts: std::mem::replace(&mut self.insts, Vec::with_capacity(insts)),
+            operands: std::mem::replace(&mut self.operands, Pool::with_capacity(operands)),
+            ops: std::mem::take(&mut self.ops),
+            ..Self::default()
+        }
+    }
+
+    /// Any opcode but `nop` must be set by this, so that [`may_have`](Self::may_have) knows of it.
+    #[inline]
+    pub fn set_op(&mut self, position: usize, op: Op) {
+        self.ops.insert(op);
+        self.insts[position].op = op;
+    }
+
     /// Gives an instruction another opcode and other operands.
+    #[inline]
     pub fn replace(&mut self, position: usize, op: Op, operands: &[Operand]) {
-        let inst = &mut self.insts[position];
-        (inst.op, inst.operands) = (op, self.operands.add(operands.iter().copied()));
+        self.set_op(position, op);
+        self.insts[position].operands = self.operands.add(operands.iter().copied());
     }
 
     /// The lanes of `part` that give those of `whole`, which is computed from it lane by lane.
@@ -184,6 +287,10 @@ impl Function {
 
     pub fn intern(&mut self, constant: Constant) -> Operand {
         let Self { constants, constant_indices, .. } = self;
+        if constants.capacity() == 0 {
+            const USUAL: usize = 28;
+            (*constants, *constant_indices) = (Vec::with_capacity(USUAL), HashTable::with_capacity(USUAL));
+        }
         let hash = |constant: &Constant| {
             let [a, b, c, d] = constant.bits;
             FxBuildHasher.hash_one((a ^ b.rotate_left(32), c ^ d.rotate_left(32)))

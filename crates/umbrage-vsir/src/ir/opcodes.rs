@@ -72,6 +72,8 @@ bitflags::bitflags! {
         const READS_WAVE = 1 << 10;
         /// Byte code of model 5 has nothing like it.
         const MODEL_6 = 1 << 11;
+        /// See [`Op::is_in_place`].
+        const IN_PLACE = 1 << 12;
         const CONTROL = Self::OPENS.bits() | Self::SEPARATES.bits() | Self::JUMPS.bits();
     }
 }
@@ -120,26 +122,33 @@ impl Op {
     /// The type of an arithmetic result, given the type of the last operand.
     #[inline]
     pub fn result_scalar(self, last: Scalar) -> Scalar {
-        match self.signature().result {
-            Class::Bool => Scalar::Bool,
-            Class::Int => Scalar::Int,
-            Class::Float => Scalar::Float,
-            Class::Double => Scalar::Double,
-            Class::Half => Scalar::Half,
-            Class::Long => Scalar::Long,
-            Class::Word if last == Scalar::Int => Scalar::Float,
-            Class::Word => Scalar::Int,
-            _ => last,
+        const OWN_SCALARS: [Scalar; Op::ALL.len()] = {
+            let (mut scalars, mut op) = ([Scalar::Void; Op::ALL.len()], 0);
+            while op < scalars.len() {
+                scalars[op] = match SIGNATURES[op].result {
+                    Class::Bool => Scalar::Bool,
+                    Class::Int | Class::Word => Scalar::Int,
+                    Class::Float => Scalar::Float,
+                    Class::Double => Scalar::Double,
+                    Class::Half => Scalar::Half,
+                    Class::Long => Scalar::Long,
+                    _ => Scalar::Void,
+                };
+                op += 1;
+            }
+            scalars
+        };
+        let own = OWN_SCALARS[self as usize];
+        if (own == Scalar::Int) & (last == Scalar::Int) && self.signature().result == Class::Word {
+            return Scalar::Float;
         }
+        std::hint::select_unpredictable(own == Scalar::Void, last, own)
     }
 
     /// Whether it reads a register that nothing changes, so that byte code can name that in its place.
     #[inline]
     pub const fn is_in_place(self) -> bool {
-        matches!(
-            self,
-            Self::LoadUniform | Self::LoadInput | Self::LoadOutput | Self::LoadPatchConstant | Self::Builtin
-        )
+        self.is(Traits::IN_PLACE)
     }
 
     /// Whether it has any of these traits.
@@ -320,10 +329,10 @@ opcodes! {
     // A signature element is named by its index in `target`. Its value has its type and width, and lane 0 is its
     // first component. `SV_IsFrontFace` is an int, of all ones for true.
     /// The operand is the vertex or control point, in the stages that read several.
-    LoadInput "load_input" [Int/None] Word [];
+    LoadInput "load_input" [Int/None] Word [IN_PLACE];
     /// In a fork or join phase, an output of the control point that the operand names.
-    LoadOutput "load_output" [Int] Word [];
-    LoadPatchConstant "load_patch_constant" [] Word [];
+    LoadOutput "load_output" [Int] Word [IN_PLACE];
+    LoadPatchConstant "load_patch_constant" [] Word [IN_PLACE];
     /// The `mask` lanes of an output.
     StoreOutput "store_output" [Word] Void [EFFECT];
     StorePatchConstant "store_patch_constant" [Word] Void [EFFECT];
@@ -338,7 +347,7 @@ opcodes! {
     LoadVertexInput "load_vertex_input" [Int] Word [MODEL_6];
     ViewId "view_id" [] Int [MODEL_6];
     /// `target` is a [`Builtin`](super::Builtin). Unless `offset` is 0, every lane is less than that.
-    Builtin "builtin" [] Word [];
+    Builtin "builtin" [] Word [IN_PLACE];
 
     /// The read-only resource or sampler `target` of the interface. The operand is the index in an array of them,
     /// counted from its first register, and is there just if the resource's count is not 1.
@@ -348,7 +357,7 @@ opcodes! {
     /// The program's shared memory `target`.
     Shared "shared" [] Handle [];
     /// Four words of a constant buffer: the row `offset`, plus the second operand.
-    LoadUniform "load_uniform" [Handle, Int/None] Word [];
+    LoadUniform "load_uniform" [Handle, Int/None] Word [IN_PLACE];
     /// Neighbouring words of a buffer or of shared memory: the element, if it is structured, and the byte offset.
     /// One long is for shared memory alone, which then holds nothing else.
     LoadBuffer "load_buffer" [Handle, Int/None, Int] Stored [READS_MEMORY];

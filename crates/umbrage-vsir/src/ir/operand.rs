@@ -68,6 +68,12 @@ pub fn lanes_of(mask: u8) -> impl Iterator<Item = usize> + Clone {
     })
 }
 
+/// The number of lanes in `mask`. Not every processor can count bits.
+#[inline]
+pub const fn lane_count(mask: u8) -> u8 {
+    (0x4332_3221_3221_2110_u64 >> (4 * (mask & 0xf))) as u8 & 7
+}
+
 /// The result of an instruction, or a constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Value(pub(crate) u32);
@@ -111,7 +117,12 @@ pub struct Swizzle(pub u8);
 impl Swizzle {
     #[inline]
     pub const fn identity(lanes: usize) -> Self {
-        Self((0b11_10_01_00 & ((1u32 << (2 * lanes)) - 1)) as u8)
+        Self(0b11_10_01_00).first(lanes)
+    }
+
+    #[inline]
+    pub const fn first(self, lanes: usize) -> Self {
+        Self(self.0 & ((1u32 << (2 * lanes)) - 1) as u8)
     }
 
     #[inline]
@@ -126,7 +137,7 @@ impl Swizzle {
             | self.get(outer.get(1)) << 2
             | self.get(outer.get(2)) << 4
             | self.get(outer.get(3)) << 6;
-        Self((all & ((1 << (2 * lanes)) - 1)) as u8)
+        Self(all as u8).first(lanes)
     }
 
     #[inline]
@@ -149,13 +160,13 @@ impl Modifier {
     /// The one modifier that does this and then `outer`.
     #[inline]
     pub const fn then(self, outer: Self) -> Self {
-        match (self, outer) {
-            (inner, Self::None) => inner,
-            (Self::None, Self::Negate) => Self::Negate,
-            (Self::Negate, Self::Negate) => Self::None,
-            (Self::Absolute, Self::Negate) => Self::NegateAbsolute,
-            (Self::NegateAbsolute, Self::Negate) => Self::Absolute,
-            (_, absolute) => absolute,
+        // One bit negates, and the other takes the absolute value first.
+        let inner = if outer as u8 & 2 == 0 { self as u8 } else { 0 };
+        match (inner ^ outer as u8) & 3 {
+            0 => Self::None,
+            1 => Self::Negate,
+            2 => Self::Absolute,
+            _ => Self::NegateAbsolute,
         }
     }
 
@@ -166,12 +177,7 @@ impl Modifier {
             Scalar::Half => 1 << 15,
             _ => 1 << 31,
         };
-        match self {
-            Self::None => bits,
-            Self::Negate => bits ^ sign,
-            Self::Absolute => bits & !sign,
-            Self::NegateAbsolute => bits | sign,
-        }
+        (bits & !(sign * (self as u64 >> 1))) ^ (sign * (self as u64 & 1))
     }
 }
 
@@ -226,7 +232,14 @@ impl Operand {
 
     #[inline]
     pub const fn is_constant(self) -> bool {
-        self.value.constant().is_some()
+        (self.value.0 as i32) < Value::NONE.0 as i32
+    }
+
+    /// The position of its instruction, or `spare` if it reads none. A table with that one more entry takes any
+    /// operand with no branch.
+    #[inline]
+    pub fn slot(self, spare: usize) -> usize {
+        spare.min(self.value.0 as usize)
     }
 
     /// The lanes of the value that the operand's lanes in `mask` read.
@@ -249,8 +262,13 @@ impl Operand {
     /// Whether it reads some lane twice.
     #[inline]
     pub fn repeats_lanes(self) -> bool {
-        const BITS: [u8; 16] = [0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4];
-        BITS[usize::from(self.reads(0xf) & 0xf)] < self.lanes
+        lane_count(self.reads(0xf)) < self.lanes
+    }
+
+    /// A number that sorts as the operand does.
+    #[inline]
+    pub(crate) const fn order(self) -> u64 {
+        (self.value.0 as u64) << 32 | ((self.bits() >> 32) as u32).swap_bytes() as u64
     }
 
     /// All of it in one word, for hashing.

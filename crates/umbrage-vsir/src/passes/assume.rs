@@ -8,14 +8,19 @@ use crate::{Constant, Function, Op, Operand, Scalar, Traits};
 const MOST_FACTS: usize = 64;
 
 pub(crate) fn assume(function: &mut Function) -> bool {
-    let Some(first) = function.insts.iter().position(|inst| inst.op == Op::If) else { return false };
-    let mut facts = Facts { known: vec![0; function.insts.len()], facts: Vec::new() };
-    let (mut marks, mut changed) = (Vec::new(), Vec::new());
+    let Some(first) = function.first_of(crate::ops![If]) else { return false };
+    let mut facts = Facts { known: vec![0; function.insts.len() + 1], facts: Vec::with_capacity(16) };
+    let (mut marks, mut changed) = (smallvec::SmallVec::<[usize; 8]>::new(), Vec::new());
     for position in first..function.insts.len() {
         let inst = function.insts[position];
-        let folds = inst.op.is(Traits::LANEWISE) || matches!(inst.op, Op::If | Op::Discard);
-        if folds && !facts.facts.is_empty() && facts.substitute(function, position) {
+        let (spare, mut known) = (facts.known.len() - 1, 0);
+        function.for_operands(&inst, |_, operand| known |= facts.known[operand.slot(spare)]);
+        let folds = crate::ops![If, Discard; LANEWISE].has(inst.op);
+        if folds & (known != 0) && facts.substitute(function, position) {
             changed.push(position);
+        }
+        if !inst.op.is(Traits::OPENS | Traits::SEPARATES) {
+            continue;
         }
         if inst.op.is(Traits::OPENS) {
             marks.push(facts.facts.len());

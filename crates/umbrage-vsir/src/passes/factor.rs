@@ -6,11 +6,14 @@ use crate::analysis::Uses;
 use crate::{Function, Inst, Op, Operand, Scalar};
 
 pub(crate) fn factor(function: &mut Function, uses: &[Uses]) -> bool {
-    let plan = |position| Some((position, Scaled::within(function, uses, position)?));
-    let plans: Vec<_> = (0..function.insts.len()).rev().filter_map(plan).collect();
+    let mut plans = Vec::new();
+    for (position, _) in function.having(crate::ops![FMul, Dot]) {
+        plans.extend(Scaled::within(function, uses, position).map(|scaled| (position, scaled)));
+    }
     if plans.is_empty() || function.strict {
         return false;
     }
+    plans.reverse();
     *function = rewriter::run(&mut Factor { rewriter: Rewriter::new(function), plans });
     true
 }
@@ -39,13 +42,18 @@ impl Scaled {
     #[inline]
     fn within(function: &Function, uses: &[Uses], position: usize) -> Option<Self> {
         let inst = &function.insts[position];
-        if !matches!(inst.op, Op::FMul | Op::Dot) || !is_plain(inst) || uses[position].is_invariant {
+        let is_own_product = |operand: Operand| {
+            let product = operand.slot(uses.len() - 1);
+            (function.insts[product].op == Op::FMul) & (uses[product].count() == 1)
+        };
+        let [a, b] = function.few_operands(inst, 0);
+        if !(is_own_product(a) | is_own_product(b)) || !is_plain(inst) || uses[position].is_invariant() {
             return None;
         }
         let operands = function.operands(inst);
         let is_scaled = |&at: &usize| {
             operands[at].value.inst().is_some_and(|product| {
-                uses[product].count == 1 && function.insts[product].precision == inst.precision
+                uses[product].count() == 1 && function.insts[product].precision == inst.precision
             }) && (inst.op == Op::Dot || is_scalar(function, operands[1 - at]))
                 && parts(function, operands[at]).is_some()
         };

@@ -26,15 +26,17 @@ pub(crate) fn flatten(function: &mut Function, goal: &Goal) -> bool {
 }
 
 fn cost(function: &Function, inst: &Inst) -> u32 {
+    let is_free = crate::ops![
+        Param, Else, Compose, Undefined, Bitcast, Mask, Not, Shared, Discard, Break, Continue, Case; IN_PLACE
+    ]
+    .has(inst.op);
+    if is_free | crate::ops![LoadVariable, Dot; LANEWISE].has(inst.op) {
+        return u32::from(!is_free);
+    }
     match inst.op {
-        Op::Param | Op::Else | Op::Compose | Op::Undefined | Op::Bitcast | Op::Mask | Op::Not => 0,
-        op if op.is_in_place() || matches!(op, Op::Shared | Op::Discard) => 0,
         Op::Resource | Op::View if function.operands(inst)[0].value.inst().is_none() => 0,
-        Op::LoadVariable => 1,
-        Op::Break | Op::Continue | Op::Case => 0,
         // An index that is not used may name a descriptor that is not there.
         op if op.is(Traits::EFFECT | Traits::CONTROL) || matches!(op, Op::Resource | Op::View) => NEVER,
-        op if op.is(Traits::LANEWISE) || op == Op::Dot => 1,
         _ => COSTLY,
     }
 }
@@ -56,8 +58,8 @@ fn choose(function: &Function, goal: &Goal) -> Option<Vec<bool>> {
         FlowControl::ByCost => BUDGET,
         FlowControl::Avoid => NESTED,
     };
-    let first = function.insts.iter().position(|inst| inst.op == Op::If)?;
-    let (mut flat, mut open) = (None, Vec::<Arms>::new());
+    let first = function.first_of(crate::ops![If])?;
+    let (mut flat, mut open) = (None, smallvec::SmallVec::<[Arms; 8]>::new());
     for inst in &function.insts[first..] {
         if inst.op.is(Traits::OPENS) {
             open.push(Arms { cost: 0, has_derivatives: false, reach: u32::MAX });

@@ -6,9 +6,10 @@ use crate::{Constant, Flags, Function, Op, Operand, Swizzle, Type};
 
 pub(crate) fn form_dots(function: &mut Function, invariant: InvariantOutputs) {
     let mut uses = None;
-    for position in 0..function.insts.len() {
+    let mut mads = function.search(crate::ops![FMad]);
+    while let Some(position) = mads.next_in(function) {
         let inst = &function.insts[position];
-        if inst.op != Op::FMad || inst.ty != Type::FLOAT || inst.flags.contains(Flags::PRECISE) {
+        if inst.ty != Type::FLOAT || inst.flags.contains(Flags::PRECISE) {
             continue;
         }
         let &[a, b, sum] = function.operands(inst) else { continue };
@@ -18,7 +19,7 @@ pub(crate) fn form_dots(function: &mut Function, invariant: InvariantOutputs) {
             continue;
         };
         let uses = uses.get_or_insert_with(|| analysis::uses(function, invariant));
-        if !uses[position].is_invariant && sum.value.inst().is_some_and(|sum| uses[sum].count == 1) {
+        if !uses[position].is_invariant() && sum.value.inst().is_some_and(|sum| uses[sum].count() == 1) {
             let vectors = [extend(function, x, a), extend(function, y, b)];
             function.replace(position, Op::Dot, &vectors);
         }

@@ -16,7 +16,7 @@ pub(crate) fn hoist(function: &mut Function) -> bool {
 
 /// For each instruction, the loop to put it before; `None` if no arithmetic moves.
 fn choose(function: &Function) -> Option<Vec<u32>> {
-    let first_loop = function.insts.iter().position(|inst| inst.op == Op::Loop)?;
+    let first_loop = function.first_of(crate::ops![Loop])?;
     let (mut homes, mut is_worth_it) = (vec![STAYS; function.insts.len()], false);
     // The loops round an instruction that run it in every trip, as far as no branch stands between.
     let (mut loops, mut outer) = (Vec::<u32>::new(), Vec::new());
@@ -26,6 +26,7 @@ fn choose(function: &Function) -> Option<Vec<u32>> {
             op if op.is(Traits::OPENS) => outer.push(std::mem::take(&mut loops)),
             Op::End if loops.last() == Some(&inst.target) => _ = loops.pop(),
             Op::End => loops = outer.pop().unwrap_or_default(),
+            _ if loops.is_empty() => {}
             op => {
                 let computes = (op.is(Traits::LANEWISE) && !op.is(Traits::READS_QUAD)) || op == Op::Dot;
                 let is_free =

@@ -46,17 +46,18 @@ struct Facts {
 fn survey(function: &Function) -> Option<Vec<Facts>> {
     let insts = &function.insts;
     let mut breakables = SmallVec::<[(u32, Op); 8]>::new();
-    let needed = insts.iter().enumerate().any(|(position, inst)| {
-        match inst.op {
-            Op::Loop | Op::Switch => breakables.push((position as u32, inst.op)),
-            Op::End => breakables.retain(|(opener, _)| *opener != inst.target),
-            Op::Break | Op::Continue => {
-                return breakables.last().is_some_and(|&(opener, _)| opener > inst.target);
+    let needed = function.may_have(crate::ops![Block, Loop, Switch])
+        && function.having(crate::ops![Block, Loop, Switch, End, Break, Continue]).any(|(position, inst)| {
+            match inst.op {
+                Op::Loop | Op::Switch => breakables.push((position as u32, inst.op)),
+                Op::End => breakables.retain(|(opener, _)| *opener != inst.target),
+                Op::Break | Op::Continue => {
+                    return breakables.last().is_some_and(|&(opener, _)| opener > inst.target);
+                }
+                _ => {}
             }
-            _ => {}
-        }
-        inst.op == Op::Block
-    });
+            inst.op == Op::Block
+        });
     if !needed {
         return None;
     }

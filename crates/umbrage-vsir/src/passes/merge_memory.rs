@@ -13,26 +13,30 @@ const MOST_KNOWN: usize = 32;
 const MOST_HELD_BACK: usize = 8;
 
 pub(crate) fn merge_memory(function: &mut Function) -> bool {
-    let forbids = |inst: &Inst| inst.op == Op::Status || inst.flags.contains(Flags::MAY_ALIAS);
-    if !has_neighbours(function) || function.insts.iter().any(forbids) {
+let forbids = |inst: &Inst| inst.op == Op::Status || inst.flags.contains(Flags::MAY_ALIAS);
+    let has_memory = function.may_have(crate::ops![LoadBuffer, StoreBuffer]);
+    if !has_memory || !has_neighbours(function) || function.insts.iter().any(forbids) {
         return false;
     }
-    *function = rewriter::run(&mut Merge { rewriter: Rewriter::numbering_all(function), words: Vec::new() });
+    *function = rewriter::run(&mut Merge {
+        rewriter: Rewriter::numbering_all(function),
+        words: Vec::with_capacity(MOST_KNOWN + 4),
+    });
     true
 }
 
 /// Whether some straight-line code reaches one element of a resource twice.
 fn has_neighbours(function: &Function) -> bool {
     let mut reached = SmallVec::<[&[Operand]; MOST_HELD_BACK]>::new();
-    function.insts.iter().any(|inst| match inst.op {
+    function.having(crate::ops![LoadBuffer, StoreBuffer, Barrier; CONTROL]).any(|(_, inst)| match inst.op {
         Op::LoadBuffer | Op::StoreBuffer => {
             let element = &function.operands(inst)[..2];
             let is_repeated = reached.iter().rev().take(MOST_KNOWN).any(|&other| other == element);
             reached.push(element);
             is_repeated
         }
-        op => {
-            reached.truncate(if op.is(Traits::CONTROL) || op == Op::Barrier { 0 } else { usize::MAX });
+        _ => {
+            reached.clear();
             false
         }
     })
@@ -101,7 +105,7 @@ impl Merge {
     }
 
     fn find(&self, base: Base, offset: u32) -> Option<Word> {
-        self.words.iter().find(|word| (word.base, word.offset) == (base, offset)).copied()
+        self.words.iter().find(|word| word.offset == offset && word.base == base).copied()
     }
 
     /// Emits the stores that were held back for the words that `picks`.
@@ -151,7 +155,7 @@ impl Merge {
     fn remember(&mut self, base: Base, offset: u32, value: Operand, held_back: Option<u32>) {
         for (at, offset) in (offset..).step_by(4).take(value.width()).enumerate() {
             if held_back.is_some() {
-                self.words.retain(|word| (word.base, word.offset) != (base, offset));
+                self.words.retain(|word| word.offset != offset || word.base != base);
             }
             if self.find(base, offset).is_none() {
                 self.words.push(Word {

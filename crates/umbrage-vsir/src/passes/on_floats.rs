@@ -17,16 +17,16 @@ pub fn on_floats(program: &mut Program, target: Option<Profile>) -> Result<(), D
     let Program { interface, functions, .. } = program;
     for function in functions {
         target.inspect(|profile| mark_branches(function, interface, profile.branching()));
-        let changes = |inst: &Inst| match inst.op {
-            Op::FEq | Op::FNe => squares_differences(interface.profile),
-            Op::FDiv | Op::Sqrt | Op::Floor | Op::Ceil | Op::Trunc | Op::Sin | Op::Cos => target.is_some(),
-            op => {
-                op == Op::RoundEven
-                    || inst.ty.scalar == Scalar::Int
-                    || function.operands(inst).last().is_some_and(|last| last.scalar == Scalar::Int)
-            }
+        let has = |ops| function.first_of(ops).is_some();
+        let is_int = |inst: &Inst| {
+            let [last] = function.few_operands(inst, inst.operands.len().saturating_sub(1));
+            let has_ints = (inst.ty.scalar == Scalar::Int) | !last.is_none() & (last.scalar == Scalar::Int);
+            has_ints | (inst.op == Op::RoundEven)
         };
-        if !function.insts.iter().any(changes) {
+        let changes = squares_differences(interface.profile) && has(crate::ops![FEq, FNe])
+            || target.is_some() && has(crate::ops![FDiv, Sqrt, Floor, Ceil, Trunc, Sin, Cos])
+            || function.insts.iter().any(is_int);
+        if !changes {
             continue;
         }
         for variable in function.variables.iter_mut().filter(|variable| variable.row.scalar == Scalar::Int) {
@@ -66,6 +66,9 @@ fn steers(function: &Function, interface: &Interface, load: &Inst) -> bool {
 
 /// A branch on a computed value cannot stay in a profile without such branches, nor round a gradient.
 fn mark_branches(function: &mut Function, interface: &Interface, branching: Branching) {
+    if !function.may_have(crate::ops![If]) {
+        return;
+    }
     let mut next_gradient = usize::MAX;
     for position in (0..function.insts.len()).rev() {
         let inst = function.insts[position];
@@ -158,8 +161,9 @@ impl Rewrite for OnFloats<'_> {
     }
 
     fn arguments(&mut self, source: usize, _: usize) -> Operands {
-        let old = Operands::from_slice(self.rewriter.old.operands(&self.rewriter.old.insts[source]));
-        old.into_iter().map(|operand| self.operand(operand)).collect()
+        let mut operands = Operands::from_slice(self.rewriter.old.operands(&self.rewriter.old.insts[source]));
+        operands.iter_mut().for_each(|operand| *operand = self.operand(*operand));
+        operands
     }
 
     fn bind(&mut self, marker: usize, values: &[Operand]) {

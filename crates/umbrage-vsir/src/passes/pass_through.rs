@@ -4,24 +4,25 @@
 use crate::{Builtin, Function, Op, Operand, Program, Role, Value};
 
 pub(crate) fn pass_through(program: &mut Program) {
-    let (interface, Some(phase)) = (&program.interface, program.functions.first()) else { return };
+    let Some(phase) = program.functions.first().filter(|phase| phase.role == Role::ControlPoint) else {
+        return;
+    };
+    let interface = &program.interface;
     let shape = |element: &umbrage_interface::Element| {
         (element.register, element.mask, element.ty, element.system_value, element.precision)
     };
     let has_same_points = interface.state.input_vertices == interface.state.output_vertices
         && interface.inputs.iter().map(shape).eq(interface.outputs.iter().map(shape))
         && interface.outputs.iter().all(|output| output.used == output.mask);
-    if phase.role != Role::ControlPoint || !has_same_points || !only_copies(phase) {
+    if !has_same_points || !only_copies(phase) {
         return;
     }
     program.functions.remove(0);
-    for inst in program
-        .functions
-        .iter_mut()
-        .flat_map(|function| &mut function.insts)
-        .filter(|inst| inst.op == Op::LoadOutput)
-    {
-        inst.op = Op::LoadInput;
+    for function in &mut program.functions {
+        let mut loads = function.search(crate::ops![LoadOutput]);
+        while let Some(position) = loads.next_in(function) {
+            function.set_op(position, Op::LoadInput);
+        }
     }
 }
 

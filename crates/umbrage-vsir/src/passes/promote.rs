@@ -9,8 +9,13 @@ pub fn promote(function: &mut Function, carried: &Carried) {
     if carried.slots() > 0 {
         let rows = vec![[None; 4]; carried.slots()];
         let rewriter = Rewriter::numbering_all(function);
-        *function =
-            rewriter::run(&mut Promote { rewriter, carried, rows, undo: Vec::new(), arms: Vec::new() });
+        *function = rewriter::run(&mut Promote {
+            rewriter,
+            carried,
+            rows,
+            undo: Vec::with_capacity(16),
+            arms: Vec::with_capacity(8),
+        });
     }
 }
 

@@ -1,7 +1,7 @@
 //! Drops the instructions, lanes, `param`s and constructs that no effect or branch depends on.
 
 use super::rewriter::{self, Operands, Rewrite, Rewriter};
-use crate::{Function, Inst, Op, Operand, Results, Swizzle, Traits, analysis, lanes_of};
+use crate::{Function, Inst, Op, Operand, Results, Swizzle, Traits, analysis, lane_count, lanes_of, ops};
 
 /// Copying folds, which can leave more dead code; each round has less, and the last is kept as it is.
 const ROUNDS: usize = 4;
@@ -16,53 +16,57 @@ pub fn remove_dead(function: &mut Function) -> Vec<u8> {
     analysis::live_lanes(function)
 }
 
-/// Gives the live lanes if nothing was dead.
+/// Gives the live lanes, unless it may have left more that is dead.
 pub(crate) fn remove_dead_once(function: &mut Function) -> Option<Vec<u8>> {
-    let live = analysis::live_lanes(function);
-    let goes = |(inst, &live): (&Inst, &u8)| {
-        has_dead_lanes(inst, live) || inst.op == Op::Copy && inst.flags.is_empty()
-    };
-    if !function.insts.iter().zip(&live).any(goes) {
+    let mut live = analysis::live_lanes(function);
+    let (mut drops, mut refolds) = (false, false);
+    for (inst, &live) in function.insts.iter().zip(&live) {
+        let (has_dead, is_copy) = (has_dead_lanes(inst, live), (inst.op == Op::Copy) & inst.flags.is_empty());
+        drops |= has_dead;
+        refolds |= has_dead & (live != 0) | is_copy;
+    }
+    if !drops && !refolds {
         return Some(live);
     }
-    *function = rewriter::run(&mut RemoveDead { rewriter: Rewriter::new(function), live });
-    None
+    let mut pass = RemoveDead { rewriter: Rewriter::new(function), live: &live };
+    *function = rewriter::run(&mut pass);
+    let old = pass.rewriter.old;
+    if refolds || old.may_have(ops![End]) {
+        return None;
+    }
+    // Whole instructions went, and the rest are as they were.
+    let mut kept = 0;
+    for (position, inst) in old.insts.iter().enumerate() {
+        let lanes = live[position];
+        live[kept] = lanes;
+        kept += usize::from(!has_dead_lanes(inst, lanes));
+    }
+    live.truncate(kept);
+    Some(live)
 }
 
 #[inline]
 fn has_dead_lanes(inst: &Inst, live: u8) -> bool {
-    if inst.op == Op::StoreVariable {
-        return live != inst.mask;
-    }
-    let narrows = matches!(inst.op, Op::Compose | Op::Param) || inst.op.is(Traits::LANEWISE);
-    if narrows {
-        live != inst.ty.mask()
-    } else {
-        live == 0 && !(inst.op.is(Traits::EFFECT) && inst.ty.lanes > 0)
-    }
+    let all = std::hint::select_unpredictable(inst.op == Op::StoreVariable, inst.mask, inst.ty.mask());
+    let narrows = ops![Compose, Param, StoreVariable; LANEWISE].has(inst.op);
+    let stays = (live != 0) | inst.op.is(Traits::EFFECT) & (inst.ty.lanes > 0);
+    std::hint::select_unpredictable(narrows, live != all, !stays)
 }
 
-struct RemoveDead {
+struct RemoveDead<'a> {
     rewriter: Rewriter,
-    live: Vec<u8>,
+    live: &'a [u8],
 }
 
-impl RemoveDead {
+impl RemoveDead<'_> {
     /// Maps an old value to one that has just its live lanes.
     #[inline]
     fn narrow(&mut self, position: usize, narrow: Operand) {
         let (live, ty) = (self.live[position], self.rewriter.old.insts[position].ty);
-        let rank = |lane: usize| ((live & ((1 << lane) - 1)).count_ones() as usize).min(narrow.width() - 1);
-        let lanes = (0..ty.lanes.into()).map(rank);
-        self.rewriter.map[position] = if narrow.is_constant() {
-            self.rewriter.builder.swizzle(narrow, lanes)
-        } else {
-            Operand {
-                swizzle: Swizzle::new(lanes.map(|lane| narrow.swizzle.get(lane))),
-                lanes: ty.lanes,
-                ..narrow
-            }
-        };
+        let rank = |lane: usize| lane_count(live & ((1 << lane) - 1)).min(narrow.lanes - 1) << (2 * lane);
+        let swizzle = Swizzle(rank(0) | rank(1) | rank(2) | rank(3)).first(ty.lanes.into());
+        self.rewriter.map[position] =
+            self.rewriter.builder.function.swizzled(narrow, Operand { swizzle, lanes: ty.lanes, ..narrow });
     }
 
     fn live_params(&self, marker: usize) -> impl Iterator<Item = usize> {
@@ -70,7 +74,7 @@ impl RemoveDead {
     }
 }
 
-impl Rewrite for RemoveDead {
+impl Rewrite for RemoveDead<'_> {
     fn rewriter(&mut self) -> &mut Rewriter {
         &mut self.rewriter
     }
@@ -117,7 +121,7 @@ impl Rewrite for RemoveDead {
     }
 
     fn loop_params(&mut self, opener: usize, first: &[Operand]) -> Results {
-        let precisions: Vec<_> =
+        let precisions: smallvec::SmallVec<[_; 16]> =
             self.live_params(opener).map(|param| self.rewriter.old.insts[param].precision).collect();
         first
             .iter()

@@ -64,15 +64,18 @@ pub(crate) trait Rewrite {
     fn leave_flat_arm(&mut self) {}
 }
 
+/// The shift of a value that was not copied as it was.
+const CHANGED: u32 = 1 << 31;
+
 pub(crate) struct Rewriter {
     /// Its constants and variables have moved to the builder's function.
     pub old: Function,
     pub builder: Builder,
     /// What stands for each old value. At an opener, it is the new label.
     pub map: Vec<Operand>,
-    /// For each old value, whether it was copied to an instruction of the same kind. One whose operands all were
-    /// has nothing new to fold.
-    is_kept: Vec<bool>,
+    /// For each old value that was copied to an instruction of the same kind, what that added to its position. One
+    /// whose operands all were has nothing new to fold. The spare entry leaves constants as they are.
+    shifts: Vec<u32>,
     /// Whether to look for repeats among those too, as a pass must that brings code together.
     numbers_all: bool,
 }
@@ -85,24 +88,25 @@ impl Rewrite for Rewriter {
 
 impl Rewriter {
     pub(crate) fn new(function: &mut Function) -> Self {
-        let mut old = take(function);
-        let mut builder = Builder::new(old.role, old.insts.len());
-        builder.function.strict = old.strict;
-        builder.function.variables = take(&mut old.variables);
-        builder.function.constants = take(&mut old.constants);
-        builder.function.constant_indices = take(&mut old.constant_indices);
-        let count = old.insts.len();
-        Self {
-            map: vec![Operand::NONE; count],
-            is_kept: vec![false; count],
-            numbers_all: false,
-            old,
-            builder,
-        }
+        Self::start(function, false)
     }
 
     pub(crate) fn numbering_all(function: &mut Function) -> Self {
-        Self { numbers_all: true, ..Self::new(function) }
+        Self::start(function, true)
+    }
+
+    fn start(function: &mut Function, numbers_all: bool) -> Self {
+        let (count, old) = (function.insts.len(), function.take_code());
+        let builder = Builder::resume(take(function), if numbers_all { count } else { count / 4 });
+        let mut shifts = vec![CHANGED; count + 1];
+        shifts[count] = 0;
+        Self { map: vec![Operand::NONE; count], shifts, numbers_all, old, builder }
+    }
+
+    #[inline]
+    fn set(&mut self, position: usize, new: Operand, is_kept: bool) {
+        self.map[position] = new;
+        self.shifts[position] = if is_kept { new.value.0.wrapping_sub(position as u32) } else { CHANGED };
     }
 
     /// What stands for the given lanes of an old operand.
@@ -118,7 +122,7 @@ impl Rewriter {
     pub(crate) fn operand(&mut self, old: Operand) -> Operand {
         let Some(position) = old.value.inst() else { return old };
         let new = self.map[position];
-        if self.is_kept[position] {
+        if self.shifts[position] != CHANGED {
             return Operand { value: new.value, ..old };
         }
         match self.builder.function.definition(new) {
@@ -143,31 +147,32 @@ impl Rewriter {
     }
 
     pub(crate) fn copy(&mut self, position: usize) {
-        let Self { old, builder, map, is_kept, .. } = self;
-        let inst = &old.insts[position];
-        let operands = old.operands(inst);
-        let is_same =
-            |operand: &Operand| is_kept.get(operand.value.0 as usize).is_none_or(|&is_kept| is_kept);
-        if inst.op == Op::Nop {
-            return;
-        } else if (inst.op == Op::Copy && inst.flags.is_empty()) || !operands.iter().all(is_same) {
+        let Self { old, builder, shifts, .. } = self;
+        let (inst, spare, size) = (&old.insts[position], shifts.len() - 1, builder.function.operands.size());
+        let mut has_changed = (inst.op == Op::Copy) & inst.flags.is_empty();
+        let new = builder.function.with_operands_from(old, inst, |operand| {
+            let shift = shifts[operand.slot(spare)];
+            has_changed |= shift == CHANGED;
+            Operand { value: Value(operand.value.0.wrapping_add(shift)), ..operand }
+        });
+        let is_nop = inst.op == Op::Nop;
+        if has_changed & !is_nop {
+            builder.function.operands.truncate(size);
             return self.rebuild(position, self.old.insts[position]);
         }
-        let renamed = |&operand: &Operand| Operand {
-            value: map.get(operand.value.0 as usize).map_or(operand.value, |new| new.value),
-            ..operand
-        };
-        let new = Inst { operands: builder.function.operands.add(operands.iter().map(renamed)), ..*inst };
-        let earlier = if self.numbers_all { builder.repeated(&new) } else { None };
-        map[position] =
-            Operand::whole(earlier.unwrap_or(Value::of_inst(builder.function.insts.len())), inst.ty);
-        is_kept[position] = earlier.is_none();
-        if earlier.is_none() {
-            builder.function.insts.push(new);
+        if self.numbers_all & !is_nop
+            && let Some(earlier) = builder.repeated(&new)
+        {
+            return self.set(position, Operand::whole(earlier, new.ty), false);
         }
+        let value = builder.function.append(new);
+        // Taking a `nop` back is quicker than foreseeing it.
+        builder.function.insts.truncate(value.value.0 as usize + usize::from(!is_nop));
+        self.set(position, value, true);
     }
 
     /// Copies an instruction as `inst`, with every rule applied.
+    #[inline(never)]
     pub(crate) fn rebuild(&mut self, position: usize, inst: Inst) {
         let operands = self.operands(position);
         // A constant that is new here may combine with one in a user.
@@ -176,7 +181,7 @@ impl Rewriter {
         let new = self.builder.emit(inst, &operands);
         let is_new = new == Operand::whole(Value::of_inst(next), inst.ty)
             && self.builder.function.insts[next].op == inst.op;
-        (self.map[position], self.is_kept[position]) = (new, is_new && !(self.numbers_all && has_constant));
+        self.set(position, new, is_new && !(self.numbers_all && has_constant));
     }
 
     /// Makes an old value stand for a new one that no rule treats differently.
@@ -186,12 +191,12 @@ impl Rewriter {
             .function
             .definition(new)
             .is_some_and(|inst| inst.op != Op::Compose && new == Operand::whole(new.value, inst.ty));
-        (self.map[position], self.is_kept[position]) = (new, is_whole);
+        self.set(position, new, is_whole);
     }
 
     /// Makes an old value stand for a new one whose users may fold.
     pub(crate) fn replace_with_other(&mut self, position: usize, new: Operand) {
-        (self.map[position], self.is_kept[position]) = (new, false);
+        self.set(position, new, false);
     }
 
     pub(crate) fn label(&self, opener: u32) -> u32 {

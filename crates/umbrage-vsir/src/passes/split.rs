@@ -15,18 +15,24 @@ pub(crate) fn split(function: &mut Function, uses: &[Uses]) -> bool {
     let mut plan = Plan { function, uses, parts: Vec::new() };
     // A value cannot go straight to an output from before these, at the top level and inside a construct.
     let (mut floors, mut depth) = ([0; 2], 0);
-    for (position, inst) in function.insts.iter().enumerate() {
+    for (position, inst) in function.having(crate::ops![Emit, StoreOutput, StorePatchConstant; CONTROL]) {
         match inst.op {
             Op::Emit | Op::Return => floors = [position; 2],
             Op::StoreOutput | Op::StorePatchConstant => plan.output(inst, floors[usize::from(depth > 0)]),
-            op if op.is(Traits::CONTROL) => {
+            op => {
                 depth += i32::from(op.is(Traits::OPENS)) - i32::from(op == Op::End);
                 floors[1] = position;
             }
-            // A lane of 0 / x would fold, where FXC leaves it to be NaN if x is 0.
-            Op::FDiv => {}
-            _ if can_split(inst) && uses[position].count != 0 => plan.operands(position, inst),
-            _ => {}
+        }
+    }
+    let first_compose = function.first_of(crate::ops![Compose]).unwrap_or(uses.len());
+    for (position, inst) in function.insts.iter().enumerate().skip(first_compose) {
+        // A lane of 0 / x would fold, where FXC leaves it to be NaN if x is 0.
+        if function.reads_op(inst, Op::Compose) & can_split(inst)
+            && inst.op != Op::FDiv
+            && uses[position].count() != 0
+        {
+            plan.operands(position, inst);
         }
     }
     let parts = plan.parts;
@@ -38,10 +44,10 @@ pub(crate) fn split(function: &mut Function, uses: &[Uses]) -> bool {
 }
 
 fn can_split(inst: &Inst) -> bool {
-    inst.ty.lanes > 1
-        && inst.op.is(Traits::LANEWISE)
-        && inst.ty.scalar != Scalar::Double
-        && !matches!(inst.op, Op::Bitcast | Op::Mask | Op::Copy)
+    (inst.ty.lanes > 1)
+        & inst.op.is(Traits::LANEWISE)
+        & (inst.ty.scalar != Scalar::Double)
+        & !crate::ops![Bitcast, Mask, Copy].has(inst.op)
 }
 
 struct Plan<'a> {
@@ -66,19 +72,19 @@ impl Plan<'_> {
         let data = self.function.operands(store)[0];
         let Some(source) = data.value.inst().filter(|_| data.modifier == Modifier::None) else { return };
         let inst = &self.function.insts[source];
-        let is_composed = inst.op == Op::Compose && self.uses[source].count == 1;
+        let is_composed = inst.op == Op::Compose && self.uses[source].count() == 1;
         let parts = if is_composed { self.function.operands(inst) } else { std::slice::from_ref(&data) };
         for part in parts {
             let Some(value) = part.value.inst().filter(|&value| value >= floor) else { continue };
             let (uses, same) = (self.uses[value], parts.iter().filter(|other| other.value == part.value));
-            if usize::from(uses.count) == same.clone().count() || !can_split(&self.function.insts[value]) {
+            if uses.count() == same.clone().count() || !can_split(&self.function.insts[value]) {
                 continue;
             }
             let plain = same.filter(|other| other.modifier == Modifier::None);
             let stored = plain.fold(0, |lanes, other| lanes | other.reads(0xf));
             // If some lanes must still be moved, the split costs an instruction.
-            let own = stored & !uses.shared;
-            if own != 0 && own != uses.lanes && (own == stored || own.count_ones() > 1) {
+            let own = stored & !uses.shared();
+            if own != 0 && own != uses.lanes() && (own == stored || own.count_ones() > 1) {
                 self.divide(value, own);
             }
         }
@@ -97,8 +103,8 @@ impl Plan<'_> {
             // Whether a lane is a multiply-add may not depend on which other lanes are needed.
             let is_product = |part: &Operand| function.definition(*part).is_some_and(|it| it.op == Op::FMul);
             let must =
-                inst.op == Op::FAdd && self.uses[position].is_invariant && lanes.iter().any(is_product);
-            let is_own = operand.value.inst().is_some_and(|compose| self.uses[compose].count == 1);
+                inst.op == Op::FAdd && self.uses[position].is_invariant() && lanes.iter().any(is_product);
+            let is_own = operand.value.inst().is_some_and(|compose| self.uses[compose].count() == 1);
             let is_moved = |part: &Operand| {
                 part.modifier != Modifier::None
                     || function.definition(*part).is_none_or(|it| it.op.is_in_place())

@@ -32,7 +32,7 @@ impl Memory {
 }
 
 pub(crate) fn trim_shared(function: &mut Function, shared: &mut Vec<SharedMemory>) -> bool {
-    if shared.is_empty() && !function.insts.iter().any(|inst| inst.op == Op::Barrier) {
+    if shared.is_empty() && function.first_of(crate::ops![Barrier]).is_none() {
         return false;
     }
     let memories = survey(function, &analysis::uses(function, Default::default()), shared.len());
@@ -78,9 +78,10 @@ fn needed_lanes(constants: &Function, operands: &[Operand], memory: Memory) -> u
 
 fn survey(function: &Function, uses: &[Uses], count: usize) -> Vec<Memory> {
     let mut memories = vec![Memory::default(); count];
-    for (inst, uses) in function.insts.iter().zip(uses) {
+    for (position, inst) in function.having(crate::ops![LoadBuffer, StoreBuffer, Atomic]) {
+        let uses = uses[position];
         let Some(memory) = accessed(function, inst).map(|memory| &mut memories[memory]) else { continue };
-        memory.read |= words(function.splat_bits(function.operands(inst)[2]), uses.lanes);
+        memory.read |= words(function.splat_bits(function.operands(inst)[2]), uses.lanes());
         if inst.op != Op::LoadBuffer {
             let stored =
                 function.splat_bits(function.operands(inst)[3]).filter(|_| inst.op == Op::StoreBuffer);

@@ -4,11 +4,13 @@
 //! temporaries used nowhere else, which the register allocator then places side by side. A group is emitted where
 //! all of its operands are ready and none of its results is needed yet.
 
+use std::hint::select_unpredictable as select;
+
 use smallvec::SmallVec;
 
 use super::rewriter::{self, Rewrite, Rewriter};
 use crate::analysis::is_removable;
-use crate::{Function, Inst, Lane, Op, Operand, Scalar, Traits, Type};
+use crate::{Function, Inst, Lane, Op, Operand, Scalar, Traits, Type, lanes_of, ops, sift};
 
 /// How far an instruction may move, since each step keeps a value alive for longer.
 const REACH: u32 = 24;
@@ -17,32 +19,45 @@ const CANDIDATES: usize = 12;
 const NONE: u32 = u32::MAX;
 
 pub(crate) fn vectorise(function: &mut Function, goal: &crate::Goal) {
-    let uses = count_uses(function);
-    let (groups, group_of) = (Vec::with_capacity(uses.len() / 2), vec![NONE; uses.len()]);
-    let mut plan = Planner { function, uses, groups, group_of };
+    let nodes = survey(function);
+    let mut plan = Planner { function, groups: Vec::with_capacity(nodes.len() / 2), nodes };
     if plan.run(goal) {
-        let Planner { groups, group_of, .. } = plan;
-        *function = rewriter::run(&mut Vectorise { rewriter: Rewriter::new(function), groups, group_of });
+        let Planner { groups, nodes, .. } = plan;
+        *function = rewriter::run(&mut Vectorise { rewriter: Rewriter::new(function), groups, nodes });
     }
 }
 
-/// Also makes a `nop` of what nothing reads.
-fn count_uses(function: &mut Function) -> Vec<Use> {
-    let mut uses = vec![Use { first: NONE, count: 0 }; function.insts.len()];
-    for (position, inst) in function.insts.iter_mut().enumerate().rev() {
-        if uses[position].count == 0 && is_removable(inst) {
-            *inst = Inst::new(Op::Nop, Type::VOID);
-        }
-        for operand in &function.operands[inst.operands] {
-            if let Some(used) = uses.get_mut(operand.value.0 as usize) {
-                *used = Use {
-                    first: position as u32,
-                    count: used.count + u32::from(used.first != position as u32),
-                };
-            }
-        }
+/// What is known of a value.
+#[derive(Clone, Copy)]
+struct Node {
+    /// The first instruction that reads it, and how many do.
+    first_use: u32,
+    users: u32,
+    group: u32,
+    /// A bit for each width at which an operand would be all of a temporary that nothing else reads.
+    loose_widths: u8,
+    /// Whether its group has other members.
+    is_packed: bool,
+}
+
+/// Has a spare node. Also makes a `nop` of what nothing reads.
+fn survey(function: &mut Function) -> Vec<Node> {
+    let spare = function.insts.len();
+    let unused = Node { first_use: NONE, users: 0, group: NONE, loose_widths: 0, is_packed: false };
+    let mut nodes = vec![unused; spare + 1];
+    for position in (0..spare).rev() {
+        let (inst, node) = (&mut function.insts[position], &mut nodes[position]);
+        *inst = *select((node.users == 0) & is_removable(inst), &Inst::new(Op::Nop, Type::VOID), inst);
+        let is_pinned = ops![Param, Bitcast, Mask, Compose, Undefined; IN_PLACE].has(inst.op);
+        let widths = select(inst.op.is(Traits::LANEWISE), 1 << inst.ty.lanes, u8::MAX);
+        node.loose_widths = widths * u8::from((node.users == 1) & !is_pinned);
+        function.for_operands(&function.insts[position], |_, operand| {
+            let used = &mut nodes[operand.slot(spare)];
+            used.users += u32::from(used.first_use != position as u32);
+            used.first_use = position as u32;
+        });
     }
-    uses
+    nodes
 }
 
 /// What instructions must share to join.
@@ -50,44 +65,61 @@ fn kind(inst: &Inst) -> u32 {
     u32::from_le_bytes([inst.op as u8, inst.ty.scalar as u8, inst.flags.bits(), inst.precision as u8])
 }
 
+/// An instruction's operands, as far as joining goes. Those that it lacks are alike.
+#[derive(Clone, Copy)]
+struct Sources {
+    /// One number for all constants, one for each group, and one for each other value.
+    homes: [u32; 4],
+    /// The type and the modifier.
+    forms: [u16; 4],
+    /// A bit for each that is a temporary that can go anywhere.
+    loose: u8,
+}
+
+impl Sources {
+    fn swapped(mut self) -> Self {
+        self.homes.swap(0, 1);
+        self.forms.swap(0, 1);
+        Self { loose: self.loose & !3 | self.loose >> 1 & 1 | (self.loose & 1) << 1, ..self }
+    }
+
+    /// A bit for each operand that has another home in `other`.
+    fn apart(&self, other: &Self) -> u8 {
+        (0..4).fold(0, |mask, at| mask | u8::from(self.homes[at] != other.homes[at]) << at)
+    }
+}
+
+#[derive(Clone, Copy)]
 struct Group {
     kind: u32,
     /// Each instruction, and whether its first two operands are swapped.
-    members: SmallVec<[(u32, bool); 4]>,
+    members: [(u32, bool); 4],
+    count: u8,
     lanes: u8,
     /// The member in whose place it is emitted.
     position: u32,
     first_use: u32,
-    /// For each operand, whether every member's is a temporary that can go anywhere.
-    is_loose: [bool; 4],
+    /// Those of its first member, but an operand is loose only if every member's is.
+    sources: Sources,
     /// Whether its result has been promised a place in a wider register.
     is_closed: bool,
 }
 
-#[derive(Clone, Copy)]
-struct Use {
-    first: u32,
-    count: u32,
+impl Group {
+    fn members(&self) -> &[(u32, bool)] {
+        &self.members[..self.count.into()]
+    }
 }
 
 struct Planner<'a> {
     function: &'a Function,
-    uses: Vec<Use>,
+    nodes: Vec<Node>,
     groups: Vec<Group>,
-    group_of: Vec<u32>,
-}
-
-/// Where an operand's lanes are, as far as joining goes.
-#[derive(Clone, Copy, PartialEq)]
-enum Home {
-    Constant,
-    Group(u32),
-    Value(usize),
 }
 
 fn is_candidate(inst: &Inst) -> bool {
-    let moves_nothing = matches!(inst.op, Op::Bitcast | Op::Mask | Op::Undefined);
-    inst.op.is(Traits::LANEWISE) && inst.ty.lanes < 4 && !moves_nothing && inst.ty.scalar != Scalar::Double
+    let computes = inst.op.is(Traits::LANEWISE) & !ops![Bitcast, Mask].has(inst.op);
+    computes & (inst.ty.lanes < 4) & (inst.ty.scalar != Scalar::Double)
 }
 
 /// Direct3D 9 takes some operations one lane at a time, and may have no swizzle to take a packed vector apart.
@@ -99,167 +131,146 @@ fn pays_in(profile: umbrage_base::Profile, inst: &Inst) -> bool {
 impl Planner<'_> {
     /// The store to an output that is all that needs a value. Packed with others, the value would need a move.
     fn sink(&self, position: usize) -> u32 {
-        let Use { first, count: 1 } = self.uses[position] else { return NONE };
-        match self.function.insts[first as usize].op {
-            Op::StoreOutput | Op::StorePatchConstant => first,
-            Op::Compose => self.sink(first as usize),
+        let Node { first_use, users: 1, .. } = self.nodes[position] else { return NONE };
+        match self.function.insts[first_use as usize].op {
+            Op::StoreOutput | Op::StorePatchConstant => first_use,
+            Op::Compose => self.sink(first_use as usize),
             _ => NONE,
         }
     }
 
     fn run(&mut self, goal: &crate::Goal) -> bool {
-        let (mut first_open, mut joined) = (0, false);
+        let (insts, mut first_open, mut joined) = (&self.function.insts, 0, false);
         // For each opcode, the lanes that its narrowest group had to spare when it started.
         let mut room = [0; Op::ALL.len()];
-        for (position, inst) in self.function.insts.iter().enumerate() {
+        for position in sift(insts.len(), |at| insts[at].op.is(Traits::CONTROL) | is_candidate(&insts[at])) {
+            let inst = &insts[position];
             if inst.op.is(Traits::CONTROL) {
                 first_open = self.groups.len();
-            } else if is_candidate(inst)
-                && goal.direct3d_9.is_none_or(|profile| pays_in(profile, inst))
+            } else if goal.direct3d_9.is_none_or(|profile| pays_in(profile, inst))
                 && self.function.operands(inst)[0].scalar != Scalar::Double
             {
-                let room = &mut room[inst.op as usize];
-                if inst.ty.lanes <= *room && self.join_any(first_open, position) {
+                let (room, sources) = (&mut room[inst.op as usize], self.sources(inst));
+                if inst.ty.lanes <= *room && self.join_any(first_open, position, sources) {
                     joined = true;
                 } else {
                     *room = (4 - inst.ty.lanes).max(*room);
-                    self.start_group(position);
+                    self.start_group(position, sources);
                 }
             }
         }
         joined
     }
 
-    fn join_any(&mut self, first_open: usize, position: usize) -> bool {
-        let (inst, first) =
-            (&self.function.insts[position], first_open.max(self.groups.len().saturating_sub(CANDIDATES)));
-        // One bit for each group from `first` on that it might join.
-        let alike = self.groups[first..].iter().rev().fold(0u32, |alike, group| {
-            alike << 1
-                | u32::from(
-                    (group.kind == kind(inst)) & !group.is_closed & (group.lanes + inst.ty.lanes <= 4),
-                )
-        });
-        let newest_first =
-            std::iter::successors(alike.checked_ilog2(), |&at| (alike & ((1 << at) - 1)).checked_ilog2());
-        newest_first.clone().any(|at| self.join(first + at as usize, position, false))
-            || newest_first.clone().any(|at| self.join(first + at as usize, position, true))
+    fn sources(&self, inst: &Inst) -> Sources {
+        let (spare, mut sources) = (self.nodes.len() - 1, Sources { homes: [0; 4], forms: [0; 4], loose: 0 });
+        for (at, operand) in self.function.few_operands::<4>(inst, 0).iter().enumerate() {
+            let (slot, form) = (operand.slot(spare), operand.scalar as u16 | (operand.modifier as u16) << 8);
+            let node = &self.nodes[slot];
+            sources.homes[at] = select(node.group == NONE, slot as u32, !node.group);
+            sources.forms[at] = form * u16::from(!operand.is_none());
+            let is_whole = node.loose_widths >> operand.lanes & 1 != 0;
+            sources.loose |= u8::from(is_whole & !node.is_packed & !operand.repeats_lanes()) << at;
+        }
+        sources
     }
 
-    fn start_group(&mut self, position: usize) {
+    fn join_any(&mut self, first_open: usize, position: usize, sources: Sources) -> bool {
         let inst = &self.function.insts[position];
-        let operands = self.function.operands(inst);
-        let mut is_loose = [false; 4];
-        is_loose.iter_mut().zip(operands).for_each(|(is_loose, &operand)| *is_loose = self.is_loose(operand));
-        self.group_of[position] = self.groups.len() as u32;
-        let (members, first_use) =
-            (SmallVec::from_slice(&[(position as u32, false)]), self.uses[position].first);
+        let first = first_open.max(self.groups.len().saturating_sub(CANDIDATES));
+        // One bit for each group from `first` on that it might join.
+        let mut alike = self.groups[first..].iter().rev().fold(0u32, |alike, group| {
+            let has_room = !group.is_closed & (group.lanes + inst.ty.lanes <= 4);
+            let is_near = position as u32 - group.members[0].0 <= REACH;
+            alike << 1 | u32::from((group.kind == kind(inst)) & has_room & is_near)
+        });
+        let orders = [sources, select(inst.op.is(Traits::COMMUTES), sources.swapped(), sources)];
+        // The newest is best, but one that needs no operand gathered is better than any that does.
+        let mut loose_fits = SmallVec::<[_; CANDIDATES]>::new();
+        while let Some(at) = alike.checked_ilog2() {
+            alike ^= 1 << at;
+            let (index, group) = (first + at as usize, self.groups[first + at as usize]);
+            let split = group.sources.loose * u8::from(group.count > 1);
+            let fit = |own: &Sources| {
+                let gathered = own.apart(&group.sources) | split;
+                let is_possible = gathered & !(own.loose & group.sources.loose) == 0;
+                (is_possible & (own.forms == group.sources.forms), gathered)
+            };
+            let fits = [fit(&orders[0]), fit(&orders[1])];
+            if !(fits[0].0 | fits[1].0) {
+                continue;
+            }
+            let shares = fits.iter().position(|&fit| fit == (true, 0));
+            if shares.is_some_and(|order| self.join(index, position, order == 1, 0)) {
+                return true;
+            }
+            loose_fits.push((index, !fits[0].0, fits[usize::from(!fits[0].0)].1));
+        }
+        loose_fits.iter().any(|&(index, swaps, gathered)| self.join(index, position, swaps, gathered))
+    }
+
+    fn start_group(&mut self, position: usize, sources: Sources) {
+        let (inst, node) = (&self.function.insts[position], &mut self.nodes[position]);
+        node.group = self.groups.len() as u32;
         self.groups.push(Group {
             kind: kind(inst),
-            members,
+            members: [(position as u32, false); 4],
+            count: 1,
             lanes: inst.ty.lanes,
             position: position as u32,
-            first_use,
-            is_loose,
+            first_use: node.first_use,
+            sources,
             is_closed: false,
         });
     }
 
-    fn home(&self, operand: Operand) -> Home {
-        match operand.value.inst() {
-            None => Home::Constant,
-            Some(position) if self.group_of[position] != NONE => Home::Group(self.group_of[position]),
-            Some(position) => Home::Value(position),
-        }
+    fn group_of(&mut self, operand: Operand) -> Option<&mut Group> {
+        self.groups.get_mut(self.nodes[operand.value.inst()?].group as usize)
     }
 
     /// The position after which an operand is ready.
     fn ready(&self, operand: Operand) -> u32 {
-        match self.home(operand) {
-            Home::Constant => 0,
-            Home::Group(group) => self.groups[group as usize].position,
-            Home::Value(position) => position as u32,
-        }
+        let Some(value) = operand.value.inst() else { return 0 };
+        self.groups.get(self.nodes[value].group as usize).map_or(value as u32, |group| group.position)
     }
 
-    /// Whether an operand is all of a temporary that nothing else reads.
-    fn is_loose(&self, operand: Operand) -> bool {
-        let Some(position) = operand.value.inst().filter(|&it| self.uses[it].count == 1) else {
-            return false;
-        };
-        let inst = &self.function.insts[position];
-        let is_alone =
-            self.groups.get(self.group_of[position] as usize).is_none_or(|group| group.members.len() == 1);
-        let is_in_place = inst.op.is_in_place() || inst.op == Op::Param;
-        let is_alias = matches!(inst.op, Op::Bitcast | Op::Mask | Op::Compose | Op::Undefined);
-        let is_whole = !inst.op.is(Traits::LANEWISE) || operand.lanes == inst.ty.lanes;
-        is_alone && is_whole && !is_in_place && !is_alias && !operand.repeats_lanes()
-    }
-
-    fn join(&mut self, index: usize, position: usize, loosely: bool) -> bool {
-        let (function, group) = (self.function, &self.groups[index]);
-        let (inst, leader) = (&function.insts[position], &function.insts[group.members[0].0 as usize]);
-        if position as u32 - group.members[0].0 > REACH || (loosely && !group.is_loose.contains(&true)) {
-            return false;
-        }
-        let (own, theirs) = (function.operands(inst), function.operands(leader));
-        let operand = |at: usize, swaps: bool| own[if swaps && at < 2 { 1 - at } else { at }];
-        let shares = |at: usize, swaps| {
-            self.home(operand(at, swaps)) == self.home(theirs[at]) && !self.is_split(group, at)
-        };
-        let fits = |swaps: bool| {
-            (0..own.len()).all(|at| {
-                let (own, other) = (operand(at, swaps), theirs[at]);
-                (own.scalar, own.modifier) == (other.scalar, other.modifier)
-                    && (shares(at, swaps) || (loosely && group.is_loose[at] && self.is_loose(own)))
-            })
-        };
-        let Some(swaps) =
-            [false, true].into_iter().find(|&swaps| (!swaps || inst.op.is(Traits::COMMUTES)) && fits(swaps))
-        else {
-            return false;
-        };
-        if self.sink(position) != self.sink(group.members[0].0 as usize) {
+    /// `gathered` has a bit for each operand that would be put together from several temporaries.
+    fn join(&mut self, index: usize, position: usize, swaps: bool, gathered: u8) -> bool {
+        let (function, group) = (self.function, self.groups[index]);
+        let (inst, leader) = (&function.insts[position], group.members[0].0 as usize);
+        let (own, theirs) = (function.operands(inst), function.operands(&function.insts[leader]));
+        if self.sink(position) != self.sink(leader) {
             return false;
         }
         let is_ready_there = own.iter().all(|&operand| self.ready(operand) < group.position);
         if !is_ready_there && group.first_use <= position as u32 {
             return false;
         }
-        let gathered: SmallVec<[usize; 4]> = (0..own.len()).filter(|&at| !shares(at, swaps)).collect();
-        for &at in &gathered {
-            for operand in [operand(at, swaps), theirs[at]] {
-                if let Home::Group(source) = self.home(operand) {
-                    self.groups[source as usize].is_closed = true;
-                }
+        for at in lanes_of(gathered) {
+            for operand in [own[if swaps && at < 2 { 1 - at } else { at }], theirs[at]] {
+                self.group_of(operand).into_iter().for_each(|source| source.is_closed = true);
             }
         }
         // Its operands are now needed where the group is.
-        let at = if is_ready_there { self.groups[index].position } else { position as u32 };
+        let at = if is_ready_there { group.position } else { position as u32 };
         for &operand in own {
-            if let Home::Group(source) = self.home(operand) {
-                self.groups[source as usize].first_use = self.groups[source as usize].first_use.min(at);
-            }
+            self.group_of(operand).into_iter().for_each(|source| source.first_use = source.first_use.min(at));
         }
-        let group = &mut self.groups[index];
-        (0..4).for_each(|at| group.is_loose[at] &= gathered.contains(&at));
-        group.members.push((position as u32, swaps));
-        (group.lanes, group.position, group.first_use) =
-            (group.lanes + inst.ty.lanes, at, group.first_use.min(self.uses[position].first));
-        self.group_of[position] = index as u32;
+        let (group, node) = (&mut self.groups[index], &mut self.nodes[position]);
+        group.sources.loose &= gathered;
+        group.members[usize::from(group.count)] = (position as u32, swaps);
+        (group.count, group.lanes) = (group.count + 1, group.lanes + inst.ty.lanes);
+        (group.position, group.first_use) = (at, group.first_use.min(node.first_use));
+        (node.group, node.is_packed) = (index as u32, true);
+        self.nodes[leader].is_packed = true;
         true
-    }
-
-    /// Whether one of a group's operands is gathered from several temporaries.
-    fn is_split(&self, group: &Group, at: usize) -> bool {
-        group.members.len() > 1 && group.is_loose[at]
     }
 }
 
 struct Vectorise {
     rewriter: Rewriter,
     groups: Vec<Group>,
-    group_of: Vec<u32>,
+    nodes: Vec<Node>,
 }
 
 impl Rewrite for Vectorise {
@@ -268,11 +279,11 @@ impl Rewrite for Vectorise {
     }
 
     fn inst(&mut self, position: usize) {
-        let Some(group) =
-            self.groups.get(self.group_of[position] as usize).filter(|group| group.members.len() > 1)
-        else {
+        let node = self.nodes[position];
+        if !node.is_packed {
             return self.rewriter.copy(position);
-        };
+        }
+        let group = &self.groups[node.group as usize];
         if group.position as usize != position {
             return;
         }
@@ -280,21 +291,23 @@ impl Rewrite for Vectorise {
         let inst = rewriter.old.insts[position];
         let mut operands = SmallVec::<[Operand; 4]>::new();
         for at in 0..inst.operands.len() {
-            let (mut lanes, mut last) = (SmallVec::<[Lane; 4]>::new(), Operand::NONE);
-            for &(member, swaps) in &group.members {
+            let (mut lanes, mut last) = ([Lane::ZERO; 8], Operand::NONE);
+            let mut count = 0;
+            for &(member, swaps) in group.members() {
                 last = rewriter.old.operands(&rewriter.old.insts[member as usize])
                     [if swaps && at < 2 { 1 - at } else { at }];
                 // The modifier is applied after gathering, so that the parts need no moves.
                 let part = rewriter.operand(Operand { modifier: Default::default(), ..last });
-                lanes.extend((0..part.width()).map(|lane| rewriter.builder.lane(part, lane)));
+                lanes[count..count + 4].copy_from_slice(&rewriter.builder.padded_lanes(part));
+                count += part.width();
             }
-            let gathered = rewriter.builder.gather(last.scalar, &lanes);
+            let gathered = rewriter.builder.gather(last.scalar, &lanes[..count]);
             operands.push(rewriter.builder.modify(gathered, last.modifier));
         }
         let wide =
             rewriter.builder.emit(Inst { ty: inst.ty.scalar.vector(group.lanes.into()), ..inst }, &operands);
         let mut first = 0;
-        for &(member, _) in &group.members {
+        for &(member, _) in group.members() {
             let end = first + usize::from(rewriter.old.insts[member as usize].ty.lanes);
             rewriter.map[member as usize] = rewriter.builder.swizzle(wide, first..end);
             first = end;

@@ -60,6 +60,11 @@ pub fn verify(program: &Program) -> Result<(), VerifyError> {
 }
 
 fn check_function(program: &Program, function: &Function) -> Result<(), (Option<usize>, String)> {
+    if let Some(position) =
+        function.insts.iter().position(|inst| inst.op != Op::Nop && !function.ops.has(inst.op))
+    {
+        return Err((Some(position), "its opcode was not set by `set_op`".into()));
+    }
     if function.insts.iter().any(|inst| matches!(inst.op, Op::Label | Op::Goto | Op::When)) {
         crate::graph::check(function).map_err(|fault| (None, fault.to_string()))?;
         let check =

@@ -10,16 +10,14 @@ use crate::{Flags, Inst, Modifier, Op, Operand, Scalar, Traits};
 
 #[inline]
 pub(super) fn simplify(builder: &mut Builder, inst: &Inst, operands: &[Operand]) -> Option<Operand> {
-    // Most of a shader is float arithmetic on distinct vectors, or loads, which no rule is for.
-    let has_no_rule = match *operands {
-        [a, b] if matches!(inst.op, Op::FAdd | Op::FMul) => {
-            !b.is_constant() && a.value != b.value && !a.repeats_lanes()
-        }
-        [a, b] if inst.op == Op::Dot => {
-            ![a, b].into_iter().any(|operand| may_have_constants(builder, operand))
-        }
-        _ => !inst.op.is(Traits::LANEWISE) && inst.op != Op::Compose,
-    };
+    // Most of a shader is loads, or float arithmetic on distinct vectors, which no rule is for.
+    if !crate::ops![Compose, Dot; LANEWISE].has(inst.op) {
+        return None;
+    }
+    let (a, b) = (operands[0], operands[operands.len() - 1]);
+    let is_plain = !b.is_constant() & (a.value != b.value) & !a.repeats_lanes();
+    let has_no_rule = crate::ops![FAdd, FMul].has(inst.op) & is_plain
+        || inst.op == Op::Dot && !may_have_constants(builder, a) && !may_have_constants(builder, b);
     // The rules are written for 32 bits, and for doubles.
     let is_foreign = || inst.ty.scalar.needs_model_6() || operands[0].scalar.needs_model_6();
     if has_no_rule || is_foreign() { None } else { apply(builder, inst, operands) }

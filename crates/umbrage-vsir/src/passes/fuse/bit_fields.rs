@@ -18,7 +18,7 @@ impl Fuse<'_> {
                 self.function.replace(position, extraction, &operands);
             }
             // A shift that is added to something is found from the sum.
-            Op::Shl if self.uses[position].not_added != 0 => {
+            Op::Shl if self.uses[position].not_added() != 0 => {
                 let [source, mask] = self.own_parts(a, Op::And)?;
                 let (widths, zero) = (self.widths(mask)?, self.zero(a));
                 self.function.replace(position, Op::BitInsert, &[widths, b, source, zero]);

@@ -9,16 +9,16 @@ use crate::{Flags, Function, Goal, Inst, Modifier, Op, Operand, Scalar, Type};
 pub(crate) fn fuse(function: &mut Function, uses: &[Uses], goal: &Goal) {
     let mut pass = Fuse { function, uses, has_bit_fields: goal.bit_fields, has_dropped_clamps: false };
     for (position, own) in uses.iter().enumerate() {
-        if own.count == 0 && is_removable(&pass.function.insts[position]) {
+        if (own.count() == 0) & is_removable(&pass.function.insts[position]) {
             pass.function.insts[position] = Inst::new(Op::Nop, Type::VOID);
             continue;
         }
-        if pass.has_dropped_clamps {
+        if pass.has_dropped_clamps && pass.function.reads_op(&pass.function.insts[position], Op::Copy) {
             pass.skip_copies(position);
         }
         pass.select(position);
         let inst = &mut pass.function.insts[position];
-        if !own.is_unclamped && own.count != 0 && can_saturate(inst) {
+        if !own.is_unclamped() & (own.count() != 0) && can_saturate(inst) {
             inst.flags |= Flags::SATURATE;
         }
     }
@@ -47,8 +47,9 @@ impl Fuse<'_> {
     #[inline]
     fn parts<const N: usize>(&mut self, operand: Operand, op: Op) -> Option<[Operand; N]> {
         let inst = self.function.definition(operand).filter(|inst| inst.op == op && inst.flags.is_empty())?;
-        let parts: [Operand; N] = self.function.operands(inst).try_into().ok()?;
-        Some(parts.map(|part| self.function.swizzled(part, operand)))
+        let mut parts: [Operand; N] = self.function.operands(inst).try_into().ok()?;
+        parts.iter_mut().for_each(|part| *part = self.function.swizzled(*part, operand));
+        Some(parts)
     }
 
     fn uses_of(&self, operand: Operand) -> Uses {
@@ -57,24 +58,29 @@ impl Fuse<'_> {
 
     /// Whether nothing else reads these lanes.
     fn is_own(&self, operand: Operand) -> bool {
-        self.uses_of(operand).shared & operand.reads(0xf) == 0
+        self.uses_of(operand).shared() & operand.reads(0xf) == 0
     }
 
     fn is_only_added(&self, operand: Operand) -> bool {
-        self.uses_of(operand).not_added & operand.reads(0xf) == 0
+        self.uses_of(operand).not_added() & operand.reads(0xf) == 0
     }
 
     #[inline]
     fn select(&mut self, position: usize) -> Option<()> {
         let inst = &self.function.insts[position];
+        let is_indexed =
+            (inst.op == Op::LoadUniform) & !self.function.few_operands::<2>(inst, 0)[1].is_none();
+        let fuses =
+            crate::ops![FAdd, Saturate, IAdd, ISub, Or, And, Shl, UShr, IShr, LoadVariable, StoreVariable];
+        (fuses.has(inst.op) | is_indexed).then_some(())?;
         let (op, scalar, operands) = (inst.op, inst.ty.scalar, self.function.operands(inst));
         let may_round = scalar == Scalar::Float && !self.function.strict && inst.flags.is_empty();
         let pair = || <[Operand; 2]>::try_from(operands).ok();
         match op {
             Op::FAdd if may_round => self.float_sum(position, pair()?),
             Op::Saturate if self.is_saturated(operands[0]) => {
-                let inst = &mut self.function.insts[position];
-                (inst.op, inst.flags, self.has_dropped_clamps) = (Op::Copy, Flags::empty(), true);
+                self.function.set_op(position, Op::Copy);
+                (self.function.insts[position].flags, self.has_dropped_clamps) = (Flags::empty(), true);
                 None
             }
             Op::IAdd | Op::ISub | Op::Or | Op::And | Op::Shl | Op::UShr | Op::IShr
@@ -93,19 +99,18 @@ impl Fuse<'_> {
     fn float_sum(&mut self, position: usize, terms: [Operand; 2]) -> Option<()> {
         // Factors of full precision may not fit a sum of less.
         let precision = self.function.insts[position].precision;
-        let fits = |inst: &Inst| inst.precision == precision || precision == Default::default();
-        let is_product = |term: Operand| {
-            self.function
-                .definition(term)
-                .is_some_and(|inst| inst.op == Op::FMul && inst.flags.is_empty() && fits(inst))
+        let fits = |inst: &Inst| (inst.precision == precision) | (precision == Default::default());
+        // A product that nothing else reads is better than one that is only added. Of equals, the second is taken.
+        let is_invariant = self.uses[position].is_invariant();
+        let merit = |term: Operand| {
+            let value = term.slot(self.uses.len() - 1);
+            let (inst, uses, lanes) = (&self.function.insts[value], self.uses[value], term.reads(0xf));
+            let is_own = is_invariant | (uses.shared() & lanes == 0);
+            let merit = (2 * u8::from(is_own)).max(u8::from(uses.not_added() & lanes == 0));
+            merit * u8::from((inst.op == Op::FMul) & inst.flags.is_empty() & fits(inst))
         };
-        let mut products = [1, 0].into_iter().filter(|&at| is_product(terms[at]));
-        let at = if self.uses[position].is_invariant {
-            products.next()?
-        } else {
-            let own = products.clone().find(|&at| self.is_own(terms[at]));
-            own.or_else(|| products.find(|&at| self.is_only_added(terms[at])))?
-        };
+        let merits = [merit(terms[0]), merit(terms[1])];
+        let at = Some(usize::from(merits[1] >= merits[0])).filter(|&at| merits[at] != 0)?;
         let ([a, mut b], modifier) = (self.parts(terms[at], Op::FMul)?, terms[at].modifier);
         if modifier >= Modifier::Absolute {
             b = self.function.modified(b, Modifier::Absolute);
