@@ -18,7 +18,8 @@ macro_rules! named_enum {
             $visibility const ALL: &'static [Self] = &[$(Self::$variant),+];
 
             $visibility const fn name(self) -> &'static str {
-                [$($text),+][self as usize]
+                const NAMES: &[&str] = &[$($text),+];
+                NAMES[self as usize]
             }
 
             $visibility fn from_name(name: &str) -> Option<Self> {

@@ -14,7 +14,7 @@ pub(crate) fn report(
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<(), Box<Diagnostic>> {
     let function = &code.function;
-    if !function.insts.iter().any(|inst| inst.op == Op::Undefined) {
+    if function.first_of(umbrage_vsir::ops![Undefined]).is_none() {
         return Ok(());
     }
     // A value that only travels on may never be read on the path that leaves it undefined.

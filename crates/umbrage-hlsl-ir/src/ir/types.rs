@@ -42,11 +42,14 @@ impl Scalar {
 
     /// What VSIR computes it as.
     pub(crate) const fn lowered(self) -> umbrage_vsir::Scalar {
+        use umbrage_vsir::Scalar::*;
         match self {
-            Self::Bool => umbrage_vsir::Scalar::Bool,
-            Self::Double | Self::LiteralFloat => umbrage_vsir::Scalar::Double,
-            _ if self.is_float() => umbrage_vsir::Scalar::Float,
-            _ => umbrage_vsir::Scalar::Int,
+            Self::Bool => Bool,
+            Self::LiteralInt | Self::Min12Int | Self::Min16Int | Self::Min16Uint | Self::Int | Self::Uint => {
+                Int
+            }
+            Self::Min10Float | Self::Min16Float | Self::Half | Self::Float => Float,
+            Self::LiteralFloat | Self::Double => Double,
         }
     }
 
@@ -105,6 +108,26 @@ impl Numeric {
 
     pub const fn components(self) -> usize {
         self.rows as usize * self.columns as usize
+    }
+
+    /// As HLSL spells it.
+    pub fn spelling(self) -> &'static str {
+        /// The name of each matrix, which starts with that of a vector and a scalar.
+        static MATRICES: [[u8; 16]; 16 * Scalar::ALL.len()] = {
+            let (mut names, mut at) = ([[0; 16]; _], 0);
+            while at < names.len() {
+                let scalar = Scalar::ALL[at / 16].name().as_bytes();
+                let (head, size) = names[at].split_at_mut(scalar.len());
+                head.copy_from_slice(scalar);
+                (size[0], size[1], size[2]) = (b'1' + at as u8 / 4 % 4, b'x', b'1' + at as u8 % 4);
+                at += 1;
+            }
+            names
+        };
+        let first = if self.is_matrix() { self.rows } else { self.columns };
+        let matrix = &MATRICES[16 * self.scalar as usize + usize::from(4 * (first - 1) + self.columns - 1)];
+        str::from_utf8(&matrix[..self.scalar.name().len() + [0, 1, 3, 3][self.shape as usize]])
+            .unwrap_or_default()
     }
 
     #[inline]
@@ -430,11 +453,7 @@ impl Types {
         match self.get(id) {
             Type::Void => "void".into(),
             Type::Error => "<error>".into(),
-            Type::Numeric(Numeric { scalar, shape: Shape::Scalar, .. }) => scalar.name().into(),
-            Type::Numeric(Numeric { scalar, shape: Shape::Vector, columns, .. }) => {
-                format!("{scalar}{columns}")
-            }
-            Type::Numeric(Numeric { scalar, rows, columns, .. }) => format!("{scalar}{rows}x{columns}"),
+            Type::Numeric(numeric) => numeric.spelling().into(),
             Type::Array { .. } => {
                 let (mut id, mut lengths) = (id, String::new());
                 while let Type::Array { element, length } = self.get(id) {

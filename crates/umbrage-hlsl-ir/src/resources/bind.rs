@@ -2,7 +2,7 @@
 
 use umbrage_base::{Diagnostic, Model, Span, Stage};
 use umbrage_interface::{Element, RegisterClass, Resource, ResourceKind, SystemValue};
-use umbrage_vsir::{Builtin, Function, Op, Program, lanes_of};
+use umbrage_vsir::{Builtin, Function, Op, OpSet, Program, lanes_of, ops};
 
 use super::registers::Extent;
 use super::{Origin, Reached, Resources};
@@ -17,6 +17,29 @@ const CLASS_ORDER: [RegisterClass; 4] = [
     RegisterClass::ConstantBuffer,
 ];
 
+/// Some of four neighbouring words that are read from a constant or texture buffer.
+#[derive(Clone, Copy)]
+pub(super) struct Words {
+    /// The resource, and below it the byte offset of the first.
+    start: u64,
+    lanes: u8,
+}
+
+impl Words {
+    pub(super) fn new(resource: u32, offset: u32, lanes: u8) -> Self {
+        Self { start: u64::from(resource) << 32 | u64::from(offset), lanes }
+    }
+
+    /// Whether any of some sorted words starts within some bytes of a resource.
+    pub(super) fn reach(all: &[Self], resource: u32, offset: u32, size: u32) -> bool {
+        let [start, end] = [offset, offset.saturating_add(size)].map(|at| Self::new(resource, at, 0).start);
+        let near = all[all.partition_point(|words| words.start + 12 < start)..].iter();
+        near.take_while(|words| words.start < end).any(|words| {
+            lanes_of(words.lanes).any(|lane| (start..end).contains(&(words.start + 4 * lane as u64)))
+        })
+    }
+}
+
 impl Resources {
     /// `live` has the live lanes of each function, which must hold no dead code.
     pub(crate) fn bind(
@@ -26,12 +49,16 @@ impl Resources {
         live: &[Vec<u8>],
     ) -> Result<(), Box<Diagnostic>> {
         let (mut used, mut shared) = (vec![None; self.reached.len()], vec![None; self.shared.len()]);
-        // The resource and the byte offset of each word that is read from a constant or texture buffer.
-        let mut words = Vec::new();
+
+        let mut words = Vec::with_capacity(64);
         program.shared.clear();
         for (function, live) in program.functions.iter_mut().zip(live) {
-            for (position, &lanes) in live.iter().enumerate() {
-                let inst = function.insts[position];
+            function
+                .having(VARYINGS)
+                .for_each(|(at, inst)| mark_varying(&mut program.interface, inst, live[at]));
+            let mut accesses = function.search(ops![Resource, View, Shared, LoadUniform, LoadTexel]);
+            while let Some(position) = accesses.next_in(function) {
+                let (inst, lanes) = (function.insts[position], live[position]);
                 match inst.op {
                     Op::Resource | Op::View => {
                         let (index, count) = (function.operands(&inst)[0], self.get(inst.target).count);
@@ -50,26 +77,23 @@ impl Resources {
                                 program.shared.len() as u32 - 1
                             });
                     }
-                    Op::LoadUniform | Op::LoadTexel => {
+                    _ => {
                         let resource = function
                             .definition(function.operands(&inst)[0])
                             .map_or(0, |handle| handle.target);
                         if inst.op == Op::LoadUniform
                             || self.get(resource).kind == ResourceKind::TextureBuffer
                         {
-                            words.extend(lanes_of(lanes).map(|lane| {
-                                (resource, inst.offset.wrapping_mul(ROW_BYTES) + 4 * lane as u32)
-                            }));
+                            words.push(Words::new(resource, inst.offset.wrapping_mul(ROW_BYTES), lanes));
                         }
                         function.insts[position].offset *= u32::from(inst.op == Op::LoadUniform);
                     }
-                    _ => mark_varying(&mut program.interface, &inst, lanes),
                 }
             }
         }
         let mut linkage = self.number_slots(module, program, &mut used)?;
         self.use_instances(module, &mut linkage, &mut used, &mut words)?;
-        words.sort_unstable();
+        words.sort_unstable_by_key(|words| words.start);
         self.check_sizes(module, program, &used)?;
         for (reached, extent) in
             self.reached.iter_mut().zip(&used).filter(|_| self.options.profile.model < Model::V5_0)
@@ -93,14 +117,20 @@ impl Resources {
         interface.buffers = self.reflect_buffers(module, &order, &words, &claims);
         order.extend(self.reflect_linkage(module, &linkage, &claims, interface));
         let mut numbers = vec![0; used.len()];
-        let mut resources: Vec<_> = self.reached.into_iter().map(|reached| Some(reached.resource)).collect();
-        interface.resources.clear();
+        interface.resources = Vec::with_capacity(order.len());
         for index in order {
             numbers[index] = interface.resources.len() as u32;
-            interface.resources.extend(resources[index].take());
+            interface.resources.push(self.take(index));
         }
         program.functions.iter_mut().for_each(|function| renumber(function, &numbers, &interface.resources));
         Ok(())
+    }
+
+    pub(super) fn take(&mut self, index: usize) -> Resource {
+        std::mem::replace(
+            &mut self.reached[index].resource,
+            Resource::new(String::new(), ResourceKind::Sampler),
+        )
     }
 
     fn check_sizes(
@@ -140,6 +170,18 @@ impl Resources {
     }
 }
 
+/// What [`mark_varying`] is for.
+pub(super) const VARYINGS: &OpSet = ops![
+    LoadInput,
+    EvalCentroid,
+    EvalSample,
+    EvalSnapped,
+    LoadPatchConstant,
+    StoreOutput,
+    StorePatchConstant,
+    Builtin
+];
+
 pub(super) fn mark_varying(
     interface: &mut umbrage_interface::Interface,
     inst: &umbrage_vsir::Inst,
@@ -166,13 +208,12 @@ pub(super) fn mark_varying(
 }
 
 pub(super) fn renumber(function: &mut Function, numbers: &[u32], resources: &[Resource]) {
-    for position in 0..function.insts.len() {
+    let mut handles = function.search(ops![Resource, View]);
+    while let Some(position) = handles.next_in(function) {
         let inst = &mut function.insts[position];
-        if matches!(inst.op, Op::Resource | Op::View) {
-            inst.target = numbers[inst.target as usize];
-            if resources[inst.target as usize].count == 1 {
-                function.operands_mut(position)[0] = umbrage_vsir::Operand::NONE;
-            }
+        inst.target = numbers[inst.target as usize];
+        if resources[inst.target as usize].count == 1 {
+            function.operands_mut(position)[0] = umbrage_vsir::Operand::NONE;
         }
     }
 }

@@ -1,6 +1,5 @@
 //! Lays uniforms out in their constant and texture buffers.
 
-use rustc_hash::FxHashMap;
 use umbrage_base::{Diagnostic, Handle, Span};
 use umbrage_interface::{Dimension, Resource, ResourceKind};
 
@@ -24,7 +23,8 @@ pub(super) struct Member {
 pub(super) struct Buffers {
     /// For each buffer, in the order of the source.
     pub members: Vec<Vec<Member>>,
-    places: FxHashMap<VariableId, (usize, u32)>,
+    /// The buffer and the offset of each variable, up to the last uniform.
+    places: Vec<(u32, u32)>,
 }
 
 pub(super) fn declaration(module: &Module, buffer: usize) -> Option<&crate::Buffer> {
@@ -43,7 +43,7 @@ impl Buffers {
         if !options.lenient {
             check_choices(module, uniforms)?;
         }
-        buffers.places.reserve(uniforms.len());
+        buffers.places = vec![(0, 0); uniforms.iter().max().map_or(0, |last| last.index() + 1)];
         let mut after_empty = Vec::new();
         for (position, &variable) in uniforms.iter().enumerate() {
             let declared = &module.variables[variable];
@@ -62,6 +62,7 @@ impl Buffers {
                 if size > 1 << 20 || offset > 1 << 30 {
                     return Err(Diagnostic::limit(declared.span, "registers in one variable", 1 << 16).into());
                 }
+                buffers.members[0].reserve(uniforms.len() - position);
                 buffers.members[0].push(Member {
                     variable,
                     offset,
@@ -71,7 +72,8 @@ impl Buffers {
                 });
                 continue;
             }
-            let starts_row = after_empty.extract_if(.., |storage| *storage == declared.storage).count() > 0;
+            let starts_row = !after_empty.is_empty()
+                && after_empty.extract_if(.., |storage| *storage == declared.storage).count() > 0;
             let (buffer, chosen) = match declared.storage {
                 Storage::Uniform(Some(buffer)) => (IMPLICIT.len() + buffer.index(), declared.pack_offset),
                 _ => {
@@ -92,6 +94,9 @@ impl Buffers {
                 .into());
             }
             let size = Layout::Rows.size(&module.types, declared.ty);
+            if buffers.members[buffer].is_empty() {
+                buffers.members[buffer].reserve(32.min(uniforms.len() - position));
+            }
             buffers.members[buffer].push(Member {
                 variable,
                 offset: chosen.unwrap_or(0),
@@ -100,21 +105,25 @@ impl Buffers {
                 starts_row,
             });
         }
-        for (buffer, members) in buffers.members.iter_mut().enumerate() {
+        for (buffer, members) in
+            buffers.members.iter_mut().enumerate().filter(|(_, members)| !members.is_empty())
+        {
             if !options.is_legacy() {
                 place_members(module, members)?;
             }
-            if buffer == 0 {
+            if buffer == 0 && members.iter().any(|member| member.is_user_packed) {
                 members.sort_by_key(|member| !member.is_user_packed);
             }
-            buffers.places.extend(members.iter().map(|member| (member.variable, (buffer, member.offset))));
+            members
+                .iter()
+                .for_each(|member| buffers.places[member.variable.index()] = (buffer as u32, member.offset));
         }
         Ok(buffers)
     }
 
     /// A uniform's buffer and offset.
     pub(super) fn place(&self, variable: VariableId) -> (usize, u32) {
-        self.places.get(&variable).copied().unwrap_or_default()
+        self.places.get(variable.index()).map_or((0, 0), |&(buffer, offset)| (buffer as usize, offset))
     }
 
     /// Refuses chosen offsets that overlap, which matters only in a buffer that is used.

@@ -8,7 +8,7 @@ use umbrage_base::{Diagnostic, Span};
 use umbrage_interface::{self as interface, BufferKind, Resource, ResourceFlags, ResourceKind};
 use umbrage_vsir::{Op, Program, Swizzle};
 
-use super::bind::{mark_varying, renumber};
+use super::bind::{VARYINGS, mark_varying, renumber};
 use super::reflect::{default_bytes, variable};
 use super::{Object, Origin, Resources};
 use crate::layout::{Layout, ROW_BYTES};
@@ -130,7 +130,8 @@ impl Resources {
         };
         // For each resource that is used, its run. A constant buffer has that of any of its loads.
         let mut owners = vec![None; self.reached.len()];
-        for (position, inst) in function.insts.iter().enumerate() {
+        function.having(VARYINGS).for_each(|(position, inst)| mark_varying(interface, inst, live[position]));
+        for (position, inst) in function.having(umbrage_vsir::ops![LoadUniform, Resource, View]) {
             let operands = function.operands(inst);
             match inst.op {
                 Op::LoadUniform => {
@@ -158,7 +159,7 @@ impl Resources {
                     owners[resource] = Some(run);
                     loads.push((position, run, row));
                 }
-                Op::Resource | Op::View => {
+                _ => {
                     let reached = &self.reached[inst.target as usize];
                     let last = function.constant(operands[0]).map_or(0, |index| index.bits[0] as u32);
                     let has_rival = || {
@@ -187,7 +188,6 @@ impl Resources {
                         }
                     });
                 }
-                _ => mark_varying(interface, inst, live[position]),
             }
         }
         self.place_runs(module, &mut runs)?;
@@ -232,10 +232,7 @@ impl Resources {
         let mut numbers = vec![0; owners.len()];
         for index in order {
             numbers[index] = interface.resources.len() as u32;
-            interface.resources.push(std::mem::replace(
-                &mut self.reached[index].resource,
-                Resource::new("", ResourceKind::Sampler),
-            ));
+            interface.resources.push(self.take(index));
         }
         renumber(function, &numbers, &interface.resources);
         Ok(())

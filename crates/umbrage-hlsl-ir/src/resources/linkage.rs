@@ -173,7 +173,7 @@ impl Resources {
         module: &Module,
         linkage: &mut Linkage,
         used: &mut Vec<Option<Extent>>,
-        words: &mut Vec<(u32, u32)>,
+        words: &mut Vec<super::bind::Words>,
     ) -> Result<(), Box<Diagnostic>> {
         if linkage.slots == 0 {
             return Ok(());
@@ -193,7 +193,7 @@ impl Resources {
                 let index = self.buffer_of(module, variable);
                 reached.push(index);
                 if linkage.uses(self, module, id, RegisterClass::ConstantBuffer) {
-                    words.push((index, offset));
+                    words.push(super::bind::Words::new(index, offset, 1));
                 }
             }
             for component in

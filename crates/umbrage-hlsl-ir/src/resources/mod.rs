@@ -75,7 +75,8 @@ impl Resources {
     ) -> Result<Self, Box<Diagnostic>> {
         let is_uniform =
             |variable: &VariableId| matches!(module.variables[*variable].storage, crate::Storage::Uniform(_));
-        let mut uniforms: Vec<VariableId> = module.globals.iter().copied().filter(is_uniform).collect();
+        let mut uniforms = Vec::with_capacity(module.globals.len() + parameters.len());
+        uniforms.extend(module.globals.iter().copied().filter(is_uniform));
         let first_parameter = uniforms.len();
         uniforms.extend_from_slice(parameters);
         let is_array = |variable: &VariableId| {
@@ -89,8 +90,8 @@ impl Resources {
             arrays: uniforms.iter().copied().filter(is_array).collect(),
             uniforms,
             first_parameter,
-            reached: Vec::new(),
-            indices: FxHashMap::default(),
+            reached: Vec::with_capacity(14),
+            indices: FxHashMap::with_capacity_and_hasher(14, Default::default()),
             shared: Vec::new(),
             options: options.clone(),
         })

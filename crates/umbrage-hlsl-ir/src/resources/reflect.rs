@@ -3,11 +3,12 @@
 use umbrage_base::Name;
 use umbrage_interface::{self as interface, BaseType, BufferKind, RegisterClass, ResourceKind, TypeClass};
 
+use super::bind::Words;
 use super::registers::{Claim, Owner};
 use super::{Origin, Reached, Resources};
 use crate::layout::{Layout, scalar_bytes};
 use crate::specialise::constant;
-use crate::{ExprId, Module, Numeric, Scalar, Shape, Type, TypeId};
+use crate::{ExprId, Module, Scalar, Shape, Type, TypeId};
 
 impl Resources {
     /// `used` lists the resources in the order of their bindings, and `words` those read from each, sorted.
@@ -15,7 +16,7 @@ impl Resources {
         &self,
         module: &Module,
         used: &[usize],
-        words: &[(u32, u32)],
+        words: &[Words],
         claims: &[Claim],
     ) -> Vec<interface::Buffer> {
         let has_contents = |kind: ResourceKind| {
@@ -35,7 +36,7 @@ impl Resources {
         &self,
         module: &Module,
         index: usize,
-        words: &[(u32, u32)],
+        words: &[Words],
         claims: &[Claim],
     ) -> interface::Buffer {
         let Reached { ref resource, origin, element, .. } = self.reached[index];
@@ -45,18 +46,16 @@ impl Resources {
                 .iter()
                 .map(|member| {
                     let declared = &module.variables[member.variable];
-                    let next = words.get(words.partition_point(|&word| word < (index as u32, member.offset)));
+                    let has_objects = module.types.holds(declared.ty).objects;
                     let run = |class| {
-                        let claim = claims.iter().find(|claim| {
+                        let claim = claims.iter().take_while(|_| has_objects).find(|claim| {
                             (claim.owner, claim.class) == (Owner::Variable(member.variable), class)
                         })?;
                         Some((claim.first?, claim.count))
                     };
                     interface::Variable {
                         offset: member.offset,
-                        used: next.is_some_and(|&word| {
-                            word < (index as u32, member.offset.saturating_add(member.size))
-                        }),
+                        used: Words::reach(words, index as u32, member.offset, member.size),
 
                         default: declared
                             .initialiser
@@ -140,15 +139,16 @@ pub(super) fn default_bytes(module: &Module, value: ExprId, size: u32, layout: L
     Some(bytes)
 }
 
-fn type_name(module: &Module, ty: TypeId, alias: Option<Name>) -> String {
+fn type_name(module: &Module, ty: TypeId, alias: Option<Name>) -> std::borrow::Cow<'static, str> {
     match (module.types.get(ty), alias) {
         // A class is linked by its own name.
         (Type::Struct(id), _) if !module.types.structs[id].interfaces.is_empty() => {
-            module.types.spelling(ty, &module.names)
+            module.types.spelling(ty, &module.names).into()
         }
-        (_, Some(alias)) => module.names[alias].into(),
-        _ if ty == Numeric::scalar(Scalar::Uint).id() => "dword".into(),
-        _ => module.types.spelling(ty, &module.names),
+        (_, Some(alias)) => module.names[alias].to_owned().into(),
+        _ if ty == TypeId::UINT => "dword".into(),
+        (Type::Numeric(numeric), _) => numeric.spelling().into(),
+        _ => module.types.spelling(ty, &module.names).into(),
     }
 }
 
@@ -156,7 +156,7 @@ fn reflect_type(module: &Module, ty: TypeId, alias: Option<Name>, layout: Layout
     let (types, inner) = (&module.types, module.types.innermost(ty));
     let elements =
         if inner == ty { 0 } else { (types.components(ty) / types.components(inner).max(1)) as u32 };
-    let name = type_name(module, inner, alias).into();
+    let name = type_name(module, inner, alias);
     if let Type::Numeric(numeric) = types.get(inner) {
         let class = match numeric.shape {
             Shape::Scalar => TypeClass::Scalar,

@@ -5,7 +5,7 @@
 //! textures of `tex2D` and its kin, longest first; texture buffers; and then variables in the order of the source,
 //! but longer runs of samplers first. In model 5.1, runs go by the first element that is used, and then by the source.
 
-use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use umbrage_base::{Diagnostic, List, Model, Span};
 use umbrage_interface::{RegisterClass, ResourceFlags};
 
@@ -148,25 +148,32 @@ impl Resources {
 
     /// The runs that the source chose, used or not.
     fn reserved(&self, module: &Module) -> Vec<Claim> {
-        let buffers = (0..self.buffers.members.len()).filter_map(|buffer| {
-            let class = if declaration(module, buffer)?.is_texture {
-                RegisterClass::ShaderResource
-            } else {
-                RegisterClass::ConstantBuffer
-            };
-            Some((Owner::Buffer(buffer), class))
-        });
-        let variables = self.uniforms.iter().flat_map(|&variable| {
-            let registers = &module.registers[module.variables[variable].registers];
-            registers.iter().filter_map(move |register| {
-                Some((
-                    Owner::Variable(variable),
-                    RegisterClass::from_name(str::from_utf8(&[register.letter]).ok()?)?,
-                ))
-            })
-        });
-        let claims = buffers.chain(variables).map(|(owner, class)| self.claim(module, owner, class));
-        claims.filter(|claim| claim.is_chosen && claim.count > 0).collect()
+        let mut claims = Vec::with_capacity(16);
+        let mut reserve = |owner, class| {
+            claims.extend(
+                Some(self.claim(module, owner, class)).filter(|claim| claim.is_chosen && claim.count > 0),
+            )
+        };
+        for buffer in 0..self.buffers.members.len() {
+            if let Some(declared) =
+                declaration(module, buffer).filter(|declared| !declared.registers.is_empty())
+            {
+                let class = if declared.is_texture {
+                    RegisterClass::ShaderResource
+                } else {
+                    RegisterClass::ConstantBuffer
+                };
+                reserve(Owner::Buffer(buffer), class);
+            }
+        }
+        for &variable in &self.uniforms {
+            for register in &module.registers[module.variables[variable].registers] {
+                let class =
+                    RegisterClass::ALL.iter().find(|class| class.name().as_bytes() == [register.letter]);
+                class.inspect(|&&class| reserve(Owner::Variable(variable), class));
+            }
+        }
+        claims
     }
 
     /// Sets the register and space of each used resource. A pixel shader's views come after its `targets`.
@@ -199,7 +206,7 @@ impl Resources {
                 (extent.first.min(rank.saturating_add(first)), extent.last.max(rank.saturating_add(last)));
             places.push((index, at, rank));
         }
-        let mut order = Vec::new();
+        let mut order = Vec::with_capacity(claims.len());
         for (at, claim) in claims.iter_mut().enumerate() {
             let Some(extent) = claim.extent else { continue };
             if !is_ranged
@@ -284,18 +291,24 @@ impl Resources {
 
 /// For each class and space that has been asked about, its runs that are taken: sorted, and joined where they can be.
 #[derive(Default)]
-struct Taken(FxHashMap<(u8, u32), Vec<(u32, u32)>>);
+struct Taken(SmallVec<[((RegisterClass, u32), Runs); 4]>);
+
+type Runs = SmallVec<[(u32, u32); 4]>;
 
 impl Taken {
     /// Finds a run for a claim, and takes it.
     fn first_gap(&mut self, claims: &[Claim], claim: &Claim, targets: u32) -> Result<u32, Box<Diagnostic>> {
-        let taken = self.0.entry((claim.class as u8, claim.space)).or_insert_with(|| {
-            let rivals =
-                claims.iter().filter(|other| (other.class, other.space) == (claim.class, claim.space));
-            let mut taken: Vec<_> = rivals.filter_map(|other| Some((other.first?, other.end()))).collect();
+        let key = (claim.class, claim.space);
+        let known = self.0.iter().position(|known| known.0 == key).unwrap_or_else(|| {
+            let mut taken = Runs::new();
+            for other in claims.iter().filter(|other| (other.class, other.space) == key) {
+                other.first.inspect(|&first| taken.push((first, other.end())));
+            }
             taken.sort_unstable();
-            taken
+            self.0.push((key, taken));
+            self.0.len() - 1
         });
+        let taken = &mut self.0[known].1;
         let mut first =
             if claim.class == RegisterClass::UnorderedAccess && claim.space == 0 { targets } else { 0 };
         let mut passed = 0;

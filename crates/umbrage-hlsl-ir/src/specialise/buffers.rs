@@ -108,8 +108,7 @@ impl Specialiser<'_> {
         Ok(Place::new(root, ty))
     }
 
-    fn cells(&mut self, place: &Place, layout: Layout) -> Result<Cells> {
-        let mut cells = Cells::new();
+    fn cells(&mut self, place: &Place, layout: Layout, cells: &mut Cells) -> Result {
         if let Some((of, picks)) = place.picked() {
             let offset = |pick: u8| place.bytes.wrapping_add(layout.component_offset(of, pick.into()));
             cells.extend(picks.iter().map(|&pick| (offset(pick), Some(of.scalar))));
@@ -119,16 +118,16 @@ impl Specialiser<'_> {
                 cells.push((offset, scalar))
             });
         }
-        Ok(cells)
+        Ok(())
     }
 
     pub(super) fn load_uniform(&mut self, place: &Place) -> Result {
         let mut handle = if let Root::Constants { handle } = place.root { handle } else { Operand::NONE };
         // A matrix comes back to each of its rows.
         let mut loaded = [(u32::MAX, Operand::NONE, Scalar::Bool); 4];
-        for (at, (offset, scalar)) in
-            self.cells(place, place.layout(self.options).unwrap_or(Layout::Rows))?.into_iter().enumerate()
-        {
+        let mut cells = Cells::new();
+        self.cells(place, place.layout(self.options).unwrap_or(Layout::Rows), &mut cells)?;
+        for (at, &(offset, scalar)) in cells.iter().enumerate() {
             let Some(scalar) = scalar else {
                 let lane = self.uniform_object(place, place.component + at as u32)?;
                 self.stack.push(lane);
@@ -248,7 +247,8 @@ impl Specialiser<'_> {
         handle: Operand,
         element: Operand,
     ) -> Result<Operand> {
-        let (cells, start, mut words) = (self.cells(place, Layout::Packed)?, self.stack.len(), Operand::NONE);
+        let (mut cells, start, mut words) = (Cells::new(), self.stack.len(), Operand::NONE);
+        self.cells(place, Layout::Packed, &mut cells)?;
         self.stack.resize(start + cells.len(), UNKNOWN_OBJECT);
         for run in Self::runs(place, &cells, true) {
             let ((first, _), (last, scalar)) = (cells[run[0]], cells[run[run.len() - 1]]);
@@ -280,7 +280,8 @@ impl Specialiser<'_> {
         element: Operand,
         value: usize,
     ) -> Result {
-        let cells = self.cells(place, Layout::Packed)?;
+        let mut cells = Cells::new();
+        self.cells(place, Layout::Packed, &mut cells)?;
         for run in Self::runs(place, &cells, false) {
             let word = Self::common_word(&cells, &run);
             let mut words = SmallVec::<[Lane; 4]>::new();

@@ -25,7 +25,11 @@ impl Summary {
             if id != last && matches!(module.stmts[id].kind, StmtKind::Return(_)) {
                 return Self { returns_early: true };
             }
-            children(module, id, |child| work.push(child));
+            children(module, id, |child| {
+                if !matches!(module.stmts[child].kind, StmtKind::Expr(_) | StmtKind::Declare(_)) {
+                    work.push(child)
+                }
+            });
         }
         Self { returns_early: false }
     }
@@ -213,7 +217,7 @@ impl Specialiser<'_> {
     /// Runs a function's body, and pushes its result if it gives one.
     fn inline(&mut self, function: FunctionId, body: StmtId) -> Result {
         let module = self.module;
-        let summary = *self.summaries.entry(function).or_insert_with(|| Summary::of(module, body));
+        let summary = *self.summaries[function.index()].get_or_insert_with(|| Summary::of(module, body));
         let outer = std::mem::take(&mut self.targets);
         if summary.returns_early {
             let ty = module.functions[function].result;

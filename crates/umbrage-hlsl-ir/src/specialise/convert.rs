@@ -62,15 +62,21 @@ impl Specialiser<'_> {
             return Err(Stop::GaveUp);
         }
         if let (Some(from), Some(to)) = (from.numeric(), to.numeric()) {
-            if have > want {
+            if have > want && from.is_matrix() {
                 for (at, source) in kept_components(from, to).into_iter().enumerate() {
                     self.stack[start + at] = self.stack[start + usize::from(source)];
                 }
-                self.stack.truncate(start + want);
             }
+            self.stack.truncate(start + want);
             self.convert(from.scalar, to.scalar, start..self.stack.len(), to.columns.into());
             // A compound assignment may widen a vector; the lanes that it gains keep no meaning.
-            self.stack.resize(start + want, self.stack[self.stack.len() - 1]);
+            let (last, missing) = (self.stack[self.stack.len() - 1], start + want - self.stack.len());
+            self.push_first([last; 4], missing.min(4));
+            self.stack.resize(start + want, last);
+            return Ok(());
+        }
+        if have == 1 && self.stack[start] == Lane::ZERO {
+            self.stack.resize(start + want, Lane::ZERO);
             return Ok(());
         }
 
@@ -163,10 +169,18 @@ impl Specialiser<'_> {
     }
 
     /// The `scalar` that starts at a lane of some stored words.
+    #[inline]
     pub(super) fn decode(&mut self, words: Operand, lane: usize, scalar: Scalar) -> Lane {
+        if scalar.lowered() == words.scalar {
+            self.builder.lane(words, lane)
+        } else {
+            self.decode_other(words, lane, scalar)
+        }
+    }
+
+    fn decode_other(&mut self, words: Operand, lane: usize, scalar: Scalar) -> Lane {
         let builder = &mut self.builder;
         let value = match scalar.lowered() {
-            same if same == words.scalar => words,
             vsir::Scalar::Double => {
                 let halves = [builder.swizzle(words, [lane]), builder.swizzle(words, [lane + 1])];
                 let value = builder.op(Op::PackDouble, &halves);

@@ -18,7 +18,8 @@ impl Specialiser<'_> {
             }
             ExprKind::Variable(variable) if let Binding::Local(local) = self.binding(variable) => {
                 self.at(span);
-                return (0..self.count(ty)?).try_for_each(|component| self.read_local(local, component));
+                let count = self.count(ty)?;
+                return self.read_locals(local, 0, &[], count);
             }
             _ => {}
         }
@@ -103,6 +104,10 @@ impl Specialiser<'_> {
     }
 
     fn deref(&mut self, id: ExprId) -> Result {
+        if let Some((local, first, picks)) = self.local_part(id) {
+            let count = self.count(self.module.exprs[id].ty)?;
+            return self.read_locals(local, first, picks, count);
+        }
         let start = self.stack.len();
         let place = self.place(id)?;
         let result = self.stack.len();
@@ -123,10 +128,16 @@ impl Specialiser<'_> {
     fn construct(&mut self, operands: &[ExprId], ty: TypeId) -> Result {
         let first = self.stack.len();
         self.count(ty)?;
-        for &operand in operands {
-            let start = self.stack.len();
+        let fields = self.module.types.fields(ty);
+        for (at, &operand) in operands.iter().enumerate() {
+            let (start, from) = (self.stack.len(), self.module.exprs[operand].ty);
             self.expr(operand)?;
-            self.convert_components(self.module.exprs[operand].ty, ty, start - first, start)?;
+            if fields
+                .get(at)
+                .is_none_or(|field| (field.ty, field.first_component as usize) != (from, start - first))
+            {
+                self.convert_components(from, ty, start - first, start)?;
+            }
         }
         Ok(())
     }
@@ -173,6 +184,9 @@ impl Specialiser<'_> {
     /// Stores the components from `start` on, which have the target's type.
     fn assign_to(&mut self, target: ExprId, start: usize) -> Result {
         let end = self.stack.len();
+        if let Some((local, first, picks)) = self.local_part(target) {
+            return self.write_locals(local, first, picks, start);
+        }
         let place = self.target(target)?;
         self.stack.truncate(end);
         self.store(&place, start)
@@ -195,9 +209,9 @@ impl Specialiser<'_> {
         self.at(span);
         self.load(&place)?;
         let new = self.stack.len();
-        self.stack.extend_from_within(old..);
+        self.copy_to(old..new, new);
         self.cast(place.ty, ty, new)?;
-        self.stack.extend_from_within(start..value_end);
+        self.copy_to(start..value_end, self.stack.len());
         self.binary(op, self.numeric(ty)?, new)?;
         self.cast(ty, place.ty, new)?;
         self.store(&place, new)?;

@@ -62,6 +62,7 @@ impl Specialiser<'_> {
         let (label, mark) = (self.builder.open(op, flags, operands), self.locals.log.len());
         self.labels.push(Label { op, label, mark, seen: mark, changes: Vec::new(), has_breaks: false });
         self.locals.is_logging = true;
+        self.locals.log.reserve(64);
         Ok(self.labels.len() - 1)
     }
 
@@ -72,6 +73,7 @@ impl Specialiser<'_> {
         }
         self.flush()?;
         let label = &mut self.labels[index];
+        label.changes.reserve(self.locals.log.len() - label.seen);
         label.changes.extend(self.locals.changes(label.seen));
         (label.seen, label.has_breaks) = (self.locals.log.len(), true);
         self.builder.jump(Op::Break, label.label, &[]);

@@ -74,7 +74,8 @@ pub(super) struct Locals {
 
 impl Locals {
     pub(super) fn with_capacity(slots: usize) -> Self {
-        Self { locals: Vec::with_capacity(slots / 8), slots: Vec::with_capacity(slots), ..Self::default() }
+        let (locals, listed) = (Vec::with_capacity(slots / 4), Vec::with_capacity(slots / 4));
+        Self { locals, listed, slots: Vec::with_capacity(slots), ..Self::default() }
     }
 
     pub(super) fn size(&self) -> usize {
@@ -162,6 +163,7 @@ impl Specialiser<'_> {
         let id = reused.unwrap_or_else(|| {
             let Locals { locals, slots, .. } = &mut self.locals;
             let first = slots.len();
+            slots.extend([Slot::Unset; 4]);
             slots.resize(first + count, Slot::Unset);
             let (slots, has_objects) = (first..first + count, holds.objects);
             let memory = SmallVec::new();
@@ -195,7 +197,8 @@ impl Specialiser<'_> {
                 self.stack.truncate(start);
                 self.locals.list(id);
             }
-            None => slots.fill(Slot::Unset),
+            None if reused.is_some() => slots.fill(Slot::Unset),
+            None => {}
         }
         Ok(id)
     }
@@ -222,9 +225,38 @@ impl Specialiser<'_> {
         self.builder.lane(Operand { value: copy.value, ..operand }, 0)
     }
 
-    /// Pushes one component of a variable.
+    /// Pushes `count` components of a variable: those from `first` on, or the `picks` among them if there are any.
+    pub(super) fn read_locals(&mut self, id: LocalId, first: usize, picks: &[u8], count: usize) -> Result {
+        if let 1..=4 = count {
+            let picks = if picks.is_empty() { &[0, 1, 2, 3] } else { picks };
+            let slots = &self.locals.slots[self.locals.locals[id.index()].slots.start + first..];
+            let known = |at: usize| match slots[usize::from(picks[at.min(count - 1)])] {
+                Slot::Clean(lane) | Slot::Dirty(lane) => Some(lane),
+                _ => None,
+            };
+            if let (Some(x), Some(y), Some(z), Some(w)) = (known(0), known(1), known(2), known(3)) {
+                self.push_first([x, y, z, w], count);
+                return Ok(());
+            }
+        }
+        (0..count)
+            .try_for_each(|at| self.read_local(id, first + picks.get(at).map_or(at, |&pick| pick.into())))
+    }
+
+    /// Stores the components from `value` on the stack likewise, and leaves them there.
+    pub(super) fn write_locals(&mut self, id: LocalId, first: usize, picks: &[u8], value: usize) -> Result {
+        for at in 0..self.stack.len() - value {
+            self.write_local(
+                id,
+                first + picks.get(at).map_or(at, |&pick| pick.into()),
+                self.stack[value + at],
+            )?;
+        }
+        Ok(())
+    }
+
     #[inline]
-    pub(super) fn read_local(&mut self, id: LocalId, component: usize) -> Result {
+    fn read_local(&mut self, id: LocalId, component: usize) -> Result {
         let slot = self.locals.locals[id.index()].slots.start + component;
         match self.locals.slots[slot] {
             Slot::Clean(lane) | Slot::Dirty(lane) => self.stack.push(lane),
@@ -264,8 +296,8 @@ impl Specialiser<'_> {
         self.read_local(id, at)
     }
 
-    #[inline]
-    pub(super) fn write_local(&mut self, id: LocalId, component: usize, mut lane: Lane) -> Result {
+    #[inline(always)]
+    fn write_local(&mut self, id: LocalId, component: usize, mut lane: Lane) -> Result {
         let local = &self.locals.locals[id.index()];
         let slot = local.slots.start + component;
         if matches!(self.locals.slots[slot], Slot::Clean(old) | Slot::Dirty(old) if old == lane) {

@@ -79,8 +79,9 @@ impl Specialiser<'_> {
     }
 
     fn gather(&mut self, scalar: Scalar, positions: impl Iterator<Item = usize>) -> Operand {
-        let lanes: SmallVec<[Lane; 4]> = positions.map(|at| self.stack[at]).collect();
-        self.builder.gather(scalar.lowered(), &lanes)
+        let (mut lanes, mut count) = ([Lane::ZERO; 4], 0);
+        positions.for_each(|at| (lanes[count], count) = (self.stack[at], count + 1));
+        self.builder.gather(scalar.lowered(), &lanes[..count])
     }
 
     /// Makes each row of the product from dots with `right`'s columns if it is held so, or else from sums of its rows.

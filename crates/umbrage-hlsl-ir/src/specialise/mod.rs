@@ -65,6 +65,7 @@ pub(crate) fn specialise(
     let mut walk = Specialiser::new(module, options, Some((entry, resources)), phase.role, 256);
     walk.builder.function.strict = options.ieee_strict || options.skip_optimisation || entry.has_precise;
     walk.bindings.resize(module.variables.len(), Binding::None);
+    walk.summaries.resize(module.functions.len(), None);
     let outcome = walk.initialise_statics().and_then(|()| walk.statement(phase.body));
     warnings.append(&mut walk.warnings);
     match outcome {
@@ -143,7 +144,7 @@ struct Specialiser<'a> {
     rolled_loops: u32,
     /// The loops being unrolled whose end is not yet known.
     open_ended: u32,
-    summaries: rustc_hash::FxHashMap<crate::FunctionId, call::Summary>,
+    summaries: Vec<Option<call::Summary>>,
     /// The place of the expression or statement at hand.
     span: Span,
     nesting: usize,
@@ -169,7 +170,7 @@ impl<'a> Specialiser<'a> {
             options,
             shader,
             builder: Builder::new(role, insts),
-            stack: Vec::with_capacity(insts / 4),
+            stack: Vec::with_capacity(insts / 2),
             bindings: Vec::new(),
             references: Vec::new(),
             indices: Vec::new(),
@@ -296,8 +297,28 @@ impl<'a> Specialiser<'a> {
 
     #[inline]
     fn push(&mut self, operand: vsir::Operand) {
-        for lane in 0..operand.width() {
-            self.stack.push(self.builder.lane(operand, lane));
+        self.push_first(self.builder.padded_lanes(operand), operand.width());
+    }
+
+    /// Pushing four lanes and taking some back is quicker than a loop whose end is mispredicted.
+    #[inline(always)]
+    fn push_first(&mut self, lanes: [Lane; 4], count: usize) {
+        let end = self.stack.len() + count;
+        self.stack.extend(lanes);
+        self.stack.truncate(end);
+    }
+
+    /// Puts a copy of some components at `to`, as the top of the stack.
+    fn copy_to(&mut self, from: std::ops::Range<usize>, to: usize) {
+        if let 1..=4 = from.len() {
+            let lane = |at: usize| self.stack[(from.start + at).min(from.end - 1)];
+            let lanes = [lane(0), lane(1), lane(2), lane(3)];
+            self.stack.truncate(to);
+            self.push_first(lanes, from.len());
+        } else {
+            self.stack.resize(self.stack.len().max(to + from.len()), Lane::ZERO);
+            self.stack.copy_within(from.clone(), to);
+            self.stack.truncate(to + from.len());
         }
     }
 
@@ -311,7 +332,7 @@ impl<'a> Specialiser<'a> {
     #[inline]
     fn keep(&mut self, start: usize, result: usize) {
         if start != result {
-            self.stack.drain(start..result);
+            self.copy_to(result..self.stack.len(), start);
         }
     }
 }

@@ -9,7 +9,7 @@ use umbrage_vsir::{self as vsir, Lane, Op, Operand};
 use super::locals::{Binding, LocalId};
 use super::{Fault, Result, Specialiser, Stop};
 use crate::layout::{Layout, ROW_BYTES};
-use crate::{ExprId, ExprKind, Modifiers, Numeric, ObjectKind, Storage, Type, TypeId, VariableId};
+use crate::{ExprId, ExprKind, Modifiers, Module, Numeric, ObjectKind, Storage, Type, TypeId, VariableId};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Root {
@@ -79,7 +79,7 @@ pub(super) struct Index {
     pub earlier: Option<u32>,
 }
 
-pub(super) type Components = SmallVec<[usize; 16]>;
+pub(super) type Components = SmallVec<[usize; 4]>;
 
 impl Place {
     #[inline]
@@ -131,7 +131,25 @@ impl Place {
     }
 }
 
-impl Specialiser<'_> {
+impl<'a> Specialiser<'a> {
+    /// For the commonest deref, which needs no [`Place`]: a local variable, its first component that some fields lead to,
+    /// and the picks of a swizzle from there on, if it ends in one.
+    #[inline]
+    pub(super) fn local_part(&self, id: ExprId) -> Option<(LocalId, usize, &'a [u8])> {
+        let Module { exprs, types, .. } = self.module;
+        let (mut kind, mut first, mut picks) = (&exprs[id].kind, 0, &[][..]);
+        if let ExprKind::Swizzle { base, swizzle } = kind {
+            (kind, picks) = (&exprs[*base].kind, swizzle.as_slice());
+        }
+        while let ExprKind::Field { base, index } = *kind {
+            (kind, first) = (&exprs[base].kind, first + types.first_component(exprs[base].ty, index));
+        }
+        let ExprKind::Variable(variable) = *kind else { return None };
+        match self.binding(variable) {
+            Binding::Local(local) => Some((local, first, picks)),
+            _ => None,
+        }
+    }
     /// The place that an expression names. Any other value is pushed, and the caller takes it off again.
     pub(super) fn place(&mut self, id: ExprId) -> Result<Place> {
         self.follow(id, false)
@@ -438,7 +456,10 @@ impl Specialiser<'_> {
         let first = place.component as usize;
         Ok(match place.picked() {
             Some((_, picks)) => picks.iter().map(|&pick| first + usize::from(pick)).collect(),
-            None => (first..first + self.count(place.ty)?).collect(),
+            None => match self.count(place.ty)? {
+                count @ ..=4 => Components::from_buf_and_len(std::array::from_fn(|at| first + at), count),
+                count => (first..first + count).collect(),
+            },
         })
     }
 
@@ -460,12 +481,11 @@ impl Specialiser<'_> {
     fn load_all(&mut self, place: &Place) -> Result {
         let first = place.component as usize;
         match place.root {
-            Root::Local(id) if place.dynamic.is_none() => match place.picked() {
-                Some((_, picks)) => {
-                    picks.iter().try_for_each(|&pick| self.read_local(id, first + usize::from(pick)))
-                }
-                None => (first..first + self.count(place.ty)?).try_for_each(|at| self.read_local(id, at)),
-            },
+            Root::Local(id) if place.dynamic.is_none() => {
+                let picks = place.picked().map_or(&[][..], |(_, picks)| picks);
+                let count = if picks.is_empty() { self.count(place.ty)? } else { picks.len() };
+                self.read_locals(id, first, picks, count)
+            }
             Root::Local(id) => self
                 .components(place)
                 .and_then(|components| self.read_indexed(id, &components, place.last_index)),
@@ -536,10 +556,8 @@ impl Specialiser<'_> {
         }
         match place.root {
             Root::Local(id) if place.dynamic.is_none() => {
-                for at in 0..self.stack.len() - value {
-                    let component = place.picked().map_or(at, |(_, picks)| picks[at].into());
-                    self.write_local(id, place.component as usize + component, self.stack[value + at])?;
-                }
+                let picks = place.picked().map_or(&[][..], |(_, picks)| picks);
+                self.write_locals(id, place.component as usize, picks, value)?
             }
             Root::Local(id) => self
                 .components(place)

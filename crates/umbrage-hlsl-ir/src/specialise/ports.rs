@@ -93,17 +93,21 @@ impl Specialiser<'_> {
     pub(super) fn write_port(&mut self, port: u32, components: &[usize], value: usize) -> Result {
         let entry = self.entry()?;
         let port = &entry.ports[port as usize];
-        let mut parts: SmallVec<[(Cell, Lane); 4]> = components
-            .iter()
-            .zip(&self.stack[value..])
-            .map(|(&at, &lane)| (port.cells[at], lane))
-            .filter(|part| self.is_set(part.1))
-            .collect();
+        let mut parts = SmallVec::<[(Cell, Lane); 4]>::new();
+        for (&at, &lane) in components.iter().zip(&self.stack[value..]) {
+            if self.faults.is_empty() || self.is_set(lane) {
+                parts.push((port.cells[at], lane));
+            }
+        }
         if parts.len() < components.len() {
             self.at(port.span);
             self.warn(3578, "this output is not completely initialised");
         }
-        parts.sort_by_key(|(cell, _)| (cell.source, cell.lane));
+        if port.cells.first().map(|cell| cell.source) != port.cells.last().map(|cell| cell.source)
+            || !components.is_sorted()
+        {
+            parts.sort_by_key(|(cell, _)| (cell.source, cell.lane));
+        }
         for element in parts.chunk_by(|a, b| a.0.source == b.0.source) {
             let Cell { source, scalar, .. } = element[0].0;
             let (op, index) = match source {
@@ -111,8 +115,9 @@ impl Specialiser<'_> {
                 Source::Output(index) => (Op::StoreOutput, index),
                 _ => continue,
             };
-            let lanes: SmallVec<[Lane; 4]> = element.iter().map(|part| part.1).collect();
-            let data = self.builder.gather(scalar.lowered(), &lanes);
+            let four = [0, 1, 2, 3].map(|at| &element[at.min(element.len() - 1)]);
+            let lanes = [four[0].1, four[1].1, four[2].1, four[3].1];
+            let data = self.builder.gather(scalar.lowered(), &lanes[..element.len()]);
             let mut data = if self.options.is_legacy() && scalar == Scalar::Bool {
                 self.math(Scalar::Int).convert(data, scalar)
             } else {
@@ -124,7 +129,7 @@ impl Specialiser<'_> {
                 let most = self.builder.float(most);
                 data = self.builder.op(Op::FMin, &[data, most]);
             }
-            let mask = element.iter().fold(0, |mask, (cell, _)| mask | 1 << cell.lane);
+            let mask = four.iter().fold(0, |mask, (cell, _)| mask | 1 << cell.lane);
             self.builder.emit(Inst::new(op, vsir::Type::VOID).on(index).masked(mask), &[data]);
         }
         Ok(())

@@ -117,7 +117,8 @@ impl Scanner<'_> {
         self.scan.has_loops |= matches!(kind, StmtKind::Loop { .. });
         self.scan.leaves |= is_own && matches!(kind, StmtKind::Break | StmtKind::Return(_));
         self.scan.continues |= is_own && matches!(kind, StmtKind::Continue);
-        self.work.extend(exprs.into_iter().flatten().map(Item::Expr));
+        self.add(exprs[0].as_slice());
+        self.add(exprs[1].as_slice());
         let is_own = is_own && !matches!(kind, StmtKind::Loop { .. });
         children(self.module, id, |child| self.work.push(Item::Stmt(child, is_own)));
     }
@@ -169,8 +170,9 @@ impl Scanner<'_> {
         }
     }
 
+    #[inline]
     fn add(&mut self, exprs: &[ExprId]) {
-        self.work.extend(exprs.iter().copied().map(Item::Expr));
+        exprs.iter().for_each(|&expr| self.work.push(Item::Expr(expr)));
     }
 
     fn built_in(&mut self, arguments: &[ExprId], inputs: usize) {

@@ -247,9 +247,7 @@ impl Specialiser<'_> {
         }
         let Some((label, result)) = self.targets.returns else { return Ok(()) };
         if let Some(result) = result {
-            for at in start..self.stack.len() {
-                self.write_local(result, at - start, self.stack[at])?;
-            }
+            self.write_locals(result, 0, &[], start)?;
         }
         self.stack.truncate(start);
         self.break_to(label)

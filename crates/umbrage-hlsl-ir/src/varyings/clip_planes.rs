@@ -6,14 +6,14 @@ use umbrage_interface::SystemValue;
 use super::semantics::{Meaning, Signature};
 use super::{Result, Separate};
 use crate::{
-    ExprId, ExprKind, FunctionId, Intrinsic, Numeric, Scalar, Semantic, StmtId, StmtKind, Storage, TypeId,
-    Variable, Varying,
+    ExprId, ExprKind, FunctionId, Intrinsic, Numeric, Scalar, Semantic, StmtKind, Storage, TypeId, Variable,
+    Varying,
 };
 
 const MOST_PLANES: usize = 6;
 
 impl Separate<'_> {
-    pub(super) fn clip_planes(&mut self, function: FunctionId, statements: &mut Vec<StmtId>) -> Result {
+    pub(super) fn clip_planes(&mut self, function: FunctionId, statements: &mut super::Statements) -> Result {
         let crate::Function { span, ref attributes, .. } = self.module.functions[function];
         let planes: Vec<ExprId> =
             attributes.iter().flat_map(|it| &self.module.expr_lists[it.clip_planes]).copied().collect();

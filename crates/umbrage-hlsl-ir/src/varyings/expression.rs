@@ -36,7 +36,7 @@ pub(crate) fn expression_entry(module: &mut Module, value: ExprId, options: &Opt
     Entry {
         interface,
         phases: vec![Phase { role: Role::Main, body, function: module.functions.next_handle() }],
-        ports: vec![Port { cells, per_vertex: false, span }],
+        ports: vec![Port { cells: cells.into(), per_vertex: false, span }],
         streams: Vec::new(),
         uniforms: Vec::new(),
         has_precise: false,

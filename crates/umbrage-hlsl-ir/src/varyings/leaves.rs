@@ -86,11 +86,15 @@ fn split(spelling: &str) -> (&str, u32, bool) {
     let cut = spelling.len().saturating_sub("_centroid".len());
     let is_centroid = cut > 0 && spelling.as_bytes()[cut..].eq_ignore_ascii_case(b"_centroid");
     let spelling = if is_centroid { &spelling[..cut] } else { spelling };
-    let name = spelling.trim_end_matches(|c: char| c.is_ascii_digit());
+    let name =
+        &spelling[..spelling.bytes().rposition(|byte| !byte.is_ascii_digit()).map_or(0, |last| last + 1)];
     (name, spelling[name.len()..].parse().unwrap_or(0), is_centroid)
 }
 
 impl Leaves {
+    pub(super) fn with_capacity(leaves: usize) -> Self {
+        Self { leaves: Vec::with_capacity(leaves), ..Self::default() }
+    }
     pub(super) fn collect(
         &mut self,
         module: &mut Module,

@@ -25,6 +25,7 @@ use crate::{
 };
 
 type Result<T = ()> = std::result::Result<T, Box<Diagnostic>>;
+type Statements = smallvec::SmallVec<[StmtId; 12]>;
 
 #[derive(Debug)]
 pub(crate) struct Entry {
@@ -50,7 +51,7 @@ pub(crate) struct Phase {
 #[derive(Debug)]
 pub(crate) struct Port {
     /// For each component, of one vertex if there are several.
-    pub cells: Vec<Cell>,
+    pub cells: smallvec::SmallVec<[Cell; 4]>,
     pub per_vertex: bool,
     pub span: Span,
 }
@@ -93,12 +94,12 @@ pub(crate) fn separate_varyings(
     let entry = Entry {
         interface,
         phases: Vec::new(),
-        ports: Vec::new(),
+        ports: Vec::with_capacity(16),
         streams: Vec::new(),
         uniforms: Vec::new(),
         has_precise,
     };
-    let leaves = Leaves::default();
+    let leaves = Leaves::with_capacity(16);
     let mut pass = Separate { module, options, entry, leaves, role: Role::Main, output_patch: None };
     if options.profile.stage == Stage::Hull {
         pass.hull_phases(function)?;
@@ -150,7 +151,8 @@ impl Separate<'_> {
     fn phase(&mut self, function: FunctionId, role: Role) -> Result {
         self.role = role;
         let crate::Function { name, span, result, varying, .. } = self.module.functions[function];
-        let (mut before, mut after, mut arguments) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut before, mut after, mut arguments) =
+            (Statements::new(), Statements::new(), smallvec::SmallVec::<[_; 8]>::new());
         let returned = (result != TypeId::VOID)
             .then(|| self.add_variable(Variable::new(name, result, span, Storage::Local)));
         let outputs = if role == Role::Fork { Signature::PatchConstant } else { Signature::Output };
@@ -186,8 +188,8 @@ impl Separate<'_> {
         &mut self,
         parameter: Variable,
         outputs: Signature,
-        before: &mut Vec<StmtId>,
-        after: &mut Vec<StmtId>,
+        before: &mut Statements,
+        after: &mut Statements,
     ) -> Result<ExprId> {
         let ty = parameter.ty;
         let object = self.module.types.object(sole_component(&self.module.types, ty));
@@ -231,7 +233,7 @@ impl Separate<'_> {
         };
         let first = self.leaves.len();
         self.collect(parameter, parameter.ty, None, signature, false)?;
-        let parts: Vec<ExprId> =
+        let parts: smallvec::SmallVec<[ExprId; 8]> =
             (first..self.leaves.len()).map(|leaf| self.port_variable(leaf, Storage::Input)).collect();
         let parts = self.module.expr_lists.add(parts);
         Ok(self.module.add_expr(ExprKind::Construct(parts), parameter.ty, parameter.span))
@@ -243,7 +245,7 @@ impl Separate<'_> {
         source: VariableId,
         varying: Varying,
         signature: Signature,
-        statements: &mut Vec<StmtId>,
+        statements: &mut Statements,
     ) -> Result {
         let (first, path) = (self.leaves.len(), self.read(source));
         let declared = Variable { varying, ..self.module.variables[source].clone() };
@@ -305,7 +307,7 @@ impl Separate<'_> {
         let index = self.entry.streams.len();
         state::check_stream(&parameter, self.options.profile)?;
         let vertex = self.add_variable(Variable::new(parameter.name, ty, parameter.span, Storage::Local));
-        let mut statements = Vec::new();
+        let mut statements = Statements::new();
         self.copy_out(vertex, parameter.varying, Signature::Stream(index.min(255) as u8), &mut statements)?;
         let variable = self.add_variable(Variable::new(
             parameter.name,
@@ -338,8 +340,8 @@ impl Separate<'_> {
     }
 
     fn add_port(&mut self, leaves: &[usize], per_vertex: bool, span: Span) -> u32 {
-        let cells = leaves.iter().flat_map(|&leaf| self.leaves[leaf].cells()).collect();
-        self.entry.ports.push(Port { cells, per_vertex, span });
+        let port = self.entry.ports.push_mut(Port { cells: Default::default(), per_vertex, span });
+        leaves.iter().for_each(|&leaf| self.leaves[leaf].cells().for_each(|cell| port.cells.push(cell)));
         self.entry.ports.len() as u32 - 1
     }
 

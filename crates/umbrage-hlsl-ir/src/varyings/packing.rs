@@ -76,7 +76,8 @@ fn allocate(
         };
         agrees && register.interpolation == interpolation && register.taken & lanes << component == 0
     };
-    let room = (1..=4 - leaf.width()).filter(|_| !leaf.is_aligned).find_map(|component| {
+    let is_full = leaf.is_aligned || registers.iter().fold(0xf, |all, register| all & register.taken) == 0xf;
+    let room = (1..if is_full { 1 } else { 5 - leaf.width() }).find_map(|component| {
         let first =
             registers.windows(rows).position(|run| run.iter().all(|register| admits(register, component)))?;
         Some((first, component))
@@ -139,9 +140,12 @@ pub(super) fn pack(leaves: &Leaves, entry: &mut Entry, options: &Options, span: 
     let (profile, domain) = (options.profile, entry.interface.state.domain);
     let signatures =
         [&mut entry.interface.inputs, &mut entry.interface.outputs, &mut entry.interface.patch_constants];
-    for (which, signature) in signatures.into_iter().enumerate() {
-        let (mut elements, mut registers, mut last_stream) =
-            (Vec::<(Element, u32, &Leaf)>::new(), Vec::new(), 0);
+    let mut elements = Vec::<(Element, u32, &Leaf)>::with_capacity(positions.len());
+    let mut registers = Vec::with_capacity(positions.len());
+    let count = if matches!(profile.stage, Stage::Hull | Stage::Domain) { 3 } else { 2 };
+    for (which, signature) in signatures.into_iter().enumerate().take(count) {
+        let mut last_stream = 0;
+        registers.clear();
         for leaf in leaves.iter() {
             let (own, stream) = match leaf.signature {
                 Signature::Input | Signature::Vertex => (0, 0),
@@ -185,18 +189,25 @@ pub(super) fn pack(leaves: &Leaves, entry: &mut Entry, options: &Options, span: 
                 .into());
             }
         }
-        elements.sort_by_key(|(element, ..)| {
-            // Those with no register go by name.
-            let name = element
-                .semantic
-                .as_bytes()
-                .get(3)
-                .filter(|_| element.register.is_none())
-                .map(u8::to_ascii_lowercase);
-            (element.stream, element.register.unwrap_or(u32::MAX), element.first_component(), name)
-        });
+        // Mostly they are in order already.
+        let place = |(element, ..): &(Element, _, _)| {
+            (element.stream, element.register.map(|row| (row, element.mask)))
+        };
+        if !elements.is_sorted_by(|a, b| a.0.register.is_some() && place(a) < place(b)) {
+            elements.sort_by_key(|(element, ..)| {
+                // Those with no register go by name.
+                let name = element
+                    .semantic
+                    .as_bytes()
+                    .get(3)
+                    .filter(|_| element.register.is_none())
+                    .map(u8::to_ascii_lowercase);
+                (element.stream, element.register.unwrap_or(u32::MAX), element.first_component(), name)
+            });
+        }
         check(&elements, which, profile.stage, domain, span)?;
-        for (position, (element, row, _)) in elements.into_iter().enumerate() {
+        signature.reserve(elements.len());
+        for (position, (element, row, _)) in elements.drain(..).enumerate() {
             positions[row as usize] = position as u32;
             signature.push(element);
         }

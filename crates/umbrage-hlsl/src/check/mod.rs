@@ -43,12 +43,12 @@ pub(crate) fn check(
     module: &mut Module,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> (Option<FunctionId>, Option<Effect>) {
-    module.exprs = Arena::with_capacity(ast.exprs.len() * 5 / 4);
-    module.stmts = Arena::with_capacity(ast.stmts.len() + ast.functions.len());
-    module.variables = Arena::with_capacity(ast.declarators.finished.size());
+    module.exprs = Arena::with_capacity(ast.exprs.len() * 5 / 4 + 64);
+    module.stmts = Arena::with_capacity(ast.stmts.len() + ast.functions.len() + 16);
+    module.variables = Arena::with_capacity(ast.declarators.finished.size() + 24);
     module.functions = Arena::with_capacity(ast.functions.len());
-    module.expr_lists = Pool::with_capacity(ast.expr_lists.finished.size() * 5 / 4);
-    module.stmt_lists = Pool::with_capacity(ast.stmts.len());
+    module.expr_lists = Pool::with_capacity(ast.expr_lists.finished.size() * 5 / 4 + 16);
+    module.stmt_lists = Pool::with_capacity(ast.stmts.len() + 16);
     module.variable_lists = Pool::with_capacity(ast.declaration_lists.finished.size());
     let mut checker = Checker {
         ast,
