@@ -135,6 +135,8 @@ impl ConstantTable {
         let mut bytes = Vec::with_capacity(128 + 64 * self.constants.len());
         bytes.extend(Self::TAG);
         let mut writer = Writer { out: ChunkWriter::new(&mut bytes), shared: FxHashMap::default() };
+        writer.out.expect_strings(self.constants.len() + 2);
+        writer.shared.reserve(self.constants.len());
         writer.out.reserve(HEADER as usize + 20 * self.constants.len());
         for (at, constant) in (HEADER..).step_by(20).zip(&self.constants) {
             let (name, ty) = (writer.out.string(&constant.name), writer.ty(&constant.ty));
@@ -219,8 +221,8 @@ struct Writer<'o, 's> {
 
 impl<'s> Writer<'_, 's> {
     fn ty(&mut self, ty: &'s Type) -> u32 {
-        let members: Vec<_> =
-            ty.members.iter().flat_map(|(name, ty)| [self.out.string(name), self.ty(ty)]).collect();
+        let mut members = Vec::with_capacity(2 * ty.members.len());
+        ty.members.iter().for_each(|(name, ty)| members.extend([self.out.string(name), self.ty(ty)]));
         let members = if members.is_empty() { 0 } else { self.share(&members) };
         let counts = pair(ty.elements, ty.members.len() as u16);
         let record = [pair(ty.class as u16, ty.base as u16), pair(ty.rows, ty.columns), counts, members];

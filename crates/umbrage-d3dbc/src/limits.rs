@@ -2,7 +2,7 @@
 
 use umbrage_base::{Model, Profile, Stage};
 
-use crate::token::{File, Instruction, Opcode, Version};
+use crate::token::{File, Instruction, Opcode, Source, Version};
 
 /// The swizzles of a pixel shader that may not have others.
 pub(crate) const PLAIN_SWIZZLES: [[u8; 4]; 8] =
@@ -62,10 +62,16 @@ impl Limits {
         })
     }
 
+    #[inline]
     pub(crate) fn registers(&self, file: File) -> u16 {
+        let usual =
+            std::hint::select_unpredictable(file == File::Temporary, self.temporaries, self.constants);
+        if matches!(file, File::Temporary | File::Constant) { usual } else { self.other_registers(file) }
+    }
+
+    #[inline(never)]
+    fn other_registers(&self, file: File) -> u16 {
         match (file, self.version.is_pixel(), self.version.major) {
-            (File::Temporary, ..) => self.temporaries,
-            (File::Constant, ..) => self.constants,
             (File::Input, true, 2) | (File::Colour, false, ..3) => 2,
             (File::Input, true, _) => 10,
             (File::Input, false, _) | (File::Sampler, true, _) | (File::Integer | File::Boolean, _, 2..) => {
@@ -148,8 +154,8 @@ impl Dependence {
     }
 
     pub(crate) fn of_components(&self, register: u16, mask: u8) -> u8 {
-        umbrage_vsir::lanes_of(mask)
-            .fold(0, |level, component| level.max(self.0[usize::from(register) % 32][component]))
+        let levels = self.0[usize::from(register) % 32];
+        (0..4).fold(0, |level, component| level.max(levels[component] * (mask >> component & 1)))
     }
 
     /// Takes the next instruction, and gives its order if it reads a texture. `axes` are those of its coordinates.
@@ -166,10 +172,11 @@ impl Dependence {
             _ => destination.mask,
         };
         let mut level = 0;
-        for source in instruction.sources.iter().filter(|source| source.register.file == File::Temporary) {
-            let levels = self.0[usize::from(source.register.index) % 32];
-            level = umbrage_vsir::lanes_of(lanes)
-                .fold(level, |level, lane| level.max(levels[usize::from(source.swizzle[lane])]));
+        for Source { register, swizzle, .. } in &instruction.sources {
+            let components = (0..4).fold(0, |mask, lane| mask | (lanes >> lane & 1) << swizzle[lane]);
+            level = self
+                .of_components(register.index, components * u8::from(register.file == File::Temporary))
+                .max(level);
         }
         let order = level.max(self.of_register(destination.register.index));
         let (level, order) = match instruction.opcode {

@@ -3,7 +3,9 @@
 use umbrage_base::{Diagnostic, Profile, Span};
 
 use crate::limits::{DEPENDENT_READS, Dependence, Limits, PLAIN_SWIZZLES, PORTS, samples, sources_apart};
-use crate::token::{Detail, File, Form, Instruction, Modifier, Opcode, Program, Source, TextureKind};
+use crate::token::{
+    Detail, File, Form, Instruction, Modifier, Opcode, Program, Register, Source, TextureKind,
+};
 
 /// FXC's code for what a profile has no instruction for.
 pub(crate) const NOT_IN_PROFILE: u16 = 4532;
@@ -28,20 +30,8 @@ pub fn validate(program: &Program<'_>, profile: Profile) -> Result<(), Diagnosti
                 format!("in {profile}, `{}` {fault}", opcode.name()),
             ));
         }
-        let destination = instruction.destination.iter().map(|it| it.register);
-        for register in destination.chain(instruction.sources.iter().map(|source| source.register)) {
-            let most = limits.registers(register.file);
-            if register.index >= most {
-                let code = if register.file == File::Temporary { TOO_MANY_TEMPORARIES } else { 4507 };
-                return Err(too_many(
-                    &limits,
-                    code,
-                    u32::from(register.index) + 1,
-                    &format!("`{}` registers", register.file.name()),
-                    most.into(),
-                ));
-            }
-        }
+        instruction.destination.map_or(Ok(()), |destination| exists(destination.register, &limits))?;
+        instruction.sources.iter().try_for_each(|source| exists(source.register, &limits))?;
         match (opcode, instruction.destination) {
             (Opcode::Rep | Opcode::Loop, _) => depths[0] += 1,
             (Opcode::If | Opcode::IfCompare, _) => depths[1] += 1,
@@ -87,6 +77,16 @@ pub fn validate(program: &Program<'_>, profile: Profile) -> Result<(), Diagnosti
         .map_or(Ok(()), |(code, count, what, most)| Err(too_many(&limits, code, count, what, most)))
 }
 
+#[inline]
+fn exists(Register { file, index, .. }: Register, limits: &Limits) -> Result<(), Diagnostic> {
+    let most = limits.registers(file);
+    if index < most {
+        return Ok(());
+    }
+    let code = if file == File::Temporary { TOO_MANY_TEMPORARIES } else { 4507 };
+    Err(too_many(limits, code, u32::from(index) + 1, &format!("`{}` registers", file.name()), most.into()))
+}
+
 #[cold]
 pub(crate) fn too_many(limits: &Limits, code: u16, count: u32, what: &str, most: u32) -> Diagnostic {
     Diagnostic::error(
@@ -109,21 +109,19 @@ fn check(instruction: &Instruction, limits: &Limits) -> Result<(), &'static str>
     }
     let is_scalar = |source: &Source| source.swizzle == [source.swizzle[0]; 4];
     let is_plain = |source: &Source| source.swizzle == Source::IDENTITY && source.modifier == Modifier::None;
+    let has_scalars = matches!(opcode, Rcp | Rsq | Exp | Log | Pow | SinCos | IfCompare | BreakCompare);
+    let scalars = (0xf * u8::from(has_scalars))
+        | u8::from(opcode == SinCosWithSeries)
+        | u8::from(opcode == Dp2Add) << 2;
     for (at, source) in sources.iter().enumerate() {
-        require(
-            limits.has_any_swizzle || PLAIN_SWIZZLES.contains(&source.swizzle),
-            "cannot have this swizzle",
-        )?;
+        let is_listed = || PLAIN_SWIZZLES.iter().fold(false, |any, &plain| any | (plain == source.swizzle));
+        require(limits.has_any_swizzle || is_listed(), "cannot have this swizzle")?;
         let is_absolute = matches!(source.modifier, Modifier::Absolute | Modifier::NegatedAbsolute);
         require(limits.version.major == 3 || !is_absolute, "cannot take an absolute value")?;
-        let wants_scalar = match opcode {
-            Rcp | Rsq | Exp | Log | Pow | SinCos | IfCompare | BreakCompare => true,
-            SinCosWithSeries => at == 0,
-            _ => opcode == Dp2Add && at == 2,
-        };
-        require(!wants_scalar || is_scalar(source), "must read one component")?;
+        require((scalars >> at & 1 == 0) | is_scalar(source), "must read one component")?;
     }
-    for file in PORTS.into_iter().filter(|_| sources.len() > 1 && opcode != SinCosWithSeries) {
+    let others = sources.iter().filter(|source| source.register.file != File::Temporary).count();
+    for &file in if others > 1 && opcode != SinCosWithSeries { &PORTS[..] } else { &[] } {
         let mut named = sources.iter().map(|source| source.register).filter(|register| register.file == file);
         let first = named.next();
         require(
@@ -136,7 +134,10 @@ fn check(instruction: &Instruction, limits: &Limits) -> Result<(), &'static str>
     let overlaps = |(at, source): (usize, &Source)| {
         sources_apart(opcode) >> at & 1 != 0 && source.register == destination.register
     };
-    require(!sources.iter().enumerate().any(overlaps), "cannot write a register that it reads")?;
+    require(
+        sources_apart(opcode) == 0 || !sources.iter().enumerate().any(overlaps),
+        "cannot write a register that it reads",
+    )?;
     require(
         opcode != Frc || limits.version.major > 1 || matches!(destination.mask, 0b10 | 0b11),
         "must write y, or x and y",

@@ -62,7 +62,8 @@ impl Writer {
             let count = if instruction.opcode == Opcode::DefB { 1 } else { 4 };
             values[..count].iter().for_each(|&value| self.word(value));
         }
-        instruction.predicate.iter().chain(&instruction.sources).for_each(|&source| self.source(source));
+        instruction.predicate.inspect(|&predicate| self.source(predicate));
+        instruction.sources.iter().for_each(|&source| self.source(source));
         if self.version.major >= 2 {
             self.bytes[start + 3] |= ((self.bytes.len() - start) / 4 - 1) as u8;
         }

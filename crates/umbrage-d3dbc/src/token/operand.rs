@@ -20,8 +20,9 @@ macro_rules! files {
             }
 
             /// For a single register, which has no number in text, the number in its token.
-            pub(crate) const fn fixed_index(self) -> Option<u16> {
-                match self { $(Self::$file => files!(@fixed $($index)?)),+ }
+pub(crate) const fn fixed_index(self) -> Option<u16> {
+                const INDICES: &[Option<u16>] = &[$(files!(@fixed $($index)?)),+];
+                INDICES[self as usize]
             }
         }
     };

@@ -26,12 +26,14 @@ pub(super) fn allocate(code: &Code, limits: &Limits, out: &mut Vec<Instruction>)
     // For each component of each register, the line from which it is free.
     let (mut free, mut dependence) = (Vec::<[u32; 4]>::with_capacity(16), Dependence::default());
     for line in &code.lines {
-        let mut unplaced = smallvec::SmallVec::<[usize; 2]>::new();
-        line.temps(|temp, _| unplaced.extend(lives[temp].home.is_none().then_some(temp)));
+        let (mut unplaced, mut count) = ([0; 6], 0);
+        let mut note =
+            |temp: usize| (unplaced[count], count) = (temp, count + usize::from(lives[temp].home.is_none()));
+        line.temps(|temp, _| note(temp));
         if let Place::Temp(temp) = line.to {
-            unplaced.extend(lives[usize::from(temp)].home.is_none().then_some(temp.into()));
+            note(temp.into());
         }
-        for temp in unplaced {
+        for &temp in &unplaced[..count] {
             let life = lives[temp];
             let is_barred = |register: usize| {
                 let mut partners =
@@ -40,17 +42,14 @@ pub(super) fn allocate(code: &Code, limits: &Limits, out: &mut Vec<Instruction>)
             };
             let own = life.mask.trailing_zeros() as usize & 3;
             let moves = life.mask.is_power_of_two() && !life.is_pinned;
-            let fit = |(register, free): (usize, &[u32; 4])| match moves {
-                true => (0..4)
-                    .rev()
-                    .find(|&component| free[component] <= life.spans[own].0)
-                    .map(|component| (register, Some(component))),
-                false => lanes_of(life.mask)
-                    .all(|component| free[component] <= life.spans[component].0)
-                    .then_some((register, None)),
+            let starts = life.spans.map(|span| if moves { life.spans[own].0 } else { span.0 });
+            let fit = |register: usize| {
+                let free = free.get(register).unwrap_or(&[0; 4]);
+                let room = (0..4).fold(0u8, |room, at| room | u8::from(free[at] <= starts[at]) << at);
+                let fits = if moves { room != 0 } else { life.mask & !room == 0 };
+                (fits && !is_barred(register)).then(|| (register, moves.then(|| room.ilog2() as usize)))
             };
-            let mut fits =
-                free.iter().chain(&[[0; 4]]).enumerate().filter_map(fit).filter(|home| !is_barred(home.0));
+            let mut fits = (0..free.len() + 1).filter_map(fit);
             // A read depends on what it overwrites, so it looks for the least history that it does not have anyway.
             let best = if life.is_sampled && limits.counts_dependent_reads {
                 let coordinates = if let Place::Temp(of) = line.reads[0].place {
@@ -101,9 +100,9 @@ fn lives(code: &Code, limits: &Limits) -> (Vec<Life>, Vec<[usize; 2]>) {
     for (position, line) in (0..).zip(&code.lines) {
         let mut touch = |temp: usize, components: u8, end: u32| {
             lives[temp].mask |= components;
-            for component in lanes_of(components) {
-                let span = &mut lives[temp].spans[component];
-                *span = (span.0.min(position), span.1.max(end));
+            for (component, span) in lives[temp].spans.iter_mut().enumerate() {
+                let is_touched = u32::from(components >> component & 1).wrapping_neg();
+                *span = (span.0.min(position | !is_touched), span.1.max(end & is_touched));
             }
         };
         line.temps(|temp, components| touch(temp, components, position));

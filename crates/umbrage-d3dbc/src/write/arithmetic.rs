@@ -35,6 +35,12 @@ impl Selector<'_> {
             *read = self
                 .read(if drops { Operand { modifier: Modifier::None, ..operand } } else { operand }, wanted);
         }
+        // The commonest need no jump.
+        if umbrage_vsir::ops![FAdd, FMul, FMad].has(inst.op) {
+            let product = if inst.op == Op::FMul { Opcode::Mul } else { Opcode::Mad };
+            let opcode = std::hint::select_unpredictable(inst.op == Op::FAdd, Opcode::Add, product);
+            return self.lanewise(opcode, lanes, &reads[..operands.len()]);
+        }
         let opcode = match inst.op {
             Op::Saturate => return reads[0],
             Op::Dot => return self.dot(reads[0], reads[1], wanted),
@@ -45,9 +51,7 @@ impl Selector<'_> {
             Op::Sin | Op::Cos => return self.wave(inst.op, reads[0], lanes),
             Op::Fract if self.limits.version.major == 1 => return self.old_fraction(reads[0], lanes),
             Op::Fract => Opcode::Frc,
-            Op::FAdd => Opcode::Add,
-            Op::FMul => Opcode::Mul,
-            Op::FMad => Opcode::Mad,
+
             Op::FMin => Opcode::Min,
             Op::FMax => Opcode::Max,
             Op::DerivX | Op::DerivXCoarse | Op::DerivXFine if self.limits.has_gradients => Opcode::Dsx,

@@ -2,7 +2,7 @@
 
 use umbrage_base::{Diagnostic, Model, Span};
 use umbrage_interface::{Dimension, Element, Interface, Interpolation, Resource, ResourceKind, SystemValue};
-use umbrage_vsir::{Function, Inst, Operand, Scalar};
+use umbrage_vsir::{Function, Inst, Operand, Scalar, lanes_of};
 
 use super::code::{Code, Place, Read};
 use super::constants::Constants;
@@ -55,7 +55,12 @@ impl Bindings {
         interface: &Interface,
         limits: &Limits,
     ) -> Result<Self, Diagnostic> {
-        let mut bindings = Self::default();
+        let mut bindings = Self {
+            inputs: Vec::with_capacity(interface.inputs.len()),
+            outputs: Vec::with_capacity(interface.outputs.len()),
+            declarations: Vec::with_capacity(16),
+            ..Self::default()
+        };
         if limits.profile.model >= Model::Level9_0 {
             let mut mappings = Mappings::default();
             if !limits.version.is_pixel() {
@@ -264,17 +269,21 @@ impl Bindings {
         declarations.sort_by_key(|(it, _)| {
             (it.register.file == File::Output, it.register.file == File::Sampler, it.register)
         });
-        for (input, _) in declarations.iter_mut().filter(|(it, _)| {
-            limits.version.is_pixel() && !matches!(it.register.file, File::Sampler | File::Face)
-        }) {
-            let place = Place::Fixed(input.register.file, input.register.index);
-            let components = |line: &super::code::Line| {
-                (0..line.reads().len())
-                    .filter(|&at| line.reads[at].place == place)
-                    .fold(0, |all, at| all | line.reads[at].components(line.lanes_of(at)))
-            };
-            let read: u8 = code.lines.iter().fold(1, |all, line| all | components(line));
-            input.mask = u8::MAX >> read.leading_zeros();
+        if limits.version.is_pixel() {
+            let is_input = |file| matches!(file, File::Input | File::Texture | File::PixelPosition);
+            declarations.iter_mut().filter(|it| is_input(it.0.register.file)).for_each(|it| it.0.mask = 1);
+            for line in &code.lines {
+                for at in
+                    lanes_of(line.sources(|place| matches!(place, Place::Fixed(file, _) if is_input(file))))
+                {
+                    let (read, lanes) = (line.reads[at], line.lanes_of(at));
+                    let is_read =
+                        |it: &Destination| read.place == Place::Fixed(it.register.file, it.register.index);
+                    if let Some((input, _)) = declarations.iter_mut().find(|it| is_read(&it.0)) {
+                        input.mask |= u8::MAX >> (read.components(lanes) | 1).leading_zeros();
+                    }
+                }
+            }
         }
         let mut all = Vec::with_capacity(
             code.lines.len() + constants.defined.len() + declarations.len() + self.counts.len(),

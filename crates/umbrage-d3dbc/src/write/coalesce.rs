@@ -39,8 +39,11 @@ pub(super) fn remove_dead(code: &mut Code, limits: &Limits) {
     }
     code.temps.iter_mut().for_each(|temp| (temp.mask, temp.first) = (0, u32::MAX));
     for (position, line) in (0..).zip(&mut code.lines) {
-        *line = wanted(line, &needed)
-            .map_or(Line::new(Opcode::Nop, Place::Nowhere, 0, &[]), |mask| trimmed(line, mask));
+        let Some(mask) = wanted(line, &needed) else {
+            *line = Line::new(Opcode::Nop, Place::Nowhere, 0, &[]);
+            continue;
+        };
+        line.mask = trimmed(line, mask).mask;
         line.temps(|temp, _| code.temps[temp].last = position);
         if let Place::Temp(temp) = line.to {
             let temp = &mut code.temps[usize::from(temp)];
@@ -74,9 +77,9 @@ pub(super) fn coalesce(code: &mut Code, limits: &Limits) {
 /// One line for two neighbours that do the same to other components of the same registers.
 fn joined(code: &mut Code, limits: &Limits, positions: [usize; 2]) -> Option<Line> {
     let [first, second] = positions.map(|position| &code.lines[position]);
-    let key = |line: &Line| (line.opcode, line.to, line.lanes, line.saturate);
-    (key(first) == key(second) && first.lanes == 0 && first.mask != 0 && first.mask & second.mask == 0)
-        .then_some(())?;
+    let are_alike = (first.opcode == second.opcode) & (first.saturate == second.saturate);
+    let are_apart = (first.lanes | second.lanes == 0) & (first.mask != 0) & (first.mask & second.mask == 0);
+    (are_alike & are_apart && first.to == second.to).then_some(())?;
     let (first, second) = (*first, *second);
     let mut both = Line { mask: first.mask | second.mask, ..first };
     for (read, &other) in both.reads_mut().iter_mut().zip(second.reads()) {
@@ -176,7 +179,7 @@ fn retarget(code: &mut Code, limits: &Limits, position: usize, index: u16) -> Op
         changed.push((at, new));
     }
     (costs[1] < costs[0]).then_some(())?;
-    changed.into_iter().for_each(|(at, line)| code.lines[at] = line);
+    changed.iter().for_each(|&(at, line)| code.lines[at] = line);
     code.lines[position] = Line::new(Opcode::Nop, Place::Nowhere, 0, &[]);
     if let Place::Temp(temp) = mov.to {
         let temp = &mut code.temps[usize::from(temp)];

@@ -69,7 +69,9 @@ impl Read {
 
     /// The lanes in which it has a swizzle.
     pub(super) fn agreement(self, swizzle: [u8; 4]) -> u8 {
-        (0..4).fold(0, |mask, lane| mask | u8::from(self.swizzle[lane] == swizzle[lane]) << lane)
+        // Components take two bits, and the product gathers one bit from each byte.
+        let apart = u32::from_le_bytes(self.swizzle) ^ u32::from_le_bytes(swizzle);
+        ((!(apart | apart >> 1) & 0x0101_0101).wrapping_mul(0x1020_4080) >> 28) as u8
     }
 
     pub(super) fn is_in_order(self, lanes: u8) -> bool {
@@ -78,13 +80,12 @@ impl Read {
 
     /// A swizzle that every profile has, and that does for these lanes.
     pub(super) fn plain_swizzle(self, lanes: u8) -> Option<[u8; 4]> {
-        PLAIN_SWIZZLES.into_iter().find(|&swizzle| lanes & !self.agreement(swizzle) == 0)
+        PLAIN_SWIZZLES.iter().copied().find(|&swizzle| lanes & !self.agreement(swizzle) == 0)
     }
 
     /// Whether it needs no other swizzle. A literal is laid out to suit.
     pub(super) fn is_plain(self, lanes: u8) -> bool {
-        lanes.is_power_of_two()
-            || matches!(self.place, Place::Literal(_))
+        lanes.is_power_of_two() | matches!(self.place, Place::Literal(_)) | self.is_in_order(lanes)
             || self.plain_swizzle(lanes).is_some()
     }
 }
@@ -103,9 +104,10 @@ pub(super) struct Line {
 }
 
 impl Line {
+    #[inline]
     pub(super) fn new(opcode: Opcode, to: Place, mask: u8, sources: &[Read]) -> Self {
-        let mut reads = [Read::NOTHING; 4];
-        reads[..sources.len()].copy_from_slice(sources);
+        let read = |at: usize| *sources.get(at).unwrap_or(&Read::NOTHING);
+        let reads = [read(0), read(1), read(2), read(3)];
         Self {
             opcode,
             comparison: None,
@@ -131,17 +133,21 @@ impl Line {
     }
 
     pub(super) fn lanes_of(&self, source: usize) -> u8 {
-        match (self.lanes, self.opcode, source) {
-            (0, ..) => self.mask,
-            (_, Opcode::Dp2Add, 2) => 1,
-            (lanes, ..) => lanes,
-        }
+        let lanes = if (self.opcode == Opcode::Dp2Add) & (source == 2) { 1 } else { self.lanes };
+        std::hint::select_unpredictable(self.lanes == 0, self.mask, lanes)
+    }
+
+    /// A bit for each source whose place passes a test, with no branch for each.
+    #[inline(always)]
+    pub(super) fn sources(&self, test: impl Fn(Place) -> bool) -> u8 {
+        (0..4).fold(0, |all, at| all | u8::from(test(self.reads[at].place)) << at) & ((1 << self.count) - 1)
     }
 
     /// Calls `visit` with each temporary that it reads, and the components.
     #[inline]
     pub(super) fn temps(&self, mut visit: impl FnMut(usize, u8)) {
-        for (at, read) in self.reads().iter().enumerate() {
+        for at in lanes_of(self.sources(|place| matches!(place, Place::Temp(_) | Place::Indexed { .. }))) {
+            let read = &self.reads[at];
             match read.place {
                 Place::Temp(temp) => visit(temp.into(), read.components(self.lanes_of(at))),
                 Place::Indexed { temp, component, .. } => visit(temp.into(), 1 << component),
@@ -160,7 +166,7 @@ impl Line {
     }
 
     pub(super) fn is_control(&self) -> bool {
-        self.to == Place::Nowhere && !matches!(self.opcode, Opcode::TexKill | Opcode::Nop)
+        matches!(self.to, Place::Nowhere) && !matches!(self.opcode, Opcode::TexKill | Opcode::Nop)
     }
 
     /// Whether each result has a component of its own.
@@ -185,6 +191,9 @@ impl Line {
 
     /// The instructions that it comes to once its swizzles are legal.
     pub(super) fn cost(&self, limits: &Limits) -> usize {
+        if limits.has_any_swizzle && !limits.is_pixel_model_2() && self.opcode != Opcode::TexKill {
+            return 1;
+        }
         if self.lanes != 0 {
             let moves = |(at, &read): (usize, &Read)| match self.lanes_of(at) {
                 lanes if read.is_in_order(lanes) => 0,

@@ -10,11 +10,16 @@ const SIGN: u32 = 1 << 31;
 
 type Values = [Option<u32>; 4];
 
-#[derive(Default)]
 pub(super) struct Constants {
     /// The first register of each run that is in use, and the one after its last, in order.
     taken: Vec<(u32, u32)>,
     pub defined: Vec<(u16, Values)>,
+}
+
+impl Default for Constants {
+    fn default() -> Self {
+        Self { taken: Vec::with_capacity(32), defined: Vec::with_capacity(8) }
+    }
 }
 
 impl Constants {
@@ -34,8 +39,7 @@ impl Constants {
 
     /// Puts a line's literals in one register if they fit, since it can read only one.
     pub(super) fn place_literals(&mut self, line: &mut Line, code: &Code, limits: &Limits) {
-        let all = (0..line.reads().len())
-            .fold(0u8, |all, at| all | u8::from(matches!(line.reads[at].place, Place::Literal(_))) << at);
+        let all = line.sources(|place| matches!(place, Place::Literal(_)));
         if all == 0 || line.opcode != Opcode::SinCosWithSeries && self.place(line, all, code, limits) {
             return;
         }
@@ -70,8 +74,17 @@ impl Constants {
         let filled = |values: &Values| values.iter().flatten().count();
         // Only the latest are searched, so that the time does not grow with the square of a long shader.
         let recent = self.defined.iter().enumerate().skip(self.defined.len().saturating_sub(32));
-        let fits = recent.filter_map(|(at, (_, values))| fit(*values).map(|fitted| (at, fitted)));
-        let best = fits.min_by_key(|(at, (values, _))| filled(values) - filled(&self.defined[*at].1));
+        let (mut best, mut least) = (None, usize::MAX);
+        for (at, (_, values)) in recent {
+            let Some(fitted) = fit(*values) else { continue };
+            let added = filled(&fitted.0) - filled(values);
+            if added < least {
+                (best, least) = (Some((at, fitted)), added);
+            }
+            if added == 0 {
+                break;
+            }
+        }
         let Some((at, (values, reads))) = best.or_else(|| Some((self.defined.len(), fit([None; 4])?))) else {
             return false;
         };

@@ -274,13 +274,16 @@ pub(super) fn tidy(lines: &mut Vec<Line>) {
     let mut kept = 0;
     for at in 0..lines.len() {
         let line = lines[at];
+        if !matches!(line.opcode, Opcode::Else | Opcode::EndIf) {
+            (lines[kept], kept) = (line, kept + usize::from(line.opcode != Opcode::Nop));
+            continue;
+        }
         let before =
             |lines: &[Line], kept: usize, back: usize| kept.checked_sub(back).map(|at| lines[at].opcode);
         if line.opcode == Opcode::EndIf && before(lines, kept, 1) == Some(Opcode::Else) {
             kept -= 1;
         }
         match (before(lines, kept, 2), before(lines, kept, 1), line.opcode) {
-            (.., Opcode::Nop) => {}
             (_, Some(Opcode::IfCompare), Opcode::Else) => {
                 lines[kept - 1].comparison = lines[kept - 1].comparison.map(opposite)
             }

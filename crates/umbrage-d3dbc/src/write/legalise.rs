@@ -1,7 +1,7 @@
 //! Gives each line operands that an instruction can have: literals in registers, one register of each kind, the address
 //! register for an index, and the profile's swizzles.
 
-use umbrage_vsir::{Modifier, lanes_of};
+use umbrage_vsir::{Modifier, lane_count, lanes_of};
 
 use super::code::{Code, Line, Place, Read};
 use super::constants::Constants;
@@ -26,18 +26,21 @@ pub(super) fn legalise(code: &mut Code, constants: &mut Constants, limits: &Limi
     let room = Vec::with_capacity(code.lines.len() + 16);
     let lines = std::mem::replace(&mut code.lines, room);
     let mut indices = Vec::new();
-    for read in lines.iter().flat_map(Line::reads) {
-        if let Place::Indexed { temp, component, .. } = read.place {
-            indices.resize(code.temps.len(), 0);
-            indices[usize::from(temp)] |= 1 << component;
+    for line in &lines {
+        for at in lanes_of(line.sources(|place| matches!(place, Place::Indexed { .. }))) {
+            if let Place::Indexed { temp, component, .. } = line.reads[at].place {
+                indices.resize(code.temps.len(), 0);
+                indices[usize::from(temp)] |= 1 << component;
+            }
         }
     }
     let mut pass =
         Legaliser { code, limits, reach, copies: Vec::new(), address: [None; 4], next_address: 0, indices };
     let mut rest = &lines[..];
     while let Some(&(mut line)) = rest.split_off_first() {
+        let next = rest.first().filter(|next| (line.opcode == Opcode::Mov) & (next.opcode == Opcode::Mov));
         if let Some(both) =
-            rest.first().and_then(|next| pass.joined(&line, next).or_else(|| pass.joined(next, &line)))
+            next.and_then(|next| pass.joined(&line, next).or_else(|| pass.joined(next, &line)))
         {
             (line, rest) = (both, &rest[1..]);
         }
@@ -78,8 +81,13 @@ impl Legaliser<'_> {
     }
 
     fn line(&mut self, mut line: Line) {
-        if line.count > 1 {
+        if lane_count(line.sources(|place| !matches!(place, Place::Temp(_)))) > 1 {
             PORTS.into_iter().for_each(|port| self.share_port(&mut line, port));
+        }
+        let is_special = samples(line.opcode)
+            | matches!(line.opcode, Opcode::SinCosWithSeries | Opcode::Dsx | Opcode::Dsy | Opcode::TexKill);
+        if self.limits.has_any_swizzle & !self.limits.is_pixel_model_2() & !is_special {
+            return self.push(line);
         }
         for at in 0..line.reads().len() {
             let (read, lanes) = (line.reads[at], line.lanes_of(at));
@@ -148,9 +156,8 @@ impl Legaliser<'_> {
 
     /// Copies registers of a kind to temporaries until the line names just one.
     fn share_port(&mut self, line: &mut Line, file: File) {
-        let named = (0..line.reads().len())
-            .fold(0u8, |all, at| all | u8::from(line.reads[at].place.file() == Some(file)) << at);
-        if named.count_ones() < 2 || line.opcode == Opcode::SinCosWithSeries {
+        let named = line.sources(|place| place.file() == Some(file));
+        if lane_count(named) < 2 || line.opcode == Opcode::SinCosWithSeries {
             return;
         }
         // The one that stays is one with no copy yet, else the one that is read most, or would fill the most components.
@@ -179,6 +186,12 @@ impl Legaliser<'_> {
     }
 
     fn push(&mut self, mut line: Line) {
+        if line.is_control() {
+            self.copies.clear();
+        }
+        if self.indices.is_empty() {
+            return self.code.lines.push(line);
+        }
         for read in line.reads_mut() {
             if let Place::Indexed { first, temp, component } = read.place {
                 read.place = Place::Addressed { first, component: self.address_of(temp, component) };
@@ -186,7 +199,6 @@ impl Legaliser<'_> {
         }
         self.code.lines.push(line);
         if line.is_control() {
-            self.copies.clear();
             self.address = [None; 4];
         }
         for held in &mut self.address {

@@ -49,16 +49,17 @@ pub(super) fn select(
     limits: &Limits,
     bindings: &mut Bindings,
 ) -> Result<Code, Diagnostic> {
-    let mut values = vec![Value { read: Read::NOTHING, is_inverted: false, uses: 0 }; live.len()];
-    for (inst, _) in function.insts.iter().zip(live).filter(|(_, lanes)| **lanes != 0) {
-        for used in function.operands(inst).iter().filter_map(|operand| operand.value.inst()) {
-            values[used].uses = values[used].uses.saturating_add(1);
-        }
+    let mut values = vec![Value { read: Read::NOTHING, is_inverted: false, uses: 0 }; live.len() + 1];
+    for (inst, &lanes) in function.insts.iter().zip(live) {
+        function.for_operands(inst, |_, operand| {
+            let uses = &mut values[operand.slot(live.len())].uses;
+            *uses = uses.saturating_add((lanes != 0).into());
+        });
     }
     let code = Code {
         lines: Vec::with_capacity(live.len() + 8),
         temps: Vec::with_capacity(live.len() + 8),
-        literals: Vec::new(),
+        literals: Vec::with_capacity(32),
         is_strict: function.strict,
     };
     let (open, magnitudes) = (Vec::new(), Vec::new());
@@ -99,7 +100,7 @@ impl<'a> Selector<'a> {
 
     pub(super) fn inst(&mut self, position: usize) {
         let (inst, lanes) = (&self.function.insts[position], self.live[position]);
-        if lanes == 0 || matches!(inst.op, Op::Param | Op::Nop | Op::Resource) {
+        if (lanes == 0) | umbrage_vsir::ops![Param, Nop, Resource].has(inst.op) {
             return;
         }
         self.origin = inst.origin;
