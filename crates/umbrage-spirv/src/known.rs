@@ -82,7 +82,7 @@ pub(crate) struct Known {
 
 impl Known {
     pub(crate) fn with_capacity(entries: usize) -> Self {
-        Self { buckets: vec![NONE; (2 * entries).next_power_of_two()], entries: Vec::with_capacity(entries) }
+        Self { buckets: vec![NONE; (4 * entries).next_power_of_two()], entries: Vec::with_capacity(entries) }
     }
 
     /// An entry that is new has the id 0.

@@ -48,7 +48,7 @@ pub(crate) fn usage(program: &Program) -> Usage {
         || resources.iter().any(|it| {
             !matches!(it.kind, ResourceKind::ConstantBuffer | ResourceKind::Texture | ResourceKind::Sampler)
         });
-    let is_hull = program.interface.profile.stage == Stage::Hull;
+let is_hull = program.interface.profile.stage == Stage::Hull;
     for function in program.functions.iter().filter(|_| has_memory || is_hull) {
         for inst in &function.insts {
             match inst.op {
@@ -106,7 +106,8 @@ pub(crate) fn function_usage(function: &Function) -> FunctionUsage {
     let mut variables = vec![false; function.variables.len()];
     // What follows a discard starts at the outermost loop around it.
     let (mut after_discard, mut last_derivative, mut outer_loop) = (usize::MAX, 0, 0..0);
-    for (position, inst) in function.insts.iter().enumerate() {
+    let ops = umbrage_vsir::ops![Status, LoadVariable, StoreVariable, Loop, Discard, IsHelper; READS_QUAD, READS_WAVE];
+    for (position, inst) in function.having(ops) {
         match inst.op {
             Op::Status => {
                 function.operands(inst)[0].value.inst().into_iter().for_each(|read| values[read] |= STATUS)
@@ -117,9 +118,7 @@ pub(crate) fn function_usage(function: &Function) -> FunctionUsage {
                 after_discard =
                     after_discard.min(if position < outer_loop.end { outer_loop.start } else { position })
             }
-            Op::IsHelper => last_derivative = position,
-            op if op.is(Traits::READS_QUAD.union(Traits::READS_WAVE)) => last_derivative = position,
-            _ => {}
+            _ => last_derivative = position,
         }
     }
     FunctionUsage { values, variables, needs_helpers: last_derivative > after_discard }

@@ -195,8 +195,7 @@ impl Emitter<'_> {
 
     /// The value of a constant operand whose lanes are all the same.
     pub(crate) fn as_splat(&self, operand: Operand) -> Option<u32> {
-        let bits = &self.function.constant(operand)?.bits[..operand.width()];
-        bits.iter().all(|&lane| lane == bits[0]).then_some(bits[0] as u32)
+        self.function.splat_bits(operand).map(|bits| bits as u32)
     }
 
     pub(crate) fn compose(&mut self, ty: Type, operands: &[Operand]) -> View {

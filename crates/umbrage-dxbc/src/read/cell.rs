@@ -87,16 +87,27 @@ impl Cell {
     }
 }
 
-/// The cells at the components in `mask`, in order.
+/// What a swizzle of a row gives at the positions in `mask`, in order, and then any cells.
+#[inline]
+pub(super) fn picked(row: &Cells, swizzle: [u8; 4], mask: u8) -> Cells {
+    /// For each mask, a byte for each of its positions, with eight times that position.
+    const SHIFTS: [u32; 16] = {
+        let (mut shifts, mut mask) = ([0; 16], 1);
+        while mask < 16 {
+            shifts[mask] = shifts[mask & (mask - 1)] << 8 | (8 * mask.trailing_zeros());
+            mask += 1;
+        }
+        shifts
+    };
+    let (shifts, swizzle) = (SHIFTS[usize::from(mask & 0xf)], u32::from_le_bytes(swizzle));
+    let cell = |at: u32| row[swizzle.wrapping_shr(shifts >> (8 * at)) as usize & 3];
+    [cell(0), cell(1), cell(2), cell(3)]
+}
+
+/// The cells at the components in `mask`, likewise.
 #[inline]
 pub(super) fn compact(row: Cells, mask: u8) -> Cells {
-    let (mut cells, mut count) = ([Cell::ZERO; 4], 0);
-    for (component, cell) in row.into_iter().enumerate() {
-        // One that is not wanted is overwritten by the next.
-        cells[count & 3] = cell;
-        count += usize::from(mask >> component & 1);
-    }
-    cells
+    picked(&row, [0, 1, 2, 3], mask)
 }
 
 /// The reverse.

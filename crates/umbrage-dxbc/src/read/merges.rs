@@ -160,12 +160,9 @@ fn find_writes(
             }
             _ if open.is_empty() => {}
             _ => {
-                for (operand, &letter) in script.operands(&script.steps[index]).iter().zip(opcode.shape()) {
-                    if letter.is_ascii_uppercase()
-                        && operand.file == File::Temp
-                        && operand.words[0] < script.temps
-                        && !script.has_calls
-                    {
+                let destinations = opcode.shape().iter().take_while(|letter| letter.is_ascii_uppercase());
+                for (operand, &letter) in script.operands(&script.steps[index]).iter().zip(destinations) {
+                    if operand.file == File::Temp && operand.words[0] < script.temps && !script.has_calls {
                         let scalar = Some(scalar_of(letter))
                             .filter(|&scalar| scalar != Scalar::Double)
                             .unwrap_or(Scalar::Int);

@@ -5,7 +5,7 @@ use umbrage_base::binary::Result;
 use umbrage_vsir::{self as ir, Builder, Inst, Lane, Modifier, Op, Scalar, Variable, lanes_of};
 
 use super::Reader;
-use super::cell::{Cell, Cells, compact, spread};
+use super::cell::{Cell, Cells, picked, spread};
 use super::operand::Operand;
 use super::script::{Phase, Script};
 use crate::codes::Coded;
@@ -119,17 +119,14 @@ impl Reader<'_> {
     /// is read as `hint` suggests.
     #[inline(never)]
     pub(super) fn fetch(&mut self, operand: &Operand, mask: u8, hint: Scalar) -> Result<Cells> {
-        let mut swizzle = operand.swizzle;
-        let row = if operand.file == File::Temp && !self.script.has_calls {
-            self.temps[self.temp(operand)?]
+        Ok(if operand.file == File::Temp && !self.script.has_calls {
+            picked(&self.temps[self.temp(operand)?], operand.swizzle, mask)
         } else if operand.is_immediate() {
             let last = operand.values().len() as u8 - 1;
-            swizzle = [0, 1, 2, 3].map(|position| position & last);
-            operand.words.map(Cell::constant)
+            picked(&operand.words.map(Cell::constant), [0, last & 1, last & 2, last & 3], mask)
         } else {
-            self.load(operand, mask, hint)?
-        };
-        Ok(compact(swizzle.map(|component| row[usize::from(component & 3)]), mask))
+            picked(&self.load(operand, mask, hint)?, operand.swizzle, mask)
+        })
     }
 
     #[inline(never)]
@@ -243,12 +240,15 @@ impl Reader<'_> {
     #[inline(never)]
     pub(super) fn source(&mut self, operand: &Operand, mask: u8, scalar: Scalar) -> Result<ir::Operand> {
         let cells = self.fetch(operand, mask, scalar)?;
-        Ok(self.modified(operand, &cells[..mask.count_ones() as usize], scalar))
+        Ok(self.modified(operand, &cells[..ir::lane_count(mask).into()], scalar))
     }
 
     pub(super) fn modified(&mut self, operand: &Operand, cells: &[Cell], scalar: Scalar) -> ir::Operand {
         let mut value =
             if scalar == Scalar::Double { self.doubles(cells) } else { self.convert(cells, scalar) };
+        if !(operand.absolute | operand.negate) {
+            return value;
+        }
         if scalar.is_real() && operand.absolute {
             value = self.builder.modify(value, Modifier::Absolute);
         }

@@ -24,10 +24,15 @@ macro_rules! operations {
 
         /// The operation that an opcode with one destination computes.
         pub(crate) fn operation(opcode: Opcode) -> Option<Op> {
-            match opcode {
-                $(Opcode::$narrow $(| Opcode::$wide)? => Some(Op::$op),)+
-                _ => None,
-            }
+            static OPS: [Option<Op>; 256] = {
+                let mut ops = [None; 256];
+                $(
+                    ops[Opcode::$narrow as usize] = Some(Op::$op);
+                    $(ops[Opcode::$wide as usize] = Some(Op::$op);)?
+                )+
+                ops
+            };
+            OPS[opcode as usize]
         }
     };
 }
