@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use umbrage_base::{Model, Stage};
 use umbrage_interface::ResourceKind;
-use umbrage_vsir::{Barrier, Flags, Function, Inst, Op, Program, Scalar, Traits, lanes_of};
+use umbrage_vsir::{Barrier, Flags, Function, Inst, Op, Program, Scalar, lanes_of};
 
 /// In a value's uses, beside the lanes that are read: its tiled-resource status is wanted.
 pub(crate) const STATUS: u8 = 1 << 4;
@@ -48,7 +48,7 @@ pub(crate) fn usage(program: &Program) -> Usage {
         || resources.iter().any(|it| {
             !matches!(it.kind, ResourceKind::ConstantBuffer | ResourceKind::Texture | ResourceKind::Sampler)
         });
-let is_hull = program.interface.profile.stage == Stage::Hull;
+    let is_hull = program.interface.profile.stage == Stage::Hull;
     for function in program.functions.iter().filter(|_| has_memory || is_hull) {
         for inst in &function.insts {
             match inst.op {
@@ -114,6 +114,7 @@ pub(crate) fn function_usage(function: &Function) -> FunctionUsage {
             }
             Op::LoadVariable | Op::StoreVariable => variables[inst.target as usize] = true,
             Op::Loop if position >= outer_loop.end => outer_loop = position..inst.target as usize,
+            Op::Loop => {}
             Op::Discard => {
                 after_discard =
                     after_discard.min(if position < outer_loop.end { outer_loop.start } else { position })

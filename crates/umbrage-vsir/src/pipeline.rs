@@ -3,7 +3,7 @@
 use umbrage_interface::SystemValue;
 
 use crate::analysis::{self, InvariantOutputs, Uses};
-use crate::{Function, Program, SharedMemory, passes};
+use crate::{Function, OpSet, Program, SharedMemory, ops, passes};
 
 umbrage_base::named_enum! {
     pub enum Pass {
@@ -62,12 +62,27 @@ impl Pass {
         run.pass(self, program);
     }
 
-    fn serves(self, goal: &Goal) -> bool {
+    /// A bit for each pass that serves a goal.
+    fn serving(goal: &Goal) -> u32 {
+        let bits = |passes: &[Self]| passes.iter().fold(0, |bits, &pass| bits | 1 << pass as u32);
+        if goal.minimal {
+            return bits(&[Self::Flatten, Self::RemoveDead]);
+        }
+        let selection = bits(&[Self::Split, Self::Fuse, Self::Vectorise, Self::FormDots]);
+        !((selection * u32::from(!goal.byte_code))
+            | (bits(&[Self::Factor]) * u32::from(goal.direct3d_9.is_some())))
+    }
+
+    /// It has nothing to do in a function with none of these.
+    fn works_on(self) -> &'static OpSet {
         match self {
-            Self::Flatten | Self::RemoveDead => true,
-            Self::Factor => !goal.minimal && goal.direct3d_9.is_none(),
-            Self::Split | Self::Fuse | Self::Vectorise | Self::FormDots => !goal.minimal && goal.byte_code,
-            _ => !goal.minimal,
+            Self::Assume | Self::Flatten => ops![If],
+            Self::TrimShared => ops![Shared, Barrier],
+            Self::MergeMemory => ops![LoadBuffer, StoreBuffer],
+            Self::Hoist => ops![Loop],
+            Self::Factor => ops![FMul],
+            Self::FormDots => ops![FMad],
+            _ => ops![; CONTROL],
         }
     }
 }
@@ -75,9 +90,9 @@ impl Pass {
 /// Improves a program that is in SSA form and has no dead code. Its interface does not change. `observe` sees it
 /// after each pass. For byte code it may leave `nop`s and dead code, which those back ends skip.
 pub fn optimise(program: &mut Program, goal: &Goal, observe: &mut dyn FnMut(Pass, &Program)) {
-    let mut run = Run::new(program, goal);
+    let (mut run, serving) = (Run::new(program, goal), Pass::serving(goal));
     for &pass in Pass::OPTIMISER {
-        if pass.serves(goal) {
+        if serving >> pass as u32 & 1 != 0 {
             run.pass(pass, program);
         }
         observe(pass, program);
@@ -113,7 +128,9 @@ impl<'a> Run<'a> {
             return passes::pass_through(program);
         }
         for (index, function) in program.functions.iter_mut().enumerate() {
-            if self.on_function(pass, index, function, &mut program.shared) {
+            if function.may_have(pass.works_on())
+                && self.on_function(pass, index, function, &mut program.shared)
+            {
                 self.states[index] = State { has_dead_code: pass != Pass::RemoveDead, uses: None };
             }
         }

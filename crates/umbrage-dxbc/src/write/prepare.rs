@@ -130,7 +130,7 @@ fn stays_as_it_is(function: &Function, inst: &Inst) -> bool {
         Param,
         Return
     ];
-    let [first, second] = function.few_operands(inst, 0);
+    let [first, second] = function.few_operands(inst);
     let has_no_index = second.value.inst().is_none()
         & ((inst.op == Op::LoadUniform)
             | ops![Resource, LoadInput].has(inst.op) & first.value.inst().is_none());

@@ -89,7 +89,7 @@ fn raise_stores(function: &Function, nodes: &mut [Node]) {
             continue;
         }
         if function.insts[data].op == Op::Compose && data as u32 > lowest {
-            let parts = function.few_operands::<4>(&function.insts[data], 0);
+            let parts = function.few_operands::<4>(&function.insts[data]);
             nodes[data].place = parts.iter().map(|part| nodes[part.slot(spare)].place).fold(lowest, u32::max);
         }
         nodes[position].place = nodes[data].place.max(lowest);

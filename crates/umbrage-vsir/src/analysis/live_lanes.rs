@@ -15,7 +15,8 @@ pub(crate) fn lanes_reaching(function: &Function, is_root: impl Fn(&Inst) -> boo
     let count = function.insts.len();
     let (links, memories, work) = Default::default();
     let mut walk = Walk { function, live: vec![0; count + 1], links, memories, swept_to: count as u32, work };
-    if function.may_have(ops![End, Param, LoadVariable, StoreVariable, Shared]) {
+    let is_linked = function.may_have(ops![End, Param, LoadVariable, StoreVariable, Shared]);
+    if is_linked {
         walk.link();
     }
     let mut has_kept = false;
@@ -24,7 +25,7 @@ pub(crate) fn lanes_reaching(function: &Function, is_root: impl Fn(&Inst) -> boo
         let gives_effect = inst.op.is(Traits::EFFECT) & (inst.ty.lanes > 0);
         let rooted = if gives_effect { KEPT } else { inst.ty.mask().max(1) } * u8::from(is_root(inst));
         has_kept |= gives_effect;
-        if !walk.links.is_empty() && LINKED.has(inst.op) {
+        if is_linked && LINKED.has(inst.op) {
             walk.sweep_linked(position, inst, rooted);
             continue;
         }
@@ -32,8 +33,8 @@ pub(crate) fn lanes_reaching(function: &Function, is_root: impl Fn(&Inst) -> boo
         let lanes = live[position] | rooted;
         live[position] = lanes;
         function.for_reads(inst, lanes, |operand, lanes| live[operand.slot(count)] |= lanes);
-        if let Some(links) = walk.links.get(position) {
-            live[count.min(links.parent as usize)] |= u8::from(lanes != 0);
+        if is_linked && let Some(parent) = live.get_mut(walk.links[position].parent as usize) {
+            *parent |= u8::from(lanes != 0);
         }
     }
     let mut live = walk.live;

@@ -76,11 +76,12 @@ pub(crate) fn uses(function: &Function, invariant: InvariantOutputs) -> Vec<Uses
                 part.modifier == Modifier::None && function.definition(part).is_some_and(can_saturate)
             });
         }
-        let is_position = (inst.target < u128::BITS) & (invariant.0.wrapping_shr(inst.target) & 1 != 0);
         // Where jumps and stores to variables lead is not followed.
-        let is_invariant = own.is_invariant()
-            | (inst.op == Op::StoreOutput) & is_position
-            | ops![StoreVariable; CONTROL].has(inst.op) & (invariant.0 != 0);
+        let mut is_invariant =
+            own.is_invariant() | ops![StoreVariable; CONTROL].has(inst.op) & (invariant.0 != 0);
+        if invariant.0 != 0 && inst.op == Op::StoreOutput {
+            is_invariant = invariant.0.checked_shr(inst.target).unwrap_or(0) & 1 != 0;
+        }
         let marks = u64::from(!clamps) << UNCLAMPED | u64::from(is_invariant) << INVARIANT;
         let fields = 1 | u64::from(!ops![FAdd, IAdd, ISub, Or].has(inst.op)) << NOT_ADDED;
         function.for_operands(inst, |_, operand| {

@@ -135,9 +135,10 @@ impl Builder {
     fn reads_changing_memory(&self, inst: &Inst, operands: &[Operand]) -> bool {
         match inst.op {
             Op::LoadVariable => self.function.variables[inst.target as usize].table.is_none(),
-_ => {
+            _ => {
                 let handle = self.function.definition(operands[0]);
-                handle.is_none_or(|handle| handle.op != Op::Resource || handle.flags.contains(Flags::MAY_ALIAS))
+                handle
+                    .is_none_or(|handle| handle.op != Op::Resource || handle.flags.contains(Flags::MAY_ALIAS))
             }
         }
     }

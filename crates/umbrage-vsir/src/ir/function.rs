@@ -84,36 +84,36 @@ impl Function {
         &self.operands[inst.operands]
     }
 
-    /// `N` of an instruction's operands from the one at `first` on, with no branch on how many it has. Those that it
-    /// lacks are [none](Operand::is_none), of any type.
+    /// The first `N` operands of an instruction, up to four, with no branch on how many it has. Those that it lacks
+    /// are [none](Operand::is_none), of any type.
     #[inline(always)]
-    pub fn few_operands<const N: usize>(&self, inst: &Inst, first: usize) -> [Operand; N] {
+    pub fn few_operands<const N: usize>(&self, inst: &Inst) -> [Operand; N] {
         const ABSENT: [u32; 8] = [0, 0, 0, 0, u32::MAX, u32::MAX, u32::MAX, u32::MAX];
-        let (all, range, mut few) = (self.operands.items(), inst.operands.range(), [Operand::NONE; N]);
-        if let Some(last) = all.len().checked_sub(1) {
-            let absent = &ABSENT[4 - (inst.operands.len() - first).min(4)..];
-            for at in 0..N {
-                few[at] = all[last.min(range.start + first + at)];
-                few[at].value.0 |= absent[at];
-            }
+        let start = inst.operands.range().start;
+        let mut few = match self.operands.items().get(start..start + N) {
+            Some(window) => std::array::from_fn(|at| window[at]),
+            None => self.last_operands(inst),
+        };
+        for (operand, absent) in few.iter_mut().zip(&ABSENT[4usize.saturating_sub(inst.operands.len())..]) {
+            operand.value.0 |= absent;
         }
         few
     }
 
-    /// Calls `visit` with each operand and its index, and perhaps with more that are none. They come three at a time,
-    /// since the end of a loop over them would be mispredicted for most instructions.
+    #[cold]
+    fn last_operands<const N: usize>(&self, inst: &Inst) -> [Operand; N] {
+        std::array::from_fn(|at| self.operands(inst).get(at).copied().unwrap_or(Operand::NONE))
+    }
+
+    /// Calls `visit` with each operand and its index, and if there are fewer than three, with more that are none. The
+    /// end of a loop over them would be mispredicted for most instructions.
     #[inline(always)]
     pub fn for_operands(&self, inst: &Inst, mut visit: impl FnMut(usize, Operand)) {
-        let mut first = 0;
-        loop {
-            let few = self.few_operands::<3>(inst, first);
-            for (at, &operand) in few.iter().enumerate() {
-                visit(first + at, operand);
-            }
-            first += 3;
-            if first >= inst.operands.len() {
-                return;
-            }
+        for (at, &operand) in self.few_operands::<3>(inst).iter().enumerate() {
+            visit(at, operand);
+        }
+        if inst.operands.len() > 3 {
+            (3..).zip(&self.operands(inst)[3..]).for_each(|(at, &operand)| visit(at, operand));
         }
     }
 
@@ -123,9 +123,11 @@ impl Function {
         use std::hint::select_unpredictable as select;
         let each = select(inst.op.is(Traits::LANEWISE), lanes, 0xf * u8::from(lanes != 0));
         let skipped = u32::from(select(inst.op == Op::Compose, !lanes, 0));
-        self.for_operands(inst, |at, operand| {
-            visit(operand, operand.reads(each * (!skipped.wrapping_shr(at as u32) & 1) as u8))
-        });
+        self.for_operands(
+            inst,
+            #[inline(always)]
+            |at, operand| visit(operand, operand.reads(each * (!skipped.wrapping_shr(at as u32) & 1) as u8)),
+        );
     }
 
     /// Whether an instruction reads the value of one with this opcode, which must be no marker or jump.
@@ -223,7 +225,13 @@ impl Function {
         inst: &Inst,
         mut map: impl FnMut(Operand) -> Operand,
     ) -> Inst {
-        let fill = |all: &mut Vec<_>| from.for_operands(inst, |_, operand| all.push(map(operand)));
+        let fill = |all: &mut Vec<_>| {
+            let [a, b, c] = from.few_operands(inst);
+            all.extend_from_slice(&[map(a), map(b), map(c)]);
+            if inst.operands.len() > 3 {
+                from.operands(inst)[3..].iter().for_each(|&operand| all.push(map(operand)));
+            }
+        };
         Inst { operands: self.operands.add_first(inst.operands.len(), fill), ..*inst }
     }
 

@@ -239,7 +239,8 @@ impl Operand {
     /// operand with no branch.
     #[inline]
     pub fn slot(self, spare: usize) -> usize {
-        spare.min(self.value.0 as usize)
+        // In a loop, a `min` would be compiled to a branch.
+        std::hint::select_unpredictable(self.value.inst().is_some(), self.value.0 as usize, spare)
     }
 
     /// The lanes of the value that the operand's lanes in `mask` read.

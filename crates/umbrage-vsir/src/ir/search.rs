@@ -123,3 +123,28 @@ impl Function {
         self.may_have(ops).then(|| self.insts.iter().position(|inst| ops.has(inst.op)))?
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Type;
+
+    #[test]
+    fn finds_what_a_filter_does() {
+        for count in [0, 1, 63, 64, 65, 200] {
+            for step in [1, 7, 64, 150] {
+                let mut function = Function::default();
+                for position in 0..count {
+                    function.push(
+                        Inst::new(if position % step == 0 { Op::Emit } else { Op::Cut }, Type::VOID),
+                        &[],
+                    );
+                }
+                assert!(function.having(ops![Emit]).map(|found| found.0).eq((0..count).step_by(step)));
+                assert!(sift(count, |position| position % step == 0).eq((0..count).step_by(step)));
+                assert_eq!(function.having(ops![; EFFECT]).count(), count);
+                assert!(!function.may_have(ops![Barrier; CONTROL]));
+            }
+        }
+    }
+}

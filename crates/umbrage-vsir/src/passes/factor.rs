@@ -46,7 +46,7 @@ impl Scaled {
             let product = operand.slot(uses.len() - 1);
             (function.insts[product].op == Op::FMul) & (uses[product].count() == 1)
         };
-        let [a, b] = function.few_operands(inst, 0);
+        let [a, b] = function.few_operands(inst);
         if !(is_own_product(a) | is_own_product(b)) || !is_plain(inst) || uses[position].is_invariant() {
             return None;
         }

@@ -13,9 +13,8 @@ const MOST_KNOWN: usize = 32;
 const MOST_HELD_BACK: usize = 8;
 
 pub(crate) fn merge_memory(function: &mut Function) -> bool {
-let forbids = |inst: &Inst| inst.op == Op::Status || inst.flags.contains(Flags::MAY_ALIAS);
-    let has_memory = function.may_have(crate::ops![LoadBuffer, StoreBuffer]);
-    if !has_memory || !has_neighbours(function) || function.insts.iter().any(forbids) {
+    let forbids = |inst: &Inst| inst.op == Op::Status || inst.flags.contains(Flags::MAY_ALIAS);
+    if !has_neighbours(function) || function.insts.iter().any(forbids) {
         return false;
     }
     *function = rewriter::run(&mut Merge {

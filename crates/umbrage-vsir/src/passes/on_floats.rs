@@ -19,9 +19,9 @@ pub fn on_floats(program: &mut Program, target: Option<Profile>) -> Result<(), D
         target.inspect(|profile| mark_branches(function, interface, profile.branching()));
         let has = |ops| function.first_of(ops).is_some();
         let is_int = |inst: &Inst| {
-            let [last] = function.few_operands(inst, inst.operands.len().saturating_sub(1));
-            let has_ints = (inst.ty.scalar == Scalar::Int) | !last.is_none() & (last.scalar == Scalar::Int);
-            has_ints | (inst.op == Op::RoundEven)
+            inst.op == Op::RoundEven
+                || inst.ty.scalar == Scalar::Int
+                || function.operands(inst).last().is_some_and(|last| last.scalar == Scalar::Int)
         };
         let changes = squares_differences(interface.profile) && has(crate::ops![FEq, FNe])
             || target.is_some() && has(crate::ops![FDiv, Sqrt, Floor, Ceil, Trunc, Sin, Cos])

@@ -148,6 +148,7 @@ impl Rewriter {
 
     pub(crate) fn copy(&mut self, position: usize) {
         let Self { old, builder, shifts, .. } = self;
+        let shifts = &shifts[..];
         let (inst, spare, size) = (&old.insts[position], shifts.len() - 1, builder.function.operands.size());
         let mut has_changed = (inst.op == Op::Copy) & inst.flags.is_empty();
         let new = builder.function.with_operands_from(old, inst, |operand| {

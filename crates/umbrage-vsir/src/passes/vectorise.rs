@@ -164,7 +164,7 @@ impl Planner<'_> {
 
     fn sources(&self, inst: &Inst) -> Sources {
         let (spare, mut sources) = (self.nodes.len() - 1, Sources { homes: [0; 4], forms: [0; 4], loose: 0 });
-        for (at, operand) in self.function.few_operands::<4>(inst, 0).iter().enumerate() {
+        for (at, operand) in self.function.few_operands::<4>(inst).iter().enumerate() {
             let (slot, form) = (operand.slot(spare), operand.scalar as u16 | (operand.modifier as u16) << 8);
             let node = &self.nodes[slot];
             sources.homes[at] = select(node.group == NONE, slot as u32, !node.group);

@@ -68,8 +68,7 @@ impl Fuse<'_> {
     #[inline]
     fn select(&mut self, position: usize) -> Option<()> {
         let inst = &self.function.insts[position];
-        let is_indexed =
-            (inst.op == Op::LoadUniform) & !self.function.few_operands::<2>(inst, 0)[1].is_none();
+        let is_indexed = (inst.op == Op::LoadUniform) & !self.function.few_operands::<2>(inst)[1].is_none();
         let fuses =
             crate::ops![FAdd, Saturate, IAdd, ISub, Or, And, Shl, UShr, IShr, LoadVariable, StoreVariable];
         (fuses.has(inst.op) | is_indexed).then_some(())?;
