@@ -71,6 +71,7 @@ unsafe impl GlobalAlloc for Recycling {
         kept.unwrap_or_else(|| unsafe { System.alloc(block_layout(class)) })
     }
 
+    #[inline(never)]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         if class_of(layout).is_none() {
             return unsafe { System.alloc_zeroed(layout) };

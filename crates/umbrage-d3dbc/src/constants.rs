@@ -134,9 +134,9 @@ impl ConstantTable {
     pub fn to_comment(&self, version: u32) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(128 + 64 * self.constants.len());
         bytes.extend(Self::TAG);
-        let mut writer = Writer { out: ChunkWriter::new(&mut bytes), shared: FxHashMap::default() };
+        let shared = FxHashMap::with_capacity_and_hasher(self.constants.len(), Default::default());
+        let mut writer = Writer { out: ChunkWriter::new(&mut bytes), shared };
         writer.out.expect_strings(self.constants.len() + 2);
-        writer.shared.reserve(self.constants.len());
         writer.out.reserve(HEADER as usize + 20 * self.constants.len());
         for (at, constant) in (HEADER..).step_by(20).zip(&self.constants) {
             let (name, ty) = (writer.out.string(&constant.name), writer.ty(&constant.ty));

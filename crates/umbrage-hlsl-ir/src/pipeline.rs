@@ -73,7 +73,8 @@ fn lower_entry(
     observe: Observer,
 ) -> Result<Program, Box<Diagnostic>> {
     let mut resources = Resources::new(module, &entry.uniforms, options)?;
-    let (mut functions, mut live) = (Vec::new(), Vec::new());
+    let (mut functions, mut live) =
+        (Vec::with_capacity(entry.phases.len()), Vec::with_capacity(entry.phases.len()));
     for phase in &entry.phases {
         let mut code = specialise(module, &entry, phase, options, &mut resources, warnings)?;
         observe(Pass::Specialise, &|| dump::specialised(&entry, &resources, &code));

@@ -14,8 +14,10 @@ impl<'o, 's> ChunkWriter<'o, 's> {
         Self { start: out.len(), out, strings: FxHashMap::default() }
     }
 
+    /// Call it before writing any.
     pub fn expect_strings(&mut self, count: usize) {
-        self.strings.reserve(count);
+        debug_assert!(self.strings.is_empty());
+        self.strings = FxHashMap::with_capacity_and_hasher(count, Default::default());
     }
 
     pub fn position(&self) -> u32 {

@@ -83,6 +83,9 @@ impl Emitter<'_> {
             return;
         }
         let pending = &mut self.moves.pending;
+        if pending.capacity() == 0 {
+            *pending = Vec::with_capacity(16);
+        }
         // Stores to outputs wait for each other, so this one may replace an earlier one.
         for earlier in
             pending.iter_mut().filter(|one| destination.file != File::Temp && one.destination == destination)

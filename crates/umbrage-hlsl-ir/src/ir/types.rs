@@ -299,9 +299,8 @@ impl Types {
         }
         if self.interned.is_empty() {
             const USUAL: usize = 28;
-            self.ids.reserve(USUAL);
-            self.interned.reserve(USUAL);
-            self.holds.reserve(USUAL);
+            self.ids = FxHashMap::with_capacity_and_hasher(USUAL, Default::default());
+            (self.interned, self.holds) = (Vec::with_capacity(USUAL), Vec::with_capacity(USUAL));
         }
         let next = TypeId(TypeId::FIRST_INTERNED + self.interned.len() as u32);
         let id = *self.ids.entry(ty).or_insert(next);

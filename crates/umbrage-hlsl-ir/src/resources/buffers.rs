@@ -95,7 +95,7 @@ impl Buffers {
             }
             let size = Layout::Rows.size(&module.types, declared.ty);
             if buffers.members[buffer].is_empty() {
-                buffers.members[buffer].reserve(32.min(uniforms.len() - position));
+                buffers.members[buffer] = Vec::with_capacity(32.min(uniforms.len() - position));
             }
             buffers.members[buffer].push(Member {
                 variable,

@@ -107,7 +107,8 @@ impl Resources {
     ) -> Result<(Resource, TypeId), Diagnostic> {
         let (types, declared) = (&module.types, &module.variables[object.variable]);
         let is_parameter = self.uniforms[self.first_parameter..].contains(&object.variable);
-        let mut name = ["", "$"][usize::from(is_parameter)].to_owned() + &module.names[declared.name];
+        let own = &module.names[declared.name];
+        let mut name = if is_parameter { format!("${own}") } else { own.to_owned() };
         let is_array = self.is_array(object.variable);
         let ty = if is_array {
             types.innermost(declared.ty)

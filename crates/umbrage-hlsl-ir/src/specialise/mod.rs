@@ -64,8 +64,8 @@ pub(crate) fn specialise(
 ) -> std::result::Result<Specialised, Box<Diagnostic>> {
     let mut walk = Specialiser::new(module, options, Some((entry, resources)), phase.role, 256);
     walk.builder.function.strict = options.ieee_strict || options.skip_optimisation || entry.has_precise;
-    walk.bindings.resize(module.variables.len(), Binding::None);
-    walk.summaries.resize(module.functions.len(), None);
+    walk.bindings = vec![Binding::None; module.variables.len()];
+    walk.summaries = vec![None; module.functions.len()];
     let outcome = walk.initialise_statics().and_then(|()| walk.statement(phase.body));
     warnings.append(&mut walk.warnings);
     match outcome {

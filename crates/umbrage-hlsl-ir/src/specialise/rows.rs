@@ -81,7 +81,8 @@ impl Specialiser<'_> {
         if let Some(rows) = self.locals.rows.get(&ty) {
             return Ok(rows.clone());
         }
-        let mut rows = Rows { components: Vec::with_capacity(self.count(ty)?), segments: Vec::new() };
+        let mut rows =
+            Rows { components: Vec::with_capacity(self.count(ty)?), segments: Vec::with_capacity(4) };
         rows.add(&self.module.types, ty, 0);
         Ok(self.locals.rows.entry(ty).or_insert(Rc::new(rows)).clone())
     }

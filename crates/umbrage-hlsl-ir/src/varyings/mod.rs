@@ -93,7 +93,7 @@ pub(crate) fn separate_varyings(
     let has_precise = module.variables.as_slice().iter().any(|variable| is_precise(&variable.varying));
     let entry = Entry {
         interface,
-        phases: Vec::new(),
+        phases: Vec::with_capacity(2),
         ports: Vec::with_capacity(16),
         streams: Vec::new(),
         uniforms: Vec::new(),

@@ -206,7 +206,7 @@ pub(super) fn pack(leaves: &Leaves, entry: &mut Entry, options: &Options, span: 
             });
         }
         check(&elements, which, profile.stage, domain, span)?;
-        signature.reserve(elements.len());
+        *signature = Vec::with_capacity(elements.len());
         for (position, (element, row, _)) in elements.drain(..).enumerate() {
             positions[row as usize] = position as u32;
             signature.push(element);

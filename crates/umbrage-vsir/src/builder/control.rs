@@ -32,6 +32,9 @@ impl Builder {
     /// Opens a block, `if`, loop or switch, and gives the label that jumps name it by. A loop's
     /// [`param`](Self::param)s come next, and a switch's first [`arm`](Self::arm).
     pub fn open(&mut self, op: Op, flags: Flags, operands: &[Operand]) -> u32 {
+        if self.open.capacity() == 0 {
+            (self.open, self.breaks) = (Vec::with_capacity(16), Vec::with_capacity(16));
+        }
         let opener = self.push_control(Inst::new(op, Type::VOID).with(flags), operands);
         self.open.push(Open {
             opener,

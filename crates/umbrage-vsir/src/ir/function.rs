@@ -89,20 +89,21 @@ impl Function {
     #[inline(always)]
     pub fn few_operands<const N: usize>(&self, inst: &Inst) -> [Operand; N] {
         const ABSENT: [u32; 8] = [0, 0, 0, 0, u32::MAX, u32::MAX, u32::MAX, u32::MAX];
-        let start = inst.operands.range().start;
-        let mut few = match self.operands.items().get(start..start + N) {
-            Some(window) => std::array::from_fn(|at| window[at]),
-            None => self.last_operands(inst),
+        let (start, last_few) = (inst.operands.range().start, &mut None);
+        let window = match self.operands.items().get(start..start + N) {
+            Some(window) => window,
+            None => &last_few.insert(self.last_operands(inst))[..N],
         };
-        for (operand, absent) in few.iter_mut().zip(&ABSENT[4usize.saturating_sub(inst.operands.len())..]) {
-            operand.value.0 |= absent;
-        }
-        few
+        let absent = &ABSENT[4usize.saturating_sub(inst.operands.len())..][..N];
+        std::array::from_fn(|at| Operand { value: Value(window[at].value.0 | absent[at]), ..window[at] })
     }
 
     #[cold]
-    fn last_operands<const N: usize>(&self, inst: &Inst) -> [Operand; N] {
-        std::array::from_fn(|at| self.operands(inst).get(at).copied().unwrap_or(Operand::NONE))
+    #[inline(never)]
+    fn last_operands(&self, inst: &Inst) -> [Operand; 4] {
+        let mut few = [Operand::NONE; 4];
+        few.iter_mut().zip(self.operands(inst)).for_each(|(place, &operand)| *place = operand);
+        few
     }
 
     /// Calls `visit` with each operand and its index, and if there are fewer than three, with more that are none. The
@@ -122,11 +123,13 @@ impl Function {
     pub fn for_reads(&self, inst: &Inst, lanes: u8, mut visit: impl FnMut(Operand, u8)) {
         use std::hint::select_unpredictable as select;
         let each = select(inst.op.is(Traits::LANEWISE), lanes, 0xf * u8::from(lanes != 0));
-        let skipped = u32::from(select(inst.op == Op::Compose, !lanes, 0));
+        // Four bits for each of the first four operands. Those after them are like the fourth.
+        let composed = (0..4).fold(0, |wanted, lane| wanted | u32::from(lanes & 1 << lane) << (3 * lane));
+        let wanted = select(inst.op == Op::Compose, composed, u32::from(each & 0xf) * 0x1111);
         self.for_operands(
             inst,
             #[inline(always)]
-            |at, operand| visit(operand, operand.reads(each * (!skipped.wrapping_shr(at as u32) & 1) as u8)),
+            |at, operand| visit(operand, operand.reads((wanted >> (4 * at.min(3))) as u8 & 0xf)),
         );
     }
 

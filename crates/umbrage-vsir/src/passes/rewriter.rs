@@ -224,7 +224,7 @@ enum Frame {
 
 /// Copies the whole function through the pass.
 pub(crate) fn run(pass: &mut impl Rewrite) -> Function {
-    let mut frames = Vec::new();
+    let mut frames = Vec::with_capacity(8 * usize::from(pass.rewriter().old.may_have(crate::ops![End])));
     let mut position = 0;
     while let Some(&Inst { op, origin, .. }) = pass.rewriter().old.insts.get(position) {
         pass.rewriter().builder.origin = origin;
