@@ -33,14 +33,22 @@ pub(crate) enum Tally {
     Store,
 }
 
+/// Small and with no pointers, since a compile finds the table out of the cache.
 #[derive(Clone, Copy)]
+#[repr(align(16))]
 struct Row {
     opcode: Opcode,
-    name: &'static str,
-    shape: &'static str,
+    letters: [u8; 8],
+    operands: u8,
     tally: Tally,
     since: Model,
     stage: Option<Stage>,
+}
+
+const fn padded(shape: &str) -> [u8; 8] {
+    let mut letters = [0; 8];
+    letters.split_at_mut(shape.len()).0.copy_from_slice(shape.as_bytes());
+    letters
 }
 
 macro_rules! opcodes {
@@ -52,6 +60,10 @@ macro_rules! opcodes {
         pub enum Opcode { $($variant = $code),+ }
 
         impl Opcode {
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name),+ }
+            }
+
             pub fn from_name(name: &str) -> Option<Self> {
                 match name { $($name => Some(Self::$variant),)+ _ => None }
             }
@@ -61,8 +73,8 @@ macro_rules! opcodes {
         static ROWS: [Row; 256] = {
             let given = [$(Row {
                 opcode: Opcode::$variant,
-                name: $name,
-                shape: $shape,
+                letters: padded($shape),
+                operands: $shape.len() as u8,
                 tally: Tally::$tally,
                 since: Model::$since,
                 stage: opcodes!(@stage $($stage)?),
@@ -88,14 +100,10 @@ impl Opcode {
         &ROWS[self as usize]
     }
 
-    pub fn name(self) -> &'static str {
-        self.row().name
-    }
-
     /// A letter for each operand, in upper case for a destination: `f` float, `i` signed, `u` unsigned,
     /// `d` double, `x` any 32 bits, `r` a resource or a register that is only named.
     pub fn shape(self) -> &'static [u8] {
-        self.row().shape.as_bytes()
+        &self.row().letters[..self.row().operands.into()]
     }
 
     pub(crate) fn tally(self) -> Tally {

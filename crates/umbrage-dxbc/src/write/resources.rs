@@ -177,7 +177,12 @@ impl<'a> Emitter<'a> {
         let mut extensions = Extensions::default();
         let offset =
             operands.get(if inst.op == Op::LoadTexel { 2 } else { 3 }).and_then(|offset| offset.present());
-        if let Some(offset) = offset.filter(|_| !opcode.name().starts_with("gather4_po")) {
+        if let Some(offset) = offset.filter(|_| {
+            !matches!(
+                opcode,
+                Opcode::Gather4Po | Opcode::Gather4PoC | Opcode::Gather4PoS | Opcode::Gather4PoCS
+            )
+        }) {
             match self.immediate_offsets(offset) {
                 Some(offsets) => extensions.offsets = Some(offsets).filter(|&offsets| offsets != [0; 3]),
                 None => self.refuse("texel offsets that are not constants from -8 to 7"),

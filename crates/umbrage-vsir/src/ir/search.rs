@@ -3,12 +3,15 @@
 //! A compile meets a cold branch predictor, so a test of each instruction costs more than the work on the few that pass
 //! it. These test 64 at a time with no branch, and a function that never had an opcode is not searched for it at all.
 
+use std::hint::select_unpredictable as select;
 use std::ops::Range;
 
 use super::{Function, Inst, Op, Traits};
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct OpSet([u64; 4]);
+pub struct OpSet([u64; 3]);
+
+const _: () = assert!(Op::ALL.len() <= 3 * 64);
 
 /// A constant [`OpSet`] of some opcodes, and after a semicolon of all that have one of some traits.
 #[macro_export]
@@ -22,7 +25,7 @@ macro_rules! ops {
 
 impl OpSet {
     pub const fn of(mut ops: &[Op], traits: Traits) -> Self {
-        let (mut set, mut all) = (Self([0; 4]), Op::ALL);
+        let (mut set, mut all) = (Self([0; 3]), Op::ALL);
         while let [op, rest @ ..] = ops {
             set.insert(*op);
             ops = rest;
@@ -41,9 +44,12 @@ impl OpSet {
         self.0[op as usize / 64] |= 1 << (op as usize % 64);
     }
 
-    #[inline]
-    pub const fn has(&self, op: Op) -> bool {
-        self.0[op as usize / 64] >> (op as usize % 64) & 1 != 0
+    /// It does not index, so that a constant set stays in the code. Data would have to be fetched.
+    #[inline(always)]
+    pub fn has(&self, op: Op) -> bool {
+        let [first, second, third] = self.0;
+        let word = select((op as u8) < 64, first, select((op as u8) < 128, second, third));
+        word >> (op as u8 % 64) & 1 != 0
     }
 }
 
@@ -96,14 +102,15 @@ impl Search {
 
 #[inline(never)]
 fn matching(insts: &[Inst], ops: &OpSet) -> u64 {
-    insts.iter().rfold(0, |passed, inst| passed << 1 | u64::from(ops.has(inst.op)))
+    let bit = |op: Op| ops.0[op as usize / 64] >> (op as usize % 64) & 1;
+    insts.iter().rfold(0, |passed, inst| passed << 1 | bit(inst.op))
 }
 
 impl Function {
     /// False only if it has none of these opcodes. It takes no time.
     #[inline]
     pub fn may_have(&self, ops: &OpSet) -> bool {
-        (0..4).fold(0, |both, word| both | self.ops.0[word] & ops.0[word]) != 0
+        (0..3).fold(0, |both, word| both | self.ops.0[word] & ops.0[word]) != 0
     }
 
     #[inline]
