@@ -13,7 +13,7 @@ pub(crate) fn chain_selects(function: &mut Function) {
     for root in (0..uses.len()).rev() {
         let Some(first) = Level::at(function, root).filter(|_| !is_inner[root]) else { continue };
         let levels: Vec<Level> = std::iter::successors(Some(first), |outer| {
-            let inner = outer.later.value.inst().filter(|&inner| uses[inner].count == 1)?;
+            let inner = outer.later.value.inst().filter(|&inner| uses[inner].count() == 1)?;
             let is_whole = outer.later == Operand::whole(outer.later.value, function.insts[inner].ty);
             Level::at(function, inner).filter(|_| is_whole).inspect(|_| is_inner[inner] = true)
         })
