@@ -11,6 +11,7 @@ use crate::token::{
 pub(crate) const NOT_IN_PROFILE: u16 = 4532;
 /// The code of the error for a shader that needs more temporary registers than its profile has.
 pub const TOO_MANY_TEMPORARIES: u16 = 4505;
+pub(crate) const TOO_MANY_REGISTERS: u16 = 4507;
 pub(crate) const TOO_DEPENDENT: u16 = 5426;
 
 /// For any profile that HLSL is compiled to. An error names the first fault, with the count and the limit if it has them.
@@ -83,7 +84,7 @@ fn exists(Register { file, index, .. }: Register, limits: &Limits) -> Result<(),
     if index < most {
         return Ok(());
     }
-    let code = if file == File::Temporary { TOO_MANY_TEMPORARIES } else { 4507 };
+    let code = if file == File::Temporary { TOO_MANY_TEMPORARIES } else { TOO_MANY_REGISTERS };
     Err(too_many(limits, code, u32::from(index) + 1, &format!("`{}` registers", file.name()), most.into()))
 }
 

@@ -84,6 +84,7 @@ fn loops_are_right() {
         &[WITH_COUNTS, WITH_BREAKS],
         &[
             "for (int i = 0; i < count; i++) a = a.yzwx * 0.5 + min(i, 3);",
+            "for (int i = 0; count > i; i = i + 1) a = a.yzwx * 0.5 + min(i, 3);",
             "[loop] for (int i = 0; i < 5; i++) { float2 t = b; b = c + rows[i].x; c = t; } a = float4(b, c);",
         ],
     );
@@ -253,4 +254,23 @@ fn dead_code_does_not_fix_a_dimension() {
     for (sum, code) in [("flat + cube", 4539), ("size.x", 4532)] {
         assert_eq!(compile("ps_2_0", Target::Dxbc, &source(sum)).diagnostics[0].code, code);
     }
+}
+
+#[test]
+fn literals_share_registers_when_there_are_few() {
+    let taps: String = (1..=8).map(|tap| format!("sum *= dot(p, float2({tap}.25, -{tap}.5)); ")).collect();
+    let source = format!(
+        "float4 host[27]; float4 main(float2 p : TEXCOORD) : COLOR {{ float4 sum = host[26]; {taps} return sum; }}"
+    );
+    let [tight, roomy] =
+        ["ps_2_b", "ps_3_0"].map(|profile| umbrage::load(&bytes(profile, Target::Dxbc, &source)).unwrap());
+    assert_eq!(umbrage_diff::diff(&roomy, &tight, &Default::default()).verdict, Verdict::Equal);
+}
+
+#[test]
+fn only_a_declaration_makes_a_sampler_one_dimensional() {
+    let source = "sampler plain; sampler1D ramp;
+        float4 main(float x : TEXCOORD) : COLOR { return tex1D(plain, x) + tex1D(ramp, x); }";
+    let listing = umbrage::list(&bytes("ps_2_0", Target::Dxbc, source), &Default::default()).unwrap();
+    assert!(listing.contains("sampler2D plain;") && listing.contains("sampler1D ramp;"), "{listing}");
 }

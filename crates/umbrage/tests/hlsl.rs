@@ -357,6 +357,15 @@ fn longer_runs_of_samplers_come_first() {
 }
 
 #[test]
+fn texture_buffers_follow_textures_in_model_5_1() {
+    let source =
+        "tbuffer T { float4 x; }; Texture2D t; float4 main(uint2 p : P) : SV_Target { return x + t[p]; }";
+    let byte_code = bytes("ps_5_1", Target::Dxbc, source);
+    let resources = Shader::parse(&byte_code).unwrap().interface.resources;
+    assert_eq!(resources.iter().map(|it| (&*it.name, it.register)).collect::<Vec<_>>(), [("t", 0), ("T", 1)]);
+}
+
+#[test]
 fn bounds_on_its_limit_let_a_loop_unroll() {
     for (before, header) in [
         ("", "int i = 0; i < saturate(r.x) * 6; i++"),
@@ -378,4 +387,25 @@ fn bounds_on_its_limit_let_a_loop_unroll() {
     let growing = "float4 main(float4 r : R) : SV_Target { int m = 2; [loop] while (r.x < 9) {
         [unroll] for (int i = 0; i < m; i++) r += 1; m++; } return r; }";
     assert_eq!(compile("ps_5_0", Target::Dxbc, growing).diagnostics[0].code, 3511);
+}
+
+#[test]
+fn a_copy_of_a_uniform_array_is_indexed_in_place() {
+    let source = |result: &str| {
+        format!(
+            "cbuffer C {{ float4 before, flat[24], after; }} static float4 rows[8][3] = flat;
+            float4 main(uint i : I) : SV_Target {{
+                float4 changed[24] = flat, mixed[2] = {{ flat[23], after }}; changed[5] = before; i %= 8;
+                return {result}; }}"
+        )
+    };
+    for (copied, direct, is_in_place) in [
+        ("rows[i][1]", "flat[3 * i + 1]", true),
+        ("changed[i]", "i == 5 ? before : flat[i]", false),
+        ("mixed[i & 1]", "i & 1 ? after : flat[23]", false),
+    ] {
+        let byte_code = bytes("ps_5_0", Target::Dxbc, &source(copied));
+        assert_computes(&byte_code, "ps_5_0", &source(direct));
+        assert_eq!(listing(&byte_code).contains("dynamicIndexed"), is_in_place, "{copied}");
+    }
 }

@@ -14,11 +14,13 @@ pub(super) struct Constants {
     /// The first register of each run that is in use, and the one after its last, in order.
     taken: Vec<(u32, u32)>,
     pub defined: Vec<(u16, Values)>,
+    /// Whether to save registers rather than moves, by placing each of a line's literals where it fits best.
+    pub are_scarce: bool,
 }
 
 impl Default for Constants {
     fn default() -> Self {
-        Self { taken: Vec::with_capacity(32), defined: Vec::with_capacity(8) }
+        Self { taken: Vec::with_capacity(32), defined: Vec::with_capacity(8), are_scarce: false }
     }
 }
 
@@ -40,7 +42,8 @@ impl Constants {
     /// Puts a line's literals in one register if they fit, since it can read only one.
     pub(super) fn place_literals(&mut self, line: &mut Line, code: &Code, limits: &Limits) {
         let all = line.sources(|place| matches!(place, Place::Literal(_)));
-        if all == 0 || line.opcode != Opcode::SinCosWithSeries && self.place(line, all, code, limits) {
+        let is_joint = !self.are_scarce && line.opcode != Opcode::SinCosWithSeries;
+        if all == 0 || is_joint && self.place(line, all, code, limits) {
             return;
         }
         lanes_of(all).for_each(|at| _ = self.place(line, 1 << at, code, limits));
@@ -73,7 +76,11 @@ impl Constants {
         };
         let filled = |values: &Values| values.iter().flatten().count();
         // Only the latest are searched, so that the time does not grow with the square of a long shader.
-        let recent = self.defined.iter().enumerate().skip(self.defined.len().saturating_sub(32));
+        let recent = self
+            .defined
+            .iter()
+            .enumerate()
+            .skip(self.defined.len().saturating_sub(if self.are_scarce { 256 } else { 32 }));
         let (mut best, mut least) = (None, usize::MAX);
         for (at, (_, values)) in recent {
             let Some(fitted) = fit(*values) else { continue };

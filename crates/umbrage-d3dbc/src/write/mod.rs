@@ -26,7 +26,7 @@ use umbrage_vsir::{Function, analysis};
 use self::bindings::Bindings;
 use crate::limits::Limits;
 use crate::token::{Comment, Program};
-use crate::validate::{TOO_DEPENDENT, TOO_MANY_TEMPORARIES, too_many};
+use crate::validate::{TOO_DEPENDENT, TOO_MANY_REGISTERS, TOO_MANY_TEMPORARIES, too_many};
 use crate::{ConstantTable, Mappings, validate};
 
 /// How far a copy of a constant register is kept for others to use, unless registers run out.
@@ -54,7 +54,12 @@ pub fn write(
         ));
     };
     let (interface, live) = (&program.interface, analysis::live_lanes(function));
-    let attempt = |order: &[usize], reach| compile(function, &live, interface, &limits, order, reach);
+    let attempt = |order: &[usize], reach| {
+        let with = |are_scarce| compile(function, &live, interface, &limits, order, reach, are_scarce);
+        with(false).or_else(|fault| {
+            if fault.code == TOO_MANY_REGISTERS { with(true).map_err(|_| fault) } else { Err(fault) }
+        })
+    };
     let (mut out, mappings) = attempt(&[], COPY_REACH).or_else(|fault| {
         if !matches!(fault.code, TOO_MANY_TEMPORARIES | TOO_DEPENDENT) {
             return Err(fault);
@@ -88,8 +93,10 @@ fn compile(
     limits: &Limits,
     order: &[usize],
     reach: usize,
+    constants_are_scarce: bool,
 ) -> Result<(Program<'static>, Option<Mappings>), Diagnostic> {
     let mut bindings = Bindings::new(function, live, interface, limits)?;
+    bindings.constants.are_scarce = constants_are_scarce;
     let mut code = select::select(function, live, order, interface, limits, &mut bindings)?;
     coalesce::remove_dead(&mut code, limits);
     coalesce::coalesce(&mut code, limits);

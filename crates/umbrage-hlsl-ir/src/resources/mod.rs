@@ -200,6 +200,19 @@ impl Resources {
         Ok((index, element))
     }
 
+    /// Whether two rows of a constant buffer are in one of its variables.
+    pub(crate) fn is_in_one_variable(&self, resource: u32, rows: [u32; 2]) -> bool {
+        let buffer = match self.reached[resource as usize].origin {
+            Origin::Buffer(buffer) => buffer,
+            Origin::Registers(_) => 0,
+            _ => return false,
+        };
+        let [first, last] = rows.map(|row| row * crate::layout::ROW_BYTES);
+        self.buffers.members[buffer]
+            .iter()
+            .any(|member| member.offset <= first && last < member.offset + member.size)
+    }
+
     fn add(&mut self, origin: Origin, resource: Resource, element: TypeId) -> u32 {
         self.reached.push(Reached { resource, origin, element, counts_with: None });
         *self.indices.entry(origin).or_insert(self.reached.len() as u32 - 1)

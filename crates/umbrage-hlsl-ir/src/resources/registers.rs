@@ -3,7 +3,7 @@
 //! A variable's objects of one class take a run of registers; its samplers take one only as far as the last that is
 //! used. Before model 5.1, chosen runs are kept free even if unused. The other runs take the first gap in turn: the
 //! textures of `tex2D` and its kin, longest first; texture buffers; and then variables in the order of the source,
-//! but longer runs of samplers first. In model 5.1, runs go by the first element that is used, and then by the source.
+//! but longer runs of samplers first. In model 5.1, runs go by the first element that is used, and then by the source, with texture buffers after single textures.
 
 use smallvec::SmallVec;
 use umbrage_base::{Diagnostic, List, Model, Span};
@@ -219,6 +219,7 @@ impl Resources {
             order.push(match claim.owner {
                 _ if claim.class == RegisterClass::ConstantBuffer => (0, position, at),
                 Owner::Combined(_) => (0, (usize::MAX - claim.count as usize, 0), at),
+                Owner::Buffer(_) if is_ranged => (2, position, at),
                 _ if is_ranged => (extent.first.saturating_add(1), position, at),
                 _ if claim.class == RegisterClass::Sampler => (u32::MAX - claim.count, position, at),
                 owner => (1 + u32::from(!matches!(owner, Owner::Buffer(_))), position, at),

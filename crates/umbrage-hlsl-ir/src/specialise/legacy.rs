@@ -6,6 +6,7 @@ use std::ops::Range;
 use umbrage_base::{Branching, Stage};
 use umbrage_vsir::{self as vsir, Flags, Inst, Lane, Op, Operand};
 
+use super::copies::on_stack;
 use super::place::{Place, Root};
 use super::scan::Scan;
 use super::{Result, Specialiser};
@@ -20,12 +21,6 @@ pub(super) struct Count {
     limit: ExprId,
     /// Whether the counter indexes a short array. FXC unrolls the loop then, so its limit is in no `i` register.
     pub is_short: bool,
-}
-
-fn on_stack(start: usize, ty: TypeId) -> Place {
-    let mut place = Place::new(Root::Stack, ty);
-    place.component = start as u32;
-    place
 }
 
 impl Specialiser<'_> {
@@ -92,13 +87,23 @@ impl Specialiser<'_> {
     /// Recognises `for (i = 0; i < limit; i++)`, where nothing else changes `i`.
     pub(super) fn count_of(&mut self, condition: ExprId, step: ExprId, scan: &Scan) -> Option<Count> {
         let module = self.module;
-        let ExprKind::Binary(BinaryOp::Less, counter, limit) = module.exprs[condition].kind else {
+        let (ExprKind::Binary(BinaryOp::Less, counter, limit)
+        | ExprKind::Binary(BinaryOp::Greater, limit, counter)) = module.exprs[condition].kind
+        else {
             return None;
         };
         let inner = if let ExprKind::Cast(inner) = module.exprs[counter].kind { inner } else { counter };
         let ExprKind::Variable(variable) = module.exprs[inner].kind else { return None };
         let is_int = matches!(module.exprs[counter].ty, TypeId::INT | TypeId::UINT);
-        let adds = matches!(module.exprs[step].kind, ExprKind::Update { op: BinaryOp::Add, .. });
+        let is_counter =
+            |part: ExprId| matches!(module.exprs[part].kind, ExprKind::Variable(own) if own == variable);
+        let is_literal = |part: ExprId| matches!(module.exprs[part].kind, ExprKind::Literal(_));
+        let adds = match module.exprs[step].kind {
+            ExprKind::Assign { value, .. } => {
+                matches!(module.exprs[value].kind, ExprKind::Binary(BinaryOp::Add, a, b) if is_counter(a) && is_literal(b))
+            }
+            other => matches!(other, ExprKind::Update { op: BinaryOp::Add, .. }),
+        };
         (is_int && adds && scan.written.iter().filter(|(written, _)| *written == variable).count() == 1)
             .then_some(())?;
         let before = self.snapshot();
@@ -171,14 +176,8 @@ impl Specialiser<'_> {
             return Ok(None);
         }
         let rows = self.rows(ty)?;
-        if is_vertex
-            && let Some(lanes) = (start..start + width)
-                .map(|first| self.indexed_uniform(first..end, width, index))
-                .collect::<Option<Vec<_>>>()
-        {
-            self.stack.truncate(start);
-            self.stack.extend(lanes);
-            return Ok(Some(on_stack(start, ty)));
+        if is_vertex && let Some(element) = self.indexed_copy(start, index, ty) {
+            return Ok(Some(element));
         }
         if !is_limited {
             self.stack.truncate(start);
@@ -196,31 +195,6 @@ impl Specialiser<'_> {
         }
         self.keep(start, end);
         Ok(Some(on_stack(start, ty)))
-    }
-
-    /// If every `step`th of some components is a copy of the next row of one uniform, the one that an index names there.
-    fn indexed_uniform(&mut self, components: Range<usize>, step: usize, index: Operand) -> Option<Lane> {
-        let function = &self.builder.function;
-        let mut loads = self.stack[components].iter().step_by(step).map(|&part| {
-            let Lane::Of { value, lane, modifier } = part else { return None };
-            let load = function.insts[value.inst()?];
-            let &[handle, dynamic] = function.operands(&load) else { return None };
-            (load.op == Op::LoadUniform && dynamic.is_none())
-                .then_some((load, (handle, load.ty, lane, modifier)))
-        });
-        let ((first, kind), second) = (loads.next()??, loads.clone().next()??.0);
-        let (stride, mut last) = (second.offset.checked_sub(first.offset)?, first.offset);
-        loads
-            .all(|next| {
-                last += stride;
-                next.is_some_and(|(load, own)| (load.offset, own) == (last, kind))
-            })
-            .then_some(())?;
-        let (is_legacy, resources) = (self.options.is_legacy(), self.resources().ok()?);
-        (is_legacy && resources.member_at(first.offset).0 == resources.member_at(last).0).then_some(())?;
-        let rows = self.scaled_sum(Operand::NONE, index, stride);
-        let value = self.builder.emit(first, &[kind.0, rows]).value;
-        Some(Lane::Of { value, lane: kind.2, modifier: kind.3 })
     }
 
     /// A constant `int`, which may be as large as a float can hold. One that no word can is not folded any further here.

@@ -121,6 +121,13 @@ impl Locals {
         }
     }
 
+    pub(super) fn known(&self, id: LocalId, component: usize) -> Option<Lane> {
+        match self.slots[self.locals[id.index()].slots.clone()].get(component)? {
+            &(Slot::Clean(lane) | Slot::Dirty(lane)) => Some(lane),
+            _ => None,
+        }
+    }
+
     pub(super) fn type_of(&self, id: LocalId) -> TypeId {
         self.locals[id.index()].ty
     }

@@ -8,6 +8,7 @@ mod arithmetic;
 mod buffers;
 mod call;
 mod convert;
+mod copies;
 mod dispatch;
 mod expr;
 mod flow;

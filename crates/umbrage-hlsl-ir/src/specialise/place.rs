@@ -320,6 +320,13 @@ impl<'a> Specialiser<'a> {
             {
                 return Ok(selected);
             }
+            if constant.is_none()
+                && length > 1
+                && !is_target
+                && let Some(element) = self.element_of_copy(&place, offset, ty)?
+            {
+                return Ok(element);
+            }
             return self.element(place, offset, constant, ty, index);
         }
         if let Some(at) = constant {

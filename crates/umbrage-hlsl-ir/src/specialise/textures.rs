@@ -357,7 +357,10 @@ impl Specialiser<'_> {
             _ if vectors.len() == 3 => (Method::SampleGrad, &vectors[1..]),
             _ => (Method::Sample, &[][..]),
         };
-        if self.options.is_legacy() && dimension == Dimension::D1 && object.component == 0 {
+        let declared = module.types.object(module.types.innermost(module.variables[object.variable].ty));
+        if self.options.is_legacy()
+            && declared.is_some_and(|it| it.kind == crate::ObjectKind::Sampler(Dimension::D1))
+        {
             let own = self.resource_of(sampler);
             self.resources()?.get_mut(own).dimension = dimension;
         }
