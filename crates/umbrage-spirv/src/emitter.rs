@@ -135,6 +135,9 @@ impl<'a> Emitter<'a> {
             }
             self.usage.groups_quads = true;
         }
+        if inst.op.is(Traits::LANEWISE) {
+            return self.arithmetic(inst, operands);
+        }
         match inst.op {
             // A handle is looked up where it is used, and the jumps to a `param` define it.
             Nop | Resource | View | Shared | Param => self.values[self.position],

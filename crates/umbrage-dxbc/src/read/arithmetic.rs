@@ -94,7 +94,7 @@ impl Reader<'_> {
         }
     }
 
-    fn lanewise(&mut self, step: &Step, op: Op, operands: &[Operand]) -> Result<()> {
+    pub(super) fn lanewise(&mut self, step: &Step, op: Op, operands: &[Operand]) -> Result<()> {
         let (shape, mask) = (step.opcode.shape(), operands[0].mask);
         let result = scalar_of(shape[0]);
         let fits = match (result, scalar_of(shape[shape.len() - 1])) {

@@ -164,6 +164,14 @@ impl<'a> Reader<'a> {
         use Opcode::*;
         self.spend()?;
         let operands = self.script.operands(step);
+        // Most instructions are float arithmetic, which is spared two jumps on the opcode.
+        if let Some(op) = crate::write::arithmetic::operation(step.opcode)
+            && (step.opcode.tally() == crate::token::Tally::Float)
+                & (operands[0].mask != 0)
+                & !self.script.has_calls
+        {
+            return self.lanewise(step, op, operands).map(|()| index);
+        }
         if control::ends_arm(step.opcode) {
             self.buffer = None;
         }
