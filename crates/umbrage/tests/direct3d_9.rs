@@ -239,6 +239,11 @@ fn a_weight_of_zero_or_one_chooses() {
 }
 
 #[test]
+fn a_branch_on_a_constant_needs_no_flow_control() {
+    assert_computes(&[WITHOUT_LOOPS], &["[branch] if (table[0].x == 1) a *= u; else a = v;"]);
+}
+
+#[test]
 fn dead_code_does_not_fix_a_dimension() {
     let source = |sum: &str| {
         format!(

@@ -334,6 +334,7 @@ fn what_fxc_takes_in_silence_gets_no_diagnostic() {
     for (profile, globals, statements) in [
         ("ps_5_0", "Texture2D<uint4> t; SamplerState s;", "uint4 dead = t.Sample(s, r.xy)"),
         ("ps_5_0", "Texture2D t; SamplerState s; int n;", "t.Sample(s, r.xy, n); t.Load(r.xyz, 9)"),
+        ("ps_5_0", "static const float n = 0;", "r = n > 0 ? r / n : r"),
         ("ps_5_0", "", "r = pow(r, 0.5) + pow(r, -0.5)"),
         ("ps_5_0", "uint u;", "r = u < min(3, 4) || u < (r.x > 0 ? 3 : 4)"),
         ("ps_5_1", "struct S { float4 a; }; ConstantBuffer<S> all[] : register(b0);", "r = all[r.x].a"),
@@ -408,4 +409,59 @@ fn a_copy_of_a_uniform_array_is_indexed_in_place() {
         assert_computes(&byte_code, "ps_5_0", &source(direct));
         assert_eq!(listing(&byte_code).contains("dynamicIndexed"), is_in_place, "{copied}");
     }
+}
+
+#[test]
+fn what_must_be_constant_may_come_through_flow_control() {
+    let source = |statements: &str| {
+        format!(
+            "Texture2D a, b, all[4]; struct Layer {{ Texture2D image; float gain; }}; static Texture2D current;
+            Layer layer(float x) {{ Layer it = {{ b, 1 }}; if (x > 0) {{ it.gain = 2; return it; }} return it; }}
+            float4 main(float4 r : R, uint2 p : P) : SV_Target {{ {statements}; return r; }}"
+        )
+    };
+    for (roundabout, direct) in [
+        ("Layer it = layer(r.x); r = it.image[p] * it.gain", "r = b[p] * (r.x > 0 ? 2 : 1)"),
+        ("Texture2D t; if (r.x > 0) t = b; if (r.x > 0) r = t[p]", "if (r.x > 0) r = b[p]"),
+        (
+            "[loop] for (uint i = 0; i <= p.x % 4; i++) { current = b; r += current[p + i]; } r *= current[p]",
+            "[loop] for (uint i = 0; i <= p.x % 4; i++) r += b[p + i]; r *= b[p]",
+        ),
+        (
+            "Texture2D t = a; for (int i = 0; i < 2; i++) { r = 2 * r + t[p]; t = b; }",
+            "r = 2 * (2 * r + a[p]) + b[p]",
+        ),
+        (
+            "int i; for (i = 0; i < 2; i++) r += a[p + i]; r *= all[i][p]",
+            "r = (r + a[p] + a[p + 1]) * all[2][p]",
+        ),
+    ] {
+        assert_computes(&bytes("ps_5_0", Target::Dxbc, &source(roundabout)), "ps_5_0", &source(direct));
+    }
+    for changing in [
+        "Texture2D t = a; if (r.x > 0) t = b; r = t[p]",
+        "Texture2D t; if (r.x > 0) t = a; else t = b; r = t[p]",
+        "[loop] for (uint i = 0; i < p.x; i++) { if (i == 0) current = a; r += current[p]; current = b; }",
+    ] {
+        assert_eq!(
+            compile("ps_5_0", Target::Dxbc, &source(changing)).diagnostics[0].code,
+            3512,
+            "{changing}"
+        );
+    }
+}
+
+#[test]
+fn a_row_of_a_matrix_in_memory_is_chosen_at_run_time() {
+    let source = |statements: &str| {
+        format!(
+            "RWStructuredBuffer<float3x2> m; RWStructuredBuffer<float2> o;
+            [numthreads(3, 1, 1)] void main(uint n : SV_GroupIndex) {{ {statements} }}"
+        )
+    };
+    let by_cases = "if (n == 0) { o[n] = m[n][0].yx; m[n][0] = float2(5, n); }
+        else if (n == 1) { o[n] = m[n][1].yx; m[n][1] = float2(5, n); }
+        else { o[n] = m[n][2].yx; m[n][2] = float2(5, n); }";
+    let byte_code = bytes("cs_5_0", Target::Dxbc, &source("o[n] = m[n][n].yx; m[n][n] = float2(5, n);"));
+    assert_computes(&byte_code, "cs_5_0", &source(by_cases));
 }

@@ -146,7 +146,12 @@ impl Specialiser<'_> {
         let (ty, start) = (self.module.exprs[id].ty, self.operands(&operands[..1], id)?);
         let count = self.count(ty)?;
         self.stack.resize(start + count, self.stack[start]);
+        let warned = self.warnings.len();
         self.operands(&operands[1..], id)?;
+        if self.stack[start].constant().is_some() {
+            // The condition may be there to guard what is warned of.
+            self.warnings.truncate(warned);
+        }
         if let Some(numeric) = ty.numeric() {
             self.select(numeric.scalar, start, count, numeric.columns.into());
             return Ok(());

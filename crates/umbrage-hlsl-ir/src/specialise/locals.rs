@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use umbrage_base::Handle;
 use umbrage_vsir::{self as vsir, Flags, Inst, Lane, Op, Operand};
 
+use super::buffers::UNKNOWN_OBJECT;
 use super::place::Index;
 use super::rows::{Component, Rows};
 use super::{Fault, Result, Specialiser};
@@ -70,6 +71,8 @@ pub(super) struct Locals {
     pub is_logging: bool,
     pub rows: FxHashMap<TypeId, Rc<Rows>>,
     pub sources: Vec<Option<VariableId>>,
+    /// For a slot that has been given an object, the only one that it has held. Where paths meet, it holds that or none.
+    objects: FxHashMap<usize, Lane>,
 }
 
 impl Locals {
@@ -126,6 +129,22 @@ impl Locals {
             &(Slot::Clean(lane) | Slot::Dirty(lane)) => Some(lane),
             _ => None,
         }
+    }
+
+    /// Notes that a slot is given an object. Gives false if it has held another, or the object is chosen at run time.
+    fn holds_only(&mut self, slot: usize, object: Lane) -> bool {
+        let held = match self.slots[slot] {
+            Slot::Clean(old) | Slot::Dirty(old) if old != Lane::ZERO => Some(old),
+            _ => None,
+        };
+        let noted = self.objects.get(&slot).copied();
+        let is_only = object.constant().is_some() && held.into_iter().chain(noted).all(|old| old == object);
+        if object != Lane::ZERO {
+            self.objects.insert(slot, if is_only { object } else { UNKNOWN_OBJECT });
+        } else if let Some(held) = held {
+            self.holds_only(slot, held);
+        }
+        is_only
     }
 
     pub(super) fn type_of(&self, id: LocalId) -> TypeId {
@@ -192,6 +211,9 @@ impl Specialiser<'_> {
         }
         let lanes = &self.stack[value.unwrap_or(self.stack.len())..];
         let local = &mut self.locals.locals[id.index()];
+        if holds.objects {
+            local.slots.clone().for_each(|slot| _ = self.locals.objects.remove(&slot));
+        }
         local.memory.clear();
         local.loops = self.rolled_loops;
         // An array is stored ahead of any loop that might index it.
@@ -281,7 +303,7 @@ impl Specialiser<'_> {
             self.stack.push(if self.locals.slots[first + at] == Slot::Unset {
                 Lane::ZERO
             } else {
-                super::buffers::UNKNOWN_OBJECT
+                self.locals.objects.get(&(first + at)).copied().unwrap_or(UNKNOWN_OBJECT)
             });
             return Ok(());
         };
@@ -314,7 +336,7 @@ impl Specialiser<'_> {
             let (is_precise, is_outer) = (local.is_precise, local.loops < self.rolled_loops);
             match self.rows(local.ty)?.components[component].scalar {
                 Some(scalar) if is_precise => lane = self.precise(scalar, lane),
-                None if is_outer => {
+                None if !self.locals.holds_only(slot, lane) && is_outer => {
                     return Err(self.needs_constant(3512, "a loop changes which object a variable holds"));
                 }
                 _ => {}
@@ -335,7 +357,9 @@ impl Specialiser<'_> {
             self.audit(self.span)?;
             let rows = has_objects.then(|| self.rows(ty)).transpose()?;
             for at in components.start..components.end.min(slots.len()) {
-                if rows.as_ref().is_none_or(|rows| rows.components[at].scalar.is_some()) {
+                // A loop may set an object, but not change it.
+                let is_empty = || self.locals.known(id, at).is_none_or(|object| object == Lane::ZERO);
+                if rows.as_ref().is_none_or(|rows| rows.components[at].scalar.is_some() || is_empty()) {
                     self.locals.set(id, slots.start + at, Slot::InMemory, true);
                 }
             }

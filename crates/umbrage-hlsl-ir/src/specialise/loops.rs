@@ -60,6 +60,7 @@ impl Specialiser<'_> {
             _ if !self.can_roll(shape, &scan) => Some(Unroll::Fully),
             Hint::Loop => None,
             _ if self.too_large.contains(&shape.body) => None,
+            _ if self.unrolls_all => Some(Unroll::IfWithin(255, 8 * UNROLL_BUDGET)),
             _ if shape.count.is_some_and(|count| count.is_short) => Some(Unroll::IfWithin(5, usize::MAX)),
             _ if let Some(profile) = self.options.direct3d_9 => {
                 Some(Self::optional_for_direct3d_9(profile.stage, &scan))

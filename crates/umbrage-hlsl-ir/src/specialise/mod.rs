@@ -63,20 +63,32 @@ pub(crate) fn specialise(
     resources: &mut Resources,
     warnings: &mut Vec<Diagnostic>,
 ) -> std::result::Result<Specialised, Box<Diagnostic>> {
-    let mut walk = Specialiser::new(module, options, Some((entry, resources)), phase.role, 256);
-    walk.builder.function.strict = options.ieee_strict || options.skip_optimisation || entry.has_precise;
-    walk.bindings = vec![Binding::None; module.variables.len()];
-    walk.summaries = vec![None; module.functions.len()];
-    let outcome = walk.initialise_statics().and_then(|()| walk.statement(phase.body));
-    warnings.append(&mut walk.warnings);
-    match outcome {
-        Err(Stop::Error(error) | Stop::NeedsConstant(error) | Stop::OutOfBounds(error)) => Err(error),
-        _ => Ok(Specialised {
-            function: walk.builder.finish(),
-            sources: walk.locals.sources,
-            faults: walk.faults,
-        }),
+    // Gives whether a failure was for want of a constant, too.
+    let mut attempt = |unrolls_all| {
+        let mut walk = Specialiser::new(module, options, Some((entry, &mut *resources)), phase.role, 256);
+        walk.builder.function.strict = options.ieee_strict || options.skip_optimisation || entry.has_precise;
+        walk.bindings = vec![Binding::None; module.variables.len()];
+        walk.summaries = vec![None; module.functions.len()];
+        walk.unrolls_all = unrolls_all;
+        let outcome = walk.initialise_statics().and_then(|()| walk.statement(phase.body));
+        let lacks_constant = matches!(outcome, Err(Stop::NeedsConstant(_)));
+        let code = match outcome {
+            Err(Stop::Error(error) | Stop::NeedsConstant(error) | Stop::OutOfBounds(error)) => Err(error),
+            _ => Ok(Specialised {
+                function: walk.builder.finish(),
+                sources: walk.locals.sources,
+                faults: walk.faults,
+            }),
+        };
+        (code, walk.warnings, lacks_constant)
+    };
+    let (mut code, mut own, lacks_constant) = attempt(false);
+    // A loop that was left rolled may have computed the constant.
+    if lacks_constant && let (again @ Ok(_), others, _) = attempt(true) {
+        (code, own) = (again, others);
     }
+    warnings.append(&mut own);
+    code
 }
 
 /// The components of a constant expression, or `None` if it is not one. A `const` variable with a constant
@@ -151,6 +163,8 @@ struct Specialiser<'a> {
     nesting: usize,
     /// The bodies of loops that unrolling made too large. Trying again would take time exponential in their nesting.
     too_large: Vec<crate::StmtId>,
+    /// Whether this is the last attempt, in which every loop with a constant count is unrolled.
+    unrolls_all: bool,
     steps: usize,
     /// The step at which the limits are next looked at.
     next_audit: usize,
@@ -187,6 +201,7 @@ impl<'a> Specialiser<'a> {
             span: Span::NONE,
             nesting: 0,
             too_large: Vec::new(),
+            unrolls_all: false,
             steps: 0,
             next_audit: STEPS_BETWEEN_AUDITS,
             faults: Vec::new(),

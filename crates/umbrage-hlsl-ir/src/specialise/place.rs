@@ -338,7 +338,7 @@ impl<'a> Specialiser<'a> {
         if let (Some(numeric), Some(layout), None) =
             (place.ty.numeric(), place.layout(self.options), place.picks)
             && self.options.direct3d_9.is_none_or(|profile| profile.stage == umbrage_base::Stage::Vertex)
-            && (numeric.shape == crate::Shape::RowMajor || (layout == Layout::Packed && !numeric.is_matrix()))
+            && (numeric.shape == crate::Shape::RowMajor || layout == Layout::Packed)
         {
             let stride = layout.component_offset(numeric, width as u32);
             self.advance(
@@ -346,6 +346,9 @@ impl<'a> Specialiser<'a> {
                 offset,
                 if layout != Layout::Packed { stride / ROW_BYTES } else { stride },
             );
+            if numeric.shape == crate::Shape::ColumnMajor {
+                return self.picked(place, ty, &[0, 1, 2, 3][..width]);
+            }
             return Ok(Place { ty, ..place });
         }
         // In an array that is indexed anyway, a matrix's columns are registers that an index can pick.

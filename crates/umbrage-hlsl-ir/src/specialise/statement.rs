@@ -118,12 +118,6 @@ impl Specialiser<'_> {
     }
 
     fn branch(&mut self, hint: Hint, condition: ExprId, then: StmtId, otherwise: Option<StmtId>) -> Result {
-        if hint == Hint::Branch
-            && let Some(profile) =
-                self.options.direct3d_9.filter(|it| it.branching() == umbrage_base::Branching::None)
-        {
-            return Err(self.error(3528, format!("{profile} has no flow control")));
-        }
         let may_steer = self.options.is_legacy() && !self.compares_with_true(condition);
         let condition = self.condition(condition)?;
         let steered =
@@ -132,6 +126,12 @@ impl Specialiser<'_> {
         if let Some(taken) = self.builder.as_splat(condition) {
             return (if taken != 0 { Some(then) } else { otherwise })
                 .map_or(Ok(()), |arm| self.statement(arm));
+        }
+        if hint == Hint::Branch
+            && let Some(profile) =
+                self.options.direct3d_9.filter(|it| it.branching() == umbrage_base::Branching::None)
+        {
+            return Err(self.error(3528, format!("{profile} has no flow control")));
         }
         let (first, span) = (self.builder.function.insts.len(), self.span);
         self.open(Op::If, flags(hint), &[condition])?;
