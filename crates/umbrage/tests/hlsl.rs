@@ -348,6 +348,18 @@ fn what_fxc_takes_in_silence_gets_no_diagnostic() {
 }
 
 #[test]
+fn a_pragma_round_a_store_allows_a_partial_output() {
+    let source = "struct Out { float4 normal : SV_Target; }; Out main(float2 p : P) { Out o;
+        #pragma warning(push)
+        #pragma warning(disable : 3578)
+        o.normal.xy = p;
+        #pragma warning(pop)
+        return o; }";
+    assert!(compile("ps_5_0", Target::Dxbc, source).diagnostics.is_empty());
+    assert_eq!(compile("ps_5_0", Target::Dxbc, &source.replace("3578", "3206")).diagnostics[0].code, 3578);
+}
+
+#[test]
 fn longer_runs_of_samplers_come_first() {
     let source = "SamplerState one, two[2], three[3]; Texture2D t; float4 main(float2 p : P) : SV_Target {
         return t.Sample(one, p) + t.Sample(two[1], p) + t.Sample(three[2], p); }";

@@ -16,6 +16,9 @@ named_enum! {
     }
 }
 
+/// We report this at the output, and FXC at a store to it. So a pragma that disables it does so everywhere.
+const PARTIAL_OUTPUT: u16 = 3578;
+
 /// The `#pragma warning` lines of a program.
 #[derive(Clone, Debug, Default)]
 pub struct WarningPragmas {
@@ -31,6 +34,11 @@ impl WarningPragmas {
             let actions =
                 self.actions.get(&diagnostic.code).filter(|_| diagnostic.severity == Severity::Warning);
             let Some(actions) = actions else { return true };
+            if diagnostic.code == PARTIAL_OUTPUT
+                && actions.iter().any(|&(_, action)| action == Action::Disable)
+            {
+                return false;
+            }
             let place = sources.reading_order(diagnostic.span.start);
             let is_before = |offset| diagnostic.span == Span::NONE || sources.reading_order(offset) < place;
             match actions[..actions.partition_point(|&(offset, _)| is_before(offset))].last() {
