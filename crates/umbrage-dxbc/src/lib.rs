@@ -2,7 +2,7 @@
 //!
 //! | job | start at |
 //! | --- | --- |
-//! | VSIR to byte code | [`write`] |
+//! | VSIR to byte code | [`write()`] |
 //! | byte code to VSIR | [`read`] |
 //! | reflection | [`Shader::parse`] |
 //! | listings | [`list`] and [`assemble`] |

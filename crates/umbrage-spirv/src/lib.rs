@@ -1,7 +1,7 @@
 //! VSIR to SPIR-V for Vulkan, keeping Direct3D's behaviour. This crate does not know where the VSIR came from.
 //! `docs/vulkan.md` says what the host must provide.
 //!
-//! Start at [`write`], in `stage`. It walks each function once, and declares a type, constant or variable when an
+//! Start at [`write()`], in `stage`. It walks each function once, and declares a type, constant or variable when an
 //! instruction first needs it.
 //!
 //! ```
