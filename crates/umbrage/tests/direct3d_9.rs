@@ -279,3 +279,27 @@ fn only_a_declaration_makes_a_sampler_one_dimensional() {
     let listing = umbrage::list(&bytes("ps_2_0", Target::Dxbc, source), &Default::default()).unwrap();
     assert!(listing.contains("sampler2D plain;") && listing.contains("sampler1D ramp;"), "{listing}");
 }
+
+#[test]
+fn an_array_made_of_fields_keeps_all_their_registers() {
+    for (profile, result) in [("vs_2_0", "POSITION"), ("ps_2_0", "COLOR")] {
+        let [indexed, chosen] = ["both[second]", "second ? pair.b : pair.a"].map(|value| {
+            let source = format!(
+                "struct Pair {{ float4 a, b; }}; Pair pair; float4 after;
+                float4 main(float x : TEXCOORD) : {result} {{
+                    float4 both[2] = {{ pair.a, pair.b }}; int second = x > 0; return after + ({value}); }}"
+            );
+            [Target::Dxbc, Target::Vsir].map(|target| bytes(profile, target, &source))
+        });
+        let [reference, ours] = [&chosen[0], &indexed[0]].map(|code| umbrage::load(code).unwrap());
+        assert_eq!(umbrage_diff::diff(&reference, &ours, &Default::default()).verdict, Verdict::Equal);
+        let plain = umbrage_vsir::parse(std::str::from_utf8(&indexed[1]).unwrap()).unwrap();
+        assert_eq!(plain.interface.resources[0].stride, 3 * 16, "{profile}");
+    }
+}
+
+#[test]
+fn a_size_may_be_negative_as_far_as_fxc_knows() {
+    let source = shader("ps_2_0", "uint width, height; image.GetDimensions(width, height);");
+    assert_eq!(compile("ps_2_0", Target::Dxbc, &source).diagnostics[0].code, 3548);
+}

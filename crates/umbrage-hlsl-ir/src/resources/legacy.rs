@@ -47,7 +47,7 @@ struct Run {
 }
 
 /// The row after the outermost array that has a row of a value: as far as an index can reach.
-fn end_of_array(types: &Types, ty: TypeId, row: u32) -> u32 {
+pub(super) fn end_of_array(types: &Types, ty: TypeId, row: u32) -> u32 {
     let fields = types.fields(ty).iter().zip(Layout::Registers.fields(types, ty));
     match fields.take_while(|(_, (offset, _))| offset / ROW_BYTES <= row).last() {
         Some((field, (offset, _))) => {

@@ -200,11 +200,15 @@ impl Resources {
         Ok((index, element))
     }
 
-    /// Whether two rows of a constant buffer are in one of its variables.
-    pub(crate) fn is_in_one_variable(&self, resource: u32, rows: [u32; 2]) -> bool {
+    /// Whether a load from one row of a constant buffer, with an index, keeps a later row in its place too.
+    pub(crate) fn index_reaches(&self, module: &Module, resource: u32, rows: [u32; 2]) -> bool {
         let buffer = match self.reached[resource as usize].origin {
             Origin::Buffer(buffer) => buffer,
-            Origin::Registers(_) => 0,
+            Origin::Registers(_) => {
+                let (variable, row) = self.member_at(rows[0]);
+                let end = legacy::end_of_array(&module.types, module.variables[variable].ty, row);
+                return rows[1] - rows[0] + row < end;
+            }
             _ => return false,
         };
         let [first, last] = rows.map(|row| row * crate::layout::ROW_BYTES);

@@ -29,7 +29,9 @@ impl Specialiser<'_> {
             }
             Lane::Constant(_) => false,
         };
-        if array.last_index.is_some()
+        // Before model 4, `select_element` has decided, since an index changes which registers a uniform takes.
+        if self.options.is_legacy()
+            || array.last_index.is_some()
             || self.module.types.holds(ty).objects
             || !self.locals.known(id, array.component as usize).is_some_and(is_uniform)
         {
@@ -73,7 +75,8 @@ impl Specialiser<'_> {
             })
             .then_some(())?;
         let resource = self.resource_of(kind.0);
-        self.resources().ok()?.is_in_one_variable(resource, [first.offset, last]).then_some(())?;
+        let module = self.module;
+        self.resources().ok()?.index_reaches(module, resource, [first.offset, last]).then_some(())?;
         let rows = self.scaled_sum(Operand::NONE, index, stride);
         let value = self.builder.emit(first, &[kind.0, rows]).value;
         Some(Lane::Of { value, lane: kind.2, modifier: kind.3 })

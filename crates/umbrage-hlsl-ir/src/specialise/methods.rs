@@ -44,7 +44,7 @@ impl Specialiser<'_> {
         if let ObjectKind::Stream(_) = object.kind {
             return self.stream_method(inputs);
         }
-        self.check_method(method, object, inputs.len(), outputs.len())?;
+        self.check_method(method, object, inputs.len(), outputs)?;
         let (lane, ty) = (self.object(operands[0])?, module.exprs[id].ty);
         if let (Lane::ZERO, Some(numeric), []) = (lane, ty.numeric(), outputs) {
             let value = self.refused(numeric.scalar.lowered().vector(1), 4000, "this object was never set");

@@ -4,7 +4,7 @@ use umbrage_base::Model;
 
 use super::textures::Sampling;
 use super::{Result, Specialiser};
-use crate::{Access, Method, Object, ObjectKind};
+use crate::{Access, ExprId, Method, Object, ObjectKind, TypeId};
 
 impl Specialiser<'_> {
     pub(super) fn require_model(&self, model: Model, code: u16, what: impl std::fmt::Display) -> Result {
@@ -33,7 +33,7 @@ impl Specialiser<'_> {
         method: Method,
         object: Object,
         inputs: usize,
-        outputs: usize,
+        outputs: &[ExprId],
     ) -> Result {
         use Method::*;
         let ObjectKind::Texture(dimension, access, _) = object.kind else {
@@ -41,7 +41,11 @@ impl Specialiser<'_> {
             return if counts { self.require_model(Model::V5_0, 3660, "counters") } else { Ok(()) };
         };
         if method == GetDimensions {
-            return Ok(());
+            let is_unsigned = outputs.iter().any(|&output| self.module.exprs[output].ty == TypeId::UINT);
+            return match self.options.without_integers().filter(|_| is_unsigned) {
+                Some(profile) => Err(self.error(3548, format!("{profile} cannot give a size as a `uint`"))),
+                None => Ok(()),
+            };
         }
         if self.module.types.holds(object.element).doubles
             && method != GetSamplePosition
@@ -52,7 +56,7 @@ impl Specialiser<'_> {
             return Ok(());
         }
         let sampling = Sampling::of(method);
-        if sampling.is_some_and(|sampling| outputs > 0 || sampling.has_clamp(dimension, inputs)) {
+        if sampling.is_some_and(|sampling| !outputs.is_empty() || sampling.has_clamp(dimension, inputs)) {
             self.require_model(Model::V5_0, 3535, "a status or a clamp for tiled resources")?;
         }
         match method {

@@ -272,7 +272,7 @@ impl Specialiser<'_> {
             if is_view { Access::ReadWrite } else { Access::Read },
             crate::Normalisation::None,
         );
-        self.check_method(Method::Load, crate::Object { kind, element: ty, count: 0 }, 2, 0)?;
+        self.check_method(Method::Load, crate::Object { kind, element: ty, count: 0 }, 2, &[])?;
         let level = if has_level { self.builder.int(0) } else { Operand::NONE };
         let texel = self.load_texel(handle, [coordinates, Operand::NONE, level], ty)?;
         self.push_texel(texel, ty)?;
