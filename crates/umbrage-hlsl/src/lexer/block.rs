@@ -15,9 +15,6 @@ struct Block<'t> {
     window: &'t [u8; WINDOW],
     offset: u32,
     /// The rest are masks, with a bit for each byte.
-    comments: u64,
-    /// Line comments count as space.
-    spaces: u64,
     after_space: u64,
     after_newline: u64,
     /// The bytes of a word but its last.
@@ -25,48 +22,49 @@ struct Block<'t> {
 }
 
 impl Cursor {
-    /// Starts at a token, and reads until there are about `most`. It stops after the last token that comes before a
-    /// block comment, a backslash, a `#` or the text's last bytes.
+    /// Starts at a token, and stops after the last that comes before a comment, a `#` or the block's end.
     #[inline(never)]
-    pub(super) fn read_blocks(
+    pub(super) fn read_block(
         &mut self,
         text: &str,
         follows_space: bool,
         names: &mut Names,
-        most: usize,
         tokens: &mut Vec<Token>,
     ) {
-        let (mut origin, count) = (self.position, tokens.len());
-        // What is so before a block's first byte, each as that byte's bit.
-        let (mut space, mut newline, mut comment) =
-            (u64::from(follows_space), u64::from(self.at_line_start), 0);
-        while let Some(window) = text.as_bytes()[origin..].first_chunk::<WINDOW>() {
-            let masks = Masks::of(window);
-            // The carry of a bit runs through the ones after it: here a comment's line, and below a newline's space.
-            let (lines, openers) = (!masks.newlines, (masks.comment_openers | comment) & !masks.newlines);
-            let comments = (lines.wrapping_add(openers) ^ lines | openers) & lines;
-            let (words, spaces) = (masks.words & !comments, masks.spaces | comments);
-            let after_newline = u128::from(spaces) + u128::from(masks.newlines | newline);
-            let block = Block {
-                window,
-                offset: self.base + origin as u32,
-                comments,
-                spaces,
-                after_space: spaces << 1 | space,
-                after_newline: after_newline as u64,
-                inside_words: words & words >> 1,
-            };
-            // A word that reaches the end may go on, so it waits for the next block.
-            let length = BLOCK as u32 - words.leading_ones();
-            let starts = !spaces & !(words & words << 1) & !u64::MAX.unbounded_shl(length);
-            let is_whole =
-                comments & masks.backslashes == 0 && block.read(starts, text, origin, names, tokens);
-            if !is_whole | (length == 0) | (tokens.len() >= most) {
+        let origin = self.position;
+        let Some(window) = text.as_bytes()[origin..].first_chunk::<WINDOW>() else { return };
+        let Masks { words, spaces, newlines } = Masks::of(&window[..BLOCK]);
+        let block = Block {
+            window,
+            offset: self.offset(),
+            after_space: spaces << 1 | u64::from(follows_space),
+            // The carry of a newline's bit runs through the space after it.
+            after_newline: spaces.wrapping_add(newlines) | u64::from(self.at_line_start),
+            inside_words: words & words >> 1,
+        };
+        // A word that reaches the end may go on, so it waits for the next block.
+        let mut starts = !spaces & !(words & words << 1) & u64::MAX.unbounded_shr(words.leading_ones());
+        let count = tokens.len();
+        loop {
+            starts = block.read_familiar(starts, names, tokens);
+            if starts == 0 {
                 break;
             }
-            origin += length as usize;
-            (space, newline, comment) =
-                (spaces >> (length - 1) & 1, (after_newline >> length) as u64 & 1, comments >> (BLOCK - 1));
+            let start = starts.trailing_zeros() as usize;
+            let (kind, length) = match block.plain(start) {
+                Some(plain) => plain,
+                None if OPENERS[usize::from(window[start])].joins == NO_TOKEN => break,
+                None if matches!(window[start..], [b'/', b'/' | b'*', ..]) => break,
+                None => scan(&text[origin + start..]),
+            };
+            let name = names.intern_part(text, origin + start..origin + start + length);
+            tokens.push(block.token(kind, name, start, length));
+            // The automaton may stop inside a run of letters and digits, as in `1x`.
+            let rest = u64::MAX.unbounded_shl(length as u32).unbounded_shl(start as u32);
+            starts &= rest;
+            if rest & !(rest << 1) & !spaces & !starts != 0 {
+                break;
+            }
         }
         if let Some(last) = tokens[count..].last() {
             (self.position, self.at_line_start) = ((last.span.end - self.base) as usize, false);
@@ -75,40 +73,6 @@ impl Cursor {
 }
 
 impl Block<'_> {
-    /// Reads the token at each start. Returns false if it met what makes the masks wrong from there on.
-    #[inline(always)]
-    fn read(
-        &self,
-        mut starts: u64,
-        text: &str,
-        origin: usize,
-        names: &mut Names,
-        tokens: &mut Vec<Token>,
-    ) -> bool {
-        loop {
-            starts = self.read_familiar(starts, names, tokens);
-            if starts == 0 {
-                return true;
-            }
-            let start = starts.trailing_zeros() as usize;
-            let (kind, length) = match self.plain(start) {
-                Some(plain) => plain,
-                None if OPENERS[usize::from(self.window[start])].joins == NO_TOKEN => return false,
-                None if matches!(self.window[start..], [b'/', b'*', ..]) => return false,
-                None => scan(&text[origin + start..]),
-            };
-            let name = names.intern_part(text, origin + start..origin + start + length);
-            tokens.push(self.token(kind, name, start, length));
-            let rest = u64::MAX.unbounded_shl(length as u32).unbounded_shl(start as u32);
-            starts &= rest;
-            // The automaton may stop inside a run of letters and digits, as in `1x`, and a string may hold `//`.
-            let is_inside_word = rest & !(rest << 1) & !self.spaces & !starts != 0;
-            if is_inside_word | (rest == 0) | ((self.comments & !rest) >> start != 0) {
-                return false;
-            }
-        }
-    }
-
     /// Reads plain tokens with short, known spellings, and gives the starts that are left. It calls nothing, so
     /// its values stay in registers.
     #[inline(always)]
@@ -147,10 +111,10 @@ impl Block<'_> {
 /// The commonest token outside blocks: a short word with no `::`.
 #[inline(always)]
 pub(super) fn plain_word(text: &[u8]) -> Option<(Kind, usize)> {
-    let chunk: &[u8; 48] =
+    let chunk: &[u8; 32] =
         text.first_chunk().filter(|chunk| OPENERS[usize::from(chunk[0])].kind == Kind::Word)?;
     let length = Masks::of(chunk).words.trailing_ones() as usize;
-    (length < 32 && chunk[length] != b':').then_some((Kind::Word, length))
+    (*chunk.get(length)? != b':').then_some((Kind::Word, length))
 }
 
 /// A bit for each byte.
@@ -160,17 +124,13 @@ struct Masks {
     words: u64,
     spaces: u64,
     newlines: u64,
-    backslashes: u64,
-    /// The first bytes of `//`.
-    comment_openers: u64,
 }
 
 impl Masks {
-    /// The last 16 bytes are only looked ahead into.
     #[inline(always)]
-    fn of(window: &[u8]) -> Self {
+    fn of(block: &[u8]) -> Self {
         let mut masks = Self::default();
-        for (index, &chunk) in window[..window.len() - 16].as_chunks::<16>().0.iter().enumerate() {
+        for (index, &chunk) in block.as_chunks::<16>().0.iter().enumerate() {
             let bytes = u8x16::from_array(chunk);
             let is = |byte| bytes.simd_eq(u8x16::splat(byte));
             let within = |bytes: u8x16, low: u8, high: u8| {
@@ -182,9 +142,6 @@ impl Masks {
                 bits(within(bytes | u8x16::splat(0x20), b'a', b'z') | within(bytes, b'0', b'9') | is(b'_'));
             masks.spaces |= bits(within(bytes, b'\t', b'\r') | is(b' '));
             masks.newlines |= bits(is(b'\n'));
-            masks.backslashes |= bits(is(b'\\'));
-            let next = u8x16::from_array(std::array::from_fn(|at| window[16 * index + at + 1]));
-            masks.comment_openers |= bits(is(b'/') & next.simd_eq(u8x16::splat(b'/')));
         }
         masks
     }
@@ -259,7 +216,7 @@ mod tests {
     /// Blocks must give just what reading one token at a time gives.
     #[test]
     fn blocks_agree_with_the_automaton() {
-        let pieces = "a|b1|_|a_name_of_more_than_sixteen_bytes|0|7|12|0x1f|1e|5|u|f|.|.|:|::|+|-|<|>|=|&|!|*|/|/|//|// a comment of some length|(|;|#|\"|'|\\|é|$|\0| | |    |\t|\n|\r\n";
+        let pieces = "a|b1|_|a_name_of_more_than_sixteen_bytes|0|7|12|0x1f|1e|5|u|f|.|.|:|::|+|-|<|>|=|&|!|*|/|/|(|;|#|\"|'|\\|é|$|\0| | |    |\t|\n|\r\n";
         let pieces: Vec<_> = pieces.split('|').chain(["|"]).collect();
         let mut seed = 1_u64;
         for _ in 0..2000 {

@@ -54,7 +54,7 @@ impl Cursor {
                 break;
             }
             let (start, follows_space) = (cursor.position, cursor.position != before);
-            cursor.read_blocks(text, follows_space, names, most, tokens);
+            cursor.read_block(text, follows_space, names, tokens);
             if cursor.position == start {
                 tokens.push(cursor.token(text, follows_space, names));
             }
