@@ -23,7 +23,9 @@ crate::named_enum! {
         V2_0 = "2_0",
         V2A = "2_a",
         V2B = "2_b",
+        V2Software = "2_sw",
         V3_0 = "3_0",
+        V3Software = "3_sw",
         Level9_0 = "4_0_level_9_0",
         Level9_1 = "4_0_level_9_1",
         Level9_3 = "4_0_level_9_3",
@@ -31,17 +33,22 @@ crate::named_enum! {
         V4_1 = "4_1",
         V5_0 = "5_0",
         V5_1 = "5_1",
-V6_0 = "6_0",
-V6_1 = "6_1",
-V6_2 = "6_2",
-V6_3 = "6_3",
-V6_4 = "6_4",
-V6_5 = "6_5",
-V6_6 = "6_6",
-V6_7 = "6_7",
-V6_8 = "6_8",
-V6_9 = "6_9",
+        V6_0 = "6_0",
+        V6_1 = "6_1",
+        V6_2 = "6_2",
+        V6_3 = "6_3",
+        V6_4 = "6_4",
+        V6_5 = "6_5",
+        V6_6 = "6_6",
+        V6_7 = "6_7",
+        V6_8 = "6_8",
+        V6_9 = "6_9",
+    }
+}
 
+impl Model {
+    pub fn is_3(self) -> bool {
+        matches!(self, Self::V3_0 | Self::V3Software)
     }
 }
 
@@ -113,8 +120,8 @@ impl Profile {
     /// For a level 9 profile, that of its Direct3D 9 code.
     pub fn branching(self) -> Branching {
         match (self.stage, self.model) {
-            (_, model) if model == Model::V3_0 || model >= Model::V4_0 => Branching::Dynamic,
-            (Stage::Vertex, Model::V2A | Model::Level9_3) => Branching::Dynamic,
+            (_, model) if model.is_3() || model >= Model::V4_0 => Branching::Dynamic,
+            (Stage::Vertex, Model::V2A | Model::V2Software | Model::Level9_3) => Branching::Dynamic,
             (Stage::Vertex, model) if model >= Model::V2_0 => Branching::Static,
             _ => Branching::None,
         }

@@ -45,6 +45,8 @@ impl Limits {
             (Pixel, V2A) => (512, None, 22, 32, [0, 0]),
             (Pixel, V2B | Level9_3) => (512, None, 32, 32, [0, 0]),
             (Pixel, V3_0) => (32768, None, 32, 224, [4, 24]),
+            (Pixel, V2Software) => (u32::MAX, None, 32, 8192, [0, 0]),
+            (Vertex, V2Software) | (Vertex | Pixel, V3Software) => (u32::MAX, None, 32, 8192, [4, 24]),
             _ => return None,
         };
         let is_plain = !profile.has_any_swizzle();
@@ -78,6 +80,7 @@ impl Limits {
                 16
             }
             (File::Texture, true, 2) | (File::TexCoord, false, ..3) => 8,
+            (File::Output, false, 3) if self.profile.model == Model::V3Software => 16,
             (File::Output, false, 3) => 12,
             (File::Target, true, _) | (File::Sampler, false, 3) => 4,
             (File::Address, false, _) | (File::Position | File::Fog | File::PointSize, false, ..3) => 1,
@@ -101,6 +104,15 @@ impl Limits {
 
     pub(crate) fn is_pixel_model_2(&self) -> bool {
         self.version.is_pixel() && self.version.major == 2
+    }
+
+    pub(crate) fn has_partial_precision(&self) -> bool {
+        self.version.is_pixel() && self.profile.model < Model::Level9_0
+    }
+
+    /// Whether an input's `dcl` may ask for it.
+    pub(crate) fn has_partial_inputs(&self, file: File) -> bool {
+        self.has_partial_precision() && file == if self.version.major == 2 { File::Texture } else { File::Input }
     }
 
     pub(crate) fn can_saturate(&self, opcode: Opcode) -> bool {

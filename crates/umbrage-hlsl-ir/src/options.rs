@@ -1,6 +1,8 @@
 //! What changes how a module is lowered.
 
-use umbrage_base::Profile;
+use umbrage_base::{Profile, Stage};
+
+use crate::Scalar;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -45,6 +47,13 @@ impl Options {
     /// The profile, if its integers are floats in the target.
     pub(crate) fn without_integers(&self) -> Option<Profile> {
         self.direct3d_9.or(Some(self.profile).filter(|_| self.is_legacy()))
+    }
+
+    /// Direct3D 9's pixel shaders have partial precision for `half`.
+    #[inline]
+    pub(crate) fn computed_as(&self, scalar: Scalar) -> Scalar {
+        let is_partial = || self.is_legacy() && self.direct3d_9.is_some_and(|profile| profile.stage == Stage::Pixel);
+        if scalar == Scalar::Half && is_partial() { Scalar::Min16Float } else { scalar }
     }
 
     /// Whether uniforms and varyings are those of models 1 to 3.

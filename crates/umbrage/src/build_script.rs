@@ -44,13 +44,24 @@ pub fn compile(
     include_folders: &[&str],
     output: impl AsRef<Path>,
 ) -> Result<PathBuf, Error> {
+    compile_for(&options.profile.to_string(), file, options, include_folders, output)
+}
+
+/// The same for any profile of [`crate::compile_for`], such as `fx_5_0` or `rootsig_1_1`.
+pub fn compile_for(
+    profile: &str,
+    file: impl AsRef<Path>,
+    options: &Options<'_>,
+    include_folders: &[&str],
+    output: impl AsRef<Path>,
+) -> Result<PathBuf, Error> {
     let folder =
         std::env::var_os("OUT_DIR").ok_or(Error("OUT_DIR is not set; call this from build.rs".into()))?;
     let (file, output) = (file.as_ref(), Path::new(&folder).join(output));
     let folders: Vec<_> = include_folders.iter().map(Path::new).collect();
     watch(file)?;
     let (bytes, mut includes) = (files::read(file).map_err(Error)?, FileIncludes::new(file, &folders));
-    let compilation = crate::compile(Source::new(file.display().to_string(), &bytes), options, &mut includes);
+    let compilation = crate::compile_for(profile, Source::new(file.display().to_string(), &bytes), options, &mut includes);
     includes.files().try_for_each(watch)?;
     let Some(code) = &compilation.output else {
         return Err(Error(compilation.messages(MessageStyle::Plain)));

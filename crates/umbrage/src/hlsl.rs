@@ -116,8 +116,11 @@ pub(crate) fn lower(
     trace: &mut Trace,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Result<Lowered, Option<Diagnostic>> {
+    let refuse = |code, message| Err(Some(Diagnostic::error(code, Span::NONE, message)));
+    if options.partial_precision && is_level_9(options) {
+        return refuse(3534, "-Gpp cannot be used with a level 9 profile");
+    }
     if options.profile.model >= Model::V5_1 && options.target == Target::Dxbc {
-        let refuse = |code, message| Err(Some(Diagnostic::error(code, Span::NONE, message)));
         if options.dialect == Dialect::Compatible {
             return refuse(3723, "-Gec cannot be used with shader model 5.1");
         }

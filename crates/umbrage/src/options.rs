@@ -43,6 +43,8 @@ pub struct Options<'a> {
     pub optimisation: Optimisation,
     /// `-Gis`.
     pub ieee_strict: bool,
+    /// `-Gpp`: partial precision is enough for all of a Direct3D 9 pixel shader.
+    pub partial_precision: bool,
     /// `-Gfa` and `-Gfp`.
     pub flow_control: FlowControl,
     /// `-Zi`: names and line numbers in SPIR-V.
@@ -97,6 +99,7 @@ const FLAGS: &[Flag] = &[
     (2, |it| it.optimisation == Optimisation::Skip, |it| it.optimisation = Optimisation::Skip),
     (4, |it| it.row_major == Some(false), |it| it.row_major = Some(false)),
     (3, |it| it.row_major == Some(true), |it| it.row_major = Some(true)),
+    (5, |it| it.partial_precision, |it| it.partial_precision = true),
     (9, |it| it.flow_control == FlowControl::Avoid, |it| it.flow_control = FlowControl::Avoid),
     (10, |it| it.flow_control == FlowControl::Prefer || it.flow_control == FlowControl::ByCost && it.profile.model == Model::V5_1, |it| it.flow_control = FlowControl::Prefer),
     #[cfg(feature = "hlsl")]
@@ -124,6 +127,7 @@ impl Options<'_> {
             writable_uniforms: false,
             optimisation: Optimisation::default(),
             ieee_strict: false,
+            partial_precision: false,
             flow_control: FlowControl::ByCost,
             debug: false,
             warnings_are_errors: false,

@@ -28,9 +28,9 @@ fn shader(profile: &str, body: &str) -> String {
 }
 
 const WITHOUT_LOOPS: &[&str] =
-    &["vs_1_1", "ps_2_0", "ps_2_a", "ps_2_b", "ps_4_0_level_9_1", "ps_4_0_level_9_3"];
+    &["vs_1_1", "ps_2_0", "ps_2_a", "ps_2_b", "ps_2_sw", "ps_4_0_level_9_1", "ps_4_0_level_9_3"];
 const WITH_COUNTS: &[&str] = &["vs_2_0", "vs_4_0_level_9_1"];
-const WITH_BREAKS: &[&str] = &["vs_2_a", "vs_3_0", "ps_3_0", "vs_4_0_level_9_3"];
+const WITH_BREAKS: &[&str] = &["vs_2_a", "vs_2_sw", "vs_3_0", "vs_3_sw", "ps_3_0", "ps_3_sw", "vs_4_0_level_9_3"];
 
 /// Direct3D 9's code computes what the model 4 code beside it does, or else what the HLSL does before any back end.
 fn assert_computes(profiles: &[&[&str]], bodies: &[&str]) {
@@ -302,4 +302,27 @@ fn an_array_made_of_fields_keeps_all_their_registers() {
 fn a_size_may_be_negative_as_far_as_fxc_knows() {
     let source = shader("ps_2_0", "uint width, height; image.GetDimensions(width, height);");
     assert_eq!(compile("ps_2_0", Target::Dxbc, &source).diagnostics[0].code, 3548);
+}
+
+#[test]
+fn halves_have_partial_precision_in_pixel_shaders() {
+    let source = "float4 u; void main(half4 a : TEXCOORD0, float4 b : TEXCOORD1, out float4 p : COLOR0, out float4 q : COLOR1) {
+        p = a * a; q = b + u; }";
+    let partial = |profile: &str, partial_precision| {
+        let options = Options { partial_precision, ..Options::new(profile.parse().unwrap(), Target::Dxbc) };
+        let code = umbrage::compile(Source::new("test.hlsl", source), &options, &mut NoIncludes).output.unwrap().bytes;
+        let listing = umbrage::list(&code, &Default::default()).unwrap();
+        listing.split_whitespace().filter_map(|word| word.strip_suffix("_pp")).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(partial("ps_2_0", false), "dcl mul");
+    assert_eq!(partial("ps_3_0", false), "dcl_texcoord mul");
+    assert_eq!(partial("ps_3_0", true), "dcl_texcoord dcl_texcoord1 mul add");
+}
+
+#[test]
+fn software_profiles_have_room() {
+    let source = "float4 far[300]; float4 main(float4 a : TEXCOORD) : COLOR {
+        for (int i = 0; i < 600; i++) a = a * a - far[299]; return a; }";
+    let listing = umbrage::list(&bytes("ps_2_sw", Target::Dxbc, source), &Default::default()).unwrap();
+    assert!(listing.contains("ps_2_sw") && listing.matches("c299").count() == 600, "{listing}");
 }

@@ -35,7 +35,9 @@ impl Version {
             Model::V1_4 => (1, 4),
             Model::V2_0 | Model::Level9_0 | Model::Level9_1 => (2, 0),
             Model::V2A | Model::V2B | Model::Level9_3 => (2, 1),
+            Model::V2Software => (2, Self::SOFTWARE),
             Model::V3_0 => (3, 0),
+            Model::V3Software => (3, Self::SOFTWARE),
             _ => return None,
         };
         Some(Self { stage, major, minor })
@@ -44,6 +46,8 @@ impl Version {
     /// The most capable profile that is compiled to this version.
     pub fn profile(self) -> Profile {
         let model = match self.level() {
+            21 if self.minor == Self::SOFTWARE => Model::V2Software,
+            30 if self.minor == Self::SOFTWARE => Model::V3Software,
             10 => Model::V1_0,
             11 => Model::V1_1,
             12 => Model::V1_2,

@@ -1,7 +1,7 @@
 //! The registers that the host sees: uniforms, samplers and varyings.
 
 use umbrage_base::{Diagnostic, Model, Span};
-use umbrage_interface::{Dimension, Element, Interface, Interpolation, Resource, ResourceKind, SystemValue};
+use umbrage_interface::{Dimension, Element, Interface, Interpolation, Precision, Resource, ResourceKind, SystemValue};
 use umbrage_vsir::{Function, Inst, Operand, Scalar, lanes_of};
 
 use super::code::{Code, Place, Read};
@@ -132,8 +132,9 @@ impl Bindings {
         {
             let mask = if is_output && usage != Usage::PointSize { element.used } else { 0xf };
             let centroid = element.interpolation == Interpolation::Centroid && limits.version.is_pixel();
+            let partial_precision = element.precision != Precision::Full && limits.has_partial_inputs(file);
             self.declarations.push((
-                Destination { centroid, ..Destination::new(register, mask) },
+                Destination { centroid, partial_precision, ..Destination::new(register, mask) },
                 Detail::Usage(usage, index as u8),
             ));
         }

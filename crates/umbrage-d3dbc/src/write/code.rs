@@ -97,6 +97,8 @@ pub(super) struct Line {
     pub to: Place,
     pub mask: u8,
     pub saturate: bool,
+    /// Partial precision is enough for its result.
+    pub is_partial: bool,
     /// The lanes that it reads of its vectors, or 0 if those are the ones that it writes.
     pub lanes: u8,
     pub count: u8,
@@ -114,6 +116,7 @@ impl Line {
             to,
             mask,
             saturate: false,
+            is_partial: false,
             lanes: 0,
             count: sources.len() as u8,
             reads,

@@ -25,18 +25,21 @@ use umbrage_vsir::{Function, analysis};
 
 use self::bindings::Bindings;
 use crate::limits::Limits;
-use crate::token::{Comment, Program};
+use crate::token::{Comment, Instruction, Opcode, Program};
 use crate::validate::{TOO_DEPENDENT, TOO_MANY_REGISTERS, TOO_MANY_TEMPORARIES, too_many};
 use crate::{ConstantTable, Mappings, validate};
 
 /// How far a copy of a constant register is kept for others to use, unless registers run out.
 const COPY_REACH: usize = 128;
 
+/// `D3DCOMPILE_PARTIAL_PRECISION`.
+const PARTIAL_PRECISION: u32 = 1 << 5;
+
 /// What the constant table says of where the code came from.
 #[derive(Clone, Copy, Debug)]
 pub struct Origin<'a> {
     pub creator: &'a str,
-    /// Those of `D3DCompile`.
+    /// Those of `D3DCompile`. The one for partial precision also takes effect.
     pub flags: u32,
 }
 
@@ -74,6 +77,9 @@ pub fn write(
     if let Some(mappings) = mappings {
         return Ok(mappings.to_chunk(limits.version, &out.to_bytes()?));
     }
+    if origin.flags & PARTIAL_PRECISION != 0 && limits.has_partial_precision() {
+        out.instructions.iter_mut().for_each(|instruction| allow_partial_precision(instruction, &limits));
+    }
     let table = ConstantTable {
         creator: origin.creator.into(),
         target: profile.to_string(),
@@ -83,6 +89,15 @@ pub fn write(
     let comment = table.to_comment(limits.version.token());
     out.comments.push(Comment { bytes: Bytes::from(&comment[..]) });
     out.to_bytes()
+}
+
+fn allow_partial_precision(instruction: &mut Instruction, limits: &Limits) {
+    if let Some(destination) = &mut instruction.destination {
+        destination.partial_precision = match instruction.opcode {
+            Opcode::Dcl => limits.has_partial_inputs(destination.register.file),
+            opcode => !matches!(opcode, Opcode::Def | Opcode::DefI | Opcode::TexKill),
+        };
+    }
 }
 
 /// An empty `order` is the function's own.

@@ -2,7 +2,7 @@
 //! absorbed for the removal of dead code.
 
 use umbrage_base::{Diagnostic, Span};
-use umbrage_interface::Interface;
+use umbrage_interface::{Interface, Precision};
 use umbrage_vsir::{Flags, Function, Inst, Modifier, Op, Operand, Scalar, Traits, lanes_of};
 
 use super::bindings::Bindings;
@@ -128,6 +128,24 @@ impl<'a> Selector<'a> {
         };
         let saturates = inst.op == Op::Saturate || inst.flags.contains(Flags::SATURATE);
         self.values[position].read = if saturates { self.saturate(read, lanes, start) } else { read };
+        if inst.precision != Precision::Full {
+            self.allow_partial_precision(self.values[position].read, start);
+        }
+    }
+
+    /// Whether the lines from `start` on made a value, and nothing else will read their result as another.
+    fn is_new(&self, read: Read, start: usize) -> bool {
+        matches!(read.place, Place::Temp(temp) if self.code.temps[usize::from(temp)].first as usize >= start)
+            && self.magnitudes.last().is_none_or(|known| known.2 != read.place)
+    }
+
+    #[cold]
+    fn allow_partial_precision(&mut self, read: Read, start: usize) {
+        if self.limits.has_partial_precision() && self.is_new(read, start) {
+            // One `sincos` may also serve a value of full precision.
+            let is_own = |line: &&mut Line| line.to == read.place && !matches!(line.opcode, Opcode::SinCos | Opcode::SinCosWithSeries);
+            self.code.lines[start..].iter_mut().filter(is_own).for_each(|line| line.is_partial = true);
+        }
     }
 
     pub(super) fn number(&mut self, value: f32) -> Read {
@@ -291,9 +309,7 @@ impl<'a> Selector<'a> {
             let raised = self.lanewise(Opcode::Max, lanes, &[read, zero]);
             return self.lanewise(Opcode::Min, lanes, &[raised, one]);
         }
-        let is_new = matches!(read.place, Place::Temp(temp) if self.code.temps[usize::from(temp)].first as usize >= start)
-            && read.modifier == Modifier::None
-            && self.magnitudes.last().is_none_or(|known| known.2 != read.place);
+        let is_new = self.is_new(read, start) && read.modifier == Modifier::None;
         let read = match self.code.lines.last() {
             Some(last) if is_new && last.to == read.place && self.limits.can_saturate(last.opcode) => read,
             _ => self.lanewise(Opcode::Mov, lanes, &[read]),

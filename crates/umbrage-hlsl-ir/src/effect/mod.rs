@@ -19,7 +19,7 @@ umbrage_base::named_enum! {
 impl EffectProfile {
     /// Whether its runtime loads shaders of a model.
     pub fn holds(self, model: Model) -> bool {
-        let newest = [Model::V3_0, Model::V4_0, Model::V4_1, Model::V5_0][self as usize];
+        let newest = [Model::V3Software, Model::V4_0, Model::V4_1, Model::V5_0][self as usize];
         model <= newest && (self == Self::V2_0 || model >= Model::Level9_0)
     }
 }

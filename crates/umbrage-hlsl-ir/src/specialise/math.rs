@@ -238,7 +238,7 @@ impl Specialiser<'_> {
     pub(super) fn math(&mut self, scalar: Scalar) -> Math<'_> {
         let chooses =
             self.options.direct3d_9.is_some_and(|profile| profile.stage == umbrage_base::Stage::Pixel);
-        Math { builder: &mut self.builder, scalar, chooses }
+        Math { builder: &mut self.builder, scalar: self.options.computed_as(scalar), chooses }
     }
 
     /// Replaces `N` values of one type, from `start` on the stack, with what `compute` makes of their components.

@@ -1,13 +1,13 @@
 //! The varyings of models 1 to 3: a whole register for each row, matched between stages by its semantic.
 
-use umbrage_base::{Diagnostic, Model, Profile, Stage};
+use umbrage_base::{Diagnostic, Profile, Stage};
 use umbrage_interface::{Element, Interpolation, SystemValue};
 
 use super::leaves::{Leaf, Leaves};
 use super::packing::element;
 use super::semantics::Signature;
 use super::{Entry, Result, Source};
-use crate::Modifiers;
+use crate::{Modifiers, Options};
 
 /// A row's semantic as Direct3D 9 spells it, what its index starts from, and what it means.
 fn interpret(leaf: &Leaf, row: u32, profile: Profile) -> (String, u32, SystemValue) {
@@ -17,7 +17,7 @@ fn interpret(leaf: &Leaf, row: u32, profile: Profile) -> (String, u32, SystemVal
         ("POSITION" | "SV_POSITION", false, true) if index == 0 => ("POSITION", 0, SystemValue::Position),
         ("SV_POSITION", false, _) => ("POSITION", 0, SystemValue::None),
         ("VPOS" | "SV_POSITION", true, false) => ("VPOS", 0, SystemValue::Position),
-        ("VFACE", true, false) if profile.model == Model::V3_0 => ("VFACE", 0, SystemValue::IsFrontFace),
+        ("VFACE", true, false) if profile.model.is_3() => ("VFACE", 0, SystemValue::IsFrontFace),
         ("COLOR" | "SV_TARGET", true, true) => ("COLOR", 0, SystemValue::Target),
         ("DEPTH" | "SV_DEPTH", true, true) => ("DEPTH", 0, SystemValue::Depth),
         ("DIFFUSE", ..) => ("COLOR", 0, SystemValue::None),
@@ -29,7 +29,7 @@ fn interpret(leaf: &Leaf, row: u32, profile: Profile) -> (String, u32, SystemVal
 
 /// Fills in the entry's signatures, and makes its ports name their elements. Which semantics a profile has registers
 /// for is the back end's to say, since it matters only for those that are used.
-pub(super) fn pack(leaves: &Leaves, entry: &mut Entry) -> Result {
+pub(super) fn pack(leaves: &Leaves, entry: &mut Entry, options: &Options) -> Result {
     let (interface, mut positions) = (&mut entry.interface, Vec::with_capacity(leaves.rows as usize));
     let profile = interface.profile;
     [interface.inputs, interface.outputs] = [(); 2].map(|()| Vec::with_capacity(leaves.rows as usize));
@@ -74,6 +74,7 @@ pub(super) fn pack(leaves: &Leaves, entry: &mut Entry) -> Result {
             register,
             mask,
             interpolation,
+            precision: options.computed_as(leaf.numeric.scalar).precision(),
             ..element(leaf, semantic, row, value, (None, 0), 0)
         });
     }

@@ -109,7 +109,7 @@ pub(crate) fn separate_varyings(
     let Separate { module, mut entry, leaves, .. } = pass;
     state::apply_attributes(module, function, options, &mut entry.interface)?;
     if options.is_legacy() {
-        legacy::pack(&leaves, &mut entry)?;
+        legacy::pack(&leaves, &mut entry, options)?;
     } else {
         packing::pack(&leaves, &mut entry, options, module.functions[function].span)?;
     }

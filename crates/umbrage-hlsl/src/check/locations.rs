@@ -31,10 +31,9 @@ fn split_register(text: &str) -> Option<(u8, u32)> {
     ))
 }
 
-/// Whether FXC knows a profile, as it does those for software shaders too.
+/// Whether FXC knows a profile.
 pub(super) fn is_profile(text: &str) -> bool {
     text.parse().is_ok_and(|profile: Profile| profile.model <= Model::V5_1)
-        || matches!(text, "vs_1_0" | "vs_2_sw" | "vs_3_sw" | "ps_2_sw" | "ps_3_sw")
 }
 
 impl Checker<'_> {

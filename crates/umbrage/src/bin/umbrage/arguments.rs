@@ -151,7 +151,7 @@ struct Compile {
 }
 
 pub(crate) fn run(arguments: &[OsString]) -> Outcome {
-    match CommandLine::parse_from(arguments).command {
+    match CommandLine::try_parse_from(arguments).unwrap_or_else(crate::leave).command {
         Command::Compile(compile) => compile.request().and_then(|request| request.run()).map_err(|failure| {
             failure.report_as(compile.source.message_format);
             Failure::Reported

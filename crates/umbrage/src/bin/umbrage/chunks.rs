@@ -73,7 +73,7 @@ enum Step<'a> {
 }
 
 pub(crate) fn run(arguments: &[OsString]) -> Outcome {
-    let matches = Arguments::command().get_matches_from(arguments);
+    let matches = Arguments::command().try_get_matches_from(arguments).unwrap_or_else(crate::leave);
     let arguments = Arguments::from_arg_matches(&matches).map_err(|error| error.to_string())?;
     let places = |name| matches.indices_of(name).into_iter().flatten();
     let mut steps: Vec<_> = places("emit").map(|place| (place, Step::Emit)).collect();

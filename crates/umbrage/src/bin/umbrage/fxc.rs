@@ -61,6 +61,7 @@ const FLAGS: &[(&str, Action, &str)] = &[
     ("Ges", Switch(|r| r.options.dialect = Dialect::Strict), "refuse Direct3D 9's syntax"),
     ("Gch", Switch(|r| r.options.effect.is_child = true), "an effect's shared parameters come from a pool"),
     ("Gis", Switch(|r| r.options.ieee_strict = true), "keep floating-point arithmetic as written"),
+    ("Gpp", Switch(|r| r.options.partial_precision = true), "partial precision in pixel models 2 and 3"),
     ("Gfa", Switch(|r| r.options.flow_control = FlowControl::Avoid), "avoid branches"),
     ("Gfp", Switch(|r| r.options.flow_control = FlowControl::Prefer), "prefer branches"),
     ("Qstrip_reflect", Switch(|r| strip(r, Part::Reflection)), "leave out reflection data"),
@@ -82,7 +83,7 @@ const FLAGS: &[(&str, Action, &str)] = &[
     ("fvk-invert-y", Switch(|r| r.options.spirv.invert_y = true), "negate the y of the position"),
     ("fvk-b-shift fvk-t-shift fvk-s-shift fvk-u-shift", Action::Shift, "add to bindings in a space, or in `all`"),
     ("? help -help", Action::Help, "print this"),
-    ("nologo Cc Vd Op Gpp Gdp Zsb Zss LD MD fvk-use-dx-layout", NoEffect, "no effect"),
+    ("nologo Cc Vd Op Gdp Zsb Zss LD MD fvk-use-dx-layout", NoEffect, "no effect"),
     ("Fd", Value("FILE", |_, _| {}), "no effect: no debug file is written"),
     ("Fl compress decompress matchUAVs mergeUAVs shtemplate", Unsupported, "not supported"),
 ];

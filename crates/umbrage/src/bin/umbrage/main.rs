@@ -46,6 +46,13 @@ impl Failure {
 
 type Outcome<T = ()> = Result<T, Failure>;
 
+/// Ends the program as clap would, but fails if its help or version cannot be written.
+fn leave<T>(message: clap::Error) -> T {
+    let printed = message.print().and_then(|()| std::io::stdout().flush());
+    let status = printed.map_err(|error| Failure::from(format!("cannot write `-`: {error}")).report());
+    std::process::exit(status.map_or(1, |()| message.exit_code()))
+}
+
 /// Runs a command line, which starts with the program's name.
 type Program = fn(&[OsString]) -> Outcome;
 

@@ -109,7 +109,7 @@ fn print_types<T: ValueEnum>(title: &str, types: &[T]) -> Outcome {
 }
 
 pub(crate) fn run(arguments: &[OsString]) -> Outcome {
-    let arguments = Arguments::parse_from(arguments);
+    let arguments = Arguments::try_parse_from(arguments).unwrap_or_else(crate::leave);
     if arguments.print_source_types {
         return print_types("source", SourceType::value_variants());
     } else if arguments.print_target_types {
