@@ -99,7 +99,12 @@ impl Limits {
 
     pub(crate) fn has(&self, opcode: Opcode) -> bool {
         opcode.exists_in(self.version)
-            && (self.has_gradients || !matches!(opcode, Opcode::Dsx | Opcode::Dsy | Opcode::TexLoadGradient))
+            && match opcode {
+                Opcode::Dsx | Opcode::Dsy => self.has_gradients,
+                // FXC allows it in `ps_2_b`, whose version does not tell it from `ps_2_a`.
+                Opcode::TexLoadGradient => self.has_gradients || self.profile.model == Model::V2B,
+                _ => true,
+            }
     }
 
     pub(crate) fn is_pixel_model_2(&self) -> bool {
@@ -112,7 +117,8 @@ impl Limits {
 
     /// Whether an input's `dcl` may ask for it.
     pub(crate) fn has_partial_inputs(&self, file: File) -> bool {
-        self.has_partial_precision() && file == if self.version.major == 2 { File::Texture } else { File::Input }
+        self.has_partial_precision()
+            && file == if self.version.major == 2 { File::Texture } else { File::Input }
     }
 
     pub(crate) fn can_saturate(&self, opcode: Opcode) -> bool {

@@ -13,6 +13,12 @@ pub(crate) const NOT_IN_PROFILE: u16 = 4532;
 pub const TOO_MANY_TEMPORARIES: u16 = 4505;
 pub(crate) const TOO_MANY_REGISTERS: u16 = 4507;
 pub(crate) const TOO_DEPENDENT: u16 = 5426;
+const TOO_MANY_SLOTS: u16 = 5608;
+
+/// Whether an error says that a shader needs more arithmetic slots or registers than its profile has.
+pub fn is_for_size(error: &Diagnostic) -> bool {
+    [TOO_MANY_TEMPORARIES, TOO_MANY_REGISTERS, TOO_MANY_SLOTS].contains(&error.code)
+}
 
 /// For any profile that HLSL is compiled to. An error names the first fault, with the count and the limit if it has them.
 pub fn validate(program: &Program<'_>, profile: Profile) -> Result<(), Diagnostic> {
@@ -63,7 +69,7 @@ pub fn validate(program: &Program<'_>, profile: Profile) -> Result<(), Diagnosti
     let kind =
         if limits.texture_slots.is_some() { "arithmetic instruction slots" } else { "instruction slots" };
     let counts = [
-        (5608, slots, kind, limits.slots),
+        (TOO_MANY_SLOTS, slots, kind, limits.slots),
         (5607, texture_slots, "texture instruction slots", limits.texture_slots.unwrap_or(0)),
         (
             TOO_DEPENDENT,

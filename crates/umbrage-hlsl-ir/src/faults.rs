@@ -1,7 +1,7 @@
-//! Reports the undefined values that dead code removal has left: they are used.
+//! Reports the undefined values that dead code removal has left: they are used. Those that start a loop become 0.
 
 use umbrage_base::{Diagnostic, Span};
-use umbrage_vsir::{Op, Traits};
+use umbrage_vsir::{Constant, Op, Traits};
 
 use crate::specialise::{Fault, Specialised};
 use crate::{Module, Options, VariableId};
@@ -80,8 +80,28 @@ pub(crate) fn report(
             ));
         }
     }
+    start_loops_at_zero(code);
     for inst in code.function.insts.iter_mut().filter(|inst| inst.op == Op::Undefined) {
         (inst.target, inst.offset) = (0, 0);
     }
     Ok(())
+}
+
+/// FXC gives 0, with no warning, to a variable that enters a loop unset. Sums in real shaders rely on that.
+fn start_loops_at_zero(Specialised { function, sources, .. }: &mut Specialised) {
+    let mut enters_loop = vec![false; function.insts.len()];
+    for position in (0..function.insts.len()).rev() {
+        let inst = function.insts[position];
+        if inst.op == Op::Loop || enters_loop[position] && matches!(inst.op, Op::Compose | Op::Copy) {
+            let values = function.operands(&inst).iter().filter_map(|operand| operand.value.inst());
+            values.for_each(|value| enters_loop[value] = true);
+        } else if enters_loop[position]
+            && inst.op == Op::Undefined
+            && (inst.offset != 0 || matches!(sources.get(inst.target as usize), Some(Some(_))))
+        {
+            let zero = function.intern(Constant { ty: inst.ty, bits: [0; 4] });
+            function.replace(position, Op::Copy, &[zero]);
+            (function.insts[position].target, function.insts[position].offset) = (0, 0);
+        }
+    }
 }

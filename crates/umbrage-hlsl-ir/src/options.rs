@@ -52,7 +52,8 @@ impl Options {
     /// Direct3D 9's pixel shaders have partial precision for `half`.
     #[inline]
     pub(crate) fn computed_as(&self, scalar: Scalar) -> Scalar {
-        let is_partial = || self.is_legacy() && self.direct3d_9.is_some_and(|profile| profile.stage == Stage::Pixel);
+        let is_partial =
+            || self.is_legacy() && self.direct3d_9.is_some_and(|profile| profile.stage == Stage::Pixel);
         if scalar == Scalar::Half && is_partial() { Scalar::Min16Float } else { scalar }
     }
 

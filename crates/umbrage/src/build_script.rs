@@ -61,7 +61,8 @@ pub fn compile_for(
     let folders: Vec<_> = include_folders.iter().map(Path::new).collect();
     watch(file)?;
     let (bytes, mut includes) = (files::read(file).map_err(Error)?, FileIncludes::new(file, &folders));
-    let compilation = crate::compile_for(profile, Source::new(file.display().to_string(), &bytes), options, &mut includes);
+    let compilation =
+        crate::compile_for(profile, Source::new(file.display().to_string(), &bytes), options, &mut includes);
     includes.files().try_for_each(watch)?;
     let Some(code) = &compilation.output else {
         return Err(Error(compilation.messages(MessageStyle::Plain)));

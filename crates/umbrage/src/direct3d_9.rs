@@ -32,6 +32,25 @@ pub(crate) fn write(
 ) -> Result<Vec<u8>, Diagnostic> {
     umbrage_vsir::passes::on_floats(&mut program, Some(options.profile))?;
     trace.verify("on-floats", &program);
+    fitted(program, options, trace)
+}
+
+/// The same for `fx_2_0`, with the arithmetic on uniforms left to the runtime. Gives `None` if that is no help.
+pub(crate) fn write_with_preshader(
+    mut program: Program,
+    options: &Options,
+    trace: &mut Trace,
+) -> Option<Vec<u8>> {
+    umbrage_vsir::passes::on_floats(&mut program, Some(options.profile)).ok()?;
+    let goal =
+        Goal { direct3d_9: Some(options.profile), flow_control: options.flow_control, ..Goal::default() };
+    [Pass::Flatten, Pass::RemoveDead].into_iter().for_each(|pass| pass.run(&mut program, &goal));
+    let preshader = umbrage_vsir::passes::split_preshader(&mut program)?;
+    trace.verify("split-preshader", &program);
+    umbrage_fx::expression::add_preshader(&fitted(program, options, trace).ok()?, &preshader).ok()
+}
+
+fn fitted(program: Program, options: &Options, trace: &mut Trace) -> Result<Vec<u8>, Diagnostic> {
     let branches = program.functions[0].insts.iter().filter(|inst| inst.op == Op::If);
     let spare = (branches.count() > FEW_BRANCHES).then(|| program.clone());
     match (optimised(program, options, trace), spare) {

@@ -66,10 +66,21 @@ fn generate(
                     options.profile = profile;
                     diagnostics.push(Diagnostic { span, ..verdict });
                 }
-                let lowered = effect.choose_registers(&mut module, profile, |module| {
-                    hlsl::lower(module, function, arguments.clone(), &options, trace, diagnostics)
+                let mut lower = |trace: &mut Trace| {
+                    effect.choose_registers(&mut module, profile, |module| {
+                        hlsl::lower(module, function, arguments.clone(), &options, trace, diagnostics)
+                    })
+                };
+                let shader = lower(trace).and_then(|lowered| {
+                    write_shader(lowered, &options, sources, trace).or_else(|fault| {
+                        let may_help = profile.model < Model::Level9_0
+                            && fault.as_ref().is_some_and(umbrage_d3dbc::is_for_size);
+                        may_help
+                            .then(|| with_preshader(lower(trace).ok()?, &options, trace))
+                            .flatten()
+                            .ok_or(fault)
+                    })
                 });
-                let shader = lowered.and_then(|lowered| write_shader(lowered, &options, sources, trace));
                 let name = |error: Diagnostic| match error.span {
                     Span::NONE => Diagnostic { span, ..error },
                     _ => error.with_label(span, format!("while this is compiled for {profile}")),
@@ -121,6 +132,17 @@ fn write_shader(
         (inputs.clone(), outputs.clone())
     };
     Ok(CompiledShader { code: hlsl::write(lowered, options, sources, trace)?.bytes, inputs, outputs })
+}
+
+/// FXC gives every shader a preshader, so sources rely on the room that it makes.
+fn with_preshader(
+    hlsl::Lowered { mut program, .. }: hlsl::Lowered,
+    options: &Options,
+    trace: &mut Trace,
+) -> Option<CompiledShader> {
+    program.interface.buffers.iter_mut().for_each(default_to_zero);
+    let code = direct3d_9::write_with_preshader(program, options, trace)?;
+    Some(CompiledShader { code, ..CompiledShader::default() })
 }
 
 /// In an effect, FXC gives each constant of a shader a default.

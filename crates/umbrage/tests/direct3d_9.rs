@@ -30,7 +30,8 @@ fn shader(profile: &str, body: &str) -> String {
 const WITHOUT_LOOPS: &[&str] =
     &["vs_1_1", "ps_2_0", "ps_2_a", "ps_2_b", "ps_2_sw", "ps_4_0_level_9_1", "ps_4_0_level_9_3"];
 const WITH_COUNTS: &[&str] = &["vs_2_0", "vs_4_0_level_9_1"];
-const WITH_BREAKS: &[&str] = &["vs_2_a", "vs_2_sw", "vs_3_0", "vs_3_sw", "ps_3_0", "ps_3_sw", "vs_4_0_level_9_3"];
+const WITH_BREAKS: &[&str] =
+    &["vs_2_a", "vs_2_sw", "vs_3_0", "vs_3_sw", "ps_3_0", "ps_3_sw", "vs_4_0_level_9_3"];
 
 /// Direct3D 9's code computes what the model 4 code beside it does, or else what the HLSL does before any back end.
 fn assert_computes(profiles: &[&[&str]], bodies: &[&str]) {
@@ -72,6 +73,7 @@ fn arithmetic_and_selects_are_right_in_every_profile() {
             "int2 n = clamp(b * 16, -40, 40); a = float4(n / 3, n % 4);",
             "for (int i = 0; i < 3; i++) { if (a.x > rows[i].y) break; a += rows[i]; }",
             "a = rows[(int)step(b.x, b.y)];",
+            "float f = saturate(b.x) * 2.5; a = rows[f] + rows[f + 1] * rows[2 + f];",
             "b = floor(b); a.xy = b == 0 ? c : 1 / b;",
             "int i = saturate(b.x) * 2.5; a = rows[i + 1] * table[i] + a[i];",
         ],
@@ -310,7 +312,10 @@ fn halves_have_partial_precision_in_pixel_shaders() {
         p = a * a; q = b + u; }";
     let partial = |profile: &str, partial_precision| {
         let options = Options { partial_precision, ..Options::new(profile.parse().unwrap(), Target::Dxbc) };
-        let code = umbrage::compile(Source::new("test.hlsl", source), &options, &mut NoIncludes).output.unwrap().bytes;
+        let code = umbrage::compile(Source::new("test.hlsl", source), &options, &mut NoIncludes)
+            .output
+            .unwrap()
+            .bytes;
         let listing = umbrage::list(&code, &Default::default()).unwrap();
         listing.split_whitespace().filter_map(|word| word.strip_suffix("_pp")).collect::<Vec<_>>().join(" ")
     };

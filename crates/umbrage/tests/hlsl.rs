@@ -477,3 +477,34 @@ fn a_row_of_a_matrix_in_memory_is_chosen_at_run_time() {
     let byte_code = bytes("cs_5_0", Target::Dxbc, &source("o[n] = m[n][n].yx; m[n][n] = float2(5, n);"));
     assert_computes(&byte_code, "cs_5_0", &source(by_cases));
 }
+
+#[test]
+fn a_capital_c_names_no_offset_before_model_5_1() {
+    let source = "float last; float a : register(C3), b : register(c5), c : register(C1);
+        cbuffer Own { float d : packoffset(C2.y); float4 e : packoffset(C0); }
+        float4 main() : SV_Target { return a + d; }";
+    for (profile, expected) in [("ps_5_0", [0, 80, 84, 88, 0, 16]), ("ps_5_1", [48, 80, 16, 84, 36, 0])] {
+        let buffers = Shader::parse(&bytes(profile, Target::Dxbc, source)).unwrap().interface.buffers;
+        assert_eq!(Vec::from_iter(buffers.iter().flat_map(|it| &it.variables).map(|it| it.offset)), expected);
+    }
+}
+
+#[test]
+fn model_5_1_leaves_the_bounds_of_a_range_to_the_device() {
+    let source = "Texture2D all[3] : register(t4); float4 main() : SV_Target { return all[4].Load(0); }";
+    assert!(listing(&bytes("ps_5_1", Target::Dxbc, source)).contains("T0[8]"));
+    assert_eq!(compile("ps_5_0", Target::Dxbc, source).diagnostics[0].code, 3504);
+}
+
+#[test]
+fn a_counter_that_rises_on_every_path_bounds_a_loop() {
+    let source = |hint: &str| {
+        format!(
+            "float4 main(float4 a : A) : SV_Target {{ int i = 0; a = frac(a);
+                [{hint}] while (i < 6) {{ a = frac(a.yzwx + 0.375); if (a.x > 0.75) i = 7; else ++i; }} return a + i; }}"
+        )
+    };
+    assert_computes(&bytes("ps_5_0", Target::Dxbc, &source("unroll")), "ps_5_0", &source("loop"));
+    let endless = source("unroll").replace("i = 7", "i = 0");
+    assert_eq!(compile("ps_5_0", Target::Dxbc, &endless).diagnostics[0].code, 3511);
+}

@@ -5,8 +5,11 @@ use std::collections::HashSet;
 use umbrage::interface::{Element, Interface};
 use umbrage_diff::Settings;
 
-use super::{Kind, Line, load};
+use super::{Kind, Line, load, preshaders};
 use crate::Result;
+
+/// How many sets of parameters a preshader is run on.
+const ROUNDS: u64 = 4;
 
 /// A name and a verdict for each pair of shaders that no earlier pass has.
 pub(super) fn diff(fxc: &[u8], ours: &[u8], settings: &Settings) -> Result<Vec<(String, Line)>> {
@@ -17,8 +20,22 @@ pub(super) fn diff(fxc: &[u8], ours: &[u8], settings: &Settings) -> Result<Vec<(
         return Ok(vec![("passes".into(), different("they have other shaders"))]);
     }
     let compare = |fxc: &[u8], ours: &[u8]| -> Result<Line> {
-        if umbrage_d3dbc::token::Program::parse(fxc).is_ok_and(|it| it.comment(b"PRES").is_some()) {
-            return Err("FXC hoisted a preshader".into());
+        if let Some(preshaders) = preshaders::of([fxc, ours])? {
+            let rounds = (0..ROUNDS).map(|seed| -> Result<Line> {
+                let both = preshaders::defined([fxc, ours], &preshaders, seed)?;
+                let seeds = seed * settings.seeds.end / ROUNDS..(seed + 1) * settings.seeds.end / ROUNDS;
+                Ok(Ok(umbrage_diff::diff(
+                    &load(&both[0])?,
+                    &load(&both[1])?,
+                    &Settings { seeds, ..settings.clone() },
+                ))
+                .into())
+            });
+            let rank = |line: &Line| {
+                [Kind::Inconclusive, Kind::Equal].iter().position(|&kind| kind == line.kind()).unwrap_or(2)
+            };
+            let lines = rounds.collect::<Result<Vec<_>>>()?;
+            return lines.into_iter().max_by_key(rank).ok_or("no runs".into());
         }
         let (fxc, ours) = (load(fxc)?, load(ours)?);
         Ok(match difference(&fxc.interface, &ours.interface) {

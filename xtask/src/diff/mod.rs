@@ -2,6 +2,7 @@
 
 mod effects;
 mod mutate;
+mod preshaders;
 mod vulkan;
 
 use std::path::{Path, PathBuf};

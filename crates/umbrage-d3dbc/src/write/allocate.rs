@@ -146,7 +146,11 @@ fn instruction(line: &Line, lives: &[Life], limits: &Limits) -> Instruction {
         let mask =
             component.map_or(if samples(line.opcode) { 0xf } else { line.mask }, |component| 1 << component);
         (instruction.destination, is_moved) = (
-            Some(Destination { saturate: line.saturate, partial_precision: line.is_partial, ..Destination::new(register, mask) }),
+            Some(Destination {
+                saturate: line.saturate,
+                partial_precision: line.is_partial,
+                ..Destination::new(register, mask)
+            }),
             component.is_some(),
         );
     }

@@ -1,7 +1,9 @@
 //! The registers that the host sees: uniforms, samplers and varyings.
 
 use umbrage_base::{Diagnostic, Model, Span};
-use umbrage_interface::{Dimension, Element, Interface, Interpolation, Precision, Resource, ResourceKind, SystemValue};
+use umbrage_interface::{
+    Dimension, Element, Interface, Interpolation, Precision, Resource, ResourceKind, SystemValue,
+};
 use umbrage_vsir::{Function, Inst, Operand, Scalar, lanes_of};
 
 use super::code::{Code, Place, Read};

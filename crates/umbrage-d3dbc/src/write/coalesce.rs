@@ -81,7 +81,8 @@ fn joined(code: &mut Code, limits: &Limits, positions: [usize; 2]) -> Option<Lin
     let are_apart = (first.lanes | second.lanes == 0) & (first.mask != 0) & (first.mask & second.mask == 0);
     (are_alike & are_apart && first.to == second.to).then_some(())?;
     let (first, second) = (*first, *second);
-    let mut both = Line { mask: first.mask | second.mask, is_partial: first.is_partial && second.is_partial, ..first };
+    let mut both =
+        Line { mask: first.mask | second.mask, is_partial: first.is_partial && second.is_partial, ..first };
     for (read, &other) in both.reads_mut().iter_mut().zip(second.reads()) {
         let pick = |lane: usize| if second.mask >> lane & 1 != 0 { other } else { *read };
         *read = match (read.place, other.place) {

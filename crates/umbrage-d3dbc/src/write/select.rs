@@ -143,7 +143,9 @@ impl<'a> Selector<'a> {
     fn allow_partial_precision(&mut self, read: Read, start: usize) {
         if self.limits.has_partial_precision() && self.is_new(read, start) {
             // One `sincos` may also serve a value of full precision.
-            let is_own = |line: &&mut Line| line.to == read.place && !matches!(line.opcode, Opcode::SinCos | Opcode::SinCosWithSeries);
+            let is_own = |line: &&mut Line| {
+                line.to == read.place && !matches!(line.opcode, Opcode::SinCos | Opcode::SinCosWithSeries)
+            };
             self.code.lines[start..].iter_mut().filter(is_own).for_each(|line| line.is_partial = true);
         }
     }

@@ -19,7 +19,9 @@ pub(super) fn constants(interface: &Interface) -> Vec<Constant> {
                 .buffers
                 .iter()
                 .filter(|buffer| buffer.name == resource.name)
-                .flat_map(|buffer| &buffer.variables);
+                .flat_map(|buffer| &buffer.variables)
+                // What has no name only keeps the registers of a preshader.
+                .filter(|variable| !variable.name.is_empty());
             constants.extend(variables.map(|variable| {
                 Constant {
                     name: variable.name.clone(),

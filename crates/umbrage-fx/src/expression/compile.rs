@@ -36,10 +36,34 @@ pub(crate) fn compile(
     program: &Program,
     is_old: bool,
 ) -> Result<Expression, Diagnostic> {
-    let (function, umbrage_hlsl_ir::Expr { ty, span, .. }) = (&program.functions[0], module.exprs[value]);
+    let umbrage_hlsl_ir::Expr { ty, span, .. } = module.exprs[value];
+    let (rows, columns) =
+        module.types.innermost(ty).numeric().map_or((1, 1), |it| (it.rows.into(), it.columns.into()));
+    let is_matrix = module.types.innermost(ty).numeric().is_some_and(|it| it.is_matrix());
+    let offset_of = |output: u32| {
+        let (element, row, column): (u32, u32, u32) =
+            (output / (rows * columns), output / columns % rows, output % columns);
+        if is_matrix { (element * columns + column) * 4 + row } else { element * 4 + column }
+    };
+    translate(program, (!is_old).then_some(module), offset_of, span)
+}
+
+/// `program` works on floats, and names each output by its offset.
+pub(super) fn preshader(program: &Program) -> Result<Expression, Diagnostic> {
+    translate(program, None, |offset| offset, Span::NONE)
+}
+
+/// `module` is `None` for `fx_2_0`.
+fn translate(
+    program: &Program,
+    module: Option<&Module>,
+    offset_of: impl Fn(u32) -> u32,
+    span: Span,
+) -> Result<Expression, Diagnostic> {
+    let (function, is_old) = (&program.functions[0], module.is_none());
     let mut compiler = Compiler {
         function,
-        inputs: Inputs::new(module, &program.interface, is_old),
+        inputs: Inputs::new(module, &program.interface),
         is_old,
         values: vec![[UNSET; 4]; function.insts.len()],
         bases: FxHashMap::default(),
@@ -47,16 +71,9 @@ pub(crate) fn compile(
         code: Vec::new(),
     };
     let mut outputs = Vec::new();
-    let (rows, columns) =
-        module.types.innermost(ty).numeric().map_or((1, 1), |it| (it.rows.into(), it.columns.into()));
-    let is_matrix = module.types.innermost(ty).numeric().is_some_and(|it| it.is_matrix());
     for ((position, inst), live) in function.insts.iter().enumerate().zip(analysis::live_lanes(function)) {
         if inst.op == Op::StoreOutput {
-            let (element, row, column): (u32, u32, u32) =
-                (inst.target / (rows * columns), inst.target / columns % rows, inst.target % columns);
-            let offset =
-                if is_matrix { (element * columns + column) * 4 + row } else { element * 4 + column };
-            outputs.push((offset, compiler.source(function.operands(inst)[0], 0)));
+            outputs.push((offset_of(inst.target), compiler.source(function.operands(inst)[0], 0)));
         } else if inst.op.is(vsir::Traits::CONTROL | vsir::Traits::EFFECT) && inst.op != Op::Return {
             return Err(unsupported(span, inst));
         } else if inst.ty.scalar != Scalar::Handle {

@@ -1,5 +1,7 @@
 //! An expression's three parts: as the comments of an empty shader in `fx_2_0`, and later as a container's chunks.
 
+use std::ops::Range;
+
 use umbrage_base::binary::{Budget, Bytes, Result};
 use umbrage_d3dbc::ConstantTable;
 use umbrage_dxbc::{Container, Origin};
@@ -8,6 +10,8 @@ use super::{CODES, Expression, Instruction, Literals, Operand, Operation, Table}
 use crate::binary::{Cursor, repeat};
 
 const VERSIONS: [u32; 2] = [0x4658_0200, 0x4658_0400];
+const PRESHADER_VERSION: u32 = 0x4658_0201;
+const OUTPUTS: &[u8; 4] = b"PRSI";
 const DOUBLES: &[u8; 4] = b"CLIT";
 const WORDS: &[u8; 4] = b"CLI4";
 const CODE: &[u8; 4] = b"FXLC";
@@ -23,8 +27,18 @@ fn bytes_of(words: &[u32]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).collect()
 }
 
+fn empty_shader(version: u32, comments: impl IntoIterator<Item = ([u8; 4], Vec<u8>)>) -> Vec<u8> {
+    let mut bytes = bytes_of(&[version]);
+    for (tag, data) in comments {
+        bytes.extend((COMMENT | (data.len() as u32 / 4 + 1) << 16).to_le_bytes());
+        bytes.extend(tag.into_iter().chain(data));
+    }
+    bytes.extend(END.to_le_bytes());
+    bytes
+}
+
 impl Expression {
-    fn parts(&self) -> [([u8; 4], Vec<u8>); 3] {
+    fn parts(&self, version: u32) -> [([u8; 4], Vec<u8>); 3] {
         let (tag, count, numbers, is_new) = match &self.literals {
             Literals::Doubles(all) => {
                 (DOUBLES, all.len(), all.iter().flat_map(|it| it.to_le_bytes()).collect(), false)
@@ -52,7 +66,7 @@ impl Expression {
             constants: self.inputs.clone(),
         };
         [
-            (*ConstantTable::TAG, table.to_comment(VERSIONS[usize::from(is_new)]).split_off(4)),
+            (*ConstantTable::TAG, table.to_comment(version).split_off(4)),
             (*tag, [bytes_of(&[count as u32]), numbers].concat()),
             (*CODE, bytes_of(&code)),
         ]
@@ -61,22 +75,24 @@ impl Expression {
     /// Whether its format can hold it.
     pub(super) fn fits(&self) -> bool {
         matches!(self.literals, Literals::Words(_))
-            || self.parts().iter().all(|part| part.1.len() / 4 <= LONGEST_COMMENT)
+            || self.parts(VERSIONS[0]).iter().all(|part| part.1.len() / 4 <= LONGEST_COMMENT)
     }
 
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
-        let parts = self.parts();
         if let Literals::Words(_) = self.literals {
+            let parts = self.parts(VERSIONS[1]);
             return Container { chunks: parts.iter().map(|(tag, data)| (*tag, data[..].into())).collect() }
                 .to_bytes();
         }
-        let mut bytes = bytes_of(&VERSIONS[..1]);
-        for (tag, data) in parts {
-            bytes.extend((COMMENT | (data.len() as u32 / 4 + 1) << 16).to_le_bytes());
-            bytes.extend(tag.into_iter().chain(data));
-        }
-        bytes.extend(END.to_le_bytes());
-        bytes
+        empty_shader(VERSIONS[0], self.parts(VERSIONS[0]))
+    }
+
+    /// With a part that says which of a shader's `c` registers it fills, as a range and again as a list of ranges.
+    pub(super) fn to_preshader(&self, registers: Range<u32>) -> Vec<u8> {
+        let ([table, literals, code], first, count) =
+            (self.parts(PRESHADER_VERSION), registers.start, registers.len() as u32);
+        let outputs = (*OUTPUTS, bytes_of(&[first, 0, 0, count, 0, 0, 1, first, count, 0, 0]));
+        empty_shader(PRESHADER_VERSION, [table, outputs, literals, code])
     }
 
     pub(crate) fn read(bytes: Bytes<'_>, budget: &mut Budget) -> Result<Self> {
@@ -144,9 +160,16 @@ fn instruction(code: &mut Cursor) -> Result<Instruction> {
 fn operand(code: &mut Cursor) -> Result<Operand> {
     let place = |code: &mut Cursor| {
         let [table, offset] = code.words("an operand")?;
-        let known = [Table::Literal, Table::Input, Table::Output, Table::Temporary]
-            .into_iter()
-            .find(|&it| it as u32 == table);
+        let known = [
+            Table::Literal,
+            Table::Input,
+            Table::Output,
+            Table::BooleanOutput,
+            Table::IntegerOutput,
+            Table::Temporary,
+        ]
+        .into_iter()
+        .find(|&it| it as u32 == table);
         Ok((known.ok_or_else(|| code.error(format!("unknown table {table}")))?, offset))
     };
     let index = match code.words("an operand")? {

@@ -10,30 +10,32 @@ use super::Input;
 const ROW_BYTES: u32 = 16;
 
 pub(super) struct Inputs<'a> {
-    module: &'a Module,
+    /// `None` if the interface has Direct3D 9's registers already, and not constant buffers.
+    module: Option<&'a Module>,
     interface: &'a Interface,
-    /// Whether the interface has Direct3D 9's registers already, and not constant buffers.
-    is_old: bool,
     pub all: Vec<Input>,
     /// For each struct whose fields move, where each of its numbers goes.
     moves: FxHashMap<&'a str, FxHashMap<u32, u32>>,
 }
 
 impl<'a> Inputs<'a> {
-    pub(super) fn new(module: &'a Module, interface: &'a Interface, is_old: bool) -> Self {
-        Self { module, interface, is_old, all: Vec::new(), moves: FxHashMap::default() }
+    pub(super) fn new(module: Option<&'a Module>, interface: &'a Interface) -> Self {
+        Self { module, interface, all: Vec::new(), moves: FxHashMap::default() }
     }
 
     /// The offset among the inputs of the number at a byte of a constant buffer, and the type of its parameter.
     pub(super) fn find(&mut self, resource: u32, byte: u32, is_indexed: bool) -> Option<(u32, Base)> {
-        let resource =
-            self.interface.resources.get(resource as usize).filter(|it| !self.is_old || it.register == 0)?;
+        let resource = self
+            .interface
+            .resources
+            .get(resource as usize)
+            .filter(|it| self.module.is_some() || it.register == 0)?;
         let buffer = self.interface.buffers.iter().find(|buffer| buffer.name == resource.name)?;
         let variable = buffer.variables.iter().find(|it| (it.offset..it.offset + it.size).contains(&byte))?;
         let mut own = byte - variable.offset;
-        if !self.is_old && !variable.ty.members.is_empty() {
+        if let Some(module) = self.module.filter(|_| !variable.ty.members.is_empty()) {
             let moves =
-                self.moves.entry(&variable.name).or_insert_with(|| field_moves(self.module, &variable.name));
+                self.moves.entry(&variable.name).or_insert_with(|| field_moves(module, &variable.name));
             if is_indexed && !moves.is_empty() {
                 return None;
             }
@@ -47,7 +49,7 @@ impl<'a> Inputs<'a> {
 
     fn add(&mut self, variable: &Variable) -> Option<usize> {
         let ty = umbrage_d3dbc::constants::Type::from(&variable.ty);
-        let (register, count) = if self.is_old {
+        let (register, count) = if self.module.is_none() {
             ((variable.offset / ROW_BYTES) as usize, variable.size.div_ceil(ROW_BYTES) as usize)
         } else {
             (self.all.iter().map(|input| usize::from(input.count)).sum(), ty.registers(RegisterSet::Float))

@@ -1,14 +1,17 @@
-//! The straight-line code with which a runtime computes a state's value from parameters.
+//! The straight-line code with which a runtime computes a state's value, or a shader's constants, from parameters.
 //!
 //! In `fx_2_0` every number is a float. In later profiles, each operation reads its operands' bits as it needs them.
 
 mod compile;
 mod encoding;
+mod evaluate;
 mod inputs;
+mod preshader;
 
 use std::fmt;
 
 pub(crate) use self::compile::compile;
+pub use self::preshader::{add_preshader, preshader_of};
 pub use umbrage_d3dbc::constants::Constant as Input;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -46,12 +49,15 @@ pub struct Operand {
     pub index: Option<(Table, u32)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Table {
     Literal = 1,
     Input = 2,
     /// The value. An array's elements and a matrix's columns each start a register.
     Output = 4,
+    /// A preshader of FXC's may also fill a shader's `b` and `i` registers.
+    BooleanOutput = 5,
+    IntegerOutput = 6,
     Temporary = 7,
 }
 
@@ -108,6 +114,8 @@ impl Expression {
             (Table::Literal, _) => write!(f, "l{}", at / 4)?,
             (Table::Input, _) => write!(f, "c{}", at / 4)?,
             (Table::Output, _) => write!(f, "o{}", at / 4)?,
+            (Table::BooleanOutput, _) => write!(f, "ob{}", at / 4)?,
+            (Table::IntegerOutput, _) => write!(f, "oi{}", at / 4)?,
             (Table::Temporary, _) => write!(f, "r{}", at / 4)?,
         }
         if let Some((table, offset)) = operand.index {

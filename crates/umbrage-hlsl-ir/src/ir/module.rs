@@ -91,7 +91,8 @@ pub struct Varying {
 pub struct Register {
     /// In lower case: `b't'`, `b'c'` and so on.
     pub letter: u8,
-    /// With any `[offset]` added. `None` for a space alone, when the letter is 0.
+    /// With any `[offset]` added. `None` for a space alone, when the letter is 0, and for a `c` register that
+    /// only follows those chosen before it.
     pub index: Option<u32>,
     pub space: u32,
     pub span: Span,
@@ -116,8 +117,8 @@ pub struct Variable {
     /// Of the variable's type. A uniform's is its default value, and a parameter's its default argument.
     pub initialiser: Option<ExprId>,
     pub registers: List<Register>,
-    /// From `packoffset`, in bytes.
-    pub pack_offset: Option<u32>,
+    /// From `packoffset`, in bytes. With no number, the variable follows those that chose a place before it.
+    pub pack_offset: Option<Option<u32>>,
     pub primitive: Option<InputPrimitive>,
 }
 

@@ -79,9 +79,8 @@ impl Buffers {
                 _ => {
                     let register =
                         module.registers[declared.registers].iter().find(|register| register.letter == b'c');
-                    let offset = register
-                        .and_then(|register| register.index)
-                        .map(|index| index.saturating_mul(ROW_BYTES));
+                    let offset =
+                        register.map(|register| register.index.map(|index| index.saturating_mul(ROW_BYTES)));
                     (usize::from(position >= first_parameter), offset.filter(|_| position < first_parameter))
                 }
             };
@@ -97,13 +96,16 @@ impl Buffers {
             if buffers.members[buffer].is_empty() {
                 buffers.members[buffer] = Vec::with_capacity(32.min(uniforms.len() - position));
             }
-            buffers.members[buffer].push(Member {
+            let member = Member {
                 variable,
-                offset: chosen.unwrap_or(0),
+                offset: chosen.map_or(0, |offset| {
+                    offset.unwrap_or_else(|| next_offset(module, &buffers.members[buffer], variable, size))
+                }),
                 size,
                 is_user_packed: chosen.is_some(),
                 starts_row,
-            });
+            };
+            buffers.members[buffer].push(member);
         }
         for (buffer, members) in
             buffers.members.iter_mut().enumerate().filter(|(_, members)| !members.is_empty())
@@ -178,6 +180,18 @@ fn check_choices(module: &Module, uniforms: &[VariableId]) -> Result<(), Box<Dia
         }
     }
     Ok(())
+}
+
+/// The first place for a variable after the members that have chosen theirs.
+#[cold]
+fn next_offset(module: &Module, earlier: &[Member], variable: VariableId, size: u32) -> u32 {
+    let end = |member: &Member| member.offset.saturating_add(member.size);
+    let last = earlier.iter().filter(|member| member.is_user_packed).max_by_key(|member| end(member));
+    let types = [
+        last.map_or(crate::TypeId::VOID, |last| module.variables[last.variable].ty),
+        module.variables[variable].ty,
+    ];
+    Layout::Rows.place(&module.types, types, size, last.map_or(0, end))
 }
 
 /// Puts the members with no chosen offset after those that have one.

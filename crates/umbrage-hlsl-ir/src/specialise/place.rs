@@ -309,9 +309,13 @@ impl<'a> Specialiser<'a> {
             Some((_, length)) => length,
             None => (self.module.types.components(place.ty) / width.max(1)) as u32,
         };
-        let constant = self.builder.as_splat(offset).map(|bits| bits as u32);
+        let mut constant = self.builder.as_splat(offset).map(|bits| bits as u32);
         if let Some(at) = constant.filter(|&at| at >= length && length != 0) {
-            return self.out_of_bounds(at, length, ty);
+            if !self.may_pass_range(&place, at) {
+                return self.out_of_bounds(at, length, ty);
+            }
+            self.warn(3504, "this index is past the end of the array, so what it reads is undefined");
+            constant = None;
         }
         if place.ty.numeric().is_none() {
             if constant.is_none()
@@ -365,6 +369,17 @@ impl<'a> Specialiser<'a> {
             picks.choice = self.scaled_sum(offset, picks.choice, length);
         }
         Ok(Place { ty, ..place })
+    }
+
+    /// From model 5.1, FXC leaves the bounds of an array of resources to the device.
+    #[cold]
+    fn may_pass_range(&mut self, place: &Place, index: u32) -> bool {
+        let Root::Uniform(variable) = place.root else { return false };
+        self.options.profile.model >= umbrage_base::Model::V5_1
+            && self.open_ended == 0
+            && index as i32 > 0
+            && self.module.types.holds(place.ty).objects
+            && self.resources().is_ok_and(|resources| resources.is_array(variable))
     }
 
     #[cold]

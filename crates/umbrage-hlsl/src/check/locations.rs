@@ -58,8 +58,9 @@ impl Checker<'_> {
         for location in &self.ast[locations] {
             let Location::Register(parts, span) = *location else { continue };
             let Some((profile, register)) = self.register(&self.ast[parts], span) else { continue };
-            match written.iter().find(|it| (it.0, it.2.letter) == (profile, register.letter)) {
-                Some(earlier) if earlier.2.index != register.index => {
+            match written.iter_mut().find(|it| (it.0, it.2.letter) == (profile, register.letter)) {
+                Some(earlier) if earlier.2.index.is_none() && register.letter == b'c' => earlier.2 = register,
+                Some(earlier) if register.index.is_some() && earlier.2.index != register.index => {
                     self.error(3115, span, "another register is already given for the same profile")
                 }
                 Some(_) => {}
@@ -163,15 +164,22 @@ impl Checker<'_> {
             self.error(3530, span, "expected a register such as `t0`");
             return None;
         };
+        let has_number = letter != b'c' || name(slot).is_some_and(|name| self.has_offset(name));
         Some((
             profile,
             Register {
                 letter,
-                index: Some(index.wrapping_add(offset as u32)),
+                index: has_number.then_some(index.wrapping_add(offset as u32)),
                 space: space.unwrap_or(0),
                 span,
             },
         ))
+    }
+
+    /// In a constant buffer before model 5.1, FXC ignores the number after a capital `C`.
+    fn has_offset(&self, register: Name) -> bool {
+        !self.text(register).starts_with('C')
+            || !self.model_is(|model| (Model::Level9_0..Model::V5_1).contains(&model))
     }
 
     fn fit(&mut self, word: Word) -> Fit {
@@ -188,7 +196,7 @@ impl Checker<'_> {
         Fit::Other
     }
 
-    pub(super) fn pack_offset(&mut self, locations: List<Location>, in_buffer: bool) -> Option<u32> {
+    pub(super) fn pack_offset(&mut self, locations: List<Location>, in_buffer: bool) -> Option<Option<u32>> {
         let (register, component) =
             self.ast[locations].iter().rev().find_map(|location| match *location {
                 Location::PackOffset(register, component) => Some((register, component)),
@@ -206,7 +214,9 @@ impl Checker<'_> {
                 register.span,
                 "`packoffset` is allowed only inside a `cbuffer` or a `tbuffer`",
             ),
-            (Some((b'c', index @ ..0x1000_0000)), Some(lane)) => return Some(index * 16 + lane * 4),
+            (Some((b'c', index @ ..0x1000_0000)), Some(lane)) => {
+                return Some(self.has_offset(register.name).then_some(index * 16 + lane * 4));
+            }
             (Some((b'c', _)), _) => {
                 self.error(3530, register.span, "expected an offset such as `c1` or `c1.y`")
             }

@@ -8,7 +8,7 @@ pub(crate) struct Token {
     pub(crate) kind: Kind,
     pub(crate) follows_space: bool,
     pub(crate) starts_line: bool,
-    /// A macro's name met inside its own expansion, which stays as it is.
+    /// A macro's name met inside its own expansion, or a word that ends a number in a body. It stays as it is.
     pub(crate) is_inert: bool,
     /// The spelling. A marker has the first name, which is empty.
     pub(crate) name: Name,

@@ -245,9 +245,14 @@ impl Preprocessor<'_, '_> {
     fn paste(&mut self, start: usize, span: Span) {
         let tokens: SmallVec<[Token; 16]> = self.scratch.drain(start..).collect();
         let mut text = String::new();
-        for run in tokens.chunk_by(|left, right| left.kind == Kind::Paste || right.kind == Kind::Paste) {
-            if let [token] = run {
-                self.scratch.push(*token);
+        let are_joined = |left: &Token, right: &Token| {
+            let is_suffix =
+                matches!(left.kind, Kind::Integer | Kind::Float) && right.is_inert && !right.follows_space;
+            is_suffix || left.kind == Kind::Paste || right.kind == Kind::Paste
+        };
+        for run in tokens.chunk_by(are_joined) {
+            if run.iter().all(|token| token.kind != Kind::Paste) {
+                self.scratch.extend_from_slice(run);
                 continue;
             }
             text.clear();

@@ -150,7 +150,13 @@ impl Preprocessor<'_, '_> {
         }
         let start = self.scratch.len();
         while token.kind != Kind::LineEnd {
-            let position = parameters.iter().position(|&name| token.kind == Kind::Word && name == token.name);
+            // In a body, FXC takes a word that touches a number for a part of it, as in `4x4`.
+            let follows_number =
+                matches!(self.scratch[start..].last(), Some(Token { kind: Kind::Integer | Kind::Float, .. }));
+            token.is_inert = follows_number && token.kind == Kind::Word && !token.follows_space;
+            let position = parameters
+                .iter()
+                .position(|&name| token.kind == Kind::Word && name == token.name && !token.is_inert);
             if let Some(position) = position {
                 (token.kind, token.name) = (Kind::Parameter, Name(position as u32));
             }

@@ -39,6 +39,10 @@ fn expands_macros_as_fxc_does() {
                 "#define N 3\n#define x3 done\n#define C(a, b) a ## b\nC(x, N) C(1, .5f) C(+, =)",
                 "done 1.5f +=",
             ),
+            (
+                "#define M(t) t ## 4x4 1.t\n#define K 3D\n#define C(a, b) a ## b ## _\nM(int) C(x, K)",
+                "int4x4 1. t x3D_",
+            ),
             ("#define K a ## b\nK", "a ## b"),
             ("#define F(x) x\nF(late\n#define late 1\n)", "1"),
             ("#define x 1\na::x x", "a::x 1"),

@@ -3,7 +3,7 @@
 //! This looks further than the ranges that fold constants do. It follows variables, takes a bound on one side alone, and
 //! like FXC leaves NaNs out.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{float_range, integer_range};
 use crate::{Function, Inst, Modifier, Op, Operand, Scalar};
@@ -20,8 +20,8 @@ const ANY: Bounds = (f64::NEG_INFINITY, f64::INFINITY);
 pub struct TripBounds(FxHashMap<(usize, bool), Bounds>);
 
 impl TripBounds {
-    /// True if bounds show that a comparison is false. A variable has the bounds of all that is stored to it so far, so
-    /// `has_open_loop` says whether a later store may reach its load. The function may only have grown since the last call.
+    /// True if bounds show that a comparison is false. A variable has the bounds of the stores that reach its load, and
+    /// `has_open_loop` says whether one that is yet to come may. The function may only have grown since the last call.
     pub fn never_holds(&mut self, function: &Function, condition: Operand, has_open_loop: bool) -> bool {
         let Some(test) = function.definition(condition) else { return false };
         let &[a, b] = function.operands(test) else { return false };
@@ -57,6 +57,35 @@ fn corners(a: Bounds, b: Bounds, combine: fn(f64, f64) -> f64) -> Bounds {
         .into_iter()
         .reduce(union)
         .unwrap_or(ANY)
+}
+
+/// The stores whose data a load may give, in the order of the code.
+fn stores_that_reach(function: &Function, position: usize) -> Vec<&Inst> {
+    let (insts, load) = (&function.insts, &function.insts[position]);
+    let is_own = |inst: &&Inst| inst.op == Op::StoreVariable && inst.target == load.target;
+    if insts[..position].iter().any(|inst| inst.op == Op::Loop && inst.target as usize > position) {
+        return insts.iter().filter(is_own).collect();
+    }
+    let is_direct = |inst: &Inst| function.operands(inst)[0].is_none() && inst.offset == load.offset;
+    // The constructs from whose end, and from whose start, a path leads to the load with no whole store on it.
+    let (mut ends, mut starts) = (FxHashSet::default(), FxHashSet::default());
+    let (mut reaches, mut stores) = (true, Vec::new());
+    for (at, inst) in (0..position as u32).zip(insts).rev() {
+        match inst.op {
+            Op::End if reaches => _ = ends.insert(inst.target),
+            Op::Else | Op::Case if reaches => _ = starts.insert(inst.target),
+            Op::Break => reaches = ends.contains(&inst.target),
+            Op::Continue => reaches = true,
+            Op::If | Op::Switch => reaches |= starts.contains(&at),
+            _ if reaches && is_own(&inst) => {
+                stores.push(inst);
+                reaches = !(is_direct(load) && is_direct(inst) && inst.mask == load.ty.mask());
+            }
+            _ => {}
+        }
+    }
+    stores.reverse();
+    stores
 }
 
 impl Look<'_> {
@@ -96,20 +125,19 @@ impl Look<'_> {
         // A variable that is computed from itself has no bounds.
         self.known.0.insert((position, is_signed), ANY);
         self.depth += 1;
-        let bounds = self.result(&self.function.insts[position], is_signed);
+        let bounds = self.result(position, is_signed);
         self.depth -= 1;
         self.known.0.insert((position, is_signed), bounds);
         bounds
     }
 
     /// As if numbers neither wrapped nor were rounded.
-    fn result(&mut self, inst: &Inst, is_signed: bool) -> Bounds {
-        let function = self.function;
+    fn result(&mut self, position: usize, is_signed: bool) -> Bounds {
+        let (function, inst) = (self.function, &self.function.insts[position]);
         let operands = function.operands(inst);
         if inst.op == Op::LoadVariable && !self.has_open_loop {
-            let stores =
-                function.insts.iter().filter(|it| it.op == Op::StoreVariable && it.target == inst.target);
-            return stores
+            return stores_that_reach(function, position)
+                .into_iter()
                 .map(|store| self.bounds(function.operands(store)[1], is_signed))
                 .reduce(union)
                 .unwrap_or(ANY);

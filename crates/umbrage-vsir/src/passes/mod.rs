@@ -16,6 +16,7 @@ mod propagate_precise;
 mod remove_dead;
 pub(crate) mod rewriter;
 mod split;
+mod split_preshader;
 mod trim_shared;
 mod vectorise;
 
@@ -35,6 +36,7 @@ pub use propagate_precise::propagate_precise;
 pub use remove_dead::remove_dead;
 pub(crate) use remove_dead::remove_dead_once;
 pub(crate) use split::split;
+pub use split_preshader::{Preshader, split_preshader};
 pub(crate) use trim_shared::trim_shared;
 pub(crate) use vectorise::vectorise;
 

@@ -207,9 +207,8 @@ impl OnFloats<'_> {
             Some((parts[0], old.definition(parts[0]).and(self.rewriter.builder.as_splat(parts[1]))?))
         };
         // A level 9 profile finds an array by its load's row.
-        let is_offset = |&(_, term): &(Operand, u64)| {
-            term < 1 << 12 && load.op == Op::LoadUniform && self.interface.profile.model < Model::Level9_0
-        };
+        let may_offset = load.op == Op::LoadUniform && self.interface.profile.model < Model::Level9_0;
+        let is_offset = |&(_, term): &(Operand, u64)| term < 1 << 12 && may_offset;
         let term = with_constant(index, Op::IAdd).filter(is_offset);
         let (whole, factor) = with_constant(index, Op::IMul).unwrap_or((index, 1));
         if let Some((rest, term)) = term {
@@ -218,7 +217,20 @@ impl OnFloats<'_> {
         let Some(conversion) = old.definition(whole).filter(|inst| inst.op == Op::FToU) else {
             return self.operand(index);
         };
-        let exact = self.operand(old.operands(conversion)[0]);
+        let mut exact = old.operands(conversion)[0];
+        let whole_term = |(rest, bits): (Operand, u64)| {
+            let term = f32::from_bits(bits as u32);
+            (term >= 0.0 && term.fract() == 0.0).then_some((rest, term as u64))
+        };
+        let is_plain = exact.lanes == 1 && exact.modifier == Modifier::None && factor == 1;
+        if let Some((rest, term)) = with_constant(exact, Op::FAdd)
+            .filter(|_| is_plain && may_offset)
+            .and_then(whole_term)
+            .filter(|it| it.1 < 1 << 12)
+        {
+            (exact, load.offset) = (rest, load.offset + term as u32);
+        }
+        let exact = self.operand(exact);
         let floors = self.floor(exact);
         let floor = self.rewriter.builder.swizzle(floors, [whole.swizzle.get(0)]);
         self.with(Op::FMul, floor, factor as i32 as f32)

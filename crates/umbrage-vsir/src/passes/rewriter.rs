@@ -325,6 +325,12 @@ fn jump(pass: &mut dyn Rewrite, frames: &mut Vec<Frame>, position: usize, inst: 
             for ((value, &first), param) in
                 arguments.iter_mut().zip(&*first_arm).zip(&old.insts[marker + 1..])
             {
+                // As in FXC, what only one arm sets has that value.
+                let is_unset = |it| builder.function.definition(it).is_some_and(|it| it.op == Op::Undefined);
+                if old.may_have(crate::ops![Undefined]) && (is_unset(first) || is_unset(*value)) {
+                    *value = if is_unset(first) { *value } else { first };
+                    continue;
+                }
                 let condition = builder.swizzle(*condition, std::iter::repeat_n(0, first.width()));
                 let select = Inst::new(Op::Select, first.ty()).at_precision(param.precision);
                 *value = builder.emit(select, &[condition, first, *value]);

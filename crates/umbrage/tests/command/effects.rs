@@ -1,6 +1,8 @@
 //! Effects: what a runtime finds in them, what their shaders and expressions compute, and what is refused.
 
-use umbrage::effect::expression::{Expression, Literals, Operand, Operation, Table};
+use std::collections::{BTreeMap, BTreeSet};
+
+use umbrage::effect::expression::{Expression, preshader_of};
 use umbrage::effect::{Base, Effect, Index, Pass, State, Value};
 use umbrage::{MessageStyle, NoIncludes, Options, Source};
 use umbrage_diff::Verdict;
@@ -212,90 +214,51 @@ fn a_child_effect_only_declares_what_is_shared() {
     assert_eq!(names, ["$Globals", "Empty", "Frame"]);
 }
 
-/// Runs an expression as a runtime would, on each parameter's registers. `fx_2_0` has only floats.
-fn evaluate(expression: &Expression, parameters: &[(&str, Vec<u32>)]) -> Vec<u32> {
-    let mut tables = vec![vec![0; 256]; 8];
-    let is_old = matches!(expression.literals, Literals::Doubles(_));
-    tables[Table::Literal as usize] = match &expression.literals {
-        Literals::Doubles(all) => all.iter().map(|&it| (it as f32).to_bits()).collect(),
-        Literals::Words(all) => all.clone(),
-    };
-    for input in &expression.inputs {
-        let words = parameters
-            .iter()
-            .find(|it| it.0 == input.name)
-            .unwrap()
-            .1
-            .iter()
-            .take(4 * usize::from(input.count));
-        tables[Table::Input as usize][4 * usize::from(input.register)..]
-            .iter_mut()
-            .zip(words)
-            .for_each(|(to, from)| *to = *from);
+fn evaluate(expression: &Expression, parameters: &[(&str, Vec<u32>)]) -> BTreeMap<u32, u32> {
+    let numbers = expression
+        .evaluate(|input| parameters.iter().find(|it| it.0 == input.name).unwrap().1.clone())
+        .unwrap();
+    numbers.into_iter().map(|((_, offset), bits)| (offset, bits)).collect()
+}
+
+#[test]
+fn a_preshader_makes_room() {
+    let function = "float4 Paint(float4 at : TEXCOORD) : COLOR {
+        float4 sum = gain; for (int i = 0; i < 70; i++) sum = frac(sum.yzwx + gain);
+        return (gain.x > phase ? sum : at.wzyx) * at + frac(phase * 3) * at.x + kept; }";
+    let code = compile(
+        "fx_2_0",
+        &format!(
+            "float4 gain, kept; float phase; {function} technique {{ pass {{ PixelShader = compile ps_2_0 Paint(); }} }}"
+        ),
+    );
+    let mut shader =
+        umbrage_d3dbc::token::Program::parse(umbrage::pass_shaders(&code).unwrap()[0].code).unwrap();
+    let preshader = preshader_of(&shader).unwrap().unwrap();
+    assert_eq!(Vec::from_iter(preshader.inputs.iter().map(|it| &it.name)), ["gain", "phase"]);
+    let code = shader.instructions.clone();
+    for phase in [0.125f32, 0.875] {
+        let gain = [0.5, 0.25, 0.375, 0.0625].map(f32::to_bits);
+        let numbers = evaluate(&preshader, &[("gain", gain.into()), ("phase", vec![phase.to_bits()])]);
+        let definitions =
+            BTreeSet::from_iter(numbers.keys().map(|offset| offset / 4)).into_iter().map(|register| {
+                let [x, y, z, w] = [0, 1, 2, 3]
+                    .map(|lane| f32::from_bits(*numbers.get(&(4 * register + lane)).unwrap_or(&0)));
+                format!("def c{register}, {x}, {y}, {z}, {w}\n")
+            });
+        shader.instructions =
+            umbrage_d3dbc::assemble(&format!("ps_2_0\n{}", String::from_iter(definitions)), 1)
+                .unwrap()
+                .instructions;
+        shader.instructions.extend_from_slice(&code);
+        let source = format!(
+            "static const float4 gain = {{ 0.5, 0.25, 0.375, 0.0625 }}; static const float phase = {phase}; float4 kept; {function}"
+        );
+        let plain =
+            compile_with("ps_2_0", &source, &Options { entry_point: "Paint", ..Options::default() }).unwrap();
+        let [plain, ours] = [plain, shader.to_bytes().unwrap()].map(|code| umbrage::load(&code).unwrap());
+        assert_eq!(umbrage_diff::diff(&plain, &ours, &Default::default()).verdict, Verdict::Equal);
     }
-    for instruction in &expression.instructions {
-        for lane in 0..usize::from(instruction.lanes) {
-            let read = |operand: &Operand| {
-                let index = operand.index.map_or(0, |(table, at)| tables[table as usize][at as usize]);
-                let index = if is_old { f32::from_bits(index).round() as u32 } else { index };
-                tables[operand.table as usize][(operand.offset + 4 * index) as usize + lane]
-            };
-            let [a, b, c] = [0, 1, 2].map(|at| instruction.sources.get(at).map_or(0, read));
-            let (x, y, mask) =
-                (f32::from_bits(a), f32::from_bits(b), |holds: bool| u32::from(holds).wrapping_neg());
-            use Operation::*;
-            let floats = [
-                (Negate, -x),
-                (Rcp, 1.0 / x),
-                (Fract, x - x.floor()),
-                (Rsq, 1.0 / x.sqrt()),
-                (Sqrt, x.sqrt()),
-                (Floor, x.floor()),
-                (Ceil, x.ceil()),
-                (Min, x.min(y)),
-                (Max, x.max(y)),
-                (Less, (x < y).into()),
-                (GreaterEqual, (x >= y).into()),
-                (Add, x + y),
-                (Multiply, x * y),
-                (Divide, x / y),
-                (IToF, a as i32 as f32),
-                (UToF, a as f32),
-                (Compare, if x >= 0.0 { y } else { f32::from_bits(c) }),
-            ];
-            let integers = [
-                (Move, a),
-                (INeg, a.wrapping_neg()),
-                (FToI, x as i32 as u32),
-                (FToU, x as u32),
-                (IAdd, a.wrapping_add(b)),
-                (IMul, a.wrapping_mul(b)),
-                (UDiv, a / b.max(1)),
-                (URem, a % b.max(1)),
-                (IMax, (a as i32).max(b as i32) as u32),
-                (And, a & b),
-                (Xor, a ^ b),
-                (Shl, a.wrapping_shl(b)),
-                (IEq, mask(a == b)),
-                (INe, mask(a != b)),
-                (ILt, mask((a as i32) < b as i32)),
-                (IGe, mask(a as i32 >= b as i32)),
-                (UGe, mask(a >= b)),
-                (Choose, if a != 0 { b } else { c }),
-            ];
-            let all = floats
-                .map(|(op, value)| (op, value.to_bits()))
-                .into_iter()
-                .chain(integers.into_iter().filter(|it| !is_old || it.0 == Move));
-            let value = all
-                .into_iter()
-                .find(|it| it.0 == instruction.operation)
-                .unwrap_or_else(|| panic!("{expression}"))
-                .1;
-            tables[instruction.target.table as usize][instruction.target.offset as usize + lane] = value;
-        }
-    }
-    tables.swap_remove(Table::Output as usize)
 }
 
 #[test]
@@ -356,7 +319,7 @@ fn expressions_compute_their_values() {
                 panic!("{text}")
             };
             assert_eq!(
-                f32::from_bits(evaluate(expression, &parameters)[0]),
+                f32::from_bits(evaluate(expression, &parameters)[&0]),
                 expected,
                 "{profile}: {text}\n{expression}"
             );

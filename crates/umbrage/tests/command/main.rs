@@ -248,7 +248,14 @@ fn a_name_in_an_effect_stays_on_its_line() {
 fn help_that_cannot_be_written_is_a_failure() {
     for arguments in ["--help", "--version", "fxc /?", "vkd3d-compiler --help", "vkd3d-dxbc --help"] {
         let full = fs::File::options().write(true).open("/dev/full").unwrap();
-        let output = Command::new(env!("CARGO_BIN_EXE_umbrage")).args(arguments.split(' ')).stdout(full).output().unwrap();
-        assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains("cannot write"), "{arguments}");
+        let output = Command::new(env!("CARGO_BIN_EXE_umbrage"))
+            .args(arguments.split(' '))
+            .stdout(full)
+            .output()
+            .unwrap();
+        assert!(
+            !output.status.success() && String::from_utf8_lossy(&output.stderr).contains("cannot write"),
+            "{arguments}"
+        );
     }
 }
