@@ -31,13 +31,14 @@ pub fn split_preshader(program: &mut Program) -> Option<Preshader> {
     let buffer = interface.buffers.iter().position(|it| it.name == interface.resources[floats].name)?;
     let is_uniform = uniform_values(function, floats as u32);
     let (mut wanted, mut rows_read) = (vec![0; is_uniform.len()], Vec::new());
+    let mut is_indexed = false;
     for ((position, inst), live) in function.insts.iter().enumerate().zip(analysis::live_lanes(function)) {
         if is_uniform[position] {
             continue;
         }
         let is_handle = |operand: &Operand| operand.value.inst().is_some_and(|it| is_uniform[it]);
         if inst.op == Op::LoadUniform && function.operands(inst).first().is_some_and(is_handle) {
-            rows_read.push(inst.offset);
+            is_indexed = true;
         }
         function.for_reads(inst, live, |operand, lanes| {
             match operand.value.inst().filter(|&it| is_uniform[it]) {
@@ -52,7 +53,7 @@ pub fn split_preshader(program: &mut Program) -> Option<Preshader> {
     let (mut homes, rows) = pack(&wanted);
     (rows != 0).then_some(())?;
     let whole = interface.clone();
-    let registers = make_room(&mut interface.buffers[buffer], &rows_read, rows);
+    let registers = make_room(&mut interface.buffers[buffer], (!is_indexed).then_some(&rows_read[..]), rows);
     homes.iter_mut().for_each(|home| home.row += registers.start);
     let preshader = extract(function, &is_uniform, &wanted, &homes, whole);
     *function =
@@ -132,10 +133,12 @@ fn pack(wanted: &[u8]) -> (Vec<Home>, u32) {
     (homes, rows.len() as u32)
 }
 
-/// Drops the variables that are no longer read, and takes the first gap of so many rows.
-fn make_room(buffer: &mut Buffer, rows_read: &[u32], rows: u32) -> Range<u32> {
+/// Drops the variables that are no longer read, if that is known, and takes the first gap of so many rows.
+fn make_room(buffer: &mut Buffer, rows_read: Option<&[u32]>, rows: u32) -> Range<u32> {
     let rows_of = |it: &Variable| it.offset / ROW_BYTES..(it.offset + it.size).div_ceil(ROW_BYTES);
-    buffer.variables.retain(|variable| rows_read.iter().any(|row| rows_of(variable).contains(row)));
+    buffer
+        .variables
+        .retain(|variable| rows_read.is_none_or(|all| all.iter().any(|row| rows_of(variable).contains(row))));
     let mut taken: Vec<_> = buffer.variables.iter().map(rows_of).collect();
     taken.sort_by_key(|run| run.start);
     let first =
