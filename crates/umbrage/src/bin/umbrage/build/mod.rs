@@ -67,9 +67,10 @@ impl Build {
         let compiler = compiler_identity();
         let recipes: Vec<_> = plan.jobs.iter().map(|job| recipe(job, &compiler)).collect();
         let is_done = |job: &Job, recipe| {
+            let output = job.output.as_os_str();
             let built =
-                record.jobs.get(&job.output).filter(|built| built.recipe == recipe && built.output.is_some());
-            built.is_some_and(|built| record.is_current(&job.output, built))
+                record.jobs.get(output).filter(|built| built.recipe == recipe && built.output.is_some());
+            built.is_some_and(|built| record.is_current(output, built))
         };
         let stale: Vec<_> =
             plan.jobs.iter().zip(recipes).filter(|&(job, recipe)| !is_done(job, recipe)).collect();
@@ -85,11 +86,12 @@ impl Build {
         self.show_messages(&stale, &results);
 
         let (before, failed) = (record.jobs.len(), results.iter().filter(|it| it.0.output.is_none()).count());
-        record
-            .jobs
-            .extend(stale.iter().zip(results).map(|((job, _), (built, _))| (job.output.clone(), built)));
+        record.jobs.extend(
+            stale.iter().zip(results).map(|((job, _), (built, _))| (job.output.clone().into(), built)),
+        );
         if record.jobs.len() > plan.jobs.len() {
-            record.jobs = plan.jobs.iter().filter_map(|job| record.jobs.remove_entry(&job.output)).collect();
+            record.jobs =
+                plan.jobs.iter().filter_map(|job| record.jobs.remove_entry(job.output.as_os_str())).collect();
         }
         if has_learnt || !stale.is_empty() || record.jobs.len() != before {
             write(&record_path, &record.to_bytes()?)?;

@@ -1,6 +1,7 @@
 //! What the last build read and wrote. The record only saves time: without it, everything is built again.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -17,9 +18,9 @@ pub(super) fn digest(bytes: &[u8]) -> Digest {
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Record {
-    /// By output.
-    pub(super) jobs: BTreeMap<PathBuf, Built>,
-    files: BTreeMap<PathBuf, Seen>,
+    /// By output. Keys are text, since comparing paths part by part would be half of a build with nothing to do.
+    pub(super) jobs: BTreeMap<OsString, Built>,
+    files: BTreeMap<OsString, Seen>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -72,19 +73,20 @@ impl Record {
 
     /// Looks at every file that a job read or wrote, and says whether anything new was learnt.
     pub(super) fn refresh(&mut self) -> bool {
-        let inputs = self.jobs.values().flat_map(|built| &built.inputs).map(|input| &input.0);
-        let paths: BTreeSet<_> = inputs.chain(self.jobs.keys()).map(|path| path.as_os_str()).collect();
-        let paths: Vec<_> = paths.into_iter().map(Path::new).collect();
-        let files =
-            paths.par_iter().map(|&path| (path.to_owned(), look(path, self.files.get(path)))).collect();
+        let inputs = self.jobs.values().flat_map(|built| &built.inputs).map(|input| input.0.as_os_str());
+        let paths: BTreeSet<_> = inputs.chain(self.jobs.keys().map(OsString::as_os_str)).collect();
+        let files = paths
+            .par_iter()
+            .map(|&path| (path.to_owned(), look(path.as_ref(), self.files.get(path))))
+            .collect();
         std::mem::replace(&mut self.files, files) != self.files
     }
 
     /// Whether a job's files were, at the last [`refresh`](Self::refresh), as it left them.
-    pub(super) fn is_current(&self, output: &Path, built: &Built) -> bool {
-        let is_as = |path: &Path, digest| self.files.get(path).is_some_and(|seen| seen.1 == digest);
+    pub(super) fn is_current(&self, output: &OsStr, built: &Built) -> bool {
+        let is_as = |path: &OsStr, digest| self.files.get(path).is_some_and(|seen| seen.1 == digest);
         (built.output.is_none() || is_as(output, built.output))
-            && built.inputs.iter().all(|(path, digest)| is_as(path, *digest))
+            && built.inputs.iter().all(|(path, digest)| is_as(path.as_os_str(), *digest))
     }
 }
 
