@@ -150,3 +150,9 @@ fn last_bits(types: &Types, ty: TypeId) -> u32 {
 fn alignment(types: &Types, ty: TypeId) -> u32 {
     if types.holds(ty).doubles { 8 } else { 4 }
 }
+
+/// Puts the values of a matrix that has this many rows in the order of its columns.
+pub(crate) fn transpose<T: Copy>(values: &mut [T], rows: u8) {
+    let (given, rows) = (smallvec::SmallVec::<[T; 16]>::from_slice(values), usize::from(rows));
+    (0..given.len()).for_each(|at| values[at] = given[at % rows * (given.len() / rows) + at / rows]);
+}

@@ -508,3 +508,30 @@ fn a_counter_that_rises_on_every_path_bounds_a_loop() {
     let endless = source("unroll").replace("i = 7", "i = 0");
     assert_eq!(compile("ps_5_0", Target::Dxbc, &endless).diagnostics[0].code, 3511);
 }
+
+#[test]
+fn a_default_matrix_is_filled_by_columns_in_its_own_majority() {
+    let source = "static const int2x3 given = { 1, 2, 3, 4, 5, 6 }; int2x3 columns = given; row_major int2x3 rows = given;
+        struct S { int first; row_major int2x2 m[2]; }; S nested = { 9, 1, 2, 3, 4, 5, 6, 7, 8 };
+        int4 main() : SV_Target { return columns._12 + rows._12 + nested.first; }";
+    let byte_code = bytes("ps_4_0", Target::Dxbc, source);
+    let buffer = Shader::parse(&byte_code).unwrap().interface.buffers.remove(0);
+    let words =
+        buffer.variables.iter().map(|it| Vec::from_iter(it.default.iter().flatten().copied().step_by(4)));
+    assert_eq!(
+        Vec::from_iter(words),
+        [
+            &[1, 2, 0, 0, 3, 4, 0, 0, 5, 6][..],
+            &[1, 3, 5, 0, 2, 4, 6],
+            &[9, 0, 0, 0, 1, 3, 0, 0, 2, 4, 0, 0, 5, 7, 0, 0, 6, 8]
+        ]
+    );
+}
+
+#[test]
+fn only_a_bare_half_is_refused_as_a_uniform() {
+    for (declaration, code) in [("half2 a;", Some(3650)), ("half2 a[2];", None)] {
+        let source = format!("{declaration} float4 main() : SV_Target {{ return (float)a; }}");
+        assert_eq!(compile("ps_4_0", Target::Dxbc, &source).diagnostics.first().map(|it| it.code), code);
+    }
+}

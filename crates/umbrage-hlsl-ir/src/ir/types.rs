@@ -356,6 +356,21 @@ impl Types {
         }
     }
 
+    /// Visits each matrix in a value, with its share of the value's `components`.
+    pub(crate) fn for_matrices<T>(&self, id: TypeId, mut components: &mut [T], visit: fn(Numeric, &mut [T])) {
+        let mut next = |ty| {
+            let own = components.split_off_mut(..self.components(ty));
+            own.into_iter().for_each(|own| self.for_matrices(ty, own, visit));
+        };
+        match self.get(id) {
+            Type::Numeric(numeric) if numeric.is_matrix() => visit(numeric, components),
+            Type::Array { element, length } if self.components(element) > 1 => {
+                (0..length).for_each(|_| next(element))
+            }
+            _ => self.fields(id).iter().for_each(|field| next(field.ty)),
+        }
+    }
+
     /// Its components, with each empty struct as one.
     pub fn leaves(&self, id: TypeId) -> usize {
         self.components(id).saturating_add(self.holds(id).empty_structs as usize)

@@ -40,7 +40,7 @@ impl Buffers {
     ) -> Result<Self, Box<Diagnostic>> {
         let mut buffers =
             Self { members: vec![Vec::new(); IMPLICIT.len() + module.buffers.len()], ..Self::default() };
-        if !options.lenient {
+        if !options.lenient && !options.is_legacy() {
             check_choices(module, uniforms)?;
         }
         buffers.places = vec![(0, 0); uniforms.iter().max().map_or(0, |last| last.index() + 1)];

@@ -117,7 +117,11 @@ impl Resources {
         };
         let (mut resource, element) = resource_for(types, name, ty, span)?;
         let is_only_packed = declared.pack_offset.is_some() && declared.registers.is_empty();
-        if is_only_packed && resource.kind == ResourceKind::Sampler && !self.options.lenient {
+        if is_only_packed
+            && resource.kind == ResourceKind::Sampler
+            && !self.options.lenient
+            && !self.options.is_legacy()
+        {
             return Err(Diagnostic::error(
                 3530,
                 declared.span,

@@ -338,7 +338,7 @@ impl Resources {
             }
             let default = declared.initialiser.and_then(|value| match run.set {
                 Set::Float => {
-                    default_bytes(module, value, whole.size.next_multiple_of(ROW_BYTES), Layout::Registers)
+                    default_bytes(module, declared, whole.size.next_multiple_of(ROW_BYTES), Layout::Registers)
                 }
                 _ => {
                     let scalar = if run.set == Set::Boolean { Scalar::Bool } else { Scalar::Int };

@@ -6,9 +6,9 @@ use umbrage_interface::{self as interface, BaseType, BufferKind, RegisterClass, 
 use super::bind::Words;
 use super::registers::{Claim, Owner};
 use super::{Origin, Reached, Resources};
-use crate::layout::{Layout, scalar_bytes};
+use crate::layout::{Layout, scalar_bytes, transpose};
 use crate::specialise::constant;
-use crate::{ExprId, Module, Scalar, Shape, Type, TypeId};
+use crate::{Module, Scalar, Shape, Type, TypeId, Variable};
 
 impl Resources {
     /// `used` lists the resources in the order of their bindings, and `words` those read from each, sorted.
@@ -57,9 +57,7 @@ impl Resources {
                         offset: member.offset,
                         used: Words::reach(words, index as u32, member.offset, member.size),
 
-                        default: declared
-                            .initialiser
-                            .and_then(|value| default_bytes(module, value, member.size, Layout::Rows)),
+                        default: default_bytes(module, declared, member.size, Layout::Rows),
                         textures: run(RegisterClass::ShaderResource),
                         samplers: run(RegisterClass::Sampler),
                         ..variable(
@@ -126,9 +124,21 @@ pub(super) fn variable(
     }
 }
 
-pub(super) fn default_bytes(module: &Module, value: ExprId, size: u32, layout: Layout) -> Option<Vec<u8>> {
-    let (mut literals, mut bytes) = (crate::evaluate(module, value)?.into_iter(), vec![0; size as usize]);
-    layout.components(&module.types, module.exprs[value].ty, 0, &mut |offset, scalar| {
+pub(super) fn default_bytes(
+    module: &Module,
+    declared: &Variable,
+    size: u32,
+    layout: Layout,
+) -> Option<Vec<u8>> {
+    let (mut literals, mut bytes) = (crate::evaluate(module, declared.initialiser?)?, vec![0; size as usize]);
+    if layout == Layout::Rows && !module.types.holds(declared.ty).objects {
+        // From model 4 on, FXC fills each matrix column by column.
+        module
+            .types
+            .for_matrices(declared.ty, &mut literals, |matrix, values| transpose(values, matrix.columns));
+    }
+    let mut literals = literals.into_iter();
+    layout.components(&module.types, declared.ty, 0, &mut |offset, scalar| {
         if let (Some(scalar), Some(literal)) = (scalar, literals.next()) {
             let scalar = if layout == Layout::Registers { Scalar::Float } else { scalar };
             let (bits, length) = (constant(literal, scalar), scalar_bytes(scalar) as usize);

@@ -375,6 +375,12 @@ impl Specialiser<'_> {
         if from.scalar == Scalar::Bool {
             self.convert(Scalar::Bool, Scalar::Int, start..self.stack.len(), from.columns.into());
             self.reinterpret(from.with_scalar(Scalar::Int), to, start);
+        } else if self.options.without_integers().is_some()
+            && to.scalar.is_float()
+            && self.stack[start..].iter().any(|lane| lane.constant().is_none())
+        {
+            // Where integers are floats, FXC leaves the register as it is.
+            self.convert(from.scalar, to.scalar, start..self.stack.len(), from.columns.into());
         } else if from.scalar.lowered() != to.scalar.lowered() {
             self.map(from, start, |m, [x]| m.op(Op::Bitcast, &[x]));
         }

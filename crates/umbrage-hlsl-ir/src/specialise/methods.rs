@@ -146,14 +146,19 @@ impl Specialiser<'_> {
                 self.step_counter(handle, matches!(method, Method::Append | Method::IncrementCounter))?
             }
         };
-        // FXC's `Load` reads a matrix by rows, whatever its majority.
-        let matrix = ty.numeric().filter(|numeric| numeric.is_matrix() && method == Method::Load);
-        let ty = matrix.map_or(ty, |matrix| Numeric { shape: crate::Shape::RowMajor, ..matrix }.id());
         let place = Place::new(Root::Memory { handle, element, stride: 0 }, ty);
         match method {
             Method::Append => self.store(&place, start).map(|()| self.stack.truncate(start)),
             Method::Load | Method::Consume => {
                 let load = self.load_memory(&place, handle, element)?;
+                if method == Method::Load {
+                    // FXC's `Load` reads each matrix by rows, whatever its majority.
+                    self.module.types.for_matrices(ty, &mut self.stack[start..], |matrix, values| {
+                        if matrix.shape == crate::Shape::ColumnMajor {
+                            crate::layout::transpose(values, matrix.rows);
+                        }
+                    });
+                }
                 self.output_status(load, arguments.get(1..).unwrap_or_default())
             }
             _ => {
