@@ -8,6 +8,7 @@ mod generate;
 mod jobs;
 mod peers;
 mod sweep;
+mod validate;
 
 use std::process::ExitCode;
 
@@ -31,6 +32,8 @@ enum Command {
     Generate(generate::Arguments),
     /// Compares every intrinsic and method with FXC's, over types, shapes and profiles.
     Sweep(sweep::Arguments),
+    /// Has Microsoft's validator check our Direct3D 9 code for a list of jobs.
+    Validate(validate::Arguments),
     /// Serves `conform`, in a process that a driver may crash.
     #[command(hide = true)]
     ConformWorker(conform::worker::Arguments),
@@ -44,6 +47,7 @@ fn main() -> ExitCode {
         Command::Dist(arguments) => dist::run(&arguments),
         Command::Generate(arguments) => generate::run(&arguments),
         Command::Sweep(arguments) => sweep::run(&arguments),
+        Command::Validate(arguments) => validate::run(&arguments),
         Command::ConformWorker(arguments) => conform::worker::serve(&arguments).map(|()| true),
     };
     match succeeded.inspect_err(|error| eprintln!("error: {error}")) {

@@ -2,14 +2,19 @@
 
 use umbrage_base::{Model, Profile, Stage};
 
-use crate::token::{File, Instruction, Opcode, Source, Version};
+use crate::token::{Destination, File, Form, Instruction, Opcode, Register, Version};
 
 /// The swizzles of a pixel shader that may not have others.
 pub(crate) const PLAIN_SWIZZLES: [[u8; 4]; 8] =
     [[0, 1, 2, 3], [0; 4], [1; 4], [2; 4], [3; 4], [1, 2, 0, 3], [2, 0, 1, 3], [3, 2, 1, 0]];
 
 /// The registers that one instruction may name just one of.
-pub(crate) const PORTS: [File; 3] = [File::Constant, File::Input, File::Texture];
+pub(crate) const PORTS: [File; 2] = [File::Constant, File::Input];
+
+/// `t` registers are read through the port of `v` registers.
+pub(crate) fn port(file: File) -> File {
+    if file == File::Texture { File::Input } else { file }
+}
 
 /// How many reads may each depend on the one before, after the first.
 pub(crate) const DEPENDENT_READS: u8 = 3;
@@ -94,7 +99,7 @@ impl Limits {
 
     /// How often one instruction may read a register of those.
     pub(crate) fn reads(&self, file: File) -> usize {
-        if file == File::Constant && self.is_pixel_model_2() { 2 } else { 3 }
+        if file == File::Constant && self.version.major == 2 { 2 } else { 3 }
     }
 
     pub(crate) fn has(&self, opcode: Opcode) -> bool {
@@ -115,10 +120,9 @@ impl Limits {
         self.version.is_pixel() && self.profile.model < Model::Level9_0
     }
 
-    /// Whether an input's `dcl` may ask for it.
-    pub(crate) fn has_partial_inputs(&self, file: File) -> bool {
-        self.has_partial_precision()
-            && file == if self.version.major == 2 { File::Texture } else { File::Input }
+    /// Whether an input's `dcl` may ask for that, or for the centroid.
+    pub(crate) fn has_input_modifiers(&self, file: File) -> bool {
+        self.version.is_pixel() && file == if self.version.major == 2 { File::Texture } else { File::Input }
     }
 
     pub(crate) fn can_saturate(&self, opcode: Opcode) -> bool {
@@ -128,18 +132,33 @@ impl Limits {
     }
 
     /// Whether an instruction's result may go to other than a temporary register.
-    pub(crate) fn can_write_output(&self, opcode: Opcode) -> bool {
+    pub(crate) fn can_write_output(&self, opcode: Opcode, file: File) -> bool {
         match opcode {
             _ if self.is_pixel_model_2() => opcode == Opcode::Mov,
             Opcode::Frc => self.version.major > 1,
+            _ if file == File::Depth && (opcode == Opcode::Rsq || samples(opcode)) => false,
             _ => !matches!(opcode, Opcode::SinCos | Opcode::SinCosWithSeries | Opcode::Nrm),
+        }
+    }
+
+    /// Whether an instruction can have a register of this kind as a source. `texkill` has its destination as one.
+    pub(crate) fn can_read(&self, opcode: Opcode, source: usize, file: File) -> bool {
+        let is_gradient = matches!(opcode, Opcode::Dsx | Opcode::Dsy);
+        let is_texture = opcode == Opcode::TexKill || samples(opcode);
+        match file {
+            File::Temporary | File::Texture | File::Sampler => true,
+            File::Boolean | File::Integer => opcode.form() == Form::Control,
+            File::Constant if opcode == Opcode::SinCosWithSeries => source > 0,
+            File::Constant if is_gradient || opcode == Opcode::TexKill => false,
+            File::PixelPosition | File::Face => !is_texture && !is_gradient,
+            _ => !(is_texture && self.is_pixel_model_2()),
         }
     }
 
     /// The slots that the limit counts, which for two instructions is more than a listing does.
     pub(crate) fn slots_of(&self, instruction: &Instruction) -> u32 {
         match instruction.opcode {
-            Opcode::Lrp if !self.version.is_pixel() => 2,
+            Opcode::Lrp => 2,
             Opcode::Lit if self.version.major > 1 => 3,
             _ => instruction.slots(self.version),
         }
@@ -154,56 +173,43 @@ pub(crate) fn samples(opcode: Opcode) -> bool {
 /// A bit for each source that may not be in the destination's register, since the instruction is a macro.
 pub(crate) fn sources_apart(opcode: Opcode) -> u8 {
     match opcode {
-        Opcode::Nrm | Opcode::SinCosWithSeries => 0b1,
+        Opcode::Nrm | Opcode::SinCos | Opcode::SinCosWithSeries => 0b1,
         Opcode::Pow => 0b10,
         Opcode::Lrp => 0b101,
         _ => 0,
     }
 }
 
-/// For each component of each temporary register: 0 if it was never written, and else 1 more than the order of the last
-/// texture read that it depends on. A read also depends on what it overwrites.
+/// For each temporary register: 0 if it was never written, and else 1 more than the highest order of any texture read
+/// that it has ever depended on. Direct3D tells no components apart, and a read also depends on what it overwrites.
 #[derive(Default)]
-pub(crate) struct Dependence([[u8; 4]; 32]);
+pub(crate) struct Dependence([u8; 32]);
 
 impl Dependence {
-    pub(crate) fn of_register(&self, register: u16) -> u8 {
-        self.of_components(register, 0xf)
+    pub(crate) fn of(&self, register: u16) -> u8 {
+        self.0[usize::from(register) % 32]
     }
 
-    pub(crate) fn of_components(&self, register: u16, mask: u8) -> u8 {
-        let levels = self.0[usize::from(register) % 32];
-        (0..4).fold(0, |level, component| level.max(levels[component] * (mask >> component & 1)))
-    }
-
-    /// Takes the next instruction, and gives its order if it reads a texture. `axes` are those of its coordinates.
-    pub(crate) fn step(&mut self, instruction: &Instruction, axes: u8) -> u8 {
-        let Some(destination) = instruction.destination.filter(|it| it.register.file == File::Temporary)
+    /// Takes the next instruction, and gives its order if it reads a texture or is a `texkill`.
+    pub(crate) fn step(&mut self, instruction: &Instruction) -> u8 {
+        let of = |register: Register| self.of(register.index) * u8::from(register.file == File::Temporary);
+        let Some(Destination { register, .. }) =
+            instruction.destination.filter(|it| it.register.file == File::Temporary)
         else {
             return 0;
         };
-        let lanes = match instruction.opcode {
-            Opcode::TexLoad => axes,
-            Opcode::Dp2Add => 0b11,
-            Opcode::Dp3 | Opcode::Nrm => 0b111,
-            opcode if opcode == Opcode::Dp4 || samples(opcode) => 0xf,
-            _ => destination.mask,
-        };
-        let mut level = 0;
-        for Source { register, swizzle, .. } in &instruction.sources {
-            let components = (0..4).fold(0, |mask, lane| mask | (lanes >> lane & 1) << swizzle[lane]);
-            level = self
-                .of_components(register.index, components * u8::from(register.file == File::Temporary))
-                .max(level);
-        }
-        let order = level.max(self.of_register(destination.register.index));
-        let (level, order) = match instruction.opcode {
-            Opcode::TexKill => return order,
-            opcode if samples(opcode) => (order.saturating_add(1), order),
-            _ => (level.max(1), 0),
-        };
-        umbrage_vsir::lanes_of(destination.mask)
-            .for_each(|component| self.0[usize::from(destination.register.index) % 32][component] = level);
-        order
+        let level =
+            instruction.sources.iter().fold(of(register), |level, source| level.max(of(source.register)));
+        let is_read = instruction.opcode.form() == Form::Texture;
+        self.0[usize::from(register.index) % 32] =
+            if is_read { level.saturating_add(1) } else { level.max(1) };
+        level * u8::from(is_read)
     }
+}
+
+/// Whether an instruction needs its neighbours' values of a temporary, which a branch or a `break` may leave unset.
+pub(crate) fn needs_whole_quad(instruction: &Instruction) -> bool {
+    use Opcode::*;
+    matches!(instruction.opcode, TexLoad | TexLoadProjected | TexLoadBiased | Dsx | Dsy)
+        && instruction.sources[0].register.file == File::Temporary
 }

@@ -1,11 +1,12 @@
 //! Checks code against a profile's limits, as Direct3D 9 does when it creates a shader.
 
-use umbrage_base::{Diagnostic, Profile, Span};
+use umbrage_base::{Diagnostic, Model, Profile, Span, Stage};
 
-use crate::limits::{DEPENDENT_READS, Dependence, Limits, PLAIN_SWIZZLES, PORTS, samples, sources_apart};
-use crate::token::{
-    Detail, File, Form, Instruction, Modifier, Opcode, Program, Register, Source, TextureKind,
+use crate::limits::{
+    DEPENDENT_READS, Dependence, Limits, PLAIN_SWIZZLES, PORTS, needs_whole_quad, port, samples,
+    sources_apart,
 };
+use crate::token::{Detail, File, Form, Instruction, Modifier, Opcode, Program, Register, Source, Usage};
 
 /// FXC's code for what a profile has no instruction for.
 pub(crate) const NOT_IN_PROFILE: u16 = 4532;
@@ -27,7 +28,7 @@ pub fn validate(program: &Program<'_>, profile: Profile) -> Result<(), Diagnosti
         Diagnostic::unsupported(Span::NONE, format_args!("validating {} as {profile}", program.version))
     })?;
     let (mut slots, mut texture_slots, mut order, mut depths) = (0, 0, 0, [0u8; 2]);
-    let (mut dependence, mut flat_samplers) = (Dependence::default(), 0u16);
+    let (mut dependence, mut has_flow) = (Dependence::default(), false);
     for instruction in &program.instructions {
         let opcode = instruction.opcode;
         if let Err(fault) = check(instruction, &limits) {
@@ -39,14 +40,11 @@ pub fn validate(program: &Program<'_>, profile: Profile) -> Result<(), Diagnosti
         }
         instruction.destination.map_or(Ok(()), |destination| exists(destination.register, &limits))?;
         instruction.sources.iter().try_for_each(|source| exists(source.register, &limits))?;
-        match (opcode, instruction.destination) {
-            (Opcode::Rep | Opcode::Loop, _) => depths[0] += 1,
-            (Opcode::If | Opcode::IfCompare, _) => depths[1] += 1,
-            (Opcode::EndRep | Opcode::EndLoop, _) => depths[0] = depths[0].saturating_sub(1),
-            (Opcode::EndIf, _) => depths[1] = depths[1].saturating_sub(1),
-            (Opcode::Dcl, Some(sampler)) if instruction.detail == Detail::Texture(TextureKind::D2) => {
-                flat_samplers |= 1 << sampler.register.index
-            }
+        match opcode {
+            Opcode::Rep | Opcode::Loop => depths[0] += 1,
+            Opcode::If | Opcode::IfCompare => depths[1] += 1,
+            Opcode::EndRep | Opcode::EndLoop => depths[0] = depths[0].saturating_sub(1),
+            Opcode::EndIf => depths[1] = depths[1].saturating_sub(1),
             _ => {}
         }
         if let Some(kind) = (0..2).find(|&kind| depths[kind] > limits.nesting[kind]) {
@@ -58,13 +56,18 @@ pub fn validate(program: &Program<'_>, profile: Profile) -> Result<(), Diagnosti
                 limits.nesting[kind].into(),
             ));
         }
+        has_flow |= depths != [0; 2];
         let is_apart = limits.texture_slots.is_some() && opcode.form() == Form::Texture;
         *(if is_apart { &mut texture_slots } else { &mut slots }) += limits.slots_of(instruction);
         if limits.counts_dependent_reads {
-            let is_flat =
-                opcode == Opcode::TexLoad && flat_samplers >> instruction.sources[1].register.index & 1 != 0;
-            order = dependence.step(instruction, if is_flat { 0b11 } else { 0b111 }).max(order);
+            order = dependence.step(instruction).max(order);
         }
+    }
+    if has_flow && limits.version.is_pixel() {
+        check_gradients(program, profile)?;
+    }
+    if limits.profile == (Profile { stage: Stage::Vertex, model: Model::V3_0 }) {
+        check_outputs(program, &limits)?;
     }
     let kind =
         if limits.texture_slots.is_some() { "arithmetic instruction slots" } else { "instruction slots" };
@@ -82,6 +85,54 @@ pub fn validate(program: &Program<'_>, profile: Profile) -> Result<(), Diagnosti
         .into_iter()
         .find(|(_, count, _, most)| count > most)
         .map_or(Ok(()), |(code, count, what, most)| Err(too_many(&limits, code, count, what, most)))
+}
+
+/// One of the twelve registers is only for the size of points.
+fn check_outputs(program: &Program<'_>, limits: &Limits) -> Result<(), Diagnostic> {
+    let declarations = program.instructions.iter().take_while(|it| it.opcode.form() == Form::Declaration);
+    let outputs = declarations
+        .filter(|it| it.detail != Detail::Usage(Usage::PointSize, 0))
+        .filter_map(|it| it.destination);
+    let registers = outputs
+        .filter(|it| it.register.file == File::Output)
+        .fold(0u32, |all, it| all | 1 << it.register.index);
+    match registers.count_ones() {
+        count @ 12.. => Err(too_many(limits, 5622, count, "output registers beside `PSIZE`", 11)),
+        _ => Ok(()),
+    }
+}
+
+/// No gradient of a temporary may be taken in a branch on a computed value, or in a loop with a `break`.
+fn check_gradients(program: &Program<'_>, profile: Profile) -> Result<(), Diagnostic> {
+    struct Open {
+        is_loop: bool,
+        is_dynamic: bool,
+        has_gradient: bool,
+    }
+    let mut open = Vec::new();
+    for instruction in &program.instructions {
+        match instruction.opcode {
+            opcode @ (Opcode::Rep | Opcode::Loop | Opcode::If | Opcode::IfCompare) => open.push(Open {
+                is_loop: matches!(opcode, Opcode::Rep | Opcode::Loop),
+                is_dynamic: opcode == Opcode::IfCompare,
+                has_gradient: false,
+            }),
+            Opcode::Break | Opcode::BreakCompare => {
+                open.iter_mut().rfind(|it| it.is_loop).into_iter().for_each(|it| it.is_dynamic = true)
+            }
+            Opcode::EndRep | Opcode::EndLoop | Opcode::EndIf
+                if open.pop().is_some_and(|it| it.is_dynamic && it.has_gradient) =>
+            {
+                let message = format!(
+                    "{profile} cannot take a gradient in a branch or a loop that only some pixels may run; use `tex2Dlod`, or a constant count"
+                );
+                return Err(Diagnostic::error(6077, Span::NONE, message));
+            }
+            _ if needs_whole_quad(instruction) => open.iter_mut().for_each(|it| it.has_gradient = true),
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 #[inline]
@@ -116,6 +167,8 @@ fn check(instruction: &Instruction, limits: &Limits) -> Result<(), &'static str>
     }
     let is_scalar = |source: &Source| source.swizzle == [source.swizzle[0]; 4];
     let is_plain = |source: &Source| source.swizzle == Source::IDENTITY && source.modifier == Modifier::None;
+    let is_absolute =
+        |source: &Source| matches!(source.modifier, Modifier::Absolute | Modifier::NegatedAbsolute);
     let has_scalars = matches!(opcode, Rcp | Rsq | Exp | Log | Pow | SinCos | IfCompare | BreakCompare);
     let scalars = (0xf * u8::from(has_scalars))
         | u8::from(opcode == SinCosWithSeries)
@@ -123,17 +176,30 @@ fn check(instruction: &Instruction, limits: &Limits) -> Result<(), &'static str>
     for (at, source) in sources.iter().enumerate() {
         let is_listed = || PLAIN_SWIZZLES.iter().fold(false, |any, &plain| any | (plain == source.swizzle));
         require(limits.has_any_swizzle || is_listed(), "cannot have this swizzle")?;
-        let is_absolute = matches!(source.modifier, Modifier::Absolute | Modifier::NegatedAbsolute);
-        require(limits.version.major == 3 || !is_absolute, "cannot take an absolute value")?;
+        require(limits.version.major == 3 || !is_absolute(source), "cannot take an absolute value")?;
+        let is_readable = || limits.can_read(opcode, at, source.register.file);
+        require(
+            source.register.file == File::Temporary || is_readable(),
+            "cannot read a register of this kind",
+        )?;
         require((scalars >> at & 1 == 0) | is_scalar(source), "must read one component")?;
     }
     let others = sources.iter().filter(|source| source.register.file != File::Temporary).count();
     for &file in if others > 1 && opcode != SinCosWithSeries { &PORTS[..] } else { &[] } {
-        let mut named = sources.iter().map(|source| source.register).filter(|register| register.file == file);
+        let mut named =
+            sources.iter().map(|source| source.register).filter(|register| port(register.file) == file);
         let first = named.next();
         require(
             named.clone().all(|other| Some(other) == first) && named.count() < limits.reads(file),
             "reads too many registers of one kind",
+        )?;
+    }
+    if others > 1 {
+        let mut constants =
+            sources.iter().filter(|source| source.register.file == File::Constant).map(is_absolute);
+        require(
+            constants.next().is_none_or(|first| constants.all(|other| other == first)),
+            "must take the absolute value of all constants or none",
         )?;
     }
     let Some(destination) = instruction.destination else { return Ok(()) };
@@ -150,18 +216,22 @@ fn check(instruction: &Instruction, limits: &Limits) -> Result<(), &'static str>
         "must write y, or x and y",
     )?;
     if samples(opcode) && limits.is_pixel_model_2() {
-        let is_coordinate = matches!(sources[0].register.file, File::Temporary | File::Texture);
         require(
-            is_coordinate && is_plain(&sources[0]) && destination.mask == 0xf,
+            sources.iter().all(is_plain) && destination.mask == 0xf,
             "must have whole `r` or `t` registers",
         )?;
     }
     if !matches!(destination.register.file, File::Temporary | File::Address) && opcode != TexKill {
-        require(limits.can_write_output(opcode), "cannot write an output")?;
+        require(limits.can_write_output(opcode, destination.register.file), "cannot write an output")?;
         let is_whole = destination.mask == 0xf && !destination.saturate && sources.iter().all(is_plain);
         require(
             destination.register.file != File::Target || is_whole || !limits.is_pixel_model_2(),
             "must copy a whole register to a colour",
+        )?;
+        let is_one = || is_scalar(&sources[0]) && sources[0].modifier == Modifier::None;
+        require(
+            destination.register.file != File::Depth || !limits.is_pixel_model_2() || is_one(),
+            "must copy one component to the depth",
         )?;
     }
     Ok(())

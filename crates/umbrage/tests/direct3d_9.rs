@@ -74,6 +74,7 @@ fn arithmetic_and_selects_are_right_in_every_profile() {
             "for (int i = 0; i < 3; i++) { if (a.x > rows[i].y) break; a += rows[i]; }",
             "a = rows[(int)step(b.x, b.y)];",
             "float f = saturate(b.x) * 2.5; a = rows[f] + rows[f + 1] * rows[2 + f];",
+            "a = any(floor(a.xyz)) ? abs(a.x) + abs(a.yzwy) : b.x;",
             "b = floor(b); a.xy = b == 0 ? c : 1 / b;",
             "int i = saturate(b.x) * 2.5; a = rows[i + 1] * table[i] + a[i];",
         ],
@@ -171,6 +172,16 @@ fn the_validator_names_each_fault() {
         ("ps_2_0", "mov r12, c0", "needs 13 `r` registers, but ps_2_0 has 12"),
         ("vs_2_0", "mov_sat r0, c0", "cannot saturate"),
         ("vs_2_0", "nrm r0.xyz, r0", "cannot write a register that it reads"),
+        ("ps_3_0", "sincos r0.y, r0.x", "cannot write a register that it reads"),
+        ("ps_2_0", "mul r0, t0, v0", "too many registers of one kind"),
+        ("vs_2_0", "mad r0, c0, c0, c0", "too many registers of one kind"),
+        ("ps_3_0", "add r0, c0, c0_abs", "of all constants or none"),
+        ("ps_3_0", "texld r0, vPos, s0", "cannot read a register of this kind"),
+        ("vs_3_0", "mov r0, b0", "cannot read a register of this kind"),
+        ("ps_3_0", "rsq oDepth, r0.x", "cannot write an output"),
+        ("ps_2_0", "mov oDepth, -r0.x", "one component to the depth"),
+        ("ps_3_0", "rep i0\ntexld r0, r1, s0\nbreak_lt r0.x, r0.y\nendrep", "cannot take a gradient"),
+        ("ps_2_0", &"mov r1, c0\ntexld r1, r1, s0\n".repeat(4), "5 levels of dependent texture reads"),
         ("vs_1_1", "frc r0, c0", "must write y, or x and y"),
     ];
     for (profile, line, message) in faults {
@@ -330,4 +341,48 @@ fn software_profiles_have_room() {
         for (int i = 0; i < 600; i++) a = a * a - far[299]; return a; }";
     let listing = umbrage::list(&bytes("ps_2_sw", Target::Dxbc, source), &Default::default()).unwrap();
     assert!(listing.contains("ps_2_sw") && listing.matches("c299").count() == 600, "{listing}");
+}
+
+#[test]
+fn a_loop_round_a_gradient_has_no_break() {
+    let bodies = [
+        "for (float x = 2.5; x > -20; x -= 0.75) a += image.Sample(state, b + x * c);",
+        "for (int i = 0; i < min(count, 5); i++) a += image.Sample(state, b + i * c);",
+        "for (int i = 0; i < 30; i++) { if (i > u.x) break; a += image.Sample(state, b + i * c); }",
+    ];
+    assert_computes(&[&["ps_3_0"]], &bodies);
+    let listings = bodies.map(|body| {
+        umbrage::list(&bytes("ps_3_0", Target::Dxbc, &shader("ps_3_0", body)), &Default::default()).unwrap()
+    });
+    assert!(listings[0].contains("defi i0, 30,") && !listings.concat().contains("break"), "{listings:?}");
+}
+
+#[test]
+fn a_boolean_register_can_choose_a_value() {
+    assert_computes(
+        &[WITH_COUNTS, WITH_BREAKS],
+        &["float4 t = u; [branch] if (flag) { for (int i = 0; i < count; i++) a *= 0.5; t = v; } a += t;"],
+    );
+}
+
+#[test]
+fn powers_and_rounding_follow_fxc() {
+    assert_computes(
+        &[&["vs_1_1"]],
+        &[
+            "for (int i = 0; i < 4; i++) a[i] = pow(frac(a[i]) + 0.5, frac(u[i])) + pow(frac(b.x) + 1, i + 0.25);",
+        ],
+    );
+    let [folded, given] = ["round(float4(0.5, 2.5, -0.5, 1.25))", "float4(1, 3, 0, 1)"]
+        .map(|value| bytes("ps_2_0", Target::Dxbc, &shader("ps_2_0", &format!("a = {value};"))));
+    assert_eq!(folded, given);
+}
+
+#[test]
+fn an_error_in_an_unrolled_call_is_reported() {
+    let source = "float hash(uint3 v) { v.x += v.y * v.z; return v.x ^ 5; }
+        float4 main(float4 a : TEXCOORD) : COLOR {
+            for (int i = 0; i < 8; i++) a.x += hash(uint3(abs(a.x * a.y), abs(a.z * a.w), abs(a.y)));
+            return a; }";
+    assert_eq!(compile("ps_3_0", Target::Dxbc, source).diagnostics[0].code, 3535);
 }

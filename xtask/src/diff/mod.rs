@@ -110,7 +110,7 @@ impl Line {
 }
 
 impl Job<'_> {
-    fn compile(&self, umbrage: &Path, folder: &Path, flags: &[String]) -> Result<Vec<u8>> {
+    pub(crate) fn compile(&self, umbrage: &Path, folder: &Path, flags: &[String]) -> Result<Vec<u8>> {
         let mut command = Command::new(umbrage);
         command
             .current_dir(folder)
@@ -135,7 +135,7 @@ fn load_level_9(byte_code: &[u8]) -> Result<Option<Program>> {
     Ok(program)
 }
 
-fn build_umbrage() -> Result<PathBuf> {
+pub(crate) fn build_umbrage() -> Result<PathBuf> {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
     cargo
         .args(["build", "--quiet", "--package", "umbrage"])

@@ -6,6 +6,7 @@
 use umbrage_vsir::{self as vsir, lanes_of};
 
 use super::code::{Code, Line, Place, Read};
+use super::orders::Orders;
 use crate::limits::{Dependence, Limits, samples, sources_apart};
 use crate::token::{Destination, Detail, File, Instruction, Modifier, Opcode, Register, Relative, Source};
 
@@ -20,12 +21,14 @@ struct Life {
     home: Option<(u16, Option<u8>)>,
 }
 
-/// Appends the instructions, and gives the number of registers that they take.
-pub(super) fn allocate(code: &Code, limits: &Limits, out: &mut Vec<Instruction>) -> usize {
+/// Appends the instructions, and gives the number of registers that they take. With `spreads`, it spends
+/// registers to keep the orders of dependent reads low.
+pub(super) fn allocate(code: &Code, limits: &Limits, spreads: bool, out: &mut Vec<Instruction>) -> usize {
     let (mut lives, apart) = lives(code, limits);
     // For each component of each register, the line from which it is free.
     let (mut free, mut dependence) = (Vec::<[u32; 4]>::with_capacity(16), Dependence::default());
-    for line in &code.lines {
+    let mut orders = (spreads && limits.counts_dependent_reads).then(|| Orders::of(code, limits));
+    for (position, line) in (0..).zip(&code.lines) {
         let (mut unplaced, mut count) = ([0; 6], 0);
         let mut note =
             |temp: usize| (unplaced[count], count) = (temp, count + usize::from(lives[temp].home.is_none()));
@@ -50,33 +53,32 @@ pub(super) fn allocate(code: &Code, limits: &Limits, out: &mut Vec<Instruction>)
                 (fits && !is_barred(register)).then(|| (register, moves.then(|| room.ilog2() as usize)))
             };
             let mut fits = (0..free.len() + 1).filter_map(fit);
-            // A read depends on what it overwrites, so it looks for the least history that it does not have anyway.
-            let best = if life.is_sampled && limits.counts_dependent_reads {
-                let coordinates = if let Place::Temp(of) = line.reads[0].place {
-                    lives[usize::from(of)].home
-                } else {
-                    None
-                };
-                let least = coordinates.map_or(0, |home| {
-                    dependence.of_components(home.0, line.reads[0].components(line.lanes_of(0)))
-                });
-                fits.min_by_key(|home| {
-                    (
-                        home.0 >= limits.temporaries.into(),
-                        dependence.of_register(home.0 as u16).max(least).max(1),
-                    )
-                })
-            } else {
-                fits.next()
+            let best = match &orders {
+                Some(orders) => orders.best(
+                    fits,
+                    temp,
+                    line,
+                    &dependence,
+                    |temp| lives[temp].home.map(|home| home.0),
+                    |register| free.get(register).map_or([false; 4], |ends| ends.map(|end| end > position)),
+                ),
+                // A read depends on what it overwrites.
+                None if life.is_sampled && limits.counts_dependent_reads => fits.min_by_key(|home| {
+                    (home.0 >= limits.temporaries.into(), dependence.of(home.0 as u16).max(1))
+                }),
+                None => fits.next(),
             };
             let (register, component) = best.unwrap_or((free.len(), None));
             free.resize(free.len().max(register + 1), [0; 4]);
             lanes_of(life.mask).for_each(|own| free[register][component.unwrap_or(own)] = life.spans[own].1);
+            if let Some(orders) = &mut orders {
+                lanes_of(life.mask).for_each(|own| orders.settle(temp, register, component.unwrap_or(own)));
+            }
             lives[temp].home = Some((register as u16, component.map(|component| component as u8)));
         }
         let instruction = instruction(line, &lives, limits);
         if limits.counts_dependent_reads {
-            dependence.step(&instruction, line.lanes);
+            dependence.step(&instruction);
         }
         let is_idle = |to: Destination| {
             let is_same = |from: &Source| {
@@ -159,6 +161,7 @@ fn instruction(line: &Line, lives: &[Life], limits: &Limits) -> Instruction {
         let lanes = if line.opcode == Opcode::SinCosWithSeries && at > 0 { 0xf } else { line.lanes_of(at) };
         let swizzle = match component {
             Some(component) => [component; 4],
+            None if register.file == File::Face => Source::IDENTITY,
             None if lanes.is_power_of_two() && (is_moved || line.lanes != 0 || !read.is_in_order(lanes)) => {
                 read.lane(lanes.trailing_zeros() as usize).swizzle
             }

@@ -14,10 +14,10 @@ const SINE_SERIES: [[f32; 4]; 2] =
 impl Selector<'_> {
     pub(super) fn arithmetic(&mut self, inst: &Inst, operands: &[Operand], lanes: u8) -> Read {
         let fused = match inst.op {
+            Op::Exp2 => self.power(operands[0], lanes),
             _ if self.limits.version.major == 1 => None,
             Op::FMul => self.normalised(operands, lanes),
             Op::FMad => self.interpolated(operands, lanes),
-            Op::Exp2 => self.power(operands[0], lanes),
             Op::FAdd if lanes == 1 && self.limits.version.is_pixel() => self.dot_and_sum(operands),
             _ => None,
         };
@@ -158,6 +158,12 @@ impl Selector<'_> {
                 factors[1 - at],
             ))
         })?;
+        if self.limits.version.major == 1 {
+            // A logarithm and a power take ten slots each, so as in FXC this is the specular term of `lit`.
+            let [base, exponent] = [base, exponent].map(|operand| self.read(operand, 1));
+            let factors = self.compose([base, base, Read::NOTHING, exponent], 0b1011);
+            return Some(self.across(Opcode::Lit, 0b100, 0b1011, &[factors]).lane(2));
+        }
         let base = Operand { modifier: Modifier::None, ..base };
         let sources = [self.read(base, 1), self.read(exponent, 1)];
         Some(self.each_lane(Opcode::Pow, 1, &sources))
@@ -239,6 +245,7 @@ impl Selector<'_> {
     /// The number that the face, or a `b` or `i` register, stands for. Flow control reads the last two where they are.
     pub(super) fn host_integer(&mut self, operand: Operand, lanes: u8) -> Read {
         let read = self.read(operand, lanes);
+        self.code.has_booleans |= read.place.file() == Some(File::Boolean);
         if read.place.file() != Some(File::Face) {
             return read;
         }

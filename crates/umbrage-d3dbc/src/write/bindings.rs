@@ -133,8 +133,11 @@ impl Bindings {
             usage.filter(|_| self.declarations.iter().all(|known| known.0.register != register))
         {
             let mask = if is_output && usage != Usage::PointSize { element.used } else { 0xf };
-            let centroid = element.interpolation == Interpolation::Centroid && limits.version.is_pixel();
-            let partial_precision = element.precision != Precision::Full && limits.has_partial_inputs(file);
+            let centroid =
+                element.interpolation == Interpolation::Centroid && limits.has_input_modifiers(file);
+            let partial_precision = element.precision != Precision::Full
+                && limits.has_partial_precision()
+                && limits.has_input_modifiers(file);
             self.declarations.push((
                 Destination { centroid, partial_precision, ..Destination::new(register, mask) },
                 Detail::Usage(usage, index as u8),

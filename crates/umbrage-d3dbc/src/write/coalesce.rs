@@ -207,6 +207,6 @@ fn fits(line: &Line, limits: &Limits) -> bool {
         && (!line.saturate || limits.can_saturate(line.opcode))
         && (!is_output
             || !needs_temp
-                && limits.can_write_output(line.opcode)
+                && line.to.file().is_some_and(|file| limits.can_write_output(line.opcode, file))
                 && (!limits.is_pixel_model_2() || is_copy()))
 }

@@ -175,7 +175,7 @@ impl Line {
     /// Whether each result has a component of its own.
     pub(super) fn has_fixed_layout(&self, limits: &Limits) -> bool {
         samples(self.opcode)
-            || matches!(self.opcode, Opcode::Nrm | Opcode::SinCos | Opcode::SinCosWithSeries)
+            || matches!(self.opcode, Opcode::Nrm | Opcode::Lit | Opcode::SinCos | Opcode::SinCosWithSeries)
             || self.opcode == Opcode::Frc && limits.version.major == 1
     }
 
@@ -183,7 +183,7 @@ impl Line {
     pub(super) fn wants_whole(&self, source: usize, limits: &Limits) -> bool {
         self.opcode == Opcode::TexKill
             || limits.is_pixel_model_2()
-                && (samples(self.opcode) && source == 0 || self.to.file() == Some(File::Target))
+                && (samples(self.opcode) && source != 1 || self.to.file() == Some(File::Target))
     }
 
     /// The most of its components among `left` that one instruction with plain swizzles can write.
@@ -240,6 +240,8 @@ pub(super) struct Code {
     pub literals: Vec<[u32; 4]>,
     /// No rewrite may change a float.
     pub is_strict: bool,
+    /// Whether some line may read a `b` register.
+    pub has_booleans: bool,
 }
 
 impl Code {

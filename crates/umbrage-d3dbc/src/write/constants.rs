@@ -65,7 +65,7 @@ impl Constants {
                 };
                 let (mut same, negated) = (values, wanted.map(|bits| bits ^ SIGN));
                 let (swizzle, modifier) = match insert(&mut same, negated, lanes, swizzles)
-                    .filter(|_| same == values && !is_whole)
+                    .filter(|_| same == values && !is_whole && line.to.file() != Some(File::Depth))
                 {
                     Some(swizzle) => (swizzle, Modifier::Negate),
                     None => (insert(&mut values, wanted, lanes, swizzles)?, Modifier::None),

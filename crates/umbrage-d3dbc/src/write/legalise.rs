@@ -5,7 +5,7 @@ use umbrage_vsir::{Modifier, lane_count, lanes_of};
 
 use super::code::{Code, Line, Place, Read};
 use super::constants::Constants;
-use crate::limits::{Limits, PORTS, samples};
+use crate::limits::{Limits, PORTS, port, samples};
 use crate::token::{File, Opcode};
 
 struct Legaliser<'a> {
@@ -44,6 +44,9 @@ pub(super) fn legalise(code: &mut Code, constants: &mut Constants, limits: &Limi
         {
             (line, rest) = (both, &rest[1..]);
         }
+        if pass.code.has_booleans && line.opcode != Opcode::If {
+            pass.copy_booleans(&mut line, constants);
+        }
         constants.place_literals(&mut line, pass.code, limits);
         pass.line(line);
     }
@@ -80,9 +83,25 @@ impl Legaliser<'_> {
         Some(Line::new(Opcode::Mad, first.to, first.mask | second.mask, &sources))
     }
 
+    /// Only `if` can read a `b` register, so it chooses the number that other instructions read.
+    fn copy_booleans(&mut self, line: &mut Line, constants: &mut Constants) {
+        while let Some(at) = lanes_of(line.sources(|place| place.file() == Some(File::Boolean))).next() {
+            let (boolean, place) = (line.reads[at], self.code.temp(1));
+            let [zero, one] = [0f32, 1.0]
+                .map(|value| Line::new(Opcode::Mov, place, 1, &[self.code.literal([value.to_bits(); 4])]));
+            let test = Line::new(Opcode::If, Place::Nowhere, 0, &[Read::of(boolean.place)]).reading(0xf);
+            for mut own in [zero, test, one, Line::new(Opcode::EndIf, Place::Nowhere, 0, &[])] {
+                constants.place_literals(&mut own, self.code, self.limits);
+                self.push(own);
+            }
+            let readers = line.reads_mut().iter_mut().filter(|read| read.place == boolean.place);
+            readers.for_each(|read| *read = Read { place, swizzle: [0; 4], ..*read });
+        }
+    }
+
     fn line(&mut self, mut line: Line) {
         if lane_count(line.sources(|place| !matches!(place, Place::Temp(_)))) > 1 {
-            PORTS.into_iter().for_each(|port| self.share_port(&mut line, port));
+            PORTS.into_iter().for_each(|file| self.share_port(&mut line, file));
         }
         let is_special = samples(line.opcode)
             | matches!(line.opcode, Opcode::SinCosWithSeries | Opcode::Dsx | Opcode::Dsy | Opcode::TexKill);
@@ -91,18 +110,14 @@ impl Legaliser<'_> {
         }
         for at in 0..line.reads().len() {
             let (read, lanes) = (line.reads[at], line.lanes_of(at));
-            let is_coordinate = samples(line.opcode) && at != 1;
-            let is_readable = match read.place.file() {
-                Some(File::Temporary | File::Texture) => true,
-                Some(File::Constant) if line.opcode == Opcode::SinCosWithSeries => at > 0,
-                Some(File::Constant) if matches!(line.opcode, Opcode::Dsx | Opcode::Dsy) => false,
-                _ => !(is_coordinate && self.limits.is_pixel_model_2()),
-            };
+            let is_unmodified = samples(line.opcode) || matches!(line.opcode, Opcode::Dsx | Opcode::Dsy);
+            let is_readable =
+                read.place.file().is_none_or(|file| self.limits.can_read(line.opcode, at, file));
             let is_legal = match line.wants_whole(at, self.limits) {
                 true => read.is_in_order(lanes) && read.modifier == Modifier::None,
                 false => line.lanes == 0 || self.limits.has_any_swizzle || read.is_plain(lanes),
             };
-            if !is_readable || !is_legal || is_coordinate && read.modifier != Modifier::None {
+            if !is_readable || !is_legal || is_unmodified && read.modifier != Modifier::None {
                 let moved = self.moved(read, lanes);
                 let same = (at..line.reads().len())
                     .filter(|&other| (line.reads[other], line.lanes_of(other)) == (read, lanes));
@@ -156,7 +171,7 @@ impl Legaliser<'_> {
 
     /// Copies registers of a kind to temporaries until the line names just one.
     fn share_port(&mut self, line: &mut Line, file: File) {
-        let named = line.sources(|place| place.file() == Some(file));
+        let named = line.sources(|place| place.file().map(port) == Some(file));
         if lane_count(named) < 2 || line.opcode == Opcode::SinCosWithSeries {
             return;
         }
@@ -166,11 +181,13 @@ impl Legaliser<'_> {
             let count = lanes_of(named).filter(|&other| line.reads[other].place == read.place).count();
             (self.known_copy(read.place).is_none(), count, read.components(line.lanes_of(at)).count_ones())
         });
-        let (kept, mut count) = (kept.map(|at| line.reads[at].place), 0);
+        // All that read a constant must take its absolute value, or none.
+        let form = |read: Read| (read.place, file == File::Constant && read.modifier >= Modifier::Absolute);
+        let (kept, mut count) = (kept.map(|at| form(line.reads[at])), 0);
         for at in lanes_of(named) {
             let read = line.reads[at];
-            count += usize::from(Some(read.place) == kept);
-            if Some(read.place) == kept && count <= self.limits.reads(file) {
+            count += usize::from(Some(form(read)) == kept);
+            if Some(form(read)) == kept && count <= self.limits.reads(file) {
                 continue;
             }
             let mask = read.components(line.lanes_of(at));

@@ -14,6 +14,7 @@ mod control;
 mod legalise;
 mod mapping;
 mod order;
+mod orders;
 mod select;
 mod table;
 mod varyings;
@@ -94,7 +95,7 @@ pub fn write(
 fn allow_partial_precision(instruction: &mut Instruction, limits: &Limits) {
     if let Some(destination) = &mut instruction.destination {
         destination.partial_precision = match instruction.opcode {
-            Opcode::Dcl => limits.has_partial_inputs(destination.register.file),
+            Opcode::Dcl => limits.has_input_modifiers(destination.register.file),
             opcode => !matches!(opcode, Opcode::Def | Opcode::DefI | Opcode::TexKill),
         };
     }
@@ -128,7 +129,24 @@ fn compile(
     }
     let mut program =
         Program { instructions: bindings.declarations(&code, limits), ..Program::new(limits.version) };
-    let registers = allocate::allocate(&code, limits, &mut program.instructions);
+    let declarations = program.instructions.len();
+    give_registers(&code, limits, false, &mut program).or_else(|fault| {
+        if fault.code != TOO_DEPENDENT {
+            return Err(fault);
+        }
+        program.instructions.truncate(declarations);
+        give_registers(&code, limits, true, &mut program).map_err(|_| fault)
+    })?;
+    Ok((program, bindings.mappings))
+}
+
+fn give_registers(
+    code: &code::Code,
+    limits: &Limits,
+    spreads: bool,
+    program: &mut Program<'_>,
+) -> Result<(), Diagnostic> {
+    let registers = allocate::allocate(code, limits, spreads, &mut program.instructions);
     if registers > limits.temporaries.into() {
         return Err(too_many(
             limits,
@@ -138,6 +156,5 @@ fn compile(
             limits.temporaries.into(),
         ));
     }
-    validate(&program, limits.profile)?;
-    Ok((program, bindings.mappings))
+    validate(program, limits.profile)
 }

@@ -61,6 +61,7 @@ pub(super) fn select(
         temps: Vec::with_capacity(live.len() + 8),
         literals: Vec::with_capacity(32),
         is_strict: function.strict,
+        has_booleans: false,
     };
     let (open, magnitudes) = (Vec::new(), Vec::new());
     let mut selector = Selector {
@@ -183,6 +184,12 @@ impl<'a> Selector<'a> {
         let known =
             self.magnitudes.iter().rev().take(8).find(|known| known.0 == read.place && mask & !known.1 == 0);
         let place = known.map(|known| known.2).unwrap_or_else(|| {
+            // Other components may be asked for later, and those that are not will go.
+            let mask = mask
+                | match read.place {
+                    Place::Temp(temp) => self.code.temps[usize::from(temp)].mask,
+                    _ => 0xf,
+                };
             let place = self.code.temp(mask);
             self.code.lines.push(match self.limits.version.major {
                 1 => Line::new(Opcode::Max, place, mask, &[whole, whole.negated()]),
@@ -382,7 +389,7 @@ impl<'a> Selector<'a> {
             && (data.modifier != Modifier::None
                 || !output.is_scalar && !data.is_in_order(mask) && !matches!(data.place, Place::Literal(_)))
         {
-            data = self.in_order(data, mask);
+            data = if output.is_scalar { self.in_order(data, 1).lane(0) } else { self.in_order(data, mask) };
         }
         self.code.lines.push(Line::new(Opcode::Mov, output.read.place, mask, &[data]));
     }

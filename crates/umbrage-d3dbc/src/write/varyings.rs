@@ -32,6 +32,7 @@ pub(super) fn varying(element: &Element, is_output: bool, number: &mut u32, limi
             (Usage::TexCoord, ..8) => (File::TexCoord, index, None),
             _ => return None,
         },
+        (false, _, false, _) if (usage?, index) == (Usage::PositionT, 0) => return None,
         (true, ..) if (usage?, index) == (Usage::Position, 0) => return None,
         _ => (
             if is_output { File::Output } else { File::Input },

@@ -40,6 +40,7 @@ pub(super) enum Next {
 pub(super) struct Snapshot {
     builder: Checkpoint,
     log: usize,
+    births: u32,
     labels: usize,
     stack: usize,
     references: usize,
@@ -148,6 +149,7 @@ impl Specialiser<'_> {
         Snapshot {
             builder: self.builder.checkpoint(),
             log: self.locals.log.len(),
+            births: self.locals.births,
             labels: self.labels.len(),
             stack: self.stack.len(),
             references: self.references.len(),
@@ -161,6 +163,7 @@ impl Specialiser<'_> {
         self.builder.roll_back(to.builder);
         self.labels.truncate(to.labels);
         self.undo(to.log);
+        self.locals.retire_since(to.births);
         self.stack.truncate(to.stack);
         self.references.truncate(to.references);
         self.warnings.truncate(to.warnings);

@@ -62,6 +62,14 @@ impl Specialiser<'_> {
         if op.is(vsir::Traits::READS_QUAD) {
             return self.slope(op, ty, start);
         }
+        if op == Op::RoundEven && self.options.is_legacy() {
+            self.map(ty, start, |m, [x]| {
+                let half = m.number(x, 0.5);
+                let raised = m.add(x, half);
+                m.op(Op::Floor, &[raised])
+            });
+            return Ok(());
+        }
         let divides = op == Op::Rcp && self.options.profile.model < Model::V5_0;
         self.map(ty, start, |m, [x]| {
             let one = divides.then(|| m.number(x, 1.0));
@@ -330,6 +338,20 @@ impl Specialiser<'_> {
     }
 
     fn any_or_all(&mut self, op: Op, ty: Numeric, start: usize) {
+        if op == Op::Or
+            && ty.scalar.lowered() == vsir::Scalar::Float
+            && ty.rows == 1
+            && self.options.without_integers().is_some()
+        {
+            // As in FXC, since booleans are dear there.
+            let (vector, math) =
+                (self.operand(vsir::Scalar::Float, start, ty.components()), &mut self.math(Scalar::Float));
+            let square = math.dot(vector, vector);
+            let zero = math.number(square, 0.0);
+            let result = math.less(zero, square);
+            self.stack.truncate(start);
+            return self.push(result);
+        }
         self.convert(ty.scalar, Scalar::Bool, start..self.stack.len(), ty.columns.into());
         let rows = (0..usize::from(ty.rows)).map(|row| start + row * usize::from(ty.columns));
         let rows: smallvec::SmallVec<[Operand; 4]> =

@@ -118,6 +118,44 @@ impl Specialiser<'_> {
         })
     }
 
+    /// Whether `rep` makes the test of such a loop.
+    pub(super) fn is_static(&mut self, count: Count) -> bool {
+        let before = self.snapshot();
+        let is_static = self.vector(count.limit).is_ok_and(|limit| {
+            limit.is_constant() || self.plain_uniform(limit, &[Scalar::Int, Scalar::Uint]).is_some()
+        });
+        self.restore(before);
+        is_static
+    }
+
+    /// A variable that is 0, and that the source does not name.
+    pub(super) fn new_counter(&mut self) -> u32 {
+        self.locals.sources.push(None);
+        let (counter, zero) = (
+            self.builder.function.add_variable(vsir::Variable::new(vsir::Type::INT, 1)),
+            self.builder.int(0),
+        );
+        self.set_counter(counter, zero);
+        counter
+    }
+
+    fn set_counter(&mut self, counter: u32, value: Operand) {
+        self.builder.emit(
+            Inst::new(Op::StoreVariable, vsir::Type::VOID).on(counter).masked(1),
+            &[Operand::NONE, value],
+        );
+    }
+
+    /// Says whether a counter is below `trips`, and adds 1 to it.
+    pub(super) fn count_trip(&mut self, counter: u32, trips: u32) -> Operand {
+        let made =
+            self.builder.emit(Inst::new(Op::LoadVariable, vsir::Type::INT).on(counter), &[Operand::NONE]);
+        let [one, trips] = [1, trips].map(|number| self.builder.int(number));
+        let next = self.builder.op(Op::IAdd, &[made, one]);
+        self.set_counter(counter, next);
+        self.builder.op(Op::ILt, &[made, trips])
+    }
+
     /// The test of such a loop, where `rep` can make it: against an `i` register, or a constant of at most 255.
     pub(super) fn counted_condition(&mut self, count: Count) -> Result<Operand> {
         let (counter, mut limit) = (self.vector(count.counter)?, self.vector(count.limit)?);

@@ -44,6 +44,8 @@ struct Local {
     memory: SmallVec<[[Option<u32>; 2]; 1]>,
     /// The rolled loops around its declaration.
     loops: u32,
+    /// How many lives had started before its own.
+    birth: u32,
     /// Whether paths may meet with different values in it, so that each must store its own.
     needs_flush: bool,
     is_listed: bool,
@@ -69,6 +71,7 @@ pub(super) struct Locals {
     /// What to take back when an open construct's arm ends.
     pub log: Vec<Undo>,
     pub is_logging: bool,
+    pub births: u32,
     pub rows: FxHashMap<TypeId, Rc<Rows>>,
     pub sources: Vec<Option<VariableId>>,
     /// For a slot that has been given an object, the only one that it has held. Where paths meet, it holds that or none.
@@ -151,6 +154,14 @@ impl Locals {
         self.locals[id.index()].ty
     }
 
+    /// Ends the lives that a walk started before it was taken back, since their values are gone.
+    pub(super) fn retire_since(&mut self, births: u32) {
+        for id in &self.listed {
+            let local = &mut self.locals[id.index()];
+            local.needs_flush &= local.birth < births;
+        }
+    }
+
     /// Ends a variable's life, so that nothing stores it any more.
     pub(super) fn retire(&mut self, id: LocalId) {
         self.locals[id.index()].needs_flush = false;
@@ -199,6 +210,7 @@ impl Specialiser<'_> {
                 slots,
                 memory,
                 loops: 0,
+                birth: 0,
                 needs_flush: false,
                 is_listed: false,
                 is_precise,
@@ -215,7 +227,8 @@ impl Specialiser<'_> {
             local.slots.clone().for_each(|slot| _ = self.locals.objects.remove(&slot));
         }
         local.memory.clear();
-        local.loops = self.rolled_loops;
+        (local.loops, local.birth) = (self.rolled_loops, self.locals.births);
+        self.locals.births += 1;
         // An array is stored ahead of any loop that might index it.
         local.needs_flush =
             is_written || (holds.arrays && lanes.iter().any(|lane| lane.constant().is_none()));

@@ -1,7 +1,7 @@
 //! Loops: whether to unroll them, and both ways to emit them.
 
 use umbrage_base::{Branching, Diagnostic, Stage, limits};
-use umbrage_vsir::{Flags, Op, Traits, analysis};
+use umbrage_vsir::{Flags, Inst, Op, Traits, analysis};
 
 use super::flow::{Next, Snapshot};
 use super::legacy::Count;
@@ -26,6 +26,8 @@ struct Loop {
     body: StmtId,
     /// Known only for Direct3D 9's profiles.
     count: Option<Count>,
+    /// If it is set, a counter of the loop's own takes the place of the condition.
+    trips: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,7 +44,8 @@ impl Specialiser<'_> {
         let StmtKind::Loop { hint, tests_first, condition, step, body } = self.module.stmts[id].kind else {
             return Ok(());
         };
-        let (mut shape, span) = (Loop { tests_first, condition, step, body, count: None }, self.span);
+        let (mut shape, span) =
+            (Loop { tests_first, condition, step, body, count: None, trips: None }, self.span);
         let scan = Scan::of(self.module, id);
         self.steps += scan.size / 2;
         let outer = self.targets;
@@ -77,7 +80,7 @@ impl Specialiser<'_> {
             self.at(span);
             let first = self.builder.function.insts.len();
             outcome = self.rolled(shape, &scan);
-            if outcome.is_ok() && self.has_divergent_gradients(first) {
+            if outcome.is_ok() && self.has_divergent_gradients(first, shape) {
                 outcome = self.keep_gradients_right(id, hint, shape, &scan, (block, start));
             }
             if let Err(Stop::NeedsConstant(cause)) = outcome {
@@ -139,13 +142,50 @@ impl Specialiser<'_> {
     }
 
     /// Whether the loop that was just emitted, from `first` on, takes a gradient when some of a quad may have left it.
-    fn has_divergent_gradients(&self, first: usize) -> bool {
+    fn has_divergent_gradients(&mut self, first: usize, shape: Loop) -> bool {
         let function = &self.builder.function;
         let mut insts = function.insts[first..].iter();
         let opener = insts
             .position(|inst| inst.op == Op::Loop)
             .filter(|_| insts.any(|inst| inst.op.is(Traits::READS_QUAD)));
-        opener.is_some_and(|opener| analysis::trips_vary(function, first + opener))
+        let Some(opener) = opener.map(|opener| first + opener) else { return false };
+        if self.options.direct3d_9.is_none() {
+            return analysis::trips_vary(function, opener);
+        }
+        // Direct3D 9 takes any `break` to part a quad.
+        self.exits(opener) != 1 || !shape.count.is_some_and(|count| self.is_static(count))
+    }
+
+    /// The jumps that leave the loop that was just emitted.
+    fn exits(&self, opener: usize) -> usize {
+        let leaves =
+            |inst: &&Inst| inst.op == Op::Return || inst.op == Op::Break && inst.target as usize <= opener;
+        self.builder.function.insts[opener..].iter().filter(leaves).count()
+    }
+
+    /// The trips of a loop whose condition and step alone show them, if `rep` can make so many.
+    fn constant_trips(&mut self, shape: Loop, scan: &Scan) -> Option<u32> {
+        let (condition, step) = shape
+            .condition
+            .zip(shape.step)
+            .filter(|_| shape.tests_first && !scan.leaves && !scan.dispatches)?;
+        let (before, body) = (self.snapshot(), Scan::of_statement(self.module, shape.body));
+        let mut count = || {
+            for trip in 0..=255 {
+                for (variable, components) in &body.written {
+                    self.forget_variable(*variable, components.clone()).ok()?;
+                }
+                let holds = self.condition(condition).ok()?;
+                if self.builder.as_splat(holds)? == 0 {
+                    return Some(trip);
+                }
+                self.effect(step).ok()?;
+            }
+            None
+        };
+        let trips = count();
+        self.restore(before);
+        trips.filter(|_| Scan::of_expression(self.module, condition).written.is_empty())
     }
 
     /// Unrolls such a loop if it can, as FXC does.
@@ -158,6 +198,14 @@ impl Specialiser<'_> {
         (block, start): (usize, Snapshot),
     ) -> Result {
         let span = self.module.stmts[id].span;
+        if self.options.direct3d_9.is_some() {
+            self.restore(start);
+            self.at(span);
+            let trips = self.constant_trips(shape, scan);
+            if trips.is_some() || hint == Hint::Loop {
+                return self.rolled(Loop { trips, ..shape }, scan);
+            }
+        }
         if hint != Hint::Loop {
             self.restore(start);
             self.at(span);
@@ -279,6 +327,7 @@ impl Specialiser<'_> {
     }
 
     fn rolled(&mut self, shape: Loop, scan: &Scan) -> Result {
+        let counter = shape.trips.map(|trips| (self.new_counter(), trips));
         let label = self.open(Op::Loop, Flags::empty(), &[])?;
         self.rolled_loops += 1;
         for (variable, components) in &scan.written {
@@ -292,6 +341,7 @@ impl Specialiser<'_> {
         self.targets.continues = Some(Next::Loop { label, step: shape.step, test });
         if let Some(condition) = shape.condition.filter(|_| shape.tests_first) {
             let condition = match shape.count {
+                _ if let Some((counter, trips)) = counter => self.count_trip(counter, trips),
                 Some(count) => self.counted_condition(count)?,
                 _ => self.condition(condition)?,
             };

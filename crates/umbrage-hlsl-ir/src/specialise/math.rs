@@ -178,7 +178,10 @@ impl Math<'_> {
             return self.divide_integers(Op::URem, a, b);
         }
         // The divisor takes the dividend's sign, as in FXC.
-        let product = self.mul(a, b);
+        let is_positive = !self.builder.function.strict
+            && b.scalar == vsir::Scalar::Float
+            && self.builder.as_splat(b).is_some_and(|bits| f32::from_bits(bits as u32) > 0.0);
+        let product = if is_positive { a } else { self.mul(a, b) };
         let differs = self.is_negative(product);
         let divisor = self.negate_if(differs, b);
         let quotient = self.div(a, divisor);

@@ -58,13 +58,16 @@ impl Scan {
     }
 
     pub(super) fn of_statement(module: &Module, id: StmtId) -> Self {
-        Scanner {
-            module,
-            scan: Self::default(),
-            work: smallvec::smallvec![Item::Stmt(id, false)],
-            called: SmallVec::new(),
-        }
-        .run()
+        Self::of_item(module, Item::Stmt(id, false))
+    }
+
+    pub(super) fn of_expression(module: &Module, id: ExprId) -> Self {
+        Self::of_item(module, Item::Expr(id))
+    }
+
+    fn of_item(module: &Module, item: Item) -> Self {
+        Scanner { module, scan: Self::default(), work: smallvec::smallvec![item], called: SmallVec::new() }
+            .run()
     }
 }
 

@@ -1,0 +1,75 @@
+//! Chooses registers so that dependent reads keep a low order. A register's level never falls, and all its components
+//! share it, so coordinates must stay apart from what came of earlier reads.
+
+use super::code::{Code, Line, Place};
+use crate::limits::{DEPENDENT_READS, Dependence, Limits, samples};
+use crate::token::Opcode;
+
+/// The level of a result of the last order of reads.
+const HIGHEST: u8 = DEPENDENT_READS + 1;
+
+pub(super) struct Orders {
+    /// For each temporary, its level if it shares no register, and the highest that the reads after it allow.
+    least: Vec<u8>,
+    most: Vec<u8>,
+    /// The temporary that each component of each register last held.
+    tenants: Vec<[usize; 4]>,
+    registers: usize,
+}
+
+impl Orders {
+    pub(super) fn of(code: &Code, limits: &Limits) -> Self {
+        let (mut least, mut most) = (vec![0u8; code.temps.len()], vec![HIGHEST; code.temps.len()]);
+        for line in &code.lines {
+            if let Place::Temp(to) = line.to {
+                let mut level = 0;
+                line.temps(|temp, _| level = level.max(least[temp]));
+                level = level.saturating_add(samples(line.opcode).into()).max(1);
+                least[usize::from(to)] = least[usize::from(to)].max(level);
+            }
+        }
+        for line in code.lines.iter().rev() {
+            let own = if let Place::Temp(to) = line.to { most[usize::from(to)] } else { HIGHEST };
+            let allowed = own.saturating_sub((samples(line.opcode) || line.opcode == Opcode::TexKill).into());
+            line.temps(|temp, _| most[temp] = most[temp].min(allowed));
+        }
+        Self { least, most, tenants: Vec::new(), registers: limits.temporaries.into() }
+    }
+
+    pub(super) fn settle(&mut self, temp: usize, register: usize, component: usize) {
+        self.tenants.resize(self.tenants.len().max(register + 1), [temp; 4]);
+        self.tenants[register][component] = temp;
+    }
+
+    /// The best of the homes that fit a temporary that `line` first writes. `taken` says which components of a register
+    /// are needed after that.
+    pub(super) fn best<T>(
+        &self,
+        homes: impl Iterator<Item = (usize, T)>,
+        temp: usize,
+        line: &Line,
+        dependence: &Dependence,
+        register_of: impl Fn(usize) -> Option<u16>,
+        taken: impl Fn(usize) -> [bool; 4],
+    ) -> Option<(usize, T)> {
+        let step = u8::from(samples(line.opcode));
+        let mut from = self.least[temp].saturating_sub(step);
+        line.temps(|source, _| {
+            from = from.max(register_of(source).map_or(0, |register| dependence.of(register)))
+        });
+        homes.min_by_key(|&(register, _)| {
+            let old = dependence.of(register as u16);
+            let new = old.max(from).saturating_add(step);
+            let tenants = self.tenants.get(register).into_iter().flatten().zip(taken(register));
+            let theirs = tenants.filter(|it| it.1).map(|it| self.most[*it.0]).min().unwrap_or(HIGHEST);
+            let matters = step != 0 || self.most[temp] < HIGHEST;
+            (
+                register >= self.registers,
+                new > self.most[temp].min(theirs),
+                theirs < HIGHEST && new > old,
+                if matters { old.saturating_sub(from) } else { 0 },
+                new - old,
+            )
+        })
+    }
+}
