@@ -32,6 +32,8 @@ pub(crate) struct Limits {
     pub has_any_swizzle: bool,
     pub has_gradients: bool,
     pub counts_dependent_reads: bool,
+    /// Whether the writer may use `lit` for a power, which is shorter in model 1 but less exact.
+    pub powers_by_lit: bool,
     /// How deep loops may be, and branches.
     pub nesting: [u8; 2],
 }
@@ -65,6 +67,7 @@ impl Limits {
             has_any_swizzle: !is_plain,
             has_gradients: profile.stage == Pixel && !is_plain,
             counts_dependent_reads: is_plain,
+            powers_by_lit: false,
             nesting,
         })
     }

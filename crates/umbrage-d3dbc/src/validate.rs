@@ -14,7 +14,7 @@ pub(crate) const NOT_IN_PROFILE: u16 = 4532;
 pub const TOO_MANY_TEMPORARIES: u16 = 4505;
 pub(crate) const TOO_MANY_REGISTERS: u16 = 4507;
 pub(crate) const TOO_DEPENDENT: u16 = 5426;
-const TOO_MANY_SLOTS: u16 = 5608;
+pub(crate) const TOO_MANY_SLOTS: u16 = 5608;
 
 /// Whether an error says that a shader needs more arithmetic slots or registers than its profile has.
 pub fn is_for_size(error: &Diagnostic) -> bool {

@@ -21,7 +21,7 @@ fn bytes(profile: &str, target: Target, source: &str) -> Vec<u8> {
 fn shader(profile: &str, body: &str) -> String {
     let result = if profile.starts_with("vs") { "SV_Position" } else { "SV_Target" };
     format!(
-        "float4 u, v, rows[6]; bool flag; int count; Texture2D image; SamplerState state;
+        "float4 u, v, rows[6]; bool flag, second; int count; Texture2D image; SamplerState state;
         static const float4 table[3] = {{ 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12 }};
         float4 main(float4 a : TEXCOORD0, float2 b : TEXCOORD1, float2 c : TEXCOORD2) : {result} {{ {body} return a; }}"
     )
@@ -95,6 +95,7 @@ fn loops_are_right() {
         &[WITH_BREAKS],
         &[
             "a = saturate(a); while (a.x < 4) { a.x += 0.75; if (a.x < b.x) continue; a.y += 1; if (a.y > 3) break; }",
+            "float t = a.x; if (!flag) for (int i = 0; i < count; i++) { t += i; if (b.x > u.x) continue; if (t > 2) break; } a.y += float2(t, a.z).y * float2(0, 1).y;",
             "a = saturate(a); do a += 0.5; while (a.x < 3 && a.y < 2.75);",
         ],
     );
@@ -361,7 +362,10 @@ fn a_loop_round_a_gradient_has_no_break() {
 fn a_boolean_register_can_choose_a_value() {
     assert_computes(
         &[WITH_COUNTS, WITH_BREAKS],
-        &["float4 t = u; [branch] if (flag) { for (int i = 0; i < count; i++) a *= 0.5; t = v; } a += t;"],
+        &[
+            "float4 t = u; [branch] if (flag) { for (int i = 0; i < count; i++) a *= 0.5; t = v; } a += t;",
+            "float4 t = u; [branch] if (flag) a *= a; [branch] if (second) { for (int i = 0; i < count; i++) a *= 0.5; t = v; } a += t;",
+        ],
     );
 }
 

@@ -14,8 +14,9 @@ const SINE_SERIES: [[f32; 4]; 2] =
 impl Selector<'_> {
     pub(super) fn arithmetic(&mut self, inst: &Inst, operands: &[Operand], lanes: u8) -> Read {
         let fused = match inst.op {
-            Op::Exp2 => self.power(operands[0], lanes),
+            Op::Exp2 if self.limits.powers_by_lit => self.specular_terms(operands[0], lanes),
             _ if self.limits.version.major == 1 => None,
+            Op::Exp2 => self.power(operands[0], lanes),
             Op::FMul => self.normalised(operands, lanes),
             Op::FMad => self.interpolated(operands, lanes),
             Op::FAdd if lanes == 1 && self.limits.version.is_pixel() => self.dot_and_sum(operands),
@@ -158,15 +159,27 @@ impl Selector<'_> {
                 factors[1 - at],
             ))
         })?;
-        if self.limits.version.major == 1 {
-            // A logarithm and a power take ten slots each, so as in FXC this is the specular term of `lit`.
-            let [base, exponent] = [base, exponent].map(|operand| self.read(operand, 1));
-            let factors = self.compose([base, base, Read::NOTHING, exponent], 0b1011);
-            return Some(self.across(Opcode::Lit, 0b100, 0b1011, &[factors]).lane(2));
-        }
         let base = Operand { modifier: Modifier::None, ..base };
         let sources = [self.read(base, 1), self.read(exponent, 1)];
         Some(self.each_lane(Opcode::Pow, 1, &sources))
+    }
+
+    /// The same for any lanes, as FXC has it in model 1, where a logarithm and a power take ten slots each.
+    fn specular_terms(&mut self, product: Operand, lanes: u8) -> Option<Read> {
+        let factors = self.parts(product, Op::FMul)?;
+        let (base, logarithm, exponent) = [0, 1]
+            .into_iter()
+            .find_map(|at| Some((self.parts(factors[at], Op::Log2)?[0], factors[at], factors[1 - at])))?;
+        let base = self
+            .read_through(base, logarithm, product.reads(lanes))
+            .pick([0, 1, 2, 3].map(|lane| product.swizzle.get(lane) as u8));
+        let (exponent, mut parts) = (self.read_through(exponent, product, lanes), [Read::NOTHING; 4]);
+        for lane in lanes_of(lanes) {
+            let source =
+                self.compose([base.lane(lane), base.lane(lane), Read::NOTHING, exponent.lane(lane)], 0b1011);
+            parts[lane] = self.across(Opcode::Lit, 0b100, 0b1011, &[source]).lane(2);
+        }
+        Some(self.compose(parts, lanes))
     }
 
     /// The cosine goes to x and the sine to y, so one instruction serves both.

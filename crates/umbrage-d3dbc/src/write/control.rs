@@ -32,6 +32,9 @@ pub(super) struct Exit {
 impl Selector<'_> {
     /// Gives the position to go on from.
     pub(super) fn control(&mut self, position: usize, inst: &Inst) -> usize {
+        if inst.op.is(Traits::OPENS) && self.live[position] == 0 {
+            return inst.target as usize + 1;
+        }
         let operands = self.function.operands(inst);
         self.origin = if inst.origin == 0 { self.origin } else { inst.origin };
         match (inst.op, self.open.last().copied()) {

@@ -85,17 +85,22 @@ impl Legaliser<'_> {
 
     /// Only `if` can read a `b` register, so it chooses the number that other instructions read.
     fn copy_booleans(&mut self, line: &mut Line, constants: &mut Constants) {
-        while let Some(at) = lanes_of(line.sources(|place| place.file() == Some(File::Boolean))).next() {
-            let (boolean, place) = (line.reads[at], self.code.temp(1));
-            let [zero, one] = [0f32, 1.0]
-                .map(|value| Line::new(Opcode::Mov, place, 1, &[self.code.literal([value.to_bits(); 4])]));
-            let test = Line::new(Opcode::If, Place::Nowhere, 0, &[Read::of(boolean.place)]).reading(0xf);
-            for mut own in [zero, test, one, Line::new(Opcode::EndIf, Place::Nowhere, 0, &[])] {
-                constants.place_literals(&mut own, self.code, self.limits);
-                self.push(own);
+        for at in 0..line.reads().len() {
+            let Place::Fixed(File::Boolean, row) = line.reads[at].place else { continue };
+            let components = line.reads[at].components(line.lanes_of(at));
+            let place = self.code.temp(components);
+            for component in lanes_of(components) {
+                let [zero, one] = [0f32, 1.0].map(|value| {
+                    Line::new(Opcode::Mov, place, 1 << component, &[self.code.literal([value.to_bits(); 4])])
+                });
+                let boolean = Read::of(Place::Fixed(File::Boolean, 4 * row + component as u16));
+                let test = Line::new(Opcode::If, Place::Nowhere, 0, &[boolean]).reading(0xf);
+                for mut own in [zero, test, one, Line::new(Opcode::EndIf, Place::Nowhere, 0, &[])] {
+                    constants.place_literals(&mut own, self.code, self.limits);
+                    self.push(own);
+                }
             }
-            let readers = line.reads_mut().iter_mut().filter(|read| read.place == boolean.place);
-            readers.for_each(|read| *read = Read { place, swizzle: [0; 4], ..*read });
+            line.reads[at].place = place;
         }
     }
 

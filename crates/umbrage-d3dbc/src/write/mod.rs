@@ -27,7 +27,7 @@ use umbrage_vsir::{Function, analysis};
 use self::bindings::Bindings;
 use crate::limits::Limits;
 use crate::token::{Comment, Instruction, Opcode, Program};
-use crate::validate::{TOO_DEPENDENT, TOO_MANY_REGISTERS, TOO_MANY_TEMPORARIES, too_many};
+use crate::validate::{TOO_DEPENDENT, TOO_MANY_REGISTERS, TOO_MANY_SLOTS, TOO_MANY_TEMPORARIES, too_many};
 use crate::{ConstantTable, Mappings, validate};
 
 /// How far a copy of a constant register is kept for others to use, unless registers run out.
@@ -59,9 +59,15 @@ pub fn write(
     };
     let (interface, live) = (&program.interface, analysis::live_lanes(function));
     let attempt = |order: &[usize], reach| {
-        let with = |are_scarce| compile(function, &live, interface, &limits, order, reach, are_scarce);
-        with(false).or_else(|fault| {
-            if fault.code == TOO_MANY_REGISTERS { with(true).map_err(|_| fault) } else { Err(fault) }
+        let with = |limits: &Limits, are_scarce| {
+            compile(function, &live, interface, limits, order, reach, are_scarce)
+        };
+        with(&limits, false).or_else(|fault| match fault.code {
+            TOO_MANY_REGISTERS => with(&limits, true).map_err(|_| fault),
+            TOO_MANY_SLOTS if limits.version.major == 1 => {
+                with(&Limits { powers_by_lit: true, ..limits }, false)
+            }
+            _ => Err(fault),
         })
     };
     let (mut out, mappings) = attempt(&[], COPY_REACH).or_else(|fault| {
