@@ -390,3 +390,13 @@ fn an_error_in_an_unrolled_call_is_reported() {
             return a; }";
     assert_eq!(compile("ps_3_0", Target::Dxbc, source).diagnostics[0].code, 3535);
 }
+
+#[test]
+fn a_pair_that_names_a_register_comes_first() {
+    let source = "SamplerState state; Texture2D free, bound : register(t3);
+        float4 main(float2 p : TEXCOORD) : COLOR { return free.Sample(state, p) + bound.Sample(state, p); }";
+    let listing = umbrage::list(&bytes("ps_3_0", Target::Dxbc, source), &Default::default()).unwrap();
+    assert!(
+        listing.split_whitespace().collect::<Vec<_>>().windows(2).any(|row| row == ["state+bound", "s0"])
+    );
+}

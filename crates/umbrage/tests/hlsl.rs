@@ -535,3 +535,29 @@ fn only_a_bare_half_is_refused_as_a_uniform() {
         assert_eq!(compile("ps_4_0", Target::Dxbc, &source).diagnostics.first().map(|it| it.code), code);
     }
 }
+
+fn interface(profile: &str, source: &str) -> umbrage_interface::Interface {
+    Shader::parse(&bytes(profile, Target::Dxbc, source)).unwrap().interface
+}
+
+#[test]
+fn arrays_of_resources_are_ordered_as_declared_and_overlap_as_used() {
+    let source = "SamplerState one, three[3]; Texture2D a[2] : register(t4), b[2] : register(t5);
+        float4 main(float2 p : P) : SV_Target { return a[0].Sample(one, p) + b[0].Sample(three[0], p); }";
+    let resources = interface("ps_5_0", source).resources;
+    let registers = Vec::from_iter(resources.iter().map(|it| (&*it.name, it.register)));
+    assert_eq!(registers, [("three[0]", 0), ("one", 1), ("a[0]", 4), ("b[0]", 5)]);
+    assert_eq!(compile("ps_5_0", Target::Dxbc, &source.replace("a[0]", "a[1]")).diagnostics[0].code, 4500);
+}
+
+#[test]
+fn an_array_of_textures_that_chooses_a_register_comes_before_free_globals() {
+    for (globals, offset) in [
+        ("float first; Texture2D t[2]; float last;", 16),
+        ("float first; Texture2D t[2] : register(t1); float last;", 4),
+        ("float last; float first : register(c2); Texture2D t[2] : register(t1);", 48),
+    ] {
+        let source = format!("{globals} float4 main() : SV_Target {{ return first + last; }}");
+        assert_eq!(interface("ps_5_0", &source).buffers[0].variables[1].offset, offset, "{globals}");
+    }
+}

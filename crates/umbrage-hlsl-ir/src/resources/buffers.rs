@@ -45,10 +45,16 @@ impl Buffers {
         }
         buffers.places = vec![(0, 0); uniforms.iter().max().map_or(0, |last| last.index() + 1)];
         let mut after_empty = Vec::new();
+        // Globals that choose a register of any class are laid out before the others.
+        let mut choices_end_with_empty = false;
         for (position, &variable) in uniforms.iter().enumerate() {
             let declared = &module.variables[variable];
             if !module.types.holds(declared.ty).numbers {
-                after_empty.extend(Some(declared.storage).filter(|_| !module.types.is_object(declared.ty)));
+                match declared.storage {
+                    _ if module.types.is_object(declared.ty) => {}
+                    Storage::Uniform(None) if !declared.registers.is_empty() => choices_end_with_empty = true,
+                    storage => after_empty.push(storage),
+                }
                 continue;
             }
             if options.is_legacy() {
@@ -106,6 +112,12 @@ impl Buffers {
                 starts_row,
             };
             buffers.members[buffer].push(member);
+            choices_end_with_empty &= buffer != 0 || chosen.is_none();
+        }
+        if choices_end_with_empty
+            && let Some(first) = buffers.members[0].iter_mut().find(|it| !it.is_user_packed)
+        {
+            first.starts_row = true;
         }
         for (buffer, members) in
             buffers.members.iter_mut().enumerate().filter(|(_, members)| !members.is_empty())

@@ -2,7 +2,7 @@
 //!
 //! A variable takes registers in each set that it is read from, as far as the last that is read. Chosen registers are
 //! kept free even if unused. The other variables take the first gap in turn: longest first, then samplers that
-//! are paired with a texture, then as declared.
+//! are paired with a texture, then as declared. Of pairs, those whose sampler or texture names a register lead.
 
 use umbrage_base::{Diagnostic, Span};
 use umbrage_interface::{self as interface, BufferKind, Resource, ResourceFlags, ResourceKind};
@@ -303,7 +303,14 @@ impl Resources {
         let mut order: Vec<usize> = (0..runs.len()).filter(|&at| !runs[at].is_chosen).collect();
         order.sort_unstable_by_key(|&at| {
             let Run { used, variable, texture, .. } = runs[at];
-            (!used, texture.is_none(), variable, texture.map(|pair| pair.0.variable), at)
+            let rank = |variable: VariableId| (module.variables[variable].registers.is_empty(), variable);
+            (
+                !used,
+                texture.is_none(),
+                texture.map(|pair| (rank(variable), rank(pair.0.variable))),
+                variable,
+                at,
+            )
         });
         for at in order {
             let (Run { set, used, .. }, mut first) = (runs[at], 0);

@@ -3,7 +3,8 @@
 //! A variable's objects of one class take a run of registers; its samplers take one only as far as the last that is
 //! used. Before model 5.1, chosen runs are kept free even if unused. The other runs take the first gap in turn: the
 //! textures of `tex2D` and its kin, longest first; texture buffers; and then variables in the order of the source,
-//! but longer runs of samplers first. In model 5.1, runs go by the first element that is used, and then by the source, with texture buffers after single textures.
+//! but longer arrays of samplers first. In model 5.1, runs go by the first element that is used, and then by the source,
+//! with texture buffers last.
 
 use smallvec::SmallVec;
 use umbrage_base::{Diagnostic, List, Model, Span};
@@ -208,7 +209,7 @@ impl Resources {
         }
         let mut order = Vec::with_capacity(claims.len());
         for (at, claim) in claims.iter_mut().enumerate() {
-            let Some(extent) = claim.extent else { continue };
+            let (Some(extent), declared) = (claim.extent, claim.count) else { continue };
             if !is_ranged
                 && (claim.class == RegisterClass::Sampler || matches!(claim.owner, Owner::Combined(_)))
                 && (!claim.is_chosen || claim.count == 0)
@@ -219,9 +220,9 @@ impl Resources {
             order.push(match claim.owner {
                 _ if claim.class == RegisterClass::ConstantBuffer => (0, position, at),
                 Owner::Combined(_) => (0, (usize::MAX - claim.count as usize, 0), at),
-                Owner::Buffer(_) if is_ranged => (2, position, at),
+                Owner::Buffer(_) if is_ranged => (u32::MAX, position, at),
                 _ if is_ranged => (extent.first.saturating_add(1), position, at),
-                _ if claim.class == RegisterClass::Sampler => (u32::MAX - claim.count, position, at),
+                _ if claim.class == RegisterClass::Sampler => (u32::MAX - declared, position, at),
                 owner => (1 + u32::from(!matches!(owner, Owner::Buffer(_))), position, at),
             });
         }
@@ -273,19 +274,23 @@ impl Resources {
                 format!("views share registers with render targets, so the first free one is u{targets}");
             return Err(Diagnostic::error(4509, claim.span, message).into());
         }
-        let overlaps = |other: &&Claim| {
-            let shares = other.extent.is_some()
-                && other.owner != claim.owner
-                && (other.class, other.space) == (claim.class, claim.space);
-            shares && other.first.is_some_and(|start| start < claim.end() && first < other.end())
+        // Before model 5.1, each element is a resource of its own.
+        let taken = |claim: &Claim| {
+            let (first, extent) = claim.first.zip(claim.extent)?;
+            let used =
+                first.saturating_add(extent.first)..first.saturating_add(extent.last).saturating_add(1);
+            Some(if self.options.profile.model < Model::V5_1 { used } else { first..claim.end() })
         };
-        claims.iter().find(overlaps).map_or(Ok(()), |other| {
-            let message = format!(
-                "two resources that are used share register {}{}",
-                claim.class,
-                first.max(other.first.unwrap_or(0))
-            );
-            Err(Diagnostic::error(4500, other.span, message).with_label(claim.span, "the other").into())
+        let own = taken(claim).unwrap_or_default();
+        let shared = |other: &Claim| {
+            let is_rival =
+                other.owner != claim.owner && (other.class, other.space) == (claim.class, claim.space);
+            let both = taken(other).map(|it| it.start.max(own.start)..it.end.min(own.end));
+            Some((other.span, both.filter(|both| is_rival && !both.is_empty())?.start))
+        };
+        claims.iter().find_map(shared).map_or(Ok(()), |(span, register)| {
+            let message = format!("two resources that are used share register {}{register}", claim.class);
+            Err(Diagnostic::error(4500, span, message).with_label(claim.span, "the other").into())
         })
     }
 }
