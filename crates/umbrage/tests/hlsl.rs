@@ -561,3 +561,10 @@ fn an_array_of_textures_that_chooses_a_register_comes_before_free_globals() {
         assert_eq!(interface("ps_5_0", &source).buffers[0].variables[1].offset, offset, "{globals}");
     }
 }
+
+#[test]
+fn a_listing_counts_the_objects_of_a_struct() {
+    let source = "struct { float a; Texture2D t[2]; SamplerState s; } v;
+        float4 main() : SV_Target { return v.t[1].Sample(v.s, v.a); }";
+    assert!(listing(&bytes("ps_5_0", Target::Dxbc, source)).contains("// Textures:  t0-t1, Sampler: s0"));
+}

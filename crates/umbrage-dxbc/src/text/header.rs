@@ -95,13 +95,13 @@ fn buffer(out: &mut String, buffer: &Buffer) -> Result {
             out.padded(variable.offset, 4).text(" Size: ").padded(variable.size, 5);
         }
         out.push_str(if variable.used { "\n" } else { " [unused]\n" });
-        let range = |what, letter, (first, count): (u32, u32)| match count {
-            0 | 1 => format!("{what}{letter}{first}"),
-            _ => format!("{what}{letter}{first}-{letter}{}", first.wrapping_add(count - 1)),
+        let range = |[one, many]: [&str; 2], letter, (first, count): (u32, u32)| match count {
+            0 | 1 => format!("{one}{letter}{first}"),
+            _ => format!("{many}{letter}{first}-{letter}{}", first.wrapping_add(count - 1)),
         };
         let objects = [
-            variable.textures.map(|one| range("Texture:   ", 't', one)),
-            variable.samplers.map(|one| range("Sampler: ", 's', one)),
+            variable.textures.map(|run| range(["Texture:   ", "Textures:  "], 't', run)),
+            variable.samplers.map(|run| range(["Sampler: ", "Samplers: "], 's', run)),
         ];
         if objects != [None, None] {
             writeln!(out, "{:40}// {}", "", objects.into_iter().flatten().collect::<Vec<_>>().join(", "))?;
