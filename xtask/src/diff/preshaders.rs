@@ -67,13 +67,18 @@ pub(super) fn defined(
     shaders.into_iter().zip(preshaders).map(define).collect()
 }
 
-/// Numbers from 0.25 to 1.25, or else 0 and 1, that depend on the name.
+/// Floats from 0.25 to 1.25, integers from 1 to 4, or else 0 and 1, that depend on the name.
 fn words(constant: &Constant, seed: u64) -> Vec<u32> {
     let word = |position| {
         let mut hasher = DefaultHasher::new();
         (&constant.name, position, seed).hash(&mut hasher);
         let number = (hasher.finish() % 256) as f32 / 256.0;
-        if constant.ty.base == Base::Float { number + 0.25 } else { number.round() }.to_bits()
+        let number = match constant.ty.base {
+            Base::Float => number + 0.25,
+            Base::Int => (4.0 * number).floor() + 1.0,
+            _ => number.round(),
+        };
+        number.to_bits()
     };
     (0..4 * u32::from(constant.count)).map(word).collect()
 }

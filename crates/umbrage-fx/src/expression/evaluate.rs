@@ -49,8 +49,12 @@ impl Expression {
             })
         };
         let lanes = 0..u32::from(instruction.lanes);
-        if instruction.operation == Operation::Dot {
-            let products = lanes.map(|lane| f32::from_bits(read(0, lane)) * f32::from_bits(read(1, lane)));
+        if matches!(instruction.operation, Operation::Dot | Operation::DotOfScalars) {
+            // The first half of the sources is one vector, and the second the other.
+            let half = instruction.sources.len() / 2;
+            let places = (0..half).flat_map(|at| lanes.clone().map(move |lane| (at, lane)));
+            let products = places
+                .map(|(at, lane)| f32::from_bits(read(at, lane)) * f32::from_bits(read(half + at, lane)));
             return Some(vec![products.sum::<f32>().to_bits()]);
         }
         let lane = |lane| {

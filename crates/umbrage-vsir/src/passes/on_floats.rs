@@ -231,7 +231,9 @@ impl OnFloats<'_> {
             (exact, load.offset) = (rest, load.offset + term as u32);
         }
         let exact = self.operand(exact);
-        let floors = self.floor(exact);
+        // In model 1, the move to the address register rounds down.
+        let is_rounded = factor == 1 && self.target.is_some_and(|profile| profile.model < Model::V2_0);
+        let floors = if is_rounded { exact } else { self.floor(exact) };
         let floor = self.rewriter.builder.swizzle(floors, [whole.swizzle.get(0)]);
         self.with(Op::FMul, floor, factor as i32 as f32)
     }
