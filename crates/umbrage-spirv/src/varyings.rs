@@ -81,8 +81,9 @@ fn builtin_of(stage: Stage, signature: Signature, element: &Element) -> Option<(
         }
         IsFrontFace if is_pixel => (BuiltIn::FrontFacing, Option::None),
         SampleIndex if is_pixel => (BuiltIn::SampleId, Option::None),
-        QuadEdgeFactor | TriangleEdgeFactor => (BuiltIn::TessLevelOuter, Some(element.index)),
-        QuadInsideFactor | TriangleInsideFactor => (BuiltIn::TessLevelInner, Some(element.index)),
+        // A damaged signature must not make an access past the array.
+        QuadEdgeFactor | TriangleEdgeFactor => (BuiltIn::TessLevelOuter, Some(element.index.min(3))),
+        QuadInsideFactor | TriangleInsideFactor => (BuiltIn::TessLevelInner, Some(element.index.min(1))),
         LineDensityFactor => (BuiltIn::TessLevelOuter, Some(0)),
         LineDetailFactor => (BuiltIn::TessLevelOuter, Some(1)),
         Depth | DepthGreaterEqual | DepthLessEqual => (BuiltIn::FragDepth, Option::None),

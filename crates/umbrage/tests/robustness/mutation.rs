@@ -105,3 +105,16 @@ fn effects() {
 fn vsir_text() {
     survives("vsir", readers::vsir, &compiled(Target::Vsir));
 }
+
+#[test]
+fn a_tessellation_factor_with_the_last_index() {
+    let hull_shaders = compiled(Target::Dxbc).into_iter().filter_map(|code| {
+        let chunk = code.windows(4).position(|name| name == b"PCSG")?;
+        Some((code, chunk))
+    });
+    let damaged = hull_shaders.map(|(mut code, chunk)| {
+        code[chunk + 20..][..4].fill(0xff);
+        readers::byte_code(&code);
+    });
+    assert_ne!(damaged.count(), 0);
+}
