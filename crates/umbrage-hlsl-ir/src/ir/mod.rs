@@ -5,6 +5,7 @@ mod classes;
 mod code;
 mod intrinsics;
 mod module;
+mod numeric;
 mod types;
 
 pub use code::{
@@ -15,7 +16,7 @@ pub use module::{
     Buffer, BufferId, EntryAttributes, Function, FunctionId, Modifiers, Module, Register, Semantic, Storage,
     Variable, VariableId, Varying, VulkanAttributes,
 };
+pub use numeric::{Numeric, Scalar, Shape};
 pub use types::{
-    Access, Field, Normalisation, Numeric, Object, ObjectKind, Scalar, Shape, Struct, StructId, StructKind,
-    Type, TypeId, Types,
+    Access, Field, Normalisation, Object, ObjectKind, Struct, StructId, StructKind, Type, TypeId, Types,
 };

@@ -4,11 +4,13 @@
 //! casts and swizzles emit nothing. What it does emit is in VSIR's opcodes. A variable appears there, as loads and
 //! stores, only where paths meet or an index is not constant.
 
+mod access;
 mod arithmetic;
 mod buffers;
 mod call;
 mod convert;
 mod copies;
+mod deref;
 mod dispatch;
 mod expr;
 mod flow;

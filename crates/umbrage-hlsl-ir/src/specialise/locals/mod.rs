@@ -1,4 +1,6 @@
-//! What the walk knows of each scalar of each variable, and the loads and stores that stand in when it does not.
+//! What the walk knows of each scalar of each variable. `memory` stands in where it does not know.
+
+mod memory;
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -6,10 +8,9 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use umbrage_base::Handle;
-use umbrage_vsir::{self as vsir, Flags, Inst, Lane, Op, Operand};
+use umbrage_vsir::{Flags, Inst, Lane, Op, Operand};
 
 use super::buffers::UNKNOWN_OBJECT;
-use super::place::Index;
 use super::rows::{Component, Rows};
 use super::{Fault, Result, Specialiser};
 use crate::{Modifiers, Scalar, TypeId, VariableId};
@@ -408,151 +409,5 @@ impl Specialiser<'_> {
         }
         self.store_rows(id, &rows, &parts, Operand::NONE);
         Ok(())
-    }
-
-    fn store_rows(&mut self, id: LocalId, rows: &Rows, parts: &[(Component, Lane)], index: Operand) {
-        for row in parts.chunk_by(|(a, _), (b, _)| (a.segment, a.row) == (b.segment, b.row)) {
-            let Component { scalar: Some(scalar), segment, row: offset, .. } = row[0].0 else { continue };
-            let (mut lanes, mut mask) = ([Lane::ZERO; 4], 0);
-            for &(component, lane) in row {
-                (lanes[usize::from(component.lane)], mask) = (lane, mask | 1 << component.lane);
-            }
-            let lanes: SmallVec<[Lane; 4]> = vsir::lanes_of(mask).map(|lane| lanes[lane]).collect();
-            let value = self.builder.gather(scalar.lowered(), &lanes);
-            let value = self.encode(value, rows.segments[segment as usize].variable.row.scalar);
-            let mask = if scalar == Scalar::Double { 3 } else { mask };
-            let store = Inst::new(Op::StoreVariable, vsir::Type::VOID).on(self.memory(id, rows, segment));
-            self.builder.emit(store.at(offset).masked(mask), &[index, value]);
-        }
-    }
-
-    fn memory(&mut self, id: LocalId, rows: &Rows, segment: u32) -> u32 {
-        let local = &mut self.locals.locals[id.index()];
-        local.memory.resize(rows.segments.len(), [None; 2]);
-        *local.memory[segment as usize][0].get_or_insert_with(|| {
-            self.locals.sources.push(local.source);
-            self.builder.function.add_variable(rows.segments[segment as usize].variable.clone())
-        })
-    }
-
-    /// A constant table with what a segment holds now, if that is all constant.
-    fn table(&mut self, id: LocalId, rows: &Rows, segment: u32) -> Option<u32> {
-        let local = &mut self.locals.locals[id.index()];
-        local.memory.resize(rows.segments.len(), [None; 2]);
-        let (first, is_fixed, known) =
-            (local.slots.start, !local.needs_flush, local.memory[segment as usize][1]);
-        if is_fixed && known.is_some() {
-            return known;
-        }
-        let (components, variable) =
-            (rows.segments[segment as usize].components(), &rows.segments[segment as usize].variable);
-        let width = usize::from(variable.row.lanes);
-        let constant =
-            |slot: &Slot| matches!(slot, Slot::Clean(Lane::Constant(_)) | Slot::Dirty(Lane::Constant(_)));
-        if !components.clone().all(|at| constant(&self.locals.slots[first + at])) {
-            return None;
-        }
-        let mut table = vec![0; variable.rows as usize * width];
-        for at in components {
-            let (Slot::Clean(lane) | Slot::Dirty(lane)) = self.locals.slots[first + at] else { return None };
-            let Component { scalar, lane: column, row, .. } = rows.components[at];
-            let (bits, cell) = (lane.constant()?, row as usize * width + usize::from(column));
-            match scalar?.lowered() {
-                vsir::Scalar::Double => (table[cell], table[cell + 1]) = (bits & 0xffff_ffff, bits >> 32),
-                _ => table[cell] = bits,
-            }
-        }
-        let variable = vsir::Variable { table: Some(table), ..variable.clone() };
-        let same = self.builder.function.variables.iter().position(|other| *other == variable);
-        let index = same.map(|index| index as u32).unwrap_or_else(|| {
-            self.locals.sources.push(None);
-            self.builder.function.add_variable(variable)
-        });
-        self.locals.locals[id.index()].memory[segment as usize][1] = Some(index);
-        Some(index)
-    }
-
-    fn load_row(&mut self, variable: u32, row: u32, index: Operand) -> Operand {
-        let vsir::Variable { row: ty, precision, .. } = self.builder.function.variables[variable as usize];
-        self.builder
-            .emit(Inst::new(Op::LoadVariable, ty).on(variable).at(row).at_precision(precision), &[index])
-    }
-
-    /// The rows that a place's indices add, in the segment of the component `at`.
-    fn indexed_row(&mut self, rows: &Rows, at: usize, last_index: Option<u32>) -> Operand {
-        let (mut sum, mut next) = (Operand::NONE, last_index);
-        while let Some(Index { value, stride, earlier }) = next.map(|index| self.indices[index as usize]) {
-            let step = rows
-                .components
-                .get(at + stride)
-                .map_or(0, |later| later.row.wrapping_sub(rows.components[at].row));
-            (sum, next) = (self.scaled_sum(sum, value, step), earlier);
-        }
-        sum
-    }
-
-    /// Pushes components of an array, which are named as if each index that is not constant were 0.
-    pub(super) fn read_indexed(
-        &mut self,
-        id: LocalId,
-        components: &[usize],
-        last_index: Option<u32>,
-    ) -> Result {
-        let rows = self.rows(self.locals.locals[id.index()].ty)?;
-        for same in components.chunk_by(|&a, &b| rows.components[a].segment == rows.components[b].segment) {
-            let segment = self.indexed_segment(&rows, same[0])?;
-            let variable = match self.table(id, &rows, segment) {
-                Some(table) => table,
-                None => {
-                    self.flush_components(id, rows.segments[segment as usize].components())?;
-                    self.memory(id, &rows, segment)
-                }
-            };
-            let index = self.indexed_row(&rows, same[0], last_index);
-            for row in same.chunk_by(|&a, &b| rows.components[a].row == rows.components[b].row) {
-                let value = self.load_row(variable, rows.components[row[0]].row, index);
-                for component in row.iter().map(|&at| rows.components[at]) {
-                    let lane =
-                        self.decode(value, component.lane.into(), component.scalar.unwrap_or(Scalar::Uint));
-                    self.stack.push(lane);
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Stores the components from `start` on the stack likewise.
-    pub(super) fn write_indexed(
-        &mut self,
-        id: LocalId,
-        components: &[usize],
-        last_index: Option<u32>,
-        mut start: usize,
-    ) -> Result {
-        let rows = self.rows(self.locals.locals[id.index()].ty)?;
-        let first = self.locals.locals[id.index()].slots.start;
-        self.locals.locals[id.index()].needs_flush = true;
-        for same in components.chunk_by(|&a, &b| rows.components[a].segment == rows.components[b].segment) {
-            let segment = &rows.segments[self.indexed_segment(&rows, same[0])? as usize];
-            self.flush_components(id, segment.components())?;
-            let parts: SmallVec<[_; 16]> =
-                same.iter().map(|&at| rows.components[at]).zip(self.stack[start..].iter().copied()).collect();
-            let index = self.indexed_row(&rows, same[0], last_index);
-            self.store_rows(id, &rows, &parts, index);
-            start += same.len();
-            for at in segment.components() {
-                if self.locals.slots[first + at] != Slot::InMemory {
-                    self.locals.set(id, first + at, Slot::InMemory, true);
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn indexed_segment(&self, rows: &Rows, component: usize) -> Result<u32> {
-        let Component { scalar, segment, .. } = rows.components[component];
-        scalar
-            .map(|_| segment)
-            .ok_or_else(|| self.needs_constant(3512, "the index of an array of objects must be constant"))
     }
 }

@@ -1,0 +1,128 @@
+//! Scalars, vectors and matrices.
+
+use umbrage_interface::Precision;
+
+umbrage_base::named_enum! {
+    pub enum Scalar {
+        Bool = "bool",
+        /// Of a literal with no suffix, and of arithmetic on such literals alone. It holds an int. A literal type
+        /// never belongs to a value that is known only at run time, such as `c ? 1 : 2` or a variable's.
+        LiteralInt = "literal int",
+        Min12Int = "min12int",
+        Min16Int = "min16int",
+        Min16Uint = "min16uint",
+        Int = "int",
+        Uint = "uint",
+        /// Likewise; it holds a double.
+        LiteralFloat = "literal float",
+        Min10Float = "min10float",
+        Min16Float = "min16float",
+        Half = "half",
+        Float = "float",
+        Double = "double",
+    }
+}
+
+impl Scalar {
+    pub const fn is_float(self) -> bool {
+        self as u8 >= Self::LiteralFloat as u8
+    }
+
+    pub const fn is_unsigned(self) -> bool {
+        matches!(self, Self::Min16Uint | Self::Uint)
+    }
+
+    pub const fn is_literal(self) -> bool {
+        matches!(self, Self::LiteralInt | Self::LiteralFloat)
+    }
+
+    /// What VSIR computes it as.
+    pub(crate) const fn lowered(self) -> umbrage_vsir::Scalar {
+        use umbrage_vsir::Scalar::*;
+        match self {
+            Self::Bool => Bool,
+            Self::LiteralInt | Self::Min12Int | Self::Min16Int | Self::Min16Uint | Self::Int | Self::Uint => {
+                Int
+            }
+            Self::Min10Float | Self::Min16Float | Self::Half | Self::Float => Float,
+            Self::LiteralFloat | Self::Double => Double,
+        }
+    }
+
+    pub const fn precision(self) -> Precision {
+        match self {
+            Self::Min12Int | Self::Min16Int => Precision::Int16,
+            Self::Min16Uint => Precision::Uint16,
+            Self::Min10Float => Precision::Float10,
+            Self::Min16Float => Precision::Float16,
+            _ => Precision::Full,
+        }
+    }
+}
+
+/// A matrix's majority changes only its layout in buffers and signatures. Wherever a matrix is wanted, one of
+/// either majority will do with no cast.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Shape {
+    Scalar,
+    Vector,
+    ColumnMajor,
+    RowMajor,
+}
+
+/// A scalar, a vector (of one row) or a matrix. Its components are counted row by row, whatever its majority.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Numeric {
+    pub scalar: Scalar,
+    pub shape: Shape,
+    pub rows: u8,
+    pub columns: u8,
+}
+
+impl Numeric {
+    pub const fn scalar(scalar: Scalar) -> Self {
+        Self { scalar, shape: Shape::Scalar, rows: 1, columns: 1 }
+    }
+
+    pub const fn vector(scalar: Scalar, columns: u8) -> Self {
+        Self { scalar, shape: Shape::Vector, rows: 1, columns }
+    }
+
+    /// A column-major matrix.
+    pub const fn matrix(scalar: Scalar, rows: u8, columns: u8) -> Self {
+        Self { scalar, shape: Shape::ColumnMajor, rows, columns }
+    }
+
+    #[must_use]
+    pub const fn with_scalar(self, scalar: Scalar) -> Self {
+        Self { scalar, ..self }
+    }
+
+    pub const fn is_matrix(self) -> bool {
+        matches!(self.shape, Shape::ColumnMajor | Shape::RowMajor)
+    }
+
+    pub const fn components(self) -> usize {
+        self.rows as usize * self.columns as usize
+    }
+
+    /// As HLSL spells it.
+    pub fn spelling(self) -> &'static str {
+        /// The name of each matrix, which starts with that of a vector and a scalar.
+        static MATRICES: [[u8; 16]; 16 * Scalar::ALL.len()] = {
+            let (mut names, mut at) = ([[0; 16]; _], 0);
+            while at < names.len() {
+                let scalar = Scalar::ALL[at / 16].name().as_bytes();
+                let (head, size) = names[at].split_at_mut(scalar.len());
+                head.copy_from_slice(scalar);
+                (size[0], size[1], size[2]) = (b'1' + at as u8 / 4 % 4, b'x', b'1' + at as u8 % 4);
+                at += 1;
+            }
+            names
+        };
+        let first = if self.is_matrix() { self.rows } else { self.columns };
+        let matrix = &MATRICES[16 * self.scalar as usize + usize::from(4 * (first - 1) + self.columns - 1)];
+        str::from_utf8(&matrix[..self.scalar.name().len() + [0, 1, 3, 3][self.shape as usize]])
+            .unwrap_or_default()
+    }
+}
