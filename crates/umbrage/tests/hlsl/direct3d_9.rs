@@ -1,21 +1,11 @@
 //! HLSL for models 1 to 3 and level 9: values, registers, and what does not fit.
 
-#![cfg(feature = "cli")]
-
-use umbrage::{Compilation, NoIncludes, Options, Source, Target};
+use umbrage::{NoIncludes, Options, Source, Target};
 use umbrage_d3dbc::ConstantTable;
 use umbrage_d3dbc::token::Program;
 use umbrage_diff::Verdict;
 
-fn compile<'a>(profile: &str, target: Target, source: &'a str) -> Compilation<'a> {
-    let options = Options::new(profile.parse().unwrap(), target);
-    umbrage::compile(Source::new("test.hlsl", source), &options, &mut NoIncludes)
-}
-
-fn bytes(profile: &str, target: Target, source: &str) -> Vec<u8> {
-    let compilation = compile(profile, target, source);
-    compilation.output.unwrap_or_else(|| panic!("{profile} {source}: {:?}", compilation.diagnostics)).bytes
-}
+use crate::{bytes, compile};
 
 /// A shader of either stage round some statements, which turn `a` into the result.
 fn shader(profile: &str, body: &str) -> String {

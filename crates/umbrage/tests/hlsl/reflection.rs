@@ -1,0 +1,136 @@
+//! The names, layouts and registers of an interface.
+
+use umbrage::Target;
+use umbrage_dxbc::Shader;
+
+use crate::{assert_computes, bytes, compile, listing};
+
+fn interface(profile: &str, source: &str) -> umbrage_interface::Interface {
+    Shader::parse(&bytes(profile, Target::Dxbc, source)).unwrap().interface
+}
+
+#[test]
+fn types_are_reflected_by_the_names_that_fxc_gives() {
+    let source =
+        "typedef float4 Colour; struct Light { Colour colour; }; uint count; Colour tints[2]; Light light;
+        float4 main() : SV_Target { return count; }";
+    let interface =
+        Shader::parse(&bytes("ps_5_0", Target::Dxbc, source)).unwrap().into_program().unwrap().interface;
+    let [count, tints, light] = &interface.buffers[0].variables[..] else { panic!("{interface:?}") };
+    let types = [&count.ty, &tints.ty, &light.ty, &light.ty.members[0].ty];
+    assert_eq!(types.map(|ty| &*ty.name), ["dword", "Colour", "Light", "Colour"]);
+}
+
+#[test]
+fn a_typedef_keeps_the_majority_that_was_chosen_before_it() {
+    let source = "typedef float2x3 Open; typedef float2x3 Array[1];
+        #pragma pack_matrix(column_major)
+        typedef float2x3 Columns;
+        #pragma pack_matrix(row_major)
+        typedef float2x3 Rows; Open open; Array array; Columns columns;
+        #pragma pack_matrix(column_major)
+        Rows rows; float3 main() : SV_Target { return rows[0]; }";
+    let program = Shader::parse(&bytes("ps_5_0", Target::Dxbc, source)).unwrap().into_program().unwrap();
+    let sizes: Vec<u32> = program.interface.buffers[0].variables.iter().map(|it| it.size).collect();
+    assert_eq!(sizes, [28, 40, 40, 28]);
+}
+
+#[test]
+fn an_element_is_named_by_its_typedef() {
+    let source = "struct S { float a; }; typedef S T; typedef StructuredBuffer<T> B; B b;
+        float4 main() : SV_Target { return b[0].a; }";
+    assert!(listing(&bytes("ps_5_0", Target::Dxbc, source)).contains("struct T"));
+}
+
+#[test]
+fn the_default_majority_skips_a_bare_element() {
+    let shader = |start: &str, element| {
+        format!("{start}\nStructuredBuffer<{element}> b; float4 main() : SV_Target {{ return b[0][1]; }}")
+    };
+    let pragma = "#pragma pack_matrix(row_major)\ntypedef float4x4 M;";
+    let by_rows = shader("typedef row_major float4x4 M;", "M");
+    assert_computes(
+        &bytes("ps_5_0", Target::Dxbc, &shader(pragma, "matrix")),
+        "ps_5_0",
+        &shader("", "matrix"),
+    );
+    assert_computes(&bytes("ps_5_0", Target::Dxbc, &shader(pragma, "M")), "ps_5_0", &by_rows);
+}
+
+#[test]
+fn a_default_matrix_is_filled_by_columns_in_its_own_majority() {
+    let source = "static const int2x3 given = { 1, 2, 3, 4, 5, 6 }; int2x3 columns = given; row_major int2x3 rows = given;
+        struct S { int first; row_major int2x2 m[2]; }; S nested = { 9, 1, 2, 3, 4, 5, 6, 7, 8 };
+        int4 main() : SV_Target { return columns._12 + rows._12 + nested.first; }";
+    let byte_code = bytes("ps_4_0", Target::Dxbc, source);
+    let buffer = Shader::parse(&byte_code).unwrap().interface.buffers.remove(0);
+    let words =
+        buffer.variables.iter().map(|it| Vec::from_iter(it.default.iter().flatten().copied().step_by(4)));
+    assert_eq!(
+        Vec::from_iter(words),
+        [
+            &[1, 2, 0, 0, 3, 4, 0, 0, 5, 6][..],
+            &[1, 3, 5, 0, 2, 4, 6],
+            &[9, 0, 0, 0, 1, 3, 0, 0, 2, 4, 0, 0, 5, 7, 0, 0, 6, 8]
+        ]
+    );
+}
+
+#[test]
+fn longer_runs_of_samplers_come_first() {
+    let source = "SamplerState one, two[2], three[3]; Texture2D t; float4 main(float2 p : P) : SV_Target {
+        return t.Sample(one, p) + t.Sample(two[1], p) + t.Sample(three[2], p); }";
+    let byte_code = bytes("ps_5_0", Target::Dxbc, source);
+    let resources = Shader::parse(&byte_code).unwrap().interface.resources;
+    let registers: Vec<_> = resources.iter().map(|it| (&*it.name, it.register)).collect();
+    assert_eq!(registers, [("three[2]", 2), ("two[1]", 4), ("one", 5), ("t", 0)]);
+}
+
+#[test]
+fn texture_buffers_follow_textures_in_model_5_1() {
+    let source =
+        "tbuffer T { float4 x; }; Texture2D t; float4 main(uint2 p : P) : SV_Target { return x + t[p]; }";
+    let byte_code = bytes("ps_5_1", Target::Dxbc, source);
+    let resources = Shader::parse(&byte_code).unwrap().interface.resources;
+    assert_eq!(resources.iter().map(|it| (&*it.name, it.register)).collect::<Vec<_>>(), [("t", 0), ("T", 1)]);
+}
+
+#[test]
+fn a_capital_c_names_no_offset_before_model_5_1() {
+    let source = "float last; float a : register(C3), b : register(c5), c : register(C1);
+        cbuffer Own { float d : packoffset(C2.y); float4 e : packoffset(C0); }
+        float4 main() : SV_Target { return a + d; }";
+    for (profile, expected) in [("ps_5_0", [0, 80, 84, 88, 0, 16]), ("ps_5_1", [48, 80, 16, 84, 36, 0])] {
+        let buffers = Shader::parse(&bytes(profile, Target::Dxbc, source)).unwrap().interface.buffers;
+        assert_eq!(Vec::from_iter(buffers.iter().flat_map(|it| &it.variables).map(|it| it.offset)), expected);
+    }
+}
+
+#[test]
+fn arrays_of_resources_are_ordered_as_declared_and_overlap_as_used() {
+    let source = "SamplerState one, three[3]; Texture2D a[2] : register(t4), b[2] : register(t5);
+        float4 main(float2 p : P) : SV_Target { return a[0].Sample(one, p) + b[0].Sample(three[0], p); }";
+    let resources = interface("ps_5_0", source).resources;
+    let registers = Vec::from_iter(resources.iter().map(|it| (&*it.name, it.register)));
+    assert_eq!(registers, [("three[0]", 0), ("one", 1), ("a[0]", 4), ("b[0]", 5)]);
+    assert_eq!(compile("ps_5_0", Target::Dxbc, &source.replace("a[0]", "a[1]")).diagnostics[0].code, 4500);
+}
+
+#[test]
+fn an_array_of_textures_that_chooses_a_register_comes_before_free_globals() {
+    for (globals, offset) in [
+        ("float first; Texture2D t[2]; float last;", 16),
+        ("float first; Texture2D t[2] : register(t1); float last;", 4),
+        ("float last; float first : register(c2); Texture2D t[2] : register(t1);", 48),
+    ] {
+        let source = format!("{globals} float4 main() : SV_Target {{ return first + last; }}");
+        assert_eq!(interface("ps_5_0", &source).buffers[0].variables[1].offset, offset, "{globals}");
+    }
+}
+
+#[test]
+fn a_listing_counts_the_objects_of_a_struct() {
+    let source = "struct { float a; Texture2D t[2]; SamplerState s; } v;
+        float4 main() : SV_Target { return v.t[1].Sample(v.s, v.a); }";
+    assert!(listing(&bytes("ps_5_0", Target::Dxbc, source)).contains("// Textures:  t0-t1, Sampler: s0"));
+}
