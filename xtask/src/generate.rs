@@ -1,13 +1,11 @@
 //! `cargo xtask generate`: compares what generated programs compute at each level of optimisation, and with FXC.
 
-use std::path::PathBuf;
-
 use umbrage_base::{Model, Profile};
 use umbrage_generate::{Shader, compare, generate, load, shrink};
 use umbrage_runner::{Job, Version};
 use umbrage_vsir::Program;
 
-use crate::peers::Cache;
+use crate::peers::{Cache, Peer};
 use crate::{Result, in_parallel};
 
 /// The programs that are compiled and judged together.
@@ -34,9 +32,8 @@ pub(crate) struct Arguments {
     /// Only prints the programs.
     #[arg(long)]
     print: bool,
-    /// The script that runs FXC.
-    #[arg(long, value_name = "FILE", default_value = "../shared/peers/peer")]
-    peer: PathBuf,
+    #[command(flatten)]
+    peer: Peer,
 }
 
 umbrage_base::named_enum! {
@@ -120,7 +117,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
         let unheard = if arguments.alone { Kind::Agreed } else { Kind::Different };
         let mut trials = in_parallel(seeds, |(), &seed| Trial::new(seed, unheard));
         for (tool, flag, if_agreed) in WITNESSES.into_iter().filter(|_| !arguments.alone) {
-            let witness = Cache::open(tool, "generated-programs").filter(|_| arguments.peer.exists());
+            let witness = Cache::open(tool, "generated-programs").filter(|_| arguments.peer.script.exists());
             let witness = witness.ok_or("the reference compilers are missing; see --peer and --alone")?;
             let open: Vec<_> = trials.iter_mut().filter(|trial| trial.kind == Kind::Different).collect();
             let jobs: Vec<_> = open.iter().map(|trial| trial.job(flag)).collect::<Result<_>>()?;

@@ -74,6 +74,11 @@ fn in_parallel<S: Default, T: Sync, R: Send>(tasks: &[T], work: impl Fn(&mut S, 
     results.into_iter().map(|(_, result)| result).collect()
 }
 
+/// Whether an option such as `--only` lets a name through: it does if the name holds one of its parts, or it has none.
+fn selects(parts: &[String], name: &str) -> bool {
+    parts.is_empty() || parts.iter().any(|part| name.contains(part))
+}
+
 /// Reads a text file, with its name in any error.
 fn read_text(path: &std::path::Path) -> Result<String> {
     Ok(std::fs::read_to_string(path).map_err(|error| format!("{}: {error}", path.display()))?)

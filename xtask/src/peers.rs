@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
@@ -16,6 +16,13 @@ pub(crate) fn results() -> Option<PathBuf> {
         .map(PathBuf::from)
         .or_else(|| Some(env::home_dir()?.join(".cache/shader-peers")))?;
     home.is_dir().then(|| home.join("results"))
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Peer {
+    /// The script that runs FXC and DXC.
+    #[arg(long = "peer", value_name = "FILE", default_value = "../shared/peers/peer")]
+    pub script: PathBuf,
 }
 
 /// A folder of byte code, and the tool of `peer` that makes it.
@@ -40,7 +47,7 @@ impl Cache {
     }
 
     /// Compiles the jobs that it lacks, in one run.
-    pub(crate) fn fill(&self, peer: &Path, jobs: impl Iterator<Item = Job>) -> Result<()> {
+    pub(crate) fn fill(&self, peer: &Peer, jobs: impl Iterator<Item = Job>) -> Result<()> {
         let is_missing = |job: &Job| {
             !job.is_bytecode && !["", ".log"].iter().any(|suffix| self.output(job, suffix).exists())
         };
@@ -57,10 +64,15 @@ impl Cache {
         }
         let path = self.0.join(format!("jobs-{}.tsv", std::process::id()));
         fs::write(&path, list)?;
-        let status =
-            Command::new(peer).arg(self.1).arg(&path).arg("-o").arg(&self.0).stdout(Stdio::null()).status();
+        let status = Command::new(&peer.script)
+            .arg(self.1)
+            .arg(&path)
+            .arg("-o")
+            .arg(&self.0)
+            .stdout(Stdio::null())
+            .status();
         fs::remove_file(path)?;
-        let status = status.map_err(|error| format!("{}: {error}", peer.display()))?;
+        let status = status.map_err(|error| format!("{}: {error}", peer.script.display()))?;
         // A job that hung in a run that otherwise worked is not waited for again.
         let has_worked = status.code().is_some()
             && self

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use crate::jobs::Job;
+use crate::peers::Peer;
 use crate::{Result, diff, in_parallel, read_text};
 
 #[derive(clap::Args)]
@@ -16,9 +17,8 @@ pub(crate) struct Arguments {
     /// One of FXC's flags, less its dash, to add to each compilation.
     #[arg(long)]
     flag: Vec<String>,
-    /// The script that runs FXC.
-    #[arg(long, value_name = "FILE", default_value = "../shared/peers/peer")]
-    peer: PathBuf,
+    #[command(flatten)]
+    peer: Peer,
 }
 
 /// An effect with the code of each shader of models 1 to 3 in a listing.
@@ -58,9 +58,9 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
         _ = writeln!(wrapped, "{number}\t{number}.fx\t-\tfx_2_0\t");
     }
     fs::write(folder.join("jobs.tsv"), wrapped)?;
-    let mut peer = Command::new(&arguments.peer);
+    let mut peer = Command::new(&arguments.peer.script);
     peer.arg("fxc").arg(folder.join("jobs.tsv")).arg("-o").arg(&folder).stdout(Stdio::null());
-    peer.status().map_err(|error| format!("{}: {error}", arguments.peer.display()))?;
+    peer.status().map_err(|error| format!("{}: {error}", arguments.peer.script.display()))?;
     let mut valid = 0;
     for (number, (name, _)) in effects.iter().enumerate() {
         if folder.join(format!("{number}.dxbc")).exists() {

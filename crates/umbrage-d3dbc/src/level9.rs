@@ -104,7 +104,7 @@ impl Mappings {
     }
 
     /// The contents of the chunk.
-    pub fn to_chunk(&self, version: Version, code: &[u8]) -> Vec<u8> {
+    pub(crate) fn to_chunk(&self, version: Version, code: &[u8]) -> Vec<u8> {
         let mut chunk = vec![0; HEADER];
         // FXC's order, in which an empty list has the place of the next.
         let mut list = |count: usize, records: &mut dyn Iterator<Item = u16>| {

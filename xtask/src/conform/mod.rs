@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use umbrage_runner::gpu::Gpu;
 use umbrage_runner::{Check, CheckKind, D3DBC_MODELS, DXBC_MODELS, DXIL_MODELS, Outcome, Script};
 
-use crate::peers::Cache;
+use crate::peers::{Cache, Peer};
 use crate::{Result, in_parallel, read_text};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -52,9 +52,8 @@ pub(crate) struct Arguments {
     /// Takes the checks that now pass off that list, or writes the list if there is none.
     #[arg(long, requires = "known")]
     shrink: bool,
-    /// The script that runs FXC and DXC.
-    #[arg(long, value_name = "FILE", default_value = "../shared/peers/peer")]
-    peer: PathBuf,
+    #[command(flatten)]
+    peer: Peer,
     #[command(flatten)]
     worker: worker::Arguments,
 }
@@ -89,12 +88,12 @@ impl Task {
 pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
     let files = files(arguments)?;
     let scripts: Vec<Script> = files.iter().map(|path| load(path)).collect::<Result<_>>()?;
-    let fxc = Cache::open("fxc", "shader-tests").filter(|_| arguments.peer.exists());
+    let fxc = Cache::open("fxc", "shader-tests").filter(|_| arguments.peer.script.exists());
     let can_run = |route: &Route| !matches!(route, Route::Fxc | Route::Dxil) || fxc.is_some();
     if !arguments.route.iter().all(can_run) {
         return Err(format!(
             "the fxc and dxil routes need `{}` and what it runs; see --peer",
-            arguments.peer.display()
+            arguments.peer.script.display()
         )
         .into());
     }
@@ -145,8 +144,7 @@ fn files(arguments: &Arguments) -> Result<Vec<PathBuf>> {
     };
     files.retain(|file| {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
-        name.ends_with(".shader_test")
-            && (arguments.only.is_empty() || arguments.only.iter().any(|part| name.contains(part)))
+        name.ends_with(".shader_test") && crate::selects(&arguments.only, &name)
     });
     files.sort();
     if files.is_empty() { Err(format!("no test in {} is chosen", path.display()).into()) } else { Ok(files) }

@@ -157,10 +157,9 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
             .parse()
             .is_ok_and(|it| has_dxil(it) || !matches!(arguments.with, Subject::Dxil | Subject::DxilAsDxbc));
         (is_shader || job.is_effect() && arguments.with == Subject::Umbrage)
-            && (arguments.profiles.is_empty()
-                || arguments.profiles.iter().any(|part| job.profile.contains(part)))
+            && crate::selects(&arguments.profiles, job.profile)
             && stages.iter().any(|stage| job.profile.starts_with(stage))
-            && (arguments.only.is_empty() || arguments.only.iter().any(|part| job.name.contains(part)))
+            && crate::selects(&arguments.only, job.name)
     });
     let fxc =
         arguments.fxc.clone().or_else(|| Some(peers::results()?.join("fxc"))).ok_or("give --fxc FOLDER")?;

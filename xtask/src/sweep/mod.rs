@@ -5,15 +5,13 @@ mod intrinsics;
 mod known;
 mod methods;
 
-use std::path::PathBuf;
-
 use umbrage::{Diagnostic, Dialect, NoIncludes, Options, Source, Target};
 use umbrage_base::{Model, Profile, Stage};
 use umbrage_diff::{Settings, Verdict};
 use umbrage_dxbc::Shader;
 
 use self::case::Case;
-use crate::peers::Cache;
+use crate::peers::{Cache, Peer};
 use crate::{Result, in_parallel};
 
 const PIXEL: Profile = Profile { stage: Stage::Pixel, model: Model::V5_0 };
@@ -38,9 +36,8 @@ pub(crate) struct Arguments {
     /// Prints the shader of each case that disagrees.
     #[arg(long)]
     sources: bool,
-    /// The script that runs FXC.
-    #[arg(long, value_name = "FILE", default_value = "../shared/peers/peer")]
-    peer: PathBuf,
+    #[command(flatten)]
+    peer: Peer,
 }
 
 umbrage_base::named_enum! {
@@ -62,8 +59,7 @@ umbrage_base::named_enum! {
 
 pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
     let fxc = Cache::open("fxc", "sweep").ok_or("the reference compilers are not installed")?;
-    let is_wanted =
-        |case: &Case| arguments.only.is_empty() || arguments.only.iter().any(|part| case.code.contains(part));
+    let is_wanted = |case: &Case| crate::selects(&arguments.only, &case.code);
     let mut cases: Vec<Case> =
         intrinsics::cases().into_iter().chain(methods::cases()).filter(is_wanted).collect();
     fxc.fill(&arguments.peer, cases.iter().map(Case::job))?;

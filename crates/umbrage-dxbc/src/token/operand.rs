@@ -194,7 +194,7 @@ impl Operand {
         if self.components == Components::Scalar { self } else { self.with(Components::Mask(mask)) }
     }
 
-    pub fn is_immediate(&self) -> bool {
+    pub(crate) fn is_immediate(&self) -> bool {
         matches!(self.file, File::Immediate | File::Immediate64)
     }
 

@@ -49,7 +49,7 @@ impl Gpu {
     }
 
     /// Whether shaders can load from storage images of this format.
-    pub fn can_load(&self, format: Format) -> bool {
+    pub(crate) fn can_load(&self, format: Format) -> bool {
         self.device.format_features(format.vk).contains(vk::FormatFeatureFlags::STORAGE_IMAGE)
     }
 

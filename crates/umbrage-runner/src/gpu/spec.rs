@@ -16,7 +16,7 @@ pub struct Shader {
 
 impl Shader {
     /// Whether it has unordered access views, and so effects beyond its outputs.
-    pub fn has_views(&self) -> bool {
+    pub(crate) fn has_views(&self) -> bool {
         self.interface
             .resources
             .iter()

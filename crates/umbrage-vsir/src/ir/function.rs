@@ -120,7 +120,7 @@ impl Function {
 
     /// The same, with the lanes of each operand's value that an instruction needs for some lanes of its own.
     #[inline(always)]
-    pub fn for_reads(&self, inst: &Inst, lanes: u8, mut visit: impl FnMut(Operand, u8)) {
+    pub(crate) fn for_reads(&self, inst: &Inst, lanes: u8, mut visit: impl FnMut(Operand, u8)) {
         use std::hint::select_unpredictable as select;
         let each = select(inst.op.is(Traits::LANEWISE), lanes, 0xf * u8::from(lanes != 0));
         // Four bits for each of the first four operands. Those after them are like the fourth.
@@ -135,7 +135,7 @@ impl Function {
 
     /// Whether an instruction reads the value of one with this opcode, which must be no marker or jump.
     #[inline(always)]
-    pub fn reads_op(&self, inst: &Inst, op: Op) -> bool {
+    pub(crate) fn reads_op(&self, inst: &Inst, op: Op) -> bool {
         let (last, mut found) = (self.insts.len() - 1, false);
         self.for_operands(inst, |_, operand| found |= self.insts[operand.slot(last)].op == op);
         found
