@@ -11,7 +11,7 @@ use crate::token::{Field, GlobalFlags, Instruction, MESSAGE, Opcode};
 use crate::{Features, Parts, Statistics};
 
 /// The [`Diagnostic`] code of a listing that cannot be assembled.
-const BAD_LISTING: u16 = 9911;
+const BAD_LISTING: u16 = 9912;
 
 /// A shader read from its listing.
 #[derive(Clone, Debug)]
@@ -55,7 +55,7 @@ pub fn assemble(text: &str, start: u32) -> Result<Assembled, Diagnostic> {
 fn read<'t>(text: &'t str, scanner: &mut Scanner<'t>) -> Scanned<Assembled> {
     scanner.next_line();
     let header = &text[..text.len() - scanner.rest.len()];
-    let profile = scanner.word_as("a profile from vs_4_0 on", |word| {
+    let profile = scanner.word_as("the profile that starts a listing, such as ps_5_0", |word| {
         word.parse().ok().filter(|one: &Profile| one.model >= Model::V4_0)
     })?;
     scanner.has_ranges = profile.model == Model::V5_1;

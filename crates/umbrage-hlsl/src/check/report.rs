@@ -127,12 +127,19 @@ impl Checker<'_> {
             let code = if wanted == Wanted::Type { 3000 } else { 3004 };
             let error = Diagnostic::error(code, word.span, format!("there is no {noun} named `{text}`"));
             let declared = self.scopes.visible().filter(|&(_, symbol)| Wanted::of(symbol) == wanted);
-            let built_in = Intrinsic::ALL.iter().filter(|_| wanted == Wanted::Function).map(|it| it.name());
-            self.report(suggest(
-                error,
-                text,
-                declared.map(|(name, _)| self.text(name)).chain(built_in.map(|it| it as _)),
-            ));
+            let intrinsics = Intrinsic::ALL.iter().filter(|_| wanted == Wanted::Function).map(|it| it.name());
+            // A call may be a constructor's.
+            let mut types = Vec::new();
+            if matches!(wanted, Wanted::Type | Wanted::Function) {
+                builtin_types::each_spelling(&mut |name| {
+                    let is_object = wanted == Wanted::Type && builtin_types::object(name).is_some();
+                    if is_object || builtin_types::numeric(name).is_some() {
+                        types.push(name.to_owned());
+                    }
+                });
+            }
+            let built_in = intrinsics.map(|it| it as &str).chain(types.iter().map(String::as_str));
+            self.report(suggest(error, text, declared.map(|(name, _)| self.text(name)).chain(built_in)));
         }
         self.poison(word.span)
     }
@@ -171,15 +178,14 @@ pub(super) fn suggest<'a>(
     candidates: impl Iterator<Item = &'a str>,
 ) -> Diagnostic {
     const LONGEST_NAME: usize = 64;
-    let (name, most_edits) = (name.to_ascii_lowercase(), name.len().div_ceil(4).min(name.len() - 1));
+    let (lower, most_edits) = (name.to_ascii_lowercase(), name.len().div_ceil(4).min(name.len() - 1));
     let nearest = candidates
         .filter(|candidate| candidate.len().abs_diff(name.len()) <= most_edits && name.len() <= LONGEST_NAME)
-        .map(|candidate| (strsim::osa_distance(&name, &candidate.to_ascii_lowercase()), candidate))
-        .min();
+        .map(|candidate| (strsim::osa_distance(&lower, &candidate.to_ascii_lowercase()), candidate))
+        .filter(|&(edits, _)| edits <= most_edits)
+        .min_by_key(|&(edits, candidate)| (edits, strsim::osa_distance(name, candidate), candidate));
     match nearest {
-        Some((edits, candidate)) if edits <= most_edits => {
-            error.with_note(format!("did you mean `{candidate}`?"))
-        }
-        _ => error,
+        Some((_, candidate)) => error.with_note(format!("did you mean `{candidate}`?")),
+        None => error,
     }
 }

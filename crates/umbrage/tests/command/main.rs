@@ -70,6 +70,7 @@ fn every_spelling_gives_the_same_code() {
     folder.run("fxc a.hlsl -T ps_5_0 -DVALUE -spirv -Fo b.spv").unwrap();
     assert_eq!(folder.read("a.spv")[..4], 0x0723_0203_u32.to_le_bytes());
     assert_eq!(folder.read("a.spv"), folder.read("b.spv"));
+    assert!(folder.run("reflect a.spv").unwrap_err().contains("`a.spv` is SPIR-V"));
 }
 
 #[test]
@@ -128,6 +129,15 @@ fn a_failure_says_why_and_changes_no_file() {
         ("fxc /tmp/no/such.hlsl /T ps_5_0", "cannot read `/tmp/no/such.hlsl`"),
         ("fxc a.hlsl /T ps_9_0", "unknown profile"),
         ("fxc a.hlsl -bogus", "unknown flag `-bogus`"),
+        ("fxc /Zq a.hlsl", "unknown flag `/Zq`"),
+        ("fxc a.hlsl b.hlsl", "are both taken as the input file"),
+        ("fxc /P a.hlsl", "the file after `/P` is the output"),
+        ("fxc a.hlsl /T ps_5_0 /DVALUE /Fo old.o /Fh ./old.o", "two outputs would be written to `./old.o`"),
+        ("fxc a.hlsl /T ps_5_0 /DVALUE=flaot4(1,2,3,4)", "did you mean `float4`?"),
+        ("fxc a.hlsl /T ps_5_0 /DVALUE=1;Texture2d/**/t", "did you mean `Texture2D`?"),
+        ("dis a.hlsl", "`a.hlsl` is not Direct3D byte code"),
+        ("run a.hlsl -T ps_5_0 -DVALUE --level-9", "needs a shader of a level 9 profile"),
+        ("diff a.hlsl a.hlsl -T ps_5_0 -DVALUE --level-9", "needs a shader of a level 9 profile"),
         ("fxc a.hlsl /T", "needs a value"),
         ("compile a.hlsl -T ps_5_0 -o old.o", "1 | float4 main()"),
         ("compile a.hlsl -T ps_5_0 -o a.txt", "give `--target`"),

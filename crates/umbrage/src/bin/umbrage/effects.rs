@@ -62,7 +62,7 @@ impl Extract {
             output.map_or(shader.code, |output| &output.bytes)
         });
         std::fs::create_dir_all(&self.output)
-            .map_err(|error| named(&self.output.display(), &error.to_string()))?;
+            .map_err(|error| format!("cannot make the folder `{}`: {error}", self.output.display()))?;
         Ok(files::write_all(&paths.iter().map(PathBuf::as_path).zip(contents).collect::<Vec<_>>())?)
     }
 }

@@ -7,9 +7,9 @@ use umbrage::container::Part;
 use umbrage::interface::RegisterClass;
 use umbrage::{Dialect, Environment, FlowControl, Optimisation, RootSignatureVersion, Shift, Target};
 
-use crate::Outcome;
 use crate::messages::Format;
 use crate::request::Request;
+use crate::{Failure, Outcome};
 use umbrage::files;
 use umbrage::files::{STANDARD_STREAM, write_all};
 
@@ -181,9 +181,13 @@ fn parse(words: &[String]) -> Outcome<Option<Request<'_>>> {
     while let Some(word) = words.next() {
         let Some((name, action, mut joined)) = find_flag(word) else {
             if word.starts_with('-') && word != STANDARD_STREAM {
-                return Err(format!("unknown flag `{word}`; `umbrage fxc /?` lists them").into());
+                return Err(unknown_flag(word));
             }
             if let Some(first) = request.input.replace(Path::new(word)) {
+                let mut both = first.to_str().into_iter().chain([word]);
+                if let Some(flag) = both.find(|word| looks_like_flag(word)) {
+                    return Err(unknown_flag(flag));
+                }
                 return Err(
                     format!("`{}` and `{word}` are both taken as the input file", first.display()).into()
                 );
@@ -205,6 +209,15 @@ fn parse(words: &[String]) -> Outcome<Option<Request<'_>>> {
         }
     }
     Ok(Some(request))
+}
+
+fn unknown_flag(word: &str) -> Failure {
+    format!("unknown flag `{word}`; `umbrage fxc /?` lists them").into()
+}
+
+/// `/Zq` could be a path, but is more likely a slip.
+fn looks_like_flag(word: &str) -> bool {
+    word.strip_prefix('/').is_some_and(|name| !name.contains(['/', '.'])) && !Path::new(word).exists()
 }
 
 /// A flag's own spelling, its action, and any value joined to it.

@@ -1,7 +1,7 @@
 //! One run of the compiler, as either command line asks for it.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, absolute};
 
 use umbrage::container::{self, Part};
 use umbrage::files::{self, FileIncludes, STANDARD_STREAM, write_all};
@@ -10,6 +10,8 @@ use umbrage::{Diagnostic, Include, IncludeResolver, ListOptions, Options, Source
 use crate::edits::Edits;
 use crate::messages::Format;
 use crate::{Failure, Outcome, header};
+
+const SPIRV_MAGIC: [u8; 4] = 0x0723_0203_u32.to_le_bytes();
 
 pub(crate) struct Request<'a> {
     pub input: Option<&'a Path>,
@@ -70,7 +72,10 @@ impl<'a> Request<'a> {
     }
 
     pub(crate) fn run(&self) -> Outcome {
-        let input = self.input.ok_or("no input file is given")?;
+        let input = self.input.ok_or(match self.preprocessed {
+            Some(_) => "no input file is given; the file after `/P` is the output, as in `/P a.i a.hlsl`",
+            None => "no input file is given",
+        })?;
         self.run_on(input, files::read(input)?)
     }
 
@@ -79,6 +84,12 @@ impl<'a> Request<'a> {
         // Byte code may be changed in place, as FXC allows. A source is never replaced.
         let outputs = || self.products().chain(self.dependency_file).chain(self.message_file);
         self.protect(input, outputs().filter(|&output| !self.is_compiled || Some(output) != self.object))?;
+        refuse_repeats(outputs())?;
+        if self.is_compiled && !umbrage::is_byte_code(&bytes) {
+            return Err(
+                format!("`{}` is not Direct3D byte code or a compiled effect", input.display()).into()
+            );
+        }
         let code = if self.is_compiled { bytes } else { self.compile_from(input, &bytes, &mut includes)? };
         includes.files().try_for_each(|include| self.protect(include, outputs()))?;
         let rule = self.dependency_file.map(|_| {
@@ -131,6 +142,11 @@ impl<'a> Request<'a> {
         includes: &mut dyn IncludeResolver<'s>,
         messages: &mut String,
     ) -> Outcome<Vec<u8>> {
+        if bytes.starts_with(&SPIRV_MAGIC) {
+            return Err(
+                format!("`{}` is SPIR-V, which Umbrage writes but does not read", input.display()).into()
+            );
+        }
         let defines: Vec<_> = self.defines.iter().map(|it| it.split_once('=').unwrap_or((it, "1"))).collect();
         let options = Options { defines: &defines, ..self.options.clone() };
 
@@ -181,5 +197,17 @@ impl<'a> Request<'a> {
             Target::Spirv => umbrage::list_spirv(code),
             _ => umbrage::list(code, &self.list_options),
         }
+    }
+}
+
+/// Fails if two outputs are one file, which would keep only the later. A stream or a device takes both.
+fn refuse_repeats<'p>(outputs: impl Iterator<Item = &'p Path>) -> Outcome {
+    let outputs: Vec<_> = outputs.filter(|&path| path != STANDARD_STREAM).collect();
+    let is_same = |a: &Path, b: &Path| {
+        a.file_name() == b.file_name() && absolute(a).ok() == absolute(b).ok() && (a.is_file() || !a.exists())
+    };
+    match (0..outputs.len()).find(|&at| outputs[..at].iter().any(|earlier| is_same(earlier, outputs[at]))) {
+        Some(at) => Err(format!("two outputs would be written to `{}`", outputs[at].display()).into()),
+        None => Ok(()),
     }
 }

@@ -57,8 +57,8 @@ pub(crate) struct Diff {
 }
 
 impl Common {
-    /// HLSL with no profile of its own takes `fallback`.
-    fn load(&self, path: &Path, bytes: &[u8], fallback: Option<Profile>) -> Outcome<Program> {
+    /// HLSL with no profile of its own takes `fallback`. Also says whether the program is level 9 code.
+    fn load(&self, path: &Path, bytes: &[u8], fallback: Option<Profile>) -> Outcome<(Program, bool)> {
         let fallback = fallback.map(|profile| profile.to_string());
         let mut request = self.source.request();
         request.profile = request.profile.or(fallback.as_deref());
@@ -66,16 +66,26 @@ impl Common {
         let named = |error: &dyn std::fmt::Display| format!("`{}`: {error}", path.display());
         let code = compiled.as_deref().unwrap_or(bytes);
         let level_9 = if self.level_9 { umbrage::load_level_9(code).transpose() } else { None };
+        let is_level_9 = level_9.is_some();
         let program =
             level_9.unwrap_or_else(|| umbrage::load(code)).map_err(|error| named(&error.message))?;
         umbrage_vsir::verify(&program).map_err(|error| named(&error))?;
-        Ok(program)
+        Ok((program, is_level_9))
+    }
+
+    /// Fails if `--level-9` had nothing to choose, since other code would then pass for it.
+    fn check_level_9(&self, was_found: bool) -> Outcome {
+        if self.level_9 && !was_found {
+            return Err("`--level-9` needs a shader of a level 9 profile, such as ps_4_0_level_9_3".into());
+        }
+        Ok(())
     }
 }
 
 impl Run {
     pub(crate) fn run(&self) -> Outcome {
-        let program = self.common.load(&self.file, &files::read(&self.file)?, None)?;
+        let (program, is_level_9) = self.common.load(&self.file, &files::read(&self.file)?, None)?;
+        self.common.check_level_9(is_level_9)?;
         let mut stimulus = Stimulus::new(&program.interface, self.common.seed.into(), false);
         self.set.iter().try_for_each(|setting| set(&mut stimulus, &program, setting))?;
         let observation = umbrage_diff::observe(&program, &stimulus, self.common.step_limit, None);
@@ -96,7 +106,8 @@ impl Diff {
         let newest = if has_level_9 && self.common.level_9 { Model::Level9_3 } else { Model::V5_1 };
         let profile = profile.map(|profile| Profile { model: profile.model.min(newest), ..profile });
         let [first, second] = [0, 1].map(|side| self.common.load(files[side], &bytes[side], profile));
-        let (first, second) = (first?, second?);
+        let ((first, first_is_level_9), (second, second_is_level_9)) = (first?, second?);
+        self.common.check_level_9(first_is_level_9 || second_is_level_9)?;
         let (a, b) = (&first.interface, &second.interface);
         if (a.profile.stage, a.state.thread_group) != (b.profile.stage, b.state.thread_group) {
             let what = if (a.profile.stage, b.profile.stage) == (Stage::Compute, Stage::Compute) {
@@ -164,7 +175,10 @@ fn set(stimulus: &mut Stimulus, program: &Program, setting: &str) -> Outcome {
         }
         let (given, count) = (list.split(',').map(str::trim), value.words.len());
         outcome = match given.clone().count() {
-            length if length > count => Err(format!("`{name}` takes {count} values, not {length}")),
+            length if length > count => Err(format!(
+                "`{name}` takes {count} value{}, not {length}",
+                if count == 1 { "" } else { "s" }
+            )),
             _ => given.zip(value.words).try_for_each(|(text, (word, bits))| {
                 let parsed = match word {
                     Word::Float(_) => text.parse().ok().map(f32::to_bits),

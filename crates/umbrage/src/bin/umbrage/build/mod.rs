@@ -181,7 +181,7 @@ fn recipe(job: &Job, compiler: &[u8]) -> Digest {
 fn write(path: &Path, bytes: &[u8]) -> Outcome {
     if let Some(folder) = path.parent().filter(|folder| !folder.is_dir()) {
         std::fs::create_dir_all(folder)
-            .map_err(|error| format!("cannot make `{}`: {error}", folder.display()))?;
+            .map_err(|error| format!("cannot make the folder `{}`: {error}", folder.display()))?;
     }
     Ok(files::write_all(&[(path, bytes)])?)
 }
