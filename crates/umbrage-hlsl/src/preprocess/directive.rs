@@ -150,7 +150,7 @@ impl Preprocessor<'_, '_> {
             let was_taken = match directive {
                 Directive::If => self.condition(),
                 _ => {
-                    let is_defined = self.sole_name().is_some_and(|token| self.macros.is_visible(token.name));
+                    let is_defined = self.sole_name().is_some_and(|token| self.is_visible(token.name));
                     is_defined == (directive == Directive::Ifdef)
                 }
             };

@@ -24,7 +24,7 @@ impl Preprocessor<'_, '_> {
     pub(super) fn expand(&mut self, token: &mut Token) -> bool {
         let Some(id) = self.macros.get(token.name) else { return false };
         token.is_inert |= self.macros.all[id].is_expanding;
-        if token.is_inert || self.is_aborted {
+        if token.is_inert || self.is_aborted || self.is_recursive(id) {
             return false;
         }
         let (kind, text) = match self.macro_form(id) {
@@ -60,7 +60,7 @@ impl Preprocessor<'_, '_> {
     }
 
     /// Counts work against the limit, and says whether it may go on.
-    fn spend(&mut self, tokens: usize, span: Span) -> bool {
+    pub(super) fn spend(&mut self, tokens: usize, span: Span) -> bool {
         self.expanded_tokens += tokens;
         if self.expanded_tokens > MOST_EXPANDED_TOKENS {
             self.abort(Diagnostic::limit(span, "tokens made by macros", MOST_EXPANDED_TOKENS));
@@ -89,7 +89,7 @@ impl Preprocessor<'_, '_> {
         if has_parentheses && let Err(found) = self.take_if(Kind::CloseParen) {
             self.expected("`)`", found);
         }
-        name.is_ok_and(|token| self.macros.is_visible(token.name))
+        name.is_ok_and(|token| self.is_visible(token.name))
     }
 
     /// Reads the arguments that follow a macro's name, if they do and are right.

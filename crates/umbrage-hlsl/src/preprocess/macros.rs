@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 use umbrage_base::{Arena, Diagnostic, FileId, Handle, List, Name, Names, Pool, Sources, Span};
 
 use super::Preprocessor;
+use super::recursion::Verdict;
 use crate::lexer::{Cursor, Kind, Token};
 
 umbrage_base::handle! {
@@ -12,6 +13,8 @@ umbrage_base::handle! {
 
 #[derive(Default)]
 pub(crate) struct Macros {
+    /// How many definitions have been made or removed.
+    pub(super) changes: u32,
     /// For each name, one more than its macro's index, or zero.
     by_name: Vec<u32>,
     pub(super) all: Arena<MacroId, Macro>,
@@ -25,6 +28,7 @@ pub(super) struct Macro {
     pub(super) span: Span,
     pub(super) form: Form,
     pub(super) is_expanding: bool,
+    pub(super) verdict: Verdict,
 }
 
 #[derive(Clone, Copy)]
@@ -69,13 +73,9 @@ impl Macros {
         self.by_name.get(name.index())?.checked_sub(1).map(MacroId)
     }
 
-    /// The answer of `#ifdef`, which in FXC does not see `__LINE__` and `__FILE__`.
-    pub(super) fn is_visible(&self, name: Name) -> bool {
-        self.get(name).is_some_and(|id| !matches!(self.all[id].form, Form::Line | Form::File | Form::Defined))
-    }
-
     pub(super) fn define(&mut self, name: Name, span: Span, form: Form) -> MacroId {
-        let id = self.all.push(Macro { name, span, form, is_expanding: false });
+        let id = self.all.push(Macro { name, span, form, is_expanding: false, verdict: Verdict::default() });
+        self.changes += 1;
         if self.by_name.len() <= name.index() {
             // Room for the names to come, so that the test of the length is predictable.
             self.by_name.resize(2 * name.index() + 1024, 0);
@@ -93,6 +93,7 @@ impl Macros {
     pub(super) fn undefine(&mut self, name: Name) {
         if let Some(slot) = self.by_name.get_mut(name.index()) {
             *slot = 0;
+            self.changes += 1;
         }
     }
 
@@ -127,6 +128,14 @@ impl Macros {
 }
 
 impl Preprocessor<'_, '_> {
+    /// The answer of `#ifdef`, which in FXC does not see `__LINE__` and `__FILE__`.
+    pub(super) fn is_visible(&mut self, name: Name) -> bool {
+        self.macros.get(name).is_some_and(|id| {
+            !matches!(self.macros.all[id].form, Form::Line | Form::File | Form::Defined)
+                && !self.is_recursive(id)
+        })
+    }
+
     /// A macro's form, once its parameters and body are lexed.
     #[inline]
     pub(super) fn macro_form(&mut self, id: MacroId) -> Form {

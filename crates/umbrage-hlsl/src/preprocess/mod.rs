@@ -7,6 +7,7 @@ mod expand;
 mod macros;
 mod pragma;
 mod print;
+mod recursion;
 
 use std::borrow::Cow;
 

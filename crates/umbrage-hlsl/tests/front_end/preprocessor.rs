@@ -29,7 +29,10 @@ fn expands_macros_as_fxc_does() {
     assert_gives(
         &options(),
         &[
-            ("#define A B + A\n#define B 1\nA", "1 + A"),
+            ("#define A B + C\n#define B 1\nA", "1 + C"),
+            ("#define t (t * 2)\n#define u t\nt u\n#ifdef t\nseen\n#endif", "t u"),
+            ("#define C D c\nC\n#define D C d\nC D\n#undef D\nC", "D c C D D c"),
+            ("#define I(a) a + 0\nI(I(1)) I(I)(2)", "1 + 0 + 0 I + 0 ( 2 )"),
             ("#define F(x) [x]\n#define G F\nG(G(1)) F", "[ [ 1 ] ] F"),
             ("#define F(x) [x]\nF\n(1)", "F ( 1 )"),
             ("#define F(x, y) y\nF({1, 2}, [3, 4])", "[ 3 , 4 ]"),
@@ -51,6 +54,15 @@ fn expands_macros_as_fxc_does() {
             ("#line 40 \"b.h\"\n__LINE__ __FILE__", "40 \"b.h\""),
         ],
     );
+}
+
+#[test]
+fn a_long_cycle_of_macros_is_followed_once() {
+    const LENGTH: usize = 20_000;
+    let cycle: String =
+        (0..LENGTH).map(|at| format!("#define M{at} M{} M{at}_\n", (at + 1) % LENGTH)).collect();
+    let uses = Vec::from_iter((0..LENGTH).map(|at| format!("M{at}"))).join(" ");
+    assert!(tokens(&(cycle + &uses), &options()) == uses);
 }
 
 #[test]
