@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use super::clients::{Clients, Measurement};
-use super::geometric_mean;
+
 use crate::Result;
 
 /// Each tool of `peer`, and its title.
@@ -74,12 +74,7 @@ fn panel(svg: &mut String, title: &str, points: &[(f64, f64)]) -> std::fmt::Resu
         .map(|&(theirs, ours)| format!("M{:.0} {:.0}h.1", place(theirs), -place(ours)))
         .collect();
     writeln!(svg, "<path d='{dots}' stroke='#26a' stroke-width='3' stroke-linecap='round' opacity='.7'/>")?;
-    let mean = geometric_mean(points.iter().map(|(theirs, ours)| theirs / ours));
+
     writeln!(svg, "<text x='{top}' y='34' text-anchor='middle' font-size='12'>{title}</text>")?;
-    writeln!(
-        svg,
-        "<text y='-{}' font-size='12'>Umbrage: {} jobs, {mean:.1} times as fast</text>",
-        top + 24.0,
-        points.len()
-    )
+    writeln!(svg, "<text y='-{}' font-size='12'>Umbrage, on {} jobs</text>", top + 24.0, points.len())
 }
