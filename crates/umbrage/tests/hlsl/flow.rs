@@ -1,9 +1,8 @@
 //! Loops that unroll, and paths that constants close.
 
 use umbrage::Target;
-use umbrage_dxbc::Shader;
 
-use crate::{assert_computes, bytes, compile, listing};
+use crate::{assert_computes, bytes, compile, interface, listing};
 
 #[test]
 fn a_blend_of_weight_one_needs_no_start() {
@@ -32,7 +31,7 @@ fn an_unrolled_loop_may_have_many_exits() {
 fn a_choice_that_cannot_be_taken_uses_nothing() {
     let source = "Buffer<float> a, b; int k;
         float4 main() : SV_Target { float x = k == 1 ? a[0] : 2; return k == 1 ? b[0] : x; }";
-    let resources = Shader::parse(&bytes("ps_5_0", Target::Dxbc, source)).unwrap().interface.resources;
+    let resources = interface("ps_5_0", source).resources;
     assert_eq!(Vec::from_iter(resources.iter().map(|it| &*it.name)), ["b", "$Globals"]);
 }
 

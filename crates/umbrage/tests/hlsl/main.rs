@@ -34,3 +34,7 @@ fn assert_computes(byte_code: &[u8], profile: &str, source: &str) {
         umbrage_vsir::parse(&String::from_utf8(bytes(profile, Target::Vsir, source)).unwrap()).unwrap();
     assert_eq!(umbrage_diff::diff(&program, &plain, &Default::default()).verdict, Verdict::Equal);
 }
+
+fn interface(profile: &str, source: &str) -> umbrage_interface::Interface {
+    Shader::parse(&bytes(profile, Target::Dxbc, source)).unwrap().interface
+}

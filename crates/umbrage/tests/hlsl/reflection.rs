@@ -3,11 +3,7 @@
 use umbrage::Target;
 use umbrage_dxbc::Shader;
 
-use crate::{assert_computes, bytes, compile, listing};
-
-fn interface(profile: &str, source: &str) -> umbrage_interface::Interface {
-    Shader::parse(&bytes(profile, Target::Dxbc, source)).unwrap().interface
-}
+use crate::{assert_computes, bytes, compile, interface, listing};
 
 #[test]
 fn types_are_reflected_by_the_names_that_fxc_gives() {
@@ -62,8 +58,7 @@ fn a_default_matrix_is_filled_by_columns_in_its_own_majority() {
     let source = "static const int2x3 given = { 1, 2, 3, 4, 5, 6 }; int2x3 columns = given; row_major int2x3 rows = given;
         struct S { int first; row_major int2x2 m[2]; }; S nested = { 9, 1, 2, 3, 4, 5, 6, 7, 8 };
         int4 main() : SV_Target { return columns._12 + rows._12 + nested.first; }";
-    let byte_code = bytes("ps_4_0", Target::Dxbc, source);
-    let buffer = Shader::parse(&byte_code).unwrap().interface.buffers.remove(0);
+    let buffer = interface("ps_4_0", source).buffers.remove(0);
     let words =
         buffer.variables.iter().map(|it| Vec::from_iter(it.default.iter().flatten().copied().step_by(4)));
     assert_eq!(
@@ -80,8 +75,7 @@ fn a_default_matrix_is_filled_by_columns_in_its_own_majority() {
 fn longer_runs_of_samplers_come_first() {
     let source = "SamplerState one, two[2], three[3]; Texture2D t; float4 main(float2 p : P) : SV_Target {
         return t.Sample(one, p) + t.Sample(two[1], p) + t.Sample(three[2], p); }";
-    let byte_code = bytes("ps_5_0", Target::Dxbc, source);
-    let resources = Shader::parse(&byte_code).unwrap().interface.resources;
+    let resources = interface("ps_5_0", source).resources;
     let registers: Vec<_> = resources.iter().map(|it| (&*it.name, it.register)).collect();
     assert_eq!(registers, [("three[2]", 2), ("two[1]", 4), ("one", 5), ("t", 0)]);
 }
@@ -90,8 +84,7 @@ fn longer_runs_of_samplers_come_first() {
 fn texture_buffers_follow_textures_in_model_5_1() {
     let source =
         "tbuffer T { float4 x; }; Texture2D t; float4 main(uint2 p : P) : SV_Target { return x + t[p]; }";
-    let byte_code = bytes("ps_5_1", Target::Dxbc, source);
-    let resources = Shader::parse(&byte_code).unwrap().interface.resources;
+    let resources = interface("ps_5_1", source).resources;
     assert_eq!(resources.iter().map(|it| (&*it.name, it.register)).collect::<Vec<_>>(), [("t", 0), ("T", 1)]);
 }
 
@@ -101,7 +94,7 @@ fn a_capital_c_names_no_offset_before_model_5_1() {
         cbuffer Own { float d : packoffset(C2.y); float4 e : packoffset(C0); }
         float4 main() : SV_Target { return a + d; }";
     for (profile, expected) in [("ps_5_0", [0, 80, 84, 88, 0, 16]), ("ps_5_1", [48, 80, 16, 84, 36, 0])] {
-        let buffers = Shader::parse(&bytes(profile, Target::Dxbc, source)).unwrap().interface.buffers;
+        let buffers = interface(profile, source).buffers;
         assert_eq!(Vec::from_iter(buffers.iter().flat_map(|it| &it.variables).map(|it| it.offset)), expected);
     }
 }
