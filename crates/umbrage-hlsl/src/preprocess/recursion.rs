@@ -33,7 +33,7 @@ impl Preprocessor<'_, '_> {
         while let Some((id, passed)) = path.pop() {
             let mut next = None;
             if let Form::Object(body) | Form::Function { body, .. } = self.macro_form(id) {
-                let mut tokens = self.macros.tokens[body].iter().zip(1..).skip(passed);
+                let mut tokens = self.macros.tokens[body][passed..].iter().zip(passed + 1..);
                 next = tokens.find_map(|(token, passed)| {
                     let other = self.macros.get(token.name).filter(|_| token.kind == Kind::Word)?;
                     (self.verdict(other) != Some(false)).then_some((other, passed))
