@@ -47,12 +47,7 @@ impl Builder {
     #[inline]
     pub(crate) fn close_list<T: Listed>(&mut self, mark: Mark) -> List<T> {
         let Lists { open, finished } = T::lists(&mut self.ast);
-        let items = &open[mark.0 as usize..];
-        let list = if size_of::<T>() <= size_of::<ExprId>() {
-            finished.add_first(items.len(), |all| umbrage_base::extend_short(all, items))
-        } else {
-            finished.add_slice(items)
-        };
+        let list = finished.add_slice(&open[mark.0 as usize..]);
         open.truncate(mark.0 as usize);
         list
     }
