@@ -144,7 +144,7 @@ struct Specialiser<'a> {
     builder: Builder,
     /// The components of the values being computed. An object is a constant that names it, or a handle.
     stack: Vec<Lane>,
-    /// What each of the module's variables stands for now.
+    /// What each of the module's variables stands for at this point of the walk.
     bindings: Vec<Binding>,
     references: Vec<place::Place>,
     indices: Vec<place::Index>,
