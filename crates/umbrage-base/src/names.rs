@@ -10,7 +10,7 @@ crate::handle! {
     pub struct Name;
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Names {
     text: String,
     entries: Vec<Entry>,
@@ -26,6 +26,17 @@ impl Default for Names {
     }
 }
 
+impl Clone for Names {
+    /// The copy has as much room, since it is made to be added to.
+    fn clone(&self) -> Self {
+        let mut text = String::with_capacity(self.text.capacity());
+        let mut entries = Vec::with_capacity(self.entries.capacity());
+        text.push_str(&self.text);
+        entries.extend_from_slice(&self.entries);
+        Self { text, entries, slots: self.slots.clone() }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 struct Entry {
     key: Key,
@@ -33,12 +44,12 @@ struct Entry {
     end: u32,
 }
 
-/// A short spelling and its length, or a long one's hash. Short ones then compare with no branch on the length.
+/// A short spelling, filled up with a byte that UTF-8 lacks, or a long one's hash. Short ones then compare with no branch on the length.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Key(u64, u64);
 
 impl Key {
-    const SHORT: usize = 15;
+    const SHORT: usize = 16;
 
     /// The key of the first `length` bytes, which is quickest when more follow.
     #[inline(always)]
@@ -51,16 +62,16 @@ impl Key {
 
     #[inline(always)]
     fn short(chunk: [u8; 16], length: usize) -> Self {
-        static MASKS: [u128; 16] = {
-            let (mut masks, mut length) = ([0; 16], 0);
-            while length < masks.len() {
-                masks[length] = (1 << (8 * length)) - 1;
+        static FILLS: [u128; Key::SHORT + 1] = {
+            let (mut fills, mut length) = ([0; _], 0);
+            while length < Key::SHORT {
+                fills[length] = u128::MAX << (8 * length);
                 length += 1;
             }
-            masks
+            fills
         };
-        let bytes = u128::from_le_bytes(chunk) & MASKS[length];
-        Self(bytes as u64, (bytes >> 64) as u64 | (length as u64) << 56)
+        let bytes = u128::from_le_bytes(chunk) | FILLS[length];
+        Self(bytes as u64, (bytes >> 64) as u64)
     }
 
     #[inline(never)]
@@ -68,7 +79,8 @@ impl Key {
         if spelling.len() > Self::SHORT {
             let mut hasher = FxHasher::default();
             hasher.write(spelling);
-            return Self(hasher.finish(), u64::MAX);
+            // UTF-8 lacks this byte too, so no short spelling has this key.
+            return Self(hasher.finish(), 0xfe);
         }
         let mut chunk = [0; 16];
         chunk[..spelling.len()].copy_from_slice(spelling);
@@ -77,7 +89,8 @@ impl Key {
 
     #[inline(always)]
     fn hash(self) -> u64 {
-        let product = u128::from(self.0 ^ 0x243f_6a88_85a3_08d3) * u128::from(self.1 ^ 0x9e37_79b9_7f4a_7c15);
+        let product =
+            u128::from(self.0.wrapping_add(self.1.wrapping_mul(0x243f_6a89))) * 0x9e37_79b9_7f4a_7c15;
         product as u64 ^ (product >> 64) as u64
     }
 }
@@ -142,19 +155,11 @@ impl Names {
         self.find(Key::exact(spelling.as_bytes()), spelling.as_bytes(), spelling.len()).ok()
     }
 
-    /// The name of a chunk's first bytes. It misses long names, and a few others.
+    /// The name of a chunk's first bytes, if they are no more than it has. It calls nothing.
     #[inline(always)]
-    pub fn get_quickly(&self, chunk: &[u8; 16], length: usize) -> Option<Name> {
+    pub fn get_short(&self, chunk: &[u8; 16], length: usize) -> Option<Name> {
         let key = (length <= Key::SHORT).then(|| Key::short(*chunk, length))?;
-        let name = *self.slots.get(key.hash() as usize & self.slots.len().wrapping_sub(1))?;
-        (self.entries.get(name.0 as usize)?.key == key).then_some(name)
-    }
-
-    /// The name here that is spelled like one of another table's.
-    #[inline]
-    pub fn translate(&self, other: &Self, name: Name) -> Option<Name> {
-        let Entry { key, start, end } = other.entries[name.0 as usize];
-        self.find(key, &other.text.as_bytes()[start as usize..], (end - start) as usize).ok()
+        self.find(key, chunk, length).ok()
     }
 
     /// The name of the first `length` bytes, or the slot for it.
@@ -182,11 +187,6 @@ impl Names {
     pub fn bytes(&self, name: Name) -> &[u8] {
         let Entry { start, end, .. } = self.entries[name.0 as usize];
         &self.text.as_bytes()[start as usize..end as usize]
-    }
-
-    /// The spellings of a name and of all later ones, with nothing between them.
-    pub fn bytes_from(&self, name: Name) -> &[u8] {
-        &self.text.as_bytes()[self.entries[name.0 as usize].start as usize..]
     }
 
     pub fn len(&self) -> usize {

@@ -29,6 +29,7 @@ mod parse;
 mod pipeline;
 mod preprocess;
 mod scopes;
+mod vocabulary;
 
 pub use include::{Include, IncludeResolver, NoIncludes, Source, decode_text};
 pub use pipeline::{Analysis, Dialect, Options, Preprocessed, Program, analyse, macro_string, preprocess};

@@ -4,7 +4,7 @@ use super::{FunctionId, Modifiers, Module, StructId, StructKind, Type, TypeId, T
 
 impl Types {
     pub fn is_interface(&self, ty: TypeId) -> bool {
-        matches!(self.get(ty), Type::Struct(id) if self.structs[id].kind == StructKind::Interface)
+        self.struct_id(ty).is_some_and(|id| self.structs[id].kind == StructKind::Interface)
     }
 
     /// A struct and its bases, nearest first.

@@ -193,9 +193,12 @@ impl Types {
         self.ids.get(&ty).copied()
     }
 
+    /// Counts a struct again, and the types that its methods have made of it meanwhile.
     pub fn recount(&mut self, id: TypeId) {
-        let index = (id.0 - TypeId::FIRST_INTERNED) as usize;
-        (self.interned[index].1, self.holds[index]) = (self.count(self.get(id)), self.survey(id));
+        for index in (id.0 - TypeId::FIRST_INTERNED) as usize..self.interned.len() {
+            self.interned[index].1 = self.count(self.interned[index].0);
+            self.holds[index] = self.survey(TypeId(TypeId::FIRST_INTERNED + index as u32));
+        }
     }
 
     fn count(&self, ty: Type) -> u32 {
@@ -216,12 +219,17 @@ impl Types {
 
     #[inline]
     pub fn get(&self, id: TypeId) -> Type {
-        match id.numeric() {
-            Some(numeric) => Type::Numeric(numeric),
+        match self.compound(id) {
+            Some(&ty) => ty,
             None if id == TypeId::VOID => Type::Void,
-            None if id == TypeId::ERROR => Type::Error,
-            None => self.interned[(id.0 - TypeId::FIRST_INTERNED) as usize].0,
+            None => id.numeric().map_or(Type::Error, Type::Numeric),
         }
+    }
+
+    /// An array, a struct or an object. One comparison rules out all else.
+    #[inline(always)]
+    pub fn compound(&self, id: TypeId) -> Option<&Type> {
+        self.interned.get(id.0.wrapping_sub(TypeId::FIRST_INTERNED) as usize).map(|(ty, _)| ty)
     }
 
     /// The scalars and objects in a value of this type, or `u32::MAX` if there are more.
@@ -256,7 +264,7 @@ impl Types {
     /// The element type and length of an array or a patch.
     #[inline]
     pub fn array(&self, id: TypeId) -> Option<(TypeId, u32)> {
-        match self.get(id) {
+        match *self.compound(id)? {
             Type::Array { element, length } => Some((element, length)),
             Type::Object(Object {
                 kind: ObjectKind::InputPatch | ObjectKind::OutputPatch,
@@ -279,7 +287,7 @@ impl Types {
 
     /// The type under all array dimensions.
     pub fn innermost(&self, mut id: TypeId) -> TypeId {
-        while let Type::Array { element, .. } = self.get(id) {
+        while let Some(&Type::Array { element, .. }) = self.compound(id) {
             id = element;
         }
         id
@@ -304,6 +312,12 @@ impl Types {
                 ..Holds::default()
             }),
         }
+    }
+
+    /// Whether it is or holds a component that is no number.
+    #[inline]
+    pub fn has_objects(&self, id: TypeId) -> bool {
+        self.holds.get(id.0.wrapping_sub(TypeId::FIRST_INTERNED) as usize).is_some_and(|holds| holds.objects)
     }
 
     fn survey(&self, id: TypeId) -> Holds {
@@ -331,12 +345,17 @@ impl Types {
     /// A struct's fields; none for any other type.
     #[inline]
     pub fn fields(&self, id: TypeId) -> &[Field] {
-        if let Type::Struct(id) = self.get(id) { &self.structs[id].fields } else { &[] }
+        self.struct_id(id).map_or(&[], |id| &self.structs[id].fields)
+    }
+
+    #[inline]
+    pub fn struct_id(&self, id: TypeId) -> Option<StructId> {
+        if let Type::Struct(id) = *self.compound(id)? { Some(id) } else { None }
     }
 
     #[inline]
     pub fn object(&self, id: TypeId) -> Option<Object> {
-        if let Type::Object(object) = self.get(id) { Some(object) } else { None }
+        if let Type::Object(object) = *self.compound(id)? { Some(object) } else { None }
     }
 
     /// As HLSL spells it.

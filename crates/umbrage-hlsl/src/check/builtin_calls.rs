@@ -147,7 +147,7 @@ impl Checker<'_> {
 
     pub(super) fn builtin_method(&mut self, object: ExprId, word: Word, mut operands: Operands) -> ExprId {
         let ty = self.ty(object);
-        let mut method = Method::from_name(self.text(word.name));
+        let mut method = self.vocabulary.built_in(word.name).method;
         if method.is_none() && self.options.extensions && self.text(word.name) == "SubpassLoad" {
             // An input attachment is a texture that is read at the pixel's own place.
             operands.insert(0, self.literal(Literal::Int(0), Scalar::Int, word.span));

@@ -86,8 +86,8 @@ impl Checker<'_> {
             let object = self.functions[function].has_this.then(|| self.this(word));
             return self.bind_call(function, object, operands, word.span);
         }
-        let text = self.text(word.name);
-        let intrinsic = Intrinsic::from_name(text.strip_prefix("::").unwrap_or(text));
+        let rooted = || Intrinsic::from_name(self.text(word.name).strip_prefix("::")?);
+        let intrinsic = self.vocabulary.built_in(word.name).intrinsic.or_else(rooted);
         match (symbol, intrinsic, choice) {
             (None | Some(Symbol::Functions(_)), Some(intrinsic), Choice::None) => {
                 self.intrinsic(intrinsic, operands, word.span)

@@ -52,8 +52,18 @@ impl Checker<'_> {
     }
 
     /// The registers that hold for the profile: for each letter, the one that names it most closely.
-    #[inline]
+    #[inline(always)]
     pub(super) fn registers(&mut self, locations: List<Location>) -> List<Register> {
+        if self.is_semantic_at_most(locations) { List::EMPTY } else { self.closest_registers(locations) }
+    }
+
+    #[inline(always)]
+    fn is_semantic_at_most(&self, locations: List<Location>) -> bool {
+        locations.is_empty() || matches!(self.ast[locations], [Location::Semantic(_)])
+    }
+
+    #[inline(never)]
+    fn closest_registers(&mut self, locations: List<Location>) -> List<Register> {
         let mut written = SmallVec::<[(Option<Name>, Fit, Register); 2]>::new();
         for location in &self.ast[locations] {
             let Location::Register(parts, span) = *location else { continue };
@@ -196,7 +206,13 @@ impl Checker<'_> {
         Fit::Other
     }
 
+    #[inline(always)]
     pub(super) fn pack_offset(&mut self, locations: List<Location>, in_buffer: bool) -> Option<Option<u32>> {
+        if self.is_semantic_at_most(locations) { None } else { self.last_offset(locations, in_buffer) }
+    }
+
+    #[inline(never)]
+    fn last_offset(&mut self, locations: List<Location>, in_buffer: bool) -> Option<Option<u32>> {
         let (register, component) =
             self.ast[locations].iter().rev().find_map(|location| match *location {
                 Location::PackOffset(register, component) => Some((register, component)),

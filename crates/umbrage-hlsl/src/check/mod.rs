@@ -34,6 +34,7 @@ use umbrage_hlsl_ir::{BufferId, ExprId, ExprKind, FunctionId, Module, StmtId, St
 use crate::Options;
 use crate::ast::{self, Ast, Item};
 use crate::scopes::{Paths, Scopes};
+use crate::vocabulary::{VOCABULARY, Vocabulary};
 
 /// Fills `module`, and returns the entry point or the effect.
 pub(crate) fn check(
@@ -56,13 +57,15 @@ pub(crate) fn check(
         scopes: Scopes::new(paths, module.names.len()),
         module,
         diagnostics,
+        vocabulary: &VOCABULARY,
+        typedefs: Vec::new(),
         errors: 0,
         depth: 0,
         structs: Arena::default(),
         functions: Arena::with_capacity(ast.functions.len()),
         body: Body::default(),
-        open_stmts: Vec::new(),
-        calls: Vec::new(),
+        open_stmts: Vec::with_capacity(64),
+        calls: Vec::with_capacity(48),
         if_reached: Vec::new(),
         techniques: FxHashSet::default(),
         effect: options.effect.map(effects::EffectFacts::new),
@@ -82,7 +85,9 @@ struct Checker<'a> {
     errors: usize,
     /// Expressions and statements around the current one.
     depth: usize,
+    vocabulary: &'static Vocabulary,
     scopes: Scopes<Symbol>,
+    typedefs: Vec<types::Qualified>,
     structs: Arena<StructId, structs::StructFacts>,
     functions: Arena<FunctionId, functions::FunctionFacts>,
     body: Body,
@@ -113,7 +118,9 @@ enum Symbol {
     Variable(VariableId),
     /// The last overload declared.
     Functions(FunctionId),
-    Type(types::Qualified),
+    Type(TypeId),
+    /// Its place in `typedefs`.
+    Typedef(u32),
     Field(u32),
 }
 

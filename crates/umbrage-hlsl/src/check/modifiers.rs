@@ -67,14 +67,19 @@ fn keyword(modifiers: Modifiers) -> String {
 }
 
 impl Checker<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn check_modifiers(&mut self, modifiers: Modifiers, rule: &Rule, word: Word) {
-        if !rule.1.contains(modifiers) || modifiers.bits().count_ones() > 1 {
+        if !modifiers.is_empty() {
             self.check_several_modifiers(modifiers, rule, word);
         }
     }
 
+    #[inline(never)]
+
     fn check_several_modifiers(&mut self, modifiers: Modifiers, rule: &Rule, word: Word) {
+        if rule.1.contains(modifiers) && modifiers.bits().is_power_of_two() {
+            return;
+        }
         let conflict = CONFLICTS
             .iter()
             .find(|(first, rest, _)| modifiers.contains(*first) && modifiers.intersects(*rest));

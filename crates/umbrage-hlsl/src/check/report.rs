@@ -1,12 +1,12 @@
 //! Collects the checker's diagnostics, and words the common ones.
 
-use umbrage_base::{Diagnostic, Name, Span, limits};
-use umbrage_hlsl_ir::{ExprId, ExprKind, Intrinsic, TypeId};
+use umbrage_base::{Diagnostic, Handle, Name, Span, limits};
+use umbrage_hlsl_ir::{ExprId, ExprKind, TypeId};
 
 use super::{Checker, Symbol};
 use crate::ast::Word;
-use crate::builtin_types;
 use crate::preprocess::MOST_ERRORS;
+use crate::vocabulary::BuiltIn;
 
 const MOST_DIAGNOSTICS: usize = 2000;
 
@@ -23,7 +23,7 @@ impl Wanted {
         match symbol {
             Symbol::Variable(_) | Symbol::Field(_) => Self::Variable,
             Symbol::Functions(_) => Self::Function,
-            Symbol::Type(_) => Self::Type,
+            Symbol::Type(_) | Symbol::Typedef(_) => Self::Type,
         }
     }
 
@@ -127,19 +127,18 @@ impl Checker<'_> {
             let code = if wanted == Wanted::Type { 3000 } else { 3004 };
             let error = Diagnostic::error(code, word.span, format!("there is no {noun} named `{text}`"));
             let declared = self.scopes.visible().filter(|&(_, symbol)| Wanted::of(symbol) == wanted);
-            let intrinsics = Intrinsic::ALL.iter().filter(|_| wanted == Wanted::Function).map(|it| it.name());
             // A call may be a constructor's.
-            let mut types = Vec::new();
-            if matches!(wanted, Wanted::Type | Wanted::Function) {
-                builtin_types::each_spelling(&mut |name| {
-                    let is_object = wanted == Wanted::Type && builtin_types::object(name).is_some();
-                    if is_object || builtin_types::numeric(name).is_some() {
-                        types.push(name.to_owned());
-                    }
-                });
-            }
-            let built_in = intrinsics.map(|it| it as &str).chain(types.iter().map(String::as_str));
-            self.report(suggest(error, text, declared.map(|(name, _)| self.text(name)).chain(built_in)));
+            let is_wanted = |&name: &Name| {
+                let BuiltIn { intrinsic, numeric, .. } = self.vocabulary.built_in(name);
+                match wanted {
+                    Wanted::Variable => false,
+                    Wanted::Function => intrinsic.is_some() || numeric.is_some(),
+                    Wanted::Type => numeric.is_some() || self.vocabulary.object(name).is_some(),
+                }
+            };
+            let built_in = (0..self.vocabulary.names.len()).map(Name::from_index).filter(is_wanted);
+            let names = declared.map(|(name, _)| name).chain(built_in);
+            self.report(suggest(error, text, names.map(|name| self.text(name))));
         }
         self.poison(word.span)
     }
@@ -148,7 +147,7 @@ impl Checker<'_> {
         match symbol {
             Symbol::Variable(variable) => self.module.variables[variable].span,
             Symbol::Functions(function) => self.module.functions[function].span,
-            Symbol::Type(_) | Symbol::Field(_) => Span::NONE,
+            Symbol::Type(_) | Symbol::Typedef(_) | Symbol::Field(_) => Span::NONE,
         }
     }
 
@@ -165,8 +164,8 @@ impl Checker<'_> {
     pub(super) fn declare(&mut self, word: Word, symbol: Symbol) {
         if let Some(earlier) = self.scopes.declare(word.name, symbol) {
             self.redefined(3003, word, earlier);
-        } else if self.scopes.is_global() && builtin_types::numeric(self.text(word.name)).is_some() {
-            self.redefined(3003, word, Symbol::Type(TypeId::ERROR.into()));
+        } else if self.vocabulary.built_in(word.name).numeric.is_some() && self.scopes.is_global() {
+            self.redefined(3003, word, Symbol::Type(TypeId::ERROR));
         }
     }
 }

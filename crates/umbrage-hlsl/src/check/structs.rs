@@ -13,7 +13,7 @@ pub(super) struct StructFacts {
     pub(super) space: Space,
     /// Of the types and bases inside it.
     pub(super) depth: usize,
-    has_objects: bool,
+
     is_complete: bool,
 }
 
@@ -30,12 +30,12 @@ impl Checker<'_> {
         let base = definition.base.map(|base| &self.structs[base]);
         let space = self.scopes.add_space(word.map(|word| word.name), base.map(|base| base.space));
         let depth = base.map_or(1, |base| base.depth + 1);
-        let has_objects = kind == StructKind::Interface || base.is_some_and(|base| base.has_objects);
+
         let id = self.module.types.structs.push(definition);
         let ty = self.module.types.intern(Type::Struct(id));
-        self.structs.push(StructFacts { ty, space, depth, has_objects, is_complete: false });
+        self.structs.push(StructFacts { ty, space, depth, is_complete: false });
         if let Some(word) = word {
-            self.declare(word, Symbol::Type(ty.into()));
+            self.declare(word, Symbol::Type(ty));
         }
 
         let outer = self.scopes.enter(space);
@@ -63,7 +63,7 @@ impl Checker<'_> {
         self.scopes.leave(outer);
         match word {
             Some(word) if bounded == TypeId::ERROR => {
-                _ = self.scopes.declare(word.name, Symbol::Type(bounded.into()))
+                _ = self.scopes.declare(word.name, Symbol::Type(bounded))
             }
             Some(word) => self.check_implements(id, word),
             None => {}
@@ -140,9 +140,7 @@ impl Checker<'_> {
         }
         self.pack_offset(declarator.locations, false);
         let varying = self.varying(base.modifiers, declarator.locations, location);
-        let (depth, has_objects) = (self.type_depth(ty) + 1, self.has_objects(ty));
-        let facts = &mut self.structs[owner];
-        (facts.depth, facts.has_objects) = (facts.depth.max(depth), facts.has_objects || has_objects);
+        self.structs[owner].depth = self.structs[owner].depth.max(self.type_depth(ty) + 1);
         let types = &mut self.module.types;
         let end = |last: &Field| last.first_component.saturating_add(types.components(last.ty) as u32);
         let first_component = types.structs[owner].fields.last().map_or(0, end);
@@ -169,7 +167,7 @@ impl Checker<'_> {
 
     #[inline]
     pub(super) fn struct_id(&self, ty: TypeId) -> Option<StructId> {
-        if let Type::Struct(id) = self.module.types.get(ty) { Some(id) } else { None }
+        self.module.types.struct_id(ty)
     }
 
     /// Whether `ancestor` is a base or an interface of `ty`, at any distance.
@@ -182,13 +180,7 @@ impl Checker<'_> {
 
     #[inline]
     pub(super) fn has_objects(&self, ty: TypeId) -> bool {
-        match self.module.types.get(ty) {
-            Type::Struct(id) => self.structs[id].has_objects,
-            Type::Array { .. } | Type::Object(_) => {
-                self.module.types.array(ty).is_none_or(|it| self.has_objects(it.0))
-            }
-            _ => false,
-        }
+        self.module.types.has_objects(ty)
     }
 
     /// Whether a struct holds resources, at any depth and inside any arrays.

@@ -69,6 +69,11 @@ impl Checker<'_> {
         self.depth -= 1;
         qualified.modifiers |= written.modifiers;
         qualified.row_major = qualified.row_major.or(written.row_major);
+        if self.module.types.struct_id(qualified.ty).is_some()
+            && !qualified.modifiers.intersects(MAJORITY | NORMALISED)
+        {
+            return qualified;
+        }
         Qualified { ty: self.apply_modifiers(qualified, written), ..qualified }
     }
 
@@ -110,11 +115,9 @@ impl Checker<'_> {
         self.replace_element(ty, Numeric { shape, ..matrix }.id())
     }
 
-    pub(super) fn innermost_element(&self, mut ty: TypeId) -> TypeId {
-        while let Type::Array { element, .. } = self.module.types.get(ty) {
-            ty = element;
-        }
-        ty
+    #[inline]
+    pub(super) fn innermost_element(&self, ty: TypeId) -> TypeId {
+        self.module.types.innermost(ty)
     }
 
     fn replace_element(&mut self, ty: TypeId, innermost: TypeId) -> TypeId {
@@ -125,21 +128,27 @@ impl Checker<'_> {
 
     pub(super) fn named_type(&mut self, word: Word) -> Qualified {
         match self.scopes.lookup(word.name) {
-            Some(Symbol::Type(qualified)) => return qualified,
+            Some(Symbol::Type(ty)) => return ty.into(),
+            Some(Symbol::Typedef(index)) => return self.typedefs[index as usize],
             Some(_) => return self.unknown_type(word),
             None => {}
         }
-        let written = self.text(word.name);
-        let text = builtin_types::alias(written).unwrap_or(written);
-        let numeric = match text {
-            "vector" => Some(Numeric::vector(Scalar::Float, 4)),
-            "matrix" => Some(Numeric::matrix(Scalar::Float, 4, 4)),
-            _ => builtin_types::numeric(text),
+        let alias =
+            || builtin_types::alias(self.text(word.name)).and_then(|alias| self.module.names.get(alias));
+        let name = if self.vocabulary.object(word.name).is_some() {
+            word.name
+        } else {
+            alias().unwrap_or(word.name)
         };
-        if let Some(numeric) = numeric {
-            return numeric.id().into();
-        }
-        let Some(kind) = builtin_types::object(text) else { return self.unknown_type(word) };
+        let text = self.text(name);
+        let Some(kind) = self.vocabulary.object(name) else {
+            let numeric = match text {
+                "vector" => Some(Numeric::vector(Scalar::Float, 4)),
+                "matrix" => Some(Numeric::matrix(Scalar::Float, 4, 4)),
+                _ => self.vocabulary.built_in(name).numeric,
+            };
+            return numeric.map_or_else(|| self.unknown_type(word), |numeric| numeric.id().into());
+        };
         let element = match builtin_types::needs_arguments(kind) {
             None => TypeId::VOID,
             Some(false) => Numeric::vector(Scalar::Float, 4).id(),
@@ -197,7 +206,7 @@ impl Checker<'_> {
     fn template(&mut self, word: Word, element: ast::TypeId, values: List<ast::ExprId>) -> Qualified {
         let (span, values) = (self.ast[element].span, &self.ast[values]);
         let mut element = self.resolve_type(element);
-        let kind = builtin_types::object(self.text(word.name));
+        let kind = self.vocabulary.object(word.name);
         // In FXC, the default majority reaches an element only through a typedef or a struct.
         if kind.is_some() && element.alias.is_none() && !element.modifiers.intersects(MAJORITY) {
             element.ty = super::convert::without_majority(element.ty);
@@ -326,8 +335,13 @@ impl Checker<'_> {
     }
 
     /// The type of a declarator. An outermost `[]` gives a length of 0.
-    #[inline]
+    #[inline(always)]
     pub(super) fn array(&mut self, element: TypeId, lengths: List<ast::ExprId>) -> TypeId {
+        if lengths.is_empty() { element } else { self.nested_array(element, lengths) }
+    }
+
+    #[inline(never)]
+    fn nested_array(&mut self, element: TypeId, lengths: List<ast::ExprId>) -> TypeId {
         let mut ty = element;
         for (position, &length) in self.ast[lengths].iter().enumerate().rev() {
             let ast::Expr { kind, span } = self.ast[length];
@@ -360,7 +374,11 @@ impl Checker<'_> {
 
     #[inline]
     pub(super) fn unsized_element(&self, ty: TypeId) -> Option<TypeId> {
-        if let Type::Array { element, length: 0 } = self.module.types.get(ty) { Some(element) } else { None }
+        if let Type::Array { element, length: 0 } = *self.module.types.compound(ty)? {
+            Some(element)
+        } else {
+            None
+        }
     }
 
     pub(super) fn bounded_type(&mut self, ty: Type, span: Span) -> TypeId {
@@ -375,33 +393,34 @@ impl Checker<'_> {
         TypeId::ERROR
     }
 
-    pub(super) fn type_depth(&self, ty: TypeId) -> usize {
-        match self.module.types.get(ty) {
-            Type::Array { element, .. } | Type::Object(Object { element, .. }) => {
-                1 + self.type_depth(element)
+    pub(super) fn type_depth(&self, mut ty: TypeId) -> usize {
+        let mut depth = 0;
+        loop {
+            match self.module.types.compound(ty) {
+                Some(&(Type::Array { element, .. } | Type::Object(Object { element, .. }))) => {
+                    (ty, depth) = (element, depth + 1)
+                }
+                Some(&Type::Struct(id)) => return depth + self.structs[id].depth,
+                _ => return depth,
             }
-            Type::Struct(id) => self.structs[id].depth,
-            _ => 0,
         }
     }
 
     pub(super) fn typedef(&mut self, base: Qualified, declarator: &ast::Declarator) {
         let ty = self.sized_array(base.ty, declarator.dimensions, 3072);
         self.check_modifiers(base.modifiers, &super::modifiers::TYPEDEF, declarator.word);
-        self.declare(
-            declarator.word,
-            Symbol::Type(Qualified {
-                ty,
-                modifiers: base.modifiers & TYPE_MODIFIERS,
-                alias: if self.module.types.object(ty).is_some() {
-                    base.alias
-                } else {
-                    Some(declarator.word.name)
-                },
-                // A later pragma does not reach into an array.
-                row_major: base.row_major.or((ty != base.ty).then_some(false)),
-            }),
-        );
+        self.declare(declarator.word, Symbol::Typedef(self.typedefs.len() as u32));
+        self.typedefs.push(Qualified {
+            ty,
+            modifiers: base.modifiers & TYPE_MODIFIERS,
+            alias: if self.module.types.object(ty).is_some() {
+                base.alias
+            } else {
+                Some(declarator.word.name)
+            },
+            // A later pragma does not reach into an array.
+            row_major: base.row_major.or((ty != base.ty).then_some(false)),
+        });
     }
 
     pub(super) fn string_type(&mut self) -> TypeId {

@@ -1,15 +1,37 @@
 //! Finds the tokens in 64 bytes at once. A branch on each token's kind or length is mispredicted more often than
-//! not, so both come from bit masks and tables. What those cannot settle is left to the automaton.
+//! not, so bit masks cut the text into pieces that no token reaches out of. A piece that is spelled like an earlier
+//! token is that token. The others are left to the automaton.
 
-use umbrage_base::{Name, Names, Span};
+use umbrage_base::{Handle, Name, Names, Span};
 use wide::u8x16;
 
-use super::Cursor;
 use super::token::{Kind, Token, scan};
+use super::{Cursor, MAY_START_SPACE};
 
 const BLOCK: usize = 64;
 /// A block, and what looking up a name at its end may read.
 const WINDOW: usize = BLOCK + 16;
+
+/// By name, the kind of token that the spelling is, or [`Kind::Stray`] if it must be scanned each time.
+#[derive(Clone, Default)]
+pub(crate) struct Kinds(Vec<Kind>);
+
+impl Kinds {
+    #[inline(always)]
+    pub(crate) fn get(&self, name: Name) -> Kind {
+        self.0.get(name.index()).copied().unwrap_or(Kind::Stray)
+    }
+
+    #[inline]
+    pub(crate) fn record(&mut self, name: Name, kind: Kind) {
+        if self.0.len() <= name.index() {
+            self.0.resize(name.index() + 512, Kind::Stray);
+        }
+        // A `#` may start a directive.
+        let is_hash = matches!(kind, Kind::Hash | Kind::Paste | Kind::Charize);
+        self.0[name.index()] = if is_hash { Kind::Stray } else { kind };
+    }
+}
 
 struct Block<'t> {
     window: &'t [u8; WINDOW],
@@ -17,8 +39,9 @@ struct Block<'t> {
     /// The rest are masks, with a bit for each byte.
     after_space: u64,
     after_newline: u64,
-    /// The bytes of a word but its last.
-    inside_words: u64,
+    /// The first and the last byte of each piece that is still to be read.
+    starts: u64,
+    ends: u64,
 }
 
 impl Cursor {
@@ -28,41 +51,43 @@ impl Cursor {
         &mut self,
         text: &str,
         follows_space: bool,
-        names: &mut Names,
+        (names, kinds): (&mut Names, &mut Kinds),
         tokens: &mut Vec<Token>,
     ) {
         let origin = self.position;
         let Some(window) = text.as_bytes()[origin..].first_chunk::<WINDOW>() else { return };
-        let Masks { words, spaces, newlines } = Masks::of(&window[..BLOCK]);
-        let block = Block {
+        let masks = Masks::of(&window[..BLOCK]);
+        let joined = masks.joined();
+        let mut block = Block {
             window,
             offset: self.offset(),
-            after_space: spaces << 1 | u64::from(follows_space),
+            after_space: masks.spaces << 1 | u64::from(follows_space),
             // The carry of a newline's bit runs through the space after it.
-            after_newline: spaces.wrapping_add(newlines) | u64::from(self.at_line_start),
-            inside_words: words & words >> 1,
+            after_newline: masks.spaces.wrapping_add(masks.newlines) | u64::from(self.at_line_start),
+            starts: !masks.spaces & !(joined << 1),
+            // A piece that reaches the end may go on, so it waits for the next block.
+            ends: !masks.spaces & !joined & u64::MAX >> 1,
         };
-        // A word that reaches the end may go on, so it waits for the next block.
-        let mut starts = !spaces & !(words & words << 1) & u64::MAX.unbounded_shr(words.leading_ones());
         let count = tokens.len();
         loop {
-            starts = block.read_familiar(starts, names, tokens);
-            if starts == 0 {
-                break;
-            }
-            let start = starts.trailing_zeros() as usize;
-            let (kind, length) = match block.plain(start) {
-                Some(plain) => plain,
-                None if OPENERS[usize::from(window[start])].joins == NO_TOKEN => break,
-                None if matches!(window[start..], [b'/', b'/' | b'*', ..]) => break,
-                None => scan(&text[origin + start..]),
+            block.read_familiar(names, kinds, tokens);
+            let Some((start, piece)) = block.piece() else { break };
+            let first = window[start];
+            // Unless it has a colon, a piece that starts like a word is one.
+            let is_word = (masks.words & !masks.digits) >> start & 1 != 0
+                && masks.colons >> start << (BLOCK - piece) == 0;
+            let (kind, length) = match window[start..] {
+                _ if is_word => (Kind::Word, piece),
+                [b'/', b'/' | b'*', ..] | [b'#', ..] => break,
+                _ if first != b'/' && MAY_START_SPACE[usize::from(first)] => break,
+                _ => scan(&text[origin + start..]),
             };
             let name = names.intern_part(text, origin + start..origin + start + length);
-            tokens.push(block.token(kind, name, start, length));
-            // The automaton may stop inside a run of letters and digits, as in `1x`.
-            let rest = u64::MAX.unbounded_shl(length as u32).unbounded_shl(start as u32);
-            starts &= rest;
-            if rest & !(rest << 1) & !spaces & !starts != 0 {
+            if is_word || kind != Kind::Word {
+                kinds.record(name, kind);
+            }
+            tokens.push(block.take(kind, name, start, length));
+            if length != piece {
                 break;
             }
         }
@@ -73,32 +98,31 @@ impl Cursor {
 }
 
 impl Block<'_> {
-    /// Reads plain tokens with short, known spellings, and gives the starts that are left. It calls nothing, so
-    /// its values stay in registers.
+    /// Reads the pieces that are short, known tokens. It calls nothing, so its values stay in registers.
     #[inline(always)]
-    fn read_familiar(&self, mut starts: u64, names: &Names, tokens: &mut Vec<Token>) -> u64 {
-        while starts != 0 && tokens.len() < tokens.capacity() {
-            let start = starts.trailing_zeros() as usize % BLOCK;
-            let Some((kind, length)) = self.plain(start) else { break };
-            let chunk = self.window[start..].first_chunk();
-            let Some(name) = chunk.and_then(|chunk| names.get_quickly(chunk, length)) else { break };
-            tokens.push(self.token(kind, name, start, length));
-            starts &= starts - 1;
+    fn read_familiar(&mut self, names: &Names, kinds: &Kinds, tokens: &mut Vec<Token>) {
+        while let Some((start, length)) = self.piece()
+            && let Some(name) = self.window[start..].first_chunk().and_then(|it| names.get_short(it, length))
+            && let kind = kinds.get(name)
+            && kind != Kind::Stray
+            && tokens.len() < tokens.capacity()
+        {
+            tokens.push(self.take(kind, name, start, length));
         }
-        starts
     }
 
-    /// The kind and length of the token at `start`, if the tables settle them.
+    /// The start and length of the next piece.
     #[inline(always)]
-    fn plain(&self, start: usize) -> Option<(Kind, usize)> {
-        let length = 1 + (self.inside_words >> start).trailing_ones() as usize;
-        let Opener { kind, longest, joins } = OPENERS[usize::from(self.window[start])];
-        let next = *self.window.get(start + length)?;
-        (joins & FOLLOWERS[usize::from(next)] == 0 && length <= longest.into()).then_some((kind, length))
+    fn piece(&self) -> Option<(usize, usize)> {
+        let start = (self.starts | self.ends).trailing_zeros() as usize;
+        (self.ends != 0).then(|| (start, self.ends.trailing_zeros() as usize + 1 - start))
     }
 
+    /// Makes the token that starts the next piece, and goes on to the piece after that.
     #[inline(always)]
-    fn token(&self, kind: Kind, name: Name, start: usize, length: usize) -> Token {
+    fn take(&mut self, kind: Kind, name: Name, start: usize, length: usize) -> Token {
+        self.starts &= self.starts.wrapping_sub(1);
+        self.ends &= self.ends - 1;
         let offset = self.offset + start as u32;
         Token {
             follows_space: self.after_space >> start & 1 != 0,
@@ -111,17 +135,30 @@ impl Block<'_> {
 /// The commonest token outside blocks: a short word with no `::`.
 #[inline(always)]
 pub(super) fn plain_word(text: &[u8]) -> Option<(Kind, usize)> {
-    let chunk: &[u8; 32] =
-        text.first_chunk().filter(|chunk| OPENERS[usize::from(chunk[0])].kind == Kind::Word)?;
-    let length = Masks::of(chunk).words.trailing_ones() as usize;
-    (*chunk.get(length)? != b':').then_some((Kind::Word, length))
+    let Masks { words, digits, colons, .. } = Masks::of(text.first_chunk::<32>()?);
+    let length = (words & !colons).trailing_ones() as usize;
+    (words & !digits & 1 != 0 && length < 32 && colons >> length & 1 == 0).then_some((Kind::Word, length))
+}
+
+/// How many of a text's first 16 bytes are space before anything else, and whether a newline is among those.
+#[inline(always)]
+pub(super) fn leading_space(text: &[u8]) -> (usize, bool) {
+    let Masks { spaces, newlines, .. } =
+        text.first_chunk::<16>().map_or(Masks::default(), |it| Masks::of(it));
+    (spaces.trailing_ones() as usize, newlines & !(spaces + 1) != 0)
 }
 
 /// A bit for each byte.
 #[derive(Default)]
 struct Masks {
-    /// Letters, digits and underscores.
+    /// Letters, digits, underscores and colons.
     words: u64,
+    /// With the colons, which follow them in ASCII.
+    digits: u64,
+    colons: u64,
+    dots: u64,
+    /// Brackets, commas and semicolons, which are no part of any longer mark.
+    loners: u64,
     spaces: u64,
     newlines: u64,
 }
@@ -132,82 +169,37 @@ impl Masks {
         let mut masks = Self::default();
         for (index, &chunk) in block.as_chunks::<16>().0.iter().enumerate() {
             let bytes = u8x16::from_array(chunk);
-            let is = |byte| bytes.simd_eq(u8x16::splat(byte));
+            let is = |bytes: u8x16, byte| bytes.simd_eq(u8x16::splat(byte));
             let within = |bytes: u8x16, low: u8, high: u8| {
                 let distance = bytes - u8x16::splat(low);
                 distance.min(u8x16::splat(high - low)).simd_eq(distance)
             };
             let bits = |flags: u8x16| u64::from(flags.to_bitmask()) << (16 * index);
-            masks.words |=
-                bits(within(bytes | u8x16::splat(0x20), b'a', b'z') | within(bytes, b'0', b'9') | is(b'_'));
-            masks.spaces |= bits(within(bytes, b'\t', b'\r') | is(b' '));
-            masks.newlines |= bits(is(b'\n'));
+            let (lower, digits) = (bytes | u8x16::splat(0x20), within(bytes, b'0', b':'));
+            let brackets = is(bytes | u8x16::splat(1), b')') | is(lower, b'{') | is(lower, b'}');
+            masks.words |= bits(within(lower, b'a', b'z') | digits | is(bytes, b'_'));
+            masks.digits |= bits(digits);
+            masks.colons |= bits(is(bytes, b':'));
+            masks.dots |= bits(is(bytes, b'.'));
+            masks.loners |= bits(brackets | is(bytes, b',') | is(bytes, b';'));
+            masks.spaces |= bits(within(bytes, b'\t', b'\r') | is(bytes, b' '));
+            masks.newlines |= bits(is(bytes, b'\n'));
         }
         masks
     }
+
+    /// The bytes that may be in one token with the next, where the piece so far is a token too.
+    #[inline(always)]
+    fn joined(&self) -> u64 {
+        let Self { words, digits, dots, loners, spaces, .. } = *self;
+        let number_starts = digits & !(words << 1) | dots & digits >> 1;
+        // The carry of a start's bit runs through the letters, digits and dots after it.
+        let numbers = !(words | dots).wrapping_add(number_starts) & (words | dots) | number_starts;
+        let marks = !(words | numbers | loners | spaces);
+        // A dot is joined to a mark for the sake of `1.#INF`.
+        words & words >> 1 | numbers & numbers >> 1 | (marks | dots) & marks >> 1
+    }
 }
-
-/// What a byte starts: a word, a digit or a punctuation mark of this kind, unless a byte in `joins` follows that.
-#[derive(Clone, Copy)]
-struct Opener {
-    kind: Kind,
-    /// The most letters and digits that are sure to be one token.
-    longest: u8,
-    joins: u16,
-}
-
-/// The bytes that can continue a token, each with its bit. Digits count as `0`.
-const JOINING: &[u8] = b"=:.+-&|<>/*0";
-const ANY: u16 = 1 << JOINING.len();
-/// The `joins` of what may be space or a directive.
-const NO_TOKEN: u16 = u16::MAX;
-
-static FOLLOWERS: [u16; 256] = {
-    let (mut table, mut index) = ([ANY; 256], 0);
-    while index < table.len() {
-        table[index] |= follower(index as u8);
-        index += 1;
-    }
-    table
-};
-
-const fn follower(byte: u8) -> u16 {
-    let (byte, mut index) = (if byte.is_ascii_digit() { b'0' } else { byte }, 0);
-    while index < JOINING.len() && JOINING[index] != byte {
-        index += 1;
-    }
-    1 << index
-}
-
-static OPENERS: [Opener; 256] = {
-    let (mut table, mut index) = ([Opener { kind: Kind::Stray, longest: 1, joins: NO_TOKEN }; 256], 0);
-    while index < table.len() {
-        match index as u8 {
-            b'a'..=b'z' | b'A'..=b'Z' | b'_' => {
-                table[index] = Opener { kind: Kind::Word, longest: u8::MAX, joins: follower(b':') }
-            }
-            b'0'..=b'9' => table[index] = Opener { kind: Kind::Integer, longest: 1, joins: follower(b'.') },
-            _ => {}
-        }
-        index += 1;
-    }
-    index = 0;
-    while index < 2 * Kind::PUNCTUATION.len() {
-        // All lone marks first, then the longer ones that they start.
-        let (kind, is_first_round) =
-            (Kind::PUNCTUATION[index % Kind::PUNCTUATION.len()], index < Kind::PUNCTUATION.len());
-        match kind.fixed_text().unwrap().as_bytes() {
-            [b'#', ..] => {}
-            &[first] if is_first_round => table[first as usize] = Opener { kind, longest: 1, joins: 0 },
-            &[first, second, ..] if !is_first_round => table[first as usize].joins |= follower(second),
-            _ => {}
-        }
-        index += 1;
-    }
-    table[b'.' as usize].joins |= follower(b'0');
-    table[b'/' as usize].joins |= follower(b'/') | follower(b'*');
-    table
-};
 
 #[cfg(test)]
 mod tests {
@@ -216,7 +208,7 @@ mod tests {
     /// Blocks must give just what reading one token at a time gives.
     #[test]
     fn blocks_agree_with_the_automaton() {
-        let pieces = "a|b1|_|a_name_of_more_than_sixteen_bytes|0|7|12|0x1f|1e|5|u|f|.|.|:|::|+|-|<|>|=|&|!|*|/|/|(|;|#|\"|'|\\|é|$|\0| | |    |\t|\n|\r\n";
+        let pieces = "a|b1|_|a_name_of_more_than_sixteen_bytes|0|7|12|0x1f|1e|1.|.5|INF|@|5|u|f|.|.|:|::|+|-|<|>|=|&|!|*|/|/|(|]|,|;|#|\"|'|\\|é|$|\0| | |    |\t|\n|\r\n";
         let pieces: Vec<_> = pieces.split('|').chain(["|"]).collect();
         let mut seed = 1_u64;
         for _ in 0..2000 {
@@ -227,7 +219,7 @@ mod tests {
             .take(150)
             .collect();
             let (mut names, mut cursor, mut tokens) = (Names::default(), Cursor::new(1), Vec::new());
-            cursor.read_run(&text, &mut names, usize::MAX, &mut tokens);
+            cursor.read_run(&text, &mut names, &mut Kinds::default(), usize::MAX, &mut tokens);
             let mut single = Cursor::new(1);
             for token in tokens {
                 assert_eq!(token, single.next::<false>(&text, &mut names), "in {text:?}");

@@ -7,6 +7,7 @@ mod token;
 use memchr::{memchr, memchr3};
 use umbrage_base::{Names, Span};
 
+pub(crate) use block::Kinds;
 pub(crate) use token::{Kind, Token, scan};
 
 /// A place in a text whose first byte has the offset `base`.
@@ -45,7 +46,14 @@ impl Cursor {
 
     /// Reads until there are about `most` tokens. It stops before a directive, and where there is no token.
     #[inline(never)]
-    pub(crate) fn read_run(&mut self, text: &str, names: &mut Names, most: usize, tokens: &mut Vec<Token>) {
+    pub(crate) fn read_run(
+        &mut self,
+        text: &str,
+        names: &mut Names,
+        kinds: &mut Kinds,
+        most: usize,
+        tokens: &mut Vec<Token>,
+    ) {
         let mut cursor = *self;
         while tokens.len() < most {
             let before = cursor.position;
@@ -54,7 +62,7 @@ impl Cursor {
                 break;
             }
             let (start, follows_space) = (cursor.position, cursor.position != before);
-            cursor.read_block(text, follows_space, names, tokens);
+            cursor.read_block(text, follows_space, (names, kinds), tokens);
             if cursor.position == start {
                 tokens.push(cursor.token(text, follows_space, names));
             }
@@ -88,6 +96,11 @@ impl Cursor {
     fn skip_space<const IN_LINE: bool>(&mut self, text: &[u8]) -> Result<u8, Kind> {
         let mut at = self.position;
         let outcome = loop {
+            if !IN_LINE {
+                let (length, has_newline) = block::leading_space(&text[at..]);
+                at += length;
+                self.at_line_start |= has_newline;
+            }
             let Some(&byte) = text.get(at) else {
                 break Err(if IN_LINE { Kind::LineEnd } else { Kind::End });
             };
@@ -102,7 +115,7 @@ impl Cursor {
                 [b'\n', ..] if IN_LINE => break Err(Kind::LineEnd),
                 [b'\n', ..] => {
                     self.at_line_start = true;
-                    1 + indentation(&text[at + 1..])
+                    1
                 }
                 [b'/', b'/', ..] => line_comment_end(text, at) - at,
                 [b'/', b'*', ..] => match block_comment_end(text, at) {
@@ -172,14 +185,6 @@ static MAY_START_SPACE: [bool; 256] = {
     }
     table
 };
-
-/// The spaces at the start of a text, counting up to 16 with no branch.
-#[inline(always)]
-fn indentation(text: &[u8]) -> usize {
-    let others =
-        text.first_chunk().map(|&chunk| u128::from_le_bytes(chunk) ^ u128::from_le_bytes([b' '; 16]));
-    others.map_or(0, |others| others.trailing_zeros() as usize / 8)
-}
 
 /// Whether a backslash comes before the newline at `at`.
 fn is_continued(text: &[u8], at: usize) -> bool {

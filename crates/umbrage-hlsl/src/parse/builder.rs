@@ -171,6 +171,17 @@ impl Builder {
         Declarator { word, dimensions, locations: List::EMPTY, annotations: List::EMPTY, initialiser: None }
     }
 
+    #[inline]
+    pub(crate) fn last(&mut self, declarators: List<Declarator>) -> &mut Declarator {
+        &mut self.ast.declarators.finished[declarators][declarators.len() - 1]
+    }
+
+    #[inline]
+    pub(crate) fn initialise(&mut self, declarator: List<Declarator>, value: ExprId) -> List<Declarator> {
+        self.last(declarator).initialiser = Some(value);
+        declarator
+    }
+
     /// `(void)`, or the error of a parameter with no name.
     pub(crate) fn void_parameters(&mut self, ty: TypeId) -> List<DeclarationId> {
         if !matches!(self.ast[ty].kind, TypeKind::Known(ir::TypeId::VOID)) {

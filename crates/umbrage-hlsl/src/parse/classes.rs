@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use umbrage_base::{Handle, Name, Names};
+use umbrage_base::{Handle, Name};
 use umbrage_hlsl_ir::{BinaryOp, ObjectKind, TypeId, UnaryOp};
 
 use super::terminal::Terminal;
@@ -10,9 +10,10 @@ use crate::ast::Modifiers;
 use crate::builtin_types;
 use crate::lexer::{Kind, scan};
 use crate::operators::{binary_op, update_op};
+use crate::vocabulary::{VOCABULARY, Vocabulary};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Class {
+pub(crate) enum Class {
     Unseen,
     /// Never declared as a type.
     Plain,
@@ -54,25 +55,31 @@ impl Class {
     }
 }
 
-/// With `may_have_colon` false, it is known to be no qualified name.
+/// The class of a spelling that is not in the vocabulary.
+pub(super) fn classify(text: &str) -> Class {
+    match scan(text).0 {
+        Kind::Word if !text.contains(':') => classify_word(text),
+        kind => classify_mark(kind),
+    }
+}
+
+fn classify_word(text: &str) -> Class {
+    let row =
+        ANY_CASE.iter().find(|row| may_ignore_case(text.as_bytes()) && row.0.eq_ignore_ascii_case(text));
+    row.map_or(Class::Plain, |row| row.1)
+}
+
+/// The terminal of a spelling that is not in the vocabulary, if it is a usual one. This takes no branch.
 #[inline(always)]
-pub(super) fn classify(name: Name, names: &Names, may_have_colon: bool) -> Class {
-    let (vocabulary, classes) = &*VOCABULARY;
-    if let Some(known) = vocabulary.translate(names, name) {
-        return classes[known.index()];
-    }
-    let text = names.bytes(name);
-    let initial = text.first().copied().unwrap_or(0);
-    if !(initial.is_ascii_alphabetic() | (initial == b'_')) || may_have_colon && text.contains(&b':') {
-        return classify_mark(scan(&names[name]).0);
-    }
-    if ANY_CASE_INITIALS[text.len() % ANY_CASE_INITIALS.len()] >> (initial % 32) & 1 != 0
-        && let Some(&(_, class)) =
-            ANY_CASE.iter().find(|(word, _)| word.as_bytes().eq_ignore_ascii_case(text))
-    {
-        return class;
-    }
-    Class::Plain
+pub(super) fn usual_terminal(kind: Kind, text: &[u8]) -> Option<Terminal> {
+    static TERMINALS: [Option<Terminal>; 256] = {
+        let mut table = [None; _];
+        table[Kind::Word as usize] = Some(Terminal::Name);
+        table[Kind::Integer as usize] = Some(Terminal::Integer);
+        table[Kind::Float as usize] = Some(Terminal::Float);
+        table
+    };
+    std::hint::select_unpredictable(may_ignore_case(text), None, TERMINALS[kind as usize])
 }
 
 /// The class of what is no simple word.
@@ -111,38 +118,39 @@ fn classify_mark(kind: Kind) -> Class {
     })
 }
 
-/// The words whose letter case matters, and the class of each.
-static VOCABULARY: LazyLock<(Names, Vec<Class>)> = LazyLock::new(|| {
-    let (mut names, mut classes) = (Names::with_capacity(448), Vec::with_capacity(448));
-    let mut add = |word: &str, class| {
-        if names.intern(word).index() == classes.len() {
-            classes.push(class);
-        }
-    };
-    KEYWORDS.iter().for_each(|&(word, terminal)| add(word, Class::Fixed(terminal)));
-    RESERVED.split_ascii_whitespace().for_each(|word| add(word, Class::Fixed(Terminal::Reserved)));
-    for &(word, modifier) in MODIFIERS {
-        let soft = Modifiers::CENTER | Modifiers::SAMPLE | Modifiers::PRECISE | Modifiers::GLOBALLYCOHERENT;
-        add(
+/// The words whose letter case matters, and that name no built-in type or function.
+pub(crate) fn keywords() -> impl Iterator<Item = (&'static str, Class)> {
+    let soft = Modifiers::CENTER | Modifiers::SAMPLE | Modifiers::PRECISE | Modifiers::GLOBALLYCOHERENT;
+    let modifiers = MODIFIERS.iter().map(move |&(word, modifier)| {
+        (
             word,
             if soft.contains(modifier) { Class::SoftModifier(modifier) } else { Class::Modifier(modifier) },
-        );
-    }
-    for &kind in Kind::PUNCTUATION {
-        add(kind.fixed_text().unwrap_or_default(), classify_mark(kind));
-    }
-    add("void", Class::Known(TypeId::VOID));
-    add("vector", Class::Template { is_reserved: true });
-    add("matrix", Class::Template { is_reserved: true });
-    builtin_types::each_spelling(&mut |word| {
-        let numeric = builtin_types::numeric(word).map(|numeric| Class::Known(numeric.id()));
-        if let Some(class) =
-            numeric.or_else(|| builtin_types::object(word).map(|kind| classify_object(word, kind)))
-        {
-            add(word, class);
-        }
+        )
     });
-    (names, classes)
+    let reserved = RESERVED.split_ascii_whitespace().map(|word| (word, Class::Fixed(Terminal::Reserved)));
+    let template = Class::Template { is_reserved: true };
+    let types = [("void", Class::Known(TypeId::VOID)), ("vector", template), ("matrix", template)];
+    let fixed = KEYWORDS.iter().map(|&(word, terminal)| (word, Class::Fixed(terminal)));
+    fixed.chain(modifiers).chain(types).chain(reserved)
+}
+
+/// For each name of the vocabulary, its class and that class's terminal.
+pub(super) static VOCABULARY_CLASSES: LazyLock<(Vec<Class>, Vec<Option<Terminal>>)> = LazyLock::new(|| {
+    let Vocabulary { names, kinds, .. } = &*VOCABULARY;
+    let class_of = |name| match (VOCABULARY.built_in(name).numeric, VOCABULARY.object(name), kinds.get(name))
+    {
+        (Some(numeric), ..) => Class::Known(numeric.id()),
+        (_, Some(kind), _) => classify_object(&names[name], kind),
+        (.., Kind::Word) => classify_word(&names[name]),
+        (.., Kind::Stray) => Class::Unseen,
+        (.., kind) => classify_mark(kind),
+    };
+    let mut classes: Vec<_> = (0..names.len()).map(Name::from_index).map(class_of).collect();
+    for (name, class) in keywords().filter_map(|(word, class)| Some((names.get(word)?, class))) {
+        classes[name.index()] = class;
+    }
+    let terminals = classes.iter().map(|class| class.terminal()).collect();
+    (classes, terminals)
 });
 
 fn classify_object(word: &str, kind: ObjectKind) -> Class {
@@ -168,16 +176,23 @@ const ANY_CASE: [(&str, Class); 4 + builtin_types::ALIASES.len()] = {
     words
 };
 
-/// For each length, a bit for each letter that starts one of those words. It spares most names the search.
-static ANY_CASE_INITIALS: [u32; 64] = {
-    let (mut initials, mut index) = ([0; _], 0);
-    while index < ANY_CASE.len() {
-        let word = ANY_CASE[index].0.as_bytes();
-        initials[word.len()] |= 1 << (word[0] % 32);
-        index += 1;
+/// Whether a spelling has the length, the first letter and the last of such a word. Few others do.
+#[inline(always)]
+fn may_ignore_case(text: &[u8]) -> bool {
+    const fn mark(word: &[u8]) -> u32 {
+        let (Some(first), Some(last)) = (word.first(), word.last()) else { return 0 };
+        1 << (*first % 32) | 1 << (*last % 32)
     }
-    initials
-};
+    static LETTERS: [u32; 16] = {
+        let (mut letters, mut index) = ([0; _], 0);
+        while index < ANY_CASE.len() {
+            letters[ANY_CASE[index].0.len()] |= mark(ANY_CASE[index].0.as_bytes());
+            index += 1;
+        }
+        letters
+    };
+    mark(text) & !LETTERS[text.len() % LETTERS.len()] == 0
+}
 
 const KEYWORDS: &[(&str, Terminal)] = &[
     ("break", Terminal::Break),

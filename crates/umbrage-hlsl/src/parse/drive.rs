@@ -21,63 +21,68 @@ struct Stacks {
 
 /// Parses to the end, or to an error from which no rule recovers.
 #[inline(never)]
-pub(super) fn drive(feed: &mut Feed<'_, '_, '_>, builder: &mut Builder) -> Option<()> {
+pub(super) fn drive(feed: &mut Feed<'_, '_, '_>, builder: &mut Builder) {
     let mut stacks = Stacks { states: vec![0; 128], symbols: Vec::with_capacity(128) };
-    let mut top = 0;
-    loop {
-        let Input { terminal, name, span } = feed.next(&mut builder.words);
-        let mut action = automaton::action(top, terminal);
-        while action < 0 {
-            top = stacks.reduce(action, span, feed, builder)?;
-            action = automaton::action(top, terminal);
-        }
-        top = if action > 0 {
-            stacks.symbols.push((span.start, automaton::name_value(name), span.end));
-            stacks.enter(action - 1, feed)?
-        } else {
-            stacks.recover(Input { terminal, name, span }, feed, builder)?
-        };
+    stacks.run(feed, builder);
+    if stacks.symbols.len() >= DEEPEST {
+        let span = Span::at(stacks.symbols[DEEPEST - 1].0);
+        feed.too_deep(span, "brackets and operators that are open at once", DEEPEST);
     }
 }
 
 impl Stacks {
-    /// Records the state that the top symbol leads to.
     #[inline(always)]
-    fn enter(&mut self, state: StateIndex, feed: &mut Feed<'_, '_, '_>) -> Option<StateIndex> {
+    fn run(&mut self, feed: &mut Feed<'_, '_, '_>, builder: &mut Builder) -> Option<()> {
+        let (mut top, mut previous, mut loan) = (0, Terminal::Semicolon, feed.lend());
+        loop {
+            let Input { terminal, name, span } = match loan.next(&builder.words) {
+                Some(input) => input,
+                None => {
+                    feed.take_back(loan.end(), previous);
+                    let input = feed.next(&mut builder.words);
+                    loan = feed.lend();
+                    input
+                }
+            };
+            let mut action = automaton::action(top, terminal);
+            while action < 0 {
+                top = self.reduce(action, span, builder)?;
+                action = automaton::action(top, terminal);
+            }
+            previous = terminal;
+            if action > 0 {
+                self.symbols.push((span.start, automaton::name_value(name), span.end));
+                top = self.enter(action - 1)?;
+            } else {
+                feed.take_back(loan.end(), previous);
+                top = self.recover(Input { terminal, name, span }, feed, builder)?;
+                (previous, loan) = (Terminal::Semicolon, feed.lend());
+            }
+        }
+    }
+
+    /// Records the state that the top symbol leads to, unless that is too deep.
+    #[inline(always)]
+    fn enter(&mut self, state: StateIndex) -> Option<StateIndex> {
         match self.states.get_mut(self.symbols.len()) {
             Some(slot) => *slot = state,
-            None => self.deepen(state, feed)?,
+            None => self.deepen(state)?,
         }
         Some(state)
     }
 
     #[cold]
     #[inline(never)]
-    fn deepen(&mut self, state: StateIndex, feed: &mut Feed<'_, '_, '_>) -> Option<()> {
-        if self.states.len() == DEEPEST {
-            feed.too_deep(
-                Span::at(self.symbols.last()?.0),
-                "brackets and operators that are open at once",
-                DEEPEST,
-            );
-            return None;
-        }
-        self.states.push(state);
-        Some(())
+    fn deepen(&mut self, state: StateIndex) -> Option<()> {
+        (self.states.len() < DEEPEST).then(|| self.states.push(state))
     }
 
     /// Gives the new state, unless the program is complete.
     #[inline(always)]
-    fn reduce(
-        &mut self,
-        action: i16,
-        next: Span,
-        feed: &mut Feed<'_, '_, '_>,
-        builder: &mut Builder,
-    ) -> Option<StateIndex> {
+    fn reduce(&mut self, action: i16, next: Span, builder: &mut Builder) -> Option<StateIndex> {
         let reduction = REDUCTIONS.get(!action as usize)?;
         let (_, nonterminal) = reduction(builder, Some(&{ next.start }), &mut self.symbols, PhantomData);
-        self.enter(automaton::goto(self.states[self.symbols.len() - 1], nonterminal), feed)
+        self.enter(automaton::goto(self.states[self.symbols.len() - 1], nonterminal))
     }
 
     /// Reports an error, then drops tokens up to the `;` or `}` of a rule with `!`, and shifts that.
@@ -98,7 +103,7 @@ impl Stacks {
         let expected = automaton::expected(&self.states[..=self.symbols.len()]);
         builder.words.report(SyntaxError::Unexpected(found, expected));
         while let action @ ..0 = automaton::action(self.states[self.symbols.len()], Terminal::Error) {
-            self.reduce(action, input.span, feed, builder)?;
+            self.reduce(action, input.span, builder)?;
         }
         // The states that `!` can lead to, each with the innermost place where it does.
         let mut exits: Vec<(usize, StateIndex)> = Vec::new();
@@ -114,9 +119,9 @@ impl Stacks {
             if let Some(&(depth, state)) = exits.iter().find(|exit| automaton::action(exit.1, terminal) > 0) {
                 self.symbols.truncate(depth);
                 self.symbols.push((start, automaton::ERROR_VALUE, span.start));
-                self.enter(state, feed)?;
+                self.enter(state)?;
                 self.symbols.push((span.start, automaton::name_value(name), span.end));
-                return self.enter(automaton::action(state, terminal) - 1, feed);
+                return self.enter(automaton::action(state, terminal) - 1);
             }
             input = feed.next(&mut builder.words);
         }

@@ -17,30 +17,62 @@ pub(super) struct Feed<'s, 'a, 'r> {
     definitions: usize,
 }
 
+/// Tokens on loan from the preprocessor, last first. Most are read from here, with no call and no store.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Loan<'t>(&'t [Token]);
+
+/// How much of a [`Loan`] was not read.
+#[derive(Clone, Copy)]
+pub(super) struct Unread(usize);
+
+impl Loan<'_> {
+    /// The next input, if its terminal is the same wherever it stands.
+    #[inline(always)]
+    pub(super) fn next(&mut self, words: &Words) -> Option<Input> {
+        let settled = |token: &Token| *words.settled.get(token.name.index())?;
+        let (token, rest) = self.0.split_last()?;
+        if let Some(terminal) = settled(token) {
+            self.0 = rest;
+            return Some(Input { terminal, name: token.name, span: token.span });
+        }
+        let (word, rest) = rest.split_last()?;
+        (token.kind == Kind::Dot && settled(word) == Some(Terminal::Name)).then(|| {
+            self.0 = rest;
+            Input {
+                terminal: Terminal::Member,
+                name: word.name,
+                span: Span { end: word.span.end, ..token.span },
+            }
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn end(self) -> Unread {
+        Unread(self.0.len())
+    }
+}
+
 impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
     pub(super) fn new(preprocessor: &'s mut Preprocessor<'a, 'r>) -> Self {
         Self { preprocessor, previous: Terminal::Semicolon, templates: Vec::new(), definitions: 0 }
     }
 
+    /// In a template, the brackets must be counted, so nothing is lent.
     #[inline(always)]
-    pub(super) fn next(&mut self, words: &mut Words) -> Input {
-        let settled = |token: &Token| {
-            let terminal = (*words.settled.get(token.name.index())?).filter(|_| self.templates.is_empty())?;
-            Some(Input { terminal, name: token.name, span: token.span })
-        };
-        let input = match self.preprocessor.next_if_lexed(settled) {
-            Some(input) => input,
-            None => self.settle_next(words),
-        };
-        self.previous = input.terminal;
-        input
+    pub(super) fn lend(&self) -> Loan<'_> {
+        if self.templates.is_empty() { Loan(self.preprocessor.ready()) } else { Loan::default() }
+    }
+
+    #[inline(always)]
+    pub(super) fn take_back(&mut self, unread: Unread, previous: Terminal) {
+        if self.templates.is_empty() {
+            self.preprocessor.keep_ready(unread.0);
+        }
+        self.previous = previous;
     }
 
     #[inline(never)]
-    fn settle_next(&mut self, words: &mut Words) -> Input {
-        if let Some(Token { name, span, .. }) = self.preprocessor.next_if_member() {
-            return Input { terminal: Terminal::Member, name, span };
-        }
+    pub(super) fn next(&mut self, words: &mut Words) -> Input {
         let mut token = self.skip();
         self.catch_up(words);
         let terminal = self.settle(&mut token, words);
@@ -49,15 +81,16 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
         if let Some(brackets) = self.templates.last_mut() {
             *brackets += terminal.opens();
         }
+        self.previous = terminal;
         Input { terminal, name: token.name, span: token.span }
     }
 
     #[inline(always)]
     fn catch_up(&mut self, words: &mut Words) {
-        let Preprocessor { names, macros, row_major, .. } = self.preprocessor;
+        let Preprocessor { names, kinds, macros, row_major, .. } = self.preprocessor;
         words.row_major = *row_major;
         if words.settled.len() < names.len() {
-            words.learn(names, macros);
+            words.learn(names, kinds);
         }
         for name in macros.defined_since(&mut self.definitions) {
             words.settled[name.index()] = None;
@@ -92,7 +125,10 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
         if token.kind == Kind::End || words.has_given_up() && token.kind == Kind::Semicolon {
             return Terminal::End;
         }
-        let class = words.class(token.name, &mut self.preprocessor.names);
+        if let Some(terminal) = words.settled[token.name.index()] {
+            return terminal;
+        }
+        let class = words.class(token.name, self.preprocessor);
         class.terminal().unwrap_or_else(|| self.ambiguous_word(token, class, words))
     }
 

@@ -14,6 +14,8 @@ lalrpop_util::lalrpop_mod!(
     "/parse/automaton.rs"
 );
 
+pub(crate) use classes::keywords;
+
 use crate::ast::Ast;
 use crate::preprocess::Preprocessor;
 use crate::scopes::Paths;

@@ -3,12 +3,14 @@
 use umbrage_base::{Handle, Name, Names};
 use umbrage_hlsl_ir::TypeId;
 
-use super::classes::{Class, classify};
+use super::classes::{Class, VOCABULARY_CLASSES, classify, usual_terminal};
 use super::errors::SyntaxError;
 use super::terminal::Terminal;
 use crate::ast::Word;
-use crate::preprocess::Macros;
+use crate::lexer::Kinds;
+use crate::preprocess::Preprocessor;
 use crate::scopes::{Paths, Scopes};
+use crate::vocabulary::USUAL_NAMES;
 
 /// Syntax errors after which parsing stops. Each recovery costs time in proportion to the nesting.
 const MOST_SYNTAX_ERRORS: usize = 10;
@@ -25,24 +27,18 @@ pub(super) struct Words {
     pub(super) errors: Vec<SyntaxError>,
 }
 
-#[inline(never)]
-fn classify_alone(name: Name, names: &Names) -> Class {
-    classify(name, names, true)
-}
-
 impl Words {
     pub(super) fn new(row_major: Option<bool>) -> Self {
-        // The first name is that of markers.
         let (mut classes, mut settled, errors) =
-            (Vec::with_capacity(1024), Vec::with_capacity(1024), Vec::new());
-        classes.push(Class::Unseen);
-        settled.push(None);
+            (Vec::with_capacity(USUAL_NAMES), Vec::with_capacity(USUAL_NAMES), Vec::new());
+        classes.extend_from_slice(&VOCABULARY_CLASSES.0);
+        settled.extend_from_slice(&VOCABULARY_CLASSES.1);
         Self { classes, settled, types: Scopes::new(Paths::default(), 0), row_major, errors }
     }
 
     #[inline]
     pub(super) fn declare(&mut self, word: Word, is_type: bool) {
-        if is_type || self.classes[word.name.index()] != Class::Plain {
+        if is_type || self.settled[word.name.index()] != Some(Terminal::Name) {
             self.declare_among_types(word, is_type);
         }
     }
@@ -53,7 +49,8 @@ impl Words {
             Class::ReservedType | Class::Template { is_reserved: true } | Class::Known(TypeId::VOID) => {
                 return self.report(SyntaxError::Reserved(word));
             }
-            Class::Plain => self.classify(word.name, Class::Scoped),
+            Class::Unseen | Class::Plain if !is_type => return,
+            Class::Unseen | Class::Plain => self.classify(word.name, Class::Scoped),
             Class::Known(_) => self.classify(word.name, Class::Alias),
             _ => {}
         }
@@ -65,31 +62,26 @@ impl Words {
         (self.classes[name.index()], self.settled[name.index()]) = (class, None);
     }
 
-    /// Classifies the names that are new, in one loop.
+    /// Settles the names that are new, but for the unusual ones.
     #[inline(never)]
-    pub(super) fn learn(&mut self, names: &Names, macros: &Macros) {
-        // The mark `:` is one byte, and a qualified name has two.
-        let may_have_colon =
-            memchr::memchr_iter(b':', names.bytes_from(Name::from_index(self.settled.len())))
-                .nth(1)
-                .is_some();
-        for name in (self.settled.len()..names.len()).map(Name::from_index) {
-            // Most macros are never used.
-            let class =
-                if macros.is_defined(name) { Class::Unseen } else { classify(name, names, may_have_colon) };
-            self.classes.push(class);
-            self.settled.push(class.terminal().filter(|_| !self.has_given_up()));
-        }
+    pub(super) fn learn(&mut self, names: &Names, kinds: &Kinds) {
+        let (new, may_settle) = (self.settled.len()..names.len(), !self.has_given_up());
+        let terminal = |name| usual_terminal(kinds.get(name), names.bytes(name)).filter(|_| may_settle);
+        self.settled.extend(new.map(Name::from_index).map(terminal));
+        self.classes.resize(names.len(), Class::Unseen);
     }
 
     /// The class of a name that is in the program.
     #[inline]
-    pub(super) fn class(&mut self, name: Name, names: &mut Names) -> Class {
-        let class = &mut self.classes[name.index()];
-        if *class == Class::Unseen {
-            *class = classify_alone(name, names);
+    pub(super) fn class(&mut self, name: Name, preprocessor: &mut Preprocessor<'_, '_>) -> Class {
+        let may_settle = !self.has_given_up();
+        let (class, names) = (&mut self.classes[name.index()], &mut preprocessor.names);
+        if matches!(class, Class::Unseen) {
+            *class = classify(&names[name]);
+            self.settled[name.index()] =
+                class.terminal().filter(|_| may_settle && !preprocessor.macros.is_defined(name));
         }
-        if *class == Class::Qualified {
+        if matches!(class, Class::Qualified) {
             *class = Class::Scoped;
             self.types.paths.add(name, names);
         }

@@ -6,6 +6,7 @@ use umbrage_base::{Arena, Diagnostic, FileId, Handle, List, Name, Names, Pool, S
 use super::Preprocessor;
 use super::recursion::Verdict;
 use crate::lexer::{Cursor, Kind, Token};
+use crate::vocabulary::USUAL_NAMES;
 
 umbrage_base::handle! {
     pub(super) struct MacroId;
@@ -78,7 +79,7 @@ impl Macros {
         self.changes += 1;
         if self.by_name.len() <= name.index() {
             // Room for the names to come, so that the test of the length is predictable.
-            self.by_name.resize(2 * name.index() + 1024, 0);
+            self.by_name.resize(name.index() + USUAL_NAMES, 0);
         }
         self.by_name[name.index()] = id.0 + 1;
         id

@@ -15,9 +15,10 @@ use rustc_hash::FxHashMap;
 use umbrage_base::{Diagnostic, FileId, Names, Sources, Span};
 
 use crate::include::decode_text;
-use crate::lexer::{Cursor, Kind, Token};
+use crate::lexer::{Cursor, Kind, Kinds, Token};
+use crate::vocabulary::VOCABULARY;
 use crate::{IncludeResolver, Options, Source};
-pub(crate) use macros::Macros;
+use macros::Macros;
 pub use pragma::WarningPragmas;
 
 const SYNTAX: u16 = 1500;
@@ -28,6 +29,7 @@ pub(crate) const MOST_ERRORS: usize = 50;
 
 pub(crate) struct Preprocessor<'a, 'r> {
     pub(crate) names: Names,
+    pub(crate) kinds: Kinds,
     pub(crate) sources: Sources<'a>,
     pub(crate) diagnostics: Vec<Diagnostic>,
     pub(crate) macros: Macros,
@@ -72,7 +74,8 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
         resolver: &'r mut dyn IncludeResolver<'a>,
     ) -> Self {
         let mut this = Self {
-            names: Names::with_capacity(680),
+            names: VOCABULARY.names.clone(),
+            kinds: VOCABULARY.kinds.clone(),
             sources: Sources::default(),
             diagnostics: Vec::new(),
             macros: Macros::default(),
@@ -94,8 +97,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             expanded_tokens: 0,
             in_condition: false,
         };
-        // The spelling of markers, which no macro has.
-        this.names.intern("");
+
         // The file of definitions comes first in the sources and in reading.
         let definitions = this.add_file("<command line>".to_owned(), definitions(options), Span::NONE);
         let main = this.add_file(source.name, decode_text(source.bytes), Span::NONE);
@@ -123,26 +125,16 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
         }
     }
 
-    /// Takes the next token if it is lexed and `read` makes something of it, which it must not of a macro or a marker.
+    /// The tokens that are ready, last first. Among them are macros and markers, which only `next` can read.
     #[inline(always)]
-    pub(crate) fn next_if_lexed<T>(&mut self, read: impl FnOnce(&Token) -> Option<T>) -> Option<T> {
-        let value = self.pending.last().and_then(read)?;
-        self.pending.pop();
-        Some(value)
+    pub(crate) fn ready(&self) -> &[Token] {
+        &self.pending
     }
 
-    /// Takes a dot and a word as one token, if both are lexed and the word is no macro.
+    /// Drops all but the first so many of the [`ready`](Self::ready) tokens.
     #[inline(always)]
-    pub(crate) fn next_if_member(&mut self) -> Option<Token> {
-        let [word @ Token { kind: Kind::Word, .. }, dot @ Token { kind: Kind::Dot, .. }] =
-            *self.pending.last_chunk()?
-        else {
-            return None;
-        };
-        (!self.macros.is_defined(word.name)).then(|| {
-            self.pending.truncate(self.pending.len() - 2);
-            Token { span: Span { start: dot.span.start, end: word.span.end }, ..word }
-        })
+    pub(crate) fn keep_ready(&mut self, count: usize) {
+        self.pending.truncate(count);
     }
 
     /// Makes a token that [`next`](Self::next) gave the next one again.
@@ -172,7 +164,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             return Some(Token::marker(Kind::End, Span::NONE));
         }
         let text = &self.sources[self.reader.file].text;
-        self.reader.cursor.read_run(text, &mut self.names, TOKENS_AHEAD, &mut self.pending);
+        self.reader.cursor.read_run(text, &mut self.names, &mut self.kinds, TOKENS_AHEAD, &mut self.pending);
         self.pending.reverse();
         if self.pending.is_empty() {
             let token = self.reader.cursor.next::<false>(text, &mut self.names);
