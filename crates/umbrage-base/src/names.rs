@@ -130,7 +130,10 @@ impl Names {
         }
         self.text.truncate(start + spelling.len());
         self.entries.push(Entry { key, start: start as u32, end: self.text.len() as u32 });
+        // The newest name is the likeliest to be asked for, so it takes the slot where the search starts.
+        let home = key.hash() as usize & (self.slots.len() - 1);
         self.slots[slot] = name;
+        self.slots.swap(slot, home);
         if 3 * self.entries.len() > self.slots.len() {
             self.grow();
         }

@@ -139,14 +139,11 @@ impl<T: Copy> Scopes<T> {
     }
 
     /// Gives a name its meaning in the innermost scope, and returns the one it had in that scope.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn declare(&mut self, name: Name, meaning: T) -> Option<T> {
         let depth = if self.depth() > self.floor { self.depth() } else { 0 };
         if depth == 0 && self.current != Space::GLOBAL {
-            if self.members.capacity() == 0 {
-                self.members.reserve(112);
-            }
-            return self.members.insert((self.current, name), meaning);
+            return self.declare_member(name, meaning);
         }
         if self.bindings.len() <= name.index() {
             self.bindings.resize(name.index() + 256, None);
@@ -158,15 +155,31 @@ impl<T: Copy> Scopes<T> {
         earlier.filter(|earlier| earlier.depth == depth).map(|earlier| earlier.meaning)
     }
 
-    #[inline]
+    #[inline(never)]
+    fn declare_member(&mut self, name: Name, meaning: T) -> Option<T> {
+        if self.members.capacity() == 0 {
+            self.members.reserve(112);
+        }
+        self.members.insert((self.current, name), meaning)
+    }
+
+    #[inline(always)]
     pub(crate) fn lookup(&self, name: Name) -> Option<T> {
-        let binding = self.bindings.get(name.index()).copied().flatten();
-        match binding {
+        let meaning = self.bindings.get(name.index()).copied().flatten().map(|binding| binding.meaning);
+        if self.current == Space::GLOBAL && self.paths.0.is_empty() {
+            meaning
+        } else {
+            self.lookup_outwards(name)
+        }
+    }
+
+    #[inline(never)]
+    fn lookup_outwards(&self, name: Name) -> Option<T> {
+        match self.bindings.get(name.index()).copied().flatten() {
             Some(binding) if binding.depth > self.floor || self.current == Space::GLOBAL => {
                 Some(binding.meaning)
             }
-            None if self.current == Space::GLOBAL && self.paths.0.is_empty() => None,
-            _ => self.search(name).or(binding.map(|binding| binding.meaning)),
+            binding => self.search(name).or(binding.map(|binding| binding.meaning)),
         }
     }
 
@@ -184,7 +197,13 @@ impl<T: Copy> Scopes<T> {
     }
 
     /// For a qualified name, the space that it names, if there is one, and its last part.
+    #[inline(always)]
     pub(crate) fn split(&self, name: Name) -> Option<(Option<Space>, Name)> {
+        if self.paths.0.is_empty() { None } else { self.follow_path(name) }
+    }
+
+    #[inline(never)]
+    fn follow_path(&self, name: Name) -> Option<(Option<Space>, Name)> {
         let path = self.paths.0.get(&name)?;
         let child = |space, name: &Name| self.children.get(&(space, *name)).copied();
         let mut starts = self.outwards().filter(|&space| !path.is_rooted || space == Space::GLOBAL);

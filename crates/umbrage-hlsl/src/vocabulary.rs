@@ -37,10 +37,7 @@ pub(crate) static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
     };
     // The spelling of markers.
     all.add("", Kind::Stray);
-    for &kind in Kind::PUNCTUATION {
-        all.add(kind.fixed_text().unwrap_or_default(), kind);
-    }
-    parse::keywords().for_each(|(word, _)| _ = all.add(word, Kind::Word));
+
     builtin_types::each_spelling(&mut |word| {
         if let Some(numeric) = builtin_types::numeric(word) {
             all.add(word, Kind::Word).numeric = Some(numeric);
@@ -51,6 +48,10 @@ pub(crate) static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
     });
     Intrinsic::ALL.iter().for_each(|&it| all.add(it.name(), Kind::Word).intrinsic = Some(it));
     Method::ALL.iter().for_each(|&it| all.add(it.name(), Kind::Word).method = Some(it));
+    parse::keywords().for_each(|(word, _)| _ = all.add(word, Kind::Word));
+    for &kind in Kind::PUNCTUATION {
+        all.add(kind.fixed_text().unwrap_or_default(), kind);
+    }
     all
 });
 

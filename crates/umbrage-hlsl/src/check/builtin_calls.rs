@@ -179,6 +179,9 @@ impl Checker<'_> {
 
     /// Converts the operands and returns the result's type, or else changes nothing.
     fn bind(&mut self, signature: &Signature<'_>, operands: &mut [ExprId]) -> Option<TypeId> {
+        if let Some(t) = self.common_floats(signature, operands) {
+            return Some(signature.result.ty(t));
+        }
         let t = self.choose_t(signature, operands)?;
         let fits = |(&slot, &operand): (&Slot, &ExprId)| self.fits(self.ty(operand), slot, t);
         if !signature.parameters.iter().zip(operands.iter()).all(fits) {
@@ -193,6 +196,18 @@ impl Checker<'_> {
             }
         }
         Some(signature.result.ty(t))
+    }
+
+    /// The usual case: all operands are of one `float` type, which `T` can be.
+    #[inline]
+    fn common_floats(&self, signature: &Signature<'_>, operands: &[ExprId]) -> Option<Numeric> {
+        let ty = self.ty(*operands.first()?);
+        let t = ty.numeric().filter(|it| it.scalar == Scalar::Float && !it.is_matrix())?;
+        let is_t = |(slot, &operand): (&Slot, &ExprId)| matches!(slot, Slot::T) & (self.ty(operand) == ty);
+        (matches!(signature.scalars, Scalars::Numbers | Scalars::Floats | Scalars::FloatsAndDouble)
+            && matches!(signature.shapes, Shapes::Any | Shapes::Vector)
+            && signature.parameters.iter().zip(operands).all(is_t))
+        .then_some(t)
     }
 
     #[inline]

@@ -66,11 +66,13 @@ impl Checker<'_> {
     /// Checks each argument, and gives none if any has an error.
     #[inline]
     pub(super) fn operands(&mut self, written: List<ast::ExprId>) -> Option<Operands> {
-        let mut operands = Operands::new();
+        let (mut operands, mut is_sound) = (Operands::new(), true);
         for &operand in &self.ast[written] {
-            operands.push(self.expr(operand));
+            let operand = self.expr(operand);
+            is_sound &= self.ty(operand) != TypeId::ERROR;
+            operands.push(operand);
         }
-        operands.iter().all(|&operand| self.ty(operand) != TypeId::ERROR).then_some(operands)
+        is_sound.then_some(operands)
     }
 
     #[inline]

@@ -55,7 +55,7 @@ impl Checker<'_> {
         self.module.types.recount(ty);
         self.structs[id].is_complete = true;
         let span = word.map(|word| word.span).unwrap_or_default();
-        let bounded = self.bounded_type(Type::Struct(id), span);
+        let bounded = self.within_limits(ty, span);
         // A method sees the members that follow it.
         for (function, method) in methods {
             self.function_body(function, method);

@@ -383,6 +383,10 @@ impl Checker<'_> {
 
     pub(super) fn bounded_type(&mut self, ty: Type, span: Span) -> TypeId {
         let id = self.module.types.intern(ty);
+        self.within_limits(id, span)
+    }
+
+    pub(super) fn within_limits(&mut self, id: TypeId, span: Span) -> TypeId {
         if self.module.types.leaves(id) > limits::COMPONENTS {
             self.report(Diagnostic::limit(span, "components in one type", limits::COMPONENTS));
         } else if self.type_depth(id) > DEEPEST_TYPE {

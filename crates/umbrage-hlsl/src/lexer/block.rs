@@ -33,6 +33,7 @@ impl Kinds {
     }
 }
 
+#[derive(Clone, Copy)]
 struct Block<'t> {
     window: &'t [u8; WINDOW],
     offset: u32,
@@ -46,7 +47,7 @@ struct Block<'t> {
 
 impl Cursor {
     /// Starts at a token, and stops after the last that comes before a comment, a `#` or the block's end.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn read_block(
         &mut self,
         text: &str,
@@ -99,23 +100,25 @@ impl Cursor {
 
 impl Block<'_> {
     /// Reads the pieces that are short, known tokens. It calls nothing, so its values stay in registers.
-    #[inline(always)]
+    #[inline(never)]
     fn read_familiar(&mut self, names: &Names, kinds: &Kinds, tokens: &mut Vec<Token>) {
-        while let Some((start, length)) = self.piece()
-            && let Some(name) = self.window[start..].first_chunk().and_then(|it| names.get_short(it, length))
+        let mut block = *self;
+        while let Some((start, length)) = block.piece()
+            && let Some(name) = block.window[start..].first_chunk().and_then(|it| names.get_short(it, length))
             && let kind = kinds.get(name)
             && kind != Kind::Stray
             && tokens.len() < tokens.capacity()
         {
-            tokens.push(self.take(kind, name, start, length));
+            tokens.push(block.take(kind, name, start, length));
         }
+        (self.starts, self.ends) = (block.starts, block.ends);
     }
 
     /// The start and length of the next piece.
     #[inline(always)]
     fn piece(&self) -> Option<(usize, usize)> {
-        let start = (self.starts | self.ends).trailing_zeros() as usize;
-        (self.ends != 0).then(|| (start, self.ends.trailing_zeros() as usize + 1 - start))
+        let (start, end) = (self.starts.trailing_zeros() as usize, self.ends.trailing_zeros() as usize);
+        (self.starts != 0 && self.ends != 0).then(|| (start, end + 1 - start))
     }
 
     /// Makes the token that starts the next piece, and goes on to the piece after that.
