@@ -17,13 +17,13 @@ fn main() -> Result<(), Box<dyn Error>> {
         .map(|index| format!("__reduce{index}"))
         .take_while(|it| parser.contains(&format!("fn {it}<")))
         .collect();
-    let (states, nonterminals) = goto_size(&parser);
+    let (goto_rows, gotos) = goto_rows(&parser);
     let tables = tables
         .replace("$NAME", &name)
         .replace("$ERROR", &error)
         .replace("$REDUCTIONS", &reductions.join(", "))
-        .replace("$STATES", &states.to_string())
-        .replace("$NONTERMINALS", &nonterminals.to_string());
+        .replace("$GOTO_ROWS", &format!("{goto_rows:?}"))
+        .replace("$GOTOS", &gotos.to_string());
 
     let mut parser = parser;
     for (old, new) in [
@@ -48,14 +48,22 @@ fn variant(parser: &str, ty: &str) -> Result<String, String> {
     name.map(|name| format!("__Symbol::{name}")).ok_or(format!("lalrpop wrote no symbol for `{ty}`"))
 }
 
-/// The states and nonterminals that the nested matches of `__goto` tell apart, with one more for their defaults.
-fn goto_size(parser: &str) -> (usize, usize) {
+/// Lays out the nested matches of `__goto` as one table, and gives its length. For each nonterminal, a row has a start,
+/// and a last state, which is the first after those that its match names.
+fn goto_rows(parser: &str) -> (Vec<(usize, usize)>, usize) {
     let body = parser.split_once(GOTO).and_then(|(_, rest)| rest.split_once("\n    }\n"));
-    let (mut states, mut nonterminals) = (0, 0);
+    let mut rows: Vec<(usize, usize)> = Vec::new();
     for (pattern, _) in body.map_or("", |(body, _)| body).lines().filter_map(|line| line.split_once(" =>")) {
-        let count = if pattern.starts_with(&" ".repeat(16)) { &mut states } else { &mut nonterminals };
-        let numbers = pattern.split([' ', '.', '=']).filter_map(|number| number.parse::<usize>().ok());
-        *count = numbers.fold(*count, |count, number| usize::max(count, number + 2));
+        let highest = pattern.split([' ', '.', '=']).filter_map(|number| number.parse::<usize>().ok()).max();
+        match (highest, rows.last_mut()) {
+            (Some(state), Some(row)) if pattern.starts_with(&" ".repeat(16)) => row.1 = row.1.max(state + 1),
+            (Some(nonterminal), _) => rows.resize(nonterminal + 1, (0, 0)),
+            (None, _) => {}
+        }
     }
-    (states, nonterminals)
+    let mut length = 0;
+    for (start, last) in &mut rows {
+        (*start, length) = (length, length + *last + 1);
+    }
+    (rows, length)
 }

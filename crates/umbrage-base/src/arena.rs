@@ -191,6 +191,13 @@ impl<T> Pool<T> {
         List { start: start as u32, len: (self.items.len() - start) as u32, item: PhantomData }
     }
 
+    #[inline]
+    pub fn add_one(&mut self, item: T) -> List<T> {
+        let start = self.items.len() as u32;
+        self.items.push(item);
+        List { start, len: 1, item: PhantomData }
+    }
+
     /// One `memcpy`, whose branches all callers share, in place of a loop of each caller's own.
     #[inline]
     pub fn add_slice(&mut self, items: &[T]) -> List<T>

@@ -38,6 +38,9 @@ pub(crate) static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
     // The spelling of markers.
     all.add("", Kind::Stray);
 
+    // The commonest come last, since later names are found sooner.
+    Method::ALL.iter().for_each(|&it| all.add(it.name(), Kind::Word).method = Some(it));
+    Intrinsic::ALL.iter().for_each(|&it| all.add(it.name(), Kind::Word).intrinsic = Some(it));
     builtin_types::each_spelling(&mut |word| {
         if let Some(numeric) = builtin_types::numeric(word) {
             all.add(word, Kind::Word).numeric = Some(numeric);
@@ -46,8 +49,7 @@ pub(crate) static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
             all.objects.push(kind);
         }
     });
-    Intrinsic::ALL.iter().for_each(|&it| all.add(it.name(), Kind::Word).intrinsic = Some(it));
-    Method::ALL.iter().for_each(|&it| all.add(it.name(), Kind::Word).method = Some(it));
+
     parse::keywords().for_each(|(word, _)| _ = all.add(word, Kind::Word));
     for &kind in Kind::PUNCTUATION {
         all.add(kind.fixed_text().unwrap_or_default(), kind);

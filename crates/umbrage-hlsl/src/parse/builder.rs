@@ -53,7 +53,7 @@ impl Builder {
     }
 
     pub(crate) fn single<T: Listed>(&mut self, item: T) -> List<T> {
-        T::lists(&mut self.ast).finished.add([item])
+        T::lists(&mut self.ast).finished.add_one(item)
     }
 
     #[inline]

@@ -23,6 +23,7 @@ struct Stacks {
 #[inline(never)]
 pub(super) fn drive(feed: &mut Feed<'_, '_, '_>, builder: &mut Builder) {
     let mut stacks = Stacks { states: vec![0; 128], symbols: Vec::with_capacity(128) };
+    automaton::preload();
     stacks.run(feed, builder);
     if stacks.symbols.len() >= DEEPEST {
         let span = Span::at(stacks.symbols[DEEPEST - 1].0);

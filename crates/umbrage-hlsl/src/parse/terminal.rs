@@ -90,6 +90,15 @@ pub(crate) enum Terminal {
 
 impl Terminal {
     pub(crate) const COUNT: usize = Self::End as usize + 1;
+    /// Those that nearly every shader has.
+    pub(crate) const COMMON: &[Self] = {
+        use Terminal::*;
+        &[
+            Name, Type, Known, Integer, Float, Binary, Sign, OpenParen, CloseParen, OpenBrace, CloseBrace,
+            Comma, Semicolon, Colon, Member, Assign,
+        ]
+    };
+
     /// How many more brackets are open after it.
     #[inline(always)]
     pub(super) fn opens(self) -> isize {

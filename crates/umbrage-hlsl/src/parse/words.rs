@@ -1,6 +1,6 @@
 //! What each spelling means at the point that the parser has reached.
 
-use umbrage_base::{Handle, Name, Names};
+use umbrage_base::{Handle, Name, Names, Span};
 use umbrage_hlsl_ir::TypeId;
 
 use super::classes::{Class, VOCABULARY_CLASSES, classify, usual_terminal};
@@ -39,12 +39,14 @@ impl Words {
     #[inline]
     pub(super) fn declare(&mut self, word: Word, is_type: bool) {
         if is_type || self.settled[word.name.index()] != Some(Terminal::Name) {
-            self.declare_among_types(word, is_type);
+            self.declare_among_types(word.name, word.span, is_type);
         }
     }
 
+    /// A whole `Word` would be passed through memory, and its callers would then read it back from there.
     #[inline(never)]
-    fn declare_among_types(&mut self, word: Word, is_type: bool) {
+    fn declare_among_types(&mut self, name: Name, span: Span, is_type: bool) {
+        let word = Word { name, span };
         match self.classes[word.name.index()] {
             Class::ReservedType | Class::Template { is_reserved: true } | Class::Known(TypeId::VOID) => {
                 return self.report(SyntaxError::Reserved(word));
