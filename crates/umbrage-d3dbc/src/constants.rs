@@ -46,7 +46,7 @@ pub struct Type {
 }
 
 umbrage_base::named_enum! {
-    /// In the order of their codes, as are the enums below.
+    /// In the order of their codes, as is the next.
     pub enum RegisterSet {
         Boolean = "b",
         Integer = "i",
@@ -81,6 +81,20 @@ umbrage_base::named_enum! {
         SamplerCube = "samplerCUBE",
         PixelShader = "pixelshader",
         VertexShader = "vertexshader",
+        /// FXC writes these for the fields of a struct that no code reads.
+        Min10Float = "min10float",
+        Min16Float = "min16float",
+        Min12Int = "min12int",
+        Min16Int = "min16int",
+        Min16Uint = "min16uint",
+    }
+}
+
+impl Base {
+    /// That of `D3DXPARAMETER_TYPE`, or for a minimum precision that of `D3D_SHADER_VARIABLE_TYPE`.
+    fn code(self) -> u16 {
+        const MIN_10_FLOAT: u16 = 53;
+        (self as u16).checked_sub(Self::Min10Float as u16).map_or(self as u16, |later| MIN_10_FLOAT + later)
     }
 }
 
@@ -205,7 +219,11 @@ impl Reader<'_> {
         });
         Ok(Type {
             class: choose(Class::ALL, class, "class of type", record)?,
-            base: choose(Base::ALL, base, "type", record)?,
+            base: Base::ALL
+                .iter()
+                .copied()
+                .find(|it| it.code() == base)
+                .ok_or_else(|| record.error(0, format!("unknown type {base}")))?,
             rows,
             columns,
             elements,
@@ -225,7 +243,7 @@ impl<'s> Writer<'_, 's> {
         ty.members.iter().for_each(|(name, ty)| members.extend([self.out.string(name), self.ty(ty)]));
         let members = if members.is_empty() { 0 } else { self.share(&members) };
         let counts = pair(ty.elements, ty.members.len() as u16);
-        let record = [pair(ty.class as u16, ty.base as u16), pair(ty.rows, ty.columns), counts, members];
+        let record = [pair(ty.class as u16, ty.base.code()), pair(ty.rows, ty.columns), counts, members];
         if ty.class == Class::Object { self.out.words(&record) } else { self.share(&record) }
     }
 

@@ -105,6 +105,18 @@ fn the_constant_table_names_the_interface() {
 }
 
 #[test]
+fn a_minimum_precision_has_the_code_that_fxc_writes() {
+    let mut table = table();
+    table.constants[0].ty.members[1].1.base = Base::Min16Int;
+    let mut program = assemble("ps_2_0\nmov oC0, c1", 0).unwrap();
+    let comment = table.to_comment(program.version.token());
+    let scalar_of_56 = [0, 0, 56, 0, 1, 0, 1, 0];
+    assert!(comment.windows(8).any(|record| record == scalar_of_56));
+    program.comments.push(Comment { bytes: comment[..].into() });
+    assert!(list(&program.to_bytes().unwrap()).unwrap().contains("min16int on;"));
+}
+
+#[test]
 fn faults_are_named_with_their_offsets() {
     for (text, offset, cause) in [
         ("vs_2_0; nop; endif", 8, "this `endif` is in no construct that it suits"),

@@ -40,13 +40,20 @@ pub(super) struct Run {
     pub is_array: bool,
 }
 
+/// A resource of the interface, and if that is an array, one of its elements.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Slot {
+    pub resource: u32,
+    pub element: Option<u32>,
+}
+
 #[derive(Default)]
 pub(super) struct Bindings {
     pub ports: SmallVec<[Port; 12]>,
     /// The first that has a register counts.
     pub runs: SmallVec<[Run; 3]>,
     /// The texture and the sampler of each register.
-    pub samplers: [[u32; 2]; SAMPLERS],
+    pub samplers: [[Slot; 2]; SAMPLERS],
     /// See [`ReadOptions::bounds_tables`].
     pub bounds_tables: bool,
 }
@@ -114,7 +121,8 @@ impl Bindings {
                 Resource { register: register as u32, ..Resource::new("", ResourceKind::Sampler) };
             sampler.flags.set(ResourceFlags::COMPARISON, options.shadow_samplers >> register & 1 != 0);
             resources.push(sampler);
-            self.samplers[register] = [count + position, position];
+            self.samplers[register] =
+                [count + position, position].map(|resource| Slot { resource, element: None });
         }
         resources.extend(used.map(|register| Resource {
             register: register as u32,

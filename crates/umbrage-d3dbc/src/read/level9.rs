@@ -3,7 +3,7 @@
 use umbrage_base::Stage;
 use umbrage_interface::{Element, Interface, RegisterClass, ResourceKind, SystemValue, TexelType};
 
-use super::bindings::{Bindings, Port, Run};
+use super::bindings::{Bindings, Port, Run, Slot};
 use super::survey::{SAMPLERS, Survey};
 use crate::level9::{Conversion, Mappings, ScalarMapping};
 use crate::token::{File, Program, Register};
@@ -18,17 +18,22 @@ pub(super) fn bind(
     if code.version.stage != interface.profile.stage || code.version.major != 2 {
         return Err(format!("a {} shader has level 9 code for {}", interface.profile, code.version));
     }
-    let resource = |class: RegisterClass, register: u16| {
-        let is_it = |it: &umbrage_interface::Resource| {
-            (it.kind.class(), it.register, it.count) == (class, register.into(), 1)
-        };
-        let found = interface.resources.iter().position(is_it).map(|index| index as u32);
+    let slot = |class: RegisterClass, register: u16| {
+        let found = (0..).zip(&interface.resources).find_map(|(resource, it)| {
+            let element = u32::from(register).checked_sub(it.register)?;
+            (it.kind.class() == class && element < it.count)
+                .then_some(Slot { resource, element: (it.count != 1).then_some(element) })
+        });
         found.ok_or_else(|| format!("level 9 code is mapped to {class}{register}, which the shader lacks"))
+    };
+    let buffer_at = |register| match slot(RegisterClass::ConstantBuffer, register)? {
+        Slot { resource, element: None } => Ok(resource),
+        _ => Err(format!("level 9 code cannot read the array of buffers at cb{register}")),
     };
     let mut bindings = Bindings::default();
     for it in &mappings.floats {
         let registers = it.target.into()..u32::from(it.target) + u32::from(it.count);
-        let (resource, first) = (resource(RegisterClass::ConstantBuffer, it.buffer)?, 4 * u32::from(it.row));
+        let (resource, first) = (buffer_at(it.buffer)?, 4 * u32::from(it.row));
         let conversions = it.conversions;
         bindings.runs.push(Run {
             file: File::Constant,
@@ -45,7 +50,7 @@ pub(super) fn bind(
             bindings.runs.push(Run {
                 file,
                 registers: target.into()..u32::from(target) + 1,
-                resource: resource(RegisterClass::ConstantBuffer, buffer)?,
+                resource: buffer_at(buffer)?,
                 first: 4 * u32::from(row) + u32::from(component % 4),
                 stride: 1,
                 conversions: [Conversion::Int; 4],
@@ -56,13 +61,13 @@ pub(super) fn bind(
     for register in (0..SAMPLERS).filter(|register| survey.sampled >> register & 1 != 0) {
         let mapping = mappings.samplers.iter().find(|it| usize::from(it.target) == register);
         let mapping = mapping.ok_or_else(|| format!("nothing is mapped to s{register}"))?;
-        let texture = resource(RegisterClass::ShaderResource, mapping.resource.into())?;
-        let sampled = &interface.resources[texture as usize];
+        let texture = slot(RegisterClass::ShaderResource, mapping.resource.into())?;
+        let sampled = &interface.resources[texture.resource as usize];
         let has_floats = matches!(sampled.texel, TexelType::Float | TexelType::Unorm | TexelType::Snorm);
         if sampled.kind != ResourceKind::Texture || !has_floats {
             return Err(format!("level 9 code cannot sample `{}`", sampled.name));
         }
-        bindings.samplers[register] = [texture, resource(RegisterClass::Sampler, mapping.sampler.into())?];
+        bindings.samplers[register] = [texture, slot(RegisterClass::Sampler, mapping.sampler.into())?];
     }
     for (elements, is_output) in [(&interface.inputs, false), (&interface.outputs, true)] {
         let port =

@@ -62,6 +62,11 @@ fn ty(of: &Type, set: RegisterSet, bytes: u32) -> interface::Type {
         Base::Bool => BaseType::Bool,
         Base::Int => BaseType::Int,
         Base::Float => BaseType::Float,
+        Base::Min10Float => BaseType::Min10Float,
+        Base::Min16Float => BaseType::Min16Float,
+        Base::Min12Int => BaseType::Min12Int,
+        Base::Min16Int => BaseType::Min16Int,
+        Base::Min16Uint => BaseType::Min16Uint,
         _ => BaseType::Void,
     };
     let (class, name) = match of.class {

@@ -96,7 +96,7 @@ impl Reader<'_> {
     }
 
     fn dimension(&self, sampler: u16) -> umbrage_interface::Dimension {
-        self.interface.resources[self.bindings.samplers[usize::from(sampler)][0] as usize].dimension
+        self.interface.resources[self.bindings.samplers[usize::from(sampler)][0].resource as usize].dimension
     }
 
     /// The lanes of the coordinates that a sampler reads. After those of the place, a shadow sampler has its reference.
@@ -107,7 +107,11 @@ impl Reader<'_> {
 
     /// Coordinates that are missing are 0. `rest` are the two operands after the offset.
     fn sample(&mut self, sampler: u16, coordinates: Operand, op: Op, rest: [Operand; 2]) -> Lanes {
-        let [texture, state] = self.bindings.samplers[usize::from(sampler)].map(|it| self.builder.handle(it));
+        let [texture, state] = self.bindings.samplers[usize::from(sampler)].map(|slot| {
+            let element = slot.element.map_or(NONE, |it| self.builder.int(it));
+            self.builder
+                .emit(Inst::new(Op::Resource, umbrage_vsir::Type::HANDLE).on(slot.resource), &[element])
+        });
         let lanes = self.builder.lanes(coordinates);
         let place = self.builder.gather(Scalar::Float, &lanes[..self.dimension(sampler).coordinates()]);
         let (mut inst, mut operands) =

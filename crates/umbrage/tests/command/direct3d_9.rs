@@ -37,6 +37,20 @@ fn level_9_code_is_listed_assembled_and_compared() {
 }
 
 #[test]
+fn level_9_code_samples_elements_of_arrays() {
+    let source = "Texture2D maps[3]; SamplerState states[2];
+        float4 main(float2 at : TEXCOORD) : SV_Target {
+            return maps[LAST].Sample(states[1], at) + maps[1].Sample(states[0], at.yx);
+        }";
+    let folder = Folder::with("level-9-arrays", &[("a.hlsl", source)]);
+    folder.run("compile a.hlsl -T ps_4_0_level_9_1 -DLAST=2 -o a.cso").unwrap();
+    folder.run("compile a.hlsl -T ps_4_0 -DLAST=2 -o same.cso").unwrap();
+    folder.run("compile a.hlsl -T ps_4_0 -DLAST=0 -o other.cso").unwrap();
+    assert!(folder.run("diff same.cso a.cso --level-9").unwrap().starts_with("equal"));
+    assert!(!folder.run("diff other.cso a.cso --level-9").unwrap_err().contains("bad byte code"));
+}
+
+#[test]
 fn varyings_and_state_have_flags() {
     let pixel = "ps_3_0\ndcl_texcoord8 v0\ndcl_normal4 v1\nadd oC0, v0, v1";
     let folder = Folder::with("old-flags", &[("a.asm", pixel)]);
