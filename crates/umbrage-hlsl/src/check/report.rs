@@ -10,6 +10,20 @@ use crate::vocabulary::BuiltIn;
 
 const MOST_DIAGNOSTICS: usize = 2000;
 
+/// Names that ported shaders have, and whose nearest spelling would mislead.
+const FROM_GLSL: &[(&str, &str)] = &[
+    ("mix", "lerp"),
+    ("inversesqrt", "rsqrt"),
+    ("dFdx", "ddx"),
+    ("dFdy", "ddy"),
+    ("vec2", "float2"),
+    ("vec3", "float3"),
+    ("vec4", "float4"),
+    ("mat2", "float2x2"),
+    ("mat3", "float3x3"),
+    ("mat4", "float4x4"),
+];
+
 /// What a name was expected to stand for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Wanted {
@@ -126,21 +140,28 @@ impl Checker<'_> {
         } else if self.errors < MOST_ERRORS {
             let code = if wanted == Wanted::Type { 3000 } else { 3004 };
             let error = Diagnostic::error(code, word.span, format!("there is no {noun} named `{text}`"));
-            let declared = self.scopes.visible().filter(|&(_, symbol)| Wanted::of(symbol) == wanted);
-            // A call may be a constructor's.
-            let is_wanted = |&name: &Name| {
-                let BuiltIn { intrinsic, numeric, .. } = self.vocabulary.built_in(name);
-                match wanted {
-                    Wanted::Variable => false,
-                    Wanted::Function => intrinsic.is_some() || numeric.is_some(),
-                    Wanted::Type => numeric.is_some() || self.vocabulary.object(name).is_some(),
-                }
+            let error = match FROM_GLSL.iter().find(|row| row.0 == text && wanted != Wanted::Variable) {
+                Some((_, own)) => error.with_note(format!("GLSL's `{text}` is `{own}` in HLSL")),
+                None => suggest(error, text, self.names_of(wanted).map(|name| self.text(name))),
             };
-            let built_in = (0..self.vocabulary.names.len()).map(Name::from_index).filter(is_wanted);
-            let names = declared.map(|(name, _)| name).chain(built_in);
-            self.report(suggest(error, text, names.map(|name| self.text(name))));
+            self.report(error);
         }
         self.poison(word.span)
+    }
+
+    /// The declared and built-in names that could stand where one is wanted. A call may be a constructor's.
+    fn names_of(&self, wanted: Wanted) -> impl Iterator<Item = Name> {
+        let is_built_in = move |&name: &Name| {
+            let BuiltIn { intrinsic, numeric, .. } = self.vocabulary.built_in(name);
+            match wanted {
+                Wanted::Variable => false,
+                Wanted::Function => intrinsic.is_some() || numeric.is_some(),
+                Wanted::Type => numeric.is_some() || self.vocabulary.object(name).is_some(),
+            }
+        };
+        let declared = self.scopes.visible().filter(move |&(_, symbol)| Wanted::of(symbol) == wanted);
+        let built_in = (0..self.vocabulary.names.len()).map(Name::from_index).filter(is_built_in);
+        declared.map(|(name, _)| name).chain(built_in)
     }
 
     fn declared_at(&self, symbol: Symbol) -> Span {

@@ -10,6 +10,11 @@ fn messages(source: &str) -> String {
 }
 
 #[test]
+fn name_what_glsl_calls_otherwise() {
+    assert!(messages("float f(float a) { return mix(a, 1, a); }").contains("GLSL's `mix` is `lerp` in HLSL"));
+}
+
+#[test]
 fn show_macros_and_includes() {
     insta::assert_snapshot!(messages("#include \"faulty.h\""));
 }

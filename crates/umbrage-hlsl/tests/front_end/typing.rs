@@ -129,3 +129,10 @@ fn majority_follows_options_then_pragmas() {
     });
     assert_eq!(shapes.collect::<Vec<_>>(), ["RowMajor", "ColumnMajor", "RowMajor"]);
 }
+
+#[test]
+fn a_method_takes_an_array_of_its_own_struct() {
+    let source = "struct S { float x; static float f(S a[2]) { return a[1].y; } float y; };
+        float4 main(float4 p : P) : SV_Target { S a[2] = { p }; return S::f(a); }";
+    assert_eq!(check(source, &options()).diagnostics, []);
+}
