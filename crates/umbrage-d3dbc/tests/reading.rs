@@ -105,6 +105,13 @@ fn the_constant_table_names_the_interface() {
 }
 
 #[test]
+fn blank_lines_part_a_struct_only_from_its_neighbours() {
+    let listing = list(&with_table("ps_2_0; mov oC0, c1")).unwrap();
+    assert!(listing.contains("// Parameters:\n//\n//   struct\n"), "{listing}");
+    assert!(listing.contains("} lights[2];\n//   \n//   samplerCUBE maps[2];"), "{listing}");
+}
+
+#[test]
 fn a_minimum_precision_has_the_code_that_fxc_writes() {
     let mut table = table();
     table.constants[0].ty.members[1].1.base = Base::Min16Int;

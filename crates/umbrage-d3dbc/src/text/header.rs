@@ -29,13 +29,13 @@ pub(super) fn constant_table(out: &mut String, table: &ConstantTable) -> Result 
     out.write_str("//\n\n")
 }
 
-/// A struct has a blank line on each side.
+/// A blank line parts a struct from each of its neighbours.
 fn variables(out: &mut String, variables: &[(&str, &Type)], depth: usize) -> Result {
     let indent = 4 * depth - 1;
-    let mut follows_struct = false;
+    let mut follows_struct = None;
     for &(name, ty) in variables {
         let is_struct = ty.class == Class::Struct;
-        if std::mem::replace(&mut follows_struct, is_struct) || is_struct {
+        if follows_struct.replace(is_struct).is_some_and(|follows_struct| follows_struct || is_struct) {
             writeln!(out, "//{:indent$}", "")?;
         }
         write!(out, "//{:indent$}", "")?;
