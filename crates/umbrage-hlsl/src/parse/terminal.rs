@@ -90,12 +90,34 @@ pub(crate) enum Terminal {
 
 impl Terminal {
     pub(crate) const COUNT: usize = Self::End as usize + 1;
-    /// Those that nearly every shader has.
+    /// Those that most shaders have.
     pub(crate) const COMMON: &[Self] = {
         use Terminal::*;
         &[
-            Name, Type, Known, Integer, Float, Binary, Sign, OpenParen, CloseParen, OpenBrace, CloseBrace,
-            Comma, Semicolon, Colon, Member, Assign,
+            Name,
+            Type,
+            Known,
+            Integer,
+            Float,
+            Binary,
+            Sign,
+            OpenParen,
+            CloseParen,
+            OpenBrace,
+            CloseBrace,
+            Comma,
+            Semicolon,
+            Colon,
+            Member,
+            Assign,
+            Modifier,
+            Update,
+            OpenBracket,
+            CloseBracket,
+            Less,
+            Greater,
+            Struct,
+            Return,
         ]
     };
 
