@@ -2,7 +2,7 @@
 //! with cold caches the C library's bookkeeping for them is a twentieth of its time.
 
 use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::UnsafeCell;
+use std::cell::Cell;
 use std::ptr;
 
 /// Blocks have 32 bytes, or up to `CLASSES - 1` doublings of that.
@@ -10,40 +10,91 @@ const SMALLEST: usize = 32;
 const CLASSES: usize = 11;
 const ALIGNMENT: usize = 16;
 /// The most blocks of one size that a thread keeps, and the most bytes. All sizes together stay under 1 MiB.
-const MOST_BLOCKS: usize = 63;
+const MOST_BLOCKS: usize = 255;
 const MOST_BYTES: usize = 128 << 10;
 
 /// Every block is the system allocator's own, so any thread may free it.
 pub struct Recycling;
 
+/// Free blocks of one class, each of which starts with the address of the next.
 struct Shelf {
-    count: usize,
-    blocks: [*mut u8; MOST_BLOCKS],
+    first: Cell<*mut u8>,
+    /// How many more it takes. That is none before the thread has a [`Keeper`], and after.
+    room: Cell<usize>,
 }
 
-struct Shelves(UnsafeCell<[Shelf; CLASSES]>);
+/// Opens a thread's shelves, and empties them as it ends. They have no `Drop`, so that using them takes no test.
+struct Keeper;
 
 thread_local! {
-    static SHELVES: Shelves = const {
-        Shelves(UnsafeCell::new([const { Shelf { count: 0, blocks: [ptr::null_mut(); MOST_BLOCKS] } }; CLASSES]))
+    static SHELVES: [Shelf; CLASSES] =
+        const { [const { Shelf { first: Cell::new(ptr::null_mut()), room: Cell::new(0) } }; CLASSES] };
+    static KEEPER: Keeper = {
+        let room = |class| MOST_BLOCKS.min(MOST_BYTES / block_layout(class).size());
+        (0..CLASSES).for_each(|class| with_shelf(class, |shelf| shelf.room.set(room(class))));
+        Keeper
     };
 }
 
-impl Drop for Shelves {
+impl Drop for Keeper {
     fn drop(&mut self) {
-        for (class, shelf) in self.0.get_mut().iter().enumerate() {
-            // SAFETY: a shelf holds only free blocks of its class.
-            shelf.blocks[..shelf.count]
-                .iter()
-                .for_each(|&block| unsafe { System.dealloc(block, block_layout(class)) });
+        for class in 0..CLASSES {
+            while let Some(block) = with_shelf(class, Shelf::take) {
+                // SAFETY: a shelf holds only free blocks of its class.
+                unsafe { System.dealloc(block, block_layout(class)) };
+            }
+            with_shelf(class, |shelf| shelf.room.set(0));
         }
+    }
+}
+
+impl Shelf {
+    #[inline(always)]
+    fn take(&self) -> Option<*mut u8> {
+        let block = Some(self.first.get()).filter(|block| !block.is_null())?;
+        // SAFETY: `keep` wrote the address there.
+        self.first.set(unsafe { block.cast::<*mut u8>().read() });
+        self.room.update(|room| room + 1);
+        Some(block)
+    }
+
+    /// Gives false if it has no room.
+    ///
+    /// # Safety
+    /// The block must be free, and of the shelf's class.
+    #[inline(always)]
+    unsafe fn keep(&self, block: *mut u8) -> bool {
+        let Some(room) = self.room.get().checked_sub(1) else { return false };
+        unsafe { block.cast::<*mut u8>().write(self.first.replace(block)) };
+        self.room.set(room);
+        true
     }
 }
 
 #[inline(always)]
 fn class_of(layout: Layout) -> Option<usize> {
-    let class = (layout.size().saturating_sub(1) / SMALLEST * 2 + 1).ilog2() as usize;
-    (class < CLASSES && layout.align() <= ALIGNMENT).then_some(class)
+    let last = layout.size().wrapping_sub(1);
+    let class = (last | (SMALLEST - 1)).ilog2() + 1 - SMALLEST.ilog2();
+    (last < SMALLEST << (CLASSES - 1) && layout.align() <= ALIGNMENT).then_some(class as usize)
+}
+
+/// What the system allocator is asked for.
+fn system_layout(layout: Layout) -> Layout {
+    class_of(layout).map_or(layout, block_layout)
+}
+
+#[cold]
+#[inline(never)]
+unsafe fn new_block(layout: Layout) -> *mut u8 {
+    unsafe { System.alloc(system_layout(layout)) }
+}
+
+#[cold]
+#[inline(never)]
+unsafe fn release(block: *mut u8, layout: Layout) {
+    // It fails only once the thread is ending.
+    _ = KEEPER.try_with(|_| ());
+    unsafe { System.dealloc(block, system_layout(layout)) }
 }
 
 #[inline(always)]
@@ -52,23 +103,17 @@ fn block_layout(class: usize) -> Layout {
     unsafe { Layout::from_size_align_unchecked(SMALLEST << class, ALIGNMENT) }
 }
 
-/// Gives nothing once the thread is ending.
 #[inline(always)]
-fn with_shelf<T>(class: usize, step: impl FnOnce(&mut Shelf) -> Option<T>) -> Option<T> {
-    // SAFETY: the shelves are this thread's, and no step allocates, so this is the only reference.
-    SHELVES.try_with(|shelves| step(unsafe { &mut (*shelves.0.get())[class] })).ok()?
+fn with_shelf<T>(class: usize, step: impl FnOnce(&Shelf) -> T) -> T {
+    SHELVES.with(|shelves| step(&shelves[class]))
 }
 
 // SAFETY: a layout always has the same class, and a class's blocks fit every layout that has it.
 unsafe impl GlobalAlloc for Recycling {
     #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        let Some(class) = class_of(layout) else { return unsafe { System.alloc(layout) } };
-        let kept = with_shelf(class, |shelf| {
-            shelf.count = shelf.count.checked_sub(1)?;
-            shelf.blocks.get(shelf.count).copied()
-        });
-        kept.unwrap_or_else(|| unsafe { System.alloc(block_layout(class)) })
+        let kept = class_of(layout).and_then(|class| with_shelf(class, Shelf::take));
+kept.unwrap_or_else(|| unsafe { new_block(layout) })
     }
 
     #[inline(never)]
@@ -85,14 +130,9 @@ unsafe impl GlobalAlloc for Recycling {
 
     #[inline(never)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        let Some(class) = class_of(layout) else { return unsafe { System.dealloc(block, layout) } };
-        let kept = with_shelf(class, |shelf| {
-            let has_room = shelf.count < (MOST_BYTES / SMALLEST) >> class;
-            *shelf.blocks.get_mut(shelf.count).filter(|_| has_room)? = block;
-            shelf.count += 1;
-            Some(())
-        });
-        kept.unwrap_or_else(|| unsafe { System.dealloc(block, block_layout(class)) });
+        if !class_of(layout).is_some_and(|class| with_shelf(class, |shelf| unsafe { shelf.keep(block) })) {
+    unsafe { release(block, layout) }
+}
     }
 
     #[inline(never)]

@@ -188,15 +188,17 @@ impl<'a> Request<'a> {
 
     /// A structure of the chain, which a scan may write to.
     pub(crate) fn place<T: Chained>(self) -> Option<*mut T> {
-        self.link(T::KIND).map(<*mut Link>::cast)
+        self.link(&[T::KIND]).map(<*mut Link>::cast)
     }
 
-    pub(crate) fn link(self, kind: u32) -> Option<*mut Link> {
+    /// The first structure of the chain that is of one of these kinds.
+    #[inline(never)]
+    pub(crate) fn link(self, kinds: &[u32]) -> Option<*mut Link> {
         let present = |link: *mut Link| (!link.is_null()).then_some(link);
         // SAFETY: `new` demands a valid chain.
         let mut links =
             std::iter::successors(present(self.link.next), |&link| present(unsafe { (*link).next }));
-        links.find(|&link| unsafe { (*link).kind } == kind)
+        links.find(|&link| kinds.iter().any(|&kind| kind == unsafe { (*link).kind }))
     }
 
     pub(crate) fn find<T: Chained>(self) -> Option<&'a T> {
@@ -204,7 +206,8 @@ impl<'a> Request<'a> {
         self.place::<T>().map(|place| unsafe { &*place })
     }
 
-    pub(crate) fn option(self, name: OptionName) -> Option<u32> {
+    #[inline(never)]
+pub(crate) fn option(self, name: OptionName) -> Option<u32> {
         // SAFETY: `new` demands valid options.
         let options = unsafe { array(self.options, self.option_count as usize) };
         options.iter().rfind(|option| option[0] == name as u32).map(|option| option[1])
@@ -228,7 +231,8 @@ impl<'a> Request<'a> {
 pub(crate) struct Refusal(pub c_int, pub Option<String>);
 
 impl Refusal {
-    pub(crate) fn argument(why: impl Into<String>) -> Self {
+    #[cold]
+pub(crate) fn argument(why: impl Into<String>) -> Self {
         Self(INVALID_ARGUMENT, Some(why.into()))
     }
 

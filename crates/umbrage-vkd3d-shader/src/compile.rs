@@ -6,7 +6,7 @@ use std::path::Path;
 
 use umbrage::files::FileIncludes;
 use umbrage::{
-    Compilation, Dialect, IncludeResolver, ListOptions, MessageStyle, Options, Severity, Source, Target,
+    Compilation, Dialect, IncludeResolver, ListOptions, MessageStyle, Options, Profile, Severity, Source, Target,
 };
 use umbrage_c::{array, string};
 
@@ -124,7 +124,7 @@ fn compile(request: Request<'_>, messages: &mut String) -> Result<Vec<u8>, Refus
     }
     let code = match (source_type, options.target) {
         // The byte code has the registers and descriptors that a scan reports.
-        (source::HLSL, Target::Spirv) if profile(request).is_ok_and(|profile| is_legacy(&profile)) => {
+        (source::HLSL, Target::Spirv) if profile(request).is_ok_and(|name| name.parse().is_ok_and(is_legacy)) => {
             let code = compile_hlsl(request, Options::default(), messages)?;
             finish(request, umbrage::translate(&code, &options), messages)?
         }
@@ -151,8 +151,8 @@ fn profile(request: Request<'_>) -> Result<Cow<'_, str>, Refusal> {
     unsafe { string(hlsl.profile) }.ok_or_else(|| Refusal::argument("no profile is given"))
 }
 
-fn is_legacy(profile: &str) -> bool {
-    profile.parse().is_ok_and(|profile: umbrage::Profile| profile.model < umbrage::Model::Level9_0)
+fn is_legacy(profile: Profile) -> bool {
+    profile.model < umbrage::Model::Level9_0
 }
 
 pub(crate) fn compile_hlsl(
@@ -161,11 +161,12 @@ pub(crate) fn compile_hlsl(
     messages: &mut String,
 ) -> Result<Vec<u8>, Refusal> {
     let profile = profile(request)?;
-    let is_legacy = is_legacy(&profile);
+    let shader = profile.parse::<Profile>().ok();
+    let is_legacy = shader.is_some_and(is_legacy);
     // SAFETY: a request's strings are valid.
     let entry_point = request.find::<HlslSourceInfo>().and_then(|hlsl| unsafe { string(hlsl.entry_point) });
     let own = match is_legacy {
-        _ if umbrage::effect::Profile::from_name(&profile).is_some() => target::FX,
+        _ if shader.is_none() && umbrage::effect::Profile::from_name(&profile).is_some() => target::FX,
         true => target::D3D_BYTECODE,
         false => target::DXBC_TPF,
     };
@@ -178,20 +179,18 @@ pub(crate) fn compile_hlsl(
         )));
     }
     let compatibility = request.option(OptionName::BackwardCompatibility).unwrap_or(0);
-    let options = Options {
-        entry_point: entry_point.as_deref().unwrap_or("main"),
-        row_major: (request.option(OptionName::PackMatrixOrder) == Some(PACK_ROW_MAJOR)).then_some(true),
-        dialect: if compatibility & COMPATIBLE != 0 { Dialect::Compatible } else { Dialect::Standard },
-        writable_uniforms: compatibility & CONSTANT_UNIFORMS == 0,
-        unbounded_tables: !is_legacy,
-        effect: umbrage::effect::Options {
-            is_child: request.is_on(OptionName::ChildEffect),
-            keeps_empty_buffers: request.is_on(OptionName::IncludeEmptyBuffersInEffects),
-        },
-        ..options
-    };
-    read_hlsl(request, options, messages, |source, options, includes| {
-        umbrage::compile_for(&profile, source, options, includes)
+    let mut options = options;
+    options.profile = shader.unwrap_or(options.profile);
+    options.entry_point = entry_point.as_deref().unwrap_or("main");
+    options.row_major = (request.option(OptionName::PackMatrixOrder) == Some(PACK_ROW_MAJOR)).then_some(true);
+    options.dialect = if compatibility & COMPATIBLE != 0 { Dialect::Compatible } else { Dialect::Standard };
+    options.writable_uniforms = compatibility & CONSTANT_UNIFORMS == 0;
+    options.unbounded_tables = !is_legacy;
+    options.effect.is_child = request.is_on(OptionName::ChildEffect);
+    options.effect.keeps_empty_buffers = request.is_on(OptionName::IncludeEmptyBuffersInEffects);
+    read_hlsl(request, options, messages, |source, options, includes| match shader {
+        Some(_) => umbrage::compile(source, options, includes),
+        None => umbrage::compile_for(&profile, source, options, includes),
     })
 }
 
@@ -215,7 +214,9 @@ fn read_hlsl(
         };
         umbrage_c::with_defines(macros, |defines| {
             let defines = &Vec::from_iter(defines.iter().copied().filter(|(name, _)| is_macro_name(name)));
-            finish(request, job(source, &Options { defines, ..options }, includes), messages)
+            let mut options = options;
+options.defines = defines;
+finish(request, job(source, &options, includes), messages)
         })
     }
 }
@@ -231,7 +232,10 @@ fn finish(
     mut compilation: Compilation<'_>,
     messages: &mut String,
 ) -> Result<Vec<u8>, Refusal> {
-    let status = compilation.diagnostics.iter().find(|it| it.is_error()).map_or(abi::ERROR, abi::status_of);
+    if compilation.diagnostics.is_empty() && let Some(output) = compilation.output {
+    return Ok(output.bytes);
+}
+let status = compilation.diagnostics.iter().find(|it| it.is_error()).map_or(abi::ERROR, abi::status_of);
     compilation.diagnostics.retain(|diagnostic| match diagnostic.severity {
         Severity::Error => true,
         Severity::Warning

@@ -78,7 +78,7 @@ pub(crate) fn scan_if_asked(request: Request<'_>) -> Result<(), Refusal> {
         ThreadGroupInfo::KIND,
         DenormalInfo::KIND,
     ];
-    if kinds.into_iter().any(|kind| request.link(kind).is_some()) {
+    if request.link(&kinds).is_some() {
         scan(request, &mut String::new())
     } else {
         Ok(())

@@ -1,6 +1,6 @@
 //! From VSIR to the target.
 
-use umbrage_base::{Diagnostic, Model, Sources};
+use umbrage_base::{Diagnostic, Model, Profile, Sources};
 use umbrage_dxbc::root_signature::RootSignature;
 use umbrage_interface::Interface;
 use umbrage_vsir::{Goal, Program};
@@ -24,6 +24,7 @@ pub(crate) struct Extras<'a> {
 
 pub(crate) fn optimise(
     program: &mut Program,
+    profile: Profile,
     options: &Options,
     trace: &mut Trace,
 ) -> Result<(), Diagnostic> {
@@ -31,9 +32,9 @@ pub(crate) fn optimise(
         minimal: options.optimisation == Optimisation::Skip,
         flow_control: options.flow_control,
         byte_code: options.target == Target::Dxbc,
-        direct3d_9: Some(options.profile)
+        direct3d_9: Some(profile)
             .filter(|profile| options.target == Target::Dxbc && profile.model < Model::V4_0),
-        bit_fields: options.target == Target::Dxbc && options.profile.model >= Model::V5_0,
+        bit_fields: options.target == Target::Dxbc && profile.model >= Model::V5_0,
     };
     umbrage_vsir::optimise(program, &goal, &mut |pass, program| {
         trace.text(pass.name(), &|| program.to_string());

@@ -63,8 +63,8 @@ fn generate(
         for function in &mut program.functions {
             umbrage_vsir::passes::remove_dead(function);
         }
-        let options = Options { profile: program.interface.profile, ..options.clone() };
-        back_end::optimise(&mut program, &options, trace)?;
+        let profile = program.interface.profile;
+        back_end::optimise(&mut program, profile, options, trace)?;
     }
     back_end::write(
         program,

@@ -26,12 +26,12 @@ pub(crate) fn upgraded(options: &Options) -> Option<(Profile, Diagnostic)> {
 
 /// The byte code of a lowered program, or for a level 9 profile its chunk.
 pub(crate) fn write(
-    mut program: Program,
+    program: &mut Program,
     options: &Options,
     trace: &mut Trace,
 ) -> Result<Vec<u8>, Diagnostic> {
-    umbrage_vsir::passes::on_floats(&mut program, Some(options.profile))?;
-    trace.verify("on-floats", &program);
+    umbrage_vsir::passes::on_floats(program, Some(options.profile))?;
+    trace.verify("on-floats", program);
     fitted(program, options, trace)
 }
 
@@ -47,11 +47,11 @@ pub(crate) fn write_with_preshader(
     [Pass::Flatten, Pass::RemoveDead].into_iter().for_each(|pass| pass.run(&mut program, &goal));
     let preshader = umbrage_vsir::passes::split_preshader(&mut program)?;
     trace.verify("split-preshader", &program);
-    umbrage_fx::expression::add_preshader(&fitted(program, options, trace).ok()?, &preshader).ok()
+    umbrage_fx::expression::add_preshader(&fitted(&mut program, options, trace).ok()?, &preshader).ok()
 }
 
-fn fitted(program: Program, options: &Options, trace: &mut Trace) -> Result<Vec<u8>, Diagnostic> {
-    let branches = program.functions[0].insts.iter().filter(|inst| inst.op == Op::If);
+fn fitted(program: &mut Program, options: &Options, trace: &mut Trace) -> Result<Vec<u8>, Diagnostic> {
+    let branches = program.functions[0].having(umbrage_vsir::ops![If]);
     let spare = (branches.count() > FEW_BRANCHES).then(|| program.clone());
     match (optimised(program, options, trace), spare) {
         (Err(fault), Some(mut program)) if fault.code == umbrage_d3dbc::TOO_MANY_TEMPORARIES => {
@@ -63,17 +63,17 @@ fn fitted(program: Program, options: &Options, trace: &mut Trace) -> Result<Vec<
                 pass.run(&mut program, &Goal::default());
                 trace.verify(pass.name(), &program);
             }
-            optimised(program, options, trace).map_err(|_| fault)
+            optimised(&mut program, options, trace).map_err(|_| fault)
         }
         (outcome, _) => outcome,
     }
 }
 
-fn optimised(mut program: Program, options: &Options, trace: &mut Trace) -> Result<Vec<u8>, Diagnostic> {
-    back_end::optimise(&mut program, options, trace)?;
+fn optimised(program: &mut Program, options: &Options, trace: &mut Trace) -> Result<Vec<u8>, Diagnostic> {
+    back_end::optimise(program, options.profile, options, trace)?;
     let origin = umbrage_d3dbc::Origin {
         creator: &umbrage_dxbc::Origin::default().creator,
         flags: options.flag_word(),
     };
-    umbrage_d3dbc::write(&program, options.profile, origin)
+    umbrage_d3dbc::write(program, options.profile, origin)
 }

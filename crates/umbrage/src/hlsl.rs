@@ -165,13 +165,13 @@ pub(crate) fn write(
 ) -> Result<Output, Option<Diagnostic>> {
     let mut level_9 = None;
     if is_for_direct3d_9(options) && is_level_9(options) {
-        level_9 = Some(direct3d_9::write(program.clone(), options, trace)?);
+        level_9 = Some(direct3d_9::write(&mut program.clone(), options, trace)?);
     } else if is_for_direct3d_9(options) {
-        return Ok(Output { bytes: direct3d_9::write(program, options, trace)?, interface: None });
+        return Ok(Output { bytes: direct3d_9::write(&mut program, options, trace)?, interface: None });
     } else if options.profile.model < Model::Level9_0 {
         umbrage_vsir::passes::on_floats(&mut program, None)?;
     }
-    back_end::optimise(&mut program, &Options { profile: main_profile(options), ..options.clone() }, trace)?;
+    back_end::optimise(&mut program, main_profile(options), options, trace)?;
     if options.profile.model < Model::Level9_0 {
         umbrage_vsir::direct3d_9::apply_arithmetic(&mut program, options.has_finite_floats());
         umbrage_vsir::direct3d_9::bind_as_byte_code(&mut program);

@@ -34,20 +34,32 @@ impl<'a> Trace<'a> {
         }
     }
 
+    #[inline]
     pub(crate) fn text(&mut self, pass: &'static str, text: &dyn Fn() -> String) {
+        if self.after_stage.is_some() | self.dump_after.is_some() {
+            self.show(pass, text);
+        }
+    }
+
+    #[cold]
+    fn show(&mut self, pass: &'static str, text: &dyn Fn() -> String) {
         self.after_stage.inspect(|note| note(pass));
         if self.dump_after == Some(pass) {
             self.dump += &text();
         }
     }
 
+    #[inline]
     pub(crate) fn verify(&mut self, pass: &str, program: &Program) {
-        if self.verify
-            && self.fault.is_none()
-            && let Err(error) = umbrage_vsir::verify(program)
-        {
-            let message = format!("a fault in Umbrage: after the pass `{pass}`, {error}");
-            self.fault = Some(Diagnostic::error(Diagnostic::UNSUPPORTED, Span::NONE, message));
+        if self.verify && self.fault.is_none() {
+            self.fault = fault_after(pass, program);
         }
     }
+}
+
+#[cold]
+fn fault_after(pass: &str, program: &Program) -> Option<Diagnostic> {
+    let error = umbrage_vsir::verify(program).err()?;
+    let message = format!("a fault in Umbrage: after the pass `{pass}`, {error}");
+    Some(Diagnostic::error(Diagnostic::UNSUPPORTED, Span::NONE, message))
 }
