@@ -113,7 +113,7 @@ unsafe impl GlobalAlloc for Recycling {
     #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         let kept = class_of(layout).and_then(|class| with_shelf(class, Shelf::take));
-kept.unwrap_or_else(|| unsafe { new_block(layout) })
+        kept.unwrap_or_else(|| unsafe { new_block(layout) })
     }
 
     #[inline(never)]
@@ -131,8 +131,8 @@ kept.unwrap_or_else(|| unsafe { new_block(layout) })
     #[inline(never)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         if !class_of(layout).is_some_and(|class| with_shelf(class, |shelf| unsafe { shelf.keep(block) })) {
-    unsafe { release(block, layout) }
-}
+            unsafe { release(block, layout) }
+        }
     }
 
     #[inline(never)]

@@ -2,7 +2,7 @@
 
 use umbrage_base::{Model, Profile, Stage};
 
-use crate::token::{Destination, File, Form, Instruction, Opcode, Register, Version};
+use crate::token::{Destination, File, Form, Instruction, Opcode, Register, Traits, Version};
 
 /// The swizzles of a pixel shader that may not have others.
 pub(crate) const PLAIN_SWIZZLES: [[u8; 4]; 8] =
@@ -19,6 +19,40 @@ pub(crate) fn port(file: File) -> File {
 /// How many reads may each depend on the one before, after the first.
 pub(crate) const DEPENDENT_READS: u8 = 3;
 
+/// For vertex and for pixel shaders of each major version, the registers in the files that the profile has no say in.
+static REGISTERS: [[[u16; File::ALL.len()]; 3]; 2] = {
+    use File::*;
+    let rows = [
+        // file, vs_1 to vs_3, ps_1 to ps_3
+        (Input, [16, 16, 16], [10, 2, 10]),
+        (Address, [1, 1, 1], [0, 0, 0]),
+        (Texture, [0, 0, 0], [0, 8, 0]),
+        (Position, [1, 1, 0], [0, 0, 0]),
+        (Fog, [1, 1, 0], [0, 0, 0]),
+        (PointSize, [1, 1, 0], [0, 0, 0]),
+        (Colour, [2, 2, 0], [0, 0, 0]),
+        (TexCoord, [8, 8, 0], [0, 0, 0]),
+        (Output, [0, 0, 12], [0, 0, 0]),
+        (Integer, [0, 16, 16], [0, 16, 16]),
+        (Target, [0, 0, 0], [4, 4, 4]),
+        (Depth, [0, 0, 0], [1, 1, 1]),
+        (Sampler, [0, 0, 4], [16, 16, 16]),
+        (Boolean, [0, 16, 16], [0, 16, 16]),
+        (Loop, [0, 1, 1], [0, 1, 1]),
+        (PixelPosition, [0, 0, 0], [0, 0, 1]),
+        (Face, [0, 0, 0], [0, 0, 1]),
+        (Label, [0, 2048, 2048], [0, 2048, 2048]),
+        (Predicate, [0, 1, 1], [0, 1, 1]),
+    ];
+    let (mut table, mut at) = ([[[0; File::ALL.len()]; 3]; 2], 0);
+    while at < 3 * rows.len() {
+        let ((file, vertex, pixel), major) = (rows[at / 3], at % 3);
+        (table[0][major][file as usize], table[1][major][file as usize]) = (vertex[major], pixel[major]);
+        at += 1;
+    }
+    table
+};
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Limits {
     pub profile: Profile,
@@ -27,8 +61,9 @@ pub(crate) struct Limits {
     /// Where texture instructions have slots of their own, those.
     pub texture_slots: Option<u32>,
     pub temporaries: u16,
-    /// In a vertex shader of models 1 to 3 the device decides, and FXC allows all that a token can name.
-    pub constants: u16,
+    /// The registers in each file. The device decides on the constants of a vertex shader of models 1 to 3, so FXC
+    /// allows all that a token can name.
+    pub registers: [u16; File::ALL.len()],
     pub has_any_swizzle: bool,
     pub has_gradients: bool,
     pub counts_dependent_reads: bool,
@@ -56,48 +91,25 @@ impl Limits {
             (Vertex, V2Software) | (Vertex | Pixel, V3Software) => (u32::MAX, None, 32, 8192, [4, 24]),
             _ => return None,
         };
-        let is_plain = !profile.has_any_swizzle();
+        let (is_plain, version) = (!profile.has_any_swizzle(), Version::of(profile)?);
+        let mut registers = REGISTERS[usize::from(version.is_pixel())][usize::from(version.major - 1)];
+        (registers[File::Temporary as usize], registers[File::Constant as usize]) = (temporaries, constants);
+        if (profile.stage, profile.model) == (Vertex, V3Software) {
+            registers[File::Output as usize] = 16;
+        }
         Some(Self {
             profile,
-            version: Version::of(profile)?,
+            version,
             slots,
             texture_slots,
             temporaries,
-            constants,
+            registers,
             has_any_swizzle: !is_plain,
             has_gradients: profile.stage == Pixel && !is_plain,
             counts_dependent_reads: is_plain,
             powers_by_lit: false,
             nesting,
         })
-    }
-
-    #[inline]
-    pub(crate) fn registers(&self, file: File) -> u16 {
-        let usual =
-            std::hint::select_unpredictable(file == File::Temporary, self.temporaries, self.constants);
-        if matches!(file, File::Temporary | File::Constant) { usual } else { self.other_registers(file) }
-    }
-
-    #[inline(never)]
-    fn other_registers(&self, file: File) -> u16 {
-        match (file, self.version.is_pixel(), self.version.major) {
-            (File::Input, true, 2) | (File::Colour, false, ..3) => 2,
-            (File::Input, true, _) => 10,
-            (File::Input, false, _) | (File::Sampler, true, _) | (File::Integer | File::Boolean, _, 2..) => {
-                16
-            }
-            (File::Texture, true, 2) | (File::TexCoord, false, ..3) => 8,
-            (File::Output, false, 3) if self.profile.model == Model::V3Software => 16,
-            (File::Output, false, 3) => 12,
-            (File::Target, true, _) | (File::Sampler, false, 3) => 4,
-            (File::Address, false, _) | (File::Position | File::Fog | File::PointSize, false, ..3) => 1,
-            (File::Depth, true, _)
-            | (File::PixelPosition | File::Face, true, 3)
-            | (File::Loop | File::Predicate, _, 2..) => 1,
-            (File::Label, _, 2..) => 2048,
-            _ => 0,
-        }
     }
 
     /// How often one instruction may read a register of those.
@@ -116,7 +128,7 @@ impl Limits {
     }
 
     pub(crate) fn is_pixel_model_2(&self) -> bool {
-        self.version.is_pixel() && self.version.major == 2
+        self.version.is_pixel() & (self.version.major == 2)
     }
 
     pub(crate) fn has_partial_precision(&self) -> bool {
@@ -145,11 +157,18 @@ impl Limits {
     }
 
     /// Whether an instruction can have a register of this kind as a source. `texkill` has its destination as one.
+    #[inline]
     pub(crate) fn can_read(&self, opcode: Opcode, source: usize, file: File) -> bool {
+        let is_free = matches!(file, File::Temporary | File::Texture | File::Sampler);
+        let is_usual = matches!(file, File::Input | File::Constant) & !opcode.is(Traits::PICKY);
+        is_free | is_usual || self.can_read_other(opcode, source, file)
+    }
+
+    #[cold]
+    fn can_read_other(&self, opcode: Opcode, source: usize, file: File) -> bool {
         let is_gradient = matches!(opcode, Opcode::Dsx | Opcode::Dsy);
         let is_texture = opcode == Opcode::TexKill || samples(opcode);
         match file {
-            File::Temporary | File::Texture | File::Sampler => true,
             File::Boolean | File::Integer => opcode.form() == Form::Control,
             File::Constant if opcode == Opcode::SinCosWithSeries => source > 0,
             File::Constant if is_gradient || opcode == Opcode::TexKill => false,
@@ -169,18 +188,12 @@ impl Limits {
 }
 
 pub(crate) fn samples(opcode: Opcode) -> bool {
-    use Opcode::*;
-    matches!(opcode, TexLoad | TexLoadProjected | TexLoadBiased | TexLoadGradient | TexLoadLevel)
+    opcode.is(Traits::SAMPLES)
 }
 
 /// A bit for each source that may not be in the destination's register, since the instruction is a macro.
 pub(crate) fn sources_apart(opcode: Opcode) -> u8 {
-    match opcode {
-        Opcode::Nrm | Opcode::SinCos | Opcode::SinCosWithSeries => 0b1,
-        Opcode::Pow => 0b10,
-        Opcode::Lrp => 0b101,
-        _ => 0,
-    }
+    opcode.traits().bits() & 0b111
 }
 
 /// For each temporary register: 0 if it was never written, and else 1 more than the highest order of any texture read

@@ -6,7 +6,9 @@ use crate::limits::{
     DEPENDENT_READS, Dependence, Limits, PLAIN_SWIZZLES, PORTS, needs_whole_quad, port, samples,
     sources_apart,
 };
-use crate::token::{Detail, File, Form, Instruction, Modifier, Opcode, Program, Register, Source, Usage};
+use crate::token::{
+    Detail, File, Form, Instruction, Modifier, Opcode, Program, Register, Source, Traits, Usage,
+};
 
 /// FXC's code for what a profile has no instruction for.
 pub(crate) const NOT_IN_PROFILE: u16 = 4532;
@@ -27,36 +29,25 @@ pub fn validate(program: &Program<'_>, profile: Profile) -> Result<(), Diagnosti
     let limits = limits.ok_or_else(|| {
         Diagnostic::unsupported(Span::NONE, format_args!("validating {} as {profile}", program.version))
     })?;
+    within(program, &limits)
+}
+
+#[inline(never)]
+pub(crate) fn within(program: &Program<'_>, limits: &Limits) -> Result<(), Diagnostic> {
+    let profile = limits.profile;
     let (mut slots, mut texture_slots, mut order, mut depths) = (0, 0, 0, [0u8; 2]);
     let (mut dependence, mut has_flow) = (Dependence::default(), false);
     for instruction in &program.instructions {
         let opcode = instruction.opcode;
-        if let Err(fault) = check(instruction, &limits) {
-            return Err(Diagnostic::error(
-                NOT_IN_PROFILE,
-                Span::NONE,
-                format!("in {profile}, `{}` {fault}", opcode.name()),
-            ));
+        if let Err(fault) = check(instruction, limits) {
+            return Err(refusal(profile, opcode, fault));
         }
-        instruction.destination.map_or(Ok(()), |destination| exists(destination.register, &limits))?;
-        instruction.sources.iter().try_for_each(|source| exists(source.register, &limits))?;
-        match opcode {
-            Opcode::Rep | Opcode::Loop => depths[0] += 1,
-            Opcode::If | Opcode::IfCompare => depths[1] += 1,
-            Opcode::EndRep | Opcode::EndLoop => depths[0] = depths[0].saturating_sub(1),
-            Opcode::EndIf => depths[1] = depths[1].saturating_sub(1),
-            _ => {}
+        instruction.destination.map_or(Ok(()), |destination| exists(destination.register, limits))?;
+        instruction.sources.iter().try_for_each(|source| exists(source.register, limits))?;
+        if opcode.form() == Form::Control {
+            nest(opcode, &mut depths, limits)?;
+            has_flow |= depths != [0; 2];
         }
-        if let Some(kind) = (0..2).find(|&kind| depths[kind] > limits.nesting[kind]) {
-            return Err(too_many(
-                &limits,
-                4527,
-                depths[kind].into(),
-                ["levels of loops", "levels of branches"][kind],
-                limits.nesting[kind].into(),
-            ));
-        }
-        has_flow |= depths != [0; 2];
         let is_apart = limits.texture_slots.is_some() && opcode.form() == Form::Texture;
         *(if is_apart { &mut texture_slots } else { &mut slots }) += limits.slots_of(instruction);
         if limits.counts_dependent_reads {
@@ -67,7 +58,7 @@ pub fn validate(program: &Program<'_>, profile: Profile) -> Result<(), Diagnosti
         check_gradients(program, profile)?;
     }
     if limits.profile == (Profile { stage: Stage::Vertex, model: Model::V3_0 }) {
-        check_outputs(program, &limits)?;
+        check_outputs(program, limits)?;
     }
     let kind =
         if limits.texture_slots.is_some() { "arithmetic instruction slots" } else { "instruction slots" };
@@ -84,7 +75,28 @@ pub fn validate(program: &Program<'_>, profile: Profile) -> Result<(), Diagnosti
     counts
         .into_iter()
         .find(|(_, count, _, most)| count > most)
-        .map_or(Ok(()), |(code, count, what, most)| Err(too_many(&limits, code, count, what, most)))
+        .map_or(Ok(()), |(code, count, what, most)| Err(too_many(limits, code, count, what, most)))
+}
+
+#[cold]
+fn refusal(profile: Profile, opcode: Opcode, fault: &str) -> Diagnostic {
+    Diagnostic::error(NOT_IN_PROFILE, Span::NONE, format!("in {profile}, `{}` {fault}", opcode.name()))
+}
+
+/// Keeps count of the open loops and branches.
+#[cold]
+fn nest(opcode: Opcode, depths: &mut [u8; 2], limits: &Limits) -> Result<(), Diagnostic> {
+    match opcode {
+        Opcode::Rep | Opcode::Loop => depths[0] += 1,
+        Opcode::If | Opcode::IfCompare => depths[1] += 1,
+        Opcode::EndRep | Opcode::EndLoop => depths[0] = depths[0].saturating_sub(1),
+        Opcode::EndIf => depths[1] = depths[1].saturating_sub(1),
+        _ => {}
+    }
+    (0..2).find(|&kind| depths[kind] > limits.nesting[kind]).map_or(Ok(()), |kind| {
+        let what = ["levels of loops", "levels of branches"][kind];
+        Err(too_many(limits, 4527, depths[kind].into(), what, limits.nesting[kind].into()))
+    })
 }
 
 /// One of the twelve registers is only for the size of points.
@@ -103,6 +115,7 @@ fn check_outputs(program: &Program<'_>, limits: &Limits) -> Result<(), Diagnosti
 }
 
 /// No gradient of a temporary may be taken in a branch on a computed value, or in a loop with a `break`.
+#[cold]
 fn check_gradients(program: &Program<'_>, profile: Profile) -> Result<(), Diagnostic> {
     struct Open {
         is_loop: bool,
@@ -137,12 +150,14 @@ fn check_gradients(program: &Program<'_>, profile: Profile) -> Result<(), Diagno
 
 #[inline]
 fn exists(Register { file, index, .. }: Register, limits: &Limits) -> Result<(), Diagnostic> {
-    let most = limits.registers(file);
-    if index < most {
-        return Ok(());
-    }
+    if index < limits.registers[file as usize] { Ok(()) } else { Err(no_such_register(file, index, limits)) }
+}
+
+#[cold]
+fn no_such_register(file: File, index: u16, limits: &Limits) -> Diagnostic {
     let code = if file == File::Temporary { TOO_MANY_TEMPORARIES } else { TOO_MANY_REGISTERS };
-    Err(too_many(limits, code, u32::from(index) + 1, &format!("`{}` registers", file.name()), most.into()))
+    let (what, most) = (format!("`{}` registers", file.name()), limits.registers[file as usize]);
+    too_many(limits, code, u32::from(index) + 1, &what, most.into())
 }
 
 #[cold]
@@ -155,37 +170,21 @@ pub(crate) fn too_many(limits: &Limits, code: u16, count: u32, what: &str, most:
 }
 
 fn require(holds: bool, fault: &'static str) -> Result<(), &'static str> {
-    if holds { Ok(()) } else { Err(fault) }
-}
-
-fn check(instruction: &Instruction, limits: &Limits) -> Result<(), &'static str> {
-    use Opcode::*;
-    let Instruction { opcode, ref sources, .. } = *instruction;
-    require(limits.has(opcode) && sources.len() == opcode.sources(), "does not exist")?;
-    if opcode.form() == Form::Declaration {
+    if holds {
         return Ok(());
     }
-    let is_scalar = |source: &Source| source.swizzle == [source.swizzle[0]; 4];
-    let is_plain = |source: &Source| source.swizzle == Source::IDENTITY && source.modifier == Modifier::None;
-    let is_absolute =
-        |source: &Source| matches!(source.modifier, Modifier::Absolute | Modifier::NegatedAbsolute);
-    let has_scalars = matches!(opcode, Rcp | Rsq | Exp | Log | Pow | SinCos | IfCompare | BreakCompare);
-    let scalars = (0xf * u8::from(has_scalars))
-        | u8::from(opcode == SinCosWithSeries)
-        | u8::from(opcode == Dp2Add) << 2;
-    for (at, source) in sources.iter().enumerate() {
-        let is_listed = || PLAIN_SWIZZLES.iter().fold(false, |any, &plain| any | (plain == source.swizzle));
-        require(limits.has_any_swizzle || is_listed(), "cannot have this swizzle")?;
-        require(limits.version.major == 3 || !is_absolute(source), "cannot take an absolute value")?;
-        let is_readable = || limits.can_read(opcode, at, source.register.file);
-        require(
-            source.register.file == File::Temporary || is_readable(),
-            "cannot read a register of this kind",
-        )?;
-        require((scalars >> at & 1 == 0) | is_scalar(source), "must read one component")?;
-    }
-    let others = sources.iter().filter(|source| source.register.file != File::Temporary).count();
-    for &file in if others > 1 && opcode != SinCosWithSeries { &PORTS[..] } else { &[] } {
+    std::hint::cold_path();
+    Err(fault)
+}
+
+fn is_absolute(source: &Source) -> bool {
+    matches!(source.modifier, Modifier::Absolute | Modifier::NegatedAbsolute)
+}
+
+/// For an instruction that reads through some port twice.
+#[inline(never)]
+fn check_ports(opcode: Opcode, sources: &[Source], limits: &Limits) -> Result<(), &'static str> {
+    for &file in if opcode != Opcode::SinCosWithSeries { &PORTS[..] } else { &[] } {
         let mut named =
             sources.iter().map(|source| source.register).filter(|register| port(register.file) == file);
         let first = named.next();
@@ -194,13 +193,37 @@ fn check(instruction: &Instruction, limits: &Limits) -> Result<(), &'static str>
             "reads too many registers of one kind",
         )?;
     }
-    if others > 1 {
-        let mut constants =
-            sources.iter().filter(|source| source.register.file == File::Constant).map(is_absolute);
-        require(
-            constants.next().is_none_or(|first| constants.all(|other| other == first)),
-            "must take the absolute value of all constants or none",
-        )?;
+    let constants = sources.iter().filter(|source| source.register.file == File::Constant);
+    let forms = constants.fold(0, |forms, source| forms | 1 << u8::from(is_absolute(source)));
+    require(forms != 0b11, "must take the absolute value of all constants or none")
+}
+
+fn check(instruction: &Instruction, limits: &Limits) -> Result<(), &'static str> {
+    use Opcode::*;
+    let (opcode, sources) = (instruction.opcode, &instruction.sources[..]);
+    require(limits.has(opcode) && sources.len() == opcode.sources(), "does not exist")?;
+    if opcode.form() == Form::Declaration {
+        return Ok(());
+    }
+    let is_scalar = |source: &Source| source.swizzle == [source.swizzle[0]; 4];
+    let is_plain = |source: &Source| source.swizzle == Source::IDENTITY && source.modifier == Modifier::None;
+
+    let scalars = (0xf * u8::from(opcode.is(Traits::SCALARS)))
+        | u8::from(opcode == SinCosWithSeries)
+        | u8::from(opcode == Dp2Add) << 2;
+    // A bit for each port that is read through, and for each that is twice.
+    let (mut ports, mut shared) = (0u32, 0);
+    for (at, source) in sources.iter().enumerate() {
+        let is_listed = || PLAIN_SWIZZLES.iter().fold(false, |any, &plain| any | (plain == source.swizzle));
+        require(limits.has_any_swizzle || is_listed(), "cannot have this swizzle")?;
+        require(!is_absolute(source) || limits.version.major == 3, "cannot take an absolute value")?;
+        require(limits.can_read(opcode, at, source.register.file), "cannot read a register of this kind")?;
+        require((scalars >> at & 1 == 0) | is_scalar(source), "must read one component")?;
+        let own = 1 << port(source.register.file) as u32;
+        (ports, shared) = (ports | own, shared | ports & own);
+    }
+    if PORTS.iter().any(|&port| shared >> port as u32 & 1 != 0) {
+        check_ports(opcode, sources, limits)?;
     }
     let Some(destination) = instruction.destination else { return Ok(()) };
     require(!destination.saturate || limits.can_saturate(opcode), "cannot saturate")?;

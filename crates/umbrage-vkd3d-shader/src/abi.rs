@@ -207,7 +207,7 @@ impl<'a> Request<'a> {
     }
 
     #[inline(never)]
-pub(crate) fn option(self, name: OptionName) -> Option<u32> {
+    pub(crate) fn option(self, name: OptionName) -> Option<u32> {
         // SAFETY: `new` demands valid options.
         let options = unsafe { array(self.options, self.option_count as usize) };
         options.iter().rfind(|option| option[0] == name as u32).map(|option| option[1])
@@ -232,7 +232,7 @@ pub(crate) struct Refusal(pub c_int, pub Option<String>);
 
 impl Refusal {
     #[cold]
-pub(crate) fn argument(why: impl Into<String>) -> Self {
+    pub(crate) fn argument(why: impl Into<String>) -> Self {
         Self(INVALID_ARGUMENT, Some(why.into()))
     }
 

@@ -6,7 +6,8 @@ use std::path::Path;
 
 use umbrage::files::FileIncludes;
 use umbrage::{
-    Compilation, Dialect, IncludeResolver, ListOptions, MessageStyle, Options, Profile, Severity, Source, Target,
+    Compilation, Dialect, IncludeResolver, ListOptions, MessageStyle, Options, Profile, Severity, Source,
+    Target,
 };
 use umbrage_c::{array, string};
 
@@ -124,7 +125,9 @@ fn compile(request: Request<'_>, messages: &mut String) -> Result<Vec<u8>, Refus
     }
     let code = match (source_type, options.target) {
         // The byte code has the registers and descriptors that a scan reports.
-        (source::HLSL, Target::Spirv) if profile(request).is_ok_and(|name| name.parse().is_ok_and(is_legacy)) => {
+        (source::HLSL, Target::Spirv)
+            if profile(request).is_ok_and(|name| name.parse().is_ok_and(is_legacy)) =>
+        {
             let code = compile_hlsl(request, Options::default(), messages)?;
             finish(request, umbrage::translate(&code, &options), messages)?
         }
@@ -215,8 +218,8 @@ fn read_hlsl(
         umbrage_c::with_defines(macros, |defines| {
             let defines = &Vec::from_iter(defines.iter().copied().filter(|(name, _)| is_macro_name(name)));
             let mut options = options;
-options.defines = defines;
-finish(request, job(source, &options, includes), messages)
+            options.defines = defines;
+            finish(request, job(source, &options, includes), messages)
         })
     }
 }
@@ -232,10 +235,12 @@ fn finish(
     mut compilation: Compilation<'_>,
     messages: &mut String,
 ) -> Result<Vec<u8>, Refusal> {
-    if compilation.diagnostics.is_empty() && let Some(output) = compilation.output {
-    return Ok(output.bytes);
-}
-let status = compilation.diagnostics.iter().find(|it| it.is_error()).map_or(abi::ERROR, abi::status_of);
+    if compilation.diagnostics.is_empty()
+        && let Some(output) = compilation.output
+    {
+        return Ok(output.bytes);
+    }
+    let status = compilation.diagnostics.iter().find(|it| it.is_error()).map_or(abi::ERROR, abi::status_of);
     compilation.diagnostics.retain(|diagnostic| match diagnostic.severity {
         Severity::Error => true,
         Severity::Warning

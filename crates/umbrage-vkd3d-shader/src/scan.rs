@@ -78,11 +78,7 @@ pub(crate) fn scan_if_asked(request: Request<'_>) -> Result<(), Refusal> {
         ThreadGroupInfo::KIND,
         DenormalInfo::KIND,
     ];
-    if request.link(&kinds).is_some() {
-        scan(request, &mut String::new())
-    } else {
-        Ok(())
-    }
+    if request.link(&kinds).is_some() { scan(request, &mut String::new()) } else { Ok(()) }
 }
 
 /// Gives an element of models 1 to 3 the mask and the register that its byte code has.

@@ -62,7 +62,10 @@ impl Writer {
             let count = if instruction.opcode == Opcode::DefB { 1 } else { 4 };
             values[..count].iter().for_each(|&value| self.word(value));
         }
-        instruction.predicate.inspect(|&predicate| self.source(predicate));
+        if let Some(predicate) = instruction.predicate {
+            std::hint::cold_path();
+            self.source(predicate);
+        }
         instruction.sources.iter().for_each(|&source| self.source(source));
         if self.version.major >= 2 {
             self.bytes[start + 3] |= ((self.bytes.len() - start) / 4 - 1) as u8;
@@ -70,19 +73,27 @@ impl Writer {
     }
 
     fn source(&mut self, Source { register, swizzle, modifier }: Source) {
-        let swizzle = swizzle.iter().rev().fold(0, |bits, &component| bits << 2 | u32::from(component));
-        self.register(register, swizzle | (modifier as u32) << 8);
+        self.register(register, u32::from(Source::packed(swizzle)) | (modifier as u32) << 8);
     }
 
     /// `fields` are bits 16 to 27.
+    #[inline]
     fn register(&mut self, register: Register, fields: u32) {
-        self.word(register.bits() | fields << 16 | if register.relative.is_some() { RELATIVE } else { 0 });
-        match register.relative.filter(|_| self.version.major >= 2) {
-            Some(Relative::Address(component)) => {
+        self.word(register.bits() | fields << 16);
+        register.relative.inspect(|&relative| self.make_relative(relative));
+    }
+
+    /// Makes the last register relative.
+    #[cold]
+    fn make_relative(&mut self, relative: Relative) {
+        let token = self.bytes.len() - 4;
+        self.bytes[token + 1] |= (RELATIVE >> 8) as u8;
+        match relative {
+            _ if self.version.major < 2 => {}
+            Relative::Address(component) => {
                 self.source(Source { swizzle: [component; 4], ..Register::new(File::Address, 0).into() })
             }
-            Some(Relative::Loop) => self.source(Register::new(File::Loop, 0).into()),
-            None => {}
+            Relative::Loop => self.source(Register::new(File::Loop, 0).into()),
         }
     }
 }

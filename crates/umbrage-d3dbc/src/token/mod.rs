@@ -8,6 +8,7 @@ mod operand;
 use std::fmt;
 
 pub use decode::{Comment, Program};
+pub(crate) use opcode::Traits;
 pub use opcode::{Form, Opcode};
 pub use operand::{Destination, File, Modifier, Register, Relative, Source};
 use smallvec::SmallVec;

@@ -13,6 +13,25 @@ pub enum Form {
     Control,
 }
 
+bitflags::bitflags! {
+    /// What the writer and the validator must know of the instructions that HLSL is compiled to.
+    #[derive(Clone, Copy)]
+    pub(crate) struct Traits: u8 {
+        /// It is a macro, so its first source may not be in the destination's register. The next two are the same
+        /// for the others.
+        const APART_0 = 1;
+        const APART_1 = 1 << 1;
+        const APART_2 = 1 << 2;
+        const SAMPLES = 1 << 3;
+        /// Each result has a component of its own.
+        const FIXED = 1 << 4;
+        /// Some profile keeps it from reading constants or inputs.
+        const PICKY = 1 << 5;
+        /// Each source is one component.
+        const SCALARS = 1 << 6;
+    }
+}
+
 struct Row {
     name: &'static str,
     code: u32,
@@ -21,11 +40,12 @@ struct Row {
     /// The [`Version::level`]s of vertex shaders that have it, and of pixel shaders.
     levels: [RangeInclusive<u8>; 2],
     slots: u32,
+    traits: Traits,
 }
 
 macro_rules! opcodes {
     ($($opcode:ident $name:literal $code:literal $form:ident $sources:literal
-        $vs_first:literal..=$vs_last:literal $ps_first:literal..=$ps_last:literal $slots:literal;)+) => {
+        $vs_first:literal..=$vs_last:literal $ps_first:literal..=$ps_last:literal $slots:literal $($trait:ident)*;)+) => {
         /// Where versions give one code different operands, each has an opcode of its own.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Opcode { $($opcode,)+ }
@@ -41,31 +61,32 @@ macro_rules! opcodes {
             sources: $sources,
             levels: [$vs_first..=$vs_last, $ps_first..=$ps_last],
             slots: $slots,
+            traits: Traits::empty()$(.union(Traits::$trait))*,
         }),+];
     };
 }
 
 opcodes! {
-    // opcode        name           code     form  sources vertex  pixel   slots
+    // opcode        name           code     form  sources vertex  pixel   slots, traits
     Nop              "nop"          0        Control     0 10..=30 10..=30 0;
     Mov              "mov"          1        Arithmetic  1 10..=30 10..=30 1;
     Add              "add"          2        Arithmetic  2 10..=30 10..=30 1;
     Sub              "sub"          3        Arithmetic  2 10..=30 10..=30 1;
     Mad              "mad"          4        Arithmetic  3 10..=30 10..=30 1;
     Mul              "mul"          5        Arithmetic  2 10..=30 10..=30 1;
-    Rcp              "rcp"          6        Arithmetic  1 10..=30 20..=30 1;
-    Rsq              "rsq"          7        Arithmetic  1 10..=30 20..=30 1;
+    Rcp              "rcp"          6        Arithmetic  1 10..=30 20..=30 1 SCALARS;
+    Rsq              "rsq"          7        Arithmetic  1 10..=30 20..=30 1 SCALARS;
     Dp3              "dp3"          8        Arithmetic  2 10..=30 10..=30 1;
     Dp4              "dp4"          9        Arithmetic  2 10..=30 12..=30 1;
     Min              "min"          10       Arithmetic  2 10..=30 20..=30 1;
     Max              "max"          11       Arithmetic  2 10..=30 20..=30 1;
     Slt              "slt"          12       Arithmetic  2 10..=30 0..=0   1;
     Sge              "sge"          13       Arithmetic  2 10..=30 0..=0   1;
-    Exp              "exp"          14       Arithmetic  1 10..=30 20..=30 1;
-    Log              "log"          15       Arithmetic  1 10..=30 20..=30 1;
-    Lit              "lit"          16       Arithmetic  1 10..=30 0..=0   1;
+    Exp              "exp"          14       Arithmetic  1 10..=30 20..=30 1 SCALARS;
+    Log              "log"          15       Arithmetic  1 10..=30 20..=30 1 SCALARS;
+    Lit              "lit"          16       Arithmetic  1 10..=30 0..=0   1 FIXED;
     Dst              "dst"          17       Arithmetic  2 10..=30 0..=0   1;
-    Lrp              "lrp"          18       Arithmetic  3 20..=30 10..=30 1;
+    Lrp              "lrp"          18       Arithmetic  3 20..=30 10..=30 1 APART_0 APART_2;
     Frc              "frc"          19       Arithmetic  1 10..=30 20..=30 1;
     M4x4             "m4x4"         20       Arithmetic  2 10..=30 20..=30 4;
     M4x3             "m4x3"         21       Arithmetic  2 10..=30 20..=30 3;
@@ -79,30 +100,30 @@ opcodes! {
     EndLoop          "endloop"      29       Control     0 20..=30 30..=30 2;
     Label            "label"        30       Control     1 20..=30 21..=30 0;
     Dcl              "dcl"          31       Declaration 0 10..=30 20..=30 0;
-    Pow              "pow"          32       Arithmetic  2 20..=30 20..=30 3;
+    Pow              "pow"          32       Arithmetic  2 20..=30 20..=30 3 APART_1 SCALARS;
     Crs              "crs"          33       Arithmetic  2 20..=30 20..=30 2;
     Sgn              "sgn"          34       Arithmetic  3 20..=30 0..=0   3;
     Abs              "abs"          35       Arithmetic  1 20..=30 20..=30 1;
-    Nrm              "nrm"          36       Arithmetic  1 20..=30 20..=30 3;
-    SinCos           "sincos"       37       Arithmetic  1 30..=30 30..=30 8;
-    SinCosWithSeries "sincos"       37       Arithmetic  3 20..=21 20..=21 8;
+    Nrm              "nrm"          36       Arithmetic  1 20..=30 20..=30 3 APART_0 FIXED;
+    SinCos           "sincos"       37       Arithmetic  1 30..=30 30..=30 8 APART_0 FIXED SCALARS;
+    SinCosWithSeries "sincos"       37       Arithmetic  3 20..=21 20..=21 8 APART_0 FIXED PICKY;
     Rep              "rep"          38       Control     1 20..=30 21..=30 3;
     EndRep           "endrep"       39       Control     0 20..=30 21..=30 2;
     If               "if"           40       Control     1 20..=30 21..=30 3;
-    IfCompare        "if"           41       Control     2 21..=30 21..=30 3;
+    IfCompare        "if"           41       Control     2 21..=30 21..=30 3 SCALARS;
     Else             "else"         42       Control     0 20..=30 21..=30 1;
     EndIf            "endif"        43       Control     0 20..=30 21..=30 1;
     Break            "break"        44       Control     0 21..=30 21..=30 1;
-    BreakCompare     "break"        45       Control     2 21..=30 21..=30 3;
+    BreakCompare     "break"        45       Control     2 21..=30 21..=30 3 SCALARS;
     Mova             "mova"         46       Arithmetic  1 20..=30 0..=0   1;
     DefB             "defb"         47       Declaration 0 20..=30 21..=30 0;
     DefI             "defi"         48       Declaration 0 20..=30 21..=30 0;
     TexCoord         "texcoord"     64       Texture     0 0..=0   10..=13 1;
     TexCrd           "texcrd"       64       Texture     1 0..=0   14..=14 1;
-    TexKill          "texkill"      65       Texture     0 0..=0   10..=30 1;
-    TexLoad          "texld"        66       Texture     2 0..=0   20..=30 1;
-    TexLoadProjected "texldp"       0x1_0042 Texture     2 0..=0   20..=30 1;
-    TexLoadBiased    "texldb"       0x2_0042 Texture     2 0..=0   20..=30 1;
+    TexKill          "texkill"      65       Texture     0 0..=0   10..=30 1 PICKY;
+    TexLoad          "texld"        66       Texture     2 0..=0   20..=30 1 SAMPLES FIXED PICKY;
+    TexLoadProjected "texldp"       0x1_0042 Texture     2 0..=0   20..=30 1 SAMPLES FIXED PICKY;
+    TexLoadBiased    "texldb"       0x2_0042 Texture     2 0..=0   20..=30 1 SAMPLES FIXED PICKY;
     TexLoadStage     "texld"        66       Texture     1 0..=0   14..=14 1;
     Tex              "tex"          66       Texture     0 0..=0   10..=13 1;
     TexBem           "texbem"       67       Texture     1 0..=0   10..=13 1;
@@ -129,11 +150,11 @@ opcodes! {
     Cmp              "cmp"          88       Arithmetic  3 0..=0   12..=30 1;
     Bem              "bem"          89       Arithmetic  2 0..=0   14..=14 1;
     Dp2Add           "dp2add"       90       Arithmetic  3 0..=0   20..=30 2;
-    Dsx              "dsx"          91       Arithmetic  1 0..=0   21..=30 2;
-    Dsy              "dsy"          92       Arithmetic  1 0..=0   21..=30 2;
-    TexLoadGradient  "texldd"       93       Texture     4 0..=0   21..=30 3;
+    Dsx              "dsx"          91       Arithmetic  1 0..=0   21..=30 2 PICKY;
+    Dsy              "dsy"          92       Arithmetic  1 0..=0   21..=30 2 PICKY;
+    TexLoadGradient  "texldd"       93       Texture     4 0..=0   21..=30 3 SAMPLES FIXED PICKY;
     SetP             "setp"         94       Arithmetic  2 21..=30 21..=30 1;
-    TexLoadLevel     "texldl"       95       Texture     2 30..=30 30..=30 2;
+    TexLoadLevel     "texldl"       95       Texture     2 30..=30 30..=30 2 SAMPLES FIXED PICKY;
     BreakP           "break"        96       Control     1 21..=30 21..=30 3;
     Phase            "phase"        0xfffd   Control     0 0..=0   14..=14 0;
 }
@@ -154,6 +175,14 @@ impl Opcode {
 
     pub fn sources(self) -> usize {
         ROWS[self as usize].sources
+    }
+
+    pub(crate) fn traits(self) -> Traits {
+        ROWS[self as usize].traits
+    }
+
+    pub(crate) fn is(self, traits: Traits) -> bool {
+        self.traits().intersects(traits)
     }
 
     pub fn compares(self) -> bool {

@@ -91,12 +91,14 @@ impl Register {
 
     /// Its part of a token, without the bit that says that it is relative.
     pub(super) fn bits(self) -> u32 {
-        let code = match self.index / BANK {
-            0 => self.file.code(),
-            bank => SECOND_BANK + u32::from(bank) - 1,
-        };
-        let index = self.file.fixed_index().unwrap_or(self.index % BANK);
-        1 << 31 | (code & 7) << 28 | (code >> 3) << 11 | u32::from(index)
+        let bits = |code: u32| 1 << 31 | (code & 7) << 28 | (code >> 3) << 11;
+        match self.index / BANK {
+            0 => bits(self.file.code()) | u32::from(self.file.fixed_index().unwrap_or(self.index)),
+            bank => {
+                std::hint::cold_path();
+                bits(SECOND_BANK + u32::from(bank) - 1) | u32::from(self.index % BANK)
+            }
+        }
     }
 
     #[inline(always)]
@@ -179,6 +181,12 @@ pub struct Source {
 
 impl Source {
     pub const IDENTITY: [u8; 4] = [0, 1, 2, 3];
+
+    /// A swizzle as a token has it.
+    pub(crate) fn packed(swizzle: [u8; 4]) -> u8 {
+        // The product gathers two bits from each byte.
+        (u32::from_le_bytes(swizzle).wrapping_mul(0x0104_1040) >> 24) as u8
+    }
 }
 
 impl From<Register> for Source {

@@ -5,193 +5,216 @@
 
 use umbrage_vsir::{self as vsir, lanes_of};
 
-use super::code::{Code, Line, Place, Read};
+use super::code::{Code, Line, Read};
 use super::orders::Orders;
+use super::place::Place;
 use crate::limits::{Dependence, Limits, samples, sources_apart};
-use crate::token::{Destination, Detail, File, Instruction, Modifier, Opcode, Register, Relative, Source};
+use crate::token::{Destination, Detail, File, Instruction, Modifier, Opcode, Register, Source};
 
-#[derive(Clone, Copy)]
+/// A register, and for a scalar that may move, its component.
+type Home = (u16, Option<u8>);
+
+#[derive(Clone, Copy, Default)]
 struct Life {
-    /// For each component, the line that first writes it and the last that needs it.
-    spans: [(u32, u32); 4],
+    /// For each component in `mask`, the line that first writes it and the last that needs it. The others have 0.
+    starts: [u32; 4],
+    ends: [u32; 4],
     mask: u8,
     is_pinned: bool,
     is_sampled: bool,
-    /// Its register, and for a scalar that may move, its component.
-    home: Option<(u16, Option<u8>)>,
+    home: Option<Home>,
+}
+
+impl Life {
+    fn touch(&mut self, components: u8, position: u32, end: u32) {
+        self.starts = blend(self.starts, [position; 4], components & !self.mask);
+        self.ends = blend(self.ends, [end; 4], components);
+        self.mask |= components;
+    }
+}
+
+/// `new` in the components of `mask`, and `old` in the others.
+fn blend(old: [u32; 4], new: [u32; 4], mask: u8) -> [u32; 4] {
+    let picks = [1, 2, 4, 8].map(|bit| u32::from(u32::from(mask) & bit != 0).wrapping_neg());
+    std::array::from_fn(|at| old[at] ^ (old[at] ^ new[at]) & picks[at])
+}
+
+struct Allocator<'a> {
+    limits: &'a Limits,
+    lives: Vec<Life>,
+    /// The pairs of temporaries that may not share a register.
+    apart: Vec<[usize; 2]>,
+    /// For each component of each register, the line from which it is free.
+    free: Vec<[u32; 4]>,
+    dependence: Dependence,
+    orders: Option<Box<Orders>>,
+    position: u32,
 }
 
 /// Appends the instructions, and gives the number of registers that they take. With `spreads`, it spends
 /// registers to keep the orders of dependent reads low.
+#[inline(never)]
 pub(super) fn allocate(code: &Code, limits: &Limits, spreads: bool, out: &mut Vec<Instruction>) -> usize {
-    let (mut lives, apart) = lives(code, limits);
-    // For each component of each register, the line from which it is free.
-    let (mut free, mut dependence) = (Vec::<[u32; 4]>::with_capacity(16), Dependence::default());
-    let mut orders = (spreads && limits.counts_dependent_reads).then(|| Orders::of(code, limits));
-    for (position, line) in (0..).zip(&code.lines) {
-        let (mut unplaced, mut count) = ([0; 6], 0);
-        let mut note =
-            |temp: usize| (unplaced[count], count) = (temp, count + usize::from(lives[temp].home.is_none()));
-        line.temps(|temp, _| note(temp));
-        if let Place::Temp(temp) = line.to {
-            note(temp.into());
-        }
-        for &temp in &unplaced[..count] {
-            let life = lives[temp];
-            let is_barred = |register: usize| {
-                let mut partners =
-                    apart.iter().filter(|pair| pair.contains(&temp)).map(|pair| pair[0] + pair[1] - temp);
-                partners.any(|other| lives[other].home.is_some_and(|home| usize::from(home.0) == register))
-            };
-            let own = life.mask.trailing_zeros() as usize & 3;
-            let moves = life.mask.is_power_of_two() && !life.is_pinned;
-            let starts = life.spans.map(|span| if moves { life.spans[own].0 } else { span.0 });
-            let fit = |register: usize| {
-                let free = free.get(register).unwrap_or(&[0; 4]);
-                let room = (0..4).fold(0u8, |room, at| room | u8::from(free[at] <= starts[at]) << at);
-                let fits = if moves { room != 0 } else { life.mask & !room == 0 };
-                (fits && !is_barred(register)).then(|| (register, moves.then(|| room.ilog2() as usize)))
-            };
-            let mut fits = (0..free.len() + 1).filter_map(fit);
-            let best = match &orders {
-                Some(orders) => orders.best(
-                    fits,
-                    temp,
-                    line,
-                    &dependence,
-                    |temp| lives[temp].home.map(|home| home.0),
-                    |register| free.get(register).map_or([false; 4], |ends| ends.map(|end| end > position)),
-                ),
-                // A read depends on what it overwrites.
-                None if life.is_sampled && limits.counts_dependent_reads => fits.min_by_key(|home| {
-                    (home.0 >= limits.temporaries.into(), dependence.of(home.0 as u16).max(1))
-                }),
-                None => fits.next(),
-            };
-            let (register, component) = best.unwrap_or((free.len(), None));
-            free.resize(free.len().max(register + 1), [0; 4]);
-            lanes_of(life.mask).for_each(|own| free[register][component.unwrap_or(own)] = life.spans[own].1);
-            if let Some(orders) = &mut orders {
-                lanes_of(life.mask).for_each(|own| orders.settle(temp, register, component.unwrap_or(own)));
-            }
-            lives[temp].home = Some((register as u16, component.map(|component| component as u8)));
-        }
-        let instruction = instruction(line, &lives, limits);
+    let (lives, apart) = lives(code, limits);
+    let orders = (spreads && limits.counts_dependent_reads).then(|| Orders::of(code, limits));
+    let (free, dependence) = (Vec::with_capacity(16), Dependence::default());
+    let mut allocator = Allocator { limits, lives, apart, free, dependence, orders, position: 0 };
+    for line in &code.lines {
+        let instruction = out.push_mut(Instruction::new(line.opcode, None, &[]));
+        allocator.fill(instruction, line);
         if limits.counts_dependent_reads {
-            dependence.step(&instruction);
+            allocator.dependence.step(instruction);
         }
-        let is_idle = |to: Destination| {
-            let is_same = |from: &Source| {
-                from.register == to.register
-                    && from.modifier == Modifier::None
-                    && lanes_of(to.mask).all(|lane| usize::from(from.swizzle[lane]) == lane)
-            };
-            line.opcode == Opcode::Mov && !to.saturate && is_same(&instruction.sources[0])
-        };
-        if !instruction.destination.is_some_and(is_idle) {
-            out.push(instruction);
+        if (line.opcode == Opcode::Mov) & !line.saturate && is_idle(instruction) {
+            out.pop();
         }
+        allocator.position += 1;
     }
-    free.len()
+    allocator.free.len()
 }
 
-/// Also gives the pairs of temporaries that may not share a register.
+fn is_idle(mov: &Instruction) -> bool {
+    let Source { register, swizzle, modifier } = mov.sources[0];
+    mov.destination.is_some_and(|to| {
+        register == to.register
+            && modifier == Modifier::None
+            && Read { swizzle, ..Read::NOTHING }.is_in_order(to.mask)
+    })
+}
+
 fn lives(code: &Code, limits: &Limits) -> (Vec<Life>, Vec<[usize; 2]>) {
-    let unused = Life { spans: [(u32::MAX, 0); 4], mask: 0, is_pinned: false, is_sampled: false, home: None };
-    let (mut lives, mut apart, mut loops) = (vec![unused; code.temps.len()], Vec::new(), Vec::new());
+    let (mut lives, mut apart, mut loops) = (vec![Life::default(); code.temps.len()], Vec::new(), Vec::new());
     for (position, line) in (0..).zip(&code.lines) {
-        let mut touch = |temp: usize, components: u8, end: u32| {
-            lives[temp].mask |= components;
-            for (component, span) in lives[temp].spans.iter_mut().enumerate() {
-                let is_touched = u32::from(components >> component & 1).wrapping_neg();
-                *span = (span.0.min(position | !is_touched), span.1.max(end & is_touched));
-            }
-        };
-        line.temps(|temp, components| touch(temp, components, position));
-        if let Place::Temp(temp) = line.to {
-            touch(temp.into(), line.spoils(), position + 1);
-            let life = &mut lives[usize::from(temp)];
-            (life.is_pinned, life.is_sampled) =
-                (life.is_pinned || line.has_fixed_layout(limits), life.is_sampled || samples(line.opcode));
+        line.temps(|temp, components| lives[temp].touch(components, position, position));
+        if let Some(temp) = line.to.as_temp() {
+            let life = &mut lives[temp];
+            life.touch(line.spoils(), position, position + 1);
+            life.is_pinned |= line.has_fixed_layout(limits);
+            life.is_sampled |= samples(line.opcode);
             for at in lanes_of(sources_apart(line.opcode)) {
-                if let Place::Temp(source) = line.reads[at].place {
-                    apart.push([temp.into(), source.into()]);
-                }
+                line.reads[at].place.as_temp().inspect(|&source| apart.push([temp, source]));
             }
         } else if line.opcode == Opcode::Rep {
+            std::hint::cold_path();
             loops.push(position);
         } else if line.opcode == Opcode::EndRep {
+            std::hint::cold_path();
             // What a loop needs from before it must last until its last trip.
             let start = loops.pop().unwrap_or(0);
-            let spans = lives.iter_mut().flat_map(|life| &mut life.spans);
-            spans.filter(|span| span.0 < start && span.1 > start).for_each(|span| span.1 = position);
+            let spans = lives.iter_mut().flat_map(|life| life.starts.iter().zip(&mut life.ends));
+            spans.filter(|span| *span.0 < start && *span.1 > start).for_each(|span| *span.1 = position);
         }
     }
     (lives, apart)
 }
 
-fn instruction(line: &Line, lives: &[Life], limits: &Limits) -> Instruction {
-    let locate = |place| match place {
-        Place::Temp(temp) => lives[usize::from(temp)]
-            .home
-            .map(|(register, component)| (Register::new(File::Temporary, register), component)),
-        Place::Fixed(file, index) => Some((Register::new(file, index), None)),
-        Place::Addressed { first, component } => Some((
-            Register { relative: Some(Relative::Address(component)), ..Register::new(File::Constant, first) },
-            None,
-        )),
-        _ => None,
-    };
-    let mut instruction = Instruction::new(line.opcode, None, &[]);
-    let mut is_moved = false;
-    if let Some((register, component)) = locate(line.to) {
-        let mask =
-            component.map_or(if samples(line.opcode) { 0xf } else { line.mask }, |component| 1 << component);
-        (instruction.destination, is_moved) = (
-            Some(Destination {
-                saturate: line.saturate,
-                partial_precision: line.is_partial,
-                ..Destination::new(register, mask)
-            }),
-            component.is_some(),
-        );
-    }
-    for (at, read) in line.reads().iter().enumerate() {
-        let Some((register, component)) = locate(read.place) else { continue };
-        let lanes = if line.opcode == Opcode::SinCosWithSeries && at > 0 { 0xf } else { line.lanes_of(at) };
-        let swizzle = match component {
-            Some(component) => [component; 4],
-            None if register.file == File::Face => Source::IDENTITY,
-            None if lanes.is_power_of_two() && (is_moved || line.lanes != 0 || !read.is_in_order(lanes)) => {
-                read.lane(lanes.trailing_zeros() as usize).swizzle
+impl Allocator<'_> {
+    /// Finds a home for a temporary that `line` is the first to name.
+    #[inline(never)]
+    fn settle(&mut self, temp: usize, line: &Line) -> Home {
+        let Self { limits, lives, apart, free, dependence, position, .. } = self;
+        let Life { mut starts, mut ends, mask, is_pinned, is_sampled, .. } = lives[temp];
+        let (own, moves) = (mask.trailing_zeros() as usize & 3, mask.is_power_of_two() & !is_pinned);
+        (starts, ends) = if moves { ([starts[own]; 4], [ends[own]; 4]) } else { (starts, ends) };
+        let is_barred = |register: usize| {
+            let mut partners =
+                apart.iter().filter(|pair| pair.contains(&temp)).map(|pair| pair[0] + pair[1] - temp);
+            partners.any(|other| lives[other].home.is_some_and(|home| usize::from(home.0) == register))
+        };
+        let fit = |register: usize| {
+            let free = free.get(register).unwrap_or(&[0; 4]);
+            let room = (0..4).fold(0u8, |room, at| room | u8::from(free[at] <= starts[at]) << at);
+            let fits = std::hint::select_unpredictable(moves, room != 0, mask & !room == 0);
+            (fits && !is_barred(register)).then_some((register, room))
+        };
+        let (mut fits, mut best, mut least) = ((0..free.len() + 1).filter_map(fit), (0, 0), u16::MAX);
+        if let Some(orders) = &self.orders {
+            std::hint::cold_path();
+            let register_of = |temp: usize| lives[temp].home.map(|home| home.0);
+            let taken = |register: usize| {
+                free.get(register).map_or([false; 4], |ends| ends.map(|end| end > *position))
+            };
+            best = orders.best(&mut fits, temp, line, dependence, register_of, taken).unwrap_or(best);
+        } else {
+            // A read depends on what it overwrites.
+            let minds_order = is_sampled & limits.counts_dependent_reads;
+            for home in fits {
+                let is_extra = home.0 >= limits.temporaries.into();
+                let cost = u16::from(is_extra) << 8 | u16::from(dependence.of(home.0 as u16).max(1));
+                (best, least) = if cost < least { (home, cost) } else { (best, least) };
+                if !minds_order {
+                    break;
+                }
             }
-            None => full_swizzle(*read, lanes, limits),
-        };
-        let modifier = match read.modifier {
-            vsir::Modifier::None => Modifier::None,
-            vsir::Modifier::Negate => Modifier::Negate,
-            vsir::Modifier::Absolute => Modifier::Absolute,
-            vsir::Modifier::NegateAbsolute => Modifier::NegatedAbsolute,
-        };
-        instruction.sources.push(Source { register, swizzle, modifier });
+        }
+        let (register, component) = (best.0, (best.1 | 1).ilog2() as u8);
+        let taken = std::hint::select_unpredictable(moves, 1 << component, mask);
+        if register == free.len() {
+            free.push([0; 4]);
+        }
+        free[register] = blend(free[register], ends, taken);
+        if let Some(orders) = &mut self.orders {
+            std::hint::cold_path();
+            lanes_of(taken).for_each(|component| orders.settle(temp, register, component));
+        }
+        *lives[temp].home.insert((register as u16, moves.then_some(component)))
     }
-    if line.opcode == Opcode::TexKill {
-        instruction.destination =
-            instruction.sources.pop().map(|source| Destination::new(source.register, 0xf));
+
+    /// The register of a place, and the component if it is a scalar that was free to move.
+    #[inline(always)]
+    fn locate(&mut self, place: Place, line: &Line) -> Option<(Register, Option<u8>)> {
+        let Some(temp) = place.as_temp() else { return Some((place.register()?, None)) };
+        let (register, component) = self.lives[temp].home.unwrap_or_else(|| self.settle(temp, line));
+        Some((Register::new(File::Temporary, register), component))
     }
-    instruction.detail = line.comparison.map_or(Detail::None, Detail::Comparison);
-    instruction
+
+    /// Gives a line's instruction its operands.
+    fn fill(&mut self, instruction: &mut Instruction, line: &Line) {
+        let mut is_moved = false;
+        if let Some((register, component)) = self.locate(line.to, line) {
+            let mask = component
+                .map_or(line.mask | (0xf * u8::from(samples(line.opcode))), |component| 1 << component);
+            let (saturate, partial_precision) = (line.saturate, line.is_partial);
+            instruction.destination =
+                Some(Destination { saturate, partial_precision, ..Destination::new(register, mask) });
+            is_moved = component.is_some();
+        }
+        let mut sources = [Source::from(Register::new(File::Temporary, 0)); 4];
+        let mut count = 0;
+        for (at, read) in line.reads().iter().enumerate() {
+            let Some((register, component)) = self.locate(read.place, line) else { continue };
+            let lanes =
+                if line.opcode == Opcode::SinCosWithSeries && at > 0 { 0xf } else { line.lanes_of(at) };
+            let (first, is_in_order) =
+                (read.swizzle[lanes.trailing_zeros() as usize & 3], read.is_in_order(lanes));
+            let is_scalar =
+                component.is_some() | lanes.is_power_of_two() & (is_moved | (line.lanes != 0) | !is_in_order);
+            let swizzle = if is_scalar & (register.file != File::Face) {
+                [component.unwrap_or(first); 4]
+            } else if is_in_order | (register.file == File::Face) {
+                Source::IDENTITY
+            } else {
+                full_swizzle(read, lanes, self.limits)
+            };
+            let modifier = match read.modifier {
+                vsir::Modifier::None => Modifier::None,
+                vsir::Modifier::Negate => Modifier::Negate,
+                vsir::Modifier::Absolute => Modifier::Absolute,
+                vsir::Modifier::NegateAbsolute => Modifier::NegatedAbsolute,
+            };
+            (sources[count], count) = (Source { register, swizzle, modifier }, count + 1);
+        }
+        if line.opcode == Opcode::TexKill {
+            (instruction.destination, count) = (Some(Destination::new(sources[0].register, 0xf)), 0);
+        }
+        instruction.sources = smallvec::SmallVec::from_buf_and_len(sources, count);
+        instruction.detail = line.comparison.map_or(Detail::None, Detail::Comparison);
+    }
 }
 
 /// Fills the lanes that do not matter.
-fn full_swizzle(read: Read, lanes: u8, limits: &Limits) -> [u8; 4] {
+fn full_swizzle(read: &Read, lanes: u8, limits: &Limits) -> [u8; 4] {
     let first = read.swizzle[lanes.trailing_zeros() as usize & 3];
     let any = || std::array::from_fn(|lane| if lanes >> lane & 1 != 0 { read.swizzle[lane] } else { first });
-    if read.is_in_order(lanes) {
-        Source::IDENTITY
-    } else if limits.has_any_swizzle {
-        any()
-    } else {
-        read.plain_swizzle(lanes).unwrap_or_else(any)
-    }
+    if limits.has_any_swizzle { any() } else { read.plain_swizzle(lanes).unwrap_or_else(any) }
 }

@@ -3,7 +3,8 @@
 use umbrage_interface::Dimension;
 use umbrage_vsir::{Inst, Modifier, Op, Operand, lanes_of};
 
-use super::code::{Line, Place, Read};
+use super::code::{Line, Read};
+use super::place::Place;
 use super::select::Selector;
 use crate::token::{File, Opcode};
 
@@ -66,13 +67,13 @@ impl Selector<'_> {
     fn each_lane(&mut self, opcode: Opcode, lanes: u8, sources: &[Read]) -> Read {
         let (place, mut left) = (self.code.temp(lanes), lanes);
         while left != 0 {
-            let mut line = Line::new(opcode, place, left, sources).reading(1);
+            let line = self.code.add(opcode, place, left, sources);
+            line.lanes = 1;
             for read in &mut line.reads[..sources.len()] {
                 let scalar = read.lane(left.trailing_zeros() as usize);
                 (line.mask, *read) = (line.mask & read.agreement(scalar.swizzle), scalar);
             }
             left &= !line.mask;
-            self.code.lines.push(line);
         }
         Read::of(place)
     }
@@ -165,6 +166,7 @@ impl Selector<'_> {
     }
 
     /// The same for any lanes, as FXC has it in model 1, where a logarithm and a power take ten slots each.
+    #[cold]
     fn specular_terms(&mut self, product: Operand, lanes: u8) -> Option<Read> {
         let factors = self.parts(product, Op::FMul)?;
         let (base, logarithm, exponent) = [0, 1]
@@ -183,6 +185,7 @@ impl Selector<'_> {
     }
 
     /// The cosine goes to x and the sine to y, so one instruction serves both.
+    #[cold]
     fn wave(&mut self, op: Op, angle: Read, lanes: u8) -> Read {
         let (component, mut parts) = (usize::from(op == Op::Sin), [Read::NOTHING; 4]);
         for lane in lanes_of(lanes) {
@@ -201,8 +204,8 @@ impl Selector<'_> {
                 }
             };
             // Model 2's instruction spoils z, and whichever of x and y it is not asked for.
-            if let Place::Temp(temp) = both.place {
-                self.code.temps[usize::from(temp)].mask |= 0b111;
+            if let Some(temp) = both.place.as_temp() {
+                self.code.temps[temp].mask |= 0b111;
             }
             parts[lane] = both.lane(component);
         }
@@ -210,6 +213,7 @@ impl Selector<'_> {
     }
 
     /// In model 1 the instruction writes just y, or x and y.
+    #[cold]
     fn old_fraction(&mut self, value: Read, lanes: u8) -> Read {
         let (mut parts, mut left) = ([Read::NOTHING; 4], lanes_of(lanes));
         while let Some(second) = left.next() {
@@ -229,7 +233,7 @@ impl Selector<'_> {
     /// An index waits in a temporary until the address register takes it.
     pub(super) fn index(&mut self, operand: Operand, lanes: u8) -> Read {
         match self.read(operand, lanes) {
-            read @ Read { place: Place::Temp(_), modifier: Modifier::None, .. } => read,
+            read if read.place.as_temp().is_some() && read.modifier == Modifier::None => read,
             read => self.lanewise(Opcode::Mov, lanes, &[read]),
         }
     }
@@ -242,17 +246,17 @@ impl Selector<'_> {
                 None => return self.refuse("arrays that are indexed by a variable"),
             },
         };
-        let (Place::Fixed(File::Constant, first), Some(index)) = (place, index.present()) else {
+        let (Some(index), Some(first)) = (index.present(), place.number_in(File::Constant)) else {
             return Read::of(place);
         };
         if let Some(bits) = self.function.splat_bits(index) {
-            return Read::of(Place::Fixed(File::Constant, first.saturating_add(bits.min(0xffff) as u16)));
+            return Read::of(Place::fixed(File::Constant, first.saturating_add(bits.min(0xffff) as u16)));
         } else if self.limits.version.is_pixel() {
             return self.refuse("uniforms that are indexed by a variable");
         }
         let index = self.index(index, 1);
-        let Place::Temp(temp) = index.place else { return index };
-        Read::of(Place::Indexed { first, temp, component: index.swizzle[0] })
+        self.code.has_indices = true;
+        index.place.as_temp().map_or(index, |temp| Read::of(Place::indexed(first, temp, index.swizzle[0])))
     }
 
     /// The number that the face, or a `b` or `i` register, stands for. Flow control reads the last two where they are.

@@ -6,9 +6,10 @@ use umbrage_interface::{
 };
 use umbrage_vsir::{Function, Inst, Operand, Scalar, lanes_of};
 
-use super::code::{Code, Place, Read};
-use super::constants::Constants;
+use super::code::{Code, Read};
+use super::constants::{Constants, Values};
 use super::mapping::map_uniforms;
+use super::place::Place;
 use super::varyings::{Home, check_outputs, level_9_varying, varying};
 use crate::level9::{Generated, Mappings, SamplerMapping, ScalarMapping};
 use crate::limits::Limits;
@@ -30,7 +31,7 @@ pub(super) struct Bindings {
     /// Just for a level 9 profile, as is the next.
     pub mappings: Option<Mappings>,
     pub position_offset: Option<Read>,
-    /// The `dcl` of each varying and sampler that has one.
+    /// The `dcl` of each varying and sampler that has one, in the order to write them.
     declarations: Vec<(Destination, Detail)>,
     /// The register and the value of each `defi`, and a bit for each `i` register in use.
     counts: Vec<(u16, u32)>,
@@ -51,6 +52,7 @@ pub(super) fn buffer_of<'a>(function: &Function, interface: &'a Interface, load:
 }
 
 impl Bindings {
+    #[inline(never)]
     pub(super) fn new(
         function: &Function,
         live: &[u8],
@@ -68,7 +70,7 @@ impl Bindings {
             if !limits.version.is_pixel() {
                 let register = bindings.constants.take(1);
                 mappings.generated.push((Generated::PositionOffset, register));
-                bindings.position_offset = Some(Read::of(Place::Fixed(File::Constant, register)));
+                bindings.position_offset = Some(Read::of(Place::fixed(File::Constant, register)));
             }
             mappings.floats = map_uniforms(function, live, interface, &mut bindings.constants);
             bindings.mappings = Some(mappings);
@@ -129,25 +131,38 @@ impl Bindings {
             return Err(Diagnostic::error(4502, Span::NONE, message));
         };
         let register = Register::new(file, index.min(u16::MAX.into()) as u16);
-        if let Some((usage, index)) =
-            usage.filter(|_| self.declarations.iter().all(|known| known.0.register != register))
-        {
+        if let Some((usage, index)) = usage {
             let mask = if is_output && usage != Usage::PointSize { element.used } else { 0xf };
             let centroid =
                 element.interpolation == Interpolation::Centroid && limits.has_input_modifiers(file);
             let partial_precision = element.precision != Precision::Full
                 && limits.has_partial_precision()
                 && limits.has_input_modifiers(file);
-            self.declarations.push((
+            self.declare_once(
                 Destination { centroid, partial_precision, ..Destination::new(register, mask) },
                 Detail::Usage(usage, index as u8),
-            ));
+            );
         }
         // FXC reverses what ends a register but does not start it, so that every profile has a swizzle for it.
         let first = element.first_component() as u8;
         let is_reversed = first > 0 && element.mask >= 8;
         let swizzle = [0, 1, 2, 3].map(|lane| if is_reversed { 3 - lane } else { (first + lane).min(3) });
-        Ok(Read { swizzle, ..Read::of(Place::Fixed(file, register.index)) })
+        Ok(Read { swizzle, ..Read::of(Place::fixed(file, register.index)) })
+    }
+
+    /// Gives the detail that the register was first declared with.
+    #[inline(never)]
+    fn declare_once(&mut self, new: Destination, detail: Detail) -> Detail {
+        let rank = |Register { file, index, .. }| {
+            u32::from(file == File::Output) << 25
+                | u32::from(file == File::Sampler) << 24
+                | (file as u32) << 16
+                | u32::from(index)
+        };
+        match self.declarations.binary_search_by_key(&rank(new.register), |known| rank(known.0.register)) {
+            Ok(at) => self.declarations[at].1,
+            Err(at) => self.declarations.insert_mut(at, (new, detail)).1,
+        }
     }
 
     /// The register of a load, with any index taken as 0. A `b` register's is its row of four.
@@ -157,16 +172,17 @@ impl Bindings {
             load.offset.min(u16::MAX.into()) as u16,
         );
         let Some(mappings) = &self.mappings else {
-            return Place::Fixed([File::Constant, File::Integer, File::Boolean][buffer as usize % 3], row);
+            return Place::fixed([File::Constant, File::Integer, File::Boolean][buffer as usize % 3], row);
         };
         let run = mappings
             .floats
             .iter()
             .find(|run| u32::from(run.buffer) == buffer && (run.row..run.row + run.count).contains(&row));
-        Place::Fixed(File::Constant, run.map_or(u16::MAX, |run| run.target.saturating_add(row - run.row)))
+        Place::fixed(File::Constant, run.map_or(u16::MAX, |run| run.target.saturating_add(row - run.row)))
     }
 
     /// The same for a variable, if that is a constant table.
+    #[cold]
     pub(super) fn table(&mut self, function: &Function, load: &Inst) -> Option<Place> {
         let variable = &function.variables[load.target as usize];
         let lanes = variable.table.as_ref()?;
@@ -176,14 +192,15 @@ impl Bindings {
             let word = |bits: &u64| {
                 if variable.row.scalar == Scalar::Bool { (*bits as f32).to_bits() } else { *bits as u32 }
             };
-            let rows = lanes
-                .chunks(variable.row.lanes.into())
-                .map(|row| std::array::from_fn(|lane| row.get(lane).map(word)));
+            let rows = lanes.chunks(variable.row.lanes.into()).map(|row| Values {
+                bits: std::array::from_fn(|lane| row.get(lane).map_or(0, word)),
+                filled: (1 << row.len()) - 1,
+            });
             self.constants.defined.extend((first..u16::MAX).zip(rows));
             self.tables.push((load.target, first));
             first
         });
-        Some(Place::Fixed(File::Constant, first.saturating_add(load.offset as u16)))
+        Some(Place::fixed(File::Constant, first.saturating_add(load.offset as u16)))
     }
 
     fn integer(&mut self) -> u16 {
@@ -250,41 +267,21 @@ impl Bindings {
             Dimension::Cube => TextureKind::Cube,
             _ => TextureKind::D2,
         });
-        match self.declarations.iter().find(|known| known.0.register == register) {
-            Some(known) if known.1 != kind => return None,
-            Some(_) => {}
-            None => self.declarations.push((Destination::new(register, 0xf), kind)),
-        }
-        Some((Read::of(Place::Fixed(File::Sampler, register.index)), texture.dimension))
+        let agrees = self.declare_once(Destination::new(register, 0xf), kind) == kind;
+        agrees.then_some((Read::of(Place::fixed(File::Sampler, register.index)), texture.dimension))
     }
 
     /// What comes before the code. A pixel shader's inputs are declared as far as that reads them.
-    pub(super) fn declarations(&self, code: &Code, limits: &Limits) -> Vec<Instruction> {
-        let constants = &self.constants;
-        let floats = constants.defined.iter().map(|&(index, values)| {
-            (Opcode::Def, Register::new(File::Constant, index), values.map(Option::unwrap_or_default))
-        });
-        let counts = self
-            .counts
-            .iter()
-            .map(|&(index, trips)| (Opcode::DefI, Register::new(File::Integer, index), [trips, 0, 0, 0]));
-        let definitions = floats.chain(counts).map(|(opcode, register, values)| {
-            (opcode, Destination::new(register, 0xf), Detail::Values(values))
-        });
-        let mut declarations = self.declarations.clone();
-        declarations.sort_by_key(|(it, _)| {
-            (it.register.file == File::Output, it.register.file == File::Sampler, it.register)
-        });
+    pub(super) fn declarations(&mut self, code: &Code, limits: &Limits) -> Vec<Instruction> {
+        let Self { declarations, constants, counts, .. } = self;
         if limits.version.is_pixel() {
             let is_input = |file| matches!(file, File::Input | File::Texture | File::PixelPosition);
             declarations.iter_mut().filter(|it| is_input(it.0.register.file)).for_each(|it| it.0.mask = 1);
             for line in &code.lines {
-                for at in
-                    lanes_of(line.sources(|place| matches!(place, Place::Fixed(file, _) if is_input(file))))
-                {
+                for at in lanes_of(line.sources(|place| place.file().is_some_and(is_input))) {
                     let (read, lanes) = (line.reads[at], line.lanes_of(at));
                     let is_read =
-                        |it: &Destination| read.place == Place::Fixed(it.register.file, it.register.index);
+                        |it: &Destination| read.place == Place::fixed(it.register.file, it.register.index);
                     if let Some((input, _)) = declarations.iter_mut().find(|it| is_read(&it.0)) {
                         input.mask |= u8::MAX >> (read.components(lanes) | 1).leading_zeros();
                     }
@@ -292,14 +289,23 @@ impl Bindings {
             }
         }
         let mut all = Vec::with_capacity(
-            code.lines.len() + constants.defined.len() + declarations.len() + self.counts.len(),
+            code.lines.len() + constants.defined.len() + declarations.len() + counts.len(),
         );
-        let lines = definitions
-            .chain(declarations.into_iter().map(|(destination, detail)| (Opcode::Dcl, destination, detail)));
-        all.extend(lines.map(|(opcode, destination, detail)| Instruction {
-            detail,
-            ..Instruction::new(opcode, Some(destination), &[])
-        }));
+        let whole = |file, index| Destination::new(Register::new(file, index), 0xf);
+        for &(index, values) in &constants.defined {
+            append(&mut all, Opcode::Def, whole(File::Constant, index), Detail::Values(values.bits));
+        }
+        for &(index, trips) in &*counts {
+            append(&mut all, Opcode::DefI, whole(File::Integer, index), Detail::Values([trips, 0, 0, 0]));
+        }
+        declarations
+            .iter()
+            .for_each(|&(destination, detail)| append(&mut all, Opcode::Dcl, destination, detail));
         all
     }
+}
+
+#[inline(never)]
+fn append(all: &mut Vec<Instruction>, opcode: Opcode, destination: Destination, detail: Detail) {
+    all.push(Instruction { detail, ..Instruction::new(opcode, Some(destination), &[]) });
 }

@@ -1,107 +1,112 @@
 //! Removes dead code, and the moves whose source can be computed where they would put it.
 
-use smallvec::SmallVec;
 use umbrage_vsir::{Modifier, lanes_of};
 
-use super::code::{Code, Line, Place, Read};
+use super::code::{Code, Line, Read, Temp};
+use super::place::Place;
 use crate::limits::{Limits, samples, sources_apart};
-use crate::token::Opcode;
+use crate::token::{File, Opcode};
 
 /// How many lines a value's life may take for it to be moved.
 const REACH: usize = 160;
 
 /// Makes a `nop` of what is not needed, and notes each temporary's life.
 pub(super) fn remove_dead(code: &mut Code, limits: &Limits) {
-    let mut needed = vec![0u8; code.temps.len()];
-    let wanted = |line: &Line, needed: &[u8]| match line.to {
-        Place::Temp(temp) => Some(line.mask & needed[usize::from(temp)]).filter(|&mask| mask != 0),
-        _ => Some(line.mask),
-    };
-    let trimmed = |line: &Line, mask| {
-        if line.opcode == Opcode::Frc && line.has_fixed_layout(limits) {
-            *line
-        } else {
-            Line { mask, ..*line }
-        }
-    };
     // Only a loop's own temporaries are read before the line that writes them.
-    let mut is_settled = false;
-    while !std::mem::replace(&mut is_settled, true) {
-        let mut has_loop = false;
-        for line in code.lines.iter().rev() {
-            has_loop |= line.opcode == Opcode::EndRep;
-            let Some(mask) = wanted(line, &needed) else { continue };
-            trimmed(line, mask).temps(|temp, components| {
-                is_settled &= !(has_loop && code.temps[temp].is_carried && components & !needed[temp] != 0);
-                needed[temp] |= components;
-            });
-        }
-    }
-    code.temps.iter_mut().for_each(|temp| (temp.mask, temp.first) = (0, u32::MAX));
-    for (position, line) in (0..).zip(&mut code.lines) {
-        let Some(mask) = wanted(line, &needed) else {
-            *line = Line::new(Opcode::Nop, Place::Nowhere, 0, &[]);
-            continue;
-        };
-        line.mask = trimmed(line, mask).mask;
-        line.temps(|temp, _| code.temps[temp].last = position);
-        if let Place::Temp(temp) = line.to {
-            let temp = &mut code.temps[usize::from(temp)];
+    while code.has_loops && sweep(&mut code.lines.clone(), &mut code.temps, limits) {}
+    sweep(&mut code.lines, &mut code.temps, limits);
+}
+
+/// Trims the lines to what later ones need. Says whether more of a carried temporary is needed than before.
+#[inline(never)]
+fn sweep(lines: &mut [Line], temps: &mut [Temp], limits: &Limits) -> bool {
+    temps.iter_mut().for_each(|temp| (temp.mask, temp.first, temp.last) = (0, u32::MAX, 0));
+    let mut needs_more = false;
+    for (position, line) in (0..lines.len() as u32).zip(lines).rev() {
+        if let Some(temp) = line.to.as_temp().map(|temp| &mut temps[temp]) {
+            if line.mask & temp.needed == 0 {
+                line.cancel();
+                continue;
+            }
+            if line.opcode != Opcode::Frc || !line.has_fixed_layout(limits) {
+                line.mask &= temp.needed;
+            }
             (temp.mask, temp.first, temp.last) =
-                (temp.mask | line.spoils(), temp.first.min(position), position);
+                (temp.mask | line.spoils(), position, temp.last.max(position));
         }
+        line.temps(|temp, components| {
+            let temp = &mut temps[temp];
+            needs_more |= temp.is_carried & (components & !temp.needed != 0);
+            (temp.needed, temp.last) = (temp.needed | components, temp.last.max(position));
+        });
     }
+    needs_more
 }
 
 pub(super) fn coalesce(code: &mut Code, limits: &Limits) {
+    let mut changed = Vec::with_capacity(16);
     for position in (0..code.lines.len()).rev() {
-        let line = &code.lines[position];
-        if let (Opcode::Mov, Place::Temp(source), Modifier::None) =
-            (line.opcode, line.reads[0].place, line.reads[0].modifier)
+        let Line { opcode, reads: [read, ..], .. } = code.lines[position];
+        let is_plain = (opcode == Opcode::Mov) & (read.modifier == Modifier::None);
+        if let Some(source) = std::hint::select_unpredictable(is_plain, read.place, Place::NOWHERE).as_temp()
         {
-            retarget(code, limits, position, source);
+            retarget(code, limits, position, source, &mut changed);
         }
     }
     let mut last = 0;
     for position in 1..code.lines.len() {
-        if code.lines[position].opcode == Opcode::Nop {
-            continue;
+        let (first, second) = (&code.lines[last], &code.lines[position]);
+        let is_nop = second.opcode == Opcode::Nop;
+        if may_join(first, second)
+            && let Some(both) = joined(code, limits, [*first, *second])
+        {
+            code.lines[last].cancel();
+            code.lines[position] = both;
         }
-        if let Some(both) = joined(code, limits, [last, position]) {
-            (code.lines[last], code.lines[position]) = (Line::new(Opcode::Nop, Place::Nowhere, 0, &[]), both);
-        }
-        last = position;
+        last = std::hint::select_unpredictable(is_nop, last, position);
     }
 }
 
-/// One line for two neighbours that do the same to other components of the same registers.
-fn joined(code: &mut Code, limits: &Limits, positions: [usize; 2]) -> Option<Line> {
-    let [first, second] = positions.map(|position| &code.lines[position]);
+/// Whether two lines do the same to other components of one register.
+fn may_join(first: &Line, second: &Line) -> bool {
     let are_alike = (first.opcode == second.opcode) & (first.saturate == second.saturate);
     let are_apart = (first.lanes | second.lanes == 0) & (first.mask != 0) & (first.mask & second.mask == 0);
-    (are_alike & are_apart && first.to == second.to).then_some(())?;
-    let (first, second) = (*first, *second);
+    are_alike & are_apart & (first.to == second.to)
+}
+
+/// One line for two such neighbours, if they read the same registers.
+#[inline(never)]
+fn joined(code: &mut Code, limits: &Limits, [first, second]: [Line; 2]) -> Option<Line> {
     let mut both =
         Line { mask: first.mask | second.mask, is_partial: first.is_partial && second.is_partial, ..first };
     for (read, &other) in both.reads_mut().iter_mut().zip(second.reads()) {
         let pick = |lane: usize| if second.mask >> lane & 1 != 0 { other } else { *read };
-        *read = match (read.place, other.place) {
-            (Place::Literal(_), Place::Literal(_)) => {
-                code.literal([0, 1, 2, 3].map(|lane| code.value(pick(lane), lane)))
-            }
-            _ if (read.place, read.modifier) != (other.place, other.modifier) => return None,
-            _ if other.place == first.to && other.components(second.mask) & first.mask != 0 => return None,
-            (Place::Indexed { temp, .. }, _) if Place::Temp(temp) == first.to => return None,
-            _ => Read { swizzle: [0, 1, 2, 3].map(|lane| pick(lane).swizzle[lane]), ..*read },
+        *read = if read.place.is_literal() && other.place.is_literal() {
+            code.literal([0, 1, 2, 3].map(|lane| code.value(pick(lane), lane)))
+        } else if (read.place, read.modifier) != (other.place, other.modifier)
+            || other.place == first.to && other.components(second.mask) & first.mask != 0
+            || read.place.as_indexed().is_some_and(|(temp, _)| Place::temp(temp) == first.to)
+        {
+            return None;
+        } else {
+            Read { swizzle: [0, 1, 2, 3].map(|lane| pick(lane).swizzle[lane]), ..*read }
         };
     }
     (both.cost(limits) == 1).then_some(both)
 }
 
 /// Gives every line that names the source of a move its destination instead, if that changes no value.
-fn retarget(code: &mut Code, limits: &Limits, position: usize, index: u16) -> Option<()> {
-    let (mov, source) = (code.lines[position], code.temps[usize::from(index)]);
-    let target = if let Place::Temp(temp) = mov.to { Some(code.temps[usize::from(temp)]) } else { None };
+/// `changed` is room to work in.
+#[inline(never)]
+fn retarget(
+    code: &mut Code,
+    limits: &Limits,
+    position: usize,
+    index: usize,
+    changed: &mut Vec<(usize, Line)>,
+) -> Option<()> {
+    let (mov, source, place) = (&code.lines[position], &code.temps[index], Place::temp(index));
+    let target = mov.to.as_temp().map(|temp| &code.temps[temp]);
     // The source's other components keep their places, which the destination must have free while they live.
     let others = source.mask & !mov.reads[0].components(mov.mask);
     let has_room = others == 0
@@ -109,81 +114,84 @@ fn retarget(code: &mut Code, limits: &Limits, position: usize, index: u16) -> Op
     let start = if others == 0 { source.first } else { source.first.min(target?.first) } as usize;
     (has_room
         && (!source.is_carried || target.is_none())
-        && mov.to != Place::Temp(index)
+        && mov.to != place
         && (source.last as usize).checked_sub(start)? <= REACH)
         .then_some(())?;
-    let (mut from, mut to) = ([0, 1, 2, 3], [0, 1, 2, 3]);
-    for component in (0..4).rev().filter(|component| mov.mask >> component & 1 != 0) {
-        from[component] = mov.reads[0].swizzle[component];
-        to[usize::from(from[component])] = component as u8;
+    // The components that the move leaves out go to spare places.
+    let (mut from, mut to) = ([0; 4], [0, 1, 2, 3, 0, 0, 0, 0]);
+    for component in (0..4).rev() {
+        let (is_moved, own) =
+            (mov.mask >> component & 1 != 0, mov.reads[0].swizzle[usize::from(component)] & 3);
+        from[usize::from(component)] = std::hint::select_unpredictable(is_moved, own, component);
+        to[usize::from(own | u8::from(!is_moved) << 2)] = component;
     }
-    let moved = |mask: u8| {
-        lanes_of(mov.mask | others).fold(0, |all, component| all | (mask >> from[component] & 1) << component)
+    let to = Read { swizzle: [to[0], to[1], to[2], to[3]], ..Read::of(mov.to) };
+    let moved = |mask: u8| (0..4).fold(0, |all, at| all | (mask >> from[at] & 1) << at) & (mov.mask | others);
+    // The lines from which on the source may not be read.
+    let closed_from = match target {
+        Some(target) if !mov.saturate => {
+            if target.is_carried | target.is_reused {
+                position
+            } else {
+                usize::MAX
+            }
+        }
+        _ => 0,
     };
 
-    let mut changed = SmallVec::<[(usize, Line); 4]>::new();
+    changed.clear();
     let (mut written, mut is_crowded, mut costs) = (0, false, [mov.cost(limits), 0]);
-    for at in (start..=source.last as usize).filter(|&at| at != position) {
-        let old = &code.lines[at];
-        let (mut own, mut theirs) = (0, 0);
-        old.temps(|temp, components| {
-            own |= if temp == usize::from(index) { components } else { 0 };
-            theirs |= if Place::Temp(temp as u16) == mov.to { components } else { 0 };
-        });
-        let (defines, overwritten) =
-            (old.to == Place::Temp(index), if old.to == mov.to { old.spoils() } else { 0 });
-        let is_between = (source.first as usize..position).contains(&at);
+    for (at, old) in (start..).zip(&code.lines[start..source.last as usize + 1]) {
+        if (at == position) | (old.opcode == Opcode::Nop) {
+            continue;
+        }
+        let (own, theirs) =
+            (old.components_of(index), mov.to.as_temp().map_or(0, |temp| old.components_of(temp)));
+        let (defines, spoiled) = (old.to == place, old.spoils());
+        let overwritten = spoiled * u8::from(old.to == mov.to);
+        let is_between = (source.first as usize <= at) & (at < position);
         // An output may be written in each arm of a branch.
-        let is_barrier = if source.is_carried {
-            matches!(old.opcode, Opcode::Rep | Opcode::EndRep)
-        } else {
-            old.is_control()
-        };
-        if is_between && (is_barrier || overwritten & mov.mask != 0 || theirs & written != 0)
-            || is_crowded && (own | if defines { old.spoils() } else { 0 }) & others != 0
-            || own != 0
-                && (mov.saturate
-                    || target.is_none_or(|target| at > position && (target.is_carried || target.is_reused)))
-            || defines && at > position
+        let is_barrier =
+            old.is_control() & (!source.is_carried | matches!(old.opcode, Opcode::Rep | Opcode::EndRep));
+        if is_between & (is_barrier | (overwritten & mov.mask | theirs & written != 0))
+            | is_crowded & ((own | (spoiled * u8::from(defines))) & others != 0)
+            | (own != 0) & (at >= closed_from)
+            | defines & (at > position)
         {
             return None;
         }
         is_crowded |= (theirs | overwritten) & others != 0;
-        if own == 0 && !defines {
+        if (own == 0) & !defines {
             continue;
         }
-        let mut new = *old;
-        for read in new.reads_mut() {
-            match (&mut read.place, mov.to) {
-                (Place::Temp(temp), _) if *temp == index => {
-                    (read.place, read.swizzle) =
-                        (mov.to, read.swizzle.map(|component| to[usize::from(component)]))
-                }
-                (Place::Indexed { temp, component, .. }, Place::Temp(new)) if *temp == index => {
-                    (*temp, *component) = (new, to[usize::from(*component)])
+        let (_, new) = changed.push_mut((at, *old));
+        for read in lanes_of(old.sources(|place| place.needed_temp() == Some(index))) {
+            let read = &mut new.reads[read];
+            match (read.place.as_indexed(), mov.to.as_temp()) {
+                (None, _) => *read = Read { modifier: read.modifier, ..to.pick(read.swizzle) },
+                (Some((_, component)), Some(temp)) => {
+                    read.place = Place::indexed(read.place.number(), temp, to.swizzle[usize::from(component)])
                 }
                 _ => {}
             }
         }
         if defines {
-            (new.to, new.mask, new.saturate) = (mov.to, moved(old.mask), old.saturate || mov.saturate);
-            written |= moved(old.spoils());
+            (new.to, new.mask, new.saturate) = (mov.to, moved(old.mask), old.saturate | mov.saturate);
+            written |= moved(spoiled);
             if new.lanes == 0 {
                 new.reads_mut().iter_mut().for_each(|read| *read = read.pick(from));
             }
-            let stays =
-                || lanes_of(moved(old.spoils())).all(|component| usize::from(from[component]) == component);
-            (!old.has_fixed_layout(limits) || stays()).then_some(())?;
+            let stays = Read { swizzle: from, ..to }.is_in_order(moved(spoiled));
+            (stays || !old.has_fixed_layout(limits)).then_some(())?;
         }
-        fits(&new, limits).then_some(())?;
+        fits(new, limits).then_some(())?;
         costs = [costs[0] + old.cost(limits), costs[1] + new.cost(limits)];
-        changed.push((at, new));
     }
     (costs[1] < costs[0]).then_some(())?;
-    changed.iter().for_each(|&(at, line)| code.lines[at] = line);
-    code.lines[position] = Line::new(Opcode::Nop, Place::Nowhere, 0, &[]);
-    if let Place::Temp(temp) = mov.to {
-        let temp = &mut code.temps[usize::from(temp)];
+    let (source, target) = (*source, mov.to.as_temp());
+    changed.iter().for_each(|(at, line)| code.lines[*at] = *line);
+    code.lines[position].cancel();
+    if let Some(temp) = target.map(|temp| &mut code.temps[temp]) {
         temp.is_reused |= source.is_reused || temp.mask & others != 0;
         (temp.mask, temp.first, temp.last) =
             (temp.mask | others, temp.first.min(source.first), temp.last.max(source.last));
@@ -192,13 +200,12 @@ fn retarget(code: &mut Code, limits: &Limits, position: usize, index: u16) -> Op
 }
 
 fn fits(line: &Line, limits: &Limits) -> bool {
-    let overlaps = (0..line.reads().len())
-        .any(|at| sources_apart(line.opcode) >> at & 1 != 0 && line.reads[at].place == line.to);
-    let is_output = matches!(line.to, Place::Fixed(..));
+    let overlaps = sources_apart(line.opcode) & line.sources(|place| place == line.to) != 0;
+    let is_output = line.to.file().is_some_and(|file| file != File::Temporary);
     let is_copy = || {
         !line.saturate
             && line.reads[0].modifier == Modifier::None
-            && !matches!(line.reads[0].place, Place::Literal(_))
+            && !line.reads[0].place.is_literal()
             && line.mask == 0xf
     };
     // Drivers expand these with the destination as scratch.

@@ -1,41 +1,11 @@
 //! Instructions on their way to tokens: with any number of temporaries, and constants by their values.
 
 use umbrage_base::{Diagnostic, Span};
-use umbrage_vsir::{Modifier, Scalar, lanes_of};
+use umbrage_vsir::{Modifier, Scalar, Swizzle, lanes_of};
 
+use super::place::Place;
 use crate::limits::{Limits, PLAIN_SWIZZLES, samples};
-use crate::token::{Comparison, File, Opcode, Source};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Place {
-    Nowhere,
-    Temp(u16),
-    /// An index into [`Code::literals`].
-    Literal(u16),
-    Fixed(File, u16),
-    /// The constant register that is a component of a temporary past the first.
-    Indexed {
-        first: u16,
-        temp: u16,
-        component: u8,
-    },
-    /// The same, with a component of the address register.
-    Addressed {
-        first: u16,
-        component: u8,
-    },
-}
-
-impl Place {
-    pub(super) fn file(self) -> Option<File> {
-        match self {
-            Self::Nowhere => None,
-            Self::Temp(_) => Some(File::Temporary),
-            Self::Fixed(file, _) => Some(file),
-            _ => Some(File::Constant),
-        }
-    }
-}
+use crate::token::{Comparison, File, Opcode, Source, Traits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Read {
@@ -45,7 +15,7 @@ pub(super) struct Read {
 }
 
 impl Read {
-    pub(super) const NOTHING: Self = Self::of(Place::Nowhere);
+    pub(super) const NOTHING: Self = Self::of(Place::NOWHERE);
 
     pub(super) const fn of(place: Place) -> Self {
         Self { place, swizzle: Source::IDENTITY, modifier: Modifier::None }
@@ -64,7 +34,7 @@ impl Read {
     }
 
     pub(super) fn components(self, lanes: u8) -> u8 {
-        (0..4).fold(0, |mask, lane| mask | (lanes >> lane & 1) << self.swizzle[lane])
+        Swizzle(Source::packed(self.swizzle)).reads(lanes)
     }
 
     /// The lanes in which it has a swizzle.
@@ -85,7 +55,7 @@ impl Read {
 
     /// Whether it needs no other swizzle. A literal is laid out to suit.
     pub(super) fn is_plain(self, lanes: u8) -> bool {
-        lanes.is_power_of_two() | matches!(self.place, Place::Literal(_)) | self.is_in_order(lanes)
+        lanes.is_power_of_two() | self.place.is_literal() | self.is_in_order(lanes)
             || self.plain_swizzle(lanes).is_some()
     }
 }
@@ -149,34 +119,44 @@ impl Line {
     /// Calls `visit` with each temporary that it reads, and the components.
     #[inline]
     pub(super) fn temps(&self, mut visit: impl FnMut(usize, u8)) {
-        for at in lanes_of(self.sources(|place| matches!(place, Place::Temp(_) | Place::Indexed { .. }))) {
-            let read = &self.reads[at];
-            match read.place {
-                Place::Temp(temp) => visit(temp.into(), read.components(self.lanes_of(at))),
-                Place::Indexed { temp, component, .. } => visit(temp.into(), 1 << component),
-                _ => {}
-            }
+        for at in lanes_of(self.sources(|place| place.needed_temp().is_some())) {
+            self.reads[at].place.needed_temp().inspect(|&temp| visit(temp, self.needed_components(at)));
         }
+    }
+
+    /// The components that it reads of a temporary.
+    #[inline]
+    pub(super) fn components_of(&self, temp: usize) -> u8 {
+        lanes_of(self.sources(|place| place.needed_temp() == Some(temp)))
+            .fold(0, |all, at| all | self.needed_components(at))
+    }
+
+    #[inline]
+    fn needed_components(&self, source: usize) -> u8 {
+        let read = &self.reads[source];
+        read.place
+            .as_indexed()
+            .map_or(read.components(self.lanes_of(source)), |(_, component)| 1 << component)
+    }
+
+    /// Makes a `nop` of it.
+    pub(super) fn cancel(&mut self) {
+        (self.opcode, self.to, self.mask, self.count) = (Opcode::Nop, Place::NOWHERE, 0, 0);
     }
 
     /// The components that it changes, wanted or not.
     pub(super) fn spoils(&self) -> u8 {
-        match self.opcode {
-            Opcode::SinCosWithSeries => 0b111,
-            opcode if samples(opcode) => 0xf,
-            _ => self.mask,
-        }
+        let whole = 0xf * u8::from(samples(self.opcode));
+        std::hint::select_unpredictable(self.opcode == Opcode::SinCosWithSeries, 0b111, self.mask | whole)
     }
 
     pub(super) fn is_control(&self) -> bool {
-        matches!(self.to, Place::Nowhere) && !matches!(self.opcode, Opcode::TexKill | Opcode::Nop)
+        (self.to == Place::NOWHERE) & !matches!(self.opcode, Opcode::TexKill | Opcode::Nop)
     }
 
     /// Whether each result has a component of its own.
     pub(super) fn has_fixed_layout(&self, limits: &Limits) -> bool {
-        samples(self.opcode)
-            || matches!(self.opcode, Opcode::Nrm | Opcode::Lit | Opcode::SinCos | Opcode::SinCosWithSeries)
-            || self.opcode == Opcode::Frc && limits.version.major == 1
+        self.opcode.is(Traits::FIXED) | (self.opcode == Opcode::Frc) & (limits.version.major == 1)
     }
 
     /// Whether a source must be a register as it is.
@@ -193,10 +173,14 @@ impl Line {
     }
 
     /// The instructions that it comes to once its swizzles are legal.
+    #[inline]
     pub(super) fn cost(&self, limits: &Limits) -> usize {
-        if limits.has_any_swizzle && !limits.is_pixel_model_2() && self.opcode != Opcode::TexKill {
-            return 1;
-        }
+        let is_free = limits.has_any_swizzle & !limits.is_pixel_model_2() & (self.opcode != Opcode::TexKill);
+        if is_free { 1 } else { self.cost_with_few_swizzles(limits) }
+    }
+
+    #[inline(never)]
+    fn cost_with_few_swizzles(&self, limits: &Limits) -> usize {
         if self.lanes != 0 {
             let moves = |(at, &read): (usize, &Read)| match self.lanes_of(at) {
                 lanes if read.is_in_order(lanes) => 0,
@@ -205,12 +189,12 @@ impl Line {
                 {
                     0
                 }
-                lanes => Self::new(Opcode::Mov, Place::Nowhere, lanes, &[read]).cost(limits),
+                lanes => Self::new(Opcode::Mov, Place::NOWHERE, lanes, &[read]).cost(limits),
             };
             return 1 + self.reads().iter().enumerate().map(moves).sum::<usize>();
         }
         if self.wants_whole(0, limits) && !self.reads[0].is_in_order(0xf) {
-            return 1 + Self { to: Place::Nowhere, ..*self }.cost(limits);
+            return 1 + Self { to: Place::NOWHERE, ..*self }.cost(limits);
         }
         let (mut left, mut pieces) = (self.mask, 0);
         while left != 0 && !limits.has_any_swizzle {
@@ -228,6 +212,8 @@ pub(super) struct Temp {
     pub is_reused: bool,
     /// The components that are written.
     pub mask: u8,
+    /// Those that a line reads which is not dead.
+    pub needed: u8,
     /// The first and last lines that name it.
     pub first: u32,
     pub last: u32,
@@ -242,26 +228,44 @@ pub(super) struct Code {
     pub is_strict: bool,
     /// Whether some line may read a `b` register.
     pub has_booleans: bool,
+    pub has_indices: bool,
+    pub has_loops: bool,
 }
 
 impl Code {
-    /// A number that is too large wraps, and the caller refuses the program once it has them all.
     pub(super) fn temp(&mut self, mask: u8) -> Place {
         self.temps.push(Temp { mask, first: self.lines.len() as u32, ..Temp::default() });
-        Place::Temp((self.temps.len() - 1) as u16)
+        Place::temp(self.temps.len() - 1)
     }
+
+    /// Adds a line that writes a new temporary.
+    #[inline(never)]
+    pub(super) fn compute(&mut self, opcode: Opcode, mask: u8, sources: &[Read]) -> &mut Line {
+        let place = self.temp(mask);
+        self.add(opcode, place, mask, sources)
+    }
+
+    #[inline(never)]
+    pub(super) fn add(&mut self, opcode: Opcode, to: Place, mask: u8, sources: &[Read]) -> &mut Line {
+        self.lines.push_mut(Line::new(opcode, to, mask, sources))
+    }
+
+    /// A number that is too large wraps, and the caller refuses the program once it has them all.
 
     pub(super) fn literal(&mut self, values: [u32; 4]) -> Read {
         self.literals.push(values);
-        Read::of(Place::Literal((self.literals.len() - 1) as u16))
+        Read::of(Place::literal((self.literals.len() - 1) as u16))
     }
 
-    /// The bits of one lane of a literal, or 0 of anything else.
+    /// The bits of each lane of a literal, or 0 of anything else.
+    pub(super) fn values(&self, read: Read) -> [u32; 4] {
+        let Some(literal) = read.place.as_literal().map(|index| &self.literals[index]) else { return [0; 4] };
+        read.swizzle.map(|at| read.modifier.apply(Scalar::Float, literal[usize::from(at & 3)].into()) as u32)
+    }
+
+    #[inline(never)]
     pub(super) fn value(&self, read: Read, lane: usize) -> u32 {
-        let Place::Literal(index) = read.place else { return 0 };
-        read.modifier
-            .apply(Scalar::Float, self.literals[usize::from(index)][usize::from(read.swizzle[lane])].into())
-            as u32
+        self.values(read)[lane]
     }
 
     pub(super) fn check_size(&self) -> Result<(), Diagnostic> {
@@ -274,10 +278,8 @@ impl Code {
 
 /// For each component, the lane that a layout puts there, and the components that it fills.
 pub(super) fn inverse(layout: [u8; 4], lanes: u8) -> ([u8; 4], u8) {
-    let (mut back, mut mask) = ([lanes.trailing_zeros() as u8 & 3; 4], 0);
-    for lane in lanes_of(lanes) {
-        back[usize::from(layout[lane])] = lane as u8;
-        mask |= 1 << layout[lane];
-    }
-    (back, mask)
+    // The lanes that are left out go to a spare component.
+    let mut back = [lanes.trailing_zeros() as u8 & 3; 8];
+    (0..4).zip(layout).for_each(|(lane, to)| back[usize::from(to & 3 | (!lanes >> lane & 1) << 2)] = lane);
+    ([back[0], back[1], back[2], back[3]], Swizzle(Source::packed(layout)).reads(lanes))
 }

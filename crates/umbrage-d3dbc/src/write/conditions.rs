@@ -2,7 +2,8 @@
 
 use umbrage_vsir::{Inst, Modifier, Op, Operand, analysis, lanes_of};
 
-use super::code::{Line, Place, Read};
+use super::code::{Line, Read};
+use super::place::Place;
 use super::select::Selector;
 use crate::token::{Comparison, File, Opcode};
 
@@ -27,6 +28,7 @@ impl Selector<'_> {
         self.lanewise(Opcode::Cmp, lanes, &sources)
     }
 
+    #[inline(never)]
     pub(super) fn boolean(&mut self, position: usize, inst: &Inst, operands: &[Operand]) {
         let (lanes, is_pixel) = (self.live[position], self.limits.version.is_pixel());
         let (read, is_inverted) = match inst.op {
@@ -196,6 +198,7 @@ impl Selector<'_> {
     }
 
     /// `texkill` drops the pixel if any of four components is negative.
+    #[cold]
     pub(super) fn discard(&mut self, condition: Operand) {
         let (mut work, mut parts, mut count) =
             (smallvec::SmallVec::<[Operand; 4]>::from_slice(&[condition]), [Read::NOTHING; 4], 0);
@@ -215,11 +218,11 @@ impl Selector<'_> {
         let last = parts[count - 1];
         lanes_of(0xf << count).for_each(|lane| parts[lane] = last);
         let mut all = self.compose(parts, 0xf);
-        let is_register = matches!(all.place, Place::Temp(_) | Place::Fixed(File::Texture, _));
+        let is_register = matches!(all.place.file(), Some(File::Temporary | File::Texture));
         if !is_register || !all.is_in_order(0xf) || all.modifier != Modifier::None {
             all = self.in_order(all, 0xf);
         }
-        self.code.lines.push(Line::new(Opcode::TexKill, Place::Nowhere, 0, &[all]).reading(0xf));
+        self.code.lines.push(Line::new(Opcode::TexKill, Place::NOWHERE, 0, &[all]).reading(0xf));
     }
 
     /// The `if` for a condition, and whether its arms have to change places.
@@ -252,10 +255,10 @@ impl Selector<'_> {
                 },
             };
         let comparison = if is_negated { opposite(comparison) } else { comparison };
-        if let Place::Fixed(File::Boolean, row) = sources[0].place {
-            let register = Read::of(Place::Fixed(File::Boolean, 4 * row + u16::from(sources[0].swizzle[0])));
+        if let Some(row) = sources[0].place.number_in(File::Boolean) {
+            let register = Read::of(Place::fixed(File::Boolean, 4 * row + u16::from(sources[0].swizzle[0])));
             return (
-                Line::new(Opcode::If, Place::Nowhere, 0, &[register]).reading(0xf),
+                Line::new(Opcode::If, Place::NOWHERE, 0, &[register]).reading(0xf),
                 comparison == Comparison::Equal,
             );
         }
@@ -265,7 +268,7 @@ impl Selector<'_> {
         (
             Line {
                 comparison: Some(comparison),
-                ..Line::new(Opcode::IfCompare, Place::Nowhere, 0, &sources).reading(1)
+                ..Line::new(Opcode::IfCompare, Place::NOWHERE, 0, &sources).reading(1)
             },
             false,
         )

@@ -1,14 +1,36 @@
 //! The constant registers that the code defines itself, in the gaps between those of the host.
 
-use umbrage_vsir::{Modifier, lanes_of};
+use umbrage_vsir::{Modifier, lane_count, lanes_of};
 
-use super::code::{Code, Line, Place, Read};
+use super::code::{Code, Line, Read};
+use super::place::Place;
 use crate::limits::{Limits, PLAIN_SWIZZLES};
 use crate::token::{File, Opcode};
 
 const SIGN: u32 = 1 << 31;
 
-type Values = [Option<u32>; 4];
+/// What a register holds.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Values {
+    /// Those of the free components are 0.
+    pub bits: [u32; 4],
+    pub filled: u8,
+}
+
+impl Values {
+    /// The components that have these bits.
+    fn holding(&self, bits: u32) -> u8 {
+        self.bits.iter().rfold(0, |mask, &held| mask << 1 | u8::from(held == bits)) & self.filled
+    }
+
+    /// Gives false if the component has other bits.
+    fn put(&mut self, component: u8, bits: u32) -> bool {
+        let old = std::mem::replace(&mut self.bits[usize::from(component & 3)], bits);
+        let was_free = self.filled >> component & 1 == 0;
+        self.filled |= 1 << component;
+        was_free | (old == bits)
+    }
+}
 
 pub(super) struct Constants {
     /// The first register of each run that is in use, and the one after its last, in order.
@@ -39,9 +61,14 @@ impl Constants {
         first.min(u16::MAX.into()) as u16
     }
 
+    pub(super) fn are_finite(&self) -> bool {
+        let is_finite = |all, &bits| all & f32::from_bits(bits).is_finite();
+        self.defined.iter().all(|(_, values)| values.bits.iter().fold(true, is_finite))
+    }
+
     /// Puts a line's literals in one register if they fit, since it can read only one.
     pub(super) fn place_literals(&mut self, line: &mut Line, code: &Code, limits: &Limits) {
-        let all = line.sources(|place| matches!(place, Place::Literal(_)));
+        let all = line.sources(|place| place.is_literal());
         let is_joint = !self.are_scarce && line.opcode != Opcode::SinCosWithSeries;
         if all == 0 || is_joint && self.place(line, all, code, limits) {
             return;
@@ -49,12 +76,12 @@ impl Constants {
         lanes_of(all).for_each(|at| _ = self.place(line, 1 << at, code, limits));
     }
 
+    #[inline(never)]
     fn place(&mut self, line: &mut Line, sources: u8, code: &Code, limits: &Limits) -> bool {
         let fit = |mut values: Values| {
             let mut reads = line.reads;
             for at in lanes_of(sources) {
-                let wanted = [0, 1, 2, 3]
-                    .map(|lane| Some(code.value(reads[at], lane)).filter(|&bits| bits != SIGN).unwrap_or(0));
+                let wanted = code.values(reads[at]).map(|bits| if bits == SIGN { 0 } else { bits });
                 let is_whole = line.opcode == Opcode::SinCosWithSeries && at > 0
                     || line.opcode == Opcode::Mov && line.wants_whole(at, limits);
                 let (lanes, swizzles) = match is_whole {
@@ -74,17 +101,17 @@ impl Constants {
             }
             Some((values, reads))
         };
-        let filled = |values: &Values| values.iter().flatten().count();
+
         // Only the latest are searched, so that the time does not grow with the square of a long shader.
         let recent = self
             .defined
             .iter()
             .enumerate()
             .skip(self.defined.len().saturating_sub(if self.are_scarce { 256 } else { 32 }));
-        let (mut best, mut least) = (None, usize::MAX);
+        let (mut best, mut least) = (None, u8::MAX);
         for (at, (_, values)) in recent {
             let Some(fitted) = fit(*values) else { continue };
-            let added = filled(&fitted.0) - filled(values);
+            let added = lane_count(fitted.0.filled & !values.filled);
             if added < least {
                 (best, least) = (Some((at, fitted)), added);
             }
@@ -92,7 +119,9 @@ impl Constants {
                 break;
             }
         }
-        let Some((at, (values, reads))) = best.or_else(|| Some((self.defined.len(), fit([None; 4])?))) else {
+        let Some((at, (values, reads))) =
+            best.or_else(|| Some((self.defined.len(), fit(Values::default())?)))
+        else {
             return false;
         };
         if at == self.defined.len() {
@@ -102,7 +131,7 @@ impl Constants {
         self.defined[at].1 = values;
         lanes_of(sources).for_each(|source| {
             line.reads[source] =
-                Read { place: Place::Fixed(File::Constant, self.defined[at].0), ..reads[source] }
+                Read { place: Place::fixed(File::Constant, self.defined[at].0), ..reads[source] }
         });
         true
     }
@@ -111,25 +140,22 @@ impl Constants {
 /// Finds or adds the values of some lanes, and gives a swizzle for them: one of `swizzles`, if there are only those.
 fn insert(values: &mut Values, wanted: [u32; 4], lanes: u8, swizzles: Option<&[[u8; 4]]>) -> Option<[u8; 4]> {
     let first = wanted[lanes.trailing_zeros() as usize & 3];
-    if let Some(swizzles) =
-        swizzles.filter(|all| all.len() == 1 || lanes_of(lanes).any(|lane| wanted[lane] != first))
-    {
+    let is_uniform = Values { bits: wanted, filled: lanes }.holding(first) == lanes;
+    if let Some(swizzles) = swizzles.filter(|all| (all.len() == 1) | !is_uniform) {
         let fit = |swizzle: &[u8; 4]| {
             let mut new = *values;
-            lanes_of(lanes)
-                .all(|lane| *new[usize::from(swizzle[lane])].get_or_insert(wanted[lane]) == wanted[lane])
-                .then_some((new, *swizzle))
+            lanes_of(lanes).all(|lane| new.put(swizzle[lane], wanted[lane])).then_some((new, *swizzle))
         };
-        let (new, swizzle) =
-            swizzles.iter().filter_map(fit).min_by_key(|(new, _)| new.iter().flatten().count())?;
+        let (new, swizzle) = swizzles.iter().filter_map(fit).min_by_key(|(new, _)| lane_count(new.filled))?;
         *values = new;
         return Some(swizzle);
     }
     let mut swizzle = [0; 4];
     for lane in lanes_of(lanes) {
-        let find = |value| values.iter().position(|&held| held == value);
-        let component = find(Some(wanted[lane])).or_else(|| find(None))?;
-        (values[component], swizzle[lane]) = (Some(wanted[lane]), component as u8);
+        // One that has them is better than a free one.
+        let choices = values.holding(wanted[lane]) | !values.filled << 4;
+        swizzle[lane] = (choices != 0).then_some(choices.trailing_zeros() as u8 & 3)?;
+        values.put(swizzle[lane], wanted[lane]);
     }
     Some(if lanes == 1 { [swizzle[0]; 4] } else { swizzle })
 }

@@ -3,8 +3,9 @@
 use smallvec::SmallVec;
 use umbrage_vsir::{Inst, Modifier, Op, Operand, Traits};
 
-use super::code::{Line, Place, Read, inverse};
+use super::code::{Line, Read, inverse};
 use super::conditions::opposite;
+use super::place::Place;
 use super::select::Selector;
 use crate::token::{File, Opcode};
 
@@ -31,6 +32,7 @@ pub(super) struct Exit {
 
 impl Selector<'_> {
     /// Gives the position to go on from.
+    #[inline(never)]
     pub(super) fn control(&mut self, position: usize, inst: &Inst) -> usize {
         if inst.op.is(Traits::OPENS) && self.live[position] == 0 {
             return inst.target as usize + 1;
@@ -96,7 +98,7 @@ impl Selector<'_> {
                     .filter(|exit| exit.is_counted)
                     .inspect(|exit| self.prepare_exit(inst.target as usize, exit));
             }
-            (Op::Return, None) => {}
+
             (op, _) => {
                 self.refuse(format_args!("a `{op}` in this place"));
                 return self.function.insts.len();
@@ -112,7 +114,7 @@ impl Selector<'_> {
     }
 
     fn mark(&mut self, opcode: Opcode) {
-        self.put(Line::new(opcode, Place::Nowhere, 0, &[]));
+        self.put(Line::new(opcode, Place::NOWHERE, 0, &[]));
     }
 
     /// Whether running on from a position leads straight to the end of a construct.
@@ -129,7 +131,7 @@ impl Selector<'_> {
     /// Gives the `param`s at a marker their temporaries, but for those that have one.
     fn carry(&mut self, marker: usize) {
         for param in self.function.params(marker).filter(|&param| self.live[param] != 0) {
-            if self.values[param].read.place == Place::Nowhere {
+            if self.values[param].read.place == Place::NOWHERE {
                 self.values[param].read = Read::of(self.code.temp(self.live[param]));
                 self.code.temps.last_mut().into_iter().for_each(|temp| temp.is_carried = true);
             }
@@ -142,10 +144,8 @@ impl Selector<'_> {
         for (param, &argument) in (marker + 1..).zip(arguments).filter(|(param, _)| self.live[*param] != 0) {
             let (home, lanes) = (self.values[param].read, self.live[param]);
             let mut read = self.read_as(argument, lanes, false);
-            let is_overwritten = |temp: u16| moves.iter().any(|earlier| earlier.to == Place::Temp(temp));
-            if let Place::Temp(temp) | Place::Indexed { temp, .. } = read.place
-                && is_overwritten(temp)
-            {
+            let is_overwritten = |temp| moves.iter().any(|earlier| earlier.to == Place::temp(temp));
+            if read.place.needed_temp().is_some_and(is_overwritten) {
                 read = self.lanewise(Opcode::Mov, lanes, &[read]);
             }
             let (back, mask) = inverse(home.swizzle, lanes);
@@ -163,6 +163,7 @@ impl Selector<'_> {
         if self.limits.nesting[0] == 0 {
             self.refuse("loops");
         }
+        self.code.has_loops = true;
         self.carry(position);
         self.pass(position, self.function.operands(inst));
         let mut exit = self.first_exit(position);
@@ -193,7 +194,7 @@ impl Selector<'_> {
         });
         let count = count.unwrap_or_else(|| self.bindings.count(MOST_TRIPS));
         self.put(
-            Line::new(Opcode::Rep, Place::Nowhere, 0, &[Read::of(Place::Fixed(File::Integer, count))])
+            Line::new(Opcode::Rep, Place::NOWHERE, 0, &[Read::of(Place::fixed(File::Integer, count))])
                 .reading(0xf),
         );
         self.open.push(Open::Loop(exit));
@@ -281,6 +282,7 @@ pub(super) fn tidy(lines: &mut Vec<Line>) {
             (lines[kept], kept) = (line, kept + usize::from(line.opcode != Opcode::Nop));
             continue;
         }
+        std::hint::cold_path();
         let before =
             |lines: &[Line], kept: usize, back: usize| kept.checked_sub(back).map(|at| lines[at].opcode);
         if line.opcode == Opcode::EndIf && before(lines, kept, 1) == Some(Opcode::Else) {

@@ -3,10 +3,11 @@
 
 use umbrage_vsir::{Modifier, lane_count, lanes_of};
 
-use super::code::{Code, Line, Place, Read};
+use super::code::{Code, Line, Read};
 use super::constants::Constants;
-use crate::limits::{Limits, PORTS, port, samples};
-use crate::token::{File, Opcode};
+use super::place::Place;
+use crate::limits::{Limits, PORTS, samples};
+use crate::token::{File, Opcode, Traits};
 
 struct Legaliser<'a> {
     code: &'a mut Code,
@@ -16,53 +17,51 @@ struct Legaliser<'a> {
     /// The lines of those copies.
     copies: Vec<usize>,
     /// The temporary and component that each component of the address register holds.
-    address: [Option<(u16, u8)>; 4],
+    address: [Option<(usize, u8)>; 4],
     next_address: usize,
     /// For each temporary, the components that are indices. Empty if none is.
     indices: Vec<u8>,
 }
 
+#[inline(never)]
 pub(super) fn legalise(code: &mut Code, constants: &mut Constants, limits: &Limits, reach: usize) {
     let room = Vec::with_capacity(code.lines.len() + 16);
-    let lines = std::mem::replace(&mut code.lines, room);
-    let mut indices = Vec::new();
-    for line in &lines {
-        for at in lanes_of(line.sources(|place| matches!(place, Place::Indexed { .. }))) {
-            if let Place::Indexed { temp, component, .. } = line.reads[at].place {
-                indices.resize(code.temps.len(), 0);
-                indices[usize::from(temp)] |= 1 << component;
-            }
-        }
-    }
+    let mut lines = std::mem::replace(&mut code.lines, room);
+    let indices = if code.has_indices { indices(&lines, code.temps.len()) } else { Vec::new() };
     let mut pass =
         Legaliser { code, limits, reach, copies: Vec::new(), address: [None; 4], next_address: 0, indices };
-    let mut rest = &lines[..];
-    while let Some(&(mut line)) = rest.split_off_first() {
-        let next = rest.first().filter(|next| (line.opcode == Opcode::Mov) & (next.opcode == Opcode::Mov));
-        if let Some(both) =
-            next.and_then(|next| pass.joined(&line, next).or_else(|| pass.joined(next, &line)))
+    let mut rest = &mut lines[..];
+    while let Some(line) = rest.split_off_first_mut() {
+        let next = rest.first().filter(|next| {
+            (line.opcode == Opcode::Mov) & (next.opcode == Opcode::Mov) & (line.to == next.to)
+        });
+        if let Some(both) = next.and_then(|next| pass.joined(line, next).or_else(|| pass.joined(next, line)))
         {
-            (line, rest) = (both, &rest[1..]);
+            (*line, rest) = (both, &mut rest[1..]);
         }
         if pass.code.has_booleans && line.opcode != Opcode::If {
-            pass.copy_booleans(&mut line, constants);
+            pass.copy_booleans(line, constants);
         }
-        constants.place_literals(&mut line, pass.code, limits);
+        constants.place_literals(line, pass.code, limits);
         pass.line(line);
     }
+}
+
+#[cold]
+fn indices(lines: &[Line], temps: usize) -> Vec<u8> {
+    let mut indices = vec![0; temps];
+    let indexed = lines.iter().flat_map(Line::reads).filter_map(|read| read.place.as_indexed());
+    indexed.for_each(|(temp, component)| indices[temp] |= 1 << component);
+    indices
 }
 
 impl Legaliser<'_> {
     /// One instruction for two moves to a register, of a value and of a literal: `value * 1 + 0` and `value * 0 + literal`.
     fn joined(&mut self, first: &Line, second: &Line) -> Option<Line> {
-        let (Place::Fixed(File::Input, _) | Place::Temp(_), Place::Literal(_)) =
-            (first.reads[0].place, second.reads[0].place)
-        else {
-            return None;
-        };
-        let is_plain = |line: &Line| line.opcode == Opcode::Mov && !line.saturate && line.to == first.to;
-        (is_plain(first)
-            && is_plain(second)
+        (matches!(first.reads[0].place.file(), Some(File::Input | File::Temporary))
+            && second.reads[0].place.is_literal()
+            && !first.saturate
+            && !second.saturate
             && first.mask & second.mask == 0
             && self.limits.has_any_swizzle
             && !self.code.is_strict
@@ -84,33 +83,36 @@ impl Legaliser<'_> {
     }
 
     /// Only `if` can read a `b` register, so it chooses the number that other instructions read.
+    #[cold]
     fn copy_booleans(&mut self, line: &mut Line, constants: &mut Constants) {
         for at in 0..line.reads().len() {
-            let Place::Fixed(File::Boolean, row) = line.reads[at].place else { continue };
+            let Some(row) = line.reads[at].place.number_in(File::Boolean) else { continue };
             let components = line.reads[at].components(line.lanes_of(at));
             let place = self.code.temp(components);
             for component in lanes_of(components) {
                 let [zero, one] = [0f32, 1.0].map(|value| {
                     Line::new(Opcode::Mov, place, 1 << component, &[self.code.literal([value.to_bits(); 4])])
                 });
-                let boolean = Read::of(Place::Fixed(File::Boolean, 4 * row + component as u16));
-                let test = Line::new(Opcode::If, Place::Nowhere, 0, &[boolean]).reading(0xf);
-                for mut own in [zero, test, one, Line::new(Opcode::EndIf, Place::Nowhere, 0, &[])] {
+                let boolean = Read::of(Place::fixed(File::Boolean, 4 * row + component as u16));
+                let test = Line::new(Opcode::If, Place::NOWHERE, 0, &[boolean]).reading(0xf);
+                for mut own in [zero, test, one, Line::new(Opcode::EndIf, Place::NOWHERE, 0, &[])] {
                     constants.place_literals(&mut own, self.code, self.limits);
-                    self.push(own);
+                    self.push(&own);
                 }
             }
             line.reads[at].place = place;
         }
     }
 
-    fn line(&mut self, mut line: Line) {
-        if lane_count(line.sources(|place| !matches!(place, Place::Temp(_)))) > 1 {
-            PORTS.into_iter().for_each(|file| self.share_port(&mut line, file));
+    fn line(&mut self, line: &mut Line) {
+        for file in PORTS {
+            let named = line.sources(|place| place.is_in_port(file));
+            if (lane_count(named) > 1) & (line.opcode != Opcode::SinCosWithSeries) {
+                self.share_port(line, file, named);
+            }
         }
-        let is_special = samples(line.opcode)
-            | matches!(line.opcode, Opcode::SinCosWithSeries | Opcode::Dsx | Opcode::Dsy | Opcode::TexKill);
-        if self.limits.has_any_swizzle & !self.limits.is_pixel_model_2() & !is_special {
+
+        if self.limits.has_any_swizzle & !self.limits.is_pixel_model_2() & !line.opcode.is(Traits::PICKY) {
             return self.push(line);
         }
         for at in 0..line.reads().len() {
@@ -135,10 +137,10 @@ impl Legaliser<'_> {
         }
         // A move may mend a source for less than it costs to take the line apart. One that reads what it writes needs it.
         for at in 0..line.reads().len() {
-            let (read, mut mended) = (line.reads[at], line);
+            let (read, mut mended) = (line.reads[at], *line);
             mended.reads[at] = Read::NOTHING;
             let cost = || {
-                Line::new(Opcode::Mov, Place::Nowhere, line.mask, &[read]).cost(self.limits)
+                Line::new(Opcode::Mov, Place::NOWHERE, line.mask, &[read]).cost(self.limits)
                     + mended.cost(self.limits)
             };
             if read.place == line.to && !read.is_in_order(line.mask) || cost() < line.cost(self.limits) {
@@ -148,19 +150,20 @@ impl Legaliser<'_> {
         self.push_pieces(line);
     }
 
-    fn push_pieces(&mut self, line: Line) {
+    fn push_pieces(&mut self, line: &Line) {
         let mut left = line.mask;
         while left != 0 {
             let mask = if self.limits.has_any_swizzle { left } else { line.piece(left) };
-            self.push(Line { mask, ..line });
+            self.push(&Line { mask, ..*line });
             left &= !mask;
         }
     }
 
     /// Puts lanes in order in a new temporary.
+    #[inline(never)]
     fn moved(&mut self, read: Read, lanes: u8) -> Read {
         let place = self.code.temp(lanes);
-        self.push_pieces(Line::new(Opcode::Mov, place, lanes, &[read]));
+        self.push_pieces(&Line::new(Opcode::Mov, place, lanes, &[read]));
         if lanes == 1 { Read::of(place).lane(0) } else { Read::of(place) }
     }
 
@@ -174,10 +177,15 @@ impl Legaliser<'_> {
             .find(|&at| lines[at].reads[0].place == place)
     }
 
-    /// Copies registers of a kind to temporaries until the line names just one.
-    fn share_port(&mut self, line: &mut Line, file: File) {
-        let named = line.sources(|place| place.file().map(port) == Some(file));
-        if lane_count(named) < 2 || line.opcode == Opcode::SinCosWithSeries {
+    /// Copies registers of a kind to temporaries until the sources in `named` name just one.
+    #[inline(never)]
+    fn share_port(&mut self, line: &mut Line, file: File, named: u8) {
+        // All that read a constant must take its absolute value, or none.
+        let form = |read: Read| (read.place, file == File::Constant && read.modifier >= Modifier::Absolute);
+        let first = form(line.reads[named.trailing_zeros() as usize & 3]);
+        if usize::from(lane_count(named)) <= self.limits.reads(file)
+            && lanes_of(named).all(|at| form(line.reads[at]) == first)
+        {
             return;
         }
         // The one that stays is one with no copy yet, else the one that is read most, or would fill the most components.
@@ -186,8 +194,6 @@ impl Legaliser<'_> {
             let count = lanes_of(named).filter(|&other| line.reads[other].place == read.place).count();
             (self.known_copy(read.place).is_none(), count, read.components(line.lanes_of(at)).count_ones())
         });
-        // All that read a constant must take its absolute value, or none.
-        let form = |read: Read| (read.place, file == File::Constant && read.modifier >= Modifier::Absolute);
         let (kept, mut count) = (kept.map(|at| form(line.reads[at])), 0);
         for at in lanes_of(named) {
             let read = line.reads[at];
@@ -198,7 +204,7 @@ impl Legaliser<'_> {
             let mask = read.components(line.lanes_of(at));
             let copy = self.known_copy(read.place).unwrap_or_else(|| {
                 let place = self.code.temp(mask);
-                self.push(Line::new(Opcode::Mov, place, mask, &[Read::of(read.place)]));
+                self.push(&Line::new(Opcode::Mov, place, mask, &[Read::of(read.place)]));
                 self.copies.push(self.code.lines.len() - 1);
                 self.code.lines.len() - 1
             });
@@ -207,16 +213,18 @@ impl Legaliser<'_> {
         }
     }
 
-    fn push(&mut self, mut line: Line) {
+    fn push(&mut self, line: &Line) {
         if line.is_control() {
             self.copies.clear();
         }
-        if self.indices.is_empty() {
-            return self.code.lines.push(line);
-        }
+        if self.code.has_indices { self.push_with_addresses(*line) } else { self.code.lines.push(*line) }
+    }
+
+    #[cold]
+    fn push_with_addresses(&mut self, mut line: Line) {
         for read in line.reads_mut() {
-            if let Place::Indexed { first, temp, component } = read.place {
-                read.place = Place::Addressed { first, component: self.address_of(temp, component) };
+            if let Some((temp, component)) = read.place.as_indexed() {
+                read.place = Place::addressed(read.place.number(), self.address_of(temp, component));
             }
         }
         self.code.lines.push(line);
@@ -225,17 +233,17 @@ impl Legaliser<'_> {
         }
         for held in &mut self.address {
             held.take_if(|&mut (temp, component)| {
-                line.to == Place::Temp(temp) && line.spoils() >> component & 1 != 0
+                line.to == Place::temp(temp) && line.spoils() >> component & 1 != 0
             });
         }
     }
 
-    fn address_of(&mut self, temp: u16, component: u8) -> u8 {
+    fn address_of(&mut self, temp: usize, component: u8) -> u8 {
         if let Some(slot) = self.address.iter().position(|&held| held == Some((temp, component))) {
             return slot as u8;
         }
-        let (mut read, known) = (Read::of(Place::Temp(temp)), self.code.temps[usize::from(temp)]);
-        let (is_old, all) = (self.limits.version.major == 1, self.indices[usize::from(temp)]);
+        let (mut read, known) = (Read::of(Place::temp(temp)), self.code.temps[temp]);
+        let (is_old, all) = (self.limits.version.major == 1, self.indices[temp]);
         // The other indices in a vector come along, if they are there yet.
         let is_whole = || {
             self.code
@@ -255,7 +263,7 @@ impl Legaliser<'_> {
         lanes_of(mask).for_each(|slot| self.address[slot] = Some((temp, read.swizzle[slot])));
         self.code.lines.push(Line::new(
             if is_old { Opcode::Mov } else { Opcode::Mova },
-            Place::Fixed(File::Address, 0),
+            Place::fixed(File::Address, 0),
             mask,
             &[read],
         ));

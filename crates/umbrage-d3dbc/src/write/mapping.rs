@@ -7,6 +7,7 @@ use super::bindings::buffer_of;
 use super::constants::Constants;
 use crate::level9::{Conversion, FloatMapping};
 
+#[inline(never)]
 pub(super) fn map_uniforms(
     function: &Function,
     live: &[u8],
@@ -21,7 +22,7 @@ pub(super) fn map_uniforms(
             (buffer_of(function, interface, load), variables_of(function, interface, load));
         // An array starts its row, so it is the variable that has the row's first byte.
         let array =
-            variable_at(variables, 16 * load.offset).filter(|_| !function.operands(load)[1].is_none());
+            function.operands(load)[1].present().and_then(|_| variable_at(variables, 16 * load.offset));
         let range = array.map_or(load.offset..load.offset + 1, |array| {
             array.offset / 16..(array.offset + array.size).div_ceil(16)
         });
@@ -33,7 +34,7 @@ pub(super) fn map_uniforms(
         let first = if next.0 == buffer { range.start.max(next.1) } else { range.start };
         let target = if first < range.end { constants.take(range.end - first) } else { continue };
         for (row, target) in (first..range.end).zip(target..u16::MAX) {
-            let conversions = [0, 4, 8, 12].map(|byte| conversion_at(variables, 16 * row + byte));
+            let conversions = conversions_in(variables, row);
             let new = FloatMapping { buffer: buffer as u16, row: row as u16, count: 1, target, conversions };
             match mappings.last_mut() {
                 Some(last)
@@ -56,8 +57,16 @@ pub(super) fn variables_of<'a>(function: &Function, interface: &'a Interface, lo
     interface.buffers.iter().find(|buffer| buffer.name == *name).map_or(&[], |buffer| &buffer.variables)
 }
 
-pub(super) fn conversion_at(variables: &[Variable], byte: u32) -> Conversion {
-    variable_at(variables, byte).map_or(Conversion::Float, |it| conversion(&it.ty, it.size, byte - it.offset))
+/// For each word of a row.
+pub(super) fn conversions_in(variables: &[Variable], row: u32) -> [Conversion; 4] {
+    let (mut conversions, start) = ([Conversion::Float; 4], 16 * row);
+    // Where variables overlap, the first counts.
+    for it in variables.iter().rev().filter(|it| (it.offset < start + 16) & (start < it.offset + it.size)) {
+        for byte in (it.offset.max(start)..(it.offset + it.size).min(start + 16)).step_by(4) {
+            conversions[byte as usize / 4 % 4] = conversion(&it.ty, it.size, byte - it.offset);
+        }
+    }
+    conversions
 }
 
 fn variable_at(variables: &[Variable], byte: u32) -> Option<&Variable> {

@@ -15,6 +15,7 @@ mod legalise;
 mod mapping;
 mod order;
 mod orders;
+mod place;
 mod select;
 mod table;
 mod varyings;
@@ -27,8 +28,10 @@ use umbrage_vsir::{Function, analysis};
 use self::bindings::Bindings;
 use crate::limits::Limits;
 use crate::token::{Comment, Instruction, Opcode, Program};
-use crate::validate::{TOO_DEPENDENT, TOO_MANY_REGISTERS, TOO_MANY_SLOTS, TOO_MANY_TEMPORARIES, too_many};
-use crate::{ConstantTable, Mappings, validate};
+use crate::validate::{
+    self, TOO_DEPENDENT, TOO_MANY_REGISTERS, TOO_MANY_SLOTS, TOO_MANY_TEMPORARIES, too_many,
+};
+use crate::{ConstantTable, Mappings};
 
 /// How far a copy of a constant register is kept for others to use, unless registers run out.
 const COPY_REACH: usize = 128;
@@ -89,7 +92,7 @@ pub fn write(
     }
     let table = ConstantTable {
         creator: origin.creator.into(),
-        target: profile.to_string(),
+        target: [profile.stage.name(), "_", profile.model.name()].into_iter().collect(),
         flags: origin.flags,
         constants: table::constants(interface),
     };
@@ -125,8 +128,7 @@ fn compile(
     control::tidy(&mut code.lines);
     legalise::legalise(&mut code, &mut bindings.constants, limits, reach);
     code.check_size()?;
-    let mut defined = bindings.constants.defined.iter().flat_map(|(_, values)| values).flatten();
-    if !function.strict && defined.any(|&bits| !f32::from_bits(bits).is_finite()) {
+    if !function.strict && !bindings.constants.are_finite() {
         return Err(Diagnostic::error(
             4579,
             Span::NONE,
@@ -162,5 +164,5 @@ fn give_registers(
             limits.temporaries.into(),
         ));
     }
-    validate(program, limits.profile)
+    validate::within(program, limits)
 }

@@ -1,7 +1,7 @@
 //! Chooses registers so that dependent reads keep a low order. A register's level never falls, and all its components
 //! share it, so coordinates must stay apart from what came of earlier reads.
 
-use super::code::{Code, Line, Place};
+use super::code::{Code, Line};
 use crate::limits::{DEPENDENT_READS, Dependence, Limits, samples};
 use crate::token::Opcode;
 
@@ -18,22 +18,23 @@ pub(super) struct Orders {
 }
 
 impl Orders {
-    pub(super) fn of(code: &Code, limits: &Limits) -> Self {
+    #[cold]
+    pub(super) fn of(code: &Code, limits: &Limits) -> Box<Self> {
         let (mut least, mut most) = (vec![0u8; code.temps.len()], vec![HIGHEST; code.temps.len()]);
         for line in &code.lines {
-            if let Place::Temp(to) = line.to {
+            if let Some(to) = line.to.as_temp() {
                 let mut level = 0;
                 line.temps(|temp, _| level = level.max(least[temp]));
                 level = level.saturating_add(samples(line.opcode).into()).max(1);
-                least[usize::from(to)] = least[usize::from(to)].max(level);
+                least[to] = least[to].max(level);
             }
         }
         for line in code.lines.iter().rev() {
-            let own = if let Place::Temp(to) = line.to { most[usize::from(to)] } else { HIGHEST };
+            let own = if let Some(to) = line.to.as_temp() { most[to] } else { HIGHEST };
             let allowed = own.saturating_sub((samples(line.opcode) || line.opcode == Opcode::TexKill).into());
             line.temps(|temp, _| most[temp] = most[temp].min(allowed));
         }
-        Self { least, most, tenants: Vec::new(), registers: limits.temporaries.into() }
+        Box::new(Self { least, most, tenants: Vec::new(), registers: limits.temporaries.into() })
     }
 
     pub(super) fn settle(&mut self, temp: usize, register: usize, component: usize) {

@@ -3,12 +3,13 @@
 
 use umbrage_base::{Diagnostic, Span};
 use umbrage_interface::{Interface, Precision};
-use umbrage_vsir::{Flags, Function, Inst, Modifier, Op, Operand, Scalar, Traits, lanes_of};
+use umbrage_vsir::{Flags, Function, Inst, Modifier, Op, Operand, Scalar, Swizzle, Traits, lanes_of};
 
 use super::bindings::Bindings;
-use super::code::{Code, Line, Place, Read, inverse};
+use super::code::{Code, Line, Read, inverse};
 use super::control::Open;
-use super::mapping::{conversion_at, variables_of};
+use super::mapping::{conversions_in, variables_of};
+use super::place::Place;
 use crate::level9::Conversion;
 use crate::limits::Limits;
 use crate::token::{Opcode, Source};
@@ -41,6 +42,7 @@ pub(super) struct Selector<'a> {
     pub fault: Option<Diagnostic>,
 }
 
+#[inline(never)]
 pub(super) fn select(
     function: &Function,
     live: &[u8],
@@ -61,7 +63,7 @@ pub(super) fn select(
         temps: Vec::with_capacity(live.len() + 8),
         literals: Vec::with_capacity(32),
         is_strict: function.strict,
-        has_booleans: false,
+        ..Code::default()
     };
     let (open, magnitudes) = (Vec::new(), Vec::new());
     let mut selector = Selector {
@@ -80,14 +82,17 @@ pub(super) fn select(
     };
     let mut position = 0;
     while let Some(inst) = function.insts.get(position) {
-        position = if inst.op.is(Traits::CONTROL) {
-            selector.control(position, inst)
-        } else {
+        if !inst.op.is(Traits::CONTROL) {
             selector.inst(order.get(position).copied().unwrap_or(position));
-            position + 1
-        };
-        selector.code.check_size()?;
+            position += 1;
+        } else if inst.op == Op::Return && selector.open.is_empty() {
+            break;
+        } else {
+            position = selector.control(position, inst);
+            selector.code.check_size()?;
+        }
     }
+    selector.code.check_size()?;
     selector.fault.map_or(Ok(selector.code), Err)
 }
 
@@ -136,7 +141,7 @@ impl<'a> Selector<'a> {
 
     /// Whether the lines from `start` on made a value, and nothing else will read their result as another.
     fn is_new(&self, read: Read, start: usize) -> bool {
-        matches!(read.place, Place::Temp(temp) if self.code.temps[usize::from(temp)].first as usize >= start)
+        read.place.as_temp().is_some_and(|temp| self.code.temps[temp].first as usize >= start)
             && self.magnitudes.last().is_none_or(|known| known.2 != read.place)
     }
 
@@ -168,28 +173,33 @@ impl<'a> Selector<'a> {
             let read = self.code.literal(bits.map(word));
             return if operand.lanes == 1 { read.lane(0) } else { read };
         };
-        let last = operand.width() - 1;
-        let read = self.values[value]
-            .read
-            .pick([0, 1, 2, 3].map(|lane: usize| operand.swizzle.get(lane.min(last)) as u8));
+        // The last lane stands in for those that it lacks.
+        let (last, unused) =
+            (operand.swizzle.get(operand.width() - 1) as u8, (0xff_u32 << (2 * operand.lanes)) as u8);
+        let swizzle = Swizzle(operand.swizzle.0 & !unused | (last * 0x55) & unused);
+        let read = self.values[value].read.pick([0, 1, 2, 3].map(|lane| swizzle.get(lane) as u8));
         self.modified(read, operand.modifier, lanes)
     }
 
+    #[inline]
     pub(super) fn modified(&mut self, read: Read, modifier: Modifier, lanes: u8) -> Read {
-        let modifier = read.modifier.then(modifier);
-        if modifier < Modifier::Absolute || self.limits.version.major == 3 {
-            return Read { modifier, ..read };
+        let read = Read { modifier: read.modifier.then(modifier), ..read };
+        if read.modifier < Modifier::Absolute || self.limits.version.major == 3 {
+            read
+        } else {
+            self.magnitude(read, lanes)
         }
+    }
+
+    /// Computes the absolute value that a modifier asks for.
+    #[cold]
+    fn magnitude(&mut self, read: Read, lanes: u8) -> Read {
         let (whole, mask) = (Read::of(read.place), read.components(lanes));
         let known =
             self.magnitudes.iter().rev().take(8).find(|known| known.0 == read.place && mask & !known.1 == 0);
         let place = known.map(|known| known.2).unwrap_or_else(|| {
             // Other components may be asked for later, and those that are not will go.
-            let mask = mask
-                | match read.place {
-                    Place::Temp(temp) => self.code.temps[usize::from(temp)].mask,
-                    _ => 0xf,
-                };
+            let mask = mask | read.place.as_temp().map_or(0xf, |temp| self.code.temps[temp].mask);
             let place = self.code.temp(mask);
             self.code.lines.push(match self.limits.version.major {
                 1 => Line::new(Opcode::Max, place, mask, &[whole, whole.negated()]),
@@ -200,28 +210,30 @@ impl<'a> Selector<'a> {
         });
         Read {
             place,
-            modifier: if modifier == Modifier::Absolute { Modifier::None } else { Modifier::Negate },
+            modifier: if read.modifier == Modifier::Absolute { Modifier::None } else { Modifier::Negate },
             ..read
         }
     }
 
     /// Emits an instruction that works lane by lane. Where swizzles are few, its lanes may lie as an operand's do.
     pub(super) fn lanewise(&mut self, opcode: Opcode, lanes: u8, sources: &[Read]) -> Read {
+        if self.limits.has_any_swizzle || sources.iter().all(|read| read.is_plain(lanes)) {
+            return Read::of(self.code.compute(opcode, lanes, sources).to);
+        }
+        std::hint::cold_path();
         let laid_out = |layout| {
             let (back, mask) = inverse(layout, lanes);
-            let mut line = Line::new(opcode, Place::Nowhere, mask, sources);
+            let mut line = Line::new(opcode, Place::NOWHERE, mask, sources);
             line.reads_mut().iter_mut().for_each(|read| *read = read.pick(back));
             line
         };
-        let (mut layout, mut line) = (Source::IDENTITY, Line::new(opcode, Place::Nowhere, lanes, sources));
-        if !self.limits.has_any_swizzle && !sources.iter().all(|read| read.is_plain(lanes)) {
-            for source in
-                sources.iter().filter(|read| read.components(lanes).count_ones() == lanes.count_ones())
-            {
-                let other = laid_out(source.swizzle);
-                if other.cost(self.limits) < line.cost(self.limits) {
-                    (layout, line) = (source.swizzle, other);
-                }
+        let (mut layout, mut line) = (Source::IDENTITY, Line::new(opcode, Place::NOWHERE, lanes, sources));
+
+        for source in sources.iter().filter(|read| read.components(lanes).count_ones() == lanes.count_ones())
+        {
+            let other = laid_out(source.swizzle);
+            if other.cost(self.limits) < line.cost(self.limits) {
+                (layout, line) = (source.swizzle, other);
             }
         }
         line.to = self.code.temp(line.mask);
@@ -231,32 +243,29 @@ impl<'a> Selector<'a> {
 
     /// Moves lanes to their own components. Coalescing may then have them computed there.
     pub(super) fn in_order(&mut self, read: Read, lanes: u8) -> Read {
-        let place = self.code.temp(lanes);
-        self.code.lines.push(Line::new(Opcode::Mov, place, lanes, &[read]));
-        Read::of(place)
+        Read::of(self.code.compute(Opcode::Mov, lanes, &[read]).to)
     }
 
     /// Emits an instruction that reads `lanes` of its vectors, and writes `mask` of a new temporary.
     pub(super) fn across(&mut self, opcode: Opcode, mask: u8, lanes: u8, sources: &[Read]) -> Read {
-        let place = self.code.temp(mask);
-        self.code.lines.push(Line::new(opcode, place, mask, sources).reading(lanes));
-        Read::of(place)
+        let line = self.code.compute(opcode, mask, sources);
+        line.lanes = lanes;
+        Read::of(line.to)
     }
 
     /// A `compose`. The scalars that it moves are read from there on where it put them, so that they need no other home.
     fn gather(&mut self, operands: &[Operand], lanes: u8) -> Read {
         let is_negated = lanes_of(lanes).all(|lane| operands[lane].modifier == Modifier::Negate);
-        let own = |lane: usize| {
-            if is_negated { Operand { modifier: Modifier::None, ..operands[lane] } } else { operands[lane] }
-        };
-        let parts = [0, 1, 2, 3]
-            .map(|lane| if lanes >> lane & 1 != 0 { self.read(own(lane), 1) } else { Read::NOTHING });
+        let (mut parts, mut plain) = ([Read::NOTHING; 4], 0);
+        for lane in lanes_of(lanes) {
+            let modifier = if is_negated { Modifier::None } else { operands[lane].modifier };
+            parts[lane] = self.read(Operand { modifier, ..operands[lane] }, 1);
+            plain |= u8::from(modifier == Modifier::None) << lane;
+        }
         let all = self.compose(parts, lanes);
-        for lane in lanes_of(lanes)
-            .filter(|&lane| own(lane).modifier == Modifier::None && parts[lane].place != all.place)
-        {
-            if let (Some(value), Place::Temp(temp)) = (operands[lane].value.inst(), parts[lane].place) {
-                let temp = self.code.temps[usize::from(temp)];
+        for lane in lanes_of(plain).filter(|&lane| parts[lane].place != all.place) {
+            if let (Some(value), Some(temp)) = (operands[lane].value.inst(), parts[lane].place.as_temp()) {
+                let temp = self.code.temps[temp];
                 if self.live[value].is_power_of_two()
                     && temp.mask.is_power_of_two()
                     && !temp.is_carried
@@ -271,20 +280,19 @@ impl<'a> Selector<'a> {
 
     /// A vector of the first lane of each part.
     pub(super) fn compose(&mut self, mut parts: [Read; 4], lanes: u8) -> Read {
-        let is_literal = |part: &Read| matches!(part.place, Place::Literal(_));
-        if parts.iter().any(is_literal) {
-            let all = self.code.literal(parts.map(|part| self.code.value(part, 0)));
-            (0..4)
-                .zip(&mut parts)
-                .filter(|(_, part)| is_literal(part))
-                .for_each(|(lane, part)| *part = all.lane(lane));
+        let literals = (0..4).fold(0, |all, lane| all | u8::from(parts[lane].place.is_literal()) << lane);
+        if literals != 0 {
+            let mut values = [0; 4];
+            lanes_of(literals).for_each(|lane| values[lane] = self.code.value(parts[lane], 0));
+            let all = self.code.literal(values);
+            lanes_of(literals).for_each(|lane| parts[lane] = all.lane(lane));
         }
-        let swizzle = parts.map(|part| part.swizzle[0]);
+        let swizzle = [0, 1, 2, 3].map(|lane| parts[lane].swizzle[0]);
         let group = |lane: usize| {
-            let alike = lanes_of(lanes).filter(|&other| {
-                (parts[other].place, parts[other].modifier) == (parts[lane].place, parts[lane].modifier)
-            });
-            (Read { swizzle, ..parts[lane] }, alike.fold(0u8, |mask, other| mask | 1 << other))
+            let part = parts[lane & 3];
+            let is_alike = |other: &Read| (other.place == part.place) & (other.modifier == part.modifier);
+            let alike = parts.iter().rfold(0, |mask, other| mask << 1 | u8::from(is_alike(other)));
+            (Read { swizzle, ..part }, alike & lanes)
         };
         let (first, same) = group(lanes.trailing_zeros() as usize & 3);
         if same == lanes {
@@ -292,20 +300,18 @@ impl<'a> Selector<'a> {
         }
         // A vector that is in place already takes the other lanes in its spare components.
         let host = lanes_of(lanes).map(group).find_map(|(read, own)| {
-            let Place::Temp(index) = read.place else { return None };
-            let temp = &mut self.code.temps[usize::from(index)];
+            let temp = &mut self.code.temps[read.place.as_temp().filter(|_| !own.is_power_of_two())?];
             let is_open =
                 !temp.is_carried && temp.first as usize >= self.stretch && temp.mask & lanes & !own == 0;
-            (is_open && own.count_ones() > 1 && read.is_in_order(own) && read.modifier == Modifier::None)
-                .then(|| {
-                    temp.mask |= lanes;
-                    (read.place, lanes & !own)
-                })
+            (is_open && read.is_in_order(own) && read.modifier == Modifier::None).then(|| {
+                temp.mask |= lanes;
+                (read.place, lanes & !own)
+            })
         });
         let (place, mut left) = host.unwrap_or_else(|| (self.code.temp(lanes), lanes));
         while left != 0 {
             let (read, own) = group(left.trailing_zeros() as usize);
-            self.code.lines.push(Line::new(Opcode::Mov, place, own, &[read]));
+            self.code.add(Opcode::Mov, place, own, &[read]);
             left &= !own;
         }
         Read::of(place)
@@ -355,12 +361,8 @@ impl<'a> Selector<'a> {
             .definition(operand)
             .filter(|inst| inst.op == Op::LoadUniform && operand.modifier == Modifier::None);
         load.is_some_and(|load| {
-            lanes_of(operand.reads(0xf)).all(|lane| {
-                conversion_at(
-                    variables_of(self.function, self.interface, load),
-                    16 * load.offset + 4 * lane as u32,
-                ) == Conversion::Bool
-            })
+            let conversions = conversions_in(variables_of(self.function, self.interface, load), load.offset);
+            lanes_of(operand.reads(0xf)).all(|lane| conversions[lane] == Conversion::Bool)
         })
     }
 
@@ -371,26 +373,25 @@ impl<'a> Selector<'a> {
 
     fn store(&mut self, inst: &Inst, data: Operand) {
         let (output, data) = (self.bindings.outputs[inst.target as usize], self.read(data, data.ty().mask()));
-        let mut order = [0; 4];
-        (0..).zip(lanes_of(inst.mask)).for_each(|(at, lane)| order[lane] = at);
+        let order = [0, 1, 3, 7].map(|below| umbrage_vsir::lane_count(inst.mask & below));
         let (back, mask) = inverse(output.read.swizzle, inst.mask);
         let (mut data, mut mask) =
             if output.is_scalar { (data.lane(0), 0xf) } else { (data.pick(order).pick(back), mask) };
         if let Some(offset) = self
             .bindings
             .position_offset
-            .filter(|_| output.read.place == Place::Fixed(crate::token::File::Position, 0))
+            .filter(|_| output.read.place == Place::fixed(crate::token::File::Position, 0))
         {
             let moved = self.lanewise(Opcode::Mad, 0b11, &[data.lane(3), offset, data]);
-            self.code.lines.push(Line::new(Opcode::Mov, output.read.place, 0b11, &[moved]));
+            self.code.add(Opcode::Mov, output.read.place, 0b11, &[moved]);
             mask &= 0b1100;
         }
         if self.limits.is_pixel_model_2()
             && (data.modifier != Modifier::None
-                || !output.is_scalar && !data.is_in_order(mask) && !matches!(data.place, Place::Literal(_)))
+                || !output.is_scalar && !data.is_in_order(mask) && !data.place.is_literal())
         {
             data = if output.is_scalar { self.in_order(data, 1).lane(0) } else { self.in_order(data, mask) };
         }
-        self.code.lines.push(Line::new(Opcode::Mov, output.read.place, mask, &[data]));
+        self.code.add(Opcode::Mov, output.read.place, mask, &[data]);
     }
 }

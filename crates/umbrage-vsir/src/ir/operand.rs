@@ -140,6 +140,23 @@ impl Swizzle {
         Self(all as u8).first(lanes)
     }
 
+    /// The lanes that it picks for those in `mask`.
+    #[inline]
+    pub fn reads(self, mask: u8) -> u8 {
+        /// For each half of a swizzle, and each mask of its two lanes.
+        const READS: [[u8; 4]; 16] = {
+            let (mut table, mut half) = ([[0; 4]; 16], 0);
+            while half < 16 {
+                let (first, second) = (1 << (half & 3), 1 << (half >> 2));
+                table[half] = [0, first, second, first | second];
+                half += 1;
+            }
+            table
+        };
+        let (mask, swizzle) = (usize::from(mask), usize::from(self.0));
+        READS[swizzle & 15][mask & 3] | READS[swizzle >> 4][mask >> 2 & 3]
+    }
+
     #[inline]
     pub const fn get(self, lane: usize) -> usize {
         (self.0 >> (2 * lane) & 3) as usize
@@ -246,18 +263,7 @@ impl Operand {
     /// The lanes of the value that the operand's lanes in `mask` read.
     #[inline]
     pub fn reads(self, mask: u8) -> u8 {
-        /// For each half of a swizzle, and each mask of its two lanes.
-        const READS: [[u8; 4]; 16] = {
-            let (mut table, mut half) = ([[0; 4]; 16], 0);
-            while half < 16 {
-                let (first, second) = (1 << (half & 3), 1 << (half >> 2));
-                table[half] = [0, first, second, first | second];
-                half += 1;
-            }
-            table
-        };
-        let (mask, swizzle) = (usize::from(mask & self.ty().mask()), usize::from(self.swizzle.0));
-        READS[swizzle & 15][mask & 3] | READS[swizzle >> 4][mask >> 2 & 3]
+        self.swizzle.reads(mask & self.ty().mask())
     }
 
     /// Whether it reads some lane twice.
