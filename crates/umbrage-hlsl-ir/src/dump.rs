@@ -16,7 +16,7 @@ pub(crate) fn entry(module: &Module, entry: &Entry) -> String {
     for (id, variable) in module.variables.iter() {
         if let Storage::Input(port) | Storage::Output(port) = variable.storage {
             let mut sources: Vec<Source> =
-                entry.ports[port as usize].cells.iter().map(|cell| cell.source).collect();
+                entry.cells(&entry.ports[port as usize]).iter().map(|cell| cell.source).collect();
             sources.sort_unstable();
             sources.dedup();
             let sources: Vec<String> = sources.into_iter().map(|source| semantic(entry, source)).collect();

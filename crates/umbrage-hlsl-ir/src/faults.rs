@@ -13,10 +13,11 @@ pub(crate) fn report(
     options: &Options,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<(), Box<Diagnostic>> {
-    let function = &code.function;
-    if function.first_of(umbrage_vsir::ops![Undefined]).is_none() {
+    if code.function.first_of(umbrage_vsir::ops![Undefined]).is_none() {
         return Ok(());
     }
+    std::hint::cold_path();
+    let function = &code.function;
     // A value that only travels on may never be read on the path that leaves it undefined.
     let mut is_computed_with = vec![false; function.insts.len()];
     // FXC warns of such a value only at a branch that it keeps. These are the ones that it is sure to.

@@ -30,18 +30,23 @@ pub(crate) fn vector_of(numeric: Numeric, component: u32) -> (u32, u32) {
     if numeric.shape == Shape::ColumnMajor { (column, row) } else { (row, column) }
 }
 
+/// To a multiple of a power of two.
 fn round_up(bytes: u32, multiple: u32) -> u32 {
-    bytes.checked_next_multiple_of(multiple).unwrap_or(u32::MAX)
+    bytes.checked_add(multiple - 1).map_or(u32::MAX, |more| more & !(multiple - 1))
 }
 
 impl Layout {
     /// In bytes, with no padding after the last component. Objects take none.
+    #[inline(never)]
     pub fn size(self, types: &Types, ty: TypeId) -> u32 {
+        let Some(numeric) = ty.numeric() else { return self.compound_size(types, ty) };
+        let (count, length) = vectors(numeric);
+        (count - 1) * self.vector_stride(numeric) + length * scalar_bytes(numeric.scalar)
+    }
+
+    #[inline(never)]
+    fn compound_size(self, types: &Types, ty: TypeId) -> u32 {
         match types.get(ty) {
-            Type::Numeric(numeric) => {
-                let (count, length) = vectors(numeric);
-                (count - 1) * self.vector_stride(numeric) + length * scalar_bytes(numeric.scalar)
-            }
             Type::Array { element, length } => {
                 let size = self.size(types, element);
                 self.pad_element(types, element, size).saturating_mul(length.max(1) - 1).saturating_add(size)
@@ -66,7 +71,7 @@ impl Layout {
 
     pub(crate) fn vector_stride(self, numeric: Numeric) -> u32 {
         let bytes = vectors(numeric).1 * scalar_bytes(numeric.scalar);
-        if self != Self::Packed { round_up(bytes, ROW_BYTES) } else { bytes }
+        std::hint::select_unpredictable(self != Self::Packed, round_up(bytes, ROW_BYTES), bytes)
     }
 
     pub(crate) fn component_offset(self, numeric: Numeric, component: u32) -> u32 {

@@ -73,8 +73,7 @@ fn lower_entry(
     observe: Observer,
 ) -> Result<Program, Box<Diagnostic>> {
     let mut resources = Resources::new(module, &entry.uniforms, options)?;
-    let (mut functions, mut live) =
-        (Vec::with_capacity(entry.phases.len()), Vec::with_capacity(entry.phases.len()));
+    let (mut functions, mut live) = (Vec::with_capacity(2), Vec::with_capacity(2));
     for phase in &entry.phases {
         let mut code = specialise(module, &entry, phase, options, &mut resources, warnings)?;
         observe(Pass::Specialise, &|| dump::specialised(&entry, &resources, &code));
@@ -97,7 +96,9 @@ fn lower_entry(
         live.push(lanes);
     }
     let mut program = Program { interface: entry.interface, functions, shared: Vec::new() };
-    crate::varyings::keep_used_streams(&entry.streams, &mut program)?;
+    if !entry.streams.is_empty() {
+        crate::varyings::keep_used_streams(&entry.streams, &mut program)?;
+    }
     if options.is_legacy() {
         resources.bind_legacy(module, &mut program, &live[0])?;
     } else {

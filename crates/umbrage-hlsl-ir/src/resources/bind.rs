@@ -5,17 +5,19 @@ use umbrage_interface::{Element, RegisterClass, Resource, ResourceKind, SystemVa
 use umbrage_vsir::{Builtin, Function, Op, OpSet, Program, lanes_of, ops};
 
 use super::registers::Extent;
-use super::{Origin, Reached, Resources};
+use super::{Origin, Reached, Resources, ordered};
 use crate::Module;
 use crate::layout::ROW_BYTES;
 
 /// The order of bindings in reflection.
-const CLASS_ORDER: [RegisterClass; 4] = [
-    RegisterClass::Sampler,
-    RegisterClass::ShaderResource,
-    RegisterClass::UnorderedAccess,
-    RegisterClass::ConstantBuffer,
-];
+fn class_rank(class: RegisterClass) -> u32 {
+    match class {
+        RegisterClass::Sampler => 0,
+        RegisterClass::ShaderResource => 1,
+        RegisterClass::UnorderedAccess => 2,
+        RegisterClass::ConstantBuffer => 3,
+    }
+}
 
 /// Some of four neighbouring words that are read from a constant or texture buffer.
 #[derive(Clone, Copy)]
@@ -42,8 +44,9 @@ impl Words {
 
 impl Resources {
     /// `live` has the live lanes of each function, which must hold no dead code.
+    #[inline(never)]
     pub(crate) fn bind(
-        mut self,
+        &mut self,
         module: &Module,
         program: &mut Program,
         live: &[Vec<u8>],
@@ -105,32 +108,29 @@ impl Resources {
         let targets = targets.filter_map(|output| Some(output.register? + 1)).max().unwrap_or(0);
         let claims = self.allocate(module, &used, targets)?;
 
-        let mut order: Vec<usize> = (0..used.len()).filter(|&index| used[index].is_some()).collect();
-        order.sort_by_key(|&index| {
+        let mut order = ordered(used.len(), &|index| {
             let resource = &self.reached[index].resource;
-            (
-                CLASS_ORDER.iter().position(|&class| class == resource.kind.class()),
-                resource.space,
-                resource.register,
-            )
+            used[index].and(Some(
+                [class_rank(resource.kind.class()), resource.space, resource.register].map(u64::from),
+            ))
         });
         interface.buffers = self.reflect_buffers(module, &order, &words, &claims);
         order.extend(self.reflect_linkage(module, &linkage, &claims, interface));
-        let mut numbers = vec![0; used.len()];
-        interface.resources = Vec::with_capacity(order.len());
-        for index in order {
-            numbers[index] = interface.resources.len() as u32;
-            interface.resources.push(self.take(index));
-        }
-        program.functions.iter_mut().for_each(|function| renumber(function, &numbers, &interface.resources));
+        self.list(&order, program);
         Ok(())
     }
 
-    pub(super) fn take(&mut self, index: usize) -> Resource {
-        std::mem::replace(
-            &mut self.reached[index].resource,
-            Resource::new(String::new(), ResourceKind::Sampler),
-        )
+    /// Moves some resources to the interface, and makes the code name them by their places there.
+    #[inline(never)]
+    pub(super) fn list(&mut self, order: &[usize], Program { interface, functions, .. }: &mut Program) {
+        let mut numbers = vec![0; self.reached.len()];
+        interface.resources.reserve(order.len());
+        for (number, &index) in (0..).zip(order) {
+            numbers[index] = number;
+            let spent = Resource::new(String::new(), ResourceKind::Sampler);
+            interface.resources.push(std::mem::replace(&mut self.reached[index].resource, spent));
+        }
+        functions.iter_mut().for_each(|function| renumber(function, &numbers, &interface.resources));
     }
 
     fn check_sizes(
@@ -207,7 +207,7 @@ pub(super) fn mark_varying(
     }
 }
 
-pub(super) fn renumber(function: &mut Function, numbers: &[u32], resources: &[Resource]) {
+fn renumber(function: &mut Function, numbers: &[u32], resources: &[Resource]) {
     let mut handles = function.search(ops![Resource, View]);
     while let Some(position) = handles.next_in(function) {
         let inst = &mut function.insts[position];

@@ -23,7 +23,7 @@ pub(super) struct Member {
 pub(super) struct Buffers {
     /// For each buffer, in the order of the source.
     pub members: Vec<Vec<Member>>,
-    /// The buffer and the offset of each variable, up to the last uniform.
+    /// The buffer and the offset of each variable.
     places: Vec<(u32, u32)>,
 }
 
@@ -43,7 +43,7 @@ impl Buffers {
         if !options.lenient && !options.is_legacy() {
             check_choices(module, uniforms)?;
         }
-        buffers.places = vec![(0, 0); uniforms.iter().max().map_or(0, |last| last.index() + 1)];
+        buffers.places = vec![(0, 0); module.variables.len()];
         let mut after_empty = Vec::new();
         // Globals that choose a register of any class are laid out before the others.
         let mut choices_end_with_empty = false;
@@ -125,7 +125,8 @@ impl Buffers {
             if !options.is_legacy() {
                 place_members(module, members)?;
             }
-            if buffer == 0 && members.iter().any(|member| member.is_user_packed) {
+            if buffer == 0 && !options.is_legacy() && members.iter().any(|member| member.is_user_packed) {
+                std::hint::cold_path();
                 members.sort_by_key(|member| !member.is_user_packed);
             }
             members
@@ -142,6 +143,9 @@ impl Buffers {
 
     /// Refuses chosen offsets that overlap, which matters only in a buffer that is used.
     pub(super) fn check_overlap(&self, module: &Module, buffer: usize) -> Result<(), Box<Diagnostic>> {
+        if self.members[buffer].is_sorted_by(|a, b| a.offset.saturating_add(a.size) <= b.offset) {
+            return Ok(());
+        }
         let mut chosen: Vec<&Member> =
             self.members[buffer].iter().filter(|member| member.is_user_packed).collect();
         chosen.sort_by_key(|member| member.offset);
@@ -175,6 +179,7 @@ impl Buffers {
 }
 
 /// FXC wants each variable of a buffer to choose a place, or none to. Any register but a `c` counts as a choice.
+#[inline(never)]
 fn check_choices(module: &Module, uniforms: &[VariableId]) -> Result<(), Box<Diagnostic>> {
     let chooses = |variable: VariableId| {
         let declared = &module.variables[variable];
@@ -207,10 +212,12 @@ fn next_offset(module: &Module, earlier: &[Member], variable: VariableId, size: 
 }
 
 /// Puts the members with no chosen offset after those that have one.
+#[inline(never)]
 fn place_members(module: &Module, members: &mut [Member]) -> Result<(), Box<Diagnostic>> {
     let span = |member: &Member| -> Span { module.variables[member.variable].span };
-    let chosen: Vec<Member> = members.iter().copied().filter(|member| member.is_user_packed).collect();
-    for member in &chosen {
+    let mut end = 0;
+    for member in members.iter().filter(|member| member.is_user_packed) {
+        end = member.offset.saturating_add(member.size).max(end);
         let ty = module.variables[member.variable].ty;
         let is_skewed_matrix =
             ty.numeric().is_some_and(crate::Numeric::is_matrix) && member.offset % ROW_BYTES != 0;
@@ -225,7 +232,7 @@ fn place_members(module: &Module, members: &mut [Member]) -> Result<(), Box<Diag
             .into());
         }
     }
-    let mut end = chosen.iter().map(|member| member.offset.saturating_add(member.size)).max().unwrap_or(0);
+
     let mut previous = crate::TypeId::VOID;
     for member in members.iter_mut().filter(|member| !member.is_user_packed) {
         let ty = module.variables[member.variable].ty;

@@ -8,9 +8,9 @@ use umbrage_base::{Diagnostic, Span};
 use umbrage_interface::{self as interface, BufferKind, Resource, ResourceFlags, ResourceKind};
 use umbrage_vsir::{Op, Program, Swizzle};
 
-use super::bind::{VARYINGS, mark_varying, renumber};
+use super::bind::{VARYINGS, mark_varying};
 use super::reflect::{default_bytes, variable};
-use super::{Object, Origin, Resources};
+use super::{Object, Origin, Resources, ordered};
 use crate::layout::{Layout, ROW_BYTES};
 use crate::specialise::constant;
 use crate::{Module, Scalar, TypeId, Types, VariableId};
@@ -60,7 +60,7 @@ pub(super) fn end_of_array(types: &Types, ty: TypeId, row: u32) -> u32 {
 impl Resources {
     /// The constant buffer that stands for a set of registers.
     pub(crate) fn registers(&mut self, set: Set) -> u32 {
-        self.indices.get(&Origin::Registers(set)).copied().unwrap_or_else(|| {
+        self.find(Origin::Registers(set)).unwrap_or_else(|| {
             let name = ["$Floats", "$Integers", "$Booleans"][set as usize];
             let resource =
                 Resource { register: set as u32, ..Resource::new(name, ResourceKind::ConstantBuffer) };
@@ -76,6 +76,7 @@ impl Resources {
     }
 
     /// The same for a word: the variable, which of its scalars that is, and its type.
+    #[cold]
     pub(crate) fn scalar_at(&self, module: &Module, word: u32) -> (VariableId, u32, Option<Scalar>) {
         let ((variable, row), mut found, mut before) = (self.member_at(word / 4), None, 0);
         let wanted = ROW_BYTES * row + 4 * (word % 4);
@@ -102,15 +103,16 @@ impl Resources {
         let name = format!("{}+{}", self.get(sampler.0).name, self.get(texture.0).name);
         Some([(texture.0, false), (sampler.0, true)].map(|(own, is_sampler)| {
             let origin = Origin::Pair(objects, is_sampler);
-            self.indices.get(&origin).copied().unwrap_or_else(|| {
+            self.find(origin).unwrap_or_else(|| {
                 let resource = Resource { name: name.clone(), count, ..self.get(own).clone() };
                 self.add(origin, resource, TypeId::VOID)
             })
         }))
     }
 
+    #[inline(never)]
     pub(crate) fn bind_legacy(
-        mut self,
+        &mut self,
         module: &Module,
         program: &mut Program,
         live: &[u8],
@@ -196,6 +198,7 @@ impl Resources {
             let register = runs[run].first.unwrap_or(0) + row;
             function.insts[position].offset = register * runs[run].set.bytes() / ROW_BYTES;
             if runs[run].set == Set::Boolean {
+                std::hint::cold_path();
                 for user in position + 1..function.insts.len() {
                     let operand = function
                         .operands_mut(user)
@@ -207,15 +210,10 @@ impl Resources {
                 }
             }
         }
-        let mut order: Vec<usize> = (0..owners.len()).filter(|&index| owners[index].is_some()).collect();
-        for &index in &order {
-            let (run, reached) = (runs[owners[index].unwrap_or(0)], &self.reached[index]);
+        for (index, owner) in owners.iter().enumerate() {
+            let (Some(run), reached) = (owner.map(|run| runs[run]), &self.reached[index]) else { continue };
             if let Origin::Registers(set) = reached.origin {
-                let buffer = self.reflect_registers(
-                    module,
-                    &reached.resource.name,
-                    runs.iter().filter(|run| run.set == set),
-                );
+                let buffer = self.reflect_registers(module, &reached.resource.name, set, &runs);
                 self.reached[index].resource.stride = buffer.size;
                 interface.buffers.push(buffer);
             } else {
@@ -225,16 +223,11 @@ impl Resources {
                 resource.flags.set(ResourceFlags::USER_PACKED, run.is_chosen);
             }
         }
-        order.sort_unstable_by_key(|&index| {
+        let order = ordered(owners.len(), &|index| {
             let resource = self.get(index as u32);
-            (std::cmp::Reverse(resource.kind.class() as u8), resource.register)
+            owners[index].and(Some([!(resource.kind.class() as u64), resource.register.into(), 0]))
         });
-        let mut numbers = vec![0; owners.len()];
-        for index in order {
-            numbers[index] = interface.resources.len() as u32;
-            interface.resources.push(self.take(index));
-        }
-        renumber(function, &numbers, &interface.resources);
+        self.list(&order, program);
         Ok(())
     }
 
@@ -242,6 +235,7 @@ impl Resources {
         // Each set's registers that are not free, as its first and the one after its last.
         let mut taken = Vec::with_capacity(runs.len());
         for &(profile, register) in &module.host_constants {
+            std::hint::cold_path();
             let (named, own) = (&module.names[profile], self.options.profile.to_string());
             if named == own || named == &own[..2] {
                 taken.push((Set::Float, register.into(), u32::from(register) + 1));
@@ -300,17 +294,14 @@ impl Resources {
             }
         }
         taken.sort_unstable();
-        let mut order: Vec<usize> = (0..runs.len()).filter(|&at| !runs[at].is_chosen).collect();
-        order.sort_unstable_by_key(|&at| {
-            let Run { used, variable, texture, .. } = runs[at];
-            let rank = |variable: VariableId| (module.variables[variable].registers.is_empty(), variable);
-            (
-                !used,
-                texture.is_none(),
-                texture.map(|pair| (rank(variable), rank(pair.0.variable))),
-                variable,
-                at,
-            )
+        let order = ordered(runs.len(), &|at| {
+            let Run { used, variable, texture, is_chosen, .. } = runs[at];
+            let rank = |variable: VariableId| {
+                u64::from(module.variables[variable].registers.is_empty()) << 32 | u64::from(variable.0)
+            };
+            let [first, second] = texture
+                .map_or([1 << 33 | u64::from(variable.0), 0], |pair| [rank(variable), rank(pair.0.variable)]);
+            (!is_chosen).then_some([u64::from(!used), first, second])
         });
         for at in order {
             let (Run { set, used, .. }, mut first) = (runs[at], 0);
@@ -325,13 +316,11 @@ impl Resources {
         Ok(())
     }
 
-    fn reflect_registers<'a>(
-        &self,
-        module: &Module,
-        name: &str,
-        runs: impl Iterator<Item = &'a Run>,
-    ) -> interface::Buffer {
-        let variables = runs.map(|run| {
+    fn reflect_registers(&self, module: &Module, name: &str, set: Set, runs: &[Run]) -> interface::Buffer {
+        let order = ordered(runs.len(), &|at| {
+            (runs[at].set == set).then_some([runs[at].first.unwrap_or(0).into(), 0, 0])
+        });
+        let variables = order.iter().map(|&at| &runs[at]).map(|run| {
             let declared = &module.variables[run.variable];
             let mut whole = variable(
                 module,
@@ -348,6 +337,7 @@ impl Resources {
                     default_bytes(module, declared, whole.size.next_multiple_of(ROW_BYTES), Layout::Registers)
                 }
                 _ => {
+                    std::hint::cold_path();
                     let scalar = if run.set == Set::Boolean { Scalar::Bool } else { Scalar::Int };
                     // An `i` register holds a loop's count, start and step.
                     let words = crate::evaluate(module, value)?
@@ -365,8 +355,7 @@ impl Resources {
             let (offset, size) = (run.first.unwrap_or(0) * run.set.bytes(), run.used * run.set.bytes());
             interface::Variable { offset, size, default, user_packed: run.is_chosen, ..whole }
         });
-        let mut variables: Vec<_> = variables.collect();
-        variables.sort_unstable_by_key(|variable| variable.offset);
+        let variables: Vec<_> = variables.collect();
         let size = variables.last().map_or(0, |last| last.offset + last.size).next_multiple_of(ROW_BYTES);
         interface::Buffer { name: name.into(), kind: BufferKind::Constant, size, variables }
     }

@@ -66,7 +66,7 @@ fn elements(module: &Module, variable: VariableId) -> u32 {
 
 impl Resources {
     pub(crate) fn linked(&mut self, module: &Module, link: Link, span: Span) -> Result<u32, Diagnostic> {
-        if let Some(&index) = self.indices.get(&Origin::Linked(link)) {
+        if let Some(index) = self.find(Origin::Linked(link)) {
             return Ok(index);
         }
         let buffer = |name: &str, count| Resource {
@@ -101,6 +101,7 @@ impl Resources {
         if !self.reached.iter().any(|reached| matches!(reached.origin, Origin::Linked(_))) {
             return Ok(linkage);
         }
+        std::hint::cold_path();
         for inst in program
             .functions
             .iter()
@@ -178,6 +179,7 @@ impl Resources {
         if linkage.slots == 0 {
             return Ok(());
         }
+        std::hint::cold_path();
         let mut reached = Vec::new();
         for variable in self.uniforms.clone() {
             let declared = &module.variables[variable];
@@ -223,6 +225,7 @@ impl Resources {
     ) -> Vec<usize> {
         let (types, tables) = (&module.types, &mut interface.linkage);
         for (id, _) in types.structs.iter().filter(|(_, class)| !class.interfaces.is_empty()) {
+            std::hint::cold_path();
             let name = |id| types.structs[id].name.map_or("<unnamed>", |name| &module.names[name]).to_owned();
             tables
                 .implements
@@ -231,6 +234,7 @@ impl Resources {
         if linkage.slots == 0 {
             return Vec::new();
         }
+        std::hint::cold_path();
         tables.classes = (0..linkage.classes.len()).map(|id| self.class(module, linkage, id)).collect();
         let mut next_table = 0..;
         for &(variable, _) in &linkage.variables {

@@ -73,21 +73,28 @@ impl Resources {
         parameters: &[VariableId],
         options: &Options,
     ) -> Result<Self, Box<Diagnostic>> {
-        let is_uniform =
-            |variable: &VariableId| matches!(module.variables[*variable].storage, crate::Storage::Uniform(_));
-        let mut uniforms = Vec::with_capacity(module.globals.len() + parameters.len());
-        uniforms.extend(module.globals.iter().copied().filter(is_uniform));
-        let first_parameter = uniforms.len();
-        uniforms.extend_from_slice(parameters);
-        let is_array = |variable: &VariableId| {
-            let (types, ty) = (&module.types, module.variables[*variable].ty);
-            options.profile.model != Model::V5_0
-                && types.array(ty).is_some()
-                && types.is_object(types.innermost(ty))
-        };
+        let (mut uniforms, mut arrays) =
+            (Vec::with_capacity(module.globals.len() + parameters.len() + 1), Vec::new());
+        for &variable in module.globals.iter().chain(parameters) {
+            let (types, crate::Variable { ty, storage, .. }) = (&module.types, &module.variables[variable]);
+            if !matches!(storage, crate::Storage::Uniform(_)) {
+                continue;
+            }
+            uniforms.push(variable);
+            let holds = types.holds(*ty);
+            if holds.arrays & holds.objects
+                && options.profile.model != Model::V5_0
+                && types.array(*ty).is_some()
+                && types.is_object(types.innermost(*ty))
+            {
+                std::hint::cold_path();
+                arrays.push(variable);
+            }
+        }
+        let first_parameter = uniforms.len() - parameters.len();
         Ok(Self {
             buffers: Buffers::lay_out(module, &uniforms, first_parameter, options)?,
-            arrays: uniforms.iter().copied().filter(is_array).collect(),
+            arrays,
             uniforms,
             first_parameter,
             reached: Vec::with_capacity(14),
@@ -138,9 +145,7 @@ impl Resources {
         }
         let buffer = self.buffers.place(variable).0;
         let origin = Origin::Buffer(buffer);
-        self.indices
-            .get(&origin)
-            .copied()
+        self.find(origin)
             .unwrap_or_else(|| self.add(origin, self.buffers.resource(module, buffer), TypeId::VOID))
     }
 
@@ -153,8 +158,8 @@ impl Resources {
     ) -> Result<(u32, Option<u32>), Diagnostic> {
         let is_array = self.is_array(object.variable);
         let first = Object { component: if is_array { 0 } else { object.component }, ..object };
-        let index = match self.indices.get(&Origin::Object(first)) {
-            Some(&index) => index,
+        let index = match self.find(Origin::Object(first)) {
+            Some(index) => index,
             None => {
                 let (resource, element) = self.describe(module, first, span)?;
                 self.add(Origin::Object(first), resource, element)
@@ -173,7 +178,7 @@ impl Resources {
         let (own, element) = self.object(module, sampler, span)?;
         let sampler = Object { component: element.map_or(sampler.component, |_| 0), ..sampler };
         let origin = Origin::Combined(sampler);
-        let mut known = self.indices.get(&origin).copied();
+        let mut known = self.find(origin);
         // In models 1 to 3, each element of an array has a dimension of its own, and dead code has no say.
         if self.options.is_legacy() && known.is_some_and(|first| self.get(first).dimension != dimension) {
             let fits = |it: &Reached| it.origin == origin && it.resource.dimension == dimension;
@@ -217,6 +222,11 @@ impl Resources {
             .any(|member| member.offset <= first && last < member.offset + member.size)
     }
 
+    #[inline(never)]
+    fn find(&self, origin: Origin) -> Option<u32> {
+        self.indices.get(&origin).copied()
+    }
+
     fn add(&mut self, origin: Origin, resource: Resource, element: TypeId) -> u32 {
         self.reached.push(Reached { resource, origin, element, counts_with: None });
         *self.indices.entry(origin).or_insert(self.reached.len() as u32 - 1)
@@ -232,6 +242,18 @@ impl Resources {
         });
         (index as u32, self.shared[index].1.stride)
     }
+}
+
+/// The indices below `count` that have a key, in the order of those. Every list here is sorted by this, since each
+/// sort of its own would be that much more code to fetch.
+#[inline(never)]
+fn ordered(count: usize, key: &dyn Fn(usize) -> Option<[u64; 3]>) -> Vec<usize> {
+    let mut all = Vec::with_capacity(count + 1);
+    for index in 0..count {
+        key(index).inspect(|&key| all.push((key, index)));
+    }
+    all.sort_unstable();
+    all.into_iter().map(|(_, index)| index).collect()
 }
 
 fn two_dimensions(span: Span) -> Diagnostic {

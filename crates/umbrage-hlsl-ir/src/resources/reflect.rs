@@ -5,7 +5,7 @@ use umbrage_interface::{self as interface, BaseType, BufferKind, RegisterClass, 
 
 use super::bind::Words;
 use super::registers::{Claim, Owner};
-use super::{Origin, Reached, Resources};
+use super::{Origin, Reached, Resources, ordered};
 use crate::layout::{Layout, scalar_bytes, transpose};
 use crate::specialise::constant;
 use crate::{Module, Scalar, Shape, Type, TypeId, Variable};
@@ -22,14 +22,20 @@ impl Resources {
         let has_contents = |kind: ResourceKind| {
             matches!(kind, ResourceKind::ConstantBuffer | ResourceKind::TextureBuffer) || kind.is_structured()
         };
-        let mut order: Vec<usize> =
-            used.iter().copied().filter(|&index| has_contents(self.reached[index].resource.kind)).collect();
-        order.sort_by_key(|&index| match self.reached[index].origin {
-            _ if self.reached[index].resource.kind.is_structured() => (usize::MAX, 0),
-            _ => self.position(module, self.owner(module, index).0),
+        let order = ordered(used.len(), &|at| {
+            let kind = self.reached[used[at]].resource.kind;
+            has_contents(kind).then(|| {
+                let (first, second) = if kind.is_structured() {
+                    (usize::MAX, 0)
+                } else {
+                    self.position(module, self.owner(module, used[at]).0)
+                };
+                [first as u64, second as u64, 0]
+            })
         });
-
-        order.into_iter().map(|index| self.reflect_buffer(module, index, words, claims)).collect()
+        let mut buffers = Vec::with_capacity(order.len());
+        order.iter().for_each(|&at| buffers.push(self.reflect_buffer(module, used[at], words, claims)));
+        buffers
     }
 
     fn reflect_buffer(
@@ -57,7 +63,9 @@ impl Resources {
                         offset: member.offset,
                         used: Words::reach(words, index as u32, member.offset, member.size),
 
-                        default: default_bytes(module, declared, member.size, Layout::Rows),
+                        default: declared
+                            .initialiser
+                            .and_then(|_| default_bytes(module, declared, member.size, Layout::Rows)),
                         textures: run(RegisterClass::ShaderResource),
                         samplers: run(RegisterClass::Sampler),
                         ..variable(
@@ -185,6 +193,7 @@ fn reflect_type(module: &Module, ty: TypeId, alias: Option<Name>, layout: Layout
             members: Vec::new(),
         };
     }
+    std::hint::cold_path();
     let base = if let Type::Struct(id) = types.get(inner) { types.structs[id].base } else { None };
     let base = base.and_then(|base| types.find(Type::Struct(base)));
     let own = types

@@ -31,6 +31,8 @@ pub(super) struct Claim {
     pub space: u32,
     pub first: Option<u32>,
     pub count: u32,
+    /// The count that its variable has room for.
+    declared: u32,
     is_chosen: bool,
     /// Whether its variable chooses registers of other classes alone.
     lacks_choice: bool,
@@ -140,6 +142,7 @@ impl Resources {
             space,
             first,
             count,
+            declared: count,
             is_chosen: first.is_some(),
             lacks_choice,
             extent: None,
@@ -151,9 +154,10 @@ impl Resources {
     fn reserved(&self, module: &Module) -> Vec<Claim> {
         let mut claims = Vec::with_capacity(16);
         let mut reserve = |owner, class| {
-            claims.extend(
-                Some(self.claim(module, owner, class)).filter(|claim| claim.is_chosen && claim.count > 0),
-            )
+            let claim = claims.push_mut(self.claim(module, owner, class));
+            if !claim.is_chosen || claim.count == 0 {
+                claims.pop();
+            }
         };
         for buffer in 0..self.buffers.members.len() {
             if let Some(declared) =
@@ -207,29 +211,31 @@ impl Resources {
                 (extent.first.min(rank.saturating_add(first)), extent.last.max(rank.saturating_add(last)));
             places.push((index, at, rank));
         }
-        let mut order = Vec::with_capacity(claims.len());
-        for (at, claim) in claims.iter_mut().enumerate() {
-            let (Some(extent), declared) = (claim.extent, claim.count) else { continue };
-            if !is_ranged
+        for claim in &mut claims {
+            if let Some(extent) = claim.extent
+                && !is_ranged
                 && (claim.class == RegisterClass::Sampler || matches!(claim.owner, Owner::Combined(_)))
                 && (!claim.is_chosen || claim.count == 0)
             {
                 claim.count = extent.last + 1;
             }
-            let position = self.position(module, claim.owner);
-            order.push(match claim.owner {
-                _ if claim.class == RegisterClass::ConstantBuffer => (0, position, at),
-                Owner::Combined(_) => (0, (usize::MAX - claim.count as usize, 0), at),
-                Owner::Buffer(_) if is_ranged => (u32::MAX, position, at),
-                _ if is_ranged => (extent.first.saturating_add(1), position, at),
-                _ if claim.class == RegisterClass::Sampler => (u32::MAX - declared, position, at),
-                owner => (1 + u32::from(!matches!(owner, Owner::Buffer(_))), position, at),
-            });
         }
-        order.sort_unstable();
-        order.iter().try_for_each(|&(.., at)| self.check_chosen(&claims[at], &claims, targets))?;
+        let order = super::ordered(claims.len(), &|at| {
+            let (claim, extent) = (&claims[at], claims[at].extent?);
+            let position = self.position(module, claim.owner);
+            let (rank, position) = match claim.owner {
+                _ if claim.class == RegisterClass::ConstantBuffer => (0, position),
+                Owner::Combined(_) => (0, (usize::MAX - claim.count as usize, 0)),
+                Owner::Buffer(_) if is_ranged => (u32::MAX, position),
+                _ if is_ranged => (extent.first.saturating_add(1), position),
+                _ if claim.class == RegisterClass::Sampler => (u32::MAX - claim.declared, position),
+                owner => (1 + u32::from(!matches!(owner, Owner::Buffer(_))), position),
+            };
+            Some([rank.into(), position.0 as u64, position.1 as u64])
+        });
+        order.iter().try_for_each(|&at| self.check_chosen(&claims[at], &claims, targets))?;
         let mut taken = Taken::default();
-        for (.., at) in order {
+        for at in order {
             if claims[at].first.is_none() {
                 claims[at].first = Some(taken.first_gap(&claims, &claims[at], targets)?);
             }
@@ -283,10 +289,11 @@ impl Resources {
         };
         let own = taken(claim).unwrap_or_default();
         let shared = |other: &Claim| {
-            let is_rival =
-                other.owner != claim.owner && (other.class, other.space) == (claim.class, claim.space);
+            let is_near =
+                (other.class == claim.class) & (other.space == claim.space) & other.extent.is_some();
+            (is_near && other.owner != claim.owner).then_some(())?;
             let both = taken(other).map(|it| it.start.max(own.start)..it.end.min(own.end));
-            Some((other.span, both.filter(|both| is_rival && !both.is_empty())?.start))
+            Some((other.span, both.filter(|both| !both.is_empty())?.start))
         };
         claims.iter().find_map(shared).map_or(Ok(()), |(span, register)| {
             let message = format!("two resources that are used share register {}{register}", claim.class);
@@ -303,6 +310,7 @@ type Runs = SmallVec<[(u32, u32); 4]>;
 
 impl Taken {
     /// Finds a run for a claim, and takes it.
+    #[inline(never)]
     fn first_gap(&mut self, claims: &[Claim], claim: &Claim, targets: u32) -> Result<u32, Box<Diagnostic>> {
         let key = (claim.class, claim.space);
         let known = self.0.iter().position(|known| known.0 == key).unwrap_or_else(|| {

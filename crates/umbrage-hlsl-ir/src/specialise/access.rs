@@ -53,6 +53,7 @@ impl Specialiser<'_> {
                 self.components(place).and_then(|components| self.read_port(port, vertex, &components))
             }
             Root::Nowhere(fault) => {
+                std::hint::cold_path();
                 let scalars = self.rows(place.picked().map_or(place.ty, |(of, _)| of.id()))?;
                 for at in 0..self.components(place)?.len() {
                     let scalar = scalars.components.get(at).unwrap_or(&scalars.components[0]).scalar;
@@ -66,6 +67,7 @@ impl Specialiser<'_> {
     }
 
     /// Replaces the choices from `start` on the stack with the one that `choice` names.
+    #[cold]
     fn choose(&mut self, scalar: crate::Scalar, choice: Operand, start: usize, width: usize) {
         if self.options.without_integers().is_some() {
             return self.choose_by_comparing(scalar, choice, start, width);
@@ -118,9 +120,7 @@ impl Specialiser<'_> {
                 .and_then(|components| self.write_indexed(id, &components, place.last_index, value))?,
             Root::Memory { handle, element, .. } => self.store_memory(place, handle, element, value)?,
             Root::Texel { handle, coordinates } => self.store_texel(place, handle, coordinates, value)?,
-            Root::Port { port, .. } => {
-                self.components(place).and_then(|components| self.write_port(port, &components, value))?
-            }
+            Root::Port { port, .. } => self.write_port(port, value)?,
             Root::Stack => {}
             Root::Uniform(_) | Root::Constants { .. } => {
                 return Err(self.error(3025, "a uniform cannot be stored to"));
@@ -135,6 +135,7 @@ impl Specialiser<'_> {
     }
 
     /// Pushes every choice of a place, with the value from `value` on in the one that is meant, and says where.
+    #[cold]
     fn merge_choice(&mut self, place: &Place, picks: &Picks, value: usize) -> Result<usize> {
         let (conditions, width) = (self.stack.len(), self.stack.len() - value);
         let choices = usize::from(picks.len) / width;

@@ -90,6 +90,7 @@ impl Specialiser<'_> {
         self.builder.function.definition(handle).map_or(0, |inst| inst.target)
     }
 
+    #[cold]
     pub(super) fn shared_place(&mut self, variable: VariableId) -> Result<Place> {
         self.require_stage(Stage::Compute, "group-shared memory")?;
         let module = self.module;
@@ -99,6 +100,7 @@ impl Specialiser<'_> {
     }
 
     /// The place of `object[index]`.
+    #[cold]
     pub(super) fn resource_element(&mut self, object: ExprId, index: ExprId, ty: TypeId) -> Result<Place> {
         let (handle, index) = (self.handle(object)?, self.vector(index)?);
         let root = match self.module.types.object(self.module.exprs[object].ty).map(|object| object.kind) {
@@ -121,8 +123,10 @@ impl Specialiser<'_> {
         Ok(())
     }
 
+    #[inline(never)]
     pub(super) fn load_uniform(&mut self, place: &Place) -> Result {
         let mut handle = if let Root::Constants { handle } = place.root { handle } else { Operand::NONE };
+
         // A matrix comes back to each of its rows.
         let mut loaded = [(u32::MAX, Operand::NONE, Scalar::Bool); 4];
         let mut cells = Cells::new();
@@ -133,20 +137,21 @@ impl Specialiser<'_> {
                 self.stack.push(lane);
                 continue;
             };
-            match place.root {
-                Root::Uniform(variable) if handle.is_none() => {
-                    let module = self.module;
-                    let resource = self.resources()?.buffer_of(module, variable);
-                    handle = self.emit_handle(resource, Operand::NONE, Flags::empty())?;
-                }
-                Root::Instance { registers, class } => {
-                    handle = self.linked_handle(Link::Numbers(class), registers)?
-                }
-                _ => {}
-            }
             let row = offset / ROW_BYTES;
             let cached = &mut loaded[row as usize % 4];
-            if cached.0 != row || cached.2 != scalar {
+            if (cached.0 != row) | (cached.2 != scalar) {
+                match place.root {
+                    Root::Uniform(variable) if handle.is_none() => {
+                        let module = self.module;
+                        let resource = self.resources()?.buffer_of(module, variable);
+                        handle = self.emit_handle(resource, Operand::NONE, Flags::empty())?;
+                    }
+                    Root::Instance { registers, class } => {
+                        std::hint::cold_path();
+                        handle = self.linked_handle(Link::Numbers(class), registers)?
+                    }
+                    _ => {}
+                }
                 *cached = (row, self.load_uniform_row(handle, row, place.dynamic, scalar)?, scalar);
             }
             let lane = self.decode(cached.1, (offset % ROW_BYTES / 4) as usize, scalar);
@@ -187,6 +192,7 @@ impl Specialiser<'_> {
                 &[handle, dynamic],
             ));
         }
+        std::hint::cold_path();
         let constant = self.builder.int(row);
         let index =
             dynamic.present().map_or(constant, |dynamic| self.builder.op(Op::IAdd, &[dynamic, constant]));
@@ -241,6 +247,7 @@ impl Specialiser<'_> {
     }
 
     /// Pushes the components at a place in memory, and gives the last load.
+    #[inline(never)]
     pub(super) fn load_memory(
         &mut self,
         place: &Place,
@@ -273,6 +280,7 @@ impl Specialiser<'_> {
         if is_float { vsir::Scalar::Float } else { vsir::Scalar::Int }
     }
 
+    #[inline(never)]
     pub(super) fn store_memory(
         &mut self,
         place: &Place,

@@ -19,20 +19,17 @@ pub(super) struct Summary {
 
 impl Summary {
     fn of(module: &Module, body: StmtId) -> Self {
-        let last = last_statement(module, body);
-        let mut work = SmallVec::<[StmtId; 32]>::from_slice(&[body]);
-        while let Some(id) = work.pop() {
-            if id != last && matches!(module.stmts[id].kind, StmtKind::Return(_)) {
-                return Self { returns_early: true };
-            }
-            children(module, id, |child| {
-                if !matches!(module.stmts[child].kind, StmtKind::Expr(_) | StmtKind::Declare(_)) {
-                    work.push(child)
-                }
-            });
-        }
-        Self { returns_early: false }
+        Self { returns_early: returns_before(module, body, last_statement(module, body)) }
     }
+}
+
+fn returns_before(module: &Module, id: StmtId, last: StmtId) -> bool {
+    let mut returns = id != last && matches!(module.stmts[id].kind, StmtKind::Return(_));
+    children(module, id, |child| {
+        returns |= !matches!(module.stmts[child].kind, StmtKind::Expr(_) | StmtKind::Declare(_))
+            && returns_before(module, child, last)
+    });
+    returns
 }
 
 /// The position of each `out` parameter, and the reference to its argument.
@@ -56,6 +53,7 @@ impl Specialiser<'_> {
         if module.functions[function].body.is_none()
             && let Some(interface) = module.interface_of(function)
         {
+            std::hint::cold_path();
             return self.dispatch(interface, function, arguments);
         }
         let (start, references) = (self.stack.len(), self.references.len());
@@ -220,6 +218,7 @@ impl Specialiser<'_> {
         let summary = *self.summaries[function.index()].get_or_insert_with(|| Summary::of(module, body));
         let outer = std::mem::take(&mut self.targets);
         if summary.returns_early {
+            std::hint::cold_path();
             let ty = module.functions[function].result;
             let result = (module.types.components(ty) > 0).then(|| self.temporary(ty, None)).transpose()?;
             let label = self.open(Op::Block, Flags::empty(), &[])?;

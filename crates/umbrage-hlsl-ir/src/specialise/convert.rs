@@ -134,6 +134,7 @@ impl Specialiser<'_> {
     #[inline]
     pub(super) fn convert(&mut self, from: Scalar, to: Scalar, range: Range<usize>, width: usize) {
         if from == Scalar::LiteralFloat && to == Scalar::Double && self.shader.is_some() {
+            std::hint::cold_path();
             // In code, only a suffix makes FXC keep more than a float's digits.
             self.convert_lanes(from, Scalar::Float, range.clone(), width);
             self.convert_lanes(Scalar::Float, to, range, width);
@@ -178,6 +179,7 @@ impl Specialiser<'_> {
         }
     }
 
+    #[cold]
     fn decode_other(&mut self, words: Operand, lane: usize, scalar: Scalar) -> Lane {
         let builder = &mut self.builder;
         let value = match scalar.lowered() {

@@ -142,6 +142,7 @@ impl Specialiser<'_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn select_expr(&mut self, operands: [ExprId; 3], id: ExprId) -> Result {
         let (ty, start) = (self.module.exprs[id].ty, self.operands(&operands[..1], id)?);
         let count = self.count(ty)?;
@@ -205,6 +206,7 @@ impl Specialiser<'_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn update(&mut self, op: BinaryOp, target: ExprId, value: ExprId, postfix: bool) -> Result {
         let (span, start, ty) = (self.span, self.stack.len(), self.module.exprs[value].ty);
         self.expr(value)?;

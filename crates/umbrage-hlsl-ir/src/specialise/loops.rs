@@ -40,6 +40,7 @@ enum Unroll {
 }
 
 impl Specialiser<'_> {
+    #[inline(never)]
     pub(super) fn any_loop(&mut self, id: StmtId) -> Result {
         let StmtKind::Loop { hint, tests_first, condition, step, body } = self.module.stmts[id].kind else {
             return Ok(());

@@ -255,15 +255,18 @@ impl<'a> Specialiser<'a> {
     fn count(&mut self, ty: crate::TypeId) -> Result<usize> {
         let count = self.module.types.components(ty);
         if count > 16 {
-            self.steps += count / 4;
-            if count > limits::COMPONENTS {
-                return Err(
-                    Diagnostic::limit(self.span, "components in one value", limits::COMPONENTS).into()
-                );
-            }
-            self.audit(self.span)?;
+            self.count_large(count)?;
         }
         Ok(count)
+    }
+
+    #[cold]
+    fn count_large(&mut self, count: usize) -> Result {
+        self.steps += count / 4;
+        if count > limits::COMPONENTS {
+            return Err(Diagnostic::limit(self.span, "components in one value", limits::COMPONENTS).into());
+        }
+        self.audit(self.span)
     }
 
     #[inline]
@@ -289,6 +292,7 @@ impl<'a> Specialiser<'a> {
         Diagnostic::unsupported(self.span, construct).into()
     }
 
+    #[cold]
     fn warn(&mut self, code: u16, message: &str) {
         if !self
             .warnings

@@ -1,6 +1,5 @@
 //! Reads and writes the variables that the varyings pass made.
 
-use smallvec::SmallVec;
 use umbrage_interface::SystemValue;
 use umbrage_vsir::{self as vsir, Builtin, Inst, Lane, Op, Operand};
 
@@ -9,23 +8,33 @@ use super::{Result, Specialiser};
 use crate::Scalar;
 use crate::varyings::{Cell, Source};
 
+/// What is stored to one element of a signature.
+struct Row {
+    source: Source,
+    scalar: Scalar,
+    mask: u8,
+    /// One for each bit of the mask.
+    lanes: [Lane; 4],
+}
+
 impl Specialiser<'_> {
+    #[inline(never)]
     pub(super) fn read_port(&mut self, port: u32, vertex: Operand, components: &[usize]) -> Result {
-        let port = &self.entry()?.ports[port as usize];
-        let mut loaded = (None, Operand::NONE);
+        let entry = self.entry()?;
+        let port = &entry.ports[port as usize];
+        let (cells, mut loaded, mut lanes) = (entry.cells(port), None, [Lane::ZERO; 4]);
         for &component in components {
-            let (own_vertex, cell) = (component / port.cells.len(), port.cells[component % port.cells.len()]);
-            if loaded.0 != Some((own_vertex, cell.source)) {
+            let (own_vertex, cell) = (component / cells.len(), cells[component % cells.len()]);
+            if loaded.replace((own_vertex, cell.source)) != loaded {
                 let vertex = if port.per_vertex && vertex.is_none() {
                     self.builder.int(own_vertex as u32)
                 } else {
                     vertex
                 };
-                loaded = (Some((own_vertex, cell.source)), self.load_source(cell, vertex)?);
+                let value = self.load_source(cell, vertex)?;
+                lanes = self.builder.lanes(value);
             }
-            let (value, lane) = (loaded.1, usize::from(cell.lane));
-            let lane = if lane < value.width() { self.builder.lane(value, lane) } else { Lane::ZERO };
-            self.stack.push(lane);
+            self.stack.push(lanes.get(usize::from(cell.lane)).copied().unwrap_or(Lane::ZERO));
         }
         Ok(())
     }
@@ -69,6 +78,7 @@ impl Specialiser<'_> {
             && element.system_value == SystemValue::Position
             && value.scalar == vsir::Scalar::Float
         {
+            std::hint::cold_path();
             // Direct3D 9's pixel centres are whole numbers.
             let half = self
                 .builder
@@ -76,6 +86,7 @@ impl Specialiser<'_> {
             return Ok(self.builder.op(Op::FAdd, &[value, half]));
         }
         if is_face && cell.scalar.is_float() {
+            std::hint::cold_path();
             // Direct3D 9's face is a sign.
             let math = &mut self.math(cell.scalar);
             let (is_front, front, back) =
@@ -89,35 +100,42 @@ impl Specialiser<'_> {
         })
     }
 
-    /// Stores the components from `value` on the stack, but for those that were never set.
-    pub(super) fn write_port(&mut self, port: u32, components: &[usize], value: usize) -> Result {
+    /// Stores all of a port, from `value` on the stack, but for the components that were never set.
+    #[inline(never)]
+    pub(super) fn write_port(&mut self, port: u32, value: usize) -> Result {
         let entry = self.entry()?;
-        let port = &entry.ports[port as usize];
-        let mut parts = SmallVec::<[(Cell, Lane); 4]>::new();
-        for (&at, &lane) in components.iter().zip(&self.stack[value..]) {
-            if self.faults.is_empty() || self.is_set(lane) {
-                parts.push((port.cells[at], lane));
+        let (port, mut rows) = (&entry.ports[port as usize], Vec::<Row>::with_capacity(4));
+        let mut is_whole = true;
+        for (&Cell { source, lane: component, scalar }, &lane) in
+            entry.cells(port).iter().zip(&self.stack[value..])
+        {
+            if !self.faults.is_empty() && !self.is_set(lane) {
+                is_whole = false;
+                continue;
             }
+            // A matrix may come back to each of its rows.
+            let row = match rows.iter_mut().rev().take(4).find(|row| row.source == source) {
+                Some(row) => row,
+                None => rows.push_mut(Row { source, scalar, mask: 0, lanes: [Lane::ZERO; 4] }),
+            };
+            row.lanes[usize::from(vsir::lane_count(row.mask) & 3)] = lane;
+            row.mask |= 1 << component;
         }
-        if parts.len() < components.len() {
+        if !is_whole {
             self.at(port.span);
             self.warn(3578, "this output is not completely initialised");
         }
-        if port.cells.first().map(|cell| cell.source) != port.cells.last().map(|cell| cell.source)
-            || !components.is_sorted()
-        {
-            parts.sort_by_key(|(cell, _)| (cell.source, cell.lane));
+        if rows.len() > 1 {
+            std::hint::cold_path();
+            rows.sort_by_key(|row| row.source);
         }
-        for element in parts.chunk_by(|a, b| a.0.source == b.0.source) {
-            let Cell { source, scalar, .. } = element[0].0;
+        for &Row { source, scalar, mask, ref lanes } in &rows {
             let (op, index) = match source {
                 Source::PatchConstant(index) => (Op::StorePatchConstant, index),
                 Source::Output(index) => (Op::StoreOutput, index),
                 _ => continue,
             };
-            let four = [0, 1, 2, 3].map(|at| &element[at.min(element.len() - 1)]);
-            let lanes = [four[0].1, four[1].1, four[2].1, four[3].1];
-            let data = self.builder.gather(scalar.lowered(), &lanes[..element.len()]);
+            let data = self.builder.gather(scalar.lowered(), &lanes[..vsir::lane_count(mask).into()]);
             let mut data = if self.options.is_legacy() && scalar == Scalar::Bool {
                 self.math(Scalar::Int).convert(data, scalar)
             } else {
@@ -129,7 +147,7 @@ impl Specialiser<'_> {
                 let most = self.builder.float(most);
                 data = self.builder.op(Op::FMin, &[data, most]);
             }
-            let mask = four.iter().fold(0, |mask, (cell, _)| mask | 1 << cell.lane);
+
             self.builder.emit(Inst::new(op, vsir::Type::VOID).on(index).masked(mask), &[data]);
         }
         Ok(())

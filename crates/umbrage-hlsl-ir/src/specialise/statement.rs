@@ -22,6 +22,7 @@ impl Specialiser<'_> {
         for &variable in module.globals.iter().chain(&self.entry()?.uniforms) {
             let declared = &module.variables[variable];
             if matches!(declared.storage, Storage::Uniform(_)) && declared.is(crate::Modifiers::WRITTEN) {
+                std::hint::cold_path();
                 let place = self.variable_place(variable)?;
                 self.load(&place)?;
                 self.declare(variable, Some(0))?;
@@ -117,6 +118,7 @@ impl Specialiser<'_> {
         self.vector(condition)
     }
 
+    #[inline(never)]
     fn branch(&mut self, hint: Hint, condition: ExprId, then: StmtId, otherwise: Option<StmtId>) -> Result {
         let may_steer = self.options.is_legacy() && !self.compares_with_true(condition);
         let condition = self.condition(condition)?;
@@ -153,6 +155,7 @@ impl Specialiser<'_> {
         self.close()
     }
 
+    #[cold]
     fn switch(&mut self, hint: Hint, selector: ExprId, cases: &[Case]) -> Result {
         let selector = self.vector(selector)?;
         if self.options.direct3d_9.is_some() {

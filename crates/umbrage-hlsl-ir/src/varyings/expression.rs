@@ -36,7 +36,8 @@ pub(crate) fn expression_entry(module: &mut Module, value: ExprId, options: &Opt
     Entry {
         interface,
         phases: vec![Phase { role: Role::Main, body, function: module.functions.next_handle() }],
-        ports: vec![Port { cells: cells.into(), per_vertex: false, span }],
+        ports: vec![Port { cells: 0..cells.len(), per_vertex: false, span }],
+        cells,
         streams: Vec::new(),
         uniforms: Vec::new(),
         has_precise: false,

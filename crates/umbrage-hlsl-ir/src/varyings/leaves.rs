@@ -40,19 +40,19 @@ impl Leaf {
     }
 
     /// Their sources name rows, until packing has put the signatures in order.
-    pub(super) fn cells(&self) -> impl Iterator<Item = Cell> {
+    pub(super) fn add_cells(&self, cells: &mut Vec<Cell>) {
         let (per_element, components) = (vectors(self.numeric).0, self.numeric.components() as u32);
-        (0..self.rows / per_element * components).map(move |at| {
+        for at in 0..self.rows / per_element * components {
             let (row, lane) = vector_of(self.numeric, at % components);
-            let row = at / components * per_element + row;
+            let row = self.first_row + at / components * per_element + row;
             let (source, lane) = match (self.meaning, self.signature) {
                 (Meaning::Builtin(builtin), _) => (Source::Builtin(builtin), at),
-                (_, Signature::Input | Signature::Vertex) => (Source::Input(self.first_row + row), lane),
-                (_, Signature::PatchConstant) => (Source::PatchConstant(self.first_row + row), lane),
-                _ => (Source::Output(self.first_row + row), lane),
+                (_, Signature::Input | Signature::Vertex) => (Source::Input(row), lane),
+                (_, Signature::PatchConstant) => (Source::PatchConstant(row), lane),
+                _ => (Source::Output(row), lane),
             };
-            Cell { source, lane: lane as u8, scalar: self.numeric.scalar }
-        })
+            cells.push(Cell { source, lane: lane as u8, scalar: self.numeric.scalar });
+        }
     }
 }
 
@@ -86,9 +86,12 @@ fn split(spelling: &str) -> (&str, u32, bool) {
     let cut = spelling.len().saturating_sub("_centroid".len());
     let is_centroid = cut > 0 && spelling.as_bytes()[cut..].eq_ignore_ascii_case(b"_centroid");
     let spelling = if is_centroid { &spelling[..cut] } else { spelling };
-    let name =
-        &spelling[..spelling.bytes().rposition(|byte| !byte.is_ascii_digit()).map_or(0, |last| last + 1)];
-    (name, spelling[name.len()..].parse().unwrap_or(0), is_centroid)
+    let digits = spelling.bytes().rev().take_while(u8::is_ascii_digit).count();
+    let (name, digits) = spelling.split_at(spelling.len() - digits);
+    let index = digits
+        .bytes()
+        .try_fold(0u32, |index, digit| index.checked_mul(10)?.checked_add((digit - b'0').into()));
+    (name, index.unwrap_or(0), is_centroid)
 }
 
 impl Leaves {
@@ -118,13 +121,14 @@ impl Leaves {
         ty: TypeId,
         path: Option<ExprId>,
     ) -> Result {
-        if let Some(numeric) = module.types.innermost(ty).numeric() {
+        if let Some(numeric) = ty.numeric().or_else(|| module.types.innermost(ty).numeric()) {
             return self.leaf(module, side, context, (ty, numeric), path);
         }
         if module.types.is_object(ty) {
             return Err(Diagnostic::error(3502, context.span, "an object cannot pass between stages").into());
         }
         if let Some((element, length)) = module.types.array(ty).filter(|_| module.types.components(ty) > 0) {
+            std::hint::cold_path();
             for at in 0..length {
                 let path = path.map(|base| {
                     let index = module.add_expr(
@@ -151,6 +155,7 @@ impl Leaves {
         Ok(())
     }
 
+    #[inline(never)]
     fn leaf(
         &mut self,
         module: &Module,

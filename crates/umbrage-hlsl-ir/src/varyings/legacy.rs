@@ -29,10 +29,12 @@ fn interpret(leaf: &Leaf, row: u32, profile: Profile) -> (String, u32, SystemVal
 
 /// Fills in the entry's signatures, and makes its ports name their elements. Which semantics a profile has registers
 /// for is the back end's to say, since it matters only for those that are used.
+#[inline(never)]
 pub(super) fn pack(leaves: &Leaves, entry: &mut Entry, options: &Options) -> Result {
     let (interface, mut positions) = (&mut entry.interface, Vec::with_capacity(leaves.rows as usize));
     let profile = interface.profile;
-    [interface.inputs, interface.outputs] = [(); 2].map(|()| Vec::with_capacity(leaves.rows as usize));
+    interface.inputs.reserve(leaves.rows as usize);
+    interface.outputs.reserve(leaves.rows as usize);
     for (leaf, row) in leaves.iter().flat_map(|leaf| (0..leaf.rows).map(move |row| (leaf, row))) {
         let is_output = leaf.signature == Signature::Output;
         let signature = if is_output { &mut interface.outputs } else { &mut interface.inputs };
@@ -78,7 +80,7 @@ pub(super) fn pack(leaves: &Leaves, entry: &mut Entry, options: &Options) -> Res
             ..element(leaf, semantic, row, value, (None, 0), 0)
         });
     }
-    for cell in entry.ports.iter_mut().flat_map(|port| &mut port.cells) {
+    for cell in &mut entry.cells {
         if let Source::Input(row) | Source::Output(row) = &mut cell.source {
             *row = positions[*row as usize];
         }

@@ -25,7 +25,7 @@ use crate::{
 };
 
 type Result<T = ()> = std::result::Result<T, Box<Diagnostic>>;
-type Statements = smallvec::SmallVec<[StmtId; 12]>;
+type Statements = Vec<StmtId>;
 
 #[derive(Debug)]
 pub(crate) struct Entry {
@@ -34,10 +34,17 @@ pub(crate) struct Entry {
     pub phases: Vec<Phase>,
     /// What [`Storage::Input`] and [`Storage::Output`] index.
     pub ports: Vec<Port>,
+    pub cells: Vec<Cell>,
     pub streams: Vec<Stream>,
     /// The variables made for uniform parameters.
     pub uniforms: Vec<VariableId>,
     pub has_precise: bool,
+}
+
+impl Entry {
+    pub(crate) fn cells(&self, port: &Port) -> &[Cell] {
+        &self.cells[port.cells.clone()]
+    }
 }
 
 #[derive(Debug)]
@@ -50,8 +57,8 @@ pub(crate) struct Phase {
 
 #[derive(Debug)]
 pub(crate) struct Port {
-    /// For each component, of one vertex if there are several.
-    pub cells: smallvec::SmallVec<[Cell; 4]>,
+    /// The entry's cells for each component, of one vertex if there are several.
+    pub cells: std::ops::Range<usize>,
     pub per_vertex: bool,
     pub span: Span,
 }
@@ -95,6 +102,7 @@ pub(crate) fn separate_varyings(
         interface,
         phases: Vec::with_capacity(2),
         ports: Vec::with_capacity(16),
+        cells: Vec::with_capacity(64),
         streams: Vec::new(),
         uniforms: Vec::new(),
         has_precise,
@@ -106,14 +114,14 @@ pub(crate) fn separate_varyings(
     } else {
         pass.phase(function, Role::Main)?;
     }
-    let Separate { module, mut entry, leaves, .. } = pass;
+    let Separate { module, entry, leaves, .. } = &mut pass;
     state::apply_attributes(module, function, options, &mut entry.interface)?;
     if options.is_legacy() {
-        legacy::pack(&leaves, &mut entry, options)?;
+        legacy::pack(leaves, entry, options)?;
     } else {
-        packing::pack(&leaves, &mut entry, options, module.functions[function].span)?;
+        packing::pack(leaves, entry, options, module.functions[function].span)?;
     }
-    Ok(entry)
+    Ok(pass.entry)
 }
 
 /// Looks through structs of one field and arrays of one element.
@@ -136,6 +144,7 @@ struct Separate<'a> {
 }
 
 impl Separate<'_> {
+    #[cold]
     fn hull_phases(&mut self, function: FunctionId) -> Result {
         let main = &self.module.functions[function];
         let Some(constants) =
@@ -152,7 +161,7 @@ impl Separate<'_> {
         self.role = role;
         let crate::Function { name, span, result, varying, .. } = self.module.functions[function];
         let (mut before, mut after, mut arguments) =
-            (Statements::new(), Statements::new(), smallvec::SmallVec::<[_; 8]>::new());
+            (Statements::with_capacity(32), Statements::with_capacity(16), Vec::with_capacity(16));
         let returned = (result != TypeId::VOID)
             .then(|| self.add_variable(Variable::new(name, result, span, Storage::Local)));
         let outputs = if role == Role::Fork { Signature::PatchConstant } else { Signature::Output };
@@ -163,22 +172,21 @@ impl Separate<'_> {
             let id = self.module.parameters(function)[index];
             arguments.push(match self.options.arguments.iter().find(|given| given.0 == id) {
                 Some(&(_, value)) => value,
-                None => self.argument(self.module.variables[id].clone(), outputs, &mut before, &mut after)?,
+                None => {
+                    self.argument(&self.module.variables[id].clone(), outputs, &mut before, &mut after)?
+                }
             });
         }
-        if self.options.profile.stage == Stage::Vertex {
+        if self.module.functions[function].attributes.is_some() && self.options.profile.stage == Stage::Vertex
+        {
             self.clip_planes(function, &mut after)?;
         }
-        let arguments = self.module.expr_lists.add(arguments);
-        let call = self.module.add_expr(ExprKind::Call { function, arguments }, result, span);
-        before.push(match returned {
-            Some(returned) => {
-                self.module.variables[returned].initialiser = Some(call);
-                self.statement(StmtKind::Declare(returned))
-            }
-            None => self.statement(StmtKind::Expr(call)),
-        });
-        let body = self.block(before.into_iter().chain(after));
+        let arguments = self.module.expr_lists.add_slice(&arguments);
+        let call = self.expr(ExprKind::Call { function, arguments }, result, span);
+        returned.inspect(|&returned| self.module.variables[returned].initialiser = Some(call));
+        before.push(self.statement(returned.map_or(StmtKind::Expr(call), StmtKind::Declare)));
+        before.extend_from_slice(&after);
+        let body = self.block(&before);
         self.entry.phases.push(Phase { role, body, function });
         Ok(())
     }
@@ -186,28 +194,30 @@ impl Separate<'_> {
     /// What the entry point is given for a parameter.
     fn argument(
         &mut self,
-        parameter: Variable,
+        parameter: &Variable,
         outputs: Signature,
         before: &mut Statements,
         after: &mut Statements,
     ) -> Result<ExprId> {
-        let ty = parameter.ty;
-        let object = self.module.types.object(sole_component(&self.module.types, ty));
-        state::check_parameter(self.module, &parameter, self.role, self.options)?;
+        let (types, ty) = (&self.module.types, parameter.ty);
+        let holds = types.holds(ty);
+        let object =
+            (holds.objects | holds.arrays).then(|| types.object(sole_component(types, ty))).flatten();
+        state::check_parameter(self.module, parameter, self.role, self.options)?;
         let variable = match object.map(|object| (object.kind, object.element)) {
             Some((ObjectKind::Stream(topology), vertex)) => self.stream(parameter, topology, vertex)?,
-            Some((ObjectKind::InputPatch | ObjectKind::OutputPatch, _)) => self.vertices(&parameter)?,
-            _ if parameter.primitive.is_some() => self.vertices(&parameter)?,
-            _ if parameter.is(Modifiers::UNIFORM) || self.module.types.holds(ty).objects => {
+            Some((ObjectKind::InputPatch | ObjectKind::OutputPatch, _)) => self.vertices(parameter)?,
+            _ if parameter.primitive.is_some() => self.vertices(parameter)?,
+            _ if parameter.is(Modifiers::UNIFORM) || holds.objects => {
                 let varying = Varying::default();
                 let variable =
-                    self.add_variable(Variable { storage: Storage::Uniform(None), varying, ..parameter });
+                    self.add_variable(Variable { storage: Storage::Uniform(None), varying, ..*parameter });
                 self.entry.uniforms.push(variable);
                 variable
             }
             _ => {
                 let is_input = parameter.is(Modifiers::IN) || !parameter.is(Modifiers::OUT);
-                let value = is_input.then(|| self.copy_in(&parameter)).transpose()?;
+                let value = is_input.then(|| self.copy_in(parameter)).transpose()?;
                 if let Some(value) = value.filter(|_| !parameter.is(Modifiers::OUT)) {
                     return Ok(value);
                 }
@@ -233,10 +243,10 @@ impl Separate<'_> {
         };
         let first = self.leaves.len();
         self.collect(parameter, parameter.ty, None, signature, false)?;
-        let parts: smallvec::SmallVec<[ExprId; 8]> =
-            (first..self.leaves.len()).map(|leaf| self.port_variable(leaf, Storage::Input)).collect();
-        let parts = self.module.expr_lists.add(parts);
-        Ok(self.module.add_expr(ExprKind::Construct(parts), parameter.ty, parameter.span))
+        let mut parts = Vec::with_capacity(16);
+        (first..self.leaves.len()).for_each(|leaf| parts.push(self.port_variable(leaf, Storage::Input)));
+        let parts = self.module.expr_lists.add_slice(&parts);
+        Ok(self.expr(ExprKind::Construct(parts), parameter.ty, parameter.span))
     }
 
     /// Adds the statements that copy each semantic in a variable to a new variable.
@@ -255,6 +265,7 @@ impl Separate<'_> {
                 continue;
             };
             if varying.modifiers.contains(Modifiers::PRECISE) {
+                std::hint::cold_path();
                 let varying = Varying { modifiers: Modifiers::PRECISE, ..Varying::default() };
                 let copy = Variable {
                     varying,
@@ -266,13 +277,14 @@ impl Separate<'_> {
                 (value, self.entry.has_precise) = (self.read(copy), true);
             }
             let target = self.port_variable(index, Storage::Output);
-            let copy = self.module.add_expr(ExprKind::Assign { target, value }, ty, span);
+            let copy = self.expr(ExprKind::Assign { target, value }, ty, span);
             statements.push(self.statement(StmtKind::Expr(copy)));
         }
         Ok(())
     }
 
     /// One variable for all the vertices of a patch or a primitive.
+    #[cold]
     fn vertices(&mut self, parameter: &Variable) -> Result<VariableId> {
         let (vertex, signature) = state::input_vertices(
             self.module,
@@ -298,14 +310,15 @@ impl Separate<'_> {
         )))
     }
 
+    #[cold]
     fn stream(
         &mut self,
-        parameter: Variable,
+        parameter: &Variable,
         topology: umbrage_interface::OutputTopology,
         ty: TypeId,
     ) -> Result<VariableId> {
         let index = self.entry.streams.len();
-        state::check_stream(&parameter, self.options.profile)?;
+        state::check_stream(parameter, self.options.profile)?;
         let vertex = self.add_variable(Variable::new(parameter.name, ty, parameter.span, Storage::Local));
         let mut statements = Statements::new();
         self.copy_out(vertex, parameter.varying, Signature::Stream(index.min(255) as u8), &mut statements)?;
@@ -315,7 +328,7 @@ impl Separate<'_> {
             parameter.span,
             Storage::Uniform(None),
         ));
-        let copy_out = self.block(statements);
+        let copy_out = self.block(&statements);
         self.entry.streams.push(Stream { variable, vertex, copy_out, topology, span: parameter.span });
         Ok(variable)
     }
@@ -332,6 +345,7 @@ impl Separate<'_> {
         self.leaves.collect(self.module, side, declared, ty, path)
     }
 
+    #[inline(never)]
     fn port_variable(&mut self, leaf: usize, storage: fn(u32) -> Storage) -> ExprId {
         let Leaf { ty, name, span, .. } = self.leaves[leaf];
         let port = self.add_port(&[leaf], false, span);
@@ -340,26 +354,36 @@ impl Separate<'_> {
     }
 
     fn add_port(&mut self, leaves: &[usize], per_vertex: bool, span: Span) -> u32 {
-        let port = self.entry.ports.push_mut(Port { cells: Default::default(), per_vertex, span });
-        leaves.iter().for_each(|&leaf| self.leaves[leaf].cells().for_each(|cell| port.cells.push(cell)));
-        self.entry.ports.len() as u32 - 1
+        let Entry { ports, cells, .. } = &mut self.entry;
+        let first = cells.len();
+        leaves.iter().for_each(|&leaf| self.leaves[leaf].add_cells(cells));
+        ports.push(Port { cells: first..cells.len(), per_vertex, span });
+        ports.len() as u32 - 1
     }
 
+    #[inline(never)]
     fn add_variable(&mut self, variable: Variable) -> VariableId {
         self.module.variables.push(variable)
     }
 
-    fn read(&mut self, variable: VariableId) -> ExprId {
-        let Variable { ty, span, .. } = self.module.variables[variable];
-        self.module.add_expr(ExprKind::Variable(variable), ty, span)
+    #[inline(never)]
+    fn expr(&mut self, kind: ExprKind, ty: TypeId, span: Span) -> ExprId {
+        self.module.add_expr(kind, ty, span)
     }
 
+    #[inline(never)]
+    fn read(&mut self, variable: VariableId) -> ExprId {
+        let Variable { ty, span, .. } = self.module.variables[variable];
+        self.expr(ExprKind::Variable(variable), ty, span)
+    }
+
+    #[inline(never)]
     fn statement(&mut self, kind: StmtKind) -> StmtId {
         self.module.add_stmt(kind, Span::NONE)
     }
 
-    fn block(&mut self, statements: impl IntoIterator<Item = StmtId>) -> StmtId {
-        let list = self.module.stmt_lists.add(statements);
+    fn block(&mut self, statements: &[StmtId]) -> StmtId {
+        let list = self.module.stmt_lists.add_slice(statements);
         self.statement(StmtKind::Block(list))
     }
 }

@@ -135,6 +135,7 @@ pub(super) fn element(
 }
 
 /// Fills in the entry's signatures, and makes its ports name their elements.
+#[inline(never)]
 pub(super) fn pack(leaves: &Leaves, entry: &mut Entry, options: &Options, span: Span) -> Result {
     let mut positions = vec![0; leaves.rows as usize];
     let (profile, domain) = (options.profile, entry.interface.state.domain);
@@ -194,6 +195,7 @@ pub(super) fn pack(leaves: &Leaves, entry: &mut Entry, options: &Options, span: 
             (element.stream, element.register.map(|row| (row, element.mask)))
         };
         if !elements.is_sorted_by(|a, b| a.0.register.is_some() && place(a) < place(b)) {
+            std::hint::cold_path();
             elements.sort_by_key(|(element, ..)| {
                 // Those with no register go by name.
                 let name = element
@@ -205,14 +207,16 @@ pub(super) fn pack(leaves: &Leaves, entry: &mut Entry, options: &Options, span: 
                 (element.stream, element.register.unwrap_or(u32::MAX), element.first_component(), name)
             });
         }
-        check(&elements, which, profile.stage, domain, span)?;
+        if which == 2 || elements.iter().any(|(element, ..)| kind(element.system_value) > Kind::Interpreted) {
+            check(&elements, which, profile.stage, domain, span)?;
+        }
         *signature = Vec::with_capacity(elements.len());
         for (position, (element, row, _)) in elements.drain(..).enumerate() {
             positions[row as usize] = position as u32;
             signature.push(element);
         }
     }
-    for cell in entry.ports.iter_mut().flat_map(|port| &mut port.cells) {
+    for cell in &mut entry.cells {
         if let Source::Input(row) | Source::Output(row) | Source::PatchConstant(row) = &mut cell.source {
             // A repeated input holds the row of its first declaration, counted down from the top.
             let position = positions[*row as usize];
@@ -270,6 +274,7 @@ fn same_semantic(
     let Some((element, row, earlier)) = elements.iter().find(|(element, ..)| clashes(element)) else {
         return Ok(None);
     };
+    std::hint::cold_path();
     let message = format!("the semantic {}{} is used twice", element.semantic, element.index);
     let is_within = element.index == leaf.index && element.index + leaf.rows <= earlier.index + earlier.rows;
     let layout = |leaf: &Leaf| (leaf.numeric.scalar.is_float(), leaf.numeric.shape == crate::Shape::RowMajor);
@@ -282,6 +287,7 @@ fn same_semantic(
     Ok(Some(*row))
 }
 
+#[cold]
 fn check(
     elements: &[(Element, u32, &Leaf)],
     which: usize,

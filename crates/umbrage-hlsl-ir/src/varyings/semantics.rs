@@ -144,7 +144,7 @@ impl Side<'_> {
             Some((_, name)) => SYSTEM_VALUES
                 .iter()
                 .find(|(known, valid, _, model)| {
-                    known.eq_ignore_ascii_case(name) && valid.intersects(sides) && profile.model >= *model
+                    valid.intersects(sides) & (profile.model >= *model) && known.eq_ignore_ascii_case(name)
                 })
                 .map(|&(_, _, meaning, _)| meaning),
         };

@@ -121,6 +121,7 @@ pub(super) fn check_stream(parameter: &Variable, profile: Profile) -> Result {
 }
 
 /// Declares the streams that the code uses, and drops the outputs of the others, as FXC does.
+#[cold]
 pub(crate) fn keep_used_streams(streams: &[Stream], program: &mut Program) -> Result {
     let (interface, Some(function)) = (&mut program.interface, program.functions.first_mut()) else {
         return Ok(());
@@ -155,21 +156,18 @@ pub(crate) fn keep_used_streams(streams: &[Stream], program: &mut Program) -> Re
             );
         }
     }
-    if !streams.is_empty() {
-        let topologies = interface.state.topologies;
-        let is_kept =
-            |output: &Element| topologies.get(usize::from(output.stream)).is_some_and(Option::is_some);
-        for inst in function.insts.iter_mut().filter(|inst| inst.op == Op::StoreOutput) {
-            inst.target =
-                interface.outputs[..inst.target as usize].iter().filter(|output| is_kept(output)).count()
-                    as u32;
-        }
-        interface.outputs.retain(is_kept);
+    let topologies = interface.state.topologies;
+    let is_kept = |output: &Element| topologies.get(usize::from(output.stream)).is_some_and(Option::is_some);
+    for inst in function.insts.iter_mut().filter(|inst| inst.op == Op::StoreOutput) {
+        inst.target =
+            interface.outputs[..inst.target as usize].iter().filter(|output| is_kept(output)).count() as u32;
     }
+    interface.outputs.retain(is_kept);
     Ok(())
 }
 
 /// A hull shader whose entry point gives nothing has its input control points as its outputs.
+#[cold]
 pub(crate) fn pass_control_points_through(program: &mut Program, span: Span) -> Result {
     let interface = &mut program.interface;
     if !interface.outputs.is_empty() || interface.state.output_vertices == 0 {

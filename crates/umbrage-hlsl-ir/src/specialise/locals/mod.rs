@@ -198,55 +198,52 @@ impl Specialiser<'_> {
         let (count, holds) = (self.count(ty)?, self.module.types.holds(ty));
         let is_precise =
             source.is_some_and(|variable| self.module.variables[variable].is(Modifiers::PRECISE));
-        let id = reused.unwrap_or_else(|| {
-            let Locals { locals, slots, .. } = &mut self.locals;
-            let first = slots.len();
-            slots.extend([Slot::Unset; 4]);
-            slots.resize(first + count, Slot::Unset);
-            let (slots, has_objects) = (first..first + count, holds.objects);
-            let memory = SmallVec::new();
-            locals.push(Local {
-                ty,
-                source,
-                slots,
-                memory,
-                loops: 0,
-                birth: 0,
-                needs_flush: false,
-                is_listed: false,
-                is_precise,
-                has_objects,
-            });
-            LocalId::from_index(locals.len() - 1)
-        });
         if is_precise && let Some(start) = value {
             self.make_precise(ty, 0, start)?;
         }
-        let lanes = &self.stack[value.unwrap_or(self.stack.len())..];
-        let local = &mut self.locals.locals[id.index()];
-        if holds.objects {
-            local.slots.clone().for_each(|slot| _ = self.locals.objects.remove(&slot));
-        }
-        local.memory.clear();
-        (local.loops, local.birth) = (self.rolled_loops, self.locals.births);
-        self.locals.births += 1;
-        // An array is stored ahead of any loop that might index it.
-        local.needs_flush =
-            is_written || (holds.arrays && lanes.iter().any(|lane| lane.constant().is_none()));
-        let slots = &mut self.locals.slots[local.slots.clone()];
-        match value {
-            Some(start) => {
-                slots.iter_mut().zip(lanes).for_each(|(slot, &lane)| *slot = Slot::Dirty(lane));
-                self.stack.truncate(start);
-                self.locals.list(id);
+        let start = value.unwrap_or(self.stack.len());
+        let (lanes, Locals { locals, slots, births, objects, .. }) = (&self.stack[start..], &mut self.locals);
+        let local = Local {
+            ty,
+            source,
+            slots: slots.len()..slots.len() + count,
+            memory: SmallVec::new(),
+            loops: self.rolled_loops,
+            birth: std::mem::replace(births, *births + 1),
+            // An array is stored ahead of any loop that might index it.
+            needs_flush: is_written || (holds.arrays && lanes.iter().any(|lane| lane.constant().is_none())),
+            is_listed: false,
+            is_precise,
+            has_objects: holds.objects,
+        };
+        let given = lanes.iter().map(|&lane| Slot::Dirty(lane));
+        if let Some(id) = reused {
+            let old = &mut locals[id.index()];
+            *old = Local { slots: old.slots.clone(), is_listed: old.is_listed, ..local };
+            if holds.objects {
+                old.slots.clone().for_each(|slot| _ = objects.remove(&slot));
             }
-            None if reused.is_some() => slots.fill(Slot::Unset),
-            None => {}
+            let slots = &mut slots[old.slots.clone()];
+            if value.is_some() {
+                slots.iter_mut().zip(given).for_each(|(slot, new)| *slot = new)
+            } else {
+                slots.fill(Slot::Unset)
+            }
+        } else {
+            slots.extend(given);
+            slots.resize(local.slots.end, Slot::Unset);
+            locals.push(local);
+        }
+        let id = reused.unwrap_or(LocalId::from_index(locals.len() - 1));
+        self.stack.truncate(start);
+        if value.is_some() {
+            self.locals.list(id);
         }
         Ok(id)
     }
 
     /// Marks the floats from `start` on the stack, which are for the components from `first` of a `ty`.
+    #[cold]
     fn make_precise(&mut self, ty: TypeId, first: usize, start: usize) -> Result {
         let rows = self.rows(ty)?;
         for (at, component) in (start..self.stack.len()).zip(&rows.components[first..]) {
@@ -347,6 +344,7 @@ impl Specialiser<'_> {
             return Ok(());
         }
         if local.is_precise || local.has_objects {
+            std::hint::cold_path();
             let (is_precise, is_outer) = (local.is_precise, local.loops < self.rolled_loops);
             match self.rows(local.ty)?.components[component].scalar {
                 Some(scalar) if is_precise => lane = self.precise(scalar, lane),
