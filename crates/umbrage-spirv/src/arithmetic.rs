@@ -233,7 +233,7 @@ impl Emitter<'_> {
     }
 
     fn multiply(&mut self, inst: &Inst, a: Operand, b: Operand) -> Id {
-        let is_splat = |it: Operand| it.lanes > 1 && it.reads(0xf).is_power_of_two();
+        let is_splat = |it: Operand| it.lanes > 1 && it.lanes_read().is_power_of_two();
         let (a, b) = if is_splat(a) { (b, a) } else { (a, b) };
         let (op, b) = match is_splat(b) {
             true => (Spv::VectorTimesScalar, Operand { lanes: 1, swizzle: Swizzle(b.swizzle.0 & 3), ..b }),

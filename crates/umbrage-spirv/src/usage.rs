@@ -101,7 +101,7 @@ pub(crate) fn function_usage(function: &Function) -> FunctionUsage {
     let mut values = vec![0; function.insts.len() + 1];
     for operand in function.all_operands() {
         let read = operand.value.inst().unwrap_or(usize::MAX).min(function.insts.len());
-        values[read] |= operand.reads(0b1111);
+        values[read] |= operand.lanes_read();
     }
     let mut variables = vec![false; function.variables.len()];
     // What follows a discard starts at the outermost loop around it.

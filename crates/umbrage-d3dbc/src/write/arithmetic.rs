@@ -115,8 +115,9 @@ impl Selector<'_> {
     fn normalised(&mut self, factors: &[Operand], lanes: u8) -> Option<Read> {
         let vector = [0, 1].into_iter().find_map(|at| {
             let (vector, scale) = (factors[at], factors[1 - at]);
-            let root =
-                self.own_parts(scale, Op::Rsq).filter(|_| scale.reads(0xf) == 1 && lanes.count_ones() > 1)?;
+            let root = self
+                .own_parts(scale, Op::Rsq)
+                .filter(|_| scale.lanes_read() == 1 && lanes.count_ones() > 1)?;
             let squared = self
                 .own_parts(root[0], Op::Dot)
                 .filter(|parts| parts[0] == parts[1] && parts[0].lanes == 3)?[0];

@@ -362,7 +362,7 @@ impl<'a> Selector<'a> {
             .filter(|inst| inst.op == Op::LoadUniform && operand.modifier == Modifier::None);
         load.is_some_and(|load| {
             let conversions = conversions_in(variables_of(self.function, self.interface, load), load.offset);
-            lanes_of(operand.reads(0xf)).all(|lane| conversions[lane] == Conversion::Bool)
+            lanes_of(operand.lanes_read()).all(|lane| conversions[lane] == Conversion::Bool)
         })
     }
 

@@ -3,7 +3,7 @@
 use umbrage_vsir::{self as ir, Flags, Inst, Op, Scalar};
 
 use super::emitter::Emitter;
-use super::places::{Words, leading};
+use super::places::Words;
 use super::prepare::partner;
 use crate::token::{Extensions, File, Opcode, Operand};
 
@@ -58,16 +58,16 @@ fn align(words: Words, result: Scalar, operand: Scalar) -> Words {
     if is_wide == (operand == Scalar::Double) {
         return words;
     }
-    let mut lanes =
-        words.into_iter().flatten().step_by(1 + usize::from(is_wide)).map(|word| word >> u8::from(is_wide));
+    std::hint::cold_path();
+    let mut lanes = words.iter().step_by(1 + usize::from(is_wide)).map(|(_, word)| word >> u8::from(is_wide));
     let first = lanes.next().unwrap_or(0);
     let second = lanes.next().unwrap_or(first);
-    (if is_wide {
+    let lanes = if is_wide {
         [first, second, first, first]
     } else {
         [2 * first, 2 * first + 1, 2 * second, 2 * second + 1]
-    })
-    .map(Some)
+    };
+    Words { mask: 0xf, lanes: ir::Swizzle::new(lanes) }
 }
 
 impl Emitter<'_> {
@@ -93,24 +93,33 @@ impl Emitter<'_> {
         self.add(first);
         second.inspect(|second| self.add(second));
         for &operand in operands {
-            let mut source = self.source(operand, align(words, inst.ty.scalar, operand.scalar));
-            if operand.scalar == Scalar::Double && source.file == File::Immediate {
-                source.file = File::Immediate64;
-            }
-            self.add(&source);
+            self.add_source(operand, align(words, inst.ty.scalar, operand.scalar));
         }
         self.finish();
     }
 
+    #[inline]
+    fn add_source(&mut self, operand: ir::Operand, words: Words) {
+        let mut source = self.source(operand, words);
+        if operand.scalar == Scalar::Double && source.file == File::Immediate {
+            source.file = File::Immediate64;
+        }
+        self.add(&source);
+    }
+
     pub(super) fn dot(&mut self, position: usize, inst: &Inst, operands: &[ir::Operand]) {
         let ((destination, _), width) = (self.destination(position), operands[0].width());
-        let all =
-            [destination, self.source(operands[0], leading(width)), self.source(operands[1], leading(width))];
+
         let opcode = [Opcode::Dp2, Opcode::Dp3, Opcode::Dp4][width.clamp(2, 4) - 2];
-        self.put(opcode, self.controls(inst, &destination), &all);
+        self.begin(opcode, self.controls(inst, &destination), Extensions::default());
+        self.add(&destination);
+        self.add_source(operands[0], Words::leading(width));
+        self.add_source(operands[1], Words::leading(width));
+        self.finish();
     }
 
     /// Emits `sincos` or `udiv`, for the next instruction too if that is its other half. Says for how many.
+    #[cold]
     pub(super) fn paired(&mut self, position: usize, inst: &Inst) -> usize {
         let (operands, next) = (self.function.operands(inst), &self.function.insts[position + 1]);
         let (first, mut words) = self.destination(position);
@@ -121,8 +130,10 @@ impl Emitter<'_> {
         {
             let (other, other_words) = self.destination(position + 1);
             // Both results come from the same component of the sources.
-            if words.iter().zip(other_words).all(|(a, b)| a.zip(b).is_none_or(|(a, b)| a == b)) {
-                (second, count, words) = (other, 2, std::array::from_fn(|at| words[at].or(other_words[at])));
+            if words.iter().all(|(at, word)| other_words.get(at).is_none_or(|other| other == word)) {
+                let lanes =
+                    ir::Swizzle::new((0..4).map(|at| words.get(at).or(other_words.get(at)).unwrap_or(0)));
+                (second, count, words) = (other, 2, Words { mask: words.mask | other_words.mask, lanes });
             }
         }
         let controls = self.controls(inst, &first) | self.controls(inst, &second);

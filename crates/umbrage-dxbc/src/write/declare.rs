@@ -60,6 +60,7 @@ impl<'a> Declarations<'a> {
             self.put(Opcode::HsDecls, 0, &[], &[]);
         }
         if matches!(profile.stage, Stage::Hull | Stage::Domain) {
+            std::hint::cold_path();
             let is_hull = profile.stage == Stage::Hull;
             self.mode(Opcode::DclInputControlPointCount, Some(state.input_vertices));
             self.mode(Opcode::DclOutputControlPointCount, is_hull.then_some(state.output_vertices));
@@ -94,6 +95,7 @@ impl<'a> Declarations<'a> {
         }
     }
 
+    #[cold]
     fn linkage(&mut self, usage: &Usage) {
         let variables = || self.interface.linkage.slots.iter().zip(&usage.calls);
         let mut interfaces = Vec::new();
@@ -212,6 +214,7 @@ impl<'a> Declarations<'a> {
         }
     }
 
+    #[cold]
     fn vertices(&mut self, file: File, count: u32, element: &Element, mask: u8) {
         let is_position =
             self.interface.profile.stage == Stage::Geometry && element.system_value == SystemValue::Position;
@@ -261,7 +264,13 @@ impl<'a> Declarations<'a> {
                 _ => self.element([DclInput, DclInputSgv, DclInput], element, register, mask, 0),
             }
         }
-        for builtin in umbrage_vsir::sift(builtins.len(), |builtin| builtins[builtin] != 0) {
+        if builtins != [0; _] {
+            self.builtins(builtins);
+        }
+    }
+
+    fn builtins(&mut self, builtins: [u8; umbrage_vsir::Builtin::ALL.len()]) {
+        for builtin in (0..builtins.len()).filter(|&builtin| builtins[builtin] != 0) {
             let (file, mask) = (BUILTIN_FILES[builtin], builtins[builtin]);
             let components = match file {
                 File::ThreadId | File::GroupId | File::ThreadInGroup | File::DomainPoint => {
@@ -270,7 +279,7 @@ impl<'a> Declarations<'a> {
                 File::InputCoverage | File::InnerCoverage => Components::Scalar,
                 _ => Components::None,
             };
-            self.put(DclInput, 0, &[Operand::new(file, &[]).with(components)], &[]);
+            self.put(Opcode::DclInput, 0, &[Operand::new(file, &[]).with(components)], &[]);
         }
     }
 
@@ -290,6 +299,7 @@ impl<'a> Declarations<'a> {
     }
 
     /// Ranges may not overlap, so those that would are joined.
+    #[cold]
     fn input_ranges(&mut self, phase: &Phase) {
         let (state, inputs) = (&self.interface.state, input_file(self.interface.profile.stage, phase.role));
         let mut ranges = Vec::<((File, Option<u32>), std::ops::Range<u32>, u8)>::new();
@@ -352,6 +362,7 @@ impl<'a> Declarations<'a> {
         }
     }
 
+    #[cold]
     fn geometry(&mut self, phase: &Phase) {
         let state = &self.interface.state;
         self.number(Opcode::DclGsInstances, state.instances);
@@ -371,6 +382,7 @@ impl<'a> Declarations<'a> {
         self.number(Opcode::DclMaxout, Some(state.output_vertices));
     }
 
+    #[cold]
     pub(super) fn hull_phase(&mut self, phase: &Phase) {
         let interface = self.interface;
         let marker = match phase.role {

@@ -138,6 +138,7 @@ fn folded(function: &Function) -> Vec<bool> {
     if !function.may_have(ir::ops![LoadVariable]) {
         return folded;
     }
+    std::hint::cold_path();
     let (mut last_store, mut last_loop) = (vec![0; function.variables.len()], 0);
     for (position, inst) in function.insts.iter().enumerate() {
         for value in function.operands(inst).iter().filter_map(|operand| operand.value.inst()) {
@@ -156,6 +157,7 @@ fn folded(function: &Function) -> Vec<bool> {
 }
 
 impl Emitter<'_> {
+    #[cold]
     fn start_instances(&mut self, others: &[u32]) {
         let number = Relative::temp(self.registers as u16, 0);
         self.registers += 1;
@@ -273,6 +275,7 @@ impl Emitter<'_> {
             | Field::PRECISE.put(if is_precise { destination.components.mask().into() } else { 0 })
     }
 
+    #[cold]
     fn debug(&mut self, inst: &Inst, operands: &[ir::Operand]) {
         const MESSAGE_ID: u32 = 0x0020_0102;
         const PRINTF_FORMAT: u32 = 1;
@@ -305,6 +308,7 @@ impl Emitter<'_> {
         );
     }
 
+    #[cold]
     fn stream(&mut self, inst: &Inst) {
         let [plain, streamed] = if inst.op == Op::Emit {
             [Opcode::Emit, Opcode::EmitStream]

@@ -5,7 +5,7 @@ use umbrage_vsir::allocate::Place;
 use umbrage_vsir::{self as ir, Inst, Op, Scalar};
 
 use super::emitter::Emitter;
-use super::places::{mask_of, pick, stored};
+use super::places::{Words, pick, stored};
 use crate::token::{Components, File, Operand};
 
 /// One `mov`.
@@ -34,15 +34,15 @@ impl Move {
     }
 
     fn operands(&self) -> (Operand, Operand) {
-        let components = self.picked.map(|picked| picked.map(|component| component as u8));
-        let mask = mask_of(components);
+        let mask = self.picked.iter().rfold(0, |mask, picked| mask << 1 | u8::from(picked.is_some()));
+        let lanes = ir::Swizzle::new(self.picked.map(|picked| picked.unwrap_or(0) as usize & 3));
         let source = match self.source.file {
             File::Immediate if mask.count_ones() == 1 => {
                 Operand::scalar(self.picked.into_iter().flatten().sum())
             }
             File::Immediate => Operand::vector(self.picked.map(Option::unwrap_or_default)),
             _ if self.source.components == Components::Scalar => self.source,
-            _ => self.source.with(pick(components, false)),
+            _ => self.source.with(pick(Words { mask, lanes })),
         };
         (self.destination.masked(mask), source)
     }
@@ -57,7 +57,7 @@ pub(super) struct Moves {
 
 impl Emitter<'_> {
     /// Queues a move of one word of `operand` to one component, unless it is there or undefined.
-    fn queue(&mut self, destination: Operand, component: usize, operand: ir::Operand, word: u8) {
+    fn queue(&mut self, destination: Operand, component: usize, operand: ir::Operand, word: usize) {
         if let Some(value) = operand.value.inst() {
             // Direct3D wants every declared component of an output written.
             let is_skipped = self.function.insts[value].op == Op::Undefined && destination.file == File::Temp;
@@ -65,7 +65,7 @@ impl Emitter<'_> {
                 return;
             }
         }
-        let mut source = self.source(operand, [Some(word), None, None, None]);
+        let mut source = self.source(operand, Words { mask: 1, lanes: ir::Swizzle(word as u8) });
         let picked = if source.is_immediate() {
             std::mem::take(&mut source.words[0])
         } else {
@@ -128,6 +128,7 @@ impl Emitter<'_> {
             self.moves = Moves { pending, readers };
             return;
         }
+        std::hint::cold_path();
         readers.resize(4 * self.registers as usize, 0);
         pending.iter().flat_map(Move::reads).for_each(|slot| readers[slot] += 1);
         let (mut spare, registers) = (self.registers, self.registers);
@@ -170,23 +171,22 @@ impl Emitter<'_> {
     }
 
     /// Fills each component of a value's home with the operand, and word of it, that `part` gives for its word.
-    fn queue_value(&mut self, position: usize, part: impl Fn(u8) -> (ir::Operand, u8)) {
+    fn queue_value(&mut self, position: usize, part: impl Fn(usize) -> (ir::Operand, usize)) {
         let (destination, words) = self.destination(position);
-        for (component, word) in words.into_iter().enumerate() {
-            if let Some((operand, word)) = word.map(&part) {
-                self.queue(destination, component, operand, word);
-            }
+        for (component, word) in words.iter() {
+            let (operand, word) = part(word);
+            self.queue(destination, component, operand, word);
         }
     }
 
     pub(super) fn rearrange(&mut self, position: usize, inst: &Inst) {
         let operands = self.function.operands(inst);
         self.queue_value(position, |word| match inst.op {
-            Op::PackDouble => (operands[usize::from(word % 2)], word / 2),
+            Op::PackDouble => (operands[word % 2], word / 2),
             Op::DoubleLow => (operands[0], 2 * word),
             Op::DoubleHigh => (operands[0], 2 * word + 1),
-            _ if inst.ty.scalar == Scalar::Double => (operands[usize::from(word / 2)], word % 2),
-            _ => (operands[usize::from(word)], 0),
+            _ if inst.ty.scalar == Scalar::Double => (operands[word / 2], word % 2),
+            _ => (operands[word], 0),
         });
         if !self.only_moves_to_outputs(position) {
             self.flush();
@@ -222,10 +222,12 @@ impl Emitter<'_> {
         let (destination, first) =
             if inst.op == Op::StoreVariable { (self.variable(inst), 0) } else { self.output(inst) };
         if data.value.inst().is_none_or(|value| !matches!(self.homes[value].place, Place::Output(..))) {
-            for (component, word) in stored(inst.mask, first, data.scalar).into_iter().enumerate() {
+            for (component, word) in stored(inst.mask, first, data.scalar).iter() {
                 let lane = component * data.scalar.max_lanes() / 4;
                 let is_live = inst.op != Op::StoreVariable || self.live[position] >> lane & 1 != 0;
-                word.filter(|_| is_live).inspect(|&word| self.queue(destination, component, data, word));
+                if is_live {
+                    self.queue(destination, component, data, word);
+                }
             }
         }
         if self.has_moves() && !self.only_moves_to_outputs(position) {

@@ -5,33 +5,21 @@ use std::hint::select_unpredictable as select;
 use umbrage_base::Stage;
 use umbrage_interface::{Element, SystemValue};
 use umbrage_vsir::allocate::{Home, Place};
-use umbrage_vsir::{self as ir, Builtin, Inst, Modifier, Op, Role, Scalar, lanes_of};
+use umbrage_vsir::{self as ir, Builtin, Inst, Modifier, Op, Role, Scalar, Swizzle};
 
 use super::emitter::{Emitter, REGISTERS};
 use super::usage::when;
 use crate::Features;
 use crate::token::{Components, File, Operand, Relative};
 
-/// For each component of an instruction, the word of a value that it takes, or `None`. A lane is one word, and
-/// a double's lane is two.
-pub(super) type Words = [Option<u8>; 4];
-
-pub(super) fn mask_of(words: Words) -> u8 {
-    (0..4).fold(0, |mask, component| mask | u8::from(words[component].is_some()) << component)
-}
-
-/// The first `count` words, in order.
-pub(super) fn leading(count: usize) -> Words {
-    std::array::from_fn(|word| (word < count).then_some(word as u8))
-}
+/// For some components of an instruction, the word of a value that each takes. A lane is one word, and a double's
+/// lane is two.
+pub(super) type Words = ir::Picks;
 
 /// The words of a value that are stored to the lanes in `mask`, which start at the component `first`.
 pub(super) fn stored(mask: u8, first: usize, scalar: Scalar) -> Words {
-    let (mut words, size) = ([None; 4], 4 / scalar.max_lanes());
-    for (index, lane) in lanes_of(mask).enumerate() {
-        (0..size).for_each(|half| words[first + size * lane + half] = Some((size * index + half) as u8));
-    }
-    words
+    Words::spread(if scalar == Scalar::Double { ((mask & 1) * 3) | ((mask & 2) * 6) } else { mask })
+        .shifted(first)
 }
 
 /// The register of a signature element, where `file` holds the numbered ones.
@@ -94,26 +82,27 @@ impl Emitter<'_> {
     pub(super) fn destination(&mut self, position: usize) -> (Operand, Words) {
         let (inst, home) = (&self.function.insts[position], self.homes[position]);
         let register = match home.place {
-            Place::Nowhere => return (Operand::NULL, [None; 4]),
+            Place::Nowhere => return (Operand::NULL, Words::NONE),
             Place::Temp(register) => {
                 Operand { precision: inst.precision, ..Operand::new(File::Temp, &[register]) }
             }
-            Place::Output(store, mut words) => {
+            Place::Output(store, words) => {
                 let (register, first) = self.output(&self.function.insts[store as usize]);
-                words.rotate_right(first);
-                return (register.masked(mask_of(words)), words);
+                return (register.masked(words.shifted(first).mask), words.shifted(first));
             }
         };
-        // Dead lanes go to a spare component.
-        let (mut taken, live) = ([None; 5], self.live[position]);
+        let (mut mask, mut lanes, live) = (0, 0, self.live[position]);
         for (lane, component) in (0..).zip(home.components) {
-            taken[usize::from(select(live >> lane & 1 != 0, component, 4))] = Some(lane);
+            let (is_live, component) = (live >> lane & 1 != 0, component & 3);
+            mask |= u8::from(is_live) << component;
+            lanes = select(is_live, lanes & !(3 << (2 * component)) | lane << (2 * component), lanes);
         }
-        let mut words = [taken[0], taken[1], taken[2], taken[3]];
         if inst.ty.scalar == Scalar::Double {
-            words = std::array::from_fn(|at| taken[at & 2].map(|lane| 2 * lane + at as u8 % 2));
+            std::hint::cold_path();
+            // Each lane has an even component, and takes the next too.
+            (mask, lanes) = ((mask & 0b0101) * 3, ((lanes & 0x11) * 0b1010) | 0x44);
         }
-        (register.masked(mask_of(words)), words)
+        (register.masked(mask), Words { mask, lanes: Swizzle(lanes) })
     }
 
     /// A source that gives these words of an operand.
@@ -124,20 +113,16 @@ impl Emitter<'_> {
 
     /// A source of one lane.
     pub(super) fn scalar(&mut self, operand: ir::Operand) -> Operand {
-        self.source(operand, leading(1))
+        self.source(operand, Words::leading(1))
     }
 
     /// A source with the operand's lanes in order, for an instruction that reads four components.
     pub(super) fn vector(&mut self, operand: ir::Operand) -> Operand {
-        self.source(
-            operand,
-            std::array::from_fn(|lane| Some(if lane < operand.width() { lane as u8 } else { 0 })),
-        )
+        self.source(operand, Words { mask: 0xf, lanes: Swizzle::identity(operand.width()) })
     }
 
     /// With `in_place`, a load is read where it loads from, even if it has a register.
     pub(super) fn read(&mut self, operand: ir::Operand, words: Words, in_place: bool) -> Operand {
-        let is_wide = operand.scalar == Scalar::Double;
         let Some(value) = operand.value.inst() else {
             return immediate(
                 self.function.constant(operand).map_or([0; 4], |constant| constant.bits),
@@ -146,7 +131,7 @@ impl Emitter<'_> {
             );
         };
         let (inst, home) = (&self.function.insts[value], self.homes[value]);
-        let (mut source, components) = match home.place {
+        let (mut source, mut components) = match home.place {
             Place::Temp(register) if !in_place => (
                 Operand { precision: inst.precision, ..Operand::new(File::Temp, &[register]) },
                 home.components,
@@ -154,18 +139,21 @@ impl Emitter<'_> {
             _ if inst.op == Op::Undefined => return immediate([0; 4], operand.scalar, words),
             _ => self.folded_source(inst),
         };
-        let (mut picked, mut mask, shift) = ([None; 4], 0, u8::from(is_wide));
-        for (picked, word) in picked.iter_mut().zip(words) {
-            let at = word.unwrap_or(0);
-            let component = components[operand.swizzle.get(usize::from(at >> shift))] + (at & shift);
-            *picked = select(word.is_some(), Some(component), None);
-            mask |= u8::from(word.is_some()) << (component & 7);
+        let mut lanes = words.filled();
+        if operand.scalar == Scalar::Double {
+            std::hint::cold_path();
+            components = [0, 1, 2, 3].map(|word| components[operand.swizzle.get(word / 2)] + word as u8 % 2);
+            // What is left out repeats a pair of words.
+            lanes.0 |= 0x44 * u8::from(!words.mask.is_power_of_two());
+        } else {
+            lanes = operand.swizzle.then(lanes, 4);
         }
+        let picked = [0, 1, 2, 3].map(|at| components[lanes.get(at)]);
         if inst.op.is_in_place() & (inst.op != Op::LoadUniform) {
-            self.note_read(inst, mask);
+            self.note_read(inst, picked.iter().fold(0, |mask, component| mask | 1 << (component & 7)));
         }
         if source.components == Components::None {
-            source.components = pick(picked, is_wide);
+            source.components = selection(picked, words.mask);
         }
         source.negate = matches!(operand.modifier, Modifier::Negate | Modifier::NegateAbsolute);
         source.absolute = matches!(operand.modifier, Modifier::Absolute | Modifier::NegateAbsolute);
@@ -251,6 +239,7 @@ impl Emitter<'_> {
     }
 
     /// The row of a variable that a load or a store names.
+    #[inline(never)]
     pub(super) fn variable(&mut self, inst: &Inst) -> Operand {
         let variable = &self.function.variables[inst.target as usize];
         let place = *self.variables[inst.target as usize].get_or_insert_with(|| match &variable.table {
@@ -258,7 +247,9 @@ impl Emitter<'_> {
                 let first = self.usage.immediates.len() / 4;
                 for row in table.chunks(variable.row.lanes.into()) {
                     let bits = std::array::from_fn(|lane| row.get(lane).copied().unwrap_or(0));
-                    self.usage.immediates.extend(immediate(bits, variable.row.scalar, leading(4)).words);
+                    self.usage
+                        .immediates
+                        .extend(immediate(bits, variable.row.scalar, Words::leading(4)).words);
                 }
                 first as u32
             }
@@ -292,26 +283,26 @@ impl Emitter<'_> {
     }
 }
 
-/// A swizzle that repeats a picked component, or pair of them, where none is picked.
+/// How a source gives these components to those in `mask`.
 #[inline]
-pub(super) fn pick(picked: Words, is_wide: bool) -> Components {
-    let (mask, values) = (mask_of(picked), [0, 1, 2, 3].map(|at| picked[at].unwrap_or(0)));
-    let first = values[mask.trailing_zeros() as usize & 3];
-    let filled =
-        |at: usize| select(mask >> at & 1 != 0, values[at], first + u8::from(is_wide && at % 2 == 1));
-    let swizzle = Components::Swizzle([filled(0), filled(1), filled(2), filled(3)]);
-    select(ir::lane_count(mask) == 1, Components::Select(first), swizzle)
+fn selection(picked: [u8; 4], mask: u8) -> Components {
+    select(mask.is_power_of_two(), Components::Select(picked[0]), Components::Swizzle(picked))
+}
+
+/// A swizzle that repeats a picked component where none is picked.
+pub(super) fn pick(picked: Words) -> Components {
+    let filled = picked.filled();
+    selection([0, 1, 2, 3].map(|at| filled.get(at) as u8), picked.mask)
 }
 
 fn immediate(bits: [u64; 4], scalar: Scalar, words: Words) -> Operand {
-    let (mut values, mask, shift) = ([0; 4], mask_of(words), u8::from(scalar == Scalar::Double));
-    let factor = if scalar == Scalar::Bool { u32::MAX } else { 1 };
-    for (value, word) in values.iter_mut().zip(words) {
-        let at = word.unwrap_or(0);
-        let bits = (bits[usize::from(at >> shift)] >> (32 * (at & shift))) as u32;
-        *value = bits.wrapping_mul(factor) * u32::from(word.is_some());
-    }
-    if ir::lane_count(mask) == 1 {
+    let all = match scalar {
+        Scalar::Double => [bits[0], bits[0] >> 32, bits[1], bits[1] >> 32].map(|bits| bits as u32),
+        _ => bits.map(|bits| (bits as u32).wrapping_mul(if scalar == Scalar::Bool { u32::MAX } else { 1 })),
+    };
+    let (values, mask) =
+        ([0, 1, 2, 3].map(|at| all[words.lanes.get(at)] * u32::from(words.mask >> at & 1)), words.mask);
+    if mask.is_power_of_two() {
         Operand::scalar(values[mask.trailing_zeros() as usize & 3])
     } else {
         Operand::vector(values)

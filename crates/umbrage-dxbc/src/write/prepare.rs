@@ -19,6 +19,8 @@ const NESTING: usize = 64;
 /// How far back to look for an instruction to share.
 const WINDOW: usize = 16;
 
+const UNMOVED: Swizzle = Swizzle::identity(4);
+
 type Operands = SmallVec<[Operand; 8]>;
 
 struct Preparer<'a> {
@@ -47,25 +49,35 @@ pub(super) fn partner(op: Op) -> Option<Op> {
     }
 }
 
+#[inline(never)]
 pub(super) fn prepare(function: &mut Function, interface: &Interface) -> Written<()> {
     let (order, has_status) = (schedule(function), function.first_of(ops![Status]).is_some());
     let (spare, old) = (function.insts.len(), function.take_code());
     let mut preparer =
         Preparer { function, interface, recent: Vec::new(), scopes: SmallVec::new(), has_status };
-    let (mut map, mut operands) = (vec![Operand::NONE; spare + 1], Operands::new());
+    // For each old value, the new one, and the lanes of that which it is.
+    let (mut map, mut operands) = (vec![(Operand::NONE.value, UNMOVED); spare + 1], Operands::new());
     for position in order.into_iter().map(|position| position as usize) {
         let inst = &old.insts[position];
-        let mapped = |operand: Operand| {
-            let new = through(operand, map[operand.slot(spare)]);
-            std::hint::select_unpredictable(operand.value.inst().is_some(), new, operand)
+        let change = |operand: &mut Operand| {
+            let (value, swizzle) = map[operand.slot(spare)];
+            operand.value =
+                std::hint::select_unpredictable(operand.value.inst().is_some(), value, operand.value);
+            if swizzle != UNMOVED {
+                std::hint::cold_path();
+                operand.swizzle = swizzle.then(operand.swizzle, operand.width());
+            }
         };
         if stays_as_it_is(&old, inst) & !has_status {
-            map[position] = preparer.function.push_from(&old, inst, mapped);
+            map[position].0 = preparer.function.push_from(&old, inst, change).value;
             continue;
         }
         operands.clear();
-        old.operands(inst).iter().for_each(|&operand| operands.push(mapped(operand)));
-        map[position] = preparer.inst(*inst, &mut operands);
+        operands.extend_from_slice(old.operands(inst));
+        operands.iter_mut().for_each(change);
+        let new = preparer.inst(*inst, &mut operands);
+        map[position] =
+            (new.value, if new.swizzle == Swizzle::identity(new.width()) { UNMOVED } else { new.swizzle });
         if preparer.scopes.len() > NESTING {
             return Err(Diagnostic::limit(
                 Span::at(inst.origin),
@@ -74,7 +86,7 @@ pub(super) fn prepare(function: &mut Function, interface: &Interface) -> Written
             ));
         }
     }
-    let moved = |position: u32| map[position as usize].value.inst().unwrap_or(0) as u32;
+    let moved = |position: u32| map[position as usize].0.inst().unwrap_or(0) as u32;
     let mut markers = function.search(ops![Break, Continue; OPENS, SEPARATES]);
     while let Some(position) = markers.next_in(function) {
         let inst = &mut function.insts[position];

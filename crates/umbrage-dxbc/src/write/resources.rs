@@ -6,7 +6,7 @@ use umbrage_interface::{RegisterClass, Resource};
 use umbrage_vsir::{self as ir, AtomicOp, Flags, Inst, Op};
 
 use super::emitter::Emitter;
-use super::places::{Words, element_register, leading, mask_of, pick};
+use super::places::{Words, element_register, pick};
 use super::usage::when;
 use crate::Features;
 use crate::token::{Components, Extensions, File, Opcode, Operand, ReturnType, Shape};
@@ -58,7 +58,7 @@ type Operands = SmallVec<[Operand; 8]>;
 
 /// A resource's swizzle, which puts each word in its component.
 fn channels(words: Words) -> Components {
-    match pick(words, false) {
+    match pick(words) {
         Components::Select(channel) => Components::Swizzle([channel; 4]),
         swizzle => swizzle,
     }
@@ -101,6 +101,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// The table of slots, or a member of the instance whose first register is `index`.
+    #[cold]
     fn linked(&mut self, resource: &Resource, index: ir::Operand) -> Operand {
         if resource.count == 1 {
             return Operand::new(File::This, &[]);
@@ -129,6 +130,7 @@ impl<'a> Emitter<'a> {
         row
     }
 
+    #[inline(never)]
     pub(super) fn access(&mut self, position: usize, inst: &Inst, operands: &[ir::Operand]) {
         let (destination, words) = self.destination(position);
         let mut all = Operands::new();
@@ -229,6 +231,7 @@ impl<'a> Emitter<'a> {
         [u, v, w].iter().all(|axis| (-8..8).contains(axis)).then_some([u as i8, v as i8, w as i8])
     }
 
+    #[cold]
     fn query(&mut self, inst: &Inst, words: Words, operands: &[ir::Operand], all: &mut Operands) -> Opcode {
         let resource = self.handle(operands[0]).with(channels(words));
         if resource.file == File::Rasterizer && self.interface.profile.stage != umbrage_base::Stage::Pixel {
@@ -269,7 +272,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn sample(&mut self, inst: &Inst, words: Words, operands: &[ir::Operand], all: &mut Operands) -> Opcode {
-        let picked = if inst.op == Op::Lod { pick(words, false) } else { channels(words) };
+        let picked = if inst.op == Op::Lod { pick(words) } else { channels(words) };
         let (texture, mut sampler) = (self.handle(operands[0]).with(picked), self.handle(operands[1]));
         all.push(self.vector(operands[2]));
         let is_gather = matches!(inst.op, Op::Gather | Op::GatherCompare);
@@ -305,20 +308,22 @@ impl<'a> Emitter<'a> {
         opcode
     }
 
+    #[inline(never)]
     fn store_memory(&mut self, inst: &Inst, operands: &[ir::Operand]) {
         let memory = self.handle(operands[0]);
         if inst.op == Op::StoreTexel {
             let all = [memory.masked(0xf), self.vector(operands[1]), self.vector(operands[2])];
             return self.put(Opcode::StoreUavTyped, 0, &all);
         }
-        let words = leading(operands[3].width());
+        let words = Words::leading(operands[3].width());
         let mut all = Operands::new();
-        all.push(memory.masked(mask_of(words)));
+        all.push(memory.masked(words.mask));
         all.extend(operands[1..3].iter().filter_map(|part| part.present()).map(|part| self.scalar(part)));
         all.push(self.source(operands[3], words));
         self.put(if operands[1].is_none() { Opcode::StoreRaw } else { Opcode::StoreStructured }, 0, &all);
     }
 
+    #[cold]
     fn atomic(&mut self, inst: &Inst, destination: Operand, operands: &[ir::Operand]) {
         let (_, silent, immediate) = ATOMICS[inst.target as usize];
         let silent = silent.filter(|_| destination.file == File::Null);
@@ -334,15 +339,17 @@ impl<'a> Emitter<'a> {
         self.put(silent.unwrap_or(immediate), 0, &all[usize::from(silent.is_some())..]);
     }
 
+    #[cold]
     fn evaluate(&mut self, inst: &Inst, destination: Operand, words: Words, operands: &[ir::Operand]) {
         let element = &self.interface.inputs[inst.target as usize];
-        let picked = words.map(|word| Some(word? + element.first_component() as u8));
-        self.note_read(inst, picked.iter().flatten().fold(0, |mask, component| mask | 1 << component));
-        let mut input = element_register(element, File::Input).with(pick(picked, false));
+        let components = ir::Swizzle::identity(4).0 >> (2 * element.first_component());
+        let picked = Words { lanes: ir::Swizzle(components).then(words.lanes, 4), ..words };
+        self.note_read(inst, picked.lanes.reads(picked.mask));
+        let mut input = element_register(element, File::Input).with(pick(picked));
         self.index_input(&mut input, inst);
         let mut all = Operands::from_slice(&[destination, input]);
         let place = operands.first().and_then(|place| place.present());
-        all.extend(place.map(|place| self.source(place, leading(place.width()))));
+        all.extend(place.map(|place| self.source(place, Words::leading(place.width()))));
         let opcode = match inst.op {
             Op::EvalCentroid => Opcode::EvalCentroid,
             Op::EvalSample => Opcode::EvalSampleIndex,

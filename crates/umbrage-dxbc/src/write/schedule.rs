@@ -36,6 +36,7 @@ fn is_boundary(inst: &Inst) -> bool {
 }
 
 /// The positions of the instructions, but for `nop`s, in the order to emit them.
+#[inline(never)]
 pub(super) fn schedule(function: &Function) -> Vec<u32> {
     // The spare node stands for constants, and is the place of `nop`s.
     let spare = function.insts.len();
@@ -104,7 +105,7 @@ fn sink_arithmetic(function: &Function, nodes: &mut [Node]) {
         function.for_operands(inst, |_, operand| {
             let node = &nodes[operand.slot(spare)];
             let is_held = (node.last_use < target) & !node.is_part_of(position as u32);
-            held = held.wrapping_add(lane_count(operand.reads(0xf)) * u8::from(is_held));
+            held = held.wrapping_add(lane_count(operand.lanes_read()) * u8::from(is_held));
         });
         let place = select(is_movable(inst) & (target <= boundary) & (held < inst.ty.lanes), target, place);
         nodes[position].place = place;

@@ -13,7 +13,7 @@ mod structure;
 use self::groups::Groups;
 use self::registers::{Lives, Registers};
 use self::structure::{Read, Structure};
-use crate::{Function, Inst, Modifier, Op, Operand, Scalar, sift};
+use crate::{Function, Inst, Modifier, Op, Operand, Picks, Scalar, sift};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Place {
@@ -22,7 +22,7 @@ pub enum Place {
     Nowhere,
     Temp(u32),
     /// The output that the store at a position writes, and the lane that each of its components takes.
-    Output(u32, [Option<u8>; 4]),
+    Output(u32, Picks),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -58,7 +58,7 @@ pub fn allocate(function: &Function, live: &[u8], folded: &[bool], limit: usize)
             groups.extend(value, lanes, from, to);
         });
         for (lane, last) in ends[value].iter_mut().enumerate() {
-            *last = (end * u32::from(lanes >> lane & 1)).max(*last);
+            *last = std::hint::select_unpredictable(u32::from(lanes) & 1 << lane != 0, end.max(*last), *last);
         }
     }
     groups.coalesce(code, &structure);

@@ -2,10 +2,7 @@
 
 use super::structure::{NONE, Structure};
 use super::{Code, Home, Place};
-use crate::{Inst, Op, Operand, Scalar, Traits, lanes_of};
-
-/// The lane of a value that goes to each component of an output.
-type Lanes = [Option<u8>; 4];
+use crate::{Inst, Op, Operand, Picks, Scalar, Swizzle, Traits, lanes_of};
 
 struct Placer<'a> {
     code: Code<'a>,
@@ -14,9 +11,10 @@ struct Placer<'a> {
     store: u32,
     /// The output may not be written before this position.
     earliest: u32,
-    work: smallvec::SmallVec<[(usize, Lanes); 8]>,
+    work: smallvec::SmallVec<[(usize, Picks); 8]>,
 }
 
+#[inline(never)]
 pub(super) fn place(code: Code, structure: &Structure, homes: &mut [Home]) {
     let mut placer = Placer { code, structure, homes, store: 0, earliest: 0, work: Default::default() };
     // The positions after the last store to each component, the last use of all outputs, and the last jump.
@@ -44,20 +42,18 @@ pub(super) fn place(code: Code, structure: &Structure, homes: &mut [Home]) {
 impl Placer<'_> {
     fn store(&mut self, position: usize, inst: &Inst) {
         self.store = position as u32;
-        let mut lanes = [None; 4];
-        (0..).zip(lanes_of(inst.mask)).for_each(|(lane, component)| lanes[component] = Some(lane));
-        self.offer(self.code.function.operands(inst)[0], position, lanes);
+        self.offer(self.code.function.operands(inst)[0], position, Picks::spread(inst.mask));
         while let Some((value, lanes)) = self.work.pop() {
             self.descend(value, lanes);
         }
     }
 
     /// Offers the output to these lanes of an operand of `user`.
-    fn offer(&mut self, operand: Operand, user: usize, lanes: Lanes) {
-        self.try_place(operand, user, lanes.map(|lane| Some(operand.swizzle.get(lane?.into()) as u8)));
+    fn offer(&mut self, operand: Operand, user: usize, picks: Picks) {
+        self.try_place(operand, user, Picks { lanes: operand.swizzle.then(picks.lanes, 4), ..picks });
     }
 
-    fn try_place(&mut self, operand: Operand, user: usize, lanes: Lanes) {
+    fn try_place(&mut self, operand: Operand, user: usize, lanes: Picks) {
         let (function, nodes) = (self.code.function, &self.structure.nodes);
         let Some(value) = self.code.copied(operand, &function.insts[self.store as usize]) else { return };
         let (inst, node) = (&function.insts[value], nodes[value]);
@@ -71,28 +67,36 @@ impl Placer<'_> {
             }
         }
         let is_near = node.user == user as u32 && node.arm == nodes[user].arm && written >= self.earliest;
-        let mut reads_doubles = false;
-        function.for_operands(inst, |_, it| reads_doubles |= !it.is_none() & (it.scalar == Scalar::Double));
-        if is_near && !reads_doubles && !inst.op.is(Traits::EFFECT) && inst.op != Op::Status {
+        let reads_doubles = || function.operands(inst).iter().any(|operand| operand.scalar == Scalar::Double);
+        if is_near && !reads_doubles() && !inst.op.is(Traits::EFFECT) && inst.op != Op::Status {
             self.homes[value].place = Place::Output(self.store, lanes);
             self.work.push((value, lanes));
         }
     }
 
-    fn descend(&mut self, value: usize, lanes: Lanes) {
+    fn descend(&mut self, value: usize, lanes: Picks) {
         let (function, nodes) = (self.code.function, &self.structure.nodes);
         let inst = &function.insts[value];
         if inst.op == Op::Compose {
-            let parts = lanes.map(|lane| Some(function.operands(inst)[usize::from(lane?)]));
-            for part in parts.into_iter().flatten() {
-                let same = parts.map(|other| other.filter(|other| other.value == part.value));
+            let filled = lanes.filled();
+            let parts = [0, 1, 2, 3].map(|component| function.operands(inst)[filled.get(component)]);
+            let sources = Swizzle::new(parts.map(|part| part.swizzle.get(0)));
+            let mut left = lanes.mask;
+            while let Some(&part) = parts.get(left.trailing_zeros() as usize) {
+                let among = |test: fn(&Operand, &Operand) -> bool| {
+                    parts.iter().rfold(0, |mask, other| mask << 1 | u8::from(test(&part, other))) & lanes.mask
+                };
+                let (mask, alike) =
+                    (among(|a, b| a.value == b.value), among(|a, b| a.modifier == b.modifier));
                 let is_new =
                     part.value.inst().is_some_and(|source| self.homes[source].place == Place::Nowhere);
-                if is_new && same.iter().flatten().all(|other| other.modifier == part.modifier) {
-                    self.try_place(part, value, same.map(|other| Some(other?.swizzle.0)));
+                if is_new && mask & !alike == 0 {
+                    self.try_place(part, value, Picks { mask, lanes: sources });
                 }
+                left &= !mask;
             }
         } else if inst.op == Op::Param {
+            std::hint::cold_path();
             let marker = nodes[value].start as usize;
             let mut jump = nodes[marker].next_break;
             while jump != NONE {

@@ -59,6 +59,7 @@ fn push_if<T>(items: &mut Vec<T>, item: T, is_wanted: bool) {
 }
 
 impl Structure {
+    #[inline(never)]
     pub(super) fn of(code: Code) -> Self {
         let (insts, count) = (&code.function.insts, code.function.insts.len());
         let mut this = Self {
@@ -138,16 +139,16 @@ impl Structure {
             Read { value: value as u32, user, lanes },
             (source == REGISTER) & (lanes != 0),
         );
-        if source == INDICES && lanes != 0 {
+        if (source == INDICES) & (lanes != 0) {
             self.read_indices(code, user, value);
         }
         source
     }
 
-    #[inline(never)]
+    #[cold]
     fn read_indices(&mut self, code: Code, user: u32, value: usize) {
         for &index in code.function.operands(&code.function.insts[value]) {
-            self.read(code, user, index, index.reads(0xf));
+            self.read(code, user, index, index.lanes_read());
         }
     }
 

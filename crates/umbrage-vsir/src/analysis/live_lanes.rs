@@ -23,7 +23,7 @@ pub(crate) fn lanes_reaching(function: &Function, is_root: impl Fn(&Inst) -> boo
     // Operands come before their users, so one sweep does all but what loops and memory carry forwards.
     for (position, inst) in function.insts.iter().enumerate().rev() {
         let gives_effect = inst.op.is(Traits::EFFECT) & (inst.ty.lanes > 0);
-        let rooted = if gives_effect { KEPT } else { inst.ty.mask().max(1) } * u8::from(is_root(inst));
+        let rooted = if gives_effect { KEPT } else { inst.ty.mask() | 1 } * u8::from(is_root(inst));
         has_kept |= gives_effect;
         if is_linked && LINKED.has(inst.op) {
             walk.sweep_linked(position, inst, rooted);
@@ -40,6 +40,7 @@ pub(crate) fn lanes_reaching(function: &Function, is_root: impl Fn(&Inst) -> boo
     let mut live = walk.live;
     live.pop();
     if has_kept {
+        std::hint::cold_path();
         live.iter_mut().for_each(|mask| *mask &= !KEPT);
     }
     live

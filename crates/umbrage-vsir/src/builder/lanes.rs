@@ -93,7 +93,7 @@ impl Builder {
             }
         }
         (inst.origin, inst.precision) = (self.origin, precision.unwrap_or_default());
-        self.numbering.find_or_push(&mut self.function, inst, &parts[..lanes.len()])
+        self.numbering.find_or_push(&mut self.function, &inst, &parts[..lanes.len()])
     }
 
     /// An operand with these lanes, if that takes no instruction.

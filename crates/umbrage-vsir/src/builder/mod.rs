@@ -101,7 +101,7 @@ impl Builder {
         {
             return simpler;
         }
-        self.numbering.find_or_push(&mut self.function, inst, operands)
+        self.numbering.find_or_push(&mut self.function, &inst, operands)
     }
 
     /// Such a sum keeps its order, since that decides which product is fused, and so how it rounds.
@@ -117,8 +117,12 @@ impl Builder {
 
     /// The earlier value that an instruction repeats. If there is none, the instruction must be appended next.
     #[inline]
-    pub(crate) fn repeated(&mut self, inst: &Inst) -> Option<crate::Value> {
-        let operands = self.function.operands(inst);
+    pub(crate) fn repeated(
+        &mut self,
+        inst: &Inst,
+        operands: umbrage_base::List<Operand>,
+    ) -> Option<crate::Value> {
+        let operands = &self.function.operands[operands];
         if self.is_unrepeatable(inst, operands) {
             return None;
         }
@@ -150,6 +154,7 @@ impl Builder {
         if is_constant && operands.len() <= 4 { self.evaluate(inst, operands) } else { None }
     }
 
+    #[inline(never)]
     fn evaluate(&mut self, inst: &Inst, operands: &[Operand]) -> Option<Operand> {
         let mut inputs = [[0; 4]; 4];
         for (input, &operand) in inputs.iter_mut().zip(operands) {

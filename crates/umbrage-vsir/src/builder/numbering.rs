@@ -40,12 +40,12 @@ impl Numbering {
     pub(super) fn find_or_push(
         &mut self,
         function: &mut Function,
-        inst: Inst,
+        inst: &Inst,
         operands: &[Operand],
     ) -> Operand {
-        match self.find_or_note(function, &inst, operands) {
+        match self.find_or_note(function, inst, operands) {
             Some(earlier) => Operand::whole(earlier, inst.ty),
-            None => function.push(inst, operands),
+            None => function.push(*inst, operands),
         }
     }
 
@@ -62,7 +62,8 @@ impl Numbering {
         let some = if operands.is_empty() { &[Operand::NONE] } else { operands };
         let [a, b, c] = [some[0], some[1.min(some.len() - 1)], some[some.len() - 1]];
         let hash = mix(mix(key.0, key.1), a.bits()) ^ mix(mix(0, b.bits()), c.bits()).rotate_left(1);
-        let hash = some.iter().skip(2).rev().skip(1).fold(hash, |hash, operand| mix(hash, operand.bits()));
+        let others = some.get(2..some.len() - 1).unwrap_or_default();
+        let hash = others.iter().fold(hash, |hash, operand| mix(hash, operand.bits()));
         let hash = (hash >> 32) as u32;
         let bucket = hash as usize & (self.buckets.len() - 1);
         let mut at = self.buckets[bucket];

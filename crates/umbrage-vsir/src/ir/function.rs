@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
-use umbrage_base::Pool;
+use umbrage_base::{List, Pool};
 use umbrage_interface::{Interface, Precision};
 
 use super::{Inst, Modifier, Op, OpSet, Operand, Traits, Type, Value};
@@ -78,6 +78,13 @@ pub struct Function {
     pub(crate) ops: OpSet,
 }
 
+/// For each of an instruction's first operands, all ones if it lacks that.
+#[inline(always)]
+fn absent<const N: usize>(inst: &Inst) -> &'static [u32] {
+    const ABSENT: &[u32; 8] = &[0, 0, 0, 0, u32::MAX, u32::MAX, u32::MAX, u32::MAX];
+    &ABSENT[4usize.saturating_sub(inst.operands.len())..][..N]
+}
+
 impl Function {
     #[inline]
     pub fn operands(&self, inst: &Inst) -> &[Operand] {
@@ -88,13 +95,12 @@ impl Function {
     /// are [none](Operand::is_none), of any type.
     #[inline(always)]
     pub fn few_operands<const N: usize>(&self, inst: &Inst) -> [Operand; N] {
-        const ABSENT: [u32; 8] = [0, 0, 0, 0, u32::MAX, u32::MAX, u32::MAX, u32::MAX];
         let (start, last_few) = (inst.operands.range().start, &mut None);
         let window = match self.operands.items().get(start..start + N) {
             Some(window) => window,
             None => &last_few.insert(self.last_operands(inst))[..N],
         };
-        let absent = &ABSENT[4usize.saturating_sub(inst.operands.len())..][..N];
+        let absent = absent::<N>(inst);
         std::array::from_fn(|at| Operand { value: Value(window[at].value.0 | absent[at]), ..window[at] })
     }
 
@@ -122,14 +128,12 @@ impl Function {
     #[inline(always)]
     pub(crate) fn for_reads(&self, inst: &Inst, lanes: u8, mut visit: impl FnMut(Operand, u8)) {
         use std::hint::select_unpredictable as select;
-        let each = select(inst.op.is(Traits::LANEWISE), lanes, 0xf * u8::from(lanes != 0));
-        // Four bits for each of the first four operands. Those after them are like the fourth.
-        let composed = (0..4).fold(0, |wanted, lane| wanted | u32::from(lanes & 1 << lane) << (3 * lane));
-        let wanted = select(inst.op == Op::Compose, composed, u32::from(each & 0xf) * 0x1111);
+        let is_composed = inst.op == Op::Compose;
+        let wanted = select(inst.op.is(Traits::LANEWISE) | is_composed, lanes, 0xf * u8::from(lanes != 0));
         self.for_operands(
             inst,
             #[inline(always)]
-            |at, operand| visit(operand, operand.reads((wanted >> (4 * at.min(3))) as u8 & 0xf)),
+            |at, operand| visit(operand, operand.reads(wanted >> (at * usize::from(is_composed)))),
         );
     }
 
@@ -202,40 +206,47 @@ impl Function {
     pub fn push(&mut self, inst: Inst, operands: &[Operand]) -> Operand {
         let operands =
             self.operands.add_first(operands.len(), |all| umbrage_base::extend_short(all, operands));
-        self.append(Inst { operands, ..inst })
+        self.append(&inst, operands)
     }
 
-    /// Appends an instruction whose operands are this function's already.
+    /// Appends an instruction with operands that are this function's already.
     #[inline(always)]
-    pub(crate) fn append(&mut self, inst: Inst) -> Operand {
+    pub(crate) fn append(&mut self, inst: &Inst, operands: List<Operand>) -> Operand {
         let value = Value::of_inst(self.insts.len());
         self.ops.insert(inst.op);
-        self.insts.push(inst);
+        self.insts.extend_from_slice(std::slice::from_ref(inst));
+        self.insts[value.0 as usize].operands = operands;
         Operand::whole(value, inst.ty)
     }
 
-    /// Appends an instruction of another function, with its operands mapped as by [`for_operands`](Self::for_operands).
+    /// Appends an instruction of another function, and changes its operands, which are as [`for_operands`](Self::for_operands) gives them.
     #[inline(always)]
-    pub fn push_from(&mut self, from: &Self, inst: &Inst, map: impl FnMut(Operand) -> Operand) -> Operand {
-        let inst = self.with_operands_from(from, inst, map);
-        self.append(inst)
+    pub fn push_from(&mut self, from: &Self, inst: &Inst, change: impl FnMut(&mut Operand)) -> Operand {
+        let operands = self.operands_from(from, inst, change);
+        self.append(inst, operands)
     }
 
     #[inline(always)]
-    pub(crate) fn with_operands_from(
+    pub(crate) fn operands_from(
         &mut self,
         from: &Self,
         inst: &Inst,
-        mut map: impl FnMut(Operand) -> Operand,
-    ) -> Inst {
-        let fill = |all: &mut Vec<_>| {
-            let [a, b, c] = from.few_operands(inst);
-            all.extend_from_slice(&[map(a), map(b), map(c)]);
-            if inst.operands.len() > 3 {
-                from.operands(inst)[3..].iter().for_each(|&operand| all.push(map(operand)));
+        mut change: impl FnMut(&mut Operand),
+    ) -> List<Operand> {
+        self.operands.add_first(inst.operands.len(), |all| {
+            let start = all.len();
+            match from.operands.items()[inst.operands.range().start..].first_chunk::<3>() {
+                Some(window) => all.extend_from_slice(window),
+                None => all.extend_from_slice(&from.last_operands(inst)[..3]),
             }
-        };
-        Inst { operands: self.operands.add_first(inst.operands.len(), fill), ..*inst }
+            for (operand, absent) in all[start..start + 3].iter_mut().zip(absent::<3>(inst)) {
+                operand.value.0 |= absent;
+                change(operand);
+            }
+            if inst.operands.len() > 3 {
+                from.operands(inst)[3..].iter().for_each(|&operand| change(all.push_mut(operand)));
+            }
+        })
     }
 
     /// Moves the instructions and their operands to a function of their own, and leaves room for as many.

@@ -163,6 +163,56 @@ impl Swizzle {
     }
 }
 
+/// For some components of a register, the lane of a value that each takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Picks {
+    pub mask: u8,
+    /// It means nothing outside the mask.
+    pub lanes: Swizzle,
+}
+
+impl Picks {
+    pub const NONE: Self = Self::leading(0);
+
+    /// The first `count` lanes, in order.
+    #[inline]
+    pub const fn leading(count: usize) -> Self {
+        Self { mask: (1 << count) - 1, lanes: Swizzle::identity(4) }
+    }
+
+    /// The first lanes, in order, in the components of `mask`.
+    #[inline]
+    pub const fn spread(mask: u8) -> Self {
+        Self { mask, lanes: Swizzle((mask & 1) << 2 | lane_count(mask & 3) << 4 | lane_count(mask & 7) << 6) }
+    }
+
+    #[inline]
+    pub fn get(self, component: usize) -> Option<usize> {
+        (self.mask >> component & 1 != 0).then_some(self.lanes.get(component))
+    }
+
+    /// Each component, and its lane.
+    #[inline]
+    pub fn iter(self) -> impl Iterator<Item = (usize, usize)> {
+        lanes_of(self.mask).map(move |component| (component, self.lanes.get(component)))
+    }
+
+    /// The same in later components.
+    #[inline]
+    pub const fn shifted(self, by: usize) -> Self {
+        Self { mask: self.mask << by & 0xf, lanes: Swizzle(self.lanes.0 << (2 * by)) }
+    }
+
+    /// Its lanes, with the first of them in the other components too.
+    #[inline]
+    pub fn filled(self) -> Swizzle {
+        let halves = (self.mask | self.mask << 2) & 0x33;
+        let own = ((halves | halves << 1) & 0x55) * 3;
+        let first = self.lanes.get(self.mask.trailing_zeros() as usize & 3) as u8;
+        Swizzle(self.lanes.0 & own | (first * 0x55) & !own)
+    }
+}
+
 /// Only halves, floats and doubles take a modifier, but they do so in any operand. It changes just the sign bit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Modifier {
@@ -266,10 +316,25 @@ impl Operand {
         self.swizzle.reads(mask & self.ty().mask())
     }
 
+    /// All the lanes of the value that it reads.
+    #[inline]
+    pub fn lanes_read(self) -> u8 {
+        /// For each swizzle, with a bit after its last lane.
+        static READ: [u8; 512] = {
+            let (mut table, mut key) = ([0; 512], 4);
+            while key < 512 {
+                table[key] = table[key >> 2] | 1 << (key & 3);
+                key += 1;
+            }
+            table
+        };
+        READ[(usize::from(self.swizzle.0) | 1 << (2 * self.lanes & 15)) % 512]
+    }
+
     /// Whether it reads some lane twice.
     #[inline]
     pub fn repeats_lanes(self) -> bool {
-        lane_count(self.reads(0xf)) < self.lanes
+        lane_count(self.lanes_read()) < self.lanes
     }
 
     /// A number that sorts as the operand does.

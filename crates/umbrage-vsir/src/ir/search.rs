@@ -3,7 +3,6 @@
 //! A compile meets a cold branch predictor, so a test of each instruction costs more than the work on the few that pass
 //! it. These test 64 at a time with no branch, and a function that never had an opcode is not searched for it at all.
 
-use std::hint::select_unpredictable as select;
 use std::ops::Range;
 
 use super::{Function, Inst, Op, Traits};
@@ -44,12 +43,9 @@ impl OpSet {
         self.0[op as usize / 64] |= 1 << (op as usize % 64);
     }
 
-    /// It does not index, so that a constant set stays in the code. Data would have to be fetched.
     #[inline(always)]
     pub fn has(&self, op: Op) -> bool {
-        let [first, second, third] = self.0;
-        let word = select((op as u8) < 64, first, select((op as u8) < 128, second, third));
-        word >> (op as u8 % 64) & 1 != 0
+        self.0[op as usize / 64] >> (op as usize % 64) & 1 != 0
     }
 }
 
@@ -63,17 +59,23 @@ struct Sieve {
 
 impl Sieve {
     #[inline(always)]
-    fn next(&mut self, count: usize, test: impl Fn(Range<usize>) -> u64) -> Option<usize> {
-        while self.passed == 0 {
-            if self.tested.end >= count {
-                return None;
-            }
-            self.tested = self.tested.end..count.min(self.tested.end + 64);
-            self.passed = test(self.tested.clone());
+    fn next(&mut self, refill: impl FnOnce(&mut Self) -> bool) -> Option<usize> {
+        if self.passed == 0 && !refill(self) {
+            return None;
         }
         let found = self.tested.start + self.passed.trailing_zeros() as usize;
         self.passed &= self.passed - 1;
         Some(found)
+    }
+
+    /// Tests more of the numbers below `count`, and gives false if none is left that passes.
+    #[inline(always)]
+    fn refill(&mut self, count: usize, test: impl Fn(Range<usize>) -> u64) -> bool {
+        while (self.passed == 0) & (self.tested.end < count) {
+            self.tested = self.tested.end..count.min(self.tested.end + 64);
+            self.passed = test(self.tested.clone());
+        }
+        self.passed != 0
     }
 }
 
@@ -82,7 +84,8 @@ impl Sieve {
 pub fn sift(count: usize, test: impl Fn(usize) -> bool) -> impl Iterator<Item = usize> {
     let mut sieve = Sieve::default();
     std::iter::from_fn(move || {
-        sieve.next(count, |range| range.rev().fold(0, |passed, at| passed << 1 | u64::from(test(at))))
+        let test = |range: Range<usize>| range.rev().fold(0, |passed, at| passed << 1 | u64::from(test(at)));
+        sieve.next(|sieve| sieve.refill(count, test))
     })
 }
 
@@ -96,14 +99,16 @@ pub struct Search {
 impl Search {
     #[inline(always)]
     pub fn next_in(&mut self, function: &Function) -> Option<usize> {
-        self.sieve.next(self.count, |range| matching(&function.insts[range], self.ops))
+        self.sieve.next(|sieve| refill(sieve, function, self.ops, self.count))
     }
 }
 
 #[inline(never)]
-fn matching(insts: &[Inst], ops: &OpSet) -> u64 {
-    let bit = |op: Op| ops.0[op as usize / 64] >> (op as usize % 64) & 1;
-    insts.iter().rfold(0, |passed, inst| passed << 1 | bit(inst.op))
+fn refill(sieve: &mut Sieve, function: &Function, ops: &OpSet, count: usize) -> bool {
+    let matching = |range: Range<usize>| {
+        function.insts[range].iter().rfold(0, |passed, inst: &Inst| passed << 1 | u64::from(ops.has(inst.op)))
+    };
+    sieve.refill(count * usize::from(function.may_have(ops)), matching)
 }
 
 impl Function {
@@ -115,7 +120,7 @@ impl Function {
 
     #[inline]
     pub fn search(&self, ops: &'static OpSet) -> Search {
-        Search { ops, count: self.insts.len() * usize::from(self.may_have(ops)), sieve: Sieve::default() }
+        Search { ops, count: self.insts.len(), sieve: Sieve::default() }
     }
 
     /// The instructions with these opcodes, and their positions.
@@ -125,9 +130,9 @@ impl Function {
         std::iter::from_fn(move || search.next_in(self).map(|position| (position, &self.insts[position])))
     }
 
-    #[inline]
-    pub fn first_of(&self, ops: &OpSet) -> Option<usize> {
-        self.may_have(ops).then(|| self.insts.iter().position(|inst| ops.has(inst.op)))?
+    #[inline(never)]
+    pub fn first_of(&self, ops: &'static OpSet) -> Option<usize> {
+        self.search(ops).next_in(self)
     }
 }
 

@@ -94,7 +94,7 @@ impl Facts {
         for at in 0..function.insts[position].operands.len() {
             let operand = function.operands(&function.insts[position])[at];
             let is_known =
-                |&value: &usize| self.known[value] != 0 && operand.reads(0xf) & !self.known[value] == 0;
+                |&value: &usize| self.known[value] != 0 && operand.lanes_read() & !self.known[value] == 0;
             let Some(value) = operand.value.inst().filter(is_known) else { continue };
             let mut bits = [0; 4];
             for fact in self.facts.iter().filter(|fact| fact.value == value) {

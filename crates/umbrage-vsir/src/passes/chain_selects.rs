@@ -67,7 +67,7 @@ impl Level {
         let &[condition, a, b] = function.operands(inst) else { return None };
         let later_when = a.value.inst() > b.value.inst();
         let (earlier, later) = if later_when { (b, a) } else { (a, b) };
-        (inst.op == Op::Select && condition.reads(0xf).is_power_of_two()).then_some(Self {
+        (inst.op == Op::Select && condition.lanes_read().is_power_of_two()).then_some(Self {
             condition,
             later_when,
             earlier,

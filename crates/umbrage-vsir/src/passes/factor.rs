@@ -5,6 +5,7 @@ use super::rewriter::{self, Rewrite, Rewriter};
 use crate::analysis::Uses;
 use crate::{Function, Inst, Op, Operand, Scalar};
 
+#[inline(never)]
 pub(crate) fn factor(function: &mut Function, uses: &[Uses]) -> bool {
     let mut plans = Vec::new();
     for (position, _) in function.having(crate::ops![FMul, Dot]) {
@@ -23,7 +24,7 @@ pub(crate) fn factor(function: &mut Function, uses: &[Uses]) -> bool {
 struct Scaled(usize);
 
 fn is_scalar(function: &Function, operand: Operand) -> bool {
-    operand.reads(0xf).is_power_of_two() || function.splat_bits(operand).is_some()
+    operand.lanes_read().is_power_of_two() || function.splat_bits(operand).is_some()
 }
 
 fn is_plain(inst: &Inst) -> bool {
@@ -34,7 +35,7 @@ fn is_plain(inst: &Inst) -> bool {
 fn parts(function: &Function, product: Operand) -> Option<[Operand; 2]> {
     let inst = function.definition(product).filter(|inst| inst.op == Op::FMul && is_plain(inst))?;
     let &[a, b] = function.operands(inst) else { return None };
-    let is_wide = !product.reads(0xf).is_power_of_two() && product.modifier <= crate::Modifier::Negate;
+    let is_wide = !product.lanes_read().is_power_of_two() && product.modifier <= crate::Modifier::Negate;
     [[a, b], [b, a]].into_iter().find(|&[_, scalar]| is_wide && is_scalar(function, scalar))
 }
 

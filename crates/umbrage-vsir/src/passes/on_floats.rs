@@ -19,9 +19,10 @@ pub fn on_floats(program: &mut Program, target: Option<Profile>) -> Result<(), D
         target.inspect(|profile| mark_branches(function, interface, profile.branching()));
         let has = |ops| function.first_of(ops).is_some();
         let is_int = |inst: &Inst| {
-            inst.op == Op::RoundEven
-                || inst.ty.scalar == Scalar::Int
-                || function.operands(inst).last().is_some_and(|last| last.scalar == Scalar::Int)
+            let last = function.all_operands().get(inst.operands.range().end.wrapping_sub(1));
+            (inst.op == Op::RoundEven)
+                | (inst.ty.scalar == Scalar::Int)
+                | !inst.operands.is_empty() & last.is_some_and(|last| last.scalar == Scalar::Int)
         };
         let changes = squares_differences(interface.profile) && has(crate::ops![FEq, FNe])
             || target.is_some() && has(crate::ops![FDiv, Sqrt, Floor, Ceil, Trunc, Sin, Cos])
@@ -101,13 +102,14 @@ impl Rewrite for OnFloats<'_> {
     }
 
     fn inst(&mut self, position: usize) {
-        let (old, mut inst) = (&self.rewriter.old, self.rewriter.old.insts[position]);
-        let is_int = |operand: &Operand| operand.scalar == Scalar::Int;
-        let has_ints = inst.ty.scalar == Scalar::Int || old.operands(&inst).iter().any(is_int);
-        let is_whole = inst.op.is(Traits::LANEWISE) && !matches!(inst.op, Op::FAdd | Op::FMul);
-        if !has_ints && !is_whole || matches!(inst.op, Op::Resource | Op::View) {
+        let (old, inst) = (&self.rewriter.old, &self.rewriter.old.insts[position]);
+        let mut has_ints = inst.ty.scalar == Scalar::Int;
+        old.for_operands(inst, |_, operand| has_ints |= !operand.is_none() & (operand.scalar == Scalar::Int));
+        let is_whole = inst.op.is(Traits::LANEWISE) & !matches!(inst.op, Op::FAdd | Op::FMul);
+        if !(has_ints | is_whole) | matches!(inst.op, Op::Resource | Op::View) {
             return self.rewriter.copy(position);
         }
+        let mut inst = *inst;
         if inst.op == Op::SamplePosition
             || inst.op != Op::LoadUniform
                 && old.operands(&inst).first().is_some_and(|first| first.scalar == Scalar::Handle)
@@ -199,6 +201,7 @@ impl OnFloats<'_> {
 
     /// An old index as a float. A constant term moves to the load, and as in FXC a float that is made
     /// unsigned is just rounded down.
+    #[inline(never)]
     fn index(&mut self, mut index: Operand, load: &mut Inst) -> Operand {
         let old = &self.rewriter.old;
         let with_constant = |operand: Operand, op: Op| {
@@ -295,6 +298,7 @@ impl OnFloats<'_> {
     }
 
     /// Notes the fault, and gives a value to go on with.
+    #[cold]
     fn refuse(&mut self, inst: &Inst, how: &str) -> Operand {
         let message = format!("in this profile integers are floats, so there is no `{}`{how}", inst.op);
         self.fault.get_or_insert(Diagnostic::error(4532, Span::at(inst.origin), message));
@@ -345,7 +349,7 @@ impl OnFloats<'_> {
 
     fn divide(&mut self, a: Operand, b: Operand) -> Operand {
         // One reciprocal serves all the lanes of a scalar.
-        let lanes = if b.reads(0xf).count_ones() == 1 && !b.is_constant() { 1 } else { b.width() };
+        let lanes = if b.lanes_read().count_ones() == 1 && !b.is_constant() { 1 } else { b.width() };
         let divisor = self.rewriter.builder.swizzle(b, 0..lanes);
         let inverse = self.op(Op::Rcp, &[divisor]);
         let inverse = self.rewriter.builder.swizzle(inverse, (0..b.width()).map(|lane| lane % lanes));
@@ -399,6 +403,7 @@ impl OnFloats<'_> {
     }
 
     /// The instruction takes -π to π and one lane. Model 1 has none, and for more lanes a series is shorter.
+    #[cold]
     fn wave(&mut self, op: Op, angle: Operand) -> Operand {
         /// The cosine in powers of the square, highest first: within 4e-6 from -π to π, and exact at 0.
         const SERIES: [f32; 6] =

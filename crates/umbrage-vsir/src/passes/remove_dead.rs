@@ -19,19 +19,14 @@ pub fn remove_dead(function: &mut Function) -> Vec<u8> {
 /// Gives the live lanes, unless it may have left more that is dead.
 pub(crate) fn remove_dead_once(function: &mut Function) -> Option<Vec<u8>> {
     let mut live = analysis::live_lanes(function);
-    let (mut drops, mut refolds) = (false, false);
-    for (inst, &live) in function.insts.iter().zip(&live) {
-        let (has_dead, is_copy) = (has_dead_lanes(inst, live), (inst.op == Op::Copy) & inst.flags.is_empty());
-        drops |= has_dead;
-        refolds |= has_dead & (live != 0) | is_copy;
-    }
-    if !drops && !refolds {
+    let changes = |(inst, &live): (&Inst, &u8)| has_dead_lanes(inst, live) | is_plain_copy(inst);
+    if !function.insts.iter().zip(&live).any(changes) {
         return Some(live);
     }
-    let mut pass = RemoveDead { rewriter: Rewriter::new(function), live: &live };
+    let mut pass = RemoveDead { rewriter: Rewriter::new(function), live: &live, refolds: false };
     *function = rewriter::run(&mut pass);
     let old = pass.rewriter.old;
-    if refolds || old.may_have(ops![End]) {
+    if pass.refolds || old.may_have(ops![End]) {
         return None;
     }
     // Whole instructions went, and the rest are as they were.
@@ -39,26 +34,62 @@ pub(crate) fn remove_dead_once(function: &mut Function) -> Option<Vec<u8>> {
     for (position, inst) in old.insts.iter().enumerate() {
         let lanes = live[position];
         live[kept] = lanes;
-        kept += usize::from(!has_dead_lanes(inst, lanes));
+        kept += usize::from(stays(inst, lanes));
     }
     live.truncate(kept);
     Some(live)
+}
+
+fn is_plain_copy(inst: &Inst) -> bool {
+    (inst.op == Op::Copy) & inst.flags.is_empty()
+}
+
+#[inline]
+fn stays(inst: &Inst, live: u8) -> bool {
+    (live != 0) | inst.op.is(Traits::EFFECT) & (inst.ty.lanes > 0)
 }
 
 #[inline]
 fn has_dead_lanes(inst: &Inst, live: u8) -> bool {
     let all = std::hint::select_unpredictable(inst.op == Op::StoreVariable, inst.mask, inst.ty.mask());
     let narrows = ops![Compose, Param, StoreVariable; LANEWISE].has(inst.op);
-    let stays = (live != 0) | inst.op.is(Traits::EFFECT) & (inst.ty.lanes > 0);
-    std::hint::select_unpredictable(narrows, live != all, !stays)
+    std::hint::select_unpredictable(narrows, live != all, !stays(inst, live))
 }
 
 struct RemoveDead<'a> {
     rewriter: Rewriter,
     live: &'a [u8],
+    /// Whether some instruction has gone through the rules again.
+    refolds: bool,
 }
 
 impl RemoveDead<'_> {
+    /// Copies just the live lanes of an instruction.
+    #[inline(never)]
+    fn trim(&mut self, position: usize, live: u8) {
+        let inst = self.rewriter.old.insts[position];
+        self.refolds = true;
+        if inst.op == Op::StoreVariable {
+            let [index, data] = [0, 1].map(|at| self.rewriter.old.operands(&inst)[at]);
+            let kept = lanes_of(inst.mask).enumerate().filter(|(_, lane)| live >> lane & 1 != 0);
+            let operands = [self.rewriter.operand(index), self.rewriter.lanes(data, kept.map(|(at, _)| at))];
+            self.rewriter.builder.emit(inst.masked(live), &operands);
+            return;
+        }
+        let mut operands = Operands::new();
+        for at in 0..inst.operands.len() {
+            let old = self.rewriter.old.operands(&inst)[at];
+            if inst.op != Op::Compose {
+                operands.push(self.rewriter.lanes(old, lanes_of(live)));
+            } else if live >> at & 1 != 0 {
+                operands.push(self.rewriter.operand(old));
+            }
+        }
+        let ty = inst.ty.scalar.vector(live.count_ones() as usize);
+        let narrow = self.rewriter.builder.emit(Inst { ty, ..inst }, &operands);
+        self.narrow(position, narrow);
+    }
+
     /// Maps an old value to one that has just its live lanes.
     #[inline]
     fn narrow(&mut self, position: usize, narrow: Operand) {
@@ -81,32 +112,13 @@ impl Rewrite for RemoveDead<'_> {
 
     #[inline]
     fn inst(&mut self, position: usize) {
-        let (inst, live) = (self.rewriter.old.insts[position], self.live[position]);
-        if !has_dead_lanes(&inst, live) {
-            return self.rewriter.copy(position);
+        let (inst, live) = (&self.rewriter.old.insts[position], self.live[position]);
+        self.refolds |= is_plain_copy(inst);
+        if !has_dead_lanes(inst, live) {
+            self.rewriter.copy(position);
+        } else if live != 0 {
+            self.trim(position, live);
         }
-        if live == 0 {
-            return;
-        }
-        if inst.op == Op::StoreVariable {
-            let [index, data] = [0, 1].map(|at| self.rewriter.old.operands(&inst)[at]);
-            let kept = lanes_of(inst.mask).enumerate().filter(|(_, lane)| live >> lane & 1 != 0);
-            let operands = [self.rewriter.operand(index), self.rewriter.lanes(data, kept.map(|(at, _)| at))];
-            self.rewriter.builder.emit(inst.masked(live), &operands);
-            return;
-        }
-        let mut operands = Operands::new();
-        for at in 0..inst.operands.len() {
-            let old = self.rewriter.old.operands(&inst)[at];
-            if inst.op != Op::Compose {
-                operands.push(self.rewriter.lanes(old, lanes_of(live)));
-            } else if live >> at & 1 != 0 {
-                operands.push(self.rewriter.operand(old));
-            }
-        }
-        let ty = inst.ty.scalar.vector(live.count_ones() as usize);
-        let narrow = self.rewriter.builder.emit(Inst { ty, ..inst }, &operands);
-        self.narrow(position, narrow);
     }
 
     fn arguments(&mut self, source: usize, marker: usize) -> Operands {

@@ -151,10 +151,10 @@ impl Rewriter {
         let shifts = &shifts[..];
         let (inst, spare, size) = (&old.insts[position], shifts.len() - 1, builder.function.operands.size());
         let mut has_changed = (inst.op == Op::Copy) & inst.flags.is_empty();
-        let new = builder.function.with_operands_from(old, inst, |operand| {
+        let operands = builder.function.operands_from(old, inst, |operand| {
             let shift = shifts[operand.slot(spare)];
             has_changed |= shift == CHANGED;
-            Operand { value: Value(operand.value.0.wrapping_add(shift)), ..operand }
+            operand.value.0 = operand.value.0.wrapping_add(shift);
         });
         let is_nop = inst.op == Op::Nop;
         if has_changed & !is_nop {
@@ -162,11 +162,12 @@ impl Rewriter {
             return self.rebuild(position, self.old.insts[position]);
         }
         if self.numbers_all & !is_nop
-            && let Some(earlier) = builder.repeated(&new)
+            && let Some(earlier) = builder.repeated(inst, operands)
         {
-            return self.set(position, Operand::whole(earlier, new.ty), false);
+            let earlier = Operand::whole(earlier, inst.ty);
+            return self.set(position, earlier, false);
         }
-        let value = builder.function.append(new);
+        let value = builder.function.append(inst, operands);
         // Taking a `nop` back is quicker than foreseeing it.
         builder.function.insts.truncate(value.value.0 as usize + usize::from(!is_nop));
         self.set(position, value, true);

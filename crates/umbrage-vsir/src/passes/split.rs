@@ -11,6 +11,7 @@ use crate::{Function, Inst, Lane, Modifier, Op, Operand, Scalar, Traits, lanes_o
 type Parts = [u8; 4];
 const WHOLE: Parts = [0; 4];
 
+#[inline(never)]
 pub(crate) fn split(function: &mut Function, uses: &[Uses]) -> bool {
     let mut plan = Plan { function, uses, parts: Vec::new() };
     // A value cannot go straight to an output from before these, at the top level and inside a construct.
@@ -59,6 +60,7 @@ struct Plan<'a> {
 
 impl Plan<'_> {
     /// Parts the lanes in `mask` from the others.
+    #[cold]
     fn divide(&mut self, position: usize, mask: u8) {
         self.parts.resize(self.uses.len(), WHOLE);
         let parts = &mut self.parts[position];
@@ -81,7 +83,7 @@ impl Plan<'_> {
                 continue;
             }
             let plain = same.filter(|other| other.modifier == Modifier::None);
-            let stored = plain.fold(0, |lanes, other| lanes | other.reads(0xf));
+            let stored = plain.fold(0, |lanes, other| lanes | other.lanes_read());
             // If some lanes must still be moved, the split costs an instruction.
             let own = stored & !uses.shared();
             if own != 0 && own != uses.lanes() && (own == stored || own.count_ones() > 1) {
@@ -90,6 +92,7 @@ impl Plan<'_> {
         }
     }
 
+    #[inline(never)]
     fn operands(&mut self, position: usize, inst: &Inst) {
         let function = self.function;
         for &operand in function.operands(inst) {

@@ -6,6 +6,7 @@ mod bit_fields;
 use crate::analysis::{Uses, can_saturate, is_removable, possible_bits};
 use crate::{Flags, Function, Goal, Inst, Modifier, Op, Operand, Scalar, Type};
 
+#[inline(never)]
 pub(crate) fn fuse(function: &mut Function, uses: &[Uses], goal: &Goal) {
     let mut pass = Fuse { function, uses, has_bit_fields: goal.bit_fields, has_dropped_clamps: false };
     for (position, own) in uses.iter().enumerate() {
@@ -33,6 +34,7 @@ struct Fuse<'a> {
 }
 
 impl Fuse<'_> {
+    #[inline(never)]
     fn skip_copies(&mut self, position: usize) {
         for at in 0..self.function.insts[position].operands.len() {
             let operand = self.function.operands(&self.function.insts[position])[at];
@@ -58,11 +60,11 @@ impl Fuse<'_> {
 
     /// Whether nothing else reads these lanes.
     fn is_own(&self, operand: Operand) -> bool {
-        self.uses_of(operand).shared() & operand.reads(0xf) == 0
+        self.uses_of(operand).shared() & operand.lanes_read() == 0
     }
 
     fn is_only_added(&self, operand: Operand) -> bool {
-        self.uses_of(operand).not_added() & operand.reads(0xf) == 0
+        self.uses_of(operand).not_added() & operand.lanes_read() == 0
     }
 
     #[inline]
@@ -85,6 +87,7 @@ impl Fuse<'_> {
             Op::IAdd | Op::ISub | Op::Or | Op::And | Op::Shl | Op::UShr | Op::IShr
                 if scalar == Scalar::Int =>
             {
+                std::hint::cold_path();
                 let pair = pair()?;
                 let field = self.has_bit_fields.then(|| self.bit_field(position, op, pair)).flatten();
                 field.or_else(|| self.integer_sum(position, op, pair))
@@ -103,7 +106,7 @@ impl Fuse<'_> {
         let is_invariant = self.uses[position].is_invariant();
         let merit = |term: Operand| {
             let value = term.slot(self.uses.len() - 1);
-            let (inst, uses, lanes) = (&self.function.insts[value], self.uses[value], term.reads(0xf));
+            let (inst, uses, lanes) = (&self.function.insts[value], self.uses[value], term.lanes_read());
             let is_own = is_invariant | (uses.shared() & lanes == 0);
             let merit = (2 * u8::from(is_own)).max(u8::from(uses.not_added() & lanes == 0));
             merit * u8::from((inst.op == Op::FMul) & inst.flags.is_empty() & fits(inst))
