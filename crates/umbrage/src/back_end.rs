@@ -12,7 +12,7 @@ use crate::{Optimisation, Options, Target};
 pub struct Output {
     pub bytes: Vec<u8>,
     /// The shader's interface, for the targets whose bytes do not hold it as DXBC's do.
-    pub interface: Option<Interface>,
+    pub interface: Option<Box<Interface>>,
 }
 
 /// What goes into a container beside the program.

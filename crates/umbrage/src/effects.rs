@@ -117,7 +117,7 @@ fn write_shader(
     sources: &Sources,
     trace: &mut Trace,
 ) -> Result<CompiledShader, Option<Diagnostic>> {
-    let Interface { inputs, outputs, resources, buffers, .. } = &mut lowered.program.interface;
+    let Interface { inputs, outputs, resources, buffers, .. } = &mut *lowered.program.interface;
     let (inputs, outputs) = if options.profile.model < Model::Level9_0 {
         // The runtime finds a sampler's parameter by its name in the constant table.
         if let Some((sampler, texture)) = resources.iter().find_map(|it| it.name.split_once('+')) {

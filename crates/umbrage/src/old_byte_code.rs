@@ -27,7 +27,7 @@ pub fn load_level_9(code: &[u8]) -> Result<Option<Program>, Diagnostic> {
         return Ok(None);
     };
     let interface = Shader::from_container(container)?.into_program()?.interface;
-    Ok(Some(umbrage_d3dbc::read_level_9(chunk, interface)?))
+    Ok(Some(umbrage_d3dbc::read_level_9(chunk, *interface)?))
 }
 
 pub(crate) fn list(code: &[u8], options: &ListOptions) -> Result<String, Diagnostic> {

@@ -21,7 +21,7 @@ pub struct Reflection {
 pub fn reflect(code: &[u8], options: &crate::Options) -> Result<Reflection, Diagnostic> {
     crate::byte_code::refuse_effect(code)?;
     let (statistics, interface) = if crate::old_byte_code::recognises(code) {
-        (None, crate::load(code)?.interface)
+        (None, *crate::load(code)?.interface)
     } else {
         of_container(code)?
     };
@@ -40,6 +40,6 @@ fn of_container(code: &[u8]) -> Result<(Option<Statistics>, Interface), Diagnost
     }
     Ok(match Shader::from_container(container)? {
         Shader { origin: Some(_), statistics, interface, .. } => (statistics, interface),
-        stripped => (stripped.statistics, stripped.into_program()?.interface),
+        stripped => (stripped.statistics, *stripped.into_program()?.interface),
     })
 }

@@ -54,5 +54,5 @@ pub fn scan(code: &[u8], options: &crate::Options) -> Result<Scan, Diagnostic> {
     }
     let [has_halves, has_doubles] = [Scalar::Half, Scalar::Double]
         .map(|scalar| program.functions.iter().flat_map(|it| &it.insts).any(|inst| inst.ty.scalar == scalar));
-    Ok(Scan { interface: program.interface, uses, pairs, has_halves, has_doubles })
+    Ok(Scan { interface: *program.interface, uses, pairs, has_halves, has_doubles })
 }

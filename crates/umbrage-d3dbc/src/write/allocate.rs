@@ -179,12 +179,14 @@ impl Allocator<'_> {
                 Some(Destination { saturate, partial_precision, ..Destination::new(register, mask) });
             is_moved = component.is_some();
         }
-        let mut sources = [Source::from(Register::new(File::Temporary, 0)); 4];
-        let mut count = 0;
+
         for (at, read) in line.reads().iter().enumerate() {
             let Some((register, component)) = self.locate(read.place, line) else { continue };
-            let lanes =
-                if line.opcode == Opcode::SinCosWithSeries && at > 0 { 0xf } else { line.lanes_of(at) };
+            let mut lanes = line.lanes_of(at);
+            if line.opcode == Opcode::SinCosWithSeries && at > 0 {
+                std::hint::cold_path();
+                lanes = 0xf;
+            }
             let (first, is_in_order) =
                 (read.swizzle[lanes.trailing_zeros() as usize & 3], read.is_in_order(lanes));
             let is_scalar =
@@ -202,12 +204,14 @@ impl Allocator<'_> {
                 vsir::Modifier::Absolute => Modifier::Absolute,
                 vsir::Modifier::NegateAbsolute => Modifier::NegatedAbsolute,
             };
-            (sources[count], count) = (Source { register, swizzle, modifier }, count + 1);
+            instruction.sources.push(Source { register, swizzle, modifier });
         }
         if line.opcode == Opcode::TexKill {
-            (instruction.destination, count) = (Some(Destination::new(sources[0].register, 0xf)), 0);
+            std::hint::cold_path();
+            instruction.destination =
+                instruction.sources.pop().map(|source| Destination::new(source.register, 0xf));
         }
-        instruction.sources = smallvec::SmallVec::from_buf_and_len(sources, count);
+
         instruction.detail = line.comparison.map_or(Detail::None, Detail::Comparison);
     }
 }

@@ -139,14 +139,20 @@ fn retarget(
         _ => 0,
     };
 
+    let second = target.map_or(place, |_| mov.to);
+    let is_named = |other: Place| other.needs(place) | other.needs(second);
+    let matters = |line: &Line| {
+        let writes = (line.to == place) | (line.to == mov.to) | line.is_control();
+        line.reads.iter().fold(writes, |any, read| any | is_named(read.place))
+    };
+
     changed.clear();
     let (mut written, mut is_crowded, mut costs) = (0, false, [mov.cost(limits), 0]);
     for (at, old) in (start..).zip(&code.lines[start..source.last as usize + 1]) {
-        if (at == position) | (old.opcode == Opcode::Nop) {
+        if (at == position) | !matters(old) {
             continue;
         }
-        let (own, theirs) =
-            (old.components_of(index), mov.to.as_temp().map_or(0, |temp| old.components_of(temp)));
+        let (own, theirs) = (old.components_of(place), target.map_or(0, |_| old.components_of(mov.to)));
         let (defines, spoiled) = (old.to == place, old.spoils());
         let overwritten = spoiled * u8::from(old.to == mov.to);
         let is_between = (source.first as usize <= at) & (at < position);
@@ -165,7 +171,7 @@ fn retarget(
             continue;
         }
         let (_, new) = changed.push_mut((at, *old));
-        for read in lanes_of(old.sources(|place| place.needed_temp() == Some(index))) {
+        for read in lanes_of(old.sources(|other| other.needs(place))) {
             let read = &mut new.reads[read];
             match (read.place.as_indexed(), mov.to.as_temp()) {
                 (None, _) => *read = Read { modifier: read.modifier, ..to.pick(read.swizzle) },

@@ -72,6 +72,7 @@ pub(super) struct Line {
     /// The lanes that it reads of its vectors, or 0 if those are the ones that it writes.
     pub lanes: u8,
     pub count: u8,
+    /// Those after the first `count` are [`Read::NOTHING`].
     pub reads: [Read; 4],
 }
 
@@ -106,14 +107,17 @@ impl Line {
     }
 
     pub(super) fn lanes_of(&self, source: usize) -> u8 {
-        let lanes = if (self.opcode == Opcode::Dp2Add) & (source == 2) { 1 } else { self.lanes };
-        std::hint::select_unpredictable(self.lanes == 0, self.mask, lanes)
+        if self.opcode == Opcode::Dp2Add && source == 2 {
+            std::hint::cold_path();
+            return 1;
+        }
+        std::hint::select_unpredictable(self.lanes == 0, self.mask, self.lanes)
     }
 
     /// A bit for each source whose place passes a test, with no branch for each.
     #[inline(always)]
     pub(super) fn sources(&self, test: impl Fn(Place) -> bool) -> u8 {
-        (0..4).fold(0, |all, at| all | u8::from(test(self.reads[at].place)) << at) & ((1 << self.count) - 1)
+        self.reads.iter().rfold(0, |all, read| 2 * all + u32::from(test(read.place))) as u8
     }
 
     /// Calls `visit` with each temporary that it reads, and the components.
@@ -125,23 +129,25 @@ impl Line {
     }
 
     /// The components that it reads of a temporary.
-    #[inline]
-    pub(super) fn components_of(&self, temp: usize) -> u8 {
-        lanes_of(self.sources(|place| place.needed_temp() == Some(temp)))
-            .fold(0, |all, at| all | self.needed_components(at))
+    #[inline(never)]
+    pub(super) fn components_of(&self, temp: Place) -> u8 {
+        lanes_of(self.sources(|place| place.needs(temp))).fold(0, |all, at| all | self.needed_components(at))
     }
 
     #[inline]
     fn needed_components(&self, source: usize) -> u8 {
         let read = &self.reads[source];
-        read.place
-            .as_indexed()
-            .map_or(read.components(self.lanes_of(source)), |(_, component)| 1 << component)
+        if let Some((_, component)) = read.place.as_indexed() {
+            std::hint::cold_path();
+            return 1 << component;
+        }
+        read.components(self.lanes_of(source))
     }
 
     /// Makes a `nop` of it.
+    #[inline(never)]
     pub(super) fn cancel(&mut self) {
-        (self.opcode, self.to, self.mask, self.count) = (Opcode::Nop, Place::NOWHERE, 0, 0);
+        *self = Self::new(Opcode::Nop, Place::NOWHERE, 0, &[]);
     }
 
     /// The components that it changes, wanted or not.

@@ -69,6 +69,11 @@ impl Place {
         ((self.0 >> TEMP) as usize).checked_sub(1)
     }
 
+    /// Whether it needs a temporary, which is given as a place.
+    pub(super) fn needs(self, temp: Self) -> bool {
+        self.0 >> TEMP == temp.0 >> TEMP
+    }
+
     pub(super) fn as_temp(self) -> Option<usize> {
         (self.0 as u8 == File::Temporary as u8).then_some(((self.0 >> TEMP) as usize).wrapping_sub(1))
     }

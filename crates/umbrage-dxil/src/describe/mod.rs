@@ -29,7 +29,7 @@ pub(crate) struct Description {
 /// descriptor heap is among the resources once for each type that the code sees it as.
 pub fn reflect(chunks: &[Chunk]) -> std::result::Result<Interface, Error> {
     crate::read(chunks, &crate::Options { with_reflection: true, ..Default::default() })
-        .map(|program| program.interface)
+        .map(|program| *program.interface)
 }
 
 pub(crate) fn program<'a>(chunks: &[Chunk<'a>]) -> Result<(Profile, Chunk<'a>)> {

@@ -53,7 +53,8 @@ pub fn read(chunks: &[Chunk], options: &Options) -> std::result::Result<Program,
             functions.push(Reader::new(&module, &body, &mut shader, role).function()?);
         }
     }
-    let mut program = Program { interface: shader.description.interface, functions, shared: shader.shared };
+    let mut program =
+        Program { interface: Box::new(shader.description.interface), functions, shared: shader.shared };
     if options.with_reflection {
         describe::add_reflection(chunks, &mut program.interface)?;
     }

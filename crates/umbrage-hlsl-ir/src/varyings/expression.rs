@@ -9,7 +9,8 @@ use crate::{Expr, ExprId, ExprKind, Module, Options, Scalar, StmtKind, Storage, 
 
 /// Each component, which must be a number, goes to the output of its own index.
 pub(crate) fn expression_entry(module: &mut Module, value: ExprId, options: &Options) -> Entry {
-    let (Expr { ty, span, .. }, mut interface) = (module.exprs[value], Interface::new(options.profile));
+    let (Expr { ty, span, .. }, mut interface) =
+        (module.exprs[value], Box::new(Interface::new(options.profile)));
     let mut cells = Vec::new();
     Layout::Packed.components(&module.types, ty, 0, &mut |_, scalar| {
         let (index, scalar) = (cells.len() as u32, scalar.unwrap_or(Scalar::Float));

@@ -30,7 +30,7 @@ type Statements = Vec<StmtId>;
 #[derive(Debug)]
 pub(crate) struct Entry {
     /// With its signatures and state, and no resources yet.
-    pub interface: Interface,
+    pub interface: Box<Interface>,
     pub phases: Vec<Phase>,
     /// What [`Storage::Input`] and [`Storage::Output`] index.
     pub ports: Vec<Port>,
@@ -95,7 +95,7 @@ pub(crate) fn separate_varyings(
     function: FunctionId,
     options: &Options,
 ) -> Result<Entry> {
-    let interface = Interface::new(options.profile);
+    let interface = Box::new(Interface::new(options.profile));
     let is_precise = |varying: &Varying| varying.modifiers.contains(Modifiers::PRECISE);
     let has_precise = module.variables.as_slice().iter().any(|variable| is_precise(&variable.varying));
     let entry = Entry {

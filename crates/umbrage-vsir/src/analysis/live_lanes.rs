@@ -21,10 +21,14 @@ pub(crate) fn lanes_reaching(function: &Function, is_root: impl Fn(&Inst) -> boo
     }
     let mut has_kept = false;
     // Operands come before their users, so one sweep does all but what loops and memory carry forwards.
-    for (position, inst) in function.insts.iter().enumerate().rev() {
-        let gives_effect = inst.op.is(Traits::EFFECT) & (inst.ty.lanes > 0);
-        let rooted = if gives_effect { KEPT } else { inst.ty.mask() | 1 } * u8::from(is_root(inst));
-        has_kept |= gives_effect;
+    for (position, inst) in (0..count).zip(&function.insts).rev() {
+        let mut rooted = 0;
+        if is_root(inst) {
+            std::hint::cold_path();
+            let gives_effect = inst.op.is(Traits::EFFECT) & (inst.ty.lanes > 0);
+            (rooted, has_kept) =
+                (if gives_effect { KEPT } else { inst.ty.mask() | 1 }, has_kept | gives_effect);
+        }
         if is_linked && LINKED.has(inst.op) {
             walk.sweep_linked(position, inst, rooted);
             continue;
@@ -88,7 +92,7 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    #[inline(never)]
+    #[cold]
     fn link(&mut self) {
         let function = self.function;
         self.links = vec![Links { parent: NONE, next_jump: NONE, marker: NONE }; function.insts.len()];

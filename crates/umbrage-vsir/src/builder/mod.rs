@@ -107,12 +107,8 @@ impl Builder {
     /// Such a sum keeps its order, since that decides which product is fused, and so how it rounds.
     #[inline]
     fn adds_products(&self, inst: &Inst, [a, b]: [Operand; 2]) -> bool {
-        let insts = &self.function.insts;
-        let is_product = |term: Operand| {
-            let defining = insts.get(term.slot(insts.len().saturating_sub(1)));
-            term.value.inst().is_some() & defining.is_some_and(|inst| inst.op == Op::FMul)
-        };
-        (inst.op == Op::FAdd) & is_product(a) & is_product(b)
+        let is_product = |term| self.function.definition(term).is_some_and(|inst| inst.op == Op::FMul);
+        inst.op == Op::FAdd && is_product(a) && is_product(b)
     }
 
     /// The earlier value that an instruction repeats. If there is none, the instruction must be appended next.

@@ -36,7 +36,7 @@ impl Numbering {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn find_or_push(
         &mut self,
         function: &mut Function,
@@ -45,7 +45,7 @@ impl Numbering {
     ) -> Operand {
         match self.find_or_note(function, inst, operands) {
             Some(earlier) => Operand::whole(earlier, inst.ty),
-            None => function.push(*inst, operands),
+            None => function.push_copy(inst, operands),
         }
     }
 
@@ -68,11 +68,8 @@ impl Numbering {
         let bucket = hash as usize & (self.buckets.len() - 1);
         let mut at = self.buckets[bucket];
         while let Some(entry) = self.entries.get(at as usize) {
-            if entry.hash == hash {
-                let earlier = &function.insts[entry.position as usize];
-                if self::key(earlier) == key && function.operands(earlier) == operands {
-                    return Some(Value(entry.position));
-                }
+            if entry.hash == hash && is_same(function, entry.position, inst, operands) {
+                return Some(Value(entry.position));
             }
             at = entry.previous;
         }
@@ -93,6 +90,12 @@ impl Numbering {
             entry.previous = std::mem::replace(&mut self.buckets[entry.hash as usize & mask], at as u32);
         }
     }
+}
+
+#[inline(never)]
+fn is_same(function: &Function, earlier: u32, inst: &Inst, operands: &[Operand]) -> bool {
+    let earlier = &function.insts[earlier as usize];
+    key(earlier) == key(inst) && function.operands(earlier) == operands
 }
 
 /// All that tells two instructions with the same operands apart.

@@ -11,7 +11,7 @@ use super::{Inst, Modifier, Op, OpSet, Operand, Traits, Type, Value};
 
 #[derive(Clone, Debug)]
 pub struct Program {
-    pub interface: Interface,
+    pub interface: Box<Interface>,
     /// One [`Role::Main`], or a hull shader's phases in the order that they run.
     pub functions: Vec<Function>,
     pub shared: Vec<SharedMemory>,
@@ -204,9 +204,14 @@ impl Function {
     /// Appends an instruction as it is. A [`Builder`](crate::Builder) also folds, and links markers.
     #[inline]
     pub fn push(&mut self, inst: Inst, operands: &[Operand]) -> Operand {
+        self.push_copy(&inst, operands)
+    }
+
+    #[inline(never)]
+    pub(crate) fn push_copy(&mut self, inst: &Inst, operands: &[Operand]) -> Operand {
         let operands =
             self.operands.add_first(operands.len(), |all| umbrage_base::extend_short(all, operands));
-        self.append(&inst, operands)
+        self.append(inst, operands)
     }
 
     /// Appends an instruction with operands that are this function's already.
@@ -214,8 +219,7 @@ impl Function {
     pub(crate) fn append(&mut self, inst: &Inst, operands: List<Operand>) -> Operand {
         let value = Value::of_inst(self.insts.len());
         self.ops.insert(inst.op);
-        self.insts.extend_from_slice(std::slice::from_ref(inst));
-        self.insts[value.0 as usize].operands = operands;
+        self.insts.push_mut(*inst).operands = operands;
         Operand::whole(value, inst.ty)
     }
 

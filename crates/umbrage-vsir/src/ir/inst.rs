@@ -7,8 +7,8 @@ use super::{Op, Operand, Type};
 
 /// One instruction. Each [`Op`] says what it keeps in `target`, `offset` and `mask`; they are 0 otherwise.
 #[derive(Clone, Copy, Debug)]
-// In this order, value numbering reads its key in a few loads.
-#[repr(C)]
+// In this order, value numbering reads its key in a few loads. At 32 bytes, a shift indexes it.
+#[repr(C, align(16))]
 pub struct Inst {
     pub op: Op,
     pub ty: Type,

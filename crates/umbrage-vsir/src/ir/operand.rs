@@ -143,24 +143,31 @@ impl Swizzle {
     /// The lanes that it picks for those in `mask`.
     #[inline]
     pub fn reads(self, mask: u8) -> u8 {
-        /// For each half of a swizzle, and each mask of its two lanes.
-        const READS: [[u8; 4]; 16] = {
-            let (mut table, mut half) = ([[0; 4]; 16], 0);
-            while half < 16 {
-                let (first, second) = (1 << (half & 3), 1 << (half >> 2));
-                table[half] = [0, first, second, first | second];
-                half += 1;
-            }
-            table
-        };
-        let (mask, swizzle) = (usize::from(mask), usize::from(self.0));
-        READS[swizzle & 15][mask & 3] | READS[swizzle >> 4][mask >> 2 & 3]
+        reads(self, 4, mask)
     }
 
     #[inline]
     pub const fn get(self, lane: usize) -> usize {
         (self.0 >> (2 * lane) & 3) as usize
     }
+}
+
+/// The lanes that a swizzle of some width picks for those in `mask`.
+#[inline(always)]
+fn reads(swizzle: Swizzle, width: u8, mask: u8) -> u8 {
+    /// For each swizzle with a bit set after its last lane, four bits for each mask.
+    static READS: [u64; 512] = {
+        let (mut table, mut at) = ([0; 512], 4 * 16);
+        while at < 512 * 16 {
+            let (key, mask) = (at / 16, at % 16);
+            let (first, rest) = ((mask as u64 & 1) << (key & 3), table[key >> 2] >> (4 * (mask >> 1)) & 0xf);
+            table[key] |= (first | rest) << (4 * mask);
+            at += 1;
+        }
+        table
+    };
+    let key = u32::from(swizzle.0) | 1u32.wrapping_shl(2 * u32::from(width));
+    READS[key as usize % 512].wrapping_shr(4 * u32::from(mask)) as u8 & 0xf
 }
 
 /// For some components of a register, the lane of a value that each takes.
@@ -313,22 +320,13 @@ impl Operand {
     /// The lanes of the value that the operand's lanes in `mask` read.
     #[inline]
     pub fn reads(self, mask: u8) -> u8 {
-        self.swizzle.reads(mask & self.ty().mask())
+        reads(self.swizzle, self.lanes, mask)
     }
 
     /// All the lanes of the value that it reads.
     #[inline]
     pub fn lanes_read(self) -> u8 {
-        /// For each swizzle, with a bit after its last lane.
-        static READ: [u8; 512] = {
-            let (mut table, mut key) = ([0; 512], 4);
-            while key < 512 {
-                table[key] = table[key >> 2] | 1 << (key & 3);
-                key += 1;
-            }
-            table
-        };
-        READ[(usize::from(self.swizzle.0) | 1 << (2 * self.lanes & 15)) % 512]
+        self.reads(0xf)
     }
 
     /// Whether it reads some lane twice.

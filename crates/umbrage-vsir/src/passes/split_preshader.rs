@@ -172,7 +172,7 @@ fn extract(
     is_uniform: &[bool],
     wanted: &[u8],
     homes: &[Home],
-    interface: Interface,
+    interface: Box<Interface>,
 ) -> Program {
     let mut own = function.clone();
     own.take_code();

@@ -30,8 +30,12 @@ impl Display for Constant {
 
 impl Display for Program {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        let Interface { profile, resources, inputs, outputs, patch_constants, .. } = &self.interface;
-        writeln!(f, "{profile}{}", changed_fields(self.interface.clone(), Interface::new(*profile)))?;
+        let Interface { profile, resources, inputs, outputs, patch_constants, .. } = &*self.interface;
+        writeln!(
+            f,
+            "{profile}{}",
+            changed_fields(Interface::clone(&self.interface), Interface::new(*profile))
+        )?;
         for resource in resources {
             let fields = changed_fields(resource.clone(), Resource::new("", resource.kind));
             writeln!(f, "resource {} {}{fields}", word(&resource.name), resource.kind)?;

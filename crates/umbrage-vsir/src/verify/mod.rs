@@ -40,7 +40,7 @@ pub fn verify(program: &Program) -> Result<(), VerifyError> {
     let fault = |function, message| VerifyError { function, inst: None, message };
     ensure(is_hull || program.functions.len() == 1, "there must be one function")
         .map_err(|it| fault(0, it))?;
-    let Interface { inputs, outputs, patch_constants, .. } = &program.interface;
+    let Interface { inputs, outputs, patch_constants, .. } = &*program.interface;
     let mut elements = inputs.iter().chain(outputs).chain(patch_constants);
     ensure(elements.all(|it| (1..16).contains(&it.mask)), "an element has no components")
         .map_err(|it| fault(0, it))?;
