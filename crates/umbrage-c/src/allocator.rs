@@ -7,9 +7,10 @@ use std::ptr;
 
 /// Blocks have 32 bytes, or up to `CLASSES - 1` doublings of that.
 const SMALLEST: usize = 32;
-const CLASSES: usize = 11;
+const CLASSES: usize = 14;
 const ALIGNMENT: usize = 16;
-/// The most blocks of one size that a thread keeps, and the most bytes. All sizes together stay under 1 MiB.
+/// The most blocks of one size that a thread keeps, and the most bytes, unless that is less than two blocks. All sizes
+/// together stay under 2 MiB.
 const MOST_BLOCKS: usize = 255;
 const MOST_BYTES: usize = 128 << 10;
 
@@ -30,7 +31,7 @@ thread_local! {
     static SHELVES: [Shelf; CLASSES] =
         const { [const { Shelf { first: Cell::new(ptr::null_mut()), room: Cell::new(0) } }; CLASSES] };
     static KEEPER: Keeper = {
-        let room = |class| MOST_BLOCKS.min(MOST_BYTES / block_layout(class).size());
+        let room = |class| (MOST_BYTES / block_layout(class).size()).clamp(2, MOST_BLOCKS);
         (0..CLASSES).for_each(|class| with_shelf(class, |shelf| shelf.room.set(room(class))));
         Keeper
     };

@@ -1,6 +1,7 @@
 //! Checks code against a profile's limits, as Direct3D 9 does when it creates a shader.
 
 use umbrage_base::{Diagnostic, Model, Profile, Span, Stage};
+use umbrage_vsir::lanes_of;
 
 use crate::limits::{
     DEPENDENT_READS, Dependence, Limits, PLAIN_SWIZZLES, PORTS, needs_whole_quad, port, samples,
@@ -227,13 +228,8 @@ fn check(instruction: &Instruction, limits: &Limits) -> Result<(), &'static str>
     }
     let Some(destination) = instruction.destination else { return Ok(()) };
     require(!destination.saturate || limits.can_saturate(opcode), "cannot saturate")?;
-    let overlaps = |(at, source): (usize, &Source)| {
-        sources_apart(opcode) >> at & 1 != 0 && source.register == destination.register
-    };
-    require(
-        sources_apart(opcode) == 0 || !sources.iter().enumerate().any(overlaps),
-        "cannot write a register that it reads",
-    )?;
+    let overlaps = |at: usize| sources[at].register == destination.register;
+    require(!lanes_of(sources_apart(opcode)).any(overlaps), "cannot write a register that it reads")?;
     require(
         opcode != Frc || limits.version.major > 1 || matches!(destination.mask, 0b10 | 0b11),
         "must write y, or x and y",

@@ -53,8 +53,8 @@ impl Options {
     #[inline]
     pub(crate) fn computed_as(&self, scalar: Scalar) -> Scalar {
         let is_partial =
-            || self.is_legacy() && self.direct3d_9.is_some_and(|profile| profile.stage == Stage::Pixel);
-        if scalar == Scalar::Half && is_partial() { Scalar::Min16Float } else { scalar }
+            self.is_legacy() & self.direct3d_9.is_some_and(|profile| profile.stage == Stage::Pixel);
+        std::hint::select_unpredictable((scalar == Scalar::Half) & is_partial, Scalar::Min16Float, scalar)
     }
 
     /// Whether uniforms and varyings are those of models 1 to 3.

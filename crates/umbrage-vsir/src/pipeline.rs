@@ -117,12 +117,18 @@ struct Run<'a> {
 
 impl<'a> Run<'a> {
     fn new(program: &Program, goal: &'a Goal) -> Self {
-        let outputs = (0..u128::BITS).zip(&program.interface.outputs);
-        let positions = outputs.filter(|(_, output)| output.system_value == SystemValue::Position);
-        let invariant = InvariantOutputs(positions.fold(0, |mask, (index, _)| mask | 1 << index));
+        let is_position = |output: &umbrage_interface::Element| output.system_value == SystemValue::Position;
+        let invariant = InvariantOutputs(
+            program
+                .interface
+                .outputs
+                .iter()
+                .rfold(0, |mask, output| mask << 1 | u128::from(is_position(output))),
+        );
         Self { goal, invariant, states: smallvec::smallvec![State::default(); program.functions.len()] }
     }
 
+    #[inline]
     fn pass(&mut self, pass: Pass, program: &mut Program) {
         if pass == Pass::PassThrough {
             return passes::pass_through(program);
@@ -137,6 +143,7 @@ impl<'a> Run<'a> {
     }
 
     /// Returns false if it left the function as it was.
+    #[inline(never)]
     fn on_function(
         &mut self,
         pass: Pass,

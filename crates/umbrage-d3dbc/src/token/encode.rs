@@ -35,6 +35,7 @@ struct Writer {
 }
 
 impl Writer {
+    #[inline]
     fn word(&mut self, word: u32) {
         self.bytes.extend_from_slice(&word.to_le_bytes());
     }
@@ -48,10 +49,10 @@ impl Writer {
             token |= (comparison as u32 + 1) << 16;
         }
         self.word(token);
-        match instruction.detail {
-            Detail::Usage(usage, index) => self.word(1 << 31 | u32::from(index) << 16 | usage as u32),
-            Detail::Texture(kind) => self.word(1 << 31 | (kind as u32) << 27),
-            _ => {}
+        if let Detail::Usage(usage, index) = instruction.detail {
+            self.word(1 << 31 | u32::from(index) << 16 | usage as u32);
+        } else if let Detail::Texture(kind) = instruction.detail {
+            self.word(1 << 31 | (kind as u32) << 27);
         }
         if let Some(it) = instruction.destination {
             let flags =
@@ -60,7 +61,8 @@ impl Writer {
         }
         if let Detail::Values(values) = instruction.detail {
             let count = if instruction.opcode == Opcode::DefB { 1 } else { 4 };
-            values[..count].iter().for_each(|&value| self.word(value));
+            self.bytes.extend_from_slice(values.map(u32::to_le_bytes).as_flattened());
+            self.bytes.truncate(self.bytes.len() - 4 * (4 - count));
         }
         if let Some(predicate) = instruction.predicate {
             std::hint::cold_path();

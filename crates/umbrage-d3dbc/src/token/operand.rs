@@ -15,6 +15,12 @@ macro_rules! files {
                 match self { $(Self::$file => $name),+ }
             }
 
+            /// Its part of a token, with the number of a single register.
+            fn bits(self) -> u32 {
+                const BITS: &[u32] = &[$(code_bits($code) $(| $index)?),+];
+                BITS[self as usize]
+            }
+
             const fn code(self) -> u32 {
                 match self { $(Self::$file => $code),+ }
             }
@@ -62,6 +68,10 @@ files! {
 const BANK: u16 = 2048;
 const SECOND_BANK: u32 = 11;
 
+const fn code_bits(code: u32) -> u32 {
+    1 << 31 | (code & 7) << 28 | (code >> 3) << 11
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Register {
     pub file: File,
@@ -90,15 +100,13 @@ impl Register {
     }
 
     /// Its part of a token, without the bit that says that it is relative.
+    #[inline]
     pub(super) fn bits(self) -> u32 {
-        let bits = |code: u32| 1 << 31 | (code & 7) << 28 | (code >> 3) << 11;
-        match self.index / BANK {
-            0 => bits(self.file.code()) | u32::from(self.file.fixed_index().unwrap_or(self.index)),
-            bank => {
-                std::hint::cold_path();
-                bits(SECOND_BANK + u32::from(bank) - 1) | u32::from(self.index % BANK)
-            }
+        if self.index < BANK {
+            return self.file.bits() | u32::from(self.index);
         }
+        std::hint::cold_path();
+        code_bits(SECOND_BANK + u32::from(self.index / BANK) - 1) | u32::from(self.index % BANK)
     }
 
     #[inline(always)]

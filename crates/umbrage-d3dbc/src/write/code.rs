@@ -253,7 +253,10 @@ impl Code {
 
     #[inline(never)]
     pub(super) fn add(&mut self, opcode: Opcode, to: Place, mask: u8, sources: &[Read]) -> &mut Line {
-        self.lines.push_mut(Line::new(opcode, to, mask, sources))
+        let line =
+            self.lines.push_mut(Line { count: sources.len() as u8, ..Line::new(opcode, to, mask, &[]) });
+        line.reads[..sources.len()].copy_from_slice(sources);
+        line
     }
 
     /// A number that is too large wraps, and the caller refuses the program once it has them all.

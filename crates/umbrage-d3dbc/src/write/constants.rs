@@ -47,6 +47,7 @@ impl Default for Constants {
 }
 
 impl Constants {
+    #[inline(never)]
     pub(super) fn reserve(&mut self, first: u32, count: u32) {
         self.taken.insert(self.taken.partition_point(|run| run.0 < first), (first, first + count));
     }
@@ -91,9 +92,11 @@ impl Constants {
                     }
                 };
                 let (mut same, negated) = (values, wanted.map(|bits| bits ^ SIGN));
-                let (swizzle, modifier) = match insert(&mut same, negated, lanes, swizzles)
-                    .filter(|_| same == values && !is_whole && line.to.file() != Some(File::Depth))
-                {
+                let may_negate = !is_whole
+                    & (line.to.file() != Some(File::Depth))
+                    & (values.holding(negated[lanes.trailing_zeros() as usize & 3]) != 0);
+                let found = may_negate.then(|| insert(&mut same, negated, lanes, swizzles)).flatten();
+                let (swizzle, modifier) = match found.filter(|_| same == values) {
                     Some(swizzle) => (swizzle, Modifier::Negate),
                     None => (insert(&mut values, wanted, lanes, swizzles)?, Modifier::None),
                 };

@@ -92,12 +92,12 @@ pub fn write(
     }
     let table = ConstantTable {
         creator: origin.creator.into(),
-        target: [profile.stage.name(), "_", profile.model.name()].into_iter().collect(),
+        target: [profile.stage.name(), profile.model.name()].join("_"),
         flags: origin.flags,
         constants: table::constants(interface),
     };
     let comment = table.to_comment(limits.version.token());
-    out.comments.push(Comment { bytes: Bytes::from(&comment[..]) });
+    out.comments = vec![Comment { bytes: Bytes::from(&comment[..]) }];
     out.to_bytes()
 }
 
@@ -111,6 +111,7 @@ fn allow_partial_precision(instruction: &mut Instruction, limits: &Limits) {
 }
 
 /// An empty `order` is the function's own.
+#[inline(never)]
 fn compile(
     function: &Function,
     live: &[u8],

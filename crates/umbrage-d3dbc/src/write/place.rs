@@ -45,7 +45,14 @@ impl Place {
     }
 
     pub(super) fn file(self) -> Option<File> {
-        File::ALL.get(usize::from(self.0 as u8)).copied()
+        const FILES: &[Option<File>; 32] = &{
+            let (mut files, mut at) = ([None; 32], 0);
+            while at < File::ALL.len() {
+                (files[at], at) = (Some(File::ALL[at]), at + 1);
+            }
+            files
+        };
+        FILES[self.0 as usize % 32]
     }
 
     /// Whether it is read through one of the [`PORTS`](crate::limits::PORTS).

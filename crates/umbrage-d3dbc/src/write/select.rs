@@ -3,7 +3,7 @@
 
 use umbrage_base::{Diagnostic, Span};
 use umbrage_interface::{Interface, Precision};
-use umbrage_vsir::{Flags, Function, Inst, Modifier, Op, Operand, Scalar, Swizzle, Traits, lanes_of};
+use umbrage_vsir::{Flags, Function, Inst, Modifier, Op, Operand, Scalar, Traits, lanes_of};
 
 use super::bindings::Bindings;
 use super::code::{Code, Line, Read, inverse};
@@ -21,8 +21,8 @@ pub(super) struct Value {
     pub read: Read,
     /// In a pixel shader, a boolean is true if it is not negative, or with this flag if it is. Elsewhere it is 0 or 1.
     pub is_inverted: bool,
-    /// The operands that read it, up to 255.
-    pub uses: u8,
+    /// The operands that read it.
+    pub uses: u32,
 }
 
 pub(super) struct Selector<'a> {
@@ -53,10 +53,8 @@ pub(super) fn select(
 ) -> Result<Code, Diagnostic> {
     let mut values = vec![Value { read: Read::NOTHING, is_inverted: false, uses: 0 }; live.len() + 1];
     for (inst, &lanes) in function.insts.iter().zip(live) {
-        function.for_operands(inst, |_, operand| {
-            let uses = &mut values[operand.slot(live.len())].uses;
-            *uses = uses.saturating_add((lanes != 0).into());
-        });
+        function
+            .for_operands(inst, |_, operand| values[operand.slot(live.len())].uses += u32::from(lanes != 0));
     }
     let code = Code {
         lines: Vec::with_capacity(live.len() + 8),
@@ -173,11 +171,10 @@ impl<'a> Selector<'a> {
             let read = self.code.literal(bits.map(word));
             return if operand.lanes == 1 { read.lane(0) } else { read };
         };
+        let (mut read, last) = (self.values[value].read, operand.width() - 1);
+        let components = read.swizzle;
         // The last lane stands in for those that it lacks.
-        let (last, unused) =
-            (operand.swizzle.get(operand.width() - 1) as u8, (0xff_u32 << (2 * operand.lanes)) as u8);
-        let swizzle = Swizzle(operand.swizzle.0 & !unused | (last * 0x55) & unused);
-        let read = self.values[value].read.pick([0, 1, 2, 3].map(|lane| swizzle.get(lane) as u8));
+        read.swizzle = [0, 1, 2, 3].map(|lane: usize| components[operand.swizzle.get(lane.min(last))]);
         self.modified(read, operand.modifier, lanes)
     }
 

@@ -10,10 +10,18 @@ use crate::token::{File, Usage};
 /// A varying's register, and the usage and index of its `dcl` if it has one.
 pub(super) type Home = (File, u32, Option<(Usage, u32)>);
 
+fn usage(semantic: &str) -> Option<Usage> {
+    let mut lower = [0; 16];
+    let name = lower.get_mut(..semantic.len())?;
+    name.copy_from_slice(semantic.as_bytes());
+    lower.make_ascii_lowercase();
+    Usage::from_name(str::from_utf8(&lower[..semantic.len()]).ok()?)
+}
+
 /// `number` counts the registers that have no meaning.
 pub(super) fn varying(element: &Element, is_output: bool, number: &mut u32, limits: &Limits) -> Option<Home> {
     let (index, unstated) = (element.index, Some((Usage::Position, 0)));
-    let usage = Usage::ALL.iter().copied().find(|usage| usage.name().eq_ignore_ascii_case(&element.semantic));
+    let usage = usage(&element.semantic);
     Some(match (limits.version.is_pixel(), limits.version.major, is_output, element.system_value) {
         (.., SystemValue::Target) => (File::Target, index, None),
         (.., SystemValue::Depth) => (File::Depth, 0, None),
@@ -72,17 +80,20 @@ pub(super) fn check_outputs(
     } else {
         (SystemValue::Position, "position")
     };
-    let required =
-        || interface.outputs.iter().filter(|output| output.system_value == value && output.used != 0);
-    let (code, message) = if required().any(|output| output.used != 0xf) {
+    // A bit for the index of each, and whether some lacks a component.
+    let (mut indices, mut count, mut is_partial, mut wide) = (0u64, 0, false, None);
+    for (output, own) in interface.outputs.iter().zip(outputs) {
+        if output.system_value == value && output.used != 0 {
+            (indices, count) = (indices | 1 << output.index.min(63), count + 1);
+            is_partial |= output.used != 0xf;
+        }
+        wide = wide.or((own.is_scalar & (output.used > 1)).then_some(output));
+    }
+    let (code, message) = if is_partial {
         (4529, format!("each {name} that is output must have all four components written"))
-    } else if required().all(|output| output.index != 0)
-        || required().any(|output| output.index as usize >= required().count())
-    {
+    } else if indices & 1 == 0 || indices.ilog2() >= count {
         (4530, format!("the shader must output {name} 0, and leave no gap before any other"))
-    } else if let Some((output, _)) =
-        interface.outputs.iter().zip(outputs).find(|(output, own)| own.is_scalar && output.used > 1)
-    {
+    } else if let Some(output) = wide {
         (4528, format!("`{}` must be one scalar", output.semantic))
     } else {
         return Ok(());

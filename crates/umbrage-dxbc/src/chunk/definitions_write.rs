@@ -29,6 +29,7 @@ struct Writer<'w, 'o, 's> {
     defaults: FxHashMap<&'s [u8], u32>,
 }
 
+#[inline(never)]
 pub(crate) fn write<'s>(out: &mut ChunkWriter<'_, 's>, interface: &'s Interface, origin: &'s Origin) {
     let Interface { profile, resources, buffers, linkage, .. } = interface;
     let layout = Layout::of(profile.model);
@@ -207,6 +208,7 @@ impl<'s> Writer<'_, '_, 's> {
     }
 
     /// Writes what the record of a struct or a class refers to, and gives the last words of that record.
+    #[cold]
     fn parts(&mut self, ty: &'s Type, used_as: Use) -> [u32; 5] {
         if self.layout.names_types() && !ty.name.is_empty() && ty.class >= TypeClass::Struct {
             self.out.string(&ty.name);

@@ -11,6 +11,7 @@ use std::borrow::Cow;
 
 use signature::Direction;
 pub use statistics::Statistics;
+use umbrage_base::binary::ChunkWriter;
 use umbrage_base::{Model, Stage};
 use umbrage_interface::Interface;
 
@@ -148,7 +149,10 @@ impl<'a> Parts<'a> {
         let parts = order.into_iter().filter(|&part| self.has(part));
         let mut out = ContainerWriter::new(parts.clone().count(), 4 * self.tokens.len() + 3072);
         out.needs_debug_layer = self.needs_debug_layer;
-        parts.for_each(|part| self.write(part, &mut out));
+        for part in parts {
+            let tag = self.tag(part);
+            out.chunk(tag, |chunk| self.write(part, tag, chunk));
+        }
         out.finish()
     }
 
@@ -164,43 +168,53 @@ impl<'a> Parts<'a> {
         }
     }
 
-    fn write(&self, part: Part, out: &mut ContainerWriter) {
-        let (interface, profile) = (self.interface, self.interface.profile);
-        let mut write_signature = |plain: &Tag, precise: &Tag, elements: &'a [_], direction| {
-            let tag = if self.features.contains(Features::MINIMUM_PRECISION) { precise } else { plain };
-            out.chunk(tag, |chunk| signature::write(chunk, tag, elements, direction));
-        };
-        let is_model_5 = profile.model >= Model::V5_0;
+    fn tag(&self, part: Part) -> &'static Tag {
+        let profile = self.interface.profile;
+        let (is_model_5, is_precise) =
+            (profile.model >= Model::V5_0, self.features.contains(Features::MINIMUM_PRECISION));
         match part {
-            Part::Inputs => write_signature(b"ISGN", b"ISG1", &interface.inputs, Direction::Input),
-            Part::Outputs => {
-                let plain = if profile.stage == Stage::Geometry && is_model_5 { b"OSG5" } else { b"OSGN" };
-                write_signature(plain, b"OSG1", &interface.outputs, Direction::Output);
+            Part::Inputs if is_precise => b"ISG1",
+            Part::Inputs => b"ISGN",
+            Part::Outputs if is_precise => b"OSG1",
+            Part::Outputs if profile.stage == Stage::Geometry && is_model_5 => b"OSG5",
+            Part::Outputs => b"OSGN",
+            Part::PatchConstants if is_precise => b"PSG1",
+            Part::PatchConstants => b"PCSG",
+            Part::Level9 => b"Aon9",
+            Part::Definitions => b"RDEF",
+            Part::Linkage => b"IFCE",
+            Part::Code if is_model_5 || profile.stage == Stage::Compute || !self.features.is_empty() => {
+                b"SHEX"
             }
+            Part::Code => b"SHDR",
+            Part::Features => b"SFI0",
+            Part::Statistics => b"STAT",
+            Part::RootSignature => b"RTS0",
+        }
+    }
+
+    fn write(&self, part: Part, tag: &Tag, out: &mut ChunkWriter<'_, 'a>) {
+        let (interface, profile) = (self.interface, self.interface.profile);
+        match part {
+            Part::Inputs => signature::write(out, tag, &interface.inputs, Direction::Input),
+            Part::Outputs => signature::write(out, tag, &interface.outputs, Direction::Output),
             Part::PatchConstants => {
                 let direction =
                     if profile.stage == Stage::Hull { Direction::Output } else { Direction::Input };
-                write_signature(b"PCSG", b"PSG1", &interface.patch_constants, direction);
+                signature::write(out, tag, &interface.patch_constants, direction);
             }
-            Part::Level9 => out.chunk(b"Aon9", |chunk| _ = chunk.bytes(self.level_9.unwrap_or_default())),
-            Part::Definitions => out.chunk(b"RDEF", |chunk| {
-                self.origin.inspect(|origin| definitions_write::write(chunk, interface, origin));
-            }),
-            Part::Linkage => out.chunk(b"IFCE", |chunk| linkage::write(chunk, &interface.linkage)),
+            Part::Level9 => _ = out.bytes(self.level_9.unwrap_or_default()),
+            Part::Definitions => {
+                _ = self.origin.inspect(|origin| definitions_write::write(out, interface, origin))
+            }
+            Part::Linkage => linkage::write(out, &interface.linkage),
             Part::Code => {
-                let extended = is_model_5 || profile.stage == Stage::Compute || !self.features.is_empty();
-                out.chunk(if extended { b"SHEX" } else { b"SHDR" }, |chunk| {
-                    chunk.words(&[Code::version(profile), self.tokens.len() as u32 + 2]);
-                    chunk.words(self.tokens);
-                });
+                out.words(&[Code::version(profile), self.tokens.len() as u32 + 2]);
+                out.words(self.tokens);
             }
-            Part::Features => out.chunk(b"SFI0", |chunk| _ = chunk.words(&[self.features.bits(), 0])),
-            Part::Statistics => out.chunk(b"STAT", |chunk| {
-                chunk.words(&self.statistics.words()[..Statistics::length(profile.model)]);
-            }),
-            Part::RootSignature => {
-                out.chunk(b"RTS0", |chunk| _ = self.root_signature.inspect(|one| one.write(chunk)))
-            }
+            Part::Features => _ = out.words(&[self.features.bits(), 0]),
+            Part::Statistics => _ = out.words(&self.statistics.words()[..Statistics::length(profile.model)]),
+            Part::RootSignature => _ = self.root_signature.inspect(|one| one.write(out)),
         }
     }
 }

@@ -49,8 +49,16 @@ pub fn write(program: Program, options: &WriteOptions) -> Result<Vec<u8>, Diagno
         return Err(Diagnostic::unsupported(Span::NONE, format_args!("byte code for {}", interface.profile)));
     }
     let mut usage = Usage::new(&interface);
-    let (mut parts, mut phases) = (Vec::with_capacity(1), Vec::with_capacity(1));
-    functions.into_iter().for_each(|function| phases::split(function, &interface, |part| parts.push(part)));
+    let has_phases = interface.profile.stage == Stage::Hull;
+    let mut parts = Vec::with_capacity(1);
+    for function in functions {
+        if has_phases {
+            phases::split(function, &interface, |part| parts.push(part));
+        } else {
+            parts.push(function.into());
+        }
+    }
+    let mut phases = Vec::with_capacity(parts.len());
     for part in &mut parts {
         phases.push(emitter::emit(part, &interface, &mut usage)?);
     }
@@ -66,7 +74,7 @@ pub fn write(program: Program, options: &WriteOptions) -> Result<Vec<u8>, Diagno
     let mut out = Declarations::new(&interface, size + usage.immediates.len() + 256);
     out.global(&usage, features);
     for phase in &phases {
-        if interface.profile.stage == Stage::Hull {
+        if has_phases {
             out.hull_phase(phase);
         } else {
             out.main(phase, &shared);

@@ -12,9 +12,10 @@ use super::prepare::is_foldable;
 /// A smaller fork phase would spend too much of its time on starting and ending.
 const LEAST_FORK: usize = 8;
 
+#[cold]
 pub(super) fn split(function: Function, interface: &Interface, mut emit: impl FnMut(Instanced)) {
     let Some(stores) = separable_stores(&function) else { return emit(function.into()) };
-    std::hint::cold_path();
+
     let (fork, join) = match with_join(&function, &stores, interface) {
         Some((fork, join)) => (fork, Some(join)),
         None => (function, None),

@@ -139,16 +139,15 @@ impl Emitter<'_> {
             _ if inst.op == Op::Undefined => return immediate([0; 4], operand.scalar, words),
             _ => self.folded_source(inst),
         };
-        let mut lanes = words.filled();
+        let (mut words_read, mut swizzle) = (words.filled(), operand.swizzle);
         if operand.scalar == Scalar::Double {
             std::hint::cold_path();
-            components = [0, 1, 2, 3].map(|word| components[operand.swizzle.get(word / 2)] + word as u8 % 2);
+            components = [0, 1, 2, 3].map(|word| components[swizzle.get(word / 2)] + word as u8 % 2);
+            swizzle = Swizzle::identity(4);
             // What is left out repeats a pair of words.
-            lanes.0 |= 0x44 * u8::from(!words.mask.is_power_of_two());
-        } else {
-            lanes = operand.swizzle.then(lanes, 4);
+            words_read.0 |= 0x44 * u8::from(!words.mask.is_power_of_two());
         }
-        let picked = [0, 1, 2, 3].map(|at| components[lanes.get(at)]);
+        let picked = [0, 1, 2, 3].map(|at| components[swizzle.get(words_read.get(at))]);
         if inst.op.is_in_place() & (inst.op != Op::LoadUniform) {
             self.note_read(inst, picked.iter().fold(0, |mask, component| mask | 1 << (component & 7)));
         }

@@ -73,7 +73,7 @@ pub(super) fn prepare(function: &mut Function, interface: &Interface) -> Written
             continue;
         }
         operands.clear();
-        operands.extend_from_slice(old.operands(inst));
+        old.operands(inst).iter().for_each(|&operand| operands.push(operand));
         operands.iter_mut().for_each(change);
         let new = preparer.inst(*inst, &mut operands);
         map[position] =

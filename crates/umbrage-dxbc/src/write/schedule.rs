@@ -102,12 +102,13 @@ fn sink_arithmetic(function: &Function, nodes: &mut [Node]) {
     for (position, inst) in function.insts.iter().enumerate().rev() {
         let (Node { first_use: target, place, .. }, mut held) = (nodes[position], 0u8);
         boundary = select(is_boundary(inst), position as u32, boundary);
-        function.for_operands(inst, |_, operand| {
+        let may_sink = is_movable(inst) & (target <= boundary);
+        for operand in if may_sink { function.operands(inst) } else { &[] } {
             let node = &nodes[operand.slot(spare)];
             let is_held = (node.last_use < target) & !node.is_part_of(position as u32);
-            held = held.wrapping_add(lane_count(operand.lanes_read()) * u8::from(is_held));
-        });
-        let place = select(is_movable(inst) & (target <= boundary) & (held < inst.ty.lanes), target, place);
+            held += lane_count(operand.lanes_read()) * u8::from(is_held);
+        }
+        let place = select(may_sink & (held < inst.ty.lanes), target, place);
         nodes[position].place = place;
         function.for_operands(inst, |_, operand| {
             let first_use = &mut nodes[operand.slot(spare)].first_use;

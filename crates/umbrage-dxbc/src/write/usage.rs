@@ -105,27 +105,25 @@ impl Usage {
                     Features::RASTERISER_ORDERED_VIEWS,
                 );
         }
-        for element in &interface.outputs {
-            let is_index = matches!(
-                element.system_value,
-                SystemValue::RenderTargetArrayIndex | SystemValue::ViewportArrayIndex
-            );
-            features |=
-                when(is_index && profile.stage != Stage::Geometry, Features::ARRAY_INDEX_FROM_ANY_STAGE)
-                    | when(element.system_value == SystemValue::StencilRef, Features::STENCIL_REF);
+        // A geometry shader is the one stage that is meant to write these, and so not to read them.
+        let is_geometry = profile.stage == Stage::Geometry;
+        let signatures = [
+            (&interface.inputs, is_geometry),
+            (&interface.outputs, !is_geometry),
+            (&interface.patch_constants, false),
+        ];
+        for (elements, is_unusual) in signatures {
+            for &Element { system_value, precision, .. } in elements {
+                let is_index = matches!(
+                    system_value,
+                    SystemValue::RenderTargetArrayIndex | SystemValue::ViewportArrayIndex
+                );
+                features |= when(is_index & is_unusual, Features::ARRAY_INDEX_FROM_ANY_STAGE)
+                    | when(system_value == SystemValue::StencilRef, Features::STENCIL_REF)
+                    | when(precision != Precision::Full, Features::MINIMUM_PRECISION);
+            }
         }
-        let reads_index = interface.inputs.iter().any(|input| {
-            matches!(
-                input.system_value,
-                SystemValue::RenderTargetArrayIndex | SystemValue::ViewportArrayIndex
-            )
-        });
-        features |=
-            when(reads_index && profile.stage == Stage::Geometry, Features::ARRAY_INDEX_FROM_ANY_STAGE);
-        let mut elements =
-            interface.inputs.iter().chain(&interface.outputs).chain(&interface.patch_constants);
-        Ok(features
-            | when(elements.any(|element| element.precision != Precision::Full), Features::MINIMUM_PRECISION))
+        Ok(features)
     }
 }
 

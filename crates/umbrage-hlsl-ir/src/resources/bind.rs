@@ -124,7 +124,7 @@ impl Resources {
     #[inline(never)]
     pub(super) fn list(&mut self, order: &[usize], Program { interface, functions, .. }: &mut Program) {
         let mut numbers = vec![0; self.reached.len()];
-        interface.resources.reserve(order.len());
+        interface.resources = Vec::with_capacity(order.len());
         for (number, &index) in (0..).zip(order) {
             numbers[index] = number;
             let spent = Resource::new(String::new(), ResourceKind::Sampler);

@@ -63,6 +63,7 @@ impl Specialiser<'_> {
         }
         if let (Some(from), Some(to)) = (from.numeric(), to.numeric()) {
             if have > want && from.is_matrix() {
+                std::hint::cold_path();
                 for (at, source) in kept_components(from, to).into_iter().enumerate() {
                     self.stack[start + at] = self.stack[start + usize::from(source)];
                 }
@@ -107,11 +108,12 @@ impl Specialiser<'_> {
         first: usize,
         start: usize,
     ) -> Result {
-        let types = &self.module.types;
-        if let (Some(from), Some(to)) = (types.innermost(from).numeric(), types.innermost(to).numeric()) {
+        let numeric = |ty: TypeId| ty.numeric().or_else(|| self.module.types.innermost(ty).numeric());
+        if let (Some(from), Some(to)) = (numeric(from), numeric(to)) {
             self.convert(from.scalar, to.scalar, start..self.stack.len(), from.columns.into());
             return Ok(());
         }
+        std::hint::cold_path();
         let (from, to) = (self.rows(from)?, self.rows(to)?);
         let pairs = from.components.iter().zip(to.components.iter().skip(first));
         let mut pairs = pairs

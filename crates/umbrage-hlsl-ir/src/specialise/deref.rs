@@ -144,6 +144,10 @@ impl<'a> Specialiser<'a> {
 
     /// Whether a cast only gives a place another type: a buffer's contents, or a struct's base.
     pub(super) fn keeps_place(&self, from: TypeId, to: TypeId) -> bool {
+        if from.numeric().is_some() {
+            return false;
+        }
+        std::hint::cold_path();
         let types = &self.module.types;
         match (types.get(from), types.get(to)) {
             (Type::Object(object), _) => {
@@ -157,6 +161,7 @@ impl<'a> Specialiser<'a> {
         }
     }
 
+    #[cold]
     fn cast_place(&mut self, base: ExprId, ty: TypeId, is_target: bool) -> Result<Place> {
         let from = self.module.exprs[base].ty;
         if self.module.types.object(from).is_some() && self.keeps_place(from, ty) {
@@ -275,6 +280,7 @@ impl<'a> Specialiser<'a> {
         Ok(Place::new(Root::Nowhere(self.faults.len() as u32), ty))
     }
 
+    #[inline(never)]
     fn element(
         &mut self,
         mut place: Place,

@@ -11,17 +11,16 @@ impl Specialiser<'_> {
     pub(super) fn expr(&mut self, id: ExprId) -> Result {
         let module = self.module;
         let crate::Expr { ref kind, ty, span } = module.exprs[id];
-        match *kind {
-            ExprKind::Literal(literal) => {
-                self.stack.push(Lane::Constant(constant(literal, self.numeric(ty)?.scalar)));
-                return Ok(());
-            }
-            ExprKind::Variable(variable) if let Binding::Local(local) = self.binding(variable) => {
-                self.at(span);
-                let count = self.count(ty)?;
-                return self.read_locals(local, 0, &[], count);
-            }
-            _ => {}
+        if let ExprKind::Literal(literal) = *kind {
+            self.stack.push(Lane::Constant(constant(literal, self.numeric(ty)?.scalar)));
+            return Ok(());
+        }
+        if let ExprKind::Variable(variable) = *kind
+            && let Binding::Local(local) = self.binding(variable)
+        {
+            self.at(span);
+            let count = self.count(ty)?;
+            return self.read_locals(local, 0, &[], count);
         }
         self.descend(span)?;
         self.at(span);
@@ -79,12 +78,13 @@ impl Specialiser<'_> {
     #[inline]
     pub(super) fn numeric(&self, ty: TypeId) -> Result<Numeric> {
         ty.numeric().ok_or_else(|| {
+            std::hint::cold_path();
             if self.shader.is_none() { Stop::GaveUp } else { self.unsupported("this type here") }
         })
     }
 
     /// Pushes the operands of `parent`, and gives where they start.
-    #[inline]
+    #[inline(never)]
     pub(super) fn operands(&mut self, operands: &[ExprId], parent: ExprId) -> Result<usize> {
         let start = self.stack.len();
         for &operand in operands {

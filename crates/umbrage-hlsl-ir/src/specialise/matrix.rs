@@ -78,9 +78,10 @@ impl Specialiser<'_> {
         (0..matrix.rows).all(|row| is_contiguous(matrix.row(row).map(|at| self.stack[at])))
     }
 
-    fn gather(&mut self, scalar: Scalar, positions: impl Iterator<Item = usize>) -> Operand {
-        let (mut lanes, mut count) = ([Lane::ZERO; 4], 0);
-        positions.for_each(|at| (lanes[count], count) = (self.stack[at], count + 1));
+    /// The `count` components that are `step` apart from `first` on.
+    #[inline(never)]
+    fn gather(&mut self, scalar: Scalar, first: usize, step: usize, count: usize) -> Operand {
+        let lanes = [0, 1, 2, 3].map(|at: usize| self.stack[first + at.min(count - 1) * step]);
         self.builder.gather(scalar.lowered(), &lanes[..count])
     }
 
@@ -96,17 +97,18 @@ impl Specialiser<'_> {
             for first in (0..right.columns).step_by(width) {
                 let columns = first..right.columns.min(first + width);
                 let value = if by_dots {
-                    let a = self.gather(scalar, left.row(row).take(inner));
-                    let b = self.gather(scalar, right.transposed().row(first).take(inner));
+                    let a = self.gather(scalar, left.at(row, 0), left.column_step, inner);
+                    let b = self.gather(scalar, right.at(0, first), right.row_step, inner);
                     self.math(scalar).dot(a, b)
                 } else {
                     let term = |walk: &mut Self, at: usize| {
-                        let weight = walk.gather(scalar, columns.clone().map(|_| left.at(row, at)));
-                        let terms = walk.gather(scalar, columns.clone().map(|column| right.at(at, column)));
+                        let weight = walk.gather(scalar, left.at(row, at), 0, columns.len());
+                        let terms =
+                            walk.gather(scalar, right.at(at, first), right.column_step, columns.len());
                         walk.math(scalar).mul(weight, terms)
                     };
-                    let first = term(self, 0);
-                    (1..inner).fold(first, |sum, at| {
+                    let leading = term(self, 0);
+                    (1..inner).fold(leading, |sum, at| {
                         let term = term(self, at);
                         self.math(scalar).add(term, sum)
                     })
@@ -122,8 +124,9 @@ impl Specialiser<'_> {
         let matrix = View::new(start, ty.rows.into(), ty.columns.into());
         let matrix = if self.holds_rows(matrix) { matrix } else { matrix.transposed() };
         let size = matrix.rows.min(matrix.columns);
-        let rows: SmallVec<[Operand; 4]> =
-            (0..size).map(|row| self.gather(ty.scalar, matrix.row(row).take(size))).collect();
+        let rows: SmallVec<[Operand; 4]> = (0..size)
+            .map(|row| self.gather(ty.scalar, matrix.at(row, 0), matrix.column_step, size))
+            .collect();
         let value = determinant(&mut self.math(ty.scalar), &rows);
         self.stack.truncate(start);
         self.push(value);

@@ -89,7 +89,7 @@ pub(crate) fn specialise(
     if lacks_constant && let (again @ Ok(_), others, _) = attempt(true) {
         (code, own) = (again, others);
     }
-    warnings.append(&mut own);
+    warnings.extend(own);
     code
 }
 
@@ -251,7 +251,7 @@ impl<'a> Specialiser<'a> {
     }
 
     /// The components of a type, refusing more than the limit.
-    #[inline]
+    #[inline(never)]
     fn count(&mut self, ty: crate::TypeId) -> Result<usize> {
         let count = self.module.types.components(ty);
         if count > 16 {
@@ -271,10 +271,10 @@ impl<'a> Specialiser<'a> {
 
     #[inline]
     fn at(&mut self, span: Span) {
-        if span != Span::NONE {
-            self.span = span;
-            self.builder.origin = span.start;
+        if span == Span::NONE {
+            return std::hint::cold_path();
         }
+        (self.span, self.builder.origin) = (span, span.start);
     }
 
     #[cold]
@@ -317,7 +317,7 @@ impl<'a> Specialiser<'a> {
         self.faulty(ty, Fault::Error(Box::new(Diagnostic::error(code, self.span, message))))
     }
 
-    #[inline]
+    #[inline(never)]
     fn push(&mut self, operand: vsir::Operand) {
         self.push_first(self.builder.padded_lanes(operand), operand.width());
     }

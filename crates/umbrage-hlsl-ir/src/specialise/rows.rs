@@ -81,6 +81,9 @@ impl Specialiser<'_> {
         if let Some(rows) = self.locals.rows.get(&ty) {
             return Ok(rows.clone());
         }
+        if self.locals.rows.capacity() == 0 {
+            self.locals.rows = rustc_hash::FxHashMap::with_capacity_and_hasher(14, Default::default());
+        }
         let mut rows =
             Rows { components: Vec::with_capacity(self.count(ty)?), segments: Vec::with_capacity(4) };
         rows.add(&self.module.types, ty, 0);

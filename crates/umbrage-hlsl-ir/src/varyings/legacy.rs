@@ -33,8 +33,7 @@ fn interpret(leaf: &Leaf, row: u32, profile: Profile) -> (String, u32, SystemVal
 pub(super) fn pack(leaves: &Leaves, entry: &mut Entry, options: &Options) -> Result {
     let (interface, mut positions) = (&mut entry.interface, Vec::with_capacity(leaves.rows as usize));
     let profile = interface.profile;
-    interface.inputs.reserve(leaves.rows as usize);
-    interface.outputs.reserve(leaves.rows as usize);
+    (interface.inputs, interface.outputs) = (Vec::with_capacity(16), Vec::with_capacity(16));
     for (leaf, row) in leaves.iter().flat_map(|leaf| (0..leaf.rows).map(move |row| (leaf, row))) {
         let is_output = leaf.signature == Signature::Output;
         let signature = if is_output { &mut interface.outputs } else { &mut interface.inputs };

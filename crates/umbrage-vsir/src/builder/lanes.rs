@@ -44,6 +44,7 @@ impl Builder {
         if inst.op != Op::Compose {
             return Lane::Of { value: operand.value, lane: lane as u8, modifier: operand.modifier };
         }
+        std::hint::cold_path();
         let part = self.function.operands(inst)[lane];
         let inner = match self.function.constant(part) {
             Some(constant) => Lane::Constant(constant.bits[0]),
@@ -55,9 +56,10 @@ impl Builder {
     /// Every lane of an operand, and zeros after them.
     #[inline]
     pub fn lanes(&self, operand: Operand) -> [Lane; 4] {
-        let mut lanes = self.padded_lanes(operand);
-        lanes[operand.width()..].fill(Lane::ZERO);
-        lanes
+        let lanes = self.padded_lanes(operand);
+        std::array::from_fn(|at| {
+            *std::hint::select_unpredictable(at < operand.width(), &lanes[at], &Lane::ZERO)
+        })
     }
 
     /// Every lane of an operand, and any after them.
@@ -76,6 +78,7 @@ impl Builder {
     }
 
     /// An operand with these lanes: a constant, a swizzle of one value, or else a `compose`.
+    #[inline(never)]
     pub fn gather(&mut self, scalar: Scalar, lanes: &[Lane]) -> Operand {
         self.try_gather(scalar, lanes).unwrap_or_else(|| self.compose(scalar, lanes))
     }

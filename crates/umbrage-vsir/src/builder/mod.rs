@@ -82,9 +82,13 @@ impl Builder {
     /// Emits any instruction but a marker, a `param` or a jump. The result may be an earlier value or a constant.
     pub fn emit(&mut self, mut inst: Inst, operands: &[Operand]) -> Operand {
         debug_assert!(self.reachable && !inst.op.is(Traits::CONTROL));
-        inst.origin = if inst.origin == 0 { self.origin } else { inst.origin };
+        inst.origin = std::hint::select_unpredictable(inst.origin == 0, self.origin, inst.origin);
         if self.is_unrepeatable(&inst, operands) {
             return self.function.push(inst, operands);
+        }
+        // Loads and samples have no rules.
+        if !crate::ops![Compose, Dot; LANEWISE].has(inst.op) {
+            return self.numbering.find_or_push(&mut self.function, &inst, operands);
         }
         let mut ordered;
         let mut operands = operands;

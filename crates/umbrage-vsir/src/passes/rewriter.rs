@@ -150,26 +150,26 @@ impl Rewriter {
         let Self { old, builder, shifts, .. } = self;
         let shifts = &shifts[..];
         let (inst, spare, size) = (&old.insts[position], shifts.len() - 1, builder.function.operands.size());
+        if inst.op == Op::Nop {
+            return;
+        }
         let mut has_changed = (inst.op == Op::Copy) & inst.flags.is_empty();
         let operands = builder.function.operands_from(old, inst, |operand| {
             let shift = shifts[operand.slot(spare)];
             has_changed |= shift == CHANGED;
             operand.value.0 = operand.value.0.wrapping_add(shift);
         });
-        let is_nop = inst.op == Op::Nop;
-        if has_changed & !is_nop {
+        if has_changed {
             builder.function.operands.truncate(size);
             return self.rebuild(position, self.old.insts[position]);
         }
-        if self.numbers_all & !is_nop
+        if self.numbers_all
             && let Some(earlier) = builder.repeated(inst, operands)
         {
-            let earlier = Operand::whole(earlier, inst.ty);
-            return self.set(position, earlier, false);
+            self.map[position] = Operand::whole(earlier, inst.ty);
+            return;
         }
         let value = builder.function.append(inst, operands);
-        // Taking a `nop` back is quicker than foreseeing it.
-        builder.function.insts.truncate(value.value.0 as usize + usize::from(!is_nop));
         self.set(position, value, true);
     }
 

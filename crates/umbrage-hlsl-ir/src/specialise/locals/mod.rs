@@ -100,7 +100,8 @@ impl Locals {
     #[inline]
     fn list(&mut self, id: LocalId) {
         let local = &mut self.locals[id.index()];
-        if local.needs_flush && !std::mem::replace(&mut local.is_listed, true) {
+        if local.needs_flush & !local.is_listed {
+            local.is_listed = true;
             self.listed.push(id);
         }
     }
@@ -216,25 +217,22 @@ impl Specialiser<'_> {
             is_precise,
             has_objects: holds.objects,
         };
-        let given = lanes.iter().map(|&lane| Slot::Dirty(lane));
-        if let Some(id) = reused {
-            let old = &mut locals[id.index()];
+        let id = reused.unwrap_or(LocalId::from_index(locals.len()));
+        let own = if let Some(old) = locals.get_mut(id.index()) {
             *old = Local { slots: old.slots.clone(), is_listed: old.is_listed, ..local };
             if holds.objects {
                 old.slots.clone().for_each(|slot| _ = objects.remove(&slot));
             }
-            let slots = &mut slots[old.slots.clone()];
-            if value.is_some() {
-                slots.iter_mut().zip(given).for_each(|(slot, new)| *slot = new)
-            } else {
-                slots.fill(Slot::Unset)
-            }
+            old.slots.clone()
         } else {
-            slots.extend(given);
+            // Adding four and taking some back spares most a loop.
+            slots.extend_from_slice(&[Slot::Unset; 4]);
             slots.resize(local.slots.end, Slot::Unset);
-            locals.push(local);
+            locals.push_mut(local).slots.clone()
+        };
+        for (at, slot) in slots[own].iter_mut().enumerate() {
+            *slot = lanes.get(at).map_or(Slot::Unset, |&lane| Slot::Dirty(lane));
         }
-        let id = reused.unwrap_or(LocalId::from_index(locals.len() - 1));
         self.stack.truncate(start);
         if value.is_some() {
             self.locals.list(id);

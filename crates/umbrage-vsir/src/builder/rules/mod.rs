@@ -10,10 +10,7 @@ use crate::{Flags, Inst, Modifier, Op, Operand, Scalar, Traits};
 
 #[inline]
 pub(super) fn simplify(builder: &mut Builder, inst: &Inst, operands: &[Operand]) -> Option<Operand> {
-    // Most of a shader is loads, or float arithmetic on distinct vectors, which no rule is for.
-    if !crate::ops![Compose, Dot; LANEWISE].has(inst.op) {
-        return None;
-    }
+    // Most of a shader is float arithmetic on distinct vectors, which no rule is for.
     let (a, b) = (operands[0], operands[operands.len() - 1]);
     let is_plain = !b.is_constant() & (a.value != b.value) & !a.repeats_lanes();
     let has_no_rule = crate::ops![FAdd, FMul].has(inst.op) & is_plain
@@ -28,6 +25,7 @@ fn may_have_constants(builder: &Builder, operand: Operand) -> bool {
     builder.function.definition(operand).is_none_or(|inst| inst.op == Op::Compose)
 }
 
+#[inline(never)]
 fn apply(builder: &mut Builder, inst: &Inst, operands: &[Operand]) -> Option<Operand> {
     let is_exact = builder.function.strict || inst.flags.contains(Flags::PRECISE);
     let mut rules = Rules { builder, inst, is_exact };
@@ -101,6 +99,7 @@ impl Rules<'_> {
         if width < 2 || !self.inst.op.is(Traits::LANEWISE) || !operands.iter().all(is_spread) {
             return None;
         }
+        std::hint::cold_path();
         let same = |a: usize, b: usize| {
             operands.iter().all(|&operand| self.builder.lane(operand, a) == self.builder.lane(operand, b))
         };
@@ -148,6 +147,7 @@ impl Rules<'_> {
         Some(self.op(Op::Select, &[condition, first, second]))
     }
 
+    #[inline(never)]
     fn select(&mut self, condition: Operand, a: Operand, b: Operand) -> Option<Operand> {
         if condition.is_constant() {
             let pick = |lane| {
@@ -178,6 +178,7 @@ impl Rules<'_> {
         }
     }
 
+    #[cold]
     fn mad(&mut self, a: Operand, b: Operand, c: Operand) -> Option<Operand> {
         let (multiply, add) =
             if self.inst.op == Op::FMad { (Op::FMul, Op::FAdd) } else { (Op::IMul, Op::IAdd) };
