@@ -171,10 +171,10 @@ impl<'a> Selector<'a> {
             let read = self.code.literal(bits.map(word));
             return if operand.lanes == 1 { read.lane(0) } else { read };
         };
-        let (mut read, last) = (self.values[value].read, operand.width() - 1);
-        let components = read.swizzle;
-        // The last lane stands in for those that it lacks.
-        read.swizzle = [0, 1, 2, 3].map(|lane: usize| components[operand.swizzle.get(lane.min(last))]);
+        let last = operand.width() - 1;
+        let read = self.values[value]
+            .read
+            .pick([0, 1, 2, 3].map(|lane: usize| operand.swizzle.get(lane.min(last)) as u8));
         self.modified(read, operand.modifier, lanes)
     }
 

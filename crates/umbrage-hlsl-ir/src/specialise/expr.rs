@@ -84,7 +84,7 @@ impl Specialiser<'_> {
     }
 
     /// Pushes the operands of `parent`, and gives where they start.
-    #[inline(never)]
+    #[inline]
     pub(super) fn operands(&mut self, operands: &[ExprId], parent: ExprId) -> Result<usize> {
         let start = self.stack.len();
         for &operand in operands {

@@ -36,7 +36,7 @@ impl Math<'_> {
         at_least: FGe IGe UGe;
     }
 
-    #[inline(never)]
+    #[inline]
     pub(super) fn op(&mut self, op: Op, operands: &[Operand]) -> Operand {
         let ty = Builder::result_type(op, operands);
         let precision =

@@ -251,7 +251,7 @@ impl<'a> Specialiser<'a> {
     }
 
     /// The components of a type, refusing more than the limit.
-    #[inline(never)]
+    #[inline]
     fn count(&mut self, ty: crate::TypeId) -> Result<usize> {
         let count = self.module.types.components(ty);
         if count > 16 {

@@ -25,7 +25,8 @@ impl Specialiser<'_> {
         let (cells, mut loaded, mut lanes) = (entry.cells(port), None, [Lane::ZERO; 4]);
         for &component in components {
             let (own_vertex, cell) = (component / cells.len(), cells[component % cells.len()]);
-            if loaded.replace((own_vertex, cell.source)) != loaded {
+            if loaded != Some((own_vertex, cell.source)) {
+                loaded = Some((own_vertex, cell.source));
                 let vertex = if port.per_vertex && vertex.is_none() {
                     self.builder.int(own_vertex as u32)
                 } else {
