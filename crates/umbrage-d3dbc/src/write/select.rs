@@ -52,9 +52,8 @@ pub(super) fn select(
     bindings: &mut Bindings,
 ) -> Result<Code, Diagnostic> {
     let mut values = vec![Value { read: Read::NOTHING, is_inverted: false, uses: 0 }; live.len() + 1];
-    for (inst, &lanes) in function.insts.iter().zip(live) {
-        function
-            .for_operands(inst, |_, operand| values[operand.slot(live.len())].uses += u32::from(lanes != 0));
+    for (inst, _) in function.insts.iter().zip(live).filter(|(_, lanes)| **lanes != 0) {
+        function.operands(inst).iter().for_each(|operand| values[operand.slot(live.len())].uses += 1);
     }
     let code = Code {
         lines: Vec::with_capacity(live.len() + 8),

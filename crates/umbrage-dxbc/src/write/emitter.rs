@@ -117,8 +117,8 @@ pub(super) fn emit(
         !folded[position] & ((live[position] != 0) | gives_effect)
     };
     let mut covered = 0;
-    for position in ir::sift(live.len(), is_needed) {
-        if position >= covered {
+    for position in 0..live.len() {
+        if position >= covered && is_needed(position) {
             covered = position + emitter.inst(position, &function.insts[position]);
         }
     }

@@ -59,7 +59,7 @@ pub(super) fn prepare(function: &mut Function, interface: &Interface) -> Written
     let (mut map, mut operands) = (vec![(Operand::NONE.value, UNMOVED); spare + 1], Operands::new());
     for position in order.into_iter().map(|position| position as usize) {
         let inst = &old.insts[position];
-        let change = |operand: &mut Operand| {
+        let mapped = |mut operand: Operand| {
             let (value, swizzle) = map[operand.slot(spare)];
             operand.value =
                 std::hint::select_unpredictable(operand.value.inst().is_some(), value, operand.value);
@@ -67,14 +67,14 @@ pub(super) fn prepare(function: &mut Function, interface: &Interface) -> Written
                 std::hint::cold_path();
                 operand.swizzle = swizzle.then(operand.swizzle, operand.width());
             }
+            operand
         };
         if stays_as_it_is(&old, inst) & !has_status {
-            map[position].0 = preparer.function.push_from(&old, inst, change).value;
+            map[position].0 = preparer.function.push_from(&old, inst, mapped).value;
             continue;
         }
         operands.clear();
-        old.operands(inst).iter().for_each(|&operand| operands.push(operand));
-        operands.iter_mut().for_each(change);
+        old.operands(inst).iter().for_each(|&operand| operands.push(mapped(operand)));
         let new = preparer.inst(*inst, &mut operands);
         map[position] =
             (new.value, if new.swizzle == Swizzle::identity(new.width()) { UNMOVED } else { new.swizzle });
@@ -142,11 +142,10 @@ fn stays_as_it_is(function: &Function, inst: &Inst) -> bool {
         Param,
         Return
     ];
-    let [first, second] = function.few_operands(inst);
-    let has_no_index = second.value.inst().is_none()
-        & ((inst.op == Op::LoadUniform)
-            | ops![Resource, LoadInput].has(inst.op) & first.value.inst().is_none());
-    is_plain.has(inst.op) | has_no_index
+    let is_fixed = |at| function.operand(inst, at).value.inst().is_none();
+    is_plain.has(inst.op)
+        || inst.op == Op::LoadUniform && is_fixed(1)
+        || ops![Resource, LoadInput].has(inst.op) && is_fixed(0) && is_fixed(1)
 }
 
 /// `outer`, reading what `inner` does in place of its own value.

@@ -3,7 +3,7 @@
 
 use std::hint::select_unpredictable as select;
 
-use umbrage_vsir::{Function, Inst, Op, Traits, lane_count, ops};
+use umbrage_vsir::{Function, Inst, Op, Operand, Traits, lane_count, ops};
 
 use super::prepare::is_foldable;
 
@@ -46,14 +46,15 @@ pub(super) fn schedule(function: &Function) -> Vec<u32> {
     for (position, inst) in function.insts.iter().enumerate() {
         nodes[position].place = select(inst.op == Op::Nop, spare, position) as u32;
         nodes[position].is_foldable = is_foldable(inst.op);
-        function.for_operands(inst, |_, operand| nodes[operand.slot(spare)].last_use = position as u32);
+        function
+            .operands(inst)
+            .iter()
+            .for_each(|operand| nodes[operand.slot(spare)].last_use = position as u32);
     }
     for (position, inst) in function.insts.iter().enumerate() {
-        let mut is_self_contained = is_movable(inst) | nodes[position].is_foldable;
-        function.for_operands(inst, |_, it| {
-            is_self_contained &= nodes[it.slot(spare)].is_part_of(position as u32)
-        });
-        nodes[position].is_self_contained = is_self_contained;
+        let is_part = |operand: &Operand| nodes[operand.slot(spare)].is_part_of(position as u32);
+        nodes[position].is_self_contained =
+            (is_movable(inst) | nodes[position].is_foldable) && function.operands(inst).iter().all(is_part);
     }
     raise_stores(function, nodes);
     sink_arithmetic(function, nodes);
@@ -90,7 +91,7 @@ fn raise_stores(function: &Function, nodes: &mut [Node]) {
             continue;
         }
         if function.insts[data].op == Op::Compose && data as u32 > lowest {
-            let parts = function.few_operands::<4>(&function.insts[data]);
+            let parts = function.operands(&function.insts[data]);
             nodes[data].place = parts.iter().map(|part| nodes[part.slot(spare)].place).fold(lowest, u32::max);
         }
         nodes[position].place = nodes[data].place.max(lowest);
@@ -110,9 +111,9 @@ fn sink_arithmetic(function: &Function, nodes: &mut [Node]) {
         }
         let place = select(may_sink & (held < inst.ty.lanes), target, place);
         nodes[position].place = place;
-        function.for_operands(inst, |_, operand| {
+        for operand in function.operands(inst) {
             let first_use = &mut nodes[operand.slot(spare)].first_use;
             *first_use = place.min(*first_use);
-        });
+        }
     }
 }

@@ -13,7 +13,7 @@ mod structure;
 use self::groups::Groups;
 use self::registers::{Lives, Registers};
 use self::structure::{Read, Structure};
-use crate::{Function, Inst, Modifier, Op, Operand, Picks, Scalar, sift};
+use crate::{Function, Inst, Modifier, Op, Operand, Picks, Scalar};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Place {
@@ -64,7 +64,7 @@ pub fn allocate(function: &Function, live: &[u8], folded: &[bool], limit: usize)
     groups.coalesce(code, &structure);
 
     let mut registers = Registers::new(limit);
-    for position in sift(live.len(), |position| code.takes_register(position)) {
+    for position in (0..live.len()).filter(|&position| code.takes_register(position)) {
         if homes[position].place != Place::Nowhere {
             continue;
         }

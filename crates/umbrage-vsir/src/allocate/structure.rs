@@ -51,13 +51,6 @@ pub(super) struct Structure {
     pub(super) copies: Vec<u32>,
 }
 
-/// With no branch.
-#[inline(always)]
-fn push_if<T>(items: &mut Vec<T>, item: T, is_wanted: bool) {
-    items.push(item);
-    items.truncate(items.len() - usize::from(!is_wanted));
-}
-
 impl Structure {
     #[inline(never)]
     pub(super) fn of(code: Code) -> Self {
@@ -73,21 +66,26 @@ impl Structure {
             let (at, is_folded, live) = (position as u32, code.folded[position], code.live[position]);
             (this.nodes[position].arm, this.nodes[position].start) = (arm, at);
             let copies_lanes = ops![Compose, Loop, Break, Continue].has(inst.op);
-            push_if(&mut this.copies, at, copies_lanes & (live != 0) & !inst.operands.is_empty());
+            if copies_lanes && live != 0 && !inst.operands.is_empty() {
+                this.copies.push(at);
+            }
             let mut lanes =
                 (live | u8::from(inst.op.is(Traits::EFFECT) & (inst.ty.lanes != 0))) * u8::from(!is_folded);
             if ops![Param, Status, Break, Continue; OPENS, SEPARATES].has(inst.op) {
                 this.nest(code, at, inst, &mut arm, &mut marker);
                 lanes *= u8::from(!copies_lanes);
             }
-            let mut sources = 0;
-            code.function
-                .for_reads(inst, lanes, |operand, lanes| sources |= this.read(code, at, operand, lanes));
-            let indices = INDICES * u8::from(sources != 0);
-            this.nodes[position].source = std::hint::select_unpredictable(is_folded, indices, REGISTER);
-            if this.nodes[position].source == INDICES {
+            code.function.for_reads(inst, lanes, |operand, lanes| this.read(code, at, operand, lanes));
+            let has_source = |operand: &Operand| this.nodes[operand.slot(count)].source != 0;
+            if !is_folded {
+                this.nodes[position].source = REGISTER;
+            } else if code.function.operands(inst).iter().any(has_source) {
+                this.nodes[position].source = INDICES;
                 // An index must be in a temporary register, whoever else reads it.
-                code.function.for_operands(inst, |_, index| this.nodes[index.slot(count)].user = MANY);
+                code.function
+                    .operands(inst)
+                    .iter()
+                    .for_each(|index| this.nodes[index.slot(count)].user = MANY);
             }
         }
         for &Read { value, user: at, .. } in &this.reads {
@@ -129,20 +127,15 @@ impl Structure {
         }
     }
 
-    /// Notes a read of some lanes of an operand's value, which may be none, and gives the value's source.
+    /// Notes a read of some lanes of an operand's value, which may be none.
     #[inline(always)]
-    fn read(&mut self, code: Code, user: u32, operand: Operand, lanes: u8) -> u8 {
+    fn read(&mut self, code: Code, user: u32, operand: Operand, lanes: u8) {
         let value = operand.slot(self.nodes.len() - 1);
-        let source = self.nodes[value].source;
-        push_if(
-            &mut self.reads,
-            Read { value: value as u32, user, lanes },
-            (source == REGISTER) & (lanes != 0),
-        );
-        if (source == INDICES) & (lanes != 0) {
-            self.read_indices(code, user, value);
+        match self.nodes[value].source * u8::from(lanes != 0) {
+            REGISTER => self.reads.push(Read { value: value as u32, user, lanes }),
+            INDICES => self.read_indices(code, user, value),
+            _ => {}
         }
-        source
     }
 
     #[cold]

@@ -84,11 +84,11 @@ pub(crate) fn uses(function: &Function, invariant: InvariantOutputs) -> Vec<Uses
         }
         let marks = u64::from(!clamps) << UNCLAMPED | u64::from(is_invariant) << INVARIANT;
         let fields = 1 | u64::from(!ops![FAdd, IAdd, ISub, Or].has(inst.op)) << NOT_ADDED;
-        function.for_operands(inst, |_, operand| {
+        for operand in function.operands(inst) {
             let (Uses(used), lanes) = (&mut uses[operand.slot(spare)], u64::from(operand.lanes_read()));
             let modified = u64::from(operand.modifier != Modifier::None) << UNCLAMPED;
             *used = (*used | (*used & lanes) << SHARED | (lanes * fields) | marks | modified) + (1 << COUNT);
-        });
+        }
     }
     uses.pop();
     uses

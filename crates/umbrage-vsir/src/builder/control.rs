@@ -88,8 +88,7 @@ impl Builder {
 
     pub fn ret(&mut self) {
         self.push_control(Inst::new(Op::Return, Type::VOID), &[]);
-        // Then `few_operands` finds enough after the last instructions, too.
-        self.function.operands.add_slice(&[Operand::NONE; 4]);
+
         self.reachable = false;
     }
 

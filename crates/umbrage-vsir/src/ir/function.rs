@@ -78,71 +78,39 @@ pub struct Function {
     pub(crate) ops: OpSet,
 }
 
-/// For each of an instruction's first operands, all ones if it lacks that.
-#[inline(always)]
-fn absent<const N: usize>(inst: &Inst) -> &'static [u32] {
-    const ABSENT: &[u32; 8] = &[0, 0, 0, 0, u32::MAX, u32::MAX, u32::MAX, u32::MAX];
-    &ABSENT[4usize.saturating_sub(inst.operands.len())..][..N]
-}
-
 impl Function {
     #[inline]
     pub fn operands(&self, inst: &Inst) -> &[Operand] {
         &self.operands[inst.operands]
     }
 
-    /// The first `N` operands of an instruction, up to four, with no branch on how many it has. Those that it lacks
-    /// are [none](Operand::is_none), of any type.
-    #[inline(always)]
-    pub fn few_operands<const N: usize>(&self, inst: &Inst) -> [Operand; N] {
-        let (start, last_few) = (inst.operands.range().start, &mut None);
-        let window = match self.operands.items().get(start..start + N) {
-            Some(window) => window,
-            None => &last_few.insert(self.last_operands(inst))[..N],
-        };
-        let absent = absent::<N>(inst);
-        std::array::from_fn(|at| Operand { value: Value(window[at].value.0 | absent[at]), ..window[at] })
+    /// An operand of an instruction, or [none](Operand::NONE) if it has too few.
+    #[inline]
+    pub fn operand(&self, inst: &Inst, at: usize) -> Operand {
+        self.operands(inst).get(at).copied().unwrap_or(Operand::NONE)
     }
 
-    #[cold]
-    #[inline(never)]
-    fn last_operands(&self, inst: &Inst) -> [Operand; 4] {
-        let mut few = [Operand::NONE; 4];
-        few.iter_mut().zip(self.operands(inst)).for_each(|(place, &operand)| *place = operand);
-        few
-    }
-
-    /// Calls `visit` with each operand and its index, and if there are fewer than three, with more that are none. The
-    /// end of a loop over them would be mispredicted for most instructions.
-    #[inline(always)]
-    pub fn for_operands(&self, inst: &Inst, mut visit: impl FnMut(usize, Operand)) {
-        for (at, &operand) in self.few_operands::<3>(inst).iter().enumerate() {
-            visit(at, operand);
-        }
-        if inst.operands.len() > 3 {
-            (3..).zip(&self.operands(inst)[3..]).for_each(|(at, &operand)| visit(at, operand));
-        }
-    }
-
-    /// The same, with the lanes of each operand's value that an instruction needs for some lanes of its own.
+    /// Calls `visit` with each operand, and the lanes of its value that an instruction needs for some lanes of its own.
     #[inline(always)]
     pub(crate) fn for_reads(&self, inst: &Inst, lanes: u8, mut visit: impl FnMut(Operand, u8)) {
-        use std::hint::select_unpredictable as select;
+        if lanes == 0 {
+            return;
+        }
         let is_composed = inst.op == Op::Compose;
-        let wanted = select(inst.op.is(Traits::LANEWISE) | is_composed, lanes, 0xf * u8::from(lanes != 0));
-        self.for_operands(
-            inst,
-            #[inline(always)]
-            |at, operand| visit(operand, operand.reads(wanted >> (at * usize::from(is_composed)))),
-        );
+        let mut wanted =
+            std::hint::select_unpredictable(inst.op.is(Traits::LANEWISE) | is_composed, lanes, 0xf);
+        for &operand in self.operands(inst) {
+            visit(operand, operand.reads(wanted));
+            wanted >>= u8::from(is_composed);
+        }
     }
 
-    /// Whether an instruction reads the value of one with this opcode, which must be no marker or jump.
-    #[inline(always)]
+    /// Whether an instruction reads the value of one with this opcode.
+    #[inline]
     pub(crate) fn reads_op(&self, inst: &Inst, op: Op) -> bool {
-        let (last, mut found) = (self.insts.len() - 1, false);
-        self.for_operands(inst, |_, operand| found |= self.insts[operand.slot(last)].op == op);
-        found
+        self.operands(inst)
+            .iter()
+            .any(|&operand| self.definition(operand).is_some_and(|source| source.op == op))
     }
 
     /// The operands of every instruction, and perhaps some that none has any more.
@@ -209,8 +177,7 @@ impl Function {
 
     #[inline(never)]
     pub(crate) fn push_copy(&mut self, inst: &Inst, operands: &[Operand]) -> Operand {
-        let operands =
-            self.operands.add_first(operands.len(), |all| umbrage_base::extend_short(all, operands));
+        let operands = self.operands.add_slice(operands);
         self.append(inst, operands)
     }
 
@@ -223,10 +190,10 @@ impl Function {
         Operand::whole(value, inst.ty)
     }
 
-    /// Appends an instruction of another function, and changes its operands, which are as [`for_operands`](Self::for_operands) gives them.
+    /// Appends an instruction of another function, with its operands mapped.
     #[inline(always)]
-    pub fn push_from(&mut self, from: &Self, inst: &Inst, change: impl FnMut(&mut Operand)) -> Operand {
-        let operands = self.operands_from(from, inst, change);
+    pub fn push_from(&mut self, from: &Self, inst: &Inst, map: impl FnMut(Operand) -> Operand) -> Operand {
+        let operands = self.operands_from(from, inst, map);
         self.append(inst, operands)
     }
 
@@ -235,21 +202,11 @@ impl Function {
         &mut self,
         from: &Self,
         inst: &Inst,
-        mut change: impl FnMut(&mut Operand),
+        mut map: impl FnMut(Operand) -> Operand,
     ) -> List<Operand> {
+        // Pushing each keeps the loop short, where `extend` would be unrolled for long lists.
         self.operands.add_first(inst.operands.len(), |all| {
-            let start = all.len();
-            match from.operands.items()[inst.operands.range().start..].first_chunk::<3>() {
-                Some(window) => all.extend_from_slice(window),
-                None => all.extend_from_slice(&from.last_operands(inst)[..3]),
-            }
-            for (operand, absent) in all[start..start + 3].iter_mut().zip(absent::<3>(inst)) {
-                operand.value.0 |= absent;
-                change(operand);
-            }
-            if inst.operands.len() > 3 {
-                from.operands(inst)[3..].iter().for_each(|&operand| change(all.push_mut(operand)));
-            }
+            from.operands(inst).iter().for_each(|&operand| all.push(map(operand)))
         })
     }
 

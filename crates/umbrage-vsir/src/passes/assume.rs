@@ -14,7 +14,7 @@ pub(crate) fn assume(function: &mut Function) -> bool {
     for position in first..function.insts.len() {
         let inst = function.insts[position];
         let (spare, mut known) = (facts.known.len() - 1, 0);
-        function.for_operands(&inst, |_, operand| known |= facts.known[operand.slot(spare)]);
+        function.operands(&inst).iter().for_each(|operand| known |= facts.known[operand.slot(spare)]);
         let folds = crate::ops![If, Discard; LANEWISE].has(inst.op);
         if folds & (known != 0) && facts.substitute(function, position) {
             changed.push(position);

@@ -47,8 +47,10 @@ impl Scaled {
             let product = operand.slot(uses.len() - 1);
             (function.insts[product].op == Op::FMul) & (uses[product].count() == 1)
         };
-        let [a, b] = function.few_operands(inst);
-        if !(is_own_product(a) | is_own_product(b)) || !is_plain(inst) || uses[position].is_invariant() {
+        if !function.operands(inst).iter().copied().any(is_own_product)
+            || !is_plain(inst)
+            || uses[position].is_invariant()
+        {
             return None;
         }
         let operands = function.operands(inst);

@@ -103,8 +103,8 @@ impl Rewrite for OnFloats<'_> {
 
     fn inst(&mut self, position: usize) {
         let (old, inst) = (&self.rewriter.old, &self.rewriter.old.insts[position]);
-        let mut has_ints = inst.ty.scalar == Scalar::Int;
-        old.for_operands(inst, |_, operand| has_ints |= !operand.is_none() & (operand.scalar == Scalar::Int));
+        let is_int = |operand: &Operand| operand.scalar == Scalar::Int;
+        let has_ints = inst.ty.scalar == Scalar::Int || old.operands(inst).iter().any(is_int);
         let is_whole = inst.op.is(Traits::LANEWISE) & !matches!(inst.op, Op::FAdd | Op::FMul);
         if !(has_ints | is_whole) | matches!(inst.op, Op::Resource | Op::View) {
             return self.rewriter.copy(position);

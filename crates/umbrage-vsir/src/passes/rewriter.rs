@@ -157,7 +157,7 @@ impl Rewriter {
         let operands = builder.function.operands_from(old, inst, |operand| {
             let shift = shifts[operand.slot(spare)];
             has_changed |= shift == CHANGED;
-            operand.value.0 = operand.value.0.wrapping_add(shift);
+            Operand { value: Value(operand.value.0.wrapping_add(shift)), ..operand }
         });
         if has_changed {
             builder.function.operands.truncate(size);

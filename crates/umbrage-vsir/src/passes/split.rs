@@ -29,7 +29,8 @@ pub(crate) fn split(function: &mut Function, uses: &[Uses]) -> bool {
     let first_compose = function.first_of(crate::ops![Compose]).unwrap_or(uses.len());
     for (position, inst) in function.insts.iter().enumerate().skip(first_compose) {
         // A lane of 0 / x would fold, where FXC leaves it to be NaN if x is 0.
-        if function.reads_op(inst, Op::Compose) & can_split(inst)
+        if can_split(inst)
+            && function.reads_op(inst, Op::Compose)
             && inst.op != Op::FDiv
             && uses[position].count() != 0
         {

@@ -180,7 +180,7 @@ fn extract(
     for (position, inst) in function.insts.iter().enumerate().filter(|it| is_uniform[it.0]) {
         let map =
             |old: Operand| old.value.inst().map_or(old, |it| Operand { value: copies[it].value, ..old });
-        copies[position] = builder.function.push_from(function, inst, |operand| *operand = map(*operand));
+        copies[position] = builder.function.push_from(function, inst, map);
         for lane in lanes_of(wanted[position]) {
             let mut number = builder.swizzle(copies[position], [lane]);
             if inst.ty.scalar == Scalar::Bool {

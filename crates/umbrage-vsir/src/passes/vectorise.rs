@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::rewriter::{self, Rewrite, Rewriter};
 use crate::analysis::is_removable;
-use crate::{Function, Inst, Lane, Op, Operand, Scalar, Traits, Type, lanes_of, ops, sift};
+use crate::{Function, Inst, Lane, Op, Operand, Scalar, Traits, Type, lanes_of, ops};
 
 /// How far an instruction may move, since each step keeps a value alive for longer.
 const REACH: u32 = 24;
@@ -48,15 +48,18 @@ fn survey(function: &mut Function) -> Vec<Node> {
     let mut nodes = vec![unused; spare + 1];
     for position in (0..spare).rev() {
         let (inst, node) = (&mut function.insts[position], &mut nodes[position]);
-        *inst = *select((node.users == 0) & is_removable(inst), &Inst::new(Op::Nop, Type::VOID), inst);
+        if node.users == 0 && is_removable(inst) {
+            *inst = Inst::new(Op::Nop, Type::VOID);
+            continue;
+        }
         let is_pinned = ops![Param, Bitcast, Mask, Compose, Undefined; IN_PLACE].has(inst.op);
         let widths = select(inst.op.is(Traits::LANEWISE), 1 << inst.ty.lanes, u8::MAX);
         node.loose_widths = widths * u8::from((node.users == 1) & !is_pinned);
-        function.for_operands(&function.insts[position], |_, operand| {
+        for operand in function.operands(&function.insts[position]) {
             let used = &mut nodes[operand.slot(spare)];
             used.users += u32::from(used.first_use != position as u32);
             used.first_use = position as u32;
-        });
+        }
     }
     nodes
 }
@@ -144,11 +147,11 @@ impl Planner<'_> {
         let (insts, mut first_open, mut joined) = (&self.function.insts, 0, false);
         // For each opcode, the lanes that its narrowest group had to spare when it started.
         let mut room = [0; Op::ALL.len()];
-        for position in sift(insts.len(), |at| insts[at].op.is(Traits::CONTROL) | is_candidate(&insts[at])) {
-            let inst = &insts[position];
+        for (position, inst) in insts.iter().enumerate() {
             if inst.op.is(Traits::CONTROL) {
                 first_open = self.groups.len();
-            } else if goal.direct3d_9.is_none_or(|profile| pays_in(profile, inst))
+            } else if is_candidate(inst)
+                && goal.direct3d_9.is_none_or(|profile| pays_in(profile, inst))
                 && self.function.operands(inst)[0].scalar != Scalar::Double
             {
                 let (room, sources) = (&mut room[inst.op as usize], self.sources(inst));
@@ -164,12 +167,13 @@ impl Planner<'_> {
     }
 
     fn sources(&self, inst: &Inst) -> Sources {
-        let (spare, mut sources) = (self.nodes.len() - 1, Sources { homes: [0; 4], forms: [0; 4], loose: 0 });
-        for (at, operand) in self.function.few_operands::<4>(inst).iter().enumerate() {
+        let spare = self.nodes.len() - 1;
+        let mut sources = Sources { homes: [spare as u32; 4], forms: [0; 4], loose: 0 };
+        for (at, operand) in (0..4).zip(self.function.operands(inst)) {
             let (slot, form) = (operand.slot(spare), operand.scalar as u16 | (operand.modifier as u16) << 8);
             let node = &self.nodes[slot];
             sources.homes[at] = select(node.group == NONE, slot as u32, !node.group);
-            sources.forms[at] = form * u16::from(!operand.is_none());
+            sources.forms[at] = form;
             let is_whole = node.loose_widths >> operand.lanes & 1 != 0;
             sources.loose |= u8::from(is_whole & !node.is_packed & !operand.repeats_lanes()) << at;
         }

@@ -70,10 +70,21 @@ impl Fuse<'_> {
     #[inline]
     fn select(&mut self, position: usize) -> Option<()> {
         let inst = &self.function.insts[position];
-        let is_indexed = (inst.op == Op::LoadUniform) & !self.function.few_operands::<2>(inst)[1].is_none();
-        let fuses =
-            crate::ops![FAdd, Saturate, IAdd, ISub, Or, And, Shl, UShr, IShr, LoadVariable, StoreVariable];
-        (fuses.has(inst.op) | is_indexed).then_some(())?;
+        let fuses = crate::ops![
+            FAdd,
+            Saturate,
+            IAdd,
+            ISub,
+            Or,
+            And,
+            Shl,
+            UShr,
+            IShr,
+            LoadUniform,
+            LoadVariable,
+            StoreVariable
+        ];
+        fuses.has(inst.op).then_some(())?;
         let (op, scalar, operands) = (inst.op, inst.ty.scalar, self.function.operands(inst));
         let may_round = scalar == Scalar::Float && !self.function.strict && inst.flags.is_empty();
         let pair = || <[Operand; 2]>::try_from(operands).ok();
