@@ -52,7 +52,7 @@ mod pipeline;
 pub mod text;
 mod verify;
 
-pub use builder::{Builder, Checkpoint, Lane, Results};
+pub use builder::{Builder, Checkpoint, Lane, LaneOf, Results};
 pub use ir::*;
 pub use pipeline::{FlowControl, Goal, Pass, optimise};
 pub use text::{ParseError, parse};

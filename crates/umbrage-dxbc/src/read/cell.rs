@@ -29,8 +29,9 @@ impl Cell {
         match lane {
             Lane::Constant(bits) if scalar == Scalar::Bool => Self::constant((bits as u32).wrapping_neg()),
             Lane::Constant(bits) => Self::constant((bits >> (32 * u32::from(is_high))) as u32),
-            Lane::Of { value, lane, modifier } => {
-                Self { word: value.inst().unwrap_or(0) as u32, lane, modifier, scalar, is_high }
+            Lane::Of(of) => {
+                let word = of.value().inst().unwrap_or(0) as u32;
+                Self { word, lane: of.lane(), modifier: of.modifier(), scalar, is_high }
             }
         }
     }
@@ -38,11 +39,7 @@ impl Cell {
     /// The lanes of a 32-bit operand that reads neither a constant nor a `compose`.
     #[inline]
     pub(super) fn split(operand: Operand) -> Cells {
-        let first = Self::new(
-            Lane::Of { value: operand.value, lane: 0, modifier: operand.modifier },
-            operand.scalar,
-            false,
-        );
+        let first = Self::new(Lane::of(operand.value, 0, operand.modifier), operand.scalar, false);
         [0, 1, 2, 3].map(|at| {
             if at < operand.width() {
                 Self { lane: operand.swizzle.get(at) as u8, ..first }
@@ -69,11 +66,7 @@ impl Cell {
     pub(super) fn lane(self) -> Lane {
         match self.scalar {
             Scalar::Void => Lane::Constant(self.word.into()),
-            _ => Lane::Of {
-                value: Value::of_inst(self.word as usize),
-                lane: self.lane,
-                modifier: self.modifier,
-            },
+            _ => Lane::of(Value::of_inst(self.word as usize), self.lane, self.modifier),
         }
     }
 

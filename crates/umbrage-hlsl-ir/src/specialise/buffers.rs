@@ -49,7 +49,7 @@ impl Specialiser<'_> {
     }
 
     pub(super) fn handle_of(&mut self, lane: Lane) -> Result<Operand> {
-        if let Lane::Of { .. } = lane {
+        if let Lane::Of(_) = lane {
             return Ok(self.builder.scalar(vsir::Scalar::Handle, lane));
         }
         let object = self.known_object(lane)?;

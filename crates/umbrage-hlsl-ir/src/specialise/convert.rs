@@ -157,7 +157,7 @@ impl Specialiser<'_> {
                     Lane::Constant(bits) => {
                         self.stack[at] = Lane::Constant(constant(literal(from, bits), to))
                     }
-                    Lane::Of { .. } => rest.push(at),
+                    Lane::Of(_) => rest.push(at),
                 }
             }
             if !rest.is_empty() {

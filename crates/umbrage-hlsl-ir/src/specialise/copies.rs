@@ -24,8 +24,8 @@ impl Specialiser<'_> {
     ) -> Result<Option<Place>> {
         let Root::Local(id) = array.root else { return Ok(None) };
         let is_uniform = |lane| match lane {
-            Lane::Of { value, .. } => {
-                value.inst().is_some_and(|at| self.builder.function.insts[at].op == Op::LoadUniform)
+            Lane::Of(of) => {
+                of.value().inst().is_some_and(|at| self.builder.function.insts[at].op == Op::LoadUniform)
             }
             Lane::Constant(_) => false,
         };
@@ -60,11 +60,11 @@ impl Specialiser<'_> {
     fn indexed_uniform(&mut self, components: Range<usize>, step: usize, index: Operand) -> Option<Lane> {
         let function = &self.builder.function;
         let mut loads = self.stack[components].iter().step_by(step).map(|&part| {
-            let Lane::Of { value, lane, modifier } = part else { return None };
-            let load = function.insts[value.inst()?];
+            let Lane::Of(part) = part else { return None };
+            let load = function.insts[part.value().inst()?];
             let &[handle, dynamic] = function.operands(&load) else { return None };
             (load.op == Op::LoadUniform && dynamic.is_none())
-                .then_some((load, (handle, load.ty, lane, modifier)))
+                .then_some((load, (handle, load.ty, part.lane(), part.modifier())))
         });
         let ((first, kind), second) = (loads.next()??, loads.clone().next()??.0);
         let (stride, mut last) = (second.offset.checked_sub(first.offset)?, first.offset);
@@ -79,6 +79,6 @@ impl Specialiser<'_> {
         self.resources().ok()?.index_reaches(module, resource, [first.offset, last]).then_some(())?;
         let rows = self.scaled_sum(Operand::NONE, index, stride);
         let value = self.builder.emit(first, &[kind.0, rows]).value;
-        Some(Lane::Of { value, lane: kind.2, modifier: kind.3 })
+        Some(Lane::of(value, kind.2, kind.3))
     }
 }

@@ -469,7 +469,7 @@ impl Specialiser<'_> {
 
     /// Whether an index is computed from a marked one.
     pub(super) fn is_non_uniform(&self, index: Operand, depth: u32) -> bool {
-        let Lane::Of { value, .. } = self.builder.lane(index, 0) else { return false };
+        let Some(value) = self.builder.lane(index, 0).value() else { return false };
         let function = &self.builder.function;
         value.inst().map(|position| &function.insts[position]).is_some_and(|inst| {
             let is_arithmetic = depth < 6 && inst.op.is(vsir::Traits::LANEWISE);

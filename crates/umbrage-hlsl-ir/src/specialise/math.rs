@@ -231,9 +231,8 @@ impl Math<'_> {
 
 /// Whether lanes are all constants or all of one value, so that gathering them takes no instruction.
 pub(super) fn is_contiguous(mut lanes: impl Iterator<Item = Lane>) -> bool {
-    let source = |lane| if let Lane::Of { value, .. } = lane { Some(value) } else { None };
-    let first = lanes.next().map(source);
-    lanes.all(|lane| Some(source(lane)) == first)
+    let first = lanes.next().map(Lane::value);
+    lanes.all(|lane| Some(lane.value()) == first)
 }
 
 impl Specialiser<'_> {

@@ -22,7 +22,7 @@ impl Specialiser<'_> {
     pub(super) fn read_port(&mut self, port: u32, vertex: Operand, components: &[usize]) -> Result {
         let entry = self.entry()?;
         let port = &entry.ports[port as usize];
-        let (cells, mut loaded, mut lanes) = (entry.cells(port), None, [Lane::ZERO; 4]);
+        let (cells, mut loaded, mut lanes, mut width) = (entry.cells(port), None, [Lane::ZERO; 4], 0);
         for &component in components {
             let (own_vertex, cell) = (component / cells.len(), cells[component % cells.len()]);
             if loaded != Some((own_vertex, cell.source)) {
@@ -33,9 +33,9 @@ impl Specialiser<'_> {
                     vertex
                 };
                 let value = self.load_source(cell, vertex)?;
-                lanes = self.builder.lanes(value);
+                (lanes, width) = (self.builder.padded_lanes(value), value.lanes);
             }
-            self.stack.push(lanes.get(usize::from(cell.lane)).copied().unwrap_or(Lane::ZERO));
+            self.stack.push(if cell.lane < width { lanes[usize::from(cell.lane)] } else { Lane::ZERO });
         }
         Ok(())
     }
@@ -155,7 +155,7 @@ impl Specialiser<'_> {
     }
 
     pub(super) fn is_set(&self, lane: Lane) -> bool {
-        let Lane::Of { value, .. } = lane else { return true };
+        let Some(value) = lane.value() else { return true };
         value.inst().is_none_or(|at| !self.is_uninitialised(&self.builder.function.insts[at]))
     }
 

@@ -9,15 +9,53 @@ use crate::{Constant, Inst, Modifier, Op, Operand, Scalar, Swizzle, Value};
 pub enum Lane {
     Constant(u64),
     /// Never a lane of a `compose`.
-    Of {
-        value: Value,
-        lane: u8,
-        modifier: Modifier,
-    },
+    Of(LaneOf),
+}
+
+/// A lane of a value, and a modifier. It is one word, so that a [`Lane`] is copied and compared as two.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LaneOf(u64);
+
+impl LaneOf {
+    const LANE: u32 = 32;
+    const MODIFIER: u32 = 34;
+
+    #[inline]
+    pub const fn value(self) -> Value {
+        Value(self.0 as u32)
+    }
+
+    #[inline]
+    pub const fn lane(self) -> u8 {
+        (self.0 >> Self::LANE) as u8 & 3
+    }
+
+    #[inline]
+    pub const fn modifier(self) -> Modifier {
+        Modifier::from_bits((self.0 >> Self::MODIFIER) as u8)
+    }
+
+    /// Whether at most their lanes differ.
+    #[inline]
+    const fn is_beside(self, other: Self) -> bool {
+        (self.0 ^ other.0) & !(3 << Self::LANE) == 0
+    }
 }
 
 impl Lane {
     pub const ZERO: Self = Self::Constant(0);
+
+    #[inline]
+    pub const fn of(value: Value, lane: u8, modifier: Modifier) -> Self {
+        Self::Of(LaneOf(
+            value.0 as u64 | (lane as u64) << LaneOf::LANE | (modifier as u64) << LaneOf::MODIFIER,
+        ))
+    }
+
+    #[inline]
+    pub const fn value(self) -> Option<Value> {
+        if let Self::Of(of) = self { Some(of.value()) } else { None }
+    }
 
     #[inline]
     pub const fn constant(self) -> Option<u64> {
@@ -29,7 +67,7 @@ impl Lane {
     pub const fn modified(self, scalar: Scalar, outer: Modifier) -> Self {
         match self {
             Self::Constant(bits) => Self::Constant(outer.apply(scalar, bits)),
-            Self::Of { value, lane, modifier } => Self::Of { value, lane, modifier: modifier.then(outer) },
+            Self::Of(of) => Self::of(of.value(), of.lane(), of.modifier().then(outer)),
         }
     }
 }
@@ -42,13 +80,13 @@ impl Builder {
         };
         let (inst, lane) = (&self.function.insts[position], operand.swizzle.get(lane));
         if inst.op != Op::Compose {
-            return Lane::Of { value: operand.value, lane: lane as u8, modifier: operand.modifier };
+            return Lane::of(operand.value, lane as u8, operand.modifier);
         }
         std::hint::cold_path();
         let part = self.function.operands(inst)[lane];
         let inner = match self.function.constant(part) {
             Some(constant) => Lane::Constant(constant.bits[0]),
-            None => Lane::Of { value: part.value, lane: part.swizzle.0, modifier: part.modifier },
+            None => Lane::of(part.value, part.swizzle.0, part.modifier),
         };
         inner.modified(operand.scalar, operand.modifier)
     }
@@ -56,10 +94,9 @@ impl Builder {
     /// Every lane of an operand, and zeros after them.
     #[inline]
     pub fn lanes(&self, operand: Operand) -> [Lane; 4] {
-        let lanes = self.padded_lanes(operand);
-        std::array::from_fn(|at| {
-            *std::hint::select_unpredictable(at < operand.width(), &lanes[at], &Lane::ZERO)
-        })
+        let mut lanes = self.padded_lanes(operand);
+        lanes[operand.width()..].fill(Lane::ZERO);
+        lanes
     }
 
     /// Every lane of an operand, and any after them.
@@ -67,7 +104,7 @@ impl Builder {
     pub fn padded_lanes(&self, operand: Operand) -> [Lane; 4] {
         if self.function.definition(operand).is_some_and(|inst| inst.op != Op::Compose) {
             let Operand { value, swizzle, modifier, .. } = operand;
-            let lane = |at| Lane::Of { value, lane: swizzle.get(at) as u8, modifier };
+            let lane = |at| Lane::of(value, swizzle.get(at) as u8, modifier);
             return [lane(0), lane(1), lane(2), lane(3)];
         }
         self.mixed_lanes(operand)
@@ -102,22 +139,22 @@ impl Builder {
     /// An operand with these lanes, if that takes no instruction.
     #[inline]
     pub(crate) fn try_gather(&mut self, scalar: Scalar, lanes: &[Lane]) -> Option<Operand> {
-        let Lane::Of { value, modifier, .. } = lanes[0] else {
+        let Lane::Of(first) = lanes[0] else {
             let mut bits = [0; 4];
             for (bits, lane) in bits.iter_mut().zip(lanes) {
                 *bits = lane.constant()?;
             }
             return Some(self.function.intern(Constant { ty: scalar.vector(lanes.len()), bits }));
         };
-        // The last lane stands in for any that are missing, so that nothing branches on the width.
-        let (last, mut is_one, mut swizzle) = (lanes.len() - 1, true, 0);
-        for at in 0..4 {
-            let Lane::Of { value: other, lane, modifier: same } = lanes[last.min(at)] else { return None };
-            is_one &= (other == value) & (same == modifier);
-            swizzle |= lane << (2 * at);
+        let mut swizzle = first.lane();
+        for (at, &lane) in (1..4).zip(&lanes[1..]) {
+            match lane {
+                Lane::Of(other) if other.is_beside(first) => swizzle |= other.lane() << (2 * at),
+                _ => return None,
+            }
         }
-        let swizzle = Swizzle(swizzle).first(lanes.len());
-        is_one.then_some(Operand { value, scalar, lanes: lanes.len() as u8, swizzle, modifier })
+        let (value, modifier) = (first.value(), first.modifier());
+        Some(Operand { value, scalar, lanes: lanes.len() as u8, swizzle: Swizzle(swizzle), modifier })
     }
 
     /// An operand of one lane.
@@ -125,9 +162,13 @@ impl Builder {
     pub fn scalar(&mut self, scalar: Scalar, lane: Lane) -> Operand {
         match lane {
             Lane::Constant(bits) => self.splat(scalar.vector(1), bits),
-            Lane::Of { value, lane, modifier } => {
-                Operand { value, scalar, lanes: 1, swizzle: Swizzle(lane), modifier }
-            }
+            Lane::Of(of) => Operand {
+                value: of.value(),
+                scalar,
+                lanes: 1,
+                swizzle: Swizzle(of.lane()),
+                modifier: of.modifier(),
+            },
         }
     }
 

@@ -6,7 +6,7 @@ mod numbering;
 mod rules;
 
 pub use control::Results;
-pub use lanes::Lane;
+pub use lanes::{Lane, LaneOf};
 
 use self::control::Open;
 use self::numbering::Numbering;

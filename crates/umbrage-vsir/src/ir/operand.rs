@@ -236,7 +236,12 @@ impl Modifier {
     pub const fn then(self, outer: Self) -> Self {
         // One bit negates, and the other takes the absolute value first.
         let inner = if outer as u8 & 2 == 0 { self as u8 } else { 0 };
-        match (inner ^ outer as u8) & 3 {
+        Self::from_bits(inner ^ outer as u8)
+    }
+
+    #[inline]
+    pub(crate) const fn from_bits(bits: u8) -> Self {
+        match bits & 3 {
             0 => Self::None,
             1 => Self::Negate,
             2 => Self::Absolute,

@@ -1,9 +1,4 @@
-//! Finds the instructions that a pass is after.
-//!
-//! A compile meets a cold branch predictor, so a test of each instruction costs more than the work on the few that pass
-//! it. These test 64 at a time with no branch, and a function that never had an opcode is not searched for it at all.
-
-use std::ops::Range;
+//! Finds the instructions that a pass is after. A function that never had an opcode is not searched for it at all.
 
 use super::{Function, Inst, Op, Traits};
 
@@ -49,66 +44,20 @@ impl OpSet {
     }
 }
 
-/// A place in a search, which borrows nothing.
-#[derive(Default)]
-struct Sieve {
-    tested: Range<usize>,
-    /// A bit for each of those that passed and has not been given yet.
-    passed: u64,
-}
-
-impl Sieve {
-    #[inline(always)]
-    fn next(&mut self, refill: impl FnOnce(&mut Self) -> bool) -> Option<usize> {
-        if self.passed == 0 && !refill(self) {
-            return None;
-        }
-        let found = self.tested.start + self.passed.trailing_zeros() as usize;
-        self.passed &= self.passed - 1;
-        Some(found)
-    }
-
-    /// Tests more of the numbers below `count`, and gives false if none is left that passes.
-    #[inline(always)]
-    fn refill(&mut self, count: usize, test: impl Fn(Range<usize>) -> u64) -> bool {
-        while (self.passed == 0) & (self.tested.end < count) {
-            self.tested = self.tested.end..count.min(self.tested.end + 64);
-            self.passed = test(self.tested.clone());
-        }
-        self.passed != 0
-    }
-}
-
-/// The numbers below `count` that pass a test, which should not branch.
-#[inline(always)]
-pub fn sift(count: usize, test: impl Fn(usize) -> bool) -> impl Iterator<Item = usize> {
-    let mut sieve = Sieve::default();
-    std::iter::from_fn(move || {
-        let test = |range: Range<usize>| range.rev().fold(0, |passed, at| passed << 1 | u64::from(test(at)));
-        sieve.next(|sieve| sieve.refill(count, test))
-    })
-}
-
-/// A search that leaves its function free to change. It may miss a change to an opcode ahead of it.
+/// A search that leaves its function free to change. It does not reach instructions that are appended meanwhile.
 pub struct Search {
     ops: &'static OpSet,
-    count: usize,
-    sieve: Sieve,
+    left: std::ops::Range<usize>,
 }
 
 impl Search {
-    #[inline(always)]
+    #[inline(never)]
     pub fn next_in(&mut self, function: &Function) -> Option<usize> {
-        self.sieve.next(|sieve| refill(sieve, function, self.ops, self.count))
+        let insts = &function.insts[self.left.clone()];
+        let found = self.left.start + insts.iter().position(|inst| self.ops.has(inst.op))?;
+        self.left.start = found + 1;
+        Some(found)
     }
-}
-
-#[inline(never)]
-fn refill(sieve: &mut Sieve, function: &Function, ops: &OpSet, count: usize) -> bool {
-    let matching = |range: Range<usize>| {
-        function.insts[range].iter().rfold(0, |passed, inst: &Inst| passed << 1 | u64::from(ops.has(inst.op)))
-    };
-    sieve.refill(count * usize::from(function.may_have(ops)), matching)
 }
 
 impl Function {
@@ -118,9 +67,9 @@ impl Function {
         (0..3).fold(0, |both, word| both | self.ops.0[word] & ops.0[word]) != 0
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn search(&self, ops: &'static OpSet) -> Search {
-        Search { ops, count: self.insts.len(), sieve: Sieve::default() }
+        Search { ops, left: 0..self.insts.len() * usize::from(self.may_have(ops)) }
     }
 
     /// The instructions with these opcodes, and their positions.
@@ -153,7 +102,7 @@ mod tests {
                     );
                 }
                 assert!(function.having(ops![Emit]).map(|found| found.0).eq((0..count).step_by(step)));
-                assert!(sift(count, |position| position % step == 0).eq((0..count).step_by(step)));
+
                 assert_eq!(function.having(ops![; EFFECT]).count(), count);
                 assert!(!function.may_have(ops![Barrier; CONTROL]));
             }

@@ -253,7 +253,7 @@ impl Specialiser<'_> {
     }
 
     fn precise(&mut self, scalar: Scalar, lane: Lane) -> Lane {
-        let Lane::Of { value, .. } = lane else { return lane };
+        let Some(value) = lane.value() else { return lane };
         let Some(ty) = value.inst().map(|position| self.builder.function.insts[position].ty) else {
             return lane;
         };
@@ -265,20 +265,15 @@ impl Specialiser<'_> {
 
     /// Pushes `count` components of a variable: those from `first` on, or the `picks` among them if there are any.
     pub(super) fn read_locals(&mut self, id: LocalId, first: usize, picks: &[u8], count: usize) -> Result {
-        if let 1..=4 = count {
-            let picks = if picks.is_empty() { &[0, 1, 2, 3] } else { picks };
-            let slots = &self.locals.slots[self.locals.locals[id.index()].slots.start + first..];
-            let known = |at: usize| match slots[usize::from(picks[at.min(count - 1)])] {
-                Slot::Clean(lane) | Slot::Dirty(lane) => Some(lane),
-                _ => None,
-            };
-            if let (Some(x), Some(y), Some(z), Some(w)) = (known(0), known(1), known(2), known(3)) {
-                self.push_first([x, y, z, w], count);
-                return Ok(());
+        let start = self.locals.locals[id.index()].slots.start;
+        for at in 0..count {
+            let component = first + picks.get(at).map_or(at, |&pick| pick.into());
+            match self.locals.slots[start + component] {
+                Slot::Clean(lane) | Slot::Dirty(lane) => self.stack.push(lane),
+                _ => self.read_unknown(id, component)?,
             }
         }
-        (0..count)
-            .try_for_each(|at| self.read_local(id, first + picks.get(at).map_or(at, |&pick| pick.into())))
+        Ok(())
     }
 
     /// Stores the components from `value` on the stack likewise, and leaves them there.
@@ -293,17 +288,7 @@ impl Specialiser<'_> {
         Ok(())
     }
 
-    #[inline]
-    fn read_local(&mut self, id: LocalId, component: usize) -> Result {
-        let slot = self.locals.locals[id.index()].slots.start + component;
-        match self.locals.slots[slot] {
-            Slot::Clean(lane) | Slot::Dirty(lane) => self.stack.push(lane),
-            _ => return self.read_unknown(id, component),
-        }
-        Ok(())
-    }
-
-    #[inline(never)]
+    #[cold]
     fn read_unknown(&mut self, id: LocalId, at: usize) -> Result {
         let Local { ty, source, ref slots, .. } = self.locals.locals[id.index()];
         let (first, rows) = (slots.start, self.rows(ty)?);
@@ -331,7 +316,7 @@ impl Specialiser<'_> {
                 self.locals.set(id, first + start + index, Slot::Clean(lane), false);
             }
         }
-        self.read_local(id, at)
+        self.read_locals(id, at, &[], 1)
     }
 
     #[inline(always)]

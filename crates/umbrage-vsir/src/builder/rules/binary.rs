@@ -71,10 +71,10 @@ impl Rules<'_> {
             let lanes: [u64; 4] = std::array::from_fn(|lane| bits.get(lane).copied().map_or(0, map));
             rules.builder.constant(b.scalar, &lanes[..bits.len()])
         };
-        let are_powers = bits.iter().all(|bits| bits.is_power_of_two());
+        let are_powers = || bits.iter().all(|bits| bits.is_power_of_two());
         let (op, b) = match op {
-            Op::UDiv if are_powers => (Op::UShr, mapped(self, |bits| bits.ilog2().into())),
-            Op::URem if are_powers => (Op::And, mapped(self, |bits| bits - 1)),
+            Op::UDiv if are_powers() => (Op::UShr, mapped(self, |bits| bits.ilog2().into())),
+            Op::URem if are_powers() => (Op::And, mapped(self, |bits| bits - 1)),
             Op::ISub => (Op::IAdd, self.op(Op::INeg, &[b])),
             Op::FDiv
                 if b.scalar == Scalar::Float
