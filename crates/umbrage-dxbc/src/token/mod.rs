@@ -11,7 +11,6 @@ pub use opcode::Opcode;
 pub(crate) use opcode::Tally;
 use operand::EXTENDED;
 pub use operand::{Components, File, Operand, Relative};
-use umbrage_base::extend_short;
 
 /// What extended opcode tokens add to an instruction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -77,10 +76,14 @@ pub(crate) fn encode(
         out.push(data.len() as u32 + 2);
         return out.extend_from_slice(data);
     }
-    let (before, after) = if opcode == Opcode::Fcall { (data, &[][..]) } else { (&[][..], data) };
-    extend_short(out, before);
-    operands.iter().for_each(|operand| operand.encode(out));
-    extend_short(out, after);
+    let add = |out: &mut Vec<u32>| operands.iter().for_each(|operand| operand.encode(out));
+    if opcode == Opcode::Fcall {
+        out.extend_from_slice(data);
+        add(out);
+    } else {
+        add(out);
+        data.iter().for_each(|&word| out.push(word));
+    }
     finish(out, start);
 }
 

@@ -71,9 +71,7 @@ impl Specialiser<'_> {
             self.stack.truncate(start + want);
             self.convert(from.scalar, to.scalar, start..self.stack.len(), to.columns.into());
             // A compound assignment may widen a vector; the lanes that it gains keep no meaning.
-            let (last, missing) = (self.stack[self.stack.len() - 1], start + want - self.stack.len());
-            self.push_first([last; 4], missing.min(4));
-            self.stack.resize(start + want, last);
+            self.stack.resize(start + want, self.stack[self.stack.len() - 1]);
             return Ok(());
         }
         if have == 1 && self.stack[start] == Lane::ZERO {

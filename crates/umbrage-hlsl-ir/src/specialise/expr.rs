@@ -216,9 +216,9 @@ impl Specialiser<'_> {
         self.at(span);
         self.load(&place)?;
         let new = self.stack.len();
-        self.copy_to(old..new, new);
+        self.stack.extend_from_within(old..new);
         self.cast(place.ty, ty, new)?;
-        self.copy_to(start..value_end, self.stack.len());
+        self.stack.extend_from_within(start..value_end);
         self.binary(op, self.numeric(ty)?, new)?;
         self.cast(ty, place.ty, new)?;
         self.store(&place, new)?;

@@ -319,29 +319,10 @@ impl<'a> Specialiser<'a> {
 
     #[inline(never)]
     fn push(&mut self, operand: vsir::Operand) {
-        self.push_first(self.builder.padded_lanes(operand), operand.width());
-    }
-
-    /// Pushing four lanes and taking some back is quicker than a loop whose end is mispredicted.
-    #[inline(always)]
-    fn push_first(&mut self, lanes: [Lane; 4], count: usize) {
-        let end = self.stack.len() + count;
-        self.stack.extend(lanes);
+        let end = self.stack.len() + operand.width();
+        // Pushing four lanes and taking some back is quicker than a loop whose end is mispredicted.
+        self.stack.extend(self.builder.padded_lanes(operand));
         self.stack.truncate(end);
-    }
-
-    /// Puts a copy of some components at `to`, as the top of the stack.
-    fn copy_to(&mut self, from: std::ops::Range<usize>, to: usize) {
-        if let 1..=4 = from.len() {
-            let lane = |at: usize| self.stack[(from.start + at).min(from.end - 1)];
-            let lanes = [lane(0), lane(1), lane(2), lane(3)];
-            self.stack.truncate(to);
-            self.push_first(lanes, from.len());
-        } else {
-            self.stack.resize(self.stack.len().max(to + from.len()), Lane::ZERO);
-            self.stack.copy_within(from.clone(), to);
-            self.stack.truncate(to + from.len());
-        }
     }
 
     /// The `count` components from `start` on the stack, as one operand.
@@ -351,10 +332,8 @@ impl<'a> Specialiser<'a> {
     }
 
     /// Moves the components from `result` on down to `start`.
-    #[inline]
+    #[inline(never)]
     fn keep(&mut self, start: usize, result: usize) {
-        if start != result {
-            self.copy_to(result..self.stack.len(), start);
-        }
+        self.stack.drain(start..result);
     }
 }

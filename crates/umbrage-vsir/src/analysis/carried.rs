@@ -60,6 +60,9 @@ impl Carried {
 }
 
 pub fn carried(function: &Function, indexable: &[bool]) -> Carried {
+    if indexable.is_empty() {
+        return Carried::default();
+    }
     let mut carried = Carried { first_slots: Vec::with_capacity(indexable.len()), ..Carried::default() };
     for (variable, &indexable) in function.variables.iter().zip(indexable) {
         carried.first_slots.push((!indexable).then_some(carried.slots as u32));
@@ -68,6 +71,7 @@ pub fn carried(function: &Function, indexable: &[bool]) -> Carried {
     if carried.slots == 0 {
         return carried;
     }
+    std::hint::cold_path();
     let live_until = live_until(function, &carried);
     // The stores of the open constructs, innermost last, and where each construct's begin.
     let (mut stored, mut starts) =

@@ -58,12 +58,7 @@ impl Numbering {
     ) -> Option<Value> {
         let key = key(inst);
         let mix = |hash: u64, word: u64| (hash.rotate_left(26) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        // Up to three take no loop.
-        let some = if operands.is_empty() { &[Operand::NONE] } else { operands };
-        let [a, b, c] = [some[0], some[1.min(some.len() - 1)], some[some.len() - 1]];
-        let hash = mix(mix(key.0, key.1), a.bits()) ^ mix(mix(0, b.bits()), c.bits()).rotate_left(1);
-        let others = some.get(2..some.len() - 1).unwrap_or_default();
-        let hash = others.iter().fold(hash, |hash, operand| mix(hash, operand.bits()));
+        let hash = operands.iter().fold(mix(key.0, key.1), |hash, operand| mix(hash, operand.bits()));
         let hash = (hash >> 32) as u32;
         let bucket = hash as usize & (self.buckets.len() - 1);
         let mut at = self.buckets[bucket];

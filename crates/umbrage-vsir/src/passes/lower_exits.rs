@@ -17,6 +17,7 @@ const MOST_NESTED_BREAKS_WITH_DERIVATIVES: u32 = 48;
 /// `has_loops` says whether the target can take a loop wherever a branch stands.
 pub fn lower_exits(function: &mut Function, has_loops: bool) {
     let Some(mut facts) = survey(function) else { return };
+    std::hint::cold_path();
     for facts in facts.iter_mut().filter(|facts| facts.breaks > MOST_NESTED_BREAKS && has_loops) {
         facts.becomes_loop = !facts.reads_quad || facts.breaks > MOST_NESTED_BREAKS_WITH_DERIVATIVES;
     }

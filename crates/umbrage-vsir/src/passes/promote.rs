@@ -7,6 +7,7 @@ use crate::{Function, Inst, Lane, Op, Operand, Results, lanes_of};
 /// A lane that is read before any store becomes an [`Op::Undefined`] whose `target` is its variable.
 pub fn promote(function: &mut Function, carried: &Carried) {
     if carried.slots() > 0 {
+        std::hint::cold_path();
         let rows = vec![[None; 4]; carried.slots()];
         let rewriter = Rewriter::numbering_all(function);
         *function = rewriter::run(&mut Promote {
