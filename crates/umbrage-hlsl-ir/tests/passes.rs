@@ -21,7 +21,7 @@ fn run(pass: Pass, profile: &str, text: &str) -> Result<(String, Interface), Vec
     let program = program
         .ok_or_else(|| diagnostics.iter().filter(|d| d.is_error()).map(|d| d.code).collect::<Vec<_>>())?;
     umbrage_vsir::verify(&program).unwrap();
-    Ok((dump, program.interface))
+    Ok((dump, *program.interface))
 }
 
 macro_rules! snapshots {

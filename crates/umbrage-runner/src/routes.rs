@@ -52,7 +52,7 @@ impl TryFrom<Output> for Shader {
         let spirv = output.bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
         Ok(Self {
             spirv,
-            interface: output.interface.ok_or_else(|| Refusal::fault("the output is not SPIR-V"))?,
+            interface: *output.interface.ok_or_else(|| Refusal::fault("the output is not SPIR-V"))?,
         })
     }
 }

@@ -260,7 +260,6 @@ impl Code {
     }
 
     /// A number that is too large wraps, and the caller refuses the program once it has them all.
-
     pub(super) fn literal(&mut self, values: [u32; 4]) -> Read {
         self.literals.push(values);
         Read::of(Place::literal((self.literals.len() - 1) as u16))

@@ -166,8 +166,8 @@ impl Rewriter {
         if self.numbers_all
             && let Some(earlier) = builder.repeated(inst, operands)
         {
-            self.map[position] = Operand::whole(earlier, inst.ty);
-            return;
+            let earlier = Operand::whole(earlier, inst.ty);
+            return self.set(position, earlier, false);
         }
         let value = builder.function.append(inst, operands);
         self.set(position, value, true);
