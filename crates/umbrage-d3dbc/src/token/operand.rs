@@ -15,6 +15,12 @@ macro_rules! files {
                 match self { $(Self::$file => $name),+ }
             }
 
+            /// Its part of a token, with the number of a single register.
+            fn bits(self) -> u32 {
+                const BITS: &[u32] = &[$(code_bits($code) $(| $index)?),+];
+                BITS[self as usize]
+            }
+
             const fn code(self) -> u32 {
                 match self { $(Self::$file => $code),+ }
             }
@@ -62,6 +68,10 @@ files! {
 const BANK: u16 = 2048;
 const SECOND_BANK: u32 = 11;
 
+const fn code_bits(code: u32) -> u32 {
+    1 << 31 | (code & 7) << 28 | (code >> 3) << 11
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Register {
     pub file: File,
@@ -90,13 +100,13 @@ impl Register {
     }
 
     /// Its part of a token, without the bit that says that it is relative.
+    #[inline]
     pub(super) fn bits(self) -> u32 {
-        let code = match self.index / BANK {
-            0 => self.file.code(),
-            bank => SECOND_BANK + u32::from(bank) - 1,
-        };
-        let index = self.file.fixed_index().unwrap_or(self.index % BANK);
-        1 << 31 | (code & 7) << 28 | (code >> 3) << 11 | u32::from(index)
+        if self.index < BANK {
+            return self.file.bits() | u32::from(self.index);
+        }
+        std::hint::cold_path();
+        code_bits(SECOND_BANK + u32::from(self.index / BANK) - 1) | u32::from(self.index % BANK)
     }
 
     #[inline(always)]
@@ -179,6 +189,12 @@ pub struct Source {
 
 impl Source {
     pub const IDENTITY: [u8; 4] = [0, 1, 2, 3];
+
+    /// A swizzle as a token has it.
+    pub(crate) fn packed(swizzle: [u8; 4]) -> u8 {
+        // The product gathers two bits from each byte.
+        (u32::from_le_bytes(swizzle).wrapping_mul(0x0104_1040) >> 24) as u8
+    }
 }
 
 impl From<Register> for Source {

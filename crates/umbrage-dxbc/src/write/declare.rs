@@ -40,6 +40,7 @@ impl<'a> Declarations<'a> {
         Self { interface, tokens: Vec::with_capacity(capacity), statistics: Statistics::default() }
     }
 
+    #[inline(never)]
     fn put(&mut self, opcode: Opcode, controls: u32, operands: &[Operand], data: &[u32]) {
         self.statistics.count_declaration(opcode, controls, data);
         token::encode(&mut self.tokens, opcode, controls, Extensions::default(), operands, data);
@@ -60,6 +61,7 @@ impl<'a> Declarations<'a> {
             self.put(Opcode::HsDecls, 0, &[], &[]);
         }
         if matches!(profile.stage, Stage::Hull | Stage::Domain) {
+            std::hint::cold_path();
             let is_hull = profile.stage == Stage::Hull;
             self.mode(Opcode::DclInputControlPointCount, Some(state.input_vertices));
             self.mode(Opcode::DclOutputControlPointCount, is_hull.then_some(state.output_vertices));
@@ -94,6 +96,7 @@ impl<'a> Declarations<'a> {
         }
     }
 
+    #[cold]
     fn linkage(&mut self, usage: &Usage) {
         let variables = || self.interface.linkage.slots.iter().zip(&usage.calls);
         let mut interfaces = Vec::new();
@@ -131,6 +134,7 @@ impl<'a> Declarations<'a> {
         }
     }
 
+    #[inline(never)]
     fn resource(&mut self, resource: &Resource, usage: &ResourceUse) {
         let (class, shape) = (resource.kind.class(), Shape::of(resource));
         let holds_instances =
@@ -212,6 +216,7 @@ impl<'a> Declarations<'a> {
         }
     }
 
+    #[cold]
     fn vertices(&mut self, file: File, count: u32, element: &Element, mask: u8) {
         let is_position =
             self.interface.profile.stage == Stage::Geometry && element.system_value == SystemValue::Position;
@@ -261,7 +266,13 @@ impl<'a> Declarations<'a> {
                 _ => self.element([DclInput, DclInputSgv, DclInput], element, register, mask, 0),
             }
         }
-        for builtin in umbrage_vsir::sift(builtins.len(), |builtin| builtins[builtin] != 0) {
+        if builtins != [0; _] {
+            self.builtins(builtins);
+        }
+    }
+
+    fn builtins(&mut self, builtins: [u8; umbrage_vsir::Builtin::ALL.len()]) {
+        for builtin in (0..builtins.len()).filter(|&builtin| builtins[builtin] != 0) {
             let (file, mask) = (BUILTIN_FILES[builtin], builtins[builtin]);
             let components = match file {
                 File::ThreadId | File::GroupId | File::ThreadInGroup | File::DomainPoint => {
@@ -270,7 +281,7 @@ impl<'a> Declarations<'a> {
                 File::InputCoverage | File::InnerCoverage => Components::Scalar,
                 _ => Components::None,
             };
-            self.put(DclInput, 0, &[Operand::new(file, &[]).with(components)], &[]);
+            self.put(Opcode::DclInput, 0, &[Operand::new(file, &[]).with(components)], &[]);
         }
     }
 
@@ -290,6 +301,7 @@ impl<'a> Declarations<'a> {
     }
 
     /// Ranges may not overlap, so those that would are joined.
+    #[cold]
     fn input_ranges(&mut self, phase: &Phase) {
         let (state, inputs) = (&self.interface.state, input_file(self.interface.profile.stage, phase.role));
         let mut ranges = Vec::<((File, Option<u32>), std::ops::Range<u32>, u8)>::new();
@@ -352,6 +364,7 @@ impl<'a> Declarations<'a> {
         }
     }
 
+    #[cold]
     fn geometry(&mut self, phase: &Phase) {
         let state = &self.interface.state;
         self.number(Opcode::DclGsInstances, state.instances);
@@ -371,6 +384,7 @@ impl<'a> Declarations<'a> {
         self.number(Opcode::DclMaxout, Some(state.output_vertices));
     }
 
+    #[cold]
     pub(super) fn hull_phase(&mut self, phase: &Phase) {
         let interface = self.interface;
         let marker = match phase.role {

@@ -39,6 +39,7 @@ impl Usage {
         let mut resources: Vec<_> = resources.collect();
         let ClassLinkage { classes, instances, slots, .. } = &interface.linkage;
         for instance in instances {
+            std::hint::cold_path();
             let rows = classes.get(usize::from(instance.class)).map_or(0, |class| u32::from(class.registers));
             let is_home = |resource: &Resource| {
                 resource.kind == ResourceKind::ConstantBuffer && resource.register == instance.buffer.into()
@@ -85,6 +86,7 @@ impl Usage {
             if resource.kind.class() != RegisterClass::UnorderedAccess {
                 continue;
             }
+            std::hint::cold_path();
             if is_model_4 && (profile.stage != Stage::Compute || !is_untyped) {
                 return refuse(4585, &format!("unordered access views such as `{}`", resource.name));
             }
@@ -103,27 +105,25 @@ impl Usage {
                     Features::RASTERISER_ORDERED_VIEWS,
                 );
         }
-        for element in &interface.outputs {
-            let is_index = matches!(
-                element.system_value,
-                SystemValue::RenderTargetArrayIndex | SystemValue::ViewportArrayIndex
-            );
-            features |=
-                when(is_index && profile.stage != Stage::Geometry, Features::ARRAY_INDEX_FROM_ANY_STAGE)
-                    | when(element.system_value == SystemValue::StencilRef, Features::STENCIL_REF);
+        // A geometry shader is the one stage that is meant to write these, and so not to read them.
+        let is_geometry = profile.stage == Stage::Geometry;
+        let signatures = [
+            (&interface.inputs, is_geometry),
+            (&interface.outputs, !is_geometry),
+            (&interface.patch_constants, false),
+        ];
+        for (elements, is_unusual) in signatures {
+            for &Element { system_value, precision, .. } in elements {
+                let is_index = matches!(
+                    system_value,
+                    SystemValue::RenderTargetArrayIndex | SystemValue::ViewportArrayIndex
+                );
+                features |= when(is_index & is_unusual, Features::ARRAY_INDEX_FROM_ANY_STAGE)
+                    | when(system_value == SystemValue::StencilRef, Features::STENCIL_REF)
+                    | when(precision != Precision::Full, Features::MINIMUM_PRECISION);
+            }
         }
-        let reads_index = interface.inputs.iter().any(|input| {
-            matches!(
-                input.system_value,
-                SystemValue::RenderTargetArrayIndex | SystemValue::ViewportArrayIndex
-            )
-        });
-        features |=
-            when(reads_index && profile.stage == Stage::Geometry, Features::ARRAY_INDEX_FROM_ANY_STAGE);
-        let mut elements =
-            interface.inputs.iter().chain(&interface.outputs).chain(&interface.patch_constants);
-        Ok(features
-            | when(elements.any(|element| element.precision != Precision::Full), Features::MINIMUM_PRECISION))
+        Ok(features)
     }
 }
 

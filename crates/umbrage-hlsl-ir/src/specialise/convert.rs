@@ -63,6 +63,7 @@ impl Specialiser<'_> {
         }
         if let (Some(from), Some(to)) = (from.numeric(), to.numeric()) {
             if have > want && from.is_matrix() {
+                std::hint::cold_path();
                 for (at, source) in kept_components(from, to).into_iter().enumerate() {
                     self.stack[start + at] = self.stack[start + usize::from(source)];
                 }
@@ -70,9 +71,7 @@ impl Specialiser<'_> {
             self.stack.truncate(start + want);
             self.convert(from.scalar, to.scalar, start..self.stack.len(), to.columns.into());
             // A compound assignment may widen a vector; the lanes that it gains keep no meaning.
-            let (last, missing) = (self.stack[self.stack.len() - 1], start + want - self.stack.len());
-            self.push_first([last; 4], missing.min(4));
-            self.stack.resize(start + want, last);
+            self.stack.resize(start + want, self.stack[self.stack.len() - 1]);
             return Ok(());
         }
         if have == 1 && self.stack[start] == Lane::ZERO {
@@ -107,11 +106,12 @@ impl Specialiser<'_> {
         first: usize,
         start: usize,
     ) -> Result {
-        let types = &self.module.types;
-        if let (Some(from), Some(to)) = (types.innermost(from).numeric(), types.innermost(to).numeric()) {
+        let numeric = |ty: TypeId| ty.numeric().or_else(|| self.module.types.innermost(ty).numeric());
+        if let (Some(from), Some(to)) = (numeric(from), numeric(to)) {
             self.convert(from.scalar, to.scalar, start..self.stack.len(), from.columns.into());
             return Ok(());
         }
+        std::hint::cold_path();
         let (from, to) = (self.rows(from)?, self.rows(to)?);
         let pairs = from.components.iter().zip(to.components.iter().skip(first));
         let mut pairs = pairs
@@ -134,6 +134,7 @@ impl Specialiser<'_> {
     #[inline]
     pub(super) fn convert(&mut self, from: Scalar, to: Scalar, range: Range<usize>, width: usize) {
         if from == Scalar::LiteralFloat && to == Scalar::Double && self.shader.is_some() {
+            std::hint::cold_path();
             // In code, only a suffix makes FXC keep more than a float's digits.
             self.convert_lanes(from, Scalar::Float, range.clone(), width);
             self.convert_lanes(Scalar::Float, to, range, width);
@@ -154,7 +155,7 @@ impl Specialiser<'_> {
                     Lane::Constant(bits) => {
                         self.stack[at] = Lane::Constant(constant(literal(from, bits), to))
                     }
-                    Lane::Of { .. } => rest.push(at),
+                    Lane::Of(_) => rest.push(at),
                 }
             }
             if !rest.is_empty() {
@@ -178,6 +179,7 @@ impl Specialiser<'_> {
         }
     }
 
+    #[cold]
     fn decode_other(&mut self, words: Operand, lane: usize, scalar: Scalar) -> Lane {
         let builder = &mut self.builder;
         let value = match scalar.lowered() {

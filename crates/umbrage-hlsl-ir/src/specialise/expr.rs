@@ -11,17 +11,16 @@ impl Specialiser<'_> {
     pub(super) fn expr(&mut self, id: ExprId) -> Result {
         let module = self.module;
         let crate::Expr { ref kind, ty, span } = module.exprs[id];
-        match *kind {
-            ExprKind::Literal(literal) => {
-                self.stack.push(Lane::Constant(constant(literal, self.numeric(ty)?.scalar)));
-                return Ok(());
-            }
-            ExprKind::Variable(variable) if let Binding::Local(local) = self.binding(variable) => {
-                self.at(span);
-                let count = self.count(ty)?;
-                return self.read_locals(local, 0, &[], count);
-            }
-            _ => {}
+        if let ExprKind::Literal(literal) = *kind {
+            self.stack.push(Lane::Constant(constant(literal, self.numeric(ty)?.scalar)));
+            return Ok(());
+        }
+        if let ExprKind::Variable(variable) = *kind
+            && let Binding::Local(local) = self.binding(variable)
+        {
+            self.at(span);
+            let count = self.count(ty)?;
+            return self.read_locals(local, 0, &[], count);
         }
         self.descend(span)?;
         self.at(span);
@@ -79,6 +78,7 @@ impl Specialiser<'_> {
     #[inline]
     pub(super) fn numeric(&self, ty: TypeId) -> Result<Numeric> {
         ty.numeric().ok_or_else(|| {
+            std::hint::cold_path();
             if self.shader.is_none() { Stop::GaveUp } else { self.unsupported("this type here") }
         })
     }
@@ -142,6 +142,7 @@ impl Specialiser<'_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn select_expr(&mut self, operands: [ExprId; 3], id: ExprId) -> Result {
         let (ty, start) = (self.module.exprs[id].ty, self.operands(&operands[..1], id)?);
         let count = self.count(ty)?;
@@ -205,6 +206,7 @@ impl Specialiser<'_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn update(&mut self, op: BinaryOp, target: ExprId, value: ExprId, postfix: bool) -> Result {
         let (span, start, ty) = (self.span, self.stack.len(), self.module.exprs[value].ty);
         self.expr(value)?;
@@ -214,9 +216,9 @@ impl Specialiser<'_> {
         self.at(span);
         self.load(&place)?;
         let new = self.stack.len();
-        self.copy_to(old..new, new);
+        self.stack.extend_from_within(old..new);
         self.cast(place.ty, ty, new)?;
-        self.copy_to(start..value_end, self.stack.len());
+        self.stack.extend_from_within(start..value_end);
         self.binary(op, self.numeric(ty)?, new)?;
         self.cast(ty, place.ty, new)?;
         self.store(&place, new)?;

@@ -89,7 +89,7 @@ pub(crate) fn specialise(
     if lacks_constant && let (again @ Ok(_), others, _) = attempt(true) {
         (code, own) = (again, others);
     }
-    warnings.append(&mut own);
+    warnings.extend(own);
     code
 }
 
@@ -255,23 +255,26 @@ impl<'a> Specialiser<'a> {
     fn count(&mut self, ty: crate::TypeId) -> Result<usize> {
         let count = self.module.types.components(ty);
         if count > 16 {
-            self.steps += count / 4;
-            if count > limits::COMPONENTS {
-                return Err(
-                    Diagnostic::limit(self.span, "components in one value", limits::COMPONENTS).into()
-                );
-            }
-            self.audit(self.span)?;
+            self.count_large(count)?;
         }
         Ok(count)
     }
 
+    #[cold]
+    fn count_large(&mut self, count: usize) -> Result {
+        self.steps += count / 4;
+        if count > limits::COMPONENTS {
+            return Err(Diagnostic::limit(self.span, "components in one value", limits::COMPONENTS).into());
+        }
+        self.audit(self.span)
+    }
+
     #[inline]
     fn at(&mut self, span: Span) {
-        if span != Span::NONE {
-            self.span = span;
-            self.builder.origin = span.start;
+        if span == Span::NONE {
+            return std::hint::cold_path();
         }
+        (self.span, self.builder.origin) = (span, span.start);
     }
 
     #[cold]
@@ -289,6 +292,7 @@ impl<'a> Specialiser<'a> {
         Diagnostic::unsupported(self.span, construct).into()
     }
 
+    #[cold]
     fn warn(&mut self, code: u16, message: &str) {
         if !self
             .warnings
@@ -313,31 +317,12 @@ impl<'a> Specialiser<'a> {
         self.faulty(ty, Fault::Error(Box::new(Diagnostic::error(code, self.span, message))))
     }
 
-    #[inline]
+    #[inline(never)]
     fn push(&mut self, operand: vsir::Operand) {
-        self.push_first(self.builder.padded_lanes(operand), operand.width());
-    }
-
-    /// Pushing four lanes and taking some back is quicker than a loop whose end is mispredicted.
-    #[inline(always)]
-    fn push_first(&mut self, lanes: [Lane; 4], count: usize) {
-        let end = self.stack.len() + count;
-        self.stack.extend(lanes);
+        let end = self.stack.len() + operand.width();
+        // Pushing four lanes and taking some back is quicker than a loop whose end is mispredicted.
+        self.stack.extend(self.builder.padded_lanes(operand));
         self.stack.truncate(end);
-    }
-
-    /// Puts a copy of some components at `to`, as the top of the stack.
-    fn copy_to(&mut self, from: std::ops::Range<usize>, to: usize) {
-        if let 1..=4 = from.len() {
-            let lane = |at: usize| self.stack[(from.start + at).min(from.end - 1)];
-            let lanes = [lane(0), lane(1), lane(2), lane(3)];
-            self.stack.truncate(to);
-            self.push_first(lanes, from.len());
-        } else {
-            self.stack.resize(self.stack.len().max(to + from.len()), Lane::ZERO);
-            self.stack.copy_within(from.clone(), to);
-            self.stack.truncate(to + from.len());
-        }
     }
 
     /// The `count` components from `start` on the stack, as one operand.
@@ -347,10 +332,8 @@ impl<'a> Specialiser<'a> {
     }
 
     /// Moves the components from `result` on down to `start`.
-    #[inline]
+    #[inline(never)]
     fn keep(&mut self, start: usize, result: usize) {
-        if start != result {
-            self.copy_to(result..self.stack.len(), start);
-        }
+        self.stack.drain(start..result);
     }
 }

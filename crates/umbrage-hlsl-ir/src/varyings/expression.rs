@@ -9,7 +9,8 @@ use crate::{Expr, ExprId, ExprKind, Module, Options, Scalar, StmtKind, Storage, 
 
 /// Each component, which must be a number, goes to the output of its own index.
 pub(crate) fn expression_entry(module: &mut Module, value: ExprId, options: &Options) -> Entry {
-    let (Expr { ty, span, .. }, mut interface) = (module.exprs[value], Interface::new(options.profile));
+    let (Expr { ty, span, .. }, mut interface) =
+        (module.exprs[value], Box::new(Interface::new(options.profile)));
     let mut cells = Vec::new();
     Layout::Packed.components(&module.types, ty, 0, &mut |_, scalar| {
         let (index, scalar) = (cells.len() as u32, scalar.unwrap_or(Scalar::Float));
@@ -36,7 +37,8 @@ pub(crate) fn expression_entry(module: &mut Module, value: ExprId, options: &Opt
     Entry {
         interface,
         phases: vec![Phase { role: Role::Main, body, function: module.functions.next_handle() }],
-        ports: vec![Port { cells: cells.into(), per_vertex: false, span }],
+        ports: vec![Port { cells: 0..cells.len(), per_vertex: false, span }],
+        cells,
         streams: Vec::new(),
         uniforms: Vec::new(),
         has_precise: false,

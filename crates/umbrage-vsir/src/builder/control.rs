@@ -88,6 +88,7 @@ impl Builder {
 
     pub fn ret(&mut self) {
         self.push_control(Inst::new(Op::Return, Type::VOID), &[]);
+
         self.reachable = false;
     }
 

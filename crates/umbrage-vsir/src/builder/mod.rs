@@ -6,7 +6,7 @@ mod numbering;
 mod rules;
 
 pub use control::Results;
-pub use lanes::Lane;
+pub use lanes::{Lane, LaneOf};
 
 use self::control::Open;
 use self::numbering::Numbering;
@@ -82,9 +82,13 @@ impl Builder {
     /// Emits any instruction but a marker, a `param` or a jump. The result may be an earlier value or a constant.
     pub fn emit(&mut self, mut inst: Inst, operands: &[Operand]) -> Operand {
         debug_assert!(self.reachable && !inst.op.is(Traits::CONTROL));
-        inst.origin = if inst.origin == 0 { self.origin } else { inst.origin };
+        inst.origin = std::hint::select_unpredictable(inst.origin == 0, self.origin, inst.origin);
         if self.is_unrepeatable(&inst, operands) {
             return self.function.push(inst, operands);
+        }
+        // Loads and samples have no rules.
+        if !crate::ops![Compose, Dot; LANEWISE].has(inst.op) {
+            return self.numbering.find_or_push(&mut self.function, &inst, operands);
         }
         let mut ordered;
         let mut operands = operands;
@@ -101,24 +105,24 @@ impl Builder {
         {
             return simpler;
         }
-        self.numbering.find_or_push(&mut self.function, inst, operands)
+        self.numbering.find_or_push(&mut self.function, &inst, operands)
     }
 
     /// Such a sum keeps its order, since that decides which product is fused, and so how it rounds.
     #[inline]
     fn adds_products(&self, inst: &Inst, [a, b]: [Operand; 2]) -> bool {
-        let insts = &self.function.insts;
-        let is_product = |term: Operand| {
-            let defining = insts.get(term.slot(insts.len().saturating_sub(1)));
-            term.value.inst().is_some() & defining.is_some_and(|inst| inst.op == Op::FMul)
-        };
-        (inst.op == Op::FAdd) & is_product(a) & is_product(b)
+        let is_product = |term| self.function.definition(term).is_some_and(|inst| inst.op == Op::FMul);
+        inst.op == Op::FAdd && is_product(a) && is_product(b)
     }
 
     /// The earlier value that an instruction repeats. If there is none, the instruction must be appended next.
     #[inline]
-    pub(crate) fn repeated(&mut self, inst: &Inst) -> Option<crate::Value> {
-        let operands = self.function.operands(inst);
+    pub(crate) fn repeated(
+        &mut self,
+        inst: &Inst,
+        operands: umbrage_base::List<Operand>,
+    ) -> Option<crate::Value> {
+        let operands = &self.function.operands[operands];
         if self.is_unrepeatable(inst, operands) {
             return None;
         }
@@ -150,6 +154,7 @@ impl Builder {
         if is_constant && operands.len() <= 4 { self.evaluate(inst, operands) } else { None }
     }
 
+    #[inline(never)]
     fn evaluate(&mut self, inst: &Inst, operands: &[Operand]) -> Option<Operand> {
         let mut inputs = [[0; 4]; 4];
         for (input, &operand) in inputs.iter_mut().zip(operands) {

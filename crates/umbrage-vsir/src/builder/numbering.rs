@@ -36,16 +36,16 @@ impl Numbering {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn find_or_push(
         &mut self,
         function: &mut Function,
-        inst: Inst,
+        inst: &Inst,
         operands: &[Operand],
     ) -> Operand {
-        match self.find_or_note(function, &inst, operands) {
+        match self.find_or_note(function, inst, operands) {
             Some(earlier) => Operand::whole(earlier, inst.ty),
-            None => function.push(inst, operands),
+            None => function.push_copy(inst, operands),
         }
     }
 
@@ -58,20 +58,13 @@ impl Numbering {
     ) -> Option<Value> {
         let key = key(inst);
         let mix = |hash: u64, word: u64| (hash.rotate_left(26) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        // Up to three take no loop.
-        let some = if operands.is_empty() { &[Operand::NONE] } else { operands };
-        let [a, b, c] = [some[0], some[1.min(some.len() - 1)], some[some.len() - 1]];
-        let hash = mix(mix(key.0, key.1), a.bits()) ^ mix(mix(0, b.bits()), c.bits()).rotate_left(1);
-        let hash = some.iter().skip(2).rev().skip(1).fold(hash, |hash, operand| mix(hash, operand.bits()));
+        let hash = operands.iter().fold(mix(key.0, key.1), |hash, operand| mix(hash, operand.bits()));
         let hash = (hash >> 32) as u32;
         let bucket = hash as usize & (self.buckets.len() - 1);
         let mut at = self.buckets[bucket];
         while let Some(entry) = self.entries.get(at as usize) {
-            if entry.hash == hash {
-                let earlier = &function.insts[entry.position as usize];
-                if self::key(earlier) == key && function.operands(earlier) == operands {
-                    return Some(Value(entry.position));
-                }
+            if entry.hash == hash && is_same(function, entry.position, inst, operands) {
+                return Some(Value(entry.position));
             }
             at = entry.previous;
         }
@@ -92,6 +85,12 @@ impl Numbering {
             entry.previous = std::mem::replace(&mut self.buckets[entry.hash as usize & mask], at as u32);
         }
     }
+}
+
+#[inline(never)]
+fn is_same(function: &Function, earlier: u32, inst: &Inst, operands: &[Operand]) -> bool {
+    let earlier = &function.insts[earlier as usize];
+    key(earlier) == key(inst) && function.operands(earlier) == operands
 }
 
 /// All that tells two instructions with the same operands apart.

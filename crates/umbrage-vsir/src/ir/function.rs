@@ -4,14 +4,14 @@ use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
-use umbrage_base::Pool;
+use umbrage_base::{List, Pool};
 use umbrage_interface::{Interface, Precision};
 
 use super::{Inst, Modifier, Op, OpSet, Operand, Traits, Type, Value};
 
 #[derive(Clone, Debug)]
 pub struct Program {
-    pub interface: Interface,
+    pub interface: Box<Interface>,
     /// One [`Role::Main`], or a hull shader's phases in the order that they run.
     pub functions: Vec<Function>,
     pub shared: Vec<SharedMemory>,
@@ -84,61 +84,33 @@ impl Function {
         &self.operands[inst.operands]
     }
 
-    /// The first `N` operands of an instruction, up to four, with no branch on how many it has. Those that it lacks
-    /// are [none](Operand::is_none), of any type.
-    #[inline(always)]
-    pub fn few_operands<const N: usize>(&self, inst: &Inst) -> [Operand; N] {
-        const ABSENT: [u32; 8] = [0, 0, 0, 0, u32::MAX, u32::MAX, u32::MAX, u32::MAX];
-        let (start, last_few) = (inst.operands.range().start, &mut None);
-        let window = match self.operands.items().get(start..start + N) {
-            Some(window) => window,
-            None => &last_few.insert(self.last_operands(inst))[..N],
-        };
-        let absent = &ABSENT[4usize.saturating_sub(inst.operands.len())..][..N];
-        std::array::from_fn(|at| Operand { value: Value(window[at].value.0 | absent[at]), ..window[at] })
+    /// An operand of an instruction, or [none](Operand::NONE) if it has too few.
+    #[inline]
+    pub fn operand(&self, inst: &Inst, at: usize) -> Operand {
+        self.operands(inst).get(at).copied().unwrap_or(Operand::NONE)
     }
 
-    #[cold]
-    #[inline(never)]
-    fn last_operands(&self, inst: &Inst) -> [Operand; 4] {
-        let mut few = [Operand::NONE; 4];
-        few.iter_mut().zip(self.operands(inst)).for_each(|(place, &operand)| *place = operand);
-        few
-    }
-
-    /// Calls `visit` with each operand and its index, and if there are fewer than three, with more that are none. The
-    /// end of a loop over them would be mispredicted for most instructions.
-    #[inline(always)]
-    pub fn for_operands(&self, inst: &Inst, mut visit: impl FnMut(usize, Operand)) {
-        for (at, &operand) in self.few_operands::<3>(inst).iter().enumerate() {
-            visit(at, operand);
-        }
-        if inst.operands.len() > 3 {
-            (3..).zip(&self.operands(inst)[3..]).for_each(|(at, &operand)| visit(at, operand));
-        }
-    }
-
-    /// The same, with the lanes of each operand's value that an instruction needs for some lanes of its own.
+    /// Calls `visit` with each operand, and the lanes of its value that an instruction needs for some lanes of its own.
     #[inline(always)]
     pub(crate) fn for_reads(&self, inst: &Inst, lanes: u8, mut visit: impl FnMut(Operand, u8)) {
-        use std::hint::select_unpredictable as select;
-        let each = select(inst.op.is(Traits::LANEWISE), lanes, 0xf * u8::from(lanes != 0));
-        // Four bits for each of the first four operands. Those after them are like the fourth.
-        let composed = (0..4).fold(0, |wanted, lane| wanted | u32::from(lanes & 1 << lane) << (3 * lane));
-        let wanted = select(inst.op == Op::Compose, composed, u32::from(each & 0xf) * 0x1111);
-        self.for_operands(
-            inst,
-            #[inline(always)]
-            |at, operand| visit(operand, operand.reads((wanted >> (4 * at.min(3))) as u8 & 0xf)),
-        );
+        if lanes == 0 {
+            return;
+        }
+        let is_composed = inst.op == Op::Compose;
+        let mut wanted =
+            std::hint::select_unpredictable(inst.op.is(Traits::LANEWISE) | is_composed, lanes, 0xf);
+        for &operand in self.operands(inst) {
+            visit(operand, operand.reads(wanted));
+            wanted >>= u8::from(is_composed);
+        }
     }
 
-    /// Whether an instruction reads the value of one with this opcode, which must be no marker or jump.
-    #[inline(always)]
+    /// Whether an instruction reads the value of one with this opcode.
+    #[inline]
     pub(crate) fn reads_op(&self, inst: &Inst, op: Op) -> bool {
-        let (last, mut found) = (self.insts.len() - 1, false);
-        self.for_operands(inst, |_, operand| found |= self.insts[operand.slot(last)].op == op);
-        found
+        self.operands(inst)
+            .iter()
+            .any(|&operand| self.definition(operand).is_some_and(|source| source.op == op))
     }
 
     /// The operands of every instruction, and perhaps some that none has any more.
@@ -200,42 +172,42 @@ impl Function {
     /// Appends an instruction as it is. A [`Builder`](crate::Builder) also folds, and links markers.
     #[inline]
     pub fn push(&mut self, inst: Inst, operands: &[Operand]) -> Operand {
-        let operands =
-            self.operands.add_first(operands.len(), |all| umbrage_base::extend_short(all, operands));
-        self.append(Inst { operands, ..inst })
+        self.push_copy(&inst, operands)
     }
 
-    /// Appends an instruction whose operands are this function's already.
+    #[inline(never)]
+    pub(crate) fn push_copy(&mut self, inst: &Inst, operands: &[Operand]) -> Operand {
+        let operands = self.operands.add_slice(operands);
+        self.append(inst, operands)
+    }
+
+    /// Appends an instruction with operands that are this function's already.
     #[inline(always)]
-    pub(crate) fn append(&mut self, inst: Inst) -> Operand {
+    pub(crate) fn append(&mut self, inst: &Inst, operands: List<Operand>) -> Operand {
         let value = Value::of_inst(self.insts.len());
         self.ops.insert(inst.op);
-        self.insts.push(inst);
+        self.insts.push_mut(*inst).operands = operands;
         Operand::whole(value, inst.ty)
     }
 
-    /// Appends an instruction of another function, with its operands mapped as by [`for_operands`](Self::for_operands).
+    /// Appends an instruction of another function, with its operands mapped.
     #[inline(always)]
     pub fn push_from(&mut self, from: &Self, inst: &Inst, map: impl FnMut(Operand) -> Operand) -> Operand {
-        let inst = self.with_operands_from(from, inst, map);
-        self.append(inst)
+        let operands = self.operands_from(from, inst, map);
+        self.append(inst, operands)
     }
 
     #[inline(always)]
-    pub(crate) fn with_operands_from(
+    pub(crate) fn operands_from(
         &mut self,
         from: &Self,
         inst: &Inst,
         mut map: impl FnMut(Operand) -> Operand,
-    ) -> Inst {
-        let fill = |all: &mut Vec<_>| {
-            let [a, b, c] = from.few_operands(inst);
-            all.extend_from_slice(&[map(a), map(b), map(c)]);
-            if inst.operands.len() > 3 {
-                from.operands(inst)[3..].iter().for_each(|&operand| all.push(map(operand)));
-            }
-        };
-        Inst { operands: self.operands.add_first(inst.operands.len(), fill), ..*inst }
+    ) -> List<Operand> {
+        // Pushing each keeps the loop short, where `extend` would be unrolled for long lists.
+        self.operands.add_first(inst.operands.len(), |all| {
+            from.operands(inst).iter().for_each(|&operand| all.push(map(operand)))
+        })
     }
 
     /// Moves the instructions and their operands to a function of their own, and leaves room for as many.

@@ -140,9 +140,83 @@ impl Swizzle {
         Self(all as u8).first(lanes)
     }
 
+    /// The lanes that it picks for those in `mask`.
+    #[inline]
+    pub fn reads(self, mask: u8) -> u8 {
+        reads(self, 4, mask)
+    }
+
     #[inline]
     pub const fn get(self, lane: usize) -> usize {
         (self.0 >> (2 * lane) & 3) as usize
+    }
+}
+
+/// The lanes that a swizzle of some width picks for those in `mask`.
+#[inline(always)]
+fn reads(swizzle: Swizzle, width: u8, mask: u8) -> u8 {
+    /// For each swizzle with a bit set after its last lane, four bits for each mask.
+    static READS: [u64; 512] = {
+        let (mut table, mut at) = ([0; 512], 4 * 16);
+        while at < 512 * 16 {
+            let (key, mask) = (at / 16, at % 16);
+            let (first, rest) = ((mask as u64 & 1) << (key & 3), table[key >> 2] >> (4 * (mask >> 1)) & 0xf);
+            table[key] |= (first | rest) << (4 * mask);
+            at += 1;
+        }
+        table
+    };
+    let key = u32::from(swizzle.0) | 1u32.wrapping_shl(2 * u32::from(width));
+    READS[key as usize % 512].wrapping_shr(4 * u32::from(mask)) as u8 & 0xf
+}
+
+/// For some components of a register, the lane of a value that each takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Picks {
+    pub mask: u8,
+    /// It means nothing outside the mask.
+    pub lanes: Swizzle,
+}
+
+impl Picks {
+    pub const NONE: Self = Self::leading(0);
+
+    /// The first `count` lanes, in order.
+    #[inline]
+    pub const fn leading(count: usize) -> Self {
+        Self { mask: (1 << count) - 1, lanes: Swizzle::identity(4) }
+    }
+
+    /// The first lanes, in order, in the components of `mask`.
+    #[inline]
+    pub const fn spread(mask: u8) -> Self {
+        Self { mask, lanes: Swizzle((mask & 1) << 2 | lane_count(mask & 3) << 4 | lane_count(mask & 7) << 6) }
+    }
+
+    #[inline]
+    pub fn get(self, component: usize) -> Option<usize> {
+        (self.mask >> component & 1 != 0).then_some(self.lanes.get(component))
+    }
+
+    /// Each component, and its lane.
+    #[inline]
+    pub fn iter(self) -> impl Iterator<Item = (usize, usize)> {
+        lanes_of(self.mask).map(move |component| (component, self.lanes.get(component)))
+    }
+
+    /// The same in later components.
+    #[inline]
+    pub const fn shifted(self, by: usize) -> Self {
+        Self { mask: self.mask << by & 0xf, lanes: Swizzle(self.lanes.0 << (2 * by)) }
+    }
+
+    /// Its lanes, with the first of them in the other components too.
+    #[inline]
+    pub fn filled(self) -> Swizzle {
+        let halves = (self.mask | self.mask << 2) & 0x33;
+        let own = ((halves | halves << 1) & 0x55) * 3;
+        let first = self.lanes.get(self.mask.trailing_zeros() as usize & 3) as u8;
+        Swizzle(self.lanes.0 & own | (first * 0x55) & !own)
     }
 }
 
@@ -162,7 +236,12 @@ impl Modifier {
     pub const fn then(self, outer: Self) -> Self {
         // One bit negates, and the other takes the absolute value first.
         let inner = if outer as u8 & 2 == 0 { self as u8 } else { 0 };
-        match (inner ^ outer as u8) & 3 {
+        Self::from_bits(inner ^ outer as u8)
+    }
+
+    #[inline]
+    pub(crate) const fn from_bits(bits: u8) -> Self {
+        match bits & 3 {
             0 => Self::None,
             1 => Self::Negate,
             2 => Self::Absolute,
@@ -246,24 +325,19 @@ impl Operand {
     /// The lanes of the value that the operand's lanes in `mask` read.
     #[inline]
     pub fn reads(self, mask: u8) -> u8 {
-        /// For each half of a swizzle, and each mask of its two lanes.
-        const READS: [[u8; 4]; 16] = {
-            let (mut table, mut half) = ([[0; 4]; 16], 0);
-            while half < 16 {
-                let (first, second) = (1 << (half & 3), 1 << (half >> 2));
-                table[half] = [0, first, second, first | second];
-                half += 1;
-            }
-            table
-        };
-        let (mask, swizzle) = (usize::from(mask & self.ty().mask()), usize::from(self.swizzle.0));
-        READS[swizzle & 15][mask & 3] | READS[swizzle >> 4][mask >> 2 & 3]
+        reads(self.swizzle, self.lanes, mask)
+    }
+
+    /// All the lanes of the value that it reads.
+    #[inline]
+    pub fn lanes_read(self) -> u8 {
+        self.reads(0xf)
     }
 
     /// Whether it reads some lane twice.
     #[inline]
     pub fn repeats_lanes(self) -> bool {
-        lane_count(self.reads(0xf)) < self.lanes
+        lane_count(self.lanes_read()) < self.lanes
     }
 
     /// A number that sorts as the operand does.

@@ -1,10 +1,4 @@
-//! Finds the instructions that a pass is after.
-//!
-//! A compile meets a cold branch predictor, so a test of each instruction costs more than the work on the few that pass
-//! it. These test 64 at a time with no branch, and a function that never had an opcode is not searched for it at all.
-
-use std::hint::select_unpredictable as select;
-use std::ops::Range;
+//! Finds the instructions that a pass is after. A function that never had an opcode is not searched for it at all.
 
 use super::{Function, Inst, Op, Traits};
 
@@ -44,66 +38,26 @@ impl OpSet {
         self.0[op as usize / 64] |= 1 << (op as usize % 64);
     }
 
-    /// It does not index, so that a constant set stays in the code. Data would have to be fetched.
     #[inline(always)]
     pub fn has(&self, op: Op) -> bool {
-        let [first, second, third] = self.0;
-        let word = select((op as u8) < 64, first, select((op as u8) < 128, second, third));
-        word >> (op as u8 % 64) & 1 != 0
+        self.0[op as usize / 64] >> (op as usize % 64) & 1 != 0
     }
 }
 
-/// A place in a search, which borrows nothing.
-#[derive(Default)]
-struct Sieve {
-    tested: Range<usize>,
-    /// A bit for each of those that passed and has not been given yet.
-    passed: u64,
-}
-
-impl Sieve {
-    #[inline(always)]
-    fn next(&mut self, count: usize, test: impl Fn(Range<usize>) -> u64) -> Option<usize> {
-        while self.passed == 0 {
-            if self.tested.end >= count {
-                return None;
-            }
-            self.tested = self.tested.end..count.min(self.tested.end + 64);
-            self.passed = test(self.tested.clone());
-        }
-        let found = self.tested.start + self.passed.trailing_zeros() as usize;
-        self.passed &= self.passed - 1;
-        Some(found)
-    }
-}
-
-/// The numbers below `count` that pass a test, which should not branch.
-#[inline(always)]
-pub fn sift(count: usize, test: impl Fn(usize) -> bool) -> impl Iterator<Item = usize> {
-    let mut sieve = Sieve::default();
-    std::iter::from_fn(move || {
-        sieve.next(count, |range| range.rev().fold(0, |passed, at| passed << 1 | u64::from(test(at))))
-    })
-}
-
-/// A search that leaves its function free to change. It may miss a change to an opcode ahead of it.
+/// A search that leaves its function free to change. It does not reach instructions that are appended meanwhile.
 pub struct Search {
     ops: &'static OpSet,
-    count: usize,
-    sieve: Sieve,
+    left: std::ops::Range<usize>,
 }
 
 impl Search {
-    #[inline(always)]
+    #[inline(never)]
     pub fn next_in(&mut self, function: &Function) -> Option<usize> {
-        self.sieve.next(self.count, |range| matching(&function.insts[range], self.ops))
+        let insts = &function.insts[self.left.clone()];
+        let found = self.left.start + insts.iter().position(|inst| self.ops.has(inst.op))?;
+        self.left.start = found + 1;
+        Some(found)
     }
-}
-
-#[inline(never)]
-fn matching(insts: &[Inst], ops: &OpSet) -> u64 {
-    let bit = |op: Op| ops.0[op as usize / 64] >> (op as usize % 64) & 1;
-    insts.iter().rfold(0, |passed, inst| passed << 1 | bit(inst.op))
 }
 
 impl Function {
@@ -113,9 +67,9 @@ impl Function {
         (0..3).fold(0, |both, word| both | self.ops.0[word] & ops.0[word]) != 0
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn search(&self, ops: &'static OpSet) -> Search {
-        Search { ops, count: self.insts.len() * usize::from(self.may_have(ops)), sieve: Sieve::default() }
+        Search { ops, left: 0..self.insts.len() * usize::from(self.may_have(ops)) }
     }
 
     /// The instructions with these opcodes, and their positions.
@@ -125,9 +79,9 @@ impl Function {
         std::iter::from_fn(move || search.next_in(self).map(|position| (position, &self.insts[position])))
     }
 
-    #[inline]
-    pub fn first_of(&self, ops: &OpSet) -> Option<usize> {
-        self.may_have(ops).then(|| self.insts.iter().position(|inst| ops.has(inst.op)))?
+    #[inline(never)]
+    pub fn first_of(&self, ops: &'static OpSet) -> Option<usize> {
+        self.search(ops).next_in(self)
     }
 }
 
@@ -148,7 +102,7 @@ mod tests {
                     );
                 }
                 assert!(function.having(ops![Emit]).map(|found| found.0).eq((0..count).step_by(step)));
-                assert!(sift(count, |position| position % step == 0).eq((0..count).step_by(step)));
+
                 assert_eq!(function.having(ops![; EFFECT]).count(), count);
                 assert!(!function.may_have(ops![Barrier; CONTROL]));
             }

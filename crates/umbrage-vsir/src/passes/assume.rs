@@ -14,7 +14,7 @@ pub(crate) fn assume(function: &mut Function) -> bool {
     for position in first..function.insts.len() {
         let inst = function.insts[position];
         let (spare, mut known) = (facts.known.len() - 1, 0);
-        function.for_operands(&inst, |_, operand| known |= facts.known[operand.slot(spare)]);
+        function.operands(&inst).iter().for_each(|operand| known |= facts.known[operand.slot(spare)]);
         let folds = crate::ops![If, Discard; LANEWISE].has(inst.op);
         if folds & (known != 0) && facts.substitute(function, position) {
             changed.push(position);
@@ -94,7 +94,7 @@ impl Facts {
         for at in 0..function.insts[position].operands.len() {
             let operand = function.operands(&function.insts[position])[at];
             let is_known =
-                |&value: &usize| self.known[value] != 0 && operand.reads(0xf) & !self.known[value] == 0;
+                |&value: &usize| self.known[value] != 0 && operand.lanes_read() & !self.known[value] == 0;
             let Some(value) = operand.value.inst().filter(is_known) else { continue };
             let mut bits = [0; 4];
             for fact in self.facts.iter().filter(|fact| fact.value == value) {

@@ -150,25 +150,26 @@ impl Rewriter {
         let Self { old, builder, shifts, .. } = self;
         let shifts = &shifts[..];
         let (inst, spare, size) = (&old.insts[position], shifts.len() - 1, builder.function.operands.size());
+        if inst.op == Op::Nop {
+            return;
+        }
         let mut has_changed = (inst.op == Op::Copy) & inst.flags.is_empty();
-        let new = builder.function.with_operands_from(old, inst, |operand| {
+        let operands = builder.function.operands_from(old, inst, |operand| {
             let shift = shifts[operand.slot(spare)];
             has_changed |= shift == CHANGED;
             Operand { value: Value(operand.value.0.wrapping_add(shift)), ..operand }
         });
-        let is_nop = inst.op == Op::Nop;
-        if has_changed & !is_nop {
+        if has_changed {
             builder.function.operands.truncate(size);
             return self.rebuild(position, self.old.insts[position]);
         }
-        if self.numbers_all & !is_nop
-            && let Some(earlier) = builder.repeated(&new)
+        if self.numbers_all
+            && let Some(earlier) = builder.repeated(inst, operands)
         {
-            return self.set(position, Operand::whole(earlier, new.ty), false);
+            let earlier = Operand::whole(earlier, inst.ty);
+            return self.set(position, earlier, false);
         }
-        let value = builder.function.append(new);
-        // Taking a `nop` back is quicker than foreseeing it.
-        builder.function.insts.truncate(value.value.0 as usize + usize::from(!is_nop));
+        let value = builder.function.append(inst, operands);
         self.set(position, value, true);
     }
 

@@ -11,6 +11,7 @@ use crate::{Function, Inst, Lane, Modifier, Op, Operand, Scalar, Traits, lanes_o
 type Parts = [u8; 4];
 const WHOLE: Parts = [0; 4];
 
+#[inline(never)]
 pub(crate) fn split(function: &mut Function, uses: &[Uses]) -> bool {
     let mut plan = Plan { function, uses, parts: Vec::new() };
     // A value cannot go straight to an output from before these, at the top level and inside a construct.
@@ -28,7 +29,8 @@ pub(crate) fn split(function: &mut Function, uses: &[Uses]) -> bool {
     let first_compose = function.first_of(crate::ops![Compose]).unwrap_or(uses.len());
     for (position, inst) in function.insts.iter().enumerate().skip(first_compose) {
         // A lane of 0 / x would fold, where FXC leaves it to be NaN if x is 0.
-        if function.reads_op(inst, Op::Compose) & can_split(inst)
+        if can_split(inst)
+            && function.reads_op(inst, Op::Compose)
             && inst.op != Op::FDiv
             && uses[position].count() != 0
         {
@@ -59,6 +61,7 @@ struct Plan<'a> {
 
 impl Plan<'_> {
     /// Parts the lanes in `mask` from the others.
+    #[cold]
     fn divide(&mut self, position: usize, mask: u8) {
         self.parts.resize(self.uses.len(), WHOLE);
         let parts = &mut self.parts[position];
@@ -81,7 +84,7 @@ impl Plan<'_> {
                 continue;
             }
             let plain = same.filter(|other| other.modifier == Modifier::None);
-            let stored = plain.fold(0, |lanes, other| lanes | other.reads(0xf));
+            let stored = plain.fold(0, |lanes, other| lanes | other.lanes_read());
             // If some lanes must still be moved, the split costs an instruction.
             let own = stored & !uses.shared();
             if own != 0 && own != uses.lanes() && (own == stored || own.count_ones() > 1) {
@@ -90,6 +93,7 @@ impl Plan<'_> {
         }
     }
 
+    #[inline(never)]
     fn operands(&mut self, position: usize, inst: &Inst) {
         let function = self.function;
         for &operand in function.operands(inst) {

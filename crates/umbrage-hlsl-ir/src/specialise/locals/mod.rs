@@ -100,7 +100,8 @@ impl Locals {
     #[inline]
     fn list(&mut self, id: LocalId) {
         let local = &mut self.locals[id.index()];
-        if local.needs_flush && !std::mem::replace(&mut local.is_listed, true) {
+        if local.needs_flush & !local.is_listed {
+            local.is_listed = true;
             self.listed.push(id);
         }
     }
@@ -198,55 +199,49 @@ impl Specialiser<'_> {
         let (count, holds) = (self.count(ty)?, self.module.types.holds(ty));
         let is_precise =
             source.is_some_and(|variable| self.module.variables[variable].is(Modifiers::PRECISE));
-        let id = reused.unwrap_or_else(|| {
-            let Locals { locals, slots, .. } = &mut self.locals;
-            let first = slots.len();
-            slots.extend([Slot::Unset; 4]);
-            slots.resize(first + count, Slot::Unset);
-            let (slots, has_objects) = (first..first + count, holds.objects);
-            let memory = SmallVec::new();
-            locals.push(Local {
-                ty,
-                source,
-                slots,
-                memory,
-                loops: 0,
-                birth: 0,
-                needs_flush: false,
-                is_listed: false,
-                is_precise,
-                has_objects,
-            });
-            LocalId::from_index(locals.len() - 1)
-        });
         if is_precise && let Some(start) = value {
             self.make_precise(ty, 0, start)?;
         }
-        let lanes = &self.stack[value.unwrap_or(self.stack.len())..];
-        let local = &mut self.locals.locals[id.index()];
-        if holds.objects {
-            local.slots.clone().for_each(|slot| _ = self.locals.objects.remove(&slot));
-        }
-        local.memory.clear();
-        (local.loops, local.birth) = (self.rolled_loops, self.locals.births);
-        self.locals.births += 1;
-        // An array is stored ahead of any loop that might index it.
-        local.needs_flush =
-            is_written || (holds.arrays && lanes.iter().any(|lane| lane.constant().is_none()));
-        let slots = &mut self.locals.slots[local.slots.clone()];
-        match value {
-            Some(start) => {
-                slots.iter_mut().zip(lanes).for_each(|(slot, &lane)| *slot = Slot::Dirty(lane));
-                self.stack.truncate(start);
-                self.locals.list(id);
+        let start = value.unwrap_or(self.stack.len());
+        let (lanes, Locals { locals, slots, births, objects, .. }) = (&self.stack[start..], &mut self.locals);
+        let local = Local {
+            ty,
+            source,
+            slots: slots.len()..slots.len() + count,
+            memory: SmallVec::new(),
+            loops: self.rolled_loops,
+            birth: std::mem::replace(births, *births + 1),
+            // An array is stored ahead of any loop that might index it.
+            needs_flush: is_written || (holds.arrays && lanes.iter().any(|lane| lane.constant().is_none())),
+            is_listed: false,
+            is_precise,
+            has_objects: holds.objects,
+        };
+        let id = reused.unwrap_or(LocalId::from_index(locals.len()));
+        let own = if let Some(old) = locals.get_mut(id.index()) {
+            *old = Local { slots: old.slots.clone(), is_listed: old.is_listed, ..local };
+            if holds.objects {
+                old.slots.clone().for_each(|slot| _ = objects.remove(&slot));
             }
-            None if reused.is_some() => slots.fill(Slot::Unset),
-            None => {}
+            old.slots.clone()
+        } else {
+            // Adding four and taking some back spares most a loop.
+            slots.extend_from_slice(&[Slot::Unset; 4]);
+            slots.resize(local.slots.end, Slot::Unset);
+            locals.push_mut(local).slots.clone()
+        };
+        for (at, slot) in slots[own].iter_mut().enumerate() {
+            *slot = lanes.get(at).map_or(Slot::Unset, |&lane| Slot::Dirty(lane));
+        }
+        self.stack.truncate(start);
+        if value.is_some() {
+            self.locals.list(id);
         }
         Ok(id)
     }
 
     /// Marks the floats from `start` on the stack, which are for the components from `first` of a `ty`.
+    #[cold]
     fn make_precise(&mut self, ty: TypeId, first: usize, start: usize) -> Result {
         let rows = self.rows(ty)?;
         for (at, component) in (start..self.stack.len()).zip(&rows.components[first..]) {
@@ -258,7 +253,7 @@ impl Specialiser<'_> {
     }
 
     fn precise(&mut self, scalar: Scalar, lane: Lane) -> Lane {
-        let Lane::Of { value, .. } = lane else { return lane };
+        let Some(value) = lane.value() else { return lane };
         let Some(ty) = value.inst().map(|position| self.builder.function.insts[position].ty) else {
             return lane;
         };
@@ -270,20 +265,15 @@ impl Specialiser<'_> {
 
     /// Pushes `count` components of a variable: those from `first` on, or the `picks` among them if there are any.
     pub(super) fn read_locals(&mut self, id: LocalId, first: usize, picks: &[u8], count: usize) -> Result {
-        if let 1..=4 = count {
-            let picks = if picks.is_empty() { &[0, 1, 2, 3] } else { picks };
-            let slots = &self.locals.slots[self.locals.locals[id.index()].slots.start + first..];
-            let known = |at: usize| match slots[usize::from(picks[at.min(count - 1)])] {
-                Slot::Clean(lane) | Slot::Dirty(lane) => Some(lane),
-                _ => None,
-            };
-            if let (Some(x), Some(y), Some(z), Some(w)) = (known(0), known(1), known(2), known(3)) {
-                self.push_first([x, y, z, w], count);
-                return Ok(());
+        let start = self.locals.locals[id.index()].slots.start;
+        for at in 0..count {
+            let component = first + picks.get(at).map_or(at, |&pick| pick.into());
+            match self.locals.slots[start + component] {
+                Slot::Clean(lane) | Slot::Dirty(lane) => self.stack.push(lane),
+                _ => self.read_unknown(id, component)?,
             }
         }
-        (0..count)
-            .try_for_each(|at| self.read_local(id, first + picks.get(at).map_or(at, |&pick| pick.into())))
+        Ok(())
     }
 
     /// Stores the components from `value` on the stack likewise, and leaves them there.
@@ -298,17 +288,7 @@ impl Specialiser<'_> {
         Ok(())
     }
 
-    #[inline]
-    fn read_local(&mut self, id: LocalId, component: usize) -> Result {
-        let slot = self.locals.locals[id.index()].slots.start + component;
-        match self.locals.slots[slot] {
-            Slot::Clean(lane) | Slot::Dirty(lane) => self.stack.push(lane),
-            _ => return self.read_unknown(id, component),
-        }
-        Ok(())
-    }
-
-    #[inline(never)]
+    #[cold]
     fn read_unknown(&mut self, id: LocalId, at: usize) -> Result {
         let Local { ty, source, ref slots, .. } = self.locals.locals[id.index()];
         let (first, rows) = (slots.start, self.rows(ty)?);
@@ -336,7 +316,7 @@ impl Specialiser<'_> {
                 self.locals.set(id, first + start + index, Slot::Clean(lane), false);
             }
         }
-        self.read_local(id, at)
+        self.read_locals(id, at, &[], 1)
     }
 
     #[inline(always)]
@@ -347,6 +327,7 @@ impl Specialiser<'_> {
             return Ok(());
         }
         if local.is_precise || local.has_objects {
+            std::hint::cold_path();
             let (is_precise, is_outer) = (local.is_precise, local.loops < self.rolled_loops);
             match self.rows(local.ty)?.components[component].scalar {
                 Some(scalar) if is_precise => lane = self.precise(scalar, lane),
