@@ -10,7 +10,7 @@ use crate::preprocess::Preprocessor;
 
 pub(super) struct Feed<'s, 'a, 'r> {
     preprocessor: &'s mut Preprocessor<'a, 'r>,
-    previous: Terminal,
+    follows_assign: bool,
     /// For each open template, the brackets that are open in it.
     templates: Vec<isize>,
     /// How many of the preprocessor's definitions `Words` knows of.
@@ -18,8 +18,8 @@ pub(super) struct Feed<'s, 'a, 'r> {
 }
 
 /// Tokens on loan from the preprocessor, last first. Most are read from here, with no call and no store.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Loan<'t>(&'t [Token]);
+#[derive(Default)]
+pub(super) struct Loan<'t>(std::slice::Iter<'t, Token>);
 
 /// How much of a [`Loan`] was not read.
 #[derive(Clone, Copy)]
@@ -30,12 +30,13 @@ impl Loan<'_> {
     #[inline(always)]
     pub(super) fn next(&mut self, words: &Words) -> Option<Input> {
         let settled = |token: &Token| *words.settled.get(token.name.index())?;
-        let (token, rest) = self.0.split_last()?;
+        let mut rest = self.0.clone();
+        let token = rest.next_back()?;
         if let Some(terminal) = settled(token) {
             self.0 = rest;
             return Some(Input { terminal, name: token.name, span: token.span });
         }
-        let (word, rest) = rest.split_last()?;
+        let word = rest.next_back()?;
         (token.kind == Kind::Dot && settled(word) == Some(Terminal::Name)).then(|| {
             self.0 = rest;
             Input {
@@ -54,21 +55,21 @@ impl Loan<'_> {
 
 impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
     pub(super) fn new(preprocessor: &'s mut Preprocessor<'a, 'r>) -> Self {
-        Self { preprocessor, previous: Terminal::Semicolon, templates: Vec::new(), definitions: 0 }
+        Self { preprocessor, follows_assign: false, templates: Vec::new(), definitions: 0 }
     }
 
     /// In a template, the brackets must be counted, so nothing is lent.
     #[inline(always)]
     pub(super) fn lend(&self) -> Loan<'_> {
-        if self.templates.is_empty() { Loan(self.preprocessor.ready()) } else { Loan::default() }
+        if self.templates.is_empty() { Loan(self.preprocessor.ready().iter()) } else { Loan::default() }
     }
 
     #[inline(always)]
-    pub(super) fn take_back(&mut self, unread: Unread, previous: Terminal) {
-        if self.templates.is_empty() {
-            self.preprocessor.keep_ready(unread.0);
+    pub(super) fn take_back(&mut self, Unread(count): Unread) {
+        if let Some(last) = self.preprocessor.ready().get(count).filter(|_| self.templates.is_empty()) {
+            self.follows_assign = last.kind == Kind::Assign;
+            self.preprocessor.keep_ready(count);
         }
-        self.previous = previous;
     }
 
     #[inline(never)]
@@ -81,7 +82,7 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
         if let Some(brackets) = self.templates.last_mut() {
             *brackets += terminal.opens();
         }
-        self.previous = terminal;
+        self.follows_assign = terminal == Terminal::Assign;
         Input { terminal, name: token.name, span: token.span }
     }
 
@@ -158,7 +159,7 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
 
     fn ambiguous_word(&mut self, token: &mut Token, class: Class, words: &Words) -> Terminal {
         // A state's value may be spelled like a modifier or a type, as in `MinFilter = linear;`.
-        if self.previous == Terminal::Assign && matches!(self.peek().kind, Kind::Semicolon | Kind::Bar) {
+        if self.follows_assign && matches!(self.peek().kind, Kind::Semicolon | Kind::Bar) {
             return Terminal::Name;
         }
         match class {

@@ -22,8 +22,10 @@ use crate::scopes::Paths;
 
 /// Errors are added to the preprocessor's diagnostics, and leave the tree incomplete.
 pub(crate) fn parse(preprocessor: &mut Preprocessor<'_, '_>) -> (Ast, Paths) {
-    let mut builder = builder::Builder::new(words::Words::new(preprocessor.row_major), Ast::with_room());
-    drive::drive(&mut feed::Feed::new(preprocessor), &mut builder);
+    let words = words::Words::new(preprocessor.row_major);
+    let mut parser = drive::Parser::new(builder::Builder::new(words, Ast::with_room()));
+    parser.parse(&mut feed::Feed::new(preprocessor));
+    let builder = parser.builder;
     if !preprocessor.is_aborted {
         for error in builder.words.errors {
             let diagnostic = error.explain(&preprocessor.sources, &preprocessor.names);
