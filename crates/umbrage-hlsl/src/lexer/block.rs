@@ -33,15 +33,47 @@ impl Kinds {
     }
 }
 
-#[derive(Clone, Copy)]
+/// Tokens that are read in one go. They are written from the top down, since the preprocessor wants them last first.
+pub(crate) struct Run {
+    tokens: Box<[Token; 256]>,
+    /// The place of the next. A byte needs no check as an index.
+    next: u8,
+}
+
+impl Default for Run {
+    fn default() -> Self {
+        Self { tokens: Box::new([Token::marker(Kind::End, Span::NONE); _]), next: u8::MAX }
+    }
+}
+
+impl Run {
+    pub(super) fn clear(&mut self) {
+        self.next = u8::MAX;
+    }
+
+    pub(super) fn has_room_for_block(&self) -> bool {
+        usize::from(self.next) > BLOCK
+    }
+
+    #[inline(always)]
+    pub(super) fn push(&mut self, token: Token) {
+        self.tokens[usize::from(self.next)] = token;
+        self.next = self.next.wrapping_sub(1);
+    }
+
+    /// Last first.
+    pub(crate) fn tokens(&self) -> &[Token] {
+        &self.tokens[usize::from(self.next) + 1..]
+    }
+}
+
 struct Block<'t> {
     window: &'t [u8; WINDOW],
     offset: u32,
     /// The rest are masks, with a bit for each byte.
     after_space: u64,
     after_newline: u64,
-    /// The first and the last byte of each piece that is still to be read.
-    starts: u64,
+    /// The last byte of each piece.
     ends: u64,
 }
 
@@ -53,79 +85,79 @@ impl Cursor {
         text: &str,
         follows_space: bool,
         (names, kinds): (&mut Names, &mut Kinds),
-        tokens: &mut Vec<Token>,
+        run: &mut Run,
     ) {
         let origin = self.position;
         let Some(window) = text.as_bytes()[origin..].first_chunk::<WINDOW>() else { return };
         let masks = Masks::of(&window[..BLOCK]);
         let joined = masks.joined();
-        let mut block = Block {
+        let block = Block {
             window,
             offset: self.offset(),
             after_space: masks.spaces << 1 | u64::from(follows_space),
             // The carry of a newline's bit runs through the space after it.
             after_newline: masks.spaces.wrapping_add(masks.newlines) | u64::from(self.at_line_start),
-            starts: !masks.spaces & !(joined << 1),
             // A piece that reaches the end may go on, so it waits for the next block.
             ends: !masks.spaces & !joined & u64::MAX >> 1,
         };
-        let count = tokens.len();
+        let mut starts = !masks.spaces & !(joined << 1) & u64::MAX.unbounded_shr(block.ends.leading_zeros());
+        let next = run.next;
         loop {
-            block.read_familiar(names, kinds, tokens);
-            let Some((start, piece)) = block.piece() else { break };
-            let first = window[start];
+            starts = block.read_familiar(starts, names, kinds, run);
+            let Some((start, piece)) = block.piece(starts) else { break };
             // Unless it has a colon, a piece that starts like a word is one.
             let is_word = (masks.words & !masks.digits) >> start & 1 != 0
                 && masks.colons >> start << (BLOCK - piece) == 0;
             let (kind, length) = match window[start..] {
                 _ if is_word => (Kind::Word, piece),
                 [b'/', b'/' | b'*', ..] | [b'#', ..] => break,
-                _ if first != b'/' && MAY_START_SPACE[usize::from(first)] => break,
+                [first, ..] if first != b'/' && MAY_START_SPACE[usize::from(first)] => break,
                 _ => scan(&text[origin + start..]),
             };
             let name = names.intern_part(text, origin + start..origin + start + length);
+            // The parser takes a word that is recorded for one with no `::`.
             if is_word || kind != Kind::Word {
                 kinds.record(name, kind);
             }
-            tokens.push(block.take(kind, name, start, length));
-            if length != piece {
+            run.push(block.token(kind, name, start, length));
+            starts &= starts - 1;
+            if length != piece || starts == 0 {
                 break;
             }
         }
-        if let Some(last) = tokens[count..].last() {
+        if let Some(last) = run.tokens().first().filter(|_| run.next != next) {
             (self.position, self.at_line_start) = ((last.span.end - self.base) as usize, false);
         }
     }
 }
 
 impl Block<'_> {
-    /// Reads the pieces that are short, known tokens. It calls nothing, so its values stay in registers.
+    /// Reads the pieces that are short, known tokens, and gives the starts that are left. It calls nothing, so its
+    /// values stay in registers.
     #[inline(never)]
-    fn read_familiar(&mut self, names: &Names, kinds: &Kinds, tokens: &mut Vec<Token>) {
-        let mut block = *self;
-        while let Some((start, length)) = block.piece()
-            && let Some(name) = block.window[start..].first_chunk().and_then(|it| names.get_short(it, length))
+    fn read_familiar(&self, mut starts: u64, names: &Names, kinds: &Kinds, run: &mut Run) -> u64 {
+        let (tokens, mut next) = (&mut *run.tokens, run.next);
+        while let Some((start, length)) = self.piece(starts)
+            && let Some(name) = self.window[start..].first_chunk().and_then(|it| names.get_short(it, length))
             && let kind = kinds.get(name)
             && kind != Kind::Stray
-            && tokens.len() < tokens.capacity()
         {
-            tokens.push(block.take(kind, name, start, length));
+            tokens[usize::from(next)] = self.token(kind, name, start, length);
+            (starts, next) = (starts & (starts - 1), next.wrapping_sub(1));
         }
-        (self.starts, self.ends) = (block.starts, block.ends);
+        run.next = next;
+        starts
     }
 
-    /// The start and length of the next piece.
+    /// The start and length of the first of some pieces.
     #[inline(always)]
-    fn piece(&self) -> Option<(usize, usize)> {
-        let (start, end) = (self.starts.trailing_zeros() as usize, self.ends.trailing_zeros() as usize);
-        (self.starts != 0 && self.ends != 0).then(|| (start, end + 1 - start))
+    fn piece(&self, starts: u64) -> Option<(usize, usize)> {
+        let start = std::num::NonZero::new(starts)?.trailing_zeros() as usize;
+        Some((start, (self.ends >> start).trailing_zeros() as usize + 1))
     }
 
-    /// Makes the token that starts the next piece, and goes on to the piece after that.
     #[inline(always)]
-    fn take(&mut self, kind: Kind, name: Name, start: usize, length: usize) -> Token {
-        self.starts &= self.starts.wrapping_sub(1);
-        self.ends &= self.ends - 1;
+    fn token(&self, kind: Kind, name: Name, start: usize, length: usize) -> Token {
         let offset = self.offset + start as u32;
         Token {
             follows_space: self.after_space >> start & 1 != 0,
@@ -222,7 +254,14 @@ mod tests {
             .take(150)
             .collect();
             let (mut names, mut cursor, mut tokens) = (Names::default(), Cursor::new(1), Vec::new());
-            cursor.read_run(&text, &mut names, &mut Kinds::default(), usize::MAX, &mut tokens);
+            let (mut kinds, mut run) = (Kinds::default(), Run::default());
+            loop {
+                cursor.read_run(&text, &mut names, &mut kinds, &mut run);
+                tokens.extend(run.tokens().iter().rev().copied());
+                if run.tokens().is_empty() {
+                    break;
+                }
+            }
             let mut single = Cursor::new(1);
             for token in tokens {
                 assert_eq!(token, single.next::<false>(&text, &mut names), "in {text:?}");

@@ -7,7 +7,7 @@ mod token;
 use memchr::{memchr, memchr3};
 use umbrage_base::{Names, Span};
 
-pub(crate) use block::Kinds;
+pub(crate) use block::{Kinds, Run};
 pub(crate) use token::{Kind, Token, scan};
 
 /// A place in a text whose first byte has the offset `base`.
@@ -44,27 +44,21 @@ impl Cursor {
         }
     }
 
-    /// Reads until there are about `most` tokens. It stops before a directive, and where there is no token.
+    /// Fills a run anew. It stops before a directive, and where there is no token.
     #[inline(never)]
-    pub(crate) fn read_run(
-        &mut self,
-        text: &str,
-        names: &mut Names,
-        kinds: &mut Kinds,
-        most: usize,
-        tokens: &mut Vec<Token>,
-    ) {
+    pub(crate) fn read_run(&mut self, text: &str, names: &mut Names, kinds: &mut Kinds, run: &mut Run) {
         let mut cursor = *self;
-        while tokens.len() < most {
+        run.clear();
+        while run.has_room_for_block() {
             let before = cursor.position;
             let Ok(first) = cursor.skip_space::<false>(text.as_bytes()) else { break };
             if first == b'#' && cursor.at_line_start {
                 break;
             }
             let (start, follows_space) = (cursor.position, cursor.position != before);
-            cursor.read_block(text, follows_space, (names, kinds), tokens);
+            cursor.read_block(text, follows_space, (names, kinds), run);
             if cursor.position == start {
-                tokens.push(cursor.token(text, follows_space, names));
+                run.push(cursor.token(text, follows_space, names));
             }
         }
         *self = cursor;

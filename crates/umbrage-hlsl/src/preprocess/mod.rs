@@ -15,15 +15,14 @@ use rustc_hash::FxHashMap;
 use umbrage_base::{Diagnostic, FileId, Names, Sources, Span};
 
 use crate::include::decode_text;
-use crate::lexer::{Cursor, Kind, Kinds, Token};
+use crate::lexer::{Cursor, Kind, Kinds, Run, Token};
 use crate::vocabulary::VOCABULARY;
 use crate::{IncludeResolver, Options, Source};
 use macros::Macros;
 pub use pragma::WarningPragmas;
 
 const SYNTAX: u16 = 1500;
-/// How many tokens are lexed at a time.
-const TOKENS_AHEAD: usize = 128;
+
 /// Errors after which a run stops.
 pub(crate) const MOST_ERRORS: usize = 50;
 
@@ -49,6 +48,7 @@ pub(crate) struct Preprocessor<'a, 'r> {
     /// The files with `#pragma once`, by length.
     read_once: FxHashMap<usize, Vec<FileId>>,
     conditionals: Vec<directive::Conditional>,
+    run: Run,
     /// Tokens that come before the rest of the file, last first.
     pending: Vec<Token>,
     /// A stack of the lists that unfinished expansions are working on.
@@ -91,7 +91,8 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             includers: Vec::new(),
             read_once: FxHashMap::default(),
             conditionals: Vec::new(),
-            pending: Vec::with_capacity(2 * TOKENS_AHEAD),
+            pending: Vec::with_capacity(256),
+            run: Run::default(),
             scratch: Vec::new(),
             argument_depth: 0,
             expanded_tokens: 0,
@@ -164,8 +165,8 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             return Some(Token::marker(Kind::End, Span::NONE));
         }
         let text = &self.sources[self.reader.file].text;
-        self.reader.cursor.read_run(text, &mut self.names, &mut self.kinds, TOKENS_AHEAD, &mut self.pending);
-        self.pending.reverse();
+        self.reader.cursor.read_run(text, &mut self.names, &mut self.kinds, &mut self.run);
+        self.pending.extend_from_slice(self.run.tokens());
         if self.pending.is_empty() {
             let token = self.reader.cursor.next::<false>(text, &mut self.names);
             match token.kind {
