@@ -155,18 +155,6 @@ impl<T> fmt::Debug for List<T> {
     }
 }
 
-/// Appends a slice. For up to four items it has no branch on how many there are, as `memcpy` would.
-#[inline(always)]
-pub fn extend_short<T: Copy>(items: &mut Vec<T>, more: &[T]) {
-    let (end, last) = (items.len() + more.len(), more.len().wrapping_sub(1));
-    if last < 4 {
-        items.extend_from_slice(&[more[0], more[last.min(1)], more[last.min(2)], more[last]]);
-        items.truncate(end);
-    } else if !more.is_empty() {
-        items.extend_from_slice(more);
-    }
-}
-
 /// Many short lists in one allocation.
 #[derive(Clone, Debug)]
 pub struct Pool<T> {

@@ -23,7 +23,7 @@ mod render;
 mod sources;
 mod span;
 
-pub use arena::{Arena, Handle, List, Pool, extend_short};
+pub use arena::{Arena, Handle, List, Pool};
 pub use diagnostic::{Diagnostic, Label, Severity};
 pub use names::{Name, Names};
 pub use profile::{Branching, Model, Profile, Stage, UnknownProfile};

@@ -64,15 +64,18 @@ pub(crate) struct Scopes<T> {
 }
 
 impl<T: Copy> Scopes<T> {
-    pub(crate) fn new(paths: Paths, names: usize) -> Self {
+    /// With room for so many names, spaces and members.
+    pub(crate) fn new(paths: Paths, names: usize, spaces: usize, members: usize) -> Self {
+        let mut links = Arena::with_capacity(spaces + 1);
+        links.push(Links { name: None, outer: None, inherited: None });
         Self {
             paths,
             bindings: vec![None; names],
             hidden: Vec::with_capacity(32),
             blocks: Vec::with_capacity(8),
-            spaces: vec![Links { name: None, outer: None, inherited: None }].into(),
-            members: FxHashMap::default(),
-            children: FxHashMap::default(),
+            spaces: links,
+            members: FxHashMap::with_capacity_and_hasher(members, Default::default()),
+            children: FxHashMap::with_capacity_and_hasher(spaces, Default::default()),
             current: Space::GLOBAL,
             floor: 0,
         }
@@ -116,10 +119,6 @@ impl<T: Copy> Scopes<T> {
     }
 
     pub(crate) fn add_space(&mut self, name: Option<Name>, inherited: Option<Space>) -> Space {
-        // Most programs have a struct or two, and some a few dozen. Growing would rehash at each doubling.
-        if self.children.capacity() == 0 {
-            self.children.reserve(28);
-        }
         let space = self.spaces.push(Links { name, outer: Some(self.current), inherited });
         if let Some(name) = name {
             self.children.insert((self.current, name), space);
@@ -157,9 +156,6 @@ impl<T: Copy> Scopes<T> {
 
     #[inline(never)]
     fn declare_member(&mut self, name: Name, meaning: T) -> Option<T> {
-        if self.members.capacity() == 0 {
-            self.members.reserve(112);
-        }
         self.members.insert((self.current, name), meaning)
     }
 

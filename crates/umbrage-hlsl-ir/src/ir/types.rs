@@ -166,6 +166,17 @@ pub(crate) struct Holds {
 }
 
 impl Types {
+    /// With room for so many structs, and for the other types of a usual program.
+    pub fn with_capacity(structs: usize) -> Self {
+        let types = structs + 14;
+        Self {
+            structs: Arena::with_capacity(structs),
+            interned: Vec::with_capacity(types),
+            holds: Vec::with_capacity(types),
+            ids: FxHashMap::with_capacity_and_hasher(types, Default::default()),
+        }
+    }
+
     /// A struct's components are counted here. If it gains fields later, call [`recount`](Self::recount).
     pub fn intern(&mut self, ty: Type) -> TypeId {
         match ty {
@@ -173,11 +184,6 @@ impl Types {
             Type::Error => return TypeId::ERROR,
             Type::Numeric(numeric) => return numeric.id(),
             _ => {}
-        }
-        if self.interned.is_empty() {
-            const USUAL: usize = 28;
-            self.ids = FxHashMap::with_capacity_and_hasher(USUAL, Default::default());
-            (self.interned, self.holds) = (Vec::with_capacity(USUAL), Vec::with_capacity(USUAL));
         }
         let next = TypeId(TypeId::FIRST_INTERNED + self.interned.len() as u32);
         let id = *self.ids.entry(ty).or_insert(next);
@@ -330,16 +336,15 @@ impl Types {
             };
         }
         let empty_structs = u32::from(self.components(id) == 0 && self.fields(id).is_empty());
-        let fields = self.fields(id).iter().map(|field| self.holds(field.ty));
-        fields.fold(Holds { objects: self.is_object(id), empty_structs, ..Holds::default() }, |all, field| {
-            Holds {
-                numbers: all.numbers | field.numbers,
-                doubles: all.doubles | field.doubles,
-                objects: all.objects | field.objects,
-                arrays: all.arrays | field.arrays,
-                empty_structs: all.empty_structs.saturating_add(field.empty_structs),
-            }
-        })
+        let mut all = Holds { objects: self.is_object(id), empty_structs, ..Holds::default() };
+        for field in self.fields(id).iter().map(|field| self.holds(field.ty)) {
+            all.numbers |= field.numbers;
+            all.doubles |= field.doubles;
+            all.objects |= field.objects;
+            all.arrays |= field.arrays;
+            all.empty_structs = all.empty_structs.saturating_add(field.empty_structs);
+        }
+        all
     }
 
     /// A struct's fields; none for any other type.

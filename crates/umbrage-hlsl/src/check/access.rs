@@ -67,7 +67,8 @@ impl Checker<'_> {
 
     #[inline(never)]
     fn named_member(&mut self, base: ExprId, word: Word) -> ExprId {
-        let base = self.contents(base);
+        let is_struct = self.struct_id(self.ty(base)).is_some();
+        let base = if is_struct { base } else { self.contents(base) };
         let ty = self.ty(base);
         let member = self.struct_id(ty).and_then(|id| self.scopes.member(self.structs[id].space, word.name));
         match member {
@@ -83,6 +84,7 @@ impl Checker<'_> {
     }
 
     /// The `Length` of an array or a vector, or the size of a resource.
+    #[cold]
     fn length(&mut self, base: ExprId, span: Span) -> Option<ExprId> {
         let ty = self.ty(base);
         let vector = ty.numeric().filter(|it| it.shape == Shape::Vector).map(|it| it.columns.into());

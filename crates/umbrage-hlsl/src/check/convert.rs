@@ -186,6 +186,7 @@ impl Checker<'_> {
         }
     }
 
+    #[inline(never)]
     fn convert_other(&mut self, expr: ExprId, to: TypeId) -> ExprId {
         self.adapt_choice(expr, to);
         let Expr { ty: from, span, .. } = self.module.exprs[expr];

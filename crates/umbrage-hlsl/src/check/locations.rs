@@ -195,12 +195,10 @@ impl Checker<'_> {
     fn fit(&mut self, word: Word) -> Fit {
         let (text, target) =
             (self.text(word.name), self.effect.as_ref().map_or(self.options.profile, |it| it.target));
-        match (text.parse::<Profile>(), Stage::from_name(text)) {
-            (Ok(profile), _) if Some(profile) == target => return Fit::Profile,
-            (_, Some(stage)) if target.is_some_and(|target| target.stage == stage) => return Fit::Stage,
-            (_, None) if !is_profile(text) => {
-                self.misdeclared(3089, word, "is neither a stage nor a profile")
-            }
+        match Stage::from_name(text) {
+            Some(stage) if target.is_some_and(|target| target.stage == stage) => return Fit::Stage,
+            None if target.is_some() && text.parse().ok() == target => return Fit::Profile,
+            None if !is_profile(text) => self.misdeclared(3089, word, "is neither a stage nor a profile"),
             _ => {}
         }
         Fit::Other

@@ -29,7 +29,9 @@ mod variables;
 use rustc_hash::FxHashSet;
 use umbrage_base::{Arena, Diagnostic, List, Model, Pool, Span};
 use umbrage_hlsl_ir::effect::Effect;
-use umbrage_hlsl_ir::{BufferId, ExprId, ExprKind, FunctionId, Module, StmtId, StructId, TypeId, VariableId};
+use umbrage_hlsl_ir::{
+    BufferId, ExprId, ExprKind, FunctionId, Module, StmtId, StructId, TypeId, Types, VariableId,
+};
 
 use crate::Options;
 use crate::ast::{self, Ast, Item};
@@ -51,17 +53,19 @@ pub(crate) fn check(
     module.expr_lists = Pool::with_capacity(ast.expr_lists.finished.size() * 5 / 4 + 16);
     module.stmt_lists = Pool::with_capacity(ast.stmts.len() + 16);
     module.variable_lists = Pool::with_capacity(ast.declaration_lists.finished.size());
+    module.types = Types::with_capacity(ast.structs.len());
+    let members = ast.structs.as_slice().iter().map(|it| it.members.len()).sum();
     let mut checker = Checker {
         ast,
         options,
-        scopes: Scopes::new(paths, module.names.len()),
+        scopes: Scopes::new(paths, module.names.len(), ast.structs.len(), members),
         module,
         diagnostics,
         vocabulary: &VOCABULARY,
         typedefs: Vec::new(),
         errors: 0,
         depth: 0,
-        structs: Arena::default(),
+        structs: Arena::with_capacity(ast.structs.len()),
         functions: Arena::with_capacity(ast.functions.len()),
         body: Body::default(),
         open_stmts: Vec::with_capacity(64),

@@ -33,7 +33,7 @@ impl Words {
             (Vec::with_capacity(USUAL_NAMES), Vec::with_capacity(USUAL_NAMES), Vec::new());
         classes.extend_from_slice(&VOCABULARY_CLASSES.0);
         settled.extend_from_slice(&VOCABULARY_CLASSES.1);
-        Self { classes, settled, types: Scopes::new(Paths::default(), 0), row_major, errors }
+        Self { classes, settled, types: Scopes::new(Paths::default(), 0, 28, 0), row_major, errors }
     }
 
     #[inline]
