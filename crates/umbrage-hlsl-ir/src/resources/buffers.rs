@@ -1,10 +1,10 @@
 //! Lays uniforms out in their constant and texture buffers.
 
-use umbrage_base::{Diagnostic, Handle, Span};
+use umbrage_base::{Diagnostic, Handle, Model, Span};
 use umbrage_interface::{Dimension, Resource, ResourceKind};
 
 use crate::layout::{Layout, ROW_BYTES};
-use crate::{BufferId, Module, Options, Storage, VariableId};
+use crate::{BufferId, Module, Options, Storage, TypeId, VariableId};
 
 /// The buffers that no source declares come first.
 const IMPLICIT: [&str; 2] = ["$Globals", "$Params"];
@@ -123,7 +123,7 @@ impl Buffers {
             buffers.members.iter_mut().enumerate().filter(|(_, members)| !members.is_empty())
         {
             if !options.is_legacy() {
-                place_members(module, members)?;
+                place_members(module, members, buffer == 0 && options.profile.model >= Model::V5_1)?;
             }
             if buffer == 0 && !options.is_legacy() && members.iter().any(|member| member.is_user_packed) {
                 std::hint::cold_path();
@@ -204,16 +204,15 @@ fn check_choices(module: &Module, uniforms: &[VariableId]) -> Result<(), Box<Dia
 fn next_offset(module: &Module, earlier: &[Member], variable: VariableId, size: u32) -> u32 {
     let end = |member: &Member| member.offset.saturating_add(member.size);
     let last = earlier.iter().filter(|member| member.is_user_packed).max_by_key(|member| end(member));
-    let types = [
-        last.map_or(crate::TypeId::VOID, |last| module.variables[last.variable].ty),
-        module.variables[variable].ty,
-    ];
+    let types =
+        [last.map_or(TypeId::VOID, |last| module.variables[last.variable].ty), module.variables[variable].ty];
     Layout::Rows.place(&module.types, types, size, last.map_or(0, end))
 }
 
-/// Puts the members with no chosen offset after those that have one.
+/// Puts the members with no chosen offset after all that have one. With `follows_last`, as in the globals of model
+/// 5.1, they follow the last that is declared, unless they would then overlap another.
 #[inline(never)]
-fn place_members(module: &Module, members: &mut [Member]) -> Result<(), Box<Diagnostic>> {
+fn place_members(module: &Module, members: &mut [Member], follows_last: bool) -> Result<(), Box<Diagnostic>> {
     let span = |member: &Member| -> Span { module.variables[member.variable].span };
     let mut end = 0;
     for member in members.iter().filter(|member| member.is_user_packed) {
@@ -233,14 +232,30 @@ fn place_members(module: &Module, members: &mut [Member]) -> Result<(), Box<Diag
         }
     }
 
-    let mut previous = crate::TypeId::VOID;
+    let last = members.iter().rfind(|member| member.is_user_packed).copied();
+    if let Some(last) = last.filter(|_| follows_last) {
+        let start = last.offset.saturating_add(last.size);
+        let free = start..place_free(module, members, start, None);
+        let is_apart = |it: &Member| it.offset >= free.end || it.offset.saturating_add(it.size) <= free.start;
+        if members.iter().filter(|member| member.is_user_packed).all(is_apart) {
+            return Ok(());
+        }
+    }
+    let previous = last.map_or(TypeId::VOID, |last| module.variables[last.variable].ty);
+    place_free(module, members, end, Some(previous));
+    Ok(())
+}
+
+/// Lays out the members with no chosen offset from `end` on, and gives the new end. With no `previous` type, a
+/// change of precision starts no row.
+fn place_free(module: &Module, members: &mut [Member], mut end: u32, mut previous: Option<TypeId>) -> u32 {
     for member in members.iter_mut().filter(|member| !member.is_user_packed) {
         let ty = module.variables[member.variable].ty;
         let start =
             if member.starts_row { end.checked_next_multiple_of(ROW_BYTES).unwrap_or(end) } else { end };
-        member.offset = Layout::Rows.place(&module.types, [previous, ty], member.size, start);
-        previous = ty;
+        member.offset = Layout::Rows.place(&module.types, [previous.unwrap_or(ty), ty], member.size, start);
+        previous = previous.and(Some(ty));
         end = member.offset.saturating_add(member.size);
     }
-    Ok(())
+    end
 }

@@ -1,6 +1,6 @@
 //! Describes the contents of buffers for reflection.
 
-use umbrage_base::Name;
+use umbrage_base::{Model, Name};
 use umbrage_interface::{self as interface, BaseType, BufferKind, RegisterClass, ResourceKind, TypeClass};
 
 use super::bind::Words;
@@ -57,7 +57,8 @@ impl Resources {
                         let claim = claims.iter().take_while(|_| has_objects).find(|claim| {
                             (claim.owner, claim.class) == (Owner::Variable(member.variable), class)
                         })?;
-                        Some((claim.first?, claim.count))
+                        // As far as the last that is used.
+                        Some((claim.first?, claim.extent?.last + 1))
                     };
                     interface::Variable {
                         offset: member.offset,
@@ -80,7 +81,13 @@ impl Resources {
                 .collect(),
             _ if resource.kind.is_structured() => {
                 if matches!(origin, Origin::Object(object) if self.is_array(object.variable)) {
-                    name += "[0]";
+                    let owner = self.owner(module, index).0;
+                    let extent =
+                        claims.iter().find(|claim| claim.owner == owner).and_then(|claim| claim.extent);
+                    // Before model 5, it is named for the first element that is used.
+                    let first =
+                        extent.filter(|_| self.options.profile.model < Model::V5_0).map_or(0, |it| it.first);
+                    name += &format!("[{first}]");
                 }
                 let declared = if let Origin::Object(object) = origin {
                     Some(&module.variables[object.variable])

@@ -37,7 +37,7 @@ pub(super) struct Claim {
     /// Whether its variable chooses registers of other classes alone.
     lacks_choice: bool,
     /// `None` if it is unused.
-    extent: Option<Extent>,
+    pub extent: Option<Extent>,
     span: Span,
 }
 

@@ -305,11 +305,10 @@ fn check(
         }
     }
     if which == 0 && stage == Stage::Pixel {
-        let first = of_kind(Kind::Generated).map(|(_, row, _)| *row).min().unwrap_or(u32::MAX);
-        let after = elements.iter().filter(|(_, row, _)| *row > first);
-        if let Some((.., leaf)) =
-            after.into_iter().find(|(element, ..)| kind(element.system_value) != Kind::Generated)
-        {
+        // What counts is where each is packed, so a later input may still fit in an earlier register.
+        let is_generated = |(element, ..): &&(Element, _, _)| kind(element.system_value) == Kind::Generated;
+        let packed = elements.iter().filter(|(element, ..)| element.register.is_some());
+        if let Some((.., leaf)) = packed.skip_while(|it| !is_generated(it)).find(|it| !is_generated(it)) {
             return Err(Diagnostic::error(
                 4576,
                 leaf.span,

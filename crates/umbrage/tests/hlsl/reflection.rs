@@ -93,7 +93,7 @@ fn a_capital_c_names_no_offset_before_model_5_1() {
     let source = "float last; float a : register(C3), b : register(c5), c : register(C1);
         cbuffer Own { float d : packoffset(C2.y); float4 e : packoffset(C0); }
         float4 main() : SV_Target { return a + d; }";
-    for (profile, expected) in [("ps_5_0", [0, 80, 84, 88, 0, 16]), ("ps_5_1", [48, 80, 16, 84, 36, 0])] {
+    for (profile, expected) in [("ps_5_0", [0, 80, 84, 88, 0, 16]), ("ps_5_1", [48, 80, 16, 20, 36, 0])] {
         let buffers = interface(profile, source).buffers;
         assert_eq!(Vec::from_iter(buffers.iter().flat_map(|it| &it.variables).map(|it| it.offset)), expected);
     }
@@ -126,4 +126,49 @@ fn a_listing_counts_the_objects_of_a_struct() {
     let source = "struct { float a; Texture2D t[2]; SamplerState s; } v;
         float4 main() : SV_Target { return v.t[1].Sample(v.s, v.a); }";
     assert!(listing(&bytes("ps_5_0", Target::Dxbc, source)).contains("// Textures:  t0-t1, Sampler: s0"));
+}
+
+#[test]
+fn a_struct_counts_its_objects_as_far_as_the_last_that_is_used() {
+    let source = "struct { float a; Texture2D t[3]; SamplerState s[2]; } v : register(t4) : register(s2);
+        float4 main() : SV_Target { return v.t[1][int2(v.a, 0)]; }";
+    let variable = &interface("ps_5_0", source).buffers[0].variables[0];
+    assert_eq!((variable.textures, variable.samplers), (Some((4, 2)), None));
+}
+
+#[test]
+fn model_4_names_an_array_of_buffers_for_its_first_used_element() {
+    let source = "StructuredBuffer<float> v[3]; float4 main() : SV_Target { return v[1][0] + v[2][0]; }";
+    assert_eq!(interface("ps_4_0", source).buffers[0].name, "v[1]");
+    assert_eq!(interface("ps_5_1", source).buffers[0].name, "v[0]");
+}
+
+#[test]
+fn free_globals_follow_those_that_chose_a_register() {
+    for (profile, globals, offset) in [
+        ("ps_5_0", "float a; float4 b : register(c50); float2 c : register(c25);", 816),
+        ("ps_5_1", "float a; float4 b : register(c50); float2 c : register(c25);", 408),
+        ("ps_5_0", "min16float b : register(c50); min16float a;", 804),
+        ("ps_5_0", "min16float b : register(c50); float a;", 816),
+        ("ps_5_1", "float b : register(c5); min16float a;", 84),
+        // FXC refuses this one, as an overlap.
+        ("ps_5_1", "float4 a[30]; float4 b : register(c50); float4 c : register(c25);", 816),
+    ] {
+        let source = format!("{globals} float4 main() : SV_Target {{ return b.x; }}");
+        let variables = &interface(profile, &source).buffers[0].variables;
+        assert_eq!(variables.iter().find(|it| it.name == "a").unwrap().offset, offset, "{profile} {globals}");
+    }
+}
+
+#[test]
+fn an_input_may_follow_a_generated_one_if_it_packs_before_it() {
+    let source = |first| {
+        format!(
+            "float4 main({first} a : A, bool f : SV_IsFrontFace, float b : B) : SV_Target {{ return b + f; }}"
+        )
+    };
+    let inputs = interface("ps_5_0", &source("float")).inputs;
+    let places: Vec<_> = inputs.iter().map(|it| (&*it.semantic, it.register, it.mask)).collect();
+    assert_eq!(places, [("A", Some(0), 1), ("B", Some(0), 2), ("SV_IsFrontFace", Some(1), 1)]);
+    assert_eq!(compile("ps_5_0", Target::Dxbc, &source("float4")).diagnostics[0].code, 4576);
 }
