@@ -186,9 +186,23 @@ impl<T> Pool<T> {
         List { start, len: 1, item: PhantomData }
     }
 
-    /// One `memcpy`, whose branches all callers share, in place of a loop of each caller's own.
-    #[inline]
+    /// Up to four small items take no branch on how many there are, as they would in `memcpy`.
+    #[inline(never)]
     pub fn add_slice(&mut self, items: &[T]) -> List<T>
+    where
+        T: Copy,
+    {
+        let (start, last) = (self.items.len(), items.len().wrapping_sub(1));
+        if size_of::<T>() > 8 || last >= 4 || self.items.capacity() - start < 4 {
+            return self.add_long(items);
+        }
+        self.items.extend_from_slice(&[items[0], items[last.min(1)], items[last.min(2)], items[last]]);
+        self.items.truncate(start + items.len());
+        List { start: start as u32, len: items.len() as u32, item: PhantomData }
+    }
+
+    #[inline(never)]
+    fn add_long(&mut self, items: &[T]) -> List<T>
     where
         T: Copy,
     {

@@ -21,8 +21,8 @@ impl Checker<'_> {
         }
         let expr = match kind {
             Written::Name(name) => self.name(Word { name, span }),
-            Written::Integer(text) => self.integer(text, span),
-            Written::Float(text) => self.float(text, span),
+            Written::Integer(text) => self.number(text, span, Self::integer),
+            Written::Float(text) => self.number(text, span, Self::float),
             Written::Character(text) => self.character(text, span),
             Written::Bool(value) => self.literal(Literal::Bool(value), Scalar::Bool, span),
             Written::String(parts) => self.string(parts, span),
@@ -80,6 +80,21 @@ impl Checker<'_> {
         self.add(ExprKind::Literal(value), Numeric::scalar(scalar).id(), span)
     }
 
+    /// A few numbers make up most literals, so each is read once if nothing takes its place.
+    #[inline]
+    fn number(&mut self, text: Name, span: Span, read: fn(&mut Self, Name, Span) -> ExprId) -> ExprId {
+        let slot = text.0 as usize % self.numbers.len();
+        if let Some((_, value, ty)) = self.numbers[slot].filter(|known| known.0 == text) {
+            return self.add(ExprKind::Literal(value), ty, span);
+        }
+        let expr = read(self, text, span);
+        if let ExprKind::Literal(value) = self.module.exprs[expr].kind {
+            self.numbers[slot] = Some((text, value, self.ty(expr)));
+        }
+        expr
+    }
+
+    #[inline(never)]
     fn integer(&mut self, text: Name, span: Span) -> ExprId {
         let (value, suffix) = literal::integer(self.text(text));
         // In FXC, hexadecimal and octal numbers are unsigned unless they end in `l`.
@@ -96,6 +111,7 @@ impl Checker<'_> {
         )
     }
 
+    #[inline(never)]
     fn float(&mut self, text: Name, span: Span) -> ExprId {
         let (value, suffix) = literal::float(self.text(text));
         let scalar = match suffix {

@@ -27,10 +27,10 @@ mod types;
 mod variables;
 
 use rustc_hash::FxHashSet;
-use umbrage_base::{Arena, Diagnostic, List, Model, Pool, Span};
+use umbrage_base::{Arena, Diagnostic, List, Model, Name, Pool, Span};
 use umbrage_hlsl_ir::effect::Effect;
 use umbrage_hlsl_ir::{
-    BufferId, ExprId, ExprKind, FunctionId, Module, StmtId, StructId, TypeId, Types, VariableId,
+    BufferId, ExprId, ExprKind, FunctionId, Literal, Module, StmtId, StructId, TypeId, Types, VariableId,
 };
 
 use crate::Options;
@@ -63,6 +63,7 @@ pub(crate) fn check(
         diagnostics,
         vocabulary: &VOCABULARY,
         typedefs: Vec::new(),
+        numbers: [None; _],
         errors: 0,
         depth: 0,
         structs: Arena::with_capacity(ast.structs.len()),
@@ -92,6 +93,8 @@ struct Checker<'a> {
     vocabulary: &'static Vocabulary,
     scopes: Scopes<Symbol>,
     typedefs: Vec<types::Qualified>,
+    /// Recent literals, each by its spelling.
+    numbers: [Option<(Name, Literal, TypeId)>; 32],
     structs: Arena<StructId, structs::StructFacts>,
     functions: Arena<FunctionId, functions::FunctionFacts>,
     body: Body,
@@ -101,7 +104,7 @@ struct Checker<'a> {
     calls: Vec<(Option<FunctionId>, FunctionId, Span)>,
     /// What FXC reports only of functions that the entry point reaches.
     if_reached: Vec<(FunctionId, Diagnostic)>,
-    techniques: FxHashSet<umbrage_base::Name>,
+    techniques: FxHashSet<Name>,
     effect: Option<Box<effects::EffectFacts>>,
 }
 

@@ -75,7 +75,6 @@ impl Checker<'_> {
     }
 
     #[inline(never)]
-
     fn check_several_modifiers(&mut self, modifiers: Modifiers, rule: &Rule, word: Word) {
         if rule.1.contains(modifiers) && modifiers.bits().is_power_of_two() {
             return;

@@ -75,12 +75,23 @@ impl Cursor {
         Token { follows_space, starts_line, ..Token::new(kind, name, Span { start, end: self.offset() }) }
     }
 
+    /// Reads a `#` that is right here, unless it starts a longer mark.
+    #[inline]
+    pub(crate) fn next_hash(&mut self, text: &str) -> Option<Span> {
+        let rest = text.as_bytes()[self.position..].strip_prefix(b"#")?;
+        (!matches!(rest, [b'#' | b'@', ..])).then(|| {
+            (self.position, self.at_line_start) = (self.position + 1, false);
+            Span { start: self.offset() - 1, end: self.offset() }
+        })
+    }
+
     /// Reads the letters and digits that come next in the line, if any.
     pub(crate) fn next_word<'t>(&mut self, text: &'t str) -> &'t str {
         _ = self.skip_space::<true>(text.as_bytes());
         let rest = &text[self.position..];
-        let length =
-            rest.bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || b"_:".contains(&byte)).count();
+        let counted =
+            || rest.bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || b"_:".contains(&byte)).count();
+        let length = block::plain_word(rest.as_bytes()).map_or_else(counted, |word| word.1);
         self.position += length;
         &rest[..length]
     }

@@ -34,8 +34,13 @@ impl Builder {
 
     #[inline]
     pub(crate) fn open_list<T: Listed>(&mut self, item: T) -> Mark {
-        let mark = Mark(T::lists(&mut self.ast).open.len() as u32);
+        let mark = self.mark::<T>();
         self.extend_list(mark, item)
+    }
+
+    #[inline]
+    pub(crate) fn mark<T: Listed>(&mut self) -> Mark {
+        Mark(T::lists(&mut self.ast).open.len() as u32)
     }
 
     #[inline]

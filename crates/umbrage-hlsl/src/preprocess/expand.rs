@@ -29,7 +29,8 @@ impl Preprocessor<'_, '_> {
         }
         let (kind, text) = match self.macro_form(id) {
             Form::Object(body) => {
-                self.begin_expansion(id, token.span, body.len());
+                let has_macros = self.has_macros(&self.macros.tokens[body]);
+                self.begin_expansion(id, token.span, body.len(), has_macros);
                 let (span, body) = (token.span, self.macros.tokens[body].iter());
                 self.pending.extend(body.rev().map(|&token| Token { span, ..token }));
                 return true;
@@ -53,10 +54,17 @@ impl Preprocessor<'_, '_> {
         false
     }
 
-    fn begin_expansion(&mut self, id: MacroId, span: Span, tokens: usize) {
+    fn has_macros(&self, tokens: &[Token]) -> bool {
+        tokens.iter().any(|token| self.macros.is_defined(token.name))
+    }
+
+    /// Only an expansion that has macros in it can meet its own name, so the others need no end.
+    fn begin_expansion(&mut self, id: MacroId, span: Span, tokens: usize, has_macros: bool) {
         self.spend(tokens + 1, span);
-        self.macros.all[id].is_expanding = true;
-        self.pending.push(Token::marker(Kind::EndOfMacro, Span::at(id.0)));
+        if has_macros {
+            self.macros.all[id].is_expanding = true;
+            self.pending.push(Token::marker(Kind::EndOfMacro, Span::at(id.0)));
+        }
     }
 
     /// Counts work against the limit, and says whether it may go on.
@@ -148,8 +156,7 @@ impl Preprocessor<'_, '_> {
 
     /// Expands a part of the scratch stack by itself, and returns where the result is.
     pub(super) fn expand_list(&mut self, list: Range<usize>, end: Span) -> Range<usize> {
-        let is_macro = |token: &Token| token.kind == Kind::Word && self.macros.is_defined(token.name);
-        if !self.scratch[list.clone()].iter().any(is_macro) || !self.spend(list.len(), end) {
+        if !self.has_macros(&self.scratch[list.clone()]) || !self.spend(list.len(), end) {
             return list;
         }
         if self.argument_depth == DEEPEST_ARGUMENT {
@@ -212,7 +219,7 @@ impl Preprocessor<'_, '_> {
         if self.scratch[start..].iter().any(|token| token.kind == Kind::Paste) {
             self.paste(start, span);
         }
-        self.begin_expansion(id, span, body.len());
+        self.begin_expansion(id, span, body.len(), self.has_macros(&self.scratch[start..]));
         self.pending.extend(self.scratch[start..].iter().rev());
     }
 

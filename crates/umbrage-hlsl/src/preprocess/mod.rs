@@ -167,10 +167,11 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
         let text = &self.sources[self.reader.file].text;
         self.reader.cursor.read_run(text, &mut self.names, &mut self.kinds, &mut self.run);
         self.pending.extend_from_slice(self.run.tokens());
-        if self.pending.is_empty() {
+        if let Some(hash) = self.pending.is_empty().then(|| self.reader.cursor.next_hash(text)).flatten() {
+            self.directive(hash);
+        } else if self.pending.is_empty() {
             let token = self.reader.cursor.next::<false>(text, &mut self.names);
             match token.kind {
-                Kind::Hash => self.directive(token.span),
                 Kind::OpenComment => self.open_comment(token),
                 Kind::End => return (!self.leave_file()).then_some(token),
                 _ => self.pending.push(token),
