@@ -14,6 +14,7 @@ umbrage_base::handle! {
     pub(crate) struct BufferId;
     pub(crate) struct DeclarationId;
     pub(crate) struct TechniqueId;
+    pub(crate) struct NamespaceId;
 }
 
 macro_rules! tables {
@@ -62,6 +63,7 @@ tables! {
         buffers: BufferId => Buffer,
         declarations: DeclarationId => Declaration,
         techniques: TechniqueId => Technique,
+        namespaces: NamespaceId => Namespace,
     }
     lists {
         items: Item,
@@ -134,8 +136,14 @@ pub(crate) enum Item {
     Declaration(DeclarationId),
     Function(FunctionId),
     Buffer(BufferId),
-    Namespace(Word, List<Item>),
+    Namespace(NamespaceId),
     Technique(TechniqueId),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Namespace {
+    pub(crate) word: Word,
+    pub(crate) items: List<Item>,
 }
 
 /// Variables, fields, a parameter, typedefs, or with no declarator a struct alone.

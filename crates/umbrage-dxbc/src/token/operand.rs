@@ -39,14 +39,14 @@ impl Components {
     pub const XYZW: Self = Self::Swizzle([0, 1, 2, 3]);
 
     #[inline]
-    pub(super) fn bits(self) -> u32 {
+    pub(super) fn bits(&self) -> u32 {
         let [x, y, z, w] = self.payload();
         u32::from([0u8, 1, 2, 6, 10][self.kind()]) | u32::from(x | y << 2 | z << 4 | w << 6) << 4
     }
 
     /// The variant's place in the enum. This and the next are for tables, since a jump on it is mispredicted.
     #[inline]
-    fn kind(self) -> usize {
+    fn kind(&self) -> usize {
         match self {
             Self::None => 0,
             Self::Scalar => 1,
@@ -57,10 +57,10 @@ impl Components {
     }
 
     #[inline]
-    fn payload(self) -> [u8; 4] {
-        let mask = if let Self::Mask(mask) = self { mask } else { 0 };
-        let component = if let Self::Select(component) = self { component } else { 0 };
-        let swizzle = if let Self::Swizzle(swizzle) = self { u32::from_le_bytes(swizzle) } else { 0 };
+    fn payload(&self) -> [u8; 4] {
+        let mask = if let Self::Mask(mask) = *self { mask } else { 0 };
+        let component = if let Self::Select(component) = *self { component } else { 0 };
+        let swizzle = if let Self::Swizzle(swizzle) = *self { u32::from_le_bytes(swizzle) } else { 0 };
         (swizzle | u32::from(mask | component)).to_le_bytes()
     }
 

@@ -72,24 +72,24 @@ fn align(words: Words, result: Scalar, operand: Scalar) -> Words {
 
 impl Emitter<'_> {
     pub(super) fn lanewise(&mut self, position: usize, inst: &Inst, operands: &[ir::Operand]) {
-        let (destination, words) = self.destination(position);
+        let (ref destination, words) = self.destination(position);
         let is_wide = operands[operands.len() - 1].scalar == Scalar::Double;
         let mut inst = *inst;
         let ones = Operand::vector([1f32.to_bits(); 4]);
         // The opcode, and what comes before the sources.
         let (opcode, first, second) = match inst.op {
-            Op::IMul => (Opcode::Imul, &Operand::NULL, Some(&destination)),
-            Op::IMulHigh => (Opcode::Imul, &destination, Some(&Operand::NULL)),
-            Op::UMulHigh => (Opcode::Umul, &destination, Some(&Operand::NULL)),
-            Op::Rcp if !self.is_model_5() && !is_wide => (Opcode::Div, &destination, Some(&ones)),
+            Op::IMul => (Opcode::Imul, &Operand::NULL, Some(destination)),
+            Op::IMulHigh => (Opcode::Imul, destination, Some(&Operand::NULL)),
+            Op::UMulHigh => (Opcode::Umul, destination, Some(&Operand::NULL)),
+            Op::Rcp if !self.is_model_5() && !is_wide => (Opcode::Div, destination, Some(&ones)),
             op => {
                 inst.flags.set(Flags::SATURATE, inst.flags.contains(Flags::SATURATE) | (op == Op::Saturate));
                 let op = if ir::ops![Saturate, Bitcast, Mask].has(op) { Op::Copy } else { op };
                 let Some(opcode) = opcode(op, is_wide) else { return self.refuse(format_args!("`{op}`")) };
-                (opcode, &destination, None)
+                (opcode, destination, None)
             }
         };
-        self.begin(opcode, self.controls(&inst, &destination), Extensions::default());
+        self.begin(opcode, self.controls(&inst, destination), Extensions::default());
         self.add(first);
         second.inspect(|second| self.add(second));
         for &operand in operands {
@@ -100,7 +100,8 @@ impl Emitter<'_> {
 
     #[inline]
     fn add_source(&mut self, operand: ir::Operand, words: Words) {
-        let mut source = self.source(operand, words);
+        let mut source = Operand::NULL;
+        self.read(&mut source, operand, words, false);
         if operand.scalar == Scalar::Double && source.file == File::Immediate {
             source.file = File::Immediate64;
         }
@@ -108,11 +109,11 @@ impl Emitter<'_> {
     }
 
     pub(super) fn dot(&mut self, position: usize, inst: &Inst, operands: &[ir::Operand]) {
-        let ((destination, _), width) = (self.destination(position), operands[0].width());
+        let ((ref destination, _), width) = (self.destination(position), operands[0].width());
 
         let opcode = [Opcode::Dp2, Opcode::Dp3, Opcode::Dp4][width.clamp(2, 4) - 2];
-        self.begin(opcode, self.controls(inst, &destination), Extensions::default());
-        self.add(&destination);
+        self.begin(opcode, self.controls(inst, destination), Extensions::default());
+        self.add(destination);
         self.add_source(operands[0], Words::leading(width));
         self.add_source(operands[1], Words::leading(width));
         self.finish();

@@ -197,8 +197,9 @@ impl Emitter<'_> {
             Op::StoreOutput | Op::StorePatchConstant | Op::StoreVariable => self.store(position, inst),
             Op::LoadVariable => {
                 let (destination, words) = self.destination(position);
-                let source =
-                    self.read(ir::Operand::whole(ir::Value::of_inst(position), inst.ty), words, true);
+                let (mut source, value) =
+                    (Operand::NULL, ir::Operand::whole(ir::Value::of_inst(position), inst.ty));
+                self.read(&mut source, value, words, true);
                 self.mov(destination, source);
             }
             Op::Sin | Op::Cos | Op::UDiv | Op::URem => return self.paired(position, inst),

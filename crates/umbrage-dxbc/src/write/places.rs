@@ -108,7 +108,9 @@ impl Emitter<'_> {
     /// A source that gives these words of an operand.
     #[inline]
     pub(super) fn source(&mut self, operand: ir::Operand, words: Words) -> Operand {
-        self.read(operand, words, false)
+        let mut source = Operand::NULL;
+        self.read(&mut source, operand, words, false);
+        source
     }
 
     /// A source of one lane.
@@ -121,23 +123,22 @@ impl Emitter<'_> {
         self.source(operand, Words { mask: 0xf, lanes: Swizzle::identity(operand.width()) })
     }
 
-    /// With `in_place`, a load is read where it loads from, even if it has a register.
-    pub(super) fn read(&mut self, operand: ir::Operand, words: Words, in_place: bool) -> Operand {
+    /// Fills in a null `source`, since a copy of one that was just built is slow. With `in_place`, a load is read where it
+    /// loads from, even if it has a register.
+    pub(super) fn read(&mut self, source: &mut Operand, operand: ir::Operand, words: Words, in_place: bool) {
         let Some(value) = operand.value.inst() else {
-            return immediate(
-                self.function.constant(operand).map_or([0; 4], |constant| constant.bits),
-                operand.scalar,
-                words,
-            );
+            let bits = self.function.constant(operand).map_or([0; 4], |constant| constant.bits);
+            return *source = immediate(bits, operand.scalar, words);
         };
         let (inst, home) = (&self.function.insts[value], self.homes[value]);
-        let (mut source, mut components) = match home.place {
-            Place::Temp(register) if !in_place => (
-                Operand { precision: inst.precision, ..Operand::new(File::Temp, &[register]) },
-                home.components,
-            ),
-            _ if inst.op == Op::Undefined => return immediate([0; 4], operand.scalar, words),
-            _ => self.folded_source(inst),
+        let mut components = match home.place {
+            Place::Temp(register) if !in_place => {
+                (source.file, source.dimensions, source.words[0]) = (File::Temp, 1, register);
+                source.precision = inst.precision;
+                home.components
+            }
+            _ if inst.op == Op::Undefined => return *source = immediate([0; 4], operand.scalar, words),
+            _ => self.folded_source(source, inst),
         };
         let (mut words_read, mut swizzle) = (words.filled(), operand.swizzle);
         if operand.scalar == Scalar::Double {
@@ -156,7 +157,6 @@ impl Emitter<'_> {
         }
         source.negate = matches!(operand.modifier, Modifier::Negate | Modifier::NegateAbsolute);
         source.absolute = matches!(operand.modifier, Modifier::Absolute | Modifier::NegateAbsolute);
-        source
     }
 
     pub(super) fn note_read(&mut self, inst: &Inst, mask: u8) {
@@ -171,26 +171,26 @@ impl Emitter<'_> {
         read[inst.target as usize] |= if inst.op == Op::LoadPatchConstant { mask << 4 } else { mask };
     }
 
-    /// The register that a folded value is in, and the component of each lane.
-    fn folded_source(&mut self, inst: &Inst) -> (Operand, [u8; 4]) {
+    /// Sets the register that a folded value is in, and gives the component of each lane.
+    fn folded_source(&mut self, register: &mut Operand, inst: &Inst) -> [u8; 4] {
         let (interface, operands, target) =
             (self.interface, self.function.operands(inst), inst.target as usize);
         if inst.op == Op::LoadUniform {
-            return (self.uniform(inst, operands), [0, 1, 2, 3]);
+            self.uniform(register, inst, operands);
+            return [0, 1, 2, 3];
         }
         let (element, (file, has_vertex)) = match inst.op {
             Op::LoadVariable => {
-                let components = if inst.ty.scalar == Scalar::Double { [0, 2, 0, 2] } else { [0, 1, 2, 3] };
-                return (self.variable(inst), components);
+                *register = self.variable(inst);
+                return if inst.ty.scalar == Scalar::Double { [0, 2, 0, 2] } else { [0, 1, 2, 3] };
             }
             Op::Builtin => {
-                let register = Operand::new(BUILTIN_FILES[target], &[]);
+                register.file = BUILTIN_FILES[target];
                 self.usage.features |= when(register.file == File::InnerCoverage, Features::INNER_COVERAGE);
-                let is_scalar = matches!(register.file, File::PrimitiveId | File::ControlPointId);
-                return (
-                    register.with(if is_scalar { Components::Scalar } else { Components::None }),
-                    [0, 1, 2, 3],
-                );
+                if matches!(register.file, File::PrimitiveId | File::ControlPointId) {
+                    register.components = Components::Scalar;
+                }
+                return [0, 1, 2, 3];
             }
             Op::LoadInput => {
                 (&interface.inputs[target], input_file(interface.profile.stage, self.phase.role))
@@ -198,16 +198,16 @@ impl Emitter<'_> {
             Op::LoadOutput => (&interface.outputs[target], (File::OutputControlPoint, true)),
             _ => (&interface.patch_constants[target], (File::PatchConstant, false)),
         };
-        let mut register = element_register(element, file);
+        *register = element_register(element, file);
         if has_vertex && register.dimensions == 1 {
             (register.dimensions, register.words[1]) = (2, register.words[0]);
-            self.set_index(&mut register, 0, if operands.len() == 1 { inst.offset } else { 0 }, operands[0]);
+            self.set_index(register, 0, if operands.len() == 1 { inst.offset } else { 0 }, operands[0]);
             if let Some((_, number)) = self.phase.instances.filter(|_| inst.mask != 0) {
                 register.relative[0] = Some(number);
             }
         }
-        self.index_input(&mut register, inst);
-        (register, [0, 1, 2, 3].map(|lane| lane + element.first_component() as u8))
+        self.index_input(register, inst);
+        [0, 1, 2, 3].map(|lane| lane + element.first_component() as u8)
     }
 
     /// Moves on to the register that an input's second operand names, if it has one.

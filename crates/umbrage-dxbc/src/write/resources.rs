@@ -113,11 +113,12 @@ impl<'a> Emitter<'a> {
         register
     }
 
-    pub(super) fn uniform(&mut self, inst: &Inst, operands: &[ir::Operand]) -> Operand {
-        let mut row = Operand { precision: inst.precision, ..self.handle(operands[0]) };
+    pub(super) fn uniform(&mut self, row: &mut Operand, inst: &Inst, operands: &[ir::Operand]) {
+        *row = self.handle(operands[0]);
+        row.precision = inst.precision;
         let dimension = usize::from(row.dimensions);
         row.dimensions += 1;
-        self.set_index(&mut row, dimension, inst.offset, operands[1]);
+        self.set_index(row, dimension, inst.offset, operands[1]);
         if let Some(handle) = self.function.definition(operands[0]) {
             let usage = &mut self.usage.resources[handle.target as usize];
             usage.is_indexed |= row.relative[dimension].is_some();
@@ -127,7 +128,6 @@ impl<'a> Emitter<'a> {
                 row.words[dimension].saturating_add(1)
             });
         }
-        row
     }
 
     #[inline(never)]

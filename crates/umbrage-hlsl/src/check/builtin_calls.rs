@@ -11,7 +11,7 @@ use super::calls::NO_MATCH;
 use super::convert::{common_scalar, concrete};
 use super::expressions::Operands;
 use super::intrinsics::{Scalars, Shapes, Signature, Slot, signatures, sized};
-use super::methods::forms;
+use super::methods::Forms;
 use super::report::suggest;
 
 use crate::ast::Word;
@@ -101,12 +101,12 @@ impl Slot {
 }
 
 impl Checker<'_> {
-    pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, mut operands: Operands, span: Span) -> ExprId {
+    pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, operands: &mut Operands, span: Span) -> ExprId {
         let candidates = signatures(intrinsic);
         let result = match (intrinsic, candidates.iter().find(|it| it.parameters.len() == operands.len())) {
-            (Intrinsic::Mul, _) => self.bind_product(&mut operands),
-            (Intrinsic::Printf | Intrinsic::Errorf, _) => self.bind_message(&mut operands),
-            (_, Some(signature)) => self.bind(signature, &mut operands),
+            (Intrinsic::Mul, _) => self.bind_product(operands),
+            (Intrinsic::Printf | Intrinsic::Errorf, _) => self.bind_message(operands),
+            (_, Some(signature)) => self.bind(signature, operands),
             (_, None) => None,
         };
         let Some(result) = result else {
@@ -145,7 +145,7 @@ impl Checker<'_> {
         self.add(ExprKind::Intrinsic(intrinsic, operands), result, span)
     }
 
-    pub(super) fn builtin_method(&mut self, object: ExprId, word: Word, mut operands: Operands) -> ExprId {
+    pub(super) fn builtin_method(&mut self, object: ExprId, word: Word, operands: &mut Operands) -> ExprId {
         let ty = self.ty(object);
         let mut method = self.vocabulary.built_in(word.name).method;
         if method.is_none() && self.options.extensions && self.text(word.name) == "SubpassLoad" {
@@ -153,25 +153,17 @@ impl Checker<'_> {
             operands.insert(0, self.literal(Literal::Int(0), Scalar::Int, word.span));
             method = Some(Method::Load);
         }
+        let mut forms = Forms::default();
         let found = self.module.types.object(ty).zip(method);
-        let Some((method, forms)) =
-            found.map(|(object, method)| (method, forms(object, method))).filter(|it| !it.1.is_empty())
-        else {
+        let Some((_, method)) = found.filter(|&(object, method)| forms.find(object, method).is_some()) else {
             return self.no_method(ty, word);
         };
         let scalars = if method == Method::InterlockedExchange { Scalars::Bits } else { Scalars::Integers };
-        let mut candidates = forms.iter().flat_map(|form| {
-            (form.required..=form.parameters.len()).map(move |count| Signature {
-                scalars,
-                shapes: Shapes::Single,
-                parameters: &form.parameters[..count],
-                result: form.result,
-            })
-        });
-        let all = candidates.clone();
-        let signature = candidates.find(|signature| signature.parameters.len() == operands.len());
-        let Some(result) = signature.and_then(|signature| self.bind(&signature, &mut operands)) else {
-            return self.refuse_builtin(method.name(), &all.collect::<Vec<_>>(), &operands, word.span);
+        let form = forms.iter().find(|form| form.counts().contains(&operands.len()));
+        let signature = form.map(|form| form.signature(operands.len(), scalars));
+        let Some(result) = signature.and_then(|signature| self.bind(&signature, operands)) else {
+            let all = forms.iter().flat_map(|form| form.counts().map(|count| form.signature(count, scalars)));
+            return self.refuse_builtin(method.name(), &all.collect::<Vec<_>>(), operands, word.span);
         };
         let operands = self.module.expr_lists.add(std::iter::once(object).chain(operands.iter().copied()));
         self.add(ExprKind::Method(method, operands), result, word.span)
@@ -311,8 +303,9 @@ impl Checker<'_> {
             let code = if object.is_some() || id.is_some() { 3088 } else { 3087 };
             let error =
                 Diagnostic::error(code, word.span, format!("`{}` has no method `{name}`", self.spell(ty)));
-            let built_in =
-                Method::ALL.iter().filter(|&&method| object.is_some_and(|it| !forms(it, method).is_empty()));
+            let built_in = Method::ALL
+                .iter()
+                .filter(|&&method| object.is_some_and(|it| Forms::default().find(it, method).is_some()));
             let own = id.into_iter().flat_map(|id| &self.module.types.structs[id].methods);
             let names = own.map(|&method| self.text(self.module.functions[method].name));
             self.report(suggest(error, name, names.chain(built_in.map(|method| method.name() as _))));

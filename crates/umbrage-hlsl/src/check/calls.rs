@@ -74,12 +74,11 @@ impl Checker<'_> {
         {
             return shader;
         }
-        let Some(operands) = self.operands(arguments) else { return self.poison(word.span) };
-        self.resolve_call(word, operands)
+        self.with_operands(arguments, word.span, |this, operands| this.resolve_call(word, operands))
     }
 
     #[inline(never)]
-    fn resolve_call(&mut self, word: Word, operands: Operands) -> ExprId {
+    fn resolve_call(&mut self, word: Word, operands: &mut Operands) -> ExprId {
         let symbol = self.scopes.lookup(word.name);
         let choice = self.choose(symbol, &operands);
         if let Choice::One(function) = choice {
@@ -106,12 +105,13 @@ impl Checker<'_> {
     ) -> ExprId {
         let ast::ExprKind::Member(object, name) = self.ast[method].kind else { return self.poison(span) };
         let object = self.expr(object);
-        let Some(operands) = self.operands(arguments) else { return self.poison(span) };
-        self.resolve_method(object, Word { name, span }, operands)
+        self.with_operands(arguments, span, |this, operands| {
+            this.resolve_method(object, Word { name, span }, operands)
+        })
     }
 
     #[inline(never)]
-    fn resolve_method(&mut self, object: ExprId, word: Word, operands: Operands) -> ExprId {
+    fn resolve_method(&mut self, object: ExprId, word: Word, operands: &mut Operands) -> ExprId {
         let object = self.contents(object);
         let ty = self.ty(object);
         let Some(id) = self.struct_id(ty) else { return self.builtin_method(object, word, operands) };
@@ -190,7 +190,7 @@ impl Checker<'_> {
         &mut self,
         function: FunctionId,
         object: Option<ExprId>,
-        mut operands: Operands,
+        operands: &mut Operands,
         span: Span,
     ) -> ExprId {
         for position in 0..self.explicit_parameters(function).len() {

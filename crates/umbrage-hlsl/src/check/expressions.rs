@@ -63,16 +63,28 @@ impl Checker<'_> {
         self.convert(expr, ty)
     }
 
-    /// Checks each argument, and gives none if any has an error.
-    #[inline]
-    pub(super) fn operands(&mut self, written: List<ast::ExprId>) -> Option<Operands> {
-        let (mut operands, mut is_sound) = (Operands::new(), true);
+    /// Checks each argument, and goes on with them unless any has an error. They are lent, since a copy of a list that
+    /// was just written is slow.
+    #[inline(always)]
+    pub(super) fn with_operands(
+        &mut self,
+        written: List<ast::ExprId>,
+        span: Span,
+        then: impl FnOnce(&mut Self, &mut Operands) -> ExprId,
+    ) -> ExprId {
+        let mut operands = Operands::new();
+        if self.operands(written, &mut operands) { then(self, &mut operands) } else { self.poison(span) }
+    }
+
+    /// Checks each argument, and says whether all are sound.
+    pub(super) fn operands(&mut self, written: List<ast::ExprId>, operands: &mut Operands) -> bool {
+        let mut is_sound = true;
         for &operand in &self.ast[written] {
             let operand = self.expr(operand);
             is_sound &= self.ty(operand) != TypeId::ERROR;
             operands.push(operand);
         }
-        is_sound.then_some(operands)
+        is_sound
     }
 
     #[inline]

@@ -50,8 +50,8 @@ impl Checker<'_> {
         if result.ty == TypeId::VOID && !written.locations.is_empty() {
             self.error(3076, word.span, "a function with no result cannot have a semantic");
         }
-        let mut parameters: SmallVec<[_; 8]> =
-            self.ast[written.parameters].iter().map(|&it| self.parameter(it)).collect();
+        let mut parameters = SmallVec::<[_; 8]>::new();
+        self.ast[written.parameters].iter().for_each(|&it| parameters.push(self.parameter(it)));
 
         let earlier = self.scopes.own_member(self.scopes.current, word.name);
         let prototype = self

@@ -11,7 +11,11 @@ impl Checker<'_> {
     #[inline(never)]
     pub(super) fn construct(&mut self, ty: ast::TypeId, arguments: List<ast::ExprId>, span: Span) -> ExprId {
         let ty = self.resolve_type(ty).ty;
-        let Some(operands) = self.operands(arguments) else { return self.poison(span) };
+        self.with_operands(arguments, span, |this, operands| this.construct_from(ty, operands, span))
+    }
+
+    #[inline]
+    fn construct_from(&mut self, ty: TypeId, operands: &[ExprId], span: Span) -> ExprId {
         let Some(numeric) = ty.numeric() else {
             return self.fail_on(3037, span, [ty], |[ty]| {
                 format!("`{ty}` has no constructor; only numeric types do")

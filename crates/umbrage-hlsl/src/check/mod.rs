@@ -139,7 +139,8 @@ impl Checker<'_> {
                 Item::Declaration(id) => self.declaration(id, variables::Place::Global(buffer)),
                 Item::Function(id) => self.function(id),
                 Item::Buffer(id) => self.nested(self.ast[id].declarator.word.span, |this| this.buffer(id)),
-                Item::Namespace(word, items) => {
+                Item::Namespace(id) => {
+                    let crate::ast::Namespace { word, items } = self.ast[id];
                     self.nested(word.span, |this| this.namespace(word, items, buffer))
                 }
                 Item::Technique(id) => self.technique(id),

@@ -54,7 +54,7 @@ impl Checker<'_> {
         if !self.descend(span) {
             return TypeId::ERROR.into();
         }
-        let mut qualified = match written.kind {
+        let Qualified { ty, modifiers, alias, row_major } = match written.kind {
             TypeKind::Known(ty) => ty.into(),
             TypeKind::Named(name) => self.named_type(Word { name, span }),
             TypeKind::NamedStruct(name) => self.named_struct(Word { name, span }).into(),
@@ -67,18 +67,20 @@ impl Checker<'_> {
             }
         };
         self.depth -= 1;
-        qualified.modifiers |= written.modifiers;
-        qualified.row_major = qualified.row_major.or(written.row_major);
-        if self.module.types.struct_id(qualified.ty).is_some()
-            && !qualified.modifiers.intersects(MAJORITY | NORMALISED)
-        {
-            return qualified;
-        }
-        Qualified { ty: self.apply_modifiers(qualified, written), ..qualified }
+        let (modifiers, row_major) = (modifiers | written.modifiers, row_major.or(written.row_major));
+        let is_plain =
+            self.module.types.struct_id(ty).is_some() && !modifiers.intersects(MAJORITY | NORMALISED);
+        let ty = if is_plain { ty } else { self.apply_modifiers(ty, modifiers, row_major, written) };
+        Qualified { ty, modifiers, alias, row_major }
     }
 
-    fn apply_modifiers(&mut self, qualified: Qualified, written: &ast::Type) -> TypeId {
-        let Qualified { ty, modifiers, row_major, .. } = qualified;
+    fn apply_modifiers(
+        &mut self,
+        ty: TypeId,
+        modifiers: Modifiers,
+        row_major: Option<bool>,
+        written: &ast::Type,
+    ) -> TypeId {
         let leaf = self.innermost_element(ty).numeric();
         if ty == TypeId::ERROR {
             return ty;

@@ -201,7 +201,7 @@ impl Builder {
         attributes: List<Attribute>,
         result: TypeId,
         word: Word,
-    ) -> Function {
+    ) -> FunctionId {
         self.words.declare(word, false);
         let space = self
             .words
@@ -211,16 +211,13 @@ impl Builder {
             .unwrap_or(self.words.types.current);
         self.enter_space(space);
         self.open_block();
-        Function { attributes, result, word, parameters: List::EMPTY, locations: List::EMPTY, body: None }
+        let (parameters, locations) = (List::EMPTY, List::EMPTY);
+        self.ast.functions.push(Function { attributes, result, word, parameters, locations, body: None })
     }
 
     pub(crate) fn close_function(&mut self) {
         self.close_block();
         self.leave_space();
-    }
-
-    pub(crate) fn function(&mut self, signature: Function, body: Option<List<StmtId>>) -> Item {
-        Item::Function(self.ast.functions.push(Function { body, ..signature }))
     }
 
     pub(crate) fn technique(
@@ -240,11 +237,16 @@ impl Builder {
         word
     }
 
-    pub(crate) fn enter_struct(&mut self, kind: StructKind, word: Option<Word>, bases: List<Word>) -> Struct {
+    pub(crate) fn enter_struct(
+        &mut self,
+        kind: StructKind,
+        word: Option<Word>,
+        bases: List<Word>,
+    ) -> StructId {
         word.inspect(|&word| self.words.declare(word, true));
         let space = self.words.types.add_space(word.map(|word| word.name), None);
         self.enter_space(space);
-        Struct { kind, word, bases, members: List::EMPTY }
+        self.ast.structs.push(Struct { kind, word, bases, members: List::EMPTY })
     }
 
     fn enter_space(&mut self, space: Space) {

@@ -37,8 +37,9 @@ impl Preprocessor<'_, '_> {
             }
             Form::Function { parameters, is_variadic, body } => {
                 let start = self.scratch.len();
-                let arguments = self.read_call(*token, parameters as usize, is_variadic);
-                let is_call = arguments.map(|arguments| self.substitute(id, token.span, body, arguments));
+                let mut arguments = Arguments::new();
+                let call = self.read_call(*token, parameters as usize, is_variadic, &mut arguments);
+                let is_call = call.map(|()| self.substitute(id, token.span, body, &mut arguments));
                 self.scratch.truncate(start);
                 return is_call.is_some();
             }
@@ -101,14 +102,19 @@ impl Preprocessor<'_, '_> {
     }
 
     /// Reads the arguments that follow a macro's name, if they do and are right.
-    fn read_call(&mut self, name: Token, parameters: usize, is_variadic: bool) -> Option<Arguments> {
+    fn read_call(
+        &mut self,
+        name: Token,
+        parameters: usize,
+        is_variadic: bool,
+        arguments: &mut Arguments,
+    ) -> Option<()> {
         let open = self.take_if(Kind::OpenParen).ok()?;
         // FXC looks for the parenthesis only on the name's line.
         if open.starts_line && !self.extensions {
             self.pending.push(open);
             return None;
         }
-        let mut arguments = Arguments::new();
         let (mut start, mut depth) = (self.scratch.len(), 0_usize);
         loop {
             let mut token = self.take();
@@ -151,7 +157,7 @@ impl Preprocessor<'_, '_> {
         if arguments.iter().any(Range::is_empty) {
             self.extension(ARGUMENT_COUNT, name.span, "an empty argument");
         }
-        Some(arguments)
+        Some(())
     }
 
     /// Expands a part of the scratch stack by itself, and returns where the result is.
@@ -178,8 +184,8 @@ impl Preprocessor<'_, '_> {
         start..self.scratch.len()
     }
 
-    fn substitute(&mut self, id: MacroId, span: Span, body: List<Token>, mut arguments: Arguments) {
-        for argument in &mut arguments {
+    fn substitute(&mut self, id: MacroId, span: Span, body: List<Token>, arguments: &mut [Range<usize>]) {
+        for argument in &mut *arguments {
             *argument = self.expand_list(argument.clone(), span);
         }
         let start = self.scratch.len();

@@ -3,7 +3,7 @@
 
 use smallvec::SmallVec;
 
-use super::registers::Lives;
+use super::registers::{Lives, Taken};
 use super::structure::{NONE, Structure};
 use super::{Code, Home, Place};
 use crate::{Inst, Modifier, Op, Operand, lanes_of};
@@ -63,7 +63,7 @@ struct Group {
     width: usize,
     /// The group that it was merged into, and where each column went.
     merged: Option<(u32, [u8; 4])>,
-    home: Option<Home>,
+    home: Option<Taken>,
     /// The column of each lane of the value that it was made for.
     lanes: [u8; 4],
 }
@@ -102,8 +102,12 @@ impl Groups {
         }
         let inst = &code.function.insts[value];
         let parts = if inst.op == Op::Compose { code.function.operands(inst) } else { &[] };
-        self.indices[value] = self.groups.len() as u32;
-        let group = self.groups.push_mut(Group { width: inst.ty.scalar.max_lanes(), ..Group::default() });
+        let index = self.groups.len();
+        self.indices[value] = index as u32;
+        // `push` would build it on the stack first.
+        self.groups.resize_with(index + 1, Group::default);
+        let group = &mut self.groups[index];
+        group.width = inst.ty.scalar.max_lanes();
         for lane in lanes_of(code.live[value]) {
             let part = parts.get(lane);
             let first = part.and_then(|part| lanes_of(code.live[value]).find(|&other| parts[other] == *part));
@@ -214,7 +218,7 @@ impl Groups {
     }
 
     /// A value's home. The first of a group to ask has `take` find the group's register.
-    pub(super) fn home(&mut self, value: usize, take: impl FnOnce(Lives) -> Option<Home>) -> Option<Home> {
+    pub(super) fn home(&mut self, value: usize, take: impl FnOnce(Lives) -> Option<Taken>) -> Option<Taken> {
         let (index, columns) = self.find(value);
         let group = &mut self.groups[index];
         if group.home.is_none() {
@@ -227,10 +231,9 @@ impl Groups {
             }
             group.home = take(lives);
         }
-        group.home.map(|home| Home {
-            components: columns.map(|column| home.components[usize::from(column)]),
-            ..home
-        })
+        group
+            .home
+            .map(|(register, components)| (register, columns.map(|column| components[usize::from(column)])))
     }
 }
 

@@ -69,7 +69,7 @@ pub fn allocate(function: &Function, live: &[u8], folded: &[bool], limit: usize)
             continue;
         }
         let inst = &function.insts[position];
-        homes[position] = if groups.has(position) {
+        let (register, components) = if groups.has(position) {
             groups.home(position, |lives| registers.take(inst, lives))?
         } else {
             let to = ends[position].map(|end: u32| end.max(position as u32 + 1));
@@ -78,6 +78,7 @@ pub fn allocate(function: &Function, live: &[u8], folded: &[bool], limit: usize)
                 Lives { columns: live[position], from: [structure.nodes[position].start; 4], to },
             )?
         };
+        homes[position] = Home { place: Place::Temp(register), components };
     }
     Some(Allocation { homes, registers: registers.count() })
 }

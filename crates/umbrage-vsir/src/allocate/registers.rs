@@ -2,8 +2,11 @@
 
 use umbrage_interface::Precision;
 
-use super::{Home, Place, is_wide};
+use super::is_wide;
 use crate::{Inst, lane_count, lanes_of};
+
+/// A register, and the component of each column.
+pub(super) type Taken = (u32, [u8; 4]);
 
 /// For each column in use, the half-open run of positions over which it is live.
 #[derive(Clone, Copy)]
@@ -107,7 +110,7 @@ impl Registers {
     }
 
     /// A home for columns of the type and precision of `inst`.
-    pub(super) fn take(&mut self, inst: &Inst, lives: Lives) -> Option<Home> {
+    pub(super) fn take(&mut self, inst: &Inst, lives: Lives) -> Option<Taken> {
         let (wide, count) = (is_wide(inst), lane_count(lives.columns));
         let ((now, from), (to, last)) = (lives.bounds(lives.from), lives.bounds(lives.to));
         let fits = |register: &Register| {
@@ -134,7 +137,7 @@ impl Registers {
                 register.occupy(component + 1, lives.from[column], lives.to[column], now);
             }
         }
-        Some(Home { place: Place::Temp(index as u32), components })
+        Some((index as u32, components))
     }
 
     /// The first register that fits, in the blocks that may have `count` components free at `from`.

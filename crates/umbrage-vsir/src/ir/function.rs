@@ -186,7 +186,10 @@ impl Function {
     pub(crate) fn append(&mut self, inst: &Inst, operands: List<Operand>) -> Operand {
         let value = Value::of_inst(self.insts.len());
         self.ops.insert(inst.op);
-        self.insts.push_mut(*inst).operands = operands;
+        // `push` would copy it by way of the stack, in pieces.
+        let position = self.insts.len();
+        self.insts.extend_from_slice(std::slice::from_ref(inst));
+        self.insts[position].operands = operands;
         Operand::whole(value, inst.ty)
     }
 

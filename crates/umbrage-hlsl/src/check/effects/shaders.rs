@@ -234,7 +234,8 @@ impl Checker<'_> {
             self.misnamed(word, Wanted::Function);
             return None;
         };
-        let operands = self.operands(arguments)?;
+        let mut operands = crate::check::expressions::Operands::new();
+        self.operands(arguments, &mut operands).then_some(())?;
         let uniforms = |function| -> Vec<VariableId> {
             let parameters = self.module.parameters(function).iter().copied();
             parameters.filter(|&it| self.module.variables[it].is(Modifiers::UNIFORM)).collect()

@@ -28,7 +28,7 @@ impl Checker<'_> {
         for &state in &self.ast[states] {
             match state {
                 State::Assign { value, .. } => self.unused_value(value),
-                State::Call(_, arguments) => _ = self.operands(arguments),
+                State::Call(_, arguments) => _ = self.operands(arguments, &mut Operands::new()),
             }
         }
         self.body.in_state = outer;
@@ -80,7 +80,7 @@ impl Checker<'_> {
             }
             ("CompileShader", _) => self.fail(3000, word.span, "`CompileShader` takes a profile and a call"),
             ("ConstructGSWithSO" | "BindInterfaces", _) => {
-                self.operands(arguments);
+                self.operands(arguments, &mut Operands::new());
                 self.effect_object(word.span)
             }
             _ => return None,
@@ -112,7 +112,7 @@ impl Checker<'_> {
                 "has fewer uniform parameters than there are arguments",
             );
         }
-        self.operands(arguments);
+        self.operands(arguments, &mut Operands::new());
         self.effect_object(profile.span)
     }
 
