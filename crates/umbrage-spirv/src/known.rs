@@ -50,7 +50,7 @@ impl Short {
         ]);
         let own = &mut words[start..start + 9];
         own[id_at] = id;
-        for (index, pair) in self.operands.into_iter().enumerate() {
+        for (index, &pair) in self.operands.iter().enumerate() {
             (own[first + 2 * index], own[first + 2 * index + 1]) = (pair as u32, (pair >> 32) as u32);
         }
         words.truncate(start + length);

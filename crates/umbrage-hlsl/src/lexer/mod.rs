@@ -64,7 +64,7 @@ impl Cursor {
         *self = cursor;
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn token(&mut self, text: &str, follows_space: bool, names: &mut Names) -> Token {
         let (start, position) = (self.offset(), self.position);
         let (kind, length) =

@@ -25,13 +25,6 @@ impl Token {
         Self::new(kind, Name(0), span)
     }
 
-    /// A copy by fields. One load of a token that was just written in parts would wait for them to reach the cache.
-    #[inline(always)]
-    pub(crate) fn fresh(&self) -> Self {
-        let Self { kind, follows_space, starts_line, is_inert, name, span: Span { start, end } } = *self;
-        Self { kind, follows_space, starts_line, is_inert, name, span: Span { start, end } }
-    }
-
     pub(crate) fn text(self, names: &Names) -> &str {
         self.kind.fixed_text().unwrap_or_else(|| &names[self.name])
     }

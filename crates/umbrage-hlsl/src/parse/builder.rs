@@ -137,17 +137,22 @@ impl Builder {
         Chain(chain.0, right)
     }
 
-    #[inline]
-    pub(crate) fn close_chain(&mut self, chain: Chain) -> ExprId {
+    pub(crate) fn close_chain(&mut self, chain: Chain, op: BinaryOp, right: ExprId) -> ExprId {
+        let chain = self.extend_chain(chain, op, right);
         self.reduce_chain(chain, 0)
+    }
+
+    #[inline]
+    pub(crate) fn binary(&mut self, left: ExprId, op: BinaryOp, right: ExprId) -> ExprId {
+        let (start, end) = (self.ast[left].span.start, self.ast[right].span.end);
+        self.expr(start, ExprKind::Binary(op, left, right), end)
     }
 
     fn reduce_chain(&mut self, Chain(start, mut right): Chain, weakest: u8) -> ExprId {
         while self.waiting.len() > start as usize
             && let Some((left, op)) = self.waiting.pop_if(|&mut (_, op)| precedence(op) >= weakest)
         {
-            let (start, end) = (self.ast[left].span.start, self.ast[right].span.end);
-            right = self.expr(start, ExprKind::Binary(op, left, right), end);
+            right = self.binary(left, op, right);
         }
         right
     }

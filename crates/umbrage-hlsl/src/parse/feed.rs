@@ -74,7 +74,7 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
 
     #[inline(never)]
     pub(super) fn next(&mut self, words: &mut Words) -> Input {
-        let mut token = self.skip();
+        let mut token = self.read();
         self.catch_up(words);
         let terminal = self.settle(&mut token, words);
         // Looking ahead may have read directives.
@@ -100,6 +100,11 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
 
     #[inline(never)]
     fn skip(&mut self) -> Token {
+        self.read()
+    }
+
+    #[inline(always)]
+    fn read(&mut self) -> Token {
         loop {
             let token = self.preprocessor.next();
             if token.kind != Kind::Pragma {

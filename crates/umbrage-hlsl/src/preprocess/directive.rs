@@ -87,7 +87,7 @@ impl Preprocessor<'_, '_> {
             self.open_comment(token);
             return Token { kind: Kind::LineEnd, ..token };
         }
-        token.fresh()
+        token
     }
 
     fn skip_line(&mut self) {

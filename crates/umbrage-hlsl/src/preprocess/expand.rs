@@ -117,7 +117,7 @@ impl Preprocessor<'_, '_> {
         }
         let (mut start, mut depth) = (self.scratch.len(), 0_usize);
         loop {
-            let mut token = self.take();
+            let mut token = self.next_unexpanded();
             match token.kind {
                 Kind::End | Kind::EndOfList => {
                     self.pending.push(token);
