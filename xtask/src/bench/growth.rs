@@ -1,6 +1,7 @@
 //! Generated shaders that grow in one way at a time.
 
 use std::fs;
+use std::iter::repeat;
 
 use super::clients::{Clients, Library, request};
 use crate::Result;
@@ -32,7 +33,17 @@ const WAYS: &[(&str, usize, &str)] = &[
     ("fields", 400, "struct S { {{float4 a#0;}} }; MAIN { S s = (S)0; {{s.a#0 = v * #1;}} {{v += s.a#0 * v;}} return v; }"),
     ("uniforms", 400, "{{float4 u#0;}} MAIN { {{v = v * u#0 + 1;}} return v; }"),
     ("resources", 500, "{{Texture2D x#0;}} SamplerState s; MAIN { {{v += x#0.Sample(s, v.xy);}} return v; }"),
+    ("chosen registers", 500, "{{Texture2D x#0 : register(t#0);}} MAIN { {{v += x#0.Load(k);}} return v; }"),
+    ("resource arrays", 500, "{{Texture2D x#0[2];}} MAIN { {{v += x#0[1].Load(k);}} return v; }"),
     ("stores", 500, "RWByteAddressBuffer b : register(u1); MAIN { {{b.Store(k + 8 * #0, b.Load(k * #1));}} return v; }"),
+];
+
+/// The same for `vs_3_0`, which has a back end of its own.
+#[rustfmt::skip]
+const MODEL_3_WAYS: &[(&str, usize, &str)] = &[
+    ("model 3 loops", 400, "int k; float4 main(float4 v : POSITION) : POSITION { {{for (int i#0 = 0; i#0 < k; ++i#0) v = v * v.yzwx + 1;}} return v; }"),
+    ("model 3 normals", 400, "float4 main(float3 v : POSITION) : POSITION { {{v = normalize(v + 1);}} return v.xyzz; }"),
+    ("model 3 uniforms", 400, "{{float4 u#0;}} float4 main(float4 v : POSITION) : POSITION { {{v += u#0;}} return v; }"),
 ];
 
 fn source(template: &str, size: usize) -> String {
@@ -54,9 +65,9 @@ fn source(template: &str, size: usize) -> String {
 
 pub(super) fn run(clients: &Clients) -> Result<bool> {
     fs::write(clients.folder.join("step.h"), "v = v * v.yzwx + 1;\n")?;
-    let measure = |name, text| -> Result<_> {
+    let measure = |name, profile, text| -> Result<_> {
         fs::write(clients.folder.join("grown.hlsl"), text)?;
-        let job = Job { name, file: "grown.hlsl", entry: "main", profile: "ps_5_1", options: "" };
+        let job = Job { name, file: "grown.hlsl", entry: "main", profile, options: "" };
         let mut measurement = clients.measure(Library::Rust, &request(&job, &clients.folder)?)?;
         let timing = measurement
             .jobs
@@ -64,15 +75,17 @@ pub(super) fn run(clients: &Clients) -> Result<bool> {
             .ok_or_else(|| format!("`{name}` fails; see grown.hlsl in {}", clients.folder.display()))?;
         Ok((timing, measurement.megabytes))
     };
-    let (_, least) = measure("nothing", source("MAIN { return v; }", 0))?;
+    let (_, least) = measure("nothing", "ps_5_1", source("MAIN { return v; }", 0))?;
     println!(
         "{:22} {:>6} {:>8} {:>7} {:>7} {:>7}  slowest stage",
         "way", "size", "ms", "growth", "MB", "growth"
     );
     let mut is_linear = true;
-    for &(name, size, template) in WAYS.iter().filter(|way| way.0.contains(&clients.arguments.only)) {
-        let (small, large) =
-            (measure(name, source(template, size))?, measure(name, source(template, 10 * size))?);
+    let ways = WAYS.iter().zip(repeat("ps_5_1")).chain(MODEL_3_WAYS.iter().zip(repeat("vs_3_0")));
+    for (&(name, size, template), profile) in ways.filter(|(way, _)| way.0.contains(&clients.arguments.only))
+    {
+        let small = measure(name, profile, source(template, size))?;
+        let large = measure(name, profile, source(template, 10 * size))?;
         // Less than a megabyte is within the noise of a process's size.
         let (time, memory) =
             (large.0.seconds / small.0.seconds, (large.1 - least).max(1.0) / (small.1 - least).max(1.0));

@@ -42,7 +42,7 @@ fn blend(old: [u32; 4], new: [u32; 4], mask: u8) -> [u32; 4] {
 struct Allocator<'a> {
     limits: &'a Limits,
     lives: Vec<Life>,
-    /// The pairs of temporaries that may not share a register.
+    /// The pairs of temporaries that may not share a register, each both ways round, sorted.
     apart: Vec<[usize; 2]>,
     /// For each component of each register, the line from which it is free.
     free: Vec<[u32; 4]>,
@@ -92,7 +92,10 @@ fn lives(code: &Code, limits: &Limits) -> (Vec<Life>, Vec<[usize; 2]>) {
             life.is_pinned |= line.has_fixed_layout(limits);
             life.is_sampled |= samples(line.opcode);
             for at in lanes_of(sources_apart(line.opcode)) {
-                line.reads[at].place.as_temp().inspect(|&source| apart.push([temp, source]));
+                line.reads[at]
+                    .place
+                    .as_temp()
+                    .inspect(|&source| apart.extend([[temp, source], [source, temp]]));
             }
         } else if line.opcode == Opcode::Rep {
             std::hint::cold_path();
@@ -101,10 +104,18 @@ fn lives(code: &Code, limits: &Limits) -> (Vec<Life>, Vec<[usize; 2]>) {
             std::hint::cold_path();
             // What a loop needs from before it must last until its last trip.
             let start = loops.pop().unwrap_or(0);
-            let spans = lives.iter_mut().flat_map(|life| life.starts.iter().zip(&mut life.ends));
-            spans.filter(|span| *span.0 < start && *span.1 > start).for_each(|span| *span.1 = position);
+            let mut prolong = |temp: usize| {
+                let Life { starts, ends, .. } = &mut lives[temp];
+                let spans = starts.iter().zip(ends).filter(|span| *span.0 < start && *span.1 > start);
+                spans.for_each(|span| *span.1 = position);
+            };
+            for line in &code.lines[start as usize..position as usize] {
+                line.temps(|temp, _| prolong(temp));
+                line.to.as_temp().into_iter().for_each(&mut prolong);
+            }
         }
     }
+    apart.sort_unstable();
     (lives, apart)
 }
 
@@ -117,8 +128,8 @@ impl Allocator<'_> {
         let (own, moves) = (mask.trailing_zeros() as usize & 3, mask.is_power_of_two() & !is_pinned);
         (starts, ends) = if moves { ([starts[own]; 4], [ends[own]; 4]) } else { (starts, ends) };
         let is_barred = |register: usize| {
-            let mut partners =
-                apart.iter().filter(|pair| pair.contains(&temp)).map(|pair| pair[0] + pair[1] - temp);
+            let pairs = &apart[apart.partition_point(|pair| pair[0] < temp)..];
+            let mut partners = pairs.iter().take_while(|pair| pair[0] == temp).map(|pair| pair[1]);
             partners.any(|other| lives[other].home.is_some_and(|home| usize::from(home.0) == register))
         };
         let fit = |register: usize| {

@@ -4,7 +4,7 @@
 //! kept free even if unused. The other variables take the first gap in turn: longest first, then samplers that
 //! are paired with a texture, then as declared. Of pairs, those whose sampler or texture names a register lead.
 
-use umbrage_base::{Diagnostic, Span};
+use umbrage_base::{Diagnostic, Handle, Span};
 use umbrage_interface::{self as interface, BufferKind, Resource, ResourceFlags, ResourceKind};
 use umbrage_vsir::{Op, Program, Swizzle};
 
@@ -44,6 +44,33 @@ struct Run {
     used: u32,
     first: Option<u32>,
     is_chosen: bool,
+    /// The variable's run before this one.
+    earlier: Option<u32>,
+}
+
+/// Runs, which can be found by their variable.
+struct Runs {
+    all: Vec<Run>,
+    /// By variable, its latest run.
+    latest: Vec<Option<u32>>,
+}
+
+impl Runs {
+    fn find(&self, set: Set, variable: VariableId, texture: Option<(Object, u32)>) -> Option<usize> {
+        let chain = std::iter::successors(self.latest[variable.index()], |&at| self.all[at as usize].earlier);
+        chain.map(|at| at as usize).find(|&at| (self.all[at].set, self.all[at].texture) == (set, texture))
+    }
+
+    /// Makes a run reach at least `used` registers, and gives its index.
+    fn note(&mut self, set: Set, variable: VariableId, texture: Option<(Object, u32)>, used: u32) -> usize {
+        let at = self.find(set, variable, texture).unwrap_or_else(|| {
+            let earlier = self.latest[variable.index()].replace(self.all.len() as u32);
+            self.all.push(Run { set, variable, texture, used, first: None, is_chosen: false, earlier });
+            self.all.len() - 1
+        });
+        self.all[at].used = self.all[at].used.max(used);
+        at
+    }
 }
 
 /// The row after the outermost array that has a row of a value: as far as an index can reach.
@@ -119,17 +146,8 @@ impl Resources {
     ) -> Result<(), Box<Diagnostic>> {
         let (function, interface) = (&mut program.functions[0], &mut program.interface);
 
-        let (mut runs, mut loads) = (Vec::<Run>::with_capacity(16), Vec::with_capacity(32));
-        let mut note = |set, variable, texture, used: u32| {
-            let found =
-                runs.iter().rposition(|run| (run.set, run.variable, run.texture) == (set, variable, texture));
-            let at = found.unwrap_or_else(|| {
-                runs.push(Run { set, variable, texture, used, first: None, is_chosen: false });
-                runs.len() - 1
-            });
-            runs[at].used = runs[at].used.max(used);
-            at
-        };
+        let mut runs = Runs { all: Vec::with_capacity(16), latest: vec![None; module.variables.len()] };
+        let mut loads = Vec::with_capacity(32);
         // For each resource that is used, its run. A constant buffer has that of any of its loads.
         let mut owners = vec![None; self.reached.len()];
         function.having(VARYINGS).for_each(|(position, inst)| mark_varying(interface, inst, live[position]));
@@ -157,7 +175,7 @@ impl Resources {
                     } else {
                         end_of_array(&module.types, module.variables[variable].ty, row)
                     };
-                    let run = note(set, variable, None, used);
+                    let run = runs.note(set, variable, None, used);
                     owners[resource] = Some(run);
                     loads.push((position, run, row));
                 }
@@ -173,15 +191,18 @@ impl Resources {
                     };
                     owners[inst.target as usize] = Some(match reached.origin {
                         Origin::Registers(_) => continue,
-                        Origin::Pair([texture, sampler], _) => {
-                            note(Set::Sampler, sampler.variable, Some((texture, sampler.component)), last + 1)
-                        }
+                        Origin::Pair([texture, sampler], _) => runs.note(
+                            Set::Sampler,
+                            sampler.variable,
+                            Some((texture, sampler.component)),
+                            last + 1,
+                        ),
                         Origin::Combined(_) if operands[0].is_none() && has_rival() => {
                             return Err(super::two_dimensions(Span::at(inst.origin)).into());
                         }
-                        Origin::Combined(object) => note(Set::Sampler, object.variable, None, last + 1),
+                        Origin::Combined(object) => runs.note(Set::Sampler, object.variable, None, last + 1),
                         Origin::Object(object) if reached.resource.kind == ResourceKind::Sampler => {
-                            note(Set::Sampler, object.variable, None, last + 1)
+                            runs.note(Set::Sampler, object.variable, None, last + 1)
                         }
                         _ => {
                             let message =
@@ -193,6 +214,7 @@ impl Resources {
             }
         }
         self.place_runs(module, &mut runs)?;
+        let runs = runs.all;
 
         for (position, run, row) in loads {
             let register = runs[run].first.unwrap_or(0) + row;
@@ -231,9 +253,9 @@ impl Resources {
         Ok(())
     }
 
-    fn place_runs(&self, module: &Module, runs: &mut [Run]) -> Result<(), Box<Diagnostic>> {
+    fn place_runs(&self, module: &Module, runs: &mut Runs) -> Result<(), Box<Diagnostic>> {
         // Each set's registers that are not free, as its first and the one after its last.
-        let mut taken = Vec::with_capacity(runs.len());
+        let mut taken = Vec::with_capacity(runs.all.len());
         for &(profile, register) in &module.host_constants {
             std::hint::cold_path();
             let (named, own) = (&module.names[profile], self.options.profile.to_string());
@@ -257,13 +279,12 @@ impl Resources {
                 }
                 taken.push((set, first, first + count));
                 // A pair takes a free register, whatever its sampler has chosen.
-                if let Some(run) =
-                    runs.iter_mut().find(|run| (run.set, run.variable, run.texture) == (set, variable, None))
-                {
-                    (run.first, run.is_chosen) = (Some(first), true);
+                if let Some(at) = runs.find(set, variable, None) {
+                    (runs.all[at].first, runs.all[at].is_chosen) = (Some(first), true);
                 }
             }
         }
+        let runs = &mut runs.all[..];
         for (at, run) in runs.iter().enumerate().filter(|(_, run)| run.is_chosen) {
             let end = |run: &Run| run.first.map(|first| first + run.used);
             if let Some(other) = runs[..at]
@@ -311,7 +332,11 @@ impl Resources {
                 }
             }
             runs[at].first = Some(first);
-            taken.insert(taken.partition_point(|other| *other < (set, first, 0)), (set, first, first + used));
+            let next = taken.partition_point(|other| *other < (set, first, 0));
+            match taken[..next].last_mut() {
+                Some(last) if (last.0, last.2) == (set, first) => last.2 += used,
+                _ => taken.insert(next, (set, first, first + used)),
+            }
         }
         Ok(())
     }

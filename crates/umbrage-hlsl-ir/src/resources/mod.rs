@@ -9,7 +9,7 @@ mod offsets;
 mod reflect;
 mod registers;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use umbrage_base::{Diagnostic, Model, Span};
 use umbrage_interface::{Dimension, Resource, ResourceKind, TexelType};
 use umbrage_vsir::{Op, SharedMemory};
@@ -63,7 +63,7 @@ pub(crate) struct Resources {
     indices: FxHashMap<Origin, u32>,
     shared: Vec<(VariableId, SharedMemory)>,
     /// The variables that are each one array of resources.
-    arrays: Vec<VariableId>,
+    arrays: FxHashSet<VariableId>,
     options: Options,
 }
 
@@ -74,7 +74,7 @@ impl Resources {
         options: &Options,
     ) -> Result<Self, Box<Diagnostic>> {
         let (mut uniforms, mut arrays) =
-            (Vec::with_capacity(module.globals.len() + parameters.len() + 1), Vec::new());
+            (Vec::with_capacity(module.globals.len() + parameters.len() + 1), FxHashSet::default());
         for &variable in module.globals.iter().chain(parameters) {
             let (types, crate::Variable { ty, storage, .. }) = (&module.types, &module.variables[variable]);
             if !matches!(storage, crate::Storage::Uniform(_)) {
@@ -88,7 +88,7 @@ impl Resources {
                 && types.is_object(types.innermost(*ty))
             {
                 std::hint::cold_path();
-                arrays.push(variable);
+                arrays.insert(variable);
             }
         }
         let first_parameter = uniforms.len() - parameters.len();

@@ -6,6 +6,8 @@
 //! but longer arrays of samplers first. In model 5.1, runs go by the first element that is used, and then by the source,
 //! with texture buffers last.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 use umbrage_base::{Diagnostic, List, Model, Span};
 use umbrage_interface::{RegisterClass, ResourceFlags};
@@ -233,7 +235,8 @@ impl Resources {
             };
             Some([rank.into(), position.0 as u64, position.1 as u64])
         });
-        order.iter().try_for_each(|&at| self.check_chosen(&claims[at], &claims, targets))?;
+        order.iter().try_for_each(|&at| self.check_chosen(&claims[at], targets))?;
+        self.check_overlaps(&claims)?;
         let mut taken = Taken::default();
         for at in order {
             if claims[at].first.is_none() {
@@ -268,7 +271,7 @@ impl Resources {
         Ok(())
     }
 
-    fn check_chosen(&self, claim: &Claim, claims: &[Claim], targets: u32) -> Result<(), Box<Diagnostic>> {
+    fn check_chosen(&self, claim: &Claim, targets: u32) -> Result<(), Box<Diagnostic>> {
         if claim.lacks_choice && matches!(claim.owner, Owner::Variable(_)) && !self.options.lenient {
             let message =
                 format!("this variable chooses registers, but no `{}` register, which it needs", claim.class);
@@ -280,6 +283,10 @@ impl Resources {
                 format!("views share registers with render targets, so the first free one is u{targets}");
             return Err(Diagnostic::error(4509, claim.span, message).into());
         }
+        Ok(())
+    }
+
+    fn check_overlaps(&self, claims: &[Claim]) -> Result<(), Box<Diagnostic>> {
         // Before model 5.1, each element is a resource of its own.
         let taken = |claim: &Claim| {
             let (first, extent) = claim.first.zip(claim.extent)?;
@@ -287,18 +294,25 @@ impl Resources {
                 first.saturating_add(extent.first)..first.saturating_add(extent.last).saturating_add(1);
             Some(if self.options.profile.model < Model::V5_1 { used } else { first..claim.end() })
         };
-        let own = taken(claim).unwrap_or_default();
-        let shared = |other: &Claim| {
-            let is_near =
-                (other.class == claim.class) & (other.space == claim.space) & other.extent.is_some();
-            (is_near && other.owner != claim.owner).then_some(())?;
-            let both = taken(other).map(|it| it.start.max(own.start)..it.end.min(own.end));
-            Some((other.span, both.filter(|both| !both.is_empty())?.start))
-        };
-        claims.iter().find_map(shared).map_or(Ok(()), |(span, register)| {
-            let message = format!("two resources that are used share register {}{register}", claim.class);
-            Err(Diagnostic::error(4500, span, message).with_label(claim.span, "the other").into())
-        })
+        let order = super::ordered(claims.len(), &|at| {
+            let (claim, run) = (&claims[at], taken(&claims[at]).filter(|run| !run.is_empty())?);
+            Some([claim.class as u64, claim.space.into(), run.start.into()])
+        });
+        for pair in order.windows(2) {
+            let (low, high) = (&claims[pair[0]], &claims[pair[1]]);
+            if (low.class, low.space) == (high.class, high.space)
+                && let Some((run, Range { start, .. })) = taken(low).zip(taken(high))
+                && start < run.end
+            {
+                let message = format!("two resources that are used share register {}{start}", low.class);
+                let [first, second] =
+                    if low.span.start < high.span.start { [low, high] } else { [high, low] };
+                return Err(Diagnostic::error(4500, second.span, message)
+                    .with_label(first.span, "the other")
+                    .into());
+            }
+        }
+        Ok(())
     }
 }
 
