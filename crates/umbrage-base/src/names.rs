@@ -114,9 +114,17 @@ impl Names {
         let (rest, length) = (&text.as_bytes()[part.start..], part.end - part.start);
         let key = Key::new(rest, length);
         match self.find(key, rest, length) {
-            Ok(name) => name,
+            Ok(slot) => self.bring_home(key, slot),
             Err(slot) => self.add(key, slot, text, part),
         }
+    }
+
+    /// The latest name is the likeliest to be asked for, so it takes the slot where the search starts.
+    #[inline(always)]
+    fn bring_home(&mut self, key: Key, slot: usize) -> Name {
+        let home = key.hash() as usize & (self.slots.len() - 1);
+        self.slots.swap(slot, home);
+        self.slots[home]
     }
 
     #[inline(never)]
@@ -130,10 +138,8 @@ impl Names {
         }
         self.text.truncate(start + spelling.len());
         self.entries.push(Entry { key, start: start as u32, end: self.text.len() as u32 });
-        // The newest name is the likeliest to be asked for, so it takes the slot where the search starts.
-        let home = key.hash() as usize & (self.slots.len() - 1);
         self.slots[slot] = name;
-        self.slots.swap(slot, home);
+        self.bring_home(key, slot);
         if 3 * self.entries.len() > self.slots.len() {
             self.grow();
         }
@@ -155,26 +161,29 @@ impl Names {
 
     /// The name with this spelling, if it was ever interned.
     pub fn get(&self, spelling: &str) -> Option<Name> {
-        self.find(Key::exact(spelling.as_bytes()), spelling.as_bytes(), spelling.len()).ok()
+        self.find(Key::exact(spelling.as_bytes()), spelling.as_bytes(), spelling.len())
+            .ok()
+            .map(|slot| self.slots[slot])
     }
 
-    /// The name of a chunk's first bytes, if they are no more than it has. It calls nothing.
+    /// The name of a chunk's first bytes, if one look finds it. That may miss a name, but seldom one that was interned lately.
     #[inline(always)]
-    pub fn get_short(&self, chunk: &[u8; 16], length: usize) -> Option<Name> {
+    pub fn get_recent(&self, chunk: &[u8; 16], length: usize) -> Option<Name> {
         let key = (length <= Key::SHORT).then(|| Key::short(*chunk, length))?;
-        self.find(key, chunk, length).ok()
+        let name = self.slots[key.hash() as usize & (self.slots.len() - 1)];
+        (self.entries.get(name.0 as usize)?.key == key).then_some(name)
     }
 
-    /// The name of the first `length` bytes, or the slot for it.
+    /// The slot that has the name of the first `length` bytes, or else the one for it.
     #[inline(always)]
-    fn find(&self, key: Key, text: &[u8], length: usize) -> Result<Name, usize> {
+    fn find(&self, key: Key, text: &[u8], length: usize) -> Result<usize, usize> {
         let mut slot = key.hash() as usize;
         loop {
             slot &= self.slots.len() - 1;
             let name = self.slots[slot];
             let Some(entry) = self.entries.get(name.0 as usize) else { return Err(slot) };
             if entry.key == key && (length <= Key::SHORT || self.is_spelled(name, &text[..length])) {
-                return Ok(name);
+                return Ok(slot);
             }
             slot += 1;
         }

@@ -138,7 +138,7 @@ impl Block<'_> {
     fn read_familiar(&self, mut starts: u64, names: &Names, kinds: &Kinds, run: &mut Run) -> u64 {
         let (tokens, mut next) = (&mut *run.tokens, run.next);
         while let Some((start, length)) = self.piece(starts)
-            && let Some(name) = self.window[start..].first_chunk().and_then(|it| names.get_short(it, length))
+            && let Some(name) = self.window[start..].first_chunk().and_then(|it| names.get_recent(it, length))
             && let kind = kinds.get(name)
             && kind != Kind::Stray
         {
