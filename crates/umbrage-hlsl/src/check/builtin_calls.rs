@@ -121,7 +121,7 @@ impl Checker<'_> {
                     format!("an atomic works on an int or a uint, but this is `{ty}`")
                 });
             }
-            return self.refuse_builtin(intrinsic.name(), candidates, &operands, span);
+            return self.refuse_builtin(intrinsic.name(), candidates, operands, span);
         };
         if intrinsic >= Intrinsic::Tex1D && self.options.refuses_direct3d_9() {
             let message = format!("`{intrinsic}` is Direct3D 9's, and this profile allows it only with -Gec");
@@ -141,7 +141,7 @@ impl Checker<'_> {
                 format!("{profile} does not have `{intrinsic}`"),
             ));
         }
-        let operands = self.module.expr_lists.add_slice(&operands);
+        let operands = self.module.expr_lists.add_slice(operands);
         self.add(ExprKind::Intrinsic(intrinsic, operands), result, span)
     }
 

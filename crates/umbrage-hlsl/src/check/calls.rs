@@ -80,7 +80,7 @@ impl Checker<'_> {
     #[inline(never)]
     fn resolve_call(&mut self, word: Word, operands: &mut Operands) -> ExprId {
         let symbol = self.scopes.lookup(word.name);
-        let choice = self.choose(symbol, &operands);
+        let choice = self.choose(symbol, operands);
         if let Choice::One(function) = choice {
             let object = self.functions[function].has_this.then(|| self.this(word));
             return self.bind_call(function, object, operands, word.span);
@@ -91,7 +91,7 @@ impl Checker<'_> {
             (None | Some(Symbol::Functions(_)), Some(intrinsic), Choice::None) => {
                 self.intrinsic(intrinsic, operands, word.span)
             }
-            (Some(Symbol::Functions(_)), _, choice) => self.refuse_call(word, symbol, choice, &operands),
+            (Some(Symbol::Functions(_)), _, choice) => self.refuse_call(word, symbol, choice, operands),
             _ => self.misnamed(word, Wanted::Function),
         }
     }
@@ -119,7 +119,7 @@ impl Checker<'_> {
         else {
             return self.no_method(ty, word);
         };
-        match self.choose(symbol, &operands) {
+        match self.choose(symbol, operands) {
             Choice::One(function) if self.functions[function].has_this => {
                 self.bind_call(function, Some(object), operands, word.span)
             }
@@ -128,7 +128,7 @@ impl Checker<'_> {
                 word.span,
                 "a static method is called through its type, as in `Type::method()`",
             ),
-            choice => self.refuse_call(word, symbol, choice, &operands),
+            choice => self.refuse_call(word, symbol, choice, operands),
         }
     }
 
@@ -208,7 +208,7 @@ impl Checker<'_> {
         if !self.body.in_state {
             self.calls.push((self.body.function, function, span));
         }
-        let arguments = self.module.expr_lists.add_slice(&operands);
+        let arguments = self.module.expr_lists.add_slice(operands);
         self.add(ExprKind::Call { function, arguments }, self.module.functions[function].result, span)
     }
 

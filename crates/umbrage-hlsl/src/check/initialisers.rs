@@ -21,7 +21,7 @@ impl Checker<'_> {
                 format!("`{ty}` has no constructor; only numeric types do")
             });
         };
-        let (given, wanted) = (self.component_count(&operands), numeric.components());
+        let (given, wanted) = (self.component_count(operands), numeric.components());
         if operands.iter().any(|&operand| self.ty(operand) == TypeId::VOID) {
             return self.fail(3017, span, "a call with no result cannot be a component");
         }
@@ -34,7 +34,7 @@ impl Checker<'_> {
             [value] if self.ty(value).numeric().is_some_and(|it| !it.is_matrix() && !numeric.is_matrix()) => {
                 self.cast(value, ty, span)
             }
-            _ => self.assemble(ty, &operands, span),
+            _ => self.assemble(ty, operands, span),
         }
     }
 

@@ -110,6 +110,18 @@ fn arrays_of_resources_are_ordered_as_declared_and_overlap_as_used() {
 }
 
 #[test]
+fn an_overlap_is_reported_at_the_later_declaration_and_only_within_a_space() {
+    let source = "Texture2D a : register(t7), b : register(t0), c[4] : register(t5, space1); SamplerState s : register(s7);
+        float4 main(float2 p : P) : SV_Target { return a.Sample(s, p) + b.Sample(s, p) + c[0].Sample(s, p); }";
+    assert_eq!(interface("ps_5_1", source).resources.len(), 4);
+    let source = source.replace("space1", "space0");
+    let output = compile("ps_5_1", Target::Dxbc, &source);
+    let error = &output.diagnostics[0];
+    assert_eq!((error.code, &*error.message), (4500, "two resources that are used share register t7"));
+    assert_eq!(output.sources.text(error.span), "c");
+}
+
+#[test]
 fn an_array_of_textures_that_chooses_a_register_comes_before_free_globals() {
     for (globals, offset) in [
         ("float first; Texture2D t[2]; float last;", 16),
