@@ -211,13 +211,12 @@ impl<T> Pool<T> {
         List { start, len: items.len() as u32, item: PhantomData }
     }
 
-    /// Adds a list of the first `len` items that `fill` pushes.
+    /// Pushing each keeps the loop short, where [`add`](Self::add) would be unrolled for long lists.
     #[inline(always)]
-    pub fn add_first(&mut self, len: usize, fill: impl FnOnce(&mut Vec<T>)) -> List<T> {
+    pub fn add_few(&mut self, items: impl Iterator<Item = T>) -> List<T> {
         let start = self.items.len();
-        fill(&mut self.items);
-        self.items.truncate(start + len);
-        List { start: start as u32, len: len as u32, item: PhantomData }
+        items.for_each(|item| self.items.push(item));
+        List { start: start as u32, len: (self.items.len() - start) as u32, item: PhantomData }
     }
 
     /// The items of all lists.

@@ -22,9 +22,7 @@ pub fn guard<T>(work: impl FnOnce() -> T) -> Option<T> {
 /// `text` must be null, or end in a zero and outlive the result.
 #[inline(never)]
 pub unsafe fn string<'a>(text: *const c_char) -> Option<Cow<'a, str>> {
-    let text = (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) })?;
-    // The strict test is the quicker.
-    Some(text.to_str().map_or_else(|_| text.to_string_lossy(), Cow::Borrowed))
+    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy())
 }
 
 /// # Safety

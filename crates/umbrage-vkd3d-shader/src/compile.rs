@@ -125,9 +125,7 @@ fn compile(request: Request<'_>, messages: &mut String) -> Result<Vec<u8>, Refus
     }
     let code = match (source_type, options.target) {
         // The byte code has the registers and descriptors that a scan reports.
-        (source::HLSL, Target::Spirv)
-            if profile(request).is_ok_and(|name| name.parse().is_ok_and(is_legacy)) =>
-        {
+        (source::HLSL, Target::Spirv) if profile(request).is_ok_and(|profile| is_legacy(&profile)) => {
             let code = compile_hlsl(request, Options::default(), messages)?;
             finish(request, umbrage::translate(&code, &options), messages)?
         }
@@ -154,8 +152,8 @@ fn profile(request: Request<'_>) -> Result<Cow<'_, str>, Refusal> {
     unsafe { string(hlsl.profile) }.ok_or_else(|| Refusal::argument("no profile is given"))
 }
 
-fn is_legacy(profile: Profile) -> bool {
-    profile.model < umbrage::Model::Level9_0
+fn is_legacy(profile: &str) -> bool {
+    profile.parse().is_ok_and(|profile: Profile| profile.model < umbrage::Model::Level9_0)
 }
 
 pub(crate) fn compile_hlsl(
@@ -164,12 +162,11 @@ pub(crate) fn compile_hlsl(
     messages: &mut String,
 ) -> Result<Vec<u8>, Refusal> {
     let profile = profile(request)?;
-    let shader = profile.parse::<Profile>().ok();
-    let is_legacy = shader.is_some_and(is_legacy);
+    let is_legacy = is_legacy(&profile);
     // SAFETY: a request's strings are valid.
     let entry_point = request.find::<HlslSourceInfo>().and_then(|hlsl| unsafe { string(hlsl.entry_point) });
     let own = match is_legacy {
-        _ if shader.is_none() && umbrage::effect::Profile::from_name(&profile).is_some() => target::FX,
+        _ if umbrage::effect::Profile::from_name(&profile).is_some() => target::FX,
         true => target::D3D_BYTECODE,
         false => target::DXBC_TPF,
     };
@@ -183,7 +180,6 @@ pub(crate) fn compile_hlsl(
     }
     let compatibility = request.option(OptionName::BackwardCompatibility).unwrap_or(0);
     let mut options = options;
-    options.profile = shader.unwrap_or(options.profile);
     options.entry_point = entry_point.as_deref().unwrap_or("main");
     options.row_major = (request.option(OptionName::PackMatrixOrder) == Some(PACK_ROW_MAJOR)).then_some(true);
     options.dialect = if compatibility & COMPATIBLE != 0 { Dialect::Compatible } else { Dialect::Standard };
@@ -191,9 +187,8 @@ pub(crate) fn compile_hlsl(
     options.unbounded_tables = !is_legacy;
     options.effect.is_child = request.is_on(OptionName::ChildEffect);
     options.effect.keeps_empty_buffers = request.is_on(OptionName::IncludeEmptyBuffersInEffects);
-    read_hlsl(request, options, messages, |source, options, includes| match shader {
-        Some(_) => umbrage::compile(source, options, includes),
-        None => umbrage::compile_for(&profile, source, options, includes),
+    read_hlsl(request, options, messages, |source, options, includes| {
+        umbrage::compile_for(&profile, source, options, includes)
     })
 }
 

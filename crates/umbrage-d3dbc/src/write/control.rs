@@ -98,7 +98,6 @@ impl Selector<'_> {
                     .filter(|exit| exit.is_counted)
                     .inspect(|exit| self.prepare_exit(inst.target as usize, exit));
             }
-
             (op, _) => {
                 self.refuse(format_args!("a `{op}` in this place"));
                 return self.function.insts.len();

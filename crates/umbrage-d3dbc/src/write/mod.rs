@@ -92,7 +92,7 @@ pub fn write(
     }
     let table = ConstantTable {
         creator: origin.creator.into(),
-        target: [profile.stage.name(), profile.model.name()].join("_"),
+        target: profile.to_string(),
         flags: origin.flags,
         constants: table::constants(interface),
     };

@@ -3,7 +3,7 @@
 
 use umbrage_base::{Diagnostic, Span};
 use umbrage_interface::{Interface, Precision};
-use umbrage_vsir::{Flags, Function, Inst, Modifier, Op, Operand, Scalar, Traits, lanes_of};
+use umbrage_vsir::{Flags, Function, Inst, Modifier, Op, Operand, Picks, Scalar, Traits, lanes_of};
 
 use super::bindings::Bindings;
 use super::code::{Code, Line, Read, inverse};
@@ -369,7 +369,7 @@ impl<'a> Selector<'a> {
 
     fn store(&mut self, inst: &Inst, data: Operand) {
         let (output, data) = (self.bindings.outputs[inst.target as usize], self.read(data, data.ty().mask()));
-        let order = [0, 1, 3, 7].map(|below| umbrage_vsir::lane_count(inst.mask & below));
+        let order = [0, 1, 2, 3].map(|at| Picks::spread(inst.mask).lanes.get(at) as u8);
         let (back, mask) = inverse(output.read.swizzle, inst.mask);
         let (mut data, mut mask) =
             if output.is_scalar { (data.lane(0), 0xf) } else { (data.pick(order).pick(back), mask) };

@@ -48,11 +48,8 @@ pub(super) fn constants(interface: &Interface) -> Vec<Constant> {
                 .iter()
                 .position(|&it| Some(it) == dimension);
             // A texture with a sampler of its own is named for both.
-            let (first, columns) = if resource.name.bytes().any(|byte| byte == b'+') {
-                (Base::Texture, 4)
-            } else {
-                (Base::Sampler, 1)
-            };
+            let (first, columns) =
+                if resource.name.contains('+') { (Base::Texture, 4) } else { (Base::Sampler, 1) };
             let base = Base::ALL[first as usize + kind.map_or(0, |kind| kind + 1)];
             constants.push(Constant {
                 name: resource.name.clone(),

@@ -10,18 +10,10 @@ use crate::token::{File, Usage};
 /// A varying's register, and the usage and index of its `dcl` if it has one.
 pub(super) type Home = (File, u32, Option<(Usage, u32)>);
 
-fn usage(semantic: &str) -> Option<Usage> {
-    let mut lower = [0; 16];
-    let name = lower.get_mut(..semantic.len())?;
-    name.copy_from_slice(semantic.as_bytes());
-    lower.make_ascii_lowercase();
-    Usage::from_name(str::from_utf8(&lower[..semantic.len()]).ok()?)
-}
-
 /// `number` counts the registers that have no meaning.
 pub(super) fn varying(element: &Element, is_output: bool, number: &mut u32, limits: &Limits) -> Option<Home> {
     let (index, unstated) = (element.index, Some((Usage::Position, 0)));
-    let usage = usage(&element.semantic);
+    let usage = Usage::ALL.iter().copied().find(|usage| usage.name().eq_ignore_ascii_case(&element.semantic));
     Some(match (limits.version.is_pixel(), limits.version.major, is_output, element.system_value) {
         (.., SystemValue::Target) => (File::Target, index, None),
         (.., SystemValue::Depth) => (File::Depth, 0, None),

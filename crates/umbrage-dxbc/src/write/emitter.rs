@@ -113,8 +113,7 @@ pub(super) fn emit(
     }
     let is_needed = |position: usize| {
         let inst = &function.insts[position];
-        let gives_effect = inst.op.is(Traits::EFFECT) & (inst.ty.lanes != 0);
-        !folded[position] & ((live[position] != 0) | gives_effect)
+        !folded[position] & ((live[position] != 0) | inst.gives_effect())
     };
     let mut covered = 0;
     for position in 0..live.len() {

@@ -9,13 +9,13 @@ impl Types {
 
     /// A struct and its bases, nearest first.
     pub(crate) fn lineage(&self, ty: TypeId) -> impl Iterator<Item = StructId> {
-        let first = if let Type::Struct(id) = self.get(ty) { Some(id) } else { None };
+        let first = self.struct_id(ty);
         std::iter::successors(first, |&id| self.structs[id].base)
     }
 
     /// The last declared comes first, as FXC numbers them.
     pub(crate) fn implementers(&self, interface: TypeId) -> Vec<TypeId> {
-        let Type::Struct(interface) = self.get(interface) else { return Vec::new() };
+        let Some(interface) = self.struct_id(interface) else { return Vec::new() };
         let implements =
             |&ty: &TypeId| self.lineage(ty).any(|id| self.structs[id].interfaces.contains(&interface));
         let mut classes: Vec<_> = self

@@ -199,7 +199,7 @@ impl Resources {
                 }
             }
             for component in
-                (0..size * elements(module, variable)).filter(|_| module.types.holds(class).objects)
+                (0..size * elements(module, variable)).filter(|_| module.types.has_objects(class))
             {
                 let object =
                     module.types.object(descend(module, declared.ty, component as usize, &mut String::new()));

@@ -52,7 +52,7 @@ impl Resources {
                 .iter()
                 .map(|member| {
                     let declared = &module.variables[member.variable];
-                    let has_objects = module.types.holds(declared.ty).objects;
+                    let has_objects = module.types.has_objects(declared.ty);
                     let run = |class| {
                         let claim = claims.iter().take_while(|_| has_objects).find(|claim| {
                             (claim.owner, claim.class) == (Owner::Variable(member.variable), class)
@@ -146,7 +146,7 @@ pub(super) fn default_bytes(
     layout: Layout,
 ) -> Option<Vec<u8>> {
     let (mut literals, mut bytes) = (crate::evaluate(module, declared.initialiser?)?, vec![0; size as usize]);
-    if layout == Layout::Rows && !module.types.holds(declared.ty).objects {
+    if layout == Layout::Rows && !module.types.has_objects(declared.ty) {
         // From model 4 on, FXC fills each matrix column by column.
         module
             .types
@@ -201,7 +201,7 @@ fn reflect_type(module: &Module, ty: TypeId, alias: Option<Name>, layout: Layout
         };
     }
     std::hint::cold_path();
-    let base = if let Type::Struct(id) = types.get(inner) { types.structs[id].base } else { None };
+    let base = types.struct_id(inner).and_then(|id| types.structs[id].base);
     let base = base.and_then(|base| types.find(Type::Struct(base)));
     let own = types
         .fields(inner)

@@ -51,7 +51,7 @@ impl Claim {
 
 /// The objects of a class among the first `components` of a type.
 pub(super) fn objects_before(types: &Types, ty: TypeId, class: RegisterClass, mut components: usize) -> u32 {
-    if components == 0 || !types.holds(ty).objects {
+    if components == 0 || !types.has_objects(ty) {
         return 0;
     }
     match types.get(ty) {

@@ -106,7 +106,7 @@ impl Specialiser<'_> {
         first: usize,
         start: usize,
     ) -> Result {
-        let numeric = |ty: TypeId| ty.numeric().or_else(|| self.module.types.innermost(ty).numeric());
+        let numeric = |ty: TypeId| self.module.types.innermost(ty).numeric();
         if let (Some(from), Some(to)) = (numeric(from), numeric(to)) {
             self.convert(from.scalar, to.scalar, start..self.stack.len(), from.columns.into());
             return Ok(());

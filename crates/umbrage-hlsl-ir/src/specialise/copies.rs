@@ -32,7 +32,7 @@ impl Specialiser<'_> {
         // Before model 4, `select_element` has decided, since an index changes which registers a uniform takes.
         if self.options.is_legacy()
             || array.last_index.is_some()
-            || self.module.types.holds(ty).objects
+            || self.module.types.has_objects(ty)
             || !self.locals.known(id, array.component as usize).is_some_and(is_uniform)
         {
             return Ok(None);

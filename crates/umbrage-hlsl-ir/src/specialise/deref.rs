@@ -265,7 +265,7 @@ impl<'a> Specialiser<'a> {
         self.options.profile.model >= umbrage_base::Model::V5_1
             && self.open_ended == 0
             && index as i32 > 0
-            && self.module.types.holds(place.ty).objects
+            && self.module.types.has_objects(place.ty)
             && self.resources().is_ok_and(|resources| resources.is_array(variable))
     }
 
@@ -273,7 +273,7 @@ impl<'a> Specialiser<'a> {
     fn out_of_bounds(&mut self, index: u32, length: u32, ty: TypeId) -> Result<Place> {
         let message = format!("index {} is out of bounds for {length} elements", index as i32);
         let error = Box::new(Diagnostic::error(3504, self.span, message));
-        if self.open_ended > 0 || self.module.types.holds(ty).objects {
+        if self.open_ended > 0 || self.module.types.has_objects(ty) {
             return Err(Stop::OutOfBounds(error));
         }
         self.faults.push(Fault::Error(error));
@@ -303,7 +303,7 @@ impl<'a> Specialiser<'a> {
                 let stride = place.layout(self.options).map_or(0, |layout| layout.stride(types, ty));
                 place.bytes = place.bytes.wrapping_add(at.wrapping_mul(stride));
             }
-            Root::Uniform(variable) if types.holds(ty).objects => {
+            Root::Uniform(variable) if types.has_objects(ty) => {
                 let variable = *variable;
                 let may_index = self.options.profile.model >= umbrage_base::Model::V5_1
                     || self.options.lenient && !self.options.is_legacy();
@@ -317,13 +317,13 @@ impl<'a> Specialiser<'a> {
                 let index = self.uniformity(index, expr);
                 self.advance(&mut place, index, types.components(ty) as u32);
             }
-            Root::Uniform(_) | Root::Constants { .. } | Root::Instance { .. } if !types.holds(ty).objects => {
+            Root::Uniform(_) | Root::Constants { .. } | Root::Instance { .. } if !types.has_objects(ty) => {
                 let stride = place.layout(self.options).map_or(0, |layout| layout.stride(types, ty));
                 self.advance(&mut place, index, stride / ROW_BYTES)
             }
             Root::Memory { .. } => self.advance(&mut place, index, Layout::Packed.stride(types, ty)),
             root => {
-                if types.holds(ty).objects {
+                if types.has_objects(ty) {
                     return Err(
                         self.needs_constant(3512, "the index of an array of objects must be constant")
                     );

@@ -192,7 +192,7 @@ impl Specialiser<'_> {
         ty: TypeId,
         is_target: bool,
     ) -> Result<Option<Place>> {
-        let Some(profile) = self.options.without_integers().filter(|_| !self.module.types.holds(ty).objects)
+        let Some(profile) = self.options.without_integers().filter(|_| !self.module.types.has_objects(ty))
         else {
             return Ok(None);
         };

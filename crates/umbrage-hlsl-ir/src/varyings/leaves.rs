@@ -88,10 +88,7 @@ fn split(spelling: &str) -> (&str, u32, bool) {
     let spelling = if is_centroid { &spelling[..cut] } else { spelling };
     let digits = spelling.bytes().rev().take_while(u8::is_ascii_digit).count();
     let (name, digits) = spelling.split_at(spelling.len() - digits);
-    let index = digits
-        .bytes()
-        .try_fold(0u32, |index, digit| index.checked_mul(10)?.checked_add((digit - b'0').into()));
-    (name, index.unwrap_or(0), is_centroid)
+    (name, digits.parse().unwrap_or(0), is_centroid)
 }
 
 impl Leaves {
@@ -121,7 +118,7 @@ impl Leaves {
         ty: TypeId,
         path: Option<ExprId>,
     ) -> Result {
-        if let Some(numeric) = ty.numeric().or_else(|| module.types.innermost(ty).numeric()) {
+        if let Some(numeric) = module.types.innermost(ty).numeric() {
             return self.leaf(module, side, context, (ty, numeric), path);
         }
         if module.types.is_object(ty) {

@@ -87,7 +87,7 @@ pub(super) fn check_parameter(
     options: &Options,
 ) -> Result {
     let (types, span) = (&module.types, parameter.span);
-    let holds_objects = types.holds(parameter.ty).objects;
+    let holds_objects = types.has_objects(parameter.ty);
     if role == Role::Fork && (parameter.is(Modifiers::UNIFORM) || holds_objects) {
         return error(3688, span, "a patch constant function takes no uniform parameters");
     }

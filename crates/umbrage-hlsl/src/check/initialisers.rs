@@ -79,7 +79,7 @@ impl Checker<'_> {
         if operands.iter().any(|&operand| self.ty(operand) == TypeId::ERROR) {
             return (TypeId::ERROR, Some(self.poison(span)));
         }
-        let element = self.innermost_element(ty);
+        let element = self.module.types.innermost(ty);
         if self.module.types.is_interface(element) {
             for operand in &mut operands {
                 if self.inherits(self.ty(*operand), element) {

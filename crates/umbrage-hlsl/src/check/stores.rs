@@ -154,13 +154,15 @@ impl Checker<'_> {
         let variable = &self.module.variables[id];
         let reason = match variable.storage {
             _ if variable.is(Modifiers::CONST) => "is `const`",
-            Storage::Uniform(_) if self.buffer_contents(self.innermost_element(variable.ty)).is_some() => {
+            Storage::Uniform(_)
+                if self.buffer_contents(self.module.types.innermost(variable.ty)).is_some() =>
+            {
                 "is a constant buffer"
             }
             Storage::Uniform(_)
                 if self.options.dialect != Dialect::Compatible
                     && !self.options.writable_uniforms
-                    && self.module.types.object(self.innermost_element(variable.ty)).is_none() =>
+                    && self.module.types.object(self.module.types.innermost(variable.ty)).is_none() =>
             {
                 "is a uniform, since it is a global and not `static`"
             }

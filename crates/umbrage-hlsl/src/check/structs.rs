@@ -13,7 +13,6 @@ pub(super) struct StructFacts {
     pub(super) space: Space,
     /// Of the types and bases inside it.
     pub(super) depth: usize,
-
     is_complete: bool,
 }
 
@@ -121,9 +120,12 @@ impl Checker<'_> {
             Some((3104, "is in an interface, which has only methods"))
         } else if base.ty == TypeId::VOID {
             Some((3038, "cannot be `void`"))
-        } else if self.struct_id(self.innermost_element(ty)).is_some_and(|id| !self.structs[id].is_complete) {
+        } else if self
+            .struct_id(self.module.types.innermost(ty))
+            .is_some_and(|id| !self.structs[id].is_complete)
+        {
             Some((3111, "cannot have the type that contains it"))
-        } else if self.module.types.is_interface(self.innermost_element(ty)) {
+        } else if self.module.types.is_interface(self.module.types.innermost(ty)) {
             Some((3110, "cannot be an interface"))
         } else if self.is_view_in_class(owner, ty) {
             Some((3090, "is an unordered access view, which a class with an interface cannot hold"))
@@ -185,7 +187,7 @@ impl Checker<'_> {
 
     /// Whether a struct holds resources, at any depth and inside any arrays.
     pub(super) fn is_struct_with_objects(&self, ty: TypeId) -> bool {
-        let element = self.innermost_element(ty);
+        let element = self.module.types.innermost(ty);
         !self.module.types.fields(element).is_empty() && self.has_objects(element)
     }
 

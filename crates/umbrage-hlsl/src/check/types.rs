@@ -81,7 +81,7 @@ impl Checker<'_> {
         row_major: Option<bool>,
         written: &ast::Type,
     ) -> TypeId {
-        let leaf = self.innermost_element(ty).numeric();
+        let leaf = self.module.types.innermost(ty).numeric();
         if ty == TypeId::ERROR {
             return ty;
         } else if modifiers.contains(NORMALISED)
@@ -115,11 +115,6 @@ impl Checker<'_> {
         let is_row_major = by_default || modifiers.contains(Modifiers::ROW_MAJOR);
         let shape = if is_row_major { Shape::RowMajor } else { Shape::ColumnMajor };
         self.replace_element(ty, Numeric { shape, ..matrix }.id())
-    }
-
-    #[inline]
-    pub(super) fn innermost_element(&self, ty: TypeId) -> TypeId {
-        self.module.types.innermost(ty)
     }
 
     fn replace_element(&mut self, ty: TypeId, innermost: TypeId) -> TypeId {

@@ -239,7 +239,7 @@ impl Checker<'_> {
     }
 
     fn check_uniform(&mut self, variable: &mut Variable, word: Word) {
-        let element = self.innermost_element(variable.ty);
+        let element = self.module.types.innermost(variable.ty);
         let kind = self.module.types.object(element).map(|object| object.kind);
         let is_half = variable.ty.numeric().is_some_and(|numeric| numeric.scalar == Scalar::Half);
         if self.unsized_element(variable.ty).is_some()

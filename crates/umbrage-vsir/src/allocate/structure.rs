@@ -1,7 +1,7 @@
 //! Where each instruction lies in the tree of constructs, who reads it, and over which positions it lives.
 
 use super::Code;
-use crate::{Inst, Op, Operand, Traits, ops};
+use crate::{Inst, Op, Operand, ops};
 
 pub(super) const NONE: u32 = u32::MAX;
 const MANY: u32 = u32::MAX - 1;
@@ -69,8 +69,7 @@ impl Structure {
             if copies_lanes && live != 0 && !inst.operands.is_empty() {
                 this.copies.push(at);
             }
-            let mut lanes =
-                (live | u8::from(inst.op.is(Traits::EFFECT) & (inst.ty.lanes != 0))) * u8::from(!is_folded);
+            let mut lanes = (live | u8::from(inst.gives_effect())) * u8::from(!is_folded);
             if ops![Param, Status, Break, Continue; OPENS, SEPARATES].has(inst.op) {
                 this.nest(code, at, inst, &mut arm, &mut marker);
                 lanes *= u8::from(!copies_lanes);

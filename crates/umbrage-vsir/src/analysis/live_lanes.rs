@@ -25,9 +25,8 @@ pub(crate) fn lanes_reaching(function: &Function, is_root: impl Fn(&Inst) -> boo
         let mut rooted = 0;
         if is_root(inst) {
             std::hint::cold_path();
-            let gives_effect = inst.op.is(Traits::EFFECT) & (inst.ty.lanes > 0);
             (rooted, has_kept) =
-                (if gives_effect { KEPT } else { inst.ty.mask() | 1 }, has_kept | gives_effect);
+                (if inst.gives_effect() { KEPT } else { inst.ty.mask() | 1 }, has_kept | inst.gives_effect());
         }
         if is_linked && LINKED.has(inst.op) {
             walk.sweep_linked(position, inst, rooted);

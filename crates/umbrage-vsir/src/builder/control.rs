@@ -88,7 +88,6 @@ impl Builder {
 
     pub fn ret(&mut self) {
         self.push_control(Inst::new(Op::Return, Type::VOID), &[]);
-
         self.reachable = false;
     }
 

@@ -205,12 +205,9 @@ impl Function {
         &mut self,
         from: &Self,
         inst: &Inst,
-        mut map: impl FnMut(Operand) -> Operand,
+        map: impl FnMut(Operand) -> Operand,
     ) -> List<Operand> {
-        // Pushing each keeps the loop short, where `extend` would be unrolled for long lists.
-        self.operands.add_first(inst.operands.len(), |all| {
-            from.operands(inst).iter().for_each(|&operand| all.push(map(operand)))
-        })
+        self.operands.add_few(from.operands(inst).iter().copied().map(map))
     }
 
     /// Moves the instructions and their operands to a function of their own, and leaves room for as many.

@@ -41,6 +41,17 @@ impl Inst {
         }
     }
 
+    /// Whether it gives a value, and must run even if nothing reads that.
+    #[inline]
+    pub fn gives_effect(&self) -> bool {
+        self.op.is(super::Traits::EFFECT) & (self.ty.lanes != 0)
+    }
+
+    #[inline]
+    pub(crate) fn is_plain_copy(&self) -> bool {
+        (self.op == Op::Copy) & self.flags.is_empty()
+    }
+
     #[inline]
     #[must_use]
     pub const fn on(self, target: u32) -> Self {

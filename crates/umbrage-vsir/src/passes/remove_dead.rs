@@ -1,7 +1,7 @@
 //! Drops the instructions, lanes, `param`s and constructs that no effect or branch depends on.
 
 use super::rewriter::{self, Operands, Rewrite, Rewriter};
-use crate::{Function, Inst, Op, Operand, Results, Swizzle, Traits, analysis, lane_count, lanes_of, ops};
+use crate::{Function, Inst, Op, Operand, Results, Swizzle, analysis, lane_count, lanes_of, ops};
 
 /// Copying folds, which can leave more dead code; each round has less, and the last is kept as it is.
 const ROUNDS: usize = 4;
@@ -19,7 +19,7 @@ pub fn remove_dead(function: &mut Function) -> Vec<u8> {
 /// Gives the live lanes, unless it may have left more that is dead.
 pub(crate) fn remove_dead_once(function: &mut Function) -> Option<Vec<u8>> {
     let mut live = analysis::live_lanes(function);
-    let changes = |(inst, &live): (&Inst, &u8)| has_dead_lanes(inst, live) | is_plain_copy(inst);
+    let changes = |(inst, &live): (&Inst, &u8)| has_dead_lanes(inst, live) | inst.is_plain_copy();
     if !function.insts.iter().zip(&live).any(changes) {
         return Some(live);
     }
@@ -40,13 +40,9 @@ pub(crate) fn remove_dead_once(function: &mut Function) -> Option<Vec<u8>> {
     Some(live)
 }
 
-fn is_plain_copy(inst: &Inst) -> bool {
-    (inst.op == Op::Copy) & inst.flags.is_empty()
-}
-
 #[inline]
 fn stays(inst: &Inst, live: u8) -> bool {
-    (live != 0) | inst.op.is(Traits::EFFECT) & (inst.ty.lanes > 0)
+    (live != 0) | inst.gives_effect()
 }
 
 #[inline]
@@ -113,7 +109,7 @@ impl Rewrite for RemoveDead<'_> {
     #[inline]
     fn inst(&mut self, position: usize) {
         let (inst, live) = (&self.rewriter.old.insts[position], self.live[position]);
-        self.refolds |= is_plain_copy(inst);
+        self.refolds |= inst.is_plain_copy();
         if !has_dead_lanes(inst, live) {
             self.rewriter.copy(position);
         } else if live != 0 {

@@ -153,7 +153,7 @@ impl Rewriter {
         if inst.op == Op::Nop {
             return;
         }
-        let mut has_changed = (inst.op == Op::Copy) & inst.flags.is_empty();
+        let mut has_changed = inst.is_plain_copy();
         let operands = builder.function.operands_from(old, inst, |operand| {
             let shift = shifts[operand.slot(spare)];
             has_changed |= shift == CHANGED;

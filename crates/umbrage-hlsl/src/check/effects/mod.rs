@@ -175,7 +175,7 @@ impl Checker<'_> {
         for &id in &declared {
             let variable = &self.module.variables[id];
             let (word, element) =
-                (Word { name: variable.name, span: variable.span }, self.innermost_element(variable.ty));
+                (Word { name: variable.name, span: variable.span }, self.module.types.innermost(variable.ty));
             if self.has_objects(element) && !self.is_kind(element, ObjectKind::String) {
                 self.misdeclared(WRONG_EFFECT, word, "is an annotation, so it must be numbers or strings");
             } else if variable.initialiser.is_some_and(|value| !self.is_constant(value)) {
@@ -197,7 +197,7 @@ impl Checker<'_> {
         declarator: &Declarator,
     ) -> Option<(TypeId, Vec<Value>)> {
         let written = declarator.initialiser.filter(|_| !base.modifiers.contains(Modifiers::STATIC))?;
-        let element = self.innermost_element(base.ty);
+        let element = self.module.types.innermost(base.ty);
         let is_old = self.effect_profile() == EffectProfile::V2_0;
         let read: fn(&mut Self, ast::ExprId, TypeId) -> Value =
             match self.module.types.object(element).map(|it| it.kind) {
@@ -284,7 +284,7 @@ impl Checker<'_> {
         }
         let Storage::Uniform(_) = storage else { return };
         let (is_old, is_numeric) = (self.effect_profile() == EffectProfile::V2_0, !self.has_objects(ty));
-        let element = self.innermost_element(ty);
+        let element = self.module.types.innermost(ty);
         if self.is_struct_with_objects(ty) && !self.module.types.is_interface(element) {
             self.misdeclared(
                 WRONG_EFFECT,

@@ -99,7 +99,7 @@ impl Checker<'_> {
             (1, &[wanted]) if literals.is_none() => wanted,
             (count, _) => count,
         };
-        let own = self.innermost_element(ty).numeric().filter(|it| it.scalar != Scalar::Double);
+        let own = self.module.types.innermost(ty).numeric().filter(|it| it.scalar != Scalar::Double);
         let Some(own) = own.filter(|_| counts.is_empty() || counts.contains(&count)) else {
             let counts: Vec<_> = counts.iter().map(|count| format!("{count} ")).collect();
             let (name, counts, ty) = (state.name, counts.join("or "), self.spell(ty));
