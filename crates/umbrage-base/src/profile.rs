@@ -75,12 +75,16 @@ impl FromStr for Profile {
     type Err = UnknownProfile;
 
     fn from_str(text: &str) -> Result<Self, UnknownProfile> {
-        text.split_once('_')
-            .and_then(|(stage, model)| {
-                Some(Self { stage: Stage::from_name(stage)?, model: Model::from_name(model)? })
-            })
-            .filter(|profile| profile.exists())
-            .ok_or_else(|| UnknownProfile(text.to_owned()))
+        let parse = |text: &str| {
+            let (stage, model) = text.split_once('_')?;
+            Some(Self { stage: Stage::from_name(stage)?, model: Model::from_name(model)? })
+        };
+        // Models 1 to 3 may also be spelled as in assembly: `vs.2.0`.
+        let profile = match text.contains('_') {
+            true => parse(text),
+            false => parse(&text.replace('.', "_")).filter(|profile| profile.model < Model::Level9_0),
+        };
+        profile.filter(|profile| profile.exists()).ok_or_else(|| UnknownProfile(text.to_owned()))
     }
 }
 

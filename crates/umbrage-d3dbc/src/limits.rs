@@ -112,6 +112,11 @@ impl Limits {
         })
     }
 
+    /// Without the limits that FXC leaves to its validator.
+    pub(crate) fn unvalidated(self) -> Self {
+        Self { slots: u32::MAX, texture_slots: None, counts_dependent_reads: false, ..self }
+    }
+
     /// How often one instruction may read a register of those.
     pub(crate) fn reads(&self, file: File) -> usize {
         if file == File::Constant && self.version.major == 2 { 2 } else { 3 }

@@ -47,6 +47,8 @@ pub struct Options<'a> {
     pub partial_precision: bool,
     /// `-Gfa` and `-Gfp`.
     pub flow_control: FlowControl,
+    /// `-Vd`: Direct3D 9's code may pass its profile's limits on instruction slots and dependent texture reads.
+    pub skip_validation: bool,
     /// `-Zi`: names and line numbers in SPIR-V.
     pub debug: bool,
     /// `-WX`.
@@ -96,6 +98,7 @@ const FLAGS: &[Flag] = &[
         it.optimisation = if it.optimisation == Optimisation::Level0 { Optimisation::Level2 } else { Optimisation::Level3 };
     }),
     (0, |it| it.debug, |it| it.debug = true),
+    (1, |it| it.skip_validation, |it| it.skip_validation = true),
     (2, |it| it.optimisation == Optimisation::Skip, |it| it.optimisation = Optimisation::Skip),
     (4, |it| it.row_major == Some(false), |it| it.row_major = Some(false)),
     (3, |it| it.row_major == Some(true), |it| it.row_major = Some(true)),
@@ -129,6 +132,7 @@ impl Options<'_> {
             ieee_strict: false,
             partial_precision: false,
             flow_control: FlowControl::ByCost,
+            skip_validation: false,
             debug: false,
             warnings_are_errors: false,
             unbounded_tables: false,

@@ -36,6 +36,8 @@ use crate::{ConstantTable, Mappings};
 /// How far a copy of a constant register is kept for others to use, unless registers run out.
 const COPY_REACH: usize = 128;
 
+/// `D3DCOMPILE_SKIP_VALIDATION`.
+const SKIP_VALIDATION: u32 = 1 << 1;
 /// `D3DCOMPILE_PARTIAL_PRECISION`.
 const PARTIAL_PRECISION: u32 = 1 << 5;
 
@@ -43,7 +45,7 @@ const PARTIAL_PRECISION: u32 = 1 << 5;
 #[derive(Clone, Copy, Debug)]
 pub struct Origin<'a> {
     pub creator: &'a str,
-    /// Those of `D3DCompile`. The one for partial precision also takes effect.
+    /// Those of `D3DCompile`. The ones for partial precision and for skipping validation also take effect.
     pub flags: u32,
 }
 
@@ -61,28 +63,12 @@ pub fn write(
         ));
     };
     let (interface, live) = (&program.interface, analysis::live_lanes(function));
-    let attempt = |order: &[usize], reach| {
-        let with = |limits: &Limits, are_scarce| {
-            compile(function, &live, interface, limits, order, reach, are_scarce)
-        };
-        with(&limits, false).or_else(|fault| match fault.code {
-            TOO_MANY_REGISTERS => with(&limits, true).map_err(|_| fault),
-            TOO_MANY_SLOTS if limits.version.major == 1 => {
-                with(&Limits { powers_by_lit: true, ..limits }, false)
-            }
-            _ => Err(fault),
-        })
-    };
-    let (mut out, mappings) = attempt(&[], COPY_REACH).or_else(|fault| {
-        if !matches!(fault.code, TOO_MANY_TEMPORARIES | TOO_DEPENDENT) {
+    // Code that can fit the profile does so even without validation.
+    let (mut out, mappings) = fit(function, &live, interface, limits).or_else(|fault| {
+        if origin.flags & SKIP_VALIDATION == 0 {
             return Err(fault);
         }
-        let order = order::frugal(function, &live, false);
-        attempt(&order, COPY_REACH)
-            .or_else(|_| attempt(&order, 0))
-            .or_else(|_| attempt(&[], 0))
-            .or_else(|_| attempt(&order::frugal(function, &live, true), 0))
-            .map_err(|_| fault)
+        fit(function, &live, interface, limits.unvalidated())
     })?;
     if let Some(mappings) = mappings {
         return Ok(mappings.to_chunk(limits.version, &out.to_bytes()?));
@@ -99,6 +85,38 @@ pub fn write(
     let comment = table.to_comment(limits.version.token());
     out.comments = vec![Comment { bytes: Bytes::from(&comment[..]) }];
     out.to_bytes()
+}
+
+/// Tries other orders and choices of instructions until the code is within the limits.
+fn fit(
+    function: &Function,
+    live: &[u8],
+    interface: &Interface,
+    limits: Limits,
+) -> Result<(Program<'static>, Option<Mappings>), Diagnostic> {
+    let attempt = |order: &[usize], reach| {
+        let with = |limits: &Limits, are_scarce| {
+            compile(function, live, interface, limits, order, reach, are_scarce)
+        };
+        with(&limits, false).or_else(|fault| match fault.code {
+            TOO_MANY_REGISTERS => with(&limits, true).map_err(|_| fault),
+            TOO_MANY_SLOTS if limits.version.major == 1 => {
+                with(&Limits { powers_by_lit: true, ..limits }, false)
+            }
+            _ => Err(fault),
+        })
+    };
+    attempt(&[], COPY_REACH).or_else(|fault| {
+        if !matches!(fault.code, TOO_MANY_TEMPORARIES | TOO_DEPENDENT) {
+            return Err(fault);
+        }
+        let order = order::frugal(function, live, false);
+        attempt(&order, COPY_REACH)
+            .or_else(|_| attempt(&order, 0))
+            .or_else(|_| attempt(&[], 0))
+            .or_else(|_| attempt(&order::frugal(function, live, true), 0))
+            .map_err(|_| fault)
+    })
 }
 
 fn allow_partial_precision(instruction: &mut Instruction, limits: &Limits) {

@@ -80,3 +80,28 @@ fn both_routes_to_spirv_are_bound_alike() {
     assert_eq!(Vec::from_iter(places("a.hlsl")), ["Binding 11", "Binding 12", "Location 0"]);
     assert_eq!(places("a.hlsl"), places("a.cso"));
 }
+
+#[test]
+fn skipping_validation_lifts_the_limits_on_slots_and_dependent_reads() {
+    let source = "sampler s;
+        float4 main(float4 p : TEXCOORD) : SV_Target { [unroll] for (int i = 0; i < COUNT; i++) p = STEP; return p; }
+        technique T { pass { PixelShader = compile ps_2_0 main(); } }";
+    let folder = Folder::with("unvalidated", &[("a.hlsl", source)]);
+    for (defines, code) in [("-DCOUNT=70 -DSTEP=p*p-p", "X5608"), ("-DCOUNT=40 -DSTEP=tex2D(s,p.xy)", "X5607")] {
+        for profile in ["fx_2_0", "ps_4_0_level_9_1 -Gec", "ps_2_0"] {
+            let command = format!("fxc a.hlsl {defines} -Fo a.o -T {profile}");
+            assert!(folder.run(&command).unwrap_err().contains(code), "{command}");
+            folder.run(&format!("{command} /Vd")).unwrap();
+        }
+        assert!(folder.run(&format!("diff a.o a.hlsl -T ps_2_sw {defines}")).unwrap().starts_with("equal"));
+    }
+}
+
+#[test]
+fn old_profiles_may_have_dots() {
+    let folder = Folder::with("dots", &[("a.hlsl", SOURCE)]);
+    assert_eq!(folder.run("fxc a.hlsl /T vs.2.a").unwrap(), folder.run("fxc a.hlsl /T vs_2_a").unwrap());
+    for profile in ["vs.4.0", "vs_2.0", "vs.2_0"] {
+        assert!(folder.run(&format!("fxc a.hlsl /T {profile}")).unwrap_err().contains("X3506"));
+    }
+}

@@ -60,6 +60,8 @@ fn every_spelling_gives_the_same_code() {
     for arguments in [
         "fxc -T ps_5_0 -E main -D VALUE=2 -Fo b.dxbc a.hlsl",
         "fxc /nologo /tps_5_0 ROOT/a.hlsl /Emain /DVALUE=4/2 /FOROOT/b.dxbc",
+        "fxc /T:ps_5_0 -E:main /D:VALUE=1?2:3 /I:. /Fo:ROOT/b.dxbc a.hlsl",
+        "fxc /T: ps_5_0 /DVALUE=2 /Fo:b.dxbc /force_rootsig_ver:rootsig_1_0 -fvk-b-shift:1 all a.hlsl",
         "fxc @flags a.hlsl /Fob.dxbc",
     ] {
         folder.run(arguments).unwrap();
@@ -81,6 +83,22 @@ fn a_script_for_windows_names_its_folders() {
     folder.run(r"fxc in\a.hlsl /WX /Tps_5_0 /D VALUE='\n' /Foout\a.o /Fc out\a.asm").unwrap();
     assert!(String::from_utf8(folder.read("out/a.asm")).unwrap().contains("l(10.000000"));
     assert!(folder.read("out/a.o").starts_with(b"DXBC"));
+}
+
+#[cfg(unix)]
+#[test]
+fn the_colon_of_a_drive_is_part_of_its_path() {
+    let folder = Folder::with("drive", &[("a.hlsl", SHADER), ("C:/old", "")]);
+    folder.run(r"fxc a.hlsl /T:ps_5_0 /DVALUE /FoC:\a.cso /Fc:C:\a.asm").unwrap();
+    assert!(folder.read("C:/a.cso").starts_with(b"DXBC") && folder.read("C:/a.asm").starts_with(b"//"));
+}
+
+#[test]
+fn asking_for_a_debug_file_gives_a_warning() {
+    let folder = Folder::with("debug-file", &[("a.hlsl", SHADER)]);
+    folder.run("fxc a.hlsl /T ps_5_0 /DVALUE /WX /Fd a.pdb /Fe log").unwrap();
+    assert_eq!(folder.read("log"), b"warning: `/Fd` writes no file, since byte code gets no debug data\n");
+    assert_eq!(folder.file_count(), 2);
 }
 
 #[test]

@@ -16,7 +16,7 @@ use umbrage::files::{STANDARD_STREAM, write_all};
 #[derive(Clone, Copy)]
 enum Action {
     Switch(fn(&mut Request<'_>)),
-    /// Takes a value, joined to the flag or after it.
+    /// Takes a value, joined to the flag, after a colon, or as the next argument.
     Value(&'static str, for<'a> fn(&mut Request<'a>, &'a str)),
     Checked(&'static str, fn(&mut Request<'_>, &str) -> Outcome),
     Shift,
@@ -54,6 +54,7 @@ const FLAGS: &[(&str, Action, &str)] = &[
     ("O3", Switch(|r| r.options.optimisation = Optimisation::Level3), "level 3"),
     ("WX", Switch(|r| r.options.warnings_are_errors = true), "fail on a warning"),
     ("no-warnings", Switch(|r| r.hides_warnings = true), "print only errors"),
+    ("Vd", Switch(|r| r.options.skip_validation = true), "lift Direct3D 9's limits on slots and dependent reads"),
     ("Zi", Switch(|r| r.options.debug = true), "names and line numbers in SPIR-V"),
     ("Zpr", Switch(|r| r.options.row_major = Some(true)), "matrices are row-major"),
     ("Zpc", Switch(|r| r.options.row_major = Some(false)), "matrices are column-major, the default"),
@@ -83,8 +84,8 @@ const FLAGS: &[(&str, Action, &str)] = &[
     ("fvk-invert-y", Switch(|r| r.options.spirv.invert_y = true), "negate the y of the position"),
     ("fvk-b-shift fvk-t-shift fvk-s-shift fvk-u-shift", Action::Shift, "add to bindings in a space, or in `all`"),
     ("? help -help", Action::Help, "print this"),
-    ("nologo Cc Vd Op Gdp Zsb Zss LD MD fvk-use-dx-layout", NoEffect, "no effect"),
-    ("Fd", Value("FILE", |_, _| {}), "no effect: no debug file is written"),
+    ("nologo Cc Op Gdp Zsb Zss LD MD fvk-use-dx-layout", NoEffect, "no effect"),
+    ("Fd", Value("FILE", |r, _| r.wants_debug_file = true), "warns: no debug file is written"),
     ("Fl compress decompress matchUAVs mergeUAVs shtemplate", Unsupported, "not supported"),
 ];
 
@@ -230,7 +231,7 @@ fn find_flag(word: &str) -> Option<(&'static str, Action, Option<&str>)> {
     }
     // The longest spelling wins, since `-force_rootsig_ver` also starts as `-Fo` does.
     let (name, action, value) = (&mut flags)
-        .filter(|(_, action)| matches!(action, Value(..) | Checked(..)))
+        .filter(|(_, action)| matches!(action, Value(..) | Checked(..) | Action::Shift))
         .filter_map(|(name, action)| {
             let (start, value) = text.split_at_checked(name.len())?;
             start.eq_ignore_ascii_case(name).then_some((name, action, value))
@@ -240,7 +241,9 @@ fn find_flag(word: &str) -> Option<(&'static str, Action, Option<&str>)> {
     let takes_path = matches!(action, Value("FILE" | "FOLDER", _));
     let has_slash = value.split('=').next().is_some_and(|it| it.contains('/'));
     let is_path = word.starts_with('/') && (has_slash && !takes_path || Path::new(word).is_file());
-    (!is_path).then_some((name, action, Some(value)))
+    // Only a colon right after the flag is a separator, so `/FoC:\a.cso` keeps its drive.
+    let value = value.strip_prefix(':').unwrap_or(value);
+    (!is_path).then_some((name, action, Some(value).filter(|value| !value.is_empty())))
 }
 
 fn help() -> String {

@@ -5,7 +5,7 @@ use std::path::{Path, absolute};
 
 use umbrage::container::{self, Part};
 use umbrage::files::{self, FileIncludes, STANDARD_STREAM, write_all};
-use umbrage::{Diagnostic, Include, IncludeResolver, ListOptions, Options, Source, Target};
+use umbrage::{Diagnostic, Include, IncludeResolver, ListOptions, Options, Source, Span, Target};
 
 use crate::edits::Edits;
 use crate::messages::Format;
@@ -24,6 +24,8 @@ pub(crate) struct Request<'a> {
     pub format: Format,
     pub shows_includes: bool,
     pub hides_warnings: bool,
+    /// `/Fd`, which gives a warning.
+    pub wants_debug_file: bool,
     /// The input is byte code, which is taken as it is.
     pub is_compiled: bool,
     /// The input is a listing.
@@ -51,6 +53,7 @@ impl<'a> Request<'a> {
             format,
             shows_includes: false,
             hides_warnings: false,
+            wants_debug_file: false,
             is_compiled: false,
             is_assembly: false,
             list_options: ListOptions::default(),
@@ -159,6 +162,10 @@ impl<'a> Request<'a> {
             (None, Some(profile)) => umbrage::compile_for(profile, source, &options, includes),
         };
         let mut diagnostics = compilation.diagnostics;
+        if self.wants_debug_file {
+            let message = "`/Fd` writes no file, since byte code gets no debug data";
+            diagnostics.push(Diagnostic::warning(0, Span::NONE, message));
+        }
         diagnostics.retain(|diagnostic: &Diagnostic| diagnostic.is_error() || !self.hides_warnings);
         *messages += &self.format.render(&compilation.sources, &diagnostics);
         if !compilation.dump.is_empty() {
