@@ -41,7 +41,6 @@ pub fn write_all(files: &[(&Path, &[u8])]) -> Result<(), String> {
 
 /// Streams and devices cannot be replaced, so they are written at once and have no draft.
 fn draft(path: &Path, bytes: &[u8]) -> io::Result<Option<Draft>> {
-    static DRAFTS: AtomicUsize = AtomicUsize::new(0);
     if path == STANDARD_STREAM {
         let mut stdout = io::stdout();
         return stdout.write_all(bytes).and_then(|()| stdout.flush()).map(|()| None);
@@ -54,12 +53,23 @@ fn draft(path: &Path, bytes: &[u8]) -> io::Result<Option<Draft>> {
     let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
     let destination =
         std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).last().unwrap_or_default();
-    let index = DRAFTS.fetch_add(1, Ordering::Relaxed);
-    let path = destination.with_file_name(format!(".umbrage-{}-{index}.tmp", std::process::id()));
-    let mut file = File::create_new(&path)?;
+    let (path, mut file) = create_beside(&destination)?;
     let draft = Draft { path, destination, is_moved: false };
     // Some file systems have no permissions to keep.
     _ = old.map(|old| file.set_permissions(old.permissions()));
     file.write_all(bytes)?;
     Ok(Some(draft))
+}
+
+/// A run that was killed may have left a draft of the same name, since containers reuse process ids.
+fn create_beside(destination: &Path) -> io::Result<(PathBuf, File)> {
+    static DRAFTS: AtomicUsize = AtomicUsize::new(0);
+    loop {
+        let index = DRAFTS.fetch_add(1, Ordering::Relaxed);
+        let path = destination.with_file_name(format!(".umbrage-{}-{index}.tmp", std::process::id()));
+        match File::create_new(&path) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+            file => return Ok((path, file?)),
+        }
+    }
 }

@@ -56,7 +56,7 @@ fn each_output_is_what_the_command_gives() {
 #[test]
 fn only_what_changed_is_built() {
     let folder = project("changes");
-    let save = |name: &str, text: &str| fs::write(folder.0.join(name), text).unwrap();
+    let save = |name: &str, text: &str| folder.save(name, text);
     assert_eq!(counts(&folder), "9 built, 0 up to date, 0 failed");
     save("lit.hlsl", LIT);
     assert_eq!(counts(&folder), "0 built, 9 up to date, 0 failed");
@@ -96,6 +96,13 @@ fn a_bad_manifest_is_named() {
     let shader = "[[shader]]\nfile = 'a.hlsl'\nprofile = 'ps_5_0'\n";
     for (text, message) in [
         (format!("{shader}{shader}"), "would both write `out/a.dxbc`"),
+        (format!("{shader}{shader}name = './a'"), "would both write `out/./a.dxbc`"),
+        (format!("{shader}{shader}name = 'A'"), "`out/a.dxbc` is the same file"),
+        (format!("{shader}name = 'b/a'\n{shader}name = 'b.\\a'"), "`out/b/a.dxbc` is the same file"),
+        (format!("{shader}name = '\u{e9}'\n{shader}name = 'e\u{301}'"), "is the same file"),
+        (format!("{shader}name = '../a'"), "must be a path inside the output folder"),
+        (format!("{shader}name = 'b/../a'"), "must be a path inside the output folder"),
+        (format!("{shader}name = '/'"), "must be a path inside the output folder"),
         (format!("{shader}entri = 'ps'"), "unknown field `entri`"),
         (format!("{shader}[[shader]]\nfile = 'b.hlsl'"), "shaders.toml(4): this shader has no `profile`"),
         (format!("{shader}permutations = {{ A = [] }}"), "has no values for `A`"),
@@ -104,6 +111,140 @@ fn a_bad_manifest_is_named() {
         let folder = Folder::with("manifest", &[("shaders.toml", &text), ("a.hlsl", "")]);
         let messages = folder.run("build").unwrap_err();
         assert!(messages.contains(message), "{messages}");
+    }
+}
+
+const ONE_SHADER: &str = "[[shader]]\nfile = 'a.hlsl'\nprofile = 'ps_5_0'\n";
+const INCLUDING: &str = "#include \"inc/value.h\"\nfloat4 main() : SV_Target { return VALUE; }";
+
+fn small_project(name: &str, manifest: &str) -> Folder {
+    let files = [("shaders.toml", manifest), ("a.hlsl", INCLUDING), ("inc/value.h", "#define VALUE 1")];
+    Folder::with(name, &files)
+}
+
+#[test]
+fn no_output_replaces_what_any_shader_reads() {
+    let reader = |file: &str| format!("[[shader]]\nfile = '{file}'\nprofile = 'ps_5_0'\nname = 'other'\n");
+    for (manifest, other) in
+        [("shaders.toml", reader("a.dxbc")), ("shaders.toml", reader("b.hlsl")), ("a.dxbc", String::new())]
+    {
+        let folder = small_project("inputs", "");
+        folder.save("a.dxbc", "float4 main() : SV_Target { return 2; }");
+        folder.save("b.hlsl", "#include \"A.DXBC\"");
+        folder.save(manifest, &format!("output = '.'\n{ONE_SHADER}{other}"));
+        let before = folder.read("a.dxbc");
+        let messages = folder.run(&format!("build {manifest} -j1")).unwrap_err();
+        assert!(messages.contains("the output `./a.dxbc` would replace the input"), "{messages}");
+        assert_eq!(folder.read("a.dxbc"), before);
+    }
+}
+
+#[test]
+fn a_hard_link_to_an_output_keeps_its_contents() {
+    let folder = small_project("hard-link", ONE_SHADER);
+    folder.save("out/other", "");
+    fs::hard_link(folder.0.join("a.hlsl"), folder.0.join("out/a.dxbc")).unwrap();
+    folder.run("build").unwrap();
+    assert!(folder.read("a.hlsl") == INCLUDING.as_bytes() && folder.read("out/a.dxbc").starts_with(b"DXBC"));
+}
+
+#[test]
+fn only_its_own_untouched_former_outputs_are_removed() {
+    let named = |names: &[&str]| String::from_iter(names.iter().map(|it| format!("{ONE_SHADER}name = '{it}'\n")));
+    let folder = small_project("former", &named(&["kept", "gone", "edited", "read", "case"]));
+    folder.run("build").unwrap();
+    folder.save("out/edited.dxbc", "edited");
+    let reader = "[[shader]]\nfile = 'out/read.dxbc'\nprofile = 'ps_5_0'\ntargets = ['spirv']";
+    folder.save("shaders.toml", &(named(&["kept", "CASE"]) + reader));
+    assert!(folder.run("build").unwrap().contains("removed: out/gone.dxbc\n"));
+    folder.save("second.toml", &named(&["second"]));
+    folder.run("build second.toml").unwrap();
+
+    let mut names = Vec::from_iter(fs::read_dir(folder.0.join("out")).unwrap().map(|it| it.unwrap().file_name()));
+    names.sort();
+    let expected = ".umbrage-build CASE.dxbc edited.dxbc kept.dxbc read.dxbc read.spv second.dxbc";
+    assert_eq!(names.join(" ".as_ref()), expected);
+}
+
+#[test]
+fn an_empty_manifest_says_so() {
+    let folder = small_project("empty", "# Nothing yet.");
+    let output = Command::new(env!("CARGO_BIN_EXE_umbrage")).arg("build").current_dir(&folder.0).output().unwrap();
+    assert!(output.status.success() && String::from_utf8_lossy(&output.stderr).contains("`shaders.toml` is empty"));
+}
+
+#[cfg(unix)]
+mod on_unix {
+    use super::*;
+
+    fn link(folder: &Folder, name: &str, target: &str) {
+        _ = fs::remove_file(folder.0.join(name));
+        std::os::unix::fs::symlink(target, folder.0.join(name)).unwrap();
+    }
+
+    #[test]
+    fn links_lead_no_output_astray() {
+        for (name, target, message) in [
+            ("out/a.dxbc", "../a.hlsl", "outside the output folder"),
+            ("out/a.dxbc", "../new", "outside the output folder"),
+            ("out/sub", "../inc", "outside the output folder"),
+            ("out/.umbrage-build", "../a.hlsl", "outside the output folder"),
+            ("out/sub", ".", "`out/a.dxbc` is the same file"),
+            ("out/a.dxbc", "sub/a.dxbc", "`out/a.dxbc` is the same file"),
+            ("out/a.dxbc", ".umbrage-build", "the record of the build"),
+            ("out/a.dxbc", "a.dxbc", "too many symbolic links"),
+        ] {
+            let folder = small_project("links", &format!("{ONE_SHADER}{ONE_SHADER}name = 'sub/a'"));
+            folder.save("out/other", "");
+            link(&folder, name, target);
+            let messages = folder.run("build").unwrap_err();
+            assert!(messages.contains(message), "{name} to {target}: {messages}");
+            assert_eq!((folder.read("a.hlsl"), folder.file_count()), (INCLUDING.into(), 4));
+        }
+    }
+
+    #[test]
+    fn the_output_folder_may_be_a_link_but_hides_no_input() {
+        let folder = small_project("linked-folder", ONE_SHADER);
+        link(&folder, "out", "inc");
+        folder.run("build").unwrap();
+        link(&folder, "inc/a.dxbc", "value.h");
+        assert!(folder.run("build").unwrap_err().contains("would replace the input `inc/value.h`"));
+    }
+
+    #[test]
+    fn swapping_a_link_between_files_of_one_age_and_length_builds_again() {
+        let folder = small_project("swap", ONE_SHADER);
+        ["1", "2"].into_iter().for_each(|value| folder.save(value, &format!("#define VALUE {value}")));
+        link(&folder, "inc/value.h", "../1");
+        // Only then are the files' stamps trusted.
+        std::thread::sleep(std::time::Duration::from_millis(2100));
+        assert_eq!([counts(&folder), counts(&folder)][1], "0 built, 1 up to date, 0 failed");
+        link(&folder, "inc/value.h", "../2");
+        folder.run("build").unwrap();
+        assert!(folder.run("dis out/a.dxbc").unwrap().contains("l(2.000000"));
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn an_equal_file_in_the_exact_letter_case_brings_its_own_includes() {
+        let folder = small_project("spelling", ONE_SHADER);
+        fs::remove_dir_all(folder.0.join("inc")).unwrap();
+        for (name, value) in [("INC", 1), ("inc", 2)] {
+            folder.save(&format!("{name}/value.h"), "#include \"inner.h\"");
+            folder.save(&format!("{name}/inner.h"), &format!("#define VALUE {value}"));
+            folder.run("build").unwrap();
+            assert!(folder.run("dis out/a.dxbc").unwrap().contains(&format!("l({value}.000000")));
+        }
+    }
+
+    #[test]
+    fn a_leftover_draft_does_not_stop_the_build() {
+        let folder = small_project("leftover", ONE_SHADER);
+        let script = "mkdir out; touch out/.umbrage-$$-0.tmp; exec \"$0\" build";
+        let mut command = Command::new("sh");
+        command.args(["-c", script, env!("CARGO_BIN_EXE_umbrage")]).current_dir(&folder.0);
+        assert!(command.output().unwrap().status.success() && folder.read("out/a.dxbc").starts_with(b"DXBC"));
     }
 }
 

@@ -21,11 +21,14 @@ impl Folder {
     fn with(name: &str, files: &[(&str, &str)]) -> Self {
         let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("command-{name}"));
         _ = fs::remove_dir_all(&root);
-        for (name, text) in files {
-            fs::create_dir_all(root.join(name).parent().unwrap()).unwrap();
-            fs::write(root.join(name), text).unwrap();
-        }
-        Self(root)
+        let folder = Self(root);
+        files.iter().for_each(|(name, text)| folder.save(name, text));
+        folder
+    }
+
+    fn save(&self, name: &str, text: &str) {
+        fs::create_dir_all(self.0.join(name).parent().unwrap()).unwrap();
+        fs::write(self.0.join(name), text).unwrap();
     }
 
     /// Standard output, or on failure standard error. `ROOT` in an argument is the folder's absolute path.

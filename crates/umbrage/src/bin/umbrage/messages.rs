@@ -39,6 +39,13 @@ impl Format {
             _ => format!("umbrage: error: {message}\n"),
         }
     }
+
+    pub(crate) fn warning(self, message: &str) -> String {
+        match self {
+            Self::Json => self.render(&Sources::default(), &[Diagnostic::warning(0, Span::NONE, message)]),
+            _ => format!("umbrage: warning: {message}\n"),
+        }
+    }
 }
 
 fn to_json(sources: &Sources<'_>, diagnostic: &Diagnostic) -> Value {

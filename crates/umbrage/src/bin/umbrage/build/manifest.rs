@@ -1,7 +1,7 @@
 //! `shaders.toml`, and the jobs that it stands for.
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
 
 use serde::Deserialize;
 use umbrage::files;
@@ -86,16 +86,6 @@ pub(super) fn plan(path: &Path, bytes: &[u8]) -> Outcome<Plan> {
             format!("{}({line}): this shader {why}", path.display())
         })?;
     }
-    // Names that differ only in letter case are one file on Windows and macOS.
-    let mut outputs = HashMap::with_capacity(plan.jobs.len());
-    for job in &plan.jobs {
-        if let Some(other) = outputs.insert(job.output.to_string_lossy().to_lowercase(), &job.file) {
-            let (first, second, output) = (other.display(), job.file.display(), job.output.display());
-            return Err(
-                format!("`{first}` and `{second}` would both write `{output}`; give one a `name`").into()
-            );
-        }
-    }
     Ok(plan)
 }
 
@@ -110,7 +100,11 @@ impl Plan {
         let written = both.iter().find_map(|it| it.file.as_ref()).ok_or("has no `file`")?.replace('\\', "/");
         let file = files::locate(Path::new(&written)).unwrap_or_else(|| written.clone().into());
         let stem = Path::new(&written).file_stem().unwrap_or_default().to_string_lossy();
-        let name = both.iter().find_map(|it| it.name.as_deref()).unwrap_or(&stem);
+        let name = both.iter().find_map(|it| it.name.as_deref()).unwrap_or(&stem).replace('\\', "/");
+        let folders = Path::new(&name).parent().unwrap_or(Path::new(&name));
+        if !folders.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
+            return Err(format!("has the name `{name}`, which must be a path inside the output folder, with no `..`"));
+        }
         let targets = both.iter().find_map(|it| it.targets.as_deref()).unwrap_or(&[Target::Dxbc]);
 
         let mut common: Vec<String> = defaults.flags.iter().chain(&shader.flags).cloned().collect();

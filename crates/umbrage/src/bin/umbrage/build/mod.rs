@@ -1,9 +1,13 @@
 //! `umbrage build`: the jobs of a manifest, on all cores, and only those that something has changed for.
 
+mod job;
 mod manifest;
+mod outputs;
+mod paths;
 mod record;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -11,13 +15,15 @@ use std::time::{Duration, Instant};
 use clap::Args;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
-use umbrage::files::{self, FileIncludes};
-use umbrage::{Include, IncludeResolver, Source};
+use umbrage::files;
 
+use self::job::Compiled;
 use self::manifest::{Job, Plan};
-use self::record::{Built, Digest, Record, digest};
+use self::outputs::Inputs;
+use self::paths::{FileKey, OutputFolder};
+use self::record::{Built, Found, Record, digest};
 use crate::messages::Format;
-use crate::{Failure, Outcome, fxc};
+use crate::{Failure, Outcome};
 
 const RECORD: &str = ".umbrage-build";
 const WATCH_INTERVAL: Duration = Duration::from_millis(150);
@@ -38,6 +44,14 @@ pub(crate) struct Build {
     message_format: Format,
 }
 
+/// A job whose output is not up to date.
+struct StaleJob<'a> {
+    job: &'a Job,
+    output: &'a FileKey,
+    recipe: u128,
+    compiled: Compiled,
+}
+
 impl Build {
     pub(crate) fn run(&self) -> Outcome {
         let threads = rayon::ThreadPoolBuilder::new().num_threads(self.jobs.map_or(0, usize::from));
@@ -51,7 +65,7 @@ impl Build {
         loop {
             let mut record = Record::default();
             let outcome =
-                manifest::plan(&self.manifest, &bytes).and_then(|plan| self.build(&plan, &mut record));
+                manifest::plan(&self.manifest, &bytes).and_then(|plan| self.build(manifest, &plan, &mut record));
             if !self.watch {
                 return outcome;
             }
@@ -60,89 +74,90 @@ impl Build {
         }
     }
 
-    fn build(&self, plan: &Plan, record: &mut Record) -> Outcome {
+    fn build(&self, manifest: &Path, plan: &Plan, record: &mut Record) -> Outcome {
         let (start, record_path) = (Instant::now(), plan.folder.join(RECORD));
+        if plan.jobs.is_empty() {
+            let message = format!("`{}` is empty: it has no `[[shader]]` with a target", self.manifest.display());
+            _ = std::io::stderr().write_all(self.message_format.warning(&message).as_bytes());
+        }
+        let folder = OutputFolder::new(&plan.folder)?;
+        let record_key = folder.key_of(&record_path)?;
+        let keys = folder.keys(plan, &record_key)?;
+
         *record = Record::load(&record_path);
-        let has_learnt = record.refresh();
-        let compiler = compiler_identity();
-        let recipes: Vec<_> = plan.jobs.iter().map(|job| recipe(job, &compiler)).collect();
-        let is_done = |job: &Job, recipe| {
-            let output = job.output.as_os_str();
-            let built =
-                record.jobs.get(output).filter(|built| built.recipe == recipe && built.output.is_some());
-            built.is_some_and(|built| record.is_current(output, built))
-        };
-        let stale: Vec<_> =
-            plan.jobs.iter().zip(recipes).filter(|&(job, recipe)| !is_done(job, recipe)).collect();
-
-        let progress = ProgressBar::new(stale.len() as u64);
-        let run = |&(job, recipe): &(&Job, Digest)| {
-            let (built, messages) = self.run_job(job, recipe);
-            progress.inc(1);
-            (built, messages)
-        };
-        let results: Vec<_> = stale.par_iter().with_max_len(1).map(run).collect();
-        progress.finish_and_clear();
-        self.show_messages(&stale, &results);
-
-        let (before, failed) = (record.jobs.len(), results.iter().filter(|it| it.0.output.is_none()).count());
-        record.jobs.extend(
-            stale.iter().zip(results).map(|((job, _), (built, _))| (job.output.clone().into(), built)),
-        );
-        if record.jobs.len() > plan.jobs.len() {
-            record.jobs =
-                plan.jobs.iter().filter_map(|job| record.jobs.remove_entry(job.output.as_os_str())).collect();
+        let (has_learnt, job_count) = (record.refresh(), record.jobs.len());
+        let former = forget_former_outputs(record, manifest, plan);
+        let mut stale = self.compile_stale_jobs(plan, &keys, record);
+        let mut report = String::new();
+        if has_learnt || !stale.is_empty() || record.jobs.len() != job_count {
+            for stale in &mut stale {
+                let output = record.jobs.get(stale.job.output.as_os_str()).and_then(|old| old.output);
+                let inputs = std::mem::take(&mut stale.compiled.inputs);
+                let built = Built { recipe: stale.recipe, has_failed: true, output, inputs };
+                record.jobs.insert(stale.job.output.clone().into(), built);
+            }
+            let read = record.jobs.values().flat_map(|built| &built.inputs).map(|input| &*input.0);
+            let inputs = Inputs::new(read.chain([manifest]));
+            inputs.protect(&record_path, &record_key)?;
+            if !former.is_empty() {
+                let mut kept: HashSet<_> = keys.iter().collect();
+                stale.iter().filter(|it| it.compiled.code.is_some()).for_each(|it| _ = kept.remove(it.output));
+                report += &outputs::remove(&former, &folder, &inputs, &kept)?;
+            }
+            let written: Vec<_> = stale.par_iter_mut().map(|stale| self.write(stale, &inputs)).collect();
+            for (stale, output) in stale.iter().zip(written).filter(|it| it.1.is_some()) {
+                let entry = record.jobs.entry(stale.job.output.clone().into());
+                entry.and_modify(|built| (built.has_failed, built.output) = (false, output));
+            }
+            self.show_messages(&stale);
+            outputs::write(&record_path, &record.to_bytes()?)?;
         }
-        if has_learnt || !stale.is_empty() || record.jobs.len() != before {
-            write(&record_path, &record.to_bytes()?)?;
-        }
-        let equal = if stale.is_empty() { String::new() } else { equal_outputs(record) };
+
+        report.extend((!stale.is_empty()).then(|| equal_outputs(record)));
+        let failed = stale.iter().filter(|it| it.compiled.code.is_none()).count();
         let (built, current, seconds) =
             (stale.len() - failed, plan.jobs.len() - stale.len(), start.elapsed().as_secs_f32());
-        let summary =
-            format!("{equal}{built} built, {current} up to date, {failed} failed, in {seconds:.2} s\n");
-        files::write_all(&[(Path::new(files::STANDARD_STREAM), summary.as_bytes())])?;
+        report += &format!("{built} built, {current} up to date, {failed} failed, in {seconds:.2} s\n");
+        files::write_all(&[(Path::new(files::STANDARD_STREAM), report.as_bytes())])?;
         if failed == 0 { Ok(()) } else { Err(Failure::Reported) }
     }
 
-    fn run_job(&self, job: &Job, recipe: Digest) -> (Built, String) {
-        let (mut built, mut messages) = (Built { recipe, output: None, inputs: Vec::new() }, String::new());
-        let mut attempt = || -> Outcome<Digest> {
-            let bytes = files::read(&job.file);
-            built.inputs.push((job.file.clone(), bytes.as_deref().ok().and_then(digest)));
-            let (bytes, mut request) = (bytes?, fxc::parse_compiling_flags(&job.flags)?);
-            request.format = self.message_format;
-            request.protect(&job.file, [&*job.output])?;
-            let includes = FileIncludes::new(&job.file, &request.include_folders);
-            let mut includes = Recording { includes, inputs: &mut built.inputs };
-            let code = request.edits.apply(request.compile_with(
-                &job.file,
-                &bytes,
-                &mut includes,
-                &mut messages,
-            )?)?;
-            // An equal file is left alone, so that what depends on it is not rebuilt.
-            if !std::fs::read(&job.output).is_ok_and(|old| old == code) {
-                write(&job.output, &code)?;
-            }
-            Ok(digest(&code))
+    fn compile_stale_jobs<'a>(&self, plan: &'a Plan, keys: &'a [FileKey], record: &Record) -> Vec<StaleJob<'a>> {
+        let compiler = compiler_identity();
+        let jobs = plan.jobs.iter().zip(keys).map(|(job, key)| (job, key, recipe(job, &compiler)));
+        let is_done = |job: &Job, recipe| {
+            let output = job.output.as_os_str();
+            let built = record.jobs.get(output).filter(|built| built.recipe == recipe && !built.has_failed);
+            built.is_some_and(|built| record.is_current(output, built))
         };
-        match attempt() {
-            Ok(output) => built.output = output,
-            Err(Failure::Reported) => {}
-            Err(Failure::Message(message)) => messages += &self.message_format.failure(&message),
-        }
-        (built, messages)
+        let stale: Vec<_> = jobs.filter(|&(job, _, recipe)| !is_done(job, recipe)).collect();
+        let progress = ProgressBar::new(stale.len() as u64);
+        let compile = |(job, output, recipe)| {
+            let compiled = Compiled::new(job, self.message_format);
+            progress.inc(1);
+            StaleJob { job, output, recipe, compiled }
+        };
+        let stale = stale.into_par_iter().with_max_len(1).map(compile).collect();
+        progress.finish_and_clear();
+        stale
+    }
+
+    /// Gives what the output now is, unless the job has failed.
+    fn write(&self, stale: &mut StaleJob<'_>, inputs: &Inputs<'_>) -> Option<Found> {
+        let (path, code) = (&stale.job.output, stale.compiled.code.as_ref()?);
+        let written = inputs.protect(path, stale.output).and_then(|()| outputs::write(path, code));
+        let written = written.map(|()| Found::new(path, digest(code)));
+        written.map_err(|failure| stale.compiled.fail(failure, self.message_format)).ok()
     }
 
     /// Permutations of one file often say the same, which is shown once.
-    fn show_messages(&self, jobs: &[(&Job, Digest)], results: &[(Built, String)]) {
-        let (mut seen, mut text) = (std::collections::HashSet::new(), String::new());
-        for ((job, _), (built, messages)) in jobs.iter().zip(results) {
-            if seen.insert(messages) {
-                text += messages;
+    fn show_messages(&self, stale: &[StaleJob<'_>]) {
+        let (mut seen, mut text) = (HashSet::new(), String::new());
+        for StaleJob { job, compiled, .. } in stale {
+            if seen.insert(&compiled.messages) {
+                text += &compiled.messages;
             }
-            if built.output.is_none() {
+            if compiled.code.is_none() {
                 text += &self.message_format.failure(&format!("`{}` was not built", job.output.display()));
             }
         }
@@ -150,22 +165,17 @@ impl Build {
     }
 }
 
-/// Notes each place where a file is looked for, and what is there.
-struct Recording<'a, 'i> {
-    includes: FileIncludes<'a>,
-    inputs: &'i mut Vec<(PathBuf, Digest)>,
-}
-
-impl<'s> IncludeResolver<'s> for Recording<'_, '_> {
-    fn resolve(&mut self, include: Include<'_>) -> Result<Source<'s>, String> {
-        let known = self.includes.visits().len();
-        let source = self.includes.resolve(include);
-        for visit in &self.includes.visits()[known..] {
-            let found = source.as_ref().ok().filter(|_| visit.found.is_some());
-            self.inputs.push((visit.wanted.clone(), found.and_then(|source| digest(&source.bytes))));
-        }
-        source
-    }
+/// Drops the jobs that the plan no longer has. Gives their outputs, if this manifest wrote them and nothing has changed
+/// them since.
+fn forget_former_outputs(record: &mut Record, manifest: &Path, plan: &Plan) -> Vec<OsString> {
+    let manifest = std::path::absolute(manifest).unwrap_or_default().into();
+    let is_own = std::mem::replace(&mut record.manifest, manifest) == record.manifest;
+    let planned: HashSet<_> = plan.jobs.iter().map(|job| job.output.as_os_str()).collect();
+    let former: Vec<_> = record.jobs.extract_if(.., |output, _| !planned.contains(&**output)).collect();
+    let is_untouched = |(output, built): &(OsString, Built)| {
+        built.output.is_some() && record.holds(output, built.output)
+    };
+    former.into_iter().filter(|job| is_own && is_untouched(job)).map(|job| job.0).collect()
 }
 
 /// Another build of the compiler may give other code under the same version.
@@ -174,23 +184,16 @@ fn compiler_identity() -> Vec<u8> {
     postcard::to_allocvec(&(env!("CARGO_PKG_VERSION"), stamp)).unwrap_or_default()
 }
 
-fn recipe(job: &Job, compiler: &[u8]) -> Digest {
-    digest(&postcard::to_extend(&(&job.file, &job.flags), compiler.to_vec()).ok()?)
-}
-
-fn write(path: &Path, bytes: &[u8]) -> Outcome {
-    if let Some(folder) = path.parent().filter(|folder| !folder.is_dir()) {
-        std::fs::create_dir_all(folder)
-            .map_err(|error| format!("cannot make the folder `{}`: {error}", folder.display()))?;
-    }
-    Ok(files::write_all(&[(path, bytes)])?)
+fn recipe(job: &Job, compiler: &[u8]) -> u128 {
+    let parts = (job.file.as_os_str().as_encoded_bytes(), &job.flags, compiler);
+    digest(&postcard::to_allocvec(&parts).expect("bytes and strings always serialise"))
 }
 
 /// A line for each set of outputs with the same bytes, which a game need ship only once.
 fn equal_outputs(record: &Record) -> String {
     let mut sets = BTreeMap::<_, Vec<_>>::new();
-    for (output, built) in record.jobs.iter().filter(|(_, built)| built.output.is_some()) {
-        sets.entry(built.output).or_default().push(output.to_string_lossy());
+    for (output, built) in record.jobs.iter().filter(|(_, built)| !built.has_failed) {
+        sets.entry(built.output.map(|it| it.contents)).or_default().push(output.to_string_lossy());
     }
     let mut lines: Vec<_> =
         sets.values().filter(|set| set.len() > 1).map(|set| format!("equal: {}\n", set.join(", "))).collect();

@@ -2,22 +2,41 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use umbrage::files;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-/// Of a file's contents. Paths where no file is have none.
-pub(super) type Digest = Option<u128>;
+/// Starts the file, so that a record of another layout is dropped and not misread.
+const FORMAT: &[u8] = b"umbrage build 2\n";
 
-pub(super) fn digest(bytes: &[u8]) -> Digest {
-    Some(xxhash_rust::xxh3::xxh3_128(bytes))
+pub(super) fn digest(bytes: &[u8]) -> u128 {
+    xxhash_rust::xxh3::xxh3_128(bytes)
+}
+
+/// The file that a path was found to name.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) struct Found {
+    /// Of the path in the file's own letter case, which decides where its includes are looked for.
+    spelling: u64,
+    pub(super) contents: u128,
+}
+
+impl Found {
+    pub(super) fn new(path: &Path, contents: u128) -> Self {
+        let spelling = path.components().map(|part| part.as_os_str().as_encoded_bytes());
+        Self { spelling: spelling.fold(0, |hash, part| xxh3_64_with_seed(part, hash)), contents }
+    }
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Record {
+    /// The manifest's absolute path. Several manifests may take turns in one folder.
+    pub(super) manifest: OsString,
     /// By output. Keys are text, since comparing paths part by part would be half of a build with nothing to do.
     pub(super) jobs: BTreeMap<OsString, Built>,
     files: BTreeMap<OsString, Seen>,
@@ -25,19 +44,29 @@ pub(super) struct Record {
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Built {
-    /// Of the compiler and its flags.
-    pub(super) recipe: Digest,
-    pub(super) output: Digest,
+    /// A digest of the compiler and its flags.
+    pub(super) recipe: u128,
+    pub(super) has_failed: bool,
+    /// What the job wrote when it last succeeded.
+    pub(super) output: Option<Found>,
     /// With each place where an include was looked for in vain, since a new file there would be taken.
-    pub(super) inputs: Vec<(PathBuf, Digest)>,
+    pub(super) inputs: Vec<(PathBuf, Option<Found>)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-struct Seen(Option<Stamp>, Digest);
+struct Seen {
+    stamp: Option<Stamp>,
+    found: Option<Found>,
+}
 
-/// A file's length, and the nanoseconds at which it was last changed.
+/// While this stays the same, a file need not be read again.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(super) struct Stamp(u64, u128);
+pub(super) struct Stamp {
+    length: u64,
+    changed: Duration,
+    /// Tells apart the files that a path may name in turn, as when a link or a folder is swapped.
+    identity: [u64; 2],
+}
 
 /// A file can change twice in one tick of its clock, so a stamp younger than this proves nothing.
 const COARSEST_CLOCK: Duration = Duration::from_secs(2);
@@ -45,30 +74,42 @@ const COARSEST_CLOCK: Duration = Duration::from_secs(2);
 /// A file's stamp, and whether it is old enough to be trusted.
 pub(super) fn stamp(path: &Path) -> Option<(Stamp, bool)> {
     let metadata = path.metadata().ok().filter(|metadata| metadata.is_file())?;
-    let changed = changed(&metadata)?;
-    let is_settled = (SystemTime::UNIX_EPOCH + changed).elapsed().is_ok_and(|age| age > COARSEST_CLOCK);
-    Some((Stamp(metadata.len(), changed.as_nanos()), is_settled))
+    let stamp = Stamp::new(&metadata)?;
+    Some((stamp, (SystemTime::UNIX_EPOCH + stamp.changed).elapsed().is_ok_and(|age| age > COARSEST_CLOCK)))
 }
 
-/// Copying and unpacking set the time of modification back, but not this one.
-#[cfg(unix)]
-fn changed(metadata: &std::fs::Metadata) -> Option<Duration> {
-    use std::os::unix::fs::MetadataExt;
-    Some(Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?))
-}
+impl Stamp {
+    /// Copying and unpacking set the time of modification back, but not Unix's time of change.
+    const HOLDS_BETWEEN_BUILDS: bool = cfg!(unix);
 
-#[cfg(not(unix))]
-fn changed(metadata: &std::fs::Metadata) -> Option<Duration> {
-    metadata.modified().ok()?.duration_since(SystemTime::UNIX_EPOCH).ok()
+    #[cfg(unix)]
+    fn new(metadata: &Metadata) -> Option<Self> {
+        use std::os::unix::fs::MetadataExt;
+        let changed = Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
+        Some(Self { length: metadata.len(), changed, identity: [metadata.dev(), metadata.ino()] })
+    }
+
+    #[cfg(not(unix))]
+    fn new(metadata: &Metadata) -> Option<Self> {
+        let age = |time: std::io::Result<SystemTime>| time.ok()?.duration_since(SystemTime::UNIX_EPOCH).ok();
+        let created = age(metadata.created()).unwrap_or_default();
+        let identity = [created.as_secs(), created.subsec_nanos().into()];
+        Some(Self { length: metadata.len(), changed: age(metadata.modified())?, identity })
+    }
 }
 
 impl Record {
     pub(super) fn load(path: &Path) -> Self {
-        std::fs::read(path).ok().and_then(|bytes| postcard::from_bytes(&bytes).ok()).unwrap_or_default()
+        let parse = |bytes: Vec<u8>| postcard::from_bytes(bytes.strip_prefix(FORMAT)?).ok();
+        let mut record: Self = files::read(path).ok().and_then(parse).unwrap_or_default();
+        if !Stamp::HOLDS_BETWEEN_BUILDS {
+            record.files.clear();
+        }
+        record
     }
 
     pub(super) fn to_bytes(&self) -> Result<Vec<u8>, String> {
-        postcard::to_allocvec(self).map_err(|error| format!("cannot record the build: {error}"))
+        postcard::to_extend(self, FORMAT.to_vec()).map_err(|error| format!("cannot record the build: {error}"))
     }
 
     /// Looks at every file that a job read or wrote, and says whether anything new was learnt.
@@ -84,9 +125,13 @@ impl Record {
 
     /// Whether a job's files were, at the last [`refresh`](Self::refresh), as it left them.
     pub(super) fn is_current(&self, output: &OsStr, built: &Built) -> bool {
-        let is_as = |path: &OsStr, digest| self.files.get(path).is_some_and(|seen| seen.1 == digest);
-        (built.output.is_none() || is_as(output, built.output))
-            && built.inputs.iter().all(|(path, digest)| is_as(path.as_os_str(), *digest))
+        (built.has_failed || self.holds(output, built.output))
+            && built.inputs.iter().all(|(path, found)| self.holds(path.as_os_str(), *found))
+    }
+
+    /// Whether a path named this file at the last [`refresh`](Self::refresh).
+    pub(super) fn holds(&self, path: &OsStr, found: Option<Found>) -> bool {
+        self.files.get(path).is_some_and(|seen| seen.found == found)
     }
 }
 
@@ -94,10 +139,9 @@ fn look(path: &Path, before: Option<&Seen>) -> Seen {
     let located = || files::locate(path).and_then(|path| Some((stamp(&path)?, path)));
     let Some(((stamp, is_settled), path)) = stamp(path).map(|it| (it, path.to_owned())).or_else(located)
     else {
-        return Seen(None, None);
+        return Seen { stamp: None, found: None };
     };
-    match before {
-        Some(&seen) if seen.0 == Some(stamp) => seen,
-        _ => Seen(is_settled.then_some(stamp), files::read(&path).ok().and_then(|bytes| digest(&bytes))),
-    }
+    let known = before.filter(|seen| seen.stamp == Some(stamp)).and_then(|seen| seen.found);
+    let contents = known.map(|found| found.contents).or_else(|| Some(digest(&files::read(&path).ok()?)));
+    Seen { stamp: is_settled.then_some(stamp), found: contents.map(|contents| Found::new(&path, contents)) }
 }

@@ -1,0 +1,63 @@
+//! Compiles one job, and notes what it reads.
+
+use std::path::{Path, PathBuf};
+
+use umbrage::files::{self, FileIncludes};
+use umbrage::{Include, IncludeResolver, Source};
+
+use super::manifest::Job;
+use super::record::{Found, digest};
+use crate::messages::Format;
+use crate::{Failure, Outcome, fxc};
+
+pub(super) struct Compiled {
+    /// `None` once the job has failed.
+    pub(super) code: Option<Vec<u8>>,
+    pub(super) inputs: Vec<(PathBuf, Option<Found>)>,
+    pub(super) messages: String,
+}
+
+impl Compiled {
+    pub(super) fn new(job: &Job, format: Format) -> Self {
+        let mut compiled = Self { code: None, inputs: Vec::new(), messages: String::new() };
+        match compiled.compile(job, format) {
+            Ok(code) => compiled.code = Some(code),
+            Err(failure) => compiled.fail(failure, format),
+        }
+        compiled
+    }
+
+    pub(super) fn fail(&mut self, failure: Failure, format: Format) {
+        self.code = None;
+        if let Failure::Message(message) = failure {
+            self.messages += &format.failure(&message);
+        }
+    }
+
+    fn compile(&mut self, job: &Job, format: Format) -> Outcome<Vec<u8>> {
+        let bytes = files::read(&job.file);
+        self.inputs.push((job.file.clone(), bytes.as_ref().ok().map(|it| Found::new(&job.file, digest(it)))));
+        let (bytes, mut request) = (bytes?, fxc::parse_compiling_flags(&job.flags)?);
+        request.format = format;
+        let includes = FileIncludes::new(&job.file, &request.include_folders);
+        let mut includes = Recording { includes, inputs: &mut self.inputs };
+        request.edits.apply(request.compile_with(&job.file, &bytes, &mut includes, &mut self.messages)?)
+    }
+}
+
+/// Notes each place where a file is looked for, and what is there.
+struct Recording<'a, 'i> {
+    includes: FileIncludes<'a>,
+    inputs: &'i mut Vec<(PathBuf, Option<Found>)>,
+}
+
+impl<'s> IncludeResolver<'s> for Recording<'_, '_> {
+    fn resolve(&mut self, include: Include<'_>) -> Result<Source<'s>, String> {
+        let known = self.includes.visits().len();
+        let source = self.includes.resolve(include);
+        let found = |path: &Path| Some(Found::new(path, digest(&source.as_ref().ok()?.bytes)));
+        let visits = self.includes.visits()[known..].iter();
+        self.inputs.extend(visits.map(|visit| (visit.wanted.clone(), visit.found.as_deref().and_then(found))));
+        source
+    }
+}
