@@ -124,7 +124,12 @@ pub(crate) fn apply_state(
             // A register has one mode, so elements that are never read take it too.
             let elements =
                 interface.inputs.iter_mut().filter(|element| element.register == Some(operand.words[0]));
-            elements.for_each(|element| element.interpolation = interpolation);
+            for element in elements {
+                element.interpolation = interpolation;
+                if element.is_per_sample() && element.used != 0 {
+                    interface.flags |= ShaderFlags::PER_SAMPLE;
+                }
+            }
         }
         _ => {}
     }

@@ -1,7 +1,7 @@
 //! Makes a program into one of model 5, if it uses nothing newer.
 
 use umbrage_base::{Model, Stage};
-use umbrage_interface::{ResourceFlags, SystemValue};
+use umbrage_interface::{ResourceFlags, ShaderFlags, SystemValue};
 use umbrage_vsir::{Op, Program, Traits};
 
 use crate::error::{Error, Result};
@@ -29,6 +29,14 @@ pub(crate) fn lower(program: &mut Program) -> Result<()> {
     {
         input.register.get_or_insert(next);
     }
+    // Model 5 declares only the inputs that are used, and these take effect by being declared.
+    if interface.flags.contains(ShaderFlags::PER_SAMPLE) {
+        interface
+            .inputs
+            .iter_mut()
+            .filter(|input| input.is_per_sample())
+            .for_each(|input| input.used = input.mask);
+    }
     Ok(())
 }
 
@@ -39,6 +47,9 @@ fn newer_feature(program: &Program) -> Option<String> {
         elements.find(|it| matches!(it.system_value, SystemValue::Barycentrics | SystemValue::ShadingRate))
     {
         return Some(format!("`{}`", element.semantic));
+    }
+    if interface.flags.contains(ShaderFlags::PRESERVE_DENORMALS) {
+        return Some("preserving denormals".into());
     }
     if interface.resources.iter().any(|resource| resource.flags.contains(ResourceFlags::HEAP)) {
         return Some("a descriptor heap".into());

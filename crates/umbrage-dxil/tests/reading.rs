@@ -44,6 +44,24 @@ fn waves_heaps_and_other_widths_compute_their_values() {
 }
 
 #[test]
+fn denormals_are_kept_where_the_shader_says_so() {
+    let program = read(&chunks(include_bytes!("shaders/denormals.dxil")), &Options::default()).unwrap();
+    let slot = Slot { class: RegisterClass::UnorderedAccess, space: 0, register: 0 };
+    let buffer = |first| Binding::Buffer { words: vec![first, 6, 0.5f32.to_bits()], counter: 0 };
+    let mut machine = Machine::new(&program, Bindings::from([(slot, buffer(0))]));
+    machine.run(&Invocation::group([1; 3], [0; 3])).unwrap();
+    assert_eq!(machine.bindings[&slot], buffer(3));
+}
+
+#[test]
+fn helper_pixels_join_a_wave_where_the_shader_says_so() {
+    let program = read(&chunks(include_bytes!("shaders/helpers.dxil")), &Options::default()).unwrap();
+    let pixel = |x: f32| Invocation { inputs: vec![vec![[x.to_bits(); 4]]], ..Invocation::default() };
+    let results = Machine::new(&program, Bindings::new()).run(&[1.0, 2.0, 4.0, -16.0].map(pixel)).unwrap();
+    assert_eq!(results[0].vertices[0].outputs[0][0], Some((-9f32).to_bits()));
+}
+
+#[test]
 fn reflection_has_names_and_variables() {
     let interface = reflect(&chunks(FLOW)).unwrap();
     assert_eq!(

@@ -90,6 +90,12 @@ impl Element {
         self.mask.trailing_zeros() as usize
     }
 
+    /// Whether a pixel shader that declares this input runs once for each sample.
+    pub fn is_per_sample(&self) -> bool {
+        self.system_value == SystemValue::SampleIndex
+            || matches!(self.interpolation, Interpolation::Sample | Interpolation::NoPerspectiveSample)
+    }
+
     pub fn width(&self) -> usize {
         self.mask.count_ones() as usize
     }

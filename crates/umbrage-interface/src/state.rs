@@ -61,11 +61,19 @@ pub struct StageState {
 bitflags::bitflags! {
     /// What cannot be told from a shader's instructions.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct ShaderFlags: u8 {
+    pub struct ShaderFlags: u16 {
         const EARLY_DEPTH_STENCIL = 1;
         /// Float arithmetic may not be reordered or fused anywhere.
         const IEEE_STRICT = 1 << 1;
         const SKIP_OPTIMISATION = 1 << 2;
         const ALL_RESOURCES_BOUND = 1 << 3;
+        /// A pixel shader runs for each sample because it declares such an input, whether or not it reads that.
+        const PER_SAMPLE = 1 << 4;
+        /// Arithmetic on 32-bit floats must keep denormals.
+        const PRESERVE_DENORMALS = 1 << 5;
+        /// It must flush them to zero. With neither flag, a driver may choose.
+        const FLUSH_DENORMALS = 1 << 6;
+        /// Helper pixels take part in wave operations.
+        const WAVES_INCLUDE_HELPERS = 1 << 7;
     }
 }

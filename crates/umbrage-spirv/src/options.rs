@@ -67,7 +67,7 @@ pub struct Options {
     pub sample_count: Option<u32>,
     /// The specialisation constant that gives them otherwise, if not [`SAMPLE_COUNT_CONSTANT`](crate::SAMPLE_COUNT_CONSTANT).
     pub sample_count_constant: Option<u32>,
-    /// For floats of 16, 32 and 64 bits. With `None`, the driver chooses.
+    /// For floats of 16, 32 and 64 bits. With `None`, the driver chooses. A mode that DXIL declares comes first.
     pub denormals: [Option<Denormals>; 3],
 }
 

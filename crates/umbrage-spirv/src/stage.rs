@@ -99,9 +99,18 @@ impl<'a> Emitter<'a> {
         if self.is_ordered() {
             self.module.void(Spv::BeginInvocationInterlockEXT, &[]);
         }
+        // Vulkan shades each sample only if the code refers to such an input.
+        if self.program.interface.flags.contains(ShaderFlags::PER_SAMPLE) && !self.reads_per_sample_input() {
+            self.read_builtin(BuiltIn::SampleId);
+        }
         if self.stage != Stage::Geometry {
             self.write_point_size();
         }
+    }
+
+    fn reads_per_sample_input(&self) -> bool {
+        let mut loads = self.function.having(umbrage_vsir::ops![LoadInput]);
+        loads.any(|(_, load)| self.program.interface.inputs[load.target as usize].is_per_sample())
     }
 
     pub(crate) fn epilogue(&mut self) {
@@ -170,11 +179,10 @@ impl<'a> Emitter<'a> {
         }
         self.feedback_mode();
         for bits in self.module.float_widths() {
-            let denormals =
-                self.options.denormals[bits.ilog2() as usize - 4].map(|denormals| match denormals {
-                    Denormals::Preserve => (Capability::DenormPreserve, Mode::DenormPreserve),
-                    Denormals::Flush => (Capability::DenormFlushToZero, Mode::DenormFlushToZero),
-                });
+            let denormals = self.denormals(bits).map(|denormals| match denormals {
+                Denormals::Preserve => (Capability::DenormPreserve, Mode::DenormPreserve),
+                Denormals::Flush => (Capability::DenormFlushToZero, Mode::DenormFlushToZero),
+            });
             let specials = (Capability::SignedZeroInfNanPreserve, Mode::SignedZeroInfNanPreserve);
             for (capability, mode) in
                 denormals.into_iter().chain((!self.options.finite_floats).then_some(specials))
@@ -184,6 +192,16 @@ impl<'a> Emitter<'a> {
             }
         }
         model
+    }
+
+    /// What the shader itself asks for comes before the options.
+    fn denormals(&self, bits: u32) -> Option<Denormals> {
+        let flags = self.program.interface.flags;
+        match bits {
+            32 if flags.contains(ShaderFlags::PRESERVE_DENORMALS) => Some(Denormals::Preserve),
+            32 if flags.contains(ShaderFlags::FLUSH_DENORMALS) => Some(Denormals::Flush),
+            _ => self.options.denormals[bits.ilog2() as usize - 4],
+        }
     }
 
     fn group_quads(&mut self) {

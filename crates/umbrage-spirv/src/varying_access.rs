@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use spirv::{BuiltIn, Capability, GlslStd450Op as Glsl, Op as Spv, StorageClass};
 use umbrage_base::Stage;
-use umbrage_interface::{Element, Interpolation, SystemValue};
+use umbrage_interface::{Element, Interpolation};
 use umbrage_vsir::{Builtin, Inst, Op, Operand, lanes_of};
 
 use crate::emitter::Emitter;
@@ -136,11 +136,8 @@ impl Emitter<'_> {
 
     /// Vulkan gives 1/w, and moves x and y to the sample whenever the shader runs for each.
     fn pixel_position(&mut self, mut position: Id, interpolation: Interpolation, wanted: u8) -> Id {
-        let is_per_sample = |input: &Element| {
-            input.system_value == SystemValue::SampleIndex || is_sampled(input.interpolation)
-        };
         let needs_centre =
-            !is_sampled(interpolation) && self.elements(Signature::Input).iter().any(is_per_sample);
+            !is_sampled(interpolation) && self.elements(Signature::Input).iter().any(Element::is_per_sample);
         let module = &mut self.module;
         let ty = module.ty(Number::Float, 4);
         if needs_centre && wanted & 0b11 != 0 {

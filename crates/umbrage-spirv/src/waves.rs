@@ -1,9 +1,10 @@
 //! Waves and quads, as subgroup operations.
 //!
-//! Vulkan lets helper pixels take part in those, and Direct3D does not, so they are masked out.
+//! Vulkan lets helper pixels take part in those, and Direct3D does not unless the shader asks, so they are masked out.
 
 use spirv::{BuiltIn, Capability, GroupOperation, Op as Spv, Scope};
 use umbrage_base::{Model, Stage};
+use umbrage_interface::ShaderFlags;
 use umbrage_vsir::{Inst, Op, Operand, Scalar, eval};
 
 use crate::Environment;
@@ -163,9 +164,16 @@ impl Emitter<'_> {
         Some(self.module.op(Spv::IsHelperInvocationEXT, ty, &[]))
     }
 
-    /// `value`, or `instead` in a helper pixel.
+    fn leaves_helpers_out(&self) -> bool {
+        self.stage == Stage::Pixel
+            && !self.program.interface.flags.contains(ShaderFlags::WAVES_INCLUDE_HELPERS)
+    }
+
+    /// `value`, or `instead` in a helper pixel that takes no part.
     fn unless_helper(&mut self, number: Number, value: Id, instead: u64) -> Id {
-        let Some(is_helper) = self.is_helper() else { return value };
+        let Some(is_helper) = self.leaves_helpers_out().then(|| self.is_helper()).flatten() else {
+            return value;
+        };
         let instead = self.module.constant(number, &[instead]);
         self.module.compute(Spv::Select, number, 1, &[is_helper, instead, value])
     }
@@ -175,9 +183,9 @@ impl Emitter<'_> {
         self.subgroup(Capability::GroupNonUniformBallot, Spv::GroupNonUniformBallot, Uint, 4, &[condition])
     }
 
-    /// The first active lane that is no helper, in a pixel shader.
+    /// The first active lane that is no helper, where helpers take no part.
     fn first_pixel(&mut self) -> Option<Id> {
-        let all = (self.stage == Stage::Pixel).then(|| self.module.constant(Bool, &[1]))?;
+        let all = self.leaves_helpers_out().then(|| self.module.constant(Bool, &[1]))?;
         let pixels = self.ballot(all);
         Some(self.subgroup(
             Capability::GroupNonUniformBallot,

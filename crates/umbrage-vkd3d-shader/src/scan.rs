@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_int};
 
 use umbrage::interface::{
-    Dimension, Element, RegisterClass, Resource, ResourceFlags, ResourceKind, TexelType,
+    Dimension, Element, RegisterClass, Resource, ResourceFlags, ResourceKind, ShaderFlags, TexelType,
 };
 use umbrage::{Model, Options, ResourceUse, Scan};
 use umbrage_dxbc::Coded;
@@ -130,6 +130,10 @@ fn scan(request: Request<'_>, messages: &mut String) -> Result<(), Refusal> {
         }
         if let Some(info) = request.place::<DenormalInfo>() {
             (*info).modes = crate::spirv::denormal_modes(request, [has_halves, true, has_doubles]);
+            let declared = [(ShaderFlags::PRESERVE_DENORMALS, 1), (ShaderFlags::FLUSH_DENORMALS, 2)];
+            if let Some((_, mode)) = declared.into_iter().find(|row| interface.flags.contains(row.0)) {
+                (*info).modes[1] = mode;
+            }
         }
     }
     Ok(())

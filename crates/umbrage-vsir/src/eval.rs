@@ -1,6 +1,7 @@
 //! What arithmetic computes, by Direct3D's rules. The constant folder and the interpreter both call this.
 //!
-//! Lanes are bits, as in a [`Constant`](crate::Constant). Float arithmetic flushes denormals to zero.
+//! Lanes are bits, as in a [`Constant`](crate::Constant). Arithmetic on 32-bit floats flushes denormals to zero,
+//! unless `KEEPS_DENORMALS` is set.
 
 use half::f16;
 
@@ -10,26 +11,27 @@ use crate::{Op, Scalar};
 pub type Evaluator = fn(Scalar, [u64; 4]) -> u64;
 
 /// The value of [`Op::Dot`].
-pub fn dot(a: &[u64], b: &[u64]) -> u64 {
-    let products = a.iter().zip(b).map(|(&a, &b)| fmul(Scalar::Float, [a, b, 0, 0]));
-    products.reduce(|sum, product| fadd(Scalar::Float, [sum, product, 0, 0])).unwrap_or(0)
+pub fn dot(a: &[u64], b: &[u64], keeps_denormals: bool) -> u64 {
+    let [multiply, add]: [Evaluator; 2] =
+        if keeps_denormals { [fmul::<true>, fadd::<true>] } else { [fmul::<false>, fadd::<false>] };
+    let products = a.iter().zip(b).map(|(&a, &b)| multiply(Scalar::Float, [a, b, 0, 0]));
+    products.reduce(|sum, product| add(Scalar::Float, [sum, product, 0, 0])).unwrap_or(0)
 }
 
-#[inline]
-fn flush(value: f32) -> f32 {
-    if value.is_subnormal() { 0f32.copysign(value) } else { value }
+fn flush<const KEEPS_DENORMALS: bool>(value: f32) -> f32 {
+    if !KEEPS_DENORMALS && value.is_subnormal() { 0f32.copysign(value) } else { value }
 }
 
 /// A lane as a Rust number.
 trait Number {
-    fn read(bits: u64) -> Self;
-    fn write(self) -> u64;
+    fn read<const KEEPS_DENORMALS: bool>(bits: u64) -> Self;
+    fn write<const KEEPS_DENORMALS: bool>(self) -> u64;
 }
 
 /// The result of an operation on halves, which is computed in floats.
 trait Narrow: Number + Sized {
     fn narrow(self) -> u64 {
-        self.write()
+        self.write::<false>()
     }
 }
 
@@ -48,12 +50,12 @@ macro_rules! numbers {
     ($($ty:ty: $read:expr, $write:expr;)+) => {$(
         impl Number for $ty {
             #[inline]
-            fn read(bits: u64) -> Self {
+            fn read<const KEEPS_DENORMALS: bool>(bits: u64) -> Self {
                 $read(bits)
             }
 
             #[inline]
-            fn write(self) -> u64 {
+            fn write<const KEEPS_DENORMALS: bool>(self) -> u64 {
                 $write(self)
             }
         }
@@ -66,13 +68,13 @@ numbers! {
     i32: |bits| bits as i32, |value| u64::from(value as u32);
     u64: |bits| bits, |value| value;
     i64: |bits| bits as i64, |value| value as u64;
-    f32: |bits| flush(f32::from_bits(bits as u32)), |value| u64::from(flush(value).to_bits());
+    f32: |bits| flush::<KEEPS_DENORMALS>(f32::from_bits(bits as u32)), |value| u64::from(flush::<KEEPS_DENORMALS>(value).to_bits());
     f64: f64::from_bits, f64::to_bits;
 }
 
 macro_rules! evaluators {
     ($($name:ident($($operand:ident),+: $ty:tt) $body:expr;)+) => {$(
-        pub(crate) fn $name(_scalar: Scalar, [$($operand),+, ..]: [u64; 4]) -> u64 {
+        pub(crate) fn $name<const KEEPS_DENORMALS: bool>(_scalar: Scalar, [$($operand),+, ..]: [u64; 4]) -> u64 {
             evaluators!(@body _scalar, $ty, $($operand),+; $body)
         }
     )+};
@@ -99,8 +101,8 @@ macro_rules! evaluators {
         }
     };
     (@body $scalar:ident, $ty:ty, $($operand:ident),+; $body:expr) => {{
-        $(let $operand = <$ty>::read($operand);)+
-        Number::write($body)
+        $(let $operand = <$ty>::read::<KEEPS_DENORMALS>($operand);)+
+        Number::write::<KEEPS_DENORMALS>($body)
     }};
 }
 
@@ -209,14 +211,14 @@ evaluators! {
     double_high(a: u64) a >> 32;
 }
 
-pub(crate) fn fmad(scalar: Scalar, [a, b, c, _]: [u64; 4]) -> u64 {
+pub(crate) fn fmad<const KEEPS_DENORMALS: bool>(scalar: Scalar, [a, b, c, _]: [u64; 4]) -> u64 {
     match scalar {
-        Scalar::Double => f64::read(a).mul_add(f64::read(b), f64::read(c)).write(),
-        _ => fadd(scalar, [fmul(scalar, [a, b, 0, 0]), c, 0, 0]),
+        Scalar::Double => f64::from_bits(a).mul_add(f64::from_bits(b), f64::from_bits(c)).to_bits(),
+        _ => fadd::<KEEPS_DENORMALS>(scalar, [fmul::<KEEPS_DENORMALS>(scalar, [a, b, 0, 0]), c, 0, 0]),
     }
 }
 
-pub(crate) fn not(scalar: Scalar, [a, ..]: [u64; 4]) -> u64 {
+pub(crate) fn not<const KEEPS_DENORMALS: bool>(scalar: Scalar, [a, ..]: [u64; 4]) -> u64 {
     a ^ all_ones(scalar)
 }
 

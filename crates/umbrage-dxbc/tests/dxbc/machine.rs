@@ -101,7 +101,7 @@ impl Machine<'_> {
         match inst.op {
             Op::Compose => return [0, 1, 2, 3].map(|lane| input(lane)[0]),
             Op::Dot => {
-                return [eval::dot(&inputs[0][..operands[0].width()], &inputs[1]); 4]
+                return [eval::dot(&inputs[0][..operands[0].width()], &inputs[1], false); 4]
                     .map(|bits| if f32::from_bits(bits as u32).is_nan() { 0 } else { bits });
             }
             Op::Undefined => {}

@@ -54,11 +54,14 @@ pub(crate) struct Module<'a> {
     pub metadata: Metadata,
     /// Empty unless names were asked for.
     pub names: FxHashMap<u32, String>,
+    /// The named attributes of all functions, each with its value, which may be empty.
+    pub attributes: Vec<[String; 2]>,
     pub(super) bodies: Vec<Heading>,
     /// How many values are the module's own.
     pub(super) own_values: usize,
 }
 
+const ATTRIBUTE_GROUPS: u32 = 10;
 pub(super) const CONSTANTS: u32 = 11;
 
 impl<'a> Module<'a> {
@@ -77,6 +80,7 @@ impl<'a> Module<'a> {
             globals: Vec::new(),
             metadata: Metadata::default(),
             names: FxHashMap::default(),
+            attributes: Vec::new(),
             bodies: Vec::new(),
             own_values: 0,
         };
@@ -86,6 +90,7 @@ impl<'a> Module<'a> {
                 Entry::End => break,
                 Entry::Record(code) => module.declare(code, &mut defined)?,
                 Entry::Block(heading) => match heading.id {
+                    ATTRIBUTE_GROUPS => module.read_attributes(heading)?,
                     CONSTANTS => module.read_constants(heading)?,
                     12 => module.bodies.push(heading),
                     14 if wants_names => module.read_names(heading)?,
@@ -163,6 +168,29 @@ impl<'a> Module<'a> {
                 _ => Form::Other,
             };
             self.values.push(Value { ty, form });
+        }
+        Ok(())
+    }
+
+    /// A group has its number, what it applies to, and then attributes, each after its kind.
+    fn read_attributes(&mut self, heading: Heading) -> Result<()> {
+        const GROUP: u32 = 3;
+        fn text(words: &mut impl Iterator<Item = u64>) -> String {
+            words.take_while(|&byte| byte != 0).map(|byte| char::from(byte as u8)).collect()
+        }
+        let mut block = self.stream.enter(heading);
+        while let Some(code) = self.stream.next_record(&mut block)? {
+            let mut words = self.stream.record.iter().copied().skip(2).filter(|_| code == GROUP);
+            while let Some(kind) = words.next() {
+                match kind {
+                    // One of LLVM's own, without a value and with one.
+                    0 => _ = words.next(),
+                    1 => _ = words.nth(1),
+                    3 => self.attributes.push([text(&mut words), String::new()]),
+                    4 => self.attributes.push([text(&mut words), text(&mut words)]),
+                    _ => return Err(self.stream.error("an attribute is of an unknown kind")),
+                }
+            }
         }
         Ok(())
     }

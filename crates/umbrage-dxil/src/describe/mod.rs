@@ -70,6 +70,17 @@ pub(crate) fn describe(module: &Module, profile: Profile) -> Result<Description>
     for (index, (elements, rows)) in signatures.into_iter().zip(&mut rows).enumerate() {
         (*elements, *rows) = signatures::read(module, entry.at(2).at(index), domain, has_native_16_bits)?;
     }
+    if profile.stage == Stage::Pixel && interface.inputs.iter().any(Element::is_per_sample) {
+        interface.flags |= ShaderFlags::PER_SAMPLE;
+    }
+    for [name, value] in &module.attributes {
+        interface.flags |= match (&**name, &**value) {
+            ("fp32-denorm-mode", "preserve") => ShaderFlags::PRESERVE_DENORMALS,
+            ("fp32-denorm-mode", "ftz") => ShaderFlags::FLUSH_DENORMALS,
+            ("waveops-include-helper-lanes", _) => ShaderFlags::WAVES_INCLUDE_HELPERS,
+            _ => ShaderFlags::empty(),
+        };
+    }
     let first_resources = resources::read(module, entry.at(3), &mut interface.resources)?;
     Ok(Description { interface, rows, first_resources, bodies, has_native_16_bits })
 }

@@ -94,7 +94,9 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn new(module: &'a Module, body: &'a Body, shader: &'a mut Shader, role: Role) -> Self {
         let mut builder = Builder::new(role, body.instructions.len() * 3 / 2 + 8);
-        builder.function.strict = shader.description.interface.flags.contains(ShaderFlags::IEEE_STRICT);
+        let flags = shader.description.interface.flags;
+        builder.function.strict = flags.contains(ShaderFlags::IEEE_STRICT);
+        builder.keeps_denormals = flags.contains(ShaderFlags::PRESERVE_DENORMALS);
         let mut extracted = vec![0; module.values.len()];
         for instruction in body.instructions.iter().filter(|instruction| instruction.kind == Kind::Extract) {
             if let Some(members) = extracted.get_mut(instruction.operands.of(&body.operands)[0] as usize) {

@@ -18,6 +18,8 @@ pub struct Builder {
     pub function: Function,
     /// Given to each instruction that has no origin of its own.
     pub origin: u32,
+    /// Whether constants fold without flushing denormals.
+    pub keeps_denormals: bool,
     numbering: Numbering,
     open: Vec<Open>,
     /// The position of each `break` to a construct that is still open.
@@ -51,6 +53,7 @@ impl Builder {
         Self {
             function,
             origin: 0,
+            keeps_denormals: false,
             numbering: Numbering::with_capacity(values),
             open: Vec::new(),
             breaks: Vec::new(),
@@ -162,9 +165,9 @@ impl Builder {
         }
         let mut bits = [0; 4];
         if inst.op == Op::Dot {
-            bits[0] = eval::dot(&inputs[0][..operands[0].width()], &inputs[1]);
+            bits[0] = eval::dot(&inputs[0][..operands[0].width()], &inputs[1], self.keeps_denormals);
         } else {
-            let evaluate = inst.op.signature().evaluator?;
+            let evaluate = inst.op.evaluator(self.keeps_denormals)?;
             for (lane, result) in bits.iter_mut().enumerate().take(inst.ty.lanes.into()) {
                 *result = evaluate(operands[0].scalar, inputs.map(|input| input[lane]));
             }

@@ -26,6 +26,7 @@
 //! ```
 
 mod bindings;
+mod coverage;
 mod memory;
 mod sampling;
 mod schedule;
@@ -33,6 +34,8 @@ mod thread;
 mod waves;
 
 pub use bindings::{Address, Binding, Bindings, Image, Sampler, Slot};
+pub use coverage::Coverage;
+use umbrage_interface::ShaderFlags;
 
 use crate::{Builtin, Program};
 
@@ -129,6 +132,7 @@ pub struct Machine<'a> {
     pub bindings: Bindings,
     /// The instructions that all threads have executed, with no count for markers, `param`s and handles.
     pub steps: u64,
+    pub coverage: Coverage,
     pub step_limit: u64,
     pub jitter: Option<Jitter>,
     /// The first thing done whose result Direct3D leaves undefined.
@@ -142,6 +146,7 @@ impl<'a> Machine<'a> {
             program,
             bindings,
             steps: 0,
+            coverage: Coverage::new(program),
             step_limit: 1 << 24,
             jitter: None,
             undefined: None,
@@ -152,6 +157,10 @@ impl<'a> Machine<'a> {
     /// Runs invocations together. Pixels come in fours: left and right in the upper row, then in the lower.
     pub fn run(&mut self, invocations: &[Invocation]) -> Result<Vec<Results>, Limit> {
         schedule::run(self, invocations)
+    }
+
+    fn keeps_denormals(&self) -> bool {
+        self.program.interface.flags.contains(ShaderFlags::PRESERVE_DENORMALS)
     }
 
     fn note_undefined(&mut self, what: &'static str) {

@@ -96,8 +96,10 @@ fn run_together<'a>(
         });
     }
     let keeps_step = function.insts.iter().any(|inst| inst.op.is(Traits::READS_WAVE));
+    let earlier = machine.program.functions.iter().take_while(|&other| !std::ptr::eq(other, function));
+    let first_inst = earlier.map(|function| function.insts.len()).sum();
     for (index, thread) in threads.iter_mut().enumerate() {
-        (thread.index, thread.keeps_step) = (index, keeps_step);
+        (thread.index, thread.keeps_step, thread.first_inst) = (index, keeps_step, first_inst);
         thread.advance(machine, patch)?;
     }
     // One that would repeat a loop waits at its end.

@@ -17,6 +17,8 @@ pub(super) type Patch = Results;
 
 pub(super) struct Thread<'a> {
     pub function: &'a Function,
+    /// The instructions of the program's earlier functions.
+    pub first_inst: usize,
     pub invocation: &'a Invocation,
     /// Past the end once it has returned.
     pub position: usize,
@@ -50,6 +52,7 @@ impl<'a> Thread<'a> {
     pub(super) fn new(function: &'a Function, invocation: &'a Invocation, outputs: usize) -> Self {
         Self {
             function,
+            first_inst: 0,
             invocation,
             position: 0,
             values: vec![[0; 4]; function.insts.len()],
@@ -98,6 +101,7 @@ impl<'a> Thread<'a> {
     pub(super) fn advance(&mut self, machine: &mut Machine, patch: &mut Patch) -> Result<(), Limit> {
         let function = self.function;
         while let Some(inst) = function.insts.get(self.position) {
+            machine.coverage.note(self.first_inst + self.position);
             let waits = inst.op == Op::Barrier && inst.target & Barrier::THREADS.bits() != 0;
             if waits
                 || inst.op == Op::EvalSnapped
@@ -170,7 +174,7 @@ impl<'a> Thread<'a> {
         operands: &[Operand],
     ) -> Lanes {
         if inst.op == Op::Dot || inst.op.signature().evaluator.is_some() {
-            return self.arithmetic(machine.jitter, inst, operands);
+            return self.arithmetic(machine, inst, operands);
         }
         let (target, first) =
             (inst.target as usize, operands.first().map_or([0; 4], |&operand| self.read(operand)));
@@ -222,27 +226,27 @@ impl<'a> Thread<'a> {
         [0; 4]
     }
 
-    fn arithmetic(&self, jitter: Option<Jitter>, inst: &Inst, operands: &[Operand]) -> Lanes {
+    fn arithmetic(&self, machine: &Machine, inst: &Inst, operands: &[Operand]) -> Lanes {
+        let keeps_denormals = machine.keeps_denormals();
         let (mut inputs, mut result) = ([[0; 4]; 4], [0; 4]);
         for index in 0..operands.len() {
             inputs[index] = self.read(operands[index]);
         }
         for lane in 0..usize::from(inst.ty.lanes) {
-            result[lane] = match inst.op.signature().evaluator {
+            result[lane] = match inst.op.evaluator(keeps_denormals) {
                 Some(evaluate) => evaluate(
                     operands[0].scalar,
                     [inputs[0][lane], inputs[1][lane], inputs[2][lane], inputs[3][lane]],
                 ),
-                None => eval::dot(&inputs[0][..operands[0].width()], &inputs[1]),
+                None => eval::dot(&inputs[0][..operands[0].width()], &inputs[1], keeps_denormals),
             };
         }
-        if let Some(jitter) = jitter.filter(|_| inst.ty.scalar == Scalar::Float && rounds(inst.op)) {
+        if let Some(jitter) = machine.jitter.filter(|_| inst.ty.scalar == Scalar::Float && rounds(inst.op)) {
             result = result.map(|bits| jitter.apply(bits));
         }
-        if inst.flags.contains(Flags::SATURATE) {
-            result.map(|bits| eval::saturate(inst.ty.scalar, [bits; 4]))
-        } else {
-            result
+        match Op::Saturate.evaluator(keeps_denormals).filter(|_| inst.flags.contains(Flags::SATURATE)) {
+            Some(saturate) => result.map(|bits| saturate(inst.ty.scalar, [bits; 4])),
+            None => result,
         }
     }
 

@@ -1,5 +1,7 @@
 //! The operations that look at other lanes of a wave.
 
+use umbrage_interface::ShaderFlags;
+
 use super::Machine;
 use super::thread::{Lanes, Thread};
 use crate::{Op, eval};
@@ -22,13 +24,16 @@ pub(super) fn meet(machine: &mut Machine, wave: &mut [Thread], position: usize) 
     let read =
         |thread: &Thread| [0, 1].map(|at| operands.get(at).map_or([0; 4], |&operand| thread.read(operand)));
     let given = Vec::from_iter(wave.iter().map(|thread| (thread.position == position).then(|| read(thread))));
-    let members = wave.iter().zip(&given).enumerate().filter(|(_, (thread, _))| !thread.is_helper);
+    let has_helpers = machine.program.interface.flags.contains(ShaderFlags::WAVES_INCLUDE_HELPERS);
+    let members =
+        wave.iter().zip(&given).enumerate().filter(|(_, (thread, _))| has_helpers || !thread.is_helper);
     let members = Vec::from_iter(members.filter_map(|(lane, (_, given))| Some((lane, (*given)?))));
+    let keeps_denormals = machine.keeps_denormals();
     let combine = |counts: &dyn Fn(usize, Lanes) -> bool| {
         let (op, scalar) = (Op::ALL[inst.target as usize], inst.ty.scalar);
         let values =
             members.iter().filter(|(lane, [_, key])| counts(*lane, *key)).map(|(_, [value, _])| value[0]);
-        let (identity, evaluate) = eval::identity(op, scalar).zip(op.signature().evaluator)?;
+        let (identity, evaluate) = eval::identity(op, scalar).zip(op.evaluator(keeps_denormals))?;
         Some([values.fold(identity, |total, value| evaluate(scalar, [total, value, 0, 0])); 4])
     };
     let voting =

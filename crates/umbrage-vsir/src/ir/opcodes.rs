@@ -87,6 +87,7 @@ pub struct Signature {
     pub traits: Traits,
     /// For one lane of a `LANEWISE` operation that needs nothing but its operands.
     pub evaluator: Option<Evaluator>,
+    evaluator_keeping_denormals: Option<Evaluator>,
 }
 
 macro_rules! opcodes {
@@ -102,18 +103,25 @@ macro_rules! opcodes {
             operands: &[$((Class::$class, opcodes!(@has $($optional)?))),*],
             result: Class::$result,
             traits: TRAITS[Op::$name as usize],
-            evaluator: opcodes!(@evaluator $($evaluator)?),
+            evaluator: opcodes!(@evaluator false $($evaluator)?),
+            evaluator_keeping_denormals: opcodes!(@evaluator true $($evaluator)?),
         }),+];
 
         const TRAITS: [Traits; Op::ALL.len()] = [$(Traits::empty()$(.union(Traits::$trait))*),+];
     };
     (@has) => { false };
     (@has None) => { true };
-    (@evaluator) => { None };
-    (@evaluator $name:ident) => { Some(eval::$name) };
+    (@evaluator $keeps:literal) => { None };
+    (@evaluator $keeps:literal $name:ident) => { Some(eval::$name::<$keeps>) };
 }
 
 impl Op {
+    /// [`Signature::evaluator`], or its twin for shaders that preserve denormals.
+    pub fn evaluator(self, keeps_denormals: bool) -> Option<Evaluator> {
+        let signature = self.signature();
+        if keeps_denormals { signature.evaluator_keeping_denormals } else { signature.evaluator }
+    }
+
     #[inline]
     pub fn signature(self) -> &'static Signature {
         &SIGNATURES[self as usize]

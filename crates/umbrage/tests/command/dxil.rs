@@ -36,3 +36,34 @@ fn what_model_5_lacks_goes_only_to_spirv() {
     assert!(folder.run("compile a.dxil --target dxbc -o a.dxbc").unwrap_err().contains("X9900"));
     assert!(folder.run("compile a.hlsl -T cs_6_6 -o b.spv").unwrap_err().contains("compile it with DXC"));
 }
+
+fn spirv_of(folder: &Folder, file: &str) -> String {
+    folder.run(&format!("fxc -spirv {file}")).unwrap()
+}
+
+#[test]
+fn an_unread_input_still_shades_each_sample() {
+    for (name, declaration) in
+        [("sample_index", "sampleIndex"), ("sample_input", "dcl_input_ps linear sample")]
+    {
+        let folder = folder_of(name);
+        folder.run("compile a.dxil -o a.dxbc").unwrap();
+        assert!(folder.run("dis a.dxbc").unwrap().contains(declaration), "{name}");
+        for module in ["a.dxil", "a.dxbc"].map(|file| spirv_of(&folder, file)) {
+            assert!(
+                ["SampleRateShading", "BuiltIn SampleId", "OpLoad"].iter().all(|it| module.contains(it)),
+                "{module}"
+            );
+        }
+        assert_eq!(spirv_of(&folder, "a.dxil").contains("DenormFlushToZero 32"), name == "sample_input");
+    }
+}
+
+#[test]
+fn the_denormal_mode_and_helper_lanes_reach_spirv() {
+    let folder = folder_of("denormals");
+    assert!(spirv_of(&folder, "a.dxil").contains("DenormPreserve 32"));
+    assert!(folder.run("compile a.dxil -o a.dxbc").unwrap_err().contains("preserving denormals"));
+    let module = spirv_of(&folder_of("helpers"), "a.dxil");
+    assert!(module.contains("OpGroupNonUniformFAdd") && !module.contains("OpSelect "), "{module}");
+}
