@@ -8,9 +8,12 @@ use std::fmt;
 
 use umbrage_base::Stage;
 use umbrage_vsir::Program;
-use umbrage_vsir::interpreter::Jitter;
+use umbrage_vsir::interpreter::{Coverage, Jitter};
 
-use crate::{Observation, Place, Stimulus, Word, observe};
+use crate::compared::compared_constants;
+use crate::host_constants::unknown_register;
+use crate::random::{AIMED_ROUNDS, Seed};
+use crate::{FIRST_AIMED_SEED, HostConstant, Observation, Place, Stimulus, Word, observe};
 
 /// The units in the last place by which each disturbed run moves results.
 const JITTERS: [u32; 12] = [1, 1, 2, 2, 4, 4, 8, 8, 16, 16, 32, 32];
@@ -18,13 +21,14 @@ const JITTERS: [u32; 12] = [1, 1, 2, 2, 4, 4, 8, 8, 16, 16, 32, 32];
 const SLACK: f32 = 4.0;
 /// The runs that even a slow shader gets.
 const LEAST_RUNS: usize = 32;
+const LEAST_AIMED_RUNS: usize = 12;
 /// How many times as many instructions as the reference the other shader may execute, and how many more.
 const MOST_SLOWDOWN: u64 = 16;
 const MOST_EXTRA_STEPS: u64 = 1 << 16;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
-    /// One run for each.
+    /// One run for each, and then up to as many more on the constants that the code compares with.
     pub seeds: std::ops::Range<u64>,
     /// Once the reference has executed this many instructions in all, and 32 runs are done, no more are made.
     pub total_steps: u64,
@@ -35,6 +39,8 @@ pub struct Settings {
     /// The other side is a driver, which may order threads and choose mip levels as it likes, and whose functions
     /// and filters are less exact.
     pub against_driver: bool,
+    /// What `#pragma def` says that the host puts in registers.
+    pub host_constants: Vec<HostConstant>,
 }
 
 impl Default for Settings {
@@ -45,6 +51,7 @@ impl Default for Settings {
             step_limit: 1 << 21,
             tolerance: 2e-5,
             against_driver: false,
+            host_constants: Vec::new(),
         }
     }
 }
@@ -74,6 +81,8 @@ pub struct Report {
     pub compared: u32,
     /// The instructions that each side executed in those runs.
     pub steps: [u64; 2],
+    /// Which of each side's instructions those were.
+    pub coverage: [Coverage; 2],
 }
 
 impl fmt::Display for Verdict {
@@ -95,11 +104,20 @@ impl fmt::Display for Verdict {
 /// Compares a program with a reference of the same stage. What the reference leaves unwritten, NaN or infinite is
 /// not compared, since compilers may assume that none of those occur.
 pub fn diff(reference: &Program, other: &Program, settings: &Settings) -> Report {
-    compare(reference, settings, |stimulus, steps| {
+    let mut report = compare(&[reference, other], settings, |stimulus, steps| {
         let stimulus = stimulus.clone().extended(&other.interface, settings.against_driver);
         observe(other, &stimulus, steps * MOST_SLOWDOWN + MOST_EXTRA_STEPS, None)
             .map_err(|limit| limit.to_string())
-    })
+    });
+    if let Verdict::Different(_) = report.verdict
+        && let [Some(register), None] | [None, Some(register)] =
+            [reference, other].map(|program| unknown_register(program, &settings.host_constants))
+    {
+        report.verdict = Verdict::Inconclusive(format!(
+            "only one shader reads c{register} from the host, as for `#pragma def`, and its value is not known"
+        ));
+    }
+    report
 }
 
 /// The same for anything that can run a stimulus.
@@ -108,44 +126,34 @@ pub fn diff_with(
     settings: &Settings,
     mut other: impl FnMut(&Stimulus) -> Result<Observation, String>,
 ) -> Report {
-    compare(reference, settings, |stimulus, _| other(stimulus))
+    compare(&[reference], settings, |stimulus, _| other(stimulus))
 }
 
-/// `other` also hears how many instructions the reference executed.
+/// The reference is the first of `programs`. `other` also hears how many instructions the reference executed.
 fn compare(
-    reference: &Program,
+    programs: &[&Program],
     settings: &Settings,
     mut other: impl FnMut(&Stimulus, u64) -> Result<Observation, String>,
 ) -> Report {
-    let mut spent = 0;
-    let mut report =
-        Report { verdict: Verdict::Inconclusive("there were no runs".into()), compared: 0, steps: [0; 2] };
-    for (done, seed) in settings.seeds.clone().enumerate() {
-        if done >= LEAST_RUNS && spent > settings.total_steps {
-            break;
-        }
-        let stimulus = Stimulus::new(&reference.interface, seed, settings.against_driver);
-        let run = Run { reference, settings, stimulus };
-        let expected = observe(reference, &run.stimulus, settings.step_limit, None);
-        spent += expected.as_ref().map_or(settings.step_limit, |expected| expected.steps);
-        let both = expected.map_err(|limit| limit.to_string()).and_then(defined).and_then(|expected| {
-            let found = other(&run.stimulus, expected.steps)?;
-            Ok([expected, defined(found)?])
-        });
-        match both {
-            Ok([expected, found]) => {
-                if let Some(difference) = run.difference(&expected, &found) {
-                    return Report { verdict: Verdict::Different(difference), ..report };
-                }
-                if expected.words.iter().any(|(place, &word)| is_informative(reference, place, word)) {
-                    let steps = [report.steps[0] + expected.steps, report.steps[1] + found.steps];
-                    report = Report { verdict: Verdict::Equal, compared: report.compared + 1, steps };
-                } else if report.compared == 0 {
-                    report.verdict = Verdict::Inconclusive("the outputs are all NaN or untouched".into());
-                }
+    let (reference, constants) = (programs[0], compared_constants(programs));
+    let verdict = Verdict::Inconclusive("there were no runs".into());
+    let mut report = Report { verdict, compared: 0, steps: [0; 2], coverage: Default::default() };
+    let runs = settings.seeds.end.saturating_sub(settings.seeds.start);
+    let aimed = FIRST_AIMED_SEED..FIRST_AIMED_SEED + runs.min(AIMED_ROUNDS * constants.len() as u64);
+    // A driver rounds as it likes, so it may fall on either side of a constant that an input meets exactly.
+    let aimed = if settings.against_driver { 0..0 } else { aimed };
+    for (seeds, least_runs) in [(settings.seeds.clone(), LEAST_RUNS), (aimed, LEAST_AIMED_RUNS)] {
+        let mut spent = 0;
+        for (done, seed) in seeds.enumerate() {
+            if done >= least_runs && spent > settings.total_steps {
+                break;
             }
-            Err(reason) if report.compared == 0 => report.verdict = Verdict::Inconclusive(reason),
-            Err(_) => {}
+            let (seed, plain) = (Seed::new(seed, &constants), settings.against_driver);
+            let stimulus = Stimulus::seeded(&reference.interface, seed, plain, &settings.host_constants);
+            spent += Run { reference, settings, stimulus }.add_to(&mut report, &mut other);
+            if let Verdict::Different(_) = report.verdict {
+                return report;
+            }
         }
     }
     report
@@ -188,6 +196,42 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
+    /// Runs both sides, and gives the instructions that the reference executed.
+    fn add_to(
+        &self,
+        report: &mut Report,
+        other: &mut impl FnMut(&Stimulus, u64) -> Result<Observation, String>,
+    ) -> u64 {
+        let expected = observe(self.reference, &self.stimulus, self.settings.step_limit, None);
+        let steps = expected.as_ref().map_or(self.settings.step_limit, |expected| expected.steps);
+        let both = expected.map_err(|limit| limit.to_string()).and_then(defined).and_then(|expected| {
+            let found = other(&self.stimulus, expected.steps)?;
+            Ok([expected, defined(found)?])
+        });
+        let reason = match both {
+            Ok([expected, found]) if let Some(difference) = self.difference(&expected, &found) => {
+                report.verdict = Verdict::Different(difference);
+                return steps;
+            }
+            Ok(both)
+                if both[0].words.iter().any(|(place, &word)| is_informative(self.reference, place, word)) =>
+            {
+                (report.verdict, report.compared) = (Verdict::Equal, report.compared + 1);
+                for (side, observation) in both.iter().enumerate() {
+                    report.steps[side] += observation.steps;
+                    report.coverage[side].add(&observation.coverage);
+                }
+                return steps;
+            }
+            Ok(_) => "the outputs are all NaN or untouched".into(),
+            Err(reason) => reason,
+        };
+        if report.compared == 0 {
+            report.verdict = Verdict::Inconclusive(reason);
+        }
+        steps
+    }
+
     fn difference(&self, expected: &Observation, found: &Observation) -> Option<Difference> {
         let before = &self.stimulus.bindings;
         let only_found = found.words.keys().filter(|place| !expected.words.contains_key(place));
@@ -209,7 +253,7 @@ impl Run<'_> {
         }
         let &(place, expected, _) = suspects.first()?;
         Some(Difference {
-            seed: self.stimulus.seed,
+            seed: self.stimulus.seed(),
             place: place.clone(),
             expected,
             found: found.word(place, before),

@@ -27,6 +27,8 @@
 //! ```
 
 mod compare;
+mod compared;
+mod host_constants;
 mod observation;
 mod random;
 mod resources;
@@ -34,7 +36,9 @@ mod stimulus;
 mod values;
 
 pub use compare::{Difference, Report, Settings, Verdict, diff, diff_with};
+pub use host_constants::HostConstant;
 pub use observation::{Observation, Place, Word, observe};
+pub use random::FIRST_AIMED_SEED;
 pub use stimulus::{PIXELS, Stimulus};
 pub use umbrage_vsir as vsir;
 pub use values::{Value, values};

@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use umbrage_interface::{ComponentType, Element, Interface, RegisterClass};
 use umbrage_vsir::Program;
-use umbrage_vsir::interpreter::{Binding, Bindings, Jitter, Limit, Machine, Results, Slot, Written};
+use umbrage_vsir::interpreter::{
+    Binding, Bindings, Coverage, Jitter, Limit, Machine, Results, Slot, Written,
+};
 
 use crate::Stimulus;
 
@@ -106,6 +108,7 @@ pub struct Observation {
     pub words: BTreeMap<Place, Word>,
     /// The instructions executed.
     pub steps: u64,
+    pub coverage: Coverage,
     /// The first thing done whose result Direct3D leaves undefined.
     pub undefined: Option<&'static str>,
 }
@@ -140,7 +143,12 @@ pub fn observe(
     (machine.step_limit, machine.jitter) = (step_limit, jitter);
     let results = machine.run(&stimulus.invocations)?;
     let observation = Observation::new(&program.interface, &results, &stimulus.bindings, &machine.bindings);
-    Ok(Observation { steps: machine.steps, undefined: machine.undefined, ..observation })
+    Ok(Observation {
+        steps: machine.steps,
+        undefined: machine.undefined,
+        coverage: machine.coverage,
+        ..observation
+    })
 }
 
 /// Its words, and its counter.

@@ -4,18 +4,69 @@ use std::hash::{BuildHasher, Hash};
 
 use rustc_hash::FxBuildHasher;
 
+use crate::compared::Compared;
+
 const TAME_SEEDS: u64 = 24;
+/// From this seed on, inputs are drawn from the constants that the code compares with.
+pub const FIRST_AIMED_SEED: u64 = 1_000_000;
+/// The runs for each such constant: above it, below it and on it in turn.
+pub(crate) const AIMED_ROUNDS: u64 = 18;
+/// In the first of those nearly all inputs take the constant, and later only some.
+const PURE_ROUNDS: u64 = 3;
+
+/// What decides the inputs of one run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Seed {
+    pub number: u64,
+    aim: Option<Aim>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Aim {
+    /// The run's own constant, and the next in the code, for tests such as `a == 100 && b == 200`.
+    constants: [Compared; 2],
+    round: u64,
+}
+
+impl Seed {
+    pub(crate) fn new(number: u64, constants: &[Compared]) -> Self {
+        let count = constants.len() as u64;
+        let aim = number.checked_sub(FIRST_AIMED_SEED).filter(|_| count > 0).map(|run| Aim {
+            constants: [run, run + 1].map(|at| constants[(at % count) as usize]),
+            round: run / count % AIMED_ROUNDS,
+        });
+        Self { number, aim }
+    }
+}
 
 /// The numbers of one input or resource. They depend on its key and the seed, and on nothing else that a shader has.
 pub(crate) struct Random {
     generator: fastrand::Rng,
     /// Seeds take turns at a few ranges, since no single one suits every shader.
     style: u64,
+    aim: Option<Aim>,
 }
 
 impl Random {
-    pub(crate) fn new(seed: u64, key: impl Hash) -> Self {
-        Self { generator: fastrand::Rng::with_seed(FxBuildHasher.hash_one((seed, key))), style: seed }
+    pub(crate) fn new(seed: Seed, key: impl Hash) -> Self {
+        let generator = fastrand::Rng::with_seed(FxBuildHasher.hash_one((seed.number, key)));
+        Self { generator, style: seed.number, aim: seed.aim }
+    }
+
+    /// A constant, and the side of it to take: 1, -1 or 0. Gives `None` for a number that is to be ordinary.
+    fn aimed(&mut self, always: bool) -> Option<(f64, f64)> {
+        let Aim { constants: [own, other], round } = self.aim?;
+        let constant = match (round < PURE_ROUNDS, self.below(8)) {
+            (true, chance) if always || chance > 0 => own,
+            (false, 0..4) => own,
+            (false, 4..7) => other,
+            _ => return None,
+        };
+        Some((constant.value, if constant.is_threshold { [1.0, -1.0, 0.0][round as usize % 3] } else { 0.0 }))
+    }
+
+    fn aimed_integer(&mut self) -> Option<u32> {
+        self.aimed(true).map(|(value, side)| (value.round() + side) as i64 as u32)
     }
 
     pub(crate) fn between(&mut self, low: f32, high: f32) -> f32 {
@@ -57,6 +108,10 @@ impl Random {
     }
 
     pub(crate) fn float(&mut self) -> f32 {
+        // Floats that were all equal would give only degenerate vectors.
+        if let Some((value, side)) = self.aimed(false) {
+            return (value + side * value.abs() * f64::from(self.between(0.001, 0.25))) as f32;
+        }
         if self.is_varied(2) {
             return self.varied_float();
         }
@@ -73,6 +128,7 @@ impl Random {
 
     pub(crate) fn integer(&mut self, is_signed: bool) -> u32 {
         match self.style % 5 {
+            _ if let Some(aimed) = self.aimed_integer() => aimed,
             _ if self.style % 16 == 8 => self.below(2),
             _ if self.style % 32 == 15 && self.style > TAME_SEEDS => self.between(0.1, 4.0).to_bits(),
             _ if self.is_varied(3) => self.varied_integer(),
@@ -86,7 +142,7 @@ impl Random {
     /// For a uniform, which may hold the bits of floats or a set of flags.
     pub(crate) fn uniform(&mut self, is_signed: bool) -> u32 {
         match (self.style % 7, self.below(4)) {
-            _ if self.style % 16 == 8 => self.integer(is_signed),
+            _ if self.style % 16 == 8 || self.aim.is_some() => self.integer(is_signed),
             (3, _) | (6, 0 | 1) if !is_signed => self.float().to_bits(),
             (5, 0) => self.below(1024),
             _ => self.integer(is_signed),
@@ -95,11 +151,16 @@ impl Random {
 
     /// For data that may be packed bits as well as indices.
     pub(crate) fn bits(&mut self, is_signed: bool) -> u32 {
-        if self.style % 6 == 5 { self.generator.u32(..) } else { self.integer(is_signed) }
+        if self.style % 6 == 5 && self.aim.is_none() {
+            self.generator.u32(..)
+        } else {
+            self.integer(is_signed)
+        }
     }
 
     /// For data of no known type.
     pub(crate) fn word(&mut self) -> u32 {
-        if self.style % 3 == 1 { self.float().to_bits() } else { self.bits(false) }
+        let is_float = if self.aim.is_some() { self.generator.bool() } else { self.style % 3 == 1 };
+        if is_float { self.float().to_bits() } else { self.bits(false) }
     }
 }

@@ -3,7 +3,7 @@
 use umbrage_interface::{BaseType, Dimension, Interface, Resource, ResourceKind, TexelType, TypeClass};
 use umbrage_vsir::interpreter::{Address, Binding, Bindings, Image, Sampler, Slot};
 
-use crate::random::Random;
+use crate::random::{Random, Seed};
 use crate::values::{Scalar, layout, scalars};
 
 /// The resources of an array that get contents. The rest stay empty.
@@ -16,7 +16,7 @@ const MOST_UNIFORM_BYTES: u32 = 1 << 16;
 const MOST_STRIDE: u32 = 2048;
 
 /// Fills the slots of an interface that are still empty. With `plain`, textures have one level and are filtered.
-pub(crate) fn bind(bindings: &mut Bindings, interface: &Interface, seed: u64, plain: bool) {
+pub(crate) fn bind(bindings: &mut Bindings, interface: &Interface, seed: Seed, plain: bool) {
     for resource in &interface.resources {
         let count = if resource.count == 0 { UNBOUNDED } else { resource.count.min(MOST_BOUND) };
         for slot in (0..count).map(|element| Slot::of(resource, element)) {
@@ -34,7 +34,7 @@ pub(crate) fn names_registers(interface: &Interface) -> bool {
 }
 
 /// Gives each such constant a value by its name, since compilers differ in the set of registers that they put it in.
-pub(crate) fn bind_registers(bindings: &mut Bindings, interface: &Interface, seed: u64) {
+pub(crate) fn bind_registers(bindings: &mut Bindings, interface: &Interface, seed: Seed) {
     for resource in interface.resources.iter().filter(|it| it.kind == ResourceKind::ConstantBuffer) {
         // An `i` register is a count, a start and a step.
         let row = [0, 0, u32::from(resource.register == 1), 0];

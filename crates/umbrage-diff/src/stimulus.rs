@@ -2,10 +2,13 @@
 
 use umbrage_base::Stage;
 use umbrage_interface::{ComponentType, Domain, Element, Interface, Interpolation, SystemValue};
-use umbrage_vsir::Builtin;
 use umbrage_vsir::interpreter::{Bindings, Invocation, Words};
+use umbrage_vsir::{Builtin, Program};
 
-use crate::random::Random;
+use crate::Settings;
+use crate::compared::compared_constants;
+use crate::host_constants::{self, HostConstant};
+use crate::random::{Random, Seed};
 use crate::resources::{bind, bind_registers, names_registers};
 
 /// The pixels that are shaded, as x and y: four quads in the corner of one triangle.
@@ -21,21 +24,43 @@ pub const PIXELS: [[u32; 2]; 16] = {
 /// The vertices, patches or primitives of one run.
 const INVOCATIONS: u32 = 4;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Stimulus {
-    pub seed: u64,
     pub bindings: Bindings,
     /// The [`PIXELS`], one thread group, or a few vertices, patches or primitives.
     pub invocations: Vec<Invocation>,
+    seed: Seed,
     /// Whether the first shader's constants have their values by name.
     by_name: bool,
+    host_constants: Vec<HostConstant>,
 }
 
 impl Stimulus {
     /// With `plain`, textures are smooth, have one level and are filtered, which leaves a driver little freedom.
     pub fn new(interface: &Interface, seed: u64, plain: bool) -> Self {
-        Self { seed, bindings: Bindings::new(), invocations: Vec::new(), by_name: names_registers(interface) }
+        Self::seeded(interface, Seed::new(seed, &[]), plain, &[])
+    }
+
+    /// The inputs that a comparison of `programs` gives to the first of them. From
+    /// [`FIRST_AIMED_SEED`](crate::FIRST_AIMED_SEED) on, they depend on the code of all.
+    pub fn of_comparison(programs: &[&Program], seed: u64, settings: &Settings) -> Self {
+        let seed = Seed::new(seed, &compared_constants(programs));
+        Self::seeded(&programs[0].interface, seed, settings.against_driver, &settings.host_constants)
+    }
+
+    pub(crate) fn seeded(
+        interface: &Interface,
+        seed: Seed,
+        plain: bool,
+        host_constants: &[HostConstant],
+    ) -> Self {
+        let (by_name, host_constants) = (names_registers(interface), host_constants.to_vec());
+        Self { seed, bindings: Bindings::new(), invocations: Vec::new(), by_name, host_constants }
             .extended(interface, plain)
+    }
+
+    pub fn seed(&self) -> u64 {
+        self.seed.number
     }
 
     /// The same for another shader. Resources are matched by register, inputs by semantic, and the constants of
@@ -46,15 +71,17 @@ impl Stimulus {
             bind_registers(&mut self.bindings, interface, seed);
         }
         bind(&mut self.bindings, interface, seed, plain);
+        host_constants::bind(&mut self.bindings, interface, &self.host_constants);
         self.invocations = match interface.profile.stage {
             Stage::Compute => {
                 let mut random = Random::new(seed, "group");
-                let bounds = if seed % 4 == 3 { [4, 2, 2] } else { [1; 3] };
+                let bounds = if seed.number % 4 == 3 { [4, 2, 2] } else { [1; 3] };
                 let group = bounds.map(|bound| if plain { 0 } else { random.below(bound) });
                 Invocation::group(interface.state.thread_group, group)
             }
             Stage::Pixel => {
-                let triangle = |index: u32| if plain || seed.is_multiple_of(2) { 0 } else { index / 4 };
+                let triangle =
+                    |index: u32| if plain || seed.number.is_multiple_of(2) { 0 } else { index / 4 };
                 (0..)
                     .zip(PIXELS)
                     .map(|(index, position)| pixel(interface, seed, triangle(index), position))
@@ -66,7 +93,7 @@ impl Stimulus {
     }
 }
 
-fn random_for(element: &Element, seed: u64, key: (u32, u32)) -> Random {
+fn random_for(element: &Element, seed: Seed, key: (u32, u32)) -> Random {
     Random::new(seed, (element.semantic.to_ascii_uppercase(), element.index, key))
 }
 
@@ -77,7 +104,7 @@ fn constant(element: &Element, random: &mut Random) -> Words {
     })
 }
 
-fn primitive(interface: &Interface, seed: u64, index: u32) -> Invocation {
+fn primitive(interface: &Interface, seed: Seed, index: u32) -> Invocation {
     let values = |elements: &[Element], vertex| -> Vec<Words> {
         let value = |element: &Element| match element.system_value {
             SystemValue::VertexId => [index + Random::new(seed, "vertex").below(3) * INVOCATIONS; 4],
@@ -108,7 +135,7 @@ fn primitive(interface: &Interface, seed: u64, index: u32) -> Invocation {
 }
 
 /// Each interpolated input is a plane over the triangle. Those past the first lie elsewhere on the target.
-fn pixel(interface: &Interface, seed: u64, triangle: u32, position: [u32; 2]) -> Invocation {
+fn pixel(interface: &Interface, seed: Seed, triangle: u32, position: [u32; 2]) -> Invocation {
     let [x, y] = position.map(|coordinate| coordinate as f32);
     let mut random = Random::new(seed, triangle);
     let [left, top] = [14, 6].map(|quads| (2 * random.below(quads) * triangle.min(1)) as f32);

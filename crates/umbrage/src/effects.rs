@@ -73,13 +73,17 @@ fn generate(
                 };
                 // A preshader may make the code fit its profile, which is better than skipping validation.
                 let is_old = profile.model < Model::Level9_0;
-                let first = Options { skip_validation: options.skip_validation && !is_old, ..options.clone() };
+                let first =
+                    Options { skip_validation: options.skip_validation && !is_old, ..options.clone() };
                 let shader = lower(trace).and_then(|lowered| {
                     write_shader(lowered, &first, sources, trace).or_else(|fault| {
                         let may_help = is_old && fault.as_ref().is_some_and(umbrage_d3dbc::is_for_size);
-                        match may_help.then(|| with_preshader(lower(trace).ok()?, &options, trace)).flatten() {
+                        match may_help.then(|| with_preshader(lower(trace).ok()?, &options, trace)).flatten()
+                        {
                             Some(shader) => Ok(shader),
-                            None if options.skip_validation => write_shader(lower(trace)?, &options, sources, trace),
+                            None if options.skip_validation => {
+                                write_shader(lower(trace)?, &options, sources, trace)
+                            }
                             None => Err(fault),
                         }
                     })

@@ -61,6 +61,18 @@ pub fn compile<'a>(
     })
 }
 
+/// The `c` registers that `#pragma def` says the host fills for the options' profile, with their values. FXC's code may
+/// read those, and ours does not. A source with errors has none.
+pub fn host_constants<'a>(
+    source: Source<'a>,
+    options: &Options,
+    includes: &mut dyn IncludeResolver<'a>,
+) -> Vec<(u16, [f32; 4])> {
+    let program = umbrage_hlsl::analyse(source, &options.front_end(), includes).program;
+    let constants = program.iter().flat_map(|program| program.module.host_constants_for(options.profile));
+    constants.map(|constant| (constant.register, constant.values)).collect()
+}
+
 /// Runs the later stages on a checked program, and applies the rules for warnings to all that is reported.
 pub(crate) fn conclude<'a>(
     analysis: Analysis<'a>,

@@ -59,7 +59,7 @@ pub use compilation::Compilation;
 #[cfg(feature = "hlsl")]
 pub use effects::{PassCode, compile_effect, pass_shaders};
 #[cfg(feature = "hlsl")]
-pub use hlsl::{compile, compile_for};
+pub use hlsl::{compile, compile_for, host_constants};
 pub use old_byte_code::load_level_9;
 pub use options::{Optimisation, Options, Target};
 pub use reflection::{Reflection, reflect};

@@ -13,8 +13,8 @@ pub use code::{
 };
 pub use intrinsics::{Intrinsic, Method};
 pub use module::{
-    Buffer, BufferId, EntryAttributes, Function, FunctionId, Modifiers, Module, Register, Semantic, Storage,
-    Variable, VariableId, Varying, VulkanAttributes,
+    Buffer, BufferId, EntryAttributes, Function, FunctionId, HostConstant, Modifiers, Module, Register,
+    Semantic, Storage, Variable, VariableId, Varying, VulkanAttributes,
 };
 pub use numeric::{Numeric, Scalar, Shape};
 pub use types::{

@@ -27,8 +27,8 @@ pub struct Module {
     pub variable_lists: Pool<VariableId>,
     pub cases: Pool<Case>,
     pub registers: Pool<Register>,
-    /// The `c` registers that `#pragma def` keeps from variables, each after its profile, or a stage such as `vs`.
-    pub host_constants: Vec<(Name, u16)>,
+    /// The `c` registers that `#pragma def` keeps from variables.
+    pub host_constants: Vec<HostConstant>,
     /// For the few variables that have any.
     pub vulkan: Vec<(VariableId, VulkanAttributes)>,
 }
@@ -206,5 +206,24 @@ impl Module {
 
     pub fn parameters(&self, function: FunctionId) -> &[VariableId] {
         &self.variable_lists[self.functions[function].parameters]
+    }
+}
+
+/// What `#pragma def` promises that the host puts in a `c` register.
+#[derive(Clone, Copy, Debug)]
+pub struct HostConstant {
+    /// A profile, or a stage such as `vs`.
+    pub target: Name,
+    pub register: u16,
+    pub values: [f32; 4],
+}
+
+impl Module {
+    /// Those of the [`host_constants`](Self::host_constants) that hold for a profile.
+    pub fn host_constants_for(&self, profile: umbrage_base::Profile) -> impl Iterator<Item = &HostConstant> {
+        self.host_constants.iter().filter(move |constant| {
+            let target = &self.names[constant.target];
+            target == profile.stage.name() || target.parse() == Ok(profile)
+        })
     }
 }

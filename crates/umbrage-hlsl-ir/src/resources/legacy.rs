@@ -256,12 +256,8 @@ impl Resources {
     fn place_runs(&self, module: &Module, runs: &mut Runs) -> Result<(), Box<Diagnostic>> {
         // Each set's registers that are not free, as its first and the one after its last.
         let mut taken = Vec::with_capacity(runs.all.len());
-        for &(profile, register) in &module.host_constants {
-            std::hint::cold_path();
-            let (named, own) = (&module.names[profile], self.options.profile.to_string());
-            if named == own || named == &own[..2] {
-                taken.push((Set::Float, register.into(), u32::from(register) + 1));
-            }
+        for constant in module.host_constants_for(self.options.profile) {
+            taken.push((Set::Float, constant.register.into(), u32::from(constant.register) + 1));
         }
         for &variable in &self.uniforms {
             let declared = &module.variables[variable];

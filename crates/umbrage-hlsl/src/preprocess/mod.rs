@@ -36,7 +36,7 @@ pub(crate) struct Preprocessor<'a, 'r> {
     /// What `#pragma pack_matrix` last chose.
     pub(crate) row_major: Option<bool>,
     /// See [`Module::host_constants`](umbrage_hlsl_ir::Module).
-    pub(crate) host_constants: Vec<(umbrage_base::Name, u16)>,
+    pub(crate) host_constants: Vec<umbrage_hlsl_ir::HostConstant>,
     /// Reading was given up, so the tokens are not those of the whole program.
     pub(crate) is_aborted: bool,
     extensions: bool,

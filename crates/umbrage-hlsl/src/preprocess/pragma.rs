@@ -94,12 +94,25 @@ impl Preprocessor<'_, '_> {
         self.report(Diagnostic::new(Severity::Note, 0, span, text.collect::<String>()));
     }
 
-    /// `def(profile, c0, ...)` promises that the host fills a register. We need not its values, but must leave it free.
+    /// `def(profile, c0, ...)` promises that the host fills a register. We never read it, but must leave it free.
     fn host_constant(&mut self, arguments: &[Token]) {
-        if let [profile, Token { kind: Kind::Comma, .. }, register, ..] = arguments
+        if let [profile, Token { kind: Kind::Comma, .. }, register, rest @ ..] = arguments
             && let Some(Ok(register)) = register.text(&self.names).strip_prefix(['c', 'C']).map(str::parse)
         {
-            self.host_constants.push((profile.name, register));
+            let mut values = [0.0; 4];
+            for (value, tokens) in values.iter_mut().zip(rest.split(|it| it.kind == Kind::Comma).skip(1)) {
+                let Some((number, signs)) = tokens.split_last() else { continue };
+                let size = match (number.kind, number.text(&self.names)) {
+                    (Kind::Integer, text) => literal::integer(text).0 as f32,
+                    (_, text) => literal::float(text).0 as f32,
+                };
+                *value = if signs.iter().any(|it| it.kind == Kind::Minus) { -size } else { size };
+            }
+            self.host_constants.push(umbrage_hlsl_ir::HostConstant {
+                target: profile.name,
+                register,
+                values,
+            });
         }
     }
 

@@ -150,7 +150,8 @@ fn a_hard_link_to_an_output_keeps_its_contents() {
 
 #[test]
 fn only_its_own_untouched_former_outputs_are_removed() {
-    let named = |names: &[&str]| String::from_iter(names.iter().map(|it| format!("{ONE_SHADER}name = '{it}'\n")));
+    let named =
+        |names: &[&str]| String::from_iter(names.iter().map(|it| format!("{ONE_SHADER}name = '{it}'\n")));
     let folder = small_project("former", &named(&["kept", "gone", "edited", "read", "case"]));
     folder.run("build").unwrap();
     folder.save("out/edited.dxbc", "edited");
@@ -160,7 +161,8 @@ fn only_its_own_untouched_former_outputs_are_removed() {
     folder.save("second.toml", &named(&["second"]));
     folder.run("build second.toml").unwrap();
 
-    let mut names = Vec::from_iter(fs::read_dir(folder.0.join("out")).unwrap().map(|it| it.unwrap().file_name()));
+    let mut names =
+        Vec::from_iter(fs::read_dir(folder.0.join("out")).unwrap().map(|it| it.unwrap().file_name()));
     names.sort();
     let expected = ".umbrage-build CASE.dxbc edited.dxbc kept.dxbc read.dxbc read.spv second.dxbc";
     assert_eq!(names.join(" ".as_ref()), expected);
@@ -169,8 +171,9 @@ fn only_its_own_untouched_former_outputs_are_removed() {
 #[test]
 fn an_empty_manifest_says_so() {
     let folder = small_project("empty", "# Nothing yet.");
-    let output = Command::new(env!("CARGO_BIN_EXE_umbrage")).arg("build").current_dir(&folder.0).output().unwrap();
-    assert!(output.status.success() && String::from_utf8_lossy(&output.stderr).contains("`shaders.toml` is empty"));
+    assert!(
+        folder.run("build").is_ok() && folder.output("build").contains("warning: `shaders.toml` is empty")
+    );
 }
 
 #[cfg(unix)]

@@ -87,7 +87,9 @@ fn skipping_validation_lifts_the_limits_on_slots_and_dependent_reads() {
         float4 main(float4 p : TEXCOORD) : SV_Target { [unroll] for (int i = 0; i < COUNT; i++) p = STEP; return p; }
         technique T { pass { PixelShader = compile ps_2_0 main(); } }";
     let folder = Folder::with("unvalidated", &[("a.hlsl", source)]);
-    for (defines, code) in [("-DCOUNT=70 -DSTEP=p*p-p", "X5608"), ("-DCOUNT=40 -DSTEP=tex2D(s,p.xy)", "X5607")] {
+    for (defines, code) in
+        [("-DCOUNT=70 -DSTEP=p*p-p", "X5608"), ("-DCOUNT=40 -DSTEP=tex2D(s,p.xy)", "X5607")]
+    {
         for profile in ["fx_2_0", "ps_4_0_level_9_1 -Gec", "ps_2_0"] {
             let command = format!("fxc a.hlsl {defines} -Fo a.o -T {profile}");
             assert!(folder.run(&command).unwrap_err().contains(code), "{command}");
@@ -104,4 +106,19 @@ fn old_profiles_may_have_dots() {
     for profile in ["vs.4.0", "vs_2.0", "vs.2_0"] {
         assert!(folder.run(&format!("fxc a.hlsl /T {profile}")).unwrap_err().contains("X3506"));
     }
+}
+
+#[test]
+fn diff_gives_the_registers_of_pragma_def_their_values() {
+    let source = "#pragma def (vs, c0, 0, -3, 2, .5f)\n#pragma def (ps, c0, 9, 9, 9, 9)
+        float4 main(float4 p : POSITION) : POSITION { return p * 0.5 - 3; }";
+    let listing = "vs_2_0\ndcl_position v0\nmad oPos, v0, c0.w, c0.y\n";
+    let folder = Folder::with("pragma-def", &[("a.hlsl", source), ("host.asm", listing)]);
+    folder.run("asm host.asm -o host.o").unwrap();
+    folder.run("compile a.hlsl -T vs_2_0 -o own.o").unwrap();
+    for shaders in ["host.o a.hlsl", "a.hlsl host.o", "host.o own.o --def c0=0,-3,2,0.5"] {
+        assert!(folder.run(&format!("diff {shaders}")).unwrap().starts_with("equal"), "{shaders}");
+    }
+    assert!(folder.output("diff host.o own.o").starts_with("inconclusive: only one shader reads c0"));
+    assert!(folder.output("diff host.o own.o --def c0=0,3,2,0.5").starts_with("different"));
 }

@@ -33,15 +33,21 @@ impl Folder {
 
     /// Standard output, or on failure standard error. `ROOT` in an argument is the folder's absolute path.
     fn run(&self, arguments: &str) -> Result<String, String> {
-        let arguments =
-            arguments.split(' ').map(|argument| argument.replace("ROOT", self.0.to_str().unwrap()));
-        let output = Command::new(env!("CARGO_BIN_EXE_umbrage"))
-            .args(arguments)
-            .current_dir(&self.0)
-            .output()
-            .unwrap();
+        let output = self.execute(arguments);
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) }
+    }
+
+    /// Standard output and then standard error, whatever the status.
+    fn output(&self, arguments: &str) -> String {
+        let output = self.execute(arguments);
+        String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned()
+    }
+
+    fn execute(&self, arguments: &str) -> std::process::Output {
+        let arguments =
+            arguments.split(' ').map(|argument| argument.replace("ROOT", self.0.to_str().unwrap()));
+        Command::new(env!("CARGO_BIN_EXE_umbrage")).args(arguments).current_dir(&self.0).output().unwrap()
     }
 
     fn read(&self, name: &str) -> Vec<u8> {
@@ -100,7 +106,7 @@ fn the_colon_of_a_drive_is_part_of_its_path() {
 fn asking_for_a_debug_file_gives_a_warning() {
     let folder = Folder::with("debug-file", &[("a.hlsl", SHADER)]);
     folder.run("fxc a.hlsl /T ps_5_0 /DVALUE /WX /Fd a.pdb /Fe log").unwrap();
-    assert_eq!(folder.read("log"), b"warning: `/Fd` writes no file, since byte code gets no debug data\n");
+    assert_eq!(folder.read("log"), b"warning X9900: not supported: debug files, so `/Fd` writes nothing\n");
     assert_eq!(folder.file_count(), 2);
 }
 
@@ -189,6 +195,40 @@ fn run_and_diff_execute_shaders() {
     folder.run("compile a.hlsl -T vs_5_0 -DOP=* -o a.dxbc").unwrap();
     assert!(folder.run("diff a.dxbc a.hlsl -DOP=*").unwrap().starts_with("equal in 128 runs"));
     assert_eq!(folder.run("diff a.dxbc a.hlsl -DOP=+"), Err(String::new()));
+}
+
+#[test]
+fn diff_reaches_the_constants_that_either_shader_compares_with() {
+    let shader = |statement: &str| {
+        format!(
+            "int mode, other; float level; float4 main(float4 p : POSITION) : SV_Position {{ {statement} return p; }}"
+        )
+    };
+    for (profile, statement) in [
+        ("vs_5_0", "if (mode == 100) p.x += 1;"),
+        ("vs_5_0", "if (mode == 1000 && other == -77) p.x += 1;"),
+        ("vs_5_0", "if ((mode >> 8 & 255) == 201) p.x += 1;"),
+        ("vs_5_0", "[forcecase] switch (mode) { case 3: p.x += 0; break; case 7001: p.x += 1; break; }"),
+        ("vs_5_0", "if (level * 4 > 1e6) p.x += 1;"),
+        ("vs_5_0", "if (p.y < -5000) p.x += 1;"),
+        ("vs_2_0", "if (mode == 100) p.x += 1;"),
+        ("vs_3_0", "if (level == 123.5) p.x += 1;"),
+    ] {
+        let folder = Folder::with("compared", &[("a.hlsl", &shader(statement)), ("b.hlsl", &shader(""))]);
+        for shaders in ["a.hlsl b.hlsl", "b.hlsl a.hlsl"] {
+            let report = folder.output(&format!("diff {shaders} -T {profile}"));
+            assert!(report.starts_with("different"), "{statement}, {shaders}: {report}");
+        }
+    }
+}
+
+#[test]
+fn diff_says_how_much_of_the_code_ran() {
+    let shader = "uint n; float main(float x : X) : Y { [branch] if (TEST) x = sin(x); return x; }";
+    let folder = Folder::with("coverage", &[("a.hlsl", shader)]);
+    let report = |test| folder.run(&format!("diff a.hlsl a.hlsl -T vs_5_0 -DTEST={test}")).unwrap();
+    assert!(report("n==4321").contains("\n100% of the first shader's instructions ran, and 100% of"));
+    assert!(!report("n*n==2").contains("100%"));
 }
 
 #[test]

@@ -5,7 +5,10 @@ use std::path::{Path, absolute};
 
 use umbrage::container::{self, Part};
 use umbrage::files::{self, FileIncludes, STANDARD_STREAM, write_all};
-use umbrage::{Diagnostic, Include, IncludeResolver, ListOptions, Options, Source, Span, Target};
+use umbrage::{
+    Diagnostic, Include, IncludeResolver, ListOptions, Options, Profile, Severity, Source, Span, Target,
+};
+use umbrage_diff::HostConstant;
 
 use crate::edits::Edits;
 use crate::messages::Format;
@@ -150,7 +153,7 @@ impl<'a> Request<'a> {
                 format!("`{}` is SPIR-V, which Umbrage writes but does not read", input.display()).into()
             );
         }
-        let defines: Vec<_> = self.defines.iter().map(|it| it.split_once('=').unwrap_or((it, "1"))).collect();
+        let defines = self.macros();
         let options = Options { defines: &defines, ..self.options.clone() };
 
         let source = Source::new(input.display().to_string(), bytes);
@@ -163,8 +166,11 @@ impl<'a> Request<'a> {
         };
         let mut diagnostics = compilation.diagnostics;
         if self.wants_debug_file {
-            let message = "`/Fd` writes no file, since byte code gets no debug data";
-            diagnostics.push(Diagnostic::warning(0, Span::NONE, message));
+            let what = "debug files, so `/Fd` writes nothing";
+            diagnostics.push(Diagnostic {
+                severity: Severity::Warning,
+                ..Diagnostic::unsupported(Span::NONE, what)
+            });
         }
         diagnostics.retain(|diagnostic: &Diagnostic| diagnostic.is_error() || !self.hides_warnings);
         *messages += &self.format.render(&compilation.sources, &diagnostics);
@@ -172,6 +178,17 @@ impl<'a> Request<'a> {
             write_all(&[(Path::new(STANDARD_STREAM), compilation.dump.as_bytes())])?;
         }
         Ok(compilation.output.ok_or(Failure::Reported)?.bytes)
+    }
+
+    fn macros(&self) -> Vec<(&'a str, &'a str)> {
+        self.defines.iter().map(|it| it.split_once('=').unwrap_or((it, "1"))).collect()
+    }
+
+    /// What the source's `#pragma def`s give.
+    pub(crate) fn host_constants(&self, input: &Path, bytes: &[u8], profile: Profile) -> Vec<HostConstant> {
+        let options = Options { profile, defines: &self.macros(), ..self.options.clone() };
+        let source = Source::new(input.display().to_string(), bytes);
+        umbrage::host_constants(source, &options, &mut FileIncludes::new(input, &self.include_folders))
     }
 
     fn write(&self, code: &[u8], rule: &str) -> Outcome {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use umbrage::{Model, Profile, Stage};
-use umbrage_diff::{Settings, Stimulus, Verdict, Word};
+use umbrage_diff::{HostConstant, Settings, Stimulus, Verdict, Word};
 use umbrage_vsir::Program;
 
 use crate::arguments::SourceFlags;
@@ -27,6 +27,25 @@ struct Common {
     /// Of a level 9 profile, take the code for Direct3D 9, and not that of model 4
     #[arg(long)]
     level_9: bool,
+    /// The value of a `#pragma def` register, where only byte code is given
+    #[arg(long, value_name = "cN=X,Y,Z,W", value_parser = host_constant)]
+    def: Vec<HostConstant>,
+}
+
+fn host_constant(text: &str) -> Result<HostConstant, &'static str> {
+    let parse = || {
+        let (register, values) = text.strip_prefix(['c', 'C'])?.split_once('=')?;
+        let values: Option<Vec<f32>> = values.split(',').map(|value| value.trim().parse().ok()).collect();
+        Some((register.parse().ok()?, values?.try_into().ok()?))
+    };
+    parse().ok_or("expected a register and four numbers, as in c0=0,1,2,0.5")
+}
+
+/// A shader, ready to run.
+struct Loaded {
+    program: Program,
+    is_level_9: bool,
+    host_constants: Vec<HostConstant>,
 }
 
 #[derive(Args)]
@@ -36,6 +55,9 @@ pub(crate) struct Run {
     /// Give a uniform or an input semantic these values, in the order of memory, in place of seeded ones
     #[arg(long, value_name = "NAME=VALUE,...")]
     set: Vec<String>,
+    /// Take the inputs that `diff` gives FILE when this is the second shader
+    #[arg(long, value_name = "OTHER")]
+    against: Option<PathBuf>,
     #[command(flatten)]
     common: Common,
 }
@@ -57,8 +79,8 @@ pub(crate) struct Diff {
 }
 
 impl Common {
-    /// HLSL with no profile of its own takes `fallback`. Also says whether the program is level 9 code.
-    fn load(&self, path: &Path, bytes: &[u8], fallback: Option<Profile>) -> Outcome<(Program, bool)> {
+    /// HLSL with no profile of its own takes `fallback`.
+    fn load(&self, path: &Path, bytes: &[u8], fallback: Option<Profile>) -> Outcome<Loaded> {
         let fallback = fallback.map(|profile| profile.to_string());
         let mut request = self.source.request();
         request.profile = request.profile.or(fallback.as_deref());
@@ -70,27 +92,45 @@ impl Common {
         let program =
             level_9.unwrap_or_else(|| umbrage::load(code)).map_err(|error| named(&error.message))?;
         umbrage_vsir::verify(&program).map_err(|error| named(&error))?;
-        Ok((program, is_level_9))
+        let profile = program.interface.profile;
+        let may_have_constants = compiled.is_some() && profile.model < Model::Level9_0;
+        let host_constants = may_have_constants.then(|| request.host_constants(path, bytes, profile));
+        Ok(Loaded { program, is_level_9, host_constants: host_constants.unwrap_or_default() })
     }
 
-    /// Fails if `--level-9` had nothing to choose, since other code would then pass for it.
-    fn check_level_9(&self, was_found: bool) -> Outcome {
-        if self.level_9 && !was_found {
+    /// The programs of one or two files, and the settings that they and the flags decide.
+    fn load_all(&self, files: &[&PathBuf]) -> Outcome<(Vec<Program>, Settings)> {
+        let bytes: Vec<_> = files.iter().map(|file| files::read(file)).collect::<Result<_, _>>()?;
+        let profile = bytes.iter().find_map(|bytes| Some(umbrage::load(bytes).ok()?.interface.profile));
+        let has_level_9 = bytes.iter().any(|bytes| umbrage::load_level_9(bytes).is_ok_and(|it| it.is_some()));
+        let newest = if has_level_9 && self.level_9 { Model::Level9_3 } else { Model::V5_1 };
+        let profile = profile.map(|profile| Profile { model: profile.model.min(newest), ..profile });
+        // The messages of both sources are shown.
+        let shaders: Vec<_> =
+            files.iter().zip(&bytes).map(|(file, bytes)| self.load(file, bytes, profile)).collect();
+        let shaders: Vec<_> = shaders.into_iter().collect::<Outcome<_>>()?;
+        // Other code would else pass for level 9's.
+        if self.level_9 && !shaders.iter().any(|shader| shader.is_level_9) {
             return Err("`--level-9` needs a shader of a level 9 profile, such as ps_4_0_level_9_3".into());
         }
-        Ok(())
+        let host_constants =
+            shaders.iter().flat_map(|it| &it.host_constants).chain(&self.def).copied().collect();
+        let settings = Settings { step_limit: self.step_limit, host_constants, ..Settings::default() };
+        Ok((shaders.into_iter().map(|shader| shader.program).collect(), settings))
     }
 }
 
 impl Run {
     pub(crate) fn run(&self) -> Outcome {
-        let (program, is_level_9) = self.common.load(&self.file, &files::read(&self.file)?, None)?;
-        self.common.check_level_9(is_level_9)?;
-        let mut stimulus = Stimulus::new(&program.interface, self.common.seed.into(), false);
-        self.set.iter().try_for_each(|setting| set(&mut stimulus, &program, setting))?;
-        let observation = umbrage_diff::observe(&program, &stimulus, self.common.step_limit, None);
+        let files = Vec::from_iter([&self.file].into_iter().chain(&self.against));
+        let (programs, settings) = self.common.load_all(&files)?;
+        let program = &programs[0];
+        let mut stimulus =
+            Stimulus::of_comparison(&Vec::from_iter(&programs), self.common.seed.into(), &settings);
+        self.set.iter().try_for_each(|setting| set(&mut stimulus, program, setting))?;
+        let observation = umbrage_diff::observe(program, &stimulus, self.common.step_limit, None);
         let observation = observation.map_err(|limit| limit.to_string())?;
-        let mut text = format!("inputs:\n{}outputs:\n", inputs(&mut stimulus, &program, None));
+        let mut text = format!("inputs:\n{}outputs:\n", inputs(&mut stimulus, program, None));
         text.extend(observation.to_string().lines().map(|line| format!("  {line}\n")));
         text.extend(observation.undefined.map(|what| format!("the result is undefined, for {what}\n")));
         print(&format!("{text}{} instructions executed\n", observation.steps))
@@ -99,15 +139,8 @@ impl Run {
 
 impl Diff {
     pub(crate) fn run(&self) -> Outcome {
-        let files = [&self.first, &self.second];
-        let bytes = [files::read(files[0])?, files::read(files[1])?];
-        let profile = bytes.iter().find_map(|bytes| Some(umbrage::load(bytes).ok()?.interface.profile));
-        let has_level_9 = bytes.iter().any(|bytes| umbrage::load_level_9(bytes).is_ok_and(|it| it.is_some()));
-        let newest = if has_level_9 && self.common.level_9 { Model::Level9_3 } else { Model::V5_1 };
-        let profile = profile.map(|profile| Profile { model: profile.model.min(newest), ..profile });
-        let [first, second] = [0, 1].map(|side| self.common.load(files[side], &bytes[side], profile));
-        let ((first, first_is_level_9), (second, second_is_level_9)) = (first?, second?);
-        self.common.check_level_9(first_is_level_9 || second_is_level_9)?;
+        let (programs, settings) = self.common.load_all(&[&self.first, &self.second])?;
+        let (first, second) = (&programs[0], &programs[1]);
         let (a, b) = (&first.interface, &second.interface);
         if (a.profile.stage, a.state.thread_group) != (b.profile.stage, b.state.thread_group) {
             let what = if (a.profile.stage, b.profile.stage) == (Stage::Compute, Stage::Compute) {
@@ -117,26 +150,28 @@ impl Diff {
             };
             return Err(format!("the shaders have different {what}").into());
         }
-        let (seed, step_limit) = (u64::from(self.common.seed), self.common.step_limit);
-        let settings = Settings {
-            seeds: seed..seed + u64::from(self.runs),
-            step_limit,
-            tolerance: self.tolerance,
-            ..Settings::default()
-        };
-        let report = umbrage_diff::diff(&first, &second, &settings);
+        let seed = u64::from(self.common.seed);
+        let settings =
+            Settings { seeds: seed..seed + u64::from(self.runs), tolerance: self.tolerance, ..settings };
+        let report = umbrage_diff::diff(first, second, &settings);
         let details = match &report.verdict {
-            Verdict::Equal => format!(
-                " in {} runs, with {} and {} instructions executed",
-                report.compared, report.steps[0], report.steps[1]
-            ),
+            Verdict::Equal => {
+                let ([a, b], [first, second]) =
+                    (report.steps, report.coverage.each_ref().map(|it| it.percent()));
+                format!(
+                    " in {} runs, with {a} and {b} instructions executed\n\
+                     {first}% of the first shader's instructions ran, and {second}% of the second's",
+                    report.compared
+                )
+            }
             Verdict::Different(difference) => {
-                let inputs = inputs(
-                    &mut Stimulus::new(a, difference.seed, false),
-                    &first,
-                    difference.place.invocation(),
-                );
-                format!("\ninputs:\n{inputs}`umbrage run --seed {}` repeats the run", difference.seed)
+                let seed = difference.seed;
+                let mut stimulus = Stimulus::of_comparison(&[first, second], seed, &settings);
+                let inputs = inputs(&mut stimulus, first, difference.place.invocation());
+                let needs_both =
+                    seed >= umbrage_diff::FIRST_AIMED_SEED || !settings.host_constants.is_empty();
+                let against = if needs_both { " --against OTHER" } else { "" };
+                format!("\ninputs:\n{inputs}`umbrage run --seed {seed}{against}` repeats the run")
             }
             Verdict::Inconclusive(_) => String::new(),
         };

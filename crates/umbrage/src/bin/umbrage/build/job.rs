@@ -57,7 +57,8 @@ impl<'s> IncludeResolver<'s> for Recording<'_, '_> {
         let source = self.includes.resolve(include);
         let found = |path: &Path| Some(Found::new(path, digest(&source.as_ref().ok()?.bytes)));
         let visits = self.includes.visits()[known..].iter();
-        self.inputs.extend(visits.map(|visit| (visit.wanted.clone(), visit.found.as_deref().and_then(found))));
+        self.inputs
+            .extend(visits.map(|visit| (visit.wanted.clone(), visit.found.as_deref().and_then(found))));
         source
     }
 }

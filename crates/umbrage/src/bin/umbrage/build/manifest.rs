@@ -103,7 +103,9 @@ impl Plan {
         let name = both.iter().find_map(|it| it.name.as_deref()).unwrap_or(&stem).replace('\\', "/");
         let folders = Path::new(&name).parent().unwrap_or(Path::new(&name));
         if !folders.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
-            return Err(format!("has the name `{name}`, which must be a path inside the output folder, with no `..`"));
+            return Err(format!(
+                "has the name `{name}`, which must be a path inside the output folder, with no `..`"
+            ));
         }
         let targets = both.iter().find_map(|it| it.targets.as_deref()).unwrap_or(&[Target::Dxbc]);
 

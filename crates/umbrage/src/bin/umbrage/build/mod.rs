@@ -64,8 +64,8 @@ impl Build {
         let manifest = Path::new(self.manifest.file_name().unwrap_or_default());
         loop {
             let mut record = Record::default();
-            let outcome =
-                manifest::plan(&self.manifest, &bytes).and_then(|plan| self.build(manifest, &plan, &mut record));
+            let outcome = manifest::plan(&self.manifest, &bytes)
+                .and_then(|plan| self.build(manifest, &plan, &mut record));
             if !self.watch {
                 return outcome;
             }
@@ -77,7 +77,8 @@ impl Build {
     fn build(&self, manifest: &Path, plan: &Plan, record: &mut Record) -> Outcome {
         let (start, record_path) = (Instant::now(), plan.folder.join(RECORD));
         if plan.jobs.is_empty() {
-            let message = format!("`{}` is empty: it has no `[[shader]]` with a target", self.manifest.display());
+            let message =
+                format!("`{}` is empty: it has no `[[shader]]` with a target", self.manifest.display());
             _ = std::io::stderr().write_all(self.message_format.warning(&message).as_bytes());
         }
         let folder = OutputFolder::new(&plan.folder)?;
@@ -101,7 +102,10 @@ impl Build {
             inputs.protect(&record_path, &record_key)?;
             if !former.is_empty() {
                 let mut kept: HashSet<_> = keys.iter().collect();
-                stale.iter().filter(|it| it.compiled.code.is_some()).for_each(|it| _ = kept.remove(it.output));
+                stale
+                    .iter()
+                    .filter(|it| it.compiled.code.is_some())
+                    .for_each(|it| _ = kept.remove(it.output));
                 report += &outputs::remove(&former, &folder, &inputs, &kept)?;
             }
             let written: Vec<_> = stale.par_iter_mut().map(|stale| self.write(stale, &inputs)).collect();
@@ -122,7 +126,12 @@ impl Build {
         if failed == 0 { Ok(()) } else { Err(Failure::Reported) }
     }
 
-    fn compile_stale_jobs<'a>(&self, plan: &'a Plan, keys: &'a [FileKey], record: &Record) -> Vec<StaleJob<'a>> {
+    fn compile_stale_jobs<'a>(
+        &self,
+        plan: &'a Plan,
+        keys: &'a [FileKey],
+        record: &Record,
+    ) -> Vec<StaleJob<'a>> {
         let compiler = compiler_identity();
         let jobs = plan.jobs.iter().zip(keys).map(|(job, key)| (job, key, recipe(job, &compiler)));
         let is_done = |job: &Job, recipe| {
@@ -172,9 +181,8 @@ fn forget_former_outputs(record: &mut Record, manifest: &Path, plan: &Plan) -> V
     let is_own = std::mem::replace(&mut record.manifest, manifest) == record.manifest;
     let planned: HashSet<_> = plan.jobs.iter().map(|job| job.output.as_os_str()).collect();
     let former: Vec<_> = record.jobs.extract_if(.., |output, _| !planned.contains(&**output)).collect();
-    let is_untouched = |(output, built): &(OsString, Built)| {
-        built.output.is_some() && record.holds(output, built.output)
-    };
+    let is_untouched =
+        |(output, built): &(OsString, Built)| built.output.is_some() && record.holds(output, built.output);
     former.into_iter().filter(|job| is_own && is_untouched(job)).map(|job| job.0).collect()
 }
 

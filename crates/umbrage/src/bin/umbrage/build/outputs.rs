@@ -22,7 +22,8 @@ impl<'a> Inputs<'a> {
 
     pub(super) fn protect(&self, output: &Path, key: &FileKey) -> Outcome {
         self.0.get(key).map_or(Ok(()), |input| {
-            Err(format!("the output `{}` would replace the input `{}`", output.display(), input.display()).into())
+            Err(format!("the output `{}` would replace the input `{}`", output.display(), input.display())
+                .into())
         })
     }
 }
@@ -52,7 +53,8 @@ pub(super) fn remove(
     let mut lines = String::new();
     for path in former.iter().map(Path::new) {
         if folder.key_of(path).is_ok_and(|key| !inputs.0.contains_key(&key) && !kept.contains(&key)) {
-            std::fs::remove_file(path).map_err(|error| format!("cannot remove `{}`: {error}", path.display()))?;
+            std::fs::remove_file(path)
+                .map_err(|error| format!("cannot remove `{}`: {error}", path.display()))?;
             lines += &format!("removed: {}\n", path.display());
         }
     }

@@ -22,7 +22,11 @@ impl FileKey {
     fn new(real_path: &Path) -> Self {
         let text = real_path.to_string_lossy().to_lowercase();
         let text = if text.is_ascii() { text } else { text.nfc().collect() };
-        Self(text.split(std::path::is_separator).flat_map(|name| [name.trim_end_matches(['.', ' ']), "/"]).collect())
+        Self(
+            text.split(std::path::is_separator)
+                .flat_map(|name| [name.trim_end_matches(['.', ' ']), "/"])
+                .collect(),
+        )
     }
 
     pub(super) fn of(path: &Path) -> Option<Self> {
@@ -69,7 +73,9 @@ impl<'a> OutputFolder<'a> {
         let real_path = real_path.ok_or_else(|| circular(output))?;
         if !real_path.starts_with(&self.real_path) {
             let (output, real_path, folder) = (output.display(), real_path.display(), self.path.display());
-            return Err(format!("`{output}` leads to `{real_path}`, which is outside the output folder `{folder}`"));
+            return Err(format!(
+                "`{output}` leads to `{real_path}`, which is outside the output folder `{folder}`"
+            ));
         }
         Ok(FileKey::new(&real_path))
     }
@@ -97,9 +103,14 @@ impl<'a> OutputFolder<'a> {
             if let Some(other) = writers.insert(key, job) {
                 let advice = match other.output == job.output {
                     true => "give one a `name`".to_owned(),
-                    false => format!("`{}` is the same file, on this system or another", other.output.display()),
+                    false => {
+                        format!("`{}` is the same file, on this system or another", other.output.display())
+                    }
                 };
-                return Err(format!("`{}` and `{file}` would both write `{output}`; {advice}", other.file.display()));
+                return Err(format!(
+                    "`{}` and `{file}` would both write `{output}`; {advice}",
+                    other.file.display()
+                ));
             }
         }
         Ok(keys)

@@ -85,7 +85,8 @@ impl Stamp {
     #[cfg(unix)]
     fn new(metadata: &Metadata) -> Option<Self> {
         use std::os::unix::fs::MetadataExt;
-        let changed = Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
+        let changed =
+            Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
         Some(Self { length: metadata.len(), changed, identity: [metadata.dev(), metadata.ino()] })
     }
 
@@ -109,7 +110,8 @@ impl Record {
     }
 
     pub(super) fn to_bytes(&self) -> Result<Vec<u8>, String> {
-        postcard::to_extend(self, FORMAT.to_vec()).map_err(|error| format!("cannot record the build: {error}"))
+        postcard::to_extend(self, FORMAT.to_vec())
+            .map_err(|error| format!("cannot record the build: {error}"))
     }
 
     /// Looks at every file that a job read or wrote, and says whether anything new was learnt.
