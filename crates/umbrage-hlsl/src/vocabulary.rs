@@ -6,12 +6,10 @@ use std::sync::LazyLock;
 use umbrage_base::{Handle, Name, Names};
 use umbrage_hlsl_ir::{Intrinsic, Method, Numeric, ObjectKind};
 
-use crate::lexer::{Kind, Kinds};
 use crate::{builtin_types, parse};
 
 pub(crate) struct Vocabulary {
     pub(crate) names: Names,
-    pub(crate) kinds: Kinds,
     built_ins: Vec<BuiltIn>,
     objects: Vec<ObjectKind>,
 }
@@ -31,36 +29,30 @@ pub(crate) const USUAL_NAMES: usize = 1360;
 pub(crate) static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
     let mut all = Vocabulary {
         names: Names::with_capacity(USUAL_NAMES),
-        kinds: Kinds::default(),
         built_ins: Vec::with_capacity(USUAL_NAMES),
         objects: Vec::new(),
     };
-    // The spelling of markers.
-    all.add("", Kind::Stray);
+    // The spelling of markers and punctuation.
+    all.add("");
 
-    // The commonest come last, since later names are found sooner.
-    Method::ALL.iter().for_each(|&it| all.add(it.name(), Kind::Word).method = Some(it));
-    Intrinsic::ALL.iter().for_each(|&it| all.add(it.name(), Kind::Word).intrinsic = Some(it));
+    Method::ALL.iter().for_each(|&it| all.add(it.name()).method = Some(it));
+    Intrinsic::ALL.iter().for_each(|&it| all.add(it.name()).intrinsic = Some(it));
     builtin_types::each_spelling(&mut |word| {
         if let Some(numeric) = builtin_types::numeric(word) {
-            all.add(word, Kind::Word).numeric = Some(numeric);
+            all.add(word).numeric = Some(numeric);
         } else if let Some(kind) = builtin_types::object(word) {
-            all.add(word, Kind::Word).object = all.objects.len().try_into().ok();
+            all.add(word).object = all.objects.len().try_into().ok();
             all.objects.push(kind);
         }
     });
 
-    parse::keywords().for_each(|(word, _)| _ = all.add(word, Kind::Word));
-    for &kind in Kind::PUNCTUATION {
-        all.add(kind.fixed_text().unwrap_or_default(), kind);
-    }
+    parse::keywords().for_each(|(word, _)| _ = all.add(word));
     all
 });
 
 impl Vocabulary {
-    fn add(&mut self, spelling: &str, kind: Kind) -> &mut BuiltIn {
+    fn add(&mut self, spelling: &str) -> &mut BuiltIn {
         let name = self.names.intern(spelling);
-        self.kinds.record(name, kind);
         self.built_ins.resize(self.names.len(), BuiltIn::default());
         &mut self.built_ins[name.index()]
     }

@@ -1,16 +1,19 @@
 //! Tokens, and the automaton that defines their kinds.
 
-use logos::Logos;
+use logos::{Filter, Lexer, Logos, Skip};
 use umbrage_base::{Name, Names, Span};
+
+use super::skip::{block_comment_end, line_comment_end};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Token {
     pub(crate) kind: Kind,
     pub(crate) follows_space: bool,
     pub(crate) starts_line: bool,
-    /// A macro's name met inside its own expansion, or a word that ends a number in a body. It stays as it is.
+    /// No macro or parameter replaces it. That holds for a macro's name inside its own expansion, and as in FXC for a
+    /// word that touches `::` or that ends a number in a macro's body.
     pub(crate) is_inert: bool,
-    /// The spelling. A marker has the first name, which is empty.
+    /// The spelling. A marker or a punctuation mark has the first name, which is empty.
     pub(crate) name: Name,
     /// For a token from a macro's body, the place where the macro was used.
     pub(crate) span: Span,
@@ -23,6 +26,10 @@ impl Token {
 
     pub(crate) fn marker(kind: Kind, span: Span) -> Self {
         Self::new(kind, Name(0), span)
+    }
+
+    pub(crate) fn starts_directive(self) -> bool {
+        self.kind == Kind::Hash && self.starts_line
     }
 
     pub(crate) fn text(self, names: &Names) -> &str {
@@ -42,9 +49,12 @@ impl Token {
 macro_rules! kinds {
     ($($punctuation:ident $text:literal)+) => {
         #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
+        #[logos(extras = LineState)]
+        // Callers in C often count the terminator, and DOS editors end a file with 0x1a, so those are space too.
+        #[logos(skip r"([ \t\x0b\x0c\r\x00\x1a]|\\\r?\n)+")]
+        #[logos(skip("//", line_comment))]
         pub(crate) enum Kind {
-            /// As in FXC, a qualified name is one token.
-            #[regex(r"(::)?[A-Za-z_][A-Za-z0-9_]*(::[A-Za-z_][A-Za-z0-9_]*)*")]
+            #[regex(r"[A-Za-z_][A-Za-z0-9_]*")]
             Word,
             #[regex(r"([1-9][0-9]*|0[0-7]*|0[xX][0-9a-fA-F]+)([uU][lL]?|[lL][uU]?|[uU]?[iI]64)?")]
             Integer,
@@ -56,12 +66,15 @@ macro_rules! kinds {
             #[regex(r"'([^'\\\n]|\\[^\n][0-9a-fA-F]*)'")]
             Character,
             /// A character that starts no token.
+            #[regex(".", priority = 0)]
             Stray,
             /// A `#pragma` line that later stages need. Its spelling is the line.
             Pragma,
             $(#[token($text)] $punctuation,)+
+            #[regex(r"\n[ \t\r\n]*", line_end)]
             LineEnd,
             /// A block comment that is never closed.
+            #[token("/*", block_comment)]
             OpenComment,
             End,
             /// In a macro's body, the argument whose position is in `name`.
@@ -73,8 +86,6 @@ macro_rules! kinds {
         }
 
         impl Kind {
-            pub(crate) const PUNCTUATION: &[Self] = &[$(Self::$punctuation),+];
-
             pub(crate) const fn fixed_text(self) -> Option<&'static str> {
                 match self {
                     $(Self::$punctuation => Some($text),)+
@@ -97,12 +108,29 @@ kinds! {
     Hash "#" Paste "##" Charize "#@"
 }
 
-/// The kind and length of the token that starts a text.
-#[inline(never)]
-pub(crate) fn scan(text: &str) -> (Kind, usize) {
-    let mut lexer = Kind::lexer(text);
-    match lexer.next() {
-        Some(Ok(kind)) => (kind, lexer.span().end),
-        _ => (Kind::Stray, text.ceil_char_boundary(1)),
+/// What the lexer knows of line ends, which matter only to directives.
+pub(crate) struct LineState {
+    pub(super) stops_at_line_end: bool,
+    pub(super) at_line_start: bool,
+}
+
+fn line_end(lexer: &mut Lexer<'_, Kind>) -> Filter<()> {
+    if lexer.extras.stops_at_line_end {
+        return Filter::Emit(());
     }
+    lexer.extras.at_line_start = true;
+    Filter::Skip
+}
+
+fn line_comment(lexer: &mut Lexer<'_, Kind>) -> Skip {
+    lexer.bump(line_comment_end(lexer.remainder().as_bytes(), 0));
+    Skip
+}
+
+fn block_comment(lexer: &mut Lexer<'_, Kind>) -> Filter<()> {
+    let Some(end) = block_comment_end(lexer.source().as_bytes(), lexer.span().start) else {
+        return Filter::Emit(());
+    };
+    lexer.bump(end - lexer.span().end);
+    Filter::Skip
 }

@@ -1,10 +1,13 @@
 //! The actions of the grammar: they add nodes to the tree, and tell the feed which names are types.
 
+use std::cell::RefCell;
+
 use umbrage_base::{List, Name, Span};
 use umbrage_hlsl_ir::{self as ir, BinaryOp, StructKind, UnaryOp};
 
 use super::classes::Class;
 use super::errors::SyntaxError;
+use super::terminal::ParseError;
 use super::words::Words;
 use crate::ast::*;
 use crate::operators::precedence;
@@ -18,17 +21,17 @@ pub(crate) struct Mark(u32);
 #[derive(Clone, Copy)]
 pub(crate) struct Chain(u32, ExprId);
 
-pub(crate) struct Builder {
+pub(crate) struct Builder<'w> {
     pub(crate) ast: Ast,
-    pub(super) words: Words,
+    words: &'w RefCell<Words>,
     /// Left operands, each with an operator that binds more tightly than the one before.
     waiting: Vec<(ExprId, BinaryOp)>,
     /// What `leave_space` goes back to: the space and its floor.
     outer_spaces: Vec<(Space, u32)>,
 }
 
-impl Builder {
-    pub(super) fn new(words: Words, ast: Ast) -> Self {
+impl<'w> Builder<'w> {
+    pub(super) fn new(words: &'w RefCell<Words>, ast: Ast) -> Self {
         Self { ast, words, waiting: Vec::with_capacity(16), outer_spaces: Vec::new() }
     }
 
@@ -73,7 +76,7 @@ impl Builder {
 
     #[inline]
     pub(crate) fn ty(&mut self, start: u32, kind: TypeKind, end: u32) -> TypeId {
-        let (modifiers, row_major) = (Modifiers::empty(), self.words.row_major);
+        let (modifiers, row_major) = (Modifiers::empty(), self.words.borrow().row_major);
         self.ast.types.push(Type { kind, modifiers, row_major, span: Span { start, end } })
     }
 
@@ -88,20 +91,7 @@ impl Builder {
 
     #[inline]
     fn class(&self, name: Name) -> Class {
-        self.words.classes[name.0 as usize]
-    }
-
-    #[inline]
-    pub(crate) fn operator(&self, name: Name) -> BinaryOp {
-        let Class::Operator(_, op) = self.class(name) else {
-            unreachable!("the terminal came from the class")
-        };
-        op
-    }
-
-    pub(crate) fn unary_operator(&self, name: Name) -> UnaryOp {
-        let Class::Unary(op) = self.class(name) else { unreachable!("the terminal came from the class") };
-        op
+        self.words.borrow().classes[name.0 as usize]
     }
 
     pub(crate) fn modifier(&self, name: Name) -> Modifiers {
@@ -177,7 +167,7 @@ impl Builder {
 
     #[inline]
     pub(crate) fn declarator(&mut self, word: Word, dimensions: List<ExprId>, is_type: bool) -> Declarator {
-        self.words.declare(word, is_type);
+        self.words.borrow_mut().declare(word, is_type);
         Declarator { word, dimensions, locations: List::EMPTY, annotations: List::EMPTY, initialiser: None }
     }
 
@@ -196,7 +186,7 @@ impl Builder {
     pub(crate) fn void_parameters(&mut self, ty: TypeId) -> List<DeclarationId> {
         if !matches!(self.ast[ty].kind, TypeKind::Known(ir::TypeId::VOID)) {
             let error = SyntaxError::Unnamed(self.ast[ty].span);
-            self.words.report(error);
+            self.words.borrow_mut().report(error);
         }
         List::EMPTY
     }
@@ -207,13 +197,11 @@ impl Builder {
         result: TypeId,
         word: Word,
     ) -> FunctionId {
-        self.words.declare(word, false);
-        let space = self
-            .words
-            .types
-            .split(word.name)
-            .and_then(|(space, _)| space)
-            .unwrap_or(self.words.types.current);
+        self.words.borrow_mut().declare(word, false);
+        let space = {
+            let types = &self.words.borrow().types;
+            types.split(word.name).and_then(|(space, _)| space).unwrap_or(types.current)
+        };
         self.enter_space(space);
         self.open_block();
         let (parameters, locations) = (List::EMPTY, List::EMPTY);
@@ -237,7 +225,7 @@ impl Builder {
     }
 
     pub(crate) fn enter_namespace(&mut self, word: Word) -> Word {
-        let space = self.words.types.namespace(word.name);
+        let space = self.words.borrow_mut().types.namespace(word.name);
         self.enter_space(space);
         word
     }
@@ -248,27 +236,34 @@ impl Builder {
         word: Option<Word>,
         bases: List<Word>,
     ) -> StructId {
-        word.inspect(|&word| self.words.declare(word, true));
-        let space = self.words.types.add_space(word.map(|word| word.name), None);
+        word.inspect(|&word| self.words.borrow_mut().declare(word, true));
+        let space = self.words.borrow_mut().types.add_space(word.map(|word| word.name), None);
         self.enter_space(space);
         self.ast.structs.push(Struct { kind, word, bases, members: List::EMPTY })
     }
 
     fn enter_space(&mut self, space: Space) {
-        self.outer_spaces.push(self.words.types.enter(space));
+        self.outer_spaces.push(self.words.borrow_mut().types.enter(space));
     }
 
     pub(crate) fn leave_space(&mut self) {
         if let Some(outer) = self.outer_spaces.pop() {
-            self.words.types.leave(outer);
+            self.words.borrow_mut().types.leave(outer);
         }
     }
 
+    /// Reports a syntax error, and has the feed skip the rest of the statement or declaration that begins at `start`.
+    pub(crate) fn recover(&mut self, start: u32, error: ParseError) {
+        let mut words = self.words.borrow_mut();
+        words.report_parse_error(error);
+        words.faulty_since = Some(start);
+    }
+
     pub(crate) fn open_block(&mut self) {
-        self.words.types.open_block();
+        self.words.borrow_mut().types.open_block();
     }
 
     pub(crate) fn close_block(&mut self) {
-        self.words.types.close_block();
+        self.words.borrow_mut().types.close_block();
     }
 }

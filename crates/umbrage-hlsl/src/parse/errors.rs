@@ -2,14 +2,14 @@
 
 use umbrage_base::{Diagnostic, Names, Sources, Span};
 
-use super::terminal::{Input, Terminal};
+use super::terminal::Terminal;
 use crate::ast::Word;
 
 const SYNTAX: u16 = 3000;
 
 pub(super) enum SyntaxError {
     /// What was found, and the terminals that were expected.
-    Unexpected(Input, Vec<String>),
+    Unexpected(Terminal, Span, Vec<String>),
     Reserved(Word),
     /// A parameter has only this type.
     Unnamed(Span),
@@ -22,11 +22,11 @@ impl SyntaxError {
                 (word.span, format!("`{}` is a keyword, so it cannot be a name", &names[word.name]))
             }
             Self::Unnamed(span) => (span, "a parameter needs a type and a name".to_owned()),
-            Self::Unexpected(Input { terminal: Terminal::End, span, .. }, expected) => {
+            Self::Unexpected(Terminal::End, span, expected) => {
                 (span, format!("expected {}, found the end of the file", summarise(&expected)))
             }
-            Self::Unexpected(found, expected) => {
-                return unexpected(found.span, found.terminal, &expected, sources);
+            Self::Unexpected(found, span, expected) => {
+                return unexpected(span, found, &expected, sources);
             }
         };
         Diagnostic::error(SYNTAX, span, message)

@@ -1,109 +1,73 @@
 //! Turns the preprocessor's tokens into the grammar's terminals, settling what one token of lookahead cannot.
 
-use umbrage_base::{Diagnostic, Handle, Span, limits};
+use std::cell::RefCell;
 
-use super::classes::Class;
-use super::terminal::{Input, Terminal};
+use umbrage_base::{Diagnostic, Name, Span, limits};
+
+use super::classes::{Class, terminal_of};
+use super::terminal::{Lexeme, Stopped, Terminal};
 use super::words::Words;
 use crate::lexer::{Kind, Token};
 use crate::preprocess::Preprocessor;
 
+/// The checker's limit on nesting is met first, except by parentheses, which leave no trace in the tree.
+const MOST_OPEN_BRACKETS: usize = 16 * limits::NESTING;
+
 pub(super) struct Feed<'s, 'a, 'r> {
     preprocessor: &'s mut Preprocessor<'a, 'r>,
-    follows_assign: bool,
-    /// For each open template, the brackets that are open in it.
-    templates: Vec<isize>,
-    /// How many of the preprocessor's definitions `Words` knows of.
-    definitions: usize,
+    words: &'s RefCell<Words>,
+    /// The last terminal given, and its place.
+    previous: (Terminal, Span),
+    /// Each bracket that is open, and where.
+    brackets: Vec<(Terminal, u32)>,
+    /// Where the `{` is that the last `}` closed.
+    closed_brace: Option<u32>,
+    /// For each open template, how many brackets were open before it.
+    templates: Vec<usize>,
 }
 
-/// Tokens on loan from the preprocessor, last first. Most are read from here, with no call and no store.
-#[derive(Default)]
-pub(super) struct Loan<'t>(std::slice::Iter<'t, Token>);
+impl Iterator for Feed<'_, '_, '_> {
+    type Item = Result<(u32, Lexeme, u32), Stopped>;
 
-/// How much of a [`Loan`] was not read.
-#[derive(Clone, Copy)]
-pub(super) struct Unread(usize);
-
-impl Loan<'_> {
-    /// The next input, if its terminal is the same wherever it stands.
-    #[inline(always)]
-    pub(super) fn next(&mut self, words: &Words) -> Option<Input> {
-        let settled = |token: &Token| *words.settled.get(token.name.index())?;
-        let mut rest = self.0.clone();
-        let token = rest.next_back()?;
-        if let Some(terminal) = settled(token) {
-            self.0 = rest;
-            return Some(Input { terminal, name: token.name, span: token.span });
-        }
-        let word = rest.next_back()?;
-        (token.kind == Kind::Dot && settled(word) == Some(Terminal::Name)).then(|| {
-            self.0 = rest;
-            Input {
-                terminal: Terminal::Member,
-                name: word.name,
-                span: Span { end: word.span.end, ..token.span },
+    fn next(&mut self) -> Option<Self::Item> {
+        let words = &mut *self.words.borrow_mut();
+        let (terminal, name, span) = match (words.faulty_since.take(), self.previous) {
+            (Some(_), (Terminal::End, _)) => return Some(Err(Stopped)),
+            _ if words.has_given_up() => return Some(Err(Stopped)),
+            (None, (Terminal::End, _)) => return None,
+            (Some(start), (_, span)) => {
+                self.skip_faulty(start);
+                (Terminal::Skipped, Name(0), span)
             }
-        })
-    }
-
-    #[inline(always)]
-    pub(super) fn end(self) -> Unread {
-        Unread(self.0.len())
+            (None, (_, previous)) => {
+                let mut token = self.read();
+                let terminal = self.terminal(&mut token, words);
+                (
+                    terminal,
+                    token.name,
+                    if terminal == Terminal::End { Span::at(previous.end) } else { token.span },
+                )
+            }
+        };
+        self.previous = (terminal, span);
+        words.row_major = self.preprocessor.row_major;
+        Some(Ok((span.start, Lexeme(terminal, name), span.end)))
     }
 }
 
 impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
-    pub(super) fn new(preprocessor: &'s mut Preprocessor<'a, 'r>) -> Self {
-        Self { preprocessor, follows_assign: false, templates: Vec::new(), definitions: 0 }
-    }
-
-    /// In a template, the brackets must be counted, so nothing is lent.
-    #[inline(always)]
-    pub(super) fn lend(&self) -> Loan<'_> {
-        if self.templates.is_empty() { Loan(self.preprocessor.ready().iter()) } else { Loan::default() }
-    }
-
-    #[inline(always)]
-    pub(super) fn take_back(&mut self, Unread(count): Unread) {
-        if let Some(last) = self.preprocessor.ready().get(count).filter(|_| self.templates.is_empty()) {
-            self.follows_assign = last.kind == Kind::Assign;
-            self.preprocessor.keep_ready(count);
+    pub(super) fn new(preprocessor: &'s mut Preprocessor<'a, 'r>, words: &'s RefCell<Words>) -> Self {
+        let previous = (Terminal::Semicolon, Span::NONE);
+        Self {
+            preprocessor,
+            words,
+            previous,
+            brackets: Vec::new(),
+            closed_brace: None,
+            templates: Vec::new(),
         }
     }
 
-    #[inline(never)]
-    pub(super) fn next(&mut self, words: &mut Words) -> Input {
-        let mut token = self.read();
-        self.catch_up(words);
-        let terminal = self.settle(&mut token, words);
-        // Looking ahead may have read directives.
-        self.catch_up(words);
-        if let Some(brackets) = self.templates.last_mut() {
-            *brackets += terminal.opens();
-        }
-        self.follows_assign = terminal == Terminal::Assign;
-        Input { terminal, name: token.name, span: token.span }
-    }
-
-    #[inline(always)]
-    fn catch_up(&mut self, words: &mut Words) {
-        let Preprocessor { names, kinds, macros, row_major, .. } = self.preprocessor;
-        words.row_major = *row_major;
-        if words.settled.len() < names.len() {
-            words.learn(names, kinds);
-        }
-        for name in macros.defined_since(&mut self.definitions) {
-            words.settled[name.index()] = None;
-        }
-    }
-
-    #[inline(never)]
-    fn skip(&mut self) -> Token {
-        self.read()
-    }
-
-    #[inline(always)]
     fn read(&mut self) -> Token {
         loop {
             let token = self.preprocessor.next();
@@ -114,63 +78,132 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
     }
 
     fn peek(&mut self) -> Token {
-        let token = self.skip();
+        let token = self.read();
         self.preprocessor.unread(token);
         token
     }
 
-    /// The terminal of a token that may be new or depend on its neighbours.
-    #[inline(always)]
-    fn settle(&mut self, token: &mut Token, words: &mut Words) -> Terminal {
-        if token.kind == Kind::Dot {
-            return self.member(token);
+    /// A token that stands for several gets the name and the span of them all.
+    fn terminal(&mut self, token: &mut Token, words: &mut Words) -> Terminal {
+        match token.kind {
+            Kind::Word => self.word(token, words),
+            Kind::Scope if self.peek().kind == Kind::Word => self.qualified_name(token, words),
+            _ if !self.templates.is_empty() && self.closes_template(*token) => Terminal::TemplateEnd,
+            kind => {
+                let terminal = terminal_of(kind);
+                self.count_brackets(terminal, token.span);
+                terminal
+            }
         }
-        if !self.templates.is_empty() && self.closes_template(*token) {
-            return Terminal::TemplateEnd;
-        }
-        if token.kind == Kind::End || words.has_given_up() && token.kind == Kind::Semicolon {
-            return Terminal::End;
-        }
-        if let Some(terminal) = words.settled[token.name.index()] {
-            return terminal;
-        }
-        let class = words.class(token.name, self.preprocessor);
-        class.terminal().unwrap_or_else(|| self.ambiguous_word(token, class, words))
     }
 
-    fn member(&mut self, dot: &mut Token) -> Terminal {
-        let token = self.skip();
-        if token.kind != Kind::Word {
-            self.preprocessor.unread(token);
+    fn count_brackets(&mut self, terminal: Terminal, span: Span) {
+        match terminal {
+            Terminal::OpenParen | Terminal::OpenBracket | Terminal::OpenBrace => {
+                self.brackets.push((terminal, span.start));
+                if self.brackets.len() > MOST_OPEN_BRACKETS {
+                    self.too_deep(span, "brackets that are open at once", MOST_OPEN_BRACKETS);
+                }
+            }
+            Terminal::CloseParen | Terminal::CloseBracket => {
+                self.brackets.pop_if(|open| open.0 != Terminal::OpenBrace);
+            }
+            Terminal::CloseBrace => {
+                let brace = self.brackets.iter().rposition(|open| open.0 == Terminal::OpenBrace);
+                self.closed_brace = brace.map(|at| self.brackets[at].1);
+                self.brackets.truncate(brace.unwrap_or(0));
+            }
+            _ => {}
+        }
+    }
+
+    /// Skips to the end of the faulty statement or declaration that began at `start`: past a `;` or a block of its own,
+    /// or up to the `}` of the block around it.
+    fn skip_faulty(&mut self, start: u32) {
+        self.templates.clear();
+        let own = self.brackets.iter().rposition(|open| open.1 < start).map_or(0, |outer| outer + 1);
+        let mut own_braces = self.brackets.drain(own..).filter(|open| open.0 == Terminal::OpenBrace).count();
+        let (mut terminal, mut span) = self.previous;
+        loop {
+            match terminal {
+                Terminal::Semicolon if own_braces == 0 => return,
+                Terminal::CloseBrace if let Some(open) = self.closed_brace.filter(|&open| open < start) => {
+                    self.brackets.push((Terminal::OpenBrace, open));
+                    return self.preprocessor.unread(Token::marker(Kind::CloseBrace, span));
+                }
+                Terminal::CloseBrace if own_braces == 0 => return,
+                _ => {}
+            }
+            let token = self.read();
+            (terminal, span) = (terminal_of(token.kind), token.span);
+            match terminal {
+                Terminal::End => return,
+                Terminal::OpenBrace => own_braces += 1,
+                Terminal::CloseBrace if own_braces == 0 => self.count_brackets(terminal, span),
+                Terminal::CloseBrace => (own_braces, self.closed_brace) = (own_braces - 1, None),
+                _ => {}
+            }
+        }
+    }
+
+    fn word(&mut self, token: &mut Token, words: &mut Words) -> Terminal {
+        let class = words.class(token.name, &self.preprocessor.names);
+        if self.preprocessor.may_give(Kind::Scope) {
+            // In `return ::x` and `float ::f()`, the first word is no qualifier.
+            let next = self.peek();
+            let is_name = matches!(class, Class::Plain | Class::Scoped);
+            if next.kind == Kind::Scope
+                && (is_name || !next.follows_space && !matches!(class, Class::Keyword(_)))
+            {
+                return self.qualified_name(token, words);
+            }
+        }
+        match class {
+            _ if self.previous.0 == Terminal::Dot => Terminal::Name,
+            Class::Plain => Terminal::Name,
+            Class::Known(_) => Terminal::Known,
+            Class::Keyword(terminal) => terminal,
+            _ => self.ambiguous_word(token, class, words),
+        }
+    }
+
+    /// Reads the rest of a name such as `A::b` or `::b`, since only the whole says whether it is a type.
+    fn qualified_name(&mut self, first: &mut Token, words: &mut Words) -> Terminal {
+        let (mut spelling, mut last) = (first.text(&self.preprocessor.names).to_owned(), first.kind);
+        while matches!((last, self.peek().kind), (Kind::Word, Kind::Scope) | (Kind::Scope, Kind::Word)) {
+            let token = self.read();
+            spelling += token.text(&self.preprocessor.names);
+            (last, first.span.end) = (token.kind, token.span.end.max(first.span.end));
+        }
+        if last == Kind::Scope {
             return Terminal::Stray;
         }
-        (dot.name, dot.span.end) = (token.name, token.span.end);
-        Terminal::Member
+        first.name = words.qualified_name(&spelling, &mut self.preprocessor.names);
+        let is_type = self.previous.0 != Terminal::Dot && words.types.lookup(first.name) == Some(true);
+        if is_type { Terminal::Type } else { Terminal::Name }
     }
 
     /// Takes one `>` from the front of a token, if a template is waiting for it.
     fn closes_template(&mut self, token: Token) -> bool {
+        let open = self.brackets.len();
         if token.kind == Kind::Semicolon {
-            self.templates.pop_if(|&mut brackets| brackets <= 0);
+            self.templates.pop_if(|&mut before| open <= before);
         }
         let is_closer = matches!(token.kind, Kind::Greater | Kind::ShiftRight);
-        let closes = self.templates.pop_if(|&mut brackets| is_closer && brackets == 0).is_some();
+        let closes = self.templates.pop_if(|&mut before| is_closer && open == before).is_some();
         if closes && token.kind == Kind::ShiftRight {
-            let name = self.preprocessor.names.intern(">");
-            self.preprocessor.unread(Token { kind: Kind::Greater, name, ..token });
+            self.preprocessor.unread(Token { kind: Kind::Greater, ..token });
         }
         closes
     }
 
     fn ambiguous_word(&mut self, token: &mut Token, class: Class, words: &Words) -> Terminal {
         // A state's value may be spelled like a modifier or a type, as in `MinFilter = linear;`.
-        if self.follows_assign && matches!(self.peek().kind, Kind::Semicolon | Kind::Bar) {
+        if self.previous.0 == Terminal::Assign && matches!(self.peek().kind, Kind::Semicolon | Kind::Bar) {
             return Terminal::Name;
         }
-        match class {
-            Class::Modifier(_) => return Terminal::Modifier,
-            Class::Joining => return Terminal::Stray,
-            _ => {}
+        if let Class::Modifier(_) = class {
+            return Terminal::Modifier;
         }
         let is_type = words.types.lookup(token.name);
         match class {
@@ -180,8 +213,8 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
             _ if is_type == Some(false) => Terminal::Name,
             Class::SoftModifier(_) | Class::Scoped => Terminal::Name,
             Class::Template { .. } if self.peek().kind == Kind::Less => {
-                self.skip();
-                self.templates.push(0);
+                self.read();
+                self.templates.push(self.brackets.len());
                 if self.templates.len() > limits::NESTING {
                     self.too_deep(token.span, "templates inside each other", limits::NESTING);
                 }
@@ -203,7 +236,7 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
         let mut text = String::new();
         for _ in 0..=u8::from(is_declaration) {
             keyword.span.end = loop {
-                let token = self.skip();
+                let token = self.read();
                 match token.kind {
                     Kind::CloseBrace | Kind::End => break token.span.end,
                     Kind::OpenBrace => text.clear(),
@@ -215,7 +248,7 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
                         if is_apart || text.is_empty() {
                             text += &filler.repeat(gap.unwrap_or(0).max(1));
                         }
-                        text += &self.preprocessor.names[token.name];
+                        text += token.text(&self.preprocessor.names);
                     }
                 }
             };
@@ -227,8 +260,7 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
         Terminal::Assembly
     }
 
-    #[cold]
-    pub(super) fn too_deep(&mut self, span: Span, what: &str, limit: usize) {
+    fn too_deep(&mut self, span: Span, what: &str, limit: usize) {
         self.preprocessor.abort(Diagnostic::limit(span, what, limit));
     }
 }

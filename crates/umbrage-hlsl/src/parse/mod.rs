@@ -2,7 +2,6 @@
 
 mod builder;
 mod classes;
-mod drive;
 mod errors;
 mod feed;
 mod terminal;
@@ -10,9 +9,11 @@ mod words;
 
 lalrpop_util::lalrpop_mod!(
     #[allow(clippy::all, unreachable_pub, unused_imports, dead_code)]
-    automaton,
-    "/parse/automaton.rs"
+    grammar,
+    "/parse/grammar.rs"
 );
+
+use std::cell::RefCell;
 
 pub(crate) use classes::keywords;
 
@@ -22,15 +23,18 @@ use crate::scopes::Paths;
 
 /// Errors are added to the preprocessor's diagnostics, and leave the tree incomplete.
 pub(crate) fn parse(preprocessor: &mut Preprocessor<'_, '_>) -> (Ast, Paths) {
-    let words = words::Words::new(preprocessor.row_major);
-    let mut parser = drive::Parser::new(builder::Builder::new(words, Ast::with_room()));
-    parser.parse(&mut feed::Feed::new(preprocessor));
-    let builder = parser.builder;
+    let words = RefCell::new(words::Words::new(preprocessor.row_major));
+    let mut builder = builder::Builder::new(&words, Ast::with_room());
+    let outcome = grammar::ProgramParser::new().parse(&mut builder, feed::Feed::new(preprocessor, &words));
+    let (ast, mut words) = (builder.ast, words.into_inner());
+    if let Err(error) = outcome {
+        words.report_parse_error(error);
+    }
     if !preprocessor.is_aborted {
-        for error in builder.words.errors {
+        for error in words.errors {
             let diagnostic = error.explain(&preprocessor.sources, &preprocessor.names);
             preprocessor.diagnostics.push(diagnostic);
         }
     }
-    (builder.ast, builder.words.types.paths)
+    (ast, words.types.paths)
 }

@@ -1,19 +1,18 @@
 //! What the grammar reads.
 
-use umbrage_base::{Name, Span};
+use umbrage_base::Name;
+use umbrage_hlsl_ir::{BinaryOp, UnaryOp};
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Input {
-    pub(crate) terminal: Terminal,
-    pub(crate) name: Name,
-    pub(crate) span: Span,
-}
-
-/// How the grammar spells a terminal. All have their name as their value, so shifting one takes no branch.
+/// A terminal and its spelling, which is empty for punctuation.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Lexeme(pub(crate) Terminal, pub(crate) Name);
 
-/// The columns of the automaton's table, so in the grammar's order.
+/// The feed has ended the parse, after an error or at a limit.
+#[derive(Debug)]
+pub(crate) struct Stopped;
+
+pub(crate) type ParseError = lalrpop_util::ParseError<u32, Lexeme, Stopped>;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Terminal {
     Name,
@@ -29,11 +28,11 @@ pub(crate) enum Terminal {
     String,
     True,
     False,
-    Binary,
-    Sign,
-    Step,
-    Update,
-    Unary,
+    Binary(BinaryOp),
+    Sign(BinaryOp),
+    Step(BinaryOp),
+    Update(BinaryOp),
+    Unary(UnaryOp),
     OpenParen,
     CloseParen,
     OpenBracket,
@@ -45,8 +44,7 @@ pub(crate) enum Terminal {
     Comma,
     Semicolon,
     Colon,
-    /// A dot and the word after it.
-    Member,
+    Dot,
     Question,
     Assign,
     /// A whole `asm` block.
@@ -79,61 +77,11 @@ pub(crate) enum Terminal {
     Typedef,
     Unsigned,
     While,
-    /// The grammar's `!`.
-    Error,
     /// A word of C++ that HLSL keeps but does not use.
     Reserved,
     /// What no rule takes.
     Stray,
+    /// Stands for the text that is skipped after a syntax error.
+    Skipped,
     End,
-}
-
-impl Terminal {
-    pub(crate) const COUNT: usize = Self::End as usize + 1;
-    /// Those that most shaders have.
-    pub(crate) const COMMON: &[Self] = {
-        use Terminal::*;
-        &[
-            Name,
-            Type,
-            Known,
-            Integer,
-            Float,
-            Binary,
-            Sign,
-            OpenParen,
-            CloseParen,
-            OpenBrace,
-            CloseBrace,
-            Comma,
-            Semicolon,
-            Colon,
-            Member,
-            Assign,
-            Modifier,
-            Update,
-            OpenBracket,
-            CloseBracket,
-            Less,
-            Greater,
-            Struct,
-            Return,
-        ]
-    };
-
-    /// How many more brackets are open after it.
-    #[inline(always)]
-    pub(super) fn opens(self) -> isize {
-        static OPENED: [i8; Terminal::COUNT] = {
-            let mut table = [0; _];
-            table[Terminal::OpenParen as usize] = 1;
-            table[Terminal::OpenBracket as usize] = 1;
-            table[Terminal::OpenBrace as usize] = 1;
-            table[Terminal::CloseParen as usize] = -1;
-            table[Terminal::CloseBracket as usize] = -1;
-            table[Terminal::CloseBrace as usize] = -1;
-            table
-        };
-        OPENED[self as usize].into()
-    }
 }

@@ -3,12 +3,10 @@
 use umbrage_base::{Handle, Name, Names, Span};
 use umbrage_hlsl_ir::TypeId;
 
-use super::classes::{Class, VOCABULARY_CLASSES, classify, usual_terminal};
+use super::classes::{Class, VOCABULARY_CLASSES, classify_word};
 use super::errors::SyntaxError;
-use super::terminal::Terminal;
+use super::terminal::{Lexeme, ParseError, Terminal};
 use crate::ast::Word;
-use crate::lexer::Kinds;
-use crate::preprocess::Preprocessor;
 use crate::scopes::{Paths, Scopes};
 use crate::vocabulary::USUAL_NAMES;
 
@@ -19,84 +17,88 @@ const MOST_SYNTAX_ERRORS: usize = 10;
 pub(super) struct Words {
     /// By name.
     pub(super) classes: Vec<Class>,
-    /// By name, the terminal that it always is.
-    pub(super) settled: Vec<Option<Terminal>>,
     /// Whether a name is a type. Other names are declared only once some scope has such a type.
     pub(super) types: Scopes<bool>,
     pub(super) row_major: Option<bool>,
     pub(super) errors: Vec<SyntaxError>,
+    /// Where the statement or declaration starts that the parser has given up, until the feed has skipped its rest.
+    pub(super) faulty_since: Option<u32>,
 }
 
 impl Words {
     pub(super) fn new(row_major: Option<bool>) -> Self {
-        let (mut classes, mut settled, errors) =
-            (Vec::with_capacity(USUAL_NAMES), Vec::with_capacity(USUAL_NAMES), Vec::new());
-        classes.extend_from_slice(&VOCABULARY_CLASSES.0);
-        settled.extend_from_slice(&VOCABULARY_CLASSES.1);
-        Self { classes, settled, types: Scopes::new(Paths::default(), 0, 28, 0), row_major, errors }
+        let mut classes = Vec::with_capacity(USUAL_NAMES);
+        classes.extend_from_slice(&VOCABULARY_CLASSES);
+        let types = Scopes::new(Paths::default(), 0, 28, 0);
+        Self { classes, types, row_major, errors: Vec::new(), faulty_since: None }
     }
 
-    #[inline]
     pub(super) fn declare(&mut self, word: Word, is_type: bool) {
-        if is_type || self.settled[word.name.index()] != Some(Terminal::Name) {
-            self.declare_among_types(word.name, word.span, is_type);
-        }
-    }
-
-    /// A whole `Word` would be passed through memory, and its callers would then read it back from there.
-    #[inline(never)]
-    fn declare_among_types(&mut self, name: Name, span: Span, is_type: bool) {
-        let word = Word { name, span };
-        match self.classes[word.name.index()] {
+        let class = &mut self.classes[word.name.index()];
+        match class {
             Class::ReservedType | Class::Template { is_reserved: true } | Class::Known(TypeId::VOID) => {
                 return self.report(SyntaxError::Reserved(word));
             }
-            Class::Unseen | Class::Plain if !is_type => return,
-            Class::Unseen | Class::Plain => self.classify(word.name, Class::Scoped),
-            Class::Known(_) => self.classify(word.name, Class::Alias),
+            Class::Plain if !is_type => return,
+            Class::Plain => *class = Class::Scoped,
+            Class::Known(_) => *class = Class::Alias,
             _ => {}
         }
         self.types.declare(word.name, is_type);
     }
 
-    /// Gives a name a class that depends on its scope.
-    fn classify(&mut self, name: Name, class: Class) {
-        (self.classes[name.index()], self.settled[name.index()]) = (class, None);
-    }
-
-    /// Settles the names that are new, but for the unusual ones.
-    #[inline(never)]
-    pub(super) fn learn(&mut self, names: &Names, kinds: &Kinds) {
-        let (new, may_settle) = (self.settled.len()..names.len(), !self.has_given_up());
-        let terminal = |name| usual_terminal(kinds.get(name), names.bytes(name)).filter(|_| may_settle);
-        self.settled.extend(new.map(Name::from_index).map(terminal));
-        self.classes.resize(names.len(), Class::Unseen);
-    }
-
-    /// The class of a name that is in the program.
-    #[inline]
-    pub(super) fn class(&mut self, name: Name, preprocessor: &mut Preprocessor<'_, '_>) -> Class {
-        let may_settle = !self.has_given_up();
-        let (class, names) = (&mut self.classes[name.index()], &mut preprocessor.names);
-        if matches!(class, Class::Unseen) {
-            *class = classify(&names[name]);
-            self.settled[name.index()] =
-                class.terminal().filter(|_| may_settle && !preprocessor.macros.is_defined(name));
-        }
-        if matches!(class, Class::Qualified) {
-            *class = Class::Scoped;
-            self.types.paths.add(name, names);
+    /// Each distinct word is classified once.
+    pub(super) fn class(&mut self, word: Name, names: &Names) -> Class {
+        let class = self.class_slot(word, names);
+        if *class == Class::Unseen {
+            *class = classify_word(&names[word]);
         }
         *class
     }
 
-    #[cold]
-    pub(super) fn report(&mut self, error: SyntaxError) {
-        self.errors.push(error);
-        if self.errors.len() == MOST_SYNTAX_ERRORS {
-            // The feed then looks at each token, and stops at the next `;`.
-            self.settled.fill(None);
+    fn class_slot(&mut self, word: Name, names: &Names) -> &mut Class {
+        if self.classes.len() <= word.index() {
+            self.classes.resize(names.len(), Class::Unseen);
         }
+        &mut self.classes[word.index()]
+    }
+
+    /// The name for a spelling such as `A::b`.
+    pub(super) fn qualified_name(&mut self, spelling: &str, names: &mut Names) -> Name {
+        let name = names.intern(spelling);
+        if std::mem::replace(self.class_slot(name, names), Class::Scoped) == Class::Unseen {
+            self.types.paths.add(name, names);
+        }
+        name
+    }
+
+    pub(super) fn report(&mut self, error: SyntaxError) {
+        if !self.has_given_up() {
+            self.errors.push(error);
+        }
+    }
+
+    pub(super) fn report_parse_error(&mut self, error: ParseError) {
+        let (found, span, expected) = match error {
+            ParseError::User { .. } => return,
+            // After other errors, a missing end is most likely the work of recovery.
+            ParseError::UnrecognizedToken { token: (_, Lexeme(Terminal::End, _), _), .. }
+                if !self.errors.is_empty() =>
+            {
+                return;
+            }
+            ParseError::UnrecognizedToken { token: (start, found, end), expected } => {
+                (found.0, Span { start, end }, expected)
+            }
+            ParseError::ExtraToken { token: (start, found, end) } => {
+                (found.0, Span { start, end }, Vec::new())
+            }
+            ParseError::UnrecognizedEof { location, expected } => {
+                (Terminal::End, Span::at(location), expected)
+            }
+            ParseError::InvalidToken { location } => (Terminal::Stray, Span::at(location), Vec::new()),
+        };
+        self.report(SyntaxError::Unexpected(found, span, expected));
     }
 
     pub(super) fn has_given_up(&self) -> bool {

@@ -82,7 +82,7 @@ impl Preprocessor<'_, '_> {
 
     #[inline(never)]
     pub(super) fn next_in_line(&mut self) -> Token {
-        let token = self.reader.cursor.next::<true>(&self.sources[self.reader.file].text, &mut self.names);
+        let token = self.reader.cursor.next_in_line(&self.sources[self.reader.file].text, &mut self.names);
         if token.kind == Kind::OpenComment {
             self.open_comment(token);
             return Token { kind: Kind::LineEnd, ..token };

@@ -278,7 +278,7 @@ impl Preprocessor<'_, '_> {
             let (mut cursor, mut follows_space) =
                 (Cursor { at_line_start: false, ..Cursor::new(0) }, run[0].follows_space);
             while cursor.position < text.len() {
-                let token = cursor.next::<false>(&text, &mut self.names);
+                let token = cursor.next(&text, &mut self.names);
                 if !matches!(token.kind, Kind::End | Kind::OpenComment) {
                     self.scratch.push(Token {
                         span,

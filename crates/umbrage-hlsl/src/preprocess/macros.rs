@@ -24,7 +24,6 @@ pub(crate) struct Macros {
 
 #[derive(Clone, Copy)]
 pub(super) struct Macro {
-    name: Name,
     /// The name in the `#define` line.
     pub(super) span: Span,
     pub(super) form: Form,
@@ -75,7 +74,7 @@ impl Macros {
     }
 
     pub(super) fn define(&mut self, name: Name, span: Span, form: Form) -> MacroId {
-        let id = self.all.push(Macro { name, span, form, is_expanding: false, verdict: Verdict::default() });
+        let id = self.all.push(Macro { span, form, is_expanding: false, verdict: Verdict::default() });
         self.changes += 1;
         if self.by_name.len() <= name.index() {
             // Room for the names to come, so that the test of the length is predictable.
@@ -83,12 +82,6 @@ impl Macros {
         }
         self.by_name[name.index()] = id.0 + 1;
         id
-    }
-
-    /// The names of the definitions after the first `count`, which becomes the count of all.
-    #[inline]
-    pub(crate) fn defined_since(&self, count: &mut usize) -> impl Iterator<Item = Name> {
-        self.all.as_slice()[std::mem::replace(count, self.all.len())..].iter().map(|it| it.name)
     }
 
     pub(super) fn undefine(&mut self, name: Name) {
@@ -163,7 +156,7 @@ impl Preprocessor<'_, '_> {
             // In a body, FXC takes a word that touches a number for a part of it, as in `4x4`.
             let follows_number =
                 matches!(self.scratch[start..].last(), Some(Token { kind: Kind::Integer | Kind::Float, .. }));
-            token.is_inert = follows_number && token.kind == Kind::Word && !token.follows_space;
+            token.is_inert |= follows_number && token.kind == Kind::Word && !token.follows_space;
             let position = parameters
                 .iter()
                 .position(|&name| token.kind == Kind::Word && name == token.name && !token.is_inert);

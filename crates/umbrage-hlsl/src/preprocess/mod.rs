@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use umbrage_base::{Diagnostic, FileId, Names, Sources, Span};
 
 use crate::include::decode_text;
-use crate::lexer::{Cursor, Kind, Kinds, Run, Token};
+use crate::lexer::{Cursor, Kind, Token};
 use crate::vocabulary::VOCABULARY;
 use crate::{IncludeResolver, Options, Source};
 use macros::Macros;
@@ -23,12 +23,14 @@ pub use pragma::WarningPragmas;
 
 const SYNTAX: u16 = 1500;
 
+/// How many tokens are lexed at a time.
+const RUN_LENGTH: usize = 256;
+
 /// Errors after which a run stops.
 pub(crate) const MOST_ERRORS: usize = 50;
 
 pub(crate) struct Preprocessor<'a, 'r> {
     pub(crate) names: Names,
-    pub(crate) kinds: Kinds,
     pub(crate) sources: Sources<'a>,
     pub(crate) diagnostics: Vec<Diagnostic>,
     pub(crate) macros: Macros,
@@ -48,7 +50,6 @@ pub(crate) struct Preprocessor<'a, 'r> {
     /// The files with `#pragma once`, by length.
     read_once: FxHashMap<usize, Vec<FileId>>,
     conditionals: Vec<directive::Conditional>,
-    run: Run,
     /// Tokens that come before the rest of the file, last first.
     pending: Vec<Token>,
     /// A stack of the lists that unfinished expansions are working on.
@@ -75,7 +76,6 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
     ) -> Self {
         let mut this = Self {
             names: VOCABULARY.names.clone(),
-            kinds: VOCABULARY.kinds.clone(),
             sources: Sources::default(),
             diagnostics: Vec::new(),
             macros: Macros::default(),
@@ -91,8 +91,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             includers: Vec::new(),
             read_once: FxHashMap::default(),
             conditionals: Vec::new(),
-            pending: Vec::with_capacity(256),
-            run: Run::default(),
+            pending: Vec::with_capacity(RUN_LENGTH),
             scratch: Vec::new(),
             argument_depth: 0,
             expanded_tokens: 0,
@@ -126,16 +125,13 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
         }
     }
 
-    /// The tokens that are ready, last first. Among them are macros and markers, which only `next` can read.
-    #[inline(always)]
-    pub(crate) fn ready(&self) -> &[Token] {
-        &self.pending
-    }
-
-    /// Drops all but the first so many of the [`ready`](Self::ready) tokens.
-    #[inline(always)]
-    pub(crate) fn keep_ready(&mut self, count: usize) {
-        self.pending.truncate(count);
+    /// False if the next token is sure to be of another kind. This expands no macro and obeys no directive.
+    pub(crate) fn may_give(&self, kind: Kind) -> bool {
+        self.pending.last().is_none_or(|next| {
+            next.kind == kind
+                || matches!(next.kind, Kind::EndOfMacro | Kind::Pragma)
+                || self.macros.is_defined(next.name)
+        })
     }
 
     /// Makes a token that [`next`](Self::next) gave the next one again.
@@ -165,16 +161,14 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             return Some(Token::marker(Kind::End, Span::NONE));
         }
         let text = &self.sources[self.reader.file].text;
-        self.reader.cursor.read_run(text, &mut self.names, &mut self.kinds, &mut self.run);
-        self.pending.extend_from_slice(self.run.tokens());
-        if let Some(hash) = self.pending.is_empty().then(|| self.reader.cursor.next_hash(text)).flatten() {
-            self.directive(hash);
-        } else if self.pending.is_empty() {
-            let token = self.reader.cursor.next::<false>(text, &mut self.names);
+        self.reader.cursor.read_run(text, &mut self.names, &mut self.pending, RUN_LENGTH);
+        self.pending.reverse();
+        if self.pending.is_empty() {
+            let token = self.reader.cursor.next(text, &mut self.names);
             match token.kind {
                 Kind::OpenComment => self.open_comment(token),
                 Kind::End => return (!self.leave_file()).then_some(token),
-                _ => self.pending.push(token),
+                _ => self.directive(token.span),
             }
         }
         None

@@ -35,7 +35,10 @@ impl Preprocessor<'_, '_> {
             if let Form::Object(body) | Form::Function { body, .. } = self.macro_form(id) {
                 let mut tokens = self.macros.tokens[body][passed..].iter().zip(passed + 1..);
                 next = tokens.find_map(|(token, passed)| {
-                    let other = self.macros.get(token.name).filter(|_| token.kind == Kind::Word)?;
+                    let other = self
+                        .macros
+                        .get(token.name)
+                        .filter(|_| token.kind == Kind::Word && !token.is_inert)?;
                     (self.verdict(other) != Some(false)).then_some((other, passed))
                 });
                 self.spend(next.map_or(body.len(), |next| next.1) - passed, self.macros.all[id].span);

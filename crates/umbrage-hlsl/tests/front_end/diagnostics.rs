@@ -48,3 +48,24 @@ float4 main(Lihgt light) : SV_Target {
 fn suggest_an_entry_point() {
     insta::assert_snapshot!(messages("void Main() {}"));
 }
+
+#[test]
+fn one_slip_gives_one_syntax_error() {
+    for faulty in [
+        "void f() { float a = 1 }",
+        "void f() { float a[2] = { 1 2 }; a[0] = 1; }",
+        "void f() { if (1 2) { return; } }",
+        "void f() { if (1) a b c; else return; }",
+        "void f(float a float b) { a = b; b = a; }",
+        "struct S { float a };",
+        "struct S { float a @ b; float c; };",
+        "cbuffer C { float a }",
+        "float a = goto;",
+        "}",
+    ] {
+        let source = format!("{faulty}\nvoid g() {{ 1 2; }}");
+        let analysis = check(&source, &options());
+        let lines = analysis.diagnostics.iter().map(|it| analysis.sources.line(it.span.start).unwrap().1);
+        assert_eq!(Vec::from_iter(lines), [1, 2], "{faulty}");
+    }
+}

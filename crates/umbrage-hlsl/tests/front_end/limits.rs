@@ -45,6 +45,13 @@ fn deep_input_is_refused() {
     });
 }
 
+/// lalrpop searches its whole stack for each token that it drops, so this would take hours if it dropped them.
+#[test]
+fn a_long_error_in_deep_code_is_skipped_at_once() {
+    let source = shader("", &format!("{} {} }}", "if (r.x) ".repeat(20_000), "1 ".repeat(100_000)));
+    assert!(check(&source, &options()).program.is_none());
+}
+
 #[test]
 fn the_deepest_input_that_is_allowed_fits() {
     on_small_stack(|| {
