@@ -110,3 +110,13 @@ fn lanes_that_leave_a_loop_meet_after_it() {
     let outputs = Vec::from_iter(run(&program).iter().map(|it| it.vertices[0].outputs[0]).take(3));
     assert_eq!(outputs, [12, 23, 33].map(|total| [Some(total), Some(12), None, None]));
 }
+
+#[test]
+fn a_graph_past_the_limit_on_blocks_is_refused() {
+    let chain = |blocks| {
+        let labels: String = (1..blocks).map(|block| format!("goto b{block}\nb{block}: label\n")).collect();
+        structurize(&mut parse(&format!("vs_6_0\nmain\n{labels}return")).unwrap().functions[0])
+    };
+    assert_eq!(chain(umbrage_vsir::graph::MOST_BLOCKS), Ok(()));
+    assert_eq!(chain(umbrage_vsir::graph::MOST_BLOCKS + 1), Err(Fault::TooManyBlocks));
+}

@@ -1,38 +1,39 @@
 //! Finds an earlier instruction that computes the same value.
-//!
-//! A hash table whose chains run through a stack, so that leaving a region forgets its values by popping.
+
+use std::hash::Hasher;
+
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+use rustc_hash::FxHasher;
 
 use crate::{Function, Inst, Operand, Value};
 
-const EMPTY: u32 = u32::MAX;
-
-#[derive(Clone, Copy, Debug)]
-struct Entry {
-    hash: u32,
+/// An instruction's position, and the hash that it had when it was noted.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Numbered {
+    hash: u64,
     position: u32,
-    /// The entry that headed the bucket before this one.
-    previous: u32,
 }
 
 #[derive(Debug)]
 pub(super) struct Numbering {
-    buckets: Vec<u32>,
-    entries: Vec<Entry>,
+    table: HashTable<Numbered>,
+    /// The same in order, so that leaving a region can forget its values.
+    stack: Vec<Numbered>,
 }
 
 impl Numbering {
     pub(super) fn with_capacity(values: usize) -> Self {
-        Self { buckets: vec![EMPTY; (4 * values).next_power_of_two()], entries: Vec::with_capacity(values) }
+        Self { table: HashTable::with_capacity(values), stack: Vec::with_capacity(values) }
     }
 
     pub(super) fn len(&self) -> usize {
-        self.entries.len()
+        self.stack.len()
     }
 
     pub(super) fn truncate(&mut self, len: usize) {
-        let mask = self.buckets.len() - 1;
-        for entry in self.entries.drain(len..).rev() {
-            self.buckets[entry.hash as usize & mask] = entry.previous;
+        for numbered in self.stack.drain(len..) {
+            _ = self.table.find_entry(numbered.hash, |&other| other == numbered).map(|entry| entry.remove());
         }
     }
 
@@ -56,33 +57,20 @@ impl Numbering {
         inst: &Inst,
         operands: &[Operand],
     ) -> Option<Value> {
-        let key = key(inst);
-        let mix = |hash: u64, word: u64| (hash.rotate_left(26) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let hash = operands.iter().fold(mix(key.0, key.1), |hash, operand| mix(hash, operand.bits()));
-        let hash = (hash >> 32) as u32;
-        let bucket = hash as usize & (self.buckets.len() - 1);
-        let mut at = self.buckets[bucket];
-        while let Some(entry) = self.entries.get(at as usize) {
-            if entry.hash == hash && is_same(function, entry.position, inst, operands) {
-                return Some(Value(entry.position));
+        let (mut hasher, (kind, immediates)) = (FxHasher::default(), key(inst));
+        hasher.write_u64(kind);
+        hasher.write_u64(immediates);
+        operands.iter().for_each(|operand| hasher.write_u64(operand.bits()));
+        let numbered = Numbered { hash: hasher.finish(), position: function.insts.len() as u32 };
+        let is_equal =
+            |it: &Numbered| it.hash == numbered.hash && is_same(function, it.position, inst, operands);
+        match self.table.entry(numbered.hash, is_equal, |it| it.hash) {
+            Entry::Occupied(earlier) => Some(Value(earlier.get().position)),
+            Entry::Vacant(entry) => {
+                entry.insert(numbered);
+                self.stack.push(numbered);
+                None
             }
-            at = entry.previous;
-        }
-        let previous = std::mem::replace(&mut self.buckets[bucket], self.entries.len() as u32);
-        self.entries.push(Entry { hash, position: function.insts.len() as u32, previous });
-        // A search that meets another value is mispredicted, so the table stays sparse.
-        if 2 * self.entries.len() > self.buckets.len() {
-            self.grow();
-        }
-        None
-    }
-
-    #[cold]
-    fn grow(&mut self) {
-        self.buckets = vec![EMPTY; self.buckets.len() * 4];
-        let mask = self.buckets.len() - 1;
-        for (at, entry) in self.entries.iter_mut().enumerate() {
-            entry.previous = std::mem::replace(&mut self.buckets[entry.hash as usize & mask], at as u32);
         }
     }
 }

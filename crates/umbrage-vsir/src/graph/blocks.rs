@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use petgraph::visit::{DfsPostOrder, GraphBase, IntoNeighbors, VisitMap};
+use petgraph::visit::{DfsPostOrder, GraphBase, IntoNeighbors, VisitMap, Visitable, Walker};
 
-use super::Fault;
+use super::{Fault, MOST_BLOCKS};
 use crate::{Function, Op, Traits};
 
 pub(super) const NONE: u32 = u32::MAX;
@@ -40,10 +40,10 @@ pub(super) struct Graph {
 impl Graph {
     pub(super) fn new(function: &Function) -> Result<Self, Fault> {
         let mut graph = Self::in_written_order(function)?;
-        let mut order = Vec::with_capacity(graph.blocks.len());
-        let seen = || Seen(vec![false; graph.blocks.len()]);
-        let mut search = DfsPostOrder { stack: vec![0], discovered: seen(), finished: seen() };
-        order.extend(std::iter::from_fn(|| search.next(&graph)));
+        let order: Vec<_> = DfsPostOrder::new(&graph, 0).iter(&graph).collect();
+        if order.len() > MOST_BLOCKS {
+            return Err(Fault::TooManyBlocks);
+        }
         let mut numbers = vec![NONE; graph.blocks.len()];
         (0..).zip(order.iter().rev()).for_each(|(number, &block)| numbers[block as usize] = number);
         graph.blocks = order.iter().rev().map(|&block| graph.blocks[block as usize].clone()).collect();
@@ -144,7 +144,19 @@ impl<'a> IntoNeighbors for &'a Graph {
     }
 }
 
-struct Seen(Vec<bool>);
+impl Visitable for Graph {
+    type Map = Seen;
+
+    fn visit_map(&self) -> Seen {
+        Seen(vec![false; self.blocks.len()])
+    }
+
+    fn reset_map(&self, seen: &mut Seen) {
+        *seen = self.visit_map();
+    }
+}
+
+pub(super) struct Seen(Vec<bool>);
 
 impl VisitMap<u32> for Seen {
     fn visit(&mut self, block: u32) -> bool {

@@ -1,9 +1,8 @@
-//! The dominator tree, by Cooper, Harvey and Kennedy's "A Simple, Fast Dominance Algorithm".
-//!
-//! petgraph has the same algorithm, but takes a block's sources in an order that is quadratic when a long chain of
-//! blocks all exit to one.
+//! The dominator tree, which petgraph finds, numbered so that a query takes two comparisons.
 
-use super::blocks::{Graph, NONE};
+use petgraph::algo::dominators::simple_fast;
+
+use super::blocks::Graph;
 
 pub(super) struct Dominators {
     pub parents: Vec<u32>,
@@ -13,34 +12,11 @@ pub(super) struct Dominators {
 
 impl Dominators {
     pub(super) fn new(graph: &Graph) -> Self {
-        let mut tree = Self { parents: vec![NONE; graph.blocks.len()], spans: Vec::new() };
-        tree.parents[0] = 0;
-        tree.refine(graph);
+        let found = simple_fast(graph, 0);
+        let parents = graph.numbers().map(|block| found.immediate_dominator(block).unwrap_or(0)).collect();
+        let mut tree = Self { parents, spans: Vec::new() };
         tree.number();
-        // One sweep is exact for a reducible graph.
-        if !tree.is_reducible(graph) {
-            while tree.refine(graph) {}
-            tree.number();
-        }
         tree
-    }
-
-    /// Says whether anything changed.
-    fn refine(&mut self, graph: &Graph) -> bool {
-        let (parents, mut has_changed) = (&mut self.parents, false);
-        for block in graph.numbers().skip(1) {
-            let known =
-                graph.sources(block).iter().rev().copied().filter(|&source| parents[source as usize] != NONE);
-            let common = known.reduce(|mut a, mut b| {
-                while a != b {
-                    if a > b { a = parents[a as usize] } else { b = parents[b as usize] }
-                }
-                a
-            });
-            has_changed |=
-                std::mem::replace(&mut parents[block as usize], common.unwrap_or(0)) != common.unwrap_or(0);
-        }
-        has_changed
     }
 
     fn number(&mut self) {

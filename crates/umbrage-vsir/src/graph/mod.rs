@@ -47,6 +47,8 @@ use crate::Function;
 
 /// SPIR-V allows 1,023 constructs inside each other, and the back end adds a few.
 pub const MOST_NESTING: usize = 1000;
+/// Finding dominators is quadratic where a long chain of blocks all exit to one.
+pub const MOST_BLOCKS: usize = 1 << 14;
 
 /// Why a graph has no tree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +57,8 @@ pub enum Fault {
     Malformed(&'static str),
     /// The tree would have more than [`MOST_NESTING`] constructs inside each other.
     TooDeep,
+    /// More than [`MOST_BLOCKS`] can be reached.
+    TooManyBlocks,
     /// The tree would pass far more values around than the graph has.
     TooLarge,
 }
@@ -66,6 +70,7 @@ impl fmt::Display for Fault {
             Self::TooDeep => {
                 write!(f, "past the limit of {MOST_NESTING} branches and loops inside each other")
             }
+            Self::TooManyBlocks => write!(f, "past the limit of {MOST_BLOCKS} blocks in a function"),
             Self::TooLarge => f.write_str("past the limit on the values that structured branches may add"),
         }
     }
