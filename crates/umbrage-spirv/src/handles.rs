@@ -1,8 +1,8 @@
-//! Looks up what a handle names, and reaches into it.
+//! Looks up what a handle names, which emits nothing, and dereferences it, which does.
 
 use spirv::{Capability, Decoration, Op as Spv, StorageClass};
 use umbrage_interface::{Dimension, RegisterClass, Resource, ResourceKind};
-use umbrage_vsir::{Flags, Op, Operand};
+use umbrage_vsir::{Flags, Inst, Op, Operand};
 
 use crate::emitter::Emitter;
 use crate::image_types::is_multisampled;
@@ -10,6 +10,18 @@ use crate::module::Id;
 use crate::resources::{Declared, Part};
 use crate::usage::memory_index;
 use crate::{Environment, Options};
+
+/// What a handle names.
+#[derive(Clone, Copy)]
+struct Symbol<'a> {
+    /// The instruction that gives the handle.
+    inst: &'a Inst,
+    /// Among the resources and then the shared memories.
+    index: usize,
+    resource: Option<&'a Resource>,
+    /// Its variable, if an earlier use has declared that.
+    declared: Option<Declared>,
+}
 
 /// A resource or shared memory, ready to access.
 pub(crate) struct Handle<'a> {
@@ -80,19 +92,25 @@ fn indexing_capabilities(options: &Options, resource: &Resource) -> [Capability;
 
 impl<'a> Emitter<'a> {
     pub(crate) fn handle(&mut self, operand: Operand) -> Handle<'a> {
-        self.look_up(operand, None)
+        self.dereference(self.look_up(operand), None)
     }
 
     pub(crate) fn part(&mut self, operand: Operand, part: Part) -> Handle<'a> {
-        self.look_up(operand, Some(part))
+        self.dereference(self.look_up(operand), Some(part))
     }
 
-    fn look_up(&mut self, operand: Operand, part: Option<Part>) -> Handle<'a> {
-        let (program, function) = (self.program, self.function);
-        let inst = &function.insts[operand.value.inst().unwrap_or_default()];
-        let index = memory_index(program, inst);
-        let resource = program.interface.resources.get(index);
-        let declared = match (resource, self.resources.declared[index]) {
+    fn look_up(&self, operand: Operand) -> Symbol<'a> {
+        let inst = &self.function.insts[operand.value.inst().unwrap_or_default()];
+        let index = memory_index(self.program, inst);
+        let resource = self.program.interface.resources.get(index);
+        Symbol { inst, index, resource, declared: self.resources.declared[index] }
+    }
+
+    /// Declares the symbol's variable if this is its first use, and computes its index in an array of descriptors.
+    fn dereference(&mut self, symbol: Symbol<'a>, part: Option<Part>) -> Handle<'a> {
+        let (Symbol { inst, index, resource, declared }, program, function) =
+            (symbol, self.program, self.function);
+        let declared = match (resource, declared) {
             (Some(resource), _) if let Some(part) = part => self.declare_part(index, resource, part),
             (_, Some(declared)) => declared,
             (Some(resource), None) => self.declare_resource(index, resource),
@@ -165,5 +183,33 @@ impl<'a> Emitter<'a> {
         }
         let pointer = self.pointer_into(handle, handle.declared.ty, &[]);
         self.descriptor_op(handle.is_non_uniform, Spv::Load, handle.declared.ty, &[pointer])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use spirv::ExecutionModel;
+    use umbrage_interface::{Resource, ResourceKind};
+    use umbrage_vsir::{Builder, Role};
+
+    use crate::emitter::Emitter;
+
+    #[test]
+    fn looking_up_emits_nothing_and_dereferencing_does() {
+        let mut program = umbrage_vsir::parse("ps_5_0\nmain\nreturn").unwrap();
+        program.interface.resources.push(Resource::new("bytes", ResourceKind::Raw));
+        let mut builder = Builder::new(Role::Main, 1);
+        let (operand, function, options) = (builder.handle(0), builder.finish(), Default::default());
+        let mut emitter = Emitter::new(&program, &options, None, &function);
+        let words = |emitter: &mut Emitter| emitter.module.finish(ExecutionModel::Fragment, "main").unwrap();
+
+        let before = words(&mut emitter);
+        let symbol = emitter.look_up(operand);
+        assert!(symbol.resource.is_some_and(|it| it.name == "bytes") && symbol.declared.is_none());
+        assert_eq!(words(&mut emitter), before);
+
+        let variable = emitter.dereference(symbol, None).declared.variable;
+        assert!(words(&mut emitter).len() > before.len());
+        assert_eq!(emitter.look_up(operand).declared.map(|it| it.variable), Some(variable));
     }
 }

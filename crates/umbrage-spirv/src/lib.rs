@@ -26,7 +26,6 @@ mod feedback;
 mod handles;
 mod image_types;
 mod images;
-mod known;
 mod memory;
 mod module;
 mod options;

@@ -6,7 +6,6 @@ use spirv::{GlslStd450Op, Op};
 use umbrage_vsir::{Modifier, Operand, Swizzle, Type};
 
 use crate::emitter::Emitter;
-use crate::known::Short;
 use crate::module::{Id, Module, Number};
 
 /// One lane of a SPIR-V scalar or vector.
@@ -58,23 +57,15 @@ impl Module {
     #[inline(never)]
     fn swizzle(&mut self, number: Number, view: View, lanes: usize) -> Id {
         let (ty, id) = (self.ty(number, lanes), view.id);
-        let kept = |word: u32, lane: usize| if lane < lanes { word } else { 0 };
-        let [x, y, z, w] = [0, 1, 2, 3].map(|lane| kept(view.swizzle.get(lane) as u32, lane));
-        let short = match (view.width, lanes) {
-            (1, 1) => return id,
-            (1, _) => {
-                Short::new(Op::CompositeConstruct, ty, &[id, id, kept(id, 2), kept(id, 3)]).first(lanes)
-            }
-            (_, 1) => Short::new(Op::CompositeExtract, ty, &[id, x]),
-            (width, _)
-                if usize::from(width) == lanes
-                    && view.swizzle.then(Swizzle::identity(4), lanes) == Swizzle::identity(lanes) =>
-            {
-                return id;
-            }
-            _ => Short::new(Op::VectorShuffle, ty, &[id, id, x, y, z, w]).first(2 + lanes),
-        };
-        self.pure_short(&short)
+        let [x, y, z, w] = [0, 1, 2, 3].map(|lane| view.swizzle.get(lane) as u32);
+        let is_in_place = view.swizzle.then(Swizzle::identity(4), lanes) == Swizzle::identity(lanes);
+        match (view.width, lanes) {
+            (1, 1) => id,
+            (1, _) => self.pure(Op::CompositeConstruct, ty, &[id; 4][..lanes]),
+            (_, 1) => self.pure(Op::CompositeExtract, ty, &[id, x]),
+            (width, _) if usize::from(width) == lanes && is_in_place => id,
+            _ => self.pure(Op::VectorShuffle, ty, &[id, id, x, y, z, w][..2 + lanes]),
+        }
     }
 
     /// Puts lanes side by side in as few instructions as it can.

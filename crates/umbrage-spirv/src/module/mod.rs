@@ -1,16 +1,20 @@
-//! Writes a module's words, section by section, and shares equal types, constants and pure instructions.
+//! Writes a module, section by section, and shares equal types, constants and pure instructions.
 
+mod encoder;
 mod types;
 
-use rspirv::binary::{Disassemble, ParseState};
+use std::hash::{Hash, Hasher};
+
+use rspirv::binary::{Assemble, Disassemble, ParseState};
 use rspirv::dr;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, GlslStd450Op, Op};
 use umbrage_base::{Diagnostic, Span};
 
+use self::encoder::Encoder;
 pub(crate) use self::types::Number;
 use crate::Environment;
-use crate::known::{Known, Short};
 
 /// 0 stands for none.
 pub(crate) type Id = u32;
@@ -27,6 +31,7 @@ pub fn disassemble(words: &[u32]) -> Result<String, ParseState> {
 /// In the order of the module. What comes before them is kept as data until the end.
 #[derive(Clone, Copy)]
 pub(crate) enum Section {
+    Modes,
     Strings,
     Names,
     Decorations,
@@ -34,7 +39,25 @@ pub(crate) enum Section {
     Code,
 }
 
-/// Instructions are written as words, since rspirv's assembler costs several times as much.
+/// An instruction with more operands is written each time.
+const MOST_SHARED_OPERANDS: usize = 6;
+
+/// An instruction without its id. Operands past `count` are 0.
+#[derive(PartialEq, Eq)]
+struct SharedKey {
+    op: Op,
+    ty: Id,
+    count: usize,
+    operands: [u32; MOST_SHARED_OPERANDS],
+}
+
+impl Hash for SharedKey {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.op, self.ty).hash(state);
+        self.operands.iter().for_each(|&word| state.write_u32(word));
+    }
+}
+
 pub(crate) struct Module {
     pub environment: Environment,
     /// The label of the block being written.
@@ -45,11 +68,11 @@ pub(crate) struct Module {
     pub entry: Id,
     capabilities: SmallVec<[Capability; 8]>,
     extensions: SmallVec<[&'static str; 4]>,
-    modes: SmallVec<[u32; 32]>,
-    sections: [Vec<u32>; 5],
+    sections: [Vec<u32>; 6],
+    encoder: Encoder,
     next_id: Id,
-    longest: usize,
-    known: Known,
+    /// The id of each instruction that may serve again, and the scope in which it does.
+    shared: FxHashMap<SharedKey, (Id, u32)>,
     /// Whether each scope is open. The first is that of the globals.
     scopes: SmallVec<[bool; 64]>,
     /// The scope of the region being written, whose instructions dominate the rest of it, and that of its block.
@@ -58,27 +81,6 @@ pub(crate) struct Module {
     numbers: [[Id; 4]; 8],
     small_uints: [Id; 32],
     glsl: Id,
-}
-
-/// Appends a literal string, which ends at any null in it.
-fn push_string(words: &mut Vec<u32>, text: &str) {
-    let text = text.split('\0').next().unwrap_or_default();
-    let (whole, rest) = text.as_bytes().as_chunks();
-    words.extend(whole.iter().map(|&bytes| u32::from_le_bytes(bytes)));
-    words.push(rest.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte)));
-}
-
-/// Appends an instruction that has a string among its operands, and gives its length.
-#[inline(never)]
-fn push_text(words: &mut Vec<u32>, op: Op, before: &[u32], text: &str, after: &[u32]) -> usize {
-    let start = words.len();
-    words.push(0);
-    words.extend_from_slice(before);
-    push_string(words, text);
-    words.extend_from_slice(after);
-    let length = words.len() - start;
-    words[start] = (length as u32) << 16 | op as u32;
-    length
 }
 
 impl Module {
@@ -91,11 +93,10 @@ impl Module {
             entry: 0,
             capabilities: SmallVec::new(),
             extensions: SmallVec::new(),
-            modes: SmallVec::new(),
-            sections: [0, 0, 192, 250 + insts * 2, 64 + insts * 14].map(Vec::with_capacity),
+            encoder: Encoder::new(),
+            sections: [32, 0, 0, 192, 250 + insts * 2, 64 + insts * 14].map(Vec::with_capacity),
             next_id: 1,
-            longest: 0,
-            known: Known::with_capacity(48 + insts * 2),
+            shared: FxHashMap::with_capacity_and_hasher(48 + insts * 2, Default::default()),
             scopes: SmallVec::from_slice(&[true, true]),
             scope: 0,
             block_scope: 1,
@@ -107,43 +108,36 @@ impl Module {
         module
     }
 
-    pub(crate) fn finish(&self, model: ExecutionModel, name: &str) -> Result<Vec<u32>, Diagnostic> {
+    pub(crate) fn finish(&mut self, model: ExecutionModel, name: &str) -> Result<Vec<u32>, Diagnostic> {
         let minor = match self.environment {
             Environment::OpenGl4_5 | Environment::Vulkan1_0 => 0,
             Environment::Vulkan1_1 => 3,
             Environment::Vulkan1_2 => 5,
             Environment::Vulkan1_3 => 6,
         };
-        let text_words = |text: &str| text.len() / 4 + 1;
-        let size = 11
-            + 2 * self.capabilities.len()
-            + self.extensions.iter().map(|name| 1 + text_words(name)).sum::<usize>()
-            + if self.glsl == 0 { 0 } else { 6 }
-            + text_words(name)
-            + self.interface.len()
-            + self.modes.len()
-            + self.sections.iter().map(Vec::len).sum::<usize>();
-        let mut words = Vec::with_capacity(size);
-        words.extend([spirv::MAGIC_NUMBER, 1 << 16 | minor << 8, 0, self.next_id, 0]);
+        let mut words = Vec::with_capacity(128 + self.sections.iter().map(Vec::len).sum::<usize>());
+        let mut header = dr::ModuleHeader { generator: 0, ..dr::ModuleHeader::new(self.next_id) };
+        header.set_version(1, minor);
+        header.assemble_into(&mut words);
+        let encoder = &mut self.encoder;
         for &capability in &self.capabilities {
-            words.extend([2 << 16 | Op::Capability as u32, capability as u32]);
+            encoder.encode(&mut words, Op::Capability, 0, 0, &[capability as u32]);
         }
         for name in &self.extensions {
-            push_text(&mut words, Op::Extension, &[], name, &[]);
+            encoder.encode_text(&mut words, Op::Extension, &[], name, &[]);
         }
         if self.glsl != 0 {
-            push_text(&mut words, Op::ExtInstImport, &[self.glsl], "GLSL.std.450", &[]);
+            encoder.encode_text(&mut words, Op::ExtInstImport, &[self.glsl], "GLSL.std.450", &[]);
         }
         let (addressing, memory) = (spirv::AddressingModel::Logical, spirv::MemoryModel::GLSL450);
-        words.extend([3 << 16 | Op::MemoryModel as u32, addressing as u32, memory as u32]);
-        let entry = push_text(&mut words, Op::EntryPoint, &[model as u32, self.entry], name, &self.interface);
-        if self.longest.max(entry) > MOST_WORDS {
+        encoder.encode(&mut words, Op::MemoryModel, 0, 0, &[addressing as u32, memory as u32]);
+        encoder.encode_text(&mut words, Op::EntryPoint, &[model as u32, self.entry], name, &self.interface);
+        if encoder.longest > MOST_WORDS {
             return Err(Diagnostic::limit(Span::NONE, "words in one SPIR-V instruction", MOST_WORDS));
         }
         if self.next_id > MOST_IDS {
             return Err(Diagnostic::limit(Span::NONE, "SPIR-V ids", MOST_IDS as usize));
         }
-        words.extend_from_slice(&self.modes);
         self.sections.iter().for_each(|section| words.extend_from_slice(section));
         Ok(words)
     }
@@ -157,31 +151,11 @@ impl Module {
     /// Writes an instruction of an id and a string.
     #[cold]
     pub(crate) fn text(&mut self, section: Section, op: Op, id: Id, text: &str) {
-        let length = push_text(&mut self.sections[section as usize], op, &[id], text, &[]);
-        self.longest = self.longest.max(length);
+        self.encoder.encode_text(&mut self.sections[section as usize], op, &[id], text, &[]);
     }
 
-    #[inline(always)]
     pub(crate) fn write(&mut self, section: Section, op: Op, ty: Id, id: Id, operands: &[u32]) {
-        if operands.len() > Short::MOST_OPERANDS {
-            return self.write_long(section, op, ty, id, operands);
-        }
-        self.write_short(section, id, &Short::new(op, ty, operands));
-    }
-
-    #[inline(never)]
-    fn write_short(&mut self, section: Section, id: Id, short: &Short) {
-        short.write(id, &mut self.sections[section as usize]);
-    }
-
-    #[inline(never)]
-    fn write_long(&mut self, section: Section, op: Op, ty: Id, id: Id, operands: &[u32]) {
-        let words = &mut self.sections[section as usize];
-        let start = words.len();
-        Short::new(op, ty, &[]).write(id, words);
-        words.extend_from_slice(operands);
-        words[start] = words[start].wrapping_add((operands.len() as u32) << 16);
-        self.longest = self.longest.max(words.len() - start);
+        self.encoder.encode(&mut self.sections[section as usize], op, ty, id, operands);
     }
 
     /// Writes an instruction with a new id.
@@ -207,9 +181,9 @@ impl Module {
         if self.glsl == 0 {
             self.glsl = self.id();
         }
-        let [a, b, c] = [0, 1, 2].map(|index| operands.get(index).copied().unwrap_or(0));
-        let short = Short::new(Op::ExtInst, ty, &[self.glsl, op as u32, a, b, c]).first(2 + operands.len());
-        self.pure_short(&short)
+        let mut words = [self.glsl, op as u32, 0, 0, 0];
+        words[2..][..operands.len()].copy_from_slice(operands);
+        self.pure(Op::ExtInst, ty, &words[..2 + operands.len()])
     }
 
     /// Writes an instruction, unless an equal one dominates this place.
@@ -218,17 +192,12 @@ impl Module {
         self.shared(self.scope, op, ty, operands)
     }
 
-    #[inline(always)]
-    pub(crate) fn pure_short(&mut self, short: &Short) -> Id {
-        self.shared_short(self.scope, short)
-    }
-
     /// The same for a result that must be used in its own block.
     pub(crate) fn pure_in_block(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
         self.shared(self.block_scope, op, ty, operands)
     }
 
-    /// A type or a constant. One of more than [`Short::MOST_OPERANDS`] is written each time.
+    /// A type or a constant.
     #[inline(always)]
     pub(crate) fn global(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
         self.shared(0, op, ty, operands)
@@ -236,22 +205,19 @@ impl Module {
 
     #[inline(always)]
     fn shared(&mut self, scope: u32, op: Op, ty: Id, operands: &[u32]) -> Id {
-        if operands.len() > Short::MOST_OPERANDS {
-            return self.define(if scope == 0 { Section::Globals } else { Section::Code }, op, ty, operands);
+        let section = if scope == 0 { Section::Globals } else { Section::Code };
+        if operands.len() > MOST_SHARED_OPERANDS {
+            return self.define(section, op, ty, operands);
         }
-        self.shared_short(scope, &Short::new(op, ty, operands))
-    }
-
-    #[inline(never)]
-    fn shared_short(&mut self, scope: u32, short: &Short) -> Id {
-        let entry = self.known.entry(short);
-        if entry.id == 0 || !self.scopes[entry.scope as usize] {
-            (entry.id, entry.scope) = (self.next_id, scope);
+        let padded = std::array::from_fn(|at| operands.get(at).copied().unwrap_or(0));
+        let (id, own_scope) =
+            self.shared.entry(SharedKey { op, ty, count: operands.len(), operands: padded }).or_default();
+        if *id == 0 || !self.scopes[*own_scope as usize] {
+            (*id, *own_scope) = (self.next_id, scope);
             self.next_id += 1;
-            let section = if scope == 0 { Section::Globals } else { Section::Code };
-            short.write(entry.id, &mut self.sections[section as usize]);
+            self.encoder.encode(&mut self.sections[section as usize], op, ty, *id, operands);
         }
-        entry.id
+        *id
     }
 
     fn new_scope(&mut self) -> u32 {
@@ -308,16 +274,12 @@ impl Module {
 
     #[inline(never)]
     pub(crate) fn mode(&mut self, mode: ExecutionMode, operands: &[u32]) {
-        let length = 3 + operands.len() as u32;
-        for &word in [length << 16 | Op::ExecutionMode as u32, self.entry, mode as u32].iter().chain(operands)
-        {
-            self.modes.push(word);
-        }
+        let words: Words = [self.entry, mode as u32].iter().chain(operands).copied().collect();
+        self.write(Section::Modes, Op::ExecutionMode, 0, 0, &words);
     }
 
     pub(crate) fn decorate(&mut self, id: Id, decoration: Decoration, operand: Option<u32>) {
         let words = [id, decoration as u32, operand.unwrap_or(0)];
-        let short = Short::new(Op::Decorate, 0, &words).first(2 + usize::from(operand.is_some()));
-        self.write_short(Section::Decorations, 0, &short);
+        self.write(Section::Decorations, Op::Decorate, 0, 0, &words[..2 + usize::from(operand.is_some())]);
     }
 }
