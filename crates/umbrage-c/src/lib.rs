@@ -1,14 +1,10 @@
-//! What Umbrage's C libraries share: an allocator, and the reading of a caller's strings and arrays.
+//! What Umbrage's C libraries share: the reading of a caller's strings and arrays.
 
 #![allow(unsafe_code, reason = "this crate is part of the boundary with C")]
-
-mod allocator;
 
 use std::borrow::Cow;
 use std::ffi::{CStr, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-
-pub use allocator::Recycling;
 
 /// The message of a call that [`guard`] stopped.
 pub const FAULT: &str = "error: a fault in Umbrage stopped the call\n";

@@ -10,6 +10,3 @@ mod compile;
 mod includes;
 mod parts;
 mod reflect;
-
-#[global_allocator]
-static ALLOCATOR: umbrage_c::Recycling = umbrage_c::Recycling;

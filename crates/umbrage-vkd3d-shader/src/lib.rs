@@ -15,9 +15,6 @@ mod spirv;
 
 use std::ffi::{CStr, CString, c_char, c_void};
 
-#[global_allocator]
-static ALLOCATOR: umbrage_c::Recycling = umbrage_c::Recycling;
-
 /// Of the API, which is what callers test for.
 const VERSION: [u32; 2] = [2, 1];
 
