@@ -1,7 +1,10 @@
 //! Bounds on input, set well above real use. Past one, the error names it.
 
-/// Expressions and statements inside each other, counted through inlined calls.
+/// Expressions and statements inside each other in one function, and branches and loops after inlining. A chain of
+/// operators or of `else if` is flat.
 pub const NESTING: usize = 512;
+/// Expressions and statements inside each other, counted through inlined calls.
+pub const INLINED_NESTING: usize = 1 << 15;
 /// Scalars in one variable or value.
 pub const COMPONENTS: usize = 1 << 20;
 /// Trips of one unrolled loop, unless `[unroll(n)]` asks for more. FXC stops at the same count.

@@ -1,4 +1,4 @@
-//! Expressions, which have no effects. A float's carries the bits that its value may need.
+//! Expressions. A float's carries the bits that its value may need.
 
 use crate::generator::Generator;
 use crate::places::holds;
@@ -97,6 +97,12 @@ impl Generator {
 
     fn leaf(&mut self, ty: Vector, depth: usize) -> Term {
         let is_float = ty.scalar == Float;
+        if depth > 0
+            && self.one_in(3)
+            && let Some(text) = self.effect(ty, depth - 1)
+        {
+            return (text, if is_float { STORED } else { Bits::default() });
+        }
         let variable = self.variable(|variable| holds(&variable.ty, ty.scalar));
         let Some(variable) = variable.filter(|_| !self.one_in(if ty.scalar == Bool { 2 } else { 7 })) else {
             return match ty.scalar {

@@ -38,8 +38,14 @@ pub fn generate(seed: u64) -> Shader {
 pub(crate) struct Function {
     pub name: String,
     pub result: Option<Vector>,
-    /// Each with whether it is `inout`.
-    pub parameters: Vec<(Type, bool)>,
+    pub parameters: Vec<(Type, Direction)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Direction {
+    In,
+    Out,
+    InOut,
 }
 
 pub(crate) struct Generator {
@@ -150,23 +156,35 @@ impl Generator {
     }
 
     fn function(&mut self) {
-        let (name, result) = (self.name("h"), (!self.one_in(4)).then(|| self.vector()));
-        let parameters: Vec<_> = (0..1 + self.below(3)).map(|_| (self.any_type(), self.one_in(2))).collect();
-        let (visible, mut texts) = (self.variables.len(), Vec::new());
-        for (ty, is_inout) in &parameters {
+        let result = if self.one_in(3) { Uint.by(1) } else { self.vector() };
+        let (name, result) = (self.name("h"), (!self.one_in(5)).then_some(result));
+        let parameters: Vec<_> = (0..1 + self.below(3)).map(|_| self.parameter()).collect();
+        let (visible, mut texts, mut starts) = (self.variables.len(), Vec::new(), Vec::new());
+        for (ty, direction) in &parameters {
             let name = self.name("p");
-            texts.push(format!("{}{}", if *is_inout { "inout " } else { "" }, ty.declare(&name)));
+            texts.push(format!("{}{}", ["", "out ", "inout "][*direction as usize], ty.declare(&name)));
+            if let (Type::Vector(vector), Direction::Out) = (ty, direction) {
+                starts.push(format!("{name} = {};", self.constant(*vector)));
+            }
             self.variables.push(Variable::new(&name, ty.clone(), Access::Local));
         }
         self.budget = 2 + self.below(5);
         let result_name = result.map_or("void".into(), |result| result.to_string());
         let body = |this: &mut Self| {
+            starts.iter().for_each(|start| this.line(start));
             this.statements(Context::of_function(result), usize::MAX);
             this.return_statement(result);
         };
         self.scope(format!("{result_name} {name}({})", texts.join(", ")), body, "");
         self.variables.truncate(visible);
         self.functions.push(Function { name, result, parameters });
+    }
+
+    /// Many are a `uint`, so that a call can change an index.
+    fn parameter(&mut self) -> (Type, Direction) {
+        let ty = if self.one_in(3) { Uint.by(1).into() } else { self.any_type() };
+        let out = if matches!(ty, Type::Vector(_)) { Direction::Out } else { Direction::InOut };
+        (ty, self.pick(&[Direction::In, Direction::In, Direction::InOut, Direction::InOut, out]))
     }
 
     fn entry_point(&mut self) {
@@ -191,6 +209,7 @@ impl Generator {
         }
         let outputs = [("of", Float), ("ou", Uint)];
         self.variables.extend(outputs.map(|(name, scalar)| Variable::new(name, scalar.by(4), Access::Local)));
+        self.local_of(Uint.by(1).into());
         for _ in 0..2 + self.below(2) {
             self.local();
         }

@@ -4,6 +4,7 @@
 //! So any two right compilations give the same bits, however they reorder or fuse.
 
 mod check;
+mod effects;
 mod expressions;
 mod generator;
 mod places;

@@ -73,7 +73,9 @@ impl Generator {
         if depth == 0 || self.one_in(2) {
             return self.below(length).to_string();
         }
-        let index = self.expression(Scalar::Uint.by(1), depth - 1);
+        let ty = Scalar::Uint.by(1);
+        let effect = self.one_in(3).then(|| self.effect(ty, depth - 1)).flatten();
+        let index = effect.unwrap_or_else(|| self.expression(ty, depth - 1));
         match self.below(4) {
             0 => format!("min({index}, {}u)", length - 1),
             1 if length > 2 => format!("({index} & 1u) + 1u"),

@@ -1,4 +1,4 @@
-//! Statements. A call is always a statement of its own, so that no order of evaluation matters.
+//! Statements.
 
 use crate::generator::Generator;
 use crate::places::{Access, Variable};
@@ -85,7 +85,7 @@ impl Generator {
         self.local_of(ty);
     }
 
-    fn local_of(&mut self, ty: Type) {
+    pub(crate) fn local_of(&mut self, ty: Type) {
         match ty {
             Type::Vector(vector) => {
                 let words = if vector.scalar == Float && self.one_in(12) { "precise " } else { "" };
@@ -148,22 +148,13 @@ impl Generator {
 
     fn call(&mut self) {
         let function = self.pick(&self.functions.clone());
-        let mut arguments = Vec::<String>::new();
-        for (ty, is_inout) in &function.parameters {
-            if let (Type::Vector(vector), false) = (ty, is_inout) {
-                arguments.push(self.expression(*vector, 1));
-                continue;
-            }
-            // No two arguments are one variable, so the order in which they are copied back does not matter.
-            let fits =
-                |it: &Variable| it.ty == *ty && it.access == Access::Local && !arguments.contains(&it.name);
-            let variable = self.variable(fits).unwrap_or_else(|| {
+        for (ty, _) in &function.parameters {
+            if self.variable(|it| it.ty == *ty && it.access == Access::Local).is_none() {
                 self.local_of(ty.clone());
-                self.variables[self.variables.len() - 1].clone()
-            });
-            arguments.push(variable.name);
+            }
         }
-        let call = format!("{}({});", function.name, arguments.join(", "));
+        let Some(call) = self.call_text(&function, 2) else { return };
+        let call = call + ";";
         let Some(result) = function.result else { return self.line(call) };
         let name = self.name("v");
         self.line(format!("{result} {name} = {call}"));

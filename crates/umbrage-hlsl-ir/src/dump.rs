@@ -25,7 +25,7 @@ pub(crate) fn entry(module: &Module, entry: &Entry) -> String {
     }
     for (index, stream) in entry.streams.iter().enumerate() {
         _ = writeln!(text, "append {index}({})", declaration(module, stream.vertex));
-        wrapper(module, stream.copy_out, &mut text);
+        stream.copy_out.iter().for_each(|&body| wrapper(module, body, &mut text));
     }
     for phase in &entry.phases {
         _ = writeln!(text, "{}", phase.role);

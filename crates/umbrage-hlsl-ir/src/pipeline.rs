@@ -77,8 +77,6 @@ fn lower_entry(
     for phase in &entry.phases {
         let mut code = specialise(module, &entry, phase, options, &mut resources, warnings)?;
         observe(Pass::Specialise, &|| dump::specialised(&entry, &resources, &code));
-        // Before liveness, since it moves code into branches and adds flags.
-        passes::lower_exits(&mut code.function, options.direct3d_9.is_none());
 
         let indexable = analysis::indexable(&code.function);
         observe(Pass::Indexable, &|| dump::indexable(module, &code, &indexable));

@@ -73,6 +73,17 @@ umbrage_base::named_enum! {
     }
 }
 
+/// How an [`ExprKind::Update`] was written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UpdateForm {
+    /// `a += b`, which gives the new value.
+    Compound,
+    /// `++a`, which gives the new value.
+    Prefix,
+    /// `a++`, which gives the old value.
+    Postfix,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub enum ExprKind {
     /// Of a scalar type.
@@ -110,23 +121,24 @@ pub enum ExprKind {
         if_true: ExprId,
         if_false: ExprId,
     },
-    /// The value has the target's type.
+    /// The value has the target's type, and is evaluated after the target's indices.
     Assign {
         target: ExprId,
         value: ExprId,
     },
     /// `target op= value`, and with a value of 1 `++` and `--`. The target is cast to the value's type for the
-    /// operation, and the result back. Gives the target's old value if `postfix`, or else its new one.
+    /// operation, and the result back.
     Update {
         op: BinaryOp,
         target: ExprId,
         value: ExprId,
-        postfix: bool,
+        form: UpdateForm,
     },
     Comma(ExprId, ExprId),
     /// One argument for each parameter, defaults and `this` included. That for an `in` parameter has its type. That
-    /// for an `out` or `inout` one is a deref of its own type, which the call casts from and to. A call of an
-    /// interface's method goes to the object's method of the same name and parameters.
+    /// for an `out` or `inout` one is a deref of its own type, which the call casts from and to. It is followed
+    /// before the call to load it, and again after the call to store to it. A call of an interface's method goes to
+    /// the object's method of the same name and parameters.
     Call {
         function: FunctionId,
         arguments: List<ExprId>,
@@ -162,11 +174,9 @@ pub enum StmtKind {
     Expr(ExprId),
     /// Starts a local variable's life, with its initialiser if it has one.
     Declare(VariableId),
-    /// Conditions are one bool.
+    /// An `if` and each `else if` after it. The first whose condition holds is taken.
     If {
-        hint: Hint,
-        condition: ExprId,
-        then: StmtId,
+        branches: List<Branch>,
         otherwise: Option<StmtId>,
     },
     /// A `for` loop's initialiser stands before it in a block. `do` has `tests_first` false.
@@ -188,6 +198,16 @@ pub enum StmtKind {
     /// The value has the function's result type.
     Return(Option<ExprId>),
     Discard,
+}
+
+/// One `if` of a chain.
+#[derive(Clone, Copy, Debug)]
+pub struct Branch {
+    pub hint: Hint,
+    /// One bool.
+    pub condition: ExprId,
+    pub body: StmtId,
+    pub span: Span,
 }
 
 /// One label of a switch. With no body, it shares that of the next.

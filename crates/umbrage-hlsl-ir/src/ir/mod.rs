@@ -9,7 +9,8 @@ mod numeric;
 mod types;
 
 pub use code::{
-    BinaryOp, Case, Expr, ExprId, ExprKind, Hint, Literal, Stmt, StmtId, StmtKind, Swizzle, UnaryOp,
+    BinaryOp, Branch, Case, Expr, ExprId, ExprKind, Hint, Literal, Stmt, StmtId, StmtKind, Swizzle, UnaryOp,
+    UpdateForm,
 };
 pub use intrinsics::{Intrinsic, Method};
 pub use module::{

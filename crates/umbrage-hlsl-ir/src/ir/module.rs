@@ -3,7 +3,7 @@
 use umbrage_base::{Arena, List, Name, Names, Pool, Span};
 use umbrage_interface::{InputPrimitive, StageState, VulkanHints};
 
-use super::{Case, Expr, ExprId, Stmt, StmtId, TypeId, Types};
+use super::{Branch, Case, Expr, ExprId, Stmt, StmtId, TypeId, Types};
 
 umbrage_base::handle! {
     pub struct VariableId;
@@ -25,6 +25,7 @@ pub struct Module {
     pub expr_lists: Pool<ExprId>,
     pub stmt_lists: Pool<StmtId>,
     pub variable_lists: Pool<VariableId>,
+    pub branches: Pool<Branch>,
     pub cases: Pool<Case>,
     pub registers: Pool<Register>,
     /// The `c` registers that `#pragma def` keeps from variables.
@@ -67,6 +68,8 @@ bitflags::bitflags! {
         const WRITTEN = 1 << 11;
         /// A method's first parameter, which is its object and is passed by reference.
         const THIS = 1 << 12;
+        /// Its own initialiser names it, so it must exist, unset, while that is evaluated.
+        const IN_OWN_INITIALISER = 1 << 13;
     }
 }
 
@@ -169,7 +172,7 @@ pub struct Function {
     /// prototype's entry, parameters included.
     pub body: Option<StmtId>,
     pub attributes: Option<Box<EntryAttributes>>,
-    /// Some path has no `return` for its result. That is an error only where a call leaves the path open.
+    /// Some path has no `return` for its result. That is an error only if constants do not close the path.
     pub may_omit_return: bool,
 }
 

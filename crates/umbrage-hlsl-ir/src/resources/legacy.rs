@@ -293,21 +293,13 @@ impl Resources {
                 return Err(error.with_label(span(other), "the other").into());
             }
         }
-        for run in runs.iter().filter(|run| run.set == Set::Float && !run.is_chosen) {
+        for run in runs.iter().filter(|run| matches!(run.set, Set::Float | Set::Sampler) && !run.is_chosen) {
             let declared = &module.variables[run.variable];
-            let scalar = module.types.innermost(declared.ty).numeric().map(|ty| ty.scalar);
-            let letter = scalar
-                .filter(|scalar| !scalar.is_float())
-                .map(|scalar| if scalar == Scalar::Bool { b'b' } else { b'i' });
-            if !self.options.lenient
-                && module.registers[declared.registers].iter().any(|register| Some(register.letter) == letter)
-            {
-                return Err(Diagnostic::error(
-                    4509,
-                    declared.span,
-                    "this variable is computed with, so it must choose a `c` register too",
-                )
-                .into());
+            if !self.options.lenient && run.texture.is_none() && !declared.registers.is_empty() {
+                let letter = char::from(run.set.letter());
+                let message =
+                    format!("this variable chooses registers, but no `{letter}` register, which it needs");
+                return Err(Diagnostic::error(4509, declared.span, message).into());
             }
         }
         taken.sort_unstable();

@@ -36,7 +36,7 @@ pub(super) struct Claim {
     /// The count that its variable has room for.
     declared: u32,
     is_chosen: bool,
-    /// Whether its variable chooses registers of other classes alone.
+    /// Whether its variable chooses registers of other classes alone, where FXC refuses that.
     lacks_choice: bool,
     /// `None` if it is unused.
     pub extent: Option<Extent>,
@@ -136,8 +136,13 @@ impl Resources {
             .or(registers.iter().find(|register| register.letter == 0))
             .map_or(0, |register| register.space);
         let first = chosen.and_then(|register| register.index);
-        let lacks_choice =
-            first.is_none() && registers.iter().any(|register| b"tsu".contains(&register.letter));
+        let must_choose = matches!(owner, Owner::Variable(variable) if {
+            let (types, ty) = (&module.types, module.variables[variable].ty);
+            types.is_object(types.innermost(ty)) && (class == RegisterClass::Sampler || !types.is_object(ty))
+        });
+        let lacks_choice = must_choose
+            && first.is_none()
+            && registers.iter().any(|register| b"tsu".contains(&register.letter));
         Claim {
             owner,
             class,
@@ -272,10 +277,11 @@ impl Resources {
     }
 
     fn check_chosen(&self, claim: &Claim, targets: u32) -> Result<(), Box<Diagnostic>> {
-        if claim.lacks_choice && matches!(claim.owner, Owner::Variable(_)) && !self.options.lenient {
+        if claim.lacks_choice && !self.options.lenient {
             let message =
                 format!("this variable chooses registers, but no `{}` register, which it needs", claim.class);
-            return Err(Diagnostic::error(3530, claim.span, message).into());
+            let code = if claim.class == RegisterClass::Sampler { 4509 } else { 3530 };
+            return Err(Diagnostic::error(code, claim.span, message).into());
         }
         let Some(first) = claim.first else { return Ok(()) };
         if claim.class == RegisterClass::UnorderedAccess && first < targets && !self.options.lenient {

@@ -101,8 +101,8 @@ impl Specialiser<'_> {
 
     /// The place of `object[index]`.
     #[cold]
-    pub(super) fn resource_element(&mut self, object: ExprId, index: ExprId, ty: TypeId) -> Result<Place> {
-        let (handle, index) = (self.handle(object)?, self.vector(index)?);
+    pub(super) fn resource_element(&mut self, object: ExprId, index: Operand, ty: TypeId) -> Result<Place> {
+        let handle = self.handle(object)?;
         let root = match self.module.types.object(self.module.exprs[object].ty).map(|object| object.kind) {
             Some(ObjectKind::Texture(..)) => Root::Texel { handle, coordinates: index },
             _ => Root::Memory { handle, element: index, stride: 0 },

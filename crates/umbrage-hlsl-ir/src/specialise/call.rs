@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 use umbrage_base::Handle;
 use umbrage_vsir::{Flags, Op};
 
+use super::deref::Visit;
 use super::flow::Targets;
 use super::locals::Binding;
 use super::place::{Place, Root};
@@ -32,8 +33,8 @@ fn returns_before(module: &Module, id: StmtId, last: StmtId) -> bool {
     returns
 }
 
-/// The position of each `out` parameter, and the reference to its argument.
-pub(super) type Outputs = SmallVec<[(usize, u32); 4]>;
+/// The position of each `out` parameter, and its argument.
+pub(super) type Outputs = SmallVec<[(usize, ExprId); 4]>;
 
 #[derive(Clone, Copy)]
 pub(super) enum Argument {
@@ -102,14 +103,12 @@ impl Specialiser<'_> {
         if self.stack.len() == start && module.types.components(callee.result) > 0 {
             self.push_zeros(callee.result)?;
         }
-        for &(position, reference) in outputs {
-            let (first, place) = (self.stack.len(), self.references[reference as usize]);
-            let source = self.variable_place(parameters[position])?;
+        // All are read first, since an output's index may call the same function.
+        let first_output = self.stack.len();
+        for &(position, _) in outputs {
+            let (first, source) = (self.stack.len(), self.variable_place(parameters[position])?);
             self.load(&source)?;
             self.check_output(function, parameters[position], first)?;
-            self.cast(source.ty, place.ty, first)?;
-            self.store(&place, first)?;
-            self.stack.truncate(first);
         }
         for &parameter in parameters {
             self.retire(parameter);
@@ -117,6 +116,14 @@ impl Specialiser<'_> {
                 self.bindings[parameter.index()] = Binding::None;
             }
         }
+        let mut first = first_output;
+        for &(position, argument) in outputs {
+            let (ty, copy) = (module.variables[parameters[position]].ty, self.stack.len());
+            let end = first + module.types.components(ty);
+            self.stack.extend_from_within(std::mem::replace(&mut first, end)..end);
+            self.output(argument, ty, copy)?;
+        }
+        self.stack.truncate(first_output);
         Ok(())
     }
 
@@ -173,11 +180,11 @@ impl Specialiser<'_> {
             self.expr(argument)?;
             return Ok(Argument::Value(start));
         }
-        let place = self.target(argument)?;
-        outputs.push((position, self.reference(place)));
+        outputs.push((position, argument));
         if !declared.is(Modifiers::IN) {
             return Ok(Argument::Unset);
         }
+        let place = self.target(argument, &mut Visit::store())?;
         self.load(&place)?;
         self.cast(place.ty, declared.ty, start)?;
         Ok(Argument::Value(start))
@@ -216,7 +223,8 @@ impl Specialiser<'_> {
     fn inline(&mut self, function: FunctionId, body: StmtId) -> Result {
         let module = self.module;
         let summary = *self.summaries[function.index()].get_or_insert_with(|| Summary::of(module, body));
-        let outer = std::mem::take(&mut self.targets);
+        let outer = (std::mem::take(&mut self.targets), self.needs_return);
+        self.needs_return = module.functions[function].may_omit_return;
         if summary.returns_early {
             std::hint::cold_path();
             let ty = module.functions[function].result;
@@ -234,7 +242,8 @@ impl Specialiser<'_> {
         } else {
             self.body(function, body)?;
         }
-        self.targets = outer;
+        (self.targets, self.needs_return) = outer;
+        self.calls += 1;
         Ok(())
     }
 

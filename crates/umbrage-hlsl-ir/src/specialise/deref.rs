@@ -12,6 +12,30 @@ use super::{Fault, Result, Specialiser, Stop};
 use crate::layout::{Layout, ROW_BYTES};
 use crate::{ExprId, ExprKind, Modifiers, Module, ObjectKind, Storage, Type, TypeId, VariableId};
 
+/// How a deref is followed, and what earlier times in the same expression have found.
+pub(super) struct Visit {
+    is_store: bool,
+    /// Each index, its value, and the count of calls when it was evaluated. As in FXC, a scalar index is evaluated
+    /// again only if a function has been called since.
+    indices: SmallVec<[(ExprId, Operand, u32); 2]>,
+    is_settled: bool,
+}
+
+impl Visit {
+    fn load() -> Self {
+        Self { is_store: false, indices: SmallVec::new(), is_settled: true }
+    }
+
+    pub(super) fn store() -> Self {
+        Self { is_store: true, ..Self::load() }
+    }
+
+    /// Whether each time has led to the same place.
+    pub(super) fn is_settled(&self) -> bool {
+        self.is_settled
+    }
+}
+
 impl<'a> Specialiser<'a> {
     /// For the commonest deref, which needs no [`Place`]: a local variable, its first component that some fields lead to,
     /// and the picks of a swizzle from there on, if it ends in one.
@@ -34,15 +58,30 @@ impl<'a> Specialiser<'a> {
 
     /// The place that an expression names. Any other value is pushed, and the caller takes it off again.
     pub(super) fn place(&mut self, id: ExprId) -> Result<Place> {
-        self.follow(id, false)
+        self.follow(id, &mut Visit::load())
     }
 
     /// The place that is to be stored to.
-    pub(super) fn target(&mut self, id: ExprId) -> Result<Place> {
-        self.follow(id, true)
+    pub(super) fn target(&mut self, id: ExprId, visit: &mut Visit) -> Result<Place> {
+        let (start, place) = (self.stack.len(), self.follow(id, visit)?);
+        self.stack.truncate(start);
+        Ok(place)
     }
 
-    fn follow(&mut self, id: ExprId, is_target: bool) -> Result<Place> {
+    fn index_value(&mut self, index: ExprId, visit: &mut Visit) -> Result<Operand> {
+        let earlier = visit.indices.iter().rfind(|known| known.0 == index).copied();
+        if let Some((_, value, _)) =
+            earlier.filter(|&(_, value, calls)| calls == self.calls && value.lanes == 1)
+        {
+            return Ok(value);
+        }
+        let value = self.vector(index)?;
+        visit.is_settled &= earlier.is_none_or(|known| known.1 == value);
+        visit.indices.push((index, value, self.calls));
+        Ok(value)
+    }
+
+    fn follow(&mut self, id: ExprId, visit: &mut Visit) -> Result<Place> {
         let crate::Expr { ref kind, ty, span } = self.module.exprs[id];
         if let ExprKind::Variable(variable) = *kind {
             return self.variable_place(variable);
@@ -50,17 +89,17 @@ impl<'a> Specialiser<'a> {
         self.descend(span)?;
         let place = match *kind {
             ExprKind::Field { base, index } => {
-                self.follow(base, is_target).map(|place| self.field(place, index, ty))
+                self.follow(base, visit).map(|place| self.field(place, index, ty))
             }
             ExprKind::Swizzle { base, swizzle } => {
-                self.follow(base, is_target).and_then(|place| self.picked(place, ty, swizzle.as_slice()))
+                self.follow(base, visit).and_then(|place| self.picked(place, ty, swizzle.as_slice()))
             }
             ExprKind::Index { base, index } if self.module.types.is_object(self.module.exprs[base].ty) => {
-                self.resource_element(base, index, ty)
+                self.index_value(index, visit).and_then(|index| self.resource_element(base, index, ty))
             }
-            ExprKind::Index { base, index } => self.indexed(base, index, id, is_target),
-            ExprKind::Cast(base) if is_target || self.keeps_place(self.module.exprs[base].ty, ty) => {
-                self.cast_place(base, ty, is_target)
+            ExprKind::Index { base, index } => self.indexed(base, index, id, visit),
+            ExprKind::Cast(base) if visit.is_store || self.keeps_place(self.module.exprs[base].ty, ty) => {
+                self.cast_place(base, ty, visit)
             }
             _ => self.pushed(ty, |walk| walk.expr(id)),
         };
@@ -97,6 +136,7 @@ impl<'a> Specialiser<'a> {
             }
             storage => {
                 let is_constant = declared.is(Modifiers::CONST)
+                    && !declared.is(Modifiers::IN_OWN_INITIALISER)
                     && storage != Storage::Parameter
                     && self.module.constant_id(variable).is_none();
                 let start = self.stack.len();
@@ -162,12 +202,12 @@ impl<'a> Specialiser<'a> {
     }
 
     #[cold]
-    fn cast_place(&mut self, base: ExprId, ty: TypeId, is_target: bool) -> Result<Place> {
+    fn cast_place(&mut self, base: ExprId, ty: TypeId, visit: &mut Visit) -> Result<Place> {
         let from = self.module.exprs[base].ty;
         if self.module.types.object(from).is_some() && self.keeps_place(from, ty) {
             return Ok(Place::new(Root::Constants { handle: self.handle(base)? }, ty));
         }
-        let place = self.follow(base, is_target)?;
+        let place = self.follow(base, visit)?;
         if let (Some(from), Some(to)) = (from.numeric(), ty.numeric()) {
             return self.picked(place, ty, &super::convert::kept_components(from, to));
         }
@@ -185,10 +225,10 @@ impl<'a> Specialiser<'a> {
         Err(self.unsupported("a store through a cast that changes both the shape and the type of components"))
     }
 
-    fn indexed(&mut self, base: ExprId, index: ExprId, id: ExprId, is_target: bool) -> Result<Place> {
+    fn indexed(&mut self, base: ExprId, index: ExprId, id: ExprId, visit: &mut Visit) -> Result<Place> {
         // FXC evaluates the index first.
-        let offset = self.vector(index)?;
-        let mut place = self.follow(base, is_target)?;
+        let (offset, is_target) = (self.index_value(index, visit)?, visit.is_store);
+        let mut place = self.follow(base, visit)?;
         let crate::Expr { ty, span, .. } = self.module.exprs[id];
         self.at(span);
         let width = self.module.types.components(ty);
@@ -242,6 +282,19 @@ impl<'a> Specialiser<'a> {
             }
             return Ok(Place { ty, ..place });
         }
+        if is_target
+            && matches!(place.root, Root::Memory { .. })
+            && let Some((of, picks)) = place.picked()
+        {
+            let offsets: SmallVec<[u32; 4]> = picks
+                .iter()
+                .step_by(width)
+                .map(|&pick| Layout::Packed.component_offset(of, pick.into()))
+                .collect();
+            let bytes = self.offset_among(&offsets, offset);
+            self.advance(&mut place, bytes, 1);
+            return self.picked(place, ty, &[0, 1, 2, 3][..width]);
+        }
         // In an array that is indexed anyway, a matrix's columns are registers that an index can pick.
         let is_in_column =
             place.picks.is_some_and(|picks| picks.of.shape == crate::Shape::ColumnMajor) && width == 1;
@@ -256,6 +309,20 @@ impl<'a> Specialiser<'a> {
             picks.choice = self.scaled_sum(offset, picks.choice, length);
         }
         Ok(Place { ty, ..place })
+    }
+
+    /// How far the one of up to four small offsets that an index names lies from the first.
+    fn offset_among(&mut self, offsets: &[u32], index: Operand) -> Operand {
+        let step = offsets.get(1).map_or(0, |second| second.wrapping_sub(offsets[0]));
+        if offsets.windows(2).all(|pair| pair[1].wrapping_sub(pair[0]) == step) {
+            return self.scaled_sum(Operand::NONE, index, step);
+        }
+        let table = offsets.iter().rfold(0, |table, offset| table << 8 | offset);
+        let [table, byte, first] = [table, 0xff, offsets[0]].map(|bits| self.builder.int(bits));
+        let shift = self.scaled_sum(Operand::NONE, index, 8);
+        let shifted = self.builder.op(Op::UShr, &[table, shift]);
+        let offset = self.builder.op(Op::And, &[shifted, byte]);
+        self.builder.op(Op::ISub, &[offset, first])
     }
 
     /// From model 5.1, FXC leaves the bounds of an array of resources to the device.

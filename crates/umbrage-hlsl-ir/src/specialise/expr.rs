@@ -5,7 +5,7 @@ use umbrage_vsir::{Lane, Operand};
 use super::convert::constant;
 use super::locals::Binding;
 use super::{Result, Specialiser, Stop};
-use crate::{BinaryOp, ExprId, ExprKind, Numeric, TypeId};
+use crate::{ExprId, ExprKind, Numeric, TypeId};
 
 impl Specialiser<'_> {
     pub(super) fn expr(&mut self, id: ExprId) -> Result {
@@ -28,6 +28,7 @@ impl Specialiser<'_> {
             ExprKind::Literal(_) => Ok(()),
             ExprKind::String(_) | ExprKind::Opaque => self.entry().and_then(|_| self.push_zeros(ty)),
             ExprKind::Cast(base) if !self.keeps_place(module.exprs[base].ty, ty) => self.cast_expr(base, id),
+            ExprKind::Binary(..) | ExprKind::Comma(..) => self.operator_chain(id),
             ExprKind::Variable(_)
             | ExprKind::Field { .. }
             | ExprKind::Index { .. }
@@ -37,15 +38,9 @@ impl Specialiser<'_> {
             ExprKind::Unary(op, operand) => {
                 self.operands(&[operand], id).and_then(|start| self.unary(op, self.numeric(ty)?, start))
             }
-            ExprKind::Binary(op, a, b) => self
-                .operands(&[a, b], id)
-                .and_then(|start| self.binary(op, self.numeric(module.exprs[a].ty)?, start)),
-            ExprKind::Select { condition, if_true, if_false } => {
-                self.select_expr([condition, if_true, if_false], id)
-            }
+            ExprKind::Select { .. } => self.select_chain(id),
             ExprKind::Assign { target, value } => self.assign(target, value, id),
-            ExprKind::Update { op, target, value, postfix } => self.update(op, target, value, postfix),
-            ExprKind::Comma(a, b) => self.effect(a).and_then(|()| self.expr(b)),
+            ExprKind::Update { op, target, value, form } => self.update(op, target, value, form),
             ExprKind::Call { function, arguments } => self.call(function, &module.expr_lists[arguments]),
             ExprKind::Intrinsic(intrinsic, list) => self.intrinsic(intrinsic, &module.expr_lists[list], id),
             ExprKind::Method(method, list) => self.method(method, &module.expr_lists[list], id),
@@ -139,93 +134,6 @@ impl Specialiser<'_> {
                 self.convert_components(from, ty, start - first, start)?;
             }
         }
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn select_expr(&mut self, operands: [ExprId; 3], id: ExprId) -> Result {
-        let (ty, start) = (self.module.exprs[id].ty, self.operands(&operands[..1], id)?);
-        let count = self.count(ty)?;
-        self.stack.resize(start + count, self.stack[start]);
-        let warned = self.warnings.len();
-        self.operands(&operands[1..], id)?;
-        if self.stack[start].constant().is_some() {
-            // The condition may be there to guard what is warned of.
-            self.warnings.truncate(warned);
-        }
-        if let Some(numeric) = ty.numeric() {
-            self.select(numeric.scalar, start, count, numeric.columns.into());
-            return Ok(());
-        }
-        let rows = self.rows(ty)?;
-        let mut at = 0;
-        for row in
-            rows.components.chunk_by(|a, b| a.scalar.is_some() && (a.segment, a.row) == (b.segment, b.row))
-        {
-            let first = self.stack.len();
-            (0..3).for_each(|operand| {
-                self.stack.extend_from_within(
-                    start + operand * count + at..start + operand * count + at + row.len(),
-                )
-            });
-            let is_decided =
-                self.stack[first].constant().is_some() || self.stack[first + 1] == self.stack[first + 2];
-            match row[0].scalar {
-                None if !is_decided => {
-                    return Err(self.needs_constant(3512, "a choice between objects must be constant"));
-                }
-                scalar => self.select(scalar.unwrap_or(crate::Scalar::Uint), first, row.len(), row.len()),
-            }
-            at += row.len();
-        }
-        self.keep(start, start + 3 * count);
-        Ok(())
-    }
-
-    fn assign(&mut self, target: ExprId, value: ExprId, id: ExprId) -> Result {
-        let start = self.operands(&[value], id)?;
-        self.assign_to(target, start)
-    }
-
-    /// Stores the components from `start` on, which have the target's type.
-    fn assign_to(&mut self, target: ExprId, start: usize) -> Result {
-        let end = self.stack.len();
-        if let Some((local, first, picks)) = self.local_part(target) {
-            return self.write_locals(local, first, picks, start);
-        }
-        let place = self.target(target)?;
-        self.stack.truncate(end);
-        self.store(&place, start)
-    }
-
-    /// Stores the components from `start` on, of type `ty`, to an output argument, and takes them off.
-    pub(super) fn output(&mut self, target: ExprId, ty: TypeId, start: usize) -> Result {
-        self.cast(ty, self.module.exprs[target].ty, start)?;
-        self.assign_to(target, start)?;
-        self.stack.truncate(start);
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn update(&mut self, op: BinaryOp, target: ExprId, value: ExprId, postfix: bool) -> Result {
-        let (span, start, ty) = (self.span, self.stack.len(), self.module.exprs[value].ty);
-        self.expr(value)?;
-        let value_end = self.stack.len();
-        let place = self.target(target)?;
-        let old = self.stack.len();
-        self.at(span);
-        self.load(&place)?;
-        let new = self.stack.len();
-        self.stack.extend_from_within(old..new);
-        self.cast(place.ty, ty, new)?;
-        self.stack.extend_from_within(start..value_end);
-        self.binary(op, self.numeric(ty)?, new)?;
-        self.cast(ty, place.ty, new)?;
-        self.store(&place, new)?;
-        if postfix {
-            self.stack.truncate(new);
-        }
-        self.keep(start, if postfix { old } else { new });
         Ok(())
     }
 }

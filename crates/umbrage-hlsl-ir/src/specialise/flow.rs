@@ -1,5 +1,6 @@
 //! Opens and closes constructs, and works out what is still known where their paths meet.
 
+use umbrage_base::{Diagnostic, limits};
 use umbrage_vsir::{Checkpoint, Flags, Op, Operand};
 
 use super::locals::{LocalId, Undo};
@@ -10,6 +11,8 @@ use crate::ExprId;
 pub(super) struct Label {
     op: Op,
     label: u32,
+    /// The branches and loops that it is in, itself included.
+    depth: usize,
     /// The length of the log when it opened.
     mark: usize,
     /// How much of the log `changes` has taken in.
@@ -47,6 +50,7 @@ pub(super) struct Snapshot {
     warnings: usize,
     targets: Targets,
     counters: (usize, u32, u32),
+    needs_return: bool,
 }
 
 impl Specialiser<'_> {
@@ -57,11 +61,28 @@ impl Specialiser<'_> {
 
     /// Opens a construct, and gives the index of its label.
     pub(super) fn open(&mut self, op: Op, flags: Flags, operands: &[Operand]) -> Result<usize> {
+        let depth = self.labels.last().map_or(0, |outer| outer.depth) + usize::from(op != Op::Block);
+        if depth > limits::NESTING {
+            return Err(Diagnostic::limit(
+                self.span,
+                "branches and loops inside each other",
+                limits::NESTING,
+            )
+            .into());
+        }
         if op != Op::Block {
             self.flush()?;
         }
         let (label, mark) = (self.builder.open(op, flags, operands), self.locals.log.len());
-        self.labels.push(Label { op, label, mark, seen: mark, changes: Vec::new(), has_breaks: false });
+        self.labels.push(Label {
+            op,
+            label,
+            depth,
+            mark,
+            seen: mark,
+            changes: Vec::new(),
+            has_breaks: false,
+        });
         self.locals.is_logging = true;
         self.locals.log.reserve(64);
         Ok(self.labels.len() - 1)
@@ -138,6 +159,9 @@ impl Specialiser<'_> {
             self.locals.log.clear();
         }
         changes.into_iter().flatten().for_each(|change| self.locals.merge(change));
+        if !dissolves && self.builder.is_reachable() {
+            self.locals.note_flushed();
+        }
         Ok(())
     }
 
@@ -156,6 +180,7 @@ impl Specialiser<'_> {
             warnings: self.warnings.len(),
             targets: self.targets,
             counters: (self.nesting, self.rolled_loops, self.open_ended),
+            needs_return: self.needs_return,
         }
     }
 
@@ -167,7 +192,7 @@ impl Specialiser<'_> {
         self.stack.truncate(to.stack);
         self.references.truncate(to.references);
         self.warnings.truncate(to.warnings);
-        (self.targets, self.skipping) = (to.targets, None);
+        (self.targets, self.skipping, self.needs_return) = (to.targets, None, to.needs_return);
         (self.nesting, self.rolled_loops, self.open_ended) = to.counters;
     }
 }

@@ -3,6 +3,7 @@
 use umbrage_base::{Model, Stage};
 use umbrage_vsir::{self as vsir, Barrier, Flags, Inst, Lane, Op, Operand};
 
+use super::deref::Visit;
 use super::functions::{self, Formula};
 use super::math::Math;
 use super::place::{Place, Root};
@@ -199,7 +200,7 @@ impl Specialiser<'_> {
     fn other_intrinsic(&mut self, intrinsic: Intrinsic, arguments: &[ExprId], id: ExprId) -> Result {
         let name = intrinsic.name();
         if let Some(operation) = name.strip_prefix("Interlocked") {
-            let place = self.target(arguments[0])?;
+            let place = self.target(arguments[0], &mut Visit::store())?;
             self.at(self.module.exprs[id].span);
             return self.atomic_on_place(operation, &place, &arguments[1..]);
         }

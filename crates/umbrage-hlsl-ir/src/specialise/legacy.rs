@@ -62,7 +62,7 @@ impl Specialiser<'_> {
         &mut self,
         hint: Hint,
         condition: Operand,
-        arms: [Option<StmtId>; 2],
+        mut arms: impl Iterator<Item = StmtId>,
     ) -> Option<Operand> {
         let function = &self.builder.function;
         let test = function.definition(condition).filter(|test| {
@@ -77,7 +77,7 @@ impl Specialiser<'_> {
         };
         let is_wanted = hint == Hint::Branch
             || registers.iter().any(|register| register.letter == b'b')
-            || arms.into_iter().flatten().any(is_costly);
+            || arms.any(is_costly);
         (is_wanted && hint != Hint::Flatten && self.options.profile.branching() != Branching::None)
             .then_some(())?;
         let operands = [self.load_register(word, Set::Boolean).ok()?, self.builder.int(0)];

@@ -62,9 +62,13 @@ impl Specialiser<'_> {
             Hint::Unroll(trips) => Some(Unroll::AtMost(trips)),
             _ if self.shader.is_none() || self.forced.contains(&id) => Some(Unroll::Fully),
             _ if !self.can_roll(shape, &scan) => Some(Unroll::Fully),
+            // Only its trips can show that the loop always returns.
+            _ if self.needs_return && scan.returns => {
+                Some(Unroll::IfWithin(limits::UNROLLED_TRIPS as u32, 64 * UNROLL_BUDGET))
+            }
             Hint::Loop => None,
             _ if self.too_large.contains(&shape.body) => None,
-            _ if self.unrolls_all => Some(Unroll::IfWithin(255, 8 * UNROLL_BUDGET)),
+            _ if self.effort.unrolls_all => Some(Unroll::IfWithin(255, 8 * UNROLL_BUDGET)),
             _ if shape.count.is_some_and(|count| count.is_short) => Some(Unroll::IfWithin(5, usize::MAX)),
             _ if let Some(profile) = self.options.direct3d_9 => {
                 Some(Self::optional_for_direct3d_9(profile.stage, &scan))
@@ -73,7 +77,7 @@ impl Specialiser<'_> {
         };
         let mut outcome =
             unroll.map_or(Err(Stop::GaveUp), |unroll| self.unrolled(shape, &scan, block, unroll));
-        if outcome.is_err()
+        if !matches!(outcome, Ok(()) | Err(Stop::TooDeep(_)))
             && matches!(unroll, None | Some(Unroll::IfWithin(..)))
             && self.steps <= limits::SPECIALISE_STEPS
         {

@@ -73,9 +73,10 @@ impl Specialiser<'_> {
         };
         let (span, start) = (self.span, self.stack.len());
         if let Some(&vertex) = operands.get(1) {
+            let copy_out = streams[index].copy_out.clone().map_err(Stop::Error)?;
             self.expr(vertex)?;
             self.declare(streams[index].vertex, Some(start))?;
-            self.statement(streams[index].copy_out)?;
+            self.statement(copy_out)?;
             self.at(span);
         }
         let op = if operands.len() > 1 { Op::Emit } else { Op::Cut };

@@ -6,8 +6,10 @@
 
 mod access;
 mod arithmetic;
+mod branches;
 mod buffers;
 mod call;
+mod chains;
 mod convert;
 mod copies;
 mod deref;
@@ -28,6 +30,7 @@ mod profiles;
 mod rows;
 mod scan;
 mod statement;
+mod stores;
 mod tessellation;
 mod textures;
 
@@ -65,32 +68,64 @@ pub(crate) fn specialise(
     resources: &mut Resources,
     warnings: &mut Vec<Diagnostic>,
 ) -> std::result::Result<Specialised, Box<Diagnostic>> {
-    // Gives whether a failure was for want of a constant, too.
-    let mut attempt = |unrolls_all| {
+    let mut attempt = |effort: Effort| {
         let mut walk = Specialiser::new(module, options, Some((entry, &mut *resources)), phase.role, 256);
         walk.builder.function.strict = options.ieee_strict || options.skip_optimisation || entry.has_precise;
         walk.bindings = vec![Binding::None; module.variables.len()];
         walk.summaries = vec![None; module.functions.len()];
-        walk.unrolls_all = unrolls_all;
+        walk.effort = effort;
         let outcome = walk.initialise_statics().and_then(|()| walk.statement(phase.body));
-        let lacks_constant = matches!(outcome, Err(Stop::NeedsConstant(_)));
         let code = match outcome {
-            Err(Stop::Error(error) | Stop::NeedsConstant(error) | Stop::OutOfBounds(error)) => Err(error),
-            _ => Ok(Specialised {
-                function: walk.builder.finish(),
-                sources: walk.locals.sources,
-                faults: walk.faults,
-            }),
+            Ok(()) | Err(Stop::Unreachable | Stop::GaveUp) => {
+                let mut function = walk.builder.finish();
+                // This recurses as deeply as the walk has, so it runs on the same stack.
+                vsir::passes::lower_exits(&mut function, options.direct3d_9.is_none());
+                Ok(Specialised { function, sources: walk.locals.sources, faults: walk.faults })
+            }
+            Err(stop) => Err(stop),
         };
-        (code, walk.warnings, lacks_constant)
+        (code, walk.warnings)
     };
-    let (mut code, mut own, lacks_constant) = attempt(false);
+    let mut deep_attempt = |effort| match attempt(effort) {
+        refused @ (Err(Stop::TooDeep(_)), _) => {
+            on_large_stack(|| attempt(Effort { nesting: limits::INLINED_NESTING, ..effort }))
+                .unwrap_or(refused)
+        }
+        outcome => outcome,
+    };
+    let (mut code, mut own) = deep_attempt(Effort::USUAL);
     // A loop that was left rolled may have computed the constant.
-    if lacks_constant && let (again @ Ok(_), others, _) = attempt(true) {
+    if matches!(code, Err(Stop::NeedsConstant(_)))
+        && let (again @ Ok(_), others) = deep_attempt(Effort { unrolls_all: true, ..Effort::USUAL })
+    {
         (code, own) = (again, others);
     }
     warnings.extend(own);
-    code
+    code.map_err(Stop::into_error)
+}
+
+/// How far one attempt goes.
+#[derive(Clone, Copy)]
+struct Effort {
+    /// Whether every loop with a constant count is unrolled.
+    unrolls_all: bool,
+    /// The levels of nesting that the stack has room for.
+    nesting: usize,
+}
+
+impl Effort {
+    const USUAL: Self = Self { unrolls_all: false, nesting: limits::NESTING };
+}
+
+/// Inlining recurses, so a long chain of calls gets a thread with a stack of its own, and the caller's may stay small.
+/// Gives `None` if the system has no such thread to give.
+fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
+    const BYTES_PER_LEVEL: usize = 4096;
+    std::thread::scope(|scope| {
+        let builder = std::thread::Builder::new().stack_size(limits::INLINED_NESTING * BYTES_PER_LEVEL);
+        let outcome = builder.spawn_scoped(scope, work).ok()?.join();
+        Some(outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
 }
 
 /// The components of a constant expression, or `None` if it is not one. A `const` variable with a constant
@@ -104,11 +139,18 @@ pub fn evaluate(module: &Module, expr: ExprId) -> Option<Vec<Literal>> {
     }
     let options =
         Options::new(Profile { stage: umbrage_base::Stage::Pixel, model: umbrage_base::Model::V5_0 });
-    let mut walk = Specialiser::new(module, &options, None, Role::Main, 0);
-    walk.expr(expr).ok()?;
-    let rows = walk.rows(ty).ok()?;
-    let components = walk.stack.iter().zip(&rows.components);
-    components.map(|(lane, component)| Some(convert::literal(component.scalar?, lane.constant()?))).collect()
+    let attempt = |nesting| {
+        let mut walk = Specialiser::new(module, &options, None, Role::Main, 0);
+        walk.effort.nesting = nesting;
+        walk.expr(expr)?;
+        let rows = walk.rows(ty)?;
+        let components = walk.stack.iter().zip(&rows.components);
+        Ok(components.map(|(lane, it)| Some(convert::literal(it.scalar?, lane.constant()?))).collect())
+    };
+    match attempt(limits::NESTING) {
+        Err(Stop::TooDeep(_)) => on_large_stack(|| attempt(limits::INLINED_NESTING))?.ok()?,
+        outcome => outcome.ok()?,
+    }
 }
 
 /// Why the walk does not go on.
@@ -119,10 +161,24 @@ enum Stop {
     NeedsConstant(Box<Diagnostic>),
     /// An error, unless it shows that a loop being unrolled must have ended.
     OutOfBounds(Box<Diagnostic>),
+    /// An error, unless there is a larger stack to try again on.
+    TooDeep(Box<Diagnostic>),
     /// What follows cannot be reached.
     Unreachable,
     /// Optional unrolling is not worth it, or an expression is not constant.
     GaveUp,
+}
+
+impl Stop {
+    fn into_error(self) -> Box<Diagnostic> {
+        match self {
+            Self::Error(error)
+            | Self::NeedsConstant(error)
+            | Self::OutOfBounds(error)
+            | Self::TooDeep(error) => error,
+            Self::Unreachable | Self::GaveUp => unreachable!("these end a walk with no error"),
+        }
+    }
 }
 
 impl From<Diagnostic> for Stop {
@@ -165,8 +221,11 @@ struct Specialiser<'a> {
     nesting: usize,
     /// The bodies of loops that unrolling made too large. Trying again would take time exponential in their nesting.
     too_large: Vec<crate::StmtId>,
-    /// Whether this is the last attempt, in which every loop with a constant count is unrolled.
-    unrolls_all: bool,
+    effort: Effort,
+    /// The calls that have been inlined so far.
+    calls: u32,
+    /// Whether the function at hand has a path with no `return`, which unrolling a loop may close.
+    needs_return: bool,
     steps: usize,
     /// The step at which the limits are next looked at.
     next_audit: usize,
@@ -203,7 +262,9 @@ impl<'a> Specialiser<'a> {
             span: Span::NONE,
             nesting: 0,
             too_large: Vec::new(),
-            unrolls_all: false,
+            effort: Effort::USUAL,
+            calls: 0,
+            needs_return: false,
             steps: 0,
             next_audit: STEPS_BETWEEN_AUDITS,
             faults: Vec::new(),
@@ -228,13 +289,20 @@ impl<'a> Specialiser<'a> {
     fn descend(&mut self, span: Span) -> Result {
         self.nesting += 1;
         self.steps += 1;
-        if self.nesting > limits::NESTING || self.steps > self.next_audit { self.audit(span) } else { Ok(()) }
+        if self.nesting > self.effort.nesting || self.steps > self.next_audit {
+            self.audit(span)
+        } else {
+            Ok(())
+        }
     }
 
     #[cold]
     fn audit(&mut self, span: Span) -> Result {
+        if self.nesting > self.effort.nesting {
+            let what = "levels of nested expressions, statements and calls";
+            return Err(Stop::TooDeep(Box::new(Diagnostic::limit(span, what, self.effort.nesting))));
+        }
         let amounts = [
-            (self.nesting, "levels of nested expressions, statements and calls", limits::NESTING),
             (self.steps, "steps of inlining and unrolling", limits::SPECIALISE_STEPS),
             (
                 self.builder.function.insts.len(),

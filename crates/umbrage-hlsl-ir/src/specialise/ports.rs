@@ -1,5 +1,6 @@
 //! Reads and writes the variables that the varyings pass made.
 
+use umbrage_base::Stage;
 use umbrage_interface::SystemValue;
 use umbrage_vsir::{self as vsir, Builtin, Inst, Lane, Op, Operand};
 
@@ -106,12 +107,12 @@ impl Specialiser<'_> {
     pub(super) fn write_port(&mut self, port: u32, value: usize) -> Result {
         let entry = self.entry()?;
         let (port, mut rows) = (&entry.ports[port as usize], Vec::<Row>::with_capacity(4));
-        let mut is_whole = true;
+        let mut unset = None;
         for (&Cell { source, lane: component, scalar }, &lane) in
             entry.cells(port).iter().zip(&self.stack[value..])
         {
             if !self.faults.is_empty() && !self.is_set(lane) {
-                is_whole = false;
+                unset = Some(source);
                 continue;
             }
             // A matrix may come back to each of its rows.
@@ -122,9 +123,9 @@ impl Specialiser<'_> {
             row.lanes[usize::from(vsir::lane_count(row.mask) & 3)] = lane;
             row.mask |= 1 << component;
         }
-        if !is_whole {
+        if let Some(source) = unset {
             self.at(port.span);
-            self.warn(3578, "this output is not completely initialised");
+            self.report_unset(source)?;
         }
         if rows.len() > 1 {
             std::hint::cold_path();
@@ -150,6 +151,30 @@ impl Specialiser<'_> {
             }
 
             self.builder.emit(Inst::new(op, vsir::Type::VOID).on(index).masked(mask), &[data]);
+        }
+        Ok(())
+    }
+
+    /// As in FXC, an output may be left unset only if the pipeline itself does not need it.
+    fn report_unset(&mut self, source: Source) -> Result {
+        let interface = &self.entry()?.interface;
+        let element = match source {
+            Source::PatchConstant(index) => &interface.patch_constants[index as usize],
+            Source::Output(index) => &interface.outputs[index as usize],
+            Source::Builtin(_) | Source::Input(_) => return Ok(()),
+        };
+        let message = format!("the output `{}` is not completely initialised", element.semantic);
+        let is_control_point = self.builder.function.role == vsir::Role::ControlPoint;
+        let refusal = match element.system_value {
+            _ if self.options.lenient || self.options.is_legacy() => None,
+            _ if interface.profile.stage == Stage::Geometry => Some(4000),
+            SystemValue::Position if is_control_point => Some(4577),
+            SystemValue::None | SystemValue::Target => None,
+            _ => (!is_control_point).then_some(4580),
+        };
+        match refusal {
+            Some(code) => return Err(self.error(code, message)),
+            None => self.warn(3578, &message),
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{intrinsics, methods};
@@ -26,6 +27,8 @@ pub(super) struct Scan {
     pub short_indices: SmallVec<[VariableId; 4]>,
     /// Whether it has a `break` of its own, or a `return`.
     pub leaves: bool,
+    /// Whether it has a `return`, or calls a function that has.
+    pub returns: bool,
     /// The statements and expressions in it, and in what it calls.
     pub size: usize,
 }
@@ -40,13 +43,13 @@ struct Scanner<'a> {
     module: &'a Module,
     scan: Scan,
     work: SmallVec<[Item; 32]>,
-    called: SmallVec<[FunctionId; 8]>,
+    called: FxHashSet<FunctionId>,
 }
 
 impl Scan {
     pub(super) fn of(module: &Module, id: StmtId) -> Self {
         let mut scanner =
-            Scanner { module, scan: Self::default(), work: SmallVec::new(), called: SmallVec::new() };
+            Scanner { module, scan: Self::default(), work: SmallVec::new(), called: FxHashSet::default() };
         if let StmtKind::Loop { condition, step, body, .. } = module.stmts[id].kind {
             scanner
                 .work
@@ -66,8 +69,13 @@ impl Scan {
     }
 
     fn of_item(module: &Module, item: Item) -> Self {
-        Scanner { module, scan: Self::default(), work: smallvec::smallvec![item], called: SmallVec::new() }
-            .run()
+        Scanner {
+            module,
+            scan: Self::default(),
+            work: smallvec::smallvec![item],
+            called: FxHashSet::default(),
+        }
+        .run()
     }
 }
 
@@ -85,7 +93,9 @@ pub(super) fn last_statement(module: &Module, mut id: StmtId) -> StmtId {
 pub(super) fn children(module: &Module, id: StmtId, mut visit: impl FnMut(StmtId)) {
     match module.stmts[id].kind {
         StmtKind::Block(list) => module.stmt_lists[list].iter().copied().for_each(visit),
-        StmtKind::If { then, otherwise, .. } => [then].into_iter().chain(otherwise).for_each(visit),
+        StmtKind::If { branches, otherwise } => {
+            module.branches[branches].iter().map(|branch| branch.body).chain(otherwise).for_each(visit)
+        }
         StmtKind::Loop { body, .. } => visit(body),
         StmtKind::Switch { cases, .. } => {
             module.cases[cases].iter().filter_map(|case| case.body).for_each(visit)
@@ -109,9 +119,12 @@ impl Scanner<'_> {
     fn statement(&mut self, id: StmtId, is_own: bool) {
         let kind = self.module.stmts[id].kind;
         let exprs = match kind {
-            StmtKind::Expr(expr)
-            | StmtKind::If { condition: expr, .. }
-            | StmtKind::Switch { selector: expr, .. } => [Some(expr), None],
+            StmtKind::Expr(expr) | StmtKind::Switch { selector: expr, .. } => [Some(expr), None],
+            StmtKind::If { branches, .. } => {
+                self.work
+                    .extend(self.module.branches[branches].iter().map(|branch| Item::Expr(branch.condition)));
+                [None; 2]
+            }
             StmtKind::Declare(variable) => [self.module.variables[variable].initialiser, None],
             StmtKind::Loop { condition, step, .. } => [condition, step],
             StmtKind::Return(value) => [value, None],
@@ -119,6 +132,7 @@ impl Scanner<'_> {
         };
         self.scan.has_loops |= matches!(kind, StmtKind::Loop { .. });
         self.scan.leaves |= is_own && matches!(kind, StmtKind::Break | StmtKind::Return(_));
+        self.scan.returns |= matches!(kind, StmtKind::Return(_));
         self.scan.continues |= is_own && matches!(kind, StmtKind::Continue);
         self.add(exprs[0].as_slice());
         self.add(exprs[1].as_slice());
@@ -191,8 +205,7 @@ impl Scanner<'_> {
             }
         }
         self.add(arguments);
-        if !self.called.contains(&function) {
-            self.called.push(function);
+        if self.called.insert(function) {
             if let Some(interface) = self.module.interface_of(function) {
                 let module = self.module;
                 let methods = module

@@ -1,27 +1,18 @@
-//! Statements, but for loops.
+//! Statements, but for branches and loops.
 
-use smallvec::SmallVec;
-use umbrage_vsir::{self as vsir, Flags, Inst, Lane, Op, Operand};
+use umbrage_vsir::{self as vsir, Inst, Lane, Op, Operand};
 
 use super::flow::Next;
 use super::locals::Binding;
 use super::{Result, Specialiser, Stop};
-use crate::{Case, ExprId, Hint, StmtId, StmtKind, Storage, VariableId};
-
-fn flags(hint: Hint) -> Flags {
-    match hint {
-        Hint::Branch => Flags::BRANCH,
-        Hint::Flatten => Flags::FLATTEN,
-        _ => Flags::empty(),
-    }
-}
+use crate::{ExprId, Modifiers, StmtId, StmtKind, Storage, VariableId};
 
 impl Specialiser<'_> {
     pub(super) fn initialise_statics(&mut self) -> Result {
         let module = self.module;
         for &variable in module.globals.iter().chain(&self.entry()?.uniforms) {
             let declared = &module.variables[variable];
-            if matches!(declared.storage, Storage::Uniform(_)) && declared.is(crate::Modifiers::WRITTEN) {
+            if matches!(declared.storage, Storage::Uniform(_)) && declared.is(Modifiers::WRITTEN) {
                 std::hint::cold_path();
                 let place = self.variable_place(variable)?;
                 self.load(&place)?;
@@ -33,7 +24,7 @@ impl Specialiser<'_> {
         {
             self.at(module.variables[variable].span);
             match module.variables[variable].initialiser {
-                Some(value) => self.expr(value)?,
+                Some(value) => self.initialiser(variable, value)?,
                 None => self.push_zeros(module.variables[variable].ty)?,
             }
             if let Some(id) = module.constant_id(variable) {
@@ -56,9 +47,7 @@ impl Specialiser<'_> {
             StmtKind::Block(list) => self.block(&self.module.stmt_lists[list]),
             StmtKind::Expr(expr) => self.effect(expr),
             StmtKind::Declare(variable) => self.declaration(variable),
-            StmtKind::If { hint, condition, then, otherwise } => {
-                self.branch(hint, condition, then, otherwise)
-            }
+            StmtKind::If { branches, otherwise } => self.if_chain(&self.module.branches[branches], otherwise),
             StmtKind::Loop { .. } => self.any_loop(id),
             StmtKind::Switch { hint, selector, cases } => {
                 self.switch(hint, selector, &self.module.cases[cases])
@@ -108,119 +97,21 @@ impl Specialiser<'_> {
         let declared = &self.module.variables[variable];
         if declared.storage != Storage::Static {
             let start = self.stack.len();
-            declared.initialiser.map_or(Ok(()), |value| self.expr(value))?;
+            declared.initialiser.map_or(Ok(()), |value| self.initialiser(variable, value))?;
             self.declare(variable, declared.initialiser.map(|_| start))?;
         }
         Ok(())
     }
 
+    fn initialiser(&mut self, variable: VariableId, value: ExprId) -> Result {
+        if self.module.variables[variable].is(Modifiers::IN_OWN_INITIALISER) {
+            self.declare(variable, None)?;
+        }
+        self.expr(value)
+    }
+
     pub(super) fn condition(&mut self, condition: ExprId) -> Result<Operand> {
         self.vector(condition)
-    }
-
-    #[inline(never)]
-    fn branch(&mut self, hint: Hint, condition: ExprId, then: StmtId, otherwise: Option<StmtId>) -> Result {
-        let may_steer = self.options.is_legacy() && !self.compares_with_true(condition);
-        let condition = self.condition(condition)?;
-        let steered =
-            may_steer.then(|| self.static_condition(hint, condition, [Some(then), otherwise])).flatten();
-        let (condition, hint) = steered.map_or((condition, hint), |condition| (condition, Hint::Branch));
-        if let Some(taken) = self.builder.as_splat(condition) {
-            return (if taken != 0 { Some(then) } else { otherwise })
-                .map_or(Ok(()), |arm| self.statement(arm));
-        }
-        if hint == Hint::Branch
-            && let Some(profile) =
-                self.options.direct3d_9.filter(|it| it.branching() == umbrage_base::Branching::None)
-        {
-            return Err(self.error(3528, format!("{profile} has no flow control")));
-        }
-        let (first, span) = (self.builder.function.insts.len(), self.span);
-        self.open(Op::If, flags(hint), &[condition])?;
-        self.statement(then)?;
-        self.next_arm(Op::Else, &[])?;
-        otherwise.map_or(Ok(()), |arm| self.statement(arm))?;
-        let stores = |inst: &Inst| {
-            matches!(inst.op, Op::StoreBuffer | Op::StoreTexel | Op::Atomic | Op::Increment | Op::Decrement)
-        };
-        if hint == Hint::Flatten
-            && !self.options.lenient
-            && self.builder.function.insts[first..].iter().any(stores)
-        {
-            self.at(span);
-            return Err(
-                self.error(3705, "a branch that stores to a view or to shared memory cannot be flattened")
-            );
-        }
-        self.close()
-    }
-
-    #[cold]
-    fn switch(&mut self, hint: Hint, selector: ExprId, cases: &[Case]) -> Result {
-        let selector = self.vector(selector)?;
-        if self.options.direct3d_9.is_some() {
-            self.check_selector(selector)?;
-        }
-        let outer = self.targets;
-        if let Some(value) = self.builder.as_splat(selector) {
-            let find = |label| cases.iter().position(|case| case.label == label);
-            let first = find(Some(value as u32)).or_else(|| find(None)).unwrap_or(cases.len());
-            self.targets.breaks = Some(self.open(Op::Block, Flags::empty(), &[])?);
-            self.run_cases(&cases[first..])?;
-        } else if hint == Hint::Flatten || self.options.without_integers().is_some() {
-            self.targets.breaks = Some(self.open(Op::Block, Flags::empty(), &[])?);
-            self.cases_as_branches(selector, cases)?;
-        } else {
-            self.targets.breaks = Some(self.open(Op::Switch, flags(hint), &[selector])?);
-            let mut first = 0;
-            for group in cases.split_inclusive(|case| case.body.is_some()) {
-                let labels: Option<SmallVec<[Operand; 4]>> =
-                    group.iter().map(|case| case.label.map(|label| self.builder.int(label))).collect();
-                self.next_arm(Op::Case, &labels.unwrap_or_default())?;
-                self.run_cases(&cases[first..])?;
-                first += group.len();
-            }
-        }
-        self.targets = outer;
-        self.close()
-    }
-
-    /// Only an `if` can be flattened, so each case becomes one, and the default comes last.
-    fn cases_as_branches(&mut self, selector: Operand, cases: &[Case]) -> Result {
-        let (mut first, mut default) = (0, cases.len());
-        for group in cases.split_inclusive(|case| case.body.is_some()) {
-            let none = self.builder.splat(vsir::Type::BOOL, 0);
-            let is_meant = group.iter().try_fold(none, |any, case| {
-                let label = self.builder.int(case.label?);
-                let is_this = self.builder.op(Op::IEq, &[selector, label]);
-                Some(self.builder.op(Op::Or, &[any, is_this]))
-            });
-            if let Some(is_meant) = is_meant {
-                self.open(Op::If, Flags::FLATTEN, &[is_meant])?;
-                self.run_cases(&cases[first..])?;
-                self.targets
-                    .breaks
-                    .filter(|_| self.is_running())
-                    .map_or(Ok(()), |label| self.break_to(label))?;
-                self.next_arm(Op::Else, &[])?;
-                self.close()?;
-            } else {
-                default = first;
-            }
-            first += group.len();
-        }
-        self.run_cases(&cases[default..])
-    }
-
-    /// Runs the first body, and those that it falls through to.
-    fn run_cases(&mut self, cases: &[Case]) -> Result {
-        for body in cases.iter().filter_map(|case| case.body) {
-            self.statement(body)?;
-            if !self.is_running() {
-                break;
-            }
-        }
-        Ok(())
     }
 
     pub(super) fn next_trip(&mut self) -> Result {

@@ -136,7 +136,7 @@ impl Specialiser<'_> {
             _ if may_vary => Ok(offset),
             Some(true) => Ok(offset),
             Some(false) => Ok(self.refused(offset.ty(), 4566, "a texel offset must be from -8 to 7")),
-            None if self.unrolls_all && self.rolled_loops == 0 => {
+            None if self.effort.unrolls_all && self.rolled_loops == 0 => {
                 Ok(self.refused(offset.ty(), 4566, VARYING_OFFSET))
             }
             None => Err(self.needs_constant(4566, VARYING_OFFSET)),

@@ -85,7 +85,8 @@ pub(crate) struct Stream {
     pub variable: VariableId,
     /// `Append` puts its argument here, and runs `copy_out`.
     pub vertex: VariableId,
-    pub copy_out: StmtId,
+    /// As in FXC, a vertex that cannot be output is an error only if one is appended.
+    pub copy_out: Result<StmtId>,
     pub topology: umbrage_interface::OutputTopology,
     pub span: Span,
 }
@@ -321,14 +322,19 @@ impl Separate<'_> {
         state::check_stream(parameter, self.options.profile)?;
         let vertex = self.add_variable(Variable::new(parameter.name, ty, parameter.span, Storage::Local));
         let mut statements = Statements::new();
-        self.copy_out(vertex, parameter.varying, Signature::Stream(index.min(255) as u8), &mut statements)?;
+        let copied = self.copy_out(
+            vertex,
+            parameter.varying,
+            Signature::Stream(index.min(255) as u8),
+            &mut statements,
+        );
         let variable = self.add_variable(Variable::new(
             parameter.name,
             parameter.ty,
             parameter.span,
             Storage::Uniform(None),
         ));
-        let copy_out = self.block(&statements);
+        let copy_out = copied.map(|()| self.block(&statements));
         self.entry.streams.push(Stream { variable, vertex, copy_out, topology, span: parameter.span });
         Ok(variable)
     }

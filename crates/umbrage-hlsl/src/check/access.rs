@@ -62,7 +62,10 @@ impl Checker<'_> {
             vector_swizzle(text, numeric.columns)
         };
         let Some(swizzle) = swizzle else { return self.named_member(base, word) };
-        self.add(ExprKind::Swizzle { base, swizzle }, sized(numeric.scalar, swizzle.len), word.span)
+        let read =
+            self.add(ExprKind::Swizzle { base, swizzle }, sized(numeric.scalar, swizzle.len), word.span);
+        self.drop_unread_operands(read);
+        read
     }
 
     #[inline(never)]
@@ -207,8 +210,9 @@ impl Checker<'_> {
             self.ty(index).numeric().is_some_and(|it| !it.scalar.is_unsigned() && !it.scalar.is_float());
         let scalar = if coordinates == 0 && is_signed { Scalar::Int } else { Scalar::Uint };
         let index = self.coordinates(index, scalar, coordinates.max(1));
-
-        self.add(ExprKind::Index { base, index }, element, span)
+        let read = self.add(ExprKind::Index { base, index }, element, span);
+        self.drop_unread_operands(read);
+        read
     }
 
     fn coordinates(&mut self, index: ExprId, scalar: Scalar, size: u8) -> ExprId {

@@ -1,7 +1,7 @@
 //! The attributes of entry points and statements, and Vulkan's on declarations.
 
 use rustc_hash::FxHashSet;
-use umbrage_base::{Diagnostic, List, Name};
+use umbrage_base::{Diagnostic, List};
 use umbrage_hlsl_ir::{
     EntryAttributes, ExprKind, FunctionId, Hint, Literal, Numeric, Scalar, Shape, Storage, VulkanAttributes,
 };
@@ -34,7 +34,8 @@ impl Checker<'_> {
     fn count(&mut self, written: ast::ExprId) -> Option<u32> {
         let expr = self.expr(written);
         if matches!(self.module.exprs[expr].kind, ExprKind::Assign { .. } | ExprKind::Update { .. }) {
-            self.error(3682, self.span(expr), "an attribute's argument cannot have side effects");
+            let message = "an attribute's argument cannot have side effects";
+            self.report_if_reached(Diagnostic::error(3682, self.span(expr), message));
         }
         self.ty(expr).numeric().filter(|numeric| numeric.shape == Shape::Scalar)?;
         // FXC takes a static's initial value, even if it is not `const`.
@@ -46,7 +47,11 @@ impl Checker<'_> {
         };
         let Literal::Int(value) = self.constant_scalar(source)? else { return None };
         if value < 0 {
-            self.error(3084, self.span(expr), "this argument cannot be negative");
+            self.report_if_reached(Diagnostic::error(
+                3084,
+                self.span(expr),
+                "this argument cannot be negative",
+            ));
         }
         Some(value as u32)
     }
@@ -64,9 +69,8 @@ impl Checker<'_> {
 
     /// Checks what holds for the attributes of any function, and returns its result's `vk::location`.
     pub(super) fn function_attributes(&mut self, attributes: List<Attribute>) -> Option<u16> {
-        let (mut seen, mut location) = (FxHashSet::default(), None);
+        let mut location = None;
         for &attribute in &self.ast[attributes] {
-            self.check_repetition(attribute, &mut seen);
             for &argument in &self.ast[attribute.arguments] {
                 // A string has nothing to check, and a root signature's is long.
                 if matches!(self.ast[argument].kind, ast::ExprKind::String(_)) {
@@ -81,10 +85,15 @@ impl Checker<'_> {
         location
     }
 
-    pub(super) fn check_repetition(&mut self, attribute: Attribute, seen: &mut FxHashSet<Name>) {
-        if !seen.insert(attribute.word.name) {
-            self.misdeclared(3524, attribute.word, "is given twice");
-        }
+    /// An error for each attribute that is given a second time.
+    pub(super) fn repeated_attributes(&self, attributes: impl Iterator<Item = Attribute>) -> Vec<Diagnostic> {
+        let mut seen = FxHashSet::default();
+        let repeats = attributes.map(|attribute| attribute.word).filter(|word| !seen.insert(word.name));
+        repeats
+            .map(|word| {
+                Diagnostic::error(3524, word.span, format!("`{}` is given twice", self.text(word.name)))
+            })
+            .collect()
     }
 
     pub(super) fn entry_attributes(&mut self, attributes: List<Attribute>) -> EntryAttributes {

@@ -91,6 +91,7 @@ impl Slot {
             Self::T | Self::OutT | Self::Place => t.id(),
             Self::Component => Numeric::scalar(t.scalar).id(),
             Self::Shaped(scalar) => t.with_scalar(scalar).id(),
+            Self::Vectored => Numeric::vector(t.scalar, t.columns).id(),
             Self::Four => Numeric::vector(t.scalar, 4).id(),
             Self::Transposed => Numeric::matrix(t.scalar, t.columns, t.rows).id(),
             Self::Is(ty) | Self::Out(ty) | Self::Leading(ty) | Self::Element(ty) => ty,

@@ -3,7 +3,8 @@
 use smallvec::SmallVec;
 use umbrage_base::{List, Name, Span};
 use umbrage_hlsl_ir::{
-    ExprId, ExprKind, Literal, Modifiers, Numeric, Scalar, StmtKind, Storage, TypeId, Variable, evaluate,
+    ExprId, ExprKind, Literal, Modifiers, Numeric, Scalar, StmtKind, Storage, TypeId, Variable, VariableId,
+    evaluate,
 };
 
 use super::report::Wanted;
@@ -37,13 +38,10 @@ impl Checker<'_> {
             }
             Written::Plus(value) => self.unary(None, value, span),
             Written::Unary(op, value) => self.unary(Some(op), value, span),
-            Written::Binary(op, left, right) => self.binary(op, left, right, span),
+            Written::Binary(..) | Written::Comma(..) => self.operator_chain(id),
             Written::Step { op, target, postfix } => self.step(op, target, postfix, span),
             Written::Assign(op, target, value) => self.assign(op, target, value, span),
-            Written::Conditional(condition, first, second) => {
-                self.conditional(condition, first, second, span)
-            }
-            Written::Comma(first, second) => self.comma(first, second, span),
+            Written::Conditional(..) => self.conditional_chain(id),
             Written::Braces(_) | Written::Omitted => self.fail(3000, span, "expected an expression"),
             Written::Null | Written::Assembly(_) => self.effect_object(span),
             Written::Numbered(number, rest) => {
@@ -150,6 +148,7 @@ impl Checker<'_> {
     #[inline]
     fn name(&mut self, word: Word) -> ExprId {
         match self.scopes.lookup(word.name) {
+            Some(Symbol::Variable(id)) if self.initialising == Some(id) => self.own_name(id, word),
             Some(Symbol::Variable(id)) => {
                 self.add(ExprKind::Variable(id), self.module.variables[id].ty, word.span)
             }
@@ -160,6 +159,20 @@ impl Checker<'_> {
             None if self.body.in_state => self.named_value(word),
             _ => self.misnamed(word, Wanted::Variable),
         }
+    }
+
+    /// A variable's name in its own initialiser.
+    fn own_name(&mut self, id: VariableId, word: Word) -> ExprId {
+        let ty = self.module.variables[id].ty;
+        if self.unsized_element(ty).is_some() {
+            return self.fail(
+                4000,
+                word.span,
+                "this array is used before its initialiser has given it a length",
+            );
+        }
+        self.module.variables[id].varying.modifiers |= Modifiers::IN_OWN_INITIALISER;
+        self.add(ExprKind::Variable(id), ty, word.span)
     }
 
     /// The object of the current method, for the sake of one of its members.

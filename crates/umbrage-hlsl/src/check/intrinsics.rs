@@ -41,6 +41,8 @@ pub(super) enum Slot {
     Component,
     /// `T`'s shape with this scalar type.
     Shaped(Scalar),
+    /// `T`, or for a scalar a vector of one.
+    Vectored,
     /// A vector of four of `T`'s components.
     Four,
     Transposed,
@@ -134,12 +136,12 @@ signatures! {
     Distance => [Floats, VECTOR] (T, T) -> Component;
     Dot => [Numbers, VECTOR] (T, T) -> Component;
     Dst => [Numbers, Shapes::Sized(4)] (T, T) -> T;
-    Faceforward => [Floats, VECTOR] (T, T, T) -> T;
+    Faceforward => [Floats, VECTOR] (T, T, T) -> Vectored;
     Length | Noise => [Floats, VECTOR] (T) -> Component;
     Lit => [Floats, Shapes::Sized(1)] (T, T, T) -> Four;
-    Normalize => [Floats, VECTOR] (T) -> T;
-    Reflect => [Floats, VECTOR] (T, T) -> T;
-    Refract => [Floats, VECTOR] (T, T, Component) -> T;
+    Normalize => [Floats, VECTOR] (T) -> Vectored;
+    Reflect => [Floats, VECTOR] (T, T) -> Vectored;
+    Refract => [Floats, VECTOR] (T, T, Component) -> Vectored;
     Determinant => [Floats, Shapes::Square] (T) -> Component;
     Transpose => [Scalars::Any, Shapes::Matrix] (T) -> Transposed;
 

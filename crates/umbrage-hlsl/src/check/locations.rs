@@ -2,7 +2,8 @@
 
 use smallvec::SmallVec;
 use umbrage_base::{List, Model, Name, Profile, Span, Stage};
-use umbrage_hlsl_ir::{ObjectKind, Register, Semantic, Varying};
+use umbrage_hlsl_ir::{Access, ObjectKind, Register, Semantic, TypeId, Varying};
+use umbrage_interface::Dimension;
 
 use super::{Checker, modifiers};
 use crate::ast::{self, ExprKind, Location, Modifiers, Word};
@@ -108,19 +109,60 @@ impl Checker<'_> {
         }
     }
 
-    /// Refuses a register that can never hold an object of this kind.
-    pub(super) fn check_registers(&mut self, kind: ObjectKind, registers: List<Register>) {
-        let is_sampler = matches!(kind, ObjectKind::Sampler(_) | ObjectKind::ComparisonSampler);
-        for position in 0..registers.len() {
-            let Register { letter, span, .. } = self.module.registers[registers][position];
-            if !b"\0bcistu".contains(&letter) {
-                self.error(3530, span, "expected a `b`, `s`, `t` or `u` register");
-            } else if letter != 0
-                && is_sampler != (letter == b's')
-                && self.model_is(|model| model >= Model::V5_1)
-            {
-                self.error(3591, span, "in model 5.1, samplers and only samplers have `s` registers");
+    /// Refuses a register that can never hold a value of this type. As in FXC, an array or a struct may name any class.
+    pub(super) fn check_registers(&mut self, ty: TypeId, registers: List<Register>) {
+        if registers.is_empty() {
+            return;
+        }
+        let (types, is_ranged) = (&self.module.types, self.model_is(|model| model >= Model::V5_1));
+        let Some(object) = types.object(types.innermost(ty)) else {
+            if self.model_is(|model| model < Model::Level9_0) {
+                self.check_classes(registers, "bcistu", 3530);
             }
+            return;
+        };
+        // Direct3D 9 had one set of registers for textures and samplers, and its sources name either.
+        let either = if is_ranged { 3591 } else { 3530 };
+        let (letters, code) = match object.kind {
+            ObjectKind::String | ObjectKind::Effect(_) => return,
+            ObjectKind::ConstantBuffer => ("b", 3591),
+            ObjectKind::TextureBuffer => ("t", 3591),
+            ObjectKind::Sampler(_) | ObjectKind::ComparisonSampler if is_ranged => ("s", either),
+            _ if types.array(ty).is_some() => (if is_ranged { "bcitu" } else { "bcistu" }, either),
+            ObjectKind::Sampler(_) | ObjectKind::ComparisonSampler => ("st", either),
+            ObjectKind::Texture(dimension, Access::Read, _) if dimension != Dimension::Buffer => {
+                (if is_ranged { "t" } else { "ts" }, either)
+            }
+            ObjectKind::Texture(_, Access::Read, _)
+            | ObjectKind::Structured(Access::Read)
+            | ObjectKind::Raw(Access::Read) => ("t", 3530),
+            _ => ("u", 3530),
+        };
+        self.check_classes(registers, letters, code);
+    }
+
+    /// The same for a `cbuffer` or a `tbuffer`. An effect's may name any class.
+    pub(super) fn check_buffer_registers(&mut self, is_texture: bool, registers: List<Register>) {
+        let Some(Profile { model, .. }) = self.options.profile else { return };
+        let letters = match is_texture {
+            true => "t",
+            false if model < Model::Level9_0 => "bc",
+            false => "b",
+        };
+        self.check_classes(registers, letters, if model >= Model::V5_1 { 3591 } else { 3530 });
+    }
+
+    fn check_classes(&mut self, registers: List<Register>, letters: &str, code: u16) {
+        let is_wrong =
+            |register: &&Register| register.letter != 0 && !letters.as_bytes().contains(&register.letter);
+        if let Some(&Register { letter, span, .. }) = self.module.registers[registers].iter().find(is_wrong) {
+            let classes: Vec<_> = letters.chars().map(|letter| format!("`{letter}`")).collect();
+            let message = format!(
+                "this takes a {} register, not a `{}` register",
+                classes.join(" or "),
+                char::from(letter)
+            );
+            self.error(code, span, message);
         }
     }
 

@@ -7,6 +7,7 @@ mod access;
 mod attributes;
 mod builtin_calls;
 mod calls;
+mod chains;
 mod convert;
 mod effects;
 mod expressions;
@@ -18,6 +19,7 @@ mod locations;
 mod methods;
 mod modifiers;
 mod operators;
+mod partial_reads;
 mod reach;
 mod report;
 mod statements;
@@ -69,6 +71,7 @@ pub(crate) fn check(
         structs: Arena::with_capacity(ast.structs.len()),
         functions: Arena::with_capacity(ast.functions.len()),
         body: Body::default(),
+        initialising: None,
         open_stmts: Vec::with_capacity(64),
         calls: Vec::with_capacity(48),
         if_reached: Vec::new(),
@@ -98,6 +101,8 @@ struct Checker<'a> {
     structs: Arena<StructId, structs::StructFacts>,
     functions: Arena<FunctionId, functions::FunctionFacts>,
     body: Body,
+    /// The variable whose initialiser is being checked.
+    initialising: Option<VariableId>,
     /// The statements of the unfinished blocks, innermost last.
     open_stmts: Vec<StmtId>,
     /// Each caller (none for a global's initialiser), its callee, and the call.

@@ -31,13 +31,13 @@ pub(super) const GLOBAL: Rule = Rule(
 );
 pub(super) const LOCAL: Rule = Rule("a local variable", union([COMMON, M::STATIC, M::VOLATILE]));
 pub(super) const PARAMETER: Rule =
-    Rule("a parameter", union([COMMON, PRIMITIVES, M::IN, M::OUT, M::UNIFORM]));
+    Rule("a parameter", union([COMMON, PRIMITIVES, M::IN, M::OUT, M::UNIFORM, M::VOLATILE]));
 pub(super) const FIELD: Rule = Rule("a field", COMMON.difference(M::CONST));
 pub(super) const FUNCTION: Rule = Rule(
     "a function",
     union([COMMON, M::STATIC, M::INLINE, M::EXPORT, M::SHARED, M::VOLATILE, M::GROUPSHARED]),
 );
-pub(super) const TYPEDEF: Rule = Rule("a typedef", union([TYPE_MODIFIERS, M::PRECISE]));
+pub(super) const TYPEDEF: Rule = Rule("a typedef", union([TYPE_MODIFIERS, M::PRECISE, M::VOLATILE]));
 pub(super) const ANNOTATION: Rule = Rule("an annotation", TYPE_MODIFIERS);
 
 /// FXC's code for each modifier in the wrong place. For the rest it is a syntax error.

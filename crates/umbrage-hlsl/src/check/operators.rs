@@ -1,7 +1,7 @@
 //! Unary, binary and conditional operators, and assignments.
 
 use umbrage_base::{Diagnostic, Span};
-use umbrage_hlsl_ir::{BinaryOp, ExprId, ExprKind, Literal, Numeric, Scalar, TypeId, UnaryOp};
+use umbrage_hlsl_ir::{BinaryOp, ExprId, ExprKind, Literal, Numeric, Scalar, TypeId, UnaryOp, UpdateForm};
 use umbrage_interface::Precision;
 
 use super::Checker;
@@ -56,14 +56,8 @@ impl Checker<'_> {
         self.add(ExprKind::Unary(op, value), ty, span)
     }
 
-    pub(super) fn binary(
-        &mut self,
-        op: BinaryOp,
-        left: ast::ExprId,
-        right: ast::ExprId,
-        span: Span,
-    ) -> ExprId {
-        let (left, right) = (self.expr(left), self.expr(right));
+    pub(super) fn binary(&mut self, op: BinaryOp, left: ExprId, right: ast::ExprId, span: Span) -> ExprId {
+        let right = self.expr(right);
         let is_arithmetic = matches!(op, BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply);
         if is_arithmetic
             && self.ty(left) == self.ty(right)
@@ -94,17 +88,16 @@ impl Checker<'_> {
 
     /// Whether an expression only chooses among literals or computes with them, and so has no sign for FXC.
     fn is_of_literals(&self, expr: ExprId) -> bool {
-        let is_part = |part: ExprId| match self.module.exprs[part].kind {
-            ExprKind::Literal(_) => true,
-            _ => self.is_of_literals(part),
-        };
-        match self.module.exprs[expr].kind {
-            ExprKind::Select { if_true, if_false, .. } => is_part(if_true) && is_part(if_false),
-            ExprKind::Intrinsic(_, arguments) => {
-                self.module.expr_lists[arguments].iter().all(|&it| is_part(it))
+        let mut parts = vec![expr];
+        while let Some(part) = parts.pop() {
+            match self.module.exprs[part].kind {
+                ExprKind::Literal(_) if part != expr => {}
+                ExprKind::Select { if_true, if_false, .. } => parts.extend([if_true, if_false]),
+                ExprKind::Intrinsic(_, arguments) => parts.extend(&self.module.expr_lists[arguments]),
+                _ => return false,
             }
-            _ => false,
         }
+        true
     }
 
     /// The type in which an operator works.
@@ -161,7 +154,7 @@ impl Checker<'_> {
     pub(super) fn step(&mut self, op: BinaryOp, target: ast::ExprId, postfix: bool, span: Span) -> ExprId {
         let target = self.expr(target);
         let one = self.literal(Literal::Int(1), Scalar::LiteralInt, span);
-        self.update(op, target, one, postfix, span)
+        self.update(op, target, one, if postfix { UpdateForm::Postfix } else { UpdateForm::Prefix }, span)
     }
 
     pub(super) fn assign(
@@ -173,7 +166,7 @@ impl Checker<'_> {
     ) -> ExprId {
         let (target, value) = (self.expr(target), self.expr(value));
         match op {
-            Some(op) => self.update(op, target, value, false, span),
+            Some(op) => self.update(op, target, value, UpdateForm::Compound, span),
             None => {
                 let value = self.convert(value, self.ty(target));
                 self.store(target, value, span)
@@ -181,7 +174,14 @@ impl Checker<'_> {
         }
     }
 
-    fn update(&mut self, op: BinaryOp, target: ExprId, value: ExprId, postfix: bool, span: Span) -> ExprId {
+    fn update(
+        &mut self,
+        op: BinaryOp,
+        target: ExprId,
+        value: ExprId,
+        form: UpdateForm,
+        span: Span,
+    ) -> ExprId {
         let ty = self.ty(target);
         if !self.options.extensions && ty.numeric().is_some_and(|numeric| numeric.scalar == Scalar::Bool) {
             return self.fail(MISMATCH, span, format!("a `bool` cannot be updated with `{op}`"));
@@ -197,18 +197,17 @@ impl Checker<'_> {
         }
         self.warn_of_loss(operand.id(), ty, span);
         let value = self.convert(value, operand.id());
-        let update = self.add(ExprKind::Update { op, target, value, postfix }, ty, span);
+        let update = self.add(ExprKind::Update { op, target, value, form }, ty, span);
         self.after(before, update)
     }
 
     pub(super) fn conditional(
         &mut self,
-        condition: ast::ExprId,
-        first: ast::ExprId,
-        second: ast::ExprId,
+        condition: ExprId,
+        first: ExprId,
+        second: ExprId,
         span: Span,
     ) -> ExprId {
-        let (condition, first, second) = (self.expr(condition), self.expr(first), self.expr(second));
         let Some(test) = self.ty(condition).numeric() else {
             return self.not_numeric(self.ty(condition), self.span(condition));
         };
@@ -249,8 +248,8 @@ impl Checker<'_> {
     }
 
     #[inline(never)]
-    pub(super) fn comma(&mut self, first: ast::ExprId, second: ast::ExprId, span: Span) -> ExprId {
-        let (first, mut second) = (self.expr(first), self.expr(second));
+    pub(super) fn comma(&mut self, first: ExprId, second: ast::ExprId, span: Span) -> ExprId {
+        let mut second = self.expr(second);
         if matches!(
             self.module.exprs[first].kind,
             ExprKind::Literal(_) | ExprKind::Variable(_) | ExprKind::Swizzle { .. }

@@ -4,6 +4,7 @@
 use umbrage_base::{Diagnostic, Handle, Span};
 use umbrage_hlsl_ir::{FunctionId, ObjectKind, StructKind, TypeId, Variable};
 
+use super::flow::{self, Completes};
 use super::report::suggest;
 use super::{Checker, Symbol};
 use crate::ast::Word;
@@ -128,6 +129,8 @@ impl Checker<'_> {
     }
 
     fn check_reached(&mut self, id: FunctionId, call: Span) {
+        let attributes = self.ast[self.functions[id].attributes].iter().copied();
+        self.repeated_attributes(attributes).into_iter().for_each(|error| self.report(error));
         let function = &self.module.functions[id];
         let owner = self.functions[id].owner.map(|owner| self.module.types.structs[owner].kind);
         match function.body {
@@ -136,14 +139,15 @@ impl Checker<'_> {
                     Diagnostic::error(3510, call, format!("`{}` is never defined", self.signature_text(id)));
                 self.report(error.with_label(function.span, "declared here"));
             }
-            Some(body) if function.result != TypeId::VOID && super::flow::completes(self.module, body) => {
+            Some(body) if function.result != TypeId::VOID => {
+                let completes = flow::completes(self.module, body);
                 // Constant arguments may close that path, which shows only once the function is inlined.
-                if call == Span::NONE {
+                if completes == Completes::Yes && call == Span::NONE {
                     let message =
                         format!("`{}` can reach its end without returning a value", self.text(function.name));
                     self.error(3507, function.span, message);
                 }
-                self.module.functions[id].may_omit_return = true;
+                self.module.functions[id].may_omit_return = completes != Completes::No;
             }
             _ => {}
         }

@@ -1,12 +1,25 @@
 //! Statements. Each adds what it becomes to the innermost open block.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use umbrage_base::{Diagnostic, List, Span};
 use umbrage_hlsl_ir::{Case, ExprId, Hint, Scalar, StmtId, StmtKind, TypeId};
 
+use super::flow::Completes;
 use super::variables::Place;
 use super::{Body, Checker, flow};
 use crate::ast::{self, StmtKind as Written};
+
+/// Each attribute before a statement, with what follows it.
+fn attribute_layers(
+    ast: &ast::Ast,
+    outermost: ast::StmtId,
+) -> impl Iterator<Item = (ast::Attribute, ast::StmtId)> {
+    let peel = |id: ast::StmtId| match ast[id].kind {
+        Written::Attributed(attribute, inner) => Some((attribute, inner)),
+        _ => None,
+    };
+    std::iter::successors(peel(outermost), move |&(_, inner)| peel(inner))
+}
 
 impl Checker<'_> {
     #[inline]
@@ -28,7 +41,7 @@ impl Checker<'_> {
     }
 
     /// The body of an `if` or a loop, as one statement.
-    fn substatement(&mut self, stmt: ast::StmtId) -> StmtId {
+    pub(super) fn substatement(&mut self, stmt: ast::StmtId) -> StmtId {
         let start = self.open_stmts.len();
         self.statement(stmt, Hint::None);
         if self.open_stmts.len() == start + 1 {
@@ -45,18 +58,17 @@ impl Checker<'_> {
         }
         match kind {
             Written::Empty => {}
-            Written::Attributed(..) => self.attributed(id),
+            Written::Attributed(..) => {
+                let (stmt, hint) = self.attributed(id);
+                self.statement(stmt, hint)
+            }
             Written::Block(stmts) => self.block(stmts, span),
             Written::Expr(expr) => {
                 let expr = self.expr(expr);
                 self.emit(StmtKind::Expr(expr), span);
             }
             Written::Declaration(declaration) => self.declaration(declaration, Place::Local),
-            Written::If(condition, then, otherwise) => {
-                let (condition, then) = (self.condition(condition), self.substatement(then));
-                let otherwise = otherwise.map(|otherwise| self.substatement(otherwise));
-                self.emit(StmtKind::If { hint, condition, then, otherwise }, span);
-            }
+            Written::If(..) => self.if_chain(id, hint, span),
             Written::While(condition, body) => self.tested_loop(hint, Some(condition), None, body, span),
             Written::For { start, condition, step, body } => {
                 match self.ast[start].kind {
@@ -79,23 +91,16 @@ impl Checker<'_> {
         self.depth -= 1;
     }
 
-    #[inline(never)]
-    fn attributed(&mut self, outermost: ast::StmtId) {
-        let ast = self.ast;
-        let peel = |id: ast::StmtId| {
-            if let Written::Attributed(attribute, inner) = ast[id].kind {
-                Some((attribute, inner))
-            } else {
-                None
-            }
-        };
-        let layers = || std::iter::successors(peel(outermost), |&(_, inner)| peel(inner));
-        let stmt = layers().last().map_or(outermost, |(_, inner)| inner);
-        let mut seen = FxHashSet::default();
-        layers().for_each(|(attribute, _)| self.check_repetition(attribute, &mut seen));
-        let hint =
-            layers().fold(Hint::None, |hint, (attribute, _)| self.hint(hint, attribute, ast[stmt].kind));
-        self.statement(stmt, hint);
+    pub(super) fn without_attributes(&self, outermost: ast::StmtId) -> ast::StmtId {
+        attribute_layers(self.ast, outermost).last().map_or(outermost, |(_, inner)| inner)
+    }
+
+    /// The statement under any attributes, and what they ask for.
+    pub(super) fn attributed(&mut self, outermost: ast::StmtId) -> (ast::StmtId, Hint) {
+        let (ast, stmt) = (self.ast, self.without_attributes(outermost));
+        let attributes = || attribute_layers(ast, outermost).map(|(attribute, _)| attribute);
+        self.repeated_attributes(attributes()).into_iter().for_each(|error| self.report_if_reached(error));
+        (stmt, attributes().fold(Hint::None, |hint, attribute| self.hint(hint, attribute, ast[stmt].kind)))
     }
 
     fn block(&mut self, stmts: List<ast::StmtId>, span: Span) {
@@ -117,7 +122,7 @@ impl Checker<'_> {
         })
     }
 
-    fn condition(&mut self, written: ast::ExprId) -> ExprId {
+    pub(super) fn condition(&mut self, written: ast::ExprId) -> ExprId {
         let condition = self.single(written, "a condition");
         self.convert(condition, TypeId::BOOL)
     }
@@ -228,7 +233,10 @@ impl Checker<'_> {
                 let error = Diagnostic::error(3532, case.span, "the `switch` already has this label");
                 self.report_if_reached(error.with_label(earlier, "here"));
             }
-            if case.body.is_some_and(|body| self.errors == 0 && flow::completes(self.module, body)) {
+            if case
+                .body
+                .is_some_and(|body| self.errors == 0 && flow::completes(self.module, body) == Completes::Yes)
+            {
                 let message = "a case with statements must end with `break` or `return`";
                 self.report_if_reached(Diagnostic::error(3533, case.span, message));
             }

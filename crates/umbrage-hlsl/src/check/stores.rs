@@ -1,6 +1,7 @@
 //! Which expressions can be stored to.
 
 use umbrage_base::{Diagnostic, Model, Span};
+use umbrage_hlsl_ir::UpdateForm::{Compound, Prefix};
 use umbrage_hlsl_ir::{
     Access, ExprId, ExprKind, Modifiers, Numeric, ObjectKind, Scalar, Storage, Swizzle, TypeId, VariableId,
 };
@@ -56,7 +57,7 @@ impl Checker<'_> {
     #[inline]
     pub(super) fn split_target(&self, written: ExprId) -> (Option<ExprId>, ExprId) {
         match self.module.exprs[written].kind {
-            ExprKind::Assign { target, .. } | ExprKind::Update { target, postfix: false, .. }
+            ExprKind::Assign { target, .. } | ExprKind::Update { target, form: Compound | Prefix, .. }
                 if matches!(self.module.exprs[target].kind, ExprKind::Variable(_)) =>
             {
                 (Some(written), target)
@@ -129,7 +130,7 @@ impl Checker<'_> {
                     return Err(Box::new(Diagnostic::error(4555, span, message)));
                 }
                 ExprKind::Cast(value) => value,
-                ExprKind::Assign { .. } | ExprKind::Update { postfix: false, .. } => {
+                ExprKind::Assign { .. } | ExprKind::Update { form: Compound | Prefix, .. } => {
                     return Err(Box::new(Diagnostic::unsupported(
                         span,
                         "a store to the result of an assignment",

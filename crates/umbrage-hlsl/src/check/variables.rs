@@ -108,20 +108,31 @@ impl Checker<'_> {
         } else if base.ty == TypeId::VOID {
             self.misdeclared(3038, word, "cannot be `void`");
         }
-        let (ty, initialiser) = self.initialised(base, declarator);
-        self.check_storage(ty, base, declarator);
         let storage =
             if base.modifiers.contains(Modifiers::STATIC) { Storage::Static } else { Storage::Local };
-        let mut variable = Variable { initialiser, ..Variable::new(word.name, ty, word.span, storage) };
+        let mut variable =
+            Variable::new(word.name, self.array(base.ty, declarator.dimensions), word.span, storage);
         variable.varying.modifiers = modifiers::lower(base.modifiers);
         let id = self.module.variables.push(variable);
+        if let Some(earlier) = self.scopes.declare(word.name, Symbol::Variable(id)) {
+            self.redeclared_local(word, earlier, place);
+        }
+        self.initialise(id, declarator);
+        self.check_storage(self.module.variables[id].ty, base, declarator);
         match storage {
             Storage::Static => self.module.globals.push(id),
             _ => self.emit(StmtKind::Declare(id), word.span),
         }
-        if let Some(earlier) = self.scopes.declare(word.name, Symbol::Variable(id)) {
-            self.redeclared_local(word, earlier, place);
-        }
+    }
+
+    /// Checks the initialiser of a variable that is in scope already, as it is in C.
+    fn initialise(&mut self, id: VariableId, declarator: &Declarator) {
+        let Some(value) = declarator.initialiser else { return };
+        let outer = self.initialising.replace(id);
+        let initialised = self.initialiser(self.module.variables[id].ty, value);
+        let variable = &mut self.module.variables[id];
+        (variable.ty, variable.initialiser) = initialised;
+        self.initialising = outer;
     }
 
     fn redeclared_local(&mut self, word: Word, earlier: Symbol, place: Place) {
@@ -150,8 +161,23 @@ impl Checker<'_> {
         self.check_modifiers(base.modifiers, &modifiers::GLOBAL, word);
         let annotations = self.annotations(declarator.annotations);
         let objects = if self.effect.is_some() { self.object_elements(base, declarator) } else { None };
-        let (mut ty, initialiser) =
-            objects.as_ref().map_or_else(|| self.initialised(base, declarator), |objects| (objects.0, None));
+        // A static is in scope in its own initialiser. A uniform's must be constant, so it could not read itself.
+        let early = (base.modifiers.contains(Modifiers::STATIC)
+            && declarator.initialiser.is_some()
+            && objects.is_none()
+            && self.scopes.split(word.name).is_none())
+        .then(|| {
+            let ty = self.array(base.ty, declarator.dimensions);
+            let id = self.module.variables.push(Variable::new(word.name, ty, word.span, Storage::Static));
+            self.declare(word, Symbol::Variable(id));
+            self.initialise(id, declarator);
+            id
+        });
+        let (mut ty, initialiser) = match (early, &objects) {
+            (Some(id), _) => (self.module.variables[id].ty, self.module.variables[id].initialiser),
+            (_, Some(objects)) => (objects.0, None),
+            _ => self.initialised(base, declarator),
+        };
         if let Some(vulkan) = vulkan.filter(|_| self.options.extensions) {
             ty = self.bound_type(ty, &vulkan.hints, word);
         }
@@ -183,13 +209,25 @@ impl Checker<'_> {
             Variable { initialiser, alias: base.alias, ..Variable::new(name, ty, word.span, storage) };
         variable.varying = self.varying(base.modifiers - Modifiers::UNIFORM, declarator.locations, None);
         variable.registers = self.registers(declarator.locations);
+        self.check_registers(ty, variable.registers);
         variable.pack_offset =
             self.pack_offset(declarator.locations, matches!(place, Place::Global(Some(_))));
         match storage {
             Storage::Uniform(_) => self.check_uniform(&mut variable, word),
             _ => self.check_storage(ty, base, declarator),
         }
-        let id = self.module.variables.push(variable);
+        let id = match early {
+            Some(id) => {
+                variable.varying.modifiers |= self.module.variables[id].varying.modifiers;
+                self.module.variables[id] = variable;
+                id
+            }
+            None => {
+                let id = self.module.variables.push(variable);
+                self.declare(word, Symbol::Variable(id));
+                id
+            }
+        };
         if base.ty != TypeId::VOID {
             self.module.globals.push(id);
         }
@@ -204,7 +242,6 @@ impl Checker<'_> {
         self.module
             .vulkan
             .extend(vulkan.map(|attributes| (id, VulkanAttributes { constant_id, ..attributes.clone() })));
-        self.declare(word, Symbol::Variable(id));
     }
 
     /// A struct of push constants is a buffer of its own. Other numbers have no binding to choose.
@@ -263,7 +300,7 @@ impl Checker<'_> {
             Some(ObjectKind::Stream(_)) => {
                 self.misdeclared(3514, word, "is a stream, so it can only be a parameter")
             }
-            Some(kind) => self.check_registers(kind, variable.registers),
+            Some(_) => {}
             None => self.check_bound_struct(variable.ty, word),
         }
         let Some(value) = variable.initialiser else { return };
@@ -363,6 +400,7 @@ impl Checker<'_> {
             primitive: modifiers::primitive(base.modifiers),
             ..Variable::new(word.name, ty, word.span, Storage::Parameter)
         };
+        self.check_registers(ty, variable.registers);
         self.module.variables.push(variable)
     }
 
@@ -396,6 +434,7 @@ impl Checker<'_> {
             vulkan: self.vulkan_attributes(attributes).0.hints,
             position: self.module.globals.len() as u32,
         };
+        self.check_buffer_registers(is_texture, buffer.registers);
         let buffer = self.module.buffers.push(buffer);
         self.items(items, Some(buffer));
     }

@@ -2,6 +2,9 @@
 //!
 //! A row is live up to its last load, and through every loop that loads it. That takes one walk, and errs only by
 //! carrying a row that dead code removal then drops.
+//!
+//! Each jump passes every row that its construct carries. Where both are many, as in a switch with a variable for each
+//! case, that would be quadratic, so those variables stay in memory.
 
 use std::ops::Range;
 
@@ -25,6 +28,10 @@ pub struct Carried {
     /// In the order of the markers' positions.
     markers: Vec<(u32, Range<u32>)>,
 }
+
+/// The arguments that a construct's jumps may pass in all: so many for each of its instructions, and some to spare.
+const ARGUMENTS_PER_INST: usize = 16;
+const SPARE_ARGUMENTS: usize = 1 << 14;
 
 impl Carried {
     /// A dense number for a row of a variable that is not indexable.
@@ -60,6 +67,26 @@ impl Carried {
 }
 
 pub fn carried(function: &Function, indexable: &[bool]) -> Carried {
+    let carried = carried_rows(function, indexable);
+    if carried.rows.len() * function.insts.len() <= SPARE_ARGUMENTS {
+        return carried;
+    }
+    let mut jumps = vec![0; function.insts.len()];
+    function
+        .having(crate::ops![Break, Continue])
+        .for_each(|(_, jump)| jumps[function.destination(jump)] += 1);
+    let mut in_memory = indexable.to_vec();
+    for &(marker, _) in &carried.markers {
+        let (marker, rows) = (marker as usize, carried.at(marker as usize));
+        let size = marker.abs_diff(function.insts[marker].target as usize);
+        if jumps[marker] * rows.len() > ARGUMENTS_PER_INST * size + SPARE_ARGUMENTS {
+            rows.iter().for_each(|row| in_memory[row.variable as usize] = true);
+        }
+    }
+    if in_memory == indexable { carried } else { carried_rows(function, &in_memory) }
+}
+
+fn carried_rows(function: &Function, indexable: &[bool]) -> Carried {
     if indexable.is_empty() {
         return Carried::default();
     }

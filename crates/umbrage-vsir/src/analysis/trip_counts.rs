@@ -6,7 +6,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{float_range, integer_range};
-use crate::{Function, Inst, Modifier, Op, Operand, Scalar};
+use crate::{Builtin, Function, Inst, Modifier, Op, Operand, Scalar};
 
 /// How many instructions back a look goes, from what is known.
 const DEPTH: u32 = 24;
@@ -20,18 +20,10 @@ const ANY: Bounds = (f64::NEG_INFINITY, f64::INFINITY);
 pub struct TripBounds(FxHashMap<(usize, bool), Bounds>);
 
 impl TripBounds {
-    /// True if bounds show that a comparison is false. A variable has the bounds of the stores that reach its load, and
+    /// True if bounds show that a condition is false. A variable has the bounds of the stores that reach its load, and
     /// `has_open_loop` says whether one that is yet to come may. The function may only have grown since the last call.
     pub fn never_holds(&mut self, function: &Function, condition: Operand, has_open_loop: bool) -> bool {
-        let Some(test) = function.definition(condition) else { return false };
-        let &[a, b] = function.operands(test) else { return false };
-        let mut look = Look { function, has_open_loop, known: self, depth: 0 };
-        let mut of = |operand| look.bounds(operand, !matches!(test.op, Op::ULt | Op::UGe));
-        match test.op {
-            Op::FLt | Op::ILt | Op::ULt => of(a).0 >= of(b).1,
-            Op::FGe | Op::IGe | Op::UGe => of(a).1 < of(b).0,
-            _ => false,
-        }
+        Look { function, has_open_loop, known: self, depth: 0 }.is_false(condition)
     }
 }
 
@@ -89,6 +81,41 @@ fn stores_that_reach(function: &Function, position: usize) -> Vec<&Inst> {
 }
 
 impl Look<'_> {
+    fn is_false(&mut self, condition: Operand) -> bool {
+        let Some(test) = self.function.definition(condition).filter(|_| self.depth < DEPTH) else {
+            return false;
+        };
+        let &[a, b] = self.function.operands(test) else { return false };
+        if matches!(test.op, Op::And | Op::Or) {
+            // Each side may cost as much again, so these count for more.
+            self.depth += DEPTH / 4;
+            let (first, second) = (self.is_false(a), self.is_false(b));
+            self.depth -= DEPTH / 4;
+            return if test.op == Op::And { first || second } else { first && second };
+        }
+        if test.op == Op::INe && self.function.splat_bits(b) == Some(0) && self.shifted_bits(a) >= 32 {
+            return true;
+        }
+        let [a, b] = [a, b].map(|side| self.bounds(side, !matches!(test.op, Op::ULt | Op::UGe | Op::INe)));
+        match test.op {
+            Op::FLt | Op::ILt | Op::ULt => a.0 >= b.1,
+            Op::FGe | Op::IGe | Op::UGe => a.1 < b.0,
+            Op::INe => a == b && a.0 == a.1,
+            _ => false,
+        }
+    }
+
+    /// How far a run of shifts to the left has moved a value in all.
+    fn shifted_bits(&self, mut value: Operand) -> u64 {
+        let mut bits = 0;
+        while let Some(shift) = self.function.definition(value).filter(|inst| inst.op == Op::Shl)
+            && let Some(count @ 1..32) = self.function.splat_bits(self.function.operands(shift)[1])
+        {
+            (bits, value) = (bits + count, self.function.operands(shift)[0]);
+        }
+        bits
+    }
+
     fn bounds(&mut self, operand: Operand, is_signed: bool) -> Bounds {
         let function = self.function;
         let position = operand.value.inst().filter(|_| self.depth < DEPTH);
@@ -96,7 +123,8 @@ impl Look<'_> {
         if operand.scalar == Scalar::Int {
             let (known, least) =
                 (integer_range(function, operand, is_signed), if is_signed { i32::MIN } else { 0 });
-            let wraps = low < least.into() || high > i32::MAX.into();
+            let wraps =
+                low < least.into() || high > if is_signed { i32::MAX.into() } else { u32::MAX.into() };
             return if wraps {
                 (known.0 as f64, known.1 as f64)
             } else {
@@ -142,12 +170,52 @@ impl Look<'_> {
                 .reduce(union)
                 .unwrap_or(ANY);
         }
-        let mut of =
-            |at: usize| self.bounds(operands[at], !matches!(inst.op, Op::UMin | Op::UMax | Op::UToF));
+        let is_unsigned = matches!(
+            inst.op,
+            Op::UMin | Op::UMax | Op::UToF | Op::UShr | Op::UDiv | Op::And | Op::Or | Op::Xor
+        );
+        let mut of = |at: usize| self.bounds(operands[at], !is_unsigned);
         let map = |(low, high): Bounds, round: fn(f64) -> f64| (round(low), round(high));
         match inst.op {
             Op::FAdd | Op::IAdd => corners(of(0), of(1), |a, b| a + b),
             Op::ISub => corners(of(0), of(1), |a, b| a - b),
+            Op::FMul if operands[0] == operands[1] => (0.0, corners(of(0), of(1), |a, b| a * b).1),
+            Op::FMad | Op::IMad => corners(corners(of(0), of(1), |a, b| a * b), of(2), |a, b| a + b),
+            Op::Dot => {
+                let (product, terms) = (corners(of(0), of(1), |a, b| a * b), operands[0].width() as f64);
+                (product.0 * terms, product.1 * terms)
+            }
+            Op::Compose => (0..operands.len()).map(of).reduce(union).unwrap_or(ANY),
+            Op::UDiv
+                if let divisor = of(1)
+                    && divisor.0 > 0.0 =>
+            {
+                map(corners(of(0), divisor, |a, b| a / b), f64::floor)
+            }
+            Op::UShr | Op::IShr
+                if let count = of(1)
+                    && count.0 >= 0.0
+                    && count.1 < 32.0 =>
+            {
+                map(corners(of(0), count, |a, b| a / b.exp2()), f64::floor)
+            }
+            Op::And => (0.0, of(0).1.min(of(1).1)),
+            Op::Or | Op::Xor => (0.0, (of(0).1.max(of(1).1) + 1.0).log2().ceil().exp2() - 1.0),
+            // Direct3D dispatches at most so many groups along an axis, each of at most 1,024 threads.
+            Op::Builtin if inst.target == Builtin::GroupId as u32 => (0.0, 65535.0),
+            Op::Builtin if inst.target == Builtin::DispatchThreadId as u32 => (0.0, 65535.0 * 1024.0),
+            Op::Sqrt => map(of(0), |value| value.max(0.0).sqrt()),
+            Op::Exp2 => map(of(0), f64::exp2),
+            Op::Log2 => map(of(0), |value| value.max(0.0).log2()),
+            Op::Rcp | Op::Rsq
+                if let (low, high) = of(0)
+                    && low > 0.0 =>
+            {
+                map(
+                    (1.0 / high, 1.0 / low),
+                    if inst.op == Op::Rsq { f64::sqrt } else { std::convert::identity },
+                )
+            }
             Op::FMul | Op::IMul => corners(of(0), of(1), |a, b| a * b),
             Op::FDiv
                 if let divisor = of(1)

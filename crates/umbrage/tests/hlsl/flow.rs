@@ -43,6 +43,12 @@ fn bounds_on_its_limit_let_a_loop_unroll() {
         ("int m = 2; if (r.x > 0) m = 5; else if (r.y > 0) m = 3;", "int i = -m; i <= m; i++"),
         ("int m = ceil(frac(f) * 4 + 1) * 2 + 1;", "int i = 0; i < m; i++"),
         ("int m = n % 4;", "int i = 0; i < m; i++"),
+        ("", "uint i = n & 15; i; i >>= 1"),
+        ("", "uint i = n & 15; i; i /= 2"),
+        ("", "uint i = n; i; i <<= 8"),
+        ("", "uint i = 0; i < ((n & 3) ^ 4); i++"),
+        ("", "float i = f * f; i < 4; i++"),
+        ("", "float i = 0; i < sqrt(saturate(f) * 9) + rcp(saturate(f) + 0.25); i++"),
         ("float step = 1 / lerp(4, 32, saturate(r.x));", "float i = 0; i < 1; i += step"),
     ] {
         let source = |hint| {
@@ -110,4 +116,35 @@ fn a_counter_that_rises_on_every_path_bounds_a_loop() {
     assert_computes(&bytes("ps_5_0", Target::Dxbc, &source("unroll")), "ps_5_0", &source("loop"));
     let endless = source("unroll").replace("i = 7", "i = 0");
     assert_eq!(compile("ps_5_0", Target::Dxbc, &endless).diagnostics[0].code, 3511);
+}
+
+#[test]
+fn the_most_groups_of_a_dispatch_bound_a_loop() {
+    let source = |hint| {
+        format!(
+            "RWBuffer<uint> b; [numthreads(4, 1, 1)] void main(uint3 id : SV_DispatchThreadID) {{
+                uint r = 0; [{hint}] for (uint i = id.x; i < 16; i += 4) r += i; b[id.x] = r; }}"
+        )
+    };
+    assert_computes(&bytes("cs_5_0", Target::Dxbc, &source("unroll")), "cs_5_0", &source("loop"));
+}
+
+#[test]
+fn a_loop_that_may_end_needs_a_return_after_it() {
+    let source = |header: &str, key: &str| {
+        format!(
+            "uint n; float find(uint key) {{ {header} if (i == key) return 7; }}
+            float4 main() : SV_Target {{ return find({key}); }}"
+        )
+    };
+    for (header, key, code) in [
+        ("for (uint i = 0; i < 4; i++)", "n", Some(3507)),
+        ("for (uint i = 0; i < n; i++)", "0", Some(3507)),
+        ("for (uint i = 0; i < 4; i++)", "4", Some(3507)),
+        ("[loop] for (uint i = 0; i < 400; i++)", "200", None),
+        ("for (uint i = 0; ; i++)", "n", None),
+    ] {
+        let diagnostics = compile("ps_5_0", Target::Dxbc, &source(header, key)).diagnostics;
+        assert_eq!(diagnostics.first().map(|it| it.code), code, "{header}");
+    }
 }

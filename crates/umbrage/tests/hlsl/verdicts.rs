@@ -11,6 +11,17 @@ fn late_verdicts_are_those_of_fxc() {
     for (code, profile, globals, statements) in [
         (3203, "ps_5_0", "int i; uint u;", "r = i < u"),
         (3508, "ps_5_0", "void f(out float2 o) { o.x = 1; }", "f(r.xy)"),
+        (3005, "ps_5_0", "", "float length = length(r)"),
+        (3530, "ps_5_0", "cbuffer B : register(t3) { float4 a; };", ""),
+        (3530, "ps_5_0", "tbuffer B : register(b3) { float4 a; };", ""),
+        (3530, "ps_5_0", "Texture2D t : register(b3);", ""),
+        (3530, "ps_5_0", "RWBuffer<float> b : register(t3);", ""),
+        (3591, "ps_5_1", "cbuffer B : register(t3) { float4 a; };", ""),
+        (3524, "ps_5_0", "[a] [a] void f() {}", "f()"),
+        (4000, "ps_5_0", "float x;", "float x = x * 2; r = x"),
+        (4000, "ps_5_0", "static const float x = x * 2;", "r = x"),
+        (4509, "ps_5_0", "Texture2D t; SamplerState s : register(t3);", "r = t.Sample(s, r.xy)"),
+        (4509, "ps_3_0", "float4 a : register(b3);", "r = a"),
         (3535, "ps_4_1", "Texture2D t; SamplerState s;", "r = t.GatherGreen(s, r.xy)"),
         (3535, "ps_5_0", "", "r = NonUniformResourceIndex(r.x)"),
         (
@@ -67,6 +78,10 @@ fn what_fxc_takes_in_silence_gets_no_diagnostic() {
     for (profile, globals, statements) in [
         ("ps_5_0", "Texture2D<uint4> t; SamplerState s;", "uint4 dead = t.Sample(s, r.xy)"),
         ("ps_5_0", "Texture2D t; SamplerState s; int n;", "t.Sample(s, r.xy, n); t.Load(r.xyz, 9)"),
+        ("ps_5_0", "[a] [a] void f() { int i = 0; [loop] [loop] [unroll(-1)] while (i) i--; }", ""),
+        ("ps_5_0", "typedef volatile float V; V f(volatile float x) { return x; }", "r = f(r.x)"),
+        ("ps_5_0", "Texture2D t : register(s3);", "r = t.Load(r.xyz)"),
+        ("ps_5_0", "float f(out float o) { o = 1; return 2; }", "float y = f(y); r = y"),
         ("ps_5_0", "static const float n = 0;", "r = n > 0 ? r / n : r"),
         ("ps_5_0", "", "r = pow(r, 0.5) + pow(r, -0.5)"),
         ("ps_5_0", "uint u;", "r = u < min(3, 4) || u < (r.x > 0 ? 3 : 4)"),
@@ -105,4 +120,30 @@ fn only_a_bare_half_is_refused_as_a_uniform() {
         let source = format!("{declaration} float4 main() : SV_Target {{ return (float)a; }}");
         assert_eq!(compile("ps_4_0", Target::Dxbc, &source).diagnostics.first().map(|it| it.code), code);
     }
+}
+
+#[test]
+fn an_output_that_the_pipeline_needs_must_be_set() {
+    let vertex = "struct V { float4 p : SV_Position; float2 uv : UV; };";
+    for (profile, main, code) in [
+        ("vs_5_0", "V main() { V v; v.uv = 1; v.p.xyz = 1; return v; }", 4580),
+        ("vs_5_0", "V main() { V v; v.p = 1; return v; }", 3578),
+        ("ps_5_0", "float4 main(out float depth : SV_Depth) : SV_Target { return 1; }", 4580),
+        (
+            "gs_5_0",
+            "[maxvertexcount(1)] void main(point V i[1], inout PointStream<V> s) { V v; v.p = 1; s.Append(v); }",
+            4000,
+        ),
+    ] {
+        let diagnostics = compile(profile, Target::Dxbc, &format!("{vertex} {main}")).diagnostics;
+        assert_eq!(Vec::from_iter(diagnostics.iter().map(|it| it.code)), [code], "{main}");
+    }
+}
+
+#[test]
+fn a_stream_needs_semantics_only_if_it_is_appended_to() {
+    let source = "[maxvertexcount(1)] void main(point float4 v[1] : V, inout PointStream<float4> s) { s.RestartStrip(); }";
+    bytes("gs_5_0", Target::Dxbc, source);
+    let appends = source.replace("RestartStrip()", "Append(v[0])");
+    assert_eq!(compile("gs_5_0", Target::Dxbc, &appends).diagnostics[0].code, 3503);
 }

@@ -33,10 +33,9 @@ fn nesting_compiles_up_to_its_limit_and_then_names_it() {
         ("a[", "k", "]"),
         ("t.Sample(s, ", "v", ".xy)"),
         ("v += ", "v", ""),
-        ("k == @ ? v * @ : ", "v", ""),
+        ("k == @ ? ", "v", " : v"),
         ("", "v", ".yzwx"),
         ("[branch] if (v.x > @) ", "v++", ""),
-        ("if (k == @) v *= @; else ", "v++", ""),
         ("for (int i@ = 0; i@ < k; ++i@) ", "v++", ""),
     ] {
         for (depth, target) in
@@ -46,6 +45,36 @@ fn nesting_compiles_up_to_its_limit_and_then_names_it() {
             let messages = messages(&text, target);
             assert!(depth > 60 || !messages.contains("error"), "{open}: {messages}");
             assert!(depth < 600 || messages.contains("past the limit of 512"), "{open}: {messages}");
+        }
+    }
+}
+
+#[test]
+fn flat_source_is_not_nesting() {
+    let chain = |first: &str, next, count| first.to_owned() + &repeat(next, count);
+    for text in [
+        shader("", &(repeat("if (k == @) v *= @; else ", 1400) + "v++;")),
+        shader("", &(repeat("if (k == @) return v * @; else ", 1400) + "v++;")),
+        shader("", &(chain("v = v", " + v * @", 20_000) + ";")),
+        shader("", &(chain("v *= k", " || k == @", 6000) + ";")),
+        shader("", &(chain("v *= ", "k == @ ? @ : ", 6000) + "0.5;")),
+        shader("", &(chain("v++", ", v += v", 6000) + ";")),
+        shader(
+            &chain(
+                "float4 f0(float4 a) { return a; }",
+                "float4 f$(float4 a) { return f@(a * a) + @; }",
+                2000,
+            ),
+            "v = f2000(v);",
+        ),
+        shader(
+            &chain("static const int c0 = 1;", "static const int c$ = (c@ + 1) & 7;", 5000),
+            "float a[c5000] = { 2 }; v *= a[0];",
+        ),
+    ] {
+        for target in [Target::Dxbc, Target::Spirv] {
+            let messages = messages(&text, target);
+            assert!(!messages.contains("error"), "{}: {messages}", &text[..100]);
         }
     }
 }
@@ -75,6 +104,7 @@ fn what_would_explode_names_its_limit() {
             "instructions after",
         ),
         (shader(&doubling("void f0() {}", "void f$() { f@(); f@(); }", 40), "f40();"), "steps of inlining"),
+        (shader(&doubling("void f0() {}", "void f$() { f@(); }", 20_000), "f20000();"), "32768 levels"),
     ] {
         let messages = messages(&text, Target::Dxbc);
         assert!(messages.contains("error X9901") && messages.contains(limit), "{limit}: {messages}");

@@ -129,6 +129,19 @@ impl Locals {
         }
     }
 
+    /// Notes that every path to here has stored what memory lacked, as each `break` does.
+    pub(super) fn note_flushed(&mut self) {
+        while let Some(id) = self.listed.pop() {
+            let local = &mut self.locals[id.index()];
+            local.is_listed = false;
+            for slot in if local.needs_flush { local.slots.clone() } else { 0..0 } {
+                if let Slot::Dirty(lane) = self.slots[slot] {
+                    self.set(id, slot, Slot::Clean(lane), false);
+                }
+            }
+        }
+    }
+
     pub(super) fn known(&self, id: LocalId, component: usize) -> Option<Lane> {
         match self.slots[self.locals[id.index()].slots.clone()].get(component)? {
             &(Slot::Clean(lane) | Slot::Dirty(lane)) => Some(lane),

@@ -1,0 +1,171 @@
+//! `if` and `switch`.
+
+use smallvec::SmallVec;
+use umbrage_base::{Branching, Span};
+use umbrage_vsir::{self as vsir, Flags, Inst, Op, Operand};
+
+use super::{Result, Specialiser, Stop};
+use crate::{Branch, Case, ExprId, Hint, StmtId};
+
+/// A longer chain of `else if` becomes a row of branches that leave one block, since Direct3D nests only 64 constructs.
+const MOST_NESTED_BRANCHES: usize = 24;
+
+fn flags(hint: Hint) -> Flags {
+    match hint {
+        Hint::Branch => Flags::BRANCH,
+        Hint::Flatten => Flags::FLATTEN,
+        _ => Flags::empty(),
+    }
+}
+
+/// An `if` that has yet to be closed.
+struct OpenIf {
+    hint: Hint,
+    first_inst: usize,
+    span: Span,
+}
+
+impl Specialiser<'_> {
+    pub(super) fn if_chain(&mut self, branches: &[Branch], otherwise: Option<StmtId>) -> Result {
+        let is_flat =
+            branches.len() > MOST_NESTED_BRANCHES && branches.iter().any(|it| it.hint != Hint::Flatten);
+        let exit = is_flat.then(|| self.open(Op::Block, Flags::empty(), &[])).transpose()?;
+        let (mut open, mut last, start) = (SmallVec::<[OpenIf; 2]>::new(), otherwise, self.stack.len());
+        for (at, branch) in branches.iter().enumerate() {
+            let (condition, hint) = match self.branch_condition(&branches[at..], otherwise) {
+                Err(Stop::Unreachable) => {
+                    self.stack.truncate(start);
+                    last = None;
+                    break;
+                }
+                other => other?,
+            };
+            match self.builder.as_splat(condition) {
+                Some(0) => continue,
+                Some(_) => {
+                    last = Some(branch.body);
+                    break;
+                }
+                None => {}
+            }
+            let opened = self.open_if(hint, condition, branch.span)?;
+            self.statement(branch.body)?;
+            exit.filter(|_| self.is_running()).map_or(Ok(()), |exit| self.break_to(exit))?;
+            self.next_arm(Op::Else, &[])?;
+            if is_flat { self.close_if(opened)? } else { open.push(opened) }
+        }
+        last.map_or(Ok(()), |body| self.statement(body))?;
+        open.into_iter().rev().try_for_each(|opened| self.close_if(opened))?;
+        exit.map_or(Ok(()), |_| self.close())
+    }
+
+    /// The condition of the first of some branches, and the hint that it is to be compiled with.
+    fn branch_condition(
+        &mut self,
+        branches: &[Branch],
+        otherwise: Option<StmtId>,
+    ) -> Result<(Operand, Hint)> {
+        let Branch { hint, condition, span, .. } = branches[0];
+        self.at(span);
+        let may_steer = self.options.is_legacy() && !self.compares_with_true(condition);
+        let condition = self.condition(condition)?;
+        let bodies = branches.iter().map(|branch| branch.body).chain(otherwise);
+        let steered = may_steer.then(|| self.static_condition(hint, condition, bodies)).flatten();
+        Ok(steered.map_or((condition, hint), |condition| (condition, Hint::Branch)))
+    }
+
+    fn open_if(&mut self, hint: Hint, condition: Operand, span: Span) -> Result<OpenIf> {
+        if hint == Hint::Branch
+            && let Some(profile) = self.options.direct3d_9.filter(|it| it.branching() == Branching::None)
+        {
+            return Err(self.error(3528, format!("{profile} has no flow control")));
+        }
+        let first_inst = self.builder.function.insts.len();
+        self.open(Op::If, flags(hint), &[condition])?;
+        Ok(OpenIf { hint, first_inst, span })
+    }
+
+    fn close_if(&mut self, OpenIf { hint, first_inst, span }: OpenIf) -> Result {
+        let stores = |inst: &Inst| {
+            matches!(inst.op, Op::StoreBuffer | Op::StoreTexel | Op::Atomic | Op::Increment | Op::Decrement)
+        };
+        if hint == Hint::Flatten
+            && !self.options.lenient
+            && self.builder.function.insts[first_inst..].iter().any(stores)
+        {
+            self.at(span);
+            return Err(
+                self.error(3705, "a branch that stores to a view or to shared memory cannot be flattened")
+            );
+        }
+        self.close()
+    }
+
+    #[cold]
+    pub(super) fn switch(&mut self, hint: Hint, selector: ExprId, cases: &[Case]) -> Result {
+        let selector = self.vector(selector)?;
+        if self.options.direct3d_9.is_some() {
+            self.check_selector(selector)?;
+        }
+        let outer = self.targets;
+        if let Some(value) = self.builder.as_splat(selector) {
+            let find = |label| cases.iter().position(|case| case.label == label);
+            let first = find(Some(value as u32)).or_else(|| find(None)).unwrap_or(cases.len());
+            self.targets.breaks = Some(self.open(Op::Block, Flags::empty(), &[])?);
+            self.run_cases(&cases[first..])?;
+        } else if hint == Hint::Flatten || self.options.without_integers().is_some() {
+            self.targets.breaks = Some(self.open(Op::Block, Flags::empty(), &[])?);
+            self.cases_as_branches(selector, cases)?;
+        } else {
+            self.targets.breaks = Some(self.open(Op::Switch, flags(hint), &[selector])?);
+            let mut first = 0;
+            for group in cases.split_inclusive(|case| case.body.is_some()) {
+                let labels: Option<SmallVec<[Operand; 4]>> =
+                    group.iter().map(|case| case.label.map(|label| self.builder.int(label))).collect();
+                self.next_arm(Op::Case, &labels.unwrap_or_default())?;
+                self.run_cases(&cases[first..])?;
+                first += group.len();
+            }
+        }
+        self.targets = outer;
+        self.close()
+    }
+
+    /// Only an `if` can be flattened, so each case becomes one, and the default comes last.
+    fn cases_as_branches(&mut self, selector: Operand, cases: &[Case]) -> Result {
+        let (mut first, mut default) = (0, cases.len());
+        for group in cases.split_inclusive(|case| case.body.is_some()) {
+            let none = self.builder.splat(vsir::Type::BOOL, 0);
+            let is_meant = group.iter().try_fold(none, |any, case| {
+                let label = self.builder.int(case.label?);
+                let is_this = self.builder.op(Op::IEq, &[selector, label]);
+                Some(self.builder.op(Op::Or, &[any, is_this]))
+            });
+            if let Some(is_meant) = is_meant {
+                self.open(Op::If, Flags::FLATTEN, &[is_meant])?;
+                self.run_cases(&cases[first..])?;
+                self.targets
+                    .breaks
+                    .filter(|_| self.is_running())
+                    .map_or(Ok(()), |label| self.break_to(label))?;
+                self.next_arm(Op::Else, &[])?;
+                self.close()?;
+            } else {
+                default = first;
+            }
+            first += group.len();
+        }
+        self.run_cases(&cases[default..])
+    }
+
+    /// Runs the first body, and those that it falls through to.
+    fn run_cases(&mut self, cases: &[Case]) -> Result {
+        for body in cases.iter().filter_map(|case| case.body) {
+            self.statement(body)?;
+            if !self.is_running() {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
