@@ -4,7 +4,7 @@ use umbrage_base::{Diagnostic, Model, Profile, Sources, Span, Stage};
 use umbrage_d3dbc::constants::{RegisterSet, Type};
 use umbrage_fx::{Compiled, CompiledShader, Effect, Profile as EffectProfile};
 use umbrage_hlsl::{IncludeResolver, Program, Source};
-use umbrage_hlsl_ir::effect::{self as ir, Shader};
+use umbrage_hlsl_ir::effect::{self as ir, Extractor, Shader};
 use umbrage_hlsl_ir::{ExprId, Module};
 use umbrage_interface::{Buffer, Interface};
 use umbrage_vsir::{FlowControl, Goal};
@@ -54,6 +54,7 @@ fn generate(
 ) -> Result<Output, Option<Diagnostic>> {
     let (mut module, effect) = (program.module, program.effect.ok_or(None)?);
     let (mut compiled, mut size) = (Compiled::default(), 0);
+    let extractor = Extractor::new(&module, &effect);
     for shader in effect.shaders.as_slice() {
         compiled.shaders.push(match *shader {
             Shader::Assembly { text, start } => {
@@ -68,7 +69,14 @@ fn generate(
                 }
                 let mut lower = |trace: &mut Trace| {
                     effect.choose_registers(&mut module, profile, |module| {
-                        hlsl::lower(module, function, arguments.clone(), &options, trace, diagnostics)
+                        extractor.with_shader(
+                            module,
+                            profile,
+                            (function, arguments),
+                            |module, (function, arguments)| {
+                                hlsl::lower(module, function, arguments, &options, trace, diagnostics)
+                            },
+                        )
                     })
                 };
                 // A preshader may make the code fit its profile, which is better than skipping validation.
@@ -101,7 +109,7 @@ fn generate(
         }
     }
     for &value in effect.expressions.as_slice() {
-        compiled.expressions.push(lower_expression(&mut module, &effect, value, diagnostics)?);
+        compiled.expressions.push(lower_expression(&mut module, &effect, &extractor, value, diagnostics)?);
     }
     let bytes = umbrage_fx::build(&module, &effect, &compiled, options.effect)?.to_bytes()?;
     Ok(Output { bytes, interface: None })
@@ -165,13 +173,16 @@ fn default_to_zero(buffer: &mut Buffer) {
 fn lower_expression(
     module: &mut Module,
     effect: &ir::Effect,
+    extractor: &Extractor,
     value: ExprId,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<umbrage_vsir::Program, Diagnostic> {
     let is_old = effect.profile == EffectProfile::V2_0;
     let profile = Profile { stage: Stage::Vertex, model: if is_old { Model::V1_1 } else { Model::V5_0 } };
     let options = umbrage_hlsl_ir::Options { lenient: true, ..umbrage_hlsl_ir::Options::new(profile) };
-    let mut program = umbrage_hlsl_ir::lower_expression(module, value, &options, warnings)?;
+    let mut program = extractor.with_expression(module, profile, value, |module, value| {
+        umbrage_hlsl_ir::lower_expression(module, value, &options, warnings)
+    })?;
     if is_old {
         umbrage_vsir::passes::on_floats(&mut program, None)?;
     }

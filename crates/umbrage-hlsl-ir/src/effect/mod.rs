@@ -1,9 +1,11 @@
 //! What an effect adds to a [`Module`]: parameters, techniques, states and the shaders that they name.
 
+mod extract;
 mod states;
 
 use umbrage_base::{Arena, List, Model, Name, Profile, Span};
 
+pub use self::extract::Extractor;
 pub use self::states::{Block, State, Takes};
 use crate::{BufferId, ExprId, FunctionId, Literal, Module, Register, TypeId, VariableId};
 

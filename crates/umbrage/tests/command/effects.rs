@@ -441,3 +441,25 @@ fn the_command_builds_reflects_and_takes_apart_effects() {
         std::fs::remove_file(folder.0.join("child.fxo")).unwrap();
     }
 }
+
+/// Each shader of a large effect is lowered from a copy of just what it needs.
+#[test]
+fn functions_that_no_shader_calls_change_no_byte() {
+    let unused: String = (0..2000).map(|at| format!("float unused{at}(float a) {{ return a; }}\n")).collect();
+    let apart = "cbuffer Idle : register(b0) { float idle; } cbuffer Busy { float skipped; float4 busy; }
+        Texture2D held : register(t0); Texture2D first, second; float before; float4 global;
+        static float count; float bump() { return ++count; } static float once = bump();
+        float4 Paint(int3 at : AT, uniform float k) : SV_Target {
+            float4 sum = second.Load(at) * busy + first.Load(at) * global + count * k;
+            for (int i = 0; i < at.x; i++) switch (i) { case 1: sum *= 2; break; default: if (at.y) sum++; else sum--; break; }
+            return sum;
+        }
+        technique11 T { pass { SetPixelShader(CompileShader(ps_5_0, Paint(before))); } }";
+    for (profile, source) in [("fx_2_0", OLD), ("fx_5_0", NEW), ("fx_5_0", apart)] {
+        let [small, large] = [source.to_owned(), format!("{source}\n{unused}")].map(|source| {
+            let source = Source::new("a.fx", &source);
+            umbrage::compile_for(profile, source, &Options::default(), &mut NoIncludes).output.unwrap().bytes
+        });
+        assert!(small == large, "{profile}");
+    }
+}

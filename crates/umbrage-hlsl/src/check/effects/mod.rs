@@ -6,7 +6,7 @@ mod unused;
 mod values;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use umbrage_base::{List, Name, Profile};
+use umbrage_base::{Handle, List, Name, Profile};
 use umbrage_hlsl_ir::effect::{
     self, Annotations, Block, Effect, EffectProfile, Owner, Parameter, Section, ShaderId, State, Value,
 };
@@ -170,8 +170,9 @@ impl Checker<'_> {
                 self.error(WRONG_EFFECT, ty.span, "an annotation cannot declare a type");
             }
         }
-        let declared = self.module.variables.iter().skip(first).filter(|it| it.1.storage == Storage::Local);
-        let declared: Vec<VariableId> = declared.map(|it| it.0).collect();
+        let new = (first..self.module.variables.len()).map(VariableId::from_index);
+        let declared: Vec<_> =
+            new.filter(|&id| self.module.variables[id].storage == Storage::Local).collect();
         for &id in &declared {
             let variable = &self.module.variables[id];
             let (word, element) =
