@@ -37,6 +37,7 @@ pub(crate) fn entry(module: &Module, entry: &Entry) -> String {
 fn semantic(entry: &Entry, source: Source) -> String {
     let element = match source {
         Source::Builtin(builtin) => return builtin.to_string(),
+        Source::Absent => return "absent".into(),
         Source::Input(index) => &entry.interface.inputs[index as usize],
         Source::Output(index) => &entry.interface.outputs[index as usize],
         Source::PatchConstant(index) => &entry.interface.patch_constants[index as usize],

@@ -66,6 +66,10 @@ impl Specialiser<'_> {
                 let value = self.builder.gather(value.scalar, &lanes[..value.width()]);
                 return Ok(self.math(cell.scalar).convert(value, Scalar::Uint));
             }
+            Source::Absent => {
+                let message = "a hull shader has no `SV_Position` of its own; read that of a control point";
+                return Ok(self.refused(cell.scalar.lowered().vector(1), 4502, message));
+            }
             Source::Input(index) => (Op::LoadInput, &interface.inputs, index),
             Source::Output(index) => (Op::LoadOutput, &interface.outputs, index),
             Source::PatchConstant(index) => (Op::LoadPatchConstant, &interface.patch_constants, index),
@@ -161,7 +165,7 @@ impl Specialiser<'_> {
         let element = match source {
             Source::PatchConstant(index) => &interface.patch_constants[index as usize],
             Source::Output(index) => &interface.outputs[index as usize],
-            Source::Builtin(_) | Source::Input(_) => return Ok(()),
+            Source::Builtin(_) | Source::Input(_) | Source::Absent => return Ok(()),
         };
         let message = format!("the output `{}` is not completely initialised", element.semantic);
         let is_control_point = self.builder.function.role == vsir::Role::ControlPoint;

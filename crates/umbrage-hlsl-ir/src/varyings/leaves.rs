@@ -47,6 +47,7 @@ impl Leaf {
             let row = self.first_row + at / components * per_element + row;
             let (source, lane) = match (self.meaning, self.signature) {
                 (Meaning::Builtin(builtin), _) => (Source::Builtin(builtin), at),
+                (Meaning::Absent, _) => (Source::Absent, 0),
                 (_, Signature::Input | Signature::Vertex) => (Source::Input(row), lane),
                 (_, Signature::PatchConstant) => (Source::PatchConstant(row), lane),
                 _ => (Source::Output(row), lane),

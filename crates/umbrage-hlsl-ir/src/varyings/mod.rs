@@ -77,6 +77,8 @@ pub(crate) enum Source {
     Input(u32),
     Output(u32),
     PatchConstant(u32),
+    /// The `SV_Position` that a hull shader declares beside its patch. Using it is an error.
+    Absent,
 }
 
 #[derive(Debug)]

@@ -236,7 +236,7 @@ fn place(
         Meaning::Builtin(Builtin::PrimitiveId) if stage == Stage::Geometry => {
             return Some((SystemValue::PrimitiveId, (None, 0)));
         }
-        Meaning::Builtin(_) => return None,
+        Meaning::Builtin(_) | Meaning::Absent => return None,
         Meaning::Element(value) => value,
     };
     if stage == Stage::Pixel && leaf.signature == Signature::Output {

@@ -23,6 +23,8 @@ pub(super) enum Meaning {
     /// Tessellation factors stand as a triangle's until the domain is known.
     Element(SystemValue),
     Builtin(Builtin),
+    /// FXC lets it be declared, though nothing gives it a value.
+    Absent,
 }
 
 /// Where a varying is declared.
@@ -57,16 +59,17 @@ bitflags::bitflags! {
 const PLAIN: Meaning = Meaning::Element(SystemValue::None);
 
 macro_rules! system_values {
-    ($($name:literal $($side:ident)|+ => $kind:ident($meaning:expr), $model:ident;)+) => {
+    ($($name:literal $($side:ident)|+ => $kind:ident $(($meaning:expr))?, $model:ident;)+) => {
         /// The name after `SV_`, where it has a meaning, and from which model on.
         const SYSTEM_VALUES: &[(&str, Sides, Meaning, Model)] =
-            &[$(($name, Sides::empty()$(.union(Sides::$side))+, Meaning::$kind($meaning), Model::$model)),+];
+            &[$(($name, Sides::empty()$(.union(Sides::$side))+, Meaning::$kind $(($meaning))?, Model::$model)),+];
     };
 }
 
 system_values! {
     "Position" VERTICES => Element(SystemValue::Position), V4_0;
     "Position" VERTEX_IN | PATCH => Element(SystemValue::None), V4_0;
+    "Position" HULL_IN => Absent, V5_0;
     "Target" PIXEL_OUT => Element(SystemValue::Target), V4_0;
     "DispatchThreadID" COMPUTE_IN => Builtin(Builtin::DispatchThreadId), V4_0;
     "GroupID" COMPUTE_IN => Builtin(Builtin::GroupId), V4_0;
@@ -94,7 +97,7 @@ system_values! {
     "DepthGreaterEqual" PIXEL_OUT => Element(SystemValue::DepthGreaterEqual), V5_0;
     "DepthLessEqual" PIXEL_OUT => Element(SystemValue::DepthLessEqual), V5_0;
     "StencilRef" PIXEL_OUT => Element(SystemValue::StencilRef), V5_0;
-    "GSInstanceID" GEOMETRY_IN => Builtin(Builtin::GeometryInstanceId), V5_0;
+    "GSInstanceID" GEOMETRY_IN => Builtin(Builtin::GeometryInstanceId), V4_0;
     "OutputControlPointID" HULL_IN => Builtin(Builtin::OutputControlPointId), V5_0;
     "DomainLocation" DOMAIN_IN => Builtin(Builtin::DomainLocation), V5_0;
     "TessFactor" PATCH => Element(SystemValue::TriangleEdgeFactor), V5_0;

@@ -55,7 +55,16 @@ impl Checker<'_> {
     /// The registers that hold for the profile: for each letter, the one that names it most closely.
     #[inline(always)]
     pub(super) fn registers(&mut self, locations: List<Location>) -> List<Register> {
-        if self.is_semantic_at_most(locations) { List::EMPTY } else { self.closest_registers(locations) }
+        if self.is_semantic_at_most(locations) {
+            List::EMPTY
+        } else {
+            self.closest_registers(locations, true)
+        }
+    }
+
+    /// Before model 5.1, FXC ignores the `[2]` of `cbuffer Scene : register(b3[2])`.
+    pub(super) fn buffer_registers(&mut self, locations: List<Location>) -> List<Register> {
+        self.closest_registers(locations, self.model_is(|model| model >= Model::V5_1))
     }
 
     #[inline(always)]
@@ -64,11 +73,13 @@ impl Checker<'_> {
     }
 
     #[inline(never)]
-    fn closest_registers(&mut self, locations: List<Location>) -> List<Register> {
+    fn closest_registers(&mut self, locations: List<Location>, adds_offset: bool) -> List<Register> {
         let mut written = SmallVec::<[(Option<Name>, Fit, Register); 2]>::new();
         for location in &self.ast[locations] {
             let Location::Register(parts, span) = *location else { continue };
-            let Some((profile, register)) = self.register(&self.ast[parts], span) else { continue };
+            let Some((profile, register)) = self.register(&self.ast[parts], span, adds_offset) else {
+                continue;
+            };
             match written.iter_mut().find(|it| (it.0, it.2.letter) == (profile, register.letter)) {
                 Some(earlier) if earlier.2.index.is_none() && register.letter == b'c' => earlier.2 = register,
                 Some(earlier) if register.index.is_some() && earlier.2.index != register.index => {
@@ -167,7 +178,12 @@ impl Checker<'_> {
     }
 
     /// A register, and the profile or stage that it is for.
-    fn register(&mut self, mut parts: &[ast::ExprId], span: Span) -> Option<(Option<Name>, Register)> {
+    fn register(
+        &mut self,
+        mut parts: &[ast::ExprId],
+        span: Span,
+        adds_offset: bool,
+    ) -> Option<(Option<Name>, Register)> {
         let ast = self.ast;
         let name =
             |part: ast::ExprId| if let ExprKind::Name(name) = ast[part].kind { Some(name) } else { None };
@@ -198,7 +214,7 @@ impl Checker<'_> {
         let (slot, offset) = match ast[slot].kind {
             ExprKind::Index(slot, offset) => {
                 let offset = self.expr(offset);
-                (slot, self.constant_integer(offset))
+                (slot, self.constant_integer(offset).map(|offset| if adds_offset { offset } else { 0 }))
             }
             _ => (slot, Some(0)),
         };
@@ -240,6 +256,7 @@ impl Checker<'_> {
         match Stage::from_name(text) {
             Some(stage) if target.is_some_and(|target| target.stage == stage) => return Fit::Stage,
             None if target.is_some() && text.parse().ok() == target => return Fit::Profile,
+            None if matches!(text, "tx" | "tx_1_0") => {}
             None if !is_profile(text) => self.misdeclared(3089, word, "is neither a stage nor a profile"),
             _ => {}
         }

@@ -430,7 +430,7 @@ impl Checker<'_> {
             name: self.scopes.qualify(declarator.word.name, &mut self.module.names),
             span: declarator.word.span,
             is_texture,
-            registers: self.registers(declarator.locations),
+            registers: self.buffer_registers(declarator.locations),
             vulkan: self.vulkan_attributes(attributes).0.hints,
             position: self.module.globals.len() as u32,
         };

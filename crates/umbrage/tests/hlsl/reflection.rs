@@ -184,3 +184,31 @@ fn an_input_may_follow_a_generated_one_if_it_packs_before_it() {
     assert_eq!(places, [("A", Some(0), 1), ("B", Some(0), 2), ("SV_IsFrontFace", Some(1), 1)]);
     assert_eq!(compile("ps_5_0", Target::Dxbc, &source("float4")).diagnostics[0].code, 4576);
 }
+
+#[test]
+fn a_buffer_ignores_the_offset_of_its_register_before_model_5_1() {
+    let source = "cbuffer Scene : register(b3[2]) { float x; } float4 main() : SV_Target { return x; }";
+    assert_eq!(["ps_5_0", "ps_5_1"].map(|profile| interface(profile, source).resources[0].register), [3, 5]);
+}
+
+#[test]
+fn a_hull_shader_may_declare_a_position_that_it_does_not_read() {
+    let source = |value: &str| {
+        format!(
+            "void factors(float4 p : SV_Position, out float edges[2] : SV_TessFactor) {{ edges[0] = edges[1] = 1; }}
+            [domain(\"isoline\")] [outputcontrolpoints(1)] [partitioning(\"integer\")] [outputtopology(\"point\")]
+            [patchconstantfunc(\"factors\")] float4 main(float4 p : SV_Position) : P {{ return {value}; }}"
+        )
+    };
+    assert_eq!(interface("hs_5_0", &source("1")).inputs, []);
+    assert_eq!(
+        compile("hs_5_0", Target::Dxbc, &source("p")).diagnostics.last().map(|it| it.code),
+        Some(4502)
+    );
+}
+
+#[test]
+fn a_geometry_shader_of_model_4_may_declare_its_instance() {
+    let source = "[maxvertexcount(1)] void main(point float4 p[1] : P, uint instance : SV_GSInstanceID) {}";
+    assert_eq!(interface("gs_4_0", source).inputs.len(), 1);
+}

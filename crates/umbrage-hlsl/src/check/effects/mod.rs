@@ -349,7 +349,10 @@ impl Checker<'_> {
         for (owner, locations) in std::mem::take(&mut self.facts().profiled) {
             for &profile in &profiles {
                 self.facts().target = Some(profile);
-                let registers = self.registers(locations);
+                let registers = match owner {
+                    Owner::Buffer(_) => self.buffer_registers(locations),
+                    _ => self.registers(locations),
+                };
                 self.facts().effect.registers.push((profile, owner, registers));
             }
         }
