@@ -2,9 +2,13 @@
 
 #![allow(unsafe_code, reason = "this crate is part of the boundary with C")]
 
+mod includes;
+
 use std::borrow::Cow;
 use std::ffi::{CStr, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+
+pub use includes::{CallerIncludes, File, IncludeHandler};
 
 /// The message of a call that [`guard`] stopped.
 pub const FAULT: &str = "error: a fault in Umbrage stopped the call\n";
@@ -34,12 +38,17 @@ pub struct Macro {
     pub value: *const c_char,
 }
 
-/// Gives `work` the names and values of macros.
+/// Gives `work` the names and values of macros. Both APIs ignore one whose name is no identifier.
 ///
 /// # Safety
 /// Their strings must be null or valid.
 pub unsafe fn with_defines<T>(macros: &[Macro], work: impl FnOnce(&[(&str, &str)]) -> T) -> T {
     let texts = |it: &Macro| [it.name, it.value].map(|text| unsafe { string(text) }.unwrap_or_default());
-    let texts: Vec<_> = macros.iter().map(texts).collect();
+    let texts: Vec<_> = macros.iter().map(texts).filter(|[name, _]| is_identifier(name)).collect();
     work(&texts.iter().map(|[name, value]| (&**name, &**value)).collect::<Vec<_>>())
+}
+
+fn is_identifier(name: &str) -> bool {
+    name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.chars().all(|letter| letter == '_' || letter.is_ascii_alphanumeric())
 }

@@ -76,6 +76,9 @@ HRESULT D3D_CALL D3DCompileFromFile(const wchar_t *path, const D3D_SHADER_MACRO 
     const char *entry, const char *profile, UINT flags, UINT more_flags, ID3DBlob **out, ID3DBlob **messages);
 HRESULT D3D_CALL D3DPreprocess(const void *data, size_t size, const char *name, const D3D_SHADER_MACRO *macros,
     ID3DInclude *include, ID3DBlob **out, ID3DBlob **messages);
+/* Models 1 to 3. Of the flags, D3DCOMPILE_SKIP_VALIDATION has an effect. */
+HRESULT D3D_CALL D3DAssemble(const void *data, size_t size, const char *name, const D3D_SHADER_MACRO *macros,
+    ID3DInclude *include, UINT flags, ID3DBlob **out, ID3DBlob **messages);
 
 /* Byte code and its parts */
 

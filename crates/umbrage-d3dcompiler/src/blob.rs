@@ -23,8 +23,9 @@ static METHODS: Methods<5> =
     methods![query_interface::<Blob>, add_reference::<Blob>, release::<Blob>, pointer, size];
 
 impl Object for Blob {
-    fn answers_to(&self, id: Guid) -> bool {
-        id == Guid::new(0x8ba5fb08_5195_40e2_ac58_0d989c3a0102)
+    fn interface(&self, id: Guid) -> Option<*const ()> {
+        let is_known = [Guid::UNKNOWN, Guid::new(0x8ba5fb08_5195_40e2_ac58_0d989c3a0102)].contains(&id);
+        is_known.then_some(std::ptr::from_ref(self).cast())
     }
 }
 

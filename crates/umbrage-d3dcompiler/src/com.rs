@@ -1,6 +1,5 @@
 //! The conventions of COM: result codes, identifiers, counted objects and tables of methods.
 
-use std::ffi::c_void;
 use std::sync::Arc;
 
 pub(crate) type Status = u32;
@@ -15,6 +14,7 @@ pub(crate) const OUT_OF_MEMORY: Status = 0x8007_000e;
 pub(crate) const FILE_EXISTS: Status = 0x8007_0050;
 pub(crate) const INVALID_ARGUMENT: Status = 0x8007_0057;
 pub(crate) const INVALID_CALL: Status = 0x8876_086c;
+pub(crate) const INVALID_DATA: Status = 0x8876_0b59;
 
 /// Hands its tokens to a macro, after the name of the calling convention.
 #[cfg(target_arch = "x86_64")]
@@ -66,22 +66,20 @@ impl Guid {
     }
 }
 
-/// An object that starts with its methods and lives in an [`Arc`].
+/// An object that lives in an [`Arc`].
 pub(crate) trait Object: Sized {
-    fn answers_to(&self, id: Guid) -> bool;
+    /// The part of it that starts with an interface's methods.
+    fn interface(&self, id: Guid) -> Option<*const ()>;
 }
 
 functions! {
-    pub(crate) fn query_interface<T: Object>(this: *const T, id: *const Guid, out: *mut *const c_void) -> Status {
+    pub(crate) fn query_interface<T: Object>(this: *const T, id: *const Guid, out: *mut *const ()) -> Status {
         if id.is_null() || out.is_null() {
             return INVALID_ARGUMENT;
         }
-        let is_known = *id == Guid::UNKNOWN || (*this).answers_to(*id);
-        out.write(if is_known { this.cast() } else { std::ptr::null() });
-        if is_known {
-            Arc::increment_strong_count(this);
-        }
-        if is_known { OK } else { NO_INTERFACE }
+        let interface = (*this).interface(*id).inspect(|_| Arc::increment_strong_count(this));
+        out.write(interface.unwrap_or(std::ptr::null()));
+        if interface.is_some() { OK } else { NO_INTERFACE }
     }
 
     pub(crate) fn add_reference<T: Object>(this: *const T) -> u32 {

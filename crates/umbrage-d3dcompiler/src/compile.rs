@@ -1,16 +1,20 @@
-//! The functions that read HLSL.
+//! The functions that read HLSL or assembly.
 
 use std::ffi::{c_char, c_void};
 use std::path::Path;
 
 use umbrage::files::{self, FileIncludes};
-use umbrage::{IncludeResolver, MessageStyle, NoIncludes, Options, RootSignatureVersion, Source};
-use umbrage_c::{FAULT, Macro, array, string};
+use umbrage::{
+    Compilation, IncludeResolver, MessageStyle, NoIncludes, Options, RootSignatureVersion, Source,
+};
+use umbrage_c::{CallerIncludes, FAULT, Macro, array, string};
 
 use crate::blob::{self, Out, Wide};
 use crate::com::*;
 use crate::includes::{Callbacks, Handler, STANDARD};
 
+/// Those of `D3DCompile` that Microsoft's library refuses too, such as the two that force software shaders.
+const UNKNOWN_FLAGS: u32 = 0xdf03_00c0;
 const CHILD_EFFECT: u32 = 1;
 const FORCE_ROOT_SIGNATURE_1_0: u32 = 1 << 4;
 
@@ -24,6 +28,7 @@ struct Call {
 
 enum Job {
     Preprocess,
+    Assemble { flags: u32 },
     Compile { entry: *const c_char, profile: *const c_char, flags: [u32; 2] },
 }
 
@@ -54,38 +59,57 @@ impl Call {
     unsafe fn run(&self, bytes: &[u8], name: &str, job: Job) -> Answer {
         let working_folder = [Path::new("")];
         let mut from_files = FileIncludes::new(Path::new(name), &working_folder);
-        let mut from_caller = unsafe { Callbacks::new(self.handler) };
         let includes: &mut dyn IncludeResolver<'_> = match self.handler.addr() {
             0 => &mut NoIncludes,
             STANDARD => &mut from_files,
-            _ => &mut from_caller,
+            _ => &mut CallerIncludes::new(unsafe { Callbacks::new(self.handler) }),
         };
         let count = (0..)
             .take_while(|&at| !self.macros.is_null() && !unsafe { &*self.macros.add(at) }.name.is_null());
-        let compile = |defines: &[(&str, &str)]| {
-            let (source, mut options) = (Source::new(name, bytes), Options { defines, ..Options::default() });
-            let Job::Compile { entry, profile, flags: [flags, more_flags] } = job else {
-                let compilation = umbrage::preprocess(source, &options, includes);
-                let messages = compilation.messages(MessageStyle::Fxc);
-                return (
-                    compilation.output.map(|output| blob::terminated(output.bytes)).ok_or(FAIL),
-                    messages,
-                );
-            };
-            let (entry, Some(profile)) = (unsafe { string(entry) }, unsafe { string(profile) }) else {
-                return (Err(INVALID_ARGUMENT), "error: no profile is given\n".to_owned());
-            };
-            options.entry_point = entry.as_deref().unwrap_or("main");
-            options.set_flag_word(flags);
-            options.effect.is_child = more_flags & CHILD_EFFECT != 0;
-            if more_flags & FORCE_ROOT_SIGNATURE_1_0 != 0 {
-                options.root_signature_version = RootSignatureVersion::V1_0;
-            }
-            let compilation = umbrage::compile_for(&profile, source, &options, includes);
-            let messages = compilation.messages(MessageStyle::Fxc);
-            (compilation.output.map(|output| output.bytes).ok_or(FAIL), messages)
+        let work = |defines: &[(&str, &str)]| unsafe {
+            job.run(Source::new(name, bytes), Options { defines, ..Options::default() }, includes)
         };
-        unsafe { umbrage_c::with_defines(array(self.macros, count.count()), compile) }
+        unsafe { umbrage_c::with_defines(array(self.macros, count.count()), work) }
+    }
+}
+
+impl Job {
+    unsafe fn run<'s>(
+        self,
+        source: Source<'s>,
+        options: Options<'_>,
+        includes: &mut dyn IncludeResolver<'s>,
+    ) -> Answer {
+        let answer = |compilation: Compilation<'_>, failure| {
+            let messages = compilation.messages(MessageStyle::Fxc);
+            (compilation.output.map(|output| output.bytes).ok_or(failure), messages)
+        };
+        let mut options = options;
+        match self {
+            Self::Preprocess => {
+                let (text, messages) = answer(umbrage::preprocess(source, &options, includes), FAIL);
+                (text.map(blob::terminated), messages)
+            }
+            Self::Assemble { flags } => {
+                options.set_flag_word(flags);
+                answer(umbrage::assemble_direct3d_9(source, &options, includes), INVALID_DATA)
+            }
+            Self::Compile { flags: [flags, _], .. } if flags & UNKNOWN_FLAGS != 0 => {
+                (Err(INVALID_CALL), format!("error: not supported: the flags {:#x}\n", flags & UNKNOWN_FLAGS))
+            }
+            Self::Compile { entry, profile, flags: [flags, more_flags] } => {
+                let (entry, Some(profile)) = (unsafe { string(entry) }, unsafe { string(profile) }) else {
+                    return (Err(INVALID_ARGUMENT), "error: no profile is given\n".to_owned());
+                };
+                let mut options = Options { entry_point: entry.as_deref().unwrap_or("main"), ..options };
+                options.set_flag_word(flags);
+                options.effect.is_child = more_flags & CHILD_EFFECT != 0;
+                if more_flags & FORCE_ROOT_SIGNATURE_1_0 != 0 {
+                    options.root_signature_version = RootSignatureVersion::V1_0;
+                }
+                answer(umbrage::compile_for(&profile, source, &options, includes), FAIL)
+            }
+        }
     }
 }
 
@@ -127,6 +151,14 @@ functions! {
                 Err(why) => (Err(if path.exists() { FAIL } else { FILE_NOT_FOUND }), format!("error: {why}\n")),
             }
         })
+    }
+
+    #[unsafe(export_name = "D3DAssemble")]
+    fn assemble(
+        data: *const c_void, size: usize, name: *const c_char, macros: *const Macro, handler: Handler, flags: u32,
+        out: Out, messages: Out,
+    ) -> Status {
+        Call { macros, handler, out, messages }.on_memory(data, size, name, Job::Assemble { flags })
     }
 
     #[unsafe(export_name = "D3DPreprocess")]

@@ -1,8 +1,8 @@
 //! Includes through the caller's `ID3DInclude`.
 
-use std::ffi::{CString, c_char};
+use std::ffi::{CStr, c_char};
 
-use umbrage::{Include, IncludeResolver, Source};
+use umbrage_c::{File, IncludeHandler};
 
 use crate::com::Status;
 
@@ -23,48 +23,30 @@ pub(crate) type Handler = *const *const Methods;
 /// The address of `D3D_COMPILE_STANDARD_FILE_INCLUDE`.
 pub(crate) const STANDARD: usize = 1;
 
-/// Files stay open until this is dropped, since the compiler borrows their text.
-pub(crate) struct Callbacks {
-    handler: Handler,
-    open: Vec<*const u8>,
-}
+pub(crate) struct Callbacks(Handler);
 
 impl Callbacks {
     /// # Safety
-    /// The handler must be valid, and no [`Source`] from it may outlive the result.
+    /// The handler must be valid for as long as the result lives.
     pub(crate) unsafe fn new(handler: Handler) -> Self {
-        Self { handler, open: Vec::new() }
+        Self(handler)
     }
 }
 
-impl<'s> IncludeResolver<'s> for Callbacks {
-    fn resolve(&mut self, include: Include<'_>) -> Result<Source<'s>, String> {
-        let path = CString::new(include.path).map_err(|_| "the path holds a zero byte")?;
-        let parent = include.includer_index.map_or(std::ptr::null(), |index| self.open[index]);
+// SAFETY: `new` demands a handler that behaves as Microsoft's reference says.
+unsafe impl IncludeHandler for Callbacks {
+    fn open(&self, path: &CStr, is_system: bool, parent: *const u8) -> Result<File, String> {
         let (mut data, mut size) = (std::ptr::null(), 0);
-        // SAFETY: `new` demands a sound handler, and the parent is still open.
         let status = unsafe {
-            ((**self.handler).open)(
-                self.handler,
-                include.is_system.into(),
-                path.as_ptr(),
-                parent,
-                &mut data,
-                &mut size,
-            )
+            ((**self.0).open)(self.0, is_system.into(), path.as_ptr(), parent, &mut data, &mut size)
         };
         if status.cast_signed() < 0 {
             return Err(format!("`ID3DInclude::Open` returned {status:#x}"));
         }
-        self.open.push(data);
-        // SAFETY: the bytes are valid until they are closed in `drop`.
-        Ok(Source::new(include.path, unsafe { umbrage_c::array(data, size as usize) }))
+        Ok(std::ptr::slice_from_raw_parts(data, size as usize))
     }
-}
 
-impl Drop for Callbacks {
-    fn drop(&mut self) {
-        // SAFETY: each came from `Open`, and is closed once.
-        self.open.iter().rev().for_each(|&data| _ = unsafe { ((**self.handler).close)(self.handler, data) });
+    fn close(&self, file: File) {
+        unsafe { ((**self.0).close)(self.0, file.cast()) };
     }
 }

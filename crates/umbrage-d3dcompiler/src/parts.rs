@@ -10,6 +10,8 @@ use umbrage_dxbc::Container;
 use crate::blob::{self, Out};
 use crate::com::*;
 
+const COLOUR_CODE: u32 = 1;
+
 /// By `D3D_BLOB_PART`.
 const PARTS: [Part; 13] = [
     Part::InputSignature,
@@ -45,6 +47,10 @@ functions! {
     #[unsafe(export_name = "D3DDisassemble")]
     fn disassemble(data: *const u8, size: usize, flags: u32, comment: *const c_char, out: Out) -> Status {
         blob::answer(out, || {
+            // It asks for HTML.
+            if flags & COLOUR_CODE != 0 {
+                return Err(NOT_IMPLEMENTED);
+            }
             let [numbered, offsets, code_only, is_hexadecimal] = [4, 0x20, 0x40, 0x80].map(|bit| flags & bit != 0);
             let numbers = if is_hexadecimal { Numbers::Hexadecimal } else { Numbers::Rounded };
             let options = ListOptions { numbers, numbered, offsets, code_only };

@@ -37,7 +37,7 @@ static ID3DBlob *compile(const char *count, ID3DBlob **messages)
 {
     static const struct ID3DIncludeVtbl methods = {open_file, close_file};
     struct includes includes = {{&methods}, 0};
-    const D3D_SHADER_MACRO macros[] = {{"COUNT", count}, {NULL, NULL}};
+    const D3D_SHADER_MACRO macros[] = {{"", "1"}, {"COUNT", count}, {NULL, NULL}};
     ID3DBlob *code;
     HRESULT status = D3DCompile(SOURCE, sizeof(SOURCE) - 1, "lit.hlsl", macros, &includes.base, "ps", "ps_5_0",
         D3DCOMPILE_OPTIMIZATION_LEVEL3, 0, &code, messages);
@@ -64,7 +64,16 @@ static void reflect(const void *data, size_t size)
     assert(!CALL(colour, GetDesc, &type) && type.Offset == 16 && !strcmp(type.Name, "float4"));
     ID3D12ShaderReflectionVariable *missing = CALL(shader, GetVariableByName, "missing");
     assert(CALL(missing, GetDesc, &variable) < 0);
-    assert(!CALL(shader, Release));
+
+    /* Each older interface has a shorter description, and writes no further. */
+    static const GUID COMPILER_43 = {0x0a233719, 0x3960, 0x4578, {0x9d, 0x7c, 0x20, 0x3b, 0x8b, 0x1d, 0x9c, 0xc1}};
+    ID3D12ShaderReflection *eleven, *oldest;
+    assert(!CALL(shader, QueryInterface, &IID_ID3D11ShaderReflection, (void **)&eleven));
+    assert(!CALL(eleven, QueryInterface, &COMPILER_43, (void **)&oldest) && CALL(shader, Release) == 2);
+    binding.uID = input.MinPrecision = 77;
+    assert(!CALL(eleven, GetResourceBindingDesc, 0, &binding) && binding.BindPoint == 2 && binding.uID == 77);
+    assert(!CALL(oldest, GetInputParameterDesc, 0, &input) && input.SemanticIndex == 3 && input.MinPrecision == 77);
+    assert(CALL(eleven, Release) == 1 && !CALL(oldest, Release));
 }
 
 static void take_apart(const void *data, size_t size)
@@ -112,6 +121,28 @@ static void direct3d_9(void)
     CALL(code, Release);
 }
 
+static void assemble(void)
+{
+    static const char source[] = "vs.1.0 ; it's \"old\"\n#define MOVE(to) mov to, FROM\nMOVE(oPos.xyzw) ; once\nMOVE(oD0)\n";
+    static const uint32_t expected[] = {0xfffe0101, 1, 0xc00f0000, 0xa1e40003, 1, 0xd00f0000, 0xa1e40003, 0xffff};
+    D3D_SHADER_MACRO macros[] = {{"FROM", "-c[1+2]"}, {NULL, NULL}};
+    ID3DBlob *code, *messages;
+    assert(!D3DAssemble(source, sizeof(source) - 1, "a.vsh", macros, NULL, 0, &code, NULL));
+    assert(CALL(code, GetBufferSize) == sizeof(expected) && !memcmp(CALL(code, GetBufferPointer), expected, sizeof(expected)));
+    CALL(code, Release);
+    assert(D3DAssemble(source, sizeof(source) - 1, "a.vsh", NULL, NULL, 0, &code, &messages) < 0 && !code);
+    assert(strstr(CALL(messages, GetBufferPointer), "a.vsh(3,1): error X2000"));
+    CALL(messages, Release);
+
+    static const char unclosed[] = "vs_2_0\nif b0\nmov oPos, c0\n";
+    assert(D3DAssemble(unclosed, sizeof(unclosed) - 1, NULL, NULL, NULL, 0, &code, NULL) < 0);
+    assert(!D3DAssemble(unclosed, sizeof(unclosed) - 1, NULL, NULL, NULL, D3DCOMPILE_SKIP_VALIDATION, &code, NULL));
+    CALL(code, Release);
+    assert(D3DCompile(HEADER, sizeof(HEADER), NULL, NULL, NULL, NULL, "fx_4_0", 1 << 6, 0, &code, &messages) < 0);
+    assert(strstr(CALL(messages, GetBufferPointer), "the flags 0x40"));
+    CALL(messages, Release);
+}
+
 static void use_files(void)
 {
     static const char source[] = "#define ONE 1\nfloat4 main(float4 c : C) : SV_Target { return c + ONE; }";
@@ -141,6 +172,7 @@ static void use_files(void)
 int main(void)
 {
     direct3d_9();
+    assemble();
     use_files();
     effect();
     ID3DBlob *messages;

@@ -23,6 +23,8 @@ pub struct Options {
     pub lenient: bool,
     /// The profile whose Direct3D 9 byte code the program has to fit. For level 9, `profile` is that of model 4.
     pub direct3d_9: Option<Profile>,
+    /// The target is a texture shader, whose runtime computes `noise`.
+    pub has_noise: bool,
     /// The values that an effect gives to uniform parameters of the entry point.
     pub arguments: Vec<(crate::VariableId, crate::ExprId)>,
 }
@@ -40,6 +42,7 @@ impl Options {
             resources_may_alias: false,
             lenient: false,
             direct3d_9: None,
+            has_noise: false,
             arguments: Vec::new(),
         }
     }

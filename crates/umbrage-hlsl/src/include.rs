@@ -31,6 +31,9 @@ pub struct Include<'a> {
 pub trait IncludeResolver<'a> {
     /// Finds a file, or says why it cannot be read.
     fn resolve(&mut self, include: Include<'_>) -> Result<Source<'a>, String>;
+
+    /// Is told when the innermost open include has been read to its end. An error may leave some files open.
+    fn close(&mut self) {}
 }
 
 impl<'a, F: FnMut(Include<'_>) -> Result<Source<'a>, String>> IncludeResolver<'a> for F {

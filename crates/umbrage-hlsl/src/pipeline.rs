@@ -21,6 +21,8 @@ pub struct Options<'a> {
     pub dialect: Dialect,
     /// Uniforms may be stored to in any dialect.
     pub writable_uniforms: bool,
+    /// `double` is another name for `float`.
+    pub doubles_are_floats: bool,
     /// Accept what FXC refuses only for a limit of its own, such as variadic macros and `continue` in a `switch`.
     pub extensions: bool,
     /// For a profiler: is called with `parse`, which includes preprocessing, and with `check` as each ends.
@@ -111,6 +113,17 @@ pub fn preprocess<'a>(
     let mut preprocessor = Preprocessor::new(source, options, resolver);
     let text = preprocessor.print();
     conclude(preprocessor, text)
+}
+
+/// Preprocesses the assembly of models 1 to 3. The list has each token's offset in the text, and its place in the sources.
+pub fn preprocess_assembly<'a>(
+    source: Source<'a>,
+    options: &Options<'_>,
+    resolver: &mut dyn IncludeResolver<'a>,
+) -> (Preprocessed<'a>, Vec<(u32, Span)>) {
+    let mut preprocessor = Preprocessor::new(source, options, resolver);
+    let (text, origins) = preprocessor.print_assembly();
+    (conclude(preprocessor, text), origins)
 }
 
 /// Preprocesses, and gives as the text the string that one macro stands for. The span is the macro's name.

@@ -152,7 +152,7 @@ fn form(op: Op) -> Form {
         | SampleCount | SamplePosition | Discard | Barrier | Emit | Cut | Message | Abort | HostConstant
         | Label | Goto | When | LoadShort | StoreShort | LoadVertexInput | ViewId | IsHelper | LaneIndex
         | LaneCount | WaveBallot | WaveMatch | WaveIsFirst | WaveFirst | WaveRead | WaveReduce
-        | WavePrefix | QuadRead | QuadSwap => Other,
+        | WavePrefix | QuadRead | QuadSwap | Noise => Other,
     }
 }
 

@@ -7,6 +7,7 @@ use umbrage_vsir::{Flags, Inst, Op, Operand};
 use crate::emitter::Emitter;
 use crate::image_types::is_multisampled;
 use crate::module::Id;
+use crate::pipeline::{Slot, slot};
 use crate::resources::{Declared, Part};
 use crate::usage::memory_index;
 use crate::{Environment, Options};
@@ -29,6 +30,8 @@ pub(crate) struct Handle<'a> {
     pub declared: Declared,
     /// The index in an array of resources, or 0.
     element: Id,
+    /// Its own register, unless an index that is not constant chooses it.
+    pub slot: Option<Slot>,
     pub is_non_uniform: bool,
 }
 
@@ -116,10 +119,13 @@ impl<'a> Emitter<'a> {
             (Some(resource), None) => self.declare_resource(index, resource),
             (None, None) => self.declare_shared(index, program.shared[inst.target as usize]),
         };
-        let mut handle = Handle { resource, declared, element: 0, is_non_uniform: false };
+        let mut handle =
+            Handle { resource, declared, element: 0, slot: resource.map(slot), is_non_uniform: false };
         if let Some(resource) = resource.filter(|resource| inst.op != Op::Shared && resource.count != 1) {
             let element = function.operands(inst)[0];
             handle.element = self.operand(element);
+            handle.slot =
+                self.as_splat(element).map(|at| (resource.space, resource.register.wrapping_add(at)));
             handle.is_non_uniform = inst.flags.contains(Flags::NON_UNIFORM) && !element.is_constant();
             let [uniform, non_uniform] = indexing_capabilities(self.options, resource);
             let needed = [

@@ -2,7 +2,7 @@
 
 use umbrage_interface::{Partitioning, RegisterClass, TessellatorOutput};
 
-use crate::{BufferDescriptors, Capture, PipelineLayout};
+use crate::{BufferDescriptors, BufferWord, Capture, PipelineLayout};
 
 umbrage_base::named_enum! {
     /// OpenGL, or the oldest Vulkan that must accept the module, spelled as for `spirv-val --target-env`.
@@ -67,6 +67,8 @@ pub struct Options {
     pub sample_count: Option<u32>,
     /// The specialisation constant that gives them otherwise, if not [`SAMPLE_COUNT_CONSTANT`](crate::SAMPLE_COUNT_CONSTANT).
     pub sample_count_constant: Option<u32>,
+    /// Where they are read from, in place of a specialisation constant.
+    pub sample_count_buffer: Option<BufferWord>,
     /// For floats of 16, 32 and 64 bits. With `None`, the driver chooses. A mode that DXIL declares comes first.
     pub denormals: [Option<Denormals>; 3],
 }

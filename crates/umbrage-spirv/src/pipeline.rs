@@ -53,6 +53,15 @@ pub struct PushConstants {
     pub size: u32,
 }
 
+/// A word of a uniform buffer that the host binds beside the shader's own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BufferWord {
+    pub set: u32,
+    pub binding: u32,
+    /// In bytes, a multiple of 4.
+    pub offset: u32,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CombinedSampler {
     pub texture: Slot,

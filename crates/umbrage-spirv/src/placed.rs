@@ -8,7 +8,7 @@ use umbrage_vsir::{Inst, Operand, Swizzle, lanes_of};
 use crate::emitter::Emitter;
 use crate::handles::Handle;
 use crate::module::{Id, Number, Section};
-use crate::pipeline::{CombinedSampler, Descriptors, PushConstants, slot};
+use crate::pipeline::{BufferWord, CombinedSampler, Descriptors, PushConstants, Slot};
 use crate::values::{Lane, View};
 
 #[derive(Default)]
@@ -21,9 +21,13 @@ pub(crate) struct Placed {
 impl Emitter<'_> {
     /// Whether a resource has no variable of its own.
     pub(crate) fn is_absorbed(&self, resource: &Resource) -> bool {
+        let is_own = |(space, register): Slot| {
+            let element = register.checked_sub(resource.register).filter(|_| space == resource.space);
+            element.is_some_and(|element| element < resource.count || resource.count == 0)
+        };
         let is_in = |pair: &CombinedSampler| match resource.kind.class() {
-            RegisterClass::ShaderResource => pair.texture == slot(resource),
-            RegisterClass::Sampler => pair.sampler == Some(slot(resource)),
+            RegisterClass::ShaderResource => is_own(pair.texture),
+            RegisterClass::Sampler => pair.sampler.is_some_and(is_own),
             _ => false,
         };
         self.layout.is_some_and(|it| it.combined_samplers.iter().any(is_in) || it.pushed(resource).is_some())
@@ -122,17 +126,27 @@ impl Emitter<'_> {
         self.module.cast_view(view, Number::Uint, inst.ty.scalar.into())
     }
 
+    /// Declares a uniform buffer of which only one word is read, and gives its variable.
+    pub(crate) fn declare_buffer_word(&mut self, BufferWord { set, binding, offset }: BufferWord) -> Id {
+        let word = self.module.ty(Number::Uint, 1);
+        let block = self.module.define(Section::Globals, Spv::TypeStruct, 0, &[word]);
+        self.module.decorate(block, Decoration::Block, None);
+        let operands = [block, 0, Decoration::Offset as u32, offset];
+        self.module.write(Section::Decorations, Spv::MemberDecorate, 0, 0, &operands);
+        let variable = self.module.variable(StorageClass::Uniform, block);
+        self.decorate_binding(variable, set, binding);
+        variable
+    }
+
     /// Loads the pair of a texture and a sampler. With no sampler, any of the texture's pairs will do.
     pub(crate) fn combined_sampler(&mut self, texture: &Handle, sampler: Option<&Handle>) -> Id {
         let (Some(layout), Some(resource)) = (self.layout, texture.resource) else { return 0 };
-        if resource.count != 1 || sampler.and_then(|it| it.resource).is_some_and(|it| it.count != 1) {
-            return self.refuse("an array of combined samplers").id;
+        let sampler = sampler.filter(|it| it.resource.is_some_and(|it| it.kind == ResourceKind::Sampler));
+        if texture.slot.is_none() || sampler.is_some_and(|it| it.slot.is_none()) {
+            return self.refuse("a combined sampler that an index chooses at run time").id;
         }
-        let wanted = sampler
-            .and_then(|sampler| sampler.resource)
-            .filter(|it| it.kind == ResourceKind::Sampler)
-            .map(slot);
-        let mut pairs = layout.combined_samplers.iter().filter(|pair| pair.texture == slot(resource));
+        let wanted = sampler.and_then(|sampler| sampler.slot);
+        let mut pairs = layout.combined_samplers.iter().filter(|pair| Some(pair.texture) == texture.slot);
         let any = pairs.clone().next().filter(|_| wanted.is_none());
         let Some(&pair) = pairs.find(|pair| pair.sampler == wanted).or(any) else {
             self.unplaced("a sampler with ", resource);

@@ -107,6 +107,13 @@ impl Emitter<'_> {
     fn target_samples(&mut self) -> Id {
         if let Some(count) = self.options.sample_count {
             return self.module.uint(count);
+        } else if let Some(word) = self.options.sample_count_buffer {
+            if self.resources.sample_count == 0 {
+                self.resources.sample_count = self.declare_buffer_word(word);
+            }
+            let (ty, path) = (self.module.ty(Uint, 1), [self.resources.sample_count, self.module.uint(0)]);
+            let pointer = self.module.chain(spirv::StorageClass::Uniform, ty, &path);
+            return self.module.pure(Spv::Load, ty, &[pointer]);
         } else if self.resources.sample_count == 0 {
             let ty = self.module.ty(Uint, 1);
             self.resources.sample_count = self.module.define(Section::Globals, Spv::SpecConstant, ty, &[1]);

@@ -19,6 +19,7 @@ pub(crate) struct Resources {
     parts: SmallVec<[((usize, Part), Declared); 1]>,
     /// The types that have a layout, which no other use may share.
     blocks: SmallVec<[(Layout, Id); 4]>,
+    /// The specialisation constant or the buffer that has the render target's samples.
     pub sample_count: Id,
 }
 

@@ -4,7 +4,10 @@ use std::ffi::{CString, c_char, c_int, c_void};
 use std::ptr;
 
 use umbrage::Diagnostic;
+use umbrage::effect::expression::TextureShader;
 use umbrage_c::array;
+use umbrage_d3dbc::token::Program;
+use umbrage_dxbc::Coded;
 
 pub(crate) const OK: c_int = 0;
 pub(crate) const ERROR: c_int = -1;
@@ -19,6 +22,7 @@ pub(crate) mod source {
     pub(crate) const D3D_BYTECODE: u32 = 3;
     pub(crate) const DXBC_DXIL: u32 = 4;
     pub(crate) const FX: u32 = 5;
+    pub(crate) const TX: u32 = 6;
 }
 
 pub(crate) mod target {
@@ -32,6 +36,7 @@ pub(crate) mod target {
 
 #[derive(Clone, Copy)]
 pub(crate) enum OptionName {
+    StripDebug = 1,
     BufferUav = 2,
     Formatting = 3,
     ApiVersion = 4,
@@ -40,6 +45,7 @@ pub(crate) enum OptionName {
     PackMatrixOrder = 7,
     BackwardCompatibility = 8,
     FragmentCoordinateOrigin = 9,
+    Feature = 10,
     ChildEffect = 11,
     WarnImplicitTruncation = 12,
     IncludeEmptyBuffersInEffects = 13,
@@ -168,13 +174,17 @@ chained! {
 
 /// A request whose pointers, and those of its chain, are as the header describes them.
 #[derive(Clone, Copy)]
-pub(crate) struct Request<'a>(&'a CompileInfo);
+pub(crate) struct Request<'a> {
+    info: &'a CompileInfo,
+    /// The source, cut to its true length.
+    pub bytes: &'a [u8],
+}
 
 impl std::ops::Deref for Request<'_> {
     type Target = CompileInfo;
 
     fn deref(&self) -> &CompileInfo {
-        self.0
+        self.info
     }
 }
 
@@ -183,7 +193,18 @@ impl<'a> Request<'a> {
     /// `info` must be null, or be valid for `'a` with all that it points to.
     pub(crate) unsafe fn new(info: *const CompileInfo) -> Result<Self, Refusal> {
         let info = unsafe { info.as_ref() }.filter(|info| info.link.kind == CompileInfo::KIND);
-        info.map(Self).ok_or_else(|| Refusal::argument("no vkd3d_shader_compile_info is given"))
+        let info = info.ok_or_else(|| Refusal::argument("no vkd3d_shader_compile_info is given"))?;
+        let source = match info.source {
+            // Direct3D 9's hosts do not know a shader's length, and give a size of all ones, in 32 bits or 64.
+            Code { code, size } if size >= u32::MAX as usize && !code.is_null() => {
+                if ![source::D3D_BYTECODE, source::TX].contains(&info.source_type) {
+                    return Err(Refusal::argument("only Direct3D 9's byte code may have an unknown size"));
+                }
+                Code { code, size: unsafe { measure(code) } }
+            }
+            source => source,
+        };
+        Ok(Self { info, bytes: unsafe { source.bytes() } })
     }
 
     /// A structure of the chain, which a scan may write to.
@@ -191,14 +212,18 @@ impl<'a> Request<'a> {
         self.link(&[T::KIND]).map(<*mut Link>::cast)
     }
 
+    /// The structures of the chain, each with its kind.
+    pub(crate) fn links(self) -> impl Iterator<Item = (u32, *mut Link)> {
+        let present = |link: *mut Link| (!link.is_null()).then_some(link);
+        // SAFETY: `new` demands a valid chain.
+        std::iter::successors(present(self.link.next), move |&link| present(unsafe { (*link).next }))
+            .map(|link| (unsafe { (*link).kind }, link))
+    }
+
     /// The first structure of the chain that is of one of these kinds.
     #[inline(never)]
     pub(crate) fn link(self, kinds: &[u32]) -> Option<*mut Link> {
-        let present = |link: *mut Link| (!link.is_null()).then_some(link);
-        // SAFETY: `new` demands a valid chain.
-        let mut links =
-            std::iter::successors(present(self.link.next), |&link| present(unsafe { (*link).next }));
-        links.find(|&link| kinds.iter().any(|&kind| kind == unsafe { (*link).kind }))
+        self.links().find(|(kind, _)| kinds.contains(kind)).map(|(_, link)| link)
     }
 
     pub(crate) fn find<T: Chained>(self) -> Option<&'a T> {
@@ -206,11 +231,15 @@ impl<'a> Request<'a> {
         self.place::<T>().map(|place| unsafe { &*place })
     }
 
+    /// Each option's name and value.
+    pub(crate) fn all_options(self) -> &'a [[u32; 2]] {
+        // SAFETY: `new` demands valid options.
+        unsafe { array(self.options, self.option_count as usize) }
+    }
+
     #[inline(never)]
     pub(crate) fn option(self, name: OptionName) -> Option<u32> {
-        // SAFETY: `new` demands valid options.
-        let options = unsafe { array(self.options, self.option_count as usize) };
-        options.iter().rfind(|option| option[0] == name as u32).map(|option| option[1])
+        self.all_options().iter().rfind(|option| option[0] == name as u32).map(|option| option[1])
     }
 
     pub(crate) fn is_on(self, name: OptionName) -> bool {
@@ -220,10 +249,17 @@ impl<'a> Request<'a> {
     pub(crate) fn expects(self, change: ApiVersion) -> bool {
         self.option(OptionName::ApiVersion).is_some_and(|version| version >= change as u32)
     }
+}
 
-    pub(crate) fn bytes(self) -> &'a [u8] {
-        // SAFETY: `new` demands a valid source.
-        unsafe { self.source.bytes() }
+/// The size of Direct3D 9's byte code, or that of its first word if it is none.
+///
+/// # Safety
+/// `code` must be readable up to its end token.
+unsafe fn measure(code: *const u8) -> usize {
+    let word = |index: usize| unsafe { code.cast::<[u8; 4]>().add(index).read() };
+    match Program::recognises(&word(0)) || TextureShader::recognises(&word(0)) {
+        true => Program::measure(|index| u32::from_le_bytes(word(index))),
+        false => 4,
     }
 }
 
@@ -239,6 +275,10 @@ impl Refusal {
     pub(crate) fn unsupported(what: impl std::fmt::Display) -> Self {
         Self(NOT_IMPLEMENTED, Some(format!("not supported: {what}")))
     }
+}
+
+pub(crate) fn decode<T: Coded>(code: u32) -> Result<T, Refusal> {
+    T::from_code(code).ok_or_else(|| Refusal::argument(format!("unknown {} {code}", T::WHAT)))
 }
 
 pub(crate) fn status_of(error: &Diagnostic) -> c_int {

@@ -4,27 +4,29 @@ use std::borrow::Cow;
 use std::ffi::{c_char, c_int};
 use std::path::Path;
 
+use umbrage::effect::expression::TextureShader;
 use umbrage::files::FileIncludes;
 use umbrage::{
-    Compilation, Dialect, IncludeResolver, ListOptions, MessageStyle, Options, Profile, Severity, Source,
-    Target,
+    Compilation, Dialect, IncludeResolver, MessageStyle, Options, Profile, Severity, Source, Target,
 };
-use umbrage_c::{array, string};
+use umbrage_c::{CallerIncludes, array, string};
+use umbrage_dxbc::Container;
 
 use crate::abi::{
     self, Code, CompileInfo, HlslSourceInfo, OptionName, PreprocessInfo, Refusal, Request, source, target,
 };
 use crate::includes::Callbacks;
+use crate::{listing, refusals};
 
 const TRUNCATION_WARNING: u16 = 3206;
 const PACK_ROW_MAJOR: u32 = 1;
 /// Semantics of models 1 to 3, and uniforms of the type `half`.
 const COMPATIBLE: u32 = 1 | 8;
+const DOUBLE_AS_FLOAT: u32 = 2;
 const CONSTANT_UNIFORMS: u32 = 4;
-const LIST_OFFSETS: u32 = 4;
 
 /// Each type of source, and its targets.
-static ROUTES: [(u32, &[u32]); 5] = [
+static ROUTES: [(u32, &[u32]); 6] = [
     (source::DXBC_TPF, &[target::SPIRV_BINARY, target::SPIRV_TEXT, target::D3D_ASM]),
     (
         source::HLSL,
@@ -40,6 +42,7 @@ static ROUTES: [(u32, &[u32]); 5] = [
     (source::D3D_BYTECODE, &[target::SPIRV_BINARY, target::SPIRV_TEXT, target::D3D_ASM]),
     (source::DXBC_DXIL, &[target::SPIRV_BINARY, target::SPIRV_TEXT, target::D3D_ASM]),
     (source::FX, &[target::D3D_ASM]),
+    (source::TX, &[target::D3D_ASM]),
 ];
 
 fn targets(source: u32) -> &'static [u32] {
@@ -109,7 +112,12 @@ pub(crate) unsafe fn serve(
 ) -> c_int {
     let request = unsafe { Request::new(info) };
     let is_quiet = request.as_ref().is_ok_and(|request| request.log_level == 0);
-    unsafe { abi::answer(messages, is_quiet, |messages| work(request?, messages)) }
+    let checked = |messages: &mut String| {
+        let request = request?;
+        refusals::check_known(request)?;
+        work(request, messages)
+    };
+    unsafe { abi::answer(messages, is_quiet, checked) }
 }
 
 fn compile(request: Request<'_>, messages: &mut String) -> Result<Vec<u8>, Refusal> {
@@ -122,7 +130,10 @@ fn compile(request: Request<'_>, messages: &mut String) -> Result<Vec<u8>, Refus
         options.target = Target::Spirv;
         options.spirv = crate::spirv::options(request)?;
         crate::parameters::read(request, &mut options)?;
+    } else if source_type == source::HLSL {
+        refusals::check_for_byte_code(request)?;
     }
+    let is_spirv = options.target == Target::Spirv;
     let code = match (source_type, options.target) {
         // The byte code has the registers and descriptors that a scan reports.
         (source::HLSL, Target::Spirv) if profile(request).is_ok_and(|profile| is_legacy(&profile)) => {
@@ -130,19 +141,21 @@ fn compile(request: Request<'_>, messages: &mut String) -> Result<Vec<u8>, Refus
             finish(request, umbrage::translate(&code, &options), messages)?
         }
         (source::HLSL, _) => compile_hlsl(request, options, messages)?,
-        (_, Target::Spirv) => finish(request, umbrage::translate(request.bytes(), &options), messages)?,
-        _ => return list(request, request.bytes()),
+        (_, Target::Spirv) => finish(request, umbrage::translate(request.bytes, &options), messages)?,
+        _ => return listing::of_byte_code(request, request.bytes),
     };
+    if is_spirv {
+        refusals::check_device(request, &code)?;
+    }
     match target_type {
-        target::SPIRV_TEXT => Ok(umbrage::list_spirv(&code)?.into_bytes()),
-        target::D3D_ASM => list(request, &code),
+        target::SPIRV_TEXT => listing::of_spirv(request, &code),
+        target::D3D_ASM => listing::of_byte_code(request, &code),
+        // The header promises the section alone, and libvkd3d-utils puts that in a container.
+        target::FX if Container::recognises(&code) => {
+            Ok(Container::parse(&code)?.chunk(b"FX10").map_or_else(Vec::new, |chunk| chunk.data.to_vec()))
+        }
         _ => Ok(code),
     }
-}
-
-fn list(request: Request<'_>, code: &[u8]) -> Result<Vec<u8>, Refusal> {
-    let offsets = request.option(OptionName::Formatting).is_some_and(|flags| flags & LIST_OFFSETS != 0);
-    Ok(umbrage::list(code, &ListOptions { offsets, ..ListOptions::default() })?.into_bytes())
 }
 
 fn profile(request: Request<'_>) -> Result<Cow<'_, str>, Refusal> {
@@ -167,6 +180,7 @@ pub(crate) fn compile_hlsl(
     let entry_point = request.find::<HlslSourceInfo>().and_then(|hlsl| unsafe { string(hlsl.entry_point) });
     let own = match is_legacy {
         _ if umbrage::effect::Profile::from_name(&profile).is_some() => target::FX,
+        _ if profile == TextureShader::PROFILE => target::D3D_BYTECODE,
         true => target::D3D_BYTECODE,
         false => target::DXBC_TPF,
     };
@@ -184,6 +198,9 @@ pub(crate) fn compile_hlsl(
     options.row_major = (request.option(OptionName::PackMatrixOrder) == Some(PACK_ROW_MAJOR)).then_some(true);
     options.dialect = if compatibility & COMPATIBLE != 0 { Dialect::Compatible } else { Dialect::Standard };
     options.writable_uniforms = compatibility & CONSTANT_UNIFORMS == 0;
+    options.doubles_are_floats = compatibility & DOUBLE_AS_FLOAT != 0;
+    // vkd3d counts no slots, and Wine's own fixed-function shaders rely on that.
+    options.skip_validation = is_legacy || profile == "fx_2_0" || profile.contains("_level_9");
     options.unbounded_tables = !is_legacy;
     options.effect.is_child = request.is_on(OptionName::ChildEffect);
     options.effect.keeps_empty_buffers = request.is_on(OptionName::IncludeEmptyBuffersInEffects);
@@ -200,29 +217,21 @@ fn read_hlsl(
     job: impl for<'s> FnOnce(Source<'s>, &Options<'_>, &mut dyn IncludeResolver<'s>) -> Compilation<'s>,
 ) -> Result<Vec<u8>, Refusal> {
     let preprocess = request.find::<PreprocessInfo>();
-    // SAFETY: a request's strings, arrays and callbacks are valid, and the compilation ends before its files close.
+    // SAFETY: a request's strings and arrays are valid.
     unsafe {
-        let source =
-            Source::new(string(request.source_name).unwrap_or("<anonymous>".into()), request.bytes());
+        let source = Source::new(string(request.source_name).unwrap_or("<anonymous>".into()), request.bytes);
         let macros = preprocess.map_or(&[][..], |it| array(it.macros, it.macro_count as usize));
         let working_folder = [Path::new("")];
-        let includes: &mut dyn IncludeResolver<'_> = match Callbacks::new(preprocess) {
-            Some(callbacks) => &mut { callbacks },
+        let includes: &mut dyn IncludeResolver<'_> = match Callbacks::of(request) {
+            Some(callbacks) => &mut CallerIncludes::new(callbacks),
             None => &mut FileIncludes::new(Path::new(""), &working_folder),
         };
         umbrage_c::with_defines(macros, |defines| {
-            let defines = &Vec::from_iter(defines.iter().copied().filter(|(name, _)| is_macro_name(name)));
             let mut options = options;
             options.defines = defines;
             finish(request, job(source, &options, includes), messages)
         })
     }
-}
-
-/// The header has any other ignored.
-fn is_macro_name(name: &str) -> bool {
-    name.starts_with(|first: char| !first.is_ascii_digit())
-        && name.chars().all(|letter| letter == '_' || letter.is_ascii_alphanumeric())
 }
 
 fn finish(

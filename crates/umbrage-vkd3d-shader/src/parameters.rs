@@ -1,6 +1,7 @@
 //! The structures that say what a shader's source does not: parameters, the map of varyings, and Direct3D 9's textures.
 
-use umbrage::{Direct3d9Options, Link, Linking, Options, Parameter, Setting, Supply};
+use umbrage::spirv::BufferWord;
+use umbrage::{Direct3d9Options, Link, Linking, Options, Parameter, Setting, SpirvOptions, Supply};
 
 use crate::abi::{Refusal, Request, chained};
 use crate::scan::SHAPES;
@@ -26,6 +27,11 @@ pub(crate) struct Given<V> {
 pub(crate) struct WideValue([u32; 4], [usize; 0]);
 
 const SAMPLE_COUNT: u32 = 1;
+
+// `vkd3d_shader_parameter_data_type`.
+const UINT32: u32 = 1;
+const FLOAT32: u32 = 2;
+const FLOAT32_VEC4: u32 = 3;
 
 /// The parameters from the name 2 on. Each takes as many names as there are of it.
 const NAMES: [Parameter; 18] = {
@@ -105,19 +111,41 @@ fn add<V>(options: &mut Options<'_>, given: &Given<V>, words: &[u32]) -> Result<
     };
     let mut all =
         NAMES.into_iter().flat_map(|parameter| (0..parameter.count()).map(move |index| (parameter, index)));
-    match (name, supply, name.checked_sub(SAMPLE_COUNT + 1).and_then(|at| all.nth(at as usize))) {
-        (SAMPLE_COUNT, Supply::Constant([count, ..]), _) => options.spirv.sample_count = Some(count),
-        (SAMPLE_COUNT, Supply::Specialisation(id), _) => options.spirv.sample_count_constant = Some(id),
-        (.., Some((parameter, index))) => {
-            let wanted = if parameter.words() == 4 { 3 } else { 1 + u32::from(parameter.is_float()) };
-            if data_type != wanted || parameter.words() > words.len() {
-                return Err(Refusal::argument(format!(
-                    "parameter {name} cannot have the data type {data_type}"
-                )));
-            }
-            options.direct3d_9.state.0.push(Setting { parameter, index, supply });
+    let wrong_type = || Refusal::argument(format!("parameter {name} cannot have the data type {data_type}"));
+    if name == SAMPLE_COUNT {
+        return if data_type == UINT32 {
+            set_sample_count(&mut options.spirv, supply)
+        } else {
+            Err(wrong_type())
+        };
+    }
+    let (parameter, index) = match name.checked_sub(SAMPLE_COUNT + 1).and_then(|at| all.nth(at as usize)) {
+        Some((Parameter::AlphaReference, _)) if data_type == UINT32 => (Parameter::AlphaInteger, 0),
+        Some(known) => known,
+        None => return Err(Refusal::unsupported(format_args!("parameter {name}"))),
+    };
+    let wanted = match parameter.words() {
+        4 => FLOAT32_VEC4,
+        _ if parameter.is_float() => FLOAT32,
+        _ => UINT32,
+    };
+    if data_type != wanted || parameter.words() > words.len() {
+        return Err(wrong_type());
+    }
+    options.direct3d_9.state.0.push(Setting { parameter, index, supply });
+    Ok(())
+}
+
+fn set_sample_count(options: &mut SpirvOptions, supply: Supply) -> Result<(), Refusal> {
+    match supply {
+        Supply::Constant([count, ..]) => options.sample_count = Some(count),
+        Supply::Specialisation(id) => options.sample_count_constant = Some(id),
+        Supply::Buffer { offset, .. } if offset % 4 != 0 => {
+            return Err(Refusal::argument("the offset of the sample count must be a multiple of 4"));
         }
-        _ => return Err(Refusal::unsupported(format_args!("parameter {name} of type {kind}"))),
+        Supply::Buffer { set, binding, offset } => {
+            options.sample_count_buffer = Some(BufferWord { set, binding, offset })
+        }
     }
     Ok(())
 }

@@ -2,13 +2,12 @@
 
 use std::ffi::{c_char, c_int};
 
-use umbrage::Span;
 use umbrage::interface::RegisterClass;
 use umbrage_c::array;
 use umbrage_dxbc::root_signature::*;
 use umbrage_dxbc::{Coded, Container};
 
-use crate::abi::{self, Code, Refusal};
+use crate::abi::{self, Code, Refusal, decode};
 
 /// The versions differ only in what `parameters` lead to.
 #[derive(Default)]
@@ -57,10 +56,6 @@ const DESCRIPTORS: [RegisterClass; 3] =
 
 fn range_words(version: u32) -> usize {
     if version == Version::V1_0.code() { 5 } else { 6 }
-}
-
-fn decode<T: Coded>(code: u32) -> Result<T, Refusal> {
-    T::from_code(code).ok_or_else(|| Refusal::argument(format!("unknown {} {code}", T::WHAT)))
 }
 
 impl Description {
@@ -142,7 +137,7 @@ impl Description {
                     ParameterKind::Descriptor { class, register: number(0), space: number(1), flags }
                 }
             };
-            Ok(Parameter { kind, visibility: decode(it.visibility)? })
+            Ok(Parameter { kind, visibility: it.visibility.into() })
         };
         let (parameters, samplers) = unsafe {
             (array(it.parameters, it.parameter_count as usize), array(it.samplers, it.sampler_count as usize))
@@ -151,10 +146,7 @@ impl Description {
             version,
             flags: RootFlags::from_bits_retain(it.flags),
             parameters: parameters.iter().map(parameter).collect::<Result<_, Refusal>>()?,
-            samplers: samplers
-                .iter()
-                .map(|&words| StaticSampler::from_words(words, 0))
-                .collect::<Result<_, _>>()?,
+            samplers: samplers.iter().copied().map(StaticSampler::from_words).collect(),
         })
     }
 }
@@ -181,7 +173,14 @@ unsafe extern "C" fn vkd3d_shader_serialize_root_signature(
 ) -> c_int {
     let serialise = || {
         let signature = unsafe { abi::required(description)?.read() }?;
-        signature.validate(Span::NONE).map_err(|error| Refusal::argument(error.message))?;
+        // vkd3d checks no more than this, and leaves the rest to the device that is given the signature.
+        let is_mixed =
+            |it: &Parameter| matches!(&it.kind, ParameterKind::Table(ranges) if mixes_heaps(ranges));
+        if let Some(index) = signature.parameters.iter().position(is_mixed) {
+            return Err(Refusal::argument(format!(
+                "in root parameter {index}, samplers share a table with other kinds"
+            )));
+        }
         Code::new(&signature.to_container())
     };
     unsafe { abi::answer(messages, false, |_| abi::give(out, serialise)) }

@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_int};
 use umbrage::interface::{
     Dimension, Element, RegisterClass, Resource, ResourceFlags, ResourceKind, ShaderFlags, TexelType,
 };
-use umbrage::{Model, Options, ResourceUse, Scan};
+use umbrage::{Model, Options, ResourceElement, ResourceUse, Scan};
 use umbrage_dxbc::Coded;
 
 use crate::abi::{self, ApiVersion, Chained, CompileInfo, Refusal, Request, chained, source};
@@ -95,12 +95,15 @@ fn scan(request: Request<'_>, messages: &mut String) -> Result<(), Refusal> {
     let Scan { mut interface, uses, pairs, has_halves, has_doubles } = match request.source_type {
         source::HLSL => umbrage::scan(&compile_hlsl(request, Options::default(), messages)?, &options),
         source::DXBC_TPF | source::DXBC_DXIL | source::D3D_BYTECODE => {
-            umbrage::scan(request.bytes(), &Options { ignore_reflection: true, ..options })
+            umbrage::scan(request.bytes, &Options { ignore_reflection: true, ..options })
         }
         other => return Err(Refusal::argument(format!("source type {other} cannot be scanned"))),
     }?;
     if interface.profile.model < Model::Level9_0 {
         interface.inputs.iter_mut().chain(&mut interface.outputs).for_each(as_declared);
+        // In model 3, a point's size must be declared as a whole register.
+        let sizes = interface.outputs.iter_mut().filter(|it| &*it.semantic == "PSIZE");
+        sizes.filter(|_| interface.profile.model >= Model::V3_0).for_each(|it| it.mask = 0xf);
     }
     let (resources, state) = (&interface.resources, &interface.state);
     // SAFETY: each structure is the caller's, to be filled in, and what it held is not read.
@@ -116,7 +119,9 @@ fn scan(request: Request<'_>, messages: &mut String) -> Result<(), Refusal> {
                 .map(|it| Signature::new(it));
         }
         if let Some(info) = request.place::<CombinedSamplerInfo>() {
-            let slot = |index: usize| [resources[index].space, resources[index].register];
+            let slot = |ResourceElement { resource, element }| {
+                [resources[resource].space, resources[resource].register.wrapping_add(element)]
+            };
             let slots =
                 pairs.iter().map(|&(texture, sampler)| [slot(texture), sampler.map_or([0, u32::MAX], slot)]);
             ((*info).count, (*info).pairs) = (pairs.len() as u32, abi::hand_over(slots.collect()));

@@ -7,7 +7,7 @@ use umbrage::spirv::*;
 use umbrage_c::{array, string};
 use umbrage_dxbc::Coded;
 
-use crate::abi::{ApiVersion, OptionName, Refusal, Request, chained};
+use crate::abi::{ApiVersion, OptionName, Refusal, Request, chained, decode};
 
 chained! {
     1 => InterfaceInfo {
@@ -119,10 +119,15 @@ pub(crate) fn options(request: Request<'_>) -> Result<Options, Refusal> {
         return Err(Refusal::argument("only OpenGL can have the origin at the lower left"));
     }
     if let Some(domain) = request.find::<DomainShaderTargetInfo>() {
-        options.tessellator_output = TessellatorOutput::from_code(domain.output_primitive);
-        options.partitioning = Partitioning::from_code(domain.partitioning);
+        options.tessellator_output = unless_zero::<TessellatorOutput>(domain.output_primitive)?;
+        options.partitioning = unless_zero::<Partitioning>(domain.partitioning)?;
     }
     Ok(options)
+}
+
+/// A scan gives 0 where a shader does not say.
+fn unless_zero<T: Coded>(code: u32) -> Result<Option<T>, Refusal> {
+    (code != 0).then(|| decode(code)).transpose()
 }
 
 /// The `vkd3d_shader_denormal_mode` of floats of 16, 32 and 64 bits. Those that `follow` Direct3D have its mode by default.

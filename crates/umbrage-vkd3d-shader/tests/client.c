@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 #include <vkd3d_shader.h>
 
@@ -179,7 +180,7 @@ static void effect(void)
     struct vkd3d_shader_code code, text;
     assert(vkd3d_shader_compile(&info, &code, NULL) == VKD3D_ERROR_INVALID_ARGUMENT);
     info.target_type = VKD3D_SHADER_TARGET_FX;
-    assert(!vkd3d_shader_compile(&info, &code, NULL));
+    assert(!vkd3d_shader_compile(&info, &code, NULL) && *(const uint32_t *)code.code == 0xfeff1001);
     info = (struct vkd3d_shader_compile_info){TYPE(COMPILE), NULL, code, VKD3D_SHADER_SOURCE_FX, VKD3D_SHADER_TARGET_D3D_ASM};
     assert(!vkd3d_shader_compile(&info, &text, NULL) && has(text, "shared Texture2D picture;"));
     vkd3d_shader_free_shader_code(&text);
@@ -247,6 +248,162 @@ static void take_the_defaults(void)
     assert(vkd3d_shader_scan(&info, NULL) == VKD3D_ERROR_INVALID_ARGUMENT);
 }
 
+static int compile_as(const char *source, const char *profile, enum vkd3d_shader_target_type target, const void *chain,
+    struct vkd3d_shader_compile_option option, struct vkd3d_shader_code *out)
+{
+    struct vkd3d_shader_hlsl_source_info hlsl = {TYPE(HLSL_SOURCE), chain, .profile = profile};
+    struct vkd3d_shader_compile_info info = {TYPE(COMPILE), &hlsl, {source, strlen(source)}, VKD3D_SHADER_SOURCE_HLSL,
+        target, &option, option.name != 0, VKD3D_SHADER_LOG_ERROR};
+    char *messages;
+    int status = vkd3d_shader_compile(&info, out, &messages);
+    assert(!status == !messages);
+    vkd3d_shader_free_messages(messages);
+    return status;
+}
+
+#define OPTION(name, value) ((struct vkd3d_shader_compile_option){VKD3D_SHADER_COMPILE_OPTION_##name, value})
+static const struct vkd3d_shader_compile_option NO_OPTION;
+
+static void keep_any_sampler(void)
+{
+    struct vkd3d_shader_static_sampler_desc samplers[2] = {{0}, {.filter = 0x54, .max_anisotropy = 99, .shader_visibility = 7}};
+    struct vkd3d_shader_descriptor_range ranges[2] = {{VKD3D_SHADER_DESCRIPTOR_TYPE_SRV, 4}, {VKD3D_SHADER_DESCRIPTOR_TYPE_SRV}};
+    struct vkd3d_shader_root_parameter table = {.u.descriptor_table = {2, ranges}, .shader_visibility = 6};
+    struct vkd3d_shader_versioned_root_signature_desc read,
+        written = {VKD3D_SHADER_ROOT_SIGNATURE_VERSION_1_0, .u.v_1_0 = {1, &table, 2, samplers}};
+    struct vkd3d_shader_code code;
+    assert(!vkd3d_shader_serialize_root_signature(&written, &code, NULL));
+    assert(!vkd3d_shader_parse_root_signature(&code, &read, NULL));
+    assert(!memcmp(read.u.v_1_0.static_samplers, samplers, sizeof(samplers)));
+    assert(read.u.v_1_0.parameters->shader_visibility == 6);
+    vkd3d_shader_free_root_signature(&read);
+    vkd3d_shader_free_shader_code(&code);
+    ranges[1].range_type = VKD3D_SHADER_DESCRIPTOR_TYPE_SAMPLER;
+    assert(vkd3d_shader_serialize_root_signature(&written, &code, NULL) == VKD3D_ERROR_INVALID_ARGUMENT);
+}
+
+/* Handlers often keep the folder of each open file on a stack, and free a file when it is closed. */
+static int open_nested(const char *name, bool is_local, const char *parent, void *depth, struct vkd3d_shader_code *out)
+{
+    bool is_inner = !strcmp(name, "inner.h");
+    assert(is_local && (*(int *)depth)++ == is_inner && (parent != NULL) == is_inner);
+    char *text = strdup(!strcmp(name, "outer.h") ? "#include \"inner.h\"\n" : "#define RED float4(1, 0, 0, 1)\n");
+    *out = (struct vkd3d_shader_code){text, strlen(text)};
+    return VKD3D_OK;
+}
+
+static void close_nested(const struct vkd3d_shader_code *code, void *depth)
+{
+    --*(int *)depth;
+    free(memset((void *)code->code, '@', code->size));
+}
+
+static void nest_includes(void)
+{
+    int depth = 0;
+    struct vkd3d_shader_preprocess_info preprocess = {TYPE(PREPROCESS), NULL, NULL, 0, open_nested, close_nested, &depth};
+    struct vkd3d_shader_code code;
+    assert(!compile_as("#include \"outer.h\"\n#include \"next.h\"\nfloat4 main() : SV_Target { return RED; }", "ps_4_0",
+        VKD3D_SHADER_TARGET_DXBC_TPF, &preprocess, NO_OPTION, &code) && !depth);
+    vkd3d_shader_free_shader_code(&code);
+}
+
+static void serve_direct3d_9(void)
+{
+    /* The page after the code cannot be read, and the numbers of its `def` look like an end and a comment. */
+    static const uint32_t TOKENS[] = {0xfffe0101, 0x0001fffe, 0xffff, 0x51, 0xa00f0000, 0xffff, 0x7ffffffe, 0, 0,
+        1, 0xc00f0000, 0xa0e40000, 0xffff};
+    size_t page = sysconf(_SC_PAGESIZE);
+    char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert(!mprotect(pages + page, page, PROT_NONE));
+    struct vkd3d_shader_code text, code = {memcpy(pages + page - sizeof(TOKENS), TOKENS, sizeof(TOKENS)), ~(size_t)0};
+    struct vkd3d_shader_compile_info info = request(code, NULL);
+    assert(vkd3d_shader_compile(&info, &text, NULL) == VKD3D_ERROR_INVALID_ARGUMENT);
+    info.source_type = VKD3D_SHADER_SOURCE_D3D_BYTECODE;
+    assert(!vkd3d_shader_scan(&info, NULL) && !vkd3d_shader_compile(&info, &text, NULL) && has(text, "Position"));
+    vkd3d_shader_free_shader_code(&text);
+    assert(!munmap(pages, 2 * page));
+
+    assert(!compile_as("float4 main(float4 p : POSITION) : POSITION { [unroll] for (int i = 0; i < 300; ++i) p = p * p + 1;"
+        " return p; }", "vs_2_a", VKD3D_SHADER_TARGET_D3D_ASM, NULL, NO_OPTION, &text) && has(text, "approximately 30"));
+    vkd3d_shader_free_shader_code(&text);
+
+    static const char DOUBLES[] = "double2 k; float4 main(float4 c : COLOR) : COLOR { return c * k.xyxy * 2.0L; }";
+    assert(compile_as(DOUBLES, "ps_2_0", VKD3D_SHADER_TARGET_D3D_ASM, NULL, NO_OPTION, &text) < 0);
+    assert(!compile_as(DOUBLES, "ps_2_0", VKD3D_SHADER_TARGET_D3D_ASM, NULL,
+        OPTION(BACKWARD_COMPATIBILITY, VKD3D_SHADER_COMPILE_OPTION_DOUBLE_AS_FLOAT_ALIAS), &text) && has(text, "float2 k;"));
+    vkd3d_shader_free_shader_code(&text);
+
+    assert(!compile_as("float4 main(float2 p : POSITION) : COLOR { return noise(p); }", "tx_1_0",
+        VKD3D_SHADER_TARGET_D3D_BYTECODE, NULL, NO_OPTION, &code));
+    info = (struct vkd3d_shader_compile_info){TYPE(COMPILE), NULL, {code.code, ~0u}, VKD3D_SHADER_SOURCE_TX,
+        VKD3D_SHADER_TARGET_D3D_ASM};
+    assert(!vkd3d_shader_compile(&info, &text, NULL) && has(text, "tx_1_0") && has(text, "noise"));
+    vkd3d_shader_free_shader_code(&text);
+    vkd3d_shader_free_shader_code(&code);
+}
+
+static void pair_elements(void)
+{
+    static const char ARRAYS[] = "Texture2D maps[4] : register(t2); SamplerState ways[3] : register(s1);\n"
+        "float4 main(float2 t : T) : SV_Target { return maps[3].Sample(ways[1], t); }";
+    struct vkd3d_shader_combined_resource_sampler pair = {0, 5, 0, 2, .binding = {0, 44, 1}};
+    struct vkd3d_shader_interface_info layout = {TYPE(INTERFACE), .combined_samplers = &pair, 1};
+    struct vkd3d_shader_scan_combined_resource_sampler_info found = {TYPE(SCAN_COMBINED_RESOURCE_SAMPLER), &layout};
+    struct vkd3d_shader_code text;
+    assert(!compile_as(ARRAYS, "ps_5_1", VKD3D_SHADER_TARGET_SPIRV_TEXT, &found, NO_OPTION, &text) && has(text, "Binding 44"));
+    assert(found.combined_sampler_count == 1);
+    assert(found.combined_samplers->resource_index == 5 && found.combined_samplers->sampler_index == 2);
+    vkd3d_shader_free_scan_combined_resource_sampler_info(&found);
+    vkd3d_shader_free_shader_code(&text);
+}
+
+static void take_integer_parameters(void)
+{
+    struct vkd3d_shader_parameter1 given[] = {
+        {VKD3D_SHADER_PARAMETER_NAME_ALPHA_TEST_FUNC, VKD3D_SHADER_PARAMETER_TYPE_IMMEDIATE_CONSTANT,
+            VKD3D_SHADER_PARAMETER_DATA_TYPE_UINT32, .u.immediate_constant.u.u32 = VKD3D_SHADER_COMPARISON_FUNC_LESS},
+        {VKD3D_SHADER_PARAMETER_NAME_ALPHA_TEST_REF, VKD3D_SHADER_PARAMETER_TYPE_IMMEDIATE_CONSTANT,
+            VKD3D_SHADER_PARAMETER_DATA_TYPE_UINT32, .u.immediate_constant.u.u32 = 4321},
+        {VKD3D_SHADER_PARAMETER_NAME_RASTERIZER_SAMPLE_COUNT, VKD3D_SHADER_PARAMETER_TYPE_BUFFER,
+            VKD3D_SHADER_PARAMETER_DATA_TYPE_UINT32, .u.buffer = {0, 66, 20}}};
+    struct vkd3d_shader_parameter_info parameters = {TYPE(PARAMETER), NULL, given, 3};
+    static const char COUNTS[] = "uint4 main() : SV_Target { return GetRenderTargetSampleCount(); }";
+    struct vkd3d_shader_code text;
+    assert(!compile_as(COUNTS, "ps_5_0", VKD3D_SHADER_TARGET_SPIRV_TEXT, &parameters, NO_OPTION, &text));
+    assert(has(text, " 4321") && (has(text, "OpULess") || has(text, "OpUGreater")) && has(text, "OpKill"));
+    assert(has(text, "Binding 66") && has(text, "Offset 20"));
+    vkd3d_shader_free_shader_code(&text);
+    assert(compile_as(COUNTS, "ps_5_0", VKD3D_SHADER_TARGET_DXBC_TPF, &parameters, NO_OPTION, &text)
+        == VKD3D_ERROR_NOT_IMPLEMENTED);
+}
+
+static void honour_or_refuse(void)
+{
+    static const char PIXEL[] = "double k; float4 main(out uint s : SV_StencilRef) : SV_Target { s = 1; return (float)(k * k); }";
+    const enum vkd3d_shader_target_type SPIRV = VKD3D_SHADER_TARGET_SPIRV_TEXT, LISTING = VKD3D_SHADER_TARGET_D3D_ASM;
+    struct vkd3d_shader_code text;
+    struct vkd3d_shader_compile_option refused[] = {{99, 1}, OPTION(BUFFER_UAV, 2), OPTION(BACKWARD_COMPATIBILITY, 16),
+        OPTION(FORMATTING, VKD3D_SHADER_COMPILE_OPTION_FORMATTING_OFFSETS)};
+    for (int at = 0; at < 4; ++at)
+        assert(compile_as(PIXEL, "ps_5_0", SPIRV, NULL, refused[at], &text) == VKD3D_ERROR_NOT_IMPLEMENTED);
+    struct vkd3d_shader_spirv_target_info target = {.type = 99};
+    assert(compile_as(PIXEL, "ps_5_0", SPIRV, &target, NO_OPTION, &text) == VKD3D_ERROR_NOT_IMPLEMENTED);
+
+    enum vkd3d_shader_spirv_extension stencil = VKD3D_SHADER_SPIRV_EXTENSION_EXT_STENCIL_EXPORT;
+    struct vkd3d_shader_compile_option doubles = OPTION(FEATURE, VKD3D_SHADER_COMPILE_OPTION_FEATURE_FLOAT64);
+    target = (struct vkd3d_shader_spirv_target_info){TYPE(SPIRV_TARGET), .extensions = &stencil};
+    assert(compile_as(PIXEL, "ps_5_0", SPIRV, &target, doubles, &text) == VKD3D_ERROR_INVALID_SHADER);
+    target.extension_count = 1;
+    assert(compile_as(PIXEL, "ps_5_0", SPIRV, &target, OPTION(FEATURE, 0), &text) == VKD3D_ERROR_INVALID_SHADER);
+    assert(!compile_as(PIXEL, "ps_5_0", SPIRV, &target, doubles, &text));
+    vkd3d_shader_free_shader_code(&text);
+
+    assert(!compile_as(PIXEL, "ps_5_0", LISTING, NULL, OPTION(FORMATTING, VKD3D_SHADER_COMPILE_OPTION_FORMATTING_COLOUR), &text));
+    assert(!strncmp(text.code, "ps_5_0\n", 7) && has(text, "\33["));
+    vkd3d_shader_free_shader_code(&text);
+}
+
 static void ask_what_is_there(void)
 {
     unsigned major, minor, count, target_count;
@@ -273,6 +430,12 @@ int main(void)
     follow_the_version(VKD3D_SHADER_API_VERSION_1_15);
     follow_the_version(VKD3D_SHADER_API_VERSION_2_1);
     take_the_defaults();
+    keep_any_sampler();
+    nest_includes();
+    serve_direct3d_9();
+    pair_elements();
+    take_integer_parameters();
+    honour_or_refuse();
     vkd3d_shader_free_shader_code(&code);
     return 0;
 }

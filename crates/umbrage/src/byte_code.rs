@@ -9,12 +9,13 @@ use umbrage_vsir::Program;
 use crate::trace::Trace;
 use crate::{Compilation, Options, Output, Target, back_end, dxil, old_byte_code};
 
-/// Whether a file is byte code, for [`translate`], or an effect's binary, and not source.
+/// Whether a file is byte code, for [`translate`], or the binary of an effect or a texture shader, and not source.
 pub fn is_byte_code(bytes: &[u8]) -> bool {
     // No text has the zeros of a container's version.
     Container::recognises(bytes) && bytes.iter().take(24).any(|&byte| byte == 0)
         || old_byte_code::recognises(bytes)
         || is_effect(bytes)
+        || is_texture_shader(bytes)
 }
 
 #[cfg(feature = "hlsl")]
@@ -25,6 +26,14 @@ fn is_effect(bytes: &[u8]) -> bool {
 #[cfg(not(feature = "hlsl"))]
 fn is_effect(_: &[u8]) -> bool {
     false
+}
+
+#[cfg_attr(not(feature = "hlsl"), expect(unused_variables))]
+fn is_texture_shader(bytes: &[u8]) -> bool {
+    cfg_select! {
+        feature = "hlsl" => umbrage_fx::expression::TextureShader::recognises(bytes),
+        _ => false,
+    }
 }
 
 /// Translates D3DBC, DXBC or DXIL to the options' target. The profile is the byte code's own, whatever the options say.
@@ -80,6 +89,11 @@ pub(crate) fn refuse_effect(code: &[u8]) -> Result<(), Diagnostic> {
             Span::NONE,
             "an effect where one shader belongs; `umbrage extract` takes its shaders out",
         ));
+    } else if is_texture_shader(code) {
+        return Err(Diagnostic::unsupported(
+            Span::NONE,
+            "this for a texture shader, which can only be listed",
+        ));
     }
     Ok(())
 }
@@ -121,6 +135,8 @@ pub fn load(code: &[u8]) -> Result<Program, Diagnostic> {
 pub fn list(code: &[u8], options: &ListOptions) -> Result<String, Diagnostic> {
     if is_effect(code) {
         with_feature!("hlsl", crate::effects::list(code, options))
+    } else if is_texture_shader(code) {
+        with_feature!("hlsl", Ok(umbrage_fx::expression::TextureShader::read(code)?.to_string()))
     } else {
         list_shader(code, options)
     }

@@ -30,6 +30,7 @@ pub fn compile_effect<'a>(
         profile: None,
         entry_point: None,
         effect: Some(profile),
+        doubles_are_floats: options.doubles_are_floats && profile == EffectProfile::V2_0,
         ..options.front_end()
     };
     hlsl::conclude(

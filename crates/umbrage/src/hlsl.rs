@@ -9,7 +9,7 @@ use crate::trace::Trace;
 use crate::{Compilation, FlowControl, Optimisation, Options, Output, Target, back_end, direct3d_9};
 
 /// Compiles for a profile as FXC's `/T` spells it, which takes the place of the options' own. Beside shaders' profiles,
-/// these are those of effects, `rootsig_1_0` and `rootsig_1_1`.
+/// these are those of effects, `tx_1_0`, `rootsig_1_0` and `rootsig_1_1`.
 pub fn compile_for<'a>(
     profile: &str,
     source: Source<'a>,
@@ -28,7 +28,10 @@ pub fn compile_for<'a>(
         _ if let Some(profile) = umbrage_fx::Profile::from_name(profile) => {
             return crate::compile_effect(profile, source, options, includes);
         }
-        _ if ["lib_", "tx_"].iter().any(|kind| profile.starts_with(kind)) => {
+        _ if profile == umbrage_fx::expression::TextureShader::PROFILE => {
+            return crate::texture_shader::compile(source, options, includes);
+        }
+        _ if profile.starts_with("lib_") => {
             Diagnostic::unsupported(Span::NONE, format_args!("the profile {profile}"))
         }
         (Err(unknown), _) => Diagnostic::error(3506, Span::NONE, crate::UnknownProfile::to_string(&unknown)),
@@ -144,6 +147,7 @@ pub(crate) fn lower(
         profile: main_profile(options),
         arguments,
         direct3d_9: is_for_direct3d_9(options).then_some(options.profile),
+        has_noise: false,
         ieee_strict: options.ieee_strict,
         skip_optimisation: options.optimisation == Optimisation::Skip,
         keeps_loops: options.optimisation <= Optimisation::Level0

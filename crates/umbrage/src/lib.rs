@@ -47,6 +47,8 @@ mod reflection;
 mod scan;
 #[cfg(feature = "hlsl")]
 mod text;
+#[cfg(feature = "hlsl")]
+mod texture_shader;
 mod trace;
 #[cfg(feature = "spirv")]
 mod vulkan;
@@ -63,9 +65,9 @@ pub use hlsl::{compile, compile_for, host_constants};
 pub use old_byte_code::load_level_9;
 pub use options::{Optimisation, Options, Target};
 pub use reflection::{Reflection, reflect};
-pub use scan::{ResourceUse, Scan, scan};
+pub use scan::{ResourceElement, ResourceUse, Scan, scan};
 #[cfg(feature = "hlsl")]
-pub use text::{compile_root_signature, preprocess};
+pub use text::{assemble_direct3d_9, compile_root_signature, preprocess};
 pub use trace::pass_names;
 pub use umbrage_base::{
     Diagnostic, MessageStyle, Model, Profile, Severity, Sources, Span, Stage, UnknownProfile,

@@ -40,6 +40,8 @@ pub struct Options<'a> {
     pub dialect: Dialect,
     /// The shader may store to its own copy of a uniform in any dialect, as vkd3d allows.
     pub writable_uniforms: bool,
+    /// For models 1 to 3, `fx_2_0` and `tx_1_0`: `double` is another name for `float`, as it was in Direct3D 9's compilers.
+    pub doubles_are_floats: bool,
     pub optimisation: Optimisation,
     /// `-Gis`.
     pub ieee_strict: bool,
@@ -128,6 +130,7 @@ impl Options<'_> {
             #[cfg(feature = "hlsl")]
             dialect: Dialect::Standard,
             writable_uniforms: false,
+            doubles_are_floats: false,
             optimisation: Optimisation::default(),
             ieee_strict: false,
             partial_precision: false,
@@ -163,6 +166,7 @@ impl Options<'_> {
             row_major: self.row_major == Some(true),
             dialect: self.dialect,
             writable_uniforms: self.writable_uniforms,
+            doubles_are_floats: self.doubles_are_floats && self.profile.model < Model::Level9_0,
             extensions: self.target != Target::Dxbc,
             after_stage: self.after_stage,
         }

@@ -11,11 +11,20 @@ pub struct Scan {
     pub interface: Interface,
     /// For each resource.
     pub uses: Vec<ResourceUse>,
-    /// Each shader resource with each sampler that it is read through, or with none, in the order of first use.
-    pub pairs: Vec<(usize, Option<usize>)>,
+    /// Each shader resource with each sampler that it is read through, or with none, in the order of first use. An
+    /// access through an index that is not constant has no pair.
+    pub pairs: Vec<(ResourceElement, Option<ResourceElement>)>,
     /// Whether it computes with floats of 16 bits, and of 64.
     pub has_halves: bool,
     pub has_doubles: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ResourceElement {
+    /// Its position in the interface.
+    pub resource: usize,
+    /// In an array of resources, or else 0.
+    pub element: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -40,15 +49,24 @@ pub fn scan(code: &[u8], options: &crate::Options) -> Result<Scan, Diagnostic> {
         let resource = |&operand: &Operand| {
             let handle =
                 function.definition(operand).filter(|handle| matches!(handle.op, Op::Resource | Op::View))?;
-            Some(handle.target as usize)
+            let element = match function.operands(handle)[0].present() {
+                Some(index) => function.splat_bits(index).map(|bits| bits as u32),
+                None => Some(0),
+            };
+            Some((handle.target as usize, element))
         };
         let mut named = function.operands(inst).iter().take(2).map(resource);
-        let Some(index) = named.next().flatten() else { continue };
+        let Some(first @ (index, _)) = named.next().flatten() else { continue };
         uses[index].read |= matches!(inst.op, Op::LoadTexel | Op::LoadBuffer | Op::LoadShort);
         uses[index].atomics |= inst.op == Op::Atomic;
         uses[index].counter |= matches!(inst.op, Op::Increment | Op::Decrement);
-        let pair = (index, named.next().flatten());
-        if resources[index].kind.class() == RegisterClass::ShaderResource && seen.insert(pair) {
+        let fixed =
+            |(resource, element): (_, Option<u32>)| Some(ResourceElement { resource, element: element? });
+        let sampler = named.next().flatten().map_or(Some(None), |sampler| fixed(sampler).map(Some));
+        if let Some(pair) = fixed(first).zip(sampler)
+            && resources[index].kind.class() == RegisterClass::ShaderResource
+            && seen.insert(pair)
+        {
             pairs.push(pair);
         }
     }

@@ -1,6 +1,6 @@
-//! The jobs that compile no shader: preprocessing and root signatures.
+//! The jobs that compile no shader: preprocessing, root signatures and assembly with directives.
 
-use umbrage_base::Diagnostic;
+use umbrage_base::{Diagnostic, Span};
 use umbrage_dxbc::root_signature::RootSignature;
 use umbrage_hlsl::{IncludeResolver, Preprocessed, Source};
 
@@ -26,6 +26,46 @@ pub fn compile_root_signature<'a>(
     finish(string, |text| {
         Ok(RootSignature::parse(&text, options.root_signature_version, span)?.to_container())
     })
+}
+
+/// Assembles a shader of models 1 to 3 as `D3DAssemble` does: after the preprocessor, and refusing code that no device
+/// would take unless [`Options::skip_validation`] is set.
+pub fn assemble_direct3d_9<'a>(
+    source: Source<'a>,
+    options: &Options,
+    includes: &mut dyn IncludeResolver<'a>,
+) -> Compilation<'a> {
+    let (assembly, origins) = umbrage_hlsl::preprocess_assembly(source, &options.front_end(), includes);
+    let origin = |offset: u32| {
+        let before = &origins[..origins.partition_point(|origin| origin.0 <= offset)];
+        before.last().map_or(Span::NONE, |origin| origin.1)
+    };
+    finish(assembly, |text| {
+        let code = checked_assembly(&text, options);
+        code.map_err(|error| Diagnostic { span: origin(error.span.start), ..error })
+    })
+}
+
+fn checked_assembly(text: &str, options: &Options) -> Result<Vec<u8>, Diagnostic> {
+    let mut program = umbrage_d3dbc::assemble(text, 0)?;
+    // Direct3D 9 has no model 1.0.
+    if program.version.major == 1 {
+        program.version.minor = program.version.minor.max(1);
+    }
+    let code = program.to_bytes()?;
+    if !options.skip_validation {
+        umbrage_d3dbc::read(&code, &Default::default(), false, false).map_err(|error| {
+            let written =
+                umbrage_d3dbc::token::Program::parse(&code[..]).map(|it| it.offsets).unwrap_or_default();
+            let position = written.partition_point(|&start| start as usize <= error.offset).saturating_sub(1);
+            Diagnostic::error(
+                2000,
+                Span::at(program.offsets.get(position).copied().unwrap_or(0)),
+                &*error.cause,
+            )
+        })?;
+    }
+    Ok(code)
 }
 
 fn finish(

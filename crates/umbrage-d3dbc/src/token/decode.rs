@@ -35,6 +35,23 @@ impl<'a> Program<'a> {
         bytes.first_chunk().and_then(|&word| Version::from_token(u32::from_le_bytes(word))).is_some()
     }
 
+    /// The bytes up to and with the end token, for a host that knows only where code starts. `word` gives the word at
+    /// an index, and is asked for none past that token.
+    pub fn measure(word: impl Fn(usize) -> u32) -> usize {
+        const DEF: u32 = 0x51;
+        let (states_lengths, mut at) = (word(0) >> 8 & 0xff >= 2, 1);
+        loop {
+            // Model 1 states no lengths, but of its operands only the numbers of a `def` can look like an instruction.
+            at += 1 + match word(at) {
+                END => return 4 * (at + 1),
+                token if token & 0x8000_ffff == COMMENT => token >> 16,
+                token if states_lengths => token >> 24 & 0xf,
+                token if token & 0x8000_ffff == DEF => 5,
+                _ => 0,
+            } as usize;
+        }
+    }
+
     /// Reads up to the end token. What follows that is ignored, as Direct3D does.
     pub fn parse(bytes: impl Into<Bytes<'a>>) -> Result<Self> {
         let bytes = bytes.into();

@@ -63,11 +63,13 @@ pub fn write(
         ));
     };
     let (interface, live) = (&program.interface, analysis::live_lanes(function));
-    // Code that can fit the profile does so even without validation.
+    // Code that can fit the profile does so even without validation, and is then the same bytes.
+    let mut flags = origin.flags & !SKIP_VALIDATION;
     let (mut out, mappings) = fit(function, &live, interface, limits).or_else(|fault| {
         if origin.flags & SKIP_VALIDATION == 0 {
             return Err(fault);
         }
+        flags = origin.flags;
         fit(function, &live, interface, limits.unvalidated())
     })?;
     if let Some(mappings) = mappings {
@@ -79,7 +81,7 @@ pub fn write(
     let table = ConstantTable {
         creator: origin.creator.into(),
         target: profile.to_string(),
-        flags: origin.flags,
+        flags,
         constants: table::constants(interface),
     };
     let comment = table.to_comment(limits.version.token());

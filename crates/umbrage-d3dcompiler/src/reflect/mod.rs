@@ -1,41 +1,37 @@
-//! `D3DReflect`. Direct3D 11's and 12's interfaces have the same methods, and differ in one description.
+//! `D3DReflect`. Direct3D 11's and 12's interfaces have the same methods, and differ in two descriptions.
 
 mod buffers;
+mod interfaces;
 mod types;
 
 use std::ffi::{CStr, CString, c_char};
 use std::sync::Arc;
 
-use umbrage::interface::{Element, ShaderFlags};
+use umbrage::interface::{Element, Precision, ShaderFlags};
 use umbrage::{Model, Statistics};
 use umbrage_dxbc::records::Definitions;
 use umbrage_dxbc::{Coded, Features, Shader};
 
 use self::buffers::{Buffer, Variable};
+use self::interfaces::{Edition, Interface};
 use crate::com::*;
 
-const DIRECT3D_11: [Guid; 2] =
-    [Guid::new(0x8d536ca1_0cca_4956_a837_786963755584), Guid::new(0x0a233719_3960_4578_9d7c_203b8b1d9cc1)];
-const DIRECT3D_12: Guid = Guid::new(0x5a58797d_a72c_478d_8ba2_efc6b0efe88e);
-
-#[repr(C)]
 struct Reflection {
-    methods: &'static Methods<22>,
-    id: Guid,
-    /// This and all that is made from it borrow from `bytes`, so their `'static` means as long as this object.
+    interfaces: [Interface; 3],
+    /// This and all that is made from it borrow from `_bytes`, so their `'static` means as long as this object.
     shader: Shader<'static>,
     definitions: Option<Definitions<'static>>,
     statistics: Statistics,
     buffers: Vec<Arc<Buffer>>,
     /// Inputs, outputs and patch constants.
     semantics: [Vec<CString>; 3],
-    bytes: Arc<[u8]>,
+    _bytes: Arc<[u8]>,
 }
 
 static METHODS: Methods<22> = methods![
-    query_interface::<Reflection>,
-    add_reference::<Reflection>,
-    release::<Reflection>,
+    interfaces::query_interface,
+    interfaces::add_reference,
+    interfaces::release,
     describe,
     buffer_by_index,
     buffer_by_name,
@@ -57,12 +53,6 @@ static METHODS: Methods<22> = methods![
     required_features,
 ];
 
-impl Object for Reflection {
-    fn answers_to(&self, id: Guid) -> bool {
-        id == self.id
-    }
-}
-
 #[repr(C)]
 struct ShaderDescription {
     version: u32,
@@ -71,8 +61,9 @@ struct ShaderDescription {
     numbers: [u32; 36],
 }
 
+/// That of `d3dcompiler_43.dll` has `()` for a precision.
 #[repr(C)]
-struct ParameterDescription {
+struct ParameterDescription<P> {
     semantic: *const c_char,
     index: u32,
     register: u32,
@@ -81,7 +72,7 @@ struct ParameterDescription {
     mask: u8,
     read_or_never_written: u8,
     stream: u32,
-    precision: u32,
+    precision: P,
 }
 
 /// Direct3D 11's has 7 numbers, and 12's has 9.
@@ -107,7 +98,7 @@ unsafe fn is_named(name: Option<&CStr>, wanted: *const c_char) -> bool {
 }
 
 impl Reflection {
-    fn new(code: &[u8], id: Guid) -> Option<Self> {
+    fn new(code: &[u8]) -> Option<Arc<Self>> {
         let bytes = Arc::<[u8]>::from(code);
         // SAFETY: the object keeps the bytes, and drops them last.
         let shader = Shader::parse(unsafe { &*Arc::as_ptr(&bytes) }).ok()?;
@@ -119,10 +110,34 @@ impl Reflection {
         };
         let semantics = [&interface.inputs, &interface.outputs, &interface.patch_constants].map(names);
         let statistics = shader.statistics.unwrap_or_default();
-        Some(Self { methods: &METHODS, id, shader, definitions, statistics, buffers, semantics, bytes })
+        Some(Arc::new_cyclic(|this| Self {
+            interfaces: Interface::all(this),
+            shader,
+            definitions,
+            statistics,
+            buffers,
+            semantics,
+            _bytes: bytes,
+        }))
+    }
+}
+
+impl Interface {
+    unsafe fn give_parameter(&self, signature: usize, index: u32, out: *mut ()) -> Status {
+        match self.edition {
+            Edition::Compiler43 => unsafe {
+                give(out.cast(), self.parameter(signature, index, |_| ()), INVALID_ARGUMENT)
+            },
+            _ => unsafe { give(out.cast(), self.parameter(signature, index, Coded::code), INVALID_ARGUMENT) },
+        }
     }
 
-    fn parameter(&self, signature: usize, index: u32) -> Option<ParameterDescription> {
+    fn parameter<T>(
+        &self,
+        signature: usize,
+        index: u32,
+        precision: fn(Precision) -> T,
+    ) -> Option<ParameterDescription<T>> {
         let interface = &self.shader.interface;
         let element = [&interface.inputs, &interface.outputs, &interface.patch_constants][signature]
             .get(index as usize)?;
@@ -136,7 +151,7 @@ impl Reflection {
             mask: element.mask,
             read_or_never_written: if is_read { element.used } else { !element.used & 0xf },
             stream: element.stream.into(),
-            precision: element.precision.code(),
+            precision: precision(element.precision),
         })
     }
 
@@ -150,7 +165,7 @@ impl Reflection {
         let id = if self.shader.interface.profile.model >= Model::V5_1 { it.id } else { it.register };
         let numbers =
             [it.kind, it.register, it.count, it.flags, it.texel, it.dimension, it.samples, it.space, id];
-        if self.id == DIRECT3D_12 {
+        if self.edition == Edition::Direct3d12 {
             return unsafe { give(out.cast(), Some(BindingDescription { name, numbers }), INVALID_ARGUMENT) };
         }
         let [numbers @ .., _, _] = numbers;
@@ -160,20 +175,21 @@ impl Reflection {
 
 functions! {
     #[unsafe(export_name = "D3DReflect")]
-    fn reflect(data: *const u8, size: usize, id: *const Guid, out: *mut *const Reflection) -> Status {
+    fn reflect(data: *const u8, size: usize, id: *const Guid, out: *mut *const Interface) -> Status {
         status(|| {
             let code = umbrage_c::array(data, size);
             out.as_mut().map(|out| *out = std::ptr::null()).ok_or(INVALID_CALL)?;
             if !umbrage_dxbc::Container::recognises(code) {
                 return Err(INVALID_CALL);
             }
-            let &id = id.as_ref().filter(|&id| DIRECT3D_11.contains(id) || *id == DIRECT3D_12).ok_or(INVALID_ARGUMENT)?;
-            out.write(Arc::into_raw(Arc::new(Reflection::new(code, id).ok_or(FAIL)?)));
+            let edition = id.as_ref().and_then(|&id| Edition::of(id)).ok_or(INVALID_ARGUMENT)?;
+            let object = Arc::into_raw(Reflection::new(code).ok_or(FAIL)?);
+            out.write(&raw const (*object).interfaces[edition as usize]);
             Ok(())
         })
     }
 
-    fn describe(this: &Reflection, out: *mut ShaderDescription) -> Status {
+    fn describe(this: &Interface, out: *mut ShaderDescription) -> Status {
         let (interface, counted) = (&this.shader.interface, &this.statistics);
         let header = this.definitions.as_ref().map(|it| (pointer(name(it, it.header.creator)), it.header.flags));
         let (creator, flags) = header.unwrap_or((std::ptr::null(), 0));
@@ -195,67 +211,67 @@ functions! {
         give(out, Some(ShaderDescription { version, creator, numbers }), FAIL)
     }
 
-    fn buffer_by_index(this: &Reflection, index: u32) -> *const Buffer {
+    fn buffer_by_index(this: &Interface, index: u32) -> *const Buffer {
         this.buffers.get(index as usize).map_or(&buffers::NO_BUFFER, |it| &**it)
     }
 
-    fn buffer_by_name(this: &Reflection, name: *const c_char) -> *const Buffer {
+    fn buffer_by_name(this: &Interface, name: *const c_char) -> *const Buffer {
         this.buffers.iter().find(|it| is_named(it.name, name)).map_or(&buffers::NO_BUFFER, |it| &**it)
     }
 
-    fn variable_by_name(this: &Reflection, name: *const c_char) -> *const Variable {
+    fn variable_by_name(this: &Interface, name: *const c_char) -> *const Variable {
         this.buffers.iter().find_map(|buffer| buffer.find(name)).unwrap_or(&buffers::NO_VARIABLE)
     }
 
-    fn binding_by_index(this: &Reflection, index: u32, out: *mut ()) -> Status {
+    fn binding_by_index(this: &Interface, index: u32, out: *mut ()) -> Status {
         this.binding(out, |position, _| position == index as usize)
     }
 
-    fn binding_by_name(this: &Reflection, wanted: *const c_char, out: *mut ()) -> Status {
+    fn binding_by_name(this: &Interface, wanted: *const c_char, out: *mut ()) -> Status {
         this.binding(out, |_, name| is_named(name, wanted))
     }
 
-    fn input(this: &Reflection, index: u32, out: *mut ParameterDescription) -> Status {
-        give(out, this.parameter(0, index), INVALID_ARGUMENT)
+    fn input(this: &Interface, index: u32, out: *mut ()) -> Status {
+        this.give_parameter(0, index, out)
     }
 
-    fn output(this: &Reflection, index: u32, out: *mut ParameterDescription) -> Status {
-        give(out, this.parameter(1, index), INVALID_ARGUMENT)
+    fn output(this: &Interface, index: u32, out: *mut ()) -> Status {
+        this.give_parameter(1, index, out)
     }
 
-    fn patch_constant(this: &Reflection, index: u32, out: *mut ParameterDescription) -> Status {
-        give(out, this.parameter(2, index), INVALID_ARGUMENT)
+    fn patch_constant(this: &Interface, index: u32, out: *mut ()) -> Status {
+        this.give_parameter(2, index, out)
     }
 
-    fn moves(this: &Reflection) -> u32 {
+    fn moves(this: &Interface) -> u32 {
         this.statistics.moves
     }
 
-    fn conditional_moves(this: &Reflection) -> u32 {
+    fn conditional_moves(this: &Interface) -> u32 {
         this.statistics.conditional_moves
     }
 
-    fn conversions(this: &Reflection) -> u32 {
+    fn conversions(this: &Interface) -> u32 {
         this.statistics.conversions
     }
 
-    fn bitwise_instructions(this: &Reflection) -> u32 {
+    fn bitwise_instructions(this: &Interface) -> u32 {
         this.statistics.bitwise_instructions
     }
 
-    fn input_primitive(this: &Reflection) -> u32 {
+    fn input_primitive(this: &Interface) -> u32 {
         this.statistics.input_primitive
     }
 
-    fn is_sample_frequency(this: &Reflection) -> u32 {
+    fn is_sample_frequency(this: &Interface) -> u32 {
         this.statistics.sample_frequency
     }
 
-    fn interface_slots(this: &Reflection) -> u32 {
+    fn interface_slots(this: &Interface) -> u32 {
         this.shader.interface.linkage.slot_count()
     }
 
-    fn feature_level(this: &Reflection, out: *mut u32) -> Status {
+    fn feature_level(this: &Interface, out: *mut u32) -> Status {
         let level_9 = this.shader.container.chunk(b"Aon9").map(|chunk| {
             let [.., code] = chunk.words::<4>();
             let is_extended = chunk.data.get(code as usize) == Some(&1);
@@ -270,13 +286,13 @@ functions! {
         give(out, Some(level), INVALID_ARGUMENT)
     }
 
-    fn thread_group(this: &Reflection, x: *mut u32, y: *mut u32, z: *mut u32) -> u32 {
+    fn thread_group(this: &Interface, x: *mut u32, y: *mut u32, z: *mut u32) -> u32 {
         let size = this.shader.interface.state.thread_group;
         [x, y, z].into_iter().zip(size).for_each(|(out, extent)| _ = give(out, Some(extent), OK));
         size.into_iter().fold(1, u32::wrapping_mul)
     }
 
-    fn required_features(this: &Reflection) -> u64 {
+    fn required_features(this: &Interface) -> u64 {
         // The second bit means early depth and stencil here.
         let is_early = this.shader.interface.flags.contains(ShaderFlags::EARLY_DEPTH_STENCIL);
         u64::from((this.shader.features - Features::RAW_AND_STRUCTURED_IN_MODEL_4).bits() | u32::from(is_early) << 1)

@@ -78,12 +78,12 @@ impl RootSignature {
         let parameters = parameters.map(|record| read_parameter(chunk, record, version, &mut budget));
         let samplers = chunk
             .table(samplers, sampler_count, 52, "the list of static samplers")?
-            .map(|record| StaticSampler::from_words(record.words(), record.start));
+            .map(|record| StaticSampler::from_words(record.words()));
         Ok(Self {
             version,
             flags: RootFlags::from_bits_retain(flags),
             parameters: parameters.collect::<Result<_>>()?,
-            samplers: samplers.collect::<Result<_>>()?,
+            samplers: samplers.collect(),
         })
     }
 }
@@ -121,7 +121,7 @@ fn read_parameter(chunk: Bytes, record: Bytes, version: Version, budget: &mut Bu
             }
         }
     };
-    Ok(Parameter { kind, visibility: Coded::decode(visibility, record.start)? })
+    Ok(Parameter { kind, visibility: visibility.into() })
 }
 
 impl StaticSampler {
@@ -149,8 +149,7 @@ impl StaticSampler {
         ]
     }
 
-    /// `offset` is where the record lies, for an error.
-    pub fn from_words(record: [u32; 13], offset: usize) -> Result<Self> {
+    pub fn from_words(record: [u32; 13]) -> Self {
         let [
             filter,
             u,
@@ -166,21 +165,18 @@ impl StaticSampler {
             space,
             visibility,
         ] = record;
-        if !words::filters().any(|row| row.0 == filter) {
-            return Err(Error::new(offset, format!("unknown filter {filter:#x}")));
-        }
-        Ok(Self {
+        Self {
             filter,
-            address: [Coded::decode(u, offset)?, Coded::decode(v, offset)?, Coded::decode(w, offset)?],
+            address: [u, v, w].map(AddressMode::from),
             mip_lod_bias: f32::from_bits(bias),
             max_anisotropy,
-            comparison: Coded::decode(comparison, offset)?,
-            border: Coded::decode(border, offset)?,
+            comparison: comparison.into(),
+            border: border.into(),
             min_lod: f32::from_bits(min_lod),
             max_lod: f32::from_bits(max_lod),
             register,
             space,
-            visibility: Coded::decode(visibility, offset)?,
-        })
+            visibility: visibility.into(),
+        }
     }
 }

@@ -15,9 +15,10 @@ mod validate;
 mod words;
 
 use umbrage_interface::RegisterClass;
+pub use validate::mixes_heaps;
 pub use words::{AddressMode, BorderColor, Comparison, DescriptorFlags, RootFlags, Version, Visibility};
 
-/// Its `Display` is text that [`parse`](Self::parse) reads back.
+/// Its `Display` is text that [`parse`](Self::parse) reads back, if every number in it has a name.
 #[derive(Clone, Debug, PartialEq)]
 pub struct RootSignature {
     pub version: Version,

@@ -43,7 +43,7 @@ impl Display for Parameter {
                 )?;
             }
         }
-        write!(f, "visibility={})", self.visibility.spelling())
+        write!(f, "visibility={})", self.visibility)
     }
 }
 
@@ -62,18 +62,13 @@ impl Display for Range {
 impl Display for StaticSampler {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Self { register, space, mip_lod_bias, max_anisotropy, min_lod, max_lod, .. } = *self;
-        let (_, reduction, filter) = words::filters().find(|row| row.0 == self.filter).unwrap_or_default();
-        let [u, v, w] = self.address.map(Coded::spelling);
-        write!(
-            f,
-            "StaticSampler(s{register}, filter={reduction}{filter}, addressU={u}, addressV={v}, addressW={w}, "
-        )?;
+        let named = words::filters().find(|row| row.0 == self.filter);
+        let filter =
+            named.map_or_else(|| self.filter.to_string(), |(_, reduction, rest)| [reduction, rest].concat());
+        let [u, v, w] = self.address;
+        write!(f, "StaticSampler(s{register}, filter={filter}, addressU={u}, addressV={v}, addressW={w}, ")?;
         write!(f, "mipLODBias={mip_lod_bias:?}, maxAnisotropy={max_anisotropy}, ")?;
-        write!(f, "comparisonFunc={}, borderColor={}, ", self.comparison.spelling(), self.border.spelling())?;
-        write!(
-            f,
-            "minLOD={min_lod:?}, maxLOD={max_lod:?}, space={space}, visibility={})",
-            self.visibility.spelling()
-        )
+        write!(f, "comparisonFunc={}, borderColor={}, ", self.comparison, self.border)?;
+        write!(f, "minLOD={min_lod:?}, maxLOD={max_lod:?}, space={space}, visibility={})", self.visibility)
     }
 }

@@ -4,6 +4,7 @@ use umbrage_base::{Diagnostic, Model, Span, Stage};
 use umbrage_interface::{Interface, RegisterClass, Resource, ResourceKind};
 
 use super::*;
+use crate::codes::Coded;
 
 const INVALID: u16 = 4614;
 const FIRST_RESERVED_SPACE: u32 = 0xffff_fff0;
@@ -106,10 +107,10 @@ impl RootSignature {
             if space >= FIRST_RESERVED_SPACE {
                 return Err(format!("space {space:#x} is reserved for the system"));
             }
-            let stages = if bound.visibility == Visibility::All {
-                0..=5
-            } else {
-                bound.visibility as usize..=bound.visibility as usize
+            let stages = match bound.visibility {
+                Visibility::All => 0..=5,
+                Visibility::Other(code) => return Err(format!("there is no visibility {code}")),
+                stage => stage.code() as usize..=stage.code() as usize,
             };
             for seen in &mut previous[stages] {
                 if seen
@@ -180,19 +181,21 @@ fn check_data_flags(flags: DescriptorFlags) -> Result<(), String> {
     require((flags & DescriptorFlags::DATA).bits().count_ones() <= 1, "more than one `DATA_` flag is given")
 }
 
-fn check_table(ranges: &[Range]) -> Result<(), String> {
+/// Whether a table has both samplers and other descriptors, which no one heap can hold.
+pub fn mixes_heaps(table: &[Range]) -> bool {
     let is_sampler = |range: &Range| range.class == RegisterClass::Sampler;
-    require(
-        ranges.iter().all(is_sampler) || !ranges.iter().any(is_sampler),
-        "samplers share a table with other kinds",
-    )?;
+    table.iter().any(is_sampler) && !table.iter().all(is_sampler)
+}
+
+fn check_table(ranges: &[Range]) -> Result<(), String> {
+    require(!mixes_heaps(ranges), "samplers share a table with other kinds")?;
     // Where an appended range would start; `None` after an unbounded one.
     let mut next = Some(0);
     for range in ranges {
         require(range.count != 0, "`numDescriptors` is 0")?;
         check_data_flags(range.flags)?;
         require(
-            !is_sampler(range) || !range.flags.intersects(DescriptorFlags::DATA),
+            range.class != RegisterClass::Sampler || !range.flags.intersects(DescriptorFlags::DATA),
             "samplers have a `DATA_` flag",
         )?;
         let fixed =

@@ -1,10 +1,56 @@
 //! The enums and flags of a root signature, with their numbers and spellings.
 
-use crate::codes::coded_enum;
+use std::fmt;
+
+use crate::codes::{Coded, coded_enum};
 
 coded_enum! {
     Version "root signature version" { V1_0 = 1 "rootsig_1_0", V1_1 = 2 "rootsig_1_1", }
+}
 
+/// Declares enums that keep any number. Programs leave 0 in the fields that their sampler does not use, and newer
+/// runtimes know more values.
+macro_rules! open_enums {
+    ($($ty:ident $what:literal { $($variant:ident = $code:literal $text:literal,)+ })+) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum $ty {
+            $($variant,)+
+            /// A number that the text has no name for.
+            Other(u32),
+        }
+
+        impl From<u32> for $ty {
+            fn from(code: u32) -> Self {
+                match code { $($code => Self::$variant,)+ _ => Self::Other(code) }
+            }
+        }
+
+        impl Coded for $ty {
+            const WHAT: &str = $what;
+            const ROWS: &[(Self, u32, &str)] = &[$((Self::$variant, $code, $text)),+];
+
+            fn code(self) -> u32 {
+                match self { $(Self::$variant => $code,)+ Self::Other(code) => code }
+            }
+
+            fn from_code(code: u32) -> Option<Self> {
+                Some(code.into())
+            }
+
+            fn spelling(self) -> &'static str {
+                match self { $(Self::$variant => $text,)+ Self::Other(_) => "" }
+            }
+        }
+
+        impl fmt::Display for $ty {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                match self { Self::Other(code) => code.fmt(f), _ => f.write_str(self.spelling()) }
+            }
+        }
+    )+};
+}
+
+open_enums! {
     Visibility "visibility" {
         All = 0 "SHADER_VISIBILITY_ALL", Vertex = 1 "SHADER_VISIBILITY_VERTEX", Hull = 2 "SHADER_VISIBILITY_HULL",
         Domain = 3 "SHADER_VISIBILITY_DOMAIN", Geometry = 4 "SHADER_VISIBILITY_GEOMETRY",
@@ -31,7 +77,7 @@ coded_enum! {
 impl Version {
     /// The version that a profile such as `rootsig_1_1` asks for.
     pub fn from_profile(profile: &str) -> Option<Self> {
-        crate::codes::Coded::from_spelling(profile)
+        Coded::from_spelling(profile)
     }
 }
 

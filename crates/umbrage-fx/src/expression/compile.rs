@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use umbrage_base::{Diagnostic, Span};
 use umbrage_d3dbc::constants::Base;
 use umbrage_hlsl_ir::{ExprId, Module};
+use umbrage_interface::Element;
 use umbrage_vsir::{self as vsir, Function, Inst, Modifier, Op, Program, Scalar, analysis, lanes_of};
 
 use super::Operation::{self, *};
@@ -49,7 +50,7 @@ pub(crate) fn compile(
 }
 
 /// `program` works on floats, and names each output by its offset.
-pub(super) fn preshader(program: &Program) -> Result<Expression, Diagnostic> {
+pub(super) fn on_floats(program: &Program) -> Result<Expression, Diagnostic> {
     translate(program, None, |offset| offset, Span::NONE)
 }
 
@@ -63,17 +64,24 @@ fn translate(
     let (function, is_old) = (&program.functions[0], module.is_none());
     let mut compiler = Compiler {
         function,
+        texel: &program.interface.inputs,
         inputs: Inputs::new(module, &program.interface),
         is_old,
         values: vec![[UNSET; 4]; function.insts.len()],
         bases: FxHashMap::default(),
         literals: Vec::new(),
+        temporaries: 0,
         code: Vec::new(),
     };
     let mut outputs = Vec::new();
     for ((position, inst), live) in function.insts.iter().enumerate().zip(analysis::live_lanes(function)) {
         if inst.op == Op::StoreOutput {
-            outputs.push((offset_of(inst.target), compiler.source(function.operands(inst)[0], 0)));
+            for (from, to) in lanes_of(inst.mask).enumerate() {
+                outputs.push((
+                    offset_of(inst.target) + to as u32,
+                    compiler.source(function.operands(inst)[0], from),
+                ));
+            }
         } else if inst.op.is(vsir::Traits::CONTROL | vsir::Traits::EFFECT) && inst.op != Op::Return {
             return Err(unsupported(span, inst));
         } else if inst.ty.scalar != Scalar::Handle {
@@ -83,18 +91,13 @@ fn translate(
             }
         }
     }
-    let expression = compiler.finish(outputs);
-    if expression.fits() {
-        Ok(expression)
-    } else {
-        Err(Diagnostic::limit(span, "words in a state's expression", 1 << 15))
-    }
+    compiler.finish(outputs).within_limits(span)
 }
 
 fn unsupported(span: Span, inst: &Inst) -> Diagnostic {
     Diagnostic::unsupported(
         span,
-        format_args!("a state's value that needs `{}`, which the runtime cannot compute", inst.op),
+        format_args!("a value that needs `{}`, which the runtime cannot compute", inst.op),
     )
 }
 
@@ -103,6 +106,8 @@ const UNSET: Operand = Operand { table: Table::Temporary, offset: 0, index: None
 /// A bool is 0 or 1 in `fx_2_0`. Later, it is 0 or has some bit set.
 struct Compiler<'a> {
     function: &'a Function,
+    /// The varyings of a texture shader.
+    texel: &'a [Element],
     inputs: Inputs<'a>,
     is_old: bool,
     values: Vec<[Operand; 4]>,
@@ -110,7 +115,8 @@ struct Compiler<'a> {
     bases: FxHashMap<u32, Base>,
     /// The bits of doubles in `fx_2_0`, and later words.
     literals: Vec<u64>,
-    /// Each instruction has the temporary of its own position.
+    /// Each instruction has a temporary of its own.
+    temporaries: u32,
     code: Vec<Instruction>,
 }
 
@@ -150,7 +156,8 @@ impl Compiler<'_> {
     }
 
     fn emit(&mut self, operation: Operation, sources: &[Operand]) -> Operand {
-        let target = Operand::new(Table::Temporary, self.code.len() as u32);
+        let target = Operand::new(Table::Temporary, self.temporaries);
+        self.temporaries += 1;
         self.code.push(Instruction { operation, lanes: 1, spreads: false, target, sources: sources.into() });
         target
     }
@@ -212,6 +219,10 @@ impl Compiler<'_> {
         Some(match inst.op {
             Op::Undefined => self.float(0.0),
             Op::Compose => self.source(operands[lane], 0),
+            Op::LoadInput => {
+                Operand::new(Table::Texel, 4 * self.texel.get(inst.target as usize)?.register? + lane as u32)
+            }
+            Op::Noise => self.noise(operands[0]),
             Op::LoadUniform => {
                 let (resource, index) =
                     (self.function.definition(operands[0])?.target, self.index(operands[1]));
@@ -247,6 +258,19 @@ impl Compiler<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// Its operand is neighbouring numbers of one register.
+    fn noise(&mut self, point: vsir::Operand) -> Operand {
+        let axes: Vec<_> = (0..point.width()).map(|lane| self.source(point, lane)).collect();
+        self.temporaries = self.temporaries.next_multiple_of(4);
+        let first = Operand::new(Table::Temporary, self.temporaries);
+        axes.iter().for_each(|&axis| _ = self.emit(Move, &[axis]));
+        let value = self.emit(Noise, &[first]);
+        self.code.last_mut().into_iter().for_each(|noise| noise.lanes = axes.len() as u16);
+        // A runtime may count as many results as there are axes.
+        self.temporaries += axes.len() as u32 - 1;
+        value
     }
 
     fn index(&mut self, operand: vsir::Operand) -> Option<(Table, u32)> {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use umbrage_base::binary::{Budget, Bytes, Result};
+use umbrage_base::{Diagnostic, Span};
 use umbrage_d3dbc::ConstantTable;
 use umbrage_dxbc::{Container, Origin};
 
@@ -11,6 +12,7 @@ use crate::binary::{Cursor, repeat};
 
 const VERSIONS: [u32; 2] = [0x4658_0200, 0x4658_0400];
 const PRESHADER_VERSION: u32 = 0x4658_0201;
+pub(super) const TEXTURE_SHADER_VERSION: u32 = 0x5458_0100;
 const OUTPUTS: &[u8; 4] = b"PRSI";
 const DOUBLES: &[u8; 4] = b"CLIT";
 const WORDS: &[u8; 4] = b"CLI4";
@@ -72,10 +74,12 @@ impl Expression {
         ]
     }
 
-    /// Whether its format can hold it.
-    pub(super) fn fits(&self) -> bool {
-        matches!(self.literals, Literals::Words(_))
-            || self.parts(VERSIONS[0]).iter().all(|part| part.1.len() / 4 <= LONGEST_COMMENT)
+    /// Refuses one that its format cannot hold.
+    pub(super) fn within_limits(self, span: Span) -> std::result::Result<Self, Diagnostic> {
+        let fits = matches!(self.literals, Literals::Words(_))
+            || self.parts(VERSIONS[0]).iter().all(|part| part.1.len() / 4 <= LONGEST_COMMENT);
+        fits.then_some(self)
+            .ok_or_else(|| Diagnostic::limit(span, "words in code that a runtime evaluates", 1 << 15))
     }
 
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
@@ -85,6 +89,10 @@ impl Expression {
                 .to_bytes();
         }
         empty_shader(VERSIONS[0], self.parts(VERSIONS[0]))
+    }
+
+    pub(super) fn to_texture_shader(&self) -> Vec<u8> {
+        empty_shader(TEXTURE_SHADER_VERSION, self.parts(TEXTURE_SHADER_VERSION))
     }
 
     /// With a part that says which of a shader's `c` registers it fills, as a range and again as a list of ranges.
@@ -163,6 +171,7 @@ fn operand(code: &mut Cursor) -> Result<Operand> {
         let known = [
             Table::Literal,
             Table::Input,
+            Table::Texel,
             Table::Output,
             Table::BooleanOutput,
             Table::IntegerOutput,

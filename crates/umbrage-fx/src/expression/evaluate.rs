@@ -9,14 +9,20 @@ type Numbers = BTreeMap<(Table, u32), u32>;
 impl Expression {
     /// The bits of each number that it outputs, by its table and offset. `parameter` gives the words of an input's registers, which
     /// in `fx_2_0` are all floats. The result is `None` if it has `noise`, or an operation that is unknown here.
-    pub fn evaluate(
+    pub fn evaluate(&self, parameter: impl FnMut(&Input) -> Vec<u32>) -> Option<BTreeMap<(Table, u32), u32>> {
+        self.run(Vec::new(), parameter)
+    }
+
+    pub(super) fn run(
         &self,
+        texel: Vec<u32>,
         mut parameter: impl FnMut(&Input) -> Vec<u32>,
-    ) -> Option<BTreeMap<(Table, u32), u32>> {
+    ) -> Option<Numbers> {
         let mut numbers = Numbers::default();
         let mut fill = |table: Table, first: u32, words: Vec<u32>| {
             numbers.extend((first..).map(|offset| (table, offset)).zip(words))
         };
+        fill(Table::Texel, 0, texel);
         match &self.literals {
             Literals::Doubles(all) => {
                 fill(Table::Literal, 0, all.iter().map(|&it| (it as f32).to_bits()).collect())

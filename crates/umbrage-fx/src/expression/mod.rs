@@ -1,4 +1,4 @@
-//! The straight-line code with which a runtime computes a state's value, or a shader's constants, from parameters.
+//! The straight-line code with which a runtime computes a state's value, a shader's constants or a texel.
 //!
 //! In `fx_2_0` every number is a float. In later profiles, each operation reads its operands' bits as it needs them.
 
@@ -7,11 +7,13 @@ mod encoding;
 mod evaluate;
 mod inputs;
 mod preshader;
+mod texture_shader;
 
 use std::fmt;
 
 pub(crate) use self::compile::compile;
 pub use self::preshader::{add_preshader, preshader_of};
+pub use self::texture_shader::TextureShader;
 pub use umbrage_d3dbc::constants::Constant as Input;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -53,6 +55,8 @@ pub struct Operand {
 pub enum Table {
     Literal = 1,
     Input = 2,
+    /// A texture shader's two registers: the texel's position and its size.
+    Texel = 3,
     /// The value. An array's elements and a matrix's columns each start a register.
     Output = 4,
     /// A preshader of FXC's may also fill a shader's `b` and `i` registers.
@@ -113,6 +117,7 @@ impl Expression {
             }
             (Table::Literal, _) => write!(f, "l{}", at / 4)?,
             (Table::Input, _) => write!(f, "c{}", at / 4)?,
+            (Table::Texel, _) => f.write_str(if at < 4 { "vPos" } else { "vPSize" })?,
             (Table::Output, _) => write!(f, "o{}", at / 4)?,
             (Table::BooleanOutput, _) => write!(f, "ob{}", at / 4)?,
             (Table::IntegerOutput, _) => write!(f, "oi{}", at / 4)?,
@@ -134,9 +139,10 @@ impl fmt::Display for Expression {
             writeln!(f, "// c{} = {}", input.register, input.name.escape_debug())?;
         }
         for instruction in &self.instructions {
-            let is_dot = matches!(instruction.operation, Operation::Dot | Operation::DotOfScalars);
+            let gives_one =
+                matches!(instruction.operation, Operation::Dot | Operation::DotOfScalars | Operation::Noise);
             write!(f, "{} ", instruction.operation)?;
-            self.write_operand(f, instruction.target, if is_dot { 1 } else { instruction.lanes })?;
+            self.write_operand(f, instruction.target, if gives_one { 1 } else { instruction.lanes })?;
             for (position, &source) in instruction.sources.iter().enumerate() {
                 f.write_str(", ")?;
                 self.write_operand(

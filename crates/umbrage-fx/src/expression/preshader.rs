@@ -11,7 +11,7 @@ const TAG: &[u8; 4] = b"PRES";
 
 /// Adds to a shader's byte code what was split from it.
 pub fn add_preshader(code: &[u8], preshader: &Preshader) -> std::result::Result<Vec<u8>, Diagnostic> {
-    let expression = super::compile::preshader(&preshader.program)?;
+    let expression = super::compile::on_floats(&preshader.program)?;
     let comment = [&TAG[..], &expression.to_preshader(preshader.registers.clone())].concat();
     let mut program = Program::parse(code)?;
     program.comments.push(Comment { bytes: Bytes::from(&comment[..]) });

@@ -217,7 +217,9 @@ impl Specialiser<'_> {
             Intrinsic::NonUniformResourceIndex => {
                 self.require_model(Model::V5_1, 3535, "`NonUniformResourceIndex`")?
             }
-            Intrinsic::Noise => return Err(self.error(4532, "`noise` is only for texture shaders")),
+            Intrinsic::Noise if !self.options.has_noise => {
+                return Err(self.error(4532, "`noise` is only for texture shaders"));
+            }
             Intrinsic::Errorf | Intrinsic::Printf => return self.message(intrinsic, arguments),
             _ => {}
         }
@@ -279,6 +281,7 @@ impl Specialiser<'_> {
         self.stack.truncate(start);
         let result = match intrinsic {
             Intrinsic::Refract => functions::refract(&mut self.math(scalar), a, b, c),
+            Intrinsic::Noise => self.builder.emit(Inst::new(Op::Noise, vsir::Type::FLOAT), &[a]),
             Intrinsic::Msad4 => functions::msad4(&mut self.math(scalar), a, b, c),
             Intrinsic::GetRenderTargetSamplePosition => self
                 .builder

@@ -127,6 +127,7 @@ impl Checker<'_> {
         let scalar = match suffix {
             Some(b'f') => Scalar::Float,
             Some(b'h') => Scalar::Half,
+            Some(_) if self.options.doubles_are_floats => Scalar::Float,
             Some(_) => Scalar::Double,
             None => Scalar::LiteralFloat,
         };

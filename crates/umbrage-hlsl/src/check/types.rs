@@ -43,9 +43,19 @@ impl Checker<'_> {
             TypeKind::Known(ty)
                 if written.row_major.is_none() && !written.modifiers.intersects(MAJORITY | NORMALISED) =>
             {
-                Qualified { modifiers: written.modifiers, ..ty.into() }
+                Qualified { modifiers: written.modifiers, ..self.aliased(ty).into() }
             }
             _ => self.resolve_compound_type(written),
+        }
+    }
+
+    /// A built-in type, with `float` for `double` if the options ask for that.
+    fn aliased(&self, ty: TypeId) -> TypeId {
+        match ty.numeric() {
+            Some(numeric) if self.options.doubles_are_floats && numeric.scalar == Scalar::Double => {
+                numeric.with_scalar(Scalar::Float).id()
+            }
+            _ => ty,
         }
     }
 
@@ -55,7 +65,7 @@ impl Checker<'_> {
             return TypeId::ERROR.into();
         }
         let Qualified { ty, modifiers, alias, row_major } = match written.kind {
-            TypeKind::Known(ty) => ty.into(),
+            TypeKind::Known(ty) => self.aliased(ty).into(),
             TypeKind::Named(name) => self.named_type(Word { name, span }),
             TypeKind::NamedStruct(name) => self.named_struct(Word { name, span }).into(),
             TypeKind::Unsigned(signed) => self.unsigned(signed).into(),
@@ -142,7 +152,7 @@ impl Checker<'_> {
             let numeric = match text {
                 "vector" => Some(Numeric::vector(Scalar::Float, 4)),
                 "matrix" => Some(Numeric::matrix(Scalar::Float, 4, 4)),
-                _ => self.vocabulary.built_in(name).numeric,
+                _ => self.vocabulary.built_in(name).numeric.and_then(|it| self.aliased(it.id()).numeric()),
             };
             return numeric.map_or_else(|| self.unknown_type(word), |numeric| numeric.id().into());
         };

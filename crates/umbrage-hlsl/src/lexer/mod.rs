@@ -42,7 +42,9 @@ impl Cursor {
         let mut lexer = self.lexer(text, false);
         while tokens.len() < most {
             let token = self.read(&mut lexer, names);
-            if token.starts_directive() || matches!(token.kind, Kind::End | Kind::OpenComment) {
+            if token.starts_directive()
+                || matches!(token.kind, Kind::End | Kind::OpenComment | Kind::Terminator)
+            {
                 (self.position, self.at_line_start) =
                     ((token.span.start - self.base) as usize, token.starts_line);
                 return;
@@ -71,7 +73,9 @@ impl Cursor {
     fn read(&mut self, lexer: &mut Lexer<'_, Kind>, names: &mut Names) -> Token {
         let (kind, text) = (lexer.next(), lexer.source());
         let (kind, std::ops::Range { start, end }) = match kind {
-            Some(Ok(Kind::LineEnd)) => (Kind::LineEnd, lexer.span().start..lexer.span().start),
+            Some(Ok(Kind::LineEnd | Kind::Terminator)) if lexer.extras.stops_at_line_end => {
+                (Kind::LineEnd, lexer.span().start..lexer.span().start)
+            }
             Some(kind) => (kind.unwrap_or(Kind::Stray), lexer.span()),
             None if lexer.extras.stops_at_line_end => (Kind::LineEnd, text.len()..text.len()),
             None => (Kind::End, text.len()..text.len()),

@@ -50,8 +50,8 @@ macro_rules! kinds {
     ($($punctuation:ident $text:literal)+) => {
         #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
         #[logos(extras = LineState)]
-        // Callers in C often count the terminator, and DOS editors end a file with 0x1a, so those are space too.
-        #[logos(skip r"([ \t\x0b\x0c\r\x00\x1a]|\\\r?\n)+")]
+        // DOS editors end a file with 0x1a, so that is space too.
+        #[logos(skip r"([ \t\x0b\x0c\r\x1a]|\\\r?\n)+")]
         #[logos(skip("//", line_comment))]
         pub(crate) enum Kind {
             #[regex(r"[A-Za-z_][A-Za-z0-9_]*")]
@@ -76,6 +76,9 @@ macro_rules! kinds {
             /// A block comment that is never closed.
             #[token("/*", block_comment)]
             OpenComment,
+            /// A zero byte. Callers in C often count it, and whatever lies after it in their buffer.
+            #[token("\0")]
+            Terminator,
             End,
             /// In a macro's body, the argument whose position is in `name`.
             Parameter,

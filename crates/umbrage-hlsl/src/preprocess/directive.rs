@@ -271,6 +271,8 @@ impl Preprocessor<'_, '_> {
             && let Some(reader) = self.add_file(source.name, text, span)
         {
             self.includers.push(std::mem::replace(&mut self.reader, Reader { resolver_index, ..reader }));
+        } else {
+            self.resolver.close();
         }
     }
 

@@ -233,10 +233,7 @@ impl Preprocessor<'_, '_> {
     fn stringize(&mut self, operator: Kind, argument: Range<usize>, span: Span) {
         let text = self.spell(argument);
         self.spend(text.len(), span);
-        let (kind, text) = match operator {
-            Kind::Hash => (Kind::String, quote(&text)),
-            _ => (Kind::Character, format!("'{text}'")),
-        };
+        let (kind, text) = quoted(operator, &text);
         if let Some(top) = self.scratch.last_mut() {
             (top.kind, top.name) = (kind, self.names.intern(&text));
         }
@@ -288,5 +285,13 @@ impl Preprocessor<'_, '_> {
                 }
             }
         }
+    }
+}
+
+/// The token that `#` or `#@` makes of a text.
+pub(super) fn quoted(operator: Kind, text: &str) -> (Kind, String) {
+    match operator {
+        Kind::Hash => (Kind::String, quote(text)),
+        _ => (Kind::Character, format!("'{text}'")),
     }
 }

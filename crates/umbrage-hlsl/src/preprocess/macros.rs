@@ -163,7 +163,16 @@ impl Preprocessor<'_, '_> {
             if let Some(position) = position {
                 (token.kind, token.name) = (Kind::Parameter, Name(position as u32));
             }
-            self.scratch.push(token);
+            match self.scratch[start..].last_mut() {
+                // FXC's `#` quotes any token, not only a parameter.
+                Some(operator @ Token { kind: Kind::Hash | Kind::Charize, .. })
+                    if is_function && position.is_none() =>
+                {
+                    let (kind, text) = super::expand::quoted(operator.kind, token.text(&self.names));
+                    (operator.kind, operator.name) = (kind, self.names.intern(&text));
+                }
+                _ => self.scratch.push(token),
+            }
             token = self.next_in_line();
         }
         self.reader = reader;

@@ -12,7 +12,7 @@ mod recursion;
 use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
-use umbrage_base::{Diagnostic, FileId, Names, Sources, Span};
+use umbrage_base::{Diagnostic, FileId, Names, Severity, Sources, Span};
 
 use crate::include::decode_text;
 use crate::lexer::{Cursor, Kind, Token};
@@ -21,6 +21,7 @@ use crate::{IncludeResolver, Options, Source};
 use macros::Macros;
 pub use pragma::WarningPragmas;
 
+const OPEN_COMMENT: u16 = 1001;
 const SYNTAX: u16 = 1500;
 
 /// How many tokens are lexed at a time.
@@ -167,6 +168,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             let token = self.reader.cursor.next(text, &mut self.names);
             match token.kind {
                 Kind::OpenComment => self.open_comment(token),
+                Kind::Terminator => self.cut_file(token),
                 Kind::End => return (!self.leave_file()).then_some(token),
                 _ => self.directive(token.span),
             }
@@ -175,12 +177,26 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
     }
 
     fn open_comment(&mut self, token: Token) {
-        self.error(1001, token.span, "this comment is never closed");
+        self.error(OPEN_COMMENT, token.span, "this comment is never closed");
+    }
+
+    /// As in FXC, nothing after a zero byte is compiled. An `#endif` may be lost with the rest.
+    fn cut_file(&mut self, terminator: Token) {
+        let (text, cursor) = (&self.sources[self.reader.file].text, &mut self.reader.cursor);
+        let rest = &text[std::mem::replace(&mut cursor.position, text.len())..];
+        let own = cursor.base..cursor.offset();
+        self.conditionals.retain(|open| !own.contains(&open.span.start));
+        if rest.contains(|letter: char| letter.is_ascii_graphic()) {
+            let message = "the file ends at this zero byte, and the text after it is ignored";
+            self.report(Diagnostic::new(Severity::Note, SYNTAX, terminator.span, message));
+        }
     }
 
     fn leave_file(&mut self) -> bool {
         if let Some(includer) = self.includers.pop() {
-            self.reader = includer;
+            if std::mem::replace(&mut self.reader, includer).resolver_index.is_some() {
+                self.resolver.close();
+            }
             return true;
         }
         if let Some(open) = std::mem::take(&mut self.conditionals).pop() {
@@ -194,7 +210,23 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             self.abort(Diagnostic::limit(included_at, "bytes of source text", Sources::CAPACITY));
             return None;
         };
+        self.check_line_ends(file);
         Some(Reader { file, cursor: Cursor::new(self.sources[file].base), resolver_index: None })
+    }
+
+    /// As in FXC, a carriage return alone is only space, so a directive or a `//` comment swallows the rest of such a file.
+    fn check_line_ends(&mut self, file: FileId) {
+        let (text, base) = (self.sources[file].text.trim_end(), self.sources[file].base);
+        if text.contains('\n') {
+            return;
+        }
+        if let Some((lines, _)) = text.rsplit_once('\r') {
+            let severity =
+                if lines.contains('#') || lines.contains("//") { Severity::Warning } else { Severity::Note };
+            let message =
+                "this file's lines end in CR alone, so it is read as one line; save it with LF or CR LF";
+            self.report(Diagnostic::new(severity, SYNTAX, Span::at(base), message));
+        }
     }
 
     fn report(&mut self, diagnostic: Diagnostic) {

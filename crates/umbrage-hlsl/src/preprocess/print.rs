@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
-use umbrage_base::Span;
+use umbrage_base::{Severity, Span};
 
-use super::Preprocessor;
+use super::{OPEN_COMMENT, Preprocessor};
 use crate::lexer::{Kind, Token};
 use crate::literal::{self, quote};
 
@@ -18,6 +18,9 @@ impl Preprocessor<'_, '_> {
         loop {
             let token = self.next();
             if token.kind == Kind::End {
+                // The text is whole all the same, and FXC gives it.
+                let open_comments = self.diagnostics.iter_mut().filter(|it| it.code == OPEN_COMMENT);
+                open_comments.for_each(|it| it.severity = Severity::Warning);
                 return text + "\n";
             }
             if let Some((next_file, next_line)) = self.sources.line(token.span.start) {
@@ -43,6 +46,36 @@ impl Preprocessor<'_, '_> {
                 _ = writeln!(text, "#pragma {}", token.text(&self.names));
                 line += 1;
             } else {
+                text.push_str(token.text(&self.names));
+            }
+        }
+    }
+
+    /// The text for an assembler, in which tokens that touch must go on touching, as those of `vs.1.1` do, and `;`
+    /// starts a comment. Each token's offset in it is given with its place in the sources.
+    pub(crate) fn print_assembly(&mut self) -> (String, Vec<(u32, Span)>) {
+        let (mut text, mut origins) = (String::new(), Vec::new());
+        let mut comment_line = None;
+        loop {
+            let token = self.next();
+            if token.kind == Kind::End {
+                return (text, origins);
+            }
+            let line = self.sources.line(token.span.start);
+            comment_line.take_if(|(file, number): &mut (String, _)| {
+                token.starts_line || line != Some((file, *number))
+            });
+            if token.kind == Kind::Semicolon {
+                comment_line = line.map(|(file, number)| (file.to_owned(), number));
+            } else if token.kind != Kind::Pragma && comment_line.is_none() {
+                // A macro's tokens do not know what came before its name.
+                let is_apart = origins
+                    .last()
+                    .is_some_and(|&(_, last): &(_, Span)| last != token.span && last.end != token.span.start);
+                if token.follows_space || is_apart {
+                    text.push(' ');
+                }
+                origins.push((text.len() as u32, token.span));
                 text.push_str(token.text(&self.names));
             }
         }

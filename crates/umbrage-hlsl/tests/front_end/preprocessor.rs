@@ -1,6 +1,7 @@
 //! The text that the preprocessor gives.
 
-use umbrage_hlsl::{Include, Options, Source, preprocess};
+use umbrage_hlsl::base::Severity;
+use umbrage_hlsl::{Include, IncludeResolver, NoIncludes, Options, Source, preprocess};
 
 use crate::{include, options};
 
@@ -47,6 +48,7 @@ fn expands_macros_as_fxc_does() {
                 "int4x4 1. t x3D_",
             ),
             ("#define K a ## b\nK", "a ## b"),
+            ("#define b 7\n#define Q(a) #b # 1 #@c\n#define K #b\nQ(0) K", "\"b\" \"1\" 'c' # 7"),
             ("#define F(x) x\nF(late\n#define late 1\n)", "1"),
             ("#define x 1\na::x x", "a::x 1"),
             ("#define U \"http://a/*\" // note\nU", "\"http://a/*\""),
@@ -122,4 +124,61 @@ fn reads_files_as_people_save_them() {
 fn keeps_lines_and_pragmas() {
     let source = "a\n\n#pragma pack_matrix(row_major)\nb\n#include \"outer.h\"\n#line 90\nc";
     insta::assert_snapshot!(text(source.as_bytes(), &options()));
+}
+
+/// Notes each call, and finds a file's text in its name.
+struct Journal(Vec<String>);
+
+impl IncludeResolver<'static> for Journal {
+    fn resolve(&mut self, include: Include<'_>) -> Result<Source<'static>, String> {
+        self.0.push(include.path.into());
+        let text = match include.path {
+            "outer" => "#include \"once\"\n#include \"once\"\n#include \"call\"/* never closed",
+            "once" => "#pragma once\n",
+            _ => "JOIN(left",
+        };
+        Ok(Source::new(include.path, text))
+    }
+
+    fn close(&mut self) {
+        self.0.push("close".into());
+    }
+}
+
+#[test]
+fn closes_each_include_at_its_end_even_inside_a_macro_call() {
+    let source = "#define JOIN(a, b) a ## b\n#include \"outer\"\n, over)\n#include \"once\"";
+    let mut journal = Journal(Vec::new());
+    let result = preprocess(Source::new("main.hlsl", source), &options(), &mut journal);
+    assert_eq!(journal.0.join(" "), "outer once close once close call close close once close");
+    assert!(result.text.unwrap().contains("leftover"));
+    assert!(!result.diagnostics.iter().any(|it| it.is_error()));
+}
+
+#[test]
+fn says_when_lines_end_in_carriage_returns() {
+    let severities = |source: &str| {
+        let result = preprocess(Source::new("main.hlsl", source), &options(), &mut NoIncludes);
+        result
+            .diagnostics
+            .iter()
+            .filter(|it| it.message.contains("CR alone"))
+            .map(|it| it.severity)
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(severities("// tint\rfloat4 tint;\r"), [Severity::Warning]);
+    assert_eq!(severities("float a;\rfloat b;\r"), [Severity::Note]);
+    assert_eq!(severities("// tint\r\nfloat a;\rfloat b;"), []);
+}
+
+#[test]
+fn a_zero_byte_in_active_text_ends_its_file() {
+    assert_gives(
+        &options(),
+        &[
+            ("a\0 b @\nc", "a"),
+            ("#if 1\na\n\0\n#endif\nb", "a"),
+            ("#define A 1\0 2\nA /* \0 */ b // \0\n#if 0\n\0\n#endif\nc", "1 b c"),
+        ],
+    );
 }

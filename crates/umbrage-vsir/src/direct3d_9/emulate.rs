@@ -93,6 +93,15 @@ fn is_kept(output: &Element) -> bool {
     output.register.or(output.location).is_some() || output.system_value != SystemValue::None
 }
 
+pub(super) fn has_words(output: &Element) -> bool {
+    matches!(output.ty, ComponentType::Float | ComponentType::Int | ComponentType::Uint)
+}
+
+/// Whether state may read what is stored to it. The alpha test also reads a target of integers, as the bits of floats.
+fn is_tracked(output: &Element) -> bool {
+    output.ty == ComponentType::Float || output.system_value == SystemValue::Target && has_words(output)
+}
+
 /// An output, and what has been stored to it.
 #[derive(Clone, Copy, Default)]
 struct Output {
@@ -116,8 +125,8 @@ fn outputs(function: &mut Function, interface: &Interface) -> SmallVec<[Output; 
         } else if inst.op == Op::StoreOutput {
             let output: &mut Output = &mut outputs[inst.target as usize];
             output.stored |= inst.mask;
-            let is_float = interface.outputs[inst.target as usize].ty == ComponentType::Float;
-            if position < nested_until && output.variable.is_none() && is_float {
+            let element = &interface.outputs[inst.target as usize];
+            if position < nested_until && output.variable.is_none() && is_tracked(element) {
                 output.variable = Some(function.add_variable(Variable::new(Scalar::Float.vector(4), 1)));
             }
         }
@@ -158,6 +167,10 @@ impl Shader<'_> {
         self.state.read(&mut self.rewriter.builder, self.interface, parameter, index)
     }
 
+    pub(super) fn has(&self, parameter: Parameter) -> bool {
+        self.state.get(parameter, 0).is_some()
+    }
+
     /// Whether a parameter has a value.
     pub(super) fn is(&mut self, parameter: Parameter, value: u32) -> Operand {
         let word = self.read(parameter, 0);
@@ -191,12 +204,15 @@ impl Shader<'_> {
 
     fn note_store(&mut self, inst: Inst, value: Operand) {
         let (output, code) = (&mut self.outputs[inst.target as usize], &mut self.rewriter.builder);
+        let is_integer =
+            value.scalar == Scalar::Int && is_tracked(&self.interface.outputs[inst.target as usize]);
+        let floats = if is_integer { code.op(Op::Bitcast, &[value]) } else { value };
         if let Some(variable) = output.variable {
-            code.emit(Inst { op: Op::StoreVariable, ..inst }.on(variable), &[Operand::NONE, value]);
-        } else if value.scalar == Scalar::Float {
+            code.emit(Inst { op: Op::StoreVariable, ..inst }.on(variable), &[Operand::NONE, floats]);
+        } else if floats.scalar == Scalar::Float {
             lanes_of(inst.mask)
                 .enumerate()
-                .for_each(|(from, to)| output.lanes[to] = Some(code.lane(value, from)));
+                .for_each(|(from, to)| output.lanes[to] = Some(code.lane(floats, from)));
         }
         self.store(inst.target as usize, inst.mask, value);
     }

@@ -2,7 +2,7 @@
 
 use umbrage_interface::{ComponentType, Element, Interface, Interpolation, SystemValue};
 
-use super::emulate::Shader;
+use super::emulate::{Shader, has_words};
 use super::linking::{FLAT_LOCATION, FOG_LOCATION};
 use super::{FixedFunction, Parameter, applies_to, find, is_named, varying};
 use crate::{Inst, Lane, Modifier, Op, Operand, Scalar, Type};
@@ -20,10 +20,10 @@ pub(super) struct Pixel {
 impl Pixel {
     /// Adds the inputs that the state needs.
     pub(super) fn plan(interface: &mut Interface, state: &FixedFunction) -> Self {
-        let is_first = |it: &Element| {
-            (it.system_value, it.index, it.ty) == (SystemValue::Target, 0, ComponentType::Float)
-        };
+        let is_first =
+            |it: &Element| (it.system_value, it.index) == (SystemValue::Target, 0) && has_words(it);
         let target = interface.outputs.iter().position(is_first);
+        let is_float = target.is_some_and(|target| interface.outputs[target].ty == ComponentType::Float);
         let may_be_flat = applies_to(interface) && state.is_set(Parameter::FlatShading);
         let (inputs, mut flat_colours) = (&mut interface.inputs, [None; 2]);
         if may_be_flat && state.is_dynamic(Parameter::FlatShading) {
@@ -39,7 +39,7 @@ impl Pixel {
                 .filter(|it| is_named(it, "COLOR"))
                 .for_each(|it| it.interpolation = Interpolation::Constant);
         }
-        let fog = (target.is_some() && state.is_set(Parameter::FogMode)).then(|| {
+        let fog = (is_float && state.is_set(Parameter::FogMode)).then(|| {
             find(inputs, "FOG", 0).filter(|&own| inputs[own].ty == ComponentType::Float).unwrap_or_else(
                 || {
                     inputs.push(varying("FOG", 0, FOG_LOCATION));
@@ -98,18 +98,24 @@ impl Pixel {
 
 /// A `D3DCMPFUNC` less 1 has a bit for each of less, equal and greater. A NaN passes where both of those ends do.
 fn test_alpha(shader: &mut Shader, colour: Operand) {
-    let [function, reference] =
-        [Parameter::AlphaFunction, Parameter::AlphaReference].map(|it| shader.read(it, 0));
+    let is_integer = shader.has(Parameter::AlphaInteger);
+    let reference = if is_integer { Parameter::AlphaInteger } else { Parameter::AlphaReference };
+    let [function, reference] = [Parameter::AlphaFunction, reference].map(|it| shader.read(it, 0));
     let code = shader.code();
-    let (alpha, bits) = (code.swizzle(colour, [3]), code.with_int(Op::ISub, function, 1));
+    let (mut alpha, bits) = (code.swizzle(colour, [3]), code.with_int(Op::ISub, function, 1));
+    let mut comparisons = [Op::FLt, Op::FEq, Op::FNe];
+    if is_integer {
+        (alpha, comparisons) = (code.op(Op::Bitcast, &[alpha]), [Op::ULt, Op::IEq, Op::INe]);
+    }
+    let [is_less, is_equal, is_unequal] = comparisons;
     let [less, equal, greater] = [1, 2, 4].map(|bit| code.has_bits(bits, bit));
     let unequal = code.op(Op::And, &[less, greater]);
     let mut passes = code.splat(Type::BOOL, 0);
     for (is_wanted, op, operands) in [
-        (less, Op::FLt, [alpha, reference]),
-        (equal, Op::FEq, [alpha, reference]),
-        (greater, Op::FLt, [reference, alpha]),
-        (unequal, Op::FNe, [alpha, reference]),
+        (less, is_less, [alpha, reference]),
+        (equal, is_equal, [alpha, reference]),
+        (greater, is_less, [reference, alpha]),
+        (unequal, is_unequal, [alpha, reference]),
     ] {
         let holds = code.op(op, &operands);
         let counts = code.op(Op::And, &[holds, is_wanted]);

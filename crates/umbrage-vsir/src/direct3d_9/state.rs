@@ -32,6 +32,8 @@ parameters! {
     /// A `D3DCMPFUNC`. A pixel stays if its alpha compares so with the reference.
     AlphaFunction "alpha-function" 1 Kind::Int(COMPARISONS, 8);
     AlphaReference "alpha-reference" 1 Kind::Float(0.0);
+    /// Takes the reference's place for a target of integers: alpha's bits are compared with it, as unsigned.
+    AlphaInteger "alpha-integer" 1 Kind::Int(&[], 0);
     FlatShading "flat-shading" 1 SWITCH;
     /// A bit for each plane that clips. By default, all that are supplied do.
     ClipMask "clip-mask" 1 Kind::Int(&[], 0);

@@ -220,6 +220,8 @@ impl<'a> Thread<'a> {
             Op::Emit => self.emit(inst.target, machine.program.interface.state.output_vertices),
             Op::Cut => self.in_strip[target] = false,
             Op::Message | Op::Abort => {}
+            // Its values are the runtime's own, and 0 is their mean.
+            Op::Noise => {}
             Op::ViewId | Op::Nop | Op::Undefined | Op::Shared | Op::Barrier => {}
             _ => return self.access_resource(machine, inst, operands),
         }

@@ -236,6 +236,8 @@ opcodes! {
     RoundEven "round_even" [Float] Float [LANEWISE] round_even;
     /// One lane from two operands of two to four.
     Dot "dot" [Float, Float] Float [COMMUTES];
+    /// Perlin noise at a point of one to four axes. Only the runtime of texture shaders can compute it.
+    Noise "noise" [Float] Float [];
     FEq "feq" [Real, Real] Bool [LANEWISE, COMMUTES] feq;
     /// True if either is NaN; the other comparisons are then false.
     FNe "fne" [Real, Real] Bool [LANEWISE, COMMUTES] fne;

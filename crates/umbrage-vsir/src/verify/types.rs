@@ -141,6 +141,7 @@ impl Checker<'_> {
                 )
             }
             Dot => self.widths(1, &[operands[0].width().max(2); 2]),
+            Noise => self.widths(1, &[ANY]),
             LoadVariable => self.widths(ANY, &[]).and(self.loads(self.variable()?.row)),
             StoreVariable => {
                 ensure(self.variable()?.table.is_none(), "it stores to a constant table")?;

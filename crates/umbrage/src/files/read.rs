@@ -1,7 +1,7 @@
 //! Reads the input, and finds included files as Windows would: by either slash, in any letter case.
 
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
 use super::STANDARD_STREAM;
@@ -81,12 +81,14 @@ impl<'s> IncludeResolver<'s> for FileIncludes<'_> {
         let (wanted, folders) = (include.path.replace('\\', "/"), self.search_path(include.includer_index));
         let mut visits = Vec::new();
         // A folder of the same name does not hide a file further on.
-        let found = folders.iter().find_map(|folder| {
-            let wanted = folder.join(&wanted);
-            let found = locate(&wanted).filter(|path| path.is_file());
-            visits.push(Visit { wanted, found: found.clone() });
-            found
-        });
+        let mut names = vec![PathBuf::from(&wanted), as_windows_reads(&wanted)];
+        names.dedup();
+        let found =
+            folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name))).find_map(|wanted| {
+                let found = locate(&wanted).filter(|path| path.is_file());
+                visits.push(Visit { wanted, found: found.clone() });
+                found
+            });
         let path = found.or_else(|| visits.iter().find_map(|visit| locate(&visit.wanted))).ok_or_else(|| {
             let shown = folders.iter().map(|folder| format!("`{}`", Path::new(".").join(folder).display()));
             format!("there is no such file in {}", shown.collect::<Vec<_>>().join(", "))
@@ -98,6 +100,18 @@ impl<'s> IncludeResolver<'s> for FileIncludes<'_> {
         self.answers.push((path, include.includer_index));
         Ok(Source { name, bytes: bytes.into() })
     }
+}
+
+/// Windows drops the spaces and dots that end a path, and takes `..` back without looking for the folder before it.
+fn as_windows_reads(path: &str) -> PathBuf {
+    let mut read = PathBuf::new();
+    for part in Path::new(path.trim_end_matches([' ', '.'])).components() {
+        match (read.components().next_back(), part) {
+            (Some(Component::Normal(_)), Component::ParentDir) => _ = read.pop(),
+            _ => read.push(part),
+        }
+    }
+    read
 }
 
 /// What a path names, if need be in another letter case. Of several such entries, the first by name is taken.

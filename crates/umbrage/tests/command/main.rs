@@ -126,8 +126,8 @@ fn the_header_holds_the_code() {
 #[test]
 fn includes_are_found_as_on_windows() {
     let files = [
-        ("src/a.hlsl", "#include \"SUB\\First.h\"\n#include <far.h>\n"),
-        ("src/sub/first.h", "#include \"second.h\"\n#include \"beside.h\"\n"),
+        ("src/a.hlsl", "#include \"SUB\\First.h\"\n#include <far.h >\n"),
+        ("src/sub/first.h", "#include \"second.h\"\n#include \"missing/../beside.h\"\n"),
         ("src/sub/second.h", "near"),
         ("src/second.h", "wrong"),
         ("src/beside.h", "beside"),

@@ -6,6 +6,7 @@ mod byte_code;
 mod direct3d_9;
 mod flow;
 mod reflection;
+mod texture_shaders;
 mod verdicts;
 mod vulkan;
 

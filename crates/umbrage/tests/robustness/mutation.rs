@@ -102,6 +102,17 @@ fn effects() {
 }
 
 #[test]
+fn texture_shaders() {
+    let source = Source::new(
+        "a",
+        "float2 k[2]; float4 main(float3 p : POSITION) : COLOR { return noise(p) * k[p.x].y; }",
+    );
+    let code =
+        umbrage::compile_for("tx_1_0", source, &Options::default(), &mut NoIncludes).output.unwrap().bytes;
+    survives("texture-shader", readers::byte_code, &vec![code; 50]);
+}
+
+#[test]
 fn vsir_text() {
     survives("vsir", readers::vsir, &compiled(Target::Vsir));
 }

@@ -60,8 +60,11 @@ struct Arguments {
     /// No effect: listings have Microsoft's form
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
     formatting: Option<String>,
+    /// Take double for float in models 1 to 3
+    #[arg(long)]
+    alias_double_as_float: bool,
     /// No effect: this is always so
-    #[arg(long, visible_aliases = ["alias-double-as-float"])]
+    #[arg(long)]
     strip_debug: bool,
     /// List the types of source
     #[arg(long)]
@@ -78,6 +81,7 @@ enum SourceType {
     D3dbc,
     DxbcDxil,
     Fx,
+    Tx,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -95,7 +99,7 @@ impl SourceType {
         use TargetType::*;
         match self {
             Self::Hlsl => &[DxbcTpf, SpirvBinary, SpirvText, D3dAsm, D3dbc, Fx],
-            Self::Fx => &[D3dAsm],
+            Self::Fx | Self::Tx => &[D3dAsm],
             _ => &[SpirvBinary, SpirvText, D3dAsm],
         }
     }
@@ -131,6 +135,7 @@ pub(crate) fn run(arguments: &[OsString]) -> Outcome {
     request.options.entry_point = &arguments.entry;
     request.options.row_major = arguments.matrix_storage_order.as_deref().map(|order| order == "row");
     request.options.unbounded_tables = true;
+    request.options.doubles_are_floats = arguments.alias_double_as_float;
     request.options.effect.is_child = arguments.child_effect;
     request.options.effect.keeps_empty_buffers = arguments.fx_include_empty_buffers;
     request.options.ignore_reflection = true;
