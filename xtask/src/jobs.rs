@@ -1,6 +1,9 @@
 //! Lists of jobs. A line has a name, a file, an entry point, a profile and FXC's options, between tabs.
 
-use crate::Result;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use crate::{Result, diff, peers, selects};
 
 pub(crate) struct Job<'a> {
     pub name: &'a str,
@@ -32,5 +35,63 @@ impl<'a> Job<'a> {
         ["fxc", "-nologo", "-T", self.profile, "-E", self.entry]
             .into_iter()
             .chain(self.options.split_whitespace())
+    }
+}
+
+/// The arguments of a command that sets FXC's byte code for a list of jobs beside ours.
+#[derive(clap::Args)]
+pub(crate) struct Pairs {
+    /// A list with one job a line: name, file, entry point, profile and options, between tabs.
+    pub jobs: PathBuf,
+    /// Only the jobs whose names hold one of these.
+    #[arg(long, value_delimiter = ',', value_name = "TEXT")]
+    only: Vec<String>,
+    /// Only the jobs whose profiles hold one of these.
+    #[arg(long, value_delimiter = ',', value_name = "TEXT")]
+    profiles: Vec<String>,
+    /// One of FXC's flags, less its dash, to add to each of our compilations: `Od`, say.
+    #[arg(long)]
+    flag: Vec<String>,
+    /// The folder of FXC's NAME.dxbc files. By default, that of the reference compilers' results.
+    #[arg(long, value_name = "FOLDER")]
+    fxc: Option<PathBuf>,
+    /// The command that compiles ours. By default it is built, beside this one.
+    #[arg(long, value_name = "FILE")]
+    umbrage: Option<PathBuf>,
+}
+
+impl Pairs {
+    /// Gives the chosen jobs of the list's text.
+    pub(crate) fn open<'a>(&'a self, list: &'a str) -> Result<(Vec<Job<'a>>, Compilers<'a>)> {
+        let mut jobs = Job::parse_list(list)?;
+        jobs.retain(|job| selects(&self.profiles, job.profile) && selects(&self.only, job.name));
+        let fxc =
+            self.fxc.clone().or_else(|| Some(peers::results()?.join("fxc"))).ok_or("give --fxc FOLDER")?;
+        let sources = std::path::absolute(&self.jobs)?.with_file_name("");
+        Ok((jobs, Compilers { fxc, sources, arguments: self, umbrage: OnceLock::new() }))
+    }
+}
+
+/// Where the two byte codes of a job come from.
+pub(crate) struct Compilers<'a> {
+    pub fxc: PathBuf,
+    sources: PathBuf,
+    arguments: &'a Pairs,
+    /// It is built when it is first needed.
+    umbrage: OnceLock<Result<PathBuf>>,
+}
+
+impl Compilers<'_> {
+    pub(crate) fn fxc_code(&self, job: &Job) -> Result<Vec<u8>> {
+        let path = self.fxc.join(format!("{}.dxbc", job.name));
+        Ok(std::fs::read(&path).map_err(|error| format!("{}: {error}", path.display()))?)
+    }
+
+    pub(crate) fn our_code(&self, job: &Job) -> Result<Vec<u8>> {
+        let umbrage = self.umbrage.get_or_init(|| match &self.arguments.umbrage {
+            Some(given) => Ok(std::path::absolute(given)?),
+            None => diff::build_umbrage(),
+        });
+        job.compile(umbrage.as_ref().map_err(ToString::to_string)?, &self.sources, &self.arguments.flag)
     }
 }

@@ -3,8 +3,10 @@
 mod bench;
 mod conform;
 mod diff;
+mod direct3d;
 mod dist;
 mod generate;
+mod harness;
 mod jobs;
 mod peers;
 mod sweep;
@@ -26,6 +28,8 @@ enum Command {
     Conform(conform::Arguments),
     /// Compares FXC's byte code for a list of jobs with ours, in the interpreter.
     Diff(diff::Arguments),
+    /// Compares FXC's byte code for a list of jobs with ours, on Direct3D drivers under Wine.
+    Direct3d(direct3d::Arguments),
     /// Lays out the command and the C libraries, with their headers and pkg-config files.
     Dist(dist::Arguments),
     /// Compares what generated programs compute at each level of optimisation, and with FXC.
@@ -44,6 +48,7 @@ fn main() -> ExitCode {
         Command::Bench(arguments) => bench::run(&arguments),
         Command::Conform(arguments) => conform::run(&arguments),
         Command::Diff(arguments) => diff::run(&arguments),
+        Command::Direct3d(arguments) => direct3d::run(&arguments),
         Command::Dist(arguments) => dist::run(&arguments),
         Command::Generate(arguments) => generate::run(&arguments),
         Command::Sweep(arguments) => sweep::run(&arguments),

@@ -10,12 +10,17 @@ use umbrage_runner::{Job, Refusal};
 
 use crate::Result;
 
-/// Where the reference compilers keep their results, if they are installed.
-pub(crate) fn results() -> Option<PathBuf> {
+/// Where the reference compilers are, if they are installed.
+pub(crate) fn home() -> Option<PathBuf> {
     let home = env::var_os("PEERS_HOME")
         .map(PathBuf::from)
         .or_else(|| Some(env::home_dir()?.join(".cache/shader-peers")))?;
-    home.is_dir().then(|| home.join("results"))
+    home.is_dir().then_some(home)
+}
+
+/// Where they keep their results.
+pub(crate) fn results() -> Option<PathBuf> {
+    Some(home()?.join("results"))
 }
 
 #[derive(clap::Args)]

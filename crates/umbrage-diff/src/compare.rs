@@ -129,6 +129,30 @@ pub fn diff_with(
     compare(&[reference], settings, |stimulus, _| other(stimulus))
 }
 
+/// Compares what a reference and another shader gave for one stimulus, both on a driver. `interpret` gives the
+/// reference's observation in the interpreter, which says what is worth comparing, and how far rounding can move it.
+pub fn diff_observations(
+    reference: &Program,
+    settings: &Settings,
+    stimulus: Stimulus,
+    [expected, found]: [&Observation; 2],
+    interpret: Interpret,
+) -> Verdict {
+    let Some(exact) = interpret(&stimulus, None).and_then(|exact| defined(exact).ok()) else {
+        return Verdict::Inconclusive("the result is undefined, or takes too long".into());
+    };
+    let shows_something =
+        |(place, &word)| is_informative(reference, place, word) && exact.words.contains_key(place);
+    match (Run { reference, settings, stimulus, interpret }).difference(expected, found, &exact) {
+        Some(difference) => Verdict::Different(difference),
+        None if expected.words.iter().any(shows_something) => Verdict::Equal,
+        None => Verdict::Inconclusive("the outputs are all NaN or untouched".into()),
+    }
+}
+
+/// Runs the reference in the interpreter.
+type Interpret<'a> = &'a dyn Fn(&Stimulus, Option<Jitter>) -> Option<Observation>;
+
 /// The reference is the first of `programs`. `other` also hears how many instructions the reference executed.
 fn compare(
     programs: &[&Program],
@@ -136,6 +160,7 @@ fn compare(
     mut other: impl FnMut(&Stimulus, u64) -> Result<Observation, String>,
 ) -> Report {
     let (reference, constants) = (programs[0], compared_constants(programs));
+    let interpret = &|stimulus: &_, jitter| observe(reference, stimulus, settings.step_limit, jitter).ok();
     let verdict = Verdict::Inconclusive("there were no runs".into());
     let mut report = Report { verdict, compared: 0, steps: [0; 2], coverage: Default::default() };
     let runs = settings.seeds.end.saturating_sub(settings.seeds.start);
@@ -150,7 +175,7 @@ fn compare(
             }
             let (seed, plain) = (Seed::new(seed, &constants), settings.against_driver);
             let stimulus = Stimulus::seeded(&reference.interface, seed, plain, &settings.host_constants);
-            spent += Run { reference, settings, stimulus }.add_to(&mut report, &mut other);
+            spent += Run { reference, settings, stimulus, interpret }.add_to(&mut report, &mut other);
             if let Verdict::Different(_) = report.verdict {
                 return report;
             }
@@ -193,6 +218,7 @@ struct Run<'a> {
     reference: &'a Program,
     settings: &'a Settings,
     stimulus: Stimulus,
+    interpret: Interpret<'a>,
 }
 
 impl Run<'_> {
@@ -209,7 +235,7 @@ impl Run<'_> {
             Ok([expected, defined(found)?])
         });
         let reason = match both {
-            Ok([expected, found]) if let Some(difference) = self.difference(&expected, &found) => {
+            Ok([expected, found]) if let Some(difference) = self.difference(&expected, &found, &expected) => {
                 report.verdict = Verdict::Different(difference);
                 return steps;
             }
@@ -232,14 +258,21 @@ impl Run<'_> {
         steps
     }
 
-    fn difference(&self, expected: &Observation, found: &Observation) -> Option<Difference> {
+    /// `exact` is the interpreter's observation of the reference.
+    fn difference(
+        &self,
+        expected: &Observation,
+        found: &Observation,
+        exact: &Observation,
+    ) -> Option<Difference> {
         let before = &self.stimulus.bindings;
         let only_found = found.words.keys().filter(|place| !expected.words.contains_key(place));
         let suspects = expected.words.keys().chain(only_found).filter_map(|place| {
             let word = expected.word(place, before).filter(|&word| is_number(word))?;
+            let exact = exact.word(place, before).filter(|&word| is_number(word))?;
             let size = if let Word::Float(bits) = word { f32::from_bits(bits).abs() } else { 0.0 };
             let distance = distance(word, found.word(place, before));
-            (distance > self.settings.tolerance * (size + 0.1)).then_some((place, word, distance))
+            (distance > self.settings.tolerance * (size + 0.1)).then_some((place, word, exact, distance))
         });
         let mut suspects: Vec<_> = suspects.collect();
         for (round, ulps) in (0..).zip(JITTERS) {
@@ -247,11 +280,11 @@ impl Run<'_> {
                 break;
             }
             let Some(disturbed) = self.disturbed(round, ulps) else { continue };
-            suspects.retain(|&(place, word, error)| {
-                error > SLACK * distance(word, disturbed.word(place, before))
+            suspects.retain(|&(place, _, exact, error)| {
+                error > SLACK * distance(exact, disturbed.word(place, before))
             });
         }
-        let &(place, expected, _) = suspects.first()?;
+        let &(place, expected, ..) = suspects.first()?;
         Some(Difference {
             seed: self.stimulus.seed(),
             place: place.clone(),
@@ -267,6 +300,6 @@ impl Run<'_> {
             fastrand::Rng::with_seed(round).shuffle(&mut stimulus.invocations);
         }
         let jitter = Jitter { seed: round, ulps: if against_driver { ulps * ulps } else { ulps } };
-        observe(self.reference, &stimulus, self.settings.step_limit, Some(jitter)).ok()
+        (self.interpret)(&stimulus, Some(jitter))
     }
 }

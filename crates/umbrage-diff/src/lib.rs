@@ -35,7 +35,7 @@ mod resources;
 mod stimulus;
 mod values;
 
-pub use compare::{Difference, Report, Settings, Verdict, diff, diff_with};
+pub use compare::{Difference, Report, Settings, Verdict, diff, diff_observations, diff_with};
 pub use host_constants::HostConstant;
 pub use observation::{Observation, Place, Word, observe};
 pub use random::FIRST_AIMED_SEED;

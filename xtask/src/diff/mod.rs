@@ -12,8 +12,8 @@ use umbrage_diff::{Report, Settings, Verdict};
 use umbrage_runner::gpu::Gpu;
 use umbrage_vsir::Program;
 
-use crate::jobs::Job;
-use crate::{Result, in_parallel, peers, read_text};
+use crate::jobs::{Job, Pairs};
+use crate::{Result, in_parallel, read_text};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Subject {
@@ -31,29 +31,14 @@ enum Subject {
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// A list with one job a line: name, file, entry point, profile and options, between tabs.
-    jobs: PathBuf,
+    #[command(flatten)]
+    pairs: Pairs,
     /// What is compared with FXC's byte code.
     #[arg(long, default_value = "umbrage")]
     with: Subject,
-    /// Only the jobs whose names hold one of these.
-    #[arg(long, value_delimiter = ',', value_name = "TEXT")]
-    only: Vec<String>,
-    /// Only the jobs whose profiles hold one of these.
-    #[arg(long, value_delimiter = ',', value_name = "TEXT")]
-    profiles: Vec<String>,
-    /// One of FXC's flags, less its dash, to add to each of our compilations: `Od`, say.
-    #[arg(long)]
-    flag: Vec<String>,
     /// The runs for each job.
     #[arg(long, default_value_t = Settings::default().seeds.end)]
     runs: u64,
-    /// The folder of FXC's NAME.dxbc files. By default, that of the reference compilers' results.
-    #[arg(long, value_name = "FOLDER")]
-    fxc: Option<PathBuf>,
-    /// The command that compiles ours. By default it is built, beside this one.
-    #[arg(long, value_name = "FILE")]
-    umbrage: Option<PathBuf>,
     /// With `vulkan`, names the first instruction of a pixel shader whose value differs.
     #[arg(long)]
     trace: bool,
@@ -123,7 +108,7 @@ impl Job<'_> {
     }
 }
 
-fn load(byte_code: &[u8]) -> Result<Program> {
+pub(crate) fn load(byte_code: &[u8]) -> Result<Program> {
     let program = umbrage::load(byte_code).map_err(|error| error.message)?;
     umbrage_vsir::verify(&program)?;
     Ok(program)
@@ -147,8 +132,8 @@ pub(crate) fn build_umbrage() -> Result<PathBuf> {
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
-    let list = read_text(&arguments.jobs)?;
-    let mut jobs = Job::parse_list(&list)?;
+    let list = read_text(&arguments.pairs.jobs)?;
+    let (mut jobs, compilers) = arguments.pairs.open(&list)?;
     let stages: &[&str] = if arguments.with == Subject::Vulkan { &["ps", "cs"] } else { &[""] };
     jobs.retain(|job| {
         let has_dxil = |profile: umbrage_base::Profile| profile.model >= umbrage_base::Model::V4_0;
@@ -157,30 +142,17 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
             .parse()
             .is_ok_and(|it| has_dxil(it) || !matches!(arguments.with, Subject::Dxil | Subject::DxilAsDxbc));
         (is_shader || job.is_effect() && arguments.with == Subject::Umbrage)
-            && crate::selects(&arguments.profiles, job.profile)
             && stages.iter().any(|stage| job.profile.starts_with(stage))
-            && crate::selects(&arguments.only, job.name)
     });
-    let fxc =
-        arguments.fxc.clone().or_else(|| Some(peers::results()?.join("fxc"))).ok_or("give --fxc FOLDER")?;
-    let umbrage = match &arguments.umbrage {
-        None if arguments.with == Subject::Umbrage => build_umbrage()?,
-        given => std::path::absolute(given.as_deref().unwrap_or(Path::new("umbrage")))?,
-    };
-    let folder = std::path::absolute(&arguments.jobs)?.with_file_name("");
     let settings = Settings { seeds: 0..arguments.runs, ..Settings::default() };
-    let fxc_code = |job: &Job| {
-        let path = fxc.join(format!("{}.dxbc", job.name));
-        std::fs::read(&path).map_err(|error| format!("{}: {error}", path.display()))
-    };
-    let reference = |job: &Job| load(&fxc_code(job)?);
+    let reference = |job: &Job| load(&compilers.fxc_code(job)?);
     let compare = |job: &Job| -> Result<Report> {
         let reference = reference(job)?;
         Ok(match arguments.with {
             Subject::Umbrage => {
-                let ours = job.compile(&umbrage, &folder, &arguments.flag)?;
+                let ours = compilers.our_code(job)?;
                 let report = umbrage_diff::diff(&reference, &load(&ours)?, &settings);
-                match load_level_9(&fxc_code(job)?)?.filter(|_| report.verdict == Verdict::Equal) {
+                match load_level_9(&compilers.fxc_code(job)?)?.filter(|_| report.verdict == Verdict::Equal) {
                     Some(older) => umbrage_diff::diff(
                         &older,
                         &load_level_9(&ours)?.ok_or("we gave no level 9 code")?,
@@ -191,7 +163,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
             }
             Subject::Vulkan => vulkan::diff(&Gpu::open()?, &reference, &settings)?,
             Subject::Dxil | Subject::DxilAsDxbc => {
-                let path = fxc.with_file_name("dxc").join(format!("{}.dxil", job.name));
+                let path = compilers.fxc.with_file_name("dxc").join(format!("{}.dxil", job.name));
                 let mut code = std::fs::read(path).map_err(|_| "DXC gave no byte code")?;
                 if arguments.with == Subject::DxilAsDxbc {
                     let written = umbrage::translate(
@@ -222,9 +194,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
         println!("{}{}", Line::from(report).text, origin.unwrap_or_default());
         return Ok(true);
     }
-    let passes = |job: &Job| {
-        effects::diff(&fxc_code(job)?, &job.compile(&umbrage, &folder, &arguments.flag)?, &settings)
-    };
+    let passes = |job: &Job| effects::diff(&compilers.fxc_code(job)?, &compilers.our_code(job)?, &settings);
     let lines = in_parallel(&jobs, |(), job| {
         let line = match arguments.with {
             _ if job.is_effect() => match passes(job) {

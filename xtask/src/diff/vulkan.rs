@@ -9,17 +9,14 @@ use umbrage_interface::{
 use umbrage_runner::gpu::{
     self, Bound, Class, DrawState, Format, Gpu, Primitives, Region, ResourceSpec, SamplerSpec, Shader, Shape,
 };
-use umbrage_vsir::interpreter::{Address, Binding, Bindings, Image, Results, Slot, Vertex};
+use umbrage_vsir::interpreter::{Address, Binding, Bindings, Image, Results, Slot};
 use umbrage_vsir::{Op, Program};
 
 use crate::Result;
+use crate::harness::{self, SIDE, UNTOUCHED, declaration};
 
-/// The side of the targets, in pixels.
-const SIDE: u32 = 4;
 /// The constant buffer that holds the triangle's vertices.
 const VERTICES: u32 = 200;
-/// What a target holds where the pixel was discarded.
-const UNTOUCHED: u32 = 0x7f7f_7f7f;
 
 pub(super) fn diff(gpu: &Gpu, program: &Program, settings: &Settings) -> Result<Report> {
     let mut program = with_visible_results(program)?;
@@ -27,7 +24,8 @@ pub(super) fn diff(gpu: &Gpu, program: &Program, settings: &Settings) -> Result<
     let program = &program;
     let shader = translate(program)?;
     let is_compute = program.interface.profile.stage == Stage::Compute;
-    let vertex_shader = if is_compute { None } else { Some(translate(&vertex_shader(&program.interface)?)?) };
+    let feeder = || translate(&harness::feeder(harness::varyings(&program.interface), 3, VERTICES)?);
+    let vertex_shader = if is_compute { None } else { Some(feeder()?) };
     let settings = Settings { against_driver: true, tolerance: 1e-3, ..settings.clone() };
     Ok(umbrage_diff::diff_with(program, &settings, |stimulus| {
         let interface = &program.interface;
@@ -118,63 +116,6 @@ fn translate(program: &Program) -> Result<Shader> {
     Ok(Shader { spirv, interface: *program.interface.clone() })
 }
 
-fn is_interpolated(element: &Element) -> bool {
-    matches!(element.system_value, SystemValue::None | SystemValue::ClipDistance | SystemValue::CullDistance)
-}
-
-/// Copies a position, and then each input of the pixel shader, from rows of a constant buffer.
-fn vertex_shader(pixel: &Interface) -> Result<Program> {
-    let inputs = Vec::from_iter(pixel.inputs.iter().filter(|element| is_interpolated(element)));
-    let mut text = format!(
-        "vs_5_0\nresource vertices cbuffer register={VERTICES} stride={}\ninput ID system=vertex_id type=uint mask=x
-         output POSITION system=position\nmain\n%id = int load_input @0\n%vertices = handle resource @0
-         %row = float4 load_uniform %vertices, %id\nstore_output @0.xyzw %row\n",
-        (inputs.len() + 1) * 48
-    );
-    for (index, element) in (1..).zip(&inputs) {
-        let (ty, lanes) =
-            (if element.ty == ComponentType::Float { "float" } else { "int" }, &"xyzw"[..element.width()]);
-        text += &format!(
-            "%row = {ty}4 load_uniform @0+{} %vertices, %id\nstore_output @{index}.{lanes} %row.{lanes}\n",
-            index * 3
-        );
-    }
-    let mut program = umbrage_vsir::parse(&(text + "return"))?;
-    program.interface.outputs.extend(inputs.into_iter().cloned());
-    Ok(program)
-}
-
-/// The rows for [`vertex_shader`]: a triangle whose planes give each pixel the inputs of the stimulus.
-fn triangle(pixel: &Interface, stimulus: &Stimulus) -> Vec<u32> {
-    let at =
-        |position| &stimulus.invocations[PIXELS.iter().position(|&it| it == position).unwrap_or(0)].inputs[0];
-    let (origin, right, below) = (at([0, 0]), at([SIDE - 1, 0]), at([0, SIDE - 1]));
-    let system =
-        |value| pixel.inputs.iter().position(|it| it.system_value == value).map(|index| origin[index]);
-    let [_, _, z, w] =
-        system(SystemValue::Position).map_or([0.0, 0.0, 0.0, 1.0], |words| words.map(f32::from_bits));
-    let far = SIDE as f32 * 2.0;
-    let mut corners = [[0.0, 0.0], [far, 0.0], [0.0, far]];
-    if system(SystemValue::IsFrontFace).is_some_and(|words| words[0] == 0) {
-        corners.reverse();
-    }
-    let clip =
-        |[x, y]: [f32; 2]| [x * 4.0 / far - 1.0, 1.0 - y * 4.0 / far, z, 1.0].map(|it| (it * w).to_bits());
-    let mut rows = Vec::from(corners.map(clip));
-    for index in (0..pixel.inputs.len()).filter(|&index| is_interpolated(&pixel.inputs[index])) {
-        rows.extend(corners.map(|[x, y]| {
-            [0, 1, 2, 3].map(|lane| {
-                let [origin, right, below] =
-                    [origin, right, below].map(|inputs| f32::from_bits(inputs[index][lane]));
-                let change =
-                    ((right - origin) * (x - 0.5) + (below - origin) * (y - 0.5)) / (SIDE - 1) as f32;
-                if change == 0.0 { origin } else { origin + change }.to_bits()
-            })
-        }));
-    }
-    rows.into_flattened()
-}
-
 fn format(channels: &str, ty: &str) -> Format {
     Format::from_name(&format!("{channels}-{ty}")).unwrap_or(Format::RGBA)
 }
@@ -188,7 +129,9 @@ fn draw(
     let interface = &shaders[1].interface;
     bound.resources.insert(
         Class::Constants.at(VERTICES),
-        gpu.create(&ResourceSpec::buffer(triangle(interface, stimulus)))?,
+        gpu.create(&ResourceSpec::buffer(
+            harness::triangle(interface, stimulus).into_flattened().into_flattened(),
+        ))?,
     );
 
     for &Element { index, ty, .. } in &interface.outputs {
@@ -201,31 +144,11 @@ fn draw(
     let whole = Region { x: 0, y: 0, layer: 0, width: SIDE, height: SIDE };
     let read = |output: &Element| bound.get(Class::Target.at(output.index))?.read(whole);
     let targets: Vec<_> = interface.outputs.iter().map(read).collect::<gpu::Result<_>>()?;
-    let results = PIXELS.map(|[x, y]| {
-        let texel = |target: &Vec<u32>| {
-            target.as_chunks().0[(y * SIDE + x) as usize].map(|word| Some(word).filter(|&it| it != UNTOUCHED))
-        };
-        let vertex = Vertex { outputs: targets.iter().map(texel).collect(), ..Vertex::default() };
-        let is_drawn = vertex.outputs.iter().flatten().any(Option::is_some);
-        Results { vertices: Vec::from_iter(is_drawn.then_some(vertex)), ..Results::default() }
-    });
-    Ok(results.into())
+    Ok(harness::pixel_results(&targets))
 }
 
 fn gpu_slot(Slot { class, space, register }: Slot) -> gpu::Slot {
     gpu::Slot { class: class.into(), space, register }
-}
-
-fn declaration(interface: &Interface, slot: Slot) -> gpu::Result<&Resource> {
-    let is_before = |it: &&Resource| {
-        (it.kind.class(), it.space) == (slot.class, slot.space) && it.register <= slot.register
-    };
-    Ok(interface
-        .resources
-        .iter()
-        .filter(is_before)
-        .max_by_key(|it| it.register)
-        .ok_or("a slot has no resource")?)
 }
 
 fn bind(gpu: &Gpu, interface: &Interface, bindings: &Bindings) -> gpu::Result<Bound> {
@@ -262,42 +185,7 @@ fn bind(gpu: &Gpu, interface: &Interface, bindings: &Bindings) -> gpu::Result<Bo
 /// its depth.
 fn multisampled(gpu: &Gpu, spec: ResourceSpec) -> gpu::Result<gpu::Resource> {
     let ResourceSpec { size: [width, height, samples], layers, .. } = spec;
-    let (name, ty) = if spec.format.is_integer() { ("uint", "int4") } else { ("float", "float4") };
-    let vertex = "vs_5_0
-        input ID system=vertex_id type=uint mask=x
-        input LAYER system=instance_id type=uint mask=x
-        output POSITION system=position
-        output LAYER system=render_target_array_index type=uint mask=x
-        main
-        %id = int load_input @0
-        %layer = int load_input @1
-        %far = bool2 ieq %id.xx, int2(1, 2)
-        %corner = float2 select %far, float2(3.0), float2(-1.0)
-        store_output @0.xy %corner
-        store_output @0.zw float2(0.0, 1.0)
-        store_output @1.x %layer
-        return";
-    let pixel = |sample: u32| {
-        format!(
-            "ps_5_0
-            resource texels texture dimension=3d texel={name} channels=4
-            input POSITION system=position
-            input LAYER system=render_target_array_index type=uint mask=x
-            output SV_Target system=target type={name}
-            main
-            %texels = handle resource @0
-            %position = float4 load_input @0
-            %layer = int load_input @1
-            %pixel = int2 ftou %position.xy
-            %slice = int imad %layer, {samples}, {sample}
-            %place = int3 compose %pixel.x, %pixel.y, %slice
-            %texel = {ty} load_texel %texels, %place, _, 0
-            store_output @0.xyzw %texel
-            return"
-        )
-    };
-    let shader = |text: &str| -> Result<Shader> { translate(&umbrage_vsir::parse(text)?) };
-    let shader = |text: &str| shader(text).map_err(|error| error.to_string());
+    let is_integer = spec.format.is_integer();
     let mut bound = Bound::default();
     let target = ResourceSpec { size: [width, height, 1], samples, data: Vec::new(), ..spec };
     let slices =
@@ -307,7 +195,10 @@ fn multisampled(gpu: &Gpu, spec: ResourceSpec) -> gpu::Result<gpu::Resource> {
     for sample in 0..samples {
         let state = DrawState { sample_mask: 1 << sample, ..DrawState::default() };
         let primitives = Primitives { instances: layers, ..Primitives::TRIANGLE };
-        gpu.draw(&[&shader(vertex)?, &shader(&pixel(sample))?], &bound, &state, primitives)?;
+        let shaders = harness::sample_fillers(is_integer, samples, sample)
+            .and_then(|[vertex, pixel]| Ok([translate(&vertex)?, translate(&pixel)?]))
+            .map_err(|error| error.to_string())?;
+        gpu.draw(&shaders.each_ref(), &bound, &state, primitives)?;
     }
     bound.resources.remove(&Class::Target.at(0)).ok_or_else(|| "the target is gone".into())
 }
@@ -326,9 +217,7 @@ fn image_spec(resource: &Resource, image: &Image) -> ResourceSpec {
         TexelType::Uint | TexelType::Double | TexelType::None => "uint",
         _ => "float",
     };
-    // Atomics need a format of one channel.
-    let is_scalar = resource.channels == 1 && resource.kind.class() == RegisterClass::UnorderedAccess;
-    let format = format(if is_scalar { "r32" } else { "r32g32b32a32" }, ty);
+    let format = format(if harness::stored_channels(resource) == 1 { "r32" } else { "r32g32b32a32" }, ty);
     let data = image.texels.iter().flat_map(|texel| &texel[..format.channels as usize]).copied().collect();
     ResourceSpec {
         shape,
@@ -351,15 +240,12 @@ fn read_views(interface: &Interface, bound: &Bound, before: &Bindings) -> gpu::R
                 (*words, *counter) = (read(words.len() as u32, 1, 0)?, resource.read_counter()?)
             }
             Binding::Image(Image { size: [width, height, _], texels, .. }) => {
-                // What is stored to the channels that the shader does not declare means nothing.
-                let (stored, channels) =
-                    (resource.spec().element_words(), usize::from(declaration(interface, slot)?.channels));
                 for (layer, texels) in (0..).zip(texels.chunks_mut((*width * *height) as usize)) {
-                    let words = read(*width, *height, layer)?;
-                    texels
-                        .iter_mut()
-                        .zip(words.chunks(stored))
-                        .for_each(|(texel, words)| texel[..channels].copy_from_slice(&words[..channels]));
+                    harness::update_texels(
+                        texels,
+                        &read(*width, *height, layer)?,
+                        declaration(interface, slot)?,
+                    );
                 }
             }
             Binding::Sampler(_) => {}
