@@ -5,6 +5,7 @@ mod conform;
 mod diff;
 mod direct3d;
 mod dist;
+mod forms;
 mod generate;
 mod harness;
 mod jobs;
@@ -32,6 +33,8 @@ enum Command {
     Direct3d(direct3d::Arguments),
     /// Lays out the command and the C libraries, with their headers and pkg-config files.
     Dist(dist::Arguments),
+    /// Lists the forms of instruction that our byte code for a list of jobs has, and FXC's has not.
+    Forms(forms::Arguments),
     /// Compares what generated programs compute at each level of optimisation, and with FXC.
     Generate(generate::Arguments),
     /// Compares every intrinsic and method with FXC's, over types, shapes and profiles.
@@ -50,6 +53,7 @@ fn main() -> ExitCode {
         Command::Diff(arguments) => diff::run(&arguments),
         Command::Direct3d(arguments) => direct3d::run(&arguments),
         Command::Dist(arguments) => dist::run(&arguments),
+        Command::Forms(arguments) => forms::run(&arguments),
         Command::Generate(arguments) => generate::run(&arguments),
         Command::Sweep(arguments) => sweep::run(&arguments),
         Command::Validate(arguments) => validate::run(&arguments),

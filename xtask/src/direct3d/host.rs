@@ -137,9 +137,14 @@ impl Host {
             fs::write(file("script"), &script.bytes)?;
             let outcome = self.send(installation, driver, &name).and_then(|()| self.wait(&file));
             ["script", "draft", "failure"].into_iter().for_each(|it| _ = fs::remove_file(file(it)));
+            let was_fresh = self.scripts == 0;
             self.scripts += 1;
-            if outcome.is_err() || self.scripts.is_multiple_of(SCRIPTS_PER_HOST) {
-                self.process = None;
+            if outcome.is_err() || self.scripts == SCRIPTS_PER_HOST {
+                *self = Self::default();
+            }
+            if outcome.is_err() && !was_fresh {
+                // An earlier script may have done the damage.
+                return self.run(installation, driver, script);
             }
             outcome?;
             fs::rename(file("reply"), &kept)?;

@@ -1,0 +1,4 @@
+float4 main(float4 v : POSITION, float4 w : NORMAL) : POSITION
+{
+    return v >= w;
+}
