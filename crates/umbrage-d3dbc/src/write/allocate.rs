@@ -55,7 +55,33 @@ struct Allocator<'a> {
 /// registers to keep the orders of dependent reads low.
 #[inline(never)]
 pub(super) fn allocate(code: &Code, limits: &Limits, spreads: bool, out: &mut Vec<Instruction>) -> usize {
-    let (lives, apart) = lives(code, limits);
+    let (start, is_pixel) = (out.len(), limits.version.is_pixel());
+    // FXC keeps more sources out of the result's register than the rules ask, and drivers are tested on its code.
+    let as_in_fxc = |opcode| match opcode {
+        Opcode::Lrp => 0b111,
+        Opcode::Pow => 0b11,
+        Opcode::Min | Opcode::Max if is_pixel => 0b11,
+        _ => sources_apart(opcode),
+    };
+    let registers = scan(code, limits, spreads, &as_in_fxc, out);
+    if registers <= limits.temporaries.into() {
+        return registers;
+    }
+    out.truncate(start);
+    scan(code, limits, spreads, &sources_apart, out)
+}
+
+/// For an opcode, a bit for each source that may not be in the register of the result.
+type SourcesApart<'a> = &'a dyn Fn(Opcode) -> u8;
+
+fn scan(
+    code: &Code,
+    limits: &Limits,
+    spreads: bool,
+    apart: SourcesApart,
+    out: &mut Vec<Instruction>,
+) -> usize {
+    let (lives, apart) = lives(code, limits, apart);
     let orders = (spreads && limits.counts_dependent_reads).then(|| Orders::of(code, limits));
     let (free, dependence) = (Vec::with_capacity(16), Dependence::default());
     let mut allocator = Allocator { limits, lives, apart, free, dependence, orders, position: 0 };
@@ -82,7 +108,7 @@ fn is_idle(mov: &Instruction) -> bool {
     })
 }
 
-fn lives(code: &Code, limits: &Limits) -> (Vec<Life>, Vec<[usize; 2]>) {
+fn lives(code: &Code, limits: &Limits, sources_apart: SourcesApart) -> (Vec<Life>, Vec<[usize; 2]>) {
     let (mut lives, mut apart, mut loops) = (vec![Life::default(); code.temps.len()], Vec::new(), Vec::new());
     for (position, line) in (0..).zip(&code.lines) {
         line.temps(|temp, components| lives[temp].touch(components, position, position));

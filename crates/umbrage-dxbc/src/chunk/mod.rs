@@ -111,10 +111,10 @@ impl<'a> Parts<'a> {
                 Level9,
                 Code,
                 Statistics,
+                Features,
                 Definitions,
                 Inputs,
                 Outputs,
-                Features,
                 PatchConstants,
                 Linkage,
                 RootSignature,
@@ -172,6 +172,7 @@ impl<'a> Parts<'a> {
         let profile = self.interface.profile;
         let (is_model_5, is_precise) =
             (profile.model >= Model::V5_0, self.features.contains(Features::MINIMUM_PRECISION));
+        let extends_model_4 = !(self.features - Features::LEVEL_9_COMPARISON_FILTERING).is_empty();
         match part {
             Part::Inputs if is_precise => b"ISG1",
             Part::Inputs => b"ISGN",
@@ -183,9 +184,7 @@ impl<'a> Parts<'a> {
             Part::Level9 => b"Aon9",
             Part::Definitions => b"RDEF",
             Part::Linkage => b"IFCE",
-            Part::Code if is_model_5 || profile.stage == Stage::Compute || !self.features.is_empty() => {
-                b"SHEX"
-            }
+            Part::Code if is_model_5 || profile.stage == Stage::Compute || extends_model_4 => b"SHEX",
             Part::Code => b"SHDR",
             Part::Features => b"SFI0",
             Part::Statistics => b"STAT",

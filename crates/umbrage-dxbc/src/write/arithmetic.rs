@@ -61,13 +61,15 @@ fn align(words: Words, result: Scalar, operand: Scalar) -> Words {
     std::hint::cold_path();
     let mut lanes = words.iter().step_by(1 + usize::from(is_wide)).map(|(_, word)| word >> u8::from(is_wide));
     let first = lanes.next().unwrap_or(0);
-    let second = lanes.next().unwrap_or(first);
+    let second = lanes.next();
+    // As in FXC, one 32-bit value is selected, not swizzled.
+    let (mask, second) = (if is_wide && second.is_none() { 1 } else { 0xf }, second.unwrap_or(first));
     let lanes = if is_wide {
         [first, second, first, first]
     } else {
         [2 * first, 2 * first + 1, 2 * second, 2 * second + 1]
     };
-    Words { mask: 0xf, lanes: ir::Swizzle::new(lanes) }
+    Words { mask, lanes: ir::Swizzle::new(lanes) }
 }
 
 impl Emitter<'_> {
@@ -123,18 +125,16 @@ impl Emitter<'_> {
     #[cold]
     pub(super) fn paired(&mut self, position: usize, inst: &Inst) -> usize {
         let (operands, next) = (self.function.operands(inst), &self.function.insts[position + 1]);
-        let (first, mut words) = self.destination(position);
+        let (first, words) = self.destination(position);
         let (mut second, mut count) = (Operand::NULL, 1);
         if partner(inst.op) == Some(next.op)
             && next.flags == inst.flags
             && self.function.operands(next) == operands
         {
             let (other, other_words) = self.destination(position + 1);
-            // Both results come from the same component of the sources.
-            if words.iter().all(|(at, word)| other_words.get(at).is_none_or(|other| other == word)) {
-                let lanes =
-                    ir::Swizzle::new((0..4).map(|at| words.get(at).or(other_words.get(at)).unwrap_or(0)));
-                (second, count, words) = (other, 2, Words { mask: words.mask | other_words.mask, lanes });
+            // FXC gives both results one mask, and DXVK drops a `udiv` that has two.
+            if words.iter().eq(other_words.iter()) {
+                (second, count) = (other, 2);
             }
         }
         let controls = self.controls(inst, &first) | self.controls(inst, &second);

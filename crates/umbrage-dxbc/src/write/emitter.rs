@@ -2,7 +2,7 @@
 
 use umbrage_base::{Diagnostic, Model, Span};
 use umbrage_interface::{Interface, Precision};
-use umbrage_vsir::allocate::{Home, allocate};
+use umbrage_vsir::allocate::{Constraints, Home, allocate};
 use umbrage_vsir::{self as ir, Builtin, Flags, Function, Inst, Op, Role, Traits};
 
 use super::control::Control;
@@ -17,6 +17,13 @@ use crate::token::{self, Components, Extensions, Field, File, Opcode, Operand, R
 
 /// Direct3D's limit on temporary registers, indexable ones included, and on the rows of constant tables.
 pub(super) const REGISTERS: usize = 4096;
+
+const CONSTRAINTS: Constraints = Constraints {
+    registers: REGISTERS,
+    // Wine's driver converts one component at a time.
+    early_clobber: ir::ops![HalfToF, FToHalf],
+    paired: ir::ops![Sin, Cos, UDiv, URem],
+};
 
 /// A function's code, and what must be declared for it.
 #[derive(Default)]
@@ -80,7 +87,7 @@ pub(super) fn emit(
             format!("the shader needs more than {REGISTERS} temporary registers"),
         )
     };
-    let allocation = allocate(function, &live, &folded, REGISTERS).ok_or_else(too_many)?;
+    let allocation = allocate(function, &live, &folded, CONSTRAINTS).ok_or_else(too_many)?;
     let phase = Phase {
         role: function.role,
         tokens: Vec::with_capacity(8 * live.len()),

@@ -96,6 +96,12 @@ pub(super) fn prepare(function: &mut Function, interface: &Interface) -> Written
     Ok(())
 }
 
+/// FXC never writes these with `_sat`.
+#[inline]
+fn is_saturated_apart(inst: &Inst) -> bool {
+    inst.flags.contains(Flags::SATURATE) && ops![Exp2, Rcp, Rsq, Sqrt, Fract, Sin, Cos].has(inst.op)
+}
+
 /// True for the commonest instructions, if [`Preparer::inst`] would only append them.
 #[inline]
 fn stays_as_it_is(function: &Function, inst: &Inst) -> bool {
@@ -143,7 +149,7 @@ fn stays_as_it_is(function: &Function, inst: &Inst) -> bool {
         Return
     ];
     let is_fixed = |at| function.operand(inst, at).value.inst().is_none();
-    is_plain.has(inst.op)
+    is_plain.has(inst.op) && !is_saturated_apart(inst)
         || inst.op == Op::LoadUniform && is_fixed(1)
         || ops![Resource, LoadInput].has(inst.op) && is_fixed(0) && is_fixed(1)
 }
@@ -161,6 +167,10 @@ fn through(outer: Operand, inner: Operand) -> Operand {
 
 impl Preparer<'_> {
     fn inst(&mut self, mut inst: Inst, operands: &mut [Operand]) -> Operand {
+        if is_saturated_apart(&inst) {
+            let value = self.inst(Inst { flags: inst.flags - Flags::SATURATE, ..inst }, operands);
+            return self.function.push(Inst { op: Op::Saturate, ..inst }, &[value]);
+        }
         if self.interface.profile.model < Model::V5_0
             && let Some(value) = self.for_model_4(&mut inst, operands)
         {
@@ -193,7 +203,14 @@ impl Preparer<'_> {
             Op::LoadUniform => operands[1] = self.index(operands[1]),
             Op::StoreBuffer => operands[3] = self.unmodified(operands[3]),
             Op::StoreTexel => operands[2] = self.unmodified(operands[2]),
-            Op::StoreOutput => inst.precision = self.interface.outputs[inst.target as usize].precision,
+            Op::StoreOutput => {
+                let output = &self.interface.outputs[inst.target as usize];
+                inst.precision = output.precision;
+                // FXC loads no resource straight into a register such as `oDepth`, and Wine's driver cannot.
+                if output.register.is_none() {
+                    operands[0] = self.in_temporary(operands[0]);
+                }
+            }
             Op::StorePatchConstant => {
                 inst.precision = self.interface.patch_constants[inst.target as usize].precision
             }
@@ -336,6 +353,13 @@ impl Preparer<'_> {
         } else {
             operand
         }
+    }
+
+    /// Keeps what is not plain arithmetic from being computed in an output, by a copy.
+    fn in_temporary(&mut self, operand: Operand) -> Operand {
+        let is_plain =
+            |source: &Inst| source.op.is(Traits::LANEWISE) || is_foldable(source.op) || source.op == Op::Dot;
+        if self.function.definition(operand).is_none_or(is_plain) { operand } else { self.copy(operand) }
     }
 
     fn unmodified(&mut self, operand: Operand) -> Operand {

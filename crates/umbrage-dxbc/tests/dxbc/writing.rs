@@ -14,7 +14,7 @@ fn body(bytes: &[u8]) -> String {
 fn tight_code_stays_as_tight() {
     for tight in [
         "iadd o0.xy, v0.xyxx, v1.zwzz\nmov o0.zw, l(0,0,1,2)\nret",
-        "udiv o0.x, o0.y, v0.xxxx, v1.xxxx\nret",
+        "udiv r0.x, r1.x, v0.x, v1.x\nxor o0.x, r0.x, r1.x\nret",
         "retc_z v0.x\nnot o0.xyzw, v1.xxxx\nret",
         "mov r0.x, v0.x\nloop\nbreakc_z r0.x\nushr r0.x, r0.x, l(1)\nendloop\nmov o0.x, r0.x\nret",
         "if_nz v0.x\nnot o0.x, v1.x\nelse\nineg o0.x, v1.y\nendif\nret",

@@ -3,7 +3,8 @@
 //! One instruction writes one register, so a value's lanes share a register, but in any order. First, values
 //! that only flow to an output are put there. Then the lanes that a `compose` or a jump would copy are joined
 //! into one column, where their lives allow. Last, a linear scan packs the groups of columns into registers.
-//! An instruction is taken to read all its operands before it writes, and a `compose` or a jump likewise.
+//! An instruction is taken to read all its operands before it writes, and a `compose` or a jump likewise, unless the
+//! [`Constraints`] say otherwise.
 
 mod groups;
 mod outputs;
@@ -13,7 +14,7 @@ mod structure;
 use self::groups::Groups;
 use self::registers::{Lives, Registers};
 use self::structure::{Read, Structure};
-use crate::{Function, Inst, Modifier, Op, Operand, Picks, Scalar};
+use crate::{Function, Inst, Modifier, Op, OpSet, Operand, Picks, Scalar};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Place {
@@ -40,10 +41,26 @@ pub struct Allocation {
     pub registers: u32,
 }
 
+/// What a format asks of the allocator.
+#[derive(Clone, Copy)]
+pub struct Constraints<'a> {
+    pub registers: usize,
+    /// These may write one lane before they read another, so a result of several lanes overwrites no operand.
+    pub early_clobber: &'a OpSet,
+    /// Two of these in a row, with the same operands, can be one instruction if their results have the same
+    /// components. The second gets those of the first, unless it is coalesced.
+    pub paired: &'a OpSet,
+}
+
 /// `live` is what [`live_lanes`](crate::analysis::live_lanes) gives. A `folded` value takes no register: each of
 /// its users reads its operands instead. A store to an output must have the output's precision, and a `status`
-/// must follow its load at once. Gives `None` if more than `limit` registers are needed.
-pub fn allocate(function: &Function, live: &[u8], folded: &[bool], limit: usize) -> Option<Allocation> {
+/// must follow its load at once. Gives `None` if too many registers are needed.
+pub fn allocate(
+    function: &Function,
+    live: &[u8],
+    folded: &[bool],
+    constraints: Constraints,
+) -> Option<Allocation> {
     let code = Code { function, live, folded };
     let structure = Structure::of(code);
     let mut homes = vec![Home::default(); live.len()];
@@ -57,13 +74,19 @@ pub fn allocate(function: &Function, live: &[u8], folded: &[bool], limit: usize)
             end = end.max(to);
             groups.extend(value, lanes, from, to);
         });
+        if constraints.early_clobber.has(function.insts[user as usize].op)
+            && !live[user as usize].is_power_of_two()
+        {
+            end = end.max(user + 1);
+            groups.extend(value, lanes, user, user + 1);
+        }
         for (lane, last) in ends[value].iter_mut().enumerate() {
             *last = std::hint::select_unpredictable(u32::from(lanes) & 1 << lane != 0, end.max(*last), *last);
         }
     }
     groups.coalesce(code, &structure);
 
-    let mut registers = Registers::new(limit);
+    let mut registers = Registers::new(constraints.registers);
     for position in (0..live.len()).filter(|&position| code.takes_register(position)) {
         if homes[position].place != Place::Nowhere {
             continue;
@@ -73,10 +96,13 @@ pub fn allocate(function: &Function, live: &[u8], folded: &[bool], limit: usize)
             groups.home(position, |lives| registers.take(inst, lives))?
         } else {
             let to = ends[position].map(|end: u32| end.max(position as u32 + 1));
-            registers.take(
-                inst,
-                Lives { columns: live[position], from: [structure.nodes[position].start; 4], to },
-            )?
+            let lives = Lives { columns: live[position], from: [structure.nodes[position].start; 4], to };
+            match code.first_of_pair(position, constraints.paired).map(|first| homes[first]) {
+                Some(Home { place: Place::Temp(_), components }) => {
+                    registers.take_components(inst, lives, components)?
+                }
+                _ => registers.take(inst, lives)?,
+            }
         };
         homes[position] = Home { place: Place::Temp(register), components };
     }
@@ -98,6 +124,17 @@ struct Code<'a> {
 impl<'a> Code<'a> {
     fn takes_register(self, position: usize) -> bool {
         (self.live[position] != 0) & !self.folded[position] & (self.function.insts[position].ty.lanes != 0)
+    }
+
+    /// The position before this one, if the two are [`Constraints::paired`] and have the same live lanes.
+    fn first_of_pair(self, position: usize, paired: &OpSet) -> Option<usize> {
+        let (function, second) = (self.function, &self.function.insts[position]);
+        position.checked_sub(1).filter(|&first| {
+            paired.has(second.op)
+                && paired.has(function.insts[first].op)
+                && self.live[first] == self.live[position]
+                && function.operands(&function.insts[first]) == function.operands(second)
+        })
     }
 
     /// The value behind an operand, if it could stand where `user` does, so that no move is needed.

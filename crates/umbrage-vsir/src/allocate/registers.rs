@@ -119,15 +119,41 @@ impl Registers {
             let is_same_for_all = (register.free_components(now, last) == room) & !wide;
             if is_same_for_all { Some(in_order(lives.columns, room)) } else { register.fit(&lives, wide) }
         };
-        let (index, components) = match self.search(count.into(), from, fits) {
+        self.take_first(inst, lives, fits)
+    }
+
+    /// The same, with each column in a given component.
+    #[cold]
+    pub(super) fn take_components(
+        &mut self,
+        inst: &Inst,
+        lives: Lives,
+        components: [u8; 4],
+    ) -> Option<Taken> {
+        self.take_first(inst, lives, |register| {
+            let is_free = |column: usize| {
+                register.free_components(lives.from[column], lives.to[column]) >> components[column] & 1 != 0
+            };
+            (register.precision == inst.precision && lanes_of(lives.columns).all(is_free))
+                .then_some(components)
+        })
+    }
+
+    /// Occupies the first register in which `fits` finds a component for each column, or else a new one.
+    fn take_first(
+        &mut self,
+        inst: &Inst,
+        lives: Lives,
+        fits: impl Fn(&Register) -> Option<[u8; 4]>,
+    ) -> Option<Taken> {
+        let (wide, (now, from)) = (is_wide(inst), lives.bounds(lives.from));
+        let (index, components) = match self.search(lane_count(lives.columns).into(), from, &fits) {
             Some(found) => found,
             None if self.registers.len() == self.limit => return None,
             None => {
                 let register = Register { precision: inst.precision, ..Register::default() };
                 self.registers.push(register);
-                let components =
-                    if wide { register.fit(&lives, wide)? } else { in_order(lives.columns, 0xf) };
-                (self.registers.len() - 1, components)
+                (self.registers.len() - 1, fits(&register)?)
             }
         };
         for column in lanes_of(lives.columns) {

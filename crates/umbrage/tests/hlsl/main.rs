@@ -5,6 +5,7 @@
 mod byte_code;
 mod direct3d_9;
 mod flow;
+mod forms;
 mod reflection;
 mod texture_shaders;
 mod verdicts;
