@@ -4,24 +4,24 @@
 //! | --- | --- | --- |
 //! | vertex | a vertex buffer | stream output |
 //! | hull | a vertex shader | a domain shader that stores its inputs to a view |
-//! | domain | a vertex and a hull shader | stream output |
+//! | domain | a vertex and a hull shader | a geometry shader's stream output |
 //! | geometry | a vertex shader | stream output |
 //! | pixel | a vertex shader | targets and the depth buffer |
 
 use umbrage_base::Stage;
 use umbrage_diff::{PIXELS, Stimulus};
 use umbrage_interface::{
-    Element, InputPrimitive, Interface, OutputTopology, Partitioning, Resource, ResourceKind, StageState,
-    SystemValue, TessellatorOutput,
+    Element, InputPrimitive, Interface, OutputTopology, Resource, ResourceKind, StageState, SystemValue,
 };
+use umbrage_vsir::Builtin;
 use umbrage_vsir::interpreter::{Invocation, Results, Vertex, Words, Written};
-use umbrage_vsir::{Builtin, Program};
 
 use super::compare::{Decoder, Seen};
-use super::resources::{self, D32_FLOAT, Description, TRIANGLES, View, Writable, bind};
+use super::helpers;
+use super::resources::{self, D32_FLOAT, Description, Object, TRIANGLES, View, Writable, bind};
 use super::script::{Command, NULL, Script};
 use crate::Result;
-use crate::harness::{self, SIDE, UNTOUCHED, type_and_lanes, wholly_used};
+use crate::harness::{self, SIDE, UNTOUCHED};
 
 /// `D3D11_PRIMITIVE_TOPOLOGY`.
 const POINTS: u32 = 1;
@@ -154,6 +154,14 @@ impl Run<'_> {
         Box::new(move |reply| (invocations.clone(), results(reply)))
     }
 
+    /// Gives its view too.
+    fn depth_buffer(&mut self) -> (Object, u32) {
+        let depth = self.script.resource(Description::target(D32_FLOAT, 1, bind::DEPTH), &[]);
+        let view = self.script.view(View::Depth, depth, &[]);
+        self.script.call(Command::ClearDepth, &[view, UNTOUCHED_DEPTH.to_bits()]);
+        (depth, view)
+    }
+
     /// Binds targets by their registers, and the views, which share those registers.
     fn set_targets(&mut self, depth: u32, targets: &[(u32, u32)], extra: Option<&Writable>) {
         let views =
@@ -281,19 +289,16 @@ impl Run<'_> {
     fn domain(&mut self) -> Result<Outputs> {
         let (patches, draw) = (self.stimulus.invocations.clone(), self.feed_primitives()?);
         let constants = Vec::from_iter(patches.iter().flat_map(|it| it.patch_constants.concat()));
-        self.script.set_helper(patch_feeder(self.interface, patches.len())?)?;
+        self.script.set_helper(helpers::patch_feeder(self.interface, patches.len())?)?;
         self.script.set_constants(Stage::Hull, 0, &constants);
         let most_vertices = patches.len() * MOST_POINTS;
-        let streams = self.stream((self.code, &self.interface.outputs), most_vertices, &draw);
-        let locator = domain_shader(
-            self.interface,
-            self.interface.state.input_vertices,
-            &self.interface.inputs,
-            "",
-            "",
-        )?;
-        let (outputs, code) = (locator.interface.outputs.clone(), self.script.set_helper(locator)?);
-        let locations = self.stream((&code, &outputs), most_vertices, &draw);
+        let passer = self.script.set_helper(helpers::point_passer(&self.interface.outputs)?)?;
+        let streams = self.stream((&passer, &self.interface.outputs), most_vertices, &draw);
+        let locator = helpers::locator(self.interface)?;
+        let location = locator.interface.outputs.clone();
+        self.script.set_helper(locator)?;
+        let passer = self.script.set_helper(helpers::point_passer(&location)?)?;
+        let locations = self.stream((&passer, &location), most_vertices, &draw);
         Ok(Box::new(move |reply| {
             let [points, ..] = locations(reply);
             let points = points[..points.len() / patches.len()].iter();
@@ -307,37 +312,16 @@ impl Run<'_> {
     fn hull(&mut self) -> Result<Outputs> {
         let Interface { outputs, patch_constants, state, .. } = self.interface;
         let (draw, points) = (self.feed_primitives()?, state.output_vertices as usize);
-        let loads = (0..points).flat_map(|point| {
-            outputs
-                .iter()
-                .enumerate()
-                .map(move |(index, output)| (output, format!("load_input @{index} {point}")))
-        });
-        let constants = patch_constants
-            .iter()
-            .enumerate()
-            .map(|(index, it)| (it, format!("load_patch_constant @{index}")));
         let rows = points * outputs.len() + patch_constants.len();
-        let mut body = "%view = handle view @0\n%patch = int builtin @primitive_id\n".to_owned();
-        for (row, (element, load)) in loads.chain(constants).enumerate() {
-            let (ty, width) = (type_and_lanes(element).0, ["", "2", "3", "4"][element.width() - 1]);
-            body += &format!("%at = int imad %patch, {}, {}\n", 16 * rows, 16 * row);
-            body += &format!("%value = {ty}{width} {load}\nstore_buffer %view, _, %at, %value\n");
-        }
         let register = self.writables.iter().map(|it| it.register + 1).max().unwrap_or(0);
-        let declaration = format!("resource results rw_raw dimension=buffer register={register}");
-        self.script.set_helper(domain_shader(
-            self.interface,
-            state.output_vertices,
-            outputs,
-            &declaration,
-            &body,
-        )?)?;
+        self.script.set_helper(helpers::patch_recorder(self.interface, register)?)?;
         let words = vec![UNTOUCHED; 4 * rows * self.stimulus.invocations.len()];
         let (object, view) =
             self.script.untyped_buffer(&Resource::new("results", ResourceKind::RwRaw), &words);
         let view = self.script.view(View::UnorderedAccess, object, &view);
-        self.set_targets(NULL, &[], Some(&Writable { register, view, counter: None, object }));
+        // With nothing to draw to, Wine's driver skips the draw.
+        let (_, depth_view) = self.depth_buffer();
+        self.set_targets(depth_view, &[], Some(&Writable { register, view, counter: None, object }));
         draw(self.script);
         let (contents, elements) = (self.script.read_back(object), outputs.len());
         Ok(self.outputs(move |reply| {
@@ -366,9 +350,7 @@ impl Run<'_> {
             Some(target)
         };
         let targets = Vec::from_iter(self.interface.outputs.iter().map(&mut target));
-        let depth = self.script.resource(Description::target(D32_FLOAT, 1, bind::DEPTH), &[]);
-        let depth_view = self.script.view(View::Depth, depth, &[]);
-        self.script.call(Command::ClearDepth, &[depth_view, UNTOUCHED_DEPTH.to_bits()]);
+        let (depth, depth_view) = self.depth_buffer();
         self.set_targets(depth_view, &views, None);
         self.script.draw(TRIANGLES, &[0, 1, 2], 1);
         let targets =
@@ -405,63 +387,4 @@ impl Run<'_> {
         self.script.call(Command::Dispatch, &[]);
         self.outputs(|_| Vec::new())
     }
-}
-
-/// A hull shader that passes a domain shader's control points through, and copies the constants of each patch in
-/// turn from `b0`. It makes points.
-fn patch_feeder(domain: &Interface, patches: usize) -> Result<Program> {
-    let count = domain.patch_constants.len();
-    let mut text = format!(
-        "hs_5_0
-         resource constants cbuffer stride={}
-         fork
-         %constants = handle resource @0
-         %patch = int builtin @primitive_id
-         %first = int imul %patch, {count}\n",
-        16 * count.max(1) * patches
-    );
-    for (index, (ty, lanes)) in domain.patch_constants.iter().map(type_and_lanes).enumerate() {
-        text += &format!("%row = {ty}4 load_uniform @0+{index} %constants, %first\n");
-        text += &format!("store_patch_constant @{index}.{lanes} %row.{lanes}\n");
-    }
-    let mut program = umbrage_vsir::parse(&(text + "return"))?;
-    let (hull, points) = (&mut program.interface, domain.state.input_vertices.max(1));
-    (hull.inputs, hull.outputs) = (wholly_used(&domain.inputs), wholly_used(&domain.inputs));
-    hull.patch_constants = wholly_used(&domain.patch_constants);
-    hull.state = StageState {
-        input_vertices: points,
-        output_vertices: points,
-        domain: domain.state.domain,
-        partitioning: Some(Partitioning::Integer),
-        tessellator_output: Some(TessellatorOutput::Point),
-        ..StageState::default()
-    };
-    Ok(program)
-}
-
-/// A domain shader for the patches of `other`, whose position is its location in the patch.
-fn domain_shader(
-    other: &Interface,
-    points: u32,
-    inputs: &[Element],
-    resource: &str,
-    body: &str,
-) -> Result<Program> {
-    let is_triangle = other.state.domain == Some(umbrage_interface::Domain::Triangle);
-    let (lanes, rest, ones) = if is_triangle { ("xyz", "w", "1.0") } else { ("xy", "zw", "float2(1.0)") };
-    let mut program = umbrage_vsir::parse(&format!(
-        "ds_5_0
-         {resource}
-         output SV_Position system=position
-         main
-         {body}
-         %location = float3 builtin @domain_location
-         store_output @0.{lanes} %location.{lanes}
-         store_output @0.{rest} {ones}
-         return"
-    ))?;
-    let domain = &mut program.interface;
-    (domain.inputs, domain.patch_constants) = (wholly_used(inputs), wholly_used(&other.patch_constants));
-    (domain.state.domain, domain.state.input_vertices) = (other.state.domain, points);
-    Ok(program)
 }

@@ -2,6 +2,7 @@
 
 mod compare;
 mod eleven;
+mod helpers;
 mod host;
 mod nine;
 mod resources;

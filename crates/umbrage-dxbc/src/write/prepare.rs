@@ -168,8 +168,10 @@ fn through(outer: Operand, inner: Operand) -> Operand {
 impl Preparer<'_> {
     fn inst(&mut self, mut inst: Inst, operands: &mut [Operand]) -> Operand {
         if is_saturated_apart(&inst) {
-            let value = self.inst(Inst { flags: inst.flags - Flags::SATURATE, ..inst }, operands);
-            return self.function.push(Inst { op: Op::Saturate, ..inst }, &[value]);
+            inst.flags.remove(Flags::SATURATE);
+            let value = self.inst(inst, operands);
+            inst.op = Op::Saturate;
+            return self.function.push(inst, &[value]);
         }
         if self.interface.profile.model < Model::V5_0
             && let Some(value) = self.for_model_4(&mut inst, operands)
