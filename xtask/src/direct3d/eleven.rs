@@ -314,12 +314,13 @@ impl Run<'_> {
         let (draw, points) = (self.feed_primitives()?, state.output_vertices as usize);
         let rows = points * outputs.len() + patch_constants.len();
         let register = self.writables.iter().map(|it| it.register + 1).max().unwrap_or(0);
-        self.script.set_helper(helpers::patch_recorder(self.interface, register)?)?;
+        for helper in helpers::patch_recorder(self.interface, register)? {
+            self.script.set_helper(helper)?;
+        }
         let words = vec![UNTOUCHED; 4 * rows * self.stimulus.invocations.len()];
         let (object, view) =
             self.script.untyped_buffer(&Resource::new("results", ResourceKind::RwRaw), &words);
         let view = self.script.view(View::UnorderedAccess, object, &view);
-        // With nothing to draw to, Wine's driver skips the draw.
         let (_, depth_view) = self.depth_buffer();
         self.set_targets(depth_view, &[], Some(&Writable { register, view, counter: None, object }));
         draw(self.script);

@@ -74,7 +74,9 @@ pub(super) fn locator(domain: &Interface) -> Result<Program> {
 
 /// A domain shader that stores what a hull shader gave to the raw view in `register`. Each patch has a row of 16 bytes
 /// for each output of each control point, and then for each constant.
-pub(super) fn patch_recorder(hull: &Interface, register: u32) -> Result<Program> {
+///
+/// Wine's driver binds only the views that the pixel shader uses, so one comes with it, which stores out of range.
+pub(super) fn patch_recorder(hull: &Interface, register: u32) -> Result<[Program; 2]> {
     let mut loads = Vec::new();
     for point in 0..hull.state.output_vertices {
         loads
@@ -92,7 +94,9 @@ pub(super) fn patch_recorder(hull: &Interface, register: u32) -> Result<Program>
     let mut program = domain_shader(hull, &view, &body)?;
     program.interface.inputs = wholly_used(&hull.outputs);
     program.interface.state.input_vertices = hull.state.output_vertices;
-    Ok(program)
+    let pixel =
+        format!("ps_5_0\n{view}\nmain\n%view = handle view @0\nstore_buffer %view, _, 0x1000000, 0\nreturn");
+    Ok([program, umbrage_vsir::parse(&pixel)?])
 }
 
 /// It has the domain and the patch constants of `other`, and its position is its location in the patch.

@@ -75,7 +75,8 @@ impl Installation {
         }
         let mut server = Command::new("Xvfb");
         server.args(["-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "640x480x24"]);
-        let (mut server, mut number) = (spawn(server.stdout(Stdio::piped()))?, String::new());
+        let (mut server, mut number) =
+            (spawn(server.stdout(Stdio::piped()).stderr(Stdio::null()))?, String::new());
         BufReader::new(server.0.stdout.as_mut().ok_or("Xvfb has no output")?).read_line(&mut number)?;
         let beside_peers = peers::home().map(|it| it.join("conda/share/vulkan/icd.d/lvp_icd.x86_64.json"));
         let vulkan_driver =

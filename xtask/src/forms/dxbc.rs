@@ -37,10 +37,15 @@ fn add_instruction(forms: &mut Forms, instruction: &Instruction) {
     let (results, sources) = operands.split_at(shape.iter().filter(|it| it.is_ascii_uppercase()).count());
     let is_arithmetic = !results.is_empty() && !shape.iter().any(|it| it.eq_ignore_ascii_case(&b'r'));
     let is_lanewise = is_arithmetic && !matches!(opcode, Opcode::Dp2 | Opcode::Dp3 | Opcode::Dp4);
-    // Drivers load the operands of all plain arithmetic with the same code.
+    // Drivers load the operands of all plain arithmetic with the same code, and likewise those of atomics.
     let is_plain =
         is_arithmetic && results.len() == 1 && !shape.iter().any(|it| it.eq_ignore_ascii_case(&b'd'));
-    let family = if is_plain { "arithmetic" } else { name };
+    let family = match name.split_once("atomic_") {
+        Some(("", _)) => "an atomic",
+        Some(_) => "an atomic with a result",
+        None if is_plain => "arithmetic",
+        None => name,
+    };
     let mut add = |is_so: bool, subject: &str, fact: &str| {
         forms.extend(is_so.then(|| format!("{subject} {fact}").trim_end().to_owned()));
     };

@@ -53,8 +53,8 @@ operations! {
 
 /// The words of an operand that go with the words of a result. Between a double and a 32-bit value, the nth
 /// result that is written comes from the nth place of the source.
-fn align(words: Words, result: Scalar, operand: Scalar) -> Words {
-    let is_wide = result == Scalar::Double;
+fn align(words: Words, inst: &Inst, operand: Scalar) -> Words {
+    let is_wide = inst.ty.scalar == Scalar::Double;
     if is_wide == (operand == Scalar::Double) {
         return words;
     }
@@ -62,8 +62,9 @@ fn align(words: Words, result: Scalar, operand: Scalar) -> Words {
     let mut lanes = words.iter().step_by(1 + usize::from(is_wide)).map(|(_, word)| word >> u8::from(is_wide));
     let first = lanes.next().unwrap_or(0);
     let second = lanes.next();
-    // As in FXC, one 32-bit value is selected, not swizzled.
-    let (mask, second) = (if is_wide && second.is_none() { 1 } else { 0xf }, second.unwrap_or(first));
+    // As in FXC, a value that becomes one double is selected, and the condition of a `dmovc` is swizzled.
+    let mask = if is_wide && second.is_none() && inst.op != Op::Select { 1 } else { 0xf };
+    let second = second.unwrap_or(first);
     let lanes = if is_wide {
         [first, second, first, first]
     } else {
@@ -95,7 +96,7 @@ impl Emitter<'_> {
         self.add(first);
         second.inspect(|second| self.add(second));
         for &operand in operands {
-            self.add_source(operand, align(words, inst.ty.scalar, operand.scalar));
+            self.add_source(operand, align(words, &inst, operand.scalar));
         }
         self.finish();
     }

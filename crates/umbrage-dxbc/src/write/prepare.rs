@@ -190,6 +190,8 @@ impl Preparer<'_> {
             }
             Op::Bitcast | Op::Mask | Op::Copy if self.is_plain(&inst, operands[0]) => return operands[0],
             Op::If | Op::Discard => inst.mask = self.condition(&mut operands[0]).into(),
+            // FXC never switches on a literal.
+            Op::Switch if operands[0].is_constant() => operands[0] = self.copy(operands[0]),
             Op::Select if self.condition(&mut operands[0]) => operands.swap(1, 2),
             Op::IAdd | Op::ISub | Op::IMul | Op::IMad | Op::IMin | Op::IMax => {
                 self.fold_negations(&mut inst, operands)

@@ -24,6 +24,13 @@ fn tight_code_stays_as_tight() {
 }
 
 #[test]
+fn a_switch_on_a_constant_reads_a_register() {
+    let text = "vs_5_0\noutput A mask=x\nmain\ns: switch 1\ncase 1\nstore_output @0.x 1.0\nbreak s\ncase\nbreak s\nend\nreturn";
+    let bytes = write(umbrage_vsir::parse(text).unwrap(), &Default::default()).unwrap();
+    assert!(body(&bytes).starts_with("mov r0.x, l(1)\nswitch r0.x\n"), "{}", body(&bytes));
+}
+
+#[test]
 fn what_a_profile_lacks_is_refused() {
     let text = "vs_5_0\ninput A\noutput B\nmain\n%a = float4 load_input @0\n%b = float4 deriv_x %a\nstore_output @0.xyzw %b\nreturn";
     let error = write(umbrage_vsir::parse(text).unwrap(), &Default::default()).unwrap_err();

@@ -77,9 +77,13 @@ fn one_value_is_selected_to_become_a_double() {
 
 #[test]
 fn macros_of_direct3d_9_overwrite_no_source() {
-    for (opcode, formula) in [("lrp", "lerp(a, v, b)"), ("pow", "pow(v.x, a.x)"), ("max", "max(v, a)")] {
+    for (opcode, formula) in [("lrp", "lerp(w, v, a)"), ("pow", "pow(v.x, a.x)"), ("max", "max(v, a)")] {
         let source = format!(
-            "float4 a, b; float4 main(float4 v : TEXCOORD) : COLOR {{ v *= v; return {formula} * b; }}"
+            "float4 a; sampler2D image;
+            float4 main(float2 uv : TEXCOORD, float4 w : COLOR) : COLOR {{
+                float4 v = tex2D(image, uv);
+                return {formula} * w;
+            }}"
         );
         for operands in operands("ps_2_0", &source, opcode) {
             assert!(operands[1..].iter().all(|it| register(it) != register(&operands[0])), "{operands:?}");

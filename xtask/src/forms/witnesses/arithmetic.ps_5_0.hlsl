@@ -18,7 +18,7 @@ void main(float4 angles : ANGLES, out float4 sines : SV_Target)
     uint n = 0;
     UNARY(exp2) UNARY(log2) UNARY(frac) UNARY(sqrt) UNARY(rsqrt) UNARY(rcp) UNARY(sin) UNARY(cos)
     UNARY(round) UNARY(floor) UNARY(ceil) UNARY(trunc)
-    FLOAT(min(x, y)) FLOAT(max(x, y)) FLOAT(x / y)
+    FLOAT(min(x, y)) FLOAT(max(x, y)) FLOAT(x / y) FLOAT(x != y) FLOAT(x < y ? abs(x) : y)
     { ints[n] = floats[n].wxyz; n++; uints[n] = floats[n].wxyz; n++; }
     INT(min(x, y)) INT(max(x, y)) INT(x * y) INT(x != y) INT(x == y) INT(x < y) INT(x >= y) INT(x << 3 >> 20)
     INT(x ^ y) INT(~x) INT(-x) INT(firstbithigh(x))

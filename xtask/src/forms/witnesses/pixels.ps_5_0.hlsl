@@ -7,5 +7,5 @@ void main(float2 x : X, uint keeps : KEEPS, out float4 across : SV_Target0, out 
         discard;
     across = float4(1, 2, ddx_fine(x));
     down = float4(1, 2, ddy_fine(x));
-    doubles[0] = double2(keeps, x.y);
+    doubles[0] = double2(doubles[1].x + 1, x.y) * doubles[2];
 }
