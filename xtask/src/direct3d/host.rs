@@ -136,7 +136,7 @@ impl Host {
             let name = format!("{driver}/running-{}", hash((std::process::id(), thread::current().id())));
             let file = |extension| installation.folder.join(&name).with_extension(extension);
             fs::write(file("script"), &script.bytes)?;
-            let outcome = self.send(installation, driver, &name).and_then(|()| self.wait(&file));
+            let outcome = self.send(installation, driver, &name).and_then(|()| self.wait(script, &file));
             ["script", "draft", "failure"].into_iter().for_each(|it| _ = fs::remove_file(file(it)));
             let was_fresh = self.scripts == 0;
             self.scripts += 1;
@@ -174,11 +174,13 @@ impl Host {
             .write_all(format!("{name}\n").as_bytes())?)
     }
 
-    fn wait(&mut self, file: &dyn Fn(&'static str) -> PathBuf) -> Result<()> {
+    fn wait(&mut self, script: &Script, file: &dyn Fn(&'static str) -> PathBuf) -> Result<()> {
         let (start, process) = (Instant::now(), self.process.as_mut().ok_or("there is no host")?);
         while !file("reply").exists() {
-            if let Ok([command, result]) = read_words(&file("failure")).as_deref() {
-                return Err(format!("the driver refuses command {command} with {result:#x}").into());
+            if let Ok(&[opcode, result]) = read_words(&file("failure")).as_deref() {
+                let command =
+                    script.command(opcode).ok_or("the host names a command that it was not sent")?;
+                return Err(format!("the driver fails {command:?} with {result:#x}").into());
             } else if process.0.try_wait()?.is_some() {
                 return Err("the driver crashes".into());
             } else if start.elapsed() > TIME_LIMIT {

@@ -85,6 +85,7 @@ pub(super) struct Script {
     pub bytes: Vec<u8>,
     /// The words that it reads back.
     pub reply_words: usize,
+    commands: Vec<Command>,
     objects: u32,
     shared: HashMap<(Command, Vec<u32>, Vec<u8>), u32>,
 }
@@ -95,9 +96,15 @@ pub(super) fn to_bytes(words: &[u32]) -> Vec<u8> {
 
 impl Script {
     pub(super) fn send(&mut self, command: Command, arguments: &[u32], data: &[u8]) {
+        self.commands.push(command);
         self.bytes.extend(to_bytes(&[command as u32, arguments.len() as u32, data.len() as u32]));
         self.bytes.extend(to_bytes(arguments));
         self.bytes.extend(data);
+    }
+
+    /// The command of this script that has an opcode.
+    pub(super) fn command(&self, opcode: u32) -> Option<Command> {
+        self.commands.iter().copied().find(|&command| command as u32 == opcode)
     }
 
     pub(super) fn call(&mut self, command: Command, arguments: &[u32]) {
