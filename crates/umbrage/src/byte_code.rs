@@ -133,10 +133,8 @@ pub fn load(code: &[u8]) -> Result<Program, Diagnostic> {
 
 /// D3DBC or DXBC as FXC lists it, DXIL in the manner of LLVM's assembly, or an effect much as its source.
 pub fn list(code: &[u8], options: &ListOptions) -> Result<String, Diagnostic> {
-    if is_effect(code) {
+    if is_effect(code) || is_texture_shader(code) {
         with_feature!("hlsl", crate::effects::list(code, options))
-    } else if is_texture_shader(code) {
-        with_feature!("hlsl", Ok(umbrage_fx::expression::TextureShader::read(code)?.to_string()))
     } else {
         list_shader(code, options)
     }

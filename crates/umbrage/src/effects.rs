@@ -2,6 +2,7 @@
 
 use umbrage_base::{Diagnostic, Model, Profile, Sources, Span, Stage};
 use umbrage_d3dbc::constants::{RegisterSet, Type};
+use umbrage_fx::expression::TextureShader;
 use umbrage_fx::{Compiled, CompiledShader, Effect, Profile as EffectProfile};
 use umbrage_hlsl::{IncludeResolver, Program, Source};
 use umbrage_hlsl_ir::effect::{self as ir, Extractor, Shader};
@@ -195,8 +196,11 @@ fn lower_expression(
     Ok(program)
 }
 
-/// The effect, and then the listing of each of its shaders.
+/// The effect, and then the listing of each of its shaders. A texture shader is one expression.
 pub(crate) fn list(code: &[u8], options: &ListOptions) -> Result<String, Diagnostic> {
+    if TextureShader::recognises(code) {
+        return Ok(TextureShader::read(code)?.to_string());
+    }
     let effect = Effect::read(code)?;
     let mut listing = effect.to_string();
     for (number, shader) in effect.shaders.iter().enumerate() {

@@ -88,6 +88,7 @@ operations! {
     URem "urem" 0x21b, IMin "imin" 0x21d, IMax "imax" 0x21e, UMin "umin" 0x21f, UMax "umax" 0x220, And "and" 0x230,
     Or "or" 0x231, Xor "xor" 0x233, Shl "ishl" 0x234, IShr "ishr" 0x235, UShr "ushr" 0x236, Compare "cmp" 0x300,
     Choose "movc" 0x301, Dot "dot" 0x500, Noise "noise" 0x502, DotOfScalars "dot_scalars" 0x70e,
+    NoiseOfScalars "noise_scalars" 0x711,
 }
 
 impl Operand {

@@ -47,6 +47,16 @@ fn noise_reads_its_axes_from_one_register() {
 }
 
 #[test]
+fn reads_the_noise_that_takes_each_axis_as_an_operand() {
+    let mut written = shader("float4 main(float p : POSITION) : COLOR { return noise(p); }");
+    let noise = &mut written.0.instructions[1];
+    (noise.operation, noise.sources) = (Operation::NoiseOfScalars, noise.sources.repeat(2));
+    let bytes = written.to_bytes();
+    assert!(bytes.as_chunks().0.contains(&0x7110_0001_u32.to_le_bytes()));
+    assert!(crate::listing(&bytes).contains("noise_scalars r0.y, r0.x, r0.x"));
+}
+
+#[test]
 fn refuses_what_the_runtime_cannot_give_or_do() {
     for (code, source) in [
         (4502, "float4 main(float2 t : TEXCOORD) : COLOR { return t.x; }"),
