@@ -1,5 +1,5 @@
 //! What every stage of Umbrage shares: handles and arenas, interned names, spans, diagnostics, profiles,
-//! limits, and checked reads of bytes. This crate knows no language and no format.
+//! the names of the languages' rules, limits, and checked reads of bytes. This crate knows no syntax and no format.
 //!
 //! ```
 //! use umbrage_base::{Names, Profile, Stage};
@@ -15,6 +15,7 @@
 mod arena;
 pub mod binary;
 mod diagnostic;
+mod language;
 pub mod limits;
 mod named_enum;
 mod names;
@@ -25,6 +26,7 @@ mod span;
 
 pub use arena::{Arena, Handle, List, Pool};
 pub use diagnostic::{Diagnostic, Label, Severity};
+pub use language::{Dialect, Language, Rule};
 pub use names::{Name, Names};
 pub use profile::{Branching, Model, Profile, Stage, UnknownProfile};
 pub use render::MessageStyle;

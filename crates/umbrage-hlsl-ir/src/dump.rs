@@ -2,16 +2,15 @@
 
 use std::fmt::Write;
 
-use umbrage_vsir::analysis::Carried;
-use umbrage_vsir::{Op, Program, lanes_of};
+use umbrage_vsir::{Program, lanes_of};
 
+use crate::analysis::{Effects, Indexable, Liveness, Reach};
 use crate::resources::Resources;
-use crate::specialise::Specialised;
 use crate::varyings::{Entry, Source};
-use crate::{ExprId, ExprKind, Literal, Module, StmtId, StmtKind, Storage, VariableId};
+use crate::{Module, StmtId, StmtKind, Storage, VariableId};
 
-/// The variables that the varyings pass made, and the code that it wrapped the entry point in.
-pub(crate) fn entry(module: &Module, entry: &Entry) -> String {
+/// The variables that the varyings pass made, the code that it wrapped the entry point in, and each function reached.
+pub(crate) fn entry(module: &Module, entry: &Entry, reach: &Reach) -> String {
     let mut text = String::new();
     for (id, variable) in module.variables.iter() {
         if let Storage::Input(port) | Storage::Output(port) = variable.storage {
@@ -20,17 +19,18 @@ pub(crate) fn entry(module: &Module, entry: &Entry) -> String {
             sources.sort_unstable();
             sources.dedup();
             let sources: Vec<String> = sources.into_iter().map(|source| semantic(entry, source)).collect();
-            _ = writeln!(text, "{} : {}", declaration(module, id), sources.join(", "));
+            _ = writeln!(text, "{} : {}", module.print_declaration(id), sources.join(", "));
         }
     }
+    let plain = |body| module.print_body(body, &|_| String::new());
     for (index, stream) in entry.streams.iter().enumerate() {
-        _ = writeln!(text, "append {index}({})", declaration(module, stream.vertex));
-        stream.copy_out.iter().for_each(|&body| wrapper(module, body, &mut text));
+        let body = stream.copy_out.as_ref().map(|&body| plain(body)).unwrap_or_default();
+        _ = write!(text, "append {index}({})\n{body}", module.print_declaration(stream.vertex));
     }
     for phase in &entry.phases {
-        _ = writeln!(text, "{}", phase.role);
-        wrapper(module, phase.body, &mut text);
+        _ = write!(text, "{}\n{}", phase.role, plain(phase.body));
     }
+    text.extend(reach.functions.iter().map(|&function| module.print_function(function)));
     text
 }
 
@@ -42,113 +42,37 @@ fn semantic(entry: &Entry, source: Source) -> String {
         Source::Output(index) => &entry.interface.outputs[index as usize],
         Source::PatchConstant(index) => &entry.interface.patch_constants[index as usize],
     };
-    let register = element.register.map(|register| format!(" @{register}.{}", letters(element.mask)));
+    let letters: String = lanes_of(element.mask).map(|lane| char::from(b"xyzw"[lane])).collect();
+    let register = element.register.map(|register| format!(" @{register}.{letters}"));
     format!("{}{}{}", element.semantic, element.index, register.unwrap_or_default())
 }
 
-fn letters(mask: u8) -> String {
-    lanes_of(mask).map(|lane| char::from(b"xyzw"[lane])).collect()
+pub(crate) fn indexable(module: &Module, indexable: &Indexable) -> String {
+    indexable.variables().map(|variable| module.print_declaration(variable) + "\n").collect()
 }
 
-fn name(module: &Module, id: VariableId) -> String {
-    let variable = &module.variables[id];
-    let name = &module.names[variable.name];
-    match variable.storage {
-        Storage::Input(port) => format!("in{port}_{name}"),
-        Storage::Output(port) => format!("out{port}_{name}"),
-        _ => name.into(),
-    }
-}
-
-fn declaration(module: &Module, id: VariableId) -> String {
-    format!("{} {}", module.types.spelling(module.variables[id].ty, &module.names), name(module, id))
-}
-
-/// A wrapper holds only declarations, copies and a call.
-fn wrapper(module: &Module, body: StmtId, text: &mut String) {
-    let StmtKind::Block(statements) = module.stmts[body].kind else { return };
-    for &statement in &module.stmt_lists[statements] {
-        _ = match module.stmts[statement].kind {
-            StmtKind::Declare(variable) => {
-                let value =
-                    module.variables[variable].initialiser.map(|value| format!(" = {}", expr(module, value)));
-                writeln!(text, "    {}{}", declaration(module, variable), value.unwrap_or_default())
-            }
-            StmtKind::Expr(value) => writeln!(text, "    {}", expr(module, value)),
-            _ => Ok(()),
-        };
-    }
-}
-
-fn expr(module: &Module, id: ExprId) -> String {
-    let list =
-        |list| module.expr_lists[list].iter().map(|&item| expr(module, item)).collect::<Vec<_>>().join(", ");
-    match module.exprs[id].kind {
-        ExprKind::Literal(Literal::Int(value)) => value.to_string(),
-        ExprKind::Variable(variable) => name(module, variable),
-        ExprKind::Field { base, index } => {
-            let field = &module.types.fields(module.exprs[base].ty)[index as usize];
-            format!("{}.{}", expr(module, base), &module.names[field.name])
-        }
-        ExprKind::Index { base, index } => format!("{}[{}]", expr(module, base), expr(module, index)),
-        ExprKind::Construct(parts) => format!("{{{}}}", list(parts)),
-        ExprKind::Assign { target, value } => format!("{} = {}", expr(module, target), expr(module, value)),
-        ExprKind::Call { function, arguments } => {
-            format!("{}({})", &module.names[module.functions[function].name], list(arguments))
-        }
-        other => format!("{other:?}"),
-    }
+/// Each function, with what each loop changes and what is dead after each statement.
+pub(crate) fn liveness(module: &Module, reach: &Reach, liveness: &Liveness) -> String {
+    let list = |title: &str, mut variables: Vec<VariableId>| {
+        variables.sort_unstable();
+        variables.dedup();
+        let names: Vec<String> = variables.into_iter().map(|variable| module.print_name(variable)).collect();
+        if names.is_empty() { String::new() } else { format!("  // {title} {}", names.join(", ")) }
+    };
+    let note = |statement: StmtId| {
+        let is_loop = matches!(module.stmts[statement].kind, StmtKind::Loop { .. });
+        let written = is_loop.then(|| Effects::of_loop(module, statement).written).unwrap_or_default();
+        list("changes", written.into_iter().map(|(variable, _)| variable).collect())
+            + &list("ends", liveness.dead_after(statement).collect())
+    };
+    let functions = reach.functions.iter().map(|&function| &module.functions[function]);
+    let bodies = functions.filter_map(|function| Some((&module.names[function.name], function.body?)));
+    bodies.map(|(name, body)| format!("{name}\n{}", module.print_body(body, &note))).collect()
 }
 
 /// Specialised code in VSIR's notation. Its resources have no registers yet.
-pub(crate) fn specialised(entry: &Entry, resources: &Resources, code: &Specialised) -> String {
+pub(crate) fn specialised(entry: &Entry, resources: &Resources, function: &umbrage_vsir::Function) -> String {
     let mut interface = entry.interface.clone();
     interface.resources.extend(resources.symbolic().cloned());
-    Program { interface, functions: vec![code.function.clone()], shared: resources.shared_memory() }
-        .to_string()
-}
-
-fn variable_name(module: &Module, code: &Specialised, variable: u32) -> String {
-    let source = code.sources.get(variable as usize).copied().flatten();
-    format!("{}#{variable}", source.map(|id| name(module, id)).unwrap_or_default())
-}
-
-pub(crate) fn indexable(module: &Module, code: &Specialised, indexable: &[bool]) -> String {
-    let mut text = String::new();
-    for (index, (variable, &is_indexable)) in code.function.variables.iter().zip(indexable).enumerate() {
-        let home = if variable.table.is_some() {
-            "constant table"
-        } else if is_indexable {
-            "indexable"
-        } else {
-            "values"
-        };
-        let (name, row) = (variable_name(module, code, index as u32), variable.row);
-        _ = writeln!(text, "{name}: {}{}[{}], {home}", row.scalar, row.lanes, variable.rows);
-    }
-    text
-}
-
-/// Each construct, in order, with what it carries.
-pub(crate) fn liveness(module: &Module, code: &Specialised, carried: &Carried) -> String {
-    let (mut text, mut depth) = (String::new(), 0);
-    for (position, inst) in code.function.insts.iter().enumerate() {
-        let opens = matches!(inst.op, Op::If | Op::Loop | Op::Switch);
-        if opens || inst.op == Op::End {
-            depth -= usize::from(!opens);
-            _ = write!(text, "{}{}", "    ".repeat(depth), inst.op);
-            for row in carried.at(position) {
-                _ = write!(
-                    text,
-                    " {}[{}].{}",
-                    variable_name(module, code, row.variable),
-                    row.row,
-                    letters(row.mask)
-                );
-            }
-            text.push('\n');
-            depth += usize::from(opens);
-        }
-    }
-    text
+    Program { interface, functions: vec![function.clone()], shared: resources.shared_memory() }.to_string()
 }

@@ -1,9 +1,10 @@
 //! Reports the undefined values that dead code removal has left: they are used. Those that start a loop become 0.
 
-use umbrage_base::{Diagnostic, Span};
+use umbrage_base::{Diagnostic, Rule, Span};
 use umbrage_vsir::{Constant, Op, Traits};
 
-use crate::specialise::{Fault, Specialised};
+use crate::specialise::Specialised;
+use crate::values::DeferredFault;
 use crate::{Module, Options, VariableId};
 
 pub(crate) fn report(
@@ -56,8 +57,10 @@ pub(crate) fn report(
         function.insts.iter().enumerate().filter(|(at, inst)| inst.op == Op::Undefined && live[*at] != 0)
     {
         let (variable, span) = match inst.offset.checked_sub(1).map(|index| &code.faults[index as usize]) {
-            Some(Fault::Error(error)) => return Err(error.clone()),
-            Some(&Fault::Uninitialised(variable, span)) if is_computed_with[position] && !options.lenient => {
+            Some(DeferredFault::Error(error)) => return Err(error.clone()),
+            Some(&DeferredFault::Uninitialised(variable, span))
+                if is_computed_with[position] && !options.language.has(Rule::UnsetValues) =>
+            {
                 return Err(Diagnostic::error(
                     4000,
                     span,
@@ -66,7 +69,7 @@ pub(crate) fn report(
                 .into());
             }
             _ if !is_merged[position] && !is_computed_with[position] => continue,
-            Some(&Fault::Uninitialised(variable, span)) => (variable, span),
+            Some(&DeferredFault::Uninitialised(variable, span)) => (variable, span),
             None => match code.sources.get(inst.target as usize) {
                 Some(&Some(variable)) => (Some(variable), module.variables[variable].span),
                 _ => (None, Span::NONE),

@@ -1,6 +1,6 @@
 //! HLSL IR: what a checked HLSL source means, and its way down to VSIR. This crate knows no syntax and no encoding.
 //!
-//! A [`Module`] is a typed tree whose variables are read and written through derefs. [`lower`] takes one entry point
+//! A [`Module`] is a typed tree whose variables are read and written through a [`Deref`]. [`lower`] takes one entry point
 //! of it through each [`Pass`]. Start at `pipeline`.
 //!
 //! ```
@@ -13,6 +13,8 @@
 //! assert_eq!(evaluate(&module, square), Some(vec![Literal::Int(49)]));
 //! ```
 
+mod analysis;
+mod constants;
 mod dump;
 pub mod effect;
 mod faults;
@@ -20,17 +22,21 @@ mod ir;
 mod layout;
 mod options;
 mod pipeline;
+mod print;
 mod races;
 mod resources;
 mod specialise;
+mod values;
 mod varyings;
+mod verify;
 
+pub use constants::evaluate;
 pub use ir::*;
 pub use layout::Layout;
 pub use options::Options;
 pub use pipeline::{Observer, Pass, lower, lower_expression};
 pub use resources::uniform_offsets;
-pub use specialise::evaluate;
 pub use umbrage_base as base;
 pub use umbrage_interface as interface;
 pub use umbrage_vsir as vsir;
+pub use verify::{InvalidModule, verify};

@@ -1,24 +1,26 @@
 //! The passes, in order.
 
-use umbrage_base::Diagnostic;
+use umbrage_base::{Diagnostic, Rule, Span};
 use umbrage_vsir::{Program, analysis, passes};
 
+use crate::analysis::{Indexable, Liveness, Reach};
 use crate::resources::Resources;
-use crate::specialise::specialise;
+use crate::specialise::{Shader, specialise};
 use crate::varyings::{Entry, expression_entry, separate_varyings};
-use crate::{ExprId, FunctionId, Module, Options, dump, faults};
+use crate::verify::verify_body;
+use crate::{ExprId, FunctionId, Module, Options, StmtId, TypeId, dump, faults};
 
 umbrage_base::named_enum! {
     pub enum Pass {
         /// Gives each semantic an input or output variable of its own.
         Varyings = "varyings",
+        /// Marks the variables that may be indexed at run time.
+        Indexable = "indexable",
+        /// Finds what each loop changes, and where each variable is read for the last time.
+        Liveness = "liveness",
         /// Inlines, unrolls, folds, and resolves objects.
         Specialise = "specialise",
-        /// Marks the variables that must live in memory.
-        Indexable = "indexable",
-        /// Finds what each loop and branch carries out.
-        Liveness = "liveness",
-        /// Makes SSA values of the other variables, drops dead code, and fixes the interface by what is left.
+        /// Makes SSA values of the variables that need no memory, drops dead code, and fixes the interface by what is left.
         Lower = "lower",
     }
 }
@@ -46,9 +48,8 @@ fn run(
     observe: Observer,
 ) -> Result<Program, Box<Diagnostic>> {
     let crate::Function { result, span, .. } = module.functions[entry];
-    let passes_through = options.profile.stage == umbrage_base::Stage::Hull && result == crate::TypeId::VOID;
+    let passes_through = options.profile.stage == umbrage_base::Stage::Hull && result == TypeId::VOID;
     let entry = separate_varyings(module, entry, options)?;
-    observe(Pass::Varyings, &|| dump::entry(module, &entry));
     lower_entry(module, entry, passes_through.then_some(span), options, warnings, observe)
 }
 
@@ -67,22 +68,31 @@ pub fn lower_expression(
 fn lower_entry(
     module: &mut Module,
     entry: Entry,
-    passes_through: Option<umbrage_base::Span>,
+    passes_through: Option<Span>,
     options: &Options,
     warnings: &mut Vec<Diagnostic>,
     observe: Observer,
 ) -> Result<Program, Box<Diagnostic>> {
+    let copies = entry.streams.iter().filter_map(|stream| stream.copy_out.as_ref().ok());
+    let roots: Vec<_> = entry.phases.iter().map(|phase| &phase.body).chain(copies).copied().collect();
+    let reach = Reach::of(module, &roots);
+    observe(Pass::Varyings, &|| dump::entry(module, &entry, &reach));
+    if options.verify {
+        verify_program(module, &roots, &reach)?;
+    }
+    let indexable = Indexable::of(module, &reach);
+    observe(Pass::Indexable, &|| dump::indexable(module, &indexable));
+    let liveness = Liveness::of(module, &reach);
+    observe(Pass::Liveness, &|| dump::liveness(module, &reach, &liveness));
+
     let mut resources = Resources::new(module, &entry.uniforms, options)?;
+    let shader = Shader { module, entry: &entry, options, indexable: &indexable, liveness: &liveness };
     let (mut functions, mut live) = (Vec::with_capacity(2), Vec::with_capacity(2));
     for phase in &entry.phases {
-        let mut code = specialise(module, &entry, phase, options, &mut resources, warnings)?;
-        observe(Pass::Specialise, &|| dump::specialised(&entry, &resources, &code));
-
-        let indexable = analysis::indexable(&code.function);
-        observe(Pass::Indexable, &|| dump::indexable(module, &code, &indexable));
-        let carried = analysis::carried(&code.function, &indexable);
-        observe(Pass::Liveness, &|| dump::liveness(module, &code, &carried));
-
+        let mut code = specialise(shader, phase, &mut resources, warnings)?;
+        observe(Pass::Specialise, &|| dump::specialised(&entry, &resources, &code.function));
+        // What the walk has left with only constant indices needs no memory after all.
+        let carried = analysis::carried(&code.function, &analysis::indexable(&code.function));
         passes::promote(&mut code.function, &carried);
         if entry.has_precise {
             passes::propagate_precise(&mut code.function);
@@ -97,12 +107,12 @@ fn lower_entry(
     if !entry.streams.is_empty() {
         crate::varyings::keep_used_streams(&entry.streams, &mut program)?;
     }
-    if options.is_legacy() {
+    if options.language.has(Rule::ConstantRegisters) {
         resources.bind_legacy(module, &mut program, &live[0])?;
     } else {
         resources.bind(module, &mut program, &live)?;
     }
-    if options.profile.stage == umbrage_base::Stage::Compute && !options.lenient {
+    if options.profile.stage == umbrage_base::Stage::Compute && !options.language.has(Rule::Races) {
         crate::races::check(&program)?;
     }
     if let Some(span) = passes_through {
@@ -110,4 +120,16 @@ fn lower_entry(
     }
     observe(Pass::Lower, &|| program.to_string());
     Ok(program)
+}
+
+fn verify_program(module: &Module, roots: &[StmtId], reach: &Reach) -> Result<(), Diagnostic> {
+    let functions = reach.functions.iter().map(|&function| &module.functions[function]);
+    let bodies = functions
+        .filter_map(|function| Some((function.body?, function.result, &module.names[function.name])));
+    let mut bodies =
+        roots.iter().map(|&root| (root, TypeId::VOID, "the entry point's wrapper")).chain(bodies);
+    let verdict = bodies.try_for_each(|(body, result, name)| verify_body(module, body, result, name));
+    verdict.map_err(|fault| {
+        Diagnostic::error(Diagnostic::UNSUPPORTED, Span::NONE, format!("a fault in Umbrage: {fault}"))
+    })
 }

@@ -1,7 +1,7 @@
 //! The text of each pass, and the errors of lowering, on a few lines of HLSL.
 
 use umbrage_hlsl::{NoIncludes, Source};
-use umbrage_hlsl_ir::{Options, Pass, lower};
+use umbrage_hlsl_ir::{Expr, ExprKind, Options, Pass, lower};
 use umbrage_interface::Interface;
 
 /// The text after a pass and the interface, or the codes of the errors.
@@ -14,6 +14,7 @@ fn run(pass: Pass, profile: &str, text: &str) -> Result<(String, Interface), Vec
     };
     let analysis = umbrage_hlsl::analyse(Source::new("test", text), &front_end, &mut NoIncludes);
     let mut checked = analysis.program.unwrap_or_else(|| panic!("{:?}", analysis.diagnostics));
+    umbrage_hlsl_ir::verify(&checked.module).unwrap();
     let (mut dump, mut diagnostics) = (String::new(), Vec::new());
     let observe = &mut |ran: Pass, text: &dyn Fn() -> String| dump.extend((ran == pass).then(text));
     let program =
@@ -52,21 +53,38 @@ snapshots! {
             return sum;
         }"
 
-    only_the_indexed_field_stays_in_memory: Indexable "ps_5_0" "
-        static const float weights[2] = { 0.25, 0.75 };
+    an_index_marks_its_array_and_the_arguments_that_it_stands_for: Indexable "ps_5_0" "
+        static const float weights[2] = { 0.25, 0.75 }, plain[2] = { 1, 2 };
+        float pick(float list[2], uint i) { return list[i]; }
+        float main(float x : X, uint i : I) : SV_Target {
+            float passed[2] = { x, -x }, copied[2] = passed;
+            return pick(passed, i) * weights[i] + plain[1] + copied[0];
+        }"
+
+    only_the_indexed_field_stays_in_memory: Lower "ps_5_0" "
         struct Pair { float indexed; int plain; };
         float main(float x : X, uint i : I) : SV_Target {
             Pair pairs[2] = { x, 1, -x, 2 };
-            if (x > 0) pairs[1].plain = 3;
-            return pairs[i].indexed * weights[i] + pairs[1].plain;
+            float unrolled[2] = { x, 2 };
+            [unroll] for (int n = 0; n < 2; n++) pairs[n].plain += unrolled[n];
+            return pairs[i].indexed + pairs[1].plain;
         }"
 
-    constructs_carry_what_they_change_and_is_read_later: Liveness "ps_5_0" "
+    a_variable_ends_with_the_statement_that_reads_it_last: Liveness "ps_5_0" "
+        void bump(inout float total, float step) { total += step; }
         float main(float2 x : X, int n : N) : SV_Target {
             float2 sum = x;
-            float scratch = 0;
-            [loop] for (int i = 0; i < n; i++) if (x.y > i) { scratch = i; sum.y += scratch; }
+            float scratch = 0, unread;
+            [loop] for (int i = 0; i < n; i++) if (x.y > i) { scratch = i; bump(sum.y, scratch); unread = i; }
+            switch (n) { case 1: sincos(x.x, sum.x, scratch); break; default: break; }
             return sum.x * sum.y;
+        }"
+
+    a_branch_stores_only_what_is_read_later: Specialise "ps_5_0" "
+        float main(float x : X) : SV_Target {
+            float dead = x * 2, live = dead + 1;
+            if (x > 0) { dead = 3; live = 4; }
+            return live;
         }"
 
     a_texture_times_zero_gets_no_register: Lower "ps_5_0" "
@@ -139,4 +157,20 @@ fn faults_have_fxc_s_codes() {
     for (code, text) in cases {
         assert_eq!(run(Pass::Lower, "ps_5_0", text).map(|_| ()), Err(vec![code]), "{text}");
     }
+}
+
+#[test]
+fn the_verifier_names_a_missing_cast() {
+    let source = Source::new("test", "float unused(int i) { return i + 1.5; }");
+    let mut module =
+        umbrage_hlsl::analyse(source, &Default::default(), &mut NoIncludes).program.unwrap().module;
+    assert_eq!(umbrage_hlsl_ir::verify(&module), Ok(()));
+    let is_cast = |&(_, expr): &(_, &Expr)| matches!(expr.kind, ExprKind::Cast(_));
+    let (cast, _) = module.exprs.iter().find(is_cast).unwrap();
+    module.exprs[cast] = module.exprs[module.without_cast(cast)];
+    let fault = umbrage_hlsl_ir::verify(&module).unwrap_err().to_string();
+    assert_eq!(
+        fault,
+        "in `unused`, `(i + 1.5:float)` breaks the rule that both operands have one numeric type"
+    );
 }

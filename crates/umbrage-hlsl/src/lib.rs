@@ -33,8 +33,9 @@ mod vocabulary;
 
 pub use include::{Include, IncludeResolver, NoIncludes, Source, decode_text};
 pub use pipeline::{
-    Analysis, Dialect, Options, Preprocessed, Program, analyse, macro_string, preprocess, preprocess_assembly,
+    Analysis, Options, Preprocessed, Program, analyse, macro_string, preprocess, preprocess_assembly,
 };
 pub use preprocess::WarningPragmas;
 pub use umbrage_base as base;
+pub use umbrage_base::{Dialect, Language, Rule};
 pub use umbrage_hlsl_ir as hlsl_ir;

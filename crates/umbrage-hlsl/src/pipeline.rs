@@ -1,6 +1,6 @@
 //! The two things that callers ask for: a checked program, or preprocessed text.
 
-use umbrage_base::{Diagnostic, Model, Profile, Sources, Span};
+use umbrage_base::{Diagnostic, Language, Profile, Rule, Sources, Span};
 use umbrage_hlsl_ir::effect::{Effect, EffectProfile};
 use umbrage_hlsl_ir::{FunctionId, Module};
 
@@ -18,33 +18,21 @@ pub struct Options<'a> {
     pub defines: &'a [(&'a str, &'a str)],
     /// The majority of a matrix that names none: FXC's `-Zpr`.
     pub row_major: bool,
-    pub dialect: Dialect,
-    /// Uniforms may be stored to in any dialect.
-    pub writable_uniforms: bool,
-    /// `double` is another name for `float`.
-    pub doubles_are_floats: bool,
-    /// Accept what FXC refuses only for a limit of its own, such as variadic macros and `continue` in a `switch`.
-    pub extensions: bool,
+    /// What the source means. The rules that the profile's model brings are added to it.
+    pub language: Language,
     /// For a profiler: is called with `parse`, which includes preprocessing, and with `check` as each ends.
     pub after_stage: Option<fn(&'static str)>,
 }
 
 impl Options<'_> {
+    pub(crate) fn has(&self, rule: Rule) -> bool {
+        self.profile.map_or(self.language, |profile| self.language.at(profile.model)).has(rule)
+    }
+
     /// Whether what only Direct3D 9 has is an error.
     pub(crate) fn refuses_direct3d_9(&self) -> bool {
-        let is_newer = self.profile.is_some_and(|profile| profile.model >= Model::Level9_0);
-        is_newer && self.dialect != Dialect::Compatible && !self.extensions
+        self.profile.is_some() && !self.has(Rule::OldFunctions)
     }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Dialect {
-    /// FXC's `-Gec`: Direct3D 9's sampling functions, and uniforms that are written to.
-    Compatible,
-    #[default]
-    Standard,
-    /// FXC's `-Ges`: none of Direct3D 9's syntax.
-    Strict,
 }
 
 #[derive(Clone, Debug)]

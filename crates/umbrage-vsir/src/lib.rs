@@ -42,6 +42,7 @@
 pub mod allocate;
 pub mod analysis;
 mod builder;
+mod capabilities;
 pub mod direct3d_9;
 pub mod eval;
 pub mod graph;
@@ -53,6 +54,7 @@ pub mod text;
 mod verify;
 
 pub use builder::{Builder, Checkpoint, Lane, LaneOf, Results};
+pub use capabilities::Capabilities;
 pub use ir::*;
 pub use pipeline::{FlowControl, Goal, Pass, optimise};
 pub use text::{ParseError, parse};

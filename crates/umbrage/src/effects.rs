@@ -27,11 +27,13 @@ pub fn compile_effect<'a>(
         );
         return Compilation::refused(Diagnostic::unsupported(Span::NONE, what));
     }
+    // An option that is only for Direct3D 9 goes by the model.
+    let model = if profile == EffectProfile::V2_0 { Model::V3_0 } else { Model::V4_0 };
+    let options = &Options { profile: Profile { stage: Stage::Vertex, model }, ..options.clone() };
     let front_end = umbrage_hlsl::Options {
         profile: None,
         entry_point: None,
         effect: Some(profile),
-        doubles_are_floats: options.doubles_are_floats && profile == EffectProfile::V2_0,
         ..options.front_end()
     };
     hlsl::conclude(
@@ -181,7 +183,11 @@ fn lower_expression(
 ) -> Result<umbrage_vsir::Program, Diagnostic> {
     let is_old = effect.profile == EffectProfile::V2_0;
     let profile = Profile { stage: Stage::Vertex, model: if is_old { Model::V1_1 } else { Model::V5_0 } };
-    let options = umbrage_hlsl_ir::Options { lenient: true, ..umbrage_hlsl_ir::Options::new(profile) };
+    let options = umbrage_hlsl_ir::Options {
+        language: umbrage_base::Language::default().at(profile.model).extended(),
+        capabilities: umbrage_vsir::Capabilities::spirv(profile),
+        ..umbrage_hlsl_ir::Options::new(profile)
+    };
     let mut program = extractor.with_expression(module, profile, value, |module, value| {
         umbrage_hlsl_ir::lower_expression(module, value, &options, warnings)
     })?;

@@ -146,17 +146,16 @@ pub(crate) fn lower(
     let lowering = umbrage_hlsl_ir::Options {
         profile: main_profile(options),
         arguments,
-        direct3d_9: is_for_direct3d_9(options).then_some(options.profile),
-        has_noise: false,
+        language: options.language().at(options.profile.model),
+        capabilities: options.capabilities(),
         ieee_strict: options.ieee_strict,
         skip_optimisation: options.optimisation == Optimisation::Skip,
         keeps_loops: options.optimisation <= Optimisation::Level0
             || options.flow_control == FlowControl::Prefer,
-        backwards_compatible: options.dialect == Dialect::Compatible,
         unbounded_tables: options.unbounded_tables,
         all_resources_bound: options.all_resources_bound,
         resources_may_alias: options.resources_may_alias,
-        lenient: options.target != Target::Dxbc,
+        verify: options.verify,
     };
     let observe = &mut |pass: umbrage_hlsl_ir::Pass, text: &dyn Fn() -> String| trace.text(pass.name(), text);
     let program = umbrage_hlsl_ir::lower(module, entry, &lowering, diagnostics, observe)

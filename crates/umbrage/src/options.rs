@@ -1,6 +1,11 @@
 //! What a caller may choose. Most options are one of FXC's flags.
 
 use umbrage_base::Model;
+#[cfg(feature = "hlsl")]
+use {
+    umbrage_base::{Language, Rule},
+    umbrage_vsir::Capabilities,
+};
 
 #[cfg(feature = "hlsl")]
 use crate::Dialect;
@@ -164,11 +169,28 @@ impl Options<'_> {
             effect: None,
             defines: self.defines,
             row_major: self.row_major == Some(true),
-            dialect: self.dialect,
-            writable_uniforms: self.writable_uniforms,
-            doubles_are_floats: self.doubles_are_floats && self.profile.model < Model::Level9_0,
-            extensions: self.target != Target::Dxbc,
+            language: self.language(),
             after_stage: self.after_stage,
+        }
+    }
+
+    /// What is not for Direct3D's byte code is free of FXC's own limits too.
+    #[cfg(feature = "hlsl")]
+    pub(crate) fn language(&self) -> Language {
+        let language = Language::fxc(self.dialect);
+        let language = if self.target == Target::Dxbc { language } else { language.extended() };
+        let requests = [
+            (self.writable_uniforms, Rule::WritableUniforms),
+            (self.doubles_are_floats && self.profile.model < Model::Level9_0, Rule::DoublesAreFloats),
+        ];
+        requests.into_iter().filter(|it| it.0).fold(language, |language, (_, rule)| language.with(rule))
+    }
+
+    #[cfg(feature = "hlsl")]
+    pub(crate) fn capabilities(&self) -> Capabilities {
+        match self.target {
+            Target::Dxbc => Capabilities::byte_code(self.profile),
+            Target::Spirv | Target::Vsir => Capabilities::spirv(self.profile),
         }
     }
 

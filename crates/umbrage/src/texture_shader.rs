@@ -2,8 +2,8 @@
 
 use umbrage_base::{Diagnostic, Model, Profile, Stage};
 use umbrage_fx::expression::TextureShader;
-use umbrage_hlsl::{Dialect, IncludeResolver, Program, Source};
-use umbrage_vsir::{FlowControl, Goal};
+use umbrage_hlsl::{IncludeResolver, Program, Source};
+use umbrage_vsir::{Capabilities, FlowControl, Goal};
 
 use crate::trace::Trace;
 use crate::{Compilation, Options, Output, Span, Target, hlsl};
@@ -37,10 +37,9 @@ fn generate(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Result<Output, Option<Diagnostic>> {
     let lowering = umbrage_hlsl_ir::Options {
-        direct3d_9: Some(LOWERED_AS),
-        has_noise: true,
+        language: options.language().at(LOWERED_AS.model),
+        capabilities: Capabilities { noise: true, ..Capabilities::byte_code(LOWERED_AS) },
         ieee_strict: options.ieee_strict,
-        backwards_compatible: options.dialect == Dialect::Compatible,
         ..umbrage_hlsl_ir::Options::new(LOWERED_AS)
     };
     let observe = &mut |pass: umbrage_hlsl_ir::Pass, text: &dyn Fn() -> String| trace.text(pass.name(), text);

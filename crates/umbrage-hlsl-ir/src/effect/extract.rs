@@ -10,8 +10,8 @@ use umbrage_base::{Handle, List, Model, Profile};
 
 use super::{Effect, Owner};
 use crate::{
-    Branch, Buffer, BufferId, Case, Expr, ExprId, ExprKind, Function, FunctionId, Module, Stmt, StmtId,
-    StmtKind, Storage, Variable, VariableId, evaluate,
+    Branch, Buffer, BufferId, Case, Deref, DerefRoot, Expr, ExprId, ExprKind, Function, FunctionId, Module,
+    PathStep, Selector, Stmt, StmtId, StmtKind, Storage, Variable, VariableId, evaluate,
 };
 
 /// With fewer variables than this, lowering the whole module costs less than copying a part.
@@ -269,20 +269,31 @@ impl<'a> Copier<'a> {
         self.to.expr_lists.add(self.from.expr_lists[list].iter().map(|&id| self.exprs.number(id)))
     }
 
+    fn deref(&mut self, Deref { root, path }: Deref) -> Deref {
+        let root = match root {
+            DerefRoot::Variable(id) => DerefRoot::Variable(self.variables.number(id)),
+            DerefRoot::Value(id) => DerefRoot::Value(self.exprs.number(id)),
+        };
+        let steps = self.from.steps[path].iter().map(|&step| match step.selector {
+            Selector::Index(id) => PathStep { selector: Selector::Index(self.exprs.number(id)), ..step },
+            _ => step,
+        });
+        Deref { root, path: self.to.steps.add(steps) }
+    }
+
     fn expr(&mut self, mut kind: ExprKind) -> ExprKind {
         use ExprKind::*;
         let mut renumber =
             |ids: &mut [&mut ExprId]| ids.iter_mut().for_each(|id| **id = self.exprs.number(**id));
         match &mut kind {
             Literal(_) | String(_) | Opaque => {}
-            Field { base: a, .. } | Swizzle { base: a, .. } | Cast(a) | Unary(_, a) => renumber(&mut [a]),
-            Index { base: a, index: b }
-            | Binary(_, a, b)
-            | Assign { target: a, value: b }
-            | Update { target: a, value: b, .. }
-            | Comma(a, b) => renumber(&mut [a, b]),
+            Cast(a) | Unary(_, a) => renumber(&mut [a]),
+            Binary(_, a, b) | Comma(a, b) => renumber(&mut [a, b]),
             Select { condition, if_true, if_false } => renumber(&mut [condition, if_true, if_false]),
-            Variable(id) => *id = self.variables.number(*id),
+            Load(deref) | Reference(deref) => *deref = self.deref(*deref),
+            Assign { target, value } | Update { target, value, .. } => {
+                (*target, *value) = (self.deref(*target), self.exprs.number(*value))
+            }
             Construct(list) | Intrinsic(_, list) | Method(_, list) => *list = self.expr_list(*list),
             Call { function, arguments } => {
                 (*function, *arguments) = (self.functions.number(*function), self.expr_list(*arguments));

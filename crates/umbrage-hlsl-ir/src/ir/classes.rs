@@ -36,6 +36,13 @@ impl Module {
         (this.is(Modifiers::THIS) && self.types.is_interface(this.ty)).then_some(this.ty)
     }
 
+    /// The functions that a call may go to: its own, or for an interface's method those of each class.
+    pub(crate) fn callees(&self, function: FunctionId) -> smallvec::SmallVec<[FunctionId; 1]> {
+        let Some(interface) = self.interface_of(function) else { return [function].into() };
+        let classes = self.types.implementers(interface).into_iter();
+        classes.filter_map(|class| self.implementation(class, function)).collect()
+    }
+
     /// The method of a class that stands for an interface's.
     pub(crate) fn implementation(&self, class: TypeId, method: FunctionId) -> Option<FunctionId> {
         let types = |function| self.parameters(function).iter().skip(1).map(|&it| self.variables[it].ty);

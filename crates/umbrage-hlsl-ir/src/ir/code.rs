@@ -1,12 +1,11 @@
 //! Expressions and statements.
 //!
-//! Every conversion is spelled out as a `Cast`. A *deref* is a `Variable` under any `Field`, `Index`, `Swizzle`
-//! and `Cast` steps; only a deref is stored to. An expression may be used in more than one place, and is evaluated
-//! in each.
+//! Every conversion is spelled out as a `Cast`, and variables are reached only through a [`Deref`]. An expression may be
+//! used in more than one place, and is evaluated in each.
 
 use umbrage_base::{List, Name, Span};
 
-use super::{FunctionId, Intrinsic, Method, TypeId, VariableId};
+use super::{Deref, FunctionId, Intrinsic, Method, TypeId, VariableId};
 
 umbrage_base::handle! {
     pub struct ExprId;
@@ -38,6 +37,12 @@ pub struct Swizzle {
 impl Swizzle {
     pub fn as_slice(&self) -> &[u8] {
         &self.components[..self.len.into()]
+    }
+
+    /// The run of components from the least that some of its picks name to the greatest.
+    pub fn span(&self, picks: std::ops::Range<usize>) -> std::ops::Range<usize> {
+        let components = self.as_slice()[picks].iter().map(|&component| usize::from(component));
+        components.clone().min().unwrap_or(0)..components.max().map_or(0, |last| last + 1)
     }
 }
 
@@ -73,6 +78,13 @@ umbrage_base::named_enum! {
     }
 }
 
+impl BinaryOp {
+    /// Whether it compares, or is `&&` or `||`.
+    pub fn gives_bool(self) -> bool {
+        self >= Self::And
+    }
+}
+
 /// How an [`ExprKind::Update`] was written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum UpdateForm {
@@ -91,22 +103,10 @@ pub enum ExprKind {
     String(Name),
     /// What has no value in a plain shader: a state block, `NULL`, `compile`, or what the checker has reported.
     Opaque,
-    Variable(VariableId),
-    Field {
-        base: ExprId,
-        index: u32,
-    },
-    /// An element of an array, a patch or a structured buffer, a row of a matrix, or a component of a vector, by an
-    /// `int` or a `uint`. Or a texel of a texture or typed buffer, by `uint` coordinates, at level or sample 0. For
-    /// `t.mips[l][c]` and `t.sample[s][c]`, use [`Method::Load`].
-    Index {
-        base: ExprId,
-        index: ExprId,
-    },
-    Swizzle {
-        base: ExprId,
-        swizzle: Swizzle,
-    },
+    /// The value at a place.
+    Load(Deref),
+    /// The place itself, as an argument that a call stores to.
+    Reference(Deref),
     /// From one component, fills all of the result. From a matrix to a matrix, keeps the top left corner. Otherwise
     /// keeps the leading components. Each is converted. From a class to an interface, keeps the object.
     Cast(ExprId),
@@ -123,20 +123,20 @@ pub enum ExprKind {
     },
     /// The value has the target's type, and is evaluated after the target's indices.
     Assign {
-        target: ExprId,
+        target: Deref,
         value: ExprId,
     },
     /// `target op= value`, and with a value of 1 `++` and `--`. The target is cast to the value's type for the
     /// operation, and the result back.
     Update {
         op: BinaryOp,
-        target: ExprId,
+        target: Deref,
         value: ExprId,
         form: UpdateForm,
     },
     Comma(ExprId, ExprId),
     /// One argument for each parameter, defaults and `this` included. That for an `in` parameter has its type. That
-    /// for an `out` or `inout` one is a deref of its own type, which the call casts from and to. It is followed
+    /// for an `out` or `inout` one is a `Reference` of its own type, which the call casts from and to. It is followed
     /// before the call to load it, and again after the call to store to it. A call of an interface's method goes to
     /// the object's method of the same name and parameters.
     Call {

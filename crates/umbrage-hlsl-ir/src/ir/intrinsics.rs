@@ -1,14 +1,15 @@
 //! The built-in functions and the methods of objects.
 //!
 //! Arguments stand in the order of Microsoft's reference, and those that a call leaves out are absent. Each input
-//! is cast to its parameter's type, which is never a literal type. Each output is a deref of its own type, which
+//! is cast to its parameter's type, which is never a literal type. Each output is a `Reference` of its own type, which
 //! the call casts to.
 
 umbrage_base::named_enum! {
     pub enum Intrinsic {
         // All arguments have one type, and so has the result unless it is a bool, a count or a scalar.
         Abs = "abs",
-        Acos = "acos", AddUint64 = "AddUint64",
+        Acos = "acos",
+        AddUint64 = "AddUint64",
         All = "all",
         Any = "any",
         Asin = "asin",
@@ -95,7 +96,7 @@ umbrage_base::named_enum! {
         Frexp = "frexp",
         Modf = "modf",
         Sincos = "sincos",
-        // The first argument is a deref that is not cast. The values have its type.
+        // The first argument is a `Reference`. The values have its type.
         InterlockedAdd = "InterlockedAdd",
         InterlockedAnd = "InterlockedAnd",
         InterlockedCompareExchange = "InterlockedCompareExchange",
@@ -195,5 +196,12 @@ umbrage_base::named_enum! {
         InterlockedMin = "InterlockedMin",
         InterlockedOr = "InterlockedOr",
         InterlockedXor = "InterlockedXor",
+    }
+}
+
+impl Intrinsic {
+    /// Whether it is `tex2D` or one of its kin.
+    pub fn samples(self) -> bool {
+        self >= Self::Tex1D
     }
 }

@@ -3,15 +3,18 @@
 
 mod classes;
 mod code;
+mod deref;
 mod intrinsics;
 mod module;
 mod numeric;
 mod types;
+mod visit;
 
 pub use code::{
     BinaryOp, Branch, Case, Expr, ExprId, ExprKind, Hint, Literal, Stmt, StmtId, StmtKind, Swizzle, UnaryOp,
     UpdateForm,
 };
+pub use deref::{Deref, DerefRoot, PathStep, Selector};
 pub use intrinsics::{Intrinsic, Method};
 pub use module::{
     Buffer, BufferId, EntryAttributes, Function, FunctionId, HostConstant, Modifiers, Module, Register,

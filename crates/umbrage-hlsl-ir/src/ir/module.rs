@@ -3,7 +3,7 @@
 use umbrage_base::{Arena, List, Name, Names, Pool, Span};
 use umbrage_interface::{InputPrimitive, StageState, VulkanHints};
 
-use super::{Branch, Case, Expr, ExprId, Stmt, StmtId, TypeId, Types};
+use super::{Branch, Case, Expr, ExprId, ExprKind, PathStep, Stmt, StmtId, TypeId, Types};
 
 umbrage_base::handle! {
     pub struct VariableId;
@@ -25,6 +25,7 @@ pub struct Module {
     pub expr_lists: Pool<ExprId>,
     pub stmt_lists: Pool<StmtId>,
     pub variable_lists: Pool<VariableId>,
+    pub steps: Pool<PathStep>,
     pub branches: Pool<Branch>,
     pub cases: Pool<Case>,
     pub registers: Pool<Register>,
@@ -192,7 +193,7 @@ pub struct EntryAttributes {
 
 impl Module {
     #[inline]
-    pub fn add_expr(&mut self, kind: super::ExprKind, ty: TypeId, span: Span) -> ExprId {
+    pub fn add_expr(&mut self, kind: ExprKind, ty: TypeId, span: Span) -> ExprId {
         self.exprs.push(Expr { kind, ty, span })
     }
 
@@ -205,6 +206,17 @@ impl Module {
     pub fn constant_id(&self, variable: VariableId) -> Option<u32> {
         let attributes = &self.vulkan.iter().find(|(known, _)| *known == variable)?.1;
         attributes.constant_id.filter(|_| self.variables[variable].storage == Storage::Static)
+    }
+
+    /// The operand of a cast, or any other expression itself.
+    pub fn without_cast(&self, id: ExprId) -> ExprId {
+        if let ExprKind::Cast(value) = self.exprs[id].kind { value } else { id }
+    }
+
+    /// The inputs of a built-in call, and the outputs that follow them.
+    pub(crate) fn split_outputs<'a>(&self, arguments: &'a [ExprId]) -> (&'a [ExprId], &'a [ExprId]) {
+        let is_input = |&argument: &ExprId| !matches!(self.exprs[argument].kind, ExprKind::Reference(_));
+        arguments.split_at(arguments.iter().rposition(is_input).map_or(0, |last| last + 1))
     }
 
     pub fn parameters(&self, function: FunctionId) -> &[VariableId] {

@@ -49,6 +49,11 @@ impl Scalar {
         }
     }
 
+    /// What it is computed as on a target, which may have partial precision for `half`.
+    pub(crate) fn computed_as(self, capabilities: &umbrage_vsir::Capabilities) -> Self {
+        if self == Self::Half && capabilities.partial_precision { Self::Min16Float } else { self }
+    }
+
     pub const fn precision(self) -> Precision {
         match self {
             Self::Min12Int | Self::Min16Int => Precision::Int16,

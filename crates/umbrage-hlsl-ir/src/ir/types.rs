@@ -87,7 +87,7 @@ pub enum ObjectKind {
     Append,
     Consume,
     Raw(Access),
-    /// `ConstantBuffer<T>`. Reach its contents through a [`Cast`](super::ExprKind::Cast) to `T`.
+    /// `ConstantBuffer<T>`. Reach its contents through a [`Cast`](super::Selector::Cast) to `T`.
     ConstantBuffer,
     TextureBuffer,
     Stream(OutputTopology),
@@ -127,7 +127,7 @@ pub struct Struct {
     pub kind: StructKind,
     pub base: Option<StructId>,
     pub interfaces: Vec<StructId>,
-    /// Those of its base come first, so a [`Cast`](super::ExprKind::Cast) to the base keeps the leading components.
+    /// Those of its base come first, so a [`Cast`](super::Selector::Cast) to the base keeps the leading components.
     pub fields: Vec<Field>,
     /// Its own methods.
     pub methods: Vec<FunctionId>,

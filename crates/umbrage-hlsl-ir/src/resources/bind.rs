@@ -144,13 +144,17 @@ impl Resources {
             program.shared.iter().map(|memory| u64::from(memory.size)).sum::<u64>(),
             if profile.model >= Model::V5_0 { 32768 } else { 16384 },
         );
-        if profile.stage == Stage::Compute && shared > most && !self.options.lenient {
+        if profile.stage == Stage::Compute && shared > most && !self.options.capabilities.unlimited_resources
+        {
             let message =
                 format!("the shader needs {shared} bytes of group-shared memory, but {profile} has {most}");
             return Err(Diagnostic::error(4586, Span::NONE, message).into());
         }
-        for (Reached { resource, origin, .. }, _) in
-            self.reached.iter().zip(used).filter(|(_, used)| used.is_some() && !self.options.lenient)
+        for (Reached { resource, origin, .. }, _) in self
+            .reached
+            .iter()
+            .zip(used)
+            .filter(|(_, used)| used.is_some() && !self.options.capabilities.unlimited_resources)
         {
             if let Origin::Buffer(buffer) = *origin {
                 self.buffers.check_overlap(module, buffer)?;

@@ -1,6 +1,6 @@
 //! Lays uniforms out in their constant and texture buffers.
 
-use umbrage_base::{Diagnostic, Handle, Model, Span};
+use umbrage_base::{Diagnostic, Handle, Model, Rule, Span};
 use umbrage_interface::{Dimension, Resource, ResourceKind};
 
 use crate::layout::{Layout, ROW_BYTES};
@@ -38,9 +38,10 @@ impl Buffers {
         first_parameter: usize,
         options: &Options,
     ) -> Result<Self, Box<Diagnostic>> {
+        let has_registers = options.language.has(Rule::ConstantRegisters);
         let mut buffers =
             Self { members: vec![Vec::new(); IMPLICIT.len() + module.buffers.len()], ..Self::default() };
-        if !options.lenient && !options.is_legacy() {
+        if !options.language.has(Rule::PartialChoices) && !has_registers {
             check_choices(module, uniforms)?;
         }
         buffers.places = vec![(0, 0); module.variables.len()];
@@ -57,7 +58,7 @@ impl Buffers {
                 }
                 continue;
             }
-            if options.is_legacy() {
+            if has_registers {
                 // Every variable has rows of its own, until it is known which are used.
                 let (offset, size) = (
                     buffers.members[0]
@@ -122,10 +123,10 @@ impl Buffers {
         for (buffer, members) in
             buffers.members.iter_mut().enumerate().filter(|(_, members)| !members.is_empty())
         {
-            if !options.is_legacy() {
+            if !has_registers {
                 place_members(module, members, buffer == 0 && options.profile.model >= Model::V5_1)?;
             }
-            if buffer == 0 && !options.is_legacy() && members.iter().any(|member| member.is_user_packed) {
+            if buffer == 0 && !has_registers && members.iter().any(|member| member.is_user_packed) {
                 std::hint::cold_path();
                 members.sort_by_key(|member| !member.is_user_packed);
             }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use umbrage_base::{Diagnostic, Model, Span};
+use umbrage_base::{Diagnostic, Model, Rule, Span};
 use umbrage_interface::{Dimension, Resource, ResourceFlags, ResourceKind, TexelType};
 
 use super::{Object, Resources};
@@ -119,8 +119,8 @@ impl Resources {
         let is_only_packed = declared.pack_offset.is_some() && declared.registers.is_empty();
         if is_only_packed
             && resource.kind == ResourceKind::Sampler
-            && !self.options.lenient
-            && !self.options.is_legacy()
+            && !self.options.language.has(Rule::PartialChoices)
+            && !self.options.language.has(Rule::ConstantRegisters)
         {
             return Err(Diagnostic::error(
                 3530,
@@ -133,7 +133,7 @@ impl Resources {
         if is_unbounded
             && !(self.options.profile.model >= Model::V5_1
                 && (self.options.unbounded_tables
-                    || self.options.lenient
+                    || self.options.language.has(Rule::LaterFeatures)
                     || resource.kind == ResourceKind::ConstantBuffer))
         {
             let needs = if self.options.profile.model >= Model::V5_1 {

@@ -4,7 +4,7 @@
 //! kept free even if unused. The other variables take the first gap in turn: longest first, then samplers that
 //! are paired with a texture, then as declared. Of pairs, those whose sampler or texture names a register lead.
 
-use umbrage_base::{Diagnostic, Handle, Span};
+use umbrage_base::{Diagnostic, Handle, Rule, Span};
 use umbrage_interface::{self as interface, BufferKind, Resource, ResourceFlags, ResourceKind};
 use umbrage_vsir::{Op, Program, Swizzle};
 
@@ -12,7 +12,7 @@ use super::bind::{VARYINGS, mark_varying};
 use super::reflect::{default_bytes, variable};
 use super::{Object, Origin, Resources, ordered};
 use crate::layout::{Layout, ROW_BYTES};
-use crate::specialise::constant;
+use crate::values::constant;
 use crate::{Module, Scalar, TypeId, Types, VariableId};
 
 /// The first three are the constant buffers of those registers.
@@ -295,7 +295,10 @@ impl Resources {
         }
         for run in runs.iter().filter(|run| matches!(run.set, Set::Float | Set::Sampler) && !run.is_chosen) {
             let declared = &module.variables[run.variable];
-            if !self.options.lenient && run.texture.is_none() && !declared.registers.is_empty() {
+            if !self.options.language.has(Rule::PartialChoices)
+                && run.texture.is_none()
+                && !declared.registers.is_empty()
+            {
                 let letter = char::from(run.set.letter());
                 let message =
                     format!("this variable chooses registers, but no `{letter}` register, which it needs");

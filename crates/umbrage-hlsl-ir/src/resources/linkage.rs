@@ -144,7 +144,7 @@ impl Resources {
         linkage: &mut Linkage,
     ) -> Result<(), Box<Diagnostic>> {
         let crate::Variable { ty, span, .. } = module.variables[variable];
-        if self.options.lenient {
+        if !self.options.capabilities.class_linkage {
             let error = Diagnostic::unsupported(span, "dynamic class linkage, which Vulkan does not have");
             return Err(error
                 .with_note("call an instance of a class, or compile to DXBC and translate that")

@@ -10,7 +10,7 @@ mod reflect;
 mod registers;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use umbrage_base::{Diagnostic, Model, Span};
+use umbrage_base::{Diagnostic, Model, Rule, Span};
 use umbrage_interface::{Dimension, Resource, ResourceKind, TexelType};
 use umbrage_vsir::{Op, SharedMemory};
 
@@ -140,7 +140,7 @@ impl Resources {
     }
 
     pub(crate) fn buffer_of(&mut self, module: &Module, variable: VariableId) -> u32 {
-        if self.options.is_legacy() {
+        if self.options.language.has(Rule::ConstantRegisters) {
             return self.registers(Set::Float);
         }
         let buffer = self.buffers.place(variable).0;
@@ -180,7 +180,9 @@ impl Resources {
         let origin = Origin::Combined(sampler);
         let mut known = self.find(origin);
         // In models 1 to 3, each element of an array has a dimension of its own, and dead code has no say.
-        if self.options.is_legacy() && known.is_some_and(|first| self.get(first).dimension != dimension) {
+        if self.options.language.has(Rule::ConstantRegisters)
+            && known.is_some_and(|first| self.get(first).dimension != dimension)
+        {
             let fits = |it: &Reached| it.origin == origin && it.resource.dimension == dimension;
             known = self.reached.iter().position(fits).map(|index| index as u32);
         }

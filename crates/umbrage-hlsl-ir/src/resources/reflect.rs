@@ -7,7 +7,7 @@ use super::bind::Words;
 use super::registers::{Claim, Owner};
 use super::{Origin, Reached, Resources, ordered};
 use crate::layout::{Layout, scalar_bytes, transpose};
-use crate::specialise::constant;
+use crate::values::constant;
 use crate::{Module, Scalar, Shape, Type, TypeId, Variable};
 
 impl Resources {

@@ -9,13 +9,13 @@
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use umbrage_base::{Diagnostic, List, Model, Span};
+use umbrage_base::{Diagnostic, List, Model, Rule, Span};
 use umbrage_interface::{RegisterClass, ResourceFlags};
 
 use super::buffers::declaration;
 use super::describe::resource_kind;
 use super::{Origin, Resources};
-use crate::{Module, Type, TypeId, Types, VariableId};
+use crate::{Module, Register, Type, TypeId, Types, VariableId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Owner {
@@ -136,13 +136,23 @@ impl Resources {
             .or(registers.iter().find(|register| register.letter == 0))
             .map_or(0, |register| register.space);
         let first = chosen.and_then(|register| register.index);
-        let must_choose = matches!(owner, Owner::Variable(variable) if {
+        let must_choose = |register: &Register| {
+            let Owner::Variable(variable) = owner else { return false };
             let (types, ty) = (&module.types, module.variables[variable].ty);
-            types.is_object(types.innermost(ty)) && (class == RegisterClass::Sampler || !types.is_object(ty))
-        });
-        let lacks_choice = must_choose
-            && first.is_none()
-            && registers.iter().any(|register| b"tsu".contains(&register.letter));
+            let Some(&other) =
+                RegisterClass::ALL.iter().find(|other| other.name().as_bytes() == [register.letter])
+            else {
+                return false;
+            };
+            match types.is_object(types.innermost(ty)) {
+                true => {
+                    other != RegisterClass::ConstantBuffer
+                        && (class == RegisterClass::Sampler || !types.is_object(ty))
+                }
+                false => objects_before(types, ty, other, usize::MAX) > 0,
+            }
+        };
+        let lacks_choice = first.is_none() && registers.iter().any(must_choose);
         Claim {
             owner,
             class,
@@ -265,7 +275,7 @@ impl Resources {
         };
         let most = [14, 128, 16, views][claim.class as usize];
         let last = resource.register.saturating_add(resource.count.saturating_sub(1));
-        if last >= most && profile.model < Model::V5_1 && !self.options.lenient {
+        if last >= most && profile.model < Model::V5_1 && !self.options.capabilities.unlimited_resources {
             let message = format!(
                 "`{}` would be in {}{last}, but {profile} has only {most} such registers",
                 resource.name, claim.class
@@ -277,14 +287,17 @@ impl Resources {
     }
 
     fn check_chosen(&self, claim: &Claim, targets: u32) -> Result<(), Box<Diagnostic>> {
-        if claim.lacks_choice && !self.options.lenient {
+        if claim.lacks_choice && !self.options.language.has(Rule::PartialChoices) {
             let message =
                 format!("this variable chooses registers, but no `{}` register, which it needs", claim.class);
             let code = if claim.class == RegisterClass::Sampler { 4509 } else { 3530 };
             return Err(Diagnostic::error(code, claim.span, message).into());
         }
         let Some(first) = claim.first else { return Ok(()) };
-        if claim.class == RegisterClass::UnorderedAccess && first < targets && !self.options.lenient {
+        if claim.class == RegisterClass::UnorderedAccess
+            && first < targets
+            && !self.options.capabilities.unlimited_resources
+        {
             let message =
                 format!("views share registers with render targets, so the first free one is u{targets}");
             return Err(Diagnostic::error(4509, claim.span, message).into());

@@ -1,10 +1,11 @@
 //! `if` and `switch`.
 
 use smallvec::SmallVec;
-use umbrage_base::{Branching, Span};
+use umbrage_base::{Branching, Rule, Span};
 use umbrage_vsir::{self as vsir, Flags, Inst, Op, Operand};
 
-use super::{Result, Specialiser, Stop};
+use super::Specialiser;
+use crate::values::{Evaluate, Result, Stop};
 use crate::{Branch, Case, ExprId, Hint, StmtId};
 
 /// A longer chain of `else if` becomes a row of branches that leave one block, since Direct3D nests only 64 constructs.
@@ -30,17 +31,18 @@ impl Specialiser<'_> {
         let is_flat =
             branches.len() > MOST_NESTED_BRANCHES && branches.iter().any(|it| it.hint != Hint::Flatten);
         let exit = is_flat.then(|| self.open(Op::Block, Flags::empty(), &[])).transpose()?;
-        let (mut open, mut last, start) = (SmallVec::<[OpenIf; 2]>::new(), otherwise, self.stack.len());
+        let (mut open, mut last, start) =
+            (SmallVec::<[OpenIf; 2]>::new(), otherwise, self.values.stack.len());
         for (at, branch) in branches.iter().enumerate() {
             let (condition, hint) = match self.branch_condition(&branches[at..], otherwise) {
                 Err(Stop::Unreachable) => {
-                    self.stack.truncate(start);
+                    self.values.stack.truncate(start);
                     last = None;
                     break;
                 }
                 other => other?,
             };
-            match self.builder.as_splat(condition) {
+            match self.values.builder.as_splat(condition) {
                 Some(0) => continue,
                 Some(_) => {
                     last = Some(branch.body);
@@ -66,21 +68,20 @@ impl Specialiser<'_> {
         otherwise: Option<StmtId>,
     ) -> Result<(Operand, Hint)> {
         let Branch { hint, condition, span, .. } = branches[0];
-        self.at(span);
-        let may_steer = self.options.is_legacy() && !self.compares_with_true(condition);
-        let condition = self.condition(condition)?;
+        self.values.at(span);
+        let may_steer =
+            self.options.language.has(Rule::ConstantRegisters) && !self.compares_with_true(condition);
+        let condition = self.vector(condition)?;
         let bodies = branches.iter().map(|branch| branch.body).chain(otherwise);
         let steered = may_steer.then(|| self.static_condition(hint, condition, bodies)).flatten();
         Ok(steered.map_or((condition, hint), |condition| (condition, Hint::Branch)))
     }
 
     fn open_if(&mut self, hint: Hint, condition: Operand, span: Span) -> Result<OpenIf> {
-        if hint == Hint::Branch
-            && let Some(profile) = self.options.direct3d_9.filter(|it| it.branching() == Branching::None)
-        {
-            return Err(self.error(3528, format!("{profile} has no flow control")));
+        if hint == Hint::Branch && self.options.capabilities.branching == Branching::None {
+            return Err(self.values.error(3528, "this profile has no flow control"));
         }
-        let first_inst = self.builder.function.insts.len();
+        let first_inst = self.values.builder.function.insts.len();
         self.open(Op::If, flags(hint), &[condition])?;
         Ok(OpenIf { hint, first_inst, span })
     }
@@ -90,30 +91,29 @@ impl Specialiser<'_> {
             matches!(inst.op, Op::StoreBuffer | Op::StoreTexel | Op::Atomic | Op::Increment | Op::Decrement)
         };
         if hint == Hint::Flatten
-            && !self.options.lenient
-            && self.builder.function.insts[first_inst..].iter().any(stores)
+            && !self.options.language.has(Rule::FlattenedStores)
+            && self.values.builder.function.insts[first_inst..].iter().any(stores)
         {
-            self.at(span);
-            return Err(
-                self.error(3705, "a branch that stores to a view or to shared memory cannot be flattened")
-            );
+            self.values.at(span);
+            return Err(self
+                .values
+                .error(3705, "a branch that stores to a view or to shared memory cannot be flattened"));
         }
         self.close()
     }
 
-    #[cold]
     pub(super) fn switch(&mut self, hint: Hint, selector: ExprId, cases: &[Case]) -> Result {
         let selector = self.vector(selector)?;
-        if self.options.direct3d_9.is_some() {
+        if !self.options.capabilities.free_loops {
             self.check_selector(selector)?;
         }
         let outer = self.targets;
-        if let Some(value) = self.builder.as_splat(selector) {
+        if let Some(value) = self.values.builder.as_splat(selector) {
             let find = |label| cases.iter().position(|case| case.label == label);
             let first = find(Some(value as u32)).or_else(|| find(None)).unwrap_or(cases.len());
             self.targets.breaks = Some(self.open(Op::Block, Flags::empty(), &[])?);
             self.run_cases(&cases[first..])?;
-        } else if hint == Hint::Flatten || self.options.without_integers().is_some() {
+        } else if hint == Hint::Flatten || !self.options.capabilities.integers {
             self.targets.breaks = Some(self.open(Op::Block, Flags::empty(), &[])?);
             self.cases_as_branches(selector, cases)?;
         } else {
@@ -121,7 +121,7 @@ impl Specialiser<'_> {
             let mut first = 0;
             for group in cases.split_inclusive(|case| case.body.is_some()) {
                 let labels: Option<SmallVec<[Operand; 4]>> =
-                    group.iter().map(|case| case.label.map(|label| self.builder.int(label))).collect();
+                    group.iter().map(|case| case.label.map(|label| self.values.builder.int(label))).collect();
                 self.next_arm(Op::Case, &labels.unwrap_or_default())?;
                 self.run_cases(&cases[first..])?;
                 first += group.len();
@@ -135,11 +135,11 @@ impl Specialiser<'_> {
     fn cases_as_branches(&mut self, selector: Operand, cases: &[Case]) -> Result {
         let (mut first, mut default) = (0, cases.len());
         for group in cases.split_inclusive(|case| case.body.is_some()) {
-            let none = self.builder.splat(vsir::Type::BOOL, 0);
+            let none = self.values.builder.splat(vsir::Type::BOOL, 0);
             let is_meant = group.iter().try_fold(none, |any, case| {
-                let label = self.builder.int(case.label?);
-                let is_this = self.builder.op(Op::IEq, &[selector, label]);
-                Some(self.builder.op(Op::Or, &[any, is_this]))
+                let label = self.values.builder.int(case.label?);
+                let is_this = self.values.builder.op(Op::IEq, &[selector, label]);
+                Some(self.values.builder.op(Op::Or, &[any, is_this]))
             });
             if let Some(is_meant) = is_meant {
                 self.open(Op::If, Flags::FLATTEN, &[is_meant])?;

@@ -1,16 +1,21 @@
 //! Follows a deref to its [`Place`].
 
-use std::ops::Range;
-
 use smallvec::SmallVec;
-use umbrage_base::Diagnostic;
-use umbrage_vsir::{Op, Operand};
+use umbrage_base::{Diagnostic, Stage};
+use umbrage_vsir::{Flags, Inst, Op, Operand};
 
-use super::locals::{Binding, LocalId};
+use super::Specialiser;
+use super::objects::{UNKNOWN_OBJECT, is_non_uniform};
 use super::place::{Index, Place, Root};
-use super::{Fault, Result, Specialiser, Stop};
+use super::profiles::require_stage;
+use super::variables::{Binding, LocalId};
+use crate::constants::constant_initialiser;
 use crate::layout::{Layout, ROW_BYTES};
-use crate::{ExprId, ExprKind, Modifiers, Module, ObjectKind, Storage, Type, TypeId, VariableId};
+use crate::values::{DeferredFault, Evaluate, Result, Stop, kept_components};
+use crate::{
+    Deref, DerefRoot, ExprId, ExprKind, Intrinsic, ObjectKind, PathStep, Selector, Storage, TypeId,
+    VariableId,
+};
 
 /// How a deref is followed, and what earlier times in the same expression have found.
 pub(super) struct Visit {
@@ -39,32 +44,30 @@ impl Visit {
 impl<'a> Specialiser<'a> {
     /// For the commonest deref, which needs no [`Place`]: a local variable, its first component that some fields lead to,
     /// and the picks of a swizzle from there on, if it ends in one.
-    #[inline]
-    pub(super) fn local_part(&self, id: ExprId) -> Option<(LocalId, usize, &'a [u8])> {
-        let Module { exprs, types, .. } = self.module;
-        let (mut kind, mut first, mut picks) = (&exprs[id].kind, 0, &[][..]);
-        if let ExprKind::Swizzle { base, swizzle } = kind {
-            (kind, picks) = (&exprs[*base].kind, swizzle.as_slice());
+    pub(super) fn local_part(&self, deref: Deref) -> Option<(LocalId, usize, &'a [u8])> {
+        let (module, variable) = (self.module, deref.variable()?);
+        let Binding::Local(local) = self.variables.binding(variable) else { return None };
+        let (mut outer, mut first, mut picks) = (module.variables[variable].ty, 0, &[][..]);
+        for step in &module.steps[deref.path] {
+            match &step.selector {
+                &Selector::Field(index) => first += module.types.first_component(outer, index),
+                Selector::Swizzle(swizzle) if picks.is_empty() => picks = swizzle.as_slice(),
+                _ => return None,
+            }
+            outer = step.ty;
         }
-        while let ExprKind::Field { base, index } = *kind {
-            (kind, first) = (&exprs[base].kind, first + types.first_component(exprs[base].ty, index));
-        }
-        let ExprKind::Variable(variable) = *kind else { return None };
-        match self.binding(variable) {
-            Binding::Local(local) => Some((local, first, picks)),
-            _ => None,
-        }
+        Some((local, first, picks))
     }
 
-    /// The place that an expression names. Any other value is pushed, and the caller takes it off again.
-    pub(super) fn place(&mut self, id: ExprId) -> Result<Place> {
-        self.follow(id, &mut Visit::load())
+    /// The place that is to be loaded from. A root that is no variable is pushed, and the caller takes it off again.
+    pub(super) fn place(&mut self, deref: Deref) -> Result<Place> {
+        self.follow(deref, &mut Visit::load())
     }
 
     /// The place that is to be stored to.
-    pub(super) fn target(&mut self, id: ExprId, visit: &mut Visit) -> Result<Place> {
-        let (start, place) = (self.stack.len(), self.follow(id, visit)?);
-        self.stack.truncate(start);
+    pub(super) fn target(&mut self, deref: Deref, visit: &mut Visit) -> Result<Place> {
+        let (start, place) = (self.values.stack.len(), self.follow(deref, visit)?);
+        self.values.stack.truncate(start);
         Ok(place)
     }
 
@@ -81,44 +84,66 @@ impl<'a> Specialiser<'a> {
         Ok(value)
     }
 
-    fn follow(&mut self, id: ExprId, visit: &mut Visit) -> Result<Place> {
-        let crate::Expr { ref kind, ty, span } = self.module.exprs[id];
-        if let ExprKind::Variable(variable) = *kind {
-            return self.variable_place(variable);
+    fn follow(&mut self, deref: Deref, visit: &mut Visit) -> Result<Place> {
+        let (module, mut indices) = (self.module, SmallVec::<[Operand; 4]>::new());
+        for step in module.steps[deref.path].iter().rev() {
+            if let Selector::Index(index) = step.selector {
+                indices.push(self.index_value(index, visit)?);
+            }
         }
-        self.descend(span)?;
-        let place = match *kind {
-            ExprKind::Field { base, index } => {
-                self.follow(base, visit).map(|place| self.field(place, index, ty))
-            }
-            ExprKind::Swizzle { base, swizzle } => {
-                self.follow(base, visit).and_then(|place| self.picked(place, ty, swizzle.as_slice()))
-            }
-            ExprKind::Index { base, index } if self.module.types.is_object(self.module.exprs[base].ty) => {
-                self.index_value(index, visit).and_then(|index| self.resource_element(base, index, ty))
-            }
-            ExprKind::Index { base, index } => self.indexed(base, index, id, visit),
-            ExprKind::Cast(base) if visit.is_store || self.keeps_place(self.module.exprs[base].ty, ty) => {
-                self.cast_place(base, ty, visit)
-            }
-            _ => self.pushed(ty, |walk| walk.expr(id)),
+        let mut place = match deref.root {
+            DerefRoot::Variable(variable) => self.variable_place(variable)?,
+            DerefRoot::Value(value) => self.pushed(module.exprs[value].ty, |walk| walk.expr(value))?,
         };
-        self.nesting -= 1;
-        place
+        for (outer, PathStep { selector, ty, span }) in module.path(deref) {
+            self.values.at(span);
+            place = match selector {
+                Selector::Field(index) => self.field(place, index, ty),
+                Selector::Swizzle(swizzle) => self.picked(place, ty, swizzle.as_slice())?,
+                Selector::Cast => self.cast_place(place, outer, ty)?,
+                Selector::Index(expr) => {
+                    let index = indices.pop().unwrap_or(Operand::NONE);
+                    match module.types.object(outer).filter(|_| module.types.is_object(outer)) {
+                        Some(object) => self.resource_element(&place, object.kind, index, ty)?,
+                        None => self.indexed(place, (index, expr), ty, visit.is_store)?,
+                    }
+                }
+            };
+        }
+        Ok(place)
+    }
+
+    /// The handle of the object at a place.
+    fn handle_at(&mut self, place: &Place) -> Result<Operand> {
+        self.load(place)?;
+        let lane = self.values.stack.pop().unwrap_or(UNKNOWN_OBJECT);
+        self.objects.handle_of(&mut self.values, lane)
+    }
+
+    fn resource_element(
+        &mut self,
+        object: &Place,
+        kind: ObjectKind,
+        index: Operand,
+        ty: TypeId,
+    ) -> Result<Place> {
+        let root = match (self.handle_at(object)?, kind) {
+            (handle, ObjectKind::Texture(..)) => Root::Texel { handle, coordinates: index },
+            (handle, _) => Root::Memory { handle, element: index, stride: 0 },
+        };
+        Ok(Place::new(root, ty))
     }
 
     fn pushed(&mut self, ty: TypeId, push: impl FnOnce(&mut Self) -> Result) -> Result<Place> {
-        let component = self.stack.len() as u32;
-        push(self)?;
-        Ok(Place { component, ..Place::new(Root::Stack, ty) })
+        let start = self.values.stack.len();
+        push(self).map(|()| Place::on_stack(start, ty))
     }
 
-    #[inline]
     pub(super) fn variable_place(&mut self, variable: VariableId) -> Result<Place> {
         let ty = self.module.variables[variable].ty;
-        match self.binding(variable) {
+        match self.variables.binding(variable) {
             Binding::Local(id) => Ok(Place::new(Root::Local(id), ty)),
-            Binding::Reference(index) => Ok(self.references[index as usize]),
+            Binding::Reference(index) => Ok(self.variables.references[index as usize]),
             Binding::None => self.unbound_place(variable),
         }
     }
@@ -127,39 +152,25 @@ impl<'a> Specialiser<'a> {
         let declared = &self.module.variables[variable];
         match declared.storage {
             Storage::Uniform(_) => {
-                let bytes = self.resources()?.offset(variable);
+                let bytes = self.objects.resources.offset(variable);
                 Ok(Place { bytes, ..Place::new(Root::Uniform(variable), declared.ty) })
             }
-            Storage::GroupShared => self.shared_place(variable),
+            Storage::GroupShared => {
+                require_stage(&self.values, self.options, Stage::Compute, "group-shared memory")?;
+                self.objects.shared_place(&mut self.values, variable)
+            }
             Storage::Input(port) | Storage::Output(port) => {
                 Ok(Place::new(Root::Port { port, vertex: Operand::NONE }, declared.ty))
             }
-            storage => {
-                let is_constant = declared.is(Modifiers::CONST)
-                    && !declared.is(Modifiers::IN_OWN_INITIALISER)
-                    && storage != Storage::Parameter
-                    && self.module.constant_id(variable).is_none();
-                let start = self.stack.len();
-                let value = match declared.initialiser.filter(|_| is_constant) {
-                    Some(value) => self.expr(value).map(|()| Some(start))?,
-                    None => self.entry().map(|_| None)?,
-                };
-                Ok(Place::new(Root::Local(self.declare(variable, value)?), declared.ty))
+            // A jump has passed its declaration.
+            _ => {
+                let (start, value) = (self.values.stack.len(), constant_initialiser(self.module, variable));
+                let value = value.map(|value| self.expr(value).map(|()| start)).transpose()?;
+                Ok(Place::new(
+                    Root::Local(self.variables.declare(&mut self.values, variable, value)?),
+                    declared.ty,
+                ))
             }
-        }
-    }
-
-    /// Forgets what is known of the components of a variable that a loop is about to change.
-    pub(super) fn forget_variable(&mut self, variable: VariableId, components: Range<usize>) -> Result {
-        match self.binding(variable) {
-            Binding::Local(id) => self.forget(id, components),
-            Binding::Reference(index) => match self.references.get(index as usize) {
-                Some(&Place { root: Root::Local(id), component, dynamic, .. }) if dynamic.is_none() => self
-                    .forget(id, components.start + component as usize..components.end + component as usize),
-                Some(&Place { root: Root::Local(id), .. }) => self.forget(id, 0..usize::MAX),
-                _ => Ok(()),
-            },
-            Binding::None => Ok(()),
         }
     }
 
@@ -182,66 +193,48 @@ impl<'a> Specialiser<'a> {
         Ok(place)
     }
 
-    /// Whether a cast only gives a place another type: a buffer's contents, or a struct's base.
-    pub(super) fn keeps_place(&self, from: TypeId, to: TypeId) -> bool {
-        if from.numeric().is_some() {
-            return false;
+    fn cast_place(&mut self, place: Place, from: TypeId, ty: TypeId) -> Result<Place> {
+        let keeps_place = self.module.types.keeps_place(from, ty);
+        if keeps_place && self.module.types.object(from).is_some() {
+            return Ok(Place::new(Root::Constants { handle: self.handle_at(&place)? }, ty));
         }
-        std::hint::cold_path();
-        let types = &self.module.types;
-        match (types.get(from), types.get(to)) {
-            (Type::Object(object), _) => {
-                matches!(object.kind, ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer)
-                    && object.element == to
-            }
-            (Type::Struct(from), Type::Struct(to)) => {
-                std::iter::successors(Some(from), |&id| types.structs[id].base).any(|base| base == to)
-            }
-            _ => types.differ_in_bound(from, to),
-        }
-    }
-
-    #[cold]
-    fn cast_place(&mut self, base: ExprId, ty: TypeId, visit: &mut Visit) -> Result<Place> {
-        let from = self.module.exprs[base].ty;
-        if self.module.types.object(from).is_some() && self.keeps_place(from, ty) {
-            return Ok(Place::new(Root::Constants { handle: self.handle(base)? }, ty));
-        }
-        let place = self.follow(base, visit)?;
         if let (Some(from), Some(to)) = (from.numeric(), ty.numeric()) {
-            return self.picked(place, ty, &super::convert::kept_components(from, to));
+            return self.picked(place, ty, &kept_components(from, to));
         }
         if self.module.types.differ_in_bound(from, ty) {
             return Ok(place);
         }
-        let (old, new) = (self.rows(from)?, self.rows(ty)?);
+        let (old, new) = (self.values.rows(from)?, self.values.rows(ty)?);
         let is_flat =
             matches!(place.root, Root::Local(_)) && place.picks.is_none() && place.dynamic.is_none();
         let agrees = new.components.len() <= old.components.len()
             && new.components.iter().zip(&old.components).all(|(a, b)| a.scalar == b.scalar);
-        if self.keeps_place(from, ty) || (is_flat && agrees) {
+        if keeps_place || (is_flat && agrees) {
             return Ok(Place { ty, ..place });
         }
-        Err(self.unsupported("a store through a cast that changes both the shape and the type of components"))
+        Err(self
+            .values
+            .unsupported("a store through a cast that changes both the shape and the type of components"))
     }
 
-    fn indexed(&mut self, base: ExprId, index: ExprId, id: ExprId, visit: &mut Visit) -> Result<Place> {
-        // FXC evaluates the index first.
-        let (offset, is_target) = (self.index_value(index, visit)?, visit.is_store);
-        let mut place = self.follow(base, visit)?;
-        let crate::Expr { ty, span, .. } = self.module.exprs[id];
-        self.at(span);
+    fn indexed(
+        &mut self,
+        mut place: Place,
+        (offset, index): (Operand, ExprId),
+        ty: TypeId,
+        is_target: bool,
+    ) -> Result<Place> {
         let width = self.module.types.components(ty);
         let length = match self.module.types.array(place.ty) {
             Some((_, length)) => length,
             None => (self.module.types.components(place.ty) / width.max(1)) as u32,
         };
-        let mut constant = self.builder.as_splat(offset).map(|bits| bits as u32);
+        let mut constant = self.values.builder.as_splat(offset).map(|bits| bits as u32);
         if let Some(at) = constant.filter(|&at| at >= length && length != 0) {
             if !self.may_pass_range(&place, at) {
                 return self.out_of_bounds(at, length, ty);
             }
-            self.warn(3504, "this index is past the end of the array, so what it reads is undefined");
+            self.values.warn(3504, "this index is past the end of the array, so what it reads is undefined");
             constant = None;
         }
         if place.ty.numeric().is_none() {
@@ -268,7 +261,7 @@ impl<'a> Specialiser<'a> {
 
         if let (Some(numeric), Some(layout), None) =
             (place.ty.numeric(), place.layout(self.options), place.picks)
-            && self.options.direct3d_9.is_none_or(|profile| profile.stage == umbrage_base::Stage::Vertex)
+            && self.options.capabilities.indexed_uniforms
             && (numeric.shape == crate::Shape::RowMajor || layout == Layout::Packed)
         {
             let stride = layout.component_offset(numeric, width as u32);
@@ -298,15 +291,19 @@ impl<'a> Specialiser<'a> {
         // In an array that is indexed anyway, a matrix's columns are registers that an index can pick.
         let is_in_column =
             place.picks.is_some_and(|picks| picks.of.shape == crate::Shape::ColumnMajor) && width == 1;
-        if is_target && !self.options.lenient && length > 1 && !(is_in_column && place.last_index.is_some()) {
-            return Err(
-                self.needs_constant(3500, "a component or row that is stored to must have a constant index")
-            );
+        if is_target
+            && !self.options.capabilities.indexed_components
+            && length > 1
+            && !(is_in_column && place.last_index.is_some())
+        {
+            return Err(self
+                .values
+                .needs_constant(3500, "a component or row that is stored to must have a constant index"));
         }
         let all: SmallVec<[u8; 16]> = (0..(length as usize * width) as u8).collect();
         place = self.picked(place, place.ty, &all)?;
         if let Some(picks) = &mut place.picks {
-            picks.choice = self.scaled_sum(offset, picks.choice, length);
+            picks.choice = self.values.scaled_sum(offset, picks.choice, length);
         }
         Ok(Place { ty, ..place })
     }
@@ -315,39 +312,36 @@ impl<'a> Specialiser<'a> {
     fn offset_among(&mut self, offsets: &[u32], index: Operand) -> Operand {
         let step = offsets.get(1).map_or(0, |second| second.wrapping_sub(offsets[0]));
         if offsets.windows(2).all(|pair| pair[1].wrapping_sub(pair[0]) == step) {
-            return self.scaled_sum(Operand::NONE, index, step);
+            return self.values.scaled_sum(Operand::NONE, index, step);
         }
         let table = offsets.iter().rfold(0, |table, offset| table << 8 | offset);
-        let [table, byte, first] = [table, 0xff, offsets[0]].map(|bits| self.builder.int(bits));
-        let shift = self.scaled_sum(Operand::NONE, index, 8);
-        let shifted = self.builder.op(Op::UShr, &[table, shift]);
-        let offset = self.builder.op(Op::And, &[shifted, byte]);
-        self.builder.op(Op::ISub, &[offset, first])
+        let [table, byte, first] = [table, 0xff, offsets[0]].map(|bits| self.values.builder.int(bits));
+        let shift = self.values.scaled_sum(Operand::NONE, index, 8);
+        let shifted = self.values.builder.op(Op::UShr, &[table, shift]);
+        let offset = self.values.builder.op(Op::And, &[shifted, byte]);
+        self.values.builder.op(Op::ISub, &[offset, first])
     }
 
     /// From model 5.1, FXC leaves the bounds of an array of resources to the device.
-    #[cold]
     fn may_pass_range(&mut self, place: &Place, index: u32) -> bool {
         let Root::Uniform(variable) = place.root else { return false };
         self.options.profile.model >= umbrage_base::Model::V5_1
-            && self.open_ended == 0
+            && self.unrolling.open_ended == 0
             && index as i32 > 0
             && self.module.types.has_objects(place.ty)
-            && self.resources().is_ok_and(|resources| resources.is_array(variable))
+            && self.objects.resources.is_array(variable)
     }
 
-    #[cold]
     fn out_of_bounds(&mut self, index: u32, length: u32, ty: TypeId) -> Result<Place> {
         let message = format!("index {} is out of bounds for {length} elements", index as i32);
-        let error = Box::new(Diagnostic::error(3504, self.span, message));
-        if self.open_ended > 0 || self.module.types.has_objects(ty) {
+        let error = Box::new(Diagnostic::error(3504, self.values.span, message));
+        if self.unrolling.open_ended > 0 || self.module.types.has_objects(ty) {
             return Err(Stop::OutOfBounds(error));
         }
-        self.faults.push(Fault::Error(error));
-        Ok(Place::new(Root::Nowhere(self.faults.len() as u32), ty))
+        self.values.faults.push(DeferredFault::Error(error));
+        Ok(Place::new(Root::Nowhere(self.values.faults.len() as u32), ty))
     }
 
-    #[inline(never)]
     fn element(
         &mut self,
         mut place: Place,
@@ -360,7 +354,7 @@ impl<'a> Specialiser<'a> {
         match &mut place.root {
             Root::Memory { element, stride, .. } if element.is_none() && *stride != 0 => *element = index,
             Root::Port { port, vertex }
-                if vertex.is_none() && self.entry()?.ports[*port as usize].per_vertex =>
+                if vertex.is_none() && self.entry.ports[*port as usize].per_vertex =>
             {
                 *vertex = index
             }
@@ -372,14 +366,12 @@ impl<'a> Specialiser<'a> {
             }
             Root::Uniform(variable) if types.has_objects(ty) => {
                 let variable = *variable;
-                let may_index = self.options.profile.model >= umbrage_base::Model::V5_1
-                    || self.options.lenient && !self.options.is_legacy();
-                if !(may_index && self.resources()?.is_array(variable)
+                if !(self.options.capabilities.indexed_resources && self.objects.resources.is_array(variable)
                     || types.is_interface(types.innermost(ty)))
                 {
-                    return Err(
-                        self.needs_constant(3512, "the index of an array of objects must be constant")
-                    );
+                    return Err(self
+                        .values
+                        .needs_constant(3512, "the index of an array of objects must be constant"));
                 }
                 let index = self.uniformity(index, expr);
                 self.advance(&mut place, index, types.components(ty) as u32);
@@ -391,20 +383,21 @@ impl<'a> Specialiser<'a> {
             Root::Memory { .. } => self.advance(&mut place, index, Layout::Packed.stride(types, ty)),
             root => {
                 if types.has_objects(ty) {
-                    return Err(
-                        self.needs_constant(3512, "the index of an array of objects must be constant")
-                    );
+                    return Err(self
+                        .values
+                        .needs_constant(3512, "the index of an array of objects must be constant"));
                 }
                 if !matches!(root, Root::Local(_)) {
                     place = self.spill(&place)?;
                 }
                 if types.array(place.ty).is_some_and(|(_, length)| length > 1) {
-                    self.indices.push(Index {
+                    self.variables.indices.push(Index {
                         value: index,
                         stride: types.components(ty),
                         earlier: place.last_index,
                     });
-                    (place.dynamic, place.last_index) = (index, Some(self.indices.len() as u32 - 1));
+                    (place.dynamic, place.last_index) =
+                        (index, Some(self.variables.indices.len() as u32 - 1));
                 }
             }
         }
@@ -413,22 +406,32 @@ impl<'a> Specialiser<'a> {
 
     /// A new variable with a copy of what is at `place`.
     pub(super) fn spill(&mut self, place: &Place) -> Result<Place> {
-        let start = self.stack.len();
+        let start = self.values.stack.len();
         self.load(place)?;
-        let id = self.temporary(place.ty, Some(start))?;
-        self.locals.retire(id);
+        let id = self.variables.temporary(&mut self.values, place.ty, Some(start))?;
+        self.variables.retire(id);
         Ok(Place::new(Root::Local(id), place.ty))
     }
 
     fn advance(&mut self, place: &mut Place, index: Operand, stride: u32) {
-        place.dynamic = self.scaled_sum(place.dynamic, index, stride);
+        place.dynamic = self.values.scaled_sum(place.dynamic, index, stride);
     }
 
-    /// `base + index * stride`, where either may be none.
-    pub(super) fn scaled_sum(&mut self, base: Operand, index: Operand, stride: u32) -> Operand {
-        let Some(index) = index.present() else { return base };
-        let stride = self.builder.int(stride);
-        let scaled = self.builder.op(Op::IMul, &[index, stride]);
-        base.present().map_or(scaled, |base| self.builder.op(Op::IAdd, &[base, scaled]))
+    /// Marks the index of an array of resources if `NonUniformResourceIndex` gave it.
+    fn uniformity(&mut self, index: Operand, mut expr: ExprId) -> Operand {
+        while let ExprKind::Cast(inner) = self.module.exprs[expr].kind {
+            expr = inner;
+        }
+        let is_marked = matches!(
+            self.module.exprs[expr].kind,
+            ExprKind::Intrinsic(Intrinsic::NonUniformResourceIndex, _)
+        );
+        if is_marked && !is_non_uniform(&self.values, index, 0) {
+            return self
+                .values
+                .builder
+                .emit(Inst::new(Op::Copy, index.ty()).with(Flags::NON_UNIFORM), &[index]);
+        }
+        index
     }
 }

@@ -1,31 +1,51 @@
 //! Loops: whether to unroll them, and both ways to emit them.
 
-use umbrage_base::{Branching, Diagnostic, Stage, limits};
+use umbrage_base::{Branching, Diagnostic, Rule, Stage, limits};
 use umbrage_vsir::{Flags, Inst, Op, Traits, analysis};
 
+use super::Specialiser;
 use super::flow::{Next, Snapshot};
-use super::legacy::Count;
-use super::scan::Scan;
-use super::{Result, Specialiser, Stop};
+use super::steering::CountedTest;
+use crate::analysis::Effects;
+use crate::values::{Evaluate, Result, Stop};
 use crate::{ExprId, Hint, StmtId, StmtKind};
 
 /// The instructions that a loop may grow to if nothing asks for it to be unrolled.
 const UNROLL_BUDGET: usize = 1024;
 /// The same if unrolling saves no indexing: about what the loop's own counting and testing would take.
 const SMALL_BUDGET: usize = 8;
-/// The same for Direct3D 9's profiles.
-const DIRECT3D_9_BUDGET: usize = 96;
+/// The same where instruction slots are few.
+const FEW_SLOTS_BUDGET: usize = 96;
 /// A loop that clears or fills an array in more trips than this stays a loop.
 const BULK: u32 = 100;
 
+/// What the walk has learnt about unrolling so far.
+#[derive(Default)]
+pub(super) struct Unrolling {
+    /// Whether this is the last attempt, in which every loop with a constant count is unrolled.
+    pub unrolls_all: bool,
+    /// The loops being unrolled whose end is not yet known.
+    pub open_ended: u32,
+    /// The loops found to need unrolling.
+    forced: Vec<StmtId>,
+    /// The bodies of loops that unrolling made too large. Trying again would take time exponential in their nesting.
+    too_large: Vec<StmtId>,
+}
+
+impl Unrolling {
+    pub(super) fn new(unrolls_all: bool) -> Self {
+        Self { unrolls_all, ..Self::default() }
+    }
+}
+
 #[derive(Clone, Copy)]
-struct Loop {
+struct LoopShape {
     tests_first: bool,
     condition: Option<ExprId>,
     step: Option<ExprId>,
     body: StmtId,
-    /// Known only for Direct3D 9's profiles.
-    count: Option<Count>,
+    /// Known only where integers are floats.
+    count: Option<CountedTest>,
     /// If it is set, a counter of the loop's own takes the place of the condition.
     trips: Option<u32>,
 }
@@ -40,53 +60,52 @@ enum Unroll {
 }
 
 impl Specialiser<'_> {
-    #[inline(never)]
     pub(super) fn any_loop(&mut self, id: StmtId) -> Result {
         let StmtKind::Loop { hint, tests_first, condition, step, body } = self.module.stmts[id].kind else {
             return Ok(());
         };
         let (mut shape, span) =
-            (Loop { tests_first, condition, step, body, count: None, trips: None }, self.span);
-        let scan = Scan::of(self.module, id);
-        self.steps += scan.size / 2;
+            (LoopShape { tests_first, condition, step, body, count: None, trips: None }, self.values.span);
+        let effects = Effects::of_loop(self.module, id);
+        self.values.budget.steps += effects.size / 2;
         let outer = self.targets;
         // The block takes an unrolled loop's breaks, and keeps the log that a second attempt needs.
         let block = self.open(Op::Block, Flags::empty(), &[])?;
-        if tests_first && self.options.without_integers().is_some() {
+        if tests_first && !self.options.capabilities.integers {
             shape.count =
-                condition.zip(step).and_then(|(condition, step)| self.count_of(condition, step, &scan));
+                condition.zip(step).and_then(|(condition, step)| self.count_of(condition, step, &effects));
         }
         let start = self.snapshot();
         let unroll = match hint {
             Hint::Unroll(0) => Some(Unroll::Fully),
             Hint::Unroll(trips) => Some(Unroll::AtMost(trips)),
-            _ if self.shader.is_none() || self.forced.contains(&id) => Some(Unroll::Fully),
-            _ if !self.can_roll(shape, &scan) => Some(Unroll::Fully),
+            _ if self.unrolling.forced.contains(&id) => Some(Unroll::Fully),
+            _ if !self.can_roll(shape, &effects) => Some(Unroll::Fully),
             // Only its trips can show that the loop always returns.
-            _ if self.needs_return && scan.returns => {
+            _ if self.needs_return && effects.returns => {
                 Some(Unroll::IfWithin(limits::UNROLLED_TRIPS as u32, 64 * UNROLL_BUDGET))
             }
             Hint::Loop => None,
-            _ if self.too_large.contains(&shape.body) => None,
-            _ if self.effort.unrolls_all => Some(Unroll::IfWithin(255, 8 * UNROLL_BUDGET)),
+            _ if self.unrolling.too_large.contains(&shape.body) => None,
+            _ if self.unrolling.unrolls_all => Some(Unroll::IfWithin(255, 8 * UNROLL_BUDGET)),
             _ if shape.count.is_some_and(|count| count.is_short) => Some(Unroll::IfWithin(5, usize::MAX)),
-            _ if let Some(profile) = self.options.direct3d_9 => {
-                Some(Self::optional_for_direct3d_9(profile.stage, &scan))
+            _ if !self.options.capabilities.free_loops => {
+                Some(Self::optional_in_few_slots(self.options.profile.stage, &effects))
             }
-            _ => Some(self.optional(&scan)),
+            _ => Some(self.optional(&effects)),
         };
         let mut outcome =
-            unroll.map_or(Err(Stop::GaveUp), |unroll| self.unrolled(shape, &scan, block, unroll));
+            unroll.map_or(Err(Stop::GaveUp), |unroll| self.unrolled(shape, &effects, block, unroll));
         if !matches!(outcome, Ok(()) | Err(Stop::TooDeep(_)))
             && matches!(unroll, None | Some(Unroll::IfWithin(..)))
-            && self.steps <= limits::SPECIALISE_STEPS
+            && self.values.budget.steps <= limits::SPECIALISE_STEPS
         {
             self.restore(start);
-            self.at(span);
-            let first = self.builder.function.insts.len();
-            outcome = self.rolled(shape, &scan);
+            self.values.at(span);
+            let first = self.values.builder.function.insts.len();
+            outcome = self.rolled(shape, &effects);
             if outcome.is_ok() && self.has_divergent_gradients(first, shape) {
-                outcome = self.keep_gradients_right(id, hint, shape, &scan, (block, start));
+                outcome = self.keep_gradients_right(id, hint, shape, &effects, (block, start));
             }
             if let Err(Stop::NeedsConstant(cause)) = outcome {
                 if hint == Hint::Loop {
@@ -95,17 +114,18 @@ impl Specialiser<'_> {
                     )));
                 }
                 self.restore(start);
-                self.at(span);
-                outcome = self.unrolled(shape, &scan, block, Unroll::Fully);
+                self.values.at(span);
+                outcome = self.unrolled(shape, &effects, block, Unroll::Fully);
                 match outcome {
                     Ok(()) => {
-                        self.forced.push(id);
+                        self.unrolling.forced.push(id);
                         if cause.code == 3500 {
-                            self.at(cause.span);
-                            self.warn(3550, "the loop is unrolled, since a component that is stored to needs a constant index");
+                            self.values.at(cause.span);
+                            self.values.warn(3550, "the loop is unrolled, since a component that is stored to needs a constant index");
                         } else if cause.code == 4566 {
-                            self.at(cause.span);
-                            self.warn(3582, "the loop is unrolled, since a texel offset must be a constant");
+                            self.values.at(cause.span);
+                            self.values
+                                .warn(3582, "the loop is unrolled, since a texel offset must be a constant");
                         }
                     }
                     Err(Stop::NeedsConstant(_)) => return Err(Stop::NeedsConstant(cause)),
@@ -118,27 +138,27 @@ impl Specialiser<'_> {
         self.close()
     }
 
-    fn can_roll(&self, shape: Loop, scan: &Scan) -> bool {
-        match self.options.direct3d_9.map_or(Branching::Dynamic, |profile| profile.branching()) {
+    fn can_roll(&self, shape: LoopShape, effects: &Effects) -> bool {
+        match self.options.capabilities.branching {
             Branching::None => false,
-            Branching::Static => !scan.leaves && shape.count.is_some(),
+            Branching::Static => !effects.leaves && shape.count.is_some(),
             Branching::Dynamic => true,
         }
     }
 
     /// Slots are few there, but only a vertex shader can index, and then only its uniforms.
-    fn optional_for_direct3d_9(stage: Stage, scan: &Scan) -> Unroll {
+    fn optional_in_few_slots(stage: Stage, effects: &Effects) -> Unroll {
         Unroll::IfWithin(
             255,
-            if stage == Stage::Pixel && scan.indexes { 8 * UNROLL_BUDGET } else { DIRECT3D_9_BUDGET },
+            if stage == Stage::Pixel && effects.indexes { 8 * UNROLL_BUDGET } else { FEW_SLOTS_BUDGET },
         )
     }
 
     /// For a loop with no attribute. As FXC does, this unrolls what then needs no indexing, or gets no larger.
-    fn optional(&self, scan: &Scan) -> Unroll {
-        match (scan.touches_memory || self.options.keeps_loops, scan.indexes) {
+    fn optional(&self, effects: &Effects) -> Unroll {
+        match (effects.touches_memory || self.options.keeps_loops, effects.indexes) {
             (true, _) => Unroll::IfWithin(1, UNROLL_BUDGET),
-            (false, true) if scan.written.iter().any(|(_, range)| range.len() > BULK as usize) => {
+            (false, true) if effects.written.iter().any(|(_, range)| range.len() > BULK as usize) => {
                 Unroll::IfWithin(BULK, UNROLL_BUDGET)
             }
             (false, true) => Unroll::IfWithin(255, UNROLL_BUDGET),
@@ -147,14 +167,14 @@ impl Specialiser<'_> {
     }
 
     /// Whether the loop that was just emitted, from `first` on, takes a gradient when some of a quad may have left it.
-    fn has_divergent_gradients(&mut self, first: usize, shape: Loop) -> bool {
-        let function = &self.builder.function;
+    fn has_divergent_gradients(&mut self, first: usize, shape: LoopShape) -> bool {
+        let function = &self.values.builder.function;
         let mut insts = function.insts[first..].iter();
         let opener = insts
             .position(|inst| inst.op == Op::Loop)
             .filter(|_| insts.any(|inst| inst.op.is(Traits::READS_QUAD)));
         let Some(opener) = opener.map(|opener| first + opener) else { return false };
-        if self.options.direct3d_9.is_none() {
+        if self.options.capabilities.free_loops {
             return analysis::trips_vary(function, opener);
         }
         // Direct3D 9 takes any `break` to part a quad.
@@ -165,23 +185,23 @@ impl Specialiser<'_> {
     fn exits(&self, opener: usize) -> usize {
         let leaves =
             |inst: &&Inst| inst.op == Op::Return || inst.op == Op::Break && inst.target as usize <= opener;
-        self.builder.function.insts[opener..].iter().filter(leaves).count()
+        self.values.builder.function.insts[opener..].iter().filter(leaves).count()
     }
 
     /// The trips of a loop whose condition and step alone show them, if `rep` can make so many.
-    fn constant_trips(&mut self, shape: Loop, scan: &Scan) -> Option<u32> {
+    fn constant_trips(&mut self, shape: LoopShape, effects: &Effects) -> Option<u32> {
         let (condition, step) = shape
             .condition
             .zip(shape.step)
-            .filter(|_| shape.tests_first && !scan.leaves && !scan.dispatches)?;
-        let (before, body) = (self.snapshot(), Scan::of_statement(self.module, shape.body));
+            .filter(|_| shape.tests_first && !effects.leaves && !effects.dispatches)?;
+        let (before, body) = (self.snapshot(), Effects::of_statement(self.module, shape.body));
         let mut count = || {
             for trip in 0..=255 {
                 for (variable, components) in &body.written {
-                    self.forget_variable(*variable, components.clone()).ok()?;
+                    self.variables.forget_variable(&mut self.values, *variable, components.clone()).ok()?;
                 }
-                let holds = self.condition(condition).ok()?;
-                if self.builder.as_splat(holds)? == 0 {
+                let holds = self.vector(condition).ok()?;
+                if self.values.builder.as_splat(holds)? == 0 {
                     return Some(trip);
                 }
                 self.effect(step).ok()?;
@@ -190,7 +210,7 @@ impl Specialiser<'_> {
         };
         let trips = count();
         self.restore(before);
-        trips.filter(|_| Scan::of_expression(self.module, condition).written.is_empty())
+        trips.filter(|_| Effects::of_expression(self.module, condition).written.is_empty())
     }
 
     /// Unrolls such a loop if it can, as FXC does.
@@ -198,49 +218,50 @@ impl Specialiser<'_> {
         &mut self,
         id: StmtId,
         hint: Hint,
-        shape: Loop,
-        scan: &Scan,
+        shape: LoopShape,
+        effects: &Effects,
         (block, start): (usize, Snapshot),
     ) -> Result {
         let span = self.module.stmts[id].span;
-        if self.options.direct3d_9.is_some() {
+        if !self.options.capabilities.free_loops {
             self.restore(start);
-            self.at(span);
-            let trips = self.constant_trips(shape, scan);
+            self.values.at(span);
+            let trips = self.constant_trips(shape, effects);
             if trips.is_some() || hint == Hint::Loop {
-                return self.rolled(Loop { trips, ..shape }, scan);
+                return self.rolled(LoopShape { trips, ..shape }, effects);
             }
         }
         if hint != Hint::Loop {
             self.restore(start);
-            self.at(span);
+            self.values.at(span);
             if self
-                .unrolled(shape, scan, block, Unroll::IfWithin(limits::UNROLLED_TRIPS as u32, usize::MAX))
+                .unrolled(shape, effects, block, Unroll::IfWithin(limits::UNROLLED_TRIPS as u32, usize::MAX))
                 .is_ok()
             {
-                self.forced.push(id);
-                self.at(span);
-                self.warn(
-                    if self.options.is_legacy() { 3553 } else { 3570 },
+                self.unrolling.forced.push(id);
+                self.values.at(span);
+                self.values.warn(
+                    if self.options.language.has(Rule::OldIntrinsics) { 3553 } else { 3570 },
                     "this loop is unrolled, since it takes a gradient and pixels may leave it early",
                 );
                 return Ok(());
             }
             self.restore(start);
-            self.at(span);
-            self.rolled(shape, scan)?;
+            self.values.at(span);
+            self.rolled(shape, effects)?;
         }
-        self.at(span);
-        self.warn(3595, "a gradient in this loop is undefined once a neighbouring pixel has left it");
+        self.values.at(span);
+        self.values.warn(3595, "a gradient in this loop is undefined once a neighbouring pixel has left it");
         Ok(())
     }
 
-    fn unrolled(&mut self, shape: Loop, scan: &Scan, block: usize, unroll: Unroll) -> Result {
-        let (span, first_inst, open_ended) = (self.span, self.builder.function.insts.len(), self.open_ended);
+    fn unrolled(&mut self, shape: LoopShape, effects: &Effects, block: usize, unroll: Unroll) -> Result {
+        let (span, first_inst, open_ended) =
+            (self.values.span, self.values.builder.function.insts.len(), self.unrolling.open_ended);
         let (is_nested, mut bounds) =
             (self.targets.breaks.replace(block).is_some(), analysis::TripBounds::default());
         let is_optional = matches!(unroll, Unroll::IfWithin(..));
-        if matches!(unroll, Unroll::IfWithin(1, _)) && !self.ends_after_one_trip(shape, scan)? {
+        if matches!(unroll, Unroll::IfWithin(1, _)) && !self.ends_after_one_trip(shape, effects)? {
             return Err(Stop::GaveUp);
         }
         for trip in 0.. {
@@ -253,16 +274,20 @@ impl Specialiser<'_> {
             }
             let before = self.snapshot();
             if let Some(condition) = shape.condition.filter(|_| shape.tests_first || trip > 0) {
-                let mut condition = self.condition(condition)?;
+                let mut condition = self.vector(condition)?;
                 let is_for_gradients = matches!(unroll, Unroll::IfWithin(_, usize::MAX))
-                    && self.steps < limits::SPECIALISE_STEPS / 4;
+                    && self.values.budget.steps < limits::SPECIALISE_STEPS / 4;
                 if is_optional && !condition.is_constant() && !is_for_gradients {
                     return Err(Stop::GaveUp);
                 }
                 if !condition.is_constant()
-                    && bounds.never_holds(&self.builder.function, condition, self.rolled_loops > 0)
+                    && bounds.never_holds(
+                        &self.values.builder.function,
+                        condition,
+                        self.variables.rolled_loops > 0,
+                    )
                 {
-                    condition = self.builder.splat(condition.ty(), 0);
+                    condition = self.values.builder.splat(condition.ty(), 0);
                 }
                 self.break_if(condition, false, block)?;
                 if is_optional
@@ -271,24 +296,25 @@ impl Specialiser<'_> {
                     && (trip == 0 || shape.step.is_some())
                     && !self.is_running()
                 {
-                    self.at(span);
-                    self.warn(3557, ["this loop never runs", "this loop runs only once"][trip as usize]);
+                    self.values.at(span);
+                    self.values
+                        .warn(3557, ["this loop never runs", "this loop runs only once"][trip as usize]);
                 }
             }
             if !self.is_running() {
                 break;
             }
-            let size = self.builder.function.insts.len() - first_inst;
+            let size = self.values.builder.function.insts.len() - first_inst;
             if let Unroll::IfWithin(most, budget) = unroll {
                 let is_too_large = trip > 0 && size > budget;
-                self.too_large.extend(is_too_large.then_some(shape.body));
+                self.unrolling.too_large.extend(is_too_large.then_some(shape.body));
                 if is_too_large || trip == most {
                     return Err(Stop::GaveUp);
                 }
             }
             let may_have_ended = self.has_breaks(block);
-            self.open_ended = open_ended + u32::from(may_have_ended);
-            match self.trip(shape, scan) {
+            self.unrolling.open_ended = open_ended + u32::from(may_have_ended);
+            match self.trip(shape, effects) {
                 // A trip that would index past an array is one that the loop never makes.
                 Err(Stop::OutOfBounds(_)) if may_have_ended => {
                     self.restore(before);
@@ -300,13 +326,13 @@ impl Specialiser<'_> {
                 break;
             }
         }
-        self.open_ended = open_ended;
+        self.unrolling.open_ended = open_ended;
         Ok(())
     }
 
     /// A quick look, with no body run, that spares most loops an attempt to unroll them.
-    fn ends_after_one_trip(&mut self, shape: Loop, scan: &Scan) -> Result<bool> {
-        let Some(condition) = shape.condition else { return Ok(scan.ends_in_jump) };
+    fn ends_after_one_trip(&mut self, shape: LoopShape, effects: &Effects) -> Result<bool> {
+        let Some(condition) = shape.condition else { return Ok(effects.ends_in_jump) };
         let before = self.snapshot();
         let never_starts = shape.tests_first && self.is_false(condition)?;
         shape.step.map_or(Ok(()), |step| self.effect(step))?;
@@ -316,29 +342,29 @@ impl Specialiser<'_> {
     }
 
     fn is_false(&mut self, condition: ExprId) -> Result<bool> {
-        let condition = self.condition(condition)?;
-        Ok(self.builder.as_splat(condition) == Some(0))
+        let condition = self.vector(condition)?;
+        Ok(self.values.builder.as_splat(condition) == Some(0))
     }
 
-    fn trip(&mut self, shape: Loop, scan: &Scan) -> Result {
-        if scan.continues {
+    fn trip(&mut self, shape: LoopShape, effects: &Effects) -> Result {
+        if effects.continues {
             self.targets.continues = Some(Next::Trip(self.open(Op::Block, Flags::empty(), &[])?));
         }
         self.statement(shape.body)?;
-        if scan.continues {
+        if effects.continues {
             self.close()?;
         }
         shape.step.filter(|_| self.is_running()).map_or(Ok(()), |step| self.effect(step))
     }
 
-    fn rolled(&mut self, shape: Loop, scan: &Scan) -> Result {
+    fn rolled(&mut self, shape: LoopShape, effects: &Effects) -> Result {
         let counter = shape.trips.map(|trips| (self.new_counter(), trips));
         let label = self.open(Op::Loop, Flags::empty(), &[])?;
-        self.rolled_loops += 1;
-        for (variable, components) in &scan.written {
-            self.forget_variable(*variable, components.clone())?;
+        self.variables.rolled_loops += 1;
+        for (variable, components) in &effects.written {
+            self.variables.forget_variable(&mut self.values, *variable, components.clone())?;
         }
-        if scan.dispatches {
+        if effects.dispatches {
             self.forget_instances()?;
         }
         let test = shape.condition.filter(|_| !shape.tests_first);
@@ -348,14 +374,14 @@ impl Specialiser<'_> {
             let condition = match shape.count {
                 _ if let Some((counter, trips)) = counter => self.count_trip(counter, trips),
                 Some(count) => self.counted_condition(count)?,
-                _ => self.condition(condition)?,
+                _ => self.vector(condition)?,
             };
             self.break_if(condition, false, label)?;
         }
-        if self.is_running() && self.options.direct3d_9.is_some() {
+        if self.is_running() && !self.options.capabilities.free_loops {
             // There is no `continue` there, so a trip is a block to leave.
             let next = self.targets.continues;
-            self.trip(Loop { step: None, ..shape }, scan)?;
+            self.trip(LoopShape { step: None, ..shape }, effects)?;
             self.targets.continues = next;
         } else if self.is_running() {
             self.statement(shape.body)?;
@@ -363,7 +389,7 @@ impl Specialiser<'_> {
         if self.is_running() {
             self.next_trip()?;
         }
-        self.rolled_loops -= 1;
+        self.variables.rolled_loops -= 1;
         self.close()
     }
 }

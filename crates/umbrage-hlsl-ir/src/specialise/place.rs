@@ -1,10 +1,12 @@
 //! Where the components that a deref names live.
 
 use smallvec::SmallVec;
+use umbrage_base::Rule;
 use umbrage_vsir::Operand;
 
-use super::locals::LocalId;
+use super::variables::LocalId;
 use crate::layout::Layout;
+use crate::values::{Result, ValueBuilder};
 use crate::{Numeric, TypeId, VariableId};
 
 #[derive(Clone, Copy, Debug)]
@@ -61,7 +63,7 @@ pub(super) struct Place {
     pub bytes: u32,
     /// What those indices add, if there are any: rows, or bytes in `Memory`, or objects in an array of them.
     pub dynamic: Operand,
-    /// In a `Local`, the last of those indices, as a position in the specialiser's list of them.
+    /// In a `Local`, the last of those indices, as a position in the variables' list of them.
     pub last_index: Option<u32>,
     pub picks: Option<Picks>,
 }
@@ -75,12 +77,23 @@ pub(super) struct Index {
     pub earlier: Option<u32>,
 }
 
-pub(super) type Components = SmallVec<[usize; 4]>;
-
 impl Place {
-    #[inline]
     pub(super) fn new(root: Root, ty: TypeId) -> Self {
         Self { root, ty, component: 0, bytes: 0, dynamic: Operand::NONE, last_index: None, picks: None }
+    }
+
+    /// A value that starts at this position on the stack.
+    pub(super) fn on_stack(start: usize, ty: TypeId) -> Self {
+        Self { component: start as u32, ..Self::new(Root::Stack, ty) }
+    }
+
+    /// Which of its root's components it has.
+    pub(super) fn components(&self, values: &mut ValueBuilder) -> Result<SmallVec<[usize; 4]>> {
+        let first = self.component as usize;
+        Ok(match self.picked() {
+            Some((_, picks)) => picks.iter().map(|&pick| first + usize::from(pick)).collect(),
+            None => (first..first + values.count(self.ty)?).collect(),
+        })
     }
 
     pub(super) fn retyped(self, ty: TypeId) -> Self {
@@ -89,7 +102,7 @@ impl Place {
 
     pub(super) fn layout(&self, options: &crate::Options) -> Option<Layout> {
         match self.root {
-            Root::Uniform(_) if options.is_legacy() => Some(Layout::Registers),
+            Root::Uniform(_) if options.language.has(Rule::ConstantRegisters) => Some(Layout::Registers),
             Root::Uniform(_) | Root::Constants { .. } | Root::Instance { .. } => Some(Layout::Rows),
             Root::Memory { .. } => Some(Layout::Packed),
             _ => None,

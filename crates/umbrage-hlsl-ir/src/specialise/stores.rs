@@ -1,59 +1,73 @@
 //! Assignments, updates and output arguments, in FXC's order of evaluation.
 
+use super::Specialiser;
 use super::deref::Visit;
-use super::{Result, Specialiser};
-use crate::{BinaryOp, ExprId, TypeId, UpdateForm};
+use crate::values::{Evaluate, Result, Stop};
+use crate::{BinaryOp, Deref, ExprId, TypeId, UpdateForm};
 
 impl Specialiser<'_> {
-    pub(super) fn assign(&mut self, target: ExprId, value: ExprId, id: ExprId) -> Result {
+    pub(super) fn assign(&mut self, target: Deref, value: ExprId, id: ExprId) -> Result {
         if let Some((local, first, picks)) = self.local_part(target) {
             let start = self.operands(&[value], id)?;
-            return self.write_locals(local, first, picks, start);
+            return self.variables.write(&mut self.values, local, first, picks, start);
         }
         let place = self.target(target, &mut Visit::store())?;
         let start = self.operands(&[value], id)?;
         self.store(&place, start)
     }
 
-    /// Stores the components from `start` on, of type `ty`, to an output argument, and takes them off.
-    pub(super) fn output(&mut self, target: ExprId, ty: TypeId, start: usize) -> Result {
-        self.cast(ty, self.module.exprs[target].ty, start)?;
-        let place = self.target(target, &mut Visit::store())?;
-        self.store(&place, start)?;
-        self.stack.truncate(start);
+    /// The place that an output argument names.
+    pub(super) fn reference(&self, argument: ExprId) -> Result<Deref> {
+        self.module.exprs[argument].kind.deref().ok_or(Stop::GaveUp)
+    }
+
+    /// Stores the values at the top of the stack, which have these types, to output arguments in turn, and takes them off.
+    pub(super) fn store_outputs(&mut self, outputs: &[ExprId], types: &[TypeId]) -> Result {
+        let (module, end) = (self.module, self.values.stack.len());
+        let start = end - types.iter().map(|&ty| module.types.components(ty)).sum::<usize>();
+        let mut first = start;
+        for (&output, &ty) in outputs.iter().zip(types) {
+            let next = first + module.types.components(ty);
+            self.values.stack.extend_from_within(std::mem::replace(&mut first, next)..next);
+            self.values.cast(ty, module.exprs[output].ty, end)?;
+            let place = self.target(self.reference(output)?, &mut Visit::store())?;
+            self.store(&place, end)?;
+            self.values.stack.truncate(end);
+        }
+        self.values.stack.truncate(start);
         Ok(())
     }
 
     /// FXC follows the target once for each time that it is loaded or stored to. That shows where an index has changed
     /// in between: `a[n] += next(n)` stores to the old element, and loads from the new one.
-    pub(super) fn update(&mut self, op: BinaryOp, target: ExprId, value: ExprId, form: UpdateForm) -> Result {
-        let (start, visit) = (self.stack.len(), &mut Visit::store());
-        let [own, ty] = [target, value].map(|expr| self.module.exprs[expr].ty);
-        let span = self.span;
+    pub(super) fn update(&mut self, op: BinaryOp, target: Deref, value: ExprId, form: UpdateForm) -> Result {
+        let (start, visit) = (self.values.stack.len(), &mut Visit::store());
+        let (own, ty) = (self.module.deref_type(target), self.module.exprs[value].ty);
+        let span = self.values.span;
         let early = (form == UpdateForm::Compound).then(|| self.target(target, visit)).transpose()?;
         self.expr(value)?;
-        let old = self.stack.len();
+        let old = self.values.stack.len();
         if form == UpdateForm::Postfix {
             let place = self.target(target, visit)?;
             self.load(&place)?;
         }
-        let (new, place) = (self.stack.len(), self.target(target, visit)?);
-        self.at(span);
+        let (new, place) = (self.values.stack.len(), self.target(target, visit)?);
+        self.values.at(span);
         if form == UpdateForm::Postfix && visit.is_settled() {
-            self.stack.extend_from_within(old..new);
+            self.values.stack.extend_from_within(old..new);
         } else {
             self.load(&place)?;
         }
-        self.cast(own, ty, new)?;
-        self.stack.extend_from_within(start..old);
-        self.binary(op, self.numeric(ty)?, new)?;
-        self.cast(ty, own, new)?;
+        self.values.cast(own, ty, new)?;
+        self.values.stack.extend_from_within(start..old);
+        self.values.binary(op, self.values.numeric(ty)?, new)?;
+        self.values.cast(ty, own, new)?;
         let place = early.map_or_else(|| self.target(target, visit), Ok)?;
         self.store(&place, new)?;
         if form == UpdateForm::Postfix {
-            self.stack.truncate(new);
+            self.values.stack.truncate(new);
         }
-        self.keep(start, if form == UpdateForm::Postfix { old } else { new });
+        self.values.keep(start, if form == UpdateForm::Postfix { old } else { new });
         Ok(())
     }
 }

@@ -5,7 +5,7 @@ use umbrage_vsir::Role;
 
 use super::{Cell, Entry, Phase, Port, Source};
 use crate::layout::Layout;
-use crate::{Expr, ExprId, ExprKind, Module, Options, Scalar, StmtKind, Storage, Variable};
+use crate::{Deref, Expr, ExprId, ExprKind, Module, Options, Scalar, StmtKind, Storage, Variable};
 
 /// Each component, which must be a number, goes to the output of its own index.
 pub(crate) fn expression_entry(module: &mut Module, value: ExprId, options: &Options) -> Entry {
@@ -31,7 +31,7 @@ pub(crate) fn expression_entry(module: &mut Module, value: ExprId, options: &Opt
     });
     let name = module.names.intern("value");
     let output = module.variables.push(Variable::new(name, ty, span, Storage::Output(0)));
-    let target = module.add_expr(ExprKind::Variable(output), ty, span);
+    let target = Deref::whole(output);
     let copy = module.add_expr(ExprKind::Assign { target, value }, ty, span);
     let body = module.add_stmt(StmtKind::Expr(copy), span);
     Entry {

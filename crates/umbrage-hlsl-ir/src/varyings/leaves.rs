@@ -7,7 +7,9 @@ use umbrage_base::{Diagnostic, Name, Span};
 use super::semantics::{Meaning, Side, Signature};
 use super::{Cell, Result, Source};
 use crate::layout::{vector_of, vectors};
-use crate::{ExprId, ExprKind, Literal, Modifiers, Module, Numeric, Scalar, TypeId, Variable, Varying};
+use crate::{
+    ExprId, ExprKind, Literal, Modifiers, Module, Numeric, Scalar, Selector, TypeId, Variable, Varying,
+};
 
 /// More rows than any stage has registers for.
 const MOST_ROWS: usize = 1024;
@@ -21,7 +23,7 @@ pub(super) struct Leaf {
     pub numeric: Numeric,
     /// With the modifiers of all that it is part of.
     pub varying: Varying,
-    /// Its deref, for an output.
+    /// A load of it, for an output.
     pub path: Option<ExprId>,
     pub semantic: String,
     pub index: u32,
@@ -134,7 +136,7 @@ impl Leaves {
                         TypeId::UINT,
                         context.span,
                     );
-                    module.add_expr(ExprKind::Index { base, index }, element, context.span)
+                    module.add_part(base, Selector::Index(index), element, context.span)
                 });
                 self.walk(module, side, context, element, path)?;
             }
@@ -146,8 +148,7 @@ impl Leaves {
             let semantic_row =
                 if context.varying.semantic.is_some() { context.semantic_row } else { self.rows };
             varying.semantic = context.varying.semantic.or(varying.semantic);
-            let path =
-                path.map(|base| module.add_expr(ExprKind::Field { base, index: index as u32 }, ty, span));
+            let path = path.map(|base| module.add_part(base, Selector::Field(index as u32), ty, span));
             self.walk(module, side, Context { name, span, varying, semantic_row }, ty, path)?;
         }
         Ok(())

@@ -75,7 +75,7 @@ pub(super) fn pack(leaves: &Leaves, entry: &mut Entry, options: &Options) -> Res
             register,
             mask,
             interpolation,
-            precision: options.computed_as(leaf.numeric.scalar).precision(),
+            precision: leaf.numeric.scalar.computed_as(&options.capabilities).precision(),
             ..element(leaf, semantic, row, value, (None, 0), 0)
         });
     }

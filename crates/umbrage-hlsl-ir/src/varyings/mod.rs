@@ -11,7 +11,7 @@ mod packing;
 mod semantics;
 mod state;
 
-use umbrage_base::{Diagnostic, Span, Stage};
+use umbrage_base::{Diagnostic, Rule, Span, Stage};
 use umbrage_interface::Interface;
 use umbrage_vsir::{Builtin, Role};
 
@@ -20,8 +20,8 @@ use self::leaves::{Leaf, Leaves};
 use self::semantics::Signature;
 pub(crate) use self::state::{keep_used_streams, pass_control_points_through};
 use crate::{
-    ExprId, ExprKind, FunctionId, Modifiers, Module, ObjectKind, Options, Scalar, StmtId, StmtKind, Storage,
-    TypeId, Variable, VariableId, Varying,
+    Deref, ExprId, ExprKind, FunctionId, Modifiers, Module, ObjectKind, Options, Scalar, StmtId, StmtKind,
+    Storage, TypeId, Variable, VariableId, Varying,
 };
 
 type Result<T = ()> = std::result::Result<T, Box<Diagnostic>>;
@@ -119,7 +119,7 @@ pub(crate) fn separate_varyings(
     }
     let Separate { module, entry, leaves, .. } = &mut pass;
     state::apply_attributes(module, function, options, &mut entry.interface)?;
-    if options.is_legacy() {
+    if options.language.has(Rule::VaryingsBySemantic) {
         legacy::pack(leaves, entry, options)?;
     } else {
         packing::pack(leaves, entry, options, module.functions[function].span)?;
@@ -234,6 +234,9 @@ impl Separate<'_> {
                 local
             }
         };
+        if parameter.is(Modifiers::OUT) {
+            return Ok(self.expr(ExprKind::Reference(Deref::whole(variable)), ty, parameter.span));
+        }
         Ok(self.read(variable))
     }
 
@@ -247,7 +250,10 @@ impl Separate<'_> {
         let first = self.leaves.len();
         self.collect(parameter, parameter.ty, None, signature, false)?;
         let mut parts = Vec::with_capacity(16);
-        (first..self.leaves.len()).for_each(|leaf| parts.push(self.port_variable(leaf, Storage::Input)));
+        for leaf in first..self.leaves.len() {
+            let variable = self.port_variable(leaf, Storage::Input);
+            parts.push(self.read(variable));
+        }
         let parts = self.module.expr_lists.add_slice(&parts);
         Ok(self.expr(ExprKind::Construct(parts), parameter.ty, parameter.span))
     }
@@ -279,7 +285,7 @@ impl Separate<'_> {
                 statements.push(self.statement(StmtKind::Declare(copy)));
                 (value, self.entry.has_precise) = (self.read(copy), true);
             }
-            let target = self.port_variable(index, Storage::Output);
+            let target = Deref::whole(self.port_variable(index, Storage::Output));
             let copy = self.expr(ExprKind::Assign { target, value }, ty, span);
             statements.push(self.statement(StmtKind::Expr(copy)));
         }
@@ -354,11 +360,10 @@ impl Separate<'_> {
     }
 
     #[inline(never)]
-    fn port_variable(&mut self, leaf: usize, storage: fn(u32) -> Storage) -> ExprId {
+    fn port_variable(&mut self, leaf: usize, storage: fn(u32) -> Storage) -> VariableId {
         let Leaf { ty, name, span, .. } = self.leaves[leaf];
         let port = self.add_port(&[leaf], false, span);
-        let variable = self.add_variable(Variable::new(name, ty, span, storage(port)));
-        self.read(variable)
+        self.add_variable(Variable::new(name, ty, span, storage(port)))
     }
 
     fn add_port(&mut self, leaves: &[usize], per_vertex: bool, span: Span) -> u32 {
@@ -381,8 +386,7 @@ impl Separate<'_> {
 
     #[inline(never)]
     fn read(&mut self, variable: VariableId) -> ExprId {
-        let Variable { ty, span, .. } = self.module.variables[variable];
-        self.expr(ExprKind::Variable(variable), ty, span)
+        self.module.add_load(variable, self.module.variables[variable].span)
     }
 
     #[inline(never)]

@@ -1,6 +1,6 @@
 //! What each semantic means on each side of each stage.
 
-use umbrage_base::{Diagnostic, Model, Span, Stage};
+use umbrage_base::{Diagnostic, Model, Rule, Span, Stage};
 use umbrage_interface::SystemValue;
 use umbrage_vsir::Builtin;
 
@@ -133,11 +133,11 @@ impl Side<'_> {
 
     /// A semantic's meaning, and its spelling in the signature.
     pub(super) fn interpret(self, semantic: &str, span: Span) -> Result<(Meaning, &str)> {
-        if self.options.is_legacy() {
+        if self.options.language.has(Rule::VaryingsBySemantic) {
             return Ok((PLAIN, semantic));
         }
         let (sides, profile) = (self.sides(), self.options.profile);
-        let legacy = LEGACY.iter().filter(|_| self.options.backwards_compatible);
+        let legacy = LEGACY.iter().filter(|_| self.options.language.has(Rule::OldSemantics));
         let mut legacy =
             legacy.filter(|(name, valid, _)| valid.intersects(sides) && name.eq_ignore_ascii_case(semantic));
         let semantic = legacy.next().map_or(semantic, |(.., modern)| modern);
@@ -178,7 +178,9 @@ impl Side<'_> {
             Meaning::Builtin(builtin) if builtin != Builtin::DomainLocation && is_float => "the type uint",
             Meaning::Element(Position) if !is_float || width != 4 || leaf.rows != 1 => "the type float4",
             Meaning::Element(ClipDistance | CullDistance) if !is_float => "a float type",
-            Meaning::Element(VertexId | InstanceId) if !scalar.is_unsigned() && !self.options.lenient => {
+            Meaning::Element(VertexId | InstanceId)
+                if !scalar.is_unsigned() && !self.options.language.has(Rule::LooseEntryPoints) =>
+            {
                 "the type uint"
             }
             Meaning::Element(Target) if leaf.index.saturating_add(leaf.rows) > 8 => "an index below 8",
@@ -188,7 +190,9 @@ impl Side<'_> {
             Meaning::Element(TriangleEdgeFactor | TriangleInsideFactor) if !is_float || width != 1 => {
                 "a float, or an array of them"
             }
-            Meaning::Element(IsFrontFace) if !single || (is_float && !self.options.backwards_compatible) => {
+            Meaning::Element(IsFrontFace)
+                if !single || (is_float && !self.options.language.has(Rule::OldSemantics)) =>
+            {
                 "the type bool"
             }
             Meaning::Element(

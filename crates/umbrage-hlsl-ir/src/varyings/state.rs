@@ -1,7 +1,7 @@
 //! The stage state that an entry point's attributes and parameters declare.
 
 use umbrage_base::Profile;
-use umbrage_base::{Diagnostic, Model, Span, Stage};
+use umbrage_base::{Diagnostic, Model, Rule, Span, Stage};
 use umbrage_interface::Element;
 use umbrage_interface::{
     Domain, InputPrimitive, Interface, OutputTopology, ShaderFlags, StageState, TessellatorOutput,
@@ -91,7 +91,10 @@ pub(super) fn check_parameter(
     if role == Role::Fork && (parameter.is(Modifiers::UNIFORM) || holds_objects) {
         return error(3688, span, "a patch constant function takes no uniform parameters");
     }
-    if role == Role::ControlPoint && parameter.is(Modifiers::OUT) && !options.lenient {
+    if role == Role::ControlPoint
+        && parameter.is(Modifiers::OUT)
+        && !options.language.has(Rule::LooseEntryPoints)
+    {
         return error(
             3688,
             span,
@@ -101,7 +104,7 @@ pub(super) fn check_parameter(
     let is_compound = holds_objects
         && !types.is_object(types.innermost(parameter.ty))
         && types.components(parameter.ty) > 1;
-    if is_compound && options.profile.model >= Model::V5_1 && !options.lenient {
+    if is_compound && options.profile.model >= Model::V5_1 && !options.language.has(Rule::StructsOfObjects) {
         return error(
             4609,
             span,

@@ -2,14 +2,15 @@
 
 use umbrage_base::{Diagnostic, Span};
 use umbrage_hlsl_ir::{
-    Access, Expr, ExprId, ExprKind, Literal, Method, Numeric, Object, ObjectKind, Scalar, Shape, Swizzle,
-    TypeId,
+    Access, Expr, ExprId, ExprKind, Literal, Method, Numeric, Object, ObjectKind, Scalar, Selector, Shape,
+    Swizzle, TypeId,
 };
 use umbrage_interface::Dimension;
 
 use super::convert::concrete;
 use super::intrinsics::sized;
 use super::report::suggest;
+use super::stores::READ_ONLY;
 use super::{Checker, Symbol};
 
 use crate::ast::{self, Word};
@@ -62,8 +63,12 @@ impl Checker<'_> {
             vector_swizzle(text, numeric.columns)
         };
         let Some(swizzle) = swizzle else { return self.named_member(base, word) };
-        let read =
-            self.add(ExprKind::Swizzle { base, swizzle }, sized(numeric.scalar, swizzle.len), word.span);
+        let read = self.module.add_part(
+            base,
+            Selector::Swizzle(swizzle),
+            sized(numeric.scalar, swizzle.len),
+            word.span,
+        );
         self.drop_unread_operands(read);
         read
     }
@@ -76,9 +81,7 @@ impl Checker<'_> {
         let member = self.struct_id(ty).and_then(|id| self.scopes.member(self.structs[id].space, word.name));
         match member {
             Some(Symbol::Field(index)) => self.field_of(base, index, word.span),
-            Some(Symbol::Variable(id)) => {
-                self.add(ExprKind::Variable(id), self.module.variables[id].ty, word.span)
-            }
+            Some(Symbol::Variable(id)) => self.module.add_load(id, word.span),
             _ if self.text(word.name) == "Length" => {
                 self.length(base, word.span).unwrap_or_else(|| self.no_member(ty, word))
             }
@@ -102,7 +105,9 @@ impl Checker<'_> {
             _ => return None,
         };
         let outputs: Vec<_> = (0..sizes + others).map(|_| self.temporary(TypeId::UINT, span)).collect();
-        let arguments = self.module.expr_lists.add([base].into_iter().chain(outputs.iter().copied()));
+        let references: Vec<_> =
+            outputs.iter().map(|&output| self.output_argument(output, READ_ONLY)).collect();
+        let arguments = self.module.expr_lists.add([base].into_iter().chain(references));
         let query = self.add(ExprKind::Method(Method::GetDimensions, arguments), TypeId::VOID, span);
         let parts = self.module.expr_lists.add(outputs.into_iter().take(sizes));
         let size = self.add(ExprKind::Construct(parts), sized(Scalar::Uint, sizes as u8), span);
@@ -112,7 +117,7 @@ impl Checker<'_> {
     pub(super) fn field_of(&mut self, base: ExprId, index: u32, span: Span) -> ExprId {
         let ty = self.module.types.fields(self.ty(base)).get(index as usize).map(|field| field.ty);
         match ty {
-            Some(ty) => self.add(ExprKind::Field { base, index }, ty, span),
+            Some(ty) => self.module.add_part(base, Selector::Field(index), ty, span),
             None => self
                 .fail_on(NO_MEMBER, span, [self.ty(base)], |[ty]| format!("`{ty}` does not have this field")),
         }
@@ -210,7 +215,7 @@ impl Checker<'_> {
             self.ty(index).numeric().is_some_and(|it| !it.scalar.is_unsigned() && !it.scalar.is_float());
         let scalar = if coordinates == 0 && is_signed { Scalar::Int } else { Scalar::Uint };
         let index = self.coordinates(index, scalar, coordinates.max(1));
-        let read = self.add(ExprKind::Index { base, index }, element, span);
+        let read = self.module.add_part(base, Selector::Index(index), element, span);
         self.drop_unread_operands(read);
         read
     }

@@ -1,7 +1,7 @@
 //! The attributes of entry points and statements, and Vulkan's on declarations.
 
 use rustc_hash::FxHashSet;
-use umbrage_base::{Diagnostic, List};
+use umbrage_base::{Diagnostic, List, Rule};
 use umbrage_hlsl_ir::{
     EntryAttributes, ExprKind, FunctionId, Hint, Literal, Numeric, Scalar, Shape, Storage, VulkanAttributes,
 };
@@ -39,8 +39,8 @@ impl Checker<'_> {
         }
         self.ty(expr).numeric().filter(|numeric| numeric.shape == Shape::Scalar)?;
         // FXC takes a static's initial value, even if it is not `const`.
-        let source = match self.module.exprs[expr].kind {
-            ExprKind::Variable(id) if self.module.variables[id].storage == Storage::Static => {
+        let source = match self.module.loaded_variable(expr) {
+            Some(id) if self.module.variables[id].storage == Storage::Static => {
                 self.module.variables[id].initialiser?
             }
             _ => expr,
@@ -165,7 +165,7 @@ impl Checker<'_> {
                     self.error(3000, span, format!("the attribute `{name}` cannot stand before a variable"))
                 }
                 Some(rest) if self.vulkan_attribute(rest, attribute.arguments, &mut found).is_some() => {}
-                Some(_) if !self.options.extensions => self.ignore(attribute),
+                Some(_) if !self.options.has(Rule::Vulkan) => self.ignore(attribute),
                 Some(_) => self.report(Diagnostic::unsupported(
                     span,
                     format!("the attribute `{name}` with these arguments"),

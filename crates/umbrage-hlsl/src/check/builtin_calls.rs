@@ -1,6 +1,6 @@
 //! Fits the arguments of a call to the signature of an intrinsic or of a built-in object's method.
 
-use umbrage_base::{Diagnostic, Model, Span, Stage};
+use umbrage_base::{Diagnostic, Model, Rule, Span, Stage};
 use umbrage_hlsl_ir::{
     ExprId, ExprKind, Intrinsic, Literal, Method, Numeric, ObjectKind, Scalar, Shape, TypeId,
 };
@@ -13,6 +13,7 @@ use super::expressions::Operands;
 use super::intrinsics::{Scalars, Shapes, Signature, Slot, signatures, sized};
 use super::methods::Forms;
 use super::report::suggest;
+use super::stores::READ_ONLY;
 
 use crate::ast::Word;
 
@@ -124,7 +125,7 @@ impl Checker<'_> {
             }
             return self.refuse_builtin(intrinsic.name(), candidates, operands, span);
         };
-        if intrinsic >= Intrinsic::Tex1D && self.options.refuses_direct3d_9() {
+        if intrinsic.samples() && self.options.refuses_direct3d_9() {
             let message = format!("`{intrinsic}` is Direct3D 9's, and this profile allows it only with -Gec");
             self.report_if_reached(Diagnostic::error(3523, span, message));
         }
@@ -149,7 +150,7 @@ impl Checker<'_> {
     pub(super) fn builtin_method(&mut self, object: ExprId, word: Word, operands: &mut Operands) -> ExprId {
         let ty = self.ty(object);
         let mut method = self.vocabulary.built_in(word.name).method;
-        if method.is_none() && self.options.extensions && self.text(word.name) == "SubpassLoad" {
+        if method.is_none() && self.options.has(Rule::Vulkan) && self.text(word.name) == "SubpassLoad" {
             // An input attachment is a texture that is read at the pixel's own place.
             operands.insert(0, self.literal(Literal::Int(0), Scalar::Int, word.span));
             method = Some(Method::Load);
@@ -183,8 +184,10 @@ impl Checker<'_> {
         for (&slot, operand) in signature.parameters.iter().zip(operands) {
             match slot {
                 Slot::Object(_) => {}
-                Slot::Place => self.check_store_as(*operand, 3549),
-                Slot::OutT | Slot::Out(_) | Slot::OutInteger => self.check_store(*operand),
+                Slot::Place => *operand = self.output_argument(*operand, 3549),
+                Slot::OutT | Slot::Out(_) | Slot::OutInteger => {
+                    *operand = self.output_argument(*operand, READ_ONLY)
+                }
                 _ => *operand = self.convert(*operand, slot.ty(t)),
             }
         }

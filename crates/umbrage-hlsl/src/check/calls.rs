@@ -7,6 +7,7 @@ use umbrage_hlsl_ir::{
 
 use super::expressions::Operands;
 use super::report::Wanted;
+use super::stores::READ_ONLY;
 use super::{Checker, Symbol};
 use crate::ast::{self, Word};
 
@@ -198,7 +199,9 @@ impl Checker<'_> {
             let ty = parameter.ty;
             match operands.get(position) {
                 None => operands.extend(parameter.initialiser),
-                Some(&operand) if parameter.is(Modifiers::OUT) => self.check_output(operand, ty),
+                Some(&operand) if parameter.is(Modifiers::OUT) => {
+                    operands[position] = self.output(operand, ty)
+                }
                 Some(&operand) => operands[position] = self.convert(operand, ty),
             }
         }
@@ -212,14 +215,13 @@ impl Checker<'_> {
         self.add(ExprKind::Call { function, arguments }, self.module.functions[function].result, span)
     }
 
-    fn check_output(&mut self, operand: ExprId, parameter: TypeId) {
-        self.warn_of_loss(parameter, self.ty(operand), self.span(operand));
+    fn output(&mut self, operand: ExprId, parameter: TypeId) -> ExprId {
+        let (ty, span) = (self.ty(operand), self.span(operand));
+        self.warn_of_loss(parameter, ty, span);
         // The copy back converts anyway, so one cast may.
-        self.check_store(if let ExprKind::Cast(place) = self.module.exprs[operand].kind {
-            place
-        } else {
-            operand
-        });
+        self.destination(self.module.without_cast(operand), READ_ONLY);
+        let place = self.module.destination(operand);
+        self.add(ExprKind::Reference(place), ty, span)
     }
 
     fn bind_object(&mut self, method: FunctionId, object: ExprId) -> ExprId {

@@ -1,5 +1,6 @@
 //! FXC's rules for converting between types, and for finding the type in which two operands meet.
 
+use umbrage_base::Rule;
 use umbrage_base::Span;
 use umbrage_hlsl_ir::{Expr, ExprId, ExprKind, Literal, Numeric, ObjectKind, Scalar, Shape, TypeId};
 use umbrage_interface::{Dimension, Precision};
@@ -111,7 +112,7 @@ impl Checker<'_> {
         if let Some(contents) = self.buffer_contents(from) {
             return self.converts(contents, to);
         }
-        if self.inherits(from, to) && (self.options.extensions || types.fields(to).is_empty()) {
+        if self.inherits(from, to) && (self.options.has(Rule::ImplicitBases) || types.fields(to).is_empty()) {
             return true;
         }
         if types.differ_in_bound(from, to) {
@@ -158,8 +159,7 @@ impl Checker<'_> {
     /// Looks through a `ConstantBuffer<T>`.
     #[inline]
     pub(super) fn contents(&mut self, expr: ExprId) -> ExprId {
-        self.buffer_contents(self.ty(expr))
-            .map_or(expr, |ty| self.add(ExprKind::Cast(expr), ty, self.span(expr)))
+        self.buffer_contents(self.ty(expr)).map_or(expr, |ty| self.module.add_cast(expr, ty, self.span(expr)))
     }
 
     /// Converts a value without a cast, or reports why it cannot be.
@@ -228,7 +228,7 @@ impl Checker<'_> {
     fn casts(&self, from: TypeId, to: TypeId) -> bool {
         let components = |ty| self.module.types.components(ty);
         match (from.numeric(), to.numeric()) {
-            _ if to == TypeId::VOID => self.options.extensions,
+            _ if to == TypeId::VOID => self.options.has(Rule::CastToVoid),
             _ if self.converts(from, to) || self.inherits(from, to) => true,
             (Some(_), Some(_)) => false,
             (Some(from), None) if from.components() == 1 => !self.has_objects(to),
@@ -264,7 +264,7 @@ impl Checker<'_> {
         if self.module.types.is_interface(to) {
             self.mark_written(expr);
         }
-        self.add(ExprKind::Cast(expr), to, span)
+        self.module.add_cast(expr, to, span)
     }
 }
 

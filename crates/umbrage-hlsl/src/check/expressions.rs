@@ -1,7 +1,7 @@
 //! Expressions: the walk over them, literals, names, and the values of constant ones.
 
 use smallvec::SmallVec;
-use umbrage_base::{List, Name, Span};
+use umbrage_base::{List, Name, Rule, Span};
 use umbrage_hlsl_ir::{
     ExprId, ExprKind, Literal, Modifiers, Numeric, Scalar, StmtKind, Storage, TypeId, Variable, VariableId,
     evaluate,
@@ -127,7 +127,7 @@ impl Checker<'_> {
         let scalar = match suffix {
             Some(b'f') => Scalar::Float,
             Some(b'h') => Scalar::Half,
-            Some(_) if self.options.doubles_are_floats => Scalar::Float,
+            Some(_) if self.options.has(Rule::DoublesAreFloats) => Scalar::Float,
             Some(_) => Scalar::Double,
             None => Scalar::LiteralFloat,
         };
@@ -150,9 +150,7 @@ impl Checker<'_> {
     fn name(&mut self, word: Word) -> ExprId {
         match self.scopes.lookup(word.name) {
             Some(Symbol::Variable(id)) if self.initialising == Some(id) => self.own_name(id, word),
-            Some(Symbol::Variable(id)) => {
-                self.add(ExprKind::Variable(id), self.module.variables[id].ty, word.span)
-            }
+            Some(Symbol::Variable(id)) => self.module.add_load(id, word.span),
             Some(Symbol::Field(index)) => {
                 let base = self.this(word);
                 self.field_of(base, index, word.span)
@@ -173,14 +171,14 @@ impl Checker<'_> {
             );
         }
         self.module.variables[id].varying.modifiers |= Modifiers::IN_OWN_INITIALISER;
-        self.add(ExprKind::Variable(id), ty, word.span)
+        self.module.add_load(id, word.span)
     }
 
     /// The object of the current method, for the sake of one of its members.
     #[inline(never)]
     pub(super) fn this(&mut self, member: Word) -> ExprId {
         match self.body.this {
-            Some(this) => self.add(ExprKind::Variable(this), self.module.variables[this].ty, member.span),
+            Some(this) => self.module.add_load(this, member.span),
             None => self.fail(
                 3097,
                 member.span,
@@ -213,7 +211,7 @@ impl Checker<'_> {
             Some(_) => self.emit(StmtKind::Declare(id), span),
             None => self.module.globals.push(id),
         }
-        self.add(ExprKind::Variable(id), ty, span)
+        self.module.add_load(id, span)
     }
 
     pub(super) fn constant_scalar(&self, expr: ExprId) -> Option<Literal> {

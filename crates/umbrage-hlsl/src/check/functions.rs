@@ -1,7 +1,7 @@
 //! Declarations and definitions of functions and methods.
 
 use smallvec::SmallVec;
-use umbrage_base::{Diagnostic, List};
+use umbrage_base::{Diagnostic, List, Rule};
 use umbrage_hlsl_ir::{self as ir, Function, FunctionId, StmtKind, StructId, TypeId, VariableId};
 
 use super::report::Wanted;
@@ -80,7 +80,9 @@ impl Checker<'_> {
                 self.module.functions[prototype] = function;
                 self.functions[prototype].is_defined = true;
                 // FXC reads only the attributes of the first declaration.
-                if self.options.extensions && self.functions[prototype].attributes.is_empty() {
+                if self.options.has(Rule::AttributesOnDefinition)
+                    && self.functions[prototype].attributes.is_empty()
+                {
                     self.functions[prototype].attributes = written.attributes;
                 }
             }

@@ -1,7 +1,7 @@
 //! Semantics, `register` and `packoffset`.
 
 use smallvec::SmallVec;
-use umbrage_base::{List, Model, Name, Profile, Span, Stage};
+use umbrage_base::{List, Model, Name, Profile, Rule, Span, Stage};
 use umbrage_hlsl_ir::{Access, ObjectKind, Register, Semantic, TypeId, Varying};
 use umbrage_interface::Dimension;
 
@@ -195,7 +195,7 @@ impl Checker<'_> {
             parts.split_off_last();
         }
         let (profile, slot) = match (parts, space) {
-            ([], Some(space)) if self.options.extensions => {
+            ([], Some(space)) if self.options.has(Rule::Vulkan) => {
                 return Some((None, Register { letter: 0, index: None, space, span }));
             }
             (&[slot], _) => (None, slot),

@@ -1,11 +1,14 @@
 //! Unary, binary and conditional operators, and assignments.
 
-use umbrage_base::{Diagnostic, Span};
-use umbrage_hlsl_ir::{BinaryOp, ExprId, ExprKind, Literal, Numeric, Scalar, TypeId, UnaryOp, UpdateForm};
+use umbrage_base::{Diagnostic, Rule, Span};
+use umbrage_hlsl_ir::{
+    BinaryOp, ExprId, ExprKind, Literal, Numeric, Scalar, Selector, TypeId, UnaryOp, UpdateForm,
+};
 use umbrage_interface::Precision;
 
 use super::Checker;
 use super::convert::{common_type, concrete, reshapes};
+use super::stores::READ_ONLY;
 use crate::ast;
 
 const MISMATCH: u16 = 3020;
@@ -13,11 +16,6 @@ const MISMATCH: u16 = 3020;
 /// Arithmetic is never on bools.
 fn arithmetic(scalar: Scalar) -> Scalar {
     if scalar == Scalar::Bool { Scalar::Int } else { scalar }
-}
-
-fn gives_bool(op: BinaryOp) -> bool {
-    use BinaryOp::*;
-    matches!(op, And | Or | Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual)
 }
 
 impl Checker<'_> {
@@ -75,13 +73,13 @@ impl Checker<'_> {
             ty.numeric()
                 .is_some_and(|it| matches!(it.scalar, Scalar::Min12Int | Scalar::Min16Int | Scalar::Int))
         };
-        if gives_bool(op)
+        if op.gives_bool()
             && operand.scalar.is_unsigned()
             && [left, right].iter().any(|&side| is_signed(self.ty(side)) && !self.is_of_literals(side))
         {
             self.warn(3203, span, "signed and unsigned integers are compared as unsigned");
         }
-        let result = if gives_bool(op) { operand.with_scalar(Scalar::Bool) } else { operand };
+        let result = if op.gives_bool() { operand.with_scalar(Scalar::Bool) } else { operand };
         let (left, right) = (self.coerce(left, operand.id()), self.coerce(right, operand.id()));
         self.add(ExprKind::Binary(op, left, right), result.id(), span)
     }
@@ -122,7 +120,8 @@ impl Checker<'_> {
                 return Err(self.not_integer(op.name(), common.id(), span));
             }
             Divide | Remainder
-                if common.scalar.precision() == Precision::Int16 && !self.options.extensions =>
+                if common.scalar.precision() == Precision::Int16
+                    && !self.options.has(Rule::ShortDivision) =>
             {
                 self.report_if_reached(Diagnostic::error(
                     3706,
@@ -183,7 +182,9 @@ impl Checker<'_> {
         span: Span,
     ) -> ExprId {
         let ty = self.ty(target);
-        if !self.options.extensions && ty.numeric().is_some_and(|numeric| numeric.scalar == Scalar::Bool) {
+        if !self.options.has(Rule::BoolUpdates)
+            && ty.numeric().is_some_and(|numeric| numeric.scalar == Scalar::Bool)
+        {
             return self.fail(MISMATCH, span, format!("a `bool` cannot be updated with `{op}`"));
         }
         let operand = match self.operand_type(op, ty, self.ty(value), span) {
@@ -191,7 +192,7 @@ impl Checker<'_> {
             Err(poison) => return poison,
         };
         let (before, target) = self.split_target(target);
-        self.check_store(target);
+        let target = self.destination(target, READ_ONLY);
         if !self.converts(operand.id(), ty) {
             return self.convert(value, ty);
         }
@@ -244,16 +245,20 @@ impl Checker<'_> {
 
     /// Whether `?:` chooses between values of a type that is not numeric.
     fn is_selectable(&self, ty: TypeId) -> bool {
-        ty != TypeId::VOID && self.options.extensions || self.module.types.object(ty).is_some()
+        ty != TypeId::VOID && self.options.has(Rule::CompoundChoices)
+            || self.module.types.object(ty).is_some()
     }
 
     #[inline(never)]
     pub(super) fn comma(&mut self, first: ExprId, second: ast::ExprId, span: Span) -> ExprId {
         let mut second = self.expr(second);
-        if matches!(
-            self.module.exprs[first].kind,
-            ExprKind::Literal(_) | ExprKind::Variable(_) | ExprKind::Swizzle { .. }
-        ) {
+        let is_plain = match self.module.exprs[first].kind {
+            ExprKind::Load(deref) => self.module.steps[deref.path]
+                .last()
+                .is_none_or(|step| matches!(step.selector, Selector::Swizzle(_))),
+            kind => matches!(kind, ExprKind::Literal(_)),
+        };
+        if is_plain {
             self.warn(
                 3081,
                 span,

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use umbrage_hlsl_ir::{ExprId, ExprKind, Literal, TypeId};
+use umbrage_hlsl_ir::{DerefRoot, ExprId, ExprKind, Literal, Selector, TypeId};
 
 use super::Checker;
 
@@ -16,27 +16,35 @@ impl Checker<'_> {
     }
 
     fn reads_constructor(&self, mut expr: ExprId) -> bool {
-        while let ExprKind::Swizzle { base, .. } | ExprKind::Index { base, .. } | ExprKind::Cast(base) =
-            self.module.exprs[expr].kind
-        {
-            expr = base;
+        loop {
+            expr = match self.module.exprs[expr].kind {
+                ExprKind::Load(deref) if let DerefRoot::Value(value) = deref.root => value,
+                ExprKind::Cast(value) => value,
+                kind => return matches!(kind, ExprKind::Construct(_)),
+            }
         }
-        matches!(self.module.exprs[expr].kind, ExprKind::Construct(_))
     }
 
     /// Only the components in `read` are needed of an expression.
     fn narrow(&mut self, expr: ExprId, read: Range<usize>) {
         let count = |this: &Self, expr: ExprId| this.module.types.components(this.ty(expr));
         match self.module.exprs[expr].kind {
-            ExprKind::Swizzle { base, swizzle } => {
-                let picks = swizzle.as_slice()[read].iter().map(|&pick| usize::from(pick));
-                self.narrow(base, picks.clone().min().unwrap_or(0)..picks.max().map_or(0, |last| last + 1));
-            }
-            ExprKind::Index { base, index } if let Some(at) = self.constant_integer(index) => {
-                let width = count(self, expr);
-                if (0..(count(self, base) / width.max(1)) as i64).contains(&at) {
-                    self.narrow(base, at as usize * width..(at as usize + 1) * width);
-                }
+            ExprKind::Load(deref) if let DerefRoot::Value(value) = deref.root => {
+                let types = &self.module.types;
+                let outer_read =
+                    self.module.path(deref).try_rfold(read, |read, (outer, step)| match step.selector {
+                        Selector::Swizzle(swizzle) => Some(swizzle.span(read)),
+                        Selector::Index(index) => {
+                            let (at, width) = (
+                                usize::try_from(self.constant_integer(index)?).ok()?,
+                                types.components(step.ty),
+                            );
+                            (at < types.components(outer) / width.max(1))
+                                .then(|| at * width..(at + 1) * width)
+                        }
+                        Selector::Field(_) | Selector::Cast => None,
+                    });
+                outer_read.into_iter().for_each(|read| self.narrow(value, read));
             }
             ExprKind::Cast(base) if count(self, base) == count(self, expr) => self.narrow(base, read),
             ExprKind::Construct(parts) => {

@@ -1,7 +1,7 @@
 //! Statements. Each adds what it becomes to the innermost open block.
 
 use rustc_hash::FxHashMap;
-use umbrage_base::{Diagnostic, List, Span};
+use umbrage_base::{Diagnostic, List, Rule, Span};
 use umbrage_hlsl_ir::{Case, ExprId, Hint, Scalar, StmtId, StmtKind, TypeId};
 
 use super::flow::Completes;
@@ -155,7 +155,7 @@ impl Checker<'_> {
             StmtKind::Break if !in_loop && !in_switch => {
                 Some((3518, "`break` must be inside a loop or a `switch`"))
             }
-            StmtKind::Continue if in_switch && !self.options.extensions => {
+            StmtKind::Continue if in_switch && !self.options.has(Rule::ContinueInSwitch) => {
                 Some((3708, "FXC does not allow `continue` inside a `switch`"))
             }
             StmtKind::Continue if !in_loop => Some((3519, "`continue` must be inside a loop")),

@@ -1,15 +1,15 @@
 //! Which expressions can be stored to.
 
-use umbrage_base::{Diagnostic, Model, Span};
+use umbrage_base::{Diagnostic, Model, Rule, Span};
 use umbrage_hlsl_ir::UpdateForm::{Compound, Prefix};
 use umbrage_hlsl_ir::{
-    Access, ExprId, ExprKind, Modifiers, Numeric, ObjectKind, Scalar, Storage, Swizzle, TypeId, VariableId,
+    Access, Deref, DerefRoot, ExprId, ExprKind, Modifiers, Numeric, ObjectKind, Scalar, Selector, Storage,
+    Swizzle, TypeId, VariableId,
 };
 
 use super::Checker;
-use crate::Dialect;
 
-const READ_ONLY: u16 = 3025;
+pub(super) const READ_ONLY: u16 = 3025;
 
 impl Checker<'_> {
     /// An assignment of a value that has the target's type.
@@ -22,7 +22,7 @@ impl Checker<'_> {
             return self.scatter(self.module.expr_lists[parts].to_vec(), value, span);
         }
         let (before, target) = self.split_target(target);
-        self.check_store(target);
+        let target = self.destination(target, READ_ONLY);
         let assignment = self.add(ExprKind::Assign { target, value }, ty, span);
         self.after(before, assignment)
     }
@@ -44,8 +44,12 @@ impl Checker<'_> {
                 break;
             };
             let swizzle = Swizzle { components: [0, 1, 2, 3].map(|at| first + at), len };
-            let share =
-                self.add(ExprKind::Swizzle { base, swizzle }, Numeric::vector(whole.scalar, len).id(), span);
+            let share = self.module.add_part(
+                base,
+                Selector::Swizzle(swizzle),
+                Numeric::vector(whole.scalar, len).id(),
+                span,
+            );
             let share = self.cast(share, self.ty(part), span);
             let store = self.store(part, share, span);
             (stores, first) = (self.after(Some(stores), store), first + len);
@@ -55,16 +59,17 @@ impl Checker<'_> {
 
     /// An assignment as a target stands for its own target: this gives what must run first, and that target.
     #[inline]
-    pub(super) fn split_target(&self, written: ExprId) -> (Option<ExprId>, ExprId) {
+    pub(super) fn split_target(&mut self, written: ExprId) -> (Option<ExprId>, ExprId) {
         match self.module.exprs[written].kind {
             ExprKind::Assign { target, .. } | ExprKind::Update { target, form: Compound | Prefix, .. }
-                if matches!(self.module.exprs[target].kind, ExprKind::Variable(_)) =>
+                if let Some(variable) = target.variable().filter(|_| target.path.is_empty()) =>
             {
-                (Some(written), target)
+                (Some(written), self.module.add_load(variable, self.span(written)))
             }
-            ExprKind::Comma(_, last) if let (Some(_), target) = self.split_target(last) => {
-                (Some(written), target)
-            }
+            ExprKind::Comma(_, last) => match self.split_target(last) {
+                (Some(_), target) => (Some(written), target),
+                _ => (None, written),
+            },
             _ => (None, written),
         }
     }
@@ -76,73 +81,73 @@ impl Checker<'_> {
         })
     }
 
-    /// Reports a target that cannot be stored to, and otherwise marks its variable as written.
-    pub(super) fn check_store(&mut self, target: ExprId) {
-        self.check_store_as(target, READ_ONLY);
-    }
-
-    /// The same, with the code that FXC has for a read-only target in this place.
-    pub(super) fn check_store_as(&mut self, target: ExprId, code: u16) {
-        match self.stored_variable(target) {
+    /// The place that an expression names, whose variable is marked as written. If it cannot be stored to, that is
+    /// reported, with `code` for a place that is read-only.
+    pub(super) fn destination(&mut self, target: ExprId, code: u16) -> Deref {
+        let deref = self.module.destination(target);
+        match self.stored_variable(deref, self.span(target)) {
             Ok(Some(id)) => self.module.variables[id].varying.modifiers |= Modifiers::WRITTEN,
             Ok(None) => {}
             Err(error) if error.code == READ_ONLY => self.report(Diagnostic { code, ..*error }),
             Err(error) => self.report(*error),
         }
+        deref
+    }
+
+    /// The same, as an argument that a call stores to.
+    pub(super) fn output_argument(&mut self, target: ExprId, code: u16) -> ExprId {
+        let deref = self.destination(target, code);
+        self.add(ExprKind::Reference(deref), self.ty(target), self.span(target))
     }
 
     /// Notes that a method may change an object, if that can be changed at all.
     pub(super) fn mark_written(&mut self, object: ExprId) {
-        if let Ok(Some(variable)) = self.stored_variable(object) {
+        let deref = self.module.destination(object);
+        if let Ok(Some(variable)) = self.stored_variable(deref, self.span(object)) {
             self.module.variables[variable].varying.modifiers |= Modifiers::WRITTEN;
         }
     }
 
     /// The variable that a store changes; none for a resource's contents.
-    pub(super) fn stored_variable(&self, target: ExprId) -> Result<Option<VariableId>, Box<Diagnostic>> {
-        let (mut step, span) = (target, self.span(target));
+    fn stored_variable(&self, target: Deref, span: Span) -> Result<Option<VariableId>, Box<Diagnostic>> {
         let refuse = |message: &str| Err(Box::new(Diagnostic::error(READ_ONLY, span, message)));
-        loop {
-            step = match self.module.exprs[step].kind {
-                _ if self.ty(step) == TypeId::ERROR => return Ok(None),
-                ExprKind::Variable(id) => return self.check_writable(id, span).map(|()| Some(id)),
-                ExprKind::Field { base, .. } => base,
-                ExprKind::Swizzle { base, swizzle } => {
+        for (outer, step) in self.module.path(target).rev() {
+            match step.selector {
+                _ if step.ty == TypeId::ERROR => return Ok(None),
+                Selector::Swizzle(swizzle) => {
                     let mask = swizzle.as_slice().iter().fold(0_u16, |mask, component| mask | 1 << component);
                     if mask.count_ones() != swizzle.len.into() {
                         return refuse("a swizzle that repeats a component cannot be stored to");
                     }
-                    base
                 }
-                ExprKind::Index { base, .. } => {
-                    match self.module.types.object(self.ty(base)).map(|it| it.kind) {
-                        Some(
-                            ObjectKind::Texture(_, Access::Read, _) | ObjectKind::Structured(Access::Read),
-                        ) => {
-                            return refuse("this resource is read-only; the `RW` types can be stored to");
-                        }
-                        Some(ObjectKind::Texture(..) | ObjectKind::Structured(_)) => return Ok(None),
-                        _ => base,
+                Selector::Index(_) => match self.module.types.object(outer).map(|it| it.kind) {
+                    Some(ObjectKind::Texture(_, Access::Read, _) | ObjectKind::Structured(Access::Read)) => {
+                        return refuse("this resource is read-only; the `RW` types can be stored to");
                     }
-                }
-                ExprKind::Cast(value) if !self.keeps_components(self.ty(value), self.ty(step)) => {
+                    Some(ObjectKind::Texture(..) | ObjectKind::Structured(_)) => return Ok(None),
+                    _ => {}
+                },
+                Selector::Cast if !self.keeps_components(outer, step.ty) => {
                     let message = "a cast that converts or repeats components cannot be stored to";
                     return Err(Box::new(Diagnostic::error(4555, span, message)));
                 }
-                ExprKind::Cast(value) => value,
+                Selector::Cast | Selector::Field(_) => {}
+            }
+        }
+        match target.root {
+            _ if self.module.root_type(target) == TypeId::ERROR => Ok(None),
+            DerefRoot::Variable(id) => self.check_writable(id, span).map(|()| Some(id)),
+            DerefRoot::Value(value) => match self.module.exprs[value].kind {
                 ExprKind::Assign { .. } | ExprKind::Update { form: Compound | Prefix, .. } => {
-                    return Err(Box::new(Diagnostic::unsupported(
-                        span,
-                        "a store to the result of an assignment",
-                    )));
+                    Err(Box::new(Diagnostic::unsupported(span, "a store to the result of an assignment")))
                 }
-                _ => return refuse("this value is not a variable, so it cannot be stored to"),
-            };
+                _ => refuse("this value is not a variable, so it cannot be stored to"),
+            },
         }
     }
 
     fn keeps_components(&self, from: TypeId, to: TypeId) -> bool {
-        let may_convert = self.options.extensions || !self.model_is(|model| model >= Model::Level9_0);
+        let may_convert = self.options.has(Rule::ConvertingStores) || self.options.profile.is_none();
         let kind = |leaf: TypeId| {
             leaf.numeric().map(|it| if it.scalar == Scalar::Uint { Scalar::Int } else { it.scalar })
         };
@@ -161,8 +166,7 @@ impl Checker<'_> {
                 "is a constant buffer"
             }
             Storage::Uniform(_)
-                if self.options.dialect != Dialect::Compatible
-                    && !self.options.writable_uniforms
+                if !self.options.has(Rule::WritableUniforms)
                     && self.module.types.object(self.module.types.innermost(variable.ty)).is_none() =>
             {
                 "is a uniform, since it is a global and not `static`"

@@ -1,5 +1,6 @@
 //! Structs, classes and interfaces, and what a type is made of.
 
+use umbrage_base::Rule;
 use umbrage_hlsl_ir::{Field, Numeric, Struct, StructId, StructKind, Type, TypeId};
 
 use super::types::Qualified;
@@ -163,7 +164,7 @@ impl Checker<'_> {
         let types = &self.module.types;
         let is_view = |&leaf: &TypeId| types.object(leaf).is_some_and(|object| object.kind.is_view());
         !types.structs[owner].interfaces.is_empty()
-            && !self.options.extensions
+            && !self.options.has(Rule::StructsOfObjects)
             && self.leaves(ty).iter().any(is_view)
     }
 

@@ -1,13 +1,13 @@
 //! Turns written types into those of the IR.
 
-use umbrage_base::{Diagnostic, List, Model, Name, Span, limits};
+use umbrage_base::{Diagnostic, List, Model, Name, Rule, Span, limits};
 use umbrage_hlsl_ir::{Normalisation, Numeric, Object, ObjectKind, Scalar, Shape, Type, TypeId};
 use umbrage_interface::Dimension;
 
 use super::report::Wanted;
 use super::{Checker, Symbol};
 use crate::ast::{self, Modifiers, TypeKind, Word};
-use crate::{Dialect, builtin_types};
+use crate::builtin_types;
 
 const LONGEST_ARRAY: i64 = 65536;
 /// Arrays and structs inside each other.
@@ -52,7 +52,7 @@ impl Checker<'_> {
     /// A built-in type, with `float` for `double` if the options ask for that.
     fn aliased(&self, ty: TypeId) -> TypeId {
         match ty.numeric() {
-            Some(numeric) if self.options.doubles_are_floats && numeric.scalar == Scalar::Double => {
+            Some(numeric) if self.options.has(Rule::DoublesAreFloats) && numeric.scalar == Scalar::Double => {
                 numeric.with_scalar(Scalar::Float).id()
             }
             _ => ty,
@@ -177,7 +177,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn refuse_if_strict(&mut self, span: Span, construct: &str) {
-        if self.options.dialect == Dialect::Strict {
+        if !self.options.has(Rule::OldSyntax) {
             self.error(3086, span, format!("strict mode (-Ges) does not allow {construct}"));
         }
     }
@@ -285,7 +285,7 @@ impl Checker<'_> {
                 (ObjectKind::Texture(dimension, access, normalisation), 0..=128)
             }
             ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => {
-                if !self.options.extensions && self.model_is(|model| model < Model::V5_1) {
+                if !self.options.has(Rule::LaterFeatures) && self.model_is(|model| model < Model::V5_1) {
                     self.error(3000, span, "`ConstantBuffer` and `TextureBuffer` need shader model 5.1");
                 } else if self.struct_id(element).is_none() {
                     return self.bad_type(3037, span, element, "the contents of a buffer must be a struct");

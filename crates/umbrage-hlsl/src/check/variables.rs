@@ -1,6 +1,6 @@
 //! Declarations of variables and buffers.
 
-use umbrage_base::{Diagnostic, Model};
+use umbrage_base::{Diagnostic, Model, Rule};
 use umbrage_hlsl_ir::{
     self as ir, Buffer, BufferId, ExprId, ObjectKind, Scalar, StmtKind, Storage, StructId, TypeId, Variable,
     VariableId, VulkanAttributes,
@@ -71,7 +71,7 @@ impl Checker<'_> {
     fn check_storage(&mut self, ty: TypeId, base: Qualified, declarator: &Declarator) {
         if base.modifiers.contains(Modifiers::STATIC)
             && (self.body.function.is_some() || declarator.initialiser.is_none())
-            && !self.options.extensions
+            && !self.options.has(Rule::StructsOfObjects)
             && self.is_struct_with_objects(ty)
             && self.leaves(ty).iter().any(|leaf| leaf.numeric().is_some())
         {
@@ -178,14 +178,14 @@ impl Checker<'_> {
             (_, Some(objects)) => (objects.0, None),
             _ => self.initialised(base, declarator),
         };
-        if let Some(vulkan) = vulkan.filter(|_| self.options.extensions) {
+        if let Some(vulkan) = vulkan.filter(|_| self.options.has(Rule::Vulkan)) {
             ty = self.bound_type(ty, &vulkan.hints, word);
         }
         if let Some((space, name)) = self.scopes.split(word.name) {
             let member = space.and_then(|space| self.scopes.own_member(space, name));
             return self.define_static_member(word, member, ty, initialiser);
         }
-        let constant_id = vulkan.and_then(|it| it.constant_id).filter(|_| self.options.extensions);
+        let constant_id = vulkan.and_then(|it| it.constant_id).filter(|_| self.options.has(Rule::Vulkan));
         if let Some(id) = constant_id {
             self.check_host_constant(id, ty, initialiser, word);
         }
@@ -308,7 +308,7 @@ impl Checker<'_> {
             // The host binds objects, whatever an effect would put in them.
             variable.initialiser = None;
         }
-        if variable.is(ir::Modifiers::CONST) && self.options.dialect != crate::Dialect::Compatible {
+        if variable.is(ir::Modifiers::CONST) && !self.options.has(Rule::QuietConstUniforms) {
             let message = format!(
                 "`{}` is a uniform, so this is only a default; `static const` makes a constant",
                 self.text(word.name)
@@ -326,7 +326,7 @@ impl Checker<'_> {
     /// Refuses a struct of resources that the host would bind, where the profile has no such thing.
     pub(super) fn check_bound_struct(&mut self, ty: TypeId, word: Word) {
         if self.is_struct_with_objects(ty)
-            && !self.options.extensions
+            && !self.options.has(Rule::StructsOfObjects)
             && self.model_is(|model| model < Model::V5_0)
         {
             self.misdeclared(3090, word, "is a struct with objects in it, which needs shader model 5");

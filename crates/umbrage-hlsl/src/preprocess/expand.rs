@@ -111,7 +111,7 @@ impl Preprocessor<'_, '_> {
     ) -> Option<()> {
         let open = self.take_if(Kind::OpenParen).ok()?;
         // FXC looks for the parenthesis only on the name's line.
-        if open.starts_line && !self.extensions {
+        if open.starts_line && !self.is_whole {
             self.pending.push(open);
             return None;
         }

@@ -12,7 +12,7 @@ mod recursion;
 use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
-use umbrage_base::{Diagnostic, FileId, Names, Severity, Sources, Span};
+use umbrage_base::{Diagnostic, FileId, Names, Rule, Severity, Sources, Span};
 
 use crate::include::decode_text;
 use crate::lexer::{Cursor, Kind, Token};
@@ -42,7 +42,8 @@ pub(crate) struct Preprocessor<'a, 'r> {
     pub(crate) host_constants: Vec<umbrage_hlsl_ir::HostConstant>,
     /// Reading was given up, so the tokens are not those of the whole program.
     pub(crate) is_aborted: bool,
-    extensions: bool,
+    /// Whether it is all of C's preprocessor, and not only FXC's part.
+    is_whole: bool,
     refuses_def: bool,
     resolver: &'r mut dyn IncludeResolver<'a>,
     resolved_files: usize,
@@ -84,7 +85,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             row_major: options.row_major.then_some(true),
             host_constants: Vec::new(),
             is_aborted: false,
-            extensions: options.extensions,
+            is_whole: options.has(Rule::WholePreprocessor),
             refuses_def: options.refuses_direct3d_9(),
             resolver,
             resolved_files: 0,
@@ -245,9 +246,9 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
         self.error(SYNTAX, found.span, format!("expected {what}, found {}", found.describe(&self.names)));
     }
 
-    /// Refuses a part of C's preprocessor that FXC's lacks, unless extensions are on.
+    /// Refuses a part of C's preprocessor that FXC's lacks, unless the language has it.
     fn extension(&mut self, code: u16, span: Span, construct: &str) {
-        if !self.extensions {
+        if !self.is_whole {
             let error =
                 Diagnostic::error(code, span, format!("FXC's preprocessor does not allow {construct}"));
             self.report(error.with_note("it is accepted when the target is SPIR-V"));

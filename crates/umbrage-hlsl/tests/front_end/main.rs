@@ -27,7 +27,10 @@ fn include(include: Include<'_>) -> Result<Source<'static>, String> {
 }
 
 fn check<'a>(source: &'a (impl AsRef<[u8]> + ?Sized), options: &Options) -> Analysis<'a> {
-    analyse(Source::new("main.hlsl", source), options, &mut |request: Include<'_>| include(request))
+    let analysis =
+        analyse(Source::new("main.hlsl", source), options, &mut |request: Include<'_>| include(request));
+    analysis.program.iter().for_each(|program| umbrage_hlsl_ir::verify(&program.module).unwrap());
+    analysis
 }
 
 /// Puts statements into a pixel shader that has the input `p` and returns `r`.

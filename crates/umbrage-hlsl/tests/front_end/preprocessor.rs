@@ -70,7 +70,7 @@ fn a_long_cycle_of_macros_is_followed_once() {
 #[test]
 fn extensions_follow_c() {
     assert_gives(
-        &Options { extensions: true, ..options() },
+        &Options { language: umbrage_hlsl::Language::default().extended(), ..options() },
         &[
             ("#define F(a, ...) a(__VA_ARGS__)\nF(g, 1, 2) F(h)", "g ( 1 , 2 ) h ( )"),
             (

@@ -1,36 +1,8 @@
 //! The types and conversions that the checker gives expressions.
 
-use umbrage_hlsl_ir::{ExprId, ExprKind, Literal, Module, StmtKind};
+use umbrage_hlsl_ir::StmtKind;
 
 use crate::{check, options};
-
-fn show(module: &Module, id: ExprId) -> String {
-    let expr = module.exprs[id];
-    let (one, ty) = (|id| show(module, id), module.types.spelling(expr.ty, &module.names));
-    let all = |list| module.expr_lists[list].iter().map(|&id| one(id)).collect::<Vec<_>>().join(", ");
-    match expr.kind {
-        ExprKind::Literal(Literal::Int(value)) => format!("{value}:{ty}"),
-        ExprKind::Literal(Literal::Float(value)) => format!("{value:?}:{ty}"),
-        ExprKind::Variable(variable) => module.names[module.variables[variable].name].to_owned(),
-        ExprKind::Field { base, index } => format!("{}.{index}", one(base)),
-        ExprKind::Swizzle { base, swizzle } => format!("{}.{:?}", one(base), swizzle.as_slice()),
-        ExprKind::Index { base, index } => format!("{}[{}]", one(base), one(index)),
-        ExprKind::Cast(value) => format!("({ty}){}", one(value)),
-        ExprKind::Construct(parts) => format!("{ty}({})", all(parts)),
-        ExprKind::Unary(op, value) => format!("{op}{}", one(value)),
-        ExprKind::Binary(op, left, right) => format!("({} {op} {})", one(left), one(right)),
-        ExprKind::Select { condition, if_true, if_false } => {
-            format!("({} ? {} : {})", one(condition), one(if_true), one(if_false))
-        }
-        ExprKind::Assign { target, value } => format!("{} = {}", one(target), one(value)),
-        ExprKind::Update { op, target, value, .. } => format!("{} {op}= {}", one(target), one(value)),
-        ExprKind::Comma(first, second) => format!("{}; {}", one(first), one(second)),
-        ExprKind::Call { function, arguments } => format!("function{}({})", function.0, all(arguments)),
-        ExprKind::Intrinsic(intrinsic, arguments) => format!("{intrinsic}({}):{ty}", all(arguments)),
-        ExprKind::Method(method, arguments) => format!("{method}({}):{ty}", all(arguments)),
-        other => format!("{other:?}"),
-    }
-}
 
 /// Each expression, and what it becomes.
 fn typed(globals: &str, expressions: &[&str]) -> String {
@@ -43,7 +15,7 @@ fn typed(globals: &str, expressions: &[&str]) -> String {
     let body = module.functions[program.entry_point.unwrap()].body.unwrap();
     let StmtKind::Block(stmts) = module.stmts[body].kind else { panic!() };
     let shown = module.stmt_lists[stmts].iter().filter_map(|&stmt| match module.stmts[stmt].kind {
-        StmtKind::Expr(expr) => Some(show(module, expr)),
+        StmtKind::Expr(expr) => Some(module.print_expr(expr)),
         _ => None,
     });
     expressions.iter().zip(shown).map(|(written, shown)| format!("{written:28} => {shown}\n")).collect()

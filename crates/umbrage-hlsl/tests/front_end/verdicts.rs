@@ -1,7 +1,7 @@
 //! Compares verdicts with those in `verdicts.txt`.
 
 use umbrage_base::Severity;
-use umbrage_hlsl::{Dialect, Options};
+use umbrage_hlsl::{Dialect, Language, Options};
 
 use crate::{check, options, shader};
 
@@ -28,8 +28,8 @@ fn agree_with_fxc() {
         let mut options = options();
         for flag in flags.split_whitespace() {
             match flag {
-                "-Gec" => options.dialect = Dialect::Compatible,
-                "-Ges" => options.dialect = Dialect::Strict,
+                "-Gec" => options.language = Language::fxc(Dialect::Compatible),
+                "-Ges" => options.language = Language::fxc(Dialect::Strict),
                 profile => options.profile = Some(profile.parse().unwrap()),
             }
         }
@@ -49,7 +49,7 @@ fn agree_with_fxc() {
 
 #[test]
 fn extensions_lift_only_limits_of_fxc() {
-    let extended = Options { extensions: true, ..options() };
+    let extended = Options { language: Language::default().extended(), ..options() };
     for (globals, statements, code) in [
         ("", "for (; r.x;) switch ((int)r.x) { case 0: continue; }", "X3708"),
         ("#define SUM(first, ...) (first + max(__VA_ARGS__))", "r = SUM(1, 2, 3)", "X1500"),

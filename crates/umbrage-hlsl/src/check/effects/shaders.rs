@@ -2,7 +2,7 @@
 
 use umbrage_base::{Diagnostic, Handle, List, Name, Profile, Span, Stage};
 use umbrage_hlsl_ir::effect::{EffectProfile, Index, Reference, Shader, ShaderId, ShaderUse, Value};
-use umbrage_hlsl_ir::{ExprId, ExprKind, FunctionId, Literal, Modifiers, TypeId, VariableId, evaluate};
+use umbrage_hlsl_ir::{ExprId, FunctionId, Literal, Modifiers, Selector, TypeId, VariableId, evaluate};
 
 use super::WRONG_EFFECT;
 use crate::ast::{self, ExprKind as Written, Word};
@@ -258,8 +258,14 @@ impl Checker<'_> {
     /// Adds words that are equal only for expressions of equal value.
     fn fingerprint(&self, value: ExprId, words: &mut Vec<u64>) {
         let mut step = |tag: u64, number: usize| words.push(tag << 32 | number as u64);
-        match self.module.exprs[value].kind {
-            ExprKind::Variable(id) if self.has_objects(self.ty(value)) => step(0, id.index()),
+        // Only the last cast, to the parameter's type, can be left out.
+        let (whole, deref) =
+            (self.module.loaded_variable(self.module.without_cast(value)), self.module.source(value));
+        let indices = self.module.steps[deref.path].iter().map(|step| match step.selector {
+            Selector::Index(index) => Some(index),
+            _ => None,
+        });
+        match (whole, deref.variable().zip(indices.collect::<Option<Vec<_>>>())) {
             _ if let Some(literals) = evaluate(self.module, value) => {
                 step(1, literals.len());
                 words.extend(literals.iter().map(|&literal| match literal {
@@ -268,15 +274,11 @@ impl Checker<'_> {
                     Literal::Float(value) => value.to_bits(),
                 }));
             }
-            ExprKind::Variable(id) => step(0, id.index()),
-            // Only the last cast, to the parameter's type, can be left out.
-            ExprKind::Cast(inner) if let ExprKind::Variable(id) = self.module.exprs[inner].kind => {
-                step(0, id.index())
-            }
-            ExprKind::Index { base, index } if !matches!(self.module.exprs[base].kind, ExprKind::Cast(_)) => {
-                step(2, 0);
-                self.fingerprint(base, words);
-                self.fingerprint(index, words);
+            (Some(id), _) => step(0, id.index()),
+            (_, Some((id, indices))) => {
+                step(2, indices.len());
+                step(0, id.index());
+                indices.into_iter().for_each(|index| self.fingerprint(index, words));
             }
             _ => step(3, value.index()),
         }

@@ -1,7 +1,7 @@
 //! The states of a pass or a state block: which each is, and where it may stand.
 
 use rustc_hash::FxHashMap;
-use umbrage_base::{Diagnostic, List, Span};
+use umbrage_base::{Diagnostic, List, Rule, Span};
 use umbrage_hlsl_ir::effect::{Assignment, Block, EffectProfile, State, Takes, Value};
 use umbrage_hlsl_ir::{ExprId, Literal, Scalar, TypeId};
 
@@ -9,7 +9,7 @@ use super::WRONG_EFFECT;
 use crate::ast::{self, Word};
 use crate::check::Checker;
 use crate::check::report::suggest;
-use crate::{Dialect, literal};
+use crate::literal;
 
 /// The functions of a pass, and the state that each argument sets.
 const CALLS: [(&str, &[&str]); 9] = [
@@ -123,11 +123,9 @@ impl Checker<'_> {
             State::find(EffectProfile::V2_0, name).map(|at| State::all(EffectProfile::V2_0)[at].block);
         let diagnostic = if older == Some(Block::Sampler) && block == Block::Sampler {
             let message = format!("`{name}` is a state of Direct3D 9, which {profile} does not have");
-            match self.options.dialect {
-                Dialect::Compatible => {
-                    Diagnostic::warning(WRONG_EFFECT, target.span, message + ", so it is ignored")
-                }
-                _ => Diagnostic::error(WRONG_EFFECT, target.span, message).with_note("-Gec ignores it"),
+            match self.options.has(Rule::OldSamplerStates) {
+                true => Diagnostic::warning(WRONG_EFFECT, target.span, message + ", so it is ignored"),
+                false => Diagnostic::error(WRONG_EFFECT, target.span, message).with_note("-Gec ignores it"),
             }
         } else {
             let error =

@@ -2,7 +2,8 @@
 
 use umbrage_hlsl_ir::effect::{EffectProfile, Index, Reference, State, Takes, Value};
 use umbrage_hlsl_ir::{
-    Access, ExprId, ExprKind, Numeric, ObjectKind, Scalar, Shape, Storage, Type, TypeId, evaluate,
+    Access, ExprId, ExprKind, Numeric, ObjectKind, PathStep, Scalar, Selector, Shape, Storage, Type, TypeId,
+    VariableId, evaluate,
 };
 
 use crate::ast::{self, ExprKind as Written};
@@ -53,16 +54,17 @@ impl Checker<'_> {
 
     /// A parameter or an element of one, if the expression is just that.
     pub(super) fn reference(&mut self, value: ExprId) -> Option<Reference> {
-        let parameter = |this: &Self, expr| match this.module.exprs[expr].kind {
-            ExprKind::Variable(id) if matches!(this.module.variables[id].storage, Storage::Uniform(_)) => {
-                Some(id)
-            }
-            _ => None,
+        let uniform =
+            |this: &Self, id: &VariableId| matches!(this.module.variables[*id].storage, Storage::Uniform(_));
+        let parameter = |this: &Self, expr| this.module.loaded_variable(expr).filter(|id| uniform(this, id));
+        let deref = self.module.source(value);
+        let variable = deref.variable().filter(|id| uniform(self, id))?;
+        let index = match self.module.steps[deref.path] {
+            [] => return Some(Reference { variable, index: None }),
+            [PathStep { selector: Selector::Index(index), .. }] => index,
+            _ => return None,
         };
-        let ExprKind::Index { base, index } = self.module.exprs[value].kind else {
-            return Some(Reference { variable: parameter(self, value)?, index: None });
-        };
-        let (variable, (_, length)) = (parameter(self, base)?, self.module.types.array(self.ty(base))?);
+        let (_, length) = self.module.types.array(self.module.variables[variable].ty)?;
         let is_old = self.effect_profile() == EffectProfile::V2_0;
         let index = match (self.constant_integer(index), parameter(self, index)) {
             (Some(at), _) => {

@@ -4,12 +4,12 @@ use smallvec::SmallVec;
 use umbrage_vsir::{self as vsir, Lane, Operand};
 
 use super::math::{Math, is_contiguous};
-use super::{Result, Specialiser};
+use super::{Result, ValueBuilder};
 use crate::{BinaryOp, Numeric, Scalar, Shape};
 
 /// A matrix on the stack.
 #[derive(Clone, Copy)]
-struct View {
+struct StackedMatrix {
     start: usize,
     rows: usize,
     columns: usize,
@@ -17,7 +17,7 @@ struct View {
     column_step: usize,
 }
 
-impl View {
+impl StackedMatrix {
     fn new(start: usize, rows: usize, columns: usize) -> Self {
         Self { start, rows, columns, row_step: columns, column_step: 1 }
     }
@@ -41,15 +41,15 @@ impl View {
     }
 }
 
-impl Specialiser<'_> {
-    pub(super) fn transpose(&mut self, ty: Numeric, start: usize) {
+impl ValueBuilder<'_> {
+    pub(crate) fn transpose(&mut self, ty: Numeric, start: usize) {
         let (view, end) =
-            (View::new(start, ty.rows.into(), ty.columns.into()).transposed(), self.stack.len());
+            (StackedMatrix::new(start, ty.rows.into(), ty.columns.into()).transposed(), self.stack.len());
         (0..view.rows).flat_map(|row| view.row(row)).for_each(|at| self.stack.push(self.stack[at]));
         self.keep(start, end);
     }
 
-    pub(super) fn multiply(&mut self, a: Numeric, b: Numeric, result: Numeric, start: usize) -> Result {
+    pub(crate) fn multiply(&mut self, a: Numeric, b: Numeric, result: Numeric, start: usize) -> Result {
         let second = start + a.components();
         if a.shape == Shape::Scalar || b.shape == Shape::Scalar {
             let (at, copies) =
@@ -57,10 +57,10 @@ impl Specialiser<'_> {
             self.stack.splice(at..at, std::iter::repeat_n(self.stack[at], copies));
             return self.binary(BinaryOp::Multiply, result, start);
         }
-        let left = View::new(start, a.rows.into(), a.columns.into());
-        let right = View::new(second, b.rows.into(), b.columns.into());
+        let left = StackedMatrix::new(start, a.rows.into(), a.columns.into());
+        let right = StackedMatrix::new(second, b.rows.into(), b.columns.into());
         let right = if b.is_matrix() { right } else { right.transposed() };
-        let product = View::new(self.stack.len(), left.rows, right.columns);
+        let product = StackedMatrix::new(self.stack.len(), left.rows, right.columns);
         self.stack.resize(product.start + left.rows * right.columns, Lane::ZERO);
         // Each form works on rows of its second operand, so the transposed product is the other choice.
         let by_columns = right.columns == 1
@@ -74,7 +74,7 @@ impl Specialiser<'_> {
         Ok(())
     }
 
-    fn holds_rows(&self, matrix: View) -> bool {
+    fn holds_rows(&self, matrix: StackedMatrix) -> bool {
         (0..matrix.rows).all(|row| is_contiguous(matrix.row(row).map(|at| self.stack[at])))
     }
 
@@ -86,7 +86,13 @@ impl Specialiser<'_> {
     }
 
     /// Makes each row of the product from dots with `right`'s columns if it is held so, or else from sums of its rows.
-    fn multiply_rows(&mut self, scalar: Scalar, left: View, right: View, product: View) {
+    fn multiply_rows(
+        &mut self,
+        scalar: Scalar,
+        left: StackedMatrix,
+        right: StackedMatrix,
+        product: StackedMatrix,
+    ) {
         let inner = left.columns.min(right.rows);
         let is_float = scalar.lowered() == vsir::Scalar::Float;
         let by_dots = is_float
@@ -120,8 +126,8 @@ impl Specialiser<'_> {
         }
     }
 
-    pub(super) fn determinant(&mut self, ty: Numeric, start: usize) {
-        let matrix = View::new(start, ty.rows.into(), ty.columns.into());
+    pub(crate) fn determinant(&mut self, ty: Numeric, start: usize) {
+        let matrix = StackedMatrix::new(start, ty.rows.into(), ty.columns.into());
         let matrix = if self.holds_rows(matrix) { matrix } else { matrix.transposed() };
         let size = matrix.rows.min(matrix.columns);
         let rows: SmallVec<[Operand; 4]> = (0..size)

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use smallvec::SmallVec;
+use umbrage_base::Rule;
 use umbrage_vsir::{self as vsir, Lane, Op, Operand};
 
 use super::math::Math;
-use super::{Result, Specialiser, Stop};
+use super::{Result, Stop, ValueBuilder};
 use crate::{Literal, Numeric, Scalar, TypeId};
 
 /// The bits of a literal as a `scalar`.
@@ -29,7 +30,7 @@ pub(crate) fn constant(literal: Literal, scalar: Scalar) -> u64 {
 
 /// The value of a `scalar`'s bits.
 #[inline]
-pub(super) fn literal(scalar: Scalar, bits: u64) -> Literal {
+pub(crate) fn literal(scalar: Scalar, bits: u64) -> Literal {
     match scalar {
         Scalar::Bool => Literal::Bool(bits != 0),
         Scalar::LiteralFloat | Scalar::Double => Literal::Float(f64::from_bits(bits)),
@@ -39,8 +40,13 @@ pub(super) fn literal(scalar: Scalar, bits: u64) -> Literal {
     }
 }
 
+/// The type of the words that a scalar is stored as.
+pub(crate) fn word(scalar: Scalar) -> vsir::Scalar {
+    if scalar.lowered() == vsir::Scalar::Float { vsir::Scalar::Float } else { vsir::Scalar::Int }
+}
+
 /// The component of `from` that each component of `to` is cast from.
-pub(super) fn kept_components(from: Numeric, to: Numeric) -> SmallVec<[u8; 16]> {
+pub(crate) fn kept_components(from: Numeric, to: Numeric) -> SmallVec<[u8; 16]> {
     let source = |at: u8| match from.components() {
         1 => 0,
         _ if from.is_matrix() && to.is_matrix() && to.rows <= from.rows && to.columns <= from.columns => {
@@ -51,9 +57,9 @@ pub(super) fn kept_components(from: Numeric, to: Numeric) -> SmallVec<[u8; 16]> 
     (0..to.components() as u8).map(source).collect()
 }
 
-impl Specialiser<'_> {
+impl ValueBuilder<'_> {
     /// Casts the value from `start` to the top of the stack.
-    pub(super) fn cast(&mut self, from: TypeId, to: TypeId, start: usize) -> Result {
+    pub(crate) fn cast(&mut self, from: TypeId, to: TypeId, start: usize) -> Result {
         if from == to {
             return Ok(());
         }
@@ -99,14 +105,14 @@ impl Specialiser<'_> {
     }
 
     /// Converts the leading components of a `from`, at `start` on the stack, to those of a `to` from its `first` on.
-    pub(super) fn convert_components(
+    pub(crate) fn convert_components(
         &mut self,
         from: TypeId,
         to: TypeId,
         first: usize,
         start: usize,
     ) -> Result {
-        let numeric = |ty: TypeId| self.module.types.innermost(ty).numeric();
+        let numeric = |ty: TypeId| self.types.innermost(ty).numeric();
         if let (Some(from), Some(to)) = (numeric(from), numeric(to)) {
             self.convert(from.scalar, to.scalar, start..self.stack.len(), from.columns.into());
             return Ok(());
@@ -132,15 +138,15 @@ impl Specialiser<'_> {
 
     /// Converts components where they are on the stack, `width` at a time.
     #[inline]
-    pub(super) fn convert(&mut self, from: Scalar, to: Scalar, range: Range<usize>, width: usize) {
-        if from == Scalar::LiteralFloat && to == Scalar::Double && self.shader.is_some() {
+    pub(crate) fn convert(&mut self, from: Scalar, to: Scalar, range: Range<usize>, width: usize) {
+        if from == Scalar::LiteralFloat && to == Scalar::Double && self.language.has(Rule::RoundedLiterals) {
             std::hint::cold_path();
             // In code, only a suffix makes FXC keep more than a float's digits.
             self.convert_lanes(from, Scalar::Float, range.clone(), width);
             self.convert_lanes(Scalar::Float, to, range, width);
         } else if from.lowered() != to.lowered() {
             self.convert_lanes(from, to, range, width);
-        } else if from.is_unsigned() != to.is_unsigned() && self.options.is_legacy() {
+        } else if from.is_unsigned() != to.is_unsigned() && self.language.has(Rule::FloatIntegers) {
             self.change_sign(to, range);
         }
     }
@@ -171,7 +177,7 @@ impl Specialiser<'_> {
 
     /// The `scalar` that starts at a lane of some stored words.
     #[inline]
-    pub(super) fn decode(&mut self, words: Operand, lane: usize, scalar: Scalar) -> Lane {
+    pub(crate) fn decode(&mut self, words: Operand, lane: usize, scalar: Scalar) -> Lane {
         if scalar.lowered() == words.scalar {
             self.builder.lane(words, lane)
         } else {
@@ -198,7 +204,7 @@ impl Specialiser<'_> {
     }
 
     /// The words that store a value, as `to`.
-    pub(super) fn encode(&mut self, value: Operand, to: vsir::Scalar) -> Operand {
+    pub(crate) fn encode(&mut self, value: Operand, to: vsir::Scalar) -> Operand {
         let builder = &mut self.builder;
         match value.scalar {
             same if same == to => value,
@@ -216,7 +222,7 @@ impl Specialiser<'_> {
 
 impl Math<'_> {
     /// Converts a value of type `from` to this type.
-    pub(super) fn convert(&mut self, value: Operand, from: Scalar) -> Operand {
+    pub(crate) fn convert(&mut self, value: Operand, from: Scalar) -> Operand {
         use vsir::Scalar::{Bool, Double, Float, Int};
         let pick = |signed, unsigned, scalar: Scalar| if scalar.is_unsigned() { unsigned } else { signed };
         let op = match (value.scalar, self.scalar.lowered()) {

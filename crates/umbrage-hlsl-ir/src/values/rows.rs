@@ -7,11 +7,11 @@ use std::rc::Rc;
 
 use umbrage_vsir as vsir;
 
-use super::{Result, Specialiser};
+use super::{Result, ValueBuilder};
 use crate::{Numeric, Scalar, TypeId, Types};
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Component {
+pub(crate) struct Component {
     /// `None` for an object, which has no row.
     pub scalar: Option<Scalar>,
     pub lane: u8,
@@ -20,13 +20,13 @@ pub(super) struct Component {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Segment {
+pub(crate) struct Segment {
     pub components: smallvec::SmallVec<[u32; 4]>,
     pub variable: vsir::Variable,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Rows {
+pub(crate) struct Rows {
     pub components: Vec<Component>,
     pub segments: Vec<Segment>,
 }
@@ -71,22 +71,19 @@ impl Rows {
 }
 
 impl Segment {
-    pub(super) fn components(&self) -> impl Iterator<Item = usize> + Clone {
+    pub(crate) fn components(&self) -> impl Iterator<Item = usize> + Clone {
         self.components.iter().map(|&at| at as usize)
     }
 }
 
-impl Specialiser<'_> {
-    pub(super) fn rows(&mut self, ty: TypeId) -> Result<Rc<Rows>> {
-        if let Some(rows) = self.locals.rows.get(&ty) {
+impl ValueBuilder<'_> {
+    pub(crate) fn rows(&mut self, ty: TypeId) -> Result<Rc<Rows>> {
+        if let Some(rows) = self.rows.get(&ty) {
             return Ok(rows.clone());
-        }
-        if self.locals.rows.capacity() == 0 {
-            self.locals.rows = rustc_hash::FxHashMap::with_capacity_and_hasher(14, Default::default());
         }
         let mut rows =
             Rows { components: Vec::with_capacity(self.count(ty)?), segments: Vec::with_capacity(4) };
-        rows.add(&self.module.types, ty, 0);
-        Ok(self.locals.rows.entry(ty).or_insert(Rc::new(rows)).clone())
+        rows.add(self.types, ty, 0);
+        Ok(self.rows.entry(ty).or_insert(Rc::new(rows)).clone())
     }
 }

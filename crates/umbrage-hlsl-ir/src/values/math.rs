@@ -3,11 +3,10 @@
 use smallvec::SmallVec;
 use umbrage_vsir::{self as vsir, Builder, Inst, Lane, Modifier, Op, Operand};
 
-use super::Specialiser;
-use super::convert::constant;
-use crate::{Literal, Numeric, Scalar};
+use super::{Result, ValueBuilder, constant};
+use crate::{Literal, Numeric, Scalar, TypeId};
 
-pub(super) struct Math<'a> {
+pub(crate) struct Math<'a> {
     pub builder: &'a mut Builder,
     pub scalar: Scalar,
     /// Whether to choose, and not to multiply by 0 or 1, as FXC does in Direct3D 9's pixel shaders.
@@ -17,7 +16,7 @@ pub(super) struct Math<'a> {
 /// Declares methods that pick an opcode for floats, for signed and for unsigned integers.
 macro_rules! by_type {
     ($($name:ident: $float:ident $signed:ident $unsigned:ident;)+) => {$(
-        pub(super) fn $name(&mut self, a: Operand, b: Operand) -> Operand {
+        pub(crate) fn $name(&mut self, a: Operand, b: Operand) -> Operand {
             let op = if self.scalar.is_float() { Op::$float } else if self.scalar.is_unsigned() { Op::$unsigned } else { Op::$signed };
             self.op(op, &[a, b])
         }
@@ -37,7 +36,7 @@ impl Math<'_> {
     }
 
     #[inline]
-    pub(super) fn op(&mut self, op: Op, operands: &[Operand]) -> Operand {
+    pub(crate) fn op(&mut self, op: Op, operands: &[Operand]) -> Operand {
         let ty = Builder::result_type(op, operands);
         let precision =
             if ty.scalar == self.scalar.lowered() { self.scalar.precision() } else { Default::default() };
@@ -45,7 +44,7 @@ impl Math<'_> {
     }
 
     #[inline]
-    pub(super) fn mul(&mut self, a: Operand, b: Operand) -> Operand {
+    pub(crate) fn mul(&mut self, a: Operand, b: Operand) -> Operand {
         if self.chooses {
             for [value, weight] in [[a, b], [b, a]] {
                 if let Some(condition) = self.truth_of(weight) {
@@ -58,7 +57,7 @@ impl Math<'_> {
     }
 
     /// The condition that a float of 0 or 1 was made from, if it is better to choose by that.
-    pub(super) fn truth_of(&mut self, weight: Operand) -> Option<Operand> {
+    pub(crate) fn truth_of(&mut self, weight: Operand) -> Option<Operand> {
         let function = &self.builder.function;
         let is_plain = self.chooses && !function.strict && weight.modifier == Modifier::None;
         let inst = function.definition(weight).filter(|inst| is_plain && inst.op == Op::Select)?;
@@ -70,27 +69,27 @@ impl Math<'_> {
     }
 
     /// A constant of this type, as wide as `like`.
-    pub(super) fn number(&mut self, like: Operand, value: f64) -> Operand {
+    pub(crate) fn number(&mut self, like: Operand, value: f64) -> Operand {
         self.builder
             .splat(self.scalar.lowered().vector(like.width()), constant(Literal::Float(value), self.scalar))
     }
 
-    pub(super) fn bits(&mut self, like: Operand, bits: u32) -> Operand {
+    pub(crate) fn bits(&mut self, like: Operand, bits: u32) -> Operand {
         self.builder.splat(vsir::Scalar::Int.vector(like.width()), bits.into())
     }
 
     /// Applies an integer operation to a value and a constant.
-    pub(super) fn with_bits(&mut self, op: Op, a: Operand, bits: u32) -> Operand {
+    pub(crate) fn with_bits(&mut self, op: Op, a: Operand, bits: u32) -> Operand {
         let bits = self.bits(a, bits);
         self.op(op, &[a, bits])
     }
 
     /// One lane, repeated to be as wide as `like`.
-    pub(super) fn spread(&mut self, value: Operand, lane: usize, like: Operand) -> Operand {
+    pub(crate) fn spread(&mut self, value: Operand, lane: usize, like: Operand) -> Operand {
         self.builder.swizzle(value, std::iter::repeat_n(lane, like.width()))
     }
 
-    pub(super) fn negate(&mut self, a: Operand) -> Operand {
+    pub(crate) fn negate(&mut self, a: Operand) -> Operand {
         if self.scalar.is_float() {
             self.builder.modify(a, Modifier::Negate)
         } else {
@@ -98,7 +97,7 @@ impl Math<'_> {
         }
     }
 
-    pub(super) fn abs(&mut self, a: Operand) -> Operand {
+    pub(crate) fn abs(&mut self, a: Operand) -> Operand {
         if self.scalar.is_float() {
             return self.builder.modify(a, Modifier::Absolute);
         }
@@ -106,7 +105,7 @@ impl Math<'_> {
         self.max(a, negated)
     }
 
-    pub(super) fn sub(&mut self, a: Operand, b: Operand) -> Operand {
+    pub(crate) fn sub(&mut self, a: Operand, b: Operand) -> Operand {
         if !self.scalar.is_float() {
             return self.op(Op::ISub, &[a, b]);
         }
@@ -115,23 +114,23 @@ impl Math<'_> {
     }
 
     /// `a * b + c`, as two operations that a later pass may fuse.
-    pub(super) fn mad(&mut self, a: Operand, b: Operand, c: Operand) -> Operand {
+    pub(crate) fn mad(&mut self, a: Operand, b: Operand, c: Operand) -> Operand {
         let product = self.mul(a, b);
         self.add(product, c)
     }
 
-    pub(super) fn scale(&mut self, a: Operand, factor: f64) -> Operand {
+    pub(crate) fn scale(&mut self, a: Operand, factor: f64) -> Operand {
         let factor = self.number(a, factor);
         self.mul(a, factor)
     }
 
-    pub(super) fn offset(&mut self, a: Operand, term: f64) -> Operand {
+    pub(crate) fn offset(&mut self, a: Operand, term: f64) -> Operand {
         let term = self.number(a, term);
         self.add(a, term)
     }
 
     /// A derivative, which is 0 for what comes from uniforms alone.
-    pub(super) fn slope(&mut self, op: Op, a: Operand) -> Operand {
+    pub(crate) fn slope(&mut self, op: Op, a: Operand) -> Operand {
         if self.is_uniform(a, 0) { self.number(a, 0.0) } else { self.op(op, &[a]) }
     }
 
@@ -147,33 +146,33 @@ impl Math<'_> {
         })
     }
 
-    pub(super) fn is_negative(&mut self, a: Operand) -> Operand {
+    pub(crate) fn is_negative(&mut self, a: Operand) -> Operand {
         let zero = self.number(a, 0.0);
         self.less(a, zero)
     }
 
-    pub(super) fn select(&mut self, condition: Operand, a: Operand, b: Operand) -> Operand {
+    pub(crate) fn select(&mut self, condition: Operand, a: Operand, b: Operand) -> Operand {
         self.op(Op::Select, &[condition, a, b])
     }
 
-    pub(super) fn or_zero(&mut self, condition: Operand, a: Operand) -> Operand {
+    pub(crate) fn or_zero(&mut self, condition: Operand, a: Operand) -> Operand {
         let zero = self.builder.splat(a.ty(), 0);
         self.select(condition, a, zero)
     }
 
-    pub(super) fn negate_if(&mut self, condition: Operand, a: Operand) -> Operand {
+    pub(crate) fn negate_if(&mut self, condition: Operand, a: Operand) -> Operand {
         let negated = self.negate(a);
         self.select(condition, negated, a)
     }
 
-    pub(super) fn div(&mut self, a: Operand, b: Operand) -> Operand {
+    pub(crate) fn div(&mut self, a: Operand, b: Operand) -> Operand {
         if self.scalar.is_float() {
             return self.op(Op::FDiv, &[a, b]);
         }
         self.divide_integers(Op::UDiv, a, b)
     }
 
-    pub(super) fn rem(&mut self, a: Operand, b: Operand) -> Operand {
+    pub(crate) fn rem(&mut self, a: Operand, b: Operand) -> Operand {
         if !self.scalar.is_float() {
             return self.divide_integers(Op::URem, a, b);
         }
@@ -203,7 +202,7 @@ impl Math<'_> {
         self.negate_if(is_negative, result)
     }
 
-    pub(super) fn dot(&mut self, a: Operand, b: Operand) -> Operand {
+    pub(crate) fn dot(&mut self, a: Operand, b: Operand) -> Operand {
         if a.scalar == vsir::Scalar::Float && a.width() > 1 {
             return self.op(Op::Dot, &[a, b]);
         }
@@ -212,7 +211,7 @@ impl Math<'_> {
     }
 
     /// Combines all lanes into one.
-    pub(super) fn reduce(
+    pub(crate) fn reduce(
         &mut self,
         mut value: Operand,
         combine: impl Fn(&mut Self, Operand, Operand) -> Operand,
@@ -230,22 +229,37 @@ impl Math<'_> {
 }
 
 /// Whether lanes are all constants or all of one value, so that gathering them takes no instruction.
-pub(super) fn is_contiguous(mut lanes: impl Iterator<Item = Lane>) -> bool {
+pub(crate) fn is_contiguous(mut lanes: impl Iterator<Item = Lane>) -> bool {
     let first = lanes.next().map(Lane::value);
     lanes.all(|lane| Some(lane.value()) == first)
 }
 
-impl Specialiser<'_> {
+impl ValueBuilder<'_> {
     #[inline]
-    pub(super) fn math(&mut self, scalar: Scalar) -> Math<'_> {
-        let chooses =
-            self.options.direct3d_9.is_some_and(|profile| profile.stage == umbrage_base::Stage::Pixel);
-        Math { builder: &mut self.builder, scalar: self.options.computed_as(scalar), chooses }
+    pub(crate) fn math(&mut self, scalar: Scalar) -> Math<'_> {
+        let scalar = scalar.computed_as(&self.capabilities);
+        Math { builder: &mut self.builder, scalar, chooses: self.capabilities.cheap_selects }
+    }
+
+    /// A scalar or a vector from `start` on the stack, as one operand.
+    pub(crate) fn vector_at(&mut self, ty: Numeric, start: usize) -> Result<Operand> {
+        if ty.components() > ty.scalar.lowered().max_lanes() {
+            return Err(self.unsupported("so wide a value here"));
+        }
+        Ok(self.operand(ty.scalar.lowered(), start, ty.components()))
+    }
+
+    /// `base + index * stride`, where either may be none.
+    pub(crate) fn scaled_sum(&mut self, base: Operand, index: Operand, stride: u32) -> Operand {
+        let Some(index) = index.present() else { return base };
+        let stride = self.builder.int(stride);
+        let scaled = self.builder.op(Op::IMul, &[index, stride]);
+        base.present().map_or(scaled, |base| self.builder.op(Op::IAdd, &[base, scaled]))
     }
 
     /// Replaces `N` values of one type, from `start` on the stack, with what `compute` makes of their components.
     #[inline]
-    pub(super) fn map<const N: usize>(
+    pub(crate) fn map<const N: usize>(
         &mut self,
         ty: Numeric,
         start: usize,
@@ -306,7 +320,7 @@ impl Specialiser<'_> {
     }
 
     /// Replaces `count` conditions, and as many values for true and for false, with those chosen.
-    pub(super) fn select(&mut self, scalar: Scalar, start: usize, count: usize, width: usize) {
+    pub(crate) fn select(&mut self, scalar: Scalar, start: usize, count: usize, width: usize) {
         let (lowered, end) = (scalar.lowered(), start + count);
         for first in (start..end).step_by(width.min(lowered.max_lanes())) {
             let length = width.min(lowered.max_lanes()).min(end - first);
@@ -330,5 +344,35 @@ impl Specialiser<'_> {
             self.stack[first..first + length].copy_from_slice(&lanes);
         }
         self.stack.truncate(end);
+    }
+
+    /// Replaces the conditions and the two values of any type, from `start` on the stack, with the choice.
+    pub(super) fn select_value(&mut self, ty: TypeId, start: usize) -> Result {
+        let count = self.types.components(ty);
+        if let Some(numeric) = ty.numeric() {
+            self.select(numeric.scalar, start, count, numeric.columns.into());
+            return Ok(());
+        }
+        let rows = self.rows(ty)?;
+        let mut at = start;
+        for row in
+            rows.components.chunk_by(|a, b| a.scalar.is_some() && (a.segment, a.row) == (b.segment, b.row))
+        {
+            let first = self.stack.len();
+            for part in [at, at + count, at + 2 * count] {
+                self.stack.extend_from_within(part..part + row.len());
+            }
+            let is_decided =
+                self.stack[first].constant().is_some() || self.stack[first + 1] == self.stack[first + 2];
+            match row[0].scalar {
+                None if !is_decided => {
+                    return Err(self.needs_constant(3512, "a choice between objects must be constant"));
+                }
+                scalar => self.select(scalar.unwrap_or(Scalar::Uint), first, row.len(), row.len()),
+            }
+            at += row.len();
+        }
+        self.keep(start, start + 3 * count);
+        Ok(())
     }
 }

@@ -1,15 +1,15 @@
 //! Unary and binary operators.
 
-use umbrage_base::Diagnostic;
+use umbrage_base::{Diagnostic, Rule};
 use umbrage_vsir::{self as vsir, Lane, Op, Operand};
 
 use super::convert::constant;
 use super::math::Math;
-use super::{Fault, Result, Specialiser};
+use super::{DeferredFault, Result, ValueBuilder};
 use crate::{BinaryOp, Literal, Numeric, Scalar, UnaryOp};
 
-impl Specialiser<'_> {
-    pub(super) fn unary(&mut self, op: UnaryOp, ty: Numeric, start: usize) -> Result {
+impl ValueBuilder<'_> {
+    pub(crate) fn unary(&mut self, op: UnaryOp, ty: Numeric, start: usize) -> Result {
         if op != UnaryOp::Negate && ty.scalar != Scalar::Bool {
             self.require_bits(start)?;
         }
@@ -23,7 +23,7 @@ impl Specialiser<'_> {
 
             // FXC negates it as a float.
             (UnaryOp::Negate, Scalar::Int)
-                if self.options.is_legacy()
+                if self.language.has(Rule::FloatIntegers)
                     && let [Lane::Constant(bits)] = *lanes =>
             {
                 self.stack[start] = self.wide_integer(-(bits as i32 as f32) as i64)
@@ -35,7 +35,7 @@ impl Specialiser<'_> {
     }
 
     /// Replaces two values of type `ty` with the result.
-    pub(super) fn binary(&mut self, op: BinaryOp, ty: Numeric, start: usize) -> Result {
+    pub(crate) fn binary(&mut self, op: BinaryOp, ty: Numeric, start: usize) -> Result {
         let count = ty.components();
         let divides = matches!(op, BinaryOp::Divide | BinaryOp::Remainder);
         if divides && !ty.scalar.is_float() && self.stack[start + count..].contains(&Lane::ZERO) {
@@ -43,7 +43,7 @@ impl Specialiser<'_> {
             if ty.scalar.is_literal() {
                 return Err(error.into());
             }
-            let value = self.faulty(vsir::Type::INT, Fault::Error(Box::new(error)));
+            let value = self.faulty(vsir::Type::INT, DeferredFault::Error(Box::new(error)));
             self.stack.truncate(start);
             (0..count).for_each(|_| self.push(value));
             return Ok(());
@@ -81,21 +81,32 @@ impl Specialiser<'_> {
         if op == BinaryOp::Remainder && ty.scalar == Scalar::Double {
             return Err(self.error(3684, "`%` cannot be used with doubles"));
         }
-        if divides && matches!(ty.scalar, Scalar::Min12Int | Scalar::Min16Int) && !self.options.lenient {
+        if divides
+            && matches!(ty.scalar, Scalar::Min12Int | Scalar::Min16Int)
+            && !self.language.has(Rule::ShortDivision)
+        {
             return Err(
                 self.error(3706, "signed integers of minimum precision cannot be divided; cast to int")
             );
         }
         if divides
-            && !self.options.is_legacy()
+            && !self.language.has(Rule::FloatIntegers)
             && !ty.scalar.is_float()
             && !ty.scalar.is_unsigned()
-            && self.stack[start..].iter().any(|lane| lane.constant().is_none())
+            && !self.is_constant(start)
         {
             self.warn(3556, "signed integer division is slow; use uint if no operand is negative");
         }
         self.map(ty, start, |math, [a, b]| math.binary(op, a, b));
         Ok(())
+    }
+
+    /// Refuses to work on the bits of the operands from `start` on the stack, where integers are floats.
+    fn require_bits(&self, start: usize) -> Result {
+        if self.capabilities.integers || self.is_constant(start) {
+            return Ok(());
+        }
+        Err(self.needs_constant(3535, "this profile has no bitwise operations"))
     }
 
     /// Computes literals, floats in double precision, and the scalar integers that count loops without building anything.
@@ -116,7 +127,9 @@ impl Specialiser<'_> {
             let scalar = if matches!(result, Literal::Bool(_)) { Scalar::Bool } else { ty.scalar };
             self.stack[at] = match result {
                 Literal::Int(value)
-                    if scalar == Scalar::Int && self.options.is_legacy() && op != BinaryOp::ShiftLeft =>
+                    if scalar == Scalar::Int
+                        && self.language.has(Rule::FloatIntegers)
+                        && op != BinaryOp::ShiftLeft =>
                 {
                     self.wide_integer(value)
                 }

@@ -197,7 +197,7 @@ fn colour_to_bytes(m: &mut Math, colour: Operand) -> Operand {
 }
 
 /// The formulas that differ before model 4, where integers are floats.
-pub(super) fn legacy_formula(intrinsic: Intrinsic) -> Option<Formula> {
+pub(super) fn old_formula(intrinsic: Intrinsic) -> Option<Formula> {
     use Formula::{Ternary, Unary};
     Some(match intrinsic {
         Intrinsic::ColorToUbyte4 => Unary(|m, colour| {

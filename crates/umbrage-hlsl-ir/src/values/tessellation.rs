@@ -1,12 +1,19 @@
 //! The `Process...TessFactors` intrinsics, as FXC computes them.
 
-use umbrage_base::Stage;
 use umbrage_interface::Partitioning;
 use umbrage_vsir::{Op, Operand};
 
 use super::math::Math;
-use super::{Result, Specialiser};
-use crate::{ExprId, Numeric, Scalar};
+use super::{OutputTypes, ValueBuilder};
+use crate::{Intrinsic, Numeric, Scalar};
+
+/// How the factors of the edges give that of the inside.
+#[derive(Clone, Copy, PartialEq)]
+enum Reduction {
+    Average,
+    Maximum,
+    Minimum,
+}
 
 struct Factors<'a> {
     m: Math<'a>,
@@ -45,11 +52,11 @@ impl Factors<'_> {
     }
 
     /// Combines the edges of each axis, or all of them.
-    fn reduce(&mut self, edges: Operand, how: &str, by_axis: bool) -> Operand {
+    fn reduce(&mut self, edges: Operand, how: Reduction, by_axis: bool) -> Operand {
         let combine = |m: &mut Math, a, b| match how {
-            "Max" => m.max(a, b),
-            "Min" => m.min(a, b),
-            _ => m.add(a, b),
+            Reduction::Maximum => m.max(a, b),
+            Reduction::Minimum => m.min(a, b),
+            Reduction::Average => m.add(a, b),
         };
         let combined = if by_axis {
             let halves = [self.m.builder.swizzle(edges, 0..2), self.m.builder.swizzle(edges, 2..4)];
@@ -58,7 +65,7 @@ impl Factors<'_> {
             self.m.reduce(edges, combine)
         };
         let count = edges.width() / combined.width();
-        if how == "Avg" { self.m.scale(combined, 1.0 / count as f64) } else { combined }
+        if how == Reduction::Average { self.m.scale(combined, 1.0 / count as f64) } else { combined }
     }
 
     /// `fallback`, up to 3, in place of an odd factor below 3.
@@ -68,7 +75,7 @@ impl Factors<'_> {
         self.m.select(is_small, fallback, inside)
     }
 
-    fn inside(&mut self, raw: Operand, scale: Operand, how: &str) -> Operand {
+    fn inside(&mut self, raw: Operand, scale: Operand, how: Reduction) -> Operand {
         let (edges, by_axis) = (self.at_least(raw, 1.0), scale.width() == 2);
         let (reduced, scale) = (self.reduce(edges, how, by_axis), self.m.op(Op::Saturate, &[scale]));
         let scaled = self.m.mul(reduced, scale);
@@ -76,47 +83,55 @@ impl Factors<'_> {
         if self.partitioning != Partitioning::FractionalOdd {
             return inside;
         }
-        let fallback = if raw.width() == 4 && !by_axis { self.reduce(edges, "Avg", false) } else { reduced };
+        let fallback = if raw.width() == 4 && !by_axis {
+            self.reduce(edges, Reduction::Average, false)
+        } else {
+            reduced
+        };
         let inside = self.keep_small(inside, fallback);
         if !by_axis {
             return inside;
         }
-        let larger = self.reduce(inside, "Max", false);
+        let larger = self.reduce(inside, Reduction::Maximum, false);
         let larger = self.m.spread(larger, 0, inside);
         self.keep_small(inside, larger)
     }
 }
 
-impl Specialiser<'_> {
-    pub(super) fn process_factors(&mut self, name: &str, arguments: &[ExprId]) -> Result {
-        if self.options.profile.stage != Stage::Hull {
-            let code = if arguments.len() == 4 { 3535 } else { 4532 };
-            return Err(self.error(code, format!("only a hull shader can call `{name}`")));
-        }
-        let partitioning = self.entry()?.interface.state.partitioning.unwrap_or(Partitioning::Integer);
-        let (first, second) = (self.vector(arguments[0])?, self.vector(arguments[1])?);
+impl ValueBuilder<'_> {
+    /// Pushes the values for the outputs of one of these intrinsics.
+    pub(crate) fn process_factors(
+        &mut self,
+        intrinsic: Intrinsic,
+        partitioning: Partitioning,
+        [first, second]: [Operand; 2],
+    ) -> OutputTypes {
+        use Intrinsic::*;
         let mut factors = Factors { m: self.math(Scalar::Float), partitioning };
         let mut edge = |raw| {
             let clamped = factors.clamp(raw);
             factors.round(clamped)
         };
-        let results = if arguments.len() == 4 {
-            [edge(first), edge(second), Operand::NONE]
-        } else {
+        let how = match intrinsic {
+            ProcessIsolineTessFactors => None,
             // FXC has a triangle's minimum and its average the wrong way round.
-            let how = match name {
-                "ProcessTriTessFactorsMin" => "Avg",
-                "ProcessTriTessFactorsAvg" => "Min",
-                _ => &name[name.len() - 3..],
-            };
-            let (edges, inside) = (edge(first), factors.inside(first, second, how));
-            [edges, factors.round(inside), inside]
+            ProcessTriTessFactorsMin | ProcessQuadTessFactorsAvg | Process2DQuadTessFactorsAvg => {
+                Some(Reduction::Average)
+            }
+            ProcessTriTessFactorsAvg | ProcessQuadTessFactorsMin | Process2DQuadTessFactorsMin => {
+                Some(Reduction::Minimum)
+            }
+            _ => Some(Reduction::Maximum),
         };
-        for (&output, result) in arguments[2..].iter().zip(results) {
-            let start = self.stack.len();
-            self.push(result);
-            self.output(output, Numeric::vector(Scalar::Float, result.lanes).id(), start)?;
-        }
-        Ok(())
+        let edges = edge(first);
+        let results = match how {
+            None => vec![edges, edge(second)],
+            Some(how) => {
+                let inside = factors.inside(first, second, how);
+                vec![edges, factors.round(inside), inside]
+            }
+        };
+        results.iter().for_each(|&result| self.push(result));
+        results.iter().map(|result| Numeric::vector(Scalar::Float, result.lanes).id()).collect()
     }
 }

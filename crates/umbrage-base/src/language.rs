@@ -1,0 +1,167 @@
+//! Which HLSL a source is written in, as a table of named rules. A stage asks for one rule at a time, and never asks
+//! which compiler, flag or target put it there.
+
+use crate::Model;
+
+/// FXC's choice of how much of Direct3D 9's HLSL to accept.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Dialect {
+    /// FXC's `-Gec`: Direct3D 9's sampling functions, and uniforms that are written to.
+    Compatible,
+    /// What FXC takes with neither flag.
+    #[default]
+    Standard,
+    /// FXC's `-Ges`: none of Direct3D 9's syntax.
+    Strict,
+}
+
+/// A reason for a language to have a rule.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Family {
+    /// Every dialect but the strict one.
+    NotStrict,
+    Compatible,
+    /// Shader models 1 to 3.
+    Models1To3,
+    /// Every compilation by FXC.
+    Fxc,
+    /// What FXC refuses only for a limit of its own, and what Vulkan's users expect.
+    Extended,
+    /// Only an option of its own brings it.
+    OnRequest,
+}
+
+macro_rules! rules {
+    ($($(#[$doc:meta])* $rule:ident: $($family:ident)|+;)+) => {
+        /// One way in which the languages differ.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Rule { $($(#[$doc])* $rule,)+ }
+
+        /// The rules of one family, as bits.
+        const fn rules_of(family: Family) -> u64 {
+            0 $(| ((false $(|| family as u8 == Family::$family as u8)+) as u64) << Rule::$rule as u32)+
+        }
+    };
+}
+
+rules! {
+    /// `sampler2D`, `texture`, state blocks, and keywords in any letter case.
+    OldSyntax: NotStrict;
+    /// `tex2D` and its kin, `half` uniforms and `#pragma def`.
+    OldFunctions: Compatible | Models1To3 | Extended;
+    /// `POSITION`, `COLOR` and the like stand for system values.
+    OldSemantics: Compatible;
+    /// An effect of Direct3D 10 ignores the sampler states of Direct3D 9.
+    OldSamplerStates: Compatible;
+    /// A shader may store to its own copy of a uniform.
+    WritableUniforms: Compatible;
+    /// A `const` global that is not `static` is a uniform, and gets no warning for it.
+    QuietConstUniforms: Compatible;
+
+    /// Integers are floats: constants may pass 32 bits, keep their value when their sign changes, and a bool is 0 or 1.
+    FloatIntegers: Models1To3;
+    /// `round`, `lit`, `frexp`, `isinf`, `isfinite` and `D3DCOLORtoUBYTE4` compute what Direct3D 9's do.
+    OldIntrinsics: Models1To3;
+    /// Uniforms take `c`, `i` and `b` registers, and a texture and its sampler take one `s` register.
+    ConstantRegisters: Models1To3;
+    /// Each row of a varying takes a whole register, and is matched between stages by its semantic.
+    VaryingsBySemantic: Models1To3;
+    /// A store may go through a cast that converts.
+    ConvertingStores: Models1To3 | Extended;
+    /// In code, a literal with no suffix is rounded to a float on its way to a double.
+    RoundedLiterals: Fxc;
+    /// `double` is another name for `float`.
+    DoublesAreFloats: OnRequest;
+
+    /// The attributes `[[vk::...]]`, `SubpassLoad`, and a `register` with only a space.
+    Vulkan: Extended;
+    /// The parts of C's preprocessor that FXC lacks, such as variadic macros.
+    WholePreprocessor: Extended;
+    /// `continue` inside a `switch`.
+    ContinueInSwitch: Extended;
+    /// `(void)x`.
+    CastToVoid: Extended;
+    /// A struct converts to a base that has fields, with no cast.
+    ImplicitBases: Extended;
+    /// A function's attributes may stand on its definition alone, after a prototype.
+    AttributesOnDefinition: Extended;
+    /// `++`, `+=` and the like on a `bool`.
+    BoolUpdates: Extended;
+    /// `?:` between structs or arrays.
+    CompoundChoices: Extended;
+    /// Division of signed integers of minimum precision.
+    ShortDivision: Extended;
+    /// A struct with objects in it may be anywhere: `static`, a uniform in any model, a parameter, or a class with a view.
+    StructsOfObjects: Extended;
+    /// `ConstantBuffer<T>`, unbounded arrays, and the methods and intrinsics of later models than the profile's.
+    LaterFeatures: Extended;
+    /// A value that was never set may be used or output, with a warning.
+    UnsetValues: Extended;
+    /// A variable may choose registers of some classes and not others, and only some of a buffer may choose offsets.
+    PartialChoices: Extended;
+    /// A signed `SV_VertexID`, and `out` parameters on a hull shader's entry point.
+    LooseEntryPoints: Extended;
+    /// A negative constant may become a `uint` where integers are floats.
+    NegativeUnsigned: Extended;
+    /// `[flatten]` on a branch that stores to memory is only a wish.
+    FlattenedStores: Extended;
+    /// Races between threads, and barriers that not all of them reach, are the program's own business.
+    Races: Extended;
+}
+
+/// A set of [`Rule`]s.
+///
+/// ```
+/// use umbrage_base::{Dialect, Language, Model, Rule};
+///
+/// let language = Language::fxc(Dialect::Standard).at(Model::V5_0);
+/// assert!(!language.has(Rule::ContinueInSwitch) && language.extended().has(Rule::ContinueInSwitch));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Language(u64);
+
+impl Language {
+    /// No rule at all: what a constant expression means in every language.
+    pub const PLAIN: Self = Self(0);
+
+    /// FXC's HLSL, as it is from shader model 4 on.
+    pub const fn fxc(dialect: Dialect) -> Self {
+        Self(
+            rules_of(Family::Fxc)
+                | match dialect {
+                    Dialect::Compatible => rules_of(Family::NotStrict) | rules_of(Family::Compatible),
+                    Dialect::Standard => rules_of(Family::NotStrict),
+                    Dialect::Strict => 0,
+                },
+        )
+    }
+
+    /// With the rules that a shader model brings.
+    #[must_use]
+    pub fn at(self, model: Model) -> Self {
+        if model < Model::Level9_0 { Self(self.0 | const { rules_of(Family::Models1To3) }) } else { self }
+    }
+
+    /// Without FXC's own limits, and with Vulkan's attributes.
+    #[must_use]
+    pub const fn extended(self) -> Self {
+        Self(self.0 | const { rules_of(Family::Extended) })
+    }
+
+    /// With one more rule.
+    #[must_use]
+    pub const fn with(self, rule: Rule) -> Self {
+        Self(self.0 | 1 << rule as u32)
+    }
+
+    /// Whether a rule holds.
+    pub const fn has(self, rule: Rule) -> bool {
+        self.0 >> rule as u32 & 1 != 0
+    }
+}
+
+impl Default for Language {
+    fn default() -> Self {
+        Self::fxc(Dialect::Standard)
+    }
+}

@@ -1,0 +1,218 @@
+//! The loads and stores of uniforms, structured buffers and shared memory.
+
+use smallvec::SmallVec;
+use umbrage_interface::ResourceKind;
+use umbrage_vsir::{self as vsir, Flags, Inst, Lane, Op, Operand};
+
+use super::{Instance, Objects, UNKNOWN_OBJECT, resource_of};
+use crate::Scalar;
+use crate::layout::{Layout, ROW_BYTES, scalar_bytes};
+use crate::resources::{Link, Object};
+use crate::specialise::place::{Place, Root};
+use crate::values::{Result, ValueBuilder, word};
+
+/// The offset and type of each component at a place.
+type Cells = SmallVec<[(u32, Option<Scalar>); 16]>;
+
+impl Objects<'_> {
+    pub(crate) fn load_uniform(&mut self, values: &mut ValueBuilder, place: &Place) -> Result {
+        let mut handle = if let Root::Constants { handle } = place.root { handle } else { Operand::NONE };
+
+        // A matrix comes back to each of its rows.
+        let mut loaded = [(u32::MAX, Operand::NONE, Scalar::Bool); 4];
+        let mut cells = Cells::new();
+        gather_cells(values, place, place.layout(self.options).unwrap_or(Layout::Rows), &mut cells)?;
+        for (at, &(offset, scalar)) in cells.iter().enumerate() {
+            let Some(scalar) = scalar else {
+                let lane = self.uniform_object(values, place, place.component + at as u32)?;
+                values.stack.push(lane);
+                continue;
+            };
+            let row = offset / ROW_BYTES;
+            let cached = &mut loaded[row as usize % 4];
+            if (cached.0 != row) | (cached.2 != scalar) {
+                match place.root {
+                    Root::Uniform(variable) if handle.is_none() => {
+                        let module = self.module;
+                        let resource = self.resources.buffer_of(module, variable);
+                        handle = self.emit_handle(values, resource, Operand::NONE, Flags::empty())?;
+                    }
+                    Root::Instance { registers, class } => {
+                        handle = self.linked_handle(values, Link::Numbers(class), registers)?
+                    }
+                    _ => {}
+                }
+                *cached = (row, self.load_uniform_row(values, handle, row, place.dynamic, scalar)?, scalar);
+            }
+            let lane = values.decode(cached.1, (offset % ROW_BYTES / 4) as usize, scalar);
+            values.stack.push(lane);
+        }
+        Ok(())
+    }
+
+    fn uniform_object(&mut self, values: &mut ValueBuilder, place: &Place, component: u32) -> Result<Lane> {
+        let types = &self.module.types;
+        let handle = match place.root {
+            Root::Uniform(variable) if types.is_interface(types.innermost(place.ty)) => {
+                return Ok(self.refer_to(Instance::Slot(Object { variable, component }, place.dynamic)));
+            }
+            Root::Uniform(variable) if place.dynamic.is_none() => {
+                return Ok(Object { variable, component }.lane());
+            }
+            Root::Uniform(variable) => {
+                self.resource_handle(values, Object { variable, component }, place.dynamic)?
+            }
+            Root::Instance { registers, class } => {
+                self.linked_handle(values, Link::Object(class, component), registers)?
+            }
+            _ => return Ok(UNKNOWN_OBJECT),
+        };
+        Ok(values.builder.lane(handle, 0))
+    }
+
+    fn load_uniform_row(
+        &mut self,
+        values: &mut ValueBuilder,
+        handle: Operand,
+        row: u32,
+        dynamic: Operand,
+        scalar: Scalar,
+    ) -> Result<Operand> {
+        let (resource, word) = (resource_of(values, handle), word(scalar));
+        if self.resources.get(resource).kind == ResourceKind::ConstantBuffer {
+            return Ok(values.builder.emit(
+                Inst::new(Op::LoadUniform, word.vector(4)).at(row).at_precision(scalar.precision()),
+                &[handle, dynamic],
+            ));
+        }
+        let constant = values.builder.int(row);
+        let index =
+            dynamic.present().map_or(constant, |dynamic| values.builder.op(Op::IAdd, &[dynamic, constant]));
+        // The row tells which variable is read.
+        let load = Inst::new(Op::LoadTexel, vsir::Scalar::Int.vector(4)).at(row);
+        let words = values.builder.emit(load, &[handle, index, Operand::NONE, Operand::NONE]);
+        Ok(values.encode(words, word))
+    }
+
+    /// Pushes the components at a place in memory, and gives the last load.
+    pub(crate) fn load_memory(
+        &mut self,
+        values: &mut ValueBuilder,
+        place: &Place,
+        handle: Operand,
+        element: Operand,
+    ) -> Result<Operand> {
+        let (mut cells, start, mut words) = (Cells::new(), values.stack.len(), Operand::NONE);
+        gather_cells(values, place, Layout::Packed, &mut cells)?;
+        values.stack.resize(start + cells.len(), UNKNOWN_OBJECT);
+        for run in runs(place, &cells, true) {
+            let ((first, _), (last, scalar)) = (cells[run[0]], cells[run[run.len() - 1]]);
+            let ty = common_word(&cells, &run)
+                .vector(((last - first + scalar.map_or(4, scalar_bytes)) / 4) as usize);
+            let [element, offset] = address(values, place, element, first);
+            let precision =
+                scalar.filter(|_| run.iter().all(|&at| cells[at].1 == scalar)).map(Scalar::precision);
+            let load = Inst::new(Op::LoadBuffer, ty).at_precision(precision.unwrap_or_default());
+            words = values.builder.emit(load, &[handle, element, offset]);
+            for at in run {
+                if let (offset, Some(scalar)) = cells[at] {
+                    values.stack[start + at] = values.decode(words, ((offset - first) / 4) as usize, scalar);
+                }
+            }
+        }
+        Ok(words)
+    }
+
+    pub(crate) fn store_memory(
+        &mut self,
+        values: &mut ValueBuilder,
+        place: &Place,
+        handle: Operand,
+        element: Operand,
+        value: usize,
+    ) -> Result {
+        let mut cells = Cells::new();
+        gather_cells(values, place, Layout::Packed, &mut cells)?;
+        for run in runs(place, &cells, false) {
+            let word = common_word(&cells, &run);
+            let mut words = SmallVec::<[Lane; 4]>::new();
+            for same in run.chunk_by(|&a, &b| cells[a].1 == cells[b].1) {
+                let lanes: SmallVec<[Lane; 4]> = same.iter().map(|&at| values.stack[value + at]).collect();
+                let part = values.builder.gather(cells[same[0]].1.map_or(word, Scalar::lowered), &lanes);
+                let part = values.encode(part, word);
+                words.extend((0..part.width()).map(|lane| values.builder.lane(part, lane)));
+            }
+            let data = values.builder.gather(word, &words);
+            let [element, offset] = address(values, place, element, cells[run[0]].0);
+            values
+                .builder
+                .emit(Inst::new(Op::StoreBuffer, vsir::Type::VOID), &[handle, element, offset, data]);
+        }
+        Ok(())
+    }
+}
+
+fn gather_cells(values: &mut ValueBuilder, place: &Place, layout: Layout, cells: &mut Cells) -> Result {
+    if let Some((of, picks)) = place.picked() {
+        let offset = |pick: u8| place.bytes.wrapping_add(layout.component_offset(of, pick.into()));
+        cells.extend(picks.iter().map(|&pick| (offset(pick), Some(of.scalar))));
+    } else {
+        values.count(place.ty)?;
+        layout.components(values.types, place.ty, place.bytes, &mut |offset, scalar| {
+            cells.push((offset, scalar))
+        });
+    }
+    Ok(())
+}
+
+/// The element and the byte offset of the word at `offset` from the start of a place's root.
+pub(super) fn address(
+    values: &mut ValueBuilder,
+    place: &Place,
+    element: Operand,
+    offset: u32,
+) -> [Operand; 2] {
+    let (element, offset) = match place.root {
+        Root::Memory { stride, .. } if stride != 0 && element.is_none() => {
+            (values.builder.int(offset / stride), offset % stride)
+        }
+        _ => (element, offset),
+    };
+    let offset = values.builder.int(offset);
+    [
+        element,
+        place.dynamic.present().map_or(offset, |dynamic| values.builder.op(Op::IAdd, &[dynamic, offset])),
+    ]
+}
+
+/// The indices of the cells, in runs of neighbours that one instruction can move.
+fn runs(place: &Place, cells: &Cells, allows_gaps: bool) -> SmallVec<[SmallVec<[usize; 4]>; 4]> {
+    let mut order: SmallVec<[usize; 16]> = (0..cells.len()).filter(|&at| cells[at].1.is_some()).collect();
+    order.sort_by_key(|&at| cells[at].0);
+    let stride = if let Root::Memory { stride: stride @ 1.., .. } = place.root { stride } else { u32::MAX };
+    let mut runs = SmallVec::<[SmallVec<[usize; 4]>; 4]>::new();
+    let (mut start, mut end) = (0, 0);
+    for at in order {
+        let (offset, next) = (cells[at].0, cells[at].0.saturating_add(cells[at].1.map_or(4, scalar_bytes)));
+        match runs.last_mut() {
+            Some(run)
+                if (allows_gaps || offset == end)
+                    && next - start <= ROW_BYTES
+                    && offset / stride == start / stride =>
+            {
+                run.push(at)
+            }
+            _ => {
+                runs.push(SmallVec::from_slice(&[at]));
+                start = offset;
+            }
+        }
+        end = next;
+    }
+    runs
+}
+
+fn common_word(cells: &Cells, run: &[usize]) -> vsir::Scalar {
+    let is_float = run.iter().all(|&at| cells[at].1.map(word) == Some(vsir::Scalar::Float));
+    if is_float { vsir::Scalar::Float } else { vsir::Scalar::Int }
+}

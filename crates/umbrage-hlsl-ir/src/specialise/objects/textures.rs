@@ -1,0 +1,347 @@
+//! Textures and typed buffers: sampling, loads, stores and sizes.
+
+use smallvec::SmallVec;
+use umbrage_base::{Model, Rule};
+use umbrage_interface::{Dimension, TexelType};
+use umbrage_vsir::{self as vsir, Inst, Lane, Op, Operand};
+
+use super::methods::{MethodCall, push_sizes, push_status};
+use super::{Objects, resource_of};
+use crate::specialise::place::Place;
+use crate::specialise::profiles::check_method;
+use crate::values::{OutputTypes, Result, ValueBuilder, word};
+use crate::{Access, Method, Scalar, TypeId};
+
+const VARYING_OFFSET: &str = "a texel offset must be constant";
+
+/// A method that takes a sampler and coordinates.
+#[derive(Clone, Copy)]
+pub(crate) struct Sampling {
+    op: Op,
+    /// The arguments between the coordinates and the offset.
+    extras: usize,
+    /// The channel of a gather that names one. Those take four offsets too.
+    channel: Option<u32>,
+}
+
+impl Sampling {
+    pub(crate) fn of(method: Method) -> Option<Self> {
+        let (op, extras, channel) = match method {
+            Method::Sample => (Op::Sample, 0, None),
+            Method::SampleBias => (Op::SampleBias, 1, None),
+            Method::SampleLevel => (Op::SampleLevel, 1, None),
+            Method::SampleGrad => (Op::SampleGrad, 2, None),
+            Method::SampleCmp => (Op::SampleCompare, 1, None),
+            Method::SampleCmpLevelZero => (Op::SampleCompareZero, 1, None),
+            Method::Gather => (Op::Gather, 0, None),
+            Method::GatherRed => (Op::Gather, 0, Some(0)),
+            Method::GatherGreen => (Op::Gather, 0, Some(1)),
+            Method::GatherBlue => (Op::Gather, 0, Some(2)),
+            Method::GatherAlpha => (Op::Gather, 0, Some(3)),
+            Method::GatherCmp => (Op::GatherCompare, 1, None),
+            Method::GatherCmpRed => (Op::GatherCompare, 1, Some(0)),
+            Method::GatherCmpGreen => (Op::GatherCompare, 1, Some(1)),
+            Method::GatherCmpBlue => (Op::GatherCompare, 1, Some(2)),
+            Method::GatherCmpAlpha => (Op::GatherCompare, 1, Some(3)),
+            _ => return None,
+        };
+        Some(Self { op, extras, channel })
+    }
+
+    fn clamps(self) -> bool {
+        matches!(self.op, Op::Sample | Op::SampleBias | Op::SampleGrad | Op::SampleCompare)
+    }
+
+    pub(crate) fn has_clamp(self, dimension: Dimension, inputs: usize) -> bool {
+        self.clamps() && inputs == self.inputs(dimension, inputs)
+    }
+
+    fn gathers(self) -> bool {
+        matches!(self.op, Op::Gather | Op::GatherCompare)
+    }
+
+    /// The most operands before the status, in a call of `operands`.
+    fn inputs(self, dimension: Dimension, operands: usize) -> usize {
+        let required = 3 + self.extras;
+        let offsets = if self.channel.is_some() && operands >= required + 4 {
+            4
+        } else {
+            usize::from(!dimension.is_cube())
+        };
+        required + offsets + usize::from(self.clamps())
+    }
+}
+
+/// A texture's handle, and what kind of texture it is.
+pub(super) type Texture = (Operand, Dimension, Access);
+
+fn has_levels(dimension: Dimension, access: Access) -> bool {
+    access == Access::Read && dimension != Dimension::Buffer && !dimension.is_multisampled()
+}
+
+impl Objects<'_> {
+    pub(crate) fn texture_method(
+        &mut self,
+        values: &mut ValueBuilder,
+        call: &MethodCall,
+        texture: Texture,
+    ) -> Result<OutputTypes> {
+        let (MethodCall { method, arguments, result: ty, .. }, (handle, dimension, access)) =
+            (*call, texture);
+        if let Some(sampling) = Sampling::of(method) {
+            return self.sample(values, sampling, texture, call);
+        }
+        let result = match method {
+            Method::Load => {
+                let coordinates = values.builder.swizzle(arguments[0], 0..dimension.coordinates());
+                let (level, offset) = match dimension.is_multisampled() {
+                    true => (arguments[1], arguments.get(2)),
+                    false if has_levels(dimension, access) => {
+                        (values.builder.swizzle(arguments[0], [dimension.coordinates()]), arguments.get(1))
+                    }
+                    false => (Operand::NONE, None),
+                };
+                let offset = texel_offset(values, offset.copied(), false, call.is_unrolled)?;
+                let texel = self.load_texel(values, handle, [coordinates, offset, level], ty)?;
+                push_texel(values, texel, ty)?;
+                return Ok(push_status(values, texel, call.outputs));
+            }
+            Method::GetDimensions => {
+                return self.texture_dimensions(values, texture, arguments.first().copied(), call.outputs);
+            }
+            Method::GetSamplePosition => values
+                .builder
+                .emit(Inst::new(Op::SamplePosition, vsir::Scalar::Float.vector(2)), &[handle, arguments[0]]),
+            _ => {
+                let levels = values.builder.emit(
+                    Inst::new(Op::Lod, vsir::Scalar::Float.vector(2)),
+                    &[handle, arguments[0], arguments[1]],
+                );
+                values
+                    .builder
+                    .swizzle(levels, [usize::from(method == Method::CalculateLevelOfDetailUnclamped)])
+            }
+        };
+        values.push(result);
+        Ok(OutputTypes::new())
+    }
+
+    /// The instruction for four channels of a texture, which become a value of type `ty`.
+    fn texel_inst(&mut self, values: &mut ValueBuilder, op: Op, handle: Operand, ty: TypeId) -> Result<Inst> {
+        let resource = resource_of(values, handle);
+        let is_float = matches!(
+            self.resources.get(resource).texel,
+            TexelType::Float | TexelType::Unorm | TexelType::Snorm
+        );
+        let scalar = if is_float { vsir::Scalar::Float } else { vsir::Scalar::Int };
+        Ok(Inst::new(op, scalar.vector(4))
+            .at_precision(ty.numeric().map(|ty| ty.scalar.precision()).unwrap_or_default()))
+    }
+
+    pub(crate) fn sample(
+        &mut self,
+        values: &mut ValueBuilder,
+        sampling: Sampling,
+        (handle, dimension, _): Texture,
+        call: &MethodCall,
+    ) -> Result<OutputTypes> {
+        let MethodCall { arguments, result: ty, .. } = *call;
+        let (required, mut optional) = arguments.split_at(2 + sampling.extras);
+        let offsets = if dimension.is_cube() {
+            0
+        } else if optional.len() >= 4 {
+            4
+        } else {
+            optional.len().min(1)
+        };
+        let offsets = optional.split_off(..offsets).unwrap_or_default();
+        let mut inst = self.texel_inst(values, sampling.op, handle, ty)?.on(sampling.channel.unwrap_or(0));
+        if inst.ty.scalar == vsir::Scalar::Int && !sampling.gathers() {
+            let (code, message) = (4582, "only a texture of floats can be sampled");
+            if call.outputs > 0 {
+                return Err(values.error(code, message));
+            }
+            let texel = values.refused(inst.ty, code, message);
+            return push_texel(values, texel, ty).map(|()| OutputTypes::new());
+        }
+        match sampling.op {
+            Op::SampleCompare | Op::SampleCompareZero => inst.ty = vsir::Type::FLOAT,
+            Op::GatherCompare => inst.ty.scalar = vsir::Scalar::Float,
+            _ => {}
+        }
+        let [handle, sampler] = if self.options.language.has(Rule::ConstantRegisters) {
+            self.paired(values, [handle, required[0]])?
+        } else {
+            [handle, required[0]]
+        };
+        let mut operands =
+            SmallVec::<[Operand; 8]>::from_slice(&[handle, sampler, required[1], Operand::NONE]);
+        operands.extend_from_slice(&required[2..]);
+        if sampling.clamps() {
+            operands.push(
+                optional
+                    .first()
+                    .copied()
+                    .filter(|&clamp| values.builder.as_splat(clamp) != Some(0))
+                    .unwrap_or(Operand::NONE),
+            );
+        }
+        // Where the profile lacks the gather altogether, the back end says so.
+        let may_vary = sampling.op == Op::GatherCompare
+            || sampling.gathers() && self.options.profile.model != Model::V4_1;
+        let (mut lanes, mut texel) = ([Lane::ZERO; 4], Operand::NONE);
+        for (at, lane) in lanes.iter_mut().enumerate().take(offsets.len().max(1)) {
+            operands[3] = texel_offset(values, offsets.get(at).copied(), may_vary, call.is_unrolled)?;
+            texel = values.builder.emit(inst, &operands);
+            *lane = values.builder.lane(texel, at);
+        }
+        let channels = if offsets.len() == 4 { values.builder.gather(inst.ty.scalar, &lanes) } else { texel };
+        push_texel(values, channels, ty)?;
+        Ok(push_status(values, texel, call.outputs))
+    }
+
+    fn load_texel(
+        &mut self,
+        values: &mut ValueBuilder,
+        handle: Operand,
+        [coordinates, offset, level]: [Operand; 3],
+        ty: TypeId,
+    ) -> Result<Operand> {
+        let inst = self.texel_inst(values, Op::LoadTexel, handle, ty)?;
+        Ok(values.builder.emit(inst, &[handle, coordinates, offset, level]))
+    }
+
+    fn texel_type(&mut self, values: &mut ValueBuilder, handle: Operand) -> Result<TypeId> {
+        let resource = resource_of(values, handle);
+        Ok(self.resources.element(resource))
+    }
+
+    pub(crate) fn load_texel_place(
+        &mut self,
+        values: &mut ValueBuilder,
+        place: &Place,
+        handle: Operand,
+        coordinates: Operand,
+    ) -> Result {
+        let resource = resource_of(values, handle);
+        let resource = self.resources.get(resource);
+        let has_level = resource.kind == umbrage_interface::ResourceKind::Texture
+            && resource.dimension != Dimension::Buffer;
+
+        let (dimension, is_view) =
+            (resource.dimension, resource.kind != umbrage_interface::ResourceKind::Texture);
+        let (ty, start) = (self.texel_type(values, handle)?, values.stack.len());
+        let kind = crate::ObjectKind::Texture(
+            dimension,
+            if is_view { Access::ReadWrite } else { Access::Read },
+            crate::Normalisation::None,
+        );
+        check_method(
+            values,
+            self.options,
+            Method::Load,
+            crate::Object { kind, element: ty, count: 0 },
+            2,
+            &[],
+        )?;
+        let level = if has_level { values.builder.int(0) } else { Operand::NONE };
+        let texel = self.load_texel(values, handle, [coordinates, Operand::NONE, level], ty)?;
+        push_texel(values, texel, ty)?;
+        let end = values.stack.len();
+        place.components(values)?.into_iter().for_each(|at| values.stack.push(values.stack[start + at]));
+        values.keep(start, end);
+        Ok(())
+    }
+
+    pub(crate) fn store_texel(
+        &mut self,
+        values: &mut ValueBuilder,
+        place: &Place,
+        handle: Operand,
+        coordinates: Operand,
+        value: usize,
+    ) -> Result {
+        let ty = self.texel_type(values, handle)?;
+        let (count, components) = (self.module.types.components(ty), place.components(values)?);
+        let mut lanes = SmallVec::<[Lane; 4]>::new();
+        for component in 0..count {
+            let Some(at) = components.iter().position(|&at| at == component) else {
+                return Err(values.error(4596, "a store to a typed view must write every component"));
+            };
+            lanes.push(values.stack[value + at]);
+        }
+        let scalar = values.rows(ty)?.components[0].scalar.unwrap_or(Scalar::Uint);
+        let data = values.builder.gather(scalar.lowered(), &lanes);
+        let data = values.encode(data, word(scalar));
+        let data =
+            values.builder.swizzle(data, (0..4).map(|lane| if lane < data.width() { lane } else { 0 }));
+        values.builder.emit(Inst::new(Op::StoreTexel, vsir::Type::VOID), &[handle, coordinates, data]);
+        Ok(())
+    }
+
+    fn texture_dimensions(
+        &mut self,
+        values: &mut ValueBuilder,
+        (handle, dimension, access): Texture,
+        level: Option<Operand>,
+        outputs: usize,
+    ) -> Result<OutputTypes> {
+        let level = if has_levels(dimension, access) {
+            level.unwrap_or_else(|| values.builder.int(0))
+        } else {
+            Operand::NONE
+        };
+        let size =
+            values.builder.emit(Inst::new(Op::TextureSize, vsir::Scalar::Int.vector(4)), &[handle, level]);
+        let mut sizes = values.builder.lanes(size);
+        sizes[dimension.extents()] = sizes[3];
+        if dimension.is_multisampled() {
+            let resource = resource_of(values, handle);
+            let declared = self.resources.get(resource).samples;
+            let samples = match declared {
+                1.. if self.options.profile.model == Model::V4_0 => values.builder.int(declared),
+                _ => values.builder.emit(Inst::new(Op::SampleCount, vsir::Type::INT), &[handle]),
+            };
+            sizes[dimension.extents()] = values.builder.lane(samples, 0);
+        }
+        Ok(push_sizes(values, &sizes, outputs))
+    }
+}
+
+/// Checks an offset, and leaves out one of zeros.
+fn texel_offset(
+    values: &mut ValueBuilder,
+    offset: Option<Operand>,
+    may_vary: bool,
+    is_unrolled: bool,
+) -> Result<Operand> {
+    let Some(offset) = offset.filter(|&offset| values.builder.as_splat(offset) != Some(0)) else {
+        return Ok(Operand::NONE);
+    };
+    let in_range =
+        |constant: &vsir::Constant| constant.bits.iter().all(|&lane| (-8..8).contains(&(lane as i32)));
+    match values.builder.function.constant(offset).map(in_range) {
+        _ if may_vary => Ok(offset),
+        Some(true) => Ok(offset),
+        Some(false) => Ok(values.refused(offset.ty(), 4566, "a texel offset must be from -8 to 7")),
+        None if is_unrolled => Ok(values.refused(offset.ty(), 4566, VARYING_OFFSET)),
+        None => Err(values.needs_constant(4566, VARYING_OFFSET)),
+    }
+}
+
+/// Pushes the leading channels as a `ty`.
+fn push_texel(values: &mut ValueBuilder, texel: Operand, ty: TypeId) -> Result {
+    let mut channel = 0;
+    let rows = ty.numeric().is_none().then(|| values.rows(ty)).transpose()?;
+    for at in 0..values.types.components(ty) {
+        let scalar =
+            rows.as_ref().map_or(ty.numeric().map(|ty| ty.scalar), |rows| rows.components[at].scalar);
+        let (scalar, words) =
+            (scalar.unwrap_or(Scalar::Uint), 1 + usize::from(scalar == Some(Scalar::Double)));
+        let lane =
+            if channel + words <= texel.width() { values.decode(texel, channel, scalar) } else { Lane::ZERO };
+        values.stack.push(lane);
+        channel += words;
+    }
+    Ok(())
+}
