@@ -19,12 +19,10 @@ macro_rules! handle {
         $visibility struct $name($visibility u32);
 
         impl $crate::Handle for $name {
-            #[inline]
             fn from_index(index: usize) -> Self {
                 Self(index as u32)
             }
 
-            #[inline]
             fn index(self) -> usize {
                 self.0 as usize
             }
@@ -56,7 +54,6 @@ impl<H: Handle, T> Arena<H, T> {
         Vec::with_capacity(capacity).into()
     }
 
-    #[inline]
     pub fn push(&mut self, item: T) -> H {
         let handle = self.next_handle();
         self.items.push(item);
@@ -64,12 +61,10 @@ impl<H: Handle, T> Arena<H, T> {
     }
 
     /// The handle that the next `push` will return.
-    #[inline]
     pub fn next_handle(&self) -> H {
         H::from_index(self.items.len())
     }
 
-    #[inline]
     pub fn len(&self) -> usize {
         self.items.len()
     }
@@ -82,7 +77,6 @@ impl<H: Handle, T> Arena<H, T> {
         self.items.truncate(len);
     }
 
-    #[inline]
     pub fn as_slice(&self) -> &[T] {
         &self.items
     }
@@ -95,14 +89,12 @@ impl<H: Handle, T> Arena<H, T> {
 impl<H: Handle, T> Index<H> for Arena<H, T> {
     type Output = T;
 
-    #[inline]
     fn index(&self, handle: H) -> &T {
         &self.items[handle.index()]
     }
 }
 
 impl<H: Handle, T> IndexMut<H> for Arena<H, T> {
-    #[inline]
     fn index_mut(&mut self, handle: H) -> &mut T {
         &mut self.items[handle.index()]
     }
@@ -118,18 +110,15 @@ pub struct List<T> {
 impl<T> List<T> {
     pub const EMPTY: Self = Self { start: 0, len: 0, item: PhantomData };
 
-    #[inline]
     pub fn len(self) -> usize {
         self.len as usize
     }
 
-    #[inline]
     pub fn is_empty(self) -> bool {
         self.len == 0
     }
 
     /// Where it lies among its pool's [`items`](Pool::items).
-    #[inline]
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.start as usize + self.len as usize
     }
@@ -172,14 +161,12 @@ impl<T> Pool<T> {
         Self { items: Vec::with_capacity(capacity) }
     }
 
-    #[inline]
     pub fn add(&mut self, items: impl IntoIterator<Item = T>) -> List<T> {
         let start = self.items.len();
         self.items.extend(items);
         List { start: start as u32, len: (self.items.len() - start) as u32, item: PhantomData }
     }
 
-    #[inline]
     pub fn add_one(&mut self, item: T) -> List<T> {
         let start = self.items.len() as u32;
         self.items.push(item);
@@ -187,7 +174,6 @@ impl<T> Pool<T> {
     }
 
     /// Up to four small items take no branch on how many there are, as they would in `memcpy`.
-    #[inline(never)]
     pub fn add_slice(&mut self, items: &[T]) -> List<T>
     where
         T: Copy,
@@ -201,7 +187,6 @@ impl<T> Pool<T> {
         List { start: start as u32, len: items.len() as u32, item: PhantomData }
     }
 
-    #[inline(never)]
     fn add_long(&mut self, items: &[T]) -> List<T>
     where
         T: Copy,
@@ -212,7 +197,6 @@ impl<T> Pool<T> {
     }
 
     /// Pushing each keeps the loop short, where [`add`](Self::add) would be unrolled for long lists.
-    #[inline(always)]
     pub fn add_few(&mut self, items: impl Iterator<Item = T>) -> List<T> {
         let start = self.items.len();
         items.for_each(|item| self.items.push(item));
@@ -220,7 +204,6 @@ impl<T> Pool<T> {
     }
 
     /// The items of all lists.
-    #[inline]
     pub fn items(&self) -> &[T] {
         &self.items
     }
@@ -239,14 +222,12 @@ impl<T> Pool<T> {
 impl<T> Index<List<T>> for Pool<T> {
     type Output = [T];
 
-    #[inline]
     fn index(&self, list: List<T>) -> &[T] {
         &self.items[list.range()]
     }
 }
 
 impl<T> IndexMut<List<T>> for Pool<T> {
-    #[inline]
     fn index_mut(&mut self, list: List<T>) -> &mut [T] {
         &mut self.items[list.range()]
     }

@@ -113,7 +113,6 @@ impl<'a> Sources<'a> {
 impl<'a> Index<FileId> for Sources<'a> {
     type Output = SourceFile<'a>;
 
-    #[inline]
     fn index(&self, file: FileId) -> &SourceFile<'a> {
         &self.files[file]
     }

@@ -20,7 +20,6 @@ pub fn guard<T>(work: impl FnOnce() -> T) -> Option<T> {
 
 /// # Safety
 /// `text` must be null, or end in a zero and outlive the result.
-#[inline(never)]
 pub unsafe fn string<'a>(text: *const c_char) -> Option<Cow<'a, str>> {
     (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy())
 }

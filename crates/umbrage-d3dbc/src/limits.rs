@@ -162,7 +162,6 @@ impl Limits {
     }
 
     /// Whether an instruction can have a register of this kind as a source. `texkill` has its destination as one.
-    #[inline]
     pub(crate) fn can_read(&self, opcode: Opcode, source: usize, file: File) -> bool {
         let is_free = matches!(file, File::Temporary | File::Texture | File::Sampler);
         let is_usual = matches!(file, File::Input | File::Constant) & !opcode.is(Traits::PICKY);

@@ -33,7 +33,6 @@ pub fn validate(program: &Program<'_>, profile: Profile) -> Result<(), Diagnosti
     within(program, &limits)
 }
 
-#[inline(never)]
 pub(crate) fn within(program: &Program<'_>, limits: &Limits) -> Result<(), Diagnostic> {
     let profile = limits.profile;
     let (mut slots, mut texture_slots, mut order, mut depths) = (0, 0, 0, [0u8; 2]);
@@ -149,7 +148,6 @@ fn check_gradients(program: &Program<'_>, profile: Profile) -> Result<(), Diagno
     Ok(())
 }
 
-#[inline]
 fn exists(Register { file, index, .. }: Register, limits: &Limits) -> Result<(), Diagnostic> {
     if index < limits.registers[file as usize] { Ok(()) } else { Err(no_such_register(file, index, limits)) }
 }
@@ -183,7 +181,6 @@ fn is_absolute(source: &Source) -> bool {
 }
 
 /// For an instruction that reads through some port twice.
-#[inline(never)]
 fn check_ports(opcode: Opcode, sources: &[Source], limits: &Limits) -> Result<(), &'static str> {
     for &file in if opcode != Opcode::SinCosWithSeries { &PORTS[..] } else { &[] } {
         let mut named =

@@ -14,7 +14,6 @@ pub trait Coded: Copy + PartialEq + 'static {
 
     fn from_code(code: u32) -> Option<Self>;
 
-    #[inline]
     fn decode(code: u32, offset: usize) -> Result<Self> {
         Self::from_code(code).ok_or_else(|| unknown(Self::WHAT, code, offset))
     }
@@ -39,7 +38,6 @@ macro_rules! codes {
                 match self { $(Self::$variant => $code),+ }
             }
 
-            #[inline]
             fn from_code(code: u32) -> Option<Self> {
                 const VARIANTS: [Option<$ty>; $crate::codes::CODES] = $crate::codes::by_code($ty::ROWS);
                 *VARIANTS.get(code as usize)?

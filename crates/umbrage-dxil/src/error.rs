@@ -25,13 +25,11 @@ impl Error {
     pub const CODE: u16 = 9911;
 
     #[cold]
-    #[inline(never)]
     pub(crate) fn new(offset: usize, cause: impl fmt::Display) -> Self {
         Self(Box::new(Fault { offset, cause: cause.to_string(), is_unsupported: false }))
     }
 
     #[cold]
-    #[inline(never)]
     pub(crate) fn unsupported(offset: usize, what: impl fmt::Display) -> Self {
         Self(Box::new(Fault { offset, cause: what.to_string(), is_unsupported: true }))
     }

@@ -15,7 +15,6 @@ macro_rules! opcodes {
 }
 
 impl Opcode {
-    #[inline]
     pub(crate) fn from_code(code: u32) -> Option<(Self, usize)> {
         OPCODES.get(code as usize).copied().flatten().map(|(opcode, count)| (opcode, count.into()))
     }

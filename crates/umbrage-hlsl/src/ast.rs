@@ -29,7 +29,6 @@ macro_rules! tables {
         $(impl Index<$handle> for Ast {
             type Output = $node;
 
-            #[inline]
             fn index(&self, handle: $handle) -> &$node {
                 &self.$arena[handle]
             }
@@ -38,14 +37,12 @@ macro_rules! tables {
         $(impl Index<List<$item>> for Ast {
             type Output = [$item];
 
-            #[inline]
             fn index(&self, list: List<$item>) -> &[$item] {
                 &self.$pool.finished[list]
             }
         }
 
         impl Listed for $item {
-            #[inline]
             fn lists(ast: &mut Ast) -> &mut Lists<Self> {
                 &mut ast.$pool
             }

@@ -4,7 +4,6 @@ use umbrage_hlsl_ir::BinaryOp;
 
 use crate::lexer::Kind;
 
-#[inline]
 pub(crate) const fn binary_op(kind: Kind) -> Option<BinaryOp> {
     Some(match kind {
         Kind::Less => BinaryOp::Less,
@@ -30,7 +29,6 @@ pub(crate) const fn binary_op(kind: Kind) -> Option<BinaryOp> {
 }
 
 /// The operation of `+=` and its like.
-#[inline]
 pub(crate) const fn update_op(kind: Kind) -> Option<BinaryOp> {
     Some(match kind {
         Kind::PlusAssign => BinaryOp::Add,
@@ -48,7 +46,6 @@ pub(crate) const fn update_op(kind: Kind) -> Option<BinaryOp> {
 }
 
 /// From 1, for the weakest.
-#[inline]
 pub(crate) fn precedence(op: BinaryOp) -> u8 {
     use BinaryOp::*;
     match op {

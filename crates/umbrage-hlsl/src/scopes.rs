@@ -89,12 +89,10 @@ impl<T: Copy> Scopes<T> {
         self.current == Space::GLOBAL && self.blocks.is_empty()
     }
 
-    #[inline]
     pub(crate) fn open_block(&mut self) {
         self.blocks.push(self.hidden.len());
     }
 
-    #[inline]
     pub(crate) fn close_block(&mut self) {
         let Some(start) = self.blocks.pop() else { return };
         for (name, earlier) in self.hidden.drain(start..).rev() {
@@ -138,7 +136,6 @@ impl<T: Copy> Scopes<T> {
     }
 
     /// Gives a name its meaning in the innermost scope, and returns the one it had in that scope.
-    #[inline(never)]
     pub(crate) fn declare(&mut self, name: Name, meaning: T) -> Option<T> {
         let depth = if self.depth() > self.floor { self.depth() } else { 0 };
         if depth == 0 && self.current != Space::GLOBAL {
@@ -154,12 +151,10 @@ impl<T: Copy> Scopes<T> {
         earlier.filter(|earlier| earlier.depth == depth).map(|earlier| earlier.meaning)
     }
 
-    #[inline(never)]
     fn declare_member(&mut self, name: Name, meaning: T) -> Option<T> {
         self.members.insert((self.current, name), meaning)
     }
 
-    #[inline(always)]
     pub(crate) fn lookup(&self, name: Name) -> Option<T> {
         let meaning = self.bindings.get(name.index()).copied().flatten().map(|binding| binding.meaning);
         if self.current == Space::GLOBAL && self.paths.0.is_empty() {
@@ -169,7 +164,6 @@ impl<T: Copy> Scopes<T> {
         }
     }
 
-    #[inline(never)]
     fn lookup_outwards(&self, name: Name) -> Option<T> {
         match self.bindings.get(name.index()).copied().flatten() {
             Some(binding) if binding.depth > self.floor || self.current == Space::GLOBAL => {
@@ -193,12 +187,10 @@ impl<T: Copy> Scopes<T> {
     }
 
     /// For a qualified name, the space that it names, if there is one, and its last part.
-    #[inline(always)]
     pub(crate) fn split(&self, name: Name) -> Option<(Option<Space>, Name)> {
         if self.paths.0.is_empty() { None } else { self.follow_path(name) }
     }
 
-    #[inline(never)]
     fn follow_path(&self, name: Name) -> Option<(Option<Space>, Name)> {
         let path = self.paths.0.get(&name)?;
         let child = |space, name: &Name| self.children.get(&(space, *name)).copied();

@@ -57,7 +57,6 @@ impl Vocabulary {
         &mut self.built_ins[name.index()]
     }
 
-    #[inline]
     pub(crate) fn built_in(&self, name: Name) -> BuiltIn {
         self.built_ins.get(name.index()).copied().unwrap_or_default()
     }

@@ -24,7 +24,6 @@ enum Form {
     Other,
 }
 
-#[inline]
 fn form(op: Op) -> Form {
     use Form::*;
     use Op::*;
@@ -176,7 +175,6 @@ impl Emitter<'_> {
     }
 
     /// Up to four operands, with 0 for those left out.
-    #[inline]
     pub(crate) fn ids(&mut self, operands: &[Operand]) -> [Id; 4] {
         let mut ids = [0; 4];
         for (id, &operand) in ids.iter_mut().zip(operands).filter(|(_, operand)| !operand.is_none()) {
@@ -207,7 +205,6 @@ impl Emitter<'_> {
             || self.program.interface.flags.contains(ShaderFlags::IEEE_STRICT)
     }
 
-    #[inline(never)]
     fn rounded(&mut self, op: Spv, inst: &Inst, operands: &[Id]) -> Id {
         let ty = self.ty(inst.ty);
         let id = self.module.op(op, ty, operands);

@@ -155,7 +155,6 @@ impl<'a> Emitter<'a> {
     }
 
     /// Writes an instruction that yields a descriptor or a pointer into one.
-    #[inline(never)]
     pub(crate) fn descriptor_op(&mut self, is_non_uniform: bool, op: Spv, ty: Id, operands: &[Id]) -> Id {
         match (is_non_uniform, op) {
             (false, Spv::SampledImage) => self.module.pure_in_block(op, ty, operands),
@@ -169,7 +168,6 @@ impl<'a> Emitter<'a> {
     }
 
     /// A pointer to the part of a resource at up to four `indices`.
-    #[inline(never)]
     pub(crate) fn pointer_into(&mut self, handle: &Handle, pointee: Id, indices: &[Id]) -> Id {
         let first = 1 + usize::from(handle.element != 0);
         if first + indices.len() == 1 {

@@ -173,7 +173,6 @@ impl Emitter<'_> {
         self.pointer_into(&handle, ty, &[member, index])
     }
 
-    #[inline(never)]
     pub(crate) fn access_short(&mut self, operands: &[Operand]) -> View {
         let (pointer, ty) = (self.flat_pointer(operands, Number::Short), self.module.ty(Number::Short, 1));
         let Some(&data) = operands.get(3) else {
@@ -186,7 +185,6 @@ impl Emitter<'_> {
         View::NONE
     }
 
-    #[inline(never)]
     fn access_long(&mut self, operands: &[Operand]) -> View {
         let (pointer, ty) = (self.flat_pointer(operands, Number::Long), self.module.ty(Number::Long, 1));
         let Some(&data) = operands.get(3) else {

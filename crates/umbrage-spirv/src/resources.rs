@@ -95,7 +95,6 @@ impl Emitter<'_> {
         }
     }
 
-    #[inline(never)]
     pub(crate) fn declare_shared(&mut self, index: usize, shared: SharedMemory) -> Declared {
         let layout = match self.usage.memory[index] {
             MemoryUse { longs: true, .. } => Layout { word: Number::Long, ..Layout::WORDS },
@@ -124,7 +123,6 @@ impl Emitter<'_> {
         })
     }
 
-    #[inline(never)]
     pub(crate) fn declare_part(&mut self, index: usize, resource: &Resource, part: Part) -> Declared {
         if let Some(&(_, declared)) = self.resources.parts.iter().find(|known| known.0 == (index, part)) {
             return declared;
@@ -177,7 +175,6 @@ impl Emitter<'_> {
         Declared { variable, class, ty, number: Number::Uint, layout: Layout::WORDS, range }
     }
 
-    #[inline(never)]
     pub(crate) fn declare_resource(&mut self, index: usize, resource: &Resource) -> Declared {
         let (usage, mut layout, mut number) = (self.usage.memory[index], Layout::WORDS, Number::Uint);
         let (class, ty) = match resource.kind {

@@ -41,7 +41,6 @@ pub fn write(
 
 impl<'a> Emitter<'a> {
     /// Each invocation makes its control point, and then the first makes the patch constants.
-    #[inline(never)]
     fn hull_phases(&mut self, phases: &'a [Function]) -> Id {
         let functions: Words = phases.iter().map(|phase| self.translate(phase)).collect();
         let has_control_point = phases.first().is_some_and(|phase| phase.role == Role::ControlPoint);

@@ -14,7 +14,6 @@ use crate::{BufferDescriptors, Options};
 
 impl Options {
     /// Whether a raw or structured buffer, with its counter, is a texel buffer.
-    #[inline]
     pub(crate) fn has_texels(&self, resource: &Resource) -> bool {
         let has_words =
             resource.kind.is_structured() || matches!(resource.kind, ResourceKind::Raw | ResourceKind::RwRaw);
@@ -27,7 +26,6 @@ impl Options {
     }
 
     /// Whether a typed view is a storage buffer.
-    #[inline]
     pub(crate) fn has_words(&self, resource: &Resource) -> bool {
         self.buffers == BufferDescriptors::StorageViews
             && resource.kind == ResourceKind::RwTexture

@@ -33,12 +33,10 @@ pub(crate) struct View {
 impl View {
     pub(crate) const NONE: Self = Self::whole(0, 1);
 
-    #[inline]
     pub(crate) const fn whole(id: Id, width: usize) -> Self {
         Self { id, width: width as u8, swizzle: Swizzle::identity(width) }
     }
 
-    #[inline]
     pub(crate) fn lane(self, lane: usize) -> Lane {
         Lane { id: self.id, width: self.width, index: self.swizzle.get(lane) as u8 }
     }
@@ -46,7 +44,6 @@ impl View {
 
 impl Module {
     /// The first lanes of a view, as a value of their own.
-    #[inline]
     pub(crate) fn realise(&mut self, number: Number, view: View, lanes: usize) -> Id {
         if usize::from(view.width) == lanes && view.swizzle == Swizzle::identity(lanes) {
             return view.id;
@@ -54,7 +51,6 @@ impl Module {
         self.swizzle(number, view, lanes)
     }
 
-    #[inline(never)]
     fn swizzle(&mut self, number: Number, view: View, lanes: usize) -> Id {
         let (ty, id) = (self.ty(number, lanes), view.id);
         let [x, y, z, w] = [0, 1, 2, 3].map(|lane| view.swizzle.get(lane) as u32);
@@ -69,7 +65,6 @@ impl Module {
     }
 
     /// Puts lanes side by side in as few instructions as it can.
-    #[inline(never)]
     pub(crate) fn gather(&mut self, number: Number, mut lanes: &[Lane]) -> Id {
         let (width, mut parts) = (lanes.len(), SmallVec::<[Id; 4]>::new());
         while let [first, ..] = *lanes {
@@ -123,13 +118,11 @@ impl Module {
 }
 
 impl Emitter<'_> {
-    #[inline]
     pub(crate) fn ty(&mut self, ty: Type) -> Id {
         self.module.ty(ty.scalar.into(), ty.lanes.into())
     }
 
     /// Where an operand's lanes are. A modifier is applied to the whole value, so that all its swizzles share that.
-    #[inline]
     pub(crate) fn view(&mut self, operand: Operand) -> View {
         let Some(position) = operand.value.inst() else { return self.constant_view(operand) };
         let view = self.values[position];
@@ -138,7 +131,6 @@ impl Emitter<'_> {
         View { id, swizzle, ..view }
     }
 
-    #[inline(never)]
     fn modified(&mut self, operand: Operand, view: View) -> Id {
         let (ty, mut id) = (self.module.ty(operand.scalar.into(), view.width.into()), view.id);
         if matches!(operand.modifier, Modifier::Absolute | Modifier::NegateAbsolute) {
@@ -150,7 +142,6 @@ impl Emitter<'_> {
         id
     }
 
-    #[inline(never)]
     fn constant_view(&mut self, operand: Operand) -> View {
         let Some(index) = operand.value.constant() else { return View::NONE };
         if self.constants[index] == 0 {
@@ -160,7 +151,6 @@ impl Emitter<'_> {
         View::whole(self.constants[index], operand.width())
     }
 
-    #[inline(never)]
     pub(crate) fn operand(&mut self, operand: Operand) -> Id {
         let view = self.view(operand);
         self.module.realise(operand.scalar.into(), view, operand.width())
@@ -172,7 +162,6 @@ impl Emitter<'_> {
         self.module.realise(number, view, operand.width())
     }
 
-    #[inline(never)]
     pub(crate) fn view_as(&mut self, operand: Operand, number: Number) -> View {
         if let Some(constant) = self.function.constant(operand) {
             return View::whole(

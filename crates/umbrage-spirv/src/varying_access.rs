@@ -86,7 +86,6 @@ impl Emitter<'_> {
     }
 
     /// With no vertex, it reads the provoking one.
-    #[inline(never)]
     pub(crate) fn load_vertex_input(&mut self, inst: &Inst, vertex: Option<Operand>) -> View {
         if !self.is_per_vertex(&self.elements(Signature::Input)[inst.target as usize]) {
             return self.refuse("reading a system value at a vertex");

@@ -168,7 +168,6 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    #[inline(never)]
     fn declare(&mut self, signature: Signature, element: &Element) -> Home {
         let is_input = signature == Signature::Input
             || (signature == Signature::PatchConstant && self.stage == Stage::Domain);

@@ -35,7 +35,6 @@ fn combining(op: Op, scalar: Scalar) -> Spv {
 }
 
 impl Emitter<'_> {
-    #[inline(never)]
     pub(crate) fn wave(&mut self, inst: &Inst, operands: &[Operand]) -> View {
         let (number, [value, second, ..]) = (Number::from(inst.ty.scalar), self.ids(operands));
         if matches!(inst.op, Op::QuadRead | Op::QuadSwap) {
@@ -101,7 +100,6 @@ impl Emitter<'_> {
         View::whole(id, inst.ty.lanes.into())
     }
 
-    #[inline(never)]
     fn subgroup(
         &mut self,
         capability: Capability,

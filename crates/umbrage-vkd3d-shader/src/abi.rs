@@ -221,7 +221,6 @@ impl<'a> Request<'a> {
     }
 
     /// The first structure of the chain that is of one of these kinds.
-    #[inline(never)]
     pub(crate) fn link(self, kinds: &[u32]) -> Option<*mut Link> {
         self.links().find(|(kind, _)| kinds.contains(kind)).map(|(_, link)| link)
     }
@@ -237,7 +236,6 @@ impl<'a> Request<'a> {
         unsafe { array(self.options, self.option_count as usize) }
     }
 
-    #[inline(never)]
     pub(crate) fn option(self, name: OptionName) -> Option<u32> {
         self.all_options().iter().rfind(|option| option[0] == name as u32).map(|option| option[1])
     }

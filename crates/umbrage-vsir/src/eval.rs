@@ -49,12 +49,10 @@ impl Narrow for f32 {
 macro_rules! numbers {
     ($($ty:ty: $read:expr, $write:expr;)+) => {$(
         impl Number for $ty {
-            #[inline]
             fn read<const KEEPS_DENORMALS: bool>(bits: u64) -> Self {
                 $read(bits)
             }
 
-            #[inline]
             fn write<const KEEPS_DENORMALS: bool>(self) -> u64 {
                 $write(self)
             }

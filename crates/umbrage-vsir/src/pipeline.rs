@@ -128,7 +128,6 @@ impl<'a> Run<'a> {
         Self { goal, invariant, states: smallvec::smallvec![State::default(); program.functions.len()] }
     }
 
-    #[inline]
     fn pass(&mut self, pass: Pass, program: &mut Program) {
         if pass == Pass::PassThrough {
             return passes::pass_through(program);
@@ -143,7 +142,6 @@ impl<'a> Run<'a> {
     }
 
     /// Returns false if it left the function as it was.
-    #[inline(never)]
     fn on_function(
         &mut self,
         pass: Pass,

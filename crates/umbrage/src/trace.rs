@@ -34,7 +34,6 @@ impl<'a> Trace<'a> {
         }
     }
 
-    #[inline]
     pub(crate) fn text(&mut self, pass: &'static str, text: &dyn Fn() -> String) {
         if self.after_stage.is_some() | self.dump_after.is_some() {
             self.show(pass, text);
@@ -49,7 +48,6 @@ impl<'a> Trace<'a> {
         }
     }
 
-    #[inline]
     pub(crate) fn verify(&mut self, pass: &str, program: &Program) {
         if self.verify && self.fault.is_none() {
             self.fault = fault_after(pass, program);

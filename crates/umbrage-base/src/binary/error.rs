@@ -31,7 +31,6 @@ impl Error {
     pub const CODE: u16 = 9910;
 
     #[cold]
-    #[inline(never)]
     pub fn new(offset: usize, cause: impl Into<String>) -> Self {
         Self(Box::new(Fault { offset, cause: cause.into() }))
     }

@@ -23,7 +23,6 @@ impl<'a> Bytes<'a> {
         Error::new(self.start + at.min(self.data.len()), cause)
     }
 
-    #[inline]
     pub fn slice(self, at: u32, len: usize, what: &str) -> Result<Self> {
         let at = at as usize;
         match self.data.get(at..).and_then(|rest| rest.get(..len)) {
@@ -33,7 +32,6 @@ impl<'a> Bytes<'a> {
     }
 
     #[cold]
-    #[inline(never)]
     fn overrun(self, at: usize, len: usize, what: &str) -> Error {
         self.error(at, format!("{what} of {len} bytes runs past the end"))
     }
@@ -53,13 +51,11 @@ impl<'a> Bytes<'a> {
     }
 
     /// The first `N` words. Those past the end, which only newer versions of a record have, are 0.
-    #[inline]
     pub fn words<const N: usize>(self) -> [u32; N] {
         let words = self.data.as_chunks().0;
         std::array::from_fn(|index| words.get(index).map_or(0, |&word| u32::from_le_bytes(word)))
     }
 
-    #[inline]
     pub fn record<const N: usize>(self, at: u32, what: &str) -> Result<[u32; N]> {
         Ok(self.slice(at, 4 * N, what)?.words())
     }
@@ -80,7 +76,6 @@ impl Budget {
         Self((1 << 20) + 256 * chunk.data.len())
     }
 
-    #[inline]
     pub fn spend(&mut self, size: usize, record: Bytes) -> Result<()> {
         let left = self.0.checked_sub(size);
         self.0 =

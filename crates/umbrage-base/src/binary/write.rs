@@ -38,7 +38,6 @@ impl<'o, 's> ChunkWriter<'o, 's> {
         at
     }
 
-    #[inline]
     pub fn words(&mut self, words: &[u32]) -> u32 {
         let at = self.align();
         self.out.extend(words.iter().flat_map(|word| word.to_le_bytes()));
@@ -52,7 +51,6 @@ impl<'o, 's> ChunkWriter<'o, 's> {
         at
     }
 
-    #[inline]
     pub fn patch(&mut self, at: u32, words: &[u32]) {
         let slots = self.out[self.start + at as usize..].as_chunks_mut().0;
         slots.iter_mut().zip(words).for_each(|(slot, word)| *slot = word.to_le_bytes());

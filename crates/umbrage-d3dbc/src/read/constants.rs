@@ -66,7 +66,6 @@ impl<'a> Reader<'a> {
         self.builder.with_float(Op::FMin, value, 1.0)
     }
 
-    #[inline(never)]
     fn converted(&mut self, run: &Run, register: u32, index: Operand, floats: Operand) -> Operand {
         let mut lanes = self.builder.lanes(floats);
         for (lane, &conversion) in run.conversions.iter().enumerate().filter(|it| *it.1 != Conversion::Float)
@@ -91,7 +90,6 @@ impl<'a> Reader<'a> {
     }
 
     /// A compiler defines the rows of an array in order, one after the other.
-    #[inline(never)]
     fn in_table(&mut self, base: u16, index: Operand) -> Operand {
         let number = |it: &Instruction| {
             it.destination.filter(|_| it.opcode == Opcode::Def).map(|it| it.register.index)
@@ -112,7 +110,6 @@ impl<'a> Reader<'a> {
     }
 
     /// A register that may be any of the host's, or have a `def`, or be outside them all.
-    #[inline(never)]
     fn any_float(&mut self, base: u16, index: Operand) -> Operand {
         let number = self.builder.with_int(Op::IAdd, index, base.into());
         let mut value = self.builder.floats(4, 0.0);

@@ -127,7 +127,6 @@ impl Reader<'_> {
     }
 
     /// The position of a register's cell, which is up to date.
-    #[inline]
     fn cell(&mut self, register: Register) -> usize {
         let position =
             self.registers.positions[FIRST_CELLS[register.file as usize] + usize::from(register.index)];
@@ -135,7 +134,6 @@ impl Reader<'_> {
         known.unwrap_or_else(|| self.refresh(register))
     }
 
-    #[inline(never)]
     fn refresh(&mut self, register: Register) -> usize {
         let Registers { positions, cells, has_branched, .. } = &mut self.registers;
         let position = &mut positions[FIRST_CELLS[register.file as usize] + usize::from(register.index)];
@@ -234,7 +232,6 @@ impl Reader<'_> {
         }
     }
 
-    #[inline(always)]
     pub(super) fn fetch(&mut self, register: Register) -> Lanes {
         if register.file != File::Temporary {
             return self.fetch_other(register);
@@ -243,7 +240,6 @@ impl Reader<'_> {
         self.registers.cells[at].lanes
     }
 
-    #[inline(never)]
     fn fetch_other(&mut self, register: Register) -> Lanes {
         match (register.file, self.registers.inputs, self.registers.outputs) {
             (File::Constant, ..) => {
@@ -264,7 +260,6 @@ impl Reader<'_> {
         }
     }
 
-    #[inline]
     pub(super) fn pick(
         &mut self,
         scalar: Scalar,
@@ -297,7 +292,6 @@ impl Reader<'_> {
         }
     }
 
-    #[inline(never)]
     fn modified_source(&mut self, source: Source, value: Operand) -> Operand {
         let (builder, negate) = (&mut self.builder, vsir::Modifier::Negate);
         let value = match source.modifier {
@@ -339,7 +333,6 @@ impl Reader<'_> {
     }
 
     /// Puts an operand's lanes in the places of a mask's. If it has just one, that goes to all.
-    #[inline]
     pub(super) fn placed(&self, value: Operand, mask: u8) -> Computed {
         let mut lanes = [Lane::ZERO; 4];
         lanes_of(mask)

@@ -225,7 +225,6 @@ impl Survey {
         }
     }
 
-    #[inline(always)]
     fn check(&mut self, register: Register, version: Version) -> Checked {
         if register.index >= count(register.file, version.is_pixel()) {
             return Err(format!("{version} has no {}", name(register)));
@@ -244,7 +243,6 @@ impl Survey {
         Ok(())
     }
 
-    #[inline]
     fn read(&mut self, register: Register, version: Version) -> Checked {
         self.check(register, version)?;
         let Register { file, index, relative } = register;

@@ -97,7 +97,6 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    #[inline]
     fn word(&mut self) -> Result<u32> {
         let word = self.bytes.data.get(self.at..).and_then(<[u8]>::first_chunk);
         let &word = word.ok_or_else(|| self.bytes.error(self.at, "the code has no end token"))?;
@@ -115,7 +114,6 @@ impl Reader<'_> {
         all.get(code as usize).copied().ok_or_else(|| self.unknown(what, code))
     }
 
-    #[inline(always)]
     fn instruction(&mut self, token: u32, instruction: &mut Instruction) -> Result<()> {
         let opcode = Opcode::decode(token & 0xff_ffff, self.version).filter(|_| token >> 31 == 0);
         let opcode = opcode.ok_or_else(|| self.unknown("instruction", token))?;
@@ -143,7 +141,6 @@ impl Reader<'_> {
         Ok(())
     }
 
-    #[inline(never)]
     fn declaration(&mut self, opcode: Opcode, file: File, declared: u32) -> Result<Detail> {
         Ok(match (opcode, file) {
             (Opcode::Dcl, File::Sampler) => {
@@ -159,7 +156,6 @@ impl Reader<'_> {
     }
 
     /// A register, and its first token.
-    #[inline(always)]
     fn register(&mut self) -> Result<(Register, u32)> {
         let token = self.word()?;
         let register = Register::from_bits(token, self.version);
@@ -170,7 +166,6 @@ impl Reader<'_> {
         Ok((register, token))
     }
 
-    #[inline(never)]
     fn relative(&mut self) -> Result<Relative> {
         if self.version.major < 2 {
             return Ok(Relative::Address(0));
@@ -192,7 +187,6 @@ impl Reader<'_> {
         Ok(Destination { register, mask, saturate, partial_precision, centroid, shift })
     }
 
-    #[inline(always)]
     fn source(&mut self) -> Result<Source> {
         let (register, token) = self.register()?;
         let (modifier, ..) = self.choose(&Modifier::ROWS, token >> 24 & 0xf, "modifier")?;

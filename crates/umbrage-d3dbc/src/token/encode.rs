@@ -35,7 +35,6 @@ struct Writer {
 }
 
 impl Writer {
-    #[inline]
     fn word(&mut self, word: u32) {
         self.bytes.extend_from_slice(&word.to_le_bytes());
     }
@@ -79,7 +78,6 @@ impl Writer {
     }
 
     /// `fields` are bits 16 to 27.
-    #[inline]
     fn register(&mut self, register: Register, fields: u32) {
         self.word(register.bits() | fields << 16);
         register.relative.inspect(|&relative| self.make_relative(relative));

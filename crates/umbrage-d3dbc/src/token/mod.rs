@@ -163,7 +163,6 @@ pub struct Instruction {
 }
 
 impl Instruction {
-    #[inline]
     pub fn new(opcode: Opcode, destination: Option<Destination>, sources: &[Source]) -> Self {
         let sources = SmallVec::from_slice(sources);
         Self { opcode, detail: Detail::None, is_co_issued: false, predicate: None, destination, sources }

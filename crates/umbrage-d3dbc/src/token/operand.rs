@@ -100,7 +100,6 @@ impl Register {
     }
 
     /// Its part of a token, without the bit that says that it is relative.
-    #[inline]
     pub(super) fn bits(self) -> u32 {
         if self.index < BANK {
             return self.file.bits() | u32::from(self.index);
@@ -109,7 +108,6 @@ impl Register {
         code_bits(SECOND_BANK + u32::from(self.index / BANK) - 1) | u32::from(self.index % BANK)
     }
 
-    #[inline(always)]
     pub(super) fn from_bits(token: u32, version: Version) -> Option<Self> {
         let (code, index) = (token >> 28 & 7 | (token >> 11 & 3) << 3, token as u16 % BANK);
         if code < 3 {
@@ -119,7 +117,6 @@ impl Register {
         }
     }
 
-    #[inline(never)]
     fn from_code(code: u32, index: u16, version: Version) -> Option<Self> {
         Some(match code {
             3 if version.is_pixel() => Self::new(File::Texture, index),

@@ -53,7 +53,6 @@ struct Allocator<'a> {
 
 /// Appends the instructions, and gives the number of registers that they take. With `spreads`, it spends
 /// registers to keep the orders of dependent reads low.
-#[inline(never)]
 pub(super) fn allocate(code: &Code, limits: &Limits, spreads: bool, out: &mut Vec<Instruction>) -> usize {
     let (start, is_pixel) = (out.len(), limits.version.is_pixel());
     // FXC keeps more sources out of the result's register than the rules ask, and drivers are tested on its code.
@@ -147,7 +146,6 @@ fn lives(code: &Code, limits: &Limits, sources_apart: SourcesApart) -> (Vec<Life
 
 impl Allocator<'_> {
     /// Finds a home for a temporary that `line` is the first to name.
-    #[inline(never)]
     fn settle(&mut self, temp: usize, line: &Line) -> Home {
         let Self { limits, lives, apart, free, dependence, position, .. } = self;
         let Life { mut starts, mut ends, mask, is_pinned, is_sampled, .. } = lives[temp];
@@ -198,7 +196,6 @@ impl Allocator<'_> {
     }
 
     /// The register of a place, and the component if it is a scalar that was free to move.
-    #[inline(always)]
     fn locate(&mut self, place: Place, line: &Line) -> Option<(Register, Option<u8>)> {
         let Some(temp) = place.as_temp() else { return Some((place.register()?, None)) };
         let (register, component) = self.lives[temp].home.unwrap_or_else(|| self.settle(temp, line));

@@ -52,7 +52,6 @@ pub(super) fn buffer_of<'a>(function: &Function, interface: &'a Interface, load:
 }
 
 impl Bindings {
-    #[inline(never)]
     pub(super) fn new(
         function: &Function,
         live: &[u8],
@@ -151,7 +150,6 @@ impl Bindings {
     }
 
     /// Gives the detail that the register was first declared with.
-    #[inline(never)]
     fn declare_once(&mut self, new: Destination, detail: Detail) -> Detail {
         let rank = |Register { file, index, .. }| {
             u32::from(file == File::Output) << 25
@@ -305,7 +303,6 @@ impl Bindings {
     }
 }
 
-#[inline(never)]
 fn append(all: &mut Vec<Instruction>, opcode: Opcode, destination: Destination, detail: Detail) {
     all.push(Instruction { detail, ..Instruction::new(opcode, Some(destination), &[]) });
 }

@@ -18,7 +18,6 @@ pub(super) fn remove_dead(code: &mut Code, limits: &Limits) {
 }
 
 /// Trims the lines to what later ones need. Says whether more of a carried temporary is needed than before.
-#[inline(never)]
 fn sweep(lines: &mut [Line], temps: &mut [Temp], limits: &Limits) -> bool {
     temps.iter_mut().for_each(|temp| (temp.mask, temp.first, temp.last) = (0, u32::MAX, 0));
     let mut needs_more = false;
@@ -75,7 +74,6 @@ fn may_join(first: &Line, second: &Line) -> bool {
 }
 
 /// One line for two such neighbours, if they read the same registers.
-#[inline(never)]
 fn joined(code: &mut Code, limits: &Limits, [first, second]: [Line; 2]) -> Option<Line> {
     let mut both =
         Line { mask: first.mask | second.mask, is_partial: first.is_partial && second.is_partial, ..first };
@@ -97,7 +95,6 @@ fn joined(code: &mut Code, limits: &Limits, [first, second]: [Line; 2]) -> Optio
 
 /// Gives every line that names the source of a move its destination instead, if that changes no value.
 /// `changed` is room to work in.
-#[inline(never)]
 fn retarget(
     code: &mut Code,
     limits: &Limits,

@@ -77,7 +77,6 @@ pub(super) struct Line {
 }
 
 impl Line {
-    #[inline]
     pub(super) fn new(opcode: Opcode, to: Place, mask: u8, sources: &[Read]) -> Self {
         let read = |at: usize| *sources.get(at).unwrap_or(&Read::NOTHING);
         let reads = [read(0), read(1), read(2), read(3)];
@@ -115,13 +114,11 @@ impl Line {
     }
 
     /// A bit for each source whose place passes a test, with no branch for each.
-    #[inline(always)]
     pub(super) fn sources(&self, test: impl Fn(Place) -> bool) -> u8 {
         self.reads.iter().rfold(0, |all, read| 2 * all + u32::from(test(read.place))) as u8
     }
 
     /// Calls `visit` with each temporary that it reads, and the components.
-    #[inline]
     pub(super) fn temps(&self, mut visit: impl FnMut(usize, u8)) {
         for at in lanes_of(self.sources(|place| place.needed_temp().is_some())) {
             self.reads[at].place.needed_temp().inspect(|&temp| visit(temp, self.needed_components(at)));
@@ -129,12 +126,10 @@ impl Line {
     }
 
     /// The components that it reads of a temporary.
-    #[inline(never)]
     pub(super) fn components_of(&self, temp: Place) -> u8 {
         lanes_of(self.sources(|place| place.needs(temp))).fold(0, |all, at| all | self.needed_components(at))
     }
 
-    #[inline]
     fn needed_components(&self, source: usize) -> u8 {
         let read = &self.reads[source];
         if let Some((_, component)) = read.place.as_indexed() {
@@ -145,7 +140,6 @@ impl Line {
     }
 
     /// Makes a `nop` of it.
-    #[inline(never)]
     pub(super) fn cancel(&mut self) {
         *self = Self::new(Opcode::Nop, Place::NOWHERE, 0, &[]);
     }
@@ -179,13 +173,11 @@ impl Line {
     }
 
     /// The instructions that it comes to once its swizzles are legal.
-    #[inline]
     pub(super) fn cost(&self, limits: &Limits) -> usize {
         let is_free = limits.has_any_swizzle & !limits.is_pixel_model_2() & (self.opcode != Opcode::TexKill);
         if is_free { 1 } else { self.cost_with_few_swizzles(limits) }
     }
 
-    #[inline(never)]
     fn cost_with_few_swizzles(&self, limits: &Limits) -> usize {
         if self.lanes != 0 {
             let moves = |(at, &read): (usize, &Read)| match self.lanes_of(at) {
@@ -245,13 +237,11 @@ impl Code {
     }
 
     /// Adds a line that writes a new temporary.
-    #[inline(never)]
     pub(super) fn compute(&mut self, opcode: Opcode, mask: u8, sources: &[Read]) -> &mut Line {
         let place = self.temp(mask);
         self.add(opcode, place, mask, sources)
     }
 
-    #[inline(never)]
     pub(super) fn add(&mut self, opcode: Opcode, to: Place, mask: u8, sources: &[Read]) -> &mut Line {
         let line =
             self.lines.push_mut(Line { count: sources.len() as u8, ..Line::new(opcode, to, mask, &[]) });
@@ -271,7 +261,6 @@ impl Code {
         read.swizzle.map(|at| read.modifier.apply(Scalar::Float, literal[usize::from(at & 3)].into()) as u32)
     }
 
-    #[inline(never)]
     pub(super) fn value(&self, read: Read, lane: usize) -> u32 {
         self.values(read)[lane]
     }

@@ -28,7 +28,6 @@ impl Selector<'_> {
         self.lanewise(Opcode::Cmp, lanes, &sources)
     }
 
-    #[inline(never)]
     pub(super) fn boolean(&mut self, position: usize, inst: &Inst, operands: &[Operand]) {
         let (lanes, is_pixel) = (self.live[position], self.limits.version.is_pixel());
         let (read, is_inverted) = match inst.op {

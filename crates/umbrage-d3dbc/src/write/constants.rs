@@ -47,7 +47,6 @@ impl Default for Constants {
 }
 
 impl Constants {
-    #[inline(never)]
     pub(super) fn reserve(&mut self, first: u32, count: u32) {
         self.taken.insert(self.taken.partition_point(|run| run.0 < first), (first, first + count));
     }
@@ -77,7 +76,6 @@ impl Constants {
         lanes_of(all).for_each(|at| _ = self.place(line, 1 << at, code, limits));
     }
 
-    #[inline(never)]
     fn place(&mut self, line: &mut Line, sources: u8, code: &Code, limits: &Limits) -> bool {
         let fit = |mut values: Values| {
             let mut reads = line.reads;

@@ -32,7 +32,6 @@ pub(super) struct Exit {
 
 impl Selector<'_> {
     /// Gives the position to go on from.
-    #[inline(never)]
     pub(super) fn control(&mut self, position: usize, inst: &Inst) -> usize {
         if inst.op.is(Traits::OPENS) && self.live[position] == 0 {
             return inst.target as usize + 1;

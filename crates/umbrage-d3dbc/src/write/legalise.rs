@@ -23,7 +23,6 @@ struct Legaliser<'a> {
     indices: Vec<u8>,
 }
 
-#[inline(never)]
 pub(super) fn legalise(code: &mut Code, constants: &mut Constants, limits: &Limits, reach: usize) {
     let room = Vec::with_capacity(code.lines.len() + 16);
     let mut lines = std::mem::replace(&mut code.lines, room);
@@ -160,7 +159,6 @@ impl Legaliser<'_> {
     }
 
     /// Puts lanes in order in a new temporary.
-    #[inline(never)]
     fn moved(&mut self, read: Read, lanes: u8) -> Read {
         let place = self.code.temp(lanes);
         self.push_pieces(&Line::new(Opcode::Mov, place, lanes, &[read]));
@@ -178,7 +176,6 @@ impl Legaliser<'_> {
     }
 
     /// Copies registers of a kind to temporaries until the sources in `named` name just one.
-    #[inline(never)]
     fn share_port(&mut self, line: &mut Line, file: File, named: u8) {
         // All that read a constant must take its absolute value, or none.
         let form = |read: Read| (read.place, file == File::Constant && read.modifier >= Modifier::Absolute);

@@ -7,7 +7,6 @@ use super::bindings::buffer_of;
 use super::constants::Constants;
 use crate::level9::{Conversion, FloatMapping};
 
-#[inline(never)]
 pub(super) fn map_uniforms(
     function: &Function,
     live: &[u8],

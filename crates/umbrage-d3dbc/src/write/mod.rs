@@ -131,7 +131,6 @@ fn allow_partial_precision(instruction: &mut Instruction, limits: &Limits) {
 }
 
 /// An empty `order` is the function's own.
-#[inline(never)]
 fn compile(
     function: &Function,
     live: &[u8],

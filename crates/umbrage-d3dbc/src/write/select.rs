@@ -42,7 +42,6 @@ pub(super) struct Selector<'a> {
     pub fault: Option<Diagnostic>,
 }
 
-#[inline(never)]
 pub(super) fn select(
     function: &Function,
     live: &[u8],
@@ -177,7 +176,6 @@ impl<'a> Selector<'a> {
         self.modified(read, operand.modifier, lanes)
     }
 
-    #[inline]
     pub(super) fn modified(&mut self, read: Read, modifier: Modifier, lanes: u8) -> Read {
         let read = Read { modifier: read.modifier.then(modifier), ..read };
         if read.modifier < Modifier::Absolute || self.limits.version.major == 3 {

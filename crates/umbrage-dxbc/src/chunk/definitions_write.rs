@@ -29,7 +29,6 @@ struct Writer<'w, 'o, 's> {
     defaults: FxHashMap<&'s [u8], u32>,
 }
 
-#[inline(never)]
 pub(crate) fn write<'s>(out: &mut ChunkWriter<'_, 's>, interface: &'s Interface, origin: &'s Origin) {
     let Interface { profile, resources, buffers, linkage, .. } = interface;
     let layout = Layout::of(profile.model);

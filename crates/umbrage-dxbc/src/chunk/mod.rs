@@ -42,7 +42,6 @@ bitflags::bitflags! {
 
 impl Features {
     /// What an instruction needs.
-    #[inline]
     pub(crate) fn of(opcode: Opcode) -> Self {
         let within = |first: Opcode, last: Opcode| (first as u32..=last as u32).contains(&(opcode as u32));
         match opcode {

@@ -16,7 +16,6 @@ macro_rules! records {
         }
 
         impl<'a> $name<'a> {
-            #[inline]
             fn new(bytes: Bytes<'a>) -> Self {
                 let [$($field),+] = bytes.words();
                 Self { bytes, $($field),+ }

@@ -40,7 +40,6 @@ fn fields(tag: &Tag) -> std::ops::Range<usize> {
     }
 }
 
-#[inline(never)]
 pub(crate) fn write<'s>(
     out: &mut ChunkWriter<'_, 's>,
     tag: &Tag,

@@ -60,7 +60,6 @@ impl Reader<'_> {
     }
 
     /// Computes a value, and saturates it if the instruction says so.
-    #[inline(never)]
     fn operate(
         &mut self,
         step: &Step,
@@ -137,7 +136,6 @@ impl Reader<'_> {
         }
     }
 
-    #[inline(never)]
     fn select(
         &mut self,
         step: &Step,
@@ -158,7 +156,6 @@ impl Reader<'_> {
     }
 
     /// Keeps the results of comparisons as bools, and turns masking by one into a choice.
-    #[inline(never)]
     fn bitwise(&mut self, step: &Step, op: Op, operands: &[Operand]) -> Result<()> {
         let mask = operands[0].mask;
         let rows = [
@@ -180,7 +177,6 @@ impl Reader<'_> {
         self.assign(&operands[0], value)
     }
 
-    #[inline(never)]
     fn two_results(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         let mut values = [None; 2];
         for (which, value) in values.iter_mut().enumerate() {

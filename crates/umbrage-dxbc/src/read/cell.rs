@@ -24,7 +24,6 @@ impl Cell {
         Self { word: bits, lane: 0, modifier: Modifier::None, scalar: Scalar::Void, is_high: false }
     }
 
-    #[inline]
     pub(super) fn new(lane: Lane, scalar: Scalar, is_high: bool) -> Self {
         match lane {
             Lane::Constant(bits) if scalar == Scalar::Bool => Self::constant((bits as u32).wrapping_neg()),
@@ -37,7 +36,6 @@ impl Cell {
     }
 
     /// The lanes of a 32-bit operand that reads neither a constant nor a `compose`.
-    #[inline]
     pub(super) fn split(operand: Operand) -> Cells {
         let first = Self::new(Lane::of(operand.value, 0, operand.modifier), operand.scalar, false);
         [0, 1, 2, 3].map(|at| {
@@ -50,7 +48,6 @@ impl Cell {
     }
 
     /// The reverse, if the cells are lanes of one value of this type.
-    #[inline]
     pub(super) fn join(cells: &[Self], scalar: Scalar) -> Option<Operand> {
         let Self { word, modifier, .. } = *cells.first()?;
         let (mut is_one, mut swizzle) = (true, 0);
@@ -81,7 +78,6 @@ impl Cell {
 }
 
 /// What a swizzle of a row gives at the positions in `mask`, in order, and then any cells.
-#[inline]
 pub(super) fn picked(row: &Cells, swizzle: [u8; 4], mask: u8) -> Cells {
     /// For each mask, a byte for each of its positions, with eight times that position.
     const SHIFTS: [u32; 16] = {
@@ -98,13 +94,11 @@ pub(super) fn picked(row: &Cells, swizzle: [u8; 4], mask: u8) -> Cells {
 }
 
 /// The cells at the components in `mask`, likewise.
-#[inline]
 pub(super) fn compact(row: Cells, mask: u8) -> Cells {
     picked(&row, [0, 1, 2, 3], mask)
 }
 
 /// The reverse.
-#[inline]
 pub(super) fn spread(row: &mut Cells, mask: u8, cells: &Cells) {
     let mut count = 0;
     for (component, cell) in row.iter_mut().enumerate() {

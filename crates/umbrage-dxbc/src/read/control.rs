@@ -81,7 +81,6 @@ impl Reader<'_> {
         }
     }
 
-    #[inline(never)]
     pub(super) fn construct(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         let construct = step.number;
         let (op, first) = match step.opcode {
@@ -129,7 +128,6 @@ impl Reader<'_> {
     }
 
     /// Reads a run of labels, and gives the index of the last.
-    #[inline(never)]
     pub(super) fn case(&mut self, index: usize) -> Result<usize> {
         if self.builder.is_reachable() {
             return Err(self.error("a case with instructions falls through to the next"));
@@ -146,7 +144,6 @@ impl Reader<'_> {
         Ok(index + steps.count() - 1)
     }
 
-    #[inline(never)]
     pub(super) fn jump(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         use Opcode::*;
         if step.opcode.is_conditional() {

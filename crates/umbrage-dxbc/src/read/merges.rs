@@ -79,7 +79,6 @@ pub(super) fn scalar_of(letter: u8) -> Scalar {
     SCALARS[usize::from(letter) % 32]
 }
 
-#[inline(never)]
 pub(super) fn find(script: &mut Script, interface: &Interface) -> Result<Merges> {
     let mut merges = Merges::default();
     if script.has_constructs {

@@ -133,7 +133,6 @@ impl<'a> Reader<'a> {
         Error::new(self.offset, cause)
     }
 
-    #[inline(never)]
     fn run(&mut self, steps: Range<usize>) -> Result<()> {
         let mut index = steps.start;
         while index < steps.end {

@@ -17,20 +17,17 @@ impl Operand {
         Self { token: token::Operand::NULL, mask: 0, swizzle: [0; 4], is_indexed: false };
 
     /// Brings the components into line with the token.
-    #[inline]
     pub(super) fn settle(&mut self) {
         (self.mask, self.swizzle) = (self.token.components.mask(), self.token.components.swizzle());
         self.is_indexed = self.token.relative.iter().fold(false, |any, index| any | index.is_some());
     }
 
     /// The registers that are added to its indices.
-    #[inline]
     pub(super) fn indices(&self) -> impl Iterator<Item = &token::Relative> {
         self.token.relative[..if self.is_indexed { 3 } else { 0 }].iter().flatten()
     }
 
     /// The components that it gives at the positions in `mask`.
-    #[inline]
     pub(super) fn reads(&self, mask: u8) -> u8 {
         (0..4).fold(0, |read, position| read | (mask >> position & 1) << (self.swizzle[position] & 3))
     }
@@ -47,7 +44,6 @@ impl From<token::Relative> for Operand {
 impl std::ops::Deref for Operand {
     type Target = token::Operand;
 
-    #[inline]
     fn deref(&self) -> &token::Operand {
         &self.token
     }

@@ -41,7 +41,6 @@ impl Reader<'_> {
         self.mixed_cells(value)
     }
 
-    #[inline(never)]
     fn mixed_cells(&self, value: ir::Operand) -> Cells {
         let (mut cells, shift) = ([Cell::ZERO; 4], usize::from(value.scalar == Scalar::Double));
         for (word, cell) in cells.iter_mut().enumerate().take(value.width() << shift) {
@@ -55,7 +54,6 @@ impl Reader<'_> {
         Cell::join(cells, wanted).unwrap_or_else(|| self.convert_mixed(cells, wanted))
     }
 
-    #[inline(never)]
     fn convert_mixed(&mut self, cells: &[Cell], wanted: Scalar) -> ir::Operand {
         let (mut lanes, mut left) = ([Lane::ZERO; 4], 0u8);
         for (index, cell) in cells.iter().enumerate() {
@@ -80,7 +78,6 @@ impl Reader<'_> {
         self.builder.gather(wanted, &lanes[..cells.len()])
     }
 
-    #[inline(never)]
     fn retype(&mut self, value: ir::Operand, is_high: bool, wanted: Scalar) -> ir::Operand {
         let word = match value.scalar {
             Scalar::Int => value,
@@ -117,7 +114,6 @@ impl Reader<'_> {
 
     /// What a source gives at the positions in `mask`, in order and before its modifiers. Memory that has no type
     /// is read as `hint` suggests.
-    #[inline(never)]
     pub(super) fn fetch(&mut self, operand: &Operand, mask: u8, hint: Scalar) -> Result<Cells> {
         Ok(if operand.file == File::Temp && !self.script.has_calls {
             picked(&self.temps[self.temp(operand)?], operand.swizzle, mask)
@@ -129,7 +125,6 @@ impl Reader<'_> {
         })
     }
 
-    #[inline(never)]
     fn load(&mut self, operand: &Operand, mask: u8, hint: Scalar) -> Result<Cells> {
         let value = match operand.file {
             File::ConstantBuffer => self.load_uniform(operand, word_type(hint))?,
@@ -163,7 +158,6 @@ impl Reader<'_> {
         }
     }
 
-    #[inline(never)]
     fn load_row(&mut self, operand: &Operand, scalar: Scalar) -> Result<ir::Operand> {
         match operand.file {
             File::Temp | File::IndexableTemp | File::ImmediateBuffer => {
@@ -187,7 +181,6 @@ impl Reader<'_> {
     }
 
     /// A load or store of the row that an operand names, with the row's type, and its index.
-    #[inline(never)]
     fn variable(&mut self, op: Op, operand: &Operand, scalar: Scalar) -> Result<(Inst, ir::Operand)> {
         let (variable, (row, index)) = match operand.file {
             File::Temp => (0, (self.temp(operand)? as u32, ir::Operand::NONE)),
@@ -237,7 +230,6 @@ impl Reader<'_> {
     }
 
     /// What a source gives at the positions in `mask`, as a type and with its modifiers.
-    #[inline(never)]
     pub(super) fn source(&mut self, operand: &Operand, mask: u8, scalar: Scalar) -> Result<ir::Operand> {
         let cells = self.fetch(operand, mask, scalar)?;
         Ok(self.modified(operand, &cells[..ir::lane_count(mask).into()], scalar))
@@ -260,7 +252,6 @@ impl Reader<'_> {
     }
 
     /// Writes one cell to each component that a destination has, in order.
-    #[inline(never)]
     pub(super) fn put(&mut self, destination: &Operand, cells: &Cells) -> Result<()> {
         let mask = destination.mask;
         match destination.file {
@@ -282,7 +273,6 @@ impl Reader<'_> {
         Ok(())
     }
 
-    #[inline(never)]
     pub(super) fn assign(&mut self, destination: &Operand, value: ir::Operand) -> Result<()> {
         self.put(destination, &self.cells(value))
     }

@@ -155,7 +155,6 @@ impl<'a> Reader<'a> {
     }
 
     /// A load, sample or gather, with or without a status.
-    #[inline(never)]
     fn read_resource(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         let plain = FEEDBACK.iter().find(|row| row.1 == step.opcode).map(|row| row.0);
         let (opcode, sources) = (plain.unwrap_or(step.opcode), &operands[1 + usize::from(plain.is_some())..]);
@@ -186,7 +185,6 @@ impl<'a> Reader<'a> {
     }
 
     /// Loads only the run of words that is used, and says how many come before it.
-    #[inline(never)]
     fn load_words(
         &mut self,
         step: &Step,
@@ -212,7 +210,6 @@ impl<'a> Reader<'a> {
         })
     }
 
-    #[inline(never)]
     fn load_texel(&mut self, step: &Step, sources: &[Operand]) -> Result<ir::Operand> {
         let suits = |resource: &Resource| {
             resource.dimension.is_multisampled() == (sources.len() == 3) && !resource.dimension.is_cube()
@@ -300,7 +297,6 @@ impl<'a> Reader<'a> {
         Ok(self.builder.op(Op::IBitExtract, &[width, start, offsets]))
     }
 
-    #[inline(never)]
     fn store(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         let (address, data) = (&operands[1..operands.len() - 1], &operands[operands.len() - 1]);
         if step.opcode == Opcode::StoreUavTyped {
@@ -324,7 +320,6 @@ impl<'a> Reader<'a> {
         self.effect(Op::StoreBuffer, 0, &[handle, element, offset, value])
     }
 
-    #[inline(never)]
     fn atomic(&mut self, step: &Step, op: ir::AtomicOp, operands: &[Operand]) -> Result<()> {
         let (destination, sources) = operands.split_at(usize::from(step.opcode.shape()[0] != b'R'));
         let (handle, shape, resource) = self.memory(step, &sources[0], |_| true)?;
@@ -348,7 +343,6 @@ impl<'a> Reader<'a> {
         destination.iter().try_for_each(|destination| self.put_all(destination, old))
     }
 
-    #[inline(never)]
     fn texture_size(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         let (handle, resource) =
             self.typed(step, &operands[2], |resource| resource.dimension > Dimension::Buffer)?;
@@ -368,7 +362,6 @@ impl<'a> Reader<'a> {
         self.put_swizzled(&operands[0], &operands[2], row)
     }
 
-    #[inline(never)]
     fn query(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         let source = &operands[1];
         let (op, ty, all): (_, _, &[_]) = match step.opcode {
@@ -409,7 +402,6 @@ impl<'a> Reader<'a> {
         Ok(self.typed(step, operand, |resource| resource.dimension.is_multisampled())?.0)
     }
 
-    #[inline(never)]
     fn evaluate(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         let (op, place): (_, &[_]) = match step.opcode {
             Opcode::EvalCentroid => (Op::EvalCentroid, &[]),

@@ -71,7 +71,6 @@ impl Script {
         &self.operands[step.operand_range()]
     }
 
-    #[inline(never)]
     pub(super) fn decode(code: Code, interface: &mut Interface) -> Result<Self> {
         let mut script = Self {
             steps: Vec::with_capacity(code.size() / 6),
@@ -159,7 +158,6 @@ impl Script {
         });
     }
 
-    #[inline(never)]
     fn declare(&mut self, declaration: &Instruction, interface: &mut Interface, at: usize) -> Result<()> {
         use Opcode::*;
         let (opcode, data) = (declaration.opcode, &declaration.data);

@@ -14,13 +14,11 @@ pub(super) trait Columns {
 }
 
 impl Columns for String {
-    #[inline]
     fn text(&mut self, text: &str) -> &mut Self {
         self.push_str(text);
         self
     }
 
-    #[inline(never)]
     fn spaces(&mut self, count: usize) -> &mut Self {
         let end = self.len() + count;
         while self.len() < end {
@@ -30,23 +28,19 @@ impl Columns for String {
         self
     }
 
-    #[inline(never)]
     fn left(&mut self, text: &str, width: usize) -> &mut Self {
         self.text(text).spaces(width.saturating_sub(text.len()))
     }
 
-    #[inline(never)]
     fn right(&mut self, text: &str, width: usize) -> &mut Self {
         self.spaces(1 + width.saturating_sub(text.len())).text(text)
     }
 
-    #[inline(never)]
     fn padded(&mut self, number: u32, width: usize) -> &mut Self {
         let digits = number.checked_ilog10().unwrap_or(0) as usize + 1;
         self.spaces(width.saturating_sub(digits)).number(number)
     }
 
-    #[inline(never)]
     fn number(&mut self, number: u32) -> &mut Self {
         if number < 10 {
             self.push(char::from(b'0' | number as u8 & 15));

@@ -69,12 +69,10 @@ struct Words<'a> {
 }
 
 impl Words<'_> {
-    #[inline]
     fn offset(&self) -> usize {
         self.end - 4 * self.rest.len()
     }
 
-    #[inline(always)]
     fn next(&mut self) -> Result<u32> {
         let Some((&word, rest)) = self.rest.split_first() else {
             return Err(Error::new(self.end, "an instruction ends too early"));
@@ -89,7 +87,6 @@ impl Words<'_> {
     }
 
     /// Fills in an operand, which must be [`Operand::NULL`].
-    #[inline(never)]
     fn operand(&mut self, operand: &mut Operand, may_be_relative: bool) -> Result<()> {
         let token = self.next()?;
         operand.file = File::decode(token >> 12 & 0xff, self.offset() - 4)?;
@@ -123,7 +120,6 @@ impl Words<'_> {
         Ok(())
     }
 
-    #[inline(never)]
     fn relative(&mut self, operand: &mut Operand, dimension: usize, has_offset: bool) -> Result<()> {
         operand.words[dimension] = if has_offset { self.next()? } else { 0 };
         let mut index = Operand::NULL;
@@ -133,7 +129,6 @@ impl Words<'_> {
         Ok(())
     }
 
-    #[inline(never)]
     fn extensions(&mut self, mut token: u32) -> Result<Extensions> {
         let mut extensions = Extensions::default();
         while token & EXTENDED != 0 {
@@ -167,7 +162,6 @@ impl<'a> Decoder<'a> {
     }
 
     /// Steps over an instruction, and gives its opcode, its first token and its other words.
-    #[inline]
     fn split(&mut self) -> Result<(Opcode, u32, Words<'a>)> {
         let at = self.offset();
         let mut token = self.words.next()?;
@@ -201,7 +195,6 @@ impl<'a> Decoder<'a> {
     }
 
     /// Reads an instruction up to its operands.
-    #[inline(always)]
     pub(crate) fn begin(&mut self, instruction: &mut Instruction) -> Result<Option<Rest<'a>>> {
         if self.words.rest.is_empty() {
             return Ok(None);
@@ -225,12 +218,10 @@ pub(crate) struct Rest<'a>(Words<'a>);
 
 impl Rest<'_> {
     /// Fills in the next operand, which must be [`Operand::NULL`].
-    #[inline(always)]
     pub(crate) fn operand(&mut self, operand: &mut Operand) -> Result<()> {
         self.0.operand(operand, true)
     }
 
-    #[inline(never)]
     pub(crate) fn finish(&mut self, instruction: &mut Instruction) -> Result<()> {
         for _ in instruction.opcode.shape() {
             self.operand(instruction.operands.push_mut(Operand::NULL))?;

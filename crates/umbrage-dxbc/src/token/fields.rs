@@ -34,12 +34,10 @@ impl Field {
         Self { shift, width }
     }
 
-    #[inline]
     pub const fn get(self, token: u32) -> u32 {
         token >> self.shift & ((1 << self.width) - 1)
     }
 
-    #[inline]
     pub const fn put(self, value: u32) -> u32 {
         (value & ((1 << self.width) - 1)) << self.shift
     }

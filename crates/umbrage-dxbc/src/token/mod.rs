@@ -45,12 +45,10 @@ impl Instruction {
         }
     }
 
-    #[inline]
     pub fn get(&self, field: Field) -> u32 {
         field.get(self.controls)
     }
 
-    #[inline]
     pub fn has(&self, field: Field) -> bool {
         self.get(field) != 0
     }
@@ -88,7 +86,6 @@ pub(crate) fn encode(
 }
 
 /// Appends what comes before an instruction's operands, and gives where that starts.
-#[inline]
 pub(crate) fn begin(out: &mut Vec<u32>, opcode: Opcode, controls: u32, extensions: Extensions) -> usize {
     let start = out.len();
     out.push(opcode as u32 | controls);
@@ -110,7 +107,6 @@ pub(crate) fn begin(out: &mut Vec<u32>, opcode: Opcode, controls: u32, extension
 }
 
 /// Fills in the length of the instruction at `start`.
-#[inline]
 pub(crate) fn finish(out: &mut Vec<u32>, start: usize) {
     let length = (out.len() - start) as u32;
     if length <= LENGTH.get(u32::MAX) {

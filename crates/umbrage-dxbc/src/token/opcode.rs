@@ -90,12 +90,10 @@ macro_rules! opcodes {
 }
 
 impl Opcode {
-    #[inline]
     pub fn from_code(code: u32) -> Option<Self> {
         ROWS.get(code as usize).map(|row| row.opcode).filter(|&opcode| opcode as u32 == code)
     }
 
-    #[inline]
     fn row(self) -> &'static Row {
         &ROWS[self as usize]
     }

@@ -38,14 +38,12 @@ pub enum Components {
 impl Components {
     pub const XYZW: Self = Self::Swizzle([0, 1, 2, 3]);
 
-    #[inline]
     pub(super) fn bits(&self) -> u32 {
         let [x, y, z, w] = self.payload();
         u32::from([0u8, 1, 2, 6, 10][self.kind()]) | u32::from(x | y << 2 | z << 4 | w << 6) << 4
     }
 
     /// The variant's place in the enum. This and the next are for tables, since a jump on it is mispredicted.
-    #[inline]
     fn kind(&self) -> usize {
         match self {
             Self::None => 0,
@@ -56,7 +54,6 @@ impl Components {
         }
     }
 
-    #[inline]
     fn payload(&self) -> [u8; 4] {
         let mask = if let Self::Mask(mask) = *self { mask } else { 0 };
         let component = if let Self::Select(component) = *self { component } else { 0 };
@@ -64,7 +61,6 @@ impl Components {
         (swizzle | u32::from(mask | component)).to_le_bytes()
     }
 
-    #[inline]
     pub(super) fn from_bits(token: u32) -> Option<Self> {
         const FORMS: [u8; 16] = [0, 1, 2, 5, 0, 1, 3, 5, 0, 1, 4, 5, 0, 1, 5, 5];
         let picked = (token >> 4) as u8;
@@ -74,14 +70,12 @@ impl Components {
     }
 
     /// The components that a destination writes.
-    #[inline]
     pub fn mask(self) -> u8 {
         let [first, ..] = self.payload();
         [0, 1, first, 15, 1 << (first & 3)][self.kind()]
     }
 
     /// The component that a source gives at each position.
-    #[inline]
     pub fn swizzle(self) -> [u8; 4] {
         let payload = self.payload();
         [[0; 4], [0; 4], [0, 1, 2, 3], payload, [payload[0]; 4]][self.kind()]
@@ -164,31 +158,26 @@ impl Operand {
     };
 
     /// A register with up to three constant indices, and no components.
-    #[inline]
     pub fn new(file: File, indices: &[u32]) -> Self {
         let mut operand = Self { file, dimensions: indices.len() as u8, ..Self::NULL };
         operand.words.iter_mut().zip(indices).for_each(|(word, &index)| *word = index);
         operand
     }
 
-    #[inline]
     pub fn scalar(value: u32) -> Self {
         Self { file: File::Immediate, components: Components::Scalar, words: [value, 0, 0, 0], ..Self::NULL }
     }
 
-    #[inline]
     pub fn vector(words: [u32; 4]) -> Self {
         Self { file: File::Immediate, components: Components::Mask(0), words, ..Self::NULL }
     }
 
-    #[inline]
     #[must_use]
     pub fn with(self, components: Components) -> Self {
         Self { components, ..self }
     }
 
     /// As a destination. A register of one component has no mask.
-    #[inline]
     #[must_use]
     pub fn masked(self, mask: u8) -> Self {
         if self.components == Components::Scalar { self } else { self.with(Components::Mask(mask)) }

@@ -101,7 +101,6 @@ impl Emitter<'_> {
         self.finish();
     }
 
-    #[inline]
     fn add_source(&mut self, operand: ir::Operand, words: Words) {
         let mut source = Operand::NULL;
         self.read(&mut source, operand, words, false);

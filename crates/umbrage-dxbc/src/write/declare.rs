@@ -40,7 +40,6 @@ impl<'a> Declarations<'a> {
         Self { interface, tokens: Vec::with_capacity(capacity), statistics: Statistics::default() }
     }
 
-    #[inline(never)]
     fn put(&mut self, opcode: Opcode, controls: u32, operands: &[Operand], data: &[u32]) {
         self.statistics.count_declaration(opcode, controls, data);
         token::encode(&mut self.tokens, opcode, controls, Extensions::default(), operands, data);
@@ -134,7 +133,6 @@ impl<'a> Declarations<'a> {
         }
     }
 
-    #[inline(never)]
     fn resource(&mut self, resource: &Resource, usage: &ResourceUse) {
         let (class, shape) = (resource.kind.class(), Shape::of(resource));
         let holds_instances =

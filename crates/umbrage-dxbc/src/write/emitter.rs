@@ -230,7 +230,6 @@ impl Emitter<'_> {
         self.interface.profile.model >= Model::V5_0
     }
 
-    #[inline]
     pub(super) fn put(&mut self, opcode: Opcode, controls: u32, operands: &[Operand]) {
         self.put_extended(opcode, controls, Extensions::default(), operands);
     }
@@ -248,7 +247,6 @@ impl Emitter<'_> {
     }
 
     /// Starts an instruction, whose operands are then [`add`](Self::add)ed.
-    #[inline]
     pub(super) fn begin(&mut self, opcode: Opcode, controls: u32, extensions: Extensions) {
         let profile = self.interface.profile;
         if opcode.since() > profile.model || opcode.only_stage().is_some_and(|stage| stage != profile.stage) {
@@ -258,13 +256,11 @@ impl Emitter<'_> {
         self.control.last = token::begin(&mut self.phase.tokens, opcode, controls, extensions);
     }
 
-    #[inline]
     pub(super) fn add(&mut self, operand: &Operand) {
         self.usage.features |= when(operand.precision != Precision::Full, Features::MINIMUM_PRECISION);
         operand.encode(&mut self.phase.tokens);
     }
 
-    #[inline]
     pub(super) fn finish(&mut self) {
         token::finish(&mut self.phase.tokens, self.control.last);
     }

@@ -105,14 +105,12 @@ impl Emitter<'_> {
     }
 
     /// Emits the queued moves, each once no other needs what it overwrites.
-    #[inline]
     pub(super) fn flush(&mut self) {
         if self.has_moves() {
             self.emit_moves();
         }
     }
 
-    #[inline]
     pub(super) fn has_moves(&self) -> bool {
         !self.moves.pending.is_empty()
     }

@@ -78,7 +78,6 @@ impl Emitter<'_> {
     }
 
     /// Where a value goes, and the word of it that each component takes.
-    #[inline]
     pub(super) fn destination(&mut self, position: usize) -> (Operand, Words) {
         let (inst, home) = (&self.function.insts[position], self.homes[position]);
         let register = match home.place {
@@ -106,7 +105,6 @@ impl Emitter<'_> {
     }
 
     /// A source that gives these words of an operand.
-    #[inline]
     pub(super) fn source(&mut self, operand: ir::Operand, words: Words) -> Operand {
         let mut source = Operand::NULL;
         self.read(&mut source, operand, words, false);
@@ -238,7 +236,6 @@ impl Emitter<'_> {
     }
 
     /// The row of a variable that a load or a store names.
-    #[inline(never)]
     pub(super) fn variable(&mut self, inst: &Inst) -> Operand {
         let variable = &self.function.variables[inst.target as usize];
         let place = *self.variables[inst.target as usize].get_or_insert_with(|| match &variable.table {
@@ -283,7 +280,6 @@ impl Emitter<'_> {
 }
 
 /// How a source gives these components to those in `mask`.
-#[inline]
 fn selection(picked: [u8; 4], mask: u8) -> Components {
     select(mask.is_power_of_two(), Components::Select(picked[0]), Components::Swizzle(picked))
 }

@@ -49,7 +49,6 @@ pub(super) fn partner(op: Op) -> Option<Op> {
     }
 }
 
-#[inline(never)]
 pub(super) fn prepare(function: &mut Function, interface: &Interface) -> Written<()> {
     let (order, has_status) = (schedule(function), function.first_of(ops![Status]).is_some());
     let (spare, old) = (function.insts.len(), function.take_code());
@@ -97,13 +96,11 @@ pub(super) fn prepare(function: &mut Function, interface: &Interface) -> Written
 }
 
 /// FXC never writes these with `_sat`.
-#[inline]
 fn is_saturated_apart(inst: &Inst) -> bool {
     inst.flags.contains(Flags::SATURATE) && ops![Exp2, Rcp, Rsq, Sqrt, Fract, Sin, Cos].has(inst.op)
 }
 
 /// True for the commonest instructions, if [`Preparer::inst`] would only append them.
-#[inline]
 fn stays_as_it_is(function: &Function, inst: &Inst) -> bool {
     let is_plain = ops![
         FAdd,
@@ -155,7 +152,6 @@ fn stays_as_it_is(function: &Function, inst: &Inst) -> bool {
 }
 
 /// `outer`, reading what `inner` does in place of its own value.
-#[inline]
 fn through(outer: Operand, inner: Operand) -> Operand {
     let swizzle = if inner.swizzle == Swizzle::identity(inner.width()) {
         outer.swizzle

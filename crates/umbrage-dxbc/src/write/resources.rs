@@ -130,7 +130,6 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    #[inline(never)]
     pub(super) fn access(&mut self, position: usize, inst: &Inst, operands: &[ir::Operand]) {
         let (destination, words) = self.destination(position);
         let mut all = Operands::new();
@@ -308,7 +307,6 @@ impl<'a> Emitter<'a> {
         opcode
     }
 
-    #[inline(never)]
     fn store_memory(&mut self, inst: &Inst, operands: &[ir::Operand]) {
         let memory = self.handle(operands[0]);
         if inst.op == Op::StoreTexel {

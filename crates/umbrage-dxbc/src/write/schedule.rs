@@ -21,7 +21,6 @@ struct Node {
 
 impl Node {
     /// Whether it takes no register but as a part of the instruction at `user`.
-    #[inline]
     fn is_part_of(&self, user: u32) -> bool {
         self.is_self_contained & (self.is_foldable | (self.last_use == user))
     }
@@ -36,7 +35,6 @@ fn is_boundary(inst: &Inst) -> bool {
 }
 
 /// The positions of the instructions, but for `nop`s, in the order to emit them.
-#[inline(never)]
 pub(super) fn schedule(function: &Function) -> Vec<u32> {
     // The spare node stands for constants, and is the place of `nop`s.
     let spare = function.insts.len();

@@ -80,7 +80,6 @@ struct Fields<'r> {
 }
 
 impl Fields<'_> {
-    #[inline]
     fn next(&mut self) -> u64 {
         self.taken += 1;
         self.record.get(self.taken - 1).copied().unwrap_or(0)
@@ -91,13 +90,11 @@ impl Fields<'_> {
     }
 
     /// Values are counted back from the next one.
-    #[inline]
     fn value(&mut self) -> u32 {
         (self.values.len() as u32).wrapping_sub(self.next() as u32)
     }
 
     /// A value that is not yet defined is followed by its type.
-    #[inline]
     fn typed(&mut self) -> (u32, u64) {
         let value = self.value();
         (value, self.values.get(value as usize).map_or_else(|| self.next(), |known| known.ty.into()))
@@ -106,7 +103,6 @@ impl Fields<'_> {
 
 impl Module<'_> {
     /// Reads a body, whose values then follow the module's own.
-    #[inline(never)]
     pub(crate) fn body(&mut self, index: u32) -> Result<Body> {
         const ATTACHMENTS: u32 = 16;
         self.values.truncate(self.own_values);
@@ -147,7 +143,6 @@ impl Module<'_> {
         Ok(())
     }
 
-    #[inline]
     fn instruction(&mut self, code: u32, body: &mut Body) -> Result<()> {
         let mut fields = Fields { record: &self.stream.record, taken: 0, values: &self.values };
         let (types, start, operands) = (&self.types, body.operands.len(), &mut body.operands);

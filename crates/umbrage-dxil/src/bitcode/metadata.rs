@@ -125,7 +125,6 @@ impl<'m> Node<'m> {
         matches!(self.item, Some(Item::List(_)))
     }
 
-    #[inline(never)]
     pub(crate) fn at(self, index: usize) -> Self {
         self.module.node(self.members().get(index).copied().unwrap_or(0))
     }
@@ -135,7 +134,6 @@ impl<'m> Node<'m> {
     }
 
     /// In a list of tags and their values, the value of one. Only the first few are looked at.
-    #[inline(never)]
     pub(crate) fn tagged(self, tag: u32) -> Self {
         let mut pairs = self.members().as_chunks().0.iter().take(32);
         let pair = pairs.find(|&&[given, _]| self.module.node(given).bits() == Some(tag.into()));
@@ -154,7 +152,6 @@ impl<'m> Node<'m> {
         (ty < self.module.types.len() && (value as usize) < self.module.values.len()).then_some((ty, value))
     }
 
-    #[inline(never)]
     pub(crate) fn bits(self) -> Option<u64> {
         if let Form::Bits(bits) = self.module.values[self.value()?.1 as usize].form {
             Some(bits)
@@ -164,7 +161,6 @@ impl<'m> Node<'m> {
     }
 
     /// The integer that is one member of a list, or 0.
-    #[inline(never)]
     pub(crate) fn word(self, index: usize) -> u32 {
         self.at(index).bits().unwrap_or(0) as u32
     }

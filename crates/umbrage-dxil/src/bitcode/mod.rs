@@ -29,7 +29,6 @@ impl Run {
         Self { start: start as u32, len: (pool.len() - start) as u32 }
     }
 
-    #[inline]
     pub(crate) fn of<T>(self, pool: &[T]) -> &[T] {
         &pool[self.start as usize..][..self.len as usize]
     }

@@ -109,7 +109,6 @@ impl<'a> Module<'a> {
         Ok(module)
     }
 
-    #[inline]
     pub(super) fn ty(&self, id: u64) -> Result<TypeId> {
         if id < self.types.len().into() { Ok(id as TypeId) } else { Err(self.stream.error("unknown type")) }
     }
@@ -138,7 +137,6 @@ impl<'a> Module<'a> {
         Ok(())
     }
 
-    #[inline(never)]
     pub(super) fn read_constants(&mut self, heading: Heading) -> Result<()> {
         let (mut block, mut ty) = (self.stream.enter(heading), self.ty(self.types.void.into())?);
         while let Some(code) = self.stream.next_record(&mut block)? {

@@ -65,7 +65,6 @@ struct Cursor<'a> {
 
 impl Cursor<'_> {
     /// At least the next 57 bits.
-    #[inline(always)]
     fn peek(&self) -> u64 {
         let rest = self.data.get(self.at / 8..).unwrap_or_default();
         let word = match rest.first_chunk() {
@@ -75,14 +74,12 @@ impl Cursor<'_> {
         word >> (self.at % 8)
     }
 
-    #[inline(always)]
     fn fixed(&mut self, width: u32) -> u64 {
         let value = self.peek() & ((1 << width) - 1);
         self.at += width as usize;
         value
     }
 
-    #[inline(always)]
     fn variable(&mut self, width: u32) -> u64 {
         let (bits, more) = (self.peek(), 1 << (width - 1));
         // Most values have one piece or two, in no pattern that a branch predictor could learn.
@@ -95,14 +92,12 @@ impl Cursor<'_> {
         bits & (more - 1) | (second & (more - 1)) << (width - 1)
     }
 
-    #[inline(always)]
     fn long_variable(&mut self, width: u32) -> u64 {
         let (value, at) = long_variable(Cursor { ..*self }, width);
         self.at = at;
         value
     }
 
-    #[inline(always)]
     fn field(&mut self, field: Field) -> u64 {
         const CHARACTERS: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
         match field {
@@ -114,7 +109,6 @@ impl Cursor<'_> {
     }
 
     /// The length of a list, if that many bits are left.
-    #[inline(always)]
     fn count(&mut self) -> Option<usize> {
         let count = self.variable(6);
         (count <= (8 * self.data.len()).saturating_sub(self.at) as u64).then_some(count as usize)
@@ -126,7 +120,6 @@ fn last_bytes(rest: &[u8]) -> u64 {
     rest.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte))
 }
 
-#[inline(never)]
 fn long_variable(mut cursor: Cursor, width: u32) -> (u64, usize) {
     let (mut value, mut shift, more) = (0, 0u32, 1 << (width - 1));
     loop {
@@ -172,7 +165,6 @@ impl<'a> Stream<'a> {
         }
     }
 
-    #[inline(never)]
     pub(super) fn next(&mut self, block: &mut Block) -> Result<Entry> {
         loop {
             let mut cursor = Cursor { data: self.data, at: block.at };
@@ -218,7 +210,6 @@ impl<'a> Stream<'a> {
         }
     }
 
-    #[inline(never)]
     fn heading(&mut self, outer: &mut Block, mut cursor: Cursor) -> Result<Entry> {
         let (id, width) = (cursor.variable(8) as u32, cursor.variable(4));
         cursor.at = cursor.at.next_multiple_of(32);
@@ -252,7 +243,6 @@ impl<'a> Stream<'a> {
         }
     }
 
-    #[inline(never)]
     fn define(&mut self, block: &mut Block, mut cursor: Cursor) -> Result<()> {
         let (count, start) = (cursor.variable(5), self.fields.len());
         if !(1..=MOST_FIELDS).contains(&count) || block.abbreviations.len() >= MOST_ABBREVIATIONS {

@@ -56,7 +56,6 @@ pub(crate) struct Types {
 impl std::ops::Index<TypeId> for Types {
     type Output = Type;
 
-    #[inline]
     fn index(&self, id: TypeId) -> &Type {
         &self.all[id as usize]
     }
@@ -136,7 +135,6 @@ impl Types {
         self.all.len() as u32
     }
 
-    #[inline]
     pub(crate) fn list(&self, run: Run) -> &[TypeId] {
         run.of(&self.lists)
     }

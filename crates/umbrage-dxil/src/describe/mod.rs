@@ -44,7 +44,6 @@ pub(crate) fn add_reflection(chunks: &[Chunk], interface: &mut Interface) -> Res
     buffers::add(&Module::read(bitcode, true)?, interface)
 }
 
-#[inline(never)]
 pub(crate) fn describe(module: &Module, profile: Profile) -> Result<Description> {
     const FLAGS: [(u32, ShaderFlags); 4] = [
         (0, ShaderFlags::SKIP_OPTIMISATION),

@@ -10,7 +10,6 @@ use crate::error::Result;
 
 impl Reader<'_> {
     /// Clears the bits above a narrow integer's width.
-    #[inline]
     pub(super) fn wrapped(&mut self, number: Operand, numeric: Numeric) -> Operand {
         match numeric.scalar {
             Scalar::Bool => {
@@ -23,7 +22,6 @@ impl Reader<'_> {
     }
 
     /// An integer or a bool, extended to fill an int or a long.
-    #[inline(never)]
     pub(super) fn extended(&mut self, number: Operand, numeric: Numeric, is_signed: bool) -> Operand {
         if numeric.scalar == Scalar::Bool {
             let operands =
@@ -45,7 +43,6 @@ impl Reader<'_> {
         self.op(if is_signed { Op::IBitExtract } else { Op::UBitExtract }, &operands)
     }
 
-    #[inline]
     pub(super) fn binary(&mut self, instruction: &Instruction, operands: &[u32]) -> Result<Operand> {
         let (a, b) = (self.number(operands[0])?, self.number(operands[1])?);
         if a.scalar != b.scalar {
@@ -77,7 +74,6 @@ impl Reader<'_> {
         })
     }
 
-    #[inline(never)]
     fn integer_binary(&mut self, instruction: &Instruction, a: Operand, b: Operand) -> Result<Operand> {
         use Op::*;
         const OPS: [Op; 13] = [IAdd, ISub, IMul, UDiv, UDiv, URem, URem, Shl, UShr, IShr, And, Or, Xor];
@@ -114,7 +110,6 @@ impl Reader<'_> {
         self.op(Op::Select, &operands)
     }
 
-    #[inline(never)]
     pub(super) fn compare(&mut self, predicate: u8, operands: &[u32]) -> Result<Operand> {
         let a = self.number(operands[0])?;
         let (b, numeric) = (self.typed(operands[1], a.scalar)?, self.type_of(operands[0])?);
@@ -156,7 +151,6 @@ impl Reader<'_> {
         }
     }
 
-    #[inline(never)]
     pub(super) fn select(&mut self, instruction: &Instruction, operands: &[u32]) -> Result<Held> {
         let condition = self.typed(operands[0], Scalar::Bool)?;
         match self.module.types[instruction.ty].shape {
@@ -175,7 +169,6 @@ impl Reader<'_> {
         }
     }
 
-    #[inline(never)]
     pub(super) fn cast(&mut self, instruction: &Instruction, value: u32) -> Result<Held> {
         if let Shape::Pointer(..) = self.module.types[instruction.ty].shape {
             return self.pointer(value).map(Held::Pointer);

@@ -59,7 +59,6 @@ impl Reader<'_> {
             .emit(Inst::new(Op::LoadUniform, self.row_scalar(numeric).vector(4)).at(row), &[buffer, index]))
     }
 
-    #[inline(never)]
     pub(super) fn load_uniform_row(&mut self, call: &Instruction, arguments: &[u32]) -> Result<Held> {
         let (numeric, (row, index)) = match self.module.values.get(arguments[1] as usize).map(|row| row.form)
         {
@@ -78,7 +77,6 @@ impl Reader<'_> {
     }
 
     /// One number, by its byte offset.
-    #[inline(never)]
     pub(super) fn load_uniform(&mut self, call: &Instruction, arguments: &[u32]) -> Result<Operand> {
         let (numeric, offset) = (self.overload(call)?, self.int(arguments[1])?);
         let size = self.bytes(numeric);
@@ -122,7 +120,6 @@ impl Reader<'_> {
         }
     }
 
-    #[inline(never)]
     pub(super) fn load_buffer(&mut self, call: &Instruction, arguments: &[u32]) -> Result<Held> {
         let (buffer, numeric) = (self.bound(arguments[0], is_buffer)?, self.overload(call)?);
         if buffer.has_texels() {
@@ -155,7 +152,6 @@ impl Reader<'_> {
         })
     }
 
-    #[inline(never)]
     pub(super) fn store_buffer(&mut self, arguments: &[u32]) -> Result<Held> {
         let buffer = self.bound(arguments[0], |it| is_buffer(it) && is_view(it))?;
         if buffer.has_texels() {
@@ -181,7 +177,6 @@ impl Reader<'_> {
         Ok(Held::Nothing)
     }
 
-    #[inline(never)]
     pub(super) fn update_counter(&mut self, arguments: &[u32]) -> Result<Operand> {
         self.note_counter(arguments[0]);
         let view = self.bound(arguments[0], |it| it.kind.has_counter())?.handle;
@@ -193,7 +188,6 @@ impl Reader<'_> {
         ))
     }
 
-    #[inline(never)]
     pub(super) fn resource_atomic(&mut self, opcode: Opcode, arguments: &[u32]) -> Result<Operand> {
         let (view, value) = (
             self.bound(arguments[0], |it| is_view(it) && !it.dimension.is_cube())?,

@@ -11,7 +11,6 @@ use crate::opcodes::Opcode;
 
 impl Reader<'_> {
     /// `operands` starts with the function.
-    #[inline]
     pub(super) fn call(&mut self, call: &Instruction, operands: &[u32]) -> Result<Held> {
         use Opcode::*;
         let Some((opcode, arguments)) = self.operation(call, operands)? else { return Ok(Held::Nothing) };
@@ -115,7 +114,6 @@ impl Reader<'_> {
 
     /// `None` for a call of what only marks lifetimes or variables for a debugger. Those are told by their types, so
     /// that no names need be read.
-    #[inline]
     fn operation<'o>(&self, call: &Instruction, operands: &'o [u32]) -> Result<Option<(Opcode, &'o [u32])>> {
         let (types, function) = (&self.module.types, self.module.values.get(operands[0] as usize));
         let Some((Form::Function(None), Shape::Function(signature))) =
@@ -156,7 +154,6 @@ impl Reader<'_> {
         }
     }
 
-    #[inline(never)]
     fn stage_effect(&mut self, opcode: Opcode, argument: u32) -> Result<Held> {
         const FENCES: [Barrier; 4] =
             [Barrier::THREADS, Barrier::DEVICE_VIEWS, Barrier::GROUP_VIEWS, Barrier::SHARED_MEMORY];

@@ -102,7 +102,6 @@ impl Reader<'_> {
         Ok(arguments)
     }
 
-    #[inline(never)]
     fn leave(&mut self, walk: &mut Walk, from: u32, exit: &Instruction) -> Result<()> {
         // Each edge's test and its block. An argument may need code, which must come before any of the jumps.
         let mut edges = SmallVec::<[(SmallVec<[Operand; 2]>, u32); 2]>::new();

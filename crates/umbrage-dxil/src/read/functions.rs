@@ -32,7 +32,6 @@ const ARC_TANGENT: [f64; 9] = [
 ];
 
 impl Reader<'_> {
-    #[inline(never)]
     pub(super) fn real_function(&mut self, opcode: Opcode, arguments: &[u32]) -> Result<Operand> {
         use Opcode::*;
         let x = self.number(arguments[0])?;

@@ -46,7 +46,6 @@ impl Bound {
 }
 
 impl Reader<'_> {
-    #[inline(never)]
     pub(super) fn create_handle(&mut self, opcode: Opcode, arguments: &[u32]) -> Result<Held> {
         if opcode == Opcode::AnnotateHandle {
             return self.annotate(arguments[0], arguments[1]);
@@ -112,7 +111,6 @@ impl Reader<'_> {
     }
 
     /// The handle that a value holds, whose resource must suit the operation.
-    #[inline(never)]
     pub(super) fn bound(&mut self, value: u32, suits: fn(Bound) -> bool) -> Result<Bound> {
         let Some(&Held::Handle(Handle { resource, index, is_non_uniform })) = self.held.get(value as usize)
         else {

@@ -10,7 +10,6 @@ use crate::opcodes::Opcode;
 
 impl Reader<'_> {
     /// Those that have an overload for each width.
-    #[inline(never)]
     pub(super) fn integer_function(&mut self, opcode: Opcode, arguments: &[u32]) -> Result<Operand> {
         use Opcode::*;
         let (numeric, mut operands) = (self.type_of(arguments[0])?, [Operand::NONE; 3]);
@@ -74,7 +73,6 @@ impl Reader<'_> {
     }
 
     /// Those that are one opcode of VSIR, with operands of one type.
-    #[inline(never)]
     pub(super) fn plain_function(&mut self, opcode: Opcode, arguments: &[u32]) -> Result<Operand> {
         let (op, scalar) = match opcode {
             Opcode::Msad => (Op::Msad, Scalar::Int),
@@ -96,7 +94,6 @@ impl Reader<'_> {
         Ok(self.op(op, &operands[..arguments.len()]))
     }
 
-    #[inline(never)]
     pub(super) fn several_results(
         &mut self,
         call: &Instruction,
@@ -133,7 +130,6 @@ impl Reader<'_> {
         self.members(call, 2, |_, member| Ok(results[member]))
     }
 
-    #[inline(never)]
     pub(super) fn packed_dot(&mut self, is_signed: bool, arguments: &[u32]) -> Result<Operand> {
         let (sum, words) = (self.int(arguments[0])?, [self.int(arguments[1])?, self.int(arguments[2])?]);
         Ok((0..4).fold(sum, |sum, byte| {
@@ -143,7 +139,6 @@ impl Reader<'_> {
     }
 
     /// The first argument says whether to truncate, or to clamp to unsigned or to signed bytes.
-    #[inline(never)]
     pub(super) fn pack(&mut self, arguments: &[u32]) -> Result<Operand> {
         let bounds = [None, Some([0, 255]), Some([-128, 127])]
             .get(self.literal(arguments[0])? as usize)

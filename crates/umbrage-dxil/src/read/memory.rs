@@ -105,7 +105,6 @@ impl Reader<'_> {
         Ok(Pointer { memory, is_shared, kept, offset: 0, index: Operand::NONE })
     }
 
-    #[inline]
     pub(super) fn pointer(&mut self, value: u32) -> Result<Pointer> {
         match self.held.get(value as usize) {
             Some(&Held::Pointer(pointer)) => Ok(pointer),
@@ -113,7 +112,6 @@ impl Reader<'_> {
         }
     }
 
-    #[inline(never)]
     fn constant_pointer(&mut self, value: u32, depth: usize) -> Result<Pointer> {
         let module = self.module;
         let pointer =
@@ -200,7 +198,6 @@ impl Reader<'_> {
         if is_same { Ok(()) } else { Err(self.unsupported("a choice between addresses in different arrays")) }
     }
 
-    #[inline(never)]
     pub(super) fn access_memory(&mut self, instruction: &Instruction, operands: &[u32]) -> Result<Held> {
         if instruction.kind == Kind::Allocate {
             return self.allocate(operands[0], false, None).map(Held::Pointer);

@@ -118,7 +118,6 @@ impl<'a> Reader<'a> {
         }
     }
 
-    #[inline(never)]
     fn function(mut self) -> Result<Function> {
         self.initialise_globals()?;
         self.blocks()?;
@@ -131,7 +130,6 @@ impl<'a> Reader<'a> {
     }
 
     #[cold]
-    #[inline(never)]
     fn error(&self, cause: &str) -> Error {
         Error::new(self.offset, cause)
     }
@@ -148,7 +146,6 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads any instruction but a phi or one that ends a block.
-    #[inline]
     fn instruction(&mut self, instruction: &Instruction) -> Result<()> {
         let operands = instruction.operands.of(&self.body.operands);
         self.offset = instruction.offset as usize;

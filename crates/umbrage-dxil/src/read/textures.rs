@@ -25,7 +25,6 @@ impl Reader<'_> {
     }
 
     /// The four channels of a read, and its status.
-    #[inline(never)]
     fn texel(&mut self, call: &Instruction, read: Operand) -> Result<Held> {
         let numeric = self.overload(call)?;
         self.members(call, 5, |this, member| match member {
@@ -60,7 +59,6 @@ impl Reader<'_> {
         ))
     }
 
-    #[inline(never)]
     pub(super) fn sample(&mut self, call: &Instruction, opcode: Opcode, arguments: &[u32]) -> Result<Held> {
         let ((texture, sampler), is_gather) =
             (self.pair(arguments)?, matches!(opcode, Opcode::TextureGather | Opcode::TextureGatherCmp));
@@ -95,7 +93,6 @@ impl Reader<'_> {
         self.texel(call, read)
     }
 
-    #[inline(never)]
     pub(super) fn level_of_detail(&mut self, arguments: &[u32]) -> Result<Operand> {
         let (texture, sampler) = self.pair(arguments)?;
         let coordinates = self.vector(&arguments[2..2 + texture.dimension.axes()], Scalar::Float)?;
@@ -112,7 +109,6 @@ impl Reader<'_> {
     }
 
     /// `level` is the sample of a multisampled texture.
-    #[inline(never)]
     pub(super) fn load_texel(
         &mut self,
         call: &Instruction,
@@ -141,7 +137,6 @@ impl Reader<'_> {
         self.texel(call, read)
     }
 
-    #[inline(never)]
     pub(super) fn store_texel(&mut self, handle: u32, coordinates: &[u32], values: &[u32]) -> Result<Held> {
         let view = self.bound(handle, |it| it.has_texels() && is_view(it))?;
         let (position, mut channels) = (self.position(view, coordinates)?, [NONE; 4]);
@@ -155,7 +150,6 @@ impl Reader<'_> {
         Ok(self.effect(Op::StoreTexel, 0, &[view.handle, position, texel]))
     }
 
-    #[inline(never)]
     pub(super) fn dimensions(&mut self, call: &Instruction, arguments: &[u32]) -> Result<Held> {
         let it = self.bound(arguments[0], |it| it.dimension != Dimension::None)?;
         let level = if has_levels(it) { self.int(arguments[1])? } else { NONE };
@@ -171,7 +165,6 @@ impl Reader<'_> {
     }
 
     /// With no texture, it asks of the render target.
-    #[inline(never)]
     pub(super) fn sample_position(&mut self, call: &Instruction, arguments: &[u32]) -> Result<Held> {
         let texture = match *arguments {
             [texture, _] => self.bound(texture, |it| it.dimension.is_multisampled())?.handle,

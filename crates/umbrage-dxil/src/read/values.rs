@@ -53,7 +53,6 @@ pub(super) fn lane(vector: Operand, lane: usize) -> Operand {
 }
 
 impl Reader<'_> {
-    #[inline]
     pub(super) fn numeric(&self, ty: TypeId) -> Result<Numeric> {
         let (scalar, bits) = match self.module.types[ty].shape {
             Shape::Float => (Scalar::Float, 32),
@@ -79,7 +78,6 @@ impl Reader<'_> {
     }
 
     /// Keeps an instruction's result, which must be of the type that it claims.
-    #[inline]
     pub(super) fn hold(&mut self, instruction: &Instruction, held: Held) -> Result<()> {
         let fits = match held {
             Held::Nothing => return Ok(()),
@@ -93,7 +91,6 @@ impl Reader<'_> {
         Ok(())
     }
 
-    #[inline]
     pub(super) fn number(&mut self, value: u32) -> Result<Operand> {
         match self.held.get(value as usize) {
             Some(&Held::Number(number)) => Ok(number),
@@ -101,7 +98,6 @@ impl Reader<'_> {
         }
     }
 
-    #[inline(never)]
     fn constant(&mut self, value: u32) -> Result<Operand> {
         let (bits, numeric) = (self.bits(value)?, self.type_of(value)?);
         let number = self.builder.splat(numeric.scalar.vector(1), widened(numeric, bits));
@@ -110,7 +106,6 @@ impl Reader<'_> {
     }
 
     /// Those of a constant. One that is undefined is 0.
-    #[inline]
     pub(super) fn bits(&self, value: u32) -> Result<u64> {
         match self.module.values.get(value as usize).map(|value| value.form) {
             Some(Form::Bits(bits)) => Ok(bits),
@@ -120,7 +115,6 @@ impl Reader<'_> {
         }
     }
 
-    #[inline]
     pub(super) fn literal(&self, value: u32) -> Result<u32> {
         self.bits(value).map(|bits| bits as u32)
     }
@@ -143,7 +137,6 @@ impl Reader<'_> {
         self.module.values.get(value as usize).is_some_and(|value| value.form == Form::Undefined)
     }
 
-    #[inline(never)]
     pub(super) fn typed(&mut self, value: u32, scalar: Scalar) -> Result<Operand> {
         let number = self.number(value)?;
         if number.scalar == scalar { Ok(number) } else { Err(self.error("an operand has the wrong type")) }
@@ -154,7 +147,6 @@ impl Reader<'_> {
     }
 
     /// One to four values as a vector.
-    #[inline(never)]
     pub(super) fn vector(&mut self, values: &[u32], scalar: Scalar) -> Result<Operand> {
         let mut lanes = [umbrage_vsir::Lane::ZERO; 4];
         for (lane, &value) in lanes.iter_mut().zip(values) {
@@ -199,7 +191,6 @@ impl Reader<'_> {
 
     /// Computes one lane. DXC has simplified the code already, and the builder's rules may lose a NaN, so only
     /// constants are folded.
-    #[inline(never)]
     pub(super) fn op(&mut self, op: Op, operands: &[Operand]) -> Operand {
         let ty = Builder::result_type(op, operands);
         let inst = Inst::new(op, ty);
@@ -210,7 +201,6 @@ impl Reader<'_> {
     }
 
     /// An operation whose second operand is a constant of the first's type.
-    #[inline(never)]
     pub(super) fn with(&mut self, op: Op, number: Operand, bits: u64) -> Operand {
         let constant = self.builder.splat(number.ty(), bits);
         self.op(op, &[number, constant])
@@ -229,7 +219,6 @@ impl Reader<'_> {
     }
 
     /// Emits what is not arithmetic.
-    #[inline(never)]
     pub(super) fn emit(&mut self, op: Op, ty: Type, target: u32, operands: &[Operand]) -> Operand {
         self.builder.emit(Inst::new(op, ty).on(target), operands)
     }
@@ -240,7 +229,6 @@ impl Reader<'_> {
     }
 
     /// A number from the 32 bits that a signature or a texture holds it in.
-    #[inline(never)]
     pub(super) fn read_word(&mut self, mut word: Operand, numeric: Numeric) -> Result<Operand> {
         if word.scalar != numeric.word() {
             word = self.op(Op::Bitcast, &[word]);
@@ -255,7 +243,6 @@ impl Reader<'_> {
     }
 
     /// The reverse.
-    #[inline(never)]
     pub(super) fn write_word(&mut self, value: u32, scalar: Scalar, is_signed: bool) -> Result<Operand> {
         let (number, numeric) = (self.number(value)?, self.type_of(value)?);
         let word = match numeric.scalar {

@@ -31,7 +31,6 @@ fn type_of(element: &Element) -> Type {
 
 impl Reader<'_> {
     /// The arguments start with the number of the element, its row and its column.
-    #[inline(never)]
     fn place(&mut self, signature: usize, arguments: &[u32]) -> Result<Place> {
         let (id, column) = (self.literal(arguments[0])? as usize, self.literal(arguments[2])? as usize);
         let description = &self.shader.description;
@@ -58,7 +57,6 @@ impl Reader<'_> {
         })
     }
 
-    #[inline(never)]
     pub(super) fn load_varying(
         &mut self,
         call: &Instruction,
@@ -102,7 +100,6 @@ impl Reader<'_> {
         self.read_word(word, self.numeric(call.ty)?)
     }
 
-    #[inline(never)]
     pub(super) fn store_varying(&mut self, opcode: Opcode, arguments: &[u32]) -> Result<Held> {
         let is_constant = opcode == Opcode::StorePatchConstant;
         if is_constant != (self.builder.function.role == Role::Fork) {
@@ -145,7 +142,6 @@ impl Reader<'_> {
         Ok(Held::Nothing)
     }
 
-    #[inline(never)]
     pub(super) fn builtin(&mut self, opcode: Opcode, arguments: &[u32]) -> Result<Operand> {
         use Stage::*;
         let (builtin, stages): (_, &[_]) = match opcode {

@@ -21,7 +21,6 @@ impl Reader<'_> {
         self.reinterpreted(number, numeric, Numeric { scalar, ..numeric })
     }
 
-    #[inline(never)]
     pub(super) fn wave_mask(&mut self, call: &Instruction, opcode: Opcode, value: u32) -> Result<Held> {
         let (op, operand) = match opcode {
             Opcode::WaveMatch => (Op::WaveMatch, self.key(value)?),
@@ -31,7 +30,6 @@ impl Reader<'_> {
         self.members(call, 4, |_, word| Ok(lane(mask, word)))
     }
 
-    #[inline(never)]
     pub(super) fn wave(&mut self, opcode: Opcode, arguments: &[u32]) -> Result<Operand> {
         use Opcode::*;
         let &[first, ref rest @ ..] = arguments else {

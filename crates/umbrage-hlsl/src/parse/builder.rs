@@ -35,24 +35,20 @@ impl<'w> Builder<'w> {
         Self { ast, words, waiting: Vec::with_capacity(16), outer_spaces: Vec::new() }
     }
 
-    #[inline]
     pub(crate) fn open_list<T: Listed>(&mut self, item: T) -> Mark {
         let mark = self.mark::<T>();
         self.extend_list(mark, item)
     }
 
-    #[inline]
     pub(crate) fn mark<T: Listed>(&mut self) -> Mark {
         Mark(T::lists(&mut self.ast).open.len() as u32)
     }
 
-    #[inline]
     pub(crate) fn extend_list<T: Listed>(&mut self, mark: Mark, item: T) -> Mark {
         T::lists(&mut self.ast).open.push(item);
         mark
     }
 
-    #[inline]
     pub(crate) fn close_list<T: Listed>(&mut self, mark: Mark) -> List<T> {
         let Lists { open, finished } = T::lists(&mut self.ast);
         let list = finished.add_slice(&open[mark.0 as usize..]);
@@ -64,23 +60,19 @@ impl<'w> Builder<'w> {
         T::lists(&mut self.ast).finished.add_one(item)
     }
 
-    #[inline]
     pub(crate) fn expr(&mut self, start: u32, kind: ExprKind, end: u32) -> ExprId {
         self.ast.exprs.push(Expr { kind, span: Span { start, end } })
     }
 
-    #[inline]
     pub(crate) fn stmt(&mut self, start: u32, kind: StmtKind, end: u32) -> StmtId {
         self.ast.stmts.push(Stmt { kind, span: Span { start, end } })
     }
 
-    #[inline]
     pub(crate) fn ty(&mut self, start: u32, kind: TypeKind, end: u32) -> TypeId {
         let (modifiers, row_major) = (Modifiers::empty(), self.words.borrow().row_major);
         self.ast.types.push(Type { kind, modifiers, row_major, span: Span { start, end } })
     }
 
-    #[inline]
     pub(crate) fn known_type(&mut self, start: u32, name: Name, end: u32) -> TypeId {
         let kind = match self.class(name) {
             Class::Known(ty) => TypeKind::Known(ty),
@@ -89,7 +81,6 @@ impl<'w> Builder<'w> {
         self.ty(start, kind, end)
     }
 
-    #[inline]
     fn class(&self, name: Name) -> Class {
         self.words.borrow().classes[name.0 as usize]
     }
@@ -115,7 +106,6 @@ impl<'w> Builder<'w> {
         self.expr(start, kind, end)
     }
 
-    #[inline]
     pub(crate) fn open_chain(&mut self, left: ExprId, op: BinaryOp, right: ExprId) -> Chain {
         self.waiting.push((left, op));
         Chain(self.waiting.len() as u32 - 1, right)
@@ -132,7 +122,6 @@ impl<'w> Builder<'w> {
         self.reduce_chain(chain, 0)
     }
 
-    #[inline]
     pub(crate) fn binary(&mut self, left: ExprId, op: BinaryOp, right: ExprId) -> ExprId {
         let (start, end) = (self.ast[left].span.start, self.ast[right].span.end);
         self.expr(start, ExprKind::Binary(op, left, right), end)
@@ -151,7 +140,6 @@ impl<'w> Builder<'w> {
         self.stmt(start, StmtKind::Attributed(attribute, stmt), attribute.word.span.end)
     }
 
-    #[inline]
     pub(crate) fn declaration(
         &mut self,
         attributes: List<Attribute>,
@@ -165,18 +153,15 @@ impl<'w> Builder<'w> {
         self.ast.declarations.push(Declaration { is_typedef: true, attributes: List::EMPTY, ty, declarators })
     }
 
-    #[inline]
     pub(crate) fn declarator(&mut self, word: Word, dimensions: List<ExprId>, is_type: bool) -> Declarator {
         self.words.borrow_mut().declare(word, is_type);
         Declarator { word, dimensions, locations: List::EMPTY, annotations: List::EMPTY, initialiser: None }
     }
 
-    #[inline]
     pub(crate) fn last(&mut self, declarators: List<Declarator>) -> &mut Declarator {
         &mut self.ast.declarators.finished[declarators][declarators.len() - 1]
     }
 
-    #[inline]
     pub(crate) fn initialise(&mut self, declarator: List<Declarator>, value: ExprId) -> List<Declarator> {
         self.last(declarator).initialiser = Some(value);
         declarator

@@ -80,7 +80,6 @@ impl Preprocessor<'_, '_> {
         (Directive::from_name(word), Span { start: end - word.len() as u32, end })
     }
 
-    #[inline(never)]
     pub(super) fn next_in_line(&mut self) -> Token {
         let token = self.reader.cursor.next_in_line(&self.sources[self.reader.file].text, &mut self.names);
         if token.kind == Kind::OpenComment {

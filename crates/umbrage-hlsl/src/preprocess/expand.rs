@@ -20,7 +20,6 @@ type Arguments = SmallVec<[Range<usize>; 8]>;
 
 impl Preprocessor<'_, '_> {
     /// Puts the expansion of a macro's name before the rest of the input, or returns false to let `token` stand.
-    #[inline(never)]
     pub(super) fn expand(&mut self, token: &mut Token) -> bool {
         let Some(id) = self.macros.get(token.name) else { return false };
         token.is_inert |= self.macros.all[id].is_expanding;
@@ -77,7 +76,6 @@ impl Preprocessor<'_, '_> {
         !self.is_aborted
     }
 
-    #[inline(never)]
     fn take(&mut self) -> Token {
         self.next_unexpanded()
     }

@@ -63,12 +63,10 @@ impl Macros {
         self.define(names.intern("D3DX"), Span::NONE, Form::Object(List::EMPTY));
     }
 
-    #[inline]
     pub(crate) fn is_defined(&self, name: Name) -> bool {
         self.get(name).is_some()
     }
 
-    #[inline]
     pub(super) fn get(&self, name: Name) -> Option<MacroId> {
         self.by_name.get(name.index())?.checked_sub(1).map(MacroId)
     }
@@ -91,7 +89,6 @@ impl Macros {
         }
     }
 
-    #[inline]
     pub(super) fn end_expansion(&mut self, marker: Token) {
         self.all[MacroId(marker.span.start)].is_expanding = false;
     }
@@ -131,7 +128,6 @@ impl Preprocessor<'_, '_> {
     }
 
     /// A macro's form, once its parameters and body are lexed.
-    #[inline]
     pub(super) fn macro_form(&mut self, id: MacroId) -> Form {
         if let Macro { form: Form::Unread(file), span, .. } = self.macros.all[id] {
             self.macros.all[id].form = self.read_macro(file, span);

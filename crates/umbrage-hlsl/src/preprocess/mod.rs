@@ -112,7 +112,6 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
     }
 
     /// The next token of the program, then [`Kind::End`] for ever.
-    #[inline(always)]
     pub(crate) fn next(&mut self) -> Token {
         loop {
             let token = self.next_unexpanded();
@@ -137,12 +136,10 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
     }
 
     /// Makes a token that [`next`](Self::next) gave the next one again.
-    #[inline]
     pub(crate) fn unread(&mut self, token: Token) {
         self.pending.push(Token { is_inert: true, ..token });
     }
 
-    #[inline(always)]
     fn next_unexpanded(&mut self) -> Token {
         loop {
             if let Some(token) = self.pending.pop() {
@@ -157,7 +154,6 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
     }
 
     /// Lexes some more text into `pending`, or obeys a directive, or gives the end of the program.
-    #[inline(never)]
     fn read_on(&mut self) -> Option<Token> {
         if self.is_aborted {
             return Some(Token::marker(Kind::End, Span::NONE));

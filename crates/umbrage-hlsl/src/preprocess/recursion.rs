@@ -16,7 +16,6 @@ pub(super) struct Verdict {
 }
 
 impl Preprocessor<'_, '_> {
-    #[inline]
     pub(super) fn is_recursive(&mut self, id: MacroId) -> bool {
         self.verdict(id).unwrap_or_else(|| self.finds_cycle(id))
     }
@@ -26,7 +25,6 @@ impl Preprocessor<'_, '_> {
         (changes == self.macros.changes).then_some(is_recursive)
     }
 
-    #[inline(never)]
     fn finds_cycle(&mut self, start: MacroId) -> bool {
         // Each macro on the path, and how many tokens of its body have been followed.
         let mut path: SmallVec<[(MacroId, usize); 8]> = smallvec![(start, 0)];

@@ -142,7 +142,6 @@ impl Module {
         Ok(words)
     }
 
-    #[inline]
     pub(crate) fn id(&mut self) -> Id {
         self.next_id += 1;
         self.next_id - 1
@@ -159,24 +158,20 @@ impl Module {
     }
 
     /// Writes an instruction with a new id.
-    #[inline(always)]
     pub(crate) fn define(&mut self, section: Section, op: Op, ty: Id, operands: &[u32]) -> Id {
         let id = self.id();
         self.write(section, op, ty, id, operands);
         id
     }
 
-    #[inline(always)]
     pub(crate) fn op(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
         self.define(Section::Code, op, ty, operands)
     }
 
-    #[inline(always)]
     pub(crate) fn void(&mut self, op: Op, operands: &[u32]) {
         self.write(Section::Code, op, 0, 0, operands);
     }
 
-    #[inline(never)]
     pub(crate) fn glsl(&mut self, op: GlslStd450Op, ty: Id, operands: &[Id]) -> Id {
         if self.glsl == 0 {
             self.glsl = self.id();
@@ -187,7 +182,6 @@ impl Module {
     }
 
     /// Writes an instruction, unless an equal one dominates this place.
-    #[inline(always)]
     pub(crate) fn pure(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
         self.shared(self.scope, op, ty, operands)
     }
@@ -198,12 +192,10 @@ impl Module {
     }
 
     /// A type or a constant.
-    #[inline(always)]
     pub(crate) fn global(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
         self.shared(0, op, ty, operands)
     }
 
-    #[inline(always)]
     fn shared(&mut self, scope: u32, op: Op, ty: Id, operands: &[u32]) -> Id {
         let section = if scope == 0 { Section::Globals } else { Section::Code };
         if operands.len() > MOST_SHARED_OPERANDS {
@@ -235,7 +227,6 @@ impl Module {
         self.scopes[std::mem::replace(&mut self.scope, outer) as usize] = false;
     }
 
-    #[inline(never)]
     pub(crate) fn label(&mut self, label: Id) {
         self.write(Section::Code, Op::Label, 0, label, &[]);
         self.block = label;
@@ -252,7 +243,6 @@ impl Module {
         self.capabilities.contains(&capability)
     }
 
-    #[inline(never)]
     pub(crate) fn capability(&mut self, capability: Capability) {
         if !self.has_capability(capability) {
             self.capabilities.push(capability);
@@ -272,7 +262,6 @@ impl Module {
         }
     }
 
-    #[inline(never)]
     pub(crate) fn mode(&mut self, mode: ExecutionMode, operands: &[u32]) {
         let words: Words = [self.entry, mode as u32].iter().chain(operands).copied().collect();
         self.write(Section::Modes, Op::ExecutionMode, 0, 0, &words);

@@ -31,7 +31,6 @@ impl Number {
 }
 
 impl From<Scalar> for Number {
-    #[inline]
     fn from(scalar: Scalar) -> Self {
         match scalar {
             Scalar::Bool => Self::Bool,
@@ -55,7 +54,6 @@ impl Module {
     }
 
     /// The type of a scalar or a vector.
-    #[inline]
     pub(crate) fn ty(&mut self, number: Number, lanes: usize) -> Id {
         match self.numbers[number as usize][lanes - 1] {
             0 => self.declare_number(number, lanes),
@@ -63,7 +61,6 @@ impl Module {
         }
     }
 
-    #[inline(never)]
     fn declare_number(&mut self, number: Number, lanes: usize) -> Id {
         let (op, operands): (Op, &[u32]) = match number {
             _ if lanes > 1 => (Op::TypeVector, &[self.ty(number, 1), lanes as u32]),
@@ -104,7 +101,6 @@ impl Module {
     }
 
     /// A global variable, which the entry point lists if the environment wants that.
-    #[inline(never)]
     pub(crate) fn variable(&mut self, class: StorageClass, pointee: Id) -> Id {
         let pointer = self.pointer(class, pointee);
         let id = self.define(Section::Globals, Op::Variable, pointer, &[class as u32]);
@@ -117,7 +113,6 @@ impl Module {
     }
 
     /// A pointer to a part of `path[0]`, which is the variable itself if the path has no more.
-    #[inline(never)]
     pub(crate) fn chain(&mut self, class: StorageClass, pointee: Id, path: &[Id]) -> Id {
         if let &[variable] = path {
             return variable;
@@ -126,7 +121,6 @@ impl Module {
         self.pure(Op::AccessChain, pointer, path)
     }
 
-    #[inline(never)]
     pub(crate) fn constant(&mut self, number: Number, lanes: &[u64]) -> Id {
         let ty = self.ty(number, lanes.len());
         match (number, lanes) {
@@ -147,7 +141,6 @@ impl Module {
         }
     }
 
-    #[inline(never)]
     pub(crate) fn uint(&mut self, value: u32) -> Id {
         if let Some(&id @ 1..) = self.small_uints.get(value as usize) {
             return id;
@@ -158,13 +151,11 @@ impl Module {
         id
     }
 
-    #[inline(never)]
     pub(crate) fn uints(&mut self, lanes: usize, value: u32) -> Id {
         self.constant(Number::Uint, &[value.into(); 4][..lanes])
     }
 
     /// Of halves, floats or doubles.
-    #[inline(never)]
     pub(crate) fn reals(&mut self, number: Number, lanes: usize, value: f64) -> Id {
         let scalar = match number {
             Number::Double => Scalar::Double,
@@ -179,14 +170,12 @@ impl Module {
     }
 
     /// A pure instruction whose result is a scalar or a vector.
-    #[inline(always)]
     pub(crate) fn compute(&mut self, op: Op, number: Number, lanes: usize, operands: &[u32]) -> Id {
         let ty = self.ty(number, lanes);
         self.pure(op, ty, operands)
     }
 
     /// An unsigned operation whose second operand is a constant.
-    #[inline(never)]
     pub(crate) fn with_uint(&mut self, op: Op, lanes: usize, left: Id, right: u32) -> Id {
         let right = self.uints(lanes, right);
         self.compute(op, Number::Uint, lanes, &[left, right])

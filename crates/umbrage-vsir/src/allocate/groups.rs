@@ -31,7 +31,6 @@ impl Column {
         other.0.iter().all(|&span| self.0[self.overlapping(span)].iter().all(|held| held.owner == span.owner))
     }
 
-    #[inline]
     fn add(&mut self, span: Span) {
         // Most spans come in order.
         match self.0.last_mut() {
@@ -128,7 +127,6 @@ impl Groups {
     }
 
     /// Records that lanes of a value are live from one position up to another.
-    #[inline]
     pub(super) fn extend(&mut self, value: usize, lanes: u8, from: u32, to: u32) {
         let Some(group) = self.groups.get_mut(self.indices[value] as usize).filter(|_| from < to) else {
             return;

@@ -14,7 +14,6 @@ struct Placer<'a> {
     work: smallvec::SmallVec<[(usize, Picks); 8]>,
 }
 
-#[inline(never)]
 pub(super) fn place(code: Code, structure: &Structure, homes: &mut [Home]) {
     let mut placer = Placer { code, structure, homes, store: 0, earliest: 0, work: Default::default() };
     // The positions after the last store to each component, the last use of all outputs, and the last jump.

@@ -18,7 +18,6 @@ pub(super) struct Lives {
 
 impl Lives {
     /// The least and the greatest of some positions, among the columns in use.
-    #[inline]
     fn bounds(&self, positions: [u32; 4]) -> (u32, u32) {
         (0..4).fold((u32::MAX, 0), |(least, most), at| {
             let used = u32::from(self.columns >> at & 1).wrapping_neg();
@@ -38,7 +37,6 @@ struct Register {
 }
 
 impl Register {
-    #[inline]
     fn free_components(&self, from: u32, to: u32) -> u8 {
         (0..4).fold(0, |free, at| {
             let fits_gap = (self.gap_starts[at] <= from) & (to <= self.gap_ends[at]);
@@ -47,7 +45,6 @@ impl Register {
     }
 
     /// A quick bound on the components that are free for some life that starts by `from` and ends from `to` on.
-    #[inline]
     fn room(&self, from: u32, to: u32) -> u8 {
         (0..4).fold(0, |room, at| {
             room | u8::from((self.busy_until[at] <= from) | (to <= self.gap_ends[at])) << at
@@ -55,7 +52,6 @@ impl Register {
     }
 
     /// A component for each column, if all fit.
-    #[inline(never)]
     fn fit(&self, lives: &Lives, is_wide: bool) -> Option<[u8; 4]> {
         let (mut choices, mut components) = ([None; 4], [0; 4]);
         for column in lanes_of(lives.columns) {
@@ -65,7 +61,6 @@ impl Register {
         choose(&choices, 0, &mut components).then_some(components)
     }
 
-    #[inline]
     fn occupy(&mut self, at: usize, from: u32, to: u32, now: u32) {
         if self.busy_until[at] > from {
             self.gap_starts[at] = to;
@@ -79,7 +74,6 @@ impl Register {
 }
 
 /// What [`choose`] picks if every column has the same choices, and there are enough.
-#[inline]
 fn in_order(columns: u8, mut free: u8) -> [u8; 4] {
     let mut components = [0; 4];
     for (column, component) in components.iter_mut().enumerate() {

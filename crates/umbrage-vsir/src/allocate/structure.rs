@@ -52,7 +52,6 @@ pub(super) struct Structure {
 }
 
 impl Structure {
-    #[inline(never)]
     pub(super) fn of(code: Code) -> Self {
         let (insts, count) = (&code.function.insts, code.function.insts.len());
         let mut this = Self {
@@ -96,7 +95,6 @@ impl Structure {
     }
 
     /// Takes in a marker, a jump, or a value that is written before its position.
-    #[inline(never)]
     fn nest(&mut self, code: Code, at: u32, inst: &Inst, arm: &mut u32, marker: &mut u32) {
         let (position, current) = (at as usize, self.arms[*arm as usize]);
         match inst.op {
@@ -127,7 +125,6 @@ impl Structure {
     }
 
     /// Notes a read of some lanes of an operand's value, which may be none.
-    #[inline(always)]
     fn read(&mut self, code: Code, user: u32, operand: Operand, lanes: u8) {
         let value = operand.slot(self.nodes.len() - 1);
         match self.nodes[value].source * u8::from(lanes != 0) {
@@ -150,7 +147,6 @@ impl Structure {
 
     /// Calls `span` with the half-open runs of positions over which a read at `user` keeps `value` alive. They
     /// leave out the earlier arms of the constructs around the read, and take in the whole of each loop.
-    #[inline]
     pub(super) fn live_spans(&self, value: usize, user: usize, mut span: impl FnMut(u32, u32)) {
         let definition = self.nodes[value];
         let (mut index, mut to) = (self.nodes[user].arm, user as u32);

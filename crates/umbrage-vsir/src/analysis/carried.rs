@@ -35,7 +35,6 @@ const SPARE_ARGUMENTS: usize = 1 << 14;
 
 impl Carried {
     /// A dense number for a row of a variable that is not indexable.
-    #[inline]
     pub fn slot(&self, variable: u32, row: u32) -> Option<usize> {
         self.first_slots[variable as usize].map(|first| (first + row) as usize)
     }

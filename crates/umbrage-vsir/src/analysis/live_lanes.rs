@@ -116,7 +116,6 @@ impl Walk<'_> {
         }
     }
 
-    #[inline(never)]
     fn sweep_linked(&mut self, position: usize, inst: &Inst, rooted: u8) {
         if rooted != 0 && (inst.ty.lanes != 0 || self.memory(inst).is_none()) {
             self.live[position] |= rooted;
@@ -131,7 +130,6 @@ impl Walk<'_> {
     }
 
     /// The variable or shared memory that a load or store reaches.
-    #[inline]
     fn memory(&mut self, inst: &Inst) -> Option<&mut Memory> {
         let index = match inst.op {
             Op::LoadVariable | Op::StoreVariable => inst.target as usize,
@@ -159,7 +157,6 @@ impl Walk<'_> {
         }
     }
 
-    #[inline]
     fn mark(&mut self, position: u32, lanes: u8) {
         if let Some(live) = self.live.get_mut(position as usize)
             && lanes & !*live != 0
@@ -171,7 +168,6 @@ impl Walk<'_> {
         }
     }
 
-    #[inline]
     fn read(&mut self, operand: Operand, lanes: u8) {
         self.mark(operand.value.0, operand.reads(lanes));
     }

@@ -49,7 +49,6 @@ impl Uses {
 }
 
 /// Whether an instruction may go once nothing reads it.
-#[inline]
 pub(crate) fn is_removable(inst: &Inst) -> bool {
     (inst.ty.lanes != 0) & !ops![Param; EFFECT].has(inst.op)
 }

@@ -19,7 +19,6 @@ pub(super) struct Open {
 
 impl Builder {
     /// False after a jump, until the next arm, and after a construct that nothing breaks to.
-    #[inline]
     pub fn is_reachable(&self) -> bool {
         self.reachable
     }

@@ -20,23 +20,19 @@ impl LaneOf {
     const LANE: u32 = 32;
     const MODIFIER: u32 = 34;
 
-    #[inline]
     pub const fn value(self) -> Value {
         Value(self.0 as u32)
     }
 
-    #[inline]
     pub const fn lane(self) -> u8 {
         (self.0 >> Self::LANE) as u8 & 3
     }
 
-    #[inline]
     pub const fn modifier(self) -> Modifier {
         Modifier::from_bits((self.0 >> Self::MODIFIER) as u8)
     }
 
     /// Whether at most their lanes differ.
-    #[inline]
     const fn is_beside(self, other: Self) -> bool {
         (self.0 ^ other.0) & !(3 << Self::LANE) == 0
     }
@@ -45,24 +41,20 @@ impl LaneOf {
 impl Lane {
     pub const ZERO: Self = Self::Constant(0);
 
-    #[inline]
     pub const fn of(value: Value, lane: u8, modifier: Modifier) -> Self {
         Self::Of(LaneOf(
             value.0 as u64 | (lane as u64) << LaneOf::LANE | (modifier as u64) << LaneOf::MODIFIER,
         ))
     }
 
-    #[inline]
     pub const fn value(self) -> Option<Value> {
         if let Self::Of(of) = self { Some(of.value()) } else { None }
     }
 
-    #[inline]
     pub const fn constant(self) -> Option<u64> {
         if let Self::Constant(bits) = self { Some(bits) } else { None }
     }
 
-    #[inline]
     #[must_use]
     pub const fn modified(self, scalar: Scalar, outer: Modifier) -> Self {
         match self {
@@ -73,7 +65,6 @@ impl Lane {
 }
 
 impl Builder {
-    #[inline]
     pub fn lane(&self, operand: Operand, lane: usize) -> Lane {
         let Some(position) = operand.value.inst() else {
             return Lane::Constant(self.function.constant(operand).map_or(0, |constant| constant.bits[lane]));
@@ -92,7 +83,6 @@ impl Builder {
     }
 
     /// Every lane of an operand, and zeros after them.
-    #[inline]
     pub fn lanes(&self, operand: Operand) -> [Lane; 4] {
         let mut lanes = self.padded_lanes(operand);
         lanes[operand.width()..].fill(Lane::ZERO);
@@ -100,7 +90,6 @@ impl Builder {
     }
 
     /// Every lane of an operand, and any after them.
-    #[inline(always)]
     pub fn padded_lanes(&self, operand: Operand) -> [Lane; 4] {
         if self.function.definition(operand).is_some_and(|inst| inst.op != Op::Compose) {
             let Operand { value, swizzle, modifier, .. } = operand;
@@ -115,12 +104,10 @@ impl Builder {
     }
 
     /// An operand with these lanes: a constant, a swizzle of one value, or else a `compose`.
-    #[inline(never)]
     pub fn gather(&mut self, scalar: Scalar, lanes: &[Lane]) -> Operand {
         self.try_gather(scalar, lanes).unwrap_or_else(|| self.compose(scalar, lanes))
     }
 
-    #[inline(never)]
     fn compose(&mut self, scalar: Scalar, lanes: &[Lane]) -> Operand {
         let mut parts = [Operand::NONE; 4];
         let mut inst = Inst::new(Op::Compose, scalar.vector(lanes.len()));
@@ -137,7 +124,6 @@ impl Builder {
     }
 
     /// An operand with these lanes, if that takes no instruction.
-    #[inline]
     pub(crate) fn try_gather(&mut self, scalar: Scalar, lanes: &[Lane]) -> Option<Operand> {
         let Lane::Of(first) = lanes[0] else {
             let mut bits = [0; 4];
@@ -158,7 +144,6 @@ impl Builder {
     }
 
     /// An operand of one lane.
-    #[inline]
     pub fn scalar(&mut self, scalar: Scalar, lane: Lane) -> Operand {
         match lane {
             Lane::Constant(bits) => self.splat(scalar.vector(1), bits),
@@ -173,7 +158,6 @@ impl Builder {
     }
 
     /// The given lanes of an operand, in their order.
-    #[inline]
     pub fn swizzle(&mut self, operand: Operand, lanes: impl IntoIterator<Item = usize>) -> Operand {
         let (mut picks, mut count) = (0, 0);
         for lane in lanes {
@@ -191,7 +175,6 @@ impl Builder {
         self.gather(operand.scalar, &lanes[..count.into()])
     }
 
-    #[inline]
     pub fn modify(&mut self, operand: Operand, modifier: Modifier) -> Operand {
         self.function.modified(operand, modifier)
     }

@@ -48,7 +48,6 @@ impl Builder {
     }
 
     /// For a function with no instructions, of which about `values` will be numbered.
-    #[inline]
     pub(crate) fn resume(function: Function, values: usize) -> Self {
         Self {
             function,
@@ -76,7 +75,6 @@ impl Builder {
     }
 
     /// The type that [`op`](Self::op) gives its result.
-    #[inline]
     pub fn result_type(op: Op, operands: &[Operand]) -> Type {
         let scalar = op.result_scalar(operands[operands.len() - 1].scalar);
         scalar.vector(if op == Op::Dot { 1 } else { operands[0].width() })
@@ -112,14 +110,12 @@ impl Builder {
     }
 
     /// Such a sum keeps its order, since that decides which product is fused, and so how it rounds.
-    #[inline]
     fn adds_products(&self, inst: &Inst, [a, b]: [Operand; 2]) -> bool {
         let is_product = |term| self.function.definition(term).is_some_and(|inst| inst.op == Op::FMul);
         inst.op == Op::FAdd && is_product(a) && is_product(b)
     }
 
     /// The earlier value that an instruction repeats. If there is none, the instruction must be appended next.
-    #[inline]
     pub(crate) fn repeated(
         &mut self,
         inst: &Inst,
@@ -132,13 +128,11 @@ impl Builder {
         self.numbering.find_or_note(&self.function, inst, operands)
     }
 
-    #[inline]
     fn is_unrepeatable(&self, inst: &Inst, operands: &[Operand]) -> bool {
         inst.op.is(Traits::EFFECT | Traits::READS_MEMORY)
             && (inst.op.is(Traits::EFFECT) || self.reads_changing_memory(inst, operands))
     }
 
-    #[inline]
     fn reads_changing_memory(&self, inst: &Inst, operands: &[Operand]) -> bool {
         match inst.op {
             Op::LoadVariable => self.function.variables[inst.target as usize].table.is_none(),
@@ -150,14 +144,12 @@ impl Builder {
         }
     }
 
-    #[inline]
     fn fold(&mut self, inst: &Inst, operands: &[Operand]) -> Option<Operand> {
         let is_constant = operands.first().is_some_and(|first| first.is_constant())
             && operands.iter().all(|operand| operand.is_constant());
         if is_constant && operands.len() <= 4 { self.evaluate(inst, operands) } else { None }
     }
 
-    #[inline(never)]
     fn evaluate(&mut self, inst: &Inst, operands: &[Operand]) -> Option<Operand> {
         let mut inputs = [[0; 4]; 4];
         for (input, &operand) in inputs.iter_mut().zip(operands) {
@@ -196,7 +188,6 @@ impl Builder {
     }
 
     /// The bits of a constant whose lanes are all the same.
-    #[inline]
     pub fn as_splat(&self, operand: Operand) -> Option<u64> {
         self.function.splat_bits(operand)
     }

@@ -37,7 +37,6 @@ impl Numbering {
         }
     }
 
-    #[inline(always)]
     pub(super) fn find_or_push(
         &mut self,
         function: &mut Function,
@@ -75,14 +74,12 @@ impl Numbering {
     }
 }
 
-#[inline(never)]
 fn is_same(function: &Function, earlier: u32, inst: &Inst, operands: &[Operand]) -> bool {
     let earlier = &function.insts[earlier as usize];
     key(earlier) == key(inst) && function.operands(earlier) == operands
 }
 
 /// All that tells two instructions with the same operands apart.
-#[inline]
 fn key(inst: &Inst) -> (u64, u64) {
     let bytes = [
         inst.op as u8,

@@ -48,7 +48,6 @@ pub fn emulate(program: &mut Program, state: &FixedFunction, linking: &Linking) 
     emulate_state(function, interface, state, fills)
 }
 
-#[inline(never)]
 fn emulate_state(
     function: &mut Function,
     interface: &mut Interface,

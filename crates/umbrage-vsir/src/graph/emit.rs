@@ -131,7 +131,6 @@ impl Emitter<'_> {
         Ok(())
     }
 
-    #[inline]
     fn operand(&mut self, old: Operand) -> Operand {
         let Some(position) = old.value.inst() else { return old };
         let new = self.builder.function.swizzled(self.map[position], old);

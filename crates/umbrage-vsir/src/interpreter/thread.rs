@@ -67,7 +67,6 @@ impl<'a> Thread<'a> {
     }
 
     /// An operand that is left out reads as zeros.
-    #[inline]
     pub(super) fn read(&self, operand: Operand) -> Lanes {
         match operand.value.inst() {
             Some(position) => Self::swizzled(operand, &self.values[position]),
@@ -75,7 +74,6 @@ impl<'a> Thread<'a> {
         }
     }
 
-    #[inline]
     pub(super) fn swizzled(operand: Operand, value: &Lanes) -> Lanes {
         let lane = |lane| if lane < operand.width() { value[operand.swizzle.get(lane)] } else { 0 };
         let mut lanes = [lane(0), lane(1), lane(2), lane(3)];

@@ -79,19 +79,16 @@ pub struct Function {
 }
 
 impl Function {
-    #[inline]
     pub fn operands(&self, inst: &Inst) -> &[Operand] {
         &self.operands[inst.operands]
     }
 
     /// An operand of an instruction, or [none](Operand::NONE) if it has too few.
-    #[inline]
     pub fn operand(&self, inst: &Inst, at: usize) -> Operand {
         self.operands(inst).get(at).copied().unwrap_or(Operand::NONE)
     }
 
     /// Calls `visit` with each operand, and the lanes of its value that an instruction needs for some lanes of its own.
-    #[inline(always)]
     pub(crate) fn for_reads(&self, inst: &Inst, lanes: u8, mut visit: impl FnMut(Operand, u8)) {
         if lanes == 0 {
             return;
@@ -106,7 +103,6 @@ impl Function {
     }
 
     /// Whether an instruction reads the value of one with this opcode.
-    #[inline]
     pub(crate) fn reads_op(&self, inst: &Inst, op: Op) -> bool {
         self.operands(inst)
             .iter()
@@ -114,7 +110,6 @@ impl Function {
     }
 
     /// The operands of every instruction, and perhaps some that none has any more.
-    #[inline]
     pub fn all_operands(&self) -> &[Operand] {
         self.operands.items()
     }
@@ -124,18 +119,15 @@ impl Function {
     }
 
     /// Each stands once. Some may be unused.
-    #[inline]
     pub fn constants(&self) -> &[Constant] {
         &self.constants
     }
 
-    #[inline]
     pub fn constant(&self, operand: Operand) -> Option<&Constant> {
         operand.value.constant().map(|index| &self.constants[index])
     }
 
     /// The bits of a constant whose lanes are all the same.
-    #[inline]
     pub fn splat_bits(&self, operand: Operand) -> Option<u64> {
         let bits = &self.constant(operand)?.bits;
         let differing = (1..4).fold(0, |mask, lane| mask | u8::from(bits[lane] != bits[0]) << lane);
@@ -143,7 +135,6 @@ impl Function {
     }
 
     /// The instruction whose value an operand reads.
-    #[inline]
     pub fn definition(&self, operand: Operand) -> Option<&Inst> {
         operand.value.inst().map(|position| &self.insts[position])
     }
@@ -155,7 +146,6 @@ impl Function {
     }
 
     /// The `loop` or `end` whose `param`s take the arguments of a `break` or `continue`.
-    #[inline]
     pub fn destination(&self, jump: &Inst) -> usize {
         if jump.op == Op::Break {
             self.insts[jump.target as usize].target as usize
@@ -170,19 +160,16 @@ impl Function {
     }
 
     /// Appends an instruction as it is. A [`Builder`](crate::Builder) also folds, and links markers.
-    #[inline]
     pub fn push(&mut self, inst: Inst, operands: &[Operand]) -> Operand {
         self.push_copy(&inst, operands)
     }
 
-    #[inline(never)]
     pub(crate) fn push_copy(&mut self, inst: &Inst, operands: &[Operand]) -> Operand {
         let operands = self.operands.add_slice(operands);
         self.append(inst, operands)
     }
 
     /// Appends an instruction with operands that are this function's already.
-    #[inline(always)]
     pub(crate) fn append(&mut self, inst: &Inst, operands: List<Operand>) -> Operand {
         let value = Value::of_inst(self.insts.len());
         self.ops.insert(inst.op);
@@ -194,13 +181,11 @@ impl Function {
     }
 
     /// Appends an instruction of another function, with its operands mapped.
-    #[inline(always)]
     pub fn push_from(&mut self, from: &Self, inst: &Inst, map: impl FnMut(Operand) -> Operand) -> Operand {
         let operands = self.operands_from(from, inst, map);
         self.append(inst, operands)
     }
 
-    #[inline(always)]
     pub(crate) fn operands_from(
         &mut self,
         from: &Self,
@@ -224,21 +209,18 @@ impl Function {
     }
 
     /// Any opcode but `nop` must be set by this, so that [`may_have`](Self::may_have) knows of it.
-    #[inline]
     pub fn set_op(&mut self, position: usize, op: Op) {
         self.ops.insert(op);
         self.insts[position].op = op;
     }
 
     /// Gives an instruction another opcode and other operands.
-    #[inline]
     pub fn replace(&mut self, position: usize, op: Op, operands: &[Operand]) {
         self.set_op(position, op);
         self.insts[position].operands = self.operands.add(operands.iter().copied());
     }
 
     /// The lanes of `part` that give those of `whole`, which is computed from it lane by lane.
-    #[inline]
     pub(crate) fn swizzled(&mut self, part: Operand, whole: Operand) -> Operand {
         let swizzle = part.swizzle.then(whole.swizzle, whole.width());
         match self.constant(part) {
@@ -250,7 +232,6 @@ impl Function {
         }
     }
 
-    #[inline]
     pub(crate) fn modified(&mut self, operand: Operand, modifier: Modifier) -> Operand {
         match self.constant(operand) {
             Some(&Constant { ty, mut bits }) if modifier != Modifier::None => {

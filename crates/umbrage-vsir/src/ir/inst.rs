@@ -26,7 +26,6 @@ pub struct Inst {
 }
 
 impl Inst {
-    #[inline]
     pub const fn new(op: Op, ty: Type) -> Self {
         Self {
             op,
@@ -42,41 +41,34 @@ impl Inst {
     }
 
     /// Whether it gives a value, and must run even if nothing reads that.
-    #[inline]
     pub fn gives_effect(&self) -> bool {
         self.op.is(super::Traits::EFFECT) & (self.ty.lanes != 0)
     }
 
-    #[inline]
     pub(crate) fn is_plain_copy(&self) -> bool {
         (self.op == Op::Copy) & self.flags.is_empty()
     }
 
-    #[inline]
     #[must_use]
     pub const fn on(self, target: u32) -> Self {
         Self { target, ..self }
     }
 
-    #[inline]
     #[must_use]
     pub const fn at(self, offset: u32) -> Self {
         Self { offset, ..self }
     }
 
-    #[inline]
     #[must_use]
     pub const fn masked(self, mask: u8) -> Self {
         Self { mask, ..self }
     }
 
-    #[inline]
     #[must_use]
     pub const fn with(self, flags: Flags) -> Self {
         Self { flags: self.flags.union(flags), ..self }
     }
 
-    #[inline]
     #[must_use]
     pub const fn at_precision(self, precision: Precision) -> Self {
         Self { precision, ..self }

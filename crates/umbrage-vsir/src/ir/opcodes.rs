@@ -122,13 +122,11 @@ impl Op {
         if keeps_denormals { signature.evaluator_keeping_denormals } else { signature.evaluator }
     }
 
-    #[inline]
     pub fn signature(self) -> &'static Signature {
         &SIGNATURES[self as usize]
     }
 
     /// The type of an arithmetic result, given the type of the last operand.
-    #[inline]
     pub fn result_scalar(self, last: Scalar) -> Scalar {
         const OWN_SCALARS: [Scalar; Op::ALL.len()] = {
             let (mut scalars, mut op) = ([Scalar::Void; Op::ALL.len()], 0);
@@ -154,13 +152,11 @@ impl Op {
     }
 
     /// Whether it reads a register that nothing changes, so that byte code can name that in its place.
-    #[inline]
     pub const fn is_in_place(self) -> bool {
         self.is(Traits::IN_PLACE)
     }
 
     /// Whether it has any of these traits.
-    #[inline]
     pub const fn is(self, traits: Traits) -> bool {
         TRAITS[self as usize].intersects(traits)
     }

@@ -22,7 +22,6 @@ impl Scalar {
         matches!(self, Self::Float | Self::Double | Self::Half)
     }
 
-    #[inline]
     pub const fn needs_model_6(self) -> bool {
         matches!(self, Self::Half | Self::Long)
     }
@@ -58,7 +57,6 @@ impl Type {
 }
 
 /// The lanes whose bits are set in `mask`, lowest first.
-#[inline]
 pub fn lanes_of(mask: u8) -> impl Iterator<Item = usize> + Clone {
     let mut left = mask & 0xf;
     std::iter::from_fn(move || {
@@ -69,7 +67,6 @@ pub fn lanes_of(mask: u8) -> impl Iterator<Item = usize> + Clone {
 }
 
 /// The number of lanes in `mask`. Not every processor can count bits.
-#[inline]
 pub const fn lane_count(mask: u8) -> u8 {
     (0x4332_3221_3221_2110_u64 >> (4 * (mask & 0xf))) as u8 & 7
 }
@@ -82,24 +79,20 @@ impl Value {
     const CONSTANT: u32 = 1 << 31;
     const NONE: Self = Self(u32::MAX);
 
-    #[inline]
     pub const fn of_inst(position: usize) -> Self {
         Self(position as u32)
     }
 
-    #[inline]
     pub(crate) const fn of_constant(index: usize) -> Self {
         Self(index as u32 | Self::CONSTANT)
     }
 
     /// The position of the instruction that defines it.
-    #[inline]
     pub const fn inst(self) -> Option<usize> {
         if self.0 < Self::CONSTANT { Some(self.0 as usize) } else { None }
     }
 
     /// Its index in [`Function::constants`](crate::Function::constants).
-    #[inline]
     pub const fn constant(self) -> Option<usize> {
         if self.0 >= Self::CONSTANT && self.0 != Self::NONE.0 {
             Some((self.0 - Self::CONSTANT) as usize)
@@ -115,23 +108,19 @@ impl Value {
 pub struct Swizzle(pub u8);
 
 impl Swizzle {
-    #[inline]
     pub const fn identity(lanes: usize) -> Self {
         Self(0b11_10_01_00).first(lanes)
     }
 
-    #[inline]
     pub const fn first(self, lanes: usize) -> Self {
         Self(self.0 & ((1u32 << (2 * lanes)) - 1) as u8)
     }
 
-    #[inline]
     pub fn new(lanes: impl IntoIterator<Item = usize>) -> Self {
         Self(lanes.into_iter().enumerate().fold(0, |bits, (at, lane)| bits | (lane as u8) << (2 * at)))
     }
 
     /// The first `lanes` lanes of `outer`, applied to what this gives.
-    #[inline]
     pub const fn then(self, outer: Self, lanes: usize) -> Self {
         let all = self.get(outer.get(0))
             | self.get(outer.get(1)) << 2
@@ -141,19 +130,16 @@ impl Swizzle {
     }
 
     /// The lanes that it picks for those in `mask`.
-    #[inline]
     pub fn reads(self, mask: u8) -> u8 {
         reads(self, 4, mask)
     }
 
-    #[inline]
     pub const fn get(self, lane: usize) -> usize {
         (self.0 >> (2 * lane) & 3) as usize
     }
 }
 
 /// The lanes that a swizzle of some width picks for those in `mask`.
-#[inline(always)]
 fn reads(swizzle: Swizzle, width: u8, mask: u8) -> u8 {
     /// For each swizzle with a bit set after its last lane, four bits for each mask.
     static READS: [u64; 512] = {
@@ -182,36 +168,30 @@ impl Picks {
     pub const NONE: Self = Self::leading(0);
 
     /// The first `count` lanes, in order.
-    #[inline]
     pub const fn leading(count: usize) -> Self {
         Self { mask: (1 << count) - 1, lanes: Swizzle::identity(4) }
     }
 
     /// The first lanes, in order, in the components of `mask`.
-    #[inline]
     pub const fn spread(mask: u8) -> Self {
         Self { mask, lanes: Swizzle((mask & 1) << 2 | lane_count(mask & 3) << 4 | lane_count(mask & 7) << 6) }
     }
 
-    #[inline]
     pub fn get(self, component: usize) -> Option<usize> {
         (self.mask >> component & 1 != 0).then_some(self.lanes.get(component))
     }
 
     /// Each component, and its lane.
-    #[inline]
     pub fn iter(self) -> impl Iterator<Item = (usize, usize)> {
         lanes_of(self.mask).map(move |component| (component, self.lanes.get(component)))
     }
 
     /// The same in later components.
-    #[inline]
     pub const fn shifted(self, by: usize) -> Self {
         Self { mask: self.mask << by & 0xf, lanes: Swizzle(self.lanes.0 << (2 * by)) }
     }
 
     /// Its lanes, with the first of them in the other components too.
-    #[inline]
     pub fn filled(self) -> Swizzle {
         let halves = (self.mask | self.mask << 2) & 0x33;
         let own = ((halves | halves << 1) & 0x55) * 3;
@@ -232,14 +212,12 @@ pub enum Modifier {
 
 impl Modifier {
     /// The one modifier that does this and then `outer`.
-    #[inline]
     pub const fn then(self, outer: Self) -> Self {
         // One bit negates, and the other takes the absolute value first.
         let inner = if outer as u8 & 2 == 0 { self as u8 } else { 0 };
         Self::from_bits(inner ^ outer as u8)
     }
 
-    #[inline]
     pub(crate) const fn from_bits(bits: u8) -> Self {
         match bits & 3 {
             0 => Self::None,
@@ -249,7 +227,6 @@ impl Modifier {
         }
     }
 
-    #[inline]
     pub const fn apply(self, scalar: Scalar, bits: u64) -> u64 {
         let sign = match scalar {
             Scalar::Double => 1 << 63,
@@ -273,7 +250,6 @@ pub struct Operand {
 }
 
 impl PartialEq for Operand {
-    #[inline]
     fn eq(&self, other: &Self) -> bool {
         self.bits() == other.bits()
     }
@@ -283,71 +259,59 @@ impl Operand {
     /// Stands in the place of an optional operand that is left out.
     pub const NONE: Self = Self::whole(Value::NONE, Type::VOID);
 
-    #[inline]
     pub const fn whole(value: Value, ty: Type) -> Self {
         let swizzle = Swizzle::identity(ty.lanes as usize);
         Self { value, scalar: ty.scalar, lanes: ty.lanes, swizzle, modifier: Modifier::None }
     }
 
-    #[inline]
     pub const fn ty(self) -> Type {
         Type { scalar: self.scalar, lanes: self.lanes }
     }
 
-    #[inline]
     pub const fn width(self) -> usize {
         self.lanes as usize
     }
 
-    #[inline]
     pub const fn is_none(self) -> bool {
         self.value.0 == Value::NONE.0
     }
 
-    #[inline]
     pub const fn present(self) -> Option<Self> {
         if self.is_none() { None } else { Some(self) }
     }
 
-    #[inline]
     pub const fn is_constant(self) -> bool {
         (self.value.0 as i32) < Value::NONE.0 as i32
     }
 
     /// The position of its instruction, or `spare` if it reads none. A table with that one more entry takes any
     /// operand with no branch.
-    #[inline]
     pub fn slot(self, spare: usize) -> usize {
         // In a loop, a `min` would be compiled to a branch.
         std::hint::select_unpredictable(self.value.inst().is_some(), self.value.0 as usize, spare)
     }
 
     /// The lanes of the value that the operand's lanes in `mask` read.
-    #[inline]
     pub fn reads(self, mask: u8) -> u8 {
         reads(self.swizzle, self.lanes, mask)
     }
 
     /// All the lanes of the value that it reads.
-    #[inline]
     pub fn lanes_read(self) -> u8 {
         self.reads(0xf)
     }
 
     /// Whether it reads some lane twice.
-    #[inline]
     pub fn repeats_lanes(self) -> bool {
         lane_count(self.lanes_read()) < self.lanes
     }
 
     /// A number that sorts as the operand does.
-    #[inline]
     pub(crate) const fn order(self) -> u64 {
         (self.value.0 as u64) << 32 | ((self.bits() >> 32) as u32).swap_bytes() as u64
     }
 
     /// All of it in one word, for hashing.
-    #[inline]
     pub(crate) const fn bits(self) -> u64 {
         self.value.0 as u64
             | (self.scalar as u64) << 32

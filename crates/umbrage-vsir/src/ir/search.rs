@@ -33,12 +33,10 @@ impl OpSet {
         set
     }
 
-    #[inline]
     pub(crate) const fn insert(&mut self, op: Op) {
         self.0[op as usize / 64] |= 1 << (op as usize % 64);
     }
 
-    #[inline(always)]
     pub fn has(&self, op: Op) -> bool {
         self.0[op as usize / 64] >> (op as usize % 64) & 1 != 0
     }
@@ -51,7 +49,6 @@ pub struct Search {
 }
 
 impl Search {
-    #[inline(never)]
     pub fn next_in(&mut self, function: &Function) -> Option<usize> {
         let insts = &function.insts[self.left.clone()];
         let found = self.left.start + insts.iter().position(|inst| self.ops.has(inst.op))?;
@@ -62,24 +59,20 @@ impl Search {
 
 impl Function {
     /// False only if it has none of these opcodes. It takes no time.
-    #[inline]
     pub fn may_have(&self, ops: &OpSet) -> bool {
         (0..3).fold(0, |both, word| both | self.ops.0[word] & ops.0[word]) != 0
     }
 
-    #[inline(never)]
     pub fn search(&self, ops: &'static OpSet) -> Search {
         Search { ops, left: 0..self.insts.len() * usize::from(self.may_have(ops)) }
     }
 
     /// The instructions with these opcodes, and their positions.
-    #[inline]
     pub fn having(&self, ops: &'static OpSet) -> impl Iterator<Item = (usize, &Inst)> {
         let mut search = self.search(ops);
         std::iter::from_fn(move || search.next_in(self).map(|position| (position, &self.insts[position])))
     }
 
-    #[inline(never)]
     pub fn first_of(&self, ops: &'static OpSet) -> Option<usize> {
         self.search(ops).next_in(self)
     }

@@ -5,7 +5,6 @@ use super::rewriter::{self, Rewrite, Rewriter};
 use crate::analysis::Uses;
 use crate::{Function, Inst, Op, Operand, Scalar};
 
-#[inline(never)]
 pub(crate) fn factor(function: &mut Function, uses: &[Uses]) -> bool {
     let mut plans = Vec::new();
     for (position, _) in function.having(crate::ops![FMul, Dot]) {
@@ -40,7 +39,6 @@ fn parts(function: &Function, product: Operand) -> Option<[Operand; 2]> {
 }
 
 impl Scaled {
-    #[inline]
     fn within(function: &Function, uses: &[Uses], position: usize) -> Option<Self> {
         let inst = &function.insts[position];
         let is_own_product = |operand: Operand| {

@@ -4,7 +4,6 @@
 use crate::analysis::{self, InvariantOutputs};
 use crate::{Constant, Flags, Function, Op, Operand, Swizzle, Type};
 
-#[inline(never)]
 pub(crate) fn form_dots(function: &mut Function, invariant: InvariantOutputs) {
     let mut uses = None;
     let mut mads = function.search(crate::ops![FMad]);

@@ -201,7 +201,6 @@ impl OnFloats<'_> {
 
     /// An old index as a float. A constant term moves to the load, and as in FXC a float that is made
     /// unsigned is just rounded down.
-    #[inline(never)]
     fn index(&mut self, mut index: Operand, load: &mut Inst) -> Operand {
         let old = &self.rewriter.old;
         let with_constant = |operand: Operand, op: Op| {

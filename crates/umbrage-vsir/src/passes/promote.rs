@@ -62,7 +62,6 @@ impl Rewrite for Promote<'_> {
         &mut self.rewriter
     }
 
-    #[inline]
     fn inst(&mut self, position: usize) {
         let inst = self.rewriter.old.insts[position];
         let is_access = matches!(inst.op, Op::LoadVariable | Op::StoreVariable);

@@ -40,12 +40,10 @@ pub(crate) fn remove_dead_once(function: &mut Function) -> Option<Vec<u8>> {
     Some(live)
 }
 
-#[inline]
 fn stays(inst: &Inst, live: u8) -> bool {
     (live != 0) | inst.gives_effect()
 }
 
-#[inline]
 fn has_dead_lanes(inst: &Inst, live: u8) -> bool {
     let all = std::hint::select_unpredictable(inst.op == Op::StoreVariable, inst.mask, inst.ty.mask());
     let narrows = ops![Compose, Param, StoreVariable; LANEWISE].has(inst.op);
@@ -61,7 +59,6 @@ struct RemoveDead<'a> {
 
 impl RemoveDead<'_> {
     /// Copies just the live lanes of an instruction.
-    #[inline(never)]
     fn trim(&mut self, position: usize, live: u8) {
         let inst = self.rewriter.old.insts[position];
         self.refolds = true;
@@ -87,7 +84,6 @@ impl RemoveDead<'_> {
     }
 
     /// Maps an old value to one that has just its live lanes.
-    #[inline]
     fn narrow(&mut self, position: usize, narrow: Operand) {
         let (live, ty) = (self.live[position], self.rewriter.old.insts[position].ty);
         let rank = |lane: usize| lane_count(live & ((1 << lane) - 1)).min(narrow.lanes - 1) << (2 * lane);
@@ -106,7 +102,6 @@ impl Rewrite for RemoveDead<'_> {
         &mut self.rewriter
     }
 
-    #[inline]
     fn inst(&mut self, position: usize) {
         let (inst, live) = (&self.rewriter.old.insts[position], self.live[position]);
         self.refolds |= inst.is_plain_copy();

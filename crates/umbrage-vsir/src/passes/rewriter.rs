@@ -103,14 +103,12 @@ impl Rewriter {
         Self { map: vec![Operand::NONE; count], shifts, numbers_all, old, builder }
     }
 
-    #[inline]
     fn set(&mut self, position: usize, new: Operand, is_kept: bool) {
         self.map[position] = new;
         self.shifts[position] = if is_kept { new.value.0.wrapping_sub(position as u32) } else { CHANGED };
     }
 
     /// What stands for the given lanes of an old operand.
-    #[inline]
     pub(crate) fn lanes(&mut self, old: Operand, lanes: impl IntoIterator<Item = usize>) -> Operand {
         let Some(position) = old.value.inst() else { return self.builder.swizzle(old, lanes) };
         let picked =
@@ -118,7 +116,6 @@ impl Rewriter {
         self.builder.modify(picked, old.modifier)
     }
 
-    #[inline]
     pub(crate) fn operand(&mut self, old: Operand) -> Operand {
         let Some(position) = old.value.inst() else { return old };
         let new = self.map[position];
@@ -136,7 +133,6 @@ impl Rewriter {
         }
     }
 
-    #[inline]
     pub(crate) fn operands(&mut self, position: usize) -> Operands {
         let list = self.old.insts[position].operands;
         let mut operands = Operands::new();
@@ -174,7 +170,6 @@ impl Rewriter {
     }
 
     /// Copies an instruction as `inst`, with every rule applied.
-    #[inline(never)]
     pub(crate) fn rebuild(&mut self, position: usize, inst: Inst) {
         let operands = self.operands(position);
         // A constant that is new here may combine with one in a user.

@@ -11,7 +11,6 @@ use crate::{Function, Inst, Lane, Modifier, Op, Operand, Scalar, Traits, lanes_o
 type Parts = [u8; 4];
 const WHOLE: Parts = [0; 4];
 
-#[inline(never)]
 pub(crate) fn split(function: &mut Function, uses: &[Uses]) -> bool {
     let mut plan = Plan { function, uses, parts: Vec::new() };
     // A value cannot go straight to an output from before these, at the top level and inside a construct.
@@ -93,7 +92,6 @@ impl Plan<'_> {
         }
     }
 
-    #[inline(never)]
     fn operands(&mut self, position: usize, inst: &Inst) {
         let function = self.function;
         for &operand in function.operands(inst) {

@@ -18,7 +18,6 @@ const REACH: u32 = 24;
 const CANDIDATES: usize = 12;
 const NONE: u32 = u32::MAX;
 
-#[inline(never)]
 pub(crate) fn vectorise(function: &mut Function, goal: &crate::Goal) {
     let nodes = survey(function);
     let mut plan = Planner { function, groups: Vec::with_capacity(nodes.len() / 2), nodes };
@@ -180,7 +179,6 @@ impl Planner<'_> {
         sources
     }
 
-    #[inline(never)]
     fn join_any(&mut self, first_open: usize, position: usize, sources: Sources) -> bool {
         let inst = &self.function.insts[position];
         let first = first_open.max(self.groups.len().saturating_sub(CANDIDATES));

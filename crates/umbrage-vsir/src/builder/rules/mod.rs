@@ -8,7 +8,6 @@ use self::table::{ALL, Gives, MINUS_ZERO, with_constant};
 use super::{Builder, Lane};
 use crate::{Flags, Inst, Modifier, Op, Operand, Scalar, Traits};
 
-#[inline]
 pub(super) fn simplify(builder: &mut Builder, inst: &Inst, operands: &[Operand]) -> Option<Operand> {
     // Most of a shader is float arithmetic on distinct vectors, which no rule is for.
     let (a, b) = (operands[0], operands[operands.len() - 1]);
@@ -20,12 +19,10 @@ pub(super) fn simplify(builder: &mut Builder, inst: &Inst, operands: &[Operand])
     if has_no_rule || is_foreign() { None } else { apply(builder, inst, operands) }
 }
 
-#[inline]
 fn may_have_constants(builder: &Builder, operand: Operand) -> bool {
     builder.function.definition(operand).is_none_or(|inst| inst.op == Op::Compose)
 }
 
-#[inline(never)]
 fn apply(builder: &mut Builder, inst: &Inst, operands: &[Operand]) -> Option<Operand> {
     let is_exact = builder.function.strict || inst.flags.contains(Flags::PRECISE);
     let mut rules = Rules { builder, inst, is_exact };
@@ -58,14 +55,12 @@ impl Rules<'_> {
         self.builder.emit(Inst { op, ty, precision, ..*self.inst }, operands)
     }
 
-    #[inline]
     fn op_of(&self, operand: Operand) -> Option<Op> {
         let inst = self.builder.function.definition(operand)?;
         (operand.modifier == Modifier::None && inst.flags.is_empty()).then_some(inst.op)
     }
 
     /// If `op` computes an operand, its operands for those lanes.
-    #[inline]
     fn parts<const N: usize>(&mut self, operand: Operand, op: Op) -> Option<[Operand; N]> {
         if self.op_of(operand)? != op {
             return None;
@@ -92,7 +87,6 @@ impl Rules<'_> {
     }
 
     /// Computes each lane once: those that repeat another, or are constant, need no work.
-    #[inline]
     fn distinct_lanes(&mut self, operands: &[Operand]) -> Option<Operand> {
         let width = usize::from(self.inst.ty.lanes);
         let is_spread = |operand: &Operand| operand.is_constant() || operand.repeats_lanes();
@@ -147,7 +141,6 @@ impl Rules<'_> {
         Some(self.op(Op::Select, &[condition, first, second]))
     }
 
-    #[inline(never)]
     fn select(&mut self, condition: Operand, a: Operand, b: Operand) -> Option<Operand> {
         if condition.is_constant() {
             let pick = |lane| {

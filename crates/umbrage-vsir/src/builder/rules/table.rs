@@ -17,7 +17,6 @@ pub(super) enum Gives {
 }
 
 /// The rules for an operation whose second operand is a certain constant. Float rules are not exact.
-#[inline]
 pub(super) fn with_constant(op: Op, scalar: Scalar, bits: u64) -> Option<Gives> {
     use Op::*;
     use Scalar::{Bool, Float, Int};

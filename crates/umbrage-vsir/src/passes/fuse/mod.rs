@@ -6,7 +6,6 @@ mod bit_fields;
 use crate::analysis::{Uses, can_saturate, is_removable, possible_bits};
 use crate::{Flags, Function, Goal, Inst, Modifier, Op, Operand, Scalar, Type};
 
-#[inline(never)]
 pub(crate) fn fuse(function: &mut Function, uses: &[Uses], goal: &Goal) {
     let mut pass = Fuse { function, uses, has_bit_fields: goal.bit_fields, has_dropped_clamps: false };
     for (position, own) in uses.iter().enumerate() {
@@ -34,7 +33,6 @@ struct Fuse<'a> {
 }
 
 impl Fuse<'_> {
-    #[inline(never)]
     fn skip_copies(&mut self, position: usize) {
         for at in 0..self.function.insts[position].operands.len() {
             let operand = self.function.operands(&self.function.insts[position])[at];
@@ -46,7 +44,6 @@ impl Fuse<'_> {
     }
 
     /// If `op` computes an operand, its operands for those lanes.
-    #[inline]
     fn parts<const N: usize>(&mut self, operand: Operand, op: Op) -> Option<[Operand; N]> {
         let inst = self.function.definition(operand).filter(|inst| inst.op == op && inst.flags.is_empty())?;
         let mut parts: [Operand; N] = self.function.operands(inst).try_into().ok()?;
@@ -67,7 +64,6 @@ impl Fuse<'_> {
         self.uses_of(operand).not_added() & operand.lanes_read() == 0
     }
 
-    #[inline]
     fn select(&mut self, position: usize) -> Option<()> {
         let inst = &self.function.insts[position];
         let fuses = crate::ops![
