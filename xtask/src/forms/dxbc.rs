@@ -1,7 +1,7 @@
 //! The forms of models 4 and 5.
 
 use umbrage_dxbc::Container;
-use umbrage_dxbc::token::{Code, Components, Field, File, Instruction, Opcode, Operand};
+use umbrage_dxbc::token::{Code, Components, Field, File, Instruction, Opcode, Operand, Relative};
 
 use super::{Forms, mask_kind, reads_overwritten};
 use crate::Result;
@@ -73,6 +73,12 @@ fn add_instruction(forms: &mut Forms, instruction: &Instruction) {
     for (index, result) in results.iter().enumerate() {
         add(true, family, &format!("with result {index} in {:?}", result.file));
         add(true, name, &format!("with result {index} in {}", mask_kind(result.components.mask())));
+        // Only the last component may overwrite what all of them need.
+        let early = result.components.mask() & !(1 << result.components.mask().max(1).ilog2());
+        let mut indices = sources.iter().flat_map(|source| source.relative).flatten().map(Relative::operand);
+        let is_overwritten =
+            |index: Operand| is_same_register(&index, result) && index.components.mask() & early != 0;
+        add(is_lanewise && indices.any(is_overwritten), name, "overwriting the index of a source");
         for source in sources.iter().filter(|source| is_lanewise && is_same_register(source, result)) {
             let (mask, swizzle) = (result.components.mask(), source.components.swizzle());
             add(reads_overwritten(mask, swizzle), name, "reading a component that it has overwritten");

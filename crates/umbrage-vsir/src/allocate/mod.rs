@@ -4,7 +4,8 @@
 //! that only flow to an output are put there. Then the lanes that a `compose` or a jump would copy are joined
 //! into one column, where their lives allow. Last, a linear scan packs the groups of columns into registers.
 //! An instruction is taken to read all its operands before it writes, and a `compose` or a jump likewise, unless the
-//! [`Constraints`] say otherwise.
+//! [`Constraints`] say otherwise. But drivers may compute an operand's address anew for each lane, so a result of
+//! several lanes never overwrites an index.
 
 mod groups;
 mod outputs;
@@ -14,7 +15,7 @@ mod structure;
 use self::groups::Groups;
 use self::registers::{Lives, Registers};
 use self::structure::{Read, Structure};
-use crate::{Function, Inst, Modifier, Op, OpSet, Operand, Picks, Scalar};
+use crate::{Function, Inst, Modifier, Op, OpSet, Operand, Picks, Scalar, Traits};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Place {
@@ -68,15 +69,15 @@ pub fn allocate(
 
     let mut groups = Groups::new(code, &structure, &homes);
     let mut ends = vec![[0; 4]; live.len()];
-    for &Read { value, user, lanes } in &structure.reads {
+    for &Read { value, user, lanes, is_index } in &structure.reads {
         let (value, mut end) = (value as usize, 0);
         structure.live_spans(value, user as usize, |from, to| {
             end = end.max(to);
             groups.extend(value, lanes, from, to);
         });
-        if constraints.early_clobber.has(function.insts[user as usize].op)
-            && !live[user as usize].is_power_of_two()
-        {
+        let op = function.insts[user as usize].op;
+        let outlives_user = constraints.early_clobber.has(op) | (is_index && op.is(Traits::LANEWISE));
+        if outlives_user && !live[user as usize].is_power_of_two() {
             end = end.max(user + 1);
             groups.extend(value, lanes, user, user + 1);
         }

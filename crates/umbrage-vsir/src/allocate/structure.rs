@@ -29,6 +29,8 @@ pub(super) struct Read {
     pub(super) value: u32,
     pub(super) user: u32,
     pub(super) lanes: u8,
+    /// It is the index of one of the instruction's operands.
+    pub(super) is_index: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -128,7 +130,7 @@ impl Structure {
     fn read(&mut self, code: Code, user: u32, operand: Operand, lanes: u8) {
         let value = operand.slot(self.nodes.len() - 1);
         match self.nodes[value].source * u8::from(lanes != 0) {
-            REGISTER => self.reads.push(Read { value: value as u32, user, lanes }),
+            REGISTER => self.reads.push(Read { value: value as u32, user, lanes, is_index: false }),
             INDICES => self.read_indices(code, user, value),
             _ => {}
         }
@@ -136,9 +138,11 @@ impl Structure {
 
     #[cold]
     fn read_indices(&mut self, code: Code, user: u32, value: usize) {
+        let first = self.reads.len();
         for &index in code.function.operands(&code.function.insts[value]) {
             self.read(code, user, index, index.lanes_read());
         }
+        self.reads[first..].iter_mut().for_each(|read| read.is_index = true);
     }
 
     pub(super) fn is_in_loop(&self, position: usize) -> bool {

@@ -56,6 +56,13 @@ fn a_conversion_of_halves_overwrites_no_source() {
 }
 
 #[test]
+fn a_result_of_several_lanes_overwrites_no_index() {
+    let source = "uint4 flags[8];
+        float4 main(uint i : I, float4 v : V) : SV_Target { return (flags[i & 7] ? v : 2) * v; }";
+    assert_eq!(operands("ps_5_0", source, "movc")[0][..2], ["r1.xyzw", "cb0[r0.x + 0].xyzw"]);
+}
+
+#[test]
 fn a_load_reaches_depth_through_a_temporary() {
     let source = "Texture2D<float> depths; float main(int3 at : AT) : SV_Depth { return depths.Load(at); }";
     assert_eq!(operands("ps_5_0", source, "ld")[0][0], "r0.x");
