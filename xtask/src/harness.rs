@@ -1,9 +1,9 @@
 //! What it takes to give a stimulus to a shader on a driver, whichever the API.
 
+use umbrage_d3dbc::fixed_function::varying;
 use umbrage_diff::{PIXELS, Stimulus};
 use umbrage_interface::{ComponentType, Element, Interface, RegisterClass, Resource, SystemValue};
 use umbrage_vsir::Program;
-use umbrage_vsir::direct3d_9::varying;
 use umbrage_vsir::interpreter::{Results, Slot, Vertex, Words};
 
 use crate::Result;

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use umbrage_base::binary::{Budget, Bytes, ChunkWriter, Result, collect};
+use umbrage_interface::ConstantRegisters;
 
 use crate::token::{File, Program};
 
@@ -250,5 +251,22 @@ impl<'s> Writer<'_, 's> {
     /// Writes equal records once, as FXC does.
     fn share(&mut self, words: &[u32]) -> u32 {
         *self.shared.entry(words.into()).or_insert_with(|| self.out.words(words))
+    }
+}
+
+impl From<ConstantRegisters> for RegisterSet {
+    fn from(registers: ConstantRegisters) -> Self {
+        match registers {
+            ConstantRegisters::Float => Self::Float,
+            ConstantRegisters::Integer => Self::Integer,
+            ConstantRegisters::Boolean => Self::Boolean,
+        }
+    }
+}
+
+impl RegisterSet {
+    /// What one register takes in the constant buffer that stands for the set.
+    pub const fn bytes(self) -> u32 {
+        if matches!(self, Self::Boolean) { 4 } else { 16 }
     }
 }

@@ -1,10 +1,12 @@
-//! Direct3D byte code of shader models 1 to 3. This crate knows nothing of HLSL.
+//! What only Direct3D 9 needs: the byte code of shader models 1 to 3, its arithmetic, its registers and its pipeline.
 //!
 //! | job | start at |
 //! | --- | --- |
 //! | instructions | [`token::Program`] |
 //! | byte code to VSIR | [`read()`] and [`read_level_9`] |
-//! | compiling VSIR | [`write()`] |
+//! | compiling VSIR | [`Compiler`], which runs the [`passes`], the optimiser and [`write()`] |
+//! | giving HLSL's uniforms and varyings their registers | `hlsl`, with the feature of that name |
+//! | fog, the alpha test and other state, for Vulkan | [`fixed_function`] |
 //! | a profile's limits | [`validate()`] |
 //! | reflection | [`ConstantTable::of`] |
 //! | listings | [`list`] and [`assemble`] |
@@ -19,18 +21,24 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod compile;
 pub mod constants;
+pub mod fixed_function;
+#[cfg(feature = "hlsl")]
+pub mod hlsl;
 pub mod level9;
 mod limits;
+pub mod passes;
 mod read;
 mod text;
 pub mod token;
 mod validate;
 mod write;
 
+pub use compile::Compiler;
 pub use constants::ConstantTable;
 pub use level9::Mappings;
-pub use read::{ReadOptions, read, read_level_9};
+pub use read::{ReadGoal, ReadOptions, read, read_level_9};
 pub use text::{assemble, assemble_level_9, is_assembly, list, list_level_9};
 pub use umbrage_base as base;
 pub use umbrage_base::binary::Error;

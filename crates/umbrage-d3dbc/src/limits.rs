@@ -168,7 +168,6 @@ impl Limits {
         is_free | is_usual || self.can_read_other(opcode, source, file)
     }
 
-    #[cold]
     fn can_read_other(&self, opcode: Opcode, source: usize, file: File) -> bool {
         let is_gradient = matches!(opcode, Opcode::Dsx | Opcode::Dsy);
         let is_texture = opcode == Opcode::TexKill || samples(opcode);

@@ -78,13 +78,11 @@ pub(crate) fn within(program: &Program<'_>, limits: &Limits) -> Result<(), Diagn
         .map_or(Ok(()), |(code, count, what, most)| Err(too_many(limits, code, count, what, most)))
 }
 
-#[cold]
 fn refusal(profile: Profile, opcode: Opcode, fault: &str) -> Diagnostic {
     Diagnostic::error(NOT_IN_PROFILE, Span::NONE, format!("in {profile}, `{}` {fault}", opcode.name()))
 }
 
 /// Keeps count of the open loops and branches.
-#[cold]
 fn nest(opcode: Opcode, depths: &mut [u8; 2], limits: &Limits) -> Result<(), Diagnostic> {
     match opcode {
         Opcode::Rep | Opcode::Loop => depths[0] += 1,
@@ -115,7 +113,6 @@ fn check_outputs(program: &Program<'_>, limits: &Limits) -> Result<(), Diagnosti
 }
 
 /// No gradient of a temporary may be taken in a branch on a computed value, or in a loop with a `break`.
-#[cold]
 fn check_gradients(program: &Program<'_>, profile: Profile) -> Result<(), Diagnostic> {
     struct Open {
         is_loop: bool,
@@ -152,14 +149,12 @@ fn exists(Register { file, index, .. }: Register, limits: &Limits) -> Result<(),
     if index < limits.registers[file as usize] { Ok(()) } else { Err(no_such_register(file, index, limits)) }
 }
 
-#[cold]
 fn no_such_register(file: File, index: u16, limits: &Limits) -> Diagnostic {
     let code = if file == File::Temporary { TOO_MANY_TEMPORARIES } else { TOO_MANY_REGISTERS };
     let (what, most) = (format!("`{}` registers", file.name()), limits.registers[file as usize]);
     too_many(limits, code, u32::from(index) + 1, &what, most.into())
 }
 
-#[cold]
 pub(crate) fn too_many(limits: &Limits, code: u16, count: u32, what: &str, most: u32) -> Diagnostic {
     Diagnostic::error(
         code,
@@ -172,7 +167,6 @@ fn require(holds: bool, fault: &'static str) -> Result<(), &'static str> {
     if holds {
         return Ok(());
     }
-    std::hint::cold_path();
     Err(fault)
 }
 

@@ -2,9 +2,11 @@
 //! tested by the shader tests.
 
 use umbrage_d3dbc::constants::{Base, Class, Constant, RegisterSet, Type};
+use umbrage_d3dbc::fixed_function::{FixedFunction, Linking, emulate};
 use umbrage_d3dbc::token::Comment;
-use umbrage_d3dbc::{ConstantTable, ReadOptions, assemble, assemble_level_9, list, list_level_9, read};
-use umbrage_vsir::direct3d_9::{FixedFunction, Linking, emulate};
+use umbrage_d3dbc::{
+    ConstantTable, ReadGoal, ReadOptions, assemble, assemble_level_9, list, list_level_9, read,
+};
 
 /// As the listing spells them, with `;` for a new line.
 const SAMPLES: [&str; 6] = [
@@ -90,7 +92,10 @@ fn the_constant_table_names_the_interface() {
     let bytes = with_table("ps_1_1; tex t2; mul r0, t2, c2");
     let program = umbrage_d3dbc::token::Program::parse(&bytes[..]).unwrap();
     assert_eq!(ConstantTable::of(&program).unwrap(), Some(table()));
-    let interface = read(&bytes, &ReadOptions::default(), false, true).unwrap().interface;
+    let interface =
+        read(&bytes, &ReadOptions::default(), ReadGoal { with_reflection: true, ..ReadGoal::default() })
+            .unwrap()
+            .interface;
     let resources: Vec<_> = interface
         .resources
         .iter()
@@ -143,7 +148,7 @@ fn faults_are_named_with_their_offsets() {
         ("ps_2_0; texld r0, r0, s1", 4, "s1 is not declared"),
         ("ps_1_1; tex t0; texm3x2tex t1, t0", 12, "`texm3x2tex` must follow one that pads"),
     ] {
-        let error = read(&code(text), &ReadOptions::default(), false, false).unwrap_err();
+        let error = read(&code(text), &ReadOptions::default(), ReadGoal::default()).unwrap_err();
         assert_eq!((error.offset, &*error.cause), (offset, cause));
     }
 }
@@ -152,7 +157,7 @@ fn faults_are_named_with_their_offsets() {
 fn calls_that_multiply_are_refused() {
     let routine = |label| format!("label l{label}; {} ret;", format!("call l{};", label + 1).repeat(8));
     let text = format!("vs_3_0; call l0; ret; {} label l12; ret", (0..12).map(routine).collect::<String>());
-    let error = read(&code(&text), &ReadOptions::default(), false, false).unwrap_err();
+    let error = read(&code(&text), &ReadOptions::default(), ReadGoal::default()).unwrap_err();
     assert_eq!(error.cause, "with its calls, the code has more than 262144 instructions");
 }
 
@@ -201,7 +206,9 @@ fn changed_or_missing_bytes_never_panic() {
             bounds_tables: round % 7 == 0,
             ..ReadOptions::default()
         };
-        let Ok(mut program) = read(&bytes, &options, round % 5 == 0, true) else {
+        let Ok(mut program) =
+            read(&bytes, &options, ReadGoal { finite_inputs: round % 5 == 0, with_reflection: true })
+        else {
             refused += 1;
             continue;
         };

@@ -1,7 +1,7 @@
 //! The `c` registers of models 1 to 3 that `#pragma def` leaves to the host. FXC's code reads them, but does not hold
 //! their values or name them.
 
-use umbrage_interface::{Interface, Resource};
+use umbrage_interface::{ConstantRegisters, Interface, Resource};
 use umbrage_vsir::interpreter::{Binding, Bindings, Slot};
 use umbrage_vsir::{Op, Program};
 
@@ -12,7 +12,7 @@ pub type HostConstant = (u16, [f32; 4]);
 
 fn float_registers(interface: &Interface) -> Option<(usize, &Resource)> {
     let mut resources = interface.resources.iter().enumerate();
-    resources.find(|(_, it)| it.name == "$Floats").filter(|_| umbrage_vsir::direct3d_9::applies_to(interface))
+    resources.find(|(_, it)| it.constant_registers == Some(ConstantRegisters::Float))
 }
 
 pub(crate) fn bind(bindings: &mut Bindings, interface: &Interface, constants: &[HostConstant]) {

@@ -1,6 +1,9 @@
 //! Seeded contents for buffers, textures and samplers.
 
-use umbrage_interface::{BaseType, Dimension, Interface, Resource, ResourceKind, TexelType, TypeClass};
+use umbrage_interface::{
+    BaseType, ConstantRegisters, Dimension, Interface, Resource, ResourceFlags, ResourceKind, TexelType,
+    TypeClass,
+};
 use umbrage_vsir::interpreter::{Address, Binding, Bindings, Image, Sampler, Slot};
 
 use crate::random::{Random, Seed};
@@ -29,7 +32,7 @@ pub(crate) fn bind(bindings: &mut Bindings, interface: &Interface, seed: Seed, p
 
 /// Whether a shader is of models 1 to 3, and has names for its constants.
 pub(crate) fn names_registers(interface: &Interface) -> bool {
-    umbrage_vsir::direct3d_9::applies_to(interface)
+    interface.profile.model < umbrage_base::Model::Level9_0
         && interface.buffers.iter().any(|it| !it.variables.is_empty())
 }
 
@@ -60,10 +63,10 @@ pub(crate) fn bind_registers(bindings: &mut Bindings, interface: &Interface, see
 }
 
 fn contents(interface: &Interface, resource: &Resource, random: &mut Random, plain: bool) -> Binding {
-    if resource.name == "$Interfaces" {
+    if resource.flags.contains(ResourceFlags::INTERFACE_SLOTS) {
         return Binding::Buffer { words: class_instances(interface, random), counter: 0 };
     }
-    if resource.name == "$Floats" {
+    if resource.constant_registers == Some(ConstantRegisters::Float) {
         let words = (0..resource.stride.min(MOST_UNIFORM_BYTES) / 4).map(|_| random.float().to_bits());
         return Binding::Buffer { words: words.collect(), counter: 0 };
     }

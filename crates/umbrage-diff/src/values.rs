@@ -1,7 +1,7 @@
 //! The inputs that have names: uniforms, and the elements of the input signature.
 
 use umbrage_interface::{
-    BaseType, ComponentType, Interface, Resource, ResourceKind, Type, TypeClass, Variable,
+    BaseType, ComponentType, ConstantRegisters, Interface, Resource, ResourceKind, Type, TypeClass, Variable,
 };
 use umbrage_vsir::interpreter::{Binding, Slot};
 
@@ -88,7 +88,7 @@ pub fn values(stimulus: &mut Stimulus, interface: &Interface, mut visit: impl Fn
         let Some(Binding::Buffer { words, .. }) = stimulus.bindings.get_mut(&Slot::of(resource, 0)) else {
             continue;
         };
-        let is_floats = resource.name == "$Floats";
+        let is_floats = resource.constant_registers == Some(ConstantRegisters::Float);
         for variable in layout(interface, resource).0.iter().filter(|variable| variable.used) {
             let scalars = scalars((std::slice::from_ref(variable), false));
             let typed = |(index, word): (usize, &'_ mut u32)| {

@@ -17,7 +17,6 @@ pub(crate) fn report(
     if code.function.first_of(umbrage_vsir::ops![Undefined]).is_none() {
         return Ok(());
     }
-    std::hint::cold_path();
     let function = &code.function;
     // A value that only travels on may never be read on the path that leaves it undefined.
     let mut is_computed_with = vec![false; function.insts.len()];

@@ -37,14 +37,12 @@ fn round_up(bytes: u32, multiple: u32) -> u32 {
 
 impl Layout {
     /// In bytes, with no padding after the last component. Objects take none.
-    #[inline(never)]
     pub fn size(self, types: &Types, ty: TypeId) -> u32 {
         let Some(numeric) = ty.numeric() else { return self.compound_size(types, ty) };
         let (count, length) = vectors(numeric);
         (count - 1) * self.vector_stride(numeric) + length * scalar_bytes(numeric.scalar)
     }
 
-    #[inline(never)]
     fn compound_size(self, types: &Types, ty: TypeId) -> u32 {
         match types.get(ty) {
             Type::Array { element, length } => {

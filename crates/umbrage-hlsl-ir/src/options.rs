@@ -1,7 +1,9 @@
 //! What changes how a module is lowered.
 
-use umbrage_base::{Language, Profile};
+use umbrage_base::{Language, Profile, Rule};
 use umbrage_vsir::Capabilities;
+
+use crate::RegisterModel;
 
 /// How to lower an entry point.
 #[derive(Clone, Debug)]
@@ -12,6 +14,8 @@ pub struct Options {
     pub language: Language,
     /// What the target can do.
     pub capabilities: Capabilities,
+    /// Who gives out registers, which a language with constant registers needs.
+    pub register_model: Option<&'static dyn RegisterModel>,
     /// FXC's `-Gis`: no rewrite may change a float result.
     pub ieee_strict: bool,
     /// FXC's `-Od`.
@@ -37,6 +41,7 @@ impl Options {
             profile,
             language: Language::default().at(profile.model),
             capabilities: Capabilities::byte_code(profile),
+            register_model: None,
             ieee_strict: false,
             skip_optimisation: false,
             keeps_loops: false,
@@ -46,5 +51,10 @@ impl Options {
             verify: cfg!(debug_assertions),
             arguments: Vec::new(),
         }
+    }
+
+    /// The register model, if the language asks for one.
+    pub(crate) fn constant_registers(&self) -> Option<&'static dyn RegisterModel> {
+        self.register_model.filter(|_| self.language.has(Rule::ConstantRegisters))
     }
 }

@@ -47,6 +47,7 @@ fn run(
     warnings: &mut Vec<Diagnostic>,
     observe: Observer,
 ) -> Result<Program, Box<Diagnostic>> {
+    require_register_model(options)?;
     let crate::Function { result, span, .. } = module.functions[entry];
     let passes_through = options.profile.stage == umbrage_base::Stage::Hull && result == TypeId::VOID;
     let entry = separate_varyings(module, entry, options)?;
@@ -60,6 +61,7 @@ pub fn lower_expression(
     options: &Options,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Program, Diagnostic> {
+    require_register_model(options)?;
     let entry = expression_entry(module, value, options);
     lower_entry(module, entry, None, options, warnings, &mut |_, _| {}).map_err(|error| *error)
 }
@@ -107,8 +109,8 @@ fn lower_entry(
     if !entry.streams.is_empty() {
         crate::varyings::keep_used_streams(&entry.streams, &mut program)?;
     }
-    if options.language.has(Rule::ConstantRegisters) {
-        resources.bind_legacy(module, &mut program, &live[0])?;
+    if let Some(model) = options.constant_registers() {
+        resources.bind_by(model, module, &mut program, &live[0])?;
     } else {
         resources.bind(module, &mut program, &live)?;
     }
@@ -120,6 +122,14 @@ fn lower_entry(
     }
     observe(Pass::Lower, &|| program.to_string());
     Ok(program)
+}
+
+fn require_register_model(options: &Options) -> Result<(), Diagnostic> {
+    if options.language.has(Rule::ConstantRegisters) && options.register_model.is_none() {
+        let what = format_args!("lowering for {} with no `Options::register_model`", options.profile);
+        return Err(Diagnostic::unsupported(Span::NONE, what));
+    }
+    Ok(())
 }
 
 fn verify_program(module: &Module, roots: &[StmtId], reach: &Reach) -> Result<(), Diagnostic> {

@@ -91,4 +91,11 @@ pub struct Member {
     /// In bytes, from the start of the struct.
     pub offset: u32,
     pub ty: Type,
+    /// Whether it is the base of its class, and so no field.
+    pub is_base: bool,
+}
+
+impl Member {
+    /// What reflection calls the base of a class.
+    pub const BASE_NAME: &str = "$super";
 }

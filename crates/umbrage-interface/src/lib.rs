@@ -19,7 +19,10 @@ mod state;
 
 pub use buffer::{BaseType, Buffer, BufferKind, Member, Type, TypeClass, Variable};
 pub use linkage::{Class, ClassInstance, ClassLinkage, InterfaceSlots};
-pub use resource::{Dimension, RegisterClass, Resource, ResourceFlags, ResourceKind, TexelType, VulkanHints};
+pub use resource::{
+    ConstantRegisters, Dimension, RegisterClass, Resource, ResourceFlags, ResourceKind, TexelType,
+    VulkanHints,
+};
 pub use signature::{ComponentType, Element, Interpolation, Precision, SystemValue};
 pub use state::{
     Domain, InputPrimitive, OutputTopology, Partitioning, ShaderFlags, StageState, TessellatorOutput,

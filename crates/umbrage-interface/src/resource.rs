@@ -39,6 +39,16 @@ umbrage_base::named_enum! {
         CubeArray = "cube_array",
     }
 
+    /// The sets of constant registers of models 1 to 3. Each is a constant buffer, in the register of its position here.
+    pub enum ConstantRegisters {
+        /// The `c` registers.
+        Float = "float",
+        /// The `i` registers, which steer loops.
+        Integer = "integer",
+        /// The `b` registers, which steer branches.
+        Boolean = "boolean",
+    }
+
     /// What a typed resource gives the shader.
     pub enum TexelType {
         /// Of a resource with no texels.
@@ -71,6 +81,15 @@ impl ResourceKind {
 
     pub const fn is_structured(self) -> bool {
         matches!(self, Self::Structured | Self::RwStructured) || self.has_counter()
+    }
+}
+
+impl ConstantRegisters {
+    /// The constant buffer that stands for the set.
+    pub fn resource(self) -> Resource {
+        let name = ["$Floats", "$Integers", "$Booleans"][self as usize];
+        let buffer = Resource::new(name, ResourceKind::ConstantBuffer);
+        Resource { register: self as u32, constant_registers: Some(self), ..buffer }
     }
 }
 
@@ -109,7 +128,7 @@ impl Dimension {
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct ResourceFlags: u8 {
+    pub struct ResourceFlags: u16 {
         /// The source chose its register.
         const USER_PACKED = 1;
         const COMPARISON = 1 << 1;
@@ -121,6 +140,10 @@ bitflags::bitflags! {
         const HEAP = 1 << 5;
         /// In no register: the host chose its Vulkan binding, which no rule or layout changes.
         const PLACED = 1 << 6;
+        /// In models 1 to 3, half of a texture and a sampler that the source declared apart, and that share a register.
+        const PAIRED = 1 << 7;
+        /// The constant buffer in which the host says which class instance is in each interface slot.
+        const INTERFACE_SLOTS = 1 << 8;
     }
 }
 
@@ -154,6 +177,8 @@ pub struct Resource {
     pub count: u32,
     /// In models 1 to 3, the length that an array was declared with. Only those up to the last in use are in `count`.
     pub elements: u32,
+    /// In models 1 to 3, the registers that this constant buffer stands for.
+    pub constant_registers: Option<ConstantRegisters>,
     pub flags: ResourceFlags,
     pub vulkan: VulkanHints,
 }
@@ -173,6 +198,7 @@ impl Resource {
             register: 0,
             count: 1,
             elements: 1,
+            constant_registers: None,
             flags: ResourceFlags::empty(),
             vulkan: VulkanHints::default(),
         }

@@ -43,13 +43,13 @@ pub mod allocate;
 pub mod analysis;
 mod builder;
 mod capabilities;
-pub mod direct3d_9;
 pub mod eval;
 pub mod graph;
 pub mod interpreter;
 mod ir;
 pub mod passes;
 mod pipeline;
+pub mod rewrite;
 pub mod text;
 mod verify;
 

@@ -45,8 +45,10 @@ pub struct Goal {
     pub byte_code: bool,
     /// Whether the target has instructions for bit fields.
     pub bit_fields: bool,
-    /// The profile, if the target is Direct3D 9's byte code. That has `nrm` and `pow`, but takes roots and powers one lane at a time.
-    pub direct3d_9: Option<umbrage_base::Profile>,
+    /// Whether it takes roots, powers and sines one lane at a time, so that nothing is gained by packing or factoring.
+    pub scalar_functions: bool,
+    /// Whether it has so few swizzles that only scalars are worth packing.
+    pub few_swizzles: bool,
 }
 
 impl Pass {
@@ -70,7 +72,7 @@ impl Pass {
         }
         let selection = bits(&[Self::Split, Self::Fuse, Self::Vectorise, Self::FormDots]);
         !((selection * u32::from(!goal.byte_code))
-            | (bits(&[Self::Factor]) * u32::from(goal.direct3d_9.is_some())))
+            | (bits(&[Self::Factor]) * u32::from(goal.scalar_functions)))
     }
 
     /// It has nothing to do in a function with none of these.

@@ -22,25 +22,45 @@ pub(crate) struct Extras<'a> {
     pub level_9: Option<&'a [u8]>,
 }
 
+fn goal(profile: Profile, options: &Options) -> Goal {
+    Goal {
+        minimal: options.optimisation == Optimisation::Skip,
+        flow_control: options.flow_control,
+        byte_code: options.target == Target::Dxbc,
+        bit_fields: options.target == Target::Dxbc && profile.model >= Model::V5_0,
+        ..Goal::default()
+    }
+}
+
 pub(crate) fn optimise(
     program: &mut Program,
     profile: Profile,
     options: &Options,
     trace: &mut Trace,
 ) -> Result<(), Diagnostic> {
-    let goal = Goal {
-        minimal: options.optimisation == Optimisation::Skip,
-        flow_control: options.flow_control,
-        byte_code: options.target == Target::Dxbc,
-        direct3d_9: Some(profile)
-            .filter(|profile| options.target == Target::Dxbc && profile.model < Model::V4_0),
-        bit_fields: options.target == Target::Dxbc && profile.model >= Model::V5_0,
-    };
-    umbrage_vsir::optimise(program, &goal, &mut |pass, program| {
-        trace.text(pass.name(), &|| program.to_string());
-        trace.verify(pass.name(), program);
+    umbrage_vsir::optimise(program, &goal(profile, options), &mut |pass, program| {
+        trace.observe(pass.name(), program)
     });
     trace.fault.take().map_or(Ok(()), Err)
+}
+
+/// Runs a job with the compiler for Direct3D 9's byte code.
+#[cfg(feature = "hlsl")]
+pub(crate) fn for_direct3d_9<T>(
+    options: &Options,
+    trace: &mut Trace,
+    job: impl FnOnce(&mut umbrage_d3dbc::Compiler) -> T,
+) -> Result<T, Diagnostic> {
+    let result = job(&mut umbrage_d3dbc::Compiler {
+        profile: options.profile,
+        goal: goal(options.profile, options),
+        origin: umbrage_d3dbc::Origin {
+            creator: &umbrage_dxbc::Origin::default().creator,
+            flags: options.flag_word(),
+        },
+        observe: &mut |pass, program| trace.observe(pass, program),
+    });
+    trace.fault.take().map_or(Ok(result), Err)
 }
 
 #[cfg_attr(not(feature = "spirv"), expect(unused_mut, unused_variables))]

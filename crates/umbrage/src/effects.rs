@@ -1,17 +1,15 @@
 //! Effects: one source is checked once, and each of its shaders is compiled from the same module.
 
 use umbrage_base::{Diagnostic, Model, Profile, Sources, Span, Stage};
-use umbrage_d3dbc::constants::{RegisterSet, Type};
 use umbrage_fx::expression::TextureShader;
 use umbrage_fx::{Compiled, CompiledShader, Effect, Profile as EffectProfile};
 use umbrage_hlsl::{IncludeResolver, Program, Source};
 use umbrage_hlsl_ir::effect::{self as ir, Extractor, Shader};
 use umbrage_hlsl_ir::{ExprId, Module};
-use umbrage_interface::{Buffer, Interface};
 use umbrage_vsir::{FlowControl, Goal};
 
 use crate::trace::Trace;
-use crate::{Compilation, ListOptions, Options, Output, Target, direct3d_9, hlsl};
+use crate::{Compilation, ListOptions, Options, Output, Target, back_end, hlsl};
 
 /// Compiles an effect to its binary. The options' profile and entry point play no part.
 pub fn compile_effect<'a>(
@@ -67,7 +65,7 @@ fn generate(
             Shader::Compiled { profile, function, ref arguments, span } => {
                 // No effect holds model 5.1, so the flag would change only what the shader records of it.
                 let mut options = Options { profile, unbounded_tables: false, ..options.clone() };
-                if let Some((profile, verdict)) = direct3d_9::upgraded(&options) {
+                if let Some((profile, verdict)) = umbrage_d3dbc::hlsl::upgraded(profile, options.dialect) {
                     options.profile = profile;
                     diagnostics.push(Diagnostic { span, ..verdict });
                 }
@@ -122,7 +120,7 @@ fn generate(
 /// Refuses code that no device would take.
 fn assemble(text: &str, start: u32) -> Result<Vec<u8>, Diagnostic> {
     let code = umbrage_d3dbc::assemble(text, start)?.to_bytes()?;
-    match umbrage_d3dbc::read(&code, &Default::default(), false, false) {
+    match umbrage_d3dbc::read(&code, &Default::default(), Default::default()) {
         Ok(_) => Ok(code),
         Err(error) => {
             Err(Diagnostic::error(3000, Span::at(start), format!("in this `asm` block, {}", error.cause)))
@@ -136,19 +134,12 @@ fn write_shader(
     sources: &Sources,
     trace: &mut Trace,
 ) -> Result<CompiledShader, Option<Diagnostic>> {
-    let Interface { inputs, outputs, resources, buffers, .. } = &mut *lowered.program.interface;
+    let interface = &mut *lowered.program.interface;
     let (inputs, outputs) = if options.profile.model < Model::Level9_0 {
-        // The runtime finds a sampler's parameter by its name in the constant table.
-        if let Some((sampler, texture)) = resources.iter().find_map(|it| it.name.split_once('+')) {
-            let message = format!(
-                "in fx_2_0, `{sampler}` cannot sample `{texture}` through a method; use `tex2D` and its kin"
-            );
-            return Err(Some(Diagnostic::error(3000, Span::NONE, message)));
-        }
-        buffers.iter_mut().for_each(default_to_zero);
+        umbrage_d3dbc::hlsl::fit_into_effect(interface)?;
         Default::default()
     } else {
-        (inputs.clone(), outputs.clone())
+        (interface.inputs.clone(), interface.outputs.clone())
     };
     Ok(CompiledShader { code: hlsl::write(lowered, options, sources, trace)?.bytes, inputs, outputs })
 }
@@ -159,18 +150,11 @@ fn with_preshader(
     options: &Options,
     trace: &mut Trace,
 ) -> Option<CompiledShader> {
-    program.interface.buffers.iter_mut().for_each(default_to_zero);
-    let code = direct3d_9::write_with_preshader(program, options, trace)?;
+    umbrage_d3dbc::hlsl::fit_into_effect(&mut program.interface).ok()?;
+    let (code, preshader) =
+        back_end::for_direct3d_9(options, trace, |it| it.compile_with_preshader(program)).ok()??;
+    let code = umbrage_fx::expression::add_preshader(&code, &preshader).ok()?;
     Some(CompiledShader { code, ..CompiledShader::default() })
-}
-
-/// In an effect, FXC gives each constant of a shader a default.
-fn default_to_zero(buffer: &mut Buffer) {
-    let (set, bytes) =
-        if buffer.name == "$Booleans" { (RegisterSet::Boolean, 4) } else { (RegisterSet::Float, 16) };
-    for variable in &mut buffer.variables {
-        variable.default.get_or_insert_with(|| vec![0; bytes * Type::from(&variable.ty).registers(set)]);
-    }
 }
 
 /// The value of a state, as code with no branches.
@@ -186,13 +170,14 @@ fn lower_expression(
     let options = umbrage_hlsl_ir::Options {
         language: umbrage_base::Language::default().at(profile.model).extended(),
         capabilities: umbrage_vsir::Capabilities::spirv(profile),
+        register_model: Some(&umbrage_d3dbc::hlsl::Direct3d9),
         ..umbrage_hlsl_ir::Options::new(profile)
     };
     let mut program = extractor.with_expression(module, profile, value, |module, value| {
         umbrage_hlsl_ir::lower_expression(module, value, &options, warnings)
     })?;
     if is_old {
-        umbrage_vsir::passes::on_floats(&mut program, None)?;
+        umbrage_d3dbc::passes::on_floats(&mut program, None)?;
     }
     umbrage_vsir::optimise(
         &mut program,

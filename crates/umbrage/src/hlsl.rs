@@ -6,7 +6,7 @@ use umbrage_hlsl::{Analysis, Dialect, IncludeResolver, Program, Source};
 use umbrage_hlsl_ir::{ExprId, FunctionId, Module, VariableId};
 
 use crate::trace::Trace;
-use crate::{Compilation, FlowControl, Optimisation, Options, Output, Target, back_end, direct3d_9};
+use crate::{Compilation, FlowControl, Optimisation, Options, Output, Target, back_end};
 
 /// Compiles for a profile as FXC's `/T` spells it, which takes the place of the options' own. Beside shaders' profiles,
 /// these are those of effects, `tx_1_0`, `rootsig_1_0` and `rootsig_1_1`.
@@ -49,7 +49,7 @@ pub fn compile<'a>(
         let what = format_args!("HLSL for {}; compile it with DXC, and translate the DXIL", options.profile);
         return Compilation::refused(Diagnostic::unsupported(Span::NONE, what));
     }
-    if let Some((profile, verdict)) = direct3d_9::upgraded(options) {
+    if let Some((profile, verdict)) = umbrage_d3dbc::hlsl::upgraded(options.profile, options.dialect) {
         let mut compilation = compile(source, &Options { profile, ..options.clone() }, includes);
         compilation.output.take_if(|_| verdict.is_error());
         compilation.diagnostics.insert(0, verdict);
@@ -148,6 +148,7 @@ pub(crate) fn lower(
         arguments,
         language: options.language().at(options.profile.model),
         capabilities: options.capabilities(),
+        register_model: Some(&umbrage_d3dbc::hlsl::Direct3d9),
         ieee_strict: options.ieee_strict,
         skip_optimisation: options.optimisation == Optimisation::Skip,
         keeps_loops: options.optimisation <= Optimisation::Level0
@@ -180,16 +181,17 @@ pub(crate) fn write(
 ) -> Result<Output, Option<Diagnostic>> {
     let mut level_9 = None;
     if is_for_direct3d_9(options) && is_level_9(options) {
-        level_9 = Some(direct3d_9::write(&mut program.clone(), options, trace)?);
+        level_9 = Some(back_end::for_direct3d_9(options, trace, |it| it.compile(program.clone()))??);
     } else if is_for_direct3d_9(options) {
-        return Ok(Output { bytes: direct3d_9::write(&mut program, options, trace)?, interface: None });
+        let bytes = back_end::for_direct3d_9(options, trace, |it| it.compile(program))??;
+        return Ok(Output { bytes, interface: None });
     } else if options.profile.model < Model::Level9_0 {
-        umbrage_vsir::passes::on_floats(&mut program, None)?;
+        umbrage_d3dbc::passes::on_floats(&mut program, None)?;
     }
     back_end::optimise(&mut program, main_profile(options), options, trace)?;
     if options.profile.model < Model::Level9_0 {
-        umbrage_vsir::direct3d_9::apply_arithmetic(&mut program, options.has_finite_floats());
-        umbrage_vsir::direct3d_9::bind_as_byte_code(&mut program);
+        umbrage_d3dbc::passes::apply_arithmetic(&mut program, options.has_finite_floats());
+        umbrage_d3dbc::passes::bind_as_byte_code(&mut program);
     }
     let extras = back_end::Extras { root_signature: root_signature.as_ref(), level_9: level_9.as_deref() };
     Ok(back_end::write(program, extras, options, sources)?)

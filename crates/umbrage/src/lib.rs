@@ -32,8 +32,6 @@ pub mod build_script;
 mod byte_code;
 mod compilation;
 pub mod container;
-#[cfg(feature = "hlsl")]
-mod direct3d_9;
 mod dxil;
 #[cfg(feature = "hlsl")]
 mod effects;
@@ -73,6 +71,7 @@ pub use umbrage_base::{
     Diagnostic, MessageStyle, Model, Profile, Severity, Sources, Span, Stage, UnknownProfile,
 };
 pub use umbrage_d3dbc::ReadOptions as Direct3d9Options;
+pub use umbrage_d3dbc::fixed_function::{FixedFunction, Link, Linking, Parameter, Setting, Supply};
 pub use umbrage_dxbc::root_signature::Version as RootSignatureVersion;
 pub use umbrage_dxbc::{Numbers, Statistics};
 #[cfg(feature = "hlsl")]
@@ -85,7 +84,6 @@ pub use umbrage_spirv as spirv;
 #[cfg(feature = "spirv")]
 pub use umbrage_spirv::{Binding, Environment, Options as SpirvOptions, Shift};
 pub use umbrage_vsir::FlowControl;
-pub use umbrage_vsir::direct3d_9::{FixedFunction, Link, Linking, Parameter, Setting, Supply};
 #[cfg(feature = "spirv")]
 pub use vulkan::list_spirv;
 

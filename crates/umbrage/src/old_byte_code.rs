@@ -1,7 +1,7 @@
 //! Byte code of models 1 to 3, alone or inside the container of a level 9 profile.
 
 use umbrage_base::Diagnostic;
-use umbrage_d3dbc::{Mappings, token};
+use umbrage_d3dbc::{Mappings, ReadGoal, token};
 use umbrage_dxbc::{Container, ListOptions, Shader, Tag};
 use umbrage_vsir::Program;
 
@@ -16,7 +16,7 @@ pub(crate) fn recognises(bytes: &[u8]) -> bool {
 
 pub(crate) fn read(code: &[u8], options: &Options, with_reflection: bool) -> Result<Program, Diagnostic> {
     let finite_inputs = options.target == Target::Spirv && options.has_finite_floats();
-    Ok(umbrage_d3dbc::read(code, &options.direct3d_9, finite_inputs, with_reflection)?)
+    Ok(umbrage_d3dbc::read(code, &options.direct3d_9, ReadGoal { finite_inputs, with_reflection })?)
 }
 
 /// The Direct3D 9 code of a level 9 profile as VSIR, with the interface of the shader's model 4 code. Other byte code

@@ -54,7 +54,7 @@ fn checked_assembly(text: &str, options: &Options) -> Result<Vec<u8>, Diagnostic
     }
     let code = program.to_bytes()?;
     if !options.skip_validation {
-        umbrage_d3dbc::read(&code, &Default::default(), false, false).map_err(|error| {
+        umbrage_d3dbc::read(&code, &Default::default(), Default::default()).map_err(|error| {
             let written =
                 umbrage_d3dbc::token::Program::parse(&code[..]).map(|it| it.offsets).unwrap_or_default();
             let position = written.partition_point(|&start| start as usize <= error.offset).saturating_sub(1);

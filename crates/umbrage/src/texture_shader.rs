@@ -39,6 +39,7 @@ fn generate(
     let lowering = umbrage_hlsl_ir::Options {
         language: options.language().at(LOWERED_AS.model),
         capabilities: Capabilities { noise: true, ..Capabilities::byte_code(LOWERED_AS) },
+        register_model: Some(&umbrage_d3dbc::hlsl::Direct3d9),
         ieee_strict: options.ieee_strict,
         ..umbrage_hlsl_ir::Options::new(LOWERED_AS)
     };
@@ -46,7 +47,7 @@ fn generate(
     let mut program =
         umbrage_hlsl_ir::lower(&mut module, entry_point.ok_or(None)?, &lowering, diagnostics, observe)
             .ok_or_else(|| diagnostics.pop())?;
-    umbrage_vsir::passes::on_floats(&mut program, None)?;
+    umbrage_d3dbc::passes::on_floats(&mut program, None)?;
     let goal = Goal { flow_control: FlowControl::Avoid, ..Goal::default() };
     umbrage_vsir::optimise(&mut program, &goal, &mut |pass, program| trace.verify(pass.name(), program));
     trace.fault.take().map_or(Ok(()), Err)?;

@@ -35,17 +35,15 @@ impl<'a> Trace<'a> {
     }
 
     pub(crate) fn text(&mut self, pass: &'static str, text: &dyn Fn() -> String) {
-        if self.after_stage.is_some() | self.dump_after.is_some() {
-            self.show(pass, text);
-        }
-    }
-
-    #[cold]
-    fn show(&mut self, pass: &'static str, text: &dyn Fn() -> String) {
         self.after_stage.inspect(|note| note(pass));
         if self.dump_after == Some(pass) {
             self.dump += &text();
         }
+    }
+
+    pub(crate) fn observe(&mut self, pass: &'static str, program: &Program) {
+        self.text(pass, &|| program.to_string());
+        self.verify(pass, program);
     }
 
     pub(crate) fn verify(&mut self, pass: &str, program: &Program) {
@@ -55,7 +53,6 @@ impl<'a> Trace<'a> {
     }
 }
 
-#[cold]
 fn fault_after(pass: &str, program: &Program) -> Option<Diagnostic> {
     let error = umbrage_vsir::verify(program).err()?;
     let message = format!("a fault in Umbrage: after the pass `{pass}`, {error}");

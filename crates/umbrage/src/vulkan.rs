@@ -17,7 +17,8 @@ pub(crate) fn write(
 }
 
 fn emulate(program: &mut Program, options: &Options) -> Result<(), Diagnostic> {
-    let emulated = umbrage_vsir::direct3d_9::emulate(program, &options.direct3d_9.state, &options.linking);
+    let emulated =
+        umbrage_d3dbc::fixed_function::emulate(program, &options.direct3d_9.state, &options.linking);
     emulated.map_err(|why| Diagnostic::error(umbrage_spirv::MISMATCH, Span::NONE, why))?;
     let mut trace = Trace::new(options);
     trace.verify("emulate", program);

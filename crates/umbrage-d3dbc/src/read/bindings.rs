@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
+use crate::fixed_function::{SPARE_LOCATION, location_of, varying};
 use smallvec::SmallVec;
 use umbrage_interface::{
-    ComponentType, Dimension, Element, Interface, Interpolation, Resource, ResourceFlags, ResourceKind,
-    SystemValue, TexelType,
+    ComponentType, ConstantRegisters, Dimension, Element, Interface, Interpolation, Resource, ResourceFlags,
+    ResourceKind, SystemValue, TexelType,
 };
-use umbrage_vsir::direct3d_9::{SPARE_LOCATION, location_of, varying};
 
 use super::ReadOptions;
 use super::survey::{Declared, SAMPLERS, Survey, is_output};
@@ -57,12 +57,6 @@ pub(super) struct Bindings {
     /// See [`ReadOptions::bounds_tables`].
     pub bounds_tables: bool,
 }
-
-pub(super) const BUFFERS: [(&str, RegisterSet); 3] = [
-    ("$Floats", RegisterSet::Float),
-    ("$Integers", RegisterSet::Integer),
-    ("$Booleans", RegisterSet::Boolean),
-];
 
 /// What Direct3D 8, which has no `dcl`, puts in each input of a vertex shader, from the first register on.
 const OLD_INPUTS: [(u16, Usage, u8); 9] = [
@@ -169,9 +163,8 @@ impl Bindings {
                 });
             }
         }
-        for (register, ((name, set), extent)) in
-            (0..).zip(BUFFERS.into_iter().zip(extents)).filter(|it| it.1.1 > 0)
-        {
+        for (&registers, extent) in ConstantRegisters::ALL.iter().zip(extents).filter(|it| it.1 > 0) {
+            let set = RegisterSet::from(registers);
             let stride = if set == RegisterSet::Boolean && !options.boolean_rows { 1 } else { 4 };
             let resource = resources.len() as u32;
             self.runs.push(Run {
@@ -182,11 +175,7 @@ impl Bindings {
                 ..floats.clone()
             });
             let stride = (4 * stride * extent).next_multiple_of(16);
-            resources.push(Resource {
-                register,
-                stride,
-                ..Resource::new(name, ResourceKind::ConstantBuffer)
-            });
+            resources.push(Resource { stride, ..registers.resource() });
         }
     }
 

@@ -13,7 +13,6 @@ mod textures;
 
 use umbrage_base::binary::{Bytes, Error, Result};
 use umbrage_interface::{Dimension, Interface};
-use umbrage_vsir::direct3d_9::{Arithmetic, FixedFunction};
 use umbrage_vsir::{self as vsir, Builder, Op, Operand, Role, passes};
 
 use self::bindings::Bindings;
@@ -21,6 +20,8 @@ use self::constants::Tables;
 use self::control::Construct;
 use self::registers::Registers;
 use self::survey::Survey;
+use crate::fixed_function::FixedFunction;
+use crate::passes::Arithmetic;
 use crate::token::{Form, Instruction, Program, Version};
 use crate::{ConstantTable, Mappings};
 
@@ -41,14 +42,18 @@ pub struct ReadOptions {
     pub bounds_tables: bool,
 }
 
-/// Translates a shader. With `finite_inputs`, the code takes its constants, inputs and texels to be finite. The
-/// interface has buffers only `with_reflection`.
-pub fn read(
-    bytes: &[u8],
-    options: &ReadOptions,
-    finite_inputs: bool,
-    with_reflection: bool,
-) -> Result<vsir::Program> {
+/// What a translation is for.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ReadGoal {
+    /// The code may take its constants, inputs and texels to be finite.
+    pub finite_inputs: bool,
+    /// The interface is to have the names and buffers of the constant table.
+    pub with_reflection: bool,
+}
+
+/// Translates a shader.
+pub fn read(bytes: &[u8], options: &ReadOptions, goal: ReadGoal) -> Result<vsir::Program> {
+    let ReadGoal { finite_inputs, with_reflection } = goal;
     let code = Program::parse(bytes)?;
     let survey = Survey::of(&code)?;
     let is_table_needed =

@@ -1,19 +1,16 @@
 //! Names and variables for an interface, from the constant table.
 
 use umbrage_interface::{
-    self as interface, BaseType, Buffer, BufferKind, Interface, Member, ResourceFlags, ResourceKind,
-    TypeClass, Variable,
+    self as interface, BaseType, Buffer, BufferKind, Interface, Member, ResourceFlags, TypeClass, Variable,
 };
 
 use super::ReadOptions;
-use super::bindings::BUFFERS;
 use crate::constants::{Base, Class, Constant, ConstantTable, RegisterSet, Type};
 
 pub(super) fn describe(interface: &mut Interface, table: &ConstantTable, options: &ReadOptions) {
     for resource in &mut interface.resources {
         let register = resource.register;
-        if resource.kind == ResourceKind::ConstantBuffer {
-            let set = BUFFERS[register as usize].1;
+        if let Some(set) = resource.constant_registers.map(RegisterSet::from) {
             let bytes = if set == RegisterSet::Boolean && !options.boolean_rows { 4 } else { 16 };
             let constants = table.constants.iter().filter(|constant| constant.set == set);
             let mut variables: Vec<_> = constants.map(|constant| variable(constant, bytes)).collect();
@@ -87,7 +84,7 @@ fn ty(of: &Type, set: RegisterSet, bytes: u32) -> interface::Type {
             if of.class == Class::Object { 0 } else { of.registers(set).min(u16::MAX.into()) as u32 };
         let offset = next;
         next = next.saturating_add(bytes * registers);
-        Member { name: name.clone(), offset, ty: ty(of, set, bytes) }
+        Member { name: name.clone(), offset, ty: ty(of, set, bytes), is_base: false }
     };
     let (members, elements) =
         (of.members.iter().map(member).collect(), if of.elements > 1 { of.elements.into() } else { 0 });

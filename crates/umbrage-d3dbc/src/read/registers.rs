@@ -1,7 +1,7 @@
 //! What each register holds. That is kept as lanes, and passes through a variable only where control flow does.
 
+use crate::passes::Arithmetic;
 use umbrage_interface::{ComponentType, SystemValue};
-use umbrage_vsir::direct3d_9::Arithmetic;
 use umbrage_vsir::{self as vsir, Inst, Lane, Op, Operand, Scalar, Type, Variable, lanes_of};
 
 use super::Reader;

@@ -1,7 +1,7 @@
 //! Sampling, and pixel model 1's ways of making coordinates.
 
+use crate::fixed_function::Parameter;
 use umbrage_base::binary::Result;
-use umbrage_vsir::direct3d_9::Parameter;
 use umbrage_vsir::{Inst, Lane, Op, Operand, Scalar, Type, lanes_of};
 
 use super::Reader;

@@ -105,7 +105,6 @@ impl Reader<'_> {
     }
 
     /// An error in the word just read.
-    #[cold]
     fn unknown(&self, what: &str, code: u32) -> Error {
         self.bytes.error(self.at - 4, format!("unknown {what} {code:#x}"))
     }

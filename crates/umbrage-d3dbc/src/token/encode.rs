@@ -64,7 +64,6 @@ impl Writer {
             self.bytes.truncate(self.bytes.len() - 4 * (4 - count));
         }
         if let Some(predicate) = instruction.predicate {
-            std::hint::cold_path();
             self.source(predicate);
         }
         instruction.sources.iter().for_each(|&source| self.source(source));
@@ -84,7 +83,6 @@ impl Writer {
     }
 
     /// Makes the last register relative.
-    #[cold]
     fn make_relative(&mut self, relative: Relative) {
         let token = self.bytes.len() - 4;
         self.bytes[token + 1] |= (RELATIVE >> 8) as u8;

@@ -104,7 +104,6 @@ impl Register {
         if self.index < BANK {
             return self.file.bits() | u32::from(self.index);
         }
-        std::hint::cold_path();
         code_bits(SECOND_BANK + u32::from(self.index / BANK) - 1) | u32::from(self.index % BANK)
     }
 

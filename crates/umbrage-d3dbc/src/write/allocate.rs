@@ -123,10 +123,8 @@ fn lives(code: &Code, limits: &Limits, sources_apart: SourcesApart) -> (Vec<Life
                     .inspect(|&source| apart.extend([[temp, source], [source, temp]]));
             }
         } else if line.opcode == Opcode::Rep {
-            std::hint::cold_path();
             loops.push(position);
         } else if line.opcode == Opcode::EndRep {
-            std::hint::cold_path();
             // What a loop needs from before it must last until its last trip.
             let start = loops.pop().unwrap_or(0);
             let mut prolong = |temp: usize| {
@@ -164,7 +162,6 @@ impl Allocator<'_> {
         };
         let (mut fits, mut best, mut least) = ((0..free.len() + 1).filter_map(fit), (0, 0), u16::MAX);
         if let Some(orders) = &self.orders {
-            std::hint::cold_path();
             let register_of = |temp: usize| lives[temp].home.map(|home| home.0);
             let taken = |register: usize| {
                 free.get(register).map_or([false; 4], |ends| ends.map(|end| end > *position))
@@ -189,7 +186,6 @@ impl Allocator<'_> {
         }
         free[register] = blend(free[register], ends, taken);
         if let Some(orders) = &mut self.orders {
-            std::hint::cold_path();
             lanes_of(taken).for_each(|component| orders.settle(temp, register, component));
         }
         *lives[temp].home.insert((register as u16, moves.then_some(component)))
@@ -218,7 +214,6 @@ impl Allocator<'_> {
             let Some((register, component)) = self.locate(read.place, line) else { continue };
             let mut lanes = line.lanes_of(at);
             if line.opcode == Opcode::SinCosWithSeries && at > 0 {
-                std::hint::cold_path();
                 lanes = 0xf;
             }
             let (first, is_in_order) =
@@ -241,7 +236,6 @@ impl Allocator<'_> {
             instruction.sources.push(Source { register, swizzle, modifier });
         }
         if line.opcode == Opcode::TexKill {
-            std::hint::cold_path();
             instruction.destination =
                 instruction.sources.pop().map(|source| Destination::new(source.register, 0xf));
         }

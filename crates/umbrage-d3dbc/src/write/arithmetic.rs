@@ -167,7 +167,6 @@ impl Selector<'_> {
     }
 
     /// The same for any lanes, as FXC has it in model 1, where a logarithm and a power take ten slots each.
-    #[cold]
     fn specular_terms(&mut self, product: Operand, lanes: u8) -> Option<Read> {
         let factors = self.parts(product, Op::FMul)?;
         let (base, logarithm, exponent) = [0, 1]
@@ -186,7 +185,6 @@ impl Selector<'_> {
     }
 
     /// The cosine goes to x and the sine to y, so one instruction serves both.
-    #[cold]
     fn wave(&mut self, op: Op, angle: Read, lanes: u8) -> Read {
         let (component, mut parts) = (usize::from(op == Op::Sin), [Read::NOTHING; 4]);
         for lane in lanes_of(lanes) {
@@ -214,7 +212,6 @@ impl Selector<'_> {
     }
 
     /// In model 1 the instruction writes just y, or x and y.
-    #[cold]
     fn old_fraction(&mut self, value: Read, lanes: u8) -> Read {
         let (mut parts, mut left) = ([Read::NOTHING; 4], lanes_of(lanes));
         while let Some(second) = left.next() {

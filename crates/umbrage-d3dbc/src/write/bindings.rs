@@ -2,7 +2,8 @@
 
 use umbrage_base::{Diagnostic, Model, Span};
 use umbrage_interface::{
-    Dimension, Element, Interface, Interpolation, Precision, Resource, ResourceKind, SystemValue,
+    ConstantRegisters, Dimension, Element, Interface, Interpolation, Precision, Resource, ResourceKind,
+    SystemValue,
 };
 use umbrage_vsir::{Function, Inst, Operand, Scalar, lanes_of};
 
@@ -80,9 +81,13 @@ impl Bindings {
                     .iter()
                     .find(|it| it.kind == ResourceKind::ConstantBuffer && it.name == buffer.name);
                 for variable in &buffer.variables {
-                    match set.map(|set| set.register) {
-                        Some(0) => bindings.constants.reserve(variable.offset / 16, variable.size / 16),
-                        Some(1) => bindings.integers |= 1u32.checked_shl(variable.offset / 16).unwrap_or(0),
+                    match set.and_then(|set| set.constant_registers) {
+                        Some(ConstantRegisters::Float) => {
+                            bindings.constants.reserve(variable.offset / 16, variable.size / 16)
+                        }
+                        Some(ConstantRegisters::Integer) => {
+                            bindings.integers |= 1u32.checked_shl(variable.offset / 16).unwrap_or(0)
+                        }
                         _ => {}
                     }
                 }
@@ -180,7 +185,6 @@ impl Bindings {
     }
 
     /// The same for a variable, if that is a constant table.
-    #[cold]
     pub(super) fn table(&mut self, function: &Function, load: &Inst) -> Option<Place> {
         let variable = &function.variables[load.target as usize];
         let lanes = variable.table.as_ref()?;

@@ -107,7 +107,6 @@ impl Line {
 
     pub(super) fn lanes_of(&self, source: usize) -> u8 {
         if self.opcode == Opcode::Dp2Add && source == 2 {
-            std::hint::cold_path();
             return 1;
         }
         std::hint::select_unpredictable(self.lanes == 0, self.mask, self.lanes)
@@ -133,7 +132,6 @@ impl Line {
     fn needed_components(&self, source: usize) -> u8 {
         let read = &self.reads[source];
         if let Some((_, component)) = read.place.as_indexed() {
-            std::hint::cold_path();
             return 1 << component;
         }
         read.components(self.lanes_of(source))

@@ -197,7 +197,6 @@ impl Selector<'_> {
     }
 
     /// `texkill` drops the pixel if any of four components is negative.
-    #[cold]
     pub(super) fn discard(&mut self, condition: Operand) {
         let (mut work, mut parts, mut count) =
             (smallvec::SmallVec::<[Operand; 4]>::from_slice(&[condition]), [Read::NOTHING; 4], 0);

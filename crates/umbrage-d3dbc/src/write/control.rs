@@ -280,7 +280,6 @@ pub(super) fn tidy(lines: &mut Vec<Line>) {
             (lines[kept], kept) = (line, kept + usize::from(line.opcode != Opcode::Nop));
             continue;
         }
-        std::hint::cold_path();
         let before =
             |lines: &[Line], kept: usize, back: usize| kept.checked_sub(back).map(|at| lines[at].opcode);
         if line.opcode == Opcode::EndIf && before(lines, kept, 1) == Some(Opcode::Else) {

@@ -46,7 +46,6 @@ pub(super) fn legalise(code: &mut Code, constants: &mut Constants, limits: &Limi
     }
 }
 
-#[cold]
 fn indices(lines: &[Line], temps: usize) -> Vec<u8> {
     let mut indices = vec![0; temps];
     let indexed = lines.iter().flat_map(Line::reads).filter_map(|read| read.place.as_indexed());
@@ -82,7 +81,6 @@ impl Legaliser<'_> {
     }
 
     /// Only `if` can read a `b` register, so it chooses the number that other instructions read.
-    #[cold]
     fn copy_booleans(&mut self, line: &mut Line, constants: &mut Constants) {
         for at in 0..line.reads().len() {
             let Some(row) = line.reads[at].place.number_in(File::Boolean) else { continue };
@@ -217,7 +215,6 @@ impl Legaliser<'_> {
         if self.code.has_indices { self.push_with_addresses(*line) } else { self.code.lines.push(*line) }
     }
 
-    #[cold]
     fn push_with_addresses(&mut self, mut line: Line) {
         for read in line.reads_mut() {
             if let Some((temp, component)) = read.place.as_indexed() {

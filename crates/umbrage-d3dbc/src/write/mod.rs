@@ -49,7 +49,7 @@ pub struct Origin<'a> {
     pub flags: u32,
 }
 
-/// Compiles a program that has been through `passes::on_floats` for this profile. For a level 9 profile, its interface is
+/// Compiles a program that has been through [`on_floats`](crate::passes::on_floats) for this profile. For a level 9 profile, its interface is
 /// that of model 4, and the result is the contents of the `Aon9` chunk.
 pub fn write(
     program: &umbrage_vsir::Program,

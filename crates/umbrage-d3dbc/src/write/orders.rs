@@ -18,7 +18,6 @@ pub(super) struct Orders {
 }
 
 impl Orders {
-    #[cold]
     pub(super) fn of(code: &Code, limits: &Limits) -> Box<Self> {
         let (mut least, mut most) = (vec![0u8; code.temps.len()], vec![HIGHEST; code.temps.len()]);
         for line in &code.lines {

@@ -93,7 +93,6 @@ pub(super) fn select(
 }
 
 impl<'a> Selector<'a> {
-    #[cold]
     pub(super) fn refuse(&mut self, what: impl std::fmt::Display) -> Read {
         let message = format!("{} does not have {what}", self.limits.profile);
         self.fault.get_or_insert_with(|| Diagnostic::error(NOT_IN_PROFILE, Span::at(self.origin), message));
@@ -141,7 +140,6 @@ impl<'a> Selector<'a> {
             && self.magnitudes.last().is_none_or(|known| known.2 != read.place)
     }
 
-    #[cold]
     fn allow_partial_precision(&mut self, read: Read, start: usize) {
         if self.limits.has_partial_precision() && self.is_new(read, start) {
             // One `sincos` may also serve a value of full precision.
@@ -186,7 +184,6 @@ impl<'a> Selector<'a> {
     }
 
     /// Computes the absolute value that a modifier asks for.
-    #[cold]
     fn magnitude(&mut self, read: Read, lanes: u8) -> Read {
         let (whole, mask) = (Read::of(read.place), read.components(lanes));
         let known =
@@ -214,7 +211,6 @@ impl<'a> Selector<'a> {
         if self.limits.has_any_swizzle || sources.iter().all(|read| read.is_plain(lanes)) {
             return Read::of(self.code.compute(opcode, lanes, sources).to);
         }
-        std::hint::cold_path();
         let laid_out = |layout| {
             let (back, mask) = inverse(layout, lanes);
             let mut line = Line::new(opcode, Place::NOWHERE, mask, sources);

@@ -11,10 +11,8 @@ pub(super) fn constants(interface: &Interface) -> Vec<Constant> {
         interface.resources.len() + interface.buffers.first().map_or(0, |it| it.variables.len()),
     );
     for resource in &interface.resources {
-        if resource.kind == ResourceKind::ConstantBuffer {
-            let set = [RegisterSet::Float, RegisterSet::Integer, RegisterSet::Boolean]
-                [resource.register as usize % 3];
-            let size = if set == RegisterSet::Boolean { 4 } else { 16 };
+        if let Some(set) = resource.constant_registers.map(RegisterSet::from) {
+            let size = set.bytes();
             let variables = interface
                 .buffers
                 .iter()
@@ -47,9 +45,11 @@ pub(super) fn constants(interface: &Interface) -> Vec<Constant> {
             let kind = [Dimension::D1, Dimension::D2, Dimension::D3, Dimension::Cube]
                 .iter()
                 .position(|&it| Some(it) == dimension);
-            // A texture with a sampler of its own is named for both.
-            let (first, columns) =
-                if resource.name.contains('+') { (Base::Texture, 4) } else { (Base::Sampler, 1) };
+            let (first, columns) = if resource.flags.contains(ResourceFlags::PAIRED) {
+                (Base::Texture, 4)
+            } else {
+                (Base::Sampler, 1)
+            };
             let base = Base::ALL[first as usize + kind.map_or(0, |kind| kind + 1)];
             constants.push(Constant {
                 name: resource.name.clone(),

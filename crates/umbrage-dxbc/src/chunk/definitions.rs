@@ -109,7 +109,7 @@ impl Reader<'_, '_> {
             space,
             ..Resource::new(self.string(name)?, Coded::decode(kind, record.start)?)
         };
-        resource.flags = ResourceFlags::from_bits_truncate((flags & bind_flags::SHARED) as u8);
+        resource.flags = ResourceFlags::from_bits_truncate((flags & bind_flags::SHARED) as u16);
         resource.dimension = Coded::decode(dimension, record.start)?;
         if matches!(resource.kind, ResourceKind::Texture | ResourceKind::RwTexture) {
             resource.texel = Coded::decode(texel, record.start)?;
@@ -174,7 +174,8 @@ impl Reader<'_, '_> {
         let name = self.type_name(at)?;
         self.budget.spend((counts as usize >> 16) * size_of::<Member>(), record)?;
         let members = self.records.members(&ty)?.map(|records::Member { name, ty, offset, .. }| {
-            Ok(Member { name: self.string(name)?, offset, ty: self.ty(ty, depth + 1)? })
+            let name = self.string(name)?;
+            Ok(Member { is_base: name == Member::BASE_NAME, name, offset, ty: self.ty(ty, depth + 1)? })
         });
         let members = members.collect::<Result<_>>()?;
         if interface_count != 0 && self.linkage.interfaces_of(&name).is_empty() {

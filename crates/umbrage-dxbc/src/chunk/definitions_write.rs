@@ -217,7 +217,7 @@ impl<'s> Writer<'_, '_, 's> {
         let interfaces = implemented.iter().map(|name| self.interface(name)).collect();
         let interfaces = self.interface_list(interfaces);
         let inner = if used_as == Use::Uniform { Use::Member } else { used_as };
-        let base = ty.members.first().filter(|member| member.name == "$super");
+        let base = ty.members.first().filter(|member| member.is_base);
         let base = base.map_or(0, |base| self.ty(&base.ty, inner));
         [self.members(ty, inner), pointee, base, implemented.len() as u32, interfaces]
     }

@@ -56,7 +56,12 @@ impl Bindings {
         if slots != 0 {
             self.declared.insert((File::This as u8, 0), interface.resources.len() as u32);
             let buffer = Resource::new("$Interfaces", ResourceKind::ConstantBuffer);
-            interface.resources.push(Resource { register: CLASS_BUFFER, stride: 32 * slots, ..buffer });
+            interface.resources.push(Resource {
+                register: CLASS_BUFFER,
+                stride: 32 * slots,
+                flags: ResourceFlags::INTERFACE_SLOTS,
+                ..buffer
+            });
         }
     }
 

@@ -13,7 +13,7 @@ pub(crate) fn interface(profile: &str) -> Interface {
         Type { name: name.into(), class, base, rows: 1, columns, elements, members }
     };
     let colour = ty("float3", TypeClass::Vector, BaseType::Float, 3, 0, vec![]);
-    let members = vec![Member { name: "colour".into(), offset: 0, ty: colour.clone() }];
+    let members = vec![Member { name: "colour".into(), offset: 0, ty: colour.clone(), is_base: false }];
     let variable = |name: &str, offset, size, ty, default| {
         let (textures, samplers) = (None, None);
         Variable {

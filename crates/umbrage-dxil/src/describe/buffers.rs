@@ -170,6 +170,7 @@ impl Reader<'_> {
                     (TypeClass::Struct, BaseType::Void, types[id].scalars as u16);
                 let size = fields.last().map_or(0, |last| last.offset.saturating_add(last.size));
                 ty.members.extend(fields.into_iter().map(|Variable { name, offset, ty, .. }| Member {
+                    is_base: false,
                     name,
                     offset,
                     ty,

@@ -152,7 +152,12 @@ impl Builder<'_> {
                 .then(|| self.value_type(parent, "", walk))
                 .transpose()?
                 .map(Box::new);
-            own.members.push(Member { name: "$super".into(), semantic: None, offset: 0, ty });
+            own.members.push(Member {
+                name: umbrage_interface::Member::BASE_NAME.into(),
+                semantic: None,
+                offset: 0,
+                ty,
+            });
         }
         for (field, (offset, _)) in declared.fields.iter().zip(Layout::Rows.fields(types, ty)).skip(inherited)
         {

@@ -2,8 +2,8 @@
 
 use umbrage_base::Diagnostic;
 use umbrage_base::binary::{Budget, Bytes, Result};
+use umbrage_d3dbc::passes::Preshader;
 use umbrage_d3dbc::token::{Comment, Program};
-use umbrage_vsir::passes::Preshader;
 
 use super::Expression;
 

@@ -143,7 +143,6 @@ impl Variable {
     }
 
     /// Whether it has any of these modifiers.
-    #[inline]
     pub fn is(&self, modifiers: Modifiers) -> bool {
         self.varying.modifiers.intersects(modifiers)
     }
@@ -192,12 +191,10 @@ pub struct EntryAttributes {
 }
 
 impl Module {
-    #[inline]
     pub fn add_expr(&mut self, kind: ExprKind, ty: TypeId, span: Span) -> ExprId {
         self.exprs.push(Expr { kind, ty, span })
     }
 
-    #[inline]
     pub fn add_stmt(&mut self, kind: super::StmtKind, span: Span) -> StmtId {
         self.stmts.push(Stmt { kind, span })
     }

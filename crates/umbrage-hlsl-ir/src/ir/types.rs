@@ -7,7 +7,6 @@ use umbrage_interface::{Dimension, OutputTopology};
 use super::{FunctionId, Numeric, Scalar, Shape, Varying};
 
 impl Numeric {
-    #[inline]
     pub const fn id(self) -> TypeId {
         let (rows, columns) = (self.rows as u32 - 1, self.columns as u32 - 1);
         TypeId((self.scalar as u32) << 6 | (self.shape as u32) << 4 | rows << 2 | columns)
@@ -28,7 +27,6 @@ impl TypeId {
     pub const UINT: Self = Numeric::scalar(Scalar::Uint).id();
     pub const FLOAT: Self = Numeric::scalar(Scalar::Float).id();
 
-    #[inline]
     pub const fn numeric(self) -> Option<Numeric> {
         const COUNT: usize = TypeId::VOID.0 as usize;
         static NUMERICS: [Numeric; COUNT] = {
@@ -223,7 +221,6 @@ impl Types {
         }
     }
 
-    #[inline]
     pub fn get(&self, id: TypeId) -> Type {
         match self.compound(id) {
             Some(&ty) => ty,
@@ -233,13 +230,11 @@ impl Types {
     }
 
     /// An array, a struct or an object. One comparison rules out all else.
-    #[inline(always)]
     pub fn compound(&self, id: TypeId) -> Option<&Type> {
         self.interned.get(id.0.wrapping_sub(TypeId::FIRST_INTERNED) as usize).map(|(ty, _)| ty)
     }
 
     /// The scalars and objects in a value of this type, or `u32::MAX` if there are more.
-    #[inline]
     pub fn components(&self, id: TypeId) -> usize {
         match id.0.checked_sub(TypeId::FIRST_INTERNED) {
             Some(index) => self.interned[index as usize].1 as usize,
@@ -268,7 +263,6 @@ impl Types {
     }
 
     /// The element type and length of an array or a patch.
-    #[inline]
     pub fn array(&self, id: TypeId) -> Option<(TypeId, u32)> {
         match *self.compound(id)? {
             Type::Array { element, length } => Some((element, length)),
@@ -308,7 +302,6 @@ impl Types {
         }
     }
 
-    #[inline]
     pub(crate) fn holds(&self, id: TypeId) -> Holds {
         match id.0.checked_sub(TypeId::FIRST_INTERNED) {
             Some(index) => self.holds[index as usize],
@@ -321,7 +314,6 @@ impl Types {
     }
 
     /// Whether it is or holds a component that is no number.
-    #[inline]
     pub fn has_objects(&self, id: TypeId) -> bool {
         self.holds.get(id.0.wrapping_sub(TypeId::FIRST_INTERNED) as usize).is_some_and(|holds| holds.objects)
     }
@@ -348,17 +340,14 @@ impl Types {
     }
 
     /// A struct's fields; none for any other type.
-    #[inline]
     pub fn fields(&self, id: TypeId) -> &[Field] {
         self.struct_id(id).map_or(&[], |id| &self.structs[id].fields)
     }
 
-    #[inline]
     pub fn struct_id(&self, id: TypeId) -> Option<StructId> {
         if let Type::Struct(id) = *self.compound(id)? { Some(id) } else { None }
     }
 
-    #[inline]
     pub fn object(&self, id: TypeId) -> Option<Object> {
         if let Type::Object(object) = *self.compound(id)? { Some(object) } else { None }
     }

@@ -44,7 +44,6 @@ impl Words {
 
 impl Resources {
     /// `live` has the live lanes of each function, which must hold no dead code.
-    #[inline(never)]
     pub(crate) fn bind(
         &mut self,
         module: &Module,
@@ -116,21 +115,8 @@ impl Resources {
         });
         interface.buffers = self.reflect_buffers(module, &order, &words, &claims);
         order.extend(self.reflect_linkage(module, &linkage, &claims, interface));
-        self.list(&order, program);
+        list(self.reached.drain(..).map(|it| it.resource), &order, program);
         Ok(())
-    }
-
-    /// Moves some resources to the interface, and makes the code name them by their places there.
-    #[inline(never)]
-    pub(super) fn list(&mut self, order: &[usize], Program { interface, functions, .. }: &mut Program) {
-        let mut numbers = vec![0; self.reached.len()];
-        interface.resources = Vec::with_capacity(order.len());
-        for (number, &index) in (0..).zip(order) {
-            numbers[index] = number;
-            let spent = Resource::new(String::new(), ResourceKind::Sampler);
-            interface.resources.push(std::mem::replace(&mut self.reached[index].resource, spent));
-        }
-        functions.iter_mut().for_each(|function| renumber(function, &numbers, &interface.resources));
     }
 
     fn check_sizes(
@@ -209,6 +195,16 @@ pub(super) fn mark_varying(
         }
         _ => {}
     }
+}
+
+/// Moves some resources to the interface, and makes the code name them by their places there.
+pub(super) fn list(reached: impl Iterator<Item = Resource>, order: &[usize], program: &mut Program) {
+    let Program { interface, functions, .. } = program;
+    let mut reached: Vec<_> = reached.map(Some).collect();
+    let mut numbers = vec![0; reached.len()];
+    (0..).zip(order).for_each(|(number, &index)| numbers[index] = number);
+    interface.resources = order.iter().filter_map(|&index| reached[index].take()).collect();
+    functions.iter_mut().for_each(|function| renumber(function, &numbers, &interface.resources));
 }
 
 fn renumber(function: &mut Function, numbers: &[u32], resources: &[Resource]) {

@@ -10,7 +10,7 @@ use crate::{BufferId, Module, Options, Storage, TypeId, VariableId};
 const IMPLICIT: [&str; 2] = ["$Globals", "$Params"];
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Member {
+pub(crate) struct BufferMember {
     pub variable: VariableId,
     pub offset: u32,
     pub size: u32,
@@ -22,7 +22,7 @@ pub(super) struct Member {
 #[derive(Debug, Default)]
 pub(super) struct Buffers {
     /// For each buffer, in the order of the source.
-    pub members: Vec<Vec<Member>>,
+    pub members: Vec<Vec<BufferMember>>,
     /// The buffer and the offset of each variable.
     places: Vec<(u32, u32)>,
 }
@@ -70,7 +70,7 @@ impl Buffers {
                     return Err(Diagnostic::limit(declared.span, "registers in one variable", 1 << 16).into());
                 }
                 buffers.members[0].reserve(uniforms.len() - position);
-                buffers.members[0].push(Member {
+                buffers.members[0].push(BufferMember {
                     variable,
                     offset,
                     size,
@@ -103,7 +103,7 @@ impl Buffers {
             if buffers.members[buffer].is_empty() {
                 buffers.members[buffer] = Vec::with_capacity(32.min(uniforms.len() - position));
             }
-            let member = Member {
+            let member = BufferMember {
                 variable,
                 offset: chosen.map_or(0, |offset| {
                     offset.unwrap_or_else(|| next_offset(module, &buffers.members[buffer], variable, size))
@@ -127,7 +127,6 @@ impl Buffers {
                 place_members(module, members, buffer == 0 && options.profile.model >= Model::V5_1)?;
             }
             if buffer == 0 && !has_registers && members.iter().any(|member| member.is_user_packed) {
-                std::hint::cold_path();
                 members.sort_by_key(|member| !member.is_user_packed);
             }
             members
@@ -147,10 +146,10 @@ impl Buffers {
         if self.members[buffer].is_sorted_by(|a, b| a.offset.saturating_add(a.size) <= b.offset) {
             return Ok(());
         }
-        let mut chosen: Vec<&Member> =
+        let mut chosen: Vec<&BufferMember> =
             self.members[buffer].iter().filter(|member| member.is_user_packed).collect();
         chosen.sort_by_key(|member| member.offset);
-        let span = |member: &Member| module.variables[member.variable].span;
+        let span = |member: &BufferMember| module.variables[member.variable].span;
         chosen.windows(2).find(|pair| pair[0].offset.saturating_add(pair[0].size) > pair[1].offset).map_or(
             Ok(()),
             |pair| {
@@ -180,7 +179,6 @@ impl Buffers {
 }
 
 /// FXC wants each variable of a buffer to choose a place, or none to. Any register but a `c` counts as a choice.
-#[inline(never)]
 fn check_choices(module: &Module, uniforms: &[VariableId]) -> Result<(), Box<Diagnostic>> {
     let chooses = |variable: VariableId| {
         let declared = &module.variables[variable];
@@ -201,9 +199,8 @@ fn check_choices(module: &Module, uniforms: &[VariableId]) -> Result<(), Box<Dia
 }
 
 /// The first place for a variable after the members that have chosen theirs.
-#[cold]
-fn next_offset(module: &Module, earlier: &[Member], variable: VariableId, size: u32) -> u32 {
-    let end = |member: &Member| member.offset.saturating_add(member.size);
+fn next_offset(module: &Module, earlier: &[BufferMember], variable: VariableId, size: u32) -> u32 {
+    let end = |member: &BufferMember| member.offset.saturating_add(member.size);
     let last = earlier.iter().filter(|member| member.is_user_packed).max_by_key(|member| end(member));
     let types =
         [last.map_or(TypeId::VOID, |last| module.variables[last.variable].ty), module.variables[variable].ty];
@@ -212,9 +209,12 @@ fn next_offset(module: &Module, earlier: &[Member], variable: VariableId, size: 
 
 /// Puts the members with no chosen offset after all that have one. With `follows_last`, as in the globals of model
 /// 5.1, they follow the last that is declared, unless they would then overlap another.
-#[inline(never)]
-fn place_members(module: &Module, members: &mut [Member], follows_last: bool) -> Result<(), Box<Diagnostic>> {
-    let span = |member: &Member| -> Span { module.variables[member.variable].span };
+fn place_members(
+    module: &Module,
+    members: &mut [BufferMember],
+    follows_last: bool,
+) -> Result<(), Box<Diagnostic>> {
+    let span = |member: &BufferMember| -> Span { module.variables[member.variable].span };
     let mut end = 0;
     for member in members.iter().filter(|member| member.is_user_packed) {
         end = member.offset.saturating_add(member.size).max(end);
@@ -237,7 +237,8 @@ fn place_members(module: &Module, members: &mut [Member], follows_last: bool) ->
     if let Some(last) = last.filter(|_| follows_last) {
         let start = last.offset.saturating_add(last.size);
         let free = start..place_free(module, members, start, None);
-        let is_apart = |it: &Member| it.offset >= free.end || it.offset.saturating_add(it.size) <= free.start;
+        let is_apart =
+            |it: &BufferMember| it.offset >= free.end || it.offset.saturating_add(it.size) <= free.start;
         if members.iter().filter(|member| member.is_user_packed).all(is_apart) {
             return Ok(());
         }
@@ -249,7 +250,12 @@ fn place_members(module: &Module, members: &mut [Member], follows_last: bool) ->
 
 /// Lays out the members with no chosen offset from `end` on, and gives the new end. With no `previous` type, a
 /// change of precision starts no row.
-fn place_free(module: &Module, members: &mut [Member], mut end: u32, mut previous: Option<TypeId>) -> u32 {
+fn place_free(
+    module: &Module,
+    members: &mut [BufferMember],
+    mut end: u32,
+    mut previous: Option<TypeId>,
+) -> u32 {
     for member in members.iter_mut().filter(|member| !member.is_user_packed) {
         let ty = module.variables[member.variable].ty;
         let start =

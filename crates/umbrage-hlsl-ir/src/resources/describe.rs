@@ -5,7 +5,7 @@ use std::fmt::Write;
 use umbrage_base::{Diagnostic, Model, Rule, Span};
 use umbrage_interface::{Dimension, Resource, ResourceFlags, ResourceKind, TexelType};
 
-use super::{Object, Resources};
+use super::{Resources, UniformObject};
 use crate::layout::{Layout, ROW_BYTES};
 use crate::{Access, Modifiers, Module, Normalisation, ObjectKind, Scalar, Type, TypeId, Types};
 
@@ -102,7 +102,7 @@ impl Resources {
     pub(super) fn describe(
         &self,
         module: &Module,
-        object: Object,
+        object: UniformObject,
         span: Span,
     ) -> Result<(Resource, TypeId), Diagnostic> {
         let (types, declared) = (&module.types, &module.variables[object.variable]);

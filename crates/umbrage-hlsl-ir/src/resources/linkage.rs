@@ -9,7 +9,7 @@ use umbrage_vsir::{Op, Program};
 
 use super::describe::{descend, resource_for, resource_kind};
 use super::registers::{Claim, Extent, Owner, objects_before};
-use super::{Object, Origin, Resources};
+use super::{Origin, Resources, UniformObject};
 use crate::layout::{Layout, ROW_BYTES};
 use crate::{Module, Type, TypeId, VariableId};
 
@@ -101,7 +101,6 @@ impl Resources {
         if !self.reached.iter().any(|reached| matches!(reached.origin, Origin::Linked(_))) {
             return Ok(linkage);
         }
-        std::hint::cold_path();
         for inst in program
             .functions
             .iter()
@@ -179,7 +178,6 @@ impl Resources {
         if linkage.slots == 0 {
             return Ok(());
         }
-        std::hint::cold_path();
         let mut reached = Vec::new();
         for variable in self.uniforms.clone() {
             let declared = &module.variables[variable];
@@ -205,7 +203,8 @@ impl Resources {
                     module.types.object(descend(module, declared.ty, component as usize, &mut String::new()));
                 let kind = object.and_then(|object| resource_kind(object.kind));
                 if kind.is_some_and(|kind| linkage.uses(self, module, id, kind.class())) {
-                    reached.push(self.object(module, Object { variable, component }, declared.span)?.0);
+                    reached
+                        .push(self.object(module, UniformObject { variable, component }, declared.span)?.0);
                 }
             }
         }
@@ -225,7 +224,6 @@ impl Resources {
     ) -> Vec<usize> {
         let (types, tables) = (&module.types, &mut interface.linkage);
         for (id, _) in types.structs.iter().filter(|(_, class)| !class.interfaces.is_empty()) {
-            std::hint::cold_path();
             let name = |id| types.structs[id].name.map_or("<unnamed>", |name| &module.names[name]).to_owned();
             tables
                 .implements
@@ -234,7 +232,6 @@ impl Resources {
         if linkage.slots == 0 {
             return Vec::new();
         }
-        std::hint::cold_path();
         tables.classes = (0..linkage.classes.len()).map(|id| self.class(module, linkage, id)).collect();
         let mut next_table = 0..;
         for &(variable, _) in &linkage.variables {

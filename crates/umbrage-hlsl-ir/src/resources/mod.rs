@@ -3,28 +3,31 @@
 mod bind;
 mod buffers;
 mod describe;
-mod legacy;
 mod linkage;
+mod modelled;
 mod offsets;
 mod reflect;
 mod registers;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use umbrage_base::{Diagnostic, Model, Rule, Span};
-use umbrage_interface::{Dimension, Resource, ResourceKind, TexelType};
+use umbrage_interface::{ConstantRegisters, Dimension, Resource, ResourceKind, TexelType};
 use umbrage_vsir::{Op, SharedMemory};
 
+pub(crate) use self::buffers::BufferMember;
 use self::buffers::Buffers;
-pub(crate) use self::legacy::Set;
 pub(crate) use self::linkage::Link;
 pub use self::offsets::uniform_offsets;
+pub(crate) use self::reflect::{default_bytes, reflect_variable};
 use crate::layout::Layout;
 use crate::{Module, Options, TypeId, VariableId};
 
 /// One object in a uniform variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Object {
+pub struct UniformObject {
+    /// The variable.
     pub variable: VariableId,
+    /// Which of its components the object is.
     pub component: u32,
 }
 
@@ -33,15 +36,15 @@ enum Origin {
     /// An index into the buffers.
     Buffer(usize),
     /// In every model but 5.0, an array of objects is one resource, named by its first.
-    Object(Object),
+    Object(UniformObject),
     /// The texture that goes with a sampler in `tex2D` and its kin.
-    Combined(Object),
+    Combined(UniformObject),
     /// It takes no register.
     Linked(Link),
     /// In models 1 to 3, a set of constant registers.
-    Registers(Set),
+    Registers(ConstantRegisters),
     /// In those models, the texture, or else the sampler, for a texture and a sampler that are used together.
-    Pair([Object; 2], bool),
+    Pair([UniformObject; 2], bool),
 }
 
 #[derive(Debug)]
@@ -87,7 +90,6 @@ impl Resources {
                 && types.array(*ty).is_some()
                 && types.is_object(types.innermost(*ty))
             {
-                std::hint::cold_path();
                 arrays.insert(variable);
             }
         }
@@ -141,7 +143,7 @@ impl Resources {
 
     pub(crate) fn buffer_of(&mut self, module: &Module, variable: VariableId) -> u32 {
         if self.options.language.has(Rule::ConstantRegisters) {
-            return self.registers(Set::Float);
+            return self.registers(ConstantRegisters::Float);
         }
         let buffer = self.buffers.place(variable).0;
         let origin = Origin::Buffer(buffer);
@@ -153,11 +155,11 @@ impl Resources {
     pub(crate) fn object(
         &mut self,
         module: &Module,
-        object: Object,
+        object: UniformObject,
         span: Span,
     ) -> Result<(u32, Option<u32>), Diagnostic> {
         let is_array = self.is_array(object.variable);
-        let first = Object { component: if is_array { 0 } else { object.component }, ..object };
+        let first = UniformObject { component: if is_array { 0 } else { object.component }, ..object };
         let index = match self.find(Origin::Object(first)) {
             Some(index) => index,
             None => {
@@ -171,12 +173,12 @@ impl Resources {
     pub(crate) fn combined_texture(
         &mut self,
         module: &Module,
-        sampler: Object,
+        sampler: UniformObject,
         dimension: Dimension,
         span: Span,
     ) -> Result<(u32, Option<u32>), Diagnostic> {
         let (own, element) = self.object(module, sampler, span)?;
-        let sampler = Object { component: element.map_or(sampler.component, |_| 0), ..sampler };
+        let sampler = UniformObject { component: element.map_or(sampler.component, |_| 0), ..sampler };
         let origin = Origin::Combined(sampler);
         let mut known = self.find(origin);
         // In models 1 to 3, each element of an array has a dimension of its own, and dead code has no say.
@@ -212,9 +214,9 @@ impl Resources {
         let buffer = match self.reached[resource as usize].origin {
             Origin::Buffer(buffer) => buffer,
             Origin::Registers(_) => {
-                let (variable, row) = self.member_at(rows[0]);
-                let end = legacy::end_of_array(&module.types, module.variables[variable].ty, row);
-                return rows[1] - rows[0] + row < end;
+                let model = self.options.constant_registers();
+                return model
+                    .is_some_and(|it| rows[1] <= it.last_indexed_row(&self.uniforms(module), rows[0]));
             }
             _ => return false,
         };
@@ -224,7 +226,6 @@ impl Resources {
             .any(|member| member.offset <= first && last < member.offset + member.size)
     }
 
-    #[inline(never)]
     fn find(&self, origin: Origin) -> Option<u32> {
         self.indices.get(&origin).copied()
     }
@@ -248,7 +249,6 @@ impl Resources {
 
 /// The indices below `count` that have a key, in the order of those. Every list here is sorted by this, since each
 /// sort of its own would be that much more code to fetch.
-#[inline(never)]
 fn ordered(count: usize, key: &dyn Fn(usize) -> Option<[u64; 3]>) -> Vec<usize> {
     let mut all = Vec::with_capacity(count + 1);
     for index in 0..count {

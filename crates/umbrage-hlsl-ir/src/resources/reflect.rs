@@ -69,7 +69,7 @@ impl Resources {
                             .and_then(|_| default_bytes(module, declared, member.size, Layout::Rows)),
                         textures: run(RegisterClass::ShaderResource),
                         samplers: run(RegisterClass::Sampler),
-                        ..variable(
+                        ..reflect_variable(
                             module,
                             &module.names[declared.name],
                             declared.ty,
@@ -97,10 +97,10 @@ impl Resources {
                 let alias = declared
                     .filter(|it| module.types.is_object(module.types.innermost(it.ty)))
                     .and_then(|it| it.alias);
-                vec![variable(module, "$Element", element, alias, Layout::Packed)]
+                vec![reflect_variable(module, "$Element", element, alias, Layout::Packed)]
             }
             _ => {
-                let mut contents = variable(module, &name, element, None, Layout::Rows);
+                let mut contents = reflect_variable(module, &name, element, None, Layout::Rows);
                 contents.ty.elements = u32::from(resource.count != 1);
                 if resource.kind == ResourceKind::TextureBuffer {
                     name.insert_str(0, "$$");
@@ -118,7 +118,7 @@ impl Resources {
 }
 
 /// A used variable at the start of its buffer.
-pub(super) fn variable(
+pub(crate) fn reflect_variable(
     module: &Module,
     name: &str,
     ty: TypeId,
@@ -139,7 +139,7 @@ pub(super) fn variable(
     }
 }
 
-pub(super) fn default_bytes(
+pub(crate) fn default_bytes(
     module: &Module,
     declared: &Variable,
     size: u32,
@@ -200,7 +200,6 @@ fn reflect_type(module: &Module, ty: TypeId, alias: Option<Name>, layout: Layout
             members: Vec::new(),
         };
     }
-    std::hint::cold_path();
     let base = types.struct_id(inner).and_then(|id| types.structs[id].base);
     let base = base.and_then(|base| types.find(Type::Struct(base)));
     let own = types
@@ -215,9 +214,11 @@ fn reflect_type(module: &Module, ty: TypeId, alias: Option<Name>, layout: Layout
         name: name.into(),
         offset,
         ty: reflect_type(module, ty, alias, layout),
+        is_base: false,
     };
-    let members: Vec<_> =
-        base.map(|base| ("$super", 0, base, None)).into_iter().chain(own).map(member).collect();
+    let base = base.map(|base| member((interface::Member::BASE_NAME, 0, base, None)));
+    let base = base.map(|base| interface::Member { is_base: true, ..base });
+    let members: Vec<_> = base.into_iter().chain(own.map(member)).collect();
     let columns = types.components(inner) as u16;
     interface::Type {
         name,

@@ -86,7 +86,7 @@ impl Resources {
     /// The run that a resource is in, and its place there.
     pub(super) fn owner(&self, module: &Module, index: usize) -> (Owner, RegisterClass, u32) {
         let class = self.reached[index].resource.kind.class();
-        let rank = |object: super::Object, class| {
+        let rank = |object: super::UniformObject, class| {
             objects_before(
                 &module.types,
                 module.variables[object.variable].ty,
@@ -343,7 +343,6 @@ type Runs = SmallVec<[(u32, u32); 4]>;
 
 impl Taken {
     /// Finds a run for a claim, and takes it.
-    #[inline(never)]
     fn first_gap(&mut self, claims: &[Claim], claim: &Claim, targets: u32) -> Result<u32, Box<Diagnostic>> {
         let key = (claim.class, claim.space);
         let known = self.0.iter().position(|known| known.0 == key).unwrap_or_else(|| {

@@ -69,11 +69,9 @@ impl Specialiser<'_> {
     ) -> Result<(Operand, Hint)> {
         let Branch { hint, condition, span, .. } = branches[0];
         self.values.at(span);
-        let may_steer =
-            self.options.language.has(Rule::ConstantRegisters) && !self.compares_with_true(condition);
         let condition = self.vector(condition)?;
         let bodies = branches.iter().map(|branch| branch.body).chain(otherwise);
-        let steered = may_steer.then(|| self.static_condition(hint, condition, bodies)).flatten();
+        let steered = self.static_condition(branches[0], condition, bodies);
         Ok(steered.map_or((condition, hint), |condition| (condition, Hint::Branch)))
     }
 

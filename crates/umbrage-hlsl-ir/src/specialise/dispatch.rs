@@ -9,7 +9,7 @@ use super::Specialiser;
 use super::call::{Argument, Outputs};
 use super::objects::Instance;
 use super::place::{Place, Root};
-use crate::resources::{Link, Object};
+use crate::resources::{Link, UniformObject};
 use crate::values::{Result, Stop};
 use crate::{ExprId, FunctionId, TypeId};
 
@@ -89,7 +89,7 @@ impl Specialiser<'_> {
     fn call_slot(
         &mut self,
         interface: TypeId,
-        slot: Object,
+        slot: UniformObject,
         index: Operand,
         call: &DispatchedCall,
     ) -> Result {
@@ -132,7 +132,13 @@ impl Specialiser<'_> {
         self.load(&Place::new(Root::Local(result), ty)).map(|()| self.variables.retire(result))
     }
 
-    fn call_class(&mut self, class: TypeId, slot: Object, index: Operand, call: &DispatchedCall) -> Result {
+    fn call_class(
+        &mut self,
+        class: TypeId,
+        slot: UniformObject,
+        index: Operand,
+        call: &DispatchedCall,
+    ) -> Result {
         let module = self.module;
         let owner = module
             .implementation(class, call.method)

@@ -1,13 +1,13 @@
 //! Flow control that the host's `b` and `i` registers steer, and loops that must count to a known limit.
 
 use umbrage_base::{Branching, Rule};
+use umbrage_interface::ConstantRegisters;
 use umbrage_vsir::{self as vsir, Flags, Inst, Op, Operand};
 
 use super::Specialiser;
 use crate::analysis::Effects;
-use crate::resources::Set;
-use crate::values::{Evaluate, Result, constant};
-use crate::{BinaryOp, ExprId, ExprKind, Hint, Scalar, StmtId, TypeId, VariableId};
+use crate::values::{Evaluate, Result};
+use crate::{BinaryOp, Branch, ExprId, ExprKind, Steered, StmtId, TypeId};
 
 /// The two sides of the test of a loop that counts up from 0 in steps of 1.
 #[derive(Clone, Copy)]
@@ -19,19 +19,18 @@ pub(super) struct CountedTest {
 }
 
 impl Specialiser<'_> {
-    /// If a value is the host's own, and one of these types, its variable and its word.
-    fn plain_uniform(&mut self, value: Operand, scalars: &[Scalar]) -> Option<(VariableId, u32)> {
-        let function = &self.values.builder.function;
+    /// If a value is a uniform that steers such a construct, its word and its set of registers.
+    fn steering(&self, value: Operand, construct: Steered) -> Option<(u32, ConstantRegisters)> {
+        let (model, function) = (self.options.constant_registers()?, &self.values.builder.function);
         let load = function
             .definition(value)
             .filter(|load| load.op == Op::LoadUniform && function.operands(load)[1].is_none())?;
-        let (module, word) = (self.module, 4 * load.offset + value.swizzle.get(0) as u32);
-        let (variable, _, scalar) = self.objects.resources.scalar_at(module, word);
-        scalars.contains(&scalar?).then_some((variable, word))
+        let word = 4 * load.offset + value.swizzle.get(0) as u32;
+        Some((word, model.steering(&self.objects.resources.uniforms(self.module), word, construct)?))
     }
 
     /// Each scalar has a register in these sets, so until those are given out, the load names a word.
-    fn load_register(&mut self, word: u32, set: Set) -> Result<Operand> {
+    fn load_register(&mut self, (word, set): (u32, ConstantRegisters)) -> Result<Operand> {
         let resource = self.objects.resources.registers(set);
         let handle = self.objects.emit_handle(&mut self.values, resource, Operand::NONE, Flags::empty())?;
         let words = self
@@ -41,41 +40,25 @@ impl Specialiser<'_> {
         Ok(self.values.builder.swizzle(words, [0]))
     }
 
-    /// FXC makes that comparison in a `c` register.
-    pub(super) fn compares_with_true(&self, condition: ExprId) -> bool {
-        let ExprKind::Binary(BinaryOp::Equal | BinaryOp::NotEqual, a, b) = self.module.exprs[condition].kind
-        else {
-            return false;
-        };
-        let is_true =
-            |side| matches!(side, ExprKind::Literal(literal) if constant(literal, Scalar::Bool) != 0);
-        [a, b].into_iter().any(|side| is_true(self.module.exprs[self.module.without_cast(side)].kind))
-    }
-
-    /// The same condition from a `b` register. As in FXC, that is for a branch that says so, or has more than arithmetic.
+    /// The value of a branch's condition from a `b` register, if it is to have one.
     pub(super) fn static_condition(
         &mut self,
-        hint: Hint,
-        condition: Operand,
-        mut arms: impl Iterator<Item = StmtId>,
+        Branch { hint, condition, .. }: Branch,
+        value: Operand,
+        arms: impl Iterator<Item = StmtId> + Clone,
     ) -> Option<Operand> {
+        (self.options.profile.branching() != Branching::None).then_some(())?;
         let function = &self.values.builder.function;
-        let test = function.definition(condition).filter(|test| {
+        let test = function.definition(value).filter(|test| {
             matches!(test.op, Op::INe | Op::IEq) && function.splat_bits(function.operands(test)[1]) == Some(0)
         })?;
-        let (op, (variable, word)) =
-            (test.op, self.plain_uniform(function.operands(test)[0], &[Scalar::Bool])?);
-        let registers = &self.module.registers[self.module.variables[variable].registers];
-        let is_costly = |arm| {
-            let effects = Effects::of_statement(self.module, arm);
-            effects.touches_memory || effects.has_loops
+        let is_costly = &|| {
+            let mut effects = arms.clone().map(|arm| Effects::of_statement(self.module, arm));
+            effects.any(|effects| effects.touches_memory || effects.has_loops)
         };
-        let is_wanted = hint == Hint::Branch
-            || registers.iter().any(|register| register.letter == b'b')
-            || arms.any(is_costly);
-        (is_wanted && hint != Hint::Flatten && self.options.profile.branching() != Branching::None)
-            .then_some(())?;
-        let operands = [self.load_register(word, Set::Boolean).ok()?, self.values.builder.int(0)];
+        let construct = Steered::Branch { hint, condition, is_costly };
+        let (op, register) = (test.op, self.steering(function.operands(test)[0], construct)?);
+        let operands = [self.load_register(register).ok()?, self.values.builder.int(0)];
         Some(self.values.builder.op(op, &operands))
     }
 
@@ -119,9 +102,9 @@ impl Specialiser<'_> {
     /// Whether `rep` makes the test of such a loop.
     pub(super) fn is_static(&mut self, count: CountedTest) -> bool {
         let before = self.snapshot();
-        let is_static = self.vector(count.limit).is_ok_and(|limit| {
-            limit.is_constant() || self.plain_uniform(limit, &[Scalar::Int, Scalar::Uint]).is_some()
-        });
+        let is_static = self
+            .vector(count.limit)
+            .is_ok_and(|limit| limit.is_constant() || self.steering(limit, Steered::Loop).is_some());
         self.restore(before);
         is_static
     }
@@ -172,8 +155,8 @@ impl Specialiser<'_> {
                     .values
                     .needs_constant(3569, "a loop may make only 255 trips in this profile"));
             }
-        } else if has_loops && let Some((_, word)) = self.plain_uniform(limit, &[Scalar::Int, Scalar::Uint]) {
-            limit = self.load_register(word, Set::Integer)?;
+        } else if has_loops && let Some(register) = self.steering(limit, Steered::Loop) {
+            limit = self.load_register(register)?;
         } else if !is_mapped && target.branching == Branching::Static {
             return Err(self.values.needs_constant(
                 3511,

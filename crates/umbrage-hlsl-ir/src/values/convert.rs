@@ -11,7 +11,6 @@ use super::{Result, Stop, ValueBuilder};
 use crate::{Literal, Numeric, Scalar, TypeId};
 
 /// The bits of a literal as a `scalar`.
-#[inline]
 pub(crate) fn constant(literal: Literal, scalar: Scalar) -> u64 {
     let (int, float) = match literal {
         Literal::Bool(value) => (value.into(), u8::from(value).into()),
@@ -29,7 +28,6 @@ pub(crate) fn constant(literal: Literal, scalar: Scalar) -> u64 {
 }
 
 /// The value of a `scalar`'s bits.
-#[inline]
 pub(crate) fn literal(scalar: Scalar, bits: u64) -> Literal {
     match scalar {
         Scalar::Bool => Literal::Bool(bits != 0),
@@ -69,7 +67,6 @@ impl ValueBuilder<'_> {
         }
         if let (Some(from), Some(to)) = (from.numeric(), to.numeric()) {
             if have > want && from.is_matrix() {
-                std::hint::cold_path();
                 for (at, source) in kept_components(from, to).into_iter().enumerate() {
                     self.stack[start + at] = self.stack[start + usize::from(source)];
                 }
@@ -117,7 +114,6 @@ impl ValueBuilder<'_> {
             self.convert(from.scalar, to.scalar, start..self.stack.len(), from.columns.into());
             return Ok(());
         }
-        std::hint::cold_path();
         let (from, to) = (self.rows(from)?, self.rows(to)?);
         let pairs = from.components.iter().zip(to.components.iter().skip(first));
         let mut pairs = pairs
@@ -137,10 +133,8 @@ impl ValueBuilder<'_> {
     }
 
     /// Converts components where they are on the stack, `width` at a time.
-    #[inline]
     pub(crate) fn convert(&mut self, from: Scalar, to: Scalar, range: Range<usize>, width: usize) {
         if from == Scalar::LiteralFloat && to == Scalar::Double && self.language.has(Rule::RoundedLiterals) {
-            std::hint::cold_path();
             // In code, only a suffix makes FXC keep more than a float's digits.
             self.convert_lanes(from, Scalar::Float, range.clone(), width);
             self.convert_lanes(Scalar::Float, to, range, width);
@@ -176,7 +170,6 @@ impl ValueBuilder<'_> {
     }
 
     /// The `scalar` that starts at a lane of some stored words.
-    #[inline]
     pub(crate) fn decode(&mut self, words: Operand, lane: usize, scalar: Scalar) -> Lane {
         if scalar.lowered() == words.scalar {
             self.builder.lane(words, lane)
@@ -185,7 +178,6 @@ impl ValueBuilder<'_> {
         }
     }
 
-    #[cold]
     fn decode_other(&mut self, words: Operand, lane: usize, scalar: Scalar) -> Lane {
         let builder = &mut self.builder;
         let value = match scalar.lowered() {

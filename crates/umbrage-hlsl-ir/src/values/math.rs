@@ -35,7 +35,6 @@ impl Math<'_> {
         at_least: FGe IGe UGe;
     }
 
-    #[inline]
     pub(crate) fn op(&mut self, op: Op, operands: &[Operand]) -> Operand {
         let ty = Builder::result_type(op, operands);
         let precision =
@@ -43,7 +42,6 @@ impl Math<'_> {
         self.builder.emit(Inst::new(op, ty).at_precision(precision), operands)
     }
 
-    #[inline]
     pub(crate) fn mul(&mut self, a: Operand, b: Operand) -> Operand {
         if self.chooses {
             for [value, weight] in [[a, b], [b, a]] {
@@ -235,7 +233,6 @@ pub(crate) fn is_contiguous(mut lanes: impl Iterator<Item = Lane>) -> bool {
 }
 
 impl ValueBuilder<'_> {
-    #[inline]
     pub(crate) fn math(&mut self, scalar: Scalar) -> Math<'_> {
         let scalar = scalar.computed_as(&self.capabilities);
         Math { builder: &mut self.builder, scalar, chooses: self.capabilities.cheap_selects }
@@ -258,7 +255,6 @@ impl ValueBuilder<'_> {
     }
 
     /// Replaces `N` values of one type, from `start` on the stack, with what `compute` makes of their components.
-    #[inline]
     pub(crate) fn map<const N: usize>(
         &mut self,
         ty: Numeric,

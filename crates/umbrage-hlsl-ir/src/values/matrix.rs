@@ -79,7 +79,6 @@ impl ValueBuilder<'_> {
     }
 
     /// The `count` components that are `step` apart from `first` on.
-    #[inline(never)]
     fn gather(&mut self, scalar: Scalar, first: usize, step: usize, count: usize) -> Operand {
         let lanes = [0, 1, 2, 3].map(|at: usize| self.stack[first + at.min(count - 1) * step]);
         self.builder.gather(scalar.lowered(), &lanes[..count])

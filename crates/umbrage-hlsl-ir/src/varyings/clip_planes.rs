@@ -13,7 +13,6 @@ use crate::{
 const MOST_PLANES: usize = 6;
 
 impl Separate<'_> {
-    #[cold]
     pub(super) fn clip_planes(&mut self, function: FunctionId, statements: &mut super::Statements) -> Result {
         let crate::Function { span, ref attributes, .. } = self.module.functions[function];
         let planes: Vec<ExprId> =

@@ -128,7 +128,6 @@ impl Leaves {
             return Err(Diagnostic::error(3502, context.span, "an object cannot pass between stages").into());
         }
         if let Some((element, length)) = module.types.array(ty).filter(|_| module.types.components(ty) > 0) {
-            std::hint::cold_path();
             for at in 0..length {
                 let path = path.map(|base| {
                     let index = module.add_expr(
@@ -154,7 +153,6 @@ impl Leaves {
         Ok(())
     }
 
-    #[inline(never)]
     fn leaf(
         &mut self,
         module: &Module,

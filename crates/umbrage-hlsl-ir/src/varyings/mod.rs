@@ -6,12 +6,11 @@
 mod clip_planes;
 mod expression;
 mod leaves;
-mod legacy;
 mod packing;
 mod semantics;
 mod state;
 
-use umbrage_base::{Diagnostic, Rule, Span, Stage};
+use umbrage_base::{Diagnostic, Span, Stage};
 use umbrage_interface::Interface;
 use umbrage_vsir::{Builtin, Role};
 
@@ -119,8 +118,8 @@ pub(crate) fn separate_varyings(
     }
     let Separate { module, entry, leaves, .. } = &mut pass;
     state::apply_attributes(module, function, options, &mut entry.interface)?;
-    if options.language.has(Rule::VaryingsBySemantic) {
-        legacy::pack(leaves, entry, options)?;
+    if let Some(model) = options.constant_registers() {
+        packing::pack_by(model, leaves, entry, options)?;
     } else {
         packing::pack(leaves, entry, options, module.functions[function].span)?;
     }
@@ -147,7 +146,6 @@ struct Separate<'a> {
 }
 
 impl Separate<'_> {
-    #[cold]
     fn hull_phases(&mut self, function: FunctionId) -> Result {
         let main = &self.module.functions[function];
         let Some(constants) =
@@ -274,7 +272,6 @@ impl Separate<'_> {
                 continue;
             };
             if varying.modifiers.contains(Modifiers::PRECISE) {
-                std::hint::cold_path();
                 let varying = Varying { modifiers: Modifiers::PRECISE, ..Varying::default() };
                 let copy = Variable {
                     varying,
@@ -293,7 +290,6 @@ impl Separate<'_> {
     }
 
     /// One variable for all the vertices of a patch or a primitive.
-    #[cold]
     fn vertices(&mut self, parameter: &Variable) -> Result<VariableId> {
         let (vertex, signature) = state::input_vertices(
             self.module,
@@ -319,7 +315,6 @@ impl Separate<'_> {
         )))
     }
 
-    #[cold]
     fn stream(
         &mut self,
         parameter: &Variable,
@@ -359,7 +354,6 @@ impl Separate<'_> {
         self.leaves.collect(self.module, side, declared, ty, path)
     }
 
-    #[inline(never)]
     fn port_variable(&mut self, leaf: usize, storage: fn(u32) -> Storage) -> VariableId {
         let Leaf { ty, name, span, .. } = self.leaves[leaf];
         let port = self.add_port(&[leaf], false, span);
@@ -374,22 +368,18 @@ impl Separate<'_> {
         ports.len() as u32 - 1
     }
 
-    #[inline(never)]
     fn add_variable(&mut self, variable: Variable) -> VariableId {
         self.module.variables.push(variable)
     }
 
-    #[inline(never)]
     fn expr(&mut self, kind: ExprKind, ty: TypeId, span: Span) -> ExprId {
         self.module.add_expr(kind, ty, span)
     }
 
-    #[inline(never)]
     fn read(&mut self, variable: VariableId) -> ExprId {
         self.module.add_load(variable, self.module.variables[variable].span)
     }
 
-    #[inline(never)]
     fn statement(&mut self, kind: StmtKind) -> StmtId {
         self.module.add_stmt(kind, Span::NONE)
     }

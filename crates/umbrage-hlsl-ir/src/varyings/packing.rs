@@ -105,7 +105,7 @@ fn factor(value: SystemValue, domain: Option<Domain>, index: u32) -> SystemValue
     }
 }
 
-pub(super) fn element(
+fn element(
     leaf: &Leaf,
     semantic: String,
     row: u32,
@@ -134,8 +134,33 @@ pub(super) fn element(
     }
 }
 
+/// The same as [`pack`], where each row takes a whole register.
+pub(super) fn pack_by(
+    model: &dyn crate::RegisterModel,
+    leaves: &Leaves,
+    entry: &mut Entry,
+    options: &Options,
+) -> Result {
+    let rows = leaves.iter().flat_map(|leaf| (0..leaf.rows).map(move |row| (leaf, row)));
+    let mut rows = rows.map(|(leaf, row)| crate::VaryingRow {
+        element: Element {
+            precision: leaf.numeric.scalar.computed_as(&options.capabilities).precision(),
+            ..element(leaf, leaf.semantic.to_string(), row, SystemValue::None, (None, 0), 0)
+        },
+        is_output: leaf.signature == Signature::Output,
+        modifiers: leaf.varying.modifiers,
+        span: leaf.span,
+    });
+    let positions = model.place_varyings(&mut rows, &mut entry.interface)?;
+    for cell in &mut entry.cells {
+        if let Source::Input(row) | Source::Output(row) = &mut cell.source {
+            *row = positions[*row as usize];
+        }
+    }
+    Ok(())
+}
+
 /// Fills in the entry's signatures, and makes its ports name their elements.
-#[inline(never)]
 pub(super) fn pack(leaves: &Leaves, entry: &mut Entry, options: &Options, span: Span) -> Result {
     let mut positions = vec![0; leaves.rows as usize];
     let (profile, domain) = (options.profile, entry.interface.state.domain);
@@ -195,7 +220,6 @@ pub(super) fn pack(leaves: &Leaves, entry: &mut Entry, options: &Options, span: 
             (element.stream, element.register.map(|row| (row, element.mask)))
         };
         if !elements.is_sorted_by(|a, b| a.0.register.is_some() && place(a) < place(b)) {
-            std::hint::cold_path();
             elements.sort_by_key(|(element, ..)| {
                 // Those with no register go by name.
                 let name = element
@@ -274,7 +298,6 @@ fn same_semantic(
     let Some((element, row, earlier)) = elements.iter().find(|(element, ..)| clashes(element)) else {
         return Ok(None);
     };
-    std::hint::cold_path();
     let message = format!("the semantic {}{} is used twice", element.semantic, element.index);
     let is_within = element.index == leaf.index && element.index + leaf.rows <= earlier.index + earlier.rows;
     let layout = |leaf: &Leaf| (leaf.numeric.scalar.is_float(), leaf.numeric.shape == crate::Shape::RowMajor);
@@ -287,7 +310,6 @@ fn same_semantic(
     Ok(Some(*row))
 }
 
-#[cold]
 fn check(
     elements: &[(Element, u32, &Leaf)],
     which: usize,

@@ -124,7 +124,6 @@ pub(super) fn check_stream(parameter: &Variable, profile: Profile) -> Result {
 }
 
 /// Declares the streams that the code uses, and drops the outputs of the others, as FXC does.
-#[cold]
 pub(crate) fn keep_used_streams(streams: &[Stream], program: &mut Program) -> Result {
     let (interface, Some(function)) = (&mut program.interface, program.functions.first_mut()) else {
         return Ok(());
@@ -170,7 +169,6 @@ pub(crate) fn keep_used_streams(streams: &[Stream], program: &mut Program) -> Re
 }
 
 /// A hull shader whose entry point gives nothing has its input control points as its outputs.
-#[cold]
 pub(crate) fn pass_control_points_through(program: &mut Program, span: Span) -> Result {
     let interface = &mut program.interface;
     if !interface.outputs.is_empty() || interface.state.output_vertices == 0 {

@@ -95,7 +95,6 @@ impl Placer<'_> {
                 left &= !mask;
             }
         } else if inst.op == Op::Param {
-            std::hint::cold_path();
             let marker = nodes[value].start as usize;
             let mut jump = nodes[marker].next_break;
             while jump != NONE {

@@ -117,7 +117,6 @@ impl Registers {
     }
 
     /// The same, with each column in a given component.
-    #[cold]
     pub(super) fn take_components(
         &mut self,
         inst: &Inst,

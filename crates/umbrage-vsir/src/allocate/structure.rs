@@ -136,7 +136,6 @@ impl Structure {
         }
     }
 
-    #[cold]
     fn read_indices(&mut self, code: Code, user: u32, value: usize) {
         let first = self.reads.len();
         for &index in code.function.operands(&code.function.insts[value]) {

@@ -97,7 +97,6 @@ fn carried_rows(function: &Function, indexable: &[bool]) -> Carried {
     if carried.slots == 0 {
         return carried;
     }
-    std::hint::cold_path();
     let live_until = live_until(function, &carried);
     // The stores of the open constructs, innermost last, and where each construct's begin.
     let (mut stored, mut starts) =

@@ -24,7 +24,6 @@ pub(crate) fn lanes_reaching(function: &Function, is_root: impl Fn(&Inst) -> boo
     for (position, inst) in (0..count).zip(&function.insts).rev() {
         let mut rooted = 0;
         if is_root(inst) {
-            std::hint::cold_path();
             (rooted, has_kept) =
                 (if inst.gives_effect() { KEPT } else { inst.ty.mask() | 1 }, has_kept | inst.gives_effect());
         }
@@ -43,7 +42,6 @@ pub(crate) fn lanes_reaching(function: &Function, is_root: impl Fn(&Inst) -> boo
     let mut live = walk.live;
     live.pop();
     if has_kept {
-        std::hint::cold_path();
         live.iter_mut().for_each(|mask| *mask &= !KEPT);
     }
     live
@@ -91,7 +89,6 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    #[cold]
     fn link(&mut self) {
         let function = self.function;
         self.links = vec![Links { parent: NONE, next_jump: NONE, marker: NONE }; function.insts.len()];

@@ -73,7 +73,6 @@ impl Builder {
         if inst.op != Op::Compose {
             return Lane::of(operand.value, lane as u8, operand.modifier);
         }
-        std::hint::cold_path();
         let part = self.function.operands(inst)[lane];
         let inner = match self.function.constant(part) {
             Some(constant) => Lane::Constant(constant.bits[0]),

@@ -4,6 +4,7 @@ mod control;
 mod lanes;
 mod numbering;
 mod rules;
+mod shorthand;
 
 pub use control::Results;
 pub use lanes::{Lane, LaneOf};
@@ -48,7 +49,7 @@ impl Builder {
     }
 
     /// For a function with no instructions, of which about `values` will be numbered.
-    pub(crate) fn resume(function: Function, values: usize) -> Self {
+    pub fn resume(function: Function, values: usize) -> Self {
         Self {
             function,
             origin: 0,

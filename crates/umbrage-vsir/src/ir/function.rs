@@ -89,7 +89,7 @@ impl Function {
     }
 
     /// Calls `visit` with each operand, and the lanes of its value that an instruction needs for some lanes of its own.
-    pub(crate) fn for_reads(&self, inst: &Inst, lanes: u8, mut visit: impl FnMut(Operand, u8)) {
+    pub fn for_reads(&self, inst: &Inst, lanes: u8, mut visit: impl FnMut(Operand, u8)) {
         if lanes == 0 {
             return;
         }

@@ -49,6 +49,18 @@ impl Inst {
         (self.op == Op::Copy) & self.flags.is_empty()
     }
 
+    /// With another opcode.
+    #[must_use]
+    pub const fn as_op(self, op: Op) -> Self {
+        Self { op, ..self }
+    }
+
+    /// With another type.
+    #[must_use]
+    pub const fn of_type(self, ty: Type) -> Self {
+        Self { ty, ..self }
+    }
+
     #[must_use]
     pub const fn on(self, target: u32) -> Self {
         Self { target, ..self }

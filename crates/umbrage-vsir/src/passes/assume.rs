@@ -1,7 +1,7 @@
 //! Uses what a branch has shown: inside an arm its condition is a constant, and so is an integer that it found
 //! equal to one. The same holds after an `if` whose other arm jumps away.
 
-use super::rewriter::{self, Rewrite, Rewriter};
+use crate::rewrite::{self, Rewrite, Rewriter};
 use crate::{Constant, Function, Op, Operand, Scalar, Traits};
 
 /// Bounds the search for a fact.
@@ -42,7 +42,7 @@ pub(crate) fn assume(function: &mut Function) -> bool {
     if changed.is_empty() {
         return false;
     }
-    *function = rewriter::run(&mut Refold { rewriter: Rewriter::numbering_all(function), changed });
+    *function = rewrite::run(&mut Refold { rewriter: Rewriter::numbering_all(function), changed });
     true
 }
 

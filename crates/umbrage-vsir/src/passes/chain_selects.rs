@@ -3,7 +3,7 @@
 //! `a ? (b ? z : y) : x` keeps every arm alive until the innermost is known. `a && b ? z : (a ? y : x)` keeps one,
 //! and takes one more instruction for each level.
 
-use super::rewriter::{self, Rewrite, Rewriter};
+use crate::rewrite::{self, Rewrite, Rewriter};
 use crate::{Function, Inst, Op, Operand, Traits, analysis};
 
 /// Needs a function with no dead code, and leaves some.
@@ -34,7 +34,7 @@ pub(crate) fn chain_selects(function: &mut Function) {
     }
     steps.sort_by_key(|step| step.position);
     steps.reverse();
-    *function = rewriter::run(&mut ChainSelects { rewriter: Rewriter::new(function), steps, chains });
+    *function = rewrite::run(&mut ChainSelects { rewriter: Rewriter::new(function), steps, chains });
 }
 
 /// For each instruction that is no marker or `param`, the marker that opens its arm.

@@ -1,8 +1,8 @@
 //! Takes a scalar factor out of a vector: `(v * a) * b` becomes `v * (a * b)`, and `dot(v * a, w)` becomes
 //! `dot(v, w) * a`.
 
-use super::rewriter::{self, Rewrite, Rewriter};
 use crate::analysis::Uses;
+use crate::rewrite::{self, Rewrite, Rewriter};
 use crate::{Function, Inst, Op, Operand, Scalar};
 
 pub(crate) fn factor(function: &mut Function, uses: &[Uses]) -> bool {
@@ -14,7 +14,7 @@ pub(crate) fn factor(function: &mut Function, uses: &[Uses]) -> bool {
         return false;
     }
     plans.reverse();
-    *function = rewriter::run(&mut Factor { rewriter: Rewriter::new(function), plans });
+    *function = rewrite::run(&mut Factor { rewriter: Rewriter::new(function), plans });
     true
 }
 

@@ -2,7 +2,7 @@
 //! both arms would only move into place becomes a `select` too.
 
 use super::own_breaks;
-use super::rewriter::{self, Rewrite, Rewriter};
+use crate::rewrite::{self, Rewrite, Rewriter};
 use crate::{Flags, FlowControl, Function, Goal, Inst, Op, Operand, Scalar, Traits, Type};
 
 /// The instructions that both arms may hold together: about what a branch costs a GPU.
@@ -16,7 +16,7 @@ const COSTLY: u32 = 1 << 12;
 
 pub(crate) fn flatten(function: &mut Function, goal: &Goal) -> bool {
     let Some(flat) = choose(function, goal) else { return false };
-    *function = rewriter::run(&mut Flatten {
+    *function = rewrite::run(&mut Flatten {
         rewriter: Rewriter::numbering_all(function),
         flat,
         guards: Vec::new(),

@@ -1,6 +1,6 @@
 //! Moves arithmetic that is the same in every trip out of its loop.
 
-use super::rewriter::{self, Rewrite, Rewriter};
+use crate::rewrite::{self, Rewrite, Rewriter};
 use crate::{Function, Op, Traits};
 
 const STAYS: u32 = u32::MAX;
@@ -10,7 +10,7 @@ pub(crate) fn hoist(function: &mut Function) -> bool {
     let mut moved: Vec<(u32, u32)> =
         (0..).zip(&homes).filter(|(_, home)| **home != STAYS).map(|(at, &home)| (home, at)).collect();
     moved.sort_unstable_by(|a, b| b.cmp(a));
-    *function = rewriter::run(&mut Hoist { rewriter: Rewriter::numbering_all(function), homes, moved });
+    *function = rewrite::run(&mut Hoist { rewriter: Rewriter::numbering_all(function), homes, moved });
     true
 }
 

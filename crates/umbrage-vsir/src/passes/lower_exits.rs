@@ -6,7 +6,7 @@
 
 use smallvec::SmallVec;
 
-use super::rewriter::Rewriter;
+use crate::rewrite::Rewriter;
 use crate::{Flags, Function, Inst, Op, Operand, Traits, Type, Variable};
 
 /// A block with more breaks than this becomes a loop of one trip, since Direct3D nests only 64 constructs.
@@ -17,7 +17,6 @@ const MOST_NESTED_BREAKS_WITH_DERIVATIVES: u32 = 48;
 /// `has_loops` says whether the target can take a loop wherever a branch stands.
 pub fn lower_exits(function: &mut Function, has_loops: bool) {
     let Some(mut facts) = survey(function) else { return };
-    std::hint::cold_path();
     for facts in facts.iter_mut().filter(|facts| facts.breaks > MOST_NESTED_BREAKS && has_loops) {
         facts.becomes_loop = !facts.reads_quad || facts.breaks > MOST_NESTED_BREAKS_WITH_DERIVATIVES;
     }

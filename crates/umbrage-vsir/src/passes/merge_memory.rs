@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::rewriter::{self, Rewrite, Rewriter};
+use crate::rewrite::{self, Rewrite, Rewriter};
 use crate::{Flags, Function, Inst, Lane, Op, Operand, Scalar, Traits, Type};
 
 /// The words that are remembered, since each keeps a value alive.
@@ -17,7 +17,7 @@ pub(crate) fn merge_memory(function: &mut Function) -> bool {
     if !has_neighbours(function) || function.insts.iter().any(forbids) {
         return false;
     }
-    *function = rewriter::run(&mut Merge {
+    *function = rewrite::run(&mut Merge {
         rewriter: Rewriter::numbering_all(function),
         words: Vec::with_capacity(MOST_KNOWN + 4),
     });

@@ -7,7 +7,6 @@ pub(crate) fn pass_through(program: &mut Program) {
     let Some(phase) = program.functions.first().filter(|phase| phase.role == Role::ControlPoint) else {
         return;
     };
-    std::hint::cold_path();
     let interface = &program.interface;
     let shape = |element: &umbrage_interface::Element| {
         (element.register, element.mask, element.ty, element.system_value, element.precision)

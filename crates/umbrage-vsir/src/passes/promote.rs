@@ -1,16 +1,15 @@
 //! Turns the variables that are not indexable into SSA values, in one walk. Needs a function with no `param`s.
 
-use super::rewriter::{self, Operands, Rewrite, Rewriter};
 use crate::analysis::Carried;
+use crate::rewrite::{self, Operands, Rewrite, Rewriter};
 use crate::{Function, Inst, Lane, Op, Operand, Results, lanes_of};
 
 /// A lane that is read before any store becomes an [`Op::Undefined`] whose `target` is its variable.
 pub fn promote(function: &mut Function, carried: &Carried) {
     if carried.slots() > 0 {
-        std::hint::cold_path();
         let rows = vec![[None; 4]; carried.slots()];
         let rewriter = Rewriter::numbering_all(function);
-        *function = rewriter::run(&mut Promote {
+        *function = rewrite::run(&mut Promote {
             rewriter,
             carried,
             rows,

@@ -1,6 +1,6 @@
 //! Drops the instructions, lanes, `param`s and constructs that no effect or branch depends on.
 
-use super::rewriter::{self, Operands, Rewrite, Rewriter};
+use crate::rewrite::{self, Operands, Rewrite, Rewriter};
 use crate::{Function, Inst, Op, Operand, Results, Swizzle, analysis, lane_count, lanes_of, ops};
 
 /// Copying folds, which can leave more dead code; each round has less, and the last is kept as it is.
@@ -24,7 +24,7 @@ pub(crate) fn remove_dead_once(function: &mut Function) -> Option<Vec<u8>> {
         return Some(live);
     }
     let mut pass = RemoveDead { rewriter: Rewriter::new(function), live: &live, refolds: false };
-    *function = rewriter::run(&mut pass);
+    *function = rewrite::run(&mut pass);
     let old = pass.rewriter.old;
     if pass.refolds || old.may_have(ops![End]) {
         return None;

@@ -3,8 +3,8 @@
 
 use smallvec::SmallVec;
 
-use super::rewriter::{self, Operands, Rewrite, Rewriter};
 use crate::analysis::Uses;
+use crate::rewrite::{self, Operands, Rewrite, Rewriter};
 use crate::{Function, Inst, Lane, Modifier, Op, Operand, Scalar, Traits, lanes_of};
 
 /// For each lane, the part that computes it.
@@ -40,7 +40,7 @@ pub(crate) fn split(function: &mut Function, uses: &[Uses]) -> bool {
     if parts.is_empty() {
         return false;
     }
-    *function = rewriter::run(&mut Split { rewriter: Rewriter::new(function), parts });
+    *function = rewrite::run(&mut Split { rewriter: Rewriter::new(function), parts });
     true
 }
 
@@ -60,7 +60,6 @@ struct Plan<'a> {
 
 impl Plan<'_> {
     /// Parts the lanes in `mask` from the others.
-    #[cold]
     fn divide(&mut self, position: usize, mask: u8) {
         self.parts.resize(self.uses.len(), WHOLE);
         let parts = &mut self.parts[position];

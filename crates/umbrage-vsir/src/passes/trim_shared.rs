@@ -1,8 +1,8 @@
 //! Drops the work on group-shared memory that nothing can see: stores and atomics on words that are never read,
 //! memory that only ever holds one constant, and barriers that are left with nothing to order.
 
-use super::rewriter::{self, Rewrite, Rewriter};
 use crate::analysis::{self, Uses};
+use crate::rewrite::{self, Rewrite, Rewriter};
 use crate::{Barrier, Function, Inst, Op, Operand, SharedMemory, lanes_of};
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -52,7 +52,7 @@ pub(crate) fn trim_shared(function: &mut Function, shared: &mut Vec<SharedMemory
     }
     let mut is_needed = memories.iter().map(|memory| memory.is_needed());
     shared.retain(|_| is_needed.next() == Some(true));
-    *function = rewriter::run(&mut Trim { rewriter: Rewriter::new(function), memories, has_barriers });
+    *function = rewrite::run(&mut Trim { rewriter: Rewriter::new(function), memories, has_barriers });
     true
 }
 

@@ -8,8 +8,8 @@ use std::hint::select_unpredictable as select;
 
 use smallvec::SmallVec;
 
-use super::rewriter::{self, Rewrite, Rewriter};
 use crate::analysis::is_removable;
+use crate::rewrite::{self, Rewrite, Rewriter};
 use crate::{Function, Inst, Lane, Op, Operand, Scalar, Traits, Type, lanes_of, ops};
 
 /// How far an instruction may move, since each step keeps a value alive for longer.
@@ -23,7 +23,7 @@ pub(crate) fn vectorise(function: &mut Function, goal: &crate::Goal) {
     let mut plan = Planner { function, groups: Vec::with_capacity(nodes.len() / 2), nodes };
     if plan.run(goal) {
         let Planner { groups, nodes, .. } = plan;
-        *function = rewriter::run(&mut Vectorise { rewriter: Rewriter::new(function), groups, nodes });
+        *function = rewrite::run(&mut Vectorise { rewriter: Rewriter::new(function), groups, nodes });
     }
 }
 
@@ -126,9 +126,9 @@ fn is_candidate(inst: &Inst) -> bool {
 }
 
 /// Direct3D 9 takes some operations one lane at a time, and may have no swizzle to take a packed vector apart.
-fn pays_in(profile: umbrage_base::Profile, inst: &Inst) -> bool {
-    !matches!(inst.op, Op::Rcp | Op::Rsq | Op::Exp2 | Op::Log2 | Op::Sin | Op::Cos)
-        && (inst.ty.lanes == 1 || profile.has_any_swizzle())
+fn pays_in(goal: &crate::Goal, inst: &Inst) -> bool {
+    !(goal.scalar_functions && matches!(inst.op, Op::Rcp | Op::Rsq | Op::Exp2 | Op::Log2 | Op::Sin | Op::Cos))
+        && (inst.ty.lanes == 1 || !goal.few_swizzles)
 }
 
 impl Planner<'_> {
@@ -150,7 +150,7 @@ impl Planner<'_> {
             if inst.op.is(Traits::CONTROL) {
                 first_open = self.groups.len();
             } else if is_candidate(inst)
-                && goal.direct3d_9.is_none_or(|profile| pays_in(profile, inst))
+                && pays_in(goal, inst)
                 && self.function.operands(inst)[0].scalar != Scalar::Double
             {
                 let (room, sources) = (&mut room[inst.op as usize], self.sources(inst));

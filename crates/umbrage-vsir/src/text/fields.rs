@@ -49,7 +49,7 @@ macro_rules! values {
 values! {
     u8, u32, f32, bool, String => Self::to_string, |text: &str| text.parse().ok();
     Dimension, TexelType, SystemValue, ComponentType, Precision, Interpolation, InputPrimitive, OutputTopology, Domain,
-    Partitioning, TessellatorOutput => Self::to_string, Self::from_name;
+    Partitioning, TessellatorOutput, ConstantRegisters => Self::to_string, Self::from_name;
     ResourceFlags, ShaderFlags => flags_text, |text: &str| bitflags::parser::from_str(&text.to_uppercase()).ok();
     (u32, u32) => |&pair: &Self| <[u32; 2]>::from(pair).text(), |text| <[u32; 2]>::parse(text).map(Self::from);
 }
@@ -143,6 +143,7 @@ declarations! {
         space: space,
         register: register,
         count: count,
+        registers: constant_registers,
         flags: flags,
         binding: vulkan.binding,
         counter_binding: vulkan.counter_binding,

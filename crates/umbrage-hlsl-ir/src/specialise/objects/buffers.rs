@@ -7,7 +7,7 @@ use umbrage_vsir::{self as vsir, Flags, Inst, Lane, Op, Operand};
 use super::{Instance, Objects, UNKNOWN_OBJECT, resource_of};
 use crate::Scalar;
 use crate::layout::{Layout, ROW_BYTES, scalar_bytes};
-use crate::resources::{Link, Object};
+use crate::resources::{Link, UniformObject};
 use crate::specialise::place::{Place, Root};
 use crate::values::{Result, ValueBuilder, word};
 
@@ -54,13 +54,15 @@ impl Objects<'_> {
         let types = &self.module.types;
         let handle = match place.root {
             Root::Uniform(variable) if types.is_interface(types.innermost(place.ty)) => {
-                return Ok(self.refer_to(Instance::Slot(Object { variable, component }, place.dynamic)));
+                return Ok(
+                    self.refer_to(Instance::Slot(UniformObject { variable, component }, place.dynamic))
+                );
             }
             Root::Uniform(variable) if place.dynamic.is_none() => {
-                return Ok(Object { variable, component }.lane());
+                return Ok(UniformObject { variable, component }.lane());
             }
             Root::Uniform(variable) => {
-                self.resource_handle(values, Object { variable, component }, place.dynamic)?
+                self.resource_handle(values, UniformObject { variable, component }, place.dynamic)?
             }
             Root::Instance { registers, class } => {
                 self.linked_handle(values, Link::Object(class, component), registers)?

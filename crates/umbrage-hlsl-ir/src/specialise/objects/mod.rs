@@ -11,7 +11,7 @@ use umbrage_vsir::{self as vsir, Flags, Inst, Lane, Op, Operand};
 pub(super) use self::methods::{AtomicCall, MethodCall};
 pub(super) use self::textures::Sampling;
 use super::place::{Place, Root};
-use crate::resources::{Link, Object, Resources};
+use crate::resources::{Link, Resources, UniformObject};
 use crate::values::{Result, ValueBuilder};
 use crate::{Module, Options, VariableId};
 
@@ -23,10 +23,10 @@ pub(super) const UNKNOWN_OBJECT: Lane = Lane::Constant(u64::MAX);
 pub(super) enum Instance {
     Known(Place),
     /// An element of a uniform, and what an index that is not constant adds.
-    Slot(Object, Operand),
+    Slot(UniformObject, Operand),
 }
 
-impl Object {
+impl UniformObject {
     fn lane(self) -> Lane {
         Lane::Constant((u64::from(self.variable.0) + 1) << 32 | u64::from(self.component))
     }
@@ -61,7 +61,7 @@ impl<'a> Objects<'a> {
     fn resource_handle(
         &mut self,
         values: &mut ValueBuilder,
-        object: Object,
+        object: UniformObject,
         dynamic: Operand,
     ) -> Result<Operand> {
         let (module, span) = (self.module, values.span);
@@ -110,7 +110,7 @@ impl<'a> Objects<'a> {
         &mut self,
         values: &mut ValueBuilder,
         link: Link,
-        slot: Object,
+        slot: UniformObject,
         index: Operand,
     ) -> Result<Operand> {
         let handle = self.linked_handle(values, link, Operand::NONE)?;
@@ -134,8 +134,8 @@ impl<'a> Objects<'a> {
     }
 }
 
-pub(crate) fn known_object(values: &ValueBuilder, lane: Lane) -> Result<Object> {
-    Object::from_lane(lane).ok_or_else(|| {
+pub(crate) fn known_object(values: &ValueBuilder, lane: Lane) -> Result<UniformObject> {
+    UniformObject::from_lane(lane).ok_or_else(|| {
         values.needs_constant(3512, "which object this is must be known when compiling, and it must be set")
     })
 }

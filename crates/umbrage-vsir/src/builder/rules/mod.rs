@@ -93,7 +93,6 @@ impl Rules<'_> {
         if width < 2 || !self.inst.op.is(Traits::LANEWISE) || !operands.iter().all(is_spread) {
             return None;
         }
-        std::hint::cold_path();
         let same = |a: usize, b: usize| {
             operands.iter().all(|&operand| self.builder.lane(operand, a) == self.builder.lane(operand, b))
         };
@@ -171,7 +170,6 @@ impl Rules<'_> {
         }
     }
 
-    #[cold]
     fn mad(&mut self, a: Operand, b: Operand, c: Operand) -> Option<Operand> {
         let (multiply, add) =
             if self.inst.op == Op::FMad { (Op::FMul, Op::FAdd) } else { (Op::IMul, Op::IAdd) };

@@ -94,7 +94,6 @@ impl Fuse<'_> {
             Op::IAdd | Op::ISub | Op::Or | Op::And | Op::Shl | Op::UShr | Op::IShr
                 if scalar == Scalar::Int =>
             {
-                std::hint::cold_path();
                 let pair = pair()?;
                 let field = self.has_bit_fields.then(|| self.bit_field(position, op, pair)).flatten();
                 field.or_else(|| self.integer_sum(position, op, pair))

@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use umbrage_interface::{BaseType, Buffer, Interface, ResourceKind, Type, TypeClass, Variable};
+use umbrage_interface::{BaseType, Buffer, ConstantRegisters, Interface, Type, TypeClass, Variable};
 
-use super::rewriter::{self, Rewrite, Rewriter};
-use crate::{Function, Inst, Op, Operand, Program, Scalar, analysis, lanes_of, ops};
+use umbrage_vsir::rewrite::{self, Rewrite, Rewriter};
+use umbrage_vsir::{Function, Inst, Op, Operand, Program, Scalar, analysis, lanes_of, ops};
 
 const ROW_BYTES: u32 = 16;
 
@@ -24,10 +24,8 @@ pub struct Preshader {
 pub fn split_preshader(program: &mut Program) -> Option<Preshader> {
     let Program { interface, functions, .. } = program;
     let function = functions.first_mut()?;
-    let floats = interface
-        .resources
-        .iter()
-        .position(|it| it.kind == ResourceKind::ConstantBuffer && it.register == 0)?;
+    let floats =
+        interface.resources.iter().position(|it| it.constant_registers == Some(ConstantRegisters::Float))?;
     let buffer = interface.buffers.iter().position(|it| it.name == interface.resources[floats].name)?;
     let is_uniform = uniform_values(function, floats as u32);
     let (mut wanted, mut rows_read) = (vec![0; is_uniform.len()], Vec::new());
@@ -57,8 +55,8 @@ pub fn split_preshader(program: &mut Program) -> Option<Preshader> {
     homes.iter_mut().for_each(|home| home.row += registers.start);
     let preshader = extract(function, &is_uniform, &wanted, &homes, whole);
     *function =
-        rewriter::run(&mut Loads { rewriter: Rewriter::new(function), floats: floats as u32, wanted, homes });
-    super::remove_dead(function);
+        rewrite::run(&mut Loads { rewriter: Rewriter::new(function), floats: floats as u32, wanted, homes });
+    umbrage_vsir::passes::remove_dead(function);
     Some(Preshader { program: preshader, registers })
 }
 
@@ -176,7 +174,8 @@ fn extract(
 ) -> Program {
     let mut own = function.clone();
     own.take_code();
-    let (mut builder, mut copies) = (crate::Builder::resume(own, 0), vec![Operand::NONE; wanted.len()]);
+    let (mut builder, mut copies) =
+        (umbrage_vsir::Builder::resume(own, 0), vec![Operand::NONE; wanted.len()]);
     for (position, inst) in function.insts.iter().enumerate().filter(|it| is_uniform[it.0]) {
         let map =
             |old: Operand| old.value.inst().map_or(old, |it| Operand { value: copies[it].value, ..old });
@@ -191,7 +190,7 @@ fn extract(
             let place = 4 * homes[position].row + (lane + homes[position].turn) as u32 % 4;
             builder
                 .function
-                .push(Inst::new(Op::StoreOutput, crate::Type::VOID).on(place).masked(1), &[number]);
+                .push(Inst::new(Op::StoreOutput, umbrage_vsir::Type::VOID).on(place).masked(1), &[number]);
         }
     }
     Program { interface, functions: vec![builder.finish()], shared: Vec::new() }
@@ -215,8 +214,8 @@ impl Rewrite for Loads {
         }
         let (ty, Home { row, turn }) = (self.rewriter.old.insts[position].ty, self.homes[position]);
         let builder = &mut self.rewriter.builder;
-        let handle =
-            builder.emit(Inst::new(Op::Resource, crate::Type::HANDLE).on(self.floats), &[Operand::NONE]);
+        let handle = builder
+            .emit(Inst::new(Op::Resource, umbrage_vsir::Type::HANDLE).on(self.floats), &[Operand::NONE]);
         let row = builder
             .emit(Inst::new(Op::LoadUniform, Scalar::Float.vector(4)).at(row), &[handle, Operand::NONE]);
         let mut value = builder.swizzle(row, (0..usize::from(ty.lanes)).map(|lane| (lane + turn) % 4));

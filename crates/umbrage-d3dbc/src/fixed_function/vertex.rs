@@ -6,7 +6,7 @@ use umbrage_interface::{Element, Interface, SystemValue};
 use super::emulate::Shader;
 use super::linking::{FLAT_LOCATION, FOG_LOCATION};
 use super::{FixedFunction, Parameter, Supply, applies_to, find, varying};
-use crate::{Op, Operand};
+use umbrage_vsir::{Op, Operand};
 
 /// The positions of the outputs that matter.
 pub(super) struct Vertex {

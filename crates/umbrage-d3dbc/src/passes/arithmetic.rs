@@ -3,13 +3,15 @@
 use umbrage_base::{Model, Stage};
 use umbrage_interface::Interface;
 
-use super::is_named;
-use crate::passes::rewriter::{self, Rewrite, Rewriter};
-use crate::{Builder, Constant, Function, Inst, Modifier, Op, Operand, Program, Scalar, Traits, passes};
+use crate::fixed_function::is_named;
+use umbrage_vsir::rewrite::{self, Rewrite, Rewriter};
+use umbrage_vsir::{
+    Builder, Constant, Function, Inst, Modifier, Op, Operand, Program, Scalar, Traits, passes,
+};
 
 /// Emits operations by those rules, into one function.
 #[derive(Debug)]
-pub struct Arithmetic {
+pub(crate) struct Arithmetic {
     finite_inputs: bool,
     /// For each value so far, whether it may be infinite or NaN.
     unbounded: Vec<bool>,
@@ -21,12 +23,12 @@ pub struct Arithmetic {
 
 impl Arithmetic {
     /// With `finite_inputs`, only what the shader computes may be infinite, so few products need care.
-    pub fn new(finite_inputs: bool) -> Self {
+    pub(crate) fn new(finite_inputs: bool) -> Self {
         Self { finite_inputs, unbounded: Vec::new(), has_any: false, has_specials: false, constants: 0 }
     }
 
     /// The code is taken to be optimised already, so no algebraic rule is tried on it.
-    pub fn op(&mut self, builder: &mut Builder, op: Op, operands: &[Operand]) -> Operand {
+    pub(crate) fn op(&mut self, builder: &mut Builder, op: Op, operands: &[Operand]) -> Operand {
         self.emit(builder, Inst::new(op, Builder::result_type(op, operands)), operands)
     }
 
@@ -39,7 +41,7 @@ impl Arithmetic {
             }
             (Op::FDiv, &[a, b]) if !is_ordinary(&builder.function, b) => {
                 let inverse = builder.op(Op::Rcp, &[b]);
-                self.emit(builder, Inst { op: Op::FMul, ..inst }, &[a, inverse])
+                self.emit(builder, inst.as_op(Op::FMul), &[a, inverse])
             }
             (Op::Rsq | Op::Sqrt | Op::Log2, &[a]) => {
                 let size = builder.modify(a, Modifier::Absolute);
@@ -106,7 +108,7 @@ impl Arithmetic {
     }
 
     /// Clamps what is read from the input at `index`, or is to be written to that output, if Direct3D 9 does.
-    pub fn clamped(
+    pub(crate) fn clamped(
         builder: &mut Builder,
         interface: &Interface,
         op: Op,
@@ -147,7 +149,7 @@ fn is_ordinary(function: &Function, operand: Operand) -> bool {
 pub fn apply_arithmetic(program: &mut Program, finite_inputs: bool) {
     for function in &mut program.functions {
         let (rewriter, arithmetic) = (Rewriter::new(function), Arithmetic::new(finite_inputs));
-        *function = rewriter::run(&mut Apply { rewriter, arithmetic, interface: &program.interface });
+        *function = rewrite::run(&mut Apply { rewriter, arithmetic, interface: &program.interface });
         passes::remove_dead(function);
     }
 }

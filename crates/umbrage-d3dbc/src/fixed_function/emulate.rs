@@ -8,8 +8,8 @@ use super::linking::{default_value, link};
 use super::pixel::Pixel;
 use super::vertex::Vertex;
 use super::{FixedFunction, Linking, Parameter, applies_to, find};
-use crate::passes::rewriter::{self, Rewrite, Rewriter};
-use crate::{
+use umbrage_vsir::rewrite::{self, Rewrite, Rewriter};
+use umbrage_vsir::{
     Builder, Constant, Function, Inst, Lane, Op, Operand, Program, Scalar, Traits, Type, Variable, lanes_of,
     passes,
 };
@@ -65,7 +65,7 @@ fn emulate_state(
         stage,
         fills,
     };
-    *function = rewriter::run(&mut pass);
+    *function = rewrite::run(&mut pass);
     if !state.0.is_empty() || !interface.outputs.iter().all(is_kept) {
         interface.outputs.retain(is_kept);
         passes::remove_dead(function);
@@ -207,7 +207,7 @@ impl Shader<'_> {
             value.scalar == Scalar::Int && is_tracked(&self.interface.outputs[inst.target as usize]);
         let floats = if is_integer { code.op(Op::Bitcast, &[value]) } else { value };
         if let Some(variable) = output.variable {
-            code.emit(Inst { op: Op::StoreVariable, ..inst }.on(variable), &[Operand::NONE, floats]);
+            code.emit(inst.as_op(Op::StoreVariable).on(variable), &[Operand::NONE, floats]);
         } else if floats.scalar == Scalar::Float {
             lanes_of(inst.mask)
                 .enumerate()

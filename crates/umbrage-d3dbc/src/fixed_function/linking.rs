@@ -52,11 +52,11 @@ pub(super) const FOG_LOCATION: u32 = 11;
 /// Of the two copies of the colours that are not interpolated.
 pub(super) const FLAT_LOCATION: u32 = 15;
 /// The first location that no semantic has to itself.
-pub const SPARE_LOCATION: u32 = 17;
+pub(crate) const SPARE_LOCATION: u32 = 17;
 const SPARE_LOCATIONS: u32 = 13;
 
 /// The rare semantics share 13 locations, so that all fit in the 30 that most devices have.
-pub fn location_of(semantic: &str, index: u32) -> u32 {
+pub(crate) fn location_of(semantic: &str, index: u32) -> u32 {
     // These keep apart `TEXCOORD8` to `15`, `COLOR2` and `3`, `POSITION1`, `NORMAL1` and `DEPTH0`.
     const FIRSTS: [(&str, u32); 9] = [
         ("TEXCOORD", 5),

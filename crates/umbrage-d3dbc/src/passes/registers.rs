@@ -3,7 +3,7 @@
 use umbrage_base::Stage;
 use umbrage_interface::Resource;
 
-use crate::{Op, Operand, Program};
+use umbrage_vsir::{Op, Operand, Program};
 
 /// Only the attributes in use take a register, and each sampler of an array is a resource of its own.
 pub fn bind_as_byte_code(Program { interface, functions, .. }: &mut Program) {

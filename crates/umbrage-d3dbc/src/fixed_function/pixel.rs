@@ -5,7 +5,7 @@ use umbrage_interface::{ComponentType, Element, Interface, Interpolation, System
 use super::emulate::{Shader, has_words};
 use super::linking::{FLAT_LOCATION, FOG_LOCATION};
 use super::{FixedFunction, Parameter, applies_to, find, is_named, varying};
-use crate::{Inst, Lane, Modifier, Op, Operand, Scalar, Type};
+use umbrage_vsir::{Inst, Lane, Modifier, Op, Operand, Scalar, Type};
 
 /// The positions of the inputs and the output that matter.
 pub(super) struct Pixel {

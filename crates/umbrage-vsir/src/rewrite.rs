@@ -6,10 +6,10 @@ use smallvec::SmallVec;
 
 use crate::{Builder, Function, Inst, Op, Operand, Results, Traits, Value};
 
-pub(crate) type Operands = SmallVec<[Operand; 8]>;
+pub type Operands = SmallVec<[Operand; 8]>;
 
 /// A pass overrides the steps that it changes, and the rest copy.
-pub(crate) trait Rewrite {
+pub trait Rewrite {
     fn rewriter(&mut self) -> &mut Rewriter;
 
     /// Copies an instruction that is no marker, `param` or jump.
@@ -67,7 +67,7 @@ pub(crate) trait Rewrite {
 /// The shift of a value that was not copied as it was.
 const CHANGED: u32 = 1 << 31;
 
-pub(crate) struct Rewriter {
+pub struct Rewriter {
     /// Its constants and variables have moved to the builder's function.
     pub old: Function,
     pub builder: Builder,
@@ -87,11 +87,11 @@ impl Rewrite for Rewriter {
 }
 
 impl Rewriter {
-    pub(crate) fn new(function: &mut Function) -> Self {
+    pub fn new(function: &mut Function) -> Self {
         Self::start(function, false)
     }
 
-    pub(crate) fn numbering_all(function: &mut Function) -> Self {
+    pub fn numbering_all(function: &mut Function) -> Self {
         Self::start(function, true)
     }
 
@@ -109,14 +109,14 @@ impl Rewriter {
     }
 
     /// What stands for the given lanes of an old operand.
-    pub(crate) fn lanes(&mut self, old: Operand, lanes: impl IntoIterator<Item = usize>) -> Operand {
+    pub fn lanes(&mut self, old: Operand, lanes: impl IntoIterator<Item = usize>) -> Operand {
         let Some(position) = old.value.inst() else { return self.builder.swizzle(old, lanes) };
         let picked =
             self.builder.swizzle(self.map[position], lanes.into_iter().map(|lane| old.swizzle.get(lane)));
         self.builder.modify(picked, old.modifier)
     }
 
-    pub(crate) fn operand(&mut self, old: Operand) -> Operand {
+    pub fn operand(&mut self, old: Operand) -> Operand {
         let Some(position) = old.value.inst() else { return old };
         let new = self.map[position];
         if self.shifts[position] != CHANGED {
@@ -133,7 +133,7 @@ impl Rewriter {
         }
     }
 
-    pub(crate) fn operands(&mut self, position: usize) -> Operands {
+    pub fn operands(&mut self, position: usize) -> Operands {
         let list = self.old.insts[position].operands;
         let mut operands = Operands::new();
         for at in 0..list.len() {
@@ -142,7 +142,7 @@ impl Rewriter {
         operands
     }
 
-    pub(crate) fn copy(&mut self, position: usize) {
+    pub fn copy(&mut self, position: usize) {
         let Self { old, builder, shifts, .. } = self;
         let shifts = &shifts[..];
         let (inst, spare, size) = (&old.insts[position], shifts.len() - 1, builder.function.operands.size());
@@ -170,7 +170,7 @@ impl Rewriter {
     }
 
     /// Copies an instruction as `inst`, with every rule applied.
-    pub(crate) fn rebuild(&mut self, position: usize, inst: Inst) {
+    pub fn rebuild(&mut self, position: usize, inst: Inst) {
         let operands = self.operands(position);
         // A constant that is new here may combine with one in a user.
         let has_constant = operands.iter().any(|operand| operand.is_constant());
@@ -182,7 +182,7 @@ impl Rewriter {
     }
 
     /// Makes an old value stand for a new one that no rule treats differently.
-    pub(crate) fn replace(&mut self, position: usize, new: Operand) {
+    pub fn replace(&mut self, position: usize, new: Operand) {
         let is_whole = self
             .builder
             .function
@@ -192,15 +192,15 @@ impl Rewriter {
     }
 
     /// Makes an old value stand for a new one whose users may fold.
-    pub(crate) fn replace_with_other(&mut self, position: usize, new: Operand) {
+    pub fn replace_with_other(&mut self, position: usize, new: Operand) {
         self.set(position, new, false);
     }
 
-    pub(crate) fn label(&self, opener: u32) -> u32 {
+    pub fn label(&self, opener: u32) -> u32 {
         self.map[opener as usize].value.0
     }
 
-    pub(crate) fn open(&mut self, opener: usize, op: Op, operands: &[Operand]) -> u32 {
+    pub fn open(&mut self, opener: usize, op: Op, operands: &[Operand]) -> u32 {
         let label = self.builder.open(op, self.old.insts[opener].flags, operands);
         self.map[opener].value.0 = label;
         label
@@ -219,7 +219,7 @@ enum Frame {
 }
 
 /// Copies the whole function through the pass.
-pub(crate) fn run(pass: &mut impl Rewrite) -> Function {
+pub fn run(pass: &mut impl Rewrite) -> Function {
     let mut frames = Vec::with_capacity(8 * usize::from(pass.rewriter().old.may_have(crate::ops![End])));
     let mut position = 0;
     while let Some(&Inst { op, origin, .. }) = pass.rewriter().old.insts.get(position) {

@@ -4,11 +4,11 @@
 use std::f32::consts::{PI, TAU};
 
 use umbrage_base::{Branching, Diagnostic, Model, Profile, Span, Stage};
-use umbrage_interface::{ComponentType, Interface, SystemValue};
+use umbrage_interface::{ComponentType, ConstantRegisters, Interface, SystemValue};
 
-use super::rewriter::{self, Operands, Rewrite, Rewriter};
-use crate::analysis::may_be_negative;
-use crate::{Constant, Flags, Function, Inst, Modifier, Op, Operand, Program, Scalar, Traits};
+use umbrage_vsir::analysis::may_be_negative;
+use umbrage_vsir::rewrite::{self, Operands, Rewrite, Rewriter};
+use umbrage_vsir::{Constant, Flags, Function, Inst, Modifier, Op, Operand, Program, Scalar, Traits};
 
 /// For the byte code of a `target`, it also spells out what that has no instruction for, so that the optimiser sees the
 /// parts, and marks the branches that cannot stay. It may then leave dead code, which the
@@ -19,13 +19,12 @@ pub fn on_floats(program: &mut Program, target: Option<Profile>) -> Result<(), D
         target.inspect(|profile| mark_branches(function, interface, profile.branching()));
         let has = |ops| function.first_of(ops).is_some();
         let is_int = |inst: &Inst| {
-            let last = function.all_operands().get(inst.operands.range().end.wrapping_sub(1));
-            (inst.op == Op::RoundEven)
-                | (inst.ty.scalar == Scalar::Int)
-                | !inst.operands.is_empty() & last.is_some_and(|last| last.scalar == Scalar::Int)
+            inst.op == Op::RoundEven
+                || inst.ty.scalar == Scalar::Int
+                || function.operands(inst).last().is_some_and(|last| last.scalar == Scalar::Int)
         };
-        let changes = squares_differences(interface.profile) && has(crate::ops![FEq, FNe])
-            || target.is_some() && has(crate::ops![FDiv, Sqrt, Floor, Ceil, Trunc, Sin, Cos])
+        let changes = squares_differences(interface.profile) && has(umbrage_vsir::ops![FEq, FNe])
+            || target.is_some() && has(umbrage_vsir::ops![FDiv, Sqrt, Floor, Ceil, Trunc, Sin, Cos])
             || function.insts.iter().any(is_int);
         if !changes {
             continue;
@@ -35,10 +34,10 @@ pub fn on_floats(program: &mut Program, target: Option<Profile>) -> Result<(), D
             variable.table.iter_mut().flatten().for_each(|bits| *bits = float_bits(*bits));
         }
         let mut pass = OnFloats { rewriter: Rewriter::new(function), interface, target, fault: None };
-        *function = rewriter::run(&mut pass);
+        *function = rewrite::run(&mut pass);
         pass.fault.map_or(Ok(()), Err)?;
         if target.is_none() {
-            super::remove_dead(function);
+            umbrage_vsir::passes::remove_dead(function);
         }
     }
     let elements = interface.inputs.iter_mut().chain(&mut interface.outputs);
@@ -60,14 +59,14 @@ fn float_bits(int: u64) -> u64 {
 /// Whether a load is from the `i` or the `b` registers.
 fn steers(function: &Function, interface: &Interface, load: &Inst) -> bool {
     let handle = function.operands(load).first().and_then(|&handle| function.definition(handle));
+    let registers = |handle: &Inst| interface.resources[handle.target as usize].constant_registers;
     load.op == Op::LoadUniform
-        && interface.profile.model < Model::Level9_0
-        && handle.is_some_and(|handle| interface.resources[handle.target as usize].register != 0)
+        && handle.and_then(registers).is_some_and(|set| set != ConstantRegisters::Float)
 }
 
 /// A branch on a computed value cannot stay in a profile without such branches, nor round a gradient.
 fn mark_branches(function: &mut Function, interface: &Interface, branching: Branching) {
-    if !function.may_have(crate::ops![If]) {
+    if !function.may_have(umbrage_vsir::ops![If]) {
         return;
     }
     let mut next_gradient = usize::MAX;
@@ -153,7 +152,7 @@ impl Rewrite for OnFloats<'_> {
                         .map(|at| self.rewriter.builder.lane(operands[at.min(operands.len() - 1)], 0));
                     return self.rewriter.builder.gather(Scalar::Float, &lanes[..operands.len()]);
                 }
-                self.rewriter.builder.emit(Inst { ty, op: float_op(inst.op), ..inst }, &operands)
+                self.rewriter.builder.emit(inst.as_op(float_op(inst.op)).of_type(ty), &operands)
             })
         });
         match value {
@@ -297,7 +296,6 @@ impl OnFloats<'_> {
     }
 
     /// Notes the fault, and gives a value to go on with.
-    #[cold]
     fn refuse(&mut self, inst: &Inst, how: &str) -> Operand {
         let message = format!("in this profile integers are floats, so there is no `{}`{how}", inst.op);
         self.fault.get_or_insert(Diagnostic::error(4532, Span::at(inst.origin), message));
@@ -402,7 +400,6 @@ impl OnFloats<'_> {
     }
 
     /// The instruction takes -π to π and one lane. Model 1 has none, and for more lanes a series is shorter.
-    #[cold]
     fn wave(&mut self, op: Op, angle: Operand) -> Operand {
         /// The cosine in powers of the square, highest first: within 4e-6 from -π to π, and exact at 0.
         const SERIES: [f32; 6] =

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use umbrage_interface::{Interface, Resource, ResourceFlags, ResourceKind};
 
-use crate::{Builder, Inst, Lane, Op, Operand, Scalar};
+use umbrage_vsir::{Builder, Inst, Lane, Op, Operand, Scalar};
 
 enum Kind {
     /// With the names of its values from 0 on.

@@ -1,0 +1,79 @@
+//! How HLSL meets a host of models 1 to 3. What the source means there is in the rules of its
+//! [`Language`](umbrage_base::Language).
+
+mod registers;
+mod uniforms;
+mod varyings;
+
+use umbrage_base::{Diagnostic, Dialect, Model, Profile, Span, Stage};
+use umbrage_hlsl_ir::{RegisterModel, Steered, UnboundResource, Uniforms, VaryingRow};
+use umbrage_interface::{ConstantRegisters, Interface, ResourceFlags};
+use umbrage_vsir::Program;
+
+use crate::constants::{RegisterSet, Type};
+
+/// The registers of models 1 to 3, given out as FXC does. It is for [`umbrage_hlsl_ir::Options::register_model`].
+#[derive(Clone, Copy, Debug)]
+pub struct Direct3d9;
+
+impl RegisterModel for Direct3d9 {
+    fn place_varyings(
+        &self,
+        rows: &mut dyn Iterator<Item = VaryingRow>,
+        interface: &mut Interface,
+    ) -> Result<Vec<u32>, Diagnostic> {
+        varyings::place(rows, interface)
+    }
+
+    fn steering(&self, uniforms: &Uniforms, word: u32, construct: Steered) -> Option<ConstantRegisters> {
+        uniforms::steering(uniforms, word, construct)
+    }
+
+    fn last_indexed_row(&self, uniforms: &Uniforms, row: u32) -> u32 {
+        let (module, (variable, inner)) = (uniforms.module, uniforms.at_row(row));
+        row - inner + uniforms::end_of_array(&module.types, module.variables[variable].ty, inner).max(1) - 1
+    }
+
+    fn bind(
+        &self,
+        uniforms: &Uniforms,
+        resources: &mut [UnboundResource],
+        program: &mut Program,
+    ) -> Result<Vec<usize>, Diagnostic> {
+        registers::bind(uniforms, resources, program)
+    }
+}
+
+/// As in FXC, `ps_1_x` is `ps_2_0` under `-Gec`, with a warning that `-WX` lets pass, and else an error. Other
+/// profiles give `None`.
+pub fn upgraded(profile: Profile, dialect: Dialect) -> Option<(Profile, Diagnostic)> {
+    (profile.stage == Stage::Pixel && profile.model < Model::V2_0).then(|| {
+        let diagnostic = match dialect {
+            Dialect::Compatible => {
+                Diagnostic::warning(3561, Span::NONE, "HLSL is not compiled to ps_1_x, so this is ps_2_0")
+            }
+            _ => Diagnostic::error(3539, Span::NONE, "HLSL is not compiled to ps_1_x; -Gec makes it ps_2_0"),
+        };
+        (Profile { stage: Stage::Pixel, model: Model::V2_0 }, diagnostic)
+    })
+}
+
+/// Makes a shader's interface one that an `fx_2_0` effect can hold. There, FXC gives each constant a default.
+pub fn fit_into_effect(Interface { resources, buffers, .. }: &mut Interface) -> Result<(), Diagnostic> {
+    // The runtime finds a sampler's parameter by its name in the constant table.
+    if let Some(pair) = resources.iter().find(|it| it.flags.contains(ResourceFlags::PAIRED)) {
+        let message =
+            format!("in fx_2_0, `{}` cannot be sampled through a method; use `tex2D` and its kin", pair.name);
+        return Err(Diagnostic::error(3000, Span::NONE, message));
+    }
+    let booleans = resources.iter().find(|it| it.constant_registers == Some(ConstantRegisters::Boolean));
+    for buffer in buffers {
+        let is_boolean = booleans.is_some_and(|it| it.name == buffer.name);
+        let set = if is_boolean { RegisterSet::Boolean } else { RegisterSet::Float };
+        for variable in &mut buffer.variables {
+            let zeros = || vec![0; set.bytes() as usize * Type::from(&variable.ty).registers(set)];
+            variable.default.get_or_insert_with(zeros);
+        }
+    }
+    Ok(())
+}
