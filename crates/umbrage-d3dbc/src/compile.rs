@@ -1,7 +1,7 @@
 //! From VSIR as a front end gives it to byte code that fits its profile.
 
 use umbrage_base::{Diagnostic, Profile};
-use umbrage_vsir::{Flags, Goal, Op, Pass, Program, ops};
+use umbrage_vsir::{Flags, Goal, Pass, Program, ops};
 
 use crate::passes::{Preshader, on_floats, split_preshader};
 use crate::{Origin, TOO_MANY_TEMPORARIES};
@@ -44,10 +44,13 @@ impl Compiler<'_> {
         let spare = (program.functions[0].having(ops![If]).count() > FEW_BRANCHES).then(|| program.clone());
         match (self.optimise_and_write(program), spare) {
             (Err(fault), Some(mut program)) if fault.code == TOO_MANY_TEMPORARIES => {
-                let branches = program.functions[0].insts.iter_mut().filter(|inst| inst.op == Op::If);
-                branches
-                    .filter(|branch| branch.flags.is_empty())
-                    .for_each(|branch| branch.flags = Flags::FLATTEN);
+                let function = &mut program.functions[0];
+                let mut branches = function.search(ops![If]);
+                while let Some(position) = branches.next_in(function) {
+                    if function.insts()[position].flags.is_empty() {
+                        function.set_flags(position, Flags::FLATTEN);
+                    }
+                }
                 for pass in [Pass::Flatten, Pass::RemoveDead, Pass::ChainSelects, Pass::RemoveDead] {
                     pass.run(&mut program, &Goal::default());
                     (self.observe)(pass.name(), &program);

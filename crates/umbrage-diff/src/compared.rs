@@ -34,10 +34,10 @@ impl Search<'_> {
     fn comparisons(&mut self) {
         use Op::*;
         let function = self.function;
-        for inst in &function.insts {
+        for inst in function.insts() {
             match (inst.op, function.operands(inst)) {
                 (Switch, &[selector]) => {
-                    let next = |marker: &umbrage_vsir::Inst| &function.insts[marker.offset as usize];
+                    let next = |marker: &umbrage_vsir::Inst| &function.insts()[marker.offset as usize];
                     let cases = std::iter::successors(Some(next(inst)), |case| Some(next(case)));
                     for &label in cases.take_while(|it| it.op == Case).flat_map(|it| function.operands(it)) {
                         self.compare(selector, label, 0, false);

@@ -29,7 +29,7 @@ pub(crate) fn bind(bindings: &mut Bindings, interface: &Interface, constants: &[
 pub(crate) fn unknown_register(program: &Program, constants: &[HostConstant]) -> Option<u32> {
     let (index, resource) = float_registers(&program.interface)?;
     let (variables, function) = (layout(&program.interface, resource).0, program.functions.first()?);
-    let loads = function.insts.iter().filter(|inst| inst.op == Op::LoadUniform).filter(|load| {
+    let loads = function.insts().iter().filter(|inst| inst.op == Op::LoadUniform).filter(|load| {
         let operands = function.operands(load);
         operands[1].is_none()
             && function.definition(operands[0]).is_some_and(|it| it.target as usize == index)

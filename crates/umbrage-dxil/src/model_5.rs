@@ -11,7 +11,7 @@ pub(crate) fn lower(program: &mut Program) -> Result<()> {
         return Err(Error::unsupported(0, format_args!("{what} in byte code of model 5")));
     }
     let is_indexed = program.functions.iter().any(|function| {
-        let handles = function.insts.iter().filter(|inst| matches!(inst.op, Op::Resource | Op::View));
+        let handles = function.insts().iter().filter(|inst| matches!(inst.op, Op::Resource | Op::View));
         handles.flat_map(|handle| function.operands(handle)).any(|index| index.value.inst().is_some())
     });
     let interface = &mut program.interface;
@@ -57,7 +57,7 @@ fn newer_feature(program: &Program) -> Option<String> {
     program
         .functions
         .iter()
-        .flat_map(|function| function.insts.iter().map(move |inst| (function, inst)))
+        .flat_map(|function| function.insts().iter().map(move |inst| (function, inst)))
         .find_map(|(function, inst)| {
             let mut scalars =
                 function.operands(inst).iter().map(|operand| operand.scalar).chain([inst.ty.scalar]);

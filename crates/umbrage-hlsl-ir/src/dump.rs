@@ -74,5 +74,5 @@ pub(crate) fn liveness(module: &Module, reach: &Reach, liveness: &Liveness) -> S
 pub(crate) fn specialised(entry: &Entry, resources: &Resources, function: &umbrage_vsir::Function) -> String {
     let mut interface = entry.interface.clone();
     interface.resources.extend(resources.symbolic().cloned());
-    Program { interface, functions: vec![function.clone()], shared: resources.shared_memory() }.to_string()
+    Program::new(interface, vec![function.clone()], resources.shared_memory()).to_string()
 }

@@ -19,10 +19,10 @@ pub(crate) fn report(
     }
     let function = &code.function;
     // A value that only travels on may never be read on the path that leaves it undefined.
-    let mut is_computed_with = vec![false; function.insts.len()];
+    let mut is_computed_with = vec![false; function.insts().len()];
     // FXC warns of such a value only at a branch that it keeps. These are the ones that it is sure to.
     let mut is_merged = is_computed_with.clone();
-    for (position, inst) in function.insts.iter().enumerate().rev() {
+    for (position, inst) in function.insts().iter().enumerate().rev() {
         let is_shared = |inst| {
             function.definition(function.operands(inst)[0]).is_some_and(|handle| handle.op == Op::Shared)
         };
@@ -32,7 +32,7 @@ pub(crate) fn report(
         let stays = |opener: &umbrage_vsir::Inst| {
             opener.op == Op::Switch || opener.flags.contains(umbrage_vsir::Flags::BRANCH)
         };
-        if inst.op == Op::Break && stays(&function.insts[inst.target as usize])
+        if inst.op == Op::Break && stays(&function.insts()[inst.target as usize])
             || inst.op == Op::Compose && is_merged[position]
         {
             function
@@ -53,7 +53,7 @@ pub(crate) fn report(
         variable.map_or("a result".into(), |id| format!("`{}`", &module.names[module.variables[id].name]))
     };
     for (position, inst) in
-        function.insts.iter().enumerate().filter(|(at, inst)| inst.op == Op::Undefined && live[*at] != 0)
+        function.insts().iter().enumerate().filter(|(at, inst)| inst.op == Op::Undefined && live[*at] != 0)
     {
         let (variable, span) = match inst.offset.checked_sub(1).map(|index| &code.faults[index as usize]) {
             Some(DeferredFault::Error(error)) => return Err(error.clone()),
@@ -84,17 +84,19 @@ pub(crate) fn report(
         }
     }
     start_loops_at_zero(code);
-    for inst in code.function.insts.iter_mut().filter(|inst| inst.op == Op::Undefined) {
-        (inst.target, inst.offset) = (0, 0);
+    let mut unset = code.function.search(umbrage_vsir::ops![Undefined]);
+    while let Some(position) = unset.next_in(&code.function) {
+        code.function.set_target(position, 0);
+        code.function.set_offset(position, 0);
     }
     Ok(())
 }
 
 /// FXC gives 0, with no warning, to a variable that enters a loop unset. Sums in real shaders rely on that.
 fn start_loops_at_zero(Specialised { function, sources, .. }: &mut Specialised) {
-    let mut enters_loop = vec![false; function.insts.len()];
-    for position in (0..function.insts.len()).rev() {
-        let inst = function.insts[position];
+    let mut enters_loop = vec![false; function.insts().len()];
+    for position in (0..function.insts().len()).rev() {
+        let inst = function.insts()[position];
         if inst.op == Op::Loop || enters_loop[position] && matches!(inst.op, Op::Compose | Op::Copy) {
             let values = function.operands(&inst).iter().filter_map(|operand| operand.value.inst());
             values.for_each(|value| enters_loop[value] = true);
@@ -103,8 +105,7 @@ fn start_loops_at_zero(Specialised { function, sources, .. }: &mut Specialised) 
             && (inst.offset != 0 || matches!(sources.get(inst.target as usize), Some(Some(_))))
         {
             let zero = function.intern(Constant { ty: inst.ty, bits: [0; 4] });
-            function.replace(position, Op::Copy, &[zero]);
-            (function.insts[position].target, function.insts[position].offset) = (0, 0);
+            function.overwrite(position, inst.as_op(Op::Copy).on(0).at(0), &[zero]);
         }
     }
 }

@@ -20,7 +20,7 @@ umbrage_base::named_enum! {
         Liveness = "liveness",
         /// Inlines, unrolls, folds, and resolves objects.
         Specialise = "specialise",
-        /// Makes SSA values of the variables that need no memory, drops dead code, and fixes the interface by what is left.
+        /// Makes SSA values of the variables that need no memory, legalises, drops dead code, and fixes the interface by what is left.
         Lower = "lower",
     }
 }
@@ -96,6 +96,7 @@ fn lower_entry(
         // What the walk has left with only constant indices needs no memory after all.
         let carried = analysis::carried(&code.function, &analysis::indexable(&code.function));
         passes::promote(&mut code.function, &carried);
+        passes::legalise(&mut code.function, &options.capabilities, passes::Accuracy::Fxc);
         if entry.has_precise {
             passes::propagate_precise(&mut code.function);
             code.function.strict = options.ieee_strict || options.skip_optimisation;
@@ -105,7 +106,7 @@ fn lower_entry(
         functions.push(code.function);
         live.push(lanes);
     }
-    let mut program = Program { interface: entry.interface, functions, shared: Vec::new() };
+    let mut program = Program::new(entry.interface, functions, Vec::new());
     if !entry.streams.is_empty() {
         crate::varyings::keep_used_streams(&entry.streams, &mut program)?;
     }

@@ -18,11 +18,11 @@ pub(crate) fn check(program: &Program) -> Result<(), Box<Diagnostic>> {
     if program.interface.profile.model < Model::V5_0 {
         check_model_4(program, sizes.iter().product())?;
     }
-    let mut walk = Walk { function, sizes, varies: vec![false; function.insts.len()] };
+    let mut walk = Walk { function, sizes, varies: vec![false; function.insts().len()] };
     // Until which position threads are apart, and whether a jump parted them.
     let (mut apart_until, mut has_jumped, mut depth) = (0, false, 0);
     let mut parted_at = 0;
-    for (position, inst) in function.insts.iter().enumerate() {
+    for (position, inst) in function.insts().iter().enumerate() {
         let (operands, is_apart) = (function.operands(inst), position < apart_until);
         match inst.op {
             Op::If | Op::Switch if !is_apart && walk.is_varying(operands[0]) => {
@@ -32,12 +32,12 @@ pub(crate) fn check(program: &Program) -> Result<(), Box<Diagnostic>> {
                 (apart_until, has_jumped) = (function.destination(inst), true);
             }
             Op::Return if is_apart => (apart_until, has_jumped) = (usize::MAX, true),
-            Op::Barrier if is_apart && inst.target & Barrier::THREADS.bits() != 0 => {
+            Op::Barrier if is_apart && inst.barrier().contains(Barrier::THREADS) => {
                 // FXC flattens a branch that has no other effect.
                 let has_effect = |inst: &Inst| {
                     inst.op.is(Traits::EFFECT) && !matches!(inst.op, Op::Barrier | Op::StoreVariable)
                 };
-                if has_jumped || function.insts[parted_at..apart_until].iter().any(has_effect) {
+                if has_jumped || function.insts()[parted_at..apart_until].iter().any(has_effect) {
                     return refuse(
                         3663,
                         inst,
@@ -71,8 +71,8 @@ pub(crate) fn check(program: &Program) -> Result<(), Box<Diagnostic>> {
 impl Walk<'_> {
     /// If an operand is one of a thread's numbers, how many values that takes in a group.
     fn values_of(&self, operand: Operand) -> Option<u32> {
-        let inst = self.function.definition(operand).filter(|inst| inst.op == Op::Builtin)?;
-        match Builtin::ALL[inst.target as usize] {
+        let inst = self.function.definition(operand)?;
+        match inst.builtin()? {
             Builtin::GroupIndex => Some(self.sizes.iter().product()),
             Builtin::GroupThreadId | Builtin::DispatchThreadId => Some(self.sizes[operand.swizzle.get(0)]),
             _ => None,
@@ -104,7 +104,7 @@ impl Walk<'_> {
 /// Each thread owns one element of shared memory, and stores to no other.
 fn check_model_4(program: &Program, threads: u32) -> Result<(), Box<Diagnostic>> {
     let function = &program.functions[0];
-    for inst in function.insts.iter().filter(|inst| inst.op == Op::StoreBuffer && threads > 1) {
+    for inst in function.insts().iter().filter(|inst| inst.op == Op::StoreBuffer && threads > 1) {
         let [handle, element] = [0, 1].map(|at| function.definition(function.operands(inst)[at]));
         let Some(memory) = handle.filter(|handle| handle.op == Op::Shared) else { continue };
         let memory = program.shared[memory.target as usize];
@@ -114,9 +114,7 @@ fn check_model_4(program: &Program, threads: u32) -> Result<(), Box<Diagnostic>>
                 inst,
                 "in model 4, group-shared memory must be an array with one element for each thread",
             );
-        } else if element
-            .is_none_or(|index| (index.op, index.target) != (Op::Builtin, Builtin::GroupIndex as u32))
-        {
+        } else if element.is_none_or(|index| index.builtin() != Some(Builtin::GroupIndex)) {
             return refuse(
                 3668,
                 inst,

@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 /// Empty for a shader with no interface slots and no classes in its buffers.
 ///
 /// On its way to byte code, a program reaches instances through [`LINKED`](crate::ResourceFlags::LINKED) resources,
-/// which follow all others. One is a single constant buffer. With n slots, its row i holds slot i's constant buffer
-/// register, its offset there in rows, its first texture register and its first sampler register. Row n + i starts
-/// with the position of its class in [`InterfaceSlots::classes`], and is read only by a switch, which is the call.
-/// The others are unbounded arrays, which those registers index.
+/// which follow all others. One is a constant buffer whose row i holds slot i's constant buffer register, its offset
+/// there in rows, its first texture register and its first sampler register. Those registers index others, which are
+/// unbounded arrays. Each interface variable is one too, whose registers are its slots, and which only calls name.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ClassLinkage {
     /// A class's position here is its id.

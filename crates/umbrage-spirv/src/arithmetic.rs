@@ -58,6 +58,7 @@ fn form(op: Op) -> Form {
         Asin => Extended(Glsl::Asin),
         Acos => Extended(Glsl::Acos),
         Atan => Extended(Glsl::Atan),
+        Atan2 => Extended(Glsl::Atan2),
         Sinh => Extended(Glsl::Sinh),
         Cosh => Extended(Glsl::Cosh),
         Tanh => Extended(Glsl::Tanh),
@@ -142,16 +143,16 @@ fn form(op: Op) -> Form {
         }
         DoubleLow | LongLow => Lanes(|this, _, operands| this.double_words(operands[0], 0)),
         DoubleHigh | LongHigh => Lanes(|this, _, operands| this.double_words(operands[0], 1)),
-        Block | If | Else | Loop | Switch | Case | End | Param | Break | Continue | Return | Nop
-        | Compose | LoadVariable | StoreVariable | LoadInput | LoadOutput | LoadPatchConstant
-        | StoreOutput | StorePatchConstant | EvalCentroid | EvalSample | EvalSnapped | Builtin | Resource
-        | View | Shared | LoadUniform | LoadBuffer | StoreBuffer | LoadTexel | StoreTexel | Atomic
-        | Increment | Decrement | Sample | SampleBias | SampleLevel | SampleGrad | SampleCompare
-        | SampleCompareZero | Gather | GatherCompare | Lod | Status | TextureSize | BufferSize
-        | SampleCount | SamplePosition | Discard | Barrier | Emit | Cut | Message | Abort | HostConstant
-        | Label | Goto | When | LoadShort | StoreShort | LoadVertexInput | ViewId | IsHelper | LaneIndex
-        | LaneCount | WaveBallot | WaveMatch | WaveIsFirst | WaveFirst | WaveRead | WaveReduce
-        | WavePrefix | QuadRead | QuadSwap | Noise => Other,
+        IDiv | IRem | Call | CallInterface | Argument | Result | Block | If | Else | Loop | Switch | Case
+        | End | Param | Break | Continue | Return | Nop | Compose | LoadVariable | StoreVariable
+        | LoadInput | LoadOutput | LoadPatchConstant | StoreOutput | StorePatchConstant | EvalCentroid
+        | EvalSample | EvalSnapped | Builtin | Resource | View | Shared | LoadUniform | LoadBuffer
+        | StoreBuffer | LoadTexel | StoreTexel | Atomic | Increment | Decrement | Sample | SampleBias
+        | SampleLevel | SampleGrad | SampleCompare | SampleCompareZero | Gather | GatherCompare | Lod
+        | Status | TextureSize | BufferSize | SampleCount | SamplePosition | Discard | Barrier | Emit
+        | Cut | Message | Abort | HostConstant | Label | Goto | When | LoadShort | StoreShort
+        | LoadVertexInput | ViewId | IsHelper | LaneIndex | LaneCount | WaveBallot | WaveMatch
+        | WaveIsFirst | WaveFirst | WaveRead | WaveReduce | WavePrefix | QuadRead | QuadSwap | Noise => Other,
     }
 }
 

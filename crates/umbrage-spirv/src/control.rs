@@ -96,7 +96,7 @@ impl Emitter<'_> {
     }
 
     fn open_if(&mut self, inst: &Inst, condition: Operand) -> usize {
-        let (insts, opener) = (&self.function.insts, self.position);
+        let (insts, opener) = (self.function.insts(), self.position);
         let condition = self.operand(condition);
         let jumps = [opener, inst.offset as usize]
             .map(|marker| Some(&insts[marker + 1]).filter(|it| matches!(it.op, Op::Break | Op::Continue)));
@@ -136,7 +136,8 @@ impl Emitter<'_> {
         let function = self.function;
         let mut words = Words::from_slice(&[self.operand(selector), 0]);
         let merge = self.open();
-        let markers = std::iter::successors(Some(inst), |marker| function.insts.get(marker.offset as usize));
+        let markers =
+            std::iter::successors(Some(inst), |marker| function.insts().get(marker.offset as usize));
         for case in markers.skip(1).take_while(|marker| marker.op == Op::Case) {
             let (label, values) = (self.module.id(), function.operands(case));
             self.innermost().arms.push(label);
@@ -158,7 +159,7 @@ impl Emitter<'_> {
         self.module.leave(outer);
         self.module.enter();
         match self.innermost().arms.pop() {
-            None | Some(0) => self.function.insts[marker].offset as usize,
+            None | Some(0) => self.function.insts()[marker].offset as usize,
             Some(label) => {
                 self.module.label(label);
                 marker + 1
@@ -188,7 +189,7 @@ impl Emitter<'_> {
 
     fn define_param(&mut self, param: usize, incoming: &[Id]) {
         let id = self.phi(param, incoming);
-        self.values[param] = View::whole(id, self.function.insts[param].ty.lanes.into());
+        self.values[param] = View::whole(id, self.function.insts()[param].ty.lanes.into());
     }
 
     /// Merges pairs of a value and a block.
@@ -196,7 +197,7 @@ impl Emitter<'_> {
         if let &[only, _] = incoming {
             return only;
         }
-        let ty = self.ty(self.function.insts[param].ty);
+        let ty = self.ty(self.function.insts()[param].ty);
         self.module.op(Spv::Phi, ty, incoming)
     }
 

@@ -57,7 +57,7 @@ impl<'a> Emitter<'a> {
         sources: Option<&'a Sources<'a>>,
         no_function: &'a Function,
     ) -> Self {
-        let insts = program.functions.iter().map(|function| function.insts.len()).sum();
+        let insts = program.functions.iter().map(|function| function.insts().len()).sum();
         Self {
             program,
             options,
@@ -102,14 +102,14 @@ impl<'a> Emitter<'a> {
         self.function = function;
         self.uses = function_usage(function);
         self.values.clear();
-        self.values.resize(function.insts.len(), View::NONE);
+        self.values.resize(function.insts().len(), View::NONE);
         self.constants = SmallVec::from_elem(0, function.constants().len());
         self.statuses.clear();
         self.position = 0;
         self.define_function(|this| {
             this.declare_variables();
             this.prologue();
-            while let Some(inst) = function.insts.get(this.position) {
+            while let Some(inst) = function.insts().get(this.position) {
                 let operands = function.operands(inst);
                 if this.sources.is_some() {
                     this.mark_line(inst);
@@ -146,13 +146,13 @@ impl<'a> Emitter<'a> {
             LoadInput | LoadOutput | LoadPatchConstant => self.load_varying(inst, operands),
             StoreOutput | StorePatchConstant => self.store_varying(inst, operands[0]),
             EvalCentroid | EvalSample | EvalSnapped => self.interpolate(inst, operands),
-            Builtin => self.load_builtin(umbrage_vsir::Builtin::ALL[inst.target as usize]),
+            Builtin if let Some(builtin) = inst.builtin() => self.load_builtin(builtin),
             LoadUniform => self.load_uniform(inst, operands),
             LoadBuffer => self.load_buffer(inst, operands),
             StoreBuffer => self.store_buffer(operands),
             Atomic => self.atomic(inst, operands),
             Increment | Decrement => self.count(inst.op, operands[0]),
-            Barrier => self.barrier(umbrage_vsir::Barrier::from_bits_truncate(inst.target)),
+            Barrier => self.barrier(inst.barrier()),
             LoadTexel => self.load_texel(inst, operands),
             StoreTexel => self.store_texel(operands),
             Sample | SampleBias | SampleLevel | SampleGrad | SampleCompare | SampleCompareZero | Gather
@@ -199,7 +199,7 @@ impl<'a> Emitter<'a> {
     /// Notes that the current instruction cannot be translated, and gives a stand-in for its value.
     #[cold]
     pub(crate) fn refuse(&mut self, construct: impl std::fmt::Display) -> View {
-        let origin = self.function.insts.get(self.position).map_or(0, |inst| inst.origin);
+        let origin = self.function.insts().get(self.position).map_or(0, |inst| inst.origin);
         self.refusal.get_or_insert_with(|| {
             Diagnostic::unsupported(Span::at(origin), format_args!("{construct}, in SPIR-V"))
         });

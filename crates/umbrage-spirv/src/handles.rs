@@ -103,7 +103,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn look_up(&self, operand: Operand) -> Symbol<'a> {
-        let inst = &self.function.insts[operand.value.inst().unwrap_or_default()];
+        let inst = &self.function.insts()[operand.value.inst().unwrap_or_default()];
         let index = memory_index(self.program, inst);
         let resource = self.program.interface.resources.get(index);
         Symbol { inst, index, resource, declared: self.resources.declared[index] }

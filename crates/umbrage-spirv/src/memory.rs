@@ -269,7 +269,7 @@ impl Emitter<'_> {
         let (is_image, result) =
             (handle.declared.class == StorageClass::UniformConstant, Number::from(inst.ty.scalar));
         let number = if is_image { handle.declared.number } else { result };
-        let operation = AtomicOp::ALL[inst.target as usize];
+        let operation = inst.atomic_op().unwrap_or(AtomicOp::Add);
         if number == Number::Float && operation != AtomicOp::Exchange || number.bytes() != result.bytes() {
             return self.refuse("an atomic operation on a view of another type");
         }

@@ -6,7 +6,7 @@ use umbrage_interface::{
     Domain, InputPrimitive, OutputTopology, Partitioning, ResourceFlags, ShaderFlags, SystemValue,
     TessellatorOutput,
 };
-use umbrage_vsir::{Function, Program, Role};
+use umbrage_vsir::{EntryPoint, Function, Program};
 
 use crate::emitter::Emitter;
 use crate::module::{Id, Number, Words};
@@ -27,9 +27,11 @@ pub fn write(
     if !options.captures.is_empty() {
         emitter.captures = emitter.declare_captures();
     }
-    let entry = match &program.functions[..] {
-        [main] if main.role == Role::Main => emitter.translate(main),
-        phases => emitter.hull_phases(phases),
+    let entry = match &program.entry_point {
+        &EntryPoint::Main(main) => emitter.translate(&program.functions[main]),
+        EntryPoint::Hull { control_point, patch_constants } => {
+            emitter.hull_phases(*control_point, patch_constants)
+        }
     };
     emitter.declare_linked_outputs();
     emitter.check_heap_set();
@@ -41,9 +43,10 @@ pub fn write(
 
 impl<'a> Emitter<'a> {
     /// Each invocation makes its control point, and then the first makes the patch constants.
-    fn hull_phases(&mut self, phases: &'a [Function]) -> Id {
-        let functions: Words = phases.iter().map(|phase| self.translate(phase)).collect();
-        let has_control_point = phases.first().is_some_and(|phase| phase.role == Role::ControlPoint);
+    fn hull_phases(&mut self, control_point: Option<usize>, patch_constants: &[usize]) -> Id {
+        let (functions, has_control_point) = (&self.program.functions, control_point.is_some());
+        let phases = control_point.iter().chain(patch_constants);
+        let functions: Words = phases.map(|&phase| self.translate(&functions[phase])).collect();
         let (control_point, patch) = functions.split_at(has_control_point.into());
         let call = |this: &mut Self, functions: &[Id]| {
             let void = this.module.global(Spv::TypeVoid, 0, &[]);

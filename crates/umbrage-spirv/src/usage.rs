@@ -50,7 +50,7 @@ pub(crate) fn usage(program: &Program) -> Usage {
         });
     let is_hull = program.interface.profile.stage == Stage::Hull;
     for function in program.functions.iter().filter(|_| has_memory || is_hull) {
-        for inst in &function.insts {
+        for inst in function.insts() {
             match inst.op {
                 Op::LoadBuffer | Op::StoreBuffer | Op::Atomic | Op::LoadShort | Op::StoreShort => {
                     let operands = function.operands(inst);
@@ -98,9 +98,9 @@ pub(crate) struct FunctionUsage {
 
 pub(crate) fn function_usage(function: &Function) -> FunctionUsage {
     // The last is for constants.
-    let mut values = vec![0; function.insts.len() + 1];
+    let mut values = vec![0; function.insts().len() + 1];
     for operand in function.all_operands() {
-        let read = operand.value.inst().unwrap_or(usize::MAX).min(function.insts.len());
+        let read = operand.value.inst().unwrap_or(usize::MAX).min(function.insts().len());
         values[read] |= operand.lanes_read();
     }
     let mut variables = vec![false; function.variables.len()];

@@ -201,7 +201,7 @@ impl Emitter<'_> {
         mut value: Id,
         is_member: Option<Id>,
     ) -> Id {
-        let (op, scalar) = (Op::ALL[inst.target as usize], inst.ty.scalar);
+        let (op, scalar) = (inst.wave_op().unwrap_or(Op::Nop), inst.ty.scalar);
         let (number, identity) = (Number::from(scalar), eval::identity(op, scalar).unwrap_or(0));
         if let Some(is_member) = is_member {
             let identity = self.module.constant(number, &[identity]);

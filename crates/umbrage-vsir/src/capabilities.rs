@@ -38,6 +38,8 @@ pub struct Capabilities {
     pub cheap_powers: bool,
     /// A reciprocal is an instruction of its own.
     pub reciprocals: bool,
+    /// So are the tangent, and the inverse and hyperbolic functions.
+    pub trigonometry: bool,
     /// Derivatives are either coarse or fine.
     pub coarse_derivatives: bool,
     /// The runtime computes `noise`, as that of a texture shader does.
@@ -63,6 +65,7 @@ impl Capabilities {
         cheap_selects: false,
         cheap_powers: true,
         reciprocals: true,
+        trigonometry: true,
         coarse_derivatives: true,
         noise: false,
     };
@@ -74,6 +77,7 @@ impl Capabilities {
             indexed_resources: model >= Model::Level9_0,
             cheap_powers: model >= Model::V2_0,
             reciprocals: model >= Model::V5_0,
+            trigonometry: model >= Model::V6_0,
             coarse_derivatives: model >= Model::V5_0,
             ..Self::ALL
         }

@@ -125,6 +125,7 @@ evaluators! {
     asin(a: f32) f64::from(a).asin() as f32;
     acos(a: f32) f64::from(a).acos() as f32;
     atan(a: f32) f64::from(a).atan() as f32;
+    atan2(y, x: f32) f64::from(y).atan2(x.into()) as f32;
     sinh(a: f32) f64::from(a).sinh() as f32;
     cosh(a: f32) f64::from(a).cosh() as f32;
     tanh(a: f32) f64::from(a).tanh() as f32;
@@ -147,6 +148,8 @@ evaluators! {
     umul_high(a, b: u64) (a * b) >> 32;
     udiv(a, b: Unsigned) a.checked_div(b).unwrap_or(!0);
     urem(a, b: Unsigned) a.checked_rem(b).unwrap_or(!0);
+    idiv(a, b: Signed) if b == 0 { if a < 0 { 1 } else { -1 } } else { a.wrapping_div(b) };
+    irem(a, b: Signed) if b == 0 { if a < 0 { 1 } else { -1 } } else { a.wrapping_rem(b) };
     imin(a, b: Signed) a.min(b);
     imax(a, b: Signed) a.max(b);
     umin(a, b: Unsigned) a.min(b);

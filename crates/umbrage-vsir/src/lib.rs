@@ -1,7 +1,7 @@
 //! VSIR: the typed SSA form that front ends produce and back ends consume. This crate knows nothing of HLSL,
 //! files or encodings.
 //!
-//! A [`Program`] is an interface and a list of [`Function`]s. A function is a flat list of [`Inst`]s, whose
+//! A [`Program`] is an interface, an [`EntryPoint`] and its [`Function`]s. A function is a flat list of [`Inst`]s, whose
 //! markers spell a tree of constructs. [`Op`] is the table of opcodes, and says what each one means.
 //!
 //! ```
@@ -36,7 +36,8 @@
 //! Code that has no structure starts as a [`graph`].
 //!
 //! A front end writes code with a [`Builder`], keeping what changes in [`Variable`]s, and calls
-//! [`passes::to_ssa`]. Back ends may then assume that there is no `block` and no `nop`, that a `break` names
+//! [`passes::inline`] if it made calls, [`passes::to_ssa`] and [`passes::legalise`]. The optimiser, the interpreter and
+//! back ends may then assume that there is no `call`, no `block` and no `nop`, that a `break` names
 //! its own `if` or the innermost loop or switch, and that a `continue` names the innermost loop.
 
 pub mod allocate;

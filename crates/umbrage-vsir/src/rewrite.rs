@@ -241,10 +241,10 @@ pub fn run(pass: &mut impl Rewrite) -> Function {
 fn step_control(pass: &mut dyn Rewrite, frames: &mut Vec<Frame>, position: usize) -> usize {
     let inst = pass.rewriter().old.insts[position];
     match inst.op {
-        Op::Block | Op::If | Op::Loop | Op::Switch if pass.is_dead(position) => {
+        op if op.is(Traits::OPENS) && pass.is_dead(position) => {
             return inst.target as usize + 1;
         }
-        Op::Block | Op::If | Op::Loop | Op::Switch => return open(pass, frames, position, inst),
+        op if op.is(Traits::OPENS) => return open(pass, frames, position, inst),
         Op::Break | Op::Continue => return jump(pass, frames, position, inst),
         Op::Return => {
             pass.before_control(position);

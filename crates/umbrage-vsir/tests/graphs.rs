@@ -20,8 +20,8 @@ fn structured(graph: &Program) -> Result<Program, Fault> {
     verify(&tree).unwrap_or_else(|error| panic!("{error}\n{graph}\n{tree}"));
     for function in &tree.functions {
         let mut breakables = Vec::new();
-        for (position, inst) in (0..).zip(&function.insts) {
-            let is_loop = |&&opener: &&u32| function.insts[opener as usize].op == Op::Loop;
+        for (position, inst) in (0..).zip(function.insts()) {
+            let is_loop = |&&opener: &&u32| function.insts()[opener as usize].op == Op::Loop;
             match inst.op {
                 Op::Loop | Op::Switch => breakables.push(position),
                 Op::End => _ = breakables.pop_if(|opener| *opener == inst.target),
@@ -54,7 +54,7 @@ fn trees_grow_in_proportion_to_their_graphs() {
             let graph = program(1, |random| family(random, blocks));
             let tree = structured(&graph).unwrap();
             assert_eq!(run(&graph), run(&tree));
-            tree.functions[0].insts.len() + tree.functions[0].all_operands().len()
+            tree.functions[0].insts().len() + tree.functions[0].all_operands().len()
         });
         assert!(large < small * 14, "family {index} grows from {small} to {large}");
     }
@@ -62,7 +62,7 @@ fn trees_grow_in_proportion_to_their_graphs() {
 
 fn markers(shape: &[&[usize]]) -> String {
     let tree = structured(&program(1, |_| shape.iter().map(|targets| targets.to_vec()).collect())).unwrap();
-    let ops = tree.functions[0].insts.iter().map(|inst| inst.op);
+    let ops = tree.functions[0].insts().iter().map(|inst| inst.op);
     let markers =
         ops.filter(|op| matches!(op, Op::If | Op::Loop | Op::Switch | Op::Case | Op::End | Op::Continue));
     Vec::from_iter(markers.map(Op::name)).join(" ")

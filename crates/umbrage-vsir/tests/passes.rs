@@ -1,6 +1,7 @@
 //! Each pass alone, on a few lines of text. `tests/*.shader_test` run what they emit.
 
-use umbrage_vsir::{Goal, Pass, parse, verify};
+use umbrage_vsir::passes::{self, Accuracy};
+use umbrage_vsir::{Capabilities, Goal, Pass, parse, verify};
 
 const HEADER: &str = "ps_5_0
     input A
@@ -291,4 +292,43 @@ snapshots! {
         %z = float fmad %a.w, 0.125, %y
         store_output @0.x %z
         return"
+}
+
+#[test]
+fn what_a_target_lacks_is_expanded() {
+    let text = "main
+        %a = float4 load_input @0
+        %n = int4 load_input @1
+        %angle = float asin.precise %a.x
+        %quotient = int idiv %n.x, 3
+        store_output @0.x %angle
+        store_output @1.x %quotient
+        return";
+    let legalised = [true, false].map(|trigonometry| {
+        let mut program = parse(&format!("{HEADER}\n{text}")).unwrap();
+        let capabilities = Capabilities { trigonometry, ..Capabilities::ALL };
+        passes::legalise(&mut program.functions[0], &capabilities, Accuracy::Fxc);
+        verify(&program).unwrap();
+        program.functions[0].to_string()
+    });
+    insta::assert_snapshot!(legalised.join("\n"));
+}
+
+#[test]
+fn a_call_becomes_a_block() {
+    let text = "main
+        %a = float4 load_input @0
+        %twice = float2 call @1 -%a.zy
+        store_output @0.xy %twice
+        return
+        function
+        %v = float2 argument @0
+        %sum = float2 fadd %v, %v.yx
+        result %sum
+        return";
+    let mut program = parse(&format!("{HEADER}\n{text}")).unwrap();
+    verify(&program).unwrap();
+    passes::inline(&mut program).unwrap();
+    verify(&program).unwrap();
+    insta::assert_snapshot!(program.functions[0].to_string());
 }

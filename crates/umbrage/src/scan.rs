@@ -44,7 +44,7 @@ pub fn scan(code: &[u8], options: &crate::Options) -> Result<Scan, Diagnostic> {
     let (mut uses, mut pairs, mut seen) =
         (vec![ResourceUse::default(); resources.len()], Vec::new(), BTreeSet::new());
     for (function, inst) in
-        program.functions.iter().flat_map(|it| it.insts.iter().map(move |inst| (it, inst)))
+        program.functions.iter().flat_map(|it| it.insts().iter().map(move |inst| (it, inst)))
     {
         let resource = |&operand: &Operand| {
             let handle =
@@ -70,7 +70,8 @@ pub fn scan(code: &[u8], options: &crate::Options) -> Result<Scan, Diagnostic> {
             pairs.push(pair);
         }
     }
-    let [has_halves, has_doubles] = [Scalar::Half, Scalar::Double]
-        .map(|scalar| program.functions.iter().flat_map(|it| &it.insts).any(|inst| inst.ty.scalar == scalar));
+    let [has_halves, has_doubles] = [Scalar::Half, Scalar::Double].map(|scalar| {
+        program.functions.iter().flat_map(|it| it.insts()).any(|inst| inst.ty.scalar == scalar)
+    });
     Ok(Scan { interface: *program.interface, uses, pairs, has_halves, has_doubles })
 }

@@ -36,14 +36,14 @@ pub(super) fn mutant(program: &Program, seed: &str) -> Result<(Program, String)>
     for (index, function) in program.functions.iter().enumerate() {
         let live = umbrage_vsir::analysis::live_lanes(function);
         let is_mutable = |op| matches!(op, Op::FMad | Op::Dot) || SWAPS.iter().any(|row| row.contains(&op));
-        let positions = (0..live.len()).filter(|&at| live[at] != 0 && is_mutable(function.insts[at].op));
+        let positions = (0..live.len()).filter(|&at| live[at] != 0 && is_mutable(function.insts()[at].op));
         candidates.extend(positions.map(|position| (index, position)));
     }
     let mut random = fastrand::Rng::with_seed(BuildHasherDefault::<DefaultHasher>::default().hash_one(seed));
     let (index, position) = random.choice(candidates).ok_or("it has no arithmetic")?;
     let function = &mut mutant.functions[index];
     let (mut inst, mut operands) =
-        (function.insts[position], function.operands(&function.insts[position]).to_vec());
+        (function.insts()[position], function.operands(&function.insts()[position]).to_vec());
     match SWAPS.iter().find_map(|row| row.iter().chain(*row).skip_while(|&&op| op != inst.op).nth(1)) {
         Some(&next) => inst.op = next,
         // A multiply-add loses its addend, and a dot product all but one term.
@@ -56,8 +56,7 @@ pub(super) fn mutant(program: &Program, seed: &str) -> Result<(Program, String)>
         }
     }
     let change =
-        format!("`{}` for `{}` at {position} of function {index}", inst.op, function.insts[position].op);
-    function.push(inst, &operands);
-    function.insts.swap_remove(position);
+        format!("`{}` for `{}` at {position} of function {index}", inst.op, function.insts()[position].op);
+    function.overwrite(position, inst, &operands);
     Ok((mutant, change))
 }

@@ -96,12 +96,14 @@ fn with_visible_results(program: &Program) -> Result<Program> {
         program.interface.buffers = buffers;
     }
     // A coarse derivative may come from either row or column of the quad.
-    for inst in program.functions.iter_mut().flat_map(|function| &mut function.insts) {
-        inst.op = match inst.op {
-            Op::DerivXCoarse => Op::DerivXFine,
-            Op::DerivYCoarse => Op::DerivYFine,
-            op => op,
-        };
+    for function in &mut program.functions {
+        for position in 0..function.insts().len() {
+            match function.insts()[position].op {
+                Op::DerivXCoarse => function.set_op(position, Op::DerivXFine),
+                Op::DerivYCoarse => function.set_op(position, Op::DerivYFine),
+                _ => {}
+            }
+        }
     }
     let outputs = &mut program.interface.outputs;
     let free = outputs.iter().filter_map(|output| output.register).max().map_or(0, |last| last + 1);

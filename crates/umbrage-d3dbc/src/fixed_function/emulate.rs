@@ -36,13 +36,13 @@ pub fn emulate(program: &mut Program, state: &FixedFunction, linking: &Linking) 
     }
     let has_size = is_old && find(&interface.outputs, "PSIZE", 0).is_some();
     let has_one_exit = || {
-        function.insts.iter().position(|inst| inst.op == Op::Return) == function.insts.len().checked_sub(1)
+        function.insts().iter().position(|inst| inst.op == Op::Return)
+            == function.insts().len().checked_sub(1)
     };
     if is_old && state.0.is_empty() && !has_size && interface.outputs.iter().all(is_kept) && has_one_exit() {
         // Defaults are all that it lacks, and they need no copy.
-        let (outputs, exit) = (outputs(function, interface), function.insts.pop());
-        store_defaults(function, interface, &outputs);
-        function.insts.extend(exit);
+        let outputs = outputs(function, interface);
+        function.push_before_exit(|function| store_defaults(function, interface, &outputs));
         return Ok(());
     }
     emulate_state(function, interface, state, fills)
@@ -117,8 +117,8 @@ fn outputs(function: &mut Function, interface: &Interface) -> SmallVec<[Output; 
     let output = |it| Output { kept: is_kept(it).then(|| positions.next()).flatten(), ..Output::default() };
     let (mut outputs, mut nested_until): (SmallVec<_>, _) =
         (interface.outputs.iter().map(output).collect(), 0);
-    for position in 0..function.insts.len() {
-        let inst = function.insts[position];
+    for position in 0..function.insts().len() {
+        let inst = function.insts()[position];
         if inst.op.is(Traits::OPENS) {
             nested_until = nested_until.max(inst.target as usize);
         } else if inst.op == Op::StoreOutput {
@@ -247,7 +247,7 @@ impl Rewrite for Emulation<'_> {
     }
 
     fn inst(&mut self, position: usize) {
-        let inst = self.rewriter().old.insts[position];
+        let inst = self.rewriter().old.insts()[position];
         match (inst.op, &self.stage) {
             (Op::StoreOutput, _) => {
                 let value = self.shader.rewriter.operands(position)[0];
@@ -264,7 +264,7 @@ impl Rewrite for Emulation<'_> {
     }
 
     fn before_control(&mut self, position: usize) {
-        let returns = self.rewriter().old.insts[position].op == Op::Return;
+        let returns = self.rewriter().old.insts()[position].op == Op::Return;
         if returns && self.shader.interface.profile.stage != Stage::Geometry {
             self.finish();
         }

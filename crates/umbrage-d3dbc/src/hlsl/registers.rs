@@ -146,9 +146,9 @@ pub(super) fn bind(
 
     for (position, run, row) in loads {
         let register = runs[run].first.unwrap_or(0) + row;
-        function.insts[position].offset = register * runs[run].set.bytes() / ROW_BYTES;
+        function.set_offset(position, register * runs[run].set.bytes() / ROW_BYTES);
         if runs[run].set == Set::Boolean {
-            for user in position + 1..function.insts.len() {
+            for user in position + 1..function.insts().len() {
                 let operand = function
                     .operands_mut(user)
                     .first_mut()

@@ -90,8 +90,7 @@ impl Arithmetic {
         if operand.value.inst().is_none_or(|position| position < self.unbounded.len()) {
             return known(&self.unbounded, operand);
         }
-        self.unbounded.reserve(function.insts.capacity().saturating_sub(self.unbounded.len()));
-        for inst in &function.insts[self.unbounded.len()..] {
+        for inst in &function.insts()[self.unbounded.len()..] {
             let is_unbounded = match inst.op {
                 Op::Rcp | Op::Rsq | Op::Exp2 | Op::FDiv | Op::Param | Op::LoadVariable => true,
                 Op::Saturate => false,
@@ -167,7 +166,7 @@ impl Rewrite for Apply<'_> {
 
     fn inst(&mut self, position: usize) {
         use Op::*;
-        let inst = self.rewriter.old.insts[position];
+        let inst = self.rewriter.old.insts()[position];
         let is_varying = matches!(inst.op, LoadInput | StoreOutput);
         let is_ruled = matches!(inst.op, FMul | FMad | Dot | FDiv | Rsq | Sqrt | Log2);
         if !(is_varying || is_ruled && inst.ty.scalar == Scalar::Float) {

@@ -25,7 +25,7 @@ pub fn on_floats(program: &mut Program, target: Option<Profile>) -> Result<(), D
         };
         let changes = squares_differences(interface.profile) && has(umbrage_vsir::ops![FEq, FNe])
             || target.is_some() && has(umbrage_vsir::ops![FDiv, Sqrt, Floor, Ceil, Trunc, Sin, Cos])
-            || function.insts.iter().any(is_int);
+            || function.insts().iter().any(is_int);
         if !changes {
             continue;
         }
@@ -70,8 +70,8 @@ fn mark_branches(function: &mut Function, interface: &Interface, branching: Bran
         return;
     }
     let mut next_gradient = usize::MAX;
-    for position in (0..function.insts.len()).rev() {
-        let inst = function.insts[position];
+    for position in (0..function.insts().len()).rev() {
+        let inst = function.insts()[position];
         if inst.op.is(Traits::READS_QUAD) {
             next_gradient = position;
         } else if inst.op == Op::If
@@ -82,7 +82,7 @@ fn mark_branches(function: &mut Function, interface: &Interface, branching: Bran
                 .take(3)
                 .any(|inst| steers(function, interface, &inst));
             if !is_static {
-                function.insts[position].flags = Flags::FLATTEN;
+                function.set_flags(position, Flags::FLATTEN);
             }
         }
     }
@@ -101,7 +101,7 @@ impl Rewrite for OnFloats<'_> {
     }
 
     fn inst(&mut self, position: usize) {
-        let (old, inst) = (&self.rewriter.old, &self.rewriter.old.insts[position]);
+        let (old, inst) = (&self.rewriter.old, &self.rewriter.old.insts()[position]);
         let is_int = |operand: &Operand| operand.scalar == Scalar::Int;
         let has_ints = inst.ty.scalar == Scalar::Int || old.operands(inst).iter().any(is_int);
         let is_whole = inst.op.is(Traits::LANEWISE) & !matches!(inst.op, Op::FAdd | Op::FMul);
@@ -162,7 +162,8 @@ impl Rewrite for OnFloats<'_> {
     }
 
     fn arguments(&mut self, source: usize, _: usize) -> Operands {
-        let mut operands = Operands::from_slice(self.rewriter.old.operands(&self.rewriter.old.insts[source]));
+        let mut operands =
+            Operands::from_slice(self.rewriter.old.operands(&self.rewriter.old.insts()[source]));
         operands.iter_mut().for_each(|operand| *operand = self.operand(*operand));
         operands
     }
@@ -245,7 +246,7 @@ impl OnFloats<'_> {
         let spells_out = self.target.is_some();
         Some(match inst.op {
             Op::IToF | Op::UToF => a,
-            Op::FToI if inst.mask != 0 => a,
+            Op::FToI if inst.flags.contains(Flags::KEEPS_FRACTION) => a,
             Op::INeg => self.negate(a),
             Op::ISub => self.subtract(a, b),
             Op::FToI | Op::FToU => self.truncate(a),

@@ -18,7 +18,7 @@ pub fn bind_as_byte_code(Program { interface, functions, .. }: &mut Program) {
     if resources.iter().all(|resource| resource.count == 1) {
         return;
     }
-    let handles = function.insts.iter().enumerate().filter(|(_, inst)| inst.op == Op::Resource);
+    let handles = function.insts().iter().enumerate().filter(|(_, inst)| inst.op == Op::Resource);
     let element = |index: Operand| if index.is_none() { Some(0) } else { function.splat_bits(index) };
     let handles = handles
         .map(|(position, inst)| Some((position, inst.target, element(function.operands(inst)[0])? as u32)));
@@ -28,7 +28,7 @@ pub fn bind_as_byte_code(Program { interface, functions, .. }: &mut Program) {
     used.sort_unstable();
     used.dedup();
     for (position, resource, element) in handles {
-        function.insts[position].target = used.partition_point(|&other| other < (resource, element)) as u32;
+        function.set_target(position, used.partition_point(|&other| other < (resource, element)) as u32);
         function.operands_mut(position)[0] = Operand::NONE;
     }
     let single = |(resource, element): (u32, u32)| {

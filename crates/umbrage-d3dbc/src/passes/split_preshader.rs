@@ -30,7 +30,7 @@ pub fn split_preshader(program: &mut Program) -> Option<Preshader> {
     let is_uniform = uniform_values(function, floats as u32);
     let (mut wanted, mut rows_read) = (vec![0; is_uniform.len()], Vec::new());
     let mut is_indexed = false;
-    for ((position, inst), live) in function.insts.iter().enumerate().zip(analysis::live_lanes(function)) {
+    for ((position, inst), live) in function.insts().iter().enumerate().zip(analysis::live_lanes(function)) {
         if is_uniform[position] {
             continue;
         }
@@ -40,10 +40,10 @@ pub fn split_preshader(program: &mut Program) -> Option<Preshader> {
         }
         function.for_reads(inst, live, |operand, lanes| {
             match operand.value.inst().filter(|&it| is_uniform[it]) {
-                Some(value) if function.insts[value].op == Op::LoadUniform => {
-                    rows_read.push(function.insts[value].offset)
+                Some(value) if function.insts()[value].op == Op::LoadUniform => {
+                    rows_read.push(function.insts()[value].offset)
                 }
-                Some(value) if function.insts[value].op != Op::Resource => wanted[value] |= lanes,
+                Some(value) if function.insts()[value].op != Op::Resource => wanted[value] |= lanes,
                 _ => {}
             }
         });
@@ -90,8 +90,8 @@ fn uniform_values(function: &Function, floats: u32) -> Vec<bool> {
         Not,
         LoadUniform
     ];
-    let mut is_uniform = Vec::with_capacity(function.insts.len());
-    for inst in &function.insts {
+    let mut is_uniform = Vec::with_capacity(function.insts().len());
+    for inst in function.insts() {
         let is_known = |operand: &Operand| operand.value.inst().is_none_or(|value| is_uniform[value]);
         is_uniform.push(match inst.ty.scalar {
             Scalar::Handle => inst.op == Op::Resource && inst.target == floats,
@@ -176,7 +176,7 @@ fn extract(
     own.take_code();
     let (mut builder, mut copies) =
         (umbrage_vsir::Builder::resume(own, 0), vec![Operand::NONE; wanted.len()]);
-    for (position, inst) in function.insts.iter().enumerate().filter(|it| is_uniform[it.0]) {
+    for (position, inst) in function.insts().iter().enumerate().filter(|it| is_uniform[it.0]) {
         let map =
             |old: Operand| old.value.inst().map_or(old, |it| Operand { value: copies[it].value, ..old });
         copies[position] = builder.function.push_from(function, inst, map);
@@ -193,7 +193,7 @@ fn extract(
                 .push(Inst::new(Op::StoreOutput, umbrage_vsir::Type::VOID).on(place).masked(1), &[number]);
         }
     }
-    Program { interface, functions: vec![builder.finish()], shared: Vec::new() }
+    Program::new(interface, vec![builder.finish()], Vec::new())
 }
 
 struct Loads {
@@ -212,7 +212,7 @@ impl Rewrite for Loads {
         if self.wanted[position] == 0 {
             return self.rewriter.copy(position);
         }
-        let (ty, Home { row, turn }) = (self.rewriter.old.insts[position].ty, self.homes[position]);
+        let (ty, Home { row, turn }) = (self.rewriter.old.insts()[position].ty, self.homes[position]);
         let builder = &mut self.rewriter.builder;
         let handle = builder
             .emit(Inst::new(Op::Resource, umbrage_vsir::Type::HANDLE).on(self.floats), &[Operand::NONE]);

@@ -138,11 +138,7 @@ impl<'a> Reader<'a> {
         if self.registers.has_branched {
             passes::to_ssa(&mut function);
         }
-        Ok(vsir::Program {
-            interface: Box::new(self.interface),
-            functions: vec![function],
-            shared: Vec::new(),
-        })
+        Ok(vsir::Program::new(Box::new(self.interface), vec![function], Vec::new()))
     }
 
     /// Any instruction but those of flow control.

@@ -270,7 +270,7 @@ impl Selector<'_> {
 
     pub(super) fn sample(&mut self, inst: &Inst, operands: &[Operand], lanes: u8) -> Read {
         let opcode = match inst.op {
-            Op::Sample if inst.mask != 0 => Opcode::TexLoadProjected,
+            Op::Sample if inst.flags.contains(umbrage_vsir::Flags::PACKED) => Opcode::TexLoadProjected,
             Op::Sample | Op::SampleCompareZero => Opcode::TexLoad,
             Op::SampleBias => Opcode::TexLoadBiased,
             Op::SampleLevel => Opcode::TexLoadLevel,
@@ -302,7 +302,7 @@ impl Selector<'_> {
             }
             let parts = [sources[0].lane(0), sources[0].lane(1), self.read(operands[4], 1), Read::NOTHING];
             (sources[0], axes) = (self.compose(parts, 0b111), 0b111);
-        } else if opcode != Opcode::TexLoad && inst.mask == 0 {
+        } else if opcode != Opcode::TexLoad && !inst.flags.contains(umbrage_vsir::Flags::PACKED) {
             let (last, z) =
                 (self.read(operands[4], 1), if axes == 0b11 { self.number(0.0) } else { sources[0].lane(2) });
             (sources[0], axes) = (self.compose([sources[0].lane(0), sources[0].lane(1), z, last], 0xf), 0xf);

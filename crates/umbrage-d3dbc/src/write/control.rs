@@ -61,7 +61,7 @@ impl Selector<'_> {
                 self.open.push(if is_swapped { Open::Swapped(line) } else { Open::Branch });
             }
             (Op::Else, Some(Open::Closed)) => {
-                return self.function.insts[inst.target as usize].target as usize;
+                return self.function.insts()[inst.target as usize].target as usize;
             }
             (Op::Else, Some(Open::Swapped(line))) => {
                 self.mark(Opcode::EndIf);
@@ -84,7 +84,8 @@ impl Selector<'_> {
             (Op::Loop, _) => self.start_loop(position, inst),
             (Op::Break, _) => {
                 self.pass(self.function.destination(inst), operands);
-                (self.function.insts[inst.target as usize].op == Op::Loop).then(|| self.mark(Opcode::Break));
+                (self.function.insts()[inst.target as usize].op == Op::Loop)
+                    .then(|| self.mark(Opcode::Break));
             }
             (Op::Continue, _) if self.ends_its_construct(position, inst.target as usize) => {
                 self.pass(inst.target as usize, operands);
@@ -99,7 +100,7 @@ impl Selector<'_> {
             }
             (op, _) => {
                 self.refuse(format_args!("a `{op}` in this place"));
-                return self.function.insts.len();
+                return self.function.insts().len();
             }
         }
         position + 1
@@ -118,11 +119,11 @@ impl Selector<'_> {
     /// Whether running on from a position leads straight to the end of a construct.
     fn ends_its_construct(&self, mut position: usize, opener: usize) -> bool {
         loop {
-            let next = &self.function.insts[position + 1];
+            let next = &self.function.insts()[position + 1];
             if !next.op.is(Traits::SEPARATES) || next.target as usize == opener {
                 return next.op == Op::End;
             }
-            position = self.function.insts[next.target as usize].target as usize;
+            position = self.function.insts()[next.target as usize].target as usize;
         }
     }
 
@@ -157,7 +158,7 @@ impl Selector<'_> {
     }
 
     fn start_loop(&mut self, position: usize, inst: &Inst) {
-        let (insts, end) = (&self.function.insts, inst.target as usize);
+        let (insts, end) = (self.function.insts(), inst.target as usize);
         if self.limits.nesting[0] == 0 {
             self.refuse("loops");
         }
@@ -199,7 +200,7 @@ impl Selector<'_> {
     }
 
     fn first_exit(&self, opener: usize) -> Option<Exit> {
-        let insts = &self.function.insts;
+        let insts = self.function.insts();
         let next = |from: usize| {
             (from + 1..insts.len()).find(|&at| insts[at].op.is(Traits::CONTROL | Traits::EFFECT))
         };
@@ -217,7 +218,7 @@ impl Selector<'_> {
     }
 
     fn set_results(&mut self, exit: &Exit) {
-        let (insts, second) = (&self.function.insts, self.function.insts[exit.test].offset as usize);
+        let (insts, second) = (self.function.insts(), self.function.insts()[exit.test].offset as usize);
         (if exit.jump < second { exit.test } else { second } + 1..exit.jump)
             .for_each(|position| self.inst(position));
         self.pass(self.function.destination(&insts[exit.jump]), self.function.operands(&insts[exit.jump]));
@@ -225,7 +226,7 @@ impl Selector<'_> {
 
     /// The `i` register for a loop that leaves once a `param`, which starts whole and steps by 1, reaches a limit.
     fn count(&mut self, opener: usize, exit: &Exit) -> Option<u16> {
-        let (function, test) = (self.function, &self.function.insts[exit.test]);
+        let (function, test) = (self.function, &self.function.insts()[exit.test]);
         let (mut condition, mut leaves_if) = (function.operands(test)[0], exit.jump < test.offset as usize);
         if let Some(&[inner]) = self.parts(condition, Op::Not) {
             (condition, leaves_if) = (inner, !leaves_if);
@@ -241,9 +242,9 @@ impl Selector<'_> {
         let constant = |operand: Operand, lane: usize| {
             function.constant(operand).map(|constant| f32::from_bits(constant.bits[lane] as u32))
         };
-        let first = constant(function.operands(&function.insts[opener])[param - opener - 1], lane)
+        let first = constant(function.operands(&function.insts()[opener])[param - opener - 1], lane)
             .filter(|_| counter.lanes == 1)?;
-        let body = &function.insts[opener..function.insts[opener].target as usize];
+        let body = &function.insts()[opener..function.insts()[opener].target as usize];
         let steps = |jump: &Inst| {
             let next = function.operands(jump)[param - opener - 1];
             let at = next.swizzle.get(lane);

@@ -15,7 +15,7 @@ pub(super) fn map_uniforms(
 ) -> Vec<FloatMapping> {
     let mut rows = Vec::new();
     for (load, _) in
-        function.insts.iter().zip(live).filter(|(inst, lanes)| inst.op == Op::LoadUniform && **lanes != 0)
+        function.insts().iter().zip(live).filter(|(inst, lanes)| inst.op == Op::LoadUniform && **lanes != 0)
     {
         let (resource, variables) =
             (buffer_of(function, interface, load), variables_of(function, interface, load));

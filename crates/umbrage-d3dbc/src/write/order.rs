@@ -34,11 +34,11 @@ pub(super) fn frugal(function: &Function, live: &[u8], deepest_first: bool) -> V
     }
     pass.waiting = pass.users.iter().map(Vec::len).collect();
     let is_fixed = |position: &usize| {
-        function.insts[*position].op.is(Traits::CONTROL) || function.insts[*position].op == Op::Param
+        function.insts()[*position].op.is(Traits::CONTROL) || function.insts()[*position].op == Op::Param
     };
     for end in (0..live.len()).filter(is_fixed) {
         let stretch = pass.order.len()..end;
-        let effects = stretch.clone().filter(|&position| function.insts[position].op.is(Traits::EFFECT));
+        let effects = stretch.clone().filter(|&position| function.insts()[position].op.is(Traits::EFFECT));
         effects.chain(stretch).chain([end]).for_each(|root| pass.demand(root, end));
     }
     pass.order.extend(pass.order.len()..live.len());
@@ -48,14 +48,14 @@ pub(super) fn frugal(function: &Function, live: &[u8], deepest_first: bool) -> V
 impl<'a> Orderer<'a> {
     fn operands(&self, position: usize) -> impl Iterator<Item = usize> + use<'a> {
         self.function
-            .operands(&self.function.insts[position])
+            .operands(&self.function.insts()[position])
             .iter()
             .filter_map(|operand| operand.value.inst())
     }
 
     /// The lanes of a temporary that a value takes.
     fn lanes(&self, value: usize) -> u32 {
-        if self.function.insts[value].op.is_in_place() { 0 } else { self.live[value].count_ones() }
+        if self.function.insts()[value].op.is_in_place() { 0 } else { self.live[value].count_ones() }
     }
 
     fn demand(&mut self, root: usize, end: usize) {
@@ -91,7 +91,7 @@ impl<'a> Orderer<'a> {
                 let is_free = |value: usize| {
                     self.lanes(value) == 0
                         && self.operands(value).all(|inner| {
-                            self.is_placed[inner] || self.function.insts[inner].op == Op::Resource
+                            self.is_placed[inner] || self.function.insts()[inner].op == Op::Resource
                         })
                 };
                 let frees: u32 = self
@@ -100,7 +100,7 @@ impl<'a> Orderer<'a> {
                     .map(|value| self.lanes(value))
                     .sum();
                 let makes =
-                    if self.function.insts[user].op.is(Traits::EFFECT) { 0 } else { self.lanes(user) };
+                    if self.function.insts()[user].op.is(Traits::EFFECT) { 0 } else { self.lanes(user) };
                 if frees >= makes && self.operands(user).all(|value| self.is_placed[value] || is_free(value))
                 {
                     work.push(user);

@@ -51,7 +51,7 @@ pub(super) fn select(
     bindings: &mut Bindings,
 ) -> Result<Code, Diagnostic> {
     let mut values = vec![Value { read: Read::NOTHING, is_inverted: false, uses: 0 }; live.len() + 1];
-    for (inst, _) in function.insts.iter().zip(live).filter(|(_, lanes)| **lanes != 0) {
+    for (inst, _) in function.insts().iter().zip(live).filter(|(_, lanes)| **lanes != 0) {
         function.operands(inst).iter().for_each(|operand| values[operand.slot(live.len())].uses += 1);
     }
     let code = Code {
@@ -77,7 +77,7 @@ pub(super) fn select(
         fault: None,
     };
     let mut position = 0;
-    while let Some(inst) = function.insts.get(position) {
+    while let Some(inst) = function.insts().get(position) {
         if !inst.op.is(Traits::CONTROL) {
             selector.inst(order.get(position).copied().unwrap_or(position));
             position += 1;
@@ -100,7 +100,7 @@ impl<'a> Selector<'a> {
     }
 
     pub(super) fn inst(&mut self, position: usize) {
-        let (inst, lanes) = (&self.function.insts[position], self.live[position]);
+        let (inst, lanes) = (&self.function.insts()[position], self.live[position]);
         if (lanes == 0) | umbrage_vsir::ops![Param, Nop, Resource].has(inst.op) {
             return;
         }

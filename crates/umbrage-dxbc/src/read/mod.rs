@@ -68,7 +68,7 @@ impl Shader<'_> {
                 functions.push(function);
             }
         }
-        Ok(Program { interface: Box::new(interface), functions, shared: script.shared })
+        Ok(Program::new(Box::new(interface), functions, script.shared))
     }
 }
 

@@ -175,7 +175,7 @@ impl Reader<'_> {
                     .filter(|&builtin| super::varyings::has_builtin(self.interface.profile.stage, builtin));
                 let builtin = builtin
                     .ok_or_else(|| self.error(format!("`{}` cannot be read here", file.spelling())))?;
-                Ok(self.builder.emit(Inst::new(Op::Builtin, builtin.ty()).on(builtin as u32), &[]))
+                Ok(self.builder.emit(Inst::of_builtin(builtin), &[]))
             }
         }
     }

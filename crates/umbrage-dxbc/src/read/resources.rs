@@ -339,7 +339,7 @@ impl<'a> Reader<'a> {
         let (value, compared) =
             (part(&sources[sources.len() - 1], 1)?, part(&sources[2], (sources.len() == 4).into())?);
         let all = [handle, part(&sources[1], place)?, part(&sources[1], offset)?, value, compared];
-        let old = self.builder.emit(Inst::new(Op::Atomic, Type::INT).on(op as u32), &all);
+        let old = self.builder.emit(Inst::of_atomic(op, Type::INT), &all);
         destination.iter().try_for_each(|destination| self.put_all(destination, old))
     }
 

@@ -140,7 +140,7 @@ impl Reader<'_> {
     pub(super) fn put_output(&mut self, destination: &Operand, cells: &Cells) -> Result<()> {
         let (op, elements) = match self.phase.role {
             Role::Fork | Role::Join => (Op::StorePatchConstant, &self.interface.patch_constants),
-            Role::Main | Role::ControlPoint => (Op::StoreOutput, &self.interface.outputs),
+            _ => (Op::StoreOutput, &self.interface.outputs),
         };
         if destination.file != File::Output {
             let is_named = |element: &Element| {

@@ -124,7 +124,7 @@ impl Emitter<'_> {
     /// Emits `sincos` or `udiv`, for the next instruction too if that is its other half. Says for how many.
     #[cold]
     pub(super) fn paired(&mut self, position: usize, inst: &Inst) -> usize {
-        let (operands, next) = (self.function.operands(inst), &self.function.insts[position + 1]);
+        let (operands, next) = (self.function.operands(inst), &self.function.insts()[position + 1]);
         let (first, words) = self.destination(position);
         let (mut second, mut count) = (Operand::NULL, 1);
         if partner(inst.op) == Some(next.op)

@@ -1,6 +1,6 @@
 //! Branches and loops. An `if` is emitted whole, and shrunk once it is known what its arms came to.
 
-use umbrage_vsir::{Inst, Op, Traits};
+use umbrage_vsir::{Flags, Inst, Op, Traits};
 
 use super::emitter::Emitter;
 use crate::token::{Field, Opcode, Operand};
@@ -46,7 +46,7 @@ impl Emitter<'_> {
         match inst.op {
             Op::If => {
                 let is_last = function
-                    .insts
+                    .insts()
                     .get(inst.target as usize + 1)
                     .is_none_or(|next| next.op.is(Traits::SEPARATES));
                 let falls_to = self.falls_to().filter(|_| is_last);
@@ -56,7 +56,7 @@ impl Emitter<'_> {
                 self.pass(position, operands);
                 self.open(position, Some(Opcode::Continue), |emitter| emitter.put(Opcode::Loop, 0, &[]));
             }
-            Op::Switch if let Some(call) = self.start_call(operands[0]) => {
+            Op::CallInterface if let Some(call) = self.start_call(operands[0]) => {
                 let (form, falls_to) = (Form::Closed, Some(Opcode::Ret));
                 self.control.open.push(Open {
                     start: 0,
@@ -94,10 +94,10 @@ impl Emitter<'_> {
                 }
             }
             Op::Else => self.start_else(),
-            Op::End => self.end(function.insts[inst.target as usize].op),
+            Op::End => self.end(function.insts()[inst.target as usize].op),
             Op::Break | Op::Continue => {
                 self.pass(function.destination(inst), operands);
-                if function.insts[inst.target as usize].op != Op::If {
+                if function.insts()[inst.target as usize].op != Op::If {
                     self.jump(if inst.op == Op::Break { Opcode::Break } else { Opcode::Continue });
                 }
             }
@@ -108,7 +108,7 @@ impl Emitter<'_> {
 
     pub(super) fn conditional(&mut self, opcode: Opcode, inst: &Inst) {
         let condition = self.scalar(self.function.operands(inst)[0]);
-        self.put(opcode, Field::NONZERO.put((inst.mask == 0).into()), &[condition]);
+        self.put(opcode, Field::NONZERO.put((!inst.flags.contains(Flags::INVERTED)).into()), &[condition]);
     }
 
     pub(super) fn end_function(&mut self) {

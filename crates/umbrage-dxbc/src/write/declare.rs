@@ -388,7 +388,7 @@ impl<'a> Declarations<'a> {
         let marker = match phase.role {
             Role::Fork => Opcode::HsForkPhase,
             Role::Join => Opcode::HsJoinPhase,
-            Role::Main | Role::ControlPoint => Opcode::HsControlPointPhase,
+            _ => Opcode::HsControlPointPhase,
         };
         self.put(marker, 0, &[], &[]);
         if let Some((count, _)) = phase.instances {

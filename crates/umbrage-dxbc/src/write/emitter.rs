@@ -75,8 +75,8 @@ pub(super) fn emit(
     let mut live = ir::analysis::live_lanes(function);
     for (position, inst) in function.having(ir::ops![Atomic, Increment, Decrement]) {
         // These have no form without a result. As in FXC, an atomic keeps the form that the source chose.
-        let is_silent =
-            inst.op == Op::Atomic && inst.mask == 0 && inst.target != ir::AtomicOp::Exchange as u32;
+        let is_silent = inst.atomic_op().is_some_and(|op| op != ir::AtomicOp::Exchange)
+            && !inst.flags.contains(Flags::WANTS_OLD_VALUE);
         live[position] |= u8::from(!is_silent);
     }
     let folded = folded(function);
@@ -119,13 +119,13 @@ pub(super) fn emit(
         emitter.start_instances(others);
     }
     let is_needed = |position: usize| {
-        let inst = &function.insts[position];
+        let inst = &function.insts()[position];
         !folded[position] & ((live[position] != 0) | inst.gives_effect())
     };
     let mut covered = 0;
     for position in 0..live.len() {
         if position >= covered && is_needed(position) {
-            covered = position + emitter.inst(position, &function.insts[position]);
+            covered = position + emitter.inst(position, &function.insts()[position]);
         }
     }
     emitter.end_function();
@@ -140,15 +140,15 @@ pub(super) fn emit(
 
 /// Which values need no register. A variable's row is read in place unless it may change before a use.
 fn folded(function: &Function) -> Vec<bool> {
-    let mut folded: Vec<bool> = function.insts.iter().map(|inst| is_foldable(inst.op)).collect();
+    let mut folded: Vec<bool> = function.insts().iter().map(|inst| is_foldable(inst.op)).collect();
     if !function.may_have(ir::ops![LoadVariable]) {
         return folded;
     }
     std::hint::cold_path();
     let (mut last_store, mut last_loop) = (vec![0; function.variables.len()], 0);
-    for (position, inst) in function.insts.iter().enumerate() {
+    for (position, inst) in function.insts().iter().enumerate() {
         for value in function.operands(inst).iter().filter_map(|operand| operand.value.inst()) {
-            let load = &function.insts[value];
+            let load = &function.insts()[value];
             if load.op == Op::LoadVariable && function.variables[load.target as usize].table.is_none() {
                 folded[value] &= last_store[load.target as usize].max(last_loop) <= value;
             }
@@ -174,7 +174,7 @@ impl Emitter<'_> {
         );
         let mask = self
             .function
-            .insts
+            .insts()
             .iter()
             .find(|inst| inst.op == Op::StorePatchConstant)
             .map_or(0, |store| store.mask);
@@ -210,7 +210,7 @@ impl Emitter<'_> {
             }
             Op::Sin | Op::Cos | Op::UDiv | Op::URem => return self.paired(position, inst),
             Op::Discard => self.conditional(Opcode::Discard, inst),
-            Op::Barrier => self.put(Opcode::Sync, Field::FLAGS.put(inst.target), &[]),
+            Op::Barrier => self.put(Opcode::Sync, Field::FLAGS.put(inst.barrier().bits()), &[]),
             Op::Emit | Op::Cut => self.stream(inst),
             Op::Message | Op::Abort => self.debug(inst, operands),
             Op::Dot => self.dot(position, inst, operands),
@@ -290,7 +290,7 @@ impl Emitter<'_> {
         let mut values = Vec::new();
         operands.iter().for_each(|&operand| self.scalar(operand).encode(&mut values));
         let mut data = vec![
-            MESSAGE_ID + inst.offset,
+            MESSAGE_ID + u32::from(inst.flags.contains(Flags::ERROR)),
             PRINTF_FORMAT,
             text.len() as u32 - 1,
             operands.len() as u32,

@@ -61,21 +61,21 @@ pub(super) fn index_inputs(function: &mut Function, interface: &Interface) -> Ve
     if aliases.iter().all(Option::is_none) {
         return Vec::new();
     }
-    let mut swizzles = vec![Swizzle::identity(4); function.insts.len()];
+    let mut swizzles = vec![Swizzle::identity(4); function.insts().len()];
     for position in 0..swizzles.len() {
         for operand in function.operands_mut(position) {
             if let Some(value) = operand.value.inst() {
                 operand.swizzle = swizzles[value].then(operand.swizzle, operand.width());
             }
         }
-        let inst = function.insts[position];
+        let inst = function.insts()[position];
         match matches!(inst.op, Op::LoadVariable | Op::StoreVariable).then(|| &aliases[inst.target as usize])
         {
             Some(Some(alias)) if inst.op == Op::LoadVariable => {
                 swizzles[position] = alias.swizzle;
                 read_input(function, position, alias);
             }
-            Some(Some(_)) => function.insts[position] = Inst::new(Op::Nop, Type::VOID),
+            Some(Some(_)) => function.remove(position),
             _ => {}
         }
     }
@@ -83,22 +83,21 @@ pub(super) fn index_inputs(function: &mut Function, interface: &Interface) -> Ve
 }
 
 fn read_input(function: &mut Function, position: usize, Alias { first, registers, .. }: &Alias) {
-    let index = function.operands(&function.insts[position])[0];
+    let index = function.operands(&function.insts()[position])[0];
+    let load = function.insts()[position].as_op(first.op).of_type(first.ty).on(first.target);
     if registers.is_some() {
         let own = function.operands(first).first().copied().unwrap_or(Operand::NONE);
-        function.replace(position, first.op, &[own, index]);
+        function.overwrite(position, load, &[own, index]);
     } else {
         let vertex =
             index.present().unwrap_or_else(|| function.intern(Constant { ty: Type::INT, bits: [0; 4] }));
-        function.replace(position, first.op, &[vertex]);
+        function.overwrite(position, load, &[vertex]);
     }
-    let inst = &mut function.insts[position];
-    (inst.target, inst.ty) = (first.target, first.ty);
 }
 
 fn survey(function: &Function, interface: &Interface) -> Vec<Array> {
     let (mut arrays, mut last_control) = (vec![Array::default(); function.variables.len()], 0);
-    for (position, inst) in function.insts.iter().enumerate() {
+    for (position, inst) in function.insts().iter().enumerate() {
         if inst.op.is(Traits::CONTROL) {
             last_control = position;
         } else if matches!(inst.op, Op::LoadVariable | Op::StoreVariable) {
@@ -118,7 +117,7 @@ fn survey(function: &Function, interface: &Interface) -> Vec<Array> {
 impl Array {
     /// Takes in a store, if it copies an input as the others do.
     fn store(&mut self, function: &Function, interface: &Interface, position: usize) -> Option<()> {
-        let inst = &function.insts[position];
+        let inst = &function.insts()[position];
         let (variable, &[index, data]) = (&function.variables[inst.target as usize], function.operands(inst))
         else {
             return None;

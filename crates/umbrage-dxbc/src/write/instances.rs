@@ -1,7 +1,7 @@
 //! Finds the patch constants that are computed alike from other control points, and makes one phase for all of them.
 
 use umbrage_interface::Interface;
-use umbrage_vsir::{Function, Inst, Op, Operand, Traits, Type, Variable};
+use umbrage_vsir::{Flags, Function, Inst, Op, Operand, Traits, Type, Variable};
 
 /// The operands to compare before two values are taken to differ.
 const MOST_COMPARISONS: u32 = 1000;
@@ -25,9 +25,9 @@ type Pairs = Vec<(usize, usize)>;
 
 /// A phase for the first of the stores and as many after it as follow its pattern, if any do.
 pub(super) fn instanced(function: &Function, stores: &[usize], interface: &Interface) -> Option<Instanced> {
-    let first = &function.insts[stores[0]];
+    let first = &function.insts()[stores[0]];
     let (mut others, mut pairings) = (Vec::new(), Vec::new());
-    for (step, store) in (0..).zip(stores.iter().map(|&store| &function.insts[store])).skip(1) {
+    for (step, store) in (0..).zip(stores.iter().map(|&store| &function.insts()[store])).skip(1) {
         let [from, to] = [first, store].map(|store| &interface.patch_constants[store.target as usize]);
         let is_next = from.register.map(|register| register + step) == to.register
             && (from.mask, from.precision, first.mask) == (to.mask, to.precision, store.mask)
@@ -47,7 +47,7 @@ pub(super) fn instanced(function: &Function, stores: &[usize], interface: &Inter
 
 fn control_point(function: &Function, position: usize) -> Option<u64> {
     let load =
-        Some(&function.insts[position]).filter(|inst| matches!(inst.op, Op::LoadInput | Op::LoadOutput))?;
+        Some(&function.insts()[position]).filter(|inst| matches!(inst.op, Op::LoadInput | Op::LoadOutput))?;
     Some(function.constant(function.operands(load)[0])?.bits[0])
 }
 
@@ -75,7 +75,7 @@ fn pair(
             (x == y).then_some(())?;
             continue;
         };
-        let (a, b) = (&function.insts[own], &function.insts[other]);
+        let (a, b) = (&function.insts()[own], &function.insts()[other]);
         let depends_on_paths = a.op == Op::Param
             || a.op == Op::LoadVariable && function.variables[a.target as usize].table.is_none();
         if x != (Operand { value: x.value, ..y }) || form(a) != form(b) || depends_on_paths {
@@ -104,21 +104,23 @@ fn pair(
 /// The store and what is behind it. Control points that do not simply count up come from tables.
 fn phase(old: &Function, store: &Inst, pairings: &[Pairs]) -> Function {
     let mut new = old.clone();
-    new.insts.clear();
-    let (mut map, mut tables) = (vec![Operand::NONE; old.insts.len()], Vec::<(Vec<u64>, Operand)>::new());
+    new.take_code();
+    let (mut map, mut tables) = (vec![Operand::NONE; old.insts().len()], Vec::<(Vec<u64>, Operand)>::new());
     let mapped = |inst: &Inst, map: &[Operand]| -> Vec<Operand> {
         let rename =
             |&it: &Operand| it.value.inst().map_or(it, |value| Operand { value: map[value].value, ..it });
         old.operands(inst).iter().map(rename).collect()
     };
     for (at, &(position, _)) in pairings[0].iter().enumerate() {
-        let mut inst = old.insts[position];
+        let mut inst = old.insts()[position];
         let mut operands = mapped(&inst, &map);
         let loads = [position].into_iter().chain(pairings.iter().map(|pairs| pairs[at].1));
         let points: Option<Vec<u64>> = loads.map(|load| control_point(old, load)).collect();
         match points.filter(|points| points.iter().any(|&point| point != points[0])) {
             None => {}
-            Some(points) if points.windows(2).all(|two| two[1] == two[0] + 1) => inst.mask = 1,
+            Some(points) if points.windows(2).all(|two| two[1] == two[0] + 1) => {
+                inst.flags |= Flags::PER_INSTANCE
+            }
             Some(points) if let Some(known) = tables.iter().find(|known| known.0 == points) => {
                 operands[0] = known.1
             }
@@ -127,8 +129,10 @@ fn phase(old: &Function, store: &Inst, pairings: &[Pairs]) -> Function {
                     table: Some(points.clone()),
                     ..Variable::new(Type::INT, points.len() as u32)
                 });
-                let row =
-                    new.push(Inst::new(Op::LoadVariable, Type::INT).on(table).masked(1), &[Operand::NONE]);
+                let row = new.push(
+                    Inst::new(Op::LoadVariable, Type::INT).on(table).with(Flags::PER_INSTANCE),
+                    &[Operand::NONE],
+                );
                 operands[0] = row;
                 tables.push((points, row));
             }

@@ -1,7 +1,7 @@
-//! Class linkage. A switch on a slot's class becomes an `fcall`, and each of its cases a function body.
+//! Class linkage. A `call_interface` becomes an `fcall`, and each of its cases a function body.
 
-use umbrage_interface::{ClassLinkage, ResourceFlags};
-use umbrage_vsir::{self as ir, Inst, Op};
+use umbrage_interface::ClassLinkage;
+use umbrage_vsir::{self as ir, Inst};
 
 use super::emitter::Emitter;
 use crate::token::{self, Extensions, File, Opcode, Operand};
@@ -35,16 +35,12 @@ fn variable_of(linkage: &ClassLinkage, slot: u32) -> Option<(usize, u32)> {
 }
 
 impl Emitter<'_> {
-    /// Emits the `fcall`, if a switch is one.
-    pub(super) fn start_call(&mut self, selector: ir::Operand) -> Option<Call> {
+    /// Emits the `fcall`. Gives `None` if the handle names no slot.
+    pub(super) fn start_call(&mut self, handle: ir::Operand) -> Option<Call> {
         let (function, linkage) = (self.function, &self.interface.linkage);
-        let load = function.definition(selector).filter(|load| load.op == Op::LoadUniform)?;
-        let table = self.resource(function.operands(load)[0])?;
-        let slot = load.offset.checked_sub(linkage.slot_count());
-        let slot = slot.filter(|_| table.flags.contains(ResourceFlags::LINKED) && table.count == 1)?;
-        let (variable, first) = variable_of(linkage, slot)?;
+        let (variable, first) = variable_of(linkage, self.resource(handle)?.register)?;
         let mut pointer = Operand::new(File::Interface, &[first, 0]);
-        self.set_index(&mut pointer, 1, slot - first, function.operands(load)[1]);
+        self.set_index(&mut pointer, 1, 0, function.operands(function.definition(handle)?)[0]);
         let calls = &mut self.usage.calls[variable];
         let (site, at) = (calls.sites.len(), self.phase.tokens.len());
         calls.sites.push(vec![None; linkage.slots[variable].classes.len()]);

@@ -19,8 +19,8 @@ pub(crate) mod resources;
 mod schedule;
 mod usage;
 
-use umbrage_base::{Diagnostic, Model, Span, Stage};
-use umbrage_vsir::Program;
+use umbrage_base::{Diagnostic, Model, Span};
+use umbrage_vsir::{EntryPoint, Program};
 
 use self::declare::Declarations;
 use self::usage::Usage;
@@ -44,14 +44,14 @@ const NOT_IN_PROFILE: u16 = 4532;
 
 /// Compiles a program, which must be in the form that `passes::to_ssa` leaves, to a container.
 pub fn write(program: Program, options: &WriteOptions) -> Result<Vec<u8>, Diagnostic> {
-    let Program { mut interface, functions, shared } = program;
+    let Program { mut interface, entry_point, mut functions, shared } = program;
     if interface.profile.model < Model::V4_0 {
         return Err(Diagnostic::unsupported(Span::NONE, format_args!("byte code for {}", interface.profile)));
     }
     let mut usage = Usage::new(&interface);
-    let has_phases = interface.profile.stage == Stage::Hull;
+    let has_phases = matches!(entry_point, EntryPoint::Hull { .. });
     let mut parts = Vec::with_capacity(1);
-    for function in functions {
+    for function in entry_point.functions().filter_map(|at| functions.get_mut(at).map(std::mem::take)) {
         if has_phases {
             phases::split(function, &interface, |part| parts.push(part));
         } else {

@@ -60,7 +60,8 @@ impl Emitter<'_> {
     fn queue(&mut self, destination: Operand, component: usize, operand: ir::Operand, word: usize) {
         if let Some(value) = operand.value.inst() {
             // Direct3D wants every declared component of an output written.
-            let is_skipped = self.function.insts[value].op == Op::Undefined && destination.file == File::Temp;
+            let is_skipped =
+                self.function.insts()[value].op == Op::Undefined && destination.file == File::Temp;
             if is_skipped || matches!(self.homes[value].place, Place::Output(..)) {
                 return;
             }
@@ -194,7 +195,7 @@ impl Emitter<'_> {
     /// Such moves are left queued, so that neighbouring ones can share an instruction. Readers of byte code expect a
     /// system value to be written alone.
     pub(super) fn only_moves_to_outputs(&self, position: usize) -> bool {
-        let insts = &self.function.insts;
+        let insts = self.function.insts();
         let store = match (insts[position].op, self.homes[position].place) {
             (Op::Compose, Place::Output(store, _)) => &insts[store as usize],
             _ => &insts[position],

@@ -4,7 +4,7 @@
 //! their control points become instances of one fork phase. The rest parts into fork phases that share no work.
 
 use umbrage_interface::Interface;
-use umbrage_vsir::{Function, Inst, Op, Operand, Role, Traits, Type, Value, passes};
+use umbrage_vsir::{Function, Inst, Op, Operand, Role, Traits, Value, passes};
 
 use super::instances::{Instanced, instanced};
 use super::prepare::is_foldable;
@@ -65,8 +65,8 @@ fn without_instances(
 /// Column by column, so that the elements of an array are neighbours.
 fn sorted_stores(function: &Function, interface: &Interface) -> Vec<usize> {
     let mut stores: Vec<usize> =
-        (0..function.insts.len()).filter(|&at| function.insts[at].op == Op::StorePatchConstant).collect();
-    let element = |store: usize| &interface.patch_constants[function.insts[store].target as usize];
+        (0..function.insts().len()).filter(|&at| function.insts()[at].op == Op::StorePatchConstant).collect();
+    let element = |store: usize| &interface.patch_constants[function.insts()[store].target as usize];
     stores.sort_by_key(|&store| (element(store).mask, element(store).register));
     stores
 }
@@ -77,8 +77,8 @@ fn separable_stores(function: &Function) -> Option<Vec<usize>> {
         return None;
     }
     let (mut stores, mut depth) = (Vec::<usize>::new(), 0);
-    for (position, inst) in function.insts.iter().enumerate() {
-        let overlaps = |&other: &usize| function.insts[other].target == inst.target;
+    for (position, inst) in function.insts().iter().enumerate() {
+        let overlaps = |&other: &usize| function.insts()[other].target == inst.target;
         match inst.op {
             Op::StorePatchConstant if depth == 0 && !stores.iter().any(overlaps) => stores.push(position),
             Op::StoreVariable => {}
@@ -93,14 +93,15 @@ fn separable_stores(function: &Function) -> Option<Vec<usize>> {
 
 fn size(function: &Function) -> usize {
     let is_free = |op: Op| is_foldable(op) || matches!(op, Op::Param | Op::Nop | Op::Return);
-    function.insts.iter().filter(|inst| !is_free(inst.op)).count()
+    function.insts().iter().filter(|inst| !is_free(inst.op)).count()
 }
 
 /// The function with just some of its stores, and what they need.
 fn keeping(mut function: Function, stores: &[usize]) -> Function {
-    for (position, inst) in function.insts.iter_mut().enumerate() {
-        if inst.op == Op::StorePatchConstant && !stores.contains(&position) {
-            *inst = Inst::new(Op::Nop, Type::VOID);
+    let mut all = function.search(umbrage_vsir::ops![StorePatchConstant]);
+    while let Some(position) = all.next_in(&function) {
+        if !stores.contains(&position) {
+            function.remove(position);
         }
     }
     passes::remove_dead(&mut function);
@@ -110,12 +111,12 @@ fn keeping(mut function: Function, stores: &[usize]) -> Function {
 /// A fork and a join phase, if some stores follow from others and share no further work with them.
 fn with_join(function: &Function, stores: &[usize], interface: &Interface) -> Option<(Function, Function)> {
     // For each value that is a whole patch constant, which one.
-    let mut stored = vec![None; function.insts.len()];
-    for store in stores.iter().map(|&position| &function.insts[position]) {
+    let mut stored = vec![None; function.insts().len()];
+    for store in stores.iter().map(|&position| &function.insts()[position]) {
         let (data, element) =
             (function.operands(store)[0], &interface.patch_constants[store.target as usize]);
         let Some(value) = data.value.inst() else { continue };
-        let inst = &function.insts[value];
+        let inst = &function.insts()[value];
         let is_whole =
             data == Operand::whole(Value::of_inst(value), inst.ty) && data.width() == element.width();
         if is_whole && inst.op != Op::Param && !is_foldable(inst.op) && inst.precision == element.precision {
@@ -123,19 +124,19 @@ fn with_join(function: &Function, stores: &[usize], interface: &Interface) -> Op
         }
     }
     // A status comes only from the load itself.
-    for status in function.insts.iter().filter(|inst| inst.op == Op::Status) {
+    for status in function.insts().iter().filter(|inst| inst.op == Op::Status) {
         function.operands(status)[0].value.inst().into_iter().for_each(|load| stored[load] = None);
     }
     let (mut is_late, mut join) = (vec![false; stored.len()], function.clone());
     join.role = Role::Join;
-    for (position, inst) in function.insts.iter().enumerate() {
+    for (position, inst) in function.insts().iter().enumerate() {
         let follows =
             |value: usize| is_late[value] || stored[value].is_some() && inst.op != Op::StorePatchConstant;
         is_late[position] =
             function.operands(inst).iter().filter_map(|operand| operand.value.inst()).any(follows);
         if let Some(element) = stored[position].filter(|_| !is_late[position]) {
-            join.insts[position] =
-                Inst::new(Op::LoadPatchConstant, inst.ty).on(element).at_precision(inst.precision);
+            let load = Inst::new(Op::LoadPatchConstant, inst.ty).on(element).at_precision(inst.precision);
+            join.overwrite(position, load, &[]);
         }
     }
     let (late, early): (Vec<usize>, Vec<usize>) = stores.iter().partition(|&&store| is_late[store]);
@@ -166,10 +167,10 @@ impl Sets {
 
 /// The stores, in groups that share no instruction.
 fn groups(function: &Function, interface: &Interface) -> Vec<Vec<usize>> {
-    let count = function.insts.len();
+    let count = function.insts().len();
     let mut sets = Sets((0..count + function.variables.len()).collect());
     let (mut costs, mut opener, mut depth) = (vec![false; count], 0, 0);
-    for (position, inst) in function.insts.iter().enumerate() {
+    for (position, inst) in function.insts().iter().enumerate() {
         for value in function.operands(inst).iter().filter_map(|operand| operand.value.inst()) {
             if costs[value] {
                 sets.union(position, value);

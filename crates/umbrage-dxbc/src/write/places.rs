@@ -79,14 +79,14 @@ impl Emitter<'_> {
 
     /// Where a value goes, and the word of it that each component takes.
     pub(super) fn destination(&mut self, position: usize) -> (Operand, Words) {
-        let (inst, home) = (&self.function.insts[position], self.homes[position]);
+        let (inst, home) = (&self.function.insts()[position], self.homes[position]);
         let register = match home.place {
             Place::Nowhere => return (Operand::NULL, Words::NONE),
             Place::Temp(register) => {
                 Operand { precision: inst.precision, ..Operand::new(File::Temp, &[register]) }
             }
             Place::Output(store, words) => {
-                let (register, first) = self.output(&self.function.insts[store as usize]);
+                let (register, first) = self.output(&self.function.insts()[store as usize]);
                 return (register.masked(words.shifted(first).mask), words.shifted(first));
             }
         };
@@ -128,7 +128,7 @@ impl Emitter<'_> {
             let bits = self.function.constant(operand).map_or([0; 4], |constant| constant.bits);
             return *source = immediate(bits, operand.scalar, words);
         };
-        let (inst, home) = (&self.function.insts[value], self.homes[value]);
+        let (inst, home) = (&self.function.insts()[value], self.homes[value]);
         let mut components = match home.place {
             Place::Temp(register) if !in_place => {
                 (source.file, source.dimensions, source.words[0]) = (File::Temp, 1, register);
@@ -200,7 +200,9 @@ impl Emitter<'_> {
         if has_vertex && register.dimensions == 1 {
             (register.dimensions, register.words[1]) = (2, register.words[0]);
             self.set_index(register, 0, if operands.len() == 1 { inst.offset } else { 0 }, operands[0]);
-            if let Some((_, number)) = self.phase.instances.filter(|_| inst.mask != 0) {
+            if let Some((_, number)) =
+                self.phase.instances.filter(|_| inst.flags.contains(ir::Flags::PER_INSTANCE))
+            {
                 register.relative[0] = Some(number);
             }
         }
@@ -231,7 +233,7 @@ impl Emitter<'_> {
         {
             let relative = Relative::temp(temp as u16, components[index.swizzle.get(0)]);
             register.relative[dimension] =
-                Some(Relative { precision: self.function.insts[value].precision, ..relative });
+                Some(Relative { precision: self.function.insts()[value].precision, ..relative });
         }
     }
 
@@ -271,7 +273,7 @@ impl Emitter<'_> {
         };
         self.set_index(&mut row, dimension, offset, index);
         if let Some((_, number)) =
-            self.phase.instances.filter(|_| inst.op == Op::LoadVariable && inst.mask != 0)
+            self.phase.instances.filter(|_| inst.flags.contains(ir::Flags::PER_INSTANCE))
         {
             row.relative[dimension] = Some(number);
         }

@@ -51,13 +51,13 @@ pub(super) fn partner(op: Op) -> Option<Op> {
 
 pub(super) fn prepare(function: &mut Function, interface: &Interface) -> Written<()> {
     let (order, has_status) = (schedule(function), function.first_of(ops![Status]).is_some());
-    let (spare, old) = (function.insts.len(), function.take_code());
+    let (spare, old) = (function.insts().len(), function.take_code());
     let mut preparer =
         Preparer { function, interface, recent: Vec::new(), scopes: SmallVec::new(), has_status };
     // For each old value, the new one, and the lanes of that which it is.
     let (mut map, mut operands) = (vec![(Operand::NONE.value, UNMOVED); spare + 1], Operands::new());
     for position in order.into_iter().map(|position| position as usize) {
-        let inst = &old.insts[position];
+        let inst = &old.insts()[position];
         let mapped = |mut operand: Operand| {
             let (value, swizzle) = map[operand.slot(spare)];
             operand.value =
@@ -88,9 +88,12 @@ pub(super) fn prepare(function: &mut Function, interface: &Interface) -> Written
     let moved = |position: u32| map[position as usize].0.inst().unwrap_or(0) as u32;
     let mut markers = function.search(ops![Break, Continue; OPENS, SEPARATES]);
     while let Some(position) = markers.next_in(function) {
-        let inst = &mut function.insts[position];
-        inst.target = moved(inst.target);
-        inst.offset = if inst.op == Op::End || inst.op.is(Traits::JUMPS) { 0 } else { moved(inst.offset) };
+        let inst = function.insts()[position];
+        function.set_target(position, moved(inst.target));
+        function.set_offset(
+            position,
+            if inst.op == Op::End || inst.op.is(Traits::JUMPS) { 0 } else { moved(inst.offset) },
+        );
     }
     Ok(())
 }
@@ -185,7 +188,7 @@ impl Preparer<'_> {
                 }
             }
             Op::Bitcast | Op::Mask | Op::Copy if self.is_plain(&inst, operands[0]) => return operands[0],
-            Op::If | Op::Discard => inst.mask = self.condition(&mut operands[0]).into(),
+            Op::If | Op::Discard => inst.flags.set(Flags::INVERTED, self.condition(&mut operands[0])),
             // FXC never switches on a literal.
             Op::Switch if operands[0].is_constant() => operands[0] = self.copy(operands[0]),
             Op::Select if self.condition(&mut operands[0]) => operands.swap(1, 2),
@@ -329,7 +332,7 @@ impl Preparer<'_> {
             .rev()
             .take(WINDOW)
             .copied()
-            .find(|&position| matches(&self.function.insts[position]))
+            .find(|&position| matches(&self.function.insts()[position]))
     }
 
     fn copy(&mut self, operand: Operand) -> Operand {
@@ -342,7 +345,7 @@ impl Preparer<'_> {
         if let Some(position) = self.find_recent(inst.op, operands) {
             return Operand::whole(Value::of_inst(position), inst.ty);
         }
-        self.recent.push(self.function.insts.len());
+        self.recent.push(self.function.insts().len());
         self.function.push(inst, operands)
     }
 
@@ -424,13 +427,11 @@ impl Preparer<'_> {
     }
 
     fn fill_slot(&mut self, after: usize, inst: Inst, operands: &[Operand]) -> Operand {
-        self.function.push(inst, operands);
-        self.function.insts.swap_remove(after + 1);
-        Operand::whole(Value::of_inst(after + 1), inst.ty)
+        self.function.overwrite(after + 1, inst, operands)
     }
 
     fn status(&mut self, inst: Inst, load: Operand) -> Operand {
-        let slot = |position: usize| self.function.insts.get(position + 1).map(|slot| slot.op);
+        let slot = |position: usize| self.function.insts().get(position + 1).map(|slot| slot.op);
         match load.value.inst().filter(|&position| matches!(slot(position), Some(Op::Nop | Op::Status))) {
             Some(position) => self.fill_slot(position, inst, &[load]),
             None => self.function.push(Inst::new(Op::Undefined, inst.ty), &[]),
@@ -439,10 +440,10 @@ impl Preparer<'_> {
 
     fn paired(&mut self, inst: Inst, operands: &[Operand]) -> Operand {
         let first = partner(inst.op).and_then(|partner| self.find_recent(partner, operands));
-        if let Some(first) = first.filter(|first| self.function.insts[first + 1].op == Op::Nop) {
+        if let Some(first) = first.filter(|first| self.function.insts()[first + 1].op == Op::Nop) {
             return self.fill_slot(first, inst, operands);
         }
-        self.recent.push(self.function.insts.len());
+        self.recent.push(self.function.insts().len());
         let value = self.function.push(inst, operands);
         self.leave_slot();
         value

@@ -161,9 +161,9 @@ impl<'a> Emitter<'a> {
 
     /// Adds the status, the least mip level, the offsets and the resource's type to an instruction, and emits it.
     fn read_resource(&mut self, position: usize, mut opcode: Opcode, all: &mut Operands) {
-        let inst = &self.function.insts[position];
+        let inst = &self.function.insts()[position];
         let operands = self.function.operands(inst);
-        let has_status = self.function.insts[position + 1].op == Op::Status && self.live[position + 1] != 0;
+        let has_status = self.function.insts()[position + 1].op == Op::Status && self.live[position + 1] != 0;
         let clamps = matches!(inst.op, Op::Sample | Op::SampleBias | Op::SampleGrad | Op::SampleCompare);
         let clamp = operands.last().and_then(|clamp| clamp.present()).filter(|_| clamps);
         if (has_status || clamp.is_some())

@@ -37,11 +37,11 @@ fn is_boundary(inst: &Inst) -> bool {
 /// The positions of the instructions, but for `nop`s, in the order to emit them.
 pub(super) fn schedule(function: &Function) -> Vec<u32> {
     // The spare node stands for constants, and is the place of `nop`s.
-    let spare = function.insts.len();
+    let spare = function.insts().len();
     let constant =
         Node { place: 0, first_use: u32::MAX, last_use: 0, is_self_contained: true, is_foldable: true };
     let nodes = &mut vec![constant; spare + 1][..];
-    for (position, inst) in function.insts.iter().enumerate() {
+    for (position, inst) in function.insts().iter().enumerate() {
         nodes[position].place = select(inst.op == Op::Nop, spare, position) as u32;
         nodes[position].is_foldable = is_foldable(inst.op);
         function
@@ -49,7 +49,7 @@ pub(super) fn schedule(function: &Function) -> Vec<u32> {
             .iter()
             .for_each(|operand| nodes[operand.slot(spare)].last_use = position as u32);
     }
-    for (position, inst) in function.insts.iter().enumerate() {
+    for (position, inst) in function.insts().iter().enumerate() {
         let is_part = |operand: &Operand| nodes[operand.slot(spare)].is_part_of(position as u32);
         nodes[position].is_self_contained =
             (is_movable(inst) | nodes[position].is_foldable) && function.operands(inst).iter().all(is_part);
@@ -88,8 +88,8 @@ fn raise_stores(function: &Function, nodes: &mut [Node]) {
         if nodes[data].is_foldable {
             continue;
         }
-        if function.insts[data].op == Op::Compose && data as u32 > lowest {
-            let parts = function.operands(&function.insts[data]);
+        if function.insts()[data].op == Op::Compose && data as u32 > lowest {
+            let parts = function.operands(&function.insts()[data]);
             nodes[data].place = parts.iter().map(|part| nodes[part.slot(spare)].place).fold(lowest, u32::max);
         }
         nodes[position].place = nodes[data].place.max(lowest);
@@ -98,7 +98,7 @@ fn raise_stores(function: &Function, nodes: &mut [Node]) {
 
 fn sink_arithmetic(function: &Function, nodes: &mut [Node]) {
     let (mut boundary, spare) = (u32::MAX - 1, nodes.len() - 1);
-    for (position, inst) in function.insts.iter().enumerate().rev() {
+    for (position, inst) in function.insts().iter().enumerate().rev() {
         let (Node { first_use: target, place, .. }, mut held) = (nodes[position], 0u8);
         boundary = select(is_boundary(inst), position as u32, boundary);
         let may_sink = is_movable(inst) & (target <= boundary);

@@ -25,7 +25,7 @@ fn hash(value: impl Hash) -> u64 {
 pub(crate) fn run(program: &Program, seed: u64) -> Option<Trace> {
     let mut trace = Trace::default();
     for function in &program.functions {
-        let values = vec![[0; 4]; function.insts.len()];
+        let values = vec![[0; 4]; function.insts().len()];
         Machine { program, function, seed, values, rows: BTreeMap::new(), trace: &mut trace }.run()?;
     }
     Some(trace)
@@ -53,7 +53,7 @@ impl Machine<'_> {
     fn run(&mut self) -> Option<()> {
         let (function, mut position) = (self.function, 0);
         for _ in 0..200_000 {
-            let Some(inst) = function.insts.get(position).filter(|inst| inst.op != Op::Return) else {
+            let Some(inst) = function.insts().get(position).filter(|inst| inst.op != Op::Return) else {
                 return Some(());
             };
             let inputs: Vec<Lanes> =
@@ -74,7 +74,7 @@ impl Machine<'_> {
     }
 
     fn case(&self, switch: &Inst, selector: Lanes) -> usize {
-        let insts = &self.function.insts;
+        let insts = self.function.insts();
         let cases =
             std::iter::successors(Some(switch.offset as usize), |&at| Some(insts[at].offset as usize));
         let mut cases = cases.take_while(|&at| insts[at].op == Op::Case);

@@ -40,7 +40,7 @@ fn masks_and_moves_leave_no_bitcasts() {
     let code = "utof r0.xy, v0.xyxx\nlt r1.x, r0.x, r0.y\nand r1.y, r1.x, l(1.0)\nif_nz r1.x\nmov r1.y, r0.x\nendif\nftou o0.x, r1.y";
     let program = verified(&shader(code));
     assert!(
-        program.functions[0].insts.iter().all(|inst| !matches!(inst.op, Op::Bitcast | Op::Mask)),
+        program.functions[0].insts().iter().all(|inst| !matches!(inst.op, Op::Bitcast | Op::Mask)),
         "{program}"
     );
 }
@@ -49,7 +49,7 @@ fn masks_and_moves_leave_no_bitcasts() {
 fn each_instance_of_a_phase_stores_to_its_own_element() {
     let program = verified(&assembled(SAMPLES[2]));
     let stores = program.functions.iter().map(|function| {
-        let store = function.insts.iter().find(|inst| inst.op == Op::StorePatchConstant).unwrap();
+        let store = function.insts().iter().find(|inst| inst.op == Op::StorePatchConstant).unwrap();
         (function.role, store.target)
     });
     assert_eq!(stores.collect::<Vec<_>>(), [(Role::Fork, 0), (Role::Fork, 1)]);
@@ -68,5 +68,5 @@ fn class_linkage_switches_on_the_class_buffer() {
     let buffer = program.interface.resources.last().unwrap();
     assert_eq!((&*buffer.name, buffer.register, buffer.stride), ("$Interfaces", 15, 64));
     let loads_class = |inst: &umbrage_vsir::Inst| inst.op == Op::LoadUniform && inst.offset == 3;
-    assert!(program.functions[0].insts.iter().any(loads_class), "{program}");
+    assert!(program.functions[0].insts().iter().any(loads_class), "{program}");
 }

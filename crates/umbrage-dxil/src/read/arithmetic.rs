@@ -76,7 +76,7 @@ impl Reader<'_> {
 
     fn integer_binary(&mut self, instruction: &Instruction, a: Operand, b: Operand) -> Result<Operand> {
         use Op::*;
-        const OPS: [Op; 13] = [IAdd, ISub, IMul, UDiv, UDiv, URem, URem, Shl, UShr, IShr, And, Or, Xor];
+        const OPS: [Op; 13] = [IAdd, ISub, IMul, UDiv, IDiv, URem, IRem, Shl, UShr, IShr, And, Or, Xor];
         let (&op, numeric) = (
             OPS.get(usize::from(instruction.code)).ok_or_else(|| self.error("unknown operation"))?,
             self.numeric(instruction.ty)?,
@@ -93,21 +93,8 @@ impl Reader<'_> {
         }
         let operands =
             [self.extended(a, numeric, is_signed), self.extended(b, numeric, is_signed && op != IShr)];
-        let result =
-            if is_signed && op != IShr { self.signed_division(op, operands) } else { self.op(op, &operands) };
+        let result = self.op(op, &operands);
         Ok(if op == UShr && numeric.is_narrow() { result } else { self.wrapped(result, numeric) })
-    }
-
-    fn signed_division(&mut self, op: Op, [a, b]: [Operand; 2]) -> Operand {
-        let sizes = [a, b].map(|number| {
-            let negated = self.op(Op::INeg, &[number]);
-            self.op(Op::IMax, &[number, negated])
-        });
-        let size = self.op(op, &sizes);
-        let is_positive = |number| self.builder.as_splat(number).is_some_and(|bits| bits < 1 << 31);
-        let sign = if op == Op::URem || is_positive(b) { a } else { self.op(Op::Xor, &[a, b]) };
-        let operands = [self.with(Op::ILt, sign, 0), self.op(Op::INeg, &[size]), size];
-        self.op(Op::Select, &operands)
     }
 
     pub(super) fn compare(&mut self, predicate: u8, operands: &[u32]) -> Result<Operand> {

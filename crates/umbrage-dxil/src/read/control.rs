@@ -44,7 +44,7 @@ impl Reader<'_> {
             self.leave(&mut walk, block, exit)?;
         }
         for (goto, block) in walk.gotos {
-            self.builder.function.insts[goto as usize].target = walk.labels[block as usize].unwrap_or(0);
+            self.builder.function.set_target(goto as usize, walk.labels[block as usize].unwrap_or(0));
         }
         Ok(())
     }

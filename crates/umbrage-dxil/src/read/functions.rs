@@ -1,35 +1,10 @@
 //! The operations on halves, floats and doubles.
 
-use std::f64::consts::{FRAC_PI_2, LOG2_E, PI};
-
 use umbrage_vsir::{Op, Operand, Scalar};
 
 use super::Reader;
 use crate::error::Result;
 use crate::opcodes::Opcode;
-
-/// Abramowitz and Stegun's 4.4.46 and 4.4.49, highest power first. Both err by about 2e-8.
-const ARC_COSINE: [f64; 8] = [
-    -0.0012624911,
-    0.0066700901,
-    -0.0170881256,
-    0.0308918810,
-    -0.0501743046,
-    0.0889789874,
-    -0.2145988016,
-    1.5707963050,
-];
-const ARC_TANGENT: [f64; 9] = [
-    0.0028662257,
-    -0.0161657367,
-    0.0429096138,
-    -0.0752896400,
-    0.1065626393,
-    -0.1420889944,
-    0.1999355085,
-    -0.3333314528,
-    1.0,
-];
 
 impl Reader<'_> {
     pub(super) fn real_function(&mut self, opcode: Opcode, arguments: &[u32]) -> Result<Operand> {
@@ -85,9 +60,7 @@ impl Reader<'_> {
             DerivFineX => Op::DerivXFine,
             _ => Op::DerivYFine,
         };
-        Ok(self.in_floats(x, |this, x| {
-            if this.shader.options.for_model_5 { this.expanded(op, x) } else { this.op(op, &[x]) }
-        }))
+        Ok(self.in_floats(x, |this, x| this.op(op, &[x])))
     }
 
     fn sum_of_products(
@@ -129,72 +102,5 @@ impl Reader<'_> {
                 self.op(Op::And, &bounds)
             }
         })
-    }
-
-    fn with_float(&mut self, op: Op, x: Operand, value: f64) -> Operand {
-        self.with(op, x, umbrage_vsir::eval::real(Scalar::Float, value))
-    }
-
-    /// `value` less `x`.
-    fn less(&mut self, value: f64, x: Operand) -> Operand {
-        let negated = self.negated(x);
-        self.with_float(Op::FAdd, negated, value)
-    }
-
-    fn polynomial(&mut self, x: Operand, coefficients: &[f64]) -> Operand {
-        let first = self.real(Scalar::Float, coefficients[0]);
-        coefficients[1..].iter().fold(first, |sum, &coefficient| {
-            let coefficient = self.real(Scalar::Float, coefficient);
-            self.op(Op::FMad, &[x, sum, coefficient])
-        })
-    }
-
-    /// A function of a float, in the operations that model 5 has.
-    #[cold]
-    fn expanded(&mut self, op: Op, x: Operand) -> Operand {
-        let size = self.absolute(x);
-        let (if_negative, otherwise) = match op {
-            Op::Tan => {
-                let parts = [Op::Sin, Op::Cos].map(|op| self.op(op, &[x]));
-                return self.op(Op::FDiv, &parts);
-            }
-            Op::Sinh | Op::Cosh => {
-                let power = self.with_float(Op::FMul, x, LOG2_E);
-                let [rising, falling] = [power, self.negated(power)].map(|power| self.op(Op::Exp2, &[power]));
-                let falling = if op == Op::Sinh { self.negated(falling) } else { falling };
-                let twice = self.op(Op::FAdd, &[rising, falling]);
-                return self.with_float(Op::FMul, twice, 0.5);
-            }
-            Op::Asin => {
-                let cosine = self.expanded(Op::Acos, x);
-                return self.less(FRAC_PI_2, cosine);
-            }
-            Op::Acos => {
-                let rest = self.less(1.0, size);
-                let factors = [self.op(Op::Sqrt, &[rest]), self.polynomial(size, &ARC_COSINE)];
-                let angle = self.op(Op::FMul, &factors);
-                (self.less(PI, angle), angle)
-            }
-            Op::Tanh => {
-                let power = self.with_float(Op::FMul, size, -2.0 * LOG2_E);
-                let small = self.op(Op::Exp2, &[power]);
-                let parts = [self.less(1.0, small), self.with_float(Op::FAdd, small, 1.0)];
-                let result = self.op(Op::FDiv, &parts);
-                (self.negated(result), result)
-            }
-            Op::Atan => {
-                let inverse = self.op(Op::Rcp, &[size]);
-                let small = self.op(Op::FMin, &[size, inverse]);
-                let square = self.op(Op::FMul, &[small, small]);
-                let factors = [small, self.polynomial(square, &ARC_TANGENT)];
-                let angle = self.op(Op::FMul, &factors);
-                let choice = [self.with_float(Op::FLt, size, 1.0), angle, self.less(FRAC_PI_2, angle)];
-                let angle = self.op(Op::Select, &choice);
-                (self.negated(angle), angle)
-            }
-            _ => return self.op(op, &[x]),
-        };
-        let is_negative = self.with_float(Op::FLt, x, 0.0);
-        self.op(Op::Select, &[is_negative, if_negative, otherwise])
     }
 }

@@ -19,7 +19,9 @@ mod waves;
 use rustc_hash::FxHashMap;
 use umbrage_base::Stage;
 use umbrage_interface::{RegisterClass, ShaderFlags};
-use umbrage_vsir::{Builder, Flags, Function, Operand, Program, Role, SharedMemory, graph};
+use umbrage_vsir::{
+    Builder, Capabilities, Flags, Function, Operand, Program, Role, SharedMemory, graph, passes,
+};
 
 use self::values::Held;
 use crate::bitcode::{Body, Instruction, Kind, Module};
@@ -53,8 +55,7 @@ pub fn read(chunks: &[Chunk], options: &Options) -> std::result::Result<Program,
             functions.push(Reader::new(&module, &body, &mut shader, role).function()?);
         }
     }
-    let mut program =
-        Program { interface: Box::new(shader.description.interface), functions, shared: shader.shared };
+    let mut program = Program::new(Box::new(shader.description.interface), functions, shader.shared);
     if options.with_reflection {
         describe::add_reflection(chunks, &mut program.interface)?;
     }
@@ -126,6 +127,9 @@ impl<'a> Reader<'a> {
             graph::structurize(&mut function)
                 .map_err(|fault| Error::new(self.body.instructions[0].offset as usize, fault))?;
         }
+        let capabilities =
+            Capabilities { trigonometry: !self.shader.options.for_model_5, ..Capabilities::ALL };
+        passes::legalise(&mut function, &capabilities, passes::Accuracy::Full);
         Ok(function)
     }
 

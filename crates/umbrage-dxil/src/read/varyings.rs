@@ -132,12 +132,13 @@ impl Reader<'_> {
         let cases: SmallVec<[usize; 8]> = rows.collect();
         let mut exits = SmallVec::<[usize; 8]>::from_elem(self.builder.goto(&[], 0, &[]), 1);
         for (case, element) in cases.into_iter().zip(place.elements) {
-            self.builder.function.insts[case].target = self.builder.label();
+            let label = self.builder.label();
+            self.builder.function.set_target(case, label);
             self.builder.function.push(store.on(element), &[word]);
             exits.push(self.builder.goto(&[], 0, &[]));
         }
         let after = self.builder.label();
-        exits.into_iter().for_each(|exit| self.builder.function.insts[exit].target = after);
+        exits.into_iter().for_each(|exit| self.builder.function.set_target(exit, after));
         self.is_graph = true;
         Ok(Held::Nothing)
     }

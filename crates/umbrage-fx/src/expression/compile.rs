@@ -67,14 +67,14 @@ fn translate(
         texel: &program.interface.inputs,
         inputs: Inputs::new(module, &program.interface),
         is_old,
-        values: vec![[UNSET; 4]; function.insts.len()],
+        values: vec![[UNSET; 4]; function.insts().len()],
         bases: FxHashMap::default(),
         literals: Vec::new(),
         temporaries: 0,
         code: Vec::new(),
     };
     let mut outputs = Vec::new();
-    for ((position, inst), live) in function.insts.iter().enumerate().zip(analysis::live_lanes(function)) {
+    for ((position, inst), live) in function.insts().iter().enumerate().zip(analysis::live_lanes(function)) {
         if inst.op == Op::StoreOutput {
             for (from, to) in lanes_of(inst.mask).enumerate() {
                 outputs.push((

@@ -60,7 +60,7 @@ impl Resources {
                 .for_each(|(at, inst)| mark_varying(&mut program.interface, inst, live[at]));
             let mut accesses = function.search(ops![Resource, View, Shared, LoadUniform, LoadTexel]);
             while let Some(position) = accesses.next_in(function) {
-                let (inst, lanes) = (function.insts[position], live[position]);
+                let (inst, lanes) = (function.insts()[position], live[position]);
                 match inst.op {
                     Op::Resource | Op::View => {
                         let (index, count) = (function.operands(&inst)[0], self.get(inst.target).count);
@@ -73,11 +73,11 @@ impl Resources {
                         (extent.first, extent.last) = (extent.first.min(first), extent.last.max(last));
                     }
                     Op::Shared => {
-                        function.insts[position].target =
-                            *shared[inst.target as usize].get_or_insert_with(|| {
-                                program.shared.push(self.shared[inst.target as usize].1);
-                                program.shared.len() as u32 - 1
-                            });
+                        let number = *shared[inst.target as usize].get_or_insert_with(|| {
+                            program.shared.push(self.shared[inst.target as usize].1);
+                            program.shared.len() as u32 - 1
+                        });
+                        function.set_target(position, number);
                     }
                     _ => {
                         let resource = function
@@ -88,7 +88,9 @@ impl Resources {
                         {
                             words.push(Words::new(resource, inst.offset.wrapping_mul(ROW_BYTES), lanes));
                         }
-                        function.insts[position].offset *= u32::from(inst.op == Op::LoadUniform);
+                        if inst.op == Op::LoadTexel {
+                            function.set_offset(position, 0);
+                        }
                     }
                 }
             }
@@ -186,7 +188,7 @@ pub(super) fn mark_varying(
         Op::LoadPatchConstant => mark(&mut interface.patch_constants[index], live),
         Op::StoreOutput => mark(&mut interface.outputs[index], inst.mask),
         Op::StorePatchConstant => mark(&mut interface.patch_constants[index], inst.mask),
-        Op::Builtin if inst.target == Builtin::PrimitiveId as u32 => {
+        Op::Builtin if inst.builtin() == Some(Builtin::PrimitiveId) => {
             interface
                 .inputs
                 .iter_mut()
@@ -210,9 +212,9 @@ pub(super) fn list(reached: impl Iterator<Item = Resource>, order: &[usize], pro
 fn renumber(function: &mut Function, numbers: &[u32], resources: &[Resource]) {
     let mut handles = function.search(ops![Resource, View]);
     while let Some(position) = handles.next_in(function) {
-        let inst = &mut function.insts[position];
-        inst.target = numbers[inst.target as usize];
-        if resources[inst.target as usize].count == 1 {
+        let number = numbers[function.insts()[position].target as usize];
+        function.set_target(position, number);
+        if resources[number as usize].count == 1 {
             function.operands_mut(position)[0] = umbrage_vsir::Operand::NONE;
         }
     }

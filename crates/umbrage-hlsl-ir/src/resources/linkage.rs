@@ -21,8 +21,8 @@ const MOST_SLOTS: u32 = 253;
 pub(crate) enum Link {
     /// For each slot of a variable, a row that says where its instance is.
     Registers(VariableId),
-    /// Likewise, of which class it is.
-    Classes(VariableId),
+    /// Those slots, to call through.
+    Slots(VariableId),
     /// The constant buffer with an instance's numbers, as the methods of one class read it.
     Numbers(TypeId),
     /// One component of it.
@@ -75,7 +75,11 @@ impl Resources {
             ..Resource::new(name, ResourceKind::ConstantBuffer)
         };
         let (mut resource, element) = match link {
-            Link::Registers(_) | Link::Classes(_) => (buffer(SLOT_TABLE, 1), TypeId::VOID),
+            Link::Registers(_) => (buffer(SLOT_TABLE, 1), TypeId::VOID),
+            Link::Slots(variable) => (
+                buffer(&module.names[module.variables[variable].name], elements(module, variable)),
+                TypeId::VOID,
+            ),
             Link::Numbers(class) => (buffer(&module.types.spelling(class, &module.names), 0), TypeId::VOID),
             Link::Object(class, component) => {
                 let mut name = module.types.spelling(class, &module.names);
@@ -92,7 +96,7 @@ impl Resources {
 
     /// Takes the linked resources out of `used`, and gives the slots their numbers, in the order of the code.
     pub(super) fn number_slots(
-        &self,
+        &mut self,
         module: &Module,
         program: &mut Program,
         used: &mut [Option<Extent>],
@@ -104,33 +108,33 @@ impl Resources {
         for inst in program
             .functions
             .iter()
-            .flat_map(|function| &function.insts)
+            .flat_map(|function| function.insts())
             .filter(|inst| inst.op == Op::Resource)
         {
             let index = inst.target as usize;
             let Origin::Linked(link) = self.reached[index].origin else { continue };
             linkage.links.extend(used[index].take().map(|_| (index, link)));
-            if let Link::Registers(variable) | Link::Classes(variable) = link
+            if let Link::Registers(variable) | Link::Slots(variable) = link
                 && linkage.first_slot(variable).is_none()
             {
                 self.add_slots(module, variable, &mut linkage)?;
             }
         }
         for function in &mut program.functions {
-            for position in 0..function.insts.len() {
-                let inst = &function.insts[position];
+            for position in 0..function.insts().len() {
+                let inst = &function.insts()[position];
                 let handle = function.operands(inst).first().filter(|_| inst.op == Op::LoadUniform);
                 let origin = handle
                     .and_then(|&handle| function.definition(handle))
                     .map(|handle| self.reached[handle.target as usize].origin);
-                let first = match origin {
-                    Some(Origin::Linked(Link::Registers(variable))) => linkage.first_slot(variable),
-                    Some(Origin::Linked(Link::Classes(variable))) => {
-                        linkage.first_slot(variable).map(|first| first + linkage.slots)
-                    }
-                    _ => None,
-                };
-                function.insts[position].offset += first.unwrap_or(0);
+                if let Some(Origin::Linked(Link::Registers(variable))) = origin {
+                    function.set_offset(position, inst.offset + linkage.first_slot(variable).unwrap_or(0));
+                }
+            }
+        }
+        for &(index, link) in &linkage.links {
+            if let Link::Slots(variable) = link {
+                self.reached[index].resource.register = linkage.first_slot(variable).unwrap_or(0);
             }
         }
         Ok(linkage)

@@ -79,7 +79,7 @@ impl Specialiser<'_> {
         if hint == Hint::Branch && self.options.capabilities.branching == Branching::None {
             return Err(self.values.error(3528, "this profile has no flow control"));
         }
-        let first_inst = self.values.builder.function.insts.len();
+        let first_inst = self.values.builder.function.insts().len();
         self.open(Op::If, flags(hint), &[condition])?;
         Ok(OpenIf { hint, first_inst, span })
     }
@@ -90,7 +90,7 @@ impl Specialiser<'_> {
         };
         if hint == Hint::Flatten
             && !self.options.language.has(Rule::FlattenedStores)
-            && self.values.builder.function.insts[first_inst..].iter().any(stores)
+            && self.values.builder.function.insts()[first_inst..].iter().any(stores)
         {
             self.values.at(span);
             return Err(self

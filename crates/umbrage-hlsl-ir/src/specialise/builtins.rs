@@ -122,7 +122,7 @@ impl Specialiser<'_> {
         if profile.stage != Stage::Compute && barrier != Barrier::DEVICE_VIEWS {
             return Err(self.values.error(3664, format!("{profile} has no such barrier")));
         }
-        self.values.builder.emit(Inst::new(Op::Barrier, vsir::Type::VOID).on(barrier.bits()), &[]);
+        self.values.builder.emit(Inst::of_barrier(barrier), &[]);
         Ok(())
     }
 
@@ -185,8 +185,9 @@ impl Specialiser<'_> {
                 &mut self.values,
                 vsir::Variable { table: Some(bytes), ..vsir::Variable::new(vsir::Type::INT, rows) },
             );
-            let message =
-                Inst::new(Op::Message, vsir::Type::VOID).on(text).at((intrinsic == Intrinsic::Errorf).into());
+            let message = Inst::new(Op::Message, vsir::Type::VOID)
+                .on(text)
+                .with_if(vsir::Flags::ERROR, intrinsic == Intrinsic::Errorf);
             self.values.builder.emit(message, &shown);
         }
         Ok(())

@@ -1,5 +1,5 @@
 //! Calls through an interface. One on a known object is inlined like any other. One on a slot that the host fills
-//! becomes a switch, with a case for each class.
+//! becomes a `call_interface`, with a case for each class.
 
 use smallvec::SmallVec;
 use umbrage_base::Model;
@@ -9,7 +9,7 @@ use super::Specialiser;
 use super::call::{Argument, Outputs};
 use super::objects::Instance;
 use super::place::{Place, Root};
-use crate::resources::{Link, UniformObject};
+use crate::resources::UniformObject;
 use crate::values::{Result, Stop};
 use crate::{ExprId, FunctionId, TypeId};
 
@@ -106,12 +106,11 @@ impl Specialiser<'_> {
         if let [class] = classes[..] {
             return self.call_class(class, slot, index, call);
         }
-        let row = self.objects.slot_row(&mut self.values, Link::Classes(slot.variable), slot, index)?;
-        let selector = self.values.builder.swizzle(row, [0]);
+        let handle = self.objects.slot_handle(&mut self.values, slot, index)?;
         let result = (module.types.components(ty) > 0)
             .then(|| self.variables.temporary(&mut self.values, ty, None))
             .transpose()?;
-        self.open(Op::Switch, Flags::BRANCH, &[selector])?;
+        self.open(Op::CallInterface, Flags::empty(), &[handle])?;
         for (position, &class) in classes.iter().enumerate() {
             let label = (position + 1 < classes.len()).then(|| self.values.builder.int(position as u32));
             self.next_arm(Op::Case, label.as_slice())?;
@@ -143,8 +142,7 @@ impl Specialiser<'_> {
         let owner = module
             .implementation(class, call.method)
             .map_or(class, |own| module.variables[module.parameters(own)[0]].ty);
-        let registers =
-            self.objects.slot_row(&mut self.values, Link::Registers(slot.variable), slot, index)?;
+        let registers = self.objects.slot_row(&mut self.values, slot, index)?;
         let mut object = Place::new(Root::Instance { registers, class: owner }, class);
         object.dynamic = self.values.builder.swizzle(registers, [1]);
         self.call_on(object, call)

@@ -102,7 +102,7 @@ impl Specialiser<'_> {
         {
             self.restore(start);
             self.values.at(span);
-            let first = self.values.builder.function.insts.len();
+            let first = self.values.builder.function.insts().len();
             outcome = self.rolled(shape, &effects);
             if outcome.is_ok() && self.has_divergent_gradients(first, shape) {
                 outcome = self.keep_gradients_right(id, hint, shape, &effects, (block, start));
@@ -169,7 +169,7 @@ impl Specialiser<'_> {
     /// Whether the loop that was just emitted, from `first` on, takes a gradient when some of a quad may have left it.
     fn has_divergent_gradients(&mut self, first: usize, shape: LoopShape) -> bool {
         let function = &self.values.builder.function;
-        let mut insts = function.insts[first..].iter();
+        let mut insts = function.insts()[first..].iter();
         let opener = insts
             .position(|inst| inst.op == Op::Loop)
             .filter(|_| insts.any(|inst| inst.op.is(Traits::READS_QUAD)));
@@ -185,7 +185,7 @@ impl Specialiser<'_> {
     fn exits(&self, opener: usize) -> usize {
         let leaves =
             |inst: &&Inst| inst.op == Op::Return || inst.op == Op::Break && inst.target as usize <= opener;
-        self.values.builder.function.insts[opener..].iter().filter(leaves).count()
+        self.values.builder.function.insts()[opener..].iter().filter(leaves).count()
     }
 
     /// The trips of a loop whose condition and step alone show them, if `rep` can make so many.
@@ -257,7 +257,7 @@ impl Specialiser<'_> {
 
     fn unrolled(&mut self, shape: LoopShape, effects: &Effects, block: usize, unroll: Unroll) -> Result {
         let (span, first_inst, open_ended) =
-            (self.values.span, self.values.builder.function.insts.len(), self.unrolling.open_ended);
+            (self.values.span, self.values.builder.function.insts().len(), self.unrolling.open_ended);
         let (is_nested, mut bounds) =
             (self.targets.breaks.replace(block).is_some(), analysis::TripBounds::default());
         let is_optional = matches!(unroll, Unroll::IfWithin(..));
@@ -304,7 +304,7 @@ impl Specialiser<'_> {
             if !self.is_running() {
                 break;
             }
-            let size = self.values.builder.function.insts.len() - first_inst;
+            let size = self.values.builder.function.insts().len() - first_inst;
             if let Unroll::IfWithin(most, budget) = unroll {
                 let is_too_large = trip > 0 && size > budget;
                 self.unrolling.too_large.extend(is_too_large.then_some(shape.body));

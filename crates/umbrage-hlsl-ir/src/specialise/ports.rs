@@ -62,7 +62,7 @@ impl Ports<'_> {
                     Builtin::GeometryInstanceId => interface.state.instances.unwrap_or(0),
                     _ => 0,
                 };
-                let load = Inst::new(Op::Builtin, builtin.ty()).on(builtin as u32).at(bound);
+                let load = Inst::of_builtin(builtin).at(bound);
                 let value = values.builder.emit(load, &[]);
                 // Along an axis of one thread, a thread's place in its group is 0.
                 let mut lanes = values.builder.lanes(value);

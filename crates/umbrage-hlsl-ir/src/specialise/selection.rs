@@ -25,7 +25,7 @@ impl Specialiser<'_> {
             Lane::Of(of) => of
                 .value()
                 .inst()
-                .is_some_and(|at| self.values.builder.function.insts[at].op == Op::LoadUniform),
+                .is_some_and(|at| self.values.builder.function.insts()[at].op == Op::LoadUniform),
             Lane::Constant(_) => false,
         };
         // Before model 4, `select_element` has decided, since an index changes which registers a uniform takes.
@@ -60,7 +60,7 @@ impl Specialiser<'_> {
         let function = &self.values.builder.function;
         let mut loads = self.values.stack[components].iter().step_by(step).map(|&part| {
             let Lane::Of(part) = part else { return None };
-            let load = function.insts[part.value().inst()?];
+            let load = function.insts()[part.value().inst()?];
             let &[handle, dynamic] = function.operands(&load) else { return None };
             (load.op == Op::LoadUniform && dynamic.is_none())
                 .then_some((load, (handle, load.ty, part.lane(), part.modifier())))
@@ -157,7 +157,10 @@ impl Specialiser<'_> {
             let weights = math.convert(is_meant, Scalar::Bool);
             let mut chosen = math.dot(weights, choices);
             if !scalar.is_float() {
-                chosen = self.values.builder.emit(Inst::new(Op::FToI, vsir::Type::INT).masked(1), &[chosen]);
+                chosen = self
+                    .values
+                    .builder
+                    .emit(Inst::new(Op::FToI, vsir::Type::INT).with(vsir::Flags::KEEPS_FRACTION), &[chosen]);
             }
             self.values.stack.truncate(start);
             return self.values.push(chosen);

@@ -15,7 +15,10 @@ impl ValueBuilder<'_> {
             return Lane::Constant((word as u32).into());
         }
         let exact = self.builder.float(value as f32);
-        let whole = self.builder.function.push(Inst::new(Op::FToI, vsir::Type::INT).masked(1), &[exact]);
+        let whole = self
+            .builder
+            .function
+            .push(Inst::new(Op::FToI, vsir::Type::INT).with(vsir::Flags::KEEPS_FRACTION), &[exact]);
         self.builder.lane(whole, 0)
     }
 

@@ -1,21 +1,21 @@
 //! The numeric intrinsics, in VSIR's operations. Where Direct3D leaves room, these compute what FXC's code does.
 
-use std::f64::consts::{FRAC_PI_2, LN_2, LOG2_E, LOG10_2, PI};
+use std::f64::consts::{LN_2, LOG2_E, LOG10_2, PI};
 
 use umbrage_vsir::{self as vsir, Lane, Op, Operand};
 
 use super::math::Math;
 use crate::{Intrinsic, Scalar};
 
-/// Abramowitz and Stegun 4.4.45 and 4.4.47, highest power first.
-const ARC_COSINE: [f64; 4] = [-0.018_729_3, 0.074_261, -0.212_114_4, 1.570_728_8];
-const ARC_TANGENT: [f64; 5] = [0.020_835_1, -0.085_133, 0.180_141, -0.330_299_5, 0.999_866];
-
 /// The intrinsics that are one instruction.
 pub(super) fn single_op(intrinsic: Intrinsic) -> Option<Op> {
     Some(match intrinsic {
+        Intrinsic::Acos => Op::Acos,
+        Intrinsic::Asin => Op::Asin,
+        Intrinsic::Atan => Op::Atan,
         Intrinsic::Ceil => Op::Ceil,
         Intrinsic::Cos => Op::Cos,
+        Intrinsic::Cosh => Op::Cosh,
         Intrinsic::Countbits => Op::CountBits,
         Intrinsic::DdxCoarse => Op::DerivXCoarse,
         Intrinsic::DdxFine => Op::DerivXFine,
@@ -34,7 +34,10 @@ pub(super) fn single_op(intrinsic: Intrinsic) -> Option<Op> {
         Intrinsic::Rsqrt => Op::Rsq,
         Intrinsic::Saturate => Op::Saturate,
         Intrinsic::Sin => Op::Sin,
+        Intrinsic::Sinh => Op::Sinh,
         Intrinsic::Sqrt => Op::Sqrt,
+        Intrinsic::Tan => Op::Tan,
+        Intrinsic::Tanh => Op::Tanh,
         Intrinsic::Trunc => Op::Trunc,
 
         _ => return None,
@@ -52,16 +55,12 @@ pub(super) fn formula(intrinsic: Intrinsic) -> Option<Formula> {
     use Formula::{Binary, Ternary, Unary};
     Some(match intrinsic {
         Intrinsic::Abs => Unary(|m, x| m.abs(x)),
-        Intrinsic::Acos => Unary(acos),
         Intrinsic::AddUint64 => Binary(add_wide),
-        Intrinsic::Asin => Unary(asin),
-        Intrinsic::Atan => Unary(atan),
-        Intrinsic::Atan2 => Binary(atan2),
+        Intrinsic::Atan2 => Binary(|m, y, x| m.op(Op::Atan2, &[y, x])),
         Intrinsic::Asdouble => Binary(|m, low, high| m.op(Op::PackDouble, &[low, high])),
         Intrinsic::CheckAccessFullyMapped => Unary(|m, status| m.with_bits(Op::INe, status, 0)),
         Intrinsic::Clamp => Ternary(clamp),
         Intrinsic::ColorToUbyte4 => Unary(colour_to_bytes),
-        Intrinsic::Cosh => Unary(|m, x| hyperbolic(m, x, |m, up, down| m.add(up, down))),
         Intrinsic::Cross => Binary(cross),
         Intrinsic::Degrees => Unary(|m, x| m.scale(x, 180.0 / PI)),
         Intrinsic::Distance => Binary(distance),
@@ -91,28 +90,10 @@ pub(super) fn formula(intrinsic: Intrinsic) -> Option<Formula> {
         Intrinsic::Radians => Unary(|m, x| m.scale(x, PI / 180.0)),
         Intrinsic::Reflect => Binary(reflect),
         Intrinsic::Sign => Unary(sign),
-        Intrinsic::Sinh => Unary(|m, x| hyperbolic(m, x, |m, up, down| m.sub(up, down))),
         Intrinsic::Smoothstep => Ternary(smoothstep),
         Intrinsic::Step => Binary(step),
-        Intrinsic::Tan => Unary(tan),
-        Intrinsic::Tanh => Unary(tanh),
         _ => return None,
     })
-}
-
-fn polynomial(m: &mut Math, x: Operand, coefficients: &[f64]) -> Operand {
-    let first = m.number(x, coefficients[0]);
-    coefficients[1..].iter().fold(first, |sum, &coefficient| {
-        let product = m.mul(sum, x);
-        m.offset(product, coefficient)
-    })
-}
-
-/// `from - x` where `condition` holds, and else `x`.
-fn mirror_if(m: &mut Math, condition: Operand, x: Operand, from: f64) -> Operand {
-    let negated = m.negate(x);
-    let mirrored = m.offset(negated, from);
-    m.select(condition, mirrored, x)
 }
 
 /// Folds a function of constants exactly, where its formula would only come near.
@@ -123,52 +104,6 @@ fn exactly(m: &mut Math, operands: [Operand; 2], function: fn(f64, f64) -> f64) 
     let lanes: [u64; 4] =
         std::array::from_fn(|lane| (function(value(a[lane]), value(b[lane])) as f32).to_bits().into());
     Some(m.builder.constant(vsir::Scalar::Float, &lanes[..operands[0].width()]))
-}
-
-fn acos(m: &mut Math, x: Operand) -> Operand {
-    exactly(m, [x, x], |x, _| x.acos()).unwrap_or_else(|| {
-        let magnitude = m.abs(x);
-        let (series, negated) = (polynomial(m, magnitude, &ARC_COSINE), m.negate(magnitude));
-        let rest = m.offset(negated, 1.0);
-        let root = m.op(Op::Sqrt, &[rest]);
-        let (angle, is_negative) = (m.mul(series, root), m.is_negative(x));
-        mirror_if(m, is_negative, angle, PI)
-    })
-}
-
-fn asin(m: &mut Math, x: Operand) -> Operand {
-    exactly(m, [x, x], |x, _| x.asin()).unwrap_or_else(|| {
-        let angle = acos(m, x);
-        let negated = m.negate(angle);
-        m.offset(negated, FRAC_PI_2)
-    })
-}
-
-/// The angle of a point in the first quadrant.
-fn quadrant_angle(m: &mut Math, y: Operand, x: Operand) -> Operand {
-    let (low, high) = (m.min(y, x), m.max(y, x));
-    let ratio = m.div(low, high);
-    let square = m.mul(ratio, ratio);
-    let series = polynomial(m, square, &ARC_TANGENT);
-    let (angle, is_steep) = (m.mul(series, ratio), m.less(x, y));
-    mirror_if(m, is_steep, angle, FRAC_PI_2)
-}
-
-fn atan(m: &mut Math, x: Operand) -> Operand {
-    exactly(m, [x, x], |x, _| x.atan()).unwrap_or_else(|| {
-        let (magnitude, one) = (m.abs(x), m.number(x, 1.0));
-        let (angle, is_negative) = (quadrant_angle(m, magnitude, one), m.is_negative(x));
-        m.negate_if(is_negative, angle)
-    })
-}
-
-fn atan2(m: &mut Math, y: Operand, x: Operand) -> Operand {
-    exactly(m, [y, x], f64::atan2).unwrap_or_else(|| {
-        let magnitudes = [m.abs(y), m.abs(x)];
-        let (angle, is_left) = (quadrant_angle(m, magnitudes[0], magnitudes[1]), m.is_negative(x));
-        let (angle, is_below) = (mirror_if(m, is_left, angle, PI), m.is_negative(y));
-        m.negate_if(is_below, angle)
-    })
 }
 
 /// Each two lanes are one number, low word first.
@@ -202,7 +137,10 @@ pub(super) fn old_formula(intrinsic: Intrinsic) -> Option<Formula> {
     Some(match intrinsic {
         Intrinsic::ColorToUbyte4 => Unary(|m, colour| {
             let scaled = scaled_colour(m, colour);
-            m.builder.emit(vsir::Inst::new(Op::FToI, vsir::Scalar::Int.vector(4)).masked(1), &[scaled])
+            m.builder.emit(
+                vsir::Inst::new(Op::FToI, vsir::Scalar::Int.vector(4)).with(vsir::Flags::KEEPS_FRACTION),
+                &[scaled],
+            )
         }),
         Intrinsic::Isinf => Unary(|m, x| {
             let (magnitude, most) = (m.abs(x), m.number(x, f32::MAX.into()));
@@ -249,32 +187,6 @@ fn exp(m: &mut Math, x: Operand) -> Operand {
         let exponent = m.scale(x, LOG2_E);
         m.op(Op::Exp2, &[exponent])
     })
-}
-
-fn exponentials(m: &mut Math, x: Operand) -> (Operand, Operand) {
-    let exponent = m.scale(x, LOG2_E);
-    let negated = m.negate(exponent);
-    (m.op(Op::Exp2, &[exponent]), m.op(Op::Exp2, &[negated]))
-}
-
-fn hyperbolic(m: &mut Math, x: Operand, combine: fn(&mut Math, Operand, Operand) -> Operand) -> Operand {
-    let (up, down) = exponentials(m, x);
-    let twice = combine(m, up, down);
-    m.scale(twice, 0.5)
-}
-
-fn tanh(m: &mut Math, x: Operand) -> Operand {
-    if let Some(exact) = exactly(m, [x, x], |x, _| x.tanh()) {
-        return exact;
-    }
-    let (up, down) = exponentials(m, x);
-    let (difference, sum) = (m.sub(up, down), m.add(up, down));
-    m.div(difference, sum)
-}
-
-fn tan(m: &mut Math, x: Operand) -> Operand {
-    let (sine, cosine) = (m.op(Op::Sin, &[x]), m.op(Op::Cos, &[x]));
-    m.div(sine, cosine)
 }
 
 fn face_forward(m: &mut Math, normal: Operand, incident: Operand, geometric: Operand) -> Operand {
@@ -437,7 +349,8 @@ fn smoothstep(m: &mut Math, low: Operand, high: Operand, x: Operand) -> Operand 
     let (along, range) = (m.sub(x, low), m.sub(high, low));
     let t = m.div(along, range);
     let t = m.op(Op::Saturate, &[t]);
-    let (rest, square) = (polynomial(m, t, &[-2.0, 3.0]), m.mul(t, t));
+    let slope = m.scale(t, -2.0);
+    let (rest, square) = (m.offset(slope, 3.0), m.mul(t, t));
     m.mul(square, rest)
 }
 

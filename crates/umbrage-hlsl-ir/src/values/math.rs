@@ -27,6 +27,7 @@ impl Math<'_> {
     by_type! {
         add: FAdd IAdd IAdd;
         product: FMul IMul IMul;
+        div: FDiv IDiv UDiv;
         min: FMin IMin UMin;
         max: FMax IMax UMax;
         equal: FEq IEq IEq;
@@ -137,7 +138,7 @@ impl Math<'_> {
         function.definition(a).is_none_or(|inst| {
             let follows = inst.op.is(vsir::Traits::LANEWISE)
                 || matches!(inst.op, Op::LoadUniform | Op::Resource | Op::Compose | Op::Dot);
-            let is_group = (inst.op, inst.target) == (Op::Builtin, vsir::Builtin::GroupId as u32);
+            let is_group = inst.builtin() == Some(vsir::Builtin::GroupId);
             (follows || is_group)
                 && depth < 6
                 && function.operands(inst).iter().all(|&part| self.is_uniform(part, depth + 1))
@@ -163,16 +164,9 @@ impl Math<'_> {
         self.select(condition, negated, a)
     }
 
-    pub(crate) fn div(&mut self, a: Operand, b: Operand) -> Operand {
-        if self.scalar.is_float() {
-            return self.op(Op::FDiv, &[a, b]);
-        }
-        self.divide_integers(Op::UDiv, a, b)
-    }
-
     pub(crate) fn rem(&mut self, a: Operand, b: Operand) -> Operand {
         if !self.scalar.is_float() {
-            return self.divide_integers(Op::URem, a, b);
+            return self.op(if self.scalar.is_unsigned() { Op::URem } else { Op::IRem }, &[a, b]);
         }
         // The divisor takes the dividend's sign, as in FXC.
         let is_positive = !self.builder.function.strict
@@ -184,20 +178,6 @@ impl Math<'_> {
         let quotient = self.div(a, divisor);
         let fraction = self.op(Op::Fract, &[quotient]);
         self.mul(fraction, divisor)
-    }
-
-    fn divide_integers(&mut self, op: Op, a: Operand, b: Operand) -> Operand {
-        if self.scalar.is_unsigned() {
-            return self.op(op, &[a, b]);
-        }
-        let magnitudes = [self.abs(a), self.abs(b)];
-        let result = self.op(op, &magnitudes);
-        let is_positive = |bits: &[u64; 4]| bits.iter().all(|&lane| lane as i32 >= 0);
-        let divisor_counts =
-            op == Op::UDiv && !self.builder.function.constant(b).is_some_and(|b| is_positive(&b.bits));
-        let signs = if divisor_counts { self.op(Op::Xor, &[a, b]) } else { a };
-        let is_negative = self.is_negative(signs);
-        self.negate_if(is_negative, result)
     }
 
     pub(crate) fn dot(&mut self, a: Operand, b: Operand) -> Operand {

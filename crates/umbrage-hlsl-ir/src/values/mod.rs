@@ -136,7 +136,7 @@ impl<'a> ValueBuilder<'a> {
         }
         self.check_limit(steps, "steps of inlining and unrolling", limits::SPECIALISE_STEPS)?;
         self.check_limit(
-            self.builder.function.insts.len(),
+            self.builder.function.insts().len(),
             "instructions after inlining and unrolling",
             limits::INSTRUCTIONS,
         )?;
@@ -209,7 +209,7 @@ impl<'a> ValueBuilder<'a> {
 
     /// False for a scalar of a variable that no path has set.
     pub(crate) fn is_set(&self, lane: Lane) -> bool {
-        let inst = lane.value().and_then(|value| value.inst()).map(|at| &self.builder.function.insts[at]);
+        let inst = lane.value().and_then(|value| value.inst()).map(|at| &self.builder.function.insts()[at]);
         let fault = inst.filter(|inst| inst.op == Op::Undefined).and_then(|inst| inst.offset.checked_sub(1));
         !fault.is_some_and(|index| matches!(self.faults[index as usize], DeferredFault::Uninitialised(..)))
     }

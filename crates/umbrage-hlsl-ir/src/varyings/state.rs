@@ -129,7 +129,8 @@ pub(crate) fn keep_used_streams(streams: &[Stream], program: &mut Program) -> Re
         return Ok(());
     };
     for (index, stream) in (0..).zip(streams) {
-        if !function.insts.iter().any(|inst| matches!(inst.op, Op::Emit | Op::Cut) && inst.target == index) {
+        if !function.insts().iter().any(|inst| matches!(inst.op, Op::Emit | Op::Cut) && inst.target == index)
+        {
             continue;
         }
         let (profile, state) = (interface.profile, &mut interface.state);
@@ -160,9 +161,10 @@ pub(crate) fn keep_used_streams(streams: &[Stream], program: &mut Program) -> Re
     }
     let topologies = interface.state.topologies;
     let is_kept = |output: &Element| topologies.get(usize::from(output.stream)).is_some_and(Option::is_some);
-    for inst in function.insts.iter_mut().filter(|inst| inst.op == Op::StoreOutput) {
-        inst.target =
-            interface.outputs[..inst.target as usize].iter().filter(|output| is_kept(output)).count() as u32;
+    let mut stores = function.search(umbrage_vsir::ops![StoreOutput]);
+    while let Some(position) = stores.next_in(function) {
+        let before = &interface.outputs[..function.insts()[position].target as usize];
+        function.set_target(position, before.iter().filter(|output| is_kept(output)).count() as u32);
     }
     interface.outputs.retain(is_kept);
     Ok(())
@@ -181,13 +183,14 @@ pub(crate) fn pass_control_points_through(program: &mut Program, span: Span) -> 
             "a hull shader that returns nothing needs an InputPatch of `outputcontrolpoints` points",
         );
     }
-    if program.functions.remove(0).insts.len() > 1 {
+    if program.take_control_point_phase().is_some_and(|phase| phase.insts().len() > 1) {
         return Err(Diagnostic::unsupported(
             span,
             "effects in a hull shader's entry point that returns nothing",
         )
         .into());
     }
+    let interface = &mut program.interface;
     interface.inputs.iter_mut().for_each(|input| input.used = input.mask);
     interface.outputs = interface.inputs.clone();
     Ok(())

@@ -32,6 +32,10 @@ pub(super) fn range(function: &Function, operand: Operand, is_signed: bool, dept
         Op::And => (0, pair(false, i64::min).1),
         Op::URem if let (1.., most) = of(1, false) => (0, most - 1),
         Op::UDiv if let (least @ 1.., _) = of(1, false) => (0, of(0, false).1 / least),
+        Op::IRem if let (1.., most) = of(1, true) => (if of(0, true).0 < 0 { 1 - most } else { 0 }, most - 1),
+        Op::IDiv if let ((low, high), (least @ 1.., _)) = (of(0, true), of(1, true)) => {
+            (low.min(0) / least, high.max(0) / least)
+        }
         Op::UShr if let (least, ..32) = of(1, false) => (0, of(0, false).1 >> least),
         Op::Select => {
             let (a, b) = (of(1, is_signed), of(2, is_signed));

@@ -68,7 +68,7 @@ fn stores_that_reach(function: &Function, position: usize) -> Vec<&Inst> {
             Op::Else | Op::Case if reaches => _ = starts.insert(inst.target),
             Op::Break => reaches = ends.contains(&inst.target),
             Op::Continue => reaches = true,
-            Op::If | Op::Switch => reaches |= starts.contains(&at),
+            Op::If | Op::Switch | Op::CallInterface => reaches |= starts.contains(&at),
             _ if reaches && is_own(&inst) => {
                 stores.push(inst);
                 reaches = !(is_direct(load) && is_direct(inst) && inst.mask == load.ty.mask());
@@ -186,11 +186,11 @@ impl Look<'_> {
                 (product.0 * terms, product.1 * terms)
             }
             Op::Compose => (0..operands.len()).map(of).reduce(union).unwrap_or(ANY),
-            Op::UDiv
+            Op::UDiv | Op::IDiv
                 if let divisor = of(1)
                     && divisor.0 > 0.0 =>
             {
-                map(corners(of(0), divisor, |a, b| a / b), f64::floor)
+                map(corners(of(0), divisor, |a, b| a / b), f64::trunc)
             }
             Op::UShr | Op::IShr
                 if let count = of(1)
@@ -202,8 +202,8 @@ impl Look<'_> {
             Op::And => (0.0, of(0).1.min(of(1).1)),
             Op::Or | Op::Xor => (0.0, (of(0).1.max(of(1).1) + 1.0).log2().ceil().exp2() - 1.0),
             // Direct3D dispatches at most so many groups along an axis, each of at most 1,024 threads.
-            Op::Builtin if inst.target == Builtin::GroupId as u32 => (0.0, 65535.0),
-            Op::Builtin if inst.target == Builtin::DispatchThreadId as u32 => (0.0, 65535.0 * 1024.0),
+            Op::Builtin if inst.builtin() == Some(Builtin::GroupId) => (0.0, 65535.0),
+            Op::Builtin if inst.builtin() == Some(Builtin::DispatchThreadId) => (0.0, 65535.0 * 1024.0),
             Op::Sqrt => map(of(0), |value| value.max(0.0).sqrt()),
             Op::Exp2 => map(of(0), f64::exp2),
             Op::Log2 => map(of(0), |value| value.max(0.0).log2()),

@@ -21,7 +21,7 @@ pub fn trips_vary(function: &Function, opener: usize) -> bool {
                 |value: usize| value.checked_sub(first).map_or(is_input(insts[value].op), |at| values[at]);
             let reads_varying = function.operands(inst).iter().filter_map(|it| it.value.inst()).any(varies);
             match inst.op {
-                Op::If | Op::Switch if reads_varying => divergent.push(position),
+                Op::If | Op::Switch | Op::CallInterface if reads_varying => divergent.push(position),
                 Op::End => _ = divergent.pop_if(|open| *open == inst.target as usize),
                 Op::StoreVariable => {
                     let stores_varying =

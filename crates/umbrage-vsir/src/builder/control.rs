@@ -41,7 +41,7 @@ impl Builder {
             numbered: self.numbering.len(),
             breaks: self.breaks.len(),
         });
-        self.reachable = op != Op::Switch;
+        self.reachable = !op.has_cases();
         opener
     }
 
@@ -96,7 +96,9 @@ impl Builder {
         let Some(&Open { opener, last_marker, breaks, .. }) = self.open.last() else { return Results::new() };
         match self.function.insts[opener as usize].op {
             Op::If if last_marker == opener => self.arm(Op::Else, &[]),
-            Op::Switch if !self.has_default(opener, last_marker) => self.arm(Op::Case, &[]),
+            Op::Switch | Op::CallInterface if !self.has_default(opener, last_marker) => {
+                self.arm(Op::Case, &[])
+            }
             _ => {}
         }
         self.end_arm();

@@ -81,15 +81,7 @@ fn is_same(function: &Function, earlier: u32, inst: &Inst, operands: &[Operand])
 
 /// All that tells two instructions with the same operands apart.
 fn key(inst: &Inst) -> (u64, u64) {
-    let bytes = [
-        inst.op as u8,
-        inst.ty.scalar as u8,
-        inst.ty.lanes,
-        inst.flags.bits(),
-        inst.precision as u8,
-        0,
-        0,
-        0,
-    ];
+    let [low, high] = inst.flags.bits().to_le_bytes();
+    let bytes = [inst.op as u8, inst.ty.scalar as u8, inst.ty.lanes, inst.precision as u8, low, high, 0, 0];
     (u64::from_le_bytes(bytes), u64::from(inst.target) | u64::from(inst.offset) << 32)
 }

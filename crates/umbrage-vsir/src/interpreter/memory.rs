@@ -149,7 +149,7 @@ impl Thread<'_> {
             Op::StoreTexel => (self.read(operands[2]), 4),
             Op::Atomic => {
                 let (op, [value, expected]) =
-                    (AtomicOp::ALL[inst.target as usize], [3, 4].map(|at| self.read(operands[at])[0]));
+                    (inst.atomic_op().unwrap_or(AtomicOp::Add), [3, 4].map(|at| self.read(operands[at])[0]));
                 ([atomic(op, inst.ty.scalar, old[0], value, expected); 4], 1)
             }
             _ => ([0; 4], 0),

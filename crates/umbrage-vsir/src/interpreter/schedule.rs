@@ -4,7 +4,7 @@ use umbrage_base::Stage;
 
 use super::thread::{Lanes, Patch, Thread};
 use super::{Invocation, Limit, MOST_BYTES, MOST_THREADS, Machine, Results, Vertex, waves};
-use crate::{Builtin, Function, Op, Operand, Role, Traits};
+use crate::{Builtin, EntryPoint, Function, Op, Operand, Role, Traits};
 
 pub(super) fn run(machine: &mut Machine, invocations: &[Invocation]) -> Result<Vec<Results>, Limit> {
     let program = machine.program;
@@ -24,10 +24,14 @@ pub(super) fn run(machine: &mut Machine, invocations: &[Invocation]) -> Result<V
         return Err(Limit::Memory);
     }
     machine.shared = program.shared.iter().map(|memory| vec![0; memory.size as usize / 4]).collect();
-    match (program.interface.profile.stage, &program.functions[..]) {
-        (Stage::Hull, _) => invocations.iter().map(|invocation| run_patch(machine, invocation)).collect(),
-        (stage, [main, ..]) => {
-            let threads = run_together(machine, main, invocations, &mut Patch::default())?;
+    let stage = program.interface.profile.stage;
+    match program.entry_point {
+        EntryPoint::Hull { .. } => {
+            invocations.iter().map(|invocation| run_patch(machine, invocation)).collect()
+        }
+        EntryPoint::Main(main) => {
+            let threads =
+                run_together(machine, &program.functions[main], invocations, &mut Patch::default())?;
             let vertices = |thread: Thread| match stage {
                 Stage::Geometry => thread.emitted,
                 _ if thread.is_helper => Vec::new(),
@@ -38,12 +42,11 @@ pub(super) fn run(machine: &mut Machine, invocations: &[Invocation]) -> Result<V
                 .map(|thread| Results { vertices: vertices(thread), ..Results::default() })
                 .collect())
         }
-        (_, []) => Ok(Vec::new()),
     }
 }
 
 fn run_patch(machine: &mut Machine, invocation: &Invocation) -> Result<Results, Limit> {
-    let (interface, functions) = (&machine.program.interface, &machine.program.functions);
+    let crate::Program { interface, entry_point, functions, .. } = machine.program;
     let passed_through = |inputs: &Vec<super::Words>| {
         let outputs = interface.outputs.iter().map(|output| {
             let input = interface
@@ -59,7 +62,7 @@ fn run_patch(machine: &mut Machine, invocation: &Invocation) -> Result<Results, 
         vertices: invocation.inputs.iter().take(points as usize).map(passed_through).collect(),
         patch_constants: vec![[None; 4]; interface.patch_constants.len()],
     };
-    for phase in functions {
+    for phase in entry_point.functions().map(|at| &functions[at]) {
         if phase.role != Role::ControlPoint {
             run_together(machine, phase, std::slice::from_ref(invocation), &mut patch)?;
             continue;

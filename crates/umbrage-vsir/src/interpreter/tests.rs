@@ -3,7 +3,8 @@
 use umbrage_interface::RegisterClass;
 
 use super::*;
-use crate::{parse, verify};
+use crate::passes::{self, Accuracy};
+use crate::{Capabilities, parse, verify};
 
 fn program(text: &str) -> Program {
     let program = parse(text).unwrap();
@@ -112,4 +113,68 @@ fn an_endless_loop_meets_the_step_limit() {
     let program = program("vs_5_0\nmain\nl: loop\ncontinue l\nend");
     let mut machine = Machine { step_limit: 100, ..Machine::new(&program, Bindings::new()) };
     assert_eq!(machine.run(&[Invocation::default()]), Err(Limit::Steps(100)));
+}
+
+#[test]
+fn inlined_calls_return_early_and_keep_their_own_variables() {
+    let mut program = program(
+        "vs_5_0\ninput A\noutput B\nmain
+         %a = float4 load_input @0\n%first = float call @1 %a.x\n%second = float call @1 %a.y
+         %both = float fmad %first, 100.0, %second\nstore_output @0.x %both\nreturn
+         function\nvariable float
+         %x = float argument @0\nstore_variable @0.x _, %x\n%low = bool flt %x, 0.0
+         early: if %low\nresult 7.0\nreturn\nelse\nbreak early\nend
+         %square = float call @2 %x\n%kept = float load_variable @0\n%sum = float fadd %square, %kept\nresult %sum\nreturn
+         function\nvariable float
+         %x = float argument @0\n%square = float fmul %x, %x\nstore_variable @0.x _, %square\nresult %square\nreturn",
+    );
+    passes::inline(&mut program).unwrap();
+    passes::to_ssa(&mut program.functions[0]);
+    verify(&program).unwrap();
+    let invocation = Invocation { inputs: inputs(&[[-1.0, 3.0, 0.0, 0.0]]), ..Invocation::default() };
+    let results = Machine::new(&program, Bindings::default()).run(&[invocation]).unwrap();
+    assert_eq!((program.functions.len(), first_lanes(&results)), (1, vec![712.0]));
+}
+
+/// What one operation on the first lanes of an input gives, before and after it is legalised.
+fn before_and_after(ty: &str, operation: &str, accuracy: Accuracy, operands: [u32; 2]) -> [u32; 2] {
+    let before = program(&format!(
+        "vs_5_0\ninput A type={ty}\noutput B type={ty}\nmain
+         %a = {ty}4 load_input @0\n%b = {ty} {operation}\nstore_output @0.x %b\nreturn"
+    ));
+    let mut after = before.clone();
+    passes::legalise(
+        &mut after.functions[0],
+        &Capabilities { trigonometry: false, ..Capabilities::ALL },
+        accuracy,
+    );
+    assert!(!after.to_string().contains(&operation[..4]), "{after}");
+    [before, after].map(|program| {
+        let invocation =
+            Invocation { inputs: vec![vec![[operands[0], operands[1], 0, 0]]], ..Invocation::default() };
+        let results = Machine::new(&program, Bindings::default()).run(&[invocation]).unwrap();
+        results[0].vertices[0].outputs[0][0].unwrap()
+    })
+}
+
+#[test]
+fn legalising_keeps_values() {
+    let numbers = [i32::MIN, -7, -2, -1, 0, 1, 3, 7, i32::MAX].map(i32::cast_unsigned);
+    for operands in numbers.iter().flat_map(|&a| numbers.map(|b| [a, b])) {
+        for operation in ["idiv %a.x, %a.y", "irem %a.x, %a.y"] {
+            let [before, after] = before_and_after("int", operation, Accuracy::Full, operands);
+            assert_eq!(before, after, "{operation} of {operands:x?}");
+        }
+    }
+    let functions =
+        ["tan", "asin", "acos", "atan", "sinh", "cosh", "tanh"].map(|name| format!("{name} %a.x"));
+    for operation in functions.iter().map(String::as_str).chain(["atan2 %a.x, %a.y"]) {
+        for point in [[-1.0, 0.25], [-0.3, -2.0], [0.0, 1.0], [0.6, -0.1], [1.0, 1.0]] {
+            for (accuracy, error) in [(Accuracy::Fxc, 1e-4), (Accuracy::Full, 1e-6)] {
+                let values = before_and_after("float", operation, accuracy, point.map(f32::to_bits));
+                let [before, after] = values.map(f32::from_bits);
+                assert!((before - after).abs() < error, "{operation} of {point:?}: {before} and {after}");
+            }
+        }
+    }
 }

@@ -100,7 +100,7 @@ impl<'a> Thread<'a> {
         let function = self.function;
         while let Some(inst) = function.insts.get(self.position) {
             machine.coverage.note(self.first_inst + self.position);
-            let waits = inst.op == Op::Barrier && inst.target & Barrier::THREADS.bits() != 0;
+            let waits = inst.barrier().contains(Barrier::THREADS);
             if waits
                 || inst.op == Op::EvalSnapped
                 || inst.op.is(Traits::READS_QUAD.union(Traits::READS_WAVE))
@@ -132,6 +132,8 @@ impl<'a> Thread<'a> {
             Op::Return => return usize::MAX,
             Op::If if self.word(operands[0]) == 0 => return inst.offset as usize + 1,
             Op::Switch => return self.chosen_case(inst, self.word(operands[0])) + 1,
+            // No host fills the slots, so each has the first class that fits.
+            Op::CallInterface => return self.chosen_case(inst, 0) + 1,
             Op::When => {
                 let (first, labels) = (self.word(operands[0]), &operands[1..]);
                 let holds = if labels.is_empty() {
@@ -217,6 +219,7 @@ impl<'a> Thread<'a> {
             Op::Discard => self.is_helper |= first[0] != 0,
             Op::Emit => self.emit(inst.target, machine.program.interface.state.output_vertices),
             Op::Cut => self.in_strip[target] = false,
+            Op::Call | Op::Argument | Op::Result => machine.note_undefined("a call that was not inlined"),
             Op::Message | Op::Abort => {}
             // Its values are the runtime's own, and 0 is their mean.
             Op::Noise => {}

@@ -30,7 +30,7 @@ pub(super) fn meet(machine: &mut Machine, wave: &mut [Thread], position: usize) 
     let members = Vec::from_iter(members.filter_map(|(lane, (_, given))| Some((lane, (*given)?))));
     let keeps_denormals = machine.keeps_denormals();
     let combine = |counts: &dyn Fn(usize, Lanes) -> bool| {
-        let (op, scalar) = (Op::ALL[inst.target as usize], inst.ty.scalar);
+        let (op, scalar) = (inst.wave_op().unwrap_or(Op::Nop), inst.ty.scalar);
         let values =
             members.iter().filter(|(lane, [_, key])| counts(*lane, *key)).map(|(_, [value, _])| value[0]);
         let (identity, evaluate) = eval::identity(op, scalar).zip(op.evaluator(keeps_denormals))?;

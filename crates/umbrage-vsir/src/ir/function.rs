@@ -1,44 +1,13 @@
-//! Programs, functions, and what they declare.
+//! Functions, and what they declare.
 
 use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 use umbrage_base::{List, Pool};
-use umbrage_interface::{Interface, Precision};
+use umbrage_interface::Precision;
 
-use super::{Inst, Modifier, Op, OpSet, Operand, Traits, Type, Value};
-
-#[derive(Clone, Debug)]
-pub struct Program {
-    pub interface: Box<Interface>,
-    /// One [`Role::Main`], or a hull shader's phases in the order that they run.
-    pub functions: Vec<Function>,
-    pub shared: Vec<SharedMemory>,
-}
-
-/// Memory that a thread group shares, addressed as a structured or a raw buffer is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct SharedMemory {
-    /// In bytes.
-    pub size: u32,
-    /// The bytes of an element, or 0 if it is raw.
-    pub stride: u32,
-}
-
-umbrage_base::named_enum! {
-    #[derive(Default)]
-    pub enum Role {
-        #[default]
-        Main = "main",
-        /// Runs for each output control point. A hull shader without one passes its inputs through.
-        ControlPoint = "control_point",
-        /// Runs once for a patch, after the control points, and writes patch constants.
-        Fork = "fork",
-        /// The same, but after every fork phase, whose patch constants it may read.
-        Join = "join",
-    }
-}
+use super::{Flags, Inst, Modifier, Op, OpSet, Operand, Role, Traits, Type, Value};
 
 /// An array of rows that is private to a thread. It starts undefined, unless it is a constant table.
 #[derive(Clone, Debug, PartialEq)]
@@ -66,7 +35,7 @@ pub struct Constant {
 #[derive(Clone, Debug, Default)]
 pub struct Function {
     pub role: Role,
-    pub insts: Vec<Inst>,
+    pub(crate) insts: Vec<Inst>,
     /// Passes treat every instruction as [`Flags::PRECISE`](super::Flags::PRECISE).
     pub strict: bool,
     /// Some may be unused.
@@ -79,6 +48,11 @@ pub struct Function {
 }
 
 impl Function {
+    /// Its instructions, each named by its position.
+    pub fn insts(&self) -> &[Inst] {
+        &self.insts
+    }
+
     pub fn operands(&self, inst: &Inst) -> &[Operand] {
         &self.operands[inst.operands]
     }
@@ -173,10 +147,7 @@ impl Function {
     pub(crate) fn append(&mut self, inst: &Inst, operands: List<Operand>) -> Operand {
         let value = Value::of_inst(self.insts.len());
         self.ops.insert(inst.op);
-        // `push` would copy it by way of the stack, in pieces.
-        let position = self.insts.len();
-        self.insts.extend_from_slice(std::slice::from_ref(inst));
-        self.insts[position].operands = operands;
+        self.insts.push(Inst { operands, ..*inst });
         Operand::whole(value, inst.ty)
     }
 
@@ -212,6 +183,40 @@ impl Function {
     pub fn set_op(&mut self, position: usize, op: Op) {
         self.ops.insert(op);
         self.insts[position].op = op;
+    }
+
+    /// Makes an instruction name another variable, resource, element or label.
+    pub fn set_target(&mut self, position: usize, target: u32) {
+        self.insts[position].target = target;
+    }
+
+    /// Makes a load or a store name another row.
+    pub fn set_offset(&mut self, position: usize, offset: u32) {
+        self.insts[position].offset = offset;
+    }
+
+    /// Gives an instruction other flags.
+    pub fn set_flags(&mut self, position: usize, flags: Flags) {
+        self.insts[position].flags = flags;
+    }
+
+    /// Leaves a `nop` in place of an instruction whose value nothing reads.
+    pub fn remove(&mut self, position: usize) {
+        self.insts[position] = Inst::new(Op::Nop, Type::VOID);
+    }
+
+    /// Puts a new instruction in place of another, and gives its value.
+    pub fn overwrite(&mut self, position: usize, inst: Inst, operands: &[Operand]) -> Operand {
+        self.ops.insert(inst.op);
+        self.insts[position] = Inst { operands: self.operands.add_slice(operands), ..inst };
+        Operand::whole(Value::of_inst(position), inst.ty)
+    }
+
+    /// Appends instructions before the last, which is a jump.
+    pub fn push_before_exit(&mut self, push: impl FnOnce(&mut Self)) {
+        let exit = self.insts.pop();
+        push(self);
+        self.insts.extend(exit);
     }
 
     /// Gives an instruction another opcode and other operands.

@@ -1,14 +1,12 @@
-//! Instructions and their immediate fields.
+//! Instructions and their flags.
 
 use umbrage_base::List;
 use umbrage_interface::Precision;
 
 use super::{Op, Operand, Type};
 
-/// One instruction. Each [`Op`] says what it keeps in `target`, `offset` and `mask`; they are 0 otherwise.
+/// One instruction. An immediate that its [`Op`] has no use for is 0.
 #[derive(Clone, Copy, Debug)]
-// In this order, value numbering reads its key in a few loads. At 32 bytes, a shift indexes it.
-#[repr(C, align(16))]
 pub struct Inst {
     pub op: Op,
     pub ty: Type,
@@ -17,8 +15,9 @@ pub struct Inst {
     pub precision: Precision,
     /// The lanes that a store writes. Its data has one lane for each, in order.
     pub mask: u8,
-    /// What it names: a construct, a variable, a resource, a signature element.
+    /// What it names, which is of the opcode's [`TargetKind`](super::TargetKind).
     pub target: u32,
+    /// The row of a load or a store, or the next marker of a construct.
     pub offset: u32,
     /// The source offset that it came from, or 0.
     pub origin: u32,
@@ -81,6 +80,12 @@ impl Inst {
         Self { flags: self.flags.union(flags), ..self }
     }
 
+    /// With some flags, if a condition holds.
+    #[must_use]
+    pub const fn with_if(self, flags: Flags, holds: bool) -> Self {
+        if holds { self.with(flags) } else { self }
+    }
+
     #[must_use]
     pub const fn at_precision(self, precision: Precision) -> Self {
         Self { precision, ..self }
@@ -89,7 +94,7 @@ impl Inst {
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Flags: u8 {
+    pub struct Flags: u16 {
         /// Neither we nor the driver may reorder or fuse it.
         const PRECISE = 1;
         /// The result is clamped as by [`Op::Saturate`]. Only `passes::fuse` sets it, for the byte code
@@ -103,56 +108,18 @@ bitflags::bitflags! {
         const FLATTEN = 1 << 4;
         /// On a handle: another resource with this flag may be the same memory.
         const MAY_ALIAS = 1 << 5;
-    }
-
-    /// What an [`Op::Barrier`] waits for.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-    pub struct Barrier: u32 {
-        const THREADS = 1;
-        const SHARED_MEMORY = 1 << 1;
-        /// Writes to views, as the group sees them.
-        const GROUP_VIEWS = 1 << 2;
-        /// Writes to views, as the device sees them.
-        const DEVICE_VIEWS = 1 << 3;
-    }
-}
-
-umbrage_base::named_enum! {
-    pub enum AtomicOp {
-        Add = "add",
-        And = "and",
-        Or = "or",
-        Xor = "xor",
-        IMin = "imin",
-        IMax = "imax",
-        UMin = "umin",
-        UMax = "umax",
-        Exchange = "exchange",
-        CompareExchange = "compare_exchange",
-    }
-
-    /// An input that no signature lists. A geometry shader's primitive id is in its signature, with no
-    /// register, and is read this way too.
-    pub enum Builtin {
-        DispatchThreadId = "dispatch_thread_id",
-        GroupId = "group_id",
-        GroupThreadId = "group_thread_id",
-        GroupIndex = "group_index",
-        Coverage = "coverage",
-        InnerCoverage = "inner_coverage",
-        PrimitiveId = "primitive_id",
-        GeometryInstanceId = "geometry_instance_id",
-        OutputControlPointId = "output_control_point_id",
-        DomainLocation = "domain_location",
-    }
-}
-
-impl Builtin {
-    pub const fn ty(self) -> Type {
-        match self {
-            Self::DispatchThreadId | Self::GroupId | Self::GroupThreadId => super::Scalar::Int.vector(3),
-            Self::DomainLocation => super::Scalar::Float.vector(3),
-            _ => Type::INT,
-        }
+        /// On `ftoi`: where integers are floats, the result may keep its fraction.
+        const KEEPS_FRACTION = 1 << 6;
+        /// On an atomic: the source asks for the old value, whether or not anything reads it.
+        const WANTS_OLD_VALUE = 1 << 7;
+        /// On a sample, for Direct3D 9's byte code: the coordinates are four lanes, of which the last is the bias, the
+        /// level, or for `sample` a divisor.
+        const PACKED = 1 << 8;
+        /// On a message: it reports an error.
+        const ERROR = 1 << 9;
+        /// On `if` or `discard`: it acts on false. Only a back end sets it.
+        const INVERTED = 1 << 10;
+        /// On a load in a hull phase: the number of the phase's instance adds to its index. Only a back end sets it.
+        const PER_INSTANCE = 1 << 11;
     }
 }

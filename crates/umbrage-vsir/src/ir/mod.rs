@@ -1,13 +1,17 @@
 //! The data of VSIR.
 
 mod function;
+mod immediates;
 mod inst;
 mod opcodes;
 mod operand;
+mod program;
 mod search;
 
-pub use function::{Constant, Function, Program, Role, SharedMemory, Variable};
-pub use inst::{AtomicOp, Barrier, Builtin, Flags, Inst};
+pub use function::{Constant, Function, Variable};
+pub use immediates::{AtomicOp, Barrier, Builtin, TargetKind};
+pub use inst::{Flags, Inst};
 pub use opcodes::{Class, Op, Signature, Traits};
 pub use operand::{Modifier, Operand, Picks, Scalar, Swizzle, Type, Value, lane_count, lanes_of};
+pub use program::{EntryPoint, Program, Role, SharedMemory};
 pub use search::{OpSet, Search};

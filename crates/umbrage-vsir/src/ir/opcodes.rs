@@ -26,11 +26,14 @@ pub enum Class {
     Word,
     /// Any but void and handle.
     Any,
+    /// Any but handle.
+    AnyOrVoid,
 }
 
 impl Class {
     pub const fn admits(self, scalar: Scalar) -> bool {
         match scalar {
+            _ if matches!(self, Self::AnyOrVoid) => !matches!(scalar, Scalar::Handle),
             Scalar::Void => matches!(self, Self::Void),
             Scalar::Handle => matches!(self, Self::Handle),
             Scalar::Bool => matches!(self, Self::Bool | Self::Bits | Self::Any),
@@ -156,6 +159,11 @@ impl Op {
         self.is(Traits::IN_PLACE)
     }
 
+    /// Whether the arms of its construct are `case`s.
+    pub const fn has_cases(self) -> bool {
+        matches!(self, Self::Switch | Self::CallInterface)
+    }
+
     /// Whether it has any of these traits.
     pub const fn is(self, traits: Traits) -> bool {
         TRAITS[self as usize].intersects(traits)
@@ -176,6 +184,9 @@ opcodes! {
     Switch "switch" [Int] Void [OPENS];
     /// The operands are its constant labels. Just one case of a switch has none, and is the default.
     Case "case" [Int] Void [SEPARATES, VARIADIC];
+    /// Calls a method of the class instance in an interface slot, which the operand names. It is a switch in all else:
+    /// each `case` holds the method of one class, and its label is that class's position among those that fit the slot.
+    CallInterface "call_interface" [Handle] Void [OPENS];
     End "end" [] Void [SEPARATES];
     /// Follows a `loop` or an `end`, or another `param`. The nth takes the nth argument of the jump that arrived.
     Param "param" [] Any [];
@@ -185,6 +196,13 @@ opcodes! {
     Continue "continue" [Any] Void [JUMPS, VARIADIC];
     Return "return" [] Void [JUMPS];
     Nop "nop" [] Void [];
+
+    /// Runs the function `target` on the operands, and gives its `result`, if it has one.
+    Call "call" [Any] AnyOrVoid [EFFECT, VARIADIC];
+    /// In a function that is called, the operand `target` of the call.
+    Argument "argument" [] Any [];
+    /// Sets what a function that is called gives back.
+    Result "result" [Any] Void [EFFECT];
 
     // A graph has these in place of constructs. See `graph`.
     /// Starts a block, whose `param`s follow. The first block has none.
@@ -218,10 +236,13 @@ opcodes! {
     Log2 "log2" [Float] Float [LANEWISE] log2;
     Sin "sin" [Float] Float [LANEWISE] sin;
     Cos "cos" [Float] Float [LANEWISE] cos;
+    // `passes::legalise` expands these where a target lacks them.
     Tan "tan" [Float] Float [LANEWISE, MODEL_6] tan;
     Asin "asin" [Float] Float [LANEWISE, MODEL_6] asin;
     Acos "acos" [Float] Float [LANEWISE, MODEL_6] acos;
     Atan "atan" [Float] Float [LANEWISE, MODEL_6] atan;
+    /// The angle of the point whose y and x the operands are.
+    Atan2 "atan2" [Float, Float] Float [LANEWISE, MODEL_6] atan2;
     Sinh "sinh" [Float] Float [LANEWISE, MODEL_6] sinh;
     Cosh "cosh" [Float] Float [LANEWISE, MODEL_6] cosh;
     Tanh "tanh" [Float] Float [LANEWISE, MODEL_6] tanh;
@@ -258,6 +279,10 @@ opcodes! {
     /// All ones for a divisor of 0; likewise `urem`.
     UDiv "udiv" [Integer, Integer] Integer [LANEWISE] udiv;
     URem "urem" [Integer, Integer] Integer [LANEWISE] urem;
+    /// `udiv` of the magnitudes, negated if the signs differ. No back end takes it or `irem`: `passes::legalise` expands both.
+    IDiv "idiv" [Integer, Integer] Integer [LANEWISE] idiv;
+    /// `urem` of the magnitudes, with the sign of the dividend.
+    IRem "irem" [Integer, Integer] Integer [LANEWISE] irem;
     IMin "imin" [Integer, Integer] Integer [LANEWISE, COMMUTES] imin;
     IMax "imax" [Integer, Integer] Integer [LANEWISE, COMMUTES] imax;
     UMin "umin" [Integer, Integer] Integer [LANEWISE, COMMUTES] umin;
@@ -291,8 +316,7 @@ opcodes! {
     /// Reference, source, accumulator.
     Msad "msad" [Int, Int, Int] Int [LANEWISE] msad;
 
-    /// Rounds towards 0 and clamps, with NaN as 0; likewise `ftou`. A `mask` of 1 lets it keep the fraction where
-    /// integers are floats.
+    /// Rounds towards 0 and clamps, with NaN as 0; likewise `ftou`.
     FToI "ftoi" [Real] Int [LANEWISE, CONVERTS] ftoi;
     FToU "ftou" [Real] Int [LANEWISE, CONVERTS] ftou;
     IToF "itof" [Int] Float [LANEWISE, CONVERTS] itof;
@@ -378,7 +402,7 @@ opcodes! {
     /// Coordinates, and four channels.
     StoreTexel "store_texel" [Handle, Int, Word] Void [EFFECT];
     /// `target` is an [`AtomicOp`](super::AtomicOp). The element or coordinates, the byte offset (not for a typed
-    /// view), the value, and the value to compare with. Gives the old value; `mask` is 1 if the source asks for it.
+    /// view), the value, and the value to compare with. Gives the old value.
     Atomic "atomic" [Handle, Int/None, Int/None, Integer, Integer/None] Integer [EFFECT];
     /// Gives the counter's old value.
     Increment "increment" [Handle] Int [EFFECT];
@@ -386,8 +410,7 @@ opcodes! {
     Decrement "decrement" [Handle] Int [EFFECT];
 
     // Sampling starts with the texture, the sampler, the coordinates and the offset, which is constant except
-    // in a gather. A `mask` of 1 is for Direct3D 9's byte code alone: the coordinates are four lanes, of which the last
-    // is the bias, the level, or for `sample` a divisor.
+    // in a gather.
     /// Then the least mip level.
     Sample "sample" [Handle, Handle, Float, Int/None, Float/None] Word [READS_QUAD];
     /// Then the bias, and the least mip level.
@@ -446,7 +469,7 @@ opcodes! {
     QuadSwap "quad_swap" [Any] Any [EFFECT, READS_WAVE, MODEL_6];
 
     /// For Direct3D's debug layer, as the next is; elsewhere they do nothing. `target` is a constant table with the
-    /// bytes of a `printf` format, and `offset` is 1 for an error. It has up to eight operands, each of one lane.
+    /// bytes of a `printf` format. It has up to eight operands, each of one lane.
     Message "message" [Word] Void [EFFECT, VARIADIC];
     Abort "abort" [] Void [EFFECT];
 }

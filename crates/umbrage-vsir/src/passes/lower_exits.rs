@@ -46,18 +46,20 @@ struct Facts {
 fn survey(function: &Function) -> Option<Vec<Facts>> {
     let insts = &function.insts;
     let mut breakables = SmallVec::<[(u32, Op); 8]>::new();
-    let needed = function.may_have(crate::ops![Block, Loop, Switch])
-        && function.having(crate::ops![Block, Loop, Switch, End, Break, Continue]).any(|(position, inst)| {
-            match inst.op {
-                Op::Loop | Op::Switch => breakables.push((position as u32, inst.op)),
-                Op::End => breakables.retain(|(opener, _)| *opener != inst.target),
-                Op::Break | Op::Continue => {
-                    return breakables.last().is_some_and(|&(opener, _)| opener > inst.target);
+    let needed = function.may_have(crate::ops![Block, Loop, Switch, CallInterface])
+        && function.having(crate::ops![Block, Loop, Switch, CallInterface, End, Break, Continue]).any(
+            |(position, inst)| {
+                match inst.op {
+                    Op::Loop | Op::Switch | Op::CallInterface => breakables.push((position as u32, inst.op)),
+                    Op::End => breakables.retain(|(opener, _)| *opener != inst.target),
+                    Op::Break | Op::Continue => {
+                        return breakables.last().is_some_and(|&(opener, _)| opener > inst.target);
+                    }
+                    _ => {}
                 }
-                _ => {}
-            }
-            inst.op == Op::Block
-        });
+                inst.op == Op::Block
+            },
+        );
     if !needed {
         return None;
     }
@@ -224,7 +226,7 @@ impl LowerExits {
         let operands = self.rewriter.operands(opener);
         self.rewriter.open(opener, if inst.op == Op::Block { Op::Loop } else { inst.op }, &operands);
         self.breakables.push(Breakable { opener: opener as u32, crossing: Pending::new() });
-        if inst.op == Op::Switch {
+        if inst.op.has_cases() {
             let mut case = inst.offset as usize;
             while case != inst.target as usize {
                 let labels = self.rewriter.operands(case);
@@ -243,7 +245,7 @@ impl LowerExits {
     fn exit(&mut self, exit: Exit, pending: &mut Pending) {
         let crosses = |breakable: &Breakable| {
             let op = self.rewriter.old.insts[breakable.opener as usize].op;
-            breakable.opener > exit.target && (exit.op == Op::Break || op != Op::Switch)
+            breakable.opener > exit.target && (exit.op == Op::Break || !op.has_cases())
         };
         let is_breakable = self.breakables.iter().any(|breakable| breakable.opener == exit.target);
         if is_breakable && !self.breakables.iter().any(crosses) {

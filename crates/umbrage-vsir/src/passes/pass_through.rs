@@ -1,12 +1,10 @@
 //! Drops a hull shader's control point phase if it only copies its own control point, which the pipeline does
 //! for a shader that has none.
 
-use crate::{Builtin, Function, Op, Operand, Program, Role, Value};
+use crate::{Builtin, Function, Op, Operand, Program, Value};
 
 pub(crate) fn pass_through(program: &mut Program) {
-    let Some(phase) = program.functions.first().filter(|phase| phase.role == Role::ControlPoint) else {
-        return;
-    };
+    let Some(phase) = program.control_point_phase() else { return };
     let interface = &program.interface;
     let shape = |element: &umbrage_interface::Element| {
         (element.register, element.mask, element.ty, element.system_value, element.precision)
@@ -17,7 +15,7 @@ pub(crate) fn pass_through(program: &mut Program) {
     if !has_same_points || !only_copies(phase) {
         return;
     }
-    program.functions.remove(0);
+    program.take_control_point_phase();
     for function in &mut program.functions {
         let mut loads = function.search(crate::ops![LoadOutput]);
         while let Some(position) = loads.next_in(function) {
@@ -29,7 +27,7 @@ pub(crate) fn pass_through(program: &mut Program) {
 fn only_copies(phase: &Function) -> bool {
     phase.insts.iter().all(|inst| match inst.op {
         Op::Return => true,
-        Op::Builtin => inst.target == Builtin::OutputControlPointId as u32,
+        Op::Builtin => inst.builtin() == Some(Builtin::OutputControlPointId),
         Op::LoadInput => {
             phase.definition(phase.operands(inst)[0]).is_some_and(|vertex| vertex.op == Op::Builtin)
         }

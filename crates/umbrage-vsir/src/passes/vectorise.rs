@@ -65,7 +65,8 @@ fn survey(function: &mut Function) -> Vec<Node> {
 
 /// What instructions must share to join.
 fn kind(inst: &Inst) -> u32 {
-    u32::from_le_bytes([inst.op as u8, inst.ty.scalar as u8, inst.flags.bits(), inst.precision as u8])
+    let [low, high] = inst.flags.bits().to_le_bytes();
+    u32::from_le_bytes([inst.op as u8, (inst.ty.scalar as u8) << 4 | inst.precision as u8, low, high])
 }
 
 /// An instruction's operands, as far as joining goes. Those that it lacks are alike.

@@ -37,7 +37,7 @@ mod print;
 pub use parse::{ParseError, parse};
 pub(crate) use print::Printer;
 
-use crate::{AtomicOp, Builtin, Op, Scalar, Type};
+use crate::{AtomicOp, Builtin, Op, Scalar, TargetKind, Type};
 
 const LANES: [char; 4] = ['x', 'y', 'z', 'w'];
 
@@ -90,10 +90,10 @@ fn parse_lane(scalar: Scalar, text: &str) -> Option<u64> {
 
 /// The spellings of an opcode's targets, where they are not numbers.
 fn target_names(op: Op) -> Vec<&'static str> {
-    match op {
-        Op::Atomic => AtomicOp::ALL.iter().map(|atomic| atomic.name()).collect(),
-        Op::WaveReduce | Op::WavePrefix => Op::ALL.iter().map(|op| op.name()).collect(),
-        Op::Builtin => Builtin::ALL.iter().map(|builtin| builtin.name()).collect(),
+    match op.target_kind() {
+        TargetKind::AtomicOp => AtomicOp::ALL.iter().map(|atomic| atomic.name()).collect(),
+        TargetKind::WaveOp => Op::ALL.iter().map(|op| op.name()).collect(),
+        TargetKind::Builtin => Builtin::ALL.iter().map(|builtin| builtin.name()).collect(),
         _ => Vec::new(),
     }
 }

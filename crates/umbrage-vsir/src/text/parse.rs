@@ -35,12 +35,12 @@ pub fn parse(text: &str) -> Result<Program, ParseError> {
     let mut lines = (1..).zip(lines).filter(|(_, text)| !text.is_empty());
     let (line, header) = lines.next().unwrap_or((1, ""));
     let interface = parse_header(header).map_err(|message| ParseError { line, message })?;
-    let mut program = Program { interface: Box::new(interface), functions: Vec::new(), shared: Vec::new() };
+    let mut program = Program::new(Box::new(interface), Vec::new(), Vec::new());
     let mut scope = Scope::default();
     for (line, text) in lines {
         parse_line(&mut program, &mut scope, text).map_err(|message| ParseError { line, message })?;
     }
-    Ok(program)
+    Ok(Program::new(program.interface, program.functions, program.shared))
 }
 
 fn first_word(text: &str) -> (&str, &str) {

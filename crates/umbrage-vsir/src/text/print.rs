@@ -136,7 +136,7 @@ impl<'a> Printer<'a> {
             return format!(" L{}", self.number(inst.target as usize));
         }
         let always = matches!(inst.op, LoadVariable | LoadInput | LoadOutput | LoadPatchConstant)
-            || matches!(inst.op, Resource | View | Shared | Atomic | Builtin);
+            || matches!(inst.op, Resource | View | Shared | Atomic | Builtin | Call | Argument);
         if inst.op.is(Traits::CONTROL) || !(always || inst.target != 0 || inst.offset != 0 || inst.mask != 0)
         {
             return String::new();

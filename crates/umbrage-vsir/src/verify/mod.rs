@@ -5,11 +5,10 @@ mod types;
 
 use std::fmt;
 
-use umbrage_base::Stage;
 use umbrage_interface::Interface;
 
 use crate::text::Printer;
-use crate::{Function, Op, Program, Role};
+use crate::{EntryPoint, Function, Op, Program, Role};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct VerifyError {
@@ -36,19 +35,15 @@ fn ensure(holds: bool, message: &str) -> Checked {
 
 /// Finds the first broken rule. It accepts functions both before and after `to_ssa`, and graphs.
 pub fn verify(program: &Program) -> Result<(), VerifyError> {
-    let is_hull = program.interface.profile.stage == Stage::Hull;
     let fault = |function, message| VerifyError { function, inst: None, message };
-    ensure(is_hull || program.functions.len() == 1, "there must be one function")
-        .map_err(|it| fault(0, it))?;
+    check_entry_point(program).map_err(|it| fault(0, it))?;
     let Interface { inputs, outputs, patch_constants, .. } = &*program.interface;
     let mut elements = inputs.iter().chain(outputs).chain(patch_constants);
     ensure(elements.all(|it| (1..16).contains(&it.mask)), "an element has no components")
         .map_err(|it| fault(0, it))?;
-    let mut previous = None;
     for (index, function) in program.functions.iter().enumerate() {
-        let repeats = matches!(function.role, Role::Fork | Role::Join) && previous == Some(function.role);
-        let in_order = previous.replace(function.role) < Some(function.role) || repeats;
-        ensure(in_order && is_hull != (function.role == Role::Main), "its role is out of place")
+        let calls_onward = function.having(crate::ops![Call]).all(|(_, call)| call.target as usize > index);
+        ensure(calls_onward, "it calls a function that is not after it")
             .and_then(|()| function.variables.iter().try_for_each(types::check_variable))
             .map_err(|message| fault(index, message))?;
         check_function(program, function).map_err(|(position, message)| VerifyError {
@@ -57,6 +52,16 @@ pub fn verify(program: &Program) -> Result<(), VerifyError> {
         })?;
     }
     Ok(())
+}
+
+fn check_entry_point(Program { interface, entry_point, functions, .. }: &Program) -> Checked {
+    let roots = (0..functions.len()).filter(|&at| functions[at].role != Role::Callee);
+    let fits = *entry_point == EntryPoint::of(interface.profile.stage, functions)
+        && entry_point.functions().eq(roots)
+        && entry_point
+            .functions()
+            .all(|at| (functions[at].role == Role::Main) == matches!(entry_point, EntryPoint::Main(_)));
+    ensure(fits, "the roles of the functions do not make up the entry point")
 }
 
 fn check_function(program: &Program, function: &Function) -> Result<(), (Option<usize>, String)> {

@@ -64,7 +64,7 @@ impl<'a> Structure<'a> {
                 fallbacks: 0,
                 labels: Vec::new(),
             });
-            self.reachable = inst.op != Op::Switch;
+            self.reachable = !inst.op.has_cases();
         }
         match inst.op {
             Op::Loop => self.check_arguments(position, operands)?,
@@ -91,8 +91,8 @@ impl<'a> Structure<'a> {
         open.last_marker = position;
         self.scope.drain(open.scope..).for_each(|hidden| self.visible[hidden] = false);
         if inst.op != Op::End {
-            let owner = if inst.op == Op::Else { Op::If } else { Op::Switch };
-            ensure(opener.op == owner, "it is in the wrong kind of construct")?;
+            let fits = if inst.op == Op::Else { opener.op == Op::If } else { opener.op.has_cases() };
+            ensure(fits, "it is in the wrong kind of construct")?;
             ensure(operands.iter().all(|label| label.is_constant()), "a label is not constant")?;
             open.fallbacks += u32::from(operands.is_empty());
             open.labels.extend(operands);
@@ -100,7 +100,7 @@ impl<'a> Structure<'a> {
             return Ok(());
         }
         ensure(opener.target as usize == position, "its opener does not name it")?;
-        let fallbacks = u32::from(matches!(opener.op, Op::If | Op::Switch));
+        let fallbacks = u32::from(opener.op == Op::If || opener.op.has_cases());
         ensure(open.fallbacks == fallbacks, "its construct needs just one `else` or default case")?;
         open.labels.sort_unstable();
         ensure(open.labels.windows(2).all(|pair| pair[0] != pair[1]), "a case label is repeated")?;

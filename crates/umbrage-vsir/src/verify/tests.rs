@@ -28,6 +28,10 @@ fn broken_rules_are_named() {
         ("%b = float4 load_texel %map, int2(0)", "operand 3 is missing"),
         ("%b = float param", "it follows no `loop` or `end`"),
         ("return", "it cannot be reached"),
+        ("%b = int ftoi @0.x %a.x", "it can have no mask"),
+        ("%b = float sqrt @1 %a.x", "it can have no target"),
+        ("%b = float argument @0", "nothing calls its function"),
+        ("call @0", "it calls a function that is not after it"),
         ("l: if %c / else / break l / end", "an arm falls through"),
         ("l: if %c / break l / end", "its construct needs just one `else` or default case"),
         (

@@ -7,8 +7,8 @@ use umbrage_interface::{
 
 use super::{Checked, ensure};
 use crate::{
-    AtomicOp, Builtin, Class, Function, Inst, Modifier, Op, Operand, Program, Scalar, Swizzle, Traits, Type,
-    Variable,
+    AtomicOp, Builtin, Class, Function, Inst, Modifier, Op, Operand, Program, Role, Scalar, Swizzle,
+    TargetKind, Traits, Type, Variable,
 };
 
 pub(super) fn check_variable(variable: &Variable) -> Checked {
@@ -31,6 +31,8 @@ fn is_sized(ty: Type) -> bool {
 pub(super) fn check(program: &Program, function: &Function, inst: &Inst) -> Checked {
     let (signature, operands) = (inst.op.signature(), function.operands(inst));
     ensure(signature.result.admits(inst.ty.scalar) && is_sized(inst.ty), "its result has the wrong type")?;
+    ensure(inst.target == 0 || inst.op.target_kind() != TargetKind::None, "it can have no target")?;
+    ensure(inst.mask == 0 || inst.op.has_mask() || inst.op == Op::Nop, "it can have no mask")?;
     let is_variadic = inst.op.is(Traits::VARIADIC);
     ensure(is_variadic || operands.len() == signature.operands.len(), "it has the wrong number of operands")?;
     for (index, (&operand, &(class, is_optional))) in
@@ -110,6 +112,8 @@ impl Checker<'_> {
         let (inst, operands, interface) = (self.inst, self.operands, &self.program.interface);
         match inst.op {
             Loop | Break | Continue | Param | Undefined | Goto => Ok(()),
+            Call => self.call(),
+            Argument | Result => ensure(self.function.role == Role::Callee, "nothing calls its function"),
             When => {
                 let is_label = |it: &Operand| it.is_constant() && it.ty() == Type::INT;
                 let fits = match operands {
@@ -124,7 +128,7 @@ impl Checker<'_> {
             StoreShort => self.word_address().and(self.widths(0, &[])),
             WaveBallot | WaveMatch => self.widths(4, &[]),
             WaveFirst | WaveRead | QuadRead | QuadSwap | WaveReduce | WavePrefix => {
-                let identity = || crate::eval::identity(*self.named(Op::ALL).ok()?, inst.ty.scalar);
+                let identity = || crate::eval::identity(inst.wave_op()?, inst.ty.scalar);
                 ensure(
                     !matches!(inst.op, WaveReduce | WavePrefix) || identity().is_some(),
                     "it cannot combine so",
@@ -186,6 +190,16 @@ impl Checker<'_> {
             Emit | Cut => self.named(&interface.state.topologies).map(drop),
             _ => self.widths(usize::from(inst.ty != Type::VOID), &[]),
         }
+    }
+
+    fn call(&self) -> Checked {
+        let callee = self.named(&self.program.functions)?;
+        ensure(callee.role == Role::Callee, "it calls an entry point")?;
+        let fits = callee.having(crate::ops![Argument, Result]).all(|(_, inst)| match inst.op {
+            Op::Argument => self.operands.get(inst.target as usize).is_some_and(|it| it.ty() == inst.ty),
+            _ => callee.operand(inst, 0).ty() == self.inst.ty,
+        });
+        ensure(fits, "its types are not those of its function")
     }
 
     fn variable(&self) -> Checked<&Variable> {
@@ -287,7 +301,11 @@ impl Checker<'_> {
             &[
                 1,
                 1,
-                if self.inst.mask == 0 { texture.dimension.coordinates() } else { 4 },
+                if self.inst.flags.contains(crate::Flags::PACKED) {
+                    4
+                } else {
+                    texture.dimension.coordinates()
+                },
                 axes,
                 gradient,
                 gradient,

@@ -105,7 +105,7 @@ fn a_position_rounds_the_same_whatever_else_is_computed() {
         );
         let program = umbrage_dxbc::read(&compile("vs_5_0", &source, |_| {}).0).unwrap();
         let (function, outputs) = (&program.functions[0], &program.interface.outputs);
-        let stores = function.insts.iter().filter(|inst| inst.op == Op::StoreOutput);
+        let stores = function.insts().iter().filter(|inst| inst.op == Op::StoreOutput);
         let mut stores = stores.filter(|store| outputs[store.target as usize].semantic == "SV_Position");
         formula(function, function.operands(stores.rfind(|store| store.mask & 1 != 0).unwrap())[0], 0)
     };

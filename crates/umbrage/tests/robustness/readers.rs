@@ -55,7 +55,7 @@ pub fn vsir(bytes: &[u8]) {
         return;
     }
     for function in &mut program.functions {
-        let has = |op| function.insts.iter().any(|inst| inst.op == op);
+        let has = |op| function.insts().iter().any(|inst| inst.op == op);
         if has(Op::Label) {
             let Ok(()) = umbrage_vsir::graph::structurize(function) else { return };
         } else if !has(Op::Param) {

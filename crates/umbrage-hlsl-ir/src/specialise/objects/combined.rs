@@ -59,7 +59,7 @@ impl Objects<'_> {
                 if op == Op::Sample { Operand::NONE } else { last },
                 Operand::NONE,
             ];
-            let inst = Inst::new(op, vsir::Scalar::Float.vector(4)).masked(1);
+            let inst = Inst::new(op, vsir::Scalar::Float.vector(4)).with(Flags::PACKED);
             let texel = values.builder.emit(inst, &operands[..op.signature().operands.len()]);
             values.push(texel);
             return Ok(());

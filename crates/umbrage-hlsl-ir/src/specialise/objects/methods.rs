@@ -201,7 +201,8 @@ impl AtomicCall<'_> {
             return Err(values.error(3681, "an atomic works on one int or uint"));
         }
         let value = values.encode(value, vsir::Scalar::Int);
-        let atomic = Inst::new(Op::Atomic, vsir::Type::INT).on(op as u32).masked(self.gives_old_value.into());
+        let atomic =
+            Inst::of_atomic(op, vsir::Type::INT).with_if(vsir::Flags::WANTS_OLD_VALUE, self.gives_old_value);
         let old = values.builder.emit(atomic, &[handle, element, offset, value, comparand]);
         if !self.gives_old_value {
             return Ok(OutputTypes::new());

@@ -109,13 +109,25 @@ impl<'a> Objects<'a> {
     pub(crate) fn slot_row(
         &mut self,
         values: &mut ValueBuilder,
-        link: Link,
         slot: UniformObject,
         index: Operand,
     ) -> Result<Operand> {
-        let handle = self.linked_handle(values, link, Operand::NONE)?;
+        let handle = self.linked_handle(values, Link::Registers(slot.variable), Operand::NONE)?;
         let load = Inst::new(Op::LoadUniform, vsir::Scalar::Int.vector(4)).at(slot.component);
         Ok(values.builder.emit(load, &[handle, index]))
+    }
+
+    /// The interface slot that is `index` after `slot`.
+    pub(crate) fn slot_handle(
+        &mut self,
+        values: &mut ValueBuilder,
+        slot: UniformObject,
+        index: Operand,
+    ) -> Result<Operand> {
+        let resource = self.resources.linked(self.module, Link::Slots(slot.variable), values.span)?;
+        let first = values.builder.int(slot.component);
+        let element = index.present().map_or(first, |index| values.builder.op(Op::IAdd, &[index, first]));
+        self.emit_handle(values, resource, element, Flags::empty())
     }
 
     /// `registers` says where the instance is that has the member.
@@ -149,7 +161,7 @@ pub(crate) fn resource_of(values: &ValueBuilder, handle: Operand) -> u32 {
 pub(crate) fn is_non_uniform(values: &ValueBuilder, index: Operand, depth: u32) -> bool {
     let Some(value) = values.builder.lane(index, 0).value() else { return false };
     let function = &values.builder.function;
-    value.inst().map(|position| &function.insts[position]).is_some_and(|inst| {
+    value.inst().map(|position| &function.insts()[position]).is_some_and(|inst| {
         let is_arithmetic = depth < 6 && inst.op.is(vsir::Traits::LANEWISE);
         inst.flags.contains(Flags::NON_UNIFORM)
             || is_arithmetic

@@ -505,7 +505,7 @@ fn make_precise(values: &mut ValueBuilder, ty: TypeId, first: usize, start: usiz
 
 fn precise(values: &mut ValueBuilder, scalar: Scalar, lane: Lane) -> Lane {
     let Some(value) = lane.value() else { return lane };
-    let Some(ty) = value.inst().map(|position| values.builder.function.insts[position].ty) else {
+    let Some(ty) = value.inst().map(|position| values.builder.function.insts()[position].ty) else {
         return lane;
     };
     let copy = Inst::new(Op::Copy, ty).with(Flags::PRECISE).at_precision(scalar.precision());

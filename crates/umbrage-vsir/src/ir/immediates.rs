@@ -1,0 +1,160 @@
+//! What an instruction's `target` is for each opcode, and the types of those that are no index.
+
+use super::{Inst, Op, Traits, Type};
+
+/// What an instruction's `target` names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TargetKind {
+    /// Nothing, so it is 0.
+    None,
+    /// Another instruction, by its position.
+    Marker,
+    /// One of the program's functions.
+    Function,
+    /// One of the arguments of a call.
+    Argument,
+    /// One of the function's variables.
+    Variable,
+    /// An element of a signature.
+    Element,
+    /// One of the interface's resources.
+    Resource,
+    /// One of the program's shared memories.
+    SharedMemory,
+    /// A geometry shader's output stream.
+    Stream,
+    /// A [`Builtin`].
+    Builtin,
+    /// An [`AtomicOp`].
+    AtomicOp,
+    /// A [`Barrier`].
+    Barrier,
+    /// The [`Op`] that combines the lanes of a wave.
+    WaveOp,
+    /// A number that the opcode explains, such as a channel.
+    Number,
+}
+
+impl Op {
+    /// What the `target` of such an instruction names.
+    pub const fn target_kind(self) -> TargetKind {
+        use Op::*;
+        match self {
+            Return | When => TargetKind::None,
+            _ if self.is(Traits::CONTROL) => TargetKind::Marker,
+            Call => TargetKind::Function,
+            Argument => TargetKind::Argument,
+            LoadVariable | StoreVariable | Message => TargetKind::Variable,
+            LoadInput | LoadOutput | LoadPatchConstant | LoadVertexInput | StoreOutput
+            | StorePatchConstant | EvalCentroid | EvalSample | EvalSnapped => TargetKind::Element,
+            Resource | View => TargetKind::Resource,
+            Shared => TargetKind::SharedMemory,
+            Emit | Cut => TargetKind::Stream,
+            Builtin => TargetKind::Builtin,
+            Atomic => TargetKind::AtomicOp,
+            Barrier => TargetKind::Barrier,
+            WaveReduce | WavePrefix => TargetKind::WaveOp,
+            Nop | Undefined | HostConstant | Gather | GatherCompare | QuadSwap => TargetKind::Number,
+            _ => TargetKind::None,
+        }
+    }
+
+    /// Whether such an instruction has a `mask` of the lanes that it writes.
+    pub const fn has_mask(self) -> bool {
+        matches!(self, Self::StoreVariable | Self::StoreOutput | Self::StorePatchConstant)
+    }
+}
+
+impl Inst {
+    /// A load of a built-in input.
+    pub const fn of_builtin(builtin: Builtin) -> Self {
+        Self::new(Op::Builtin, builtin.ty()).on(builtin as u32)
+    }
+
+    /// An atomic operation on a value of some type.
+    pub const fn of_atomic(op: AtomicOp, ty: Type) -> Self {
+        Self::new(Op::Atomic, ty).on(op as u32)
+    }
+
+    /// A barrier.
+    pub const fn of_barrier(barrier: Barrier) -> Self {
+        Self::new(Op::Barrier, Type::VOID).on(barrier.bits())
+    }
+
+    /// The built-in input that it loads, if it loads one.
+    pub fn builtin(&self) -> Option<Builtin> {
+        self.entry_of(TargetKind::Builtin, Builtin::ALL)
+    }
+
+    /// What it does, if it is an atomic.
+    pub fn atomic_op(&self) -> Option<AtomicOp> {
+        self.entry_of(TargetKind::AtomicOp, AtomicOp::ALL)
+    }
+
+    /// How it combines the lanes of a wave, if it does.
+    pub fn wave_op(&self) -> Option<Op> {
+        self.entry_of(TargetKind::WaveOp, Op::ALL)
+    }
+
+    /// What it waits for, which is nothing unless it is a barrier.
+    pub fn barrier(&self) -> Barrier {
+        Barrier::from_bits_truncate(if self.op == Op::Barrier { self.target } else { 0 })
+    }
+
+    fn entry_of<T: Copy>(&self, kind: TargetKind, table: &[T]) -> Option<T> {
+        table.get(self.target as usize).filter(|_| self.op.target_kind() == kind).copied()
+    }
+}
+
+bitflags::bitflags! {
+    /// What an [`Op::Barrier`] waits for.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub struct Barrier: u32 {
+        const THREADS = 1;
+        const SHARED_MEMORY = 1 << 1;
+        /// Writes to views, as the group sees them.
+        const GROUP_VIEWS = 1 << 2;
+        /// Writes to views, as the device sees them.
+        const DEVICE_VIEWS = 1 << 3;
+    }
+}
+
+umbrage_base::named_enum! {
+    pub enum AtomicOp {
+        Add = "add",
+        And = "and",
+        Or = "or",
+        Xor = "xor",
+        IMin = "imin",
+        IMax = "imax",
+        UMin = "umin",
+        UMax = "umax",
+        Exchange = "exchange",
+        CompareExchange = "compare_exchange",
+    }
+
+    /// An input that no signature lists. A geometry shader's primitive id is in its signature, with no
+    /// register, and is read this way too.
+    pub enum Builtin {
+        DispatchThreadId = "dispatch_thread_id",
+        GroupId = "group_id",
+        GroupThreadId = "group_thread_id",
+        GroupIndex = "group_index",
+        Coverage = "coverage",
+        InnerCoverage = "inner_coverage",
+        PrimitiveId = "primitive_id",
+        GeometryInstanceId = "geometry_instance_id",
+        OutputControlPointId = "output_control_point_id",
+        DomainLocation = "domain_location",
+    }
+}
+
+impl Builtin {
+    pub const fn ty(self) -> Type {
+        match self {
+            Self::DispatchThreadId | Self::GroupId | Self::GroupThreadId => super::Scalar::Int.vector(3),
+            Self::DomainLocation => super::Scalar::Float.vector(3),
+            _ => Type::INT,
+        }
+    }
+}
