@@ -6,7 +6,9 @@ use std::ops::{Index, IndexMut, Range};
 
 /// A typed index into an [`Arena`]. Declare one with [`handle!`](crate::handle).
 pub trait Handle: Copy {
+    /// The handle of the item at a position.
     fn from_index(index: usize) -> Self;
+    /// The position of its item, from 0.
     fn index(self) -> usize;
 }
 
@@ -50,10 +52,12 @@ impl<H, T> From<Vec<T>> for Arena<H, T> {
 }
 
 impl<H: Handle, T> Arena<H, T> {
+    /// An empty arena with room for `capacity` items.
     pub fn with_capacity(capacity: usize) -> Self {
         Vec::with_capacity(capacity).into()
     }
 
+    /// Adds an item, and returns its handle.
     pub fn push(&mut self, item: T) -> H {
         let handle = self.next_handle();
         self.items.push(item);
@@ -65,22 +69,27 @@ impl<H: Handle, T> Arena<H, T> {
         H::from_index(self.items.len())
     }
 
+    /// The number of items.
     pub fn len(&self) -> usize {
         self.items.len()
     }
 
+    /// Whether it has no items.
     pub fn is_empty(&self) -> bool {
         self.items.is_empty()
     }
 
+    /// Keeps the first `len` items. The handles of the others must not be used again.
     pub fn truncate(&mut self, len: usize) {
         self.items.truncate(len);
     }
 
+    /// The items, in the order of their handles.
     pub fn as_slice(&self) -> &[T] {
         &self.items
     }
 
+    /// Each item with its handle.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (H, &T)> + ExactSizeIterator {
         self.items.iter().enumerate().map(|(index, item)| (H::from_index(index), item))
     }
@@ -108,12 +117,15 @@ pub struct List<T> {
 }
 
 impl<T> List<T> {
+    /// Valid in every pool.
     pub const EMPTY: Self = Self { start: 0, len: 0, item: PhantomData };
 
+    /// The number of items.
     pub fn len(self) -> usize {
         self.len as usize
     }
 
+    /// Whether it has no items.
     pub fn is_empty(self) -> bool {
         self.len == 0
     }
@@ -157,50 +169,31 @@ impl<T> Default for Pool<T> {
 }
 
 impl<T> Pool<T> {
+    /// An empty pool with room for `capacity` items in all.
     pub fn with_capacity(capacity: usize) -> Self {
         Self { items: Vec::with_capacity(capacity) }
     }
 
+    /// Adds a list.
     pub fn add(&mut self, items: impl IntoIterator<Item = T>) -> List<T> {
         let start = self.items.len();
         self.items.extend(items);
         List { start: start as u32, len: (self.items.len() - start) as u32, item: PhantomData }
     }
 
+    /// Adds a list of one item.
     pub fn add_one(&mut self, item: T) -> List<T> {
         let start = self.items.len() as u32;
         self.items.push(item);
         List { start, len: 1, item: PhantomData }
     }
 
-    /// Up to four small items take no branch on how many there are, as they would in `memcpy`.
+    /// Adds a copy of `items`.
     pub fn add_slice(&mut self, items: &[T]) -> List<T>
     where
         T: Copy,
     {
-        let (start, last) = (self.items.len(), items.len().wrapping_sub(1));
-        if size_of::<T>() > 8 || last >= 4 || self.items.capacity() - start < 4 {
-            return self.add_long(items);
-        }
-        self.items.extend_from_slice(&[items[0], items[last.min(1)], items[last.min(2)], items[last]]);
-        self.items.truncate(start + items.len());
-        List { start: start as u32, len: items.len() as u32, item: PhantomData }
-    }
-
-    fn add_long(&mut self, items: &[T]) -> List<T>
-    where
-        T: Copy,
-    {
-        let start = self.items.len() as u32;
-        self.items.extend_from_slice(items);
-        List { start, len: items.len() as u32, item: PhantomData }
-    }
-
-    /// Pushing each keeps the loop short, where [`add`](Self::add) would be unrolled for long lists.
-    pub fn add_few(&mut self, items: impl Iterator<Item = T>) -> List<T> {
-        let start = self.items.len();
-        items.for_each(|item| self.items.push(item));
-        List { start: start as u32, len: (self.items.len() - start) as u32, item: PhantomData }
+        self.add(items.iter().copied())
     }
 
     /// The items of all lists.

@@ -2,28 +2,40 @@
 
 use crate::Span;
 
+/// How serious a [`Diagnostic`] is, least first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
+    /// Information alone.
     Note,
+    /// The input compiles, but may not do what its author meant.
     Warning,
+    /// The compilation fails.
     Error,
 }
 
 /// A second place that explains a [`Diagnostic`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Label {
+    /// The text that it points at.
     pub span: Span,
+    /// What that text has to do with the diagnostic.
     pub message: String,
 }
 
+/// One message about the input. [`Sources::render`](crate::Sources::render) turns it into text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
+    /// Whether it fails the compilation.
     pub severity: Severity,
     /// The number of FXC's X-code for the same fault.
     pub code: u16,
+    /// The text at fault, or [`Span::NONE`].
     pub span: Span,
+    /// The cause, with no file name or code.
     pub message: String,
+    /// Other places that explain it.
     pub labels: Vec<Label>,
+    /// Advice that has no place of its own.
     pub notes: Vec<String>,
 }
 
@@ -33,15 +45,17 @@ impl Diagnostic {
     /// The code of input past one of the [`limits`](crate::limits).
     pub const LIMIT: u16 = 9901;
 
-    #[cold]
+    /// A diagnostic with no labels or notes.
     pub fn new(severity: Severity, code: u16, span: Span, message: impl Into<String>) -> Self {
         Self { severity, code, span, message: message.into(), labels: Vec::new(), notes: Vec::new() }
     }
 
+    /// A diagnostic that fails the compilation.
     pub fn error(code: u16, span: Span, message: impl Into<String>) -> Self {
         Self::new(Severity::Error, code, span, message)
     }
 
+    /// A diagnostic that does not.
     pub fn warning(code: u16, span: Span, message: impl Into<String>) -> Self {
         Self::new(Severity::Warning, code, span, message)
     }
@@ -56,18 +70,21 @@ impl Diagnostic {
         Self::error(Self::LIMIT, span, format!("past the limit of {limit} {what}"))
     }
 
+    /// Points at a second place, such as an earlier declaration.
     #[must_use]
     pub fn with_label(mut self, span: Span, message: impl Into<String>) -> Self {
         self.labels.push(Label { span, message: message.into() });
         self
     }
 
+    /// Adds a line of advice.
     #[must_use]
     pub fn with_note(mut self, note: impl Into<String>) -> Self {
         self.notes.push(note.into());
         self
     }
 
+    /// Whether it fails the compilation.
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }

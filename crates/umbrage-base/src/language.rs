@@ -91,7 +91,7 @@ rules! {
     CompoundChoices: Extended;
     /// Division of signed integers of minimum precision.
     ShortDivision: Extended;
-    /// A struct with objects in it may be anywhere: `static`, a uniform in any model, a parameter, or a class with a view.
+    /// A struct with objects in it may be anywhere: `static`, a uniform in any model, a parameter, or a class with a UAV.
     StructsOfObjects: Extended;
     /// `ConstantBuffer<T>`, unbounded arrays, and the methods and intrinsics of later models than the profile's.
     LaterFeatures: Extended;

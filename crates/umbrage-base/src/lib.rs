@@ -12,7 +12,10 @@
 //! # Ok::<(), umbrage_base::UnknownProfile>(())
 //! ```
 
+#![warn(missing_docs)]
+
 mod arena;
+#[allow(missing_docs)]
 pub mod binary;
 mod diagnostic;
 mod language;

@@ -1,6 +1,7 @@
 //! Enums whose variants have a spelling.
 
-/// Declares an enum from rows of `Variant = "spelling"`, with `ALL`, `name`, `from_name` and `Display`.
+/// Declares an enum from rows of `Variant = "spelling"`, with `ALL`, `name`, `from_name` and `Display`. Each
+/// variant's documentation ends with its spelling, so a variant that only stands for a name needs none of its own.
 #[macro_export]
 macro_rules! named_enum {
     ($($(#[$meta:meta])* $visibility:vis enum $name:ident {
@@ -9,7 +10,11 @@ macro_rules! named_enum {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         $visibility enum $name {
-            $($(#[$variant_meta])* $variant,)+
+            $(
+                $(#[$variant_meta])*
+                #[doc = concat!("Spelled `", $text, "`.")]
+                $variant,
+            )+
         }
 
         #[allow(dead_code)]
@@ -17,11 +22,13 @@ macro_rules! named_enum {
             /// Every variant, such that `ALL[variant as usize] == variant`.
             $visibility const ALL: &'static [Self] = &[$(Self::$variant),+];
 
+            /// Its spelling.
             $visibility const fn name(self) -> &'static str {
                 const NAMES: &[&str] = &[$($text),+];
                 NAMES[self as usize]
             }
 
+            /// The variant with exactly this spelling.
             $visibility fn from_name(name: &str) -> Option<Self> {
                 match name {
                     $($text => Some(Self::$variant),)+

@@ -11,6 +11,7 @@ crate::handle! {
     pub struct Name;
 }
 
+/// A table of spellings. Index it with a [`Name`] to get the text.
 #[derive(Clone, Debug, Default)]
 pub struct Names {
     /// All spellings, one after the other.
@@ -27,6 +28,7 @@ fn hash(spelling: &[u8]) -> u64 {
 }
 
 impl Names {
+    /// An empty table with room for this many names.
     pub fn with_capacity(names: usize) -> Self {
         Self {
             text: String::new(),
@@ -35,6 +37,7 @@ impl Names {
         }
     }
 
+    /// The name with this spelling, which is added if it is new.
     pub fn intern(&mut self, spelling: &str) -> Name {
         self.get(spelling).unwrap_or_else(|| self.add(spelling))
     }
@@ -54,14 +57,17 @@ impl Names {
         self.table.find(hash(spelling.as_bytes()), |&name| self.bytes(name) == spelling.as_bytes()).copied()
     }
 
+    /// A name's spelling, as UTF-8.
     pub fn bytes(&self, name: Name) -> &[u8] {
         part(&self.text, self.bounds[name.0 as usize])
     }
 
+    /// The number of names, which is also the index of the next one.
     pub fn len(&self) -> usize {
         self.bounds.len()
     }
 
+    /// Whether nothing was interned.
     pub fn is_empty(&self) -> bool {
         self.bounds.is_empty()
     }

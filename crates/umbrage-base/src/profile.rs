@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 crate::named_enum! {
+    /// A programmable stage of the pipeline, spelled as in a profile.
     pub enum Stage {
         Vertex = "vs",
         Hull = "hs",
@@ -47,6 +48,7 @@ crate::named_enum! {
 }
 
 impl Model {
+    /// Whether it is model 3, for hardware or software.
     pub fn is_3(self) -> bool {
         matches!(self, Self::V3_0 | Self::V3Software)
     }
@@ -55,7 +57,9 @@ impl Model {
 /// What a shader is compiled for, such as `ps_5_0`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Profile {
+    /// The `ps` of `ps_5_0`.
     pub stage: Stage,
+    /// The `5_0` of `ps_5_0`.
     pub model: Model,
 }
 
@@ -94,6 +98,7 @@ impl fmt::Display for Profile {
     }
 }
 
+/// The error of parsing a [`Profile`], with the text that names none.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct UnknownProfile(pub String);
 
@@ -108,9 +113,11 @@ impl std::error::Error for UnknownProfile {}
 /// The flow control that a profile's code may have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Branching {
+    /// No branches or loops.
     None,
     /// Only what the host's integers and booleans steer.
     Static,
+    /// Branches and loops on computed values.
     Dynamic,
 }
 

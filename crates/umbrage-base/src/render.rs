@@ -10,6 +10,7 @@ use codespan_reporting::term::{Chars, Config, emit_to_write_style};
 
 use crate::{Diagnostic, FileId, Severity, Sources, Span};
 
+/// How [`Sources::render`] shows diagnostics.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MessageStyle {
     /// `file(line,col): error X3004: ...`, then one such line for each label and note.

@@ -11,22 +11,25 @@ crate::handle! {
     pub struct FileId;
 }
 
+/// One file of a compilation, and where it lies among the offsets of spans.
 #[derive(Clone, Debug)]
 pub struct SourceFile<'a> {
+    /// As messages show it, before any `#line`.
     pub name: String,
+    /// All of its contents.
     pub text: Cow<'a, str>,
     /// The offset of the first byte of `text`.
     pub base: u32,
     /// The directive that included this file, or [`Span::NONE`].
     pub included_at: Span,
-    renumberings: Vec<Renumbering>,
+    line_directives: Vec<LineDirective>,
     /// Found on first use, since a compile with nothing to report never needs them.
     line_starts: OnceLock<Vec<u32>>,
 }
 
 /// The effect of one `#line`.
 #[derive(Clone, Debug)]
-struct Renumbering {
+struct LineDirective {
     line_index: usize,
     number: usize,
     name: String,
@@ -35,11 +38,15 @@ struct Renumbering {
 /// A place as users count it: from 1, in characters, and after `#line`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Location<'a> {
+    /// The file's name.
     pub file: &'a str,
+    /// The first line is 1.
     pub line: usize,
+    /// The first character of a line is 1.
     pub column: usize,
 }
 
+/// The files of one compilation, which give its spans their meaning.
 #[derive(Clone, Debug, Default)]
 pub struct Sources<'a> {
     files: Arena<FileId, SourceFile<'a>>,
@@ -54,10 +61,11 @@ impl<'a> Sources<'a> {
     pub fn add(&mut self, name: String, text: Cow<'a, str>, included_at: Span) -> Option<FileId> {
         let base = self.end + 1;
         self.end = Some(base as usize + text.len()).filter(|&end| end <= Self::CAPACITY)? as u32;
-        let (renumberings, line_starts) = Default::default();
-        Some(self.files.push(SourceFile { name, text, base, included_at, renumberings, line_starts }))
+        let (line_directives, line_starts) = Default::default();
+        Some(self.files.push(SourceFile { name, text, base, included_at, line_directives, line_starts }))
     }
 
+    /// In the order in which they were added.
     pub fn files(&self) -> &[SourceFile<'a>] {
         self.files.as_slice()
     }
@@ -78,6 +86,7 @@ impl<'a> Sources<'a> {
         Some(file.presumed_line(file.line_index((offset - file.base) as usize)))
     }
 
+    /// The file, line and column of an offset. `None` if it is in no file.
     pub fn location(&self, offset: u32) -> Option<Location<'_>> {
         let file = &self[self.file_at(offset)?];
         let byte = file.range(Span::at(offset)).start;
@@ -92,7 +101,7 @@ impl<'a> Sources<'a> {
         let Some(file) = self.file_at(offset).map(|file| &mut self.files[file]) else { return };
         let line_index = file.line_index((offset - file.base) as usize);
         let name = name.unwrap_or_else(|| file.presumed_line(line_index).0.to_owned());
-        file.renumberings.push(Renumbering { line_index: line_index + 1, number, name });
+        file.line_directives.push(LineDirective { line_index: line_index + 1, number, name });
     }
 
     /// The directives through which the text at `offset` was included, innermost first.
@@ -142,9 +151,9 @@ impl SourceFile<'_> {
 
     /// The file name and number that a line has after `#line`.
     pub(crate) fn presumed_line(&self, index: usize) -> (&str, usize) {
-        let before = self.renumberings.partition_point(|mark| mark.line_index <= index);
-        match self.renumberings[..before].last() {
-            Some(mark) => (&mark.name, mark.number + index - mark.line_index),
+        let before = self.line_directives.partition_point(|directive| directive.line_index <= index);
+        match self.line_directives[..before].last() {
+            Some(directive) => (&directive.name, directive.number + index - directive.line_index),
             None => (&self.name, index + 1),
         }
     }

@@ -1,6 +1,7 @@
 //! What buffers hold: variables, their types and their default values.
 
 umbrage_base::named_enum! {
+    /// What a [`Buffer`] describes, as `D3D_CBUFFER_TYPE` does.
     pub enum BufferKind {
         Constant = "cbuffer",
         Texture = "tbuffer",
@@ -10,6 +11,7 @@ umbrage_base::named_enum! {
         Element = "element",
     }
 
+    /// The shape of a [`Type`], as in `D3D_SHADER_VARIABLE_CLASS`.
     pub enum TypeClass {
         Scalar = "scalar",
         Vector = "vector",
@@ -21,6 +23,7 @@ umbrage_base::named_enum! {
         InterfacePointer = "interface",
     }
 
+    /// The scalar that a [`Type`] is made of. A struct's is `Void`.
     pub enum BaseType {
         Void = "void",
         Bool = "bool",
@@ -42,22 +45,29 @@ umbrage_base::named_enum! {
     }
 }
 
+/// The layout of a buffer's contents.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Buffer {
     /// The same as its [`Resource`](crate::Resource)'s.
     pub name: String,
+    /// What sort of buffer it is.
     pub kind: BufferKind,
     /// In bytes.
     pub size: u32,
+    /// Used or not.
     pub variables: Vec<Variable>,
 }
 
+/// A variable at the top level of a [`Buffer`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct Variable {
+    /// As the source spells it.
     pub name: String,
     /// In bytes, from the start of the buffer.
     pub offset: u32,
+    /// In bytes, without padding after its last element.
     pub size: u32,
+    /// Its type, with the layout of its members.
     pub ty: Type,
     /// Whether the shader reads it.
     pub used: bool,
@@ -71,25 +81,33 @@ pub struct Variable {
     pub samplers: Option<(u32, u32)>,
 }
 
+/// A type as reflection describes it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Type {
     /// As the source spells it, such as `float4x4` or a struct's name. Empty if unknown.
     pub name: std::borrow::Cow<'static, str>,
+    /// Its shape, or that of an array's elements.
     pub class: TypeClass,
+    /// Its scalar.
     pub base: BaseType,
+    /// Of a matrix; 1 for a scalar or a vector.
     pub rows: u16,
     /// For a struct, the number of scalars in it.
     pub columns: u16,
     /// The product of the array's dimensions, or 0 for no array.
     pub elements: u32,
+    /// The fields of a struct or a class.
     pub members: Vec<Member>,
 }
 
+/// A field of a struct or a class.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Member {
+    /// As the source spells it, or [`Self::BASE_NAME`].
     pub name: String,
     /// In bytes, from the start of the struct.
     pub offset: u32,
+    /// Its type, with the layout of its members.
     pub ty: Type,
     /// Whether it is the base of its class, and so no field.
     pub is_base: bool,

@@ -11,6 +11,8 @@
 //! # Ok::<(), umbrage_interface::base::UnknownProfile>(())
 //! ```
 
+#![warn(missing_docs)]
+
 mod buffer;
 mod linkage;
 mod resource;
@@ -30,23 +32,31 @@ pub use state::{
 pub use umbrage_base as base;
 use umbrage_base::Profile;
 
+/// All that a host must know to bind and run one shader.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Interface {
+    /// What the shader was compiled for.
     pub profile: Profile,
     /// In the order of reflection.
     pub resources: Vec<Resource>,
     /// The contents of constant, texture and structured buffers, in the order of reflection.
     pub buffers: Vec<Buffer>,
+    /// The input signature.
     pub inputs: Vec<Element>,
+    /// The output signature, of all streams.
     pub outputs: Vec<Element>,
     /// Written by a hull shader, and read by a domain shader.
     pub patch_constants: Vec<Element>,
+    /// What it tells the fixed parts of the pipeline.
     pub state: StageState,
+    /// What cannot be told from its instructions.
     pub flags: ShaderFlags,
+    /// Its interface slots, and the classes that can fill them.
     pub linkage: ClassLinkage,
 }
 
 impl Interface {
+    /// An interface with no resources and empty signatures.
     pub fn new(profile: Profile) -> Self {
         Self {
             profile,

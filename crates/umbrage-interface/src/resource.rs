@@ -1,6 +1,7 @@
-//! What a host binds: buffers, textures, views and samplers.
+//! What a host binds: buffers, textures, UAVs and samplers.
 
 umbrage_base::named_enum! {
+    /// What a [`Resource`] is, as in `D3D_SHADER_INPUT_TYPE`.
     pub enum ResourceKind {
         ConstantBuffer = "cbuffer",
         TextureBuffer = "tbuffer",
@@ -17,6 +18,7 @@ umbrage_base::named_enum! {
         RwStructuredWithCounter = "rw_structured_with_counter",
     }
 
+    /// A set of registers that resources are bound to, spelled by its letter.
     pub enum RegisterClass {
         ConstantBuffer = "b",
         ShaderResource = "t",
@@ -24,6 +26,7 @@ umbrage_base::named_enum! {
         UnorderedAccess = "u",
     }
 
+    /// The shape of a texture or a buffer.
     pub enum Dimension {
         /// Of a sampler, a constant buffer or a texture buffer.
         None = "none",
@@ -64,6 +67,7 @@ umbrage_base::named_enum! {
 }
 
 impl ResourceKind {
+    /// The registers that it is bound to.
     pub const fn class(self) -> RegisterClass {
         match self {
             Self::ConstantBuffer => RegisterClass::ConstantBuffer,
@@ -75,10 +79,12 @@ impl ResourceKind {
         }
     }
 
+    /// Whether it is a UAV with a hidden counter.
     pub const fn has_counter(self) -> bool {
         matches!(self, Self::Append | Self::Consume | Self::RwStructuredWithCounter)
     }
 
+    /// Whether its elements have a stride.
     pub const fn is_structured(self) -> bool {
         matches!(self, Self::Structured | Self::RwStructured) || self.has_counter()
     }
@@ -103,14 +109,17 @@ impl Dimension {
         }
     }
 
+    /// Whether it has layers.
     pub const fn is_array(self) -> bool {
         matches!(self, Self::D1Array | Self::D2Array | Self::D2MultisampledArray | Self::CubeArray)
     }
 
+    /// Whether a texel has several samples, layers or not.
     pub const fn is_multisampled(self) -> bool {
         matches!(self, Self::D2Multisampled | Self::D2MultisampledArray)
     }
 
+    /// Whether it is sampled by direction, layers or not.
     pub const fn is_cube(self) -> bool {
         matches!(self, Self::Cube | Self::CubeArray)
     }
@@ -127,12 +136,16 @@ impl Dimension {
 }
 
 bitflags::bitflags! {
+    /// What a resource's kind and dimension leave unsaid.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct ResourceFlags: u16 {
         /// The source chose its register.
         const USER_PACKED = 1;
+        /// A `SamplerComparisonState`.
         const COMPARISON = 1 << 1;
+        /// A UAV whose writes a barrier makes visible to all thread groups.
         const GLOBALLY_COHERENT = 1 << 2;
+        /// A UAV that overlapping pixels access in the order of their primitives.
         const RASTERISER_ORDERED = 1 << 3;
         /// No binding, but a way for code to reach class instances. See [`ClassLinkage`](crate::ClassLinkage).
         const LINKED = 1 << 4;
@@ -152,18 +165,26 @@ bitflags::bitflags! {
 pub struct VulkanHints {
     /// The descriptor set and the binding.
     pub binding: Option<(u32, u32)>,
+    /// The binding of a UAV's counter.
     pub counter_binding: Option<u32>,
+    /// Whether this constant buffer is the push constants.
     pub push_constant: bool,
+    /// The input attachment index of a subpass input.
     pub input_attachment: Option<u32>,
     /// A storage image's format, spelled as in GLSL.
     pub image_format: Option<String>,
 }
 
+/// One binding, or an array of them in neighbouring registers.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Resource {
+    /// As the source spells it.
     pub name: String,
+    /// What the host must bind.
     pub kind: ResourceKind,
+    /// The shape of what the host must bind.
     pub dimension: Dimension,
+    /// What reading a texel gives.
     pub texel: TexelType,
     /// The 32-bit channels of a texel that the source declared, 1 to 4; 0 without texels.
     pub channels: u8,
@@ -171,7 +192,9 @@ pub struct Resource {
     pub samples: u32,
     /// The bytes of a structured buffer's element, or of a whole constant buffer; otherwise 0.
     pub stride: u32,
+    /// The register space; 0 before model 5.1.
     pub space: u32,
+    /// Its first register, in the class of its kind.
     pub register: u32,
     /// The registers that it takes; 0 for an unbounded array.
     pub count: u32,
@@ -179,7 +202,9 @@ pub struct Resource {
     pub elements: u32,
     /// In models 1 to 3, the registers that this constant buffer stands for.
     pub constant_registers: Option<ConstantRegisters>,
+    /// What its kind and dimension leave unsaid.
     pub flags: ResourceFlags,
+    /// What its `[[vk::...]]` attributes say.
     pub vulkan: VulkanHints,
 }
 

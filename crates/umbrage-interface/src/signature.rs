@@ -1,6 +1,7 @@
 //! The values that pass between stages.
 
 umbrage_base::named_enum! {
+    /// What an [`Element`] means to the fixed parts of the pipeline, as in `D3D_NAME`.
     pub enum SystemValue {
         None = "none",
         Position = "position",
@@ -34,6 +35,7 @@ umbrage_base::named_enum! {
         PointCoordinate = "point_coordinate",
     }
 
+    /// The type of an [`Element`]'s components.
     pub enum ComponentType {
         Uint = "uint",
         Int = "int",
@@ -51,6 +53,7 @@ umbrage_base::named_enum! {
         Uint16 = "min16u",
     }
 
+    /// How a pixel shader's input varies across a primitive.
     pub enum Interpolation {
         Constant = "constant",
         Linear = "linear",
@@ -67,9 +70,13 @@ umbrage_base::named_enum! {
 pub struct Element {
     /// As the source spells it, without its index.
     pub semantic: String,
+    /// The semantic index: the 1 of `TEXCOORD1`.
     pub index: u32,
+    /// [`SystemValue::None`] for a semantic of the user's own.
     pub system_value: SystemValue,
+    /// The type of each component.
     pub ty: ComponentType,
+    /// The least precision that it needs.
     pub precision: Precision,
     /// `None` for a system value with a register of its own, such as depth.
     pub register: Option<u32>,
@@ -86,6 +93,7 @@ pub struct Element {
 }
 
 impl Element {
+    /// Where it starts in its register; x is 0.
     pub fn first_component(&self) -> usize {
         self.mask.trailing_zeros() as usize
     }
@@ -96,6 +104,7 @@ impl Element {
             || matches!(self.interpolation, Interpolation::Sample | Interpolation::NoPerspectiveSample)
     }
 
+    /// The number of its components.
     pub fn width(&self) -> usize {
         self.mask.count_ones() as usize
     }

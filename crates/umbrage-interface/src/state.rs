@@ -1,6 +1,7 @@
 //! What a shader tells the fixed parts of the pipeline.
 
 umbrage_base::named_enum! {
+    /// What one invocation of a geometry shader reads.
     pub enum InputPrimitive {
         Point = "point",
         Line = "line",
@@ -10,18 +11,21 @@ umbrage_base::named_enum! {
         Patch = "patch",
     }
 
+    /// What a geometry shader's stream makes of its vertices.
     pub enum OutputTopology {
         Points = "points",
         LineStrip = "line_strip",
         TriangleStrip = "triangle_strip",
     }
 
+    /// The shape that the tessellator divides.
     pub enum Domain {
         Isoline = "isoline",
         Triangle = "tri",
         Quad = "quad",
     }
 
+    /// How the tessellator divides an edge by its factor.
     pub enum Partitioning {
         Integer = "integer",
         Pow2 = "pow2",
@@ -29,6 +33,7 @@ umbrage_base::named_enum! {
         FractionalEven = "fractional_even",
     }
 
+    /// The primitives that the tessellator makes.
     pub enum TessellatorOutput {
         Point = "point",
         Line = "line",
@@ -40,19 +45,25 @@ umbrage_base::named_enum! {
 /// What a stage does not have is 0 or `None`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct StageState {
+    /// A compute shader's `numthreads`.
     pub thread_group: [u32; 3],
     /// The vertices or control points that a hull, domain or geometry shader reads.
     pub input_vertices: u32,
     /// A hull shader's output control points, or the most vertices that a geometry shader emits.
     pub output_vertices: u32,
+    /// What a geometry shader reads.
     pub input_primitive: Option<InputPrimitive>,
     /// Of each output stream.
     pub topologies: [Option<OutputTopology>; 4],
     /// A geometry shader's instances, if it declares them.
     pub instances: Option<u32>,
+    /// Of a hull or a domain shader.
     pub domain: Option<Domain>,
+    /// A hull shader's `partitioning`.
     pub partitioning: Option<Partitioning>,
+    /// A hull shader's `outputtopology`.
     pub tessellator_output: Option<TessellatorOutput>,
+    /// A hull shader's `maxtessfactor`.
     pub max_tessellation_factor: Option<f32>,
     /// The lanes that a compute shader needs its waves to have.
     pub wave_size: Option<u32>,
@@ -62,10 +73,13 @@ bitflags::bitflags! {
     /// What cannot be told from a shader's instructions.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct ShaderFlags: u16 {
+        /// The depth and stencil tests run before the pixel shader.
         const EARLY_DEPTH_STENCIL = 1;
         /// Float arithmetic may not be reordered or fused anywhere.
         const IEEE_STRICT = 1 << 1;
+        /// It was compiled without optimisation, and tells the driver so.
         const SKIP_OPTIMISATION = 1 << 2;
+        /// The host promises to bind every resource that it declares.
         const ALL_RESOURCES_BOUND = 1 << 3;
         /// A pixel shader runs for each sample because it declares such an input, whether or not it reads that.
         const PER_SAMPLE = 1 << 4;

@@ -163,7 +163,7 @@ impl Function {
         inst: &Inst,
         map: impl FnMut(Operand) -> Operand,
     ) -> List<Operand> {
-        self.operands.add_few(from.operands(inst).iter().copied().map(map))
+        self.operands.add(from.operands(inst).iter().copied().map(map))
     }
 
     /// Moves the instructions and their operands to a function of their own, and leaves room for as many.
