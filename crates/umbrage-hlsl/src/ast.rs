@@ -15,6 +15,7 @@ umbrage_base::handle! {
     pub(crate) struct DeclarationId;
     pub(crate) struct TechniqueId;
     pub(crate) struct NamespaceId;
+    pub(crate) struct FaultyId;
 }
 
 macro_rules! tables {
@@ -61,6 +62,7 @@ tables! {
         declarations: DeclarationId => Declaration,
         techniques: TechniqueId => Technique,
         namespaces: NamespaceId => Namespace,
+        faulty: FaultyId => Faulty,
     }
     lists {
         items: Item,
@@ -135,6 +137,16 @@ pub(crate) enum Item {
     Buffer(BufferId),
     Namespace(NamespaceId),
     Technique(TechniqueId),
+    Faulty(FaultyId),
+}
+
+/// What is left of a declaration or a statement that has a syntax error.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Faulty {
+    /// The names that it seems to declare.
+    pub(crate) declared: List<Word>,
+    /// Other names in it, which it may declare.
+    pub(crate) mentioned: List<Word>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -257,6 +269,8 @@ pub(crate) struct Function {
     pub(crate) result: TypeId,
     pub(crate) word: Word,
     pub(crate) parameters: List<DeclarationId>,
+    /// A syntax error, which leaves `parameters` empty.
+    pub(crate) has_unnamed_parameter: bool,
     pub(crate) locations: List<Location>,
     pub(crate) body: Option<List<StmtId>>,
 }
@@ -369,4 +383,5 @@ pub(crate) enum StmtKind {
     Continue,
     Return(Option<ExprId>),
     Discard,
+    Faulty(FaultyId),
 }

@@ -1,9 +1,10 @@
 //! The two things that callers ask for: a checked program, or preprocessed text.
 
-use umbrage_base::{Diagnostic, Language, Profile, Rule, Sources, Span};
+use umbrage_base::{Diagnostic, Language, Model, Profile, Rule, Sources, Span};
 use umbrage_hlsl_ir::effect::{Effect, EffectProfile};
 use umbrage_hlsl_ir::{FunctionId, Module};
 
+use crate::parse::Parsed;
 use crate::preprocess::Preprocessor;
 use crate::{IncludeResolver, Source, WarningPragmas, check, parse};
 
@@ -27,6 +28,11 @@ pub struct Options<'a> {
 impl Options<'_> {
     pub(crate) fn has(&self, rule: Rule) -> bool {
         self.profile.map_or(self.language, |profile| self.language.at(profile.model)).has(rule)
+    }
+
+    /// Whether a profile is being compiled for whose model this holds.
+    pub(crate) fn model_is(&self, test: impl FnOnce(Model) -> bool) -> bool {
+        self.profile.is_some_and(|profile| test(profile.model))
     }
 
     /// Whether what only Direct3D 9 has is an error.
@@ -56,13 +62,15 @@ pub struct Analysis<'a> {
 }
 
 /// Preprocesses, parses and checks a program. Every function is checked, whether or not the entry point reaches it.
+///
+/// Checking goes on after errors. Syntax errors come first among the diagnostics, and the rest in the order of the source.
 pub fn analyse<'a>(
     source: Source<'a>,
     options: &Options<'_>,
     resolver: &mut dyn IncludeResolver<'a>,
 ) -> Analysis<'a> {
     let mut preprocessor = Preprocessor::new(source, options, resolver);
-    let (ast, paths) = parse::parse(&mut preprocessor);
+    let Parsed { ast, paths, syntax_errors } = parse::parse(&mut preprocessor);
     options.after_stage.inspect(|note| note("parse"));
     let Preprocessor { names, sources, mut diagnostics, macros, warning_pragmas, host_constants, .. } =
         preprocessor;
@@ -71,7 +79,10 @@ pub fn analyse<'a>(
         entry_point: None,
         effect: None,
     };
-    if !diagnostics.iter().any(Diagnostic::is_error) {
+    // After an error of the preprocessor, nothing says which declarations are missing.
+    let is_preprocessed = !diagnostics.iter().any(Diagnostic::is_error);
+    diagnostics.extend(syntax_errors);
+    if is_preprocessed {
         (program.entry_point, program.effect) =
             check::check(&ast, paths, options, &mut program.module, &mut diagnostics);
     }

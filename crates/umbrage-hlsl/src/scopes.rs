@@ -1,15 +1,201 @@
-//! What names mean at a point of the program. The parser tracks which are types, and the checker all of them.
+//! A tree of scopes, and what names mean in each. The parser tracks which names are types, and the checker all of them.
+//!
+//! Nothing is removed when a scope closes. A [`Viewpoint`] marks a point of the program, and going back to it hides
+//! what has been declared since, so a function's body can be checked at any later time.
+
+use std::iter::successors;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use umbrage_base::{Arena, Handle, Name, Names};
+use umbrage_base::{Arena, Name, Names};
 
 umbrage_base::handle! {
-    /// The global scope, a namespace, or the members of a struct.
-    pub(crate) struct Space;
+    /// The global scope, a namespace, the members of a struct, or a block.
+    pub(crate) struct ScopeId;
 }
 
-impl Space {
-    pub(crate) const GLOBAL: Self = Self(0);
+impl ScopeId {
+    const GLOBAL: Self = Self(0);
+}
+
+pub(crate) struct Scopes<T> {
+    pub(crate) paths: Paths,
+    tree: Arena<ScopeId, Scope>,
+    current: ScopeId,
+    meanings: Declarations<T>,
+    /// The namespaces and structs, which can stand before `::`.
+    qualifiers: Declarations<ScopeId>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Scope {
+    name: Option<Name>,
+    outer: Option<ScopeId>,
+    /// For a struct, the scope of its base.
+    base: Option<ScopeId>,
+}
+
+/// A point of the program: a scope, and how much had been declared by then.
+#[derive(Clone, Copy)]
+pub(crate) struct Viewpoint {
+    scope: ScopeId,
+    meanings: u32,
+    qualifiers: u32,
+}
+
+impl<T: Copy> Scopes<T> {
+    /// With room for so many scopes and declarations.
+    pub(crate) fn new(paths: Paths, scopes: usize, declarations: usize) -> Self {
+        let mut tree = Arena::with_capacity(scopes + 1);
+        let current = tree.push(Scope::default());
+        Self {
+            paths,
+            tree,
+            current,
+            meanings: Declarations::new(declarations),
+            qualifiers: Declarations::new(0),
+        }
+    }
+
+    pub(crate) fn current(&self) -> ScopeId {
+        self.current
+    }
+
+    pub(crate) fn is_global(&self) -> bool {
+        self.current == ScopeId::GLOBAL
+    }
+
+    /// Makes a scope the current one, and returns the one that was.
+    pub(crate) fn enter(&mut self, scope: ScopeId) -> ScopeId {
+        std::mem::replace(&mut self.current, scope)
+    }
+
+    pub(crate) fn open_block(&mut self) {
+        self.current = self.add_scope(None, None);
+    }
+
+    pub(crate) fn close_block(&mut self) {
+        self.current = self.tree[self.current].outer.unwrap_or(ScopeId::GLOBAL);
+    }
+
+    /// The namespace of this name in the current scope, which is made if it is new.
+    pub(crate) fn namespace(&mut self, name: Name) -> ScopeId {
+        self.qualifiers.get(self.current, name).unwrap_or_else(|| self.add_scope(Some(name), None))
+    }
+
+    pub(crate) fn add_scope(&mut self, name: Option<Name>, base: Option<ScopeId>) -> ScopeId {
+        let scope = self.tree.push(Scope { name, outer: Some(self.current), base });
+        if let Some(name) = name {
+            self.qualifiers.add(self.current, name, scope);
+        }
+        scope
+    }
+
+    pub(crate) fn viewpoint(&self) -> Viewpoint {
+        Viewpoint { scope: self.current, meanings: self.meanings.len(), qualifiers: self.qualifiers.len() }
+    }
+
+    /// Goes to a viewpoint, and hides what has been declared since it. What is declared from now on is visible.
+    pub(crate) fn resume(&mut self, viewpoint: Viewpoint) {
+        self.current = viewpoint.scope;
+        self.meanings.hide_from(viewpoint.meanings);
+        self.qualifiers.hide_from(viewpoint.qualifiers);
+    }
+
+    /// A name with the namespaces and structs around it.
+    pub(crate) fn qualify(&self, name: Name, names: &mut Names) -> Name {
+        if self.is_global() {
+            return name;
+        }
+        let mut parts: Vec<_> = self.outwards().filter_map(|scope| self.tree[scope].name).collect();
+        parts.reverse();
+        parts.push(name);
+        names.intern(&parts.into_iter().map(|part| &names[part]).collect::<Vec<_>>().join("::"))
+    }
+
+    /// Gives a name its meaning in the current scope, and returns the one that it had there.
+    pub(crate) fn declare(&mut self, name: Name, meaning: T) -> Option<T> {
+        self.meanings.add(self.current, name, meaning)
+    }
+
+    /// This takes one look in a hash table for each scope that it passes.
+    pub(crate) fn lookup(&self, name: Name) -> Option<T> {
+        let qualified = self.split(name).and_then(|(scope, last)| self.member(scope?, last));
+        qualified.or_else(|| self.outwards().find_map(|scope| self.member(scope, name)))
+    }
+
+    fn outwards(&self) -> impl Iterator<Item = ScopeId> {
+        successors(Some(self.current), |&scope| self.tree[scope].outer)
+    }
+
+    /// For a qualified name, the scope that it names, if there is one, and its last part.
+    pub(crate) fn split(&self, name: Name) -> Option<(Option<ScopeId>, Name)> {
+        let path = self.paths.0.get(&name)?;
+        let inner = |scope, name: &Name| self.qualifiers.get(scope, *name);
+        let mut starts = self.outwards().filter(|&scope| !path.is_rooted || scope == ScopeId::GLOBAL);
+        Some((starts.find_map(|start| path.qualifiers.iter().try_fold(start, inner)), path.last))
+    }
+
+    /// What the first part of a qualified name means.
+    pub(crate) fn lookup_qualifier(&self, name: Name) -> Option<T> {
+        self.lookup(*self.paths.0.get(&name)?.qualifiers.first()?)
+    }
+
+    /// What a scope declares or inherits.
+    pub(crate) fn member(&self, scope: ScopeId, name: Name) -> Option<T> {
+        successors(Some(scope), |&scope| self.tree[scope].base).find_map(|scope| self.own_member(scope, name))
+    }
+
+    pub(crate) fn own_member(&self, scope: ScopeId, name: Name) -> Option<T> {
+        self.meanings.get(scope, name)
+    }
+
+    /// Every name that has a meaning here, for suggestions. They come in no order, and some more than once.
+    pub(crate) fn visible(&self) -> impl Iterator<Item = (Name, T)> {
+        let names = self.meanings.latest.keys().map(|key| key.1).chain(self.paths.0.keys().copied());
+        names.filter_map(|name| Some((name, self.lookup(name)?)))
+    }
+}
+
+/// Every declaration that was made, numbered in the order of making.
+struct Declarations<T> {
+    /// Each meaning, and the declaration of the same name in the same scope that it replaced.
+    all: Vec<(T, Option<u32>)>,
+    latest: FxHashMap<(ScopeId, Name), u32>,
+    hidden: Range<u32>,
+}
+
+impl<T: Copy> Declarations<T> {
+    fn new(capacity: usize) -> Self {
+        let latest = FxHashMap::with_capacity_and_hasher(capacity, Default::default());
+        Self { all: Vec::with_capacity(capacity), latest, hidden: 0..0 }
+    }
+
+    fn len(&self) -> u32 {
+        self.all.len() as u32
+    }
+
+    fn hide_from(&mut self, first: u32) {
+        self.hidden = first..self.len();
+    }
+
+    /// Returns the meaning that this replaces.
+    fn add(&mut self, scope: ScopeId, name: Name, meaning: T) -> Option<T> {
+        let replaced = self.latest.insert((scope, name), self.len());
+        self.all.push((meaning, replaced));
+        self.last_visible(replaced?)
+    }
+
+    fn get(&self, scope: ScopeId, name: Name) -> Option<T> {
+        self.last_visible(*self.latest.get(&(scope, name))?)
+    }
+
+    fn last_visible(&self, mut number: u32) -> Option<T> {
+        while self.hidden.contains(&number) {
+            number = self.all[number as usize].1?;
+        }
+        Some(self.all[number as usize].0)
+    }
 }
 
 /// The parts of qualified names.
@@ -30,193 +216,5 @@ impl Paths {
             text.split("::").filter(|it| !it.is_empty()).map(|it| names.intern(it)).collect();
         let last = qualifiers.pop().unwrap_or(name);
         self.0.insert(name, Path { is_rooted: text.starts_with(':'), qualifiers, last });
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Links {
-    name: Option<Name>,
-    outer: Option<Space>,
-    /// For a struct, its base.
-    inherited: Option<Space>,
-}
-
-#[derive(Clone, Copy)]
-struct Binding<T> {
-    meaning: T,
-    /// The blocks around the declaration: 0 for a global.
-    depth: u32,
-}
-
-pub(crate) struct Scopes<T> {
-    pub(crate) paths: Paths,
-    /// By name, the innermost local, or else the global.
-    bindings: Vec<Option<Binding<T>>>,
-    hidden: Vec<(Name, Option<Binding<T>>)>,
-    /// The length of `hidden` at the start of each open block.
-    blocks: Vec<usize>,
-    spaces: Arena<Space, Links>,
-    members: FxHashMap<(Space, Name), T>,
-    children: FxHashMap<(Space, Name), Space>,
-    pub(crate) current: Space,
-    /// Locals of this depth or less belong to a function around the current struct.
-    floor: u32,
-}
-
-impl<T: Copy> Scopes<T> {
-    /// With room for so many names, spaces and members.
-    pub(crate) fn new(paths: Paths, names: usize, spaces: usize, members: usize) -> Self {
-        let mut links = Arena::with_capacity(spaces + 1);
-        links.push(Links { name: None, outer: None, inherited: None });
-        Self {
-            paths,
-            bindings: vec![None; names],
-            hidden: Vec::with_capacity(32),
-            blocks: Vec::with_capacity(8),
-            spaces: links,
-            members: FxHashMap::with_capacity_and_hasher(members, Default::default()),
-            children: FxHashMap::with_capacity_and_hasher(spaces, Default::default()),
-            current: Space::GLOBAL,
-            floor: 0,
-        }
-    }
-
-    fn depth(&self) -> u32 {
-        self.blocks.len() as u32
-    }
-
-    pub(crate) fn is_global(&self) -> bool {
-        self.current == Space::GLOBAL && self.blocks.is_empty()
-    }
-
-    pub(crate) fn open_block(&mut self) {
-        self.blocks.push(self.hidden.len());
-    }
-
-    pub(crate) fn close_block(&mut self) {
-        let Some(start) = self.blocks.pop() else { return };
-        for (name, earlier) in self.hidden.drain(start..).rev() {
-            self.bindings[name.index()] = earlier;
-        }
-    }
-
-    /// Makes a space the current one, and returns what [`leave`](Self::leave) needs to undo that.
-    pub(crate) fn enter(&mut self, space: Space) -> (Space, u32) {
-        let outer = (self.current, self.floor);
-        (self.current, self.floor) = (space, self.depth());
-        outer
-    }
-
-    pub(crate) fn leave(&mut self, outer: (Space, u32)) {
-        (self.current, self.floor) = outer;
-    }
-
-    /// The namespace of this name in the current one, which is made if it is new.
-    pub(crate) fn namespace(&mut self, name: Name) -> Space {
-        self.children.get(&(self.current, name)).copied().unwrap_or_else(|| self.add_space(Some(name), None))
-    }
-
-    pub(crate) fn add_space(&mut self, name: Option<Name>, inherited: Option<Space>) -> Space {
-        let space = self.spaces.push(Links { name, outer: Some(self.current), inherited });
-        if let Some(name) = name {
-            self.children.insert((self.current, name), space);
-        }
-        space
-    }
-
-    /// A name with the namespaces around it.
-    pub(crate) fn qualify(&self, name: Name, names: &mut Names) -> Name {
-        if self.current == Space::GLOBAL {
-            return name;
-        }
-        let mut parts: Vec<_> = self.outwards().filter_map(|space| self.spaces[space].name).collect();
-        parts.reverse();
-        parts.push(name);
-        names.intern(&parts.into_iter().map(|part| &names[part]).collect::<Vec<_>>().join("::"))
-    }
-
-    /// Gives a name its meaning in the innermost scope, and returns the one it had in that scope.
-    pub(crate) fn declare(&mut self, name: Name, meaning: T) -> Option<T> {
-        let depth = if self.depth() > self.floor { self.depth() } else { 0 };
-        if depth == 0 && self.current != Space::GLOBAL {
-            return self.declare_member(name, meaning);
-        }
-        if self.bindings.len() <= name.index() {
-            self.bindings.resize(name.index() + 256, None);
-        }
-        let earlier = self.bindings[name.index()].replace(Binding { meaning, depth });
-        if depth > 0 {
-            self.hidden.push((name, earlier));
-        }
-        earlier.filter(|earlier| earlier.depth == depth).map(|earlier| earlier.meaning)
-    }
-
-    fn declare_member(&mut self, name: Name, meaning: T) -> Option<T> {
-        self.members.insert((self.current, name), meaning)
-    }
-
-    pub(crate) fn lookup(&self, name: Name) -> Option<T> {
-        let meaning = self.bindings.get(name.index()).copied().flatten().map(|binding| binding.meaning);
-        if self.current == Space::GLOBAL && self.paths.0.is_empty() {
-            meaning
-        } else {
-            self.lookup_outwards(name)
-        }
-    }
-
-    fn lookup_outwards(&self, name: Name) -> Option<T> {
-        match self.bindings.get(name.index()).copied().flatten() {
-            Some(binding) if binding.depth > self.floor || self.current == Space::GLOBAL => {
-                Some(binding.meaning)
-            }
-            binding => self.search(name).or(binding.map(|binding| binding.meaning)),
-        }
-    }
-
-    fn search(&self, name: Name) -> Option<T> {
-        match self.split(name) {
-            Some((space, last)) => self.member(space?, last),
-            None => {
-                self.outwards().take_while(|&it| it != Space::GLOBAL).find_map(|it| self.member(it, name))
-            }
-        }
-    }
-
-    fn outwards(&self) -> impl Iterator<Item = Space> {
-        std::iter::successors(Some(self.current), |&space| self.spaces[space].outer)
-    }
-
-    /// For a qualified name, the space that it names, if there is one, and its last part.
-    pub(crate) fn split(&self, name: Name) -> Option<(Option<Space>, Name)> {
-        if self.paths.0.is_empty() { None } else { self.follow_path(name) }
-    }
-
-    fn follow_path(&self, name: Name) -> Option<(Option<Space>, Name)> {
-        let path = self.paths.0.get(&name)?;
-        let child = |space, name: &Name| self.children.get(&(space, *name)).copied();
-        let mut starts = self.outwards().filter(|&space| !path.is_rooted || space == Space::GLOBAL);
-        Some((starts.find_map(|start| path.qualifiers.iter().try_fold(start, child)), path.last))
-    }
-
-    /// What a space declares or inherits.
-    pub(crate) fn member(&self, space: Space, name: Name) -> Option<T> {
-        let mut lineage = std::iter::successors(Some(space), |&space| self.spaces[space].inherited);
-        lineage.find_map(|space| self.own_member(space, name))
-    }
-
-    pub(crate) fn own_member(&self, space: Space, name: Name) -> Option<T> {
-        if space != Space::GLOBAL {
-            return self.members.get(&(space, name)).copied();
-        }
-        let binding = match self.bindings.get(name.index()).copied().flatten()? {
-            global @ Binding { depth: 0, .. } => global,
-            _ => self.hidden.iter().find(|hidden| hidden.0 == name)?.1?,
-        };
-        Some(binding.meaning)
-    }
-
-    /// Every name that has a meaning here, for suggestions.
-    pub(crate) fn visible(&self) -> impl Iterator<Item = (Name, T)> {
-        (0..self.bindings.len()).map(Name::from_index).filter_map(|name| Some((name, self.lookup(name)?)))
     }
 }

@@ -2,7 +2,7 @@
 
 use umbrage_base::Handle;
 
-use crate::{ExprId, ExprKind, FunctionId, Module, StmtId, Storage};
+use crate::{ExprId, ExprKind, FunctionId, Module, StmtId};
 
 pub(crate) struct Reach {
     /// Those with a body, each once.
@@ -14,11 +14,7 @@ pub(crate) struct Reach {
 impl Reach {
     /// `roots` are the bodies that the varyings pass has made.
     pub(crate) fn of(module: &Module, roots: &[StmtId]) -> Self {
-        let statics = module
-            .globals
-            .iter()
-            .map(|&global| &module.variables[global])
-            .filter(|it| it.storage == Storage::Static);
+        let statics = module.statics.iter().map(|&id| &module.variables[id]);
         let mut exprs = Vec::with_capacity(256);
         exprs.extend(statics.filter_map(|variable| variable.initialiser));
         let (mut functions, mut is_reached) = (Vec::new(), vec![false; module.functions.len()]);

@@ -28,6 +28,8 @@ pub struct Extractor {
     ever_present: Vec<Owner>,
     /// The variables that are laid out together. `None` is `$Globals`.
     members: FxHashMap<Option<BufferId>, Vec<VariableId>>,
+    /// The place of each static in the order of initialising.
+    static_order: FxHashMap<VariableId, usize>,
 }
 
 impl Extractor {
@@ -36,7 +38,8 @@ impl Extractor {
         if !this.is_needed {
             return this;
         }
-        for &id in &module.globals {
+        this.static_order.extend(module.statics.iter().copied().zip(0..));
+        for &id in module.globals.iter().chain(&module.statics) {
             let variable = &module.variables[id];
             let is_computed = variable.storage == Storage::Static
                 && variable.initialiser.is_some_and(|value| evaluate(module, value).is_none());
@@ -141,7 +144,7 @@ impl Extractor {
         let mut copier = Copier { variables, buffers, ..Copier::new(module) };
         let roots = copy(&mut copier);
         copier.finish();
-        Some((copier.into_module(), roots))
+        Some((copier.into_module(&self.static_order), roots))
     }
 }
 
@@ -222,7 +225,7 @@ impl<'a> Copier<'a> {
         }
     }
 
-    fn into_module(self) -> Module {
+    fn into_module(self, static_order: &FxHashMap<VariableId, usize>) -> Module {
         let Self { from, mut to, variables, buffers, .. } = self;
         // Each global, with its place among those of the whole module.
         let globals = variables
@@ -235,9 +238,13 @@ impl<'a> Copier<'a> {
             let registers = to.registers.add_slice(&from.registers[buffer.registers]);
             to.buffers.push(Buffer { position, registers, ..buffer.clone() });
         }
+        let statics = variables.old.iter().filter_map(|id| Some((static_order.get(id)?, variables.new[id])));
+        let mut statics: Vec<_> = statics.collect();
+        statics.sort_unstable();
         let vulkan = from.vulkan.iter().filter_map(|(id, it)| Some((*variables.new.get(id)?, it.clone())));
         Module {
             globals: globals.into_iter().map(|global| global.1).collect(),
+            statics: statics.into_iter().map(|(_, id)| id).collect(),
             vulkan: vulkan.collect(),
             host_constants: from.host_constants.clone(),
             ..to

@@ -16,8 +16,10 @@ pub struct Module {
     pub names: Names,
     pub types: Types,
     pub variables: Arena<VariableId, Variable>,
-    /// The uniform, static and group-shared variables, in the order of the source. Static locals are among them.
+    /// The uniform and group-shared variables, in the order of the source, which is also that of their handles.
     pub globals: Vec<VariableId>,
+    /// The static variables, local ones too, in the order in which they are initialised.
+    pub statics: Vec<VariableId>,
     pub buffers: Arena<BufferId, Buffer>,
     pub functions: Arena<FunctionId, Function>,
     pub exprs: Arena<ExprId, Expr>,

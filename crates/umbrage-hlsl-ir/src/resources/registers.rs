@@ -112,7 +112,7 @@ impl Resources {
             }
             Owner::Variable(variable) | Owner::Combined(variable) => {
                 let mut all = module.globals.iter().chain(&self.uniforms[self.first_parameter..]);
-                // Globals are in order, but for a static member that is defined later.
+                // Only a parameter needs a search.
                 let found = module.globals.binary_search(&variable).ok();
                 (found.or_else(|| all.position(|&other| other == variable)).unwrap_or(0), usize::MAX)
             }

@@ -20,9 +20,7 @@ impl Specialiser<'_> {
                 self.variables.declare(&mut self.values, variable, Some(0))?;
             }
         }
-        for &variable in
-            module.globals.iter().filter(|&&variable| module.variables[variable].storage == Storage::Static)
-        {
+        for &variable in &module.statics {
             self.values.at(module.variables[variable].span);
             match module.variables[variable].initialiser {
                 Some(value) => self.initialiser(variable, value)?,

@@ -7,10 +7,10 @@ use umbrage_hlsl_ir::{
 };
 use umbrage_interface::Dimension;
 
-use super::convert::concrete;
 use super::intrinsics::sized;
-use super::report::suggest;
+use super::reporter::suggest;
 use super::stores::READ_ONLY;
+use super::type_rules::concrete;
 use super::{Checker, Symbol};
 
 use crate::ast::{self, Word};
@@ -78,10 +78,11 @@ impl Checker<'_> {
         let is_struct = self.struct_id(self.ty(base)).is_some();
         let base = if is_struct { base } else { self.contents(base) };
         let ty = self.ty(base);
-        let member = self.struct_id(ty).and_then(|id| self.scopes.member(self.structs[id].space, word.name));
+        let member = self.struct_id(ty).and_then(|id| self.struct_member(id, word.name));
         match member {
             Some(Symbol::Field(index)) => self.field_of(base, index, word.span),
             Some(Symbol::Variable(id)) => self.module.add_load(id, word.span),
+            Some(Symbol::Faulty) => self.poison(word.span),
             _ if self.text(word.name) == "Length" => {
                 self.length(base, word.span).unwrap_or_else(|| self.no_member(ty, word))
             }

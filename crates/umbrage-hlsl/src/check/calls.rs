@@ -1,71 +1,16 @@
-//! Calls of the program's own functions and methods, and the choice among overloads.
+//! Calls of the program's own functions and methods.
 
 use umbrage_base::{Diagnostic, List, Span};
-use umbrage_hlsl_ir::{
-    ExprId, ExprKind, FunctionId, Intrinsic, Modifiers, Scalar, StructKind, TypeId, VariableId,
-};
+use umbrage_hlsl_ir::{ExprId, ExprKind, FunctionId, Intrinsic, Modifiers, StructKind, TypeId};
 
 use super::expressions::Operands;
-use super::report::Wanted;
+use super::overloads::{Choice, OverloadResolver};
 use super::stores::READ_ONLY;
+use super::symbols::Wanted;
 use super::{Checker, Symbol};
 use crate::ast::{self, Word};
 
 pub(super) const NO_MATCH: u16 = 3013;
-
-/// What an argument undergoes on its way to a parameter, mildest first. One step of a kind outweighs any number
-/// of milder ones.
-#[derive(Clone, Copy)]
-enum Step {
-    Broadcast,
-    Widening,
-    Narrowing,
-    ChangeOfSign,
-    /// To a type that arithmetic would convert to the argument's.
-    Demotion,
-    Promotion,
-    Truncation,
-}
-
-impl Step {
-    fn cost(self) -> u128 {
-        1 << (16 * self as u32)
-    }
-}
-
-fn scalar_cost(from: Scalar, to: Scalar) -> u128 {
-    let step = match (from, to) {
-        _ if from == to => return 0,
-        (Scalar::LiteralInt, Scalar::Int | Scalar::Uint) => return 0,
-        (Scalar::LiteralFloat, Scalar::Half | Scalar::Float | Scalar::Double) => return 0,
-        (Scalar::LiteralInt, _) if !to.is_float() && to != Scalar::Bool => Step::Narrowing,
-        (Scalar::LiteralFloat, _) if to.is_float() => Step::Narrowing,
-        (Scalar::Int, Scalar::Uint) | (Scalar::Uint, Scalar::Int) => Step::ChangeOfSign,
-        (Scalar::Min12Int | Scalar::Min16Int, Scalar::Int) | (Scalar::Min16Uint, Scalar::Uint) => {
-            Step::Widening
-        }
-        _ if from.is_float() && to.is_float() => {
-            if to > from {
-                Step::Widening
-            } else {
-                Step::Narrowing
-            }
-        }
-        (Scalar::Bool | Scalar::Int | Scalar::Uint, Scalar::Half) => {
-            return Step::Promotion.cost() + Step::Narrowing.cost();
-        }
-        _ if to > from => Step::Promotion,
-        _ => Step::Demotion,
-    };
-    step.cost()
-}
-
-/// The outcome of comparing overloads.
-enum Choice {
-    None,
-    One(FunctionId),
-    Tie(FunctionId, FunctionId),
-}
 
 impl Checker<'_> {
     #[inline(never)]
@@ -81,7 +26,7 @@ impl Checker<'_> {
     #[inline(never)]
     fn resolve_call(&mut self, word: Word, operands: &mut Operands) -> ExprId {
         let symbol = self.scopes.lookup(word.name);
-        let choice = self.choose(symbol, operands);
+        let choice = self.resolver().choose(self.overloads(symbol), operands);
         if let Choice::One(function) = choice {
             let object = self.functions[function].has_this.then(|| self.this(word));
             return self.bind_call(function, object, operands, word.span);
@@ -116,11 +61,12 @@ impl Checker<'_> {
         let object = self.contents(object);
         let ty = self.ty(object);
         let Some(id) = self.struct_id(ty) else { return self.builtin_method(object, word, operands) };
-        let symbol @ Some(Symbol::Functions(_)) = self.scopes.member(self.structs[id].space, word.name)
-        else {
-            return self.no_method(ty, word);
+        let symbol = match self.struct_member(id, word.name) {
+            symbol @ Some(Symbol::Functions(_)) => symbol,
+            Some(Symbol::Faulty) => return self.poison(word.span),
+            _ => return self.no_method(ty, word),
         };
-        match self.choose(symbol, operands) {
+        match self.resolver().choose(self.overloads(symbol), operands) {
             Choice::One(function) if self.functions[function].has_this => {
                 self.bind_call(function, Some(object), operands, word.span)
             }
@@ -133,58 +79,8 @@ impl Checker<'_> {
         }
     }
 
-    fn choose(&self, symbol: Option<Symbol>, operands: &[ExprId]) -> Choice {
-        let (mut choice, mut least) = (Choice::None, u128::MAX);
-        for function in self.overloads(symbol) {
-            match (self.call_cost(function, operands), &choice) {
-                (Some(cost), _) if cost < least => (choice, least) = (Choice::One(function), cost),
-                (Some(cost), &Choice::One(other)) if cost == least => choice = Choice::Tie(function, other),
-                _ => {}
-            }
-        }
-        choice
-    }
-
-    fn call_cost(&self, function: FunctionId, operands: &[ExprId]) -> Option<u128> {
-        self.arguments_cost(self.explicit_parameters(function), operands)
-    }
-
-    #[inline]
-    pub(super) fn arguments_cost(&self, parameters: &[VariableId], operands: &[ExprId]) -> Option<u128> {
-        if parameters.len() != operands.len() {
-            self.module.variables[*parameters.get(operands.len())?].initialiser?;
-        }
-        parameters.iter().zip(operands).try_fold(0, |total, (&parameter, &operand)| {
-            let (parameter, argument) = (&self.module.variables[parameter], self.ty(operand));
-            if argument == parameter.ty || parameter.ty == TypeId::ERROR {
-                return Some(total);
-            }
-            if parameter.is(Modifiers::OUT)
-                && self.module.types.components(argument) != self.module.types.components(parameter.ty)
-            {
-                return None;
-            }
-            let inward =
-                if parameter.is(Modifiers::IN) { self.conversion_cost(argument, parameter.ty)? } else { 0 };
-            let outward =
-                if parameter.is(Modifiers::OUT) { self.conversion_cost(parameter.ty, argument)? } else { 0 };
-            Some(total + inward + outward)
-        })
-    }
-
-    fn conversion_cost(&self, from: TypeId, to: TypeId) -> Option<u128> {
-        if !self.converts(from, to) {
-            return None;
-        }
-        let (Some(from), Some(to)) = (from.numeric(), to.numeric()) else {
-            return Some(if self.inherits(from, to) { Step::Demotion.cost() } else { 0 });
-        };
-        let reshaping = match from.components().cmp(&to.components()) {
-            std::cmp::Ordering::Less => Step::Broadcast.cost(),
-            std::cmp::Ordering::Equal => 0,
-            std::cmp::Ordering::Greater => Step::Truncation.cost(),
-        };
-        Some(reshaping + scalar_cost(from.scalar, to.scalar))
+    pub(super) fn resolver(&self) -> OverloadResolver<'_> {
+        OverloadResolver { module: self.module, functions: &self.functions, rules: self.rules() }
     }
 
     fn bind_call(
@@ -209,7 +105,7 @@ impl Checker<'_> {
             operands.insert(0, self.bind_object(function, object));
         }
         if !self.body.in_state {
-            self.calls.push((self.body.function, function, span));
+            self.call_graph.add_call(self.body.function, function, span);
         }
         let arguments = self.module.expr_lists.add_slice(operands);
         self.add(ExprKind::Call { function, arguments }, self.module.functions[function].result, span)

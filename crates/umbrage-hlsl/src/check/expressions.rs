@@ -7,7 +7,7 @@ use umbrage_hlsl_ir::{
     evaluate,
 };
 
-use super::report::Wanted;
+use super::symbols::Wanted;
 use super::{Checker, Symbol};
 use crate::ast::{self, ExprKind as Written, Word};
 use crate::literal;
@@ -22,8 +22,8 @@ impl Checker<'_> {
         }
         let expr = match kind {
             Written::Name(name) => self.name(Word { name, span }),
-            Written::Integer(text) => self.number(text, span, Self::integer),
-            Written::Float(text) => self.number(text, span, Self::float),
+            Written::Integer(text) => self.integer(text, span),
+            Written::Float(text) => self.float(text, span),
             Written::Character(text) => self.character(text, span),
             Written::Bool(value) => self.literal(Literal::Bool(value), Scalar::Bool, span),
             Written::String(parts) => self.string(parts, span),
@@ -79,7 +79,7 @@ impl Checker<'_> {
         let mut is_sound = true;
         for &operand in &self.ast[written] {
             let operand = self.expr(operand);
-            is_sound &= self.ty(operand) != TypeId::ERROR;
+            is_sound &= !self.is_faulty(self.ty(operand));
             operands.push(operand);
         }
         is_sound
@@ -88,20 +88,6 @@ impl Checker<'_> {
     #[inline]
     pub(super) fn literal(&mut self, value: Literal, scalar: Scalar, span: Span) -> ExprId {
         self.add(ExprKind::Literal(value), Numeric::scalar(scalar).id(), span)
-    }
-
-    /// A few numbers make up most literals, so each is read once if nothing takes its place.
-    #[inline]
-    fn number(&mut self, text: Name, span: Span, read: fn(&mut Self, Name, Span) -> ExprId) -> ExprId {
-        let slot = text.0 as usize % self.numbers.len();
-        if let Some((_, value, ty)) = self.numbers[slot].filter(|known| known.0 == text) {
-            return self.add(ExprKind::Literal(value), ty, span);
-        }
-        let expr = read(self, text, span);
-        if let ExprKind::Literal(value) = self.module.exprs[expr].kind {
-            self.numbers[slot] = Some((text, value, self.ty(expr)));
-        }
-        expr
     }
 
     #[inline(never)]
@@ -163,7 +149,7 @@ impl Checker<'_> {
     /// A variable's name in its own initialiser.
     fn own_name(&mut self, id: VariableId, word: Word) -> ExprId {
         let ty = self.module.variables[id].ty;
-        if self.unsized_element(ty).is_some() {
+        if self.rules().unsized_element(ty).is_some() {
             return self.fail(
                 4000,
                 word.span,
@@ -195,7 +181,10 @@ impl Checker<'_> {
                 self.module.expr_lists[parts].iter().all(|&part| self.is_constant(part))
             }
             ExprKind::Cast(value) | ExprKind::Unary(_, value) => self.is_constant(value),
-            _ => self.errors > 0 || !self.has_objects(self.ty(expr)) && evaluate(self.module, expr).is_some(),
+            _ => {
+                self.holds_error(expr)
+                    || !self.has_objects(self.ty(expr)) && evaluate(self.module, expr).is_some()
+            }
         }
     }
 
@@ -209,7 +198,7 @@ impl Checker<'_> {
         let id = self.module.variables.push(variable);
         match self.body.function {
             Some(_) => self.emit(StmtKind::Declare(id), span),
-            None => self.module.globals.push(id),
+            None => self.module.statics.push(id),
         }
         self.module.add_load(id, span)
     }
@@ -218,8 +207,8 @@ impl Checker<'_> {
         self.ty(expr).numeric().filter(|numeric| numeric.components() == 1)?;
         match self.module.exprs[expr].kind {
             ExprKind::Literal(value) => Some(value),
-            // After an error the module may hold what the evaluator does not expect, and any value will do.
-            _ if self.errors > 0 => Some(Literal::Int(1)),
+            // The error has been reported, and any value will do.
+            _ if self.holds_error(expr) => Some(Literal::Int(1)),
             _ => evaluate(self.module, expr)?.first().copied(),
         }
     }

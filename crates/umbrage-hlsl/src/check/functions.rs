@@ -1,39 +1,36 @@
 //! Declarations and definitions of functions and methods.
 
 use smallvec::SmallVec;
-use umbrage_base::{Diagnostic, List, Rule};
-use umbrage_hlsl_ir::{self as ir, Function, FunctionId, StmtKind, StructId, TypeId, VariableId};
+use umbrage_base::{Diagnostic, Rule};
+use umbrage_hlsl_ir::{self as ir, Function, FunctionId, StructId, TypeId, VariableId};
 
-use super::report::Wanted;
-use super::{Body, Checker, Symbol, modifiers};
-use crate::ast::{self, Attribute, Modifiers, Word};
-
-pub(super) struct FunctionFacts {
-    /// The overload declared before this one in its scope.
-    previous: Option<FunctionId>,
-    /// The struct whose member it is.
-    pub(super) owner: Option<StructId>,
-    pub(super) has_this: bool,
-    is_defined: bool,
-    pub(super) attributes: List<Attribute>,
-}
+use super::overloads::FunctionFacts;
+use super::symbols::Wanted;
+use super::type_rules::{same_type, without_majority};
+use super::{Checker, Symbol, modifiers};
+use crate::ast::{self, Modifiers, Word};
 
 impl Checker<'_> {
     /// A function outside any struct. With a qualified name, it defines one that was declared elsewhere.
     pub(super) fn function(&mut self, written: ast::FunctionId) {
         let word = self.ast[written].word;
-        let space = match self.scopes.split(word.name) {
-            None => self.scopes.current,
-            Some((Some(space), name)) if self.scopes.own_member(space, name).is_some() => space,
+        let scope = match self.scopes.split(word.name) {
+            None => self.scopes.current(),
+            Some((Some(scope), name)) if let Some(declared) = self.scopes.own_member(scope, name) => {
+                if let Symbol::Faulty = declared {
+                    return;
+                }
+                scope
+            }
             Some(_) => {
                 self.misnamed(word, Wanted::Function);
                 return;
             }
         };
-        let outer = self.scopes.enter(space);
+        let outer = self.scopes.enter(scope);
         let function = self.declare_function(written, None);
-        self.function_body(function, written);
-        self.scopes.leave(outer);
+        self.add_body(function, written);
+        self.scopes.enter(outer);
     }
 
     pub(super) fn declare_function(&mut self, id: ast::FunctionId, owner: Option<StructId>) -> FunctionId {
@@ -53,7 +50,7 @@ impl Checker<'_> {
         let mut parameters = SmallVec::<[_; 8]>::new();
         self.ast[written.parameters].iter().for_each(|&it| parameters.push(self.parameter(it)));
 
-        let earlier = self.scopes.own_member(self.scopes.current, word.name);
+        let earlier = self.scopes.own_member(self.scopes.current(), word.name);
         let prototype = self
             .overloads(earlier)
             .find(|&it| self.same_parameters(self.explicit_parameters(it), &parameters));
@@ -103,6 +100,8 @@ impl Checker<'_> {
         }
         match earlier {
             _ if prototype.is_some() => {}
+            // One of the overloads is unknown, so no call can be resolved.
+            Some(Symbol::Faulty) => {}
             Some(Symbol::Functions(_)) if word.name != written.word.name => {
                 self.error(3126, word.span, format!("no declaration matches `{}`", self.signature_text(id)));
             }
@@ -116,7 +115,7 @@ impl Checker<'_> {
         let key = |&parameter: &VariableId| {
             let variable = &self.module.variables[parameter];
             let direction = variable.varying.modifiers & (ir::Modifiers::IN | ir::Modifiers::OUT);
-            (super::convert::without_majority(variable.ty), direction)
+            (without_majority(variable.ty), direction)
         };
         first.len() == second.len() && first.iter().map(key).eq(second.iter().map(key))
     }
@@ -124,7 +123,7 @@ impl Checker<'_> {
     /// Checks a second declaration against the first, and gives it the first's default arguments.
     fn completes_prototype(&mut self, prototype: FunctionId, function: &Function, is_defined: bool) -> bool {
         let first = &self.module.functions[prototype];
-        if !self.same_type(first.result, function.result) {
+        if !same_type(first.result, function.result) {
             let message = format!("`{}` was declared with another result type", self.text(function.name));
             self.report(
                 Diagnostic::error(3068, function.span, message).with_label(first.span, "declared here"),
@@ -168,34 +167,13 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn function_body(&mut self, function: FunctionId, written: ast::FunctionId) {
-        let Some(stmts) = self.ast[written].body else { return };
-        let Function { parameters, span, .. } = self.module.functions[function];
-        let this = self.functions[function].has_this.then(|| self.module.variable_lists[parameters][0]);
-        let outer =
-            std::mem::replace(&mut self.body, Body { function: Some(function), this, ..Body::default() });
-        self.scopes.open_block();
-        for position in 0..parameters.len() {
-            let parameter = self.module.variable_lists[parameters][position];
-            let ir::Variable { name, span, .. } = self.module.variables[parameter];
-            self.declare(Word { name, span }, Symbol::Variable(parameter));
-        }
-        let body = self.statements(&self.ast[stmts]);
-        self.scopes.close_block();
-        self.module.functions[function].body = Some(self.module.add_stmt(StmtKind::Block(body), span));
-        self.body = outer;
-    }
-
     /// The functions that a symbol stands for, last first.
     pub(super) fn overloads(&self, symbol: Option<Symbol>) -> impl Iterator<Item = FunctionId> {
-        let last = if let Some(Symbol::Functions(last)) = symbol { Some(last) } else { None };
-        std::iter::successors(last, |&function| self.functions[function].previous)
+        self.functions.overloads(if let Some(Symbol::Functions(last)) = symbol { Some(last) } else { None })
     }
 
-    /// The parameters that a call has arguments for: all but `this`.
-    #[inline]
     pub(super) fn explicit_parameters(&self, function: FunctionId) -> &[VariableId] {
-        &self.module.parameters(function)[usize::from(self.functions[function].has_this)..]
+        self.functions.explicit_parameters(self.module, function)
     }
 
     pub(super) fn signature_text(&self, function: FunctionId) -> String {

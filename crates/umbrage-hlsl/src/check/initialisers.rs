@@ -46,9 +46,9 @@ impl Checker<'_> {
     fn assemble(&mut self, ty: TypeId, operands: &[ExprId], span: Span) -> ExprId {
         if self.has_objects(ty) || operands.iter().any(|&operand| self.has_objects(self.ty(operand))) {
             let mut given = Vec::new();
-            operands.iter().for_each(|&operand| self.push_leaves(self.ty(operand), &mut given));
-            let mut pairs = given.into_iter().zip(self.leaves(ty));
-            if let Some((from, to)) = pairs.find(|&(from, to)| !self.leaf_converts(from, to)) {
+            operands.iter().for_each(|&operand| self.rules().push_leaves(self.ty(operand), &mut given));
+            let mut pairs = given.into_iter().zip(self.rules().leaves(ty));
+            if let Some((from, to)) = pairs.find(|&(from, to)| !self.rules().leaf_converts(from, to)) {
                 return self.fail_on(3017, span, [from, to], |[from, to]| {
                     format!("a `{from}` is given where a `{to}` belongs")
                 });
@@ -61,28 +61,29 @@ impl Checker<'_> {
     /// The complete type of a variable and its initial value, if that means anything outside an effect.
     #[inline]
     pub(super) fn initialiser(&mut self, ty: TypeId, written: ast::ExprId) -> (TypeId, Option<ExprId>) {
-        match self.ast[written].kind {
+        let (ty, value) = match self.ast[written].kind {
             Written::States(None, _) => {
                 self.expr(written);
                 (self.complete_length(ty, 1, self.ast[written].span), None)
             }
             Written::Braces(_) => self.initialiser_list(ty, written),
-            _ if self.unsized_element(ty).is_some() => self.initialiser_list(ty, written),
+            _ if self.rules().unsized_element(ty).is_some() => self.initialiser_list(ty, written),
             _ => (ty, Some(self.expr_as(written, ty))),
-        }
+        };
+        (ty, value.map(|value| if self.holds_error(value) { self.poison(self.span(value)) } else { value }))
     }
 
     #[inline(never)]
     fn initialiser_list(&mut self, ty: TypeId, written: ast::ExprId) -> (TypeId, Option<ExprId>) {
         let (mut operands, span) = (Operands::new(), self.ast[written].span);
         self.flatten(written, &mut operands);
-        if operands.iter().any(|&operand| self.ty(operand) == TypeId::ERROR) {
+        if operands.iter().any(|&operand| self.is_faulty(self.ty(operand))) {
             return (TypeId::ERROR, Some(self.poison(span)));
         }
         let element = self.module.types.innermost(ty);
         if self.module.types.is_interface(element) {
             for operand in &mut operands {
-                if self.inherits(self.ty(*operand), element) {
+                if self.rules().inherits(self.ty(*operand), element) {
                     *operand = self.cast(*operand, element, span);
                 }
             }
@@ -101,7 +102,7 @@ impl Checker<'_> {
         // Model 5.1 has no effects, and FXC no longer counts the state blocks of a flat array.
         let is_states = |written: ast::ExprId| matches!(self.ast[written].kind, Written::States(None, _));
         if matches!(self.ast[written].kind, Written::Braces(items) if is_states(self.ast[items][0]))
-            && self.model_is(|model| model >= Model::V5_1)
+            && self.options.model_is(|model| model >= Model::V5_1)
             && self
                 .module
                 .types
@@ -132,7 +133,7 @@ impl Checker<'_> {
 
     /// Gives an array with no length the one that holds so many components.
     pub(super) fn complete_length(&mut self, ty: TypeId, components: usize, span: Span) -> TypeId {
-        let Some(element) = self.unsized_element(ty) else { return ty };
+        let Some(element) = self.rules().unsized_element(ty) else { return ty };
         let each = self.module.types.components(element);
         if components == 0 || each == 0 || !components.is_multiple_of(each) {
             self.fail_on(3075, span, [element], |[ty]| {

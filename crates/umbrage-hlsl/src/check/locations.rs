@@ -64,7 +64,7 @@ impl Checker<'_> {
 
     /// Before model 5.1, FXC ignores the `[2]` of `cbuffer Scene : register(b3[2])`.
     pub(super) fn buffer_registers(&mut self, locations: List<Location>) -> List<Register> {
-        self.closest_registers(locations, self.model_is(|model| model >= Model::V5_1))
+        self.closest_registers(locations, self.options.model_is(|model| model >= Model::V5_1))
     }
 
     #[inline(always)]
@@ -87,7 +87,7 @@ impl Checker<'_> {
                 }
                 Some(_) => {}
                 // Only known profiles get here without an error, so the list stays short.
-                None if self.errors > 0 => {}
+                None if self.reporter.has_errors() => {}
                 None => written.push((
                     profile,
                     profile.map_or(Fit::Any, |name| self.fit(Word { name, span })),
@@ -106,7 +106,8 @@ impl Checker<'_> {
     fn keep_closest(&mut self, kept: &mut SmallVec<[(Fit, Register); 2]>, fit: Fit, register: Register) {
         // From model 5.1, FXC takes a resource's first register, whatever profile that names.
         let is_resource = register.letter != b'c';
-        let fit = if is_resource && self.model_is(|model| model >= Model::V5_1) { Fit::Any } else { fit };
+        let fit =
+            if is_resource && self.options.model_is(|model| model >= Model::V5_1) { Fit::Any } else { fit };
         match kept.iter_mut().find(|it| it.1.letter == register.letter) {
             _ if fit == Fit::Other => {}
             None => kept.push((fit, register)),
@@ -125,9 +126,9 @@ impl Checker<'_> {
         if registers.is_empty() {
             return;
         }
-        let (types, is_ranged) = (&self.module.types, self.model_is(|model| model >= Model::V5_1));
+        let (types, is_ranged) = (&self.module.types, self.options.model_is(|model| model >= Model::V5_1));
         let Some(object) = types.object(types.innermost(ty)) else {
-            if self.model_is(|model| model < Model::Level9_0) {
+            if self.options.model_is(|model| model < Model::Level9_0) {
                 self.check_classes(registers, "bcistu", 3530);
             }
             return;
@@ -221,7 +222,7 @@ impl Checker<'_> {
         // Before model 4, a sampler's register may not be a word.
         let is_word = |text: &str| {
             matches!(text.as_bytes(), [b's' | b'S', next, ..] if !next.is_ascii_digit())
-                && self.model_is(|model| model < Model::Level9_0)
+                && self.options.model_is(|model| model < Model::Level9_0)
         };
         let Some(((letter, index), offset)) = name(slot)
             .map(|name| self.text(name))
@@ -247,7 +248,7 @@ impl Checker<'_> {
     /// In a constant buffer before model 5.1, FXC ignores the number after a capital `C`.
     fn has_offset(&self, register: Name) -> bool {
         !self.text(register).starts_with('C')
-            || !self.model_is(|model| (Model::Level9_0..Model::V5_1).contains(&model))
+            || !self.options.model_is(|model| (Model::Level9_0..Model::V5_1).contains(&model))
     }
 
     fn fit(&mut self, word: Word) -> Fit {

@@ -1,16 +1,23 @@
-//! Resolves names and checks types, turning the syntax tree into HLSL IR in one walk.
+//! Resolves names and checks types, turning the syntax tree into HLSL IR, in three phases:
+//!
+//! 1. Declarations, in the order of the source. Each function's body is put off, with its place among the scopes.
+//! 2. Each of those bodies, by itself. See [`bodies`].
+//! 3. What is wrong only in code that the entry point reaches. See [`reach`].
 //!
 //! A fault gives an expression of [`TypeId::ERROR`], about which nothing more is said, so one run reports
-//! several independent errors.
+//! several independent errors. See [`faults`].
 
 mod access;
 mod attributes;
+mod bodies;
 mod builtin_calls;
+mod call_graph;
 mod calls;
 mod chains;
 mod convert;
 mod effects;
 mod expressions;
+mod faults;
 mod flow;
 mod functions;
 mod initialisers;
@@ -19,22 +26,32 @@ mod locations;
 mod methods;
 mod modifiers;
 mod operators;
+mod overloads;
 mod partial_reads;
 mod reach;
-mod report;
+mod reporter;
+mod signatures;
 mod statements;
 mod stores;
 mod structs;
+mod symbols;
+mod type_rules;
 mod types;
 mod variables;
 
 use rustc_hash::FxHashSet;
-use umbrage_base::{Arena, Diagnostic, List, Model, Name, Pool, Span};
+use umbrage_base::{Arena, Diagnostic, List, Name, Pool, Span};
 use umbrage_hlsl_ir::effect::Effect;
 use umbrage_hlsl_ir::{
-    BufferId, ExprId, ExprKind, FunctionId, Literal, Module, StmtId, StructId, TypeId, Types, VariableId,
+    BufferId, ExprId, ExprKind, FunctionId, Module, StmtId, StructId, TypeId, Types, VariableId,
 };
 
+use self::bodies::{Agenda, Body};
+use self::call_graph::CallGraph;
+use self::overloads::FunctionTable;
+use self::reporter::Reporter;
+use self::symbols::Symbol;
+use self::type_rules::TypeRules;
 use crate::Options;
 use crate::ast::{self, Ast, Item};
 use crate::scopes::{Paths, Scopes};
@@ -56,29 +73,32 @@ pub(crate) fn check(
     module.stmt_lists = Pool::with_capacity(ast.stmts.len() + 16);
     module.variable_lists = Pool::with_capacity(ast.declaration_lists.finished.size());
     module.types = Types::with_capacity(ast.structs.len());
-    let members = ast.structs.as_slice().iter().map(|it| it.members.len()).sum();
+    let declarations = ast.declarators.finished.size() + 2 * ast.functions.len() + ast.structs.len();
     let mut checker = Checker {
         ast,
         options,
-        scopes: Scopes::new(paths, module.names.len(), ast.structs.len(), members),
-        module,
-        diagnostics,
         vocabulary: &VOCABULARY,
+        module,
+        reporter: Reporter::new(diagnostics),
+        scopes: Scopes::new(
+            paths,
+            ast.stmts.len() / 4 + ast.functions.len() + ast.structs.len(),
+            declarations,
+        ),
         typedefs: Vec::new(),
-        numbers: [None; _],
-        errors: 0,
-        depth: 0,
         structs: Arena::with_capacity(ast.structs.len()),
-        functions: Arena::with_capacity(ast.functions.len()),
-        body: Body::default(),
-        initialising: None,
-        open_stmts: Vec::with_capacity(64),
-        calls: Vec::with_capacity(48),
-        if_reached: Vec::new(),
+        functions: FunctionTable::with_capacity(ast.functions.len()),
         techniques: FxHashSet::default(),
         effect: options.effect.map(effects::EffectFacts::new),
+        agenda: Agenda::with_capacity(ast.functions.len()),
+        call_graph: CallGraph::default(),
+        body: Body::default(),
+        depth: 0,
+        initialising: None,
+        open_stmts: Vec::with_capacity(64),
     };
     checker.items(ast.root, None);
+    checker.check_bodies();
     if checker.effect.is_some() {
         checker.finish_effect();
     }
@@ -88,52 +108,30 @@ pub(crate) fn check(
 struct Checker<'a> {
     ast: &'a Ast,
     options: &'a Options<'a>,
-    module: &'a mut Module,
-    diagnostics: &'a mut Vec<Diagnostic>,
-    errors: usize,
-    /// Expressions and statements around the current one.
-    depth: usize,
     vocabulary: &'static Vocabulary,
+    module: &'a mut Module,
+    reporter: Reporter<'a>,
+
+    // What declarations leave for the code that follows them.
     scopes: Scopes<Symbol>,
     typedefs: Vec<types::Qualified>,
-    /// Recent literals, each by its spelling.
-    numbers: [Option<(Name, Literal, TypeId)>; 32],
     structs: Arena<StructId, structs::StructFacts>,
-    functions: Arena<FunctionId, functions::FunctionFacts>,
+    functions: FunctionTable,
+    techniques: FxHashSet<Name>,
+    effect: Option<Box<effects::EffectFacts>>,
+
+    // What waits for a later phase.
+    agenda: Agenda,
+    call_graph: CallGraph,
+
+    // Where the walk is.
     body: Body,
+    /// Expressions and statements around the current one.
+    depth: usize,
     /// The variable whose initialiser is being checked.
     initialising: Option<VariableId>,
     /// The statements of the unfinished blocks, innermost last.
     open_stmts: Vec<StmtId>,
-    /// Each caller (none for a global's initialiser), its callee, and the call.
-    calls: Vec<(Option<FunctionId>, FunctionId, Span)>,
-    /// What FXC reports only of functions that the entry point reaches.
-    if_reached: Vec<(FunctionId, Diagnostic)>,
-    techniques: FxHashSet<Name>,
-    effect: Option<Box<effects::EffectFacts>>,
-}
-
-/// Where in a function the checker is.
-#[derive(Clone, Copy, Default)]
-struct Body {
-    function: Option<FunctionId>,
-    this: Option<VariableId>,
-    in_loop: bool,
-    /// The innermost loop or switch is a switch.
-    in_switch: bool,
-    /// In the value of a state, which is never run.
-    in_state: bool,
-}
-
-#[derive(Clone, Copy)]
-enum Symbol {
-    Variable(VariableId),
-    /// The last overload declared.
-    Functions(FunctionId),
-    Type(TypeId),
-    /// Its place in `typedefs`.
-    Typedef(u32),
-    Field(u32),
 }
 
 impl Checker<'_> {
@@ -149,15 +147,16 @@ impl Checker<'_> {
                     self.nested(word.span, |this| this.namespace(word, items, buffer))
                 }
                 Item::Technique(id) => self.technique(id),
+                Item::Faulty(id) => self.declare_faulty(id),
             }
         }
     }
 
     fn namespace(&mut self, word: ast::Word, items: List<Item>, buffer: Option<BufferId>) {
-        let space = self.scopes.namespace(word.name);
-        let outer = self.scopes.enter(space);
+        let scope = self.scopes.namespace(word.name);
+        let outer = self.scopes.enter(scope);
         self.items(items, buffer);
-        self.scopes.leave(outer);
+        self.scopes.enter(outer);
     }
 
     /// Runs a recursive step, unless that would go too deep.
@@ -194,8 +193,15 @@ impl Checker<'_> {
         self.module.exprs[expr].span
     }
 
-    /// Whether a profile is being compiled for whose model this holds.
-    fn model_is(&self, test: impl FnOnce(Model) -> bool) -> bool {
-        self.options.profile.is_some_and(|profile| test(profile.model))
+    fn text(&self, name: Name) -> &str {
+        &self.module.names[name]
+    }
+
+    fn spell(&self, ty: TypeId) -> String {
+        self.module.types.spelling(ty, &self.module.names)
+    }
+
+    fn rules(&self) -> TypeRules<'_> {
+        TypeRules { types: &self.module.types, options: self.options }
     }
 }

@@ -7,8 +7,8 @@ use umbrage_hlsl_ir::{
 use umbrage_interface::Precision;
 
 use super::Checker;
-use super::convert::{common_type, concrete, reshapes};
 use super::stores::READ_ONLY;
+use super::type_rules::{common_type, concrete, reshapes};
 use crate::ast;
 
 const MISMATCH: u16 = 3020;
@@ -193,7 +193,7 @@ impl Checker<'_> {
         };
         let (before, target) = self.split_target(target);
         let target = self.destination(target, READ_ONLY);
-        if !self.converts(operand.id(), ty) {
+        if !self.rules().converts(operand.id(), ty) {
             return self.convert(value, ty);
         }
         self.warn_of_loss(operand.id(), ty, span);
@@ -229,7 +229,7 @@ impl Checker<'_> {
                 };
                 return self.fail_on(MISMATCH, span, [test.id(), common.id()], message);
             }
-            None if arms[0] == arms[1] && test.components() == 1 && self.is_selectable(arms[0]) => {
+            None if arms[0] == arms[1] && test.components() == 1 && self.rules().is_selectable(arms[0]) => {
                 (TypeId::BOOL, arms[0])
             }
             None => {
@@ -241,12 +241,6 @@ impl Checker<'_> {
         let condition = self.convert(condition, test);
         let (if_true, if_false) = (self.convert(first, ty), self.convert(second, ty));
         self.add(ExprKind::Select { condition, if_true, if_false }, ty, span)
-    }
-
-    /// Whether `?:` chooses between values of a type that is not numeric.
-    fn is_selectable(&self, ty: TypeId) -> bool {
-        ty != TypeId::VOID && self.options.has(Rule::CompoundChoices)
-            || self.module.types.object(ty).is_some()
     }
 
     #[inline(never)]

@@ -1,31 +1,25 @@
 //! Finds the entry point, and reports what is wrong only in code that it reaches: recursion, missing bodies and
 //! missing returns.
 
-use umbrage_base::{Diagnostic, Handle, Span};
+use umbrage_base::{Diagnostic, Span};
 use umbrage_hlsl_ir::{FunctionId, ObjectKind, StructKind, TypeId, Variable};
 
+use super::call_graph::Finding;
 use super::flow::{self, Completes};
-use super::report::suggest;
+use super::reporter::suggest;
 use super::{Checker, Symbol};
 use crate::ast::Word;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Visit {
-    Unreached,
-    OnPath,
-    Done,
-}
-
 impl Checker<'_> {
     pub(super) fn entry_point(&mut self) -> Option<FunctionId> {
-        let name = self.options.entry_point.filter(|_| self.errors == 0)?;
+        let name = self.options.entry_point.filter(|_| !self.reporter.has_errors())?;
         let entry = self.defined_function(name, 3501, Span::NONE, "the entry point")?;
         self.check_entries(&[entry]);
         Some(entry)
     }
 
     pub(super) fn check_entries(&mut self, entries: &[FunctionId]) {
-        let mut calls = std::mem::take(&mut self.calls);
+        let mut graph = std::mem::take(&mut self.call_graph);
         for &entry in entries {
             self.check_entry_parameters(entry);
             let attributes = self.functions[entry].attributes;
@@ -33,17 +27,19 @@ impl Checker<'_> {
             let patch_function =
                 attributes.as_ref().and_then(|attributes| attributes.patch_constant_function);
             self.module.functions[entry].attributes = attributes;
-            calls.extend(
-                [Some(entry), patch_function].into_iter().flatten().map(|root| (None, root, Span::NONE)),
-            );
-        }
-        calls.sort_by_key(|call| call.0);
-        let visits = self.walk(&calls);
-        for (function, diagnostic) in std::mem::take(&mut self.if_reached) {
-            if visits[function.index()] != Visit::Unreached {
-                self.report(diagnostic);
+            for root in std::iter::once(entry).chain(patch_function) {
+                graph.add_call(None, root, Span::NONE);
             }
         }
+        graph.walk(self.module.functions.len(), |finding| match finding {
+            Finding::Reached(function, call) => self.check_reached(function, call),
+            Finding::Recursion(function, call) => {
+                let message =
+                    format!("`{}` calls itself, and shaders cannot recurse", self.signature_text(function));
+                self.error(3500, call, message);
+            }
+            Finding::Fault(diagnostic) => self.report(diagnostic),
+        });
     }
 
     fn check_entry_parameters(&mut self, entry: FunctionId) {
@@ -55,7 +51,7 @@ impl Checker<'_> {
             if !self.has_objects(ty) {
                 continue;
             }
-            let (leaves, types) = (self.leaves(ty), &self.module.types);
+            let (leaves, types) = (self.rules().leaves(ty), &self.module.types);
             let is_stream = |&leaf: &TypeId| {
                 types.object(leaf).is_some_and(|it| matches!(it.kind, ObjectKind::Stream(_)))
             };
@@ -94,38 +90,6 @@ impl Checker<'_> {
             self.report(suggest(error, text, others.map(|(name, _)| self.text(name))));
         }
         found
-    }
-
-    /// Goes depth first through calls that are sorted by caller, from those that have none.
-    fn walk(&mut self, calls: &[(Option<FunctionId>, FunctionId, Span)]) -> Vec<Visit> {
-        let calls_of = |caller| {
-            calls[calls.partition_point(|call| call.0 < caller)..]
-                .iter()
-                .take_while(move |call| call.0 == caller)
-        };
-        let mut visits = vec![Visit::Unreached; self.functions.len()];
-        let mut path = vec![(None, calls_of(None))];
-        while let Some((caller, rest)) = path.last_mut() {
-            let Some(&(_, callee, span)) = rest.next() else {
-                caller.inspect(|caller: &FunctionId| visits[caller.index()] = Visit::Done);
-                path.pop();
-                continue;
-            };
-            match visits[callee.index()] {
-                Visit::Done => {}
-                Visit::OnPath => {
-                    let message =
-                        format!("`{}` calls itself, and shaders cannot recurse", self.signature_text(callee));
-                    self.error(3500, span, message);
-                }
-                Visit::Unreached => {
-                    visits[callee.index()] = Visit::OnPath;
-                    self.check_reached(callee, span);
-                    path.push((Some(callee), calls_of(Some(callee))));
-                }
-            }
-        }
-        visits
     }
 
     fn check_reached(&mut self, id: FunctionId, call: Span) {

@@ -58,6 +58,7 @@ impl Checker<'_> {
         }
         match kind {
             Written::Empty => {}
+            Written::Faulty(id) => self.declare_faulty(id),
             Written::Attributed(..) => {
                 let (stmt, hint) = self.attributed(id);
                 self.statement(stmt, hint)
@@ -98,6 +99,9 @@ impl Checker<'_> {
     /// The statement under any attributes, and what they ask for.
     pub(super) fn attributed(&mut self, outermost: ast::StmtId) -> (ast::StmtId, Hint) {
         let (ast, stmt) = (self.ast, self.without_attributes(outermost));
+        if let Written::Faulty(_) = ast[stmt].kind {
+            return (stmt, Hint::None);
+        }
         let attributes = || attribute_layers(ast, outermost).map(|(attribute, _)| attribute);
         self.repeated_attributes(attributes()).into_iter().for_each(|error| self.report_if_reached(error));
         (stmt, attributes().fold(Hint::None, |hint, attribute| self.hint(hint, attribute, ast[stmt].kind)))
@@ -192,14 +196,20 @@ impl Checker<'_> {
         let selector = self.convert(selector, if is_signed { TypeId::INT } else { TypeId::UINT });
         let (ast, outer) = (self.ast, self.body);
         let is_label = |stmt: &ast::StmtId| matches!(ast[*stmt].kind, Written::Label(_));
-        if !ast[stmts].first().is_some_and(is_label) || ast[stmts].last().is_some_and(is_label) {
+        let may_be_label =
+            |stmt: &ast::StmtId| matches!(ast[*stmt].kind, Written::Label(_) | Written::Faulty(_));
+        if !ast[stmts].first().is_some_and(may_be_label) || ast[stmts].last().is_some_and(is_label) {
             return self.error(3000, span, "a `switch` must start with a label and end with a statement");
         }
         self.body.in_switch = true;
         self.scopes.open_block();
         let mut cases = Vec::new();
         for section in ast[stmts].chunk_by(|_, next| !is_label(next)) {
-            let ast::Stmt { kind: Written::Label(value), span } = ast[section[0]] else { continue };
+            let ast::Stmt { kind: Written::Label(value), span } = ast[section[0]] else {
+                // The first label has a syntax error.
+                self.statements(section);
+                continue;
+            };
             let label = value.map(|value| self.case_value(value));
             let body = (section.len() > 1).then(|| self.statements(&section[1..]));
             cases.push(Case {
@@ -233,10 +243,9 @@ impl Checker<'_> {
                 let error = Diagnostic::error(3532, case.span, "the `switch` already has this label");
                 self.report_if_reached(error.with_label(earlier, "here"));
             }
-            if case
-                .body
-                .is_some_and(|body| self.errors == 0 && flow::completes(self.module, body) == Completes::Yes)
-            {
+            if case.body.is_some_and(|body| {
+                !self.reporter.has_errors() && flow::completes(self.module, body) == Completes::Yes
+            }) {
                 let message = "a case with statements must end with `break` or `return`";
                 self.report_if_reached(Diagnostic::error(3533, case.span, message));
             }

@@ -1,10 +1,10 @@
 //! Which expressions can be stored to.
 
-use umbrage_base::{Diagnostic, Model, Rule, Span};
+use umbrage_base::{Diagnostic, Rule, Span};
 use umbrage_hlsl_ir::UpdateForm::{Compound, Prefix};
 use umbrage_hlsl_ir::{
-    Access, Deref, DerefRoot, ExprId, ExprKind, Modifiers, Numeric, ObjectKind, Scalar, Selector, Storage,
-    Swizzle, TypeId, VariableId,
+    Access, Deref, DerefRoot, ExprId, ExprKind, Modifiers, Numeric, ObjectKind, Selector, Storage, Swizzle,
+    TypeId, VariableId,
 };
 
 use super::Checker;
@@ -127,7 +127,7 @@ impl Checker<'_> {
                     Some(ObjectKind::Texture(..) | ObjectKind::Structured(_)) => return Ok(None),
                     _ => {}
                 },
-                Selector::Cast if !self.keeps_components(outer, step.ty) => {
+                Selector::Cast if !self.rules().keeps_components(outer, step.ty) => {
                     let message = "a cast that converts or repeats components cannot be stored to";
                     return Err(Box::new(Diagnostic::error(4555, span, message)));
                 }
@@ -146,22 +146,12 @@ impl Checker<'_> {
         }
     }
 
-    fn keeps_components(&self, from: TypeId, to: TypeId) -> bool {
-        let may_convert = self.options.has(Rule::ConvertingStores) || self.options.profile.is_none();
-        let kind = |leaf: TypeId| {
-            leaf.numeric().map(|it| if it.scalar == Scalar::Uint { Scalar::Int } else { it.scalar })
-        };
-        let (from, to) = (self.leaves(from), self.leaves(to));
-        (from.len() >= to.len() || from.len() == 1 && self.model_is(|model| model < Model::Level9_0))
-            && (may_convert || from.into_iter().zip(to).all(|(from, to)| kind(from) == kind(to)))
-    }
-
     fn check_writable(&self, id: VariableId, span: Span) -> Result<(), Box<Diagnostic>> {
         let variable = &self.module.variables[id];
         let reason = match variable.storage {
             _ if variable.is(Modifiers::CONST) => "is `const`",
             Storage::Uniform(_)
-                if self.buffer_contents(self.module.types.innermost(variable.ty)).is_some() =>
+                if self.rules().buffer_contents(self.module.types.innermost(variable.ty)).is_some() =>
             {
                 "is a constant buffer"
             }

@@ -1,20 +1,24 @@
 //! Structs, classes and interfaces, and what a type is made of.
 
-use umbrage_base::Rule;
-use umbrage_hlsl_ir::{Field, Numeric, Struct, StructId, StructKind, Type, TypeId};
+use umbrage_base::{Name, Rule};
+use umbrage_hlsl_ir::{Field, Struct, StructId, StructKind, Type, TypeId};
 
 use super::types::Qualified;
 use super::variables::Place;
 use super::{Checker, Symbol, modifiers};
 use crate::ast::{self, Item, Word};
-use crate::scopes::Space;
+use crate::scopes::ScopeId;
 
 pub(super) struct StructFacts {
     pub(super) ty: TypeId,
-    pub(super) space: Space,
+    pub(super) scope: ScopeId,
     /// Of the types and bases inside it.
     pub(super) depth: usize,
     is_complete: bool,
+    /// An error has left some of its fields unknown.
+    pub(super) is_faulty: bool,
+    /// An error has left a base unknown, so any name may be a member.
+    has_unknown_base: bool,
 }
 
 impl Checker<'_> {
@@ -23,22 +27,27 @@ impl Checker<'_> {
         let name = word.map(|word| self.scopes.qualify(word.name, &mut self.module.names));
         let mut definition =
             Struct { name, kind, base: None, interfaces: vec![], fields: vec![], methods: vec![] };
-        for &base in &self.ast[bases] {
-            self.inherit(&mut definition, base);
+        let mut has_unknown_base = false;
+        for &word in &self.ast[bases] {
+            let base = self.named_type(word).ty;
+            has_unknown_base |= base == TypeId::ERROR;
+            self.inherit(&mut definition, base, word);
         }
         definition.fields.reserve(members.len());
         let base = definition.base.map(|base| &self.structs[base]);
-        let space = self.scopes.add_space(word.map(|word| word.name), base.map(|base| base.space));
+        let scope = self.scopes.add_scope(word.map(|word| word.name), base.map(|base| base.scope));
         let depth = base.map_or(1, |base| base.depth + 1);
+        has_unknown_base |= base.is_some_and(|base| base.has_unknown_base);
+        let is_faulty = has_unknown_base || base.is_some_and(|base| base.is_faulty);
 
         let id = self.module.types.structs.push(definition);
         let ty = self.module.types.intern(Type::Struct(id));
-        self.structs.push(StructFacts { ty, space, depth, is_complete: false });
+        self.structs.push(StructFacts { ty, scope, depth, is_complete: false, is_faulty, has_unknown_base });
         if let Some(word) = word {
             self.declare(word, Symbol::Type(ty));
         }
 
-        let outer = self.scopes.enter(space);
+        let outer = self.scopes.enter(scope);
         let mut methods = Vec::new();
         for &member in &self.ast[members] {
             match member {
@@ -49,6 +58,10 @@ impl Checker<'_> {
                     self.error(3106, self.ast[method].word.span, "an interface's method cannot have a body");
                 }
                 Item::Function(method) => methods.push((self.declare_function(method, Some(id)), method)),
+                Item::Faulty(faulty) => {
+                    self.declare_faulty(faulty);
+                    self.structs[id].is_faulty = true;
+                }
                 _ => {}
             }
         }
@@ -56,23 +69,23 @@ impl Checker<'_> {
         self.structs[id].is_complete = true;
         let span = word.map(|word| word.span).unwrap_or_default();
         let bounded = self.within_limits(ty, span);
+        self.structs[id].is_faulty |= bounded == TypeId::ERROR;
         // A method sees the members that follow it.
-        for (function, method) in methods {
-            self.function_body(function, method);
+        if !has_unknown_base {
+            methods.into_iter().for_each(|(function, method)| self.add_body(function, method));
         }
-        self.scopes.leave(outer);
+        self.scopes.enter(outer);
         match word {
             Some(word) if bounded == TypeId::ERROR => {
                 _ = self.scopes.declare(word.name, Symbol::Type(bounded))
             }
-            Some(word) => self.check_implements(id, word),
-            None => {}
+            Some(word) if !self.structs[id].is_faulty => self.check_implements(id, word),
+            _ => {}
         }
         bounded
     }
 
-    fn inherit(&mut self, definition: &mut Struct, word: Word) {
-        let ty = self.named_type(word).ty;
+    fn inherit(&mut self, definition: &mut Struct, ty: TypeId, word: Word) {
         let Some(id) = self.struct_id(ty).filter(|&id| self.structs[id].is_complete) else {
             self.fail_on(3094, word.span, [ty], |[ty]| {
                 format!("`{ty}` is no struct, class or interface to inherit from")
@@ -95,7 +108,7 @@ impl Checker<'_> {
         let structs = &self.module.types.structs;
         let mut required = structs[id].interfaces.iter().flat_map(|&interface| &structs[interface].methods);
         let missing = required.find(|&&method| {
-            let own = self.scopes.member(self.structs[id].space, self.module.functions[method].name);
+            let own = self.scopes.member(self.structs[id].scope, self.module.functions[method].name);
             let types =
                 |function| self.explicit_parameters(function).iter().map(|&it| self.module.variables[it].ty);
             !self.overloads(own).any(|own| types(own).eq(types(method)))
@@ -144,6 +157,7 @@ impl Checker<'_> {
         self.pack_offset(declarator.locations, false);
         let varying = self.varying(base.modifiers, declarator.locations, location);
         self.structs[owner].depth = self.structs[owner].depth.max(self.type_depth(ty) + 1);
+        self.structs[owner].is_faulty |= self.is_faulty(ty);
         let types = &mut self.module.types;
         let end = |last: &Field| last.first_component.saturating_add(types.components(last.ty) as u32);
         let first_component = types.structs[owner].fields.last().map_or(0, end);
@@ -160,12 +174,18 @@ impl Checker<'_> {
         self.declare(word, Symbol::Field(index));
     }
 
+    /// What a name means as a member of a struct.
+    pub(super) fn struct_member(&self, id: StructId, name: Name) -> Option<Symbol> {
+        let facts = &self.structs[id];
+        self.scopes.member(facts.scope, name).or(facts.has_unknown_base.then_some(Symbol::Faulty))
+    }
+
     fn is_view_in_class(&self, owner: StructId, ty: TypeId) -> bool {
         let types = &self.module.types;
         let is_view = |&leaf: &TypeId| types.object(leaf).is_some_and(|object| object.kind.is_view());
         !types.structs[owner].interfaces.is_empty()
             && !self.options.has(Rule::StructsOfObjects)
-            && self.leaves(ty).iter().any(is_view)
+            && self.rules().leaves(ty).iter().any(is_view)
     }
 
     #[inline]
@@ -173,44 +193,8 @@ impl Checker<'_> {
         self.module.types.struct_id(ty)
     }
 
-    /// Whether `ancestor` is a base or an interface of `ty`, at any distance.
-    pub(super) fn inherits(&self, ty: TypeId, ancestor: TypeId) -> bool {
-        let Some(ancestor) = self.struct_id(ancestor) else { return false };
-        let structs = &self.module.types.structs;
-        std::iter::successors(self.struct_id(ty), |&id| structs[id].base)
-            .any(|id| structs[id].base == Some(ancestor) || structs[id].interfaces.contains(&ancestor))
-    }
-
     #[inline]
     pub(super) fn has_objects(&self, ty: TypeId) -> bool {
         self.module.types.has_objects(ty)
-    }
-
-    /// Whether a struct holds resources, at any depth and inside any arrays.
-    pub(super) fn is_struct_with_objects(&self, ty: TypeId) -> bool {
-        let element = self.module.types.innermost(ty);
-        !self.module.types.fields(element).is_empty() && self.has_objects(element)
-    }
-
-    /// The type of each component: a scalar, an object or an interface.
-    pub(super) fn leaves(&self, ty: TypeId) -> Vec<TypeId> {
-        let mut leaves = Vec::new();
-        self.push_leaves(ty, &mut leaves);
-        leaves
-    }
-
-    pub(super) fn push_leaves(&self, ty: TypeId, leaves: &mut Vec<TypeId>) {
-        let types = &self.module.types;
-        if let Some(numeric) = ty.numeric() {
-            leaves.extend(std::iter::repeat_n(Numeric::scalar(numeric.scalar).id(), numeric.components()));
-        } else if types.components(ty) == 0 {
-            // Empty structs may be nested in great numbers.
-        } else if let Some((element, length)) = types.array(ty) {
-            (0..length).for_each(|_| self.push_leaves(element, leaves));
-        } else if types.fields(ty).is_empty() {
-            leaves.push(ty);
-        } else {
-            types.fields(ty).iter().for_each(|field| self.push_leaves(field.ty, leaves));
-        }
     }
 }

@@ -4,10 +4,10 @@ use umbrage_base::{Diagnostic, List, Model, Name, Rule, Span, limits};
 use umbrage_hlsl_ir::{Normalisation, Numeric, Object, ObjectKind, Scalar, Shape, Type, TypeId};
 use umbrage_interface::Dimension;
 
-use super::report::Wanted;
+use super::symbols::Wanted;
 use super::{Checker, Symbol};
 use crate::ast::{self, Modifiers, TypeKind, Word};
-use crate::builtin_types;
+use crate::{builtin_types, parse};
 
 const LONGEST_ARRAY: i64 = 65536;
 /// Arrays and structs inside each other.
@@ -137,8 +137,9 @@ impl Checker<'_> {
         match self.scopes.lookup(word.name) {
             Some(Symbol::Type(ty)) => return ty.into(),
             Some(Symbol::Typedef(index)) => return self.typedefs[index as usize],
-            Some(_) => return self.unknown_type(word),
-            None => {}
+            // Declaring a reserved name is a syntax error, and hides nothing.
+            Some(_) if !parse::is_reserved_type(word.name) => return self.unknown_type(word),
+            _ => {}
         }
         let alias =
             || builtin_types::alias(self.text(word.name)).and_then(|alias| self.module.names.get(alias));
@@ -216,7 +217,7 @@ impl Checker<'_> {
         let kind = self.vocabulary.object(word.name);
         // In FXC, the default majority reaches an element only through a typedef or a struct.
         if kind.is_some() && element.alias.is_none() && !element.modifiers.intersects(MAJORITY) {
-            element.ty = super::convert::without_majority(element.ty);
+            element.ty = super::type_rules::without_majority(element.ty);
         }
         let (fewest, most) = match kind {
             None if self.text(word.name) == "vector" => (1, 1),
@@ -285,7 +286,9 @@ impl Checker<'_> {
                 (ObjectKind::Texture(dimension, access, normalisation), 0..=128)
             }
             ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => {
-                if !self.options.has(Rule::LaterFeatures) && self.model_is(|model| model < Model::V5_1) {
+                if !self.options.has(Rule::LaterFeatures)
+                    && self.options.model_is(|model| model < Model::V5_1)
+                {
                     self.error(3000, span, "`ConstantBuffer` and `TextureBuffer` need shader model 5.1");
                 } else if self.struct_id(element).is_none() {
                     return self.bad_type(3037, span, element, "the contents of a buffer must be a struct");
@@ -301,7 +304,7 @@ impl Checker<'_> {
     }
 
     fn check_texel(&mut self, element: TypeId, span: Span) -> bool {
-        let leaves = self.leaves(element);
+        let leaves = self.rules().leaves(element);
         let words: usize =
             leaves.iter().map(|leaf| 1 + usize::from(*leaf == Numeric::scalar(Scalar::Double).id())).sum();
         if self.module.types.array(element).is_some() {
@@ -325,6 +328,9 @@ impl Checker<'_> {
         what: &str,
     ) -> Option<u32> {
         let expr = self.expr(written);
+        if self.holds_error(expr) {
+            return None;
+        }
         match self.constant_integer(expr) {
             Some(value) if range.contains(&value) => return Some(value as u32),
             Some(value) => {
@@ -372,20 +378,11 @@ impl Checker<'_> {
 
     pub(super) fn sized_array(&mut self, element: TypeId, lengths: List<ast::ExprId>, code: u16) -> TypeId {
         let ty = self.array(element, lengths);
-        if lengths.is_empty() || self.unsized_element(ty).is_none() {
+        if lengths.is_empty() || self.rules().unsized_element(ty).is_none() {
             return ty;
         }
         self.error(code, self.ast[self.ast[lengths][0]].span, "this array needs a length");
         TypeId::ERROR
-    }
-
-    #[inline]
-    pub(super) fn unsized_element(&self, ty: TypeId) -> Option<TypeId> {
-        if let Type::Array { element, length: 0 } = *self.module.types.compound(ty)? {
-            Some(element)
-        } else {
-            None
-        }
     }
 
     pub(super) fn bounded_type(&mut self, ty: Type, span: Span) -> TypeId {

@@ -6,7 +6,7 @@ use umbrage_hlsl_ir::{
     VariableId, VulkanAttributes,
 };
 
-use super::report::Wanted;
+use super::symbols::Wanted;
 use super::types::Qualified;
 use super::{Checker, Symbol, modifiers};
 
@@ -72,8 +72,8 @@ impl Checker<'_> {
         if base.modifiers.contains(Modifiers::STATIC)
             && (self.body.function.is_some() || declarator.initialiser.is_none())
             && !self.options.has(Rule::StructsOfObjects)
-            && self.is_struct_with_objects(ty)
-            && self.leaves(ty).iter().any(|leaf| leaf.numeric().is_some())
+            && self.rules().is_struct_with_objects(ty)
+            && self.rules().leaves(ty).iter().any(|leaf| leaf.numeric().is_some())
         {
             self.misdeclared(
                 3007,
@@ -84,7 +84,7 @@ impl Checker<'_> {
         if declarator.initialiser.is_some() {
             return;
         }
-        if self.unsized_element(ty).is_some() {
+        if self.rules().unsized_element(ty).is_some() {
             self.misdeclared(3074, declarator.word, "needs a length or an initialiser");
         } else if base.modifiers & (Modifiers::CONST | Modifiers::STATIC) == Modifiers::CONST {
             self.misdeclared(3012, declarator.word, "is `const`, so it needs an initialiser");
@@ -94,7 +94,7 @@ impl Checker<'_> {
     fn local(&mut self, mut base: Qualified, declarator: &Declarator, place: Place) {
         let word = declarator.word;
         // No resource stands behind a local patch or `ConstantBuffer<T>`, which is just a constant.
-        if let Some(contents) = self.buffer_contents(base.ty) {
+        if let Some(contents) = self.rules().buffer_contents(base.ty) {
             base =
                 Qualified { ty: contents, modifiers: base.modifiers | Modifiers::CONST, alias: None, ..base };
         } else if self.module.types.object(base.ty).is_some() && self.module.types.array(base.ty).is_some() {
@@ -120,7 +120,7 @@ impl Checker<'_> {
         self.initialise(id, declarator);
         self.check_storage(self.module.variables[id].ty, base, declarator);
         match storage {
-            Storage::Static => self.module.globals.push(id),
+            Storage::Static => self.module.statics.push(id),
             _ => self.emit(StmtKind::Declare(id), word.span),
         }
     }
@@ -181,8 +181,8 @@ impl Checker<'_> {
         if let Some(vulkan) = vulkan.filter(|_| self.options.has(Rule::Vulkan)) {
             ty = self.bound_type(ty, &vulkan.hints, word);
         }
-        if let Some((space, name)) = self.scopes.split(word.name) {
-            let member = space.and_then(|space| self.scopes.own_member(space, name));
+        if let Some((scope, name)) = self.scopes.split(word.name) {
+            let member = scope.and_then(|scope| self.scopes.own_member(scope, name));
             return self.define_static_member(word, member, ty, initialiser);
         }
         let constant_id = vulkan.and_then(|it| it.constant_id).filter(|_| self.options.has(Rule::Vulkan));
@@ -228,8 +228,10 @@ impl Checker<'_> {
                 id
             }
         };
-        if base.ty != TypeId::VOID {
-            self.module.globals.push(id);
+        match storage {
+            _ if base.ty == TypeId::VOID => {}
+            Storage::Static => self.module.statics.push(id),
+            _ => self.module.globals.push(id),
         }
         if self.effect.is_some() {
             let (is_shared, elements) =
@@ -249,7 +251,7 @@ impl Checker<'_> {
         if hints.push_constant && self.struct_id(ty).is_some() && !self.has_objects(ty) {
             let object = ir::Object { kind: ObjectKind::ConstantBuffer, element: ty, count: 0 };
             return self.module.types.intern(ir::Type::Object(object));
-        } else if hints.push_constant && self.buffer_contents(ty).is_none() {
+        } else if hints.push_constant && self.rules().buffer_contents(ty).is_none() {
             self.misdeclared(
                 3020,
                 word,
@@ -279,7 +281,7 @@ impl Checker<'_> {
         let element = self.module.types.innermost(variable.ty);
         let kind = self.module.types.object(element).map(|object| object.kind);
         let is_half = variable.ty.numeric().is_some_and(|numeric| numeric.scalar == Scalar::Half);
-        if self.unsized_element(variable.ty).is_some()
+        if self.rules().unsized_element(variable.ty).is_some()
             && matches!(kind, None | Some(ObjectKind::String | ObjectKind::Effect(_)))
         {
             self.misdeclared(3074, word, "needs a length or an initialiser");
@@ -293,7 +295,9 @@ impl Checker<'_> {
             variable.initialiser = None;
         } else if is_half && self.options.refuses_direct3d_9() {
             self.misdeclared(3650, word, "is a `half` uniform, which this profile allows only with -Gec");
-        } else if self.model_is(|model| model >= Model::V5_1) && self.text(word.name) == "ConstantBuffer" {
+        } else if self.options.model_is(|model| model >= Model::V5_1)
+            && self.text(word.name) == "ConstantBuffer"
+        {
             self.misdeclared(3000, word, "is a keyword in shader model 5.1");
         }
         match kind {
@@ -325,9 +329,9 @@ impl Checker<'_> {
 
     /// Refuses a struct of resources that the host would bind, where the profile has no such thing.
     pub(super) fn check_bound_struct(&mut self, ty: TypeId, word: Word) {
-        if self.is_struct_with_objects(ty)
+        if self.rules().is_struct_with_objects(ty)
             && !self.options.has(Rule::StructsOfObjects)
-            && self.model_is(|model| model < Model::V5_0)
+            && self.options.model_is(|model| model < Model::V5_0)
         {
             self.misdeclared(3090, word, "is a struct with objects in it, which needs shader model 5");
         }
@@ -345,14 +349,14 @@ impl Checker<'_> {
             self.misnamed(word, Wanted::Variable);
             return;
         };
-        let variable = &mut self.module.variables[id];
-        if variable.storage != Storage::Static || variable.initialiser.is_some() || variable.ty != ty {
+        let variable = &self.module.variables[id];
+        let has_other_type = variable.ty != ty && ![variable.ty, ty].contains(&TypeId::ERROR);
+        if variable.storage != Storage::Static || variable.initialiser.is_some() || has_other_type {
             return self.redefined(3003, word, symbol);
         }
-        variable.initialiser = value;
-        // Its initialiser runs here, after those of the globals that it may read.
-        self.module.globals.retain(|&global| global != id);
-        self.module.globals.push(id);
+        if let Some(value) = value {
+            self.initialise_static_member(id, value);
+        }
     }
 
     fn annotation(&mut self, base: Qualified, declarator: &Declarator) {
@@ -374,8 +378,8 @@ impl Checker<'_> {
         let (ty, initialiser) = self.initialised(base, declarator);
         if base.ty == TypeId::VOID {
             self.misdeclared(3038, word, "cannot be `void`");
-        } else if self.unsized_element(ty).is_some_and(|element| {
-            self.module.types.object(element).is_none() || self.model_is(|model| model < Model::V5_1)
+        } else if self.rules().unsized_element(ty).is_some_and(|element| {
+            self.module.types.object(element).is_none() || self.options.model_is(|model| model < Model::V5_1)
         }) {
             self.misdeclared(3072, word, "needs a length");
         } else if initialiser.is_some() && base.modifiers.contains(Modifiers::OUT) {

@@ -8,10 +8,10 @@ use umbrage_hlsl_ir::{self as ir, BinaryOp, StructKind, UnaryOp};
 use super::classes::Class;
 use super::errors::SyntaxError;
 use super::terminal::ParseError;
-use super::words::Words;
+use super::words::{LostNames, Words};
 use crate::ast::*;
 use crate::operators::precedence;
-use crate::scopes::Space;
+use crate::scopes::{ScopeId, Scopes};
 
 /// Where an unfinished list starts on its stack.
 #[derive(Clone, Copy)]
@@ -26,13 +26,31 @@ pub(crate) struct Builder<'w> {
     words: &'w RefCell<Words>,
     /// Left operands, each with an operator that binds more tightly than the one before.
     waiting: Vec<(ExprId, BinaryOp)>,
-    /// What `leave_space` goes back to: the space and its floor.
-    outer_spaces: Vec<(Space, u32)>,
+    /// Innermost last.
+    open_scopes: Vec<OpenScope>,
+}
+
+struct OpenScope {
+    /// What closing it goes back to.
+    outer: ScopeId,
+    /// The items of unfinished lists that come before it.
+    items_before: usize,
+    /// It holds only parameters or annotations so far, so a syntax error gives up the declaration that opened it.
+    is_in_header: bool,
 }
 
 impl<'w> Builder<'w> {
     pub(super) fn new(words: &'w RefCell<Words>, ast: Ast) -> Self {
-        Self { ast, words, waiting: Vec::with_capacity(16), outer_spaces: Vec::new() }
+        Self { ast, words, waiting: Vec::with_capacity(16), open_scopes: Vec::with_capacity(16) }
+    }
+
+    /// The tree of a parse that stopped early: the top-level items that were complete by then.
+    pub(super) fn salvage(mut self) -> Ast {
+        if let Some(outermost) = self.open_scopes.first() {
+            self.ast.items.open.truncate(outermost.items_before);
+        }
+        self.ast.root = self.close_list(Mark(0));
+        self.ast
     }
 
     pub(crate) fn open_list<T: Listed>(&mut self, item: T) -> Mark {
@@ -168,12 +186,12 @@ impl<'w> Builder<'w> {
     }
 
     /// `(void)`, or the error of a parameter with no name.
-    pub(crate) fn void_parameters(&mut self, ty: TypeId) -> List<DeclarationId> {
-        if !matches!(self.ast[ty].kind, TypeKind::Known(ir::TypeId::VOID)) {
-            let error = SyntaxError::Unnamed(self.ast[ty].span);
-            self.words.borrow_mut().report(error);
+    pub(crate) fn void_parameters(&mut self, ty: TypeId) -> Option<List<DeclarationId>> {
+        if matches!(self.ast[ty].kind, TypeKind::Known(ir::TypeId::VOID)) {
+            return Some(List::EMPTY);
         }
-        List::EMPTY
+        self.words.borrow_mut().report(SyntaxError::Unnamed(self.ast[ty].span));
+        None
     }
 
     pub(crate) fn open_function(
@@ -183,19 +201,29 @@ impl<'w> Builder<'w> {
         word: Word,
     ) -> FunctionId {
         self.words.borrow_mut().declare(word, false);
-        let space = {
-            let types = &self.words.borrow().types;
-            types.split(word.name).and_then(|(space, _)| space).unwrap_or(types.current)
-        };
-        self.enter_space(space);
-        self.open_block();
-        let (parameters, locations) = (List::EMPTY, List::EMPTY);
-        self.ast.functions.push(Function { attributes, result, word, parameters, locations, body: None })
+        self.open_header(|types| {
+            if let Some((Some(owner), _)) = types.split(word.name) {
+                types.enter(owner);
+            }
+            types.add_scope(None, None)
+        });
+        self.ast.functions.push(Function {
+            attributes,
+            result,
+            word,
+            parameters: List::EMPTY,
+            has_unnamed_parameter: false,
+            locations: List::EMPTY,
+            body: None,
+        })
     }
 
-    pub(crate) fn close_function(&mut self) {
-        self.close_block();
-        self.leave_space();
+    pub(crate) fn function_item(&mut self, id: FunctionId) -> Item {
+        if !self.ast[id].has_unnamed_parameter {
+            return Item::Function(id);
+        }
+        let declared = self.single(self.ast[id].word);
+        Item::Faulty(self.ast.faulty.push(Faulty { declared, mentioned: List::EMPTY }))
     }
 
     pub(crate) fn technique(
@@ -210,8 +238,7 @@ impl<'w> Builder<'w> {
     }
 
     pub(crate) fn enter_namespace(&mut self, word: Word) -> Word {
-        let space = self.words.borrow_mut().types.namespace(word.name);
-        self.enter_space(space);
+        self.open_scope(|types| types.namespace(word.name));
         word
     }
 
@@ -222,33 +249,63 @@ impl<'w> Builder<'w> {
         bases: List<Word>,
     ) -> StructId {
         word.inspect(|&word| self.words.borrow_mut().declare(word, true));
-        let space = self.words.borrow_mut().types.add_space(word.map(|word| word.name), None);
-        self.enter_space(space);
+        self.open_scope(|types| types.add_scope(word.map(|word| word.name), None));
         self.ast.structs.push(Struct { kind, word, bases, members: List::EMPTY })
     }
 
-    fn enter_space(&mut self, space: Space) {
-        self.outer_spaces.push(self.words.borrow_mut().types.enter(space));
+    pub(crate) fn open_block(&mut self) {
+        self.open_scope(|types| types.add_scope(None, None));
     }
 
-    pub(crate) fn leave_space(&mut self) {
-        if let Some(outer) = self.outer_spaces.pop() {
-            self.words.borrow_mut().types.leave(outer);
+    pub(crate) fn open_annotations(&mut self) {
+        self.open_header(|types| types.add_scope(None, None));
+    }
+
+    /// Starts the list of a block or of a function's body.
+    pub(crate) fn open_statements(&mut self) -> Mark {
+        if let Some(innermost) = self.open_scopes.last_mut() {
+            innermost.is_in_header = false;
+        }
+        self.mark::<StmtId>()
+    }
+
+    fn open_header(&mut self, choose: impl FnOnce(&mut Scopes<bool>) -> ScopeId) {
+        self.open_scope(choose).is_in_header = true;
+    }
+
+    fn open_scope(&mut self, choose: impl FnOnce(&mut Scopes<bool>) -> ScopeId) -> &mut OpenScope {
+        let types = &mut self.words.borrow_mut().types;
+        let (outer, scope) = (types.current(), choose(types));
+        types.enter(scope);
+        let innermost = self.open_scopes.len();
+        self.open_scopes.push(OpenScope {
+            outer,
+            items_before: self.ast.items.open.len(),
+            is_in_header: false,
+        });
+        &mut self.open_scopes[innermost]
+    }
+
+    pub(crate) fn close_scope(&mut self) {
+        if let Some(scope) = self.open_scopes.pop() {
+            self.words.borrow_mut().types.enter(scope.outer);
         }
     }
 
     /// Reports a syntax error, and has the feed skip the rest of the statement or declaration that begins at `start`.
     pub(crate) fn recover(&mut self, start: u32, error: ParseError) {
+        while self.open_scopes.last().is_some_and(|scope| scope.is_in_header) {
+            self.close_scope();
+        }
         let mut words = self.words.borrow_mut();
         words.report_parse_error(error);
         words.faulty_since = Some(start);
     }
 
-    pub(crate) fn open_block(&mut self) {
-        self.words.borrow_mut().types.open_block();
-    }
-
-    pub(crate) fn close_block(&mut self) {
-        self.words.borrow_mut().types.close_block();
+    /// The node for the text that the feed has just skipped.
+    pub(crate) fn faulty(&mut self) -> FaultyId {
+        let LostNames { declared, mentioned } = std::mem::take(&mut self.words.borrow_mut().lost);
+        let [declared, mentioned] = [declared, mentioned].map(|words| self.ast.words.finished.add(words));
+        self.ast.faulty.push(Faulty { declared, mentioned })
     }
 }

@@ -35,6 +35,17 @@ pub(crate) enum Class {
     Assembly,
 }
 
+impl Class {
+    pub(super) fn is_reserved_type(self) -> bool {
+        matches!(self, Self::ReservedType | Self::Template { is_reserved: true } | Self::Known(TypeId::VOID))
+    }
+}
+
+/// Whether a name is a built-in type that no declaration may hide.
+pub(crate) fn is_reserved_type(name: Name) -> bool {
+    VOCABULARY_CLASSES.get(name.index()).is_some_and(|class| class.is_reserved_type())
+}
+
 /// The class of a word that is neither a keyword nor a built-in type, unless in another letter case.
 pub(super) fn classify_word(text: &str) -> Class {
     let is_word = |word: &str| word.eq_ignore_ascii_case(text);

@@ -15,26 +15,33 @@ lalrpop_util::lalrpop_mod!(
 
 use std::cell::RefCell;
 
-pub(crate) use classes::keywords;
+pub(crate) use classes::{is_reserved_type, keywords};
+use umbrage_base::Diagnostic;
 
 use crate::ast::Ast;
 use crate::preprocess::Preprocessor;
 use crate::scopes::Paths;
 
-/// Errors are added to the preprocessor's diagnostics, and leave the tree incomplete.
-pub(crate) fn parse(preprocessor: &mut Preprocessor<'_, '_>) -> (Ast, Paths) {
+pub(crate) struct Parsed {
+    /// A declaration or a statement with a syntax error is a [`Faulty`](crate::ast::Faulty) node in it.
+    pub(crate) ast: Ast,
+    pub(crate) paths: Paths,
+    pub(crate) syntax_errors: Vec<Diagnostic>,
+}
+
+pub(crate) fn parse(preprocessor: &mut Preprocessor<'_, '_>) -> Parsed {
     let words = RefCell::new(words::Words::new(preprocessor.row_major));
     let mut builder = builder::Builder::new(&words, Ast::with_room());
     let outcome = grammar::ProgramParser::new().parse(&mut builder, feed::Feed::new(preprocessor, &words));
-    let (ast, mut words) = (builder.ast, words.into_inner());
+    let ast = if outcome.is_ok() { builder.ast } else { builder.salvage() };
+    let mut words = words.into_inner();
     if let Err(error) = outcome {
         words.report_parse_error(error);
     }
-    if !preprocessor.is_aborted {
-        for error in words.errors {
-            let diagnostic = error.explain(&preprocessor.sources, &preprocessor.names);
-            preprocessor.diagnostics.push(diagnostic);
-        }
+    if preprocessor.is_aborted {
+        words.errors.clear();
     }
-    (ast, words.types.paths)
+    let errors =
+        words.errors.into_iter().map(|error| error.explain(&preprocessor.sources, &preprocessor.names));
+    Parsed { ast, paths: words.types.paths, syntax_errors: errors.collect() }
 }

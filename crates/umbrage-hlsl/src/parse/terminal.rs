@@ -85,3 +85,14 @@ pub(crate) enum Terminal {
     Skipped,
     End,
 }
+
+impl Terminal {
+    /// Whether a name after this may be one that is being declared.
+    pub(super) fn may_precede_declarator(self) -> bool {
+        use Terminal::*;
+        matches!(
+            self,
+            Name | Type | Known | TemplateEnd | Modifier | Comma | Struct | Class | Interface | Namespace
+        )
+    }
+}

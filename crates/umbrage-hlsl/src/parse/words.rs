@@ -1,7 +1,6 @@
 //! What each spelling means at the point that the parser has reached.
 
 use umbrage_base::{Handle, Name, Names, Span};
-use umbrage_hlsl_ir::TypeId;
 
 use super::classes::{Class, VOCABULARY_CLASSES, classify_word};
 use super::errors::SyntaxError;
@@ -23,22 +22,28 @@ pub(super) struct Words {
     pub(super) errors: Vec<SyntaxError>,
     /// Where the statement or declaration starts that the parser has given up, until the feed has skipped its rest.
     pub(super) faulty_since: Option<u32>,
+    pub(super) lost: LostNames,
+}
+
+/// The names in text that was given up after a syntax error. See [`Faulty`](crate::ast::Faulty).
+#[derive(Default)]
+pub(super) struct LostNames {
+    pub(super) declared: Vec<Word>,
+    pub(super) mentioned: Vec<Word>,
 }
 
 impl Words {
     pub(super) fn new(row_major: Option<bool>) -> Self {
         let mut classes = Vec::with_capacity(USUAL_NAMES);
         classes.extend_from_slice(&VOCABULARY_CLASSES);
-        let types = Scopes::new(Paths::default(), 0, 28, 0);
-        Self { classes, types, row_major, errors: Vec::new(), faulty_since: None }
+        let types = Scopes::new(Paths::default(), 256, 28);
+        Self { classes, types, row_major, errors: Vec::new(), faulty_since: None, lost: LostNames::default() }
     }
 
     pub(super) fn declare(&mut self, word: Word, is_type: bool) {
         let class = &mut self.classes[word.name.index()];
         match class {
-            Class::ReservedType | Class::Template { is_reserved: true } | Class::Known(TypeId::VOID) => {
-                return self.report(SyntaxError::Reserved(word));
-            }
+            _ if class.is_reserved_type() => return self.report(SyntaxError::Reserved(word)),
             Class::Plain if !is_type => return,
             Class::Plain => *class = Class::Scoped,
             Class::Known(_) => *class = Class::Alias,

@@ -2,7 +2,9 @@
 
 mod diagnostics;
 mod limits;
+mod phases;
 mod preprocessor;
+mod recovery;
 mod typing;
 mod verdicts;
 
@@ -31,6 +33,12 @@ fn check<'a>(source: &'a (impl AsRef<[u8]> + ?Sized), options: &Options) -> Anal
         analyse(Source::new("main.hlsl", source), options, &mut |request: Include<'_>| include(request));
     analysis.program.iter().for_each(|program| umbrage_hlsl_ir::verify(&program.module).unwrap());
     analysis
+}
+
+/// The line and the code of each diagnostic.
+fn findings(source: &str) -> Vec<(usize, u16)> {
+    let Analysis { diagnostics, sources, .. } = check(source, &options());
+    diagnostics.iter().map(|it| (sources.line(it.span.start).unwrap().1, it.code)).collect()
 }
 
 /// Puts statements into a pixel shader that has the input `p` and returns `r`.

@@ -12,8 +12,8 @@ use umbrage_hlsl_ir::effect::{
 };
 use umbrage_hlsl_ir::{ExprId, ExprKind, ObjectKind, Storage, TypeId, VariableId};
 
-pub(super) use self::unused::UNNAMED;
 use super::Checker;
+use super::type_rules::UNNAMED;
 use super::types::Qualified;
 use super::variables::Place;
 use crate::ast::{self, Declarator, ExprKind as Written, Location, Modifiers, Word};
@@ -286,7 +286,7 @@ impl Checker<'_> {
         let Storage::Uniform(_) = storage else { return };
         let (is_old, is_numeric) = (self.effect_profile() == EffectProfile::V2_0, !self.has_objects(ty));
         let element = self.module.types.innermost(ty);
-        if self.is_struct_with_objects(ty) && !self.module.types.is_interface(element) {
+        if self.rules().is_struct_with_objects(ty) && !self.module.types.is_interface(element) {
             self.misdeclared(
                 WRONG_EFFECT,
                 word,
@@ -334,7 +334,7 @@ impl Checker<'_> {
                 profiles.extend(Some(profile).filter(|profile| !profiles.contains(profile)));
             }
         }
-        if self.errors > 0 {
+        if self.reporter.has_errors() {
             return;
         } else if is_empty {
             return self.error(

@@ -8,7 +8,7 @@ use super::WRONG_EFFECT;
 use crate::ast::{self, ExprKind as Written, Word};
 use crate::check::calls::NO_MATCH;
 use crate::check::locations::is_profile;
-use crate::check::report::Wanted;
+use crate::check::symbols::Wanted;
 use crate::check::{Checker, Symbol};
 
 /// What makes two compiled shaders the same.
@@ -164,8 +164,8 @@ impl Checker<'_> {
     pub(super) fn instance(&mut self, written: ast::ExprId, interface: Option<TypeId>) -> Option<Reference> {
         let value = self.expr(written);
         let ty = self.ty(value);
-        let fits =
-            self.struct_id(ty).is_some() && interface.is_none_or(|it| it == ty || self.inherits(ty, it));
+        let fits = self.struct_id(ty).is_some()
+            && interface.is_none_or(|it| it == ty || self.rules().inherits(ty, it));
         let reference =
             self.reference(value).filter(|it| fits && matches!(it.index, None | Some(Index::Constant(_))));
         if reference.is_none() {
@@ -213,14 +213,15 @@ impl Checker<'_> {
         self.body.in_state = outer;
         let is_loaded =
             self.is_loaded(self.effect_profile().holds(profile.model), profile, word.span, in_pass);
-        let shader = bound.filter(|_| is_loaded && self.errors == 0).map(|(function, arguments)| {
-            let mut values = Vec::new();
-            arguments.iter().for_each(|&(_, value)| self.fingerprint(value, &mut values));
-            let facts = self.facts();
-            *facts.shaders.entry((profile, function, values)).or_insert_with(|| {
-                facts.effect.shaders.push(Shader::Compiled { profile, function, arguments, span })
-            })
-        });
+        let shader =
+            bound.filter(|_| is_loaded && !self.reporter.has_errors()).map(|(function, arguments)| {
+                let mut values = Vec::new();
+                arguments.iter().for_each(|&(_, value)| self.fingerprint(value, &mut values));
+                let facts = self.facts();
+                *facts.shaders.entry((profile, function, values)).or_insert_with(|| {
+                    facts.effect.shaders.push(Shader::Compiled { profile, function, arguments, span })
+                })
+            });
         Made::new(profile.stage, shader)
     }
 
@@ -241,7 +242,8 @@ impl Checker<'_> {
             parameters.filter(|&it| self.module.variables[it].is(Modifiers::UNIFORM)).collect()
         };
         let candidates = self.overloads(symbol).map(|function| (function, uniforms(function)));
-        let fitting = candidates.filter_map(|it| Some((self.arguments_cost(&it.1, &operands)?, it)));
+        let fitting =
+            candidates.filter_map(|it| Some((self.resolver().arguments_cost(&it.1, &operands)?, it)));
         let Some((_, (function, uniforms))) = fitting.min_by_key(|it| it.0) else {
             let fault = format!("has no uniform parameters that match `({})`", self.argument_text(&operands));
             self.misdeclared(NO_MATCH, word, &fault);

@@ -8,7 +8,7 @@ use umbrage_hlsl_ir::{ExprId, Literal, Scalar, TypeId};
 use super::WRONG_EFFECT;
 use crate::ast::{self, Word};
 use crate::check::Checker;
-use crate::check::report::suggest;
+use crate::check::reporter::suggest;
 use crate::literal;
 
 /// The functions of a pass, and the state that each argument sets.

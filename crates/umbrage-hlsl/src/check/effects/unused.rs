@@ -9,11 +9,9 @@ use crate::ast::{self, ExprKind as Written, State, Word};
 use crate::check::calls::NO_MATCH;
 use crate::check::expressions::Operands;
 use crate::check::locations::is_profile;
-use crate::check::report::Wanted;
+use crate::check::symbols::Wanted;
+use crate::check::type_rules::UNNAMED;
 use crate::check::{Checker, Symbol};
-
-/// The type of `NULL`, of shaders and of state blocks, which converts to any object.
-pub(in crate::check) const UNNAMED: &str = "effect object";
 
 impl Checker<'_> {
     pub(super) fn unused_technique(&mut self, id: ast::TechniqueId) {

@@ -68,7 +68,7 @@ impl Checker<'_> {
         let is_old = self.effect_profile() == EffectProfile::V2_0;
         let index = match (self.constant_integer(index), parameter(self, index)) {
             (Some(at), _) => {
-                if !(0..length.into()).contains(&at) && self.errors == 0 {
+                if !(0..length.into()).contains(&at) && !self.reporter.has_errors() {
                     self.error(
                         3504,
                         self.span(index),
@@ -95,7 +95,7 @@ impl Checker<'_> {
         };
         let value = self.list_or_value(written);
         let (ty, span) = (self.ty(value), self.span(value));
-        let literals = (self.errors == 0).then(|| evaluate(self.module, value)).flatten();
+        let literals = (!self.reporter.has_errors()).then(|| evaluate(self.module, value)).flatten();
         let count = match (self.module.types.components(ty), counts) {
             // As in FXC, only a scalar that is computed fills a vector.
             (1, &[wanted]) if literals.is_none() => wanted,
@@ -108,7 +108,7 @@ impl Checker<'_> {
             return self
                 .wrong_value(value, &format!("the state `{name}` takes {counts}number(s), not a `{ty}`"));
         };
-        if self.errors > 0 {
+        if self.reporter.has_errors() {
             return Value::Null;
         } else if let Some(literals) = literals {
             return Value::Constant(ty, literals);

@@ -1,5 +1,7 @@
 //! Turns the preprocessor's tokens into the grammar's terminals, settling what one token of lookahead cannot.
 
+mod recovery;
+
 use std::cell::RefCell;
 
 use umbrage_base::{Diagnostic, Name, Span, limits};
@@ -7,6 +9,7 @@ use umbrage_base::{Diagnostic, Name, Span, limits};
 use super::classes::{Class, terminal_of};
 use super::terminal::{Lexeme, Stopped, Terminal};
 use super::words::Words;
+use crate::ast::Word;
 use crate::lexer::{Kind, Token};
 use crate::preprocess::Preprocessor;
 
@@ -16,9 +19,11 @@ const MOST_OPEN_BRACKETS: usize = 16 * limits::NESTING;
 pub(super) struct Feed<'s, 'a, 'r> {
     preprocessor: &'s mut Preprocessor<'a, 'r>,
     words: &'s RefCell<Words>,
-    /// The last terminal given, and its place.
-    previous: (Terminal, Span),
-    /// Each bracket that is open, and where.
+    /// The last terminal given, with its spelling and its place.
+    previous: (Terminal, Word),
+    /// Each name that stood where a declaration may have one.
+    candidates: Vec<recovery::CandidateName>,
+    /// Each bracket that is open, and where. The parenthesis of a `for` is noted as that keyword.
     brackets: Vec<(Terminal, u32)>,
     /// Where the `{` is that the last `}` closed.
     closed_brace: Option<u32>,
@@ -35,9 +40,9 @@ impl Iterator for Feed<'_, '_, '_> {
             (Some(_), (Terminal::End, _)) => return Some(Err(Stopped)),
             _ if words.has_given_up() => return Some(Err(Stopped)),
             (None, (Terminal::End, _)) => return None,
-            (Some(start), (_, span)) => {
-                self.skip_faulty(start);
-                (Terminal::Skipped, Name(0), span)
+            (Some(start), (_, previous)) => {
+                self.skip_faulty(start, words);
+                (Terminal::Skipped, Name(0), previous.span)
             }
             (None, (_, previous)) => {
                 let mut token = self.read();
@@ -45,11 +50,15 @@ impl Iterator for Feed<'_, '_, '_> {
                 (
                     terminal,
                     token.name,
-                    if terminal == Terminal::End { Span::at(previous.end) } else { token.span },
+                    if terminal == Terminal::End { Span::at(previous.span.end) } else { token.span },
                 )
             }
         };
-        self.previous = (terminal, span);
+        let word = Word { name, span };
+        if terminal == Terminal::Name {
+            self.note_name(word);
+        }
+        self.previous = (terminal, word);
         words.row_major = self.preprocessor.row_major;
         Some(Ok((span.start, Lexeme(terminal, name), span.end)))
     }
@@ -57,11 +66,12 @@ impl Iterator for Feed<'_, '_, '_> {
 
 impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
     pub(super) fn new(preprocessor: &'s mut Preprocessor<'a, 'r>, words: &'s RefCell<Words>) -> Self {
-        let previous = (Terminal::Semicolon, Span::NONE);
+        let previous = (Terminal::Semicolon, Word { name: Name(0), span: Span::NONE });
         Self {
             preprocessor,
             words,
             previous,
+            candidates: Vec::with_capacity(1 << 10),
             brackets: Vec::new(),
             closed_brace: None,
             templates: Vec::new(),
@@ -100,7 +110,8 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
     fn count_brackets(&mut self, terminal: Terminal, span: Span) {
         match terminal {
             Terminal::OpenParen | Terminal::OpenBracket | Terminal::OpenBrace => {
-                self.brackets.push((terminal, span.start));
+                let is_of_for = (self.previous.0, terminal) == (Terminal::For, Terminal::OpenParen);
+                self.brackets.push((if is_of_for { Terminal::For } else { terminal }, span.start));
                 if self.brackets.len() > MOST_OPEN_BRACKETS {
                     self.too_deep(span, "brackets that are open at once", MOST_OPEN_BRACKETS);
                 }
@@ -114,35 +125,6 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
                 self.brackets.truncate(brace.unwrap_or(0));
             }
             _ => {}
-        }
-    }
-
-    /// Skips to the end of the faulty statement or declaration that began at `start`: past a `;` or a block of its own,
-    /// or up to the `}` of the block around it.
-    fn skip_faulty(&mut self, start: u32) {
-        self.templates.clear();
-        let own = self.brackets.iter().rposition(|open| open.1 < start).map_or(0, |outer| outer + 1);
-        let mut own_braces = self.brackets.drain(own..).filter(|open| open.0 == Terminal::OpenBrace).count();
-        let (mut terminal, mut span) = self.previous;
-        loop {
-            match terminal {
-                Terminal::Semicolon if own_braces == 0 => return,
-                Terminal::CloseBrace if let Some(open) = self.closed_brace.filter(|&open| open < start) => {
-                    self.brackets.push((Terminal::OpenBrace, open));
-                    return self.preprocessor.unread(Token::marker(Kind::CloseBrace, span));
-                }
-                Terminal::CloseBrace if own_braces == 0 => return,
-                _ => {}
-            }
-            let token = self.read();
-            (terminal, span) = (terminal_of(token.kind), token.span);
-            match terminal {
-                Terminal::End => return,
-                Terminal::OpenBrace => own_braces += 1,
-                Terminal::CloseBrace if own_braces == 0 => self.count_brackets(terminal, span),
-                Terminal::CloseBrace => (own_braces, self.closed_brace) = (own_braces - 1, None),
-                _ => {}
-            }
         }
     }
 

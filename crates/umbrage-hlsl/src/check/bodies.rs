@@ -1,0 +1,122 @@
+//! The second phase: each function's body is checked by itself, from its syntax tree and its place among the scopes.
+//!
+//! A body sees only what was declared before it, except that a method sees its whole struct. Diagnostics and static
+//! variables are merged with those of the declarations, so both end up in the order of the source.
+
+use rustc_hash::FxHashSet;
+use umbrage_base::List;
+use umbrage_hlsl_ir::{ExprId, Function, FunctionId, StmtKind, Variable, VariableId};
+
+use super::{Checker, Symbol};
+use crate::ast::{self, Word};
+use crate::scopes::Viewpoint;
+
+/// Where in a function the checker is. The default is outside any.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Body {
+    pub(super) function: Option<FunctionId>,
+    pub(super) this: Option<VariableId>,
+    pub(super) in_loop: bool,
+    /// The innermost loop or switch is a switch.
+    pub(super) in_switch: bool,
+    /// In the value of a state, which is never run.
+    pub(super) in_state: bool,
+}
+
+/// What the declarations have put off, in the order of the source.
+#[derive(Default)]
+pub(super) struct Agenda(Vec<AgendaItem>);
+
+impl Agenda {
+    pub(super) fn with_capacity(bodies: usize) -> Self {
+        Self(Vec::with_capacity(bodies))
+    }
+}
+
+struct AgendaItem {
+    task: Task,
+    /// How many diagnostics and static variables the declarations had given by then.
+    diagnostics_before: usize,
+    statics_before: usize,
+}
+
+enum Task {
+    Body(FunctionId, List<ast::StmtId>, Viewpoint),
+    /// `static const int S::n = 3;`, whose value the bodies before it must not see.
+    StaticMember(VariableId, ExprId),
+}
+
+impl Checker<'_> {
+    /// Has a function's body checked as seen from here, if it has one.
+    pub(super) fn add_body(&mut self, function: FunctionId, written: ast::FunctionId) {
+        match self.ast[written].body {
+            None => {}
+            // A method of a local struct is a part of the body around it.
+            Some(stmts) if self.body.function.is_some() => self.check_body(function, stmts),
+            Some(stmts) => self.put_off(Task::Body(function, stmts, self.scopes.viewpoint())),
+        }
+    }
+
+    /// Gives a static member the value of its definition outside the struct. That is also where it is initialised.
+    pub(super) fn initialise_static_member(&mut self, id: VariableId, value: ExprId) {
+        self.module.variables[id].initialiser = Some(value);
+        self.module.statics.push(id);
+        self.put_off(Task::StaticMember(id, value));
+    }
+
+    fn put_off(&mut self, task: Task) {
+        let (diagnostics_before, statics_before) =
+            (self.reporter.diagnostics().len(), self.module.statics.len());
+        self.agenda.0.push(AgendaItem { task, diagnostics_before, statics_before });
+    }
+
+    pub(super) fn check_bodies(&mut self) {
+        let (Agenda(agenda), end) = (std::mem::take(&mut self.agenda), self.scopes.viewpoint());
+        let mut listed_twice = FxHashSet::default();
+        for item in &agenda {
+            if let Task::StaticMember(id, _) = item.task {
+                self.module.variables[id].initialiser = None;
+                listed_twice.insert(id);
+            }
+        }
+        let mut diagnostics = self.reporter.take().into_iter();
+        let mut statics = std::mem::take(&mut self.module.statics).into_iter();
+        let (mut diagnostics_merged, mut statics_merged) = (0, 0);
+        for AgendaItem { task, diagnostics_before, statics_before } in agenda {
+            diagnostics
+                .by_ref()
+                .take(diagnostics_before - diagnostics_merged)
+                .for_each(|it| self.reporter.add(it));
+            self.module.statics.extend(statics.by_ref().take(statics_before - statics_merged));
+            (diagnostics_merged, statics_merged) = (diagnostics_before, statics_before);
+            match task {
+                Task::Body(function, stmts, viewpoint) => {
+                    self.scopes.resume(viewpoint);
+                    self.check_body(function, stmts);
+                }
+                Task::StaticMember(id, value) => self.module.variables[id].initialiser = Some(value),
+            }
+        }
+        diagnostics.for_each(|it| self.reporter.add(it));
+        self.module.statics.extend(statics);
+        self.module.statics.retain(|id| !listed_twice.remove(id));
+        self.scopes.resume(end);
+    }
+
+    fn check_body(&mut self, function: FunctionId, stmts: List<ast::StmtId>) {
+        let Function { parameters, span, .. } = self.module.functions[function];
+        let this = self.functions[function].has_this.then(|| self.module.variable_lists[parameters][0]);
+        let outer =
+            std::mem::replace(&mut self.body, Body { function: Some(function), this, ..Body::default() });
+        self.scopes.open_block();
+        for position in 0..parameters.len() {
+            let parameter = self.module.variable_lists[parameters][position];
+            let Variable { name, span, .. } = self.module.variables[parameter];
+            self.declare(Word { name, span }, Symbol::Variable(parameter));
+        }
+        let body = self.statements(&self.ast[stmts]);
+        self.scopes.close_block();
+        self.module.functions[function].body = Some(self.module.add_stmt(StmtKind::Block(body), span));
+        self.body = outer;
+    }
+}

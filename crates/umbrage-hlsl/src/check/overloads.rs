@@ -1,0 +1,174 @@
+//! The program's own functions, and the choice among those of one name.
+
+use std::ops::{Index, IndexMut};
+
+use umbrage_base::{Arena, List};
+use umbrage_hlsl_ir::{ExprId, FunctionId, Modifiers, Module, Scalar, StructId, TypeId, VariableId};
+
+use super::type_rules::TypeRules;
+use crate::ast::Attribute;
+
+/// What the checker knows of each function, beyond what the IR holds.
+pub(super) struct FunctionTable(Arena<FunctionId, FunctionFacts>);
+
+pub(super) struct FunctionFacts {
+    /// The overload declared before this one in its scope.
+    pub(super) previous: Option<FunctionId>,
+    /// The struct whose member it is.
+    pub(super) owner: Option<StructId>,
+    pub(super) has_this: bool,
+    pub(super) is_defined: bool,
+    pub(super) attributes: List<Attribute>,
+}
+
+impl FunctionTable {
+    pub(super) fn with_capacity(functions: usize) -> Self {
+        Self(Arena::with_capacity(functions))
+    }
+
+    pub(super) fn push(&mut self, facts: FunctionFacts) {
+        self.0.push(facts);
+    }
+
+    /// A function, and the overloads that were declared before it.
+    pub(super) fn overloads(&self, last: Option<FunctionId>) -> impl Iterator<Item = FunctionId> {
+        std::iter::successors(last, |&function| self[function].previous)
+    }
+
+    /// The parameters that a call has arguments for: all but `this`.
+    pub(super) fn explicit_parameters<'m>(
+        &self,
+        module: &'m Module,
+        function: FunctionId,
+    ) -> &'m [VariableId] {
+        &module.parameters(function)[usize::from(self[function].has_this)..]
+    }
+}
+
+impl Index<FunctionId> for FunctionTable {
+    type Output = FunctionFacts;
+
+    fn index(&self, function: FunctionId) -> &FunctionFacts {
+        &self.0[function]
+    }
+}
+
+impl IndexMut<FunctionId> for FunctionTable {
+    fn index_mut(&mut self, function: FunctionId) -> &mut FunctionFacts {
+        &mut self.0[function]
+    }
+}
+
+/// What an argument undergoes on its way to a parameter, mildest first. One step of a kind outweighs any number
+/// of milder ones.
+#[derive(Clone, Copy)]
+enum Step {
+    Broadcast,
+    Widening,
+    Narrowing,
+    ChangeOfSign,
+    /// To a type that arithmetic would convert to the argument's.
+    Demotion,
+    Promotion,
+    Truncation,
+}
+
+impl Step {
+    fn cost(self) -> u128 {
+        1 << (16 * self as u32)
+    }
+}
+
+fn scalar_cost(from: Scalar, to: Scalar) -> u128 {
+    let step = match (from, to) {
+        _ if from == to => return 0,
+        (Scalar::LiteralInt, Scalar::Int | Scalar::Uint) => return 0,
+        (Scalar::LiteralFloat, Scalar::Half | Scalar::Float | Scalar::Double) => return 0,
+        (Scalar::LiteralInt, _) if !to.is_float() && to != Scalar::Bool => Step::Narrowing,
+        (Scalar::LiteralFloat, _) if to.is_float() => Step::Narrowing,
+        (Scalar::Int, Scalar::Uint) | (Scalar::Uint, Scalar::Int) => Step::ChangeOfSign,
+        (Scalar::Min12Int | Scalar::Min16Int, Scalar::Int) | (Scalar::Min16Uint, Scalar::Uint) => {
+            Step::Widening
+        }
+        _ if from.is_float() && to.is_float() => {
+            if to > from {
+                Step::Widening
+            } else {
+                Step::Narrowing
+            }
+        }
+        (Scalar::Bool | Scalar::Int | Scalar::Uint, Scalar::Half) => {
+            return Step::Promotion.cost() + Step::Narrowing.cost();
+        }
+        _ if to > from => Step::Promotion,
+        _ => Step::Demotion,
+    };
+    step.cost()
+}
+
+/// The outcome of comparing overloads.
+pub(super) enum Choice {
+    None,
+    One(FunctionId),
+    Tie(FunctionId, FunctionId),
+}
+
+/// Ranks functions by the conversions that a call's arguments would need.
+pub(super) struct OverloadResolver<'a> {
+    pub(super) module: &'a Module,
+    pub(super) functions: &'a FunctionTable,
+    pub(super) rules: TypeRules<'a>,
+}
+
+impl OverloadResolver<'_> {
+    pub(super) fn choose(&self, overloads: impl Iterator<Item = FunctionId>, operands: &[ExprId]) -> Choice {
+        let (mut choice, mut least) = (Choice::None, u128::MAX);
+        for function in overloads {
+            let parameters = self.functions.explicit_parameters(self.module, function);
+            match (self.arguments_cost(parameters, operands), &choice) {
+                (Some(cost), _) if cost < least => (choice, least) = (Choice::One(function), cost),
+                (Some(cost), &Choice::One(other)) if cost == least => choice = Choice::Tie(function, other),
+                _ => {}
+            }
+        }
+        choice
+    }
+
+    #[inline]
+    pub(super) fn arguments_cost(&self, parameters: &[VariableId], operands: &[ExprId]) -> Option<u128> {
+        if parameters.len() != operands.len() {
+            self.module.variables[*parameters.get(operands.len())?].initialiser?;
+        }
+        parameters.iter().zip(operands).try_fold(0, |total, (&parameter, &operand)| {
+            let (parameter, argument) = (&self.module.variables[parameter], self.module.exprs[operand].ty);
+            if argument == parameter.ty || parameter.ty == TypeId::ERROR {
+                return Some(total);
+            }
+            if parameter.is(Modifiers::OUT)
+                && self.module.types.components(argument) != self.module.types.components(parameter.ty)
+            {
+                return None;
+            }
+            let inward =
+                if parameter.is(Modifiers::IN) { self.conversion_cost(argument, parameter.ty)? } else { 0 };
+            let outward =
+                if parameter.is(Modifiers::OUT) { self.conversion_cost(parameter.ty, argument)? } else { 0 };
+            Some(total + inward + outward)
+        })
+    }
+
+    fn conversion_cost(&self, from: TypeId, to: TypeId) -> Option<u128> {
+        if !self.rules.converts(from, to) {
+            return None;
+        }
+        let (Some(from), Some(to)) = (from.numeric(), to.numeric()) else {
+            return Some(if self.rules.inherits(from, to) { Step::Demotion.cost() } else { 0 });
+        };
+        let reshaping = match from.components().cmp(&to.components()) {
+            std::cmp::Ordering::Less => Step::Broadcast.cost(),
+            std::cmp::Ordering::Equal => 0,
+            std::cmp::Ordering::Greater => Step::Truncation.cost(),
+        };
+        Some(reshaping + scalar_cost(from.scalar, to.scalar))
+    }
+}

@@ -1,0 +1,150 @@
+//! What names stand for: declaring them, and the messages about those that are declared twice or not at all.
+
+use umbrage_base::{Diagnostic, Handle, Name, Span};
+use umbrage_hlsl_ir::{ExprId, FunctionId, TypeId, VariableId};
+
+use super::Checker;
+use super::reporter::suggest;
+use crate::ast::{self, Word};
+use crate::vocabulary::BuiltIn;
+
+/// Names that ported shaders have, and whose nearest spelling would mislead.
+const FROM_GLSL: &[(&str, &str)] = &[
+    ("mix", "lerp"),
+    ("inversesqrt", "rsqrt"),
+    ("dFdx", "ddx"),
+    ("dFdy", "ddy"),
+    ("vec2", "float2"),
+    ("vec3", "float3"),
+    ("vec4", "float4"),
+    ("mat2", "float2x2"),
+    ("mat3", "float3x3"),
+    ("mat4", "float4x4"),
+];
+
+#[derive(Clone, Copy)]
+pub(super) enum Symbol {
+    Variable(VariableId),
+    /// The last overload declared.
+    Functions(FunctionId),
+    Type(TypeId),
+    /// Its place in `typedefs`.
+    Typedef(u32),
+    Field(u32),
+    /// Declared by text that has a syntax error. Any use of it is accepted.
+    Faulty,
+}
+
+/// What a name was expected to stand for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Wanted {
+    Variable,
+    Function,
+    Type,
+}
+
+impl Wanted {
+    fn of(symbol: Symbol) -> Option<Self> {
+        match symbol {
+            Symbol::Variable(_) | Symbol::Field(_) => Some(Self::Variable),
+            Symbol::Functions(_) => Some(Self::Function),
+            Symbol::Type(_) | Symbol::Typedef(_) => Some(Self::Type),
+            Symbol::Faulty => None,
+        }
+    }
+
+    fn noun(self) -> &'static str {
+        ["variable", "function", "type"][self as usize]
+    }
+}
+
+impl Checker<'_> {
+    /// Reports a name that means nothing, or the wrong kind of thing.
+    #[cold]
+    pub(super) fn misnamed(&mut self, word: Word, wanted: Wanted) -> ExprId {
+        let (text, noun) = (self.text(word.name), wanted.noun());
+        let symbol = self.scopes.lookup(word.name);
+        let is_explained = matches!(symbol.or(self.scopes.lookup_qualifier(word.name)), Some(Symbol::Faulty));
+        if let Some((symbol, found)) = symbol.zip(symbol.and_then(Wanted::of)) {
+            let code = if wanted == Wanted::Type { 3000 } else { 3005 };
+            let error =
+                Diagnostic::error(code, word.span, format!("`{text}` is a {}, not a {noun}", found.noun()));
+            self.report(error.with_label(self.declared_at(symbol), "declared here"));
+        } else if !is_explained && !self.reporter.is_full() {
+            let code = if wanted == Wanted::Type { 3000 } else { 3004 };
+            let error = Diagnostic::error(code, word.span, format!("there is no {noun} named `{text}`"));
+            let error = match FROM_GLSL.iter().find(|row| row.0 == text && wanted != Wanted::Variable) {
+                Some((_, own)) => error.with_note(format!("GLSL's `{text}` is `{own}` in HLSL")),
+                None => suggest(error, text, self.names_of(wanted).map(|name| self.text(name))),
+            };
+            self.report(error);
+        }
+        self.poison(word.span)
+    }
+
+    /// The declared and built-in names that could stand where one is wanted. A call may be a constructor's.
+    fn names_of(&self, wanted: Wanted) -> impl Iterator<Item = Name> {
+        let is_built_in = move |&name: &Name| {
+            let BuiltIn { intrinsic, numeric, .. } = self.vocabulary.built_in(name);
+            match wanted {
+                Wanted::Variable => false,
+                Wanted::Function => intrinsic.is_some() || numeric.is_some(),
+                Wanted::Type => numeric.is_some() || self.vocabulary.object(name).is_some(),
+            }
+        };
+        let declared = self.scopes.visible().filter(move |&(_, symbol)| Wanted::of(symbol) == Some(wanted));
+        let built_in = (0..self.vocabulary.names.len()).map(Name::from_index).filter(is_built_in);
+        declared.map(|(name, _)| name).chain(built_in)
+    }
+
+    fn declared_at(&self, symbol: Symbol) -> Span {
+        match symbol {
+            Symbol::Variable(variable) => self.module.variables[variable].span,
+            Symbol::Functions(function) => self.module.functions[function].span,
+            Symbol::Type(_) | Symbol::Typedef(_) | Symbol::Field(_) | Symbol::Faulty => Span::NONE,
+        }
+    }
+
+    #[cold]
+    pub(super) fn redefined(&mut self, code: u16, word: Word, earlier: Symbol) {
+        if let Symbol::Faulty = earlier {
+            return;
+        }
+        let error =
+            Diagnostic::error(code, word.span, format!("`{}` is already defined", self.text(word.name)));
+        self.report(match self.declared_at(earlier) {
+            Span::NONE => error,
+            span => error.with_label(span, "the earlier definition"),
+        });
+    }
+
+    pub(super) fn declare(&mut self, word: Word, symbol: Symbol) {
+        // Look-ups from earlier bodies pass each later definition of a name, so those must stay few.
+        if self.reporter.is_full() {
+            return;
+        }
+        if let Some(earlier) = self.scopes.declare(word.name, symbol) {
+            self.redefined(3003, word, earlier);
+        } else if self.vocabulary.built_in(word.name).numeric.is_some() && self.scopes.is_global() {
+            self.redefined(3003, word, Symbol::Type(TypeId::ERROR));
+        }
+    }
+
+    /// Declares the names of a statement or a declaration that has a syntax error.
+    pub(super) fn declare_faulty(&mut self, id: ast::FaultyId) {
+        let ast::Faulty { declared, mentioned } = self.ast[id];
+        for word in &self.ast[declared] {
+            // `float S::f(...` only defines what was declared elsewhere.
+            if self.scopes.split(word.name).is_none() {
+                self.scopes.declare(word.name, Symbol::Faulty);
+            }
+        }
+        for word in &self.ast[mentioned] {
+            if self.scopes.lookup(word.name).is_none()
+                && self.vocabulary.built_in(word.name).intrinsic.is_none()
+            {
+                self.scopes.declare(word.name, Symbol::Faulty);
+            }
+        }
+    }
+}

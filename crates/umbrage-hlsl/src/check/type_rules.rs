@@ -1,0 +1,246 @@
+//! FXC's rules for converting between types, and for finding the type in which two operands meet. They only answer
+//! questions: nothing here builds an expression or reports a fault.
+
+use umbrage_base::{Model, Rule};
+use umbrage_hlsl_ir::{Numeric, ObjectKind, Scalar, Shape, Type, TypeId, Types};
+use umbrage_interface::{Dimension, Precision};
+
+use crate::Options;
+
+/// The type of `NULL`, of shaders and of state blocks, which converts to any object.
+pub(super) const UNNAMED: &str = "effect object";
+
+/// The type that arithmetic on two scalars has.
+#[inline]
+pub(super) fn common_scalar(first: Scalar, second: Scalar) -> Scalar {
+    match (first.min(second), first.max(second)) {
+        (Scalar::Bool, Scalar::LiteralInt | Scalar::Min12Int | Scalar::Min16Int) => Scalar::Int,
+        (Scalar::Bool, Scalar::Min16Uint) | (Scalar::Min16Uint, Scalar::Int) => Scalar::Uint,
+        (lower, Scalar::LiteralFloat) if !lower.is_literal() => Scalar::Float,
+        (lower, Scalar::Half) if !lower.is_literal() && lower != Scalar::Half && lower != Scalar::Bool => {
+            Scalar::Float
+        }
+        (_, higher) => higher,
+    }
+}
+
+/// The type that a literal has once it is a value at run time.
+#[inline]
+pub(super) fn concrete(scalar: Scalar) -> Scalar {
+    match scalar {
+        Scalar::LiteralInt => Scalar::Int,
+        Scalar::LiteralFloat => Scalar::Float,
+        _ => scalar,
+    }
+}
+
+fn is_line(numeric: Numeric) -> bool {
+    numeric.rows == 1 || numeric.columns == 1
+}
+
+/// The type to which both operands of an operator are converted. The larger is cut to fit the smaller.
+#[inline]
+pub(super) fn common_type(first: Numeric, second: Numeric) -> Option<Numeric> {
+    let shape = if first.components() == 1 {
+        if second.shape == Shape::Scalar { first } else { second }
+    } else if second.components() == 1 || reshapes(second, first) && first.is_matrix() == second.is_matrix() {
+        first
+    } else if first.is_matrix() != second.is_matrix() && first.components() <= second.components() {
+        Some(first).filter(|_| reshapes(second, first))?
+    } else {
+        Some(second).filter(|_| reshapes(first, second))?
+    };
+    Some(shape.with_scalar(common_scalar(first.scalar, second.scalar)))
+}
+
+#[inline]
+pub(super) fn reshapes(from: Numeric, to: Numeric) -> bool {
+    if from.components() == 1 || to.components() == 1 {
+        true
+    } else if from.is_matrix() == to.is_matrix() {
+        from.rows >= to.rows && from.columns >= to.columns
+    } else {
+        from.components() == to.components()
+            || is_line(from) && is_line(to) && from.components() > to.components()
+    }
+}
+
+#[inline]
+pub(super) fn without_majority(ty: TypeId) -> TypeId {
+    match ty.numeric() {
+        Some(numeric @ Numeric { shape: Shape::RowMajor, .. }) => {
+            Numeric { shape: Shape::ColumnMajor, ..numeric }.id()
+        }
+        _ => ty,
+    }
+}
+
+pub(super) fn loses_precision(from: Scalar, to: Scalar) -> bool {
+    let bits = |scalar: Scalar| match scalar {
+        Scalar::Bool | Scalar::LiteralInt | Scalar::LiteralFloat => 0,
+        Scalar::Min10Float => 10,
+        Scalar::Min12Int => 12,
+        Scalar::Double => 64,
+        _ if scalar.precision() != Precision::Full => 16,
+        _ => 32,
+    };
+    to != Scalar::Bool && !to.is_literal() && bits(from) > bits(to)
+}
+
+pub(super) fn same_type(first: TypeId, second: TypeId) -> bool {
+    without_majority(first) == without_majority(second)
+}
+
+/// The rules that depend on a program's types or on its language.
+#[derive(Clone, Copy)]
+pub(super) struct TypeRules<'a> {
+    pub(super) types: &'a Types,
+    pub(super) options: &'a Options<'a>,
+}
+
+impl TypeRules<'_> {
+    /// Whether a value converts without a cast.
+    #[inline]
+    pub(super) fn converts(self, from: TypeId, to: TypeId) -> bool {
+        match (from.numeric(), to.numeric()) {
+            // Only an operator cuts a vector to a column.
+            (Some(from), Some(to)) => {
+                reshapes(from, to)
+                    && (from.is_matrix() || to.rows == 1 || from.components() <= to.components())
+            }
+            _ => from == to || self.aggregate_converts(from, to),
+        }
+    }
+
+    fn aggregate_converts(self, from: TypeId, to: TypeId) -> bool {
+        let types = self.types;
+        if from == TypeId::VOID || to == TypeId::VOID {
+            return false;
+        }
+        if let Some(contents) = self.buffer_contents(from) {
+            return self.converts(contents, to);
+        }
+        if self.inherits(from, to) && (self.options.has(Rule::ImplicitBases) || types.fields(to).is_empty()) {
+            return true;
+        }
+        if types.differ_in_bound(from, to) {
+            return true;
+        }
+        if from.numeric().is_some() || to.numeric().is_some() {
+            return false;
+        }
+        types.components(from) == types.components(to) && self.leaves_agree(from, to, true)
+    }
+
+    /// Whether the leading components of `from` can become those of `to`.
+    fn leaves_agree(self, from: TypeId, to: TypeId, exactly: bool) -> bool {
+        let agree = |(from, to): (TypeId, TypeId)| {
+            from == to || !(exactly && to.numeric().is_some()) && self.leaf_converts(from, to)
+        };
+        self.leaves(from).into_iter().zip(self.leaves(to)).all(agree)
+    }
+
+    pub(super) fn leaf_converts(self, from: TypeId, to: TypeId) -> bool {
+        let kind = |ty| self.types.object(ty).map(|object| object.kind);
+        match (kind(from), kind(to)) {
+            // Effects give these their meaning, and a plain shader never looks at them.
+            (Some(ObjectKind::Effect(UNNAMED)), _) | (_, Some(ObjectKind::Effect(_))) => true,
+            (Some(ObjectKind::Sampler(first)), Some(ObjectKind::Sampler(second))) => {
+                first == second || first == Dimension::None || second == Dimension::None
+            }
+            (Some(ObjectKind::Texture(..)), Some(ObjectKind::Texture(Dimension::None, ..))) => true,
+            (Some(ObjectKind::Texture(a, access, _)), Some(ObjectKind::Texture(b, other_access, _))) => {
+                let element = |ty| self.types.object(ty).map(|object| object.element);
+                (a, access, element(from)) == (b, other_access, element(to))
+            }
+            _ => from == to || from.numeric().and(to.numeric()).is_some() || self.inherits(from, to),
+        }
+    }
+
+    pub(super) fn casts(self, from: TypeId, to: TypeId) -> bool {
+        let components = |ty| self.types.components(ty);
+        match (from.numeric(), to.numeric()) {
+            _ if to == TypeId::VOID => self.options.has(Rule::CastToVoid),
+            _ if self.converts(from, to) || self.inherits(from, to) => true,
+            (Some(_), Some(_)) => false,
+            (Some(from), None) if from.components() == 1 => !self.types.has_objects(to),
+            _ if from == TypeId::VOID || components(from) < components(to) => false,
+            _ => {
+                !self.types.has_objects(from) && !self.types.has_objects(to)
+                    || self.leaves_agree(from, to, false)
+            }
+        }
+    }
+
+    pub(super) fn is_object(self, ty: TypeId, wanted: ObjectKind) -> bool {
+        match (self.types.object(ty).map(|object| object.kind), wanted) {
+            (Some(ObjectKind::Sampler(has)), ObjectKind::Sampler(wants)) => {
+                has == wants || has == Dimension::None
+            }
+            (kind, _) => kind == Some(wanted),
+        }
+    }
+
+    /// The `T` of a `ConstantBuffer<T>`.
+    pub(super) fn buffer_contents(self, ty: TypeId) -> Option<TypeId> {
+        let object = self.types.object(ty)?;
+        matches!(object.kind, ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer)
+            .then_some(object.element)
+    }
+
+    pub(super) fn keeps_components(self, from: TypeId, to: TypeId) -> bool {
+        let may_convert = self.options.has(Rule::ConvertingStores) || self.options.profile.is_none();
+        let kind = |leaf: TypeId| {
+            leaf.numeric().map(|it| if it.scalar == Scalar::Uint { Scalar::Int } else { it.scalar })
+        };
+        let (from, to) = (self.leaves(from), self.leaves(to));
+        (from.len() >= to.len() || from.len() == 1 && self.options.model_is(|model| model < Model::Level9_0))
+            && (may_convert || from.into_iter().zip(to).all(|(from, to)| kind(from) == kind(to)))
+    }
+
+    /// Whether `?:` chooses between values of a type that is not numeric.
+    pub(super) fn is_selectable(self, ty: TypeId) -> bool {
+        ty != TypeId::VOID && self.options.has(Rule::CompoundChoices) || self.types.object(ty).is_some()
+    }
+
+    #[inline]
+    pub(super) fn unsized_element(self, ty: TypeId) -> Option<TypeId> {
+        if let Type::Array { element, length: 0 } = *self.types.compound(ty)? { Some(element) } else { None }
+    }
+
+    /// Whether `ancestor` is a base or an interface of `ty`, at any distance.
+    pub(super) fn inherits(self, ty: TypeId, ancestor: TypeId) -> bool {
+        let Some(ancestor) = self.types.struct_id(ancestor) else { return false };
+        let structs = &self.types.structs;
+        std::iter::successors(self.types.struct_id(ty), |&id| structs[id].base)
+            .any(|id| structs[id].base == Some(ancestor) || structs[id].interfaces.contains(&ancestor))
+    }
+
+    /// Whether a struct holds resources, at any depth and inside any arrays.
+    pub(super) fn is_struct_with_objects(self, ty: TypeId) -> bool {
+        let element = self.types.innermost(ty);
+        !self.types.fields(element).is_empty() && self.types.has_objects(element)
+    }
+
+    /// The type of each component: a scalar, an object or an interface.
+    pub(super) fn leaves(self, ty: TypeId) -> Vec<TypeId> {
+        let mut leaves = Vec::new();
+        self.push_leaves(ty, &mut leaves);
+        leaves
+    }
+
+    pub(super) fn push_leaves(self, ty: TypeId, leaves: &mut Vec<TypeId>) {
+        let types = self.types;
+        if let Some(numeric) = ty.numeric() {
+            leaves.extend(std::iter::repeat_n(Numeric::scalar(numeric.scalar).id(), numeric.components()));
+        } else if types.components(ty) == 0 {
+            // Empty structs may be nested in great numbers.
+        } else if let Some((element, length)) = types.array(ty) {
+            (0..length).for_each(|_| self.push_leaves(element, leaves));
+        } else if types.fields(ty).is_empty() {
+            leaves.push(ty);
+        } else {
+            types.fields(ty).iter().for_each(|field| self.push_leaves(field.ty, leaves));
+        }
+    }
+}
