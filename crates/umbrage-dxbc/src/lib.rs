@@ -46,7 +46,7 @@ pub use read::{read, read_container};
 pub use shader::Shader;
 pub use text::{Assembled, ListOptions, Numbers, assemble, list, list_container};
 pub use umbrage_base as base;
-pub use umbrage_base::binary::{Bytes, Error, Fault};
+pub use umbrage_base::binary::{Bytes, Error};
 pub use umbrage_interface as interface;
 pub use umbrage_vsir as vsir;
 pub use write::{WriteOptions, write};

@@ -3,7 +3,7 @@
 use umbrage_base::{Model, Profile, Stage};
 use umbrage_interface::{Element, Interface, ResourceFlags};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, corrupt};
 
 /// One chunk of a container.
 #[derive(Clone, Copy, Debug)]
@@ -26,7 +26,7 @@ impl<'a> Chunk<'a> {
         let data = self.data.get(at as usize..).and_then(|rest| rest.get(..size as usize));
         let offset = self.offset + self.data.len().min(at as usize);
         let error = || {
-            Error::new(offset, format_args!("{size} bytes run past the end of `{}`", self.tag.escape_ascii()))
+            corrupt(offset, format_args!("{size} bytes run past the end of `{}`", self.tag.escape_ascii()))
         };
         Ok(Self { data: data.ok_or_else(error)?, offset, ..self })
     }
@@ -42,7 +42,7 @@ impl<'a> Chunk<'a> {
         let model =
             Model::ALL.get(Model::V6_0 as usize + (version & 15) as usize).filter(|_| version >> 4 & 15 == 6);
         let Some(&model) = model.filter(|_| magic.to_le_bytes() == *b"DXIL") else {
-            return Err(Error::new(self.offset, "the program's header is not that of model 6"));
+            return Err(corrupt(self.offset, "the program's header is not that of model 6"));
         };
         let Some(&stage) = STAGES.get(version as usize >> 16) else {
             let kind = match version >> 16 {
@@ -51,7 +51,7 @@ impl<'a> Chunk<'a> {
                 13 => "a mesh shader",
                 14 => "an amplification shader",
                 15 => "a node of a work graph",
-                kind => return Err(Error::new(self.offset, format_args!("unknown kind of shader {kind}"))),
+                kind => return Err(corrupt(self.offset, format_args!("unknown kind of shader {kind}"))),
             };
             return Err(Error::unsupported(self.offset, kind));
         };
@@ -105,6 +105,6 @@ pub(crate) fn check_validation(chunks: &[Chunk], interface: &Interface) -> Resul
     if described == listed {
         Ok(())
     } else {
-        Err(Error::new(chunk.offset, "`PSV0` and the code name different resources"))
+        Err(corrupt(chunk.offset, "`PSV0` and the code name different resources"))
     }
 }

@@ -30,8 +30,8 @@ mod read;
 
 pub use chunks::Chunk;
 pub use describe::reflect;
-pub use error::{Error, Fault};
 pub use list::list;
 pub use read::{Options, read};
+pub use umbrage_base::binary::Error;
 pub use umbrage_interface as interface;
 pub use umbrage_vsir as vsir;

@@ -4,6 +4,7 @@
 use std::fmt::{self, Display, Write, from_fn};
 
 use crate::bitcode::{Body, Form, Instruction, Kind, Module, Node, Shape, TypeId};
+use crate::error::corrupt;
 use crate::opcodes::Opcode;
 use crate::{Chunk, Error, describe};
 
@@ -47,13 +48,13 @@ pub fn list(chunks: &[Chunk]) -> Result<String, Error> {
     let (profile, bitcode) = describe::program(chunks)?;
     let mut module = Module::read(bitcode, true)?;
     let mut out = Bounded(format!("; {profile}\n"), (1 << 20) + MOST_GROWTH * bitcode.data.len());
-    let too_long = |_| Error::new(bitcode.offset, "the listing would be far longer than its size warrants");
+    let too_long = |_| corrupt(bitcode.offset, "the listing would be far longer than its size warrants");
     match describe::describe(&module, profile) {
         Ok(mut description) => {
             describe::add_reflection(chunks, &mut description.interface)?;
             header(&mut out, &description.interface).map_err(too_long)?;
         }
-        Err(error) if error.is_unsupported => {}
+        Err(error) if error.is_unsupported() => {}
         Err(error) => return Err(error),
     }
     Printer(&module).declarations(&mut out).map_err(too_long)?;

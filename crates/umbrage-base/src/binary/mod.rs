@@ -4,6 +4,6 @@ mod error;
 mod read;
 mod write;
 
-pub use error::{Error, Fault, Result, collect};
+pub use error::{BinaryErrorKind, Error, ErrorDetails, Result, collect};
 pub use read::{Budget, Bytes, plain};
 pub use write::ChunkWriter;

@@ -3,7 +3,7 @@
 use super::module::{CONSTANTS, Value, signed};
 use super::stream::{Entry, Heading};
 use super::{Form, Module, Run, Shape, TypeId};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, corrupt};
 
 /// What each takes as operands. They are values, unless this says otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -260,7 +260,7 @@ impl Module<'_> {
             }
             6..=8 => return Err(Error::unsupported(self.stream.place, "the vectors of model 6.9")),
             _ => {
-                return Err(Error::new(
+                return Err(corrupt(
                     self.stream.place,
                     format_args!("DXIL has no instruction of code {code}"),
                 ));

@@ -6,7 +6,7 @@ use super::stream::{Entry, Heading, Stream};
 use super::types::Types;
 use super::{Metadata, Run, Shape, TypeId};
 use crate::Chunk;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, corrupt};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Form {
@@ -207,7 +207,7 @@ impl<'a> Module<'a> {
     /// An error in what the metadata says.
     #[cold]
     pub(crate) fn error(&self, cause: impl std::fmt::Display) -> Error {
-        Error::new(self.metadata.offset, cause)
+        corrupt(self.metadata.offset, cause)
     }
 }
 

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::Run;
 use crate::Chunk;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, corrupt};
 
 /// On the abbreviations of a block, and the fields of one. They keep a few bits from standing for much.
 const MOST_ABBREVIATIONS: usize = 64;
@@ -136,7 +136,7 @@ impl<'a> Stream<'a> {
     /// Gives the stream, and the outermost level as a block.
     pub(super) fn new(Chunk { data, offset, .. }: Chunk<'a>) -> Result<(Self, Block)> {
         if !data.starts_with(b"BC\xc0\xde") {
-            return Err(Error::new(offset, "it is not LLVM bitcode"));
+            return Err(corrupt(offset, "it is not LLVM bitcode"));
         }
         let (fields, record) = (Vec::with_capacity(120), Vec::with_capacity(64));
         let stream = Self { data, offset, fields, common: SmallVec::new(), record, place: offset };
@@ -145,7 +145,7 @@ impl<'a> Stream<'a> {
 
     #[cold]
     pub(super) fn error(&self, cause: &str) -> Error {
-        Error::new(self.place, cause)
+        corrupt(self.place, cause)
     }
 
     pub(super) fn enter(&self, heading: Heading) -> Block {

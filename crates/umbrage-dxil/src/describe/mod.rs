@@ -11,7 +11,7 @@ pub(crate) use self::resources::from_properties;
 pub(crate) use self::signatures::Rows;
 use crate::bitcode::{Form, Module, Node};
 use crate::chunks::{self, Chunk};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, corrupt};
 
 pub(crate) struct Description {
     pub interface: Interface,
@@ -33,7 +33,7 @@ pub fn reflect(chunks: &[Chunk]) -> std::result::Result<Interface, Error> {
 }
 
 pub(crate) fn program<'a>(chunks: &[Chunk<'a>]) -> Result<(Profile, Chunk<'a>)> {
-    chunks::find(chunks, b"DXIL").ok_or_else(|| Error::new(0, "the container holds no DXIL"))?.bitcode()
+    chunks::find(chunks, b"DXIL").ok_or_else(|| corrupt(0, "the container holds no DXIL"))?.bitcode()
 }
 
 /// Adds what only the other chunks say.

@@ -3,7 +3,7 @@
 use umbrage_interface::*;
 
 use crate::bitcode::{Module, Node, Shape};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, corrupt};
 
 const MOST_UNIFORM_BYTES: u32 = 1 << 16;
 const MOST_STRIDE: u32 = 1 << 16;
@@ -64,7 +64,7 @@ fn resource(kind: u32, is_view: bool, is_special: bool, detail: u32, offset: usi
         TEXTURE_BUFFER if !is_view => ResourceKind::TextureBuffer,
         16 => return Err(Error::unsupported(offset, "an acceleration structure, which is for ray tracing")),
         17 | 18 => return Err(Error::unsupported(offset, "sampler feedback")),
-        _ => return Err(Error::new(offset, "a resource has an impossible kind or size")),
+        _ => return Err(corrupt(offset, "a resource has an impossible kind or size")),
     };
     Ok(resource)
 }

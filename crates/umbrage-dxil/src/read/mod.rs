@@ -26,7 +26,7 @@ use umbrage_vsir::{
 use self::values::Held;
 use crate::bitcode::{Body, Instruction, Kind, Module};
 use crate::describe::{self, Description};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, corrupt};
 use crate::{Chunk, model_5};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -125,7 +125,7 @@ impl<'a> Reader<'a> {
         let mut function = self.builder.finish();
         if self.is_graph {
             graph::structurize(&mut function)
-                .map_err(|fault| Error::new(self.body.instructions[0].offset as usize, fault))?;
+                .map_err(|fault| corrupt(self.body.instructions[0].offset as usize, fault))?;
         }
         let capabilities =
             Capabilities { trigonometry: !self.shader.options.for_model_5, ..Capabilities::ALL };
@@ -135,7 +135,7 @@ impl<'a> Reader<'a> {
 
     #[cold]
     fn error(&self, cause: &str) -> Error {
-        Error::new(self.offset, cause)
+        corrupt(self.offset, cause)
     }
 
     fn unsupported(&self, what: impl std::fmt::Display) -> Error {
