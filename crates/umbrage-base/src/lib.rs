@@ -15,6 +15,7 @@
 #![warn(missing_docs)]
 
 mod arena;
+pub mod assembly;
 #[allow(missing_docs)]
 pub mod binary;
 mod diagnostic;

@@ -1,17 +1,24 @@
 //! Reads a listing back. The code gives the tokens, and the comments give the signatures, the features and the class linkage.
 
-use umbrage_base::{Diagnostic, Model, Profile, Span};
+use umbrage_base::assembly::{AssemblySyntax, Scanned, Scanner, components, write_mask};
+use umbrage_base::{Diagnostic, Model, Profile};
 use umbrage_interface::*;
 
 use super::header::{FEATURES, SIGNATURE_TITLES};
-use super::operand::COMPONENTS;
-use super::scanner::{Scanned, Scanner};
+use super::parse::ListingParser;
 use crate::codes::Coded;
 use crate::token::{Field, GlobalFlags, Instruction, MESSAGE, Opcode};
 use crate::{Features, Parts, Statistics};
 
 /// The [`Diagnostic`] code of a listing that cannot be assembled.
 const BAD_LISTING: u16 = 9912;
+
+const SYNTAX: AssemblySyntax = AssemblySyntax {
+    line_comments: &["//"],
+    has_block_comments: false,
+    is_line_based: true,
+    error_code: BAD_LISTING,
+};
 
 /// A shader read from its listing.
 #[derive(Clone, Debug)]
@@ -45,20 +52,13 @@ impl Assembled {
 
 /// Assembles a listing. The spans of errors count `text`'s first byte as `start`.
 pub fn assemble(text: &str, start: u32) -> Result<Assembled, Diagnostic> {
-    let mut scanner = Scanner::new(text);
-    read(text, &mut scanner).map_err(|message| {
-        let at = scanner.rest.trim_start_matches([' ', '\t']).as_ptr().addr() - text.as_ptr().addr();
-        Diagnostic::error(BAD_LISTING, Span::at(start + at as u32), message)
-    })
-}
-
-fn read<'t>(text: &'t str, scanner: &mut Scanner<'t>) -> Scanned<Assembled> {
-    scanner.next_line();
-    let header = &text[..text.len() - scanner.rest.len()];
-    let profile = scanner.word_as("the profile that starts a listing, such as ps_5_0", |word| {
+    let mut parser = ListingParser { scanner: Scanner::new(text, start, &SYNTAX), has_ranges: false };
+    parser.scanner.next_line();
+    let header = &text[..text.len() - parser.scanner.rest().len()];
+    let profile = parser.word_as("the profile that starts a listing, such as ps_5_0", |word| {
         word.parse().ok().filter(|one: &Profile| one.model >= Model::V4_0)
     })?;
-    scanner.has_ranges = profile.model == Model::V5_1;
+    parser.has_ranges = profile.model == Model::V5_1;
     let mut assembled = Assembled {
         interface: Interface::new(profile),
         tokens: Vec::new(),
@@ -66,10 +66,10 @@ fn read<'t>(text: &'t str, scanner: &mut Scanner<'t>) -> Scanned<Assembled> {
         needs_debug_layer: false,
     };
     let mut instruction = Instruction::new(Opcode::Nop);
-    scanner.end_line()?;
-    while scanner.next_line() {
-        scanner.instruction(&mut instruction)?;
-        scanner.end_line()?;
+    parser.end_line()?;
+    while parser.scanner.next_line() {
+        parser.instruction(&mut instruction)?;
+        parser.end_line()?;
         instruction.encode(&mut assembled.tokens);
         assembled.needs_debug_layer |= instruction.opcode == Opcode::Abort
             || instruction.opcode == Opcode::CustomData && instruction.get(Field::FLAGS) == MESSAGE;
@@ -79,11 +79,11 @@ fn read<'t>(text: &'t str, scanner: &mut Scanner<'t>) -> Scanned<Assembled> {
             assembled.features.set(Features::RAW_AND_STRUCTURED_IN_MODEL_4, is_set);
         }
     }
-    read_header(header, scanner, &mut assembled)?;
+    read_header(header, &parser.scanner, &mut assembled)?;
     Ok(assembled)
 }
 
-fn read_header<'t>(header: &'t str, scanner: &mut Scanner<'t>, assembled: &mut Assembled) -> Scanned<()> {
+fn read_header<'t>(header: &'t str, scanner: &Scanner<'t>, assembled: &mut Assembled) -> Scanned<()> {
     let (mut title, mut in_rows) = ("", false);
     for line in header
         .lines()
@@ -99,9 +99,9 @@ fn read_header<'t>(header: &'t str, scanner: &mut Scanner<'t>, assembled: &mut A
         } else if line.starts_with(['-', '+']) {
             in_rows = true;
         } else if in_rows {
-            scanner.rest = line;
-            row(title, line, &mut assembled.interface)
-                .ok_or_else(|| format!("this is no row of the table `{title}`"))?;
+            row(title, line, &mut assembled.interface).ok_or_else(|| {
+                scanner.error_at(scanner.span_of(line), format!("this is no row of the table `{title}`"))
+            })?;
         }
     }
     Ok(())
@@ -167,9 +167,7 @@ fn element(row: &str) -> Option<Element> {
     let mask_of = |letters: &str| match letters {
         "N/A" | "YES" => Some(1),
         "NO" => Some(0),
-        _ => letters
-            .chars()
-            .try_fold(0, |mask, letter| Some(mask | 1 << COMPONENTS.iter().position(|&one| one == letter)?)),
+        _ => components(letters, "xyzw").map(|all| write_mask(&all)),
     };
     let mut fields = row.split_whitespace();
     let [name, index, mask, register, system_value, format] =

@@ -6,7 +6,7 @@ mod header;
 mod instruction;
 mod number;
 mod operand;
-mod scanner;
+mod parse;
 mod syntax;
 
 use std::fmt::Write;

@@ -61,7 +61,10 @@ fn changed_words_under_a_right_checksum_never_panic() {
 fn a_bad_listing_is_refused_at_its_place() {
     let text = "vs_5_0\nmov r0.x, q1.x";
     let error = assemble(text, 0).unwrap_err();
-    assert_eq!((&text[error.span.start as usize..], &*error.message), ("q1.x", "expected a register"));
+    assert_eq!(
+        (&text[error.span.start as usize..], &*error.message),
+        ("q1.x", "expected a register, found `q1`")
+    );
     for sample in listing::SAMPLES {
         (0..sample.len()).step_by(7).for_each(|length| _ = assemble(&sample[..length], 0));
     }

@@ -1,90 +1,54 @@
 //! Reads the instructions of a listing.
 
+use umbrage_base::assembly::{self, Scanned, Scanner, swizzle, write_mask};
 use umbrage_interface::{InputPrimitive, Precision};
 
 use super::number;
-use super::operand::{COMPONENTS, is_bound};
+use super::operand::is_bound;
 use super::syntax::{self, GLOBAL_FLAGS, Item, Names};
 use crate::codes::Coded;
 use crate::token::*;
 
-/// An error is a message about the text at the scanner's position.
-pub(super) type Scanned<T> = Result<T, String>;
-
-pub(super) struct Scanner<'t> {
-    pub(super) rest: &'t str,
+pub(super) struct ListingParser<'t> {
+    pub(super) scanner: Scanner<'t>,
     /// Whether resources are ranges, as in model 5.1.
     pub(super) has_ranges: bool,
 }
 
+/// Where an operand stands. One that is an index has only constant indices itself.
+#[derive(Clone, Copy, PartialEq)]
+enum OperandPlace {
+    Instruction,
+    Index,
+}
+
 fn is_name(letter: char) -> bool {
-    letter.is_ascii_alphanumeric() || matches!(letter, '_' | '<' | '>')
+    assembly::is_word(letter) || matches!(letter, '<' | '>')
 }
 
 fn components(letters: &str) -> Option<Vec<u8>> {
-    letters.chars().map(|letter| Some(COMPONENTS.iter().position(|&one| one == letter)? as u8)).collect()
+    assembly::components(letters, "xyzw")
 }
 
-fn mask_of(components: &[u8]) -> u8 {
-    components.iter().fold(0, |mask, component| mask | 1 << component)
-}
-
-impl<'t> Scanner<'t> {
-    pub(super) fn new(text: &'t str) -> Self {
-        Self { rest: text, has_ranges: false }
-    }
-
-    /// Skips blank lines and comments, and says whether anything is left.
-    pub(super) fn next_line(&mut self) -> bool {
-        loop {
-            self.rest = self.rest.trim_start_matches(|letter: char| letter.is_whitespace() || letter == '\0');
-            let Some(comment) = self.rest.strip_prefix("//") else { return !self.rest.is_empty() };
-            self.rest = &comment[comment.find(['\r', '\n']).unwrap_or(comment.len())..];
-        }
-    }
-
+impl<'t> ListingParser<'t> {
     pub(super) fn end_line(&mut self) -> Scanned<()> {
-        self.eat("");
-        let is_over =
-            self.rest.is_empty() || self.rest.starts_with(['\r', '\n', '\0']) || self.rest.starts_with("//");
-        if is_over { Ok(()) } else { Err("expected the end of the line".to_owned()) }
-    }
-
-    fn eat(&mut self, text: &str) -> bool {
-        self.rest = self.rest.trim_start_matches([' ', '\t']);
-        self.rest.strip_prefix(text).map(|rest| self.rest = rest).is_some()
-    }
-
-    fn expect(&mut self, text: &str) -> Scanned<()> {
-        text.split_whitespace()
-            .try_for_each(|part| if self.eat(part) { Ok(()) } else { Err(format!("expected `{part}`")) })
-    }
-
-    /// Reads a run of letters that `belongs` accepts, if `parse` makes something of it.
-    fn run_as<T>(
-        &mut self,
-        what: &str,
-        belongs: impl Fn(char) -> bool,
-        parse: impl FnOnce(&'t str) -> Option<T>,
-    ) -> Scanned<T> {
-        self.eat("");
-        let (run, rest) =
-            self.rest.split_at(self.rest.find(|letter| !belongs(letter)).unwrap_or(self.rest.len()));
-        let value = parse(run).ok_or_else(|| format!("expected {what}"))?;
-        self.rest = rest;
-        Ok(value)
+        if self.scanner.is_at_line_end() { Ok(()) } else { Err(self.scanner.expected("the end of the line")) }
     }
 
     pub(super) fn word_as<T>(&mut self, what: &str, parse: impl FnOnce(&'t str) -> Option<T>) -> Scanned<T> {
-        self.run_as(what, is_name, parse)
+        self.scanner.take(what, is_name, parse)
     }
 
     fn constant<T>(&mut self, parse: fn(&str) -> Option<T>) -> Scanned<T> {
-        self.run_as("a constant", |letter| letter.is_ascii_alphanumeric() || "+-.#".contains(letter), parse)
+        self.scanner.take(
+            "a constant",
+            |letter| letter.is_ascii_alphanumeric() || "+-.#".contains(letter),
+            parse,
+        )
     }
 
     fn number<T: std::str::FromStr>(&mut self) -> Scanned<T> {
-        self.run_as(
+        self.scanner.take(
             "a number that fits",
             |letter| letter.is_ascii_digit() || letter == '-',
             |digits| digits.parse().ok(),
@@ -96,34 +60,32 @@ impl<'t> Scanner<'t> {
         if number <= field.get(u32::MAX) {
             Ok(field.put(number))
         } else {
-            Err(format!("{number} is too large here"))
+            Err(self.scanner.error(format!("{number} is too large here")))
         }
     }
 
     /// The longest run of up to three words that is a name, or else a number.
     fn named(&mut self, names: Names) -> Scanned<u32> {
-        self.eat("");
-        let ends = self
-            .rest
-            .match_indices(|letter| !is_name(letter))
-            .map(|found| found.0)
-            .chain([self.rest.len()])
-            .take(3);
-        let found = ends.filter_map(|end| Some(((names.find)(&self.rest[..end])?, &self.rest[end..]))).last();
-        found
-            .map(|(code, rest)| (self.rest = rest, code).1)
-            .map_or_else(|| self.number().or(Err("expected a known name".to_owned())), Ok)
+        let rest = self.scanner.skip_blanks();
+        let ends = rest.match_indices(|letter| !is_name(letter)).map(|found| found.0).chain([rest.len()]);
+        match ends.take(3).filter_map(|end| Some(((names.find)(&rest[..end])?, end))).last() {
+            Some((code, length)) => {
+                self.scanner.advance(length);
+                Ok(code)
+            }
+            None => self.number().map_err(|_| self.scanner.expected("a known name")),
+        }
     }
 
     /// Items with commas between them, up to and including `close`.
     fn list<T>(&mut self, close: &str, mut item: impl FnMut(&mut Self) -> Scanned<T>) -> Scanned<Vec<T>> {
         let mut items = Vec::new();
-        while self.next_line() && !self.rest.starts_with(close) {
-            self.expect(if items.is_empty() { "" } else { "," })?;
-            self.next_line();
+        while self.scanner.next_line() && !self.scanner.rest().starts_with(close) {
+            self.scanner.expect(if items.is_empty() { "" } else { "," })?;
+            self.scanner.next_line();
             items.push(item(self)?);
         }
-        self.expect(close).map(|()| items)
+        self.scanner.expect(close).map(|()| items)
     }
 
     fn exactly<T, const N: usize>(
@@ -131,20 +93,22 @@ impl<'t> Scanner<'t> {
         [open, close]: [&str; 2],
         item: impl FnMut(&mut Self) -> Scanned<T>,
     ) -> Scanned<[T; N]> {
-        self.expect(open)?;
-        self.list(close, item)?.try_into().map_err(|_| format!("expected {N} items before this"))
+        self.scanner.expect(open)?;
+        self.list(close, item)?
+            .try_into()
+            .map_err(|_| self.scanner.error(format!("expected {N} items before this")))
     }
 
     fn returns(&mut self) -> Scanned<[ReturnType; 4]> {
-        self.exactly(["(", ")"], |scanner| scanner.word_as("a return type", ReturnType::from_spelling))
+        self.exactly(["(", ")"], |parser| parser.word_as("a return type", ReturnType::from_spelling))
     }
 
     pub(super) fn instruction(&mut self, instruction: &mut Instruction) -> Scanned<()> {
         *instruction = Instruction::new(Opcode::CustomData);
-        if self.eat("dcl_immediateConstantBuffer") {
-            self.expect("{")?;
-            let rows = self.list("}", |scanner| {
-                scanner.exactly::<_, 4>(["{", "}"], |scanner| scanner.constant(number::parse_word))
+        if self.scanner.eat("dcl_immediateConstantBuffer") {
+            self.scanner.expect("{")?;
+            let rows = self.list("}", |parser| {
+                parser.exactly::<_, 4>(["{", "}"], |parser| parser.constant(number::parse_word))
             })?;
             (instruction.controls, instruction.data) =
                 (Field::FLAGS.put(IMMEDIATE_BUFFER), rows.into_flattened());
@@ -153,12 +117,12 @@ impl<'t> Scanner<'t> {
         self.name(instruction)?;
         if instruction.opcode == Opcode::CustomData {
             instruction.controls = self.field(Field::FLAGS)?;
-            self.expect("{")?;
-            instruction.data = self.list("}", |scanner| scanner.constant(number::parse_word))?;
+            self.scanner.expect("{")?;
+            instruction.data = self.list("}", |parser| parser.constant(number::parse_word))?;
             return Ok(());
         }
         syntax::items(instruction.opcode).iter().try_for_each(|&item| self.item(item, instruction))?;
-        while self.eat(";") {
+        while self.scanner.eat(";") {
             instruction.data.push(self.constant(number::parse_word)?);
         }
         Ok(())
@@ -166,55 +130,64 @@ impl<'t> Scanner<'t> {
 
     fn suffixes(&mut self, instruction: &mut Instruction) {
         for &(_, bits, text) in syntax::suffixes(instruction.opcode) {
-            if let Some(rest) = self.rest.strip_prefix(text) {
-                (self.rest, instruction.controls) = (rest, instruction.controls | bits);
+            if self.scanner.rest().starts_with(text) {
+                self.scanner.advance(text.len());
+                instruction.controls |= bits;
             }
         }
     }
 
     fn name(&mut self, instruction: &mut Instruction) -> Scanned<()> {
         // The longest part of the word, up to an underscore, that names an opcode.
-        let word = &self.rest[..self.rest.find(|letter| !is_name(letter)).unwrap_or(self.rest.len())];
+        let word = self.scanner.peek(is_name);
         let ends = word.match_indices('_').map(|found| found.0).take(8).chain([word.len()]);
-        let opcode =
-            ends.filter_map(|end| Opcode::from_name(&word[..end])).last().ok_or("expected an instruction")?;
-        (instruction.opcode, self.rest) = (opcode, &self.rest[opcode.name().len()..]);
+        let opcode = ends.filter_map(|end| Opcode::from_name(&word[..end])).last();
+        let opcode = opcode.ok_or_else(|| self.scanner.expected("an instruction"))?;
+        instruction.opcode = opcode;
+        self.scanner.advance(opcode.name().len());
         if syntax::names_shape(opcode) {
-            self.expect("_")?;
-            let shape = self.run_as(
+            self.scanner.expect("_")?;
+            let shape = self.scanner.take(
                 "a kind of resource",
                 |letter| letter.is_ascii_alphanumeric(),
                 Shape::from_spelling,
             )?;
             instruction.controls = Field::SHAPE.put(shape as u32);
             if syntax::has_samples(opcode, shape) {
-                self.expect("(")?;
+                self.scanner.expect("(")?;
                 instruction.controls |= self.field(Field::SAMPLES)?;
-                self.expect(")")?;
+                self.scanner.expect(")")?;
             }
         }
-        let (has_offsets, has_shape) = (self.eat("_aoffimmi"), self.eat("_indexable"));
+        let (has_offsets, has_shape) = (self.scanner.eat("_aoffimmi"), self.scanner.eat("_indexable"));
         self.suffixes(instruction);
-        if self.eat("[precise") {
-            let mask = if self.eat("(") { mask_of(&self.word_as("components", components)?) } else { 0xf };
+        if self.scanner.eat("[precise") {
+            let mask = if self.scanner.eat("(") {
+                write_mask(&self.word_as("components", components)?)
+            } else {
+                0xf
+            };
             instruction.controls |= Field::PRECISE.put(mask.into());
-            self.eat(")");
-            self.expect("]")?;
+            self.scanner.eat(")");
+            self.scanner.expect("]")?;
         }
         if has_offsets {
-            let offset = |scanner: &mut Self| {
-                Some(scanner.number()?)
+            let offset = |parser: &mut Self| {
+                Some(parser.number()?)
                     .filter(|one| (-8..8).contains(one))
-                    .ok_or("an offset is outside -8 to 7".to_owned())
+                    .ok_or_else(|| parser.scanner.error("an offset is outside -8 to 7"))
             };
             instruction.extensions.offsets = Some(self.exactly(["(", ")"], offset)?);
         }
         if has_shape {
-            self.expect("(")?;
+            self.scanner.expect("(")?;
             let shape = self.word_as("a kind of resource", Shape::from_spelling)?;
-            let stride =
-                if self.eat(",") { self.expect("stride =").and_then(|()| self.number())? } else { 0 };
-            self.expect(")")?;
+            let stride = if self.scanner.eat(",") {
+                self.scanner.expect("stride =").and_then(|()| self.number())?
+            } else {
+                0
+            };
+            self.scanner.expect(")")?;
             (instruction.extensions.shape, instruction.extensions.returns) =
                 (Some((shape, stride)), Some(self.returns()?));
         }
@@ -225,11 +198,11 @@ impl<'t> Scanner<'t> {
     fn item(&mut self, item: Item, instruction: &mut Instruction) -> Scanned<()> {
         let Instruction { opcode, controls, operands, data, .. } = instruction;
         match item {
-            Item::Text(text) => self.expect(text)?,
+            Item::Text(text) => self.scanner.expect(text)?,
             Item::Operands => {
                 for (index, &letter) in opcode.shape().iter().enumerate() {
-                    self.expect(if index == 0 { "" } else { "," })?;
-                    operands.push(self.operand(*opcode, letter, true)?);
+                    self.scanner.expect(if index == 0 { "" } else { "," })?;
+                    operands.push(self.operand(*opcode, letter, OperandPlace::Instruction)?);
                 }
             }
             Item::Register => operands.push(self.declared_register()?),
@@ -243,22 +216,22 @@ impl<'t> Scanner<'t> {
                 data.extend([call_sites, u32::from(elements) << 16]);
             }
             Item::List(prefix, is_counted) => {
-                self.expect("{")?;
+                self.scanner.expect("{")?;
                 let entries: Vec<u32> =
-                    self.list("}", |scanner| scanner.expect(prefix).and_then(|()| scanner.number()))?;
+                    self.list("}", |parser| parser.scanner.expect(prefix).and_then(|()| parser.number()))?;
                 let before = if is_counted { 0 } else { data.pop().unwrap_or(0) };
                 data.push(before | entries.len() as u32);
                 data.extend(entries);
             }
             Item::Mode(names) => *controls |= Field::MODE.put(self.named(names)?),
             Item::Count => *controls |= self.field(Field::MODE)?,
-            Item::Primitive if self.eat("patch") => {
+            Item::Primitive if self.scanner.eat("patch") => {
                 *controls |= Field::MODE.put(InputPrimitive::Patch.code() + u32::from(self.number::<u8>()?))
             }
             Item::Primitive => *controls |= Field::MODE.put(self.named(syntax::names::<InputPrimitive>())?),
             Item::GlobalFlags => {
-                while self.end_line().is_err() {
-                    self.eat("|");
+                while !self.scanner.is_at_line_end() {
+                    self.scanner.eat("|");
                     *controls |= Field::FLAGS.put(
                         1 << self.word_as("a global flag", |word| {
                             GLOBAL_FLAGS.iter().position(|&one| one == word)
@@ -268,7 +241,7 @@ impl<'t> Scanner<'t> {
             }
             Item::Rows if self.has_ranges => data.extend(self.exactly::<u32, 1>(["[", "]"], Self::number)?),
             Item::Space if self.has_ranges => {
-                data.push(self.expect(", space =").and_then(|()| self.number())?)
+                data.push(self.scanner.expect(", space =").and_then(|()| self.number())?)
             }
             Item::Rows | Item::Space => {}
         }
@@ -279,16 +252,20 @@ impl<'t> Scanner<'t> {
         let find = |name: &str| {
             File::ROWS.iter().find(|row| row.2 == name || is_bound(row.0) && row.2.eq_ignore_ascii_case(name))
         };
-        self.run_as("a register", |letter| letter.is_ascii_alphabetic(), |name| find(name).map(|row| row.0))
+        self.scanner.take(
+            "a register",
+            |letter| letter.is_ascii_alphabetic(),
+            |name| find(name).map(|row| row.0),
+        )
     }
 
     fn declared_register(&mut self) -> Scanned<Operand> {
         let (file, id) = (self.file()?, self.number()?);
         if self.has_ranges {
-            let first = self.expect("[").and_then(|()| self.number())?;
-            self.expect(":")?;
-            let last = if self.eat("*") { u32::MAX } else { self.number()? };
-            self.expect("]").map(|()| Operand::new(file, &[id, first, last]).with(Components::XYZW))
+            let first = self.scanner.expect("[").and_then(|()| self.number())?;
+            self.scanner.expect(":")?;
+            let last = if self.scanner.eat("*") { u32::MAX } else { self.number()? };
+            self.scanner.expect("]").map(|()| Operand::new(file, &[id, first, last]).with(Components::XYZW))
         } else if file == File::ConstantBuffer {
             let [rows] = self.exactly(["[", "]"], Self::number)?;
             Ok(Operand::new(file, &[id, rows]).with(Components::XYZW))
@@ -297,72 +274,76 @@ impl<'t> Scanner<'t> {
         }
     }
 
-    fn operand(&mut self, opcode: Opcode, letter: u8, may_be_relative: bool) -> Scanned<Operand> {
-        let (negate, absolute) = (self.eat("-"), self.eat("|"));
+    fn operand(&mut self, opcode: Opcode, letter: u8, place: OperandPlace) -> Scanned<Operand> {
+        let (negate, absolute) = (self.scanner.eat("-"), self.scanner.eat("|"));
         let mut operand = Operand { negate, absolute, ..Operand::new(self.file()?, &[]) };
         if operand.is_immediate() {
             self.immediate(&mut operand)?;
         } else {
-            self.indices(&mut operand, may_be_relative)?;
+            self.indices(&mut operand, place)?;
             operand.components = self.components(operand.file, opcode, letter)?;
         }
-        while self.eat("{") {
-            if self.eat("nonuniform") {
+        while self.scanner.eat("{") {
+            if self.scanner.eat("nonuniform") {
                 operand.non_uniform = true;
             } else {
                 operand.precision = self.word_as("a precision", Precision::from_spelling)?;
-                if self.eat("as") {
+                if self.scanner.eat("as") {
                     self.word_as("a precision", Precision::from_spelling)?;
                 }
             }
-            self.expect("}")?;
+            self.scanner.expect("}")?;
         }
-        self.expect(if absolute { "|" } else { "" }).map(|()| operand)
+        self.scanner.expect(if absolute { "|" } else { "" }).map(|()| operand)
     }
 
     fn immediate(&mut self, operand: &mut Operand) -> Scanned<()> {
-        self.expect("(")?;
+        self.scanner.expect("(")?;
         let words = if operand.file == File::Immediate64 {
-            self.list(")", |scanner| {
-                scanner.constant(number::parse_double).map(|bits| [bits as u32, (bits >> 32) as u32])
+            self.list(")", |parser| {
+                parser.constant(number::parse_double).map(|bits| [bits as u32, (bits >> 32) as u32])
             })?
             .into_flattened()
         } else {
-            self.list(")", |scanner| scanner.constant(number::parse_word))?
+            self.list(")", |parser| parser.constant(number::parse_word))?
         };
         operand.components = if words.len() == 4 { Components::Mask(0) } else { Components::Scalar };
         if words.len() != operand.values().len() {
-            return Err("expected one value, or a whole register of them, before this".to_owned());
+            return Err(self.scanner.error("expected one value, or a whole register of them, before this"));
         }
         operand.words[..words.len()].copy_from_slice(&words);
         Ok(())
     }
 
-    fn indices(&mut self, operand: &mut Operand, may_be_relative: bool) -> Scanned<()> {
-        if self.rest.starts_with(|letter: char| letter.is_ascii_digit()) {
+    fn indices(&mut self, operand: &mut Operand, place: OperandPlace) -> Scanned<()> {
+        if self.scanner.rest().starts_with(|letter: char| letter.is_ascii_digit()) {
             (operand.words[0], operand.dimensions) = (self.number()?, 1);
         }
         // The last bracket of an `fcall` is its call site.
-        while operand.dimensions < if operand.file == File::Interface { 2 } else { 3 } && self.eat("[") {
+        while operand.dimensions < if operand.file == File::Interface { 2 } else { 3 }
+            && self.scanner.eat("[")
+        {
             let dimension = usize::from(operand.dimensions);
-            let is_relative = may_be_relative && self.eat("") && self.rest.starts_with(char::is_alphabetic);
+            let is_relative = place == OperandPlace::Instruction
+                && self.scanner.skip_blanks().starts_with(char::is_alphabetic);
             if is_relative {
-                let index = self.operand(Opcode::Mov, b'i', false)?;
-                operand.relative[dimension] =
-                    Some(Relative::from_operand(&index).ok_or("an index must be one plain component")?);
+                let index = self.operand(Opcode::Mov, b'i', OperandPlace::Index)?;
+                let index = Relative::from_operand(&index)
+                    .ok_or_else(|| self.scanner.error("an index must be one plain component"))?;
+                operand.relative[dimension] = Some(index);
             }
-            if !is_relative || self.eat("+") {
+            if !is_relative || self.scanner.eat("+") {
                 operand.words[dimension] = self.constant(number::parse_word)?;
             }
             operand.dimensions += 1;
-            self.expect("]")?;
+            self.scanner.expect("]")?;
         }
         Ok(())
     }
 
     fn components(&mut self, file: File, opcode: Opcode, letter: u8) -> Scanned<Components> {
         use File::*;
-        if !self.eat(".") {
+        if !self.scanner.eat(".") {
             let is_scalar = match file {
                 Depth | DepthGreaterEqual | DepthLessEqual | StencilRef | InputCoverage | InnerCoverage => {
                     true
@@ -374,14 +355,10 @@ impl<'t> Scanner<'t> {
             return Ok(if is_scalar { Components::Scalar } else { Components::None });
         }
         let is_mask = letter.is_ascii_uppercase() || opcode.is_declaration();
-        self.word_as("one to four components", |letters| {
-            match *components(letters).filter(|picked| (1..=4).contains(&picked.len()))? {
-                ref picked if is_mask => Some(Components::Mask(mask_of(picked))),
-                [one] => Some(Components::Select(one)),
-                ref picked => {
-                    Some(Components::Swizzle([0, 1, 2, 3].map(|at| picked[at.min(picked.len() - 1)])))
-                }
-            }
+        self.word_as("one to four components", |letters| match *components(letters)? {
+            ref picked if is_mask => Some(Components::Mask(write_mask(picked))),
+            [one] => Some(Components::Select(one)),
+            ref picked => Some(Components::Swizzle(swizzle(picked))),
         })
     }
 }
