@@ -16,7 +16,6 @@
 
 mod arena;
 pub mod assembly;
-#[allow(missing_docs)]
 pub mod binary;
 mod diagnostic;
 mod language;

@@ -7,6 +7,7 @@ use super::{Error, Result};
 /// Part of a container, which knows where it lies so that errors can say so.
 #[derive(Clone, Copy, Debug)]
 pub struct Bytes<'a> {
+    /// The bytes themselves.
     pub data: &'a [u8],
     /// The offset of `data` in its container.
     pub start: usize,
@@ -19,10 +20,12 @@ impl<'a> From<&'a [u8]> for Bytes<'a> {
 }
 
 impl<'a> Bytes<'a> {
+    /// An error `at` bytes into this part.
     pub fn error(self, at: usize, cause: impl Into<String>) -> Error {
         Error::new(self.start + at.min(self.data.len()), cause)
     }
 
+    /// `len` bytes from `at`. If they run past the end, the error calls them `what`.
     pub fn slice(self, at: u32, len: usize, what: &str) -> Result<Self> {
         let at = at as usize;
         match self.data.get(at..).and_then(|rest| rest.get(..len)) {
@@ -31,7 +34,6 @@ impl<'a> Bytes<'a> {
         }
     }
 
-    #[cold]
     fn overrun(self, at: usize, len: usize, what: &str) -> Error {
         self.error(at, format!("{what} of {len} bytes runs past the end"))
     }
@@ -56,10 +58,12 @@ impl<'a> Bytes<'a> {
         std::array::from_fn(|index| words.get(index).map_or(0, |&word| u32::from_le_bytes(word)))
     }
 
+    /// `N` words from `at`, all of which must be there.
     pub fn record<const N: usize>(self, at: u32, what: &str) -> Result<[u32; N]> {
         Ok(self.slice(at, 4 * N, what)?.words())
     }
 
+    /// The text from `at` up to a zero byte.
     pub fn string(self, at: u32) -> Result<String> {
         let text = self.data.get(at as usize..).and_then(|rest| CStr::from_bytes_until_nul(rest).ok());
         let text = text.ok_or_else(|| self.error(at as usize, "a name runs past the end"))?;
@@ -72,10 +76,12 @@ impl<'a> Bytes<'a> {
 pub struct Budget(usize);
 
 impl Budget {
+    /// A mebibyte, and 256 bytes for each byte of the chunk.
     pub fn of(chunk: Bytes) -> Self {
         Self((1 << 20) + 256 * chunk.data.len())
     }
 
+    /// Takes `size` bytes, or gives an error at `record`.
     pub fn spend(&mut self, size: usize, record: Bytes) -> Result<()> {
         let left = self.0.checked_sub(size);
         self.0 =
@@ -83,6 +89,7 @@ impl Budget {
         Ok(())
     }
 
+    /// Reads a [`Bytes::string`] and pays for it.
     pub fn string(&mut self, chunk: Bytes, at: u32) -> Result<String> {
         let text = chunk.string(at)?;
         self.spend(text.len(), chunk)?;

@@ -10,16 +10,18 @@ pub struct ChunkWriter<'o, 's> {
 }
 
 impl<'o, 's> ChunkWriter<'o, 's> {
+    /// Starts the contents at the end of `out`.
     pub fn new(out: &'o mut Vec<u8>) -> Self {
         Self { start: out.len(), out, strings: FxHashMap::default() }
     }
 
-    /// Call it before writing any.
+    /// Makes room to remember `count` strings. Call it before writing any.
     pub fn expect_strings(&mut self, count: usize) {
         debug_assert!(self.strings.is_empty());
         self.strings = FxHashMap::with_capacity_and_hasher(count, Default::default());
     }
 
+    /// The offset of the next byte.
     pub fn position(&self) -> u32 {
         (self.out.len() - self.start) as u32
     }
@@ -32,12 +34,14 @@ impl<'o, 's> ChunkWriter<'o, 's> {
         self.position()
     }
 
+    /// Appends bytes at a whole word, and gives their offset.
     pub fn bytes(&mut self, bytes: &[u8]) -> u32 {
         let at = self.align();
         self.out.extend_from_slice(bytes);
         at
     }
 
+    /// The same for little-endian words.
     pub fn words(&mut self, words: &[u32]) -> u32 {
         let at = self.align();
         self.out.extend(words.iter().flat_map(|word| word.to_le_bytes()));
@@ -51,11 +55,13 @@ impl<'o, 's> ChunkWriter<'o, 's> {
         at
     }
 
+    /// Overwrites the words at an offset.
     pub fn patch(&mut self, at: u32, words: &[u32]) {
         let slots = self.out[self.start + at as usize..].as_chunks_mut().0;
         slots.iter_mut().zip(words).for_each(|(slot, word)| *slot = word.to_le_bytes());
     }
 
+    /// Pads to a whole word, and then writes a [`string`](Self::string).
     pub fn aligned_string(&mut self, text: &'s str) -> u32 {
         self.align();
         self.string(text)
