@@ -80,13 +80,11 @@ impl Cursor {
             None if lexer.extras.stops_at_line_end => (Kind::LineEnd, text.len()..text.len()),
             None => (Kind::End, text.len()..text.len()),
         };
-        let is_qualified =
-            || text.as_bytes()[end..].starts_with(b"::") || text.as_bytes()[..start].ends_with(b"::");
         let token = Token {
             kind,
             follows_space: start != self.position,
             starts_line: std::mem::take(&mut lexer.extras.at_line_start),
-            is_inert: kind == Kind::Word && is_qualified(),
+            is_inert: false,
             name: if kind.fixed_text().is_some() { Name(0) } else { names.intern(lexer.slice()) },
             span: Span { start: self.base + start as u32, end: self.base + end as u32 },
         };

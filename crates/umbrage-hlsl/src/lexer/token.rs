@@ -11,7 +11,7 @@ pub(crate) struct Token {
     pub(crate) follows_space: bool,
     pub(crate) starts_line: bool,
     /// No macro or parameter replaces it. That holds for a macro's name inside its own expansion, and as in FXC for a
-    /// word that touches `::` or that ends a number in a macro's body.
+    /// word that ends a number in a macro's body.
     pub(crate) is_inert: bool,
     /// The spelling. A marker or a punctuation mark has the first name, which is empty.
     pub(crate) name: Name,
@@ -54,7 +54,8 @@ macro_rules! kinds {
         #[logos(skip r"([ \t\x0b\x0c\r\x1a]|\\\r?\n)+")]
         #[logos(skip("//", line_comment))]
         pub(crate) enum Kind {
-            #[regex(r"[A-Za-z_][A-Za-z0-9_]*")]
+            /// For FXC's preprocessor, `A::b` with no space is one word, which can name a macro. The feed splits it.
+            #[regex(r"(::)?[A-Za-z_][A-Za-z0-9_]*(::[A-Za-z_][A-Za-z0-9_]*)*")]
             Word,
             #[regex(r"([1-9][0-9]*|0[0-7]*|0[xX][0-9a-fA-F]+)([uU][lL]?|[lL][uU]?|[uU]?[iI]64)?")]
             Integer,

@@ -126,11 +126,11 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
         }
     }
 
-    /// False if the next token is sure to be of another kind. This expands no macro and obeys no directive.
-    pub(crate) fn may_give(&self, kind: Kind) -> bool {
+    /// False if what comes next is sure not to start with `::`. This expands no macro and obeys no directive.
+    pub(crate) fn may_give_scope(&self) -> bool {
         self.pending.last().is_none_or(|next| {
-            next.kind == kind
-                || matches!(next.kind, Kind::EndOfMacro | Kind::Pragma)
+            matches!(next.kind, Kind::Scope | Kind::EndOfMacro | Kind::Pragma)
+                || self.names.bytes(next.name).starts_with(b"::")
                 || self.macros.is_defined(next.name)
         })
     }

@@ -14,7 +14,7 @@ const MOST_EMPTY_LINES: usize = 8;
 impl Preprocessor<'_, '_> {
     pub(crate) fn print(&mut self) -> String {
         let mut text = String::new();
-        let (mut file, mut line, mut previous) = (None, 0, Kind::End);
+        let (mut file, mut line) = (None, 0);
         loop {
             let token = self.next();
             if token.kind == Kind::End {
@@ -35,11 +35,7 @@ impl Preprocessor<'_, '_> {
                 line = line.max(next_line);
             }
             let is_pragma = token.kind == Kind::Pragma;
-            // FXC reads a qualified name only with no space in it.
-            let is_joined = !token.follows_space
-                && matches!((previous, token.kind), (Kind::Word, Kind::Scope) | (Kind::Scope, Kind::Word));
-            previous = token.kind;
-            if !text.ends_with('\n') && !is_joined {
+            if !text.ends_with('\n') {
                 text.push(if is_pragma { '\n' } else { ' ' });
             }
             if is_pragma {

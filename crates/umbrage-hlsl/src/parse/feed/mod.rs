@@ -81,10 +81,30 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
     fn read(&mut self) -> Token {
         loop {
             let token = self.preprocessor.next();
-            if token.kind != Kind::Pragma {
-                return token;
+            match token.kind {
+                Kind::Pragma => {}
+                Kind::Word if self.preprocessor.names.bytes(token.name).contains(&b':') => {
+                    self.split_word(token)
+                }
+                _ => return token,
             }
         }
+    }
+
+    /// Puts back a word such as `A::b` as its names and its `::`, each with the span of the whole.
+    fn split_word(&mut self, whole: Token) {
+        let text = self.preprocessor.names[whole.name].to_owned();
+        let mut parts = Vec::new();
+        for (position, part) in text.split("::").enumerate() {
+            if position > 0 {
+                parts.push(Token::marker(Kind::Scope, whole.span));
+            }
+            if !part.is_empty() {
+                parts.push(Token::new(Kind::Word, self.preprocessor.names.intern(part), whole.span));
+            }
+        }
+        parts[0].follows_space = whole.follows_space;
+        parts.into_iter().rev().for_each(|part| self.preprocessor.unread(part));
     }
 
     fn peek(&mut self) -> Token {
@@ -130,7 +150,7 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
 
     fn word(&mut self, token: &mut Token, words: &mut Words) -> Terminal {
         let class = words.class(token.name, &self.preprocessor.names);
-        if self.preprocessor.may_give(Kind::Scope) {
+        if self.preprocessor.may_give_scope() {
             // In `return ::x` and `float ::f()`, the first word is no qualifier.
             let next = self.peek();
             let is_name = matches!(class, Class::Plain | Class::Scoped);
