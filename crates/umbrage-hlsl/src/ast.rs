@@ -73,7 +73,7 @@ tables! {
         declarators: Declarator,
         attributes: Attribute,
         locations: Location,
-        words: Word,
+        words: Identifier,
         states: State,
     }
 }
@@ -124,7 +124,7 @@ pub(crate) trait Listed: Copy {
 
 /// A name where it was written.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Word {
+pub(crate) struct Identifier {
     pub(crate) name: Name,
     pub(crate) span: Span,
 }
@@ -144,14 +144,14 @@ pub(crate) enum Item {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Faulty {
     /// The names that it seems to declare.
-    pub(crate) declared: List<Word>,
+    pub(crate) declared: List<Identifier>,
     /// Other names in it, which it may declare.
-    pub(crate) mentioned: List<Word>,
+    pub(crate) mentioned: List<Identifier>,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Namespace {
-    pub(crate) word: Word,
+    pub(crate) word: Identifier,
     pub(crate) items: List<Item>,
 }
 
@@ -166,7 +166,7 @@ pub(crate) struct Declaration {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Declarator {
-    pub(crate) word: Word,
+    pub(crate) word: Identifier,
     /// An empty pair of brackets holds [`ExprKind::Omitted`].
     pub(crate) dimensions: List<ExprId>,
     pub(crate) locations: List<Location>,
@@ -177,15 +177,15 @@ pub(crate) struct Declarator {
 /// What follows a colon in a declaration.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Location {
-    Semantic(Word),
+    Semantic(Identifier),
     /// A profile, a register and a space, of which only the register is needed.
     Register(List<ExprId>, Span),
-    PackOffset(Word, Option<Word>),
+    PackOffset(Identifier, Option<Identifier>),
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Attribute {
-    pub(crate) word: Word,
+    pub(crate) word: Identifier,
     pub(crate) arguments: List<ExprId>,
 }
 
@@ -232,12 +232,19 @@ impl Modifiers {
     }
 }
 
+/// How a matrix is laid out in memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Orientation {
+    RowMajor,
+    ColumnMajor,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Type {
     pub(crate) kind: TypeKind,
     pub(crate) modifiers: Modifiers,
-    /// The default majority where the type was written.
-    pub(crate) row_major: Option<bool>,
+    /// The default orientation where the type was written.
+    pub(crate) orientation: Option<Orientation>,
     pub(crate) span: Span,
 }
 
@@ -258,8 +265,8 @@ pub(crate) enum TypeKind {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Struct {
     pub(crate) kind: StructKind,
-    pub(crate) word: Option<Word>,
-    pub(crate) bases: List<Word>,
+    pub(crate) word: Option<Identifier>,
+    pub(crate) bases: List<Identifier>,
     pub(crate) members: List<Item>,
 }
 
@@ -267,7 +274,7 @@ pub(crate) struct Struct {
 pub(crate) struct Function {
     pub(crate) attributes: List<Attribute>,
     pub(crate) result: TypeId,
-    pub(crate) word: Word,
+    pub(crate) word: Identifier,
     pub(crate) parameters: List<DeclarationId>,
     /// A syntax error, which leaves `parameters` empty.
     pub(crate) has_unnamed_parameter: bool,
@@ -280,7 +287,7 @@ pub(crate) struct Buffer {
     pub(crate) attributes: List<Attribute>,
     pub(crate) modifiers: Modifiers,
     /// The word before the keyword, which only `single` may be.
-    pub(crate) prefix: Option<Word>,
+    pub(crate) prefix: Option<Identifier>,
     pub(crate) is_texture: bool,
     pub(crate) declarator: Declarator,
     pub(crate) items: List<Item>,
@@ -289,8 +296,8 @@ pub(crate) struct Buffer {
 /// An `fxgroup`, a technique or a pass.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Technique {
-    pub(crate) keyword: Word,
-    pub(crate) word: Option<Word>,
+    pub(crate) keyword: Identifier,
+    pub(crate) word: Option<Identifier>,
     pub(crate) annotations: List<DeclarationId>,
     pub(crate) parts: List<TechniqueId>,
     pub(crate) states: List<State>,
@@ -299,12 +306,12 @@ pub(crate) struct Technique {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum State {
     Assign {
-        target: Word,
+        target: Identifier,
         index: Option<Name>,
         value: ExprId,
     },
     /// Such as `SetPixelShader(...);`.
-    Call(Word, List<ExprId>),
+    Call(Identifier, List<ExprId>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -320,7 +327,7 @@ pub(crate) enum ExprKind {
     Character(Name),
     Bool(bool),
     /// Adjacent strings, as they are spelled.
-    String(List<Word>),
+    String(List<Identifier>),
     Name(Name),
     Member(ExprId, Name),
     Index(ExprId, ExprId),

@@ -27,7 +27,7 @@ pub(crate) fn alias(name: &str) -> Option<&'static str> {
 /// The object type of a keyword.
 pub(crate) fn object(name: &str) -> Option<ObjectKind> {
     let listed = || OBJECTS.iter().find(|row| row.0 == name).map(|row| row.1);
-    view(name)
+    resource(name)
         .or_else(listed)
         .or_else(|| EFFECT_TYPES.into_iter().find(|&it| it == name).map(ObjectKind::Effect))
 }
@@ -46,7 +46,11 @@ pub(crate) fn each_spelling(take: &mut dyn FnMut(&str)) {
         SHAPES.split(' ').for_each(|shape| join([scalar.name(), shape]));
     }
     for (prefix, _) in ACCESSES {
-        VIEWS.iter().map(|row| row.0).chain([STRUCTURED, RAW]).for_each(|view| join([prefix, view]));
+        TYPED_RESOURCES
+            .iter()
+            .map(|row| row.0)
+            .chain([STRUCTURED, RAW])
+            .for_each(|resource| join([prefix, resource]));
     }
 }
 
@@ -106,8 +110,8 @@ const ACCESSES: [(&str, Access); 3] =
 const STRUCTURED: &str = "StructuredBuffer";
 const RAW: &str = "ByteAddressBuffer";
 
-/// Each typed view, and whether it can be written.
-const VIEWS: [(&str, Dimension, bool); 10] = [
+/// Each typed resource, and whether it can be written.
+const TYPED_RESOURCES: [(&str, Dimension, bool); 10] = [
     ("Texture2D", Dimension::D2, true),
     ("Buffer", Dimension::Buffer, true),
     ("Texture1D", Dimension::D1, true),
@@ -120,14 +124,14 @@ const VIEWS: [(&str, Dimension, bool); 10] = [
     ("TextureCubeArray", Dimension::CubeArray, false),
 ];
 
-fn view(name: &str) -> Option<ObjectKind> {
+fn resource(name: &str) -> Option<ObjectKind> {
     let (rest, access) =
         ACCESSES.iter().find_map(|&(prefix, access)| Some((name.strip_prefix(prefix)?, access)))?;
     match rest {
         STRUCTURED => Some(ObjectKind::Structured(access)),
         RAW => Some(ObjectKind::Raw(access)),
         _ => {
-            let &(_, dimension, is_writable) = VIEWS.iter().find(|row| row.0 == rest)?;
+            let &(_, dimension, is_writable) = TYPED_RESOURCES.iter().find(|row| row.0 == rest)?;
             (is_writable || access == Access::Read).then_some(ObjectKind::Texture(
                 dimension,
                 access,
@@ -137,12 +141,21 @@ fn view(name: &str) -> Option<ObjectKind> {
     }
 }
 
-/// Whether arguments in angle brackets must follow the type's name, may, or (`None`) cannot.
-pub(crate) fn needs_arguments(kind: ObjectKind) -> Option<bool> {
+/// Whether arguments in angle brackets follow a type's name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum TemplateArguments {
+    Never,
+    Optional,
+    Required,
+}
+
+pub(crate) fn template_arguments(kind: ObjectKind) -> TemplateArguments {
     use ObjectKind::*;
     match kind {
-        Sampler(_) | ComparisonSampler | Raw(_) | String | Effect(_) | Texture(Dimension::None, ..) => None,
-        Texture(dimension, access, _) => Some(dimension.is_multisampled() || access != Access::Read),
-        _ => Some(true),
+        Sampler(_) | ComparisonSampler | Raw(_) | String | Effect(_) | Texture(Dimension::None, ..) => {
+            TemplateArguments::Never
+        }
+        Texture(dimension, Access::Read, _) if !dimension.is_multisampled() => TemplateArguments::Optional,
+        _ => TemplateArguments::Required,
     }
 }

@@ -2,14 +2,17 @@
 
 use std::borrow::Cow;
 
-/// A file's name, for messages, and its bytes: UTF-8, or UTF-16 with a byte order mark.
+/// A file of HLSL.
 #[derive(Clone, Debug)]
 pub struct Source<'a> {
+    /// What messages and `__FILE__` call it.
     pub name: String,
+    /// UTF-8, or UTF-16 with a byte order mark.
     pub bytes: Cow<'a, [u8]>,
 }
 
 impl<'a> Source<'a> {
+    /// A source that borrows its text or bytes.
     pub fn new(name: impl Into<String>, bytes: &'a (impl AsRef<[u8]> + ?Sized)) -> Self {
         Self { name: name.into(), bytes: Cow::Borrowed(bytes.as_ref()) }
     }
@@ -28,6 +31,7 @@ pub struct Include<'a> {
     pub includer_index: Option<usize>,
 }
 
+/// Supplies the files that `#include` names. A closure from an [`Include`] to a [`Source`] is one.
 pub trait IncludeResolver<'a> {
     /// Finds a file, or says why it cannot be read.
     fn resolve(&mut self, include: Include<'_>) -> Result<Source<'a>, String>;

@@ -18,23 +18,27 @@
 //! # Ok::<(), umbrage_hlsl::base::UnknownProfile>(())
 //! ```
 
+#![warn(missing_docs)]
+
 mod ast;
 mod builtin_types;
 mod check;
 mod include;
+mod keywords;
 mod lexer;
 mod literal;
 mod operators;
+mod options;
 mod parse;
 mod pipeline;
 mod preprocess;
 mod scopes;
+mod terminal;
 mod vocabulary;
 
 pub use include::{Include, IncludeResolver, NoIncludes, Source, decode_text};
-pub use pipeline::{
-    Analysis, Options, Preprocessed, Program, analyse, macro_string, preprocess, preprocess_assembly,
-};
+pub use options::Options;
+pub use pipeline::{Analysis, Preprocessed, Program, analyse, macro_string, preprocess, preprocess_assembly};
 pub use preprocess::WarningPragmas;
 pub use umbrage_base as base;
 pub use umbrage_base::{Dialect, Language, Rule};

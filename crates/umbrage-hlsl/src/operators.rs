@@ -2,45 +2,45 @@
 
 use umbrage_hlsl_ir::BinaryOp;
 
-use crate::lexer::Kind;
+use crate::lexer::TokenKind;
 
-pub(crate) const fn binary_op(kind: Kind) -> Option<BinaryOp> {
+pub(crate) const fn binary_op(kind: TokenKind) -> Option<BinaryOp> {
     Some(match kind {
-        Kind::Less => BinaryOp::Less,
-        Kind::Greater => BinaryOp::Greater,
-        Kind::LessEqual => BinaryOp::LessEqual,
-        Kind::GreaterEqual => BinaryOp::GreaterEqual,
-        Kind::Equal => BinaryOp::Equal,
-        Kind::NotEqual => BinaryOp::NotEqual,
-        Kind::And => BinaryOp::And,
-        Kind::Or => BinaryOp::Or,
-        Kind::Plus => BinaryOp::Add,
-        Kind::Minus => BinaryOp::Subtract,
-        Kind::Star => BinaryOp::Multiply,
-        Kind::Slash => BinaryOp::Divide,
-        Kind::Percent => BinaryOp::Remainder,
-        Kind::ShiftLeft => BinaryOp::ShiftLeft,
-        Kind::ShiftRight => BinaryOp::ShiftRight,
-        Kind::Ampersand => BinaryOp::BitAnd,
-        Kind::Bar => BinaryOp::BitOr,
-        Kind::Caret => BinaryOp::BitXor,
+        TokenKind::Less => BinaryOp::Less,
+        TokenKind::Greater => BinaryOp::Greater,
+        TokenKind::LessEqual => BinaryOp::LessEqual,
+        TokenKind::GreaterEqual => BinaryOp::GreaterEqual,
+        TokenKind::Equal => BinaryOp::Equal,
+        TokenKind::NotEqual => BinaryOp::NotEqual,
+        TokenKind::And => BinaryOp::And,
+        TokenKind::Or => BinaryOp::Or,
+        TokenKind::Plus => BinaryOp::Add,
+        TokenKind::Minus => BinaryOp::Subtract,
+        TokenKind::Star => BinaryOp::Multiply,
+        TokenKind::Slash => BinaryOp::Divide,
+        TokenKind::Percent => BinaryOp::Remainder,
+        TokenKind::ShiftLeft => BinaryOp::ShiftLeft,
+        TokenKind::ShiftRight => BinaryOp::ShiftRight,
+        TokenKind::Ampersand => BinaryOp::BitAnd,
+        TokenKind::Bar => BinaryOp::BitOr,
+        TokenKind::Caret => BinaryOp::BitXor,
         _ => return None,
     })
 }
 
 /// The operation of `+=` and its like.
-pub(crate) const fn update_op(kind: Kind) -> Option<BinaryOp> {
+pub(crate) const fn update_op(kind: TokenKind) -> Option<BinaryOp> {
     Some(match kind {
-        Kind::PlusAssign => BinaryOp::Add,
-        Kind::MinusAssign => BinaryOp::Subtract,
-        Kind::StarAssign => BinaryOp::Multiply,
-        Kind::SlashAssign => BinaryOp::Divide,
-        Kind::PercentAssign => BinaryOp::Remainder,
-        Kind::ShiftLeftAssign => BinaryOp::ShiftLeft,
-        Kind::ShiftRightAssign => BinaryOp::ShiftRight,
-        Kind::AmpersandAssign => BinaryOp::BitAnd,
-        Kind::BarAssign => BinaryOp::BitOr,
-        Kind::CaretAssign => BinaryOp::BitXor,
+        TokenKind::PlusAssign => BinaryOp::Add,
+        TokenKind::MinusAssign => BinaryOp::Subtract,
+        TokenKind::StarAssign => BinaryOp::Multiply,
+        TokenKind::SlashAssign => BinaryOp::Divide,
+        TokenKind::PercentAssign => BinaryOp::Remainder,
+        TokenKind::ShiftLeftAssign => BinaryOp::ShiftLeft,
+        TokenKind::ShiftRightAssign => BinaryOp::ShiftRight,
+        TokenKind::AmpersandAssign => BinaryOp::BitAnd,
+        TokenKind::BarAssign => BinaryOp::BitOr,
+        TokenKind::CaretAssign => BinaryOp::BitXor,
         _ => return None,
     })
 }

@@ -1,59 +1,30 @@
 //! The two things that callers ask for: a checked program, or preprocessed text.
 
-use umbrage_base::{Diagnostic, Language, Model, Profile, Rule, Sources, Span};
-use umbrage_hlsl_ir::effect::{Effect, EffectProfile};
+use umbrage_base::{Diagnostic, Sources, Span};
+use umbrage_hlsl_ir::effect::Effect;
 use umbrage_hlsl_ir::{FunctionId, Module};
 
-use crate::parse::Parsed;
+use crate::parse::ParsedSource;
 use crate::preprocess::Preprocessor;
-use crate::{IncludeResolver, Source, WarningPragmas, check, parse};
+use crate::{IncludeResolver, Options, Source, WarningPragmas, check, parse};
 
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Options<'a> {
-    /// With none, as for an effect, no rule of a single profile applies.
-    pub profile: Option<Profile>,
-    pub entry_point: Option<&'a str>,
-    /// Checks the source as an effect of this profile.
-    pub effect: Option<EffectProfile>,
-    /// Macros as `-D` gives them: each name, which may have parameters, and its text.
-    pub defines: &'a [(&'a str, &'a str)],
-    /// The majority of a matrix that names none: FXC's `-Zpr`.
-    pub row_major: bool,
-    /// What the source means. The rules that the profile's model brings are added to it.
-    pub language: Language,
-    /// For a profiler: is called with `parse`, which includes preprocessing, and with `check` as each ends.
-    pub after_stage: Option<fn(&'static str)>,
-}
-
-impl Options<'_> {
-    pub(crate) fn has(&self, rule: Rule) -> bool {
-        self.profile.map_or(self.language, |profile| self.language.at(profile.model)).has(rule)
-    }
-
-    /// Whether a profile is being compiled for whose model this holds.
-    pub(crate) fn model_is(&self, test: impl FnOnce(Model) -> bool) -> bool {
-        self.profile.is_some_and(|profile| test(profile.model))
-    }
-
-    /// Whether what only Direct3D 9 has is an error.
-    pub(crate) fn refuses_direct3d_9(&self) -> bool {
-        self.profile.is_some() && !self.has(Rule::OldFunctions)
-    }
-}
-
+/// A source that has passed every check.
 #[derive(Clone, Debug)]
 pub struct Program {
+    /// All its declarations, as HLSL IR.
     pub module: Module,
     /// The function that [`Options::entry_point`] names, if that names one.
     pub entry_point: Option<FunctionId>,
-    /// If [`Options::effect`] asks for it.
+    /// The techniques and parameters, if [`Options::effect`] asks for them.
     pub effect: Option<Effect>,
 }
 
+/// What [`analyse`] gives.
 #[derive(Clone, Debug)]
 pub struct Analysis<'a> {
     /// `None` if any diagnostic is an error.
     pub program: Option<Program>,
+    /// Errors, warnings and notes. [`Sources::render`] turns them into text.
     pub diagnostics: Vec<Diagnostic>,
     /// The text that spans point into, those of later stages too.
     pub sources: Sources<'a>,
@@ -70,7 +41,7 @@ pub fn analyse<'a>(
     resolver: &mut dyn IncludeResolver<'a>,
 ) -> Analysis<'a> {
     let mut preprocessor = Preprocessor::new(source, options, resolver);
-    let Parsed { ast, paths, syntax_errors } = parse::parse(&mut preprocessor);
+    let ParsedSource { ast, paths, syntax_errors } = parse::parse(&mut preprocessor);
     options.after_stage.inspect(|note| note("parse"));
     let Preprocessor { names, sources, mut diagnostics, macros, warning_pragmas, host_constants, .. } =
         preprocessor;
@@ -95,11 +66,14 @@ pub fn analyse<'a>(
     Analysis { program, diagnostics, sources, warning_pragmas }
 }
 
+/// What [`preprocess`] and its like give.
 #[derive(Clone, Debug)]
 pub struct Preprocessed<'a> {
     /// `None` after `#error`, a missing file or a limit. As in FXC, other errors still leave the text.
     pub text: Option<String>,
+    /// Errors, warnings and notes. [`Sources::render`] turns them into text.
     pub diagnostics: Vec<Diagnostic>,
+    /// The text that the diagnostics' spans point into.
     pub sources: Sources<'a>,
 }
 

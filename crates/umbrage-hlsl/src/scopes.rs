@@ -19,16 +19,16 @@ impl ScopeId {
 }
 
 pub(crate) struct Scopes<T> {
-    pub(crate) paths: Paths,
-    tree: Arena<ScopeId, Scope>,
+    pub(crate) paths: QualifiedPaths,
+    tree: Arena<ScopeId, ScopeNode>,
     current: ScopeId,
-    meanings: Declarations<T>,
+    meanings: DeclarationLog<T>,
     /// The namespaces and structs, which can stand before `::`.
-    qualifiers: Declarations<ScopeId>,
+    qualifiers: DeclarationLog<ScopeId>,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Scope {
+struct ScopeNode {
     name: Option<Name>,
     outer: Option<ScopeId>,
     /// For a struct, the scope of its base.
@@ -45,15 +45,15 @@ pub(crate) struct Viewpoint {
 
 impl<T: Copy> Scopes<T> {
     /// With room for so many scopes and declarations.
-    pub(crate) fn new(paths: Paths, scopes: usize, declarations: usize) -> Self {
+    pub(crate) fn new(paths: QualifiedPaths, scopes: usize, declarations: usize) -> Self {
         let mut tree = Arena::with_capacity(scopes + 1);
-        let current = tree.push(Scope::default());
+        let current = tree.push(ScopeNode::default());
         Self {
             paths,
             tree,
             current,
-            meanings: Declarations::new(declarations),
-            qualifiers: Declarations::new(0),
+            meanings: DeclarationLog::new(declarations),
+            qualifiers: DeclarationLog::new(0),
         }
     }
 
@@ -84,7 +84,7 @@ impl<T: Copy> Scopes<T> {
     }
 
     pub(crate) fn add_scope(&mut self, name: Option<Name>, base: Option<ScopeId>) -> ScopeId {
-        let scope = self.tree.push(Scope { name, outer: Some(self.current), base });
+        let scope = self.tree.push(ScopeNode { name, outer: Some(self.current), base });
         if let Some(name) = name {
             self.qualifiers.add(self.current, name, scope);
         }
@@ -158,14 +158,14 @@ impl<T: Copy> Scopes<T> {
 }
 
 /// Every declaration that was made, numbered in the order of making.
-struct Declarations<T> {
+struct DeclarationLog<T> {
     /// Each meaning, and the declaration of the same name in the same scope that it replaced.
     all: Vec<(T, Option<u32>)>,
     latest: FxHashMap<(ScopeId, Name), u32>,
     hidden: Range<u32>,
 }
 
-impl<T: Copy> Declarations<T> {
+impl<T: Copy> DeclarationLog<T> {
     fn new(capacity: usize) -> Self {
         let latest = FxHashMap::with_capacity_and_hasher(capacity, Default::default());
         Self { all: Vec::with_capacity(capacity), latest, hidden: 0..0 }
@@ -200,21 +200,21 @@ impl<T: Copy> Declarations<T> {
 
 /// The parts of qualified names.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Paths(FxHashMap<Name, Path>);
+pub(crate) struct QualifiedPaths(FxHashMap<Name, QualifiedPath>);
 
 #[derive(Clone, Debug)]
-struct Path {
+struct QualifiedPath {
     is_rooted: bool,
     qualifiers: Vec<Name>,
     last: Name,
 }
 
-impl Paths {
+impl QualifiedPaths {
     pub(crate) fn add(&mut self, name: Name, names: &mut Names) {
         let text = names[name].to_owned();
         let mut qualifiers: Vec<_> =
             text.split("::").filter(|it| !it.is_empty()).map(|it| names.intern(it)).collect();
         let last = qualifiers.pop().unwrap_or(name);
-        self.0.insert(name, Path { is_rooted: text.starts_with(':'), qualifiers, last });
+        self.0.insert(name, QualifiedPath { is_rooted: text.starts_with(':'), qualifiers, last });
     }
 }

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use umbrage_base::{Handle, Name, Names};
 use umbrage_hlsl_ir::{Intrinsic, Method, Numeric, ObjectKind};
 
-use crate::{builtin_types, parse};
+use crate::builtin_types;
+use crate::keywords::keywords;
 
 pub(crate) struct Vocabulary {
     pub(crate) names: Names,
@@ -46,7 +47,7 @@ pub(crate) static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
         }
     });
 
-    parse::keywords().for_each(|(word, _)| _ = all.add(word));
+    keywords().for_each(|(word, _)| _ = all.add(word));
     all
 });
 

@@ -11,34 +11,25 @@ use super::intrinsics::sized;
 use super::reporter::suggest;
 use super::stores::READ_ONLY;
 use super::type_rules::concrete;
-use super::{Checker, Symbol};
+use super::{ScopeSymbol, TypeChecker};
 
-use crate::ast::{self, Word};
+use crate::ast::{self, Identifier};
 
 const NO_MEMBER: u16 = 3018;
 
-/// For each letter of a swizzle, its component and a bit for its set. Other bytes have both bits.
-static LETTERS: [u8; 256] = {
-    let (mut table, mut at) = ([0x30; _], 0);
-    while at < 4 {
-        table[b"xyzw"[at] as usize] = 0x10 | at as u8;
-        table[b"rgba"[at] as usize] = 0x20 | at as u8;
-        at += 1;
-    }
-    table
-};
-
-/// It takes no branch on the length or the letters, which no processor could predict.
+/// The letters must all be of `xyzw`, or all of `rgba`.
 fn vector_swizzle(text: &[u8], columns: u8) -> Option<Swizzle> {
-    let letters = [0, 1, 2, 3].map(|at: usize| LETTERS[usize::from(text[at.min(text.len() - 1)])]);
-    let sets = letters.iter().fold(0, |sets, letter| sets | letter & 0x30);
-    let components = letters.map(|letter| letter & 3);
-    let is_valid =
-        (text.len() <= 4) & (sets != 0x30) & components.iter().fold(true, |all, &it| all & (it < columns));
-    is_valid.then_some(Swizzle { components, len: text.len() as u8 })
+    let letters = if matches!(text, [b'w'..=b'z', ..]) { b"xyzw" } else { b"rgba" };
+    let mut components = [0; 4];
+    for (at, letter) in text.iter().enumerate() {
+        *components.get_mut(at)? = letters[..columns.into()].iter().position(|it| it == letter)? as u8;
+    }
+    // The unused places repeat the last component.
+    let last = components[text.len() - 1];
+    components[text.len()..].fill(last);
+    Some(Swizzle { components, len: text.len() as u8 })
 }
 
-#[inline(never)]
 fn matrix_swizzle(text: &[u8], numeric: Numeric) -> Option<Swizzle> {
     let mut swizzle = Swizzle { components: [0; 4], len: 0 };
     let (prefix, first): (&[u8], _) = if text.starts_with(b"_m") { (b"_m", b'0') } else { (b"_", b'1') };
@@ -52,8 +43,8 @@ fn matrix_swizzle(text: &[u8], numeric: Numeric) -> Option<Swizzle> {
     Some(swizzle)
 }
 
-impl Checker<'_> {
-    pub(super) fn member(&mut self, base: ast::ExprId, word: Word) -> ExprId {
+impl TypeChecker<'_> {
+    pub(super) fn member(&mut self, base: ast::ExprId, word: Identifier) -> ExprId {
         let base = self.expr(base);
         let Some(numeric) = self.ty(base).numeric() else { return self.named_member(base, word) };
         let text = self.module.names.bytes(word.name);
@@ -73,16 +64,15 @@ impl Checker<'_> {
         read
     }
 
-    #[inline(never)]
-    fn named_member(&mut self, base: ExprId, word: Word) -> ExprId {
+    fn named_member(&mut self, base: ExprId, word: Identifier) -> ExprId {
         let is_struct = self.struct_id(self.ty(base)).is_some();
         let base = if is_struct { base } else { self.contents(base) };
         let ty = self.ty(base);
         let member = self.struct_id(ty).and_then(|id| self.struct_member(id, word.name));
         match member {
-            Some(Symbol::Field(index)) => self.field_of(base, index, word.span),
-            Some(Symbol::Variable(id)) => self.module.add_load(id, word.span),
-            Some(Symbol::Faulty) => self.poison(word.span),
+            Some(ScopeSymbol::Field(index)) => self.field_of(base, index, word.span),
+            Some(ScopeSymbol::Variable(id)) => self.module.add_load(id, word.span),
+            Some(ScopeSymbol::Faulty) => self.poison(word.span),
             _ if self.text(word.name) == "Length" => {
                 self.length(base, word.span).unwrap_or_else(|| self.no_member(ty, word))
             }
@@ -91,7 +81,6 @@ impl Checker<'_> {
     }
 
     /// The `Length` of an array or a vector, or the size of a resource.
-    #[cold]
     fn length(&mut self, base: ExprId, span: Span) -> Option<ExprId> {
         let ty = self.ty(base);
         let vector = ty.numeric().filter(|it| it.shape == Shape::Vector).map(|it| it.columns.into());
@@ -124,8 +113,7 @@ impl Checker<'_> {
         }
     }
 
-    #[cold]
-    fn no_member(&mut self, ty: TypeId, word: Word) -> ExprId {
+    fn no_member(&mut self, ty: TypeId, word: Identifier) -> ExprId {
         if ty != TypeId::ERROR {
             let (name, part) =
                 (self.text(word.name), if ty.numeric().is_some() { "components" } else { "field" });
@@ -148,18 +136,17 @@ impl Checker<'_> {
             && let ast::ExprKind::Member(texture, name) = self.ast[selector].kind
             && matches!(self.text(name), "mips" | "sample")
         {
-            return self.index_twice(texture, Word { name, span }, level, index);
+            return self.index_twice(texture, Identifier { name, span }, level, index);
         }
         let (base, index) = (self.expr(base), self.expr(index));
         self.element(base, index, span)
     }
 
     /// `texture.mips[level][coordinates]` and `texture.sample[sample][coordinates]`, or a field of such a name.
-    #[inline(never)]
     fn index_twice(
         &mut self,
         base: ast::ExprId,
-        word: Word,
+        word: Identifier,
         first: ast::ExprId,
         second: ast::ExprId,
     ) -> ExprId {
@@ -189,7 +176,6 @@ impl Checker<'_> {
         self.add(ExprKind::Method(Method::Load, arguments), element, span)
     }
 
-    #[inline(never)]
     fn element(&mut self, base: ExprId, index: ExprId, span: Span) -> ExprId {
         let mut ty = self.ty(base);
         let mut base = base;

@@ -7,12 +7,12 @@ use umbrage_hlsl_ir::{
 };
 use umbrage_interface::{Domain, Partitioning, TessellatorOutput};
 
-use super::Checker;
+use super::TypeChecker;
 use crate::ast::{self, Attribute, StmtKind};
 
 const IGNORED: u16 = 3554;
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     fn attribute_name(&self, attribute: Attribute) -> String {
         self.text(attribute.word.name).to_ascii_lowercase()
     }

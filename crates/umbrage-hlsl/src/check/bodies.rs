@@ -7,13 +7,13 @@ use rustc_hash::FxHashSet;
 use umbrage_base::List;
 use umbrage_hlsl_ir::{ExprId, Function, FunctionId, StmtKind, Variable, VariableId};
 
-use super::{Checker, Symbol};
-use crate::ast::{self, Word};
+use super::{ScopeSymbol, TypeChecker};
+use crate::ast::{self, Identifier};
 use crate::scopes::Viewpoint;
 
 /// Where in a function the checker is. The default is outside any.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Body {
+pub(super) struct BodyContext {
     pub(super) function: Option<FunctionId>,
     pub(super) this: Option<VariableId>,
     pub(super) in_loop: bool,
@@ -34,26 +34,26 @@ impl Agenda {
 }
 
 struct AgendaItem {
-    task: Task,
+    task: AgendaTask,
     /// How many diagnostics and static variables the declarations had given by then.
     diagnostics_before: usize,
     statics_before: usize,
 }
 
-enum Task {
+enum AgendaTask {
     Body(FunctionId, List<ast::StmtId>, Viewpoint),
     /// `static const int S::n = 3;`, whose value the bodies before it must not see.
     StaticMember(VariableId, ExprId),
 }
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     /// Has a function's body checked as seen from here, if it has one.
     pub(super) fn add_body(&mut self, function: FunctionId, written: ast::FunctionId) {
         match self.ast[written].body {
             None => {}
             // A method of a local struct is a part of the body around it.
             Some(stmts) if self.body.function.is_some() => self.check_body(function, stmts),
-            Some(stmts) => self.put_off(Task::Body(function, stmts, self.scopes.viewpoint())),
+            Some(stmts) => self.put_off(AgendaTask::Body(function, stmts, self.scopes.viewpoint())),
         }
     }
 
@@ -61,10 +61,10 @@ impl Checker<'_> {
     pub(super) fn initialise_static_member(&mut self, id: VariableId, value: ExprId) {
         self.module.variables[id].initialiser = Some(value);
         self.module.statics.push(id);
-        self.put_off(Task::StaticMember(id, value));
+        self.put_off(AgendaTask::StaticMember(id, value));
     }
 
-    fn put_off(&mut self, task: Task) {
+    fn put_off(&mut self, task: AgendaTask) {
         let (diagnostics_before, statics_before) =
             (self.reporter.diagnostics().len(), self.module.statics.len());
         self.agenda.0.push(AgendaItem { task, diagnostics_before, statics_before });
@@ -74,7 +74,7 @@ impl Checker<'_> {
         let (Agenda(agenda), end) = (std::mem::take(&mut self.agenda), self.scopes.viewpoint());
         let mut listed_twice = FxHashSet::default();
         for item in &agenda {
-            if let Task::StaticMember(id, _) = item.task {
+            if let AgendaTask::StaticMember(id, _) = item.task {
                 self.module.variables[id].initialiser = None;
                 listed_twice.insert(id);
             }
@@ -90,11 +90,11 @@ impl Checker<'_> {
             self.module.statics.extend(statics.by_ref().take(statics_before - statics_merged));
             (diagnostics_merged, statics_merged) = (diagnostics_before, statics_before);
             match task {
-                Task::Body(function, stmts, viewpoint) => {
+                AgendaTask::Body(function, stmts, viewpoint) => {
                     self.scopes.resume(viewpoint);
                     self.check_body(function, stmts);
                 }
-                Task::StaticMember(id, value) => self.module.variables[id].initialiser = Some(value),
+                AgendaTask::StaticMember(id, value) => self.module.variables[id].initialiser = Some(value),
             }
         }
         diagnostics.for_each(|it| self.reporter.add(it));
@@ -106,13 +106,15 @@ impl Checker<'_> {
     fn check_body(&mut self, function: FunctionId, stmts: List<ast::StmtId>) {
         let Function { parameters, span, .. } = self.module.functions[function];
         let this = self.functions[function].has_this.then(|| self.module.variable_lists[parameters][0]);
-        let outer =
-            std::mem::replace(&mut self.body, Body { function: Some(function), this, ..Body::default() });
+        let outer = std::mem::replace(
+            &mut self.body,
+            BodyContext { function: Some(function), this, ..BodyContext::default() },
+        );
         self.scopes.open_block();
         for position in 0..parameters.len() {
             let parameter = self.module.variable_lists[parameters][position];
             let Variable { name, span, .. } = self.module.variables[parameter];
-            self.declare(Word { name, span }, Symbol::Variable(parameter));
+            self.declare(Identifier { name, span }, ScopeSymbol::Variable(parameter));
         }
         let body = self.statements(&self.ast[stmts]);
         self.scopes.close_block();

@@ -6,20 +6,25 @@ use umbrage_hlsl_ir::{
     ExprId, ExprKind, Intrinsic, Literal, Method, Numeric, ObjectKind, Scalar, Shape, TypeId,
 };
 
-use super::Checker;
+use super::TypeChecker;
 use super::calls::NO_MATCH;
-use super::expressions::Operands;
-use super::intrinsics::{Scalars, Signature, Slot, signatures};
-use super::methods::Forms;
+use super::expressions::CallOperands;
+use super::intrinsics::{BuiltInSignature, Scalars, TypePattern, signatures};
+use super::methods::MethodForms;
 use super::reporter::suggest;
 use super::signatures::describe_t;
 use super::stores::READ_ONLY;
 use super::type_rules::{common_scalar, concrete};
 
-use crate::ast::Word;
+use crate::ast::Identifier;
 
-impl Checker<'_> {
-    pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, operands: &mut Operands, span: Span) -> ExprId {
+impl TypeChecker<'_> {
+    pub(super) fn intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        operands: &mut CallOperands,
+        span: Span,
+    ) -> ExprId {
         let candidates = signatures(intrinsic);
         let result = match (intrinsic, candidates.iter().find(|it| it.parameters.len() == operands.len())) {
             (Intrinsic::Mul, _) => self.bind_product(operands),
@@ -63,7 +68,12 @@ impl Checker<'_> {
         self.add(ExprKind::Intrinsic(intrinsic, operands), result, span)
     }
 
-    pub(super) fn builtin_method(&mut self, object: ExprId, word: Word, operands: &mut Operands) -> ExprId {
+    pub(super) fn builtin_method(
+        &mut self,
+        object: ExprId,
+        word: Identifier,
+        operands: &mut CallOperands,
+    ) -> ExprId {
         let ty = self.ty(object);
         let mut method = self.vocabulary.built_in(word.name).method;
         if method.is_none() && self.options.has(Rule::Vulkan) && self.text(word.name) == "SubpassLoad" {
@@ -71,7 +81,7 @@ impl Checker<'_> {
             operands.insert(0, self.literal(Literal::Int(0), Scalar::Int, word.span));
             method = Some(Method::Load);
         }
-        let mut forms = Forms::default();
+        let mut forms = MethodForms::default();
         let found = self.module.types.object(ty).zip(method);
         let Some((_, method)) = found.filter(|&(object, method)| forms.find(object, method).is_some()) else {
             return self.no_method(ty, word);
@@ -88,17 +98,17 @@ impl Checker<'_> {
     }
 
     /// Converts the operands and returns the result's type, or else changes nothing.
-    fn bind(&mut self, signature: &Signature<'_>, operands: &mut [ExprId]) -> Option<TypeId> {
+    fn bind(&mut self, signature: &BuiltInSignature<'_>, operands: &mut [ExprId]) -> Option<TypeId> {
         let arguments: SmallVec<[_; 8]> = operands.iter().map(|&operand| self.ty(operand)).collect();
         let t = signature.accept(&arguments, self.rules())?;
-        for (&slot, operand) in signature.parameters.iter().zip(operands) {
-            match slot {
-                Slot::Object(_) => {}
-                Slot::Place => *operand = self.output_argument(*operand, 3549),
-                Slot::OutT | Slot::Out(_) | Slot::OutInteger => {
+        for (&pattern, operand) in signature.parameters.iter().zip(operands) {
+            match pattern {
+                TypePattern::Object(_) => {}
+                TypePattern::AtomicTarget => *operand = self.output_argument(*operand, 3549),
+                TypePattern::OutT | TypePattern::Out(_) | TypePattern::OutInteger => {
                     *operand = self.output_argument(*operand, READ_ONLY)
                 }
-                _ => *operand = self.convert(*operand, slot.ty(t)),
+                _ => *operand = self.convert(*operand, pattern.ty(t)),
             }
         }
         Some(signature.result.ty(t))
@@ -139,16 +149,15 @@ impl Checker<'_> {
         Some(TypeId::VOID)
     }
 
-    #[cold]
-    pub(super) fn no_method(&mut self, ty: TypeId, word: Word) -> ExprId {
+    pub(super) fn no_method(&mut self, ty: TypeId, word: Identifier) -> ExprId {
         if ty != TypeId::ERROR {
             let (name, object, id) = (self.text(word.name), self.module.types.object(ty), self.struct_id(ty));
             let code = if object.is_some() || id.is_some() { 3088 } else { 3087 };
             let error =
                 Diagnostic::error(code, word.span, format!("`{}` has no method `{name}`", self.spell(ty)));
-            let built_in = Method::ALL
-                .iter()
-                .filter(|&&method| object.is_some_and(|it| Forms::default().find(it, method).is_some()));
+            let built_in = Method::ALL.iter().filter(|&&method| {
+                object.is_some_and(|it| MethodForms::default().find(it, method).is_some())
+            });
             let own = id.into_iter().flat_map(|id| &self.module.types.structs[id].methods);
             let names = own.map(|&method| self.text(self.module.functions[method].name));
             self.report(suggest(error, name, names.chain(built_in.map(|method| method.name() as _))));
@@ -156,11 +165,10 @@ impl Checker<'_> {
         self.poison(word.span)
     }
 
-    #[cold]
     fn refuse_builtin(
         &mut self,
         name: &str,
-        candidates: &[Signature<'_>],
+        candidates: &[BuiltInSignature<'_>],
         operands: &[ExprId],
         span: Span,
     ) -> ExprId {
@@ -170,27 +178,31 @@ impl Checker<'_> {
             format!("no form of `{name}` takes ({})", self.argument_text(operands)),
         );
         for signature in candidates {
-            let slots: Vec<_> = signature.parameters.iter().map(|&slot| self.slot_text(slot)).collect();
-            let is_generic = signature.parameters.iter().any(|slot| matches!(slot, Slot::T | Slot::Place));
+            let patterns: Vec<_> =
+                signature.parameters.iter().map(|&pattern| self.pattern_text(pattern)).collect();
+            let is_generic = signature
+                .parameters
+                .iter()
+                .any(|pattern| matches!(pattern, TypePattern::T | TypePattern::AtomicTarget));
             let bound = if is_generic { describe_t(signature) } else { String::new() };
-            error.notes.push(format!("candidate: {name}({}){bound}", slots.join(", ")));
+            error.notes.push(format!("candidate: {name}({}){bound}", patterns.join(", ")));
         }
         self.report(error);
         self.poison(span)
     }
 
-    fn slot_text(&mut self, slot: Slot) -> String {
-        match slot {
-            Slot::Is(ty) | Slot::Leading(ty) | Slot::Element(ty) => self.spell(ty),
-            Slot::Out(ty) => format!("out {}", self.spell(ty)),
-            Slot::Object(kind) => {
+    fn pattern_text(&mut self, pattern: TypePattern) -> String {
+        match pattern {
+            TypePattern::Is(ty) | TypePattern::Leading(ty) | TypePattern::Element(ty) => self.spell(ty),
+            TypePattern::Out(ty) => format!("out {}", self.spell(ty)),
+            TypePattern::Object(kind) => {
                 let ty = self.plain_object(kind);
                 self.spell(ty)
             }
-            Slot::OutT => "out T".to_owned(),
-            Slot::OutInteger => "out uint".to_owned(),
-            Slot::Place => "inout T".to_owned(),
-            Slot::Component => "scalar".to_owned(),
+            TypePattern::OutT => "out T".to_owned(),
+            TypePattern::OutInteger => "out uint".to_owned(),
+            TypePattern::AtomicTarget => "inout T".to_owned(),
+            TypePattern::Component => "scalar".to_owned(),
             _ => "T".to_owned(),
         }
     }

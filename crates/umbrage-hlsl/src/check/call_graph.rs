@@ -17,14 +17,14 @@ struct CallEdge {
 }
 
 /// What a walk meets. A span is that of the call.
-pub(super) enum Finding {
+pub(super) enum CallFinding {
     Reached(FunctionId, Span),
     Recursion(FunctionId, Span),
     Fault(Diagnostic),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Visit {
+enum CallVisit {
     Unreached,
     OnPath,
     Done,
@@ -41,33 +41,33 @@ impl CallGraph {
     }
 
     /// Goes depth first from the roots, and then gives the faults of the functions that it reached.
-    pub(super) fn walk(mut self, functions: usize, mut found: impl FnMut(Finding)) {
+    pub(super) fn walk(mut self, functions: usize, mut found: impl FnMut(CallFinding)) {
         self.calls.sort_by_key(|call| call.caller);
         let calls_of = |caller| {
             let first = self.calls.partition_point(|call| call.caller < caller);
             self.calls[first..].iter().take_while(move |call| call.caller == caller)
         };
-        let mut visits = vec![Visit::Unreached; functions];
+        let mut visits = vec![CallVisit::Unreached; functions];
         let mut path = vec![(None, calls_of(None))];
         while let Some((caller, rest)) = path.last_mut() {
             let Some(&CallEdge { callee, span, .. }) = rest.next() else {
-                caller.inspect(|caller: &FunctionId| visits[caller.index()] = Visit::Done);
+                caller.inspect(|caller: &FunctionId| visits[caller.index()] = CallVisit::Done);
                 path.pop();
                 continue;
             };
             match visits[callee.index()] {
-                Visit::Done => {}
-                Visit::OnPath => found(Finding::Recursion(callee, span)),
-                Visit::Unreached => {
-                    visits[callee.index()] = Visit::OnPath;
-                    found(Finding::Reached(callee, span));
+                CallVisit::Done => {}
+                CallVisit::OnPath => found(CallFinding::Recursion(callee, span)),
+                CallVisit::Unreached => {
+                    visits[callee.index()] = CallVisit::OnPath;
+                    found(CallFinding::Reached(callee, span));
                     path.push((Some(callee), calls_of(Some(callee))));
                 }
             }
         }
         for (function, diagnostic) in self.if_reached {
-            if visits[function.index()] != Visit::Unreached {
-                found(Finding::Fault(diagnostic));
+            if visits[function.index()] != CallVisit::Unreached {
+                found(CallFinding::Fault(diagnostic));
             }
         }
     }

@@ -3,18 +3,17 @@
 use umbrage_base::{Diagnostic, List, Span};
 use umbrage_hlsl_ir::{ExprId, ExprKind, FunctionId, Intrinsic, Modifiers, StructKind, TypeId};
 
-use super::expressions::Operands;
-use super::overloads::{Choice, OverloadResolver};
+use super::expressions::CallOperands;
+use super::overloads::{OverloadChoice, OverloadResolver};
 use super::stores::READ_ONLY;
-use super::symbols::Wanted;
-use super::{Checker, Symbol};
-use crate::ast::{self, Word};
+use super::symbols::SymbolKind;
+use super::{ScopeSymbol, TypeChecker};
+use crate::ast::{self, Identifier};
 
 pub(super) const NO_MATCH: u16 = 3013;
 
-impl Checker<'_> {
-    #[inline(never)]
-    pub(super) fn call(&mut self, word: Word, arguments: List<ast::ExprId>) -> ExprId {
+impl TypeChecker<'_> {
+    pub(super) fn call(&mut self, word: Identifier, arguments: List<ast::ExprId>) -> ExprId {
         if (self.body.function.is_none() || self.body.in_state)
             && let Some(shader) = self.effect_call(word, arguments)
         {
@@ -23,26 +22,24 @@ impl Checker<'_> {
         self.with_operands(arguments, word.span, |this, operands| this.resolve_call(word, operands))
     }
 
-    #[inline(never)]
-    fn resolve_call(&mut self, word: Word, operands: &mut Operands) -> ExprId {
+    fn resolve_call(&mut self, word: Identifier, operands: &mut CallOperands) -> ExprId {
         let symbol = self.scopes.lookup(word.name);
         let choice = self.resolver().choose(self.overloads(symbol), operands);
-        if let Choice::One(function) = choice {
+        if let OverloadChoice::One(function) = choice {
             let object = self.functions[function].has_this.then(|| self.this(word));
             return self.bind_call(function, object, operands, word.span);
         }
         let rooted = || Intrinsic::from_name(self.text(word.name).strip_prefix("::")?);
         let intrinsic = self.vocabulary.built_in(word.name).intrinsic.or_else(rooted);
         match (symbol, intrinsic, choice) {
-            (None | Some(Symbol::Functions(_)), Some(intrinsic), Choice::None) => {
+            (None | Some(ScopeSymbol::Functions(_)), Some(intrinsic), OverloadChoice::None) => {
                 self.intrinsic(intrinsic, operands, word.span)
             }
-            (Some(Symbol::Functions(_)), _, choice) => self.refuse_call(word, symbol, choice, operands),
-            _ => self.misnamed(word, Wanted::Function),
+            (Some(ScopeSymbol::Functions(_)), _, choice) => self.refuse_call(word, symbol, choice, operands),
+            _ => self.misnamed(word, SymbolKind::Function),
         }
     }
 
-    #[inline(never)]
     pub(super) fn method_call(
         &mut self,
         method: ast::ExprId,
@@ -52,25 +49,24 @@ impl Checker<'_> {
         let ast::ExprKind::Member(object, name) = self.ast[method].kind else { return self.poison(span) };
         let object = self.expr(object);
         self.with_operands(arguments, span, |this, operands| {
-            this.resolve_method(object, Word { name, span }, operands)
+            this.resolve_method(object, Identifier { name, span }, operands)
         })
     }
 
-    #[inline(never)]
-    fn resolve_method(&mut self, object: ExprId, word: Word, operands: &mut Operands) -> ExprId {
+    fn resolve_method(&mut self, object: ExprId, word: Identifier, operands: &mut CallOperands) -> ExprId {
         let object = self.contents(object);
         let ty = self.ty(object);
         let Some(id) = self.struct_id(ty) else { return self.builtin_method(object, word, operands) };
         let symbol = match self.struct_member(id, word.name) {
-            symbol @ Some(Symbol::Functions(_)) => symbol,
-            Some(Symbol::Faulty) => return self.poison(word.span),
+            symbol @ Some(ScopeSymbol::Functions(_)) => symbol,
+            Some(ScopeSymbol::Faulty) => return self.poison(word.span),
             _ => return self.no_method(ty, word),
         };
         match self.resolver().choose(self.overloads(symbol), operands) {
-            Choice::One(function) if self.functions[function].has_this => {
+            OverloadChoice::One(function) if self.functions[function].has_this => {
                 self.bind_call(function, Some(object), operands, word.span)
             }
-            Choice::One(_) => self.fail(
+            OverloadChoice::One(_) => self.fail(
                 3099,
                 word.span,
                 "a static method is called through its type, as in `Type::method()`",
@@ -87,7 +83,7 @@ impl Checker<'_> {
         &mut self,
         function: FunctionId,
         object: Option<ExprId>,
-        operands: &mut Operands,
+        operands: &mut CallOperands,
         span: Span,
     ) -> ExprId {
         for position in 0..self.explicit_parameters(function).len() {
@@ -136,18 +132,17 @@ impl Checker<'_> {
         operands.iter().map(|&operand| self.spell(self.ty(operand))).collect::<Vec<_>>().join(", ")
     }
 
-    #[cold]
     fn refuse_call(
         &mut self,
-        word: Word,
-        symbol: Option<Symbol>,
-        choice: Choice,
+        word: Identifier,
+        symbol: Option<ScopeSymbol>,
+        choice: OverloadChoice,
         operands: &[ExprId],
     ) -> ExprId {
         const MOST_CANDIDATES: usize = 8;
         let call = format!("`{}({})`", self.text(word.name), self.argument_text(operands));
         let (code, message, candidates) = match choice {
-            Choice::Tie(first, second) => {
+            OverloadChoice::Tie(first, second) => {
                 (3067, format!("{call} matches two overloads equally well"), vec![first, second])
             }
             _ => {

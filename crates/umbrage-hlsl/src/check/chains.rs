@@ -5,10 +5,10 @@ use smallvec::SmallVec;
 use umbrage_base::Span;
 use umbrage_hlsl_ir::{Branch, ExprId, Hint, StmtKind};
 
-use super::Checker;
+use super::TypeChecker;
 use crate::ast::{self, ExprKind as Written};
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     /// A binary operator or a comma, and those that its first operand is made of.
     pub(super) fn operator_chain(&mut self, last: ast::ExprId) -> ExprId {
         let (mut links, mut first) = (SmallVec::<[ast::ExprId; 8]>::new(), last);

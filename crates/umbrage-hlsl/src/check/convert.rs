@@ -3,12 +3,11 @@
 use umbrage_base::Span;
 use umbrage_hlsl_ir::{Expr, ExprId, ExprKind, Literal, Numeric, Scalar, TypeId};
 
-use super::Checker;
+use super::TypeChecker;
 use super::type_rules::{loses_precision, same_type};
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     /// Looks through a `ConstantBuffer<T>`.
-    #[inline]
     pub(super) fn contents(&mut self, expr: ExprId) -> ExprId {
         self.rules()
             .buffer_contents(self.ty(expr))
@@ -16,13 +15,22 @@ impl Checker<'_> {
     }
 
     /// Converts a value without a cast, or reports why it cannot be.
-    #[inline]
     pub(super) fn convert(&mut self, expr: ExprId, to: TypeId) -> ExprId {
-        if self.ty(expr) == to { expr } else { self.convert_other(expr, to) }
+        if self.ty(expr) == to {
+            return expr;
+        }
+        self.adapt_choice(expr, to);
+        let Expr { ty: from, span, .. } = self.module.exprs[expr];
+        if !self.rules().converts(from, to) {
+            let hint = if self.rules().casts(from, to) { " without a cast" } else { "" };
+            return self.fail_on(3017, span, [from, to], |[from, to]| {
+                format!("`{from}` does not convert to `{to}`{hint}")
+            });
+        }
+        self.coerce(expr, to)
     }
 
     /// Like the literals in it, `c ? 0.1 : 0.2` takes on the floating-point type that it meets.
-    #[inline]
     pub(super) fn adapt_choice(&mut self, expr: ExprId, other: TypeId) {
         let exprs = &mut self.module.exprs;
         if let ExprKind::Select { if_true, if_false, .. } = exprs[expr].kind
@@ -39,21 +47,7 @@ impl Checker<'_> {
         }
     }
 
-    #[inline(never)]
-    fn convert_other(&mut self, expr: ExprId, to: TypeId) -> ExprId {
-        self.adapt_choice(expr, to);
-        let Expr { ty: from, span, .. } = self.module.exprs[expr];
-        if !self.rules().converts(from, to) {
-            let hint = if self.rules().casts(from, to) { " without a cast" } else { "" };
-            return self.fail_on(3017, span, [from, to], |[from, to]| {
-                format!("`{from}` does not convert to `{to}`{hint}")
-            });
-        }
-        self.coerce(expr, to)
-    }
-
     /// Makes an implicit conversion that is known to be legal.
-    #[inline]
     pub(super) fn coerce(&mut self, expr: ExprId, to: TypeId) -> ExprId {
         let Expr { ty: from, span, .. } = self.module.exprs[expr];
         if from == to {
@@ -63,7 +57,6 @@ impl Checker<'_> {
         self.cast(expr, to, span)
     }
 
-    #[inline]
     pub(super) fn warn_of_loss(&mut self, from: TypeId, to: TypeId, span: Span) {
         let (Some(first), Some(second)) = (from.numeric(), to.numeric()) else { return };
         if first.components() > second.components() {
@@ -89,7 +82,6 @@ impl Checker<'_> {
     }
 
     /// Spells out a conversion that is known to be legal. A literal just takes on the new scalar type.
-    #[inline]
     pub(super) fn cast(&mut self, expr: ExprId, to: TypeId, span: Span) -> ExprId {
         let Expr { kind, ty: from, .. } = &mut self.module.exprs[expr];
         if let (ExprKind::Literal(literal), Some(old), Some(new)) = (kind, from.numeric(), to.numeric())
@@ -110,7 +102,6 @@ impl Checker<'_> {
 }
 
 /// A literal as another type, where no rounding or wrapping is involved.
-#[inline]
 fn retype(literal: Literal, to: Scalar) -> Option<Literal> {
     match literal {
         Literal::Float(_) if to.is_float() && to != Scalar::Double => Some(literal),

@@ -7,29 +7,29 @@ use umbrage_hlsl_ir::{
     evaluate,
 };
 
-use super::symbols::Wanted;
-use super::{Checker, Symbol};
-use crate::ast::{self, ExprKind as Written, Word};
+use super::symbols::SymbolKind;
+use super::{ScopeSymbol, TypeChecker};
+use crate::ast::{self, ExprKind as Written, Identifier};
 use crate::literal;
 
-pub(super) type Operands = SmallVec<[ExprId; 8]>;
+pub(super) type CallOperands = SmallVec<[ExprId; 8]>;
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     pub(super) fn expr(&mut self, id: ast::ExprId) -> ExprId {
         let ast::Expr { kind, span } = self.ast[id];
         if !self.descend(span) {
             return self.poison(span);
         }
         let expr = match kind {
-            Written::Name(name) => self.name(Word { name, span }),
+            Written::Name(name) => self.name(Identifier { name, span }),
             Written::Integer(text) => self.integer(text, span),
             Written::Float(text) => self.float(text, span),
             Written::Character(text) => self.character(text, span),
             Written::Bool(value) => self.literal(Literal::Bool(value), Scalar::Bool, span),
             Written::String(parts) => self.string(parts, span),
-            Written::Member(base, name) => self.member(base, Word { name, span }),
+            Written::Member(base, name) => self.member(base, Identifier { name, span }),
             Written::Index(base, index) => self.index(base, index, span),
-            Written::Call(name, arguments) => self.call(Word { name, span }, arguments),
+            Written::Call(name, arguments) => self.call(Identifier { name, span }, arguments),
             Written::MethodCall(method, arguments) => self.method_call(method, arguments, span),
             Written::Construct(ty, arguments) => self.construct(ty, arguments, span),
             Written::Cast(ty, value) => {
@@ -46,36 +46,33 @@ impl Checker<'_> {
             Written::Null | Written::Assembly(_) => self.effect_object(span),
             Written::Numbered(number, rest) => {
                 let name = self.intern_name(&[self.text(number), self.text(rest)].concat());
-                self.named_value(Word { name, span })
+                self.named_value(Identifier { name, span })
             }
             Written::States(keyword, states) => self.state_block(keyword, states, span),
-            Written::Compile(name, call) => self.compile(Word { name, span }, call),
+            Written::Compile(name, call) => self.compile(Identifier { name, span }, call),
         };
         self.depth -= 1;
         expr
     }
 
-    #[inline]
     pub(super) fn expr_as(&mut self, id: ast::ExprId, ty: TypeId) -> ExprId {
         let expr = self.expr(id);
         self.convert(expr, ty)
     }
 
-    /// Checks each argument, and goes on with them unless any has an error. They are lent, since a copy of a list that
-    /// was just written is slow.
-    #[inline(always)]
+    /// Checks each argument, and goes on with them unless any has an error.
     pub(super) fn with_operands(
         &mut self,
         written: List<ast::ExprId>,
         span: Span,
-        then: impl FnOnce(&mut Self, &mut Operands) -> ExprId,
+        then: impl FnOnce(&mut Self, &mut CallOperands) -> ExprId,
     ) -> ExprId {
-        let mut operands = Operands::new();
+        let mut operands = CallOperands::new();
         if self.operands(written, &mut operands) { then(self, &mut operands) } else { self.poison(span) }
     }
 
     /// Checks each argument, and says whether all are sound.
-    pub(super) fn operands(&mut self, written: List<ast::ExprId>, operands: &mut Operands) -> bool {
+    pub(super) fn operands(&mut self, written: List<ast::ExprId>, operands: &mut CallOperands) -> bool {
         let mut is_sound = true;
         for &operand in &self.ast[written] {
             let operand = self.expr(operand);
@@ -85,12 +82,10 @@ impl Checker<'_> {
         is_sound
     }
 
-    #[inline]
     pub(super) fn literal(&mut self, value: Literal, scalar: Scalar, span: Span) -> ExprId {
         self.add(ExprKind::Literal(value), Numeric::scalar(scalar).id(), span)
     }
 
-    #[inline(never)]
     fn integer(&mut self, text: Name, span: Span) -> ExprId {
         let (value, suffix) = literal::integer(self.text(text));
         // In FXC, hexadecimal and octal numbers are unsigned unless they end in `l`.
@@ -107,7 +102,6 @@ impl Checker<'_> {
         )
     }
 
-    #[inline(never)]
     fn float(&mut self, text: Name, span: Span) -> ExprId {
         let (value, suffix) = literal::float(self.text(text));
         let scalar = match suffix {
@@ -120,34 +114,31 @@ impl Checker<'_> {
         self.literal(Literal::Float(value), scalar, span)
     }
 
-    #[inline(never)]
     fn character(&mut self, text: Name, span: Span) -> ExprId {
         self.literal(Literal::Int(literal::character(self.text(text)).into()), Scalar::Uint, span)
     }
 
-    #[inline(never)]
-    fn string(&mut self, parts: List<Word>, span: Span) -> ExprId {
+    fn string(&mut self, parts: List<Identifier>, span: Span) -> ExprId {
         let text: String = self.ast[parts].iter().map(|part| literal::string(self.text(part.name))).collect();
         let (text, ty) = (self.intern_name(&text), self.string_type());
         self.add(ExprKind::String(text), ty, span)
     }
 
-    #[inline]
-    fn name(&mut self, word: Word) -> ExprId {
+    fn name(&mut self, word: Identifier) -> ExprId {
         match self.scopes.lookup(word.name) {
-            Some(Symbol::Variable(id)) if self.initialising == Some(id) => self.own_name(id, word),
-            Some(Symbol::Variable(id)) => self.module.add_load(id, word.span),
-            Some(Symbol::Field(index)) => {
+            Some(ScopeSymbol::Variable(id)) if self.initialising == Some(id) => self.own_name(id, word),
+            Some(ScopeSymbol::Variable(id)) => self.module.add_load(id, word.span),
+            Some(ScopeSymbol::Field(index)) => {
                 let base = self.this(word);
                 self.field_of(base, index, word.span)
             }
             None if self.body.in_state => self.named_value(word),
-            _ => self.misnamed(word, Wanted::Variable),
+            _ => self.misnamed(word, SymbolKind::Variable),
         }
     }
 
     /// A variable's name in its own initialiser.
-    fn own_name(&mut self, id: VariableId, word: Word) -> ExprId {
+    fn own_name(&mut self, id: VariableId, word: Identifier) -> ExprId {
         let ty = self.module.variables[id].ty;
         if self.rules().unsized_element(ty).is_some() {
             return self.fail(
@@ -161,8 +152,7 @@ impl Checker<'_> {
     }
 
     /// The object of the current method, for the sake of one of its members.
-    #[inline(never)]
-    pub(super) fn this(&mut self, member: Word) -> ExprId {
+    pub(super) fn this(&mut self, member: Identifier) -> ExprId {
         match self.body.this {
             Some(this) => self.module.add_load(this, member.span),
             None => self.fail(

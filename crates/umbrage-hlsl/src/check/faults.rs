@@ -6,25 +6,22 @@
 use umbrage_base::{Diagnostic, Span, limits};
 use umbrage_hlsl_ir::{Deref, Expr, ExprId, ExprKind, Modifiers, Storage, TypeId, VariableId};
 
-use super::Checker;
+use super::TypeChecker;
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     pub(super) fn report(&mut self, diagnostic: Diagnostic) {
         self.reporter.report(diagnostic);
     }
 
-    #[cold]
     pub(super) fn error(&mut self, code: u16, span: Span, message: impl Into<String>) {
         self.report(Diagnostic::error(code, span, message));
     }
 
-    #[cold]
     pub(super) fn warn(&mut self, code: u16, span: Span, message: impl Into<String>) {
         self.report(Diagnostic::warning(code, span, message));
     }
 
     /// Reports a fault only if the entry point turns out to reach the current function.
-    #[cold]
     pub(super) fn report_if_reached(&mut self, diagnostic: Diagnostic) {
         match self.body.function {
             Some(function) => self.call_graph.report_if_reached(function, diagnostic),
@@ -33,19 +30,16 @@ impl Checker<'_> {
     }
 
     /// The expression that stands for one with an error.
-    #[cold]
     pub(super) fn poison(&mut self, span: Span) -> ExprId {
         self.add(ExprKind::Opaque, TypeId::ERROR, span)
     }
 
-    #[cold]
     pub(super) fn fail(&mut self, code: u16, span: Span, message: impl Into<String>) -> ExprId {
         self.error(code, span, message);
         self.poison(span)
     }
 
     /// Fails with a message about the types of some operands, unless one has an error already.
-    #[cold]
     pub(super) fn fail_on<const N: usize>(
         &mut self,
         code: u16,
@@ -59,7 +53,6 @@ impl Checker<'_> {
         self.poison(span)
     }
 
-    #[cold]
     pub(super) fn too_deep(&mut self, span: Span) {
         if self.reporter.diagnostics().last().is_none_or(|last| last.code != Diagnostic::LIMIT) {
             self.report(Diagnostic::limit(

@@ -5,25 +5,25 @@ use umbrage_base::{Diagnostic, Rule};
 use umbrage_hlsl_ir::{self as ir, Function, FunctionId, StructId, TypeId, VariableId};
 
 use super::overloads::FunctionFacts;
-use super::symbols::Wanted;
-use super::type_rules::{same_type, without_majority};
-use super::{Checker, Symbol, modifiers};
-use crate::ast::{self, Modifiers, Word};
+use super::symbols::SymbolKind;
+use super::type_rules::{same_type, without_orientation};
+use super::{ScopeSymbol, TypeChecker, modifiers};
+use crate::ast::{self, Identifier, Modifiers};
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     /// A function outside any struct. With a qualified name, it defines one that was declared elsewhere.
     pub(super) fn function(&mut self, written: ast::FunctionId) {
         let word = self.ast[written].word;
         let scope = match self.scopes.split(word.name) {
             None => self.scopes.current(),
             Some((Some(scope), name)) if let Some(declared) = self.scopes.own_member(scope, name) => {
-                if let Symbol::Faulty = declared {
+                if let ScopeSymbol::Faulty = declared {
                     return;
                 }
                 scope
             }
             Some(_) => {
-                self.misnamed(word, Wanted::Function);
+                self.misnamed(word, SymbolKind::Function);
                 return;
             }
         };
@@ -35,13 +35,13 @@ impl Checker<'_> {
 
     pub(super) fn declare_function(&mut self, id: ast::FunctionId, owner: Option<StructId>) -> FunctionId {
         let written = &self.ast[id];
-        let word = Word {
+        let word = Identifier {
             name: self.scopes.split(written.word.name).map_or(written.word.name, |it| it.1),
             ..written.word
         };
         let result = self.resolve_type(written.result);
         self.check_modifiers(result.modifiers, &modifiers::FUNCTION, word);
-        self.pack_offset(written.locations, false);
+        self.pack_offset(written.locations, None);
         let location = self.function_attributes(written.attributes);
         let varying = self.varying(result.modifiers - Modifiers::CONST, written.locations, location);
         if result.ty == TypeId::VOID && !written.locations.is_empty() {
@@ -101,12 +101,12 @@ impl Checker<'_> {
         match earlier {
             _ if prototype.is_some() => {}
             // One of the overloads is unknown, so no call can be resolved.
-            Some(Symbol::Faulty) => {}
-            Some(Symbol::Functions(_)) if word.name != written.word.name => {
+            Some(ScopeSymbol::Faulty) => {}
+            Some(ScopeSymbol::Functions(_)) if word.name != written.word.name => {
                 self.error(3126, word.span, format!("no declaration matches `{}`", self.signature_text(id)));
             }
-            Some(Symbol::Functions(_)) => _ = self.scopes.declare(word.name, Symbol::Functions(id)),
-            _ => self.declare(word, Symbol::Functions(id)),
+            Some(ScopeSymbol::Functions(_)) => _ = self.scopes.declare(word.name, ScopeSymbol::Functions(id)),
+            _ => self.declare(word, ScopeSymbol::Functions(id)),
         }
         id
     }
@@ -115,7 +115,7 @@ impl Checker<'_> {
         let key = |&parameter: &VariableId| {
             let variable = &self.module.variables[parameter];
             let direction = variable.varying.modifiers & (ir::Modifiers::IN | ir::Modifiers::OUT);
-            (without_majority(variable.ty), direction)
+            (without_orientation(variable.ty), direction)
         };
         first.len() == second.len() && first.iter().map(key).eq(second.iter().map(key))
     }
@@ -133,8 +133,8 @@ impl Checker<'_> {
         if is_defined && self.functions[prototype].is_defined {
             self.redefined(
                 3003,
-                Word { name: function.name, span: function.span },
-                Symbol::Functions(prototype),
+                Identifier { name: function.name, span: function.span },
+                ScopeSymbol::Functions(prototype),
             );
             return false;
         }
@@ -168,8 +168,12 @@ impl Checker<'_> {
     }
 
     /// The functions that a symbol stands for, last first.
-    pub(super) fn overloads(&self, symbol: Option<Symbol>) -> impl Iterator<Item = FunctionId> {
-        self.functions.overloads(if let Some(Symbol::Functions(last)) = symbol { Some(last) } else { None })
+    pub(super) fn overloads(&self, symbol: Option<ScopeSymbol>) -> impl Iterator<Item = FunctionId> {
+        self.functions.overloads(if let Some(ScopeSymbol::Functions(last)) = symbol {
+            Some(last)
+        } else {
+            None
+        })
     }
 
     pub(super) fn explicit_parameters(&self, function: FunctionId) -> &[VariableId] {

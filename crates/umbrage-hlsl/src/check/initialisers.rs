@@ -3,18 +3,16 @@
 use umbrage_base::{List, Model, Span};
 use umbrage_hlsl_ir::{ExprId, ExprKind, Literal, Scalar, Type, TypeId};
 
-use super::Checker;
-use super::expressions::Operands;
+use super::TypeChecker;
+use super::expressions::CallOperands;
 use crate::ast::{self, ExprKind as Written};
 
-impl Checker<'_> {
-    #[inline(never)]
+impl TypeChecker<'_> {
     pub(super) fn construct(&mut self, ty: ast::TypeId, arguments: List<ast::ExprId>, span: Span) -> ExprId {
         let ty = self.resolve_type(ty).ty;
         self.with_operands(arguments, span, |this, operands| this.construct_from(ty, operands, span))
     }
 
-    #[inline]
     fn construct_from(&mut self, ty: TypeId, operands: &[ExprId], span: Span) -> ExprId {
         let Some(numeric) = ty.numeric() else {
             return self.fail_on(3037, span, [ty], |[ty]| {
@@ -59,7 +57,6 @@ impl Checker<'_> {
     }
 
     /// The complete type of a variable and its initial value, if that means anything outside an effect.
-    #[inline]
     pub(super) fn initialiser(&mut self, ty: TypeId, written: ast::ExprId) -> (TypeId, Option<ExprId>) {
         let (ty, value) = match self.ast[written].kind {
             Written::States(None, _) => {
@@ -73,9 +70,8 @@ impl Checker<'_> {
         (ty, value.map(|value| if self.holds_error(value) { self.poison(self.span(value)) } else { value }))
     }
 
-    #[inline(never)]
     fn initialiser_list(&mut self, ty: TypeId, written: ast::ExprId) -> (TypeId, Option<ExprId>) {
-        let (mut operands, span) = (Operands::new(), self.ast[written].span);
+        let (mut operands, span) = (CallOperands::new(), self.ast[written].span);
         self.flatten(written, &mut operands);
         if operands.iter().any(|&operand| self.is_faulty(self.ty(operand))) {
             return (TypeId::ERROR, Some(self.poison(span)));
@@ -121,7 +117,7 @@ impl Checker<'_> {
         (ty, Some(value))
     }
 
-    pub(super) fn flatten(&mut self, written: ast::ExprId, operands: &mut Operands) {
+    pub(super) fn flatten(&mut self, written: ast::ExprId, operands: &mut CallOperands) {
         let ast::Expr { kind, span } = self.ast[written];
         if let Written::Braces(items) = kind {
             self.nested(span, |this| this.ast[items].iter().for_each(|&item| this.flatten(item, operands)));

@@ -35,7 +35,7 @@ pub(super) enum Shapes {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Slot {
+pub(super) enum TypePattern {
     T,
     /// One component of `T`.
     Component,
@@ -57,55 +57,55 @@ pub(super) enum Slot {
     /// A `uint` that cannot go to a float.
     OutInteger,
     /// What an atomic operation works on, which decides `T` with the value that follows.
-    Place,
+    AtomicTarget,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Signature<'a> {
+pub(super) struct BuiltInSignature<'a> {
     pub(super) scalars: Scalars,
     pub(super) shapes: Shapes,
-    pub(super) parameters: &'a [Slot],
-    pub(super) result: Slot,
+    pub(super) parameters: &'a [TypePattern],
+    pub(super) result: TypePattern,
 }
 
 pub(super) const fn sized(scalar: Scalar, size: u8) -> TypeId {
     if size == 1 { Numeric::scalar(scalar) } else { Numeric::vector(scalar, size) }.id()
 }
 
-pub(super) const fn floats(size: u8) -> Slot {
-    if size == 1 { Slot::Leading(TypeId::FLOAT) } else { Slot::Is(sized(Scalar::Float, size)) }
+pub(super) const fn floats(size: u8) -> TypePattern {
+    if size == 1 { TypePattern::Leading(TypeId::FLOAT) } else { TypePattern::Is(sized(Scalar::Float, size)) }
 }
 
-pub(super) const fn ints(size: u8) -> Slot {
-    if size == 1 { Slot::Leading(TypeId::INT) } else { Slot::Is(sized(Scalar::Int, size)) }
+pub(super) const fn ints(size: u8) -> TypePattern {
+    if size == 1 { TypePattern::Leading(TypeId::INT) } else { TypePattern::Is(sized(Scalar::Int, size)) }
 }
 
-pub(super) const fn uints(size: u8) -> Slot {
-    Slot::Is(sized(Scalar::Uint, size))
+pub(super) const fn uints(size: u8) -> TypePattern {
+    TypePattern::Is(sized(Scalar::Uint, size))
 }
 
-const fn out_floats(size: u8) -> Slot {
-    Slot::Out(sized(Scalar::Float, size))
+const fn out_floats(size: u8) -> TypePattern {
+    TypePattern::Out(sized(Scalar::Float, size))
 }
 
-const fn sampler(dimension: Dimension) -> Slot {
-    Slot::Object(ObjectKind::Sampler(dimension))
+const fn sampler(dimension: Dimension) -> TypePattern {
+    TypePattern::Object(ObjectKind::Sampler(dimension))
 }
 
-pub(super) const VOID: Slot = Slot::Is(TypeId::VOID);
-const BOOL: Slot = Slot::Is(TypeId::BOOL);
+pub(super) const VOID: TypePattern = TypePattern::Is(TypeId::VOID);
+const BOOL: TypePattern = TypePattern::Is(TypeId::BOOL);
 
 /// Rows of `Names => [scalars, shapes] (parameters) -> result, ...;`, with one signature for each count of arguments.
 macro_rules! signatures {
     ($($($name:ident)|+ => $([$scalars:expr, $shapes:expr] ($($parameter:expr),*) -> $result:expr),*;)+) => {
-        pub(super) fn signatures(intrinsic: Intrinsic) -> &'static [Signature<'static>] {
-            use {Dimension::*, Scalar::*, Scalars::*, Slot::*};
+        pub(super) fn signatures(intrinsic: Intrinsic) -> &'static [BuiltInSignature<'static>] {
+            use {Dimension::*, Scalar::*, Scalars::*, TypePattern::*};
             const ALL: Shapes = Shapes::Any;
             const VECTOR: Shapes = Shapes::Vector;
             const ONE: Shapes = Shapes::Single;
             match intrinsic {
                 $($(Intrinsic::$name)|+ => const {
-                    &[$(Signature { scalars: $scalars, shapes: $shapes, parameters: &[$($parameter),*], result: $result }),*]
+                    &[$(BuiltInSignature { scalars: $scalars, shapes: $shapes, parameters: &[$($parameter),*], result: $result }),*]
                 })+
             }
         }
@@ -157,10 +157,10 @@ signatures! {
     ColorToUbyte4 => [Numbers, ALL] (floats(4)) -> ints(4);
 
     InterlockedAdd | InterlockedAnd | InterlockedMax | InterlockedMin | InterlockedOr | InterlockedXor =>
-        [Integers, ONE] (Place, T) -> VOID, [Integers, ONE] (Place, T, OutT) -> VOID;
-    InterlockedExchange => [Bits, ONE] (Place, T, OutT) -> VOID;
-    InterlockedCompareStore => [Integers, ONE] (Place, T, T) -> VOID;
-    InterlockedCompareExchange => [Integers, ONE] (Place, T, T, OutT) -> VOID;
+        [Integers, ONE] (AtomicTarget, T) -> VOID, [Integers, ONE] (AtomicTarget, T, OutT) -> VOID;
+    InterlockedExchange => [Bits, ONE] (AtomicTarget, T, OutT) -> VOID;
+    InterlockedCompareStore => [Integers, ONE] (AtomicTarget, T, T) -> VOID;
+    InterlockedCompareExchange => [Integers, ONE] (AtomicTarget, T, T, OutT) -> VOID;
     Abort | AllMemoryBarrier | AllMemoryBarrierWithGroupSync | DeviceMemoryBarrier
         | DeviceMemoryBarrierWithGroupSync | GroupMemoryBarrier | GroupMemoryBarrierWithGroupSync =>
         [Numbers, ALL] () -> VOID;

@@ -2,19 +2,26 @@
 
 use smallvec::SmallVec;
 use umbrage_base::{List, Model, Name, Profile, Rule, Span, Stage};
-use umbrage_hlsl_ir::{Access, ObjectKind, Register, Semantic, TypeId, Varying};
+use umbrage_hlsl_ir::{Access, BufferId, ObjectKind, Register, Semantic, TypeId, Varying};
 use umbrage_interface::Dimension;
 
-use super::{Checker, modifiers};
-use crate::ast::{self, ExprKind, Location, Modifiers, Word};
+use super::{TypeChecker, modifiers};
+use crate::ast::{self, ExprKind, Identifier, Location, Modifiers};
 
 /// How closely a `register` names the profile being compiled.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fit {
+enum ProfileFit {
     Other,
     Any,
     Stage,
     Profile,
+}
+
+/// What becomes of the `[2]` in `register(t3[2])`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum RegisterIndex {
+    Added,
+    Ignored,
 }
 
 /// Splits `t12` into its letter, in lower case, and its number. As in FXC, text after the number is ignored, except
@@ -37,8 +44,7 @@ pub(super) fn is_profile(text: &str) -> bool {
     text.parse().is_ok_and(|profile: Profile| profile.model <= Model::V5_1)
 }
 
-impl Checker<'_> {
-    #[inline]
+impl TypeChecker<'_> {
     pub(super) fn varying(
         &self,
         modifiers: Modifiers,
@@ -46,38 +52,31 @@ impl Checker<'_> {
         location: Option<u16>,
     ) -> Varying {
         let semantic = self.ast[locations].iter().rev().find_map(|location| match *location {
-            Location::Semantic(Word { name, span }) => Some(Semantic { name, span }),
+            Location::Semantic(Identifier { name, span }) => Some(Semantic { name, span }),
             _ => None,
         });
         Varying { semantic, modifiers: modifiers::lower(modifiers), location }
     }
 
     /// The registers that hold for the profile: for each letter, the one that names it most closely.
-    #[inline(always)]
     pub(super) fn registers(&mut self, locations: List<Location>) -> List<Register> {
-        if self.is_semantic_at_most(locations) {
-            List::EMPTY
-        } else {
-            self.closest_registers(locations, true)
-        }
+        self.closest_registers(locations, RegisterIndex::Added)
     }
 
     /// Before model 5.1, FXC ignores the `[2]` of `cbuffer Scene : register(b3[2])`.
     pub(super) fn buffer_registers(&mut self, locations: List<Location>) -> List<Register> {
-        self.closest_registers(locations, self.options.model_is(|model| model >= Model::V5_1))
+        let is_added = self.options.model_is(|model| model >= Model::V5_1);
+        self.closest_registers(
+            locations,
+            if is_added { RegisterIndex::Added } else { RegisterIndex::Ignored },
+        )
     }
 
-    #[inline(always)]
-    fn is_semantic_at_most(&self, locations: List<Location>) -> bool {
-        locations.is_empty() || matches!(self.ast[locations], [Location::Semantic(_)])
-    }
-
-    #[inline(never)]
-    fn closest_registers(&mut self, locations: List<Location>, adds_offset: bool) -> List<Register> {
-        let mut written = SmallVec::<[(Option<Name>, Fit, Register); 2]>::new();
+    fn closest_registers(&mut self, locations: List<Location>, indexing: RegisterIndex) -> List<Register> {
+        let mut written = SmallVec::<[(Option<Name>, ProfileFit, Register); 2]>::new();
         for location in &self.ast[locations] {
             let Location::Register(parts, span) = *location else { continue };
-            let Some((profile, register)) = self.register(&self.ast[parts], span, adds_offset) else {
+            let Some((profile, register)) = self.register(&self.ast[parts], span, indexing) else {
                 continue;
             };
             match written.iter_mut().find(|it| (it.0, it.2.letter) == (profile, register.letter)) {
@@ -90,7 +89,7 @@ impl Checker<'_> {
                 None if self.reporter.has_errors() => {}
                 None => written.push((
                     profile,
-                    profile.map_or(Fit::Any, |name| self.fit(Word { name, span })),
+                    profile.map_or(ProfileFit::Any, |name| self.fit(Identifier { name, span })),
                     register,
                 )),
             }
@@ -98,21 +97,31 @@ impl Checker<'_> {
         if written.is_empty() {
             return List::EMPTY;
         }
-        let mut kept = SmallVec::<[(Fit, Register); 2]>::new();
+        let mut kept = SmallVec::<[(ProfileFit, Register); 2]>::new();
         written.into_iter().for_each(|(_, fit, register)| self.keep_closest(&mut kept, fit, register));
         self.module.registers.add(kept.iter().map(|it| it.1))
     }
 
-    fn keep_closest(&mut self, kept: &mut SmallVec<[(Fit, Register); 2]>, fit: Fit, register: Register) {
+    fn keep_closest(
+        &mut self,
+        kept: &mut SmallVec<[(ProfileFit, Register); 2]>,
+        fit: ProfileFit,
+        register: Register,
+    ) {
         // From model 5.1, FXC takes a resource's first register, whatever profile that names.
         let is_resource = register.letter != b'c';
-        let fit =
-            if is_resource && self.options.model_is(|model| model >= Model::V5_1) { Fit::Any } else { fit };
+        let fit = if is_resource && self.options.model_is(|model| model >= Model::V5_1) {
+            ProfileFit::Any
+        } else {
+            fit
+        };
         match kept.iter_mut().find(|it| it.1.letter == register.letter) {
-            _ if fit == Fit::Other => {}
+            _ if fit == ProfileFit::Other => {}
             None => kept.push((fit, register)),
             Some(rival)
-                if is_resource && rival.0.max(fit) == Fit::Profile && rival.1.index != register.index =>
+                if is_resource
+                    && rival.0.max(fit) == ProfileFit::Profile
+                    && rival.1.index != register.index =>
             {
                 self.error(4017, register.span, "two different registers hold for this profile");
             }
@@ -183,7 +192,7 @@ impl Checker<'_> {
         &mut self,
         mut parts: &[ast::ExprId],
         span: Span,
-        adds_offset: bool,
+        indexing: RegisterIndex,
     ) -> Option<(Option<Name>, Register)> {
         let ast = self.ast;
         let name =
@@ -215,7 +224,11 @@ impl Checker<'_> {
         let (slot, offset) = match ast[slot].kind {
             ExprKind::Index(slot, offset) => {
                 let offset = self.expr(offset);
-                (slot, self.constant_integer(offset).map(|offset| if adds_offset { offset } else { 0 }))
+                (
+                    slot,
+                    self.constant_integer(offset)
+                        .map(|offset| if indexing == RegisterIndex::Added { offset } else { 0 }),
+                )
             }
             _ => (slot, Some(0)),
         };
@@ -251,26 +264,25 @@ impl Checker<'_> {
             || !self.options.model_is(|model| (Model::Level9_0..Model::V5_1).contains(&model))
     }
 
-    fn fit(&mut self, word: Word) -> Fit {
+    fn fit(&mut self, word: Identifier) -> ProfileFit {
         let (text, target) =
             (self.text(word.name), self.effect.as_ref().map_or(self.options.profile, |it| it.target));
         match Stage::from_name(text) {
-            Some(stage) if target.is_some_and(|target| target.stage == stage) => return Fit::Stage,
-            None if target.is_some() && text.parse().ok() == target => return Fit::Profile,
+            Some(stage) if target.is_some_and(|target| target.stage == stage) => return ProfileFit::Stage,
+            None if target.is_some() && text.parse().ok() == target => return ProfileFit::Profile,
             None if matches!(text, "tx" | "tx_1_0") => {}
             None if !is_profile(text) => self.misdeclared(3089, word, "is neither a stage nor a profile"),
             _ => {}
         }
-        Fit::Other
+        ProfileFit::Other
     }
 
-    #[inline(always)]
-    pub(super) fn pack_offset(&mut self, locations: List<Location>, in_buffer: bool) -> Option<Option<u32>> {
-        if self.is_semantic_at_most(locations) { None } else { self.last_offset(locations, in_buffer) }
-    }
-
-    #[inline(never)]
-    fn last_offset(&mut self, locations: List<Location>, in_buffer: bool) -> Option<Option<u32>> {
+    /// The offset in bytes that the last `packoffset` gives. It is an error outside a buffer.
+    pub(super) fn pack_offset(
+        &mut self,
+        locations: List<Location>,
+        buffer: Option<BufferId>,
+    ) -> Option<Option<u32>> {
         let (register, component) =
             self.ast[locations].iter().rev().find_map(|location| match *location {
                 Location::PackOffset(register, component) => Some((register, component)),
@@ -283,7 +295,7 @@ impl Checker<'_> {
         let text = self.text(register.name);
         let lane = lane.filter(|_| text.bytes().skip(1).all(|digit| digit.is_ascii_digit()));
         match (split_register(text), lane) {
-            _ if !in_buffer => self.error(
+            _ if buffer.is_none() => self.error(
                 3091,
                 register.span,
                 "`packoffset` is allowed only inside a `cbuffer` or a `tbuffer`",

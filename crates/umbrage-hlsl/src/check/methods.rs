@@ -5,28 +5,28 @@ use std::ops::RangeInclusive;
 use umbrage_hlsl_ir::{Access, Method, Numeric, Object, ObjectKind, Scalar, TypeId};
 use umbrage_interface::Dimension;
 
-use super::intrinsics::{Scalars, Shapes, Signature, Slot, VOID, floats, ints, uints};
+use super::intrinsics::{BuiltInSignature, Scalars, Shapes, TypePattern, VOID, floats, ints, uints};
 
-const OUT_UINT: Slot = Slot::Out(TypeId::UINT);
+const OUT_UINT: TypePattern = TypePattern::Out(TypeId::UINT);
 
 /// One form of a method. A call may leave out the parameters after the first `required`, from the end.
 #[derive(Clone, Copy)]
-pub(super) struct Form {
+pub(super) struct MethodForm {
     /// The most are those of `GatherCmpRed` with four offsets.
-    parameters: [Slot; 8],
+    parameters: [TypePattern; 8],
     count: usize,
     required: usize,
-    result: Slot,
+    result: TypePattern,
 }
 
-impl Form {
+impl MethodForm {
     /// How many arguments a call may have.
     pub(super) fn counts(&self) -> RangeInclusive<usize> {
         self.required..=self.count
     }
 
-    pub(super) fn signature(&self, count: usize, scalars: Scalars) -> Signature<'_> {
-        Signature {
+    pub(super) fn signature(&self, count: usize, scalars: Scalars) -> BuiltInSignature<'_> {
+        BuiltInSignature {
             scalars,
             shapes: Shapes::Single,
             parameters: &self.parameters[..count],
@@ -34,7 +34,7 @@ impl Form {
         }
     }
 
-    fn optional(&mut self, parameters: &[Slot]) -> &mut Self {
+    fn optional(&mut self, parameters: &[TypePattern]) -> &mut Self {
         for &parameter in parameters {
             self.parameters[self.count] = parameter;
             self.count += 1;
@@ -42,30 +42,30 @@ impl Form {
         self
     }
 
-    fn with(&mut self, parameters: &[Slot]) -> &mut Self {
+    fn with(&mut self, parameters: &[TypePattern]) -> &mut Self {
         self.required = self.optional(parameters).count;
         self
     }
 }
 
-/// The forms of one method. They are built where they lie, since copies would cost more than the rest of a call's check.
-pub(super) struct Forms {
-    all: [Form; 2],
+/// The forms of one method.
+pub(super) struct MethodForms {
+    all: [MethodForm; 2],
     count: usize,
 }
 
-impl Default for Forms {
+impl Default for MethodForms {
     fn default() -> Self {
-        Self { all: [Form { parameters: [VOID; _], count: 0, required: 0, result: VOID }; _], count: 0 }
+        Self { all: [MethodForm { parameters: [VOID; _], count: 0, required: 0, result: VOID }; _], count: 0 }
     }
 }
 
-impl Forms {
-    pub(super) fn iter(&self) -> impl Iterator<Item = &Form> {
+impl MethodForms {
+    pub(super) fn iter(&self) -> impl Iterator<Item = &MethodForm> {
         self.all[..self.count].iter()
     }
 
-    fn add(&mut self, required: &[Slot], result: Slot) -> &mut Form {
+    fn add(&mut self, required: &[TypePattern], result: TypePattern) -> &mut MethodForm {
         let form = &mut self.all[self.count];
         self.count += 1;
         form.result = result;
@@ -73,43 +73,48 @@ impl Forms {
     }
 
     /// Adds a method's forms and gives the last, unless the object lacks the method. `T` is a 32-bit scalar.
-    pub(super) fn find(&mut self, object: Object, method: Method) -> Option<&mut Form> {
-        use {Method::*, ObjectKind as Kind};
-        let element = Slot::Element(object.element);
+    pub(super) fn find(&mut self, object: Object, method: Method) -> Option<&mut MethodForm> {
+        use {Method::*, ObjectKind as TokenKind};
+        let element = TypePattern::Element(object.element);
         Some(match (object.kind, method) {
-            (Kind::Texture(Dimension::None, ..), _) => return None,
-            (Kind::Texture(dimension, access, _), _) => {
+            (TokenKind::Texture(Dimension::None, ..), _) => return None,
+            (TokenKind::Texture(dimension, access, _), _) => {
                 self.texture(dimension, access, object.element, method)?
             }
-            (Kind::Raw(access), _) => self.raw(access, method)?,
-            (Kind::Structured(_), Load) => self.add(&[Slot::Is(TypeId::INT)], element).optional(&[OUT_UINT]),
-            (Kind::Structured(_) | Kind::Append | Kind::Consume, GetDimensions) => {
-                self.add(&[Slot::OutInteger; 2], VOID)
+            (TokenKind::Raw(access), _) => self.raw(access, method)?,
+            (TokenKind::Structured(_), Load) => {
+                self.add(&[TypePattern::Is(TypeId::INT)], element).optional(&[OUT_UINT])
             }
-            (Kind::Structured(access), IncrementCounter | DecrementCounter) if access != Access::Read => {
+            (TokenKind::Structured(_) | TokenKind::Append | TokenKind::Consume, GetDimensions) => {
+                self.add(&[TypePattern::OutInteger; 2], VOID)
+            }
+            (TokenKind::Structured(access), IncrementCounter | DecrementCounter)
+                if access != Access::Read =>
+            {
                 self.add(&[], uints(1))
             }
-            (Kind::Append | Kind::Stream(_), Append) => self.add(&[element], VOID),
-            (Kind::Consume, Consume) => self.add(&[], element),
-            (Kind::Stream(_), RestartStrip) => self.add(&[], VOID),
+            (TokenKind::Append | TokenKind::Stream(_), Append) => self.add(&[element], VOID),
+            (TokenKind::Consume, Consume) => self.add(&[], element),
+            (TokenKind::Stream(_), RestartStrip) => self.add(&[], VOID),
             _ => return None,
         })
     }
 
-    #[inline(never)]
-    fn raw(&mut self, access: Access, method: Method) -> Option<&mut Form> {
+    fn raw(&mut self, access: Access, method: Method) -> Option<&mut MethodForm> {
         use Method::*;
         let (address, words) = (uints(1), |first: Method| uints(method as u8 - first as u8 + 1));
         Some(match method {
-            GetDimensions => self.add(&[Slot::OutInteger], VOID),
+            GetDimensions => self.add(&[TypePattern::OutInteger], VOID),
             Load | Load2 | Load3 | Load4 => self.add(&[address], words(Load)).optional(&[OUT_UINT]),
             _ if access == Access::Read => return None,
             Store | Store2 | Store3 | Store4 => self.add(&[address, words(Store)], VOID),
             InterlockedAdd | InterlockedAnd | InterlockedOr | InterlockedXor => {
                 self.add(&[address, uints(1)], VOID).optional(&[OUT_UINT])
             }
-            InterlockedMax | InterlockedMin => self.add(&[address, Slot::T], VOID).optional(&[OUT_UINT]),
-            InterlockedExchange => self.add(&[address, Slot::T, Slot::OutT], VOID),
+            InterlockedMax | InterlockedMin => {
+                self.add(&[address, TypePattern::T], VOID).optional(&[OUT_UINT])
+            }
+            InterlockedExchange => self.add(&[address, TypePattern::T, TypePattern::OutT], VOID),
             InterlockedCompareStore => self.add(&[address, uints(1), uints(1)], VOID),
             InterlockedCompareExchange => self.add(&[address, uints(1), uints(1), OUT_UINT], VOID),
             _ => return None,
@@ -122,19 +127,21 @@ impl Forms {
         access: Access,
         element: TypeId,
         method: Method,
-    ) -> Option<&mut Form> {
+    ) -> Option<&mut MethodForm> {
         let has_levels =
             access == Access::Read && dimension != Dimension::Buffer && !dimension.is_multisampled();
-        let (coordinates, texel) = (dimension.coordinates() as u8, Slot::Is(element));
+        let (coordinates, texel) = (dimension.coordinates() as u8, TypePattern::Is(element));
         let offset = ints(dimension.axes() as u8);
-        let sizes = |extra: bool| &[OUT_UINT; 4][..dimension.extents() + usize::from(extra)];
+        let sizes = |extra: usize| &[OUT_UINT; 4][..dimension.extents() + extra];
         Some(match method {
-            Method::GetDimensions if dimension == Dimension::Buffer => self.add(&[Slot::OutInteger], VOID),
-            Method::GetDimensions if has_levels => {
-                self.add(sizes(false), VOID);
-                self.add(&[uints(1)], VOID).with(sizes(true))
+            Method::GetDimensions if dimension == Dimension::Buffer => {
+                self.add(&[TypePattern::OutInteger], VOID)
             }
-            Method::GetDimensions => self.add(sizes(dimension.is_multisampled()), VOID),
+            Method::GetDimensions if has_levels => {
+                self.add(sizes(0), VOID);
+                self.add(&[uints(1)], VOID).with(sizes(1))
+            }
+            Method::GetDimensions => self.add(sizes(dimension.is_multisampled().into()), VOID),
             Method::GetSamplePosition if dimension.is_multisampled() => self.add(&[ints(1)], floats(2)),
             Method::Load if dimension.is_cube() => return None,
             Method::Load if dimension.is_multisampled() => {
@@ -149,13 +156,15 @@ impl Forms {
         })
     }
 
-    fn sampling(&mut self, dimension: Dimension, element: TypeId, method: Method) -> Option<&mut Form> {
+    fn sampling(&mut self, dimension: Dimension, element: TypeId, method: Method) -> Option<&mut MethodForm> {
         use Method::*;
         let (position, axes) = (floats(dimension.coordinates() as u8), floats(dimension.axes() as u8));
         let offset = (!dimension.is_cube()).then(|| ints(dimension.axes() as u8));
-        let (sampler, texel) = (Slot::Object(ObjectKind::Sampler(Dimension::None)), Slot::Is(element));
-        let comparison = [Slot::Object(ObjectKind::ComparisonSampler), position, floats(1)];
-        let four = Slot::Is(Numeric::vector(element.numeric().map_or(Scalar::Float, |it| it.scalar), 4).id());
+        let (sampler, texel) =
+            (TypePattern::Object(ObjectKind::Sampler(Dimension::None)), TypePattern::Is(element));
+        let comparison = [TypePattern::Object(ObjectKind::ComparisonSampler), position, floats(1)];
+        let four =
+            TypePattern::Is(Numeric::vector(element.numeric().map_or(Scalar::Float, |it| it.scalar), 4).id());
         let form = match method {
             CalculateLevelOfDetail | CalculateLevelOfDetailUnclamped => {
                 return Some(self.add(&[sampler, axes], floats(1)));

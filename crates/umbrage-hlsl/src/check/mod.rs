@@ -46,21 +46,21 @@ use umbrage_hlsl_ir::{
     BufferId, ExprId, ExprKind, FunctionId, Module, StmtId, StructId, TypeId, Types, VariableId,
 };
 
-use self::bodies::{Agenda, Body};
+use self::bodies::{Agenda, BodyContext};
 use self::call_graph::CallGraph;
 use self::overloads::FunctionTable;
 use self::reporter::Reporter;
-use self::symbols::Symbol;
+use self::symbols::ScopeSymbol;
 use self::type_rules::TypeRules;
 use crate::Options;
 use crate::ast::{self, Ast, Item};
-use crate::scopes::{Paths, Scopes};
+use crate::scopes::{QualifiedPaths, Scopes};
 use crate::vocabulary::{VOCABULARY, Vocabulary};
 
 /// Fills `module`, and returns the entry point or the effect.
 pub(crate) fn check(
     ast: &Ast,
-    paths: Paths,
+    paths: QualifiedPaths,
     options: &Options<'_>,
     module: &mut Module,
     diagnostics: &mut Vec<Diagnostic>,
@@ -74,7 +74,7 @@ pub(crate) fn check(
     module.variable_lists = Pool::with_capacity(ast.declaration_lists.finished.size());
     module.types = Types::with_capacity(ast.structs.len());
     let declarations = ast.declarators.finished.size() + 2 * ast.functions.len() + ast.structs.len();
-    let mut checker = Checker {
+    let mut checker = TypeChecker {
         ast,
         options,
         vocabulary: &VOCABULARY,
@@ -92,7 +92,7 @@ pub(crate) fn check(
         effect: options.effect.map(effects::EffectFacts::new),
         agenda: Agenda::with_capacity(ast.functions.len()),
         call_graph: CallGraph::default(),
-        body: Body::default(),
+        body: BodyContext::default(),
         depth: 0,
         initialising: None,
         open_stmts: Vec::with_capacity(64),
@@ -105,7 +105,7 @@ pub(crate) fn check(
     (checker.entry_point(), checker.effect.map(|facts| facts.effect))
 }
 
-struct Checker<'a> {
+struct TypeChecker<'a> {
     ast: &'a Ast,
     options: &'a Options<'a>,
     vocabulary: &'static Vocabulary,
@@ -113,8 +113,8 @@ struct Checker<'a> {
     reporter: Reporter<'a>,
 
     // What declarations leave for the code that follows them.
-    scopes: Scopes<Symbol>,
-    typedefs: Vec<types::Qualified>,
+    scopes: Scopes<ScopeSymbol>,
+    typedefs: Vec<types::QualifiedType>,
     structs: Arena<StructId, structs::StructFacts>,
     functions: FunctionTable,
     techniques: FxHashSet<Name>,
@@ -125,7 +125,7 @@ struct Checker<'a> {
     call_graph: CallGraph,
 
     // Where the walk is.
-    body: Body,
+    body: BodyContext,
     /// Expressions and statements around the current one.
     depth: usize,
     /// The variable whose initialiser is being checked.
@@ -134,12 +134,12 @@ struct Checker<'a> {
     open_stmts: Vec<StmtId>,
 }
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     fn items(&mut self, items: List<Item>, buffer: Option<BufferId>) {
         for &item in &self.ast[items] {
             match item {
                 Item::Empty => {}
-                Item::Declaration(id) => self.declaration(id, variables::Place::Global(buffer)),
+                Item::Declaration(id) => self.declaration(id, variables::DeclarationSite::Global(buffer)),
                 Item::Function(id) => self.function(id),
                 Item::Buffer(id) => self.nested(self.ast[id].declarator.word.span, |this| this.buffer(id)),
                 Item::Namespace(id) => {
@@ -152,7 +152,7 @@ impl Checker<'_> {
         }
     }
 
-    fn namespace(&mut self, word: ast::Word, items: List<Item>, buffer: Option<BufferId>) {
+    fn namespace(&mut self, word: ast::Identifier, items: List<Item>, buffer: Option<BufferId>) {
         let scope = self.scopes.namespace(word.name);
         let outer = self.scopes.enter(scope);
         self.items(items, buffer);
@@ -167,7 +167,6 @@ impl Checker<'_> {
         }
     }
 
-    #[inline]
     fn descend(&mut self, span: Span) -> bool {
         let has_room = self.depth < umbrage_base::limits::NESTING;
         if has_room {
@@ -178,17 +177,14 @@ impl Checker<'_> {
         has_room
     }
 
-    #[inline]
     fn add(&mut self, kind: ExprKind, ty: TypeId, span: Span) -> ExprId {
         self.module.add_expr(kind, ty, span)
     }
 
-    #[inline]
     fn ty(&self, expr: ExprId) -> TypeId {
         self.module.exprs[expr].ty
     }
 
-    #[inline]
     fn span(&self, expr: ExprId) -> Span {
         self.module.exprs[expr].span
     }

@@ -3,12 +3,12 @@
 use umbrage_hlsl_ir as ir;
 use umbrage_interface::InputPrimitive;
 
-use super::Checker;
+use super::TypeChecker;
 use super::types::TYPE_MODIFIERS;
-use crate::ast::{Modifiers, Word};
+use crate::ast::{Identifier, Modifiers};
 
 /// A kind of declaration, and the modifiers that it takes.
-pub(super) struct Rule(&'static str, Modifiers);
+pub(super) struct AllowedModifiers(&'static str, Modifiers);
 
 const fn union<const N: usize>(sets: [Modifiers; N]) -> Modifiers {
     let (mut all, mut at) = (Modifiers::empty(), 0);
@@ -25,20 +25,22 @@ const INTERPOLATION: M =
 const PRIMITIVES: M = union([M::POINT, M::LINE, M::TRIANGLE, M::LINEADJ, M::TRIANGLEADJ]);
 const COMMON: M = union([TYPE_MODIFIERS, INTERPOLATION, M::PRECISE, M::GLOBALLYCOHERENT]);
 
-pub(super) const GLOBAL: Rule = Rule(
+pub(super) const GLOBAL: AllowedModifiers = AllowedModifiers(
     "a global variable",
     union([COMMON, M::STATIC, M::UNIFORM, M::EXTERN, M::VOLATILE, M::SHARED, M::GROUPSHARED]),
 );
-pub(super) const LOCAL: Rule = Rule("a local variable", union([COMMON, M::STATIC, M::VOLATILE]));
-pub(super) const PARAMETER: Rule =
-    Rule("a parameter", union([COMMON, PRIMITIVES, M::IN, M::OUT, M::UNIFORM, M::VOLATILE]));
-pub(super) const FIELD: Rule = Rule("a field", COMMON.difference(M::CONST));
-pub(super) const FUNCTION: Rule = Rule(
+pub(super) const LOCAL: AllowedModifiers =
+    AllowedModifiers("a local variable", union([COMMON, M::STATIC, M::VOLATILE]));
+pub(super) const PARAMETER: AllowedModifiers =
+    AllowedModifiers("a parameter", union([COMMON, PRIMITIVES, M::IN, M::OUT, M::UNIFORM, M::VOLATILE]));
+pub(super) const FIELD: AllowedModifiers = AllowedModifiers("a field", COMMON.difference(M::CONST));
+pub(super) const FUNCTION: AllowedModifiers = AllowedModifiers(
     "a function",
     union([COMMON, M::STATIC, M::INLINE, M::EXPORT, M::SHARED, M::VOLATILE, M::GROUPSHARED]),
 );
-pub(super) const TYPEDEF: Rule = Rule("a typedef", union([TYPE_MODIFIERS, M::PRECISE, M::VOLATILE]));
-pub(super) const ANNOTATION: Rule = Rule("an annotation", TYPE_MODIFIERS);
+pub(super) const TYPEDEF: AllowedModifiers =
+    AllowedModifiers("a typedef", union([TYPE_MODIFIERS, M::PRECISE, M::VOLATILE]));
+pub(super) const ANNOTATION: AllowedModifiers = AllowedModifiers("an annotation", TYPE_MODIFIERS);
 
 /// FXC's code for each modifier in the wrong place. For the rest it is a syntax error.
 const CODES: [(M, u16); 8] = [
@@ -66,17 +68,14 @@ fn keyword(modifiers: Modifiers) -> String {
     modifiers.iter_names().next().map_or_else(String::new, |(name, _)| name.to_ascii_lowercase())
 }
 
-impl Checker<'_> {
-    #[inline(always)]
-    pub(super) fn check_modifiers(&mut self, modifiers: Modifiers, rule: &Rule, word: Word) {
-        if !modifiers.is_empty() {
-            self.check_several_modifiers(modifiers, rule, word);
-        }
-    }
-
-    #[inline(never)]
-    fn check_several_modifiers(&mut self, modifiers: Modifiers, rule: &Rule, word: Word) {
-        if rule.1.contains(modifiers) && modifiers.bits().is_power_of_two() {
+impl TypeChecker<'_> {
+    pub(super) fn check_modifiers(
+        &mut self,
+        modifiers: Modifiers,
+        rule: &AllowedModifiers,
+        word: Identifier,
+    ) {
+        if modifiers.is_empty() {
             return;
         }
         let conflict = CONFLICTS
@@ -100,7 +99,6 @@ impl Checker<'_> {
     }
 }
 
-#[inline]
 pub(super) fn lower(modifiers: Modifiers) -> ir::Modifiers {
     const KEPT: [(M, ir::Modifiers); 11] = [
         (M::CONST, ir::Modifiers::CONST),

@@ -6,7 +6,7 @@ use umbrage_hlsl_ir::{
 };
 use umbrage_interface::Precision;
 
-use super::Checker;
+use super::TypeChecker;
 use super::stores::READ_ONLY;
 use super::type_rules::{common_type, concrete, reshapes};
 use crate::ast;
@@ -18,15 +18,13 @@ fn arithmetic(scalar: Scalar) -> Scalar {
     if scalar == Scalar::Bool { Scalar::Int } else { scalar }
 }
 
-impl Checker<'_> {
-    #[cold]
+impl TypeChecker<'_> {
     fn not_numeric(&mut self, ty: TypeId, span: Span) -> ExprId {
         self.fail_on(3022, span, [ty], |[ty]| {
             format!("expected a scalar, a vector or a matrix, but this is `{ty}`")
         })
     }
 
-    #[cold]
     fn not_integer(&mut self, op: &str, ty: TypeId, span: Span) -> ExprId {
         self.fail_on(3082, span, [ty], |[ty]| format!("`{op}` needs integers, but this is `{ty}`"))
     }
@@ -99,7 +97,6 @@ impl Checker<'_> {
     }
 
     /// The type in which an operator works.
-    #[inline]
     fn operand_type(
         &mut self,
         op: BinaryOp,
@@ -135,7 +132,6 @@ impl Checker<'_> {
         }))
     }
 
-    #[cold]
     fn mismatched(&mut self, op: BinaryOp, types: [TypeId; 2], span: Span) -> ExprId {
         let numerics = types.map(TypeId::numeric);
         let code = if numerics.contains(&None) && !matches!(op, BinaryOp::Equal | BinaryOp::NotEqual) {
@@ -243,7 +239,6 @@ impl Checker<'_> {
         self.add(ExprKind::Select { condition, if_true, if_false }, ty, span)
     }
 
-    #[inline(never)]
     pub(super) fn comma(&mut self, first: ExprId, second: ast::ExprId, span: Span) -> ExprId {
         let mut second = self.expr(second);
         let is_plain = match self.module.exprs[first].kind {

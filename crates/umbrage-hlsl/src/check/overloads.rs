@@ -62,7 +62,7 @@ impl IndexMut<FunctionId> for FunctionTable {
 /// What an argument undergoes on its way to a parameter, mildest first. One step of a kind outweighs any number
 /// of milder ones.
 #[derive(Clone, Copy)]
-enum Step {
+enum ConversionStep {
     Broadcast,
     Widening,
     Narrowing,
@@ -73,7 +73,7 @@ enum Step {
     Truncation,
 }
 
-impl Step {
+impl ConversionStep {
     fn cost(self) -> u128 {
         1 << (16 * self as u32)
     }
@@ -84,30 +84,30 @@ fn scalar_cost(from: Scalar, to: Scalar) -> u128 {
         _ if from == to => return 0,
         (Scalar::LiteralInt, Scalar::Int | Scalar::Uint) => return 0,
         (Scalar::LiteralFloat, Scalar::Half | Scalar::Float | Scalar::Double) => return 0,
-        (Scalar::LiteralInt, _) if !to.is_float() && to != Scalar::Bool => Step::Narrowing,
-        (Scalar::LiteralFloat, _) if to.is_float() => Step::Narrowing,
-        (Scalar::Int, Scalar::Uint) | (Scalar::Uint, Scalar::Int) => Step::ChangeOfSign,
+        (Scalar::LiteralInt, _) if !to.is_float() && to != Scalar::Bool => ConversionStep::Narrowing,
+        (Scalar::LiteralFloat, _) if to.is_float() => ConversionStep::Narrowing,
+        (Scalar::Int, Scalar::Uint) | (Scalar::Uint, Scalar::Int) => ConversionStep::ChangeOfSign,
         (Scalar::Min12Int | Scalar::Min16Int, Scalar::Int) | (Scalar::Min16Uint, Scalar::Uint) => {
-            Step::Widening
+            ConversionStep::Widening
         }
         _ if from.is_float() && to.is_float() => {
             if to > from {
-                Step::Widening
+                ConversionStep::Widening
             } else {
-                Step::Narrowing
+                ConversionStep::Narrowing
             }
         }
         (Scalar::Bool | Scalar::Int | Scalar::Uint, Scalar::Half) => {
-            return Step::Promotion.cost() + Step::Narrowing.cost();
+            return ConversionStep::Promotion.cost() + ConversionStep::Narrowing.cost();
         }
-        _ if to > from => Step::Promotion,
-        _ => Step::Demotion,
+        _ if to > from => ConversionStep::Promotion,
+        _ => ConversionStep::Demotion,
     };
     step.cost()
 }
 
 /// The outcome of comparing overloads.
-pub(super) enum Choice {
+pub(super) enum OverloadChoice {
     None,
     One(FunctionId),
     Tie(FunctionId, FunctionId),
@@ -121,20 +121,25 @@ pub(super) struct OverloadResolver<'a> {
 }
 
 impl OverloadResolver<'_> {
-    pub(super) fn choose(&self, overloads: impl Iterator<Item = FunctionId>, operands: &[ExprId]) -> Choice {
-        let (mut choice, mut least) = (Choice::None, u128::MAX);
+    pub(super) fn choose(
+        &self,
+        overloads: impl Iterator<Item = FunctionId>,
+        operands: &[ExprId],
+    ) -> OverloadChoice {
+        let (mut choice, mut least) = (OverloadChoice::None, u128::MAX);
         for function in overloads {
             let parameters = self.functions.explicit_parameters(self.module, function);
             match (self.arguments_cost(parameters, operands), &choice) {
-                (Some(cost), _) if cost < least => (choice, least) = (Choice::One(function), cost),
-                (Some(cost), &Choice::One(other)) if cost == least => choice = Choice::Tie(function, other),
+                (Some(cost), _) if cost < least => (choice, least) = (OverloadChoice::One(function), cost),
+                (Some(cost), &OverloadChoice::One(other)) if cost == least => {
+                    choice = OverloadChoice::Tie(function, other)
+                }
                 _ => {}
             }
         }
         choice
     }
 
-    #[inline]
     pub(super) fn arguments_cost(&self, parameters: &[VariableId], operands: &[ExprId]) -> Option<u128> {
         if parameters.len() != operands.len() {
             self.module.variables[*parameters.get(operands.len())?].initialiser?;
@@ -162,12 +167,12 @@ impl OverloadResolver<'_> {
             return None;
         }
         let (Some(from), Some(to)) = (from.numeric(), to.numeric()) else {
-            return Some(if self.rules.inherits(from, to) { Step::Demotion.cost() } else { 0 });
+            return Some(if self.rules.inherits(from, to) { ConversionStep::Demotion.cost() } else { 0 });
         };
         let reshaping = match from.components().cmp(&to.components()) {
-            std::cmp::Ordering::Less => Step::Broadcast.cost(),
+            std::cmp::Ordering::Less => ConversionStep::Broadcast.cost(),
             std::cmp::Ordering::Equal => 0,
-            std::cmp::Ordering::Greater => Step::Truncation.cost(),
+            std::cmp::Ordering::Greater => ConversionStep::Truncation.cost(),
         };
         Some(reshaping + scalar_cost(from.scalar, to.scalar))
     }

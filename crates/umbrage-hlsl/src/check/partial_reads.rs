@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use umbrage_hlsl_ir::{DerefRoot, ExprId, ExprKind, Literal, Selector, TypeId};
 
-use super::Checker;
+use super::TypeChecker;
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     /// Replaces with zeros the operands of constructors that a swizzle or an index does not reach.
     pub(super) fn drop_unread_operands(&mut self, read: ExprId) {
         if self.reads_constructor(read) {

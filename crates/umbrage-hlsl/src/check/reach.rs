@@ -4,13 +4,13 @@
 use umbrage_base::{Diagnostic, Span};
 use umbrage_hlsl_ir::{FunctionId, ObjectKind, StructKind, TypeId, Variable};
 
-use super::call_graph::Finding;
+use super::call_graph::CallFinding;
 use super::flow::{self, Completes};
 use super::reporter::suggest;
-use super::{Checker, Symbol};
-use crate::ast::Word;
+use super::{ScopeSymbol, TypeChecker};
+use crate::ast::Identifier;
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     pub(super) fn entry_point(&mut self) -> Option<FunctionId> {
         let name = self.options.entry_point.filter(|_| !self.reporter.has_errors())?;
         let entry = self.defined_function(name, 3501, Span::NONE, "the entry point")?;
@@ -32,13 +32,13 @@ impl Checker<'_> {
             }
         }
         graph.walk(self.module.functions.len(), |finding| match finding {
-            Finding::Reached(function, call) => self.check_reached(function, call),
-            Finding::Recursion(function, call) => {
+            CallFinding::Reached(function, call) => self.check_reached(function, call),
+            CallFinding::Recursion(function, call) => {
                 let message =
                     format!("`{}` calls itself, and shaders cannot recurse", self.signature_text(function));
                 self.error(3500, call, message);
             }
-            Finding::Fault(diagnostic) => self.report(diagnostic),
+            CallFinding::Fault(diagnostic) => self.report(diagnostic),
         });
     }
 
@@ -46,7 +46,7 @@ impl Checker<'_> {
         for position in 0..self.module.parameters(entry).len() {
             let Variable { name, ty, span, initialiser, .. } =
                 self.module.variables[self.module.parameters(entry)[position]];
-            let word = Word { name, span };
+            let word = Identifier { name, span };
             self.check_bound_struct(ty, word);
             if !self.has_objects(ty) {
                 continue;
@@ -86,7 +86,7 @@ impl Checker<'_> {
             let others = self
                 .scopes
                 .visible()
-                .filter(|&(it, symbol)| it != name && matches!(symbol, Symbol::Functions(_)));
+                .filter(|&(it, symbol)| it != name && matches!(symbol, ScopeSymbol::Functions(_)));
             self.report(suggest(error, text, others.map(|(name, _)| self.text(name))));
         }
         found

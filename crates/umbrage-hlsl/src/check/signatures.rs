@@ -3,28 +3,28 @@
 use umbrage_hlsl_ir::{Numeric, Scalar, Shape, TypeId};
 use umbrage_interface::Precision;
 
-use super::intrinsics::{Scalars, Shapes, Signature, Slot, sized};
+use super::intrinsics::{BuiltInSignature, Scalars, Shapes, TypePattern, sized};
 use super::type_rules::{TypeRules, common_scalar, concrete};
 
-impl Signature<'_> {
+impl BuiltInSignature<'_> {
     /// The type that `T` has for these arguments, if they fit.
     pub(super) fn accept(&self, arguments: &[TypeId], rules: TypeRules<'_>) -> Option<Numeric> {
         let t = self.choose_t(arguments)?;
-        self.parameters.iter().zip(arguments).all(|(&slot, &ty)| fits(ty, slot, t, rules)).then_some(t)
+        self.parameters.iter().zip(arguments).all(|(&pattern, &ty)| fits(ty, pattern, t, rules)).then_some(t)
     }
 
     fn choose_t(&self, arguments: &[TypeId]) -> Option<Numeric> {
         let mut t = None;
-        for (&slot, &argument) in self.parameters.iter().zip(arguments) {
-            if matches!(slot, Slot::T | Slot::Place) {
+        for (&pattern, &argument) in self.parameters.iter().zip(arguments) {
+            if matches!(pattern, TypePattern::T | TypePattern::AtomicTarget) {
                 let numeric = self.shapes.admit(argument.numeric()?)?;
                 if self.scalars == Scalars::Just(Scalar::Uint) {
                     self.scalars.admit(numeric.scalar)?;
                 }
                 t = Some(t.map_or(Some(numeric), |t| meet(t, numeric))?);
             }
-            match (slot, t) {
-                (Slot::Place, Some(place)) => {
+            match (pattern, t) {
+                (TypePattern::AtomicTarget, Some(place)) => {
                     // As in FXC, an unsigned value makes the operation unsigned, and a float is exchanged as it is.
                     let value = arguments[1].numeric()?.scalar;
                     let is_own = value == Scalar::Uint && !place.scalar.is_float()
@@ -33,7 +33,7 @@ impl Signature<'_> {
                     break;
                 }
                 // An output has a say in the shape, but not in the scalar type.
-                (Slot::OutT, Some(so_far)) => {
+                (TypePattern::OutT, Some(so_far)) => {
                     t = Some(meet(so_far, argument.numeric()?)?.with_scalar(so_far.scalar))
                 }
                 _ => {}
@@ -43,19 +43,20 @@ impl Signature<'_> {
     }
 }
 
-#[inline]
-fn fits(ty: TypeId, slot: Slot, t: Numeric, rules: TypeRules<'_>) -> bool {
-    match (slot, ty.numeric().zip(slot.ty(t).numeric())) {
-        (Slot::Object(kind), _) => rules.is_object(ty, kind),
-        (Slot::Element(element), _) => rules.converts(ty, element),
+fn fits(ty: TypeId, pattern: TypePattern, t: Numeric, rules: TypeRules<'_>) -> bool {
+    match (pattern, ty.numeric().zip(pattern.ty(t).numeric())) {
+        (TypePattern::Object(kind), _) => rules.is_object(ty, kind),
+        (TypePattern::Element(element), _) => rules.converts(ty, element),
         (_, None) => false,
-        (Slot::Place, Some((has, _))) => {
+        (TypePattern::AtomicTarget, Some((has, _))) => {
             has.components() == 1 && [Scalar::Int, Scalar::Uint, t.scalar].contains(&has.scalar)
         }
-        (Slot::OutInteger, Some((has, _))) => has.components() == 1 && !has.scalar.is_float(),
+        (TypePattern::OutInteger, Some((has, _))) => has.components() == 1 && !has.scalar.is_float(),
 
-        (Slot::OutT | Slot::Out(_), Some((has, gives))) => has.components() == gives.components(),
-        (Slot::Leading(_) | Slot::Component, Some((has, _))) => !has.is_matrix(),
+        (TypePattern::OutT | TypePattern::Out(_), Some((has, gives))) => {
+            has.components() == gives.components()
+        }
+        (TypePattern::Leading(_) | TypePattern::Component, Some((has, _))) => !has.is_matrix(),
         (_, Some((has, wants))) => passes_as(has, wants) || has.components() == 1 && wants.components() == 1,
     }
 }
@@ -128,11 +129,11 @@ fn meet(first: Numeric, second: Numeric) -> Option<Numeric> {
     Some(shape.with_scalar(common_scalar(first.scalar, second.scalar)))
 }
 
-impl Slot {
+impl TypePattern {
     /// The type, for a choice of `T`. An object's is not a single one.
     pub(super) fn ty(self, t: Numeric) -> TypeId {
         match self {
-            Self::T | Self::OutT | Self::Place => t.id(),
+            Self::T | Self::OutT | Self::AtomicTarget => t.id(),
             Self::Component => Numeric::scalar(t.scalar).id(),
             Self::Shaped(scalar) => t.with_scalar(scalar).id(),
             Self::Vectored => Numeric::vector(t.scalar, t.columns).id(),
@@ -146,7 +147,7 @@ impl Slot {
 }
 
 /// The end of a message that lists a signature.
-pub(super) fn describe_t(signature: &Signature<'_>) -> String {
+pub(super) fn describe_t(signature: &BuiltInSignature<'_>) -> String {
     let shape = match signature.shapes {
         Shapes::Any => "a scalar, vector or matrix".to_owned(),
         Shapes::Vector => "a vector".to_owned(),

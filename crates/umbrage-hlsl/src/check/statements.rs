@@ -5,8 +5,8 @@ use umbrage_base::{Diagnostic, List, Rule, Span};
 use umbrage_hlsl_ir::{Case, ExprId, Hint, Scalar, StmtId, StmtKind, TypeId};
 
 use super::flow::Completes;
-use super::variables::Place;
-use super::{Body, Checker, flow};
+use super::variables::DeclarationSite;
+use super::{BodyContext, TypeChecker, flow};
 use crate::ast::{self, StmtKind as Written};
 
 /// Each attribute before a statement, with what follows it.
@@ -21,8 +21,7 @@ fn attribute_layers(
     std::iter::successors(peel(outermost), move |&(_, inner)| peel(inner))
 }
 
-impl Checker<'_> {
-    #[inline]
+impl TypeChecker<'_> {
     pub(super) fn emit(&mut self, kind: StmtKind, span: Span) {
         let stmt = self.module.add_stmt(kind, span);
         self.open_stmts.push(stmt);
@@ -68,12 +67,12 @@ impl Checker<'_> {
                 let expr = self.expr(expr);
                 self.emit(StmtKind::Expr(expr), span);
             }
-            Written::Declaration(declaration) => self.declaration(declaration, Place::Local),
+            Written::Declaration(declaration) => self.declaration(declaration, DeclarationSite::Local),
             Written::If(..) => self.if_chain(id, hint, span),
             Written::While(condition, body) => self.tested_loop(hint, Some(condition), None, body, span),
             Written::For { start, condition, step, body } => {
                 match self.ast[start].kind {
-                    Written::Declaration(declaration) => self.declaration(declaration, Place::Loop),
+                    Written::Declaration(declaration) => self.declaration(declaration, DeclarationSite::Loop),
                     _ => self.statement(start, Hint::None),
                 }
                 self.tested_loop(hint, condition, step, body, span);
@@ -133,7 +132,7 @@ impl Checker<'_> {
 
     fn loop_body(&mut self, body: ast::StmtId) -> StmtId {
         let outer = self.body;
-        self.body = Body { in_loop: true, in_switch: false, ..outer };
+        self.body = BodyContext { in_loop: true, in_switch: false, ..outer };
         let body = self.substatement(body);
         self.body = outer;
         body
@@ -152,9 +151,8 @@ impl Checker<'_> {
         self.emit(StmtKind::Loop { hint, tests_first: true, condition, step, body }, span);
     }
 
-    #[inline(never)]
     fn jump(&mut self, kind: StmtKind, span: Span) {
-        let Body { in_loop, in_switch, .. } = self.body;
+        let BodyContext { in_loop, in_switch, .. } = self.body;
         let fault = match kind {
             StmtKind::Break if !in_loop && !in_switch => {
                 Some((3518, "`break` must be inside a loop or a `switch`"))
@@ -171,7 +169,6 @@ impl Checker<'_> {
         self.emit(kind, span);
     }
 
-    #[inline(never)]
     fn return_statement(&mut self, value: Option<ast::ExprId>, span: Span) {
         let result =
             self.body.function.map_or(TypeId::ERROR, |function| self.module.functions[function].result);
@@ -186,7 +183,6 @@ impl Checker<'_> {
         self.emit(StmtKind::Return(value), span);
     }
 
-    #[inline(never)]
     fn switch(&mut self, hint: Hint, selector: ast::ExprId, stmts: List<ast::StmtId>, span: Span) {
         let selector = self.single(selector, "what a `switch` tests");
         let is_signed = self
@@ -235,7 +231,6 @@ impl Checker<'_> {
         })
     }
 
-    #[inline(never)]
     fn check_cases(&mut self, cases: &[Case]) {
         let mut seen = FxHashMap::default();
         for case in cases {

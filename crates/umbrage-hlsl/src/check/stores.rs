@@ -7,13 +7,12 @@ use umbrage_hlsl_ir::{
     TypeId, VariableId,
 };
 
-use super::Checker;
+use super::TypeChecker;
 
 pub(super) const READ_ONLY: u16 = 3025;
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     /// An assignment of a value that has the target's type.
-    #[inline]
     pub(super) fn store(&mut self, target: ExprId, value: ExprId, span: Span) -> ExprId {
         let ty = self.ty(target);
         if let ExprKind::Construct(parts) = self.module.exprs[target].kind
@@ -28,7 +27,6 @@ impl Checker<'_> {
     }
 
     /// `float4(a, b) = value`, which gives each part its share of the components.
-    #[inline(never)]
     fn scatter(&mut self, parts: Vec<ExprId>, value: ExprId, span: Span) -> ExprId {
         let Some(whole) = self.ty(value).numeric() else { return value };
         let base = self.temporary(whole.id(), span);
@@ -58,7 +56,6 @@ impl Checker<'_> {
     }
 
     /// An assignment as a target stands for its own target: this gives what must run first, and that target.
-    #[inline]
     pub(super) fn split_target(&mut self, written: ExprId) -> (Option<ExprId>, ExprId) {
         match self.module.exprs[written].kind {
             ExprKind::Assign { target, .. } | ExprKind::Update { target, form: Compound | Prefix, .. }
@@ -74,7 +71,6 @@ impl Checker<'_> {
         }
     }
 
-    #[inline]
     pub(super) fn after(&mut self, first: Option<ExprId>, second: ExprId) -> ExprId {
         first.map_or(second, |first| {
             self.add(ExprKind::Comma(first, second), self.ty(second), self.span(second))

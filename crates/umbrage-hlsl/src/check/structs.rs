@@ -3,10 +3,10 @@
 use umbrage_base::{Name, Rule};
 use umbrage_hlsl_ir::{Field, Struct, StructId, StructKind, Type, TypeId};
 
-use super::types::Qualified;
-use super::variables::Place;
-use super::{Checker, Symbol, modifiers};
-use crate::ast::{self, Item, Word};
+use super::types::QualifiedType;
+use super::variables::DeclarationSite;
+use super::{ScopeSymbol, TypeChecker, modifiers};
+use crate::ast::{self, Identifier, Item};
 use crate::scopes::ScopeId;
 
 pub(super) struct StructFacts {
@@ -21,7 +21,7 @@ pub(super) struct StructFacts {
     has_unknown_base: bool,
 }
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     pub(super) fn define_struct(&mut self, written: ast::StructId) -> TypeId {
         let ast::Struct { kind, word, bases, members } = self.ast[written];
         let name = word.map(|word| self.scopes.qualify(word.name, &mut self.module.names));
@@ -44,14 +44,14 @@ impl Checker<'_> {
         let ty = self.module.types.intern(Type::Struct(id));
         self.structs.push(StructFacts { ty, scope, depth, is_complete: false, is_faulty, has_unknown_base });
         if let Some(word) = word {
-            self.declare(word, Symbol::Type(ty));
+            self.declare(word, ScopeSymbol::Type(ty));
         }
 
         let outer = self.scopes.enter(scope);
         let mut methods = Vec::new();
         for &member in &self.ast[members] {
             match member {
-                Item::Declaration(declaration) => self.declaration(declaration, Place::Member(id)),
+                Item::Declaration(declaration) => self.declaration(declaration, DeclarationSite::Member(id)),
                 Item::Function(method)
                     if kind == StructKind::Interface && self.ast[method].body.is_some() =>
                 {
@@ -77,7 +77,7 @@ impl Checker<'_> {
         self.scopes.enter(outer);
         match word {
             Some(word) if bounded == TypeId::ERROR => {
-                _ = self.scopes.declare(word.name, Symbol::Type(bounded))
+                _ = self.scopes.declare(word.name, ScopeSymbol::Type(bounded))
             }
             Some(word) if !self.structs[id].is_faulty => self.check_implements(id, word),
             _ => {}
@@ -85,7 +85,7 @@ impl Checker<'_> {
         bounded
     }
 
-    fn inherit(&mut self, definition: &mut Struct, ty: TypeId, word: Word) {
+    fn inherit(&mut self, definition: &mut Struct, ty: TypeId, word: Identifier) {
         let Some(id) = self.struct_id(ty).filter(|&id| self.structs[id].is_complete) else {
             self.fail_on(3094, word.span, [ty], |[ty]| {
                 format!("`{ty}` is no struct, class or interface to inherit from")
@@ -104,7 +104,7 @@ impl Checker<'_> {
         }
     }
 
-    fn check_implements(&mut self, id: StructId, word: Word) {
+    fn check_implements(&mut self, id: StructId, word: Identifier) {
         let structs = &self.module.types.structs;
         let mut required = structs[id].interfaces.iter().flat_map(|&interface| &structs[interface].methods);
         let missing = required.find(|&&method| {
@@ -123,7 +123,7 @@ impl Checker<'_> {
     pub(super) fn field(
         &mut self,
         owner: StructId,
-        base: Qualified,
+        base: QualifiedType,
         declarator: &ast::Declarator,
         location: Option<u16>,
     ) {
@@ -141,7 +141,7 @@ impl Checker<'_> {
             Some((3111, "cannot have the type that contains it"))
         } else if self.module.types.is_interface(self.module.types.innermost(ty)) {
             Some((3110, "cannot be an interface"))
-        } else if self.is_view_in_class(owner, ty) {
+        } else if self.is_uav_in_class(owner, ty) {
             Some((3090, "is an unordered access view, which a class with an interface cannot hold"))
         } else if declarator.initialiser.is_some() {
             Some((3009, "cannot have a default value"))
@@ -154,7 +154,7 @@ impl Checker<'_> {
             self.error(code, word.span, format!("the field `{}` {fault}", self.text(word.name)));
             ty = TypeId::ERROR;
         }
-        self.pack_offset(declarator.locations, false);
+        self.pack_offset(declarator.locations, None);
         let varying = self.varying(base.modifiers, declarator.locations, location);
         self.structs[owner].depth = self.structs[owner].depth.max(self.type_depth(ty) + 1);
         self.structs[owner].is_faulty |= self.is_faulty(ty);
@@ -171,29 +171,27 @@ impl Checker<'_> {
             varying,
         });
         let index = fields.len() as u32 - 1;
-        self.declare(word, Symbol::Field(index));
+        self.declare(word, ScopeSymbol::Field(index));
     }
 
     /// What a name means as a member of a struct.
-    pub(super) fn struct_member(&self, id: StructId, name: Name) -> Option<Symbol> {
+    pub(super) fn struct_member(&self, id: StructId, name: Name) -> Option<ScopeSymbol> {
         let facts = &self.structs[id];
-        self.scopes.member(facts.scope, name).or(facts.has_unknown_base.then_some(Symbol::Faulty))
+        self.scopes.member(facts.scope, name).or(facts.has_unknown_base.then_some(ScopeSymbol::Faulty))
     }
 
-    fn is_view_in_class(&self, owner: StructId, ty: TypeId) -> bool {
+    fn is_uav_in_class(&self, owner: StructId, ty: TypeId) -> bool {
         let types = &self.module.types;
-        let is_view = |&leaf: &TypeId| types.object(leaf).is_some_and(|object| object.kind.is_view());
+        let is_uav = |&leaf: &TypeId| types.object(leaf).is_some_and(|object| object.kind.is_view());
         !types.structs[owner].interfaces.is_empty()
             && !self.options.has(Rule::StructsOfObjects)
-            && self.rules().leaves(ty).iter().any(is_view)
+            && self.rules().leaves(ty).iter().any(is_uav)
     }
 
-    #[inline]
     pub(super) fn struct_id(&self, ty: TypeId) -> Option<StructId> {
         self.module.types.struct_id(ty)
     }
 
-    #[inline]
     pub(super) fn has_objects(&self, ty: TypeId) -> bool {
         self.module.types.has_objects(ty)
     }

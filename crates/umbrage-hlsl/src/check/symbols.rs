@@ -3,9 +3,9 @@
 use umbrage_base::{Diagnostic, Handle, Name, Span};
 use umbrage_hlsl_ir::{ExprId, FunctionId, TypeId, VariableId};
 
-use super::Checker;
+use super::TypeChecker;
 use super::reporter::suggest;
-use crate::ast::{self, Word};
+use crate::ast::{self, Identifier};
 use crate::vocabulary::BuiltIn;
 
 /// Names that ported shaders have, and whose nearest spelling would mislead.
@@ -23,7 +23,7 @@ const FROM_GLSL: &[(&str, &str)] = &[
 ];
 
 #[derive(Clone, Copy)]
-pub(super) enum Symbol {
+pub(super) enum ScopeSymbol {
     Variable(VariableId),
     /// The last overload declared.
     Functions(FunctionId),
@@ -37,19 +37,19 @@ pub(super) enum Symbol {
 
 /// What a name was expected to stand for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Wanted {
+pub(super) enum SymbolKind {
     Variable,
     Function,
     Type,
 }
 
-impl Wanted {
-    fn of(symbol: Symbol) -> Option<Self> {
+impl SymbolKind {
+    fn of(symbol: ScopeSymbol) -> Option<Self> {
         match symbol {
-            Symbol::Variable(_) | Symbol::Field(_) => Some(Self::Variable),
-            Symbol::Functions(_) => Some(Self::Function),
-            Symbol::Type(_) | Symbol::Typedef(_) => Some(Self::Type),
-            Symbol::Faulty => None,
+            ScopeSymbol::Variable(_) | ScopeSymbol::Field(_) => Some(Self::Variable),
+            ScopeSymbol::Functions(_) => Some(Self::Function),
+            ScopeSymbol::Type(_) | ScopeSymbol::Typedef(_) => Some(Self::Type),
+            ScopeSymbol::Faulty => None,
         }
     }
 
@@ -58,22 +58,22 @@ impl Wanted {
     }
 }
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     /// Reports a name that means nothing, or the wrong kind of thing.
-    #[cold]
-    pub(super) fn misnamed(&mut self, word: Word, wanted: Wanted) -> ExprId {
+    pub(super) fn misnamed(&mut self, word: Identifier, wanted: SymbolKind) -> ExprId {
         let (text, noun) = (self.text(word.name), wanted.noun());
         let symbol = self.scopes.lookup(word.name);
-        let is_explained = matches!(symbol.or(self.scopes.lookup_qualifier(word.name)), Some(Symbol::Faulty));
-        if let Some((symbol, found)) = symbol.zip(symbol.and_then(Wanted::of)) {
-            let code = if wanted == Wanted::Type { 3000 } else { 3005 };
+        let is_explained =
+            matches!(symbol.or(self.scopes.lookup_qualifier(word.name)), Some(ScopeSymbol::Faulty));
+        if let Some((symbol, found)) = symbol.zip(symbol.and_then(SymbolKind::of)) {
+            let code = if wanted == SymbolKind::Type { 3000 } else { 3005 };
             let error =
                 Diagnostic::error(code, word.span, format!("`{text}` is a {}, not a {noun}", found.noun()));
             self.report(error.with_label(self.declared_at(symbol), "declared here"));
         } else if !is_explained && !self.reporter.is_full() {
-            let code = if wanted == Wanted::Type { 3000 } else { 3004 };
+            let code = if wanted == SymbolKind::Type { 3000 } else { 3004 };
             let error = Diagnostic::error(code, word.span, format!("there is no {noun} named `{text}`"));
-            let error = match FROM_GLSL.iter().find(|row| row.0 == text && wanted != Wanted::Variable) {
+            let error = match FROM_GLSL.iter().find(|row| row.0 == text && wanted != SymbolKind::Variable) {
                 Some((_, own)) => error.with_note(format!("GLSL's `{text}` is `{own}` in HLSL")),
                 None => suggest(error, text, self.names_of(wanted).map(|name| self.text(name))),
             };
@@ -83,31 +83,33 @@ impl Checker<'_> {
     }
 
     /// The declared and built-in names that could stand where one is wanted. A call may be a constructor's.
-    fn names_of(&self, wanted: Wanted) -> impl Iterator<Item = Name> {
+    fn names_of(&self, wanted: SymbolKind) -> impl Iterator<Item = Name> {
         let is_built_in = move |&name: &Name| {
             let BuiltIn { intrinsic, numeric, .. } = self.vocabulary.built_in(name);
             match wanted {
-                Wanted::Variable => false,
-                Wanted::Function => intrinsic.is_some() || numeric.is_some(),
-                Wanted::Type => numeric.is_some() || self.vocabulary.object(name).is_some(),
+                SymbolKind::Variable => false,
+                SymbolKind::Function => intrinsic.is_some() || numeric.is_some(),
+                SymbolKind::Type => numeric.is_some() || self.vocabulary.object(name).is_some(),
             }
         };
-        let declared = self.scopes.visible().filter(move |&(_, symbol)| Wanted::of(symbol) == Some(wanted));
+        let declared =
+            self.scopes.visible().filter(move |&(_, symbol)| SymbolKind::of(symbol) == Some(wanted));
         let built_in = (0..self.vocabulary.names.len()).map(Name::from_index).filter(is_built_in);
         declared.map(|(name, _)| name).chain(built_in)
     }
 
-    fn declared_at(&self, symbol: Symbol) -> Span {
+    fn declared_at(&self, symbol: ScopeSymbol) -> Span {
         match symbol {
-            Symbol::Variable(variable) => self.module.variables[variable].span,
-            Symbol::Functions(function) => self.module.functions[function].span,
-            Symbol::Type(_) | Symbol::Typedef(_) | Symbol::Field(_) | Symbol::Faulty => Span::NONE,
+            ScopeSymbol::Variable(variable) => self.module.variables[variable].span,
+            ScopeSymbol::Functions(function) => self.module.functions[function].span,
+            ScopeSymbol::Type(_) | ScopeSymbol::Typedef(_) | ScopeSymbol::Field(_) | ScopeSymbol::Faulty => {
+                Span::NONE
+            }
         }
     }
 
-    #[cold]
-    pub(super) fn redefined(&mut self, code: u16, word: Word, earlier: Symbol) {
-        if let Symbol::Faulty = earlier {
+    pub(super) fn redefined(&mut self, code: u16, word: Identifier, earlier: ScopeSymbol) {
+        if let ScopeSymbol::Faulty = earlier {
             return;
         }
         let error =
@@ -118,7 +120,7 @@ impl Checker<'_> {
         });
     }
 
-    pub(super) fn declare(&mut self, word: Word, symbol: Symbol) {
+    pub(super) fn declare(&mut self, word: Identifier, symbol: ScopeSymbol) {
         // Look-ups from earlier bodies pass each later definition of a name, so those must stay few.
         if self.reporter.is_full() {
             return;
@@ -126,7 +128,7 @@ impl Checker<'_> {
         if let Some(earlier) = self.scopes.declare(word.name, symbol) {
             self.redefined(3003, word, earlier);
         } else if self.vocabulary.built_in(word.name).numeric.is_some() && self.scopes.is_global() {
-            self.redefined(3003, word, Symbol::Type(TypeId::ERROR));
+            self.redefined(3003, word, ScopeSymbol::Type(TypeId::ERROR));
         }
     }
 
@@ -136,14 +138,14 @@ impl Checker<'_> {
         for word in &self.ast[declared] {
             // `float S::f(...` only defines what was declared elsewhere.
             if self.scopes.split(word.name).is_none() {
-                self.scopes.declare(word.name, Symbol::Faulty);
+                self.scopes.declare(word.name, ScopeSymbol::Faulty);
             }
         }
         for word in &self.ast[mentioned] {
             if self.scopes.lookup(word.name).is_none()
                 && self.vocabulary.built_in(word.name).intrinsic.is_none()
             {
-                self.scopes.declare(word.name, Symbol::Faulty);
+                self.scopes.declare(word.name, ScopeSymbol::Faulty);
             }
         }
     }

@@ -8,10 +8,9 @@ use umbrage_interface::{Dimension, Precision};
 use crate::Options;
 
 /// The type of `NULL`, of shaders and of state blocks, which converts to any object.
-pub(super) const UNNAMED: &str = "effect object";
+pub(super) const EFFECT_OBJECT: &str = "effect object";
 
 /// The type that arithmetic on two scalars has.
-#[inline]
 pub(super) fn common_scalar(first: Scalar, second: Scalar) -> Scalar {
     match (first.min(second), first.max(second)) {
         (Scalar::Bool, Scalar::LiteralInt | Scalar::Min12Int | Scalar::Min16Int) => Scalar::Int,
@@ -25,7 +24,6 @@ pub(super) fn common_scalar(first: Scalar, second: Scalar) -> Scalar {
 }
 
 /// The type that a literal has once it is a value at run time.
-#[inline]
 pub(super) fn concrete(scalar: Scalar) -> Scalar {
     match scalar {
         Scalar::LiteralInt => Scalar::Int,
@@ -39,7 +37,6 @@ fn is_line(numeric: Numeric) -> bool {
 }
 
 /// The type to which both operands of an operator are converted. The larger is cut to fit the smaller.
-#[inline]
 pub(super) fn common_type(first: Numeric, second: Numeric) -> Option<Numeric> {
     let shape = if first.components() == 1 {
         if second.shape == Shape::Scalar { first } else { second }
@@ -53,7 +50,6 @@ pub(super) fn common_type(first: Numeric, second: Numeric) -> Option<Numeric> {
     Some(shape.with_scalar(common_scalar(first.scalar, second.scalar)))
 }
 
-#[inline]
 pub(super) fn reshapes(from: Numeric, to: Numeric) -> bool {
     if from.components() == 1 || to.components() == 1 {
         true
@@ -65,8 +61,7 @@ pub(super) fn reshapes(from: Numeric, to: Numeric) -> bool {
     }
 }
 
-#[inline]
-pub(super) fn without_majority(ty: TypeId) -> TypeId {
+pub(super) fn without_orientation(ty: TypeId) -> TypeId {
     match ty.numeric() {
         Some(numeric @ Numeric { shape: Shape::RowMajor, .. }) => {
             Numeric { shape: Shape::ColumnMajor, ..numeric }.id()
@@ -88,7 +83,13 @@ pub(super) fn loses_precision(from: Scalar, to: Scalar) -> bool {
 }
 
 pub(super) fn same_type(first: TypeId, second: TypeId) -> bool {
-    without_majority(first) == without_majority(second)
+    without_orientation(first) == without_orientation(second)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ConversionKind {
+    Implicit,
+    Cast,
 }
 
 /// The rules that depend on a program's types or on its language.
@@ -100,7 +101,6 @@ pub(super) struct TypeRules<'a> {
 
 impl TypeRules<'_> {
     /// Whether a value converts without a cast.
-    #[inline]
     pub(super) fn converts(self, from: TypeId, to: TypeId) -> bool {
         match (from.numeric(), to.numeric()) {
             // Only an operator cuts a vector to a column.
@@ -129,13 +129,16 @@ impl TypeRules<'_> {
         if from.numeric().is_some() || to.numeric().is_some() {
             return false;
         }
-        types.components(from) == types.components(to) && self.leaves_agree(from, to, true)
+        types.components(from) == types.components(to)
+            && self.leaves_agree(from, to, ConversionKind::Implicit)
     }
 
     /// Whether the leading components of `from` can become those of `to`.
-    fn leaves_agree(self, from: TypeId, to: TypeId, exactly: bool) -> bool {
+    fn leaves_agree(self, from: TypeId, to: TypeId, conversion: ConversionKind) -> bool {
         let agree = |(from, to): (TypeId, TypeId)| {
-            from == to || !(exactly && to.numeric().is_some()) && self.leaf_converts(from, to)
+            from == to
+                || !(conversion == ConversionKind::Implicit && to.numeric().is_some())
+                    && self.leaf_converts(from, to)
         };
         self.leaves(from).into_iter().zip(self.leaves(to)).all(agree)
     }
@@ -144,7 +147,7 @@ impl TypeRules<'_> {
         let kind = |ty| self.types.object(ty).map(|object| object.kind);
         match (kind(from), kind(to)) {
             // Effects give these their meaning, and a plain shader never looks at them.
-            (Some(ObjectKind::Effect(UNNAMED)), _) | (_, Some(ObjectKind::Effect(_))) => true,
+            (Some(ObjectKind::Effect(EFFECT_OBJECT)), _) | (_, Some(ObjectKind::Effect(_))) => true,
             (Some(ObjectKind::Sampler(first)), Some(ObjectKind::Sampler(second))) => {
                 first == second || first == Dimension::None || second == Dimension::None
             }
@@ -167,7 +170,7 @@ impl TypeRules<'_> {
             _ if from == TypeId::VOID || components(from) < components(to) => false,
             _ => {
                 !self.types.has_objects(from) && !self.types.has_objects(to)
-                    || self.leaves_agree(from, to, false)
+                    || self.leaves_agree(from, to, ConversionKind::Cast)
             }
         }
     }
@@ -203,7 +206,6 @@ impl TypeRules<'_> {
         ty != TypeId::VOID && self.options.has(Rule::CompoundChoices) || self.types.object(ty).is_some()
     }
 
-    #[inline]
     pub(super) fn unsized_element(self, ty: TypeId) -> Option<TypeId> {
         if let Type::Array { element, length: 0 } = *self.types.compound(ty)? { Some(element) } else { None }
     }

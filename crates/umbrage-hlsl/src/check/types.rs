@@ -4,46 +4,47 @@ use umbrage_base::{Diagnostic, List, Model, Name, Rule, Span, limits};
 use umbrage_hlsl_ir::{Normalisation, Numeric, Object, ObjectKind, Scalar, Shape, Type, TypeId};
 use umbrage_interface::Dimension;
 
-use super::symbols::Wanted;
-use super::{Checker, Symbol};
-use crate::ast::{self, Modifiers, TypeKind, Word};
-use crate::{builtin_types, parse};
+use super::symbols::SymbolKind;
+use super::{ScopeSymbol, TypeChecker};
+use crate::ast::{self, Identifier, Modifiers, Orientation, TypeKind};
+use crate::builtin_types::{self, TemplateArguments};
+use crate::parse;
 
 const LONGEST_ARRAY: i64 = 65536;
 /// Arrays and structs inside each other.
 const DEEPEST_TYPE: usize = 64;
 
-const MAJORITY: Modifiers = Modifiers::ROW_MAJOR.union(Modifiers::COLUMN_MAJOR);
+const ORIENTATION: Modifiers = Modifiers::ROW_MAJOR.union(Modifiers::COLUMN_MAJOR);
 const NORMALISED: Modifiers = Modifiers::UNORM.union(Modifiers::SNORM);
 /// The modifiers that belong to a type, and so survive a typedef.
-pub(super) const TYPE_MODIFIERS: Modifiers = MAJORITY.union(NORMALISED).union(Modifiers::CONST);
+pub(super) const TYPE_MODIFIERS: Modifiers = ORIENTATION.union(NORMALISED).union(Modifiers::CONST);
 
 /// A type, and the modifiers written with it or in its typedef.
 #[derive(Clone, Copy)]
-pub(super) struct Qualified {
+pub(super) struct QualifiedType {
     pub(super) ty: TypeId,
     pub(super) modifiers: Modifiers,
     /// The typedef that it was written as, or for a buffer of structs, that its element was.
     pub(super) alias: Option<Name>,
-    /// The order that `#pragma pack_matrix` or `-Zpr` had chosen where it was first written. A typedef keeps it.
-    pub(super) row_major: Option<bool>,
+    /// The orientation that `#pragma pack_matrix` or `-Zpr` had chosen where it was first written. A typedef keeps it.
+    pub(super) orientation: Option<Orientation>,
 }
 
-impl From<TypeId> for Qualified {
+impl From<TypeId> for QualifiedType {
     fn from(ty: TypeId) -> Self {
-        Self { ty, modifiers: Modifiers::empty(), alias: None, row_major: None }
+        Self { ty, modifiers: Modifiers::empty(), alias: None, orientation: None }
     }
 }
 
-impl Checker<'_> {
-    #[inline]
-    pub(super) fn resolve_type(&mut self, id: ast::TypeId) -> Qualified {
+impl TypeChecker<'_> {
+    pub(super) fn resolve_type(&mut self, id: ast::TypeId) -> QualifiedType {
         let written = &self.ast[id];
         match written.kind {
             TypeKind::Known(ty)
-                if written.row_major.is_none() && !written.modifiers.intersects(MAJORITY | NORMALISED) =>
+                if written.orientation.is_none()
+                    && !written.modifiers.intersects(ORIENTATION | NORMALISED) =>
             {
-                Qualified { modifiers: written.modifiers, ..self.aliased(ty).into() }
+                QualifiedType { modifiers: written.modifiers, ..self.aliased(ty).into() }
             }
             _ => self.resolve_compound_type(written),
         }
@@ -59,36 +60,38 @@ impl Checker<'_> {
         }
     }
 
-    fn resolve_compound_type(&mut self, written: &ast::Type) -> Qualified {
+    fn resolve_compound_type(&mut self, written: &ast::Type) -> QualifiedType {
         let span = written.span;
         if !self.descend(span) {
             return TypeId::ERROR.into();
         }
-        let Qualified { ty, modifiers, alias, row_major } = match written.kind {
+        let QualifiedType { ty, modifiers, alias, orientation } = match written.kind {
             TypeKind::Known(ty) => self.aliased(ty).into(),
-            TypeKind::Named(name) => self.named_type(Word { name, span }),
-            TypeKind::NamedStruct(name) => self.named_struct(Word { name, span }).into(),
+            TypeKind::Named(name) => self.named_type(Identifier { name, span }),
+            TypeKind::NamedStruct(name) => self.named_struct(Identifier { name, span }).into(),
             TypeKind::Unsigned(signed) => self.unsigned(signed).into(),
-            TypeKind::Template(name, element, values) => self.template(Word { name, span }, element, values),
+            TypeKind::Template(name, element, values) => {
+                self.template(Identifier { name, span }, element, values)
+            }
             TypeKind::Struct(id) => self.define_struct(id).into(),
             TypeKind::Array(element, lengths) => {
                 let element = self.resolve_type(element);
-                Qualified { ty: self.sized_array(element.ty, lengths, 3000), ..element }
+                QualifiedType { ty: self.sized_array(element.ty, lengths, 3000), ..element }
             }
         };
         self.depth -= 1;
-        let (modifiers, row_major) = (modifiers | written.modifiers, row_major.or(written.row_major));
+        let (modifiers, orientation) = (modifiers | written.modifiers, orientation.or(written.orientation));
         let is_plain =
-            self.module.types.struct_id(ty).is_some() && !modifiers.intersects(MAJORITY | NORMALISED);
-        let ty = if is_plain { ty } else { self.apply_modifiers(ty, modifiers, row_major, written) };
-        Qualified { ty, modifiers, alias, row_major }
+            self.module.types.struct_id(ty).is_some() && !modifiers.intersects(ORIENTATION | NORMALISED);
+        let ty = if is_plain { ty } else { self.apply_modifiers(ty, modifiers, orientation, written) };
+        QualifiedType { ty, modifiers, alias, orientation }
     }
 
     fn apply_modifiers(
         &mut self,
         ty: TypeId,
         modifiers: Modifiers,
-        row_major: Option<bool>,
+        orientation: Option<Orientation>,
         written: &ast::Type,
     ) -> TypeId {
         let leaf = self.module.types.innermost(ty).numeric();
@@ -104,12 +107,12 @@ impl Checker<'_> {
             );
         }
         let Some(matrix) = leaf.filter(|leaf| leaf.is_matrix()) else {
-            if modifiers.intersects(MAJORITY) {
+            if modifiers.intersects(ORIENTATION) {
                 self.error(3077, written.span, "only a matrix can be `row_major` or `column_major`");
             }
             return ty;
         };
-        if written.modifiers.intersects(MAJORITY)
+        if written.modifiers.intersects(ORIENTATION)
             && ty.numeric().is_none()
             && !matches!(written.kind, TypeKind::Array(..))
         {
@@ -118,10 +121,10 @@ impl Checker<'_> {
                 written.span,
                 "an array type cannot be `row_major` or `column_major`; its matrix type can",
             );
-        } else if modifiers.contains(MAJORITY) {
+        } else if modifiers.contains(ORIENTATION) {
             self.error(3048, written.span, "a matrix cannot be both `row_major` and `column_major`");
         }
-        let by_default = row_major == Some(true) && !modifiers.intersects(MAJORITY);
+        let by_default = orientation == Some(Orientation::RowMajor) && !modifiers.intersects(ORIENTATION);
         let is_row_major = by_default || modifiers.contains(Modifiers::ROW_MAJOR);
         let shape = if is_row_major { Shape::RowMajor } else { Shape::ColumnMajor };
         self.replace_element(ty, Numeric { shape, ..matrix }.id())
@@ -133,10 +136,10 @@ impl Checker<'_> {
         self.module.types.intern(Type::Array { element, length })
     }
 
-    pub(super) fn named_type(&mut self, word: Word) -> Qualified {
+    pub(super) fn named_type(&mut self, word: Identifier) -> QualifiedType {
         match self.scopes.lookup(word.name) {
-            Some(Symbol::Type(ty)) => return ty.into(),
-            Some(Symbol::Typedef(index)) => return self.typedefs[index as usize],
+            Some(ScopeSymbol::Type(ty)) => return ty.into(),
+            Some(ScopeSymbol::Typedef(index)) => return self.typedefs[index as usize],
             // Declaring a reserved name is a syntax error, and hides nothing.
             Some(_) if !parse::is_reserved_type(word.name) => return self.unknown_type(word),
             _ => {}
@@ -157,10 +160,10 @@ impl Checker<'_> {
             };
             return numeric.map_or_else(|| self.unknown_type(word), |numeric| numeric.id().into());
         };
-        let element = match builtin_types::needs_arguments(kind) {
-            None => TypeId::VOID,
-            Some(false) => Numeric::vector(Scalar::Float, 4).id(),
-            Some(true) => {
+        let element = match builtin_types::template_arguments(kind) {
+            TemplateArguments::Never => TypeId::VOID,
+            TemplateArguments::Optional => Numeric::vector(Scalar::Float, 4).id(),
+            TemplateArguments::Required => {
                 self.error(
                     3000,
                     word.span,
@@ -183,7 +186,7 @@ impl Checker<'_> {
         }
     }
 
-    fn named_struct(&mut self, word: Word) -> TypeId {
+    fn named_struct(&mut self, word: Identifier) -> TypeId {
         let ty = self.named_type(word).ty;
         let name = self.struct_id(ty).and_then(|id| self.module.types.structs[id].name);
         let last = |name| self.text(name).rsplit(':').next();
@@ -193,8 +196,8 @@ impl Checker<'_> {
         self.bad_type(3003, word.span, ty, "`struct` must be followed by a struct's own name")
     }
 
-    fn unknown_type(&mut self, word: Word) -> Qualified {
-        self.misnamed(word, Wanted::Type);
+    fn unknown_type(&mut self, word: Identifier) -> QualifiedType {
+        self.misnamed(word, SymbolKind::Type);
         TypeId::ERROR.into()
     }
 
@@ -211,13 +214,18 @@ impl Checker<'_> {
         TypeId::ERROR
     }
 
-    fn template(&mut self, word: Word, element: ast::TypeId, values: List<ast::ExprId>) -> Qualified {
+    fn template(
+        &mut self,
+        word: Identifier,
+        element: ast::TypeId,
+        values: List<ast::ExprId>,
+    ) -> QualifiedType {
         let (span, values) = (self.ast[element].span, &self.ast[values]);
         let mut element = self.resolve_type(element);
         let kind = self.vocabulary.object(word.name);
-        // In FXC, the default majority reaches an element only through a typedef or a struct.
-        if kind.is_some() && element.alias.is_none() && !element.modifiers.intersects(MAJORITY) {
-            element.ty = super::type_rules::without_majority(element.ty);
+        // In FXC, the default orientation reaches an element only through a typedef or a struct.
+        if kind.is_some() && element.alias.is_none() && !element.modifiers.intersects(ORIENTATION) {
+            element.ty = super::type_rules::without_orientation(element.ty);
         }
         let (fewest, most) = match kind {
             None if self.text(word.name) == "vector" => (1, 1),
@@ -236,14 +244,14 @@ impl Checker<'_> {
         }
         match kind {
             _ if element.ty == TypeId::ERROR => TypeId::ERROR.into(),
-            Some(kind) => Qualified {
+            Some(kind) => QualifiedType {
                 alias: element.alias.filter(|_| self.struct_id(element.ty).is_some()),
                 ..self.object_type(kind, element, values.first().copied(), span).into()
             },
-            None => Qualified {
+            None => QualifiedType {
                 ty: self.numeric_type(element.ty, values, span),
                 alias: None,
-                row_major: None,
+                orientation: None,
                 ..element
             },
         }
@@ -266,11 +274,11 @@ impl Checker<'_> {
     fn object_type(
         &mut self,
         kind: ObjectKind,
-        element: Qualified,
+        element: QualifiedType,
         count: Option<ast::ExprId>,
         span: Span,
     ) -> TypeId {
-        let Qualified { ty: element, modifiers, .. } = element;
+        let QualifiedType { ty: element, modifiers, .. } = element;
         if element == TypeId::VOID || self.has_objects(element) {
             let code = if self.struct_id(element).is_some() { 3683 } else { 3124 };
             return self.bad_type(code, span, element, "an element must be made of numbers");
@@ -348,13 +356,7 @@ impl Checker<'_> {
     }
 
     /// The type of a declarator. An outermost `[]` gives a length of 0.
-    #[inline(always)]
     pub(super) fn array(&mut self, element: TypeId, lengths: List<ast::ExprId>) -> TypeId {
-        if lengths.is_empty() { element } else { self.nested_array(element, lengths) }
-    }
-
-    #[inline(never)]
-    fn nested_array(&mut self, element: TypeId, lengths: List<ast::ExprId>) -> TypeId {
         let mut ty = element;
         for (position, &length) in self.ast[lengths].iter().enumerate().rev() {
             let ast::Expr { kind, span } = self.ast[length];
@@ -414,11 +416,11 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn typedef(&mut self, base: Qualified, declarator: &ast::Declarator) {
+    pub(super) fn typedef(&mut self, base: QualifiedType, declarator: &ast::Declarator) {
         let ty = self.sized_array(base.ty, declarator.dimensions, 3072);
         self.check_modifiers(base.modifiers, &super::modifiers::TYPEDEF, declarator.word);
-        self.declare(declarator.word, Symbol::Typedef(self.typedefs.len() as u32));
-        self.typedefs.push(Qualified {
+        self.declare(declarator.word, ScopeSymbol::Typedef(self.typedefs.len() as u32));
+        self.typedefs.push(QualifiedType {
             ty,
             modifiers: base.modifiers & TYPE_MODIFIERS,
             alias: if self.module.types.object(ty).is_some() {
@@ -427,7 +429,7 @@ impl Checker<'_> {
                 Some(declarator.word.name)
             },
             // A later pragma does not reach into an array.
-            row_major: base.row_major.or((ty != base.ty).then_some(false)),
+            orientation: base.orientation.or((ty != base.ty).then_some(Orientation::ColumnMajor)),
         });
     }
 

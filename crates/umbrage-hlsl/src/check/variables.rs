@@ -6,15 +6,15 @@ use umbrage_hlsl_ir::{
     VariableId, VulkanAttributes,
 };
 
-use super::symbols::Wanted;
-use super::types::Qualified;
-use super::{Checker, Symbol, modifiers};
+use super::symbols::SymbolKind;
+use super::types::QualifiedType;
+use super::{ScopeSymbol, TypeChecker, modifiers};
 
-use crate::ast::{self, Declarator, Modifiers, Word};
+use crate::ast::{self, Declarator, Identifier, Modifiers};
 
 /// Where a declaration stands.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Place {
+pub(super) enum DeclarationSite {
     Global(Option<BufferId>),
     Member(StructId),
     Local,
@@ -23,8 +23,8 @@ pub(super) enum Place {
     Annotation,
 }
 
-impl Checker<'_> {
-    pub(super) fn declaration(&mut self, id: ast::DeclarationId, place: Place) {
+impl TypeChecker<'_> {
+    pub(super) fn declaration(&mut self, id: ast::DeclarationId, site: DeclarationSite) {
         let declaration = &self.ast[id];
         let base = self.resolve_type(declaration.ty);
         let vulkan =
@@ -35,24 +35,25 @@ impl Checker<'_> {
             self.error(3000, self.ast[declaration.ty].span, "a struct with no name must declare a variable");
         }
         for declarator in &self.ast[declaration.declarators] {
-            match place {
+            match site {
                 _ if declaration.is_typedef => self.typedef(base, declarator),
-                Place::Local | Place::Loop => self.local(base, declarator, place),
-                Place::Member(owner) if !base.modifiers.contains(Modifiers::STATIC) => {
+                DeclarationSite::Local | DeclarationSite::Loop => self.local(base, declarator, site),
+                DeclarationSite::Member(owner) if !base.modifiers.contains(Modifiers::STATIC) => {
                     self.field(owner, base, declarator, vulkan.as_ref().and_then(|it| it.1));
                 }
-                Place::Member(_) => self.global(base, declarator, place, None),
-                Place::Global(_) => self.global(base, declarator, place, vulkan.as_ref().map(|it| &it.0)),
-                Place::Annotation => self.annotation(base, declarator),
+                DeclarationSite::Member(_) => self.global(base, declarator, site, None),
+                DeclarationSite::Global(_) => {
+                    self.global(base, declarator, site, vulkan.as_ref().map(|it| &it.0))
+                }
+                DeclarationSite::Annotation => self.annotation(base, declarator),
             }
         }
     }
 
     /// A declarator's type and initialiser, which completes a length that was left out.
-    #[inline]
     pub(super) fn initialised(
         &mut self,
-        base: Qualified,
+        base: QualifiedType,
         declarator: &Declarator,
     ) -> (TypeId, Option<ExprId>) {
         let ty = self.array(base.ty, declarator.dimensions);
@@ -62,13 +63,12 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn misdeclared(&mut self, code: u16, word: Word, fault: &str) {
+    pub(super) fn misdeclared(&mut self, code: u16, word: Identifier, fault: &str) {
         self.error(code, word.span, format!("`{}` {fault}", self.text(word.name)));
     }
 
     /// The rules of every variable that holds a value of its own.
-    #[inline]
-    fn check_storage(&mut self, ty: TypeId, base: Qualified, declarator: &Declarator) {
+    fn check_storage(&mut self, ty: TypeId, base: QualifiedType, declarator: &Declarator) {
         if base.modifiers.contains(Modifiers::STATIC)
             && (self.body.function.is_some() || declarator.initialiser.is_none())
             && !self.options.has(Rule::StructsOfObjects)
@@ -91,12 +91,16 @@ impl Checker<'_> {
         }
     }
 
-    fn local(&mut self, mut base: Qualified, declarator: &Declarator, place: Place) {
+    fn local(&mut self, mut base: QualifiedType, declarator: &Declarator, site: DeclarationSite) {
         let word = declarator.word;
         // No resource stands behind a local patch or `ConstantBuffer<T>`, which is just a constant.
         if let Some(contents) = self.rules().buffer_contents(base.ty) {
-            base =
-                Qualified { ty: contents, modifiers: base.modifiers | Modifiers::CONST, alias: None, ..base };
+            base = QualifiedType {
+                ty: contents,
+                modifiers: base.modifiers | Modifiers::CONST,
+                alias: None,
+                ..base
+            };
         } else if self.module.types.object(base.ty).is_some() && self.module.types.array(base.ty).is_some() {
             base.modifiers |= Modifiers::CONST;
         }
@@ -114,8 +118,8 @@ impl Checker<'_> {
             Variable::new(word.name, self.array(base.ty, declarator.dimensions), word.span, storage);
         variable.varying.modifiers = modifiers::lower(base.modifiers);
         let id = self.module.variables.push(variable);
-        if let Some(earlier) = self.scopes.declare(word.name, Symbol::Variable(id)) {
-            self.redeclared_local(word, earlier, place);
+        if let Some(earlier) = self.scopes.declare(word.name, ScopeSymbol::Variable(id)) {
+            self.redeclared_local(word, earlier, site);
         }
         self.initialise(id, declarator);
         self.check_storage(self.module.variables[id].ty, base, declarator);
@@ -135,13 +139,13 @@ impl Checker<'_> {
         self.initialising = outer;
     }
 
-    fn redeclared_local(&mut self, word: Word, earlier: Symbol, place: Place) {
-        let Symbol::Variable(id) = earlier else { return self.redefined(3003, word, earlier) };
+    fn redeclared_local(&mut self, word: Identifier, earlier: ScopeSymbol, site: DeclarationSite) {
+        let ScopeSymbol::Variable(id) = earlier else { return self.redefined(3003, word, earlier) };
         let Variable { storage, span, .. } = self.module.variables[id];
-        if place == Place::Loop && storage == Storage::Parameter {
+        if site == DeclarationSite::Loop && storage == Storage::Parameter {
             return;
         }
-        if place == Place::Loop {
+        if site == DeclarationSite::Loop {
             let message =
                 format!("this `{}` replaces the earlier one, even after the loop", self.text(word.name));
             self.report(Diagnostic::warning(3078, word.span, message).with_label(span, "the earlier one"));
@@ -152,9 +156,9 @@ impl Checker<'_> {
 
     fn global(
         &mut self,
-        base: Qualified,
+        base: QualifiedType,
         declarator: &Declarator,
-        place: Place,
+        site: DeclarationSite,
         vulkan: Option<&VulkanAttributes>,
     ) {
         let word = declarator.word;
@@ -169,7 +173,7 @@ impl Checker<'_> {
         .then(|| {
             let ty = self.array(base.ty, declarator.dimensions);
             let id = self.module.variables.push(Variable::new(word.name, ty, word.span, Storage::Static));
-            self.declare(word, Symbol::Variable(id));
+            self.declare(word, ScopeSymbol::Variable(id));
             self.initialise(id, declarator);
             id
         });
@@ -189,7 +193,7 @@ impl Checker<'_> {
         if let Some(id) = constant_id {
             self.check_host_constant(id, ty, initialiser, word);
         }
-        let storage = match place {
+        let storage = match site {
             _ if base.modifiers.contains(Modifiers::GROUPSHARED) => {
                 let is_private =
                     self.options.profile.is_some_and(|it| it.stage != umbrage_base::Stage::Compute);
@@ -201,7 +205,9 @@ impl Checker<'_> {
                 }
             }
             _ if constant_id.is_some() => Storage::Static,
-            Place::Global(buffer) if !base.modifiers.contains(Modifiers::STATIC) => Storage::Uniform(buffer),
+            DeclarationSite::Global(buffer) if !base.modifiers.contains(Modifiers::STATIC) => {
+                Storage::Uniform(buffer)
+            }
             _ => Storage::Static,
         };
         let name = self.scopes.qualify(word.name, &mut self.module.names);
@@ -210,8 +216,8 @@ impl Checker<'_> {
         variable.varying = self.varying(base.modifiers - Modifiers::UNIFORM, declarator.locations, None);
         variable.registers = self.registers(declarator.locations);
         self.check_registers(ty, variable.registers);
-        variable.pack_offset =
-            self.pack_offset(declarator.locations, matches!(place, Place::Global(Some(_))));
+        let buffer = if let DeclarationSite::Global(buffer) = site { buffer } else { None };
+        variable.pack_offset = self.pack_offset(declarator.locations, buffer);
         match storage {
             Storage::Uniform(_) => self.check_uniform(&mut variable, word),
             _ => self.check_storage(ty, base, declarator),
@@ -224,7 +230,7 @@ impl Checker<'_> {
             }
             None => {
                 let id = self.module.variables.push(variable);
-                self.declare(word, Symbol::Variable(id));
+                self.declare(word, ScopeSymbol::Variable(id));
                 id
             }
         };
@@ -247,7 +253,7 @@ impl Checker<'_> {
     }
 
     /// A struct of push constants is a buffer of its own. Other numbers have no binding to choose.
-    fn bound_type(&mut self, ty: TypeId, hints: &umbrage_interface::VulkanHints, word: Word) -> TypeId {
+    fn bound_type(&mut self, ty: TypeId, hints: &umbrage_interface::VulkanHints, word: Identifier) -> TypeId {
         if hints.push_constant && self.struct_id(ty).is_some() && !self.has_objects(ty) {
             let object = ir::Object { kind: ObjectKind::ConstantBuffer, element: ty, count: 0 };
             return self.module.types.intern(ir::Type::Object(object));
@@ -263,7 +269,7 @@ impl Checker<'_> {
         ty
     }
 
-    fn check_host_constant(&mut self, id: u32, ty: TypeId, default: Option<ExprId>, word: Word) {
+    fn check_host_constant(&mut self, id: u32, ty: TypeId, default: Option<ExprId>, word: Identifier) {
         if ![TypeId::BOOL, TypeId::INT, TypeId::UINT, TypeId::FLOAT].contains(&ty) {
             self.misdeclared(
                 3020,
@@ -277,7 +283,7 @@ impl Checker<'_> {
         }
     }
 
-    fn check_uniform(&mut self, variable: &mut Variable, word: Word) {
+    fn check_uniform(&mut self, variable: &mut Variable, word: Identifier) {
         let element = self.module.types.innermost(variable.ty);
         let kind = self.module.types.object(element).map(|object| object.kind);
         let is_half = variable.ty.numeric().is_some_and(|numeric| numeric.scalar == Scalar::Half);
@@ -328,7 +334,7 @@ impl Checker<'_> {
     }
 
     /// Refuses a struct of resources that the host would bind, where the profile has no such thing.
-    pub(super) fn check_bound_struct(&mut self, ty: TypeId, word: Word) {
+    pub(super) fn check_bound_struct(&mut self, ty: TypeId, word: Identifier) {
         if self.rules().is_struct_with_objects(ty)
             && !self.options.has(Rule::StructsOfObjects)
             && self.options.model_is(|model| model < Model::V5_0)
@@ -340,13 +346,13 @@ impl Checker<'_> {
     /// `static float S::member = value;`.
     fn define_static_member(
         &mut self,
-        word: Word,
-        member: Option<Symbol>,
+        word: Identifier,
+        member: Option<ScopeSymbol>,
         ty: TypeId,
         value: Option<ExprId>,
     ) {
-        let Some(symbol @ Symbol::Variable(id)) = member else {
-            self.misnamed(word, Wanted::Variable);
+        let Some(symbol @ ScopeSymbol::Variable(id)) = member else {
+            self.misnamed(word, SymbolKind::Variable);
             return;
         };
         let variable = &self.module.variables[id];
@@ -359,15 +365,15 @@ impl Checker<'_> {
         }
     }
 
-    fn annotation(&mut self, base: Qualified, declarator: &Declarator) {
+    fn annotation(&mut self, base: QualifiedType, declarator: &Declarator) {
         self.check_modifiers(base.modifiers, &modifiers::ANNOTATION, declarator.word);
         let (ty, initialiser) = self.initialised(base, declarator);
-        self.check_storage(ty, Qualified { modifiers: Modifiers::CONST, ..base }, declarator);
+        self.check_storage(ty, QualifiedType { modifiers: Modifiers::CONST, ..base }, declarator);
         let id = self.module.variables.push(Variable {
             initialiser,
             ..Variable::new(declarator.word.name, ty, declarator.word.span, Storage::Local)
         });
-        self.declare(declarator.word, Symbol::Variable(id));
+        self.declare(declarator.word, ScopeSymbol::Variable(id));
     }
 
     pub(super) fn parameter(&mut self, id: ast::DeclarationId) -> VariableId {
@@ -391,7 +397,7 @@ impl Checker<'_> {
         {
             self.misdeclared(3046, word, "is an output, so it cannot be `const`");
         }
-        self.pack_offset(declarator.locations, false);
+        self.pack_offset(declarator.locations, None);
         if !base.modifiers.contains(Modifiers::OUT) {
             base.modifiers |= Modifiers::IN;
         }
@@ -408,7 +414,7 @@ impl Checker<'_> {
         self.module.variables.push(variable)
     }
 
-    pub(super) fn this_parameter(&mut self, owner: StructId, word: Word) -> VariableId {
+    pub(super) fn this_parameter(&mut self, owner: StructId, word: Identifier) -> VariableId {
         let mut variable =
             Variable::new(self.intern_name("this"), self.structs[owner].ty, word.span, Storage::Parameter);
         variable.varying.modifiers = ir::Modifiers::THIS | ir::Modifiers::IN;

@@ -1,10 +1,11 @@
 //! Passes over text that needs no tokens: comments, inactive regions, and the bodies of macros that are never used.
 
-use memchr::{memchr, memchr3};
+use memchr::memchr3;
 
-use super::Cursor;
+use super::TextCursor;
+use super::comments::{block_comment_end, is_continued, line_comment_end};
 
-impl Cursor {
+impl TextCursor {
     /// Moves to the end of the line, through continuations and comments, without making tokens.
     pub(crate) fn skip_line(&mut self, text: &[u8]) {
         while let Some(at) = memchr3(b'\n', b'/', b'"', &text[self.position..]).map(|at| self.position + at) {
@@ -49,11 +50,6 @@ impl Cursor {
     }
 }
 
-/// Whether a backslash comes before the newline at `at`.
-fn is_continued(text: &[u8], at: usize) -> bool {
-    matches!(text[..at], [.., b'\\'] | [.., b'\\', b'\r'])
-}
-
 /// The end of the comment, string or lone character at `at`, or `None` for a comment that has none.
 fn opaque_end(text: &[u8], at: usize) -> Option<usize> {
     match text[at..] {
@@ -62,22 +58,6 @@ fn opaque_end(text: &[u8], at: usize) -> Option<usize> {
         [b'"', ..] => Some(string_end(text, at)),
         _ => Some(at + 1),
     }
-}
-
-pub(super) fn line_comment_end(text: &[u8], mut at: usize) -> usize {
-    while let Some(newline) = memchr(b'\n', &text[at..]).map(|length| at + length) {
-        if !is_continued(text, newline) {
-            return newline;
-        }
-        at = newline + 1;
-    }
-    text.len()
-}
-
-pub(super) fn block_comment_end(text: &[u8], start: usize) -> Option<usize> {
-    let body = text.get(start + 3..)?;
-    let close = memchr::memchr_iter(b'/', body).find(|&slash| text[start + 2 + slash] == b'*')?;
-    Some(start + 4 + close)
 }
 
 /// A string that is not closed ends with its line.

@@ -3,11 +3,11 @@
 use logos::{Filter, Lexer, Logos, Skip};
 use umbrage_base::{Name, Names, Span};
 
-use super::skip::{block_comment_end, line_comment_end};
+use super::comments::{block_comment_end, line_comment_end};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Token {
-    pub(crate) kind: Kind,
+    pub(crate) kind: TokenKind,
     pub(crate) follows_space: bool,
     pub(crate) starts_line: bool,
     /// No macro or parameter replaces it. That holds for a macro's name inside its own expansion, and as in FXC for a
@@ -20,16 +20,16 @@ pub(crate) struct Token {
 }
 
 impl Token {
-    pub(crate) fn new(kind: Kind, name: Name, span: Span) -> Self {
+    pub(crate) fn new(kind: TokenKind, name: Name, span: Span) -> Self {
         Self { kind, follows_space: false, starts_line: false, is_inert: false, name, span }
     }
 
-    pub(crate) fn marker(kind: Kind, span: Span) -> Self {
+    pub(crate) fn marker(kind: TokenKind, span: Span) -> Self {
         Self::new(kind, Name(0), span)
     }
 
     pub(crate) fn starts_directive(self) -> bool {
-        self.kind == Kind::Hash && self.starts_line
+        self.kind == TokenKind::Hash && self.starts_line
     }
 
     pub(crate) fn text(self, names: &Names) -> &str {
@@ -39,8 +39,8 @@ impl Token {
     /// The token as a message names it.
     pub(crate) fn describe(self, names: &Names) -> String {
         match self.kind {
-            Kind::End => "the end of the file".to_owned(),
-            Kind::LineEnd | Kind::EndOfList => "the end of the line".to_owned(),
+            TokenKind::End => "the end of the file".to_owned(),
+            TokenKind::LineEnd | TokenKind::EndOfList => "the end of the line".to_owned(),
             _ => format!("`{}`", self.text(names)),
         }
     }
@@ -53,7 +53,7 @@ macro_rules! kinds {
         // DOS editors end a file with 0x1a, so that is space too.
         #[logos(skip r"([ \t\x0b\x0c\r\x1a]|\\\r?\n)+")]
         #[logos(skip("//", line_comment))]
-        pub(crate) enum Kind {
+        pub(crate) enum TokenKind {
             /// For FXC's preprocessor, `A::b` with no space is one word, which can name a macro. The feed splits it.
             #[regex(r"(::)?[A-Za-z_][A-Za-z0-9_]*(::[A-Za-z_][A-Za-z0-9_]*)*")]
             Word,
@@ -89,7 +89,7 @@ macro_rules! kinds {
             EndOfList,
         }
 
-        impl Kind {
+        impl TokenKind {
             pub(crate) const fn fixed_text(self) -> Option<&'static str> {
                 match self {
                     $(Self::$punctuation => Some($text),)+
@@ -114,24 +114,30 @@ kinds! {
 
 /// What the lexer knows of line ends, which matter only to directives.
 pub(crate) struct LineState {
-    pub(super) stops_at_line_end: bool,
+    pub(super) line_ends: LineEnds,
     pub(super) at_line_start: bool,
 }
 
-fn line_end(lexer: &mut Lexer<'_, Kind>) -> Filter<()> {
-    if lexer.extras.stops_at_line_end {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum LineEnds {
+    Skip,
+    Stop,
+}
+
+fn line_end(lexer: &mut Lexer<'_, TokenKind>) -> Filter<()> {
+    if lexer.extras.line_ends == LineEnds::Stop {
         return Filter::Emit(());
     }
     lexer.extras.at_line_start = true;
     Filter::Skip
 }
 
-fn line_comment(lexer: &mut Lexer<'_, Kind>) -> Skip {
+fn line_comment(lexer: &mut Lexer<'_, TokenKind>) -> Skip {
     lexer.bump(line_comment_end(lexer.remainder().as_bytes(), 0));
     Skip
 }
 
-fn block_comment(lexer: &mut Lexer<'_, Kind>) -> Filter<()> {
+fn block_comment(lexer: &mut Lexer<'_, TokenKind>) -> Filter<()> {
     let Some(end) = block_comment_end(lexer.source().as_bytes(), lexer.span().start) else {
         return Filter::Emit(());
     };

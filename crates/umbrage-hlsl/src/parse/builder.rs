@@ -5,25 +5,25 @@ use std::cell::RefCell;
 use umbrage_base::{List, Name, Span};
 use umbrage_hlsl_ir::{self as ir, BinaryOp, StructKind, UnaryOp};
 
-use super::classes::Class;
 use super::errors::SyntaxError;
-use super::terminal::ParseError;
-use super::words::{LostNames, Words};
+use super::words::{LostNames, NameRole, ParserContext};
 use crate::ast::*;
+use crate::keywords::WordClass;
 use crate::operators::precedence;
 use crate::scopes::{ScopeId, Scopes};
+use crate::terminal::ParseError;
 
 /// Where an unfinished list starts on its stack.
 #[derive(Clone, Copy)]
-pub(crate) struct Mark(u32);
+pub(crate) struct ListStart(u32);
 
 /// An unfinished run of binary operators: where its waiting operands start, and its last operand.
 #[derive(Clone, Copy)]
-pub(crate) struct Chain(u32, ExprId);
+pub(crate) struct OperatorChain(u32, ExprId);
 
-pub(crate) struct Builder<'w> {
+pub(crate) struct AstBuilder<'w> {
     pub(crate) ast: Ast,
-    words: &'w RefCell<Words>,
+    words: &'w RefCell<ParserContext>,
     /// Left operands, each with an operator that binds more tightly than the one before.
     waiting: Vec<(ExprId, BinaryOp)>,
     /// Innermost last.
@@ -39,8 +39,8 @@ struct OpenScope {
     is_in_header: bool,
 }
 
-impl<'w> Builder<'w> {
-    pub(super) fn new(words: &'w RefCell<Words>, ast: Ast) -> Self {
+impl<'w> AstBuilder<'w> {
+    pub(super) fn new(words: &'w RefCell<ParserContext>, ast: Ast) -> Self {
         Self { ast, words, waiting: Vec::with_capacity(16), open_scopes: Vec::with_capacity(16) }
     }
 
@@ -49,25 +49,25 @@ impl<'w> Builder<'w> {
         if let Some(outermost) = self.open_scopes.first() {
             self.ast.items.open.truncate(outermost.items_before);
         }
-        self.ast.root = self.close_list(Mark(0));
+        self.ast.root = self.close_list(ListStart(0));
         self.ast
     }
 
-    pub(crate) fn open_list<T: Listed>(&mut self, item: T) -> Mark {
+    pub(crate) fn open_list<T: Listed>(&mut self, item: T) -> ListStart {
         let mark = self.mark::<T>();
         self.extend_list(mark, item)
     }
 
-    pub(crate) fn mark<T: Listed>(&mut self) -> Mark {
-        Mark(T::lists(&mut self.ast).open.len() as u32)
+    pub(crate) fn mark<T: Listed>(&mut self) -> ListStart {
+        ListStart(T::lists(&mut self.ast).open.len() as u32)
     }
 
-    pub(crate) fn extend_list<T: Listed>(&mut self, mark: Mark, item: T) -> Mark {
+    pub(crate) fn extend_list<T: Listed>(&mut self, mark: ListStart, item: T) -> ListStart {
         T::lists(&mut self.ast).open.push(item);
         mark
     }
 
-    pub(crate) fn close_list<T: Listed>(&mut self, mark: Mark) -> List<T> {
+    pub(crate) fn close_list<T: Listed>(&mut self, mark: ListStart) -> List<T> {
         let Lists { open, finished } = T::lists(&mut self.ast);
         let list = finished.add_slice(&open[mark.0 as usize..]);
         open.truncate(mark.0 as usize);
@@ -87,25 +87,25 @@ impl<'w> Builder<'w> {
     }
 
     pub(crate) fn ty(&mut self, start: u32, kind: TypeKind, end: u32) -> TypeId {
-        let (modifiers, row_major) = (Modifiers::empty(), self.words.borrow().row_major);
-        self.ast.types.push(Type { kind, modifiers, row_major, span: Span { start, end } })
+        let (modifiers, orientation) = (Modifiers::empty(), self.words.borrow().orientation);
+        self.ast.types.push(Type { kind, modifiers, orientation, span: Span { start, end } })
     }
 
     pub(crate) fn known_type(&mut self, start: u32, name: Name, end: u32) -> TypeId {
         let kind = match self.class(name) {
-            Class::Known(ty) => TypeKind::Known(ty),
+            WordClass::Known(ty) => TypeKind::Known(ty),
             _ => TypeKind::Named(name),
         };
         self.ty(start, kind, end)
     }
 
-    fn class(&self, name: Name) -> Class {
+    fn class(&self, name: Name) -> WordClass {
         self.words.borrow().classes[name.0 as usize]
     }
 
     pub(crate) fn modifier(&self, name: Name) -> Modifiers {
         match self.class(name) {
-            Class::Modifier(modifier) | Class::SoftModifier(modifier) => modifier,
+            WordClass::Modifier(modifier) | WordClass::SoftModifier(modifier) => modifier,
             _ => unreachable!("the terminal came from the class"),
         }
     }
@@ -124,18 +124,23 @@ impl<'w> Builder<'w> {
         self.expr(start, kind, end)
     }
 
-    pub(crate) fn open_chain(&mut self, left: ExprId, op: BinaryOp, right: ExprId) -> Chain {
+    pub(crate) fn open_chain(&mut self, left: ExprId, op: BinaryOp, right: ExprId) -> OperatorChain {
         self.waiting.push((left, op));
-        Chain(self.waiting.len() as u32 - 1, right)
+        OperatorChain(self.waiting.len() as u32 - 1, right)
     }
 
-    pub(crate) fn extend_chain(&mut self, chain: Chain, op: BinaryOp, right: ExprId) -> Chain {
+    pub(crate) fn extend_chain(
+        &mut self,
+        chain: OperatorChain,
+        op: BinaryOp,
+        right: ExprId,
+    ) -> OperatorChain {
         let left = self.reduce_chain(chain, precedence(op));
         self.waiting.push((left, op));
-        Chain(chain.0, right)
+        OperatorChain(chain.0, right)
     }
 
-    pub(crate) fn close_chain(&mut self, chain: Chain, op: BinaryOp, right: ExprId) -> ExprId {
+    pub(crate) fn close_chain(&mut self, chain: OperatorChain, op: BinaryOp, right: ExprId) -> ExprId {
         let chain = self.extend_chain(chain, op, right);
         self.reduce_chain(chain, 0)
     }
@@ -145,7 +150,7 @@ impl<'w> Builder<'w> {
         self.expr(start, ExprKind::Binary(op, left, right), end)
     }
 
-    fn reduce_chain(&mut self, Chain(start, mut right): Chain, weakest: u8) -> ExprId {
+    fn reduce_chain(&mut self, OperatorChain(start, mut right): OperatorChain, weakest: u8) -> ExprId {
         while self.waiting.len() > start as usize
             && let Some((left, op)) = self.waiting.pop_if(|&mut (_, op)| precedence(op) >= weakest)
         {
@@ -171,8 +176,13 @@ impl<'w> Builder<'w> {
         self.ast.declarations.push(Declaration { is_typedef: true, attributes: List::EMPTY, ty, declarators })
     }
 
-    pub(crate) fn declarator(&mut self, word: Word, dimensions: List<ExprId>, is_type: bool) -> Declarator {
-        self.words.borrow_mut().declare(word, is_type);
+    pub(crate) fn declarator(
+        &mut self,
+        word: Identifier,
+        dimensions: List<ExprId>,
+        role: NameRole,
+    ) -> Declarator {
+        self.words.borrow_mut().declare(word, role);
         Declarator { word, dimensions, locations: List::EMPTY, annotations: List::EMPTY, initialiser: None }
     }
 
@@ -198,9 +208,9 @@ impl<'w> Builder<'w> {
         &mut self,
         attributes: List<Attribute>,
         result: TypeId,
-        word: Word,
+        word: Identifier,
     ) -> FunctionId {
-        self.words.borrow_mut().declare(word, false);
+        self.words.borrow_mut().declare(word, NameRole::Value);
         self.open_header(|types| {
             if let Some((Some(owner), _)) = types.split(word.name) {
                 types.enter(owner);
@@ -228,8 +238,8 @@ impl<'w> Builder<'w> {
 
     pub(crate) fn technique(
         &mut self,
-        keyword: Word,
-        word: Option<Word>,
+        keyword: Identifier,
+        word: Option<Identifier>,
         annotations: List<DeclarationId>,
         parts: List<TechniqueId>,
         states: List<State>,
@@ -237,7 +247,7 @@ impl<'w> Builder<'w> {
         self.ast.techniques.push(Technique { keyword, word, annotations, parts, states })
     }
 
-    pub(crate) fn enter_namespace(&mut self, word: Word) -> Word {
+    pub(crate) fn enter_namespace(&mut self, word: Identifier) -> Identifier {
         self.open_scope(|types| types.namespace(word.name));
         word
     }
@@ -245,10 +255,10 @@ impl<'w> Builder<'w> {
     pub(crate) fn enter_struct(
         &mut self,
         kind: StructKind,
-        word: Option<Word>,
-        bases: List<Word>,
+        word: Option<Identifier>,
+        bases: List<Identifier>,
     ) -> StructId {
-        word.inspect(|&word| self.words.borrow_mut().declare(word, true));
+        word.inspect(|&word| self.words.borrow_mut().declare(word, NameRole::Type));
         self.open_scope(|types| types.add_scope(word.map(|word| word.name), None));
         self.ast.structs.push(Struct { kind, word, bases, members: List::EMPTY })
     }
@@ -262,18 +272,18 @@ impl<'w> Builder<'w> {
     }
 
     /// Starts the list of a block or of a function's body.
-    pub(crate) fn open_statements(&mut self) -> Mark {
+    pub(crate) fn open_statements(&mut self) -> ListStart {
         if let Some(innermost) = self.open_scopes.last_mut() {
             innermost.is_in_header = false;
         }
         self.mark::<StmtId>()
     }
 
-    fn open_header(&mut self, choose: impl FnOnce(&mut Scopes<bool>) -> ScopeId) {
+    fn open_header(&mut self, choose: impl FnOnce(&mut Scopes<NameRole>) -> ScopeId) {
         self.open_scope(choose).is_in_header = true;
     }
 
-    fn open_scope(&mut self, choose: impl FnOnce(&mut Scopes<bool>) -> ScopeId) -> &mut OpenScope {
+    fn open_scope(&mut self, choose: impl FnOnce(&mut Scopes<NameRole>) -> ScopeId) -> &mut OpenScope {
         let types = &mut self.words.borrow_mut().types;
         let (outer, scope) = (types.current(), choose(types));
         types.enter(scope);

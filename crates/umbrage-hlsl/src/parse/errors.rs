@@ -2,15 +2,15 @@
 
 use umbrage_base::{Diagnostic, Names, Sources, Span};
 
-use super::terminal::Terminal;
-use crate::ast::Word;
+use crate::ast::Identifier;
+use crate::terminal::Terminal;
 
 const SYNTAX: u16 = 3000;
 
 pub(super) enum SyntaxError {
     /// What was found, and the terminals that were expected.
     Unexpected(Terminal, Span, Vec<String>),
-    Reserved(Word),
+    Reserved(Identifier),
     /// A parameter has only this type.
     Unnamed(Span),
 }

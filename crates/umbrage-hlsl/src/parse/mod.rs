@@ -4,7 +4,8 @@ mod builder;
 mod classes;
 mod errors;
 mod feed;
-mod terminal;
+#[cfg(test)]
+mod tests;
 mod words;
 
 lalrpop_util::lalrpop_mod!(
@@ -15,23 +16,23 @@ lalrpop_util::lalrpop_mod!(
 
 use std::cell::RefCell;
 
-pub(crate) use classes::{is_reserved_type, keywords};
+pub(crate) use classes::is_reserved_type;
 use umbrage_base::Diagnostic;
 
 use crate::ast::Ast;
 use crate::preprocess::Preprocessor;
-use crate::scopes::Paths;
+use crate::scopes::QualifiedPaths;
 
-pub(crate) struct Parsed {
+pub(crate) struct ParsedSource {
     /// A declaration or a statement with a syntax error is a [`Faulty`](crate::ast::Faulty) node in it.
     pub(crate) ast: Ast,
-    pub(crate) paths: Paths,
+    pub(crate) paths: QualifiedPaths,
     pub(crate) syntax_errors: Vec<Diagnostic>,
 }
 
-pub(crate) fn parse(preprocessor: &mut Preprocessor<'_, '_>) -> Parsed {
-    let words = RefCell::new(words::Words::new(preprocessor.row_major));
-    let mut builder = builder::Builder::new(&words, Ast::with_room());
+pub(crate) fn parse(preprocessor: &mut Preprocessor<'_, '_>) -> ParsedSource {
+    let words = RefCell::new(words::ParserContext::new(preprocessor.orientation));
+    let mut builder = builder::AstBuilder::new(&words, Ast::with_room());
     let outcome = grammar::ProgramParser::new().parse(&mut builder, feed::Feed::new(preprocessor, &words));
     let ast = if outcome.is_ok() { builder.ast } else { builder.salvage() };
     let mut words = words.into_inner();
@@ -43,5 +44,5 @@ pub(crate) fn parse(preprocessor: &mut Preprocessor<'_, '_>) -> Parsed {
     }
     let errors =
         words.errors.into_iter().map(|error| error.explain(&preprocessor.sources, &preprocessor.names));
-    Parsed { ast, paths: words.types.paths, syntax_errors: errors.collect() }
+    ParsedSource { ast, paths: words.types.paths, syntax_errors: errors.collect() }
 }

@@ -2,68 +2,84 @@
 
 use umbrage_base::{Handle, Name, Names, Span};
 
-use super::classes::{Class, VOCABULARY_CLASSES, classify_word};
+use super::classes::{VOCABULARY_CLASSES, classify_word};
 use super::errors::SyntaxError;
-use super::terminal::{Lexeme, ParseError, Terminal};
-use crate::ast::Word;
-use crate::scopes::{Paths, Scopes};
+use crate::ast::{Identifier, Orientation};
+use crate::keywords::WordClass;
+use crate::scopes::{QualifiedPaths, Scopes};
+use crate::terminal::{Lexeme, ParseError, Terminal};
 use crate::vocabulary::USUAL_NAMES;
 
 /// Syntax errors after which parsing stops. Each recovery costs time in proportion to the nesting.
 const MOST_SYNTAX_ERRORS: usize = 10;
 
 /// What the feed and the grammar's actions tell each other.
-pub(super) struct Words {
+pub(super) struct ParserContext {
     /// By name.
-    pub(super) classes: Vec<Class>,
+    pub(super) classes: Vec<WordClass>,
     /// Whether a name is a type. Other names are declared only once some scope has such a type.
-    pub(super) types: Scopes<bool>,
-    pub(super) row_major: Option<bool>,
+    pub(super) types: Scopes<NameRole>,
+    pub(super) orientation: Option<Orientation>,
     pub(super) errors: Vec<SyntaxError>,
     /// Where the statement or declaration starts that the parser has given up, until the feed has skipped its rest.
     pub(super) faulty_since: Option<u32>,
     pub(super) lost: LostNames,
 }
 
+/// All that the grammar needs to know of a declared name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum NameRole {
+    Type,
+    /// A variable or a function.
+    Value,
+}
+
 /// The names in text that was given up after a syntax error. See [`Faulty`](crate::ast::Faulty).
 #[derive(Default)]
 pub(super) struct LostNames {
-    pub(super) declared: Vec<Word>,
-    pub(super) mentioned: Vec<Word>,
+    pub(super) declared: Vec<Identifier>,
+    pub(super) mentioned: Vec<Identifier>,
 }
 
-impl Words {
-    pub(super) fn new(row_major: Option<bool>) -> Self {
+impl ParserContext {
+    pub(super) fn new(orientation: Option<Orientation>) -> Self {
         let mut classes = Vec::with_capacity(USUAL_NAMES);
         classes.extend_from_slice(&VOCABULARY_CLASSES);
-        let types = Scopes::new(Paths::default(), 256, 28);
-        Self { classes, types, row_major, errors: Vec::new(), faulty_since: None, lost: LostNames::default() }
+        let types = Scopes::new(QualifiedPaths::default(), 256, 28);
+        Self {
+            classes,
+            types,
+            orientation,
+            errors: Vec::new(),
+            faulty_since: None,
+            lost: LostNames::default(),
+        }
     }
 
-    pub(super) fn declare(&mut self, word: Word, is_type: bool) {
+    pub(super) fn declare(&mut self, word: Identifier, role: NameRole) {
         let class = &mut self.classes[word.name.index()];
         match class {
             _ if class.is_reserved_type() => return self.report(SyntaxError::Reserved(word)),
-            Class::Plain if !is_type => return,
-            Class::Plain => *class = Class::Scoped,
-            Class::Known(_) => *class = Class::Alias,
+            WordClass::Plain if role == NameRole::Value => return,
+            WordClass::Plain => *class = WordClass::Scoped,
+            WordClass::Known(_) => *class = WordClass::Alias,
             _ => {}
         }
-        self.types.declare(word.name, is_type);
+        self.types.declare(word.name, role);
     }
 
     /// Each distinct word is classified once.
-    pub(super) fn class(&mut self, word: Name, names: &Names) -> Class {
+    pub(super) fn class(&mut self, word: Name, names: &Names) -> WordClass {
         let class = self.class_slot(word, names);
-        if *class == Class::Unseen {
+        if *class == WordClass::Unseen {
             *class = classify_word(&names[word]);
         }
         *class
     }
 
-    fn class_slot(&mut self, word: Name, names: &Names) -> &mut Class {
+    fn class_slot(&mut self, word: Name, names: &Names) -> &mut WordClass {
         if self.classes.len() <= word.index() {
-            self.classes.resize(names.len(), Class::Unseen);
+            self.classes.resize(names.len(), WordClass::Unseen);
         }
         &mut self.classes[word.index()]
     }
@@ -71,7 +87,7 @@ impl Words {
     /// The name for a spelling such as `A::b`.
     pub(super) fn qualified_name(&mut self, spelling: &str, names: &mut Names) -> Name {
         let name = names.intern(spelling);
-        if std::mem::replace(self.class_slot(name, names), Class::Scoped) == Class::Unseen {
+        if std::mem::replace(self.class_slot(name, names), WordClass::Scoped) == WordClass::Unseen {
             self.types.paths.add(name, names);
         }
         name

@@ -3,7 +3,7 @@
 use umbrage_base::{Diagnostic, Names, limits};
 
 use super::{Preprocessor, SYNTAX};
-use crate::lexer::{Kind, Token};
+use crate::lexer::{Token, TokenKind};
 use crate::literal;
 use crate::operators::{binary_op, precedence};
 use umbrage_hlsl_ir::BinaryOp;
@@ -16,10 +16,10 @@ impl Preprocessor<'_, '_> {
         let expanded = self.expand_list(line.clone(), end.span);
         self.in_condition = false;
         let tokens = &self.scratch[expanded];
-        let foreign = [Kind::ShiftLeft, Kind::ShiftRight, Kind::Percent, Kind::Tilde];
+        let foreign = [TokenKind::ShiftLeft, TokenKind::ShiftRight, TokenKind::Percent, TokenKind::Tilde];
         let foreign = tokens.iter().find(|token| foreign.contains(&token.kind)).copied();
-        let mut parser = Condition { tokens, end, names: &self.names, depth: 0 };
-        let value = parser.conditional(true).and_then(|value| parser.expect(Kind::LineEnd).map(|()| value));
+        let mut parser = ConditionParser { tokens, end, names: &self.names, depth: 0 };
+        let value = parser.line();
         self.scratch.truncate(line.start);
         if let Some(token) = foreign {
             self.extension(SYNTAX, token.span, &format!("{} in a condition", token.describe(&self.names)));
@@ -28,16 +28,16 @@ impl Preprocessor<'_, '_> {
     }
 }
 
-struct Condition<'a> {
+struct ConditionParser<'a> {
     tokens: &'a [Token],
     end: Token,
     names: &'a Names,
     depth: usize,
 }
 
-type Outcome<T> = Result<T, Box<Diagnostic>>;
+type ConditionResult<T> = Result<T, Box<Diagnostic>>;
 
-impl Condition<'_> {
+impl ConditionParser<'_> {
     fn peek(&self) -> Token {
         self.tokens.first().copied().unwrap_or(self.end)
     }
@@ -51,14 +51,14 @@ impl Condition<'_> {
         Box::new(Diagnostic::error(SYNTAX, found.span, message))
     }
 
-    fn expect(&mut self, kind: Kind) -> Outcome<()> {
+    fn expect(&mut self, kind: TokenKind) -> ConditionResult<()> {
         match self.take() {
             found if found.kind == kind => Ok(()),
             found => Err(self.unexpected(&Token::marker(kind, found.span).describe(self.names), found)),
         }
     }
 
-    fn nested(&mut self, parse: impl FnOnce(&mut Self) -> Outcome<u32>) -> Outcome<u32> {
+    fn nested(&mut self, parse: impl FnOnce(&mut Self) -> ConditionResult<u32>) -> ConditionResult<u32> {
         // Each level may hold a call for every rank of operator.
         const DEEPEST: usize = limits::NESTING / 4;
         if self.depth == DEEPEST {
@@ -68,46 +68,52 @@ impl Condition<'_> {
         parse(self).inspect(|_| self.depth -= 1)
     }
 
-    /// `matters` is false in an operand that `&&`, `||` or `?:` ignores.
-    fn conditional(&mut self, matters: bool) -> Outcome<u32> {
-        let condition = self.binary(0, matters)?;
-        if self.peek().kind != Kind::Question {
+    fn line(&mut self) -> ConditionResult<u32> {
+        let is_evaluated = true;
+        let value = self.conditional(is_evaluated)?;
+        self.expect(TokenKind::LineEnd).map(|()| value)
+    }
+
+    /// `is_evaluated` is false in an operand that `&&`, `||` or `?:` ignores.
+    fn conditional(&mut self, is_evaluated: bool) -> ConditionResult<u32> {
+        let condition = self.binary(0, is_evaluated)?;
+        if self.peek().kind != TokenKind::Question {
             return Ok(condition);
         }
         self.take();
-        let accepted = self.nested(|this| this.conditional(matters && condition != 0))?;
-        self.expect(Kind::Colon)?;
-        let rejected = self.nested(|this| this.conditional(matters && condition == 0))?;
+        let accepted = self.nested(|this| this.conditional(is_evaluated && condition != 0))?;
+        self.expect(TokenKind::Colon)?;
+        let rejected = self.nested(|this| this.conditional(is_evaluated && condition == 0))?;
         Ok(if condition != 0 { accepted } else { rejected })
     }
 
-    fn binary(&mut self, weaker: u8, matters: bool) -> Outcome<u32> {
-        let mut left = self.operand(matters)?;
+    fn binary(&mut self, weaker: u8, is_evaluated: bool) -> ConditionResult<u32> {
+        let mut left = self.operand(is_evaluated)?;
         while let Some(op) = binary_op(self.peek().kind).filter(|&op| precedence(op) > weaker) {
             let span = self.take().span;
             let is_decided = op == BinaryOp::And && left == 0 || op == BinaryOp::Or && left != 0;
-            let right = self.binary(precedence(op), matters && !is_decided)?;
+            let right = self.binary(precedence(op), is_evaluated && !is_decided)?;
             left = apply(op, left, right)
-                .or((!matters).then_some(0))
+                .or((!is_evaluated).then_some(0))
                 .ok_or_else(|| Diagnostic::error(1503, span, "division by zero in a condition"))?;
         }
         Ok(left)
     }
 
-    fn operand(&mut self, matters: bool) -> Outcome<u32> {
+    fn operand(&mut self, is_evaluated: bool) -> ConditionResult<u32> {
         let token = self.take();
-        let mut operand = || self.nested(|this| this.operand(matters));
+        let mut operand = || self.nested(|this| this.operand(is_evaluated));
         Ok(match token.kind {
-            Kind::Plus => operand()?,
-            Kind::Minus => operand()?.wrapping_neg(),
-            Kind::Tilde => !operand()?,
-            Kind::Bang => u32::from(operand()? == 0),
-            Kind::Word => 0,
-            Kind::Integer => literal::integer(&self.names[token.name]).0 as u32,
-            Kind::Character => literal::character(&self.names[token.name]),
-            Kind::OpenParen => {
-                let value = self.nested(|this| this.conditional(matters))?;
-                self.expect(Kind::CloseParen)?;
+            TokenKind::Plus => operand()?,
+            TokenKind::Minus => operand()?.wrapping_neg(),
+            TokenKind::Tilde => !operand()?,
+            TokenKind::Bang => u32::from(operand()? == 0),
+            TokenKind::Word => 0,
+            TokenKind::Integer => literal::integer(&self.names[token.name]).0 as u32,
+            TokenKind::Character => literal::character(&self.names[token.name]),
+            TokenKind::OpenParen => {
+                let value = self.nested(|this| this.conditional(is_evaluated))?;
+                self.expect(TokenKind::CloseParen)?;
                 value
             }
             _ => return Err(self.unexpected("an integer or a name", token)),

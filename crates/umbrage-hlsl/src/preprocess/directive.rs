@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use umbrage_base::{Diagnostic, Span, named_enum};
 
-use super::macros::Form;
-use super::{Preprocessor, Reader, SYNTAX};
+use super::macros::MacroForm;
+use super::{FileReader, Preprocessor, SYNTAX};
 use crate::include::decode_text;
-use crate::lexer::{Kind, Token};
+use crate::lexer::{Token, TokenKind};
 use crate::{Include, literal};
 
 const DEEPEST_INCLUDE: usize = 200;
@@ -82,9 +82,9 @@ impl Preprocessor<'_, '_> {
 
     pub(super) fn next_in_line(&mut self) -> Token {
         let token = self.reader.cursor.next_in_line(&self.sources[self.reader.file].text, &mut self.names);
-        if token.kind == Kind::OpenComment {
+        if token.kind == TokenKind::OpenComment {
             self.open_comment(token);
-            return Token { kind: Kind::LineEnd, ..token };
+            return Token { kind: TokenKind::LineEnd, ..token };
         }
         token
     }
@@ -104,7 +104,7 @@ impl Preprocessor<'_, '_> {
         let start = self.scratch.len();
         loop {
             match self.next_in_line() {
-                end @ Token { kind: Kind::LineEnd, .. } => return (start..self.scratch.len(), end),
+                end @ Token { kind: TokenKind::LineEnd, .. } => return (start..self.scratch.len(), end),
                 token => self.scratch.push(token),
             }
         }
@@ -112,14 +112,14 @@ impl Preprocessor<'_, '_> {
 
     fn end_line(&mut self) {
         let token = self.next_in_line();
-        if token.kind != Kind::LineEnd {
+        if token.kind != TokenKind::LineEnd {
             self.extension(SYNTAX, token.span, "more text after this directive");
         }
     }
 
     fn macro_name(&mut self) -> Option<Token> {
         let token = self.next_in_line();
-        if token.kind != Kind::Word {
+        if token.kind != TokenKind::Word {
             self.expected("a macro's name", token);
             return None;
         }
@@ -133,7 +133,7 @@ impl Preprocessor<'_, '_> {
     fn define(&mut self) {
         let Some(Token { name, span, .. }) = self.macro_name() else { return };
         let earlier = self.macros.get(name);
-        let id = self.macros.define(name, span, Form::Unread(self.reader.file));
+        let id = self.macros.define(name, span, MacroForm::Unread(self.reader.file));
         if let Some(earlier) = earlier.filter(|&earlier| !self.macros_match(earlier, id)) {
             let message = format!("the macro `{}` is redefined", &self.names[name]);
             let earlier = self.macros.all[earlier].span;
@@ -205,11 +205,13 @@ impl Preprocessor<'_, '_> {
         let text = |token: Token| &self.names[token.name];
         let (number, name) = match self.scratch[expanded] {
             [number] => (number, None),
-            [number, name @ Token { kind: Kind::String, .. }] => (number, Some(literal::string(text(name)))),
-            [.., last] => (Token { kind: Kind::Stray, ..last }, None),
+            [number, name @ Token { kind: TokenKind::String, .. }] => {
+                (number, Some(literal::string(text(name))))
+            }
+            [.., last] => (Token { kind: TokenKind::Stray, ..last }, None),
             [] => (end, None),
         };
-        if number.kind == Kind::Integer {
+        if number.kind == TokenKind::Integer {
             self.sources.renumber(end.span.start, literal::integer(text(number)).0 as u32 as usize, name);
         } else {
             self.error(SYNTAX, number.span, "`#line` takes a number, then optionally a file name in quotes");
@@ -220,7 +222,7 @@ impl Preprocessor<'_, '_> {
     /// The path of an `#include`, which has no escapes, and whether it is in angle brackets.
     fn include_path(&mut self) -> Option<(String, bool)> {
         let mut first = self.next_in_line();
-        if first.kind == Kind::Word {
+        if first.kind == TokenKind::Word {
             self.extension(SYNTAX, first.span, "a macro in place of the path");
             let start = self.scratch.len();
             self.scratch.push(first);
@@ -229,12 +231,12 @@ impl Preprocessor<'_, '_> {
             first = self.scratch[expanded].first().copied().unwrap_or(end);
             self.scratch.truncate(start);
         }
-        if first.kind == Kind::String {
+        if first.kind == TokenKind::String {
             return Some((self.names[first.name].trim_matches('"').to_owned(), false));
         }
         let rest = &self.sources[self.reader.file].text[self.reader.cursor.position..];
         let length =
-            rest.find(['>', '\n']).filter(|&end| first.kind == Kind::Less && &rest[end..=end] == ">");
+            rest.find(['>', '\n']).filter(|&end| first.kind == TokenKind::Less && &rest[end..=end] == ">");
         let Some(length) = length else {
             self.expected("a path in quotes or angle brackets", first);
             return None;
@@ -269,7 +271,7 @@ impl Preprocessor<'_, '_> {
         if !self.was_read_once(&source.name, &text)
             && let Some(reader) = self.add_file(source.name, text, span)
         {
-            self.includers.push(std::mem::replace(&mut self.reader, Reader { resolver_index, ..reader }));
+            self.includers.push(std::mem::replace(&mut self.reader, FileReader { resolver_index, ..reader }));
         } else {
             self.resolver.close();
         }

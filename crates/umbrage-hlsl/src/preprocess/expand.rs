@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 use umbrage_base::{Diagnostic, List, Span};
 
 use super::Preprocessor;
-use super::macros::{Form, MacroId};
-use crate::lexer::{Cursor, Kind, Token};
+use super::macros::{MacroForm, MacroId};
+use crate::lexer::{TextCursor, Token, TokenKind};
 use crate::literal::quote;
 
 const MOST_EXPANDED_TOKENS: usize = 1 << 24;
@@ -16,7 +16,7 @@ const DEEPEST_ARGUMENT: usize = 256;
 const ARGUMENT_COUNT: u16 = 1516;
 
 /// Where each argument is in the scratch stack.
-type Arguments = SmallVec<[Range<usize>; 8]>;
+type MacroArguments = SmallVec<[Range<usize>; 8]>;
 
 impl Preprocessor<'_, '_> {
     /// Puts the expansion of a macro's name before the rest of the input, or returns false to let `token` stand.
@@ -27,28 +27,32 @@ impl Preprocessor<'_, '_> {
             return false;
         }
         let (kind, text) = match self.macro_form(id) {
-            Form::Object(body) => {
+            MacroForm::Object(body) => {
                 let has_macros = self.has_macros(&self.macros.tokens[body]);
                 self.begin_expansion(id, token.span, body.len(), has_macros);
                 let (span, body) = (token.span, self.macros.tokens[body].iter());
                 self.pending.extend(body.rev().map(|&token| Token { span, ..token }));
                 return true;
             }
-            Form::Function { parameters, is_variadic, body } => {
+            MacroForm::Function { parameters, is_variadic, body } => {
                 let start = self.scratch.len();
-                let mut arguments = Arguments::new();
+                let mut arguments = MacroArguments::new();
                 let call = self.read_call(*token, parameters as usize, is_variadic, &mut arguments);
                 let is_call = call.map(|()| self.substitute(id, token.span, body, &mut arguments));
                 self.scratch.truncate(start);
                 return is_call.is_some();
             }
-            Form::Defined if self.in_condition => (Kind::Integer, u8::from(self.read_defined()).to_string()),
-            Form::Defined | Form::Unread(_) => return false,
-            Form::Version(number) => (Kind::Integer, number.to_owned()),
-            Form::Line => {
-                (Kind::Integer, self.sources.line(token.span.start).map_or(0, |at| at.1).to_string())
+            MacroForm::Defined if self.in_condition => {
+                (TokenKind::Integer, u8::from(self.read_defined()).to_string())
             }
-            Form::File => (Kind::String, quote(self.sources.line(token.span.start).map_or("", |at| at.0))),
+            MacroForm::Defined | MacroForm::Unread(_) => return false,
+            MacroForm::Version(number) => (TokenKind::Integer, number.to_owned()),
+            MacroForm::Line => {
+                (TokenKind::Integer, self.sources.line(token.span.start).map_or(0, |at| at.1).to_string())
+            }
+            MacroForm::File => {
+                (TokenKind::String, quote(self.sources.line(token.span.start).map_or("", |at| at.0)))
+            }
         };
         (token.kind, token.name) = (kind, self.names.intern(&text));
         false
@@ -63,7 +67,7 @@ impl Preprocessor<'_, '_> {
         self.spend(tokens + 1, span);
         if has_macros {
             self.macros.all[id].is_expanding = true;
-            self.pending.push(Token::marker(Kind::EndOfMacro, Span::at(id.0)));
+            self.pending.push(Token::marker(TokenKind::EndOfMacro, Span::at(id.0)));
         }
     }
 
@@ -81,7 +85,7 @@ impl Preprocessor<'_, '_> {
     }
 
     /// Takes the next token if it is of this kind.
-    fn take_if(&mut self, kind: Kind) -> Result<Token, Token> {
+    fn take_if(&mut self, kind: TokenKind) -> Result<Token, Token> {
         let token = self.take();
         if token.kind == kind {
             return Ok(token);
@@ -91,9 +95,9 @@ impl Preprocessor<'_, '_> {
     }
 
     fn read_defined(&mut self) -> bool {
-        let has_parentheses = self.take_if(Kind::OpenParen).is_ok();
-        let name = self.take_if(Kind::Word).map_err(|found| self.expected("a macro's name", found));
-        if has_parentheses && let Err(found) = self.take_if(Kind::CloseParen) {
+        let has_parentheses = self.take_if(TokenKind::OpenParen).is_ok();
+        let name = self.take_if(TokenKind::Word).map_err(|found| self.expected("a macro's name", found));
+        if has_parentheses && let Err(found) = self.take_if(TokenKind::CloseParen) {
             self.expected("`)`", found);
         }
         name.is_ok_and(|token| self.is_visible(token.name))
@@ -105,9 +109,9 @@ impl Preprocessor<'_, '_> {
         name: Token,
         parameters: usize,
         is_variadic: bool,
-        arguments: &mut Arguments,
+        arguments: &mut MacroArguments,
     ) -> Option<()> {
-        let open = self.take_if(Kind::OpenParen).ok()?;
+        let open = self.take_if(TokenKind::OpenParen).ok()?;
         // FXC looks for the parenthesis only on the name's line.
         if open.starts_line && !self.is_whole {
             self.pending.push(open);
@@ -117,21 +121,23 @@ impl Preprocessor<'_, '_> {
         loop {
             let mut token = self.next_unexpanded();
             match token.kind {
-                Kind::End | Kind::EndOfList => {
+                TokenKind::End | TokenKind::EndOfList => {
                     self.pending.push(token);
                     let message =
                         format!("the arguments of `{}` have no closing `)`", &self.names[name.name]);
                     self.error(ARGUMENT_COUNT, name.span, message);
                     return None;
                 }
-                Kind::CloseParen if depth == 0 => break,
-                Kind::Comma if depth == 0 && !(is_variadic && arguments.len() + 1 == parameters) => {
+                TokenKind::CloseParen if depth == 0 => break,
+                TokenKind::Comma if depth == 0 && !(is_variadic && arguments.len() + 1 == parameters) => {
                     arguments.push(std::mem::replace(&mut start, self.scratch.len())..self.scratch.len());
                     continue;
                 }
-                Kind::OpenParen | Kind::OpenBracket | Kind::OpenBrace => depth += 1,
-                Kind::CloseParen | Kind::CloseBracket | Kind::CloseBrace => depth = depth.saturating_sub(1),
-                Kind::Word => {
+                TokenKind::OpenParen | TokenKind::OpenBracket | TokenKind::OpenBrace => depth += 1,
+                TokenKind::CloseParen | TokenKind::CloseBracket | TokenKind::CloseBrace => {
+                    depth = depth.saturating_sub(1)
+                }
+                TokenKind::Word => {
                     token.is_inert |=
                         self.macros.get(token.name).is_some_and(|id| self.macros.all[id].is_expanding)
                 }
@@ -168,12 +174,12 @@ impl Preprocessor<'_, '_> {
             return list;
         }
         self.argument_depth += 1;
-        self.pending.push(Token::marker(Kind::EndOfList, end));
+        self.pending.push(Token::marker(TokenKind::EndOfList, end));
         self.pending.extend(self.scratch[list].iter().rev());
         let start = self.scratch.len();
         loop {
             let token = self.next();
-            if token.kind == Kind::EndOfList {
+            if token.kind == TokenKind::EndOfList {
                 break;
             }
             self.scratch.push(token);
@@ -189,7 +195,7 @@ impl Preprocessor<'_, '_> {
         let start = self.scratch.len();
         let is_empty = |token: Option<&Token>| {
             token.is_some_and(|token| {
-                token.kind == Kind::Parameter && arguments[token.name.0 as usize].is_empty()
+                token.kind == TokenKind::Parameter && arguments[token.name.0 as usize].is_empty()
             })
         };
         let mut has_left_operand = false;
@@ -197,11 +203,12 @@ impl Preprocessor<'_, '_> {
             let tokens = &self.macros.tokens[body];
             let token = tokens[position];
             let previous = position.checked_sub(1).map(|previous| tokens[previous].kind);
-            if token.kind == Kind::Paste && (!has_left_operand || is_empty(tokens.get(position + 1))) {
+            if token.kind == TokenKind::Paste && (!has_left_operand || is_empty(tokens.get(position + 1))) {
                 continue;
             }
-            has_left_operand = !is_empty(Some(&token)) || has_left_operand && previous == Some(Kind::Paste);
-            if token.kind != Kind::Parameter {
+            has_left_operand =
+                !is_empty(Some(&token)) || has_left_operand && previous == Some(TokenKind::Paste);
+            if token.kind != TokenKind::Parameter {
                 self.scratch.push(Token { span, ..token });
                 continue;
             }
@@ -210,7 +217,9 @@ impl Preprocessor<'_, '_> {
                 return;
             }
             match previous {
-                Some(operator @ (Kind::Hash | Kind::Charize)) => self.stringize(operator, argument, span),
+                Some(operator @ (TokenKind::Hash | TokenKind::Charize)) => {
+                    self.stringize(operator, argument, span)
+                }
                 _ => {
                     let first = self.scratch.len();
                     self.scratch.extend_from_within(argument);
@@ -220,7 +229,7 @@ impl Preprocessor<'_, '_> {
                 }
             }
         }
-        if self.scratch[start..].iter().any(|token| token.kind == Kind::Paste) {
+        if self.scratch[start..].iter().any(|token| token.kind == TokenKind::Paste) {
             self.paste(start, span);
         }
         self.begin_expansion(id, span, body.len(), self.has_macros(&self.scratch[start..]));
@@ -228,7 +237,7 @@ impl Preprocessor<'_, '_> {
     }
 
     /// Replaces the operator on top of the scratch stack with its result.
-    fn stringize(&mut self, operator: Kind, argument: Range<usize>, span: Span) {
+    fn stringize(&mut self, operator: TokenKind, argument: Range<usize>, span: Span) {
         let text = self.spell(argument);
         self.spend(text.len(), span);
         let (kind, text) = quoted(operator, &text);
@@ -254,27 +263,30 @@ impl Preprocessor<'_, '_> {
         let tokens: SmallVec<[Token; 16]> = self.scratch.drain(start..).collect();
         let mut text = String::new();
         let are_joined = |left: &Token, right: &Token| {
-            let is_suffix =
-                matches!(left.kind, Kind::Integer | Kind::Float) && right.is_inert && !right.follows_space;
-            is_suffix || left.kind == Kind::Paste || right.kind == Kind::Paste
+            let is_suffix = matches!(left.kind, TokenKind::Integer | TokenKind::Float)
+                && right.is_inert
+                && !right.follows_space;
+            is_suffix || left.kind == TokenKind::Paste || right.kind == TokenKind::Paste
         };
         for run in tokens.chunk_by(are_joined) {
-            if run.iter().all(|token| token.kind != Kind::Paste) {
+            if run.iter().all(|token| token.kind != TokenKind::Paste) {
                 self.scratch.extend_from_slice(run);
                 continue;
             }
             text.clear();
             text.extend(
-                run.iter().filter(|token| token.kind != Kind::Paste).map(|token| token.text(&self.names)),
+                run.iter()
+                    .filter(|token| token.kind != TokenKind::Paste)
+                    .map(|token| token.text(&self.names)),
             );
             if !self.spend(text.len(), span) {
                 return;
             }
             let (mut cursor, mut follows_space) =
-                (Cursor { at_line_start: false, ..Cursor::new(0) }, run[0].follows_space);
+                (TextCursor { at_line_start: false, ..TextCursor::new(0) }, run[0].follows_space);
             while cursor.position < text.len() {
                 let token = cursor.next(&text, &mut self.names);
-                if !matches!(token.kind, Kind::End | Kind::OpenComment) {
+                if !matches!(token.kind, TokenKind::End | TokenKind::OpenComment) {
                     self.scratch.push(Token {
                         span,
                         follows_space: std::mem::take(&mut follows_space),
@@ -287,9 +299,9 @@ impl Preprocessor<'_, '_> {
 }
 
 /// The token that `#` or `#@` makes of a text.
-pub(super) fn quoted(operator: Kind, text: &str) -> (Kind, String) {
+pub(super) fn quoted(operator: TokenKind, text: &str) -> (TokenKind, String) {
     match operator {
-        Kind::Hash => (Kind::String, quote(text)),
-        _ => (Kind::Character, format!("'{text}'")),
+        TokenKind::Hash => (TokenKind::String, quote(text)),
+        _ => (TokenKind::Character, format!("'{text}'")),
     }
 }

@@ -4,8 +4,7 @@ use smallvec::SmallVec;
 use umbrage_base::{Arena, Diagnostic, FileId, Handle, List, Name, Names, Pool, Sources, Span};
 
 use super::Preprocessor;
-use super::recursion::Verdict;
-use crate::lexer::{Cursor, Kind, Token};
+use crate::lexer::{TextCursor, Token, TokenKind};
 use crate::vocabulary::USUAL_NAMES;
 
 umbrage_base::handle! {
@@ -26,13 +25,13 @@ pub(crate) struct Macros {
 pub(super) struct Macro {
     /// The name in the `#define` line.
     pub(super) span: Span,
-    pub(super) form: Form,
+    pub(super) form: MacroForm,
     pub(super) is_expanding: bool,
-    pub(super) verdict: Verdict,
+    pub(super) recursion: RecursionMemo,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Form {
+pub(super) enum MacroForm {
     /// The text after the name has not been lexed.
     Unread(FileId),
     Object(List<Token>),
@@ -47,12 +46,21 @@ pub(super) enum Form {
     Defined,
 }
 
-const BUILT_INS: [(&str, Form); 5] = [
-    ("__LINE__", Form::Line),
-    ("__FILE__", Form::File),
-    ("D3DX_VERSION", Form::Version("0xa2f")),
-    ("HLSL_VERSION", Form::Version("0x2")),
-    ("defined", Form::Defined),
+/// Whether a macro was recursive when that was last worked out.
+#[derive(Clone, Copy, Default)]
+pub(super) struct RecursionMemo {
+    /// How many definitions had been made or removed by then.
+    pub(super) changes: u32,
+    /// It is also set while the search is inside the macro, since meeting that again closes a cycle.
+    pub(super) is_recursive: bool,
+}
+
+const BUILT_INS: [(&str, MacroForm); 5] = [
+    ("__LINE__", MacroForm::Line),
+    ("__FILE__", MacroForm::File),
+    ("D3DX_VERSION", MacroForm::Version("0xa2f")),
+    ("HLSL_VERSION", MacroForm::Version("0x2")),
+    ("defined", MacroForm::Defined),
 ];
 
 impl Macros {
@@ -60,7 +68,7 @@ impl Macros {
         for (name, form) in BUILT_INS {
             self.define(names.intern(name), Span::NONE, form);
         }
-        self.define(names.intern("D3DX"), Span::NONE, Form::Object(List::EMPTY));
+        self.define(names.intern("D3DX"), Span::NONE, MacroForm::Object(List::EMPTY));
     }
 
     pub(crate) fn is_defined(&self, name: Name) -> bool {
@@ -71,11 +79,11 @@ impl Macros {
         self.by_name.get(name.index())?.checked_sub(1).map(MacroId)
     }
 
-    pub(super) fn define(&mut self, name: Name, span: Span, form: Form) -> MacroId {
-        let id = self.all.push(Macro { span, form, is_expanding: false, verdict: Verdict::default() });
+    pub(super) fn define(&mut self, name: Name, span: Span, form: MacroForm) -> MacroId {
+        let id =
+            self.all.push(Macro { span, form, is_expanding: false, recursion: RecursionMemo::default() });
         self.changes += 1;
         if self.by_name.len() <= name.index() {
-            // Room for the names to come, so that the test of the length is predictable.
             self.by_name.resize(name.index() + USUAL_NAMES, 0);
         }
         self.by_name[name.index()] = id.0 + 1;
@@ -104,12 +112,12 @@ impl Macros {
                 break;
             };
             let Macro { span, form, .. } = self.all[id];
-            let (Form::Object(body) | Form::Function { body, .. }) = form else { continue };
+            let (MacroForm::Object(body) | MacroForm::Function { body, .. }) = form else { continue };
             if span != Span::NONE && span.start != diagnostic.span.start {
                 let message = format!("expanded from the macro `{}`", &names[name]);
                 diagnostic.labels.push(umbrage_base::Label { span, message });
             }
-            for token in self.tokens[body].iter().filter(|token| token.kind == Kind::Word) {
+            for token in self.tokens[body].iter().filter(|token| token.kind == TokenKind::Word) {
                 if chain.len() < MOST_LINKS && self.is_defined(token.name) && !chain.contains(&token.name) {
                     chain.push(token.name);
                 }
@@ -122,46 +130,48 @@ impl Preprocessor<'_, '_> {
     /// The answer of `#ifdef`, which in FXC does not see `__LINE__` and `__FILE__`.
     pub(super) fn is_visible(&mut self, name: Name) -> bool {
         self.macros.get(name).is_some_and(|id| {
-            !matches!(self.macros.all[id].form, Form::Line | Form::File | Form::Defined)
+            !matches!(self.macros.all[id].form, MacroForm::Line | MacroForm::File | MacroForm::Defined)
                 && !self.is_recursive(id)
         })
     }
 
     /// A macro's form, once its parameters and body are lexed.
-    pub(super) fn macro_form(&mut self, id: MacroId) -> Form {
-        if let Macro { form: Form::Unread(file), span, .. } = self.macros.all[id] {
+    pub(super) fn macro_form(&mut self, id: MacroId) -> MacroForm {
+        if let Macro { form: MacroForm::Unread(file), span, .. } = self.macros.all[id] {
             self.macros.all[id].form = self.read_macro(file, span);
         }
         self.macros.all[id].form
     }
 
-    fn read_macro(&mut self, file: FileId, name: Span) -> Form {
+    fn read_macro(&mut self, file: FileId, name: Span) -> MacroForm {
         let base = self.sources[file].base;
-        let cursor = Cursor { position: (name.end - base) as usize, base, at_line_start: false };
+        let cursor = TextCursor { position: (name.end - base) as usize, base, at_line_start: false };
         let reader =
-            std::mem::replace(&mut self.reader, super::Reader { file, cursor, resolver_index: None });
+            std::mem::replace(&mut self.reader, super::FileReader { file, cursor, resolver_index: None });
         let mut token = self.next_in_line();
         let mut parameters = SmallVec::<[Name; 8]>::new();
-        let is_function = token.kind == Kind::OpenParen && !token.follows_space;
+        let is_function = token.kind == TokenKind::OpenParen && !token.follows_space;
         let is_variadic = is_function && self.read_parameters(&mut parameters);
         if is_function {
             token = self.next_in_line();
         }
         let start = self.scratch.len();
-        while token.kind != Kind::LineEnd {
+        while token.kind != TokenKind::LineEnd {
             // In a body, FXC takes a word that touches a number for a part of it, as in `4x4`.
-            let follows_number =
-                matches!(self.scratch[start..].last(), Some(Token { kind: Kind::Integer | Kind::Float, .. }));
-            token.is_inert |= follows_number && token.kind == Kind::Word && !token.follows_space;
+            let follows_number = matches!(
+                self.scratch[start..].last(),
+                Some(Token { kind: TokenKind::Integer | TokenKind::Float, .. })
+            );
+            token.is_inert |= follows_number && token.kind == TokenKind::Word && !token.follows_space;
             let position = parameters
                 .iter()
-                .position(|&name| token.kind == Kind::Word && name == token.name && !token.is_inert);
+                .position(|&name| token.kind == TokenKind::Word && name == token.name && !token.is_inert);
             if let Some(position) = position {
-                (token.kind, token.name) = (Kind::Parameter, Name(position as u32));
+                (token.kind, token.name) = (TokenKind::Parameter, Name(position as u32));
             }
             match self.scratch[start..].last_mut() {
                 // FXC's `#` quotes any token, not only a parameter.
-                Some(operator @ Token { kind: Kind::Hash | Kind::Charize, .. })
+                Some(operator @ Token { kind: TokenKind::Hash | TokenKind::Charize, .. })
                     if is_function && position.is_none() =>
                 {
                     let (kind, text) = super::expand::quoted(operator.kind, token.text(&self.names));
@@ -174,8 +184,8 @@ impl Preprocessor<'_, '_> {
         self.reader = reader;
         let body = self.macros.tokens.add(self.scratch.drain(start..));
         match is_function {
-            true => Form::Function { parameters: parameters.len() as u32, is_variadic, body },
-            false => Form::Object(body),
+            true => MacroForm::Function { parameters: parameters.len() as u32, is_variadic, body },
+            false => MacroForm::Object(body),
         }
     }
 
@@ -189,12 +199,12 @@ impl Preprocessor<'_, '_> {
                     self.abort(Diagnostic::limit(parameter.span, "parameters of a macro", MOST_PARAMETERS));
                     return false;
                 }
-                Kind::Word => parameters.push(parameter.name),
-                Kind::Ellipsis => {
+                TokenKind::Word => parameters.push(parameter.name),
+                TokenKind::Ellipsis => {
                     self.extension(super::SYNTAX, parameter.span, "variadic macros");
                     parameters.push(self.names.intern("__VA_ARGS__"));
                 }
-                Kind::CloseParen if parameters.is_empty() => {
+                TokenKind::CloseParen if parameters.is_empty() => {
                     self.extension(super::SYNTAX, parameter.span, "an empty list of parameters");
                     return false;
                 }
@@ -204,19 +214,19 @@ impl Preprocessor<'_, '_> {
                 }
             }
             let separator = self.next_in_line();
-            if separator.kind != Kind::Comma || parameter.kind == Kind::Ellipsis {
-                if separator.kind != Kind::CloseParen {
+            if separator.kind != TokenKind::Comma || parameter.kind == TokenKind::Ellipsis {
+                if separator.kind != TokenKind::CloseParen {
                     self.expected("`,` or `)`", separator);
                 }
-                return parameter.kind == Kind::Ellipsis;
+                return parameter.kind == TokenKind::Ellipsis;
             }
         }
     }
 
     pub(super) fn macros_match(&mut self, first: MacroId, second: MacroId) -> bool {
         let forms = [first, second].map(|id| match self.macro_form(id) {
-            Form::Object(body) => Some((None, body)),
-            Form::Function { parameters, body, .. } => Some((Some(parameters), body)),
+            MacroForm::Object(body) => Some((None, body)),
+            MacroForm::Function { parameters, body, .. } => Some((Some(parameters), body)),
             _ => None,
         });
         let [Some(first), Some(second)] = forms else { return false };

@@ -14,8 +14,9 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 use umbrage_base::{Diagnostic, FileId, Names, Rule, Severity, Sources, Span};
 
+use crate::ast::Orientation;
 use crate::include::decode_text;
-use crate::lexer::{Cursor, Kind, Token};
+use crate::lexer::{TextCursor, Token, TokenKind};
 use crate::vocabulary::VOCABULARY;
 use crate::{IncludeResolver, Options, Source};
 use macros::Macros;
@@ -37,7 +38,7 @@ pub(crate) struct Preprocessor<'a, 'r> {
     pub(crate) macros: Macros,
     pub(crate) warning_pragmas: WarningPragmas,
     /// What `#pragma pack_matrix` last chose.
-    pub(crate) row_major: Option<bool>,
+    pub(crate) orientation: Option<Orientation>,
     /// See [`Module::host_constants`](umbrage_hlsl_ir::Module).
     pub(crate) host_constants: Vec<umbrage_hlsl_ir::HostConstant>,
     /// Reading was given up, so the tokens are not those of the whole program.
@@ -47,8 +48,8 @@ pub(crate) struct Preprocessor<'a, 'r> {
     refuses_def: bool,
     resolver: &'r mut dyn IncludeResolver<'a>,
     resolved_files: usize,
-    reader: Reader,
-    includers: Vec<Reader>,
+    reader: FileReader,
+    includers: Vec<FileReader>,
     /// The files with `#pragma once`, by length.
     read_once: FxHashMap<usize, Vec<FileId>>,
     conditionals: Vec<directive::Conditional>,
@@ -63,9 +64,9 @@ pub(crate) struct Preprocessor<'a, 'r> {
 }
 
 #[derive(Clone, Copy)]
-struct Reader {
+struct FileReader {
     file: FileId,
-    cursor: Cursor,
+    cursor: TextCursor,
     /// See [`Include::includer_index`](crate::Include::includer_index).
     resolver_index: Option<usize>,
 }
@@ -82,14 +83,14 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             diagnostics: Vec::new(),
             macros: Macros::default(),
             warning_pragmas: WarningPragmas::default(),
-            row_major: options.row_major.then_some(true),
+            orientation: options.row_major.then_some(Orientation::RowMajor),
             host_constants: Vec::new(),
             is_aborted: false,
             is_whole: options.has(Rule::WholePreprocessor),
             refuses_def: options.refuses_direct3d_9(),
             resolver,
             resolved_files: 0,
-            reader: Reader { file: FileId(0), cursor: Cursor::new(0), resolver_index: None },
+            reader: FileReader { file: FileId(0), cursor: TextCursor::new(0), resolver_index: None },
             includers: Vec::new(),
             read_once: FxHashMap::default(),
             conditionals: Vec::new(),
@@ -111,17 +112,12 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
         this
     }
 
-    /// The next token of the program, then [`Kind::End`] for ever.
+    /// The next token of the program, then [`TokenKind::End`] for ever.
     pub(crate) fn next(&mut self) -> Token {
         loop {
-            let token = self.next_unexpanded();
-            if !self.macros.is_defined(token.name) {
+            let mut token = self.next_unexpanded();
+            if !self.macros.is_defined(token.name) || !self.expand(&mut token) {
                 return token;
-            }
-            // Only this copy needs an address.
-            let mut name = token;
-            if !self.expand(&mut name) {
-                return name;
             }
         }
     }
@@ -129,7 +125,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
     /// False if what comes next is sure not to start with `::`. This expands no macro and obeys no directive.
     pub(crate) fn may_give_scope(&self) -> bool {
         self.pending.last().is_none_or(|next| {
-            matches!(next.kind, Kind::Scope | Kind::EndOfMacro | Kind::Pragma)
+            matches!(next.kind, TokenKind::Scope | TokenKind::EndOfMacro | TokenKind::Pragma)
                 || self.names.bytes(next.name).starts_with(b"::")
                 || self.macros.is_defined(next.name)
         })
@@ -143,7 +139,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
     fn next_unexpanded(&mut self) -> Token {
         loop {
             if let Some(token) = self.pending.pop() {
-                if token.kind != Kind::EndOfMacro {
+                if token.kind != TokenKind::EndOfMacro {
                     return token;
                 }
                 self.macros.end_expansion(token);
@@ -156,7 +152,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
     /// Lexes some more text into `pending`, or obeys a directive, or gives the end of the program.
     fn read_on(&mut self) -> Option<Token> {
         if self.is_aborted {
-            return Some(Token::marker(Kind::End, Span::NONE));
+            return Some(Token::marker(TokenKind::End, Span::NONE));
         }
         let text = &self.sources[self.reader.file].text;
         self.reader.cursor.read_run(text, &mut self.names, &mut self.pending, RUN_LENGTH);
@@ -164,9 +160,9 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
         if self.pending.is_empty() {
             let token = self.reader.cursor.next(text, &mut self.names);
             match token.kind {
-                Kind::OpenComment => self.open_comment(token),
-                Kind::Terminator => self.cut_file(token),
-                Kind::End => return (!self.leave_file()).then_some(token),
+                TokenKind::OpenComment => self.open_comment(token),
+                TokenKind::Terminator => self.cut_file(token),
+                TokenKind::End => return (!self.leave_file()).then_some(token),
                 _ => self.directive(token.span),
             }
         }
@@ -202,13 +198,13 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
         false
     }
 
-    fn add_file(&mut self, name: String, text: Cow<'a, str>, included_at: Span) -> Option<Reader> {
+    fn add_file(&mut self, name: String, text: Cow<'a, str>, included_at: Span) -> Option<FileReader> {
         let Some(file) = self.sources.add(name, text, included_at) else {
             self.abort(Diagnostic::limit(included_at, "bytes of source text", Sources::CAPACITY));
             return None;
         };
         self.check_line_ends(file);
-        Some(Reader { file, cursor: Cursor::new(self.sources[file].base), resolver_index: None })
+        Some(FileReader { file, cursor: TextCursor::new(self.sources[file].base), resolver_index: None })
     }
 
     /// As in FXC, a carriage return alone is only space, so a directive or a `//` comment swallows the rest of such a file.

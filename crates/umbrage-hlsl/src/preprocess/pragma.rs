@@ -4,7 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use umbrage_base::{Diagnostic, Severity, Sources, Span, named_enum};
 
 use super::Preprocessor;
-use crate::lexer::{Kind, Token};
+use crate::ast::Orientation;
+use crate::lexer::{Token, TokenKind};
 use crate::literal;
 
 named_enum! {
@@ -59,9 +60,11 @@ impl Preprocessor<'_, '_> {
         let tokens = self.scratch.split_off(line.start);
         let Some((name, rest)) = tokens.split_first() else { return };
         let arguments = match rest {
-            [Token { kind: Kind::OpenParen, .. }, arguments @ .., Token { kind: Kind::CloseParen, .. }] => {
-                arguments
-            }
+            [
+                Token { kind: TokenKind::OpenParen, .. },
+                arguments @ ..,
+                Token { kind: TokenKind::CloseParen, .. },
+            ] => arguments,
             _ => rest,
         };
         match name.text(&self.names).to_ascii_lowercase().as_str() {
@@ -83,12 +86,12 @@ impl Preprocessor<'_, '_> {
                 return self.report(Diagnostic::warning(3568, span, format!("unknown pragma `{unknown}`")));
             }
         }
-        self.pending.push(Token::new(Kind::Pragma, self.names.intern(&text), span));
+        self.pending.push(Token::new(TokenKind::Pragma, self.names.intern(&text), span));
     }
 
     fn message(&mut self, arguments: &[Token], span: Span) {
         let text = arguments.iter().map(|token| match token.kind {
-            Kind::String => literal::string(&self.names[token.name]),
+            TokenKind::String => literal::string(&self.names[token.name]),
             _ => token.text(&self.names).to_owned(),
         });
         self.report(Diagnostic::new(Severity::Note, 0, span, text.collect::<String>()));
@@ -96,17 +99,18 @@ impl Preprocessor<'_, '_> {
 
     /// `def(profile, c0, ...)` promises that the host fills a register. We never read it, but must leave it free.
     fn host_constant(&mut self, arguments: &[Token]) {
-        if let [profile, Token { kind: Kind::Comma, .. }, register, rest @ ..] = arguments
+        if let [profile, Token { kind: TokenKind::Comma, .. }, register, rest @ ..] = arguments
             && let Some(Ok(register)) = register.text(&self.names).strip_prefix(['c', 'C']).map(str::parse)
         {
             let mut values = [0.0; 4];
-            for (value, tokens) in values.iter_mut().zip(rest.split(|it| it.kind == Kind::Comma).skip(1)) {
+            for (value, tokens) in values.iter_mut().zip(rest.split(|it| it.kind == TokenKind::Comma).skip(1))
+            {
                 let Some((number, signs)) = tokens.split_last() else { continue };
                 let size = match (number.kind, number.text(&self.names)) {
-                    (Kind::Integer, text) => literal::integer(text).0 as f32,
+                    (TokenKind::Integer, text) => literal::integer(text).0 as f32,
                     (_, text) => literal::float(text).0 as f32,
                 };
-                *value = if signs.iter().any(|it| it.kind == Kind::Minus) { -size } else { size };
+                *value = if signs.iter().any(|it| it.kind == TokenKind::Minus) { -size } else { size };
             }
             self.host_constants.push(umbrage_hlsl_ir::HostConstant {
                 target: profile.name,
@@ -118,8 +122,12 @@ impl Preprocessor<'_, '_> {
 
     fn pack_matrix(&mut self, arguments: &[Token], span: Span) {
         match arguments {
-            [order] if order.text(&self.names) == "row_major" => self.row_major = Some(true),
-            [order] if order.text(&self.names) == "column_major" => self.row_major = Some(false),
+            [order] if order.text(&self.names) == "row_major" => {
+                self.orientation = Some(Orientation::RowMajor)
+            }
+            [order] if order.text(&self.names) == "column_major" => {
+                self.orientation = Some(Orientation::ColumnMajor)
+            }
             _ => self.report(Diagnostic::warning(
                 3568,
                 span,
@@ -129,9 +137,9 @@ impl Preprocessor<'_, '_> {
     }
 
     fn warning(&mut self, arguments: &[Token], span: Span) {
-        for clause in arguments.split(|token| token.kind == Kind::Semicolon) {
+        for clause in arguments.split(|token| token.kind == TokenKind::Semicolon) {
             let parsed = match clause {
-                [action, Token { kind: Kind::Colon, .. }, codes @ ..] => {
+                [action, Token { kind: TokenKind::Colon, .. }, codes @ ..] => {
                     Action::from_name(action.text(&self.names)).map(|action| (action, codes))
                 }
                 // FXC takes these and does nothing, so a warning stays as it is after a `pop`.
@@ -144,7 +152,7 @@ impl Preprocessor<'_, '_> {
                     "ignored: expected `default`, `disable`, `error` or `once`, then `:` and numbers";
                 return self.report(Diagnostic::warning(3568, span, message));
             };
-            for code in codes.iter().filter(|code| code.kind == Kind::Integer) {
+            for code in codes.iter().filter(|code| code.kind == TokenKind::Integer) {
                 if let Ok(code) = u16::try_from(literal::integer(&self.names[code.name]).0) {
                     self.warning_pragmas.actions.entry(code).or_default().push((span.start, action));
                 }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use umbrage_base::{Severity, Span};
 
 use super::{OPEN_COMMENT, Preprocessor};
-use crate::lexer::{Kind, Token};
+use crate::lexer::{Token, TokenKind};
 use crate::literal::{self, quote};
 
 /// A longer gap takes a `#line` in place of empty lines.
@@ -17,7 +17,7 @@ impl Preprocessor<'_, '_> {
         let (mut file, mut line) = (None, 0);
         loop {
             let token = self.next();
-            if token.kind == Kind::End {
+            if token.kind == TokenKind::End {
                 // The text is whole all the same, and FXC gives it.
                 let open_comments = self.diagnostics.iter_mut().filter(|it| it.code == OPEN_COMMENT);
                 open_comments.for_each(|it| it.severity = Severity::Warning);
@@ -34,7 +34,7 @@ impl Preprocessor<'_, '_> {
                 text.extend((line..next_line).map(|_| '\n'));
                 line = line.max(next_line);
             }
-            let is_pragma = token.kind == Kind::Pragma;
+            let is_pragma = token.kind == TokenKind::Pragma;
             if !text.ends_with('\n') {
                 text.push(if is_pragma { '\n' } else { ' ' });
             }
@@ -54,16 +54,16 @@ impl Preprocessor<'_, '_> {
         let mut comment_line = None;
         loop {
             let token = self.next();
-            if token.kind == Kind::End {
+            if token.kind == TokenKind::End {
                 return (text, origins);
             }
             let line = self.sources.line(token.span.start);
             comment_line.take_if(|(file, number): &mut (String, _)| {
                 token.starts_line || line != Some((file, *number))
             });
-            if token.kind == Kind::Semicolon {
+            if token.kind == TokenKind::Semicolon {
                 comment_line = line.map(|(file, number)| (file.to_owned(), number));
-            } else if token.kind != Kind::Pragma && comment_line.is_none() {
+            } else if token.kind != TokenKind::Pragma && comment_line.is_none() {
                 // A macro's tokens do not know what came before its name.
                 let is_apart = origins
                     .last()
@@ -79,15 +79,15 @@ impl Preprocessor<'_, '_> {
 
     /// Reads all the text, then gives the string that a macro stands for, and where that is defined.
     pub(crate) fn macro_string(&mut self, name: &str) -> (String, Span) {
-        while self.next().kind != Kind::End {}
+        while self.next().kind != TokenKind::End {}
         let word = self.names.intern(name);
         let span = self.macros.get(word).map_or(Span::NONE, |id| self.macros.all[id].span);
-        self.pending.push(Token::new(Kind::Word, word, span));
+        self.pending.push(Token::new(TokenKind::Word, word, span));
         let mut text = String::new();
         loop {
             match self.next() {
-                Token { kind: Kind::End, .. } => break,
-                Token { kind: Kind::String, name, .. } => text += &literal::string(&self.names[name]),
+                Token { kind: TokenKind::End, .. } => break,
+                Token { kind: TokenKind::String, name, .. } => text += &literal::string(&self.names[name]),
                 _ => {
                     self.error(3501, span, format!("`{name}` is not a macro that stands for a string"));
                     break;

@@ -3,25 +3,16 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::Preprocessor;
-use super::macros::{Form, MacroId};
-use crate::lexer::Kind;
-
-/// What was last found of a macro.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Verdict {
-    /// How many definitions had been made or removed by then.
-    changes: u32,
-    /// It is also set while the search is inside the macro, since meeting that again closes a cycle.
-    is_recursive: bool,
-}
+use super::macros::{MacroForm, MacroId, RecursionMemo};
+use crate::lexer::TokenKind;
 
 impl Preprocessor<'_, '_> {
     pub(super) fn is_recursive(&mut self, id: MacroId) -> bool {
-        self.verdict(id).unwrap_or_else(|| self.finds_cycle(id))
+        self.recursion(id).unwrap_or_else(|| self.finds_cycle(id))
     }
 
-    fn verdict(&self, id: MacroId) -> Option<bool> {
-        let Verdict { changes, is_recursive } = self.macros.all[id].verdict;
+    fn recursion(&self, id: MacroId) -> Option<bool> {
+        let RecursionMemo { changes, is_recursive } = self.macros.all[id].recursion;
         (changes == self.macros.changes).then_some(is_recursive)
     }
 
@@ -30,21 +21,21 @@ impl Preprocessor<'_, '_> {
         let mut path: SmallVec<[(MacroId, usize); 8]> = smallvec![(start, 0)];
         while let Some((id, passed)) = path.pop() {
             let mut next = None;
-            if let Form::Object(body) | Form::Function { body, .. } = self.macro_form(id) {
+            if let MacroForm::Object(body) | MacroForm::Function { body, .. } = self.macro_form(id) {
                 let mut tokens = self.macros.tokens[body][passed..].iter().zip(passed + 1..);
                 next = tokens.find_map(|(token, passed)| {
                     let other = self
                         .macros
                         .get(token.name)
-                        .filter(|_| token.kind == Kind::Word && !token.is_inert)?;
-                    (self.verdict(other) != Some(false)).then_some((other, passed))
+                        .filter(|_| token.kind == TokenKind::Word && !token.is_inert)?;
+                    (self.recursion(other) != Some(false)).then_some((other, passed))
                 });
                 self.spend(next.map_or(body.len(), |next| next.1) - passed, self.macros.all[id].span);
             }
-            self.macros.all[id].verdict =
-                Verdict { changes: self.macros.changes, is_recursive: next.is_some() };
+            self.macros.all[id].recursion =
+                RecursionMemo { changes: self.macros.changes, is_recursive: next.is_some() };
             match next {
-                Some((other, _)) if self.verdict(other).is_some() => return true,
+                Some((other, _)) if self.recursion(other).is_some() => return true,
                 Some((other, passed)) => path.extend([(id, passed), (other, 0)]),
                 None => {}
             }

@@ -90,7 +90,7 @@ fn overloads() {
 }
 
 #[test]
-fn majority_follows_options_then_pragmas() {
+fn orientation_follows_options_then_pragmas() {
     let source =
         "float2x2 a;\n#pragma pack_matrix(column_major)\nfloat2x2 b[2]; row_major float2x2 c; void main() {}";
     let module =

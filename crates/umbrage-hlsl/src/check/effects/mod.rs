@@ -12,11 +12,11 @@ use umbrage_hlsl_ir::effect::{
 };
 use umbrage_hlsl_ir::{ExprId, ExprKind, ObjectKind, Storage, TypeId, VariableId};
 
-use super::Checker;
-use super::type_rules::UNNAMED;
-use super::types::Qualified;
-use super::variables::Place;
-use crate::ast::{self, Declarator, ExprKind as Written, Location, Modifiers, Word};
+use super::TypeChecker;
+use super::type_rules::EFFECT_OBJECT;
+use super::types::QualifiedType;
+use super::variables::DeclarationSite;
+use crate::ast::{self, Declarator, ExprKind as Written, Identifier, Location, Modifiers};
 
 /// The code of a fault that FXC reports with none.
 const WRONG_EFFECT: u16 = 3000;
@@ -26,7 +26,7 @@ pub(super) struct EffectFacts {
     pub(super) effect: Effect,
     /// The state whose value is being checked, which gives a meaning to names such as `LINEAR`.
     state: Option<&'static State>,
-    shaders: FxHashMap<shaders::Key, ShaderId>,
+    shaders: FxHashMap<shaders::ShaderKey, ShaderId>,
     /// Those of static objects and of `stateblock`s, which a state takes in place of the variable.
     initialisers: FxHashMap<VariableId, ast::ExprId>,
     /// What has a `register` that names a profile.
@@ -49,7 +49,7 @@ impl EffectFacts {
     }
 }
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     /// Only for what runs while an effect is compiled.
     fn facts(&mut self) -> &mut EffectFacts {
         self.effect.as_mut().expect("an effect is being compiled")
@@ -91,7 +91,7 @@ impl Checker<'_> {
         }
     }
 
-    fn is_for_runtime(&mut self, keyword: Word) -> bool {
+    fn is_for_runtime(&mut self, keyword: Identifier) -> bool {
         let Some(profile) = self.options.effect else { return false };
         match (self.text(keyword.name), profile) {
             ("technique11", EffectProfile::V2_0) => {
@@ -139,7 +139,7 @@ impl Checker<'_> {
 
     fn section<T>(
         &mut self,
-        word: Option<Word>,
+        word: Option<Identifier>,
         annotations: List<ast::DeclarationId>,
         parts: impl FnOnce(&mut Self) -> Vec<T>,
     ) -> Section<T> {
@@ -151,16 +151,13 @@ impl Checker<'_> {
     }
 
     /// Gives none unless an effect is being compiled.
-    #[inline]
     pub(super) fn annotations(&mut self, annotations: List<ast::DeclarationId>) -> Annotations {
-        if annotations.is_empty() { List::EMPTY } else { self.declare_annotations(annotations) }
-    }
-
-    #[inline(never)]
-    fn declare_annotations(&mut self, annotations: List<ast::DeclarationId>) -> Annotations {
+        if annotations.is_empty() {
+            return List::EMPTY;
+        }
         let first = self.module.variables.len();
         self.scopes.open_block();
-        self.ast[annotations].iter().for_each(|&id| self.declaration(id, Place::Annotation));
+        self.ast[annotations].iter().for_each(|&id| self.declaration(id, DeclarationSite::Annotation));
         self.scopes.close_block();
         if self.effect.is_none() {
             return List::EMPTY;
@@ -175,8 +172,10 @@ impl Checker<'_> {
             new.filter(|&id| self.module.variables[id].storage == Storage::Local).collect();
         for &id in &declared {
             let variable = &self.module.variables[id];
-            let (word, element) =
-                (Word { name: variable.name, span: variable.span }, self.module.types.innermost(variable.ty));
+            let (word, element) = (
+                Identifier { name: variable.name, span: variable.span },
+                self.module.types.innermost(variable.ty),
+            );
             if self.has_objects(element) && !self.is_kind(element, ObjectKind::String) {
                 self.misdeclared(WRONG_EFFECT, word, "is an annotation, so it must be numbers or strings");
             } else if variable.initialiser.is_some_and(|value| !self.is_constant(value)) {
@@ -191,10 +190,9 @@ impl Checker<'_> {
     }
 
     /// The complete type and the elements of a parameter that is an object, if this is one with an initialiser.
-    #[inline(never)]
     pub(super) fn object_elements(
         &mut self,
-        base: Qualified,
+        base: QualifiedType,
         declarator: &Declarator,
     ) -> Option<(TypeId, Vec<Value>)> {
         let written = declarator.initialiser.filter(|_| !base.modifiers.contains(Modifiers::STATIC))?;
@@ -255,7 +253,7 @@ impl Checker<'_> {
 
     /// Refuses anything but `NULL` or 0.
     fn null_value(&mut self, value: ExprId, message: &str) -> Value {
-        let is_null = self.is_kind(self.ty(value), ObjectKind::Effect(UNNAMED));
+        let is_null = self.is_kind(self.ty(value), ObjectKind::Effect(EFFECT_OBJECT));
         if is_null || self.constant_integer(value) == Some(0) {
             Value::Null
         } else {
@@ -263,7 +261,6 @@ impl Checker<'_> {
         }
     }
 
-    #[cold]
     fn wrong_value(&mut self, value: ExprId, message: &str) -> Value {
         if self.ty(value) != TypeId::ERROR {
             self.error(3017, self.span(value), message);
@@ -271,11 +268,10 @@ impl Checker<'_> {
         Value::Null
     }
 
-    #[inline(never)]
     pub(super) fn add_parameter(&mut self, parameter: Parameter, declarator: &Declarator) {
         let variable = &self.module.variables[parameter.variable];
         let (ty, storage, word) =
-            (variable.ty, variable.storage, Word { name: variable.name, span: variable.span });
+            (variable.ty, variable.storage, Identifier { name: variable.name, span: variable.span });
         if self.is_kind(ty, ObjectKind::Effect("stateblock"))
             || storage == Storage::Static && self.module.types.is_object(ty)
         {
@@ -308,7 +304,6 @@ impl Checker<'_> {
         }
     }
 
-    #[inline(never)]
     pub(super) fn add_buffer(&mut self, written: &ast::Buffer, annotations: Annotations) {
         let (is_shared, is_single) =
             (written.modifiers.contains(Modifiers::SHARED), written.prefix.is_some());

@@ -5,28 +5,36 @@ use umbrage_hlsl_ir::effect::{EffectProfile, Index, Reference, Shader, ShaderId,
 use umbrage_hlsl_ir::{ExprId, FunctionId, Literal, Modifiers, Selector, TypeId, VariableId, evaluate};
 
 use super::WRONG_EFFECT;
-use crate::ast::{self, ExprKind as Written, Word};
+use crate::ast::{self, ExprKind as Written, Identifier};
 use crate::check::calls::NO_MATCH;
 use crate::check::locations::is_profile;
-use crate::check::symbols::Wanted;
-use crate::check::{Checker, Symbol};
+use crate::check::symbols::SymbolKind;
+use crate::check::{ScopeSymbol, TypeChecker};
 
 /// What makes two compiled shaders the same.
-pub(super) type Key = (Profile, FunctionId, Vec<u64>);
+pub(super) type ShaderKey = (Profile, FunctionId, Vec<u64>);
 
 /// In the order of [`Stage`].
 const TYPES: [&str; 6] =
     ["VertexShader", "HullShader", "DomainShader", "GeometryShader", "PixelShader", "ComputeShader"];
 
+/// Where an expression that makes a shader stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum ShaderSite {
+    Pass,
+    /// In the initialiser of a parameter.
+    Parameter,
+}
+
 /// A shader and the stage that it is for. It has no code if it is NULL, is for another runtime, or has an error.
-struct Made {
+struct MadeShader {
     stage: Option<Stage>,
     shader: Option<ShaderUse>,
 }
 
-const NOTHING: Made = Made { stage: None, shader: None };
+const NOTHING: MadeShader = MadeShader { stage: None, shader: None };
 
-impl Made {
+impl MadeShader {
     fn new(stage: Stage, shader: Option<ShaderId>) -> Self {
         let shader = shader.map(|shader| ShaderUse {
             shader,
@@ -38,18 +46,18 @@ impl Made {
     }
 }
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     pub(super) fn shader_element(&mut self, written: ast::ExprId, ty: TypeId) -> Value {
         let wanted = self.spell(ty);
-        self.shader(written, &wanted, false).unwrap_or_else(|| {
+        self.shader(written, &wanted, ShaderSite::Parameter).unwrap_or_else(|| {
             let value = self.expr(written);
             self.null_value(value, &format!("a `{wanted}` starts as a compiled shader or as NULL"))
         })
     }
 
     /// A value of the type `wanted`, if the expression makes a shader.
-    pub(super) fn shader(&mut self, written: ast::ExprId, wanted: &str, in_pass: bool) -> Option<Value> {
-        let Made { stage, shader } = self.make_shader(written, in_pass)?;
+    pub(super) fn shader(&mut self, written: ast::ExprId, wanted: &str, site: ShaderSite) -> Option<Value> {
+        let MadeShader { stage, shader } = self.make_shader(written, site)?;
         if let Some(own) = stage.map(|stage| TYPES[stage as usize]).filter(|&own| own != wanted) {
             self.error(
                 3017,
@@ -60,37 +68,38 @@ impl Checker<'_> {
         Some(shader.map_or(Value::Null, Value::Shader))
     }
 
-    fn make_shader(&mut self, written: ast::ExprId, in_pass: bool) -> Option<Made> {
+    fn make_shader(&mut self, written: ast::ExprId, site: ShaderSite) -> Option<MadeShader> {
         let ast::Expr { kind, span } = self.ast[written];
         let (name, arguments) = match kind {
-            Written::Compile(name, call) => return Some(self.compiled(Word { name, span }, call, in_pass)),
-            Written::Assembly(text) => return Some(self.assembly(text, span, in_pass)),
+            Written::Compile(name, call) => {
+                return Some(self.compiled(Identifier { name, span }, call, site));
+            }
+            Written::Assembly(text) => return Some(self.assembly(text, span, site)),
             Written::Call(name, arguments) => (name, &self.ast[arguments]),
             _ => return None,
         };
-        let add: fn(&mut Self, &mut Made, &[ast::ExprId], Span) = match (self.text(name), arguments) {
+        let add: fn(&mut Self, &mut MadeShader, &[ast::ExprId], Span) = match (self.text(name), arguments) {
             ("CompileShader", &[profile, call]) if let Written::Name(name) = self.ast[profile].kind => {
-                return Some(self.compiled(Word { name, span }, call, in_pass));
+                return Some(self.compiled(Identifier { name, span }, call, site));
             }
             ("ConstructGSWithSO", [_, ..]) => Self::add_stream_output,
             ("BindInterfaces", [_, ..]) => Self::add_bindings,
             ("ConstructGSWithSO" | "BindInterfaces", _) => {
-                self.misdeclared(NO_MATCH, Word { name, span }, "takes a shader first");
+                self.misdeclared(NO_MATCH, Identifier { name, span }, "takes a shader first");
                 return Some(NOTHING);
             }
             _ => return None,
         };
         let mut made = NOTHING;
         self.nested(span, |this| {
-            made =
-                this.make_shader(arguments[0], in_pass).unwrap_or_else(|| this.initial_shader(arguments[0]));
+            made = this.make_shader(arguments[0], site).unwrap_or_else(|| this.initial_shader(arguments[0]));
             add(this, &mut made, &arguments[1..], span);
         });
         Some(made)
     }
 
     /// The shader that a parameter starts as.
-    fn initial_shader(&mut self, written: ast::ExprId) -> Made {
+    fn initial_shader(&mut self, written: ast::ExprId) -> MadeShader {
         let value = self.expr(written);
         let name = self.spell(self.ty(value));
         let stage = TYPES.iter().position(|&it| it == name).map(|at| Stage::ALL[at]);
@@ -108,10 +117,10 @@ impl Checker<'_> {
             Some(Value::Shader(shader)) => Some(shader.clone()),
             _ => None,
         };
-        Made { stage, shader }
+        MadeShader { stage, shader }
     }
 
-    fn add_stream_output(&mut self, made: &mut Made, arguments: &[ast::ExprId], span: Span) {
+    fn add_stream_output(&mut self, made: &mut MadeShader, arguments: &[ast::ExprId], span: Span) {
         const STREAMS: usize = 4;
         let (declarations, stream) = match (arguments, self.effect_profile()) {
             ([_], _) => (arguments, None),
@@ -148,7 +157,7 @@ impl Checker<'_> {
         }
     }
 
-    fn add_bindings(&mut self, made: &mut Made, arguments: &[ast::ExprId], span: Span) {
+    fn add_bindings(&mut self, made: &mut MadeShader, arguments: &[ast::ExprId], span: Span) {
         let bindings = arguments.iter().filter_map(|&written| self.instance(written, None)).collect();
         let profile = self.effect_profile();
         match &mut made.shader {
@@ -181,22 +190,28 @@ impl Checker<'_> {
     }
 
     /// Whether the effect's runtime loads a shader. As in FXC, a parameter that it cannot load is NULL.
-    fn is_loaded(&mut self, is_held: bool, what: impl std::fmt::Display, span: Span, in_pass: bool) -> bool {
-        if !is_held && in_pass {
+    fn is_loaded(
+        &mut self,
+        is_held: bool,
+        what: impl std::fmt::Display,
+        span: Span,
+        site: ShaderSite,
+    ) -> bool {
+        if !is_held && site == ShaderSite::Pass {
             self.error(WRONG_EFFECT, span, format!("{what} is not allowed in {}", self.effect_profile()));
         }
         is_held
     }
 
-    fn assembly(&mut self, text: Name, span: Span, in_pass: bool) -> Made {
+    fn assembly(&mut self, text: Name, span: Span, site: ShaderSite) -> MadeShader {
         let is_vertex = self.text(text).trim_start().starts_with(['v', 'V']);
         let shader = self
-            .is_loaded(self.effect_profile() == EffectProfile::V2_0, "`asm`", span, in_pass)
+            .is_loaded(self.effect_profile() == EffectProfile::V2_0, "`asm`", span, site)
             .then(|| self.facts().effect.shaders.push(Shader::Assembly { text, start: span.start }));
-        Made::new(if is_vertex { Stage::Vertex } else { Stage::Pixel }, shader)
+        MadeShader::new(if is_vertex { Stage::Vertex } else { Stage::Pixel }, shader)
     }
 
-    fn compiled(&mut self, word: Word, call: ast::ExprId, in_pass: bool) -> Made {
+    fn compiled(&mut self, word: Identifier, call: ast::ExprId, site: ShaderSite) -> MadeShader {
         let ast::Expr { kind, span } = self.ast[call];
         let text = self.text(word.name);
         let (Written::Call(name, arguments), Ok(profile)) = (kind, text.parse::<Profile>()) else {
@@ -209,10 +224,9 @@ impl Checker<'_> {
         };
         // A state's names, such as `NULL`, mean nothing among the arguments.
         let outer = std::mem::replace(&mut self.body.in_state, false);
-        let bound = self.bind_uniforms(Word { name, span }, arguments);
+        let bound = self.bind_uniforms(Identifier { name, span }, arguments);
         self.body.in_state = outer;
-        let is_loaded =
-            self.is_loaded(self.effect_profile().holds(profile.model), profile, word.span, in_pass);
+        let is_loaded = self.is_loaded(self.effect_profile().holds(profile.model), profile, word.span, site);
         let shader =
             bound.filter(|_| is_loaded && !self.reporter.has_errors()).map(|(function, arguments)| {
                 let mut values = Vec::new();
@@ -222,20 +236,20 @@ impl Checker<'_> {
                     facts.effect.shaders.push(Shader::Compiled { profile, function, arguments, span })
                 })
             });
-        Made::new(profile.stage, shader)
+        MadeShader::new(profile.stage, shader)
     }
 
     /// Chooses the function whose uniform parameters take the arguments, and gives each of those its value.
     fn bind_uniforms(
         &mut self,
-        word: Word,
+        word: Identifier,
         arguments: List<ast::ExprId>,
     ) -> Option<(FunctionId, Vec<(VariableId, ExprId)>)> {
-        let symbol @ Some(Symbol::Functions(_)) = self.scopes.lookup(word.name) else {
-            self.misnamed(word, Wanted::Function);
+        let symbol @ Some(ScopeSymbol::Functions(_)) = self.scopes.lookup(word.name) else {
+            self.misnamed(word, SymbolKind::Function);
             return None;
         };
-        let mut operands = crate::check::expressions::Operands::new();
+        let mut operands = crate::check::expressions::CallOperands::new();
         self.operands(arguments, &mut operands).then_some(())?;
         let uniforms = |function| -> Vec<VariableId> {
             let parameters = self.module.parameters(function).iter().copied();

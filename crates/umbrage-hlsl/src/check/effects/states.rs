@@ -6,8 +6,8 @@ use umbrage_hlsl_ir::effect::{Assignment, Block, EffectProfile, State, Takes, Va
 use umbrage_hlsl_ir::{ExprId, Literal, Scalar, TypeId};
 
 use super::WRONG_EFFECT;
-use crate::ast::{self, Word};
-use crate::check::Checker;
+use crate::ast::{self, Identifier};
+use crate::check::TypeChecker;
 use crate::check::reporter::suggest;
 use crate::literal;
 
@@ -26,39 +26,46 @@ const CALLS: [(&str, &[&str]); 9] = [
 
 const TARGETS: u32 = 8;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum StateOrigin {
+    Direct,
+    /// From a `stateblock` that a pass names, which cannot name another.
+    Included,
+}
+
 /// An assignment whose value is not checked yet.
-struct Pending {
+struct PendingState {
     state: usize,
     index: u32,
-    value: Given,
+    value: GivenValue,
     span: Span,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Given {
+enum GivenValue {
     Written(ast::ExprId),
     Number(i64),
 }
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     /// Of two assignments to one state only the later counts, and as in FXC the earlier may name any value.
     pub(super) fn assignments(&mut self, block: Block, states: List<ast::State>) -> Vec<Assignment> {
         let (outer, mut pending) = (std::mem::replace(&mut self.body.in_state, true), Vec::new());
-        self.gather(block, states, true, &mut pending);
+        self.gather(block, states, StateOrigin::Direct, &mut pending);
         let last: FxHashMap<_, _> =
             pending.iter().enumerate().map(|(at, it)| ((it.state, it.index), at)).collect();
         let (mut all, mut known) = (Vec::with_capacity(last.len()), None);
-        for (at, &Pending { state, index, value: given, span }) in pending.iter().enumerate() {
+        for (at, &PendingState { state, index, value: given, span }) in pending.iter().enumerate() {
             let facts = &State::all(self.effect_profile())[state];
             let value = match (given, known.take()) {
-                (Given::Written(written), _) if last[&(state, index)] != at => {
+                (GivenValue::Written(written), _) if last[&(state, index)] != at => {
                     self.unused_value(written);
                     continue;
                 }
                 _ if last[&(state, index)] != at => continue,
-                (Given::Number(number), _) => Value::Constant(TypeId::INT, vec![Literal::Int(number)]),
+                (GivenValue::Number(number), _) => Value::Constant(TypeId::INT, vec![Literal::Int(number)]),
                 (_, Some((earlier, value))) if earlier == given => value,
-                (Given::Written(written), _) => self.state_value(facts, written),
+                (GivenValue::Written(written), _) => self.state_value(facts, written),
             };
             known = facts.spans_targets().then(|| (given, value.clone()));
             // FXC leaves this one out, since the runtime would read a sampler from it.
@@ -70,16 +77,25 @@ impl Checker<'_> {
         all
     }
 
-    /// `may_include` is false inside a `stateblock`.
-    fn gather(&mut self, block: Block, states: List<ast::State>, may_include: bool, all: &mut Vec<Pending>) {
-        let may_include = may_include && block == Block::Pass && self.effect_profile() == EffectProfile::V2_0;
+    fn gather(
+        &mut self,
+        block: Block,
+        states: List<ast::State>,
+        origin: StateOrigin,
+        all: &mut Vec<PendingState>,
+    ) {
+        let may_include = origin == StateOrigin::Direct
+            && block == Block::Pass
+            && self.effect_profile() == EffectProfile::V2_0;
         for &state in &self.ast[states] {
             match state {
                 ast::State::Assign { target, index: None, value }
                     if may_include && self.text(target.name).eq_ignore_ascii_case("StateBlock") =>
                 {
                     match self.written_value(value).map(|written| self.ast[written].kind) {
-                        Some(ast::ExprKind::States(_, states)) => self.gather(block, states, false, all),
+                        Some(ast::ExprKind::States(_, states)) => {
+                            self.gather(block, states, StateOrigin::Included, all)
+                        }
                         _ => {
                             self.error(3017, self.ast[value].span, "expected a `stateblock` that has states")
                         }
@@ -98,10 +114,10 @@ impl Checker<'_> {
     fn assign_named(
         &mut self,
         block: Block,
-        target: Word,
+        target: Identifier,
         index: Option<u32>,
         value: ast::ExprId,
-        all: &mut Vec<Pending>,
+        all: &mut Vec<PendingState>,
     ) {
         let (profile, name) = (self.effect_profile(), self.text(target.name));
         let is_old_sampler = profile == EffectProfile::V2_0 && block == Block::Sampler;
@@ -116,8 +132,7 @@ impl Checker<'_> {
         }
     }
 
-    #[cold]
-    fn unknown_state(&mut self, block: Block, target: Word) {
+    fn unknown_state(&mut self, block: Block, target: Identifier) {
         let (profile, name) = (self.effect_profile(), self.text(target.name));
         let older =
             State::find(EffectProfile::V2_0, name).map(|at| State::all(EffectProfile::V2_0)[at].block);
@@ -142,7 +157,7 @@ impl Checker<'_> {
         index: Option<u32>,
         written: ast::ExprId,
         span: Span,
-        all: &mut Vec<Pending>,
+        all: &mut Vec<PendingState>,
     ) {
         let profile = self.effect_profile();
         let state = &State::all(profile)[position];
@@ -158,10 +173,10 @@ impl Checker<'_> {
             (None, 1..) if !state.spans_targets() => "needs an index".into(),
             (_, count) => {
                 let indices = index.map_or(0..count.max(1), |index| index..index + 1);
-                return all.extend(indices.map(|index| Pending {
+                return all.extend(indices.map(|index| PendingState {
                     state: position,
                     index,
-                    value: Given::Written(written),
+                    value: GivenValue::Written(written),
                     span,
                 }));
             }
@@ -169,7 +184,13 @@ impl Checker<'_> {
         self.error(WRONG_EFFECT, span, format!("the state `{}` {fault}", state.name));
     }
 
-    fn state_call(&mut self, block: Block, word: Word, arguments: &[ast::ExprId], all: &mut Vec<Pending>) {
+    fn state_call(
+        &mut self,
+        block: Block,
+        word: Identifier,
+        arguments: &[ast::ExprId],
+        all: &mut Vec<PendingState>,
+    ) {
         let (profile, name) = (self.effect_profile(), self.text(word.name));
         let targets: Vec<(&str, Option<u32>)> = match CALLS
             .iter()
@@ -202,7 +223,7 @@ impl Checker<'_> {
     }
 
     /// Direct3D 10's one filter as Direct3D 9's three.
-    fn split_filter(&mut self, written: ast::ExprId, span: Span, all: &mut Vec<Pending>) {
+    fn split_filter(&mut self, written: ast::ExprId, span: Span, all: &mut Vec<PendingState>) {
         const ANISOTROPIC: i64 = 0x40;
         let newer = State::all(EffectProfile::V4_0).iter().find(|state| state.name == "Filter");
         let value = self.with_names_of(newer, |this| this.expr(written));
@@ -212,8 +233,8 @@ impl Checker<'_> {
         };
         for (name, bit) in [("MagFilter", 2), ("MinFilter", 4), ("MipFilter", 0)] {
             let own = if filter & ANISOTROPIC != 0 { 3 } else { 1 + (filter >> bit & 1) };
-            let value = Given::Number(own);
-            all.extend(State::find(EffectProfile::V2_0, name).map(|state| Pending {
+            let value = GivenValue::Number(own);
+            all.extend(State::find(EffectProfile::V2_0, name).map(|state| PendingState {
                 state,
                 index: 0,
                 value,
@@ -234,8 +255,7 @@ impl Checker<'_> {
     }
 
     /// A name in a state's value that nothing declares, such as `LINEAR`. In a state that is not used, any will do.
-    #[inline(never)]
-    pub(in crate::check) fn named_value(&mut self, word: Word) -> ExprId {
+    pub(in crate::check) fn named_value(&mut self, word: Identifier) -> ExprId {
         let name = self.text(word.name);
         let Some(state) = self.effect.as_ref().and_then(|facts| facts.state) else {
             return self.literal(Literal::Int(0), Scalar::Int, word.span);

@@ -5,15 +5,15 @@ use umbrage_base::{List, Name, Span};
 use umbrage_hlsl_ir::{ExprId, ExprKind, Modifiers, ObjectKind};
 use umbrage_interface::Dimension;
 
-use crate::ast::{self, ExprKind as Written, State, Word};
+use crate::ast::{self, ExprKind as Written, Identifier, State};
 use crate::check::calls::NO_MATCH;
-use crate::check::expressions::Operands;
+use crate::check::expressions::CallOperands;
 use crate::check::locations::is_profile;
-use crate::check::symbols::Wanted;
-use crate::check::type_rules::UNNAMED;
-use crate::check::{Checker, Symbol};
+use crate::check::symbols::SymbolKind;
+use crate::check::type_rules::EFFECT_OBJECT;
+use crate::check::{ScopeSymbol, TypeChecker};
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     pub(super) fn unused_technique(&mut self, id: ast::TechniqueId) {
         let ast::Technique { annotations, parts, states, .. } = self.ast[id];
         self.annotations(annotations);
@@ -26,7 +26,7 @@ impl Checker<'_> {
         for &state in &self.ast[states] {
             match state {
                 State::Assign { value, .. } => self.unused_value(value),
-                State::Call(_, arguments) => _ = self.operands(arguments, &mut Operands::new()),
+                State::Call(_, arguments) => _ = self.operands(arguments, &mut CallOperands::new()),
             }
         }
         self.body.in_state = outer;
@@ -35,7 +35,7 @@ impl Checker<'_> {
     pub(super) fn unused_value(&mut self, id: ast::ExprId) {
         let ast::Expr { kind, span } = self.ast[id];
         match kind {
-            Written::Braces(_) => self.flatten(id, &mut Operands::new()),
+            Written::Braces(_) => self.flatten(id, &mut CallOperands::new()),
             Written::Cast(ty, _) if !matches!(self.ast[ty].kind, ast::TypeKind::Known(_)) => {
                 self.error(3000, span, "a state's value can be cast only to a numeric type")
             }
@@ -44,7 +44,6 @@ impl Checker<'_> {
     }
 
     /// States after a declarator, or after a keyword such as `sampler_state`.
-    #[inline(never)]
     pub(in crate::check) fn state_block(
         &mut self,
         keyword: Option<Name>,
@@ -60,25 +59,24 @@ impl Checker<'_> {
                 self.refuse_if_strict(span, "`sampler_state`");
                 ObjectKind::Sampler(Dimension::None)
             }
-            _ => ObjectKind::Effect(UNNAMED),
+            _ => ObjectKind::Effect(EFFECT_OBJECT),
         };
         self.opaque(kind, span)
     }
 
     /// A call of one of the functions that make shaders, if this is one.
-    #[inline(never)]
     pub(in crate::check) fn effect_call(
         &mut self,
-        word: Word,
+        word: Identifier,
         arguments: List<ast::ExprId>,
     ) -> Option<ExprId> {
         Some(match (self.text(word.name), &self.ast[arguments]) {
             ("CompileShader", &[profile, call]) if let Written::Name(name) = self.ast[profile].kind => {
-                self.compile(Word { name, span: word.span }, call)
+                self.compile(Identifier { name, span: word.span }, call)
             }
             ("CompileShader", _) => self.fail(3000, word.span, "`CompileShader` takes a profile and a call"),
             ("ConstructGSWithSO" | "BindInterfaces", _) => {
-                self.operands(arguments, &mut Operands::new());
+                self.operands(arguments, &mut CallOperands::new());
                 self.effect_object(word.span)
             }
             _ => return None,
@@ -86,8 +84,7 @@ impl Checker<'_> {
     }
 
     /// The call's arguments are those of the uniform parameters.
-    #[inline(never)]
-    pub(in crate::check) fn compile(&mut self, profile: Word, call: ast::ExprId) -> ExprId {
+    pub(in crate::check) fn compile(&mut self, profile: Identifier, call: ast::ExprId) -> ExprId {
         let ast::Expr { kind, span } = self.ast[call];
         let Written::Call(name, arguments) = kind else {
             return self.fail(3000, span, "expected a call of the shader");
@@ -95,8 +92,8 @@ impl Checker<'_> {
         if !is_profile(self.text(profile.name)) {
             self.misdeclared(3041, profile, "is not a profile");
         }
-        let symbol @ Some(Symbol::Functions(_)) = self.scopes.lookup(name) else {
-            return self.misnamed(Word { name, span }, Wanted::Function);
+        let symbol @ Some(ScopeSymbol::Functions(_)) = self.scopes.lookup(name) else {
+            return self.misnamed(Identifier { name, span }, SymbolKind::Function);
         };
         let takes_them = |function| {
             let parameters = self.module.parameters(function).iter().map(|&it| &self.module.variables[it]);
@@ -106,20 +103,19 @@ impl Checker<'_> {
         if !self.overloads(symbol).any(takes_them) {
             self.misdeclared(
                 NO_MATCH,
-                Word { name, span },
+                Identifier { name, span },
                 "has fewer uniform parameters than there are arguments",
             );
         }
-        self.operands(arguments, &mut Operands::new());
+        self.operands(arguments, &mut CallOperands::new());
         self.effect_object(profile.span)
     }
 
-    #[inline(never)]
     pub(in crate::check) fn effect_object(&mut self, span: Span) -> ExprId {
         if self.body.function.is_some() && !self.body.in_state {
             return self.fail(3064, span, "state blocks, shaders and `NULL` cannot stand inside a function");
         }
-        self.opaque(ObjectKind::Effect(UNNAMED), span)
+        self.opaque(ObjectKind::Effect(EFFECT_OBJECT), span)
     }
 
     fn opaque(&mut self, kind: ObjectKind, span: Span) -> ExprId {

@@ -6,16 +6,17 @@ use umbrage_hlsl_ir::{
     VariableId, evaluate,
 };
 
+use super::shaders::ShaderSite;
 use crate::ast::{self, ExprKind as Written};
-use crate::check::expressions::Operands;
-use crate::check::{Checker, Symbol};
+use crate::check::expressions::CallOperands;
+use crate::check::{ScopeSymbol, TypeChecker};
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     pub(super) fn state_value(&mut self, state: &'static State, written: ast::ExprId) -> Value {
         self.with_names_of(Some(state), |this| {
             let Takes::Object(wanted) = state.takes else { return this.numbers(state, written) };
             let written = this.written_value(written).unwrap_or(written);
-            if let Some(shader) = this.shader(written, wanted, true) {
+            if let Some(shader) = this.shader(written, wanted, ShaderSite::Pass) {
                 return shader;
             }
             let value = this.expr(written);
@@ -48,7 +49,7 @@ impl Checker<'_> {
     /// The initialiser of the object that an expression names, if that is no parameter.
     pub(super) fn written_value(&mut self, written: ast::ExprId) -> Option<ast::ExprId> {
         let Written::Name(name) = self.ast[written].kind else { return None };
-        let Some(Symbol::Variable(id)) = self.scopes.lookup(name) else { return None };
+        let Some(ScopeSymbol::Variable(id)) = self.scopes.lookup(name) else { return None };
         self.facts().initialisers.get(&id).copied()
     }
 
@@ -138,7 +139,7 @@ impl Checker<'_> {
         let ast::Expr { kind: Written::Braces(_), span } = self.ast[written] else {
             return self.expr(written);
         };
-        let mut operands = Operands::new();
+        let mut operands = CallOperands::new();
         self.flatten(written, &mut operands);
         if let Some(&other) = operands.iter().find(|&&it| self.ty(it).numeric().is_none()) {
             return other;

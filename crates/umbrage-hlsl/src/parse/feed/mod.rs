@@ -6,21 +6,22 @@ use std::cell::RefCell;
 
 use umbrage_base::{Diagnostic, Name, Span, limits};
 
-use super::classes::{Class, terminal_of};
-use super::terminal::{Lexeme, Stopped, Terminal};
-use super::words::Words;
-use crate::ast::Word;
-use crate::lexer::{Kind, Token};
+use super::classes::terminal_of;
+use super::words::{NameRole, ParserContext};
+use crate::ast::Identifier;
+use crate::keywords::WordClass;
+use crate::lexer::{Token, TokenKind};
 use crate::preprocess::Preprocessor;
+use crate::terminal::{Lexeme, Stopped, Terminal};
 
 /// The checker's limit on nesting is met first, except by parentheses, which leave no trace in the tree.
 const MOST_OPEN_BRACKETS: usize = 16 * limits::NESTING;
 
 pub(super) struct Feed<'s, 'a, 'r> {
     preprocessor: &'s mut Preprocessor<'a, 'r>,
-    words: &'s RefCell<Words>,
+    words: &'s RefCell<ParserContext>,
     /// The last terminal given, with its spelling and its place.
-    previous: (Terminal, Word),
+    previous: (Terminal, Identifier),
     /// Each name that stood where a declaration may have one.
     candidates: Vec<recovery::CandidateName>,
     /// Each bracket that is open, and where. The parenthesis of a `for` is noted as that keyword.
@@ -54,19 +55,19 @@ impl Iterator for Feed<'_, '_, '_> {
                 )
             }
         };
-        let word = Word { name, span };
+        let word = Identifier { name, span };
         if terminal == Terminal::Name {
             self.note_name(word);
         }
         self.previous = (terminal, word);
-        words.row_major = self.preprocessor.row_major;
+        words.orientation = self.preprocessor.orientation;
         Some(Ok((span.start, Lexeme(terminal, name), span.end)))
     }
 }
 
 impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
-    pub(super) fn new(preprocessor: &'s mut Preprocessor<'a, 'r>, words: &'s RefCell<Words>) -> Self {
-        let previous = (Terminal::Semicolon, Word { name: Name(0), span: Span::NONE });
+    pub(super) fn new(preprocessor: &'s mut Preprocessor<'a, 'r>, words: &'s RefCell<ParserContext>) -> Self {
+        let previous = (Terminal::Semicolon, Identifier { name: Name(0), span: Span::NONE });
         Self {
             preprocessor,
             words,
@@ -82,8 +83,8 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
         loop {
             let token = self.preprocessor.next();
             match token.kind {
-                Kind::Pragma => {}
-                Kind::Word if self.preprocessor.names.bytes(token.name).contains(&b':') => {
+                TokenKind::Pragma => {}
+                TokenKind::Word if self.preprocessor.names.bytes(token.name).contains(&b':') => {
                     self.split_word(token)
                 }
                 _ => return token,
@@ -97,10 +98,10 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
         let mut parts = Vec::new();
         for (position, part) in text.split("::").enumerate() {
             if position > 0 {
-                parts.push(Token::marker(Kind::Scope, whole.span));
+                parts.push(Token::marker(TokenKind::Scope, whole.span));
             }
             if !part.is_empty() {
-                parts.push(Token::new(Kind::Word, self.preprocessor.names.intern(part), whole.span));
+                parts.push(Token::new(TokenKind::Word, self.preprocessor.names.intern(part), whole.span));
             }
         }
         parts[0].follows_space = whole.follows_space;
@@ -114,10 +115,10 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
     }
 
     /// A token that stands for several gets the name and the span of them all.
-    fn terminal(&mut self, token: &mut Token, words: &mut Words) -> Terminal {
+    fn terminal(&mut self, token: &mut Token, words: &mut ParserContext) -> Terminal {
         match token.kind {
-            Kind::Word => self.word(token, words),
-            Kind::Scope if self.peek().kind == Kind::Word => self.qualified_name(token, words),
+            TokenKind::Word => self.word(token, words),
+            TokenKind::Scope if self.peek().kind == TokenKind::Word => self.qualified_name(token, words),
             _ if !self.templates.is_empty() && self.closes_template(*token) => Terminal::TemplateEnd,
             kind => {
                 let terminal = terminal_of(kind);
@@ -148,73 +149,79 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
         }
     }
 
-    fn word(&mut self, token: &mut Token, words: &mut Words) -> Terminal {
+    fn word(&mut self, token: &mut Token, words: &mut ParserContext) -> Terminal {
         let class = words.class(token.name, &self.preprocessor.names);
         if self.preprocessor.may_give_scope() {
             // In `return ::x` and `float ::f()`, the first word is no qualifier.
             let next = self.peek();
-            let is_name = matches!(class, Class::Plain | Class::Scoped);
-            if next.kind == Kind::Scope
-                && (is_name || !next.follows_space && !matches!(class, Class::Keyword(_)))
+            let is_name = matches!(class, WordClass::Plain | WordClass::Scoped);
+            if next.kind == TokenKind::Scope
+                && (is_name || !next.follows_space && !matches!(class, WordClass::Keyword(_)))
             {
                 return self.qualified_name(token, words);
             }
         }
         match class {
             _ if self.previous.0 == Terminal::Dot => Terminal::Name,
-            Class::Plain => Terminal::Name,
-            Class::Known(_) => Terminal::Known,
-            Class::Keyword(terminal) => terminal,
+            WordClass::Plain => Terminal::Name,
+            WordClass::Known(_) => Terminal::Known,
+            WordClass::Keyword(terminal) => terminal,
             _ => self.ambiguous_word(token, class, words),
         }
     }
 
     /// Reads the rest of a name such as `A::b` or `::b`, since only the whole says whether it is a type.
-    fn qualified_name(&mut self, first: &mut Token, words: &mut Words) -> Terminal {
+    fn qualified_name(&mut self, first: &mut Token, words: &mut ParserContext) -> Terminal {
         let (mut spelling, mut last) = (first.text(&self.preprocessor.names).to_owned(), first.kind);
-        while matches!((last, self.peek().kind), (Kind::Word, Kind::Scope) | (Kind::Scope, Kind::Word)) {
+        while matches!(
+            (last, self.peek().kind),
+            (TokenKind::Word, TokenKind::Scope) | (TokenKind::Scope, TokenKind::Word)
+        ) {
             let token = self.read();
             spelling += token.text(&self.preprocessor.names);
             (last, first.span.end) = (token.kind, token.span.end.max(first.span.end));
         }
-        if last == Kind::Scope {
+        if last == TokenKind::Scope {
             return Terminal::Stray;
         }
         first.name = words.qualified_name(&spelling, &mut self.preprocessor.names);
-        let is_type = self.previous.0 != Terminal::Dot && words.types.lookup(first.name) == Some(true);
+        let is_type =
+            self.previous.0 != Terminal::Dot && words.types.lookup(first.name) == Some(NameRole::Type);
         if is_type { Terminal::Type } else { Terminal::Name }
     }
 
     /// Takes one `>` from the front of a token, if a template is waiting for it.
     fn closes_template(&mut self, token: Token) -> bool {
         let open = self.brackets.len();
-        if token.kind == Kind::Semicolon {
+        if token.kind == TokenKind::Semicolon {
             self.templates.pop_if(|&mut before| open <= before);
         }
-        let is_closer = matches!(token.kind, Kind::Greater | Kind::ShiftRight);
+        let is_closer = matches!(token.kind, TokenKind::Greater | TokenKind::ShiftRight);
         let closes = self.templates.pop_if(|&mut before| is_closer && open == before).is_some();
-        if closes && token.kind == Kind::ShiftRight {
-            self.preprocessor.unread(Token { kind: Kind::Greater, ..token });
+        if closes && token.kind == TokenKind::ShiftRight {
+            self.preprocessor.unread(Token { kind: TokenKind::Greater, ..token });
         }
         closes
     }
 
-    fn ambiguous_word(&mut self, token: &mut Token, class: Class, words: &Words) -> Terminal {
+    fn ambiguous_word(&mut self, token: &mut Token, class: WordClass, words: &ParserContext) -> Terminal {
         // A state's value may be spelled like a modifier or a type, as in `MinFilter = linear;`.
-        if self.previous.0 == Terminal::Assign && matches!(self.peek().kind, Kind::Semicolon | Kind::Bar) {
+        if self.previous.0 == Terminal::Assign
+            && matches!(self.peek().kind, TokenKind::Semicolon | TokenKind::Bar)
+        {
             return Terminal::Name;
         }
-        if let Class::Modifier(_) = class {
+        if let WordClass::Modifier(_) = class {
             return Terminal::Modifier;
         }
-        let is_type = words.types.lookup(token.name);
+        let role = words.types.lookup(token.name);
         match class {
-            _ if is_type == Some(true) => Terminal::Type,
-            Class::SoftModifier(_) if self.peek().kind == Kind::Word => Terminal::Modifier,
-            Class::Assembly => self.assembly(token),
-            _ if is_type == Some(false) => Terminal::Name,
-            Class::SoftModifier(_) | Class::Scoped => Terminal::Name,
-            Class::Template { .. } if self.peek().kind == Kind::Less => {
+            _ if role == Some(NameRole::Type) => Terminal::Type,
+            WordClass::SoftModifier(_) if self.peek().kind == TokenKind::Word => Terminal::Modifier,
+            WordClass::Assembly => self.assembly(token),
+            _ if role == Some(NameRole::Value) => Terminal::Name,
+            WordClass::SoftModifier(_) | WordClass::Scoped => Terminal::Name,
+            WordClass::Template { .. } if self.peek().kind == TokenKind::Less => {
                 self.read();
                 self.templates.push(self.brackets.len());
                 if self.templates.len() > limits::NESTING {
@@ -232,7 +239,7 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
         /// A wider gap means that the block goes on in another file.
         const WIDEST_GAP: usize = 1 << 12;
         let is_declaration = self.preprocessor.names[keyword.name].eq_ignore_ascii_case("decl");
-        if self.peek().kind != Kind::OpenBrace {
+        if self.peek().kind != TokenKind::OpenBrace {
             return Terminal::Reserved;
         }
         let mut text = String::new();
@@ -240,8 +247,8 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
             keyword.span.end = loop {
                 let token = self.read();
                 match token.kind {
-                    Kind::CloseBrace | Kind::End => break token.span.end,
-                    Kind::OpenBrace => text.clear(),
+                    TokenKind::CloseBrace | TokenKind::End => break token.span.end,
+                    TokenKind::OpenBrace => text.clear(),
                     _ => {
                         let offset = token.span.start.saturating_sub(keyword.span.start) as usize;
                         let gap = Some(offset.saturating_sub(text.len())).filter(|&gap| gap < WIDEST_GAP);
@@ -254,7 +261,7 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
                     }
                 }
             };
-            if self.peek().kind != Kind::Word {
+            if self.peek().kind != TokenKind::Word {
                 break;
             }
         }

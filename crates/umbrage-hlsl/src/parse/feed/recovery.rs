@@ -1,15 +1,16 @@
 //! Skips the rest of a statement or a declaration after a syntax error, and notes which names it may have declared.
 
 use super::Feed;
-use crate::ast::Word;
-use crate::lexer::{Kind, Token};
-use crate::parse::classes::{Class, terminal_of};
-use crate::parse::terminal::Terminal;
-use crate::parse::words::{LostNames, Words};
+use crate::ast::Identifier;
+use crate::keywords::WordClass;
+use crate::lexer::{Token, TokenKind};
+use crate::parse::classes::terminal_of;
+use crate::parse::words::{LostNames, ParserContext};
+use crate::terminal::Terminal;
 
 /// A name that the parser has read, and that a syntax error after it may show to be declared there.
 pub(super) struct CandidateName {
-    word: Word,
+    word: Identifier,
     /// Where the innermost bracket around it is.
     bracket: Option<u32>,
     /// It would be declared only if a type is missing before it.
@@ -42,7 +43,7 @@ impl OwnBrackets {
 }
 
 impl Feed<'_, '_, '_> {
-    pub(super) fn note_name(&mut self, word: Word) {
+    pub(super) fn note_name(&mut self, word: Identifier) {
         let (previous, _) = self.previous;
         let starts_statement =
             matches!(previous, Terminal::Semicolon | Terminal::OpenBrace | Terminal::CloseBrace);
@@ -54,17 +55,17 @@ impl Feed<'_, '_, '_> {
 
     /// Skips to the end of the faulty statement or declaration that began at `start`: past a `;` or a block of its own
     /// and any `else` after that, or up to the `}` of the block around it.
-    pub(super) fn skip_faulty(&mut self, start: u32, words: &mut Words) {
+    pub(super) fn skip_faulty(&mut self, start: u32, words: &mut ParserContext) {
         self.templates.clear();
         self.note_names_since(start, &mut words.lost);
         let mut own = self.take_brackets_since(start);
-        let (mut terminal, Word { mut span, .. }) = self.previous;
+        let (mut terminal, Identifier { mut span, .. }) = self.previous;
         loop {
             if terminal == Terminal::CloseBrace
                 && let Some(open) = self.closed_brace.filter(|&open| open < start)
             {
                 self.brackets.push((Terminal::OpenBrace, open));
-                return self.preprocessor.unread(Token::marker(Kind::CloseBrace, span));
+                return self.preprocessor.unread(Token::marker(TokenKind::CloseBrace, span));
             }
             let may_end = terminal == Terminal::CloseBrace || terminal == Terminal::Semicolon && !own.in_for;
             let token = self.read();
@@ -76,7 +77,7 @@ impl Feed<'_, '_, '_> {
                 Terminal::Name => {
                     let is_declared = terminal.may_precede_declarator() && own.braces + own.others == 0;
                     let list = if is_declared { &mut words.lost.declared } else { &mut words.lost.mentioned };
-                    list.push(Word { name: token.name, span: token.span });
+                    list.push(Identifier { name: token.name, span: token.span });
                 }
                 Terminal::CloseBrace if own.braces == 0 => self.count_brackets(next, token.span),
                 _ => {
@@ -113,13 +114,13 @@ impl Feed<'_, '_, '_> {
     }
 
     /// A token's terminal, as far as that needs no look at scopes or at other tokens.
-    fn rough_terminal(&self, token: Token, words: &mut Words) -> Terminal {
-        if token.kind != Kind::Word {
+    fn rough_terminal(&self, token: Token, words: &mut ParserContext) -> Terminal {
+        if token.kind != TokenKind::Word {
             return terminal_of(token.kind);
         }
         match words.class(token.name, &self.preprocessor.names) {
-            Class::Keyword(terminal) => terminal,
-            Class::Plain | Class::Scoped | Class::SoftModifier(_) => Terminal::Name,
+            WordClass::Keyword(terminal) => terminal,
+            WordClass::Plain | WordClass::Scoped | WordClass::SoftModifier(_) => Terminal::Name,
             _ => Terminal::Type,
         }
     }

@@ -88,7 +88,7 @@ pub(crate) enum Terminal {
 
 impl Terminal {
     /// Whether a name after this may be one that is being declared.
-    pub(super) fn may_precede_declarator(self) -> bool {
+    pub(crate) fn may_precede_declarator(self) -> bool {
         use Terminal::*;
         matches!(
             self,

@@ -1,0 +1,39 @@
+//! What a caller tells the front end.
+
+use umbrage_base::{Language, Model, Profile, Rule};
+use umbrage_hlsl_ir::effect::EffectProfile;
+
+/// How a source is to be read. The default is FXC's HLSL, with no profile and no entry point.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options<'a> {
+    /// The profile whose rules apply. With none, as for an effect, no rule of a single profile applies.
+    pub profile: Option<Profile>,
+    /// The function to compile, which may have a qualified name. With none, only the checks of every function are made.
+    pub entry_point: Option<&'a str>,
+    /// Checks the source as an effect of this profile.
+    pub effect: Option<EffectProfile>,
+    /// Macros as `-D` gives them: each name, which may have parameters, and its text.
+    pub defines: &'a [(&'a str, &'a str)],
+    /// Makes a matrix row-major unless it says otherwise, as FXC's `-Zpr` does.
+    pub row_major: bool,
+    /// What the source means. The rules that the profile's model brings are added to it.
+    pub language: Language,
+    /// For a profiler: is called with `parse`, which includes preprocessing, and with `check` as each ends.
+    pub after_stage: Option<fn(&'static str)>,
+}
+
+impl Options<'_> {
+    pub(crate) fn has(&self, rule: Rule) -> bool {
+        self.profile.map_or(self.language, |profile| self.language.at(profile.model)).has(rule)
+    }
+
+    /// Whether a profile is being compiled for whose model this holds.
+    pub(crate) fn model_is(&self, test: impl FnOnce(Model) -> bool) -> bool {
+        self.profile.is_some_and(|profile| test(profile.model))
+    }
+
+    /// Whether what only Direct3D 9 has is an error.
+    pub(crate) fn refuses_direct3d_9(&self) -> bool {
+        self.profile.is_some() && !self.has(Rule::OldFunctions)
+    }
+}
