@@ -2,7 +2,7 @@
 
 use libtest_mimic::Failed;
 use umbrage_runner::gpu::{Bound, Class as Slots, Gpu, Region, ResourceSpec, Shader, Shape};
-use umbrage_vsir::{Op, Scalar};
+use umbrage_vsir::{Capabilities, Op, Scalar, passes};
 
 const THREADS: usize = 256;
 const INTS: [u32; 16] =
@@ -37,6 +37,8 @@ fn input(op: Op, scalar: Scalar, thread: usize, operand: usize, lane: usize) -> 
         Op::Sin | Op::Cos | Op::Exp2 | Op::Tan | Op::Atan | Op::Sinh | Op::Cosh | Op::Tanh => {
             FLOATS[index % 9]
         }
+        // Vulkan leaves the angle of the origin undefined.
+        Op::Atan2 => FLOATS[1 + index % 8],
         Op::Asin | Op::Acos => FLOATS[index % 4],
         _ if scalar == Scalar::Half || op == Op::FToH => {
             HALVES[index % if matches!(op, Op::FMad | Op::FDiv | Op::Rcp) { 6 } else { 10 }]
@@ -101,8 +103,9 @@ fn agrees(op: Op, scalar: Scalar, expected: u64, found: u64) -> bool {
         op,
         Op::Sin | Op::Cos | Op::Exp2 | Op::Log2 | Op::Sqrt | Op::Rsq | Op::Rcp | Op::FDiv | Op::FMad
     );
-    let is_loose = matches!(op, Op::Tan | Op::Asin | Op::Acos | Op::Atan | Op::Sinh | Op::Cosh | Op::Tanh)
-        || is_rounded && scalar == Scalar::Half;
+    let is_loose =
+        matches!(op, Op::Tan | Op::Asin | Op::Acos | Op::Atan | Op::Atan2 | Op::Sinh | Op::Cosh | Op::Tanh)
+            || is_rounded && scalar == Scalar::Half;
     let error = (expected_real.abs() + 1.0)
         * if is_loose {
             1e-3
@@ -131,7 +134,8 @@ pub(crate) fn check(gpu: &Gpu, op: Op, last: Scalar) -> Result<(), Failed> {
     let operands: Vec<_> =
         classes.map(|(class, _)| if class.admits(last) { last } else { Scalar::Bool }).collect();
     let result = op.result_scalar(last);
-    let program = umbrage_vsir::parse(&program(op, &operands, result))?;
+    let mut program = umbrage_vsir::parse(&program(op, &operands, result))?;
+    passes::legalise(&mut program.functions[0], &Capabilities::ALL, passes::Accuracy::Full);
     umbrage_vsir::verify(&program)?;
     let spirv = umbrage_spirv::write(&program, &Default::default(), None).map_err(|error| error.message)?;
 
