@@ -1,6 +1,6 @@
 //! Errors and warnings as data.
 
-use crate::Span;
+use crate::{Span, codes};
 
 /// How serious a [`Diagnostic`] is, least first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,7 +27,7 @@ pub struct Label {
 pub struct Diagnostic {
     /// Whether it fails the compilation.
     pub severity: Severity,
-    /// The number of FXC's X-code for the same fault.
+    /// The number of FXC's X-code for the same fault. [`codes`] names them.
     pub code: u16,
     /// The text at fault, or [`Span::NONE`].
     pub span: Span,
@@ -41,9 +41,9 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     /// The code of valid input that Umbrage cannot compile. It is no verdict on the shader.
-    pub const UNSUPPORTED: u16 = 9900;
+    pub const UNSUPPORTED: u16 = codes::UNSUPPORTED;
     /// The code of input past one of the [`limits`](crate::limits).
-    pub const LIMIT: u16 = 9901;
+    pub const LIMIT: u16 = codes::LIMIT;
 
     /// A diagnostic with no labels or notes.
     pub fn new(severity: Severity, code: u16, span: Span, message: impl Into<String>) -> Self {

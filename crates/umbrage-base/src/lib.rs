@@ -1,4 +1,4 @@
-//! What every stage of Umbrage shares: handles and arenas, interned names, spans, diagnostics, profiles,
+//! What every stage of Umbrage shares: handles and arenas, interned names, spans, diagnostics and their codes, profiles,
 //! the names of the languages' rules, limits, and checked reads of bytes. This crate knows no syntax and no format.
 //!
 //! ```
@@ -17,6 +17,7 @@
 mod arena;
 pub mod assembly;
 pub mod binary;
+pub mod codes;
 mod diagnostic;
 mod language;
 pub mod limits;

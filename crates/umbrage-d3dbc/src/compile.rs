@@ -1,10 +1,10 @@
 //! From VSIR as a front end gives it to byte code that fits its profile.
 
-use umbrage_base::{Diagnostic, Profile};
+use umbrage_base::{Diagnostic, Profile, codes};
 use umbrage_vsir::{Flags, Goal, Pass, Program, ops};
 
+use crate::Origin;
 use crate::passes::{Preshader, on_floats, split_preshader};
-use crate::{Origin, TOO_MANY_TEMPORARIES};
 
 /// The arms of more branches than this, flattened inside each other, may not fit in the registers.
 const FEW_BRANCHES: usize = 4;
@@ -43,7 +43,7 @@ impl Compiler<'_> {
     fn fit(&mut self, program: Program) -> Result<Vec<u8>, Diagnostic> {
         let spare = (program.functions[0].having(ops![If]).count() > FEW_BRANCHES).then(|| program.clone());
         match (self.optimise_and_write(program), spare) {
-            (Err(fault), Some(mut program)) if fault.code == TOO_MANY_TEMPORARIES => {
+            (Err(fault), Some(mut program)) if fault.code == codes::TOO_MANY_TEMPORARIES => {
                 let function = &mut program.functions[0];
                 let mut branches = function.search(ops![If]);
                 while let Some(position) = branches.next_in(function) {

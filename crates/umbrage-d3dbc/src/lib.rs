@@ -44,5 +44,5 @@ pub use umbrage_base as base;
 pub use umbrage_base::binary::Error;
 pub use umbrage_interface as interface;
 pub use umbrage_vsir as vsir;
-pub use validate::{TOO_MANY_TEMPORARIES, is_for_size, validate};
+pub use validate::{is_for_size, validate};
 pub use write::{Origin, write};

@@ -1,6 +1,6 @@
 //! Checks code against a profile's limits, as Direct3D 9 does when it creates a shader.
 
-use umbrage_base::{Diagnostic, Model, Profile, Span, Stage};
+use umbrage_base::{Diagnostic, Model, Profile, Span, Stage, codes};
 use umbrage_vsir::lanes_of;
 
 use crate::limits::{
@@ -11,17 +11,10 @@ use crate::token::{
     Detail, File, Form, Instruction, Modifier, Opcode, Program, Register, Source, Traits, Usage,
 };
 
-/// FXC's code for what a profile has no instruction for.
-pub(crate) const NOT_IN_PROFILE: u16 = 4532;
-/// The code of the error for a shader that needs more temporary registers than its profile has.
-pub const TOO_MANY_TEMPORARIES: u16 = 4505;
-pub(crate) const TOO_MANY_REGISTERS: u16 = 4507;
-pub(crate) const TOO_DEPENDENT: u16 = 5426;
-pub(crate) const TOO_MANY_SLOTS: u16 = 5608;
-
 /// Whether an error says that a shader needs more arithmetic slots or registers than its profile has.
 pub fn is_for_size(error: &Diagnostic) -> bool {
-    [TOO_MANY_TEMPORARIES, TOO_MANY_REGISTERS, TOO_MANY_SLOTS].contains(&error.code)
+    [codes::TOO_MANY_TEMPORARIES, codes::TOO_MANY_REGISTERS, codes::TOO_MANY_INSTRUCTIONS]
+        .contains(&error.code)
 }
 
 /// For any profile that HLSL is compiled to. An error names the first fault, with the count and the limit if it has them.
@@ -63,10 +56,15 @@ pub(crate) fn within(program: &Program<'_>, limits: &Limits) -> Result<(), Diagn
     let kind =
         if limits.texture_slots.is_some() { "arithmetic instruction slots" } else { "instruction slots" };
     let counts = [
-        (TOO_MANY_SLOTS, slots, kind, limits.slots),
-        (5607, texture_slots, "texture instruction slots", limits.texture_slots.unwrap_or(0)),
+        (codes::TOO_MANY_INSTRUCTIONS, slots, kind, limits.slots),
         (
-            TOO_DEPENDENT,
+            codes::TOO_MANY_TEXTURE_INSTRUCTIONS,
+            texture_slots,
+            "texture instruction slots",
+            limits.texture_slots.unwrap_or(0),
+        ),
+        (
+            codes::TOO_MANY_DEPENDENT_READS,
             u32::from(order) + 1,
             "levels of dependent texture reads",
             u32::from(DEPENDENT_READS) + 1,
@@ -79,7 +77,7 @@ pub(crate) fn within(program: &Program<'_>, limits: &Limits) -> Result<(), Diagn
 }
 
 fn refusal(profile: Profile, opcode: Opcode, fault: &str) -> Diagnostic {
-    Diagnostic::error(NOT_IN_PROFILE, Span::NONE, format!("in {profile}, `{}` {fault}", opcode.name()))
+    Diagnostic::error(codes::NOT_IN_PROFILE, Span::NONE, format!("in {profile}, `{}` {fault}", opcode.name()))
 }
 
 /// Keeps count of the open loops and branches.
@@ -93,7 +91,13 @@ fn nest(opcode: Opcode, depths: &mut [u8; 2], limits: &Limits) -> Result<(), Dia
     }
     (0..2).find(|&kind| depths[kind] > limits.nesting[kind]).map_or(Ok(()), |kind| {
         let what = ["levels of loops", "levels of branches"][kind];
-        Err(too_many(limits, 4527, depths[kind].into(), what, limits.nesting[kind].into()))
+        Err(too_many(
+            limits,
+            codes::NESTED_TOO_DEEPLY,
+            depths[kind].into(),
+            what,
+            limits.nesting[kind].into(),
+        ))
     })
 }
 
@@ -107,7 +111,13 @@ fn check_outputs(program: &Program<'_>, limits: &Limits) -> Result<(), Diagnosti
         .filter(|it| it.register.file == File::Output)
         .fold(0u32, |all, it| all | 1 << it.register.index);
     match registers.count_ones() {
-        count @ 12.. => Err(too_many(limits, 5622, count, "output registers beside `PSIZE`", 11)),
+        count @ 12.. => Err(too_many(
+            limits,
+            codes::TOO_MANY_OUTPUT_REGISTERS,
+            count,
+            "output registers beside `PSIZE`",
+            11,
+        )),
         _ => Ok(()),
     }
 }
@@ -136,7 +146,7 @@ fn check_gradients(program: &Program<'_>, profile: Profile) -> Result<(), Diagno
                 let message = format!(
                     "{profile} cannot take a gradient in a branch or a loop that only some pixels may run; use `tex2Dlod`, or a constant count"
                 );
-                return Err(Diagnostic::error(6077, Span::NONE, message));
+                return Err(Diagnostic::error(codes::GRADIENT_IN_DIVERGENT_FLOW, Span::NONE, message));
             }
             _ if needs_whole_quad(instruction) => open.iter_mut().for_each(|it| it.has_gradient = true),
             _ => {}
@@ -150,7 +160,7 @@ fn exists(Register { file, index, .. }: Register, limits: &Limits) -> Result<(),
 }
 
 fn no_such_register(file: File, index: u16, limits: &Limits) -> Diagnostic {
-    let code = if file == File::Temporary { TOO_MANY_TEMPORARIES } else { TOO_MANY_REGISTERS };
+    let code = if file == File::Temporary { codes::TOO_MANY_TEMPORARIES } else { codes::TOO_MANY_REGISTERS };
     let (what, most) = (format!("`{}` registers", file.name()), limits.registers[file as usize]);
     too_many(limits, code, u32::from(index) + 1, &what, most.into())
 }

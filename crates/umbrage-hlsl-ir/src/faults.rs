@@ -1,6 +1,6 @@
 //! Reports the undefined values that dead code removal has left: they are used. Those that start a loop become 0.
 
-use umbrage_base::{Diagnostic, Rule, Span};
+use umbrage_base::{Diagnostic, Rule, Span, codes};
 use umbrage_vsir::{Constant, Op, Traits};
 
 use crate::specialise::Specialised;
@@ -61,7 +61,7 @@ pub(crate) fn report(
                 if is_computed_with[position] && !options.language.has(Rule::UnsetValues) =>
             {
                 return Err(Diagnostic::error(
-                    4000,
+                    codes::UNINITIALISED,
                     span,
                     format!("{} is used before it is completely initialised", name(variable)),
                 )
@@ -74,10 +74,11 @@ pub(crate) fn report(
                 _ => (None, Span::NONE),
             },
         };
-        if variable.is_some() && !warnings.iter().any(|warning| (warning.code, warning.span) == (4000, span))
+        if variable.is_some()
+            && !warnings.iter().any(|warning| (warning.code, warning.span) == (codes::UNINITIALISED, span))
         {
             warnings.push(Diagnostic::warning(
-                4000,
+                codes::UNINITIALISED,
                 span,
                 format!("{} may be used before it is initialised", name(variable)),
             ));

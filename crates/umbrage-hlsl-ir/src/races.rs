@@ -1,6 +1,6 @@
 //! FXC's rules for how the threads of a group may meet and share memory. Only what is sure to break one is refused.
 
-use umbrage_base::{Diagnostic, Model, Span};
+use umbrage_base::{Diagnostic, Model, Span, codes};
 use umbrage_vsir::{Barrier, Builtin, Function, Inst, Op, Operand, Program, Traits};
 
 struct Walk<'a> {
@@ -39,7 +39,7 @@ pub(crate) fn check(program: &Program) -> Result<(), Box<Diagnostic>> {
                 };
                 if has_jumped || function.insts()[parted_at..apart_until].iter().any(has_effect) {
                     return refuse(
-                        3663,
+                        codes::DIVERGENT_BARRIER,
                         inst,
                         "every thread of a group must reach this barrier, but some may not",
                     );
@@ -52,7 +52,11 @@ pub(crate) fn check(program: &Program) -> Result<(), Box<Diagnostic>> {
                 });
                 let is_fixed = handle.is_some() && address.iter().all(|part| part.value.inst().is_none());
                 if depth == 0 && !is_apart && is_fixed && walk.is_varying(data) {
-                    let code = if handle.is_some_and(|handle| handle.op == Op::Shared) { 3695 } else { 3694 };
+                    let code = if handle.is_some_and(|handle| handle.op == Op::Shared) {
+                        codes::RACE_ON_GROUPSHARED
+                    } else {
+                        codes::RACE_ON_RESOURCE
+                    };
                     return refuse(
                         code,
                         inst,
@@ -110,13 +114,13 @@ fn check_model_4(program: &Program, threads: u32) -> Result<(), Box<Diagnostic>>
         let memory = program.shared[memory.target as usize];
         if memory.size != memory.stride * threads {
             return refuse(
-                4588,
+                codes::BAD_GROUPSHARED_LAYOUT,
                 inst,
                 "in model 4, group-shared memory must be an array with one element for each thread",
             );
         } else if element.is_none_or(|index| index.builtin() != Some(Builtin::GroupIndex)) {
             return refuse(
-                3668,
+                codes::BAD_GROUPSHARED_STORE,
                 inst,
                 "in model 4, a thread can store only to the element that SV_GroupIndex names",
             );

@@ -41,6 +41,8 @@ mod varying_access;
 mod varyings;
 mod waves;
 
+use umbrage_base::codes;
+
 pub use binding::{Binding, bindings, declaration_order};
 pub use module::disassemble;
 pub use options::{Denormals, Environment, Options, Shift};
@@ -55,4 +57,4 @@ pub use umbrage_interface as interface;
 pub use umbrage_vsir as vsir;
 
 /// The code of the error that the options do not suit the program, as when a layout lacks a resource.
-pub const MISMATCH: u16 = 9920;
+pub const MISMATCH: u16 = codes::OPTIONS_MISMATCH;

@@ -7,7 +7,7 @@ use std::path::Path;
 use umbrage::effect::expression::TextureShader;
 use umbrage::files::FileIncludes;
 use umbrage::{
-    Compilation, Dialect, IncludeResolver, MessageStyle, Options, Profile, Severity, Source, Target,
+    Compilation, Dialect, IncludeResolver, MessageStyle, Options, Profile, Severity, Source, Target, codes,
 };
 use umbrage_c::{CallerIncludes, array, string};
 use umbrage_dxbc::Container;
@@ -18,7 +18,6 @@ use crate::abi::{
 use crate::includes::Callbacks;
 use crate::{listing, refusals};
 
-const TRUNCATION_WARNING: u16 = 3206;
 const PACK_ROW_MAJOR: u32 = 1;
 /// Semantics of models 1 to 3, and uniforms of the type `half`.
 const COMPATIBLE: u32 = 1 | 8;
@@ -248,7 +247,7 @@ fn finish(
     compilation.diagnostics.retain(|diagnostic| match diagnostic.severity {
         Severity::Error => true,
         Severity::Warning
-            if diagnostic.code == TRUNCATION_WARNING
+            if diagnostic.code == codes::TRUNCATION
                 && request.option(OptionName::WarnImplicitTruncation) == Some(0) =>
         {
             false

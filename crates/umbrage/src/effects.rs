@@ -1,6 +1,6 @@
 //! Effects: one source is checked once, and each of its shaders is compiled from the same module.
 
-use umbrage_base::{Diagnostic, Model, Profile, Sources, Span, Stage};
+use umbrage_base::{Diagnostic, Model, Profile, Sources, Span, Stage, codes};
 use umbrage_fx::expression::TextureShader;
 use umbrage_fx::{Compiled, CompiledShader, Effect, Profile as EffectProfile};
 use umbrage_hlsl::{IncludeResolver, Program, Source};
@@ -122,9 +122,11 @@ fn assemble(text: &str, start: u32) -> Result<Vec<u8>, Diagnostic> {
     let code = umbrage_d3dbc::assemble(text, start)?.to_bytes()?;
     match umbrage_d3dbc::read(&code, &Default::default(), Default::default()) {
         Ok(_) => Ok(code),
-        Err(error) => {
-            Err(Diagnostic::error(3000, Span::at(start), format!("in this `asm` block, {}", error.cause)))
-        }
+        Err(error) => Err(Diagnostic::error(
+            codes::INVALID_EFFECT,
+            Span::at(start),
+            format!("in this `asm` block, {}", error.cause),
+        )),
     }
 }
 

@@ -1,6 +1,6 @@
 //! From HLSL through every stage.
 
-use umbrage_base::{Diagnostic, Model, Profile, Severity, Sources, Span};
+use umbrage_base::{Diagnostic, Model, Profile, Severity, Sources, Span, codes};
 use umbrage_dxbc::root_signature::RootSignature;
 use umbrage_hlsl::{Analysis, Dialect, IncludeResolver, Program, Source};
 use umbrage_hlsl_ir::{ExprId, FunctionId, Module, VariableId};
@@ -34,7 +34,9 @@ pub fn compile_for<'a>(
         _ if profile.starts_with("lib_") => {
             Diagnostic::unsupported(Span::NONE, format_args!("the profile {profile}"))
         }
-        (Err(unknown), _) => Diagnostic::error(3506, Span::NONE, crate::UnknownProfile::to_string(&unknown)),
+        (Err(unknown), _) => {
+            Diagnostic::error(codes::UNKNOWN_PROFILE, Span::NONE, crate::UnknownProfile::to_string(&unknown))
+        }
     };
     Compilation::refused(error)
 }
@@ -133,14 +135,17 @@ pub(crate) fn lower(
 ) -> Result<Lowered, Option<Diagnostic>> {
     let refuse = |code, message| Err(Some(Diagnostic::error(code, Span::NONE, message)));
     if options.partial_precision && is_level_9(options) {
-        return refuse(3534, "-Gpp cannot be used with a level 9 profile");
+        return refuse(codes::NO_PARTIAL_PRECISION, "-Gpp cannot be used with a level 9 profile");
     }
     if options.profile.model >= Model::V5_1 && options.target == Target::Dxbc {
         if options.dialect == Dialect::Compatible {
-            return refuse(3723, "-Gec cannot be used with shader model 5.1");
+            return refuse(codes::NO_COMPATIBILITY_MODE, "-Gec cannot be used with shader model 5.1");
         }
         if options.flow_control == FlowControl::Avoid && !options.all_resources_bound {
-            return refuse(3722, "-Gfa needs -all_resources_bound in shader model 5.1");
+            return refuse(
+                codes::NEEDS_ALL_RESOURCES_BOUND,
+                "-Gfa needs -all_resources_bound in shader model 5.1",
+            );
         }
     }
     let lowering = umbrage_hlsl_ir::Options {

@@ -68,7 +68,7 @@ pub use scan::{ResourceElement, ResourceUse, Scan, scan};
 pub use text::{assemble_direct3d_9, compile_root_signature, preprocess};
 pub use trace::pass_names;
 pub use umbrage_base::{
-    Diagnostic, MessageStyle, Model, Profile, Severity, Sources, Span, Stage, UnknownProfile,
+    Diagnostic, MessageStyle, Model, Profile, Severity, Sources, Span, Stage, UnknownProfile, codes,
 };
 pub use umbrage_d3dbc::ReadOptions as Direct3d9Options;
 pub use umbrage_d3dbc::fixed_function::{FixedFunction, Link, Linking, Parameter, Setting, Supply};

@@ -1,6 +1,6 @@
 //! The jobs that compile no shader: preprocessing, root signatures and assembly with directives.
 
-use umbrage_base::{Diagnostic, Span};
+use umbrage_base::{Diagnostic, Span, codes};
 use umbrage_dxbc::root_signature::RootSignature;
 use umbrage_hlsl::{IncludeResolver, Preprocessed, Source};
 
@@ -59,7 +59,7 @@ fn checked_assembly(text: &str, options: &Options) -> Result<Vec<u8>, Diagnostic
                 umbrage_d3dbc::token::Program::parse(&code[..]).map(|it| it.offsets).unwrap_or_default();
             let position = written.partition_point(|&start| start as usize <= error.offset).saturating_sub(1);
             Diagnostic::error(
-                2000,
+                codes::BAD_ASSEMBLY,
                 Span::at(program.offsets.get(position).copied().unwrap_or(0)),
                 &*error.cause,
             )

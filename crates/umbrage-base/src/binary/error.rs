@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Diagnostic, Span};
+use crate::{Diagnostic, Span, codes};
 
 /// Byte code that is truncated, corrupt, past a limit or not supported. It derefs to its [`ErrorDetails`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,7 +46,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
     /// The [`Diagnostic`] code of bad byte code.
-    pub const CODE: u16 = 9910;
+    pub const CODE: u16 = codes::BAD_BYTE_CODE;
 
     /// Corrupt byte code, of a format that has no code of its own.
     pub fn new(offset: usize, cause: impl Into<String>) -> Self {

@@ -5,7 +5,7 @@ mod registers;
 mod uniforms;
 mod varyings;
 
-use umbrage_base::{Diagnostic, Dialect, Model, Profile, Span, Stage};
+use umbrage_base::{Diagnostic, Dialect, Model, Profile, Span, Stage, codes};
 use umbrage_hlsl_ir::{RegisterModel, Steered, UnboundResource, Uniforms, VaryingRow};
 use umbrage_interface::{ConstantRegisters, Interface, ResourceFlags};
 use umbrage_vsir::Program;
@@ -49,10 +49,16 @@ impl RegisterModel for Direct3d9 {
 pub fn upgraded(profile: Profile, dialect: Dialect) -> Option<(Profile, Diagnostic)> {
     (profile.stage == Stage::Pixel && profile.model < Model::V2_0).then(|| {
         let diagnostic = match dialect {
-            Dialect::Compatible => {
-                Diagnostic::warning(3561, Span::NONE, "HLSL is not compiled to ps_1_x, so this is ps_2_0")
-            }
-            _ => Diagnostic::error(3539, Span::NONE, "HLSL is not compiled to ps_1_x; -Gec makes it ps_2_0"),
+            Dialect::Compatible => Diagnostic::warning(
+                codes::PIXEL_SHADER_1_UPGRADED,
+                Span::NONE,
+                "HLSL is not compiled to ps_1_x, so this is ps_2_0",
+            ),
+            _ => Diagnostic::error(
+                codes::NO_PIXEL_SHADER_1,
+                Span::NONE,
+                "HLSL is not compiled to ps_1_x; -Gec makes it ps_2_0",
+            ),
         };
         (Profile { stage: Stage::Pixel, model: Model::V2_0 }, diagnostic)
     })
@@ -64,7 +70,7 @@ pub fn fit_into_effect(Interface { resources, buffers, .. }: &mut Interface) -> 
     if let Some(pair) = resources.iter().find(|it| it.flags.contains(ResourceFlags::PAIRED)) {
         let message =
             format!("in fx_2_0, `{}` cannot be sampled through a method; use `tex2D` and its kin", pair.name);
-        return Err(Diagnostic::error(3000, Span::NONE, message));
+        return Err(Diagnostic::error(codes::SYNTAX, Span::NONE, message));
     }
     let booleans = resources.iter().find(|it| it.constant_registers == Some(ConstantRegisters::Boolean));
     for buffer in buffers {

@@ -6,7 +6,7 @@
 
 use std::cmp::Reverse;
 
-use umbrage_base::{Diagnostic, Handle, Rule, Span};
+use umbrage_base::{Diagnostic, Handle, Rule, Span, codes};
 use umbrage_hlsl_ir::{Layout, ResourceSource, Scalar, UnboundResource, UniformObject, Uniforms, VariableId};
 use umbrage_interface::{self as interface, BufferKind, ResourceFlags, ResourceKind};
 use umbrage_vsir::{Op, Program, Swizzle};
@@ -124,7 +124,11 @@ pub(super) fn bind(
                     ),
                     ResourceSource::Combined(_) if operands[0].is_none() && has_rival() => {
                         let message = "this sampler is used with textures of two dimensions";
-                        return Err(Diagnostic::error(4539, Span::at(inst.origin), message));
+                        return Err(Diagnostic::error(
+                            codes::UNSUPPORTED_TEXTURE,
+                            Span::at(inst.origin),
+                            message,
+                        ));
                     }
                     ResourceSource::Combined(object) => {
                         runs.note(Set::Sampler, object.variable, None, last + 1)
@@ -135,7 +139,7 @@ pub(super) fn bind(
                     _ => {
                         let message =
                             format!("{} can only sample `{}`", interface.profile, reached.resource.name);
-                        return Err(Diagnostic::error(4532, Span::at(inst.origin), message));
+                        return Err(Diagnostic::error(codes::NOT_IN_PROFILE, Span::at(inst.origin), message));
                     }
                 });
             }
@@ -199,7 +203,11 @@ fn place_runs(uniforms: &Uniforms, runs: &mut RegisterRuns) -> Result<(), Diagno
                 _ => module.types.components(declared.ty) as u32,
             };
             if first.saturating_add(count) > 1 << 13 {
-                return Err(Diagnostic::error(4509, register.span, "no profile has this register"));
+                return Err(Diagnostic::error(
+                    codes::REGISTER_OUT_OF_RANGE,
+                    register.span,
+                    "no profile has this register",
+                ));
             }
             taken.push((set as u8, first, first + count));
             // A pair takes a free register, whatever its sampler has chosen.
@@ -216,7 +224,11 @@ fn place_runs(uniforms: &Uniforms, runs: &mut RegisterRuns) -> Result<(), Diagno
             .find(|other| other.set == run.set && other.first < end(run) && run.first < end(other))
         {
             let span = |run: &RegisterRun| module.variables[run.variable].span;
-            let error = Diagnostic::error(4500, span(run), "two variables that are used share a register");
+            let error = Diagnostic::error(
+                codes::OVERLAPPING_REGISTERS,
+                span(run),
+                "two variables that are used share a register",
+            );
             return Err(error.with_label(span(other), "the other"));
         }
     }
@@ -229,7 +241,7 @@ fn place_runs(uniforms: &Uniforms, runs: &mut RegisterRuns) -> Result<(), Diagno
             let letter = run.set;
             let message =
                 format!("this variable chooses registers, but no `{letter}` register, which it needs");
-            return Err(Diagnostic::error(4509, declared.span, message));
+            return Err(Diagnostic::error(codes::REGISTER_OUT_OF_RANGE, declared.span, message));
         }
     }
     taken.sort_unstable();

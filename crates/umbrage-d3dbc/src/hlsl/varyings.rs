@@ -1,6 +1,6 @@
 //! The varyings of models 1 to 3: a whole register for each row, matched between stages by its semantic.
 
-use umbrage_base::{Diagnostic, Profile, Stage};
+use umbrage_base::{Diagnostic, Profile, Stage, codes};
 use umbrage_hlsl_ir::{Modifiers, VaryingRow};
 use umbrage_interface::{ComponentType, Element, Interface, Interpolation, SystemValue};
 
@@ -39,19 +39,21 @@ pub(super) fn place(
             signature.iter().position(|other| other.index == index && other.semantic == semantic)
         {
             if is_output {
-                return refuse(4500, "is used twice");
+                return refuse(codes::DUPLICATE_OUTPUT, "is used twice");
             }
             positions.push(earlier as u32);
             continue;
         }
         let (register, mask) = match value {
             SystemValue::None if is_output && profile.stage == Stage::Pixel => {
-                return refuse(4502, "is no output of a pixel shader");
+                return refuse(codes::INVALID_SEMANTIC, "is no output of a pixel shader");
             }
             SystemValue::Depth | SystemValue::IsFrontFace if row.element.mask != 1 || index != 0 => {
-                return refuse(4528, "must be one scalar");
+                return refuse(codes::OUTPUT_NOT_SCALAR, "must be one scalar");
             }
-            SystemValue::Target if index > 3 => return refuse(4502, "is past the last of four targets"),
+            SystemValue::Target if index > 3 => {
+                return refuse(codes::INVALID_SEMANTIC, "is past the last of four targets");
+            }
             SystemValue::Depth => (None, 1),
             SystemValue::IsFrontFace => (Some(signature.len() as u32), 1),
             SystemValue::Target => (Some(index), 0xf),

@@ -3,7 +3,7 @@
 
 use std::f32::consts::{PI, TAU};
 
-use umbrage_base::{Branching, Diagnostic, Model, Profile, Span, Stage};
+use umbrage_base::{Branching, Diagnostic, Model, Profile, Span, Stage, codes};
 use umbrage_interface::{ComponentType, ConstantRegisters, Interface, SystemValue};
 
 use umbrage_vsir::analysis::may_be_negative;
@@ -299,7 +299,7 @@ impl OnFloats<'_> {
     /// Notes the fault, and gives a value to go on with.
     fn refuse(&mut self, inst: &Inst, how: &str) -> Operand {
         let message = format!("in this profile integers are floats, so there is no `{}`{how}", inst.op);
-        self.fault.get_or_insert(Diagnostic::error(4532, Span::at(inst.origin), message));
+        self.fault.get_or_insert(Diagnostic::error(codes::NOT_IN_PROFILE, Span::at(inst.origin), message));
         let scalar = if inst.ty.scalar == Scalar::Bool { Scalar::Bool } else { Scalar::Float };
         self.rewriter.builder.splat(scalar.vector(inst.ty.lanes.max(1).into()), 0)
     }

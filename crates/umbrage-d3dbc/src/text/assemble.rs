@@ -1,20 +1,17 @@
 //! Reads a listing, or assembly as people write it.
 
 use umbrage_base::assembly::{self, AssemblySyntax, Scanned, Scanner, is_word, swizzle, write_mask};
-use umbrage_base::{Diagnostic, Span, Stage};
+use umbrage_base::{Diagnostic, Span, Stage, codes};
 
 use super::instruction::SCALES;
 use super::number;
 use crate::token::*;
 
-/// The [`Diagnostic`] code of bad assembly.
-const CODE: u16 = 2000;
-
 const SYNTAX: AssemblySyntax = AssemblySyntax {
     line_comments: &["//", ";", "#line"],
     has_block_comments: true,
     is_line_based: false,
-    error_code: CODE,
+    error_code: codes::BAD_ASSEMBLY,
 };
 
 /// Assembles text whose first byte has the offset `base` in its [`Sources`](umbrage_base::Sources). Names are in any

@@ -1,6 +1,6 @@
 //! The registers that the host sees: uniforms, samplers and varyings.
 
-use umbrage_base::{Diagnostic, Model, Span};
+use umbrage_base::{Diagnostic, Model, Span, codes};
 use umbrage_interface::{
     ConstantRegisters, Dimension, Element, Interface, Interpolation, Precision, Resource, ResourceKind,
     SystemValue,
@@ -132,7 +132,7 @@ impl Bindings {
                 "`{}{}` is no {side} semantic of {}",
                 element.semantic, element.index, limits.profile
             );
-            return Err(Diagnostic::error(4502, Span::NONE, message));
+            return Err(Diagnostic::error(codes::INVALID_SEMANTIC, Span::NONE, message));
         };
         let register = Register::new(file, index.min(u16::MAX.into()) as u16);
         if let Some((usage, index)) = usage {

@@ -21,16 +21,14 @@ mod table;
 mod varyings;
 
 use umbrage_base::binary::Bytes;
-use umbrage_base::{Diagnostic, Profile, Span};
+use umbrage_base::{Diagnostic, Profile, Span, codes};
 use umbrage_interface::Interface;
 use umbrage_vsir::{Function, analysis};
 
 use self::bindings::Bindings;
 use crate::limits::Limits;
 use crate::token::{Comment, Instruction, Opcode, Program};
-use crate::validate::{
-    self, TOO_DEPENDENT, TOO_MANY_REGISTERS, TOO_MANY_SLOTS, TOO_MANY_TEMPORARIES, too_many,
-};
+use crate::validate::{self, too_many};
 use crate::{ConstantTable, Mappings};
 
 /// How far a copy of a constant register is kept for others to use, unless registers run out.
@@ -101,15 +99,15 @@ fn fit(
             compile(function, live, interface, limits, order, reach, are_scarce)
         };
         with(&limits, false).or_else(|fault| match fault.code {
-            TOO_MANY_REGISTERS => with(&limits, true).map_err(|_| fault),
-            TOO_MANY_SLOTS if limits.version.major == 1 => {
+            codes::TOO_MANY_REGISTERS => with(&limits, true).map_err(|_| fault),
+            codes::TOO_MANY_INSTRUCTIONS if limits.version.major == 1 => {
                 with(&Limits { powers_by_lit: true, ..limits }, false)
             }
             _ => Err(fault),
         })
     };
     attempt(&[], COPY_REACH).or_else(|fault| {
-        if !matches!(fault.code, TOO_MANY_TEMPORARIES | TOO_DEPENDENT) {
+        if !matches!(fault.code, codes::TOO_MANY_TEMPORARIES | codes::TOO_MANY_DEPENDENT_READS) {
             return Err(fault);
         }
         let order = order::frugal(function, live, false);
@@ -150,7 +148,7 @@ fn compile(
     code.check_size()?;
     if !function.strict && !bindings.constants.are_finite() {
         return Err(Diagnostic::error(
-            4579,
+            codes::NOT_FINITE,
             Span::NONE,
             format!("{} has no constants that are infinite or NaN, unless -Gis is given", limits.profile),
         ));
@@ -159,7 +157,7 @@ fn compile(
         Program { instructions: bindings.declarations(&code, limits), ..Program::new(limits.version) };
     let declarations = program.instructions.len();
     give_registers(&code, limits, false, &mut program).or_else(|fault| {
-        if fault.code != TOO_DEPENDENT {
+        if fault.code != codes::TOO_MANY_DEPENDENT_READS {
             return Err(fault);
         }
         program.instructions.truncate(declarations);
@@ -178,7 +176,7 @@ fn give_registers(
     if registers > limits.temporaries.into() {
         return Err(too_many(
             limits,
-            TOO_MANY_TEMPORARIES,
+            codes::TOO_MANY_TEMPORARIES,
             registers as u32,
             "temporary registers",
             limits.temporaries.into(),

@@ -1,7 +1,7 @@
 //! Chooses instructions for each value in turn. A pattern looks back through its operands, and leaves what it has
 //! absorbed for the removal of dead code.
 
-use umbrage_base::{Diagnostic, Span};
+use umbrage_base::{Diagnostic, Span, codes};
 use umbrage_interface::{Interface, Precision};
 use umbrage_vsir::{Flags, Function, Inst, Modifier, Op, Operand, Picks, Scalar, Traits, lanes_of};
 
@@ -13,7 +13,6 @@ use super::place::Place;
 use crate::level9::Conversion;
 use crate::limits::Limits;
 use crate::token::{Opcode, Source};
-use crate::validate::NOT_IN_PROFILE;
 
 #[derive(Clone, Copy)]
 pub(super) struct Value {
@@ -95,7 +94,8 @@ pub(super) fn select(
 impl<'a> Selector<'a> {
     pub(super) fn refuse(&mut self, what: impl std::fmt::Display) -> Read {
         let message = format!("{} does not have {what}", self.limits.profile);
-        self.fault.get_or_insert_with(|| Diagnostic::error(NOT_IN_PROFILE, Span::at(self.origin), message));
+        self.fault
+            .get_or_insert_with(|| Diagnostic::error(codes::NOT_IN_PROFILE, Span::at(self.origin), message));
         self.number(0.0)
     }
 

@@ -1,6 +1,6 @@
 //! Which register each profile has for a semantic.
 
-use umbrage_base::{Diagnostic, Span};
+use umbrage_base::{Diagnostic, Span, codes};
 use umbrage_interface::{Element, Interface, SystemValue};
 
 use super::bindings::Output;
@@ -82,11 +82,11 @@ pub(super) fn check_outputs(
         wide = wide.or((own.is_scalar & (output.used > 1)).then_some(output));
     }
     let (code, message) = if is_partial {
-        (4529, format!("each {name} that is output must have all four components written"))
+        (codes::OUTPUT_NOT_FULL, format!("each {name} that is output must have all four components written"))
     } else if indices & 1 == 0 || indices.ilog2() >= count {
-        (4530, format!("the shader must output {name} 0, and leave no gap before any other"))
+        (codes::MISSING_OUTPUT, format!("the shader must output {name} 0, and leave no gap before any other"))
     } else if let Some(output) = wide {
-        (4528, format!("`{}` must be one scalar", output.semantic))
+        (codes::OUTPUT_NOT_SCALAR, format!("`{}` must be one scalar", output.semantic))
     } else {
         return Ok(());
     };

@@ -2,7 +2,7 @@
 
 use bitflags::Flags;
 use smallvec::SmallVec;
-use umbrage_base::{Diagnostic, Span};
+use umbrage_base::{Diagnostic, Span, codes};
 use umbrage_interface::RegisterClass;
 
 use super::*;
@@ -10,8 +10,6 @@ use crate::codes::Coded;
 
 /// FXC's code for a fault, and our message.
 type Parsed<T> = Result<T, (u16, String)>;
-
-const SYNTAX: u16 = 4612;
 
 impl RootSignature {
     /// Parses and validates `text`. Errors point at `span`, which is where the text came from.
@@ -45,7 +43,7 @@ fn is(word: &str, keyword: &str) -> bool {
 
 fn expected<T>(what: &str, found: &str) -> Parsed<T> {
     let found = if found.is_empty() { "nothing".to_owned() } else { format!("`{found}`") };
-    Err((SYNTAX, format!("expected {what}, found {found}")))
+    Err((codes::ROOT_SIGNATURE_SYNTAX, format!("expected {what}, found {found}")))
 }
 
 fn named<T: Coded>(word: &str) -> Option<T> {
@@ -123,7 +121,10 @@ impl<'t> Parser<'t> {
 
     fn descriptor_flags(&mut self, allowed: DescriptorFlags) -> Parsed<DescriptorFlags> {
         if self.version == Version::V1_0 {
-            return Err((4619, "descriptors have no flags in version 1.0".to_owned()));
+            return Err((
+                codes::ROOT_FLAGS_NOT_IN_VERSION,
+                "descriptors have no flags in version 1.0".to_owned(),
+            ));
         }
         self.flags(allowed)
     }
@@ -135,7 +136,7 @@ impl<'t> Parser<'t> {
                 word if is(word, "RootFlags") => {
                     self.expect('(')?;
                     if flags.replace(self.flags(RootFlags::all())?).is_some() {
-                        return Err((4613, "`RootFlags` is given twice".to_owned()));
+                        return Err((codes::REPEATED_ROOT_FLAGS, "`RootFlags` is given twice".to_owned()));
                     }
                     self.expect(')')?;
                 }
@@ -170,7 +171,7 @@ impl<'t> Parser<'t> {
             let is_key = self.eat('=');
             let name = if is_key { word } else { "the register" };
             if seen.iter().any(|earlier| is(earlier, name)) {
-                return Err((SYNTAX, format!("{name} is given twice")));
+                return Err((codes::ROOT_SIGNATURE_SYNTAX, format!("{name} is given twice")));
             }
             seen.push(name);
             let key: SmallVec<[u8; 24]> = word.bytes().map(|byte| byte.to_ascii_lowercase()).collect();
@@ -183,7 +184,8 @@ impl<'t> Parser<'t> {
             }
             if !self.eat(',') {
                 self.expect(')')?;
-                let register = register.ok_or((4616, format!("a `{class}` register must be given")))?;
+                let register = register
+                    .ok_or((codes::MISSING_ROOT_ARGUMENT, format!("a `{class}` register must be given")))?;
                 return Ok(Clause { register, space, visibility });
             }
         }
@@ -195,7 +197,9 @@ impl<'t> Parser<'t> {
             self.clause(RegisterClass::ConstantBuffer, true, |parser, key| {
                 Ok(key == b"num32bitconstants" && count.replace(parser.number(None)?).is_none())
             })?;
-        let count = count.ok_or_else(|| (4616, "`RootConstants` needs `num32BitConstants`".to_owned()))?;
+        let count = count.ok_or_else(|| {
+            (codes::MISSING_ROOT_ARGUMENT, "`RootConstants` needs `num32BitConstants`".to_owned())
+        })?;
         Ok(Parameter { kind: ParameterKind::Constants { register, space, count }, visibility })
     }
 
@@ -273,7 +277,7 @@ fn parse_register(word: &str, class: RegisterClass) -> Parsed<u32> {
     let parts = word.split_at_checked(1).filter(|(_, digits)| !digits.starts_with('+'));
     match parts.and_then(|(letter, digits)| Some((RegisterClass::from_name(letter)?, digits.parse().ok()?))) {
         Some((found, register)) if found == class => Ok(register),
-        Some(_) => Err((4617, format!("`{word}` is not a `{class}` register"))),
+        Some(_) => Err((codes::WRONG_ROOT_REGISTER, format!("`{word}` is not a `{class}` register"))),
         None => expected(&format!("a register such as `{class}0`, or a key and its value"), word),
     }
 }

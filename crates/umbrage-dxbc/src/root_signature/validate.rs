@@ -1,12 +1,11 @@
 //! The rules that a root signature must keep, alone and against a shader.
 
-use umbrage_base::{Diagnostic, Model, Span, Stage};
+use umbrage_base::{Diagnostic, Model, Span, Stage, codes};
 use umbrage_interface::{Interface, RegisterClass, Resource, ResourceKind};
 
 use super::*;
 use crate::codes::Coded;
 
-const INVALID: u16 = 4614;
 const FIRST_RESERVED_SPACE: u32 = 0xffff_fff0;
 
 /// Registers that the signature binds. The order of the fields is the order to sort by.
@@ -37,16 +36,22 @@ fn require(holds: bool, otherwise: &str) -> Result<(), String> {
 impl RootSignature {
     /// Checks what Direct3D 12 checks when it serialises a signature. Errors point at `span`.
     pub fn validate(&self, span: Span) -> Result<(), Diagnostic> {
-        self.check()
-            .map_err(|fault| Diagnostic::error(INVALID, span, format!("invalid root signature: {fault}")))
+        self.check().map_err(|fault| {
+            Diagnostic::error(codes::INVALID_ROOT_SIGNATURE, span, format!("invalid root signature: {fault}"))
+        })
     }
 
     /// Checks that the signature binds every resource of a shader. Errors point at `span`.
     pub fn validate_shader(&self, interface: &Interface, span: Span) -> Result<(), Diagnostic> {
         if interface.profile.model < Model::V5_0 {
-            return Err(Diagnostic::error(4615, span, "a root signature needs shader model 5.0 or later"));
+            return Err(Diagnostic::error(
+                codes::ROOT_SIGNATURE_NOT_IN_PROFILE,
+                span,
+                "a root signature needs shader model 5.0 or later",
+            ));
         }
-        self.check_shader(interface).map_err(|fault| Diagnostic::error(INVALID, span, fault))
+        self.check_shader(interface)
+            .map_err(|fault| Diagnostic::error(codes::INVALID_ROOT_SIGNATURE, span, fault))
     }
 
     /// Sorted.

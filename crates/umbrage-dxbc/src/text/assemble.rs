@@ -1,7 +1,7 @@
 //! Reads a listing back. The code gives the tokens, and the comments give the signatures, the features and the class linkage.
 
 use umbrage_base::assembly::{AssemblySyntax, Scanned, Scanner, components, write_mask};
-use umbrage_base::{Diagnostic, Model, Profile};
+use umbrage_base::{Diagnostic, Model, Profile, codes};
 use umbrage_interface::*;
 
 use super::header::{FEATURES, SIGNATURE_TITLES};
@@ -10,14 +10,11 @@ use crate::codes::Coded;
 use crate::token::{Field, GlobalFlags, Instruction, MESSAGE, Opcode};
 use crate::{Features, Parts, Statistics};
 
-/// The [`Diagnostic`] code of a listing that cannot be assembled.
-const BAD_LISTING: u16 = 9912;
-
 const SYNTAX: AssemblySyntax = AssemblySyntax {
     line_comments: &["//"],
     has_block_comments: false,
     is_line_based: true,
-    error_code: BAD_LISTING,
+    error_code: codes::BAD_LISTING,
 };
 
 /// A shader read from its listing.

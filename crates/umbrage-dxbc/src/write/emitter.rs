@@ -1,17 +1,17 @@
 //! Emits one function's instructions.
 
-use umbrage_base::{Diagnostic, Model, Span};
+use umbrage_base::{Diagnostic, Model, Span, codes};
 use umbrage_interface::{Interface, Precision};
 use umbrage_vsir::allocate::{Constraints, Home, allocate};
 use umbrage_vsir::{self as ir, Builtin, Flags, Function, Inst, Op, Role, Traits};
 
+use super::Written;
 use super::control::Control;
 use super::indexed_inputs::{IndexRange, index_inputs};
 use super::instances::Instanced;
 use super::moves::Moves;
 use super::prepare::{is_foldable, prepare};
 use super::usage::{Usage, when};
-use super::{NOT_IN_PROFILE, Written};
 use crate::Features;
 use crate::token::{self, Components, Extensions, Field, File, Opcode, Operand, Relative};
 
@@ -82,7 +82,7 @@ pub(super) fn emit(
     let folded = folded(function);
     let too_many = || {
         Diagnostic::error(
-            4505,
+            codes::TOO_MANY_TEMPORARIES,
             Span::NONE,
             format!("the shader needs more than {REGISTERS} temporary registers"),
         )
@@ -223,7 +223,8 @@ impl Emitter<'_> {
     #[cold]
     pub(super) fn refuse(&mut self, what: impl std::fmt::Display) {
         let message = format!("{} does not have {what}", self.interface.profile);
-        self.refusal.get_or_insert_with(|| Diagnostic::error(NOT_IN_PROFILE, Span::at(self.origin), message));
+        self.refusal
+            .get_or_insert_with(|| Diagnostic::error(codes::NOT_IN_PROFILE, Span::at(self.origin), message));
     }
 
     pub(super) fn is_model_5(&self) -> bool {

@@ -39,9 +39,6 @@ pub struct WriteOptions<'a> {
 
 type Written<T> = Result<T, Diagnostic>;
 
-/// FXC's code for what a profile cannot do.
-const NOT_IN_PROFILE: u16 = 4532;
-
 /// Compiles a program, which must be in the form that `passes::to_ssa` leaves, to a container.
 pub fn write(program: Program, options: &WriteOptions) -> Result<Vec<u8>, Diagnostic> {
     let Program { mut interface, entry_point, mut functions, shared } = program;

@@ -1,7 +1,7 @@
 //! What a program's code turns out to use, and the features that a device then needs.
 
 use smallvec::SmallVec;
-use umbrage_base::{Diagnostic, Model, Span, Stage};
+use umbrage_base::{Diagnostic, Model, Span, Stage, codes};
 use umbrage_interface::*;
 
 use super::Written;
@@ -75,11 +75,14 @@ impl Usage {
                 Features::RAW_AND_STRUCTURED_IN_MODEL_4,
             );
             if resource.dimension == Dimension::CubeArray && profile.model < Model::V4_1 {
-                return refuse(4539, &format!("arrays of cubes, such as `{}`", resource.name));
+                return refuse(
+                    codes::UNSUPPORTED_TEXTURE,
+                    &format!("arrays of cubes, such as `{}`", resource.name),
+                );
             }
             if resource.dimension.is_multisampled() && resource.samples == 0 && profile.model < Model::V4_1 {
                 return refuse(
-                    4539,
+                    codes::UNSUPPORTED_TEXTURE,
                     &format!("multisampled textures with no count, such as `{}`", resource.name),
                 );
             }
@@ -88,10 +91,16 @@ impl Usage {
             }
             std::hint::cold_path();
             if is_model_4 && (profile.stage != Stage::Compute || !is_untyped) {
-                return refuse(4585, &format!("unordered access views such as `{}`", resource.name));
+                return refuse(
+                    codes::NO_UNORDERED_ACCESS,
+                    &format!("unordered access views such as `{}`", resource.name),
+                );
             }
             if resource.flags.contains(ResourceFlags::RASTERISER_ORDERED) && profile.stage != Stage::Pixel {
-                return refuse(4611, &format!("rasteriser-ordered views such as `{}`", resource.name));
+                return refuse(
+                    codes::NO_RASTERISER_ORDERED_VIEWS,
+                    &format!("rasteriser-ordered views such as `{}`", resource.name),
+                );
             }
             let is_past_8 =
                 profile.model == Model::V5_0 && resource.register.saturating_add(resource.count) > 8;

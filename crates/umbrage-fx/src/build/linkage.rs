@@ -1,10 +1,10 @@
 //! Checks that each stage of a pass gets its inputs from the stage before, in the same registers.
 
-use umbrage_base::{Diagnostic, Stage};
+use umbrage_base::{Diagnostic, Stage, codes};
 use umbrage_hlsl_ir::effect as ir;
 use umbrage_interface::{Element, SystemValue};
 
-use super::{Compiled, CompiledShader, Result, WRONG_EFFECT};
+use super::{Compiled, CompiledShader, Result};
 use crate::{Effect, PassShader, State};
 
 /// Where the runtime chooses from arrays, some choice must fit.
@@ -38,7 +38,7 @@ pub(super) fn check(effect: &Effect, ir: &ir::Effect, compiled: &Compiled) -> Re
             let assignment = written.parts.iter().find(|it| State::all(ir.profile)[it.state].name == name);
             if let Some(((input, fault), assignment)) = faults.flatten().next().zip(assignment) {
                 let message = format!("this shader's input `{}{}` {fault}", input.semantic, input.index);
-                return Err(Diagnostic::error(WRONG_EFFECT, assignment.span, message));
+                return Err(Diagnostic::error(codes::INVALID_EFFECT, assignment.span, message));
             }
         }
     }

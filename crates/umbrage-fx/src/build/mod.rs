@@ -14,9 +14,6 @@ use crate::{Effect, Profile, Section};
 
 type Result<T> = std::result::Result<T, Diagnostic>;
 
-/// The code of a fault that FXC reports with none.
-const WRONG_EFFECT: u16 = 3000;
-
 /// What a compiler has made of an effect's IR.
 #[derive(Clone, Debug, Default)]
 pub struct Compiled {

@@ -1,11 +1,11 @@
 //! Parameters, their buffers and their annotations.
 
 use rustc_hash::FxHashMap;
-use umbrage_base::{Diagnostic, Handle};
+use umbrage_base::{Diagnostic, Handle, codes};
 use umbrage_hlsl_ir::effect::Annotations;
 use umbrage_hlsl_ir::{ExprId, ExprKind, Layout, Literal, Storage, VariableId, evaluate, uniform_offsets};
 
-use super::{Builder, Result, WRONG_EFFECT};
+use super::{Builder, Result};
 use crate::{Base, Buffer, Class, Parameter, Place, Profile, Value};
 
 const ROW_BYTES: u32 = 16;
@@ -50,7 +50,7 @@ impl Builder<'_> {
                 let end = offset.saturating_add(parameter.ty.size);
                 if end > LARGEST_BUFFER && !buffer.is_texture {
                     let message = format!("this makes `{}` larger than {LARGEST_BUFFER} bytes", buffer.name);
-                    return Err(Diagnostic::error(WRONG_EFFECT, declared.span, message));
+                    return Err(Diagnostic::error(codes::INVALID_EFFECT, declared.span, message));
                 }
                 buffer.size = buffer.size.max(end.checked_next_multiple_of(ROW_BYTES).unwrap_or(end));
                 (parameter.place, parameter.is_shared) =

@@ -1,6 +1,6 @@
 //! The values of states and of objects.
 
-use umbrage_base::{Handle, Span};
+use umbrage_base::{Handle, Span, codes};
 use umbrage_hlsl_ir::effect::{self as ir, ExpressionId, Takes};
 use umbrage_hlsl_ir::{Layout, Literal, Scalar, Shape, TypeId};
 
@@ -46,7 +46,7 @@ impl Builder<'_> {
         let ty =
             self.describe(self.module.types.innermost(self.module.variables[reference.variable].ty), span)?;
         let message = || format!("{} has no parameters of this type", self.profile);
-        ty.ok_or_else(|| umbrage_base::Diagnostic::error(super::WRONG_EFFECT, span, message())).map(Some)
+        ty.ok_or_else(|| umbrage_base::Diagnostic::error(codes::INVALID_EFFECT, span, message())).map(Some)
     }
 
     pub(super) fn value(&self, value: &ir::Value) -> Result<Value> {

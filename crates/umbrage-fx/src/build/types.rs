@@ -1,9 +1,9 @@
 //! The types of HLSL IR as an effect describes them.
 
-use umbrage_base::{Diagnostic, Span};
+use umbrage_base::{Diagnostic, Span, codes};
 use umbrage_hlsl_ir::{self as ir, Layout, Numeric, Scalar, Shape, StructId, TypeId};
 
-use super::{Builder, Result, WRONG_EFFECT};
+use super::{Builder, Result};
 use crate::binary::DEEPEST_TYPE;
 use crate::{Base, Class, Member, Profile, Type};
 
@@ -49,7 +49,7 @@ impl Builder<'_> {
         };
         let elements = self.elements(ty);
         if self.is_old() && elements > 0 && (Base::Texture..=Base::TextureCube).contains(&base) {
-            return Err(Diagnostic::error(WRONG_EFFECT, span, "fx_2_0 has no arrays of textures"));
+            return Err(Diagnostic::error(codes::INVALID_EFFECT, span, "fx_2_0 has no arrays of textures"));
         } else if !self.is_old() && (Base::Sampler..=Base::SamplerCube).contains(&base) {
             base = Base::Sampler;
         }
@@ -79,7 +79,7 @@ impl Builder<'_> {
             ir::Type::Struct(_) if types.is_interface(inner) => {
                 if self.profile != Profile::V5_0 {
                     return Err(Diagnostic::error(
-                        WRONG_EFFECT,
+                        codes::INVALID_EFFECT,
                         walk.span,
                         "a parameter that is an interface needs fx_5_0",
                     ));
@@ -96,7 +96,7 @@ impl Builder<'_> {
             ir::Type::Struct(id) => self.struct_type(id, inner, scope, walk)?,
             _ => {
                 return Err(Diagnostic::error(
-                    WRONG_EFFECT,
+                    codes::INVALID_EFFECT,
                     walk.span,
                     "an effect cannot hold a value of this type",
                 ));
@@ -118,7 +118,7 @@ impl Builder<'_> {
             || numeric.scalar.precision() != umbrage_interface::Precision::Full
         {
             return Err(Diagnostic::error(
-                WRONG_EFFECT,
+                codes::INVALID_EFFECT,
                 span,
                 format!("an effect cannot hold a `{}`", numeric.scalar),
             ));

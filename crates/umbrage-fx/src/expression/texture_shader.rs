@@ -3,7 +3,7 @@
 use std::fmt;
 
 use umbrage_base::binary::{Budget, Bytes, Result};
-use umbrage_base::{Diagnostic, Span};
+use umbrage_base::{Diagnostic, Span, codes};
 use umbrage_interface::Element;
 use umbrage_vsir::Program;
 
@@ -72,7 +72,7 @@ fn place(elements: &mut [Element], semantics: &[&str], side: &str) -> std::resul
             let known = semantics.join("` and `");
             let message =
                 format!("`{semantic}{index}` is no {side} of a texture shader, which has only `{known}`");
-            return Err(Diagnostic::error(4502, Span::NONE, message));
+            return Err(Diagnostic::error(codes::INVALID_SEMANTIC, Span::NONE, message));
         };
         *register = Some(position as u32);
     }

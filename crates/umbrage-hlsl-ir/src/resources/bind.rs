@@ -1,6 +1,6 @@
 //! Fixes a program's interface from the code that is left: which resources, variables and varyings it uses.
 
-use umbrage_base::{Diagnostic, Model, Span, Stage};
+use umbrage_base::{Diagnostic, Model, Span, Stage, codes};
 use umbrage_interface::{Element, RegisterClass, Resource, ResourceKind, SystemValue};
 use umbrage_vsir::{Builtin, Function, Op, OpSet, Program, lanes_of, ops};
 
@@ -136,7 +136,7 @@ impl Resources {
         {
             let message =
                 format!("the shader needs {shared} bytes of group-shared memory, but {profile} has {most}");
-            return Err(Diagnostic::error(4586, Span::NONE, message).into());
+            return Err(Diagnostic::error(codes::TOO_MUCH_GROUPSHARED, Span::NONE, message).into());
         }
         for (Reached { resource, origin, .. }, _) in self
             .reached
@@ -155,7 +155,7 @@ impl Resources {
             if resource.stride > most {
                 let message =
                     format!("`{}` holds {} bytes, but the most is {most}", resource.name, resource.stride);
-                return Err(Diagnostic::error(4600, Span::NONE, message).into());
+                return Err(Diagnostic::error(codes::BUFFER_TOO_LARGE, Span::NONE, message).into());
             }
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! Lays uniforms out in their constant and texture buffers.
 
-use umbrage_base::{Diagnostic, Handle, Model, Rule, Span};
+use umbrage_base::{Diagnostic, Handle, Model, Rule, Span, codes};
 use umbrage_interface::{Dimension, Resource, ResourceKind};
 
 use crate::layout::{Layout, ROW_BYTES};
@@ -153,9 +153,13 @@ impl Buffers {
         chosen.windows(2).find(|pair| pair[0].offset.saturating_add(pair[0].size) > pair[1].offset).map_or(
             Ok(()),
             |pair| {
-                Err(Diagnostic::error(4019, span(pair[1]), "this variable overlaps another")
-                    .with_label(span(pair[0]), "the other")
-                    .into())
+                Err(Diagnostic::error(
+                    codes::OVERLAPPING_VARIABLES,
+                    span(pair[1]),
+                    "this variable overlaps another",
+                )
+                .with_label(span(pair[0]), "the other")
+                .into())
             },
         )
     }
@@ -192,7 +196,7 @@ fn check_choices(module: &Module, uniforms: &[VariableId]) -> Result<(), Box<Dia
             && chooses(pair[0]) != chooses(pair[1])
         {
             let message = "a buffer must have `packoffset` or `register` on all of its variables or on none";
-            return Err(Diagnostic::error(3530, second.span, message).into());
+            return Err(Diagnostic::error(codes::BAD_REGISTER, second.span, message).into());
         }
     }
     Ok(())
@@ -225,7 +229,7 @@ fn place_members(
             || Layout::Rows.place(&module.types, [ty; 2], member.size, member.offset) != member.offset
         {
             return Err(Diagnostic::error(
-                3530,
+                codes::BAD_REGISTER,
                 span(member),
                 "a value of this type cannot start at this offset",
             )

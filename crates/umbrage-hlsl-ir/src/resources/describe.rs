@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use umbrage_base::{Diagnostic, Model, Rule, Span};
+use umbrage_base::{Diagnostic, Model, Rule, Span, codes};
 use umbrage_interface::{Dimension, Resource, ResourceFlags, ResourceKind, TexelType};
 
 use super::{Resources, UniformObject};
@@ -123,7 +123,7 @@ impl Resources {
             && !self.options.language.has(Rule::ConstantRegisters)
         {
             return Err(Diagnostic::error(
-                3530,
+                codes::BAD_REGISTER,
                 declared.span,
                 "a sampler is placed with `register`, not `packoffset`",
             ));
@@ -141,7 +141,11 @@ impl Resources {
             } else {
                 "model 5.1"
             };
-            return Err(Diagnostic::error(3596, declared.span, format!("an unbounded array needs {needs}")));
+            return Err(Diagnostic::error(
+                codes::UNBOUNDED_ARRAY,
+                declared.span,
+                format!("an unbounded array needs {needs}"),
+            ));
         }
         if is_array {
             resource.count = if is_unbounded { 0 } else { types.components(declared.ty) as u32 };

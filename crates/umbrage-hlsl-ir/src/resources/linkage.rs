@@ -1,6 +1,6 @@
 //! Class linkage: gives out interface slots, numbers the classes, and binds the instances that could fill a slot.
 
-use umbrage_base::{Diagnostic, Span};
+use umbrage_base::{Diagnostic, Span, codes};
 use umbrage_interface::{
     self as interface, BaseType, BufferKind, Class, ClassInstance, Dimension, InterfaceSlots, RegisterClass,
     Resource, ResourceFlags, ResourceKind, TypeClass,
@@ -157,7 +157,7 @@ impl Resources {
         linkage.slots += elements(module, variable);
         if linkage.slots > MOST_SLOTS {
             return Err(Diagnostic::error(
-                4510,
+                codes::TOO_MANY_SLOTS,
                 span,
                 format!("a shader has at most {MOST_SLOTS} interface slots"),
             )

@@ -10,7 +10,7 @@ mod reflect;
 mod registers;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use umbrage_base::{Diagnostic, Model, Rule, Span};
+use umbrage_base::{Diagnostic, Model, Rule, Span, codes};
 use umbrage_interface::{ConstantRegisters, Dimension, Resource, ResourceKind, TexelType};
 use umbrage_vsir::{Op, SharedMemory};
 
@@ -259,5 +259,9 @@ fn ordered(count: usize, key: &dyn Fn(usize) -> Option<[u64; 3]>) -> Vec<usize> 
 }
 
 fn two_dimensions(span: Span) -> Diagnostic {
-    Diagnostic::error(4539, span, "this sampler is used with textures of two dimensions")
+    Diagnostic::error(
+        codes::UNSUPPORTED_TEXTURE,
+        span,
+        "this sampler is used with textures of two dimensions",
+    )
 }

@@ -9,7 +9,7 @@
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use umbrage_base::{Diagnostic, List, Model, Rule, Span};
+use umbrage_base::{Diagnostic, List, Model, Rule, Span, codes};
 use umbrage_interface::{RegisterClass, ResourceFlags};
 
 use super::buffers::declaration;
@@ -280,7 +280,13 @@ impl Resources {
                 "`{}` would be in {}{last}, but {profile} has only {most} such registers",
                 resource.name, claim.class
             );
-            let code = if most <= 1 { 4585 } else { 4510 - u16::from(claim.is_chosen) };
+            let code = if most <= 1 {
+                codes::NO_UNORDERED_ACCESS
+            } else if claim.is_chosen {
+                codes::REGISTER_OUT_OF_RANGE
+            } else {
+                codes::TOO_MANY_SLOTS
+            };
             return Err(Diagnostic::error(code, claim.span, message).into());
         }
         Ok(())
@@ -290,7 +296,11 @@ impl Resources {
         if claim.lacks_choice && !self.options.language.has(Rule::PartialChoices) {
             let message =
                 format!("this variable chooses registers, but no `{}` register, which it needs", claim.class);
-            let code = if claim.class == RegisterClass::Sampler { 4509 } else { 3530 };
+            let code = if claim.class == RegisterClass::Sampler {
+                codes::REGISTER_OUT_OF_RANGE
+            } else {
+                codes::BAD_REGISTER
+            };
             return Err(Diagnostic::error(code, claim.span, message).into());
         }
         let Some(first) = claim.first else { return Ok(()) };
@@ -300,7 +310,7 @@ impl Resources {
         {
             let message =
                 format!("views share registers with render targets, so the first free one is u{targets}");
-            return Err(Diagnostic::error(4509, claim.span, message).into());
+            return Err(Diagnostic::error(codes::REGISTER_OUT_OF_RANGE, claim.span, message).into());
         }
         Ok(())
     }
@@ -326,7 +336,7 @@ impl Resources {
                 let message = format!("two resources that are used share register {}{start}", low.class);
                 let [first, second] =
                     if low.span.start < high.span.start { [low, high] } else { [high, low] };
-                return Err(Diagnostic::error(4500, second.span, message)
+                return Err(Diagnostic::error(codes::OVERLAPPING_REGISTERS, second.span, message)
                     .with_label(first.span, "the other")
                     .into());
             }
@@ -369,7 +379,7 @@ impl Taken {
         }
         if first == u32::MAX {
             return Err(Diagnostic::error(
-                4500,
+                codes::OVERLAPPING_REGISTERS,
                 claim.span,
                 "an unbounded array leaves no register for this resource",
             )

@@ -1,5 +1,6 @@
 //! Loads and stores the components at a [`Place`].
 
+use umbrage_base::codes;
 use umbrage_vsir::{self as vsir, Lane, Op, Operand};
 
 use super::Specialiser;
@@ -147,12 +148,17 @@ impl Specialiser<'_> {
             Root::Port { port, .. } => self.ports.write(&mut self.values, port, value)?,
             Root::Stack => {}
             Root::Uniform(_) | Root::Constants { .. } => {
-                return Err(self.values.error(3025, "a uniform cannot be stored to"));
+                return Err(self.values.error(codes::READ_ONLY, "a uniform cannot be stored to"));
             }
             Root::Instance { .. } => {
-                return Err(self.values.error(3547, "an object in an interface slot cannot be changed"));
+                return Err(self.values.error(
+                    codes::STORE_TO_INTERFACE_SLOT,
+                    "an object in an interface slot cannot be changed",
+                ));
             }
-            Root::Nowhere(_) => self.values.warn(3504, "this store is out of bounds, and is dropped"),
+            Root::Nowhere(_) => {
+                self.values.warn(codes::OUT_OF_BOUNDS, "this store is out of bounds, and is dropped")
+            }
         }
         self.values.stack.truncate(end);
         Ok(())

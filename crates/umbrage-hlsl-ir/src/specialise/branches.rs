@@ -1,7 +1,7 @@
 //! `if` and `switch`.
 
 use smallvec::SmallVec;
-use umbrage_base::{Branching, Rule, Span};
+use umbrage_base::{Branching, Rule, Span, codes};
 use umbrage_vsir::{self as vsir, Flags, Inst, Op, Operand};
 
 use super::Specialiser;
@@ -77,7 +77,7 @@ impl Specialiser<'_> {
 
     fn open_if(&mut self, hint: Hint, condition: Operand, span: Span) -> Result<OpenIf> {
         if hint == Hint::Branch && self.options.capabilities.branching == Branching::None {
-            return Err(self.values.error(3528, "this profile has no flow control"));
+            return Err(self.values.error(codes::NO_FLOW_CONTROL, "this profile has no flow control"));
         }
         let first_inst = self.values.builder.function.insts().len();
         self.open(Op::If, flags(hint), &[condition])?;
@@ -93,9 +93,10 @@ impl Specialiser<'_> {
             && self.values.builder.function.insts()[first_inst..].iter().any(stores)
         {
             self.values.at(span);
-            return Err(self
-                .values
-                .error(3705, "a branch that stores to a view or to shared memory cannot be flattened"));
+            return Err(self.values.error(
+                codes::CANNOT_FLATTEN,
+                "a branch that stores to a view or to shared memory cannot be flattened",
+            ));
         }
         self.close()
     }

@@ -1,7 +1,7 @@
 //! Calls of intrinsics and of objects' methods: evaluates the inputs, hands them on, and stores the outputs.
 
 use smallvec::SmallVec;
-use umbrage_base::{Model, Stage};
+use umbrage_base::{Model, Stage, codes};
 use umbrage_interface::Partitioning;
 use umbrage_vsir::{self as vsir, Barrier, Inst, Lane, Op, Operand};
 
@@ -58,8 +58,10 @@ impl Specialiser<'_> {
         use Intrinsic::*;
         let (start, (inputs, outputs)) = (self.values.stack.len(), self.module.split_outputs(arguments));
         match intrinsic {
-            AddUint64 => self.require_model(Model::V5_0, 3535, "`AddUint64`")?,
-            NonUniformResourceIndex => self.require_model(Model::V5_1, 3535, "`NonUniformResourceIndex`")?,
+            AddUint64 => self.require_model(Model::V5_0, codes::NEEDS_LATER_MODEL, "`AddUint64`")?,
+            NonUniformResourceIndex => {
+                self.require_model(Model::V5_1, codes::NEEDS_LATER_MODEL, "`NonUniformResourceIndex`")?
+            }
             _ => {}
         }
         let types = match intrinsic {
@@ -76,7 +78,7 @@ impl Specialiser<'_> {
             _ => return self.intrinsic_without_outputs(intrinsic, inputs, id),
         };
         if matches!(intrinsic, DdxCoarse | DdxFine | DdyCoarse | DdyFine) && !self.values.is_constant(start) {
-            self.require_model(Model::V5_0, 4532, "coarse and fine derivatives")?;
+            self.require_model(Model::V5_0, codes::NOT_IN_PROFILE, "coarse and fine derivatives")?;
         }
         self.store_outputs(outputs, &types)
     }
@@ -110,7 +112,11 @@ impl Specialiser<'_> {
             Noise if self.options.capabilities.noise => {
                 (Op::Noise, vsir::Type::FLOAT, &[self.arguments(inputs, id)?[0]][..])
             }
-            _ => return Err(self.values.error(4532, format!("`{intrinsic}` is only for texture shaders"))),
+            _ => {
+                return Err(self
+                    .values
+                    .error(codes::NOT_IN_PROFILE, format!("`{intrinsic}` is only for texture shaders")));
+            }
         };
         let result = self.values.builder.emit(Inst::new(op, ty), operands);
         self.values.push(result);
@@ -120,7 +126,7 @@ impl Specialiser<'_> {
     fn barrier(&mut self, barrier: Barrier) -> Result {
         let profile = self.options.profile;
         if profile.stage != Stage::Compute && barrier != Barrier::DEVICE_VIEWS {
-            return Err(self.values.error(3664, format!("{profile} has no such barrier")));
+            return Err(self.values.error(codes::NO_SUCH_BARRIER, format!("{profile} has no such barrier")));
         }
         self.values.builder.emit(Inst::of_barrier(barrier), &[]);
         Ok(())
@@ -134,7 +140,7 @@ impl Specialiser<'_> {
         inputs: &[ExprId],
         outputs: &[ExprId],
     ) -> Result<AtomicCall<'c>> {
-        self.require_model(Model::V5_0, 3660, "atomics")?;
+        self.require_model(Model::V5_0, codes::NO_ATOMICS, "atomics")?;
         let scalar = self.values.numeric(self.module.exprs[inputs[inputs.len() - 1]].ty)?.scalar;
         Ok(AtomicCall { name, arguments, scalar, gives_old_value: !outputs.is_empty() })
     }
@@ -146,7 +152,11 @@ impl Specialiser<'_> {
         id: ExprId,
     ) -> Result<OutputTypes> {
         if self.options.profile.stage != Stage::Hull {
-            let code = if intrinsic == Intrinsic::ProcessIsolineTessFactors { 3535 } else { 4532 };
+            let code = if intrinsic == Intrinsic::ProcessIsolineTessFactors {
+                codes::NEEDS_LATER_MODEL
+            } else {
+                codes::NOT_IN_PROFILE
+            };
             return Err(self.values.error(code, format!("only a hull shader can call `{intrinsic}`")));
         }
         let partitioning = self.entry.interface.state.partitioning.unwrap_or(Partitioning::Integer);
@@ -194,9 +204,11 @@ impl Specialiser<'_> {
     }
 
     fn evaluate_attribute(&mut self, intrinsic: Intrinsic, arguments: &[ExprId], id: ExprId) -> Result {
-        self.require_model(Model::V5_0, 3672, "attribute evaluation")?;
+        self.require_model(Model::V5_0, codes::NO_ATTRIBUTE_EVALUATION, "attribute evaluation")?;
         if self.options.profile.stage != Stage::Pixel {
-            return Err(self.values.error(3672, "only a pixel shader can evaluate an attribute"));
+            return Err(self
+                .values
+                .error(codes::NO_ATTRIBUTE_EVALUATION, "only a pixel shader can evaluate an attribute"));
         }
         let op = match intrinsic {
             Intrinsic::EvaluateAttributeCentroid => Op::EvalCentroid,
@@ -224,7 +236,10 @@ impl Specialiser<'_> {
                 let lane = self.values.stack[at];
                 let lane = self.ports.evaluated(&mut self.values, op, lane, location)?;
                 self.values.stack[at] = lane.ok_or_else(|| {
-                    self.values.needs_constant(3674, "only an interpolated input can be evaluated")
+                    self.values.needs_constant(
+                        codes::NOT_INTERPOLATED,
+                        "only an interpolated input can be evaluated",
+                    )
                 })?;
             }
         }
@@ -244,8 +259,11 @@ impl Specialiser<'_> {
         check_method(&self.values, self.options, method, object, inputs.len(), &output_types)?;
         let lane = self.object(operands[0])?;
         if let (Lane::ZERO, Some(numeric), []) = (lane, result.numeric(), outputs) {
-            let value =
-                self.values.refused(numeric.scalar.lowered().vector(1), 4000, "this object was never set");
+            let value = self.values.refused(
+                numeric.scalar.lowered().vector(1),
+                codes::UNINITIALISED,
+                "this object was never set",
+            );
             (0..numeric.components()).for_each(|_| self.values.push(value));
             return Ok(());
         }
@@ -270,7 +288,9 @@ impl Specialiser<'_> {
         let variable = known_object(&self.values, lane)?.variable;
         let streams = &self.entry.streams;
         let Some(index) = streams.iter().position(|stream| stream.variable == variable) else {
-            return Err(self.values.error(3512, "this stream is no parameter of the entry point"));
+            return Err(self
+                .values
+                .error(codes::OBJECT_NOT_CONSTANT, "this stream is no parameter of the entry point"));
         };
         let (span, start) = (self.values.span, self.values.stack.len());
         if let Some(&vertex) = operands.get(1) {

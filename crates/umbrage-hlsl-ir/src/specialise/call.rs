@@ -1,7 +1,7 @@
 //! Inlines calls.
 
 use smallvec::SmallVec;
-use umbrage_base::{Handle, Rule};
+use umbrage_base::{Handle, Rule, codes};
 use umbrage_vsir::{Flags, Op};
 
 use super::Specialiser;
@@ -123,14 +123,14 @@ impl Specialiser<'_> {
         }
         self.values.at(declared.span);
         Err(self.values.error(
-            3508,
+            codes::OUTPUT_PARAMETER_NOT_SET,
             format!("the output `{}` is not completely initialised", &self.module.names[declared.name]),
         ))
     }
 
     pub(super) fn missing_body(&self, function: FunctionId) -> Stop {
         let name = &self.module.names[self.module.functions[function].name];
-        self.values.error(3510, format!("`{name}` is called but never defined"))
+        self.values.error(codes::MISSING_BODY, format!("`{name}` is called but never defined"))
     }
 
     fn alias(&mut self, argument: ExprId) -> Result<Argument> {
@@ -223,9 +223,10 @@ impl Specialiser<'_> {
         if callee.may_omit_return && self.is_running() {
             self.values.at(callee.span);
             let name = &self.module.names[callee.name];
-            return Err(self
-                .values
-                .error(3507, format!("`{name}` can reach its end without returning a value")));
+            return Err(self.values.error(
+                codes::MISSING_RETURN,
+                format!("`{name}` can reach its end without returning a value"),
+            ));
         }
         Ok(())
     }

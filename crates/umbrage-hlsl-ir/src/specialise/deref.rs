@@ -1,7 +1,7 @@
 //! Follows a deref to its [`Place`].
 
 use smallvec::SmallVec;
-use umbrage_base::{Diagnostic, Stage};
+use umbrage_base::{Diagnostic, Stage, codes};
 use umbrage_vsir::{Flags, Inst, Op, Operand};
 
 use super::Specialiser;
@@ -234,7 +234,10 @@ impl<'a> Specialiser<'a> {
             if !self.may_pass_range(&place, at) {
                 return self.out_of_bounds(at, length, ty);
             }
-            self.values.warn(3504, "this index is past the end of the array, so what it reads is undefined");
+            self.values.warn(
+                codes::OUT_OF_BOUNDS,
+                "this index is past the end of the array, so what it reads is undefined",
+            );
             constant = None;
         }
         if place.ty.numeric().is_none() {
@@ -296,9 +299,10 @@ impl<'a> Specialiser<'a> {
             && length > 1
             && !(is_in_column && place.last_index.is_some())
         {
-            return Err(self
-                .values
-                .needs_constant(3500, "a component or row that is stored to must have a constant index"));
+            return Err(self.values.needs_constant(
+                codes::STORE_INDEX_NOT_CONSTANT,
+                "a component or row that is stored to must have a constant index",
+            ));
         }
         let all: SmallVec<[u8; 16]> = (0..(length as usize * width) as u8).collect();
         place = self.picked(place, place.ty, &all)?;
@@ -334,7 +338,7 @@ impl<'a> Specialiser<'a> {
 
     fn out_of_bounds(&mut self, index: u32, length: u32, ty: TypeId) -> Result<Place> {
         let message = format!("index {} is out of bounds for {length} elements", index as i32);
-        let error = Box::new(Diagnostic::error(3504, self.values.span, message));
+        let error = Box::new(Diagnostic::error(codes::OUT_OF_BOUNDS, self.values.span, message));
         if self.unrolling.open_ended > 0 || self.module.types.has_objects(ty) {
             return Err(Stop::OutOfBounds(error));
         }
@@ -369,9 +373,10 @@ impl<'a> Specialiser<'a> {
                 if !(self.options.capabilities.indexed_resources && self.objects.resources.is_array(variable)
                     || types.is_interface(types.innermost(ty)))
                 {
-                    return Err(self
-                        .values
-                        .needs_constant(3512, "the index of an array of objects must be constant"));
+                    return Err(self.values.needs_constant(
+                        codes::OBJECT_NOT_CONSTANT,
+                        "the index of an array of objects must be constant",
+                    ));
                 }
                 let index = self.uniformity(index, expr);
                 self.advance(&mut place, index, types.components(ty) as u32);
@@ -383,9 +388,10 @@ impl<'a> Specialiser<'a> {
             Root::Memory { .. } => self.advance(&mut place, index, Layout::Packed.stride(types, ty)),
             root => {
                 if types.has_objects(ty) {
-                    return Err(self
-                        .values
-                        .needs_constant(3512, "the index of an array of objects must be constant"));
+                    return Err(self.values.needs_constant(
+                        codes::OBJECT_NOT_CONSTANT,
+                        "the index of an array of objects must be constant",
+                    ));
                 }
                 if !matches!(root, Root::Local(_)) {
                     place = self.spill(&place)?;

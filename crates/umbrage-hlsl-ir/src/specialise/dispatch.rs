@@ -2,7 +2,7 @@
 //! becomes a `call_interface`, with a case for each class.
 
 use smallvec::SmallVec;
-use umbrage_base::Model;
+use umbrage_base::{Model, codes};
 use umbrage_vsir::{Flags, Op, Operand};
 
 use super::Specialiser;
@@ -42,8 +42,10 @@ impl Specialiser<'_> {
             .constant()
             .and_then(|bits| self.objects.instances.get(usize::try_from(bits.checked_sub(1)?).ok()?));
         known.copied().ok_or_else(|| {
-            self.values
-                .needs_constant(3512, "which object this interface refers to must be known when compiling")
+            self.values.needs_constant(
+                codes::OBJECT_NOT_CONSTANT,
+                "which object this interface refers to must be known when compiling",
+            )
         })
     }
 
@@ -96,12 +98,13 @@ impl Specialiser<'_> {
         let (module, profile) = (self.module, self.options.profile);
         let (classes, ty) = (module.types.implementers(interface), module.functions[call.method].result);
         if profile.model < Model::V5_0 {
-            return Err(self
-                .values
-                .error(3544, format!("in {profile}, an interface must refer to a known object")));
+            return Err(self.values.error(
+                codes::UNKNOWN_INTERFACE_OBJECT,
+                format!("in {profile}, an interface must refer to a known object"),
+            ));
         } else if classes.is_empty() {
             let name = module.types.spelling(interface, &module.names);
-            return Err(self.values.error(3545, format!("no class implements `{name}`")));
+            return Err(self.values.error(codes::NO_IMPLEMENTATION, format!("no class implements `{name}`")));
         }
         if let [class] = classes[..] {
             return self.call_class(class, slot, index, call);

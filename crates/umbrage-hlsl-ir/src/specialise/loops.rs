@@ -1,6 +1,6 @@
 //! Loops: whether to unroll them, and both ways to emit them.
 
-use umbrage_base::{Branching, Diagnostic, Rule, Stage, limits};
+use umbrage_base::{Branching, Diagnostic, Rule, Stage, codes, limits};
 use umbrage_vsir::{Flags, Inst, Op, Traits, analysis};
 
 use super::Specialiser;
@@ -119,13 +119,15 @@ impl Specialiser<'_> {
                 match outcome {
                     Ok(()) => {
                         self.unrolling.forced.push(id);
-                        if cause.code == 3500 {
+                        if cause.code == codes::STORE_INDEX_NOT_CONSTANT {
                             self.values.at(cause.span);
-                            self.values.warn(3550, "the loop is unrolled, since a component that is stored to needs a constant index");
-                        } else if cause.code == 4566 {
+                            self.values.warn(codes::UNROLLED_FOR_INDEX, "the loop is unrolled, since a component that is stored to needs a constant index");
+                        } else if cause.code == codes::BAD_TEXEL_OFFSET {
                             self.values.at(cause.span);
-                            self.values
-                                .warn(3582, "the loop is unrolled, since a texel offset must be a constant");
+                            self.values.warn(
+                                codes::UNROLLED_FOR_OFFSET,
+                                "the loop is unrolled, since a texel offset must be a constant",
+                            );
                         }
                     }
                     Err(Stop::NeedsConstant(_)) => return Err(Stop::NeedsConstant(cause)),
@@ -241,7 +243,11 @@ impl Specialiser<'_> {
                 self.unrolling.forced.push(id);
                 self.values.at(span);
                 self.values.warn(
-                    if self.options.language.has(Rule::OldIntrinsics) { 3553 } else { 3570 },
+                    if self.options.language.has(Rule::OldIntrinsics) {
+                        codes::UNROLLED_FOR_OLD_GRADIENT
+                    } else {
+                        codes::UNROLLED_FOR_GRADIENT
+                    },
                     "this loop is unrolled, since it takes a gradient and pixels may leave it early",
                 );
                 return Ok(());
@@ -251,7 +257,10 @@ impl Specialiser<'_> {
             self.rolled(shape, effects)?;
         }
         self.values.at(span);
-        self.values.warn(3595, "a gradient in this loop is undefined once a neighbouring pixel has left it");
+        self.values.warn(
+            codes::GRADIENT_IN_DIVERGENT_LOOP,
+            "a gradient in this loop is undefined once a neighbouring pixel has left it",
+        );
         Ok(())
     }
 
@@ -270,7 +279,11 @@ impl Specialiser<'_> {
             }
             if unroll == Unroll::Fully && trip as usize == limits::UNROLLED_TRIPS {
                 let message = format!("cannot unroll the loop: it does not end in fewer than {trip} trips");
-                return Err(Stop::NeedsConstant(Box::new(Diagnostic::error(3511, span, message))));
+                return Err(Stop::NeedsConstant(Box::new(Diagnostic::error(
+                    codes::CANNOT_UNROLL,
+                    span,
+                    message,
+                ))));
             }
             let before = self.snapshot();
             if let Some(condition) = shape.condition.filter(|_| shape.tests_first || trip > 0) {
@@ -297,8 +310,10 @@ impl Specialiser<'_> {
                     && !self.is_running()
                 {
                     self.values.at(span);
-                    self.values
-                        .warn(3557, ["this loop never runs", "this loop runs only once"][trip as usize]);
+                    self.values.warn(
+                        codes::TRIVIAL_LOOP,
+                        ["this loop never runs", "this loop runs only once"][trip as usize],
+                    );
                 }
             }
             if !self.is_running() {

@@ -1,6 +1,6 @@
 //! Reads and writes the variables that the varyings pass made.
 
-use umbrage_base::{Rule, Stage};
+use umbrage_base::{Rule, Stage, codes};
 use umbrage_interface::SystemValue;
 use umbrage_vsir::{self as vsir, Builtin, Inst, Lane, Op, Operand};
 
@@ -76,7 +76,7 @@ impl Ports<'_> {
             }
             Source::Absent => {
                 let message = "a hull shader has no `SV_Position` of its own; read that of a control point";
-                return Ok(values.refused(cell.scalar.lowered().vector(1), 4502, message));
+                return Ok(values.refused(cell.scalar.lowered().vector(1), codes::INVALID_SEMANTIC, message));
             }
             Source::Input(index) => (Op::LoadInput, &interface.inputs, index),
             Source::Output(index) => (Op::LoadOutput, &interface.outputs, index),
@@ -178,14 +178,14 @@ impl Ports<'_> {
             _ if values.language.has(Rule::UnsetValues) || values.language.has(Rule::VaryingsBySemantic) => {
                 None
             }
-            _ if interface.profile.stage == Stage::Geometry => Some(4000),
-            SystemValue::Position if is_control_point => Some(4577),
+            _ if interface.profile.stage == Stage::Geometry => Some(codes::UNINITIALISED),
+            SystemValue::Position if is_control_point => Some(codes::PARTIAL_POSITION),
             SystemValue::None | SystemValue::Target => None,
-            _ => (!is_control_point).then_some(4580),
+            _ => (!is_control_point).then_some(codes::PARTIAL_SYSTEM_VALUE),
         };
         match refusal {
             Some(code) => return Err(values.error(code, message)),
-            None => values.warn(3578, &message),
+            None => values.warn(codes::PARTIAL_OUTPUT, &message),
         }
         Ok(())
     }
@@ -202,7 +202,9 @@ impl Ports<'_> {
         let is_input = |inst: &&Inst| inst.op == Op::LoadInput && inst.ty.scalar == vsir::Scalar::Float;
         let Some(&input) = values.builder.function.definition(lane).filter(is_input) else { return Ok(None) };
         if self.entry.interface.inputs[input.target as usize].system_value == SystemValue::Position {
-            return Err(values.error(4574, "the position cannot be evaluated at another place"));
+            return Err(
+                values.error(codes::POSITION_EVALUATED, "the position cannot be evaluated at another place")
+            );
         }
         let moved = values.builder.emit(Inst::new(op, input.ty).on(input.target), location.as_slice());
         Ok(Some(values.builder.lane(Operand { value: moved.value, ..lane }, 0)))

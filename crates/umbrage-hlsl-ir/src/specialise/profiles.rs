@@ -1,6 +1,6 @@
 //! What FXC refuses in a profile wherever it is reached. The back end refuses more, of live code alone.
 
-use umbrage_base::{Model, Rule, Stage};
+use umbrage_base::{Model, Rule, Stage, codes};
 
 use super::objects::Sampling;
 use crate::values::{Result, ValueBuilder};
@@ -23,7 +23,7 @@ pub(super) fn require_stage(values: &ValueBuilder, options: &Options, stage: Sta
     if options.profile.stage == stage {
         return Ok(());
     }
-    Err(values.error(4532, format!("{what} is not available in {}", options.profile)))
+    Err(values.error(codes::NOT_IN_PROFILE, format!("{what} is not available in {}", options.profile)))
 }
 
 /// `inputs` counts the object too.
@@ -38,12 +38,16 @@ pub(super) fn check_method(
     use Method::*;
     let ObjectKind::Texture(dimension, access, _) = object.kind else {
         let counts = matches!(method, Append | Consume | IncrementCounter | DecrementCounter);
-        return if counts { require_model(values, options, Model::V5_0, 3660, "counters") } else { Ok(()) };
+        return if counts {
+            require_model(values, options, Model::V5_0, codes::NO_ATOMICS, "counters")
+        } else {
+            Ok(())
+        };
     };
     if method == GetDimensions {
         let is_unsigned = outputs.contains(&TypeId::UINT);
         if is_unsigned && !options.capabilities.integers {
-            return Err(values.error(3548, "this profile cannot give a size as a `uint`"));
+            return Err(values.error(codes::NO_UNSIGNED, "this profile cannot give a size as a `uint`"));
         }
         return Ok(());
     }
@@ -51,21 +55,30 @@ pub(super) fn check_method(
         && method != GetSamplePosition
         && (method != Load || dimension.is_multisampled())
     {
-        return Err(values.error(3684, format!("`{method}` cannot be used on this texture of doubles")));
+        return Err(values.error(
+            codes::UNSUPPORTED_OPERAND_TYPE,
+            format!("`{method}` cannot be used on this texture of doubles"),
+        ));
     } else if options.profile.model >= Model::V5_0 {
         return Ok(());
     }
     let sampling = Sampling::of(method);
     if sampling.is_some_and(|sampling| !outputs.is_empty() || sampling.has_clamp(dimension, inputs)) {
-        require_model(values, options, Model::V5_0, 3535, "a status or a clamp for tiled resources")?;
+        require_model(
+            values,
+            options,
+            Model::V5_0,
+            codes::NEEDS_LATER_MODEL,
+            "a status or a clamp for tiled resources",
+        )?;
     }
     match method {
         GatherCmpGreen | GatherCmpBlue | GatherCmpAlpha if !dimension.is_array() => Ok(()),
         GatherGreen | GatherBlue | GatherAlpha | GatherCmpGreen | GatherCmpBlue | GatherCmpAlpha => {
-            require_model(values, options, Model::V5_0, 3535, format_args!("`{method}`"))
+            require_model(values, options, Model::V5_0, codes::NEEDS_LATER_MODEL, format_args!("`{method}`"))
         }
         Load if access != Access::Read => {
-            require_model(values, options, Model::V5_0, 3676, "loads from typed views")
+            require_model(values, options, Model::V5_0, codes::NO_TYPED_LOAD, "loads from typed views")
         }
         _ => Ok(()),
     }

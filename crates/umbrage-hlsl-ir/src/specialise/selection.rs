@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use umbrage_base::{Rule, Stage};
+use umbrage_base::{Rule, Stage, codes};
 use umbrage_vsir::{self as vsir, Inst, Lane, Op, Operand};
 
 use super::Specialiser;
@@ -100,7 +100,7 @@ impl Specialiser<'_> {
         }
         if is_target {
             return Err(self.values.needs_constant(
-                3500,
+                codes::STORE_INDEX_NOT_CONSTANT,
                 "in this profile, an element that is stored to must have a constant index",
             ));
         }

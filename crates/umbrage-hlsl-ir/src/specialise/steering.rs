@@ -1,6 +1,6 @@
 //! Flow control that the host's `b` and `i` registers steer, and loops that must count to a known limit.
 
-use umbrage_base::{Branching, Rule};
+use umbrage_base::{Branching, Rule, codes};
 use umbrage_interface::ConstantRegisters;
 use umbrage_vsir::{self as vsir, Flags, Inst, Op, Operand};
 
@@ -151,15 +151,16 @@ impl Specialiser<'_> {
                 .is_some_and(|load| load.op == Op::LoadUniform && function.operands(load)[1].is_none());
         if let Some(trips) = self.values.builder.as_splat(limit) {
             if trips as i32 > 255 && !target.free_loops {
-                return Err(self
-                    .values
-                    .needs_constant(3569, "a loop may make only 255 trips in this profile"));
+                return Err(self.values.needs_constant(
+                    codes::TOO_MANY_ITERATIONS,
+                    "a loop may make only 255 trips in this profile",
+                ));
             }
         } else if has_loops && let Some(register) = self.steering(limit, Steered::Loop) {
             limit = self.load_register(register)?;
         } else if !is_mapped && target.branching == Branching::Static {
             return Err(self.values.needs_constant(
-                3511,
+                codes::CANNOT_UNROLL,
                 "a loop in this profile must count to a constant or to a uniform `int`",
             ));
         }
@@ -171,9 +172,12 @@ impl Specialiser<'_> {
     pub(super) fn check_selector(&self, selector: Operand) -> Result {
         let function = &self.values.builder.function;
         match function.definition(selector).filter(|inst| matches!(inst.op, Op::FToI | Op::FToU)) {
-            Some(inst) if vsir::analysis::may_be_negative(function, function.operands(inst)[0]) => Err(self
-                .values
-                .error(3548, "before model 4, a switch cannot be on a float that may be negative")),
+            Some(inst) if vsir::analysis::may_be_negative(function, function.operands(inst)[0]) => {
+                Err(self.values.error(
+                    codes::NO_UNSIGNED,
+                    "before model 4, a switch cannot be on a float that may be negative",
+                ))
+            }
             _ => Ok(()),
         }
     }

@@ -1,6 +1,6 @@
 //! Unary and binary operators.
 
-use umbrage_base::{Diagnostic, Rule};
+use umbrage_base::{Diagnostic, Rule, codes};
 use umbrage_vsir::{self as vsir, Lane, Op, Operand};
 
 use super::convert::constant;
@@ -39,7 +39,8 @@ impl ValueBuilder<'_> {
         let count = ty.components();
         let divides = matches!(op, BinaryOp::Divide | BinaryOp::Remainder);
         if divides && !ty.scalar.is_float() && self.stack[start + count..].contains(&Lane::ZERO) {
-            let error = Diagnostic::error(4010, self.span, "integer division by zero");
+            let error =
+                Diagnostic::error(codes::INTEGER_DIVISION_BY_ZERO, self.span, "integer division by zero");
             if ty.scalar.is_literal() {
                 return Err(error.into());
             }
@@ -49,7 +50,7 @@ impl ValueBuilder<'_> {
             return Ok(());
         }
         if op == BinaryOp::Divide && self.stack[start + count..].contains(&Lane::ZERO) {
-            self.warn(4008, "floating-point division by zero");
+            self.warn(codes::FLOAT_DIVISION_BY_ZERO, "floating-point division by zero");
         }
         if self.fold(op, ty, start) {
             return Ok(());
@@ -79,15 +80,16 @@ impl ValueBuilder<'_> {
             return self.binary(op, ty.with_scalar(Scalar::Int), start);
         }
         if op == BinaryOp::Remainder && ty.scalar == Scalar::Double {
-            return Err(self.error(3684, "`%` cannot be used with doubles"));
+            return Err(self.error(codes::UNSUPPORTED_OPERAND_TYPE, "`%` cannot be used with doubles"));
         }
         if divides
             && matches!(ty.scalar, Scalar::Min12Int | Scalar::Min16Int)
             && !self.language.has(Rule::ShortDivision)
         {
-            return Err(
-                self.error(3706, "signed integers of minimum precision cannot be divided; cast to int")
-            );
+            return Err(self.error(
+                codes::MINIMUM_PRECISION_DIVISION,
+                "signed integers of minimum precision cannot be divided; cast to int",
+            ));
         }
         if divides
             && !self.language.has(Rule::FloatIntegers)
@@ -95,7 +97,10 @@ impl ValueBuilder<'_> {
             && !ty.scalar.is_unsigned()
             && !self.is_constant(start)
         {
-            self.warn(3556, "signed integer division is slow; use uint if no operand is negative");
+            self.warn(
+                codes::SLOW_SIGNED_DIVISION,
+                "signed integer division is slow; use uint if no operand is negative",
+            );
         }
         self.map(ty, start, |math, [a, b]| math.binary(op, a, b));
         Ok(())
@@ -106,7 +111,7 @@ impl ValueBuilder<'_> {
         if self.capabilities.integers || self.is_constant(start) {
             return Ok(());
         }
-        Err(self.needs_constant(3535, "this profile has no bitwise operations"))
+        Err(self.needs_constant(codes::NEEDS_LATER_MODEL, "this profile has no bitwise operations"))
     }
 
     /// Computes literals, floats in double precision, and the scalar integers that count loops without building anything.

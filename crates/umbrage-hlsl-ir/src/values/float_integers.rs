@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use umbrage_base::Rule;
+use umbrage_base::{Rule, codes};
 use umbrage_vsir::{self as vsir, Inst, Lane, Op};
 
 use super::ValueBuilder;
@@ -31,7 +31,7 @@ impl ValueBuilder<'_> {
             } else if !self.language.has(Rule::NegativeUnsigned) {
                 let value = self.refused(
                     vsir::Type::INT,
-                    3548,
+                    codes::NO_UNSIGNED,
                     "before model 4, a `uint` cannot be given a negative value",
                 );
                 self.stack[at] = self.builder.lane(value, 0);

@@ -1,7 +1,7 @@
 //! The intrinsics that only compute, from operands on the stack.
 
 use smallvec::smallvec;
-use umbrage_base::Rule;
+use umbrage_base::{Rule, codes};
 use umbrage_vsir::{self as vsir, Flags, Inst, Lane, Op, Operand};
 
 use super::formulas::{self, Formula};
@@ -56,7 +56,10 @@ impl ValueBuilder<'_> {
 
     fn single_op(&mut self, op: Op, ty: Numeric, start: usize) -> Result {
         if !op.signature().operands[0].0.admits(ty.scalar.lowered()) {
-            return Err(self.error(3684, format!("this intrinsic cannot be used with {}", ty.scalar)));
+            return Err(self.error(
+                codes::UNSUPPORTED_OPERAND_TYPE,
+                format!("this intrinsic cannot be used with {}", ty.scalar),
+            ));
         }
         if op.is(vsir::Traits::READS_QUAD) {
             self.map(ty, start, |m, [x]| m.slope(op, x));
@@ -85,7 +88,10 @@ impl ValueBuilder<'_> {
             Abs | Clamp | Dot | Fma | Isnan | Lerp | Mad | Max | Min | Sign | Step | Degrees | Radians
         );
         if ty.scalar == Scalar::Double && !takes_doubles {
-            return Err(self.error(3684, format!("`{intrinsic}` cannot be used with doubles")));
+            return Err(self.error(
+                codes::UNSUPPORTED_OPERAND_TYPE,
+                format!("`{intrinsic}` cannot be used with doubles"),
+            ));
         }
         if intrinsic == Pow {
             self.warn_of_negative_base(ty, start);
@@ -93,7 +99,7 @@ impl ValueBuilder<'_> {
             self.map(ty, start, |m, [base, exponent]| formulas::pow(m, base, exponent, components));
             return Ok(());
         } else if intrinsic == AddUint64 && !ty.columns.is_multiple_of(2) {
-            return Err(self.error(3535, "`AddUint64` takes uint2 or uint4"));
+            return Err(self.error(codes::NEEDS_LATER_MODEL, "`AddUint64` takes uint2 or uint4"));
         }
         match *formula {
             Formula::Binary(_) if intrinsic == Dot && ty.scalar == Scalar::Double => {
@@ -132,7 +138,10 @@ impl ValueBuilder<'_> {
             && !base.is_constant()
             && vsir::analysis::may_be_negative(&self.builder.function, base)
         {
-            self.warn(3571, "`pow` gives NaN for a negative base; use `abs` if there can be one");
+            self.warn(
+                codes::NEGATIVE_POWER_BASE,
+                "`pow` gives NaN for a negative base; use `abs` if there can be one",
+            );
         }
     }
 
@@ -229,7 +238,10 @@ impl ValueBuilder<'_> {
 
     fn two_results(&mut self, intrinsic: Intrinsic, ty: Numeric, start: usize) -> Result {
         if ty.scalar.lowered() != vsir::Scalar::Float {
-            return Err(self.error(3684, format!("`{intrinsic}` cannot be used with {}", ty.scalar)));
+            return Err(self.error(
+                codes::UNSUPPORTED_OPERAND_TYPE,
+                format!("`{intrinsic}` cannot be used with {}", ty.scalar),
+            ));
         }
         let results: [fn(&mut Math, Operand) -> Operand; 2] = match intrinsic {
             Intrinsic::Frexp if self.language.has(Rule::OldIntrinsics) => {

@@ -1,6 +1,7 @@
 //! Arithmetic on operands of one HLSL scalar type.
 
 use smallvec::SmallVec;
+use umbrage_base::codes;
 use umbrage_vsir::{self as vsir, Builder, Inst, Lane, Modifier, Op, Operand};
 
 use super::{Result, ValueBuilder, constant};
@@ -342,7 +343,10 @@ impl ValueBuilder<'_> {
                 self.stack[first].constant().is_some() || self.stack[first + 1] == self.stack[first + 2];
             match row[0].scalar {
                 None if !is_decided => {
-                    return Err(self.needs_constant(3512, "a choice between objects must be constant"));
+                    return Err(self.needs_constant(
+                        codes::OBJECT_NOT_CONSTANT,
+                        "a choice between objects must be constant",
+                    ));
                 }
                 scalar => self.select(scalar.unwrap_or(Scalar::Uint), first, row.len(), row.len()),
             }

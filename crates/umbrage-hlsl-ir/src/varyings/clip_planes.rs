@@ -1,6 +1,6 @@
 //! `[clipplanes]`: a vertex shader's distances from some uniform planes, as outputs that follow its own.
 
-use umbrage_base::Diagnostic;
+use umbrage_base::{Diagnostic, codes};
 use umbrage_interface::SystemValue;
 
 use super::semantics::{Meaning, Signature};
@@ -27,7 +27,7 @@ impl Separate<'_> {
             let message = format!(
                 "`clipplanes` takes up to {MOST_PLANES} planes, and needs an SV_Position and no SV_ClipDistance"
             );
-            return Err(Diagnostic::error(3536, span, message).into());
+            return Err(Diagnostic::error(codes::BAD_CLIP_PLANES, span, message).into());
         };
         for (index, planes) in planes.chunks(4).enumerate() {
             let distances: Vec<ExprId> = planes

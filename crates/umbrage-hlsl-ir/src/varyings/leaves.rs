@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use umbrage_base::{Diagnostic, Name, Span};
+use umbrage_base::{Diagnostic, Name, Span, codes};
 
 use super::semantics::{Meaning, Side, Signature};
 use super::{Cell, Result, Source};
@@ -107,7 +107,12 @@ impl Leaves {
         path: Option<ExprId>,
     ) -> Result {
         if module.types.components(ty) > 4 * MOST_ROWS {
-            return Err(Diagnostic::error(4506, declared.span, "too many varyings for any stage").into());
+            return Err(Diagnostic::error(
+                codes::TOO_MANY_VARYINGS,
+                declared.span,
+                "too many varyings for any stage",
+            )
+            .into());
         }
         let Variable { name, span, varying, .. } = *declared;
         self.walk(module, side, Context { name, span, varying, semantic_row: self.rows }, ty, path)
@@ -125,7 +130,12 @@ impl Leaves {
             return self.leaf(module, side, context, (ty, numeric), path);
         }
         if module.types.is_object(ty) {
-            return Err(Diagnostic::error(3502, context.span, "an object cannot pass between stages").into());
+            return Err(Diagnostic::error(
+                codes::BAD_INPUT,
+                context.span,
+                "an object cannot pass between stages",
+            )
+            .into());
         }
         if let Some((element, length)) = module.types.array(ty).filter(|_| module.types.components(ty) > 0) {
             for at in 0..length {
@@ -163,7 +173,8 @@ impl Leaves {
     ) -> Result {
         let Context { name, span, mut varying, .. } = context;
         let Some(semantic) = varying.semantic else {
-            let (code, kind) = if side.is_output { (3503, "output") } else { (3502, "input") };
+            let (code, kind) =
+                if side.is_output { (codes::BAD_OUTPUT, "output") } else { (codes::BAD_INPUT, "input") };
             return Err(Diagnostic::error(
                 code,
                 span,
@@ -173,7 +184,7 @@ impl Leaves {
         };
         if numeric.scalar == Scalar::Double {
             return Err(Diagnostic::error(
-                3671,
+                codes::DOUBLE_VARYING,
                 span,
                 "a double cannot pass between stages; use asuint and asdouble",
             )
@@ -232,6 +243,8 @@ impl Leaves {
         let found = own.iter().map(|leaf| earlier.iter().copied().find(|&at| agrees(leaf, &self[at])));
         let message =
             "the patch constant function's patch differs from that of the hull shader's entry point";
-        found.collect::<Option<_>>().ok_or_else(|| Diagnostic::error(3686, span, message).into())
+        found
+            .collect::<Option<_>>()
+            .ok_or_else(|| Diagnostic::error(codes::PATCH_MISMATCH, span, message).into())
     }
 }

@@ -1,6 +1,6 @@
 //! Puts varyings into registers as FXC does, so that our stages link with those that it compiled.
 
-use umbrage_base::{Diagnostic, Model, Span, Stage};
+use umbrage_base::{Diagnostic, Model, Span, Stage, codes};
 use umbrage_interface::{ComponentType, Domain, Element, Interpolation, SystemValue};
 use umbrage_vsir::Builtin;
 
@@ -208,7 +208,7 @@ pub(super) fn pack(leaves: &Leaves, entry: &mut Entry, options: &Options, span: 
             };
             if registers.len() > most {
                 return Err(Diagnostic::error(
-                    4506,
+                    codes::TOO_MANY_VARYINGS,
                     leaf.span,
                     format!("{profile} has only {most} registers for these varyings"),
                 )
@@ -302,7 +302,7 @@ fn same_semantic(
     let is_within = element.index == leaf.index && element.index + leaf.rows <= earlier.index + earlier.rows;
     let layout = |leaf: &Leaf| (leaf.numeric.scalar.is_float(), leaf.numeric.shape == crate::Shape::RowMajor);
     if is_output || !is_within || layout(earlier) != layout(leaf) || leaf.width() > earlier.width() {
-        let code = if is_output { 4500 } else { 4574 };
+        let code = if is_output { codes::DUPLICATE_OUTPUT } else { codes::DUPLICATE_INPUT };
         return Err(Diagnostic::error(code, leaf.span, message)
             .with_label(earlier.span, "first used here")
             .into());
@@ -321,9 +321,12 @@ fn check(
     if let Some((first, ..)) = of_kind(Kind::Distance).next() {
         let in_stream = || of_kind(Kind::Distance).filter(|(element, ..)| element.stream == first.stream);
         if in_stream().filter(|(element, ..)| element.first_component() == 0).count() > 2 {
-            return Err(
-                Diagnostic::error(4576, span, "clip and cull distances must fit in two registers").into()
-            );
+            return Err(Diagnostic::error(
+                codes::BAD_SYSTEM_VALUE,
+                span,
+                "clip and cull distances must fit in two registers",
+            )
+            .into());
         }
     }
     if which == 0 && stage == Stage::Pixel {
@@ -332,7 +335,7 @@ fn check(
         let packed = elements.iter().filter(|(element, ..)| element.register.is_some());
         if let Some((.., leaf)) = packed.skip_while(|it| !is_generated(it)).find(|it| !is_generated(it)) {
             return Err(Diagnostic::error(
-                4576,
+                codes::BAD_SYSTEM_VALUE,
                 leaf.span,
                 "this input must come before the system-generated ones",
             )
@@ -351,7 +354,7 @@ fn check(
                 "the {domain} domain needs {} SV_TessFactor and {} SV_InsideTessFactor",
                 wanted[0], wanted[1]
             );
-            return Err(Diagnostic::error(4576, span, message).into());
+            return Err(Diagnostic::error(codes::BAD_SYSTEM_VALUE, span, message).into());
         }
     }
     Ok(())

@@ -1,6 +1,6 @@
 //! What each semantic means on each side of each stage.
 
-use umbrage_base::{Diagnostic, Model, Rule, Span, Stage};
+use umbrage_base::{Diagnostic, Model, Rule, Span, Stage, codes};
 use umbrage_interface::SystemValue;
 use umbrage_vsir::Builtin;
 
@@ -153,8 +153,11 @@ impl Side<'_> {
         };
         meaning.map(|meaning| (meaning, semantic)).ok_or_else(|| {
             let side = if self.is_output { "output" } else { "input" };
-            let error =
-                Diagnostic::error(4502, span, format!("`{semantic}` is no {side} semantic of {profile}"));
+            let error = Diagnostic::error(
+                codes::INVALID_SEMANTIC,
+                span,
+                format!("`{semantic}` is no {side} semantic of {profile}"),
+            );
             let modern = LEGACY
                 .iter()
                 .find(|(name, valid, _)| valid.intersects(sides) && name.eq_ignore_ascii_case(semantic));
@@ -212,6 +215,11 @@ impl Side<'_> {
             }
             _ => return Ok(()),
         };
-        Err(Diagnostic::error(4576, leaf.span, format!("`{}` needs {wanted}", leaf.semantic)).into())
+        Err(Diagnostic::error(
+            codes::BAD_SYSTEM_VALUE,
+            leaf.span,
+            format!("`{}` needs {wanted}", leaf.semantic),
+        )
+        .into())
     }
 }

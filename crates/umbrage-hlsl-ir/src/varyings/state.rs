@@ -1,7 +1,7 @@
 //! The stage state that an entry point's attributes and parameters declare.
 
 use umbrage_base::Profile;
-use umbrage_base::{Diagnostic, Model, Rule, Span, Stage};
+use umbrage_base::{Diagnostic, Model, Rule, Span, Stage, codes};
 use umbrage_interface::Element;
 use umbrage_interface::{
     Domain, InputPrimitive, Interface, OutputTopology, ShaderFlags, StageState, TessellatorOutput,
@@ -21,7 +21,12 @@ fn error<T>(code: u16, span: Span, message: impl Into<String>) -> Result<T> {
 }
 
 pub(super) fn missing(span: Span, attribute: &str) -> Box<Diagnostic> {
-    Diagnostic::error(3504, span, format!("the entry point needs the attribute `{attribute}`")).into()
+    Diagnostic::error(
+        codes::MISSING_ATTRIBUTE,
+        span,
+        format!("the entry point needs the attribute `{attribute}`"),
+    )
+    .into()
 }
 
 /// Notes the patch or primitive that a parameter takes, and gives the type and the signature of a vertex.
@@ -35,16 +40,16 @@ pub(super) fn input_vertices(
     let (span, stage, state) = (parameter.span, interface.profile.stage, &mut interface.state);
     let kind = module.types.object(parameter.ty).map(|object| object.kind);
     let Some((vertex, count)) = module.types.array(parameter.ty) else {
-        return error(3514, span, "a primitive must be an array");
+        return error(codes::BAD_PRIMITIVE, span, "a primitive must be an array");
     };
     if count > 32 && stage != Stage::Vertex {
-        return error(3681, span, "a patch has at most 32 control points");
+        return error(codes::BAD_PATCH, span, "a patch has at most 32 control points");
     }
     match (stage, kind) {
         (Stage::Hull, Some(ObjectKind::OutputPatch)) if role == Role::Fork => {
             if output_point != Some(vertex) {
                 return error(
-                    3686,
+                    codes::PATCH_MISMATCH,
                     span,
                     "the output patch must hold what the hull shader's entry point returns",
                 );
@@ -61,19 +66,19 @@ pub(super) fn input_vertices(
                 parameter.primitive.and_then(|primitive| [1, 2, 3, 4, 6].get(primitive as usize).copied());
             if wanted != Some(count) {
                 return error(
-                    3514,
+                    codes::BAD_PRIMITIVE,
                     span,
                     format!("this primitive has {} vertices, not {count}", wanted.unwrap_or(0)),
                 );
             }
             state.input_primitive = parameter.primitive;
         }
-        _ => return error(3681, span, format!("{} takes no such patch here", interface.profile)),
+        _ => return error(codes::BAD_PATCH, span, format!("{} takes no such patch here", interface.profile)),
     }
     if state.input_vertices != 0
         && (state.input_vertices != count || (stage != Stage::Geometry && role != Role::Fork))
     {
-        return error(3514, span, "the entry point takes another patch or primitive already");
+        return error(codes::BAD_PRIMITIVE, span, "the entry point takes another patch or primitive already");
     }
     state.input_vertices = count;
     Ok((vertex, Signature::Vertex))
@@ -89,14 +94,18 @@ pub(super) fn check_parameter(
     let (types, span) = (&module.types, parameter.span);
     let holds_objects = types.has_objects(parameter.ty);
     if role == Role::Fork && (parameter.is(Modifiers::UNIFORM) || holds_objects) {
-        return error(3688, span, "a patch constant function takes no uniform parameters");
+        return error(
+            codes::BAD_HULL_PARAMETER,
+            span,
+            "a patch constant function takes no uniform parameters",
+        );
     }
     if role == Role::ControlPoint
         && parameter.is(Modifiers::OUT)
         && !options.language.has(Rule::LooseEntryPoints)
     {
         return error(
-            3688,
+            codes::BAD_HULL_PARAMETER,
             span,
             "a hull shader's entry point must return its control point, and have no `out` parameters",
         );
@@ -106,7 +115,7 @@ pub(super) fn check_parameter(
         && types.components(parameter.ty) > 1;
     if is_compound && options.profile.model >= Model::V5_1 && !options.language.has(Rule::StructsOfObjects) {
         return error(
-            4609,
+            codes::OBJECT_IN_PARAMETER,
             span,
             "from model 5.1 on, a parameter of the entry point cannot be a struct with objects in it",
         );
@@ -118,7 +127,11 @@ pub(super) fn check_stream(parameter: &Variable, profile: Profile) -> Result {
     if profile.stage != Stage::Geometry
         || !parameter.varying.modifiers.contains(Modifiers::IN | Modifiers::OUT)
     {
-        return error(3530, parameter.span, "a stream must be an `inout` parameter of a geometry shader");
+        return error(
+            codes::MISPLACED_STREAM,
+            parameter.span,
+            "a stream must be an `inout` parameter of a geometry shader",
+        );
     }
     Ok(())
 }
@@ -135,12 +148,16 @@ pub(crate) fn keep_used_streams(streams: &[Stream], program: &mut Program) -> Re
         }
         let (profile, state) = (interface.profile, &mut interface.state);
         if index >= if profile.model >= Model::V5_0 { 4 } else { 1 } {
-            return error(3619, stream.span, format!("too many streams for {profile}"));
+            return error(codes::TOO_MANY_STREAMS, stream.span, format!("too many streams for {profile}"));
         }
         state.topologies[index as usize] = Some(stream.topology);
         let mut topologies = state.topologies.iter().flatten();
         if topologies.clone().count() > 1 && topologies.any(|&topology| topology != OutputTopology::Points) {
-            return error(4573, stream.span, "where several streams are used, each must be a PointStream");
+            return error(
+                codes::STREAM_NOT_POINTS,
+                stream.span,
+                "where several streams are used, each must be a PointStream",
+            );
         }
         let scalars: usize = interface
             .outputs
@@ -150,7 +167,7 @@ pub(crate) fn keep_used_streams(streams: &[Stream], program: &mut Program) -> Re
             .sum();
         if scalars as u32 * state.output_vertices > MOST_EMITTED {
             return error(
-                8000,
+                codes::INVALID_BYTE_CODE,
                 stream.span,
                 format!(
                     "{} vertices of {scalars} scalars are more than {MOST_EMITTED}",
@@ -178,7 +195,7 @@ pub(crate) fn pass_control_points_through(program: &mut Program, span: Span) -> 
     }
     if interface.inputs.is_empty() || interface.state.input_vertices != interface.state.output_vertices {
         return error(
-            3680,
+            codes::MISSING_INPUT_PATCH,
             span,
             "a hull shader that returns nothing needs an InputPatch of `outputcontrolpoints` points",
         );
@@ -216,13 +233,17 @@ pub(super) fn apply_attributes(
         Stage::Geometry => {
             need(declared.output_vertices != 0, "maxvertexcount")?;
             if declared.output_vertices > MOST_EMITTED {
-                return error(3514, span, format!("`maxvertexcount` is at most {MOST_EMITTED}"));
+                return error(
+                    codes::BAD_PRIMITIVE,
+                    span,
+                    format!("`maxvertexcount` is at most {MOST_EMITTED}"),
+                );
             }
             if declared.instances.is_some_and(|instances| !(1..=32).contains(&instances)) {
-                return error(3514, span, "a geometry shader has 1 to 32 instances");
+                return error(codes::BAD_PRIMITIVE, span, "a geometry shader has 1 to 32 instances");
             }
             if state.input_primitive.is_none() {
-                return error(3514, span, "a geometry shader needs a primitive to read");
+                return error(codes::BAD_PRIMITIVE, span, "a geometry shader needs a primitive to read");
             }
             (state.output_vertices, state.instances) = (declared.output_vertices, declared.instances);
         }
@@ -257,7 +278,7 @@ fn check_thread_group([x, y, z]: [u32; 3], model: Model, span: Span) -> Result {
     let (most, deepest) = if model >= Model::V5_0 { (1024, 64) } else { (768, 1) };
     if z > deepest || !(1..=most).contains(&x.saturating_mul(y).saturating_mul(z)) {
         return error(
-            3653,
+            codes::BAD_THREAD_GROUP,
             span,
             format!("a thread group may have 1 to {most} threads, and be {deepest} deep"),
         );
@@ -267,10 +288,10 @@ fn check_thread_group([x, y, z]: [u32; 3], model: Model, span: Span) -> Result {
 
 fn check_hull(declared: &StageState, seen: &StageState, span: Span) -> Result {
     if declared.output_vertices > 32 {
-        return error(3657, span, "a patch has at most 32 control points");
+        return error(codes::BAD_TESSELLATION_ATTRIBUTE, span, "a patch has at most 32 control points");
     }
     if declared.max_tessellation_factor.is_some_and(|factor| !(1.0..=64.0).contains(&factor)) {
-        return error(3657, span, "`maxtessfactor` must be from 1 to 64");
+        return error(codes::BAD_TESSELLATION_ATTRIBUTE, span, "`maxtessfactor` must be from 1 to 64");
     }
     let fits_domain = match declared.tessellator_output {
         Some(TessellatorOutput::Line) => declared.domain == Some(Domain::Isoline),
@@ -278,10 +299,18 @@ fn check_hull(declared: &StageState, seen: &StageState, span: Span) -> Result {
         _ => declared.domain != Some(Domain::Isoline),
     };
     if !fits_domain {
-        return error(3657, span, "the output topology does not suit the domain");
+        return error(
+            codes::BAD_TESSELLATION_ATTRIBUTE,
+            span,
+            "the output topology does not suit the domain",
+        );
     }
     if seen.output_vertices != 0 && seen.output_vertices != declared.output_vertices {
-        return error(3687, span, "the output patch's size differs from `outputcontrolpoints`");
+        return error(
+            codes::PATCH_SIZE_MISMATCH,
+            span,
+            "the output patch's size differs from `outputcontrolpoints`",
+        );
     }
     Ok(())
 }

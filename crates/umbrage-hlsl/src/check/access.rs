@@ -1,6 +1,6 @@
 //! Fields, swizzles and indices.
 
-use umbrage_base::{Diagnostic, Span};
+use umbrage_base::{Diagnostic, Span, codes};
 use umbrage_hlsl_ir::{
     Access, Expr, ExprId, ExprKind, Literal, Method, Numeric, Object, ObjectKind, Scalar, Selector, Shape,
     Swizzle, TypeId,
@@ -9,13 +9,10 @@ use umbrage_interface::Dimension;
 
 use super::intrinsics::sized;
 use super::reporter::suggest;
-use super::stores::READ_ONLY;
 use super::type_rules::concrete;
 use super::{ScopeSymbol, TypeChecker};
 
 use crate::ast::{self, Identifier};
-
-const NO_MEMBER: u16 = 3018;
 
 /// The letters must all be of `xyzw`, or all of `rgba`.
 fn vector_swizzle(text: &[u8], columns: u8) -> Option<Swizzle> {
@@ -96,7 +93,7 @@ impl TypeChecker<'_> {
         };
         let outputs: Vec<_> = (0..sizes + others).map(|_| self.temporary(TypeId::UINT, span)).collect();
         let references: Vec<_> =
-            outputs.iter().map(|&output| self.output_argument(output, READ_ONLY)).collect();
+            outputs.iter().map(|&output| self.output_argument(output, codes::READ_ONLY)).collect();
         let arguments = self.module.expr_lists.add([base].into_iter().chain(references));
         let query = self.add(ExprKind::Method(Method::GetDimensions, arguments), TypeId::VOID, span);
         let parts = self.module.expr_lists.add(outputs.into_iter().take(sizes));
@@ -108,8 +105,9 @@ impl TypeChecker<'_> {
         let ty = self.module.types.fields(self.ty(base)).get(index as usize).map(|field| field.ty);
         match ty {
             Some(ty) => self.module.add_part(base, Selector::Field(index), ty, span),
-            None => self
-                .fail_on(NO_MEMBER, span, [self.ty(base)], |[ty]| format!("`{ty}` does not have this field")),
+            None => self.fail_on(codes::NO_SUCH_MEMBER, span, [self.ty(base)], |[ty]| {
+                format!("`{ty}` does not have this field")
+            }),
         }
     }
 
@@ -118,7 +116,7 @@ impl TypeChecker<'_> {
             let (name, part) =
                 (self.text(word.name), if ty.numeric().is_some() { "components" } else { "field" });
             let error = Diagnostic::error(
-                NO_MEMBER,
+                codes::NO_SUCH_MEMBER,
                 word.span,
                 format!("`{}` has no {part} `{name}`", self.spell(ty)),
             );
@@ -196,7 +194,11 @@ impl TypeChecker<'_> {
                 {
                     (element, dimension.coordinates() as u8)
                 }
-                _ => return self.fail_on(3121, span, [ty], |[ty]| format!("`{ty}` cannot be indexed")),
+                _ => {
+                    return self.fail_on(codes::NOT_INDEXABLE, span, [ty], |[ty]| {
+                        format!("`{ty}` cannot be indexed")
+                    });
+                }
             };
         let is_signed =
             self.ty(index).numeric().is_some_and(|it| !it.scalar.is_unsigned() && !it.scalar.is_float());
@@ -213,7 +215,7 @@ impl TypeChecker<'_> {
         if ty.numeric().is_some_and(|numeric| numeric.components() == size.into()) {
             return self.cast(index, sized(scalar, size), span);
         }
-        self.fail_on(3120, span, [ty], |[ty]| {
+        self.fail_on(codes::BAD_INDEX, span, [ty], |[ty]| {
             format!("expected an index of {size} component(s), but this is `{ty}`")
         })
     }

@@ -1,7 +1,7 @@
 //! The attributes of entry points and statements, and Vulkan's on declarations.
 
 use rustc_hash::FxHashSet;
-use umbrage_base::{Diagnostic, List, Rule};
+use umbrage_base::{Diagnostic, List, Rule, codes};
 use umbrage_hlsl_ir::{
     EntryAttributes, ExprKind, FunctionId, Hint, Literal, Numeric, Scalar, Shape, Storage, VulkanAttributes,
 };
@@ -9,8 +9,6 @@ use umbrage_interface::{Domain, Partitioning, TessellatorOutput};
 
 use super::TypeChecker;
 use crate::ast::{self, Attribute, StmtKind};
-
-const IGNORED: u16 = 3554;
 
 impl TypeChecker<'_> {
     fn attribute_name(&self, attribute: Attribute) -> String {
@@ -21,7 +19,7 @@ impl TypeChecker<'_> {
         let name = self.text(attribute.word.name);
         let message =
             format!("the attribute `{name}` is ignored: it is unknown here, or its arguments are wrong");
-        self.warn(IGNORED, attribute.word.span, message);
+        self.warn(codes::IGNORED_ATTRIBUTE, attribute.word.span, message);
     }
 
     fn constant_string(&mut self, written: ast::ExprId) -> Option<String> {
@@ -35,7 +33,7 @@ impl TypeChecker<'_> {
         let expr = self.expr(written);
         if matches!(self.module.exprs[expr].kind, ExprKind::Assign { .. } | ExprKind::Update { .. }) {
             let message = "an attribute's argument cannot have side effects";
-            self.report_if_reached(Diagnostic::error(3682, self.span(expr), message));
+            self.report_if_reached(Diagnostic::error(codes::ATTRIBUTE_SIDE_EFFECT, self.span(expr), message));
         }
         self.ty(expr).numeric().filter(|numeric| numeric.shape == Shape::Scalar)?;
         // FXC takes a static's initial value, even if it is not `const`.
@@ -48,7 +46,7 @@ impl TypeChecker<'_> {
         let Literal::Int(value) = self.constant_scalar(source)? else { return None };
         if value < 0 {
             self.report_if_reached(Diagnostic::error(
-                3084,
+                codes::NEGATIVE_ATTRIBUTE_ARGUMENT,
                 self.span(expr),
                 "this argument cannot be negative",
             ));
@@ -62,7 +60,11 @@ impl TypeChecker<'_> {
         let found = all.iter().find(|choice| choice.to_string().eq_ignore_ascii_case(&text));
         if found.is_none() {
             let choices = all.iter().map(|choice| format!("\"{}\"", choice.to_string())).collect::<Vec<_>>();
-            self.error(3559, self.ast[written].span, format!("expected one of {}", choices.join(", ")));
+            self.error(
+                codes::BAD_ATTRIBUTE_VALUE,
+                self.ast[written].span,
+                format!("expected one of {}", choices.join(", ")),
+            );
         }
         found.copied()
     }
@@ -91,7 +93,11 @@ impl TypeChecker<'_> {
         let repeats = attributes.map(|attribute| attribute.word).filter(|word| !seen.insert(word.name));
         repeats
             .map(|word| {
-                Diagnostic::error(3524, word.span, format!("`{}` is given twice", self.text(word.name)))
+                Diagnostic::error(
+                    codes::CONFLICTING_ATTRIBUTES,
+                    word.span,
+                    format!("`{}` is given twice", self.text(word.name)),
+                )
             })
             .collect()
     }
@@ -149,7 +155,12 @@ impl TypeChecker<'_> {
 
     fn patch_constant_function(&mut self, written: ast::ExprId) -> Option<FunctionId> {
         let name = self.constant_string(written)?;
-        self.defined_function(&name, 3500, self.ast[written].span, "the patch constant function")
+        self.defined_function(
+            &name,
+            codes::MISSING_PATCH_FUNCTION,
+            self.ast[written].span,
+            "the patch constant function",
+        )
     }
 
     /// What `[[vk::...]]` says about a resource, and the location of a varying.
@@ -161,9 +172,11 @@ impl TypeChecker<'_> {
         for &attribute in &self.ast[attributes] {
             let (name, span) = (self.attribute_name(attribute), attribute.word.span);
             match name.strip_prefix("vk::") {
-                None => {
-                    self.error(3000, span, format!("the attribute `{name}` cannot stand before a variable"))
-                }
+                None => self.error(
+                    codes::SYNTAX,
+                    span,
+                    format!("the attribute `{name}` cannot stand before a variable"),
+                ),
                 Some(rest) if self.vulkan_attribute(rest, attribute.arguments, &mut found).is_some() => {}
                 Some(_) if !self.options.has(Rule::Vulkan) => self.ignore(attribute),
                 Some(_) => self.report(Diagnostic::unsupported(
@@ -220,7 +233,11 @@ impl TypeChecker<'_> {
         };
         if earlier != Hint::None && std::mem::discriminant(&earlier) != std::mem::discriminant(&hint) {
             let message = format!("`{}` contradicts an attribute before it", self.text(attribute.word.name));
-            self.report_if_reached(Diagnostic::error(3524, attribute.word.span, message));
+            self.report_if_reached(Diagnostic::error(
+                codes::CONFLICTING_ATTRIBUTES,
+                attribute.word.span,
+                message,
+            ));
         }
         hint
     }

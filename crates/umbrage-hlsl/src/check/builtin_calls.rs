@@ -1,19 +1,17 @@
 //! Calls of intrinsics, and of the methods of built-in objects.
 
 use smallvec::SmallVec;
-use umbrage_base::{Diagnostic, Model, Rule, Span, Stage};
+use umbrage_base::{Diagnostic, Model, Rule, Span, Stage, codes};
 use umbrage_hlsl_ir::{
     ExprId, ExprKind, Intrinsic, Literal, Method, Numeric, ObjectKind, Scalar, Shape, TypeId,
 };
 
 use super::TypeChecker;
-use super::calls::NO_MATCH;
 use super::expressions::CallOperands;
 use super::intrinsics::{BuiltInSignature, Scalars, TypePattern, signatures};
 use super::methods::MethodForms;
 use super::reporter::suggest;
 use super::signatures::describe_t;
-use super::stores::READ_ONLY;
 use super::type_rules::{common_scalar, concrete};
 
 use crate::ast::Identifier;
@@ -40,7 +38,7 @@ impl TypeChecker<'_> {
             if let Some(ty) = target.filter(|&ty| {
                 ty.numeric().is_some_and(|it| it.components() == 1) && ty != TypeId::INT && ty != TypeId::UINT
             }) {
-                return self.fail_on(3681, span, [ty], |[ty]| {
+                return self.fail_on(codes::BAD_ATOMIC_TYPE, span, [ty], |[ty]| {
                     format!("an atomic works on an int or a uint, but this is `{ty}`")
                 });
             }
@@ -48,7 +46,7 @@ impl TypeChecker<'_> {
         };
         if intrinsic.samples() && self.options.refuses_direct3d_9() {
             let message = format!("`{intrinsic}` is Direct3D 9's, and this profile allows it only with -Gec");
-            self.report_if_reached(Diagnostic::error(3523, span, message));
+            self.report_if_reached(Diagnostic::error(codes::OLD_INTRINSIC, span, message));
         }
         let is_barrier = (Intrinsic::AllMemoryBarrier..=Intrinsic::GroupMemoryBarrierWithGroupSync)
             .contains(&intrinsic)
@@ -59,7 +57,7 @@ impl TypeChecker<'_> {
             .filter(|it| is_barrier && it.stage != Stage::Compute && it.model < Model::V5_0)
         {
             self.report_if_reached(Diagnostic::error(
-                3664,
+                codes::NO_SUCH_BARRIER,
                 span,
                 format!("{profile} does not have `{intrinsic}`"),
             ));
@@ -104,9 +102,11 @@ impl TypeChecker<'_> {
         for (&pattern, operand) in signature.parameters.iter().zip(operands) {
             match pattern {
                 TypePattern::Object(_) => {}
-                TypePattern::AtomicTarget => *operand = self.output_argument(*operand, 3549),
+                TypePattern::AtomicTarget => {
+                    *operand = self.output_argument(*operand, codes::BAD_ATOMIC_TARGET)
+                }
                 TypePattern::OutT | TypePattern::Out(_) | TypePattern::OutInteger => {
-                    *operand = self.output_argument(*operand, READ_ONLY)
+                    *operand = self.output_argument(*operand, codes::READ_ONLY)
                 }
                 _ => *operand = self.convert(*operand, pattern.ty(t)),
             }
@@ -152,7 +152,11 @@ impl TypeChecker<'_> {
     pub(super) fn no_method(&mut self, ty: TypeId, word: Identifier) -> ExprId {
         if ty != TypeId::ERROR {
             let (name, object, id) = (self.text(word.name), self.module.types.object(ty), self.struct_id(ty));
-            let code = if object.is_some() || id.is_some() { 3088 } else { 3087 };
+            let code = if object.is_some() || id.is_some() {
+                codes::NO_SUCH_METHOD
+            } else {
+                codes::METHOD_ON_NUMBER
+            };
             let error =
                 Diagnostic::error(code, word.span, format!("`{}` has no method `{name}`", self.spell(ty)));
             let built_in = Method::ALL.iter().filter(|&&method| {
@@ -173,7 +177,7 @@ impl TypeChecker<'_> {
         span: Span,
     ) -> ExprId {
         let mut error = Diagnostic::error(
-            NO_MATCH,
+            codes::NO_MATCHING_OVERLOAD,
             span,
             format!("no form of `{name}` takes ({})", self.argument_text(operands)),
         );

@@ -1,16 +1,13 @@
 //! Calls of the program's own functions and methods.
 
-use umbrage_base::{Diagnostic, List, Span};
+use umbrage_base::{Diagnostic, List, Span, codes};
 use umbrage_hlsl_ir::{ExprId, ExprKind, FunctionId, Intrinsic, Modifiers, StructKind, TypeId};
 
 use super::expressions::CallOperands;
 use super::overloads::{OverloadChoice, OverloadResolver};
-use super::stores::READ_ONLY;
 use super::symbols::SymbolKind;
 use super::{ScopeSymbol, TypeChecker};
 use crate::ast::{self, Identifier};
-
-pub(super) const NO_MATCH: u16 = 3013;
 
 impl TypeChecker<'_> {
     pub(super) fn call(&mut self, word: Identifier, arguments: List<ast::ExprId>) -> ExprId {
@@ -67,7 +64,7 @@ impl TypeChecker<'_> {
                 self.bind_call(function, Some(object), operands, word.span)
             }
             OverloadChoice::One(_) => self.fail(
-                3099,
+                codes::STATIC_METHOD_ON_OBJECT,
                 word.span,
                 "a static method is called through its type, as in `Type::method()`",
             ),
@@ -111,7 +108,7 @@ impl TypeChecker<'_> {
         let (ty, span) = (self.ty(operand), self.span(operand));
         self.warn_of_loss(parameter, ty, span);
         // The copy back converts anyway, so one cast may.
-        self.destination(self.module.without_cast(operand), READ_ONLY);
+        self.destination(self.module.without_cast(operand), codes::READ_ONLY);
         let place = self.module.destination(operand);
         self.add(ExprKind::Reference(place), ty, span)
     }
@@ -142,13 +139,19 @@ impl TypeChecker<'_> {
         const MOST_CANDIDATES: usize = 8;
         let call = format!("`{}({})`", self.text(word.name), self.argument_text(operands));
         let (code, message, candidates) = match choice {
-            OverloadChoice::Tie(first, second) => {
-                (3067, format!("{call} matches two overloads equally well"), vec![first, second])
-            }
+            OverloadChoice::Tie(first, second) => (
+                codes::AMBIGUOUS_CALL,
+                format!("{call} matches two overloads equally well"),
+                vec![first, second],
+            ),
             _ => {
                 let candidates: Vec<_> = self.overloads(symbol).take(MOST_CANDIDATES).collect();
                 let is_sole = matches!(candidates[..], [sole] if self.explicit_parameters(sole).len() == operands.len());
-                (if is_sole { 3017 } else { NO_MATCH }, format!("no function matches {call}"), candidates)
+                (
+                    if is_sole { codes::CANNOT_CONVERT } else { codes::NO_MATCHING_OVERLOAD },
+                    format!("no function matches {call}"),
+                    candidates,
+                )
             }
         };
         let error =

@@ -1,6 +1,6 @@
 //! Spells out conversions in the IR, and reports those that lose something or are not allowed.
 
-use umbrage_base::Span;
+use umbrage_base::{Span, codes};
 use umbrage_hlsl_ir::{Expr, ExprId, ExprKind, Literal, Numeric, Scalar, TypeId};
 
 use super::TypeChecker;
@@ -23,7 +23,7 @@ impl TypeChecker<'_> {
         let Expr { ty: from, span, .. } = self.module.exprs[expr];
         if !self.rules().converts(from, to) {
             let hint = if self.rules().casts(from, to) { " without a cast" } else { "" };
-            return self.fail_on(3017, span, [from, to], |[from, to]| {
+            return self.fail_on(codes::CANNOT_CONVERT, span, [from, to], |[from, to]| {
                 format!("`{from}` does not convert to `{to}`{hint}")
             });
         }
@@ -60,11 +60,15 @@ impl TypeChecker<'_> {
     pub(super) fn warn_of_loss(&mut self, from: TypeId, to: TypeId, span: Span) {
         let (Some(first), Some(second)) = (from.numeric(), to.numeric()) else { return };
         if first.components() > second.components() {
-            self.warn(3206, span, format!("`{}` is truncated to `{}`", self.spell(from), self.spell(to)));
+            self.warn(
+                codes::TRUNCATION,
+                span,
+                format!("`{}` is truncated to `{}`", self.spell(from), self.spell(to)),
+            );
         }
         if loses_precision(first.scalar, second.scalar) {
             self.warn(
-                3205,
+                codes::PRECISION_LOSS,
                 span,
                 format!("`{}` may lose precision as `{}`", self.spell(from), self.spell(to)),
             );
@@ -75,8 +79,9 @@ impl TypeChecker<'_> {
         let expr = self.contents(expr);
         let from = self.ty(expr);
         if from == TypeId::ERROR || to == TypeId::ERROR || !self.rules().casts(from, to) {
-            return self
-                .fail_on(3017, span, [from, to], |[from, to]| format!("`{from}` cannot be cast to `{to}`"));
+            return self.fail_on(codes::CANNOT_CONVERT, span, [from, to], |[from, to]| {
+                format!("`{from}` cannot be cast to `{to}`")
+            });
         }
         self.cast(expr, to, span)
     }

@@ -1,7 +1,7 @@
 //! Expressions: the walk over them, literals, names, and the values of constant ones.
 
 use smallvec::SmallVec;
-use umbrage_base::{List, Name, Rule, Span};
+use umbrage_base::{List, Name, Rule, Span, codes};
 use umbrage_hlsl_ir::{
     ExprId, ExprKind, Literal, Modifiers, Numeric, Scalar, StmtKind, Storage, TypeId, Variable, VariableId,
     evaluate,
@@ -42,7 +42,7 @@ impl TypeChecker<'_> {
             Written::Step { op, target, postfix } => self.step(op, target, postfix, span),
             Written::Assign(op, target, value) => self.assign(op, target, value, span),
             Written::Conditional(..) => self.conditional_chain(id),
-            Written::Braces(_) | Written::Omitted => self.fail(3000, span, "expected an expression"),
+            Written::Braces(_) | Written::Omitted => self.fail(codes::SYNTAX, span, "expected an expression"),
             Written::Null | Written::Assembly(_) => self.effect_object(span),
             Written::Numbered(number, rest) => {
                 let name = self.intern_name(&[self.text(number), self.text(rest)].concat());
@@ -93,7 +93,7 @@ impl TypeChecker<'_> {
             !self.text(text).starts_with('0') || self.text(text).bytes().all(|digit| digit == b'0');
         let is_unsigned = if suffix.is_empty() { !is_decimal } else { suffix.contains(['u', 'U']) };
         if value > u32::MAX.into() || suffix.ends_with("64") {
-            return self.fail(3000, span, "an integer must fit in 32 bits");
+            return self.fail(codes::SYNTAX, span, "an integer must fit in 32 bits");
         }
         self.literal(
             Literal::Int(value as i64),
@@ -142,7 +142,7 @@ impl TypeChecker<'_> {
         let ty = self.module.variables[id].ty;
         if self.rules().unsized_element(ty).is_some() {
             return self.fail(
-                4000,
+                codes::UNINITIALISED,
                 word.span,
                 "this array is used before its initialiser has given it a length",
             );
@@ -156,7 +156,7 @@ impl TypeChecker<'_> {
         match self.body.this {
             Some(this) => self.module.add_load(this, member.span),
             None => self.fail(
-                3097,
+                codes::MEMBER_NEEDS_OBJECT,
                 member.span,
                 format!("`{}` is not static, so it needs an object", self.text(member.name)),
             ),

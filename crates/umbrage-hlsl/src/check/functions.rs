@@ -1,7 +1,7 @@
 //! Declarations and definitions of functions and methods.
 
 use smallvec::SmallVec;
-use umbrage_base::{Diagnostic, Rule};
+use umbrage_base::{Diagnostic, Rule, codes};
 use umbrage_hlsl_ir::{self as ir, Function, FunctionId, StructId, TypeId, VariableId};
 
 use super::overloads::FunctionFacts;
@@ -45,7 +45,11 @@ impl TypeChecker<'_> {
         let location = self.function_attributes(written.attributes);
         let varying = self.varying(result.modifiers - Modifiers::CONST, written.locations, location);
         if result.ty == TypeId::VOID && !written.locations.is_empty() {
-            self.error(3076, word.span, "a function with no result cannot have a semantic");
+            self.error(
+                codes::VOID_WITH_SEMANTIC,
+                word.span,
+                "a function with no result cannot have a semantic",
+            );
         }
         let mut parameters = SmallVec::<[_; 8]>::new();
         self.ast[written.parameters].iter().for_each(|&it| parameters.push(self.parameter(it)));
@@ -103,7 +107,11 @@ impl TypeChecker<'_> {
             // One of the overloads is unknown, so no call can be resolved.
             Some(ScopeSymbol::Faulty) => {}
             Some(ScopeSymbol::Functions(_)) if word.name != written.word.name => {
-                self.error(3126, word.span, format!("no declaration matches `{}`", self.signature_text(id)));
+                self.error(
+                    codes::NO_MATCHING_DECLARATION,
+                    word.span,
+                    format!("no declaration matches `{}`", self.signature_text(id)),
+                );
             }
             Some(ScopeSymbol::Functions(_)) => _ = self.scopes.declare(word.name, ScopeSymbol::Functions(id)),
             _ => self.declare(word, ScopeSymbol::Functions(id)),
@@ -126,13 +134,14 @@ impl TypeChecker<'_> {
         if !same_type(first.result, function.result) {
             let message = format!("`{}` was declared with another result type", self.text(function.name));
             self.report(
-                Diagnostic::error(3068, function.span, message).with_label(first.span, "declared here"),
+                Diagnostic::error(codes::RESULT_TYPE_DIFFERS, function.span, message)
+                    .with_label(first.span, "declared here"),
             );
             return false;
         }
         if is_defined && self.functions[prototype].is_defined {
             self.redefined(
-                3003,
+                codes::REDEFINITION,
                 Identifier { name: function.name, span: function.span },
                 ScopeSymbol::Functions(prototype),
             );
@@ -145,7 +154,7 @@ impl TypeChecker<'_> {
             let default = self.module.variables[old].initialiser;
             if let Some(second) = std::mem::replace(&mut self.module.variables[new].initialiser, default) {
                 self.error(
-                    3114,
+                    codes::LATE_DEFAULT_ARGUMENT,
                     self.span(second),
                     "only a function's first declaration can have default values",
                 );
@@ -163,7 +172,7 @@ impl TypeChecker<'_> {
                 "`{}` follows a parameter with a default value, so it needs one",
                 self.text(late.name)
             );
-            self.error(3044, late.span, message);
+            self.error(codes::MISSING_DEFAULT_ARGUMENT, late.span, message);
         }
     }
 

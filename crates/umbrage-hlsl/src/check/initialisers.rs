@@ -1,6 +1,6 @@
 //! Constructors and initialiser lists. Both are flattened: only the order of components counts.
 
-use umbrage_base::{List, Model, Span};
+use umbrage_base::{List, Model, Span, codes};
 use umbrage_hlsl_ir::{ExprId, ExprKind, Literal, Scalar, Type, TypeId};
 
 use super::TypeChecker;
@@ -15,16 +15,16 @@ impl TypeChecker<'_> {
 
     fn construct_from(&mut self, ty: TypeId, operands: &[ExprId], span: Span) -> ExprId {
         let Some(numeric) = ty.numeric() else {
-            return self.fail_on(3037, span, [ty], |[ty]| {
+            return self.fail_on(codes::UNSUITABLE_TYPE, span, [ty], |[ty]| {
                 format!("`{ty}` has no constructor; only numeric types do")
             });
         };
         let (given, wanted) = (self.component_count(operands), numeric.components());
         if operands.iter().any(|&operand| self.ty(operand) == TypeId::VOID) {
-            return self.fail(3017, span, "a call with no result cannot be a component");
+            return self.fail(codes::CANNOT_CONVERT, span, "a call with no result cannot be a component");
         }
         if given != wanted {
-            return self.fail_on(3014, span, [ty], |[ty]| {
+            return self.fail_on(codes::COMPONENT_COUNT, span, [ty], |[ty]| {
                 format!("`{ty}` has {wanted} component(s), but {given} are given")
             });
         }
@@ -47,7 +47,7 @@ impl TypeChecker<'_> {
             operands.iter().for_each(|&operand| self.rules().push_leaves(self.ty(operand), &mut given));
             let mut pairs = given.into_iter().zip(self.rules().leaves(ty));
             if let Some((from, to)) = pairs.find(|&(from, to)| !self.rules().leaf_converts(from, to)) {
-                return self.fail_on(3017, span, [from, to], |[from, to]| {
+                return self.fail_on(codes::CANNOT_CONVERT, span, [from, to], |[from, to]| {
                     format!("a `{from}` is given where a `{to}` belongs")
                 });
             }
@@ -110,7 +110,7 @@ impl TypeChecker<'_> {
         let value = if given == wanted {
             self.assemble(ty, &operands, span)
         } else {
-            self.fail_on(3017, span, [ty], |[ty]| {
+            self.fail_on(codes::CANNOT_CONVERT, span, [ty], |[ty]| {
                 format!("`{ty}` has {wanted} component(s), but {given} are given")
             })
         };
@@ -132,7 +132,7 @@ impl TypeChecker<'_> {
         let Some(element) = self.rules().unsized_element(ty) else { return ty };
         let each = self.module.types.components(element);
         if components == 0 || each == 0 || !components.is_multiple_of(each) {
-            self.fail_on(3075, span, [element], |[ty]| {
+            self.fail_on(codes::INCOMPLETE_ELEMENT, span, [element], |[ty]| {
                 format!("{components} component(s) do not make a whole number of `{ty}`")
             });
             return TypeId::ERROR;

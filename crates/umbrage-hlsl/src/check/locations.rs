@@ -1,7 +1,7 @@
 //! Semantics, `register` and `packoffset`.
 
 use smallvec::SmallVec;
-use umbrage_base::{List, Model, Name, Profile, Rule, Span, Stage};
+use umbrage_base::{List, Model, Name, Profile, Rule, Span, Stage, codes};
 use umbrage_hlsl_ir::{Access, BufferId, ObjectKind, Register, Semantic, TypeId, Varying};
 use umbrage_interface::Dimension;
 
@@ -81,9 +81,11 @@ impl TypeChecker<'_> {
             };
             match written.iter_mut().find(|it| (it.0, it.2.letter) == (profile, register.letter)) {
                 Some(earlier) if earlier.2.index.is_none() && register.letter == b'c' => earlier.2 = register,
-                Some(earlier) if register.index.is_some() && earlier.2.index != register.index => {
-                    self.error(3115, span, "another register is already given for the same profile")
-                }
+                Some(earlier) if register.index.is_some() && earlier.2.index != register.index => self.error(
+                    codes::CONFLICTING_REGISTERS,
+                    span,
+                    "another register is already given for the same profile",
+                ),
                 Some(_) => {}
                 // Only known profiles get here without an error, so the list stays short.
                 None if self.reporter.has_errors() => {}
@@ -123,7 +125,11 @@ impl TypeChecker<'_> {
                     && rival.0.max(fit) == ProfileFit::Profile
                     && rival.1.index != register.index =>
             {
-                self.error(4017, register.span, "two different registers hold for this profile");
+                self.error(
+                    codes::AMBIGUOUS_REGISTER,
+                    register.span,
+                    "two different registers hold for this profile",
+                );
             }
             Some(rival) if fit > rival.0 => *rival = (fit, register),
             Some(_) => {}
@@ -138,16 +144,16 @@ impl TypeChecker<'_> {
         let (types, is_ranged) = (&self.module.types, self.options.model_is(|model| model >= Model::V5_1));
         let Some(object) = types.object(types.innermost(ty)) else {
             if self.options.model_is(|model| model < Model::Level9_0) {
-                self.check_classes(registers, "bcistu", 3530);
+                self.check_classes(registers, "bcistu", codes::BAD_REGISTER);
             }
             return;
         };
         // Direct3D 9 had one set of registers for textures and samplers, and its sources name either.
-        let either = if is_ranged { 3591 } else { 3530 };
+        let either = if is_ranged { codes::BAD_BINDING } else { codes::BAD_REGISTER };
         let (letters, code) = match object.kind {
             ObjectKind::String | ObjectKind::Effect(_) => return,
-            ObjectKind::ConstantBuffer => ("b", 3591),
-            ObjectKind::TextureBuffer => ("t", 3591),
+            ObjectKind::ConstantBuffer => ("b", codes::BAD_BINDING),
+            ObjectKind::TextureBuffer => ("t", codes::BAD_BINDING),
             ObjectKind::Sampler(_) | ObjectKind::ComparisonSampler if is_ranged => ("s", either),
             _ if types.array(ty).is_some() => (if is_ranged { "bcitu" } else { "bcistu" }, either),
             ObjectKind::Sampler(_) | ObjectKind::ComparisonSampler => ("st", either),
@@ -156,8 +162,8 @@ impl TypeChecker<'_> {
             }
             ObjectKind::Texture(_, Access::Read, _)
             | ObjectKind::Structured(Access::Read)
-            | ObjectKind::Raw(Access::Read) => ("t", 3530),
-            _ => ("u", 3530),
+            | ObjectKind::Raw(Access::Read) => ("t", codes::BAD_REGISTER),
+            _ => ("u", codes::BAD_REGISTER),
         };
         self.check_classes(registers, letters, code);
     }
@@ -170,7 +176,11 @@ impl TypeChecker<'_> {
             false if model < Model::Level9_0 => "bc",
             false => "b",
         };
-        self.check_classes(registers, letters, if model >= Model::V5_1 { 3591 } else { 3530 });
+        self.check_classes(
+            registers,
+            letters,
+            if model >= Model::V5_1 { codes::BAD_BINDING } else { codes::BAD_REGISTER },
+        );
     }
 
     fn check_classes(&mut self, registers: List<Register>, letters: &str, code: u16) {
@@ -214,7 +224,7 @@ impl TypeChecker<'_> {
             (&[profile, slot], _) if name(profile).is_some() => (name(profile), slot),
             _ => {
                 self.error(
-                    3591,
+                    codes::BAD_BINDING,
                     span,
                     "expected a register such as `t0`, with an optional profile before and space after",
                 );
@@ -243,7 +253,7 @@ impl TypeChecker<'_> {
             .and_then(split_register)
             .zip(offset)
         else {
-            self.error(3530, span, "expected a register such as `t0`");
+            self.error(codes::BAD_REGISTER, span, "expected a register such as `t0`");
             return None;
         };
         let has_number = letter != b'c' || name(slot).is_some_and(|name| self.has_offset(name));
@@ -271,7 +281,9 @@ impl TypeChecker<'_> {
             Some(stage) if target.is_some_and(|target| target.stage == stage) => return ProfileFit::Stage,
             None if target.is_some() && text.parse().ok() == target => return ProfileFit::Profile,
             None if matches!(text, "tx" | "tx_1_0") => {}
-            None if !is_profile(text) => self.misdeclared(3089, word, "is neither a stage nor a profile"),
+            None if !is_profile(text) => {
+                self.misdeclared(codes::BAD_REGISTER_PROFILE, word, "is neither a stage nor a profile")
+            }
             _ => {}
         }
         ProfileFit::Other
@@ -296,7 +308,7 @@ impl TypeChecker<'_> {
         let lane = lane.filter(|_| text.bytes().skip(1).all(|digit| digit.is_ascii_digit()));
         match (split_register(text), lane) {
             _ if buffer.is_none() => self.error(
-                3091,
+                codes::MISPLACED_PACKOFFSET,
                 register.span,
                 "`packoffset` is allowed only inside a `cbuffer` or a `tbuffer`",
             ),
@@ -304,9 +316,11 @@ impl TypeChecker<'_> {
                 return Some(self.has_offset(register.name).then_some(index * 16 + lane * 4));
             }
             (Some((b'c', _)), _) => {
-                self.error(3530, register.span, "expected an offset such as `c1` or `c1.y`")
+                self.error(codes::BAD_REGISTER, register.span, "expected an offset such as `c1` or `c1.y`")
             }
-            _ => self.error(3541, register.span, "expected an offset such as `c1` or `c1.y`"),
+            _ => {
+                self.error(codes::BAD_PACKOFFSET, register.span, "expected an offset such as `c1` or `c1.y`")
+            }
         }
         None
     }

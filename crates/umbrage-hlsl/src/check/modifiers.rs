@@ -1,5 +1,6 @@
 //! Which modifiers each kind of declaration takes, and what they become in the IR.
 
+use umbrage_base::codes;
 use umbrage_hlsl_ir as ir;
 use umbrage_interface::InputPrimitive;
 
@@ -44,24 +45,28 @@ pub(super) const ANNOTATION: AllowedModifiers = AllowedModifiers("an annotation"
 
 /// FXC's code for each modifier in the wrong place. For the rest it is a syntax error.
 const CODES: [(M, u16); 8] = [
-    (M::EXTERN, 3006),
-    (M::VOLATILE, 3008),
-    (M::GROUPSHARED, 3010),
-    (M::CONST, 3035),
-    (M::UNIFORM, 3047),
-    (M::SHARED, 3054),
-    (M::INLINE, 3055),
-    (M::EXPORT, 3055),
+    (M::EXTERN, codes::MISPLACED_EXTERN),
+    (M::VOLATILE, codes::MISPLACED_VOLATILE),
+    (M::GROUPSHARED, codes::MISPLACED_GROUPSHARED),
+    (M::CONST, codes::MISPLACED_CONST),
+    (M::UNIFORM, codes::MISPLACED_UNIFORM),
+    (M::SHARED, codes::MISPLACED_SHARED),
+    (M::INLINE, codes::MISPLACED_INLINE),
+    (M::EXPORT, codes::MISPLACED_INLINE),
 ];
 
 /// Modifiers that exclude each other.
 const CONFLICTS: [(M, M, u16); 6] = [
-    (M::STATIC, M::UNIFORM, 3007),
-    (M::STATIC, M::EXTERN, 3007),
-    (M::GROUPSHARED, M::UNIFORM, 3010),
-    (M::GROUPSHARED, M::EXTERN, 3010),
-    (M::OUT, M::UNIFORM, 3062),
-    (M::NOINTERPOLATION, union([M::LINEAR, M::CENTROID, M::SAMPLE, M::NOPERSPECTIVE]), 3048),
+    (M::STATIC, M::UNIFORM, codes::MISPLACED_STATIC),
+    (M::STATIC, M::EXTERN, codes::MISPLACED_STATIC),
+    (M::GROUPSHARED, M::UNIFORM, codes::MISPLACED_GROUPSHARED),
+    (M::GROUPSHARED, M::EXTERN, codes::MISPLACED_GROUPSHARED),
+    (M::OUT, M::UNIFORM, codes::UNIFORM_OUTPUT),
+    (
+        M::NOINTERPOLATION,
+        union([M::LINEAR, M::CENTROID, M::SAMPLE, M::NOPERSPECTIVE]),
+        codes::CONFLICTING_MODIFIERS,
+    ),
 ];
 
 fn keyword(modifiers: Modifiers) -> String {
@@ -83,9 +88,13 @@ impl TypeChecker<'_> {
             .find(|(first, rest, _)| modifiers.contains(*first) && modifiers.intersects(*rest));
         let name = self.text(word.name);
         if modifiers.contains(M::REPEATED) {
-            self.error(3048, word.span, format!("`{name}` has the same modifier twice"));
+            self.error(
+                codes::CONFLICTING_MODIFIERS,
+                word.span,
+                format!("`{name}` has the same modifier twice"),
+            );
         } else if let Some(wrong) = modifiers.difference(rule.1).iter().next() {
-            let code = CODES.iter().find(|row| row.0 == wrong).map_or(3000, |row| row.1);
+            let code = CODES.iter().find(|row| row.0 == wrong).map_or(codes::SYNTAX, |row| row.1);
             self.error(
                 code,
                 word.span,

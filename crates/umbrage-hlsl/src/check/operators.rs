@@ -1,17 +1,14 @@
 //! Unary, binary and conditional operators, and assignments.
 
-use umbrage_base::{Diagnostic, Rule, Span};
+use umbrage_base::{Diagnostic, Rule, Span, codes};
 use umbrage_hlsl_ir::{
     BinaryOp, ExprId, ExprKind, Literal, Numeric, Scalar, Selector, TypeId, UnaryOp, UpdateForm,
 };
 use umbrage_interface::Precision;
 
 use super::TypeChecker;
-use super::stores::READ_ONLY;
 use super::type_rules::{common_type, concrete, reshapes};
 use crate::ast;
-
-const MISMATCH: u16 = 3020;
 
 /// Arithmetic is never on bools.
 fn arithmetic(scalar: Scalar) -> Scalar {
@@ -20,13 +17,15 @@ fn arithmetic(scalar: Scalar) -> Scalar {
 
 impl TypeChecker<'_> {
     fn not_numeric(&mut self, ty: TypeId, span: Span) -> ExprId {
-        self.fail_on(3022, span, [ty], |[ty]| {
+        self.fail_on(codes::NOT_NUMERIC, span, [ty], |[ty]| {
             format!("expected a scalar, a vector or a matrix, but this is `{ty}`")
         })
     }
 
     fn not_integer(&mut self, op: &str, ty: TypeId, span: Span) -> ExprId {
-        self.fail_on(3082, span, [ty], |[ty]| format!("`{op}` needs integers, but this is `{ty}`"))
+        self.fail_on(codes::NOT_INTEGER, span, [ty], |[ty]| {
+            format!("`{op}` needs integers, but this is `{ty}`")
+        })
     }
 
     /// With no operator, a unary plus.
@@ -45,7 +44,11 @@ impl TypeChecker<'_> {
             && scalar.is_unsigned()
             && matches!(self.module.exprs[value].kind, ExprKind::Literal(_))
         {
-            self.warn(3092, span, "an unsigned value is still unsigned when it is negated");
+            self.warn(
+                codes::NEGATED_UNSIGNED,
+                span,
+                "an unsigned value is still unsigned when it is negated",
+            );
         }
         let ty = numeric.with_scalar(scalar).id();
         let value = self.cast(value, ty, span);
@@ -75,7 +78,11 @@ impl TypeChecker<'_> {
             && operand.scalar.is_unsigned()
             && [left, right].iter().any(|&side| is_signed(self.ty(side)) && !self.is_of_literals(side))
         {
-            self.warn(3203, span, "signed and unsigned integers are compared as unsigned");
+            self.warn(
+                codes::SIGNED_COMPARISON,
+                span,
+                "signed and unsigned integers are compared as unsigned",
+            );
         }
         let result = if op.gives_bool() { operand.with_scalar(Scalar::Bool) } else { operand };
         let (left, right) = (self.coerce(left, operand.id()), self.coerce(right, operand.id()));
@@ -121,7 +128,7 @@ impl TypeChecker<'_> {
                     && !self.options.has(Rule::ShortDivision) =>
             {
                 self.report_if_reached(Diagnostic::error(
-                    3706,
+                    codes::MINIMUM_PRECISION_DIVISION,
                     span,
                     "byte code cannot divide signed minimum-precision integers; cast to `int`",
                 ));
@@ -135,9 +142,9 @@ impl TypeChecker<'_> {
     fn mismatched(&mut self, op: BinaryOp, types: [TypeId; 2], span: Span) -> ExprId {
         let numerics = types.map(TypeId::numeric);
         let code = if numerics.contains(&None) && !matches!(op, BinaryOp::Equal | BinaryOp::NotEqual) {
-            3022
+            codes::NOT_NUMERIC
         } else {
-            MISMATCH
+            codes::TYPE_MISMATCH
         };
         let is_product = op == BinaryOp::Multiply && numerics.iter().flatten().any(|it| it.is_matrix());
         let hint = if is_product { "; `mul` gives the matrix product" } else { "" };
@@ -181,14 +188,14 @@ impl TypeChecker<'_> {
         if !self.options.has(Rule::BoolUpdates)
             && ty.numeric().is_some_and(|numeric| numeric.scalar == Scalar::Bool)
         {
-            return self.fail(MISMATCH, span, format!("a `bool` cannot be updated with `{op}`"));
+            return self.fail(codes::TYPE_MISMATCH, span, format!("a `bool` cannot be updated with `{op}`"));
         }
         let operand = match self.operand_type(op, ty, self.ty(value), span) {
             Ok(operand) => operand,
             Err(poison) => return poison,
         };
         let (before, target) = self.split_target(target);
-        let target = self.destination(target, READ_ONLY);
+        let target = self.destination(target, codes::READ_ONLY);
         if !self.rules().converts(operand.id(), ty) {
             return self.convert(value, ty);
         }
@@ -223,13 +230,13 @@ impl TypeChecker<'_> {
                 let message = |[test, arms]: [String; 2]| {
                     format!("a `{test}` cannot choose between values of `{arms}`")
                 };
-                return self.fail_on(MISMATCH, span, [test.id(), common.id()], message);
+                return self.fail_on(codes::TYPE_MISMATCH, span, [test.id(), common.id()], message);
             }
             None if arms[0] == arms[1] && test.components() == 1 && self.rules().is_selectable(arms[0]) => {
                 (TypeId::BOOL, arms[0])
             }
             None => {
-                return self.fail_on(MISMATCH, span, arms, |[first, second]| {
+                return self.fail_on(codes::TYPE_MISMATCH, span, arms, |[first, second]| {
                     format!("`?:` cannot choose between `{first}` and `{second}`")
                 });
             }
@@ -249,7 +256,7 @@ impl TypeChecker<'_> {
         };
         if is_plain {
             self.warn(
-                3081,
+                codes::COMMA_DROPS_VALUE,
                 span,
                 "the value before this comma is dropped; was a constructor such as `float2(...)` meant?",
             );

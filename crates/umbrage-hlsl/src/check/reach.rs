@@ -1,7 +1,7 @@
 //! Finds the entry point, and reports what is wrong only in code that it reaches: recursion, missing bodies and
 //! missing returns.
 
-use umbrage_base::{Diagnostic, Span};
+use umbrage_base::{Diagnostic, Span, codes};
 use umbrage_hlsl_ir::{FunctionId, ObjectKind, StructKind, TypeId, Variable};
 
 use super::call_graph::CallFinding;
@@ -13,7 +13,7 @@ use crate::ast::Identifier;
 impl TypeChecker<'_> {
     pub(super) fn entry_point(&mut self) -> Option<FunctionId> {
         let name = self.options.entry_point.filter(|_| !self.reporter.has_errors())?;
-        let entry = self.defined_function(name, 3501, Span::NONE, "the entry point")?;
+        let entry = self.defined_function(name, codes::MISSING_ENTRY_POINT, Span::NONE, "the entry point")?;
         self.check_entries(&[entry]);
         Some(entry)
     }
@@ -36,7 +36,7 @@ impl TypeChecker<'_> {
             CallFinding::Recursion(function, call) => {
                 let message =
                     format!("`{}` calls itself, and shaders cannot recurse", self.signature_text(function));
-                self.error(3500, call, message);
+                self.error(codes::RECURSION, call, message);
             }
             CallFinding::Fault(diagnostic) => self.report(diagnostic),
         });
@@ -56,10 +56,14 @@ impl TypeChecker<'_> {
                 types.object(leaf).is_some_and(|it| matches!(it.kind, ObjectKind::Stream(_)))
             };
             if leaves.len() > 1 && leaves.iter().any(is_stream) {
-                self.misdeclared(3128, word, "holds a stream, so it can hold nothing else");
+                self.misdeclared(
+                    codes::STREAM_IN_AGGREGATE,
+                    word,
+                    "holds a stream, so it can hold nothing else",
+                );
             } else if initialiser.is_some() {
                 self.misdeclared(
-                    3009,
+                    codes::MISPLACED_INITIALISER,
                     word,
                     "is not numeric, so in an entry point it cannot have a default value",
                 );
@@ -99,8 +103,11 @@ impl TypeChecker<'_> {
         let owner = self.functions[id].owner.map(|owner| self.module.types.structs[owner].kind);
         match function.body {
             None if owner != Some(StructKind::Interface) => {
-                let error =
-                    Diagnostic::error(3510, call, format!("`{}` is never defined", self.signature_text(id)));
+                let error = Diagnostic::error(
+                    codes::MISSING_BODY,
+                    call,
+                    format!("`{}` is never defined", self.signature_text(id)),
+                );
                 self.report(error.with_label(function.span, "declared here"));
             }
             Some(body) if function.result != TypeId::VOID => {
@@ -109,7 +116,7 @@ impl TypeChecker<'_> {
                 if completes == Completes::Yes && call == Span::NONE {
                     let message =
                         format!("`{}` can reach its end without returning a value", self.text(function.name));
-                    self.error(3507, function.span, message);
+                    self.error(codes::MISSING_RETURN, function.span, message);
                 }
                 self.module.functions[id].may_omit_return = completes != Completes::No;
             }

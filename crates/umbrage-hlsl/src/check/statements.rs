@@ -1,7 +1,7 @@
 //! Statements. Each adds what it becomes to the innermost open block.
 
 use rustc_hash::FxHashMap;
-use umbrage_base::{Diagnostic, List, Rule, Span};
+use umbrage_base::{Diagnostic, List, Rule, Span, codes};
 use umbrage_hlsl_ir::{Case, ExprId, Hint, Scalar, StmtId, StmtKind, TypeId};
 
 use super::flow::Completes;
@@ -82,7 +82,9 @@ impl TypeChecker<'_> {
                 self.emit(StmtKind::Loop { hint, tests_first: false, condition, step: None, body }, span);
             }
             Written::Switch(selector, stmts) => self.switch(hint, selector, stmts, span),
-            Written::Label(_) => self.error(3000, span, "a label must stand directly inside a `switch`"),
+            Written::Label(_) => {
+                self.error(codes::SYNTAX, span, "a label must stand directly inside a `switch`")
+            }
             Written::Break => self.jump(StmtKind::Break, span),
             Written::Continue => self.jump(StmtKind::Continue, span),
             Written::Return(value) => self.return_statement(value, span),
@@ -119,7 +121,7 @@ impl TypeChecker<'_> {
         if self.ty(expr).numeric().is_some_and(|numeric| numeric.components() == 1) {
             return expr;
         }
-        let code = if self.ty(expr).numeric().is_some() { 3019 } else { 3020 };
+        let code = if self.ty(expr).numeric().is_some() { codes::NOT_SCALAR } else { codes::TYPE_MISMATCH };
         self.fail_on(code, self.span(expr), [self.ty(expr)], |[ty]| {
             format!("{role} must be a scalar, but this is `{ty}`")
         })
@@ -155,12 +157,14 @@ impl TypeChecker<'_> {
         let BodyContext { in_loop, in_switch, .. } = self.body;
         let fault = match kind {
             StmtKind::Break if !in_loop && !in_switch => {
-                Some((3518, "`break` must be inside a loop or a `switch`"))
+                Some((codes::MISPLACED_BREAK, "`break` must be inside a loop or a `switch`"))
             }
             StmtKind::Continue if in_switch && !self.options.has(Rule::ContinueInSwitch) => {
-                Some((3708, "FXC does not allow `continue` inside a `switch`"))
+                Some((codes::CONTINUE_IN_SWITCH, "FXC does not allow `continue` inside a `switch`"))
             }
-            StmtKind::Continue if !in_loop => Some((3519, "`continue` must be inside a loop")),
+            StmtKind::Continue if !in_loop => {
+                Some((codes::MISPLACED_CONTINUE, "`continue` must be inside a loop"))
+            }
             _ => None,
         };
         if let Some((code, message)) = fault {
@@ -174,10 +178,12 @@ impl TypeChecker<'_> {
             self.body.function.map_or(TypeId::ERROR, |function| self.module.functions[function].result);
         let value = match (value, result) {
             (None, TypeId::VOID) => None,
-            (Some(_), TypeId::VOID) => Some(self.fail(3079, span, "a `void` function cannot return a value")),
-            (None, _) => {
-                Some(self.fail_on(3080, span, [result], |[ty]| format!("this function must return a `{ty}`")))
+            (Some(_), TypeId::VOID) => {
+                Some(self.fail(codes::RETURN_WITH_VALUE, span, "a `void` function cannot return a value"))
             }
+            (None, _) => Some(self.fail_on(codes::RETURN_WITHOUT_VALUE, span, [result], |[ty]| {
+                format!("this function must return a `{ty}`")
+            })),
             (Some(value), _) => Some(self.expr_as(value, result)),
         };
         self.emit(StmtKind::Return(value), span);
@@ -195,7 +201,11 @@ impl TypeChecker<'_> {
         let may_be_label =
             |stmt: &ast::StmtId| matches!(ast[*stmt].kind, Written::Label(_) | Written::Faulty(_));
         if !ast[stmts].first().is_some_and(may_be_label) || ast[stmts].last().is_some_and(is_label) {
-            return self.error(3000, span, "a `switch` must start with a label and end with a statement");
+            return self.error(
+                codes::SYNTAX,
+                span,
+                "a `switch` must start with a label and end with a statement",
+            );
         }
         self.body.in_switch = true;
         self.scopes.open_block();
@@ -224,7 +234,7 @@ impl TypeChecker<'_> {
     fn case_value(&mut self, written: ast::ExprId) -> u32 {
         let value = self.expr(written);
         self.constant_integer(value).map(|value| value as u32).unwrap_or_else(|| {
-            self.fail_on(3020, self.span(value), [self.ty(value)], |_| {
+            self.fail_on(codes::TYPE_MISMATCH, self.span(value), [self.ty(value)], |_| {
                 "a `case` needs a constant scalar".to_owned()
             });
             0
@@ -235,14 +245,18 @@ impl TypeChecker<'_> {
         let mut seen = FxHashMap::default();
         for case in cases {
             if let Some(earlier) = seen.insert(case.label, case.span) {
-                let error = Diagnostic::error(3532, case.span, "the `switch` already has this label");
+                let error = Diagnostic::error(
+                    codes::DUPLICATE_CASE,
+                    case.span,
+                    "the `switch` already has this label",
+                );
                 self.report_if_reached(error.with_label(earlier, "here"));
             }
             if case.body.is_some_and(|body| {
                 !self.reporter.has_errors() && flow::completes(self.module, body) == Completes::Yes
             }) {
                 let message = "a case with statements must end with `break` or `return`";
-                self.report_if_reached(Diagnostic::error(3533, case.span, message));
+                self.report_if_reached(Diagnostic::error(codes::FALL_THROUGH, case.span, message));
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Which expressions can be stored to.
 
-use umbrage_base::{Diagnostic, Rule, Span};
+use umbrage_base::{Diagnostic, Rule, Span, codes};
 use umbrage_hlsl_ir::UpdateForm::{Compound, Prefix};
 use umbrage_hlsl_ir::{
     Access, Deref, DerefRoot, ExprId, ExprKind, Modifiers, Numeric, ObjectKind, Selector, Storage, Swizzle,
@@ -8,8 +8,6 @@ use umbrage_hlsl_ir::{
 };
 
 use super::TypeChecker;
-
-pub(super) const READ_ONLY: u16 = 3025;
 
 impl TypeChecker<'_> {
     /// An assignment of a value that has the target's type.
@@ -21,7 +19,7 @@ impl TypeChecker<'_> {
             return self.scatter(self.module.expr_lists[parts].to_vec(), value, span);
         }
         let (before, target) = self.split_target(target);
-        let target = self.destination(target, READ_ONLY);
+        let target = self.destination(target, codes::READ_ONLY);
         let assignment = self.add(ExprKind::Assign { target, value }, ty, span);
         self.after(before, assignment)
     }
@@ -84,7 +82,7 @@ impl TypeChecker<'_> {
         match self.stored_variable(deref, self.span(target)) {
             Ok(Some(id)) => self.module.variables[id].varying.modifiers |= Modifiers::WRITTEN,
             Ok(None) => {}
-            Err(error) if error.code == READ_ONLY => self.report(Diagnostic { code, ..*error }),
+            Err(error) if error.code == codes::READ_ONLY => self.report(Diagnostic { code, ..*error }),
             Err(error) => self.report(*error),
         }
         deref
@@ -106,7 +104,7 @@ impl TypeChecker<'_> {
 
     /// The variable that a store changes; none for a resource's contents.
     fn stored_variable(&self, target: Deref, span: Span) -> Result<Option<VariableId>, Box<Diagnostic>> {
-        let refuse = |message: &str| Err(Box::new(Diagnostic::error(READ_ONLY, span, message)));
+        let refuse = |message: &str| Err(Box::new(Diagnostic::error(codes::READ_ONLY, span, message)));
         for (outer, step) in self.module.path(target).rev() {
             match step.selector {
                 _ if step.ty == TypeId::ERROR => return Ok(None),
@@ -125,7 +123,7 @@ impl TypeChecker<'_> {
                 },
                 Selector::Cast if !self.rules().keeps_components(outer, step.ty) => {
                     let message = "a cast that converts or repeats components cannot be stored to";
-                    return Err(Box::new(Diagnostic::error(4555, span, message)));
+                    return Err(Box::new(Diagnostic::error(codes::STORE_TO_CAST, span, message)));
                 }
                 Selector::Cast | Selector::Field(_) => {}
             }
@@ -160,6 +158,8 @@ impl TypeChecker<'_> {
             _ => return Ok(()),
         };
         let message = format!("`{}` cannot be stored to: it {reason}", self.text(variable.name));
-        Err(Box::new(Diagnostic::error(READ_ONLY, span, message).with_label(variable.span, "declared here")))
+        Err(Box::new(
+            Diagnostic::error(codes::READ_ONLY, span, message).with_label(variable.span, "declared here"),
+        ))
     }
 }

@@ -1,6 +1,6 @@
 //! Structs, classes and interfaces, and what a type is made of.
 
-use umbrage_base::{Name, Rule};
+use umbrage_base::{Name, Rule, codes};
 use umbrage_hlsl_ir::{Field, Struct, StructId, StructKind, Type, TypeId};
 
 use super::types::QualifiedType;
@@ -55,7 +55,11 @@ impl TypeChecker<'_> {
                 Item::Function(method)
                     if kind == StructKind::Interface && self.ast[method].body.is_some() =>
                 {
-                    self.error(3106, self.ast[method].word.span, "an interface's method cannot have a body");
+                    self.error(
+                        codes::INTERFACE_METHOD_WITH_BODY,
+                        self.ast[method].word.span,
+                        "an interface's method cannot have a body",
+                    );
                 }
                 Item::Function(method) => methods.push((self.declare_function(method, Some(id)), method)),
                 Item::Faulty(faulty) => {
@@ -87,18 +91,18 @@ impl TypeChecker<'_> {
 
     fn inherit(&mut self, definition: &mut Struct, ty: TypeId, word: Identifier) {
         let Some(id) = self.struct_id(ty).filter(|&id| self.structs[id].is_complete) else {
-            self.fail_on(3094, word.span, [ty], |[ty]| {
+            self.fail_on(codes::BAD_BASE, word.span, [ty], |[ty]| {
                 format!("`{ty}` is no struct, class or interface to inherit from")
             });
             return;
         };
         let base = &self.module.types.structs[id];
         if definition.kind == StructKind::Interface {
-            self.error(3107, word.span, "an interface cannot inherit");
+            self.error(codes::INTERFACE_WITH_BASE, word.span, "an interface cannot inherit");
         } else if base.kind == StructKind::Interface {
             definition.interfaces.push(id);
         } else if definition.base.replace(id).is_some() {
-            self.error(3095, word.span, "only one base can be a struct or a class");
+            self.error(codes::SEVERAL_BASES, word.span, "only one base can be a struct or a class");
         } else {
             definition.fields.clone_from(&base.fields);
         }
@@ -116,7 +120,7 @@ impl TypeChecker<'_> {
         if let Some(&method) = missing {
             let message =
                 format!("`{}` does not implement `{}`", self.text(word.name), self.signature_text(method));
-            self.error(3108, word.span, message);
+            self.error(codes::MISSING_METHOD, word.span, message);
         }
     }
 
@@ -129,24 +133,27 @@ impl TypeChecker<'_> {
     ) {
         let word = declarator.word;
         self.check_modifiers(base.modifiers, &modifiers::FIELD, word);
-        let mut ty = self.sized_array(base.ty, declarator.dimensions, 3072);
+        let mut ty = self.sized_array(base.ty, declarator.dimensions, codes::MISSING_LENGTH);
         let fault = if self.module.types.structs[owner].kind == StructKind::Interface {
-            Some((3104, "is in an interface, which has only methods"))
+            Some((codes::INTERFACE_WITH_FIELD, "is in an interface, which has only methods"))
         } else if base.ty == TypeId::VOID {
-            Some((3038, "cannot be `void`"))
+            Some((codes::VOID_VARIABLE, "cannot be `void`"))
         } else if self
             .struct_id(self.module.types.innermost(ty))
             .is_some_and(|id| !self.structs[id].is_complete)
         {
-            Some((3111, "cannot have the type that contains it"))
+            Some((codes::RECURSIVE_TYPE, "cannot have the type that contains it"))
         } else if self.module.types.is_interface(self.module.types.innermost(ty)) {
-            Some((3110, "cannot be an interface"))
+            Some((codes::INTERFACE_AS_FIELD, "cannot be an interface"))
         } else if self.is_uav_in_class(owner, ty) {
-            Some((3090, "is an unordered access view, which a class with an interface cannot hold"))
+            Some((
+                codes::OBJECT_IN_STRUCT,
+                "is an unordered access view, which a class with an interface cannot hold",
+            ))
         } else if declarator.initialiser.is_some() {
-            Some((3009, "cannot have a default value"))
+            Some((codes::MISPLACED_INITIALISER, "cannot have a default value"))
         } else if !declarator.annotations.is_empty() {
-            Some((3040, "cannot have annotations"))
+            Some((codes::MISPLACED_ANNOTATIONS, "cannot have annotations"))
         } else {
             None
         };

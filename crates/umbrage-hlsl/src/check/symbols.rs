@@ -1,6 +1,6 @@
 //! What names stand for: declaring them, and the messages about those that are declared twice or not at all.
 
-use umbrage_base::{Diagnostic, Handle, Name, Span};
+use umbrage_base::{Diagnostic, Handle, Name, Span, codes};
 use umbrage_hlsl_ir::{ExprId, FunctionId, TypeId, VariableId};
 
 use super::TypeChecker;
@@ -66,12 +66,12 @@ impl TypeChecker<'_> {
         let is_explained =
             matches!(symbol.or(self.scopes.lookup_qualifier(word.name)), Some(ScopeSymbol::Faulty));
         if let Some((symbol, found)) = symbol.zip(symbol.and_then(SymbolKind::of)) {
-            let code = if wanted == SymbolKind::Type { 3000 } else { 3005 };
+            let code = if wanted == SymbolKind::Type { codes::SYNTAX } else { codes::WRONG_KIND_OF_NAME };
             let error =
                 Diagnostic::error(code, word.span, format!("`{text}` is a {}, not a {noun}", found.noun()));
             self.report(error.with_label(self.declared_at(symbol), "declared here"));
         } else if !is_explained && !self.reporter.is_full() {
-            let code = if wanted == SymbolKind::Type { 3000 } else { 3004 };
+            let code = if wanted == SymbolKind::Type { codes::SYNTAX } else { codes::UNDECLARED };
             let error = Diagnostic::error(code, word.span, format!("there is no {noun} named `{text}`"));
             let error = match FROM_GLSL.iter().find(|row| row.0 == text && wanted != SymbolKind::Variable) {
                 Some((_, own)) => error.with_note(format!("GLSL's `{text}` is `{own}` in HLSL")),
@@ -126,9 +126,9 @@ impl TypeChecker<'_> {
             return;
         }
         if let Some(earlier) = self.scopes.declare(word.name, symbol) {
-            self.redefined(3003, word, earlier);
+            self.redefined(codes::REDEFINITION, word, earlier);
         } else if self.vocabulary.built_in(word.name).numeric.is_some() && self.scopes.is_global() {
-            self.redefined(3003, word, ScopeSymbol::Type(TypeId::ERROR));
+            self.redefined(codes::REDEFINITION, word, ScopeSymbol::Type(TypeId::ERROR));
         }
     }
 

@@ -1,6 +1,6 @@
 //! Turns written types into those of the IR.
 
-use umbrage_base::{Diagnostic, List, Model, Name, Rule, Span, limits};
+use umbrage_base::{Diagnostic, List, Model, Name, Rule, Span, codes, limits};
 use umbrage_hlsl_ir::{Normalisation, Numeric, Object, ObjectKind, Scalar, Shape, Type, TypeId};
 use umbrage_interface::Dimension;
 
@@ -76,7 +76,7 @@ impl TypeChecker<'_> {
             TypeKind::Struct(id) => self.define_struct(id).into(),
             TypeKind::Array(element, lengths) => {
                 let element = self.resolve_type(element);
-                QualifiedType { ty: self.sized_array(element.ty, lengths, 3000), ..element }
+                QualifiedType { ty: self.sized_array(element.ty, lengths, codes::SYNTAX), ..element }
             }
         };
         self.depth -= 1;
@@ -101,14 +101,18 @@ impl TypeChecker<'_> {
             || modifiers.intersects(NORMALISED) && !leaf.is_some_and(|leaf| leaf.scalar.is_float())
         {
             self.error(
-                3085,
+                codes::MISPLACED_TYPE_MODIFIER,
                 written.span,
                 "only a floating-point type can be `unorm` or `snorm`, and not both",
             );
         }
         let Some(matrix) = leaf.filter(|leaf| leaf.is_matrix()) else {
             if modifiers.intersects(ORIENTATION) {
-                self.error(3077, written.span, "only a matrix can be `row_major` or `column_major`");
+                self.error(
+                    codes::MISPLACED_ORIENTATION,
+                    written.span,
+                    "only a matrix can be `row_major` or `column_major`",
+                );
             }
             return ty;
         };
@@ -117,12 +121,16 @@ impl TypeChecker<'_> {
             && !matches!(written.kind, TypeKind::Array(..))
         {
             self.error(
-                3077,
+                codes::MISPLACED_ORIENTATION,
                 written.span,
                 "an array type cannot be `row_major` or `column_major`; its matrix type can",
             );
         } else if modifiers.contains(ORIENTATION) {
-            self.error(3048, written.span, "a matrix cannot be both `row_major` and `column_major`");
+            self.error(
+                codes::CONFLICTING_MODIFIERS,
+                written.span,
+                "a matrix cannot be both `row_major` and `column_major`",
+            );
         }
         let by_default = orientation == Some(Orientation::RowMajor) && !modifiers.intersects(ORIENTATION);
         let is_row_major = by_default || modifiers.contains(Modifiers::ROW_MAJOR);
@@ -165,7 +173,7 @@ impl TypeChecker<'_> {
             TemplateArguments::Optional => Numeric::vector(Scalar::Float, 4).id(),
             TemplateArguments::Required => {
                 self.error(
-                    3000,
+                    codes::SYNTAX,
                     word.span,
                     format!("`{text}` needs an element type, as in `{text}<float4>`"),
                 );
@@ -182,7 +190,7 @@ impl TypeChecker<'_> {
 
     pub(super) fn refuse_if_strict(&mut self, span: Span, construct: &str) {
         if !self.options.has(Rule::OldSyntax) {
-            self.error(3086, span, format!("strict mode (-Ges) does not allow {construct}"));
+            self.error(codes::OLD_SYNTAX, span, format!("strict mode (-Ges) does not allow {construct}"));
         }
     }
 
@@ -193,7 +201,7 @@ impl TypeChecker<'_> {
         if name.is_some_and(|name| last(name) == last(word.name)) {
             return ty;
         }
-        self.bad_type(3003, word.span, ty, "`struct` must be followed by a struct's own name")
+        self.bad_type(codes::REDEFINITION, word.span, ty, "`struct` must be followed by a struct's own name")
     }
 
     fn unknown_type(&mut self, word: Identifier) -> QualifiedType {
@@ -205,7 +213,12 @@ impl TypeChecker<'_> {
         let ty = self.resolve_type(signed).ty;
         match ty.numeric() {
             Some(numeric @ Numeric { scalar: Scalar::Int, .. }) => numeric.with_scalar(Scalar::Uint).id(),
-            _ => self.bad_type(3085, self.ast[signed].span, ty, "`unsigned` goes only with `int`"),
+            _ => self.bad_type(
+                codes::MISPLACED_TYPE_MODIFIER,
+                self.ast[signed].span,
+                ty,
+                "`unsigned` goes only with `int`",
+            ),
         }
     }
 
@@ -236,7 +249,7 @@ impl TypeChecker<'_> {
         };
         if !(fewest..=most).contains(&values.len()) {
             self.error(
-                3000,
+                codes::SYNTAX,
                 word.span,
                 format!("`{}` takes a type and {most} number(s)", self.text(word.name)),
             );
@@ -258,12 +271,15 @@ impl TypeChecker<'_> {
     }
 
     fn numeric_type(&mut self, element: TypeId, sizes: &[ast::ExprId], span: Span) -> TypeId {
-        let extra = sizes.len() as u16 - 1;
-        let Some(Numeric { scalar, shape: Shape::Scalar, .. }) = element.numeric() else {
-            return self.bad_type(3122 + extra, span, element, "the component type must be a scalar");
+        let (bad_component, bad_size) = if sizes.len() == 1 {
+            (codes::BAD_VECTOR_COMPONENT, codes::BAD_VECTOR_SIZE)
+        } else {
+            (codes::BAD_MATRIX_COMPONENT, codes::BAD_MATRIX_SIZE)
         };
-        let mut size =
-            |size| self.bounded(size, 1..=4, [3052 + extra; 2], "a dimension").map(|size| size as u8);
+        let Some(Numeric { scalar, shape: Shape::Scalar, .. }) = element.numeric() else {
+            return self.bad_type(bad_component, span, element, "the component type must be a scalar");
+        };
+        let mut size = |size| self.bounded(size, 1..=4, [bad_size; 2], "a dimension").map(|size| size as u8);
         let numeric = match *sizes {
             [rows, columns] => size(rows).zip(size(columns)).map(|it| Numeric::matrix(scalar, it.0, it.1)),
             _ => size(sizes[0]).map(|columns| Numeric::vector(scalar, columns)),
@@ -280,7 +296,11 @@ impl TypeChecker<'_> {
     ) -> TypeId {
         let QualifiedType { ty: element, modifiers, .. } = element;
         if element == TypeId::VOID || self.has_objects(element) {
-            let code = if self.struct_id(element).is_some() { 3683 } else { 3124 };
+            let code = if self.struct_id(element).is_some() {
+                codes::OBJECT_IN_ELEMENT
+            } else {
+                codes::OBJECT_AS_ELEMENT
+            };
             return self.bad_type(code, span, element, "an element must be made of numbers");
         }
         let (kind, counts) = match kind {
@@ -297,15 +317,26 @@ impl TypeChecker<'_> {
                 if !self.options.has(Rule::LaterFeatures)
                     && self.options.model_is(|model| model < Model::V5_1)
                 {
-                    self.error(3000, span, "`ConstantBuffer` and `TextureBuffer` need shader model 5.1");
+                    self.error(
+                        codes::SYNTAX,
+                        span,
+                        "`ConstantBuffer` and `TextureBuffer` need shader model 5.1",
+                    );
                 } else if self.struct_id(element).is_none() {
-                    return self.bad_type(3037, span, element, "the contents of a buffer must be a struct");
+                    return self.bad_type(
+                        codes::UNSUITABLE_TYPE,
+                        span,
+                        element,
+                        "the contents of a buffer must be a struct",
+                    );
                 }
                 (kind, 0..=0)
             }
             _ => (kind, 1..=LONGEST_ARRAY),
         };
-        let count = count.map_or(Some(0), |count| self.bounded(count, counts, [3058, 3020], "the count"));
+        let count = count.map_or(Some(0), |count| {
+            self.bounded(count, counts, [codes::LENGTH_NOT_CONSTANT, codes::TYPE_MISMATCH], "the count")
+        });
         count.map_or(TypeId::ERROR, |count| {
             self.bounded_type(Type::Object(Object { kind, element, count }), span)
         })
@@ -316,11 +347,16 @@ impl TypeChecker<'_> {
         let words: usize =
             leaves.iter().map(|leaf| 1 + usize::from(*leaf == Numeric::scalar(Scalar::Double).id())).sum();
         if self.module.types.array(element).is_some() {
-            self.bad_type(3037, span, element, "a texel cannot be an array");
+            self.bad_type(codes::UNSUITABLE_TYPE, span, element, "a texel cannot be an array");
         } else if !(1..=4).contains(&words) {
-            self.bad_type(3037, span, element, "a texel must fit in four 32-bit values");
+            self.bad_type(codes::UNSUITABLE_TYPE, span, element, "a texel must fit in four 32-bit values");
         } else if leaves.iter().any(|&leaf| leaf != leaves[0]) {
-            self.bad_type(3020, span, element, "all components of a texel must have one type");
+            self.bad_type(
+                codes::TYPE_MISMATCH,
+                span,
+                element,
+                "all components of a texel must have one type",
+            );
         } else {
             return true;
         }
@@ -363,10 +399,19 @@ impl TypeChecker<'_> {
             let length = match kind {
                 ast::ExprKind::Omitted if position == 0 => Some(0),
                 ast::ExprKind::Omitted => {
-                    self.error(3073, span, "only the first dimension of an array can be left out");
+                    self.error(
+                        codes::MISSING_INNER_LENGTH,
+                        span,
+                        "only the first dimension of an array can be left out",
+                    );
                     None
                 }
-                _ => self.bounded(length, 1..=LONGEST_ARRAY, [3058, 3059], "an array's length"),
+                _ => self.bounded(
+                    length,
+                    1..=LONGEST_ARRAY,
+                    [codes::LENGTH_NOT_CONSTANT, codes::LENGTH_OUT_OF_RANGE],
+                    "an array's length",
+                ),
             };
             ty = match length {
                 Some(length) if ty != TypeId::ERROR => {
@@ -417,7 +462,7 @@ impl TypeChecker<'_> {
     }
 
     pub(super) fn typedef(&mut self, base: QualifiedType, declarator: &ast::Declarator) {
-        let ty = self.sized_array(base.ty, declarator.dimensions, 3072);
+        let ty = self.sized_array(base.ty, declarator.dimensions, codes::MISSING_LENGTH);
         self.check_modifiers(base.modifiers, &super::modifiers::TYPEDEF, declarator.word);
         self.declare(declarator.word, ScopeSymbol::Typedef(self.typedefs.len() as u32));
         self.typedefs.push(QualifiedType {

@@ -1,6 +1,6 @@
 //! Declarations of variables and buffers.
 
-use umbrage_base::{Diagnostic, Model, Rule};
+use umbrage_base::{Diagnostic, Model, Rule, codes};
 use umbrage_hlsl_ir::{
     self as ir, Buffer, BufferId, ExprId, ObjectKind, Scalar, StmtKind, Storage, StructId, TypeId, Variable,
     VariableId, VulkanAttributes,
@@ -32,7 +32,11 @@ impl TypeChecker<'_> {
         if declaration.declarators.is_empty()
             && self.struct_id(base.ty).is_some_and(|id| self.module.types.structs[id].name.is_none())
         {
-            self.error(3000, self.ast[declaration.ty].span, "a struct with no name must declare a variable");
+            self.error(
+                codes::SYNTAX,
+                self.ast[declaration.ty].span,
+                "a struct with no name must declare a variable",
+            );
         }
         for declarator in &self.ast[declaration.declarators] {
             match site {
@@ -76,7 +80,7 @@ impl TypeChecker<'_> {
             && self.rules().leaves(ty).iter().any(|leaf| leaf.numeric().is_some())
         {
             self.misdeclared(
-                3007,
+                codes::MISPLACED_STATIC,
                 declarator.word,
                 "holds both resources and numbers, so it cannot be `static`",
             );
@@ -85,9 +89,17 @@ impl TypeChecker<'_> {
             return;
         }
         if self.rules().unsized_element(ty).is_some() {
-            self.misdeclared(3074, declarator.word, "needs a length or an initialiser");
+            self.misdeclared(
+                codes::MISSING_LENGTH_OR_INITIALISER,
+                declarator.word,
+                "needs a length or an initialiser",
+            );
         } else if base.modifiers & (Modifiers::CONST | Modifiers::STATIC) == Modifiers::CONST {
-            self.misdeclared(3012, declarator.word, "is `const`, so it needs an initialiser");
+            self.misdeclared(
+                codes::MISSING_INITIALISER,
+                declarator.word,
+                "is `const`, so it needs an initialiser",
+            );
         }
     }
 
@@ -106,11 +118,19 @@ impl TypeChecker<'_> {
         }
         self.check_modifiers(base.modifiers, &modifiers::LOCAL, word);
         if !declarator.locations.is_empty() {
-            self.misdeclared(3043, word, "is a local variable, so it cannot have a semantic or a register");
+            self.misdeclared(
+                codes::LOCAL_WITH_SEMANTIC,
+                word,
+                "is a local variable, so it cannot have a semantic or a register",
+            );
         } else if !declarator.annotations.is_empty() {
-            self.misdeclared(3040, word, "is a local variable, so it cannot have annotations");
+            self.misdeclared(
+                codes::MISPLACED_ANNOTATIONS,
+                word,
+                "is a local variable, so it cannot have annotations",
+            );
         } else if base.ty == TypeId::VOID {
-            self.misdeclared(3038, word, "cannot be `void`");
+            self.misdeclared(codes::VOID_VARIABLE, word, "cannot be `void`");
         }
         let storage =
             if base.modifiers.contains(Modifiers::STATIC) { Storage::Static } else { Storage::Local };
@@ -140,7 +160,9 @@ impl TypeChecker<'_> {
     }
 
     fn redeclared_local(&mut self, word: Identifier, earlier: ScopeSymbol, site: DeclarationSite) {
-        let ScopeSymbol::Variable(id) = earlier else { return self.redefined(3003, word, earlier) };
+        let ScopeSymbol::Variable(id) = earlier else {
+            return self.redefined(codes::REDEFINITION, word, earlier);
+        };
         let Variable { storage, span, .. } = self.module.variables[id];
         if site == DeclarationSite::Loop && storage == Storage::Parameter {
             return;
@@ -148,9 +170,16 @@ impl TypeChecker<'_> {
         if site == DeclarationSite::Loop {
             let message =
                 format!("this `{}` replaces the earlier one, even after the loop", self.text(word.name));
-            self.report(Diagnostic::warning(3078, word.span, message).with_label(span, "the earlier one"));
+            self.report(
+                Diagnostic::warning(codes::LOOP_VARIABLE_REDEFINED, word.span, message)
+                    .with_label(span, "the earlier one"),
+            );
         } else {
-            self.redefined(if storage == Storage::Parameter { 3036 } else { 3003 }, word, earlier);
+            self.redefined(
+                if storage == Storage::Parameter { codes::PARAMETER_REDEFINED } else { codes::REDEFINITION },
+                word,
+                earlier,
+            );
         }
     }
 
@@ -198,7 +227,11 @@ impl TypeChecker<'_> {
                 let is_private =
                     self.options.profile.is_some_and(|it| it.stage != umbrage_base::Stage::Compute);
                 if is_private {
-                    self.warn(3579, word.span, "only a compute shader has groups, so this is not shared");
+                    self.warn(
+                        codes::GROUPSHARED_IGNORED,
+                        word.span,
+                        "only a compute shader has groups, so this is not shared",
+                    );
                     Storage::Static
                 } else {
                     Storage::GroupShared
@@ -259,12 +292,16 @@ impl TypeChecker<'_> {
             return self.module.types.intern(ir::Type::Object(object));
         } else if hints.push_constant && self.rules().buffer_contents(ty).is_none() {
             self.misdeclared(
-                3020,
+                codes::TYPE_MISMATCH,
                 word,
                 "holds push constants, so it must be a struct or a `ConstantBuffer`",
             );
         } else if hints.binding.is_some() && ty != TypeId::ERROR && !self.has_objects(ty) {
-            self.misdeclared(3020, word, "is no resource, so it has no binding; put it in a `cbuffer`");
+            self.misdeclared(
+                codes::TYPE_MISMATCH,
+                word,
+                "is no resource, so it has no binding; put it in a `cbuffer`",
+            );
         }
         ty
     }
@@ -272,14 +309,18 @@ impl TypeChecker<'_> {
     fn check_host_constant(&mut self, id: u32, ty: TypeId, default: Option<ExprId>, word: Identifier) {
         if ![TypeId::BOOL, TypeId::INT, TypeId::UINT, TypeId::FLOAT].contains(&ty) {
             self.misdeclared(
-                3020,
+                codes::TYPE_MISMATCH,
                 word,
                 "has a `constant_id`, so it must be a bool, an int, a uint or a float",
             );
         } else if !default.is_some_and(|value| self.is_constant(value)) {
-            self.misdeclared(3011, word, "has a `constant_id`, so it needs a constant as its default");
+            self.misdeclared(
+                codes::INITIALISER_NOT_CONSTANT,
+                word,
+                "has a `constant_id`, so it needs a constant as its default",
+            );
         } else if self.module.vulkan.iter().any(|(_, other)| other.constant_id == Some(id)) {
-            self.misdeclared(3003, word, "has the `constant_id` of another variable");
+            self.misdeclared(codes::REDEFINITION, word, "has the `constant_id` of another variable");
         }
     }
 
@@ -290,25 +331,37 @@ impl TypeChecker<'_> {
         if self.rules().unsized_element(variable.ty).is_some()
             && matches!(kind, None | Some(ObjectKind::String | ObjectKind::Effect(_)))
         {
-            self.misdeclared(3074, word, "needs a length or an initialiser");
+            self.misdeclared(codes::MISSING_LENGTH_OR_INITIALISER, word, "needs a length or an initialiser");
         } else if variable.is(ir::Modifiers::GLOBALLY_COHERENT) && element.numeric().is_some() {
-            self.misdeclared(3679, word, "is no unordered access view, so it cannot be `globallycoherent`");
+            self.misdeclared(
+                codes::MISPLACED_GLOBALLYCOHERENT,
+                word,
+                "is no unordered access view, so it cannot be `globallycoherent`",
+            );
         } else if self.module.types.is_interface(element) {
             if matches!(variable.storage, Storage::Uniform(Some(_))) {
-                self.misdeclared(3132, word, "is an interface, so it cannot be in a buffer");
+                self.misdeclared(
+                    codes::INTERFACE_IN_BUFFER,
+                    word,
+                    "is an interface, so it cannot be in a buffer",
+                );
             }
             // The host fills the slot, whatever an effect would put in it.
             variable.initialiser = None;
         } else if is_half && self.options.refuses_direct3d_9() {
-            self.misdeclared(3650, word, "is a `half` uniform, which this profile allows only with -Gec");
+            self.misdeclared(
+                codes::HALF_UNIFORM,
+                word,
+                "is a `half` uniform, which this profile allows only with -Gec",
+            );
         } else if self.options.model_is(|model| model >= Model::V5_1)
             && self.text(word.name) == "ConstantBuffer"
         {
-            self.misdeclared(3000, word, "is a keyword in shader model 5.1");
+            self.misdeclared(codes::SYNTAX, word, "is a keyword in shader model 5.1");
         }
         match kind {
             Some(ObjectKind::Stream(_)) => {
-                self.misdeclared(3514, word, "is a stream, so it can only be a parameter")
+                self.misdeclared(codes::BAD_PRIMITIVE, word, "is a stream, so it can only be a parameter")
             }
             Some(_) => {}
             None => self.check_bound_struct(variable.ty, word),
@@ -323,12 +376,12 @@ impl TypeChecker<'_> {
                 "`{}` is a uniform, so this is only a default; `static const` makes a constant",
                 self.text(word.name)
             );
-            self.warn(3207, word.span, message);
+            self.warn(codes::CONST_UNIFORM, word.span, message);
         }
         if !self.is_constant(value) {
             let message =
                 format!("the default value of the uniform `{}` must be constant", self.text(word.name));
-            let error = Diagnostic::error(3011, self.span(value), message);
+            let error = Diagnostic::error(codes::INITIALISER_NOT_CONSTANT, self.span(value), message);
             self.report(error.with_note("a global is a uniform unless it is `static`"));
         }
     }
@@ -339,7 +392,11 @@ impl TypeChecker<'_> {
             && !self.options.has(Rule::StructsOfObjects)
             && self.options.model_is(|model| model < Model::V5_0)
         {
-            self.misdeclared(3090, word, "is a struct with objects in it, which needs shader model 5");
+            self.misdeclared(
+                codes::OBJECT_IN_STRUCT,
+                word,
+                "is a struct with objects in it, which needs shader model 5",
+            );
         }
     }
 
@@ -358,7 +415,7 @@ impl TypeChecker<'_> {
         let variable = &self.module.variables[id];
         let has_other_type = variable.ty != ty && ![variable.ty, ty].contains(&TypeId::ERROR);
         if variable.storage != Storage::Static || variable.initialiser.is_some() || has_other_type {
-            return self.redefined(3003, word, symbol);
+            return self.redefined(codes::REDEFINITION, word, symbol);
         }
         if let Some(value) = value {
             self.initialise_static_member(id, value);
@@ -383,19 +440,27 @@ impl TypeChecker<'_> {
         self.check_modifiers(base.modifiers, &modifiers::PARAMETER, word);
         let (ty, initialiser) = self.initialised(base, declarator);
         if base.ty == TypeId::VOID {
-            self.misdeclared(3038, word, "cannot be `void`");
+            self.misdeclared(codes::VOID_VARIABLE, word, "cannot be `void`");
         } else if self.rules().unsized_element(ty).is_some_and(|element| {
             self.module.types.object(element).is_none() || self.options.model_is(|model| model < Model::V5_1)
         }) {
-            self.misdeclared(3072, word, "needs a length");
+            self.misdeclared(codes::MISSING_LENGTH, word, "needs a length");
         } else if initialiser.is_some() && base.modifiers.contains(Modifiers::OUT) {
-            self.misdeclared(3113, word, "is an output, so it cannot have a default value");
+            self.misdeclared(
+                codes::OUTPUT_WITH_DEFAULT,
+                word,
+                "is an output, so it cannot have a default value",
+            );
         } else if initialiser.is_some_and(|value| !self.is_constant(value)) {
-            self.misdeclared(3011, word, "must have a constant as its default value");
+            self.misdeclared(
+                codes::INITIALISER_NOT_CONSTANT,
+                word,
+                "must have a constant as its default value",
+            );
         } else if base.modifiers & (Modifiers::CONST | Modifiers::IN | Modifiers::OUT)
             == Modifiers::CONST | Modifiers::OUT
         {
-            self.misdeclared(3046, word, "is an output, so it cannot be `const`");
+            self.misdeclared(codes::CONST_OUTPUT, word, "is an output, so it cannot be `const`");
         }
         self.pack_offset(declarator.locations, None);
         if !base.modifiers.contains(Modifiers::OUT) {
@@ -424,13 +489,17 @@ impl TypeChecker<'_> {
     pub(super) fn buffer(&mut self, id: ast::BufferId) {
         let ast::Buffer { attributes, modifiers, prefix, is_texture, declarator, items } = self.ast[id];
         if !Modifiers::SHARED.contains(modifiers) {
-            self.misdeclared(3000, declarator.word, "is a buffer, so it can be only `shared` or `single`");
+            self.misdeclared(
+                codes::SYNTAX,
+                declarator.word,
+                "is a buffer, so it can be only `shared` or `single`",
+            );
         }
         if let Some(prefix) = prefix.filter(|prefix| self.text(prefix.name) != "single") {
-            self.misdeclared(3000, prefix, "cannot stand before a buffer");
+            self.misdeclared(codes::SYNTAX, prefix, "cannot stand before a buffer");
         }
         if !declarator.dimensions.is_empty() {
-            self.misdeclared(3000, declarator.word, "cannot be an array; `ConstantBuffer<T>` can");
+            self.misdeclared(codes::SYNTAX, declarator.word, "cannot be an array; `ConstantBuffer<T>` can");
         }
         let annotations = self.annotations(declarator.annotations);
         if self.effect.is_some() {

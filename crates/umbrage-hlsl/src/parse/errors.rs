@@ -1,11 +1,9 @@
 //! Puts syntax errors into words.
 
-use umbrage_base::{Diagnostic, Names, Sources, Span};
+use umbrage_base::{Diagnostic, Names, Sources, Span, codes};
 
 use crate::ast::Identifier;
 use crate::terminal::Terminal;
-
-const SYNTAX: u16 = 3000;
 
 pub(super) enum SyntaxError {
     /// What was found, and the terminals that were expected.
@@ -29,16 +27,21 @@ impl SyntaxError {
                 return unexpected(span, found, &expected, sources);
             }
         };
-        Diagnostic::error(SYNTAX, span, message)
+        Diagnostic::error(codes::SYNTAX, span, message)
     }
 }
 
 fn unexpected(span: Span, terminal: Terminal, expected: &[String], sources: &Sources<'_>) -> Diagnostic {
     let found = sources.text(span);
     if terminal == Terminal::Stray && found == "\"" {
-        return Diagnostic::error(1005, span, "this string is not closed before the end of its line");
+        return Diagnostic::error(
+            codes::UNCLOSED_STRING,
+            span,
+            "this string is not closed before the end of its line",
+        );
     }
-    let error = Diagnostic::error(SYNTAX, span, format!("expected {}, found `{found}`", summarise(expected)));
+    let error =
+        Diagnostic::error(codes::SYNTAX, span, format!("expected {}, found `{found}`", summarise(expected)));
     match terminal {
         Terminal::Reserved => error.with_note(format!("`{found}` is a reserved word in HLSL")),
         Terminal::Modifier | Terminal::Pass | Terminal::Technique => {

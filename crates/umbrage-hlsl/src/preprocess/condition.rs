@@ -1,8 +1,8 @@
 //! Evaluates the expression of an `#if`. As in FXC, all arithmetic is unsigned and 32 bits wide.
 
-use umbrage_base::{Diagnostic, Names, limits};
+use umbrage_base::{Diagnostic, Names, codes, limits};
 
-use super::{Preprocessor, SYNTAX};
+use super::Preprocessor;
 use crate::lexer::{Token, TokenKind};
 use crate::literal;
 use crate::operators::{binary_op, precedence};
@@ -22,7 +22,11 @@ impl Preprocessor<'_, '_> {
         let value = parser.line();
         self.scratch.truncate(line.start);
         if let Some(token) = foreign {
-            self.extension(SYNTAX, token.span, &format!("{} in a condition", token.describe(&self.names)));
+            self.extension(
+                codes::DIRECTIVE_SYNTAX,
+                token.span,
+                &format!("{} in a condition", token.describe(&self.names)),
+            );
         }
         value.map_err(|error| self.report(*error)).is_ok_and(|value| value != 0)
     }
@@ -48,7 +52,7 @@ impl ConditionParser<'_> {
 
     fn unexpected(&self, expected: &str, found: Token) -> Box<Diagnostic> {
         let message = format!("expected {expected}, found {}", found.describe(self.names));
-        Box::new(Diagnostic::error(SYNTAX, found.span, message))
+        Box::new(Diagnostic::error(codes::DIRECTIVE_SYNTAX, found.span, message))
     }
 
     fn expect(&mut self, kind: TokenKind) -> ConditionResult<()> {
@@ -93,9 +97,9 @@ impl ConditionParser<'_> {
             let span = self.take().span;
             let is_decided = op == BinaryOp::And && left == 0 || op == BinaryOp::Or && left != 0;
             let right = self.binary(precedence(op), is_evaluated && !is_decided)?;
-            left = apply(op, left, right)
-                .or((!is_evaluated).then_some(0))
-                .ok_or_else(|| Diagnostic::error(1503, span, "division by zero in a condition"))?;
+            left = apply(op, left, right).or((!is_evaluated).then_some(0)).ok_or_else(|| {
+                Diagnostic::error(codes::CONDITION_DIVIDES_BY_ZERO, span, "division by zero in a condition")
+            })?;
         }
         Ok(left)
     }

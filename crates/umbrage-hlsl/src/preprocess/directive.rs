@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use umbrage_base::{Diagnostic, Span, named_enum};
+use umbrage_base::{Diagnostic, Span, codes, named_enum};
 
 use super::macros::MacroForm;
-use super::{FileReader, Preprocessor, SYNTAX};
+use super::{FileReader, Preprocessor};
 use crate::include::decode_text;
 use crate::lexer::{Token, TokenKind};
 use crate::{Include, literal};
@@ -53,7 +53,7 @@ impl Preprocessor<'_, '_> {
             Some(Directive::Line) => self.renumber(),
             Some(Directive::Error) => {
                 let message = format!("#error {}", self.rest_of_line().trim());
-                self.abort(Diagnostic::error(1503, span, message));
+                self.abort(Diagnostic::error(codes::ERROR_DIRECTIVE, span, message));
             }
             Some(Directive::Pragma) => self.pragma(span),
             Some(conditional) => {
@@ -65,8 +65,14 @@ impl Preprocessor<'_, '_> {
                     self.skip_inactive();
                 }
             }
-            None if span.end == hash.end => self.extension(SYNTAX, span, "a `#` with no directive"),
-            None => self.error(1504, span, format!("unknown directive `{}`", self.sources.text(span))),
+            None if span.end == hash.end => {
+                self.extension(codes::DIRECTIVE_SYNTAX, span, "a `#` with no directive")
+            }
+            None => self.error(
+                codes::UNKNOWN_DIRECTIVE,
+                span,
+                format!("unknown directive `{}`", self.sources.text(span)),
+            ),
         }
         self.skip_line();
     }
@@ -113,7 +119,7 @@ impl Preprocessor<'_, '_> {
     fn end_line(&mut self) {
         let token = self.next_in_line();
         if token.kind != TokenKind::LineEnd {
-            self.extension(SYNTAX, token.span, "more text after this directive");
+            self.extension(codes::DIRECTIVE_SYNTAX, token.span, "more text after this directive");
         }
     }
 
@@ -138,7 +144,8 @@ impl Preprocessor<'_, '_> {
             let message = format!("the macro `{}` is redefined", &self.names[name]);
             let earlier = self.macros.all[earlier].span;
             self.report(
-                Diagnostic::warning(1519, span, message).with_label(earlier, "the earlier definition"),
+                Diagnostic::warning(codes::MACRO_REDEFINED, span, message)
+                    .with_label(earlier, "the earlier definition"),
             );
         }
     }
@@ -158,9 +165,9 @@ impl Preprocessor<'_, '_> {
         }
         let Some(mut open) = self.conditionals.pop() else {
             let code = match directive {
-                Directive::Elif => 1508,
-                Directive::Else => 1509,
-                _ => 1510,
+                Directive::Elif => codes::ELIF_WITHOUT_IF,
+                Directive::Else => codes::ELSE_WITHOUT_IF,
+                _ => codes::ENDIF_WITHOUT_IF,
             };
             self.error(code, span, format!("this `#{directive}` has no `#if`"));
             return true;
@@ -169,7 +176,8 @@ impl Preprocessor<'_, '_> {
         let is_active = if directive == Directive::Endif {
             return true;
         } else if open.has_else {
-            let code = if directive == Directive::Elif { 1513 } else { 1514 };
+            let code =
+                if directive == Directive::Elif { codes::ELIF_AFTER_ELSE } else { codes::ELSE_AFTER_ELSE };
             self.error(code, span, format!("this `#{directive}` follows an `#else`"));
             !open.was_taken
         } else {
@@ -214,7 +222,11 @@ impl Preprocessor<'_, '_> {
         if number.kind == TokenKind::Integer {
             self.sources.renumber(end.span.start, literal::integer(text(number)).0 as u32 as usize, name);
         } else {
-            self.error(SYNTAX, number.span, "`#line` takes a number, then optionally a file name in quotes");
+            self.error(
+                codes::DIRECTIVE_SYNTAX,
+                number.span,
+                "`#line` takes a number, then optionally a file name in quotes",
+            );
         }
         self.scratch.truncate(line.start);
     }
@@ -223,7 +235,7 @@ impl Preprocessor<'_, '_> {
     fn include_path(&mut self) -> Option<(String, bool)> {
         let mut first = self.next_in_line();
         if first.kind == TokenKind::Word {
-            self.extension(SYNTAX, first.span, "a macro in place of the path");
+            self.extension(codes::DIRECTIVE_SYNTAX, first.span, "a macro in place of the path");
             let start = self.scratch.len();
             self.scratch.push(first);
             let (line, end) = self.line_tokens();
@@ -262,7 +274,11 @@ impl Preprocessor<'_, '_> {
         {
             Ok(source) => source,
             Err(why) => {
-                return self.abort(Diagnostic::error(1507, span, format!("cannot include `{path}`: {why}")));
+                return self.abort(Diagnostic::error(
+                    codes::MISSING_INCLUDE,
+                    span,
+                    format!("cannot include `{path}`: {why}"),
+                ));
             }
         };
         let resolver_index = Some(self.resolved_files);

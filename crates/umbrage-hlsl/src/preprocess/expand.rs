@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use umbrage_base::{Diagnostic, List, Span};
+use umbrage_base::{Diagnostic, List, Span, codes};
 
 use super::Preprocessor;
 use super::macros::{MacroForm, MacroId};
@@ -13,7 +13,6 @@ use crate::literal::quote;
 
 const MOST_EXPANDED_TOKENS: usize = 1 << 24;
 const DEEPEST_ARGUMENT: usize = 256;
-const ARGUMENT_COUNT: u16 = 1516;
 
 /// Where each argument is in the scratch stack.
 type MacroArguments = SmallVec<[Range<usize>; 8]>;
@@ -125,7 +124,7 @@ impl Preprocessor<'_, '_> {
                     self.pending.push(token);
                     let message =
                         format!("the arguments of `{}` have no closing `)`", &self.names[name.name]);
-                    self.error(ARGUMENT_COUNT, name.span, message);
+                    self.error(codes::MACRO_ARGUMENT_COUNT, name.span, message);
                     return None;
                 }
                 TokenKind::CloseParen if depth == 0 => break,
@@ -155,11 +154,11 @@ impl Preprocessor<'_, '_> {
         if arguments.len() != parameters {
             let (macro_name, count) = (&self.names[name.name], arguments.len());
             let message = format!("the macro `{macro_name}` takes {parameters} argument(s), not {count}");
-            self.error(ARGUMENT_COUNT, name.span, message);
+            self.error(codes::MACRO_ARGUMENT_COUNT, name.span, message);
             return None;
         }
         if arguments.iter().any(Range::is_empty) {
-            self.extension(ARGUMENT_COUNT, name.span, "an empty argument");
+            self.extension(codes::MACRO_ARGUMENT_COUNT, name.span, "an empty argument");
         }
         Some(())
     }

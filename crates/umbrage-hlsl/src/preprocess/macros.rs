@@ -1,7 +1,7 @@
 //! The table of macros.
 
 use smallvec::SmallVec;
-use umbrage_base::{Arena, Diagnostic, FileId, Handle, List, Name, Names, Pool, Sources, Span};
+use umbrage_base::{Arena, Diagnostic, FileId, Handle, List, Name, Names, Pool, Sources, Span, codes};
 
 use super::Preprocessor;
 use crate::lexer::{TextCursor, Token, TokenKind};
@@ -201,11 +201,11 @@ impl Preprocessor<'_, '_> {
                 }
                 TokenKind::Word => parameters.push(parameter.name),
                 TokenKind::Ellipsis => {
-                    self.extension(super::SYNTAX, parameter.span, "variadic macros");
+                    self.extension(codes::DIRECTIVE_SYNTAX, parameter.span, "variadic macros");
                     parameters.push(self.names.intern("__VA_ARGS__"));
                 }
                 TokenKind::CloseParen if parameters.is_empty() => {
-                    self.extension(super::SYNTAX, parameter.span, "an empty list of parameters");
+                    self.extension(codes::DIRECTIVE_SYNTAX, parameter.span, "an empty list of parameters");
                     return false;
                 }
                 _ => {

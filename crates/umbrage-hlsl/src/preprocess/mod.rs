@@ -12,7 +12,7 @@ mod recursion;
 use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
-use umbrage_base::{Diagnostic, FileId, Names, Rule, Severity, Sources, Span};
+use umbrage_base::{Diagnostic, FileId, Names, Rule, Severity, Sources, Span, codes};
 
 use crate::ast::Orientation;
 use crate::include::decode_text;
@@ -21,9 +21,6 @@ use crate::vocabulary::VOCABULARY;
 use crate::{IncludeResolver, Options, Source};
 use macros::Macros;
 pub use pragma::WarningPragmas;
-
-const OPEN_COMMENT: u16 = 1001;
-const SYNTAX: u16 = 1500;
 
 /// How many tokens are lexed at a time.
 const RUN_LENGTH: usize = 256;
@@ -170,7 +167,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
     }
 
     fn open_comment(&mut self, token: Token) {
-        self.error(OPEN_COMMENT, token.span, "this comment is never closed");
+        self.error(codes::UNCLOSED_COMMENT, token.span, "this comment is never closed");
     }
 
     /// As in FXC, nothing after a zero byte is compiled. An `#endif` may be lost with the rest.
@@ -181,7 +178,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
         self.conditionals.retain(|open| !own.contains(&open.span.start));
         if rest.contains(|letter: char| letter.is_ascii_graphic()) {
             let message = "the file ends at this zero byte, and the text after it is ignored";
-            self.report(Diagnostic::new(Severity::Note, SYNTAX, terminator.span, message));
+            self.report(Diagnostic::new(Severity::Note, codes::DIRECTIVE_SYNTAX, terminator.span, message));
         }
     }
 
@@ -193,7 +190,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             return true;
         }
         if let Some(open) = std::mem::take(&mut self.conditionals).pop() {
-            self.error(1502, open.span, "this conditional has no `#endif`");
+            self.error(codes::UNCLOSED_CONDITIONAL, open.span, "this conditional has no `#endif`");
         }
         false
     }
@@ -218,7 +215,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
                 if lines.contains('#') || lines.contains("//") { Severity::Warning } else { Severity::Note };
             let message =
                 "this file's lines end in CR alone, so it is read as one line; save it with LF or CR LF";
-            self.report(Diagnostic::new(severity, SYNTAX, Span::at(base), message));
+            self.report(Diagnostic::new(severity, codes::DIRECTIVE_SYNTAX, Span::at(base), message));
         }
     }
 
@@ -235,7 +232,11 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
     }
 
     fn expected(&mut self, what: &str, found: Token) {
-        self.error(SYNTAX, found.span, format!("expected {what}, found {}", found.describe(&self.names)));
+        self.error(
+            codes::DIRECTIVE_SYNTAX,
+            found.span,
+            format!("expected {what}, found {}", found.describe(&self.names)),
+        );
     }
 
     /// Refuses a part of C's preprocessor that FXC's lacks, unless the language has it.

@@ -1,7 +1,7 @@
 //! `#pragma` lines, and what `#pragma warning` does to diagnostics.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use umbrage_base::{Diagnostic, Severity, Sources, Span, named_enum};
+use umbrage_base::{Diagnostic, Severity, Sources, Span, codes, named_enum};
 
 use super::Preprocessor;
 use crate::ast::Orientation;
@@ -16,9 +16,6 @@ named_enum! {
         Once = "once",
     }
 }
-
-/// We report this at the output, and FXC at a store to it. So a pragma that disables it does so everywhere.
-const PARTIAL_OUTPUT: u16 = 3578;
 
 /// The `#pragma warning` lines of a program.
 #[derive(Clone, Debug, Default)]
@@ -35,7 +32,8 @@ impl WarningPragmas {
             let actions =
                 self.actions.get(&diagnostic.code).filter(|_| diagnostic.severity == Severity::Warning);
             let Some(actions) = actions else { return true };
-            if diagnostic.code == PARTIAL_OUTPUT
+            // We report this one at the output, and FXC at a store to it. So a pragma that disables it does so everywhere.
+            if diagnostic.code == codes::PARTIAL_OUTPUT
                 && actions.iter().any(|&(_, action)| action == Action::Disable)
             {
                 return false;
@@ -78,12 +76,18 @@ impl Preprocessor<'_, '_> {
             "message" => return self.message(arguments, span),
             "pack_matrix" => self.pack_matrix(arguments, span),
             "warning" => self.warning(arguments, span),
-            "def" if self.refuses_def => self.error(3589, span, "`#pragma def` needs -Gec in this profile"),
+            "def" if self.refuses_def => {
+                self.error(codes::OLD_PRAGMA, span, "`#pragma def` needs -Gec in this profile")
+            }
             "def" => self.host_constant(arguments),
             // It steers FXC's peephole rules, and changes no result.
             "ruledisable" => {}
             unknown => {
-                return self.report(Diagnostic::warning(3568, span, format!("unknown pragma `{unknown}`")));
+                return self.report(Diagnostic::warning(
+                    codes::BAD_PRAGMA,
+                    span,
+                    format!("unknown pragma `{unknown}`"),
+                ));
             }
         }
         self.pending.push(Token::new(TokenKind::Pragma, self.names.intern(&text), span));
@@ -129,7 +133,7 @@ impl Preprocessor<'_, '_> {
                 self.orientation = Some(Orientation::ColumnMajor)
             }
             _ => self.report(Diagnostic::warning(
-                3568,
+                codes::BAD_PRAGMA,
                 span,
                 "ignored: expected `row_major` or `column_major`",
             )),
@@ -150,7 +154,7 @@ impl Preprocessor<'_, '_> {
             let Some((action, codes)) = parsed else {
                 let message =
                     "ignored: expected `default`, `disable`, `error` or `once`, then `:` and numbers";
-                return self.report(Diagnostic::warning(3568, span, message));
+                return self.report(Diagnostic::warning(codes::BAD_PRAGMA, span, message));
             };
             for code in codes.iter().filter(|code| code.kind == TokenKind::Integer) {
                 if let Ok(code) = u16::try_from(literal::integer(&self.names[code.name]).0) {

@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
-use umbrage_base::{Severity, Span};
+use umbrage_base::{Severity, Span, codes};
 
-use super::{OPEN_COMMENT, Preprocessor};
+use super::Preprocessor;
 use crate::lexer::{Token, TokenKind};
 use crate::literal::{self, quote};
 
@@ -19,7 +19,8 @@ impl Preprocessor<'_, '_> {
             let token = self.next();
             if token.kind == TokenKind::End {
                 // The text is whole all the same, and FXC gives it.
-                let open_comments = self.diagnostics.iter_mut().filter(|it| it.code == OPEN_COMMENT);
+                let open_comments =
+                    self.diagnostics.iter_mut().filter(|it| it.code == codes::UNCLOSED_COMMENT);
                 open_comments.for_each(|it| it.severity = Severity::Warning);
                 return text + "\n";
             }
@@ -89,7 +90,11 @@ impl Preprocessor<'_, '_> {
                 Token { kind: TokenKind::End, .. } => break,
                 Token { kind: TokenKind::String, name, .. } => text += &literal::string(&self.names[name]),
                 _ => {
-                    self.error(3501, span, format!("`{name}` is not a macro that stands for a string"));
+                    self.error(
+                        codes::MISSING_ENTRY_POINT,
+                        span,
+                        format!("`{name}` is not a macro that stands for a string"),
+                    );
                     break;
                 }
             }

@@ -1,6 +1,7 @@
 //! Methods of buffers, and atomics.
 
 use smallvec::smallvec;
+use umbrage_base::codes;
 use umbrage_interface::{Dimension, ResourceKind};
 use umbrage_vsir::{self as vsir, AtomicOp, Inst, Lane, Op, Operand};
 
@@ -113,7 +114,10 @@ impl Objects<'_> {
         let [op, opposite] =
             if is_up { [Op::Increment, Op::Decrement] } else { [Op::Decrement, Op::Increment] };
         if self.resources.count_with(resource, op) == opposite {
-            return Err(values.error(4595, "a shader may increment a counter or decrement it, but not both"));
+            return Err(values.error(
+                codes::COUNTER_BOTH_WAYS,
+                "a shader may increment a counter or decrement it, but not both",
+            ));
         }
         Ok(values.builder.emit(Inst::new(op, vsir::Type::INT), &[handle]))
     }
@@ -167,7 +171,11 @@ impl AtomicCall<'_> {
                 [handle, element, offset]
             }
             Root::Texel { handle, coordinates } => [handle, coordinates, Operand::NONE],
-            _ => return Err(values.error(3549, "an atomic needs a view or group-shared memory")),
+            _ => {
+                return Err(
+                    values.error(codes::BAD_ATOMIC_TARGET, "an atomic needs a view or group-shared memory")
+                );
+            }
         };
         self.emit(values, target, values.numeric(place.ty)?.scalar)
     }
@@ -198,7 +206,7 @@ impl AtomicCall<'_> {
             _ => (Operand::NONE, self.arguments[0]),
         };
         if value.width() != 1 || (scalar.is_float() && op != AtomicOp::Exchange) || scalar == Scalar::Double {
-            return Err(values.error(3681, "an atomic works on one int or uint"));
+            return Err(values.error(codes::BAD_ATOMIC_TYPE, "an atomic works on one int or uint"));
         }
         let value = values.encode(value, vsir::Scalar::Int);
         let atomic =

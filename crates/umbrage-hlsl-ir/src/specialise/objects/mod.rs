@@ -5,6 +5,7 @@ mod combined;
 mod methods;
 mod textures;
 
+use umbrage_base::codes;
 use umbrage_interface::RegisterClass;
 use umbrage_vsir::{self as vsir, Flags, Inst, Lane, Op, Operand};
 
@@ -148,7 +149,10 @@ impl<'a> Objects<'a> {
 
 pub(crate) fn known_object(values: &ValueBuilder, lane: Lane) -> Result<UniformObject> {
     UniformObject::from_lane(lane).ok_or_else(|| {
-        values.needs_constant(3512, "which object this is must be known when compiling, and it must be set")
+        values.needs_constant(
+            codes::OBJECT_NOT_CONSTANT,
+            "which object this is must be known when compiling, and it must be set",
+        )
     })
 }
 

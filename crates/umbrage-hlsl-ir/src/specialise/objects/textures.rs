@@ -1,7 +1,7 @@
 //! Textures and typed buffers: sampling, loads, stores and sizes.
 
 use smallvec::SmallVec;
-use umbrage_base::{Model, Rule};
+use umbrage_base::{Model, Rule, codes};
 use umbrage_interface::{Dimension, TexelType};
 use umbrage_vsir::{self as vsir, Inst, Lane, Op, Operand};
 
@@ -157,7 +157,7 @@ impl Objects<'_> {
         let offsets = optional.split_off(..offsets).unwrap_or_default();
         let mut inst = self.texel_inst(values, sampling.op, handle, ty)?.on(sampling.channel.unwrap_or(0));
         if inst.ty.scalar == vsir::Scalar::Int && !sampling.gathers() {
-            let (code, message) = (4582, "only a texture of floats can be sampled");
+            let (code, message) = (codes::SAMPLED_INTEGERS, "only a texture of floats can be sampled");
             if call.outputs > 0 {
                 return Err(values.error(code, message));
             }
@@ -266,7 +266,10 @@ impl Objects<'_> {
         let mut lanes = SmallVec::<[Lane; 4]>::new();
         for component in 0..count {
             let Some(at) = components.iter().position(|&at| at == component) else {
-                return Err(values.error(4596, "a store to a typed view must write every component"));
+                return Err(values.error(
+                    codes::PARTIAL_TYPED_STORE,
+                    "a store to a typed view must write every component",
+                ));
             };
             lanes.push(values.stack[value + at]);
         }
@@ -323,9 +326,11 @@ fn texel_offset(
     match values.builder.function.constant(offset).map(in_range) {
         _ if may_vary => Ok(offset),
         Some(true) => Ok(offset),
-        Some(false) => Ok(values.refused(offset.ty(), 4566, "a texel offset must be from -8 to 7")),
-        None if is_unrolled => Ok(values.refused(offset.ty(), 4566, VARYING_OFFSET)),
-        None => Err(values.needs_constant(4566, VARYING_OFFSET)),
+        Some(false) => {
+            Ok(values.refused(offset.ty(), codes::BAD_TEXEL_OFFSET, "a texel offset must be from -8 to 7"))
+        }
+        None if is_unrolled => Ok(values.refused(offset.ty(), codes::BAD_TEXEL_OFFSET, VARYING_OFFSET)),
+        None => Err(values.needs_constant(codes::BAD_TEXEL_OFFSET, VARYING_OFFSET)),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Local variables as rows in memory or in constant tables, for where paths meet or an index is not constant.
 
 use smallvec::SmallVec;
-use umbrage_base::Handle;
+use umbrage_base::{Handle, codes};
 use umbrage_vsir::{self as vsir, Inst, Lane, Op, Operand};
 
 use super::{LocalId, ScalarState, Variables};
@@ -178,7 +178,7 @@ pub(super) fn load_row(values: &mut ValueBuilder, variable: u32, row: u32, index
 
 fn indexed_segment(values: &ValueBuilder, rows: &Rows, component: usize) -> Result<u32> {
     let Component { scalar, segment, .. } = rows.components[component];
-    scalar
-        .map(|_| segment)
-        .ok_or_else(|| values.needs_constant(3512, "the index of an array of objects must be constant"))
+    scalar.map(|_| segment).ok_or_else(|| {
+        values.needs_constant(codes::OBJECT_NOT_CONSTANT, "the index of an array of objects must be constant")
+    })
 }

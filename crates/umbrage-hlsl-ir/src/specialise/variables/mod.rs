@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use umbrage_base::Handle;
+use umbrage_base::{Handle, codes};
 use umbrage_vsir::{self as vsir, Flags, Inst, Lane, Op, Operand};
 
 use super::objects::UNKNOWN_OBJECT;
@@ -420,7 +420,10 @@ impl<'a> Variables<'a> {
             match values.rows(local.ty)?.components[component].scalar {
                 Some(scalar) if is_precise => lane = precise(values, scalar, lane),
                 None if !self.holds_only(slot, lane) && is_outer => {
-                    return Err(values.needs_constant(3512, "a loop changes which object a variable holds"));
+                    return Err(values.needs_constant(
+                        codes::OBJECT_NOT_CONSTANT,
+                        "a loop changes which object a variable holds",
+                    ));
                 }
                 _ => {}
             }

@@ -6,7 +6,7 @@ mod unused;
 mod values;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use umbrage_base::{Handle, List, Name, Profile};
+use umbrage_base::{Handle, List, Name, Profile, codes};
 use umbrage_hlsl_ir::effect::{
     self, Annotations, Block, Effect, EffectProfile, Owner, Parameter, Section, ShaderId, State, Value,
 };
@@ -17,9 +17,6 @@ use super::type_rules::EFFECT_OBJECT;
 use super::types::QualifiedType;
 use super::variables::DeclarationSite;
 use crate::ast::{self, Declarator, ExprKind as Written, Identifier, Location, Modifiers};
-
-/// The code of a fault that FXC reports with none.
-const WRONG_EFFECT: u16 = 3000;
 
 /// The effect so far, and what is needed to go on with it.
 pub(super) struct EffectFacts {
@@ -67,7 +64,7 @@ impl TypeChecker<'_> {
             if !self.techniques.insert(name) {
                 let message =
                     format!("the {} `{}` is already defined", self.text(keyword.name), self.text(name));
-                self.error(3003, word.span, message);
+                self.error(codes::REDEFINITION, word.span, message);
             }
         }
         let is_group = self.text(keyword.name) == "fxgroup";
@@ -95,7 +92,7 @@ impl TypeChecker<'_> {
         let Some(profile) = self.options.effect else { return false };
         match (self.text(keyword.name), profile) {
             ("technique11", EffectProfile::V2_0) => {
-                self.misdeclared(WRONG_EFFECT, keyword, "is not allowed in fx_2_0");
+                self.misdeclared(codes::INVALID_EFFECT, keyword, "is not allowed in fx_2_0");
                 false
             }
             ("technique11" | "fxgroup", _) => profile == EffectProfile::V5_0,
@@ -107,12 +104,16 @@ impl TypeChecker<'_> {
     fn check_group(&mut self, id: ast::TechniqueId) {
         let ast::Technique { keyword, parts, .. } = self.ast[id];
         if parts.is_empty() && self.effect.is_some() {
-            self.error(WRONG_EFFECT, keyword.span, "a group needs at least one technique");
+            self.error(codes::INVALID_EFFECT, keyword.span, "a group needs at least one technique");
         }
         for &part in &self.ast[parts] {
             let keyword = self.ast[part].keyword;
             if self.text(keyword.name).eq_ignore_ascii_case("technique") {
-                self.misdeclared(3000, keyword, "cannot be in a group; `technique10` and `technique11` can");
+                self.misdeclared(
+                    codes::SYNTAX,
+                    keyword,
+                    "cannot be in a group; `technique10` and `technique11` can",
+                );
             }
         }
     }
@@ -122,7 +123,11 @@ impl TypeChecker<'_> {
         let mut names = FxHashSet::default();
         for word in self.ast[parts].iter().filter_map(|&pass| self.ast[pass].word) {
             if !names.insert(word.name) && self.effect_profile() != EffectProfile::V2_0 {
-                self.misdeclared(3003, word, "is already the name of a pass of this technique");
+                self.misdeclared(
+                    codes::REDEFINITION,
+                    word,
+                    "is already the name of a pass of this technique",
+                );
             }
         }
         self.section(word, annotations, |this| {
@@ -164,7 +169,7 @@ impl TypeChecker<'_> {
         }
         for ty in self.ast[annotations].iter().map(|&id| self.ast[self.ast[id].ty]) {
             if matches!(ty.kind, ast::TypeKind::Struct(_)) {
-                self.error(WRONG_EFFECT, ty.span, "an annotation cannot declare a type");
+                self.error(codes::INVALID_EFFECT, ty.span, "an annotation cannot declare a type");
             }
         }
         let new = (first..self.module.variables.len()).map(VariableId::from_index);
@@ -177,9 +182,17 @@ impl TypeChecker<'_> {
                 self.module.types.innermost(variable.ty),
             );
             if self.has_objects(element) && !self.is_kind(element, ObjectKind::String) {
-                self.misdeclared(WRONG_EFFECT, word, "is an annotation, so it must be numbers or strings");
+                self.misdeclared(
+                    codes::INVALID_EFFECT,
+                    word,
+                    "is an annotation, so it must be numbers or strings",
+                );
             } else if variable.initialiser.is_some_and(|value| !self.is_constant(value)) {
-                self.misdeclared(3011, word, "is an annotation, so its value must be constant");
+                self.misdeclared(
+                    codes::INITIALISER_NOT_CONSTANT,
+                    word,
+                    "is an annotation, so its value must be constant",
+                );
             }
         }
         self.module.variable_lists.add(declared)
@@ -223,7 +236,7 @@ impl TypeChecker<'_> {
         let ty = self.complete_length(ty, elements.len(), span);
         let (given, wanted) = (elements.len(), self.module.types.components(ty));
         if given != wanted {
-            self.fail_on(3017, span, [ty], |[ty]| {
+            self.fail_on(codes::CANNOT_CONVERT, span, [ty], |[ty]| {
                 format!("`{ty}` has {wanted} element(s), but {given} are given")
             });
         }
@@ -263,7 +276,7 @@ impl TypeChecker<'_> {
 
     fn wrong_value(&mut self, value: ExprId, message: &str) -> Value {
         if self.ty(value) != TypeId::ERROR {
-            self.error(3017, self.span(value), message);
+            self.error(codes::CANNOT_CONVERT, self.span(value), message);
         }
         Value::Null
     }
@@ -284,13 +297,13 @@ impl TypeChecker<'_> {
         let element = self.module.types.innermost(ty);
         if self.rules().is_struct_with_objects(ty) && !self.module.types.is_interface(element) {
             self.misdeclared(
-                WRONG_EFFECT,
+                codes::INVALID_EFFECT,
                 word,
                 "is a parameter of an effect, so it cannot have objects as members",
             );
         } else if parameter.is_shared && is_numeric && !is_old {
             self.misdeclared(
-                WRONG_EFFECT,
+                codes::INVALID_EFFECT,
                 word,
                 "holds numbers, so it cannot be `shared`; its `cbuffer` can",
             );
@@ -333,7 +346,7 @@ impl TypeChecker<'_> {
             return;
         } else if is_empty {
             return self.error(
-                WRONG_EFFECT,
+                codes::INVALID_EFFECT,
                 umbrage_base::Span::NONE,
                 "an fx_2_0 effect needs a `technique`",
             );

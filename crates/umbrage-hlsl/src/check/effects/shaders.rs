@@ -1,12 +1,10 @@
 //! The shaders that an effect names: `compile`, `CompileShader`, `asm`, `ConstructGSWithSO` and `BindInterfaces`.
 
-use umbrage_base::{Diagnostic, Handle, List, Name, Profile, Span, Stage};
+use umbrage_base::{Diagnostic, Handle, List, Name, Profile, Span, Stage, codes};
 use umbrage_hlsl_ir::effect::{EffectProfile, Index, Reference, Shader, ShaderId, ShaderUse, Value};
 use umbrage_hlsl_ir::{ExprId, FunctionId, Literal, Modifiers, Selector, TypeId, VariableId, evaluate};
 
-use super::WRONG_EFFECT;
 use crate::ast::{self, ExprKind as Written, Identifier};
-use crate::check::calls::NO_MATCH;
 use crate::check::locations::is_profile;
 use crate::check::symbols::SymbolKind;
 use crate::check::{ScopeSymbol, TypeChecker};
@@ -60,7 +58,7 @@ impl TypeChecker<'_> {
         let MadeShader { stage, shader } = self.make_shader(written, site)?;
         if let Some(own) = stage.map(|stage| TYPES[stage as usize]).filter(|&own| own != wanted) {
             self.error(
-                3017,
+                codes::CANNOT_CONVERT,
                 self.ast[written].span,
                 format!("this is a `{own}`, where a `{wanted}` belongs"),
             );
@@ -85,7 +83,11 @@ impl TypeChecker<'_> {
             ("ConstructGSWithSO", [_, ..]) => Self::add_stream_output,
             ("BindInterfaces", [_, ..]) => Self::add_bindings,
             ("ConstructGSWithSO" | "BindInterfaces", _) => {
-                self.misdeclared(NO_MATCH, Identifier { name, span }, "takes a shader first");
+                self.misdeclared(
+                    codes::NO_MATCHING_OVERLOAD,
+                    Identifier { name, span },
+                    "takes a shader first",
+                );
                 return Some(NOTHING);
             }
             _ => return None,
@@ -130,11 +132,15 @@ impl TypeChecker<'_> {
             _ => {
                 let message =
                     "`ConstructGSWithSO` takes a shader and a string, or in fx_5_0 four strings and a stream";
-                return self.error(NO_MATCH, span, message);
+                return self.error(codes::NO_MATCHING_OVERLOAD, span, message);
             }
         };
         if made.stage.is_some_and(|stage| !matches!(stage, Stage::Vertex | Stage::Domain | Stage::Geometry)) {
-            self.error(3017, span, "only a vertex, domain or geometry shader has stream output");
+            self.error(
+                codes::CANNOT_CONVERT,
+                span,
+                "only a vertex, domain or geometry shader has stream output",
+            );
         }
         made.stage = Some(Stage::Geometry);
         let mut strings = Vec::new();
@@ -162,7 +168,11 @@ impl TypeChecker<'_> {
         let profile = self.effect_profile();
         match &mut made.shader {
             Some(_) if profile != EffectProfile::V5_0 => {
-                self.error(WRONG_EFFECT, span, format!("`BindInterfaces` is not allowed in {profile}"));
+                self.error(
+                    codes::INVALID_EFFECT,
+                    span,
+                    format!("`BindInterfaces` is not allowed in {profile}"),
+                );
             }
             Some(shader) => shader.bindings = bindings,
             None => {}
@@ -198,7 +208,11 @@ impl TypeChecker<'_> {
         site: ShaderSite,
     ) -> bool {
         if !is_held && site == ShaderSite::Pass {
-            self.error(WRONG_EFFECT, span, format!("{what} is not allowed in {}", self.effect_profile()));
+            self.error(
+                codes::INVALID_EFFECT,
+                span,
+                format!("{what} is not allowed in {}", self.effect_profile()),
+            );
         }
         is_held
     }
@@ -260,7 +274,7 @@ impl TypeChecker<'_> {
             candidates.filter_map(|it| Some((self.resolver().arguments_cost(&it.1, &operands)?, it)));
         let Some((_, (function, uniforms))) = fitting.min_by_key(|it| it.0) else {
             let fault = format!("has no uniform parameters that match `({})`", self.argument_text(&operands));
-            self.misdeclared(NO_MATCH, word, &fault);
+            self.misdeclared(codes::NO_MATCHING_OVERLOAD, word, &fault);
             return None;
         };
         let values = uniforms.into_iter().enumerate().map(|(position, parameter)| {

@@ -1,11 +1,10 @@
 //! The states of a pass or a state block: which each is, and where it may stand.
 
 use rustc_hash::FxHashMap;
-use umbrage_base::{Diagnostic, List, Rule, Span};
+use umbrage_base::{Diagnostic, List, Rule, Span, codes};
 use umbrage_hlsl_ir::effect::{Assignment, Block, EffectProfile, State, Takes, Value};
 use umbrage_hlsl_ir::{ExprId, Literal, Scalar, TypeId};
 
-use super::WRONG_EFFECT;
 use crate::ast::{self, Identifier};
 use crate::check::TypeChecker;
 use crate::check::reporter::suggest;
@@ -96,9 +95,11 @@ impl TypeChecker<'_> {
                         Some(ast::ExprKind::States(_, states)) => {
                             self.gather(block, states, StateOrigin::Included, all)
                         }
-                        _ => {
-                            self.error(3017, self.ast[value].span, "expected a `stateblock` that has states")
-                        }
+                        _ => self.error(
+                            codes::CANNOT_CONVERT,
+                            self.ast[value].span,
+                            "expected a `stateblock` that has states",
+                        ),
                     }
                 }
                 ast::State::Assign { target, index, value } => {
@@ -139,12 +140,18 @@ impl TypeChecker<'_> {
         let diagnostic = if older == Some(Block::Sampler) && block == Block::Sampler {
             let message = format!("`{name}` is a state of Direct3D 9, which {profile} does not have");
             match self.options.has(Rule::OldSamplerStates) {
-                true => Diagnostic::warning(WRONG_EFFECT, target.span, message + ", so it is ignored"),
-                false => Diagnostic::error(WRONG_EFFECT, target.span, message).with_note("-Gec ignores it"),
+                true => {
+                    Diagnostic::warning(codes::INVALID_EFFECT, target.span, message + ", so it is ignored")
+                }
+                false => Diagnostic::error(codes::INVALID_EFFECT, target.span, message)
+                    .with_note("-Gec ignores it"),
             }
         } else {
-            let error =
-                Diagnostic::error(WRONG_EFFECT, target.span, format!("{profile} has no state `{name}`"));
+            let error = Diagnostic::error(
+                codes::INVALID_EFFECT,
+                target.span,
+                format!("{profile} has no state `{name}`"),
+            );
             suggest(error, name, State::all(profile).iter().map(|state| state.name))
         };
         self.report(diagnostic);
@@ -181,7 +188,7 @@ impl TypeChecker<'_> {
                 }));
             }
         };
-        self.error(WRONG_EFFECT, span, format!("the state `{}` {fault}", state.name));
+        self.error(codes::INVALID_EFFECT, span, format!("the state `{}` {fault}", state.name));
     }
 
     fn state_call(
@@ -192,31 +199,40 @@ impl TypeChecker<'_> {
         all: &mut Vec<PendingState>,
     ) {
         let (profile, name) = (self.effect_profile(), self.text(word.name));
-        let targets: Vec<(&str, Option<u32>)> = match CALLS
-            .iter()
-            .find(|row| row.0.eq_ignore_ascii_case(name))
-        {
-            Some((_, states)) => states.iter().map(|&state| (state, None)).collect(),
-            None if name.eq_ignore_ascii_case("OMSetRenderTargets") => {
-                let count = (arguments.len() as u32).clamp(2, TARGETS + 1) - 1;
-                (0..count)
-                    .map(|index| ("RenderTargetView", Some(index)))
-                    .chain([("DepthStencilView", None)])
-                    .collect()
-            }
-            None => {
-                let error =
-                    Diagnostic::error(WRONG_EFFECT, word.span, format!("a pass has no function `{name}`"));
-                return self.report(suggest(error, name, CALLS.iter().map(|row| row.0)));
-            }
-        };
+        let targets: Vec<(&str, Option<u32>)> =
+            match CALLS.iter().find(|row| row.0.eq_ignore_ascii_case(name)) {
+                Some((_, states)) => states.iter().map(|&state| (state, None)).collect(),
+                None if name.eq_ignore_ascii_case("OMSetRenderTargets") => {
+                    let count = (arguments.len() as u32).clamp(2, TARGETS + 1) - 1;
+                    (0..count)
+                        .map(|index| ("RenderTargetView", Some(index)))
+                        .chain([("DepthStencilView", None)])
+                        .collect()
+                }
+                None => {
+                    let error = Diagnostic::error(
+                        codes::INVALID_EFFECT,
+                        word.span,
+                        format!("a pass has no function `{name}`"),
+                    );
+                    return self.report(suggest(error, name, CALLS.iter().map(|row| row.0)));
+                }
+            };
         if targets.len() != arguments.len() {
-            return self.misdeclared(WRONG_EFFECT, word, &format!("takes {} argument(s)", targets.len()));
+            return self.misdeclared(
+                codes::INVALID_EFFECT,
+                word,
+                &format!("takes {} argument(s)", targets.len()),
+            );
         }
         // As in FXC's output, the first argument's state comes last.
         for at in (1..targets.len()).chain([0]) {
             let Some(state) = State::find(profile, targets[at].0) else {
-                return self.misdeclared(WRONG_EFFECT, word, &format!("is not allowed in {profile}"));
+                return self.misdeclared(
+                    codes::INVALID_EFFECT,
+                    word,
+                    &format!("is not allowed in {profile}"),
+                );
             };
             self.assign_state(block, state, targets[at].1, arguments[at], word.span, all);
         }
@@ -265,7 +281,7 @@ impl TypeChecker<'_> {
             None => {
                 let message =
                     format!("`{name}` is not declared, and is no value of the state `{}`", state.name);
-                let error = Diagnostic::error(3004, word.span, message);
+                let error = Diagnostic::error(codes::UNDECLARED, word.span, message);
                 let declared = self.scopes.visible().map(|(name, _)| self.text(name));
                 self.report(suggest(error, name, state.values().map(|value| value.1).chain(declared)));
                 self.poison(word.span)

@@ -1,12 +1,11 @@
 //! Effect syntax that nothing is made of: all of it in a plain shader, and in an effect what is for another runtime.
 //! Its expressions are checked, but not the names or types of its states.
 
-use umbrage_base::{List, Name, Span};
+use umbrage_base::{List, Name, Span, codes};
 use umbrage_hlsl_ir::{ExprId, ExprKind, Modifiers, ObjectKind};
 use umbrage_interface::Dimension;
 
 use crate::ast::{self, ExprKind as Written, Identifier, State};
-use crate::check::calls::NO_MATCH;
 use crate::check::expressions::CallOperands;
 use crate::check::locations::is_profile;
 use crate::check::symbols::SymbolKind;
@@ -37,7 +36,7 @@ impl TypeChecker<'_> {
         match kind {
             Written::Braces(_) => self.flatten(id, &mut CallOperands::new()),
             Written::Cast(ty, _) if !matches!(self.ast[ty].kind, ast::TypeKind::Known(_)) => {
-                self.error(3000, span, "a state's value can be cast only to a numeric type")
+                self.error(codes::SYNTAX, span, "a state's value can be cast only to a numeric type")
             }
             _ => _ = self.expr(id),
         }
@@ -74,7 +73,9 @@ impl TypeChecker<'_> {
             ("CompileShader", &[profile, call]) if let Written::Name(name) = self.ast[profile].kind => {
                 self.compile(Identifier { name, span: word.span }, call)
             }
-            ("CompileShader", _) => self.fail(3000, word.span, "`CompileShader` takes a profile and a call"),
+            ("CompileShader", _) => {
+                self.fail(codes::SYNTAX, word.span, "`CompileShader` takes a profile and a call")
+            }
             ("ConstructGSWithSO" | "BindInterfaces", _) => {
                 self.operands(arguments, &mut CallOperands::new());
                 self.effect_object(word.span)
@@ -87,10 +88,10 @@ impl TypeChecker<'_> {
     pub(in crate::check) fn compile(&mut self, profile: Identifier, call: ast::ExprId) -> ExprId {
         let ast::Expr { kind, span } = self.ast[call];
         let Written::Call(name, arguments) = kind else {
-            return self.fail(3000, span, "expected a call of the shader");
+            return self.fail(codes::SYNTAX, span, "expected a call of the shader");
         };
         if !is_profile(self.text(profile.name)) {
-            self.misdeclared(3041, profile, "is not a profile");
+            self.misdeclared(codes::UNKNOWN_COMPILE_PROFILE, profile, "is not a profile");
         }
         let symbol @ Some(ScopeSymbol::Functions(_)) = self.scopes.lookup(name) else {
             return self.misnamed(Identifier { name, span }, SymbolKind::Function);
@@ -102,7 +103,7 @@ impl TypeChecker<'_> {
         };
         if !self.overloads(symbol).any(takes_them) {
             self.misdeclared(
-                NO_MATCH,
+                codes::NO_MATCHING_OVERLOAD,
                 Identifier { name, span },
                 "has fewer uniform parameters than there are arguments",
             );
@@ -113,7 +114,11 @@ impl TypeChecker<'_> {
 
     pub(in crate::check) fn effect_object(&mut self, span: Span) -> ExprId {
         if self.body.function.is_some() && !self.body.in_state {
-            return self.fail(3064, span, "state blocks, shaders and `NULL` cannot stand inside a function");
+            return self.fail(
+                codes::EFFECT_OBJECT_IN_FUNCTION,
+                span,
+                "state blocks, shaders and `NULL` cannot stand inside a function",
+            );
         }
         self.opaque(ObjectKind::Effect(EFFECT_OBJECT), span)
     }

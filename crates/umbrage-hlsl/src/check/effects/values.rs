@@ -1,5 +1,6 @@
 //! The value of a state: a constant, a parameter, a shader, or an expression that the runtime computes.
 
+use umbrage_base::codes;
 use umbrage_hlsl_ir::effect::{EffectProfile, Index, Reference, State, Takes, Value};
 use umbrage_hlsl_ir::{
     Access, ExprId, ExprKind, Numeric, ObjectKind, PathStep, Scalar, Selector, Shape, Storage, Type, TypeId,
@@ -71,7 +72,7 @@ impl TypeChecker<'_> {
             (Some(at), _) => {
                 if !(0..length.into()).contains(&at) && !self.reporter.has_errors() {
                     self.error(
-                        3504,
+                        codes::OUT_OF_BOUNDS,
                         self.span(index),
                         format!("the index {at} is outside an array of {length}"),
                     );
