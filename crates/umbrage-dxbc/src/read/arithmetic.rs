@@ -3,12 +3,11 @@
 use umbrage_base::binary::Result;
 use umbrage_vsir::{self as ir, Flags, Inst, Op, Scalar};
 
-use super::Reader;
-use super::cell::Cell;
-use super::merges::scalar_of;
+use super::DxbcReader;
 use super::operand::Operand;
-use super::registers::word_type;
 use super::script::Step;
+use super::types::{scalar_of, word_type};
+use super::word::TypedWord;
 use crate::token::{Field, Opcode};
 use crate::write::arithmetic::operation;
 
@@ -32,7 +31,7 @@ fn ordered(op: Op, sources: &[ir::Operand]) -> [ir::Operand; 3] {
     [sources[first], sources[1 - first], sources[sources.len() - 1]]
 }
 
-impl Reader<'_> {
+impl DxbcReader<'_> {
     pub(super) fn compute(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         use Opcode::*;
         let (opcode, mask) = (step.opcode, operands.first().map_or(0, |first| first.mask));
@@ -43,8 +42,8 @@ impl Reader<'_> {
             (_, None) => self.access(step, operands),
             _ if mask == 0 => Ok(()),
             (Mov, _) if is_plain() => {
-                let cells = self.fetch(&operands[1], mask, step.demand)?;
-                self.put(&operands[0], &cells)
+                let words = self.fetch(&operands[1], mask, step.demand)?;
+                self.put(&operands[0], &words)
             }
             (Movc, _) if is_plain() => {
                 let value = self.select(step, &operands[1], [&operands[2], &operands[3]], mask)?;
@@ -93,7 +92,7 @@ impl Reader<'_> {
         }
     }
 
-    pub(super) fn lanewise(&mut self, step: &Step, op: Op, operands: &[Operand]) -> Result<()> {
+    fn lanewise(&mut self, step: &Step, op: Op, operands: &[Operand]) -> Result<()> {
         let (shape, mask) = (step.opcode.shape(), operands[0].mask);
         let result = scalar_of(shape[0]);
         let fits = match (result, scalar_of(shape[shape.len() - 1])) {
@@ -124,14 +123,14 @@ impl Reader<'_> {
             self.source(&operands[2], mask, Scalar::Float)?,
         ];
         let value = self.operate(step, Op::Dot, &sources, &operands[0]);
-        self.put(&operands[0], &[self.cells(value)[0]; 4])
+        self.put(&operands[0], &[self.words(value)[0]; 4])
     }
 
-    /// The type in which to choose between cells: one that they have, or else the one wanted next.
-    fn choice_type(step: &Step, choices: [&[Cell]; 2]) -> Scalar {
-        let mut cells = choices.into_iter().flatten();
-        match cells.clone().map(|cell| cell.scalar).find(|&scalar| scalar != Scalar::Void) {
-            Some(Scalar::Bool) if cells.all(Cell::is_bool) => Scalar::Bool,
+    /// The type in which to choose between words: one that they have, or else the one wanted next.
+    fn choice_type(step: &Step, choices: [&[TypedWord]; 2]) -> Scalar {
+        let mut words = choices.into_iter().flatten();
+        match words.clone().map(|word| word.scalar).find(|&scalar| scalar != Scalar::Void) {
+            Some(Scalar::Bool) if words.all(TypedWord::is_bool) => Scalar::Bool,
             scalar => word_type(scalar.unwrap_or(step.demand)),
         }
     }
@@ -149,9 +148,9 @@ impl Reader<'_> {
         Ok(self.choose(step, condition, [&choices[0][..count], &choices[1][..count]]))
     }
 
-    fn choose(&mut self, step: &Step, condition: ir::Operand, choices: [&[Cell]; 2]) -> ir::Operand {
+    fn choose(&mut self, step: &Step, condition: ir::Operand, choices: [&[TypedWord]; 2]) -> ir::Operand {
         let scalar = Self::choice_type(step, choices);
-        let [first, second] = choices.map(|cells| self.convert(cells, scalar));
+        let [first, second] = choices.map(|words| self.convert(words, scalar));
         self.builder.op(Op::Select, &[condition, first, second])
     }
 
@@ -163,14 +162,14 @@ impl Reader<'_> {
             self.fetch(&operands[operands.len() - 1], mask, Scalar::Int)?,
         ];
         let sides = rows.each_ref().map(|row| &row[..mask.count_ones() as usize]);
-        let are_bools = sides.map(|cells| cells.iter().all(Cell::is_bool));
+        let are_bools = sides.map(|words| words.iter().all(TypedWord::is_bool));
         let value = if op == Op::And && are_bools[0] != are_bools[1] {
             let (condition, kept) = if are_bools[0] { (sides[0], sides[1]) } else { (sides[1], sides[0]) };
             let condition = self.convert(condition, Scalar::Bool);
-            self.choose(step, condition, [kept, &[Cell::ZERO; 4][..kept.len()]])
+            self.choose(step, condition, [kept, &[TypedWord::ZERO; 4][..kept.len()]])
         } else {
-            let sources = sides.map(|cells| {
-                self.convert(cells, if are_bools == [true; 2] { Scalar::Bool } else { Scalar::Int })
+            let sources = sides.map(|words| {
+                self.convert(words, if are_bools == [true; 2] { Scalar::Bool } else { Scalar::Int })
             });
             self.operate(step, op, &sources[..operands.len() - 1], &operands[0])
         };

@@ -9,12 +9,12 @@ use umbrage_base::Model;
 use umbrage_base::binary::Result;
 use umbrage_vsir::{self as ir, Flags, Inst, Op, Scalar, Type};
 
-use super::Reader;
+use super::DxbcReader;
 use super::operand::Operand;
 use super::script::Step;
 use crate::token::{File, Shape};
 
-impl Reader<'_> {
+impl DxbcReader<'_> {
     pub(super) fn class_row(&mut self, row: u32, index: ir::Operand) -> Result<ir::Operand> {
         let buffer = self
             .script
@@ -26,7 +26,6 @@ impl Reader<'_> {
         Ok(self.builder.emit(Inst::new(Op::LoadUniform, Scalar::Int.vector(4)).at(row), &[buffer, index]))
     }
 
-    #[cold]
     pub(super) fn virtual_call(&mut self, step: &Step, pointer: &Operand) -> Result<()> {
         let (linkage, first) = (&self.interface.linkage, pointer.words[0]);
         let mut ends = linkage.slots.iter().scan(0u32, |end, slots| {
@@ -39,6 +38,7 @@ impl Reader<'_> {
         let (element, index) = self.index(pointer, 1)?;
         let row = self.class_row(linkage.slot_count().wrapping_add(first).wrapping_add(element), index)?;
         let class = self.builder.swizzle(row, [0]);
+        self.flush_temps();
         self.builder.open(Op::Switch, Flags::empty(), &[class]);
         let mut seen = FxHashSet::default();
         for &(id, table) in slots.classes.iter().filter(|class| seen.insert(class.0)) {
@@ -57,7 +57,6 @@ impl Reader<'_> {
 
     /// A class reaches its instance's resources through registers that are not constant. This runs the
     /// instruction in a switch, with a case for each declared register that suits it.
-    #[cold]
     pub(super) fn with_fixed_resources(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
         let is_open = |operand: &Operand| {
             matches!(operand.file, File::ConstantBuffer | File::Resource | File::Sampler)
@@ -70,6 +69,7 @@ impl Reader<'_> {
         };
         let (pointer, mut fixed) = (operands[open], SmallVec::<[Operand; 8]>::from_slice(operands));
         let register = self.index(&pointer, 0).map(|(offset, index)| self.sum(offset, index))?;
+        self.flush_temps();
         self.builder.open(Op::Switch, Flags::empty(), &[register]);
         for (register, resource) in self.script.bindings.all(pointer.file) {
             self.spend()?;
@@ -87,7 +87,9 @@ impl Reader<'_> {
             }
             let label = self.builder.int(register);
             self.builder.arm(Op::Case, &[label]);
+            self.temps.enter_arm();
             self.with_fixed_resources(step, &fixed)?;
+            self.leave_arm();
         }
         self.builder.close();
         Ok(())

@@ -1,36 +1,36 @@
 //! The front end: byte code to VSIR.
 //!
-//! [`script`] decodes the code and its declarations, and [`merges`] finds what each branch and loop carries and
-//! which type suits it. One walk then builds SSA, with each component of a register holding a typed lane.
+//! [`script`] decodes the code and its declarations, [`nesting`] checks its constructs, and [`types`] guesses the types
+//! of its registers. One walk then builds a function that keeps the [`temps`] in variables, and `to_ssa` finishes it.
 
 mod arithmetic;
 mod bindings;
-mod cell;
 mod control;
 mod linkage;
-mod liveness;
-mod merges;
+mod nesting;
 mod operand;
 mod registers;
 mod resources;
 mod script;
+mod temps;
+mod types;
 mod varyings;
+mod word;
 
 use std::ops::Range;
 
-use smallvec::SmallVec;
 use umbrage_base::binary::{Error, Result};
 use umbrage_interface::Interface;
-use umbrage_vsir::{Builder, Program, Role, passes};
+use umbrage_vsir::{Builder, Function, Program, Role, Variable, passes};
 
-use self::cell::Cells;
-use self::control::Open;
-use self::merges::Merges;
-use self::script::{Phase, Script, Step};
+use self::control::OpenConstruct;
+use self::script::{Phase, Script, Step, ends_arm};
+use self::temps::Temps;
+use self::types::RegisterReads;
 use crate::token::Opcode;
 use crate::{Container, Shader};
 
-/// What inlining, the instances of phases and the arguments of jumps may add to a shader.
+/// The instructions that inlining and the instances of phases may add to a shader.
 const EXPANSION: usize = 1 << 20;
 
 /// Translates a shader of models 4.0 to 5.1, with or without reflection. The interface has no `buffers`, which
@@ -49,21 +49,26 @@ impl Shader<'_> {
     pub fn into_program(self) -> std::result::Result<Program, Error> {
         let mut interface = self.interface;
         let mut script = Script::decode(self.code, &mut interface)?;
-        let merges = merges::find(&mut script, &interface)?;
+        if script.has_constructs {
+            nesting::match_constructs(&mut script)?;
+        }
+        let has_flow = script.has_constructs || script.has_calls;
+        let temps = if has_flow || script.has_integers {
+            types::infer(&mut script, &interface)
+        } else {
+            vec![RegisterReads::default(); script.temps as usize]
+        };
         let (mut functions, mut budget) = (Vec::new(), script.steps.len() + EXPANSION);
         for phase in
             script.phases.iter().filter(|phase| phase.role != Role::ControlPoint || phase.has_outputs)
         {
             for instance in 0..phase.instances {
-                let mut reader = Reader::new(&script, &merges, &interface, phase, instance, budget);
+                let mut reader = DxbcReader::new(&script, &temps, &interface, phase, instance, budget);
                 reader.run(phase.steps.clone())?;
                 budget = reader.budget;
                 let mut function = reader.builder.finish();
-                if script.has_calls {
-                    passes::to_ssa(&mut function)
-                } else if script.has_constructs && script.temps > liveness::FOLLOWED {
-                    // The other registers have `param`s that nothing reads.
-                    passes::remove_dead(&mut function);
+                if has_flow {
+                    to_ssa(&mut function);
                 }
                 functions.push(function);
             }
@@ -72,22 +77,24 @@ impl Shader<'_> {
     }
 }
 
-/// Builds one function.
-struct Reader<'a> {
+/// The compiler has simplified the arithmetic already, so the rules that may lose a NaN are kept off.
+fn to_ssa(function: &mut Function) {
+    let strict = std::mem::replace(&mut function.strict, true);
+    passes::to_ssa(function);
+    function.strict = strict;
+}
+
+/// Builds one function. Its first variables are the phase's indexable temporaries.
+struct DxbcReader<'a> {
     script: &'a Script,
-    merges: &'a Merges,
     interface: &'a Interface,
     phase: &'a Phase,
     instance: u32,
     builder: Builder,
-    /// What each temporary register holds. With calls, they live in variable 0 instead, since a callee's
-    /// `ret` may leave any number of constructs.
-    temps: SmallVec<[Cells; 8]>,
-    /// The variable of the first indexable temporary.
-    first_array: u32,
+    temps: Temps,
     /// The immediate constant buffer as integers, and as floats.
     tables: [Option<u32>; 2],
-    open: Vec<Open>,
+    open: Vec<OpenConstruct>,
     /// The block of each subroutine being inlined, and how many constructs were open when it began.
     calls: Vec<(u32, usize)>,
     /// The register and the handle of the constant buffer read last, since the last marker.
@@ -97,10 +104,10 @@ struct Reader<'a> {
     budget: usize,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> DxbcReader<'a> {
     fn new(
         script: &'a Script,
-        merges: &'a Merges,
+        temps: &[RegisterReads],
         interface: &'a Interface,
         phase: &'a Phase,
         instance: u32,
@@ -108,17 +115,18 @@ impl<'a> Reader<'a> {
     ) -> Self {
         let mut builder = Builder::new(phase.role, 3 * phase.steps.len() + 16);
         builder.function.strict = interface.flags.contains(umbrage_interface::ShaderFlags::IEEE_STRICT);
-        let (temps, first_array) = registers::declare(&mut builder, script, phase);
+        for &(rows, scalar) in &phase.arrays {
+            builder.function.add_variable(Variable::new(scalar.vector(4), rows.max(1)));
+        }
+        let temps = Temps::new(&mut builder, temps);
         let (open, calls) = (Vec::new(), Vec::new());
         Self {
             script,
-            merges,
             interface,
             phase,
             instance,
             builder,
             temps,
-            first_array,
             tables: [None; 2],
             open,
             calls,
@@ -128,7 +136,6 @@ impl<'a> Reader<'a> {
         }
     }
 
-    #[cold]
     fn error(&self, cause: impl Into<String>) -> Error {
         Error::new(self.offset, cause)
     }
@@ -138,10 +145,10 @@ impl<'a> Reader<'a> {
         while index < steps.end {
             let step = &self.script.steps[index];
             self.offset = step.offset as usize;
-            if self.builder.is_reachable() || control::ends_arm(step.opcode) {
+            if self.builder.is_reachable() || ends_arm(step.opcode) {
                 index = self.step(index, step)?;
-            } else {
-                index = self.merges.end_of(step).unwrap_or(index);
+            } else if nesting::closer(step.opcode).is_some() {
+                index = step.number as usize;
             }
             index += 1;
         }
@@ -151,9 +158,7 @@ impl<'a> Reader<'a> {
     fn spend(&mut self) -> Result<()> {
         let left = self.budget.checked_sub(1);
         self.budget = left.ok_or_else(|| {
-            self.error(format!(
-                "past the limit of {EXPANSION} instructions and jump arguments added in translating"
-            ))
+            self.error(format!("past the limit of {EXPANSION} instructions added in translating"))
         })?;
         Ok(())
     }
@@ -163,20 +168,14 @@ impl<'a> Reader<'a> {
         use Opcode::*;
         self.spend()?;
         let operands = self.script.operands(step);
-        // Most instructions are float arithmetic, which is spared two jumps on the opcode.
-        if let Some(op) = crate::write::arithmetic::operation(step.opcode)
-            && (step.opcode.tally() == crate::token::Tally::Float)
-                & (operands[0].mask != 0)
-                & !self.script.has_calls
-        {
-            return self.lanewise(step, op, operands).map(|()| index);
-        }
-        if control::ends_arm(step.opcode) {
+        if ends_arm(step.opcode) {
             self.buffer = None;
         }
         match step.opcode {
             Case | Default => return self.case(index),
-            If | Else | Endif | Loop | Endloop | Switch | Endswitch => self.construct(step, operands)?,
+            If | Loop | Switch => self.open_construct(step, operands)?,
+            Else => self.next_arm(umbrage_vsir::Op::Else, &[]),
+            Endif | Endloop | Endswitch => self.close_construct(),
             Break | Breakc | Continue | Continuec | Ret | Retc | Call | Callc | Discard => {
                 self.jump(step, operands)?
             }

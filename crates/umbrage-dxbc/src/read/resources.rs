@@ -6,11 +6,11 @@ use umbrage_base::{Model, Stage};
 use umbrage_interface::{Dimension, Resource, ResourceKind, TexelType};
 use umbrage_vsir::{self as ir, Flags, Inst, Op, Scalar, Type, lanes_of};
 
-use super::Reader;
-use super::cell::{Cell, Cells};
+use super::DxbcReader;
 use super::operand::Operand;
-use super::registers::word_type;
 use super::script::Step;
+use super::types::word_type;
+use super::word::{TypedWord, TypedWords};
 use crate::codes::Coded;
 use crate::token::{Field, File, Opcode, Shape};
 use crate::write::resources::{ATOMICS, FEEDBACK};
@@ -26,7 +26,7 @@ fn texel_type(resource: &Resource) -> Type {
     if is_float { Scalar::Float } else { Scalar::Int }.vector(4)
 }
 
-impl<'a> Reader<'a> {
+impl<'a> DxbcReader<'a> {
     /// The handle for an operand, which must be a declared register of `file`.
     pub(super) fn handle(&mut self, operand: &Operand, file: File) -> Result<(ir::Operand, &'a Resource)> {
         let is_resource = matches!(file, File::ConstantBuffer | File::Resource | File::Sampler | File::Uav);
@@ -108,17 +108,17 @@ impl<'a> Reader<'a> {
     }
 
     /// Writes a row through the swizzle of the operand that it came from.
-    fn put_swizzled(&mut self, destination: &Operand, source: &Operand, row: Cells) -> Result<()> {
-        let (swizzle, mut cells) = (source.swizzle, [Cell::ZERO; 4]);
-        cells
+    fn put_swizzled(&mut self, destination: &Operand, source: &Operand, row: TypedWords) -> Result<()> {
+        let (swizzle, mut words) = (source.swizzle, [TypedWord::ZERO; 4]);
+        words
             .iter_mut()
             .zip(lanes_of(destination.mask))
-            .for_each(|(cell, at)| *cell = row[usize::from(swizzle[at])]);
-        self.put(destination, &cells)
+            .for_each(|(word, at)| *word = row[usize::from(swizzle[at])]);
+        self.put(destination, &words)
     }
 
     fn put_all(&mut self, destination: &Operand, value: ir::Operand) -> Result<()> {
-        self.put(destination, &[self.cells(value)[0]; 4])
+        self.put(destination, &[self.words(value)[0]; 4])
     }
 
     pub(super) fn access(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
@@ -169,7 +169,7 @@ impl<'a> Reader<'a> {
             self.builder.emit(Inst::new(Op::Status, Type::INT), &[lane])
         });
         let value = self.saturated(step, value);
-        let mut row = self.cells(value);
+        let mut row = self.words(value);
         if value.width() == 1 {
             row = [row[0]; 4];
         }
@@ -311,11 +311,11 @@ impl<'a> Reader<'a> {
         })?;
         let ([element, offset], count) =
             (self.address(address)?, operands[0].mask.trailing_ones().max(1) as usize);
-        let cells = self.fetch(data, first(count), Scalar::Int)?;
+        let words = self.fetch(data, first(count), Scalar::Int)?;
         let value = self.modified(
             data,
-            &cells[..count],
-            if cells[0].scalar == Scalar::Float { Scalar::Float } else { Scalar::Int },
+            &words[..count],
+            if words[0].scalar == Scalar::Float { Scalar::Float } else { Scalar::Int },
         );
         self.effect(Op::StoreBuffer, 0, &[handle, element, offset, value])
     }
@@ -353,11 +353,11 @@ impl<'a> Reader<'a> {
         if step.get(Field::RESULT_TYPE) != 2 {
             size = self.builder.op(Op::UToF, &[size]);
         }
-        let mut row = self.cells(size);
+        let mut row = self.words(size);
         if step.get(Field::RESULT_TYPE) == 1 {
             let (reciprocals, axes) =
                 (self.builder.op(Op::Rcp, &[size]), dimension.extents() - usize::from(dimension.is_array()));
-            row[..axes].copy_from_slice(&self.cells(reciprocals)[..axes]);
+            row[..axes].copy_from_slice(&self.words(reciprocals)[..axes]);
         }
         self.put_swizzled(&operands[0], &operands[2], row)
     }
@@ -389,7 +389,7 @@ impl<'a> Reader<'a> {
             value = self.builder.op(Op::UToF, &[value]);
         }
         if matches!(op, Op::SampleCount | Op::SamplePosition) {
-            self.put_swizzled(&operands[0], source, self.cells(value))
+            self.put_swizzled(&operands[0], source, self.words(value))
         } else {
             self.put_all(&operands[0], value)
         }
@@ -414,8 +414,9 @@ impl<'a> Reader<'a> {
         }
         let read = lanes_of(mask).fold(0, |read, at| read | 1 << swizzle[at]);
         let row = self.read_elements(&operands[1], 0, read, &self.interface.inputs, (op, place))?;
-        let cells: SmallVec<[Cell; 4]> = lanes_of(mask).map(|at| row[usize::from(swizzle[at])]).collect();
-        let value = self.modified(&operands[1], &cells, Scalar::Float);
+        let words: SmallVec<[TypedWord; 4]> =
+            lanes_of(mask).map(|at| row[usize::from(swizzle[at])]).collect();
+        let value = self.modified(&operands[1], &words, Scalar::Float);
         let value = self.saturated(step, value);
         self.assign(&operands[0], value)
     }

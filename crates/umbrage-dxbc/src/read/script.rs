@@ -21,6 +21,12 @@ const SHARED_BYTES: u32 = 32768;
 /// Twice the patch constants that a hull shader can write.
 const PHASES: usize = 256;
 
+/// Whether an opcode ends an arm of a construct.
+pub(super) fn ends_arm(opcode: Opcode) -> bool {
+    use Opcode::*;
+    matches!(opcode, Else | Endif | Endloop | Case | Default | Endswitch)
+}
+
 /// An instruction that is no declaration.
 pub(super) struct Step {
     pub(super) opcode: Opcode,
@@ -29,7 +35,7 @@ pub(super) struct Step {
     pub(super) shape: Option<Shape>,
     pub(super) offset: u32,
     first_operand: u32,
-    /// The call site of an `fcall`, or the number of the construct that it opens.
+    /// The call site of an `fcall`, or the index of the end of the construct that it opens.
     pub(super) number: u32,
     /// The type that its result is next read as, where the opcode leaves that open.
     pub(super) demand: Scalar,
@@ -132,7 +138,7 @@ impl Script {
     fn note(&mut self, opcode: Opcode, interface: &mut Interface) {
         use Opcode::*;
         self.has_calls |= matches!(opcode, Call | Callc | Fcall);
-        self.has_constructs |= matches!(opcode, If | Loop | Switch) || super::control::ends_arm(opcode);
+        self.has_constructs |= matches!(opcode, If | Loop | Switch) || ends_arm(opcode);
         let tally = opcode.tally();
         self.has_integers |= matches!(
             tally,

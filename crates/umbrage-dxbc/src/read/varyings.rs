@@ -7,9 +7,9 @@ use umbrage_base::binary::Result;
 use umbrage_interface::{ComponentType, Element, Interface};
 use umbrage_vsir::{self as ir, Builtin, Flags, Inst, Op, Role, Scalar, Type, lanes_of};
 
-use super::Reader;
-use super::cell::{Cell, Cells, compact, spread};
+use super::DxbcReader;
 use super::operand::Operand;
+use super::word::{TypedWord, TypedWords, compact, spread};
 use crate::codes::Coded;
 use crate::token::File;
 use crate::write::places::{element_register, input_file};
@@ -44,7 +44,7 @@ pub(super) fn within(elements: &[Element], register: u32, mask: u8) -> impl Iter
         .filter(move |(_, element)| element.register == Some(register) && element.mask & mask != 0)
 }
 
-impl Reader<'_> {
+impl DxbcReader<'_> {
     /// The registers that an index starting from `first` may reach.
     fn reach(&self, file: File, first: u32, mask: u8) -> Range<u32> {
         let ranges = self.phase.index_ranges.iter();
@@ -59,7 +59,7 @@ impl Reader<'_> {
     }
 
     /// The `mask` components of an input, each in its place.
-    pub(super) fn varying(&mut self, operand: &Operand, mask: u8) -> Result<Cells> {
+    pub(super) fn varying(&mut self, operand: &Operand, mask: u8) -> Result<TypedWords> {
         let (interface, stage) = (self.interface, self.interface.profile.stage);
         let (op, elements, has_vertex) = match (operand.file, input_file(stage, self.phase.role)) {
             (file, (inputs, has_vertex)) if file == inputs => (Op::LoadInput, &interface.inputs, has_vertex),
@@ -87,7 +87,7 @@ impl Reader<'_> {
         mask: u8,
         elements: &[Element],
         load: (Op, &[ir::Operand]),
-    ) -> Result<Cells> {
+    ) -> Result<TypedWords> {
         let (first, index) = self.index(operand, dimension)?;
         if index.is_none() {
             return Ok(self.read_register(first, mask, elements, load));
@@ -98,11 +98,11 @@ impl Reader<'_> {
             .filter(|&register| within(elements, register, mask).next().is_some())
         {
             let row = self.read_register(register, mask, elements, load);
-            let cells: smallvec::SmallVec<[Cell; 4]> =
+            let words: smallvec::SmallVec<[TypedWord; 4]> =
                 lanes_of(mask).map(|component| row[component]).collect();
             let value = self.convert(
-                &cells,
-                chosen.map_or(super::registers::word_type(cells[0].scalar), |chosen| chosen.scalar),
+                &words,
+                chosen.map_or(super::types::word_type(words[0].scalar), |chosen| chosen.scalar),
             );
             chosen = Some(chosen.map_or(value, |other| {
                 let is_this = self.is_register(index, first, register);
@@ -110,8 +110,9 @@ impl Reader<'_> {
                 self.builder.op(Op::Select, &[is_this, value, other])
             }));
         }
-        let (mut row, cells) = ([Cell::ZERO; 4], chosen.map_or([Cell::ZERO; 4], |chosen| self.cells(chosen)));
-        lanes_of(mask).zip(cells).for_each(|(component, cell)| row[component] = cell);
+        let (mut row, words) =
+            ([TypedWord::ZERO; 4], chosen.map_or([TypedWord::ZERO; 4], |chosen| self.words(chosen)));
+        lanes_of(mask).zip(words).for_each(|(component, word)| row[component] = word);
         Ok(row)
     }
 
@@ -121,8 +122,8 @@ impl Reader<'_> {
         mask: u8,
         elements: &[Element],
         (op, operands): (Op, &[ir::Operand]),
-    ) -> Cells {
-        let mut row = [Cell::ZERO; 4];
+    ) -> TypedWords {
+        let mut row = [TypedWord::ZERO; 4];
         for (index, element) in within(elements, register, mask) {
             // Only floats are interpolated.
             let is_flat = op.signature().result == ir::Class::Float && element.ty != ComponentType::Float;
@@ -131,13 +132,13 @@ impl Reader<'_> {
             let value = self
                 .builder
                 .emit(Inst::new(op, type_of(element)).on(index).at_precision(element.precision), operands);
-            spread(&mut row, element.mask, &self.cells(value));
+            spread(&mut row, element.mask, &self.words(value));
         }
         row
     }
 
     /// A geometry shader's register is written in every stream that has it.
-    pub(super) fn put_output(&mut self, destination: &Operand, cells: &Cells) -> Result<()> {
+    pub(super) fn put_output(&mut self, destination: &Operand, words: &TypedWords) -> Result<()> {
         let (op, elements) = match self.phase.role {
             Role::Fork | Role::Join => (Op::StorePatchConstant, &self.interface.patch_constants),
             _ => (Op::StoreOutput, &self.interface.outputs),
@@ -150,13 +151,13 @@ impl Reader<'_> {
             let index = index.ok_or_else(|| {
                 self.error(format!("`{}` cannot be written here", destination.file.spelling()))
             })?;
-            let value = self.convert(&cells[..1], type_of(&elements[index]).scalar);
+            let value = self.convert(&words[..1], type_of(&elements[index]).scalar);
             self.builder.emit(Inst::new(op, Type::VOID).on(index as u32).masked(1), &[value]);
             return Ok(());
         }
         let ((first, index), mask) = (self.index(destination, 0)?, destination.mask);
         if index.is_none() {
-            self.write_register(op, elements, first, mask, cells);
+            self.write_register(op, elements, first, mask, words);
             return Ok(());
         }
         for register in self
@@ -165,19 +166,19 @@ impl Reader<'_> {
         {
             let is_this = self.is_register(index, first, register);
             self.builder.open(Op::If, Flags::empty(), &[is_this]);
-            self.write_register(op, elements, register, mask, cells);
+            self.write_register(op, elements, register, mask, words);
             self.builder.close();
         }
         Ok(())
     }
 
-    fn write_register(&mut self, op: Op, elements: &[Element], register: u32, mask: u8, cells: &Cells) {
-        let mut row = [Cell::ZERO; 4];
-        spread(&mut row, mask, cells);
+    fn write_register(&mut self, op: Op, elements: &[Element], register: u32, mask: u8, words: &TypedWords) {
+        let mut row = [TypedWord::ZERO; 4];
+        spread(&mut row, mask, words);
         for (index, element) in within(elements, register, mask) {
             let own = mask & element.mask;
             let value =
-                self.convert(&compact(row, own)[..own.count_ones() as usize], type_of(element).scalar);
+                self.convert(&compact(&row, own)[..own.count_ones() as usize], type_of(element).scalar);
             let lanes = (mask & element.mask) >> element.first_component();
             self.builder.emit(Inst::new(op, Type::VOID).on(index).masked(lanes), &[value]);
         }

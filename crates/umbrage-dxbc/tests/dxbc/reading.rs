@@ -70,3 +70,48 @@ fn class_linkage_switches_on_the_class_buffer() {
     let loads_class = |inst: &umbrage_vsir::Inst| inst.op == Op::LoadUniform && inst.offset == 3;
     assert!(program.functions[0].insts().iter().any(loads_class), "{program}");
 }
+
+/// A counter and a sum share `r0`, and an arm changes one of them.
+const SUM: &str = "mov r0.xy, l(0,0,0,0)
+loop
+uge r1.x, r0.x, v0.x
+breakc_nz r1.x
+if_nz v0.y
+add r0.y, r0.y, l(0.5)
+endif
+iadd r0.x, r0.x, l(1)
+endloop
+ftou o0.x, r0.y
+ret";
+
+#[test]
+fn registers_become_block_parameters_of_the_types_that_they_are_read_as() {
+    insta::assert_snapshot!(verified(&shader(SUM)));
+}
+
+#[test]
+fn a_register_keeps_its_bits_when_read_as_two_types_after_a_merge() {
+    let code = "mov r0.x, l(1)\nloop\nbreakc_z r0.x\nitof r1.x, l(2)\nmov r0.x, l(0)\nendloop\n\
+                ftou o0.x, r1.x\niadd o0.y, r1.x, l(1)\nmov o0.z, r1.y";
+    assert_eq!(first_output(code), [2, 0x4000_0001, 0]);
+}
+
+#[test]
+fn a_product_with_a_zero_from_before_a_loop_may_still_be_nan() {
+    let code = "mov r0.x, l(0)\nloop\nbreakc_nz v0.x\nendloop\nmul o0.x, v0.y, r0.x";
+    let program = verified(&shader(code));
+    assert!(program.functions[0].insts().iter().any(|inst| inst.op == Op::FMul), "{program}");
+}
+
+#[test]
+fn a_register_for_each_case_gives_code_of_linear_size() {
+    let arguments = |count: usize| {
+        let cases = (0..count).map(|at| format!("case l({at})\nnot r{at}.x, v0.y\nbreak\n"));
+        let sums = (1..count).map(|at| format!("iadd r0.x, r0.x, r{at}.x\n"));
+        let (cases, sums) = (String::from_iter(cases), String::from_iter(sums));
+        let code = format!("dcl_temps {count}\nswitch v0.x\n{cases}endswitch\n{sums}mov o0.x, r0.x");
+        let function = &verified(&shader(&code)).functions[0];
+        function.insts().iter().map(|inst| function.operands(inst).len()).sum::<usize>()
+    };
+    assert!(arguments(2000) < 5 * arguments(500));
+}

@@ -151,7 +151,9 @@ impl Generator {
 #[test]
 fn random_programs_keep_their_values() {
     for seed in 0..800 {
-        let text = "dcl_indexableTemp x0[2], 4\nmov r0.xyzw, v0.xyzw\nnot r1.xyzw, v1.xyzw\n".to_owned();
+        let text = "dcl_indexableTemp x0[2], 4\nmov x0[0].xyzw, l(0,0,0,0)\nmov x0[1].xyzw, l(0,0,0,0)\n\
+                    mov r0.xyzw, v0.xyzw\nnot r1.xyzw, v1.xyzw\n"
+            .to_owned();
         let mut generator = Generator { random: Random(seed), text };
         (0..3).for_each(|_| generator.block(0, false));
         let bytes =
