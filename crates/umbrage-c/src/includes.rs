@@ -14,6 +14,7 @@ pub type File = *const [u8];
 pub unsafe trait IncludeHandler {
     /// `parent` is the start of the including file, or null for the main one.
     fn open(&self, path: &CStr, is_system: bool, parent: *const u8) -> Result<File, String>;
+    /// Gives back what `open` gave.
     fn close(&self, file: File);
 }
 
@@ -24,6 +25,7 @@ pub struct CallerIncludes<H: IncludeHandler> {
 }
 
 impl<H: IncludeHandler> CallerIncludes<H> {
+    /// With no file open.
     pub fn new(handler: H) -> Self {
         Self { handler, open: Vec::new() }
     }

@@ -1,5 +1,6 @@
 //! What Umbrage's C libraries share: the reading of a caller's strings and arrays.
 
+#![warn(missing_docs)]
 #![allow(unsafe_code, reason = "this crate is part of the boundary with C")]
 
 mod includes;
@@ -18,12 +19,16 @@ pub fn guard<T>(work: impl FnOnce() -> T) -> Option<T> {
     catch_unwind(AssertUnwindSafe(work)).ok()
 }
 
+/// A C string as text, or `None` for null.
+///
 /// # Safety
 /// `text` must be null, or end in a zero and outlive the result.
 pub unsafe fn string<'a>(text: *const c_char) -> Option<Cow<'a, str>> {
     (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy())
 }
 
+/// A C array as a slice, which is empty for null.
+///
 /// # Safety
 /// `items` must be null, or point to `count` items that outlive the result.
 pub unsafe fn array<'a, T>(items: *const T, count: usize) -> &'a [T] {
@@ -33,7 +38,9 @@ pub unsafe fn array<'a, T>(items: *const T, count: usize) -> &'a [T] {
 /// A macro, as both APIs lay it out.
 #[repr(C)]
 pub struct Macro {
+    /// Null counts as empty.
     pub name: *const c_char,
+    /// Null counts as empty.
     pub value: *const c_char,
 }
 

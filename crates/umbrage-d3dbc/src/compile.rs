@@ -11,7 +11,7 @@ const FEW_BRANCHES: usize = 4;
 
 /// Compiles programs for one profile of models 1 to 3, or of level 9.
 pub struct Compiler<'a> {
-    /// The profile.
+    /// What the code must fit.
     pub profile: Profile,
     /// How to optimise. What the profile's instructions can do is filled in here.
     pub goal: Goal,
@@ -29,8 +29,8 @@ impl Compiler<'_> {
         self.fit(program)
     }
 
-    /// The same for `fx_2_0`, with the arithmetic on uniforms left to the runtime. Gives `None` if that is no help.
-    pub fn compile_with_preshader(&mut self, mut program: Program) -> Option<(Vec<u8>, Preshader)> {
+    /// The same, with the arithmetic on uniforms left to a preshader. Gives `None` if that is no help.
+    pub(crate) fn compile_with_preshader(&mut self, mut program: Program) -> Option<(Vec<u8>, Preshader)> {
         on_floats(&mut program, Some(self.profile)).ok()?;
         let goal = Goal { flow_control: self.goal.flow_control, ..Goal::default() };
         [Pass::Flatten, Pass::RemoveDead].into_iter().for_each(|pass| pass.run(&mut program, &goal));

@@ -9,8 +9,10 @@ use crate::token::{File, Program};
 
 const DEEPEST_TYPE: usize = 64;
 
+/// The reflection of models 1 to 3, which is a comment in the byte code.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ConstantTable {
+    /// The compiler's name and version.
     pub creator: String,
     /// The profile that was asked for.
     pub target: String,
@@ -20,34 +22,44 @@ pub struct ConstantTable {
     pub constants: Vec<Constant>,
 }
 
+/// A uniform or a sampler, in one set of registers.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Constant {
+    /// As the source spells it.
     pub name: String,
+    /// Which registers it is in.
     pub set: RegisterSet,
+    /// The first of them.
     pub register: u16,
     /// The registers that the shader reads, which may be fewer than the type has.
     pub count: u16,
     /// Whether the source chose the register.
     pub is_bound: bool,
+    /// Its type, as declared.
     pub ty: Type,
     /// For each register of the whole type, four words, or one for a boolean register.
     pub default: Option<Vec<u32>>,
 }
 
+/// A constant's type, as in `D3DXSHADER_TYPEINFO`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Type {
+    /// Its shape, or that of an array's elements.
     pub class: Class,
+    /// What it is made of.
     pub base: Base,
+    /// Of a matrix; 1 for anything else.
     pub rows: u16,
     /// For a struct, the number of scalars in it.
     pub columns: u16,
     /// 1 for no array.
     pub elements: u16,
+    /// The names and types of a struct's fields.
     pub members: Vec<(String, Type)>,
 }
 
 umbrage_base::named_enum! {
-    /// In the order of their codes, as is the next.
+    /// The registers that a constant is in, in the order of their codes.
     pub enum RegisterSet {
         Boolean = "b",
         Integer = "i",
@@ -55,6 +67,7 @@ umbrage_base::named_enum! {
         Sampler = "s",
     }
 
+    /// The shape of a type, in the order of `D3DXPARAMETER_CLASS`.
     pub enum Class {
         Scalar = "scalar",
         Vector = "vector",
@@ -64,6 +77,7 @@ umbrage_base::named_enum! {
         Struct = "struct",
     }
 
+    /// What a type is made of. That of a struct is `Void`.
     pub enum Base {
         Void = "void",
         Bool = "bool",
@@ -100,6 +114,7 @@ impl Base {
 }
 
 impl RegisterSet {
+    /// The same registers, as instructions name them.
     pub const fn file(self) -> File {
         [File::Boolean, File::Integer, File::Constant, File::Sampler][self as usize]
     }

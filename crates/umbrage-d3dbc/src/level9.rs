@@ -4,44 +4,62 @@ use umbrage_base::binary::{Bytes, Result, collect};
 
 use crate::token::Version;
 
+/// How the runtime fills the registers of a level 9 shader's Direct3D 9 code.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Mappings {
+    /// What goes to the `c` registers.
     pub floats: Vec<FloatMapping>,
     /// The counts of loops.
     pub integers: Vec<ScalarMapping>,
+    /// The conditions of static branches.
     pub booleans: Vec<ScalarMapping>,
+    /// What goes to the `s` registers.
     pub samplers: Vec<SamplerMapping>,
+    /// The runtime's own values, each with its `c` register.
     pub generated: Vec<(Generated, u16)>,
 }
 
 /// Rows of a constant buffer that are copied to `c` registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FloatMapping {
+    /// The register of the constant buffer.
     pub buffer: u16,
+    /// The first row, in units of 16 bytes.
     pub row: u16,
+    /// The number of rows.
     pub count: u16,
+    /// The first `c` register.
     pub target: u16,
     /// What each component is converted from.
     pub conversions: [Conversion; 4],
 }
 
+/// A word of a constant buffer that is copied to an `i` or a `b` register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ScalarMapping {
+    /// The register of the constant buffer.
     pub buffer: u16,
+    /// In units of 16 bytes.
     pub row: u16,
+    /// The word of that row; x is 0.
     pub component: u16,
+    /// The `i` or `b` register.
     pub target: u16,
 }
 
+/// A texture and a sampler of model 4 that are one sampler in Direct3D 9.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SamplerMapping {
+    /// The texture's `t` register.
     pub resource: u8,
+    /// The sampler's `s` register in model 4.
     pub sampler: u8,
+    /// The `s` register in Direct3D 9.
     pub target: u8,
 }
 
 umbrage_base::named_enum! {
-    /// In the order of their codes.
+    /// The type that a component has in its constant buffer, in the order of their codes.
     pub enum Conversion {
         Float = "FLT",
         Bool = "BOOL",

@@ -9,7 +9,8 @@
 //! | fog, the alpha test and other state, for Vulkan | [`fixed_function`] |
 //! | a profile's limits | [`validate()`] |
 //! | reflection | [`ConstantTable::of`] |
-//! | listings | [`list`] and [`assemble`] |
+//! | listings | [`list`] and [`assemble`]; inside a container's, [`list_chunks`] and [`assemble_chunks`] |
+//! | assembly that a device must take | [`assemble_shader`] |
 //! | the model 2 code of a level 9 profile | [`Mappings`] |
 //!
 //! Corrupt byte code gives an [`Error`] with an offset and a cause, and takes memory in proportion to its size.
@@ -21,8 +22,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#![warn(missing_docs)]
+
+mod checked_assembly;
+mod chunks;
 mod compile;
 pub mod constants;
+mod effect;
 pub mod fixed_function;
 #[cfg(feature = "hlsl")]
 pub mod hlsl;
@@ -35,6 +41,8 @@ pub mod token;
 mod validate;
 mod write;
 
+pub use checked_assembly::{Validation, assemble_effect_block, assemble_shader};
+pub use chunks::{AssembledChunks, assemble_chunks, code_lines, list_chunks};
 pub use compile::Compiler;
 pub use constants::ConstantTable;
 pub use level9::Mappings;
@@ -44,5 +52,5 @@ pub use umbrage_base as base;
 pub use umbrage_base::binary::Error;
 pub use umbrage_interface as interface;
 pub use umbrage_vsir as vsir;
-pub use validate::{is_for_size, validate};
+pub use validate::validate;
 pub use write::{Origin, write};

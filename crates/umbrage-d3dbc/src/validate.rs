@@ -12,7 +12,7 @@ use crate::token::{
 };
 
 /// Whether an error says that a shader needs more arithmetic slots or registers than its profile has.
-pub fn is_for_size(error: &Diagnostic) -> bool {
+pub(crate) fn is_for_size(error: &Diagnostic) -> bool {
     [codes::TOO_MANY_TEMPORARIES, codes::TOO_MANY_REGISTERS, codes::TOO_MANY_INSTRUCTIONS]
         .contains(&error.code)
 }
@@ -216,7 +216,7 @@ fn check(instruction: &Instruction, limits: &Limits) -> Result<(), &'static str>
     // A bit for each port that is read through, and for each that is twice.
     let (mut ports, mut shared) = (0u32, 0);
     for (at, source) in sources.iter().enumerate() {
-        let is_listed = || PLAIN_SWIZZLES.iter().fold(false, |any, &plain| any | (plain == source.swizzle));
+        let is_listed = || PLAIN_SWIZZLES.contains(&source.swizzle);
         require(limits.has_any_swizzle || is_listed(), "cannot have this swizzle")?;
         require(!is_absolute(source) || limits.version.major == 3, "cannot take an absolute value")?;
         require(limits.can_read(opcode, at, source.register.file), "cannot read a register of this kind")?;

@@ -13,7 +13,7 @@ use umbrage_vsir::interpreter::{Coverage, Jitter};
 use crate::compared::compared_constants;
 use crate::host_constants::unknown_register;
 use crate::random::{AIMED_ROUNDS, Seed};
-use crate::{FIRST_AIMED_SEED, HostConstant, Observation, Place, Stimulus, Word, observe};
+use crate::{FIRST_AIMED_SEED, Observation, Place, Settings, Stimulus, Word, observe};
 
 /// The units in the last place by which each disturbed run moves results.
 const JITTERS: [u32; 12] = [1, 1, 2, 2, 4, 4, 8, 8, 16, 16, 32, 32];
@@ -26,56 +26,34 @@ const LEAST_AIMED_RUNS: usize = 12;
 const MOST_SLOWDOWN: u64 = 16;
 const MOST_EXTRA_STEPS: u64 = 1 << 16;
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Settings {
-    /// One run for each, and then up to as many more on the constants that the code compares with.
-    pub seeds: std::ops::Range<u64>,
-    /// Once the reference has executed this many instructions in all, and 32 runs are done, no more are made.
-    pub total_steps: u64,
-    /// The most instructions of one run.
-    pub step_limit: u64,
-    /// The relative error that is always allowed. A tenth of it is allowed as an absolute error.
-    pub tolerance: f32,
-    /// The other side is a driver, which may order threads and choose mip levels as it likes, and whose functions
-    /// and filters are less exact.
-    pub against_driver: bool,
-    /// What `#pragma def` says that the host puts in registers.
-    pub host_constants: Vec<HostConstant>,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            seeds: 0..128,
-            total_steps: 1 << 22,
-            step_limit: 1 << 21,
-            tolerance: 2e-5,
-            against_driver: false,
-            host_constants: Vec::new(),
-        }
-    }
-}
-
+/// The first word in which two shaders differ.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Difference {
+    /// That of the run's inputs.
     pub seed: u64,
+    /// Which word it is.
     pub place: Place,
+    /// What the reference gave.
     pub expected: Word,
     /// `None` if the other shader did not write it.
     pub found: Option<Word>,
 }
 
+/// What a comparison found.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
     /// No run showed a difference.
     Equal,
+    /// A run showed more than rounding explains.
     Different(Difference),
     /// No run showed anything, with the reason of the last.
     Inconclusive(String),
 }
 
+/// A verdict, and how much evidence it rests on.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Report {
+    /// What was found.
     pub verdict: Verdict,
     /// The runs whose outputs could be compared.
     pub compared: u32,
@@ -105,7 +83,7 @@ impl fmt::Display for Verdict {
 /// not compared, since compilers may assume that none of those occur.
 pub fn diff(reference: &Program, other: &Program, settings: &Settings) -> Report {
     let mut report = compare(&[reference, other], settings, |stimulus, steps| {
-        let stimulus = stimulus.clone().extended(&other.interface, settings.against_driver);
+        let stimulus = stimulus.clone().extended(&other.interface, settings.style());
         observe(other, &stimulus, steps * MOST_SLOWDOWN + MOST_EXTRA_STEPS, None)
             .map_err(|limit| limit.to_string())
     });
@@ -173,8 +151,8 @@ fn compare(
             if done >= least_runs && spent > settings.total_steps {
                 break;
             }
-            let (seed, plain) = (Seed::new(seed, &constants), settings.against_driver);
-            let stimulus = Stimulus::seeded(&reference.interface, seed, plain, &settings.host_constants);
+            let (seed, style) = (Seed::new(seed, &constants), settings.style());
+            let stimulus = Stimulus::seeded(&reference.interface, seed, style, &settings.host_constants);
             spent += Run { reference, settings, stimulus, interpret }.add_to(&mut report, &mut other);
             if let Verdict::Different(_) = report.verdict {
                 return report;

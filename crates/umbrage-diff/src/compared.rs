@@ -37,10 +37,11 @@ impl Search<'_> {
         for inst in function.insts() {
             match (inst.op, function.operands(inst)) {
                 (Switch, &[selector]) => {
+                    let is_threshold = false;
                     let next = |marker: &umbrage_vsir::Inst| &function.insts()[marker.offset as usize];
                     let cases = std::iter::successors(Some(next(inst)), |case| Some(next(case)));
                     for &label in cases.take_while(|it| it.op == Case).flat_map(|it| function.operands(it)) {
-                        self.compare(selector, label, 0, false);
+                        self.compare(selector, label, 0, is_threshold);
                     }
                 }
                 (IEq | INe | FEq | FNe | ILt | IGe | ULt | UGe | FLt | FGe, &[a, b]) => {

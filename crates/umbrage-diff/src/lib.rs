@@ -26,19 +26,23 @@
 //! # Ok::<(), umbrage_diff::vsir::ParseError>(())
 //! ```
 
+#![warn(missing_docs)]
+
 mod compare;
 mod compared;
 mod host_constants;
 mod observation;
 mod random;
 mod resources;
+mod settings;
 mod stimulus;
 mod values;
 
-pub use compare::{Difference, Report, Settings, Verdict, diff, diff_observations, diff_with};
+pub use compare::{Difference, Report, Verdict, diff, diff_observations, diff_with};
 pub use host_constants::HostConstant;
 pub use observation::{Observation, Place, Word, observe};
 pub use random::FIRST_AIMED_SEED;
+pub use settings::{Settings, StimulusStyle};
 pub use stimulus::{PIXELS, Stimulus};
 pub use umbrage_vsir as vsir;
 pub use values::{Value, values};

@@ -12,24 +12,33 @@ use umbrage_vsir::interpreter::{
 
 use crate::Stimulus;
 
+/// Names one word of a shader's results.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Place {
     /// How many vertices an invocation gave. A discarded pixel has none.
     Vertices {
+        /// Its position in the stimulus.
         invocation: usize,
     },
     /// A vertex's stream, times two, plus one if it starts a strip.
     Strip {
+        /// Its position in the stimulus.
         invocation: usize,
+        /// Its position among those that the invocation emitted.
         vertex: usize,
     },
     /// A patch constant has no vertex. The semantic is in capitals, with its index.
     Output {
+        /// Its position in the stimulus.
         invocation: usize,
+        /// Its position among those that the invocation gave.
         vertex: Option<usize>,
+        /// Such as `TEXCOORD1`.
         semantic: Arc<str>,
+        /// The component; x is 0.
         lane: usize,
     },
+    /// The hidden counter of a UAV.
     Counter(Slot),
     /// A word of a buffer, or a channel of an image.
     Memory(Slot, usize),
@@ -70,18 +79,22 @@ impl fmt::Display for Place {
     }
 }
 
+/// 32 bits, and how to compare them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Word {
+    /// A count, an index or a set of bits.
     Integer(u32),
     /// Its bits.
     Float(u32),
 }
 
 impl Word {
+    /// Bits of either type.
     pub fn new(is_float: bool, bits: u32) -> Self {
         if is_float { Self::Float(bits) } else { Self::Integer(bits) }
     }
 
+    /// Whatever its type.
     pub fn bits(self) -> u32 {
         let (Self::Integer(bits) | Self::Float(bits)) = self;
         bits
@@ -102,12 +115,14 @@ impl fmt::Display for Word {
     }
 }
 
+/// What one run of a shader gave.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Observation {
     /// The outputs that were written, and the memory that changed.
     pub words: BTreeMap<Place, Word>,
     /// The instructions executed.
     pub steps: u64,
+    /// Which instructions those were.
     pub coverage: Coverage,
     /// The first thing done whose result Direct3D leaves undefined.
     pub undefined: Option<&'static str>,
@@ -161,6 +176,7 @@ pub(crate) fn memory(binding: &Binding) -> (&[u32], u32) {
 }
 
 impl Observation {
+    /// From each invocation's results, and the resources before and after the run.
     pub fn new(interface: &Interface, results: &[Results], before: &Bindings, after: &Bindings) -> Self {
         let mut words = Vec::new();
         let stage = interface.profile.stage;

@@ -53,11 +53,12 @@ impl Random {
         Self { generator, style: seed.number, aim: seed.aim }
     }
 
-    /// A constant, and the side of it to take: 1, -1 or 0. Gives `None` for a number that is to be ordinary.
-    fn aimed(&mut self, always: bool) -> Option<(f64, f64)> {
+    /// A constant, and the side of it to take: 1, -1 or 0. Gives `None` for a number that is to be ordinary, which
+    /// in the first rounds is so many in eight.
+    fn aimed(&mut self, ordinary_eighths: u32) -> Option<(f64, f64)> {
         let Aim { constants: [own, other], round } = self.aim?;
         let constant = match (round < PURE_ROUNDS, self.below(8)) {
-            (true, chance) if always || chance > 0 => own,
+            (true, chance) if chance >= ordinary_eighths => own,
             (false, 0..4) => own,
             (false, 4..7) => other,
             _ => return None,
@@ -66,7 +67,7 @@ impl Random {
     }
 
     fn aimed_integer(&mut self) -> Option<u32> {
-        self.aimed(true).map(|(value, side)| (value.round() + side) as i64 as u32)
+        self.aimed(0).map(|(value, side)| (value.round() + side) as i64 as u32)
     }
 
     pub(crate) fn between(&mut self, low: f32, high: f32) -> f32 {
@@ -109,7 +110,7 @@ impl Random {
 
     pub(crate) fn float(&mut self) -> f32 {
         // Floats that were all equal would give only degenerate vectors.
-        if let Some((value, side)) = self.aimed(false) {
+        if let Some((value, side)) = self.aimed(1) {
             return (value + side * value.abs() * f64::from(self.between(0.001, 0.25))) as f32;
         }
         if self.is_varied(2) {
@@ -139,6 +140,10 @@ impl Random {
         }
     }
 
+    pub(crate) fn unsigned(&mut self) -> u32 {
+        self.integer(false)
+    }
+
     /// For a uniform, which may hold the bits of floats or a set of flags.
     pub(crate) fn uniform(&mut self, is_signed: bool) -> u32 {
         match (self.style % 7, self.below(4)) {
@@ -161,6 +166,7 @@ impl Random {
     /// For data of no known type.
     pub(crate) fn word(&mut self) -> u32 {
         let is_float = if self.aim.is_some() { self.generator.bool() } else { self.style % 3 == 1 };
-        if is_float { self.float().to_bits() } else { self.bits(false) }
+        let is_signed = false;
+        if is_float { self.float().to_bits() } else { self.bits(is_signed) }
     }
 }

@@ -7,7 +7,7 @@ use umbrage_interface::{
 use umbrage_vsir::interpreter::{Address, Binding, Bindings, Image, Sampler, Slot};
 
 use crate::random::{Random, Seed};
-use crate::values::{Scalar, layout, scalars};
+use crate::values::{Scalar, layout, scalars, uniform_scalars};
 
 /// The resources of an array that get contents. The rest stay empty.
 const MOST_BOUND: u32 = 64;
@@ -45,11 +45,11 @@ pub(crate) fn bind_registers(bindings: &mut Bindings, interface: &Interface, see
         for variable in layout(interface, resource).0 {
             let (random, first) = (&mut Random::new(seed, &variable.name), variable.offset as usize / 4);
             let own = first..first + variable.size as usize / 4;
-            for (packed, scalar) in (first..).zip(scalars((std::slice::from_ref(variable), false))) {
+            for (packed, scalar) in (first..).zip(uniform_scalars(variable)) {
                 let bits = match scalar.base {
                     // A `uint` is called an `int`, and no loop has more trips.
-                    BaseType::Int => random.integer(false) % 256,
-                    _ => value(&scalar, random, false) as u32,
+                    BaseType::Int => random.unsigned() % 256,
+                    _ => value(&scalar, random, Random::uniform) as u32,
                 };
                 let at = if resource.register == 2 { packed } else { scalar.word };
                 let is_converted = resource.register == 0 && !scalar.is_float();
@@ -118,7 +118,8 @@ fn words(scalars: &[Scalar], bytes: u32, elements: u32, random: &mut Random) -> 
         (0..stride * elements as usize).map(|_| if scalars.is_empty() { random.word() } else { 0 }).collect();
     for element in words.chunks_mut(stride) {
         for scalar in scalars {
-            let (bits, count) = (value(scalar, random, elements > 1), scalar.words());
+            let integer = if elements > 1 { Random::bits } else { Random::uniform };
+            let (bits, count) = (value(scalar, random, integer), scalar.words());
             if let Some(words) = element.get_mut(scalar.word..scalar.word + count) {
                 words.copy_from_slice(&[bits as u32, (bits >> 32) as u32][..count]);
             }
@@ -127,7 +128,8 @@ fn words(scalars: &[Scalar], bytes: u32, elements: u32, random: &mut Random) -> 
     words
 }
 
-fn value(scalar: &Scalar, random: &mut Random, may_be_packed: bool) -> u64 {
+/// `integer` draws the value if it is one, given whether it is signed.
+fn value(scalar: &Scalar, random: &mut Random, integer: fn(&mut Random, bool) -> u32) -> u64 {
     let is_signed = matches!(scalar.base, BaseType::Int | BaseType::Min12Int | BaseType::Min16Int);
     let is_matrix = matches!(scalar.class, TypeClass::RowMajorMatrix | TypeClass::ColumnMajorMatrix);
     match scalar.base {
@@ -141,13 +143,12 @@ fn value(scalar: &Scalar, random: &mut Random, may_be_packed: bool) -> u64 {
             (f32::from(scalar.is_diagonal) + random.between(-0.25, 0.25)).to_bits().into()
         }
         _ if scalar.is_float() => random.float().to_bits().into(),
-        _ if may_be_packed => random.bits(is_signed).into(),
-        _ => random.uniform(is_signed).into(),
+        _ => integer(random, is_signed).into(),
     }
 }
 
 fn image(resource: &Resource, random: &mut Random, plain: bool) -> Image {
-    let (dimension, is_view) = (resource.dimension, resource.kind == ResourceKind::RwTexture);
+    let (dimension, is_uav) = (resource.dimension, resource.kind == ResourceKind::RwTexture);
     let size = match dimension {
         Dimension::None | Dimension::Buffer => [RAW_WORDS / 2, 1, 1],
         Dimension::D1 | Dimension::D1Array => [32, 1, 1],
@@ -159,7 +160,7 @@ fn image(resource: &Resource, random: &mut Random, plain: bool) -> Image {
         _ => [32, 16, 1],
     };
     let layers = if dimension.is_array() { 3 } else { 1 } * if dimension.is_cube() { 6 } else { 1 };
-    let has_levels = !plain && !is_view && dimension != Dimension::Buffer && !dimension.is_multisampled();
+    let has_levels = !plain && !is_uav && dimension != Dimension::Buffer && !dimension.is_multisampled();
     // Each channel is one slow wave, which also meets itself where the texture wraps.
     let waves = [(); 4].map(|()| {
         (

@@ -5,11 +5,11 @@ use umbrage_interface::{ComponentType, Domain, Element, Interface, Interpolation
 use umbrage_vsir::interpreter::{Bindings, Invocation, Words};
 use umbrage_vsir::{Builtin, Program};
 
-use crate::Settings;
 use crate::compared::compared_constants;
 use crate::host_constants::{self, HostConstant};
 use crate::random::{Random, Seed};
 use crate::resources::{bind, bind_registers, names_registers};
+use crate::{Settings, StimulusStyle};
 
 /// The pixels that are shaded, as x and y: four quads in the corner of one triangle.
 pub const PIXELS: [[u32; 2]; 16] = {
@@ -24,8 +24,10 @@ pub const PIXELS: [[u32; 2]; 16] = {
 /// The vertices, patches or primitives of one run.
 const INVOCATIONS: u32 = 4;
 
+/// All that a shader is given in one run.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stimulus {
+    /// The contents of its resources.
     pub bindings: Bindings,
     /// The [`PIXELS`], one thread group, or a few vertices, patches or primitives.
     pub invocations: Vec<Invocation>,
@@ -36,37 +38,38 @@ pub struct Stimulus {
 }
 
 impl Stimulus {
-    /// With `plain`, textures are smooth, have one level and are filtered, which leaves a driver little freedom.
-    pub fn new(interface: &Interface, seed: u64, plain: bool) -> Self {
-        Self::seeded(interface, Seed::new(seed, &[]), plain, &[])
+    /// The inputs that a seed gives to a shader with this interface.
+    pub fn new(interface: &Interface, seed: u64, style: StimulusStyle) -> Self {
+        Self::seeded(interface, Seed::new(seed, &[]), style, &[])
     }
 
     /// The inputs that a comparison of `programs` gives to the first of them. From
     /// [`FIRST_AIMED_SEED`](crate::FIRST_AIMED_SEED) on, they depend on the code of all.
     pub fn of_comparison(programs: &[&Program], seed: u64, settings: &Settings) -> Self {
         let seed = Seed::new(seed, &compared_constants(programs));
-        Self::seeded(&programs[0].interface, seed, settings.against_driver, &settings.host_constants)
+        Self::seeded(&programs[0].interface, seed, settings.style(), &settings.host_constants)
     }
 
     pub(crate) fn seeded(
         interface: &Interface,
         seed: Seed,
-        plain: bool,
+        style: StimulusStyle,
         host_constants: &[HostConstant],
     ) -> Self {
         let (by_name, host_constants) = (names_registers(interface), host_constants.to_vec());
         Self { seed, bindings: Bindings::new(), invocations: Vec::new(), by_name, host_constants }
-            .extended(interface, plain)
+            .extended(interface, style)
     }
 
+    /// The number that it was made from.
     pub fn seed(&self) -> u64 {
         self.seed.number
     }
 
     /// The same for another shader. Resources are matched by register, inputs by semantic, and the constants of
     /// models 1 to 3 by name.
-    pub fn extended(mut self, interface: &Interface, plain: bool) -> Self {
-        let seed = self.seed;
+    pub fn extended(mut self, interface: &Interface, style: StimulusStyle) -> Self {
+        let (seed, plain) = (self.seed, style == StimulusStyle::Plain);
         if self.by_name && names_registers(interface) {
             bind_registers(&mut self.bindings, interface, seed);
         }
@@ -128,7 +131,7 @@ fn primitive(interface: &Interface, seed: Seed, index: u32) -> Invocation {
         _ => [u, v, 0.0, 0.0],
     };
     invocation.builtins[Builtin::DomainLocation as usize] = location.map(f32::to_bits);
-    invocation.builtins[Builtin::PrimitiveId as usize][0] = random.integer(false);
+    invocation.builtins[Builtin::PrimitiveId as usize][0] = random.unsigned();
     invocation.builtins[Builtin::GeometryInstanceId as usize][0] =
         random.below(interface.state.instances.unwrap_or(1).max(1));
     invocation

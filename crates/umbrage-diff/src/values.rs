@@ -42,6 +42,12 @@ pub(crate) fn scalars((variables, is_tight): (&[Variable], bool)) -> Vec<Scalar>
     scalars
 }
 
+/// Those of one variable of a constant buffer.
+pub(crate) fn uniform_scalars(variable: &Variable) -> Vec<Scalar> {
+    let is_tight = false;
+    scalars((std::slice::from_ref(variable), is_tight))
+}
+
 /// Gives the word after the last.
 fn add_scalars(scalars: &mut Vec<Scalar>, ty: &Type, start: usize, is_tight: bool) -> usize {
     let align = |word: usize| if is_tight { word } else { word.next_multiple_of(4) };
@@ -90,7 +96,7 @@ pub fn values(stimulus: &mut Stimulus, interface: &Interface, mut visit: impl Fn
         };
         let is_floats = resource.constant_registers == Some(ConstantRegisters::Float);
         for variable in layout(interface, resource).0.iter().filter(|variable| variable.used) {
-            let scalars = scalars((std::slice::from_ref(variable), false));
+            let scalars = uniform_scalars(variable);
             let typed = |(index, word): (usize, &'_ mut u32)| {
                 let scalar = scalars[..scalars.partition_point(|scalar| scalar.word <= index)].last()?;
                 (index < scalar.word + scalar.words())

@@ -25,7 +25,8 @@
 //! let program = umbrage_hlsl::analyse(source, &options, &mut NoIncludes).program.ok_or("bad source")?;
 //! let ir = program.effect.ok_or("no effect")?;
 //!
-//! // This one names no shader. Otherwise, compile each of `ir.shaders` and `ir.expressions`.
+//! // This one names no shader. Otherwise, compile each of `ir.shaders`, and lower each of `ir.expressions`
+//! // with `expression::lower_state`.
 //! let compiled = Compiled::default();
 //! let effect = umbrage_fx::build(&program.module, &ir, &compiled, Options::default());
 //! let bytes = effect.map_err(|error| error.message)?.to_bytes().map_err(|error| error.message)?;
@@ -36,6 +37,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#![warn(missing_docs)]
+
 mod binary;
 mod build;
 mod direct3d_10;
@@ -43,6 +46,7 @@ mod direct3d_9;
 pub mod expression;
 mod list;
 mod model;
+mod pass_code;
 mod types;
 
 pub use binary::LARGEST;
@@ -51,6 +55,7 @@ pub use model::{
     Assignment, Buffer, Effect, Group, Index, Parameter, Pass, PassShader, Place, Reference, Section, Shader,
     Technique, Value,
 };
+pub use pass_code::PassCode;
 pub use types::{Base, Member, Type};
 pub use umbrage_base::binary::Error;
 pub use umbrage_hlsl_ir::effect::{EffectProfile as Profile, State};

@@ -81,6 +81,13 @@ impl Type {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum StatesOf {
+    Pass,
+    /// A sampler or another state object.
+    Object,
+}
+
 struct Lister<'a, 'f> {
     f: &'a mut Formatter<'f>,
     profile: Profile,
@@ -185,17 +192,17 @@ impl Lister<'_, '_> {
         self.block(" {", "}\n", |this| {
             technique.parts.iter().try_for_each(|pass| {
                 this.heading("pass", pass)?;
-                this.block(" {", "}\n", |this| this.states(&pass.parts, true))
+                this.block(" {", "}\n", |this| this.states(&pass.parts, StatesOf::Pass))
             })
         })
     }
 
-    fn states(&mut self, states: &[Assignment], in_pass: bool) -> fmt::Result {
+    fn states(&mut self, states: &[Assignment], owner: StatesOf) -> fmt::Result {
         for assignment in states {
             let state = &State::all(self.profile)[assignment.state];
             self.indent()?;
             self.f.write_str(state.name)?;
-            if state.indices > 0 && (in_pass || state.block != Block::Sampler) {
+            if state.indices > 0 && (owner == StatesOf::Pass || state.block != Block::Sampler) {
                 write!(self.f, "[{}]", assignment.index)?;
             }
             self.f.write_str(" = ")?;
@@ -226,7 +233,7 @@ impl Lister<'_, '_> {
         match value {
             Value::Null => self.f.write_str("NULL"),
             Value::String(text) => write!(self.f, "{text:?}"),
-            Value::States(states) => self.block("{", "}", |this| this.states(states, false)),
+            Value::States(states) => self.block("{", "}", |this| this.states(states, StatesOf::Object)),
             Value::Constant(numbers) if let [(base, bits)] = numbers[..] => self.number(base, bits),
             Value::Constant(numbers) => {
                 self.f.write_str("{ ")?;

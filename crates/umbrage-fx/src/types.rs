@@ -2,32 +2,43 @@
 
 use crate::{Class, Profile};
 
+/// The type of a parameter or of an annotation.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Type {
     /// Empty in `fx_2_0`.
     pub name: String,
     /// A class with methods is a struct. Parameters of `fx_2_0` have only row-major matrices.
     pub class: Class,
+    /// What it is made of.
     pub base: Base,
+    /// Of a matrix; 1 for a scalar or a vector.
     pub rows: u32,
+    /// Of a matrix or a vector; 1 for a scalar.
     pub columns: u32,
     /// The product of an array's dimensions, or 0 for no array.
     pub elements: u32,
     /// The bytes that it takes in a buffer, and those from one element to the next. `fx_2_0` has neither.
     pub size: u32,
+    /// The bytes from one element of an array to the next, from `fx_4_0`.
     pub stride: u32,
+    /// The fields of a struct or a class.
     pub members: Vec<Member>,
     /// In `fx_5_0`, the class that this one extends, which is also its first member.
     pub parent: Option<Box<Type>>,
+    /// In `fx_5_0`, the interfaces that a class implements.
     pub interfaces: Vec<Type>,
 }
 
+/// A field of a struct or a class.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Member {
+    /// As the source spells it.
     pub name: String,
+    /// Any name, by which a host may look it up.
     pub semantic: Option<String>,
     /// In bytes, from the start of the struct.
     pub offset: u32,
+    /// Its type, with the layout of its members.
     pub ty: Type,
 }
 
@@ -62,6 +73,7 @@ impl Type {
             .saturating_mul(self.count())
     }
 
+    /// Whether it holds no numbers, as a texture, a string, a state object, a shader or an interface.
     pub fn is_object(&self) -> bool {
         matches!(self.class, Class::Object | Class::InterfacePointer)
     }
@@ -149,11 +161,12 @@ impl Base {
         u32::try_from(if profile == Profile::V2_0 { old } else { new }).ok().filter(|_| !is_too_new)
     }
 
-    pub(crate) fn from_code(code: u32, is_object: bool, profile: Profile) -> Option<Self> {
-        Self::ALL
-            .iter()
-            .copied()
-            .find(|it| (*it >= Self::String) == is_object && it.code(profile) == Some(code))
+    pub(crate) fn number_with_code(code: u32, profile: Profile) -> Option<Self> {
+        Self::ALL.iter().copied().find(|it| *it < Self::String && it.code(profile) == Some(code))
+    }
+
+    pub(crate) fn object_with_code(code: u32, profile: Profile) -> Option<Self> {
+        Self::ALL.iter().copied().find(|it| *it >= Self::String && it.code(profile) == Some(code))
     }
 
     pub(crate) fn holds(self) -> Holds {

@@ -1,6 +1,7 @@
 //! Compiles a program in several ways, and runs each.
 
 use umbrage::{FlowControl, MessageStyle, NoIncludes, Optimisation, Options, Source, Target};
+use umbrage_diff::StimulusStyle::Varied;
 use umbrage_diff::{Observation, Stimulus, observe};
 use umbrage_vsir::Program;
 
@@ -19,6 +20,7 @@ const RARE_FLAGS: [Flag; 4] = [
     ("-Gfp", |options| options.flow_control = FlowControl::Prefer),
 ];
 
+/// Reads DXBC as the VSIR that [`compare`] takes.
 pub fn load(byte_code: &[u8]) -> Result<Program, String> {
     let read = || umbrage_dxbc::Shader::parse(byte_code)?.into_program();
     read().map_err(|error| error.to_string())
@@ -55,7 +57,7 @@ impl Shader {
 /// Finds any bit that differs, but for the sign of a zero.
 pub fn compare(reference: &Program, other: &Program) -> Result<(), String> {
     for seed in 0..RUNS {
-        let stimulus = Stimulus::new(&reference.interface, seed, false).extended(&other.interface, false);
+        let stimulus = Stimulus::new(&reference.interface, seed, Varied).extended(&other.interface, Varied);
         let [expected, found] = [reference, other].map(|program| run(program, &stimulus));
         let (expected, found) = (expected?, found?);
         for place in expected.words.keys().chain(found.words.keys()) {

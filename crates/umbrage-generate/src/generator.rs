@@ -8,10 +8,13 @@ use crate::types::{Type, Vector};
 /// Its entry point is `main`. Each statement has a line, and each level of nesting a tab.
 #[derive(Clone, Debug)]
 pub struct Shader {
+    /// What it is to be compiled for, such as `ps_5_0`.
     pub profile: &'static str,
+    /// The HLSL.
     pub source: String,
 }
 
+/// The program of a seed, which is the same on every machine.
 pub fn generate(seed: u64) -> Shader {
     let mut random = fastrand::Rng::with_seed(seed);
     let profiles = ["vs_5_0", "vs_5_0", "vs_4_0", "ps_5_0", "ps_4_0", "cs_5_0", "cs_5_0"];

@@ -3,6 +3,8 @@
 //! Every program ends, reads nothing undefined, and keeps its floats so short that no arithmetic on them rounds.
 //! So any two right compilations give the same bits, however they reorder or fuse.
 
+#![warn(missing_docs)]
+
 mod check;
 mod effects;
 mod expressions;

@@ -11,7 +11,7 @@ pub(crate) enum Access {
     Constant,
     /// Is only read, and its floats may be of any size.
     Input,
-    /// A view or shared memory. Its floats may be of any size too.
+    /// A UAV or shared memory. Its floats may be of any size too.
     Memory,
 }
 

@@ -50,7 +50,7 @@ fn pass(gpu: &Gpu, entry_point: &str, source: Option<Resource>) -> Result<Resour
     let (mut bound, target) = (Bound::default(), Class::Target.at(0));
     bound.resources.insert(target, gpu.create(&ResourceSpec::image(SIDE, SIDE, Vec::new()))?);
     bound.resources.extend(source.map(|source| (Class::ShaderResource.at(0), source)));
-    bound.samplers.insert((0, 0), SamplerSpec::new(true, false, false));
+    bound.samplers.insert((0, 0), SamplerSpec { linear: [true; 3], ..SamplerSpec::default() });
     let shaders = [&compile("cover", "vs_5_0")?, &compile(entry_point, "ps_5_0")?];
     gpu.draw(&shaders, &bound, &Default::default(), Primitives::TRIANGLE)?;
     Ok(bound.resources.remove(&target).ok_or("the target is gone")?)

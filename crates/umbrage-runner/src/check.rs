@@ -1,6 +1,7 @@
 //! What a run reports.
 
 umbrage_base::named_enum! {
+    /// What a [`Check`] tests.
     pub enum CheckKind {
         /// A shader that must compile.
         Acceptance = "acceptance",
@@ -11,8 +12,10 @@ umbrage_base::named_enum! {
     }
 }
 
+/// How a [`Check`] ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {
+    /// The result is the one that the script expects.
     Passed,
     /// With the cause.
     Failed(String),
@@ -26,9 +29,13 @@ impl From<Result<(), String>> for Outcome {
     }
 }
 
+/// One thing that a script tests, and how that went.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Check {
+    /// In the script, from 1.
     pub line: u32,
+    /// What was tested.
     pub kind: CheckKind,
+    /// How it ended.
     pub outcome: Outcome,
 }

@@ -20,18 +20,21 @@ pub struct ModelRange {
     pub lacks: &'static [&'static str],
 }
 
+/// Models 2 and 3.
 pub const D3DBC_MODELS: ModelRange = ModelRange {
     models: &[Version(2, 0), Version(3, 0)],
     hex_tag: "d3dbc-hex",
     lacks: &["int64", "wave-ops", "native-16-bit"],
 };
 
+/// Models 4 and 5.
 pub const DXBC_MODELS: ModelRange = ModelRange {
     models: &[Version(4, 0), Version(4, 1), Version(5, 0), Version(5, 1)],
     hex_tag: "dxbc-tpf-hex",
     lacks: &["fog", "int64", "wave-ops", "native-16-bit"],
 };
 
+/// Model 6.
 pub const DXIL_MODELS: ModelRange = ModelRange {
     models: &[
         Version(6, 0),
@@ -51,15 +54,18 @@ pub const DXIL_MODELS: ModelRange = ModelRange {
 pub struct Job {
     /// `None` for an effect.
     pub stage: Option<Stage>,
+    /// What to compile for.
     pub model: Version,
     /// HLSL, or byte code.
     pub source: Vec<u8>,
+    /// Whether `source` is byte code.
     pub is_bytecode: bool,
     /// As FXC spells them.
     pub flags: Vec<&'static str>,
 }
 
 impl Job {
+    /// As FXC's `/T` spells it.
     pub fn profile(&self) -> String {
         format!("{}_{}_{}", self.stage.map_or("fx", Stage::name), self.model.0, self.model.1)
     }
@@ -73,8 +79,10 @@ impl Job {
     }
 }
 
+/// Why a compiler gave no code.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Refusal {
+    /// Its first error.
     pub message: String,
     /// Whether the compiler found the source wrong. Being unable to compile it is no verdict.
     pub is_verdict: bool,

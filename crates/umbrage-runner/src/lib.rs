@@ -10,6 +10,8 @@
 //! # Ok::<(), umbrage_runner::ScriptError>(())
 //! ```
 
+#![warn(missing_docs)]
+
 mod check;
 #[allow(unsafe_code)]
 pub mod gpu;

@@ -19,6 +19,7 @@ type Compiled<T> = Result<T, Refusal>;
 /// A compiler from HLSL to byte code.
 pub type ByteCodeSource<'a> = &'a dyn Fn(&Job) -> Compiled<Vec<u8>>;
 
+/// This compiler, by one of its routes to SPIR-V.
 #[derive(Clone, Copy, Default)]
 pub struct Umbrage<'a> {
     /// With none, HLSL goes straight to SPIR-V. [`dxbc`] is our own.

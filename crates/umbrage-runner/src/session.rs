@@ -24,6 +24,7 @@ pub trait Observer {
         Ok(())
     }
 
+    /// Called with each check as it ends.
     fn report(&mut self, check: Check);
 }
 
@@ -293,7 +294,7 @@ impl Session<'_> {
         let shaders: Vec<&Shader> =
             stages.map(|(_, shader)| shader.as_ref().map_err(Outcome::clone)).collect::<Result<_, _>>()?;
         // Shading only the pixels that are probed makes a software device many times faster.
-        self.state.scissor = self.probed.filter(|_| !shaders.iter().any(|shader| shader.has_views()));
+        self.state.scissor = self.probed.filter(|_| !shaders.iter().any(|shader| shader.has_uavs()));
         self.gpu.draw(&shaders, &self.bound, &self.state, primitives).map_err(Outcome::Failed)
     }
 

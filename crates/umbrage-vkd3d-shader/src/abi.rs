@@ -5,6 +5,7 @@ use std::ptr;
 
 use umbrage::Diagnostic;
 use umbrage::effect::expression::TextureShader;
+use umbrage::interface::Dimension;
 use umbrage_c::array;
 use umbrage_d3dbc::token::Program;
 use umbrage_dxbc::Coded;
@@ -249,6 +250,21 @@ impl<'a> Request<'a> {
     }
 }
 
+/// By `vkd3d_shader_resource_type`.
+pub(crate) const SHAPES: [Dimension; 11] = {
+    use Dimension::*;
+    [None, Buffer, D1, D2, D2Multisampled, D3, Cube, D1Array, D2Array, D2MultisampledArray, CubeArray]
+};
+
+/// `vkd3d_shader_parameter` and `vkd3d_shader_parameter1`, which differ in the size of the value.
+#[repr(C)]
+pub(crate) struct Given<V> {
+    pub name: u32,
+    pub kind: u32,
+    pub data_type: u32,
+    pub value: V,
+}
+
 /// The size of Direct3D 9's byte code, or that of its first word if it is none.
 ///
 /// # Safety
@@ -265,7 +281,6 @@ unsafe fn measure(code: *const u8) -> usize {
 pub(crate) struct Refusal(pub c_int, pub Option<String>);
 
 impl Refusal {
-    #[cold]
     pub(crate) fn argument(why: impl Into<String>) -> Self {
         Self(INVALID_ARGUMENT, Some(why.into()))
     }
@@ -301,7 +316,6 @@ impl From<umbrage_dxbc::Error> for Refusal {
 /// `messages` must be null or writable.
 pub(crate) unsafe fn answer(
     messages: *mut *mut c_char,
-    is_quiet: bool,
     work: impl FnOnce(&mut String) -> Result<(), Refusal>,
 ) -> c_int {
     let mut text = String::new();
@@ -317,8 +331,7 @@ pub(crate) unsafe fn answer(
         }
     };
     if !messages.is_null() {
-        let text = (!text.is_empty() && !is_quiet)
-            .then(|| CString::new(text.replace('\0', " ")).unwrap_or_default());
+        let text = (!text.is_empty()).then(|| CString::new(text.replace('\0', " ")).unwrap_or_default());
         unsafe { messages.write(text.map_or(ptr::null_mut(), CString::into_raw)) };
     }
     status

@@ -54,7 +54,7 @@ unsafe extern "C" fn vkd3d_shader_parse_dxbc(
             sections: abi::hand_over(sections),
         })
     };
-    unsafe { abi::answer(messages, false, |_| abi::give(out, parse)) }
+    unsafe { abi::answer(messages, |_| abi::give(out, parse)) }
 }
 
 #[unsafe(no_mangle)]
@@ -76,5 +76,5 @@ unsafe extern "C" fn vkd3d_shader_serialize_dxbc(
         let chunks = unsafe { umbrage_c::array(sections, count) }.iter().map(chunk).collect();
         Code::new(&Container { chunks }.to_bytes())
     };
-    unsafe { abi::answer(messages, false, |_| abi::give(out, serialise)) }
+    unsafe { abi::answer(messages, |_| abi::give(out, serialise)) }
 }

@@ -1,17 +1,20 @@
 //! `libvkd3d_shader`: Umbrage behind the functions of `vkd3d_shader.h`, whose arguments must be as that header describes
 //! them. Any thread may call them, and no panic leaves them.
 
+#![warn(missing_docs)]
 #![allow(unsafe_code, reason = "this crate is the boundary with C")]
 
 mod abi;
 mod compile;
 mod container;
+mod hlsl;
 mod includes;
 mod listing;
 mod parameters;
 mod refusals;
 mod root_signature;
 mod scan;
+mod serve;
 mod signature;
 mod spirv;
 

@@ -3,8 +3,7 @@
 use umbrage::spirv::BufferWord;
 use umbrage::{Direct3d9Options, Link, Linking, Options, Parameter, Setting, SpirvOptions, Supply};
 
-use crate::abi::{Refusal, Request, chained};
-use crate::scan::SHAPES;
+use crate::abi::{Given, Refusal, Request, SHAPES, chained};
 use crate::signature::VaryingMap;
 use crate::spirv::{TargetInfo, items};
 
@@ -12,14 +11,6 @@ chained! {
     10 => VaryingMapInfo { map: *const VaryingMap, count: u32 }
     12 => ParameterInfo { parameters: *const Given<WideValue>, count: u32 }
     15 => D3dbcSourceInfo { dimensions: [u32; 6], shadow_samplers: u32 }
-}
-
-#[repr(C)]
-pub(crate) struct Given<V> {
-    name: u32,
-    kind: u32,
-    data_type: u32,
-    value: V,
 }
 
 /// The union of `vkd3d_shader_parameter1`, which is aligned as a pointer is.

@@ -162,7 +162,7 @@ unsafe extern "C" fn vkd3d_shader_parse_root_signature(
         // Callers know a container with none by the version 0.
         None => Ok(Description::default()),
     };
-    unsafe { abi::answer(messages, false, |_| abi::give(out, parse)) }
+    unsafe { abi::answer(messages, |_| abi::give(out, parse)) }
 }
 
 #[unsafe(no_mangle)]
@@ -183,7 +183,7 @@ unsafe extern "C" fn vkd3d_shader_serialize_root_signature(
         }
         Code::new(&signature.to_container())
     };
-    unsafe { abi::answer(messages, false, |_| abi::give(out, serialise)) }
+    unsafe { abi::answer(messages, |_| abi::give(out, serialise)) }
 }
 
 #[unsafe(no_mangle)]
@@ -200,7 +200,7 @@ unsafe extern "C" fn vkd3d_shader_convert_root_signature(
         signature.convert(version);
         Ok(Description::new(&signature))
     };
-    unsafe { abi::answer(std::ptr::null_mut(), true, |_| abi::give(out, convert)) }
+    unsafe { abi::answer(std::ptr::null_mut(), |_| abi::give(out, convert)) }
 }
 
 #[unsafe(no_mangle)]

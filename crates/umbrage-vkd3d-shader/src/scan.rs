@@ -8,8 +8,9 @@ use umbrage::interface::{
 use umbrage::{Model, Options, ResourceElement, ResourceUse, Scan};
 use umbrage_dxbc::Coded;
 
-use crate::abi::{self, ApiVersion, Chained, CompileInfo, Refusal, Request, chained, source};
-use crate::compile::{compile_hlsl, serve};
+use crate::abi::{self, ApiVersion, Chained, CompileInfo, Refusal, Request, SHAPES, chained, source};
+use crate::hlsl::compile_hlsl;
+use crate::serve::serve;
 use crate::signature::{Signature, vkd3d_shader_free_shader_signature};
 
 chained! {
@@ -32,12 +33,6 @@ pub(crate) struct Descriptor {
     count: u32,
 }
 
-/// By `vkd3d_shader_resource_type`.
-pub(crate) const SHAPES: [Dimension; 11] = {
-    use Dimension::*;
-    [None, Buffer, D1, D2, D2Multisampled, D3, Cube, D1Array, D2Array, D2MultisampledArray, CubeArray]
-};
-
 fn descriptor(request: Request<'_>, resource: &Resource, usage: ResourceUse) -> Descriptor {
     let (class, is_typed) =
         (resource.kind.class(), matches!(resource.kind, ResourceKind::Texture | ResourceKind::RwTexture));
@@ -46,10 +41,10 @@ fn descriptor(request: Request<'_>, resource: &Resource, usage: ResourceUse) -> 
         RegisterClass::Sampler => (Dimension::None, TexelType::Uint),
         _ => (Dimension::Buffer, TexelType::Uint),
     };
-    let is_view = class == RegisterClass::UnorderedAccess;
+    let is_uav = class == RegisterClass::UnorderedAccess;
     let flags = [
         usage.counter,
-        is_view && (usage.read || usage.atomics || usage.counter),
+        is_uav && (usage.read || usage.atomics || usage.counter),
         resource.flags.contains(ResourceFlags::COMPARISON),
         usage.atomics,
         matches!(resource.kind, ResourceKind::Raw | ResourceKind::RwRaw),

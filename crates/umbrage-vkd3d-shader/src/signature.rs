@@ -74,7 +74,7 @@ unsafe extern "C" fn vkd3d_shader_parse_input_signature(
 ) -> c_int {
     let parse =
         || Ok(Signature::new(&Container::parse(unsafe { abi::required(code)?.bytes() })?.input_signature()?));
-    unsafe { abi::answer(messages, false, |_| abi::give(out, parse)) }
+    unsafe { abi::answer(messages, |_| abi::give(out, parse)) }
 }
 
 #[unsafe(no_mangle)]

@@ -7,7 +7,7 @@ use umbrage::spirv::*;
 use umbrage_c::{array, string};
 use umbrage_dxbc::Coded;
 
-use crate::abi::{ApiVersion, OptionName, Refusal, Request, chained, decode};
+use crate::abi::{ApiVersion, Given, OptionName, Refusal, Request, chained, decode};
 
 chained! {
     1 => InterfaceInfo {
@@ -26,7 +26,7 @@ chained! {
         environment: u32,
         extensions: *const u32,
         extension_count: u32,
-        parameters: *const crate::parameters::Given<[u32; 1]>,
+        parameters: *const Given<[u32; 1]>,
         parameter_count: u32,
         dual_source_blending: bool,
         output_swizzles: *const u32,

@@ -8,8 +8,10 @@ use umbrage_vsir::{Goal, Program};
 use crate::trace::Trace;
 use crate::{Optimisation, Options, Target};
 
+/// What a job made.
 #[derive(Clone, Debug)]
 pub struct Output {
+    /// Byte code, SPIR-V in little-endian words, or text.
     pub bytes: Vec<u8>,
     /// The shader's interface, for the targets whose bytes do not hold it as DXBC's do.
     pub interface: Option<Box<Interface>>,

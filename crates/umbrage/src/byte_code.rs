@@ -1,35 +1,34 @@
-//! The jobs that start from byte code or end in it without HLSL: translating, listing and assembling.
+//! Tells the kinds of byte code apart, reads each to VSIR, and translates it.
 
 use umbrage_base::{Diagnostic, Sources, Span};
-pub use umbrage_dxbc::ListOptions;
 use umbrage_dxbc::root_signature::RootSignature;
 use umbrage_dxbc::{Container, Shader};
 use umbrage_vsir::Program;
 
 use crate::trace::Trace;
-use crate::{Compilation, Options, Output, Target, back_end, dxil, old_byte_code};
+use crate::{Compilation, Options, Output, Target, back_end, d3dbc, dxil};
 
 /// Whether a file is byte code, for [`translate`], or the binary of an effect or a texture shader, and not source.
 pub fn is_byte_code(bytes: &[u8]) -> bool {
     // No text has the zeros of a container's version.
     Container::recognises(bytes) && bytes.iter().take(24).any(|&byte| byte == 0)
-        || old_byte_code::recognises(bytes)
+        || d3dbc::recognises(bytes)
         || is_effect(bytes)
         || is_texture_shader(bytes)
 }
 
 #[cfg(feature = "hlsl")]
-fn is_effect(bytes: &[u8]) -> bool {
+pub(crate) fn is_effect(bytes: &[u8]) -> bool {
     umbrage_fx::Effect::recognises(bytes)
 }
 
 #[cfg(not(feature = "hlsl"))]
-fn is_effect(_: &[u8]) -> bool {
+pub(crate) fn is_effect(_: &[u8]) -> bool {
     false
 }
 
 #[cfg_attr(not(feature = "hlsl"), expect(unused_variables))]
-fn is_texture_shader(bytes: &[u8]) -> bool {
+pub(crate) fn is_texture_shader(bytes: &[u8]) -> bool {
     cfg_select! {
         feature = "hlsl" => umbrage_fx::expression::TextureShader::recognises(bytes),
         _ => false,
@@ -40,7 +39,7 @@ fn is_texture_shader(bytes: &[u8]) -> bool {
 pub fn translate(code: &[u8], options: &Options) -> Compilation<'static> {
     let (mut trace, sources) = (Trace::new(options), Sources::default());
     let output = generate(code, options, &sources, &mut trace);
-    finish(output, sources, trace.dump)
+    Compilation::of(output, sources, trace.dump)
 }
 
 fn generate(
@@ -50,21 +49,26 @@ fn generate(
     trace: &mut Trace,
 ) -> Result<Output, Diagnostic> {
     refuse_effect(code)?;
-    if old_byte_code::recognises(code) {
+    if d3dbc::recognises(code) {
         if options.target == Target::Dxbc {
             return Err(Diagnostic::unsupported(
                 Span::NONE,
                 "translating byte code of models 1 to 3 to byte code",
             ));
         }
-        let program = old_byte_code::read(code, options, !options.ignore_reflection)?;
+        let program = d3dbc::read(code, options)?;
         return back_end::write(program, back_end::Extras::default(), options, sources);
     }
     let (container, is_to_dxbc) = (open(code, options)?, options.target == Target::Dxbc);
     let root_signature =
         container.chunk(b"RTS0").filter(|_| is_to_dxbc).map(RootSignature::read).transpose()?;
     let is_dxil = dxil::recognises(&container);
-    let mut program = read(container, is_to_dxbc || options.debug, is_to_dxbc)?;
+    let purpose = match options.target {
+        Target::Dxbc => ReadFor::ByteCode,
+        _ if options.debug => ReadFor::Reflection,
+        _ => ReadFor::Code,
+    };
+    let mut program = read(container, purpose)?;
     trace.verify("read", &program);
     trace.fault.take().map_or(Ok(()), Err)?;
     // The code was optimised when it was compiled, so only a way back to byte code needs the passes.
@@ -107,11 +111,18 @@ pub(crate) fn open<'a>(code: &'a [u8], options: &Options) -> Result<Container<'a
     Ok(container)
 }
 
-pub(crate) fn read(
-    container: Container,
-    with_reflection: bool,
-    for_model_5: bool,
-) -> Result<Program, Diagnostic> {
+/// What a container is read for, which says how much of it is needed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ReadFor {
+    Code,
+    /// The code, with the names and layouts of its resources.
+    Reflection,
+    /// All that, to be written as DXBC.
+    ByteCode,
+}
+
+pub(crate) fn read(container: Container, purpose: ReadFor) -> Result<Program, Diagnostic> {
+    let (with_reflection, for_model_5) = (purpose != ReadFor::Code, purpose == ReadFor::ByteCode);
     if dxil::recognises(&container) {
         dxil::read(&container, with_reflection, for_model_5)
     } else if with_reflection {
@@ -124,50 +135,9 @@ pub(crate) fn read(
 /// Byte code as VSIR, with all its reflection, as the interpreter takes it.
 pub fn load(code: &[u8]) -> Result<Program, Diagnostic> {
     refuse_effect(code)?;
-    if old_byte_code::recognises(code) {
+    if d3dbc::recognises(code) {
         let direct3d_9 = crate::Direct3d9Options { bounds_tables: true, ..Default::default() };
-        return old_byte_code::read(code, &Options { direct3d_9, ..Options::default() }, true);
+        return d3dbc::read(code, &Options { direct3d_9, ..Options::default() });
     }
-    read(Container::parse(code)?, true, false)
-}
-
-/// D3DBC or DXBC as FXC lists it, DXIL in the manner of LLVM's assembly, or an effect much as its source.
-pub fn list(code: &[u8], options: &ListOptions) -> Result<String, Diagnostic> {
-    if is_effect(code) || is_texture_shader(code) {
-        with_feature!("hlsl", crate::effects::list(code, options))
-    } else {
-        list_shader(code, options)
-    }
-}
-
-pub(crate) fn list_shader(code: &[u8], options: &ListOptions) -> Result<String, Diagnostic> {
-    if old_byte_code::recognises(code) {
-        return old_byte_code::list(code, options);
-    }
-    let container = Container::parse(code)?;
-    if dxil::recognises(&container) {
-        return dxil::list(&container);
-    }
-    let older = old_byte_code::list_chunks(&container, options)?;
-    let mut listing = umbrage_dxbc::list_container(container, options)?;
-    if !older.is_empty() {
-        let header = listing.split_inclusive('\n').take_while(|line| line.starts_with("//"));
-        listing.insert_str(header.map(str::len).sum(), &older);
-    }
-    Ok(listing)
-}
-
-/// Assembles a listing to byte code with no reflection.
-#[cfg(feature = "hlsl")]
-pub fn assemble(source: crate::Source<'_>) -> Compilation<'_> {
-    let mut sources = Sources::default();
-    let file = sources.add(source.name, crate::decode_text(source.bytes), Span::NONE);
-    let file = file.ok_or_else(|| Diagnostic::limit(Span::NONE, "bytes of text", Sources::CAPACITY));
-    let output = file.and_then(|file| old_byte_code::assemble(&sources[file].text, sources[file].base));
-    finish(output.map(|bytes| Output { bytes, interface: None }), sources, String::new())
-}
-
-fn finish(output: Result<Output, Diagnostic>, sources: Sources<'_>, dump: String) -> Compilation<'_> {
-    let mut diagnostics = Vec::new();
-    Compilation { output: output.map_err(|error| diagnostics.push(error)).ok(), diagnostics, sources, dump }
+    read(Container::parse(code)?, ReadFor::Reflection)
 }

@@ -5,7 +5,7 @@ use umbrage_dxbc::root_signature::RootSignature;
 use umbrage_dxbc::{Container, Shader, Tag};
 
 umbrage_base::named_enum! {
-
+    /// One or more chunks of a container, as `D3DGetBlobPart` and `D3DStripShader` group them.
     pub enum Part {
         Reflection = "reflection data",
         Debug = "debug data",

@@ -1,6 +1,5 @@
 //! Compiles HLSL to Direct3D byte code and SPIR-V, and byte code to SPIR-V.
-//! This crate wires the stage crates together, and knows how none
-//! of them works.
+//! This crate wires the stage crates together, and does not know how any of them works.
 //!
 //! ```
 //! use umbrage::{MessageStyle, NoIncludes, Options, Source, Target};
@@ -12,6 +11,8 @@
 //! assert!(compilation.output.is_some_and(|output| output.bytes.starts_with(b"DXBC")));
 //! # Ok::<(), umbrage::UnknownProfile>(())
 //! ```
+
+#![warn(missing_docs)]
 
 /// A result that needs one of the crate's features, or else the error that says so.
 macro_rules! with_feature {
@@ -32,6 +33,7 @@ pub mod build_script;
 mod byte_code;
 mod compilation;
 pub mod container;
+mod d3dbc;
 mod dxil;
 #[cfg(feature = "hlsl")]
 mod effects;
@@ -39,8 +41,10 @@ mod effects;
 pub mod files;
 #[cfg(feature = "hlsl")]
 mod hlsl;
-mod old_byte_code;
+mod listing;
 mod options;
+#[cfg(feature = "hlsl")]
+mod profiles;
 mod reflection;
 mod scan;
 #[cfg(feature = "hlsl")]
@@ -52,16 +56,19 @@ mod trace;
 mod vulkan;
 
 pub use back_end::Output;
-#[cfg(feature = "hlsl")]
-pub use byte_code::assemble;
-pub use byte_code::{ListOptions, is_byte_code, list, load, translate};
+pub use byte_code::{is_byte_code, load, translate};
 pub use compilation::Compilation;
+pub use d3dbc::load_level_9;
 #[cfg(feature = "hlsl")]
-pub use effects::{PassCode, compile_effect, pass_shaders};
+pub use effects::{compile_effect, pass_shaders};
 #[cfg(feature = "hlsl")]
-pub use hlsl::{compile, compile_for, host_constants};
-pub use old_byte_code::load_level_9;
+pub use hlsl::{compile, host_constants};
+#[cfg(feature = "hlsl")]
+pub use listing::assemble;
+pub use listing::list;
 pub use options::{Optimisation, Options, Target};
+#[cfg(feature = "hlsl")]
+pub use profiles::compile_for;
 pub use reflection::{Reflection, reflect};
 pub use scan::{ResourceElement, ResourceUse, Scan, scan};
 #[cfg(feature = "hlsl")]
@@ -73,9 +80,11 @@ pub use umbrage_base::{
 pub use umbrage_d3dbc::ReadOptions as Direct3d9Options;
 pub use umbrage_d3dbc::fixed_function::{FixedFunction, Link, Linking, Parameter, Setting, Supply};
 pub use umbrage_dxbc::root_signature::Version as RootSignatureVersion;
-pub use umbrage_dxbc::{Numbers, Statistics};
+pub use umbrage_dxbc::{ListOptions, Numbers, Statistics};
 #[cfg(feature = "hlsl")]
 pub use umbrage_fx as effect;
+#[cfg(feature = "hlsl")]
+pub use umbrage_fx::PassCode;
 #[cfg(feature = "hlsl")]
 pub use umbrage_hlsl::{Dialect, Include, IncludeResolver, NoIncludes, Source, decode_text};
 pub use umbrage_interface as interface;

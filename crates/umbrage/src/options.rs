@@ -12,8 +12,11 @@ use crate::Dialect;
 use crate::{Direct3d9Options, FlowControl, Linking, Profile, RootSignatureVersion};
 
 umbrage_base::named_enum! {
+    /// What to compile to.
     pub enum Target {
+        /// Direct3D's byte code for the profile: D3DBC for models 1 to 3, and else DXBC.
         Dxbc = "dxbc",
+        /// A module for Vulkan.
         Spirv = "spirv",
         /// The optimised program in VSIR's text form.
         Vsir = "vsir",
@@ -23,18 +26,27 @@ umbrage_base::named_enum! {
 /// `-Od`, and `-O0` to `-O3`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Optimisation {
+    /// `-Od`: only what the source demands.
     Skip,
+    /// `-O0`: a loop is unrolled only where the source demands it.
     Level0,
+    /// `-O1`, the default.
     #[default]
     Level1,
+    /// `-O2`, which gives the same code as `-O1`.
     Level2,
+    /// `-O3`, which gives the same code as `-O1`.
     Level3,
 }
 
+/// The choices for a job. Each job ignores those that are not for it.
 #[derive(Clone, Debug)]
 pub struct Options<'a> {
+    /// `-T`: the stage and the model.
     pub profile: Profile,
+    /// What to compile to.
     pub target: Target,
+    /// `-E`: the function to compile, or the macro that holds a root signature.
     pub entry_point: &'a str,
     /// `-D`: each macro's name and text.
     pub defines: &'a [(&'a str, &'a str)],
@@ -47,6 +59,7 @@ pub struct Options<'a> {
     pub writable_uniforms: bool,
     /// For models 1 to 3, `fx_2_0` and `tx_1_0`: `double` is another name for `float`, as it was in Direct3D 9's compilers.
     pub doubles_are_floats: bool,
+    /// `-Od`, and `-O0` to `-O3`.
     pub optimisation: Optimisation,
     /// `-Gis`.
     pub ieee_strict: bool,
@@ -64,7 +77,7 @@ pub struct Options<'a> {
     pub unbounded_tables: bool,
     /// `-all_resources_bound`.
     pub all_resources_bound: bool,
-    /// `-res_may_alias`: two views, or a view and a shader resource, may be the same memory.
+    /// `-res_may_alias`: two UAVs, or a UAV and a shader resource, may be the same memory.
     pub resources_may_alias: bool,
 
     /// `-force_rootsig_ver`.
@@ -74,6 +87,7 @@ pub struct Options<'a> {
     /// `-Gch`, and the like.
     #[cfg(feature = "hlsl")]
     pub effect: umbrage_fx::Options,
+    /// For SPIR-V: the environment, the bindings and the like.
     #[cfg(feature = "spirv")]
     pub spirv: crate::SpirvOptions,
     /// For SPIR-V: the fixed-function state to emulate, and what byte code of models 1 to 3 does not say.

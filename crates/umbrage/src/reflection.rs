@@ -6,6 +6,7 @@ use umbrage_interface::Interface;
 
 use crate::dxil;
 
+/// What [`reflect`] finds in byte code.
 #[derive(Clone, Debug)]
 pub struct Reflection {
     /// Where reflection was stripped, resources are as the code declares them, and there are no buffers.
@@ -13,6 +14,7 @@ pub struct Reflection {
     /// For each of the interface's resources, the binding that it has in SPIR-V.
     #[cfg(feature = "spirv")]
     pub vulkan: Vec<crate::Binding>,
+    /// The counts of instructions that DXBC records, unless they were stripped.
     pub statistics: Option<Statistics>,
 }
 
@@ -20,7 +22,7 @@ pub struct Reflection {
 #[cfg_attr(not(feature = "spirv"), expect(unused_variables))]
 pub fn reflect(code: &[u8], options: &crate::Options) -> Result<Reflection, Diagnostic> {
     crate::byte_code::refuse_effect(code)?;
-    let (statistics, interface) = if crate::old_byte_code::recognises(code) {
+    let (statistics, interface) = if crate::d3dbc::recognises(code) {
         (None, *crate::load(code)?.interface)
     } else {
         of_container(code)?

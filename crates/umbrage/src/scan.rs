@@ -6,19 +6,25 @@ use umbrage_base::Diagnostic;
 use umbrage_interface::{Interface, RegisterClass};
 use umbrage_vsir::{Op, Operand, Scalar};
 
+use crate::byte_code::{self, ReadFor};
+
+/// What [`scan`] finds in byte code.
 #[derive(Clone, Debug)]
 pub struct Scan {
+    /// Its signatures, its state and the resources that its code declares.
     pub interface: Interface,
     /// For each resource.
     pub uses: Vec<ResourceUse>,
     /// Each shader resource with each sampler that it is read through, or with none, in the order of first use. An
     /// access through an index that is not constant has no pair.
     pub pairs: Vec<(ResourceElement, Option<ResourceElement>)>,
-    /// Whether it computes with floats of 16 bits, and of 64.
+    /// Whether it computes with floats of 16 bits.
     pub has_halves: bool,
+    /// Whether it computes with floats of 64 bits.
     pub has_doubles: bool,
 }
 
+/// A resource, or one element of an array of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ResourceElement {
     /// Its position in the interface.
@@ -27,18 +33,22 @@ pub struct ResourceElement {
     pub element: u32,
 }
 
+/// What a shader does with a resource.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ResourceUse {
+    /// It loads from it. Sampling does not count.
     pub read: bool,
+    /// It has atomic operations on it.
     pub atomics: bool,
+    /// It changes its hidden counter.
     pub counter: bool,
 }
 
 /// Its resources are those that [`translate`](crate::translate) binds with these options.
 pub fn scan(code: &[u8], options: &crate::Options) -> Result<Scan, Diagnostic> {
-    let program = match crate::old_byte_code::recognises(code) {
-        true => crate::old_byte_code::read(code, options, !options.ignore_reflection)?,
-        false => crate::byte_code::read(crate::byte_code::open(code, options)?, false, false)?,
+    let program = match crate::d3dbc::recognises(code) {
+        true => crate::d3dbc::read(code, options)?,
+        false => byte_code::read(byte_code::open(code, options)?, ReadFor::Code)?,
     };
     let resources = &program.interface.resources;
     let (mut uses, mut pairs, mut seen) =

@@ -1,6 +1,7 @@
 //! The jobs that compile no shader: preprocessing, root signatures and assembly with directives.
 
-use umbrage_base::{Diagnostic, Span, codes};
+use umbrage_base::{Diagnostic, Span};
+use umbrage_d3dbc::Validation;
 use umbrage_dxbc::root_signature::RootSignature;
 use umbrage_hlsl::{IncludeResolver, Preprocessed, Source};
 
@@ -41,31 +42,10 @@ pub fn assemble_direct3d_9<'a>(
         before.last().map_or(Span::NONE, |origin| origin.1)
     };
     finish(assembly, |text| {
-        let code = checked_assembly(&text, options);
+        let validation = if options.skip_validation { Validation::Skip } else { Validation::Check };
+        let code = umbrage_d3dbc::assemble_shader(&text, validation);
         code.map_err(|error| Diagnostic { span: origin(error.span.start), ..error })
     })
-}
-
-fn checked_assembly(text: &str, options: &Options) -> Result<Vec<u8>, Diagnostic> {
-    let mut program = umbrage_d3dbc::assemble(text, 0)?;
-    // Direct3D 9 has no model 1.0.
-    if program.version.major == 1 {
-        program.version.minor = program.version.minor.max(1);
-    }
-    let code = program.to_bytes()?;
-    if !options.skip_validation {
-        umbrage_d3dbc::read(&code, &Default::default(), Default::default()).map_err(|error| {
-            let written =
-                umbrage_d3dbc::token::Program::parse(&code[..]).map(|it| it.offsets).unwrap_or_default();
-            let position = written.partition_point(|&start| start as usize <= error.offset).saturating_sub(1);
-            Diagnostic::error(
-                codes::BAD_ASSEMBLY,
-                Span::at(program.offsets.get(position).copied().unwrap_or(0)),
-                &*error.cause,
-            )
-        })?;
-    }
-    Ok(code)
 }
 
 fn finish(

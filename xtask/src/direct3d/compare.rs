@@ -1,7 +1,7 @@
 //! Runs FXC's code and ours for one job on a driver, and compares what they give.
 
 use umbrage_base::{Model, Stage};
-use umbrage_diff::{Observation, Settings, Stimulus, Verdict, Word};
+use umbrage_diff::{Observation, Settings, Stimulus, StimulusStyle, Verdict, Word};
 use umbrage_vsir::Program;
 use umbrage_vsir::interpreter::{Bindings, Invocation, Jitter, Machine, Results};
 
@@ -37,12 +37,12 @@ impl Shader<'_> {
 
     fn stimulus(&self, reference: &Program, seed: u64) -> Stimulus {
         let interface = &self.program.interface;
-        let mut stimulus = Stimulus::new(&reference.interface, seed, true);
+        let mut stimulus = Stimulus::new(&reference.interface, seed, StimulusStyle::Plain);
         // Every other run has mip levels, rough textures and point samplers.
         if seed % 2 == 1 {
-            stimulus.bindings = Stimulus::new(&reference.interface, seed, false).bindings;
+            stimulus.bindings = Stimulus::new(&reference.interface, seed, StimulusStyle::Varied).bindings;
         }
-        let mut stimulus = stimulus.extended(interface, true);
+        let mut stimulus = stimulus.extended(interface, StimulusStyle::Plain);
         eleven::adapt(interface, &mut stimulus);
         stimulus
     }

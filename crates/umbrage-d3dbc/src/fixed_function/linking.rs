@@ -3,8 +3,9 @@
 use umbrage_base::{Model, Stage};
 use umbrage_interface::{Element, Interface, SystemValue};
 
-use super::{applies_to, find, is_named, varying};
+use super::{find, is_named, is_of_direct3d_9, varying};
 
+/// How varyings get their Vulkan locations.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Linking {
     /// In models 1 to 3, each semantic has the location that [`location_of`] gives, so stages that were compiled apart
@@ -24,7 +25,9 @@ pub enum Linking {
 pub struct Link {
     /// The position in the signature of the output that feeds it, if any does.
     pub output: Option<usize>,
+    /// Where the next stage reads it.
     pub location: u32,
+    /// The components that it reads; x is bit 0.
     pub mask: u8,
 }
 
@@ -85,7 +88,7 @@ pub(crate) fn location_of(semantic: &str, index: u32) -> u32 {
 pub(super) fn default_value(interface: &Interface, output: &Element) -> [f32; 4] {
     let is_diffuse = is_named(output, "COLOR") && output.index == 0
         || output.semantic.is_empty() && output.register == Some(DIFFUSE_LOCATION);
-    match applies_to(interface) {
+    match is_of_direct3d_9(interface) {
         true if is_diffuse || is_named(output, "FOG") => [1.0; 4],
         true if is_named(output, "TEXCOORD") => [0.0, 0.0, 0.0, 1.0],
         _ => [0.0; 4],
@@ -99,7 +102,7 @@ fn is_plain(element: &Element) -> bool {
 /// Makes each varying's register its location, and adds the outputs that only the next stage has. An output that
 /// nothing reads is left with no register.
 pub(super) fn link(interface: &mut Interface, linking: &Linking) -> Result<(), String> {
-    let (is_old, profile) = (applies_to(interface), interface.profile);
+    let (is_direct3d_9, profile) = (is_of_direct3d_9(interface), interface.profile);
     let is_pixel = profile.stage == Stage::Pixel;
     let elements = if is_pixel { &mut interface.inputs } else { &mut interface.outputs };
     let place = |elements: &mut Vec<Element>, names: &mut dyn Iterator<Item = (&str, u32)>| {
@@ -113,14 +116,14 @@ pub(super) fn link(interface: &mut Interface, linking: &Linking) -> Result<(), S
         }
     };
     match linking {
-        Linking::Mapped(links) if !is_pixel => map(elements, links, is_old)?,
+        Linking::Mapped(links) if !is_pixel => map(elements, links, is_direct3d_9)?,
         Linking::ByRegister if profile.model < Model::V3_0 && !is_pixel => {
             let is_missing = elements.iter().all(|it| it.register != Some(DIFFUSE_LOCATION));
             elements.extend(is_missing.then(|| varying("COLOR", 0, DIFFUSE_LOCATION)));
             return Ok(());
         }
         Linking::ByRegister | Linking::Mapped(_) => return Ok(()),
-        _ if !is_old => return Ok(()),
+        _ if !is_direct3d_9 => return Ok(()),
         Linking::Listed(names) if names.len() > FOG_LOCATION as usize => {
             return Err(format!("more than {FOG_LOCATION} varyings are listed"));
         }
@@ -135,7 +138,7 @@ pub(super) fn link(interface: &mut Interface, linking: &Linking) -> Result<(), S
         Linking::BySemantic => elements.iter_mut().filter(|it| is_plain(it)).for_each(by_semantic),
     }
     // The fog's coordinate is read by no code of the next stage, so no list need have it.
-    if let Some(fog) = find(elements, "FOG", 0).filter(|_| is_old) {
+    if let Some(fog) = find(elements, "FOG", 0).filter(|_| is_direct3d_9) {
         elements[fog].register.get_or_insert(FOG_LOCATION);
     }
     check(elements, is_pixel)
@@ -145,7 +148,7 @@ fn by_semantic(element: &mut Element) {
     element.register = Some(location_of(&element.semantic, element.index));
 }
 
-fn map(outputs: &mut Vec<Element>, links: &[Link], is_old: bool) -> Result<(), String> {
+fn map(outputs: &mut Vec<Element>, links: &[Link], is_direct3d_9: bool) -> Result<(), String> {
     let count = outputs.len();
     outputs.iter_mut().filter(|it| is_plain(it)).for_each(|output| output.register = None);
     for link in links {
@@ -162,8 +165,11 @@ fn map(outputs: &mut Vec<Element>, links: &[Link], is_old: bool) -> Result<(), S
             }
             Some(_) => {}
             None => {
-                let mask =
-                    if is_old { 0xf } else { (u8::MAX >> link.mask.leading_zeros()) >> first << first };
+                let mask = if is_direct3d_9 {
+                    0xf
+                } else {
+                    (u8::MAX >> link.mask.leading_zeros()) >> first << first
+                };
                 outputs.push(Element { mask, used: mask, ..varying("", 0, link.location) });
             }
         }

@@ -4,6 +4,7 @@
 mod emulate;
 mod linking;
 mod pixel;
+mod shader;
 mod state;
 mod vertex;
 
@@ -15,7 +16,7 @@ use umbrage_base::Model;
 use umbrage_interface::{ComponentType, Element, Interface, Interpolation, Precision, SystemValue};
 
 /// Whether a shader is of models 1 to 3.
-fn applies_to(interface: &Interface) -> bool {
+fn is_of_direct3d_9(interface: &Interface) -> bool {
     interface.profile.model < Model::Level9_0
 }
 

@@ -2,9 +2,9 @@
 
 use umbrage_interface::{ComponentType, Element, Interface, Interpolation, SystemValue};
 
-use super::emulate::{Shader, has_words};
 use super::linking::{FLAT_LOCATION, FOG_LOCATION};
-use super::{FixedFunction, Parameter, applies_to, find, is_named, varying};
+use super::shader::{Shader, has_words};
+use super::{FixedFunction, Parameter, find, is_named, is_of_direct3d_9, varying};
 use umbrage_vsir::{Inst, Lane, Modifier, Op, Operand, Scalar, Type};
 
 /// The positions of the inputs and the output that matter.
@@ -24,7 +24,7 @@ impl Pixel {
             |it: &Element| (it.system_value, it.index) == (SystemValue::Target, 0) && has_words(it);
         let target = interface.outputs.iter().position(is_first);
         let is_float = target.is_some_and(|target| interface.outputs[target].ty == ComponentType::Float);
-        let may_be_flat = applies_to(interface) && state.is_set(Parameter::FlatShading);
+        let may_be_flat = is_of_direct3d_9(interface) && state.is_set(Parameter::FlatShading);
         let (inputs, mut flat_colours) = (&mut interface.inputs, [None; 2]);
         if may_be_flat && state.is_dynamic(Parameter::FlatShading) {
             flat_colours = [0, 1].map(|index| {

@@ -17,6 +17,7 @@ enum Kind {
 macro_rules! parameters {
     ($($(#[$doc:meta])* $parameter:ident $name:literal $count:literal $kind:expr;)+) => {
         umbrage_base::named_enum! {
+            /// One piece of Direct3D 9's state.
             pub enum Parameter { $($(#[$doc])* $parameter = $name,)+ }
         }
 
@@ -70,6 +71,7 @@ impl Parameter {
         if matches!(ROWS[self as usize].1, Kind::Vector) { 4 } else { 1 }
     }
 
+    /// Whether its words are floats, and not integers.
     pub fn is_float(self) -> bool {
         !matches!(ROWS[self as usize].1, Kind::Int(..))
     }
@@ -104,6 +106,7 @@ fn integer(text: &str) -> Result<u32, String> {
     parsed.map_err(|_| format!("`{text}` is no integer"))
 }
 
+/// Where the value of a [`Parameter`] comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Supply {
     /// The bits of each word.
@@ -111,14 +114,24 @@ pub enum Supply {
     /// The id of a specialisation constant. A vector takes four in a row.
     Specialisation(u32),
     /// Words of a uniform buffer, at an offset in bytes.
-    Buffer { set: u32, binding: u32, offset: u32 },
+    Buffer {
+        /// The buffer's descriptor set.
+        set: u32,
+        /// Its binding in that set.
+        binding: u32,
+        /// A multiple of 4, in the first 64 KiB.
+        offset: u32,
+    },
 }
 
+/// A [`Parameter`], and where its value comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Setting {
+    /// What is set.
     pub parameter: Parameter,
     /// Which plane or texture stage, or 0.
     pub index: u8,
+    /// Its value, or where the shader finds that.
     pub supply: Supply,
 }
 
@@ -166,12 +179,13 @@ impl FixedFunction {
     pub const SPACE: u32 = u32::MAX;
     const MOST_BYTES: u32 = 1 << 16;
 
+    /// The last setting of a parameter, for one plane or texture stage.
     pub fn get(&self, parameter: Parameter, index: u8) -> Option<Supply> {
         self.0.iter().rfind(|it| (it.parameter, it.index) == (parameter, index)).map(|it| it.supply)
     }
 
     /// Whether it may be other than its default.
-    pub fn is_set(&self, parameter: Parameter) -> bool {
+    pub(crate) fn is_set(&self, parameter: Parameter) -> bool {
         self.get(parameter, 0).is_some_and(
             |supply| !matches!(supply, Supply::Constant([word, ..]) if word == parameter.default_bits()),
         )
@@ -183,7 +197,7 @@ impl FixedFunction {
     }
 
     /// Finds a setting that no buffer could hold.
-    pub fn check(&self) -> Result<(), String> {
+    pub(super) fn check(&self) -> Result<(), String> {
         self.0.iter().try_for_each(|it| match it.supply {
             Supply::Buffer { offset, .. } if offset % 4 != 0 || offset > Self::MOST_BYTES - 16 => {
                 Err(format!("the offset of `{}` must be a multiple of 4, in the first 64 KiB", it.parameter))
@@ -193,7 +207,7 @@ impl FixedFunction {
     }
 
     /// Emits what gives a parameter's value, and adds any buffer for it to the interface.
-    pub fn read(
+    pub(crate) fn read(
         &self,
         builder: &mut Builder,
         interface: &mut Interface,

@@ -3,9 +3,9 @@
 use smallvec::SmallVec;
 use umbrage_interface::{Element, Interface, SystemValue};
 
-use super::emulate::Shader;
 use super::linking::{FLAT_LOCATION, FOG_LOCATION};
-use super::{FixedFunction, Parameter, Supply, applies_to, find, varying};
+use super::shader::Shader;
+use super::{FixedFunction, Parameter, Supply, find, is_of_direct3d_9, varying};
 use umbrage_vsir::{Op, Operand};
 
 /// The positions of the outputs that matter.
@@ -26,11 +26,11 @@ pub(super) struct Vertex {
 impl Vertex {
     /// Adds the outputs that the state needs.
     pub(super) fn plan(interface: &mut Interface, state: &FixedFunction) -> Result<Self, String> {
-        let (is_old, outputs) = (applies_to(interface), &mut interface.outputs);
+        let (is_direct3d_9, outputs) = (is_of_direct3d_9(interface), &mut interface.outputs);
         let position =
             outputs.iter().position(|it| it.system_value == SystemValue::Position && it.stream == 0);
         let has_distances = outputs.iter().any(|it| it.system_value == SystemValue::ClipDistance);
-        let own_size = find(outputs, "PSIZE", 0).filter(|_| is_old);
+        let own_size = find(outputs, "PSIZE", 0).filter(|_| is_direct3d_9);
         let (own_fog, colours) = (find(outputs, "FOG", 0), [0, 1].map(|index| find(outputs, "COLOR", index)));
         let at_fog = outputs
             .iter()
@@ -64,7 +64,7 @@ impl Vertex {
         let limits = [(Op::FMax, Parameter::PointSizeMin), (Op::FMin, Parameter::PointSizeMax)];
         let has_fog = state.is_set(Parameter::FogSource) || state.is_set(Parameter::FogMode);
         let fog = has_fog.then(|| at_fog.unwrap_or_else(|| add(varying("FOG", 0, FOG_LOCATION))));
-        let may_be_flat = is_old && state.is_dynamic(Parameter::FlatShading);
+        let may_be_flat = is_direct3d_9 && state.is_dynamic(Parameter::FlatShading);
         Ok(Self {
             position,
             planes,

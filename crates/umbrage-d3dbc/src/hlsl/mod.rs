@@ -7,10 +7,8 @@ mod varyings;
 
 use umbrage_base::{Diagnostic, Dialect, Model, Profile, Span, Stage, codes};
 use umbrage_hlsl_ir::{RegisterModel, Steered, UnboundResource, Uniforms, VaryingRow};
-use umbrage_interface::{ConstantRegisters, Interface, ResourceFlags};
+use umbrage_interface::{ConstantRegisters, Interface};
 use umbrage_vsir::Program;
-
-use crate::constants::{RegisterSet, Type};
 
 /// The registers of models 1 to 3, given out as FXC does. It is for [`umbrage_hlsl_ir::Options::register_model`].
 #[derive(Clone, Copy, Debug)]
@@ -62,24 +60,4 @@ pub fn upgraded(profile: Profile, dialect: Dialect) -> Option<(Profile, Diagnost
         };
         (Profile { stage: Stage::Pixel, model: Model::V2_0 }, diagnostic)
     })
-}
-
-/// Makes a shader's interface one that an `fx_2_0` effect can hold. There, FXC gives each constant a default.
-pub fn fit_into_effect(Interface { resources, buffers, .. }: &mut Interface) -> Result<(), Diagnostic> {
-    // The runtime finds a sampler's parameter by its name in the constant table.
-    if let Some(pair) = resources.iter().find(|it| it.flags.contains(ResourceFlags::PAIRED)) {
-        let message =
-            format!("in fx_2_0, `{}` cannot be sampled through a method; use `tex2D` and its kin", pair.name);
-        return Err(Diagnostic::error(codes::SYNTAX, Span::NONE, message));
-    }
-    let booleans = resources.iter().find(|it| it.constant_registers == Some(ConstantRegisters::Boolean));
-    for buffer in buffers {
-        let is_boolean = booleans.is_some_and(|it| it.name == buffer.name);
-        let set = if is_boolean { RegisterSet::Boolean } else { RegisterSet::Float };
-        for variable in &mut buffer.variables {
-            let zeros = || vec![0; set.bytes() as usize * Type::from(&variable.ty).registers(set)];
-            variable.default.get_or_insert_with(zeros);
-        }
-    }
-    Ok(())
 }

@@ -10,13 +10,15 @@ use umbrage_vsir::analysis::may_be_negative;
 use umbrage_vsir::rewrite::{self, Operands, Rewrite, Rewriter};
 use umbrage_vsir::{Constant, Flags, Function, Inst, Modifier, Op, Operand, Program, Scalar, Traits};
 
+/// Turns integers into floats.
+///
 /// For the byte code of a `target`, it also spells out what that has no instruction for, so that the optimiser sees the
-/// parts, and marks the branches that cannot stay. It may then leave dead code, which the
-/// optimiser and that back end skip.
+/// parts, and flags the branches that must be flattened. It may then leave dead code, which the optimiser and that
+/// back end skip.
 pub fn on_floats(program: &mut Program, target: Option<Profile>) -> Result<(), Diagnostic> {
     let Program { interface, functions, .. } = program;
     for function in functions {
-        target.inspect(|profile| mark_branches(function, interface, profile.branching()));
+        target.inspect(|profile| flag_branches_to_flatten(function, interface, profile.branching()));
         let has = |ops| function.first_of(ops).is_some();
         let is_int = |inst: &Inst| {
             inst.op == Op::RoundEven
@@ -65,7 +67,7 @@ fn steers(function: &Function, interface: &Interface, load: &Inst) -> bool {
 }
 
 /// A branch on a computed value cannot stay in a profile without such branches, nor round a gradient.
-fn mark_branches(function: &mut Function, interface: &Interface, branching: Branching) {
+fn flag_branches_to_flatten(function: &mut Function, interface: &Interface, branching: Branching) {
     if !function.may_have(umbrage_vsir::ops![If]) {
         return;
     }

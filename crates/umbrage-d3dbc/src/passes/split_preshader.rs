@@ -48,14 +48,14 @@ pub fn split_preshader(program: &mut Program) -> Option<Preshader> {
             }
         });
     }
-    let (mut homes, rows) = pack(&wanted);
+    let (mut slots, rows) = pack(&wanted);
     (rows != 0).then_some(())?;
     let whole = interface.clone();
     let registers = make_room(&mut interface.buffers[buffer], (!is_indexed).then_some(&rows_read[..]), rows);
-    homes.iter_mut().for_each(|home| home.row += registers.start);
-    let preshader = extract(function, &is_uniform, &wanted, &homes, whole);
+    slots.iter_mut().for_each(|slot| slot.row += registers.start);
+    let preshader = extract(function, &is_uniform, &wanted, &slots, whole);
     *function =
-        rewrite::run(&mut Loads { rewriter: Rewriter::new(function), floats: floats as u32, wanted, homes });
+        rewrite::run(&mut Loads { rewriter: Rewriter::new(function), floats: floats as u32, wanted, slots });
     umbrage_vsir::passes::remove_dead(function);
     Some(Preshader { program: preshader, registers })
 }
@@ -105,17 +105,17 @@ fn uniform_values(function: &Function, floats: u32) -> Vec<bool> {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Home {
+struct PreshaderSlot {
     row: u32,
     /// How far its lanes have moved towards w.
     turn: usize,
 }
 
 /// Shares registers among the values. A vector keeps its lanes, since a profile may have few swizzles.
-fn pack(wanted: &[u8]) -> (Vec<Home>, u32) {
+fn pack(wanted: &[u8]) -> (Vec<PreshaderSlot>, u32) {
     let mut values: Vec<_> = (0..wanted.len()).filter(|&value| wanted[value] != 0).collect();
     values.sort_by_key(|&value| Reverse(wanted[value].count_ones()));
-    let (mut homes, mut rows) = (vec![Home::default(); wanted.len()], Vec::<u8>::new());
+    let (mut slots, mut rows) = (vec![PreshaderSlot::default(); wanted.len()], Vec::<u8>::new());
     for value in values {
         let lanes = wanted[value];
         let turned = |turn: usize| (lanes << turn | lanes >> (4 - turn)) & 0xf;
@@ -126,9 +126,9 @@ fn pack(wanted: &[u8]) -> (Vec<Home>, u32) {
             places.find(|&(row, turn)| rows[row] & turned(turn) == 0).unwrap_or((rows.len(), 0));
         rows.resize(rows.len().max(row + 1), 0);
         rows[row] |= turned(turn);
-        homes[value] = Home { row: row as u32, turn };
+        slots[value] = PreshaderSlot { row: row as u32, turn };
     }
-    (homes, rows.len() as u32)
+    (slots, rows.len() as u32)
 }
 
 /// Drops the variables that are no longer read, if that is known, and takes the first gap of so many rows.
@@ -169,7 +169,7 @@ fn extract(
     function: &Function,
     is_uniform: &[bool],
     wanted: &[u8],
-    homes: &[Home],
+    slots: &[PreshaderSlot],
     interface: Box<Interface>,
 ) -> Program {
     let mut own = function.clone();
@@ -187,7 +187,7 @@ fn extract(
                 let choice = [number, builder.float(0.0), builder.float(-1.0)];
                 number = builder.op(Op::Select, &choice);
             }
-            let place = 4 * homes[position].row + (lane + homes[position].turn) as u32 % 4;
+            let place = 4 * slots[position].row + (lane + slots[position].turn) as u32 % 4;
             builder
                 .function
                 .push(Inst::new(Op::StoreOutput, umbrage_vsir::Type::VOID).on(place).masked(1), &[number]);
@@ -200,7 +200,7 @@ struct Loads {
     rewriter: Rewriter,
     floats: u32,
     wanted: Vec<u8>,
-    homes: Vec<Home>,
+    slots: Vec<PreshaderSlot>,
 }
 
 impl Rewrite for Loads {
@@ -212,7 +212,8 @@ impl Rewrite for Loads {
         if self.wanted[position] == 0 {
             return self.rewriter.copy(position);
         }
-        let (ty, Home { row, turn }) = (self.rewriter.old.insts()[position].ty, self.homes[position]);
+        let (ty, PreshaderSlot { row, turn }) =
+            (self.rewriter.old.insts()[position].ty, self.slots[position]);
         let builder = &mut self.rewriter.builder;
         let handle = builder
             .emit(Inst::new(Op::Resource, umbrage_vsir::Type::HANDLE).on(self.floats), &[Operand::NONE]);

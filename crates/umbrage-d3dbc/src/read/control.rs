@@ -73,8 +73,8 @@ impl Reader<'_> {
                 self.constructs.push(Construct::Else);
             }
             (O::EndIf, Some(Construct::If | Construct::Else)) => self.close(),
-            (O::Rep, _) => self.open_loop(sources[0], false),
-            (O::Loop, _) => self.open_loop(sources[1], true),
+            (O::Rep, _) => self.open_loop(O::Rep, sources[0]),
+            (O::Loop, _) => self.open_loop(O::Loop, sources[1]),
             (opcode @ (O::EndRep | O::EndLoop), Some(Construct::Loop { label, trips, counter }))
                 if counter.is_some() == (opcode == O::EndLoop) =>
             {
@@ -142,7 +142,8 @@ impl Reader<'_> {
         self.builder.close();
     }
 
-    fn open_loop(&mut self, source: Source, has_counter: bool) {
+    fn open_loop(&mut self, opcode: Opcode, source: Source) {
+        let has_counter = opcode == Opcode::Loop;
         let [count, first, step, _] =
             self.words(source.register).map(|lane| self.builder.scalar(Scalar::Int, lane));
         let count = self.builder.with_int(Op::IMin, count, MOST_TRIPS);

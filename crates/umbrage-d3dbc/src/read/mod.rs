@@ -53,7 +53,7 @@ pub struct ReadGoal {
 
 /// Translates a shader.
 pub fn read(bytes: &[u8], options: &ReadOptions, goal: ReadGoal) -> Result<vsir::Program> {
-    let ReadGoal { finite_inputs, with_reflection } = goal;
+    let with_reflection = goal.with_reflection;
     let code = Program::parse(bytes)?;
     let survey = Survey::of(&code)?;
     let is_table_needed =
@@ -63,7 +63,7 @@ pub fn read(bytes: &[u8], options: &ReadOptions, goal: ReadGoal) -> Result<vsir:
     if with_reflection {
         reflect::describe(&mut interface, &table, options);
     }
-    Reader::new(&code, &survey, &bindings, interface, options, finite_inputs).run()
+    Reader::new(&code, &survey, &bindings, interface, options, goal).run()
 }
 
 /// Translates the model 2 code of a level 9 profile to a program with the interface of its container, as the runtime
@@ -74,7 +74,7 @@ pub fn read_level_9(chunk: Bytes<'_>, interface: Interface) -> Result<vsir::Prog
     let survey = Survey::of(&code)?;
     let bindings =
         level9::bind(&code, &survey, &mappings, &interface).map_err(|cause| bytes.error(0, cause))?;
-    Reader::new(&code, &survey, &bindings, interface, &ReadOptions::default(), false).run()
+    Reader::new(&code, &survey, &bindings, interface, &ReadOptions::default(), ReadGoal::default()).run()
 }
 
 struct Reader<'a> {
@@ -106,7 +106,7 @@ impl<'a> Reader<'a> {
         bindings: &'a Bindings,
         interface: Interface,
         options: &'a ReadOptions,
-        finite_inputs: bool,
+        ReadGoal { finite_inputs, .. }: ReadGoal,
     ) -> Self {
         Self {
             code,

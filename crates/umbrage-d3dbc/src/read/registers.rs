@@ -1,6 +1,7 @@
 //! What each register holds. That is kept as lanes, and passes through a variable only where control flow does.
 
 use crate::passes::Arithmetic;
+use umbrage_base::Stage;
 use umbrage_interface::{ComponentType, SystemValue};
 use umbrage_vsir::{self as vsir, Inst, Lane, Op, Operand, Scalar, Type, Variable, lanes_of};
 
@@ -21,8 +22,8 @@ const FIRST_CELLS: [usize; File::ALL.len() + 1] = {
     let (mut firsts, mut at) = ([0; File::ALL.len() + 1], 0);
     while at < File::ALL.len() {
         let file = File::ALL[at];
-        let cells =
-            if count(file, true) > count(file, false) { count(file, true) } else { count(file, false) };
+        let (vertex, pixel) = (count(file, Stage::Vertex), count(file, Stage::Pixel));
+        let cells = if pixel > vertex { pixel } else { vertex };
         let is_held =
             !matches!(file, File::Constant | File::Integer | File::Boolean | File::Label | File::Sampler);
         firsts[at + 1] = firsts[at] + if is_held { cells as usize } else { 0 };
@@ -73,7 +74,7 @@ impl Reader<'_> {
     pub(super) fn start_registers(&mut self) {
         for file in [(File::Input, self.survey.indexes_inputs), (File::Output, self.survey.indexes_outputs)] {
             let (file, true) = file else { continue };
-            let rows = count(file, false);
+            let rows = count(file, Stage::Vertex);
             let variable =
                 self.builder.function.add_variable(Variable::new(Scalar::Float.vector(4), rows.into()));
             for register in (0..rows).map(|index| Register::new(file, index)) {

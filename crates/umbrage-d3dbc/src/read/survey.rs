@@ -1,6 +1,7 @@
 //! One pass that checks each operand, and notes the declarations and the registers in use.
 
 use smallvec::SmallVec;
+use umbrage_base::Stage;
 use umbrage_base::binary::{Error, Result};
 
 use crate::token::*;
@@ -43,9 +44,9 @@ pub(super) fn error(code: &Program<'_>, position: usize, cause: impl Into<String
 }
 
 /// The most registers of a file that any version of a stage has.
-pub(super) const fn count(file: File, is_pixel: bool) -> u16 {
+pub(super) const fn count(file: File, stage: Stage) -> u16 {
     use File::*;
-    match (file, is_pixel) {
+    match (file, matches!(stage, Stage::Pixel)) {
         (Temporary, _) => 32,
         // Direct3D 8 has 17.
         (Input, _) => 17,
@@ -63,7 +64,7 @@ pub(super) const fn count(file: File, is_pixel: bool) -> u16 {
 
 /// Most operands are, and need no other check.
 fn is_temporary(Register { file, index, relative }: Register) -> bool {
-    file == File::Temporary && index < count(file, false) && relative.is_none()
+    file == File::Temporary && index < count(file, Stage::Vertex) && relative.is_none()
 }
 
 pub(super) fn is_output(file: File) -> bool {
@@ -226,7 +227,7 @@ impl Survey {
     }
 
     fn check(&mut self, register: Register, version: Version) -> Checked {
-        if register.index >= count(register.file, version.is_pixel()) {
+        if register.index >= count(register.file, version.stage) {
             return Err(format!("{version} has no {}", name(register)));
         }
         self.indexes_by_counter |= register.relative == Some(Relative::Loop) || register.file == File::Loop;

@@ -13,19 +13,25 @@ pub(super) const CO_ISSUED: u32 = 1 << 30;
 /// Data that the code does not depend on. A tool's starts with a tag of four letters.
 #[derive(Clone, Copy, Debug)]
 pub struct Comment<'a> {
+    /// Its contents, with the tag.
     pub bytes: Bytes<'a>,
 }
 
+/// A shader's byte code, decoded but not checked.
 #[derive(Clone, Debug)]
 pub struct Program<'a> {
+    /// Its stage and model.
     pub version: Version,
+    /// In the order of the file, wherever they stood among the instructions.
     pub comments: Vec<Comment<'a>>,
+    /// Declarations among them, and without the end token.
     pub instructions: Vec<Instruction>,
     /// Where each instruction is in the file, for errors. It is empty in a program that was not read.
     pub offsets: Vec<u32>,
 }
 
 impl<'a> Program<'a> {
+    /// A program with no instructions.
     pub fn new(version: Version) -> Self {
         Self { version, comments: Vec::new(), instructions: Vec::new(), offsets: Vec::new() }
     }

@@ -19,6 +19,7 @@ use umbrage_base::{Model, Profile, Stage};
 pub struct Version {
     /// Vertex or pixel.
     pub stage: Stage,
+    /// 1, 2 or 3.
     pub major: u8,
     /// From model 2 on, 1 is `x` and 255 is `sw`.
     pub minor: u8,
@@ -66,10 +67,12 @@ impl Version {
         10 * self.major + if self.minor == Self::SOFTWARE { (self.major == 2) as u8 } else { self.minor }
     }
 
+    /// False for a vertex shader.
     pub const fn is_pixel(self) -> bool {
         matches!(self.stage, Stage::Pixel)
     }
 
+    /// As the first word of byte code has it.
     pub fn token(self) -> u32 {
         (0xfffe + u32::from(self.is_pixel())) << 16 | u32::from(self.major) << 8 | u32::from(self.minor)
     }
@@ -98,7 +101,7 @@ impl fmt::Display for Version {
 }
 
 umbrage_base::named_enum! {
-    /// In the order of their codes, which start at 1.
+    /// The test of `if`, `break` or `setp`, in the order of their codes, which start at 1.
     pub enum Comparison {
         Greater = "gt",
         Equal = "eq",
@@ -126,7 +129,7 @@ umbrage_base::named_enum! {
         Sample = "sample",
     }
 
-    /// In the order of their codes.
+    /// What a sampler is declared to sample, in the order of their codes.
     pub enum TextureKind {
         Unstated = "",
         Unknown = "unknown",
@@ -139,8 +142,10 @@ umbrage_base::named_enum! {
 /// What an instruction holds beside its registers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Detail {
+    /// Nothing.
     #[default]
     None,
+    /// Of an opcode that [compares](Opcode::compares).
     Comparison(Comparison),
     /// Of the `dcl` of a varying: its usage and index. Where the version has no usages, both are 0.
     Usage(Usage, u8),
@@ -150,26 +155,32 @@ pub enum Detail {
     Values([u32; 4]),
 }
 
+/// One instruction, with its operands.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Instruction {
+    /// What it does.
     pub opcode: Opcode,
+    /// What it holds beside its registers.
     pub detail: Detail,
     /// It runs together with the one before, in pixel model 1.
     pub is_co_issued: bool,
+    /// The components of `p0` that say which results are written.
     pub predicate: Option<Source>,
     /// `texkill` has its operand here.
     pub destination: Option<Destination>,
+    /// In the order of a listing.
     pub sources: SmallVec<[Source; 4]>,
 }
 
 impl Instruction {
+    /// An instruction with no detail or predicate.
     pub fn new(opcode: Opcode, destination: Option<Destination>, sources: &[Source]) -> Self {
         let sources = SmallVec::from_slice(sources);
         Self { opcode, detail: Detail::None, is_co_issued: false, predicate: None, destination, sources }
     }
 
     /// The instruction slots that Microsoft's listing counts for it.
-    pub fn slots(&self, version: Version) -> u32 {
+    pub(crate) fn slots(&self, version: Version) -> u32 {
         if self.is_co_issued { 0 } else { self.opcode.slots(version) + u32::from(self.predicate.is_some()) }
     }
 }

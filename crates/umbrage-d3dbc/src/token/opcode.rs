@@ -4,10 +4,14 @@ use std::ops::RangeInclusive;
 
 use super::Version;
 
+/// The families of opcodes, which differ in their operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
+    /// Computes its destination from its sources.
     Arithmetic,
+    /// Samples, reads texture coordinates, or is `texkill`.
     Texture,
+    /// `dcl` and the `def`s, which have a destination and no sources.
     Declaration,
     /// The only form with no destination.
     Control,
@@ -48,9 +52,10 @@ macro_rules! opcodes {
         $vs_first:literal..=$vs_last:literal $ps_first:literal..=$ps_last:literal $slots:literal $($trait:ident)*;)+) => {
         /// Where versions give one code different operands, each has an opcode of its own.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Opcode { $($opcode,)+ }
+        pub enum Opcode { $(#[doc = concat!("Spelled `", $name, "`.")] $opcode,)+ }
 
         impl Opcode {
+            /// Every opcode, in the order of the table.
             pub const ALL: &'static [Self] = &[$(Self::$opcode),+];
         }
 
@@ -160,6 +165,7 @@ opcodes! {
 }
 
 impl Opcode {
+    /// As a listing spells it, without modifiers.
     pub fn name(self) -> &'static str {
         ROWS[self as usize].name
     }
@@ -169,11 +175,12 @@ impl Opcode {
         ROWS[self as usize].code
     }
 
+    /// Its family.
     pub fn form(self) -> Form {
         ROWS[self as usize].form
     }
 
-    pub fn sources(self) -> usize {
+    pub(crate) fn sources(self) -> usize {
         ROWS[self as usize].sources
     }
 
@@ -185,6 +192,7 @@ impl Opcode {
         self.traits().intersects(traits)
     }
 
+    /// Whether its token holds a comparison.
     pub fn compares(self) -> bool {
         matches!(self, Self::IfCompare | Self::BreakCompare | Self::SetP)
     }
@@ -194,7 +202,7 @@ impl Opcode {
     }
 
     /// The instruction slots that Microsoft's listing counts for it.
-    pub fn slots(self, version: Version) -> u32 {
+    pub(crate) fn slots(self, version: Version) -> u32 {
         match self {
             Self::Exp | Self::Log if version.major == 1 => 10,
             Self::Frc if version.major == 1 => 3,

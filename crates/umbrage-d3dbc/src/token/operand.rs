@@ -6,11 +6,13 @@ macro_rules! files {
     ($($(#[$doc:meta])* $file:ident $name:literal $code:literal $($index:literal)?;)+) => {
         /// A kind of register.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub enum File { $($(#[$doc])* $file,)+ }
+        pub enum File { $($(#[$doc])* #[doc = concat!("Spelled `", $name, "`.")] $file,)+ }
 
         impl File {
+            /// Every kind, such that `ALL[file as usize] == file`.
             pub const ALL: &'static [Self] = &[$(Self::$file),+];
 
+            /// What a listing has before a register's number.
             pub const fn name(self) -> &'static str {
                 match self { $(Self::$file => $name),+ }
             }
@@ -26,7 +28,7 @@ macro_rules! files {
             }
 
             /// For a single register, which has no number in text, the number in its token.
-pub(crate) const fn fixed_index(self) -> Option<u16> {
+            pub(crate) const fn fixed_index(self) -> Option<u16> {
                 const INDICES: &[Option<u16>] = &[$(files!(@fixed $($index)?)),+];
                 INDICES[self as usize]
             }
@@ -72,11 +74,14 @@ const fn code_bits(code: u32) -> u32 {
     1 << 31 | (code & 7) << 28 | (code >> 3) << 11
 }
 
+/// One register, perhaps with relative addressing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Register {
+    /// Its kind.
     pub file: File,
     /// 0 in a file of one register.
     pub index: u16,
+    /// What is added to `index` as the shader runs.
     pub relative: Option<Relative>,
 }
 
@@ -90,6 +95,7 @@ pub enum Relative {
 }
 
 impl Register {
+    /// A register with no relative addressing.
     pub const fn new(file: File, index: u16) -> Self {
         Self { file, index, relative: None }
     }
@@ -131,25 +137,35 @@ impl Register {
     }
 }
 
-/// In the order of their codes.
+/// What is done to a source as it is read, in the order of their codes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Modifier {
+    /// `x`.
     #[default]
     None,
+    /// `-x`.
     Negate,
     /// `x - 0.5`.
     Bias,
+    /// `-(x - 0.5)`.
     NegatedBias,
     /// `2 * (x - 0.5)`.
     Sign,
+    /// `-2 * (x - 0.5)`.
     NegatedSign,
     /// `1 - x`.
     Complement,
+    /// `2 * x`.
     Double,
+    /// `-2 * x`.
     NegatedDouble,
+    /// The x and y of texture coordinates, divided by their z.
     DivideByZ,
+    /// The same, divided by their w.
     DivideByW,
+    /// `abs(x)`.
     Absolute,
+    /// `-abs(x)`.
     NegatedAbsolute,
     /// Of a boolean or a predicate.
     Not,
@@ -175,15 +191,19 @@ impl Modifier {
     ];
 }
 
+/// An operand that is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Source {
+    /// What it reads.
     pub register: Register,
     /// For each lane, the component that it reads.
     pub swizzle: [u8; 4],
+    /// What is done to the value.
     pub modifier: Modifier,
 }
 
 impl Source {
+    /// The swizzle `.xyzw`.
     pub const IDENTITY: [u8; 4] = [0, 1, 2, 3];
 
     /// A swizzle as a token has it.
@@ -199,19 +219,25 @@ impl From<Register> for Source {
     }
 }
 
+/// The operand that is written, or declared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Destination {
+    /// What it writes.
     pub register: Register,
     /// x is bit 0.
     pub mask: u8,
+    /// `_sat`: the result is clamped to 0..1.
     pub saturate: bool,
+    /// `_pp`: 16-bit floats are enough.
     pub partial_precision: bool,
+    /// `_centroid`: a declared input is interpolated inside the covered part of the pixel.
     pub centroid: bool,
     /// The result is multiplied by 2 to this power, in pixel model 1.
     pub shift: i8,
 }
 
 impl Destination {
+    /// A destination with no modifiers.
     pub const fn new(register: Register, mask: u8) -> Self {
         Self { register, mask, saturate: false, partial_precision: false, centroid: false, shift: 0 }
     }

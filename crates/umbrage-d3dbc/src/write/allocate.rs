@@ -6,26 +6,26 @@
 use umbrage_vsir::{self as vsir, lanes_of};
 
 use super::code::{Code, Line, Read};
-use super::orders::Orders;
+use super::dependent_reads::ReadOrders;
 use super::place::Place;
 use crate::limits::{Dependence, Limits, samples, sources_apart};
 use crate::token::{Destination, Detail, File, Instruction, Modifier, Opcode, Register, Source};
 
 /// A register, and for a scalar that may move, its component.
-type Home = (u16, Option<u8>);
+type TempAssignment = (u16, Option<u8>);
 
 #[derive(Clone, Copy, Default)]
-struct Life {
+struct TempLiveRange {
     /// For each component in `mask`, the line that first writes it and the last that needs it. The others have 0.
     starts: [u32; 4],
     ends: [u32; 4],
     mask: u8,
     is_pinned: bool,
     is_sampled: bool,
-    home: Option<Home>,
+    assigned: Option<TempAssignment>,
 }
 
-impl Life {
+impl TempLiveRange {
     fn touch(&mut self, components: u8, position: u32, end: u32) {
         self.starts = blend(self.starts, [position; 4], components & !self.mask);
         self.ends = blend(self.ends, [end; 4], components);
@@ -35,25 +35,36 @@ impl Life {
 
 /// `new` in the components of `mask`, and `old` in the others.
 fn blend(old: [u32; 4], new: [u32; 4], mask: u8) -> [u32; 4] {
-    let picks = [1, 2, 4, 8].map(|bit| u32::from(u32::from(mask) & bit != 0).wrapping_neg());
-    std::array::from_fn(|at| old[at] ^ (old[at] ^ new[at]) & picks[at])
+    std::array::from_fn(|at| if mask >> at & 1 != 0 { new[at] } else { old[at] })
 }
 
 struct Allocator<'a> {
     limits: &'a Limits,
-    lives: Vec<Life>,
+    ranges: Vec<TempLiveRange>,
     /// The pairs of temporaries that may not share a register, each both ways round, sorted.
     apart: Vec<[usize; 2]>,
     /// For each component of each register, the line from which it is free.
     free: Vec<[u32; 4]>,
     dependence: Dependence,
-    orders: Option<Box<Orders>>,
+    orders: Option<Box<ReadOrders>>,
     position: u32,
 }
 
-/// Appends the instructions, and gives the number of registers that they take. With `spreads`, it spends
-/// registers to keep the orders of dependent reads low.
-pub(super) fn allocate(code: &Code, limits: &Limits, spreads: bool, out: &mut Vec<Instruction>) -> usize {
+/// What the choice of registers aims at.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum AllocationGoal {
+    FewRegisters,
+    /// Spends registers to keep the orders of dependent reads low.
+    ShallowReads,
+}
+
+/// Appends the instructions, and gives the number of registers that they take.
+pub(super) fn allocate(
+    code: &Code,
+    limits: &Limits,
+    goal: AllocationGoal,
+    out: &mut Vec<Instruction>,
+) -> usize {
     let (start, is_pixel) = (out.len(), limits.version.is_pixel());
     // FXC keeps more sources out of the result's register than the rules ask, and drivers are tested on its code.
     let as_in_fxc = |opcode| match opcode {
@@ -62,12 +73,12 @@ pub(super) fn allocate(code: &Code, limits: &Limits, spreads: bool, out: &mut Ve
         Opcode::Min | Opcode::Max if is_pixel => 0b11,
         _ => sources_apart(opcode),
     };
-    let registers = scan(code, limits, spreads, &as_in_fxc, out);
+    let registers = scan(code, limits, goal, &as_in_fxc, out);
     if registers <= limits.temporaries.into() {
         return registers;
     }
     out.truncate(start);
-    scan(code, limits, spreads, &sources_apart, out)
+    scan(code, limits, goal, &sources_apart, out)
 }
 
 /// For an opcode, a bit for each source that may not be in the register of the result.
@@ -76,14 +87,15 @@ type SourcesApart<'a> = &'a dyn Fn(Opcode) -> u8;
 fn scan(
     code: &Code,
     limits: &Limits,
-    spreads: bool,
+    goal: AllocationGoal,
     apart: SourcesApart,
     out: &mut Vec<Instruction>,
 ) -> usize {
-    let (lives, apart) = lives(code, limits, apart);
-    let orders = (spreads && limits.counts_dependent_reads).then(|| Orders::of(code, limits));
+    let (ranges, apart) = live_ranges(code, limits, apart);
+    let orders = (goal == AllocationGoal::ShallowReads && limits.counts_dependent_reads)
+        .then(|| ReadOrders::of(code, limits));
     let (free, dependence) = (Vec::with_capacity(16), Dependence::default());
-    let mut allocator = Allocator { limits, lives, apart, free, dependence, orders, position: 0 };
+    let mut allocator = Allocator { limits, ranges, apart, free, dependence, orders, position: 0 };
     for line in &code.lines {
         let instruction = out.push_mut(Instruction::new(line.opcode, None, &[]));
         allocator.fill(instruction, line);
@@ -107,15 +119,20 @@ fn is_idle(mov: &Instruction) -> bool {
     })
 }
 
-fn lives(code: &Code, limits: &Limits, sources_apart: SourcesApart) -> (Vec<Life>, Vec<[usize; 2]>) {
-    let (mut lives, mut apart, mut loops) = (vec![Life::default(); code.temps.len()], Vec::new(), Vec::new());
+fn live_ranges(
+    code: &Code,
+    limits: &Limits,
+    sources_apart: SourcesApart,
+) -> (Vec<TempLiveRange>, Vec<[usize; 2]>) {
+    let (mut ranges, mut apart, mut loops) =
+        (vec![TempLiveRange::default(); code.temps.len()], Vec::new(), Vec::new());
     for (position, line) in (0..).zip(&code.lines) {
-        line.temps(|temp, components| lives[temp].touch(components, position, position));
+        line.temps(|temp, components| ranges[temp].touch(components, position, position));
         if let Some(temp) = line.to.as_temp() {
-            let life = &mut lives[temp];
-            life.touch(line.spoils(), position, position + 1);
-            life.is_pinned |= line.has_fixed_layout(limits);
-            life.is_sampled |= samples(line.opcode);
+            let range = &mut ranges[temp];
+            range.touch(line.clobbers(), position, position + 1);
+            range.is_pinned |= line.has_fixed_layout(limits);
+            range.is_sampled |= samples(line.opcode);
             for at in lanes_of(sources_apart(line.opcode)) {
                 line.reads[at]
                     .place
@@ -128,7 +145,7 @@ fn lives(code: &Code, limits: &Limits, sources_apart: SourcesApart) -> (Vec<Life
             // What a loop needs from before it must last until its last trip.
             let start = loops.pop().unwrap_or(0);
             let mut prolong = |temp: usize| {
-                let Life { starts, ends, .. } = &mut lives[temp];
+                let TempLiveRange { starts, ends, .. } = &mut ranges[temp];
                 let spans = starts.iter().zip(ends).filter(|span| *span.0 < start && *span.1 > start);
                 spans.for_each(|span| *span.1 = position);
             };
@@ -139,30 +156,32 @@ fn lives(code: &Code, limits: &Limits, sources_apart: SourcesApart) -> (Vec<Life
         }
     }
     apart.sort_unstable();
-    (lives, apart)
+    (ranges, apart)
 }
 
 impl Allocator<'_> {
-    /// Finds a home for a temporary that `line` is the first to name.
-    fn settle(&mut self, temp: usize, line: &Line) -> Home {
-        let Self { limits, lives, apart, free, dependence, position, .. } = self;
-        let Life { mut starts, mut ends, mask, is_pinned, is_sampled, .. } = lives[temp];
+    /// Assigns a register to a temporary that `line` is the first to name.
+    fn assign(&mut self, temp: usize, line: &Line) -> TempAssignment {
+        let Self { limits, ranges, apart, free, dependence, position, .. } = self;
+        let TempLiveRange { mut starts, mut ends, mask, is_pinned, is_sampled, .. } = ranges[temp];
         let (own, moves) = (mask.trailing_zeros() as usize & 3, mask.is_power_of_two() & !is_pinned);
         (starts, ends) = if moves { ([starts[own]; 4], [ends[own]; 4]) } else { (starts, ends) };
         let is_barred = |register: usize| {
             let pairs = &apart[apart.partition_point(|pair| pair[0] < temp)..];
             let mut partners = pairs.iter().take_while(|pair| pair[0] == temp).map(|pair| pair[1]);
-            partners.any(|other| lives[other].home.is_some_and(|home| usize::from(home.0) == register))
+            partners.any(|other| {
+                ranges[other].assigned.is_some_and(|assigned| usize::from(assigned.0) == register)
+            })
         };
         let fit = |register: usize| {
             let free = free.get(register).unwrap_or(&[0; 4]);
             let room = (0..4).fold(0u8, |room, at| room | u8::from(free[at] <= starts[at]) << at);
-            let fits = std::hint::select_unpredictable(moves, room != 0, mask & !room == 0);
+            let fits = if moves { room != 0 } else { mask & !room == 0 };
             (fits && !is_barred(register)).then_some((register, room))
         };
         let (mut fits, mut best, mut least) = ((0..free.len() + 1).filter_map(fit), (0, 0), u16::MAX);
         if let Some(orders) = &self.orders {
-            let register_of = |temp: usize| lives[temp].home.map(|home| home.0);
+            let register_of = |temp: usize| ranges[temp].assigned.map(|assigned| assigned.0);
             let taken = |register: usize| {
                 free.get(register).map_or([false; 4], |ends| ends.map(|end| end > *position))
             };
@@ -170,31 +189,31 @@ impl Allocator<'_> {
         } else {
             // A read depends on what it overwrites.
             let minds_order = is_sampled & limits.counts_dependent_reads;
-            for home in fits {
-                let is_extra = home.0 >= limits.temporaries.into();
-                let cost = u16::from(is_extra) << 8 | u16::from(dependence.of(home.0 as u16).max(1));
-                (best, least) = if cost < least { (home, cost) } else { (best, least) };
+            for candidate in fits {
+                let is_extra = candidate.0 >= limits.temporaries.into();
+                let cost = u16::from(is_extra) << 8 | u16::from(dependence.of(candidate.0 as u16).max(1));
+                (best, least) = if cost < least { (candidate, cost) } else { (best, least) };
                 if !minds_order {
                     break;
                 }
             }
         }
         let (register, component) = (best.0, (best.1 | 1).ilog2() as u8);
-        let taken = std::hint::select_unpredictable(moves, 1 << component, mask);
+        let taken = if moves { 1 << component } else { mask };
         if register == free.len() {
             free.push([0; 4]);
         }
         free[register] = blend(free[register], ends, taken);
         if let Some(orders) = &mut self.orders {
-            lanes_of(taken).for_each(|component| orders.settle(temp, register, component));
+            lanes_of(taken).for_each(|component| orders.assign(temp, register, component));
         }
-        *lives[temp].home.insert((register as u16, moves.then_some(component)))
+        *ranges[temp].assigned.insert((register as u16, moves.then_some(component)))
     }
 
     /// The register of a place, and the component if it is a scalar that was free to move.
     fn locate(&mut self, place: Place, line: &Line) -> Option<(Register, Option<u8>)> {
         let Some(temp) = place.as_temp() else { return Some((place.register()?, None)) };
-        let (register, component) = self.lives[temp].home.unwrap_or_else(|| self.settle(temp, line));
+        let (register, component) = self.ranges[temp].assigned.unwrap_or_else(|| self.assign(temp, line));
         Some((Register::new(File::Temporary, register), component))
     }
 

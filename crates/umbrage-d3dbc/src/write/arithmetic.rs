@@ -37,13 +37,10 @@ impl Selector<'_> {
             *read = self
                 .read(if drops { Operand { modifier: Modifier::None, ..operand } } else { operand }, wanted);
         }
-        // The commonest need no jump.
-        if umbrage_vsir::ops![FAdd, FMul, FMad].has(inst.op) {
-            let product = if inst.op == Op::FMul { Opcode::Mul } else { Opcode::Mad };
-            let opcode = std::hint::select_unpredictable(inst.op == Op::FAdd, Opcode::Add, product);
-            return self.lanewise(opcode, lanes, &reads[..operands.len()]);
-        }
         let opcode = match inst.op {
+            Op::FAdd => Opcode::Add,
+            Op::FMul => Opcode::Mul,
+            Op::FMad => Opcode::Mad,
             Op::Saturate => return reads[0],
             Op::Dot => return self.dot(reads[0], reads[1], wanted),
             Op::Rcp => return self.each_lane(Opcode::Rcp, lanes, &reads[..1]),
@@ -202,7 +199,7 @@ impl Selector<'_> {
                     self.across(Opcode::SinCosWithSeries, 0b11, 1, &[angle, first, second])
                 }
             };
-            // Model 2's instruction spoils z, and whichever of x and y it is not asked for.
+            // Model 2's instruction clobbers z, and whichever of x and y it is not asked for.
             if let Some(temp) = both.place.as_temp() {
                 self.code.temps[temp].mask |= 0b111;
             }
@@ -248,7 +245,7 @@ impl Selector<'_> {
             return Read::of(place);
         };
         if let Some(bits) = self.function.splat_bits(index) {
-            return Read::of(Place::fixed(File::Constant, first.saturating_add(bits.min(0xffff) as u16)));
+            return Read::of(Place::Fixed(File::Constant, first.saturating_add(bits.min(0xffff) as u16)));
         } else if self.limits.version.is_pixel() {
             return self.refuse("uniforms that are indexed by a variable");
         }

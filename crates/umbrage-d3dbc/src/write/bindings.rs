@@ -2,26 +2,18 @@
 
 use umbrage_base::{Diagnostic, Model, Span, codes};
 use umbrage_interface::{
-    ConstantRegisters, Dimension, Element, Interface, Interpolation, Precision, Resource, ResourceKind,
-    SystemValue,
+    ConstantRegisters, Dimension, Element, Interface, Interpolation, Precision, ResourceKind, SystemValue,
 };
 use umbrage_vsir::{Function, Inst, Operand, Scalar, lanes_of};
 
 use super::code::{Code, Read};
 use super::constants::{Constants, Values};
-use super::mapping::map_uniforms;
+use super::mapping::{buffer_of, map_uniforms, resource_of};
 use super::place::Place;
-use super::varyings::{Home, check_outputs, level_9_varying, varying};
+use super::varyings::{Output, VaryingRegister, check_outputs, level_9_varying, varying};
 use crate::level9::{Generated, Mappings, SamplerMapping, ScalarMapping};
 use crate::limits::Limits;
 use crate::token::{Destination, Detail, File, Instruction, Opcode, Register, TextureKind, Usage};
-
-#[derive(Clone, Copy)]
-pub(super) struct Output {
-    pub read: Read,
-    /// Its register has just one component.
-    pub is_scalar: bool,
-}
 
 #[derive(Default)]
 pub(super) struct Bindings {
@@ -39,17 +31,6 @@ pub(super) struct Bindings {
     integers: u32,
     /// The first register of each constant table, by its variable.
     tables: Vec<(u32, u16)>,
-}
-
-fn resource_of<'a>(function: &Function, interface: &'a Interface, handle: Operand) -> (&'a Resource, u32) {
-    let handle = function.definition(handle);
-    let index = handle.and_then(|inst| function.splat_bits(function.operands(inst)[0]));
-    let resource = &interface.resources[handle.map_or(0, |inst| inst.target as usize)];
-    (resource, resource.register + index.unwrap_or(0) as u32)
-}
-
-pub(super) fn buffer_of<'a>(function: &Function, interface: &'a Interface, load: &Inst) -> &'a Resource {
-    resource_of(function, interface, function.operands(load)[0]).0
 }
 
 impl Bindings {
@@ -70,7 +51,7 @@ impl Bindings {
             if !limits.version.is_pixel() {
                 let register = bindings.constants.take(1);
                 mappings.generated.push((Generated::PositionOffset, register));
-                bindings.position_offset = Some(Read::of(Place::fixed(File::Constant, register)));
+                bindings.position_offset = Some(Read::of(Place::Fixed(File::Constant, register)));
             }
             mappings.floats = map_uniforms(function, live, interface, &mut bindings.constants);
             bindings.mappings = Some(mappings);
@@ -122,7 +103,7 @@ impl Bindings {
         &mut self,
         element: &Element,
         is_output: bool,
-        found: Option<Home>,
+        found: Option<VaryingRegister>,
         limits: &Limits,
     ) -> Result<Read, Diagnostic> {
         let Some((file, index, usage)) = found.filter(|(.., usage)| usage.is_none_or(|usage| usage.1 < 16))
@@ -151,7 +132,7 @@ impl Bindings {
         let first = element.first_component() as u8;
         let is_reversed = first > 0 && element.mask >= 8;
         let swizzle = [0, 1, 2, 3].map(|lane| if is_reversed { 3 - lane } else { (first + lane).min(3) });
-        Ok(Read { swizzle, ..Read::of(Place::fixed(file, register.index)) })
+        Ok(Read { swizzle, ..Read::of(Place::Fixed(file, register.index)) })
     }
 
     /// Gives the detail that the register was first declared with.
@@ -175,13 +156,13 @@ impl Bindings {
             load.offset.min(u16::MAX.into()) as u16,
         );
         let Some(mappings) = &self.mappings else {
-            return Place::fixed([File::Constant, File::Integer, File::Boolean][buffer as usize % 3], row);
+            return Place::Fixed([File::Constant, File::Integer, File::Boolean][buffer as usize % 3], row);
         };
         let run = mappings
             .floats
             .iter()
             .find(|run| u32::from(run.buffer) == buffer && (run.row..run.row + run.count).contains(&row));
-        Place::fixed(File::Constant, run.map_or(u16::MAX, |run| run.target.saturating_add(row - run.row)))
+        Place::Fixed(File::Constant, run.map_or(u16::MAX, |run| run.target.saturating_add(row - run.row)))
     }
 
     /// The same for a variable, if that is a constant table.
@@ -202,7 +183,7 @@ impl Bindings {
             self.tables.push((load.target, first));
             first
         });
-        Some(Place::fixed(File::Constant, first.saturating_add(load.offset as u16)))
+        Some(Place::Fixed(File::Constant, first.saturating_add(load.offset as u16)))
     }
 
     fn integer(&mut self) -> u16 {
@@ -270,7 +251,7 @@ impl Bindings {
             _ => TextureKind::D2,
         });
         let agrees = self.declare_once(Destination::new(register, 0xf), kind) == kind;
-        agrees.then_some((Read::of(Place::fixed(File::Sampler, register.index)), texture.dimension))
+        agrees.then_some((Read::of(Place::Fixed(File::Sampler, register.index)), texture.dimension))
     }
 
     /// What comes before the code. A pixel shader's inputs are declared as far as that reads them.
@@ -283,7 +264,7 @@ impl Bindings {
                 for at in lanes_of(line.sources(|place| place.file().is_some_and(is_input))) {
                     let (read, lanes) = (line.reads[at], line.lanes_of(at));
                     let is_read =
-                        |it: &Destination| read.place == Place::fixed(it.register.file, it.register.index);
+                        |it: &Destination| read.place == Place::Fixed(it.register.file, it.register.index);
                     if let Some((input, _)) = declarations.iter_mut().find(|it| is_read(&it.0)) {
                         input.mask |= u8::MAX >> (read.components(lanes) | 1).leading_zeros();
                     }

@@ -17,7 +17,7 @@ pub(super) fn remove_dead(code: &mut Code, limits: &Limits) {
     sweep(&mut code.lines, &mut code.temps, limits);
 }
 
-/// Trims the lines to what later ones need. Says whether more of a carried temporary is needed than before.
+/// Trims the lines to what later ones need. Says whether more of a block parameter is needed than before.
 fn sweep(lines: &mut [Line], temps: &mut [Temp], limits: &Limits) -> bool {
     temps.iter_mut().for_each(|temp| (temp.mask, temp.first, temp.last) = (0, u32::MAX, 0));
     let mut needs_more = false;
@@ -31,11 +31,11 @@ fn sweep(lines: &mut [Line], temps: &mut [Temp], limits: &Limits) -> bool {
                 line.mask &= temp.needed;
             }
             (temp.mask, temp.first, temp.last) =
-                (temp.mask | line.spoils(), position, temp.last.max(position));
+                (temp.mask | line.clobbers(), position, temp.last.max(position));
         }
         line.temps(|temp, components| {
             let temp = &mut temps[temp];
-            needs_more |= temp.is_carried & (components & !temp.needed != 0);
+            needs_more |= temp.is_block_parameter & (components & !temp.needed != 0);
             (temp.needed, temp.last) = (temp.needed | components, temp.last.max(position));
         });
     }
@@ -46,9 +46,8 @@ pub(super) fn coalesce(code: &mut Code, limits: &Limits) {
     let mut changed = Vec::with_capacity(16);
     for position in (0..code.lines.len()).rev() {
         let Line { opcode, reads: [read, ..], .. } = code.lines[position];
-        let is_plain = (opcode == Opcode::Mov) & (read.modifier == Modifier::None);
-        if let Some(source) = std::hint::select_unpredictable(is_plain, read.place, Place::NOWHERE).as_temp()
-        {
+        let is_plain = opcode == Opcode::Mov && read.modifier == Modifier::None;
+        if is_plain && let Some(source) = read.place.as_temp() {
             retarget(code, limits, position, source, &mut changed);
         }
     }
@@ -62,7 +61,9 @@ pub(super) fn coalesce(code: &mut Code, limits: &Limits) {
             code.lines[last].cancel();
             code.lines[position] = both;
         }
-        last = std::hint::select_unpredictable(is_nop, last, position);
+        if !is_nop {
+            last = position;
+        }
     }
 }
 
@@ -107,27 +108,25 @@ fn retarget(
     // The source's other components keep their places, which the destination must have free while they live.
     let others = source.mask & !mov.reads[0].components(mov.mask);
     let has_room = others == 0
-        || others & mov.mask == 0 && !mov.saturate && target.is_some_and(|target| !target.is_carried);
+        || others & mov.mask == 0 && !mov.saturate && target.is_some_and(|target| !target.is_block_parameter);
     let start = if others == 0 { source.first } else { source.first.min(target?.first) } as usize;
     (has_room
-        && (!source.is_carried || target.is_none())
+        && (!source.is_block_parameter || target.is_none())
         && mov.to != place
         && (source.last as usize).checked_sub(start)? <= REACH)
         .then_some(())?;
-    // The components that the move leaves out go to spare places.
-    let (mut from, mut to) = ([0; 4], [0, 1, 2, 3, 0, 0, 0, 0]);
-    for component in (0..4).rev() {
-        let (is_moved, own) =
-            (mov.mask >> component & 1 != 0, mov.reads[0].swizzle[usize::from(component)] & 3);
-        from[usize::from(component)] = std::hint::select_unpredictable(is_moved, own, component);
-        to[usize::from(own | u8::from(!is_moved) << 2)] = component;
+    // For each component of the destination, where it is in the source, and the other way round.
+    let (mut from, mut to) = ([0, 1, 2, 3], [0, 1, 2, 3]);
+    for component in (0..4).rev().filter(|component| mov.mask >> component & 1 != 0) {
+        let own = mov.reads[0].swizzle[usize::from(component)] & 3;
+        (from[usize::from(component)], to[usize::from(own)]) = (own, component);
     }
-    let to = Read { swizzle: [to[0], to[1], to[2], to[3]], ..Read::of(mov.to) };
+    let to = Read { swizzle: to, ..Read::of(mov.to) };
     let moved = |mask: u8| (0..4).fold(0, |all, at| all | (mask >> from[at] & 1) << at) & (mov.mask | others);
     // The lines from which on the source may not be read.
     let closed_from = match target {
         Some(target) if !mov.saturate => {
-            if target.is_carried | target.is_reused {
+            if target.is_block_parameter | target.is_reused {
                 position
             } else {
                 usize::MAX
@@ -150,14 +149,14 @@ fn retarget(
             continue;
         }
         let (own, theirs) = (old.components_of(place), target.map_or(0, |_| old.components_of(mov.to)));
-        let (defines, spoiled) = (old.to == place, old.spoils());
-        let overwritten = spoiled * u8::from(old.to == mov.to);
+        let (defines, clobbered) = (old.to == place, old.clobbers());
+        let overwritten = clobbered * u8::from(old.to == mov.to);
         let is_between = (source.first as usize <= at) & (at < position);
         // An output may be written in each arm of a branch.
-        let is_barrier =
-            old.is_control() & (!source.is_carried | matches!(old.opcode, Opcode::Rep | Opcode::EndRep));
+        let is_barrier = old.is_control()
+            & (!source.is_block_parameter | matches!(old.opcode, Opcode::Rep | Opcode::EndRep));
         if is_between & (is_barrier | (overwritten & mov.mask | theirs & written != 0))
-            | is_crowded & ((own | (spoiled * u8::from(defines))) & others != 0)
+            | is_crowded & ((own | (clobbered * u8::from(defines))) & others != 0)
             | (own != 0) & (at >= closed_from)
             | defines & (at > position)
         {
@@ -180,11 +179,11 @@ fn retarget(
         }
         if defines {
             (new.to, new.mask, new.saturate) = (mov.to, moved(old.mask), old.saturate | mov.saturate);
-            written |= moved(spoiled);
+            written |= moved(clobbered);
             if new.lanes == 0 {
                 new.reads_mut().iter_mut().for_each(|read| *read = read.pick(from));
             }
-            let stays = Read { swizzle: from, ..to }.is_in_order(moved(spoiled));
+            let stays = Read { swizzle: from, ..to }.is_in_order(moved(clobbered));
             (stays || !old.has_fixed_layout(limits)).then_some(())?;
         }
         fits(new, limits).then_some(())?;

@@ -15,7 +15,7 @@ pub(super) struct Read {
 }
 
 impl Read {
-    pub(super) const NOTHING: Self = Self::of(Place::NOWHERE);
+    pub(super) const NOTHING: Self = Self::of(Place::Nowhere);
 
     pub(super) const fn of(place: Place) -> Self {
         Self { place, swizzle: Source::IDENTITY, modifier: Modifier::None }
@@ -109,10 +109,10 @@ impl Line {
         if self.opcode == Opcode::Dp2Add && source == 2 {
             return 1;
         }
-        std::hint::select_unpredictable(self.lanes == 0, self.mask, self.lanes)
+        if self.lanes == 0 { self.mask } else { self.lanes }
     }
 
-    /// A bit for each source whose place passes a test, with no branch for each.
+    /// A bit for each source whose place passes a test.
     pub(super) fn sources(&self, test: impl Fn(Place) -> bool) -> u8 {
         self.reads.iter().rfold(0, |all, read| 2 * all + u32::from(test(read.place))) as u8
     }
@@ -139,17 +139,20 @@ impl Line {
 
     /// Makes a `nop` of it.
     pub(super) fn cancel(&mut self) {
-        *self = Self::new(Opcode::Nop, Place::NOWHERE, 0, &[]);
+        *self = Self::new(Opcode::Nop, Place::Nowhere, 0, &[]);
     }
 
     /// The components that it changes, wanted or not.
-    pub(super) fn spoils(&self) -> u8 {
-        let whole = 0xf * u8::from(samples(self.opcode));
-        std::hint::select_unpredictable(self.opcode == Opcode::SinCosWithSeries, 0b111, self.mask | whole)
+    pub(super) fn clobbers(&self) -> u8 {
+        match self.opcode {
+            Opcode::SinCosWithSeries => 0b111,
+            opcode if samples(opcode) => 0xf,
+            _ => self.mask,
+        }
     }
 
     pub(super) fn is_control(&self) -> bool {
-        (self.to == Place::NOWHERE) & !matches!(self.opcode, Opcode::TexKill | Opcode::Nop)
+        (self.to == Place::Nowhere) & !matches!(self.opcode, Opcode::TexKill | Opcode::Nop)
     }
 
     /// Whether each result has a component of its own.
@@ -185,12 +188,12 @@ impl Line {
                 {
                     0
                 }
-                lanes => Self::new(Opcode::Mov, Place::NOWHERE, lanes, &[read]).cost(limits),
+                lanes => Self::new(Opcode::Mov, Place::Nowhere, lanes, &[read]).cost(limits),
             };
             return 1 + self.reads().iter().enumerate().map(moves).sum::<usize>();
         }
         if self.wants_whole(0, limits) && !self.reads[0].is_in_order(0xf) {
-            return 1 + Self { to: Place::NOWHERE, ..*self }.cost(limits);
+            return 1 + Self { to: Place::Nowhere, ..*self }.cost(limits);
         }
         let (mut left, mut pieces) = (self.mask, 0);
         while left != 0 && !limits.has_any_swizzle {
@@ -202,8 +205,8 @@ impl Line {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Temp {
-    /// Paths meet in it. Any other is written in one stretch of straight code.
-    pub is_carried: bool,
+    /// It holds a block parameter, so several paths write it. Any other is written in one basic block.
+    pub is_block_parameter: bool,
     /// Some component holds one value and then another.
     pub is_reused: bool,
     /// The components that are written.
@@ -250,7 +253,7 @@ impl Code {
     /// A number that is too large wraps, and the caller refuses the program once it has them all.
     pub(super) fn literal(&mut self, values: [u32; 4]) -> Read {
         self.literals.push(values);
-        Read::of(Place::literal((self.literals.len() - 1) as u16))
+        Read::of(Place::Literal((self.literals.len() - 1) as u16))
     }
 
     /// The bits of each lane of a literal, or 0 of anything else.
@@ -273,8 +276,7 @@ impl Code {
 
 /// For each component, the lane that a layout puts there, and the components that it fills.
 pub(super) fn inverse(layout: [u8; 4], lanes: u8) -> ([u8; 4], u8) {
-    // The lanes that are left out go to a spare component.
-    let mut back = [lanes.trailing_zeros() as u8 & 3; 8];
-    (0..4).zip(layout).for_each(|(lane, to)| back[usize::from(to & 3 | (!lanes >> lane & 1) << 2)] = lane);
-    ([back[0], back[1], back[2], back[3]], Swizzle(Source::packed(layout)).reads(lanes))
+    let mut back = [lanes.trailing_zeros() as u8 & 3; 4];
+    lanes_of(lanes).for_each(|lane| back[usize::from(layout[lane] & 3)] = lane as u8);
+    (back, Swizzle(Source::packed(layout)).reads(lanes))
 }

@@ -15,8 +15,16 @@ impl Selector<'_> {
         (self.read(operand, 0xf), operand.value.inst().is_some_and(|value| self.values[value].is_inverted))
     }
 
+    pub(super) fn read_uninverted(&mut self, operand: Operand, lanes: u8) -> Read {
+        self.read_as(operand, lanes, false)
+    }
+
+    fn read_inverted(&mut self, operand: Operand, lanes: u8) -> Read {
+        self.read_as(operand, lanes, true)
+    }
+
     /// Any operand, with a boolean as inverted or not as is asked.
-    pub(super) fn read_as(&mut self, operand: Operand, lanes: u8, is_inverted: bool) -> Read {
+    fn read_as(&mut self, operand: Operand, lanes: u8, is_inverted: bool) -> Read {
         if operand.scalar != umbrage_vsir::Scalar::Bool {
             return self.read(operand, lanes);
         }
@@ -139,7 +147,7 @@ impl Selector<'_> {
 
     pub(super) fn choose(&mut self, operands: &[Operand], lanes: u8) -> Read {
         let (condition, a, b) = (operands[0], operands[1], operands[2]);
-        let choices = [self.read_as(a, lanes, false), self.read_as(b, lanes, false)];
+        let choices = [self.read_uninverted(a, lanes), self.read_uninverted(b, lanes)];
         let (test, is_inverted) = self.truth(condition);
         if self.limits.version.is_pixel() {
             return self.by_sign((test, is_inverted), choices, lanes);
@@ -209,7 +217,7 @@ impl Selector<'_> {
                     let lane = part.swizzle.get(next.swizzle.get(0));
                     Operand { lanes: 1, swizzle: umbrage_vsir::Swizzle::new([lane]), ..*part }
                 })),
-                None => (parts[count], count) = (self.read_as(next, 1, true).lane(0), count + 1),
+                None => (parts[count], count) = (self.read_inverted(next, 1).lane(0), count + 1),
             }
         }
         parts[..count].sort_by_key(|part| part.swizzle[0]);
@@ -220,7 +228,7 @@ impl Selector<'_> {
         if !is_register || !all.is_in_order(0xf) || all.modifier != Modifier::None {
             all = self.in_order(all, 0xf);
         }
-        self.code.lines.push(Line::new(Opcode::TexKill, Place::NOWHERE, 0, &[all]).reading(0xf));
+        self.code.lines.push(Line::new(Opcode::TexKill, Place::Nowhere, 0, &[all]).reading(0xf));
     }
 
     /// The `if` for a condition, and whether its arms have to change places.
@@ -254,9 +262,9 @@ impl Selector<'_> {
             };
         let comparison = if is_negated { opposite(comparison) } else { comparison };
         if let Some(row) = sources[0].place.number_in(File::Boolean) {
-            let register = Read::of(Place::fixed(File::Boolean, 4 * row + u16::from(sources[0].swizzle[0])));
+            let register = Read::of(Place::Fixed(File::Boolean, 4 * row + u16::from(sources[0].swizzle[0])));
             return (
-                Line::new(Opcode::If, Place::NOWHERE, 0, &[register]).reading(0xf),
+                Line::new(Opcode::If, Place::Nowhere, 0, &[register]).reading(0xf),
                 comparison == Comparison::Equal,
             );
         }
@@ -266,7 +274,7 @@ impl Selector<'_> {
         (
             Line {
                 comparison: Some(comparison),
-                ..Line::new(Opcode::IfCompare, Place::NOWHERE, 0, &sources).reading(1)
+                ..Line::new(Opcode::IfCompare, Place::Nowhere, 0, &sources).reading(1)
             },
             false,
         )

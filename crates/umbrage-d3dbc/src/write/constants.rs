@@ -132,7 +132,7 @@ impl Constants {
         self.defined[at].1 = values;
         lanes_of(sources).for_each(|source| {
             line.reads[source] =
-                Read { place: Place::fixed(File::Constant, self.defined[at].0), ..reads[source] }
+                Read { place: Place::Fixed(File::Constant, self.defined[at].0), ..reads[source] }
         });
         true
     }

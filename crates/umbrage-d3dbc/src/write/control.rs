@@ -46,46 +46,46 @@ impl Selector<'_> {
                     self.set_results(&exit);
                     let (line, is_swapped) = self.branch(operands[0]);
                     self.put(line);
-                    (is_swapped == leaves_if).then(|| self.mark(Opcode::Else));
-                    [Opcode::Break, Opcode::EndIf].into_iter().for_each(|opcode| self.mark(opcode));
+                    (is_swapped == leaves_if).then(|| self.put_control(Opcode::Else));
+                    [Opcode::Break, Opcode::EndIf].into_iter().for_each(|opcode| self.put_control(opcode));
                 }
-                self.carry(inst.target as usize);
+                self.define_parameters(inst.target as usize);
                 self.open.push(Open::Closed);
                 return if leaves_if { inst.offset as usize + 1 } else { position + 1 };
             }
             (Op::If, _) => {
                 let (line, is_swapped) = self.branch(operands[0]);
-                self.carry(inst.target as usize);
+                self.define_parameters(inst.target as usize);
                 self.put(line);
-                is_swapped.then(|| self.mark(Opcode::Else));
+                is_swapped.then(|| self.put_control(Opcode::Else));
                 self.open.push(if is_swapped { Open::Swapped(line) } else { Open::Branch });
             }
             (Op::Else, Some(Open::Closed)) => {
                 return self.function.insts()[inst.target as usize].target as usize;
             }
             (Op::Else, Some(Open::Swapped(line))) => {
-                self.mark(Opcode::EndIf);
+                self.put_control(Opcode::EndIf);
                 self.put(line);
             }
             (Op::Else, _) if self.code.lines.last().is_some_and(|last| last.opcode == Opcode::Break) => {
-                self.mark(Opcode::EndIf);
+                self.put_control(Opcode::EndIf);
                 self.open.pop();
                 self.open.push(Open::Closed);
             }
-            (Op::Else, _) => self.mark(Opcode::Else),
+            (Op::Else, _) => self.put_control(Opcode::Else),
             (Op::End, open) => {
                 self.open.pop();
                 match open {
-                    Some(Open::Loop(_)) => self.mark(Opcode::EndRep),
+                    Some(Open::Loop(_)) => self.put_control(Opcode::EndRep),
                     Some(Open::Closed) => {}
-                    _ => self.mark(Opcode::EndIf),
+                    _ => self.put_control(Opcode::EndIf),
                 }
             }
             (Op::Loop, _) => self.start_loop(position, inst),
             (Op::Break, _) => {
                 self.pass(self.function.destination(inst), operands);
                 (self.function.insts()[inst.target as usize].op == Op::Loop)
-                    .then(|| self.mark(Opcode::Break));
+                    .then(|| self.put_control(Opcode::Break));
             }
             (Op::Continue, _) if self.ends_its_construct(position, inst.target as usize) => {
                 self.pass(inst.target as usize, operands);
@@ -112,8 +112,8 @@ impl Selector<'_> {
         self.magnitudes.clear();
     }
 
-    fn mark(&mut self, opcode: Opcode) {
-        self.put(Line::new(opcode, Place::NOWHERE, 0, &[]));
+    fn put_control(&mut self, opcode: Opcode) {
+        self.put(Line::new(opcode, Place::Nowhere, 0, &[]));
     }
 
     /// Whether running on from a position leads straight to the end of a construct.
@@ -128,11 +128,11 @@ impl Selector<'_> {
     }
 
     /// Gives the `param`s at a marker their temporaries, but for those that have one.
-    fn carry(&mut self, marker: usize) {
+    fn define_parameters(&mut self, marker: usize) {
         for param in self.function.params(marker).filter(|&param| self.live[param] != 0) {
-            if self.values[param].read.place == Place::NOWHERE {
+            if self.values[param].read.place == Place::Nowhere {
                 self.values[param].read = Read::of(self.code.temp(self.live[param]));
-                self.code.temps.last_mut().into_iter().for_each(|temp| temp.is_carried = true);
+                self.code.temps.last_mut().into_iter().for_each(|temp| temp.is_block_parameter = true);
             }
         }
     }
@@ -141,16 +141,16 @@ impl Selector<'_> {
     fn pass(&mut self, marker: usize, arguments: &[Operand]) {
         let mut moves = SmallVec::<[Line; 4]>::new();
         for (param, &argument) in (marker + 1..).zip(arguments).filter(|(param, _)| self.live[*param] != 0) {
-            let (home, lanes) = (self.values[param].read, self.live[param]);
-            let mut read = self.read_as(argument, lanes, false);
+            let (target, lanes) = (self.values[param].read, self.live[param]);
+            let mut read = self.read_uninverted(argument, lanes);
             let is_overwritten = |temp| moves.iter().any(|earlier| earlier.to == Place::temp(temp));
             if read.place.needed_temp().is_some_and(is_overwritten) {
                 read = self.lanewise(Opcode::Mov, lanes, &[read]);
             }
-            let (back, mask) = inverse(home.swizzle, lanes);
+            let (back, mask) = inverse(target.swizzle, lanes);
             let read = read.pick(back);
-            if read.place != home.place || read.modifier != Modifier::None || !read.is_in_order(mask) {
-                moves.push(Line::new(Opcode::Mov, home.place, mask, &[read]));
+            if read.place != target.place || read.modifier != Modifier::None || !read.is_in_order(mask) {
+                moves.push(Line::new(Opcode::Mov, target.place, mask, &[read]));
             }
         }
         self.code.lines.extend(moves);
@@ -163,7 +163,7 @@ impl Selector<'_> {
             self.refuse("loops");
         }
         self.code.has_loops = true;
-        self.carry(position);
+        self.define_parameters(position);
         self.pass(position, self.function.operands(inst));
         let mut exit = self.first_exit(position);
         // A result that is a `param` of the loop stays where that is, so it is right however the loop ends.
@@ -184,7 +184,7 @@ impl Selector<'_> {
                 taken.push((param, lanes));
             }
         }
-        self.carry(end);
+        self.define_parameters(end);
         let count = exit.as_mut().and_then(|exit| {
             let count = self.count(position, exit)?;
             exit.is_counted = true;
@@ -193,7 +193,7 @@ impl Selector<'_> {
         });
         let count = count.unwrap_or_else(|| self.bindings.count(MOST_TRIPS));
         self.put(
-            Line::new(Opcode::Rep, Place::NOWHERE, 0, &[Read::of(Place::fixed(File::Integer, count))])
+            Line::new(Opcode::Rep, Place::Nowhere, 0, &[Read::of(Place::Fixed(File::Integer, count))])
                 .reading(0xf),
         );
         self.open.push(Open::Loop(exit));

@@ -90,9 +90,9 @@ impl Legaliser<'_> {
                 let [zero, one] = [0f32, 1.0].map(|value| {
                     Line::new(Opcode::Mov, place, 1 << component, &[self.code.literal([value.to_bits(); 4])])
                 });
-                let boolean = Read::of(Place::fixed(File::Boolean, 4 * row + component as u16));
-                let test = Line::new(Opcode::If, Place::NOWHERE, 0, &[boolean]).reading(0xf);
-                for mut own in [zero, test, one, Line::new(Opcode::EndIf, Place::NOWHERE, 0, &[])] {
+                let boolean = Read::of(Place::Fixed(File::Boolean, 4 * row + component as u16));
+                let test = Line::new(Opcode::If, Place::Nowhere, 0, &[boolean]).reading(0xf);
+                for mut own in [zero, test, one, Line::new(Opcode::EndIf, Place::Nowhere, 0, &[])] {
                     constants.place_literals(&mut own, self.code, self.limits);
                     self.push(&own);
                 }
@@ -137,7 +137,7 @@ impl Legaliser<'_> {
             let (read, mut mended) = (line.reads[at], *line);
             mended.reads[at] = Read::NOTHING;
             let cost = || {
-                Line::new(Opcode::Mov, Place::NOWHERE, line.mask, &[read]).cost(self.limits)
+                Line::new(Opcode::Mov, Place::Nowhere, line.mask, &[read]).cost(self.limits)
                     + mended.cost(self.limits)
             };
             if read.place == line.to && !read.is_in_order(line.mask) || cost() < line.cost(self.limits) {
@@ -227,7 +227,7 @@ impl Legaliser<'_> {
         }
         for held in &mut self.address {
             held.take_if(|&mut (temp, component)| {
-                line.to == Place::temp(temp) && line.spoils() >> component & 1 != 0
+                line.to == Place::temp(temp) && line.clobbers() >> component & 1 != 0
             });
         }
     }
@@ -237,7 +237,7 @@ impl Legaliser<'_> {
             return slot as u8;
         }
         let (mut read, known) = (Read::of(Place::temp(temp)), self.code.temps[temp]);
-        let (is_old, all) = (self.limits.version.major == 1, self.indices[temp]);
+        let (is_model_1, all) = (self.limits.version.major == 1, self.indices[temp]);
         // The other indices in a vector come along, if they are there yet.
         let is_whole = || {
             self.code
@@ -247,17 +247,17 @@ impl Legaliser<'_> {
                 .find(|line| line.to == read.place)
                 .is_some_and(|line| all & !line.mask == 0)
         };
-        let (slot, mask) = if !is_old && all.count_ones() > 1 && !known.is_reused && is_whole() {
+        let (slot, mask) = if !is_model_1 && all.count_ones() > 1 && !known.is_reused && is_whole() {
             (component, all)
         } else {
-            let slot = if is_old { 0 } else { self.next_address % 4 };
+            let slot = if is_model_1 { 0 } else { self.next_address % 4 };
             (read, self.next_address) = (read.lane(component.into()), self.next_address + 1);
             (slot as u8, 1 << slot)
         };
         lanes_of(mask).for_each(|slot| self.address[slot] = Some((temp, read.swizzle[slot])));
         self.code.lines.push(Line::new(
-            if is_old { Opcode::Mov } else { Opcode::Mova },
-            Place::fixed(File::Address, 0),
+            if is_model_1 { Opcode::Mov } else { Opcode::Mova },
+            Place::Fixed(File::Address, 0),
             mask,
             &[read],
         ));

@@ -1,9 +1,8 @@
 //! For a level 9 profile: which rows of the constant buffers the runtime copies to registers, and how it converts them.
 
-use umbrage_interface::{BaseType, Interface, Type, Variable};
-use umbrage_vsir::{Function, Inst, Op};
+use umbrage_interface::{BaseType, Interface, Resource, Type, Variable};
+use umbrage_vsir::{Function, Inst, Op, Operand};
 
-use super::bindings::buffer_of;
 use super::constants::Constants;
 use crate::level9::{Conversion, FloatMapping};
 
@@ -48,6 +47,22 @@ pub(super) fn map_uniforms(
         next = (buffer, range.end);
     }
     mappings
+}
+
+/// The resource that a handle names, and its register.
+pub(super) fn resource_of<'a>(
+    function: &Function,
+    interface: &'a Interface,
+    handle: Operand,
+) -> (&'a Resource, u32) {
+    let handle = function.definition(handle);
+    let index = handle.and_then(|inst| function.splat_bits(function.operands(inst)[0]));
+    let resource = &interface.resources[handle.map_or(0, |inst| inst.target as usize)];
+    (resource, resource.register + index.unwrap_or(0) as u32)
+}
+
+pub(super) fn buffer_of<'a>(function: &Function, interface: &'a Interface, load: &Inst) -> &'a Resource {
+    resource_of(function, interface, function.operands(load)[0]).0
 }
 
 /// The variables of the buffer that a load reads.

@@ -11,11 +11,11 @@ mod code;
 mod conditions;
 mod constants;
 mod control;
+mod dependent_reads;
 mod legalise;
 mod mapping;
-mod order;
-mod orders;
 mod place;
+mod schedule;
 mod select;
 mod table;
 mod varyings;
@@ -25,7 +25,9 @@ use umbrage_base::{Diagnostic, Profile, Span, codes};
 use umbrage_interface::Interface;
 use umbrage_vsir::{Function, analysis};
 
+use self::allocate::AllocationGoal;
 use self::bindings::Bindings;
+use self::schedule::OperandOrder;
 use crate::limits::Limits;
 use crate::token::{Comment, Instruction, Opcode, Program};
 use crate::validate::{self, too_many};
@@ -35,13 +37,14 @@ use crate::{ConstantTable, Mappings};
 const COPY_REACH: usize = 128;
 
 /// `D3DCOMPILE_SKIP_VALIDATION`.
-const SKIP_VALIDATION: u32 = 1 << 1;
+pub(crate) const SKIP_VALIDATION: u32 = 1 << 1;
 /// `D3DCOMPILE_PARTIAL_PRECISION`.
 const PARTIAL_PRECISION: u32 = 1 << 5;
 
 /// What the constant table says of where the code came from.
 #[derive(Clone, Copy, Debug)]
 pub struct Origin<'a> {
+    /// The compiler's name and version.
     pub creator: &'a str,
     /// Those of `D3DCompile`. The ones for partial precision and for skipping validation also take effect.
     pub flags: u32,
@@ -94,14 +97,15 @@ fn fit(
     interface: &Interface,
     limits: Limits,
 ) -> Result<(Program<'static>, Option<Mappings>), Diagnostic> {
-    let attempt = |order: &[usize], reach| {
-        let with = |limits: &Limits, are_scarce| {
-            compile(function, live, interface, limits, order, reach, are_scarce)
-        };
-        with(&limits, false).or_else(|fault| match fault.code {
-            codes::TOO_MANY_REGISTERS => with(&limits, true).map_err(|_| fault),
+    let attempt = |order: &[usize], copy_reach| {
+        let with = |limits: &Limits, strategy| compile(function, live, interface, limits, strategy);
+        let strategy = WriteStrategy { order, copy_reach, constants_are_scarce: false };
+        with(&limits, strategy).or_else(|fault| match fault.code {
+            codes::TOO_MANY_REGISTERS => {
+                with(&limits, WriteStrategy { constants_are_scarce: true, ..strategy }).map_err(|_| fault)
+            }
             codes::TOO_MANY_INSTRUCTIONS if limits.version.major == 1 => {
-                with(&Limits { powers_by_lit: true, ..limits }, false)
+                with(&Limits { powers_by_lit: true, ..limits }, strategy)
             }
             _ => Err(fault),
         })
@@ -110,11 +114,11 @@ fn fit(
         if !matches!(fault.code, codes::TOO_MANY_TEMPORARIES | codes::TOO_MANY_DEPENDENT_READS) {
             return Err(fault);
         }
-        let order = order::frugal(function, live, false);
+        let order = schedule::for_low_pressure(function, live, OperandOrder::AsWritten);
         attempt(&order, COPY_REACH)
             .or_else(|_| attempt(&order, 0))
             .or_else(|_| attempt(&[], 0))
-            .or_else(|_| attempt(&order::frugal(function, live, true), 0))
+            .or_else(|_| attempt(&schedule::for_low_pressure(function, live, OperandOrder::DeepestFirst), 0))
             .map_err(|_| fault)
     })
 }
@@ -128,15 +132,22 @@ fn allow_partial_precision(instruction: &mut Instruction, limits: &Limits) {
     }
 }
 
-/// An empty `order` is the function's own.
+/// The choices of one attempt to fit a profile.
+#[derive(Clone, Copy)]
+struct WriteStrategy<'a> {
+    /// Of the instructions. An empty one is the function's own.
+    order: &'a [usize],
+    /// How far a copy of a constant register is kept for others to use.
+    copy_reach: usize,
+    constants_are_scarce: bool,
+}
+
 fn compile(
     function: &Function,
     live: &[u8],
     interface: &Interface,
     limits: &Limits,
-    order: &[usize],
-    reach: usize,
-    constants_are_scarce: bool,
+    WriteStrategy { order, copy_reach, constants_are_scarce }: WriteStrategy,
 ) -> Result<(Program<'static>, Option<Mappings>), Diagnostic> {
     let mut bindings = Bindings::new(function, live, interface, limits)?;
     bindings.constants.are_scarce = constants_are_scarce;
@@ -144,7 +155,7 @@ fn compile(
     coalesce::remove_dead(&mut code, limits);
     coalesce::coalesce(&mut code, limits);
     control::tidy(&mut code.lines);
-    legalise::legalise(&mut code, &mut bindings.constants, limits, reach);
+    legalise::legalise(&mut code, &mut bindings.constants, limits, copy_reach);
     code.check_size()?;
     if !function.strict && !bindings.constants.are_finite() {
         return Err(Diagnostic::error(
@@ -156,23 +167,23 @@ fn compile(
     let mut program =
         Program { instructions: bindings.declarations(&code, limits), ..Program::new(limits.version) };
     let declarations = program.instructions.len();
-    give_registers(&code, limits, false, &mut program).or_else(|fault| {
+    allocate_registers(&code, limits, AllocationGoal::FewRegisters, &mut program).or_else(|fault| {
         if fault.code != codes::TOO_MANY_DEPENDENT_READS {
             return Err(fault);
         }
         program.instructions.truncate(declarations);
-        give_registers(&code, limits, true, &mut program).map_err(|_| fault)
+        allocate_registers(&code, limits, AllocationGoal::ShallowReads, &mut program).map_err(|_| fault)
     })?;
     Ok((program, bindings.mappings))
 }
 
-fn give_registers(
+fn allocate_registers(
     code: &code::Code,
     limits: &Limits,
-    spreads: bool,
+    goal: AllocationGoal,
     program: &mut Program<'_>,
 ) -> Result<(), Diagnostic> {
-    let registers = allocate::allocate(code, limits, spreads, &mut program.instructions);
+    let registers = allocate::allocate(code, limits, goal, &mut program.instructions);
     if registers > limits.temporaries.into() {
         return Err(too_many(
             limits,

@@ -213,11 +213,11 @@ impl<'a> Selector<'a> {
         }
         let laid_out = |layout| {
             let (back, mask) = inverse(layout, lanes);
-            let mut line = Line::new(opcode, Place::NOWHERE, mask, sources);
+            let mut line = Line::new(opcode, Place::Nowhere, mask, sources);
             line.reads_mut().iter_mut().for_each(|read| *read = read.pick(back));
             line
         };
-        let (mut layout, mut line) = (Source::IDENTITY, Line::new(opcode, Place::NOWHERE, lanes, sources));
+        let (mut layout, mut line) = (Source::IDENTITY, Line::new(opcode, Place::Nowhere, lanes, sources));
 
         for source in sources.iter().filter(|read| read.components(lanes).count_ones() == lanes.count_ones())
         {
@@ -243,7 +243,7 @@ impl<'a> Selector<'a> {
         Read::of(line.to)
     }
 
-    /// A `compose`. The scalars that it moves are read from there on where it put them, so that they need no other home.
+    /// A `compose`. The scalars that it moves are read from there on where it put them, so that they need no other register.
     fn gather(&mut self, operands: &[Operand], lanes: u8) -> Read {
         let is_negated = lanes_of(lanes).all(|lane| operands[lane].modifier == Modifier::Negate);
         let (mut parts, mut plain) = ([Read::NOTHING; 4], 0);
@@ -258,7 +258,7 @@ impl<'a> Selector<'a> {
                 let temp = self.code.temps[temp];
                 if self.live[value].is_power_of_two()
                     && temp.mask.is_power_of_two()
-                    && !temp.is_carried
+                    && !temp.is_block_parameter
                     && temp.first as usize >= self.stretch
                 {
                     self.values[value].read = all.lane(lane);
@@ -291,8 +291,9 @@ impl<'a> Selector<'a> {
         // A vector that is in place already takes the other lanes in its spare components.
         let host = lanes_of(lanes).map(group).find_map(|(read, own)| {
             let temp = &mut self.code.temps[read.place.as_temp().filter(|_| !own.is_power_of_two())?];
-            let is_open =
-                !temp.is_carried && temp.first as usize >= self.stretch && temp.mask & lanes & !own == 0;
+            let is_open = !temp.is_block_parameter
+                && temp.first as usize >= self.stretch
+                && temp.mask & lanes & !own == 0;
             (is_open && read.is_in_order(own) && read.modifier == Modifier::None).then(|| {
                 temp.mask |= lanes;
                 (read.place, lanes & !own)
@@ -370,7 +371,7 @@ impl<'a> Selector<'a> {
         if let Some(offset) = self
             .bindings
             .position_offset
-            .filter(|_| output.read.place == Place::fixed(crate::token::File::Position, 0))
+            .filter(|_| output.read.place == Place::Fixed(crate::token::File::Position, 0))
         {
             let moved = self.lanewise(Opcode::Mad, 0b11, &[data.lane(3), offset, data]);
             self.code.add(Opcode::Mov, output.read.place, 0b11, &[moved]);

@@ -3,15 +3,27 @@
 use umbrage_base::{Diagnostic, Span, codes};
 use umbrage_interface::{Element, Interface, SystemValue};
 
-use super::bindings::Output;
+use super::code::Read;
 use crate::limits::Limits;
 use crate::token::{File, Usage};
 
+#[derive(Clone, Copy)]
+pub(super) struct Output {
+    pub read: Read,
+    /// Its register has just one component.
+    pub is_scalar: bool,
+}
+
 /// A varying's register, and the usage and index of its `dcl` if it has one.
-pub(super) type Home = (File, u32, Option<(Usage, u32)>);
+pub(super) type VaryingRegister = (File, u32, Option<(Usage, u32)>);
 
 /// `number` counts the registers that have no meaning.
-pub(super) fn varying(element: &Element, is_output: bool, number: &mut u32, limits: &Limits) -> Option<Home> {
+pub(super) fn varying(
+    element: &Element,
+    is_output: bool,
+    number: &mut u32,
+    limits: &Limits,
+) -> Option<VaryingRegister> {
     let (index, unstated) = (element.index, Some((Usage::Position, 0)));
     let usage = Usage::ALL.iter().copied().find(|usage| usage.name().eq_ignore_ascii_case(&element.semantic));
     Some(match (limits.version.is_pixel(), limits.version.major, is_output, element.system_value) {
@@ -48,7 +60,7 @@ pub(super) fn level_9_varying(
     is_output: bool,
     position: Option<&Element>,
     limits: &Limits,
-) -> Option<Home> {
+) -> Option<VaryingRegister> {
     let register = element.register.unwrap_or(0);
     let index = register - u32::from(position.is_some_and(|position| position.register < element.register));
     Some(match (limits.version.is_pixel(), is_output, element.system_value) {

@@ -19,16 +19,18 @@ type Result<T> = std::result::Result<T, Diagnostic>;
 pub struct Compiled {
     /// One for each of its shaders.
     pub shaders: Vec<CompiledShader>,
-    /// One for each of its expressions, as [`lower_expression`](umbrage_hlsl_ir::lower_expression) gives it, with no
-    /// control flow left. For `fx_2_0` it has a profile of Direct3D 9 and that arithmetic.
+    /// One for each of its expressions, as [`lower_state`](crate::expression::lower_state) gives it.
     pub expressions: Vec<Program>,
 }
 
+/// One shader of an effect, as a compiler gave it.
 #[derive(Clone, Debug, Default)]
 pub struct CompiledShader {
+    /// Its byte code.
     pub code: Vec<u8>,
     /// From model 4, the signatures, by which the stages of a pass are checked to fit.
     pub inputs: Vec<Element>,
+    /// Its output signature, from model 4.
     pub outputs: Vec<Element>,
 }
 
@@ -79,7 +81,7 @@ impl Builder<'_> {
         self.module.names[name].to_owned()
     }
 
-    fn is_old(&self) -> bool {
+    fn is_fx_2(&self) -> bool {
         self.profile == Profile::V2_0
     }
 

@@ -27,20 +27,20 @@ pub(super) fn bits(literal: Literal, base: Base) -> u32 {
 impl Builder<'_> {
     /// In the order of the binary.
     pub(super) fn parameters(&self) -> Result<(Vec<Buffer>, Vec<Parameter>)> {
-        let offsets = if self.is_old() { Vec::new() } else { uniform_offsets(self.module)? };
+        let offsets = if self.is_fx_2() { Vec::new() } else { uniform_offsets(self.module)? };
         let offsets: FxHashMap<_, _> =
             offsets.into_iter().map(|(id, offset, is_chosen)| (id, (offset, is_chosen))).collect();
         let (mut buffers, mut parameters) = (self.buffers()?, Vec::with_capacity(self.ir.parameters.len()));
         let mut is_used = vec![self.options.keeps_empty_buffers; buffers.len()];
         for written in &self.ir.parameters {
             let Some(mut parameter) = self.variable(written.variable)? else { continue };
-            parameter.is_shared = written.is_shared && (self.is_old() || self.options.is_child);
+            parameter.is_shared = written.is_shared && (self.is_fx_2() || self.options.is_child);
             parameter.annotations = self.annotations(written.annotations)?;
             parameter.elements =
                 written.elements.iter().map(|value| self.value(value)).collect::<Result<_>>()?;
             let declared = &self.module.variables[written.variable];
             if let (Storage::Uniform(owner), false) =
-                (declared.storage, self.is_old() || parameter.ty.is_object())
+                (declared.storage, self.is_fx_2() || parameter.ty.is_object())
             {
                 let position = owner.map_or(0, |id| id.index() + 1);
                 let buffer = &mut buffers[position];
@@ -57,7 +57,7 @@ impl Builder<'_> {
                     (Some(Place { buffer: position, offset, is_chosen }), buffer.is_shared);
                 is_used[position] = true;
             }
-            if parameter.is_shared && !self.is_old() {
+            if parameter.is_shared && !self.is_fx_2() {
                 (parameter.annotations, parameter.default, parameter.elements) = Default::default();
             }
             parameters.push(parameter);
@@ -70,7 +70,7 @@ impl Builder<'_> {
             .iter_mut()
             .filter_map(|it| it.place.as_mut())
             .for_each(|place| place.buffer = positions[place.buffer]);
-        if !self.is_old() {
+        if !self.is_fx_2() {
             parameters.sort_by_key(|it| {
                 (
                     it.ty.class == Class::InterfacePointer,

@@ -18,7 +18,7 @@ impl Builder<'_> {
             Class::RowMajorMatrix
         };
         let ty = match &written.value {
-            _ if !self.is_old() => None,
+            _ if !self.is_fx_2() => None,
             ir::Value::Constant(ty, literals) => {
                 let (base, numbers) = converted(state.takes, literals);
                 let matrix = ty
@@ -91,7 +91,7 @@ impl Builder<'_> {
             self.module,
             self.ir.expressions[id],
             &self.compiled.expressions[id.index()],
-            self.is_old(),
+            self.is_fx_2(),
         )
     }
 }

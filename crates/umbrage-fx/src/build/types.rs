@@ -48,12 +48,12 @@ impl Builder<'_> {
             return Ok(None);
         };
         let elements = self.elements(ty);
-        if self.is_old() && elements > 0 && (Base::Texture..=Base::TextureCube).contains(&base) {
+        if self.is_fx_2() && elements > 0 && (Base::Texture..=Base::TextureCube).contains(&base) {
             return Err(Diagnostic::error(codes::INVALID_EFFECT, span, "fx_2_0 has no arrays of textures"));
-        } else if !self.is_old() && (Base::Sampler..=Base::SamplerCube).contains(&base) {
+        } else if !self.is_fx_2() && (Base::Sampler..=Base::SamplerCube).contains(&base) {
             base = Base::Sampler;
         }
-        let name = if self.is_old() { "" } else { base.name() }.into();
+        let name = if self.is_fx_2() { "" } else { base.name() }.into();
         Ok(Some(Type { name, elements, ..Type::new(Class::Object, base) }))
     }
 
@@ -102,7 +102,7 @@ impl Builder<'_> {
                 ));
             }
         };
-        Ok(match self.is_old() {
+        Ok(match self.is_fx_2() {
             true => Type { name: String::new(), elements, ..own },
             false => Type {
                 elements,
@@ -127,7 +127,7 @@ impl Builder<'_> {
         let (class, name) = match numeric.shape {
             Shape::Scalar => (Class::Scalar, base.name().into()),
             Shape::Vector => (Class::Vector, format!("{base}{columns}")),
-            Shape::ColumnMajor if !self.is_old() => {
+            Shape::ColumnMajor if !self.is_fx_2() => {
                 (Class::ColumnMajorMatrix, format!("{base}{rows}x{columns}"))
             }
             _ => (Class::RowMajorMatrix, format!("{base}{rows}x{columns}")),
@@ -136,14 +136,14 @@ impl Builder<'_> {
     }
 
     pub(super) fn base(&self, scalar: Scalar) -> Base {
-        if self.is_old() && scalar.is_unsigned() { Base::Int } else { number_base(scalar) }
+        if self.is_fx_2() && scalar.is_unsigned() { Base::Int } else { number_base(scalar) }
     }
 
     fn struct_type(&self, id: StructId, ty: TypeId, scope: &str, walk: &mut Walk) -> Result<Type> {
         let (types, declared) = (&self.module.types, &self.module.types.structs[id]);
         let name = declared.name.map_or_else(|| format!("{scope}<unnamed>"), |name| self.text(name));
         let (scope, mut own) = (format!("{name}::"), Type { name, ..Type::new(Class::Struct, Base::Void) });
-        let (parent, mut inherited) = (declared.base.filter(|_| !self.is_old()), 0);
+        let (parent, mut inherited) = (declared.base.filter(|_| !self.is_fx_2()), 0);
         walk.depth += 1;
         if let Some(parent) = parent.and_then(|id| types.find(ir::Type::Struct(id))) {
             inherited = types.fields(parent).len();
@@ -164,7 +164,7 @@ impl Builder<'_> {
             own.members.push(Member {
                 name: self.text(field.name),
                 semantic: field.varying.semantic.map(|it| self.text(it.name)),
-                offset: if self.is_old() { 0 } else { offset },
+                offset: if self.is_fx_2() { 0 } else { offset },
                 ty: self.value_type(field.ty, &scope, walk)?,
             });
         }

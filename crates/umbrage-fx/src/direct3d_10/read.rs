@@ -88,14 +88,14 @@ impl<'a> Reader<'a> {
                 if ty.class == Class::RowMajorMatrix && word & COLUMN_MAJOR != 0 {
                     ty.class = Class::ColumnMajorMatrix;
                 }
-                ty.base = Base::from_code(word >> 3 & 31, false, profile).ok_or_else(unknown)?;
+                ty.base = Base::number_with_code(word >> 3 & 31, profile).ok_or_else(unknown)?;
                 (ty.rows, ty.columns) = (word >> 8 & 7, word >> 11 & 7);
             }
             kind::OBJECT => {
                 let [code] = cursor.words("a type")?;
                 let variant = VARIANTS.iter().find(|it| it.2 == code).map(|it| (it.0, it.1));
                 let plain =
-                    || Base::from_code(code, true, profile).map(|base| (base, Record::shortest(base)));
+                    || Base::object_with_code(code, profile).map(|base| (base, Record::shortest(base)));
                 (ty.class, (ty.base, record)) = (Class::Object, variant.or_else(plain).ok_or_else(unknown)?);
             }
             kind::STRUCT if depth == DEEPEST_TYPE => return Err(cursor.error("types are nested too deeply")),
@@ -135,8 +135,12 @@ impl<'a> Reader<'a> {
     }
 
     /// What a pool holds has none.
-    fn annotations(&mut self, is_shared: bool) -> Result<Vec<Parameter>> {
-        let [count] = if is_shared { [0] } else { self.records.words("a count of annotations")? };
+    fn annotations_unless_shared(&mut self, is_shared: bool) -> Result<Vec<Parameter>> {
+        if is_shared { Ok(Vec::new()) } else { self.annotations() }
+    }
+
+    fn annotations(&mut self) -> Result<Vec<Parameter>> {
+        let [count] = self.records.words("a count of annotations")?;
         repeat(count, || {
             let (mut annotation, record) = self.name_and_type()?;
             if annotation.ty.is_object() {
@@ -158,7 +162,7 @@ impl<'a> Reader<'a> {
             is_single: flags & IS_SINGLE != 0,
             is_shared,
             register: (register != NONE).then_some(register),
-            annotations: self.annotations(is_shared)?,
+            annotations: self.annotations_unless_shared(is_shared)?,
         };
         for _ in 0..members {
             let (member, _) = self.name_and_type()?;
@@ -172,7 +176,7 @@ impl<'a> Reader<'a> {
                     is_chosen: flags & IS_CHOSEN != 0,
                 }),
                 default: self.default(default, &member.ty)?,
-                annotations: self.annotations(is_shared)?,
+                annotations: self.annotations_unless_shared(is_shared)?,
                 ..member
             };
             self.effect.parameters.push(member);
@@ -185,7 +189,7 @@ impl<'a> Reader<'a> {
         let (object, record) = self.name_and_type()?;
         let [semantic, _] = self.records.words("an object")?;
         let elements = if is_shared { Vec::new() } else { self.elements(&object.ty, record)? };
-        let (semantic, annotations) = (self.optional(semantic)?, self.annotations(is_shared)?);
+        let (semantic, annotations) = (self.optional(semantic)?, self.annotations_unless_shared(is_shared)?);
         self.effect.parameters.push(Parameter { semantic, is_shared, elements, annotations, ..object });
         Ok(())
     }
@@ -237,7 +241,7 @@ impl<'a> Reader<'a> {
         let [instances, _] = self.records.words("an interface")?;
         let instances = self.instances(instances, interface.ty.count())?;
         let elements = instances.into_iter().map(|it| it.map_or(Value::Null, Value::Parameter)).collect();
-        let interface = Parameter { elements, annotations: self.annotations(false)?, ..interface };
+        let interface = Parameter { elements, annotations: self.annotations()?, ..interface };
         self.effect.parameters.push(interface);
         Ok(())
     }
@@ -246,7 +250,7 @@ impl<'a> Reader<'a> {
         let [name, parts] = self.records.words("a group, a technique or a pass")?;
         Ok(Section {
             name: self.optional(name)?,
-            annotations: self.annotations(false)?,
+            annotations: self.annotations()?,
             parts: repeat(parts, || part(self))?,
         })
     }
@@ -266,7 +270,7 @@ impl<'a> Reader<'a> {
                 self.budget.spend(size_of::<(Base, u32)>(), self.heap)?;
                 let [base, bits] = cursor.words("a constant")?;
                 Ok((
-                    Base::from_code(base, false, Profile::V4_0)
+                    Base::number_with_code(base, Profile::V4_0)
                         .ok_or_else(|| cursor.error("unknown type"))?,
                     bits,
                 ))

@@ -106,7 +106,10 @@ impl<'a> Reader<'a> {
         self.budget.spend(size_of::<Parameter>(), cursor.bytes)?;
         let [base, class, name, semantic, elements] = cursor.words("a type")?;
         let class = Class::ALL[..=Class::Struct as usize].get(class as usize).copied();
-        let base = Base::from_code(base, class == Some(Class::Object), Profile::V2_0);
+        let base = match class {
+            Some(Class::Object) => Base::object_with_code(base, Profile::V2_0),
+            _ => Base::number_with_code(base, Profile::V2_0),
+        };
         let (class, base) = class.zip(base).ok_or_else(|| cursor.error("unknown type"))?;
         let mut ty = Type { elements, ..Type::new(class, base) };
         match class {

@@ -30,12 +30,12 @@ const NEW: [(Op, Operation); 29] = [
     (Op::FToU, FToU), (Op::IToF, IToF), (Op::UToF, UToF),
 ];
 
-/// `program` has an output for each component of `value`. If `is_old`, it is for `fx_2_0` and works on floats.
+/// `program` has an output for each component of `value`. If `is_fx_2`, it is for `fx_2_0` and works on floats.
 pub(crate) fn compile(
     module: &Module,
     value: ExprId,
     program: &Program,
-    is_old: bool,
+    is_fx_2: bool,
 ) -> Result<Expression, Diagnostic> {
     let umbrage_hlsl_ir::Expr { ty, span, .. } = module.exprs[value];
     let (rows, columns) =
@@ -46,7 +46,7 @@ pub(crate) fn compile(
             (output / (rows * columns), output / columns % rows, output % columns);
         if is_matrix { (element * columns + column) * 4 + row } else { element * 4 + column }
     };
-    translate(program, (!is_old).then_some(module), offset_of, span)
+    translate(program, (!is_fx_2).then_some(module), offset_of, span)
 }
 
 /// `program` works on floats, and names each output by its offset.
@@ -61,12 +61,12 @@ fn translate(
     offset_of: impl Fn(u32) -> u32,
     span: Span,
 ) -> Result<Expression, Diagnostic> {
-    let (function, is_old) = (&program.functions[0], module.is_none());
+    let (function, is_fx_2) = (&program.functions[0], module.is_none());
     let mut compiler = Compiler {
         function,
         texel: &program.interface.inputs,
         inputs: Inputs::new(module, &program.interface),
-        is_old,
+        is_fx_2,
         values: vec![[UNSET; 4]; function.insts().len()],
         bases: FxHashMap::default(),
         literals: Vec::new(),
@@ -109,7 +109,7 @@ struct Compiler<'a> {
     /// The varyings of a texture shader.
     texel: &'a [Element],
     inputs: Inputs<'a>,
-    is_old: bool,
+    is_fx_2: bool,
     values: Vec<[Operand; 4]>,
     /// The type of each input that is read.
     bases: FxHashMap<u32, Base>,
@@ -147,7 +147,7 @@ impl Compiler<'_> {
             }
         }
         self.literals.resize(self.literals.len().next_multiple_of(4), 0);
-        let literals = match self.is_old {
+        let literals = match self.is_fx_2 {
             true => Literals::Doubles(self.literals.into_iter().map(f64::from_bits).collect()),
             false => Literals::Words(self.literals.into_iter().map(|bits| bits as u32).collect()),
         };
@@ -163,7 +163,7 @@ impl Compiler<'_> {
     }
 
     fn encode(&self, scalar: Scalar, bits: u64) -> u64 {
-        match (scalar, self.is_old) {
+        match (scalar, self.is_fx_2) {
             (Scalar::Float, true) => f64::from(f32::from_bits(bits as u32)).to_bits(),
             (Scalar::Bool, true) => f64::from(bits != 0).to_bits(),
             (_, true) => f64::from(bits as i32).to_bits(),
@@ -182,7 +182,7 @@ impl Compiler<'_> {
 
     /// Only in `fx_2_0`.
     fn is_literal(&self, operand: Operand, value: f64) -> bool {
-        let is_plain = self.is_old && operand == Operand::new(Table::Literal, operand.offset);
+        let is_plain = self.is_fx_2 && operand == Operand::new(Table::Literal, operand.offset);
         is_plain && self.literals[operand.offset as usize] == value.to_bits()
     }
 
@@ -197,7 +197,7 @@ impl Compiler<'_> {
             (_, constant) => self
                 .literal(operand.scalar, constant.map_or(0, |at| self.function.constants()[at].bits[lane])),
         };
-        let negate = if operand.scalar == Scalar::Int && !self.is_old { INeg } else { Negate };
+        let negate = if operand.scalar == Scalar::Int && !self.is_fx_2 { INeg } else { Negate };
         if operand.modifier == Modifier::None {
             return value;
         }
@@ -282,7 +282,7 @@ impl Compiler<'_> {
     }
 
     fn select(&mut self, condition: Operand, if_true: Operand, if_false: Operand) -> Operand {
-        if !self.is_old {
+        if !self.is_fx_2 {
             return self.emit(Choose, &[condition, if_true, if_false]);
         } else if self.is_literal(if_true, 1.0) && self.is_literal(if_false, 0.0) {
             return condition;
@@ -293,7 +293,7 @@ impl Compiler<'_> {
 
     fn not(&mut self, condition: Operand) -> Operand {
         let zero = self.float(0.0);
-        self.emit(if self.is_old { GreaterEqual } else { IEq }, &[zero, condition])
+        self.emit(if self.is_fx_2 { GreaterEqual } else { IEq }, &[zero, condition])
     }
 
     fn logic(&mut self, op: Op, sources: &[Operand]) -> Option<Operand> {
@@ -312,17 +312,17 @@ impl Compiler<'_> {
     }
 
     fn arithmetic(&mut self, op: Op, sources: &[Operand]) -> Option<Operand> {
-        let own: &[_] = if self.is_old { &OLD } else { &NEW };
+        let own: &[_] = if self.is_fx_2 { &OLD } else { &NEW };
         if let Some(&(_, operation)) = SHARED.iter().chain(own).find(|row| row.0 == op) {
             return Some(self.emit(operation, sources));
         }
         Some(match (op, sources) {
             (Op::Copy, &[a]) => a,
-            (Op::Bitcast, &[a]) if !self.is_old => a,
+            (Op::Bitcast, &[a]) if !self.is_fx_2 => a,
             (Op::IToF | Op::UToF, &[a]) => a,
             (Op::FToI | Op::FToU, _) => self.arithmetic(Op::Trunc, sources)?,
             (Op::Floor | Op::Ceil | Op::Trunc, &[a])
-                if self.is_old && matches!(self.base(a), Some(Base::Int | Base::Bool)) =>
+                if self.is_fx_2 && matches!(self.base(a), Some(Base::Int | Base::Bool)) =>
             {
                 a
             }

@@ -44,12 +44,12 @@ impl Expression {
     }
 
     fn results(&self, instruction: &Instruction, numbers: &Numbers) -> Option<Vec<u32>> {
-        let is_old = matches!(self.literals, Literals::Doubles(_));
+        let is_fx_2 = matches!(self.literals, Literals::Doubles(_));
         let number = |table: Table, offset| numbers.get(&(table, offset)).copied().unwrap_or(0);
         let read = |position: usize, lane: u32| {
             instruction.sources.get(position).map_or(0, |&Operand { table, offset, index }| {
                 let index = index.map_or(0, |(table, offset)| number(table, offset));
-                let index = if is_old { f32::from_bits(index).round() as u32 } else { index };
+                let index = if is_fx_2 { f32::from_bits(index).round() as u32 } else { index };
                 let lane = if instruction.spreads && position == 0 { 0 } else { lane };
                 number(table, offset.wrapping_add(index.wrapping_mul(4)).wrapping_add(lane))
             })
@@ -66,7 +66,7 @@ impl Expression {
         let lane = |lane| {
             let sources = [0, 1, 2].map(|position| read(position, lane));
             let float = on_floats(instruction.operation, sources.map(f32::from_bits)).map(f32::to_bits);
-            float.or_else(|| on_words(instruction.operation, sources).filter(|_| !is_old))
+            float.or_else(|| on_words(instruction.operation, sources).filter(|_| !is_fx_2))
         };
         lanes.map(lane).collect()
     }

@@ -6,44 +6,57 @@ mod compile;
 mod encoding;
 mod evaluate;
 mod inputs;
+mod lower;
 mod preshader;
 mod texture_shader;
 
 use std::fmt;
 
 pub(crate) use self::compile::compile;
+pub use self::lower::{flatten, lower_state};
 pub use self::preshader::{add_preshader, preshader_of};
 pub use self::texture_shader::TextureShader;
 pub use umbrage_d3dbc::constants::Constant as Input;
 
+/// A program with no branches, which a runtime runs on the CPU. Its `Display` is a listing.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Expression {
     /// The parameters that fill [`Table::Input`], as they would a shader's float registers.
     pub inputs: Vec<Input>,
+    /// What fills [`Table::Literal`].
     pub literals: Literals,
+    /// In the order that they run.
     pub instructions: Vec<Instruction>,
 }
 
+/// The constants of an [`Expression`].
 #[derive(Clone, Debug, PartialEq)]
 pub enum Literals {
     /// Those of `fx_2_0`.
     Doubles(Vec<f64>),
+    /// The bits of those of later profiles.
     Words(Vec<u32>),
 }
 
+/// One step of an [`Expression`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Instruction {
+    /// What it computes.
     pub operation: Operation,
     /// How many numbers it works on, from each operand's offset.
     pub lanes: u16,
     /// Whether the first source is one number for all lanes.
     pub spreads: bool,
+    /// Where its results go.
     pub target: Operand,
+    /// What it reads.
     pub sources: Vec<Operand>,
 }
 
+/// Neighbouring numbers in a [`Table`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Operand {
+    /// Where they are.
     pub table: Table,
     /// In numbers, of which a register has four.
     pub offset: u32,
@@ -51,17 +64,22 @@ pub struct Operand {
     pub index: Option<(Table, u32)>,
 }
 
+/// A kind of register in an [`Expression`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Table {
+    /// Its constants.
     Literal = 1,
+    /// The values of parameters.
     Input = 2,
     /// A texture shader's two registers: the texel's position and its size.
     Texel = 3,
     /// The value. An array's elements and a matrix's columns each start a register.
     Output = 4,
-    /// A preshader of FXC's may also fill a shader's `b` and `i` registers.
+    /// A shader's `b` registers, which a preshader of FXC's may fill.
     BooleanOutput = 5,
+    /// The same for its `i` registers.
     IntegerOutput = 6,
+    /// Values on their way to an output.
     Temporary = 7,
 }
 

@@ -10,10 +10,12 @@ use umbrage_vsir::Program;
 use super::encoding::TEXTURE_SHADER_VERSION;
 use super::{Expression, Input, Table};
 
+/// A function from a texel's position and size to its colour.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TextureShader(pub Expression);
 
 impl TextureShader {
+    /// As FXC's `/T` spells it.
     pub const PROFILE: &str = "tx_1_0";
 
     /// From a vertex shader of models 1 to 3 that works on floats and has no control flow. It may read `POSITION` and
@@ -34,10 +36,12 @@ impl TextureShader {
         expression.within_limits(Span::NONE).map(Self)
     }
 
+    /// Whether bytes start as a texture shader's do.
     pub fn recognises(bytes: &[u8]) -> bool {
         bytes.starts_with(&TEXTURE_SHADER_VERSION.to_le_bytes())
     }
 
+    /// Reads a binary.
     pub fn read(bytes: &[u8]) -> Result<Self> {
         let bytes = Bytes::from(bytes);
         if !Self::recognises(bytes.data) {
@@ -46,6 +50,7 @@ impl TextureShader {
         Expression::read(bytes, &mut Budget::of(bytes)).map(Self)
     }
 
+    /// The binary, as `D3DXCreateTextureShader` takes it.
     pub fn to_bytes(&self) -> Vec<u8> {
         self.0.to_texture_shader()
     }

@@ -2,9 +2,11 @@
 
 use ash::vk;
 
+/// Of a texel or a vertex attribute.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Format {
     pub(super) vk: vk::Format,
+    /// 1 to 4.
     pub channels: u32,
 }
 
@@ -26,8 +28,11 @@ const FORMATS: [(&str, vk::Format, u32); 14] = [
 ];
 
 impl Format {
+    /// One float of depth.
     pub const DEPTH: Self = Self { vk: vk::Format::D32_SFLOAT, channels: 1 };
+    /// Two floats.
     pub const RG: Self = Self { vk: vk::Format::R32G32_SFLOAT, channels: 2 };
+    /// Four floats.
     pub const RGBA: Self = Self { vk: vk::Format::R32G32B32A32_SFLOAT, channels: 4 };
 
     /// A format as scripts spell it, such as `r32g32-uint`.
@@ -35,6 +40,7 @@ impl Format {
         FORMATS.iter().find(|row| row.0 == name).map(|&(_, vk, channels)| Self { vk, channels })
     }
 
+    /// Whether its channels are integers, signed or not.
     pub fn is_integer(self) -> bool {
         FORMATS.iter().any(|&(name, vk, _)| vk == self.vk && name.ends_with("int"))
     }

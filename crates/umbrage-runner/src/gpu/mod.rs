@@ -1,6 +1,7 @@
 //! Just enough Vulkan to run a shader and read its results. Every call waits for the device, and every
 //! image stays in the general layout, so there is no state to track. Errors are messages.
 
+mod bound;
 mod descriptors;
 mod device;
 mod format;
@@ -12,6 +13,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use ash::vk;
+pub use bound::Bound;
 use descriptors::Descriptors;
 use device::Device;
 pub use device::{Feature, require_layer};
@@ -19,9 +21,10 @@ pub use format::Format;
 use pipeline::{Graphics, Pipeline};
 pub use resource::Resource;
 pub use spec::{
-    Attribute, Bound, Class, DrawState, Primitives, Region, ResourceSpec, SamplerSpec, Shader, Shape, Slot,
+    Attribute, Class, DrawState, Primitives, Region, ResourceSpec, SamplerSpec, Shader, Shape, Slot,
 };
 
+/// The error is a message.
 pub type Result<T> = std::result::Result<T, String>;
 
 /// The first Vulkan 1.3 device with a graphics and compute queue. `VK_ICD_FILENAMES` narrows the choice.
@@ -32,18 +35,22 @@ pub struct Gpu {
 }
 
 impl Gpu {
+    /// Loads Vulkan, and creates the device.
     pub fn open() -> Result<Self> {
         Ok(Self { device: Rc::new(Device::open()?), last_pipeline: RefCell::default() })
     }
 
+    /// As its driver gives it.
     pub fn name(&self) -> &str {
         &self.device.name
     }
 
+    /// The lanes of a subgroup.
     pub fn wave_size(&self) -> u32 {
         self.device.wave_size
     }
 
+    /// Whether the device has a feature.
     pub fn has(&self, feature: Feature) -> bool {
         self.device.features.contains(&feature)
     }
@@ -53,6 +60,7 @@ impl Gpu {
         self.device.format_features(format.vk).contains(vk::FormatFeatureFlags::STORAGE_IMAGE)
     }
 
+    /// A buffer or an image, filled with its data.
     pub fn create(&self, spec: &ResourceSpec) -> Result<Resource> {
         Resource::new(&self.device, spec)
     }
@@ -66,6 +74,7 @@ impl Gpu {
         Ok(pipeline)
     }
 
+    /// Runs a compute shader on so many thread groups.
     pub fn dispatch(&self, shader: &Shader, bound: &Bound, [x, y, z]: [u32; 3]) -> Result<()> {
         let pipeline = self.pipeline(&[shader], None)?;
         let descriptors = Descriptors::new(&self.device, &pipeline.layout, bound)?;

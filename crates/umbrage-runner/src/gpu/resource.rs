@@ -9,6 +9,7 @@ use super::{Format, Region, ResourceSpec, Result, Shape};
 
 const GENERAL: vk::ImageLayout = vk::ImageLayout::GENERAL;
 
+/// A buffer or an image on the device.
 pub struct Resource {
     /// Without its data.
     spec: ResourceSpec,
@@ -178,6 +179,7 @@ impl Resource {
         Ok(resource)
     }
 
+    /// What it was created from.
     pub fn spec(&self) -> &ResourceSpec {
         &self.spec
     }
@@ -299,6 +301,7 @@ impl Resource {
         })
     }
 
+    /// The hidden counter of a UAV.
     pub fn read_counter(&self) -> Result<u32> {
         self.buffers()?.1.map(|words| words[0])
     }

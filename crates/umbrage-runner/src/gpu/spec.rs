@@ -5,18 +5,20 @@ use std::collections::BTreeMap;
 use ash::vk;
 use umbrage_interface::{Interface, RegisterClass};
 
-use super::{Format, Resource, Result};
+use super::Format;
 
 /// A module with the default bindings, whose entry point is `main`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shader {
+    /// The module's words.
     pub spirv: Vec<u32>,
+    /// Says what to bind for it.
     pub interface: Interface,
 }
 
 impl Shader {
     /// Whether it has unordered access views, and so effects beyond its outputs.
-    pub(crate) fn has_views(&self) -> bool {
+    pub(crate) fn has_uavs(&self) -> bool {
         self.interface
             .resources
             .iter()
@@ -25,6 +27,7 @@ impl Shader {
 }
 
 umbrage_base::named_enum! {
+    /// What a resource is bound as, spelled as in scripts.
     pub enum Class {
         Constants = "cbv",
         ShaderResource = "srv",
@@ -49,55 +52,56 @@ impl From<RegisterClass> for Class {
 impl Class {
     /// A slot in space 0.
     pub const fn at(self, register: u32) -> Slot {
+        /// Where a resource is bound.
         Slot { class: self, space: 0, register }
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Slot {
+    /// What it is bound as.
     pub class: Class,
+    /// Its register space.
     pub space: u32,
+    /// Its register, or the index of a target or of a vertex buffer.
     pub register: u32,
 }
 
-/// A shader reads zeros from an empty slot, and samples by default through one.
-#[derive(Default)]
-pub struct Bound {
-    pub resources: BTreeMap<Slot, Resource>,
-    /// By space and register.
-    pub samplers: BTreeMap<(u32, u32), SamplerSpec>,
-}
-
-impl Bound {
-    pub fn get(&self, slot: Slot) -> Result<&Resource> {
-        self.resources
-            .get(&slot)
-            .ok_or_else(|| format!("nothing is bound as {} {}", slot.class, slot.register))
-    }
-}
-
+/// What sort of buffer or image a resource is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
+    /// A buffer of texels, structs, constants or vertices.
     Buffer,
+    /// A buffer that is addressed by bytes.
     RawBuffer,
     /// Its data is its counter.
     CounterBuffer,
+    /// An image with one axis.
     D1,
+    /// An image with two axes.
     D2,
+    /// A volume.
     D3,
+    /// An image with six faces.
     Cube,
 }
 
+/// What to create a [`Resource`](super::Resource) from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ResourceSpec {
+    /// What sort of buffer or image it is.
     pub shape: Shape,
+    /// Of its texels.
     pub format: Format,
     /// The bytes of a structured buffer's element.
     pub stride: Option<u32>,
     /// In texels or elements. A buffer grows to hold its data.
     pub size: [u32; 3],
+    /// Of an array of images, or 1.
     pub layers: u32,
+    /// Mip levels.
     pub levels: u32,
+    /// For each texel.
     pub samples: u32,
     /// Each layer in turn, with all its levels. What is left out is zero.
     pub data: Vec<u32>,
@@ -106,6 +110,7 @@ pub struct ResourceSpec {
 }
 
 impl ResourceSpec {
+    /// A buffer of these words, with texels of four floats.
     pub fn buffer(data: Vec<u32>) -> Self {
         Self { shape: Shape::Buffer, ..Self::image(1, 1, data) }
     }
@@ -138,18 +143,26 @@ impl ResourceSpec {
 /// A rectangle in the first level of one layer or slice, or a run of a buffer's elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Region {
+    /// The left edge, or a buffer's first element.
     pub x: u32,
+    /// The top edge.
     pub y: u32,
+    /// The layer of an array, or the slice of a volume.
     pub layer: u32,
+    /// In texels or elements.
     pub width: u32,
+    /// In texels; 1 for a buffer.
     pub height: u32,
 }
 
+/// A sampler's state. The default takes the nearest texel, and clamps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SamplerSpec {
     /// For minifying, magnifying, and between levels.
     pub linear: [bool; 3],
+    /// For u, v and w.
     pub address: [vk::SamplerAddressMode; 3],
+    /// That of a comparison sampler.
     pub comparison: Option<vk::CompareOp>,
 }
 
@@ -168,38 +181,52 @@ impl SamplerSpec {
 
 impl Default for SamplerSpec {
     fn default() -> Self {
-        Self::new(false, false, false)
+        Self { linear: [false; 3], address: [vk::SamplerAddressMode::CLAMP_TO_EDGE; 3], comparison: None }
     }
 }
 
 /// The attributes of one vertex buffer are packed in order.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Attribute {
+    /// The index of its vertex buffer.
     pub buffer: u32,
+    /// What one vertex has of it.
     pub format: Format,
+    /// Of the input that it feeds.
     pub semantic: String,
+    /// That input's semantic index.
     pub index: u32,
 }
 
+/// What a draw asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Primitives {
+    /// How vertices make primitives.
     pub topology: vk::PrimitiveTopology,
     /// Of a patch; otherwise 0.
     pub control_points: u32,
+    /// In each instance.
     pub vertices: u32,
+    /// How many times they are drawn.
     pub instances: u32,
 }
 
 impl Primitives {
+    /// One triangle.
     pub const TRIANGLE: Self =
         Self { topology: vk::PrimitiveTopology::TRIANGLE_LIST, control_points: 0, vertices: 3, instances: 1 };
 }
 
+/// The fixed-function state of a draw.
 #[derive(Clone, Debug, PartialEq)]
 pub struct DrawState {
+    /// The vertex attributes.
     pub layout: Vec<Attribute>,
+    /// The depth test, if a depth target is bound.
     pub depth: vk::CompareOp,
+    /// The least and the greatest stored depth that pass.
     pub depth_bounds: Option<[f32; 2]>,
+    /// A bit for each sample that may be written.
     pub sample_mask: u32,
     /// Each is x, y, width and height. One that is left out covers the targets.
     pub viewports: BTreeMap<u32, [f32; 4]>,

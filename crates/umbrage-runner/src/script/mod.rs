@@ -16,6 +16,7 @@ use words::{Parsed, Words};
 use crate::gpu::{Attribute, Class, ResourceSpec, SamplerSpec, Slot};
 use crate::{D3DBC_MODELS, Job, ModelRange};
 
+/// A parsed `.shader_test` file.
 #[derive(Clone, Debug)]
 pub struct Script {
     pub(crate) sections: Vec<Section>,
@@ -56,9 +57,12 @@ pub(crate) struct TestLine {
     pub command: Command,
 }
 
+/// What is wrong with a script's own syntax.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ScriptError {
+    /// From 1.
     pub line: u32,
+    /// The cause.
     pub message: String,
 }
 
@@ -107,6 +111,7 @@ impl Lines<'_> {
 }
 
 impl Script {
+    /// Reads a script's text. Its shaders are not compiled yet.
     pub fn parse(text: &str) -> Result<Self, ScriptError> {
         let lines: Vec<(u32, &str)> = (1..).zip(text.trim_start_matches('\u{feff}').lines()).collect();
         let mut requirements = Requirements::default();

@@ -45,6 +45,7 @@ pub struct FileIncludes<'a> {
 /// A place where an include was looked for.
 #[derive(Clone, Debug)]
 pub struct Visit {
+    /// The path that was tried.
     pub wanted: PathBuf,
     /// The file that was read, whose letter case may differ.
     pub found: Option<PathBuf>,
@@ -61,6 +62,7 @@ impl<'a> FileIncludes<'a> {
         self.answers.iter().map(|answer| &*answer.0)
     }
 
+    /// Every path that was tried, in order. A build is stale if any of them now finds another file.
     pub fn visits(&self) -> &[Visit] {
         &self.visits
     }

@@ -5,13 +5,14 @@ mod build;
 mod chunks;
 mod direct3d_9;
 mod edits;
-mod effects;
+mod extract;
 mod fxc;
 mod header;
 mod messages;
 mod reflect;
 mod request;
 mod run;
+mod source_flags;
 mod vkd3d;
 
 use std::ffi::OsString;

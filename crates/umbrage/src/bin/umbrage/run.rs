@@ -8,7 +8,7 @@ use umbrage::{Model, Profile, Stage};
 use umbrage_diff::{HostConstant, Settings, Stimulus, Verdict, Word};
 use umbrage_vsir::Program;
 
-use crate::arguments::SourceFlags;
+use crate::source_flags::SourceFlags;
 use crate::{Failure, Outcome};
 use umbrage::files;
 use umbrage::files::{STANDARD_STREAM, write_all};

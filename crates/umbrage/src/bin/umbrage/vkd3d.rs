@@ -36,7 +36,7 @@ struct Arguments {
     /// Only preprocess
     #[arg(short = 'E')]
     preprocess: bool,
-    /// The majority of a matrix that names none
+    /// The orientation of a matrix that declares none
     #[arg(long, value_parser = ["column", "row"])]
     matrix_storage_order: Option<String>,
     /// Allow the semantics of models 1 to 3
@@ -54,7 +54,7 @@ struct Arguments {
     /// Only upper-left, as Vulkan has it
     #[arg(long, value_parser = ["upper-left"])]
     fragment_coordinate_origin: Option<String>,
-    /// How raw and structured views are bound
+    /// How raw and structured UAVs are bound
     #[arg(long, value_parser = ["buffer-texture", "storage-buffer"])]
     buffer_uav: Option<String>,
     /// No effect: listings have Microsoft's form

@@ -1,50 +1,14 @@
-//! `umbrage reflect`, which prints a shader's interface as JSON.
+//! A shader's interface as JSON.
 
-use std::path::{Path, PathBuf};
-
-use clap::Args;
 use serde_json::{Map, Value, json};
 use umbrage::interface::{Buffer, Element, Resource, StageState, Type};
-use umbrage::{Binding, Reflection, SpirvOptions, Statistics};
+use umbrage::{Binding, Reflection, Statistics};
 
-use crate::arguments::SourceFlags;
-use crate::{Outcome, fxc};
-use umbrage::files::{STANDARD_STREAM, write_all};
-
-#[derive(Args)]
-pub(crate) struct Reflect {
-    /// Byte code or HLSL, or - for standard input
-    file: PathBuf,
-    /// The file to write
-    #[arg(short, long, default_value = STANDARD_STREAM)]
-    output: PathBuf,
-    /// Shift Vulkan bindings, as for `compile`
-    #[arg(long, num_args = 3, value_names = ["CLASS", "AMOUNT", "SPACE"])]
-    shift: Vec<String>,
-    #[command(flatten)]
-    source: SourceFlags,
-}
-
-impl Reflect {
-    pub(crate) fn run(&self) -> Outcome {
-        let code = self.source.byte_code(&self.file)?;
-        let spirv = SpirvOptions { shifts: fxc::shifts(&self.shift)?, ..SpirvOptions::default() };
-        let options = umbrage::Options { spirv, ..Default::default() };
-        let json = if umbrage::effect::Effect::recognises(&code) {
-            crate::effects::reflect(&code, &options)
-        } else {
-            umbrage::reflect(&code, &options).map(|reflection| shader(&reflection))
-        };
-        let json = json.map_err(|error| format!("`{}`: {}", self.file.display(), error.message))?;
-        Ok(write_all(&[(Path::new(&self.output), format!("{json:#}\n").as_bytes())])?)
-    }
-}
-
-pub(crate) fn list<T>(items: impl IntoIterator<Item = T>, convert: impl Fn(T) -> Value) -> Value {
+pub(super) fn list<T>(items: impl IntoIterator<Item = T>, convert: impl Fn(T) -> Value) -> Value {
     items.into_iter().map(convert).collect()
 }
 
-pub(crate) fn shader(Reflection { interface, vulkan, statistics }: &Reflection) -> Value {
+pub(super) fn shader(Reflection { interface, vulkan, statistics }: &Reflection) -> Value {
     let counts = |statistics: Statistics| -> Map<_, _> {
         Statistics::NAMES
             .into_iter()

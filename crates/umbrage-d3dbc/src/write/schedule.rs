@@ -1,8 +1,8 @@
-//! An order of instructions that keeps few values alive, for a shader that needs too many registers as it is written.
+//! Schedules instructions for low register pressure, for a shader that needs too many registers as it is written.
 
 use umbrage_vsir::{Function, Op, Traits};
 
-struct Orderer<'a> {
+struct PressureScheduler<'a> {
     function: &'a Function,
     live: &'a [u8],
     /// For each value, the live instructions that read it, and how many of those have yet to be placed.
@@ -14,11 +14,18 @@ struct Orderer<'a> {
     order: Vec<usize>,
 }
 
+/// Which of an instruction's operands is computed first.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum OperandOrder {
+    AsWritten,
+    /// Suits a long sum of values that were all computed before it.
+    DeepestFirst,
+}
+
 /// For each position, the instruction to emit there. In each stretch of straight code, a value is computed when
-/// something needs it, and whatever then frees more lanes than it takes follows at once. Operands are taken in
-/// the order of the source, or else `deepest_first`, which suits a long sum of values that were all computed before it.
-pub(super) fn frugal(function: &Function, live: &[u8], deepest_first: bool) -> Vec<usize> {
-    let mut pass = Orderer {
+/// something needs it, and whatever then frees more lanes than it takes follows at once.
+pub(super) fn for_low_pressure(function: &Function, live: &[u8], operands: OperandOrder) -> Vec<usize> {
+    let mut pass = PressureScheduler {
         function,
         live,
         users: vec![Vec::new(); live.len()],
@@ -30,7 +37,7 @@ pub(super) fn frugal(function: &Function, live: &[u8], deepest_first: bool) -> V
     for position in (0..live.len()).filter(|&position| live[position] != 0) {
         pass.operands(position).for_each(|value| pass.users[value].push(position));
         let deepest = pass.operands(position).map(|value| pass.depths[value]).max();
-        pass.depths[position] = deepest.unwrap_or(0) + u32::from(deepest_first);
+        pass.depths[position] = deepest.unwrap_or(0) + u32::from(operands == OperandOrder::DeepestFirst);
     }
     pass.waiting = pass.users.iter().map(Vec::len).collect();
     let is_fixed = |position: &usize| {
@@ -45,7 +52,7 @@ pub(super) fn frugal(function: &Function, live: &[u8], deepest_first: bool) -> V
     pass.order
 }
 
-impl<'a> Orderer<'a> {
+impl<'a> PressureScheduler<'a> {
     fn operands(&self, position: usize) -> impl Iterator<Item = usize> + use<'a> {
         self.function
             .operands(&self.function.insts()[position])

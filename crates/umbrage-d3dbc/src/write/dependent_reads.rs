@@ -8,16 +8,16 @@ use crate::token::Opcode;
 /// The level of a result of the last order of reads.
 const HIGHEST: u8 = DEPENDENT_READS + 1;
 
-pub(super) struct Orders {
+pub(super) struct ReadOrders {
     /// For each temporary, its level if it shares no register, and the highest that the reads after it allow.
     least: Vec<u8>,
     most: Vec<u8>,
     /// The temporary that each component of each register last held.
-    tenants: Vec<[usize; 4]>,
+    occupants: Vec<[usize; 4]>,
     registers: usize,
 }
 
-impl Orders {
+impl ReadOrders {
     pub(super) fn of(code: &Code, limits: &Limits) -> Box<Self> {
         let (mut least, mut most) = (vec![0u8; code.temps.len()], vec![HIGHEST; code.temps.len()]);
         for line in &code.lines {
@@ -33,19 +33,19 @@ impl Orders {
             let allowed = own.saturating_sub((samples(line.opcode) || line.opcode == Opcode::TexKill).into());
             line.temps(|temp, _| most[temp] = most[temp].min(allowed));
         }
-        Box::new(Self { least, most, tenants: Vec::new(), registers: limits.temporaries.into() })
+        Box::new(Self { least, most, occupants: Vec::new(), registers: limits.temporaries.into() })
     }
 
-    pub(super) fn settle(&mut self, temp: usize, register: usize, component: usize) {
-        self.tenants.resize(self.tenants.len().max(register + 1), [temp; 4]);
-        self.tenants[register][component] = temp;
+    pub(super) fn assign(&mut self, temp: usize, register: usize, component: usize) {
+        self.occupants.resize(self.occupants.len().max(register + 1), [temp; 4]);
+        self.occupants[register][component] = temp;
     }
 
-    /// The best of the homes that fit a temporary that `line` first writes. `taken` says which components of a register
+    /// The best of the candidates that fit a temporary that `line` first writes. `taken` says which components of a register
     /// are needed after that.
     pub(super) fn best<T>(
         &self,
-        homes: impl Iterator<Item = (usize, T)>,
+        candidates: impl Iterator<Item = (usize, T)>,
         temp: usize,
         line: &Line,
         dependence: &Dependence,
@@ -57,11 +57,11 @@ impl Orders {
         line.temps(|source, _| {
             from = from.max(register_of(source).map_or(0, |register| dependence.of(register)))
         });
-        homes.min_by_key(|&(register, _)| {
+        candidates.min_by_key(|&(register, _)| {
             let old = dependence.of(register as u16);
             let new = old.max(from).saturating_add(step);
-            let tenants = self.tenants.get(register).into_iter().flatten().zip(taken(register));
-            let theirs = tenants.filter(|it| it.1).map(|it| self.most[*it.0]).min().unwrap_or(HIGHEST);
+            let occupants = self.occupants.get(register).into_iter().flatten().zip(taken(register));
+            let theirs = occupants.filter(|it| it.1).map(|it| self.most[*it.0]).min().unwrap_or(HIGHEST);
             let matters = step != 0 || self.most[temp] < HIGHEST;
             (
                 register >= self.registers,
