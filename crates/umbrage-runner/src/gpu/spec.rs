@@ -52,11 +52,11 @@ impl From<RegisterClass> for Class {
 impl Class {
     /// A slot in space 0.
     pub const fn at(self, register: u32) -> Slot {
-        /// Where a resource is bound.
         Slot { class: self, space: 0, register }
     }
 }
 
+/// Where a resource is bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Slot {
     /// What it is bound as.

@@ -7,6 +7,7 @@ mod direct3d_9;
 mod dxil;
 mod effects;
 mod manual;
+mod snapshots;
 mod stand_ins;
 
 use std::fs;

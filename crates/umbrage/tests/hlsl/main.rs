@@ -7,6 +7,7 @@ mod direct3d_9;
 mod flow;
 mod forms;
 mod reflection;
+mod snapshots;
 mod texture_shaders;
 mod verdicts;
 mod vulkan;

@@ -33,7 +33,7 @@ struct Manifest {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, expecting = "a table of a shader's settings")]
 struct Shader {
     file: Option<String>,
     name: Option<String>,

@@ -1,12 +1,14 @@
-//! Listings come back from the assembler, and bad byte code gives errors, never panics. What the code computes is
-//! tested by the shader tests.
+//! Listings come back from the assembler, and bad byte code gives errors, never panics.
 
+use insta::assert_snapshot;
 use umbrage_d3dbc::constants::{Base, Class, Constant, RegisterSet, Type};
 use umbrage_d3dbc::fixed_function::{FixedFunction, Linking, emulate};
 use umbrage_d3dbc::token::Comment;
 use umbrage_d3dbc::{
     ConstantTable, ReadGoal, ReadOptions, assemble, assemble_level_9, list, list_level_9, read,
 };
+
+use crate::verified;
 
 /// As the listing spells them, with `;` for a new line.
 const SAMPLES: [&str; 6] = [
@@ -66,6 +68,35 @@ fn with_table(text: &str) -> Vec<u8> {
     let comment = table().to_comment(program.version.token());
     program.comments.push(Comment { bytes: comment[..].into() });
     program.to_bytes().unwrap()
+}
+
+/// The VSIR of some assembly.
+fn translated(text: &str) -> String {
+    let goal = ReadGoal { finite_inputs: true, ..ReadGoal::default() };
+    verified(&read(&code(text), &ReadOptions::default(), goal).unwrap())
+}
+
+#[test]
+fn pixel_model_1_has_modifiers_and_pairs() {
+    assert_snapshot!(translated("ps_1_1; tex t0; mul_x2 r0.xyz, t0_bx2, c1; + mov r0.w, 1-v0"));
+}
+
+#[test]
+fn loops_are_counted_and_calls_inlined() {
+    assert_snapshot!(translated(
+        "vs_3_0; defi i0, 3, 1, 2, 0; dcl_position v0; dcl_position o0; mov r0, v0;
+         loop aL, i0; add r0, r0, c4[aL]; endloop; callnz l0, b2; mov o0, r0; ret; label l0; rsq r0.x, r0.y; ret"
+    ));
+}
+
+#[test]
+fn the_tokens_and_the_listing_of_a_shader_with_a_table() {
+    let bytes =
+        with_table("ps_2_0; def c0, 1, 0, 0.5, 2; dcl_pp t1.xy; mad_sat r0, -t1.x, c1, c0; mov oC0, r0");
+    let words: Vec<_> =
+        bytes.as_chunks().0.iter().map(|&word| format!("{:08x}", u32::from_le_bytes(word))).collect();
+    assert_snapshot!("tokens", words.chunks(8).map(|row| row.join(" ") + "\n").collect::<String>());
+    assert_snapshot!("listing", list(&bytes).unwrap());
 }
 
 #[test]
