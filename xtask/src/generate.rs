@@ -1,8 +1,8 @@
 //! `cargo xtask generate`: compares what generated programs compute at each level of optimisation, and with FXC.
 
 use umbrage_base::{Model, Profile};
-use umbrage_generate::{Shader, compare, generate, load, shrink};
-use umbrage_runner::{Job, Version};
+use umbrage_generate::{GeneratedShader, compare, generate, load, shrink};
+use umbrage_runner::{ModelVersion, ScriptJob};
 use umbrage_vsir::Program;
 
 use crate::peers::{Cache, Peer};
@@ -49,7 +49,7 @@ umbrage_base::named_enum! {
 
 struct Trial {
     seed: u64,
-    shader: Shader,
+    shader: GeneratedShader,
     /// Our code, if all levels agree.
     ours: Option<Program>,
     kind: Kind,
@@ -70,11 +70,11 @@ impl Trial {
         }
     }
 
-    fn job(&self, flag: &'static str) -> Result<Job> {
+    fn job(&self, flag: &'static str) -> Result<ScriptJob> {
         let profile: Profile = self.shader.profile.parse()?;
-        Ok(Job {
+        Ok(ScriptJob {
             stage: Some(profile.stage),
-            model: Version(if profile.model < Model::V5_0 { 4 } else { 5 }, 0),
+            model: ModelVersion(if profile.model < Model::V5_0 { 4 } else { 5 }, 0),
             source: self.shader.source.clone().into(),
             is_bytecode: false,
             flags: vec![flag],
@@ -97,7 +97,8 @@ impl Trial {
 
     fn show(&self) {
         let cause = |why: &str| why.split(" differs").next().map(str::to_owned);
-        let fails_alike = |it: &Shader| it.check(self.seed).is_err_and(|why| cause(&why) == cause(&self.why));
+        let fails_alike =
+            |it: &GeneratedShader| it.check(self.seed).is_err_and(|why| cause(&why) == cause(&self.why));
         let shader = self.shader.clone();
         println!("{}", if self.kind == Kind::Fault { shrink(shader, fails_alike) } else { shader }.source);
     }
@@ -106,7 +107,7 @@ impl Trial {
 pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
     if arguments.print {
         for seed in arguments.from..arguments.from + arguments.count {
-            let Shader { profile, source } = generate(seed);
+            let GeneratedShader { profile, source } = generate(seed);
             print!("// seed {seed}, {profile}\n{source}");
         }
         return Ok(true);

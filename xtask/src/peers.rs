@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use umbrage_runner::{Job, Refusal};
+use umbrage_runner::{CompilerRefusal, ScriptJob};
 
 use crate::Result;
 
@@ -39,21 +39,21 @@ impl Cache {
         results().map(|results| Self(results.join(format!("{tool}-of-{sources}")), tool))
     }
 
-    fn name(job: &Job) -> String {
+    fn name(job: &ScriptJob) -> String {
         format!("{:016x}", BuildHasherDefault::<DefaultHasher>::default().hash_one(job))
     }
 
-    fn file(&self, job: &Job, extension: &str) -> PathBuf {
+    fn file(&self, job: &ScriptJob, extension: &str) -> PathBuf {
         self.0.join(format!("{}.{extension}", Self::name(job)))
     }
 
-    fn output(&self, job: &Job, suffix: &str) -> PathBuf {
+    fn output(&self, job: &ScriptJob, suffix: &str) -> PathBuf {
         self.file(job, &[if self.1 == "dxc" { "dxil" } else { "dxbc" }, suffix].concat())
     }
 
     /// Compiles the jobs that it lacks, in one run.
-    pub(crate) fn fill(&self, peer: &Peer, jobs: impl Iterator<Item = Job>) -> Result<()> {
-        let is_missing = |job: &Job| {
+    pub(crate) fn fill(&self, peer: &Peer, jobs: impl Iterator<Item = ScriptJob>) -> Result<()> {
+        let is_missing = |job: &ScriptJob| {
             !job.is_bytecode && !["", ".log"].iter().any(|suffix| self.output(job, suffix).exists())
         };
         let missing: BTreeMap<_, _> =
@@ -91,16 +91,16 @@ impl Cache {
         Ok(())
     }
 
-    pub(crate) fn get(&self, job: &Job) -> std::result::Result<Vec<u8>, Refusal> {
+    pub(crate) fn get(&self, job: &ScriptJob) -> std::result::Result<Vec<u8>, CompilerRefusal> {
         fs::read(self.output(job, "")).map_err(|_| {
             let log = fs::read_to_string(self.output(job, ".log")).unwrap_or_default();
-            Refusal::fault(format!("{} gave no byte code: {log}", self.1))
+            CompilerRefusal::fault(format!("{} gave no byte code: {log}", self.1))
         })
     }
 }
 
 /// The suite expects macros and unused registers to be treated as FXC treats them.
-pub(crate) fn for_dxc(mut job: Job) -> Job {
+pub(crate) fn for_dxc(mut job: ScriptJob) -> ScriptJob {
     job.flags.extend(["-flegacy-macro-expansion", "-flegacy-resource-reservation"]);
     job
 }

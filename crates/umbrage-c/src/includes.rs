@@ -5,7 +5,7 @@ use std::ffi::{CStr, CString};
 use umbrage::{Include, IncludeResolver, Source};
 
 /// A file's bytes, which stay the caller's.
-pub type File = *const [u8];
+pub type IncludedBytes = *const [u8];
 
 /// The two callbacks, as one API or the other has them.
 ///
@@ -13,15 +13,15 @@ pub type File = *const [u8];
 /// What `open` gives must be null, or stay valid until it is closed.
 pub unsafe trait IncludeHandler {
     /// `parent` is the start of the including file, or null for the main one.
-    fn open(&self, path: &CStr, is_system: bool, parent: *const u8) -> Result<File, String>;
+    fn open(&self, path: &CStr, is_system: bool, parent: *const u8) -> Result<IncludedBytes, String>;
     /// Gives back what `open` gave.
-    fn close(&self, file: File);
+    fn close(&self, file: IncludedBytes);
 }
 
 /// Closes each file at its end, since handlers keep a stack of folders by those calls.
 pub struct CallerIncludes<H: IncludeHandler> {
     handler: H,
-    open: Vec<File>,
+    open: Vec<IncludedBytes>,
 }
 
 impl<H: IncludeHandler> CallerIncludes<H> {

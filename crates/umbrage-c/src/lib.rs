@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use std::ffi::{CStr, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-pub use includes::{CallerIncludes, File, IncludeHandler};
+pub use includes::{CallerIncludes, IncludeHandler, IncludedBytes};
 
 /// The message of a call that [`guard`] stopped.
 pub const FAULT: &str = "error: a fault in Umbrage stopped the call\n";
@@ -37,7 +37,7 @@ pub unsafe fn array<'a, T>(items: *const T, count: usize) -> &'a [T] {
 
 /// A macro, as both APIs lay it out.
 #[repr(C)]
-pub struct Macro {
+pub struct CallerMacro {
     /// Null counts as empty.
     pub name: *const c_char,
     /// Null counts as empty.
@@ -48,8 +48,9 @@ pub struct Macro {
 ///
 /// # Safety
 /// Their strings must be null or valid.
-pub unsafe fn with_defines<T>(macros: &[Macro], work: impl FnOnce(&[(&str, &str)]) -> T) -> T {
-    let texts = |it: &Macro| [it.name, it.value].map(|text| unsafe { string(text) }.unwrap_or_default());
+pub unsafe fn with_defines<T>(macros: &[CallerMacro], work: impl FnOnce(&[(&str, &str)]) -> T) -> T {
+    let texts =
+        |it: &CallerMacro| [it.name, it.value].map(|text| unsafe { string(text) }.unwrap_or_default());
     let texts: Vec<_> = macros.iter().map(texts).filter(|[name, _]| is_identifier(name)).collect();
     work(&texts.iter().map(|[name, value]| (&**name, &**value)).collect::<Vec<_>>())
 }

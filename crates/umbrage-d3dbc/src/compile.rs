@@ -3,25 +3,25 @@
 use umbrage_base::{Diagnostic, Profile, codes};
 use umbrage_vsir::{Flags, Goal, Pass, Program, ops};
 
-use crate::Origin;
+use crate::TableOrigin;
 use crate::passes::{Preshader, on_floats, split_preshader};
 
 /// The arms of more branches than this, flattened inside each other, may not fit in the registers.
 const FEW_BRANCHES: usize = 4;
 
 /// Compiles programs for one profile of models 1 to 3, or of level 9.
-pub struct Compiler<'a> {
+pub struct D3dbcCompiler<'a> {
     /// What the code must fit.
     pub profile: Profile,
     /// How to optimise. What the profile's instructions can do is filled in here.
     pub goal: Goal,
     /// What the constant table is to say of the compiler.
-    pub origin: Origin<'a>,
+    pub origin: TableOrigin<'a>,
     /// Sees the program after each pass, with the name of that.
     pub observe: &'a mut dyn FnMut(&'static str, &Program),
 }
 
-impl Compiler<'_> {
+impl D3dbcCompiler<'_> {
     /// The byte code of a program, or for a level 9 profile its chunk.
     pub fn compile(&mut self, mut program: Program) -> Result<Vec<u8>, Diagnostic> {
         on_floats(&mut program, Some(self.profile))?;

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use umbrage_base::binary::{Budget, Bytes, ChunkWriter, Result, collect};
 use umbrage_interface::ConstantRegisters;
 
-use crate::token::{File, Program};
+use crate::token::{Program, RegisterType};
 
 const DEEPEST_TYPE: usize = 64;
 
@@ -19,12 +19,12 @@ pub struct ConstantTable {
     /// The flags of `D3DCompile`.
     pub flags: u32,
     /// FXC sorts them by name. A variable has an entry for each set of registers that it is in.
-    pub constants: Vec<Constant>,
+    pub constants: Vec<ConstantEntry>,
 }
 
 /// A uniform or a sampler, in one set of registers.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Constant {
+pub struct ConstantEntry {
     /// As the source spells it.
     pub name: String,
     /// Which registers it is in.
@@ -36,18 +36,18 @@ pub struct Constant {
     /// Whether the source chose the register.
     pub is_bound: bool,
     /// Its type, as declared.
-    pub ty: Type,
+    pub ty: ConstantType,
     /// For each register of the whole type, four words, or one for a boolean register.
     pub default: Option<Vec<u32>>,
 }
 
 /// A constant's type, as in `D3DXSHADER_TYPEINFO`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Type {
+pub struct ConstantType {
     /// Its shape, or that of an array's elements.
-    pub class: Class,
+    pub class: ConstantClass,
     /// What it is made of.
-    pub base: Base,
+    pub base: ConstantBase,
     /// Of a matrix; 1 for anything else.
     pub rows: u16,
     /// For a struct, the number of scalars in it.
@@ -55,7 +55,7 @@ pub struct Type {
     /// 1 for no array.
     pub elements: u16,
     /// The names and types of a struct's fields.
-    pub members: Vec<(String, Type)>,
+    pub members: Vec<(String, ConstantType)>,
 }
 
 umbrage_base::named_enum! {
@@ -68,7 +68,7 @@ umbrage_base::named_enum! {
     }
 
     /// The shape of a type, in the order of `D3DXPARAMETER_CLASS`.
-    pub enum Class {
+    pub enum ConstantClass {
         Scalar = "scalar",
         Vector = "vector",
         RowMajorMatrix = "row_major",
@@ -78,7 +78,7 @@ umbrage_base::named_enum! {
     }
 
     /// What a type is made of. That of a struct is `Void`.
-    pub enum Base {
+    pub enum ConstantBase {
         Void = "void",
         Bool = "bool",
         Int = "int",
@@ -105,7 +105,7 @@ umbrage_base::named_enum! {
     }
 }
 
-impl Base {
+impl ConstantBase {
     /// That of `D3DXPARAMETER_TYPE`, or for a minimum precision that of `D3D_SHADER_VARIABLE_TYPE`.
     fn code(self) -> u16 {
         const MIN_10_FLOAT: u16 = 53;
@@ -115,22 +115,23 @@ impl Base {
 
 impl RegisterSet {
     /// The same registers, as instructions name them.
-    pub const fn file(self) -> File {
-        [File::Boolean, File::Integer, File::Constant, File::Sampler][self as usize]
+    pub const fn file(self) -> RegisterType {
+        [RegisterType::Boolean, RegisterType::Integer, RegisterType::Constant, RegisterType::Sampler]
+            [self as usize]
     }
 }
 
-impl Type {
+impl ConstantType {
     /// The registers that the whole type takes in a set.
     pub fn registers(&self, set: RegisterSet) -> usize {
         let (rows, columns) = (usize::from(self.rows), usize::from(self.columns));
         let element = match self.class {
-            Class::Struct => {
+            ConstantClass::Struct => {
                 self.members.iter().fold(0, |sum, (_, ty)| ty.registers(set).saturating_add(sum))
             }
-            Class::Object => 1,
+            ConstantClass::Object => 1,
             _ if set == RegisterSet::Boolean => rows * columns,
-            Class::ColumnMajorMatrix => columns,
+            ConstantClass::ColumnMajorMatrix => columns,
             _ => rows,
         };
         element.saturating_mul(self.elements.max(1).into())
@@ -153,7 +154,7 @@ impl ConstantTable {
     pub fn read(table: Bytes<'_>, budget: &mut Budget) -> Result<Self> {
         let [_, creator, _, count, constants, flags, target] =
             table.record(0, "the constant table's header")?;
-        let mut reader = Reader { table, budget };
+        let mut reader = ConstantTableReader { table, budget };
         let constants = table.table(constants, count, 20, "the list of constants")?;
         let constants = collect(constants.map(|record| reader.constant(record)))?;
         let mut text = |at| if at == 0 { Ok(String::new()) } else { reader.budget.string(table, at) };
@@ -165,7 +166,7 @@ impl ConstantTable {
         let mut bytes = Vec::with_capacity(128 + 64 * self.constants.len());
         bytes.extend(Self::TAG);
         let shared = FxHashMap::with_capacity_and_hasher(self.constants.len(), Default::default());
-        let mut writer = Writer { out: ChunkWriter::new(&mut bytes), shared };
+        let mut writer = ConstantTableWriter { out: ChunkWriter::new(&mut bytes), shared };
         writer.out.expect_strings(self.constants.len() + 2);
         writer.out.reserve(HEADER as usize + 20 * self.constants.len());
         for (at, constant) in (HEADER..).step_by(20).zip(&self.constants) {
@@ -196,13 +197,13 @@ fn choose<T: Copy>(all: &[T], code: u16, what: &str, record: Bytes<'_>) -> Resul
     all.get(usize::from(code)).copied().ok_or_else(|| record.error(0, format!("unknown {what} {code}")))
 }
 
-struct Reader<'a> {
+struct ConstantTableReader<'a> {
     table: Bytes<'a>,
     budget: &'a mut Budget,
 }
 
-impl Reader<'_> {
-    fn constant(&mut self, record: Bytes<'_>) -> Result<Constant> {
+impl ConstantTableReader<'_> {
+    fn constant(&mut self, record: Bytes<'_>) -> Result<ConstantEntry> {
         let [name, place, extent, ty, default] = record.words();
         let ((set, register), (count, flags)) = (halves(place), halves(extent));
         let (set, ty) = (choose(RegisterSet::ALL, set, "set of registers", record)?, self.ty(ty, 0)?);
@@ -217,15 +218,15 @@ impl Reader<'_> {
             Some(words.iter().copied().map(u32::from_le_bytes).collect())
         };
         let (name, is_bound) = (self.budget.string(self.table, name)?, u32::from(flags) & IS_BOUND != 0);
-        Ok(Constant { name, set, register, count, is_bound, ty, default })
+        Ok(ConstantEntry { name, set, register, count, is_bound, ty, default })
     }
 
-    fn ty(&mut self, at: u32, depth: usize) -> Result<Type> {
+    fn ty(&mut self, at: u32, depth: usize) -> Result<ConstantType> {
         let record = self.table.slice(at, 16, "a type")?;
         if depth == DEEPEST_TYPE {
             return Err(record.error(0, format!("types are nested more than {DEEPEST_TYPE} deep")));
         }
-        self.budget.spend(size_of::<(String, Type)>(), record)?;
+        self.budget.spend(size_of::<(String, ConstantType)>(), record)?;
         let [kind, shape, counts, members] = record.words();
         let ((class, base), (rows, columns), (elements, count)) =
             (halves(kind), halves(shape), halves(counts));
@@ -233,9 +234,9 @@ impl Reader<'_> {
             let [name, ty] = member.words();
             Ok((self.budget.string(self.table, name)?, self.ty(ty, depth + 1)?))
         });
-        Ok(Type {
-            class: choose(Class::ALL, class, "class of type", record)?,
-            base: Base::ALL
+        Ok(ConstantType {
+            class: choose(ConstantClass::ALL, class, "class of type", record)?,
+            base: ConstantBase::ALL
                 .iter()
                 .copied()
                 .find(|it| it.code() == base)
@@ -248,19 +249,19 @@ impl Reader<'_> {
     }
 }
 
-struct Writer<'o, 's> {
+struct ConstantTableWriter<'o, 's> {
     out: ChunkWriter<'o, 's>,
     shared: FxHashMap<SmallVec<[u32; 4]>, u32>,
 }
 
-impl<'s> Writer<'_, 's> {
-    fn ty(&mut self, ty: &'s Type) -> u32 {
+impl<'s> ConstantTableWriter<'_, 's> {
+    fn ty(&mut self, ty: &'s ConstantType) -> u32 {
         let mut members = Vec::with_capacity(2 * ty.members.len());
         ty.members.iter().for_each(|(name, ty)| members.extend([self.out.string(name), self.ty(ty)]));
         let members = if members.is_empty() { 0 } else { self.share(&members) };
         let counts = pair(ty.elements, ty.members.len() as u16);
         let record = [pair(ty.class as u16, ty.base.code()), pair(ty.rows, ty.columns), counts, members];
-        if ty.class == Class::Object { self.out.words(&record) } else { self.share(&record) }
+        if ty.class == ConstantClass::Object { self.out.words(&record) } else { self.share(&record) }
     }
 
     /// Writes equal records once, as FXC does.

@@ -4,13 +4,13 @@ use umbrage_base::{Diagnostic, Span, codes};
 use umbrage_interface::{ConstantRegisters, Interface, ResourceFlags};
 use umbrage_vsir::Program;
 
-use crate::Compiler;
-use crate::constants::{RegisterSet, Type};
+use crate::D3dbcCompiler;
+use crate::constants::{ConstantType, RegisterSet};
 use crate::passes::Preshader;
 use crate::validate::is_for_size;
 use crate::write::SKIP_VALIDATION;
 
-impl Compiler<'_> {
+impl D3dbcCompiler<'_> {
     /// Compiles a shader of an `fx_2_0` effect. FXC gives every such shader a preshader, and sources rely on the room
     /// that it makes, so one that is too large gets one here. `attach` adds that preshader to the byte code.
     pub fn compile_for_effect(
@@ -48,7 +48,7 @@ fn fit_into_effect(Interface { resources, buffers, .. }: &mut Interface) -> Resu
         let is_boolean = booleans.is_some_and(|it| it.name == buffer.name);
         let set = if is_boolean { RegisterSet::Boolean } else { RegisterSet::Float };
         for variable in &mut buffer.variables {
-            let zeros = || vec![0; set.bytes() as usize * Type::from(&variable.ty).registers(set)];
+            let zeros = || vec![0; set.bytes() as usize * ConstantType::from(&variable.ty).registers(set)];
             variable.default.get_or_insert_with(zeros);
         }
     }

@@ -2,7 +2,7 @@
 
 use umbrage_base::binary::{Bytes, Result, collect};
 
-use crate::token::Version;
+use crate::token::VersionToken;
 
 /// How the runtime fills the registers of a level 9 shader's Direct3D 9 code.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -122,7 +122,7 @@ impl Mappings {
     }
 
     /// The contents of the chunk.
-    pub(crate) fn to_chunk(&self, version: Version, code: &[u8]) -> Vec<u8> {
+    pub(crate) fn to_chunk(&self, version: VersionToken, code: &[u8]) -> Vec<u8> {
         let mut chunk = vec![0; HEADER];
         // FXC's order, in which an empty list has the place of the next.
         let mut list = |count: usize, records: &mut dyn Iterator<Item = u16>| {
@@ -144,7 +144,7 @@ impl Mappings {
         let generated =
             list(self.generated.len(), &mut self.generated.iter().flat_map(|it| [it.0 as u16, it.1]));
         let (start, size) = (chunk.len() as u32, code.len() as u32);
-        let version = Version { minor: 0, ..version }.token();
+        let version = VersionToken { minor: 0, ..version }.token();
         let header = [start + size, version, size, start, floats, integers, booleans, samplers, generated];
         chunk[..HEADER].copy_from_slice(header.map(u32::to_le_bytes).as_flattened());
         chunk.extend_from_slice(code);

@@ -4,7 +4,7 @@
 //! | --- | --- |
 //! | instructions | [`token::Program`] |
 //! | byte code to VSIR | [`read()`] and [`read_level_9`] |
-//! | compiling VSIR | [`Compiler`], which runs the [`passes`], the optimiser and [`write()`] |
+//! | compiling VSIR | [`D3dbcCompiler`], which runs the [`passes`], the optimiser and [`write()`] |
 //! | giving HLSL's uniforms and varyings their registers | `hlsl`, with the feature of that name |
 //! | fog, the alpha test and other state, for Vulkan | [`fixed_function`] |
 //! | a profile's limits | [`validate()`] |
@@ -43,7 +43,7 @@ mod write;
 
 pub use checked_assembly::{Validation, assemble_effect_block, assemble_shader};
 pub use chunks::{AssembledChunks, assemble_chunks, code_lines, list_chunks};
-pub use compile::Compiler;
+pub use compile::D3dbcCompiler;
 pub use constants::ConstantTable;
 pub use level9::Mappings;
 pub use read::{ReadGoal, ReadOptions, read, read_level_9};
@@ -53,4 +53,4 @@ pub use umbrage_base::binary::Error;
 pub use umbrage_interface as interface;
 pub use umbrage_vsir as vsir;
 pub use validate::validate;
-pub use write::{Origin, write};
+pub use write::{TableOrigin, write};

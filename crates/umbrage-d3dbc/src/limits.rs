@@ -2,26 +2,29 @@
 
 use umbrage_base::{Model, Profile, Stage};
 
-use crate::token::{Destination, File, Form, Instruction, Opcode, Register, Traits, Version};
+use crate::token::{
+    D3dbcInstruction, D3dbcOpcode, D3dbcRegister, DestinationParameter, OpcodeFamily, OpcodeTraits,
+    RegisterType, VersionToken,
+};
 
 /// The swizzles of a pixel shader that may not have others.
 pub(crate) const PLAIN_SWIZZLES: [[u8; 4]; 8] =
     [[0, 1, 2, 3], [0; 4], [1; 4], [2; 4], [3; 4], [1, 2, 0, 3], [2, 0, 1, 3], [3, 2, 1, 0]];
 
 /// The registers that one instruction may name just one of.
-pub(crate) const PORTS: [File; 2] = [File::Constant, File::Input];
+pub(crate) const PORTS: [RegisterType; 2] = [RegisterType::Constant, RegisterType::Input];
 
 /// `t` registers are read through the port of `v` registers.
-pub(crate) fn port(file: File) -> File {
-    if file == File::Texture { File::Input } else { file }
+pub(crate) fn port(file: RegisterType) -> RegisterType {
+    if file == RegisterType::Texture { RegisterType::Input } else { file }
 }
 
 /// How many reads may each depend on the one before, after the first.
 pub(crate) const DEPENDENT_READS: u8 = 3;
 
 /// For vertex and for pixel shaders of each major version, the registers in the files that the profile has no say in.
-static REGISTERS: [[[u16; File::ALL.len()]; 3]; 2] = {
-    use File::*;
+static REGISTERS: [[[u16; RegisterType::ALL.len()]; 3]; 2] = {
+    use RegisterType::*;
     let rows = [
         // file, vs_1 to vs_3, ps_1 to ps_3
         (Input, [16, 16, 16], [10, 2, 10]),
@@ -44,7 +47,7 @@ static REGISTERS: [[[u16; File::ALL.len()]; 3]; 2] = {
         (Label, [0, 2048, 2048], [0, 2048, 2048]),
         (Predicate, [0, 1, 1], [0, 1, 1]),
     ];
-    let (mut table, mut at) = ([[[0; File::ALL.len()]; 3]; 2], 0);
+    let (mut table, mut at) = ([[[0; RegisterType::ALL.len()]; 3]; 2], 0);
     while at < 3 * rows.len() {
         let ((file, vertex, pixel), major) = (rows[at / 3], at % 3);
         (table[0][major][file as usize], table[1][major][file as usize]) = (vertex[major], pixel[major]);
@@ -56,14 +59,14 @@ static REGISTERS: [[[u16; File::ALL.len()]; 3]; 2] = {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Limits {
     pub profile: Profile,
-    pub version: Version,
+    pub version: VersionToken,
     pub slots: u32,
     /// Where texture instructions have slots of their own, those.
     pub texture_slots: Option<u32>,
     pub temporaries: u16,
     /// The registers in each file. The device decides on the constants of a vertex shader of models 1 to 3, so FXC
     /// allows all that a token can name.
-    pub registers: [u16; File::ALL.len()],
+    pub registers: [u16; RegisterType::ALL.len()],
     pub has_any_swizzle: bool,
     pub has_gradients: bool,
     pub counts_dependent_reads: bool,
@@ -91,11 +94,12 @@ impl Limits {
             (Vertex, V2Software) | (Vertex | Pixel, V3Software) => (u32::MAX, None, 32, 8192, [4, 24]),
             _ => return None,
         };
-        let (is_plain, version) = (!profile.has_any_swizzle(), Version::of(profile)?);
+        let (is_plain, version) = (!profile.has_any_swizzle(), VersionToken::of(profile)?);
         let mut registers = REGISTERS[usize::from(version.is_pixel())][usize::from(version.major - 1)];
-        (registers[File::Temporary as usize], registers[File::Constant as usize]) = (temporaries, constants);
+        (registers[RegisterType::Temporary as usize], registers[RegisterType::Constant as usize]) =
+            (temporaries, constants);
         if (profile.stage, profile.model) == (Vertex, V3Software) {
-            registers[File::Output as usize] = 16;
+            registers[RegisterType::Output as usize] = 16;
         }
         Some(Self {
             profile,
@@ -118,16 +122,16 @@ impl Limits {
     }
 
     /// How often one instruction may read a register of those.
-    pub(crate) fn reads(&self, file: File) -> usize {
-        if file == File::Constant && self.version.major == 2 { 2 } else { 3 }
+    pub(crate) fn reads(&self, file: RegisterType) -> usize {
+        if file == RegisterType::Constant && self.version.major == 2 { 2 } else { 3 }
     }
 
-    pub(crate) fn has(&self, opcode: Opcode) -> bool {
+    pub(crate) fn has(&self, opcode: D3dbcOpcode) -> bool {
         opcode.exists_in(self.version)
             && match opcode {
-                Opcode::Dsx | Opcode::Dsy => self.has_gradients,
+                D3dbcOpcode::Dsx | D3dbcOpcode::Dsy => self.has_gradients,
                 // FXC allows it in `ps_2_b`, whose version does not tell it from `ps_2_a`.
-                Opcode::TexLoadGradient => self.has_gradients || self.profile.model == Model::V2B,
+                D3dbcOpcode::TexLoadGradient => self.has_gradients || self.profile.model == Model::V2B,
                 _ => true,
             }
     }
@@ -141,61 +145,63 @@ impl Limits {
     }
 
     /// Whether an input's `dcl` may ask for that, or for the centroid.
-    pub(crate) fn has_input_modifiers(&self, file: File) -> bool {
-        self.version.is_pixel() && file == if self.version.major == 2 { File::Texture } else { File::Input }
+    pub(crate) fn has_input_modifiers(&self, file: RegisterType) -> bool {
+        self.version.is_pixel()
+            && file == if self.version.major == 2 { RegisterType::Texture } else { RegisterType::Input }
     }
 
-    pub(crate) fn can_saturate(&self, opcode: Opcode) -> bool {
+    pub(crate) fn can_saturate(&self, opcode: D3dbcOpcode) -> bool {
         (self.version.is_pixel() || self.version.major == 3)
             && !samples(opcode)
-            && !matches!(opcode, Opcode::Frc | Opcode::SinCos | Opcode::SinCosWithSeries)
+            && !matches!(opcode, D3dbcOpcode::Frc | D3dbcOpcode::SinCos | D3dbcOpcode::SinCosWithSeries)
     }
 
     /// Whether an instruction's result may go to other than a temporary register.
-    pub(crate) fn can_write_output(&self, opcode: Opcode, file: File) -> bool {
+    pub(crate) fn can_write_output(&self, opcode: D3dbcOpcode, file: RegisterType) -> bool {
         match opcode {
-            _ if self.is_pixel_model_2() => opcode == Opcode::Mov,
-            Opcode::Frc => self.version.major > 1,
-            _ if file == File::Depth && (opcode == Opcode::Rsq || samples(opcode)) => false,
-            _ => !matches!(opcode, Opcode::SinCos | Opcode::SinCosWithSeries | Opcode::Nrm),
+            _ if self.is_pixel_model_2() => opcode == D3dbcOpcode::Mov,
+            D3dbcOpcode::Frc => self.version.major > 1,
+            _ if file == RegisterType::Depth && (opcode == D3dbcOpcode::Rsq || samples(opcode)) => false,
+            _ => !matches!(opcode, D3dbcOpcode::SinCos | D3dbcOpcode::SinCosWithSeries | D3dbcOpcode::Nrm),
         }
     }
 
     /// Whether an instruction can have a register of this kind as a source. `texkill` has its destination as one.
-    pub(crate) fn can_read(&self, opcode: Opcode, source: usize, file: File) -> bool {
-        let is_free = matches!(file, File::Temporary | File::Texture | File::Sampler);
-        let is_usual = matches!(file, File::Input | File::Constant) & !opcode.is(Traits::PICKY);
+    pub(crate) fn can_read(&self, opcode: D3dbcOpcode, source: usize, file: RegisterType) -> bool {
+        let is_free = matches!(file, RegisterType::Temporary | RegisterType::Texture | RegisterType::Sampler);
+        let is_usual =
+            matches!(file, RegisterType::Input | RegisterType::Constant) & !opcode.is(OpcodeTraits::PICKY);
         is_free | is_usual || self.can_read_other(opcode, source, file)
     }
 
-    fn can_read_other(&self, opcode: Opcode, source: usize, file: File) -> bool {
-        let is_gradient = matches!(opcode, Opcode::Dsx | Opcode::Dsy);
-        let is_texture = opcode == Opcode::TexKill || samples(opcode);
+    fn can_read_other(&self, opcode: D3dbcOpcode, source: usize, file: RegisterType) -> bool {
+        let is_gradient = matches!(opcode, D3dbcOpcode::Dsx | D3dbcOpcode::Dsy);
+        let is_texture = opcode == D3dbcOpcode::TexKill || samples(opcode);
         match file {
-            File::Boolean | File::Integer => opcode.form() == Form::Control,
-            File::Constant if opcode == Opcode::SinCosWithSeries => source > 0,
-            File::Constant if is_gradient || opcode == Opcode::TexKill => false,
-            File::PixelPosition | File::Face => !is_texture && !is_gradient,
+            RegisterType::Boolean | RegisterType::Integer => opcode.form() == OpcodeFamily::Control,
+            RegisterType::Constant if opcode == D3dbcOpcode::SinCosWithSeries => source > 0,
+            RegisterType::Constant if is_gradient || opcode == D3dbcOpcode::TexKill => false,
+            RegisterType::PixelPosition | RegisterType::Face => !is_texture && !is_gradient,
             _ => !(is_texture && self.is_pixel_model_2()),
         }
     }
 
     /// The slots that the limit counts, which for two instructions is more than a listing does.
-    pub(crate) fn slots_of(&self, instruction: &Instruction) -> u32 {
+    pub(crate) fn slots_of(&self, instruction: &D3dbcInstruction) -> u32 {
         match instruction.opcode {
-            Opcode::Lrp => 2,
-            Opcode::Lit if self.version.major > 1 => 3,
+            D3dbcOpcode::Lrp => 2,
+            D3dbcOpcode::Lit if self.version.major > 1 => 3,
             _ => instruction.slots(self.version),
         }
     }
 }
 
-pub(crate) fn samples(opcode: Opcode) -> bool {
-    opcode.is(Traits::SAMPLES)
+pub(crate) fn samples(opcode: D3dbcOpcode) -> bool {
+    opcode.is(OpcodeTraits::SAMPLES)
 }
 
 /// A bit for each source that may not be in the destination's register, since the instruction is a macro.
-pub(crate) fn sources_apart(opcode: Opcode) -> u8 {
+pub(crate) fn sources_apart(opcode: D3dbcOpcode) -> u8 {
     opcode.traits().bits() & 0b111
 }
 
@@ -210,16 +216,18 @@ impl Dependence {
     }
 
     /// Takes the next instruction, and gives its order if it reads a texture or is a `texkill`.
-    pub(crate) fn step(&mut self, instruction: &Instruction) -> u8 {
-        let of = |register: Register| self.of(register.index) * u8::from(register.file == File::Temporary);
-        let Some(Destination { register, .. }) =
-            instruction.destination.filter(|it| it.register.file == File::Temporary)
+    pub(crate) fn step(&mut self, instruction: &D3dbcInstruction) -> u8 {
+        let of = |register: D3dbcRegister| {
+            self.of(register.index) * u8::from(register.file == RegisterType::Temporary)
+        };
+        let Some(DestinationParameter { register, .. }) =
+            instruction.destination.filter(|it| it.register.file == RegisterType::Temporary)
         else {
             return 0;
         };
         let level =
             instruction.sources.iter().fold(of(register), |level, source| level.max(of(source.register)));
-        let is_read = instruction.opcode.form() == Form::Texture;
+        let is_read = instruction.opcode.form() == OpcodeFamily::Texture;
         self.0[usize::from(register.index) % 32] =
             if is_read { level.saturating_add(1) } else { level.max(1) };
         level * u8::from(is_read)
@@ -227,8 +235,8 @@ impl Dependence {
 }
 
 /// Whether an instruction needs its neighbours' values of a temporary, which a branch or a `break` may leave unset.
-pub(crate) fn needs_whole_quad(instruction: &Instruction) -> bool {
-    use Opcode::*;
+pub(crate) fn needs_whole_quad(instruction: &D3dbcInstruction) -> bool {
+    use D3dbcOpcode::*;
     matches!(instruction.opcode, TexLoad | TexLoadProjected | TexLoadBiased | Dsx | Dsy)
-        && instruction.sources[0].register.file == File::Temporary
+        && instruction.sources[0].register.file == RegisterType::Temporary
 }

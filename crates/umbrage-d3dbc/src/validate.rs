@@ -8,7 +8,8 @@ use crate::limits::{
     sources_apart,
 };
 use crate::token::{
-    Detail, File, Form, Instruction, Modifier, Opcode, Program, Register, Source, Traits, Usage,
+    D3dbcInstruction, D3dbcOpcode, D3dbcRegister, DeclarationUsage, Detail, OpcodeFamily, OpcodeTraits,
+    Program, RegisterType, SourceModifier, SourceParameter,
 };
 
 /// Whether an error says that a shader needs more arithmetic slots or registers than its profile has.
@@ -37,11 +38,11 @@ pub(crate) fn within(program: &Program<'_>, limits: &Limits) -> Result<(), Diagn
         }
         instruction.destination.map_or(Ok(()), |destination| exists(destination.register, limits))?;
         instruction.sources.iter().try_for_each(|source| exists(source.register, limits))?;
-        if opcode.form() == Form::Control {
+        if opcode.form() == OpcodeFamily::Control {
             nest(opcode, &mut depths, limits)?;
             has_flow |= depths != [0; 2];
         }
-        let is_apart = limits.texture_slots.is_some() && opcode.form() == Form::Texture;
+        let is_apart = limits.texture_slots.is_some() && opcode.form() == OpcodeFamily::Texture;
         *(if is_apart { &mut texture_slots } else { &mut slots }) += limits.slots_of(instruction);
         if limits.counts_dependent_reads {
             order = dependence.step(instruction).max(order);
@@ -76,17 +77,17 @@ pub(crate) fn within(program: &Program<'_>, limits: &Limits) -> Result<(), Diagn
         .map_or(Ok(()), |(code, count, what, most)| Err(too_many(limits, code, count, what, most)))
 }
 
-fn refusal(profile: Profile, opcode: Opcode, fault: &str) -> Diagnostic {
+fn refusal(profile: Profile, opcode: D3dbcOpcode, fault: &str) -> Diagnostic {
     Diagnostic::error(codes::NOT_IN_PROFILE, Span::NONE, format!("in {profile}, `{}` {fault}", opcode.name()))
 }
 
 /// Keeps count of the open loops and branches.
-fn nest(opcode: Opcode, depths: &mut [u8; 2], limits: &Limits) -> Result<(), Diagnostic> {
+fn nest(opcode: D3dbcOpcode, depths: &mut [u8; 2], limits: &Limits) -> Result<(), Diagnostic> {
     match opcode {
-        Opcode::Rep | Opcode::Loop => depths[0] += 1,
-        Opcode::If | Opcode::IfCompare => depths[1] += 1,
-        Opcode::EndRep | Opcode::EndLoop => depths[0] = depths[0].saturating_sub(1),
-        Opcode::EndIf => depths[1] = depths[1].saturating_sub(1),
+        D3dbcOpcode::Rep | D3dbcOpcode::Loop => depths[0] += 1,
+        D3dbcOpcode::If | D3dbcOpcode::IfCompare => depths[1] += 1,
+        D3dbcOpcode::EndRep | D3dbcOpcode::EndLoop => depths[0] = depths[0].saturating_sub(1),
+        D3dbcOpcode::EndIf => depths[1] = depths[1].saturating_sub(1),
         _ => {}
     }
     (0..2).find(|&kind| depths[kind] > limits.nesting[kind]).map_or(Ok(()), |kind| {
@@ -103,12 +104,13 @@ fn nest(opcode: Opcode, depths: &mut [u8; 2], limits: &Limits) -> Result<(), Dia
 
 /// One of the twelve registers is only for the size of points.
 fn check_outputs(program: &Program<'_>, limits: &Limits) -> Result<(), Diagnostic> {
-    let declarations = program.instructions.iter().take_while(|it| it.opcode.form() == Form::Declaration);
+    let declarations =
+        program.instructions.iter().take_while(|it| it.opcode.form() == OpcodeFamily::Declaration);
     let outputs = declarations
-        .filter(|it| it.detail != Detail::Usage(Usage::PointSize, 0))
+        .filter(|it| it.detail != Detail::Usage(DeclarationUsage::PointSize, 0))
         .filter_map(|it| it.destination);
     let registers = outputs
-        .filter(|it| it.register.file == File::Output)
+        .filter(|it| it.register.file == RegisterType::Output)
         .fold(0u32, |all, it| all | 1 << it.register.index);
     match registers.count_ones() {
         count @ 12.. => Err(too_many(
@@ -124,7 +126,7 @@ fn check_outputs(program: &Program<'_>, limits: &Limits) -> Result<(), Diagnosti
 
 /// No gradient of a temporary may be taken in a branch on a computed value, or in a loop with a `break`.
 fn check_gradients(program: &Program<'_>, profile: Profile) -> Result<(), Diagnostic> {
-    struct Open {
+    struct UnclosedConstruct {
         is_loop: bool,
         is_dynamic: bool,
         has_gradient: bool,
@@ -132,15 +134,17 @@ fn check_gradients(program: &Program<'_>, profile: Profile) -> Result<(), Diagno
     let mut open = Vec::new();
     for instruction in &program.instructions {
         match instruction.opcode {
-            opcode @ (Opcode::Rep | Opcode::Loop | Opcode::If | Opcode::IfCompare) => open.push(Open {
-                is_loop: matches!(opcode, Opcode::Rep | Opcode::Loop),
-                is_dynamic: opcode == Opcode::IfCompare,
-                has_gradient: false,
-            }),
-            Opcode::Break | Opcode::BreakCompare => {
+            opcode @ (D3dbcOpcode::Rep | D3dbcOpcode::Loop | D3dbcOpcode::If | D3dbcOpcode::IfCompare) => {
+                open.push(UnclosedConstruct {
+                    is_loop: matches!(opcode, D3dbcOpcode::Rep | D3dbcOpcode::Loop),
+                    is_dynamic: opcode == D3dbcOpcode::IfCompare,
+                    has_gradient: false,
+                })
+            }
+            D3dbcOpcode::Break | D3dbcOpcode::BreakCompare => {
                 open.iter_mut().rfind(|it| it.is_loop).into_iter().for_each(|it| it.is_dynamic = true)
             }
-            Opcode::EndRep | Opcode::EndLoop | Opcode::EndIf
+            D3dbcOpcode::EndRep | D3dbcOpcode::EndLoop | D3dbcOpcode::EndIf
                 if open.pop().is_some_and(|it| it.is_dynamic && it.has_gradient) =>
             {
                 let message = format!(
@@ -155,12 +159,13 @@ fn check_gradients(program: &Program<'_>, profile: Profile) -> Result<(), Diagno
     Ok(())
 }
 
-fn exists(Register { file, index, .. }: Register, limits: &Limits) -> Result<(), Diagnostic> {
+fn exists(D3dbcRegister { file, index, .. }: D3dbcRegister, limits: &Limits) -> Result<(), Diagnostic> {
     if index < limits.registers[file as usize] { Ok(()) } else { Err(no_such_register(file, index, limits)) }
 }
 
-fn no_such_register(file: File, index: u16, limits: &Limits) -> Diagnostic {
-    let code = if file == File::Temporary { codes::TOO_MANY_TEMPORARIES } else { codes::TOO_MANY_REGISTERS };
+fn no_such_register(file: RegisterType, index: u16, limits: &Limits) -> Diagnostic {
+    let code =
+        if file == RegisterType::Temporary { codes::TOO_MANY_TEMPORARIES } else { codes::TOO_MANY_REGISTERS };
     let (what, most) = (format!("`{}` registers", file.name()), limits.registers[file as usize]);
     too_many(limits, code, u32::from(index) + 1, &what, most.into())
 }
@@ -180,13 +185,17 @@ fn require(holds: bool, fault: &'static str) -> Result<(), &'static str> {
     Err(fault)
 }
 
-fn is_absolute(source: &Source) -> bool {
-    matches!(source.modifier, Modifier::Absolute | Modifier::NegatedAbsolute)
+fn is_absolute(source: &SourceParameter) -> bool {
+    matches!(source.modifier, SourceModifier::Absolute | SourceModifier::NegatedAbsolute)
 }
 
 /// For an instruction that reads through some port twice.
-fn check_ports(opcode: Opcode, sources: &[Source], limits: &Limits) -> Result<(), &'static str> {
-    for &file in if opcode != Opcode::SinCosWithSeries { &PORTS[..] } else { &[] } {
+fn check_ports(
+    opcode: D3dbcOpcode,
+    sources: &[SourceParameter],
+    limits: &Limits,
+) -> Result<(), &'static str> {
+    for &file in if opcode != D3dbcOpcode::SinCosWithSeries { &PORTS[..] } else { &[] } {
         let mut named =
             sources.iter().map(|source| source.register).filter(|register| port(register.file) == file);
         let first = named.next();
@@ -195,22 +204,24 @@ fn check_ports(opcode: Opcode, sources: &[Source], limits: &Limits) -> Result<()
             "reads too many registers of one kind",
         )?;
     }
-    let constants = sources.iter().filter(|source| source.register.file == File::Constant);
+    let constants = sources.iter().filter(|source| source.register.file == RegisterType::Constant);
     let forms = constants.fold(0, |forms, source| forms | 1 << u8::from(is_absolute(source)));
     require(forms != 0b11, "must take the absolute value of all constants or none")
 }
 
-fn check(instruction: &Instruction, limits: &Limits) -> Result<(), &'static str> {
-    use Opcode::*;
+fn check(instruction: &D3dbcInstruction, limits: &Limits) -> Result<(), &'static str> {
+    use D3dbcOpcode::*;
     let (opcode, sources) = (instruction.opcode, &instruction.sources[..]);
     require(limits.has(opcode) && sources.len() == opcode.sources(), "does not exist")?;
-    if opcode.form() == Form::Declaration {
+    if opcode.form() == OpcodeFamily::Declaration {
         return Ok(());
     }
-    let is_scalar = |source: &Source| source.swizzle == [source.swizzle[0]; 4];
-    let is_plain = |source: &Source| source.swizzle == Source::IDENTITY && source.modifier == Modifier::None;
+    let is_scalar = |source: &SourceParameter| source.swizzle == [source.swizzle[0]; 4];
+    let is_plain = |source: &SourceParameter| {
+        source.swizzle == SourceParameter::IDENTITY && source.modifier == SourceModifier::None
+    };
 
-    let scalars = (0xf * u8::from(opcode.is(Traits::SCALARS)))
+    let scalars = (0xf * u8::from(opcode.is(OpcodeTraits::SCALARS)))
         | u8::from(opcode == SinCosWithSeries)
         | u8::from(opcode == Dp2Add) << 2;
     // A bit for each port that is read through, and for each that is twice.
@@ -241,16 +252,18 @@ fn check(instruction: &Instruction, limits: &Limits) -> Result<(), &'static str>
             "must have whole `r` or `t` registers",
         )?;
     }
-    if !matches!(destination.register.file, File::Temporary | File::Address) && opcode != TexKill {
+    if !matches!(destination.register.file, RegisterType::Temporary | RegisterType::Address)
+        && opcode != TexKill
+    {
         require(limits.can_write_output(opcode, destination.register.file), "cannot write an output")?;
         let is_whole = destination.mask == 0xf && !destination.saturate && sources.iter().all(is_plain);
         require(
-            destination.register.file != File::Target || is_whole || !limits.is_pixel_model_2(),
+            destination.register.file != RegisterType::Target || is_whole || !limits.is_pixel_model_2(),
             "must copy a whole register to a colour",
         )?;
-        let is_one = || is_scalar(&sources[0]) && sources[0].modifier == Modifier::None;
+        let is_one = || is_scalar(&sources[0]) && sources[0].modifier == SourceModifier::None;
         require(
-            destination.register.file != File::Depth || !limits.is_pixel_model_2() || is_one(),
+            destination.register.file != RegisterType::Depth || !limits.is_pixel_model_2() || is_one(),
             "must copy one component to the depth",
         )?;
     }

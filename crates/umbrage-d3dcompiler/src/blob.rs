@@ -11,7 +11,7 @@ use crate::com::*;
 
 #[repr(C)]
 pub(crate) struct Blob {
-    methods: &'static Methods<5>,
+    methods: &'static Vtable<5>,
     /// The caller may write to them.
     bytes: UnsafeCell<Vec<u8>>,
 }
@@ -19,23 +19,23 @@ pub(crate) struct Blob {
 // SAFETY: the vector itself never changes, and what callers do with its bytes is theirs to order.
 unsafe impl Sync for Blob {}
 
-static METHODS: Methods<5> =
+static METHODS: Vtable<5> =
     methods![query_interface::<Blob>, add_reference::<Blob>, release::<Blob>, pointer, size];
 
-impl Object for Blob {
+impl ComObject for Blob {
     fn interface(&self, id: Guid) -> Option<*const ()> {
         let is_known = [Guid::UNKNOWN, Guid::new(0x8ba5fb08_5195_40e2_ac58_0d989c3a0102)].contains(&id);
         is_known.then_some(std::ptr::from_ref(self).cast())
     }
 }
 
-pub(crate) type Out = *mut *const Blob;
+pub(crate) type BlobOut = *mut *const Blob;
 
 /// Gives the caller a blob, or with no bytes null, if it wants one.
 ///
 /// # Safety
 /// `out` must be null or writable.
-pub(crate) unsafe fn put(out: Out, bytes: Option<Vec<u8>>) {
+pub(crate) unsafe fn put(out: BlobOut, bytes: Option<Vec<u8>>) {
     if !out.is_null() {
         let blob =
             bytes.map(|bytes| Arc::into_raw(Arc::new(Blob { methods: &METHODS, bytes: bytes.into() })));
@@ -47,7 +47,7 @@ pub(crate) unsafe fn put(out: Out, bytes: Option<Vec<u8>>) {
 ///
 /// # Safety
 /// `out` must be null or writable.
-pub(crate) unsafe fn answer(out: Out, work: impl FnOnce() -> Result<Vec<u8>, Status>) -> Status {
+pub(crate) unsafe fn answer(out: BlobOut, work: impl FnOnce() -> Result<Vec<u8>, Status>) -> Status {
     if out.is_null() {
         return INVALID_CALL;
     }
@@ -63,13 +63,13 @@ pub(crate) fn terminated(text: impl Into<Vec<u8>>) -> Vec<u8> {
 }
 
 #[cfg(windows)]
-pub(crate) type Wide = u16;
+pub(crate) type WideChar = u16;
 #[cfg(not(windows))]
-pub(crate) type Wide = u32;
+pub(crate) type WideChar = u32;
 
 /// # Safety
 /// `name` must be null, or end in a zero.
-pub(crate) unsafe fn wide_path(name: *const Wide) -> Result<PathBuf, Status> {
+pub(crate) unsafe fn wide_path(name: *const WideChar) -> Result<PathBuf, Status> {
     if name.is_null() {
         return Err(INVALID_ARGUMENT);
     }
@@ -93,7 +93,7 @@ functions! {
     }
 
     #[unsafe(export_name = "D3DCreateBlob")]
-    fn create(size: usize, out: Out) -> Status {
+    fn create(size: usize, out: BlobOut) -> Status {
         answer(out, || {
             let mut bytes = Vec::new();
             bytes.try_reserve_exact(size).map_err(|_| OUT_OF_MEMORY)?;
@@ -103,7 +103,7 @@ functions! {
     }
 
     #[unsafe(export_name = "D3DReadFileToBlob")]
-    fn read(name: *const Wide, out: Out) -> Status {
+    fn read(name: *const WideChar, out: BlobOut) -> Status {
         answer(out, || {
             let path = wide_path(name)?;
             files::read(&path).map_err(|_| if path.exists() { FAIL } else { FILE_NOT_FOUND })
@@ -111,7 +111,7 @@ functions! {
     }
 
     #[unsafe(export_name = "D3DWriteBlobToFile")]
-    fn write(blob: *const *const ForeignMethods, name: *const Wide, may_replace: i32) -> Status {
+    fn write(blob: *const *const ForeignMethods, name: *const WideChar, may_replace: i32) -> Status {
         status(|| {
             let (path, methods) = (wide_path(name)?, &**blob.as_ref().ok_or(INVALID_ARGUMENT)?);
             if may_replace == 0 && path.exists() {

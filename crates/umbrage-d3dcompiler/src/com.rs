@@ -43,15 +43,15 @@ macro_rules! functions {
 
 /// The methods of an interface, in its order.
 #[repr(transparent)]
-pub(crate) struct Methods<const N: usize>(pub(crate) [*const (); N]);
+pub(crate) struct Vtable<const N: usize>(pub(crate) [*const (); N]);
 
 // SAFETY: they are addresses of functions.
-unsafe impl<const N: usize> Sync for Methods<N> {}
+unsafe impl<const N: usize> Sync for Vtable<N> {}
 // SAFETY: likewise.
-unsafe impl<const N: usize> Send for Methods<N> {}
+unsafe impl<const N: usize> Send for Vtable<N> {}
 
 macro_rules! methods {
-    ($($method:expr),+ $(,)?) => { $crate::com::Methods([$($method as *const ()),+]) };
+    ($($method:expr),+ $(,)?) => { $crate::com::Vtable([$($method as *const ()),+]) };
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -67,13 +67,13 @@ impl Guid {
 }
 
 /// An object that lives in an [`Arc`].
-pub(crate) trait Object: Sized {
+pub(crate) trait ComObject: Sized {
     /// The part of it that starts with an interface's methods.
     fn interface(&self, id: Guid) -> Option<*const ()>;
 }
 
 functions! {
-    pub(crate) fn query_interface<T: Object>(this: *const T, id: *const Guid, out: *mut *const ()) -> Status {
+    pub(crate) fn query_interface<T: ComObject>(this: *const T, id: *const Guid, out: *mut *const ()) -> Status {
         if id.is_null() || out.is_null() {
             return INVALID_ARGUMENT;
         }
@@ -82,12 +82,12 @@ functions! {
         if interface.is_some() { OK } else { NO_INTERFACE }
     }
 
-    pub(crate) fn add_reference<T: Object>(this: *const T) -> u32 {
+    pub(crate) fn add_reference<T: ComObject>(this: *const T) -> u32 {
         Arc::increment_strong_count(this);
         Arc::strong_count(&std::mem::ManuallyDrop::new(Arc::from_raw(this))) as u32
     }
 
-    pub(crate) fn release<T: Object>(this: *const T) -> u32 {
+    pub(crate) fn release<T: ComObject>(this: *const T) -> u32 {
         Arc::strong_count(&Arc::from_raw(this)) as u32 - 1
     }
 }

@@ -7,11 +7,11 @@ use umbrage::files::{self, FileIncludes};
 use umbrage::{
     Compilation, IncludeResolver, MessageStyle, NoIncludes, Options, RootSignatureVersion, Source,
 };
-use umbrage_c::{CallerIncludes, FAULT, Macro, array, string};
+use umbrage_c::{CallerIncludes, CallerMacro, FAULT, array, string};
 
-use crate::blob::{self, Out, Wide};
+use crate::blob::{self, BlobOut, WideChar};
 use crate::com::*;
-use crate::includes::{Callbacks, Handler, STANDARD};
+use crate::includes::{D3dInclude, Handler, STANDARD};
 
 /// Those of `D3DCompile` that Microsoft's library refuses too, such as the two that force software shaders.
 const UNKNOWN_FLAGS: u32 = 0xdf03_00c0;
@@ -19,14 +19,14 @@ const CHILD_EFFECT: u32 = 1;
 const FORCE_ROOT_SIGNATURE_1_0: u32 = 1 << 4;
 
 /// The arguments that all of these functions share.
-struct Call {
-    macros: *const Macro,
+struct CompileCall {
+    macros: *const CallerMacro,
     handler: Handler,
-    out: Out,
-    messages: Out,
+    out: BlobOut,
+    messages: BlobOut,
 }
 
-enum Job {
+enum CompilerFunction {
     Preprocess,
     Assemble { flags: u32 },
     Compile { entry: *const c_char, profile: *const c_char, flags: [u32; 2] },
@@ -34,7 +34,7 @@ enum Job {
 
 type Answer = (Result<Vec<u8>, Status>, String);
 
-impl Call {
+impl CompileCall {
     /// Runs `work`, and hands its output and its messages to the caller.
     unsafe fn answer(&self, work: impl FnOnce() -> Answer) -> Status {
         let (output, messages) = umbrage_c::guard(work).unwrap_or_else(|| (Err(FAIL), FAULT.to_owned()));
@@ -46,7 +46,13 @@ impl Call {
         status
     }
 
-    unsafe fn on_memory(&self, data: *const c_void, size: usize, name: *const c_char, job: Job) -> Status {
+    unsafe fn on_memory(
+        &self,
+        data: *const c_void,
+        size: usize,
+        name: *const c_char,
+        job: CompilerFunction,
+    ) -> Status {
         let work = || match data.is_null() {
             true => (Err(INVALID_ARGUMENT), String::new()),
             false => unsafe {
@@ -56,13 +62,13 @@ impl Call {
         unsafe { self.answer(work) }
     }
 
-    unsafe fn run(&self, bytes: &[u8], name: &str, job: Job) -> Answer {
+    unsafe fn run(&self, bytes: &[u8], name: &str, job: CompilerFunction) -> Answer {
         let working_folder = [Path::new("")];
         let mut from_files = FileIncludes::new(Path::new(name), &working_folder);
         let includes: &mut dyn IncludeResolver<'_> = match self.handler.addr() {
             0 => &mut NoIncludes,
             STANDARD => &mut from_files,
-            _ => &mut CallerIncludes::new(unsafe { Callbacks::new(self.handler) }),
+            _ => &mut CallerIncludes::new(unsafe { D3dInclude::new(self.handler) }),
         };
         let count = (0..)
             .take_while(|&at| !self.macros.is_null() && !unsafe { &*self.macros.add(at) }.name.is_null());
@@ -73,7 +79,7 @@ impl Call {
     }
 }
 
-impl Job {
+impl CompilerFunction {
     unsafe fn run<'s>(
         self,
         source: Source<'s>,
@@ -116,36 +122,36 @@ impl Job {
 functions! {
     #[unsafe(export_name = "D3DCompile")]
     fn compile(
-        data: *const c_void, size: usize, name: *const c_char, macros: *const Macro, handler: Handler,
-        entry: *const c_char, profile: *const c_char, flags: u32, more_flags: u32, out: Out, messages: Out,
+        data: *const c_void, size: usize, name: *const c_char, macros: *const CallerMacro, handler: Handler,
+        entry: *const c_char, profile: *const c_char, flags: u32, more_flags: u32, out: BlobOut, messages: BlobOut,
     ) -> Status {
-        let job = Job::Compile { entry, profile, flags: [flags, more_flags] };
-        Call { macros, handler, out, messages }.on_memory(data, size, name, job)
+        let job = CompilerFunction::Compile { entry, profile, flags: [flags, more_flags] };
+        CompileCall { macros, handler, out, messages }.on_memory(data, size, name, job)
     }
 
     #[unsafe(export_name = "D3DCompile2")]
     fn compile_2(
-        data: *const c_void, size: usize, name: *const c_char, macros: *const Macro, handler: Handler,
+        data: *const c_void, size: usize, name: *const c_char, macros: *const CallerMacro, handler: Handler,
         entry: *const c_char, profile: *const c_char, flags: u32, more_flags: u32, template_flags: u32,
-        _template: *const c_void, _template_size: usize, out: Out, messages: Out,
+        _template: *const c_void, _template_size: usize, out: BlobOut, messages: BlobOut,
     ) -> Status {
         if template_flags == 0 {
             return compile(data, size, name, macros, handler, entry, profile, flags, more_flags, out, messages);
         }
         let refusal = "error: not supported: taking slots from a template shader\n";
-        Call { macros, handler, out, messages }.answer(|| (Err(NOT_IMPLEMENTED), refusal.to_owned()))
+        CompileCall { macros, handler, out, messages }.answer(|| (Err(NOT_IMPLEMENTED), refusal.to_owned()))
     }
 
     #[unsafe(export_name = "D3DCompileFromFile")]
     fn compile_from_file(
-        name: *const Wide, macros: *const Macro, handler: Handler, entry: *const c_char, profile: *const c_char,
-        flags: u32, more_flags: u32, out: Out, messages: Out,
+        name: *const WideChar, macros: *const CallerMacro, handler: Handler, entry: *const c_char, profile: *const c_char,
+        flags: u32, more_flags: u32, out: BlobOut, messages: BlobOut,
     ) -> Status {
-        let call = Call { macros, handler, out, messages };
+        let call = CompileCall { macros, handler, out, messages };
         call.answer(|| {
             let Ok(path) = blob::wide_path(name) else { return (Err(INVALID_ARGUMENT), String::new()) };
             let path = files::locate(Path::new(&path.to_string_lossy().replace('\\', "/"))).unwrap_or(path);
-            let job = Job::Compile { entry, profile, flags: [flags, more_flags] };
+            let job = CompilerFunction::Compile { entry, profile, flags: [flags, more_flags] };
             match files::read(&path) {
                 Ok(bytes) => call.run(&bytes, &path.to_string_lossy(), job),
                 Err(why) => (Err(if path.exists() { FAIL } else { FILE_NOT_FOUND }), format!("error: {why}\n")),
@@ -155,17 +161,17 @@ functions! {
 
     #[unsafe(export_name = "D3DAssemble")]
     fn assemble(
-        data: *const c_void, size: usize, name: *const c_char, macros: *const Macro, handler: Handler, flags: u32,
-        out: Out, messages: Out,
+        data: *const c_void, size: usize, name: *const c_char, macros: *const CallerMacro, handler: Handler, flags: u32,
+        out: BlobOut, messages: BlobOut,
     ) -> Status {
-        Call { macros, handler, out, messages }.on_memory(data, size, name, Job::Assemble { flags })
+        CompileCall { macros, handler, out, messages }.on_memory(data, size, name, CompilerFunction::Assemble { flags })
     }
 
     #[unsafe(export_name = "D3DPreprocess")]
     fn preprocess(
-        data: *const c_void, size: usize, name: *const c_char, macros: *const Macro, handler: Handler, out: Out,
-        messages: Out,
+        data: *const c_void, size: usize, name: *const c_char, macros: *const CallerMacro, handler: Handler, out: BlobOut,
+        messages: BlobOut,
     ) -> Status {
-        Call { macros, handler, out, messages }.on_memory(data, size, name, Job::Preprocess)
+        CompileCall { macros, handler, out, messages }.on_memory(data, size, name, CompilerFunction::Preprocess)
     }
 }

@@ -2,14 +2,14 @@
 
 use std::ffi::{CStr, c_char};
 
-use umbrage_c::{File, IncludeHandler};
+use umbrage_c::{IncludeHandler, IncludedBytes};
 
 use crate::com::Status;
 
 macro_rules! include_methods {
     ($convention:tt) => {
         #[repr(C)]
-        pub(crate) struct Methods {
+        pub(crate) struct IncludeVtable {
             open: unsafe extern $convention fn(Handler, u32, *const c_char, *const u8, *mut *const u8, *mut u32) -> Status,
             close: unsafe extern $convention fn(Handler, *const u8) -> Status,
         }
@@ -18,14 +18,14 @@ macro_rules! include_methods {
 
 with_convention! { include_methods }
 
-pub(crate) type Handler = *const *const Methods;
+pub(crate) type Handler = *const *const IncludeVtable;
 
 /// The address of `D3D_COMPILE_STANDARD_FILE_INCLUDE`.
 pub(crate) const STANDARD: usize = 1;
 
-pub(crate) struct Callbacks(Handler);
+pub(crate) struct D3dInclude(Handler);
 
-impl Callbacks {
+impl D3dInclude {
     /// # Safety
     /// The handler must be valid for as long as the result lives.
     pub(crate) unsafe fn new(handler: Handler) -> Self {
@@ -34,8 +34,8 @@ impl Callbacks {
 }
 
 // SAFETY: `new` demands a handler that behaves as Microsoft's reference says.
-unsafe impl IncludeHandler for Callbacks {
-    fn open(&self, path: &CStr, is_system: bool, parent: *const u8) -> Result<File, String> {
+unsafe impl IncludeHandler for D3dInclude {
+    fn open(&self, path: &CStr, is_system: bool, parent: *const u8) -> Result<IncludedBytes, String> {
         let (mut data, mut size) = (std::ptr::null(), 0);
         let status = unsafe {
             ((**self.0).open)(self.0, is_system.into(), path.as_ptr(), parent, &mut data, &mut size)
@@ -46,7 +46,7 @@ unsafe impl IncludeHandler for Callbacks {
         Ok(std::ptr::slice_from_raw_parts(data, size as usize))
     }
 
-    fn close(&self, file: File) {
+    fn close(&self, file: IncludedBytes) {
         unsafe { ((**self.0).close)(self.0, file.cast()) };
     }
 }

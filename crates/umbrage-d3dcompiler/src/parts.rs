@@ -7,7 +7,7 @@ use umbrage::{ListOptions, Numbers};
 use umbrage_c::{array, string};
 use umbrage_dxbc::Container;
 
-use crate::blob::{self, Out};
+use crate::blob::{self, BlobOut};
 use crate::com::*;
 
 const COLOUR_CODE: u32 = 1;
@@ -45,7 +45,7 @@ pub(crate) fn failure(code: &[u8]) -> Status {
 
 functions! {
     #[unsafe(export_name = "D3DDisassemble")]
-    fn disassemble(data: *const u8, size: usize, flags: u32, comment: *const c_char, out: Out) -> Status {
+    fn disassemble(data: *const u8, size: usize, flags: u32, comment: *const c_char, out: BlobOut) -> Status {
         blob::answer(out, || {
             // It asks for HTML.
             if flags & COLOUR_CODE != 0 {
@@ -63,7 +63,7 @@ functions! {
     }
 
     #[unsafe(export_name = "D3DStripShader")]
-    fn strip(data: *const u8, size: usize, flags: u32, out: Out) -> Status {
+    fn strip(data: *const u8, size: usize, flags: u32, out: BlobOut) -> Status {
         blob::answer(out, || {
             let parts: Vec<_> = STRIPPED.iter().filter(|row| flags & row.0 != 0).map(|row| row.1).collect();
             container::strip(array(data, size), &parts).map_err(|_| failure(array(data, size)))
@@ -71,7 +71,7 @@ functions! {
     }
 
     #[unsafe(export_name = "D3DGetBlobPart")]
-    fn get_part(data: *const u8, size: usize, part: u32, flags: u32, out: Out) -> Status {
+    fn get_part(data: *const u8, size: usize, part: u32, flags: u32, out: BlobOut) -> Status {
         blob::answer(out, || {
             let &part = PARTS.get(part as usize).filter(|_| flags == 0).ok_or(INVALID_CALL)?;
             container::extract(array(data, size), part).map_err(|_| failure(array(data, size)))
@@ -79,7 +79,7 @@ functions! {
     }
 
     #[unsafe(export_name = "D3DSetBlobPart")]
-    fn set_part(data: *const u8, size: usize, part: u32, flags: u32, new: *const u8, new_size: usize, out: Out) -> Status {
+    fn set_part(data: *const u8, size: usize, part: u32, flags: u32, new: *const u8, new_size: usize, out: BlobOut) -> Status {
         blob::answer(out, || {
             let (code, new) = (array(data, size), array(new, new_size));
             let changed = match PARTS.get(part as usize).filter(|_| flags == 0) {
@@ -92,22 +92,22 @@ functions! {
     }
 
     #[unsafe(export_name = "D3DGetInputSignatureBlob")]
-    fn input_signature(data: *const u8, size: usize, out: Out) -> Status {
+    fn input_signature(data: *const u8, size: usize, out: BlobOut) -> Status {
         get_part(data, size, 0, 0, out)
     }
 
     #[unsafe(export_name = "D3DGetOutputSignatureBlob")]
-    fn output_signature(data: *const u8, size: usize, out: Out) -> Status {
+    fn output_signature(data: *const u8, size: usize, out: BlobOut) -> Status {
         get_part(data, size, 1, 0, out)
     }
 
     #[unsafe(export_name = "D3DGetInputAndOutputSignatureBlob")]
-    fn both_signatures(data: *const u8, size: usize, out: Out) -> Status {
+    fn both_signatures(data: *const u8, size: usize, out: BlobOut) -> Status {
         get_part(data, size, 2, 0, out)
     }
 
     #[unsafe(export_name = "D3DGetDebugInfo")]
-    fn debug_data(data: *const u8, size: usize, out: Out) -> Status {
+    fn debug_data(data: *const u8, size: usize, out: BlobOut) -> Status {
         get_part(data, size, 5, 0, out)
     }
 }

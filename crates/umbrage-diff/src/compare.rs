@@ -13,7 +13,7 @@ use umbrage_vsir::interpreter::{Coverage, Jitter};
 use crate::compared::compared_constants;
 use crate::host_constants::unknown_register;
 use crate::random::{AIMED_ROUNDS, Seed};
-use crate::{FIRST_AIMED_SEED, Observation, Place, Settings, Stimulus, Word, observe};
+use crate::{FIRST_AIMED_SEED, Observation, ObservedPlace, Settings, Stimulus, TypedWord, observe};
 
 /// The units in the last place by which each disturbed run moves results.
 const JITTERS: [u32; 12] = [1, 1, 2, 2, 4, 4, 8, 8, 16, 16, 32, 32];
@@ -32,11 +32,11 @@ pub struct Difference {
     /// That of the run's inputs.
     pub seed: u64,
     /// Which word it is.
-    pub place: Place,
+    pub place: ObservedPlace,
     /// What the reference gave.
-    pub expected: Word,
+    pub expected: TypedWord,
     /// `None` if the other shader did not write it.
-    pub found: Option<Word>,
+    pub found: Option<TypedWord>,
 }
 
 /// What a comparison found.
@@ -121,7 +121,7 @@ pub fn diff_observations(
     };
     let shows_something =
         |(place, &word)| is_informative(reference, place, word) && exact.words.contains_key(place);
-    match (Run { reference, settings, stimulus, interpret }).difference(expected, found, &exact) {
+    match (ComparisonRun { reference, settings, stimulus, interpret }).difference(expected, found, &exact) {
         Some(difference) => Verdict::Different(difference),
         None if expected.words.iter().any(shows_something) => Verdict::Equal,
         None => Verdict::Inconclusive("the outputs are all NaN or untouched".into()),
@@ -153,7 +153,8 @@ fn compare(
             }
             let (seed, style) = (Seed::new(seed, &constants), settings.style());
             let stimulus = Stimulus::seeded(&reference.interface, seed, style, &settings.host_constants);
-            spent += Run { reference, settings, stimulus, interpret }.add_to(&mut report, &mut other);
+            spent +=
+                ComparisonRun { reference, settings, stimulus, interpret }.add_to(&mut report, &mut other);
             if let Verdict::Different(_) = report.verdict {
                 return report;
             }
@@ -167,39 +168,43 @@ fn defined(observation: Observation) -> Result<Observation, String> {
     observation.undefined.map_or(Ok(observation), |what| Err(format!("the result is undefined, for {what}")))
 }
 
-fn is_number(word: Word) -> bool {
-    matches!(word, Word::Integer(_)) || f32::from_bits(word.bits()).is_finite()
+fn is_number(word: TypedWord) -> bool {
+    matches!(word, TypedWord::Integer(_)) || f32::from_bits(word.bits()).is_finite()
 }
 
 /// That a shader discards is a result only if it has no other.
-fn is_informative(program: &Program, place: &Place, word: Word) -> bool {
+fn is_informative(program: &Program, place: &ObservedPlace, word: TypedWord) -> bool {
     match place {
-        Place::Vertices { .. } => program.interface.outputs.is_empty() && word == Word::Integer(0),
+        ObservedPlace::Vertices { .. } => {
+            program.interface.outputs.is_empty() && word == TypedWord::Integer(0)
+        }
         _ => is_number(word),
     }
 }
 
 /// Infinite unless both are equal or are floats.
-fn distance(expected: Word, found: Option<Word>) -> f32 {
+fn distance(expected: TypedWord, found: Option<TypedWord>) -> f32 {
     let distance = match (expected, found) {
-        _ if found.map(Word::bits) == Some(expected.bits()) => 0.0,
-        (Word::Float(a), Some(Word::Float(b) | Word::Integer(b @ 0)))
-        | (Word::Integer(a @ 0), Some(Word::Float(b))) => (f32::from_bits(a) - f32::from_bits(b)).abs(),
+        _ if found.map(TypedWord::bits) == Some(expected.bits()) => 0.0,
+        (TypedWord::Float(a), Some(TypedWord::Float(b) | TypedWord::Integer(b @ 0)))
+        | (TypedWord::Integer(a @ 0), Some(TypedWord::Float(b))) => {
+            (f32::from_bits(a) - f32::from_bits(b)).abs()
+        }
         // The two zeros of a float.
-        (Word::Integer(a), Some(Word::Integer(b))) if (a | b) << 1 == 0 => 0.0,
+        (TypedWord::Integer(a), Some(TypedWord::Integer(b))) if (a | b) << 1 == 0 => 0.0,
         _ => f32::INFINITY,
     };
     if distance.is_nan() { f32::INFINITY } else { distance }
 }
 
-struct Run<'a> {
+struct ComparisonRun<'a> {
     reference: &'a Program,
     settings: &'a Settings,
     stimulus: Stimulus,
     interpret: Interpret<'a>,
 }
 
-impl Run<'_> {
+impl ComparisonRun<'_> {
     /// Runs both sides, and gives the instructions that the reference executed.
     fn add_to(
         &self,
@@ -248,7 +253,7 @@ impl Run<'_> {
         let suspects = expected.words.keys().chain(only_found).filter_map(|place| {
             let word = expected.word(place, before).filter(|&word| is_number(word))?;
             let exact = exact.word(place, before).filter(|&word| is_number(word))?;
-            let size = if let Word::Float(bits) = word { f32::from_bits(bits).abs() } else { 0.0 };
+            let size = if let TypedWord::Float(bits) = word { f32::from_bits(bits).abs() } else { 0.0 };
             let distance = distance(word, found.word(place, before));
             (distance > self.settings.tolerance * (size + 0.1)).then_some((place, word, exact, distance))
         });

@@ -16,7 +16,7 @@ pub(crate) struct Compared {
 pub(crate) fn compared_constants(programs: &[&Program]) -> Vec<Compared> {
     let mut found = Vec::new();
     for function in programs.iter().flat_map(|program| &program.functions) {
-        Search { function, found: &mut found }.comparisons();
+        ComparisonSearch { function, found: &mut found }.comparisons();
     }
     // Ordinary inputs are dense around these.
     found.retain(|it| it.value.abs() <= f32::MAX.into() && it.value != 0.0 && it.value != 1.0);
@@ -25,12 +25,12 @@ pub(crate) fn compared_constants(programs: &[&Program]) -> Vec<Compared> {
     found
 }
 
-struct Search<'a> {
+struct ComparisonSearch<'a> {
     function: &'a Function,
     found: &'a mut Vec<Compared>,
 }
 
-impl Search<'_> {
+impl ComparisonSearch<'_> {
     fn comparisons(&mut self) {
         use Op::*;
         let function = self.function;

@@ -8,14 +8,14 @@ use umbrage_vsir::{Op, Program};
 use crate::values::layout;
 
 /// A register's number, and what the host puts there.
-pub type HostConstant = (u16, [f32; 4]);
+pub type HostRegister = (u16, [f32; 4]);
 
 fn float_registers(interface: &Interface) -> Option<(usize, &Resource)> {
     let mut resources = interface.resources.iter().enumerate();
     resources.find(|(_, it)| it.constant_registers == Some(ConstantRegisters::Float))
 }
 
-pub(crate) fn bind(bindings: &mut Bindings, interface: &Interface, constants: &[HostConstant]) {
+pub(crate) fn bind(bindings: &mut Bindings, interface: &Interface, constants: &[HostRegister]) {
     let slot = float_registers(interface).map(|(_, resource)| Slot::of(resource, 0));
     let Some(Binding::Buffer { words, .. }) = slot.and_then(|slot| bindings.get_mut(&slot)) else { return };
     for &(register, values) in constants {
@@ -26,7 +26,7 @@ pub(crate) fn bind(bindings: &mut Bindings, interface: &Interface, constants: &[
 }
 
 /// A register that the code reads, but that neither a variable nor one of `constants` fills.
-pub(crate) fn unknown_register(program: &Program, constants: &[HostConstant]) -> Option<u32> {
+pub(crate) fn unknown_register(program: &Program, constants: &[HostRegister]) -> Option<u32> {
     let (index, resource) = float_registers(&program.interface)?;
     let (variables, function) = (layout(&program.interface, resource).0, program.functions.first()?);
     let loads = function.insts().iter().filter(|inst| inst.op == Op::LoadUniform).filter(|load| {

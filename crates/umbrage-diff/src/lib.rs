@@ -39,10 +39,10 @@ mod stimulus;
 mod values;
 
 pub use compare::{Difference, Report, Verdict, diff, diff_observations, diff_with};
-pub use host_constants::HostConstant;
-pub use observation::{Observation, Place, Word, observe};
+pub use host_constants::HostRegister;
+pub use observation::{Observation, ObservedPlace, TypedWord, observe};
 pub use random::FIRST_AIMED_SEED;
 pub use settings::{Settings, StimulusStyle};
 pub use stimulus::{PIXELS, Stimulus};
 pub use umbrage_vsir as vsir;
-pub use values::{Value, values};
+pub use values::{NamedInput, values};

@@ -14,7 +14,7 @@ use crate::Stimulus;
 
 /// Names one word of a shader's results.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Place {
+pub enum ObservedPlace {
     /// How many vertices an invocation gave. A discarded pixel has none.
     Vertices {
         /// Its position in the stimulus.
@@ -44,7 +44,7 @@ pub enum Place {
     Memory(Slot, usize),
 }
 
-impl Place {
+impl ObservedPlace {
     /// Memory belongs to none.
     pub fn invocation(&self) -> Option<usize> {
         match *self {
@@ -64,7 +64,7 @@ impl Place {
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for ObservedPlace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Vertices { invocation } => write!(f, "[{invocation}] vertices or pixels given"),
@@ -81,14 +81,14 @@ impl fmt::Display for Place {
 
 /// 32 bits, and how to compare them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Word {
+pub enum TypedWord {
     /// A count, an index or a set of bits.
     Integer(u32),
     /// Its bits.
     Float(u32),
 }
 
-impl Word {
+impl TypedWord {
     /// Bits of either type.
     pub fn new(is_float: bool, bits: u32) -> Self {
         if is_float { Self::Float(bits) } else { Self::Integer(bits) }
@@ -106,7 +106,7 @@ impl Word {
     }
 }
 
-impl fmt::Display for Word {
+impl fmt::Display for TypedWord {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Integer(bits) => (bits as i32).fmt(f),
@@ -119,7 +119,7 @@ impl fmt::Display for Word {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Observation {
     /// The outputs that were written, and the memory that changed.
-    pub words: BTreeMap<Place, Word>,
+    pub words: BTreeMap<ObservedPlace, TypedWord>,
     /// The instructions executed.
     pub steps: u64,
     /// Which instructions those were.
@@ -131,13 +131,13 @@ pub struct Observation {
 /// A line for each output, or for up to four words of memory, named by the first.
 impl fmt::Display for Observation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_usual = |(place, word): &(&Place, &Word)| {
-            matches!((place, word), (Place::Vertices { .. }, Word::Integer(1)))
+        let is_usual = |(place, word): &(&ObservedPlace, &TypedWord)| {
+            matches!((place, word), (ObservedPlace::Vertices { .. }, TypedWord::Integer(1)))
         };
         let words: Vec<_> = self.words.iter().filter(|entry| !is_usual(entry)).collect();
         words.chunk_by(|(previous, _), (place, _)| place.follows(previous)).try_for_each(|run| {
             let values: Vec<_> = run.iter().map(|(_, word)| word.to_string()).collect();
-            let more = if let Place::Output { lane, .. } = run[0].0 {
+            let more = if let ObservedPlace::Output { lane, .. } = run[0].0 {
                 &"xyzw"[lane + 1..lane + run.len()]
             } else {
                 ""
@@ -188,12 +188,15 @@ impl Observation {
         for (invocation, results) in
             results.iter().enumerate().filter(|_| stage != umbrage_base::Stage::Compute)
         {
-            words.push((Place::Vertices { invocation }, Word::Integer(results.vertices.len() as u32)));
+            words.push((
+                ObservedPlace::Vertices { invocation },
+                TypedWord::Integer(results.vertices.len() as u32),
+            ));
             for (vertex, given) in results.vertices.iter().enumerate() {
                 if stage == umbrage_base::Stage::Geometry {
                     words.push((
-                        Place::Strip { invocation, vertex },
-                        Word::Integer(given.stream * 2 + u32::from(given.starts_strip)),
+                        ObservedPlace::Strip { invocation, vertex },
+                        TypedWord::Integer(given.stream * 2 + u32::from(given.starts_strip)),
                     ));
                 }
                 let outputs = interface
@@ -212,18 +215,26 @@ impl Observation {
         {
             let ((old, old_counter), (new, counter)) =
                 (before.get(&slot).map_or((&[][..], 0), memory), memory(binding));
-            words.extend((counter != old_counter).then_some((Place::Counter(slot), Word::Integer(counter))));
+            words.extend(
+                (counter != old_counter)
+                    .then_some((ObservedPlace::Counter(slot), TypedWord::Integer(counter))),
+            );
             let changed = new.iter().zip(old).enumerate().filter(|(_, (new, old))| new != old);
-            words.extend(changed.map(|(index, (&new, _))| (Place::Memory(slot, index), Word::untyped(new))));
+            words.extend(
+                changed
+                    .map(|(index, (&new, _))| (ObservedPlace::Memory(slot, index), TypedWord::untyped(new))),
+            );
         }
         Self { words: words.into_iter().collect(), ..Self::default() }
     }
 
     /// What a place holds after the run, given what was bound before it.
-    pub fn word(&self, place: &Place, before: &Bindings) -> Option<Word> {
+    pub fn word(&self, place: &ObservedPlace, before: &Bindings) -> Option<TypedWord> {
         self.words.get(place).copied().or_else(|| match place {
-            Place::Counter(slot) => Some(Word::Integer(memory(before.get(slot)?).1)),
-            Place::Memory(slot, index) => memory(before.get(slot)?).0.get(*index).copied().map(Word::untyped),
+            ObservedPlace::Counter(slot) => Some(TypedWord::Integer(memory(before.get(slot)?).1)),
+            ObservedPlace::Memory(slot, index) => {
+                memory(before.get(slot)?).0.get(*index).copied().map(TypedWord::untyped)
+            }
             _ => None,
         })
     }
@@ -233,9 +244,9 @@ fn lanes(
     ((element, semantic), written): ((&Element, &Arc<str>), &Written),
     invocation: usize,
     vertex: Option<usize>,
-) -> impl Iterator<Item = (Place, Word)> {
+) -> impl Iterator<Item = (ObservedPlace, TypedWord)> {
     written.iter().enumerate().filter_map(move |(lane, &bits)| {
-        let word = Word::new(element.ty == ComponentType::Float, bits?);
-        Some((Place::Output { invocation, vertex, semantic: semantic.clone(), lane }, word))
+        let word = TypedWord::new(element.ty == ComponentType::Float, bits?);
+        Some((ObservedPlace::Output { invocation, vertex, semantic: semantic.clone(), lane }, word))
     })
 }

@@ -7,7 +7,7 @@ use umbrage_interface::{
 use umbrage_vsir::interpreter::{Address, Binding, Bindings, Image, Sampler, Slot};
 
 use crate::random::{Random, Seed};
-use crate::values::{Scalar, layout, scalars, uniform_scalars};
+use crate::values::{BufferScalar, layout, scalars, uniform_scalars};
 
 /// The resources of an array that get contents. The rest stay empty.
 const MOST_BOUND: u32 = 64;
@@ -112,7 +112,7 @@ fn class_instances(interface: &Interface, random: &mut Random) -> Vec<u32> {
     [places, classes].concat()
 }
 
-fn words(scalars: &[Scalar], bytes: u32, elements: u32, random: &mut Random) -> Vec<u32> {
+fn words(scalars: &[BufferScalar], bytes: u32, elements: u32, random: &mut Random) -> Vec<u32> {
     let stride = (bytes as usize / 4).max(1);
     let mut words: Vec<u32> =
         (0..stride * elements as usize).map(|_| if scalars.is_empty() { random.word() } else { 0 }).collect();
@@ -129,7 +129,7 @@ fn words(scalars: &[Scalar], bytes: u32, elements: u32, random: &mut Random) -> 
 }
 
 /// `integer` draws the value if it is one, given whether it is signed.
-fn value(scalar: &Scalar, random: &mut Random, integer: fn(&mut Random, bool) -> u32) -> u64 {
+fn value(scalar: &BufferScalar, random: &mut Random, integer: fn(&mut Random, bool) -> u32) -> u64 {
     let is_signed = matches!(scalar.base, BaseType::Int | BaseType::Min12Int | BaseType::Min16Int);
     let is_matrix = matches!(scalar.class, TypeClass::RowMajorMatrix | TypeClass::ColumnMajorMatrix);
     match scalar.base {

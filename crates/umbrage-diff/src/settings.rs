@@ -1,6 +1,6 @@
 //! What a comparison may spend, and how exact it is.
 
-use crate::HostConstant;
+use crate::HostRegister;
 
 /// The runs of a comparison, and the error that it allows.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,7 +17,7 @@ pub struct Settings {
     /// and filters are less exact.
     pub against_driver: bool,
     /// What `#pragma def` says that the host puts in registers.
-    pub host_constants: Vec<HostConstant>,
+    pub host_constants: Vec<HostRegister>,
 }
 
 impl Default for Settings {

@@ -6,7 +6,7 @@ use umbrage_vsir::interpreter::{Bindings, Invocation, Words};
 use umbrage_vsir::{Builtin, Program};
 
 use crate::compared::compared_constants;
-use crate::host_constants::{self, HostConstant};
+use crate::host_constants::{self, HostRegister};
 use crate::random::{Random, Seed};
 use crate::resources::{bind, bind_registers, names_registers};
 use crate::{Settings, StimulusStyle};
@@ -34,7 +34,7 @@ pub struct Stimulus {
     seed: Seed,
     /// Whether the first shader's constants have their values by name.
     by_name: bool,
-    host_constants: Vec<HostConstant>,
+    host_constants: Vec<HostRegister>,
 }
 
 impl Stimulus {
@@ -54,7 +54,7 @@ impl Stimulus {
         interface: &Interface,
         seed: Seed,
         style: StimulusStyle,
-        host_constants: &[HostConstant],
+        host_constants: &[HostRegister],
     ) -> Self {
         let (by_name, host_constants) = (names_registers(interface), host_constants.to_vec());
         Self { seed, bindings: Bindings::new(), invocations: Vec::new(), by_name, host_constants }

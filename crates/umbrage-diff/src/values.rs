@@ -5,17 +5,17 @@ use umbrage_interface::{
 };
 use umbrage_vsir::interpreter::{Binding, Slot};
 
-use crate::{Stimulus, Word};
+use crate::{Stimulus, TypedWord};
 
 /// One scalar of a buffer's variables.
-pub(crate) struct Scalar {
+pub(crate) struct BufferScalar {
     pub word: usize,
     pub base: BaseType,
     pub class: TypeClass,
     pub is_diagonal: bool,
 }
 
-impl Scalar {
+impl BufferScalar {
     pub(crate) fn words(&self) -> usize {
         if matches!(self.base, BaseType::Double | BaseType::Int64 | BaseType::Uint64) { 2 } else { 1 }
     }
@@ -34,7 +34,7 @@ pub(crate) fn layout<'a>(interface: &'a Interface, resource: &Resource) -> (&'a 
 /// As many as the largest buffer holds.
 const MOST_SCALARS: usize = 1 << 14;
 
-pub(crate) fn scalars((variables, is_tight): (&[Variable], bool)) -> Vec<Scalar> {
+pub(crate) fn scalars((variables, is_tight): (&[Variable], bool)) -> Vec<BufferScalar> {
     let mut scalars = Vec::new();
     variables.iter().for_each(|variable| {
         _ = add_scalars(&mut scalars, &variable.ty, variable.offset as usize / 4, is_tight)
@@ -43,13 +43,13 @@ pub(crate) fn scalars((variables, is_tight): (&[Variable], bool)) -> Vec<Scalar>
 }
 
 /// Those of one variable of a constant buffer.
-pub(crate) fn uniform_scalars(variable: &Variable) -> Vec<Scalar> {
+pub(crate) fn uniform_scalars(variable: &Variable) -> Vec<BufferScalar> {
     let is_tight = false;
     scalars((std::slice::from_ref(variable), is_tight))
 }
 
 /// Gives the word after the last.
-fn add_scalars(scalars: &mut Vec<Scalar>, ty: &Type, start: usize, is_tight: bool) -> usize {
+fn add_scalars(scalars: &mut Vec<BufferScalar>, ty: &Type, start: usize, is_tight: bool) -> usize {
     let align = |word: usize| if is_tight { word } else { word.next_multiple_of(4) };
     let (rows, columns) = (ty.rows.min(4), ty.columns.min(4));
     let (vectors, lanes) =
@@ -64,7 +64,7 @@ fn add_scalars(scalars: &mut Vec<Scalar>, ty: &Type, start: usize, is_tight: boo
             end = if vector == 0 { first } else { align(end) };
             for lane in 0..lanes {
                 let scalar =
-                    Scalar { word: end, base: ty.base, class: ty.class, is_diagonal: lane == vector };
+                    BufferScalar { word: end, base: ty.base, class: ty.class, is_diagonal: lane == vector };
                 end += scalar.words();
                 scalars.push(scalar);
             }
@@ -77,17 +77,17 @@ fn add_scalars(scalars: &mut Vec<Scalar>, ty: &Type, start: usize, is_tight: boo
 }
 
 /// A named input.
-pub struct Value<'a> {
+pub struct NamedInput<'a> {
     /// A uniform's name, or a semantic with its index.
     pub name: String,
     /// For a signature element, which invocation and vertex it belongs to.
     pub invocation: Option<(usize, usize)>,
     /// In the order of memory. A double is two integers.
-    pub words: Vec<(Word, &'a mut u32)>,
+    pub words: Vec<(TypedWord, &'a mut u32)>,
 }
 
 /// Visits the uniforms that a shader uses, and the inputs of each invocation.
-pub fn values(stimulus: &mut Stimulus, interface: &Interface, mut visit: impl FnMut(Value)) {
+pub fn values(stimulus: &mut Stimulus, interface: &Interface, mut visit: impl FnMut(NamedInput)) {
     for resource in
         interface.resources.iter().filter(|resource| resource.kind == ResourceKind::ConstantBuffer)
     {
@@ -100,7 +100,7 @@ pub fn values(stimulus: &mut Stimulus, interface: &Interface, mut visit: impl Fn
             let typed = |(index, word): (usize, &'_ mut u32)| {
                 let scalar = scalars[..scalars.partition_point(|scalar| scalar.word <= index)].last()?;
                 (index < scalar.word + scalar.words())
-                    .then(|| Word::new(is_floats || scalar.is_float(), *word))
+                    .then(|| TypedWord::new(is_floats || scalar.is_float(), *word))
             };
             let end = variable.offset.saturating_add(variable.size).div_ceil(4) as usize;
             let words = words
@@ -108,7 +108,7 @@ pub fn values(stimulus: &mut Stimulus, interface: &Interface, mut visit: impl Fn
                 .enumerate()
                 .take(end)
                 .filter_map(|(index, word)| Some((typed((index, word))?, word)));
-            visit(Value { name: variable.name.clone(), invocation: None, words: words.collect() });
+            visit(NamedInput { name: variable.name.clone(), invocation: None, words: words.collect() });
         }
     }
     for (index, invocation) in stimulus.invocations.iter_mut().enumerate() {
@@ -118,9 +118,10 @@ pub fn values(stimulus: &mut Stimulus, interface: &Interface, mut visit: impl Fn
         {
             for (element, words) in elements.iter().zip(inputs) {
                 let words = words.iter_mut().take(element.width());
-                let words =
-                    words.map(|word| (Word::new(element.ty == ComponentType::Float, *word), word)).collect();
-                visit(Value {
+                let words = words
+                    .map(|word| (TypedWord::new(element.ty == ComponentType::Float, *word), word))
+                    .collect();
+                visit(NamedInput {
                     name: format!("{}{}", element.semantic, element.index),
                     invocation: Some((index, vertex)),
                     words,

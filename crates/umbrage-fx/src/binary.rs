@@ -8,12 +8,12 @@ pub(crate) const DEEPEST_TYPE: usize = 64;
 
 /// Bytes being written. Past [`LARGEST`] it takes no more.
 #[derive(Default)]
-pub(crate) struct Out {
+pub(crate) struct BoundedBytes {
     bytes: Vec<u8>,
     is_full: bool,
 }
 
-impl Out {
+impl BoundedBytes {
     pub(crate) fn position(&self) -> u32 {
         self.bytes.len() as u32
     }
@@ -60,12 +60,12 @@ impl Out {
 
 /// Reads records one after another.
 #[derive(Clone, Copy)]
-pub(crate) struct Cursor<'a> {
+pub(crate) struct RecordCursor<'a> {
     pub bytes: Bytes<'a>,
     pub at: u32,
 }
 
-impl<'a> Cursor<'a> {
+impl<'a> RecordCursor<'a> {
     pub(crate) fn take(&mut self, size: usize, what: &str) -> Result<Bytes<'a>> {
         let part = self.bytes.slice(self.at, size, what)?;
         self.at = self.at.saturating_add(size as u32);
@@ -82,7 +82,7 @@ impl<'a> Cursor<'a> {
         Ok(bytes.data.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect())
     }
 
-    /// What [`Out::sized`] wrote.
+    /// What [`BoundedBytes::sized`] wrote.
     pub(crate) fn sized(&mut self, what: &str) -> Result<Bytes<'a>> {
         let [size] = self.words(what)?;
         let part = self.take(size as usize, what)?;

@@ -85,7 +85,7 @@ impl Type {
 
 /// What an effect keeps for each element of an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Holds {
+pub(crate) enum ElementContents {
     Nothing,
     String,
     States,
@@ -100,7 +100,7 @@ macro_rules! bases {
         }
 
         /// The code in `fx_2_0` and the code in later profiles, each -1 if they have no such type.
-        const CODES: [(i8, i8, Holds); Base::ALL.len()] = [$(($old, $new, Holds::$holds)),+];
+        const CODES: [(i8, i8, ElementContents); Base::ALL.len()] = [$(($old, $new, ElementContents::$holds)),+];
     };
 }
 
@@ -169,7 +169,7 @@ impl Base {
         Self::ALL.iter().copied().find(|it| *it >= Self::String && it.code(profile) == Some(code))
     }
 
-    pub(crate) fn holds(self) -> Holds {
+    pub(crate) fn holds(self) -> ElementContents {
         CODES[self as usize].2
     }
 

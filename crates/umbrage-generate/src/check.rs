@@ -5,15 +5,15 @@ use umbrage_diff::StimulusStyle::Varied;
 use umbrage_diff::{Observation, Stimulus, observe};
 use umbrage_vsir::Program;
 
-use crate::Shader;
+use crate::GeneratedShader;
 
 const RUNS: u64 = 6;
 const STEP_LIMIT: u64 = 1 << 20;
 
-type Flag = (&'static str, fn(&mut Options));
+type CompilerFlag = (&'static str, fn(&mut Options));
 
 /// Programs take turns at these.
-const RARE_FLAGS: [Flag; 4] = [
+const RARE_FLAGS: [CompilerFlag; 4] = [
     ("-O0", |options| options.optimisation = Optimisation::Level0),
     ("-Gis", |options| options.ieee_strict = true),
     ("-Gfa", |options| options.flow_control = FlowControl::Avoid),
@@ -26,9 +26,9 @@ pub fn load(byte_code: &[u8]) -> Result<Program, String> {
     read().map_err(|error| error.to_string())
 }
 
-impl Shader {
+impl GeneratedShader {
     /// What our byte code is read back as.
-    fn compile(&self, (name, set): Flag) -> Result<Program, String> {
+    fn compile(&self, (name, set): CompilerFlag) -> Result<Program, String> {
         let profile = self.profile.parse().map_err(|_| format!("no profile {}", self.profile))?;
         let mut options = Options { verify: true, ..Options::new(profile, Target::Dxbc) };
         set(&mut options);
@@ -46,7 +46,7 @@ impl Shader {
     /// Compares `-Od` with `-O3`, and with the other flag that `turn` picks. Gives the first if all agree.
     pub fn check(&self, turn: u64) -> Result<Program, String> {
         let plain = self.compile(("-Od", |options| options.optimisation = Optimisation::Skip))?;
-        let best: Flag = ("-O3", |options| options.optimisation = Optimisation::Level3);
+        let best: CompilerFlag = ("-O3", |options| options.optimisation = Optimisation::Level3);
         for flag in [best, RARE_FLAGS[turn as usize % RARE_FLAGS.len()]] {
             compare(&plain, &self.compile(flag)?).map_err(|why| format!("{} differs: {why}", flag.0))?;
         }
@@ -92,9 +92,10 @@ mod tests {
 
     #[test]
     fn a_changed_program_differs_and_shrinks() {
-        let differs = |shader: &crate::Shader| {
+        let differs = |shader: &crate::GeneratedShader| {
             let source = shader.source.replace("* 3u +", "* 5u +");
-            let programs = shader.check(0).ok().zip(crate::Shader { source, ..*shader }.check(0).ok());
+            let programs =
+                shader.check(0).ok().zip(crate::GeneratedShader { source, ..*shader }.check(0).ok());
             programs.is_some_and(|(a, b)| super::compare(&a, &b).is_err())
         };
         let shader = (0..10).map(generate).find(differs).unwrap();

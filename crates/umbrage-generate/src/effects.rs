@@ -1,9 +1,9 @@
 //! Expressions that change variables, so that the order of evaluation shows in the result.
 
-use crate::generator::{Direction, Function, Generator};
-use crate::places::{Access, Variable};
-use crate::types::Scalar::{Int, Uint};
-use crate::types::{Type, Vector};
+use crate::generator::{GeneratedFunction, Generator, PassingMode};
+use crate::places::{GeneratedVariable, VariableAccess};
+use crate::types::GeneratedScalar::{Int, Uint};
+use crate::types::{GeneratedType, Vector};
 
 impl Generator {
     /// A call, an assignment or an increment that gives a value of this type, if the variables in scope allow one.
@@ -14,7 +14,7 @@ impl Generator {
             return self.call_text(&function, depth);
         }
         // FXC fails on some stores to memory whose value is used.
-        let place = self.place_of(ty, depth, |access| access != Access::Memory)?;
+        let place = self.place_of(ty, depth, |access| access != VariableAccess::Memory)?;
         let is_integer = matches!(ty.scalar, Int | Uint);
         Some(match self.below(6) {
             0 | 1 if is_integer => format!("({place}{})", self.pick(&["++", "--"])),
@@ -27,24 +27,30 @@ impl Generator {
     }
 
     /// Arguments may name one variable twice, and an output's index may depend on another output.
-    pub(crate) fn call_text(&mut self, function: &Function, depth: usize) -> Option<String> {
+    pub(crate) fn call_text(&mut self, function: &GeneratedFunction, depth: usize) -> Option<String> {
         let mut arguments = Vec::new();
         for (ty, direction) in &function.parameters {
             arguments.push(match (ty, direction) {
-                (&Type::Vector(vector), Direction::In) => self.expression(vector, depth),
-                (&Type::Vector(vector), _) => {
+                (&GeneratedType::Vector(vector), PassingMode::In) => self.expression(vector, depth),
+                (&GeneratedType::Vector(vector), _) => {
                     let is_integer = matches!(vector.scalar, Int | Uint);
-                    self.place_of(vector, depth, |access| is_integer || access != Access::Memory)?
+                    self.place_of(vector, depth, |access| is_integer || access != VariableAccess::Memory)?
                 }
-                _ => self.variable(|it| it.ty == *ty && it.access == Access::Local)?.name,
+                _ => self.variable(|it| it.ty == *ty && it.access == VariableAccess::Local)?.name,
             });
         }
         Some(format!("{}({})", function.name, arguments.join(", ")))
     }
 
     /// A part of a variable that has just this type, and can be stored to.
-    fn place_of(&mut self, ty: Vector, depth: usize, may_be: impl Fn(Access) -> bool) -> Option<String> {
-        let fits = |it: &Variable| it.is_writable() && may_be(it.access) && it.ty.leaves().contains(&ty);
+    fn place_of(
+        &mut self,
+        ty: Vector,
+        depth: usize,
+        may_be: impl Fn(VariableAccess) -> bool,
+    ) -> Option<String> {
+        let fits =
+            |it: &GeneratedVariable| it.is_writable() && may_be(it.access) && it.ty.leaves().contains(&ty);
         let variable = self.variable(fits)?;
         (0..4)
             .map(|_| self.path(&variable, Some(ty.scalar), depth))

@@ -2,7 +2,7 @@
 
 use crate::generator::Generator;
 use crate::places::holds;
-use crate::types::Scalar::{Bool, Float, Int, Uint};
+use crate::types::GeneratedScalar::{Bool, Float, Int, Uint};
 use crate::types::Vector;
 
 /// A float is a multiple of two to the minus `fraction`, and no larger than two to the `whole`.
@@ -32,9 +32,9 @@ impl Bits {
 }
 
 /// Its text needs no brackets round it.
-type Term = (String, Bits);
+type GeneratedTerm = (String, Bits);
 
-fn stored((mut text, bits): Term) -> Term {
+fn stored((mut text, bits): GeneratedTerm) -> GeneratedTerm {
     if bits.whole > STORED.whole {
         text = format!("clamp({text}, -32.0, 32.0)");
     }
@@ -65,7 +65,7 @@ impl Generator {
         if self.one_in(2) { format!("(({ty}){})", lanes[0]) } else { format!("{ty}({})", lanes.join(", ")) }
     }
 
-    fn term(&mut self, ty: Vector, depth: usize) -> Term {
+    fn term(&mut self, ty: Vector, depth: usize) -> GeneratedTerm {
         if depth == 0 || self.one_in(6) {
             return self.leaf(ty, depth);
         }
@@ -95,7 +95,7 @@ impl Generator {
         }
     }
 
-    fn leaf(&mut self, ty: Vector, depth: usize) -> Term {
+    fn leaf(&mut self, ty: Vector, depth: usize) -> GeneratedTerm {
         let is_float = ty.scalar == Float;
         if depth > 0
             && self.one_in(3)
@@ -197,7 +197,7 @@ impl Generator {
         (a.0, b.0, a.1.times(b.1))
     }
 
-    fn float(&mut self, ty: Vector, depth: usize) -> Term {
+    fn float(&mut self, ty: Vector, depth: usize) -> GeneratedTerm {
         let term = match self.below(16) {
             0 => match self.pick(&[Bool, Int, Uint]).by(ty.width) {
                 from if from.scalar == Bool => {
@@ -230,7 +230,7 @@ impl Generator {
         if term.1.whole + term.1.fraction > MOST_BITS { stored(term) } else { term }
     }
 
-    fn float_function(&mut self, ty: Vector, depth: usize) -> Term {
+    fn float_function(&mut self, ty: Vector, depth: usize) -> GeneratedTerm {
         let (a, bits) = self.term(ty, depth);
         match self.below(8) {
             0 | 1 => {

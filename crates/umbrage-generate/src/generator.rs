@@ -1,13 +1,13 @@
 //! A whole program: its declarations, its functions and its entry point.
 
-use crate::places::{Access, Variable};
-use crate::statements::Context;
-use crate::types::Scalar::{Bool, Float, Int, Uint};
-use crate::types::{Type, Vector};
+use crate::places::{GeneratedVariable, VariableAccess};
+use crate::statements::StatementContext;
+use crate::types::GeneratedScalar::{Bool, Float, Int, Uint};
+use crate::types::{GeneratedType, Vector};
 
 /// Its entry point is `main`. Each statement has a line, and each level of nesting a tab.
 #[derive(Clone, Debug)]
-pub struct Shader {
+pub struct GeneratedShader {
     /// What it is to be compiled for, such as `ps_5_0`.
     pub profile: &'static str,
     /// The HLSL.
@@ -15,7 +15,7 @@ pub struct Shader {
 }
 
 /// The program of a seed, which is the same on every machine.
-pub fn generate(seed: u64) -> Shader {
+pub fn generate(seed: u64) -> GeneratedShader {
     let mut random = fastrand::Rng::with_seed(seed);
     let profiles = ["vs_5_0", "vs_5_0", "vs_4_0", "ps_5_0", "ps_4_0", "cs_5_0", "cs_5_0"];
     let mut generator = Generator {
@@ -34,18 +34,18 @@ pub fn generate(seed: u64) -> Shader {
         generator.function();
     }
     generator.entry_point();
-    Shader { profile: generator.profile, source: generator.source }
+    GeneratedShader { profile: generator.profile, source: generator.source }
 }
 
 #[derive(Clone)]
-pub(crate) struct Function {
+pub(crate) struct GeneratedFunction {
     pub name: String,
     pub result: Option<Vector>,
-    pub parameters: Vec<(Type, Direction)>,
+    pub parameters: Vec<(GeneratedType, PassingMode)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Direction {
+pub(crate) enum PassingMode {
     In,
     Out,
     InOut,
@@ -59,10 +59,10 @@ pub(crate) struct Generator {
     names: usize,
     /// The statements that the function may still have.
     pub budget: usize,
-    structs: Vec<Type>,
+    structs: Vec<GeneratedType>,
     /// Those in scope, innermost last.
-    pub variables: Vec<Variable>,
-    pub functions: Vec<Function>,
+    pub variables: Vec<GeneratedVariable>,
+    pub functions: Vec<GeneratedFunction>,
 }
 
 impl Generator {
@@ -103,13 +103,13 @@ impl Generator {
         scalar.by(self.pick(&[1, 1, 1, 2, 3, 4]))
     }
 
-    pub(crate) fn any_type(&mut self) -> Type {
+    pub(crate) fn any_type(&mut self) -> GeneratedType {
         let structs = self.structs.clone();
         match self.below(14) {
-            0 | 1 => Type::from(self.vector()).array(2 + self.below(3)),
+            0 | 1 => GeneratedType::from(self.vector()).array(2 + self.below(3)),
             2 | 3 if !structs.is_empty() => self.pick(&structs),
             4 if !structs.is_empty() => structs[0].clone().array(2),
-            5 => Type::Matrix(Float.by(2 + self.below(2)), 2 + self.below(2)),
+            5 => GeneratedType::Matrix(Float.by(2 + self.below(2)), 2 + self.below(2)),
             _ => self.vector().into(),
         }
     }
@@ -121,24 +121,24 @@ impl Generator {
                 .collect();
             let texts = fields.iter().enumerate().map(|(at, ty)| ty.declare(&format!("f{at}")) + "; ");
             self.line(format!("struct S{number} {{ {}}};", texts.collect::<String>()));
-            self.structs.push(Type::Struct(number, fields.into()));
+            self.structs.push(GeneratedType::Struct(number, fields.into()));
         }
         let uniforms = [
-            Variable::new("ku", Type::from(Uint.by(4)).array(3), Access::Input),
-            Variable::new("ki", Int.by(4), Access::Input),
-            Variable::new("kf", Float.by(4), Access::Input),
+            GeneratedVariable::new("ku", GeneratedType::from(Uint.by(4)).array(3), VariableAccess::Input),
+            GeneratedVariable::new("ki", Int.by(4), VariableAccess::Input),
+            GeneratedVariable::new("kf", Float.by(4), VariableAccess::Input),
         ];
         for uniform in uniforms {
             self.line(uniform.ty.declare(&uniform.name) + ";");
             self.variables.push(uniform);
         }
         if self.one_in(3) {
-            let table = Type::from(self.vector()).array(4);
-            self.declare("static const ", table, Access::Constant, Self::constant);
+            let table = GeneratedType::from(self.vector()).array(4);
+            self.declare("static const ", table, VariableAccess::Constant, Self::constant);
         }
         if self.one_in(2) {
             let ty = self.any_type();
-            self.declare("static ", ty, Access::Static, Self::constant);
+            self.declare("static ", ty, VariableAccess::Static, Self::constant);
         }
         if self.profile.starts_with("cs") {
             self.memory();
@@ -150,11 +150,19 @@ impl Generator {
         self.line("RWStructuredBuffer<Item> items : register(u0);");
         self.line("RWByteAddressBuffer raw : register(u1);");
         self.line("groupshared uint words[4];");
-        let fields =
-            [Uint.by(2).into(), Float.by(1).into(), Int.by(3).into(), Type::from(Uint.by(1)).array(2)];
+        let fields = [
+            Uint.by(2).into(),
+            Float.by(1).into(),
+            Int.by(3).into(),
+            GeneratedType::from(Uint.by(1)).array(2),
+        ];
         self.variables.extend([
-            Variable::new("items", Type::Struct(usize::MAX, fields.into()).array(3), Access::Memory),
-            Variable::new("words", Type::from(Uint.by(1)).array(4), Access::Memory),
+            GeneratedVariable::new(
+                "items",
+                GeneratedType::Struct(usize::MAX, fields.into()).array(3),
+                VariableAccess::Memory,
+            ),
+            GeneratedVariable::new("words", GeneratedType::from(Uint.by(1)).array(4), VariableAccess::Memory),
         ]);
     }
 
@@ -166,28 +174,28 @@ impl Generator {
         for (ty, direction) in &parameters {
             let name = self.name("p");
             texts.push(format!("{}{}", ["", "out ", "inout "][*direction as usize], ty.declare(&name)));
-            if let (Type::Vector(vector), Direction::Out) = (ty, direction) {
+            if let (GeneratedType::Vector(vector), PassingMode::Out) = (ty, direction) {
                 starts.push(format!("{name} = {};", self.constant(*vector)));
             }
-            self.variables.push(Variable::new(&name, ty.clone(), Access::Local));
+            self.variables.push(GeneratedVariable::new(&name, ty.clone(), VariableAccess::Local));
         }
         self.budget = 2 + self.below(5);
         let result_name = result.map_or("void".into(), |result| result.to_string());
         let body = |this: &mut Self| {
             starts.iter().for_each(|start| this.line(start));
-            this.statements(Context::of_function(result), usize::MAX);
+            this.statements(StatementContext::of_function(result), usize::MAX);
             this.return_statement(result);
         };
         self.scope(format!("{result_name} {name}({})", texts.join(", ")), body, "");
         self.variables.truncate(visible);
-        self.functions.push(Function { name, result, parameters });
+        self.functions.push(GeneratedFunction { name, result, parameters });
     }
 
     /// Many are a `uint`, so that a call can change an index.
-    fn parameter(&mut self) -> (Type, Direction) {
+    fn parameter(&mut self) -> (GeneratedType, PassingMode) {
         let ty = if self.one_in(3) { Uint.by(1).into() } else { self.any_type() };
-        let out = if matches!(ty, Type::Vector(_)) { Direction::Out } else { Direction::InOut };
-        (ty, self.pick(&[Direction::In, Direction::In, Direction::InOut, Direction::InOut, out]))
+        let out = if matches!(ty, GeneratedType::Vector(_)) { PassingMode::Out } else { PassingMode::InOut };
+        (ty, self.pick(&[PassingMode::In, PassingMode::In, PassingMode::InOut, PassingMode::InOut, out]))
     }
 
     fn entry_point(&mut self) {
@@ -207,20 +215,26 @@ impl Generator {
         } else {
             self.line("of = 0; ou = 0;");
             let inputs = [("vf", Float), ("vu", Uint), ("vi", Int)];
-            self.variables
-                .extend(inputs.map(|(name, scalar)| Variable::new(name, scalar.by(4), Access::Input)));
+            self.variables.extend(
+                inputs
+                    .map(|(name, scalar)| GeneratedVariable::new(name, scalar.by(4), VariableAccess::Input)),
+            );
         }
         let outputs = [("of", Float), ("ou", Uint)];
-        self.variables.extend(outputs.map(|(name, scalar)| Variable::new(name, scalar.by(4), Access::Local)));
+        self.variables.extend(
+            outputs.map(|(name, scalar)| GeneratedVariable::new(name, scalar.by(4), VariableAccess::Local)),
+        );
         self.local_of(Uint.by(1).into());
         for _ in 0..2 + self.below(2) {
             self.local();
         }
         self.budget = 5 + self.below(10);
-        self.statements(Context::of_function(None), usize::MAX);
+        self.statements(StatementContext::of_function(None), usize::MAX);
         // What is not folded into an output would be dead.
         for variable in self.variables.clone() {
-            if matches!(variable.access, Access::Local | Access::Static) && !variable.name.starts_with('o') {
+            if matches!(variable.access, VariableAccess::Local | VariableAccess::Static)
+                && !variable.name.starts_with('o')
+            {
                 self.observe(&variable);
             }
         }

@@ -15,5 +15,5 @@ mod statements;
 mod types;
 
 pub use check::{compare, load};
-pub use generator::{Shader, generate};
+pub use generator::{GeneratedShader, generate};
 pub use shrink::shrink;

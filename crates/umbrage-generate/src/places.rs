@@ -1,10 +1,10 @@
 //! Variables, and the paths into them that are read and written.
 
 use crate::generator::Generator;
-use crate::types::{Scalar, Type, Vector};
+use crate::types::{GeneratedScalar, GeneratedType, Vector};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Access {
+pub(crate) enum VariableAccess {
     Local,
     Static,
     /// Is only read, as a table or a loop's counter is.
@@ -16,23 +16,23 @@ pub(crate) enum Access {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Variable {
+pub(crate) struct GeneratedVariable {
     pub name: String,
-    pub ty: Type,
-    pub access: Access,
+    pub ty: GeneratedType,
+    pub access: VariableAccess,
 }
 
-impl Variable {
-    pub(crate) fn new(name: &str, ty: impl Into<Type>, access: Access) -> Self {
+impl GeneratedVariable {
+    pub(crate) fn new(name: &str, ty: impl Into<GeneratedType>, access: VariableAccess) -> Self {
         Self { name: name.into(), ty: ty.into(), access }
     }
 
     pub(crate) fn is_writable(&self) -> bool {
-        matches!(self.access, Access::Local | Access::Static | Access::Memory)
+        matches!(self.access, VariableAccess::Local | VariableAccess::Static | VariableAccess::Memory)
     }
 
     pub(crate) fn has_any_floats(&self) -> bool {
-        matches!(self.access, Access::Input | Access::Memory)
+        matches!(self.access, VariableAccess::Input | VariableAccess::Memory)
     }
 }
 
@@ -40,25 +40,33 @@ const LANES: [char; 4] = ['x', 'y', 'z', 'w'];
 
 impl Generator {
     /// Favours the variables that were declared last.
-    pub(crate) fn variable(&mut self, fits: impl Fn(&Variable) -> bool) -> Option<Variable> {
+    pub(crate) fn variable(
+        &mut self,
+        fits: impl Fn(&GeneratedVariable) -> bool,
+    ) -> Option<GeneratedVariable> {
         let found: Vec<_> = self.variables.iter().filter(|variable| fits(variable)).cloned().collect();
         let count = Some(found.len()).filter(|&count| count > 0)?;
         found.into_iter().nth(self.below(count).max(self.below(count)))
     }
 
     /// A path to one of a variable's vectors, which is of `wanted` if that is given.
-    pub(crate) fn path(&mut self, of: &Variable, wanted: Option<Scalar>, depth: usize) -> (String, Vector) {
+    pub(crate) fn path(
+        &mut self,
+        of: &GeneratedVariable,
+        wanted: Option<GeneratedScalar>,
+        depth: usize,
+    ) -> (String, Vector) {
         let (mut text, mut ty) = (of.name.clone(), of.ty.clone());
         loop {
             ty = match ty {
-                Type::Vector(vector) => return (text, vector),
+                GeneratedType::Vector(vector) => return (text, vector),
                 // FXC cannot store to a row that is not constant.
-                Type::Matrix(row, rows) => return (format!("{text}[{}]", self.below(rows)), row),
-                Type::Array(element, length) => {
+                GeneratedType::Matrix(row, rows) => return (format!("{text}[{}]", self.below(rows)), row),
+                GeneratedType::Array(element, length) => {
                     text = format!("{text}[{}]", self.index(length, depth));
-                    Type::clone(&element)
+                    GeneratedType::clone(&element)
                 }
-                Type::Struct(_, fields) => {
+                GeneratedType::Struct(_, fields) => {
                     let fitting =
                         (0..fields.len()).filter(|&at| wanted.is_none_or(|it| holds(&fields[at], it)));
                     let field = self.pick(&fitting.collect::<Vec<_>>());
@@ -73,7 +81,7 @@ impl Generator {
         if depth == 0 || self.one_in(2) {
             return self.below(length).to_string();
         }
-        let ty = Scalar::Uint.by(1);
+        let ty = GeneratedScalar::Uint.by(1);
         let effect = self.one_in(3).then(|| self.effect(ty, depth - 1)).flatten();
         let index = effect.unwrap_or_else(|| self.expression(ty, depth - 1));
         match self.below(4) {
@@ -92,8 +100,8 @@ impl Generator {
     }
 
     /// Some lanes to store to, each once.
-    pub(crate) fn destination(&mut self) -> Option<(String, Vector, Access)> {
-        let variable = self.variable(Variable::is_writable)?;
+    pub(crate) fn destination(&mut self) -> Option<(String, Vector, VariableAccess)> {
+        let variable = self.variable(GeneratedVariable::is_writable)?;
         let (text, vector) = self.path(&variable, None, 2);
         if vector.width == 1 || self.one_in(2) {
             return Some((text, vector, variable.access));
@@ -105,6 +113,6 @@ impl Generator {
     }
 }
 
-pub(crate) fn holds(ty: &Type, scalar: Scalar) -> bool {
+pub(crate) fn holds(ty: &GeneratedType, scalar: GeneratedScalar) -> bool {
     ty.leaves().iter().any(|leaf| leaf.scalar == scalar)
 }

@@ -1,13 +1,17 @@
 //! Cuts a program down to the statements that show a fault.
 
-use crate::Shader;
+use crate::GeneratedShader;
 
 /// Drops lines, whole constructs and the braces of constructs for as long as `still_fails` holds.
-pub fn shrink(mut shader: Shader, still_fails: impl Fn(&Shader) -> bool) -> Shader {
+pub fn shrink(
+    mut shader: GeneratedShader,
+    still_fails: impl Fn(&GeneratedShader) -> bool,
+) -> GeneratedShader {
     loop {
         let length = shader.source.len();
         for line in (0..shader.source.lines().count()).rev() {
-            let shorter = cuts(&shader.source, line).into_iter().map(|source| Shader { source, ..shader });
+            let shorter =
+                cuts(&shader.source, line).into_iter().map(|source| GeneratedShader { source, ..shader });
             if let Some(shorter) = shorter.into_iter().find(&still_fails) {
                 shader = shorter;
             }

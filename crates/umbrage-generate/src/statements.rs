@@ -1,13 +1,13 @@
 //! Statements.
 
 use crate::generator::Generator;
-use crate::places::{Access, Variable};
-use crate::types::Scalar::{Bool, Float, Int, Uint};
-use crate::types::{Type, Vector};
+use crate::places::{GeneratedVariable, VariableAccess};
+use crate::types::GeneratedScalar::{Bool, Float, Int, Uint};
+use crate::types::{GeneratedType, Vector};
 
 /// What may be written at a place.
 #[derive(Clone, Copy)]
-pub(crate) struct Context {
+pub(crate) struct StatementContext {
     result: Option<Vector>,
     depth: usize,
     loops: usize,
@@ -15,7 +15,7 @@ pub(crate) struct Context {
     may_continue: bool,
 }
 
-impl Context {
+impl StatementContext {
     pub(crate) fn of_function(result: Option<Vector>) -> Self {
         Self { result, depth: 0, loops: 0, may_break: false, may_continue: false }
     }
@@ -27,7 +27,7 @@ impl Context {
 
 impl Generator {
     /// Up to `most` of them, and fewer if the budget runs out.
-    pub(crate) fn statements(&mut self, context: Context, most: usize) {
+    pub(crate) fn statements(&mut self, context: StatementContext, most: usize) {
         self.statement(context);
         for _ in 1..most {
             if self.budget == 0 {
@@ -37,12 +37,12 @@ impl Generator {
         }
     }
 
-    fn body(&mut self, context: Context) {
+    fn body(&mut self, context: StatementContext) {
         let most = 1 + self.below(3);
         self.statements(context.inner(), most);
     }
 
-    fn statement(&mut self, context: Context) {
+    fn statement(&mut self, context: StatementContext) {
         self.budget = self.budget.saturating_sub(1);
         let may_nest = context.depth < 3 && self.budget > 0;
         match self.below(24) {
@@ -69,15 +69,15 @@ impl Generator {
     pub(crate) fn declare(
         &mut self,
         words: &str,
-        ty: Type,
-        access: Access,
+        ty: GeneratedType,
+        access: VariableAccess,
         value: fn(&mut Self, Vector) -> String,
     ) {
         let name = self.name("v");
         let values = ty.leaves().into_iter().map(|leaf| value(self, leaf)).collect::<Vec<_>>().join(", ");
-        let value = if matches!(ty, Type::Vector(_)) { values } else { format!("{{ {values} }}") };
+        let value = if matches!(ty, GeneratedType::Vector(_)) { values } else { format!("{{ {values} }}") };
         self.line(format!("{words}{} = {value};", ty.declare(&name)));
-        self.variables.push(Variable::new(&name, ty, access));
+        self.variables.push(GeneratedVariable::new(&name, ty, access));
     }
 
     pub(crate) fn local(&mut self) {
@@ -85,13 +85,13 @@ impl Generator {
         self.local_of(ty);
     }
 
-    pub(crate) fn local_of(&mut self, ty: Type) {
+    pub(crate) fn local_of(&mut self, ty: GeneratedType) {
         match ty {
-            Type::Vector(vector) => {
+            GeneratedType::Vector(vector) => {
                 let words = if vector.scalar == Float && self.one_in(12) { "precise " } else { "" };
-                self.declare(words, ty, Access::Local, |this, leaf| this.expression(leaf, 2));
+                self.declare(words, ty, VariableAccess::Local, |this, leaf| this.expression(leaf, 2));
             }
-            _ => self.declare("", ty, Access::Local, |this, leaf| {
+            _ => self.declare("", ty, VariableAccess::Local, |this, leaf| {
                 if this.one_in(2) { this.constant(leaf) } else { this.expression(leaf, 0) }
             }),
         }
@@ -112,16 +112,17 @@ impl Generator {
 
     /// Of a whole variable, of any type.
     fn copy(&mut self) {
-        let Some(to) = self.variable(|variable| variable.access == Access::Local) else {
+        let Some(to) = self.variable(|variable| variable.access == VariableAccess::Local) else {
             return self.local();
         };
-        let is_source = |from: &Variable| from.ty == to.ty && from.name != to.name && !from.has_any_floats();
+        let is_source =
+            |from: &GeneratedVariable| from.ty == to.ty && from.name != to.name && !from.has_any_floats();
         match self.variable(is_source) {
             Some(from) => self.line(format!("{} = {};", to.name, from.name)),
             None => {
                 let name = self.name("v");
                 self.line(format!("{} = {};", to.ty.declare(&name), to.name));
-                self.variables.push(Variable { name, ..to });
+                self.variables.push(GeneratedVariable { name, ..to });
             }
         }
     }
@@ -136,12 +137,12 @@ impl Generator {
             0 | 1 => self.line(format!("raw.Store{suffix}({address}, {value});")),
             2 | 3 => {
                 self.line(format!("{} {name} = raw.Load{suffix}({address});", Uint.by(width)));
-                self.variables.push(Variable::new(&name, Uint.by(width), Access::Local));
+                self.variables.push(GeneratedVariable::new(&name, Uint.by(width), VariableAccess::Local));
             }
             4 => self.line(format!("Interlocked{atomic}(words[{word}], {value}.x);")),
             _ => {
                 self.line(format!("uint {name}; raw.Interlocked{atomic}({address}, {value}.x, {name});"));
-                self.variables.push(Variable::new(&name, Uint.by(1), Access::Local));
+                self.variables.push(GeneratedVariable::new(&name, Uint.by(1), VariableAccess::Local));
             }
         }
     }
@@ -149,7 +150,7 @@ impl Generator {
     fn call(&mut self) {
         let function = self.pick(&self.functions.clone());
         for (ty, _) in &function.parameters {
-            if self.variable(|it| it.ty == *ty && it.access == Access::Local).is_none() {
+            if self.variable(|it| it.ty == *ty && it.access == VariableAccess::Local).is_none() {
                 self.local_of(ty.clone());
             }
         }
@@ -158,12 +159,12 @@ impl Generator {
         let Some(result) = function.result else { return self.line(call) };
         let name = self.name("v");
         self.line(format!("{result} {name} = {call}"));
-        self.variables.push(Variable::new(&name, result, Access::Local));
+        self.variables.push(GeneratedVariable::new(&name, result, VariableAccess::Local));
         self.assignment();
     }
 
     /// Adds a part of a variable to the entry point's outputs.
-    pub(crate) fn observe(&mut self, variable: &Variable) {
+    pub(crate) fn observe(&mut self, variable: &GeneratedVariable) {
         for _ in 0..variable.ty.leaves().len().min(2) {
             let (path, vector) = self.path(variable, None, 1);
             let first = self.below(5 - vector.width);
@@ -180,7 +181,7 @@ impl Generator {
         self.line(format!("return{};", value.unwrap_or_default()));
     }
 
-    fn exit(&mut self, context: Context) {
+    fn exit(&mut self, context: StatementContext) {
         if self.one_in(2) {
             self.assignment();
         }
@@ -192,7 +193,7 @@ impl Generator {
         }
     }
 
-    fn branch(&mut self, context: Context) {
+    fn branch(&mut self, context: StatementContext) {
         let condition = self.condition();
         if self.one_in(8) && !self.profile.starts_with("cs") {
             return self.scope(format!("[flatten] if ({condition})"), Self::assignment, "");
@@ -214,7 +215,7 @@ impl Generator {
         }
     }
 
-    fn any_loop(&mut self, context: Context) {
+    fn any_loop(&mut self, context: StatementContext) {
         let (counter, ty) = (self.name("i"), self.pick(&[Int, Uint, Uint]).by(1));
         let is_counted = self.one_in(2);
         let trips = match is_counted {
@@ -222,9 +223,10 @@ impl Generator {
             false => format!("({} & 3)", self.expression(ty, 1)),
         };
         let attribute = self.pick(&["", "", "[loop] ", if is_counted { "[unroll] " } else { "" }]);
-        let context = Context { loops: context.loops + 1, may_break: true, may_continue: true, ..context };
+        let context =
+            StatementContext { loops: context.loops + 1, may_break: true, may_continue: true, ..context };
         let body = |this: &mut Self| {
-            this.variables.push(Variable::new(&counter, ty, Access::Constant));
+            this.variables.push(GeneratedVariable::new(&counter, ty, VariableAccess::Constant));
             this.body(context);
         };
         let start = format!("{ty} {counter} = 0");
@@ -243,9 +245,9 @@ impl Generator {
         }
     }
 
-    fn switch(&mut self, context: Context) {
+    fn switch(&mut self, context: StatementContext) {
         // FXC refuses a `continue` in a switch.
-        let context = Context { may_break: true, may_continue: false, ..context };
+        let context = StatementContext { may_break: true, may_continue: false, ..context };
         let ty = self.pick(&[Int, Uint]).by(1);
         let attribute = self.pick(&["", "", "", "[branch] ", "[forcecase] "]);
         let head = format!("{attribute}switch ({} & 3)", self.expression(ty, 1));

@@ -4,7 +4,7 @@ use std::fmt;
 use std::rc::Rc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Scalar {
+pub(crate) enum GeneratedScalar {
     Bool,
     Int,
     Uint,
@@ -13,21 +13,21 @@ pub(crate) enum Scalar {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Vector {
-    pub scalar: Scalar,
+    pub scalar: GeneratedScalar,
     pub width: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Type {
+pub(crate) enum GeneratedType {
     Vector(Vector),
     /// A row, and how many there are.
     Matrix(Vector, usize),
-    Array(Rc<Type>, usize),
+    Array(Rc<GeneratedType>, usize),
     /// Its number, and its fields, which are named by theirs.
-    Struct(usize, Rc<[Type]>),
+    Struct(usize, Rc<[GeneratedType]>),
 }
 
-impl Scalar {
+impl GeneratedScalar {
     pub(crate) fn by(self, width: usize) -> Vector {
         Vector { scalar: self, width }
     }
@@ -40,7 +40,7 @@ impl fmt::Display for Vector {
     }
 }
 
-impl Type {
+impl GeneratedType {
     pub(crate) fn array(self, length: usize) -> Self {
         Self::Array(self.into(), length)
     }
@@ -65,7 +65,7 @@ impl Type {
     }
 }
 
-impl From<Vector> for Type {
+impl From<Vector> for GeneratedType {
     fn from(vector: Vector) -> Self {
         Self::Vector(vector)
     }

@@ -14,7 +14,7 @@ umbrage_base::named_enum! {
 
 /// How a [`Check`] ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Outcome {
+pub enum CheckOutcome {
     /// The result is the one that the script expects.
     Passed,
     /// With the cause.
@@ -23,7 +23,7 @@ pub enum Outcome {
     NotApplicable,
 }
 
-impl From<Result<(), String>> for Outcome {
+impl From<Result<(), String>> for CheckOutcome {
     fn from(result: Result<(), String>) -> Self {
         result.map_or_else(Self::Failed, |()| Self::Passed)
     }
@@ -37,5 +37,5 @@ pub struct Check {
     /// What was tested.
     pub kind: CheckKind,
     /// How it ended.
-    pub outcome: Outcome,
+    pub outcome: CheckOutcome,
 }

@@ -7,13 +7,13 @@ use crate::gpu::Shader;
 
 /// A shader model, as major and minor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Version(pub u8, pub u8);
+pub struct ModelVersion(pub u8, pub u8);
 
 /// The models that share one byte code. A script is run once for each range.
 #[derive(Clone, Copy, Debug)]
 pub struct ModelRange {
     /// Oldest first.
-    pub models: &'static [Version],
+    pub models: &'static [ModelVersion],
     /// How a section says that its body is this byte code.
     pub hex_tag: &'static str,
     /// Script features that these models lack on any device.
@@ -22,14 +22,14 @@ pub struct ModelRange {
 
 /// Models 2 and 3.
 pub const D3DBC_MODELS: ModelRange = ModelRange {
-    models: &[Version(2, 0), Version(3, 0)],
+    models: &[ModelVersion(2, 0), ModelVersion(3, 0)],
     hex_tag: "d3dbc-hex",
     lacks: &["int64", "wave-ops", "native-16-bit"],
 };
 
 /// Models 4 and 5.
 pub const DXBC_MODELS: ModelRange = ModelRange {
-    models: &[Version(4, 0), Version(4, 1), Version(5, 0), Version(5, 1)],
+    models: &[ModelVersion(4, 0), ModelVersion(4, 1), ModelVersion(5, 0), ModelVersion(5, 1)],
     hex_tag: "dxbc-tpf-hex",
     lacks: &["fog", "int64", "wave-ops", "native-16-bit"],
 };
@@ -37,13 +37,13 @@ pub const DXBC_MODELS: ModelRange = ModelRange {
 /// Model 6.
 pub const DXIL_MODELS: ModelRange = ModelRange {
     models: &[
-        Version(6, 0),
-        Version(6, 1),
-        Version(6, 2),
-        Version(6, 3),
-        Version(6, 4),
-        Version(6, 5),
-        Version(6, 6),
+        ModelVersion(6, 0),
+        ModelVersion(6, 1),
+        ModelVersion(6, 2),
+        ModelVersion(6, 3),
+        ModelVersion(6, 4),
+        ModelVersion(6, 5),
+        ModelVersion(6, 6),
     ],
     hex_tag: "dxbc-dxil-hex",
     lacks: &["fog"],
@@ -51,11 +51,11 @@ pub const DXIL_MODELS: ModelRange = ModelRange {
 
 /// One compilation, of the entry point `main`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Job {
+pub struct ScriptJob {
     /// `None` for an effect.
     pub stage: Option<Stage>,
     /// What to compile for.
-    pub model: Version,
+    pub model: ModelVersion,
     /// HLSL, or byte code.
     pub source: Vec<u8>,
     /// Whether `source` is byte code.
@@ -64,7 +64,7 @@ pub struct Job {
     pub flags: Vec<&'static str>,
 }
 
-impl Job {
+impl ScriptJob {
     /// As FXC's `/T` spells it.
     pub fn profile(&self) -> String {
         format!("{}_{}_{}", self.stage.map_or("fx", Stage::name), self.model.0, self.model.1)
@@ -73,7 +73,7 @@ impl Job {
     /// Whether its model has its stage.
     pub(crate) fn exists(&self) -> bool {
         match self.stage {
-            None => !matches!(self.model, Version(3, 0) | Version(5, 1)),
+            None => !matches!(self.model, ModelVersion(3, 0) | ModelVersion(5, 1)),
             Some(_) => self.profile().parse::<umbrage_base::Profile>().is_ok(),
         }
     }
@@ -81,14 +81,14 @@ impl Job {
 
 /// Why a compiler gave no code.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Refusal {
+pub struct CompilerRefusal {
     /// Its first error.
     pub message: String,
     /// Whether the compiler found the source wrong. Being unable to compile it is no verdict.
     pub is_verdict: bool,
 }
 
-impl Refusal {
+impl CompilerRefusal {
     /// A refusal that says nothing of the source.
     pub fn fault(message: impl Into<String>) -> Self {
         Self { message: message.into(), is_verdict: false }
@@ -96,7 +96,7 @@ impl Refusal {
 }
 
 /// One way from a script's shaders to SPIR-V.
-pub trait Compiler {
+pub trait ScriptCompiler {
     /// Gives SPIR-V with the default bindings.
-    fn spirv(&self, job: &Job, direct3d_9: &Direct3d9Options) -> Result<Shader, Refusal>;
+    fn spirv(&self, job: &ScriptJob, direct3d_9: &Direct3d9Options) -> Result<Shader, CompilerRefusal>;
 }

@@ -22,8 +22,11 @@ mod script;
 mod session;
 mod state;
 
-pub use check::{Check, CheckKind, Outcome};
-pub use job::{Compiler, D3DBC_MODELS, DXBC_MODELS, DXIL_MODELS, Job, ModelRange, Refusal, Version};
+pub use check::{Check, CheckKind, CheckOutcome};
+pub use job::{
+    CompilerRefusal, D3DBC_MODELS, DXBC_MODELS, DXIL_MODELS, ModelRange, ModelVersion, ScriptCompiler,
+    ScriptJob,
+};
 pub use routes::{ByteCodeSource, Umbrage, dxbc, validate};
 pub use script::{Script, ScriptError};
-pub use session::{Observer, judge, run};
+pub use session::{CheckObserver, judge, run};

@@ -1,14 +1,14 @@
 //! Compares what a resource holds with what a probe expects.
 
-use crate::gpu::{Resource, Shape};
-use crate::script::{Probe, Scalar};
+use crate::gpu::{Resource, ResourceShape};
+use crate::script::{Probe, ProbeScalar};
 
 impl Probe {
     pub(crate) fn check(&self, resource: &Resource) -> Result<(), String> {
         // Where a buffer has no format, a position counts in the size of what is probed.
         let spec = resource.spec();
-        let is_untyped =
-            spec.shape == Shape::RawBuffer || spec.shape == Shape::Buffer && spec.stride.is_some();
+        let is_untyped = spec.shape == ResourceShape::RawBuffer
+            || spec.shape == ResourceShape::Buffer && spec.stride.is_some();
         let stride =
             if is_untyped { self.expected.len() * self.scalar.words() } else { spec.element_words() };
         let words = resource.read_by(self.region, stride)?;
@@ -32,7 +32,7 @@ impl Probe {
     }
 }
 
-impl Scalar {
+impl ProbeScalar {
     /// In units of the last place. The two zeros of a float are equal.
     fn distance(self, a: u64, b: u64) -> u128 {
         let signed = |bits: u64, sign: u64| i128::from(bits & !sign) * if bits & sign == 0 { 1 } else { -1 };

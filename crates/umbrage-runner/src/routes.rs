@@ -11,13 +11,13 @@ use umbrage::{
 };
 
 use crate::gpu::Shader;
-use crate::{Compiler, Job, Refusal};
+use crate::{CompilerRefusal, ScriptCompiler, ScriptJob};
 
 const FILE_NAME: &str = "shader";
 
-type Compiled<T> = Result<T, Refusal>;
+type RouteResult<T> = Result<T, CompilerRefusal>;
 /// A compiler from HLSL to byte code.
-pub type ByteCodeSource<'a> = &'a dyn Fn(&Job) -> Compiled<Vec<u8>>;
+pub type ByteCodeSource<'a> = &'a dyn Fn(&ScriptJob) -> RouteResult<Vec<u8>>;
 
 /// This compiler, by one of its routes to SPIR-V.
 #[derive(Clone, Copy, Default)]
@@ -30,9 +30,9 @@ pub struct Umbrage<'a> {
     pub flag: Option<&'static str>,
 }
 
-impl Compiler for Umbrage<'_> {
-    fn spirv(&self, job: &Job, direct3d_9: &Direct3d9Options) -> Compiled<Shader> {
-        let job = &Job { flags: job.flags.iter().copied().chain(self.flag).collect(), ..job.clone() };
+impl ScriptCompiler for Umbrage<'_> {
+    fn spirv(&self, job: &ScriptJob, direct3d_9: &Direct3d9Options) -> RouteResult<Shader> {
+        let job = &ScriptJob { flags: job.flags.iter().copied().chain(self.flag).collect(), ..job.clone() };
         let options = &Options { direct3d_9: direct3d_9.clone(), ..options(job, Target::Spirv) };
         let shader = Shader::try_from(match self.byte_code {
             _ if job.is_bytecode => translate(&job.source, options)?,
@@ -40,30 +40,30 @@ impl Compiler for Umbrage<'_> {
             None => compile(job, options)?,
         })?;
         if self.validate {
-            validate(&shader.spirv, umbrage::Environment::default()).map_err(Refusal::fault)?;
+            validate(&shader.spirv, umbrage::Environment::default()).map_err(CompilerRefusal::fault)?;
         }
         Ok(shader)
     }
 }
 
 impl TryFrom<Output> for Shader {
-    type Error = Refusal;
+    type Error = CompilerRefusal;
 
-    fn try_from(output: Output) -> Compiled<Self> {
+    fn try_from(output: Output) -> RouteResult<Self> {
         let spirv = output.bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
         Ok(Self {
             spirv,
-            interface: *output.interface.ok_or_else(|| Refusal::fault("the output is not SPIR-V"))?,
+            interface: *output.interface.ok_or_else(|| CompilerRefusal::fault("the output is not SPIR-V"))?,
         })
     }
 }
 
 /// Compiles HLSL to our own byte code.
-pub fn dxbc(job: &Job) -> Compiled<Vec<u8>> {
+pub fn dxbc(job: &ScriptJob) -> RouteResult<Vec<u8>> {
     compile(job, &options(job, Target::Dxbc)).map(|output| output.bytes)
 }
 
-fn options(job: &Job, target: Target) -> Options<'static> {
+fn options(job: &ScriptJob, target: Target) -> Options<'static> {
     // An effect's profile is given apart.
     let profile = job.profile().parse().unwrap_or(Options::default().profile);
     let has = |flag| job.flags.contains(&flag);
@@ -81,7 +81,7 @@ fn options(job: &Job, target: Target) -> Options<'static> {
     }
 }
 
-fn compile(job: &Job, options: &Options) -> Compiled<Output> {
+fn compile(job: &ScriptJob, options: &Options) -> RouteResult<Output> {
     guarded(|| {
         output(umbrage::compile_for(
             &job.profile(),
@@ -92,11 +92,11 @@ fn compile(job: &Job, options: &Options) -> Compiled<Output> {
     })
 }
 
-fn translate(byte_code: &[u8], options: &Options) -> Compiled<Output> {
+fn translate(byte_code: &[u8], options: &Options) -> RouteResult<Output> {
     guarded(|| output(umbrage::translate(byte_code, options)))
 }
 
-pub(crate) fn preprocess(text: &str) -> Compiled<String> {
+pub(crate) fn preprocess(text: &str) -> RouteResult<String> {
     guarded(|| {
         let result =
             umbrage_hlsl::preprocess(Source::new(FILE_NAME, text), &Default::default(), &mut NoIncludes);
@@ -104,11 +104,11 @@ pub(crate) fn preprocess(text: &str) -> Compiled<String> {
     })
 }
 
-fn output(compilation: Compilation) -> Compiled<Output> {
+fn output(compilation: Compilation) -> RouteResult<Output> {
     compilation.output.ok_or_else(|| refusal(&compilation.diagnostics, &compilation.sources))
 }
 
-fn refusal(diagnostics: &[Diagnostic], sources: &Sources) -> Refusal {
+fn refusal(diagnostics: &[Diagnostic], sources: &Sources) -> CompilerRefusal {
     let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
     let describe = |error: &Diagnostic| {
         let place = sources.location(error.span.start).map(|place| format!(" at +{}", place.line));
@@ -116,16 +116,16 @@ fn refusal(diagnostics: &[Diagnostic], sources: &Sources) -> Refusal {
     };
     // Codes from `UNSUPPORTED` on tell of the compiler, not of the source.
     let is_verdict = errors.clone().any(|error| error.code < Diagnostic::UNSUPPORTED);
-    Refusal {
+    CompilerRefusal {
         message: errors.map(describe).next().unwrap_or_else(|| "refused with no error".into()),
         is_verdict,
     }
 }
 
-fn guarded<T>(compile: impl FnOnce() -> Compiled<T>) -> Compiled<T> {
+fn guarded<T>(compile: impl FnOnce() -> RouteResult<T>) -> RouteResult<T> {
     catch_unwind(AssertUnwindSafe(compile)).unwrap_or_else(|panic| {
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-        Err(Refusal::fault(format!("the compiler panicked: {}", message.unwrap_or_default())))
+        Err(CompilerRefusal::fault(format!("the compiler panicked: {}", message.unwrap_or_default())))
     })
 }
 

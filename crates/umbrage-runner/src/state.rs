@@ -3,7 +3,7 @@
 use umbrage::interface::Dimension;
 use umbrage::{Direct3d9Options, FixedFunction, Setting, Supply};
 
-use crate::gpu::{Bound, Class, Shape, Slot};
+use crate::gpu::{BindingSlot, Bound, Class, ResourceShape};
 
 /// The binding, in set 0, of the buffer with the state. It is past those of all registers that tests use.
 const BINDING: u32 = 999;
@@ -22,15 +22,15 @@ umbrage_base::named_enum! {
 }
 
 #[derive(Default)]
-pub(crate) struct State {
+pub(crate) struct ScriptedState {
     /// All are constants, and each thing has one.
     settings: Vec<Setting>,
     pub delivery: Delivery,
 }
 
-impl State {
-    pub(crate) const BUFFER: Slot =
-        Slot { class: Class::Constants, space: FixedFunction::SPACE, register: BINDING };
+impl ScriptedState {
+    pub(crate) const BUFFER: BindingSlot =
+        BindingSlot { class: Class::Constants, space: FixedFunction::SPACE, register: BINDING };
 
     pub(crate) fn set(&mut self, new: Setting) {
         match self.settings.iter_mut().find(|old| (old.parameter, old.index) == (new.parameter, new.index)) {
@@ -64,8 +64,8 @@ impl State {
         };
         let dimension =
             |stage: usize| match bound?.get(Class::ShaderResource.at(stage as u32)).ok()?.spec().shape {
-                Shape::D3 => Some(Dimension::D3),
-                Shape::Cube => Some(Dimension::Cube),
+                ResourceShape::D3 => Some(Dimension::D3),
+                ResourceShape::Cube => Some(Dimension::Cube),
                 _ => None,
             };
         let samplers = bound.iter().flat_map(|bound| &bound.samplers);

@@ -70,22 +70,22 @@ unsafe extern "C" {
 /// `struct vkd3d_shader_code`.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub(crate) struct Code {
+pub(crate) struct ShaderCode {
     pub code: *const u8,
     pub size: usize,
 }
 
-impl Code {
+impl ShaderCode {
     pub(crate) const EMPTY: Self = Self { code: ptr::null(), size: 0 };
 
     /// Hands bytes to the caller, with the zero past their end that the header promises of text. They are the C
     /// library's memory, since callers change the size, and libvkd3d-utils passes them to `free`.
-    pub(crate) fn new(bytes: &[u8]) -> Result<Self, Refusal> {
+    pub(crate) fn new(bytes: &[u8]) -> Result<Self, ApiError> {
         // SAFETY: the block has room for the bytes and the zero.
         unsafe {
             let code = malloc(bytes.len() + 1).cast::<u8>();
             if code.is_null() {
-                return Err(Refusal(OUT_OF_MEMORY, None));
+                return Err(ApiError(OUT_OF_MEMORY, None));
             }
             code.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
             code.add(bytes.len()).write(0);
@@ -123,12 +123,12 @@ pub(crate) unsafe fn take_back<T>(items: *mut T, count: usize) -> Box<[T]> {
 
 /// How every structure in a chain starts.
 #[repr(C)]
-pub(crate) struct Link {
+pub(crate) struct ChainLink {
     pub kind: u32,
-    pub next: *mut Link,
+    pub next: *mut ChainLink,
 }
 
-/// A structure that starts with a [`Link`] of this kind.
+/// A structure that starts with a [`ChainLink`] of this kind.
 pub(crate) trait Chained {
     const KIND: u32;
 }
@@ -138,7 +138,7 @@ macro_rules! chained {
     ($($kind:literal => $name:ident { $($field:ident: $ty:ty),+ $(,)? })+) => {$(
         #[repr(C)]
         pub(crate) struct $name {
-            pub link: $crate::abi::Link,
+            pub link: $crate::abi::ChainLink,
             $(pub $field: $ty,)+
         }
 
@@ -151,11 +151,11 @@ macro_rules! chained {
 pub(crate) use chained;
 
 pub(crate) type OpenInclude =
-    unsafe extern "C" fn(*const c_char, bool, *const c_char, *mut c_void, *mut Code) -> c_int;
+    unsafe extern "C" fn(*const c_char, bool, *const c_char, *mut c_void, *mut ShaderCode) -> c_int;
 
 chained! {
     0 => CompileInfo {
-        source: Code,
+        source: ShaderCode,
         source_type: u32,
         target_type: u32,
         options: *const [u32; 2],
@@ -163,25 +163,25 @@ chained! {
         log_level: u32,
         source_name: *const c_char,
     }
-    6 => HlslSourceInfo { entry_point: *const c_char, secondary_code: Code, profile: *const c_char }
+    6 => HlslSourceInfo { entry_point: *const c_char, secondary_code: ShaderCode, profile: *const c_char }
     7 => PreprocessInfo {
-        macros: *const umbrage_c::Macro,
+        macros: *const umbrage_c::CallerMacro,
         macro_count: u32,
         open_include: Option<OpenInclude>,
-        close_include: Option<unsafe extern "C" fn(*const Code, *mut c_void)>,
+        close_include: Option<unsafe extern "C" fn(*const ShaderCode, *mut c_void)>,
         include_context: *mut c_void,
     }
 }
 
 /// A request whose pointers, and those of its chain, are as the header describes them.
 #[derive(Clone, Copy)]
-pub(crate) struct Request<'a> {
+pub(crate) struct ApiRequest<'a> {
     info: &'a CompileInfo,
     /// The source, cut to its true length.
     pub bytes: &'a [u8],
 }
 
-impl std::ops::Deref for Request<'_> {
+impl std::ops::Deref for ApiRequest<'_> {
     type Target = CompileInfo;
 
     fn deref(&self) -> &CompileInfo {
@@ -189,19 +189,19 @@ impl std::ops::Deref for Request<'_> {
     }
 }
 
-impl<'a> Request<'a> {
+impl<'a> ApiRequest<'a> {
     /// # Safety
     /// `info` must be null, or be valid for `'a` with all that it points to.
-    pub(crate) unsafe fn new(info: *const CompileInfo) -> Result<Self, Refusal> {
+    pub(crate) unsafe fn new(info: *const CompileInfo) -> Result<Self, ApiError> {
         let info = unsafe { info.as_ref() }.filter(|info| info.link.kind == CompileInfo::KIND);
-        let info = info.ok_or_else(|| Refusal::argument("no vkd3d_shader_compile_info is given"))?;
+        let info = info.ok_or_else(|| ApiError::argument("no vkd3d_shader_compile_info is given"))?;
         let source = match info.source {
             // Direct3D 9's hosts do not know a shader's length, and give a size of all ones, in 32 bits or 64.
-            Code { code, size } if size >= u32::MAX as usize && !code.is_null() => {
+            ShaderCode { code, size } if size >= u32::MAX as usize && !code.is_null() => {
                 if ![source::D3D_BYTECODE, source::TX].contains(&info.source_type) {
-                    return Err(Refusal::argument("only Direct3D 9's byte code may have an unknown size"));
+                    return Err(ApiError::argument("only Direct3D 9's byte code may have an unknown size"));
                 }
-                Code { code, size: unsafe { measure(code) } }
+                ShaderCode { code, size: unsafe { measure(code) } }
             }
             source => source,
         };
@@ -210,19 +210,19 @@ impl<'a> Request<'a> {
 
     /// A structure of the chain, which a scan may write to.
     pub(crate) fn place<T: Chained>(self) -> Option<*mut T> {
-        self.link(&[T::KIND]).map(<*mut Link>::cast)
+        self.link(&[T::KIND]).map(<*mut ChainLink>::cast)
     }
 
     /// The structures of the chain, each with its kind.
-    pub(crate) fn links(self) -> impl Iterator<Item = (u32, *mut Link)> {
-        let present = |link: *mut Link| (!link.is_null()).then_some(link);
+    pub(crate) fn links(self) -> impl Iterator<Item = (u32, *mut ChainLink)> {
+        let present = |link: *mut ChainLink| (!link.is_null()).then_some(link);
         // SAFETY: `new` demands a valid chain.
         std::iter::successors(present(self.link.next), move |&link| present(unsafe { (*link).next }))
             .map(|link| (unsafe { (*link).kind }, link))
     }
 
     /// The first structure of the chain that is of one of these kinds.
-    pub(crate) fn link(self, kinds: &[u32]) -> Option<*mut Link> {
+    pub(crate) fn link(self, kinds: &[u32]) -> Option<*mut ChainLink> {
         self.links().find(|(kind, _)| kinds.contains(kind)).map(|(_, link)| link)
     }
 
@@ -258,7 +258,7 @@ pub(crate) const SHAPES: [Dimension; 11] = {
 
 /// `vkd3d_shader_parameter` and `vkd3d_shader_parameter1`, which differ in the size of the value.
 #[repr(C)]
-pub(crate) struct Given<V> {
+pub(crate) struct ShaderParameter<V> {
     pub name: u32,
     pub kind: u32,
     pub data_type: u32,
@@ -278,9 +278,9 @@ unsafe fn measure(code: *const u8) -> usize {
 }
 
 /// A `vkd3d_result`, and the reason for it if the messages do not have that yet.
-pub(crate) struct Refusal(pub c_int, pub Option<String>);
+pub(crate) struct ApiError(pub c_int, pub Option<String>);
 
-impl Refusal {
+impl ApiError {
     pub(crate) fn argument(why: impl Into<String>) -> Self {
         Self(INVALID_ARGUMENT, Some(why.into()))
     }
@@ -290,21 +290,21 @@ impl Refusal {
     }
 }
 
-pub(crate) fn decode<T: Coded>(code: u32) -> Result<T, Refusal> {
-    T::from_code(code).ok_or_else(|| Refusal::argument(format!("unknown {} {code}", T::WHAT)))
+pub(crate) fn decode<T: Coded>(code: u32) -> Result<T, ApiError> {
+    T::from_code(code).ok_or_else(|| ApiError::argument(format!("unknown {} {code}", T::WHAT)))
 }
 
 pub(crate) fn status_of(error: &Diagnostic) -> c_int {
     if error.code == Diagnostic::UNSUPPORTED { NOT_IMPLEMENTED } else { INVALID_SHADER }
 }
 
-impl From<Diagnostic> for Refusal {
+impl From<Diagnostic> for ApiError {
     fn from(error: Diagnostic) -> Self {
         Self(status_of(&error), Some(error.message))
     }
 }
 
-impl From<umbrage_dxbc::Error> for Refusal {
+impl From<umbrage_dxbc::Error> for ApiError {
     fn from(error: umbrage_dxbc::Error) -> Self {
         Self::argument(error.to_string())
     }
@@ -316,12 +316,12 @@ impl From<umbrage_dxbc::Error> for Refusal {
 /// `messages` must be null or writable.
 pub(crate) unsafe fn answer(
     messages: *mut *mut c_char,
-    work: impl FnOnce(&mut String) -> Result<(), Refusal>,
+    work: impl FnOnce(&mut String) -> Result<(), ApiError>,
 ) -> c_int {
     let mut text = String::new();
     let status = match umbrage_c::guard(|| work(&mut text)) {
         Some(Ok(())) => OK,
-        Some(Err(Refusal(status, why))) => {
+        Some(Err(ApiError(status, why))) => {
             text.extend(why.map(|why| format!("error: {why}\n")));
             status
         }
@@ -341,15 +341,18 @@ pub(crate) unsafe fn answer(
 ///
 /// # Safety
 /// `pointer` must be null or valid for `'a`.
-pub(crate) unsafe fn required<'a, T>(pointer: *const T) -> Result<&'a T, Refusal> {
-    unsafe { pointer.as_ref() }.ok_or_else(|| Refusal::argument("an argument is null"))
+pub(crate) unsafe fn required<'a, T>(pointer: *const T) -> Result<&'a T, ApiError> {
+    unsafe { pointer.as_ref() }.ok_or_else(|| ApiError::argument("an argument is null"))
 }
 
 /// # Safety
 /// `out` must be null or writable.
-pub(crate) unsafe fn give<T>(out: *mut T, value: impl FnOnce() -> Result<T, Refusal>) -> Result<(), Refusal> {
+pub(crate) unsafe fn give<T>(
+    out: *mut T,
+    value: impl FnOnce() -> Result<T, ApiError>,
+) -> Result<(), ApiError> {
     if out.is_null() {
-        return Err(Refusal::argument("the output is null"));
+        return Err(ApiError::argument("the output is null"));
     }
     value().map(|value| unsafe { out.write(value) })
 }

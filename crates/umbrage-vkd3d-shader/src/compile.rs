@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_int};
 use umbrage::{Options, Target};
 use umbrage_dxbc::Container;
 
-use crate::abi::{self, Code, CompileInfo, Refusal, Request, source, target};
+use crate::abi::{self, ApiError, ApiRequest, CompileInfo, ShaderCode, source, target};
 use crate::hlsl::{compile_hlsl, finish, is_shader_model_1_to_3, profile, read_hlsl};
 use crate::serve::serve;
 use crate::{listing, refusals};
@@ -54,14 +54,14 @@ unsafe extern "C" fn vkd3d_shader_get_supported_target_types(source: u32, count:
 #[unsafe(no_mangle)]
 unsafe extern "C" fn vkd3d_shader_compile(
     info: *const CompileInfo,
-    out: *mut Code,
+    out: *mut ShaderCode,
     messages: *mut *mut c_char,
 ) -> c_int {
     unsafe {
         serve(info, messages, |request, messages| {
             abi::give(out, || {
                 let code = compile(request, messages)?;
-                crate::scan::scan_if_asked(request).and_then(|()| Code::new(&code))
+                crate::scan::scan_if_asked(request).and_then(|()| ShaderCode::new(&code))
             })
         })
     }
@@ -70,12 +70,12 @@ unsafe extern "C" fn vkd3d_shader_compile(
 #[unsafe(no_mangle)]
 unsafe extern "C" fn vkd3d_shader_preprocess(
     info: *const CompileInfo,
-    out: *mut Code,
+    out: *mut ShaderCode,
     messages: *mut *mut c_char,
 ) -> c_int {
-    let preprocess = |request: Request<'_>, messages: &mut String| {
+    let preprocess = |request: ApiRequest<'_>, messages: &mut String| {
         if request.source_type != source::HLSL {
-            return Err(Refusal::argument("only HLSL can be preprocessed"));
+            return Err(ApiError::argument("only HLSL can be preprocessed"));
         }
         read_hlsl(request, Options::default(), messages, |source, options, includes| {
             umbrage::preprocess(source, options, includes)
@@ -83,15 +83,17 @@ unsafe extern "C" fn vkd3d_shader_preprocess(
     };
     unsafe {
         serve(info, messages, |request, messages| {
-            abi::give(out, || Code::new(&preprocess(request, messages)?))
+            abi::give(out, || ShaderCode::new(&preprocess(request, messages)?))
         })
     }
 }
 
-fn compile(request: Request<'_>, messages: &mut String) -> Result<Vec<u8>, Refusal> {
+fn compile(request: ApiRequest<'_>, messages: &mut String) -> Result<Vec<u8>, ApiError> {
     let CompileInfo { source_type, target_type, .. } = *request;
     if !targets(source_type).contains(&target_type) {
-        return Err(Refusal::argument(format!("source type {source_type} has no target type {target_type}")));
+        return Err(ApiError::argument(format!(
+            "source type {source_type} has no target type {target_type}"
+        )));
     }
     let mut options = Options { ignore_reflection: true, ..Options::default() };
     if matches!(target_type, target::SPIRV_BINARY | target::SPIRV_TEXT) {

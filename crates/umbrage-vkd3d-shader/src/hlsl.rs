@@ -10,8 +10,8 @@ use umbrage::{
 };
 use umbrage_c::{CallerIncludes, array, string};
 
-use crate::abi::{self, HlslSourceInfo, OptionName, PreprocessInfo, Refusal, Request, target};
-use crate::includes::Callbacks;
+use crate::abi::{self, ApiError, ApiRequest, HlslSourceInfo, OptionName, PreprocessInfo, target};
+use crate::includes::IncludeCallbacks;
 
 const PACK_ROW_MAJOR: u32 = 1;
 /// Semantics of models 1 to 3, and uniforms of the type `half`.
@@ -19,11 +19,11 @@ const COMPATIBLE: u32 = 1 | 8;
 const DOUBLE_AS_FLOAT: u32 = 2;
 const CONSTANT_UNIFORMS: u32 = 4;
 
-pub(crate) fn profile(request: Request<'_>) -> Result<Cow<'_, str>, Refusal> {
+pub(crate) fn profile(request: ApiRequest<'_>) -> Result<Cow<'_, str>, ApiError> {
     let hlsl = request.find::<HlslSourceInfo>();
-    let hlsl = hlsl.ok_or_else(|| Refusal::argument("no vkd3d_shader_hlsl_source_info is given"))?;
+    let hlsl = hlsl.ok_or_else(|| ApiError::argument("no vkd3d_shader_hlsl_source_info is given"))?;
     // SAFETY: a request's strings are valid.
-    unsafe { string(hlsl.profile) }.ok_or_else(|| Refusal::argument("no profile is given"))
+    unsafe { string(hlsl.profile) }.ok_or_else(|| ApiError::argument("no profile is given"))
 }
 
 pub(crate) fn is_shader_model_1_to_3(profile: &str) -> bool {
@@ -31,10 +31,10 @@ pub(crate) fn is_shader_model_1_to_3(profile: &str) -> bool {
 }
 
 pub(crate) fn compile_hlsl(
-    request: Request<'_>,
+    request: ApiRequest<'_>,
     options: Options<'_>,
     messages: &mut String,
-) -> Result<Vec<u8>, Refusal> {
+) -> Result<Vec<u8>, ApiError> {
     let profile = profile(request)?;
     let is_direct3d_9 = is_shader_model_1_to_3(&profile);
     // SAFETY: a request's strings are valid.
@@ -48,7 +48,7 @@ pub(crate) fn compile_hlsl(
     if [target::D3D_BYTECODE, target::DXBC_TPF, target::FX].contains(&request.target_type)
         && request.target_type != own
     {
-        return Err(Refusal::argument(format!(
+        return Err(ApiError::argument(format!(
             "{profile} is not compiled to target type {}",
             request.target_type
         )));
@@ -72,18 +72,18 @@ pub(crate) fn compile_hlsl(
 
 /// Runs a job of the driver with the request's source, macros and includes.
 pub(crate) fn read_hlsl(
-    request: Request<'_>,
+    request: ApiRequest<'_>,
     options: Options<'_>,
     messages: &mut String,
     job: impl for<'s> FnOnce(Source<'s>, &Options<'_>, &mut dyn IncludeResolver<'s>) -> Compilation<'s>,
-) -> Result<Vec<u8>, Refusal> {
+) -> Result<Vec<u8>, ApiError> {
     let preprocess = request.find::<PreprocessInfo>();
     // SAFETY: a request's strings and arrays are valid.
     unsafe {
         let source = Source::new(string(request.source_name).unwrap_or("<anonymous>".into()), request.bytes);
         let macros = preprocess.map_or(&[][..], |it| array(it.macros, it.macro_count as usize));
         let working_folder = [Path::new("")];
-        let includes: &mut dyn IncludeResolver<'_> = match Callbacks::of(request) {
+        let includes: &mut dyn IncludeResolver<'_> = match IncludeCallbacks::of(request) {
             Some(callbacks) => &mut CallerIncludes::new(callbacks),
             None => &mut FileIncludes::new(Path::new(""), &working_folder),
         };
@@ -96,10 +96,10 @@ pub(crate) fn read_hlsl(
 }
 
 pub(crate) fn finish(
-    request: Request<'_>,
+    request: ApiRequest<'_>,
     mut compilation: Compilation<'_>,
     messages: &mut String,
-) -> Result<Vec<u8>, Refusal> {
+) -> Result<Vec<u8>, ApiError> {
     if compilation.diagnostics.is_empty()
         && let Some(output) = compilation.output
     {
@@ -118,5 +118,5 @@ pub(crate) fn finish(
         Severity::Note => request.log_level >= 3,
     });
     *messages += &compilation.messages(MessageStyle::Fxc);
-    compilation.output.map(|output| output.bytes).ok_or(Refusal(status, None))
+    compilation.output.map(|output| output.bytes).ok_or(ApiError(status, None))
 }

@@ -2,27 +2,27 @@
 
 use std::ffi::CStr;
 
-use umbrage_c::{File, IncludeHandler};
+use umbrage_c::{IncludeHandler, IncludedBytes};
 
-use crate::abi::{Code, OpenInclude, PreprocessInfo, Request};
+use crate::abi::{ApiRequest, OpenInclude, PreprocessInfo, ShaderCode};
 
-pub(crate) struct Callbacks<'a> {
+pub(crate) struct IncludeCallbacks<'a> {
     info: &'a PreprocessInfo,
     open: OpenInclude,
 }
 
-impl<'a> Callbacks<'a> {
+impl<'a> IncludeCallbacks<'a> {
     /// `None` if the caller gave none.
-    pub(crate) fn of(request: Request<'a>) -> Option<Self> {
+    pub(crate) fn of(request: ApiRequest<'a>) -> Option<Self> {
         let info = request.find::<PreprocessInfo>()?;
         Some(Self { info, open: info.open_include? })
     }
 }
 
 // SAFETY: a request's callbacks behave as the header says.
-unsafe impl IncludeHandler for Callbacks<'_> {
-    fn open(&self, path: &CStr, is_system: bool, parent: *const u8) -> Result<File, String> {
-        let mut code = Code::EMPTY;
+unsafe impl IncludeHandler for IncludeCallbacks<'_> {
+    fn open(&self, path: &CStr, is_system: bool, parent: *const u8) -> Result<IncludedBytes, String> {
+        let mut code = ShaderCode::EMPTY;
         match unsafe {
             (self.open)(path.as_ptr(), !is_system, parent.cast(), self.info.include_context, &mut code)
         } {
@@ -31,9 +31,9 @@ unsafe impl IncludeHandler for Callbacks<'_> {
         }
     }
 
-    fn close(&self, file: File) {
+    fn close(&self, file: IncludedBytes) {
         if let Some(close) = self.info.close_include {
-            unsafe { close(&Code { code: file.cast(), size: file.len() }, self.info.include_context) };
+            unsafe { close(&ShaderCode { code: file.cast(), size: file.len() }, self.info.include_context) };
         }
     }
 }

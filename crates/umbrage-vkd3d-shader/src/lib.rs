@@ -42,7 +42,7 @@ unsafe extern "C" fn vkd3d_shader_get_version(major: *mut u32, minor: *mut u32) 
 extern "C" fn vkd3d_shader_set_log_callback(_: *const c_void) {}
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn vkd3d_shader_free_shader_code(code: *mut abi::Code) {
+unsafe extern "C" fn vkd3d_shader_free_shader_code(code: *mut abi::ShaderCode) {
     if let Some(code) = unsafe { code.as_mut() } {
         unsafe { code.free() };
     }

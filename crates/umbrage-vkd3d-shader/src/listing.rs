@@ -2,7 +2,7 @@
 
 use umbrage::ListOptions;
 
-use crate::abi::{OptionName, Refusal, Request};
+use crate::abi::{ApiError, ApiRequest, OptionName};
 
 const COLOUR: u32 = 1;
 const INDENT: u32 = 2;
@@ -10,22 +10,22 @@ const OFFSETS: u32 = 4;
 const HEADER: u32 = 8;
 const IO_SIGNATURES: u32 = 0x20;
 
-fn flags(request: Request<'_>) -> u32 {
+fn flags(request: ApiRequest<'_>) -> u32 {
     request.option(OptionName::Formatting).unwrap_or(INDENT | HEADER)
 }
 
-pub(crate) fn of_spirv(request: Request<'_>, code: &[u8]) -> Result<Vec<u8>, Refusal> {
+pub(crate) fn of_spirv(request: ApiRequest<'_>, code: &[u8]) -> Result<Vec<u8>, ApiError> {
     if flags(request) & OFFSETS != 0 {
-        return Err(Refusal::unsupported("offsets in a listing of SPIR-V"));
+        return Err(ApiError::unsupported("offsets in a listing of SPIR-V"));
     }
     Ok(format(umbrage::list_spirv(code)?, flags(request)))
 }
 
-pub(crate) fn of_byte_code(request: Request<'_>, code: &[u8]) -> Result<Vec<u8>, Refusal> {
+pub(crate) fn of_byte_code(request: ApiRequest<'_>, code: &[u8]) -> Result<Vec<u8>, ApiError> {
     let offsets = flags(request) & OFFSETS != 0;
     if offsets && !umbrage_dxbc::Container::parse(code).is_ok_and(|it| it.find(&[b"SHDR", b"SHEX"]).is_some())
     {
-        return Err(Refusal::unsupported("offsets in any listing but one of models 4 and 5"));
+        return Err(ApiError::unsupported("offsets in any listing but one of models 4 and 5"));
     }
     Ok(format(umbrage::list(code, &ListOptions { offsets, ..ListOptions::default() })?, flags(request)))
 }

@@ -3,13 +3,13 @@
 use umbrage::spirv::BufferWord;
 use umbrage::{Direct3d9Options, Link, Linking, Options, Parameter, Setting, SpirvOptions, Supply};
 
-use crate::abi::{Given, Refusal, Request, SHAPES, chained};
+use crate::abi::{ApiError, ApiRequest, SHAPES, ShaderParameter, chained};
 use crate::signature::VaryingMap;
 use crate::spirv::{TargetInfo, items};
 
 chained! {
     10 => VaryingMapInfo { map: *const VaryingMap, count: u32 }
-    12 => ParameterInfo { parameters: *const Given<WideValue>, count: u32 }
+    12 => ParameterInfo { parameters: *const ShaderParameter<WideValue>, count: u32 }
     15 => D3dbcSourceInfo { dimensions: [u32; 6], shadow_samplers: u32 }
 }
 
@@ -50,7 +50,7 @@ const NAMES: [Parameter; 18] = {
 };
 
 /// What a scan needs too.
-pub(crate) fn source_options(request: Request<'_>) -> Direct3d9Options {
+pub(crate) fn source_options(request: ApiRequest<'_>) -> Direct3d9Options {
     let info = request.find::<D3dbcSourceInfo>();
     let dimension =
         |stage: usize| SHAPES.get(info?.dimensions[stage] as usize).copied().filter(|it| it.axes() > 1);
@@ -62,7 +62,7 @@ pub(crate) fn source_options(request: Request<'_>) -> Direct3d9Options {
     }
 }
 
-pub(crate) fn read(request: Request<'_>, options: &mut Options<'_>) -> Result<(), Refusal> {
+pub(crate) fn read(request: ApiRequest<'_>, options: &mut Options<'_>) -> Result<(), ApiError> {
     options.direct3d_9 = source_options(request);
     options.linking = request.find::<VaryingMapInfo>().map_or(Linking::ByRegister, |info| {
         let link = |it: &VaryingMap| Link {
@@ -92,17 +92,17 @@ pub(crate) fn read(request: Request<'_>, options: &mut Options<'_>) -> Result<()
     Ok(())
 }
 
-fn add<V>(options: &mut Options<'_>, given: &Given<V>, words: &[u32]) -> Result<(), Refusal> {
-    let Given { name, kind, data_type, .. } = *given;
+fn add<V>(options: &mut Options<'_>, given: &ShaderParameter<V>, words: &[u32]) -> Result<(), ApiError> {
+    let ShaderParameter { name, kind, data_type, .. } = *given;
     let supply = match (kind, words) {
         (1, _) => Supply::Constant(std::array::from_fn(|at| words.get(at).copied().unwrap_or(0))),
         (2, &[id, ..]) => Supply::Specialisation(id),
         (3, &[set, binding, offset, _]) => Supply::Buffer { set, binding, offset },
-        _ => return Err(Refusal::argument(format!("parameter {name} cannot have the type {kind}"))),
+        _ => return Err(ApiError::argument(format!("parameter {name} cannot have the type {kind}"))),
     };
     let mut all =
         NAMES.into_iter().flat_map(|parameter| (0..parameter.count()).map(move |index| (parameter, index)));
-    let wrong_type = || Refusal::argument(format!("parameter {name} cannot have the data type {data_type}"));
+    let wrong_type = || ApiError::argument(format!("parameter {name} cannot have the data type {data_type}"));
     if name == SAMPLE_COUNT {
         return if data_type == UINT32 {
             set_sample_count(&mut options.spirv, supply)
@@ -113,7 +113,7 @@ fn add<V>(options: &mut Options<'_>, given: &Given<V>, words: &[u32]) -> Result<
     let (parameter, index) = match name.checked_sub(SAMPLE_COUNT + 1).and_then(|at| all.nth(at as usize)) {
         Some((Parameter::AlphaReference, _)) if data_type == UINT32 => (Parameter::AlphaInteger, 0),
         Some(known) => known,
-        None => return Err(Refusal::unsupported(format_args!("parameter {name}"))),
+        None => return Err(ApiError::unsupported(format_args!("parameter {name}"))),
     };
     let wanted = match parameter.words() {
         4 => FLOAT32_VEC4,
@@ -127,12 +127,12 @@ fn add<V>(options: &mut Options<'_>, given: &Given<V>, words: &[u32]) -> Result<
     Ok(())
 }
 
-fn set_sample_count(options: &mut SpirvOptions, supply: Supply) -> Result<(), Refusal> {
+fn set_sample_count(options: &mut SpirvOptions, supply: Supply) -> Result<(), ApiError> {
     match supply {
         Supply::Constant([count, ..]) => options.sample_count = Some(count),
         Supply::Specialisation(id) => options.sample_count_constant = Some(id),
         Supply::Buffer { offset, .. } if offset % 4 != 0 => {
-            return Err(Refusal::argument("the offset of the sample count must be a multiple of 4"));
+            return Err(ApiError::argument("the offset of the sample count must be a multiple of 4"));
         }
         Supply::Buffer { set, binding, offset } => {
             options.sample_count_buffer = Some(BufferWord { set, binding, offset })

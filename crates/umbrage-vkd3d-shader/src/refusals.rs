@@ -1,6 +1,6 @@
 //! Finds what a request asks for that cannot be honoured, so that no call goes on as if it were absent.
 
-use crate::abi::{Chained, HlslSourceInfo, OptionName, Refusal, Request};
+use crate::abi::{ApiError, ApiRequest, Chained, HlslSourceInfo, OptionName};
 use crate::parameters::{ParameterInfo, VaryingMapInfo};
 use crate::scan::DenormalInfo;
 use crate::spirv::{InterfaceInfo, TargetInfo, TransformFeedbackInfo, items};
@@ -29,29 +29,29 @@ const OPTIONS: [(OptionName, u32); 16] = {
 };
 
 /// Refuses the options, values and structures that version 2.1 of the header does not have.
-pub(crate) fn check_known(request: Request<'_>) -> Result<(), Refusal> {
+pub(crate) fn check_known(request: ApiRequest<'_>) -> Result<(), ApiError> {
     for &[name, value] in request.all_options() {
         match OPTIONS.iter().find(|row| row.0 as u32 == name) {
-            None => return Err(Refusal::unsupported(format_args!("the option {name}"))),
+            None => return Err(ApiError::unsupported(format_args!("the option {name}"))),
             Some(&(option, highest)) if value > highest && request.option(option) == Some(value) => {
-                return Err(Refusal::unsupported(format_args!("the value {value:#x} of the option {name}")));
+                return Err(ApiError::unsupported(format_args!("the value {value:#x} of the option {name}")));
             }
             Some(_) => {}
         }
     }
     if let Some((kind, _)) = request.links().find(|(kind, _)| !(1..=DenormalInfo::KIND).contains(kind)) {
-        return Err(Refusal::unsupported(format_args!("a chained structure of type {kind}")));
+        return Err(ApiError::unsupported(format_args!("a chained structure of type {kind}")));
     }
     match request.find::<HlslSourceInfo>() {
         Some(hlsl) if !hlsl.secondary_code.code.is_null() && hlsl.secondary_code.size != 0 => {
-            Err(Refusal::unsupported("`secondary_code`, which takes slots from a template shader"))
+            Err(ApiError::unsupported("`secondary_code`, which takes slots from a template shader"))
         }
         _ => Ok(()),
     }
 }
 
 /// Refuses what would change a shader, but can do so only in SPIR-V.
-pub(crate) fn check_for_byte_code(request: Request<'_>) -> Result<(), Refusal> {
+pub(crate) fn check_for_byte_code(request: ApiRequest<'_>) -> Result<(), ApiError> {
     let binds = |it: &InterfaceInfo| {
         [it.binding_count, it.push_constant_count, it.combined_sampler_count, it.counter_count] != [0; 4]
     };
@@ -65,7 +65,7 @@ pub(crate) fn check_for_byte_code(request: Request<'_>) -> Result<(), Refusal> {
         ("varying_map", request.find::<VaryingMapInfo>().is_some()),
     ];
     asked.iter().find(|row| row.1).map_or(Ok(()), |(name, _)| {
-        Err(Refusal::unsupported(format_args!("vkd3d_shader_{name}_info with a target that is not SPIR-V")))
+        Err(ApiError::unsupported(format_args!("vkd3d_shader_{name}_info with a target that is not SPIR-V")))
     })
 }
 
@@ -99,7 +99,7 @@ fn offer_for(capability: spirv::Capability) -> Option<(Offer, &'static str)> {
 }
 
 /// Refuses a module that needs what the caller's list of features, or of extensions, leaves out. With no list, any is taken.
-pub(crate) fn check_device(request: Request<'_>, module: &[u8]) -> Result<(), Refusal> {
+pub(crate) fn check_device(request: ApiRequest<'_>, module: &[u8]) -> Result<(), ApiError> {
     const HEADER_WORDS: usize = 5;
     const DECLARES_CAPABILITY: u32 = 2 << 16 | spirv::Op::Capability as u32;
     let features = request.option(OptionName::Feature);
@@ -114,7 +114,7 @@ pub(crate) fn check_device(request: Request<'_>, module: &[u8]) -> Result<(), Re
     let missing =
         capabilities.filter_map(spirv::Capability::from_u32).filter_map(offer_for).find(is_left_out);
     missing.map_or(Ok(()), |(_, name)| {
-        Err(Refusal(
+        Err(ApiError(
             crate::abi::INVALID_SHADER,
             Some(format!("the shader needs {name}, which the request does not list")),
         ))

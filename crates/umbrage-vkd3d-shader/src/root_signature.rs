@@ -7,19 +7,19 @@ use umbrage_c::array;
 use umbrage_dxbc::root_signature::*;
 use umbrage_dxbc::{Coded, Container};
 
-use crate::abi::{self, Code, Refusal, decode};
+use crate::abi::{self, ApiError, ShaderCode, decode};
 
 /// The versions differ only in what `parameters` lead to.
 #[derive(Default)]
 #[repr(C)]
-struct Description {
+struct RootDescription {
     version: u32,
-    contents: Contents,
+    contents: RootContents,
 }
 
 #[derive(Default)]
 #[repr(C)]
-struct Contents {
+struct RootContents {
     parameter_count: u32,
     parameters: *mut RootParameter,
     sampler_count: u32,
@@ -36,14 +36,14 @@ struct RootParameter {
 
 #[repr(C)]
 union Value {
-    table: Table,
+    table: RootTable,
     /// A register and a space, then a count or in version 1.1 flags.
     numbers: [u32; 3],
 }
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct Table {
+struct RootTable {
     count: u32,
     ranges: *mut u32,
 }
@@ -58,7 +58,7 @@ fn range_words(version: u32) -> usize {
     if version == Version::V1_0.code() { 5 } else { 6 }
 }
 
-impl Description {
+impl RootDescription {
     fn new(signature: &RootSignature) -> Self {
         let parameter = |Parameter { kind, visibility }: &Parameter| {
             let (kind, value) = match *kind {
@@ -73,7 +73,7 @@ impl Description {
                     (
                         TABLE,
                         Value {
-                            table: Table {
+                            table: RootTable {
                                 count: ranges.len() as u32,
                                 ranges: abi::hand_over(words.collect()),
                             },
@@ -90,7 +90,7 @@ impl Description {
             };
             RootParameter { kind, value, visibility: visibility.code() }
         };
-        let contents = Contents {
+        let contents = RootContents {
             parameter_count: signature.parameters.len() as u32,
             parameters: abi::hand_over(signature.parameters.iter().map(parameter).collect()),
             sampler_count: signature.samplers.len() as u32,
@@ -102,7 +102,7 @@ impl Description {
 
     /// # Safety
     /// Its arrays must be valid.
-    unsafe fn read(&self) -> Result<RootSignature, Refusal> {
+    unsafe fn read(&self) -> Result<RootSignature, ApiError> {
         let (version, it) = (decode(self.version)?, &self.contents);
         let flags = |bits| DescriptorFlags::from_bits_retain(if version == Version::V1_0 { 0 } else { bits });
         let range = |words: &[u32]| {
@@ -121,10 +121,10 @@ impl Description {
             let number = |index: usize| unsafe { it.value.numbers[index] };
             let kind = match it.kind {
                 TABLE => {
-                    let (Table { count, ranges }, size) =
+                    let (RootTable { count, ranges }, size) =
                         (unsafe { it.value.table }, range_words(self.version));
                     let words = unsafe { array(ranges, count as usize * size) };
-                    ParameterKind::Table(words.chunks(size).map(range).collect::<Result<_, Refusal>>()?)
+                    ParameterKind::Table(words.chunks(size).map(range).collect::<Result<_, ApiError>>()?)
                 }
                 CONSTANTS => {
                     ParameterKind::Constants { register: number(0), space: number(1), count: number(2) }
@@ -132,7 +132,7 @@ impl Description {
                 kind => {
                     let &class = DESCRIPTORS
                         .get(kind as usize - 2)
-                        .ok_or_else(|| Refusal::argument("unknown kind of parameter"))?;
+                        .ok_or_else(|| ApiError::argument("unknown kind of parameter"))?;
                     let flags = flags(if version == Version::V1_0 { 0 } else { number(2) });
                     ParameterKind::Descriptor { class, register: number(0), space: number(1), flags }
                 }
@@ -145,7 +145,7 @@ impl Description {
         Ok(RootSignature {
             version,
             flags: RootFlags::from_bits_retain(it.flags),
-            parameters: parameters.iter().map(parameter).collect::<Result<_, Refusal>>()?,
+            parameters: parameters.iter().map(parameter).collect::<Result<_, ApiError>>()?,
             samplers: samplers.iter().copied().map(StaticSampler::from_words).collect(),
         })
     }
@@ -153,22 +153,22 @@ impl Description {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn vkd3d_shader_parse_root_signature(
-    code: *const Code,
-    out: *mut Description,
+    code: *const ShaderCode,
+    out: *mut RootDescription,
     messages: *mut *mut c_char,
 ) -> c_int {
     let parse = || match Container::parse(unsafe { abi::required(code)?.bytes() })?.chunk(b"RTS0") {
-        Some(chunk) => Ok(Description::new(&RootSignature::read(chunk)?)),
+        Some(chunk) => Ok(RootDescription::new(&RootSignature::read(chunk)?)),
         // Callers know a container with none by the version 0.
-        None => Ok(Description::default()),
+        None => Ok(RootDescription::default()),
     };
     unsafe { abi::answer(messages, |_| abi::give(out, parse)) }
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn vkd3d_shader_serialize_root_signature(
-    description: *const Description,
-    out: *mut Code,
+    description: *const RootDescription,
+    out: *mut ShaderCode,
     messages: *mut *mut c_char,
 ) -> c_int {
     let serialise = || {
@@ -177,35 +177,35 @@ unsafe extern "C" fn vkd3d_shader_serialize_root_signature(
         let is_mixed =
             |it: &Parameter| matches!(&it.kind, ParameterKind::Table(ranges) if mixes_heaps(ranges));
         if let Some(index) = signature.parameters.iter().position(is_mixed) {
-            return Err(Refusal::argument(format!(
+            return Err(ApiError::argument(format!(
                 "in root parameter {index}, samplers share a table with other kinds"
             )));
         }
-        Code::new(&signature.to_container())
+        ShaderCode::new(&signature.to_container())
     };
     unsafe { abi::answer(messages, |_| abi::give(out, serialise)) }
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn vkd3d_shader_convert_root_signature(
-    out: *mut Description,
+    out: *mut RootDescription,
     version: u32,
-    description: *const Description,
+    description: *const RootDescription,
 ) -> c_int {
     let convert = || {
         let (mut signature, version) = (unsafe { abi::required(description)?.read() }?, decode(version)?);
         if signature.version == version {
-            return Err(Refusal::argument("it has that version"));
+            return Err(ApiError::argument("it has that version"));
         }
         signature.convert(version);
-        Ok(Description::new(&signature))
+        Ok(RootDescription::new(&signature))
     };
     unsafe { abi::answer(std::ptr::null_mut(), |_| abi::give(out, convert)) }
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn vkd3d_shader_free_root_signature(description: *mut Description) {
-    let Some(Description { version, contents: it }) = (unsafe { description.as_mut() }) else { return };
+unsafe extern "C" fn vkd3d_shader_free_root_signature(description: *mut RootDescription) {
+    let Some(RootDescription { version, contents: it }) = (unsafe { description.as_mut() }) else { return };
     // SAFETY: `Description::new` made the arrays, with these lengths.
     unsafe {
         drop(abi::take_back(
@@ -216,7 +216,7 @@ unsafe extern "C" fn vkd3d_shader_free_root_signature(description: *mut Descript
             std::mem::take(&mut it.parameters),
             std::mem::take(&mut it.parameter_count) as usize,
         );
-        for Table { count, ranges } in
+        for RootTable { count, ranges } in
             parameters.iter().filter(|it| it.kind == TABLE).map(|it| it.value.table)
         {
             drop(abi::take_back(ranges, count as usize * range_words(*version)));

@@ -8,14 +8,14 @@ use umbrage::interface::{
 use umbrage::{Model, Options, ResourceElement, ResourceUse, Scan};
 use umbrage_dxbc::Coded;
 
-use crate::abi::{self, ApiVersion, Chained, CompileInfo, Refusal, Request, SHAPES, chained, source};
+use crate::abi::{self, ApiError, ApiRequest, ApiVersion, Chained, CompileInfo, SHAPES, chained, source};
 use crate::hlsl::compile_hlsl;
 use crate::serve::serve;
-use crate::signature::{Signature, vkd3d_shader_free_shader_signature};
+use crate::signature::{ApiSignature, vkd3d_shader_free_shader_signature};
 
 chained! {
     2 => DescriptorInfo { descriptors: *mut Descriptor, count: u32 }
-    9 => SignatureInfo { signatures: [Signature; 3] }
+    9 => SignatureInfo { signatures: [ApiSignature; 3] }
     11 => CombinedSamplerInfo { pairs: *mut [[u32; 2]; 2], count: u32 }
     13 => TessellationInfo { output_primitive: u32, partitioning: u32 }
     14 => ThreadGroupInfo { size: [u32; 3] }
@@ -33,7 +33,7 @@ pub(crate) struct Descriptor {
     count: u32,
 }
 
-fn descriptor(request: Request<'_>, resource: &Resource, usage: ResourceUse) -> Descriptor {
+fn descriptor(request: ApiRequest<'_>, resource: &Resource, usage: ResourceUse) -> Descriptor {
     let (class, is_typed) =
         (resource.kind.class(), matches!(resource.kind, ResourceKind::Texture | ResourceKind::RwTexture));
     let (dimension, texel) = match class {
@@ -64,7 +64,7 @@ fn descriptor(request: Request<'_>, resource: &Resource, usage: ResourceUse) -> 
 }
 
 /// A compilation fills in the same structures, if its chain has any.
-pub(crate) fn scan_if_asked(request: Request<'_>) -> Result<(), Refusal> {
+pub(crate) fn scan_if_asked(request: ApiRequest<'_>) -> Result<(), ApiError> {
     let kinds = [
         DescriptorInfo::KIND,
         SignatureInfo::KIND,
@@ -85,14 +85,14 @@ fn as_declared(element: &mut Element) {
     };
 }
 
-fn scan(request: Request<'_>, messages: &mut String) -> Result<(), Refusal> {
+fn scan(request: ApiRequest<'_>, messages: &mut String) -> Result<(), ApiError> {
     let options = Options { direct3d_9: crate::parameters::source_options(request), ..Options::default() };
     let Scan { mut interface, uses, pairs, has_halves, has_doubles } = match request.source_type {
         source::HLSL => umbrage::scan(&compile_hlsl(request, Options::default(), messages)?, &options),
         source::DXBC_TPF | source::DXBC_DXIL | source::D3D_BYTECODE => {
             umbrage::scan(request.bytes, &Options { ignore_reflection: true, ..options })
         }
-        other => return Err(Refusal::argument(format!("source type {other} cannot be scanned"))),
+        other => return Err(ApiError::argument(format!("source type {other} cannot be scanned"))),
     }?;
     if interface.profile.model < Model::Level9_0 {
         interface.inputs.iter_mut().chain(&mut interface.outputs).for_each(as_declared);
@@ -111,7 +111,7 @@ fn scan(request: Request<'_>, messages: &mut String) -> Result<(), Refusal> {
         }
         if let Some(info) = request.place::<SignatureInfo>() {
             (*info).signatures = [&interface.inputs, &interface.outputs, &interface.patch_constants]
-                .map(|it| Signature::new(it));
+                .map(|it| ApiSignature::new(it));
         }
         if let Some(info) = request.place::<CombinedSamplerInfo>() {
             let slot = |ResourceElement { resource, element }| {

@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_int};
 use std::ptr;
 
-use crate::abi::{self, CompileInfo, Refusal, Request};
+use crate::abi::{self, ApiError, ApiRequest, CompileInfo};
 use crate::refusals;
 
 /// Refuses a request that has unknown parts, and gives the caller the messages unless its log level wants none.
@@ -13,9 +13,9 @@ use crate::refusals;
 pub(crate) unsafe fn serve(
     info: *const CompileInfo,
     messages: *mut *mut c_char,
-    work: impl FnOnce(Request<'_>, &mut String) -> Result<(), Refusal>,
+    work: impl FnOnce(ApiRequest<'_>, &mut String) -> Result<(), ApiError>,
 ) -> c_int {
-    let request = unsafe { Request::new(info) };
+    let request = unsafe { ApiRequest::new(info) };
     let is_quiet = request.as_ref().is_ok_and(|request| request.log_level == 0);
     let checked = |messages: &mut String| {
         let request = request?;

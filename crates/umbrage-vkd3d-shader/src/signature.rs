@@ -5,10 +5,10 @@ use std::ffi::{CStr, CString, c_char, c_int};
 use umbrage::interface;
 use umbrage_dxbc::{Coded, Container};
 
-use crate::abi::{self, Code};
+use crate::abi::{self, ShaderCode};
 
 #[repr(C)]
-pub(crate) struct Element {
+pub(crate) struct ApiElement {
     semantic: *mut c_char,
     index: u32,
     stream: u32,
@@ -21,8 +21,8 @@ pub(crate) struct Element {
 }
 
 #[repr(C)]
-pub(crate) struct Signature {
-    elements: *mut Element,
+pub(crate) struct ApiSignature {
+    elements: *mut ApiElement,
     count: u32,
 }
 
@@ -33,9 +33,9 @@ pub(crate) struct VaryingMap {
     pub input_mask: u32,
 }
 
-impl Signature {
+impl ApiSignature {
     pub(crate) fn new(elements: &[interface::Element]) -> Self {
-        let element = |it: &interface::Element| Element {
+        let element = |it: &interface::Element| ApiElement {
             semantic: CString::new(&*it.semantic).unwrap_or_default().into_raw(),
             index: it.index,
             stream: it.stream.into(),
@@ -52,47 +52,53 @@ impl Signature {
         }
     }
 
-    unsafe fn elements<'a>(this: *const Self) -> &'a [Element] {
+    unsafe fn elements<'a>(this: *const Self) -> &'a [ApiElement] {
         unsafe { this.as_ref().map_or(&[], |this| umbrage_c::array(this.elements, this.count as usize)) }
     }
 }
 
 /// # Safety
 /// The names must be valid.
-unsafe fn position(elements: &[Element], semantic: *const c_char, index: u32, stream: u32) -> Option<usize> {
+unsafe fn position(
+    elements: &[ApiElement],
+    semantic: *const c_char,
+    index: u32,
+    stream: u32,
+) -> Option<usize> {
     let name = |text: *const c_char| (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_bytes());
     let wanted = name(semantic)?;
-    let is_named = |it: &Element| name(it.semantic).is_some_and(|name| name.eq_ignore_ascii_case(wanted));
+    let is_named = |it: &ApiElement| name(it.semantic).is_some_and(|name| name.eq_ignore_ascii_case(wanted));
     elements.iter().position(|it| (it.index, it.stream) == (index, stream) && is_named(it))
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn vkd3d_shader_parse_input_signature(
-    code: *const Code,
-    out: *mut Signature,
+    code: *const ShaderCode,
+    out: *mut ApiSignature,
     messages: *mut *mut c_char,
 ) -> c_int {
-    let parse =
-        || Ok(Signature::new(&Container::parse(unsafe { abi::required(code)?.bytes() })?.input_signature()?));
+    let parse = || {
+        Ok(ApiSignature::new(&Container::parse(unsafe { abi::required(code)?.bytes() })?.input_signature()?))
+    };
     unsafe { abi::answer(messages, |_| abi::give(out, parse)) }
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn vkd3d_shader_find_signature_element(
-    signature: *const Signature,
+    signature: *const ApiSignature,
     semantic: *const c_char,
     index: u32,
     stream: u32,
-) -> *mut Element {
+) -> *mut ApiElement {
     unsafe {
-        let found = position(Signature::elements(signature), semantic, index, stream);
+        let found = position(ApiSignature::elements(signature), semantic, index, stream);
         found.map_or(std::ptr::null_mut(), |position| (*signature).elements.add(position))
     }
 }
 
 #[unsafe(no_mangle)]
-pub(crate) unsafe extern "C" fn vkd3d_shader_free_shader_signature(signature: *mut Signature) {
-    if let Some(Signature { elements, count }) = unsafe { signature.as_mut() } {
+pub(crate) unsafe extern "C" fn vkd3d_shader_free_shader_signature(signature: *mut ApiSignature) {
+    if let Some(ApiSignature { elements, count }) = unsafe { signature.as_mut() } {
         for element in unsafe { abi::take_back(std::mem::take(elements), std::mem::take(count) as usize) } {
             drop(unsafe { CString::from_raw(element.semantic) });
         }
@@ -101,12 +107,12 @@ pub(crate) unsafe extern "C" fn vkd3d_shader_free_shader_signature(signature: *m
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn vkd3d_shader_build_varying_map(
-    outputs: *const Signature,
-    inputs: *const Signature,
+    outputs: *const ApiSignature,
+    inputs: *const ApiSignature,
     count: *mut u32,
     map: *mut VaryingMap,
 ) {
-    let (outputs, inputs) = unsafe { (Signature::elements(outputs), Signature::elements(inputs)) };
+    let (outputs, inputs) = unsafe { (ApiSignature::elements(outputs), ApiSignature::elements(inputs)) };
     // System values link by their meaning.
     let varyings = inputs.iter().filter(|input| input.system_value == 0 && !map.is_null());
     let mut written = 0;

@@ -7,7 +7,7 @@ use umbrage::spirv::*;
 use umbrage_c::{array, string};
 use umbrage_dxbc::Coded;
 
-use crate::abi::{ApiVersion, Given, OptionName, Refusal, Request, chained, decode};
+use crate::abi::{ApiError, ApiRequest, ApiVersion, OptionName, ShaderParameter, chained, decode};
 
 chained! {
     1 => InterfaceInfo {
@@ -26,7 +26,7 @@ chained! {
         environment: u32,
         extensions: *const u32,
         extension_count: u32,
-        parameters: *const Given<[u32; 1]>,
+        parameters: *const ShaderParameter<[u32; 1]>,
         parameter_count: u32,
         dual_source_blending: bool,
         output_swizzles: *const u32,
@@ -90,13 +90,13 @@ const EXTENSION_FLOAT_CONTROLS: u32 = 6;
 const NONE: u32 = u32::MAX;
 
 /// An array of a request.
-pub(crate) fn items<T>(_: Request<'_>, first: *const T, count: u32) -> &[T] {
+pub(crate) fn items<T>(_: ApiRequest<'_>, first: *const T, count: u32) -> &[T] {
     // SAFETY: a request's arrays are valid.
     unsafe { array(first, count as usize) }
 }
 
 /// The defaults are the header's, which differ from Umbrage's own.
-pub(crate) fn options(request: Request<'_>) -> Result<Options, Refusal> {
+pub(crate) fn options(request: ApiRequest<'_>) -> Result<Options, ApiError> {
     let mut options = Options {
         layout: request.find().map(|interface| layout(request, interface)).transpose()?,
         buffers: if request.is_on(OptionName::BufferUav) {
@@ -116,7 +116,7 @@ pub(crate) fn options(request: Request<'_>) -> Result<Options, Refusal> {
     options.denormals = denormal_modes(request, [!options.finite_floats; 3])
         .map(|mode| [None, Some(Denormals::Preserve), Some(Denormals::Flush)].get(mode as usize).copied()?);
     if options.origin_lower_left && options.environment != Environment::OpenGl4_5 {
-        return Err(Refusal::argument("only OpenGL can have the origin at the lower left"));
+        return Err(ApiError::argument("only OpenGL can have the origin at the lower left"));
     }
     if let Some(domain) = request.find::<DomainShaderTargetInfo>() {
         options.tessellator_output = unless_zero::<TessellatorOutput>(domain.output_primitive)?;
@@ -126,12 +126,12 @@ pub(crate) fn options(request: Request<'_>) -> Result<Options, Refusal> {
 }
 
 /// A scan gives 0 where a shader does not say.
-fn unless_zero<T: Coded>(code: u32) -> Result<Option<T>, Refusal> {
+fn unless_zero<T: Coded>(code: u32) -> Result<Option<T>, ApiError> {
     (code != 0).then(|| decode(code)).transpose()
 }
 
 /// The `vkd3d_shader_denormal_mode` of floats of 16, 32 and 64 bits. Those that `follow` Direct3D have its mode by default.
-pub(crate) fn denormal_modes(request: Request<'_>, follow: [bool; 3]) -> [u32; 3] {
+pub(crate) fn denormal_modes(request: ApiRequest<'_>, follow: [bool; 3]) -> [u32; 3] {
     const DIRECT3D: [(OptionName, u32); 3] = [
         (OptionName::DenormalModeF16, 1),
         (OptionName::DenormalModeF32, 2),
@@ -144,12 +144,12 @@ pub(crate) fn denormal_modes(request: Request<'_>, follow: [bool; 3]) -> [u32; 3
     })
 }
 
-fn read_target(request: Request<'_>, target: &TargetInfo, options: &mut Options) -> Result<(), Refusal> {
+fn read_target(request: ApiRequest<'_>, target: &TargetInfo, options: &mut Options) -> Result<(), ApiError> {
     options.environment = match target.environment {
         0 | 2 => Environment::Vulkan1_0,
         1 => Environment::OpenGl4_5,
         3 => Environment::Vulkan1_1,
-        other => return Err(Refusal::argument(format!("there is no environment {other}"))),
+        other => return Err(ApiError::argument(format!("there is no environment {other}"))),
     };
     // SAFETY: a request's strings are valid.
     options.entry_point =
@@ -164,7 +164,7 @@ fn read_target(request: Request<'_>, target: &TargetInfo, options: &mut Options)
 }
 
 /// `vkd3d_shader_visibility`.
-fn stage(visibility: u32) -> Result<Option<umbrage::Stage>, Refusal> {
+fn stage(visibility: u32) -> Result<Option<umbrage::Stage>, ApiError> {
     use umbrage::Stage::*;
     match visibility {
         1_000_000_000 => Ok(Some(Compute)),
@@ -172,11 +172,11 @@ fn stage(visibility: u32) -> Result<Option<umbrage::Stage>, Refusal> {
             Ok([None, Some(Vertex), Some(Hull), Some(Domain), Some(Geometry), Some(Pixel)]
                 [visibility as usize])
         }
-        _ => Err(Refusal::argument(format!("there is no visibility {visibility}"))),
+        _ => Err(ApiError::argument(format!("there is no visibility {visibility}"))),
     }
 }
 
-fn layout(request: Request<'_>, interface: &InterfaceInfo) -> Result<PipelineLayout, Refusal> {
+fn layout(request: ApiRequest<'_>, interface: &InterfaceInfo) -> Result<PipelineLayout, ApiError> {
     let offsets = request.find::<DescriptorOffsetInfo>();
     let mut layout = PipelineLayout {
         tables: offsets.map_or((0, 0), |it| (it.table_offset, it.table_count)),
@@ -190,7 +190,7 @@ fn layout(request: Request<'_>, interface: &InterfaceInfo) -> Result<PipelineLay
                    [first, table]: Offset| {
         let table = (table != NONE).then_some(table);
         if table.is_some_and(|table| table >= layout.tables.1) {
-            return Err(Refusal::argument("a dynamic offset is past the descriptor tables"));
+            return Err(ApiError::argument("a dynamic offset is past the descriptor tables"));
         }
         let (slot, stage) = ((space, register), stage(visibility)?);
         layout.descriptors.push(Descriptors { class, slot, stage, count, holds, set, binding, first, table });
@@ -203,7 +203,7 @@ fn layout(request: Request<'_>, interface: &InterfaceInfo) -> Result<PipelineLay
         bindings.zip(offsets_of(offsets.map_or(std::ptr::null(), |it| it.bindings), interface.binding_count))
     {
         let class = RegisterClass::from_code(it.kind)
-            .ok_or_else(|| Refusal::argument("a binding has an unknown type"))?;
+            .ok_or_else(|| ApiError::argument("a binding has an unknown type"))?;
         let holds = match (class, it.flags & 3) {
             (RegisterClass::Sampler | RegisterClass::ConstantBuffer, _) | (_, 0 | 3) => Holds::Anything,
             (_, 1) => Holds::Buffers,
@@ -246,7 +246,7 @@ fn layout(request: Request<'_>, interface: &InterfaceInfo) -> Result<PipelineLay
 }
 
 /// Elements follow each other in their buffer. One with no name is a gap.
-fn captures(request: Request<'_>, feedback: &TransformFeedbackInfo) -> Vec<Capture> {
+fn captures(request: ApiRequest<'_>, feedback: &TransformFeedbackInfo) -> Vec<Capture> {
     let (mut ends, mut captures) = ([0; 256], Vec::new());
     for it in items(request, feedback.elements, feedback.element_count) {
         let (first, end) = (usize::from(it.first_component), &mut ends[usize::from(it.buffer)]);

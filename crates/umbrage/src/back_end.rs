@@ -51,12 +51,12 @@ pub(crate) fn optimise(
 pub(crate) fn for_direct3d_9<T>(
     options: &Options,
     trace: &mut Trace,
-    job: impl FnOnce(&mut umbrage_d3dbc::Compiler) -> T,
+    job: impl FnOnce(&mut umbrage_d3dbc::D3dbcCompiler) -> T,
 ) -> Result<T, Diagnostic> {
-    let result = job(&mut umbrage_d3dbc::Compiler {
+    let result = job(&mut umbrage_d3dbc::D3dbcCompiler {
         profile: options.profile,
         goal: goal(options.profile, options),
-        origin: umbrage_d3dbc::Origin {
+        origin: umbrage_d3dbc::TableOrigin {
             creator: &umbrage_dxbc::Origin::default().creator,
             flags: options.flag_word(),
         },

@@ -110,10 +110,10 @@ impl Default for Options<'_> {
 }
 
 /// A bit of `D3DCompile`'s flags, whether options have it, and how it sets them.
-type Flag = (u32, fn(&Options<'_>) -> bool, fn(&mut Options<'_>));
+type FlagBit = (u32, fn(&Options<'_>) -> bool, fn(&mut Options<'_>));
 
 #[rustfmt::skip]
-const FLAGS: &[Flag] = &[
+const FLAGS: &[FlagBit] = &[
     (14, |it| matches!(it.optimisation, Optimisation::Level0 | Optimisation::Level2), |it| it.optimisation = Optimisation::Level0),
     (15, |it| it.optimisation >= Optimisation::Level2, |it| {
         it.optimisation = if it.optimisation == Optimisation::Level0 { Optimisation::Level2 } else { Optimisation::Level3 };

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use umbrage_runner::{Check, Outcome};
+use umbrage_runner::{Check, CheckOutcome};
 
 use super::Task;
 use crate::{Result, read_text};
@@ -37,9 +37,9 @@ impl<'a> List<'a> {
         {
             let key = format!("{} {}:{} {}", task.way.name(), task.file(), check.line, check.kind);
             match &check.outcome {
-                Outcome::Failed(cause) => failed.push((key, cause)),
-                Outcome::Passed => drop(passed.insert(key)),
-                Outcome::NotApplicable => {}
+                CheckOutcome::Failed(cause) => failed.push((key, cause)),
+                CheckOutcome::Passed => drop(passed.insert(key)),
+                CheckOutcome::NotApplicable => {}
             }
         }
         // One line may be checked at two models.

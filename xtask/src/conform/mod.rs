@@ -6,7 +6,7 @@ pub(crate) mod worker;
 use std::path::{Path, PathBuf};
 
 use umbrage_runner::gpu::Gpu;
-use umbrage_runner::{Check, CheckKind, D3DBC_MODELS, DXBC_MODELS, DXIL_MODELS, Outcome, Script};
+use umbrage_runner::{Check, CheckKind, CheckOutcome, D3DBC_MODELS, DXBC_MODELS, DXIL_MODELS, Script};
 
 use crate::peers::{Cache, Peer};
 use crate::{Result, in_parallel, read_text};
@@ -165,7 +165,7 @@ fn summarise(routes: &[Way], results: &[(&Task, Vec<Check>)]) {
         let checks = results.iter().filter(|(task, _)| task.way == route).flat_map(|(_, checks)| checks);
         let checks = checks.filter(|check| check.kind == kind);
         let count = |outcome| checks.clone().filter(|check| check.outcome == outcome).count();
-        let (passed, inapplicable) = (count(Outcome::Passed), count(Outcome::NotApplicable));
+        let (passed, inapplicable) = (count(CheckOutcome::Passed), count(CheckOutcome::NotApplicable));
         let applicable = checks.count() - inapplicable;
         if applicable + inapplicable > 0 {
             let (name, failed, share) =

@@ -8,7 +8,9 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
 use umbrage_runner::gpu::Gpu;
-use umbrage_runner::{Check, CheckKind, D3DBC_MODELS, DXBC_MODELS, DXIL_MODELS, Observer, Outcome, Umbrage};
+use umbrage_runner::{
+    Check, CheckKind, CheckObserver, CheckOutcome, D3DBC_MODELS, DXBC_MODELS, DXIL_MODELS, Umbrage,
+};
 
 use super::{Route, Task, Way, load};
 use crate::Result;
@@ -68,10 +70,10 @@ impl Child {
                 ["begin", line] => begun = line.parse()?,
                 [outcome, line, kind, cause] => {
                     let outcome = match (outcome, layer_error.take()) {
-                        (_, Some(error)) => Outcome::Failed(error),
-                        ("passed", _) => Outcome::Passed,
-                        ("failed", _) => Outcome::Failed(cause.into()),
-                        _ => Outcome::NotApplicable,
+                        (_, Some(error)) => CheckOutcome::Failed(error),
+                        ("passed", _) => CheckOutcome::Passed,
+                        ("failed", _) => CheckOutcome::Failed(cause.into()),
+                        _ => CheckOutcome::NotApplicable,
                     };
                     checks.push(Check {
                         line: line.parse()?,
@@ -116,7 +118,7 @@ struct Reporter {
     fatal: Vec<u32>,
 }
 
-impl Observer for Reporter {
+impl CheckObserver for Reporter {
     fn begin(&mut self, line: u32) -> std::result::Result<(), String> {
         println!("begin\t{line}");
         if self.fatal.contains(&line) { Err(format!("line {line} crashed or hung")) } else { Ok(()) }
@@ -124,9 +126,9 @@ impl Observer for Reporter {
 
     fn report(&mut self, Check { line, kind, outcome }: Check) {
         let (outcome, cause) = match outcome {
-            Outcome::Passed => ("passed", String::new()),
-            Outcome::Failed(cause) => ("failed", cause.split_whitespace().collect::<Vec<_>>().join(" ")),
-            Outcome::NotApplicable => ("inapplicable", String::new()),
+            CheckOutcome::Passed => ("passed", String::new()),
+            CheckOutcome::Failed(cause) => ("failed", cause.split_whitespace().collect::<Vec<_>>().join(" ")),
+            CheckOutcome::NotApplicable => ("inapplicable", String::new()),
         };
         println!("{outcome}\t{line}\t{kind}\t{cause}");
     }
@@ -146,8 +148,9 @@ pub(crate) fn serve(arguments: &Arguments) -> Result<()> {
             fatal: fatal.split_terminator(',').map(str::parse).collect::<std::result::Result<_, _>>()?,
         };
         let dxc = Cache::open("dxc", "shader-tests");
-        let from_dxc =
-            dxc.as_ref().map(|dxc| |job: &umbrage_runner::Job| dxc.get(&crate::peers::for_dxc(job.clone())));
+        let from_dxc = dxc
+            .as_ref()
+            .map(|dxc| |job: &umbrage_runner::ScriptJob| dxc.get(&crate::peers::for_dxc(job.clone())));
         let run = |range, byte_code, reporter: &mut Reporter| -> Result<()> {
             let compiler = Umbrage { byte_code, validate: arguments.validate, flag };
             umbrage_runner::run(&script, range, &compiler, gpu.as_ref().map_err(String::clone)?, reporter);

@@ -5,8 +5,10 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use umbrage::effect::expression::{Expression, Table, preshader_of};
 use umbrage_d3dbc::ConstantTable;
-use umbrage_d3dbc::constants::{Base, Constant, RegisterSet};
-use umbrage_d3dbc::token::{Destination, Detail, File, Instruction, Opcode, Program, Register};
+use umbrage_d3dbc::constants::{ConstantBase, ConstantEntry, RegisterSet};
+use umbrage_d3dbc::token::{
+    D3dbcInstruction, D3dbcOpcode, D3dbcRegister, DestinationParameter, Detail, Program, RegisterType,
+};
 
 use crate::Result;
 
@@ -23,7 +25,7 @@ pub(super) fn defined(
     preshaders: &[Option<Expression>; 2],
     seed: u64,
 ) -> Result<Vec<Vec<u8>>> {
-    let is_read = |it: &&Constant| {
+    let is_read = |it: &&ConstantEntry| {
         preshaders.iter().flatten().flat_map(|own| &own.inputs).any(|input| input.name == it.name)
     };
     let define = |(code, preshader): (&[u8], &Option<Expression>)| -> Result<Vec<u8>> {
@@ -53,13 +55,16 @@ pub(super) fn defined(
             let whole = f32::from_bits(words[0]).round() as u32;
             let (opcode, file, values) = match table {
                 Table::BooleanOutput => {
-                    (Opcode::DefB, File::Boolean, [u32::from(words[0] << 1 != 0), 0, 0, 0])
+                    (D3dbcOpcode::DefB, RegisterType::Boolean, [u32::from(words[0] << 1 != 0), 0, 0, 0])
                 }
-                Table::IntegerOutput => (Opcode::DefI, File::Integer, [whole, 0, 1, 0]),
-                _ => (Opcode::Def, File::Constant, words),
+                Table::IntegerOutput => (D3dbcOpcode::DefI, RegisterType::Integer, [whole, 0, 1, 0]),
+                _ => (D3dbcOpcode::Def, RegisterType::Constant, words),
             };
-            let destination = Destination::new(Register::new(file, register as u16), 0xf);
-            Instruction { detail: Detail::Values(values), ..Instruction::new(opcode, Some(destination), &[]) }
+            let destination = DestinationParameter::new(D3dbcRegister::new(file, register as u16), 0xf);
+            D3dbcInstruction {
+                detail: Detail::Values(values),
+                ..D3dbcInstruction::new(opcode, Some(destination), &[])
+            }
         });
         program.instructions.splice(..0, definitions);
         Ok(program.to_bytes().map_err(|error| error.message)?)
@@ -68,14 +73,14 @@ pub(super) fn defined(
 }
 
 /// Floats from 0.25 to 1.25, integers from 1 to 4, or else 0 and 1, that depend on the name.
-fn words(constant: &Constant, seed: u64) -> Vec<u32> {
+fn words(constant: &ConstantEntry, seed: u64) -> Vec<u32> {
     let word = |position| {
         let mut hasher = DefaultHasher::new();
         (&constant.name, position, seed).hash(&mut hasher);
         let number = (hasher.finish() % 256) as f32 / 256.0;
         let number = match constant.ty.base {
-            Base::Float => number + 0.25,
-            Base::Int => (4.0 * number).floor() + 1.0,
+            ConstantBase::Float => number + 0.25,
+            ConstantBase::Int => (4.0 * number).floor() + 1.0,
             _ => number.round(),
         };
         number.to_bits()

@@ -7,7 +7,8 @@ use umbrage_interface::{
     TexelType,
 };
 use umbrage_runner::gpu::{
-    self, Bound, Class, DrawState, Format, Gpu, Primitives, Region, ResourceSpec, SamplerSpec, Shader, Shape,
+    self, Bound, Class, DrawState, Gpu, Primitives, Region, ResourceShape, ResourceSpec, SamplerSpec, Shader,
+    TexelFormat,
 };
 use umbrage_vsir::interpreter::{Address, Binding, Bindings, Image, Results, Slot};
 use umbrage_vsir::{Op, Program};
@@ -118,8 +119,8 @@ fn translate(program: &Program) -> Result<Shader> {
     Ok(Shader { spirv, interface: *program.interface.clone() })
 }
 
-fn format(channels: &str, ty: &str) -> Format {
-    Format::from_name(&format!("{channels}-{ty}")).unwrap_or(Format::RGBA)
+fn format(channels: &str, ty: &str) -> TexelFormat {
+    TexelFormat::from_name(&format!("{channels}-{ty}")).unwrap_or(TexelFormat::RGBA)
 }
 
 fn draw(
@@ -149,8 +150,8 @@ fn draw(
     Ok(harness::pixel_results(&targets))
 }
 
-fn gpu_slot(Slot { class, space, register }: Slot) -> gpu::Slot {
-    gpu::Slot { class: class.into(), space, register }
+fn gpu_slot(Slot { class, space, register }: Slot) -> gpu::BindingSlot {
+    gpu::BindingSlot { class: class.into(), space, register }
 }
 
 fn bind(gpu: &Gpu, interface: &Interface, bindings: &Bindings) -> gpu::Result<Bound> {
@@ -168,7 +169,7 @@ fn bind(gpu: &Gpu, interface: &Interface, bindings: &Bindings) -> gpu::Result<Bo
                 continue;
             }
             Binding::Buffer { words, counter } => ResourceSpec {
-                shape: Shape::RawBuffer,
+                shape: ResourceShape::RawBuffer,
                 counter: *counter,
                 ..ResourceSpec::buffer(words.clone())
             },
@@ -191,7 +192,7 @@ fn multisampled(gpu: &Gpu, spec: ResourceSpec) -> gpu::Result<gpu::Resource> {
     let mut bound = Bound::default();
     let target = ResourceSpec { size: [width, height, 1], samples, data: Vec::new(), ..spec };
     let slices =
-        ResourceSpec { shape: Shape::D3, size: [width, height, samples * layers], layers: 1, ..spec };
+        ResourceSpec { shape: ResourceShape::D3, size: [width, height, samples * layers], layers: 1, ..spec };
     bound.resources.insert(Class::Target.at(0), gpu.create(&target)?);
     bound.resources.insert(Class::ShaderResource.at(0), gpu.create(&slices)?);
     for sample in 0..samples {
@@ -207,12 +208,12 @@ fn multisampled(gpu: &Gpu, spec: ResourceSpec) -> gpu::Result<gpu::Resource> {
 
 fn image_spec(resource: &Resource, image: &Image) -> ResourceSpec {
     let shape = match resource.dimension {
-        Dimension::None | Dimension::Buffer => Shape::Buffer,
-        Dimension::D1 | Dimension::D1Array => Shape::D1,
+        Dimension::None | Dimension::Buffer => ResourceShape::Buffer,
+        Dimension::D1 | Dimension::D1Array => ResourceShape::D1,
 
-        Dimension::D3 => Shape::D3,
-        Dimension::Cube | Dimension::CubeArray => Shape::Cube,
-        _ => Shape::D2,
+        Dimension::D3 => ResourceShape::D3,
+        Dimension::Cube | Dimension::CubeArray => ResourceShape::Cube,
+        _ => ResourceShape::D2,
     };
     let ty = match resource.texel {
         TexelType::Int => "sint",

@@ -4,7 +4,10 @@
 //! rasteriser, so that one register is renamed to a texture coordinate.
 
 use umbrage_base::Stage;
-use umbrage_d3dbc::token::{self, Destination, Detail, File, Instruction, Opcode, Register, Usage, Version};
+use umbrage_d3dbc::token::{
+    self, D3dbcInstruction, D3dbcOpcode, D3dbcRegister, DeclarationUsage, DestinationParameter, Detail,
+    RegisterType, VersionToken,
+};
 use umbrage_diff::{PIXELS, Stimulus};
 use umbrage_interface::{Dimension, Element, Interface, RegisterClass, ResourceKind, SystemValue};
 use umbrage_vsir::interpreter::{Binding, Bindings, Results, Slot, Vertex, Words};
@@ -20,7 +23,7 @@ const TARGETS: usize = 4;
 const POINTS: u32 = 1;
 const TRIANGLES: u32 = 4;
 /// The semantic of the input that places a point, and in model 3 of the output that the position becomes.
-const SPARE: (Usage, u8) = (Usage::TexCoord, 15);
+const SPARE: (DeclarationUsage, u8) = (DeclarationUsage::TexCoord, 15);
 
 type Outputs = Box<dyn Fn(&[u32]) -> Vec<Results>>;
 
@@ -48,7 +51,7 @@ pub(super) fn record(
 }
 
 /// Sets every register, so that nothing is left from another script.
-fn set_constants(script: &mut Script, version: Version, bindings: &Bindings) {
+fn set_constants(script: &mut Script, version: VersionToken, bindings: &Bindings) {
     let (floats, mut all) = (if version.is_pixel() { 224 } else { 256 }, Vec::new());
     for (register, count) in (0..).zip([4 * floats, 4 * 16, 16]) {
         let words = match bindings.get(&Slot { class: RegisterClass::ConstantBuffer, space: 0, register }) {
@@ -112,15 +115,15 @@ fn assemble(text: &str) -> Result<Vec<u8>> {
         .map_err(|error| error.message)?)
 }
 
-fn semantic(element: &Element) -> Result<(Usage, u8)> {
-    let usage = Usage::from_name(&element.semantic.to_ascii_lowercase());
+fn semantic(element: &Element) -> Result<(DeclarationUsage, u8)> {
+    let usage = DeclarationUsage::from_name(&element.semantic.to_ascii_lowercase());
     Ok((usage.ok_or_else(|| format!("`{}` is no usage", element.semantic))?, element.index as u8))
 }
 
 struct Draw<'a> {
     shaders: [&'a [u8]; 2],
     /// The semantic of each four floats of a vertex.
-    layout: &'a [(Usage, u8)],
+    layout: &'a [(DeclarationUsage, u8)],
     vertices: &'a [Words],
     primitives: (u32, u32),
 }
@@ -130,7 +133,7 @@ impl Draw<'_> {
     fn record(&self, script: &mut Script, targets: usize) -> Vec<Readback> {
         const FLOAT4: u8 = 3;
         const END: [u8; 8] = [0xff, 0, 0, 0, 17, 0, 0, 0];
-        let element = |(offset, &(usage, index)): (u16, &(Usage, u8))| {
+        let element = |(offset, &(usage, index)): (u16, &(DeclarationUsage, u8))| {
             [0, 0, offset as u8, (offset >> 8) as u8, FLOAT4, 0, usage as u8, index]
         };
         let elements = Vec::from_iter((0..).step_by(16).zip(self.layout).map(element).chain([END]));
@@ -161,21 +164,21 @@ impl Draw<'_> {
 fn pixel(
     script: &mut Script,
     interface: &Interface,
-    (code, version): (&[u8], Version),
+    (code, version): (&[u8], VersionToken),
     stimulus: &Stimulus,
 ) -> Result<Outputs> {
     let varyings = harness::varyings(interface);
     let (mut declarations, mut moves) = (format!("vs_{}_0\n", version.major.max(2)), String::new());
     for (number, varying) in varyings.iter().enumerate() {
-        let (usage, index) = if number == 0 { (Usage::Position, 0) } else { semantic(varying)? };
+        let (usage, index) = if number == 0 { (DeclarationUsage::Position, 0) } else { semantic(varying)? };
         declarations += &format!("dcl_texcoord{number} v{number}\n");
         let output = match usage {
             _ if version.major == 3 => {
                 declarations += &format!("dcl_{usage}{index} o{number}\n");
                 format!("o{number}")
             }
-            Usage::Position => "oPos".into(),
-            Usage::Colour => format!("oD{index}"),
+            DeclarationUsage::Position => "oPos".into(),
+            DeclarationUsage::Colour => format!("oD{index}"),
             _ => format!("oT{index}"),
         };
         moves += &format!("mov {output}, v{number}\n");
@@ -188,7 +191,7 @@ fn pixel(
     }
     let draw = Draw {
         shaders: [&assemble(&(declarations + &moves))?, code],
-        layout: &Vec::from_iter((0..varyings.len() as u8).map(|number| (Usage::TexCoord, number))),
+        layout: &Vec::from_iter((0..varyings.len() as u8).map(|number| (DeclarationUsage::TexCoord, number))),
         vertices: &Vec::from_iter((0..3).flat_map(|corner| rows.iter().map(move |row| row[corner]))),
         primitives: (TRIANGLES, 1),
     };
@@ -206,38 +209,44 @@ fn pixel(
 /// Sends a vertex shader's position to a texture coordinate, whose index it gives, and takes the real one from the
 /// [`SPARE`] input.
 fn divert_position(program: &mut token::Program) -> Result<u8> {
-    let free = |file: File, count: u16| {
-        let is_free = |register: &Register| {
+    let free = |file: RegisterType, count: u16| {
+        let is_free = |register: &D3dbcRegister| {
             program.instructions.iter().all(|it| it.destination.is_none_or(|it| it.register != *register))
         };
         (0..count)
-            .map(|index| Register::new(file, index))
+            .map(|index| D3dbcRegister::new(file, index))
             .find(is_free)
             .ok_or("no register is free for the position")
     };
-    let declare = |register, (usage, index)| Instruction {
+    let declare = |register, (usage, index)| D3dbcInstruction {
         detail: Detail::Usage(usage, index),
-        ..Instruction::new(Opcode::Dcl, Some(Destination::new(register, 0xf)), &[])
+        ..D3dbcInstruction::new(D3dbcOpcode::Dcl, Some(DestinationParameter::new(register, 0xf)), &[])
     };
-    let input = free(File::Input, 16)?;
+    let input = free(RegisterType::Input, 16)?;
     let mut added = vec![declare(input, SPARE)];
     let (position, index) = if program.version.major == 3 {
-        let position = free(File::Output, 12)?;
+        let position = free(RegisterType::Output, 12)?;
         for instruction in &mut program.instructions {
-            let is_output = instruction.destination.is_some_and(|it| it.register.file == File::Output);
-            if is_output && instruction.detail == Detail::Usage(Usage::Position, 0) {
+            let is_output =
+                instruction.destination.is_some_and(|it| it.register.file == RegisterType::Output);
+            if is_output && instruction.detail == Detail::Usage(DeclarationUsage::Position, 0) {
                 instruction.detail = Detail::Usage(SPARE.0, SPARE.1);
             }
         }
-        added.push(declare(position, (Usage::Position, 0)));
+        added.push(declare(position, (DeclarationUsage::Position, 0)));
         (position, SPARE.1)
     } else {
-        let (position, coordinate) = (Register::new(File::Position, 0), free(File::TexCoord, 8)?);
+        let (position, coordinate) =
+            (D3dbcRegister::new(RegisterType::Position, 0), free(RegisterType::TexCoord, 8)?);
         let destinations = program.instructions.iter_mut().flat_map(|it| &mut it.destination);
         destinations.filter(|it| it.register == position).for_each(|it| it.register = coordinate);
         (position, coordinate.index as u8)
     };
-    added.push(Instruction::new(Opcode::Mov, Some(Destination::new(position, 0xf)), &[input.into()]));
+    added.push(D3dbcInstruction::new(
+        D3dbcOpcode::Mov,
+        Some(DestinationParameter::new(position, 0xf)),
+        &[input.into()],
+    ));
     let start = program
         .instructions
         .iter()
@@ -266,8 +275,12 @@ fn vertex(
     let mut visible = Vec::new();
     for (element, output) in interface.outputs.iter().enumerate() {
         let is_position = output.system_value == SystemValue::Position;
-        let (usage, index) = if is_position { (Usage::TexCoord, position) } else { semantic(output)? };
-        visible.extend((!matches!(usage, Usage::Fog | Usage::PointSize)).then_some((element, usage, index)));
+        let (usage, index) =
+            if is_position { (DeclarationUsage::TexCoord, position) } else { semantic(output)? };
+        visible.extend(
+            (!matches!(usage, DeclarationUsage::Fog | DeclarationUsage::PointSize))
+                .then_some((element, usage, index)),
+        );
     }
     let (mut targets, count) = (vec![None; interface.outputs.len()], stimulus.invocations.len());
     for outputs in visible.chunks(TARGETS) {
@@ -275,7 +288,7 @@ fn vertex(
         for (target, &(_, usage, index)) in outputs.iter().enumerate() {
             let (declaration, input) = match usage {
                 _ if major == 3 => (format!("dcl_{usage}{index}"), format!("v{target}")),
-                Usage::Colour => ("dcl".into(), format!("v{index}")),
+                DeclarationUsage::Colour => ("dcl".into(), format!("v{index}")),
                 _ => ("dcl".into(), format!("t{index}")),
             };
             declarations += &format!("{declaration} {input}\n");

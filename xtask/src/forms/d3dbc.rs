@@ -1,6 +1,9 @@
 //! The forms of models 1 to 3. Each starts with its stage, and says `9` to stand apart from later models.
 
-use umbrage_d3dbc::token::{Detail, File, Form, Instruction, Modifier, Opcode, Program, Source};
+use umbrage_d3dbc::token::{
+    D3dbcInstruction, D3dbcOpcode, Detail, OpcodeFamily, Program, RegisterType, SourceModifier,
+    SourceParameter,
+};
 
 use super::{Forms, mask_kind, reads_overwritten};
 
@@ -14,9 +17,9 @@ pub(super) fn add(forms: &mut Forms, program: &Program) {
     }
 }
 
-fn facts(instruction: &Instruction, add: &mut dyn FnMut(bool, &str, &str)) {
+fn facts(instruction: &D3dbcInstruction, add: &mut dyn FnMut(bool, &str, &str)) {
     let (opcode, name) = (instruction.opcode, instruction.opcode.name());
-    let family = if opcode.form() == Form::Arithmetic { "arithmetic" } else { name };
+    let family = if opcode.form() == OpcodeFamily::Arithmetic { "arithmetic" } else { name };
     if let Detail::Comparison(comparison) = instruction.detail {
         add(true, name, &format!("on {comparison}"));
     }
@@ -27,8 +30,8 @@ fn facts(instruction: &Instruction, add: &mut dyn FnMut(bool, &str, &str)) {
         add(result.saturate, name, "saturated");
         add(result.partial_precision, family, "at partial precision");
         add(result.centroid, name, "at the centroid");
-        let is_lanewise = opcode.form() == Form::Arithmetic
-            && !matches!(opcode, Opcode::Dp2Add | Opcode::Dp3 | Opcode::Dp4);
+        let is_lanewise = opcode.form() == OpcodeFamily::Arithmetic
+            && !matches!(opcode, D3dbcOpcode::Dp2Add | D3dbcOpcode::Dp3 | D3dbcOpcode::Dp4);
         for source in instruction.sources.iter().filter(|source| source.register == result.register) {
             add(true, name, "with a source in the register of its result");
             add(
@@ -45,8 +48,12 @@ fn facts(instruction: &Instruction, add: &mut dyn FnMut(bool, &str, &str)) {
             family,
             &format!("from an indexed {:?}", source.register.file),
         );
-        add(source.modifier != Modifier::None, name, &format!("with the modifier {:?}", source.modifier));
-        let subject = if source.register.file == File::Sampler { "its sampler" } else { "a source" };
-        add(source.swizzle != Source::IDENTITY, name, &format!("with a swizzle on {subject}"));
+        add(
+            source.modifier != SourceModifier::None,
+            name,
+            &format!("with the modifier {:?}", source.modifier),
+        );
+        let subject = if source.register.file == RegisterType::Sampler { "its sampler" } else { "a source" };
+        add(source.swizzle != SourceParameter::IDENTITY, name, &format!("with a swizzle on {subject}"));
     }
 }

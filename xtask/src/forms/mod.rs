@@ -8,7 +8,7 @@ mod dxbc;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use umbrage_runner::{Job, Version};
+use umbrage_runner::{ModelVersion, ScriptJob};
 
 use crate::jobs::Pairs;
 use crate::peers::{Cache, Peer};
@@ -59,8 +59,14 @@ fn witnessed(peer: &Peer) -> Result<Forms> {
         let name = path.with_extension("").extension().unwrap_or_default().to_string_lossy().into_owned();
         let (profile, digit) =
             (name.parse::<umbrage_base::Profile>()?, |at: usize| name.as_bytes()[at] - b'0');
-        let (stage, model) = (Some(profile.stage), Version(digit(3), digit(5)));
-        jobs.push(Job { stage, model, source: std::fs::read(path)?, is_bytecode: false, flags: Vec::new() });
+        let (stage, model) = (Some(profile.stage), ModelVersion(digit(3), digit(5)));
+        jobs.push(ScriptJob {
+            stage,
+            model,
+            source: std::fs::read(path)?,
+            is_bytecode: false,
+            flags: Vec::new(),
+        });
     }
     let (fxc, mut forms) =
         (Cache::open("fxc", "witnesses").ok_or("the reference compilers are not installed")?, Forms::new());

@@ -1,7 +1,7 @@
 //! One call, and the shader that shows its result.
 
 use umbrage_base::{Profile, Stage};
-use umbrage_runner::{Job, Version};
+use umbrage_runner::{ModelVersion, ScriptJob};
 
 #[derive(Clone, Debug)]
 pub(super) struct Case {
@@ -49,7 +49,7 @@ impl Case {
         format!("{} {} `{}`", self.profile, self.object.as_ref().unwrap_or(&types), self.code)
     }
 
-    pub(super) fn job(&self) -> Job {
+    pub(super) fn job(&self) -> ScriptJob {
         let (statements, values) = self.code.rsplit_once(';').unwrap_or(("", &self.code));
         let ([a, b], stage) = (&self.types, self.profile.stage);
 
@@ -78,9 +78,9 @@ Result compute(float4 v) {{
         let digit = |at: usize| self.profile.to_string().as_bytes()[at] - b'0';
         let flags =
             if self.code.contains("old") || a.starts_with("half") { vec!["-Gec"] } else { Vec::new() };
-        Job {
+        ScriptJob {
             stage: Some(stage),
-            model: Version(digit(3), digit(5)),
+            model: ModelVersion(digit(3), digit(5)),
             source: source.into(),
             is_bytecode: false,
             flags,

@@ -6,9 +6,9 @@ use umbrage_vsir::rewrite::{self, Rewrite, Rewriter};
 use umbrage_vsir::{Function, Op, Program, passes};
 
 use super::linking::link;
-use super::pixel::Pixel;
-use super::shader::{Shader, is_kept, outputs, store_defaults};
-use super::vertex::Vertex;
+use super::pixel::PixelPlan;
+use super::shader::{EmulatedShader, is_kept, outputs, store_defaults};
+use super::vertex::VertexPlan;
 use super::{FixedFunction, Linking, find, is_of_direct3d_9};
 
 /// Prepares a program in SSA form for Vulkan or OpenGL. State that is not for its stage is ignored. Afterwards the
@@ -57,11 +57,12 @@ fn emulate_state(
     fills_defaults: bool,
 ) -> Result<(), String> {
     let stage = if interface.profile.stage == Stage::Pixel {
-        Part::Pixel(Pixel::plan(interface, state))
+        StagePlan::Pixel(PixelPlan::plan(interface, state))
     } else {
-        Part::Vertex(Box::new(Vertex::plan(interface, state)?))
+        StagePlan::Vertex(Box::new(VertexPlan::plan(interface, state)?))
     };
-    let mut pass = Emulation { shader: Shader::new(function, interface, state), stage, fills_defaults };
+    let mut pass =
+        Emulation { shader: EmulatedShader::new(function, interface, state), stage, fills_defaults };
     *function = rewrite::run(&mut pass);
     if !state.0.is_empty() || !interface.outputs.iter().all(is_kept) {
         interface.outputs.retain(is_kept);
@@ -85,14 +86,14 @@ fn keeps_places(interface: &Interface, linking: &Linking) -> Result<(), String> 
     }
 }
 
-enum Part {
-    Vertex(Box<Vertex>),
-    Pixel(Pixel),
+enum StagePlan {
+    Vertex(Box<VertexPlan>),
+    Pixel(PixelPlan),
 }
 
 struct Emulation<'a> {
-    shader: Shader<'a>,
-    stage: Part,
+    shader: EmulatedShader<'a>,
+    stage: StagePlan,
     fills_defaults: bool,
 }
 
@@ -102,8 +103,8 @@ impl Emulation<'_> {
             self.shader.store_defaults();
         }
         match &self.stage {
-            Part::Vertex(vertex) => vertex.finish(&mut self.shader),
-            Part::Pixel(pixel) => pixel.finish(&mut self.shader),
+            StagePlan::Vertex(vertex) => vertex.finish(&mut self.shader),
+            StagePlan::Pixel(pixel) => pixel.finish(&mut self.shader),
         }
     }
 }
@@ -120,7 +121,7 @@ impl Rewrite for Emulation<'_> {
                 let value = self.shader.rewriter.operands(position)[0];
                 return self.shader.note_store(inst, value);
             }
-            (Op::LoadInput, Part::Pixel(pixel)) => {
+            (Op::LoadInput, StagePlan::Pixel(pixel)) => {
                 let value = pixel.input(&mut self.shader, inst);
                 return self.rewriter().replace(position, value);
             }

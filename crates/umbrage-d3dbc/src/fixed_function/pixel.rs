@@ -3,12 +3,12 @@
 use umbrage_interface::{ComponentType, Element, Interface, Interpolation, SystemValue};
 
 use super::linking::{FLAT_LOCATION, FOG_LOCATION};
-use super::shader::{Shader, has_words};
+use super::shader::{EmulatedShader, has_words};
 use super::{FixedFunction, Parameter, find, is_named, is_of_direct3d_9, varying};
 use umbrage_vsir::{Inst, Lane, Modifier, Op, Operand, Scalar, Type};
 
 /// The positions of the inputs and the output that matter.
-pub(super) struct Pixel {
+pub(super) struct PixelPlan {
     target: Option<usize>,
     tests_alpha: bool,
     sprite: Option<usize>,
@@ -17,7 +17,7 @@ pub(super) struct Pixel {
     flat_colours: [Option<(usize, usize)>; 2],
 }
 
-impl Pixel {
+impl PixelPlan {
     /// Adds the inputs that the state needs.
     pub(super) fn plan(interface: &mut Interface, state: &FixedFunction) -> Self {
         let is_first =
@@ -56,7 +56,7 @@ impl Pixel {
     }
 
     /// What stands for a load of an input.
-    pub(super) fn input(&self, shader: &mut Shader, load: Inst) -> Operand {
+    pub(super) fn input(&self, shader: &mut EmulatedShader, load: Inst) -> Operand {
         let (index, value) = (load.target as usize, shader.code().emit(load, &[Operand::NONE]));
         let is_coordinate =
             value.scalar == Scalar::Float && is_named(&shader.interface.inputs[index], "TEXCOORD");
@@ -76,7 +76,7 @@ impl Pixel {
         shader.code().choose(is_off, value, other)
     }
 
-    pub(super) fn finish(&self, shader: &mut Shader) {
+    pub(super) fn finish(&self, shader: &mut EmulatedShader) {
         let Some(target) = self.target else { return };
         let colour = shader.output(target);
         if self.tests_alpha {
@@ -97,7 +97,7 @@ impl Pixel {
 }
 
 /// A `D3DCMPFUNC` less 1 has a bit for each of less, equal and greater. A NaN passes where both of those ends do.
-fn test_alpha(shader: &mut Shader, colour: Operand) {
+fn test_alpha(shader: &mut EmulatedShader, colour: Operand) {
     let is_integer = shader.has(Parameter::AlphaInteger);
     let reference = if is_integer { Parameter::AlphaInteger } else { Parameter::AlphaReference };
     let [function, reference] = [Parameter::AlphaFunction, reference].map(|it| shader.read(it, 0));
@@ -125,7 +125,7 @@ fn test_alpha(shader: &mut Shader, colour: Operand) {
     code.emit(Inst::new(Op::Discard, Type::VOID), &[fails]);
 }
 
-fn unfogged_share(shader: &mut Shader, input: usize) -> Operand {
+fn unfogged_share(shader: &mut EmulatedShader, input: usize) -> Operand {
     let ty = Scalar::Float.vector(shader.interface.inputs[input].width());
     let [end, scale] = [Parameter::FogEnd, Parameter::FogScale].map(|it| shader.read(it, 0));
     let [is_squared, is_linear, is_given] = [2, 3, 4].map(|mode| shader.is(Parameter::FogMode, mode));

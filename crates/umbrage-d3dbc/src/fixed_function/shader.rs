@@ -25,7 +25,7 @@ fn is_tracked(output: &Element) -> bool {
 
 /// An output, and what has been stored to it.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Output {
+pub(super) struct TrackedOutput {
     /// Its position among those that are kept.
     kept: Option<u32>,
     stored: u8,
@@ -34,9 +34,12 @@ pub(super) struct Output {
     variable: Option<u32>,
 }
 
-pub(super) fn outputs(function: &mut Function, interface: &Interface) -> SmallVec<[Output; 16]> {
+pub(super) fn outputs(function: &mut Function, interface: &Interface) -> SmallVec<[TrackedOutput; 16]> {
     let mut positions = 0..;
-    let output = |it| Output { kept: is_kept(it).then(|| positions.next()).flatten(), ..Output::default() };
+    let output = |it| TrackedOutput {
+        kept: is_kept(it).then(|| positions.next()).flatten(),
+        ..TrackedOutput::default()
+    };
     let (mut outputs, mut nested_until): (SmallVec<_>, _) =
         (interface.outputs.iter().map(output).collect(), 0);
     for position in 0..function.insts().len() {
@@ -44,7 +47,7 @@ pub(super) fn outputs(function: &mut Function, interface: &Interface) -> SmallVe
         if inst.op.is(Traits::OPENS) {
             nested_until = nested_until.max(inst.target as usize);
         } else if inst.op == Op::StoreOutput {
-            let output: &mut Output = &mut outputs[inst.target as usize];
+            let output: &mut TrackedOutput = &mut outputs[inst.target as usize];
             output.stored |= inst.mask;
             let element = &interface.outputs[inst.target as usize];
             if position < nested_until && output.variable.is_none() && is_tracked(element) {
@@ -56,7 +59,7 @@ pub(super) fn outputs(function: &mut Function, interface: &Interface) -> SmallVe
 }
 
 /// Gives each component that the shader never writes its default.
-pub(super) fn store_defaults(function: &mut Function, interface: &Interface, outputs: &[Output]) {
+pub(super) fn store_defaults(function: &mut Function, interface: &Interface, outputs: &[TrackedOutput]) {
     for (element, output) in interface.outputs.iter().zip(outputs) {
         let missing = Scalar::Float.vector(element.width()).mask() & !output.stored;
         let is_plain = element.system_value == SystemValue::None && element.ty == ComponentType::Float;
@@ -72,14 +75,14 @@ pub(super) fn store_defaults(function: &mut Function, interface: &Interface, out
 }
 
 /// What the code for either stage works on.
-pub(super) struct Shader<'a> {
+pub(super) struct EmulatedShader<'a> {
     pub rewriter: Rewriter,
     pub interface: &'a mut Interface,
     state: &'a FixedFunction,
-    outputs: SmallVec<[Output; 16]>,
+    outputs: SmallVec<[TrackedOutput; 16]>,
 }
 
-impl<'a> Shader<'a> {
+impl<'a> EmulatedShader<'a> {
     pub(super) fn new(
         function: &mut Function,
         interface: &'a mut Interface,
@@ -118,7 +121,7 @@ impl<'a> Shader<'a> {
 
     /// The four floats that an output holds now.
     pub(super) fn output(&mut self, output: usize) -> Operand {
-        let Output { stored, mut lanes, variable, .. } = self.outputs[output];
+        let TrackedOutput { stored, mut lanes, variable, .. } = self.outputs[output];
         let (default, code) = (default_value(self.interface, &self.interface.outputs[output]), self.code());
         if let Some(variable) = variable {
             let row = code

@@ -6,7 +6,7 @@ use umbrage_interface::{Interface, Resource, ResourceFlags, ResourceKind};
 
 use umbrage_vsir::{Builder, Inst, Lane, Op, Operand, Scalar};
 
-enum Kind {
+enum StateValueKind {
     /// With the names of its values from 0 on.
     Int(&'static [&'static str], u32),
     Float(f32),
@@ -21,43 +21,43 @@ macro_rules! parameters {
             pub enum Parameter { $($(#[$doc])* $parameter = $name,)+ }
         }
 
-        static ROWS: [(u8, Kind); Parameter::ALL.len()] = [$(($count, $kind)),+];
+        static ROWS: [(u8, StateValueKind); Parameter::ALL.len()] = [$(($count, $kind)),+];
     };
 }
 
-const SWITCH: Kind = Kind::Int(&["off", "on"], 0);
+const SWITCH: StateValueKind = StateValueKind::Int(&["off", "on"], 0);
 const COMPARISONS: &[&str] =
     &["0", "never", "less", "equal", "less-equal", "greater", "not-equal", "greater-equal", "always"];
 
 parameters! {
     /// A `D3DCMPFUNC`. A pixel stays if its alpha compares so with the reference.
-    AlphaFunction "alpha-function" 1 Kind::Int(COMPARISONS, 8);
-    AlphaReference "alpha-reference" 1 Kind::Float(0.0);
+    AlphaFunction "alpha-function" 1 StateValueKind::Int(COMPARISONS, 8);
+    AlphaReference "alpha-reference" 1 StateValueKind::Float(0.0);
     /// Takes the reference's place for a target of integers: alpha's bits are compared with it, as unsigned.
-    AlphaInteger "alpha-integer" 1 Kind::Int(&[], 0);
+    AlphaInteger "alpha-integer" 1 StateValueKind::Int(&[], 0);
     FlatShading "flat-shading" 1 SWITCH;
     /// A bit for each plane that clips. By default, all that are supplied do.
-    ClipMask "clip-mask" 1 Kind::Int(&[], 0);
-    ClipPlane "clip-plane" 8 Kind::Vector;
+    ClipMask "clip-mask" 1 StateValueKind::Int(&[], 0);
+    ClipPlane "clip-plane" 8 StateValueKind::Vector;
     /// For a shader that writes none.
-    PointSize "point-size" 1 Kind::Float(1.0);
-    PointSizeMin "point-size-min" 1 Kind::Float(0.0);
-    PointSizeMax "point-size-max" 1 Kind::Float(f32::MAX);
+    PointSize "point-size" 1 StateValueKind::Float(1.0);
+    PointSizeMin "point-size-min" 1 StateValueKind::Float(0.0);
+    PointSizeMax "point-size-max" 1 StateValueKind::Float(f32::MAX);
     PointSprite "point-sprite" 1 SWITCH;
     /// With the coordinate c, the share of the pixel's own colour is 1, 2^(-scale c), 2^(-(scale c)²),
     /// (end - c) scale, or c.
-    FogMode "fog-mode" 1 Kind::Int(&["none", "exp", "exp2", "linear", "vertex"], 0);
-    FogColour "fog-colour" 1 Kind::Vector;
-    FogEnd "fog-end" 1 Kind::Float(1.0);
-    FogScale "fog-scale" 1 Kind::Float(1.0);
+    FogMode "fog-mode" 1 StateValueKind::Int(&["none", "exp", "exp2", "linear", "vertex"], 0);
+    FogColour "fog-colour" 1 StateValueKind::Vector;
+    FogEnd "fog-end" 1 StateValueKind::Float(1.0);
+    FogScale "fog-scale" 1 StateValueKind::Float(1.0);
     /// The coordinate is the `FOG` output, that or else the alpha of `COLOR1`, or the position's z or w.
-    FogSource "fog-source" 1 Kind::Int(&["fog", "specular", "z", "w"], 0);
+    FogSource "fog-source" 1 StateValueKind::Int(&["fog", "specular", "z", "w"], 0);
     /// Of each texture stage of pixel model 1, as are the next two: `D3DTSS_BUMPENVMAT00`, `01`, `10` and `11`.
-    BumpMatrix "bump-matrix" 6 Kind::Vector;
-    LuminanceScale "luminance-scale" 6 Kind::Float(0.0);
-    LuminanceOffset "luminance-offset" 6 Kind::Float(0.0);
+    BumpMatrix "bump-matrix" 6 StateValueKind::Vector;
+    LuminanceScale "luminance-scale" 6 StateValueKind::Float(0.0);
+    LuminanceOffset "luminance-offset" 6 StateValueKind::Float(0.0);
     /// A bit for each stage whose coordinates are divided by their w, up to `ps_1_3`.
-    ProjectedTextures "projected-textures" 1 Kind::Int(&[], 0);
+    ProjectedTextures "projected-textures" 1 StateValueKind::Int(&[], 0);
 }
 
 impl Parameter {
@@ -68,24 +68,24 @@ impl Parameter {
 
     /// The 32-bit words of one.
     pub fn words(self) -> usize {
-        if matches!(ROWS[self as usize].1, Kind::Vector) { 4 } else { 1 }
+        if matches!(ROWS[self as usize].1, StateValueKind::Vector) { 4 } else { 1 }
     }
 
     /// Whether its words are floats, and not integers.
     pub fn is_float(self) -> bool {
-        !matches!(ROWS[self as usize].1, Kind::Int(..))
+        !matches!(ROWS[self as usize].1, StateValueKind::Int(..))
     }
 
     fn default_bits(self) -> u32 {
         match ROWS[self as usize].1 {
-            Kind::Int(_, default) => default,
-            Kind::Float(default) => default.to_bits(),
-            Kind::Vector => 0,
+            StateValueKind::Int(_, default) => default,
+            StateValueKind::Float(default) => default.to_bits(),
+            StateValueKind::Vector => 0,
         }
     }
 
     fn word(self, text: &str) -> Result<u32, String> {
-        let Kind::Int(names, _) = ROWS[self as usize].1 else {
+        let StateValueKind::Int(names, _) = ROWS[self as usize].1 else {
             return text.parse().map(f32::to_bits).map_err(|_| format!("`{text}` is no float"));
         };
         let named = names.iter().position(|&name| name == text).map(|value| value as u32);

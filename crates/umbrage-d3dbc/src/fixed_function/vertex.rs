@@ -4,12 +4,12 @@ use smallvec::SmallVec;
 use umbrage_interface::{Element, Interface, SystemValue};
 
 use super::linking::{FLAT_LOCATION, FOG_LOCATION};
-use super::shader::Shader;
+use super::shader::EmulatedShader;
 use super::{FixedFunction, Parameter, Supply, find, is_of_direct3d_9, varying};
 use umbrage_vsir::{Op, Operand};
 
 /// The positions of the outputs that matter.
-pub(super) struct Vertex {
+pub(super) struct VertexPlan {
     position: Option<usize>,
     /// Each plane, and the output of its distance.
     planes: SmallVec<[(u8, usize); 8]>,
@@ -23,7 +23,7 @@ pub(super) struct Vertex {
     flat_colours: [Option<usize>; 2],
 }
 
-impl Vertex {
+impl VertexPlan {
     /// Adds the outputs that the state needs.
     pub(super) fn plan(interface: &mut Interface, state: &FixedFunction) -> Result<Self, String> {
         let (is_direct3d_9, outputs) = (is_of_direct3d_9(interface), &mut interface.outputs);
@@ -78,7 +78,7 @@ impl Vertex {
         })
     }
 
-    pub(super) fn finish(&self, shader: &mut Shader) {
+    pub(super) fn finish(&self, shader: &mut EmulatedShader) {
         let position = self.position.map(|position| shader.output(position));
         if let Some(position) = position {
             self.planes.iter().for_each(|&(plane, output)| self.clip(shader, position, plane, output));
@@ -96,7 +96,7 @@ impl Vertex {
         }
     }
 
-    fn clip(&self, shader: &mut Shader, position: Operand, plane: u8, output: usize) {
+    fn clip(&self, shader: &mut EmulatedShader, position: Operand, plane: u8, output: usize) {
         let coefficients = shader.read(Parameter::ClipPlane, plane);
         let mut distance = shader.code().op(Op::Dot, &[position, coefficients]);
         if self.has_mask {
@@ -107,7 +107,7 @@ impl Vertex {
         shader.store(output, 1, distance);
     }
 
-    fn size_point(&self, shader: &mut Shader, own: Option<usize>, output: usize) {
+    fn size_point(&self, shader: &mut EmulatedShader, own: Option<usize>, output: usize) {
         let mut size = match own.filter(|&own| shader.is_stored(own, 0)) {
             Some(own) => lane(shader, own, 0),
             None => shader.read(Parameter::PointSize, 0),
@@ -119,7 +119,7 @@ impl Vertex {
         shader.store(output, 1, size);
     }
 
-    fn fog_coordinate(&self, shader: &mut Shader, position: Option<Operand>) -> Operand {
+    fn fog_coordinate(&self, shader: &mut EmulatedShader, position: Option<Operand>) -> Operand {
         let own = self.fog[0].filter(|&own| shader.is_stored(own, 0)).map(|own| lane(shader, own, 0));
         let specular = self.colours[1].filter(|&it| own.is_none() && shader.is_stored(it, 3));
         let [z, w] = [2, 3].map(|lane| position.map(|position| shader.code().swizzle(position, [lane])));
@@ -133,7 +133,7 @@ impl Vertex {
     }
 }
 
-fn lane(shader: &mut Shader, output: usize, lane: usize) -> Operand {
+fn lane(shader: &mut EmulatedShader, output: usize, lane: usize) -> Operand {
     let value = shader.output(output);
     shader.code().swizzle(value, [lane])
 }

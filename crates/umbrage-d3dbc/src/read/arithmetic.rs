@@ -2,31 +2,34 @@
 
 use umbrage_vsir::{Lane, Modifier, Op, Operand, lanes_of};
 
-use super::Reader;
+use super::D3dbcReader;
 use super::registers::{Computed, ONE};
 use super::survey::matrix;
-use crate::token::{Comparison, Destination, Detail, File, Instruction, Opcode, Register, Source};
+use crate::token::{
+    Comparison, D3dbcInstruction, D3dbcOpcode, D3dbcRegister, DestinationParameter, Detail, RegisterType,
+    SourceParameter,
+};
 
 /// The lane that an instruction on one number reads. Its swizzle should repeat one component; if not, devices take this.
 const SCALAR: u8 = 0b1000;
 /// The most that `lit` raises to.
 const MOST_POWER: f32 = 127.9961;
 
-impl Reader<'_> {
+impl D3dbcReader<'_> {
     pub(super) fn arithmetic(
         &mut self,
-        instruction: &Instruction,
-        destination: Destination,
+        instruction: &D3dbcInstruction,
+        destination: DestinationParameter,
     ) -> Option<Computed> {
-        use Opcode::*;
+        use D3dbcOpcode::*;
         let (opcode, sources, mask) = (instruction.opcode, &instruction.sources[..], destination.mask);
         let value = match (opcode, instruction.detail) {
-            (Mov | Mova, _) if destination.register.file == File::Address => {
+            (Mov | Mova, _) if destination.register.file == RegisterType::Address => {
                 self.address(opcode, sources[0], mask)
             }
-            (Mov, _) if destination.register.file == File::Depth => self.source(sources[0], 1),
+            (Mov, _) if destination.register.file == RegisterType::Depth => self.source(sources[0], 1),
             // A move of lanes that are apart should not join them.
-            (Mov, _) if sources[0].modifier == crate::token::Modifier::None => {
+            (Mov, _) if sources[0].modifier == crate::token::SourceModifier::None => {
                 let lanes = self.fetch(sources[0].register);
                 return Some((sources[0].swizzle.map(|component| lanes[usize::from(component)]), mask));
             }
@@ -75,13 +78,18 @@ impl Reader<'_> {
         Some(self.placed(value, mask))
     }
 
-    fn apply(&mut self, op: Op, sources: &[Source], mask: u8) -> Operand {
+    fn apply(&mut self, op: Op, sources: &[SourceParameter], mask: u8) -> Operand {
         let mut operands = [Operand::NONE; 3];
         operands.iter_mut().zip(sources).for_each(|(operand, &source)| *operand = self.source(source, mask));
         self.op(op, &operands[..sources.len()])
     }
 
-    pub(super) fn compare(&mut self, comparison: Comparison, [a, b]: [Source; 2], mask: u8) -> Operand {
+    pub(super) fn compare(
+        &mut self,
+        comparison: Comparison,
+        [a, b]: [SourceParameter; 2],
+        mask: u8,
+    ) -> Operand {
         let (op, sources) = match comparison {
             Comparison::Greater => (Op::FLt, [b, a]),
             Comparison::Equal => (Op::FEq, [a, b]),
@@ -94,8 +102,8 @@ impl Reader<'_> {
     }
 
     /// `mova` rounds to the nearest, and model 1's `mov` down.
-    fn address(&mut self, opcode: Opcode, source: Source, mask: u8) -> Operand {
-        let is_down = opcode == Opcode::Mov && self.version.major == 1;
+    fn address(&mut self, opcode: D3dbcOpcode, source: SourceParameter, mask: u8) -> Operand {
+        let is_down = opcode == D3dbcOpcode::Mov && self.version.major == 1;
         let whole = self.apply(if is_down { Op::Floor } else { Op::RoundEven }, &[source], mask);
         self.op(Op::FToI, &[whole])
     }
@@ -105,24 +113,24 @@ impl Reader<'_> {
         self.op(Op::FAdd, &[a, negated])
     }
 
-    fn by_lane(&mut self, opcode: Opcode, sources: &[Source], mask: u8) -> Operand {
-        let count = if opcode == Opcode::Sgn { 1 } else { sources.len() };
+    fn by_lane(&mut self, opcode: D3dbcOpcode, sources: &[SourceParameter], mask: u8) -> Operand {
+        let count = if opcode == D3dbcOpcode::Sgn { 1 } else { sources.len() };
         let [a, b, c] =
             [0, 1, 2].map(|at| if at < count { self.source(sources[at], mask) } else { Operand::NONE });
         let number = |this: &mut Self, value| this.builder.floats(a.width(), value);
         match opcode {
-            Opcode::Abs => self.builder.modify(a, Modifier::Absolute),
-            Opcode::Sub => self.difference(a, b),
-            Opcode::Lrp => {
+            D3dbcOpcode::Abs => self.builder.modify(a, Modifier::Absolute),
+            D3dbcOpcode::Sub => self.difference(a, b),
+            D3dbcOpcode::Lrp => {
                 let span = self.difference(b, c);
                 self.op(Op::FMad, &[a, span, c])
             }
-            Opcode::Cmp => {
+            D3dbcOpcode::Cmp => {
                 let zero = number(self, 0.0);
                 let holds = self.op(Op::FGe, &[a, zero]);
                 self.op(Op::Select, &[holds, b, c])
             }
-            Opcode::Cnd => {
+            D3dbcOpcode::Cnd => {
                 let half = number(self, 0.5);
                 let holds = self.op(Op::FLt, &[half, a]);
                 self.op(Op::Select, &[holds, b, c])
@@ -142,7 +150,7 @@ impl Reader<'_> {
         self.op(Op::Exp2, &[exponent])
     }
 
-    fn normalised(&mut self, source: Source, mask: u8) -> Operand {
+    fn normalised(&mut self, source: SourceParameter, mask: u8) -> Operand {
         let square = self.apply(Op::Dot, &[source, source], 0b111);
         let (inverse, value) = (self.op(Op::Rsq, &[square]), self.source(source, mask));
         // As the inverse of 0 is then finite, the product needs no care.
@@ -152,9 +160,9 @@ impl Reader<'_> {
         self.builder.op(Op::FMul, &[value, inverse])
     }
 
-    fn cross(&mut self, sources: &[Source], mask: u8) -> Option<Computed> {
+    fn cross(&mut self, sources: &[SourceParameter], mask: u8) -> Option<Computed> {
         lanes_of(mask).next()?;
-        let turned = |source: Source, by: usize| Source {
+        let turned = |source: SourceParameter, by: usize| SourceParameter {
             swizzle: [0, 1, 2, 3].map(|lane| source.swizzle[(lane + by) % 3]),
             ..source
         };
@@ -173,7 +181,7 @@ impl Reader<'_> {
         (lanes, mask)
     }
 
-    fn exponent_in_parts(&mut self, source: Source, mask: u8) -> Computed {
+    fn exponent_in_parts(&mut self, source: SourceParameter, mask: u8) -> Computed {
         let value = self.source(source, SCALAR);
         self.each_lane(mask, |this, lane| match lane {
             0 => {
@@ -187,21 +195,25 @@ impl Reader<'_> {
     }
 
     /// The instructions with a formula for each lane. A lane with none is 1.
-    fn unlike_lanes(&mut self, opcode: Opcode, sources: &[Source], mask: u8) -> Computed {
+    fn unlike_lanes(&mut self, opcode: D3dbcOpcode, sources: &[SourceParameter], mask: u8) -> Computed {
         if let Some((rows, width)) = matrix(opcode) {
             return self.each_lane(mask & ((1 << rows) - 1), |this, row| {
                 let register =
-                    Register { index: sources[1].register.index + row as u16, ..sources[1].register };
-                Some(this.apply(Op::Dot, &[sources[0], Source { register, ..sources[1] }], (1 << width) - 1))
+                    D3dbcRegister { index: sources[1].register.index + row as u16, ..sources[1].register };
+                Some(this.apply(
+                    Op::Dot,
+                    &[sources[0], SourceParameter { register, ..sources[1] }],
+                    (1 << width) - 1,
+                ))
             });
         }
         match opcode {
-            Opcode::Dst => self.each_lane(mask, |this, lane| match lane {
+            D3dbcOpcode::Dst => self.each_lane(mask, |this, lane| match lane {
                 0 => None,
                 1 => Some(this.apply(Op::FMul, sources, 0b10)),
                 _ => Some(this.source(sources[lane - 2], 1 << lane)),
             }),
-            Opcode::Lit => {
+            D3dbcOpcode::Lit => {
                 self.each_lane(mask, |this, lane| matches!(lane, 1 | 2).then(|| this.light(sources[0], lane)))
             }
             _ => self.each_lane(mask & 0b11, |this, lane| {
@@ -211,7 +223,7 @@ impl Reader<'_> {
     }
 
     /// The diffuse factor for lane 1, and the specular one for lane 2.
-    fn light(&mut self, source: Source, lane: usize) -> Operand {
+    fn light(&mut self, source: SourceParameter, lane: usize) -> Operand {
         let (facing, zero) =
             (self.source(source, 1), self.builder.scalar(umbrage_vsir::Scalar::Float, Lane::ZERO));
         if lane == 1 {

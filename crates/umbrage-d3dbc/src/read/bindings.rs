@@ -10,16 +10,18 @@ use umbrage_interface::{
 };
 
 use super::ReadOptions;
-use super::survey::{Declared, SAMPLERS, Survey, is_output};
+use super::survey::{DeclaredVarying, SAMPLERS, Survey, is_output};
 use crate::ConstantTable;
-use crate::constants::{Base, RegisterSet};
+use crate::constants::{ConstantBase, RegisterSet};
 use crate::level9::Conversion;
-use crate::token::{Destination, File, Program, Register, TextureKind, Usage, Version};
+use crate::token::{
+    D3dbcRegister, DeclarationUsage, DestinationParameter, Program, RegisterType, TextureKind, VersionToken,
+};
 
 /// Joins a register to an element of a signature.
 #[derive(Clone, Copy)]
-pub(super) struct Port {
-    pub register: Register,
+pub(super) struct SignaturePort {
+    pub register: D3dbcRegister,
     pub element: u32,
     /// For each lane of the element, the component of the register that holds it, if one does.
     pub components: [Option<u8>; 4],
@@ -27,8 +29,8 @@ pub(super) struct Port {
 
 /// Neighbouring registers that are neighbouring rows of a constant buffer, or for `b` perhaps words.
 #[derive(Clone)]
-pub(super) struct Run {
-    pub file: File,
+pub(super) struct ConstantRun {
+    pub file: RegisterType,
     pub registers: Range<u32>,
     pub resource: u32,
     /// The word of the buffer at which the first starts.
@@ -42,38 +44,38 @@ pub(super) struct Run {
 
 /// A resource of the interface, and if that is an array, one of its elements.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Slot {
+pub(super) struct ResourceSlot {
     pub resource: u32,
     pub element: Option<u32>,
 }
 
 #[derive(Default)]
-pub(super) struct Bindings {
-    pub ports: SmallVec<[Port; 12]>,
+pub(super) struct RegisterBindings {
+    pub ports: SmallVec<[SignaturePort; 12]>,
     /// The first that has a register counts.
-    pub runs: SmallVec<[Run; 3]>,
+    pub runs: SmallVec<[ConstantRun; 3]>,
     /// The texture and the sampler of each register.
-    pub samplers: [[Slot; 2]; SAMPLERS],
+    pub samplers: [[ResourceSlot; 2]; SAMPLERS],
     /// See [`ReadOptions::bounds_tables`].
     pub bounds_tables: bool,
 }
 
 /// What Direct3D 8, which has no `dcl`, puts in each input of a vertex shader, from the first register on.
-const OLD_INPUTS: [(u16, Usage, u8); 9] = [
-    (0, Usage::Position, 0),
-    (1, Usage::BlendWeight, 0),
-    (2, Usage::BlendIndices, 0),
-    (3, Usage::Normal, 0),
-    (4, Usage::PointSize, 0),
-    (5, Usage::Colour, 0),
-    (7, Usage::TexCoord, 0),
-    (15, Usage::Position, 1),
-    (16, Usage::Normal, 1),
+const OLD_INPUTS: [(u16, DeclarationUsage, u8); 9] = [
+    (0, DeclarationUsage::Position, 0),
+    (1, DeclarationUsage::BlendWeight, 0),
+    (2, DeclarationUsage::BlendIndices, 0),
+    (3, DeclarationUsage::Normal, 0),
+    (4, DeclarationUsage::PointSize, 0),
+    (5, DeclarationUsage::Colour, 0),
+    (7, DeclarationUsage::TexCoord, 0),
+    (15, DeclarationUsage::Position, 1),
+    (16, DeclarationUsage::Normal, 1),
 ];
 /// The register that `oPos` is said to have, which no varying of its models does.
 const POSITION_REGISTER: u32 = 10;
 
-impl Bindings {
+impl RegisterBindings {
     pub(super) fn of(
         code: &Program<'_>,
         survey: &Survey,
@@ -93,8 +95,12 @@ impl Bindings {
                 let (first, usage, index) =
                     OLD_INPUTS[OLD_INPUTS.partition_point(|it| it.0 <= register.index) - 1];
                 let (destination, index) =
-                    (Destination::new(register, mask), index + (register.index - first) as u8);
-                bindings.bind_varying(&mut interface, Declared { destination, usage, index }, code.version);
+                    (DestinationParameter::new(register, mask), index + (register.index - first) as u8);
+                bindings.bind_varying(
+                    &mut interface,
+                    DeclaredVarying { destination, usage, index },
+                    code.version,
+                );
             }
         }
         (bindings, interface)
@@ -116,7 +122,7 @@ impl Bindings {
             sampler.flags.set(ResourceFlags::COMPARISON, options.shadow_samplers >> register & 1 != 0);
             resources.push(sampler);
             self.samplers[register] =
-                [count + position, position].map(|resource| Slot { resource, element: None });
+                [count + position, position].map(|resource| ResourceSlot { resource, element: None });
         }
         resources.extend(used.map(|register| Resource {
             register: register as u32,
@@ -130,14 +136,14 @@ impl Bindings {
     fn bind_constants(
         &mut self,
         resources: &mut Vec<Resource>,
-        version: Version,
+        version: VersionToken,
         survey: &Survey,
         table: &ConstantTable,
         options: &ReadOptions,
     ) {
         let mut extents = survey.extents.map(u32::from);
-        let floats = Run {
-            file: File::Constant,
+        let floats = ConstantRun {
+            file: RegisterType::Constant,
             registers: 0..0,
             resource: resources.len() as u32,
             first: 0,
@@ -155,7 +161,7 @@ impl Bindings {
             extents[0] = extents[0].max(array.as_ref().map_or(reach, |array| array.end));
             if let Some(registers) = array.filter(|array| self.runs.iter().all(|run| run.registers != *array))
             {
-                self.runs.push(Run {
+                self.runs.push(ConstantRun {
                     first: 4 * registers.start,
                     registers,
                     is_array: true,
@@ -167,7 +173,7 @@ impl Bindings {
             let set = RegisterSet::from(registers);
             let stride = if set == RegisterSet::Boolean && !options.boolean_rows { 1 } else { 4 };
             let resource = resources.len() as u32;
-            self.runs.push(Run {
+            self.runs.push(ConstantRun {
                 file: set.file(),
                 registers: 0..extent,
                 resource,
@@ -179,8 +185,8 @@ impl Bindings {
         }
     }
 
-    fn bind_varying(&mut self, interface: &mut Interface, declared: Declared, version: Version) {
-        let Destination { register, centroid, .. } = declared.destination;
+    fn bind_varying(&mut self, interface: &mut Interface, declared: DeclaredVarying, version: VersionToken) {
+        let DestinationParameter { register, centroid, .. } = declared.destination;
         let elements = if is_output(register.file) { &mut interface.outputs } else { &mut interface.inputs };
         let mut element = element(declared, version);
         if centroid && element.system_value == SystemValue::None {
@@ -190,8 +196,12 @@ impl Bindings {
         let same =
             elements.iter().position(|it| it.index == element.index && it.semantic == element.semantic);
         // Two attributes of a vertex keep their registers, whatever they are called.
-        let same = same.filter(|_| version.is_pixel() || register.file != File::Input);
-        self.ports.push(Port { register, element: same.unwrap_or(elements.len()) as u32, components });
+        let same = same.filter(|_| version.is_pixel() || register.file != RegisterType::Input);
+        self.ports.push(SignaturePort {
+            register,
+            element: same.unwrap_or(elements.len()) as u32,
+            components,
+        });
         if let Some(same) = same {
             return elements[same].used |= element.used;
         }
@@ -207,7 +217,7 @@ impl Bindings {
 }
 
 /// The `c` registers that every device has.
-fn float_registers(version: Version) -> u32 {
+fn float_registers(version: VersionToken) -> u32 {
     match (version.minor, version.is_pixel()) {
         (255, _) => 4096,
         (_, true) => 224,
@@ -224,9 +234,9 @@ fn dimension(register: usize, survey: &Survey, table: &ConstantTable, options: &
             .iter()
             .find(|it| it.set == RegisterSet::Sampler && is_it(it.register, it.count))?;
         match constant.ty.base {
-            Base::Sampler3D => Some(Dimension::D3),
-            Base::SamplerCube => Some(Dimension::Cube),
-            Base::Sampler1D | Base::Sampler2D => Some(Dimension::D2),
+            ConstantBase::Sampler3D => Some(Dimension::D3),
+            ConstantBase::SamplerCube => Some(Dimension::Cube),
+            ConstantBase::Sampler1D | ConstantBase::Sampler2D => Some(Dimension::D2),
             _ => None,
         }
     };
@@ -243,8 +253,8 @@ fn dimension(register: usize, survey: &Survey, table: &ConstantTable, options: &
     }
 }
 
-fn element(Declared { destination, usage, index }: Declared, version: Version) -> Element {
-    const USAGES: [&str; Usage::ALL.len()] = [
+fn element(DeclaredVarying { destination, usage, index }: DeclaredVarying, version: VersionToken) -> Element {
+    const USAGES: [&str; DeclarationUsage::ALL.len()] = [
         "POSITION",
         "BLENDWEIGHT",
         "BLENDINDICES",
@@ -260,25 +270,27 @@ fn element(Declared { destination, usage, index }: Declared, version: Version) -
         "DEPTH",
         "SAMPLE",
     ];
-    let (Register { file, .. }, number) = (destination.register, u32::from(destination.register.index));
+    let (D3dbcRegister { file, .. }, number) = (destination.register, u32::from(destination.register.index));
     let used = destination.mask;
     let fixed = |semantic, index| Element { used, ..varying(semantic, index, location_of(semantic, index)) };
     let system =
         |semantic, system_value, register| Element { system_value, used, ..varying(semantic, 0, register) };
     let mut element = match file {
-        File::Texture | File::TexCoord => fixed("TEXCOORD", number),
-        File::Input if version.is_pixel() && version.major < 3 => fixed("COLOR", number),
-        File::Colour => fixed("COLOR", number),
-        File::Fog => Element { used: 1, ..fixed("FOG", 0) },
-        File::PointSize => fixed("PSIZE", 0),
-        File::Position => system("POSITION", SystemValue::Position, POSITION_REGISTER),
-        File::Target => Element { index: number, ..system("COLOR", SystemValue::Target, number) },
-        File::Depth => Element { register: None, mask: 1, used: 1, ..system("DEPTH", SystemValue::Depth, 0) },
-        File::PixelPosition => {
+        RegisterType::Texture | RegisterType::TexCoord => fixed("TEXCOORD", number),
+        RegisterType::Input if version.is_pixel() && version.major < 3 => fixed("COLOR", number),
+        RegisterType::Colour => fixed("COLOR", number),
+        RegisterType::Fog => Element { used: 1, ..fixed("FOG", 0) },
+        RegisterType::PointSize => fixed("PSIZE", 0),
+        RegisterType::Position => system("POSITION", SystemValue::Position, POSITION_REGISTER),
+        RegisterType::Target => Element { index: number, ..system("COLOR", SystemValue::Target, number) },
+        RegisterType::Depth => {
+            Element { register: None, mask: 1, used: 1, ..system("DEPTH", SystemValue::Depth, 0) }
+        }
+        RegisterType::PixelPosition => {
             let element = system("VPOS", SystemValue::Position, POSITION_REGISTER);
             Element { used: 0b11, interpolation: Interpolation::NoPerspective, ..element }
         }
-        File::Face => {
+        RegisterType::Face => {
             let element = system("VFACE", SystemValue::IsFrontFace, POSITION_REGISTER + 1);
             Element {
                 ty: ComponentType::Uint,
@@ -288,14 +300,14 @@ fn element(Declared { destination, usage, index }: Declared, version: Version) -
                 ..element
             }
         }
-        File::Output if (usage, index) == (Usage::Position, 0) => {
+        RegisterType::Output if (usage, index) == (DeclarationUsage::Position, 0) => {
             system("POSITION", SystemValue::Position, number)
         }
         _ => Element { used, ..varying(USAGES[usage as usize], index.into(), number) },
     };
     if is_output(file) && element.semantic == "PSIZE" && element.index == 0 {
         element.used = 1;
-    } else if file == File::Input && !version.is_pixel() {
+    } else if file == RegisterType::Input && !version.is_pixel() {
         element.used = 0xf;
     }
     element

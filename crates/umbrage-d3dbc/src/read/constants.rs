@@ -2,11 +2,11 @@
 
 use umbrage_vsir::{Inst, Lane, Op, Operand, Scalar, Type, Variable};
 
-use super::Reader;
-use super::bindings::Run;
-use super::registers::{Lanes, ONE};
+use super::D3dbcReader;
+use super::bindings::ConstantRun;
+use super::registers::{ONE, RegisterLanes};
 use crate::level9::Conversion;
-use crate::token::{File, Instruction, Opcode, Register};
+use crate::token::{D3dbcInstruction, D3dbcOpcode, D3dbcRegister, RegisterType};
 
 /// The `def`s, for an index that may reach them.
 #[derive(Clone, Copy)]
@@ -19,17 +19,17 @@ pub(super) struct Tables {
     flags: Option<u32>,
 }
 
-fn constant(words: [u32; 4]) -> Lanes {
+fn constant(words: [u32; 4]) -> RegisterLanes {
     words.map(|word| Lane::Constant(word.into()))
 }
 
-impl<'a> Reader<'a> {
-    fn run_of(&self, file: File, index: u16) -> Option<&'a Run> {
+impl<'a> D3dbcReader<'a> {
+    fn run_of(&self, file: RegisterType, index: u16) -> Option<&'a ConstantRun> {
         self.bindings.runs.iter().find(|run| run.file == file && run.registers.contains(&index.into()))
     }
 
     /// The row of a run's register, plus an index, with that register's first word in it.
-    fn row(&mut self, run: &Run, register: u32, index: Operand, scalar: Scalar) -> (Operand, usize) {
+    fn row(&mut self, run: &ConstantRun, register: u32, index: Operand, scalar: Scalar) -> (Operand, usize) {
         let word = run.first + run.stride * (register - run.registers.start);
         let handle = match self.last_handle {
             Some((resource, handle)) if resource == run.resource => handle,
@@ -42,9 +42,9 @@ impl<'a> Reader<'a> {
         )
     }
 
-    pub(super) fn float_constant(&mut self, register: Register) -> Operand {
-        let (run, index) = (self.run_of(File::Constant, register.index), self.index(register));
-        let value = match (self.survey.definition(File::Constant, register.index), run) {
+    pub(super) fn float_constant(&mut self, register: D3dbcRegister) -> Operand {
+        let (run, index) = (self.run_of(RegisterType::Constant, register.index), self.index(register));
+        let value = match (self.survey.definition(RegisterType::Constant, register.index), run) {
             (None, Some(run)) if index.is_none() || run.is_array => {
                 let floats = self.row(run, register.index.into(), index, Scalar::Float).0;
                 if run.conversions == [Conversion::Float; 4] {
@@ -66,7 +66,7 @@ impl<'a> Reader<'a> {
         self.builder.with_float(Op::FMin, value, 1.0)
     }
 
-    fn converted(&mut self, run: &Run, register: u32, index: Operand, floats: Operand) -> Operand {
+    fn converted(&mut self, run: &ConstantRun, register: u32, index: Operand, floats: Operand) -> Operand {
         let mut lanes = self.builder.lanes(floats);
         for (lane, &conversion) in run.conversions.iter().enumerate().filter(|it| *it.1 != Conversion::Float)
         {
@@ -91,13 +91,14 @@ impl<'a> Reader<'a> {
 
     /// A compiler defines the rows of an array in order, one after the other.
     fn in_table(&mut self, base: u16, index: Operand) -> Operand {
-        let number = |it: &Instruction| {
-            it.destination.filter(|_| it.opcode == Opcode::Def).map(|it| it.register.index)
+        let number = |it: &D3dbcInstruction| {
+            it.destination.filter(|_| it.opcode == D3dbcOpcode::Def).map(|it| it.register.index)
         };
-        let follows = |a: &Instruction, b: &Instruction| number(a).is_some_and(|a| Some(a + 1) == number(b));
+        let follows =
+            |a: &D3dbcInstruction, b: &D3dbcInstruction| number(a).is_some_and(|a| Some(a + 1) == number(b));
         let mut runs = self.code.instructions.chunk_by(follows);
         let run = runs.find(|run| run.iter().any(|it| number(it) == Some(base))).unwrap_or_default();
-        let rows = run.iter().filter_map(|it| self.survey.definition(File::Constant, number(it)?));
+        let rows = run.iter().filter_map(|it| self.survey.definition(RegisterType::Constant, number(it)?));
         let (ty, first) = (Scalar::Float.vector(4), run.first().and_then(number).unwrap_or(base));
         let table = Variable {
             table: Some(rows.flatten().map(u64::from).collect()),
@@ -113,7 +114,9 @@ impl<'a> Reader<'a> {
     fn any_float(&mut self, base: u16, index: Operand) -> Operand {
         let number = self.builder.with_int(Op::IAdd, index, base.into());
         let mut value = self.builder.floats(4, 0.0);
-        if let Some(run) = self.bindings.runs.iter().find(|run| run.file == File::Constant && !run.is_array) {
+        if let Some(run) =
+            self.bindings.runs.iter().find(|run| run.file == RegisterType::Constant && !run.is_array)
+        {
             let is_inside = self.builder.with_int(Op::ULt, number, run.registers.end);
             let safe = self.builder.with_int(Op::UMin, number, run.registers.end - 1);
             let row = self.row(run, 0, safe, Scalar::Float).0;
@@ -135,10 +138,10 @@ impl<'a> Reader<'a> {
 
     fn tables(&mut self) -> Option<Tables> {
         if self.tables.is_none() {
-            let defined = self.survey.defined.iter().filter(|it| it.0 == File::Constant);
+            let defined = self.survey.defined.iter().filter(|it| it.0 == RegisterType::Constant);
             let (first, last) = (defined.clone().next()?.1, defined.clone().next_back()?.1);
             let span = u32::from(last - first) + 1;
-            let rows = (first..=last + 1).map(|index| self.survey.definition(File::Constant, index));
+            let rows = (first..=last + 1).map(|index| self.survey.definition(RegisterType::Constant, index));
             let mut table = |row, table| {
                 self.builder
                     .function
@@ -154,7 +157,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The words of an `i` or `b` register. One that level 9 maps is a single word, which as a count has a step of 1.
-    pub(super) fn words(&mut self, Register { file, index, .. }: Register) -> Lanes {
+    pub(super) fn words(&mut self, D3dbcRegister { file, index, .. }: D3dbcRegister) -> RegisterLanes {
         let (None, Some(run)) = (self.survey.definition(file, index), self.run_of(file, index)) else {
             return constant(self.survey.definition(file, index).unwrap_or_default());
         };

@@ -3,8 +3,11 @@
 use umbrage_base::binary::Result;
 use umbrage_vsir::{Flags, Inst, Op, Operand, Scalar, Type, Variable};
 
-use super::Reader;
-use crate::token::{Detail, File, Form, Instruction, Modifier, Opcode, Relative, Source};
+use super::D3dbcReader;
+use crate::token::{
+    D3dbcInstruction, D3dbcOpcode, Detail, OpcodeFamily, RegisterType, RelativeAddress, SourceModifier,
+    SourceParameter,
+};
 
 /// Direct3D allows 4 calls, 24 branches and 4 loops inside each other, and software 16 of each.
 const DEEPEST_CALL: usize = 16;
@@ -14,7 +17,7 @@ const MOST_STEPS: usize = 1 << 18;
 const MOST_TRIPS: u32 = 255;
 
 #[derive(Clone, Copy)]
-pub(super) enum Construct {
+pub(super) enum FlowConstruct {
     If,
     Else,
     Loop {
@@ -26,7 +29,7 @@ pub(super) enum Construct {
     },
 }
 
-impl Reader<'_> {
+impl D3dbcReader<'_> {
     /// Reads the main routine or a subroutine, up to its `ret`.
     pub(super) fn routine(&mut self, start: usize, calls: usize) -> Result<()> {
         let outer = self.constructs.len();
@@ -44,11 +47,10 @@ impl Reader<'_> {
                 return Err(self.error("aL is read outside a `loop`"));
             }
             match (instruction.opcode, instruction.opcode.form()) {
-                (Opcode::Ret | Opcode::Label, _) => break,
-                (_, Form::Declaration) => {}
-                (Opcode::Nop | Opcode::Phase, _) | (_, Form::Arithmetic | Form::Texture) => {
-                    self.compute(instruction)?
-                }
+                (D3dbcOpcode::Ret | D3dbcOpcode::Label, _) => break,
+                (_, OpcodeFamily::Declaration) => {}
+                (D3dbcOpcode::Nop | D3dbcOpcode::Phase, _)
+                | (_, OpcodeFamily::Arithmetic | OpcodeFamily::Texture) => self.compute(instruction)?,
                 _ => self.control(instruction, outer, calls)?,
             }
         }
@@ -56,26 +58,26 @@ impl Reader<'_> {
     }
 
     /// `outer` is the number of constructs that the routine's callers have open.
-    fn control(&mut self, instruction: &Instruction, outer: usize, calls: usize) -> Result<()> {
-        use Opcode as O;
+    fn control(&mut self, instruction: &D3dbcInstruction, outer: usize, calls: usize) -> Result<()> {
+        use D3dbcOpcode as O;
         let (own, sources) = (&self.constructs[outer..], &instruction.sources[..]);
         let innermost_loop = own.iter().rev().find_map(|construct| match *construct {
-            Construct::Loop { label, .. } => Some(label),
+            FlowConstruct::Loop { label, .. } => Some(label),
             _ => None,
         });
         match (instruction.opcode, own.last().copied()) {
             (O::If | O::IfCompare, _) => self.open_if(instruction, sources),
-            (O::Else, Some(Construct::If)) => {
+            (O::Else, Some(FlowConstruct::If)) => {
                 self.flush();
                 self.builder.arm(Op::Else, &[]);
                 self.forget();
                 self.constructs.pop();
-                self.constructs.push(Construct::Else);
+                self.constructs.push(FlowConstruct::Else);
             }
-            (O::EndIf, Some(Construct::If | Construct::Else)) => self.close(),
+            (O::EndIf, Some(FlowConstruct::If | FlowConstruct::Else)) => self.close(),
             (O::Rep, _) => self.open_loop(O::Rep, sources[0]),
             (O::Loop, _) => self.open_loop(O::Loop, sources[1]),
-            (opcode @ (O::EndRep | O::EndLoop), Some(Construct::Loop { label, trips, counter }))
+            (opcode @ (O::EndRep | O::EndLoop), Some(FlowConstruct::Loop { label, trips, counter }))
                 if counter.is_some() == (opcode == O::EndLoop) =>
             {
                 let minus_one = self.builder.int(u32::MAX);
@@ -104,14 +106,14 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn condition(&mut self, instruction: &Instruction, sources: &[Source]) -> Operand {
+    fn condition(&mut self, instruction: &D3dbcInstruction, sources: &[SourceParameter]) -> Operand {
         match (instruction.detail, sources) {
             (Detail::Comparison(comparison), &[a, b]) => self.compare(comparison, [a, b], 1),
-            (_, &[source]) if source.register.file == File::Boolean => {
+            (_, &[source]) if source.register.file == RegisterType::Boolean => {
                 let word = self.words(source.register)[0];
                 let word = self.builder.scalar(Scalar::Int, word);
                 self.builder.with_int(
-                    if source.modifier == Modifier::Not { Op::IEq } else { Op::INe },
+                    if source.modifier == SourceModifier::Not { Op::IEq } else { Op::INe },
                     word,
                     0,
                 )
@@ -121,11 +123,11 @@ impl Reader<'_> {
         }
     }
 
-    fn open_if(&mut self, instruction: &Instruction, sources: &[Source]) {
+    fn open_if(&mut self, instruction: &D3dbcInstruction, sources: &[SourceParameter]) {
         let condition = self.condition(instruction, sources);
         self.flush();
         self.builder.open(Op::If, Flags::empty(), &[condition]);
-        self.constructs.push(Construct::If);
+        self.constructs.push(FlowConstruct::If);
     }
 
     fn close(&mut self) {
@@ -142,8 +144,8 @@ impl Reader<'_> {
         self.builder.close();
     }
 
-    fn open_loop(&mut self, opcode: Opcode, source: Source) {
-        let has_counter = opcode == Opcode::Loop;
+    fn open_loop(&mut self, opcode: D3dbcOpcode, source: SourceParameter) {
+        let has_counter = opcode == D3dbcOpcode::Loop;
         let [count, first, step, _] =
             self.words(source.register).map(|lane| self.builder.scalar(Scalar::Int, lane));
         let count = self.builder.with_int(Op::IMin, count, MOST_TRIPS);
@@ -151,13 +153,13 @@ impl Reader<'_> {
         self.flush();
         let label = self.builder.open(Op::Loop, Flags::empty(), &[]);
         self.forget();
-        self.constructs.push(Construct::Loop { label, trips, counter });
+        self.constructs.push(FlowConstruct::Loop { label, trips, counter });
         let left = self.load_int(trips);
         let is_done = self.builder.with_int(Op::ILt, left, 1);
         self.break_if(is_done, label);
     }
 
-    fn call(&mut self, label: Source, calls: usize) -> Result<()> {
+    fn call(&mut self, label: SourceParameter, calls: usize) -> Result<()> {
         let (labels, label) = (&self.survey.labels, label.register.index);
         let found = labels.binary_search_by_key(&label, |it| it.0);
         let found = found.map_err(|_| self.error(format!("there is no label l{label}")))?;
@@ -169,7 +171,7 @@ impl Reader<'_> {
 
     fn counter(&self) -> Option<u32> {
         self.constructs.iter().rev().find_map(|construct| match *construct {
-            Construct::Loop { counter, .. } => Some(counter?.0),
+            FlowConstruct::Loop { counter, .. } => Some(counter?.0),
             _ => None,
         })
     }
@@ -204,9 +206,9 @@ impl Reader<'_> {
     }
 }
 
-fn uses_counter(instruction: &Instruction) -> bool {
+fn uses_counter(instruction: &D3dbcInstruction) -> bool {
     let sources = instruction.sources.iter().map(|source| source.register);
     let mut registers = sources.chain(instruction.destination.map(|destination| destination.register));
-    instruction.opcode != Opcode::Loop
-        && registers.any(|it| it.file == File::Loop || it.relative == Some(Relative::Loop))
+    instruction.opcode != D3dbcOpcode::Loop
+        && registers.any(|it| it.file == RegisterType::Loop || it.relative == Some(RelativeAddress::Loop))
 }

@@ -3,10 +3,10 @@
 use umbrage_base::Stage;
 use umbrage_interface::{Element, Interface, RegisterClass, ResourceKind, SystemValue, TexelType};
 
-use super::bindings::{Bindings, Port, Run, Slot};
+use super::bindings::{ConstantRun, RegisterBindings, ResourceSlot, SignaturePort};
 use super::survey::{SAMPLERS, Survey};
 use crate::level9::{Conversion, Mappings, ScalarMapping};
-use crate::token::{File, Program, Register};
+use crate::token::{D3dbcRegister, Program, RegisterType};
 
 /// The constants that the runtime generates are left at 0, since they only make up for Direct3D 9's rasteriser.
 pub(super) fn bind(
@@ -14,7 +14,7 @@ pub(super) fn bind(
     survey: &Survey,
     mappings: &Mappings,
     interface: &Interface,
-) -> Result<Bindings, String> {
+) -> Result<RegisterBindings, String> {
     if code.version.stage != interface.profile.stage || code.version.major != 2 {
         return Err(format!("a {} shader has level 9 code for {}", interface.profile, code.version));
     }
@@ -22,21 +22,21 @@ pub(super) fn bind(
         let found = (0..).zip(&interface.resources).find_map(|(resource, it)| {
             let element = u32::from(register).checked_sub(it.register)?;
             (it.kind.class() == class && element < it.count)
-                .then_some(Slot { resource, element: (it.count != 1).then_some(element) })
+                .then_some(ResourceSlot { resource, element: (it.count != 1).then_some(element) })
         });
         found.ok_or_else(|| format!("level 9 code is mapped to {class}{register}, which the shader lacks"))
     };
     let buffer_at = |register| match slot(RegisterClass::ConstantBuffer, register)? {
-        Slot { resource, element: None } => Ok(resource),
+        ResourceSlot { resource, element: None } => Ok(resource),
         _ => Err(format!("level 9 code cannot read the array of buffers at cb{register}")),
     };
-    let mut bindings = Bindings::default();
+    let mut bindings = RegisterBindings::default();
     for it in &mappings.floats {
         let registers = it.target.into()..u32::from(it.target) + u32::from(it.count);
         let (resource, first) = (buffer_at(it.buffer)?, 4 * u32::from(it.row));
         let conversions = it.conversions;
-        bindings.runs.push(Run {
-            file: File::Constant,
+        bindings.runs.push(ConstantRun {
+            file: RegisterType::Constant,
             registers,
             resource,
             first,
@@ -45,9 +45,11 @@ pub(super) fn bind(
             is_array: true,
         });
     }
-    for (file, scalars) in [(File::Integer, &mappings.integers), (File::Boolean, &mappings.booleans)] {
+    for (file, scalars) in
+        [(RegisterType::Integer, &mappings.integers), (RegisterType::Boolean, &mappings.booleans)]
+    {
         for &ScalarMapping { buffer, row, component, target } in scalars {
-            bindings.runs.push(Run {
+            bindings.runs.push(ConstantRun {
                 file,
                 registers: target.into()..u32::from(target) + 1,
                 resource: buffer_at(buffer)?,
@@ -84,23 +86,29 @@ fn port(
     stage: Stage,
     is_output: bool,
     survey: &Survey,
-) -> Option<Port> {
+) -> Option<SignaturePort> {
     let own = element.register.unwrap_or(0);
     // The position takes no set of texture coordinates.
     let is_before = |it: &&Element| it.system_value == SystemValue::Position && it.register < Some(own);
     let number = u16::try_from(own.saturating_sub(elements.iter().filter(is_before).count() as u32)).ok()?;
     let register = match (stage, is_output, element.system_value) {
         (Stage::Vertex, false, _) => {
-            let is_it = |it: &&super::survey::Declared| {
-                it.destination.register.file == File::Input && u32::from(it.index) == own
+            let is_it = |it: &&super::survey::DeclaredVarying| {
+                it.destination.register.file == RegisterType::Input && u32::from(it.index) == own
             };
             survey.declared.iter().find(is_it)?.destination.register
         }
-        (Stage::Vertex, true, SystemValue::Position) => Register::new(File::Position, 0),
-        (Stage::Vertex, true, SystemValue::None) if number < 8 => Register::new(File::TexCoord, number),
-        (Stage::Pixel, false, SystemValue::None) if number < 8 => Register::new(File::Texture, number),
-        (Stage::Pixel, true, SystemValue::Target) if number < 4 => Register::new(File::Target, number),
-        (Stage::Pixel, true, SystemValue::Depth) => Register::new(File::Depth, 0),
+        (Stage::Vertex, true, SystemValue::Position) => D3dbcRegister::new(RegisterType::Position, 0),
+        (Stage::Vertex, true, SystemValue::None) if number < 8 => {
+            D3dbcRegister::new(RegisterType::TexCoord, number)
+        }
+        (Stage::Pixel, false, SystemValue::None) if number < 8 => {
+            D3dbcRegister::new(RegisterType::Texture, number)
+        }
+        (Stage::Pixel, true, SystemValue::Target) if number < 4 => {
+            D3dbcRegister::new(RegisterType::Target, number)
+        }
+        (Stage::Pixel, true, SystemValue::Depth) => D3dbcRegister::new(RegisterType::Depth, 0),
         _ => return None,
     };
     // What ends a register but does not start it is reversed, since `ps_2_0` has a swizzle for that.
@@ -108,5 +116,5 @@ fn port(
     let is_reversed = first > 0 && element.mask >= 8;
     let component = |lane: u8| if is_reversed { 3 - lane } else { (first + lane).min(3) };
     let components = [0, 1, 2, 3].map(|lane| (usize::from(lane) < element.width()).then(|| component(lane)));
-    Some(Port { register, element: index, components })
+    Some(SignaturePort { register, element: index, components })
 }

@@ -1,4 +1,4 @@
-//! Byte code to VSIR. A [`Survey`] checks every operand and notes what is used, [`Bindings`] say what those registers
+//! Byte code to VSIR. A [`Survey`] checks every operand and notes what is used, [`RegisterBindings`] say what those registers
 //! are in the interface, and one walk then builds the code, with subroutines inlined.
 
 mod arithmetic;
@@ -15,14 +15,14 @@ use umbrage_base::binary::{Bytes, Error, Result};
 use umbrage_interface::{Dimension, Interface};
 use umbrage_vsir::{self as vsir, Builder, Op, Operand, Role, passes};
 
-use self::bindings::Bindings;
+use self::bindings::RegisterBindings;
 use self::constants::Tables;
-use self::control::Construct;
-use self::registers::Registers;
+use self::control::FlowConstruct;
+use self::registers::RegisterValues;
 use self::survey::Survey;
 use crate::fixed_function::FixedFunction;
 use crate::passes::Arithmetic;
-use crate::token::{Form, Instruction, Program, Version};
+use crate::token::{D3dbcInstruction, OpcodeFamily, Program, VersionToken};
 use crate::{ConstantTable, Mappings};
 
 /// What Direct3D 9 knows and byte code does not say.
@@ -59,11 +59,11 @@ pub fn read(bytes: &[u8], options: &ReadOptions, goal: ReadGoal) -> Result<vsir:
     let is_table_needed =
         with_reflection || survey.indexes_floats || code.version.level() < 20 && code.version.is_pixel();
     let table = if is_table_needed { ConstantTable::of(&code)? } else { None }.unwrap_or_default();
-    let (bindings, mut interface) = Bindings::of(&code, &survey, &table, options);
+    let (bindings, mut interface) = RegisterBindings::of(&code, &survey, &table, options);
     if with_reflection {
         reflect::describe(&mut interface, &table, options);
     }
-    Reader::new(&code, &survey, &bindings, interface, options, goal).run()
+    D3dbcReader::new(&code, &survey, &bindings, interface, options, goal).run()
 }
 
 /// Translates the model 2 code of a level 9 profile to a program with the interface of its container, as the runtime
@@ -74,23 +74,23 @@ pub fn read_level_9(chunk: Bytes<'_>, interface: Interface) -> Result<vsir::Prog
     let survey = Survey::of(&code)?;
     let bindings =
         level9::bind(&code, &survey, &mappings, &interface).map_err(|cause| bytes.error(0, cause))?;
-    Reader::new(&code, &survey, &bindings, interface, &ReadOptions::default(), ReadGoal::default()).run()
+    D3dbcReader::new(&code, &survey, &bindings, interface, &ReadOptions::default(), ReadGoal::default()).run()
 }
 
-struct Reader<'a> {
+struct D3dbcReader<'a> {
     code: &'a Program<'a>,
-    version: Version,
+    version: VersionToken,
     survey: &'a Survey,
-    bindings: &'a Bindings,
+    bindings: &'a RegisterBindings,
     options: &'a ReadOptions,
     interface: Interface,
     builder: Builder,
     arithmetic: Arithmetic,
-    registers: Registers,
+    registers: RegisterValues,
     tables: Option<Tables>,
     /// The last constant buffer that was read in this region, and its handle.
     last_handle: Option<(u32, Operand)>,
-    constructs: Vec<Construct>,
+    constructs: Vec<FlowConstruct>,
     /// The rows of a `texm3x2` or `texm3x3` so far.
     padded: smallvec::SmallVec<[Operand; 3]>,
     /// The instruction being read.
@@ -99,11 +99,11 @@ struct Reader<'a> {
     steps: usize,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> D3dbcReader<'a> {
     fn new(
         code: &'a Program<'a>,
         survey: &'a Survey,
-        bindings: &'a Bindings,
+        bindings: &'a RegisterBindings,
         interface: Interface,
         options: &'a ReadOptions,
         ReadGoal { finite_inputs, .. }: ReadGoal,
@@ -120,7 +120,7 @@ impl<'a> Reader<'a> {
                 (if finite_inputs { 3 } else { 5 }) * code.instructions.len() + 8,
             ),
             arithmetic: Arithmetic::new(finite_inputs),
-            registers: Registers::new(),
+            registers: RegisterValues::new(),
             tables: None,
             last_handle: None,
             constructs: Vec::new(),
@@ -142,10 +142,10 @@ impl<'a> Reader<'a> {
     }
 
     /// Any instruction but those of flow control.
-    fn compute(&mut self, instruction: &Instruction) -> Result<()> {
+    fn compute(&mut self, instruction: &D3dbcInstruction) -> Result<()> {
         let result = match (instruction.opcode.form(), instruction.destination) {
-            (Form::Arithmetic, Some(destination)) => self.arithmetic(instruction, destination),
-            (Form::Texture, Some(destination)) => self.texture(instruction, destination)?,
+            (OpcodeFamily::Arithmetic, Some(destination)) => self.arithmetic(instruction, destination),
+            (OpcodeFamily::Texture, Some(destination)) => self.texture(instruction, destination)?,
             _ => None,
         };
         let next = self.code.instructions.get(self.position + 1);

@@ -5,7 +5,9 @@ use umbrage_interface::{
 };
 
 use super::ReadOptions;
-use crate::constants::{Base, Class, Constant, ConstantTable, RegisterSet, Type};
+use crate::constants::{
+    ConstantBase, ConstantClass, ConstantEntry, ConstantTable, ConstantType, RegisterSet,
+};
 
 pub(super) fn describe(interface: &mut Interface, table: &ConstantTable, options: &ReadOptions) {
     for resource in &mut interface.resources {
@@ -22,7 +24,7 @@ pub(super) fn describe(interface: &mut Interface, table: &ConstantTable, options
             continue;
         }
         let element =
-            |it: &Constant| register.checked_sub(it.register.into()).filter(|&at| at < it.count.into());
+            |it: &ConstantEntry| register.checked_sub(it.register.into()).filter(|&at| at < it.count.into());
         let mut samplers = table.constants.iter().filter(|constant| constant.set == RegisterSet::Sampler);
         let named = samplers.find_map(|constant| Some((constant, element(constant)?)));
         resource.name = match named {
@@ -37,7 +39,7 @@ pub(super) fn describe(interface: &mut Interface, table: &ConstantTable, options
 }
 
 /// A register of its set has `bytes`.
-fn variable(constant: &Constant, bytes: u32) -> Variable {
+fn variable(constant: &ConstantEntry, bytes: u32) -> Variable {
     Variable {
         name: constant.name.clone(),
         offset: bytes * u32::from(constant.register),
@@ -54,34 +56,34 @@ fn variable(constant: &Constant, bytes: u32) -> Variable {
     }
 }
 
-fn ty(of: &Type, set: RegisterSet, bytes: u32) -> interface::Type {
+fn ty(of: &ConstantType, set: RegisterSet, bytes: u32) -> interface::Type {
     let base = match of.base {
-        Base::Bool => BaseType::Bool,
-        Base::Int => BaseType::Int,
-        Base::Float => BaseType::Float,
-        Base::Min10Float => BaseType::Min10Float,
-        Base::Min16Float => BaseType::Min16Float,
-        Base::Min12Int => BaseType::Min12Int,
-        Base::Min16Int => BaseType::Min16Int,
-        Base::Min16Uint => BaseType::Min16Uint,
+        ConstantBase::Bool => BaseType::Bool,
+        ConstantBase::Int => BaseType::Int,
+        ConstantBase::Float => BaseType::Float,
+        ConstantBase::Min10Float => BaseType::Min10Float,
+        ConstantBase::Min16Float => BaseType::Min16Float,
+        ConstantBase::Min12Int => BaseType::Min12Int,
+        ConstantBase::Min16Int => BaseType::Min16Int,
+        ConstantBase::Min16Uint => BaseType::Min16Uint,
         _ => BaseType::Void,
     };
     let (class, name) = match of.class {
-        Class::Scalar => (TypeClass::Scalar, of.base.name().into()),
-        Class::Vector => (TypeClass::Vector, format!("{}{}", of.base, of.columns)),
-        Class::RowMajorMatrix => {
+        ConstantClass::Scalar => (TypeClass::Scalar, of.base.name().into()),
+        ConstantClass::Vector => (TypeClass::Vector, format!("{}{}", of.base, of.columns)),
+        ConstantClass::RowMajorMatrix => {
             (TypeClass::RowMajorMatrix, format!("{}{}x{}", of.base, of.rows, of.columns))
         }
-        Class::ColumnMajorMatrix => {
+        ConstantClass::ColumnMajorMatrix => {
             (TypeClass::ColumnMajorMatrix, format!("{}{}x{}", of.base, of.rows, of.columns))
         }
-        Class::Object => (TypeClass::Object, of.base.name().into()),
-        Class::Struct => (TypeClass::Struct, String::new()),
+        ConstantClass::Object => (TypeClass::Object, of.base.name().into()),
+        ConstantClass::Struct => (TypeClass::Struct, String::new()),
     };
     let mut next = 0_u32;
-    let member = |(name, of): &(String, Type)| {
+    let member = |(name, of): &(String, ConstantType)| {
         let registers =
-            if of.class == Class::Object { 0 } else { of.registers(set).min(u16::MAX.into()) as u32 };
+            if of.class == ConstantClass::Object { 0 } else { of.registers(set).min(u16::MAX.into()) as u32 };
         let offset = next;
         next = next.saturating_add(bytes * registers);
         Member { name: name.clone(), offset, ty: ty(of, set, bytes), is_base: false }

@@ -5,35 +5,44 @@ use umbrage_base::Stage;
 use umbrage_interface::{ComponentType, SystemValue};
 use umbrage_vsir::{self as vsir, Inst, Lane, Op, Operand, Scalar, Type, Variable, lanes_of};
 
-use super::Reader;
-use super::bindings::Port;
+use super::D3dbcReader;
+use super::bindings::SignaturePort;
 use super::survey::{count, is_output};
-use crate::token::{Destination, File, Instruction, Modifier, Register, Relative, Source};
+use crate::token::{
+    D3dbcInstruction, D3dbcRegister, DestinationParameter, RegisterType, RelativeAddress, SourceModifier,
+    SourceParameter,
+};
 
-pub(super) type Lanes = [Lane; 4];
+pub(super) type RegisterLanes = [Lane; 4];
 
 /// The lanes that an instruction gives, and a mask of those that mean anything.
-pub(super) type Computed = (Lanes, u8);
+pub(super) type Computed = (RegisterLanes, u8);
 
 pub(super) const ONE: Lane = Lane::Constant(1f32.to_bits() as u64);
 
 /// Where each file's cells start, and last of all their number.
-const FIRST_CELLS: [usize; File::ALL.len() + 1] = {
-    let (mut firsts, mut at) = ([0; File::ALL.len() + 1], 0);
-    while at < File::ALL.len() {
-        let file = File::ALL[at];
+const FIRST_CELLS: [usize; RegisterType::ALL.len() + 1] = {
+    let (mut firsts, mut at) = ([0; RegisterType::ALL.len() + 1], 0);
+    while at < RegisterType::ALL.len() {
+        let file = RegisterType::ALL[at];
         let (vertex, pixel) = (count(file, Stage::Vertex), count(file, Stage::Pixel));
         let cells = if pixel > vertex { pixel } else { vertex };
-        let is_held =
-            !matches!(file, File::Constant | File::Integer | File::Boolean | File::Label | File::Sampler);
+        let is_held = !matches!(
+            file,
+            RegisterType::Constant
+                | RegisterType::Integer
+                | RegisterType::Boolean
+                | RegisterType::Label
+                | RegisterType::Sampler
+        );
         firsts[at + 1] = firsts[at] + if is_held { cells as usize } else { 0 };
         at += 1;
     }
     firsts
 };
 
-struct Cell {
-    lanes: Lanes,
+struct RegisterCell {
+    lanes: RegisterLanes,
     scalar: Scalar,
     /// False where `lanes` may be out of date.
     is_known: bool,
@@ -43,46 +52,52 @@ struct Cell {
     variable: Option<u32>,
 }
 
-pub(super) struct Registers {
+pub(super) struct RegisterValues {
     /// For each register, one more than the position of its cell, or 0.
-    positions: [u8; FIRST_CELLS[File::ALL.len()]],
-    cells: Vec<Cell>,
+    positions: [u8; FIRST_CELLS[RegisterType::ALL.len()]],
+    cells: Vec<RegisterCell>,
     pub has_branched: bool,
     /// The result of an instruction that the next is issued with, which that must not see.
-    delayed: Option<(Register, Computed)>,
+    delayed: Option<(D3dbcRegister, Computed)>,
     /// The variables that hold all inputs and all outputs, if those are indexed.
     inputs: Option<u32>,
     outputs: Option<u32>,
 }
 
-impl Registers {
+impl RegisterValues {
     pub(super) fn new() -> Self {
         let (positions, cells) = ([0; _], Vec::with_capacity(16));
         Self { positions, cells, has_branched: false, delayed: None, inputs: None, outputs: None }
     }
 }
 
-fn scalar_of(file: File) -> Scalar {
+fn scalar_of(file: RegisterType) -> Scalar {
     match file {
-        File::Address => Scalar::Int,
-        File::Predicate => Scalar::Bool,
+        RegisterType::Address => Scalar::Int,
+        RegisterType::Predicate => Scalar::Bool,
         _ => Scalar::Float,
     }
 }
 
-impl Reader<'_> {
+impl D3dbcReader<'_> {
     pub(super) fn start_registers(&mut self) {
-        for file in [(File::Input, self.survey.indexes_inputs), (File::Output, self.survey.indexes_outputs)] {
+        for file in [
+            (RegisterType::Input, self.survey.indexes_inputs),
+            (RegisterType::Output, self.survey.indexes_outputs),
+        ] {
             let (file, true) = file else { continue };
             let rows = count(file, Stage::Vertex);
             let variable =
                 self.builder.function.add_variable(Variable::new(Scalar::Float.vector(4), rows.into()));
-            for register in (0..rows).map(|index| Register::new(file, index)) {
+            for register in (0..rows).map(|index| D3dbcRegister::new(file, index)) {
                 let lanes = self.input(register);
                 self.store(variable, register, (lanes, 0xf));
             }
-            *(if file == File::Input { &mut self.registers.inputs } else { &mut self.registers.outputs }) =
-                Some(variable);
+            *(if file == RegisterType::Input {
+                &mut self.registers.inputs
+            } else {
+                &mut self.registers.outputs
+            }) = Some(variable);
         }
     }
 
@@ -90,10 +105,10 @@ impl Reader<'_> {
     pub(super) fn flush(&mut self) {
         self.registers.has_branched = true;
         for at in 0..self.registers.cells.len() {
-            let Cell { lanes, changed, .. } = self.registers.cells[at];
+            let RegisterCell { lanes, changed, .. } = self.registers.cells[at];
             if changed != 0 {
                 let variable = self.variable(at);
-                self.store(variable, Register::new(File::Temporary, 0), (lanes, changed));
+                self.store(variable, D3dbcRegister::new(RegisterType::Temporary, 0), (lanes, changed));
                 self.registers.cells[at].changed = 0;
             }
         }
@@ -106,13 +121,13 @@ impl Reader<'_> {
     }
 
     fn variable(&mut self, cell: usize) -> u32 {
-        let Cell { variable, scalar, .. } = &mut self.registers.cells[cell];
+        let RegisterCell { variable, scalar, .. } = &mut self.registers.cells[cell];
         *variable
             .get_or_insert_with(|| self.builder.function.add_variable(Variable::new(scalar.vector(4), 1)))
     }
 
     /// The register's number and index give the row, here and in `store`.
-    fn load(&mut self, variable: u32, register: Register) -> Lanes {
+    fn load(&mut self, variable: u32, register: D3dbcRegister) -> RegisterLanes {
         let (ty, index) = (self.builder.function.variables[variable as usize].row, self.index(register));
         let row = self
             .builder
@@ -120,7 +135,7 @@ impl Reader<'_> {
         self.builder.lanes(row)
     }
 
-    fn store(&mut self, variable: u32, register: Register, (lanes, mask): Computed) {
+    fn store(&mut self, variable: u32, register: D3dbcRegister, (lanes, mask): Computed) {
         let scalar = self.builder.function.variables[variable as usize].row.scalar;
         let operands = [self.index(register), self.pick(scalar, &lanes, lanes_of(mask))];
         let store = Inst::new(Op::StoreVariable, Type::VOID).on(variable).at(register.index.into());
@@ -128,29 +143,36 @@ impl Reader<'_> {
     }
 
     /// The position of a register's cell, which is up to date.
-    fn cell(&mut self, register: Register) -> usize {
+    fn cell(&mut self, register: D3dbcRegister) -> usize {
         let position =
             self.registers.positions[FIRST_CELLS[register.file as usize] + usize::from(register.index)];
         let known = usize::from(position).checked_sub(1).filter(|&at| self.registers.cells[at].is_known);
         known.unwrap_or_else(|| self.refresh(register))
     }
 
-    fn refresh(&mut self, register: Register) -> usize {
-        let Registers { positions, cells, has_branched, .. } = &mut self.registers;
+    fn refresh(&mut self, register: D3dbcRegister) -> usize {
+        let RegisterValues { positions, cells, has_branched, .. } = &mut self.registers;
         let position = &mut positions[FIRST_CELLS[register.file as usize] + usize::from(register.index)];
         if *position == 0 {
             let (lanes, scalar) = ([Lane::ZERO; 4], scalar_of(register.file));
-            cells.push(Cell { lanes, scalar, is_known: true, changed: 0, written: 0, variable: None });
+            cells.push(RegisterCell {
+                lanes,
+                scalar,
+                is_known: true,
+                changed: 0,
+                written: 0,
+                variable: None,
+            });
             *position = cells.len() as u8;
         }
         let at = usize::from(*position) - 1;
         let lanes = match register.file {
-            File::Input | File::PixelPosition | File::Face => self.input(register),
-            File::Texture if self.version.level() >= 14 => self.input(register),
+            RegisterType::Input | RegisterType::PixelPosition | RegisterType::Face => self.input(register),
+            RegisterType::Texture if self.version.level() >= 14 => self.input(register),
             _ if !*has_branched => return at,
             _ => {
                 let variable = self.variable(at);
-                self.load(variable, Register::new(File::Temporary, 0))
+                self.load(variable, D3dbcRegister::new(RegisterType::Temporary, 0))
             }
         };
         (self.registers.cells[at].lanes, self.registers.cells[at].is_known) = (lanes, true);
@@ -158,13 +180,13 @@ impl Reader<'_> {
     }
 
     /// What the stage before gives in a register. Up to `ps_1_3`, that is not what a `t` register holds.
-    pub(super) fn input(&mut self, register: Register) -> Lanes {
+    pub(super) fn input(&mut self, register: D3dbcRegister) -> RegisterLanes {
         let mut lanes = [Lane::ZERO, Lane::ZERO, Lane::ZERO, ONE];
         let ports =
             self.bindings.ports.iter().filter(|port| port.register == register && !is_output(register.file));
-        for &Port { element, components, .. } in ports {
+        for &SignaturePort { element, components, .. } in ports {
             let value = self.load_input(element);
-            if register.file == File::Face {
+            if register.file == RegisterType::Face {
                 return [self.builder.lane(value, 0); 4];
             }
             for (lane, component) in components.into_iter().enumerate().take(value.width()) {
@@ -196,10 +218,10 @@ impl Reader<'_> {
 
     pub(super) fn store_outputs(&mut self) {
         if self.version.is_pixel() && self.version.major == 1 {
-            let colour = self.fetch(Register::new(File::Temporary, 0));
-            self.assign(Register::new(File::Target, 0), (colour, 0xf));
+            let colour = self.fetch(D3dbcRegister::new(RegisterType::Temporary, 0));
+            self.assign(D3dbcRegister::new(RegisterType::Target, 0), (colour, 0xf));
         }
-        for &Port { register, element, components } in
+        for &SignaturePort { register, element, components } in
             self.bindings.ports.iter().filter(|it| is_output(it.register.file))
         {
             let (lanes, at) = (self.fetch(register), self.cell(register));
@@ -222,38 +244,40 @@ impl Reader<'_> {
     }
 
     /// What is added to a register's number, if anything is.
-    pub(super) fn index(&mut self, register: Register) -> Operand {
+    pub(super) fn index(&mut self, register: D3dbcRegister) -> Operand {
         match register.relative {
             None => Operand::NONE,
-            Some(Relative::Loop) => self.loop_counter(),
-            Some(Relative::Address(component)) => {
-                let lanes = self.fetch(Register::new(File::Address, 0));
+            Some(RelativeAddress::Loop) => self.loop_counter(),
+            Some(RelativeAddress::Address(component)) => {
+                let lanes = self.fetch(D3dbcRegister::new(RegisterType::Address, 0));
                 self.builder.scalar(Scalar::Int, lanes[usize::from(component)])
             }
         }
     }
 
-    pub(super) fn fetch(&mut self, register: Register) -> Lanes {
-        if register.file != File::Temporary {
+    pub(super) fn fetch(&mut self, register: D3dbcRegister) -> RegisterLanes {
+        if register.file != RegisterType::Temporary {
             return self.fetch_other(register);
         }
         let at = self.cell(register);
         self.registers.cells[at].lanes
     }
 
-    fn fetch_other(&mut self, register: Register) -> Lanes {
+    fn fetch_other(&mut self, register: D3dbcRegister) -> RegisterLanes {
         match (register.file, self.registers.inputs, self.registers.outputs) {
-            (File::Constant, ..) => {
+            (RegisterType::Constant, ..) => {
                 let row = self.float_constant(register);
                 self.builder.lanes(row)
             }
-            (File::Loop, ..) => {
+            (RegisterType::Loop, ..) => {
                 let counter = self.loop_counter();
                 let value = self.builder.op(Op::IToF, &[counter]);
                 [self.builder.lane(value, 0); 4]
             }
-            (File::Input, Some(variable), _) if register.relative.is_some() => self.load(variable, register),
-            (File::Output, _, Some(variable)) => self.load(variable, register),
+            (RegisterType::Input, Some(variable), _) if register.relative.is_some() => {
+                self.load(variable, register)
+            }
+            (RegisterType::Output, _, Some(variable)) => self.load(variable, register),
             _ => {
                 let at = self.cell(register);
                 self.registers.cells[at].lanes
@@ -264,7 +288,7 @@ impl Reader<'_> {
     pub(super) fn pick(
         &mut self,
         scalar: Scalar,
-        lanes: &Lanes,
+        lanes: &RegisterLanes,
         picks: impl Iterator<Item = usize>,
     ) -> Operand {
         let (mut picked, mut count) = ([Lane::ZERO; 4], 0);
@@ -276,10 +300,10 @@ impl Reader<'_> {
     }
 
     /// The lanes of a source that are in `mask`.
-    pub(super) fn source(&mut self, source: Source, mask: u8) -> Operand {
-        let Source { register, swizzle, .. } = source;
+    pub(super) fn source(&mut self, source: SourceParameter, mask: u8) -> Operand {
+        let SourceParameter { register, swizzle, .. } = source;
         let picks = lanes_of(mask).map(|lane| usize::from(swizzle[lane] & 3));
-        let value = if register.file == File::Constant {
+        let value = if register.file == RegisterType::Constant {
             let row = self.float_constant(register);
             self.builder.swizzle(row, picks)
         } else {
@@ -287,38 +311,41 @@ impl Reader<'_> {
             self.pick(scalar_of(register.file), &lanes, picks)
         };
         match source.modifier {
-            Modifier::None => value,
-            Modifier::Negate => self.builder.modify(value, vsir::Modifier::Negate),
+            SourceModifier::None => value,
+            SourceModifier::Negate => self.builder.modify(value, vsir::Modifier::Negate),
             _ => self.modified_source(source, value),
         }
     }
 
-    fn modified_source(&mut self, source: Source, value: Operand) -> Operand {
+    fn modified_source(&mut self, source: SourceParameter, value: Operand) -> Operand {
         let (builder, negate) = (&mut self.builder, vsir::Modifier::Negate);
         let value = match source.modifier {
-            Modifier::None | Modifier::Negate => value,
-            Modifier::Absolute | Modifier::NegatedAbsolute => builder.modify(value, vsir::Modifier::Absolute),
-            Modifier::Bias | Modifier::NegatedBias => builder.with_float(Op::FAdd, value, -0.5),
-            Modifier::Double | Modifier::NegatedDouble => builder.op(Op::FAdd, &[value, value]),
-            Modifier::Sign | Modifier::NegatedSign => {
+            SourceModifier::None | SourceModifier::Negate => value,
+            SourceModifier::Absolute | SourceModifier::NegatedAbsolute => {
+                builder.modify(value, vsir::Modifier::Absolute)
+            }
+            SourceModifier::Bias | SourceModifier::NegatedBias => builder.with_float(Op::FAdd, value, -0.5),
+            SourceModifier::Double | SourceModifier::NegatedDouble => builder.op(Op::FAdd, &[value, value]),
+            SourceModifier::Sign | SourceModifier::NegatedSign => {
                 let operands =
                     [value, builder.floats(value.width(), 2.0), builder.floats(value.width(), -1.0)];
                 builder.op(Op::FMad, &operands)
             }
-            Modifier::Complement => {
+            SourceModifier::Complement => {
                 let negated = builder.modify(value, negate);
                 builder.with_float(Op::FAdd, negated, 1.0)
             }
-            Modifier::Not => builder.op(Op::Not, &[value]),
-            Modifier::DivideByZ | Modifier::DivideByW => {
+            SourceModifier::Not => builder.op(Op::Not, &[value]),
+            SourceModifier::DivideByZ | SourceModifier::DivideByW => {
                 let lanes = self.fetch(source.register);
-                let divisor = self
-                    .builder
-                    .scalar(Scalar::Float, lanes[if source.modifier == Modifier::DivideByZ { 2 } else { 3 }]);
+                let divisor = self.builder.scalar(
+                    Scalar::Float,
+                    lanes[if source.modifier == SourceModifier::DivideByZ { 2 } else { 3 }],
+                );
                 self.ratio_or_one(value, divisor)
             }
         };
-        use Modifier::*;
+        use SourceModifier::*;
         let is_negated =
             matches!(source.modifier, Negate | NegatedAbsolute | NegatedBias | NegatedDouble | NegatedSign);
         if is_negated { self.builder.modify(value, negate) } else { value }
@@ -343,7 +370,12 @@ impl Reader<'_> {
     }
 
     /// Ends an instruction.
-    pub(super) fn write(&mut self, instruction: &Instruction, result: Option<Computed>, is_delayed: bool) {
+    pub(super) fn write(
+        &mut self,
+        instruction: &D3dbcInstruction,
+        result: Option<Computed>,
+        is_delayed: bool,
+    ) {
         let result = instruction.destination.zip(result).filter(|(it, result)| it.mask & result.1 != 0);
         let mut own =
             result.map(|(it, result)| (it.register, self.modified(it, instruction.predicate, result)));
@@ -356,11 +388,12 @@ impl Reader<'_> {
 
     fn modified(
         &mut self,
-        destination: Destination,
-        predicate: Option<Source>,
+        destination: DestinationParameter,
+        predicate: Option<SourceParameter>,
         (lanes, mask): Computed,
     ) -> Computed {
-        let (Destination { register, saturate, shift, .. }, mask) = (destination, mask & destination.mask);
+        let (DestinationParameter { register, saturate, shift, .. }, mask) =
+            (destination, mask & destination.mask);
         let scalar = scalar_of(register.file);
         if !saturate && shift == 0 && predicate.is_none() {
             return (lanes, mask);
@@ -379,13 +412,14 @@ impl Reader<'_> {
         self.placed(value, mask)
     }
 
-    pub(super) fn predicate(&mut self, source: Source, mask: u8) -> Operand {
-        let modifier = if source.modifier == Modifier::Not { Modifier::Not } else { Modifier::None };
-        self.source(Source { modifier, ..source }, mask)
+    pub(super) fn predicate(&mut self, source: SourceParameter, mask: u8) -> Operand {
+        let modifier =
+            if source.modifier == SourceModifier::Not { SourceModifier::Not } else { SourceModifier::None };
+        self.source(SourceParameter { modifier, ..source }, mask)
     }
 
-    pub(super) fn assign(&mut self, register: Register, (lanes, mask): Computed) {
-        if let Some(variable) = self.registers.outputs.filter(|_| register.file == File::Output) {
+    pub(super) fn assign(&mut self, register: D3dbcRegister, (lanes, mask): Computed) {
+        if let Some(variable) = self.registers.outputs.filter(|_| register.file == RegisterType::Output) {
             return self.store(variable, register, (lanes, mask));
         }
         let at = self.cell(register);

@@ -10,23 +10,23 @@ pub(super) const SAMPLERS: usize = 16;
 
 /// A `dcl` of a varying.
 #[derive(Clone, Copy)]
-pub(super) struct Declared {
-    pub destination: Destination,
-    pub usage: Usage,
+pub(super) struct DeclaredVarying {
+    pub destination: DestinationParameter,
+    pub usage: DeclarationUsage,
     pub index: u8,
 }
 
 #[derive(Default)]
 pub(super) struct Survey {
-    pub declared: SmallVec<[Declared; 12]>,
+    pub declared: SmallVec<[DeclaredVarying; 12]>,
     pub samplers: [Option<TextureKind>; SAMPLERS],
     /// A bit for each sampler in use, and for those of them that follow a `texm3x3pad`.
     pub sampled: u16,
     pub sampled_by_direction: u16,
     /// Each `def`, `defi` and `defb`, sorted. Of two for one register, the later is kept.
-    pub defined: SmallVec<[(File, u16, [u32; 4]); 8]>,
+    pub defined: SmallVec<[(RegisterType, u16, [u32; 4]); 8]>,
     /// Each input and output in use, with the components that are written or may be read.
-    pub varyings: SmallVec<[(Register, u8); 12]>,
+    pub varyings: SmallVec<[(D3dbcRegister, u8); 12]>,
     /// For `c`, `i` and `b`, one more than the last register that is read from the host.
     pub extents: [u16; 3],
     /// The `c` registers that something is added to.
@@ -44,8 +44,8 @@ pub(super) fn error(code: &Program<'_>, position: usize, cause: impl Into<String
 }
 
 /// The most registers of a file that any version of a stage has.
-pub(super) const fn count(file: File, stage: Stage) -> u16 {
-    use File::*;
+pub(super) const fn count(file: RegisterType, stage: Stage) -> u16 {
+    use RegisterType::*;
     match (file, matches!(stage, Stage::Pixel)) {
         (Temporary, _) => 32,
         // Direct3D 8 has 17.
@@ -63,18 +63,18 @@ pub(super) const fn count(file: File, stage: Stage) -> u16 {
 }
 
 /// Most operands are, and need no other check.
-fn is_temporary(Register { file, index, relative }: Register) -> bool {
-    file == File::Temporary && index < count(file, Stage::Vertex) && relative.is_none()
+fn is_temporary(D3dbcRegister { file, index, relative }: D3dbcRegister) -> bool {
+    file == RegisterType::Temporary && index < count(file, Stage::Vertex) && relative.is_none()
 }
 
-pub(super) fn is_output(file: File) -> bool {
-    use File::*;
+pub(super) fn is_output(file: RegisterType) -> bool {
+    use RegisterType::*;
     matches!(file, Position | Fog | PointSize | Colour | TexCoord | Output | Target | Depth)
 }
 
 /// The rows of the matrix in an instruction's second source, and their width.
-pub(super) fn matrix(opcode: Opcode) -> Option<(u16, usize)> {
-    use Opcode::*;
+pub(super) fn matrix(opcode: D3dbcOpcode) -> Option<(u16, usize)> {
+    use D3dbcOpcode::*;
     Some(match opcode {
         M4x4 => (4, 4),
         M4x3 => (3, 4),
@@ -86,9 +86,9 @@ pub(super) fn matrix(opcode: Opcode) -> Option<(u16, usize)> {
 }
 
 /// The files that a source may be in.
-fn source_files(opcode: Opcode, position: usize) -> &'static [File] {
-    use File::*;
-    use Opcode as O;
+fn source_files(opcode: D3dbcOpcode, position: usize) -> &'static [RegisterType] {
+    use D3dbcOpcode as O;
+    use RegisterType::*;
     match (opcode, position) {
         (O::Call | O::CallNz | O::Label, 0) => &[Label],
         (O::CallNz | O::If, _) => &[Boolean, Predicate],
@@ -102,9 +102,9 @@ fn source_files(opcode: Opcode, position: usize) -> &'static [File] {
     }
 }
 
-fn may_write(opcode: Opcode, file: File, version: Version) -> bool {
-    use File::*;
-    use Opcode as O;
+fn may_write(opcode: D3dbcOpcode, file: RegisterType, version: VersionToken) -> bool {
+    use D3dbcOpcode as O;
+    use RegisterType::*;
     let has_texture_temporaries = version.level() < 14;
     match opcode {
         O::Def => file == Constant,
@@ -114,7 +114,7 @@ fn may_write(opcode: Opcode, file: File, version: Version) -> bool {
         O::SetP => file == Predicate,
         O::Mova => file == Address,
         O::TexKill => matches!(file, Temporary | Texture | Input),
-        _ if opcode.form() == Form::Texture && version.major == 1 => {
+        _ if opcode.form() == OpcodeFamily::Texture && version.major == 1 => {
             file == if has_texture_temporaries { Texture } else { Temporary }
         }
         _ => match file {
@@ -128,8 +128,8 @@ fn may_write(opcode: Opcode, file: File, version: Version) -> bool {
 }
 
 /// Whether an instruction of pixel model 1 reads the coordinates of its destination's stage, and samples that stage.
-fn uses_stage(opcode: Opcode) -> [bool; 2] {
-    use Opcode::*;
+fn uses_stage(opcode: D3dbcOpcode) -> [bool; 2] {
+    use D3dbcOpcode::*;
     match opcode {
         TexCoord | TexM3x2Pad | TexM3x3Pad | TexM3x2Depth | TexDp3 | TexM3x3 => [true, false],
         Tex | TexBem | TexBemL | TexM3x2Tex | TexM3x3Tex | TexM3x3Spec | TexM3x3VSpec | TexDp3Tex => {
@@ -140,7 +140,7 @@ fn uses_stage(opcode: Opcode) -> [bool; 2] {
     }
 }
 
-type Checked = std::result::Result<(), String>;
+type OperandCheck = std::result::Result<(), String>;
 
 impl Survey {
     pub(super) fn of(code: &Program<'_>) -> Result<Self> {
@@ -158,7 +158,7 @@ impl Survey {
                 .map_err(|cause| error(code, position, cause))?;
         }
         if code.version.is_pixel() && code.version.major == 1 {
-            survey.note(Register::new(File::Target, 0), 0xf);
+            survey.note(D3dbcRegister::new(RegisterType::Target, 0), 0xf);
         }
         survey.bases.sort_unstable();
         survey.bases.dedup();
@@ -171,31 +171,39 @@ impl Survey {
         }
     }
 
-    pub(super) fn definition(&self, file: File, index: u16) -> Option<[u32; 4]> {
+    pub(super) fn definition(&self, file: RegisterType, index: u16) -> Option<[u32; 4]> {
         let found = self.defined.binary_search_by_key(&(file, index), |it| (it.0, it.1));
         found.ok().map(|at| self.defined[at].2)
     }
 
-    fn instruction(&mut self, instruction: &Instruction, position: usize, version: Version) -> Checked {
+    fn instruction(
+        &mut self,
+        instruction: &D3dbcInstruction,
+        position: usize,
+        version: VersionToken,
+    ) -> OperandCheck {
         let opcode = instruction.opcode;
-        let misplaced =
-            |register: Register| Err(format!("`{}` cannot have {} there", opcode.name(), name(register)));
+        let misplaced = |register: D3dbcRegister| {
+            Err(format!("`{}` cannot have {} there", opcode.name(), name(register)))
+        };
         if !opcode.exists_in(version) {
             return Err(format!("{version} has no `{}`", opcode.name()));
         }
-        if let Some(Source { register, .. }) = instruction.predicate {
-            let has_result = matches!(opcode.form(), Form::Arithmetic | Form::Texture);
-            if register != Register::new(File::Predicate, 0) || !has_result {
+        if let Some(SourceParameter { register, .. }) = instruction.predicate {
+            let has_result = matches!(opcode.form(), OpcodeFamily::Arithmetic | OpcodeFamily::Texture);
+            if register != D3dbcRegister::new(RegisterType::Predicate, 0) || !has_result {
                 return misplaced(register);
             }
         }
-        let is_arithmetic = opcode.form() == Form::Arithmetic;
+        let is_arithmetic = opcode.form() == OpcodeFamily::Arithmetic;
         // The last two sources of these are only room to work in.
-        let read = if matches!(opcode, Opcode::Sgn | Opcode::SinCosWithSeries) { 1 } else { 4 };
-        for (at, &Source { register, modifier, .. }) in instruction.sources.iter().enumerate().take(read) {
+        let read = if matches!(opcode, D3dbcOpcode::Sgn | D3dbcOpcode::SinCosWithSeries) { 1 } else { 4 };
+        for (at, &SourceParameter { register, modifier, .. }) in
+            instruction.sources.iter().enumerate().take(read)
+        {
             if is_arithmetic
                 && is_temporary(register)
-                && modifier != Modifier::Not
+                && modifier != SourceModifier::Not
                 && matrix(opcode).is_none()
             {
                 continue;
@@ -203,16 +211,16 @@ impl Survey {
             if !source_files(opcode, at).contains(&register.file) {
                 return misplaced(register);
             }
-            let is_condition = matches!(register.file, File::Boolean | File::Predicate);
-            if modifier != Modifier::None && is_condition != (modifier == Modifier::Not) {
+            let is_condition = matches!(register.file, RegisterType::Boolean | RegisterType::Predicate);
+            if modifier != SourceModifier::None && is_condition != (modifier == SourceModifier::Not) {
                 return Err(format!("{} cannot have this modifier", name(register)));
             }
             let rows = matrix(opcode).filter(|_| at == 1).map_or(1, |shape| shape.0);
             (0..rows).try_for_each(|row| {
-                self.read(Register { index: register.index + row, ..register }, version)
+                self.read(D3dbcRegister { index: register.index + row, ..register }, version)
             })?;
         }
-        if opcode == Opcode::Label {
+        if opcode == D3dbcOpcode::Label {
             self.labels.push((instruction.sources[0].register.index, position + 1));
         }
         match instruction.destination {
@@ -220,50 +228,54 @@ impl Survey {
             Some(it) if it.mask == 0 || it.shift.abs() > 3 => {
                 Err("a destination has no mask, or an unknown scale".into())
             }
-            Some(it) if is_temporary(it.register) && is_arithmetic && opcode != Opcode::Bem => Ok(()),
+            Some(it) if is_temporary(it.register) && is_arithmetic && opcode != D3dbcOpcode::Bem => Ok(()),
             Some(destination) => self.write(instruction, destination, version),
             None => Ok(()),
         }
     }
 
-    fn check(&mut self, register: Register, version: Version) -> Checked {
+    fn check(&mut self, register: D3dbcRegister, version: VersionToken) -> OperandCheck {
         if register.index >= count(register.file, version.stage) {
             return Err(format!("{version} has no {}", name(register)));
         }
-        self.indexes_by_counter |= register.relative == Some(Relative::Loop) || register.file == File::Loop;
+        self.indexes_by_counter |=
+            register.relative == Some(RelativeAddress::Loop) || register.file == RegisterType::Loop;
         match (register.relative, register.file) {
             (None, _) => {}
-            (Some(Relative::Address(_)), _) if version.is_pixel() => {
+            (Some(RelativeAddress::Address(_)), _) if version.is_pixel() => {
                 return Err(format!("{version} has no a0"));
             }
-            (_, File::Constant) => self.indexes_floats = true,
-            (_, File::Input) if version.major == 3 => self.indexes_inputs = true,
-            (_, File::Output) => self.indexes_outputs = true,
+            (_, RegisterType::Constant) => self.indexes_floats = true,
+            (_, RegisterType::Input) if version.major == 3 => self.indexes_inputs = true,
+            (_, RegisterType::Output) => self.indexes_outputs = true,
             _ => return Err(format!("in {version}, {} takes no index", name(register))),
         }
         Ok(())
     }
 
-    fn read(&mut self, register: Register, version: Version) -> Checked {
+    fn read(&mut self, register: D3dbcRegister, version: VersionToken) -> OperandCheck {
         self.check(register, version)?;
-        let Register { file, index, relative } = register;
+        let D3dbcRegister { file, index, relative } = register;
         let set = match file {
-            File::Constant if relative.is_some() => {
+            RegisterType::Constant if relative.is_some() => {
                 self.bases.push(index);
                 return Ok(());
             }
-            File::Constant => 0,
-            File::Integer => 1,
-            File::Boolean => 2,
-            File::Sampler if self.samplers[usize::from(index)].is_none() => {
+            RegisterType::Constant => 0,
+            RegisterType::Integer => 1,
+            RegisterType::Boolean => 2,
+            RegisterType::Sampler if self.samplers[usize::from(index)].is_none() => {
                 return Err(format!("s{index} is not declared"));
             }
-            File::Sampler => {
+            RegisterType::Sampler => {
                 self.sampled |= 1 << index;
                 return Ok(());
             }
-            File::Texture if version.level() < 14 => return Ok(()),
-            File::Input | File::Texture | File::PixelPosition | File::Face => {
+            RegisterType::Texture if version.level() < 14 => return Ok(()),
+            RegisterType::Input
+            | RegisterType::Texture
+            | RegisterType::PixelPosition
+            | RegisterType::Face => {
                 return self.varying(register, 0xf, version);
             }
             _ => return Ok(()),
@@ -274,37 +286,44 @@ impl Survey {
         Ok(())
     }
 
-    fn write(&mut self, instruction: &Instruction, destination: Destination, version: Version) -> Checked {
-        let (Destination { register, mask, .. }, opcode) = (destination, instruction.opcode);
+    fn write(
+        &mut self,
+        instruction: &D3dbcInstruction,
+        destination: DestinationParameter,
+        version: VersionToken,
+    ) -> OperandCheck {
+        let (DestinationParameter { register, mask, .. }, opcode) = (destination, instruction.opcode);
         self.check(register, version)?;
         let [reads_coordinates, samples] = uses_stage(opcode);
-        if (samples || opcode == Opcode::Bem) && register.index >= 6 {
+        if (samples || opcode == D3dbcOpcode::Bem) && register.index >= 6 {
             return Err(format!("{version} has no texture stage {}", register.index));
         } else if samples {
             self.sampled |= 1 << register.index;
-            let is_direction =
-                matches!(opcode, Opcode::TexM3x3Tex | Opcode::TexM3x3Spec | Opcode::TexM3x3VSpec);
+            let is_direction = matches!(
+                opcode,
+                D3dbcOpcode::TexM3x3Tex | D3dbcOpcode::TexM3x3Spec | D3dbcOpcode::TexM3x3VSpec
+            );
             self.sampled_by_direction |= u16::from(is_direction) << register.index;
         }
-        if reads_coordinates || opcode == Opcode::TexKill && register.file != File::Temporary {
+        if reads_coordinates || opcode == D3dbcOpcode::TexKill && register.file != RegisterType::Temporary {
             self.varying(register, 0xf, version)?;
         }
-        if matches!(opcode, Opcode::TexDepth | Opcode::TexM3x2Depth) {
-            self.note(Register::new(File::Depth, 0), 1);
+        if matches!(opcode, D3dbcOpcode::TexDepth | D3dbcOpcode::TexM3x2Depth) {
+            self.note(D3dbcRegister::new(RegisterType::Depth, 0), 1);
         }
         match instruction.detail {
             Detail::Texture(kind) => self.samplers[usize::from(register.index)] = Some(kind),
-            Detail::Usage(usage, index) => self.declare(Declared { destination, usage, index })?,
+            Detail::Usage(usage, index) => self.declare(DeclaredVarying { destination, usage, index })?,
             _ if is_output(register.file) => self.varying(register, mask, version)?,
             _ => {}
         }
         Ok(())
     }
 
-    fn declare(&mut self, new: Declared) -> Checked {
-        let Destination { register, mask, .. } = new.destination;
+    fn declare(&mut self, new: DeclaredVarying) -> OperandCheck {
+        let DestinationParameter { register, mask, .. } = new.destination;
         let overlaps =
-            |old: &Declared| old.destination.register == register && old.destination.mask & mask != 0;
+            |old: &DeclaredVarying| old.destination.register == register && old.destination.mask & mask != 0;
         if register.relative.is_some() || self.declared.iter().any(overlaps) {
             return Err(format!("{} is declared twice, or with an index", name(register)));
         }
@@ -312,10 +331,10 @@ impl Survey {
         Ok(())
     }
 
-    fn varying(&mut self, register: Register, mask: u8, version: Version) -> Checked {
+    fn varying(&mut self, register: D3dbcRegister, mask: u8, version: VersionToken) -> OperandCheck {
         let is_new = register.relative.is_none() && self.note(register, mask);
         let needs_declaration =
-            version.major >= 2 && (register.file == File::Output || !is_output(register.file));
+            version.major >= 2 && (register.file == RegisterType::Output || !is_output(register.file));
         if is_new && needs_declaration && !self.declared.iter().any(|it| it.destination.register == register)
         {
             return Err(format!("{} is not declared", name(register)));
@@ -324,13 +343,13 @@ impl Survey {
     }
 
     /// Gives whether the register is new.
-    fn note(&mut self, register: Register, mask: u8) -> bool {
+    fn note(&mut self, register: D3dbcRegister, mask: u8) -> bool {
         let known = self.varyings.iter_mut().find(|it| it.0 == register).map(|it| it.1 |= mask);
         self.varyings.extend(known.is_none().then_some((register, mask)));
         known.is_none()
     }
 }
 
-pub(super) fn name(Register { file, index, .. }: Register) -> String {
+pub(super) fn name(D3dbcRegister { file, index, .. }: D3dbcRegister) -> String {
     if file.fixed_index().is_some() { file.name().into() } else { format!("{}{index}", file.name()) }
 }

@@ -4,20 +4,22 @@ use crate::fixed_function::Parameter;
 use umbrage_base::binary::Result;
 use umbrage_vsir::{Inst, Lane, Op, Operand, Scalar, Type, lanes_of};
 
-use super::Reader;
-use super::registers::{Computed, Lanes, ONE};
-use crate::token::{Destination, File, Instruction, Opcode, Register, Source};
+use super::D3dbcReader;
+use super::registers::{Computed, ONE, RegisterLanes};
+use crate::token::{
+    D3dbcInstruction, D3dbcOpcode, D3dbcRegister, DestinationParameter, RegisterType, SourceParameter,
+};
 
 const NONE: Operand = Operand::NONE;
 
-impl Reader<'_> {
+impl D3dbcReader<'_> {
     pub(super) fn texture(
         &mut self,
-        instruction: &Instruction,
-        destination: Destination,
+        instruction: &D3dbcInstruction,
+        destination: DestinationParameter,
     ) -> Result<Option<Computed>> {
-        use Opcode::*;
-        let (opcode, sources, Destination { register, mask, .. }) =
+        use D3dbcOpcode::*;
+        let (opcode, sources, DestinationParameter { register, mask, .. }) =
             (instruction.opcode, &instruction.sources[..], destination);
         let lanes = match opcode {
             TexKill => {
@@ -51,9 +53,9 @@ impl Reader<'_> {
                 let (swizzle, mask) = match opcode {
                     TexReg2Ar => ([3, 0, 0, 0], 0b11),
                     TexReg2Gb => ([1, 2, 0, 0], 0b11),
-                    _ => (Source::IDENTITY, 0b111),
+                    _ => (SourceParameter::IDENTITY, 0b111),
                 };
-                let coordinates = self.source(Source { swizzle, ..sources[0] }, mask);
+                let coordinates = self.source(SourceParameter { swizzle, ..sources[0] }, mask);
                 self.sample(register.index, coordinates, Op::Sample, [NONE; 2])
             }
             _ => return self.transform(opcode, register.index, sources),
@@ -63,14 +65,18 @@ impl Reader<'_> {
 
     /// The first lanes of a stage's own coordinates.
     fn coordinates(&mut self, stage: u16, lanes: usize) -> Operand {
-        let all = self.input(Register::new(File::Texture, stage));
+        let all = self.input(D3dbcRegister::new(RegisterType::Texture, stage));
         self.builder.gather(Scalar::Float, &all[..lanes])
     }
 
-    fn kill(&mut self, Destination { register, mask, .. }: Destination, predicate: Option<Source>) {
+    fn kill(
+        &mut self,
+        DestinationParameter { register, mask, .. }: DestinationParameter,
+        predicate: Option<SourceParameter>,
+    ) {
         let mask = if self.version.major == 1 { 0b111 } else { mask };
         let value = match register.file {
-            File::Texture if self.version.major == 1 => self.coordinates(register.index, 3),
+            RegisterType::Texture if self.version.major == 1 => self.coordinates(register.index, 3),
             _ => self.source(register.into(), mask),
         };
         let mut are_below = self.builder.with_float(Op::FLt, value, 0.0);
@@ -88,7 +94,7 @@ impl Reader<'_> {
 
     fn set_depth(&mut self, z: Operand, w: Operand) {
         let depth = self.ratio_or_one(z, w);
-        self.assign(Register::new(File::Depth, 0), self.placed(depth, 1));
+        self.assign(D3dbcRegister::new(RegisterType::Depth, 0), self.placed(depth, 1));
     }
 
     fn is_shadow(&self, sampler: u16) -> bool {
@@ -106,7 +112,7 @@ impl Reader<'_> {
     }
 
     /// Coordinates that are missing are 0. `rest` are the two operands after the offset.
-    fn sample(&mut self, sampler: u16, coordinates: Operand, op: Op, rest: [Operand; 2]) -> Lanes {
+    fn sample(&mut self, sampler: u16, coordinates: Operand, op: Op, rest: [Operand; 2]) -> RegisterLanes {
         let [texture, state] = self.bindings.samplers[usize::from(sampler)].map(|slot| {
             let element = slot.element.map_or(NONE, |it| self.builder.int(it));
             self.builder
@@ -130,19 +136,19 @@ impl Reader<'_> {
         self.placed(texel, 0xf).0
     }
 
-    fn load_texture(&mut self, opcode: Opcode, sources: &[Source]) -> Lanes {
+    fn load_texture(&mut self, opcode: D3dbcOpcode, sources: &[SourceParameter]) -> RegisterLanes {
         let sampler = sources[1].register.index;
         let mut coordinates = self.source(sources[0], self.lanes_sampled(sampler));
         let (op, rest) = match opcode {
-            Opcode::TexLoadBiased => (Op::SampleBias, [self.source(sources[0], 0b1000), NONE]),
-            Opcode::TexLoadLevel => (Op::SampleLevel, [self.source(sources[0], 0b1000), NONE]),
-            Opcode::TexLoadGradient => {
+            D3dbcOpcode::TexLoadBiased => (Op::SampleBias, [self.source(sources[0], 0b1000), NONE]),
+            D3dbcOpcode::TexLoadLevel => (Op::SampleLevel, [self.source(sources[0], 0b1000), NONE]),
+            D3dbcOpcode::TexLoadGradient => {
                 let mask = (1 << self.dimension(sampler).axes()) - 1;
                 (Op::SampleGrad, [2, 3].map(|at| self.source(sources[at], mask)))
             }
             _ => (Op::Sample, [NONE; 2]),
         };
-        if opcode == Opcode::TexLoadProjected {
+        if opcode == D3dbcOpcode::TexLoadProjected {
             let w = self.source(sources[0], 0b1000);
             coordinates = self.divided(coordinates, w);
         }
@@ -160,7 +166,12 @@ impl Reader<'_> {
     }
 
     /// Samples a stage at its own coordinates, which a bump may move.
-    fn sample_stage(&mut self, opcode: Opcode, stage: u16, sources: &[Source]) -> Lanes {
+    fn sample_stage(
+        &mut self,
+        opcode: D3dbcOpcode,
+        stage: u16,
+        sources: &[SourceParameter],
+    ) -> RegisterLanes {
         let mut coordinates = self.coordinates(stage, 4);
         if self.options.state.is_set(Parameter::ProjectedTextures) {
             let (mask, w) =
@@ -171,7 +182,7 @@ impl Reader<'_> {
                 coordinates = self.builder.choose(is_projected, projected, coordinates);
             }
         }
-        if opcode != Opcode::Tex {
+        if opcode != D3dbcOpcode::Tex {
             let (base, slope) = (self.builder.swizzle(coordinates, 0..2), self.source(sources[0], 0b11));
             let moved = self.bumped(base, slope, stage);
             let ([u, v, ..], [_, _, z, _]) = (self.builder.lanes(moved), self.builder.lanes(coordinates));
@@ -180,7 +191,7 @@ impl Reader<'_> {
                 .gather(Scalar::Float, &[u, v, z][..self.lanes_sampled(stage).count_ones().min(3) as usize]);
         }
         let texel = self.sample(stage, coordinates, Op::Sample, [NONE; 2]);
-        if opcode != Opcode::TexBemL {
+        if opcode != D3dbcOpcode::TexBemL {
             return texel;
         }
         let [scale, offset] =
@@ -206,8 +217,13 @@ impl Reader<'_> {
     }
 
     /// The instructions that multiply a register by a stage's coordinates, as one row of a matrix.
-    fn transform(&mut self, opcode: Opcode, stage: u16, sources: &[Source]) -> Result<Option<Computed>> {
-        use Opcode::*;
+    fn transform(
+        &mut self,
+        opcode: D3dbcOpcode,
+        stage: u16,
+        sources: &[SourceParameter],
+    ) -> Result<Option<Computed>> {
+        use D3dbcOpcode::*;
         let factors = [self.coordinates(stage, 3), self.source(sources[0], 0b111)];
         let product = self.op(Op::Dot, &factors);
         self.padded.push(product);
@@ -236,7 +252,8 @@ impl Reader<'_> {
             }
             TexM3x3Spec => Some(self.source(sources[1], 0b111)),
             TexM3x3VSpec => {
-                let eye = [2, 1, 0].map(|back| self.input(Register::new(File::Texture, stage - back))[3]);
+                let eye = [2, 1, 0]
+                    .map(|back| self.input(D3dbcRegister::new(RegisterType::Texture, stage - back))[3]);
                 Some(self.builder.gather(Scalar::Float, &eye))
             }
             _ => None,

@@ -41,7 +41,7 @@ fn is_in_version(letter: char) -> bool {
     is_word(letter) || letter == '.'
 }
 
-fn version(text: &str) -> Option<Version> {
+fn version(text: &str) -> Option<VersionToken> {
     let text = text.to_ascii_lowercase();
     let [stage, major, minor] = text.split(['_', '.']).collect::<Vec<_>>()[..] else { return None };
     let minor = match minor {
@@ -50,7 +50,7 @@ fn version(text: &str) -> Option<Version> {
         _ => minor.parse().ok()?,
     };
     let stage = Stage::from_name(stage).filter(|stage| matches!(stage, Stage::Vertex | Stage::Pixel))?;
-    Version::from_token(Version { stage, major: major.parse().ok()?, minor }.token())
+    VersionToken::from_token(VersionToken { stage, major: major.parse().ok()?, minor }.token())
 }
 
 fn components(text: &str) -> Option<Vec<u8>> {
@@ -68,15 +68,16 @@ fn numbered(word: &str) -> Option<(&str, Option<u16>)> {
 struct Mnemonic {
     name: String,
     detail: Detail,
-    flags: Destination,
+    flags: DestinationParameter,
 }
 
 fn mnemonic(word: &str) -> Option<Mnemonic> {
     let word = word.to_ascii_lowercase();
     let mut parts = word.split('_');
     let name = parts.next().map(|name| if name == "breakp" { "break" } else { name })?.to_owned();
-    Opcode::ALL.iter().find(|opcode| opcode.name() == name)?;
-    let (mut detail, mut flags) = (Detail::None, Destination::new(Register::new(File::Temporary, 0), 0xf));
+    D3dbcOpcode::ALL.iter().find(|opcode| opcode.name() == name)?;
+    let (mut detail, mut flags) =
+        (Detail::None, DestinationParameter::new(D3dbcRegister::new(RegisterType::Temporary, 0), 0xf));
     for part in parts {
         match part {
             "sat" => flags.saturate = true,
@@ -87,7 +88,7 @@ fn mnemonic(word: &str) -> Option<Mnemonic> {
                 let usage = || {
                     let (usage, index) = numbered(part)?;
                     Some(Detail::Usage(
-                        Usage::from_name(usage)?,
+                        DeclarationUsage::from_name(usage)?,
                         Some(index.unwrap_or(0)).filter(|&it| it < 16)? as u8,
                     ))
                 };
@@ -107,7 +108,7 @@ impl<'t> AssemblyParser<'t> {
         self.scanner.take(what, is_word, parse)
     }
 
-    fn instruction(&mut self, version: Version) -> Scanned<Instruction> {
+    fn instruction(&mut self, version: VersionToken) -> Scanned<D3dbcInstruction> {
         let is_co_issued = self.scanner.eat("+");
         let predicate = self
             .scanner
@@ -120,19 +121,19 @@ impl<'t> AssemblyParser<'t> {
         // Only its operand tells a `break` on a predicate from a plain one.
         let has_operand = self.scanner.skip_blanks().starts_with('!')
             || self.scanner.peek(is_word).eq_ignore_ascii_case("p0");
-        let mut named = Opcode::ALL.iter().copied().filter(|&opcode| {
+        let mut named = D3dbcOpcode::ALL.iter().copied().filter(|&opcode| {
             opcode.name() == name
                 && opcode.compares() == compares
-                && (opcode != Opcode::Break || !has_operand)
+                && (opcode != D3dbcOpcode::Break || !has_operand)
         });
         let Some(opcode) = named.find(|opcode| opcode.exists_in(version)) else {
             return Err(self.scanner.error_at(span, format!("{version} has no such `{name}`")));
         };
         let mut instruction =
-            Instruction { detail, is_co_issued, predicate, ..Instruction::new(opcode, None, &[]) };
-        if opcode.form() != Form::Control {
+            D3dbcInstruction { detail, is_co_issued, predicate, ..D3dbcInstruction::new(opcode, None, &[]) };
+        if opcode.form() != OpcodeFamily::Control {
             let destination = *instruction.destination.insert(self.destination(flags)?);
-            if opcode.form() == Form::Declaration {
+            if opcode.form() == OpcodeFamily::Declaration {
                 instruction.detail = self.declaration(opcode, destination.register.file, detail, span)?;
             }
         }
@@ -145,15 +146,25 @@ impl<'t> AssemblyParser<'t> {
         Ok(instruction)
     }
 
-    fn declaration(&mut self, opcode: Opcode, file: File, detail: Detail, span: Span) -> Scanned<Detail> {
-        match (opcode, file == File::Sampler, detail) {
-            (Opcode::Dcl, true, Detail::Texture(_)) | (Opcode::Dcl, false, Detail::Usage(..)) => Ok(detail),
-            (Opcode::Dcl, true, Detail::None) => Ok(Detail::Texture(TextureKind::Unstated)),
-            (Opcode::Dcl, false, Detail::None) => Ok(Detail::Usage(Usage::Position, 0)),
-            (Opcode::Dcl, ..) => Err(self.scanner.error_at(span, "this `dcl` does not suit its register")),
+    fn declaration(
+        &mut self,
+        opcode: D3dbcOpcode,
+        file: RegisterType,
+        detail: Detail,
+        span: Span,
+    ) -> Scanned<Detail> {
+        match (opcode, file == RegisterType::Sampler, detail) {
+            (D3dbcOpcode::Dcl, true, Detail::Texture(_)) | (D3dbcOpcode::Dcl, false, Detail::Usage(..)) => {
+                Ok(detail)
+            }
+            (D3dbcOpcode::Dcl, true, Detail::None) => Ok(Detail::Texture(TextureKind::Unstated)),
+            (D3dbcOpcode::Dcl, false, Detail::None) => Ok(Detail::Usage(DeclarationUsage::Position, 0)),
+            (D3dbcOpcode::Dcl, ..) => {
+                Err(self.scanner.error_at(span, "this `dcl` does not suit its register"))
+            }
             _ => {
                 let mut values = [0; 4];
-                for value in &mut values[..if opcode == Opcode::DefB { 1 } else { 4 }] {
+                for value in &mut values[..if opcode == D3dbcOpcode::DefB { 1 } else { 4 }] {
                     self.scanner.expect(",")?;
                     *value = self.value(opcode)?;
                 }
@@ -162,31 +173,32 @@ impl<'t> AssemblyParser<'t> {
         }
     }
 
-    fn value(&mut self, opcode: Opcode) -> Scanned<u32> {
+    fn value(&mut self, opcode: D3dbcOpcode) -> Scanned<u32> {
         let sign = if !self.scanner.eat("+") && self.scanner.eat("-") { "-" } else { "" };
         let mut previous = ' ';
         let is_in_value = |letter| {
             let is_exponent =
-                matches!(std::mem::replace(&mut previous, letter), 'e' | 'E') && opcode == Opcode::Def;
+                matches!(std::mem::replace(&mut previous, letter), 'e' | 'E') && opcode == D3dbcOpcode::Def;
             is_word(letter) || matches!(letter, '.' | '#') || is_exponent && matches!(letter, '+' | '-')
         };
         self.scanner.take("a value", is_in_value, |text| match opcode {
-            Opcode::DefB => text.to_ascii_lowercase().parse::<bool>().ok().map(u32::from),
-            Opcode::DefI => format!("{sign}{text}").parse().ok().map(i32::cast_unsigned),
+            D3dbcOpcode::DefB => text.to_ascii_lowercase().parse::<bool>().ok().map(u32::from),
+            D3dbcOpcode::DefI => format!("{sign}{text}").parse().ok().map(i32::cast_unsigned),
             _ => number::parse(&format!("{sign}{text}")),
         })
     }
 
     /// A register as `c4`, `c4[a0.x]` or `c[a0.x + 4]`, and any suffix, as in `r0_abs`.
-    fn register(&mut self) -> Scanned<(Register, &'t str)> {
+    fn register(&mut self) -> Scanned<(D3dbcRegister, &'t str)> {
         let span = self.scanner.span();
         let (file, index, mut suffix) = self.word_as("a register", |word| {
             let (name, suffix) = word.split_at(word.find('_').unwrap_or(word.len()));
             let (letters, index) = numbered(name)?;
-            let &file = File::ALL.iter().find(|file| file.name().eq_ignore_ascii_case(letters))?;
+            let &file = RegisterType::ALL.iter().find(|file| file.name().eq_ignore_ascii_case(letters))?;
             (index.is_none() || file.fixed_index().is_none()).then_some((file, index, suffix))
         })?;
-        let (mut register, is_indexed) = (Register::new(file, index.unwrap_or(0)), self.scanner.eat("["));
+        let (mut register, is_indexed) =
+            (D3dbcRegister::new(file, index.unwrap_or(0)), self.scanner.eat("["));
         if is_indexed {
             self.index(&mut register)?;
             if self.scanner.skip_blanks().starts_with('_') {
@@ -201,15 +213,18 @@ impl<'t> AssemblyParser<'t> {
     }
 
     /// The terms in brackets, and the closing one.
-    fn index(&mut self, register: &mut Register) -> Scanned<()> {
+    fn index(&mut self, register: &mut D3dbcRegister) -> Scanned<()> {
         loop {
             match &*self.scanner.peek(is_word).to_ascii_lowercase() {
                 name @ ("a0" | "al") if register.relative.is_none() => {
                     self.scanner.advance(name.len());
                     let component =
                         if self.scanner.eat(".") { self.word_as("a component", components)?[0] } else { 0 };
-                    register.relative =
-                        Some(if name == "a0" { Relative::Address(component) } else { Relative::Loop });
+                    register.relative = Some(if name == "a0" {
+                        RelativeAddress::Address(component)
+                    } else {
+                        RelativeAddress::Loop
+                    });
                 }
                 _ => {
                     register.index =
@@ -222,18 +237,21 @@ impl<'t> AssemblyParser<'t> {
         }
     }
 
-    fn destination(&mut self, flags: Destination) -> Scanned<Destination> {
+    fn destination(&mut self, flags: DestinationParameter) -> Scanned<DestinationParameter> {
         let span = self.scanner.span();
         let (register, "") = self.register()? else {
             return Err(self.scanner.error_at(span, "a destination takes no modifier"));
         };
         let in_order = |text| components(text).filter(|all| all.is_sorted_by(|first, next| first < next));
-        let written =
-            if self.scanner.eat(".") { self.word_as("a mask", in_order)? } else { Source::IDENTITY.to_vec() };
-        Ok(Destination { register, mask: write_mask(&written), ..flags })
+        let written = if self.scanner.eat(".") {
+            self.word_as("a mask", in_order)?
+        } else {
+            SourceParameter::IDENTITY.to_vec()
+        };
+        Ok(DestinationParameter { register, mask: write_mask(&written), ..flags })
     }
 
-    fn source(&mut self) -> Scanned<Source> {
+    fn source(&mut self) -> Scanned<SourceParameter> {
         let span = self.scanner.span();
         let before = if self.scanner.eat("1") {
             self.scanner.expect("-").map(|()| "1-")?
@@ -246,15 +264,15 @@ impl<'t> AssemblyParser<'t> {
             "_da" => "_dw".to_owned(),
             other => other.to_owned(),
         };
-        let Some(&(modifier, ..)) = Modifier::ROWS.iter().find(|row| row.1 == before && row.2 == after)
+        let Some(&(modifier, ..)) = SourceModifier::ROWS.iter().find(|row| row.1 == before && row.2 == after)
         else {
             return Err(self.scanner.error_at(span, format!("there is no modifier `{before}x{after}`")));
         };
         let read = if self.scanner.eat(".") {
             self.word_as("a swizzle", components)?
         } else {
-            Source::IDENTITY.to_vec()
+            SourceParameter::IDENTITY.to_vec()
         };
-        Ok(Source { register, swizzle: swizzle(&read), modifier })
+        Ok(SourceParameter { register, swizzle: swizzle(&read), modifier })
     }
 }

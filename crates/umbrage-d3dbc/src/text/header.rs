@@ -2,7 +2,7 @@
 
 use std::fmt::{Result, Write};
 
-use crate::constants::{Class, ConstantTable, Type};
+use crate::constants::{ConstantClass, ConstantTable, ConstantType};
 use crate::level9::Mappings;
 use umbrage_base::binary::plain;
 
@@ -30,26 +30,26 @@ pub(super) fn constant_table(out: &mut String, table: &ConstantTable) -> Result 
 }
 
 /// A blank line parts a struct from each of its neighbours.
-fn variables(out: &mut String, variables: &[(&str, &Type)], depth: usize) -> Result {
+fn variables(out: &mut String, variables: &[(&str, &ConstantType)], depth: usize) -> Result {
     let indent = 4 * depth - 1;
     let mut follows_struct = None;
     for &(name, ty) in variables {
-        let is_struct = ty.class == Class::Struct;
+        let is_struct = ty.class == ConstantClass::Struct;
         if follows_struct.replace(is_struct).is_some_and(|follows_struct| follows_struct || is_struct) {
             writeln!(out, "//{:indent$}", "")?;
         }
         write!(out, "//{:indent$}", "")?;
         match ty.class {
-            Class::Struct => {
+            ConstantClass::Struct => {
                 writeln!(out, "struct\n//{:indent$}{{", "")?;
                 let members: Vec<_> = ty.members.iter().map(|(name, ty)| (&**name, ty)).collect();
                 self::variables(out, &members, depth + 1)?;
                 write!(out, "//\n//{:indent$}}}", "")
             }
-            Class::Scalar | Class::Object => write!(out, "{}", ty.base),
-            Class::Vector => write!(out, "{}{}", ty.base, ty.columns),
-            Class::RowMajorMatrix => write!(out, "row_major {}{}x{}", ty.base, ty.rows, ty.columns),
-            Class::ColumnMajorMatrix => write!(out, "{}{}x{}", ty.base, ty.rows, ty.columns),
+            ConstantClass::Scalar | ConstantClass::Object => write!(out, "{}", ty.base),
+            ConstantClass::Vector => write!(out, "{}{}", ty.base, ty.columns),
+            ConstantClass::RowMajorMatrix => write!(out, "row_major {}{}x{}", ty.base, ty.rows, ty.columns),
+            ConstantClass::ColumnMajorMatrix => write!(out, "{}{}x{}", ty.base, ty.rows, ty.columns),
         }?;
         write!(out, " {}", plain(name))?;
         if ty.elements > 1 {

@@ -12,7 +12,7 @@ pub use assemble::{assemble, is_assembly};
 pub use mappings::assemble_level_9;
 use umbrage_base::binary::{Bytes, Result};
 
-use crate::token::{Opcode, Program};
+use crate::token::{D3dbcOpcode, Program};
 use crate::{ConstantTable, Mappings};
 
 const COMPONENTS: [char; 4] = ['x', 'y', 'z', 'w'];
@@ -45,7 +45,10 @@ fn code(out: &mut String, program: &Program<'_>) {
     _ = writeln!(out, "    {version}");
     let (mut depth, mut slots, mut texture_slots) = (0_usize, 0, 0);
     for it in &program.instructions {
-        if matches!(it.opcode, Opcode::Else | Opcode::EndIf | Opcode::EndLoop | Opcode::EndRep) {
+        if matches!(
+            it.opcode,
+            D3dbcOpcode::Else | D3dbcOpcode::EndIf | D3dbcOpcode::EndLoop | D3dbcOpcode::EndRep
+        ) {
             depth = depth.saturating_sub(1);
         }
         out.push_str(if it.is_co_issued { "  + " } else { "    " });
@@ -53,7 +56,11 @@ fn code(out: &mut String, program: &Program<'_>) {
         instruction::write(out, it, version);
         depth += usize::from(matches!(
             it.opcode,
-            Opcode::If | Opcode::IfCompare | Opcode::Else | Opcode::Loop | Opcode::Rep
+            D3dbcOpcode::If
+                | D3dbcOpcode::IfCompare
+                | D3dbcOpcode::Else
+                | D3dbcOpcode::Loop
+                | D3dbcOpcode::Rep
         ));
         slots += it.slots(version);
         texture_slots += it.opcode.texture_slots();

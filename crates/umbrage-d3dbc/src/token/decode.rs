@@ -21,24 +21,24 @@ pub struct Comment<'a> {
 #[derive(Clone, Debug)]
 pub struct Program<'a> {
     /// Its stage and model.
-    pub version: Version,
+    pub version: VersionToken,
     /// In the order of the file, wherever they stood among the instructions.
     pub comments: Vec<Comment<'a>>,
     /// Declarations among them, and without the end token.
-    pub instructions: Vec<Instruction>,
+    pub instructions: Vec<D3dbcInstruction>,
     /// Where each instruction is in the file, for errors. It is empty in a program that was not read.
     pub offsets: Vec<u32>,
 }
 
 impl<'a> Program<'a> {
     /// A program with no instructions.
-    pub fn new(version: Version) -> Self {
+    pub fn new(version: VersionToken) -> Self {
         Self { version, comments: Vec::new(), instructions: Vec::new(), offsets: Vec::new() }
     }
 
     /// Whether bytes start as a program does.
     pub fn recognises(bytes: &[u8]) -> bool {
-        bytes.first_chunk().and_then(|&word| Version::from_token(u32::from_le_bytes(word))).is_some()
+        bytes.first_chunk().and_then(|&word| VersionToken::from_token(u32::from_le_bytes(word))).is_some()
     }
 
     /// The bytes up to and with the end token, for a host that knows only where code starts. `word` gives the word at
@@ -62,9 +62,9 @@ impl<'a> Program<'a> {
     pub fn parse(bytes: impl Into<Bytes<'a>>) -> Result<Self> {
         let bytes = bytes.into();
         let [token] = bytes.record(0, "the version")?;
-        let version = Version::from_token(token);
+        let version = VersionToken::from_token(token);
         let version = version.ok_or_else(|| bytes.error(0, format!("unknown version {token:#x}")))?;
-        let (mut reader, mut program) = (Reader { bytes, at: 4, version }, Self::new(version));
+        let (mut reader, mut program) = (TokenDecoder { bytes, at: 4, version }, Self::new(version));
         program.instructions.reserve(bytes.data.len() / 16);
         program.offsets.reserve(bytes.data.len() / 16);
         loop {
@@ -77,7 +77,8 @@ impl<'a> Program<'a> {
                 program.comments.push(Comment { bytes });
                 continue;
             }
-            let instruction = program.instructions.push_mut(Instruction::new(Opcode::Nop, None, &[]));
+            let instruction =
+                program.instructions.push_mut(D3dbcInstruction::new(D3dbcOpcode::Nop, None, &[]));
             reader.instruction(token, instruction)?;
             let (stated, length) = (token >> 24 & 0xf, (reader.at - start) as u32 / 4 - 1);
             if version.major >= 2 && stated != length {
@@ -96,13 +97,13 @@ impl<'a> Program<'a> {
     }
 }
 
-struct Reader<'a> {
+struct TokenDecoder<'a> {
     bytes: Bytes<'a>,
     at: usize,
-    version: Version,
+    version: VersionToken,
 }
 
-impl Reader<'_> {
+impl TokenDecoder<'_> {
     fn word(&mut self) -> Result<u32> {
         let word = self.bytes.data.get(self.at..).and_then(<[u8]>::first_chunk);
         let &word = word.ok_or_else(|| self.bytes.error(self.at, "the code has no end token"))?;
@@ -119,18 +120,18 @@ impl Reader<'_> {
         all.get(code as usize).copied().ok_or_else(|| self.unknown(what, code))
     }
 
-    fn instruction(&mut self, token: u32, instruction: &mut Instruction) -> Result<()> {
-        let opcode = Opcode::decode(token & 0xff_ffff, self.version).filter(|_| token >> 31 == 0);
+    fn instruction(&mut self, token: u32, instruction: &mut D3dbcInstruction) -> Result<()> {
+        let opcode = D3dbcOpcode::decode(token & 0xff_ffff, self.version).filter(|_| token >> 31 == 0);
         let opcode = opcode.ok_or_else(|| self.unknown("instruction", token))?;
         (instruction.opcode, instruction.is_co_issued) = (opcode, token & CO_ISSUED != 0);
         if opcode.compares() {
             let code = (token >> 16 & 0xff).wrapping_sub(1);
             instruction.detail = Detail::Comparison(self.choose(Comparison::ALL, code, "comparison")?);
         }
-        let declared = if opcode == Opcode::Dcl { self.word()? } else { 0 };
-        if opcode.form() != Form::Control {
+        let declared = if opcode == D3dbcOpcode::Dcl { self.word()? } else { 0 };
+        if opcode.form() != OpcodeFamily::Control {
             let destination = instruction.destination.insert(self.destination()?);
-            if opcode.form() == Form::Declaration {
+            if opcode.form() == OpcodeFamily::Declaration {
                 instruction.detail = self.declaration(opcode, destination.register.file, declared)?;
             }
         }
@@ -146,24 +147,24 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn declaration(&mut self, opcode: Opcode, file: File, declared: u32) -> Result<Detail> {
+    fn declaration(&mut self, opcode: D3dbcOpcode, file: RegisterType, declared: u32) -> Result<Detail> {
         Ok(match (opcode, file) {
-            (Opcode::Dcl, File::Sampler) => {
+            (D3dbcOpcode::Dcl, RegisterType::Sampler) => {
                 Detail::Texture(self.choose(TextureKind::ALL, declared >> 27 & 0xf, "kind of texture")?)
             }
-            (Opcode::Dcl, _) => Detail::Usage(
-                self.choose(Usage::ALL, declared & 0x1f, "usage")?,
+            (D3dbcOpcode::Dcl, _) => Detail::Usage(
+                self.choose(DeclarationUsage::ALL, declared & 0x1f, "usage")?,
                 (declared >> 16 & 0xf) as u8,
             ),
-            (Opcode::DefB, _) => Detail::Values([self.word()?, 0, 0, 0]),
+            (D3dbcOpcode::DefB, _) => Detail::Values([self.word()?, 0, 0, 0]),
             _ => Detail::Values([self.word()?, self.word()?, self.word()?, self.word()?]),
         })
     }
 
     /// A register, and its first token.
-    fn register(&mut self) -> Result<(Register, u32)> {
+    fn register(&mut self) -> Result<(D3dbcRegister, u32)> {
         let token = self.word()?;
-        let register = Register::from_bits(token, self.version);
+        let register = D3dbcRegister::from_bits(token, self.version);
         let mut register = register.ok_or_else(|| self.unknown("register", token))?;
         if token & RELATIVE != 0 {
             register.relative = Some(self.relative()?);
@@ -171,30 +172,34 @@ impl Reader<'_> {
         Ok((register, token))
     }
 
-    fn relative(&mut self) -> Result<Relative> {
+    fn relative(&mut self) -> Result<RelativeAddress> {
         if self.version.major < 2 {
-            return Ok(Relative::Address(0));
+            return Ok(RelativeAddress::Address(0));
         }
         let token = self.word()?;
-        match Register::from_bits(token, self.version) {
-            Some(Register { file: File::Address, index: 0, .. }) => {
-                Ok(Relative::Address((token >> 16 & 3) as u8))
+        match D3dbcRegister::from_bits(token, self.version) {
+            Some(D3dbcRegister { file: RegisterType::Address, index: 0, .. }) => {
+                Ok(RelativeAddress::Address((token >> 16 & 3) as u8))
             }
-            Some(Register { file: File::Loop, .. }) => Ok(Relative::Loop),
+            Some(D3dbcRegister { file: RegisterType::Loop, .. }) => Ok(RelativeAddress::Loop),
             _ => Err(self.unknown("address register", token)),
         }
     }
 
-    fn destination(&mut self) -> Result<Destination> {
+    fn destination(&mut self) -> Result<DestinationParameter> {
         let (register, token) = self.register()?;
         let [saturate, partial_precision, centroid] = [20, 21, 22].map(|bit| token >> bit & 1 != 0);
         let (mask, shift) = ((token >> 16 & 0xf) as u8, ((token >> 20) as i8) >> 4);
-        Ok(Destination { register, mask, saturate, partial_precision, centroid, shift })
+        Ok(DestinationParameter { register, mask, saturate, partial_precision, centroid, shift })
     }
 
-    fn source(&mut self) -> Result<Source> {
+    fn source(&mut self) -> Result<SourceParameter> {
         let (register, token) = self.register()?;
-        let (modifier, ..) = self.choose(&Modifier::ROWS, token >> 24 & 0xf, "modifier")?;
-        Ok(Source { register, swizzle: [16, 18, 20, 22].map(|bit| (token >> bit & 3) as u8), modifier })
+        let (modifier, ..) = self.choose(&SourceModifier::ROWS, token >> 24 & 0xf, "modifier")?;
+        Ok(SourceParameter {
+            register,
+            swizzle: [16, 18, 20, 22].map(|bit| (token >> bit & 3) as u8),
+            modifier,
+        })
     }
 }

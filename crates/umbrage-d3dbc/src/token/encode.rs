@@ -13,7 +13,7 @@ impl Program<'_> {
     pub fn to_bytes(&self) -> Result<Vec<u8>, Diagnostic> {
         let comments: usize = self.comments.iter().map(|comment| comment.bytes.data.len() + 8).sum();
         let bytes = Vec::with_capacity(comments + 20 * self.instructions.len() + 8);
-        let mut writer = Writer { bytes, version: self.version };
+        let mut writer = TokenEncoder { bytes, version: self.version };
         writer.word(self.version.token());
         for Comment { bytes } in &self.comments {
             if bytes.data.len() > LONGEST_COMMENT {
@@ -29,17 +29,17 @@ impl Program<'_> {
     }
 }
 
-struct Writer {
+struct TokenEncoder {
     bytes: Vec<u8>,
-    version: Version,
+    version: VersionToken,
 }
 
-impl Writer {
+impl TokenEncoder {
     fn word(&mut self, word: u32) {
         self.bytes.extend_from_slice(&word.to_le_bytes());
     }
 
-    fn instruction(&mut self, instruction: &Instruction) {
+    fn instruction(&mut self, instruction: &D3dbcInstruction) {
         let start = self.bytes.len();
         let mut token = instruction.opcode.code();
         token |= if instruction.is_co_issued { CO_ISSUED } else { 0 };
@@ -59,7 +59,7 @@ impl Writer {
             self.register(it.register, u32::from(it.mask) | flags << 4 | (it.shift as u32 & 0xf) << 8);
         }
         if let Detail::Values(values) = instruction.detail {
-            let count = if instruction.opcode == Opcode::DefB { 1 } else { 4 };
+            let count = if instruction.opcode == D3dbcOpcode::DefB { 1 } else { 4 };
             self.bytes.extend_from_slice(values.map(u32::to_le_bytes).as_flattened());
             self.bytes.truncate(self.bytes.len() - 4 * (4 - count));
         }
@@ -72,26 +72,27 @@ impl Writer {
         }
     }
 
-    fn source(&mut self, Source { register, swizzle, modifier }: Source) {
-        self.register(register, u32::from(Source::packed(swizzle)) | (modifier as u32) << 8);
+    fn source(&mut self, SourceParameter { register, swizzle, modifier }: SourceParameter) {
+        self.register(register, u32::from(SourceParameter::packed(swizzle)) | (modifier as u32) << 8);
     }
 
     /// `fields` are bits 16 to 27.
-    fn register(&mut self, register: Register, fields: u32) {
+    fn register(&mut self, register: D3dbcRegister, fields: u32) {
         self.word(register.bits() | fields << 16);
         register.relative.inspect(|&relative| self.make_relative(relative));
     }
 
     /// Makes the last register relative.
-    fn make_relative(&mut self, relative: Relative) {
+    fn make_relative(&mut self, relative: RelativeAddress) {
         let token = self.bytes.len() - 4;
         self.bytes[token + 1] |= (RELATIVE >> 8) as u8;
         match relative {
             _ if self.version.major < 2 => {}
-            Relative::Address(component) => {
-                self.source(Source { swizzle: [component; 4], ..Register::new(File::Address, 0).into() })
-            }
-            Relative::Loop => self.source(Register::new(File::Loop, 0).into()),
+            RelativeAddress::Address(component) => self.source(SourceParameter {
+                swizzle: [component; 4],
+                ..D3dbcRegister::new(RegisterType::Address, 0).into()
+            }),
+            RelativeAddress::Loop => self.source(D3dbcRegister::new(RegisterType::Loop, 0).into()),
         }
     }
 }

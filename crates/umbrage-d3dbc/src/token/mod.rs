@@ -8,15 +8,17 @@ mod operand;
 use std::fmt;
 
 pub use decode::{Comment, Program};
-pub(crate) use opcode::Traits;
-pub use opcode::{Form, Opcode};
-pub use operand::{Destination, File, Modifier, Register, Relative, Source};
+pub(crate) use opcode::OpcodeTraits;
+pub use opcode::{D3dbcOpcode, OpcodeFamily};
+pub use operand::{
+    D3dbcRegister, DestinationParameter, RegisterType, RelativeAddress, SourceModifier, SourceParameter,
+};
 use smallvec::SmallVec;
 use umbrage_base::{Model, Profile, Stage};
 
 /// A program's first token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Version {
+pub struct VersionToken {
     /// Vertex or pixel.
     pub stage: Stage,
     /// 1, 2 or 3.
@@ -25,7 +27,7 @@ pub struct Version {
     pub minor: u8,
 }
 
-impl Version {
+impl VersionToken {
     const SOFTWARE: u8 = 255;
 
     /// The version of the code that a profile is compiled to, if that is of models 1 to 3.
@@ -89,7 +91,7 @@ impl Version {
     }
 }
 
-impl fmt::Display for Version {
+impl fmt::Display for VersionToken {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}_{}_", self.stage, self.major)?;
         match (self.major, self.minor) {
@@ -112,7 +114,7 @@ umbrage_base::named_enum! {
     }
 
     /// What a varying is for, in the order of their codes.
-    pub enum Usage {
+    pub enum DeclarationUsage {
         Position = "position",
         BlendWeight = "blendweight",
         BlendIndices = "blendindices",
@@ -145,10 +147,10 @@ pub enum Detail {
     /// Nothing.
     #[default]
     None,
-    /// Of an opcode that [compares](Opcode::compares).
+    /// Of an opcode that [compares](D3dbcOpcode::compares).
     Comparison(Comparison),
     /// Of the `dcl` of a varying: its usage and index. Where the version has no usages, both are 0.
-    Usage(Usage, u8),
+    Usage(DeclarationUsage, u8),
     /// Of the `dcl` of a sampler.
     Texture(TextureKind),
     /// Of `def` and `defi`; `defb` has only the first.
@@ -157,30 +159,34 @@ pub enum Detail {
 
 /// One instruction, with its operands.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Instruction {
+pub struct D3dbcInstruction {
     /// What it does.
-    pub opcode: Opcode,
+    pub opcode: D3dbcOpcode,
     /// What it holds beside its registers.
     pub detail: Detail,
     /// It runs together with the one before, in pixel model 1.
     pub is_co_issued: bool,
     /// The components of `p0` that say which results are written.
-    pub predicate: Option<Source>,
+    pub predicate: Option<SourceParameter>,
     /// `texkill` has its operand here.
-    pub destination: Option<Destination>,
+    pub destination: Option<DestinationParameter>,
     /// In the order of a listing.
-    pub sources: SmallVec<[Source; 4]>,
+    pub sources: SmallVec<[SourceParameter; 4]>,
 }
 
-impl Instruction {
+impl D3dbcInstruction {
     /// An instruction with no detail or predicate.
-    pub fn new(opcode: Opcode, destination: Option<Destination>, sources: &[Source]) -> Self {
+    pub fn new(
+        opcode: D3dbcOpcode,
+        destination: Option<DestinationParameter>,
+        sources: &[SourceParameter],
+    ) -> Self {
         let sources = SmallVec::from_slice(sources);
         Self { opcode, detail: Detail::None, is_co_issued: false, predicate: None, destination, sources }
     }
 
     /// The instruction slots that Microsoft's listing counts for it.
-    pub(crate) fn slots(&self, version: Version) -> u32 {
+    pub(crate) fn slots(&self, version: VersionToken) -> u32 {
         if self.is_co_issued { 0 } else { self.opcode.slots(version) + u32::from(self.predicate.is_some()) }
     }
 }

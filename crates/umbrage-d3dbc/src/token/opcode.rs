@@ -2,11 +2,11 @@
 
 use std::ops::RangeInclusive;
 
-use super::Version;
+use super::VersionToken;
 
 /// The families of opcodes, which differ in their operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
+pub enum OpcodeFamily {
     /// Computes its destination from its sources.
     Arithmetic,
     /// Samples, reads texture coordinates, or is `texkill`.
@@ -20,7 +20,7 @@ pub enum Form {
 bitflags::bitflags! {
     /// What the writer and the validator must know of the instructions that HLSL is compiled to.
     #[derive(Clone, Copy)]
-    pub(crate) struct Traits: u8 {
+    pub(crate) struct OpcodeTraits: u8 {
         /// It is a macro, so its first source may not be in the destination's register. The next two are the same
         /// for the others.
         const APART_0 = 1;
@@ -36,15 +36,15 @@ bitflags::bitflags! {
     }
 }
 
-struct Row {
+struct D3dbcOpcodeRow {
     name: &'static str,
     code: u32,
-    form: Form,
+    form: OpcodeFamily,
     sources: usize,
-    /// The [`Version::level`]s of vertex shaders that have it, and of pixel shaders.
+    /// The [`VersionToken::level`]s of vertex shaders that have it, and of pixel shaders.
     levels: [RangeInclusive<u8>; 2],
     slots: u32,
-    traits: Traits,
+    traits: OpcodeTraits,
 }
 
 macro_rules! opcodes {
@@ -52,21 +52,21 @@ macro_rules! opcodes {
         $vs_first:literal..=$vs_last:literal $ps_first:literal..=$ps_last:literal $slots:literal $($trait:ident)*;)+) => {
         /// Where versions give one code different operands, each has an opcode of its own.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Opcode { $(#[doc = concat!("Spelled `", $name, "`.")] $opcode,)+ }
+        pub enum D3dbcOpcode { $(#[doc = concat!("Spelled `", $name, "`.")] $opcode,)+ }
 
-        impl Opcode {
+        impl D3dbcOpcode {
             /// Every opcode, in the order of the table.
             pub const ALL: &'static [Self] = &[$(Self::$opcode),+];
         }
 
-        static ROWS: [Row; Opcode::ALL.len()] = [$(Row {
+        static ROWS: [D3dbcOpcodeRow; D3dbcOpcode::ALL.len()] = [$(D3dbcOpcodeRow {
             name: $name,
             code: $code,
-            form: Form::$form,
+            form: OpcodeFamily::$form,
             sources: $sources,
             levels: [$vs_first..=$vs_last, $ps_first..=$ps_last],
             slots: $slots,
-            traits: Traits::empty()$(.union(Traits::$trait))*,
+            traits: OpcodeTraits::empty()$(.union(OpcodeTraits::$trait))*,
         }),+];
     };
 }
@@ -164,7 +164,7 @@ opcodes! {
     Phase            "phase"        0xfffd   Control     0 0..=0   14..=14 0;
 }
 
-impl Opcode {
+impl D3dbcOpcode {
     /// As a listing spells it, without modifiers.
     pub fn name(self) -> &'static str {
         ROWS[self as usize].name
@@ -176,7 +176,7 @@ impl Opcode {
     }
 
     /// Its family.
-    pub fn form(self) -> Form {
+    pub fn form(self) -> OpcodeFamily {
         ROWS[self as usize].form
     }
 
@@ -184,11 +184,11 @@ impl Opcode {
         ROWS[self as usize].sources
     }
 
-    pub(crate) fn traits(self) -> Traits {
+    pub(crate) fn traits(self) -> OpcodeTraits {
         ROWS[self as usize].traits
     }
 
-    pub(crate) fn is(self, traits: Traits) -> bool {
+    pub(crate) fn is(self, traits: OpcodeTraits) -> bool {
         self.traits().intersects(traits)
     }
 
@@ -197,12 +197,12 @@ impl Opcode {
         matches!(self, Self::IfCompare | Self::BreakCompare | Self::SetP)
     }
 
-    pub(crate) fn exists_in(self, version: Version) -> bool {
+    pub(crate) fn exists_in(self, version: VersionToken) -> bool {
         ROWS[self as usize].levels[usize::from(version.is_pixel())].contains(&version.level())
     }
 
     /// The instruction slots that Microsoft's listing counts for it.
-    pub(crate) fn slots(self, version: Version) -> u32 {
+    pub(crate) fn slots(self, version: VersionToken) -> u32 {
         match self {
             Self::Exp | Self::Log if version.major == 1 => 10,
             Self::Frc if version.major == 1 => 3,
@@ -215,12 +215,12 @@ impl Opcode {
         match self {
             Self::TexKill | Self::TexDepth => 0,
             Self::TexLoadLevel => 2,
-            _ => (self.form() == Form::Texture).into(),
+            _ => (self.form() == OpcodeFamily::Texture).into(),
         }
     }
 
     /// What a token's low 24 bits stand for. An opcode that the version lacks is still found.
-    pub(super) fn decode(code: u32, version: Version) -> Option<Self> {
+    pub(super) fn decode(code: u32, version: VersionToken) -> Option<Self> {
         /// By the low byte of a code, where its rows start.
         static FIRST: [u8; 256] = {
             let (mut first, mut index) = ([u8::MAX; 256], ROWS.len());

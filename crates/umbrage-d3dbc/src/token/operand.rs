@@ -1,14 +1,14 @@
 //! Registers, and how instructions read and write them.
 
-use super::Version;
+use super::VersionToken;
 
 macro_rules! files {
     ($($(#[$doc:meta])* $file:ident $name:literal $code:literal $($index:literal)?;)+) => {
         /// A kind of register.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub enum File { $($(#[$doc])* #[doc = concat!("Spelled `", $name, "`.")] $file,)+ }
+        pub enum RegisterType { $($(#[$doc])* #[doc = concat!("Spelled `", $name, "`.")] $file,)+ }
 
-        impl File {
+        impl RegisterType {
             /// Every kind, such that `ALL[file as usize] == file`.
             pub const ALL: &'static [Self] = &[$(Self::$file),+];
 
@@ -76,33 +76,33 @@ const fn code_bits(code: u32) -> u32 {
 
 /// One register, perhaps with relative addressing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Register {
+pub struct D3dbcRegister {
     /// Its kind.
-    pub file: File,
+    pub file: RegisterType,
     /// 0 in a file of one register.
     pub index: u16,
     /// What is added to `index` as the shader runs.
-    pub relative: Option<Relative>,
+    pub relative: Option<RelativeAddress>,
 }
 
 /// What is added to a register's number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Relative {
+pub enum RelativeAddress {
     /// A component of `a0`.
     Address(u8),
     /// `aL`.
     Loop,
 }
 
-impl Register {
+impl D3dbcRegister {
     /// A register with no relative addressing.
-    pub const fn new(file: File, index: u16) -> Self {
+    pub const fn new(file: RegisterType, index: u16) -> Self {
         Self { file, index, relative: None }
     }
 
     /// Whether a token has room for its number.
     pub(crate) fn is_encodable(self) -> bool {
-        self.index < if self.file == File::Constant { 4 * BANK } else { BANK }
+        self.index < if self.file == RegisterType::Constant { 4 * BANK } else { BANK }
     }
 
     /// Its part of a token, without the bit that says that it is relative.
@@ -113,24 +113,25 @@ impl Register {
         code_bits(SECOND_BANK + u32::from(self.index / BANK) - 1) | u32::from(self.index % BANK)
     }
 
-    pub(super) fn from_bits(token: u32, version: Version) -> Option<Self> {
+    pub(super) fn from_bits(token: u32, version: VersionToken) -> Option<Self> {
         let (code, index) = (token >> 28 & 7 | (token >> 11 & 3) << 3, token as u16 % BANK);
         if code < 3 {
-            Some(Self::new(File::ALL[code as usize], index))
+            Some(Self::new(RegisterType::ALL[code as usize], index))
         } else {
             Self::from_code(code, index, version)
         }
     }
 
-    fn from_code(code: u32, index: u16, version: Version) -> Option<Self> {
+    fn from_code(code: u32, index: u16, version: VersionToken) -> Option<Self> {
         Some(match code {
-            3 if version.is_pixel() => Self::new(File::Texture, index),
-            6 if version.major >= 3 => Self::new(File::Output, index),
-            11..=13 => Self::new(File::Constant, index + (code + 1 - SECOND_BANK) as u16 * BANK),
+            3 if version.is_pixel() => Self::new(RegisterType::Texture, index),
+            6 if version.major >= 3 => Self::new(RegisterType::Output, index),
+            11..=13 => Self::new(RegisterType::Constant, index + (code + 1 - SECOND_BANK) as u16 * BANK),
             _ => {
-                let is_it =
-                    |file: &&File| file.code() == code && file.fixed_index().is_none_or(|it| it == index);
-                let &file = File::ALL.iter().find(is_it)?;
+                let is_it = |file: &&RegisterType| {
+                    file.code() == code && file.fixed_index().is_none_or(|it| it == index)
+                };
+                let &file = RegisterType::ALL.iter().find(is_it)?;
                 Self::new(file, if file.fixed_index().is_some() { 0 } else { index })
             }
         })
@@ -139,7 +140,7 @@ impl Register {
 
 /// What is done to a source as it is read, in the order of their codes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Modifier {
+pub enum SourceModifier {
     /// `x`.
     #[default]
     None,
@@ -171,7 +172,7 @@ pub enum Modifier {
     Not,
 }
 
-impl Modifier {
+impl SourceModifier {
     /// Each, with its text before and after the register.
     pub(crate) const ROWS: [(Self, &str, &str); 14] = [
         (Self::None, "", ""),
@@ -193,16 +194,16 @@ impl Modifier {
 
 /// An operand that is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Source {
+pub struct SourceParameter {
     /// What it reads.
-    pub register: Register,
+    pub register: D3dbcRegister,
     /// For each lane, the component that it reads.
     pub swizzle: [u8; 4],
     /// What is done to the value.
-    pub modifier: Modifier,
+    pub modifier: SourceModifier,
 }
 
-impl Source {
+impl SourceParameter {
     /// The swizzle `.xyzw`.
     pub const IDENTITY: [u8; 4] = [0, 1, 2, 3];
 
@@ -213,17 +214,17 @@ impl Source {
     }
 }
 
-impl From<Register> for Source {
-    fn from(register: Register) -> Self {
-        Self { register, swizzle: Self::IDENTITY, modifier: Modifier::None }
+impl From<D3dbcRegister> for SourceParameter {
+    fn from(register: D3dbcRegister) -> Self {
+        Self { register, swizzle: Self::IDENTITY, modifier: SourceModifier::None }
     }
 }
 
 /// The operand that is written, or declared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Destination {
+pub struct DestinationParameter {
     /// What it writes.
-    pub register: Register,
+    pub register: D3dbcRegister,
     /// x is bit 0.
     pub mask: u8,
     /// `_sat`: the result is clamped to 0..1.
@@ -236,9 +237,9 @@ pub struct Destination {
     pub shift: i8,
 }
 
-impl Destination {
+impl DestinationParameter {
     /// A destination with no modifiers.
-    pub const fn new(register: Register, mask: u8) -> Self {
+    pub const fn new(register: D3dbcRegister, mask: u8) -> Self {
         Self { register, mask, saturate: false, partial_precision: false, centroid: false, shift: 0 }
     }
 }

@@ -5,11 +5,14 @@
 
 use umbrage_vsir::{self as vsir, lanes_of};
 
-use super::code::{Code, Line, Read};
+use super::code::{Line, LineSource, VirtualCode};
 use super::dependent_reads::ReadOrders;
-use super::place::Place;
+use super::place::LinePlace;
 use crate::limits::{Dependence, Limits, samples, sources_apart};
-use crate::token::{Destination, Detail, File, Instruction, Modifier, Opcode, Register, Source};
+use crate::token::{
+    D3dbcInstruction, D3dbcOpcode, D3dbcRegister, DestinationParameter, Detail, RegisterType, SourceModifier,
+    SourceParameter,
+};
 
 /// A register, and for a scalar that may move, its component.
 type TempAssignment = (u16, Option<u8>);
@@ -60,17 +63,17 @@ pub(super) enum AllocationGoal {
 
 /// Appends the instructions, and gives the number of registers that they take.
 pub(super) fn allocate(
-    code: &Code,
+    code: &VirtualCode,
     limits: &Limits,
     goal: AllocationGoal,
-    out: &mut Vec<Instruction>,
+    out: &mut Vec<D3dbcInstruction>,
 ) -> usize {
     let (start, is_pixel) = (out.len(), limits.version.is_pixel());
     // FXC keeps more sources out of the result's register than the rules ask, and drivers are tested on its code.
     let as_in_fxc = |opcode| match opcode {
-        Opcode::Lrp => 0b111,
-        Opcode::Pow => 0b11,
-        Opcode::Min | Opcode::Max if is_pixel => 0b11,
+        D3dbcOpcode::Lrp => 0b111,
+        D3dbcOpcode::Pow => 0b11,
+        D3dbcOpcode::Min | D3dbcOpcode::Max if is_pixel => 0b11,
         _ => sources_apart(opcode),
     };
     let registers = scan(code, limits, goal, &as_in_fxc, out);
@@ -82,14 +85,14 @@ pub(super) fn allocate(
 }
 
 /// For an opcode, a bit for each source that may not be in the register of the result.
-type SourcesApart<'a> = &'a dyn Fn(Opcode) -> u8;
+type SourcesApart<'a> = &'a dyn Fn(D3dbcOpcode) -> u8;
 
 fn scan(
-    code: &Code,
+    code: &VirtualCode,
     limits: &Limits,
     goal: AllocationGoal,
     apart: SourcesApart,
-    out: &mut Vec<Instruction>,
+    out: &mut Vec<D3dbcInstruction>,
 ) -> usize {
     let (ranges, apart) = live_ranges(code, limits, apart);
     let orders = (goal == AllocationGoal::ShallowReads && limits.counts_dependent_reads)
@@ -97,12 +100,12 @@ fn scan(
     let (free, dependence) = (Vec::with_capacity(16), Dependence::default());
     let mut allocator = Allocator { limits, ranges, apart, free, dependence, orders, position: 0 };
     for line in &code.lines {
-        let instruction = out.push_mut(Instruction::new(line.opcode, None, &[]));
+        let instruction = out.push_mut(D3dbcInstruction::new(line.opcode, None, &[]));
         allocator.fill(instruction, line);
         if limits.counts_dependent_reads {
             allocator.dependence.step(instruction);
         }
-        if (line.opcode == Opcode::Mov) & !line.saturate && is_idle(instruction) {
+        if (line.opcode == D3dbcOpcode::Mov) & !line.saturate && is_idle(instruction) {
             out.pop();
         }
         allocator.position += 1;
@@ -110,17 +113,17 @@ fn scan(
     allocator.free.len()
 }
 
-fn is_idle(mov: &Instruction) -> bool {
-    let Source { register, swizzle, modifier } = mov.sources[0];
+fn is_idle(mov: &D3dbcInstruction) -> bool {
+    let SourceParameter { register, swizzle, modifier } = mov.sources[0];
     mov.destination.is_some_and(|to| {
         register == to.register
-            && modifier == Modifier::None
-            && Read { swizzle, ..Read::NOTHING }.is_in_order(to.mask)
+            && modifier == SourceModifier::None
+            && LineSource { swizzle, ..LineSource::NOTHING }.is_in_order(to.mask)
     })
 }
 
 fn live_ranges(
-    code: &Code,
+    code: &VirtualCode,
     limits: &Limits,
     sources_apart: SourcesApart,
 ) -> (Vec<TempLiveRange>, Vec<[usize; 2]>) {
@@ -139,9 +142,9 @@ fn live_ranges(
                     .as_temp()
                     .inspect(|&source| apart.extend([[temp, source], [source, temp]]));
             }
-        } else if line.opcode == Opcode::Rep {
+        } else if line.opcode == D3dbcOpcode::Rep {
             loops.push(position);
-        } else if line.opcode == Opcode::EndRep {
+        } else if line.opcode == D3dbcOpcode::EndRep {
             // What a loop needs from before it must last until its last trip.
             let start = loops.pop().unwrap_or(0);
             let mut prolong = |temp: usize| {
@@ -211,52 +214,55 @@ impl Allocator<'_> {
     }
 
     /// The register of a place, and the component if it is a scalar that was free to move.
-    fn locate(&mut self, place: Place, line: &Line) -> Option<(Register, Option<u8>)> {
+    fn locate(&mut self, place: LinePlace, line: &Line) -> Option<(D3dbcRegister, Option<u8>)> {
         let Some(temp) = place.as_temp() else { return Some((place.register()?, None)) };
         let (register, component) = self.ranges[temp].assigned.unwrap_or_else(|| self.assign(temp, line));
-        Some((Register::new(File::Temporary, register), component))
+        Some((D3dbcRegister::new(RegisterType::Temporary, register), component))
     }
 
     /// Gives a line's instruction its operands.
-    fn fill(&mut self, instruction: &mut Instruction, line: &Line) {
+    fn fill(&mut self, instruction: &mut D3dbcInstruction, line: &Line) {
         let mut is_moved = false;
         if let Some((register, component)) = self.locate(line.to, line) {
             let mask = component
                 .map_or(line.mask | (0xf * u8::from(samples(line.opcode))), |component| 1 << component);
             let (saturate, partial_precision) = (line.saturate, line.is_partial);
-            instruction.destination =
-                Some(Destination { saturate, partial_precision, ..Destination::new(register, mask) });
+            instruction.destination = Some(DestinationParameter {
+                saturate,
+                partial_precision,
+                ..DestinationParameter::new(register, mask)
+            });
             is_moved = component.is_some();
         }
 
         for (at, read) in line.reads().iter().enumerate() {
             let Some((register, component)) = self.locate(read.place, line) else { continue };
             let mut lanes = line.lanes_of(at);
-            if line.opcode == Opcode::SinCosWithSeries && at > 0 {
+            if line.opcode == D3dbcOpcode::SinCosWithSeries && at > 0 {
                 lanes = 0xf;
             }
             let (first, is_in_order) =
                 (read.swizzle[lanes.trailing_zeros() as usize & 3], read.is_in_order(lanes));
             let is_scalar =
                 component.is_some() | lanes.is_power_of_two() & (is_moved | (line.lanes != 0) | !is_in_order);
-            let swizzle = if is_scalar & (register.file != File::Face) {
+            let swizzle = if is_scalar & (register.file != RegisterType::Face) {
                 [component.unwrap_or(first); 4]
-            } else if is_in_order | (register.file == File::Face) {
-                Source::IDENTITY
+            } else if is_in_order | (register.file == RegisterType::Face) {
+                SourceParameter::IDENTITY
             } else {
                 full_swizzle(read, lanes, self.limits)
             };
             let modifier = match read.modifier {
-                vsir::Modifier::None => Modifier::None,
-                vsir::Modifier::Negate => Modifier::Negate,
-                vsir::Modifier::Absolute => Modifier::Absolute,
-                vsir::Modifier::NegateAbsolute => Modifier::NegatedAbsolute,
+                vsir::Modifier::None => SourceModifier::None,
+                vsir::Modifier::Negate => SourceModifier::Negate,
+                vsir::Modifier::Absolute => SourceModifier::Absolute,
+                vsir::Modifier::NegateAbsolute => SourceModifier::NegatedAbsolute,
             };
-            instruction.sources.push(Source { register, swizzle, modifier });
+            instruction.sources.push(SourceParameter { register, swizzle, modifier });
         }
-        if line.opcode == Opcode::TexKill {
+        if line.opcode == D3dbcOpcode::TexKill {
             instruction.destination =
-                instruction.sources.pop().map(|source| Destination::new(source.register, 0xf));
+                instruction.sources.pop().map(|source| DestinationParameter::new(source.register, 0xf));
         }
 
         instruction.detail = line.comparison.map_or(Detail::None, Detail::Comparison);
@@ -264,7 +270,7 @@ impl Allocator<'_> {
 }
 
 /// Fills the lanes that do not matter.
-fn full_swizzle(read: &Read, lanes: u8, limits: &Limits) -> [u8; 4] {
+fn full_swizzle(read: &LineSource, lanes: u8, limits: &Limits) -> [u8; 4] {
     let first = read.swizzle[lanes.trailing_zeros() as usize & 3];
     let any = || std::array::from_fn(|lane| if lanes >> lane & 1 != 0 { read.swizzle[lane] } else { first });
     if limits.has_any_swizzle { any() } else { read.plain_swizzle(lanes).unwrap_or_else(any) }

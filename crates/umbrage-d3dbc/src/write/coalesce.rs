@@ -2,16 +2,16 @@
 
 use umbrage_vsir::{Modifier, lanes_of};
 
-use super::code::{Code, Line, Read, Temp};
-use super::place::Place;
+use super::code::{Line, LineSource, Temp, VirtualCode};
+use super::place::LinePlace;
 use crate::limits::{Limits, samples, sources_apart};
-use crate::token::{File, Opcode};
+use crate::token::{D3dbcOpcode, RegisterType};
 
 /// How many lines a value's life may take for it to be moved.
 const REACH: usize = 160;
 
 /// Makes a `nop` of what is not needed, and notes each temporary's life.
-pub(super) fn remove_dead(code: &mut Code, limits: &Limits) {
+pub(super) fn remove_dead(code: &mut VirtualCode, limits: &Limits) {
     // Only a loop's own temporaries are read before the line that writes them.
     while code.has_loops && sweep(&mut code.lines.clone(), &mut code.temps, limits) {}
     sweep(&mut code.lines, &mut code.temps, limits);
@@ -27,7 +27,7 @@ fn sweep(lines: &mut [Line], temps: &mut [Temp], limits: &Limits) -> bool {
                 line.cancel();
                 continue;
             }
-            if line.opcode != Opcode::Frc || !line.has_fixed_layout(limits) {
+            if line.opcode != D3dbcOpcode::Frc || !line.has_fixed_layout(limits) {
                 line.mask &= temp.needed;
             }
             (temp.mask, temp.first, temp.last) =
@@ -42,11 +42,11 @@ fn sweep(lines: &mut [Line], temps: &mut [Temp], limits: &Limits) -> bool {
     needs_more
 }
 
-pub(super) fn coalesce(code: &mut Code, limits: &Limits) {
+pub(super) fn coalesce(code: &mut VirtualCode, limits: &Limits) {
     let mut changed = Vec::with_capacity(16);
     for position in (0..code.lines.len()).rev() {
         let Line { opcode, reads: [read, ..], .. } = code.lines[position];
-        let is_plain = opcode == Opcode::Mov && read.modifier == Modifier::None;
+        let is_plain = opcode == D3dbcOpcode::Mov && read.modifier == Modifier::None;
         if is_plain && let Some(source) = read.place.as_temp() {
             retarget(code, limits, position, source, &mut changed);
         }
@@ -54,7 +54,7 @@ pub(super) fn coalesce(code: &mut Code, limits: &Limits) {
     let mut last = 0;
     for position in 1..code.lines.len() {
         let (first, second) = (&code.lines[last], &code.lines[position]);
-        let is_nop = second.opcode == Opcode::Nop;
+        let is_nop = second.opcode == D3dbcOpcode::Nop;
         if may_join(first, second)
             && let Some(both) = joined(code, limits, [*first, *second])
         {
@@ -75,7 +75,7 @@ fn may_join(first: &Line, second: &Line) -> bool {
 }
 
 /// One line for two such neighbours, if they read the same registers.
-fn joined(code: &mut Code, limits: &Limits, [first, second]: [Line; 2]) -> Option<Line> {
+fn joined(code: &mut VirtualCode, limits: &Limits, [first, second]: [Line; 2]) -> Option<Line> {
     let mut both =
         Line { mask: first.mask | second.mask, is_partial: first.is_partial && second.is_partial, ..first };
     for (read, &other) in both.reads_mut().iter_mut().zip(second.reads()) {
@@ -84,11 +84,11 @@ fn joined(code: &mut Code, limits: &Limits, [first, second]: [Line; 2]) -> Optio
             code.literal([0, 1, 2, 3].map(|lane| code.value(pick(lane), lane)))
         } else if (read.place, read.modifier) != (other.place, other.modifier)
             || other.place == first.to && other.components(second.mask) & first.mask != 0
-            || read.place.as_indexed().is_some_and(|(temp, _)| Place::temp(temp) == first.to)
+            || read.place.as_indexed().is_some_and(|(temp, _)| LinePlace::temp(temp) == first.to)
         {
             return None;
         } else {
-            Read { swizzle: [0, 1, 2, 3].map(|lane| pick(lane).swizzle[lane]), ..*read }
+            LineSource { swizzle: [0, 1, 2, 3].map(|lane| pick(lane).swizzle[lane]), ..*read }
         };
     }
     (both.cost(limits) == 1).then_some(both)
@@ -97,13 +97,13 @@ fn joined(code: &mut Code, limits: &Limits, [first, second]: [Line; 2]) -> Optio
 /// Gives every line that names the source of a move its destination instead, if that changes no value.
 /// `changed` is room to work in.
 fn retarget(
-    code: &mut Code,
+    code: &mut VirtualCode,
     limits: &Limits,
     position: usize,
     index: usize,
     changed: &mut Vec<(usize, Line)>,
 ) -> Option<()> {
-    let (mov, source, place) = (&code.lines[position], &code.temps[index], Place::temp(index));
+    let (mov, source, place) = (&code.lines[position], &code.temps[index], LinePlace::temp(index));
     let target = mov.to.as_temp().map(|temp| &code.temps[temp]);
     // The source's other components keep their places, which the destination must have free while they live.
     let others = source.mask & !mov.reads[0].components(mov.mask);
@@ -121,7 +121,7 @@ fn retarget(
         let own = mov.reads[0].swizzle[usize::from(component)] & 3;
         (from[usize::from(component)], to[usize::from(own)]) = (own, component);
     }
-    let to = Read { swizzle: to, ..Read::of(mov.to) };
+    let to = LineSource { swizzle: to, ..LineSource::of(mov.to) };
     let moved = |mask: u8| (0..4).fold(0, |all, at| all | (mask >> from[at] & 1) << at) & (mov.mask | others);
     // The lines from which on the source may not be read.
     let closed_from = match target {
@@ -136,7 +136,7 @@ fn retarget(
     };
 
     let second = target.map_or(place, |_| mov.to);
-    let is_named = |other: Place| other.needs(place) | other.needs(second);
+    let is_named = |other: LinePlace| other.needs(place) | other.needs(second);
     let matters = |line: &Line| {
         let writes = (line.to == place) | (line.to == mov.to) | line.is_control();
         line.reads.iter().fold(writes, |any, read| any | is_named(read.place))
@@ -154,7 +154,7 @@ fn retarget(
         let is_between = (source.first as usize <= at) & (at < position);
         // An output may be written in each arm of a branch.
         let is_barrier = old.is_control()
-            & (!source.is_block_parameter | matches!(old.opcode, Opcode::Rep | Opcode::EndRep));
+            & (!source.is_block_parameter | matches!(old.opcode, D3dbcOpcode::Rep | D3dbcOpcode::EndRep));
         if is_between & (is_barrier | (overwritten & mov.mask | theirs & written != 0))
             | is_crowded & ((own | (clobbered * u8::from(defines))) & others != 0)
             | (own != 0) & (at >= closed_from)
@@ -170,9 +170,10 @@ fn retarget(
         for read in lanes_of(old.sources(|other| other.needs(place))) {
             let read = &mut new.reads[read];
             match (read.place.as_indexed(), mov.to.as_temp()) {
-                (None, _) => *read = Read { modifier: read.modifier, ..to.pick(read.swizzle) },
+                (None, _) => *read = LineSource { modifier: read.modifier, ..to.pick(read.swizzle) },
                 (Some((_, component)), Some(temp)) => {
-                    read.place = Place::indexed(read.place.number(), temp, to.swizzle[usize::from(component)])
+                    read.place =
+                        LinePlace::indexed(read.place.number(), temp, to.swizzle[usize::from(component)])
                 }
                 _ => {}
             }
@@ -183,7 +184,7 @@ fn retarget(
             if new.lanes == 0 {
                 new.reads_mut().iter_mut().for_each(|read| *read = read.pick(from));
             }
-            let stays = Read { swizzle: from, ..to }.is_in_order(moved(clobbered));
+            let stays = LineSource { swizzle: from, ..to }.is_in_order(moved(clobbered));
             (stays || !old.has_fixed_layout(limits)).then_some(())?;
         }
         fits(new, limits).then_some(())?;
@@ -203,7 +204,7 @@ fn retarget(
 
 fn fits(line: &Line, limits: &Limits) -> bool {
     let overlaps = sources_apart(line.opcode) & line.sources(|place| place == line.to) != 0;
-    let is_output = line.to.file().is_some_and(|file| file != File::Temporary);
+    let is_output = line.to.file().is_some_and(|file| file != RegisterType::Temporary);
     let is_copy = || {
         !line.saturate
             && line.reads[0].modifier == Modifier::None

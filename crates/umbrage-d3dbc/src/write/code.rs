@@ -3,22 +3,22 @@
 use umbrage_base::{Diagnostic, Span};
 use umbrage_vsir::{Modifier, Scalar, Swizzle, lanes_of};
 
-use super::place::Place;
+use super::place::LinePlace;
 use crate::limits::{Limits, PLAIN_SWIZZLES, samples};
-use crate::token::{Comparison, File, Opcode, Source, Traits};
+use crate::token::{Comparison, D3dbcOpcode, OpcodeTraits, RegisterType, SourceParameter};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Read {
-    pub place: Place,
+pub(super) struct LineSource {
+    pub place: LinePlace,
     pub swizzle: [u8; 4],
     pub modifier: Modifier,
 }
 
-impl Read {
-    pub(super) const NOTHING: Self = Self::of(Place::Nowhere);
+impl LineSource {
+    pub(super) const NOTHING: Self = Self::of(LinePlace::Nowhere);
 
-    pub(super) const fn of(place: Place) -> Self {
-        Self { place, swizzle: Source::IDENTITY, modifier: Modifier::None }
+    pub(super) const fn of(place: LinePlace) -> Self {
+        Self { place, swizzle: SourceParameter::IDENTITY, modifier: Modifier::None }
     }
 
     pub(super) fn pick(self, lanes: [u8; 4]) -> Self {
@@ -34,7 +34,7 @@ impl Read {
     }
 
     pub(super) fn components(self, lanes: u8) -> u8 {
-        Swizzle(Source::packed(self.swizzle)).reads(lanes)
+        Swizzle(SourceParameter::packed(self.swizzle)).reads(lanes)
     }
 
     /// The lanes in which it has a swizzle.
@@ -45,7 +45,7 @@ impl Read {
     }
 
     pub(super) fn is_in_order(self, lanes: u8) -> bool {
-        lanes & !self.agreement(Source::IDENTITY) == 0
+        lanes & !self.agreement(SourceParameter::IDENTITY) == 0
     }
 
     /// A swizzle that every profile has, and that does for these lanes.
@@ -62,9 +62,9 @@ impl Read {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Line {
-    pub opcode: Opcode,
+    pub opcode: D3dbcOpcode,
     pub comparison: Option<Comparison>,
-    pub to: Place,
+    pub to: LinePlace,
     pub mask: u8,
     pub saturate: bool,
     /// Partial precision is enough for its result.
@@ -72,13 +72,13 @@ pub(super) struct Line {
     /// The lanes that it reads of its vectors, or 0 if those are the ones that it writes.
     pub lanes: u8,
     pub count: u8,
-    /// Those after the first `count` are [`Read::NOTHING`].
-    pub reads: [Read; 4],
+    /// Those after the first `count` are [`LineSource::NOTHING`].
+    pub reads: [LineSource; 4],
 }
 
 impl Line {
-    pub(super) fn new(opcode: Opcode, to: Place, mask: u8, sources: &[Read]) -> Self {
-        let read = |at: usize| *sources.get(at).unwrap_or(&Read::NOTHING);
+    pub(super) fn new(opcode: D3dbcOpcode, to: LinePlace, mask: u8, sources: &[LineSource]) -> Self {
+        let read = |at: usize| *sources.get(at).unwrap_or(&LineSource::NOTHING);
         let reads = [read(0), read(1), read(2), read(3)];
         Self {
             opcode,
@@ -97,23 +97,23 @@ impl Line {
         Self { lanes, ..self }
     }
 
-    pub(super) fn reads(&self) -> &[Read] {
+    pub(super) fn reads(&self) -> &[LineSource] {
         &self.reads[..self.count.into()]
     }
 
-    pub(super) fn reads_mut(&mut self) -> &mut [Read] {
+    pub(super) fn reads_mut(&mut self) -> &mut [LineSource] {
         &mut self.reads[..self.count.into()]
     }
 
     pub(super) fn lanes_of(&self, source: usize) -> u8 {
-        if self.opcode == Opcode::Dp2Add && source == 2 {
+        if self.opcode == D3dbcOpcode::Dp2Add && source == 2 {
             return 1;
         }
         if self.lanes == 0 { self.mask } else { self.lanes }
     }
 
     /// A bit for each source whose place passes a test.
-    pub(super) fn sources(&self, test: impl Fn(Place) -> bool) -> u8 {
+    pub(super) fn sources(&self, test: impl Fn(LinePlace) -> bool) -> u8 {
         self.reads.iter().rfold(0, |all, read| 2 * all + u32::from(test(read.place))) as u8
     }
 
@@ -125,7 +125,7 @@ impl Line {
     }
 
     /// The components that it reads of a temporary.
-    pub(super) fn components_of(&self, temp: Place) -> u8 {
+    pub(super) fn components_of(&self, temp: LinePlace) -> u8 {
         lanes_of(self.sources(|place| place.needs(temp))).fold(0, |all, at| all | self.needed_components(at))
     }
 
@@ -139,32 +139,32 @@ impl Line {
 
     /// Makes a `nop` of it.
     pub(super) fn cancel(&mut self) {
-        *self = Self::new(Opcode::Nop, Place::Nowhere, 0, &[]);
+        *self = Self::new(D3dbcOpcode::Nop, LinePlace::Nowhere, 0, &[]);
     }
 
     /// The components that it changes, wanted or not.
     pub(super) fn clobbers(&self) -> u8 {
         match self.opcode {
-            Opcode::SinCosWithSeries => 0b111,
+            D3dbcOpcode::SinCosWithSeries => 0b111,
             opcode if samples(opcode) => 0xf,
             _ => self.mask,
         }
     }
 
     pub(super) fn is_control(&self) -> bool {
-        (self.to == Place::Nowhere) & !matches!(self.opcode, Opcode::TexKill | Opcode::Nop)
+        (self.to == LinePlace::Nowhere) & !matches!(self.opcode, D3dbcOpcode::TexKill | D3dbcOpcode::Nop)
     }
 
     /// Whether each result has a component of its own.
     pub(super) fn has_fixed_layout(&self, limits: &Limits) -> bool {
-        self.opcode.is(Traits::FIXED) | (self.opcode == Opcode::Frc) & (limits.version.major == 1)
+        self.opcode.is(OpcodeTraits::FIXED) | (self.opcode == D3dbcOpcode::Frc) & (limits.version.major == 1)
     }
 
     /// Whether a source must be a register as it is.
     pub(super) fn wants_whole(&self, source: usize, limits: &Limits) -> bool {
-        self.opcode == Opcode::TexKill
+        self.opcode == D3dbcOpcode::TexKill
             || limits.is_pixel_model_2()
-                && (samples(self.opcode) && source != 1 || self.to.file() == Some(File::Target))
+                && (samples(self.opcode) && source != 1 || self.to.file() == Some(RegisterType::Target))
     }
 
     /// The most of its components among `left` that one instruction with plain swizzles can write.
@@ -175,25 +175,26 @@ impl Line {
 
     /// The instructions that it comes to once its swizzles are legal.
     pub(super) fn cost(&self, limits: &Limits) -> usize {
-        let is_free = limits.has_any_swizzle & !limits.is_pixel_model_2() & (self.opcode != Opcode::TexKill);
+        let is_free =
+            limits.has_any_swizzle & !limits.is_pixel_model_2() & (self.opcode != D3dbcOpcode::TexKill);
         if is_free { 1 } else { self.cost_with_few_swizzles(limits) }
     }
 
     fn cost_with_few_swizzles(&self, limits: &Limits) -> usize {
         if self.lanes != 0 {
-            let moves = |(at, &read): (usize, &Read)| match self.lanes_of(at) {
+            let moves = |(at, &read): (usize, &LineSource)| match self.lanes_of(at) {
                 lanes if read.is_in_order(lanes) => 0,
                 lanes
                     if !self.wants_whole(at, limits) && (limits.has_any_swizzle || read.is_plain(lanes)) =>
                 {
                     0
                 }
-                lanes => Self::new(Opcode::Mov, Place::Nowhere, lanes, &[read]).cost(limits),
+                lanes => Self::new(D3dbcOpcode::Mov, LinePlace::Nowhere, lanes, &[read]).cost(limits),
             };
             return 1 + self.reads().iter().enumerate().map(moves).sum::<usize>();
         }
         if self.wants_whole(0, limits) && !self.reads[0].is_in_order(0xf) {
-            return 1 + Self { to: Place::Nowhere, ..*self }.cost(limits);
+            return 1 + Self { to: LinePlace::Nowhere, ..*self }.cost(limits);
         }
         let (mut left, mut pieces) = (self.mask, 0);
         while left != 0 && !limits.has_any_swizzle {
@@ -219,7 +220,7 @@ pub(super) struct Temp {
 }
 
 #[derive(Default)]
-pub(super) struct Code {
+pub(super) struct VirtualCode {
     pub lines: Vec<Line>,
     pub temps: Vec<Temp>,
     pub literals: Vec<[u32; 4]>,
@@ -231,19 +232,25 @@ pub(super) struct Code {
     pub has_loops: bool,
 }
 
-impl Code {
-    pub(super) fn temp(&mut self, mask: u8) -> Place {
+impl VirtualCode {
+    pub(super) fn temp(&mut self, mask: u8) -> LinePlace {
         self.temps.push(Temp { mask, first: self.lines.len() as u32, ..Temp::default() });
-        Place::temp(self.temps.len() - 1)
+        LinePlace::temp(self.temps.len() - 1)
     }
 
     /// Adds a line that writes a new temporary.
-    pub(super) fn compute(&mut self, opcode: Opcode, mask: u8, sources: &[Read]) -> &mut Line {
+    pub(super) fn compute(&mut self, opcode: D3dbcOpcode, mask: u8, sources: &[LineSource]) -> &mut Line {
         let place = self.temp(mask);
         self.add(opcode, place, mask, sources)
     }
 
-    pub(super) fn add(&mut self, opcode: Opcode, to: Place, mask: u8, sources: &[Read]) -> &mut Line {
+    pub(super) fn add(
+        &mut self,
+        opcode: D3dbcOpcode,
+        to: LinePlace,
+        mask: u8,
+        sources: &[LineSource],
+    ) -> &mut Line {
         let line =
             self.lines.push_mut(Line { count: sources.len() as u8, ..Line::new(opcode, to, mask, &[]) });
         line.reads[..sources.len()].copy_from_slice(sources);
@@ -251,18 +258,18 @@ impl Code {
     }
 
     /// A number that is too large wraps, and the caller refuses the program once it has them all.
-    pub(super) fn literal(&mut self, values: [u32; 4]) -> Read {
+    pub(super) fn literal(&mut self, values: [u32; 4]) -> LineSource {
         self.literals.push(values);
-        Read::of(Place::Literal((self.literals.len() - 1) as u16))
+        LineSource::of(LinePlace::Literal((self.literals.len() - 1) as u16))
     }
 
     /// The bits of each lane of a literal, or 0 of anything else.
-    pub(super) fn values(&self, read: Read) -> [u32; 4] {
+    pub(super) fn values(&self, read: LineSource) -> [u32; 4] {
         let Some(literal) = read.place.as_literal().map(|index| &self.literals[index]) else { return [0; 4] };
         read.swizzle.map(|at| read.modifier.apply(Scalar::Float, literal[usize::from(at & 3)].into()) as u32)
     }
 
-    pub(super) fn value(&self, read: Read, lane: usize) -> u32 {
+    pub(super) fn value(&self, read: LineSource, lane: usize) -> u32 {
         self.values(read)[lane]
     }
 
@@ -278,5 +285,5 @@ impl Code {
 pub(super) fn inverse(layout: [u8; 4], lanes: u8) -> ([u8; 4], u8) {
     let mut back = [lanes.trailing_zeros() as u8 & 3; 4];
     lanes_of(lanes).for_each(|lane| back[usize::from(layout[lane] & 3)] = lane as u8);
-    (back, Swizzle(Source::packed(layout)).reads(lanes))
+    (back, Swizzle(SourceParameter::packed(layout)).reads(lanes))
 }

@@ -2,29 +2,29 @@
 
 use umbrage_vsir::{Inst, Modifier, Op, Operand, analysis, lanes_of};
 
-use super::code::{Line, Read};
-use super::place::Place;
-use super::select::Selector;
-use crate::token::{Comparison, File, Opcode};
+use super::code::{Line, LineSource};
+use super::place::LinePlace;
+use super::select::LineSelector;
+use crate::token::{Comparison, D3dbcOpcode, RegisterType};
 
-/// A boolean, and [whether it is inverted](super::select::Value::is_inverted).
-type Truth = (Read, bool);
+/// A boolean, and [whether it is inverted](super::select::SelectedValue::is_inverted).
+type Truth = (LineSource, bool);
 
-impl Selector<'_> {
+impl LineSelector<'_> {
     fn truth(&mut self, operand: Operand) -> Truth {
         (self.read(operand, 0xf), operand.value.inst().is_some_and(|value| self.values[value].is_inverted))
     }
 
-    pub(super) fn read_uninverted(&mut self, operand: Operand, lanes: u8) -> Read {
+    pub(super) fn read_uninverted(&mut self, operand: Operand, lanes: u8) -> LineSource {
         self.read_as(operand, lanes, false)
     }
 
-    fn read_inverted(&mut self, operand: Operand, lanes: u8) -> Read {
+    fn read_inverted(&mut self, operand: Operand, lanes: u8) -> LineSource {
         self.read_as(operand, lanes, true)
     }
 
     /// Any operand, with a boolean as inverted or not as is asked.
-    fn read_as(&mut self, operand: Operand, lanes: u8, is_inverted: bool) -> Read {
+    fn read_as(&mut self, operand: Operand, lanes: u8, is_inverted: bool) -> LineSource {
         if operand.scalar != umbrage_vsir::Scalar::Bool {
             return self.read(operand, lanes);
         }
@@ -33,7 +33,7 @@ impl Selector<'_> {
             return read;
         }
         let sources = [read, self.number(-1.0), self.number(0.0)];
-        self.lanewise(Opcode::Cmp, lanes, &sources)
+        self.lanewise(D3dbcOpcode::Cmp, lanes, &sources)
     }
 
     pub(super) fn boolean(&mut self, position: usize, inst: &Inst, operands: &[Operand]) {
@@ -46,7 +46,7 @@ impl Selector<'_> {
                     if lanes >> lane & 1 != 0 {
                         self.read_as(operands[lane], 1, is_inverted)
                     } else {
-                        Read::NOTHING
+                        LineSource::NOTHING
                     }
                 });
                 (self.compose(parts, lanes), is_inverted)
@@ -64,7 +64,7 @@ impl Selector<'_> {
         (self.values[position].read, self.values[position].is_inverted) = (read, is_inverted);
     }
 
-    fn difference(&mut self, a: Operand, b: Operand, lanes: u8) -> Read {
+    fn difference(&mut self, a: Operand, b: Operand, lanes: u8) -> LineSource {
         if self.is(b, 0.0) {
             return self.read(a, lanes);
         }
@@ -76,10 +76,10 @@ impl Selector<'_> {
             .own_parts(a, Op::FMul)
             .map(|factors| [0, 1].map(|at| self.read_through(factors[at], a, lanes)));
         match product {
-            Some([x, y]) => self.lanewise(Opcode::Mad, lanes, &[x, y, b]),
+            Some([x, y]) => self.lanewise(D3dbcOpcode::Mad, lanes, &[x, y, b]),
             None => {
                 let a = self.read(a, lanes);
-                self.lanewise(Opcode::Add, lanes, &[a, b])
+                self.lanewise(D3dbcOpcode::Add, lanes, &[a, b])
             }
         }
     }
@@ -117,35 +117,40 @@ impl Selector<'_> {
         }
     }
 
-    fn by_sign(&mut self, (test, is_inverted): Truth, choices: [Read; 2], lanes: u8) -> Read {
+    fn by_sign(&mut self, (test, is_inverted): Truth, choices: [LineSource; 2], lanes: u8) -> LineSource {
         self.lanewise(
-            Opcode::Cmp,
+            D3dbcOpcode::Cmp,
             lanes,
             &[test, choices[usize::from(is_inverted)], choices[usize::from(!is_inverted)]],
         )
     }
 
-    fn counted(&mut self, op: Op, operands: &[Operand], lanes: u8) -> Read {
+    fn counted(&mut self, op: Op, operands: &[Operand], lanes: u8) -> LineSource {
         let is_host =
             matches!(op, Op::FEq | Op::FNe) && self.is(operands[1], 0.0) && self.is_host_boolean(operands[0]);
         let (opcode, sources) = match if is_host && op == Op::FEq { Op::Not } else { op } {
             Op::FNe if is_host => return self.read(operands[0], lanes),
-            Op::Not => (Opcode::Add, [self.read(operands[0], lanes).negated(), self.number(1.0)]),
+            Op::Not => (D3dbcOpcode::Add, [self.read(operands[0], lanes).negated(), self.number(1.0)]),
             Op::FEq | Op::FNe | Op::Xor => {
                 let difference = self.difference(operands[0], operands[1], lanes);
                 let magnitude = self.modified(difference, Modifier::Absolute, lanes);
-                (if op == Op::FEq { Opcode::Sge } else { Opcode::Slt }, [magnitude.negated(), magnitude])
+                (
+                    if op == Op::FEq { D3dbcOpcode::Sge } else { D3dbcOpcode::Slt },
+                    [magnitude.negated(), magnitude],
+                )
             }
             _ => {
-                let opcodes = [(Op::FLt, Opcode::Slt), (Op::FGe, Opcode::Sge), (Op::And, Opcode::Mul)];
-                let opcode = opcodes.into_iter().find(|pair| pair.0 == op).map_or(Opcode::Max, |pair| pair.1);
+                let opcodes =
+                    [(Op::FLt, D3dbcOpcode::Slt), (Op::FGe, D3dbcOpcode::Sge), (Op::And, D3dbcOpcode::Mul)];
+                let opcode =
+                    opcodes.into_iter().find(|pair| pair.0 == op).map_or(D3dbcOpcode::Max, |pair| pair.1);
                 (opcode, [self.read(operands[0], lanes), self.read(operands[1], lanes)])
             }
         };
         self.lanewise(opcode, lanes, &sources)
     }
 
-    pub(super) fn choose(&mut self, operands: &[Operand], lanes: u8) -> Read {
+    pub(super) fn choose(&mut self, operands: &[Operand], lanes: u8) -> LineSource {
         let (condition, a, b) = (operands[0], operands[1], operands[2]);
         let choices = [self.read_uninverted(a, lanes), self.read_uninverted(b, lanes)];
         let (test, is_inverted) = self.truth(condition);
@@ -159,17 +164,17 @@ impl Selector<'_> {
         match (self.is(a, 0.0), self.is(b, 0.0)) {
             (_, true) if self.is(a, 1.0) => test,
             (_, true) if self.is(a, -1.0) => test.negated(),
-            (_, true) => self.lanewise(Opcode::Mul, lanes, &[test, choices[0]]),
+            (_, true) => self.lanewise(D3dbcOpcode::Mul, lanes, &[test, choices[0]]),
             (is_zero, _) => {
                 let rest = if self.may_be_infinite(b, 6) {
                     // Zero times infinity is 0, but infinity less itself is not.
                     let terms = [test.negated(), self.number(1.0)];
-                    let unless = self.lanewise(Opcode::Add, lanes, &terms);
-                    self.lanewise(Opcode::Mul, lanes, &[unless, choices[1]])
+                    let unless = self.lanewise(D3dbcOpcode::Add, lanes, &terms);
+                    self.lanewise(D3dbcOpcode::Mul, lanes, &[unless, choices[1]])
                 } else {
-                    self.lanewise(Opcode::Mad, lanes, &[test.negated(), choices[1], choices[1]])
+                    self.lanewise(D3dbcOpcode::Mad, lanes, &[test.negated(), choices[1], choices[1]])
                 };
-                if is_zero { rest } else { self.lanewise(Opcode::Mad, lanes, &[test, choices[0], rest]) }
+                if is_zero { rest } else { self.lanewise(D3dbcOpcode::Mad, lanes, &[test, choices[0], rest]) }
             }
         }
     }
@@ -187,7 +192,7 @@ impl Selector<'_> {
     }
 
     /// `test ? x + b : b` is `test * x + b`.
-    fn add_if(&mut self, test: Read, [a, b]: [Operand; 2], lanes: u8) -> Option<Read> {
+    fn add_if(&mut self, test: LineSource, [a, b]: [Operand; 2], lanes: u8) -> Option<LineSource> {
         let is_b = |term: &Operand| {
             let is_same = |lane| term.swizzle.get(a.swizzle.get(lane)) == b.swizzle.get(lane);
             (term.value, term.modifier) == (b.value, b.modifier) && lanes_of(lanes).all(is_same)
@@ -196,18 +201,18 @@ impl Selector<'_> {
             (Some(terms), _) => self.read_through(terms[1 - terms.iter().position(is_b)?], a, lanes),
             (_, Some(parts)) if is_b(&parts[2]) => {
                 let factors = [0, 1].map(|at| self.read_through(parts[at], a, lanes));
-                self.lanewise(Opcode::Mul, lanes, &factors)
+                self.lanewise(D3dbcOpcode::Mul, lanes, &factors)
             }
             _ => return None,
         };
         let sources = [test, term, self.read(b, lanes)];
-        Some(self.lanewise(Opcode::Mad, lanes, &sources))
+        Some(self.lanewise(D3dbcOpcode::Mad, lanes, &sources))
     }
 
     /// `texkill` drops the pixel if any of four components is negative.
     pub(super) fn discard(&mut self, condition: Operand) {
         let (mut work, mut parts, mut count) =
-            (smallvec::SmallVec::<[Operand; 4]>::from_slice(&[condition]), [Read::NOTHING; 4], 0);
+            (smallvec::SmallVec::<[Operand; 4]>::from_slice(&[condition]), [LineSource::NOTHING; 4], 0);
         while let Some(next) = work.pop() {
             match self
                 .parts(next, Op::Or)
@@ -224,11 +229,11 @@ impl Selector<'_> {
         let last = parts[count - 1];
         lanes_of(0xf << count).for_each(|lane| parts[lane] = last);
         let mut all = self.compose(parts, 0xf);
-        let is_register = matches!(all.place.file(), Some(File::Temporary | File::Texture));
+        let is_register = matches!(all.place.file(), Some(RegisterType::Temporary | RegisterType::Texture));
         if !is_register || !all.is_in_order(0xf) || all.modifier != Modifier::None {
             all = self.in_order(all, 0xf);
         }
-        self.code.lines.push(Line::new(Opcode::TexKill, Place::Nowhere, 0, &[all]).reading(0xf));
+        self.code.lines.push(Line::new(D3dbcOpcode::TexKill, LinePlace::Nowhere, 0, &[all]).reading(0xf));
     }
 
     /// The `if` for a condition, and whether its arms have to change places.
@@ -261,20 +266,23 @@ impl Selector<'_> {
                 },
             };
         let comparison = if is_negated { opposite(comparison) } else { comparison };
-        if let Some(row) = sources[0].place.number_in(File::Boolean) {
-            let register = Read::of(Place::Fixed(File::Boolean, 4 * row + u16::from(sources[0].swizzle[0])));
+        if let Some(row) = sources[0].place.number_in(RegisterType::Boolean) {
+            let register = LineSource::of(LinePlace::Fixed(
+                RegisterType::Boolean,
+                4 * row + u16::from(sources[0].swizzle[0]),
+            ));
             return (
-                Line::new(Opcode::If, Place::Nowhere, 0, &[register]).reading(0xf),
+                Line::new(D3dbcOpcode::If, LinePlace::Nowhere, 0, &[register]).reading(0xf),
                 comparison == Comparison::Equal,
             );
         }
-        if !self.limits.has(Opcode::IfCompare) || self.limits.nesting[1] == 0 {
+        if !self.limits.has(D3dbcOpcode::IfCompare) || self.limits.nesting[1] == 0 {
             self.refuse("branches, and this one cannot be flattened");
         }
         (
             Line {
                 comparison: Some(comparison),
-                ..Line::new(Opcode::IfCompare, Place::Nowhere, 0, &sources).reading(1)
+                ..Line::new(D3dbcOpcode::IfCompare, LinePlace::Nowhere, 0, &sources).reading(1)
             },
             false,
         )

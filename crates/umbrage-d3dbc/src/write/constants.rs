@@ -2,22 +2,22 @@
 
 use umbrage_vsir::{Modifier, lane_count, lanes_of};
 
-use super::code::{Code, Line, Read};
-use super::place::Place;
+use super::code::{Line, LineSource, VirtualCode};
+use super::place::LinePlace;
 use crate::limits::{Limits, PLAIN_SWIZZLES};
-use crate::token::{File, Opcode};
+use crate::token::{D3dbcOpcode, RegisterType};
 
 const SIGN: u32 = 1 << 31;
 
 /// What a register holds.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Values {
+pub(super) struct ConstantContents {
     /// Those of the free components are 0.
     pub bits: [u32; 4],
     pub filled: u8,
 }
 
-impl Values {
+impl ConstantContents {
     /// The components that have these bits.
     fn holding(&self, bits: u32) -> u8 {
         self.bits.iter().rfold(0, |mask, &held| mask << 1 | u8::from(held == bits)) & self.filled
@@ -35,7 +35,7 @@ impl Values {
 pub(super) struct Constants {
     /// The first register of each run that is in use, and the one after its last, in order.
     taken: Vec<(u32, u32)>,
-    pub defined: Vec<(u16, Values)>,
+    pub defined: Vec<(u16, ConstantContents)>,
     /// Whether to save registers rather than moves, by placing each of a line's literals where it fits best.
     pub are_scarce: bool,
 }
@@ -67,22 +67,22 @@ impl Constants {
     }
 
     /// Puts a line's literals in one register if they fit, since it can read only one.
-    pub(super) fn place_literals(&mut self, line: &mut Line, code: &Code, limits: &Limits) {
+    pub(super) fn place_literals(&mut self, line: &mut Line, code: &VirtualCode, limits: &Limits) {
         let all = line.sources(|place| place.is_literal());
-        let is_joint = !self.are_scarce && line.opcode != Opcode::SinCosWithSeries;
+        let is_joint = !self.are_scarce && line.opcode != D3dbcOpcode::SinCosWithSeries;
         if all == 0 || is_joint && self.place(line, all, code, limits) {
             return;
         }
         lanes_of(all).for_each(|at| _ = self.place(line, 1 << at, code, limits));
     }
 
-    fn place(&mut self, line: &mut Line, sources: u8, code: &Code, limits: &Limits) -> bool {
-        let fit = |mut values: Values| {
+    fn place(&mut self, line: &mut Line, sources: u8, code: &VirtualCode, limits: &Limits) -> bool {
+        let fit = |mut values: ConstantContents| {
             let mut reads = line.reads;
             for at in lanes_of(sources) {
                 let wanted = code.values(reads[at]).map(|bits| if bits == SIGN { 0 } else { bits });
-                let is_whole = line.opcode == Opcode::SinCosWithSeries && at > 0
-                    || line.opcode == Opcode::Mov && line.wants_whole(at, limits);
+                let is_whole = line.opcode == D3dbcOpcode::SinCosWithSeries && at > 0
+                    || line.opcode == D3dbcOpcode::Mov && line.wants_whole(at, limits);
                 let (lanes, swizzles) = match is_whole {
                     true => (0xf, Some(&PLAIN_SWIZZLES[..1])),
                     false => {
@@ -91,14 +91,14 @@ impl Constants {
                 };
                 let (mut same, negated) = (values, wanted.map(|bits| bits ^ SIGN));
                 let may_negate = !is_whole
-                    & (line.to.file() != Some(File::Depth))
+                    & (line.to.file() != Some(RegisterType::Depth))
                     & (values.holding(negated[lanes.trailing_zeros() as usize & 3]) != 0);
                 let found = may_negate.then(|| insert(&mut same, negated, lanes, swizzles)).flatten();
                 let (swizzle, modifier) = match found.filter(|_| same == values) {
                     Some(swizzle) => (swizzle, Modifier::Negate),
                     None => (insert(&mut values, wanted, lanes, swizzles)?, Modifier::None),
                 };
-                reads[at] = Read { swizzle, modifier, ..reads[at] };
+                reads[at] = LineSource { swizzle, modifier, ..reads[at] };
             }
             Some((values, reads))
         };
@@ -121,7 +121,7 @@ impl Constants {
             }
         }
         let Some((at, (values, reads))) =
-            best.or_else(|| Some((self.defined.len(), fit(Values::default())?)))
+            best.or_else(|| Some((self.defined.len(), fit(ConstantContents::default())?)))
         else {
             return false;
         };
@@ -131,17 +131,24 @@ impl Constants {
         }
         self.defined[at].1 = values;
         lanes_of(sources).for_each(|source| {
-            line.reads[source] =
-                Read { place: Place::Fixed(File::Constant, self.defined[at].0), ..reads[source] }
+            line.reads[source] = LineSource {
+                place: LinePlace::Fixed(RegisterType::Constant, self.defined[at].0),
+                ..reads[source]
+            }
         });
         true
     }
 }
 
 /// Finds or adds the values of some lanes, and gives a swizzle for them: one of `swizzles`, if there are only those.
-fn insert(values: &mut Values, wanted: [u32; 4], lanes: u8, swizzles: Option<&[[u8; 4]]>) -> Option<[u8; 4]> {
+fn insert(
+    values: &mut ConstantContents,
+    wanted: [u32; 4],
+    lanes: u8,
+    swizzles: Option<&[[u8; 4]]>,
+) -> Option<[u8; 4]> {
     let first = wanted[lanes.trailing_zeros() as usize & 3];
-    let is_uniform = Values { bits: wanted, filled: lanes }.holding(first) == lanes;
+    let is_uniform = ConstantContents { bits: wanted, filled: lanes }.holding(first) == lanes;
     if let Some(swizzles) = swizzles.filter(|all| (all.len() == 1) | !is_uniform) {
         let fit = |swizzle: &[u8; 4]| {
             let mut new = *values;

@@ -3,34 +3,34 @@
 use smallvec::SmallVec;
 use umbrage_vsir::{Inst, Modifier, Op, Operand, Traits};
 
-use super::code::{Line, Read, inverse};
+use super::code::{Line, LineSource, inverse};
 use super::conditions::opposite;
-use super::place::Place;
-use super::select::Selector;
-use crate::token::{File, Opcode};
+use super::place::LinePlace;
+use super::select::LineSelector;
+use crate::token::{D3dbcOpcode, RegisterType};
 
 const MOST_TRIPS: u32 = 255;
 
 #[derive(Clone, Copy)]
-pub(super) enum Open {
+pub(super) enum SelectedConstruct {
     Branch,
     /// A static branch on a negated register: `if` and `else` for the first arm, and this again for the second.
     Swapped(Line),
     /// An `if` that has no lines of its own left.
     Closed,
-    Loop(Option<Exit>),
+    Loop(Option<LoopExitTest>),
 }
 
 /// A test at the top of a loop, with one arm that leaves the loop.
 #[derive(Clone, Copy)]
-pub(super) struct Exit {
+pub(super) struct LoopExitTest {
     test: usize,
     jump: usize,
     /// Whether `rep` makes this test.
     is_counted: bool,
 }
 
-impl Selector<'_> {
+impl LineSelector<'_> {
     /// Gives the position to go on from.
     pub(super) fn control(&mut self, position: usize, inst: &Inst) -> usize {
         if inst.op.is(Traits::OPENS) && self.live[position] == 0 {
@@ -39,61 +39,65 @@ impl Selector<'_> {
         let operands = self.function.operands(inst);
         self.origin = if inst.origin == 0 { self.origin } else { inst.origin };
         match (inst.op, self.open.last().copied()) {
-            (Op::If, Some(Open::Loop(Some(exit)))) if exit.test == position => {
+            (Op::If, Some(SelectedConstruct::Loop(Some(exit)))) if exit.test == position => {
                 let leaves_if = exit.jump < inst.offset as usize;
                 if !exit.is_counted {
                     // The results are set first, so that they have values if the trips run out.
                     self.set_results(&exit);
                     let (line, is_swapped) = self.branch(operands[0]);
                     self.put(line);
-                    (is_swapped == leaves_if).then(|| self.put_control(Opcode::Else));
-                    [Opcode::Break, Opcode::EndIf].into_iter().for_each(|opcode| self.put_control(opcode));
+                    (is_swapped == leaves_if).then(|| self.put_control(D3dbcOpcode::Else));
+                    [D3dbcOpcode::Break, D3dbcOpcode::EndIf]
+                        .into_iter()
+                        .for_each(|opcode| self.put_control(opcode));
                 }
                 self.define_parameters(inst.target as usize);
-                self.open.push(Open::Closed);
+                self.open.push(SelectedConstruct::Closed);
                 return if leaves_if { inst.offset as usize + 1 } else { position + 1 };
             }
             (Op::If, _) => {
                 let (line, is_swapped) = self.branch(operands[0]);
                 self.define_parameters(inst.target as usize);
                 self.put(line);
-                is_swapped.then(|| self.put_control(Opcode::Else));
-                self.open.push(if is_swapped { Open::Swapped(line) } else { Open::Branch });
+                is_swapped.then(|| self.put_control(D3dbcOpcode::Else));
+                self.open.push(if is_swapped {
+                    SelectedConstruct::Swapped(line)
+                } else {
+                    SelectedConstruct::Branch
+                });
             }
-            (Op::Else, Some(Open::Closed)) => {
+            (Op::Else, Some(SelectedConstruct::Closed)) => {
                 return self.function.insts()[inst.target as usize].target as usize;
             }
-            (Op::Else, Some(Open::Swapped(line))) => {
-                self.put_control(Opcode::EndIf);
+            (Op::Else, Some(SelectedConstruct::Swapped(line))) => {
+                self.put_control(D3dbcOpcode::EndIf);
                 self.put(line);
             }
-            (Op::Else, _) if self.code.lines.last().is_some_and(|last| last.opcode == Opcode::Break) => {
-                self.put_control(Opcode::EndIf);
+            (Op::Else, _) if self.code.lines.last().is_some_and(|last| last.opcode == D3dbcOpcode::Break) => {
+                self.put_control(D3dbcOpcode::EndIf);
                 self.open.pop();
-                self.open.push(Open::Closed);
+                self.open.push(SelectedConstruct::Closed);
             }
-            (Op::Else, _) => self.put_control(Opcode::Else),
+            (Op::Else, _) => self.put_control(D3dbcOpcode::Else),
             (Op::End, open) => {
                 self.open.pop();
                 match open {
-                    Some(Open::Loop(_)) => self.put_control(Opcode::EndRep),
-                    Some(Open::Closed) => {}
-                    _ => self.put_control(Opcode::EndIf),
+                    Some(SelectedConstruct::Loop(_)) => self.put_control(D3dbcOpcode::EndRep),
+                    Some(SelectedConstruct::Closed) => {}
+                    _ => self.put_control(D3dbcOpcode::EndIf),
                 }
             }
             (Op::Loop, _) => self.start_loop(position, inst),
             (Op::Break, _) => {
                 self.pass(self.function.destination(inst), operands);
                 (self.function.insts()[inst.target as usize].op == Op::Loop)
-                    .then(|| self.put_control(Opcode::Break));
+                    .then(|| self.put_control(D3dbcOpcode::Break));
             }
             (Op::Continue, _) if self.ends_its_construct(position, inst.target as usize) => {
                 self.pass(inst.target as usize, operands);
-                let exit = self
-                    .open
-                    .iter()
-                    .rev()
-                    .find_map(|open| if let Open::Loop(exit) = open { Some(*exit) } else { None });
+                let exit = self.open.iter().rev().find_map(|open| {
+                    if let SelectedConstruct::Loop(exit) = open { Some(*exit) } else { None }
+                });
                 exit.flatten()
                     .filter(|exit| exit.is_counted)
                     .inspect(|exit| self.prepare_exit(inst.target as usize, exit));
@@ -112,8 +116,8 @@ impl Selector<'_> {
         self.magnitudes.clear();
     }
 
-    fn put_control(&mut self, opcode: Opcode) {
-        self.put(Line::new(opcode, Place::Nowhere, 0, &[]));
+    fn put_control(&mut self, opcode: D3dbcOpcode) {
+        self.put(Line::new(opcode, LinePlace::Nowhere, 0, &[]));
     }
 
     /// Whether running on from a position leads straight to the end of a construct.
@@ -130,8 +134,8 @@ impl Selector<'_> {
     /// Gives the `param`s at a marker their temporaries, but for those that have one.
     fn define_parameters(&mut self, marker: usize) {
         for param in self.function.params(marker).filter(|&param| self.live[param] != 0) {
-            if self.values[param].read.place == Place::Nowhere {
-                self.values[param].read = Read::of(self.code.temp(self.live[param]));
+            if self.values[param].read.place == LinePlace::Nowhere {
+                self.values[param].read = LineSource::of(self.code.temp(self.live[param]));
                 self.code.temps.last_mut().into_iter().for_each(|temp| temp.is_block_parameter = true);
             }
         }
@@ -143,14 +147,14 @@ impl Selector<'_> {
         for (param, &argument) in (marker + 1..).zip(arguments).filter(|(param, _)| self.live[*param] != 0) {
             let (target, lanes) = (self.values[param].read, self.live[param]);
             let mut read = self.read_uninverted(argument, lanes);
-            let is_overwritten = |temp| moves.iter().any(|earlier| earlier.to == Place::temp(temp));
+            let is_overwritten = |temp| moves.iter().any(|earlier| earlier.to == LinePlace::temp(temp));
             if read.place.needed_temp().is_some_and(is_overwritten) {
-                read = self.lanewise(Opcode::Mov, lanes, &[read]);
+                read = self.lanewise(D3dbcOpcode::Mov, lanes, &[read]);
             }
             let (back, mask) = inverse(target.swizzle, lanes);
             let read = read.pick(back);
             if read.place != target.place || read.modifier != Modifier::None || !read.is_in_order(mask) {
-                moves.push(Line::new(Opcode::Mov, target.place, mask, &[read]));
+                moves.push(Line::new(D3dbcOpcode::Mov, target.place, mask, &[read]));
             }
         }
         self.code.lines.extend(moves);
@@ -193,13 +197,18 @@ impl Selector<'_> {
         });
         let count = count.unwrap_or_else(|| self.bindings.count(MOST_TRIPS));
         self.put(
-            Line::new(Opcode::Rep, Place::Nowhere, 0, &[Read::of(Place::Fixed(File::Integer, count))])
-                .reading(0xf),
+            Line::new(
+                D3dbcOpcode::Rep,
+                LinePlace::Nowhere,
+                0,
+                &[LineSource::of(LinePlace::Fixed(RegisterType::Integer, count))],
+            )
+            .reading(0xf),
         );
-        self.open.push(Open::Loop(exit));
+        self.open.push(SelectedConstruct::Loop(exit));
     }
 
-    fn first_exit(&self, opener: usize) -> Option<Exit> {
+    fn first_exit(&self, opener: usize) -> Option<LoopExitTest> {
         let insts = self.function.insts();
         let next = |from: usize| {
             (from + 1..insts.len()).find(|&at| insts[at].op.is(Traits::CONTROL | Traits::EFFECT))
@@ -208,16 +217,16 @@ impl Selector<'_> {
         let mut jumps = [test, insts[test].offset as usize].into_iter().filter_map(next);
         let jump =
             jumps.find(|&jump| insts[jump].op == Op::Break && insts[jump].target as usize == opener)?;
-        Some(Exit { test, jump, is_counted: false })
+        Some(LoopExitTest { test, jump, is_counted: false })
     }
 
     /// Gives a counted loop's results the values that they have if no more trips follow.
-    fn prepare_exit(&mut self, opener: usize, exit: &Exit) {
+    fn prepare_exit(&mut self, opener: usize, exit: &LoopExitTest) {
         (opener + 1..exit.test).for_each(|position| self.inst(position));
         self.set_results(exit);
     }
 
-    fn set_results(&mut self, exit: &Exit) {
+    fn set_results(&mut self, exit: &LoopExitTest) {
         let (insts, second) = (self.function.insts(), self.function.insts()[exit.test].offset as usize);
         (if exit.jump < second { exit.test } else { second } + 1..exit.jump)
             .for_each(|position| self.inst(position));
@@ -225,7 +234,7 @@ impl Selector<'_> {
     }
 
     /// The `i` register for a loop that leaves once a `param`, which starts whole and steps by 1, reaches a limit.
-    fn count(&mut self, opener: usize, exit: &Exit) -> Option<u16> {
+    fn count(&mut self, opener: usize, exit: &LoopExitTest) -> Option<u16> {
         let (function, test) = (self.function, &self.function.insts()[exit.test]);
         let (mut condition, mut leaves_if) = (function.operands(test)[0], exit.jump < test.offset as usize);
         if let Some(&[inner]) = self.parts(condition, Op::Not) {
@@ -277,23 +286,23 @@ pub(super) fn tidy(lines: &mut Vec<Line>) {
     let mut kept = 0;
     for at in 0..lines.len() {
         let line = lines[at];
-        if !matches!(line.opcode, Opcode::Else | Opcode::EndIf) {
-            (lines[kept], kept) = (line, kept + usize::from(line.opcode != Opcode::Nop));
+        if !matches!(line.opcode, D3dbcOpcode::Else | D3dbcOpcode::EndIf) {
+            (lines[kept], kept) = (line, kept + usize::from(line.opcode != D3dbcOpcode::Nop));
             continue;
         }
         let before =
             |lines: &[Line], kept: usize, back: usize| kept.checked_sub(back).map(|at| lines[at].opcode);
-        if line.opcode == Opcode::EndIf && before(lines, kept, 1) == Some(Opcode::Else) {
+        if line.opcode == D3dbcOpcode::EndIf && before(lines, kept, 1) == Some(D3dbcOpcode::Else) {
             kept -= 1;
         }
         match (before(lines, kept, 2), before(lines, kept, 1), line.opcode) {
-            (_, Some(Opcode::IfCompare), Opcode::Else) => {
+            (_, Some(D3dbcOpcode::IfCompare), D3dbcOpcode::Else) => {
                 lines[kept - 1].comparison = lines[kept - 1].comparison.map(opposite)
             }
-            (_, Some(Opcode::If | Opcode::IfCompare), Opcode::EndIf) => kept -= 1,
-            (Some(Opcode::IfCompare), Some(Opcode::Break), Opcode::EndIf) => {
+            (_, Some(D3dbcOpcode::If | D3dbcOpcode::IfCompare), D3dbcOpcode::EndIf) => kept -= 1,
+            (Some(D3dbcOpcode::IfCompare), Some(D3dbcOpcode::Break), D3dbcOpcode::EndIf) => {
                 kept -= 1;
-                lines[kept - 1].opcode = Opcode::BreakCompare;
+                lines[kept - 1].opcode = D3dbcOpcode::BreakCompare;
             }
             _ => (lines[kept], kept) = (line, kept + 1),
         }

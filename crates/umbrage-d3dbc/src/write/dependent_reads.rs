@@ -1,9 +1,9 @@
 //! Chooses registers so that dependent reads keep a low order. A register's level never falls, and all its components
 //! share it, so coordinates must stay apart from what came of earlier reads.
 
-use super::code::{Code, Line};
+use super::code::{Line, VirtualCode};
 use crate::limits::{DEPENDENT_READS, Dependence, Limits, samples};
-use crate::token::Opcode;
+use crate::token::D3dbcOpcode;
 
 /// The level of a result of the last order of reads.
 const HIGHEST: u8 = DEPENDENT_READS + 1;
@@ -18,7 +18,7 @@ pub(super) struct ReadOrders {
 }
 
 impl ReadOrders {
-    pub(super) fn of(code: &Code, limits: &Limits) -> Box<Self> {
+    pub(super) fn of(code: &VirtualCode, limits: &Limits) -> Box<Self> {
         let (mut least, mut most) = (vec![0u8; code.temps.len()], vec![HIGHEST; code.temps.len()]);
         for line in &code.lines {
             if let Some(to) = line.to.as_temp() {
@@ -30,7 +30,8 @@ impl ReadOrders {
         }
         for line in code.lines.iter().rev() {
             let own = if let Some(to) = line.to.as_temp() { most[to] } else { HIGHEST };
-            let allowed = own.saturating_sub((samples(line.opcode) || line.opcode == Opcode::TexKill).into());
+            let allowed =
+                own.saturating_sub((samples(line.opcode) || line.opcode == D3dbcOpcode::TexKill).into());
             line.temps(|temp, _| most[temp] = most[temp].min(allowed));
         }
         Box::new(Self { least, most, occupants: Vec::new(), registers: limits.temporaries.into() })

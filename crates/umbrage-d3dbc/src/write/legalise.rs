@@ -3,14 +3,14 @@
 
 use umbrage_vsir::{Modifier, lane_count, lanes_of};
 
-use super::code::{Code, Line, Read};
+use super::code::{Line, LineSource, VirtualCode};
 use super::constants::Constants;
-use super::place::Place;
+use super::place::LinePlace;
 use crate::limits::{Limits, PORTS, samples};
-use crate::token::{File, Opcode, Traits};
+use crate::token::{D3dbcOpcode, OpcodeTraits, RegisterType};
 
 struct Legaliser<'a> {
-    code: &'a mut Code,
+    code: &'a mut VirtualCode,
     limits: &'a Limits,
     /// How many lines back a copy of a register may be for it to serve again.
     reach: usize,
@@ -23,7 +23,7 @@ struct Legaliser<'a> {
     indices: Vec<u8>,
 }
 
-pub(super) fn legalise(code: &mut Code, constants: &mut Constants, limits: &Limits, reach: usize) {
+pub(super) fn legalise(code: &mut VirtualCode, constants: &mut Constants, limits: &Limits, reach: usize) {
     let room = Vec::with_capacity(code.lines.len() + 16);
     let mut lines = std::mem::replace(&mut code.lines, room);
     let indices = if code.has_indices { indices(&lines, code.temps.len()) } else { Vec::new() };
@@ -32,13 +32,13 @@ pub(super) fn legalise(code: &mut Code, constants: &mut Constants, limits: &Limi
     let mut rest = &mut lines[..];
     while let Some(line) = rest.split_off_first_mut() {
         let next = rest.first().filter(|next| {
-            (line.opcode == Opcode::Mov) & (next.opcode == Opcode::Mov) & (line.to == next.to)
+            (line.opcode == D3dbcOpcode::Mov) & (next.opcode == D3dbcOpcode::Mov) & (line.to == next.to)
         });
         if let Some(both) = next.and_then(|next| pass.joined(line, next).or_else(|| pass.joined(next, line)))
         {
             (*line, rest) = (both, &mut rest[1..]);
         }
-        if pass.code.has_booleans && line.opcode != Opcode::If {
+        if pass.code.has_booleans && line.opcode != D3dbcOpcode::If {
             pass.copy_booleans(line, constants);
         }
         constants.place_literals(line, pass.code, limits);
@@ -56,7 +56,7 @@ fn indices(lines: &[Line], temps: usize) -> Vec<u8> {
 impl Legaliser<'_> {
     /// One instruction for two moves to a register, of a value and of a literal: `value * 1 + 0` and `value * 0 + literal`.
     fn joined(&mut self, first: &Line, second: &Line) -> Option<Line> {
-        (matches!(first.reads[0].place.file(), Some(File::Input | File::Temporary))
+        (matches!(first.reads[0].place.file(), Some(RegisterType::Input | RegisterType::Temporary))
             && second.reads[0].place.is_literal()
             && !first.saturate
             && !second.saturate
@@ -77,22 +77,28 @@ impl Legaliser<'_> {
             self.code.literal(std::array::from_fn(|lane| f32::from(is_input(lane)).to_bits())),
             self.code.literal(terms),
         ];
-        Some(Line::new(Opcode::Mad, first.to, first.mask | second.mask, &sources))
+        Some(Line::new(D3dbcOpcode::Mad, first.to, first.mask | second.mask, &sources))
     }
 
     /// Only `if` can read a `b` register, so it chooses the number that other instructions read.
     fn copy_booleans(&mut self, line: &mut Line, constants: &mut Constants) {
         for at in 0..line.reads().len() {
-            let Some(row) = line.reads[at].place.number_in(File::Boolean) else { continue };
+            let Some(row) = line.reads[at].place.number_in(RegisterType::Boolean) else { continue };
             let components = line.reads[at].components(line.lanes_of(at));
             let place = self.code.temp(components);
             for component in lanes_of(components) {
                 let [zero, one] = [0f32, 1.0].map(|value| {
-                    Line::new(Opcode::Mov, place, 1 << component, &[self.code.literal([value.to_bits(); 4])])
+                    Line::new(
+                        D3dbcOpcode::Mov,
+                        place,
+                        1 << component,
+                        &[self.code.literal([value.to_bits(); 4])],
+                    )
                 });
-                let boolean = Read::of(Place::Fixed(File::Boolean, 4 * row + component as u16));
-                let test = Line::new(Opcode::If, Place::Nowhere, 0, &[boolean]).reading(0xf);
-                for mut own in [zero, test, one, Line::new(Opcode::EndIf, Place::Nowhere, 0, &[])] {
+                let boolean =
+                    LineSource::of(LinePlace::Fixed(RegisterType::Boolean, 4 * row + component as u16));
+                let test = Line::new(D3dbcOpcode::If, LinePlace::Nowhere, 0, &[boolean]).reading(0xf);
+                for mut own in [zero, test, one, Line::new(D3dbcOpcode::EndIf, LinePlace::Nowhere, 0, &[])] {
                     constants.place_literals(&mut own, self.code, self.limits);
                     self.push(&own);
                 }
@@ -104,17 +110,21 @@ impl Legaliser<'_> {
     fn line(&mut self, line: &mut Line) {
         for file in PORTS {
             let named = line.sources(|place| place.is_in_port(file));
-            if (lane_count(named) > 1) & (line.opcode != Opcode::SinCosWithSeries) {
+            if (lane_count(named) > 1) & (line.opcode != D3dbcOpcode::SinCosWithSeries) {
                 self.share_port(line, file, named);
             }
         }
 
-        if self.limits.has_any_swizzle & !self.limits.is_pixel_model_2() & !line.opcode.is(Traits::PICKY) {
+        if self.limits.has_any_swizzle
+            & !self.limits.is_pixel_model_2()
+            & !line.opcode.is(OpcodeTraits::PICKY)
+        {
             return self.push(line);
         }
         for at in 0..line.reads().len() {
             let (read, lanes) = (line.reads[at], line.lanes_of(at));
-            let is_unmodified = samples(line.opcode) || matches!(line.opcode, Opcode::Dsx | Opcode::Dsy);
+            let is_unmodified =
+                samples(line.opcode) || matches!(line.opcode, D3dbcOpcode::Dsx | D3dbcOpcode::Dsy);
             let is_readable =
                 read.place.file().is_none_or(|file| self.limits.can_read(line.opcode, at, file));
             let is_legal = match line.wants_whole(at, self.limits) {
@@ -135,9 +145,9 @@ impl Legaliser<'_> {
         // A move may mend a source for less than it costs to take the line apart. One that reads what it writes needs it.
         for at in 0..line.reads().len() {
             let (read, mut mended) = (line.reads[at], *line);
-            mended.reads[at] = Read::NOTHING;
+            mended.reads[at] = LineSource::NOTHING;
             let cost = || {
-                Line::new(Opcode::Mov, Place::Nowhere, line.mask, &[read]).cost(self.limits)
+                Line::new(D3dbcOpcode::Mov, LinePlace::Nowhere, line.mask, &[read]).cost(self.limits)
                     + mended.cost(self.limits)
             };
             if read.place == line.to && !read.is_in_order(line.mask) || cost() < line.cost(self.limits) {
@@ -157,13 +167,13 @@ impl Legaliser<'_> {
     }
 
     /// Puts lanes in order in a new temporary.
-    fn moved(&mut self, read: Read, lanes: u8) -> Read {
+    fn moved(&mut self, read: LineSource, lanes: u8) -> LineSource {
         let place = self.code.temp(lanes);
-        self.push_pieces(&Line::new(Opcode::Mov, place, lanes, &[read]));
-        if lanes == 1 { Read::of(place).lane(0) } else { Read::of(place) }
+        self.push_pieces(&Line::new(D3dbcOpcode::Mov, place, lanes, &[read]));
+        if lanes == 1 { LineSource::of(place).lane(0) } else { LineSource::of(place) }
     }
 
-    fn known_copy(&self, place: Place) -> Option<usize> {
+    fn known_copy(&self, place: LinePlace) -> Option<usize> {
         let lines = &self.code.lines;
         self.copies
             .iter()
@@ -174,9 +184,11 @@ impl Legaliser<'_> {
     }
 
     /// Copies registers of a kind to temporaries until the sources in `named` name just one.
-    fn share_port(&mut self, line: &mut Line, file: File, named: u8) {
+    fn share_port(&mut self, line: &mut Line, file: RegisterType, named: u8) {
         // All that read a constant must take its absolute value, or none.
-        let form = |read: Read| (read.place, file == File::Constant && read.modifier >= Modifier::Absolute);
+        let form = |read: LineSource| {
+            (read.place, file == RegisterType::Constant && read.modifier >= Modifier::Absolute)
+        };
         let first = form(line.reads[named.trailing_zeros() as usize & 3]);
         if usize::from(lane_count(named)) <= self.limits.reads(file)
             && lanes_of(named).all(|at| form(line.reads[at]) == first)
@@ -199,7 +211,7 @@ impl Legaliser<'_> {
             let mask = read.components(line.lanes_of(at));
             let copy = self.known_copy(read.place).unwrap_or_else(|| {
                 let place = self.code.temp(mask);
-                self.push(&Line::new(Opcode::Mov, place, mask, &[Read::of(read.place)]));
+                self.push(&Line::new(D3dbcOpcode::Mov, place, mask, &[LineSource::of(read.place)]));
                 self.copies.push(self.code.lines.len() - 1);
                 self.code.lines.len() - 1
             });
@@ -218,7 +230,7 @@ impl Legaliser<'_> {
     fn push_with_addresses(&mut self, mut line: Line) {
         for read in line.reads_mut() {
             if let Some((temp, component)) = read.place.as_indexed() {
-                read.place = Place::addressed(read.place.number(), self.address_of(temp, component));
+                read.place = LinePlace::addressed(read.place.number(), self.address_of(temp, component));
             }
         }
         self.code.lines.push(line);
@@ -227,7 +239,7 @@ impl Legaliser<'_> {
         }
         for held in &mut self.address {
             held.take_if(|&mut (temp, component)| {
-                line.to == Place::temp(temp) && line.clobbers() >> component & 1 != 0
+                line.to == LinePlace::temp(temp) && line.clobbers() >> component & 1 != 0
             });
         }
     }
@@ -236,7 +248,7 @@ impl Legaliser<'_> {
         if let Some(slot) = self.address.iter().position(|&held| held == Some((temp, component))) {
             return slot as u8;
         }
-        let (mut read, known) = (Read::of(Place::temp(temp)), self.code.temps[temp]);
+        let (mut read, known) = (LineSource::of(LinePlace::temp(temp)), self.code.temps[temp]);
         let (is_model_1, all) = (self.limits.version.major == 1, self.indices[temp]);
         // The other indices in a vector come along, if they are there yet.
         let is_whole = || {
@@ -256,8 +268,8 @@ impl Legaliser<'_> {
         };
         lanes_of(mask).for_each(|slot| self.address[slot] = Some((temp, read.swizzle[slot])));
         self.code.lines.push(Line::new(
-            if is_model_1 { Opcode::Mov } else { Opcode::Mova },
-            Place::Fixed(File::Address, 0),
+            if is_model_1 { D3dbcOpcode::Mov } else { D3dbcOpcode::Mova },
+            LinePlace::Fixed(RegisterType::Address, 0),
             mask,
             &[read],
         ));

@@ -26,10 +26,10 @@ use umbrage_interface::Interface;
 use umbrage_vsir::{Function, analysis};
 
 use self::allocate::AllocationGoal;
-use self::bindings::Bindings;
+use self::bindings::HostRegisters;
 use self::schedule::OperandOrder;
 use crate::limits::Limits;
-use crate::token::{Comment, Instruction, Opcode, Program};
+use crate::token::{Comment, D3dbcInstruction, D3dbcOpcode, Program};
 use crate::validate::{self, too_many};
 use crate::{ConstantTable, Mappings};
 
@@ -43,7 +43,7 @@ const PARTIAL_PRECISION: u32 = 1 << 5;
 
 /// What the constant table says of where the code came from.
 #[derive(Clone, Copy, Debug)]
-pub struct Origin<'a> {
+pub struct TableOrigin<'a> {
     /// The compiler's name and version.
     pub creator: &'a str,
     /// Those of `D3DCompile`. The ones for partial precision and for skipping validation also take effect.
@@ -55,7 +55,7 @@ pub struct Origin<'a> {
 pub fn write(
     program: &umbrage_vsir::Program,
     profile: Profile,
-    origin: Origin<'_>,
+    origin: TableOrigin<'_>,
 ) -> Result<Vec<u8>, Diagnostic> {
     let (Some(limits), [function]) = (Limits::of(profile), &program.functions[..]) else {
         return Err(Diagnostic::unsupported(
@@ -123,11 +123,11 @@ fn fit(
     })
 }
 
-fn allow_partial_precision(instruction: &mut Instruction, limits: &Limits) {
+fn allow_partial_precision(instruction: &mut D3dbcInstruction, limits: &Limits) {
     if let Some(destination) = &mut instruction.destination {
         destination.partial_precision = match instruction.opcode {
-            Opcode::Dcl => limits.has_input_modifiers(destination.register.file),
-            opcode => !matches!(opcode, Opcode::Def | Opcode::DefI | Opcode::TexKill),
+            D3dbcOpcode::Dcl => limits.has_input_modifiers(destination.register.file),
+            opcode => !matches!(opcode, D3dbcOpcode::Def | D3dbcOpcode::DefI | D3dbcOpcode::TexKill),
         };
     }
 }
@@ -149,7 +149,7 @@ fn compile(
     limits: &Limits,
     WriteStrategy { order, copy_reach, constants_are_scarce }: WriteStrategy,
 ) -> Result<(Program<'static>, Option<Mappings>), Diagnostic> {
-    let mut bindings = Bindings::new(function, live, interface, limits)?;
+    let mut bindings = HostRegisters::new(function, live, interface, limits)?;
     bindings.constants.are_scarce = constants_are_scarce;
     let mut code = select::select(function, live, order, interface, limits, &mut bindings)?;
     coalesce::remove_dead(&mut code, limits);
@@ -178,7 +178,7 @@ fn compile(
 }
 
 fn allocate_registers(
-    code: &code::Code,
+    code: &code::VirtualCode,
     limits: &Limits,
     goal: AllocationGoal,
     program: &mut Program<'_>,

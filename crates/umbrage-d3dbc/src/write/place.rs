@@ -1,17 +1,17 @@
 //! What a line reads or writes: a temporary, a literal, or a register.
 
 use crate::limits::port;
-use crate::token::{File, Register, Relative};
+use crate::token::{D3dbcRegister, RegisterType, RelativeAddress};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Place {
+pub(super) enum LinePlace {
     Nowhere,
-    /// By its index in [`Code::temps`](super::code::Code::temps).
+    /// By its index in [`Code::temps`](super::code::VirtualCode::temps).
     Temp(u32),
-    /// By its index in [`Code::literals`](super::code::Code::literals).
+    /// By its index in [`Code::literals`](super::code::VirtualCode::literals).
     Literal(u16),
     /// A register that is already chosen.
-    Fixed(File, u16),
+    Fixed(RegisterType, u16),
     /// The constant register that is a component of a temporary past the first.
     Indexed {
         first: u16,
@@ -25,7 +25,7 @@ pub(super) enum Place {
     },
 }
 
-impl Place {
+impl LinePlace {
     pub(super) fn temp(temp: usize) -> Self {
         Self::Temp(temp as u32)
     }
@@ -38,17 +38,17 @@ impl Place {
         Self::Addressed { first, component }
     }
 
-    pub(super) fn file(self) -> Option<File> {
+    pub(super) fn file(self) -> Option<RegisterType> {
         match self {
             Self::Nowhere => None,
-            Self::Temp(_) => Some(File::Temporary),
+            Self::Temp(_) => Some(RegisterType::Temporary),
             Self::Fixed(file, _) => Some(file),
-            Self::Literal(_) | Self::Indexed { .. } | Self::Addressed { .. } => Some(File::Constant),
+            Self::Literal(_) | Self::Indexed { .. } | Self::Addressed { .. } => Some(RegisterType::Constant),
         }
     }
 
     /// Whether it is read through one of the [`PORTS`](crate::limits::PORTS).
-    pub(super) fn is_in_port(self, file: File) -> bool {
+    pub(super) fn is_in_port(self, file: RegisterType) -> bool {
         self.file().map(port) == Some(file)
     }
 
@@ -62,7 +62,7 @@ impl Place {
     }
 
     /// The same, if it is a fixed register of this file.
-    pub(super) fn number_in(self, file: File) -> Option<u16> {
+    pub(super) fn number_in(self, file: RegisterType) -> Option<u16> {
         (self == Self::Fixed(file, self.number())).then_some(self.number())
     }
 
@@ -97,11 +97,11 @@ impl Place {
     }
 
     /// The register of a fixed or an addressed place.
-    pub(super) fn register(self) -> Option<Register> {
+    pub(super) fn register(self) -> Option<D3dbcRegister> {
         let relative = match self {
-            Self::Addressed { component, .. } => Some(Relative::Address(component)),
+            Self::Addressed { component, .. } => Some(RelativeAddress::Address(component)),
             _ => None,
         };
-        Some(Register { file: self.file()?, index: self.number(), relative })
+        Some(D3dbcRegister { file: self.file()?, index: self.number(), relative })
     }
 }

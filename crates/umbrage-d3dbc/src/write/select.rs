@@ -5,38 +5,38 @@ use umbrage_base::{Diagnostic, Span, codes};
 use umbrage_interface::{Interface, Precision};
 use umbrage_vsir::{Flags, Function, Inst, Modifier, Op, Operand, Picks, Scalar, Traits, lanes_of};
 
-use super::bindings::Bindings;
-use super::code::{Code, Line, Read, inverse};
-use super::control::Open;
+use super::bindings::HostRegisters;
+use super::code::{Line, LineSource, VirtualCode, inverse};
+use super::control::SelectedConstruct;
 use super::mapping::{conversions_in, variables_of};
-use super::place::Place;
+use super::place::LinePlace;
 use crate::level9::Conversion;
 use crate::limits::Limits;
-use crate::token::{Opcode, Source};
+use crate::token::{D3dbcOpcode, SourceParameter};
 
 #[derive(Clone, Copy)]
-pub(super) struct Value {
+pub(super) struct SelectedValue {
     /// Its swizzle has the component of each lane.
-    pub read: Read,
+    pub read: LineSource,
     /// In a pixel shader, a boolean is true if it is not negative, or with this flag if it is. Elsewhere it is 0 or 1.
     pub is_inverted: bool,
     /// The operands that read it.
     pub uses: u32,
 }
 
-pub(super) struct Selector<'a> {
+pub(super) struct LineSelector<'a> {
     pub function: &'a Function,
     pub interface: &'a Interface,
     pub limits: &'a Limits,
-    pub bindings: &'a mut Bindings,
+    pub bindings: &'a mut HostRegisters,
     pub live: &'a [u8],
-    pub code: Code,
-    pub values: Vec<Value>,
-    pub open: Vec<Open>,
+    pub code: VirtualCode,
+    pub values: Vec<SelectedValue>,
+    pub open: Vec<SelectedConstruct>,
     /// The line at which straight code last began.
     pub stretch: usize,
     /// The absolute values computed in this stretch: of what, which components, and where.
-    pub magnitudes: Vec<(Place, u8, Place)>,
+    pub magnitudes: Vec<(LinePlace, u8, LinePlace)>,
     pub origin: u32,
     pub fault: Option<Diagnostic>,
 }
@@ -47,21 +47,22 @@ pub(super) fn select(
     order: &[usize],
     interface: &Interface,
     limits: &Limits,
-    bindings: &mut Bindings,
-) -> Result<Code, Diagnostic> {
-    let mut values = vec![Value { read: Read::NOTHING, is_inverted: false, uses: 0 }; live.len() + 1];
+    bindings: &mut HostRegisters,
+) -> Result<VirtualCode, Diagnostic> {
+    let mut values =
+        vec![SelectedValue { read: LineSource::NOTHING, is_inverted: false, uses: 0 }; live.len() + 1];
     for (inst, _) in function.insts().iter().zip(live).filter(|(_, lanes)| **lanes != 0) {
         function.operands(inst).iter().for_each(|operand| values[operand.slot(live.len())].uses += 1);
     }
-    let code = Code {
+    let code = VirtualCode {
         lines: Vec::with_capacity(live.len() + 8),
         temps: Vec::with_capacity(live.len() + 8),
         literals: Vec::with_capacity(32),
         is_strict: function.strict,
-        ..Code::default()
+        ..VirtualCode::default()
     };
     let (open, magnitudes) = (Vec::new(), Vec::new());
-    let mut selector = Selector {
+    let mut selector = LineSelector {
         function,
         interface,
         limits,
@@ -91,8 +92,8 @@ pub(super) fn select(
     selector.fault.map_or(Ok(selector.code), Err)
 }
 
-impl<'a> Selector<'a> {
-    pub(super) fn refuse(&mut self, what: impl std::fmt::Display) -> Read {
+impl<'a> LineSelector<'a> {
+    pub(super) fn refuse(&mut self, what: impl std::fmt::Display) -> LineSource {
         let message = format!("{} does not have {what}", self.limits.profile);
         self.fault
             .get_or_insert_with(|| Diagnostic::error(codes::NOT_IN_PROFILE, Span::at(self.origin), message));
@@ -135,27 +136,28 @@ impl<'a> Selector<'a> {
     }
 
     /// Whether the lines from `start` on made a value, and nothing else will read their result as another.
-    fn is_new(&self, read: Read, start: usize) -> bool {
+    fn is_new(&self, read: LineSource, start: usize) -> bool {
         read.place.as_temp().is_some_and(|temp| self.code.temps[temp].first as usize >= start)
             && self.magnitudes.last().is_none_or(|known| known.2 != read.place)
     }
 
-    fn allow_partial_precision(&mut self, read: Read, start: usize) {
+    fn allow_partial_precision(&mut self, read: LineSource, start: usize) {
         if self.limits.has_partial_precision() && self.is_new(read, start) {
             // One `sincos` may also serve a value of full precision.
             let is_own = |line: &&mut Line| {
-                line.to == read.place && !matches!(line.opcode, Opcode::SinCos | Opcode::SinCosWithSeries)
+                line.to == read.place
+                    && !matches!(line.opcode, D3dbcOpcode::SinCos | D3dbcOpcode::SinCosWithSeries)
             };
             self.code.lines[start..].iter_mut().filter(is_own).for_each(|line| line.is_partial = true);
         }
     }
 
-    pub(super) fn number(&mut self, value: f32) -> Read {
+    pub(super) fn number(&mut self, value: f32) -> LineSource {
         self.code.literal([value.to_bits(); 4]).lane(0)
     }
 
     /// An operand by its lanes, of which `lanes` are wanted.
-    pub(super) fn read(&mut self, operand: Operand, lanes: u8) -> Read {
+    pub(super) fn read(&mut self, operand: Operand, lanes: u8) -> LineSource {
         let Some(value) = operand.value.inst() else {
             let bits = self.function.constant(operand).map_or([0; 4], |constant| constant.bits);
             let truths = if self.limits.version.is_pixel() { [-1f32, 0.0] } else { [0.0, 1.0] };
@@ -174,8 +176,8 @@ impl<'a> Selector<'a> {
         self.modified(read, operand.modifier, lanes)
     }
 
-    pub(super) fn modified(&mut self, read: Read, modifier: Modifier, lanes: u8) -> Read {
-        let read = Read { modifier: read.modifier.then(modifier), ..read };
+    pub(super) fn modified(&mut self, read: LineSource, modifier: Modifier, lanes: u8) -> LineSource {
+        let read = LineSource { modifier: read.modifier.then(modifier), ..read };
         if read.modifier < Modifier::Absolute || self.limits.version.major == 3 {
             read
         } else {
@@ -184,8 +186,8 @@ impl<'a> Selector<'a> {
     }
 
     /// Computes the absolute value that a modifier asks for.
-    fn magnitude(&mut self, read: Read, lanes: u8) -> Read {
-        let (whole, mask) = (Read::of(read.place), read.components(lanes));
+    fn magnitude(&mut self, read: LineSource, lanes: u8) -> LineSource {
+        let (whole, mask) = (LineSource::of(read.place), read.components(lanes));
         let known =
             self.magnitudes.iter().rev().take(8).find(|known| known.0 == read.place && mask & !known.1 == 0);
         let place = known.map(|known| known.2).unwrap_or_else(|| {
@@ -193,13 +195,13 @@ impl<'a> Selector<'a> {
             let mask = mask | read.place.as_temp().map_or(0xf, |temp| self.code.temps[temp].mask);
             let place = self.code.temp(mask);
             self.code.lines.push(match self.limits.version.major {
-                1 => Line::new(Opcode::Max, place, mask, &[whole, whole.negated()]),
-                _ => Line::new(Opcode::Abs, place, mask, &[whole]),
+                1 => Line::new(D3dbcOpcode::Max, place, mask, &[whole, whole.negated()]),
+                _ => Line::new(D3dbcOpcode::Abs, place, mask, &[whole]),
             });
             self.magnitudes.push((read.place, mask, place));
             place
         });
-        Read {
+        LineSource {
             place,
             modifier: if read.modifier == Modifier::Absolute { Modifier::None } else { Modifier::Negate },
             ..read
@@ -207,17 +209,18 @@ impl<'a> Selector<'a> {
     }
 
     /// Emits an instruction that works lane by lane. Where swizzles are few, its lanes may lie as an operand's do.
-    pub(super) fn lanewise(&mut self, opcode: Opcode, lanes: u8, sources: &[Read]) -> Read {
+    pub(super) fn lanewise(&mut self, opcode: D3dbcOpcode, lanes: u8, sources: &[LineSource]) -> LineSource {
         if self.limits.has_any_swizzle || sources.iter().all(|read| read.is_plain(lanes)) {
-            return Read::of(self.code.compute(opcode, lanes, sources).to);
+            return LineSource::of(self.code.compute(opcode, lanes, sources).to);
         }
         let laid_out = |layout| {
             let (back, mask) = inverse(layout, lanes);
-            let mut line = Line::new(opcode, Place::Nowhere, mask, sources);
+            let mut line = Line::new(opcode, LinePlace::Nowhere, mask, sources);
             line.reads_mut().iter_mut().for_each(|read| *read = read.pick(back));
             line
         };
-        let (mut layout, mut line) = (Source::IDENTITY, Line::new(opcode, Place::Nowhere, lanes, sources));
+        let (mut layout, mut line) =
+            (SourceParameter::IDENTITY, Line::new(opcode, LinePlace::Nowhere, lanes, sources));
 
         for source in sources.iter().filter(|read| read.components(lanes).count_ones() == lanes.count_ones())
         {
@@ -228,25 +231,31 @@ impl<'a> Selector<'a> {
         }
         line.to = self.code.temp(line.mask);
         self.code.lines.push(line);
-        Read { swizzle: layout, ..Read::of(line.to) }
+        LineSource { swizzle: layout, ..LineSource::of(line.to) }
     }
 
     /// Moves lanes to their own components. Coalescing may then have them computed there.
-    pub(super) fn in_order(&mut self, read: Read, lanes: u8) -> Read {
-        Read::of(self.code.compute(Opcode::Mov, lanes, &[read]).to)
+    pub(super) fn in_order(&mut self, read: LineSource, lanes: u8) -> LineSource {
+        LineSource::of(self.code.compute(D3dbcOpcode::Mov, lanes, &[read]).to)
     }
 
     /// Emits an instruction that reads `lanes` of its vectors, and writes `mask` of a new temporary.
-    pub(super) fn across(&mut self, opcode: Opcode, mask: u8, lanes: u8, sources: &[Read]) -> Read {
+    pub(super) fn across(
+        &mut self,
+        opcode: D3dbcOpcode,
+        mask: u8,
+        lanes: u8,
+        sources: &[LineSource],
+    ) -> LineSource {
         let line = self.code.compute(opcode, mask, sources);
         line.lanes = lanes;
-        Read::of(line.to)
+        LineSource::of(line.to)
     }
 
     /// A `compose`. The scalars that it moves are read from there on where it put them, so that they need no other register.
-    fn gather(&mut self, operands: &[Operand], lanes: u8) -> Read {
+    fn gather(&mut self, operands: &[Operand], lanes: u8) -> LineSource {
         let is_negated = lanes_of(lanes).all(|lane| operands[lane].modifier == Modifier::Negate);
-        let (mut parts, mut plain) = ([Read::NOTHING; 4], 0);
+        let (mut parts, mut plain) = ([LineSource::NOTHING; 4], 0);
         for lane in lanes_of(lanes) {
             let modifier = if is_negated { Modifier::None } else { operands[lane].modifier };
             parts[lane] = self.read(Operand { modifier, ..operands[lane] }, 1);
@@ -269,7 +278,7 @@ impl<'a> Selector<'a> {
     }
 
     /// A vector of the first lane of each part.
-    pub(super) fn compose(&mut self, mut parts: [Read; 4], lanes: u8) -> Read {
+    pub(super) fn compose(&mut self, mut parts: [LineSource; 4], lanes: u8) -> LineSource {
         let literals = (0..4).fold(0, |all, lane| all | u8::from(parts[lane].place.is_literal()) << lane);
         if literals != 0 {
             let mut values = [0; 4];
@@ -280,9 +289,10 @@ impl<'a> Selector<'a> {
         let swizzle = [0, 1, 2, 3].map(|lane| parts[lane].swizzle[0]);
         let group = |lane: usize| {
             let part = parts[lane & 3];
-            let is_alike = |other: &Read| (other.place == part.place) & (other.modifier == part.modifier);
+            let is_alike =
+                |other: &LineSource| (other.place == part.place) & (other.modifier == part.modifier);
             let alike = parts.iter().rfold(0, |mask, other| mask << 1 | u8::from(is_alike(other)));
-            (Read { swizzle, ..part }, alike & lanes)
+            (LineSource { swizzle, ..part }, alike & lanes)
         };
         let (first, same) = group(lanes.trailing_zeros() as usize & 3);
         if same == lanes {
@@ -302,23 +312,23 @@ impl<'a> Selector<'a> {
         let (place, mut left) = host.unwrap_or_else(|| (self.code.temp(lanes), lanes));
         while left != 0 {
             let (read, own) = group(left.trailing_zeros() as usize);
-            self.code.add(Opcode::Mov, place, own, &[read]);
+            self.code.add(D3dbcOpcode::Mov, place, own, &[read]);
             left &= !own;
         }
-        Read::of(place)
+        LineSource::of(place)
     }
 
     /// Clamps a value, in the lines from `start` on if those made it.
-    fn saturate(&mut self, read: Read, lanes: u8, start: usize) -> Read {
-        if !self.limits.can_saturate(Opcode::Mov) {
+    fn saturate(&mut self, read: LineSource, lanes: u8, start: usize) -> LineSource {
+        if !self.limits.can_saturate(D3dbcOpcode::Mov) {
             let (zero, one) = (self.number(0.0), self.number(1.0));
-            let raised = self.lanewise(Opcode::Max, lanes, &[read, zero]);
-            return self.lanewise(Opcode::Min, lanes, &[raised, one]);
+            let raised = self.lanewise(D3dbcOpcode::Max, lanes, &[read, zero]);
+            return self.lanewise(D3dbcOpcode::Min, lanes, &[raised, one]);
         }
         let is_new = self.is_new(read, start) && read.modifier == Modifier::None;
         let read = match self.code.lines.last() {
             Some(last) if is_new && last.to == read.place && self.limits.can_saturate(last.opcode) => read,
-            _ => self.lanewise(Opcode::Mov, lanes, &[read]),
+            _ => self.lanewise(D3dbcOpcode::Mov, lanes, &[read]),
         };
         self.code.lines[start..]
             .iter_mut()
@@ -341,7 +351,7 @@ impl<'a> Selector<'a> {
     }
 
     /// The lanes of `part` that give those of `whole`, which is computed from it lane by lane.
-    pub(super) fn read_through(&mut self, part: Operand, whole: Operand, lanes: u8) -> Read {
+    pub(super) fn read_through(&mut self, part: Operand, whole: Operand, lanes: u8) -> LineSource {
         self.read(part, whole.reads(lanes)).pick([0, 1, 2, 3].map(|lane| whole.swizzle.get(lane) as u8))
     }
 
@@ -371,10 +381,10 @@ impl<'a> Selector<'a> {
         if let Some(offset) = self
             .bindings
             .position_offset
-            .filter(|_| output.read.place == Place::Fixed(crate::token::File::Position, 0))
+            .filter(|_| output.read.place == LinePlace::Fixed(crate::token::RegisterType::Position, 0))
         {
-            let moved = self.lanewise(Opcode::Mad, 0b11, &[data.lane(3), offset, data]);
-            self.code.add(Opcode::Mov, output.read.place, 0b11, &[moved]);
+            let moved = self.lanewise(D3dbcOpcode::Mad, 0b11, &[data.lane(3), offset, data]);
+            self.code.add(D3dbcOpcode::Mov, output.read.place, 0b11, &[moved]);
             mask &= 0b1100;
         }
         if self.limits.is_pixel_model_2()
@@ -383,6 +393,6 @@ impl<'a> Selector<'a> {
         {
             data = if output.is_scalar { self.in_order(data, 1).lane(0) } else { self.in_order(data, mask) };
         }
-        self.code.add(Opcode::Mov, output.read.place, mask, &[data]);
+        self.code.add(D3dbcOpcode::Mov, output.read.place, mask, &[data]);
     }
 }

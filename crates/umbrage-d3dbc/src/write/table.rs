@@ -4,9 +4,9 @@ use umbrage_interface::{
     self as interface, BaseType, Dimension, Interface, ResourceFlags, ResourceKind, TypeClass,
 };
 
-use crate::constants::{Base, Class, Constant, RegisterSet, Type};
+use crate::constants::{ConstantBase, ConstantClass, ConstantEntry, ConstantType, RegisterSet};
 
-pub(super) fn constants(interface: &Interface) -> Vec<Constant> {
+pub(super) fn constants(interface: &Interface) -> Vec<ConstantEntry> {
     let mut constants = Vec::with_capacity(
         interface.resources.len() + interface.buffers.first().map_or(0, |it| it.variables.len()),
     );
@@ -21,13 +21,13 @@ pub(super) fn constants(interface: &Interface) -> Vec<Constant> {
                 // What has no name only keeps the registers of a preshader.
                 .filter(|variable| !variable.name.is_empty());
             constants.extend(variables.map(|variable| {
-                Constant {
+                ConstantEntry {
                     name: variable.name.clone(),
                     set,
                     register: (variable.offset / size) as u16,
                     count: (variable.size / size) as u16,
                     is_bound: variable.user_packed,
-                    ty: Type::from(&variable.ty),
+                    ty: ConstantType::from(&variable.ty),
                     default: variable
                         .default
                         .as_ref()
@@ -46,19 +46,19 @@ pub(super) fn constants(interface: &Interface) -> Vec<Constant> {
                 .iter()
                 .position(|&it| Some(it) == dimension);
             let (first, columns) = if resource.flags.contains(ResourceFlags::PAIRED) {
-                (Base::Texture, 4)
+                (ConstantBase::Texture, 4)
             } else {
-                (Base::Sampler, 1)
+                (ConstantBase::Sampler, 1)
             };
-            let base = Base::ALL[first as usize + kind.map_or(0, |kind| kind + 1)];
-            constants.push(Constant {
+            let base = ConstantBase::ALL[first as usize + kind.map_or(0, |kind| kind + 1)];
+            constants.push(ConstantEntry {
                 name: resource.name.clone(),
                 set: RegisterSet::Sampler,
                 register: resource.register as u16,
                 count: resource.count as u16,
                 is_bound: resource.flags.contains(ResourceFlags::USER_PACKED),
-                ty: Type {
-                    class: Class::Object,
+                ty: ConstantType {
+                    class: ConstantClass::Object,
                     base,
                     rows: 1,
                     columns,
@@ -73,20 +73,22 @@ pub(super) fn constants(interface: &Interface) -> Vec<Constant> {
     constants
 }
 
-impl From<&interface::Type> for Type {
+impl From<&interface::Type> for ConstantType {
     fn from(of: &interface::Type) -> Self {
         let class = match of.class {
-            TypeClass::Scalar => Class::Scalar,
-            TypeClass::Vector => Class::Vector,
-            TypeClass::RowMajorMatrix => Class::RowMajorMatrix,
-            TypeClass::ColumnMajorMatrix => Class::ColumnMajorMatrix,
-            _ => Class::Struct,
+            TypeClass::Scalar => ConstantClass::Scalar,
+            TypeClass::Vector => ConstantClass::Vector,
+            TypeClass::RowMajorMatrix => ConstantClass::RowMajorMatrix,
+            TypeClass::ColumnMajorMatrix => ConstantClass::ColumnMajorMatrix,
+            _ => ConstantClass::Struct,
         };
         let base = match of.base {
-            BaseType::Void | BaseType::InterfacePointer => Base::Void,
-            BaseType::Bool => Base::Bool,
-            BaseType::Float | BaseType::Double | BaseType::Min10Float | BaseType::Min16Float => Base::Float,
-            _ => Base::Int,
+            BaseType::Void | BaseType::InterfacePointer => ConstantBase::Void,
+            BaseType::Bool => ConstantBase::Bool,
+            BaseType::Float | BaseType::Double | BaseType::Min10Float | BaseType::Min16Float => {
+                ConstantBase::Float
+            }
+            _ => ConstantBase::Int,
         };
         let members = of.members.iter().map(|member| (member.name.clone(), Self::from(&member.ty))).collect();
         Self { class, base, rows: of.rows, columns: of.columns, elements: of.elements.max(1) as u16, members }

@@ -3,19 +3,19 @@
 use umbrage_base::{Diagnostic, Span, codes};
 use umbrage_interface::{Element, Interface, SystemValue};
 
-use super::code::Read;
+use super::code::LineSource;
 use crate::limits::Limits;
-use crate::token::{File, Usage};
+use crate::token::{DeclarationUsage, RegisterType};
 
 #[derive(Clone, Copy)]
-pub(super) struct Output {
-    pub read: Read,
+pub(super) struct OutputRegister {
+    pub read: LineSource,
     /// Its register has just one component.
     pub is_scalar: bool,
 }
 
 /// A varying's register, and the usage and index of its `dcl` if it has one.
-pub(super) type VaryingRegister = (File, u32, Option<(Usage, u32)>);
+pub(super) type VaryingRegister = (RegisterType, u32, Option<(DeclarationUsage, u32)>);
 
 /// `number` counts the registers that have no meaning.
 pub(super) fn varying(
@@ -24,30 +24,33 @@ pub(super) fn varying(
     number: &mut u32,
     limits: &Limits,
 ) -> Option<VaryingRegister> {
-    let (index, unstated) = (element.index, Some((Usage::Position, 0)));
-    let usage = Usage::ALL.iter().copied().find(|usage| usage.name().eq_ignore_ascii_case(&element.semantic));
+    let (index, unstated) = (element.index, Some((DeclarationUsage::Position, 0)));
+    let usage = DeclarationUsage::ALL
+        .iter()
+        .copied()
+        .find(|usage| usage.name().eq_ignore_ascii_case(&element.semantic));
     Some(match (limits.version.is_pixel(), limits.version.major, is_output, element.system_value) {
-        (.., SystemValue::Target) => (File::Target, index, None),
-        (.., SystemValue::Depth) => (File::Depth, 0, None),
-        (true, 3, _, SystemValue::Position) if element.used < 4 => (File::PixelPosition, 0, unstated),
-        (true, 3, _, SystemValue::IsFrontFace) => (File::Face, 0, unstated),
+        (.., SystemValue::Target) => (RegisterType::Target, index, None),
+        (.., SystemValue::Depth) => (RegisterType::Depth, 0, None),
+        (true, 3, _, SystemValue::Position) if element.used < 4 => (RegisterType::PixelPosition, 0, unstated),
+        (true, 3, _, SystemValue::IsFrontFace) => (RegisterType::Face, 0, unstated),
         (true, 2, ..) => match usage? {
-            Usage::Colour if index < 2 => (File::Input, index, unstated),
-            Usage::TexCoord if index < 8 => (File::Texture, index, unstated),
+            DeclarationUsage::Colour if index < 2 => (RegisterType::Input, index, unstated),
+            DeclarationUsage::TexCoord if index < 8 => (RegisterType::Texture, index, unstated),
             _ => return None,
         },
         (false, ..3, true, _) => match (usage?, index) {
-            (Usage::Position, 0) => (File::Position, 0, None),
-            (Usage::Fog, 0) => (File::Fog, 0, None),
-            (Usage::PointSize, 0) => (File::PointSize, 0, None),
-            (Usage::Colour, ..2) => (File::Colour, index, None),
-            (Usage::TexCoord, ..8) => (File::TexCoord, index, None),
+            (DeclarationUsage::Position, 0) => (RegisterType::Position, 0, None),
+            (DeclarationUsage::Fog, 0) => (RegisterType::Fog, 0, None),
+            (DeclarationUsage::PointSize, 0) => (RegisterType::PointSize, 0, None),
+            (DeclarationUsage::Colour, ..2) => (RegisterType::Colour, index, None),
+            (DeclarationUsage::TexCoord, ..8) => (RegisterType::TexCoord, index, None),
             _ => return None,
         },
-        (false, _, false, _) if (usage?, index) == (Usage::PositionT, 0) => return None,
-        (true, ..) if (usage?, index) == (Usage::Position, 0) => return None,
+        (false, _, false, _) if (usage?, index) == (DeclarationUsage::PositionT, 0) => return None,
+        (true, ..) if (usage?, index) == (DeclarationUsage::Position, 0) => return None,
         _ => (
-            if is_output { File::Output } else { File::Input },
+            if is_output { RegisterType::Output } else { RegisterType::Input },
             std::mem::replace(number, *number + 1),
             Some((usage?, index)),
         ),
@@ -64,19 +67,23 @@ pub(super) fn level_9_varying(
     let register = element.register.unwrap_or(0);
     let index = register - u32::from(position.is_some_and(|position| position.register < element.register));
     Some(match (limits.version.is_pixel(), is_output, element.system_value) {
-        (false, false, SystemValue::None) => (File::Input, register, Some((Usage::TexCoord, register))),
-        (false, true, SystemValue::None) => (File::TexCoord, index, None),
-        (false, true, SystemValue::Position) => (File::Position, 0, None),
-        (true, false, SystemValue::None) => (File::Texture, index, Some((Usage::Position, 0))),
-        (true, true, SystemValue::Target) => (File::Target, register, None),
-        (true, true, SystemValue::Depth) => (File::Depth, 0, None),
+        (false, false, SystemValue::None) => {
+            (RegisterType::Input, register, Some((DeclarationUsage::TexCoord, register)))
+        }
+        (false, true, SystemValue::None) => (RegisterType::TexCoord, index, None),
+        (false, true, SystemValue::Position) => (RegisterType::Position, 0, None),
+        (true, false, SystemValue::None) => {
+            (RegisterType::Texture, index, Some((DeclarationUsage::Position, 0)))
+        }
+        (true, true, SystemValue::Target) => (RegisterType::Target, register, None),
+        (true, true, SystemValue::Depth) => (RegisterType::Depth, 0, None),
         _ => return None,
     })
 }
 
 pub(super) fn check_outputs(
     interface: &Interface,
-    outputs: &[Output],
+    outputs: &[OutputRegister],
     limits: &Limits,
 ) -> Result<(), Diagnostic> {
     let (value, name) = if limits.version.is_pixel() {

@@ -1,7 +1,7 @@
 //! Listings come back from the assembler, and bad byte code gives errors, never panics.
 
 use insta::assert_snapshot;
-use umbrage_d3dbc::constants::{Base, Class, Constant, RegisterSet, Type};
+use umbrage_d3dbc::constants::{ConstantBase, ConstantClass, ConstantEntry, ConstantType, RegisterSet};
 use umbrage_d3dbc::fixed_function::{FixedFunction, Linking, emulate};
 use umbrage_d3dbc::token::Comment;
 use umbrage_d3dbc::{
@@ -34,7 +34,7 @@ fn words(text: &str) -> Vec<&str> {
 }
 
 fn table() -> ConstantTable {
-    let leaf = |class, base, columns, elements| Type {
+    let leaf = |class, base, columns, elements| ConstantType {
         class,
         base,
         rows: 1,
@@ -43,10 +43,10 @@ fn table() -> ConstantTable {
         members: Vec::new(),
     };
     let members = vec![
-        ("colour".into(), leaf(Class::Vector, Base::Float, 3, 1)),
-        ("on".into(), leaf(Class::Scalar, Base::Bool, 1, 1)),
+        ("colour".into(), leaf(ConstantClass::Vector, ConstantBase::Float, 3, 1)),
+        ("on".into(), leaf(ConstantClass::Scalar, ConstantBase::Bool, 1, 1)),
     ];
-    let constant = |name: &str, set, count, ty, default| Constant {
+    let constant = |name: &str, set, count, ty, default| ConstantEntry {
         name: name.into(),
         set,
         register: 1,
@@ -55,10 +55,16 @@ fn table() -> ConstantTable {
         ty,
         default,
     };
-    let lights = Type { members, ..leaf(Class::Struct, Base::Void, 4, 2) };
+    let lights = ConstantType { members, ..leaf(ConstantClass::Struct, ConstantBase::Void, 4, 2) };
     let constants = vec![
         constant("lights", RegisterSet::Float, 4, lights, Some((0..16).collect())),
-        constant("maps", RegisterSet::Sampler, 2, leaf(Class::Object, Base::SamplerCube, 1, 2), None),
+        constant(
+            "maps",
+            RegisterSet::Sampler,
+            2,
+            leaf(ConstantClass::Object, ConstantBase::SamplerCube, 1, 2),
+            None,
+        ),
     ];
     ConstantTable { creator: "a test".into(), target: "ps_2_0".into(), flags: 0, constants }
 }
@@ -150,7 +156,7 @@ fn blank_lines_part_a_struct_only_from_its_neighbours() {
 #[test]
 fn a_minimum_precision_has_the_code_that_fxc_writes() {
     let mut table = table();
-    table.constants[0].ty.members[1].1.base = Base::Min16Int;
+    table.constants[0].ty.members[1].1.base = ConstantBase::Min16Int;
     let mut program = assemble("ps_2_0\nmov oC0, c1", 0).unwrap();
     let comment = table.to_comment(program.version.token());
     let scalar_of_56 = [0, 0, 56, 0, 1, 0, 1, 0];

@@ -1,15 +1,15 @@
 //! From VSIR to byte code, shown as its listing.
 
 use insta::assert_snapshot;
-use umbrage_d3dbc::{Compiler, Origin, list, list_level_9, read_level_9};
+use umbrage_d3dbc::{D3dbcCompiler, TableOrigin, list, list_level_9, read_level_9};
 
 use crate::{parse, verified};
 
 fn compile(profile: &str, text: &str) -> Vec<u8> {
-    let mut compiler = Compiler {
+    let mut compiler = D3dbcCompiler {
         profile: profile.parse().unwrap(),
         goal: Default::default(),
-        origin: Origin { creator: "a test", flags: 0 },
+        origin: TableOrigin { creator: "a test", flags: 0 },
         observe: &mut |_, program| umbrage_vsir::verify(program).unwrap(),
     };
     compiler.compile(parse(text)).unwrap()

@@ -5,36 +5,36 @@ use std::sync::{Arc, Weak};
 
 use umbrage_dxbc::records::{self, Definitions};
 
-use super::types::{NO_TYPE, Type};
+use super::types::{ComType, NO_TYPE};
 use super::{is_named, name, pointer};
 use crate::com::*;
 
 const INTERFACE_POINTER: u32 = 4;
 
 #[repr(C)]
-pub(super) struct Buffer {
-    methods: &'static Methods<3>,
+pub(super) struct ComBuffer {
+    methods: &'static Vtable<3>,
     pub(super) name: Option<&'static CStr>,
     record: Option<records::Buffer<'static>>,
-    variables: Vec<Variable>,
+    variables: Vec<ComVariable>,
 }
 
 #[repr(C)]
-pub(super) struct Variable {
-    methods: &'static Methods<4>,
+pub(super) struct ComVariable {
+    methods: &'static Vtable<4>,
     name: Option<&'static CStr>,
     record: Option<records::Variable<'static>>,
     default: Option<&'static [u8]>,
-    ty: Option<Type>,
-    buffer: Weak<Buffer>,
+    ty: Option<ComType>,
+    buffer: Weak<ComBuffer>,
 }
 
-static BUFFER_METHODS: Methods<3> = methods![describe_buffer, variable_by_index, variable_by_name];
-static VARIABLE_METHODS: Methods<4> = methods![describe_variable, type_of, buffer_of, interface_slot];
+static BUFFER_METHODS: Vtable<3> = methods![describe_buffer, variable_by_index, variable_by_name];
+static VARIABLE_METHODS: Vtable<4> = methods![describe_variable, type_of, buffer_of, interface_slot];
 
-pub(super) static NO_BUFFER: Buffer =
-    Buffer { methods: &BUFFER_METHODS, name: None, record: None, variables: Vec::new() };
-pub(super) static NO_VARIABLE: Variable = Variable {
+pub(super) static NO_BUFFER: ComBuffer =
+    ComBuffer { methods: &BUFFER_METHODS, name: None, record: None, variables: Vec::new() };
+pub(super) static NO_VARIABLE: ComVariable = ComVariable {
     methods: &VARIABLE_METHODS,
     name: None,
     record: None,
@@ -63,11 +63,11 @@ struct VariableDescription {
     objects: [u32; 4],
 }
 
-pub(super) fn read(definitions: Definitions<'static>) -> Option<Vec<Arc<Buffer>>> {
+pub(super) fn read(definitions: Definitions<'static>) -> Option<Vec<Arc<ComBuffer>>> {
     let buffer = |record: records::Buffer<'static>| {
         let variables = definitions.variables(&record).ok()?;
         Some(Arc::new_cyclic(|buffer| {
-            let variable = |record: records::Variable<'static>| Variable {
+            let variable = |record: records::Variable<'static>| ComVariable {
                 methods: &VARIABLE_METHODS,
                 name: name(&definitions, record.name),
                 record: Some(record),
@@ -76,41 +76,41 @@ pub(super) fn read(definitions: Definitions<'static>) -> Option<Vec<Arc<Buffer>>
                     .data
                     .get(record.default as usize..)
                     .filter(|_| record.default != 0),
-                ty: Type::new(definitions, record.ty, 0),
+                ty: ComType::new(definitions, record.ty, 0),
                 buffer: buffer.clone(),
             };
             let (name, variables) = (name(&definitions, record.name), variables.map(variable).collect());
-            Buffer { methods: &BUFFER_METHODS, name, record: Some(record), variables }
+            ComBuffer { methods: &BUFFER_METHODS, name, record: Some(record), variables }
         }))
     };
     definitions.buffers().ok()?.map(buffer).collect()
 }
 
-impl Buffer {
+impl ComBuffer {
     /// # Safety
     /// `name` must be null, or end in a zero.
-    pub(super) unsafe fn find(&self, name: *const c_char) -> Option<&Variable> {
+    pub(super) unsafe fn find(&self, name: *const c_char) -> Option<&ComVariable> {
         self.variables.iter().find(|variable| unsafe { is_named(variable.name, name) })
     }
 }
 
 functions! {
-    fn describe_buffer(this: &Buffer, out: *mut BufferDescription) -> Status {
+    fn describe_buffer(this: &ComBuffer, out: *mut BufferDescription) -> Status {
         let description = this.record.map(|records::Buffer { kind, count, size, flags, .. }| {
             BufferDescription { name: pointer(this.name), kind, variables: count, size, flags }
         });
         give(out, description, FAIL)
     }
 
-    fn variable_by_index(this: &Buffer, index: u32) -> *const Variable {
+    fn variable_by_index(this: &ComBuffer, index: u32) -> *const ComVariable {
         this.variables.get(index as usize).unwrap_or(&NO_VARIABLE)
     }
 
-    fn variable_by_name(this: &Buffer, name: *const c_char) -> *const Variable {
+    fn variable_by_name(this: &ComBuffer, name: *const c_char) -> *const ComVariable {
         this.find(name).unwrap_or(&NO_VARIABLE)
     }
 
-    fn describe_variable(this: &Variable, out: *mut VariableDescription) -> Status {
+    fn describe_variable(this: &ComVariable, out: *mut VariableDescription) -> Status {
         let description = this.record.map(|it| {
             let first = |first, count| if count == 0 { u32::MAX } else { first };
             VariableDescription {
@@ -125,15 +125,15 @@ functions! {
         give(out, description, FAIL)
     }
 
-    fn type_of(this: &Variable) -> *const Type {
+    fn type_of(this: &ComVariable) -> *const ComType {
         this.ty.as_ref().unwrap_or(&NO_TYPE)
     }
 
-    fn buffer_of(this: &Variable) -> *const Buffer {
+    fn buffer_of(this: &ComVariable) -> *const ComBuffer {
         if this.record.is_some() { this.buffer.as_ptr() } else { &raw const NO_BUFFER }
     }
 
-    fn interface_slot(this: &Variable, element: u32) -> u32 {
+    fn interface_slot(this: &ComVariable, element: u32) -> u32 {
         let slots = this.record.filter(|it| it.flags & INTERFACE_POINTER != 0 && element < it.size);
         slots.map_or(u32::MAX, |it| it.offset.wrapping_add(element))
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Weak;
 
-use super::{METHODS, Reflection};
+use super::{ComReflection, METHODS};
 use crate::com::{self, *};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,29 +26,29 @@ impl Edition {
 }
 
 #[repr(C)]
-pub(super) struct Interface {
-    methods: &'static Methods<22>,
+pub(super) struct ReflectionInterface {
+    methods: &'static Vtable<22>,
     pub(super) edition: Edition,
     /// The object that holds this, and whose count the caller's references go to.
-    object: Weak<Reflection>,
+    object: Weak<ComReflection>,
 }
 
-impl Interface {
-    pub(super) fn all(object: &Weak<Reflection>) -> [Self; 3] {
+impl ReflectionInterface {
+    pub(super) fn all(object: &Weak<ComReflection>) -> [Self; 3] {
         EDITIONS.map(|(edition, _)| Self { methods: &METHODS, edition, object: object.clone() })
     }
 }
 
-impl std::ops::Deref for Interface {
-    type Target = Reflection;
+impl std::ops::Deref for ReflectionInterface {
+    type Target = ComReflection;
 
-    fn deref(&self) -> &Reflection {
+    fn deref(&self) -> &ComReflection {
         // SAFETY: this is a part of the object, so that is alive.
         unsafe { &*self.object.as_ptr() }
     }
 }
 
-impl Object for Reflection {
+impl ComObject for ComReflection {
     fn interface(&self, id: Guid) -> Option<*const ()> {
         let edition = if id == Guid::UNKNOWN { Edition::Direct3d11 } else { Edition::of(id)? };
         Some(std::ptr::from_ref(&self.interfaces[edition as usize]).cast())
@@ -56,15 +56,15 @@ impl Object for Reflection {
 }
 
 functions! {
-    pub(super) fn query_interface(this: *const Interface, id: *const Guid, out: *mut *const ()) -> Status {
+    pub(super) fn query_interface(this: *const ReflectionInterface, id: *const Guid, out: *mut *const ()) -> Status {
         com::query_interface((*this).object.as_ptr(), id, out)
     }
 
-    pub(super) fn add_reference(this: *const Interface) -> u32 {
+    pub(super) fn add_reference(this: *const ReflectionInterface) -> u32 {
         com::add_reference((*this).object.as_ptr())
     }
 
-    pub(super) fn release(this: *const Interface) -> u32 {
+    pub(super) fn release(this: *const ReflectionInterface) -> u32 {
         com::release((*this).object.as_ptr())
     }
 }

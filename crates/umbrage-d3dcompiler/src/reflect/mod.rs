@@ -12,23 +12,23 @@ use umbrage::{Model, Statistics};
 use umbrage_dxbc::records::Definitions;
 use umbrage_dxbc::{Coded, Features, Shader};
 
-use self::buffers::{Buffer, Variable};
-use self::interfaces::{Edition, Interface};
+use self::buffers::{ComBuffer, ComVariable};
+use self::interfaces::{Edition, ReflectionInterface};
 use crate::com::*;
 
-struct Reflection {
-    interfaces: [Interface; 3],
+struct ComReflection {
+    interfaces: [ReflectionInterface; 3],
     /// This and all that is made from it borrow from `_bytes`, so their `'static` means as long as this object.
     shader: Shader<'static>,
     definitions: Option<Definitions<'static>>,
     statistics: Statistics,
-    buffers: Vec<Arc<Buffer>>,
+    buffers: Vec<Arc<ComBuffer>>,
     /// Inputs, outputs and patch constants.
     semantics: [Vec<CString>; 3],
     _bytes: Arc<[u8]>,
 }
 
-static METHODS: Methods<22> = methods![
+static METHODS: Vtable<22> = methods![
     interfaces::query_interface,
     interfaces::add_reference,
     interfaces::release,
@@ -97,7 +97,7 @@ unsafe fn is_named(name: Option<&CStr>, wanted: *const c_char) -> bool {
     !wanted.is_null() && name == Some(unsafe { CStr::from_ptr(wanted) })
 }
 
-impl Reflection {
+impl ComReflection {
     fn new(code: &[u8]) -> Option<Arc<Self>> {
         let bytes = Arc::<[u8]>::from(code);
         // SAFETY: the object keeps the bytes, and drops them last.
@@ -111,7 +111,7 @@ impl Reflection {
         let semantics = [&interface.inputs, &interface.outputs, &interface.patch_constants].map(names);
         let statistics = shader.statistics.unwrap_or_default();
         Some(Arc::new_cyclic(|this| Self {
-            interfaces: Interface::all(this),
+            interfaces: ReflectionInterface::all(this),
             shader,
             definitions,
             statistics,
@@ -122,7 +122,7 @@ impl Reflection {
     }
 }
 
-impl Interface {
+impl ReflectionInterface {
     unsafe fn give_parameter(&self, signature: usize, index: u32, out: *mut ()) -> Status {
         match self.edition {
             Edition::Compiler43 => unsafe {
@@ -175,7 +175,7 @@ impl Interface {
 
 functions! {
     #[unsafe(export_name = "D3DReflect")]
-    fn reflect(data: *const u8, size: usize, id: *const Guid, out: *mut *const Interface) -> Status {
+    fn reflect(data: *const u8, size: usize, id: *const Guid, out: *mut *const ReflectionInterface) -> Status {
         status(|| {
             let code = umbrage_c::array(data, size);
             out.as_mut().map(|out| *out = std::ptr::null()).ok_or(INVALID_CALL)?;
@@ -183,13 +183,13 @@ functions! {
                 return Err(INVALID_CALL);
             }
             let edition = id.as_ref().and_then(|&id| Edition::of(id)).ok_or(INVALID_ARGUMENT)?;
-            let object = Arc::into_raw(Reflection::new(code).ok_or(FAIL)?);
+            let object = Arc::into_raw(ComReflection::new(code).ok_or(FAIL)?);
             out.write(&raw const (*object).interfaces[edition as usize]);
             Ok(())
         })
     }
 
-    fn describe(this: &Interface, out: *mut ShaderDescription) -> Status {
+    fn describe(this: &ReflectionInterface, out: *mut ShaderDescription) -> Status {
         let (interface, counted) = (&this.shader.interface, &this.statistics);
         let header = this.definitions.as_ref().map(|it| (pointer(name(it, it.header.creator)), it.header.flags));
         let (creator, flags) = header.unwrap_or((std::ptr::null(), 0));
@@ -211,67 +211,67 @@ functions! {
         give(out, Some(ShaderDescription { version, creator, numbers }), FAIL)
     }
 
-    fn buffer_by_index(this: &Interface, index: u32) -> *const Buffer {
+    fn buffer_by_index(this: &ReflectionInterface, index: u32) -> *const ComBuffer {
         this.buffers.get(index as usize).map_or(&buffers::NO_BUFFER, |it| &**it)
     }
 
-    fn buffer_by_name(this: &Interface, name: *const c_char) -> *const Buffer {
+    fn buffer_by_name(this: &ReflectionInterface, name: *const c_char) -> *const ComBuffer {
         this.buffers.iter().find(|it| is_named(it.name, name)).map_or(&buffers::NO_BUFFER, |it| &**it)
     }
 
-    fn variable_by_name(this: &Interface, name: *const c_char) -> *const Variable {
+    fn variable_by_name(this: &ReflectionInterface, name: *const c_char) -> *const ComVariable {
         this.buffers.iter().find_map(|buffer| buffer.find(name)).unwrap_or(&buffers::NO_VARIABLE)
     }
 
-    fn binding_by_index(this: &Interface, index: u32, out: *mut ()) -> Status {
+    fn binding_by_index(this: &ReflectionInterface, index: u32, out: *mut ()) -> Status {
         this.binding(out, |position, _| position == index as usize)
     }
 
-    fn binding_by_name(this: &Interface, wanted: *const c_char, out: *mut ()) -> Status {
+    fn binding_by_name(this: &ReflectionInterface, wanted: *const c_char, out: *mut ()) -> Status {
         this.binding(out, |_, name| is_named(name, wanted))
     }
 
-    fn input(this: &Interface, index: u32, out: *mut ()) -> Status {
+    fn input(this: &ReflectionInterface, index: u32, out: *mut ()) -> Status {
         this.give_parameter(0, index, out)
     }
 
-    fn output(this: &Interface, index: u32, out: *mut ()) -> Status {
+    fn output(this: &ReflectionInterface, index: u32, out: *mut ()) -> Status {
         this.give_parameter(1, index, out)
     }
 
-    fn patch_constant(this: &Interface, index: u32, out: *mut ()) -> Status {
+    fn patch_constant(this: &ReflectionInterface, index: u32, out: *mut ()) -> Status {
         this.give_parameter(2, index, out)
     }
 
-    fn moves(this: &Interface) -> u32 {
+    fn moves(this: &ReflectionInterface) -> u32 {
         this.statistics.moves
     }
 
-    fn conditional_moves(this: &Interface) -> u32 {
+    fn conditional_moves(this: &ReflectionInterface) -> u32 {
         this.statistics.conditional_moves
     }
 
-    fn conversions(this: &Interface) -> u32 {
+    fn conversions(this: &ReflectionInterface) -> u32 {
         this.statistics.conversions
     }
 
-    fn bitwise_instructions(this: &Interface) -> u32 {
+    fn bitwise_instructions(this: &ReflectionInterface) -> u32 {
         this.statistics.bitwise_instructions
     }
 
-    fn input_primitive(this: &Interface) -> u32 {
+    fn input_primitive(this: &ReflectionInterface) -> u32 {
         this.statistics.input_primitive
     }
 
-    fn is_sample_frequency(this: &Interface) -> u32 {
+    fn is_sample_frequency(this: &ReflectionInterface) -> u32 {
         this.statistics.sample_frequency
     }
 
-    fn interface_slots(this: &Interface) -> u32 {
+    fn interface_slots(this: &ReflectionInterface) -> u32 {
         this.shader.interface.linkage.slot_count()
     }
 
-    fn feature_level(this: &Interface, out: *mut u32) -> Status {
+    fn feature_level(this: &ReflectionInterface, out: *mut u32) -> Status {
         let level_9 = this.shader.container.chunk(b"Aon9").map(|chunk| {
             let [.., code] = chunk.words::<4>();
             let is_extended = chunk.data.get(code as usize) == Some(&1);
@@ -286,13 +286,13 @@ functions! {
         give(out, Some(level), INVALID_ARGUMENT)
     }
 
-    fn thread_group(this: &Interface, x: *mut u32, y: *mut u32, z: *mut u32) -> u32 {
+    fn thread_group(this: &ReflectionInterface, x: *mut u32, y: *mut u32, z: *mut u32) -> u32 {
         let size = this.shader.interface.state.thread_group;
         [x, y, z].into_iter().zip(size).for_each(|(out, extent)| _ = give(out, Some(extent), OK));
         size.into_iter().fold(1, u32::wrapping_mul)
     }
 
-    fn required_features(this: &Interface) -> u64 {
+    fn required_features(this: &ReflectionInterface) -> u64 {
         // The second bit means early depth and stencil here.
         let is_early = this.shader.interface.flags.contains(ShaderFlags::EARLY_DEPTH_STENCIL);
         u64::from((this.shader.features - Features::RAW_AND_STRUCTURED_IN_MODEL_4).bits() | u32::from(is_early) << 1)

@@ -9,23 +9,23 @@ use super::{is_named, name, pointer};
 use crate::com::*;
 
 #[repr(C)]
-pub(super) struct Type {
-    methods: &'static Methods<11>,
+pub(super) struct ComType {
+    methods: &'static Vtable<11>,
     source: Option<(Definitions<'static>, records::Type<'static>)>,
     /// In the struct whose member it is.
     offset: u32,
-    parts: OnceLock<Box<Parts>>,
+    parts: OnceLock<Box<ComTypeParts>>,
 }
 
 #[derive(Default)]
-struct Parts {
-    members: Vec<(Option<&'static CStr>, Type)>,
-    subtype: Option<Type>,
-    base: Option<Type>,
-    interfaces: Vec<Type>,
+struct ComTypeParts {
+    members: Vec<(Option<&'static CStr>, ComType)>,
+    subtype: Option<ComType>,
+    base: Option<ComType>,
+    interfaces: Vec<ComType>,
 }
 
-static METHODS: Methods<11> = methods![
+static METHODS: Vtable<11> = methods![
     describe,
     member_by_index,
     member_by_name,
@@ -39,25 +39,26 @@ static METHODS: Methods<11> = methods![
     implements,
 ];
 
-pub(super) static NO_TYPE: Type = Type { methods: &METHODS, source: None, offset: 0, parts: OnceLock::new() };
+pub(super) static NO_TYPE: ComType =
+    ComType { methods: &METHODS, source: None, offset: 0, parts: OnceLock::new() };
 
 /// Corrupt types may be their own bases.
 const MOST_BASES: usize = 128;
 
 #[repr(C)]
-struct Description {
+struct ComTypeDescription {
     /// Class, type, rows, columns, elements, members and offset.
     numbers: [u32; 7],
     name: *const c_char,
 }
 
-impl Type {
+impl ComType {
     pub(super) fn new(definitions: Definitions<'static>, at: u32, offset: u32) -> Option<Self> {
         let record = definitions.ty(at).ok().filter(|_| at != 0)?;
         Some(Self { methods: &METHODS, source: Some((definitions, record)), offset, parts: OnceLock::new() })
     }
 
-    fn parts(&self) -> &Parts {
+    fn parts(&self) -> &ComTypeParts {
         self.parts.get_or_init(|| {
             let Some((definitions, record)) = self.source else { return Box::default() };
             let members = definitions.members(&record).into_iter().flatten().filter_map(|member| {
@@ -66,7 +67,7 @@ impl Type {
             let plain = |at| Self::new(definitions, at, 0);
             let interfaces =
                 definitions.interfaces(&record).into_iter().flatten().filter_map(plain).collect();
-            Box::new(Parts {
+            Box::new(ComTypeParts {
                 members: members.collect(),
                 subtype: plain(record.subtype),
                 base: plain(record.base),
@@ -96,53 +97,53 @@ impl Type {
 }
 
 functions! {
-    fn describe(this: &Type, out: *mut Description) -> Status {
+    fn describe(this: &ComType, out: *mut ComTypeDescription) -> Status {
         let description = this.source.map(|(definitions, it)| {
             let [[class, base], [rows, columns], [elements, members]] =
                 [it.kind, it.shape, it.counts].map(|word| [word & 0xffff, word >> 16]);
             let numbers = [class, base, rows, columns, elements, members, this.offset];
-            Description { numbers, name: pointer(name(&definitions, it.name)) }
+            ComTypeDescription { numbers, name: pointer(name(&definitions, it.name)) }
         });
         give(out, description, FAIL)
     }
 
-    fn member_by_index(this: &Type, index: u32) -> *const Type {
+    fn member_by_index(this: &ComType, index: u32) -> *const ComType {
         this.parts().members.get(index as usize).map_or(&NO_TYPE, |member| &member.1)
     }
 
-    fn member_by_name(this: &Type, name: *const c_char) -> *const Type {
+    fn member_by_name(this: &ComType, name: *const c_char) -> *const ComType {
         this.parts().members.iter().find(|member| is_named(member.0, name)).map_or(&NO_TYPE, |member| &member.1)
     }
 
-    fn member_name(this: &Type, index: u32) -> *const c_char {
+    fn member_name(this: &ComType, index: u32) -> *const c_char {
         pointer(this.parts().members.get(index as usize).and_then(|member| member.0))
     }
 
-    fn is_equal(this: &Type, other: Option<&Type>) -> Status {
+    fn is_equal(this: &ComType, other: Option<&ComType>) -> Status {
         this.answer(other, |other| this.is(other))
     }
 
-    fn subtype(this: &Type) -> Option<&Type> {
+    fn subtype(this: &ComType) -> Option<&ComType> {
         this.parts().subtype.as_ref()
     }
 
-    fn base(this: &Type) -> Option<&Type> {
+    fn base(this: &ComType) -> Option<&ComType> {
         this.parts().base.as_ref()
     }
 
-    fn interface_count(this: &Type) -> u32 {
+    fn interface_count(this: &ComType) -> u32 {
         this.parts().interfaces.len() as u32
     }
 
-    fn interface_by_index(this: &Type, index: u32) -> *const Type {
+    fn interface_by_index(this: &ComType, index: u32) -> *const ComType {
         this.parts().interfaces.get(index as usize).unwrap_or(&NO_TYPE)
     }
 
-    fn is_of_type(this: &Type, other: Option<&Type>) -> Status {
+    fn is_of_type(this: &ComType, other: Option<&ComType>) -> Status {
         this.answer(other, |other| this.lineage().any(|ty| ty.is(other)))
     }
 
-    fn implements(this: &Type, other: Option<&Type>) -> Status {
+    fn implements(this: &ComType, other: Option<&ComType>) -> Status {
         this.answer(other, |other| this.lineage().flat_map(|ty| &ty.parts().interfaces).any(|ty| ty.is(other)))
     }
 }

@@ -52,7 +52,7 @@ pub fn build<'a>(
 ) -> Result<Effect<'a>> {
     let has_pools = matches!(ir.profile, Profile::V4_0 | Profile::V4_1);
     let options = if has_pools { options } else { Options::default() };
-    let builder = Builder { module, ir, compiled, options, profile: ir.profile };
+    let builder = EffectBuilder { module, ir, compiled, options, profile: ir.profile };
     let (buffers, parameters) = builder.parameters()?;
     let groups = ir.groups.iter().map(|group| {
         builder.section(group, |technique| {
@@ -68,7 +68,7 @@ pub fn build<'a>(
     Ok(effect)
 }
 
-struct Builder<'a> {
+struct EffectBuilder<'a> {
     module: &'a Module,
     ir: &'a ir::Effect,
     compiled: &'a Compiled,
@@ -76,7 +76,7 @@ struct Builder<'a> {
     profile: Profile,
 }
 
-impl Builder<'_> {
+impl EffectBuilder<'_> {
     fn text(&self, name: Name) -> String {
         self.module.names[name].to_owned()
     }

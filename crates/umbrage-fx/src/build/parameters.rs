@@ -5,7 +5,7 @@ use umbrage_base::{Diagnostic, Handle, codes};
 use umbrage_hlsl_ir::effect::Annotations;
 use umbrage_hlsl_ir::{ExprId, ExprKind, Layout, Literal, Storage, VariableId, evaluate, uniform_offsets};
 
-use super::{Builder, Result};
+use super::{EffectBuilder, Result};
 use crate::{Base, Buffer, Class, Parameter, Place, Profile, Value};
 
 const ROW_BYTES: u32 = 16;
@@ -24,7 +24,7 @@ pub(super) fn bits(literal: Literal, base: Base) -> u32 {
     }
 }
 
-impl Builder<'_> {
+impl EffectBuilder<'_> {
     /// In the order of the binary.
     pub(super) fn parameters(&self) -> Result<(Vec<Buffer>, Vec<Parameter>)> {
         let offsets = if self.is_fx_2() { Vec::new() } else { uniform_offsets(self.module)? };

@@ -5,11 +5,11 @@ use umbrage_hlsl_ir::effect::{self as ir, ExpressionId, Takes};
 use umbrage_hlsl_ir::{Layout, Literal, Scalar, Shape, TypeId};
 
 use super::parameters::bits;
-use super::{Builder, Result};
+use super::{EffectBuilder, Result};
 use crate::expression::{self, Expression};
 use crate::{Assignment, Base, Class, Index, Reference, Shader, State, Type, Value};
 
-impl Builder<'_> {
+impl EffectBuilder<'_> {
     pub(super) fn assignment(&self, written: &ir::Assignment) -> Result<Assignment> {
         let (state, mut value) = (&State::all(self.profile)[written.state], self.value(&written.value)?);
         let class = if matches!(state.takes, Takes::Registers(_)) {

@@ -3,7 +3,7 @@
 use umbrage_base::{Diagnostic, Span, codes};
 use umbrage_hlsl_ir::{self as ir, Layout, Numeric, Scalar, Shape, StructId, TypeId};
 
-use super::{Builder, Result};
+use super::{EffectBuilder, Result};
 use crate::binary::DEEPEST_TYPE;
 use crate::{Base, Class, Member, Profile, Type};
 
@@ -11,7 +11,7 @@ const MOST_MEMBERS: usize = 1 << 16;
 const ROW_BYTES: u32 = 16;
 
 /// One type's description so far.
-struct Walk {
+struct TypeBudget {
     span: Span,
     depth: usize,
     members: usize,
@@ -26,7 +26,7 @@ fn number_base(scalar: Scalar) -> Base {
     }
 }
 
-impl Builder<'_> {
+impl EffectBuilder<'_> {
     /// `None` for an object that the profile does not have, which is no parameter then.
     pub(super) fn describe(&self, ty: TypeId, span: Span) -> Result<Option<Type>> {
         let types = &self.module.types;
@@ -39,7 +39,7 @@ impl Builder<'_> {
         }
         let inner = types.innermost(ty);
         if types.object(inner).is_none() {
-            return self.value_type(ty, "", &mut Walk { span, depth: 0, members: 0 }).map(Some);
+            return self.value_type(ty, "", &mut TypeBudget { span, depth: 0, members: 0 }).map(Some);
         }
         let spelling = types.spelling(inner, &self.module.names);
         let name = spelling.split('<').next().map(|name| if name == "string" { "String" } else { name });
@@ -65,7 +65,7 @@ impl Builder<'_> {
     }
 
     /// `scope` is what the name of a struct with none starts with.
-    fn value_type(&self, ty: TypeId, scope: &str, walk: &mut Walk) -> Result<Type> {
+    fn value_type(&self, ty: TypeId, scope: &str, walk: &mut TypeBudget) -> Result<Type> {
         let (types, elements) = (&self.module.types, self.elements(ty));
         let inner = types.innermost(ty);
         walk.members += 1;
@@ -139,7 +139,7 @@ impl Builder<'_> {
         if self.is_fx_2() && scalar.is_unsigned() { Base::Int } else { number_base(scalar) }
     }
 
-    fn struct_type(&self, id: StructId, ty: TypeId, scope: &str, walk: &mut Walk) -> Result<Type> {
+    fn struct_type(&self, id: StructId, ty: TypeId, scope: &str, walk: &mut TypeBudget) -> Result<Type> {
         let (types, declared) = (&self.module.types, &self.module.types.structs[id]);
         let name = declared.name.map_or_else(|| format!("{scope}<unnamed>"), |name| self.text(name));
         let (scope, mut own) = (format!("{name}::"), Type { name, ..Type::new(Class::Struct, Base::Void) });

@@ -46,21 +46,21 @@ mod source {
 
 /// How much a shader's record says. Each has its length in words.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Record {
+enum ShaderRecord {
     Code = 1,
     WithStream = 2,
     Full = 9,
 }
 
 /// The types that have another code when their elements have longer records.
-const VARIANTS: [(Base, Record, u32); 4] = [
-    (Base::GeometryShader, Record::WithStream, 8),
-    (Base::PixelShader, Record::Full, 25),
-    (Base::VertexShader, Record::Full, 26),
-    (Base::GeometryShader, Record::Full, 27),
+const VARIANTS: [(Base, ShaderRecord, u32); 4] = [
+    (Base::GeometryShader, ShaderRecord::WithStream, 8),
+    (Base::PixelShader, ShaderRecord::Full, 25),
+    (Base::VertexShader, ShaderRecord::Full, 26),
+    (Base::GeometryShader, ShaderRecord::Full, 27),
 ];
 
-impl Record {
+impl ShaderRecord {
     fn shortest(base: Base) -> Self {
         if (Base::ComputeShader..=Base::DomainShader).contains(&base) { Self::Full } else { Self::Code }
     }

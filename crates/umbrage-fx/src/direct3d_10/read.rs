@@ -5,9 +5,9 @@ use umbrage_base::binary::{Budget, Bytes, Result};
 use umbrage_hlsl_ir::effect::Takes;
 
 use super::*;
-use crate::binary::{Cursor, DEEPEST_TYPE, repeat};
+use crate::binary::{DEEPEST_TYPE, RecordCursor, repeat};
 use crate::expression::Expression;
-use crate::types::Holds;
+use crate::types::ElementContents;
 use crate::{
     Assignment, Buffer, Effect, Index, Member, Parameter, Place, Reference, Section, Shader, State, Type,
     Value,
@@ -15,7 +15,7 @@ use crate::{
 
 pub(crate) fn read(bytes: &[u8]) -> Result<Effect<'_>> {
     let chunk = if Container::recognises(bytes) { Container::parse(bytes)?.chunk(CHUNK) } else { None };
-    let mut records = Cursor { bytes: chunk.unwrap_or(bytes.into()), at: 0 };
+    let mut records = RecordCursor { bytes: chunk.unwrap_or(bytes.into()), at: 0 };
     let [tag, buffers, _, objects, shared_buffers, _, shared_objects, techniques, size, ..] =
         records.words::<19>("the header")?;
     let &(profile, _) = TAGS
@@ -33,13 +33,13 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Effect<'_>> {
         shaders: Vec::new(),
     };
     let mut reader =
-        Reader { effect, heap, records, budget: Budget::of(records.bytes), code: FxHashMap::default() };
+        Fx4Reader { effect, heap, records, budget: Budget::of(records.bytes), code: FxHashMap::default() };
     for (is_shared, buffers, objects) in [(false, buffers, objects), (true, shared_buffers, shared_objects)] {
         (0..buffers).try_for_each(|_| reader.buffer(is_shared))?;
         (0..objects).try_for_each(|_| reader.object(is_shared))?;
     }
     (0..interfaces).try_for_each(|_| reader.interface())?;
-    let technique = |this: &mut Reader| this.section(|this| this.section(Reader::state));
+    let technique = |this: &mut Fx4Reader| this.section(|this| this.section(Fx4Reader::state));
     let mut groups = repeat(groups, || reader.section(technique))?;
     if profile != Profile::V5_0 && techniques > 0 {
         groups.push(Section {
@@ -51,18 +51,18 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Effect<'_>> {
     Ok(Effect { groups, ..reader.effect })
 }
 
-struct Reader<'a> {
+struct Fx4Reader<'a> {
     effect: Effect<'a>,
     heap: Bytes<'a>,
-    records: Cursor<'a>,
+    records: RecordCursor<'a>,
     budget: Budget,
     /// Which shader is at an offset.
     code: FxHashMap<u32, usize>,
 }
 
-impl<'a> Reader<'a> {
-    fn at(&self, at: u32) -> Cursor<'a> {
-        Cursor { bytes: self.heap, at }
+impl<'a> Fx4Reader<'a> {
+    fn at(&self, at: u32) -> RecordCursor<'a> {
+        RecordCursor { bytes: self.heap, at }
     }
 
     fn string(&mut self, at: u32) -> Result<String> {
@@ -73,13 +73,13 @@ impl<'a> Reader<'a> {
         (at != 0).then(|| self.string(at)).transpose()
     }
 
-    fn ty(&mut self, at: u32, depth: usize) -> Result<(Type, Record)> {
+    fn ty(&mut self, at: u32, depth: usize) -> Result<(Type, ShaderRecord)> {
         let (mut cursor, profile) = (self.at(at), self.effect.profile);
         self.budget.spend(size_of::<Member>(), self.heap)?;
         let [name, kind, elements, size, stride, _] = cursor.words("a type")?;
         let mut ty =
             Type { name: self.string(name)?, elements, size, stride, ..Type::new(Class::Struct, Base::Void) };
-        let (mut record, start) = (Record::Code, cursor);
+        let (mut record, start) = (ShaderRecord::Code, cursor);
         let unknown = || start.error("unknown type");
         match kind {
             kind::NUMERIC => {
@@ -95,7 +95,7 @@ impl<'a> Reader<'a> {
                 let [code] = cursor.words("a type")?;
                 let variant = VARIANTS.iter().find(|it| it.2 == code).map(|it| (it.0, it.1));
                 let plain =
-                    || Base::object_with_code(code, profile).map(|base| (base, Record::shortest(base)));
+                    || Base::object_with_code(code, profile).map(|base| (base, ShaderRecord::shortest(base)));
                 (ty.class, (ty.base, record)) = (Class::Object, variant.or_else(plain).ok_or_else(unknown)?);
             }
             kind::STRUCT if depth == DEEPEST_TYPE => return Err(cursor.error("types are nested too deeply")),
@@ -106,7 +106,7 @@ impl<'a> Reader<'a> {
         Ok((ty, record))
     }
 
-    fn members(&mut self, ty: &mut Type, mut cursor: Cursor<'a>, depth: usize) -> Result<()> {
+    fn members(&mut self, ty: &mut Type, mut cursor: RecordCursor<'a>, depth: usize) -> Result<()> {
         ty.members = repeat(cursor.words::<1>("a struct")?[0], || {
             let [name, semantic, offset, ty] = cursor.words("a member")?;
             Ok(Member {
@@ -124,7 +124,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn name_and_type(&mut self) -> Result<(Parameter, Record)> {
+    fn name_and_type(&mut self) -> Result<(Parameter, ShaderRecord)> {
         let [name, ty] = self.records.words("a parameter")?;
         let (ty, record) = self.ty(ty, 0)?;
         Ok((Parameter::new(self.string(name)?, ty), record))
@@ -194,21 +194,21 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn elements(&mut self, ty: &Type, record: Record) -> Result<Vec<Value>> {
+    fn elements(&mut self, ty: &Type, record: ShaderRecord) -> Result<Vec<Value>> {
         let holds = ty.base.holds();
-        repeat(if holds == Holds::Nothing { 0 } else { ty.count() }, || {
-            let words: [u32; Record::Full as usize] =
+        repeat(if holds == ElementContents::Nothing { 0 } else { ty.count() }, || {
+            let words: [u32; ShaderRecord::Full as usize] =
                 self.records.take(4 * record as usize, "an object's value")?.words();
             match holds {
-                Holds::States => repeat(words[0], || self.state()).map(Value::States),
-                Holds::String => Ok(self.optional(words[0])?.map_or(Value::Null, Value::String)),
+                ElementContents::States => repeat(words[0], || self.state()).map(Value::States),
+                ElementContents::String => Ok(self.optional(words[0])?.map_or(Value::Null, Value::String)),
                 _ => self.shader(words),
             }
         })
     }
 
     /// From a full record, or a shorter one and zeros.
-    fn shader(&mut self, words: [u32; Record::Full as usize]) -> Result<Value> {
+    fn shader(&mut self, words: [u32; ShaderRecord::Full as usize]) -> Result<Value> {
         let [at, streams @ .., count, rasterised_stream, bindings, first_binding] = words;
         let bytes = self.at(at).sized("a shader")?;
         if at == 0 || bytes.data.is_empty() {
@@ -287,7 +287,7 @@ impl<'a> Reader<'a> {
             }
             source::EXPRESSION => Value::Expression(self.expression(at)?),
             source::SHADER => {
-                self.shader(cursor.take(4 * Record::WithStream as usize, "a shader")?.words())?
+                self.shader(cursor.take(4 * ShaderRecord::WithStream as usize, "a shader")?.words())?
             }
             source::FULL_SHADER => self.shader(cursor.words("a shader")?)?,
             _ => return Err(self.records.error(format!("unknown kind of value {source}"))),

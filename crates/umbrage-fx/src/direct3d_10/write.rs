@@ -3,15 +3,15 @@
 use rustc_hash::FxHashMap;
 
 use super::*;
-use crate::binary::Out;
-use crate::types::Holds;
+use crate::binary::BoundedBytes;
+use crate::types::ElementContents;
 use crate::{Assignment, Buffer, Effect, Index, Parameter, Reference, Section, Shader, Type, Value};
 
 pub(crate) fn write(effect: &Effect) -> Option<Vec<u8>> {
-    let mut writer = Writer {
+    let mut writer = Fx4Writer {
         effect,
-        heap: Out::default(),
-        records: Out::default(),
+        heap: BoundedBytes::default(),
+        records: BoundedBytes::default(),
         strings: FxHashMap::default(),
         types: FxHashMap::default(),
         code: vec![0; effect.shaders.len()],
@@ -50,7 +50,7 @@ pub(crate) fn write(effect: &Effect) -> Option<Vec<u8>> {
     header.extend([effect.techniques().count() as u32, writer.heap.position()]);
     count_objects(effect, writer.inline_shaders, &mut header);
 
-    let mut out = Out::default();
+    let mut out = BoundedBytes::default();
     out.words(&header);
     out.append(&writer.heap);
     out.append(&writer.records);
@@ -72,11 +72,14 @@ fn count_objects(effect: &Effect, inline_shaders: u32, header: &mut Vec<u32>) {
     };
     let [targets, depths, views] =
         [of(Base::RenderTargetView), of(Base::DepthStencilView), elements(&is_view)];
-    let resources = elements(&|ty| ty.class == Class::Object && ty.base.holds() == Holds::Nothing);
+    let resources = elements(&|ty| ty.class == Class::Object && ty.base.holds() == ElementContents::Nothing);
     header.extend([of(Base::String), resources - targets - depths - views]);
     header.extend([Base::DepthStencilState, Base::BlendState, Base::RasterizerState].map(of));
     header.extend([elements(&|ty| ty.base.is_sampler()), targets, depths]);
-    header.extend([elements(&|ty| ty.base.holds() == Holds::Shader) + inline_shaders, inline_shaders]);
+    header.extend([
+        elements(&|ty| ty.base.holds() == ElementContents::Shader) + inline_shaders,
+        inline_shaders,
+    ]);
     if effect.profile == Profile::V5_0 {
         let is_interface = |ty: &Type| ty.class == Class::InterfacePointer;
         let interfaces = effect.parameters.iter().filter(|it| is_interface(&it.ty)).count();
@@ -85,7 +88,7 @@ fn count_objects(effect: &Effect, inline_shaders: u32, header: &mut Vec<u32>) {
     }
 }
 
-impl Record {
+impl ShaderRecord {
     fn of(shader: &Shader) -> Self {
         match shader.stream_output.len() {
             0 if shader.bindings.is_empty() => Self::Code,
@@ -95,18 +98,18 @@ impl Record {
     }
 }
 
-struct Writer<'e> {
+struct Fx4Writer<'e> {
     effect: &'e Effect<'e>,
-    heap: Out,
-    records: Out,
+    heap: BoundedBytes,
+    records: BoundedBytes,
     strings: FxHashMap<&'e str, u32>,
-    types: FxHashMap<(&'e Type, Record), u32>,
+    types: FxHashMap<(&'e Type, ShaderRecord), u32>,
     /// Where each shader is, once it is written.
     code: Vec<u32>,
     inline_shaders: u32,
 }
 
-impl<'e> Writer<'e> {
+impl<'e> Fx4Writer<'e> {
     fn string(&mut self, text: &'e str) -> u32 {
         *self.strings.entry(text).or_insert_with(|| {
             let at = self.heap.bytes(text.as_bytes());
@@ -119,7 +122,7 @@ impl<'e> Writer<'e> {
         text.as_ref().map_or(0, |text| self.string(text))
     }
 
-    fn ty(&mut self, ty: &'e Type, record: Record) -> u32 {
+    fn ty(&mut self, ty: &'e Type, record: ShaderRecord) -> u32 {
         if let Some(&at) = self.types.get(&(ty, record)) {
             return at;
         }
@@ -151,19 +154,19 @@ impl<'e> Writer<'e> {
         let mut words = vec![ty.members.len() as u32];
         for member in &ty.members {
             let (name, semantic) = (self.string(&member.name), self.optional(&member.semantic));
-            words.extend([name, semantic, member.offset, self.ty(&member.ty, Record::Code)]);
+            words.extend([name, semantic, member.offset, self.ty(&member.ty, ShaderRecord::Code)]);
         }
         if self.effect.profile == Profile::V5_0 {
             words.extend([
-                ty.parent.as_ref().map_or(0, |it| self.ty(it, Record::Code)),
+                ty.parent.as_ref().map_or(0, |it| self.ty(it, ShaderRecord::Code)),
                 ty.interfaces.len() as u32,
             ]);
-            words.extend(ty.interfaces.iter().map(|it| self.ty(it, Record::Code)));
+            words.extend(ty.interfaces.iter().map(|it| self.ty(it, ShaderRecord::Code)));
         }
         words
     }
 
-    fn name_and_type(&mut self, parameter: &'e Parameter, record: Record) {
+    fn name_and_type(&mut self, parameter: &'e Parameter, record: ShaderRecord) {
         let words = [self.string(&parameter.name), self.ty(&parameter.ty, record)];
         self.records.words(&words);
     }
@@ -175,9 +178,9 @@ impl<'e> Writer<'e> {
     fn annotations(&mut self, annotations: &'e [Parameter]) {
         self.records.words(&[annotations.len() as u32]);
         for annotation in annotations {
-            self.name_and_type(annotation, Record::Code);
+            self.name_and_type(annotation, ShaderRecord::Code);
             if annotation.ty.is_object() {
-                self.elements(annotation, Record::Code);
+                self.elements(annotation, ShaderRecord::Code);
             } else {
                 let value = self.default(annotation);
                 self.records.words(&[value]);
@@ -201,7 +204,7 @@ impl<'e> Writer<'e> {
             self.annotations(&buffer.annotations);
         }
         for (member, place) in members.iter().filter_map(|it| Some((*it, it.place?))) {
-            self.name_and_type(member, Record::Code);
+            self.name_and_type(member, ShaderRecord::Code);
             let (semantic, default) = (self.optional(&member.semantic), self.default(member));
             self.records.words(&[
                 semantic,
@@ -216,8 +219,8 @@ impl<'e> Writer<'e> {
     }
 
     fn object(&mut self, object: &'e Parameter) {
-        let records = object.elements.iter().filter_map(Value::shader).map(Record::of);
-        let record = records.fold(Record::shortest(object.ty.base), Record::max);
+        let records = object.elements.iter().filter_map(Value::shader).map(ShaderRecord::of);
+        let record = records.fold(ShaderRecord::shortest(object.ty.base), ShaderRecord::max);
         self.name_and_type(object, record);
         let semantic = self.optional(&object.semantic);
         self.records.words(&[semantic, NONE]);
@@ -227,11 +230,11 @@ impl<'e> Writer<'e> {
         }
     }
 
-    fn elements(&mut self, object: &'e Parameter, record: Record) {
+    fn elements(&mut self, object: &'e Parameter, record: ShaderRecord) {
         for element in object.each_element() {
             let words = match (object.ty.base.holds(), element) {
-                (Holds::Nothing, _) => return,
-                (Holds::States, _) => vec![element.states().len() as u32],
+                (ElementContents::Nothing, _) => return,
+                (ElementContents::States, _) => vec![element.states().len() as u32],
                 (_, Value::String(text)) => vec![self.string(text)],
                 (_, Value::Shader(shader)) => self.shader(shader)[..record as usize].to_vec(),
                 _ => vec![0; record as usize],
@@ -242,7 +245,7 @@ impl<'e> Writer<'e> {
     }
 
     /// A full record, which starts with the shorter ones.
-    fn shader(&mut self, shader: &'e Shader) -> [u32; Record::Full as usize] {
+    fn shader(&mut self, shader: &'e Shader) -> [u32; ShaderRecord::Full as usize] {
         if self.code[shader.code] == 0 {
             self.code[shader.code] = self.heap.sized(&[self.effect.shaders[shader.code]]);
         }
@@ -276,7 +279,7 @@ impl<'e> Writer<'e> {
     }
 
     fn interface(&mut self, interface: &'e Parameter) {
-        self.name_and_type(interface, Record::Code);
+        self.name_and_type(interface, ShaderRecord::Code);
         let instance =
             |element: &'e Value| if let Value::Parameter(instance) = element { Some(instance) } else { None };
         let is_set = interface.elements.iter().any(|element| instance(element).is_some());
@@ -324,9 +327,9 @@ impl<'e> Writer<'e> {
             }
             Value::Shader(shader) => {
                 self.inline_shaders += 1;
-                match (Record::of(shader), self.shader(shader)) {
-                    (Record::Full, words) => (source::FULL_SHADER, words.into()),
-                    (_, words) => (source::SHADER, words[..Record::WithStream as usize].into()),
+                match (ShaderRecord::of(shader), self.shader(shader)) {
+                    (ShaderRecord::Full, words) => (source::FULL_SHADER, words.into()),
+                    (_, words) => (source::SHADER, words[..ShaderRecord::WithStream as usize].into()),
                 }
             }
             _ => constant(&[(Base::Int, 0)]),

@@ -5,16 +5,16 @@ use umbrage_base::binary::{Budget, Bytes, Result};
 use umbrage_hlsl_ir::effect::Takes;
 
 use super::{IS_SHARED, NONE, TAG, XNA_TAG, usage};
-use crate::binary::{Cursor, DEEPEST_TYPE, repeat};
+use crate::binary::{DEEPEST_TYPE, RecordCursor, repeat};
 use crate::expression::Expression;
-use crate::types::Holds;
+use crate::types::ElementContents;
 use crate::{
     Assignment, Base, Class, Effect, Index, Member, Parameter, Profile, Reference, Section, Shader, State,
     Type, Value,
 };
 
 pub(crate) fn read(bytes: &[u8]) -> Result<Effect<'_>> {
-    let mut records = Cursor { bytes: bytes.into(), at: 0 };
+    let mut records = RecordCursor { bytes: bytes.into(), at: 0 };
     if let [XNA_TAG, start] = records.bytes.words() {
         records.at = start;
     }
@@ -23,7 +23,7 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Effect<'_>> {
     };
     let heap = records.take(size as usize, "the heap")?;
     let budget = Budget::of(records.bytes);
-    let mut reader = Reader {
+    let mut reader = Fx2Reader {
         heap,
         records,
         budget,
@@ -45,16 +45,16 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Effect<'_>> {
     Ok(Effect { shaders: reader.shaders, ..effect })
 }
 
-struct Reader<'a> {
+struct Fx2Reader<'a> {
     heap: Bytes<'a>,
-    records: Cursor<'a>,
+    records: RecordCursor<'a>,
     budget: Budget,
     objects: FxHashMap<u32, Bytes<'a>>,
     shaders: Vec<&'a [u8]>,
     known: FxHashMap<&'a [u8], usize>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> Fx2Reader<'a> {
     fn effect(&mut self) -> Result<Effect<'a>> {
         let [parameters, techniques, _, _] = self.records.words("the counts")?;
         let parameters = repeat(parameters, || {
@@ -94,7 +94,7 @@ impl<'a> Reader<'a> {
     }
 
     fn string(&mut self, at: u32) -> Result<Option<String>> {
-        let bytes = Cursor { bytes: self.heap, at }.sized("a name")?;
+        let bytes = RecordCursor { bytes: self.heap, at }.sized("a name")?;
         Ok(Some(self.text(bytes)?).filter(|text| !text.is_empty()))
     }
 
@@ -102,7 +102,7 @@ impl<'a> Reader<'a> {
         if bytes.data.is_empty() { Ok(String::new()) } else { self.budget.string(bytes, 0) }
     }
 
-    fn member(&mut self, cursor: &mut Cursor<'a>, depth: usize) -> Result<Member> {
+    fn member(&mut self, cursor: &mut RecordCursor<'a>, depth: usize) -> Result<Member> {
         self.budget.spend(size_of::<Parameter>(), cursor.bytes)?;
         let [base, class, name, semantic, elements] = cursor.words("a type")?;
         let class = Class::ALL[..=Class::Struct as usize].get(class as usize).copied();
@@ -130,27 +130,30 @@ impl<'a> Reader<'a> {
     }
 
     fn parameter(&mut self, ty: u32, value: u32) -> Result<Parameter> {
-        let Member { name, semantic, ty, .. } = self.member(&mut Cursor { bytes: self.heap, at: ty }, 0)?;
-        let (mut parameter, mut cursor) =
-            (Parameter { semantic, ..Parameter::new(name, ty) }, Cursor { bytes: self.heap, at: value });
+        let Member { name, semantic, ty, .. } =
+            self.member(&mut RecordCursor { bytes: self.heap, at: ty }, 0)?;
+        let (mut parameter, mut cursor) = (
+            Parameter { semantic, ..Parameter::new(name, ty) },
+            RecordCursor { bytes: self.heap, at: value },
+        );
         let ty = &parameter.ty;
         if !ty.is_object() {
             parameter.default = Some(cursor.numbers(ty.numbers(), &mut self.budget)?);
-        } else if ty.base.holds() != Holds::Nothing {
+        } else if ty.base.holds() != ElementContents::Nothing {
             parameter.elements = repeat(ty.count(), || self.element(ty.base, &mut cursor))?;
         }
         Ok(parameter)
     }
 
-    fn element(&mut self, base: Base, cursor: &mut Cursor<'a>) -> Result<Value> {
+    fn element(&mut self, base: Base, cursor: &mut RecordCursor<'a>) -> Result<Value> {
         self.budget.spend(size_of::<Value>(), cursor.bytes)?;
         let [word] = cursor.words("an object")?;
         match (base.holds(), self.objects.get(&word).copied().filter(|bytes| !bytes.data.is_empty())) {
-            (Holds::States, _) => {
+            (ElementContents::States, _) => {
                 let state = || Ok(Assignment { index: 0, ..self.state(cursor.words("a state")?)? });
                 repeat(word, state).map(Value::States)
             }
-            (Holds::String, Some(bytes)) => self.text(bytes).map(Value::String),
+            (ElementContents::String, Some(bytes)) => self.text(bytes).map(Value::String),
             (_, Some(bytes)) => self.shader(bytes),
             (_, None) => Ok(Value::Null),
         }
@@ -169,11 +172,12 @@ impl<'a> Reader<'a> {
     fn state(&mut self, [state, index, ty, value]: [u32; 4]) -> Result<Assignment> {
         let known = State::all(Profile::V2_0).get(state as usize);
         let known = known.ok_or_else(|| self.records.error(format!("unknown state {state}")))?;
-        let ty = self.member(&mut Cursor { bytes: self.heap, at: ty }, 0)?.ty;
+        let ty = self.member(&mut RecordCursor { bytes: self.heap, at: ty }, 0)?.ty;
         let value = if ty.is_object() || matches!(known.takes, Takes::Object(_)) {
             Value::Null
         } else {
-            let numbers = Cursor { bytes: self.heap, at: value }.numbers(ty.numbers(), &mut self.budget)?;
+            let numbers =
+                RecordCursor { bytes: self.heap, at: value }.numbers(ty.numbers(), &mut self.budget)?;
             Value::Constant(numbers.into_iter().map(|bits| (ty.base, bits)).collect())
         };
         Ok(Assignment { state: state as usize, index, ty: Some(ty), value })
@@ -212,7 +216,7 @@ impl<'a> Reader<'a> {
                 })
             }
             usage::SELECTOR => {
-                let mut cursor = Cursor { bytes, at: 0 };
+                let mut cursor = RecordCursor { bytes, at: 0 };
                 let name = self.text(cursor.sized("an array's name")?)?;
                 let code = cursor.take(bytes.data.len().saturating_sub(cursor.at as usize), "an index")?;
                 Value::Parameter(Reference {

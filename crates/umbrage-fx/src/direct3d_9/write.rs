@@ -3,15 +3,15 @@
 use std::borrow::Cow;
 
 use super::{IS_SHARED, NONE, OWN_SAMPLER, TAG, usage};
-use crate::binary::Out;
-use crate::types::Holds;
+use crate::binary::BoundedBytes;
+use crate::types::ElementContents;
 use crate::{Assignment, Base, Class, Effect, Index, Parameter, Profile, Reference, Section, Type, Value};
 
 /// A technique, a pass or a parameter, an element, and a state.
-type Address = [u32; 4];
+type StateAddress = [u32; 4];
 
 pub(crate) fn write(effect: &Effect) -> Option<Vec<u8>> {
-    let mut writer = Writer { shaders: &effect.shaders, objects: 1, ..Writer::default() };
+    let mut writer = Fx2Writer { shaders: &effect.shaders, objects: 1, ..Fx2Writer::default() };
     writer.heap.words(&[0]);
     for (position, parameter) in effect.parameters.iter().enumerate() {
         let first = writer.small.len();
@@ -36,8 +36,8 @@ pub(crate) fn write(effect: &Effect) -> Option<Vec<u8>> {
     }
     writer.small[first_of_techniques..].reverse();
 
-    let Writer { heap, records, objects, blocks, small, large, .. } = writer;
-    let mut out = Out::default();
+    let Fx2Writer { heap, records, objects, blocks, small, large, .. } = writer;
+    let mut out = BoundedBytes::default();
     out.words(&[TAG, heap.position()]);
     out.append(&heap);
     out.words(&[effect.parameters.len() as u32, effect.techniques().count() as u32, blocks, objects]);
@@ -56,23 +56,23 @@ pub(crate) fn write(effect: &Effect) -> Option<Vec<u8>> {
 }
 
 #[derive(Default)]
-struct Writer<'e> {
+struct Fx2Writer<'e> {
     shaders: &'e [&'e [u8]],
-    heap: Out,
-    records: Out,
+    heap: BoundedBytes,
+    records: BoundedBytes,
     objects: u32,
     /// Passes, samplers and shaders, for each of which the runtime keeps a block.
     blocks: u32,
     /// The objects of each parameter and annotation.
     small: Vec<Vec<(u32, Cow<'e, [u8]>)>>,
-    large: Vec<(Address, u32, Cow<'e, [u8]>)>,
+    large: Vec<(StateAddress, u32, Cow<'e, [u8]>)>,
 }
 
 fn terminated(text: &str) -> Vec<u8> {
     [text.as_bytes(), &[0]].concat()
 }
 
-impl<'e> Writer<'e> {
+impl<'e> Fx2Writer<'e> {
     fn string(&mut self, text: Option<&str>) -> u32 {
         text.map_or(0, |text| self.heap.sized(&[text.as_bytes(), &[0]]))
     }
@@ -105,7 +105,7 @@ impl<'e> Writer<'e> {
     }
 
     fn object(&mut self, base: Base) -> u32 {
-        self.blocks += u32::from(base.holds() == Holds::Shader);
+        self.blocks += u32::from(base.holds() == ElementContents::Shader);
         self.objects += 1;
         self.objects - 1
     }
@@ -148,7 +148,7 @@ impl<'e> Writer<'e> {
         self.annotations(&section.annotations);
     }
 
-    fn states(&mut self, states: &'e [Assignment], mut address: Address) -> Vec<u32> {
+    fn states(&mut self, states: &'e [Assignment], mut address: StateAddress) -> Vec<u32> {
         let null = Type { rows: 1, columns: 1, ..Type::new(Class::RowMajorMatrix, Base::Int) };
         let mut records = Vec::with_capacity(4 * states.len());
         for state in states {

@@ -2,13 +2,13 @@
 
 use rustc_hash::FxHashMap;
 use umbrage_base::{Diagnostic, Span};
-use umbrage_d3dbc::constants::Base;
+use umbrage_d3dbc::constants::ConstantBase;
 use umbrage_hlsl_ir::{ExprId, Module};
 use umbrage_interface::Element;
 use umbrage_vsir::{self as vsir, Function, Inst, Modifier, Op, Program, Scalar, analysis, lanes_of};
 
 use super::Operation::{self, *};
-use super::inputs::Inputs;
+use super::inputs::ExpressionInputs;
 use super::{Expression, Instruction, Literals, Operand, Table};
 
 /// Opcodes that every runtime has an operation for.
@@ -62,10 +62,10 @@ fn translate(
     span: Span,
 ) -> Result<Expression, Diagnostic> {
     let (function, is_fx_2) = (&program.functions[0], module.is_none());
-    let mut compiler = Compiler {
+    let mut compiler = ExpressionCompiler {
         function,
         texel: &program.interface.inputs,
-        inputs: Inputs::new(module, &program.interface),
+        inputs: ExpressionInputs::new(module, &program.interface),
         is_fx_2,
         values: vec![[UNSET; 4]; function.insts().len()],
         bases: FxHashMap::default(),
@@ -104,15 +104,15 @@ fn unsupported(span: Span, inst: &Inst) -> Diagnostic {
 const UNSET: Operand = Operand { table: Table::Temporary, offset: 0, index: None };
 
 /// A bool is 0 or 1 in `fx_2_0`. Later, it is 0 or has some bit set.
-struct Compiler<'a> {
+struct ExpressionCompiler<'a> {
     function: &'a Function,
     /// The varyings of a texture shader.
     texel: &'a [Element],
-    inputs: Inputs<'a>,
+    inputs: ExpressionInputs<'a>,
     is_fx_2: bool,
     values: Vec<[Operand; 4]>,
     /// The type of each input that is read.
-    bases: FxHashMap<u32, Base>,
+    bases: FxHashMap<u32, ConstantBase>,
     /// The bits of doubles in `fx_2_0`, and later words.
     literals: Vec<u64>,
     /// Each instruction has a temporary of its own.
@@ -120,7 +120,7 @@ struct Compiler<'a> {
     code: Vec<Instruction>,
 }
 
-impl Compiler<'_> {
+impl ExpressionCompiler<'_> {
     fn finish(mut self, mut outputs: Vec<(u32, Operand)>) -> Expression {
         outputs.sort_unstable_by_key(|output| output.0);
         for (offset, source) in outputs {
@@ -186,7 +186,7 @@ impl Compiler<'_> {
         is_plain && self.literals[operand.offset as usize] == value.to_bits()
     }
 
-    fn base(&self, operand: Operand) -> Option<Base> {
+    fn base(&self, operand: Operand) -> Option<ConstantBase> {
         self.bases.get(&operand.offset).copied().filter(|_| operand.table == Table::Input)
     }
 
@@ -322,11 +322,11 @@ impl Compiler<'_> {
             (Op::IToF | Op::UToF, &[a]) => a,
             (Op::FToI | Op::FToU, _) => self.arithmetic(Op::Trunc, sources)?,
             (Op::Floor | Op::Ceil | Op::Trunc, &[a])
-                if self.is_fx_2 && matches!(self.base(a), Some(Base::Int | Base::Bool)) =>
+                if self.is_fx_2 && matches!(self.base(a), Some(ConstantBase::Int | ConstantBase::Bool)) =>
             {
                 a
             }
-            (Op::FNe, &[a, b]) if self.base(a) == Some(Base::Bool) && self.is_literal(b, 0.0) => a,
+            (Op::FNe, &[a, b]) if self.base(a) == Some(ConstantBase::Bool) && self.is_literal(b, 0.0) => a,
             (Op::FLt, _) => self.emit(Less, sources),
             (Op::FGe, _) => self.emit(GreaterEqual, sources),
             (Op::FEq, &[a, b]) => {

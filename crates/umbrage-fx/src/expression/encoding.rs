@@ -8,7 +8,7 @@ use umbrage_d3dbc::ConstantTable;
 use umbrage_dxbc::{Container, Origin};
 
 use super::{CODES, Expression, Instruction, Literals, Operand, Operation, Table};
-use crate::binary::{Cursor, repeat};
+use crate::binary::{RecordCursor, repeat};
 
 const VERSIONS: [u32; 2] = [0x4658_0200, 0x4658_0400];
 const PRESHADER_VERSION: u32 = 0x4658_0201;
@@ -117,7 +117,7 @@ impl Expression {
             comments(bytes)?
         };
         let find = |tag: &[u8; 4]| {
-            parts.iter().find(|part| part.0 == *tag).map(|part| Cursor { bytes: part.1, at: 0 })
+            parts.iter().find(|part| part.0 == *tag).map(|part| RecordCursor { bytes: part.1, at: 0 })
         };
         let (Some(table), Some(mut literals), Some(mut code)) =
             (find(ConstantTable::TAG), find(WORDS).or(find(DOUBLES)), find(CODE))
@@ -137,7 +137,7 @@ impl Expression {
 }
 
 fn comments(bytes: Bytes<'_>) -> Result<Vec<([u8; 4], Bytes<'_>)>> {
-    let (mut cursor, mut parts) = (Cursor { bytes, at: 4 }, Vec::new());
+    let (mut cursor, mut parts) = (RecordCursor { bytes, at: 4 }, Vec::new());
     while let [token] = cursor.words("an expression")?
         && token & 0xffff == COMMENT
     {
@@ -150,7 +150,7 @@ fn comments(bytes: Bytes<'_>) -> Result<Vec<([u8; 4], Bytes<'_>)>> {
     Ok(parts)
 }
 
-fn instruction(code: &mut Cursor) -> Result<Instruction> {
+fn instruction(code: &mut RecordCursor) -> Result<Instruction> {
     let [token, sources] = code.words("an instruction")?;
     let operation = CODES.iter().position(|&it| it == (token & !SPREADS) >> 20).filter(|_| token as u16 <= 4);
     let operation =
@@ -165,8 +165,8 @@ fn instruction(code: &mut Cursor) -> Result<Instruction> {
     })
 }
 
-fn operand(code: &mut Cursor) -> Result<Operand> {
-    let place = |code: &mut Cursor| {
+fn operand(code: &mut RecordCursor) -> Result<Operand> {
+    let place = |code: &mut RecordCursor| {
         let [table, offset] = code.words("an operand")?;
         let known = [
             Table::Literal,

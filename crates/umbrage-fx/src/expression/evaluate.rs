@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Expression, Input, Instruction, Literals, Operand, Operation, Table};
 
-type Numbers = BTreeMap<(Table, u32), u32>;
+type TableContents = BTreeMap<(Table, u32), u32>;
 
 impl Expression {
     /// The bits of each number that it outputs, by its table and offset. `parameter` gives the words of an input's registers, which
@@ -17,8 +17,8 @@ impl Expression {
         &self,
         texel: Vec<u32>,
         mut parameter: impl FnMut(&Input) -> Vec<u32>,
-    ) -> Option<Numbers> {
-        let mut numbers = Numbers::default();
+    ) -> Option<TableContents> {
+        let mut numbers = TableContents::default();
         let mut fill = |table: Table, first: u32, words: Vec<u32>| {
             numbers.extend((first..).map(|offset| (table, offset)).zip(words))
         };
@@ -43,7 +43,7 @@ impl Expression {
         Some(numbers)
     }
 
-    fn results(&self, instruction: &Instruction, numbers: &Numbers) -> Option<Vec<u32>> {
+    fn results(&self, instruction: &Instruction, numbers: &TableContents) -> Option<Vec<u32>> {
         let is_fx_2 = matches!(self.literals, Literals::Doubles(_));
         let number = |table: Table, offset| numbers.get(&(table, offset)).copied().unwrap_or(0);
         let read = |position: usize, lane: u32| {

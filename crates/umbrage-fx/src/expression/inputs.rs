@@ -1,7 +1,7 @@
 //! Gives the parameters that an expression reads their places among its inputs.
 
 use rustc_hash::FxHashMap;
-use umbrage_d3dbc::constants::{Base, RegisterSet};
+use umbrage_d3dbc::constants::{ConstantBase, RegisterSet};
 use umbrage_hlsl_ir::{Layout, Module, Storage};
 use umbrage_interface::{Interface, Variable};
 
@@ -9,7 +9,7 @@ use super::Input;
 
 const ROW_BYTES: u32 = 16;
 
-pub(super) struct Inputs<'a> {
+pub(super) struct ExpressionInputs<'a> {
     /// `None` if the interface has Direct3D 9's registers already, and not constant buffers.
     module: Option<&'a Module>,
     interface: &'a Interface,
@@ -18,13 +18,13 @@ pub(super) struct Inputs<'a> {
     moves: FxHashMap<&'a str, FxHashMap<u32, u32>>,
 }
 
-impl<'a> Inputs<'a> {
+impl<'a> ExpressionInputs<'a> {
     pub(super) fn new(module: Option<&'a Module>, interface: &'a Interface) -> Self {
         Self { module, interface, all: Vec::new(), moves: FxHashMap::default() }
     }
 
     /// The offset among the inputs of the number at a byte of a constant buffer, and the type of its parameter.
-    pub(super) fn find(&mut self, resource: u32, byte: u32, is_indexed: bool) -> Option<(u32, Base)> {
+    pub(super) fn find(&mut self, resource: u32, byte: u32, is_indexed: bool) -> Option<(u32, ConstantBase)> {
         let resource = self
             .interface
             .resources
@@ -48,7 +48,7 @@ impl<'a> Inputs<'a> {
     }
 
     fn add(&mut self, variable: &Variable) -> Option<usize> {
-        let ty = umbrage_d3dbc::constants::Type::from(&variable.ty);
+        let ty = umbrage_d3dbc::constants::ConstantType::from(&variable.ty);
         let (register, count) = if self.module.is_none() {
             ((variable.offset / ROW_BYTES) as usize, variable.size.div_ceil(ROW_BYTES) as usize)
         } else {

@@ -16,7 +16,7 @@ pub(crate) use self::compile::compile;
 pub use self::lower::{flatten, lower_state};
 pub use self::preshader::{add_preshader, preshader_of};
 pub use self::texture_shader::TextureShader;
-pub use umbrage_d3dbc::constants::Constant as Input;
+pub use umbrage_d3dbc::constants::ConstantEntry as Input;
 
 /// A program with no branches, which a runtime runs on the CPU. Its `Display` is a listing.
 #[derive(Clone, Debug, PartialEq)]

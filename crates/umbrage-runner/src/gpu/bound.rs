@@ -2,20 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use super::{Resource, Result, SamplerSpec, Slot};
+use super::{BindingSlot, Resource, Result, SamplerSpec};
 
 /// A shader reads zeros from an empty slot, and samples by default through one.
 #[derive(Default)]
 pub struct Bound {
     /// Buffers, textures and targets.
-    pub resources: BTreeMap<Slot, Resource>,
+    pub resources: BTreeMap<BindingSlot, Resource>,
     /// By space and register.
     pub samplers: BTreeMap<(u32, u32), SamplerSpec>,
 }
 
 impl Bound {
     /// What is in a slot, or an error that names the slot.
-    pub fn get(&self, slot: Slot) -> Result<&Resource> {
+    pub fn get(&self, slot: BindingSlot) -> Result<&Resource> {
         self.resources
             .get(&slot)
             .ok_or_else(|| format!("nothing is bound as {} {}", slot.class, slot.register))

@@ -8,29 +8,29 @@ use ash::vk::{self, DescriptorType as Type};
 use umbrage_interface::{Dimension, ResourceKind};
 
 use super::device::{Device, Owned, failed};
-use super::{Bound, Feature, Resource, Result, SamplerSpec, Shader, Shape, Slot};
+use super::{BindingSlot, Bound, Feature, Resource, ResourceShape, Result, SamplerSpec, Shader};
 
 /// The descriptors that an unbounded array is given.
 const UNBOUNDED_COUNT: u32 = 8;
 
-pub(super) struct Layout {
+pub(super) struct DescriptorLayout {
     pub handle: Owned<vk::PipelineLayout>,
     sets: Vec<Owned<vk::DescriptorSetLayout>>,
     /// By set and binding.
-    entries: BTreeMap<(u32, u32), Entry>,
+    entries: BTreeMap<(u32, u32), DescriptorEntry>,
 }
 
 #[derive(Clone, Copy)]
-struct Entry {
+struct DescriptorEntry {
     ty: Type,
     count: u32,
     /// Of its first element. A sampler's class means nothing.
-    slot: Slot,
+    slot: BindingSlot,
     dimension: Dimension,
     is_counter: bool,
 }
 
-impl Entry {
+impl DescriptorEntry {
     fn new(resource: &umbrage_interface::Resource) -> Self {
         let ty = match (resource.kind, resource.dimension) {
             (ResourceKind::ConstantBuffer, _) => Type::UNIFORM_BUFFER,
@@ -44,28 +44,32 @@ impl Entry {
             _ => Type::STORAGE_BUFFER,
         };
 
-        let slot =
-            Slot { class: resource.kind.class().into(), space: resource.space, register: resource.register };
+        let slot = BindingSlot {
+            class: resource.kind.class().into(),
+            space: resource.space,
+            register: resource.register,
+        };
         let count = if resource.count == 0 { UNBOUNDED_COUNT } else { resource.count };
         Self { ty, count, slot, dimension: resource.dimension, is_counter: false }
     }
 }
 
-impl Layout {
+impl DescriptorLayout {
     pub(super) fn new(device: &Rc<Device>, shaders: &[&Shader]) -> Result<Self> {
         let mut entries = BTreeMap::new();
         for resources in shaders.iter().map(|shader| &shader.interface.resources) {
             for (resource, place) in
                 resources.iter().zip(umbrage_spirv::bindings(resources, &Default::default()))
             {
-                let entry = Entry::new(resource);
+                let entry = DescriptorEntry::new(resource);
                 entries.insert((place.set, place.binding), entry);
-                entries
-                    .extend(place.counter.map(|at| ((place.set, at), Entry { is_counter: true, ..entry })));
+                entries.extend(
+                    place.counter.map(|at| ((place.set, at), DescriptorEntry { is_counter: true, ..entry })),
+                );
             }
         }
         let set_layout = |set| {
-            let describe = |(&(_, binding), entry): (&(u32, u32), &Entry)| {
+            let describe = |(&(_, binding), entry): (&(u32, u32), &DescriptorEntry)| {
                 let binding = vk::DescriptorSetLayoutBinding::default().binding(binding);
                 binding
                     .descriptor_type(entry.ty)
@@ -91,15 +95,15 @@ impl Layout {
     }
 }
 
-pub(super) struct Descriptors {
+pub(super) struct DescriptorSets {
     pub sets: Vec<vk::DescriptorSet>,
     pool: Owned<vk::DescriptorPool>,
     /// The views and samplers that the sets name.
     objects: Vec<Box<dyn Any>>,
 }
 
-impl Descriptors {
-    pub(super) fn new(device: &Rc<Device>, layout: &Layout, bound: &Bound) -> Result<Self> {
+impl DescriptorSets {
+    pub(super) fn new(device: &Rc<Device>, layout: &DescriptorLayout, bound: &Bound) -> Result<Self> {
         let size = |(ty, descriptor_count)| vk::DescriptorPoolSize { ty, descriptor_count };
         // A pool may not be empty.
         let counts = layout.entries.values().map(|entry| (entry.ty, entry.count)).chain([(Type::SAMPLER, 1)]);
@@ -118,8 +122,8 @@ impl Descriptors {
             for element in 0..entry.count {
                 let write = vk::WriteDescriptorSet::default().dst_set(descriptors.sets[set as usize]);
                 let write = write.dst_binding(binding).dst_array_element(element).descriptor_type(entry.ty);
-                let slot = Slot { register: entry.slot.register + element, ..entry.slot };
-                descriptors.write(write, &Entry { slot, ..*entry }, bound)?;
+                let slot = BindingSlot { register: entry.slot.register + element, ..entry.slot };
+                descriptors.write(write, &DescriptorEntry { slot, ..*entry }, bound)?;
             }
         }
         Ok(descriptors)
@@ -132,7 +136,7 @@ impl Descriptors {
         Ok(handle)
     }
 
-    fn write(&mut self, write: vk::WriteDescriptorSet, entry: &Entry, bound: &Bound) -> Result<()> {
+    fn write(&mut self, write: vk::WriteDescriptorSet, entry: &DescriptorEntry, bound: &Bound) -> Result<()> {
         let device = self.pool.device.clone();
         let resource = match bound.get(entry.slot) {
             Err(_) if entry.ty == Type::SAMPLER || device.features.contains(&Feature::NullDescriptors) => {
@@ -153,7 +157,7 @@ impl Descriptors {
             Type::SAMPLED_IMAGE | Type::STORAGE_IMAGE => {
                 let is_row = |it: &&Resource| {
                     (entry.ty, entry.dimension, it.spec().shape)
-                        == (Type::SAMPLED_IMAGE, Dimension::D1, Shape::D2)
+                        == (Type::SAMPLED_IMAGE, Dimension::D1, ResourceShape::D2)
                 };
                 let row = resource.filter(is_row).map(Resource::first_row).transpose()?;
                 let resource = row.as_ref().or(resource);

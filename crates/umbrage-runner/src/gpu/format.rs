@@ -4,7 +4,7 @@ use ash::vk;
 
 /// Of a texel or a vertex attribute.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Format {
+pub struct TexelFormat {
     pub(super) vk: vk::Format,
     /// 1 to 4.
     pub channels: u32,
@@ -27,7 +27,7 @@ const FORMATS: [(&str, vk::Format, u32); 14] = [
     ("r32g32b32a32-uint", vk::Format::R32G32B32A32_UINT, 4),
 ];
 
-impl Format {
+impl TexelFormat {
     /// One float of depth.
     pub const DEPTH: Self = Self { vk: vk::Format::D32_SFLOAT, channels: 1 };
     /// Two floats.

@@ -14,14 +14,15 @@ use std::rc::Rc;
 
 use ash::vk;
 pub use bound::Bound;
-use descriptors::Descriptors;
+use descriptors::DescriptorSets;
 use device::Device;
 pub use device::{Feature, require_layer};
-pub use format::Format;
+pub use format::TexelFormat;
 use pipeline::{Graphics, Pipeline};
 pub use resource::Resource;
 pub use spec::{
-    Attribute, Class, DrawState, Primitives, Region, ResourceSpec, SamplerSpec, Shader, Shape, Slot,
+    BindingSlot, Class, DrawState, Primitives, Region, ResourceShape, ResourceSpec, SamplerSpec, Shader,
+    VertexAttribute,
 };
 
 /// The error is a message.
@@ -56,7 +57,7 @@ impl Gpu {
     }
 
     /// Whether shaders can load from storage images of this format.
-    pub(crate) fn can_load(&self, format: Format) -> bool {
+    pub(crate) fn can_load(&self, format: TexelFormat) -> bool {
         self.device.format_features(format.vk).contains(vk::FormatFeatureFlags::STORAGE_IMAGE)
     }
 
@@ -77,7 +78,7 @@ impl Gpu {
     /// Runs a compute shader on so many thread groups.
     pub fn dispatch(&self, shader: &Shader, bound: &Bound, [x, y, z]: [u32; 3]) -> Result<()> {
         let pipeline = self.pipeline(&[shader], None)?;
-        let descriptors = Descriptors::new(&self.device, &pipeline.layout, bound)?;
+        let descriptors = DescriptorSets::new(&self.device, &pipeline.layout, bound)?;
         // SAFETY: all that the commands name outlives the submission, which waits.
         self.device.submit(|device, commands| unsafe {
             pipeline.bind(commands, &descriptors);
@@ -118,7 +119,7 @@ impl Gpu {
             .map(|&(slot, _)| Ok((slot, bound.get(Class::Vertices.at(slot))?.buffer()?)));
         let vertices: Vec<_> = vertices.collect::<Result<_>>()?;
         let pipeline = self.pipeline(shaders, Some(graphics))?;
-        let descriptors = Descriptors::new(&self.device, &pipeline.layout, bound)?;
+        let descriptors = DescriptorSets::new(&self.device, &pipeline.layout, bound)?;
         // SAFETY: as in `dispatch`.
         self.device.submit(|device, commands| unsafe {
             device.cmd_begin_rendering(commands, &rendering);

@@ -6,16 +6,16 @@ use ash::vk;
 use umbrage_base::Stage;
 use umbrage_interface::SystemValue;
 
-use super::descriptors::{Descriptors, Layout};
+use super::descriptors::{DescriptorLayout, DescriptorSets};
 use super::device::{Device, Owned};
-use super::{Attribute, Bound, Class, DrawState, Primitives, Result, Shader};
+use super::{Bound, Class, DrawState, Primitives, Result, Shader, VertexAttribute};
 
 const TARGETS: u32 = 8;
 const VIEWPORTS: u32 = 16;
 
 pub(super) struct Pipeline {
     handle: Owned<vk::Pipeline>,
-    pub layout: Layout,
+    pub layout: DescriptorLayout,
     shaders: Vec<Shader>,
     graphics: Option<Graphics>,
 }
@@ -73,7 +73,7 @@ impl Graphics {
 
     fn link_vertices(&mut self, shader: &Shader) -> Result<()> {
         let layout = &self.state.layout;
-        let bytes = |attributes: &[Attribute], buffer| -> u32 {
+        let bytes = |attributes: &[VertexAttribute], buffer| -> u32 {
             attributes.iter().filter(|it| it.buffer == buffer).map(|it| it.format.channels * 4).sum()
         };
         for input in &shader.interface.inputs {
@@ -82,11 +82,12 @@ impl Graphics {
             {
                 continue;
             }
-            let is_match =
-                |it: &Attribute| it.index == input.index && it.semantic.eq_ignore_ascii_case(&input.semantic);
+            let is_match = |it: &VertexAttribute| {
+                it.index == input.index && it.semantic.eq_ignore_ascii_case(&input.semantic)
+            };
             let missing = || format!("the input layout has no {}{}", input.semantic, input.index);
             let position = layout.iter().position(is_match).ok_or_else(missing)?;
-            let Attribute { buffer, format, .. } = layout[position];
+            let VertexAttribute { buffer, format, .. } = layout[position];
             let location = input.location.or(input.register).unwrap_or(0);
             self.attributes.push((location, buffer, format.vk, bytes(&layout[..position], buffer)));
             self.strides.push((buffer, bytes(layout, buffer)));
@@ -184,7 +185,7 @@ impl Graphics {
 impl Pipeline {
     /// With no graphics state, a compute pipeline of the first shader.
     pub(super) fn new(device: &Rc<Device>, shaders: &[&Shader], graphics: Option<Graphics>) -> Result<Self> {
-        let layout = Layout::new(device, shaders)?;
+        let layout = DescriptorLayout::new(device, shaders)?;
         let module = |shader: &&Shader| {
             let info = vk::ShaderModuleCreateInfo::default().code(&shader.spirv);
             // SAFETY: the caller answers for its SPIR-V.
@@ -231,7 +232,7 @@ impl Pipeline {
 
     /// # Safety
     /// `commands` is recording, and the descriptors were made for this pipeline's layout.
-    pub(super) unsafe fn bind(&self, commands: vk::CommandBuffer, descriptors: &Descriptors) {
+    pub(super) unsafe fn bind(&self, commands: vk::CommandBuffer, descriptors: &DescriptorSets) {
         let device = &self.handle.device.vk;
         let point = if self.graphics.is_some() {
             vk::PipelineBindPoint::GRAPHICS

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use ash::vk;
 
 use super::device::{Device, Owned, failed};
-use super::{Format, Region, ResourceSpec, Result, Shape};
+use super::{Region, ResourceShape, ResourceSpec, Result, TexelFormat};
 
 const GENERAL: vk::ImageLayout = vk::ImageLayout::GENERAL;
 
@@ -13,27 +13,27 @@ const GENERAL: vk::ImageLayout = vk::ImageLayout::GENERAL;
 pub struct Resource {
     /// Without its data.
     spec: ResourceSpec,
-    storage: Storage,
+    storage: ResourceStorage,
 }
 
-enum Storage {
-    Buffer { elements: Buffer, counter: Buffer },
-    Image(Image),
+enum ResourceStorage {
+    Buffer { elements: MappedBuffer, counter: MappedBuffer },
+    Image(DeviceImage),
 }
 
 /// A buffer that the host can read and write.
-struct Buffer {
+struct MappedBuffer {
     handle: Owned<vk::Buffer>,
     memory: Owned<vk::DeviceMemory>,
     words: usize,
 }
 
-struct Image {
+struct DeviceImage {
     handle: Owned<vk::Image>,
     _memory: Owned<vk::DeviceMemory>,
 }
 
-impl Buffer {
+impl MappedBuffer {
     /// Holds `data`, then zeros up to `words`.
     fn new(device: &Rc<Device>, data: &[u32], words: usize) -> Result<Self> {
         use vk::{BufferUsageFlags as Usage, MemoryPropertyFlags as Memory};
@@ -70,16 +70,16 @@ impl Buffer {
     }
 }
 
-impl Image {
+impl DeviceImage {
     fn new(device: &Rc<Device>, spec: &ResourceSpec) -> Result<Self> {
         let most_levels = spec.size.into_iter().max().and_then(u32::checked_ilog2).map_or(0, |log| log + 1);
         if spec.size.contains(&0) || spec.layers == 0 || !(1..=most_levels).contains(&spec.levels) {
             return Err("the image's size or levels are impossible".into());
         }
         let (image_type, flags) = match spec.shape {
-            Shape::D1 => (vk::ImageType::TYPE_1D, Default::default()),
-            Shape::D3 => (vk::ImageType::TYPE_3D, Default::default()),
-            Shape::Cube => (vk::ImageType::TYPE_2D, vk::ImageCreateFlags::CUBE_COMPATIBLE),
+            ResourceShape::D1 => (vk::ImageType::TYPE_1D, Default::default()),
+            ResourceShape::D3 => (vk::ImageType::TYPE_3D, Default::default()),
+            ResourceShape::Cube => (vk::ImageType::TYPE_2D, vk::ImageCreateFlags::CUBE_COMPATIBLE),
             _ => (vk::ImageType::TYPE_2D, Default::default()),
         };
         let info = vk::ImageCreateInfo::default()
@@ -119,7 +119,7 @@ impl Image {
             words +=
                 extent.width as usize * extent.height as usize * extent.depth as usize * spec.element_words();
         }
-        let staging = Buffer::new(&self.handle.device, &spec.data, words)?;
+        let staging = MappedBuffer::new(&self.handle.device, &spec.data, words)?;
         // SAFETY: the buffer holds every level of every layer.
         self.handle.device.submit(|device, commands| unsafe {
             device.cmd_copy_buffer_to_image(commands, *staging.handle, *self.handle, GENERAL, &copies);
@@ -158,23 +158,27 @@ fn layers(spec: &ResourceSpec, first: u32, count: u32) -> vk::ImageSubresourceLa
 impl Resource {
     pub(super) fn new(device: &Rc<Device>, spec: &ResourceSpec) -> Result<Self> {
         let words = spec.size[0] as usize * spec.element_words();
-        let buffers = |elements, counter| -> Result<Storage> {
-            Ok(Storage::Buffer {
-                elements: Buffer::new(device, elements, words)?,
-                counter: Buffer::new(device, counter, 1)?,
+        let buffers = |elements, counter| -> Result<ResourceStorage> {
+            Ok(ResourceStorage::Buffer {
+                elements: MappedBuffer::new(device, elements, words)?,
+                counter: MappedBuffer::new(device, counter, 1)?,
             })
         };
         let storage = match spec.shape {
-            Shape::Buffer | Shape::RawBuffer => buffers(&spec.data, std::slice::from_ref(&spec.counter))?,
-            Shape::CounterBuffer => buffers(&[], &spec.data)?,
-            _ => Storage::Image(Image::new(device, spec)?),
+            ResourceShape::Buffer | ResourceShape::RawBuffer => {
+                buffers(&spec.data, std::slice::from_ref(&spec.counter))?
+            }
+            ResourceShape::CounterBuffer => buffers(&[], &spec.data)?,
+            _ => ResourceStorage::Image(DeviceImage::new(device, spec)?),
         };
         let resource = Self { spec: ResourceSpec { data: Vec::new(), ..*spec }, storage };
         match &resource.storage {
-            Storage::Image(_) if spec.data.is_empty() => resource.clear([0.0; 4])?,
-            Storage::Image(_) if spec.samples > 1 => return Err("a multisampled image takes no data".into()),
-            Storage::Image(image) => image.upload(spec)?,
-            Storage::Buffer { .. } => {}
+            ResourceStorage::Image(_) if spec.data.is_empty() => resource.clear([0.0; 4])?,
+            ResourceStorage::Image(_) if spec.samples > 1 => {
+                return Err("a multisampled image takes no data".into());
+            }
+            ResourceStorage::Image(image) => image.upload(spec)?,
+            ResourceStorage::Buffer { .. } => {}
         }
         Ok(resource)
     }
@@ -186,15 +190,15 @@ impl Resource {
 
     fn image(&self) -> Result<&Owned<vk::Image>> {
         match &self.storage {
-            Storage::Image(image) => Ok(&image.handle),
-            Storage::Buffer { .. } => Err("a buffer is bound where an image is needed".into()),
+            ResourceStorage::Image(image) => Ok(&image.handle),
+            ResourceStorage::Buffer { .. } => Err("a buffer is bound where an image is needed".into()),
         }
     }
 
-    fn buffers(&self) -> Result<(&Buffer, &Buffer)> {
+    fn buffers(&self) -> Result<(&MappedBuffer, &MappedBuffer)> {
         match &self.storage {
-            Storage::Buffer { elements, counter } => Ok((elements, counter)),
-            Storage::Image(_) => Err("an image is bound where a buffer is needed".into()),
+            ResourceStorage::Buffer { elements, counter } => Ok((elements, counter)),
+            ResourceStorage::Image(_) => Err("an image is bound where a buffer is needed".into()),
         }
     }
 
@@ -227,12 +231,12 @@ impl Resource {
         use vk::ImageViewType as View;
         let image = self.image()?;
         let layers = match (view_type, self.spec.shape) {
-            (View::TYPE_1D, Shape::D1)
-            | (View::TYPE_2D, Shape::D2 | Shape::Cube)
-            | (View::TYPE_3D, Shape::D3) => 1,
-            (View::TYPE_1D_ARRAY, Shape::D1)
-            | (View::TYPE_2D_ARRAY, Shape::D2 | Shape::Cube)
-            | (View::CUBE | View::CUBE_ARRAY, Shape::Cube) => self.spec.layers,
+            (View::TYPE_1D, ResourceShape::D1)
+            | (View::TYPE_2D, ResourceShape::D2 | ResourceShape::Cube)
+            | (View::TYPE_3D, ResourceShape::D3) => 1,
+            (View::TYPE_1D_ARRAY, ResourceShape::D1)
+            | (View::TYPE_2D_ARRAY, ResourceShape::D2 | ResourceShape::Cube)
+            | (View::CUBE | View::CUBE_ARRAY, ResourceShape::Cube) => self.spec.layers,
             (_, shape) => return Err(format!("a {shape:?} image cannot be viewed as {view_type:?}")),
         };
         let info = vk::ImageViewCreateInfo::default()
@@ -252,7 +256,14 @@ impl Resource {
         let data = self.read(Region { x: 0, y: 0, layer: 0, width, height: 1 })?;
         Self::new(
             &self.image()?.device,
-            &ResourceSpec { shape: Shape::D1, size: [width, 1, 1], levels: 1, samples: 1, data, ..spec },
+            &ResourceSpec {
+                shape: ResourceShape::D1,
+                size: [width, 1, 1],
+                levels: 1,
+                samples: 1,
+                data,
+                ..spec
+            },
         )
     }
 
@@ -270,7 +281,7 @@ impl Resource {
         let depth = vk::ClearDepthStencilValue::default().depth(value[0]);
         // SAFETY: the command suits the image's aspect.
         image.device.submit(|device, commands| unsafe {
-            if self.spec.format == Format::DEPTH {
+            if self.spec.format == TexelFormat::DEPTH {
                 device.cmd_clear_depth_stencil_image(commands, **image, GENERAL, &depth, &range);
             } else {
                 device.cmd_clear_color_image(commands, **image, GENERAL, &colour, &range);
@@ -313,8 +324,10 @@ impl Resource {
 
     /// The same, with `stride` words to each element of a buffer.
     pub(crate) fn read_by(&self, region: Region, stride: usize) -> Result<Vec<u32>> {
-        let Storage::Buffer { elements, counter } = &self.storage else { return self.read_image(region) };
-        let buffer = if self.spec.shape == Shape::CounterBuffer { counter } else { elements };
+        let ResourceStorage::Buffer { elements, counter } = &self.storage else {
+            return self.read_image(region);
+        };
+        let buffer = if self.spec.shape == ResourceShape::CounterBuffer { counter } else { elements };
         let start = region.x as usize;
         let range = start * stride..(start + region.width as usize) * stride;
         buffer
@@ -329,13 +342,13 @@ impl Resource {
             self.copy_to(&resolved)?;
             return resolved.read_image(Region { x, y, layer, width, height });
         }
-        let (z, layer) = if spec.shape == Shape::D3 { (layer, 0) } else { (0, layer) };
+        let (z, layer) = if spec.shape == ResourceShape::D3 { (layer, 0) } else { (0, layer) };
         let ends = [x.saturating_add(width), y.saturating_add(height), z.saturating_add(1)];
         if layer >= spec.layers || ends.iter().zip(spec.size).any(|(&end, size)| end > size) {
             return Err("that is outside the image".into());
         }
         let staging =
-            Buffer::new(&image.device, &[], width as usize * height as usize * spec.element_words())?;
+            MappedBuffer::new(&image.device, &[], width as usize * height as usize * spec.element_words())?;
         let copy = vk::BufferImageCopy::default()
             .image_subresource(layers(spec, layer, 1))
             .image_offset(vk::Offset3D { x: x as i32, y: y as i32, z: z as i32 })

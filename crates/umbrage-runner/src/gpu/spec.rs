@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ash::vk;
 use umbrage_interface::{Interface, RegisterClass};
 
-use super::Format;
+use super::TexelFormat;
 
 /// A module with the default bindings, whose entry point is `main`.
 #[derive(Clone, Debug, PartialEq)]
@@ -51,14 +51,14 @@ impl From<RegisterClass> for Class {
 
 impl Class {
     /// A slot in space 0.
-    pub const fn at(self, register: u32) -> Slot {
-        Slot { class: self, space: 0, register }
+    pub const fn at(self, register: u32) -> BindingSlot {
+        BindingSlot { class: self, space: 0, register }
     }
 }
 
 /// Where a resource is bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Slot {
+pub struct BindingSlot {
     /// What it is bound as.
     pub class: Class,
     /// Its register space.
@@ -69,7 +69,7 @@ pub struct Slot {
 
 /// What sort of buffer or image a resource is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shape {
+pub enum ResourceShape {
     /// A buffer of texels, structs, constants or vertices.
     Buffer,
     /// A buffer that is addressed by bytes.
@@ -90,9 +90,9 @@ pub enum Shape {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ResourceSpec {
     /// What sort of buffer or image it is.
-    pub shape: Shape,
+    pub shape: ResourceShape,
     /// Of its texels.
-    pub format: Format,
+    pub format: TexelFormat,
     /// The bytes of a structured buffer's element.
     pub stride: Option<u32>,
     /// In texels or elements. A buffer grows to hold its data.
@@ -112,15 +112,15 @@ pub struct ResourceSpec {
 impl ResourceSpec {
     /// A buffer of these words, with texels of four floats.
     pub fn buffer(data: Vec<u32>) -> Self {
-        Self { shape: Shape::Buffer, ..Self::image(1, 1, data) }
+        Self { shape: ResourceShape::Buffer, ..Self::image(1, 1, data) }
     }
 
     /// A two-dimensional image of four float channels.
     pub fn image(width: u32, height: u32, data: Vec<u32>) -> Self {
         let size = [width, height, 1];
         Self {
-            shape: Shape::D2,
-            format: Format::RGBA,
+            shape: ResourceShape::D2,
+            format: TexelFormat::RGBA,
             stride: None,
             size,
             layers: 1,
@@ -134,7 +134,7 @@ impl ResourceSpec {
     /// The words of a texel or an element.
     pub fn element_words(&self) -> usize {
         match self.shape {
-            Shape::RawBuffer | Shape::CounterBuffer => 1,
+            ResourceShape::RawBuffer | ResourceShape::CounterBuffer => 1,
             _ => self.stride.map_or(self.format.channels, |stride| stride.div_ceil(4).max(1)) as usize,
         }
     }
@@ -187,11 +187,11 @@ impl Default for SamplerSpec {
 
 /// The attributes of one vertex buffer are packed in order.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Attribute {
+pub struct VertexAttribute {
     /// The index of its vertex buffer.
     pub buffer: u32,
     /// What one vertex has of it.
-    pub format: Format,
+    pub format: TexelFormat,
     /// Of the input that it feeds.
     pub semantic: String,
     /// That input's semantic index.
@@ -221,7 +221,7 @@ impl Primitives {
 #[derive(Clone, Debug, PartialEq)]
 pub struct DrawState {
     /// The vertex attributes.
-    pub layout: Vec<Attribute>,
+    pub layout: Vec<VertexAttribute>,
     /// The depth test, if a depth target is bound.
     pub depth: vk::CompareOp,
     /// The least and the greatest stored depth that pass.

@@ -5,18 +5,18 @@ use umbrage::Setting;
 
 use super::resource::comparison;
 use super::slot;
-use super::words::{Parsed, Words};
-use crate::gpu::{Class, Primitives, Region, Slot};
+use super::words::{LineResult, ScriptWords};
+use crate::gpu::{BindingSlot, Class, Primitives, Region};
 use crate::state::Delivery;
 
 #[derive(Clone, Debug)]
-pub(crate) enum Command {
+pub(crate) enum TestCommand {
     /// Words, at an offset in words.
     Uniform(u32, Vec<u32>),
     Draw(Geometry),
     Dispatch([u32; 3]),
-    Clear(Slot, [f32; 4]),
-    Copy(Slot, Slot),
+    Clear(BindingSlot, [f32; 4]),
+    Copy(BindingSlot, BindingSlot),
     Probe(Probe),
     Depth(vk::CompareOp),
     DepthBounds([f32; 2]),
@@ -35,15 +35,15 @@ pub(crate) enum Geometry {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Probe {
-    pub slot: Slot,
+    pub slot: BindingSlot,
     pub region: Region,
-    pub scalar: Scalar,
+    pub scalar: ProbeScalar,
     pub expected: Vec<u64>,
     pub ulps: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Scalar {
+pub(crate) enum ProbeScalar {
     F32,
     U32,
     I32,
@@ -52,22 +52,22 @@ pub(crate) enum Scalar {
     I64,
 }
 
-const PROBE_TYPES: [(&str, Scalar); 7] = [
-    ("rgba", Scalar::F32),
-    ("f32", Scalar::F32),
-    ("u32", Scalar::U32),
-    ("i32", Scalar::I32),
-    ("f64", Scalar::F64),
-    ("u64", Scalar::U64),
-    ("i64", Scalar::I64),
+const PROBE_TYPES: [(&str, ProbeScalar); 7] = [
+    ("rgba", ProbeScalar::F32),
+    ("f32", ProbeScalar::F32),
+    ("u32", ProbeScalar::U32),
+    ("i32", ProbeScalar::I32),
+    ("f64", ProbeScalar::F64),
+    ("u64", ProbeScalar::U64),
+    ("i64", ProbeScalar::I64),
 ];
-const UNIFORM_TYPES: [(&str, Scalar); 6] = [
-    ("float", Scalar::F32),
-    ("uint", Scalar::U32),
-    ("int", Scalar::I32),
-    ("double", Scalar::F64),
-    ("uint64_t", Scalar::U64),
-    ("int64_t", Scalar::I64),
+const UNIFORM_TYPES: [(&str, ProbeScalar); 6] = [
+    ("float", ProbeScalar::F32),
+    ("uint", ProbeScalar::U32),
+    ("int", ProbeScalar::I32),
+    ("double", ProbeScalar::F64),
+    ("uint64_t", ProbeScalar::U64),
+    ("int64_t", ProbeScalar::I64),
 ];
 const TOPOLOGIES: [(&str, vk::PrimitiveTopology); 5] = [
     ("point list", vk::PrimitiveTopology::POINT_LIST),
@@ -77,12 +77,12 @@ const TOPOLOGIES: [(&str, vk::PrimitiveTopology); 5] = [
     ("triangle strip", vk::PrimitiveTopology::TRIANGLE_STRIP),
 ];
 
-impl Scalar {
+impl ProbeScalar {
     pub(crate) fn words(self) -> usize {
         if matches!(self, Self::F64 | Self::U64 | Self::I64) { 2 } else { 1 }
     }
 
-    fn parse(self, words: &mut Words) -> Parsed<u64> {
+    fn parse(self, words: &mut ScriptWords) -> LineResult<u64> {
         match self {
             Self::F32 => words.float().map(|value: f32| value.to_bits().into()),
             Self::F64 => words.float().map(f64::to_bits),
@@ -92,8 +92,8 @@ impl Scalar {
     }
 }
 
-impl Command {
-    pub(super) fn parse(words: &mut Words) -> Parsed<Self> {
+impl TestCommand {
+    pub(super) fn parse(words: &mut ScriptWords) -> LineResult<Self> {
         if let Some(settings) = super::state::parse(words)? {
             return Ok(Self::State(settings));
         }
@@ -119,20 +119,20 @@ impl Command {
     }
 }
 
-fn needed_slot(words: &mut Words) -> Parsed<Slot> {
+fn needed_slot(words: &mut ScriptWords) -> LineResult<BindingSlot> {
     slot(words)?.ok_or_else(|| words.expected("a resource, such as `rtv 0`"))
 }
 
-fn uniform(words: &mut Words) -> Parsed<Command> {
+fn uniform(words: &mut ScriptWords) -> LineResult<TestCommand> {
     let offset = words.number()?;
     let name = words.word()?.trim_end_matches(['1', '2', '3', '4']);
-    let scalar = Words::new(name).choose("a type", &UNIFORM_TYPES)?;
+    let scalar = ScriptWords::new(name).choose("a type", &UNIFORM_TYPES)?;
     let values = words.all(|words| scalar.parse(words))?;
     let halves = |value: u64| [value as u32, (value >> 32) as u32].into_iter().take(scalar.words());
-    Ok(Command::Uniform(offset, values.into_iter().flat_map(halves).collect()))
+    Ok(TestCommand::Uniform(offset, values.into_iter().flat_map(halves).collect()))
 }
 
-fn geometry(words: &mut Words) -> Parsed<Geometry> {
+fn geometry(words: &mut ScriptWords) -> LineResult<Geometry> {
     if words.eat("quad") {
         return Ok(Geometry::Quad);
     }
@@ -149,10 +149,10 @@ fn geometry(words: &mut Words) -> Parsed<Geometry> {
     Ok(Geometry::Primitives(Primitives { topology, control_points, vertices, instances }))
 }
 
-fn probe(words: &mut Words) -> Parsed<Probe> {
+fn probe(words: &mut ScriptWords) -> LineResult<Probe> {
     let slot = slot(words)?.unwrap_or(Class::Target.at(0));
     let texel = |x, y, layer| Region { x, y, layer, width: 1, height: 1 };
-    let region = match words.group()?.all(Words::number)?[..] {
+    let region = match words.group()?.all(ScriptWords::number)?[..] {
         [x] => texel(x, 0, 0),
         [x, y] => texel(x, y, 0),
         [x, y, layer] => texel(x, y, layer),

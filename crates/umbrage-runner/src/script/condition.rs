@@ -1,45 +1,45 @@
 //! Conditions such as `(sm>=4 & !llvmpipe | sm<2)`.
 
-use super::words::{Parsed, Words, version};
-use crate::Version;
+use super::words::{LineResult, ScriptWords, version};
+use crate::ModelVersion;
 
 /// The only tag that holds for this runner.
 const TAG: &str = "vulkan";
 
 /// Holds where all terms of any alternative do. With no alternatives, it always holds.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Condition(Vec<Vec<Term>>);
+pub(crate) struct ScriptCondition(Vec<Vec<ConditionTerm>>);
 
 #[derive(Clone, Copy, Debug)]
-enum Term {
-    Below(Version),
-    AtLeast(Version),
+enum ConditionTerm {
+    Below(ModelVersion),
+    AtLeast(ModelVersion),
     Known(bool),
 }
 
-impl Condition {
-    pub(super) fn parse(words: &mut Words) -> Parsed<Self> {
+impl ScriptCondition {
+    pub(super) fn parse(words: &mut ScriptWords) -> LineResult<Self> {
         let Some(text) = words.parenthesised() else { return Ok(Self::default()) };
         let alternative = |text: &str| text.split('&').map(|text| term(text.trim())).collect();
-        text.split('|').map(alternative).collect::<Parsed<_>>().map(Self)
+        text.split('|').map(alternative).collect::<LineResult<_>>().map(Self)
     }
 
-    pub(crate) fn holds(&self, model: Version) -> bool {
-        let holds = |term: &Term| match *term {
-            Term::Below(bound) => model < bound,
-            Term::AtLeast(bound) => model >= bound,
-            Term::Known(value) => value,
+    pub(crate) fn holds(&self, model: ModelVersion) -> bool {
+        let holds = |term: &ConditionTerm| match *term {
+            ConditionTerm::Below(bound) => model < bound,
+            ConditionTerm::AtLeast(bound) => model >= bound,
+            ConditionTerm::Known(value) => value,
         };
         self.0.is_empty() || self.0.iter().any(|terms| terms.iter().all(holds))
     }
 }
 
-fn term(text: &str) -> Parsed<Term> {
+fn term(text: &str) -> LineResult<ConditionTerm> {
     Ok(if let Some(bound) = text.strip_prefix("sm>=") {
-        Term::AtLeast(version(bound)?)
+        ConditionTerm::AtLeast(version(bound)?)
     } else if let Some(bound) = text.strip_prefix("sm<") {
-        Term::Below(version(bound)?)
+        ConditionTerm::Below(version(bound)?)
     } else {
-        Term::Known(text.strip_prefix('!').map_or(text == TAG, |tag| tag != TAG))
+        ConditionTerm::Known(text.strip_prefix('!').map_or(text == TAG, |tag| tag != TAG))
     })
 }

@@ -7,36 +7,36 @@ mod resource;
 mod state;
 mod words;
 
-pub(crate) use command::{Command, Geometry, Probe, Scalar};
-pub(crate) use condition::Condition;
+pub(crate) use command::{Geometry, Probe, ProbeScalar, TestCommand};
+pub(crate) use condition::ScriptCondition;
 pub(crate) use require::Requirements;
 use umbrage_base::Stage;
-use words::{Parsed, Words};
+use words::{LineResult, ScriptWords};
 
-use crate::gpu::{Attribute, Class, ResourceSpec, SamplerSpec, Slot};
-use crate::{D3DBC_MODELS, Job, ModelRange};
+use crate::gpu::{BindingSlot, Class, ResourceSpec, SamplerSpec, VertexAttribute};
+use crate::{D3DBC_MODELS, ModelRange, ScriptJob};
 
 /// A parsed `.shader_test` file.
 #[derive(Clone, Debug)]
 pub struct Script {
-    pub(crate) sections: Vec<Section>,
+    pub(crate) sections: Vec<ScriptSection>,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Section {
+pub(crate) struct ScriptSection {
     pub line: u32,
     /// Those of the last `[require]` before it.
     pub requirements: Requirements,
-    pub body: Body,
+    pub body: SectionBody,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Body {
+pub(crate) enum SectionBody {
     Shader(ShaderSection),
     Preprocess { text: String, refused: bool },
-    Resource(Slot, ResourceSpec),
+    Resource(BindingSlot, ResourceSpec),
     Sampler(u32, SamplerSpec),
-    InputLayout(Vec<Attribute>),
+    InputLayout(Vec<VertexAttribute>),
     Test(Vec<TestLine>),
 }
 
@@ -47,14 +47,14 @@ pub(crate) struct ShaderSection {
     source: Vec<u8>,
     hex_tag: Option<String>,
     /// It must be refused where any of these holds.
-    refusals: Vec<Condition>,
+    refusals: Vec<ScriptCondition>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct TestLine {
     pub line: u32,
-    pub guard: Condition,
-    pub command: Command,
+    pub guard: ScriptCondition,
+    pub command: TestCommand,
 }
 
 /// What is wrong with a script's own syntax.
@@ -93,9 +93,9 @@ struct Lines<'a>(&'a [(u32, &'a str)]);
 
 impl Lines<'_> {
     /// Parses each line that is neither blank nor a comment.
-    fn each(self, mut parse: impl FnMut(u32, &mut Words) -> Parsed<()>) -> Result<(), ScriptError> {
+    fn each(self, mut parse: impl FnMut(u32, &mut ScriptWords) -> LineResult<()>) -> Result<(), ScriptError> {
         for &(line, text) in self.0 {
-            let mut words = Words::new(text.split(['%', '#', ';']).next().unwrap_or_default());
+            let mut words = ScriptWords::new(text.split(['%', '#', ';']).next().unwrap_or_default());
             if !words.is_empty() {
                 let parsed = parse(line, &mut words).and_then(|()| words.end());
                 parsed.map_err(|message| ScriptError { line, message })?;
@@ -126,20 +126,20 @@ impl Script {
                 requirements = Requirements::default();
                 Lines(&chunk[1..]).each(|_, words| requirements.parse_line(words))?;
             } else {
-                let body = parse_body(line, &mut Words::new(header), Lines(&chunk[1..]))?;
-                sections.push(Section { line, requirements: requirements.clone(), body });
+                let body = parse_body(line, &mut ScriptWords::new(header), Lines(&chunk[1..]))?;
+                sections.push(ScriptSection { line, requirements: requirements.clone(), body });
             }
         }
         Ok(Self { sections })
     }
 
     /// Every compilation that [`run`](crate::run) may ask for, so that a slow compiler can do them at once.
-    pub fn jobs(&self, range: &ModelRange) -> Vec<Job> {
+    pub fn jobs(&self, range: &ModelRange) -> Vec<ScriptJob> {
         let mut jobs = Vec::new();
-        for Section { requirements, body, .. } in &self.sections {
+        for ScriptSection { requirements, body, .. } in &self.sections {
             match body {
-                Body::Shader(shader) => jobs.extend(shader.job_to_run(requirements, range)),
-                Body::Test(_) => jobs.extend(default_vertex_shader(requirements, range)),
+                SectionBody::Shader(shader) => jobs.extend(shader.job_to_run(requirements, range)),
+                SectionBody::Test(_) => jobs.extend(default_vertex_shader(requirements, range)),
                 _ => {}
             }
         }
@@ -148,36 +148,36 @@ impl Script {
 }
 
 /// The vertex shader of a script that has none.
-pub(crate) fn default_vertex_shader(requirements: &Requirements, range: &ModelRange) -> Option<Job> {
+pub(crate) fn default_vertex_shader(requirements: &Requirements, range: &ModelRange) -> Option<ScriptJob> {
     let source = b"float4 main(float4 position : POSITION) : SV_Position { return position; }".to_vec();
     let model = requirements.models(range).next()?;
-    Some(Job { stage: Some(Stage::Vertex), model, source, is_bytecode: false, flags: Vec::new() })
+    Some(ScriptJob { stage: Some(Stage::Vertex), model, source, is_bytecode: false, flags: Vec::new() })
 }
 
 impl ShaderSection {
     /// A job for each model that applies, with whether it must be refused.
-    pub(crate) fn jobs(&self, requirements: &Requirements, range: &ModelRange) -> Vec<(Job, bool)> {
+    pub(crate) fn jobs(&self, requirements: &Requirements, range: &ModelRange) -> Vec<(ScriptJob, bool)> {
         let applies = self.hex_tag.as_ref().is_none_or(|tag| tag == range.hex_tag);
-        let jobs = requirements.models(range).filter(|_| applies).map(|model| Job {
+        let jobs = requirements.models(range).filter(|_| applies).map(|model| ScriptJob {
             stage: self.stage,
             model,
             source: self.source.clone(),
             is_bytecode: self.hex_tag.is_some(),
             flags: requirements.flags(model),
         });
-        let is_refused = |job: &Job| self.refusals.iter().any(|condition| condition.holds(job.model));
-        jobs.filter(Job::exists).map(|job| (job.clone(), is_refused(&job))).collect()
+        let is_refused = |job: &ScriptJob| self.refusals.iter().any(|condition| condition.holds(job.model));
+        jobs.filter(ScriptJob::exists).map(|job| (job.clone(), is_refused(&job))).collect()
     }
 
     /// The job at the lowest model, unless that is refused or lacks the stage.
-    pub(crate) fn job_to_run(&self, requirements: &Requirements, range: &ModelRange) -> Option<Job> {
+    pub(crate) fn job_to_run(&self, requirements: &Requirements, range: &ModelRange) -> Option<ScriptJob> {
         let (job, refused) = self.jobs(requirements, range).into_iter().next()?;
         let is_lowest = requirements.models(range).next() == Some(job.model);
         (job.stage.is_some() && is_lowest && !refused).then_some(job)
     }
 }
 
-fn parse_body(line: u32, header: &mut Words, lines: Lines) -> Result<Body, ScriptError> {
+fn parse_body(line: u32, header: &mut ScriptWords, lines: Lines) -> Result<SectionBody, ScriptError> {
     let in_header = |message| ScriptError { line, message };
     let body = if let Some(stage) = header.one_of(&STAGES) {
         let mut shader = shader_header(stage, header).map_err(in_header)?;
@@ -189,35 +189,35 @@ fn parse_body(line: u32, header: &mut Words, lines: Lines) -> Result<Body, Scrip
             }
             Some(_) => hex_bytes(lines)?,
         };
-        Body::Shader(shader)
+        SectionBody::Shader(shader)
     } else if header.eat("preproc") {
-        Body::Preprocess { text: lines.source(), refused: header.eat("fail") }
+        SectionBody::Preprocess { text: lines.source(), refused: header.eat("fail") }
     } else if header.eat("sampler") {
-        Body::Sampler(header.number().map_err(in_header)?, resource::sampler(lines)?)
+        SectionBody::Sampler(header.number().map_err(in_header)?, resource::sampler(lines)?)
     } else if header.eat("input layout") {
-        Body::InputLayout(resource::input_layout(lines)?)
+        SectionBody::InputLayout(resource::input_layout(lines)?)
     } else if header.eat("test") {
-        Body::Test(test_lines(lines)?)
+        SectionBody::Test(test_lines(lines)?)
     } else {
         let slot = slot(header).map_err(in_header)?.ok_or_else(|| in_header(header.expected("a section")))?;
-        Body::Resource(slot, resource::resource(slot.class, lines)?)
+        SectionBody::Resource(slot, resource::resource(slot.class, lines)?)
     };
     header.end().map_err(in_header)?;
     Ok(body)
 }
 
 /// Parses `rtv 0`, `dsv` and the like, if one is next.
-fn slot(words: &mut Words) -> Parsed<Option<Slot>> {
+fn slot(words: &mut ScriptWords) -> LineResult<Option<BindingSlot>> {
     let Some(&class) = Class::ALL.iter().find(|class| words.eat(class.name())) else { return Ok(None) };
     Ok(Some(class.at(if class == Class::Depth { 0 } else { words.number()? })))
 }
 
-fn shader_header(stage: Option<Stage>, header: &mut Words) -> Parsed<ShaderSection> {
+fn shader_header(stage: Option<Stage>, header: &mut ScriptWords) -> LineResult<ShaderSection> {
     let mut shader = ShaderSection { stage, source: Vec::new(), hex_tag: None, refusals: Vec::new() };
     while !header.is_empty() {
         match header.word()? {
-            "fail" | "notimpl" => shader.refusals.push(Condition::parse(header)?),
-            "todo" | "bug" => drop(Condition::parse(header)?),
+            "fail" | "notimpl" => shader.refusals.push(ScriptCondition::parse(header)?),
+            "todo" | "bug" => drop(ScriptCondition::parse(header)?),
             tag if tag.ends_with("-hex") || tag == ASSEMBLY => shader.hex_tag = Some(tag.into()),
             other => return Err(format!("unknown shader attribute `{other}`")),
         }
@@ -225,7 +225,7 @@ fn shader_header(stage: Option<Stage>, header: &mut Words) -> Parsed<ShaderSecti
     Ok(shader)
 }
 
-fn assembled(text: &str) -> Parsed<Vec<u8>> {
+fn assembled(text: &str) -> LineResult<Vec<u8>> {
     let compilation = umbrage::assemble(umbrage::Source::new("shader", text));
     let messages = compilation.messages(umbrage::MessageStyle::Plain);
     compilation.output.map(|output| output.bytes).ok_or(messages)
@@ -246,14 +246,14 @@ fn hex_bytes(lines: Lines) -> Result<Vec<u8>, ScriptError> {
 fn test_lines(lines: Lines) -> Result<Vec<TestLine>, ScriptError> {
     let mut parsed = Vec::new();
     lines.each(|line, words| {
-        let mut guard = Condition::default();
+        let mut guard = ScriptCondition::default();
         while let Some(is_guard) = words.one_of(&[("if", true), ("todo", false), ("bug", false)]) {
-            let condition = Condition::parse(words)?;
+            let condition = ScriptCondition::parse(words)?;
             if is_guard {
                 guard = condition;
             }
         }
-        parsed.push(TestLine { line, guard, command: Command::parse(words)? });
+        parsed.push(TestLine { line, guard, command: TestCommand::parse(words)? });
         Ok(())
     })?;
     Ok(parsed)

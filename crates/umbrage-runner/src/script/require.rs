@@ -1,9 +1,9 @@
 //! The `[require]` section.
 
 use super::resource::format;
-use super::words::{Parsed, Words, version};
-use crate::gpu::{Feature, Format, Gpu};
-use crate::{ModelRange, Version};
+use super::words::{LineResult, ScriptWords, version};
+use crate::gpu::{Feature, Gpu, TexelFormat};
+use crate::{ModelRange, ModelVersion};
 
 const BACKWARD_COMPATIBILITY: &str = "-Gec";
 const OPTIONS: [(&str, &str); 4] = [
@@ -17,16 +17,16 @@ const MODEL_FEATURES: [&str; 6] = ["fog", "clip-planes", "point-size", "int64", 
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Requirements {
-    lowest: Option<Version>,
-    below: Option<Version>,
+    lowest: Option<ModelVersion>,
+    below: Option<ModelVersion>,
     flags: Vec<&'static str>,
     model_features: Vec<&'static str>,
     device_features: Vec<Feature>,
-    storage_formats: Vec<Format>,
+    storage_formats: Vec<TexelFormat>,
 }
 
 impl Requirements {
-    pub(super) fn parse_line(&mut self, words: &mut Words) -> Parsed<()> {
+    pub(super) fn parse_line(&mut self, words: &mut ScriptWords) -> LineResult<()> {
         if words.eat("shader model >=") {
             self.lowest = Some(version(words.word()?)?);
         } else if words.eat("shader model <") {
@@ -46,15 +46,15 @@ impl Requirements {
     }
 
     /// The models of `range` that meet the requirements, oldest first.
-    pub(crate) fn models(&self, range: &ModelRange) -> impl Iterator<Item = Version> {
+    pub(crate) fn models(&self, range: &ModelRange) -> impl Iterator<Item = ModelVersion> {
         let lacking = self.model_features.iter().any(|feature| range.lacks.contains(feature));
         range.models.iter().copied().filter(move |&model| {
             !lacking && Some(model) >= self.lowest && self.below.is_none_or(|below| model < below)
         })
     }
 
-    pub(crate) fn flags(&self, model: Version) -> Vec<&'static str> {
-        let applies = |flag: &&str| *flag != BACKWARD_COMPATIBILITY || model < Version(5, 1);
+    pub(crate) fn flags(&self, model: ModelVersion) -> Vec<&'static str> {
+        let applies = |flag: &&str| *flag != BACKWARD_COMPATIBILITY || model < ModelVersion(5, 1);
         let is_native = self.model_features.contains(&"native-16-bit");
         self.flags.iter().copied().filter(applies).chain(is_native.then_some("-enable-16bit-types")).collect()
     }

@@ -2,9 +2,9 @@
 
 use ash::vk;
 
-use super::words::{Parsed, Words};
+use super::words::{LineResult, ScriptWords};
 use super::{Lines, ScriptError};
-use crate::gpu::{Attribute, Class, Format, ResourceSpec, SamplerSpec, Shape};
+use crate::gpu::{Class, ResourceShape, ResourceSpec, SamplerSpec, TexelFormat, VertexAttribute};
 
 /// Longer phrases come before their prefixes.
 const COMPARISONS: [(&str, vk::CompareOp); 8] = [
@@ -24,50 +24,50 @@ const ADDRESS_MODES: [(&str, vk::SamplerAddressMode); 4] = [
     ("border", vk::SamplerAddressMode::CLAMP_TO_BORDER),
 ];
 
-pub(super) fn comparison(words: &mut Words) -> Parsed<vk::CompareOp> {
+pub(super) fn comparison(words: &mut ScriptWords) -> LineResult<vk::CompareOp> {
     words.choose("a comparison", &COMPARISONS)
 }
 
-pub(super) fn format(words: &mut Words) -> Parsed<Format> {
+pub(super) fn format(words: &mut ScriptWords) -> LineResult<TexelFormat> {
     let name = words.word()?;
-    Format::from_name(name).ok_or_else(|| format!("unknown format `{name}`"))
+    TexelFormat::from_name(name).ok_or_else(|| format!("unknown format `{name}`"))
 }
 
 pub(super) fn resource(class: Class, lines: Lines) -> Result<ResourceSpec, ScriptError> {
     let mut spec = ResourceSpec::buffer(Vec::new());
-    spec.format = if class == Class::Depth { Format::DEPTH } else { Format::RGBA };
+    spec.format = if class == Class::Depth { TexelFormat::DEPTH } else { TexelFormat::RGBA };
     lines.each(|_, words| {
         if words.eat("format") {
             spec.format = format(words)?;
         } else if words.eat("stride") {
             spec.stride = Some(words.number()?);
             // A typed view of it has floats of that width.
-            let mut floats = ["r32-float", "r32g32-float"].into_iter().filter_map(Format::from_name);
+            let mut floats = ["r32-float", "r32g32-float"].into_iter().filter_map(TexelFormat::from_name);
             spec.format = floats.find(|it| Some(it.channels * 4) == spec.stride).unwrap_or(spec.format);
         } else if words.eat("levels") {
             spec.levels = words.number()?;
         } else if words.eat("size") {
             size(&mut spec, &mut words.group()?)?;
         } else {
-            spec.data.extend(words.all(Words::bits)?);
+            spec.data.extend(words.all(ScriptWords::bits)?);
         }
         Ok(())
     })?;
     Ok(spec)
 }
 
-fn size(spec: &mut ResourceSpec, words: &mut Words) -> Parsed<()> {
+fn size(spec: &mut ResourceSpec, words: &mut ScriptWords) -> LineResult<()> {
     let kind = words.word()?;
-    (spec.shape, spec.size, spec.layers, spec.samples) = match (kind, &words.all(Words::number)?[..]) {
-        ("buffer", &[count]) => (Shape::Buffer, [count, 1, 1], 1, 1),
-        ("raw_buffer", &[count]) => (Shape::RawBuffer, [count, 1, 1], 1, 1),
-        ("counter_buffer", &[count]) => (Shape::CounterBuffer, [count, 1, 1], 1, 1),
-        ("1d", &[width]) => (Shape::D1, [width, 1, 1], 1, 1),
-        ("2d", &[width, height]) => (Shape::D2, [width, height, 1], 1, 1),
-        ("2darray", &[width, height, layers]) => (Shape::D2, [width, height, 1], layers, 1),
-        ("2dms", &[samples, width, height]) => (Shape::D2, [width, height, 1], 1, samples),
-        ("3d", &[width, height, depth]) => (Shape::D3, [width, height, depth], 1, 1),
-        ("cube", &[width]) => (Shape::Cube, [width, width, 1], 6, 1),
+    (spec.shape, spec.size, spec.layers, spec.samples) = match (kind, &words.all(ScriptWords::number)?[..]) {
+        ("buffer", &[count]) => (ResourceShape::Buffer, [count, 1, 1], 1, 1),
+        ("raw_buffer", &[count]) => (ResourceShape::RawBuffer, [count, 1, 1], 1, 1),
+        ("counter_buffer", &[count]) => (ResourceShape::CounterBuffer, [count, 1, 1], 1, 1),
+        ("1d", &[width]) => (ResourceShape::D1, [width, 1, 1], 1, 1),
+        ("2d", &[width, height]) => (ResourceShape::D2, [width, height, 1], 1, 1),
+        ("2darray", &[width, height, layers]) => (ResourceShape::D2, [width, height, 1], layers, 1),
+        ("2dms", &[samples, width, height]) => (ResourceShape::D2, [width, height, 1], 1, samples),
+        ("3d", &[width, height, depth]) => (ResourceShape::D3, [width, height, depth], 1, 1),
+        ("cube", &[width]) => (ResourceShape::Cube, [width, width, 1], 6, 1),
         _ => return Err(format!("`{kind}` with these numbers is no size")),
     };
     Ok(())
@@ -92,12 +92,12 @@ pub(super) fn sampler(lines: Lines) -> Result<SamplerSpec, ScriptError> {
     Ok(spec)
 }
 
-pub(super) fn input_layout(lines: Lines) -> Result<Vec<Attribute>, ScriptError> {
+pub(super) fn input_layout(lines: Lines) -> Result<Vec<VertexAttribute>, ScriptError> {
     let mut layout = Vec::new();
     lines.each(|_, words| {
         let (buffer, format, semantic) = (words.number()?, format(words)?, words.word()?.to_owned());
         let index = if words.is_empty() { 0 } else { words.number()? };
-        layout.push(Attribute { buffer, format, semantic, index });
+        layout.push(VertexAttribute { buffer, format, semantic, index });
         Ok(())
     })?;
     Ok(layout)

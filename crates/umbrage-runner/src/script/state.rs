@@ -5,7 +5,7 @@ use std::f32::consts::LOG2_E;
 use umbrage::{Parameter, Setting, Supply};
 
 use super::resource::comparison;
-use super::words::{Parsed, Words};
+use super::words::{LineResult, ScriptWords};
 
 fn words(parameter: Parameter, words: [u32; 4]) -> Setting {
     Setting { parameter, index: 0, supply: Supply::Constant(words) }
@@ -20,7 +20,7 @@ fn float(parameter: Parameter, value: f32) -> Setting {
 }
 
 /// Gives `None` if the line is another command.
-pub(super) fn parse(line: &mut Words) -> Parsed<Option<Vec<Setting>>> {
+pub(super) fn parse(line: &mut ScriptWords) -> LineResult<Option<Vec<Setting>>> {
     use Parameter::*;
     Ok(Some(if line.eat("alpha test") {
         let function = comparison(line)?.as_raw() as u32 + 1;
@@ -47,14 +47,14 @@ pub(super) fn parse(line: &mut Words) -> Parsed<Option<Vec<Setting>>> {
     } else if line.eat("fog") {
         fog(line)?
     } else if line.eat("state") {
-        vec![line.all(Words::word)?.join(",").parse()?]
+        vec![line.all(ScriptWords::word)?.join(",").parse()?]
     } else {
         return Ok(None);
     }))
 }
 
 /// `none` is Direct3D's name for fog that the vertices give.
-fn fog(line: &mut Words) -> Parsed<Vec<Setting>> {
+fn fog(line: &mut ScriptWords) -> LineResult<Vec<Setting>> {
     use Parameter::*;
     let mode =
         line.choose("a mode of fog", &[("disable", 0), ("exp", 1), ("exp2", 2), ("linear", 3), ("none", 4)])?;

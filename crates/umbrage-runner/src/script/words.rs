@@ -1,12 +1,12 @@
 //! A cursor over the words of one line.
 
-use crate::Version;
+use crate::ModelVersion;
 
 /// The error is a message, to which the caller adds the line.
-pub(super) type Parsed<T> = Result<T, String>;
+pub(super) type LineResult<T> = Result<T, String>;
 
 #[derive(Clone, Copy)]
-pub(super) struct Words<'a> {
+pub(super) struct ScriptWords<'a> {
     rest: &'a str,
 }
 
@@ -14,7 +14,7 @@ fn is_separator(c: char) -> bool {
     c.is_whitespace() || c == ','
 }
 
-impl<'a> Words<'a> {
+impl<'a> ScriptWords<'a> {
     pub(super) fn new(text: &'a str) -> Self {
         Self { rest: text.trim_start_matches(is_separator) }
     }
@@ -27,11 +27,11 @@ impl<'a> Words<'a> {
         format!("expected {what}, found `{}`", self.rest.trim_end())
     }
 
-    pub(super) fn end(&self) -> Parsed<()> {
+    pub(super) fn end(&self) -> LineResult<()> {
         if self.is_empty() { Ok(()) } else { Err(self.expected("the end of the line")) }
     }
 
-    pub(super) fn word(&mut self) -> Parsed<&'a str> {
+    pub(super) fn word(&mut self) -> LineResult<&'a str> {
         let end = self.rest.find(|c| is_separator(c) || c == '(').unwrap_or(self.rest.len());
         if end == 0 {
             return Err(self.expected("a word"));
@@ -55,7 +55,7 @@ impl<'a> Words<'a> {
         choices.iter().find(|(phrase, _)| self.eat(phrase)).map(|&(_, value)| value)
     }
 
-    pub(super) fn choose<T: Copy>(&mut self, what: &str, choices: &[(&str, T)]) -> Parsed<T> {
+    pub(super) fn choose<T: Copy>(&mut self, what: &str, choices: &[(&str, T)]) -> LineResult<T> {
         self.one_of(choices).ok_or_else(|| self.expected(what))
     }
 
@@ -66,17 +66,17 @@ impl<'a> Words<'a> {
         Some(inside)
     }
 
-    pub(super) fn group(&mut self) -> Parsed<Self> {
+    pub(super) fn group(&mut self) -> LineResult<Self> {
         self.parenthesised().map(Self::new).ok_or_else(|| self.expected("parentheses"))
     }
 
     /// Parses the rest of the line as items of one kind.
-    pub(super) fn all<T>(&mut self, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+    pub(super) fn all<T>(&mut self, mut item: impl FnMut(&mut Self) -> LineResult<T>) -> LineResult<Vec<T>> {
         std::iter::from_fn(|| (!self.is_empty()).then(|| item(self))).collect()
     }
 
     /// A decimal or hexadecimal integer, in two's complement.
-    pub(super) fn integer(&mut self) -> Parsed<u64> {
+    pub(super) fn integer(&mut self) -> LineResult<u64> {
         let word = self.word()?;
         let digits = word.trim_start_matches('-');
         let magnitude = digits.strip_prefix("0x").map_or(digits.parse(), |hex| u64::from_str_radix(hex, 16));
@@ -84,28 +84,28 @@ impl<'a> Words<'a> {
         Ok(if word.starts_with('-') { magnitude.wrapping_neg() } else { magnitude })
     }
 
-    pub(super) fn number(&mut self) -> Parsed<u32> {
+    pub(super) fn number(&mut self) -> LineResult<u32> {
         u32::try_from(self.integer()?).map_err(|_| "expected a number from 0 to 2^32 - 1".into())
     }
 
-    pub(super) fn float<T: std::str::FromStr>(&mut self) -> Parsed<T> {
+    pub(super) fn float<T: std::str::FromStr>(&mut self) -> LineResult<T> {
         let word = self.word()?;
         word.parse().map_err(|_| format!("expected a float, found `{word}`"))
     }
 
-    pub(super) fn floats<const N: usize>(&mut self) -> Parsed<[f32; N]> {
+    pub(super) fn floats<const N: usize>(&mut self) -> LineResult<[f32; N]> {
         self.all(Self::float)?.try_into().map_err(|_| format!("expected {N} floats"))
     }
 
     /// The bits of an integer, or else of a float.
-    pub(super) fn bits(&mut self) -> Parsed<u32> {
+    pub(super) fn bits(&mut self) -> LineResult<u32> {
         let mut as_float = *self;
         self.integer().map(|value| value as u32).or_else(|_| as_float.float().map(f32::to_bits))
     }
 }
 
-pub(super) fn version(text: &str) -> Parsed<Version> {
+pub(super) fn version(text: &str) -> LineResult<ModelVersion> {
     let (major, minor) = text.split_once('.').unwrap_or((text, "0"));
     let parts = major.parse().ok().zip(minor.parse().ok());
-    parts.map(|(major, minor)| Version(major, minor)).ok_or_else(|| format!("unknown model `{text}`"))
+    parts.map(|(major, minor)| ModelVersion(major, minor)).ok_or_else(|| format!("unknown model `{text}`"))
 }

@@ -10,7 +10,7 @@ use std::process::{Command, ExitCode};
 use libtest_mimic::{Arguments, Failed, Trial};
 use umbrage::{Environment, NoIncludes, Options, Source, Target};
 use umbrage_runner::gpu::{Gpu, Shader};
-use umbrage_runner::{Check, D3DBC_MODELS, DXBC_MODELS, ModelRange, Outcome, Script, Umbrage};
+use umbrage_runner::{Check, CheckOutcome, D3DBC_MODELS, DXBC_MODELS, ModelRange, Script, Umbrage};
 
 thread_local! {
     static GPU: std::mem::ManuallyDrop<Result<Gpu, String>> = std::mem::ManuallyDrop::new(Gpu::open());
@@ -84,7 +84,9 @@ fn check(path: &Path, route: &str, validate: bool) -> Result<(), Failed> {
         with_gpu(|gpu| umbrage_runner::run(&script, range, &compiler, gpu, &mut checks))?;
     }
     let failures = checks.iter().filter_map(|check| match &check.outcome {
-        Outcome::Failed(cause) => Some(format!("{}:{}: {cause}\n", path.file_name()?.display(), check.line)),
+        CheckOutcome::Failed(cause) => {
+            Some(format!("{}:{}: {cause}\n", path.file_name()?.display(), check.line))
+        }
         _ => None,
     });
     let failures: String = failures.collect();

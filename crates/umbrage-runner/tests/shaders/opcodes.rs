@@ -1,7 +1,7 @@
 //! Checks that Vulkan computes each arithmetic opcode as VSIR's evaluator does, on the values at its edges.
 
 use libtest_mimic::Failed;
-use umbrage_runner::gpu::{Bound, Class as Slots, Gpu, Region, ResourceSpec, Shader, Shape};
+use umbrage_runner::gpu::{Bound, Class as Slots, Gpu, Region, ResourceShape, ResourceSpec, Shader};
 use umbrage_vsir::{Capabilities, Op, Scalar, passes};
 
 const THREADS: usize = 256;
@@ -145,9 +145,10 @@ pub(crate) fn check(gpu: &Gpu, op: Op, last: Scalar) -> Result<(), Failed> {
     let values = (0..THREADS * 8).map(|index| inputs(index / 8, index % 2)[index / 2 % 4]);
     let data = values.flat_map(|value| [value as u32, (value >> 32) as u32]).collect();
     let (mut bound, slot) = (Bound::default(), Slots::UnorderedAccess.at(0));
-    bound
-        .resources
-        .insert(slot, gpu.create(&ResourceSpec { shape: Shape::RawBuffer, ..ResourceSpec::buffer(data) })?);
+    bound.resources.insert(
+        slot,
+        gpu.create(&ResourceSpec { shape: ResourceShape::RawBuffer, ..ResourceSpec::buffer(data) })?,
+    );
     gpu.dispatch(&Shader { spirv, interface: *program.interface }, &bound, [1; 3])?;
     let words =
         bound.get(slot)?.read(Region { x: 0, y: 0, layer: 0, width: THREADS as u32 * 16, height: 1 })?;

@@ -10,12 +10,12 @@ use umbrage::{Environment, ListOptions, Numbers, Optimisation, Options, Target, 
 
 use crate::build::Build;
 use crate::extract::Extract;
-use crate::messages::Format;
+use crate::messages::MessageFormat;
 use crate::reflect::Reflect;
-use crate::request::Request;
-use crate::run::{Diff, Run};
+use crate::request::CompileRequest;
+use crate::run::{Diff, RunCommand};
 use crate::source_flags::SourceFlags;
-use crate::{Failure, Outcome, fxc};
+use crate::{CommandResult, Failure, fxc};
 use umbrage::files::STANDARD_STREAM;
 
 /// Compiles HLSL to Direct3D byte code and SPIR-V.
@@ -23,11 +23,11 @@ use umbrage::files::STANDARD_STREAM;
 #[command(name = "umbrage", version)]
 struct CommandLine {
     #[command(subcommand)]
-    command: Command,
+    command: UmbrageCommand,
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum UmbrageCommand {
     /// Compile one entry point or an effect, or translate byte code
     Compile(Box<Compile>),
     /// Compile all the shaders of a manifest that have changed
@@ -56,7 +56,7 @@ enum Command {
     /// Write the shaders of each pass of an effect, as byte code or SPIR-V
     Extract(Box<Extract>),
     /// Run a shader on the CPU, and print its outputs
-    Run(Box<Run>),
+    Run(Box<RunCommand>),
     /// Run two shaders on the same inputs, and report the first output that differs
     Diff(Box<Diff>),
     /// Compile with the flags of fxc.exe; `umbrage fxc /?` lists them
@@ -119,22 +119,24 @@ struct Compile {
     #[arg(long, value_name = "SET")]
     heap_set: Option<u32>,
     #[command(flatten)]
-    direct3d_9: crate::direct3d_9::Flags,
+    direct3d_9: crate::direct3d_9::Direct3d9Flags,
 }
 
-pub(crate) fn run(arguments: &[OsString]) -> Outcome {
+pub(crate) fn run(arguments: &[OsString]) -> CommandResult {
     match CommandLine::try_parse_from(arguments).unwrap_or_else(crate::leave).command {
-        Command::Compile(compile) => compile.request().and_then(|request| request.run()).map_err(|failure| {
-            failure.report_as(compile.source.message_format);
-            Failure::Reported
-        }),
-        Command::Build(build) => build.run(),
-        Command::Dis { file, output, exact } => {
+        UmbrageCommand::Compile(compile) => {
+            compile.request().and_then(|request| request.run()).map_err(|failure| {
+                failure.report_as(compile.source.message_format);
+                Failure::Reported
+            })
+        }
+        UmbrageCommand::Build(build) => build.run(),
+        UmbrageCommand::Dis { file, output, exact } => {
             let list_options = ListOptions {
                 numbers: if exact { Numbers::Exact } else { Numbers::Rounded },
                 ..ListOptions::default()
             };
-            Request {
+            CompileRequest {
                 input: Some(&file),
                 listing: Some(&output),
                 is_compiled: true,
@@ -143,30 +145,30 @@ pub(crate) fn run(arguments: &[OsString]) -> Outcome {
             }
             .run()
         }
-        Command::Asm { file, output } => {
-            Request { input: Some(&file), object: Some(&output), is_assembly: true, ..request() }.run()
+        UmbrageCommand::Asm { file, output } => {
+            CompileRequest { input: Some(&file), object: Some(&output), is_assembly: true, ..request() }.run()
         }
-        Command::Reflect(reflect) => reflect.run(),
-        Command::Extract(extract) => extract.run(),
-        Command::Run(run) => run.run(),
-        Command::Diff(diff) => diff.run(),
-        Command::Completions { shell } => {
+        UmbrageCommand::Reflect(reflect) => reflect.run(),
+        UmbrageCommand::Extract(extract) => extract.run(),
+        UmbrageCommand::Run(run) => run.run(),
+        UmbrageCommand::Diff(diff) => diff.run(),
+        UmbrageCommand::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut CommandLine::command(), "umbrage", &mut script);
             Ok(files::write_all(&[(Path::new(STANDARD_STREAM), &script)])?)
         }
-        Command::Fxc | Command::Vkd3dCompiler | Command::Vkd3dDxbc => {
+        UmbrageCommand::Fxc | UmbrageCommand::Vkd3dCompiler | UmbrageCommand::Vkd3dDxbc => {
             Err("this must be the first argument".into())
         }
     }
 }
 
-fn request<'a>() -> Request<'a> {
-    Request::new(Format::Human)
+fn request<'a>() -> CompileRequest<'a> {
+    CompileRequest::new(MessageFormat::Human)
 }
 
 impl Compile {
-    fn request(&self) -> Outcome<Request<'_>> {
+    fn request(&self) -> CommandResult<CompileRequest<'_>> {
         let base = self.source.request();
         let mut options = Options {
             target: self.target()?,
@@ -187,7 +189,7 @@ impl Compile {
         options.spirv.heap_set = self.heap_set;
         self.direct3d_9.apply(&mut options);
         options.spirv.shifts = fxc::shifts(&self.shift)?;
-        Ok(Request {
+        Ok(CompileRequest {
             input: Some(&self.file),
             object: self.output.as_deref(),
             dependency_file: self.depfile.as_deref(),
@@ -196,7 +198,7 @@ impl Compile {
         })
     }
 
-    fn target(&self) -> Outcome<Target> {
+    fn target(&self) -> CommandResult<Target> {
         if let Some(target) = self.target.as_deref().and_then(Target::from_name) {
             return Ok(target);
         }

@@ -8,12 +8,12 @@ use clap::{ArgAction, CommandFactory, FromArgMatches, Parser};
 use umbrage::files::{self, STANDARD_STREAM};
 use umbrage_dxbc::{Container, Tag};
 
-use crate::Outcome;
+use crate::CommandResult;
 
 /// Lists, extracts and replaces the chunks of a container. Options act in their order.
 #[derive(Parser)]
 #[command(name = "vkd3d-dxbc", version, args_override_self = true)]
-struct Arguments {
+struct ChunkArguments {
     /// The container, or - for standard input
     #[arg(default_value = STANDARD_STREAM)]
     file: PathBuf,
@@ -28,10 +28,10 @@ struct Arguments {
     emit: Vec<bool>,
     /// Write a chunk's bytes. A chunk is i:INDEX, or t:TAG in letters or hexadecimal
     #[arg(short = 'x', long, value_name = "CHUNK", value_parser = selector)]
-    extract: Vec<Selector>,
+    extract: Vec<ChunkSelector>,
     /// Replace a chunk's bytes
     #[arg(short, long, value_name = "CHUNK", value_parser = selector)]
-    update: Vec<Selector>,
+    update: Vec<ChunkSelector>,
     /// The file that later updates read
     #[arg(short, long)]
     input: Vec<PathBuf>,
@@ -47,40 +47,40 @@ struct Arguments {
 }
 
 #[derive(Clone, Copy)]
-enum Selector {
+enum ChunkSelector {
     Index(usize),
     Tag(Tag),
 }
 
-fn selector(text: &str) -> Result<Selector, &'static str> {
+fn selector(text: &str) -> Result<ChunkSelector, &'static str> {
     let found = match text.split_once(':') {
-        Some(("i", index)) => index.parse().ok().map(Selector::Index),
+        Some(("i", index)) => index.parse().ok().map(ChunkSelector::Index),
         Some(("t", tag)) => {
             let number = || u32::from_str_radix(tag.trim_start_matches("0x"), 16).ok().map(u32::to_le_bytes);
-            tag.as_bytes().try_into().ok().or_else(number).map(Selector::Tag)
+            tag.as_bytes().try_into().ok().or_else(number).map(ChunkSelector::Tag)
         }
         _ => None,
     };
     found.ok_or("a chunk is named as i:2, t:SHDR or t:52444853")
 }
 
-enum Step<'a> {
+enum ChunkStep<'a> {
     Emit,
-    Extract(Selector),
-    Update(Selector),
+    Extract(ChunkSelector),
+    Update(ChunkSelector),
     Input(&'a Path),
     Output(&'a Path),
 }
 
-pub(crate) fn run(arguments: &[OsString]) -> Outcome {
-    let matches = Arguments::command().try_get_matches_from(arguments).unwrap_or_else(crate::leave);
-    let arguments = Arguments::from_arg_matches(&matches).map_err(|error| error.to_string())?;
+pub(crate) fn run(arguments: &[OsString]) -> CommandResult {
+    let matches = ChunkArguments::command().try_get_matches_from(arguments).unwrap_or_else(crate::leave);
+    let arguments = ChunkArguments::from_arg_matches(&matches).map_err(|error| error.to_string())?;
     let places = |name| matches.indices_of(name).into_iter().flatten();
-    let mut steps: Vec<_> = places("emit").map(|place| (place, Step::Emit)).collect();
-    steps.extend(places("extract").zip(arguments.extract.iter().copied().map(Step::Extract)));
-    steps.extend(places("update").zip(arguments.update.iter().copied().map(Step::Update)));
-    steps.extend(places("input").zip(arguments.input.iter().map(|path| Step::Input(path))));
-    steps.extend(places("output").zip(arguments.output.iter().map(|path| Step::Output(path))));
+    let mut steps: Vec<_> = places("emit").map(|place| (place, ChunkStep::Emit)).collect();
+    steps.extend(places("extract").zip(arguments.extract.iter().copied().map(ChunkStep::Extract)));
+    steps.extend(places("update").zip(arguments.update.iter().copied().map(ChunkStep::Update)));
+    steps.extend(places("input").zip(arguments.input.iter().map(|path| ChunkStep::Input(path))));
+    steps.extend(places("output").zip(arguments.output.iter().map(|path| ChunkStep::Output(path))));
     steps.sort_by_key(|step| step.0);
 
     let bytes = files::read(&arguments.file)?;
@@ -96,19 +96,19 @@ pub(crate) fn run(arguments: &[OsString]) -> Outcome {
         container.chunks.iter().map(|(tag, bytes)| (*tag, bytes.data.to_vec())).collect();
     for (_, step) in steps {
         let find = |selector| match selector {
-            Selector::Index(index) => (index < chunks.len()).then_some(index),
-            Selector::Tag(tag) => chunks.iter().position(|chunk| chunk.0 == tag),
+            ChunkSelector::Index(index) => (index < chunks.len()).then_some(index),
+            ChunkSelector::Tag(tag) => chunks.iter().position(|chunk| chunk.0 == tag),
         };
         let find = |selector| find(selector).ok_or("the container has no such chunk");
         match step {
-            Step::Input(path) => input = path,
-            Step::Output(path) => output = path,
-            Step::Extract(selector) => written.push((output, chunks[find(selector)?].1.clone())),
-            Step::Update(selector) => {
+            ChunkStep::Input(path) => input = path,
+            ChunkStep::Output(path) => output = path,
+            ChunkStep::Extract(selector) => written.push((output, chunks[find(selector)?].1.clone())),
+            ChunkStep::Update(selector) => {
                 let index = find(selector)?;
                 chunks[index].1 = files::read(input)?;
             }
-            Step::Emit => {
+            ChunkStep::Emit => {
                 let chunks = chunks.iter().map(|(tag, data)| (*tag, data[..].into())).collect();
                 written.push((output, Container { chunks }.to_bytes()));
             }

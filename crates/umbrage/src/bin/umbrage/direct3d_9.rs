@@ -7,7 +7,7 @@ use umbrage::{FixedFunction, Linking, Options, Setting};
 #[derive(Args)]
 #[command(next_help_heading = "Direct3D 9")]
 #[group(id = "direct3d_9")]
-pub(crate) struct Flags {
+pub(crate) struct Direct3d9Flags {
     /// Emulate fixed-function state, such as fog-mode=linear. A value may be spec:ID or buffer:SET:BINDING:OFFSET
     #[arg(long, value_name = "NAME=VALUE")]
     state: Vec<Setting>,
@@ -39,7 +39,7 @@ fn texture(text: &str) -> Result<(usize, Dimension), &'static str> {
         .ok_or("expected a stage from 0 to 5, `=`, and 2d, 3d or cube")
 }
 
-impl Flags {
+impl Direct3d9Flags {
     pub(crate) fn apply(&self, options: &mut Options<'_>) {
         options.linking = self.varyings.clone().map_or(Linking::BySemantic, Linking::Listed);
         let own = &mut options.direct3d_9;

@@ -5,7 +5,7 @@ use std::path::Path;
 use umbrage::container::{self, Part};
 use umbrage::{Diagnostic, files};
 
-use crate::Outcome;
+use crate::CommandResult;
 
 #[derive(Default)]
 pub(crate) struct Edits<'a> {
@@ -18,7 +18,7 @@ pub(crate) struct Edits<'a> {
 }
 
 impl Edits<'_> {
-    pub(crate) fn apply(&self, mut code: Vec<u8>) -> Outcome<Vec<u8>> {
+    pub(crate) fn apply(&self, mut code: Vec<u8>) -> CommandResult<Vec<u8>> {
         type Edit = fn(&[u8], &[u8]) -> Result<Vec<u8>, Diagnostic>;
         let verify: Edit =
             |code, other| container::verify_root_signature(code, other).map(|()| code.to_vec());

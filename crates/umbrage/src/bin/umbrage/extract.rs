@@ -6,7 +6,7 @@ use clap::Args;
 use umbrage::{Options, SpirvOptions, Target, files};
 
 use crate::source_flags::SourceFlags;
-use crate::{Outcome, fxc};
+use crate::{CommandResult, fxc};
 
 #[derive(Args)]
 pub(crate) struct Extract {
@@ -29,7 +29,7 @@ pub(crate) struct Extract {
 }
 
 impl Extract {
-    pub(crate) fn run(&self) -> Outcome {
+    pub(crate) fn run(&self) -> CommandResult {
         let code = self.source.byte_code(&self.file)?;
         let named = |name: &dyn std::fmt::Display, message: &str| format!("`{name}`: {message}");
         let shaders =

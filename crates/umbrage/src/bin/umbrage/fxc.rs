@@ -7,29 +7,29 @@ use umbrage::container::Part;
 use umbrage::interface::RegisterClass;
 use umbrage::{Dialect, Environment, FlowControl, Optimisation, RootSignatureVersion, Shift, Target};
 
-use crate::messages::Format;
-use crate::request::Request;
-use crate::{Failure, Outcome};
+use crate::messages::MessageFormat;
+use crate::request::CompileRequest;
+use crate::{CommandResult, Failure};
 use umbrage::files;
 use umbrage::files::{STANDARD_STREAM, write_all};
 
 #[derive(Clone, Copy)]
-enum Action {
-    Switch(fn(&mut Request<'_>)),
+enum FlagAction {
+    Switch(fn(&mut CompileRequest<'_>)),
     /// Takes a value, joined to the flag, after a colon, or as the next argument.
-    Value(&'static str, for<'a> fn(&mut Request<'a>, &'a str)),
-    Checked(&'static str, fn(&mut Request<'_>, &str) -> Outcome),
+    Value(&'static str, for<'a> fn(&mut CompileRequest<'a>, &'a str)),
+    Checked(&'static str, fn(&mut CompileRequest<'_>, &str) -> CommandResult),
     Shift,
     Help,
     NoEffect,
     Unsupported,
 }
 
-use Action::{Checked, NoEffect, Switch, Unsupported, Value};
+use FlagAction::{Checked, NoEffect, Switch, Unsupported, Value};
 
 /// Each row has its spellings, apart by spaces, and its line of help.
 #[rustfmt::skip]
-const FLAGS: &[(&str, Action, &str)] = &[
+const FLAGS: &[(&str, FlagAction, &str)] = &[
     ("T", Value("PROFILE", |r, it| r.profile = Some(it)), "the stage and model, such as ps_5_0"),
     ("E", Value("NAME", |r, it| r.options.entry_point = it), "the entry point, if not main"),
     ("D", Value("NAME[=VALUE]", |r, it| r.defines.push(it)), "define a macro"),
@@ -82,32 +82,32 @@ const FLAGS: &[(&str, Action, &str)] = &[
     ("fspv-target-env=", Checked("ENVIRONMENT", environment), "vulkan1.1, vulkan1.2 or vulkan1.3"),
     ("fspv-entrypoint-name=", Value("NAME", |r, it| r.options.spirv.entry_point = Some(it.into())), "if not main"),
     ("fvk-invert-y", Switch(|r| r.options.spirv.invert_y = true), "negate the y of the position"),
-    ("fvk-b-shift fvk-t-shift fvk-s-shift fvk-u-shift", Action::Shift, "add to bindings in a space, or in `all`"),
-    ("? help -help", Action::Help, "print this"),
+    ("fvk-b-shift fvk-t-shift fvk-s-shift fvk-u-shift", FlagAction::Shift, "add to bindings in a space, or in `all`"),
+    ("? help -help", FlagAction::Help, "print this"),
     ("nologo Cc Op Gdp Zsb Zss LD MD fvk-use-dx-layout", NoEffect, "no effect"),
     ("Fd", Value("FILE", |r, _| r.wants_debug_file = true), "warns: no debug file is written"),
     ("Fl compress decompress matchUAVs mergeUAVs shtemplate", Unsupported, "not supported"),
 ];
 
-fn strip(request: &mut Request<'_>, part: Part) {
+fn strip(request: &mut CompileRequest<'_>, part: Part) {
     request.edits.strip.push(part);
 }
 
-fn root_signature_version(request: &mut Request<'_>, text: &str) -> Outcome {
+fn root_signature_version(request: &mut CompileRequest<'_>, text: &str) -> CommandResult {
     let version = RootSignatureVersion::from_profile(text);
     request.options.root_signature_version =
         version.ok_or(format!("`{text}` is not rootsig_1_0 or rootsig_1_1"))?;
     Ok(())
 }
 
-fn environment(request: &mut Request<'_>, text: &str) -> Outcome {
+fn environment(request: &mut CompileRequest<'_>, text: &str) -> CommandResult {
     let environment = Environment::from_name(text);
     request.options.spirv.environment =
         environment.ok_or(format!("`{text}` is not vulkan1.1, 1.2 or 1.3"))?;
     Ok(())
 }
 
-pub(crate) fn shift(class: &str, amount: &str, space: &str) -> Outcome<Shift> {
+pub(crate) fn shift(class: &str, amount: &str, space: &str) -> CommandResult<Shift> {
     let number = |text: &str| text.parse().map_err(|_| format!("a shift needs whole numbers, not `{text}`"));
     Ok(Shift {
         class: RegisterClass::from_name(class).ok_or(format!("`{class}` is not b, t, s or u"))?,
@@ -116,7 +116,7 @@ pub(crate) fn shift(class: &str, amount: &str, space: &str) -> Outcome<Shift> {
     })
 }
 
-pub(crate) fn run(arguments: &[OsString]) -> Outcome {
+pub(crate) fn run(arguments: &[OsString]) -> CommandResult {
     let mut words = Vec::new();
     for argument in &arguments[1..] {
         let word = argument
@@ -156,8 +156,8 @@ fn use_forward_slashes(words: &mut [String]) {
 }
 
 /// Flags that say how to compile, and name no file to read or write.
-pub(crate) fn parse_compiling_flags(words: &[String]) -> Outcome<Request<'_>> {
-    let names_files = |request: &Request<'_>| {
+pub(crate) fn parse_compiling_flags(words: &[String]) -> CommandResult<CompileRequest<'_>> {
+    let names_files = |request: &CompileRequest<'_>| {
         let others = [request.input, request.message_file, request.dependency_file].into_iter().flatten();
         request.products().chain(others).chain(request.edits.inputs()).next().is_some()
     };
@@ -176,8 +176,8 @@ fn split_words(text: &str) -> Vec<String> {
 }
 
 /// `None` asks for help.
-fn parse(words: &[String]) -> Outcome<Option<Request<'_>>> {
-    let mut request = Request::new(Format::Fxc);
+fn parse(words: &[String]) -> CommandResult<Option<CompileRequest<'_>>> {
+    let mut request = CompileRequest::new(MessageFormat::Fxc);
     let mut words = words.iter().map(String::as_str);
     while let Some(word) = words.next() {
         let Some((name, action, mut joined)) = find_flag(word) else {
@@ -201,10 +201,10 @@ fn parse(words: &[String]) -> Outcome<Option<Request<'_>>> {
             Switch(set) => set(&mut request),
             Value(_, set) => set(&mut request, value()?),
             Checked(_, set) => set(&mut request, value()?)?,
-            Action::Shift => {
+            FlagAction::Shift => {
                 request.options.spirv.shifts.push(shift(&name["fvk-".len()..][..1], value()?, value()?)?)
             }
-            Action::Help => return Ok(None),
+            FlagAction::Help => return Ok(None),
             NoEffect => {}
             Unsupported => return Err(format!("not supported: the flag `{word}`").into()),
         }
@@ -222,7 +222,7 @@ fn looks_like_flag(word: &str) -> bool {
 }
 
 /// A flag's own spelling, its action, and any value joined to it.
-fn find_flag(word: &str) -> Option<(&'static str, Action, Option<&str>)> {
+fn find_flag(word: &str) -> Option<(&'static str, FlagAction, Option<&str>)> {
     let text = word.strip_prefix(['-', '/'])?;
     let mut flags =
         FLAGS.iter().flat_map(|&(names, action, _)| names.split(' ').map(move |name| (name, action)));
@@ -231,7 +231,7 @@ fn find_flag(word: &str) -> Option<(&'static str, Action, Option<&str>)> {
     }
     // The longest spelling wins, since `-force_rootsig_ver` also starts as `-Fo` does.
     let (name, action, value) = (&mut flags)
-        .filter(|(_, action)| matches!(action, Value(..) | Checked(..) | Action::Shift))
+        .filter(|(_, action)| matches!(action, Value(..) | Checked(..) | FlagAction::Shift))
         .filter_map(|(name, action)| {
             let (start, value) = text.split_at_checked(name.len())?;
             start.eq_ignore_ascii_case(name).then_some((name, action, value))
@@ -250,7 +250,7 @@ fn help() -> String {
     let rows = FLAGS.iter().map(|&(names, action, help)| {
         let values = match action {
             Value(value, _) | Checked(value, _) => value,
-            Action::Shift => "AMOUNT SPACE",
+            FlagAction::Shift => "AMOUNT SPACE",
             _ => "",
         };
         let names: Vec<_> = names.split(' ').map(|name| format!("/{name}")).collect();
@@ -261,6 +261,6 @@ fn help() -> String {
 }
 
 /// The shifts of a list of classes, amounts and spaces.
-pub(crate) fn shifts(words: &[String]) -> Outcome<Vec<Shift>> {
+pub(crate) fn shifts(words: &[String]) -> CommandResult<Vec<Shift>> {
     words.as_chunks().0.iter().map(|[class, amount, space]| shift(class, amount, space)).collect()
 }

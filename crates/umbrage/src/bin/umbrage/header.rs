@@ -2,11 +2,11 @@
 
 use std::fmt::Write;
 
-use crate::Outcome;
+use crate::CommandResult;
 
 const BYTES_A_LINE: usize = 6;
 
-pub(crate) fn write(variable: &str, listing: &str, code: &[u8]) -> Outcome<String> {
+pub(crate) fn write(variable: &str, listing: &str, code: &[u8]) -> CommandResult<String> {
     let is_letter = |char: char| char == '_' || char.is_ascii_alphabetic();
     if !variable.starts_with(is_letter)
         || !variable.chars().all(|char| is_letter(char) || char.is_ascii_digit())

@@ -1,4 +1,4 @@
-//! The command `umbrage`. Each command line that compiles fills in a [`Request`](request::Request), and runs it.
+//! The command `umbrage`. Each command line that compiles fills in a [`Request`](request::CompileRequest), and runs it.
 
 mod arguments;
 mod build;
@@ -35,17 +35,17 @@ impl<T: Into<String>> From<T> for Failure {
 
 impl Failure {
     fn report(self) {
-        self.report_as(messages::Format::Human);
+        self.report_as(messages::MessageFormat::Human);
     }
 
-    fn report_as(self, format: messages::Format) {
+    fn report_as(self, format: messages::MessageFormat) {
         if let Self::Message(message) = self {
             _ = std::io::stderr().write_all(format.failure(&message).as_bytes());
         }
     }
 }
 
-type Outcome<T = ()> = Result<T, Failure>;
+type CommandResult<T = ()> = Result<T, Failure>;
 
 /// Ends the program as clap would, but fails if its help or version cannot be written.
 fn leave<T>(message: clap::Error) -> T {
@@ -55,10 +55,10 @@ fn leave<T>(message: clap::Error) -> T {
 }
 
 /// Runs a command line, which starts with the program's name.
-type Program = fn(&[OsString]) -> Outcome;
+type StandIn = fn(&[OsString]) -> CommandResult;
 
 /// The programs whose command lines this one takes, when it has their name or that is its first argument.
-const STAND_INS: [(&str, Program); 3] =
+const STAND_INS: [(&str, StandIn); 3] =
     [("fxc", fxc::run), ("vkd3d-compiler", vkd3d::run), ("vkd3d-dxbc", chunks::run)];
 
 fn main() -> ExitCode {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use umbrage::{Diagnostic, MessageStyle, Severity, Sources, Span};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum Format {
+pub(crate) enum MessageFormat {
     /// With the source lines
     #[default]
     Human,
@@ -16,7 +16,7 @@ pub(crate) enum Format {
     Json,
 }
 
-impl Format {
+impl MessageFormat {
     pub(crate) fn render(self, sources: &Sources<'_>, diagnostics: &[Diagnostic]) -> String {
         let has_colour =
             || std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());

@@ -8,15 +8,15 @@ use umbrage::files::{self, FileIncludes, STANDARD_STREAM, write_all};
 use umbrage::{
     Diagnostic, Include, IncludeResolver, ListOptions, Options, Profile, Severity, Source, Span, Target,
 };
-use umbrage_diff::HostConstant;
+use umbrage_diff::HostRegister;
 
 use crate::edits::Edits;
-use crate::messages::Format;
-use crate::{Failure, Outcome, header};
+use crate::messages::MessageFormat;
+use crate::{CommandResult, Failure, header};
 
 const SPIRV_MAGIC: [u8; 4] = 0x0723_0203_u32.to_le_bytes();
 
-pub(crate) struct Request<'a> {
+pub(crate) struct CompileRequest<'a> {
     pub input: Option<&'a Path>,
     /// As it was written. It takes the place of the one in `options`.
     pub profile: Option<&'a str>,
@@ -24,7 +24,7 @@ pub(crate) struct Request<'a> {
     pub defines: Vec<&'a str>,
     pub include_folders: Vec<&'a Path>,
     pub options: Options<'a>,
-    pub format: Format,
+    pub format: MessageFormat,
     pub shows_includes: bool,
     pub hides_warnings: bool,
     /// `/Fd`, which gives a warning.
@@ -45,8 +45,8 @@ pub(crate) struct Request<'a> {
     pub edits: Edits<'a>,
 }
 
-impl<'a> Request<'a> {
-    pub(crate) fn new(format: Format) -> Self {
+impl<'a> CompileRequest<'a> {
+    pub(crate) fn new(format: MessageFormat) -> Self {
         Self {
             input: None,
             profile: None,
@@ -77,7 +77,7 @@ impl<'a> Request<'a> {
         [self.object, self.listing, self.header, self.preprocessed, self.private_data].into_iter().flatten()
     }
 
-    pub(crate) fn run(&self) -> Outcome {
+    pub(crate) fn run(&self) -> CommandResult {
         let input = self.input.ok_or(match self.preprocessed {
             Some(_) => "no input file is given; the file after `/P` is the output, as in `/P a.i a.hlsl`",
             None => "no input file is given",
@@ -85,7 +85,7 @@ impl<'a> Request<'a> {
         self.run_on(input, files::read(input)?)
     }
 
-    pub(crate) fn run_on(&self, input: &Path, bytes: Vec<u8>) -> Outcome {
+    pub(crate) fn run_on(&self, input: &Path, bytes: Vec<u8>) -> CommandResult {
         let mut includes = FileIncludes::new(input, &self.include_folders);
         // Byte code may be changed in place, as FXC allows. A source is never replaced.
         let outputs = || self.products().chain(self.dependency_file).chain(self.message_file);
@@ -107,7 +107,11 @@ impl<'a> Request<'a> {
     }
 
     /// Fails if one of the outputs is the input.
-    pub(crate) fn protect<'p>(&self, input: &Path, outputs: impl IntoIterator<Item = &'p Path>) -> Outcome {
+    pub(crate) fn protect<'p>(
+        &self,
+        input: &Path,
+        outputs: impl IntoIterator<Item = &'p Path>,
+    ) -> CommandResult {
         let mut existing =
             outputs.into_iter().filter(|output| output.is_file()).filter_map(|it| it.canonicalize().ok());
         if existing.any(|output| input.canonicalize().is_ok_and(|input| input == output)) {
@@ -117,11 +121,16 @@ impl<'a> Request<'a> {
     }
 
     /// Reports the diagnostics, and gives the output.
-    pub(crate) fn compile(&self, input: &Path, bytes: &[u8]) -> Outcome<Vec<u8>> {
+    pub(crate) fn compile(&self, input: &Path, bytes: &[u8]) -> CommandResult<Vec<u8>> {
         self.compile_from(input, bytes, &mut FileIncludes::new(input, &self.include_folders))
     }
 
-    fn compile_from(&self, input: &Path, bytes: &[u8], includes: &mut FileIncludes<'_>) -> Outcome<Vec<u8>> {
+    fn compile_from(
+        &self,
+        input: &Path,
+        bytes: &[u8],
+        includes: &mut FileIncludes<'_>,
+    ) -> CommandResult<Vec<u8>> {
         let mut resolver = |include: Include<'_>| {
             let source = includes.resolve(include)?;
             if self.shows_includes {
@@ -147,7 +156,7 @@ impl<'a> Request<'a> {
         bytes: &'s [u8],
         includes: &mut dyn IncludeResolver<'s>,
         messages: &mut String,
-    ) -> Outcome<Vec<u8>> {
+    ) -> CommandResult<Vec<u8>> {
         if bytes.starts_with(&SPIRV_MAGIC) {
             return Err(
                 format!("`{}` is SPIR-V, which Umbrage writes but does not read", input.display()).into()
@@ -185,13 +194,13 @@ impl<'a> Request<'a> {
     }
 
     /// What the source's `#pragma def`s give.
-    pub(crate) fn host_constants(&self, input: &Path, bytes: &[u8], profile: Profile) -> Vec<HostConstant> {
+    pub(crate) fn host_constants(&self, input: &Path, bytes: &[u8], profile: Profile) -> Vec<HostRegister> {
         let options = Options { profile, defines: &self.macros(), ..self.options.clone() };
         let source = Source::new(input.display().to_string(), bytes);
         umbrage::host_constants(source, &options, &mut FileIncludes::new(input, &self.include_folders))
     }
 
-    fn write(&self, code: &[u8], rule: &str) -> Outcome {
+    fn write(&self, code: &[u8], rule: &str) -> CommandResult {
         let mut files = vec![(self.dependency_file, rule.as_bytes()), (self.preprocessed, code)];
         let (listing, header, private_data);
         if self.preprocessed.is_none() {
@@ -225,7 +234,7 @@ impl<'a> Request<'a> {
 }
 
 /// Fails if two outputs are one file, which would keep only the later. A stream or a device takes both.
-fn refuse_repeats<'p>(outputs: impl Iterator<Item = &'p Path>) -> Outcome {
+fn refuse_repeats<'p>(outputs: impl Iterator<Item = &'p Path>) -> CommandResult {
     let outputs: Vec<_> = outputs.filter(|&path| path != STANDARD_STREAM).collect();
     let is_same = |a: &Path, b: &Path| {
         a.file_name() == b.file_name() && absolute(a).ok() == absolute(b).ok() && (a.is_file() || !a.exists())

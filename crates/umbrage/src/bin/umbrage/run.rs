@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use umbrage::{Model, Profile, Stage};
-use umbrage_diff::{HostConstant, Settings, Stimulus, Verdict, Word};
+use umbrage_diff::{HostRegister, Settings, Stimulus, TypedWord, Verdict};
 use umbrage_vsir::Program;
 
 use crate::source_flags::SourceFlags;
-use crate::{Failure, Outcome};
+use crate::{CommandResult, Failure};
 use umbrage::files;
 use umbrage::files::{STANDARD_STREAM, write_all};
 
@@ -29,10 +29,10 @@ struct Common {
     level_9: bool,
     /// The value of a `#pragma def` register, where only byte code is given
     #[arg(long, value_name = "cN=X,Y,Z,W", value_parser = host_constant)]
-    def: Vec<HostConstant>,
+    def: Vec<HostRegister>,
 }
 
-fn host_constant(text: &str) -> Result<HostConstant, &'static str> {
+fn host_constant(text: &str) -> Result<HostRegister, &'static str> {
     let parse = || {
         let (register, values) = text.strip_prefix(['c', 'C'])?.split_once('=')?;
         let values: Option<Vec<f32>> = values.split(',').map(|value| value.trim().parse().ok()).collect();
@@ -45,11 +45,11 @@ fn host_constant(text: &str) -> Result<HostConstant, &'static str> {
 struct Loaded {
     program: Program,
     is_level_9: bool,
-    host_constants: Vec<HostConstant>,
+    host_constants: Vec<HostRegister>,
 }
 
 #[derive(Args)]
-pub(crate) struct Run {
+pub(crate) struct RunCommand {
     /// HLSL or byte code
     file: PathBuf,
     /// Give a uniform or an input semantic these values, in the order of memory, in place of seeded ones
@@ -80,7 +80,7 @@ pub(crate) struct Diff {
 
 impl Common {
     /// HLSL with no profile of its own takes `fallback`.
-    fn load(&self, path: &Path, bytes: &[u8], fallback: Option<Profile>) -> Outcome<Loaded> {
+    fn load(&self, path: &Path, bytes: &[u8], fallback: Option<Profile>) -> CommandResult<Loaded> {
         let fallback = fallback.map(|profile| profile.to_string());
         let mut request = self.source.request();
         request.profile = request.profile.or(fallback.as_deref());
@@ -99,7 +99,7 @@ impl Common {
     }
 
     /// The programs of one or two files, and the settings that they and the flags decide.
-    fn load_all(&self, files: &[&PathBuf]) -> Outcome<(Vec<Program>, Settings)> {
+    fn load_all(&self, files: &[&PathBuf]) -> CommandResult<(Vec<Program>, Settings)> {
         let bytes: Vec<_> = files.iter().map(|file| files::read(file)).collect::<Result<_, _>>()?;
         let profile = bytes.iter().find_map(|bytes| Some(umbrage::load(bytes).ok()?.interface.profile));
         let has_level_9 = bytes.iter().any(|bytes| umbrage::load_level_9(bytes).is_ok_and(|it| it.is_some()));
@@ -108,7 +108,7 @@ impl Common {
         // The messages of both sources are shown.
         let shaders: Vec<_> =
             files.iter().zip(&bytes).map(|(file, bytes)| self.load(file, bytes, profile)).collect();
-        let shaders: Vec<_> = shaders.into_iter().collect::<Outcome<_>>()?;
+        let shaders: Vec<_> = shaders.into_iter().collect::<CommandResult<_>>()?;
         // Other code would else pass for level 9's.
         if self.level_9 && !shaders.iter().any(|shader| shader.is_level_9) {
             return Err("`--level-9` needs a shader of a level 9 profile, such as ps_4_0_level_9_3".into());
@@ -120,8 +120,8 @@ impl Common {
     }
 }
 
-impl Run {
-    pub(crate) fn run(&self) -> Outcome {
+impl RunCommand {
+    pub(crate) fn run(&self) -> CommandResult {
         let files = Vec::from_iter([&self.file].into_iter().chain(&self.against));
         let (programs, settings) = self.common.load_all(&files)?;
         let program = &programs[0];
@@ -138,7 +138,7 @@ impl Run {
 }
 
 impl Diff {
-    pub(crate) fn run(&self) -> Outcome {
+    pub(crate) fn run(&self) -> CommandResult {
         let (programs, settings) = self.common.load_all(&[&self.first, &self.second])?;
         let (first, second) = (&programs[0], &programs[1]);
         let (a, b) = (&first.interface, &second.interface);
@@ -180,7 +180,7 @@ impl Diff {
     }
 }
 
-fn print(text: &str) -> Outcome {
+fn print(text: &str) -> CommandResult {
     Ok(write_all(&[(Path::new(STANDARD_STREAM), text.as_bytes())])?)
 }
 
@@ -199,7 +199,7 @@ fn inputs(stimulus: &mut Stimulus, program: &Program, only: Option<usize>) -> St
     text
 }
 
-fn set(stimulus: &mut Stimulus, program: &Program, setting: &str) -> Outcome {
+fn set(stimulus: &mut Stimulus, program: &Program, setting: &str) -> CommandResult {
     let (name, list) =
         setting.split_once('=').ok_or_else(|| format!("`--set {setting}` needs `=` and values"))?;
     let mut outcome = Err(format!("the shader reads no uniform or input named `{name}`"));
@@ -216,8 +216,10 @@ fn set(stimulus: &mut Stimulus, program: &Program, setting: &str) -> Outcome {
             )),
             _ => given.zip(value.words).try_for_each(|(text, (word, bits))| {
                 let parsed = match word {
-                    Word::Float(_) => text.parse().ok().map(f32::to_bits),
-                    Word::Integer(_) => text.parse().or_else(|_| text.parse().map(i32::cast_unsigned)).ok(),
+                    TypedWord::Float(_) => text.parse().ok().map(f32::to_bits),
+                    TypedWord::Integer(_) => {
+                        text.parse().or_else(|_| text.parse().map(i32::cast_unsigned)).ok()
+                    }
                 };
                 parsed
                     .map(|parsed| *bits = parsed)

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use umbrage::{Dialect, Options, files};
 
-use crate::Outcome;
-use crate::messages::Format;
-use crate::request::Request;
+use crate::CommandResult;
+use crate::messages::MessageFormat;
+use crate::request::CompileRequest;
 
 /// How HLSL is read, by every command that takes it.
 #[derive(Args)]
@@ -35,19 +35,19 @@ pub(crate) struct SourceFlags {
     child_effect: bool,
     /// How errors and warnings are written
     #[arg(long, value_enum, default_value_t)]
-    pub message_format: Format,
+    pub message_format: MessageFormat,
 }
 
 impl SourceFlags {
     /// A file's bytes, compiled first if they are source.
-    pub(crate) fn byte_code(&self, file: &Path) -> Outcome<Vec<u8>> {
+    pub(crate) fn byte_code(&self, file: &Path) -> CommandResult<Vec<u8>> {
         let bytes = files::read(file)?;
         if umbrage::is_byte_code(&bytes) { Ok(bytes) } else { self.request().compile(file, &bytes) }
     }
 
-    pub(crate) fn request(&self) -> Request<'_> {
-        let base = Request::new(self.message_format);
-        Request {
+    pub(crate) fn request(&self) -> CompileRequest<'_> {
+        let base = CompileRequest::new(self.message_format);
+        CompileRequest {
             profile: self.profile.as_deref(),
             defines: self.defines.iter().map(String::as_str).collect(),
             include_folders: self.includes.iter().map(PathBuf::as_path).collect(),

@@ -7,14 +7,14 @@ use clap::{Parser, ValueEnum};
 use umbrage::files::{self, STANDARD_STREAM};
 use umbrage::{Dialect, Linking, SpirvOptions, Target};
 
-use crate::Outcome;
-use crate::messages::Format;
-use crate::request::Request;
+use crate::CommandResult;
+use crate::messages::MessageFormat;
+use crate::request::CompileRequest;
 
 /// Compiles HLSL, and translates or lists byte code, with the options of vkd3d-compiler.
 #[derive(Parser)]
 #[command(name = "vkd3d-compiler", version, args_override_self = true)]
-struct Arguments {
+struct Vkd3dArguments {
     /// The source or the byte code, or - for standard input
     #[arg(default_value = STANDARD_STREAM)]
     file: PathBuf,
@@ -105,15 +105,15 @@ impl SourceType {
     }
 }
 
-fn print_types<T: ValueEnum>(title: &str, types: &[T]) -> Outcome {
+fn print_types<T: ValueEnum>(title: &str, types: &[T]) -> CommandResult {
     let names =
         types.iter().filter_map(T::to_possible_value).map(|value| format!("  {}\n", value.get_name()));
     let text = format!("Supported {title} types:\n{}", names.collect::<String>());
     Ok(files::write_all(&[(Path::new(STANDARD_STREAM), text.as_bytes())])?)
 }
 
-pub(crate) fn run(arguments: &[OsString]) -> Outcome {
-    let arguments = Arguments::try_parse_from(arguments).unwrap_or_else(crate::leave);
+pub(crate) fn run(arguments: &[OsString]) -> CommandResult {
+    let arguments = Vkd3dArguments::try_parse_from(arguments).unwrap_or_else(crate::leave);
     if arguments.print_source_types {
         return print_types("source", SourceType::value_variants());
     } else if arguments.print_target_types {
@@ -130,7 +130,7 @@ pub(crate) fn run(arguments: &[OsString]) -> Outcome {
         return Err("this source has no such target; --print-target-types lists those that it has".into());
     }
 
-    let mut request = Request::new(Format::Fxc);
+    let mut request = CompileRequest::new(MessageFormat::Fxc);
     request.profile = arguments.profile.as_deref();
     request.options.entry_point = &arguments.entry;
     request.options.row_major = arguments.matrix_storage_order.as_deref().map(|order| order == "row");

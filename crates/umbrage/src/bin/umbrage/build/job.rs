@@ -5,20 +5,20 @@ use std::path::{Path, PathBuf};
 use umbrage::files::{self, FileIncludes};
 use umbrage::{Include, IncludeResolver, Source};
 
-use super::manifest::Job;
+use super::manifest::BuildJob;
 use super::record::{Found, digest};
-use crate::messages::Format;
-use crate::{Failure, Outcome, fxc};
+use crate::messages::MessageFormat;
+use crate::{CommandResult, Failure, fxc};
 
-pub(super) struct Compiled {
+pub(super) struct CompiledJob {
     /// `None` once the job has failed.
     pub(super) code: Option<Vec<u8>>,
     pub(super) inputs: Vec<(PathBuf, Option<Found>)>,
     pub(super) messages: String,
 }
 
-impl Compiled {
-    pub(super) fn new(job: &Job, format: Format) -> Self {
+impl CompiledJob {
+    pub(super) fn new(job: &BuildJob, format: MessageFormat) -> Self {
         let mut compiled = Self { code: None, inputs: Vec::new(), messages: String::new() };
         match compiled.compile(job, format) {
             Ok(code) => compiled.code = Some(code),
@@ -27,14 +27,14 @@ impl Compiled {
         compiled
     }
 
-    pub(super) fn fail(&mut self, failure: Failure, format: Format) {
+    pub(super) fn fail(&mut self, failure: Failure, format: MessageFormat) {
         self.code = None;
         if let Failure::Message(message) = failure {
             self.messages += &format.failure(&message);
         }
     }
 
-    fn compile(&mut self, job: &Job, format: Format) -> Outcome<Vec<u8>> {
+    fn compile(&mut self, job: &BuildJob, format: MessageFormat) -> CommandResult<Vec<u8>> {
         let bytes = files::read(&job.file);
         self.inputs.push((job.file.clone(), bytes.as_ref().ok().map(|it| Found::new(&job.file, digest(it)))));
         let (bytes, mut request) = (bytes?, fxc::parse_compiling_flags(&job.flags)?);

@@ -6,20 +6,20 @@ use std::path::{Component, Path, PathBuf};
 use serde::Deserialize;
 use umbrage::files;
 
-use crate::Outcome;
+use crate::CommandResult;
 
 const MOST_JOBS: usize = 1 << 20;
 
 /// One output, and the flags of `umbrage fxc` that make it.
-pub(super) struct Job {
+pub(super) struct BuildJob {
     pub(super) file: PathBuf,
     pub(super) output: PathBuf,
     pub(super) flags: Vec<String>,
 }
 
-pub(super) struct Plan {
+pub(super) struct BuildPlan {
     pub(super) folder: PathBuf,
-    pub(super) jobs: Vec<Job>,
+    pub(super) jobs: Vec<BuildJob>,
 }
 
 #[derive(Deserialize)]
@@ -27,44 +27,44 @@ pub(super) struct Plan {
 struct Manifest {
     output: Option<PathBuf>,
     #[serde(default)]
-    defaults: Shader,
+    defaults: ManifestShader,
     #[serde(default)]
-    shader: Vec<toml::Spanned<Shader>>,
+    shader: Vec<toml::Spanned<ManifestShader>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a table of a shader's settings")]
-struct Shader {
+struct ManifestShader {
     file: Option<String>,
     name: Option<String>,
     profile: Option<String>,
     entry: Option<String>,
     /// Each entry point, and its profile.
     entries: BTreeMap<String, String>,
-    targets: Option<Vec<Target>>,
-    defines: BTreeMap<String, Value>,
-    permutations: BTreeMap<String, Vec<Value>>,
+    targets: Option<Vec<ManifestTarget>>,
+    defines: BTreeMap<String, ManifestValue>,
+    permutations: BTreeMap<String, Vec<ManifestValue>>,
     include: Vec<String>,
     flags: Vec<String>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Target {
+enum ManifestTarget {
     Dxbc,
     Spirv,
 }
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "a macro's value is a string, a number, true or false")]
-enum Value {
+enum ManifestValue {
     Switch(bool),
     Integer(i64),
     Float(f64),
     Text(String),
 }
 
-impl Value {
+impl ManifestValue {
     /// `false` leaves the macro undefined.
     fn text(&self) -> Option<String> {
         match self {
@@ -76,10 +76,10 @@ impl Value {
     }
 }
 
-pub(super) fn plan(path: &Path, bytes: &[u8]) -> Outcome<Plan> {
+pub(super) fn plan(path: &Path, bytes: &[u8]) -> CommandResult<BuildPlan> {
     let text = umbrage::decode_text(bytes.into());
     let manifest: Manifest = toml::from_str(&text).map_err(|error| format!("{}: {error}", path.display()))?;
-    let mut plan = Plan { folder: manifest.output.unwrap_or_else(|| "out".into()), jobs: Vec::new() };
+    let mut plan = BuildPlan { folder: manifest.output.unwrap_or_else(|| "out".into()), jobs: Vec::new() };
     for shader in &manifest.shader {
         plan.add(shader.get_ref(), &manifest.defaults).map_err(|why| {
             let line = text[..shader.span().start].matches('\n').count() + 1;
@@ -94,8 +94,8 @@ fn label(text: &str) -> String {
     text.replace(|letter: char| !letter.is_ascii_alphanumeric() && !"_-.+".contains(letter), "_")
 }
 
-impl Plan {
-    fn add(&mut self, shader: &Shader, defaults: &Shader) -> Result<(), String> {
+impl BuildPlan {
+    fn add(&mut self, shader: &ManifestShader, defaults: &ManifestShader) -> Result<(), String> {
         let both = [shader, defaults];
         let written = both.iter().find_map(|it| it.file.as_ref()).ok_or("has no `file`")?.replace('\\', "/");
         let file = files::locate(Path::new(&written)).unwrap_or_else(|| written.clone().into());
@@ -107,7 +107,7 @@ impl Plan {
                 "has the name `{name}`, which must be a path inside the output folder, with no `..`"
             ));
         }
-        let targets = both.iter().find_map(|it| it.targets.as_deref()).unwrap_or(&[Target::Dxbc]);
+        let targets = both.iter().find_map(|it| it.targets.as_deref()).unwrap_or(&[ManifestTarget::Dxbc]);
 
         let mut common: Vec<String> = defaults.flags.iter().chain(&shader.flags).cloned().collect();
         common.extend(
@@ -145,16 +145,16 @@ impl Plan {
                 entries.iter().flat_map(|it| targets.iter().map(move |target| (it, target)))
             {
                 let (extension, flag) = match target {
-                    Target::Dxbc if profile.starts_with("fx_") => ("fxb", None),
-                    Target::Dxbc => ("dxbc", None),
-                    Target::Spirv => ("spv", Some("-spirv")),
+                    ManifestTarget::Dxbc if profile.starts_with("fx_") => ("fxb", None),
+                    ManifestTarget::Dxbc => ("dxbc", None),
+                    ManifestTarget::Spirv => ("spv", Some("-spirv")),
                 };
                 let own = ["-T", profile]
                     .into_iter()
                     .chain(entry.into_iter().flat_map(|it| ["-E", it]))
                     .chain(flag);
                 let entry = entry.map(|entry| label(&format!(".{entry}"))).unwrap_or_default();
-                self.jobs.push(Job {
+                self.jobs.push(BuildJob {
                     file: file.clone(),
                     output: self.folder.join(format!("{name}{entry}{suffix}.{extension}")),
                     flags: flags.iter().cloned().chain(own.map(str::to_owned)).collect(),
@@ -166,7 +166,10 @@ impl Plan {
 }
 
 /// Each entry point, if it is named, and its profile.
-fn entries<'m>(shader: &'m Shader, defaults: &'m Shader) -> Result<Vec<(Option<&'m str>, &'m str)>, String> {
+fn entries<'m>(
+    shader: &'m ManifestShader,
+    defaults: &'m ManifestShader,
+) -> Result<Vec<(Option<&'m str>, &'m str)>, String> {
     let is_single = shader.entry.is_some() || shader.profile.is_some();
     let table = if is_single || !shader.entries.is_empty() { &shader.entries } else { &defaults.entries };
     if table.is_empty() {

@@ -17,13 +17,13 @@ use indicatif::ProgressBar;
 use rayon::prelude::*;
 use umbrage::files;
 
-use self::job::Compiled;
-use self::manifest::{Job, Plan};
-use self::outputs::Inputs;
+use self::job::CompiledJob;
+use self::manifest::{BuildJob, BuildPlan};
+use self::outputs::BuildInputs;
 use self::paths::{FileKey, OutputFolder};
-use self::record::{Built, Found, Record, digest};
-use crate::messages::Format;
-use crate::{Failure, Outcome};
+use self::record::{BuildRecord, Built, Found, digest};
+use crate::messages::MessageFormat;
+use crate::{CommandResult, Failure};
 
 const RECORD: &str = ".umbrage-build";
 const WATCH_INTERVAL: Duration = Duration::from_millis(150);
@@ -41,19 +41,19 @@ pub(crate) struct Build {
     jobs: Option<std::num::NonZero<usize>>,
     /// How errors and warnings are written
     #[arg(long, value_enum, default_value_t)]
-    message_format: Format,
+    message_format: MessageFormat,
 }
 
 /// A job whose output is not up to date.
 struct StaleJob<'a> {
-    job: &'a Job,
+    job: &'a BuildJob,
     output: &'a FileKey,
     recipe: u128,
-    compiled: Compiled,
+    compiled: CompiledJob,
 }
 
 impl Build {
-    pub(crate) fn run(&self) -> Outcome {
+    pub(crate) fn run(&self) -> CommandResult {
         let threads = rayon::ThreadPoolBuilder::new().num_threads(self.jobs.map_or(0, usize::from));
         threads.use_current_thread().build_global().map_err(|error| error.to_string())?;
         let mut bytes = files::read(&self.manifest)?;
@@ -63,7 +63,7 @@ impl Build {
             .map_err(|error| format!("cannot enter `{}`: {error}", folder.display()))?;
         let manifest = Path::new(self.manifest.file_name().unwrap_or_default());
         loop {
-            let mut record = Record::default();
+            let mut record = BuildRecord::default();
             let outcome = manifest::plan(&self.manifest, &bytes)
                 .and_then(|plan| self.build(manifest, &plan, &mut record));
             if !self.watch {
@@ -74,7 +74,7 @@ impl Build {
         }
     }
 
-    fn build(&self, manifest: &Path, plan: &Plan, record: &mut Record) -> Outcome {
+    fn build(&self, manifest: &Path, plan: &BuildPlan, record: &mut BuildRecord) -> CommandResult {
         let (start, record_path) = (Instant::now(), plan.folder.join(RECORD));
         if plan.jobs.is_empty() {
             let message =
@@ -85,7 +85,7 @@ impl Build {
         let record_key = folder.key_of(&record_path)?;
         let keys = folder.keys(plan, &record_key)?;
 
-        *record = Record::load(&record_path);
+        *record = BuildRecord::load(&record_path);
         let (has_learnt, job_count) = (record.refresh(), record.jobs.len());
         let former = forget_former_outputs(record, manifest, plan);
         let mut stale = self.compile_stale_jobs(plan, &keys, record);
@@ -98,7 +98,7 @@ impl Build {
                 record.jobs.insert(stale.job.output.clone().into(), built);
             }
             let read = record.jobs.values().flat_map(|built| &built.inputs).map(|input| &*input.0);
-            let inputs = Inputs::new(read.chain([manifest]));
+            let inputs = BuildInputs::new(read.chain([manifest]));
             inputs.protect(&record_path, &record_key)?;
             if !former.is_empty() {
                 let mut kept: HashSet<_> = keys.iter().collect();
@@ -128,13 +128,13 @@ impl Build {
 
     fn compile_stale_jobs<'a>(
         &self,
-        plan: &'a Plan,
+        plan: &'a BuildPlan,
         keys: &'a [FileKey],
-        record: &Record,
+        record: &BuildRecord,
     ) -> Vec<StaleJob<'a>> {
         let compiler = compiler_identity();
         let jobs = plan.jobs.iter().zip(keys).map(|(job, key)| (job, key, recipe(job, &compiler)));
-        let is_done = |job: &Job, recipe| {
+        let is_done = |job: &BuildJob, recipe| {
             let output = job.output.as_os_str();
             let built = record.jobs.get(output).filter(|built| built.recipe == recipe && !built.has_failed);
             built.is_some_and(|built| record.is_current(output, built))
@@ -142,7 +142,7 @@ impl Build {
         let stale: Vec<_> = jobs.filter(|&(job, _, recipe)| !is_done(job, recipe)).collect();
         let progress = ProgressBar::new(stale.len() as u64);
         let compile = |(job, output, recipe)| {
-            let compiled = Compiled::new(job, self.message_format);
+            let compiled = CompiledJob::new(job, self.message_format);
             progress.inc(1);
             StaleJob { job, output, recipe, compiled }
         };
@@ -152,7 +152,7 @@ impl Build {
     }
 
     /// Gives what the output now is, unless the job has failed.
-    fn write(&self, stale: &mut StaleJob<'_>, inputs: &Inputs<'_>) -> Option<Found> {
+    fn write(&self, stale: &mut StaleJob<'_>, inputs: &BuildInputs<'_>) -> Option<Found> {
         let (path, code) = (&stale.job.output, stale.compiled.code.as_ref()?);
         let written = inputs.protect(path, stale.output).and_then(|()| outputs::write(path, code));
         let written = written.map(|()| Found::new(path, digest(code)));
@@ -176,7 +176,7 @@ impl Build {
 
 /// Drops the jobs that the plan no longer has. Gives their outputs, if this manifest wrote them and nothing has changed
 /// them since.
-fn forget_former_outputs(record: &mut Record, manifest: &Path, plan: &Plan) -> Vec<OsString> {
+fn forget_former_outputs(record: &mut BuildRecord, manifest: &Path, plan: &BuildPlan) -> Vec<OsString> {
     let manifest = std::path::absolute(manifest).unwrap_or_default().into();
     let is_own = std::mem::replace(&mut record.manifest, manifest) == record.manifest;
     let planned: HashSet<_> = plan.jobs.iter().map(|job| job.output.as_os_str()).collect();
@@ -192,13 +192,13 @@ fn compiler_identity() -> Vec<u8> {
     postcard::to_allocvec(&(env!("CARGO_PKG_VERSION"), stamp)).unwrap_or_default()
 }
 
-fn recipe(job: &Job, compiler: &[u8]) -> u128 {
+fn recipe(job: &BuildJob, compiler: &[u8]) -> u128 {
     let parts = (job.file.as_os_str().as_encoded_bytes(), &job.flags, compiler);
     digest(&postcard::to_allocvec(&parts).expect("bytes and strings always serialise"))
 }
 
 /// A line for each set of outputs with the same bytes, which a game need ship only once.
-fn equal_outputs(record: &Record) -> String {
+fn equal_outputs(record: &BuildRecord) -> String {
     let mut sets = BTreeMap::<_, Vec<_>>::new();
     for (output, built) in record.jobs.iter().filter(|(_, built)| !built.has_failed) {
         sets.entry(built.output.map(|it| it.contents)).or_default().push(output.to_string_lossy());
@@ -210,7 +210,7 @@ fn equal_outputs(record: &Record) -> String {
 }
 
 /// Gives the manifest's bytes, once it or a file of the last build has changed.
-fn wait_for_change(manifest: &Path, before: &[u8], mut record: Record) -> Vec<u8> {
+fn wait_for_change(manifest: &Path, before: &[u8], mut record: BuildRecord) -> Vec<u8> {
     loop {
         std::thread::sleep(WATCH_INTERVAL);
         // An editor may remove the file for a moment as it saves.

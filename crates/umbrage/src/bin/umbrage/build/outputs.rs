@@ -7,12 +7,12 @@ use std::path::Path;
 use umbrage::files;
 
 use super::paths::{FileKey, OutputFolder};
-use crate::Outcome;
+use crate::CommandResult;
 
 /// The files that the build reads, which it must never replace or remove.
-pub(super) struct Inputs<'a>(HashMap<FileKey, &'a Path>);
+pub(super) struct BuildInputs<'a>(HashMap<FileKey, &'a Path>);
 
-impl<'a> Inputs<'a> {
+impl<'a> BuildInputs<'a> {
     pub(super) fn new(paths: impl Iterator<Item = &'a Path>) -> Self {
         let paths: HashSet<_> = paths.map(Path::as_os_str).collect();
         // An input may be found in another letter case, and that entry may be a link.
@@ -20,7 +20,7 @@ impl<'a> Inputs<'a> {
         Self(paths.into_iter().map(Path::new).filter_map(|path| Some((key(path)?, path))).collect())
     }
 
-    pub(super) fn protect(&self, output: &Path, key: &FileKey) -> Outcome {
+    pub(super) fn protect(&self, output: &Path, key: &FileKey) -> CommandResult {
         self.0.get(key).map_or(Ok(()), |input| {
             Err(format!("the output `{}` would replace the input `{}`", output.display(), input.display())
                 .into())
@@ -29,7 +29,7 @@ impl<'a> Inputs<'a> {
 }
 
 /// An equal file is left alone, so that what depends on it is not rebuilt.
-pub(super) fn write(path: &Path, bytes: &[u8]) -> Outcome {
+pub(super) fn write(path: &Path, bytes: &[u8]) -> CommandResult {
     if path.exists() && !path.is_file() {
         return Err(format!("cannot write `{}`: it is a folder, a device or a pipe", path.display()).into());
     }
@@ -47,9 +47,9 @@ pub(super) fn write(path: &Path, bytes: &[u8]) -> Outcome {
 pub(super) fn remove(
     former: &[OsString],
     folder: &OutputFolder<'_>,
-    inputs: &Inputs<'_>,
+    inputs: &BuildInputs<'_>,
     kept: &HashSet<&FileKey>,
-) -> Outcome<String> {
+) -> CommandResult<String> {
     let mut lines = String::new();
     for path in former.iter().map(Path::new) {
         if folder.key_of(path).is_ok_and(|key| !inputs.0.contains_key(&key) && !kept.contains(&key)) {

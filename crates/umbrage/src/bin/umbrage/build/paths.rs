@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use unicode_normalization::UnicodeNormalization;
 
-use super::manifest::Plan;
+use super::manifest::BuildPlan;
 
 /// Linux follows as many.
 const MOST_LINKS: usize = 40;
@@ -81,7 +81,7 @@ impl<'a> OutputFolder<'a> {
     }
 
     /// The file of each job's output. Fails if two are the same, or one is the record or lies outside this folder.
-    pub(super) fn keys(&self, plan: &Plan, record: &FileKey) -> Result<Vec<FileKey>, String> {
+    pub(super) fn keys(&self, plan: &BuildPlan, record: &FileKey) -> Result<Vec<FileKey>, String> {
         // Most outputs share a folder and are no links, so each folder is resolved only once.
         let folders: HashSet<_> = plan.jobs.iter().filter_map(|job| job.output.parent()).collect();
         let folders: HashMap<_, _> = folders.into_iter().map(|folder| (folder, real_path(folder))).collect();

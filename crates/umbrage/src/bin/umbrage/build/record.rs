@@ -34,12 +34,12 @@ impl Found {
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Record {
+pub(super) struct BuildRecord {
     /// The manifest's absolute path. Several manifests may take turns in one folder.
     pub(super) manifest: OsString,
     /// By output. Keys are text, since comparing paths part by part would be half of a build with nothing to do.
     pub(super) jobs: BTreeMap<OsString, Built>,
-    files: BTreeMap<OsString, Seen>,
+    files: BTreeMap<OsString, SeenFile>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -54,7 +54,7 @@ pub(super) struct Built {
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-struct Seen {
+struct SeenFile {
     stamp: Option<Stamp>,
     found: Option<Found>,
 }
@@ -99,7 +99,7 @@ impl Stamp {
     }
 }
 
-impl Record {
+impl BuildRecord {
     pub(super) fn load(path: &Path) -> Self {
         let parse = |bytes: Vec<u8>| postcard::from_bytes(bytes.strip_prefix(FORMAT)?).ok();
         let mut record: Self = files::read(path).ok().and_then(parse).unwrap_or_default();
@@ -137,13 +137,16 @@ impl Record {
     }
 }
 
-fn look(path: &Path, before: Option<&Seen>) -> Seen {
+fn look(path: &Path, before: Option<&SeenFile>) -> SeenFile {
     let located = || files::locate(path).and_then(|path| Some((stamp(&path)?, path)));
     let Some(((stamp, is_settled), path)) = stamp(path).map(|it| (it, path.to_owned())).or_else(located)
     else {
-        return Seen { stamp: None, found: None };
+        return SeenFile { stamp: None, found: None };
     };
     let known = before.filter(|seen| seen.stamp == Some(stamp)).and_then(|seen| seen.found);
     let contents = known.map(|found| found.contents).or_else(|| Some(digest(&files::read(&path).ok()?)));
-    Seen { stamp: is_settled.then_some(stamp), found: contents.map(|contents| Found::new(&path, contents)) }
+    SeenFile {
+        stamp: is_settled.then_some(stamp),
+        found: contents.map(|contents| Found::new(&path, contents)),
+    }
 }

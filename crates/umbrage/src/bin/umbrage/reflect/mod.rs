@@ -12,7 +12,7 @@ use umbrage::files::{STANDARD_STREAM, write_all};
 use self::effect::effect;
 use self::shader::shader;
 use crate::source_flags::SourceFlags;
-use crate::{Outcome, fxc};
+use crate::{CommandResult, fxc};
 
 #[derive(Args)]
 pub(crate) struct Reflect {
@@ -29,7 +29,7 @@ pub(crate) struct Reflect {
 }
 
 impl Reflect {
-    pub(crate) fn run(&self) -> Outcome {
+    pub(crate) fn run(&self) -> CommandResult {
         let code = self.source.byte_code(&self.file)?;
         let spirv = SpirvOptions { shifts: fxc::shifts(&self.shift)?, ..SpirvOptions::default() };
         let options = umbrage::Options { spirv, ..Default::default() };
