@@ -23,7 +23,6 @@ pub trait Coded: Copy + PartialEq + 'static {
     }
 }
 
-#[cold]
 fn unknown(what: &str, code: u32, offset: usize) -> Error {
     Error::new(offset, format!("unknown {what} {code}"))
 }

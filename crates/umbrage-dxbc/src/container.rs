@@ -9,6 +9,12 @@ const MAGIC: &Tag = b"DXBC";
 const CHECKSUM: std::ops::Range<usize> = 4..20;
 const HEADER_SIZE: usize = 32;
 
+#[derive(PartialEq)]
+enum ChecksumRule {
+    Verify,
+    Ignore,
+}
+
 /// The chunks of a container, in its order.
 #[derive(Clone, Debug)]
 pub struct Container<'a> {
@@ -23,15 +29,15 @@ impl<'a> Container<'a> {
 
     /// Finds the chunks and verifies the checksum. Bytes past the stated size are ignored.
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
-        Self::parse_with(bytes, true)
+        Self::parse_with(bytes, ChecksumRule::Verify)
     }
 
     /// Finds the chunks, whatever the checksum is.
     pub fn parse_unchecked(bytes: &'a [u8]) -> Result<Self> {
-        Self::parse_with(bytes, false)
+        Self::parse_with(bytes, ChecksumRule::Ignore)
     }
 
-    fn parse_with(bytes: &'a [u8], is_checked: bool) -> Result<Self> {
+    fn parse_with(bytes: &'a [u8], rule: ChecksumRule) -> Result<Self> {
         if !Self::recognises(bytes) {
             return Err(Error::new(0, "it does not start with `DXBC`"));
         }
@@ -56,7 +62,7 @@ impl<'a> Container<'a> {
                 && container.as_ref().is_ok_and(|found| found.chunk(b"DXIL").is_some())
         };
         let matches = |is_debug| data[CHECKSUM] == checksum(&data[CHECKSUM.end..], is_debug);
-        if is_checked && !is_unsigned() && !matches(false) && !matches(true) {
+        if rule == ChecksumRule::Verify && !is_unsigned() && ![false, true].into_iter().any(matches) {
             return Err(Error::new(CHECKSUM.start, "the checksum does not match the contents"));
         }
         container

@@ -32,6 +32,7 @@
 mod chunk;
 mod codes;
 mod container;
+mod mapping;
 mod read;
 pub mod root_signature;
 mod shader;

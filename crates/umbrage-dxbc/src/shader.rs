@@ -4,6 +4,7 @@ use umbrage_base::Stage;
 use umbrage_base::binary::{Error, Result};
 use umbrage_interface::*;
 
+use crate::chunk::definitions::ReflectionDepth;
 use crate::chunk::signature::{self, Direction};
 use crate::chunk::{Features, Origin, Statistics, definitions, linkage};
 use crate::codes::Coded;
@@ -38,7 +39,7 @@ impl<'a> Shader<'a> {
     }
 
     pub fn from_container(container: Container<'a>) -> Result<Self> {
-        let mut shader = Self::parse_chunks(container, true)?;
+        let mut shader = Self::parse_chunks(container, ReflectionDepth::Full)?;
         let (mut decoder, mut instruction) = (shader.code.decode(), Instruction::new(Opcode::Nop));
         let mut stream = 0;
         while decoder.read(&mut instruction)? && instruction.opcode.is_declaration() {
@@ -47,8 +48,8 @@ impl<'a> Shader<'a> {
         Ok(shader)
     }
 
-    /// Reads what lies outside the code; the variables of buffers only with `contents`.
-    pub(crate) fn parse_chunks(container: Container<'a>, contents: bool) -> Result<Self> {
+    /// Reads what lies outside the code.
+    pub(crate) fn parse_chunks(container: Container<'a>, depth: ReflectionDepth) -> Result<Self> {
         let code = Code::find(&container)?;
         let stage = code.profile.stage;
         let mut interface = Interface::new(code.profile);
@@ -62,7 +63,7 @@ impl<'a> Shader<'a> {
         interface.outputs = read_signature(&[b"OSGN", b"OSG5", b"OSG1"], direction)?;
         let direction = if stage == Stage::Hull { Direction::Output } else { Direction::Input };
         interface.patch_constants = read_signature(&[b"PCSG", b"PSG1"], direction)?;
-        let origin = container.chunk(b"RDEF").map(|chunk| definitions::read(chunk, &mut interface, contents));
+        let origin = container.chunk(b"RDEF").map(|chunk| definitions::read(chunk, &mut interface, depth));
         if let Some(chunk) = container.chunk(b"IFCE") {
             linkage::read(chunk, &mut interface.linkage)?;
         }

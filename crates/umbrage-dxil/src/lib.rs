@@ -29,9 +29,8 @@ mod opcodes;
 mod read;
 
 pub use chunks::Chunk;
-pub use describe::reflect;
 pub use list::list;
-pub use read::{Options, read};
+pub use read::{Options, read, reflect};
 pub use umbrage_base::binary::Error;
 pub use umbrage_interface as interface;
 pub use umbrage_vsir as vsir;

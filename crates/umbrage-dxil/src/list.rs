@@ -46,7 +46,7 @@ impl Write for Bounded {
 /// Lists the signatures and bindings as comments, and then the module. It also lists code that cannot be translated.
 pub fn list(chunks: &[Chunk]) -> Result<String, Error> {
     let (profile, bitcode) = describe::program(chunks)?;
-    let mut module = Module::read(bitcode, true)?;
+    let mut module = Module::read_with_names(bitcode)?;
     let mut out = Bounded(format!("; {profile}\n"), (1 << 20) + MOST_GROWTH * bitcode.data.len());
     let too_long = |_| corrupt(bitcode.offset, "the listing would be far longer than its size warrants");
     match describe::describe(&module, profile) {

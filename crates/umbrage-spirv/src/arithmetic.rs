@@ -5,8 +5,9 @@ use umbrage_interface::ShaderFlags;
 use umbrage_vsir::{Flags, Inst, Modifier, Op, Operand, Scalar, Swizzle};
 
 use crate::emitter::Emitter;
+use crate::emulate::IntegerSign;
 use crate::module::{Id, Number};
-use crate::values::{Lane, View};
+use crate::values::{Lane, SwizzledId};
 
 /// How an opcode is written.
 enum Form {
@@ -19,7 +20,7 @@ enum Form {
     Extended(Glsl),
     Function(for<'a, 'b> fn(&'a mut Emitter<'b>, &Inst, &[Operand]) -> Id),
     /// The result is lanes of another value.
-    Lanes(for<'a, 'b> fn(&'a mut Emitter<'b>, &Inst, &[Operand]) -> View),
+    Lanes(for<'a, 'b> fn(&'a mut Emitter<'b>, &Inst, &[Operand]) -> SwizzledId),
     /// Not arithmetic.
     Other,
 }
@@ -31,7 +32,7 @@ fn form(op: Op) -> Form {
         Undefined => Function(|this, inst, _| {
             this.module.constant(inst.ty.scalar.into(), &[0; 4][..inst.ty.lanes.into()])
         }),
-        Copy => Lanes(|this, _, operands| this.view(operands[0])),
+        Copy => Lanes(|this, _, operands| this.swizzled(operands[0])),
         Select => Core(Spv::Select),
         FAdd => Function(|this, inst, operands| this.add(inst, operands[0], operands[1])),
         FMul => Function(|this, inst, operands| this.multiply(inst, operands[0], operands[1])),
@@ -113,12 +114,12 @@ fn form(op: Op) -> Form {
         UBitExtract => Function(|this, _, operands| this.bit_field(Spv::BitFieldUExtract, operands)),
         IBitExtract => Function(|this, _, operands| this.bit_field(Spv::BitFieldSExtract, operands)),
         Msad => Function(|this, _, operands| this.masked_differences(operands)),
-        FToI | FToL => {
-            Function(|this, inst, operands| this.clamped_integer(true, inst.ty.scalar, operands[0]))
-        }
-        FToU | FToUL => {
-            Function(|this, inst, operands| this.clamped_integer(false, inst.ty.scalar, operands[0]))
-        }
+        FToI | FToL => Function(|this, inst, operands| {
+            this.clamped_integer(IntegerSign::Signed, inst.ty.scalar, operands[0])
+        }),
+        FToU | FToUL => Function(|this, inst, operands| {
+            this.clamped_integer(IntegerSign::Unsigned, inst.ty.scalar, operands[0])
+        }),
         IToF | IToD | LToF | LToD => Core(Spv::ConvertSToF),
         UToF | UToD | ULToF | ULToD => Core(Spv::ConvertUToF),
         HalfBits => Function(|this, _, operands| this.half_bits(operands[0])),
@@ -126,10 +127,10 @@ fn form(op: Op) -> Form {
         FToD | DToF | FToH | HToF => Core(Spv::FConvert),
         FToHalf => Function(|this, _, operands| this.truncated_half(operands[0])),
         HalfToF => Function(|this, _, operands| {
-            let halves = this.view(operands[0]);
+            let halves = this.swizzled(operands[0]);
             this.widen_halves(halves, operands[0].width())
         }),
-        Bitcast => Lanes(|this, inst, operands| this.view_as(operands[0], inst.ty.scalar.into())),
+        Bitcast => Lanes(|this, inst, operands| this.swizzled_as(operands[0], inst.ty.scalar.into())),
         Mask => Function(|this, _, operands| {
             let condition = this.operand(operands[0]);
             this.module.mask(operands[0].width(), condition)
@@ -157,22 +158,22 @@ fn form(op: Op) -> Form {
 }
 
 impl Emitter<'_> {
-    pub(crate) fn arithmetic(&mut self, inst: &Inst, operands: &[Operand]) -> View {
+    pub(crate) fn arithmetic(&mut self, inst: &Inst, operands: &[Operand]) -> SwizzledId {
         let (count, lanes) = (operands.len(), usize::from(inst.ty.lanes));
-        let view = match form(inst.op) {
+        let swizzled = match form(inst.op) {
             Form::Other => return self.refuse(format_args!("`{}`", inst.op)),
             Form::Lanes(find) => find(self, inst, operands),
-            Form::Function(write) => View::whole(write(self, inst, operands), lanes),
+            Form::Function(write) => SwizzledId::whole(write(self, inst, operands), lanes),
             form => {
                 let ids = self.ids(operands);
-                View::whole(self.single(form, inst, &ids[..count]), lanes)
+                SwizzledId::whole(self.single(form, inst, &ids[..count]), lanes)
             }
         };
         if !inst.flags.contains(Flags::SATURATE) {
-            return view;
+            return swizzled;
         }
-        let value = self.module.realise(inst.ty.scalar.into(), view, lanes);
-        View::whole(self.saturate(inst, value), lanes)
+        let value = self.module.realise(inst.ty.scalar.into(), swizzled, lanes);
+        SwizzledId::whole(self.saturate(inst, value), lanes)
     }
 
     /// Up to four operands, with 0 for those left out.
@@ -271,20 +272,20 @@ impl Emitter<'_> {
     }
 
     fn half_bits(&mut self, operand: Operand) -> Id {
-        let (view, mut words) = (self.view(operand), [Lane::default(); 4]);
+        let (swizzled, mut words) = (self.swizzled(operand), [Lane::default(); 4]);
         let zero = Lane::scalar(self.module.reals(Number::Half, 1, 0.0));
         for (lane, word) in words.iter_mut().enumerate().take(operand.width()) {
-            let pair = self.module.gather(Number::Half, &[view.lane(lane), zero]);
+            let pair = self.module.gather(Number::Half, &[swizzled.lane(lane), zero]);
             *word = Lane::scalar(self.module.compute(Spv::Bitcast, Number::Uint, 1, &[pair]));
         }
         self.module.gather(Number::Uint, &words[..operand.width()])
     }
 
     fn pack_half(&mut self, operand: Operand) -> Id {
-        let (view, mut halves) = (self.view(operand), [Lane::default(); 4]);
+        let (swizzled, mut halves) = (self.swizzled(operand), [Lane::default(); 4]);
         for (lane, half) in halves.iter_mut().enumerate().take(operand.width()) {
-            let word = self.module.extract(Number::Uint, view, lane);
-            *half = View::whole(self.module.compute(Spv::Bitcast, Number::Half, 2, &[word]), 2).lane(0);
+            let word = self.module.extract(Number::Uint, swizzled, lane);
+            *half = SwizzledId::whole(self.module.compute(Spv::Bitcast, Number::Half, 2, &[word]), 2).lane(0);
         }
         self.module.gather(Number::Half, &halves[..operand.width()])
     }
@@ -295,17 +296,18 @@ impl Emitter<'_> {
             let low = self.operand(operands[0]);
             return self.module.compute(Spv::UConvert, number, lanes, &[low]);
         }
-        let halves = [self.view(operands[0]), self.view(operands[1])];
+        let halves = [self.swizzled(operands[0]), self.swizzled(operands[1])];
         let words = [0, 1, 2, 3].map(|word| halves[word % 2].lane(word / 2));
         let words = self.module.gather(Number::Uint, &words[..lanes * 2]);
         self.module.compute(Spv::Bitcast, number, lanes, &[words])
     }
 
-    fn double_words(&mut self, operand: Operand, half: usize) -> View {
-        let view = self.view(operand);
-        let id = self.module.compute(Spv::Bitcast, Number::Uint, usize::from(view.width) * 2, &[view.id]);
-        let swizzle = Swizzle::new((0..operand.width()).map(|lane| view.swizzle.get(lane) * 2 + half));
-        View { id, width: view.width * 2, swizzle }
+    fn double_words(&mut self, operand: Operand, half: usize) -> SwizzledId {
+        let swizzled = self.swizzled(operand);
+        let id =
+            self.module.compute(Spv::Bitcast, Number::Uint, usize::from(swizzled.width) * 2, &[swizzled.id]);
+        let swizzle = Swizzle::new((0..operand.width()).map(|lane| swizzled.swizzle.get(lane) * 2 + half));
+        SwizzledId { id, width: swizzled.width * 2, swizzle }
     }
 }
 

@@ -8,7 +8,7 @@ use umbrage_vsir::{Flags, Inst, Op, Operand};
 use crate::Environment;
 use crate::emitter::Emitter;
 use crate::module::{Id, Words};
-use crate::values::View;
+use crate::values::SwizzledId;
 
 /// A place that jumps go to.
 #[derive(Default)]
@@ -189,7 +189,7 @@ impl Emitter<'_> {
 
     fn define_param(&mut self, param: usize, incoming: &[Id]) {
         let id = self.phi(param, incoming);
-        self.values[param] = View::whole(id, self.function.insts()[param].ty.lanes.into());
+        self.values[param] = SwizzledId::whole(id, self.function.insts()[param].ty.lanes.into());
     }
 
     /// Merges pairs of a value and a block.
@@ -248,7 +248,7 @@ impl Emitter<'_> {
     }
 
     /// Killing a pixel needs no extension, but leaves its quad without derivatives.
-    pub(crate) fn discard(&mut self, condition: Operand) -> View {
+    pub(crate) fn discard(&mut self, condition: Operand) -> SwizzledId {
         if self.stage != Stage::Pixel {
             return self.refuse("`discard` outside a pixel shader");
         }
@@ -263,7 +263,7 @@ impl Emitter<'_> {
             this.module.void(if demotes { Spv::DemoteToHelperInvocation } else { Spv::Kill }, &[]);
             demotes
         });
-        View::NONE
+        SwizzledId::NONE
     }
 }
 

@@ -12,7 +12,7 @@ use crate::module::{Id, Module, Section};
 use crate::placed::Placed;
 use crate::resources::Resources;
 use crate::usage::{FunctionUsage, Usage, function_usage, usage};
-use crate::values::View;
+use crate::values::SwizzledId;
 use crate::varyings::Varyings;
 
 pub(crate) struct Emitter<'a> {
@@ -39,7 +39,7 @@ pub(crate) struct Emitter<'a> {
     pub function: &'a Function,
     pub uses: FunctionUsage,
     pub position: usize,
-    pub values: Vec<View>,
+    pub values: Vec<SwizzledId>,
     pub constants: SmallVec<[Id; 32]>,
     pub variables: Vec<Id>,
     /// The tiled-resource status of each value that has one.
@@ -102,7 +102,7 @@ impl<'a> Emitter<'a> {
         self.function = function;
         self.uses = function_usage(function);
         self.values.clear();
-        self.values.resize(function.insts().len(), View::NONE);
+        self.values.resize(function.insts().len(), SwizzledId::NONE);
         self.constants = SmallVec::from_elem(0, function.constants().len());
         self.statuses.clear();
         self.position = 0;
@@ -127,7 +127,7 @@ impl<'a> Emitter<'a> {
         })
     }
 
-    fn instruction(&mut self, inst: &Inst, operands: &[Operand]) -> View {
+    fn instruction(&mut self, inst: &Inst, operands: &[Operand]) -> SwizzledId {
         use Op::*;
         if inst.op.is(Traits::READS_QUAD) && self.stage != Stage::Pixel {
             if self.stage != Stage::Compute || self.program.interface.profile.model < Model::V6_6 {
@@ -167,7 +167,7 @@ impl<'a> Emitter<'a> {
             Emit | Cut => self.emit_or_cut(inst),
             LoadShort | StoreShort => self.access_short(operands),
             LoadVertexInput => self.load_vertex_input(inst, Some(operands[0])),
-            ViewId => self::View::whole(self.read_builtin(spirv::BuiltIn::ViewIndex), 1),
+            ViewId => SwizzledId::whole(self.read_builtin(spirv::BuiltIn::ViewIndex), 1),
             IsHelper | LaneIndex | LaneCount | WaveBallot | WaveMatch | WaveIsFirst | WaveFirst
             | WaveRead | WaveReduce | WavePrefix | QuadRead | QuadSwap => self.wave(inst, operands),
             Message | Abort => self.values[self.position],
@@ -176,9 +176,9 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    fn host_constant(&mut self, inst: &Inst) -> View {
+    fn host_constant(&mut self, inst: &Inst) -> SwizzledId {
         let (ty, module) = (self.ty(inst.ty), &mut self.module);
-        crate::values::View::whole(
+        SwizzledId::whole(
             *self.host_constants.entry(inst.target).or_insert_with(|| {
                 let id = match (inst.ty.scalar, inst.offset) {
                     (umbrage_vsir::Scalar::Bool, 0) => {
@@ -197,17 +197,15 @@ impl<'a> Emitter<'a> {
     }
 
     /// Notes that the current instruction cannot be translated, and gives a stand-in for its value.
-    #[cold]
-    pub(crate) fn refuse(&mut self, construct: impl std::fmt::Display) -> View {
+    pub(crate) fn refuse(&mut self, construct: impl std::fmt::Display) -> SwizzledId {
         let origin = self.function.insts().get(self.position).map_or(0, |inst| inst.origin);
         self.refusal.get_or_insert_with(|| {
             Diagnostic::unsupported(Span::at(origin), format_args!("{construct}, in SPIR-V"))
         });
-        View::NONE
+        SwizzledId::NONE
     }
 
     /// Notes that the options do not suit the program.
-    #[cold]
     pub(crate) fn reject(&mut self, why: String) {
         self.refusal.get_or_insert_with(|| Diagnostic::error(crate::MISMATCH, Span::NONE, why));
     }
@@ -218,7 +216,6 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    #[cold]
     fn mark_line(&mut self, inst: &Inst) {
         // An arm has ended its block by the time of its marker.
         let sources = self.sources.filter(|_| !inst.op.is(Traits::SEPARATES) && inst.op != Op::Param);

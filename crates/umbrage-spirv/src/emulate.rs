@@ -6,7 +6,13 @@ use umbrage_vsir::{Op, Operand, Scalar};
 use crate::emitter::Emitter;
 use crate::module::Id;
 use crate::module::Number::{self, Bool, Float, Uint};
-use crate::values::{Lane, View};
+use crate::values::{Lane, SwizzledId};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum IntegerSign {
+    Signed,
+    Unsigned,
+}
 
 impl Emitter<'_> {
     /// A divisor of 0 gives all ones.
@@ -72,12 +78,12 @@ impl Emitter<'_> {
         let (ty, word) = (self.module.ty(Uint, lanes), self.module.uints(lanes, 32));
         let room = self.module.pure(Spv::ISub, ty, &[word, offset]);
         let width = self.module.glsl(Glsl::UMin, ty, &[width, room]);
-        let sources = [self.view(operands[2]), self.view(operands[operands.len() - 1])];
+        let sources = [self.swizzled(operands[2]), self.swizzled(operands[operands.len() - 1])];
         let mut results = [Lane::default(); 4];
         for (lane, result) in results.iter_mut().enumerate().take(lanes) {
             let [offset, width] =
-                [offset, width].map(|id| self.module.extract(Uint, View::whole(id, lanes), lane));
-            let sources = sources.map(|view| self.module.extract(Uint, view, lane));
+                [offset, width].map(|id| self.module.extract(Uint, SwizzledId::whole(id, lanes), lane));
+            let sources = sources.map(|swizzled| self.module.extract(Uint, swizzled, lane));
             *result = Lane::scalar(field(self, sources, offset, width, 1));
         }
         self.module.gather(Uint, &results[..lanes])
@@ -104,7 +110,8 @@ impl Emitter<'_> {
     }
 
     /// Clamps, with NaN as 0. Out of range, the conversion itself gives some value, which is not selected.
-    pub(crate) fn clamped_integer(&mut self, is_signed: bool, result: Scalar, operand: Operand) -> Id {
+    pub(crate) fn clamped_integer(&mut self, sign: IntegerSign, result: Scalar, operand: Operand) -> Id {
+        let is_signed = sign == IntegerSign::Signed;
         let (mut number, lanes, mut value) =
             (Number::from(operand.scalar), operand.width(), self.operand(operand));
         let (module, integer) = (&mut self.module, Number::from(result));
@@ -150,7 +157,8 @@ impl Emitter<'_> {
         let magnitude = module.with_uint(Spv::BitwiseAnd, lanes, bits, u32::MAX >> 1);
         let operands = [magnitude, module.uints(lanes, f32::INFINITY.to_bits())];
         let is_finite = module.compute(Spv::ULessThan, Bool, lanes, &operands);
-        let exact = View::whole(module.compute(Spv::Select, Float, lanes, &[is_finite, cut, value]), lanes);
+        let exact =
+            SwizzledId::whole(module.compute(Spv::Select, Float, lanes, &[is_finite, cut, value]), lanes);
 
         let (zero, mut halves) = (Lane::scalar(module.reals(Float, 1, 0.0)), [Lane::default(); 4]);
         for (lane, half) in halves.iter_mut().enumerate().take(lanes) {
@@ -163,10 +171,10 @@ impl Emitter<'_> {
 
     fn widen_half(&mut self, half: Id) -> Lane {
         let ty = self.module.ty(Float, 2);
-        View::whole(self.module.glsl(Glsl::UnpackHalf2x16, ty, &[half]), 2).lane(0)
+        SwizzledId::whole(self.module.glsl(Glsl::UnpackHalf2x16, ty, &[half]), 2).lane(0)
     }
 
-    pub(crate) fn widen_halves(&mut self, halves: View, lanes: usize) -> Id {
+    pub(crate) fn widen_halves(&mut self, halves: SwizzledId, lanes: usize) -> Id {
         let mut floats = [Lane::default(); 4];
         for (lane, float) in floats.iter_mut().enumerate().take(lanes) {
             let half = self.module.extract(Uint, halves, lane);

@@ -53,7 +53,7 @@ impl Handle<'_> {
         self.declared.class != StorageClass::UniformConstant
     }
 
-    pub(crate) fn is_view(&self) -> bool {
+    pub(crate) fn is_uav(&self) -> bool {
         self.resource.is_some_and(|resource| resource.kind.class() == RegisterClass::UnorderedAccess)
     }
 }

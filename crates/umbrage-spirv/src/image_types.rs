@@ -17,7 +17,6 @@ const IMAGE_FORMATS: &str = "rgba32f rgba16f r32f rgba8 rgba8snorm rg32f rg16f r
     r16 r8 rgba16snorm rg16snorm rg8snorm r16snorm r8snorm rgba32i rgba16i rgba8i r32i rg32i rg16i rg8i r16i r8i rgba32ui \
     rgba16ui rgba8ui r32ui rgb10a2ui rg32ui rg16ui rg8ui r16ui r8ui";
 
-#[cold]
 fn image_format(name: &str) -> Option<ImageFormat> {
     let name = name.replace('_', "").replace("r11g11b10f", "r11fg11fb10f");
     let names = std::iter::once("unknown").chain(IMAGE_FORMATS.split_whitespace());
@@ -27,8 +26,8 @@ fn image_format(name: &str) -> Option<ImageFormat> {
 impl Emitter<'_> {
     /// The texel buffer that stands for a raw or structured buffer, or for its counter.
     pub(crate) fn words_image_type(&mut self, resource: &Resource) -> Id {
-        let is_view = resource.kind.class() == RegisterClass::UnorderedAccess;
-        let kind = if is_view { ResourceKind::RwTexture } else { ResourceKind::Texture };
+        let is_uav = resource.kind.class() == RegisterClass::UnorderedAccess;
+        let kind = if is_uav { ResourceKind::RwTexture } else { ResourceKind::Texture };
         let typed =
             Resource { dimension: Dimension::Buffer, texel: TexelType::Uint, ..Resource::new("", kind) };
         self.image_type(&typed, Number::Uint, MemoryUse { atomics: true, ..MemoryUse::default() })

@@ -8,7 +8,7 @@ use crate::emitter::Emitter;
 use crate::handles::Handle;
 use crate::module::{Id, Number, Words};
 use crate::usage::{STATUS, memory_index};
-use crate::values::View;
+use crate::values::SwizzledId;
 
 /// An image instruction being put together. Its optional operands must be added in the order of their flags.
 struct Access {
@@ -66,7 +66,7 @@ impl<'a> Emitter<'a> {
         access.add(flag, &[self.signed_low_bits(offset, bits)]);
     }
 
-    pub(crate) fn sample(&mut self, inst: &Inst, operands: &[Operand]) -> View {
+    pub(crate) fn sample(&mut self, inst: &Inst, operands: &[Operand]) -> SwizzledId {
         let (texture, image) = self.sampled_image(operands);
         let ops = match inst.op {
             Op::Sample | Op::SampleBias => [Spv::ImageSampleImplicitLod, Spv::ImageSparseSampleImplicitLod],
@@ -109,12 +109,12 @@ impl<'a> Emitter<'a> {
 
     /// Sampling ignores the lanes past those it needs, so a wider vector that starts with them will do.
     fn coordinates(&mut self, operand: Operand) -> Id {
-        let view = self.view(operand);
-        let is_prefix = (0..operand.width()).all(|lane| view.swizzle.get(lane) == lane);
-        if is_prefix { view.id } else { self.operand(operand) }
+        let swizzled = self.swizzled(operand);
+        let is_prefix = (0..operand.width()).all(|lane| swizzled.swizzle.get(lane) == lane);
+        if is_prefix { swizzled.id } else { self.operand(operand) }
     }
 
-    fn read_image(&mut self, inst: &Inst, image: &Handle, access: &Access) -> View {
+    fn read_image(&mut self, inst: &Inst, image: &Handle, access: &Access) -> SwizzledId {
         let (number, lanes) = (image.declared.number, usize::from(inst.ty.lanes));
         let ty = self.module.ty(number, lanes);
         // Vulkan has no residency codes for buffers.
@@ -133,21 +133,21 @@ impl<'a> Emitter<'a> {
             module.op(Spv::CompositeExtract, ty, &[pair, 1])
         };
         if number == Number::Long {
-            let long = self.module.extract(number, View::whole(texel, lanes), 0);
+            let long = self.module.extract(number, SwizzledId::whole(texel, lanes), 0);
             let words = self.module.compute(Spv::Bitcast, Number::Uint, 2, &[long]);
-            return View { swizzle: Swizzle::new([0, 1, 0, 1]), ..View::whole(words, 2) };
+            return SwizzledId { swizzle: Swizzle::new([0, 1, 0, 1]), ..SwizzledId::whole(words, 2) };
         }
-        View::whole(self.module.cast(texel, number, inst.ty.scalar.into(), lanes), lanes)
+        SwizzledId::whole(self.module.cast(texel, number, inst.ty.scalar.into(), lanes), lanes)
     }
 
     /// All ones if all was mapped, and 0 otherwise.
-    pub(crate) fn status(&mut self, read: Operand) -> View {
+    pub(crate) fn status(&mut self, read: Operand) -> SwizzledId {
         let status = read.value.inst().and_then(|position| self.statuses.get(&position)).copied();
-        View::whole(status.unwrap_or_else(|| self.module.uint(u32::MAX)), 1)
+        SwizzledId::whole(status.unwrap_or_else(|| self.module.uint(u32::MAX)), 1)
     }
 
-    fn enable_unformatted(&mut self, view: Operand, capability: Capability) {
-        let Some(index) = self.function.definition(view).map(|handle| memory_index(self.program, handle))
+    fn enable_unformatted(&mut self, swizzled: Operand, capability: Capability) {
+        let Some(index) = self.function.definition(swizzled).map(|handle| memory_index(self.program, handle))
         else {
             return;
         };
@@ -158,19 +158,19 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    pub(crate) fn load_texel(&mut self, inst: &Inst, operands: &[Operand]) -> View {
+    pub(crate) fn load_texel(&mut self, inst: &Inst, operands: &[Operand]) -> SwizzledId {
         let handle = self.handle(operands[0]);
         if handle.is_storage_buffer() {
             return self.load_word_texel(&handle, inst, operands[1]);
         }
         let is_attachment =
             handle.resource.is_some_and(|resource| resource.vulkan.input_attachment.is_some());
-        let ops = if handle.is_view() || is_attachment {
+        let ops = if handle.is_uav() || is_attachment {
             [Spv::ImageRead, Spv::ImageSparseRead]
         } else {
             [Spv::ImageFetch, Spv::ImageSparseFetch]
         };
-        if handle.is_view() {
+        if handle.is_uav() {
             self.enable_unformatted(operands[0], Capability::StorageImageReadWithoutFormat);
         }
         let coordinates = if is_attachment { self.module.uints(2, 0) } else { self.operand(operands[1]) };
@@ -188,14 +188,14 @@ impl<'a> Emitter<'a> {
         self.read_image(inst, &handle, &access)
     }
 
-    pub(crate) fn store_texel(&mut self, operands: &[Operand]) -> View {
+    pub(crate) fn store_texel(&mut self, operands: &[Operand]) -> SwizzledId {
         let handle = self.handle(operands[0]);
         if handle.is_storage_buffer() {
             return self.store_word_texel(&handle, operands);
         }
         self.enable_unformatted(operands[0], Capability::StorageImageWriteWithoutFormat);
         let texel = if handle.declared.number == Number::Long {
-            let data = self.view_as(operands[2], Number::Uint);
+            let data = self.swizzled_as(operands[2], Number::Uint);
             let words = self.module.gather(Number::Uint, &[data.lane(0), data.lane(1)]);
             let long = self.module.compute(Spv::Bitcast, Number::Long, 1, &[words]);
             self.module.splat(Number::Long, long, 4)
@@ -204,6 +204,6 @@ impl<'a> Emitter<'a> {
         };
         let words = [self.object(&handle), self.operand(operands[1]), texel];
         self.module.void(Spv::ImageWrite, &words);
-        View::NONE
+        SwizzledId::NONE
     }
 }

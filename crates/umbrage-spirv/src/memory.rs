@@ -9,7 +9,7 @@ use crate::emitter::Emitter;
 use crate::handles::Handle;
 use crate::module::{Id, Number, Words};
 use crate::resources::{Layout, Part};
-use crate::values::{Lane, View};
+use crate::values::{Lane, SwizzledId};
 use crate::varying_access::Path;
 
 /// A table ends in a row of zeros, which is what Direct3D reads outside it.
@@ -70,21 +70,21 @@ impl Emitter<'_> {
         self.module.glsl(Glsl::UMin, ty, &[index, last])
     }
 
-    pub(crate) fn access_variable(&mut self, inst: &Inst, operands: &[Operand]) -> View {
+    pub(crate) fn access_variable(&mut self, inst: &Inst, operands: &[Operand]) -> SwizzledId {
         let variable = &self.function.variables[inst.target as usize];
         let (row, rows) = (variable.row, declared_rows(variable));
         let path = [self.variables[inst.target as usize], self.clamped_index(operands[0], inst.offset, rows)];
         if inst.op == Op::StoreVariable {
-            let (data, mut lanes) = (self.view(operands[1]), [None; 4]);
+            let (data, mut lanes) = (self.swizzled(operands[1]), [None; 4]);
             lanes_of(inst.mask).enumerate().for_each(|(from, to)| lanes[to] = Some(data.lane(from)));
             self.store_lanes(StorageClass::Function, row.scalar.into(), &path, &lanes[..row.lanes.into()]);
-            return View::NONE;
+            return SwizzledId::NONE;
         }
         let mut path = Path::from_slice(&path);
         let lanes = self.narrow(&mut path, row.lanes.into());
         let ty = self.module.ty(row.scalar.into(), lanes);
         let pointer = self.module.chain(StorageClass::Function, ty, &path);
-        View::whole(self.module.op(Spv::Load, ty, &[pointer]), lanes)
+        SwizzledId::whole(self.module.op(Spv::Load, ty, &[pointer]), lanes)
     }
 
     /// If just one lane of the vector at `path` is read, leads the path to it. Gives the width that is left.
@@ -94,21 +94,21 @@ impl Emitter<'_> {
         1
     }
 
-    pub(crate) fn load_uniform(&mut self, inst: &Inst, operands: &[Operand]) -> View {
+    pub(crate) fn load_uniform(&mut self, inst: &Inst, operands: &[Operand]) -> SwizzledId {
         let handle = self.handle(operands[0]);
         if let Some(pushed) = self.layout.zip(handle.resource).and_then(|(layout, it)| layout.pushed(it)) {
             return self.load_pushed(pushed, inst, operands[1]);
         }
         let known_row = self.as_splat(operands[1]).unwrap_or(0).wrapping_add(inst.offset);
         if !self.is_dynamic(operands[1]) && known_row >= handle.declared.layout.elements {
-            return View::whole(self.module.constant(inst.ty.scalar.into(), &[0]), 1);
+            return SwizzledId::whole(self.module.constant(inst.ty.scalar.into(), &[0]), 1);
         }
         let mut path = Path::from_slice(&[self.module.uint(0), self.index(operands[1], inst.offset)]);
         let lanes = self.narrow(&mut path, 4);
         let ty = self.module.ty(Number::Float, lanes);
         let pointer = self.pointer_into(&handle, ty, &path);
         let value = self.module.op(Spv::Load, ty, &[pointer]);
-        View::whole(self.module.cast(value, Number::Float, inst.ty.scalar.into(), lanes), lanes)
+        SwizzledId::whole(self.module.cast(value, Number::Float, inst.ty.scalar.into(), lanes), lanes)
     }
 
     /// The indices of the row that holds a word of an access, and the word's lane in it. There is no row for a word
@@ -173,29 +173,29 @@ impl Emitter<'_> {
         self.pointer_into(&handle, ty, &[member, index])
     }
 
-    pub(crate) fn access_short(&mut self, operands: &[Operand]) -> View {
+    pub(crate) fn access_short(&mut self, operands: &[Operand]) -> SwizzledId {
         let (pointer, ty) = (self.flat_pointer(operands, Number::Short), self.module.ty(Number::Short, 1));
         let Some(&data) = operands.get(3) else {
             let short = self.module.op(Spv::Load, ty, &[pointer]);
-            return View::whole(self.module.compute(Spv::UConvert, Number::Uint, 1, &[short]), 1);
+            return SwizzledId::whole(self.module.compute(Spv::UConvert, Number::Uint, 1, &[short]), 1);
         };
         let word = self.operand(data);
         let short = self.module.pure(Spv::UConvert, ty, &[word]);
         self.module.void(Spv::Store, &[pointer, short]);
-        View::NONE
+        SwizzledId::NONE
     }
 
-    fn access_long(&mut self, operands: &[Operand]) -> View {
+    fn access_long(&mut self, operands: &[Operand]) -> SwizzledId {
         let (pointer, ty) = (self.flat_pointer(operands, Number::Long), self.module.ty(Number::Long, 1));
         let Some(&data) = operands.get(3) else {
-            return View::whole(self.module.op(Spv::Load, ty, &[pointer]), 1);
+            return SwizzledId::whole(self.module.op(Spv::Load, ty, &[pointer]), 1);
         };
         let long = self.operand(data);
         self.module.void(Spv::Store, &[pointer, long]);
-        View::NONE
+        SwizzledId::NONE
     }
 
-    pub(crate) fn load_buffer(&mut self, inst: &Inst, operands: &[Operand]) -> View {
+    pub(crate) fn load_buffer(&mut self, inst: &Inst, operands: &[Operand]) -> SwizzledId {
         if inst.ty.scalar == Scalar::Long {
             return self.access_long(operands);
         }
@@ -219,31 +219,31 @@ impl Emitter<'_> {
                         let pointer = self.pointer_into(&handle, ty, &row);
                         loaded = (row, self.module.op(Spv::Load, ty, &[pointer]));
                     }
-                    View::whole(loaded.1, width).lane(lane)
+                    SwizzledId::whole(loaded.1, width).lane(lane)
                 }
             };
             (places[word], count) = (count, count + 1);
         }
-        let view = match &lanes[..count] {
-            [] => return View::NONE,
-            [first, rest @ ..] if rest.iter().all(|lane| lane.id == first.id) => View {
+        let swizzled = match &lanes[..count] {
+            [] => return SwizzledId::NONE,
+            [first, rest @ ..] if rest.iter().all(|lane| lane.id == first.id) => SwizzledId {
                 id: first.id,
                 width: first.width,
                 swizzle: Swizzle::new(places.map(|at| lanes[at].index.into())),
             },
-            lanes => View {
+            lanes => SwizzledId {
                 swizzle: Swizzle::new(places),
-                ..View::whole(self.module.gather(Number::Uint, lanes), count)
+                ..SwizzledId::whole(self.module.gather(Number::Uint, lanes), count)
             },
         };
-        self.module.cast_view(view, Number::Uint, inst.ty.scalar.into())
+        self.module.cast_swizzled(swizzled, Number::Uint, inst.ty.scalar.into())
     }
 
-    pub(crate) fn store_buffer(&mut self, operands: &[Operand]) -> View {
+    pub(crate) fn store_buffer(&mut self, operands: &[Operand]) -> SwizzledId {
         if operands[3].scalar == Scalar::Long {
             return self.access_long(operands);
         }
-        let (handle, data) = (self.handle(operands[0]), self.view_as(operands[3], Number::Uint));
+        let (handle, data) = (self.handle(operands[0]), self.swizzled_as(operands[3], Number::Uint));
         if handle.declared.class == StorageClass::UniformConstant {
             return self.store_texel_words(&handle, operands, data);
         }
@@ -261,10 +261,10 @@ impl Emitter<'_> {
             self.module.void(Spv::Store, &[pointer, value]);
             word += width;
         }
-        View::NONE
+        SwizzledId::NONE
     }
 
-    pub(crate) fn atomic(&mut self, inst: &Inst, operands: &[Operand]) -> View {
+    pub(crate) fn atomic(&mut self, inst: &Inst, operands: &[Operand]) -> SwizzledId {
         let handle = self.handle(operands[0]);
         let (is_image, result) =
             (handle.declared.class == StorageClass::UniformConstant, Number::from(inst.ty.scalar));
@@ -291,7 +291,7 @@ impl Emitter<'_> {
             self.word_pointer(&handle, operands[1])
         } else {
             let Some((row, _)) = self.row_of(&handle, operands, 0) else {
-                return View::whole(self.module.uint(0), 1);
+                return SwizzledId::whole(self.module.uint(0), 1);
             };
             self.pointer_into(&handle, ty, &row)
         };
@@ -315,15 +315,15 @@ impl Emitter<'_> {
             None => self.module.op(op, ty, &[pointer, scope, relaxed, value]),
         };
         if self.uses.values[self.position] == 0 {
-            View::NONE
+            SwizzledId::NONE
         } else {
-            View::whole(self.module.cast(old, number, result, 1), 1)
+            SwizzledId::whole(self.module.cast(old, number, result, 1), 1)
         }
     }
 
-    pub(crate) fn count(&mut self, op: Op, view: Operand) -> View {
+    pub(crate) fn count(&mut self, op: Op, swizzled: Operand) -> SwizzledId {
         let (counter, ty, zero) =
-            (self.part(view, Part::Counter), self.module.ty(Number::Uint, 1), self.module.uint(0));
+            (self.part(swizzled, Part::Counter), self.module.ty(Number::Uint, 1), self.module.uint(0));
         let step = if op == Op::Increment { 1 } else { u32::MAX };
         let scope = self.module.uint(Scope::Device as u32);
         let pointer = match counter.declared.class {
@@ -340,7 +340,7 @@ impl Emitter<'_> {
                     ty,
                     &operands,
                 );
-                return View::whole(
+                return SwizzledId::whole(
                     if op == Op::Increment { old } else { self.module.with_uint(Spv::IAdd, 1, old, step) },
                     1,
                 );
@@ -349,14 +349,17 @@ impl Emitter<'_> {
         };
         let operands = [pointer, scope, zero, self.module.uint(step)];
         let old = self.module.op(Spv::AtomicIAdd, ty, &operands);
-        View::whole(if op == Op::Increment { old } else { self.module.with_uint(Spv::IAdd, 1, old, step) }, 1)
+        SwizzledId::whole(
+            if op == Op::Increment { old } else { self.module.with_uint(Spv::IAdd, 1, old, step) },
+            1,
+        )
     }
 
-    pub(crate) fn barrier(&mut self, barrier: Barrier) -> View {
+    pub(crate) fn barrier(&mut self, barrier: Barrier) -> SwizzledId {
         let mut semantics = MemorySemantics::empty();
         semantics.set(MemorySemantics::WORKGROUP_MEMORY, barrier.contains(Barrier::SHARED_MEMORY));
-        let fences_views = barrier.intersects(Barrier::GROUP_VIEWS | Barrier::DEVICE_VIEWS);
-        semantics.set(MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY, fences_views);
+        let fences_uavs = barrier.intersects(Barrier::GROUP_VIEWS | Barrier::DEVICE_VIEWS);
+        semantics.set(MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY, fences_uavs);
         semantics.set(MemorySemantics::ACQUIRE_RELEASE, !semantics.is_empty());
         let has_group = self.stage == Stage::Compute;
         let scope = if has_group && !barrier.contains(Barrier::DEVICE_VIEWS) {
@@ -371,6 +374,6 @@ impl Emitter<'_> {
         } else if !semantics.is_empty() {
             self.module.void(Spv::MemoryBarrier, &operands[1..]);
         }
-        View::NONE
+        SwizzledId::NONE
     }
 }

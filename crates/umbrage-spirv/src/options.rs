@@ -47,10 +47,10 @@ pub struct Options {
 
     pub layout: Option<PipelineLayout>,
     /// With no layout, gives resources the bindings 0, 1, 2 and so on of set 0: constant buffers, samplers, shader
-    /// resources and then views, each in the interface's order, with a counter after its view.
+    /// resources and then UAVs, each in the interface's order, with a counter after its UAV.
     pub sequential_bindings: bool,
     pub buffers: BufferDescriptors,
-    /// Gives a view that is read the format of one 32-bit channel, for a device that cannot read one with none.
+    /// Gives a UAV that is read the format of one 32-bit channel, for a device that cannot read one with none.
     pub formats_read_views: bool,
     /// `discard` kills the pixel even if a derivative follows, for a device with no helper invocations.
     pub never_demotes: bool,

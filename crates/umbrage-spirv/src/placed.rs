@@ -9,13 +9,20 @@ use crate::emitter::Emitter;
 use crate::handles::Handle;
 use crate::module::{Id, Number, Section};
 use crate::pipeline::{BufferWord, CombinedSampler, Descriptors, PushConstants, Slot};
-use crate::values::{Lane, View};
+use crate::values::{Lane, SwizzledId};
 
 #[derive(Default)]
 pub(crate) struct Placed {
     /// The one block of push constants, and the byte offset of each of its arrays of words.
     push_block: Option<(Id, SmallVec<[u32; 2]>)>,
     combined: Vec<(CombinedSampler, Id)>,
+}
+
+/// What a descriptor is wanted for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Described {
+    Resource,
+    Counter,
 }
 
 impl Emitter<'_> {
@@ -33,7 +40,8 @@ impl Emitter<'_> {
         self.layout.is_some_and(|it| it.combined_samplers.iter().any(is_in) || it.pushed(resource).is_some())
     }
 
-    pub(crate) fn descriptors(&mut self, resource: &Resource, is_counter: bool) -> Option<Descriptors> {
+    pub(crate) fn descriptors(&mut self, resource: &Resource, part: Described) -> Option<Descriptors> {
+        let is_counter = part == Described::Counter;
         let found = self
             .layout
             .filter(|_| !resource.flags.contains(ResourceFlags::PLACED))?
@@ -46,7 +54,6 @@ impl Emitter<'_> {
         found
     }
 
-    #[cold]
     fn unplaced(&mut self, what: &str, resource: &Resource) {
         let (class, register, space) = (resource.kind.class(), resource.register, resource.space);
         self.reject(format!("the layout has no binding for {what}{class}{register} in space {space}"));
@@ -101,7 +108,7 @@ impl Emitter<'_> {
     }
 
     /// What lies past the end is 0, or with an index that is not constant, the last word.
-    pub(crate) fn load_pushed(&mut self, pushed: &PushConstants, inst: &Inst, row: Operand) -> View {
+    pub(crate) fn load_pushed(&mut self, pushed: &PushConstants, inst: &Inst, row: Operand) -> SwizzledId {
         let (words, zero) = (pushed.size / 4, self.module.uint(0));
         let mut lanes = [Lane::scalar(zero); 4];
         for lane in lanes_of(self.uses.values[self.position] & 0xf).filter(|_| words > 0) {
@@ -119,11 +126,11 @@ impl Emitter<'_> {
             };
             lanes[lane] = Lane::scalar(self.pushed_word(pushed.offset, index));
         }
-        let view = View {
+        let swizzled = SwizzledId {
             swizzle: Swizzle::new([0, 1, 2, 3]),
-            ..View::whole(self.module.gather(Number::Uint, &lanes), 4)
+            ..SwizzledId::whole(self.module.gather(Number::Uint, &lanes), 4)
         };
-        self.module.cast_view(view, Number::Uint, inst.ty.scalar.into())
+        self.module.cast_swizzled(swizzled, Number::Uint, inst.ty.scalar.into())
     }
 
     /// Declares a uniform buffer of which only one word is read, and gives its variable.

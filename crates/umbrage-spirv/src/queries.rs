@@ -9,7 +9,7 @@ use crate::emitter::Emitter;
 use crate::module::Number::{Bool, Float, Short, Uint};
 use crate::module::{Id, Section};
 use crate::resources::Part;
-use crate::values::{Lane, View};
+use crate::values::{Lane, SwizzledId};
 
 /// The id of the specialisation constant that gives the render target's samples, which a Vulkan shader cannot ask
 /// for. It is 1 unless the host sets it.
@@ -21,22 +21,22 @@ impl Emitter<'_> {
         self.module.compute(op, Uint, lanes, operands)
     }
 
-    pub(crate) fn lod(&mut self, operands: &[Operand]) -> View {
+    pub(crate) fn lod(&mut self, operands: &[Operand]) -> SwizzledId {
         let words = [self.sampled_image(operands).1, self.operand(operands[2])];
         self.module.capability(Capability::ImageQuery);
         let ty = self.module.ty(Float, 2);
-        View::whole(self.module.op(Spv::ImageQueryLod, ty, &words), 2)
+        SwizzledId::whole(self.module.op(Spv::ImageQueryLod, ty, &words), 2)
     }
 
     /// A level that does not exist has the size 0.
-    pub(crate) fn texture_size(&mut self, operands: &[Operand]) -> View {
+    pub(crate) fn texture_size(&mut self, operands: &[Operand]) -> SwizzledId {
         let handle = self.handle(operands[0]);
         if handle.is_storage_buffer() {
             return self.buffer_size(operands[0]);
         }
         let (image, extents) = (self.object(&handle), handle.dimension().extents());
         let is_buffer = matches!(handle.dimension(), Dimension::Buffer | Dimension::None);
-        let has_levels = !handle.is_view() && !handle.is_multisampled() && !is_buffer;
+        let has_levels = !handle.is_uav() && !handle.is_multisampled() && !is_buffer;
         let level = operands[1]
             .present()
             .filter(|&level| self.as_splat(level) != Some(0))
@@ -47,7 +47,7 @@ impl Emitter<'_> {
             false => self.query(Spv::ImageQuerySize, extents, &[image]),
         };
         if level.is_none() && wanted >> extents == 0 {
-            return View::whole(size, extents);
+            return SwizzledId::whole(size, extents);
         }
         let levels =
             if has_levels { self.query(Spv::ImageQueryLevels, 1, &[image]) } else { self.module.uint(1) };
@@ -57,13 +57,13 @@ impl Emitter<'_> {
             size = self.module.compute(Spv::Select, Uint, extents, &operands);
         }
         let mut lanes = [0, 1, 2, 3].map(|lane| {
-            if lane < extents { View::whole(size, extents).lane(lane) } else { Lane::scalar(zero) }
+            if lane < extents { SwizzledId::whole(size, extents).lane(lane) } else { Lane::scalar(zero) }
         });
         lanes[3] = Lane::scalar(levels);
-        View::whole(self.module.gather(Uint, &lanes), 4)
+        SwizzledId::whole(self.module.gather(Uint, &lanes), 4)
     }
 
-    pub(crate) fn buffer_size(&mut self, buffer: Operand) -> View {
+    pub(crate) fn buffer_size(&mut self, buffer: Operand) -> SwizzledId {
         let handle @ crate::handles::Handle { resource, .. } = self.handle(buffer);
         let is_raw = resource.is_none_or(|it| matches!(it.kind, ResourceKind::Raw | ResourceKind::RwRaw));
 
@@ -71,12 +71,12 @@ impl Emitter<'_> {
             let shorts = self.part(buffer, Part::Flat(Short));
             let block = self.pointer_into(&shorts, shorts.declared.ty, &[]);
             let count = self.module.compute(Spv::ArrayLength, Uint, 1, &[block, 0]);
-            return View::whole(self.module.with_uint(Spv::UDiv, 1, count, stride / 2), 1);
+            return SwizzledId::whole(self.module.with_uint(Spv::UDiv, 1, count, stride / 2), 1);
         }
         if handle.declared.class == StorageClass::UniformConstant {
             let image = self.object(&handle);
             let texels = self.query(Spv::ImageQuerySize, 1, &[image]);
-            return View::whole(
+            return SwizzledId::whole(
                 match resource {
                     Some(it) if it.kind.is_structured() => {
                         self.module.with_uint(Spv::UDiv, 1, texels, (it.stride / 4).max(1))
@@ -89,10 +89,10 @@ impl Emitter<'_> {
         }
         let block = self.pointer_into(&handle, handle.declared.ty, &[]);
         let elements = self.module.compute(Spv::ArrayLength, Uint, 1, &[block, 0]);
-        View::whole(if is_raw { self.module.with_uint(Spv::IMul, 1, elements, 4) } else { elements }, 1)
+        SwizzledId::whole(if is_raw { self.module.with_uint(Spv::IMul, 1, elements, 4) } else { elements }, 1)
     }
 
-    pub(crate) fn sample_count(&mut self, texture: Operand) -> View {
+    pub(crate) fn sample_count(&mut self, texture: Operand) -> SwizzledId {
         let id = match texture.present().map(|texture| self.handle(texture)) {
             Some(handle) if handle.is_multisampled() => {
                 let image = self.object(&handle);
@@ -101,7 +101,7 @@ impl Emitter<'_> {
             Some(_) => self.module.uint(1),
             None => self.target_samples(),
         };
-        View::whole(id, 1)
+        SwizzledId::whole(id, 1)
     }
 
     fn target_samples(&mut self) -> Id {
@@ -127,7 +127,7 @@ impl Emitter<'_> {
     }
 
     /// Reads the standard pattern from two constants, each of which holds one axis in 32 nibbles.
-    pub(crate) fn sample_position(&mut self, operands: &[Operand]) -> View {
+    pub(crate) fn sample_position(&mut self, operands: &[Operand]) -> SwizzledId {
         let (count, sample) = (self.sample_count(operands[0]).id, self.operand(operands[1]));
         let module = &mut self.module;
         let exists = module.compute(Spv::ULessThan, Bool, 1, &[sample, count]);
@@ -147,6 +147,6 @@ impl Emitter<'_> {
         let words = module.compute(Spv::CompositeConstruct, Uint, 2, &words);
         let nibble = [words, module.with_uint(Spv::BitwiseAnd, 1, first_bit, 31), module.uint(4)];
         let sixteenths = module.compute(Spv::BitFieldSExtract, Uint, 2, &nibble);
-        View::whole(self.pixels_from_sixteenths(sixteenths), 2)
+        SwizzledId::whole(self.pixels_from_sixteenths(sixteenths), 2)
     }
 }

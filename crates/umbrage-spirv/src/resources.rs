@@ -7,6 +7,7 @@ use umbrage_vsir::{Program, SharedMemory};
 
 use crate::emitter::Emitter;
 use crate::module::{Id, Number, Section};
+use crate::placed::Described;
 use crate::usage::MemoryUse;
 use crate::{Binding, Descriptors, Environment, Options, bindings};
 
@@ -144,7 +145,7 @@ impl Emitter<'_> {
             ));
         }
         let (class, layout) = (self.storage_class(), Layout { word: number, ..Layout::WORDS });
-        let (ty, range) = (self.block(layout), self.descriptors(resource, false));
+        let (ty, range) = (self.block(layout), self.descriptors(resource, Described::Resource));
         let (variable, range) = self.bind(resource, (class, ty), self.resources.bindings[index], range);
         self.name(variable, format_args!("{}", resource.name));
         self.decorate_access(variable, class, index, resource);
@@ -159,7 +160,7 @@ impl Emitter<'_> {
             true => (StorageClass::UniformConstant, self.words_image_type(resource)),
             false => (self.storage_class(), self.block(Layout::WORDS)),
         };
-        let mut range = self.descriptors(resource, true);
+        let mut range = self.descriptors(resource, Described::Counter);
         let offset = range.as_mut().filter(|_| is_opengl).map_or(0, |range| std::mem::take(&mut range.first));
         let (variable, range) = self.bind(
             resource,
@@ -232,7 +233,7 @@ impl Emitter<'_> {
                 range: None,
             });
         }
-        let range = self.descriptors(resource, false);
+        let range = self.descriptors(resource, Described::Resource);
         let (variable, range) = self.bind(resource, (class, ty), self.resources.bindings[index], range);
         self.name(variable, format_args!("{}", resource.name));
         self.decorate_access(variable, class, index, resource);
@@ -243,20 +244,19 @@ impl Emitter<'_> {
     }
 
     fn decorate_access(&mut self, variable: Id, class: StorageClass, index: usize, resource: &Resource) {
-        let is_view = resource.kind.class() == RegisterClass::UnorderedAccess;
+        let is_uav = resource.kind.class() == RegisterClass::UnorderedAccess;
         let is_storage =
             class != StorageClass::UniformConstant && resource.kind != ResourceKind::ConstantBuffer;
-        if is_storage && !is_view {
+        if is_storage && !is_uav {
             self.module.decorate(variable, Decoration::NonWritable, None);
         }
-        // Direct3D's views are coherent within a group, for which Vulkan 1.1 has no narrower word.
+        // Direct3D's UAVs are coherent within a group, for which Vulkan 1.1 has no narrower word.
         let coherent = ResourceFlags::GLOBALLY_COHERENT | ResourceFlags::RASTERISER_ORDERED;
-        if is_view && (resource.flags.intersects(coherent) || self.usage.fences_views) {
+        if is_uav && (resource.flags.intersects(coherent) || self.usage.fences_uavs) {
             self.module.decorate(variable, Decoration::Coherent, None);
         }
         let usage = self.usage.memory[index];
-        if is_storage && is_view && (usage.shorts || usage.longs)
-            || (is_storage || is_view) && usage.may_alias
+        if is_storage && is_uav && (usage.shorts || usage.longs) || (is_storage || is_uav) && usage.may_alias
         {
             self.module.decorate(variable, Decoration::Aliased, None);
         }

@@ -83,8 +83,8 @@ impl<'a> Emitter<'a> {
                 continue;
             };
             let (from, value) = self.read_element(Signature::Input, input, Some(invocation), 0b1111);
-            let to = self.home(Signature::Output, index).number;
-            let value = self.module.cast_view(value, from, to);
+            let to = self.element_variable(Signature::Output, index).number;
+            let value = self.module.cast_swizzled(value, from, to);
             self.write_element(Signature::Output, index, (1 << output.width()) - 1, value);
         }
         self.flush_outputs();

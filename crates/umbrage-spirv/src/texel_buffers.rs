@@ -9,7 +9,7 @@ use crate::emitter::Emitter;
 use crate::handles::Handle;
 use crate::module::{Id, Number};
 use crate::pipeline::is_buffer;
-use crate::values::{Lane, View};
+use crate::values::{Lane, SwizzledId};
 use crate::{BufferDescriptors, Options};
 
 impl Options {
@@ -25,7 +25,7 @@ impl Options {
             }
     }
 
-    /// Whether a typed view is a storage buffer.
+    /// Whether a typed UAV is a storage buffer.
     pub(crate) fn has_words(&self, resource: &Resource) -> bool {
         self.buffers == BufferDescriptors::StorageViews
             && resource.kind == ResourceKind::RwTexture
@@ -53,22 +53,30 @@ impl Emitter<'_> {
         if words == 0 { first } else { self.module.with_uint(Spv::IAdd, 1, first, words as u32) }
     }
 
-    pub(crate) fn load_texel_words(&mut self, handle: &Handle, inst: &Inst, operands: &[Operand]) -> View {
+    pub(crate) fn load_texel_words(
+        &mut self,
+        handle: &Handle,
+        inst: &Inst,
+        operands: &[Operand],
+    ) -> SwizzledId {
         let (first, image) = (self.first_texel(handle, operands), self.object(handle));
-        let (ty, op) = (
-            self.module.ty(Number::Uint, 4),
-            if handle.is_view() { Spv::ImageRead } else { Spv::ImageFetch },
-        );
+        let (ty, op) =
+            (self.module.ty(Number::Uint, 4), if handle.is_uav() { Spv::ImageRead } else { Spv::ImageFetch });
         let (mut lanes, width) = ([Lane::scalar(self.module.uint(0)); 4], usize::from(inst.ty.lanes));
         for word in lanes_of(self.uses.values[self.position] & inst.ty.mask()) {
             let texel = self.texel_after(first, word);
-            lanes[word] = View::whole(self.module.op(op, ty, &[image, texel]), 4).lane(0);
+            lanes[word] = SwizzledId::whole(self.module.op(op, ty, &[image, texel]), 4).lane(0);
         }
-        let view = View::whole(self.module.gather(Number::Uint, &lanes[..width]), width);
-        self.module.cast_view(view, Number::Uint, inst.ty.scalar.into())
+        let swizzled = SwizzledId::whole(self.module.gather(Number::Uint, &lanes[..width]), width);
+        self.module.cast_swizzled(swizzled, Number::Uint, inst.ty.scalar.into())
     }
 
-    pub(crate) fn store_texel_words(&mut self, handle: &Handle, operands: &[Operand], data: View) -> View {
+    pub(crate) fn store_texel_words(
+        &mut self,
+        handle: &Handle,
+        operands: &[Operand],
+        data: SwizzledId,
+    ) -> SwizzledId {
         let (first, image) = (self.first_texel(handle, operands), self.object(handle));
         for word in 0..operands[3].width() {
             let operands = [
@@ -78,7 +86,7 @@ impl Emitter<'_> {
             ];
             self.module.void(Spv::ImageWrite, &operands);
         }
-        View::NONE
+        SwizzledId::NONE
     }
 
     /// A pointer for atomics.
@@ -89,14 +97,14 @@ impl Emitter<'_> {
         self.descriptor_op(handle.is_non_uniform, Spv::ImageTexelPointer, pointer, &operands)
     }
 
-    /// A pointer to an element of a typed view that is a storage buffer.
+    /// A pointer to an element of a typed UAV that is a storage buffer.
     pub(crate) fn word_pointer(&mut self, handle: &Handle, element: Operand) -> Id {
         let (ty, path) = (self.module.ty(Number::Uint, 1), [self.module.uint(0), self.operand(element)]);
         self.pointer_into(handle, ty, &path)
     }
 
     /// It reads as a texel of one channel does.
-    pub(crate) fn load_word_texel(&mut self, handle: &Handle, inst: &Inst, element: Operand) -> View {
+    pub(crate) fn load_word_texel(&mut self, handle: &Handle, inst: &Inst, element: Operand) -> SwizzledId {
         let (ty, pointer) = (self.module.ty(Number::Uint, 1), self.word_pointer(handle, element));
         let one = if inst.ty.scalar.is_real() { 1_f32.to_bits() } else { 1 };
         let lanes = [
@@ -105,15 +113,15 @@ impl Emitter<'_> {
             self.module.uint(0),
             self.module.uint(one),
         ];
-        let view = View::whole(self.module.gather(Number::Uint, &lanes.map(Lane::scalar)), 4);
-        self.module.cast_view(view, Number::Uint, inst.ty.scalar.into())
+        let swizzled = SwizzledId::whole(self.module.gather(Number::Uint, &lanes.map(Lane::scalar)), 4);
+        self.module.cast_swizzled(swizzled, Number::Uint, inst.ty.scalar.into())
     }
 
-    pub(crate) fn store_word_texel(&mut self, handle: &Handle, operands: &[Operand]) -> View {
+    pub(crate) fn store_word_texel(&mut self, handle: &Handle, operands: &[Operand]) -> SwizzledId {
         let (pointer, data) =
-            (self.word_pointer(handle, operands[1]), self.view_as(operands[2], Number::Uint));
+            (self.word_pointer(handle, operands[1]), self.swizzled_as(operands[2], Number::Uint));
         let word = self.module.extract(Number::Uint, data, 0);
         self.module.void(Spv::Store, &[pointer, word]);
-        View::NONE
+        SwizzledId::NONE
     }
 }

@@ -24,8 +24,8 @@ pub(crate) struct MemoryUse {
 pub(crate) struct Usage {
     /// For each resource, and then each shared memory.
     pub memory: SmallVec<[MemoryUse; 16]>,
-    /// Some barrier orders the writes to views.
-    pub fences_views: bool,
+    /// Some barrier orders the writes to UAVs.
+    pub fences_uavs: bool,
     pub reads_outputs: bool,
     /// A bit for each input register that is read at the vertices.
     pub per_vertex: u32,
@@ -42,7 +42,7 @@ pub(crate) fn usage(program: &Program) -> Usage {
     let resources = &program.interface.resources;
     let memory = SmallVec::from_elem(MemoryUse::default(), resources.len() + program.shared.len());
     let mut usage =
-        Usage { memory, fences_views: false, reads_outputs: false, per_vertex: 0, groups_quads: false };
+        Usage { memory, fences_uavs: false, reads_outputs: false, per_vertex: 0, groups_quads: false };
     let has_memory = !program.shared.is_empty()
         || program.interface.profile.model >= Model::V6_1 && program.interface.profile.stage == Stage::Pixel
         || resources.iter().any(|it| {
@@ -69,7 +69,7 @@ pub(crate) fn usage(program: &Program) -> Usage {
                         .for_each(|handle| usage.memory[memory_index(program, handle)].texel_loads = true);
                 }
                 Op::Barrier => {
-                    usage.fences_views |=
+                    usage.fences_uavs |=
                         inst.target & (Barrier::GROUP_VIEWS | Barrier::DEVICE_VIEWS).bits() != 0
                 }
                 Op::LoadVertexInput => {

@@ -24,13 +24,13 @@ impl Lane {
 
 /// A VSIR value, as lanes of one SPIR-V value.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct View {
+pub(crate) struct SwizzledId {
     pub id: Id,
     pub width: u8,
     pub swizzle: Swizzle,
 }
 
-impl View {
+impl SwizzledId {
     pub(crate) const NONE: Self = Self::whole(0, 1);
 
     pub(crate) const fn whole(id: Id, width: usize) -> Self {
@@ -43,19 +43,19 @@ impl View {
 }
 
 impl Module {
-    /// The first lanes of a view, as a value of their own.
-    pub(crate) fn realise(&mut self, number: Number, view: View, lanes: usize) -> Id {
-        if usize::from(view.width) == lanes && view.swizzle == Swizzle::identity(lanes) {
-            return view.id;
+    /// The first lanes of `swizzled`, as a value of their own.
+    pub(crate) fn realise(&mut self, number: Number, swizzled: SwizzledId, lanes: usize) -> Id {
+        if usize::from(swizzled.width) == lanes && swizzled.swizzle == Swizzle::identity(lanes) {
+            return swizzled.id;
         }
-        self.swizzle(number, view, lanes)
+        self.swizzle(number, swizzled, lanes)
     }
 
-    fn swizzle(&mut self, number: Number, view: View, lanes: usize) -> Id {
-        let (ty, id) = (self.ty(number, lanes), view.id);
-        let [x, y, z, w] = [0, 1, 2, 3].map(|lane| view.swizzle.get(lane) as u32);
-        let is_in_place = view.swizzle.then(Swizzle::identity(4), lanes) == Swizzle::identity(lanes);
-        match (view.width, lanes) {
+    fn swizzle(&mut self, number: Number, swizzled: SwizzledId, lanes: usize) -> Id {
+        let (ty, id) = (self.ty(number, lanes), swizzled.id);
+        let [x, y, z, w] = [0, 1, 2, 3].map(|lane| swizzled.swizzle.get(lane) as u32);
+        let is_in_place = swizzled.swizzle.then(Swizzle::identity(4), lanes) == Swizzle::identity(lanes);
+        match (swizzled.width, lanes) {
             (1, 1) => id,
             (1, _) => self.pure(Op::CompositeConstruct, ty, &[id; 4][..lanes]),
             (_, 1) => self.pure(Op::CompositeExtract, ty, &[id, x]),
@@ -104,16 +104,16 @@ impl Module {
         self.compute(Op::VectorShuffle, number, lanes.len(), &words[..2 + lanes.len()])
     }
 
-    pub(crate) fn extract(&mut self, number: Number, view: View, lane: usize) -> Id {
-        self.gather(number, &[view.lane(lane)])
+    pub(crate) fn extract(&mut self, number: Number, swizzled: SwizzledId, lane: usize) -> Id {
+        self.gather(number, &[swizzled.lane(lane)])
     }
 
     pub(crate) fn splat(&mut self, number: Number, scalar: Id, lanes: usize) -> Id {
         self.gather(number, &[Lane::scalar(scalar); 4][..lanes])
     }
 
-    pub(crate) fn cast_view(&mut self, view: View, from: Number, to: Number) -> View {
-        View { id: self.cast(view.id, from, to, view.width.into()), ..view }
+    pub(crate) fn cast_swizzled(&mut self, swizzled: SwizzledId, from: Number, to: Number) -> SwizzledId {
+        SwizzledId { id: self.cast(swizzled.id, from, to, swizzled.width.into()), ..swizzled }
     }
 }
 
@@ -123,16 +123,17 @@ impl Emitter<'_> {
     }
 
     /// Where an operand's lanes are. A modifier is applied to the whole value, so that all its swizzles share that.
-    pub(crate) fn view(&mut self, operand: Operand) -> View {
-        let Some(position) = operand.value.inst() else { return self.constant_view(operand) };
-        let view = self.values[position];
-        let swizzle = view.swizzle.then(operand.swizzle, operand.width());
-        let id = if operand.modifier == Modifier::None { view.id } else { self.modified(operand, view) };
-        View { id, swizzle, ..view }
+    pub(crate) fn swizzled(&mut self, operand: Operand) -> SwizzledId {
+        let Some(position) = operand.value.inst() else { return self.constant_swizzled(operand) };
+        let swizzled = self.values[position];
+        let swizzle = swizzled.swizzle.then(operand.swizzle, operand.width());
+        let id =
+            if operand.modifier == Modifier::None { swizzled.id } else { self.modified(operand, swizzled) };
+        SwizzledId { id, swizzle, ..swizzled }
     }
 
-    fn modified(&mut self, operand: Operand, view: View) -> Id {
-        let (ty, mut id) = (self.module.ty(operand.scalar.into(), view.width.into()), view.id);
+    fn modified(&mut self, operand: Operand, swizzled: SwizzledId) -> Id {
+        let (ty, mut id) = (self.module.ty(operand.scalar.into(), swizzled.width.into()), swizzled.id);
         if matches!(operand.modifier, Modifier::Absolute | Modifier::NegateAbsolute) {
             id = self.module.glsl(GlslStd450Op::FAbs, ty, &[id]);
         }
@@ -142,35 +143,35 @@ impl Emitter<'_> {
         id
     }
 
-    fn constant_view(&mut self, operand: Operand) -> View {
-        let Some(index) = operand.value.constant() else { return View::NONE };
+    fn constant_swizzled(&mut self, operand: Operand) -> SwizzledId {
+        let Some(index) = operand.value.constant() else { return SwizzledId::NONE };
         if self.constants[index] == 0 {
             let bits = &self.function.constants()[index].bits[..operand.width()];
             self.constants[index] = self.module.constant(operand.scalar.into(), bits);
         }
-        View::whole(self.constants[index], operand.width())
+        SwizzledId::whole(self.constants[index], operand.width())
     }
 
     pub(crate) fn operand(&mut self, operand: Operand) -> Id {
-        let view = self.view(operand);
-        self.module.realise(operand.scalar.into(), view, operand.width())
+        let swizzled = self.swizzled(operand);
+        self.module.realise(operand.scalar.into(), swizzled, operand.width())
     }
 
     /// An operand's bits as another type of the same size.
     pub(crate) fn operand_as(&mut self, operand: Operand, number: Number) -> Id {
-        let view = self.view_as(operand, number);
-        self.module.realise(number, view, operand.width())
+        let swizzled = self.swizzled_as(operand, number);
+        self.module.realise(number, swizzled, operand.width())
     }
 
-    pub(crate) fn view_as(&mut self, operand: Operand, number: Number) -> View {
+    pub(crate) fn swizzled_as(&mut self, operand: Operand, number: Number) -> SwizzledId {
         if let Some(constant) = self.function.constant(operand) {
-            return View::whole(
+            return SwizzledId::whole(
                 self.module.constant(number, &constant.bits[..operand.width()]),
                 operand.width(),
             );
         }
-        let view = self.view(operand);
-        self.module.cast_view(view, operand.scalar.into(), number)
+        let swizzled = self.swizzled(operand);
+        self.module.cast_swizzled(swizzled, operand.scalar.into(), number)
     }
 
     /// The value of a constant operand whose lanes are all the same.
@@ -178,10 +179,10 @@ impl Emitter<'_> {
         self.function.splat_bits(operand).map(|bits| bits as u32)
     }
 
-    pub(crate) fn compose(&mut self, ty: Type, operands: &[Operand]) -> View {
+    pub(crate) fn compose(&mut self, ty: Type, operands: &[Operand]) -> SwizzledId {
         let mut lanes = [Lane::default(); 4];
         for (lane, &operand) in lanes.iter_mut().zip(operands).filter(|(_, operand)| !operand.is_constant()) {
-            *lane = self.view(operand).lane(0);
+            *lane = self.swizzled(operand).lane(0);
         }
         // Beside lanes of a vector, constants are best taken from a vector too, by the same shuffle.
         let has_vector = lanes.iter().any(|lane| lane.width > 1);
@@ -191,14 +192,14 @@ impl Emitter<'_> {
         }
         for (index, &operand) in operands.iter().enumerate().filter(|(_, operand)| operand.is_constant()) {
             lanes[index] = match has_vector {
-                true => View::whole(
+                true => SwizzledId::whole(
                     self.module.constant(ty.scalar.into(), &bits[..operands.len()]),
                     operands.len(),
                 )
                 .lane(index),
-                false => self.view(operand).lane(0),
+                false => self.swizzled(operand).lane(0),
             };
         }
-        View::whole(self.module.gather(ty.scalar.into(), &lanes[..operands.len()]), operands.len())
+        SwizzledId::whole(self.module.gather(ty.scalar.into(), &lanes[..operands.len()]), operands.len())
     }
 }

@@ -8,8 +8,8 @@ use umbrage_vsir::{Builtin, Inst, Op, Operand, lanes_of};
 
 use crate::emitter::Emitter;
 use crate::module::{Id, Number};
-use crate::values::{Lane, View};
-use crate::varyings::{Home, PendingStore, Signature, builtin_type, is_sampled};
+use crate::values::{Lane, SwizzledId};
+use crate::varyings::{ElementVariable, PendingStore, Signature, builtin_type, is_sampled};
 
 /// A variable and the indices into it.
 pub(crate) type Path = SmallVec<[Id; 6]>;
@@ -67,7 +67,7 @@ impl Emitter<'_> {
         }
     }
 
-    pub(crate) fn load_varying(&mut self, inst: &Inst, operands: &[Operand]) -> View {
+    pub(crate) fn load_varying(&mut self, inst: &Inst, operands: &[Operand]) -> SwizzledId {
         let signature = match inst.op {
             Op::LoadInput => Signature::Input,
             Op::LoadOutput => Signature::Output,
@@ -80,19 +80,20 @@ impl Emitter<'_> {
         }
         let vertex = operands.first().and_then(|vertex| vertex.present());
         let vertex = vertex.map(|vertex| self.clamped_index(vertex, 0, self.vertices(signature)));
-        let (number, view) =
+        let (number, swizzled) =
             self.read_element(signature, inst.target as usize, vertex, self.uses.values[self.position]);
-        self.module.cast_view(view, number, inst.ty.scalar.into())
+        self.module.cast_swizzled(swizzled, number, inst.ty.scalar.into())
     }
 
     /// With no vertex, it reads the provoking one.
-    pub(crate) fn load_vertex_input(&mut self, inst: &Inst, vertex: Option<Operand>) -> View {
+    pub(crate) fn load_vertex_input(&mut self, inst: &Inst, vertex: Option<Operand>) -> SwizzledId {
         if !self.is_per_vertex(&self.elements(Signature::Input)[inst.target as usize]) {
             return self.refuse("reading a system value at a vertex");
         }
         let vertex = self.clamped_index(vertex.unwrap_or(Operand::NONE), 0, 3);
-        let (number, view) = self.read_element(Signature::Input, inst.target as usize, Some(vertex), 0b1111);
-        self.module.cast_view(view, number, inst.ty.scalar.into())
+        let (number, swizzled) =
+            self.read_element(Signature::Input, inst.target as usize, Some(vertex), 0b1111);
+        self.module.cast_swizzled(swizzled, number, inst.ty.scalar.into())
     }
 
     /// Gives an element's value in Direct3D's terms, with its type. Only the `wanted` lanes need be right.
@@ -102,8 +103,9 @@ impl Emitter<'_> {
         index: usize,
         vertex: Option<Id>,
         wanted: u8,
-    ) -> (Number, View) {
-        let Home { variable, class, number, builtin, first_scalar, .. } = self.home(signature, index);
+    ) -> (Number, SwizzledId) {
+        let ElementVariable { variable, class, number, builtin, first_scalar, .. } =
+            self.element_variable(signature, index);
         let width = self.elements(signature)[index].width();
         let path: Path = [variable].into_iter().chain(vertex).collect();
         if let Some(first) = first_scalar {
@@ -112,14 +114,16 @@ impl Emitter<'_> {
                 let pointer = self.scalar_pointer(class, number, &path, index);
                 *lane = Lane::scalar(self.load(class, ty, pointer));
             }
-            return (number, View::whole(self.module.gather(number, &lanes[..width]), width));
+            return (number, SwizzledId::whole(self.module.gather(number, &lanes[..width]), width));
         }
         let width = builtin.map_or(width, |builtin| builtin_type(builtin).1);
         let ty = self.module.ty(number, width);
         let pointer = self.module.chain(class, ty, &path);
         let value = self.load(class, ty, pointer);
         let value = match builtin {
-            Some(BuiltIn::FrontFacing) => return (Number::Uint, View::whole(self.module.mask(1, value), 1)),
+            Some(BuiltIn::FrontFacing) => {
+                return (Number::Uint, SwizzledId::whole(self.module.mask(1, value), 1));
+            }
             Some(BuiltIn::VertexIndex) => self.less_base(value, BuiltIn::BaseVertex),
             // OpenGL's does not count the base.
             Some(BuiltIn::InstanceIndex) if self.module.environment != crate::Environment::OpenGl4_5 => {
@@ -130,7 +134,7 @@ impl Emitter<'_> {
             }
             _ => value,
         };
-        (number, View::whole(value, width))
+        (number, SwizzledId::whole(value, width))
     }
 
     /// Vulkan gives 1/w, and moves x and y to the sample whenever the shader runs for each.
@@ -147,7 +151,7 @@ impl Emitter<'_> {
         if wanted & 0b1000 != 0 {
             let operands = [
                 module.reals(Number::Float, 1, 1.0),
-                module.extract(Number::Float, View::whole(position, 4), 3),
+                module.extract(Number::Float, SwizzledId::whole(position, 4), 3),
             ];
             let w = module.compute(Spv::FDiv, Number::Float, 1, &operands);
             position = module.pure(Spv::CompositeInsert, ty, &[w, position, 3]);
@@ -170,7 +174,7 @@ impl Emitter<'_> {
         self.module.compute(Spv::Load, number, lanes, &[pointer])
     }
 
-    pub(crate) fn load_builtin(&mut self, builtin: Builtin) -> View {
+    pub(crate) fn load_builtin(&mut self, builtin: Builtin) -> SwizzledId {
         let mut id = self.read_builtin(match builtin {
             Builtin::DispatchThreadId => BuiltIn::GlobalInvocationId,
             Builtin::GroupId => BuiltIn::WorkgroupId,
@@ -186,15 +190,15 @@ impl Emitter<'_> {
             let operands = [id, self.module.uint(1), self.module.uint(0)];
             id = self.module.compute(Spv::Select, Number::Uint, 1, &operands);
         }
-        View::whole(id, builtin.ty().lanes.into())
+        SwizzledId::whole(id, builtin.ty().lanes.into())
     }
 
-    pub(crate) fn interpolate(&mut self, inst: &Inst, operands: &[Operand]) -> View {
-        let home = self.home(Signature::Input, inst.target as usize);
-        if home.builtin.is_some() {
+    pub(crate) fn interpolate(&mut self, inst: &Inst, operands: &[Operand]) -> SwizzledId {
+        let declared = self.element_variable(Signature::Input, inst.target as usize);
+        if declared.builtin.is_some() {
             return self.refuse("evaluating a system value at another place");
         }
-        if home.number != Number::Float
+        if declared.number != Number::Float
             || self.is_per_vertex(&self.elements(Signature::Input)[inst.target as usize])
         {
             return self.load_varying(&Inst::new(Op::LoadInput, inst.ty).on(inst.target), &[]);
@@ -209,8 +213,8 @@ impl Emitter<'_> {
             }
         };
         let ty = self.ty(inst.ty);
-        View::whole(
-            self.module.glsl(op, ty, &[home.variable, place][..1 + operands.len()]),
+        SwizzledId::whole(
+            self.module.glsl(op, ty, &[declared.variable, place][..1 + operands.len()]),
             inst.ty.lanes.into(),
         )
     }
@@ -224,16 +228,16 @@ impl Emitter<'_> {
         module.compute(Spv::FMul, Number::Float, 2, &operands)
     }
 
-    pub(crate) fn store_varying(&mut self, inst: &Inst, data: Operand) -> View {
+    pub(crate) fn store_varying(&mut self, inst: &Inst, data: Operand) -> SwizzledId {
         let signature = if inst.op == Op::StoreOutput { Signature::Output } else { Signature::PatchConstant };
-        let number = self.home(signature, inst.target as usize).number;
-        let view = self.view_as(data, number);
-        self.write_element(signature, inst.target as usize, inst.mask, view);
-        View::NONE
+        let number = self.element_variable(signature, inst.target as usize).number;
+        let swizzled = self.swizzled_as(data, number);
+        self.write_element(signature, inst.target as usize, inst.mask, swizzled);
+        SwizzledId::NONE
     }
 
-    /// Notes a store, whose lanes have the type of the element's home.
-    pub(crate) fn write_element(&mut self, signature: Signature, index: usize, mask: u8, data: View) {
+    /// Notes a store, whose lanes have the type of the element's variable.
+    pub(crate) fn write_element(&mut self, signature: Signature, index: usize, mask: u8, data: SwizzledId) {
         let pending = &mut self.varyings.pending;
         let at = pending
             .iter()
@@ -250,7 +254,8 @@ impl Emitter<'_> {
     /// Writes the stores that were noted, so that lanes stored one by one still take one instruction.
     pub(crate) fn flush_outputs(&mut self) {
         while let Some(PendingStore { signature, index, mut lanes }) = self.varyings.pending.pop() {
-            let Home { variable, class, number, builtin, first_scalar, mirror } = self.home(signature, index);
+            let ElementVariable { variable, class, number, builtin, first_scalar, mirror } =
+                self.element_variable(signature, index);
             let mut path = Path::from_elem(variable, 1);
             if self.vertices(signature) != 0 {
                 path.push(self.read_builtin(BuiltIn::InvocationId));
@@ -280,7 +285,7 @@ impl Emitter<'_> {
         }
     }
 
-    pub(crate) fn emit_or_cut(&mut self, inst: &Inst) -> View {
+    pub(crate) fn emit_or_cut(&mut self, inst: &Inst) -> SwizzledId {
         if self.stage != Stage::Geometry {
             return self.refuse(format_args!("`{}` outside a geometry shader", inst.op));
         }
@@ -297,6 +302,6 @@ impl Emitter<'_> {
             self.module
                 .void(if is_emit { Spv::EmitStreamVertex } else { Spv::EndStreamPrimitive }, &[stream]);
         }
-        View::NONE
+        SwizzledId::NONE
     }
 }

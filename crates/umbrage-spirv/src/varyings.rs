@@ -17,9 +17,9 @@ pub(crate) enum Signature {
     PatchConstant,
 }
 
-/// Where an element is.
+/// The variable that holds a signature element.
 #[derive(Clone, Copy)]
-pub(crate) struct Home {
+pub(crate) struct ElementVariable {
     pub variable: Id,
     pub class: StorageClass,
     pub number: Number,
@@ -39,7 +39,7 @@ pub(crate) struct PendingStore {
 
 pub(crate) struct Varyings {
     /// Each signature in turn.
-    homes: SmallVec<[Option<Home>; 16]>,
+    variables: SmallVec<[Option<ElementVariable>; 16]>,
     builtins: SmallVec<[(BuiltIn, StorageClass, Id); 4]>,
     pub pending: SmallVec<[PendingStore; 8]>,
 }
@@ -48,7 +48,7 @@ impl Varyings {
     pub(crate) fn new(interface: &Interface) -> Self {
         let elements = interface.inputs.len() + interface.outputs.len() + interface.patch_constants.len();
         Self {
-            homes: SmallVec::from_elem(None, elements),
+            variables: SmallVec::from_elem(None, elements),
             builtins: SmallVec::new(),
             pending: SmallVec::new(),
         }
@@ -148,12 +148,12 @@ impl<'a> Emitter<'a> {
     }
 
     /// Declares the element's variable if that is not done.
-    pub(crate) fn home(&mut self, signature: Signature, index: usize) -> Home {
+    pub(crate) fn element_variable(&mut self, signature: Signature, index: usize) -> ElementVariable {
         let before = [Signature::Input, Signature::Output].into_iter().take(signature as usize);
         let slot = before.map(|signature| self.elements(signature).len()).sum::<usize>() + index;
-        let home = self.varyings.homes[slot]
+        let declared = self.varyings.variables[slot]
             .unwrap_or_else(|| self.declare(signature, &self.elements(signature)[index]));
-        *self.varyings.homes[slot].insert(home)
+        *self.varyings.variables[slot].insert(declared)
     }
 
     /// Declares the outputs that the next stage may read, even if nothing writes them.
@@ -162,20 +162,27 @@ impl<'a> Emitter<'a> {
         for signature in [Signature::Output, Signature::PatchConstant].into_iter().take(count) {
             for (index, element) in self.elements(signature).iter().enumerate() {
                 if builtin_of(self.stage, signature, element).is_none() {
-                    self.home(signature, index);
+                    self.element_variable(signature, index);
                 }
             }
         }
     }
 
-    fn declare(&mut self, signature: Signature, element: &Element) -> Home {
+    fn declare(&mut self, signature: Signature, element: &Element) -> ElementVariable {
         let is_input = signature == Signature::Input
             || (signature == Signature::PatchConstant && self.stage == Stage::Domain);
         let class = if is_input { StorageClass::Input } else { StorageClass::Output };
         let Some((builtin, mut first_scalar)) = builtin_of(self.stage, signature, element) else {
             let number = self.located_number(signature, element);
             let variable = self.declare_located(signature, class, element, number);
-            return Home { variable, class, number, builtin: None, first_scalar: None, mirror: None };
+            return ElementVariable {
+                variable,
+                class,
+                number,
+                builtin: None,
+                first_scalar: None,
+                mirror: None,
+            };
         };
         let length = match builtin {
             BuiltIn::ClipDistance | BuiltIn::CullDistance => {
@@ -211,7 +218,7 @@ impl<'a> Emitter<'a> {
         let is_mirrored = matches!(builtin, BuiltIn::Layer | BuiltIn::ViewportIndex)
             && matches!(self.stage, Stage::Vertex | Stage::Domain);
         let mirror = is_mirrored.then(|| self.declare_located(signature, class, element, Number::Uint));
-        Home {
+        ElementVariable {
             variable,
             class,
             number: builtin_type(builtin).0,

@@ -11,7 +11,7 @@ use crate::Environment;
 use crate::emitter::Emitter;
 use crate::module::Number::{self, Bool, Uint};
 use crate::module::{Id, Words};
-use crate::values::View;
+use crate::values::SwizzledId;
 
 fn combining(op: Op, scalar: Scalar) -> Spv {
     match (op, scalar == Scalar::Bool) {
@@ -35,7 +35,7 @@ fn combining(op: Op, scalar: Scalar) -> Spv {
 }
 
 impl Emitter<'_> {
-    pub(crate) fn wave(&mut self, inst: &Inst, operands: &[Operand]) -> View {
+    pub(crate) fn wave(&mut self, inst: &Inst, operands: &[Operand]) -> SwizzledId {
         let (number, [value, second, ..]) = (Number::from(inst.ty.scalar), self.ids(operands));
         if matches!(inst.op, Op::QuadRead | Op::QuadSwap) {
             self.usage.groups_quads |= self.program.interface.profile.model >= Model::V6_6;
@@ -97,7 +97,7 @@ impl Emitter<'_> {
                 )
             }
         };
-        View::whole(id, inst.ty.lanes.into())
+        SwizzledId::whole(id, inst.ty.lanes.into())
     }
 
     fn subgroup(

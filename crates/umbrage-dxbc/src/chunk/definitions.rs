@@ -1,7 +1,6 @@
 //! Reads `RDEF`, the resource definitions: bindings, buffers, variables and types.
 
 use rustc_hash::FxHashMap;
-use umbrage_base::Model;
 use umbrage_base::binary::{Budget, Bytes, Result, collect};
 use umbrage_interface::*;
 
@@ -26,28 +25,6 @@ pub(super) mod variable_flags {
     pub(crate) const INTERFACE_POINTER: u32 = 4;
 }
 
-/// The words in each kind of record. Later models append to them.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Layout {
-    pub(super) binding: usize,
-    pub(super) variable: usize,
-    pub(super) ty: usize,
-}
-
-impl Layout {
-    pub(super) fn of(model: Model) -> Self {
-        match model {
-            Model::V5_1 => Self { binding: 10, variable: 10, ty: 9 },
-            Model::V5_0 => Self { binding: 8, variable: 10, ty: 9 },
-            _ => Self { binding: 8, variable: 6, ty: 4 },
-        }
-    }
-
-    pub(super) fn names_types(self) -> bool {
-        self.ty > 4
-    }
-}
-
 /// FXC gives an unbounded array a count of 0, unless it is of constant buffers.
 pub(crate) fn stated_count(resource: &Resource) -> u32 {
     if resource.count == 0 && resource.kind == ResourceKind::ConstantBuffer {
@@ -63,17 +40,29 @@ struct Reader<'a, 'i> {
     linkage: &'i mut ClassLinkage,
 }
 
-/// Fills in the interface's resources, and with `contents` its buffers too.
-pub(crate) fn read(chunk: Bytes, interface: &mut Interface, contents: bool) -> Result<Origin> {
+/// How much of the chunk to read.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum ReflectionDepth {
+    /// What code needs.
+    Bindings,
+    /// Also the buffers' variables, and the creator.
+    Full,
+}
+
+/// Fills in the interface's resources and buffers.
+pub(crate) fn read(chunk: Bytes, interface: &mut Interface, depth: ReflectionDepth) -> Result<Origin> {
     let records = Definitions::new(chunk)?;
     let records::Header { flags, creator, .. } = records.header;
     let mut reader = Reader { records, budget: Budget::of(chunk), linkage: &mut interface.linkage };
     interface.resources = collect(records.bindings()?.map(|record| reader.binding(record)))?;
-    if contents {
+    if depth == ReflectionDepth::Full {
         interface.buffers = collect(records.buffers()?.map(|record| reader.buffer(record)))?;
         size_constant_buffers(interface);
     }
-    Ok(Origin { creator: if contents { chunk.string(creator)?.into() } else { "".into() }, flags })
+    Ok(Origin {
+        creator: if depth == ReflectionDepth::Full { chunk.string(creator)?.into() } else { "".into() },
+        flags,
+    })
 }
 
 fn size_constant_buffers(interface: &mut Interface) {

@@ -6,7 +6,8 @@ use umbrage_base::{Model, Stage};
 use umbrage_interface::*;
 
 use super::Origin;
-use super::definitions::{Layout, MIXED, bind_flags, stated_count, variable_flags};
+use super::definitions::{MIXED, bind_flags, stated_count, variable_flags};
+use super::records::Layout;
 use crate::codes::Coded;
 use crate::token::Code;
 
@@ -207,7 +208,6 @@ impl<'s> Writer<'_, '_, 's> {
     }
 
     /// Writes what the record of a struct or a class refers to, and gives the last words of that record.
-    #[cold]
     fn parts(&mut self, ty: &'s Type, used_as: Use) -> [u32; 5] {
         if self.layout.names_types() && !ty.name.is_empty() && ty.class >= TypeClass::Struct {
             self.out.string(&ty.name);

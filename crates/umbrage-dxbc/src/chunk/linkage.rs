@@ -11,7 +11,6 @@ fn halves(word: u32) -> [u16; 2] {
     [word as u16, (word >> 16) as u16]
 }
 
-#[cold]
 pub(crate) fn write<'s>(out: &mut ChunkWriter<'_, 's>, linkage: &'s ClassLinkage) {
     let ClassLinkage { classes, instances, slots, .. } = linkage;
     out.reserve(36);

@@ -4,7 +4,27 @@
 use umbrage_base::Model;
 use umbrage_base::binary::{Bytes, Result};
 
-use super::definitions::Layout;
+/// The words in each kind of record. Later models append to them.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Layout {
+    pub(super) binding: usize,
+    pub(super) variable: usize,
+    pub(super) ty: usize,
+}
+
+impl Layout {
+    pub(super) fn of(model: Model) -> Self {
+        match model {
+            Model::V5_1 => Self { binding: 10, variable: 10, ty: 9 },
+            Model::V5_0 => Self { binding: 8, variable: 10, ty: 9 },
+            _ => Self { binding: 8, variable: 6, ty: 4 },
+        }
+    }
+
+    pub(super) fn names_types(self) -> bool {
+        self.ty > 4
+    }
+}
 
 macro_rules! records {
     ($($name:ident { $($(#[$doc:meta])* $field:ident),+ })+) => {$(

@@ -6,10 +6,10 @@ use umbrage_vsir::{self as ir, Flags, Inst, Op, Scalar};
 use super::DxbcReader;
 use super::operand::Operand;
 use super::script::Step;
-use super::types::{scalar_of, word_type};
-use super::word::TypedWord;
+use super::types::scalar_of;
+use super::word::{TypedWord, word_type};
+use crate::mapping::operation;
 use crate::token::{Field, Opcode};
-use crate::write::arithmetic::operation;
 
 /// The positions at which a source of one type is read for a result of another.
 fn positions(mask: u8, result: Scalar, source: Scalar) -> u8 {

@@ -7,8 +7,8 @@ use umbrage_base::binary::{Error, Result};
 use umbrage_interface::*;
 
 use crate::codes::Coded;
+use crate::mapping::file_of;
 use crate::token::{Field, File, Instruction, Opcode, Operand, ReturnType, Shape};
-use crate::write::resources::file_of;
 
 /// The constant buffer that stands for class linkage. Direct3D 11 keeps this register from programs.
 pub(super) const CLASS_BUFFER: u32 = 15;
@@ -116,7 +116,7 @@ impl Bindings {
         Ok(())
     }
 
-    /// Records what only an instruction can say of a view: that it has a counter, or one channel for atomics.
+    /// Records what only an instruction can say of a UAV: that it has a counter, or one channel for atomics.
     pub(super) fn refine(&self, opcode: Opcode, view: &Operand, interface: &mut Interface) {
         let Some(index) = self.find(view.file, view.words[0]).filter(|_| view.file == File::Uav) else {
             return;

@@ -27,6 +27,7 @@ use self::control::OpenConstruct;
 use self::script::{Phase, Script, Step, ends_arm};
 use self::temps::Temps;
 use self::types::RegisterReads;
+use crate::chunk::definitions::ReflectionDepth;
 use crate::token::Opcode;
 use crate::{Container, Shader};
 
@@ -41,7 +42,7 @@ pub fn read(bytes: &[u8]) -> std::result::Result<Program, Error> {
 
 /// The same for a container that has been parsed.
 pub fn read_container(container: Container) -> std::result::Result<Program, Error> {
-    Shader::parse_chunks(container, false)?.into_program()
+    Shader::parse_chunks(container, ReflectionDepth::Bindings)?.into_program()
 }
 
 impl Shader<'_> {

@@ -19,7 +19,7 @@ impl Operand {
     /// Brings the components into line with the token.
     pub(super) fn settle(&mut self) {
         (self.mask, self.swizzle) = (self.token.components.mask(), self.token.components.swizzle());
-        self.is_indexed = self.token.relative.iter().fold(false, |any, index| any | index.is_some());
+        self.is_indexed = self.token.relative.iter().any(Option::is_some);
     }
 
     /// The registers that are added to its indices.

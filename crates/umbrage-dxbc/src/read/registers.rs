@@ -6,11 +6,10 @@ use umbrage_vsir::{self as ir, Inst, Lane, Modifier, Op, Scalar, Variable, lanes
 
 use super::DxbcReader;
 use super::operand::Operand;
-use super::types::word_type;
-use super::word::{TypedWord, TypedWords, picked};
+use super::word::{TypedWord, TypedWords, picked, word_type};
 use crate::codes::Coded;
+use crate::mapping::BUILTIN_FILES;
 use crate::token::File;
-use crate::write::places::BUILTIN_FILES;
 
 impl DxbcReader<'_> {
     /// A value's words, in order, and then zeros.

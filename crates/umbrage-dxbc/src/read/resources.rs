@@ -1,4 +1,4 @@
-//! Instructions that name a resource, a view or shared memory, and the others with effects.
+//! Instructions that name a resource, a UAV or shared memory, and the others with effects.
 
 use smallvec::SmallVec;
 use umbrage_base::binary::Result;
@@ -9,11 +9,10 @@ use umbrage_vsir::{self as ir, Flags, Inst, Op, Scalar, Type, lanes_of};
 use super::DxbcReader;
 use super::operand::Operand;
 use super::script::Step;
-use super::types::word_type;
-use super::word::{TypedWord, TypedWords};
+use super::word::{TypedWord, TypedWords, word_type};
 use crate::codes::Coded;
+use crate::mapping::{ATOMICS, FEEDBACK};
 use crate::token::{Field, File, Opcode, Shape};
-use crate::write::resources::{ATOMICS, FEEDBACK};
 
 const NONE: ir::Operand = ir::Operand::NONE;
 
@@ -56,7 +55,7 @@ impl<'a> DxbcReader<'a> {
         Ok((self.builder.emit(inst.on(index).with(flags), &[element]), resource))
     }
 
-    /// The handle of a resource, a view or shared memory that `suits` the instruction, with its resource if it has one.
+    /// The handle of a resource, a UAV or shared memory that `suits` the instruction, with its resource if it has one.
     fn memory(
         &mut self,
         step: &Step,
@@ -78,9 +77,9 @@ impl<'a> DxbcReader<'a> {
                 (self.builder.emit(Inst::new(Op::Shared, Type::HANDLE).on(index), &[]), shape, None)
             }
             None => {
-                let is_view = operand.file == File::Uav || step.opcode.shape().contains(&b'R');
+                let is_uav = operand.file == File::Uav || step.opcode.shape().contains(&b'R');
                 let (handle, resource) =
-                    self.handle(operand, if is_view { File::Uav } else { File::Resource })?;
+                    self.handle(operand, if is_uav { File::Uav } else { File::Resource })?;
                 (handle, Shape::of(resource), Some(resource))
             }
         };

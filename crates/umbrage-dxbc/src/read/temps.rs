@@ -12,8 +12,8 @@ use umbrage_vsir::{self as ir, Builder, Inst, Op, Scalar, Type, Variable, lanes_
 
 use super::DxbcReader;
 use super::operand::Operand;
-use super::types::{RegisterReads, word_type};
-use super::word::{TypedWord, TypedWords, compact, spread};
+use super::types::RegisterReads;
+use super::word::{TypedWord, TypedWords, compact, spread, word_type};
 
 /// A variable of one row, and the components that it holds.
 #[derive(Clone, Copy)]

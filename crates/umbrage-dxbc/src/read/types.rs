@@ -10,8 +10,8 @@ use umbrage_vsir::{Scalar, lanes_of};
 
 use super::operand::Operand;
 use super::script::{Script, Step, ends_arm};
+use crate::mapping::operation;
 use crate::token::{File, Opcode};
-use crate::write::arithmetic::operation;
 
 /// The type that a letter of an opcode's shape stands for, or `Void` for any.
 pub(super) fn scalar_of(letter: u8) -> Scalar {
@@ -21,11 +21,6 @@ pub(super) fn scalar_of(letter: u8) -> Scalar {
         b'd' => Scalar::Double,
         _ => Scalar::Void,
     }
-}
-
-/// A type that memory can hold: float unless an integer is wanted.
-pub(super) fn word_type(hint: Scalar) -> Scalar {
-    if matches!(hint, Scalar::Float | Scalar::Void) { Scalar::Float } else { Scalar::Int }
 }
 
 /// Components of one register, by the type that they are read as.

@@ -9,10 +9,10 @@ use umbrage_vsir::{self as ir, Builtin, Flags, Inst, Op, Role, Scalar, Type, lan
 
 use super::DxbcReader;
 use super::operand::Operand;
-use super::word::{TypedWord, TypedWords, compact, spread};
+use super::word::{TypedWord, TypedWords, compact, spread, word_type};
 use crate::codes::Coded;
+use crate::mapping::{element_register, input_file};
 use crate::token::File;
-use crate::write::places::{element_register, input_file};
 
 pub(super) fn type_of(element: &Element) -> Type {
     if element.ty == ComponentType::Float { Scalar::Float } else { Scalar::Int }.vector(element.width())
@@ -100,10 +100,8 @@ impl DxbcReader<'_> {
             let row = self.read_register(register, mask, elements, load);
             let words: smallvec::SmallVec<[TypedWord; 4]> =
                 lanes_of(mask).map(|component| row[component]).collect();
-            let value = self.convert(
-                &words,
-                chosen.map_or(super::types::word_type(words[0].scalar), |chosen| chosen.scalar),
-            );
+            let value =
+                self.convert(&words, chosen.map_or(word_type(words[0].scalar), |chosen| chosen.scalar));
             chosen = Some(chosen.map_or(value, |other| {
                 let is_this = self.is_register(index, first, register);
                 let is_this = self.builder.swizzle(is_this, std::iter::repeat_n(0, value.width()));

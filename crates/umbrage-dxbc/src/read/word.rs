@@ -38,6 +38,11 @@ impl TypedWord {
     }
 }
 
+/// A type that memory can hold: float unless an integer is wanted.
+pub(super) fn word_type(hint: Scalar) -> Scalar {
+    if matches!(hint, Scalar::Float | Scalar::Void) { Scalar::Float } else { Scalar::Int }
+}
+
 /// What a swizzle of a row gives at the positions in `mask`, in order, and then zeros.
 pub(super) fn picked(row: &TypedWords, swizzle: [u8; 4], mask: u8) -> TypedWords {
     let mut words = [TypedWord::ZERO; 4];

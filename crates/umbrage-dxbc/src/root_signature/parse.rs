@@ -30,6 +30,13 @@ struct Parser<'t> {
     version: Version,
 }
 
+/// A clause in a descriptor table has no visibility of its own.
+#[derive(Clone, Copy, PartialEq)]
+enum ClausePlace {
+    Root,
+    Table,
+}
+
 /// What every clause has between its brackets.
 struct Clause {
     register: u32,
@@ -160,7 +167,7 @@ impl<'t> Parser<'t> {
     fn clause(
         &mut self,
         class: RegisterClass,
-        has_visibility: bool,
+        place: ClausePlace,
         mut other: impl FnMut(&mut Self, &[u8]) -> Parsed<bool>,
     ) -> Parsed<Clause> {
         let (mut register, mut space, mut visibility) = (None, 0, Visibility::All);
@@ -178,7 +185,7 @@ impl<'t> Parser<'t> {
             match &key[..] {
                 _ if !is_key => register = Some(parse_register(word, class)?),
                 b"space" => space = self.number(None)?,
-                b"visibility" if has_visibility => visibility = self.choice()?,
+                b"visibility" if place == ClausePlace::Root => visibility = self.choice()?,
                 key if other(self, key)? => {}
                 _ => return expected("a key that applies here", word),
             }
@@ -194,7 +201,7 @@ impl<'t> Parser<'t> {
     fn constants(&mut self) -> Parsed<Parameter> {
         let mut count = None;
         let Clause { register, space, visibility } =
-            self.clause(RegisterClass::ConstantBuffer, true, |parser, key| {
+            self.clause(RegisterClass::ConstantBuffer, ClausePlace::Root, |parser, key| {
                 Ok(key == b"num32bitconstants" && count.replace(parser.number(None)?).is_none())
             })?;
         let count = count.ok_or_else(|| {
@@ -205,9 +212,11 @@ impl<'t> Parser<'t> {
 
     fn descriptor(&mut self, class: RegisterClass) -> Parsed<Parameter> {
         let mut flags = None;
-        let Clause { register, space, visibility } = self.clause(class, true, |parser, key| {
-            Ok(key == b"flags" && flags.replace(parser.descriptor_flags(DescriptorFlags::DATA)?).is_none())
-        })?;
+        let Clause { register, space, visibility } =
+            self.clause(class, ClausePlace::Root, |parser, key| {
+                Ok(key == b"flags"
+                    && flags.replace(parser.descriptor_flags(DescriptorFlags::DATA)?).is_none())
+            })?;
         let kind = ParameterKind::Descriptor { class, register, space, flags: flags.unwrap_or_default() };
         Ok(Parameter { kind, visibility })
     }
@@ -238,7 +247,7 @@ impl<'t> Parser<'t> {
 
     fn range(&mut self, class: RegisterClass) -> Parsed<Range> {
         let (mut count, mut flags, mut offset) = (1, DescriptorFlags::empty(), Range::APPEND);
-        let Clause { register, space, .. } = self.clause(class, false, |parser, key| {
+        let Clause { register, space, .. } = self.clause(class, ClausePlace::Table, |parser, key| {
             match key {
                 b"numdescriptors" => count = parser.number(Some("unbounded"))?,
                 b"offset" => offset = parser.number(Some("DESCRIPTOR_RANGE_OFFSET_APPEND"))?,
@@ -253,7 +262,7 @@ impl<'t> Parser<'t> {
     fn sampler(&mut self) -> Parsed<StaticSampler> {
         let mut sampler = StaticSampler::default();
         let Clause { register, space, visibility } =
-            self.clause(RegisterClass::Sampler, true, |parser, key| {
+            self.clause(RegisterClass::Sampler, ClausePlace::Root, |parser, key| {
                 match key {
                     b"filter" => sampler.filter = parser.filter()?,
                     b"addressu" => sampler.address[0] = parser.choice()?,

@@ -57,34 +57,34 @@ impl RootSignature {
     /// Sorted.
     fn bounds(&self) -> Vec<Bound> {
         let mut bounds = Vec::with_capacity(2 * self.parameters.len() + self.samplers.len());
-        let mut add = |class, space, first, count, visibility, is_root_descriptor| {
-            bounds.push(Bound {
-                class,
-                space,
-                first,
-                last: last_register(first, count),
-                visibility,
-                is_root_descriptor,
-            });
+        let bound = |class, space, first, count, visibility| Bound {
+            class,
+            space,
+            first,
+            last: last_register(first, count),
+            visibility,
+            is_root_descriptor: false,
         };
         for &Parameter { ref kind, visibility } in &self.parameters {
             match *kind {
-                ParameterKind::Table(ref ranges) => {
-                    ranges.iter().for_each(|one| {
-                        add(one.class, one.space, one.register, one.count, visibility, false)
-                    });
-                }
+                ParameterKind::Table(ref ranges) => bounds.extend(
+                    ranges.iter().map(|one| bound(one.class, one.space, one.register, one.count, visibility)),
+                ),
                 ParameterKind::Constants { register, space, .. } => {
-                    add(RegisterClass::ConstantBuffer, space, register, 1, visibility, false);
+                    bounds.push(bound(RegisterClass::ConstantBuffer, space, register, 1, visibility));
                 }
                 ParameterKind::Descriptor { class, register, space, .. } => {
-                    add(class, space, register, 1, visibility, true)
+                    bounds.push(Bound {
+                        is_root_descriptor: true,
+                        ..bound(class, space, register, 1, visibility)
+                    });
                 }
             }
         }
-        self.samplers
-            .iter()
-            .for_each(|one| add(RegisterClass::Sampler, one.space, one.register, 1, one.visibility, false));
+        let samplers = self.samplers.iter();
+        bounds.extend(
+            samplers.map(|one| bound(RegisterClass::Sampler, one.space, one.register, 1, one.visibility)),
+        );
         bounds.sort_unstable();
         bounds
     }

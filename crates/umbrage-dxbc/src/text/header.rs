@@ -8,8 +8,7 @@ use umbrage_interface::*;
 
 use super::columns::Columns;
 use crate::codes::Coded;
-use crate::write::places::element_register;
-use crate::write::resources::file_of;
+use crate::mapping::{element_register, file_of};
 use crate::{Features, Shader};
 
 /// In the order of the bits of `Features`.

@@ -8,7 +8,7 @@ use super::columns::Columns;
 use super::syntax::{self, GLOBAL_FLAGS, Item, Names};
 use super::{number, operand};
 use crate::codes::Coded;
-use crate::token::{Field, IMMEDIATE_BUFFER, Instruction, Opcode, ReturnType, Shape, Tally};
+use crate::token::{Field, IMMEDIATE_BUFFER, Instruction, Opcode, OperandPlace, ReturnType, Shape, Tally};
 
 pub(super) struct Printer {
     pub(super) out: String,
@@ -117,7 +117,7 @@ impl Printer {
         match item {
             Item::Text(text) => self.out.write_str(text),
             Item::Operands => self.operands(instruction),
-            Item::Register => self.register(&instruction.operands[0], true),
+            Item::Register => self.register(&instruction.operands[0], OperandPlace::Declaration),
             Item::Number => self.out.write_str(itoa::Buffer::new().format(next())),
             Item::Float => number::word(&mut self.out, next(), b'f', self.numbers),
             Item::Named(names) => self.named(names, next()),
@@ -126,7 +126,7 @@ impl Printer {
                 let (call_sites, sizes) = (next(), next());
                 write!(self.out, "[{}][{call_sites}]", sizes >> 16)
             }
-            Item::List(prefix, is_counted) => {
+            Item::List { prefix, is_counted } => {
                 let entries: Vec<_> =
                     data.skip(is_counted.into()).map(|id| format!("{prefix}{id}")).collect();
                 write!(self.out, "{{{}}}", entries.join(", "))

@@ -8,7 +8,7 @@ use super::columns::Columns;
 use super::instruction::Printer;
 use super::number;
 use crate::codes::Coded;
-use crate::token::{Components, File, Operand};
+use crate::token::{Components, File, Operand, OperandPlace};
 
 pub(super) const COMPONENTS: [char; 4] = ['x', 'y', 'z', 'w'];
 
@@ -32,7 +32,7 @@ impl Printer {
         if operand.is_immediate() {
             self.immediate(operand, letter)?;
         } else {
-            self.register(operand, false)?;
+            self.register(operand, OperandPlace::Instruction)?;
             self.components(operand.components);
         }
 
@@ -94,7 +94,8 @@ impl Printer {
     }
 
     /// A register's name and indices. Model 5.1 names a range in upper case, and declares it by its bounds.
-    pub(super) fn register(&mut self, operand: &Operand, is_declared: bool) -> Result {
+    pub(super) fn register(&mut self, operand: &Operand, place: OperandPlace) -> Result {
+        let is_declared = place == OperandPlace::Declaration;
         let (name, [id, first, last, _]) = (operand.file.spelling(), operand.words);
         if is_bound(operand.file) && self.has_ranges || is_declared && operand.file == File::ConstantBuffer {
             self.out.extend(name.chars().map(|letter| letter.to_ascii_uppercase()));

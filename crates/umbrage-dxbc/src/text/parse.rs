@@ -15,13 +15,6 @@ pub(super) struct ListingParser<'t> {
     pub(super) has_ranges: bool,
 }
 
-/// Where an operand stands. One that is an index has only constant indices itself.
-#[derive(Clone, Copy, PartialEq)]
-enum OperandPlace {
-    Instruction,
-    Index,
-}
-
 fn is_name(letter: char) -> bool {
     assembly::is_word(letter) || matches!(letter, '<' | '>')
 }
@@ -215,7 +208,7 @@ impl<'t> ListingParser<'t> {
                     (self.exactly(["[", "]"], Self::number::<u16>)?, self.exactly(["[", "]"], Self::number)?);
                 data.extend([call_sites, u32::from(elements) << 16]);
             }
-            Item::List(prefix, is_counted) => {
+            Item::List { prefix, is_counted } => {
                 self.scanner.expect("{")?;
                 let entries: Vec<u32> =
                     self.list("}", |parser| parser.scanner.expect(prefix).and_then(|()| parser.number()))?;

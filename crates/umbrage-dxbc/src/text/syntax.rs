@@ -35,8 +35,11 @@ pub(super) enum Item {
     Returns,
     /// The two halves of the next word, high one first, each in brackets.
     Halves,
-    /// The remaining words in braces, each after a prefix. With `true`, a word before them counts them.
-    List(&'static str, bool),
+    /// The remaining words in braces, each after a prefix. With `is_counted`, a word before them counts them.
+    List {
+        prefix: &'static str,
+        is_counted: bool,
+    },
     /// The mode field, by name and as a number.
     Mode(Names),
     Count,
@@ -75,8 +78,8 @@ pub(super) fn items(opcode: Opcode) -> &'static [Item] {
         DclIndexableTemp => &[Text("x"), Number, Text("["), Number, Text("], "), Number],
         DclGlobalFlags => &[GlobalFlags],
         DclFunctionBody => &[Text("fb"), Number],
-        DclFunctionTable => &[Text("ft"), Number, Text(" = "), List("fb", true)],
-        DclInterface => &[Text("fp"), Number, Halves, Text(" = "), List("ft", false)],
+        DclFunctionTable => &[Text("ft"), Number, Text(" = "), List { prefix: "fb", is_counted: true }],
+        DclInterface => &[Text("fp"), Number, Halves, Text(" = "), List { prefix: "ft", is_counted: false }],
         Fcall => &[Operands, Text("["), Number, Text("]")],
         DclInputControlPointCount | DclOutputControlPointCount => &[Count],
         DclTessellatorDomain => const { &[Mode(names::<Domain>())] },

@@ -5,8 +5,8 @@ use umbrage_base::{Model, Profile, Stage};
 use umbrage_interface::Precision;
 
 use super::{
-    Components, EXTENDED, Extensions, Field, File, Instruction, LENGTH, Opcode, Operand, Relative,
-    ReturnType, Shape,
+    Components, EXTENDED, Extensions, Field, File, Instruction, LENGTH, Opcode, Operand, OperandPlace,
+    Relative, ReturnType, Shape,
 };
 use crate::Container;
 use crate::codes::Coded;
@@ -81,13 +81,12 @@ impl Words<'_> {
         Ok(u32::from_le_bytes(word))
     }
 
-    #[cold]
     fn error(&self, cause: &str) -> Error {
         Error::new(self.offset() - 4, cause)
     }
 
     /// Fills in an operand, which must be [`Operand::NULL`].
-    fn operand(&mut self, operand: &mut Operand, may_be_relative: bool) -> Result<()> {
+    fn operand(&mut self, operand: &mut Operand, place: OperandPlace) -> Result<()> {
         let token = self.next()?;
         operand.file = File::decode(token >> 12 & 0xff, self.offset() - 4)?;
         operand.components =
@@ -113,7 +112,9 @@ impl Words<'_> {
         for dimension in 0..usize::from(operand.dimensions) {
             match token >> (22 + 3 * dimension) & 7 {
                 0 => operand.words[dimension] = self.next()?,
-                form @ (2 | 3) if may_be_relative => self.relative(operand, dimension, form == 3)?,
+                form @ (2 | 3) if place != OperandPlace::Index => {
+                    self.relative(operand, dimension, form == 3)?
+                }
                 _ => return Err(self.error("an index is 64 bits wide, or indexed itself")),
             }
         }
@@ -123,7 +124,7 @@ impl Words<'_> {
     fn relative(&mut self, operand: &mut Operand, dimension: usize, has_offset: bool) -> Result<()> {
         operand.words[dimension] = if has_offset { self.next()? } else { 0 };
         let mut index = Operand::NULL;
-        self.operand(&mut index, false)?;
+        self.operand(&mut index, OperandPlace::Index)?;
         operand.relative[dimension] =
             Some(Relative::from_operand(&index).ok_or_else(|| self.error("an index is no plain component"))?);
         Ok(())
@@ -219,7 +220,7 @@ pub(crate) struct Rest<'a>(Words<'a>);
 impl Rest<'_> {
     /// Fills in the next operand, which must be [`Operand::NULL`].
     pub(crate) fn operand(&mut self, operand: &mut Operand) -> Result<()> {
-        self.0.operand(operand, true)
+        self.0.operand(operand, OperandPlace::Instruction)
     }
 
     pub(crate) fn finish(&mut self, instruction: &mut Instruction) -> Result<()> {

@@ -10,6 +10,7 @@ pub use fields::*;
 pub use opcode::Opcode;
 pub(crate) use opcode::Tally;
 use operand::EXTENDED;
+pub(crate) use operand::OperandPlace;
 pub use operand::{Components, File, Operand, Relative};
 
 /// What extended opcode tokens add to an instruction.

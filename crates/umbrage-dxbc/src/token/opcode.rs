@@ -33,22 +33,13 @@ pub(crate) enum Tally {
     Store,
 }
 
-/// Small and with no pointers, since a compile finds the table out of the cache.
 #[derive(Clone, Copy)]
-#[repr(align(16))]
 struct Row {
     opcode: Opcode,
-    letters: [u8; 8],
-    operands: u8,
+    shape: &'static str,
     tally: Tally,
     since: Model,
     stage: Option<Stage>,
-}
-
-const fn padded(shape: &str) -> [u8; 8] {
-    let mut letters = [0; 8];
-    letters.split_at_mut(shape.len()).0.copy_from_slice(shape.as_bytes());
-    letters
 }
 
 macro_rules! opcodes {
@@ -73,8 +64,7 @@ macro_rules! opcodes {
         static ROWS: [Row; 256] = {
             let given = [$(Row {
                 opcode: Opcode::$variant,
-                letters: padded($shape),
-                operands: $shape.len() as u8,
+                shape: $shape,
                 tally: Tally::$tally,
                 since: Model::$since,
                 stage: opcodes!(@stage $($stage)?),
@@ -101,7 +91,7 @@ impl Opcode {
     /// A letter for each operand, in upper case for a destination: `f` float, `i` signed, `u` unsigned,
     /// `d` double, `x` any 32 bits, `r` a resource or a register that is only named.
     pub fn shape(self) -> &'static [u8] {
-        &self.row().letters[..self.row().operands.into()]
+        self.row().shape.as_bytes()
     }
 
     pub(crate) fn tally(self) -> Tally {

@@ -38,48 +38,58 @@ pub enum Components {
 impl Components {
     pub const XYZW: Self = Self::Swizzle([0, 1, 2, 3]);
 
+    /// The low 12 bits of an operand token: the count of components, the way to pick them, and those picked.
     pub(super) fn bits(&self) -> u32 {
-        let [x, y, z, w] = self.payload();
-        u32::from([0u8, 1, 2, 6, 10][self.kind()]) | u32::from(x | y << 2 | z << 4 | w << 6) << 4
-    }
-
-    /// The variant's place in the enum. This and the next are for tables, since a jump on it is mispredicted.
-    fn kind(&self) -> usize {
-        match self {
-            Self::None => 0,
-            Self::Scalar => 1,
-            Self::Mask(_) => 2,
-            Self::Swizzle(_) => 3,
-            Self::Select(_) => 4,
-        }
-    }
-
-    fn payload(&self) -> [u8; 4] {
-        let mask = if let Self::Mask(mask) = *self { mask } else { 0 };
-        let component = if let Self::Select(component) = *self { component } else { 0 };
-        let swizzle = if let Self::Swizzle(swizzle) = *self { u32::from_le_bytes(swizzle) } else { 0 };
-        (swizzle | u32::from(mask | component)).to_le_bytes()
+        let (form, picked) = match *self {
+            Self::None => (0b0000, 0),
+            Self::Scalar => (0b0001, 0),
+            Self::Mask(mask) => (0b0010, mask),
+            Self::Swizzle([x, y, z, w]) => (0b0110, x | y << 2 | z << 4 | w << 6),
+            Self::Select(component) => (0b1010, component),
+        };
+        form | u32::from(picked) << 4
     }
 
     pub(super) fn from_bits(token: u32) -> Option<Self> {
-        const FORMS: [u8; 16] = [0, 1, 2, 5, 0, 1, 3, 5, 0, 1, 4, 5, 0, 1, 5, 5];
         let picked = (token >> 4) as u8;
-        let swizzle = Self::Swizzle([picked & 3, picked >> 2 & 3, picked >> 4 & 3, picked >> 6]);
-        let forms = [Self::None, Self::Scalar, Self::Mask(picked & 15), swizzle, Self::Select(picked & 3)];
-        forms.get(usize::from(FORMS[token as usize & 15])).copied()
+        Some(match (token & 3, token >> 2 & 3) {
+            (0, _) => Self::None,
+            (1, _) => Self::Scalar,
+            (2, 0) => Self::Mask(picked & 15),
+            (2, 1) => Self::Swizzle([picked & 3, picked >> 2 & 3, picked >> 4 & 3, picked >> 6]),
+            (2, 2) => Self::Select(picked & 3),
+            _ => return None,
+        })
     }
 
     /// The components that a destination writes.
     pub fn mask(self) -> u8 {
-        let [first, ..] = self.payload();
-        [0, 1, first, 15, 1 << (first & 3)][self.kind()]
+        match self {
+            Self::None => 0,
+            Self::Scalar => 1,
+            Self::Mask(mask) => mask,
+            Self::Swizzle(_) => 0xf,
+            Self::Select(component) => 1 << (component & 3),
+        }
     }
 
     /// The component that a source gives at each position.
     pub fn swizzle(self) -> [u8; 4] {
-        let payload = self.payload();
-        [[0; 4], [0; 4], [0, 1, 2, 3], payload, [payload[0]; 4]][self.kind()]
+        match self {
+            Self::None | Self::Scalar => [0; 4],
+            Self::Mask(_) => [0, 1, 2, 3],
+            Self::Swizzle(swizzle) => swizzle,
+            Self::Select(component) => [component; 4],
+        }
     }
+}
+
+/// Where an operand stands. One that is an index has only constant indices itself.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum OperandPlace {
+    Declaration,
+    Instruction,
+    Index,
 }
 
 /// The component of a register that is added to an index.
@@ -200,19 +210,14 @@ impl Operand {
             | u32::from(self.absolute) << 7
             | self.precision.code() << 14
             | u32::from(self.non_uniform) << 17;
-        // All that it could take is written, and then cut to length.
-        let head = 1 + usize::from(extension != 0);
-        out.extend_from_slice(&[token | (EXTENDED * u32::from(extension != 0)), extension | 1, 0, 0, 0, 0]);
-        out[at + head..at + head + 4].copy_from_slice(&self.words);
-        if self.relative.iter().all(Option::is_none) {
-            let words = std::hint::select_unpredictable(
-                self.is_immediate(),
-                self.values().len(),
-                self.dimensions.into(),
-            );
-            return out.truncate(at + head + words);
+        if extension == 0 {
+            out.push(token);
+        } else {
+            out.extend([token | EXTENDED, extension | 1]);
         }
-        out.truncate(at + head);
+        if self.is_immediate() {
+            return out.extend_from_slice(self.values());
+        }
         for dimension in 0..usize::from(self.dimensions) {
             match self.relative[dimension] {
                 None => out.push(self.words[dimension]),

@@ -3,53 +3,10 @@
 use umbrage_vsir::{self as ir, Flags, Inst, Op, Scalar};
 
 use super::emitter::Emitter;
-use super::places::Words;
+use super::places::{ReadFrom, Words};
 use super::prepare::partner;
+use crate::mapping::opcode;
 use crate::token::{Extensions, File, Opcode, Operand};
-
-/// Declares which opcode computes each operation, on 32-bit values and on doubles, for both directions.
-macro_rules! operations {
-    ($($op:ident = $narrow:ident $(/ $wide:ident)?,)+) => {
-        fn opcode(op: Op, is_wide: bool) -> Option<Opcode> {
-            static OPCODES: [[Option<Opcode>; 2]; Op::ALL.len()] = {
-                let mut opcodes = [[None; 2]; Op::ALL.len()];
-                $(
-                    opcodes[Op::$op as usize] = [Some(Opcode::$narrow); 2];
-                    $(opcodes[Op::$op as usize][1] = Some(Opcode::$wide);)?
-                )+
-                opcodes
-            };
-            OPCODES[op as usize][usize::from(is_wide)]
-        }
-
-        /// The operation that an opcode with one destination computes.
-        pub(crate) fn operation(opcode: Opcode) -> Option<Op> {
-            static OPS: [Option<Op>; 256] = {
-                let mut ops = [None; 256];
-                $(
-                    ops[Opcode::$narrow as usize] = Some(Op::$op);
-                    $(ops[Opcode::$wide as usize] = Some(Op::$op);)?
-                )+
-                ops
-            };
-            OPS[opcode as usize]
-        }
-    };
-}
-
-operations! {
-    Copy = Mov / Dmov, Select = Movc / Dmovc, FAdd = Add / Dadd, FMul = Mul / Dmul, FMad = Mad / Dfma,
-    FDiv = Div / Ddiv, FMin = Min / Dmin, FMax = Max / Dmax, Rcp = Rcp / Drcp, Sqrt = Sqrt, Rsq = Rsq, Exp2 = Exp,
-    Log2 = Log, Fract = Frc, Floor = RoundNi, Ceil = RoundPi, Trunc = RoundZ, RoundEven = RoundNe,
-    FEq = Eq / Deq, FNe = Ne / Dne, FLt = Lt / Dlt, FGe = Ge / Dge, DerivX = DerivRtx, DerivY = DerivRty,
-    DerivXCoarse = DerivRtxCoarse, DerivYCoarse = DerivRtyCoarse, DerivXFine = DerivRtxFine,
-    DerivYFine = DerivRtyFine, IAdd = Iadd, INeg = Ineg, IMad = Imad, IMin = Imin, IMax = Imax, UMin = Umin,
-    UMax = Umax, Shl = Ishl, IShr = Ishr, UShr = Ushr, And = And, Or = Or, Xor = Xor, Not = Not, IEq = Ieq,
-    INe = Ine, ILt = Ilt, IGe = Ige, ULt = Ult, UGe = Uge, CountBits = Countbits, ReverseBits = Bfrev,
-    FirstBitLow = FirstbitLo, FirstBitHigh = FirstbitHi, FirstBitSigned = FirstbitShi, BitInsert = Bfi,
-    UBitExtract = Ubfe, IBitExtract = Ibfe, Msad = Msad, FToI = Ftoi / Dtoi, FToU = Ftou / Dtou, IToF = Itof,
-    UToF = Utof, IToD = Itod, UToD = Utod, FToD = Ftod, DToF = Dtof, FToHalf = F32tof16, HalfToF = F16tof32,
-}
 
 /// The words of an operand that go with the words of a result. Between a double and a 32-bit value, the nth
 /// result that is written comes from the nth place of the source.
@@ -58,7 +15,6 @@ fn align(words: Words, inst: &Inst, operand: Scalar) -> Words {
     if is_wide == (operand == Scalar::Double) {
         return words;
     }
-    std::hint::cold_path();
     let mut lanes = words.iter().step_by(1 + usize::from(is_wide)).map(|(_, word)| word >> u8::from(is_wide));
     let first = lanes.next().unwrap_or(0);
     let second = lanes.next();
@@ -103,7 +59,7 @@ impl Emitter<'_> {
 
     fn add_source(&mut self, operand: ir::Operand, words: Words) {
         let mut source = Operand::NULL;
-        self.read(&mut source, operand, words, false);
+        self.read(&mut source, operand, words, ReadFrom::Register);
         if operand.scalar == Scalar::Double && source.file == File::Immediate {
             source.file = File::Immediate64;
         }
@@ -122,7 +78,6 @@ impl Emitter<'_> {
     }
 
     /// Emits `sincos` or `udiv`, for the next instruction too if that is its other half. Says for how many.
-    #[cold]
     pub(super) fn paired(&mut self, position: usize, inst: &Inst) -> usize {
         let (operands, next) = (self.function.operands(inst), &self.function.insts()[position + 1]);
         let (first, words) = self.destination(position);

@@ -5,6 +5,13 @@ use umbrage_vsir::{Flags, Inst, Op, Traits};
 use super::emitter::Emitter;
 use crate::token::{Field, Opcode, Operand};
 
+/// Whether a rewritten condition swaps `_z` and `_nz`.
+#[derive(Clone, Copy, PartialEq)]
+enum ZeroTest {
+    Kept,
+    Inverted,
+}
+
 #[derive(Clone, Copy)]
 enum Form {
     /// Only one arm has begun, at this token.
@@ -166,9 +173,10 @@ impl Emitter<'_> {
         self.control.last = last;
     }
 
-    fn rewrite(&mut self, at: usize, opcode: Opcode, invert: bool) {
+    fn rewrite(&mut self, at: usize, opcode: Opcode, test: ZeroTest) {
         let token = &mut self.phase.tokens[at];
-        *token = (*token & !OPCODE_BITS | opcode as u32) ^ Field::NONZERO.put(invert.into());
+        *token =
+            (*token & !OPCODE_BITS | opcode as u32) ^ Field::NONZERO.put((test == ZeroTest::Inverted).into());
     }
 
     fn start_else(&mut self) {
@@ -176,9 +184,9 @@ impl Emitter<'_> {
             return;
         };
         if self.phase.tokens.len() == arm {
-            self.rewrite(start, Opcode::If, true);
+            self.rewrite(start, Opcode::If, ZeroTest::Inverted);
         } else if let Some(conditional) = self.lone_jump(arm) {
-            self.rewrite(start, conditional, false);
+            self.rewrite(start, conditional, ZeroTest::Kept);
             self.cut(arm, start);
             open.form = Form::Closed;
         } else if self.last_jump().is_some() {
@@ -214,7 +222,7 @@ impl Emitter<'_> {
             }
             (_, Form::TwoArms(_, last, marker)) => match self.lone_jump(marker + 1) {
                 Some(conditional) => {
-                    self.rewrite(start, conditional, true);
+                    self.rewrite(start, conditional, ZeroTest::Inverted);
                     self.cut(marker, last);
                 }
                 None => self.put(Opcode::Endif, 0, &[]),
@@ -240,7 +248,7 @@ impl Emitter<'_> {
         } else if let Some(conditional) =
             self.lone_jump(arm).or((self.phase.tokens[arm..] == always_discard).then_some(Opcode::Discard))
         {
-            self.rewrite(start, conditional, false);
+            self.rewrite(start, conditional, ZeroTest::Kept);
             self.cut(arm, start);
         } else {
             self.put(Opcode::Endif, 0, &[]);

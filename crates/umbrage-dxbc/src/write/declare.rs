@@ -7,13 +7,15 @@ use umbrage_vsir::{Op, Role, SharedMemory};
 
 use super::emitter::Phase;
 use super::indexed_inputs::{IndexRange, signature};
-use super::places::{BUILTIN_FILES, element_register, input_file};
-use super::resources::file_of;
 use super::usage::{ResourceUse, Usage};
 use crate::codes::Coded;
+use crate::mapping::{BUILTIN_FILES, element_register, file_of, input_file};
 use crate::shader::SHADER_FLAGS;
 use crate::token::{self, *};
 use crate::{Features, Statistics};
+
+/// For a plain output, a system-generated value and a system-interpreted value.
+const OUTPUT_DECLARATIONS: [Opcode; 3] = [Opcode::DclOutput, Opcode::DclOutputSgv, Opcode::DclOutputSiv];
 
 const FEATURE_FLAGS: [(Features, GlobalFlags); 5] = [
     (Features::DOUBLES, GlobalFlags::DOUBLES),
@@ -60,7 +62,6 @@ impl<'a> Declarations<'a> {
             self.put(Opcode::HsDecls, 0, &[], &[]);
         }
         if matches!(profile.stage, Stage::Hull | Stage::Domain) {
-            std::hint::cold_path();
             let is_hull = profile.stage == Stage::Hull;
             self.mode(Opcode::DclInputControlPointCount, Some(state.input_vertices));
             self.mode(Opcode::DclOutputControlPointCount, is_hull.then_some(state.output_vertices));
@@ -95,7 +96,6 @@ impl<'a> Declarations<'a> {
         }
     }
 
-    #[cold]
     fn linkage(&mut self, usage: &Usage) {
         let variables = || self.interface.linkage.slots.iter().zip(&usage.calls);
         let mut interfaces = Vec::new();
@@ -143,7 +143,7 @@ impl<'a> Declarations<'a> {
             return;
         }
         let flag = |flag| u32::from(resource.flags.contains(flag));
-        let is_view = class == RegisterClass::UnorderedAccess;
+        let is_uav = class == RegisterClass::UnorderedAccess;
         let access = Field::GLOBALLY_COHERENT.put(flag(ResourceFlags::GLOBALLY_COHERENT))
             | Field::RASTERISER_ORDERED.put(flag(ResourceFlags::RASTERISER_ORDERED))
             | Field::HAS_COUNTER.put((resource.kind == ResourceKind::RwStructuredWithCounter).into());
@@ -157,9 +157,9 @@ impl<'a> Declarations<'a> {
             (RegisterClass::Sampler, _) => {
                 (Opcode::DclSampler, Field::MODE.put(flag(ResourceFlags::COMPARISON)), None)
             }
-            (_, Shape::Raw) if is_view => (Opcode::DclUavRaw, access, None),
-            (_, Shape::Structured) if is_view => (Opcode::DclUavStructured, access, Some(resource.stride)),
-            _ if is_view => (Opcode::DclUavTyped, access | typed, returns),
+            (_, Shape::Raw) if is_uav => (Opcode::DclUavRaw, access, None),
+            (_, Shape::Structured) if is_uav => (Opcode::DclUavStructured, access, Some(resource.stride)),
+            _ if is_uav => (Opcode::DclUavTyped, access | typed, returns),
             (_, Shape::Raw) => (Opcode::DclResourceRaw, 0, None),
             (_, Shape::Structured) => (Opcode::DclResourceStructured, 0, Some(resource.stride)),
             _ => (Opcode::DclResource, typed | Field::SAMPLES.put(resource.samples), returns),
@@ -214,7 +214,6 @@ impl<'a> Declarations<'a> {
         }
     }
 
-    #[cold]
     fn vertices(&mut self, file: File, count: u32, element: &Element, mask: u8) {
         let is_position =
             self.interface.profile.stage == Stage::Geometry && element.system_value == SystemValue::Position;
@@ -283,23 +282,25 @@ impl<'a> Declarations<'a> {
         }
     }
 
-    fn output(&mut self, element: &Element, mask: u8, is_interpreted: bool) {
-        use Opcode::*;
-        let opcodes = if is_interpreted { [DclOutput, DclOutputSgv, DclOutputSiv] } else { [DclOutput; 3] };
+    fn output(&mut self, element: &Element, mask: u8, opcodes: [Opcode; 3]) {
         self.element(opcodes, element, element_register(element, File::Output), mask, 0);
     }
 
     fn outputs(&mut self, phase: &Phase, stream: u8) {
-        let is_interpreted = self.interface.profile.stage != Stage::Hull;
+        // The tessellator does not interpret the system values of control points.
+        let opcodes = if self.interface.profile.stage == Stage::Hull {
+            [Opcode::DclOutput; 3]
+        } else {
+            OUTPUT_DECLARATIONS
+        };
         for (element, &written) in
             self.interface.outputs.iter().zip(&phase.outputs).filter(|(element, _)| element.stream == stream)
         {
-            self.output(element, written | element.used, is_interpreted);
+            self.output(element, written | element.used, opcodes);
         }
     }
 
     /// Ranges may not overlap, so those that would are joined.
-    #[cold]
     fn input_ranges(&mut self, phase: &Phase) {
         let (state, inputs) = (&self.interface.state, input_file(self.interface.profile.stage, phase.role));
         let mut ranges = Vec::<((File, Option<u32>), std::ops::Range<u32>, u8)>::new();
@@ -362,7 +363,6 @@ impl<'a> Declarations<'a> {
         }
     }
 
-    #[cold]
     fn geometry(&mut self, phase: &Phase) {
         let state = &self.interface.state;
         self.number(Opcode::DclGsInstances, state.instances);
@@ -382,7 +382,6 @@ impl<'a> Declarations<'a> {
         self.number(Opcode::DclMaxout, Some(state.output_vertices));
     }
 
-    #[cold]
     pub(super) fn hull_phase(&mut self, phase: &Phase) {
         let interface = self.interface;
         let marker = match phase.role {
@@ -403,7 +402,7 @@ impl<'a> Declarations<'a> {
                 self.vertices(File::OutputControlPoint, interface.state.output_vertices, element, read);
             }
             for (element, &written) in interface.patch_constants.iter().zip(&phase.patch_constants) {
-                self.output(element, written & 0xf, true);
+                self.output(element, written & 0xf, OUTPUT_DECLARATIONS);
             }
         }
         self.temps(phase);

@@ -10,7 +10,9 @@ use super::control::Control;
 use super::indexed_inputs::{IndexRange, index_inputs};
 use super::instances::Instanced;
 use super::moves::Moves;
-use super::prepare::{is_foldable, prepare};
+use super::places::ReadFrom;
+use super::prepare::prepare;
+use super::schedule::is_foldable;
 use super::usage::{Usage, when};
 use crate::Features;
 use crate::token::{self, Components, Extensions, Field, File, Opcode, Operand, Relative};
@@ -144,7 +146,6 @@ fn folded(function: &Function) -> Vec<bool> {
     if !function.may_have(ir::ops![LoadVariable]) {
         return folded;
     }
-    std::hint::cold_path();
     let (mut last_store, mut last_loop) = (vec![0; function.variables.len()], 0);
     for (position, inst) in function.insts().iter().enumerate() {
         for value in function.operands(inst).iter().filter_map(|operand| operand.value.inst()) {
@@ -163,7 +164,6 @@ fn folded(function: &Function) -> Vec<bool> {
 }
 
 impl Emitter<'_> {
-    #[cold]
     fn start_instances(&mut self, others: &[u32]) {
         let number = Relative::temp(self.registers as u16, 0);
         self.registers += 1;
@@ -205,7 +205,7 @@ impl Emitter<'_> {
                 let (destination, words) = self.destination(position);
                 let (mut source, value) =
                     (Operand::NULL, ir::Operand::whole(ir::Value::of_inst(position), inst.ty));
-                self.read(&mut source, value, words, true);
+                self.read(&mut source, value, words, ReadFrom::LoadedPlace);
                 self.mov(destination, source);
             }
             Op::Sin | Op::Cos | Op::UDiv | Op::URem => return self.paired(position, inst),
@@ -220,7 +220,6 @@ impl Emitter<'_> {
         1
     }
 
-    #[cold]
     pub(super) fn refuse(&mut self, what: impl std::fmt::Display) {
         let message = format!("{} does not have {what}", self.interface.profile);
         self.refusal
@@ -279,7 +278,6 @@ impl Emitter<'_> {
             | Field::PRECISE.put(if is_precise { destination.components.mask().into() } else { 0 })
     }
 
-    #[cold]
     fn debug(&mut self, inst: &Inst, operands: &[ir::Operand]) {
         const MESSAGE_ID: u32 = 0x0020_0102;
         const PRINTF_FORMAT: u32 = 1;
@@ -312,7 +310,6 @@ impl Emitter<'_> {
         );
     }
 
-    #[cold]
     fn stream(&mut self, inst: &Inst) {
         let [plain, streamed] = if inst.op == Op::Emit {
             [Opcode::Emit, Opcode::EmitStream]

@@ -55,7 +55,6 @@ pub(super) fn index_inputs(function: &mut Function, interface: &Interface) -> Ve
     if function.first_of(umbrage_vsir::ops![StoreVariable]).is_none() {
         return Vec::new();
     }
-    std::hint::cold_path();
     let aliases: Vec<_> =
         survey(function, interface).iter().map(|it| alias(function, interface, it)).collect();
     if aliases.iter().all(Option::is_none) {

@@ -3,7 +3,7 @@
 //! Each function is [`prepare`]d, given registers, and emitted. Declarations come last, since they follow from
 //! what the code uses.
 
-pub(crate) mod arithmetic;
+mod arithmetic;
 mod control;
 mod declare;
 mod emitter;
@@ -13,9 +13,9 @@ mod instances;
 mod linkage;
 mod moves;
 mod phases;
-pub(crate) mod places;
+mod places;
 mod prepare;
-pub(crate) mod resources;
+mod resources;
 mod schedule;
 mod usage;
 

@@ -127,7 +127,6 @@ impl Emitter<'_> {
             self.moves = Moves { pending, readers };
             return;
         }
-        std::hint::cold_path();
         readers.resize(4 * self.registers as usize, 0);
         pending.iter().flat_map(Move::reads).for_each(|slot| readers[slot] += 1);
         let (mut spare, registers) = (self.registers, self.registers);

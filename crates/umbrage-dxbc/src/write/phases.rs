@@ -7,12 +7,11 @@ use umbrage_interface::Interface;
 use umbrage_vsir::{Function, Inst, Op, Operand, Role, Traits, Value, passes};
 
 use super::instances::{Instanced, instanced};
-use super::prepare::is_foldable;
+use super::schedule::is_foldable;
 
 /// A smaller fork phase would spend too much of its time on starting and ending.
 const LEAST_FORK: usize = 8;
 
-#[cold]
 pub(super) fn split(function: Function, interface: &Interface, mut emit: impl FnMut(Instanced)) {
     let Some(stores) = separable_stores(&function) else { return emit(function.into()) };
 

@@ -1,66 +1,30 @@
 //! Turns values into operands: a temporary register, or the input, uniform or constant that they are folded into.
 
-use std::hint::select_unpredictable as select;
-
-use umbrage_base::Stage;
-use umbrage_interface::{Element, SystemValue};
 use umbrage_vsir::allocate::{Home, Place};
-use umbrage_vsir::{self as ir, Builtin, Inst, Modifier, Op, Role, Scalar, Swizzle};
+use umbrage_vsir::{self as ir, Inst, Modifier, Op, Scalar, Swizzle};
 
 use super::emitter::{Emitter, REGISTERS};
 use super::usage::when;
 use crate::Features;
+use crate::mapping::{BUILTIN_FILES, element_register, input_file};
 use crate::token::{Components, File, Operand, Relative};
 
 /// For some components of an instruction, the word of a value that each takes. A lane is one word, and a double's
 /// lane is two.
 pub(super) type Words = ir::Picks;
 
+/// Where a source reads a load that has been given a register.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum ReadFrom {
+    Register,
+    /// The input, uniform or variable that it loads.
+    LoadedPlace,
+}
+
 /// The words of a value that are stored to the lanes in `mask`, which start at the component `first`.
 pub(super) fn stored(mask: u8, first: usize, scalar: Scalar) -> Words {
     Words::spread(if scalar == Scalar::Double { ((mask & 1) * 3) | ((mask & 2) * 6) } else { mask })
         .shifted(first)
-}
-
-/// The register of a signature element, where `file` holds the numbered ones.
-pub(crate) fn element_register(element: &Element, file: File) -> Operand {
-    let file = match (element.register, element.system_value) {
-        (Some(register), _) => {
-            return Operand { precision: element.precision, ..Operand::new(file, &[register]) };
-        }
-        (None, SystemValue::Depth) => File::Depth,
-        (None, SystemValue::DepthGreaterEqual) => File::DepthGreaterEqual,
-        (None, SystemValue::DepthLessEqual) => File::DepthLessEqual,
-        (None, SystemValue::Coverage) => File::OutputCoverage,
-        (None, SystemValue::StencilRef) => File::StencilRef,
-        (None, _) => File::PrimitiveId,
-    };
-    Operand { precision: element.precision, ..Operand::new(file, &[]).with(Components::Scalar) }
-}
-
-/// The register of each [`Builtin`].
-pub(crate) const BUILTIN_FILES: [File; Builtin::ALL.len()] = {
-    use File::*;
-    [
-        ThreadId,
-        GroupId,
-        ThreadInGroup,
-        ThreadIndex,
-        InputCoverage,
-        InnerCoverage,
-        PrimitiveId,
-        GsInstance,
-        ControlPointId,
-        DomainPoint,
-    ]
-};
-
-/// The registers that hold a stage's inputs, and whether a vertex is their first index.
-pub(crate) fn input_file(stage: Stage, role: Role) -> (File, bool) {
-    match (stage, role) {
-        (Stage::Domain, _) | (Stage::Hull, Role::Fork | Role::Join) => (File::InputControlPoint, true),
-        _ => (File::Input, matches!(stage, Stage::Geometry | Stage::Hull)),
-    }
 }
 
 impl Emitter<'_> {
@@ -92,12 +56,13 @@ impl Emitter<'_> {
         };
         let (mut mask, mut lanes, live) = (0, 0, self.live[position]);
         for (lane, component) in (0..).zip(home.components) {
-            let (is_live, component) = (live >> lane & 1 != 0, component & 3);
-            mask |= u8::from(is_live) << component;
-            lanes = select(is_live, lanes & !(3 << (2 * component)) | lane << (2 * component), lanes);
+            if live >> lane & 1 != 0 {
+                let component = component & 3;
+                mask |= 1 << component;
+                lanes = lanes & !(3 << (2 * component)) | lane << (2 * component);
+            }
         }
         if inst.ty.scalar == Scalar::Double {
-            std::hint::cold_path();
             // Each lane has an even component, and takes the next too.
             (mask, lanes) = ((mask & 0b0101) * 3, ((lanes & 0x11) * 0b1010) | 0x44);
         }
@@ -107,7 +72,7 @@ impl Emitter<'_> {
     /// A source that gives these words of an operand.
     pub(super) fn source(&mut self, operand: ir::Operand, words: Words) -> Operand {
         let mut source = Operand::NULL;
-        self.read(&mut source, operand, words, false);
+        self.read(&mut source, operand, words, ReadFrom::Register);
         source
     }
 
@@ -121,16 +86,15 @@ impl Emitter<'_> {
         self.source(operand, Words { mask: 0xf, lanes: Swizzle::identity(operand.width()) })
     }
 
-    /// Fills in a null `source`, since a copy of one that was just built is slow. With `in_place`, a load is read where it
-    /// loads from, even if it has a register.
-    pub(super) fn read(&mut self, source: &mut Operand, operand: ir::Operand, words: Words, in_place: bool) {
+    /// Fills in a null `source`, which saves copying it.
+    pub(super) fn read(&mut self, source: &mut Operand, operand: ir::Operand, words: Words, from: ReadFrom) {
         let Some(value) = operand.value.inst() else {
             let bits = self.function.constant(operand).map_or([0; 4], |constant| constant.bits);
             return *source = immediate(bits, operand.scalar, words);
         };
         let (inst, home) = (&self.function.insts()[value], self.homes[value]);
         let mut components = match home.place {
-            Place::Temp(register) if !in_place => {
+            Place::Temp(register) if from == ReadFrom::Register => {
                 (source.file, source.dimensions, source.words[0]) = (File::Temp, 1, register);
                 source.precision = inst.precision;
                 home.components
@@ -140,7 +104,6 @@ impl Emitter<'_> {
         };
         let (mut words_read, mut swizzle) = (words.filled(), operand.swizzle);
         if operand.scalar == Scalar::Double {
-            std::hint::cold_path();
             components = [0, 1, 2, 3].map(|word| components[swizzle.get(word / 2)] + word as u8 % 2);
             swizzle = Swizzle::identity(4);
             // What is left out repeats a pair of words.
@@ -283,7 +246,7 @@ impl Emitter<'_> {
 
 /// How a source gives these components to those in `mask`.
 fn selection(picked: [u8; 4], mask: u8) -> Components {
-    select(mask.is_power_of_two(), Components::Select(picked[0]), Components::Swizzle(picked))
+    if mask.is_power_of_two() { Components::Select(picked[0]) } else { Components::Swizzle(picked) }
 }
 
 /// A swizzle that repeats a picked component where none is picked.

@@ -12,7 +12,7 @@ use umbrage_vsir::*;
 use super::Written;
 use super::emulate::emulate;
 use super::indexed_inputs::signature;
-use super::schedule::schedule;
+use super::schedule::{is_foldable, schedule};
 
 /// Direct3D's limit on constructs inside each other.
 const NESTING: usize = 64;
@@ -31,11 +31,6 @@ struct Preparer<'a> {
     /// The length of `recent` at the start of each open construct.
     scopes: SmallVec<[usize; 8]>,
     has_status: bool,
-}
-
-/// Whether an operand can name the value where it already is. For a variable, only until that changes.
-pub(super) fn is_foldable(op: Op) -> bool {
-    ops![Undefined, LoadVariable, Resource, View, Shared; IN_PLACE].has(op)
 }
 
 /// The operation that one instruction computes along with this one.
@@ -60,10 +55,8 @@ pub(super) fn prepare(function: &mut Function, interface: &Interface) -> Written
         let inst = &old.insts()[position];
         let mapped = |mut operand: Operand| {
             let (value, swizzle) = map[operand.slot(spare)];
-            operand.value =
-                std::hint::select_unpredictable(operand.value.inst().is_some(), value, operand.value);
+            operand.value = if operand.value.inst().is_some() { value } else { operand.value };
             if swizzle != UNMOVED {
-                std::hint::cold_path();
                 operand.swizzle = swizzle.then(operand.swizzle, operand.width());
             }
             operand

@@ -1,58 +1,16 @@
-//! Instructions that name a resource, a view, shared memory or an interpolated input.
+//! Instructions that name a resource, a UAV, shared memory or an interpolated input.
 
 use smallvec::SmallVec;
 use umbrage_base::Model;
-use umbrage_interface::{RegisterClass, Resource};
-use umbrage_vsir::{self as ir, AtomicOp, Flags, Inst, Op};
+use umbrage_interface::Resource;
+use umbrage_vsir::{self as ir, Flags, Inst, Op};
 
 use super::emitter::Emitter;
-use super::places::{Words, element_register, pick};
+use super::places::{Words, pick};
 use super::usage::when;
 use crate::Features;
+use crate::mapping::{ATOMICS, FEEDBACK, element_register, file_of};
 use crate::token::{Components, Extensions, File, Opcode, Operand, ReturnType, Shape};
-
-/// Each atomic operation's opcode without a result, and with one.
-pub(crate) const ATOMICS: [(AtomicOp, Option<Opcode>, Opcode); 10] = {
-    use Opcode::*;
-    [
-        (AtomicOp::Add, Some(AtomicIadd), ImmAtomicIadd),
-        (AtomicOp::And, Some(AtomicAnd), ImmAtomicAnd),
-        (AtomicOp::Or, Some(AtomicOr), ImmAtomicOr),
-        (AtomicOp::Xor, Some(AtomicXor), ImmAtomicXor),
-        (AtomicOp::IMin, Some(AtomicImin), ImmAtomicImin),
-        (AtomicOp::IMax, Some(AtomicImax), ImmAtomicImax),
-        (AtomicOp::UMin, Some(AtomicUmin), ImmAtomicUmin),
-        (AtomicOp::UMax, Some(AtomicUmax), ImmAtomicUmax),
-        (AtomicOp::Exchange, None, ImmAtomicExch),
-        (AtomicOp::CompareExchange, Some(AtomicCmpStore), ImmAtomicCmpExch),
-    ]
-};
-
-/// Each opcode that reads a resource, and its form with a tiled-resource status.
-pub(crate) const FEEDBACK: [(Opcode, Opcode); 15] = {
-    use Opcode::*;
-    [
-        (Gather4, Gather4S),
-        (Gather4C, Gather4CS),
-        (Gather4Po, Gather4PoS),
-        (Gather4PoC, Gather4PoCS),
-        (Ld, LdS),
-        (Ldms, LdmsS),
-        (LdUavTyped, LdUavTypedS),
-        (LdRaw, LdRawS),
-        (LdStructured, LdStructuredS),
-        (SampleL, SampleLS),
-        (SampleCLz, SampleCLzS),
-        (Sample, SampleClS),
-        (SampleB, SampleBClS),
-        (SampleD, SampleDClS),
-        (SampleC, SampleCClS),
-    ]
-};
-
-pub(crate) fn file_of(class: RegisterClass) -> File {
-    [File::ConstantBuffer, File::Resource, File::Sampler, File::Uav][class as usize]
-}
 
 type Operands = SmallVec<[Operand; 8]>;
 
@@ -101,7 +59,6 @@ impl<'a> Emitter<'a> {
     }
 
     /// The table of slots, or a member of the instance whose first register is `index`.
-    #[cold]
     fn linked(&mut self, resource: &Resource, index: ir::Operand) -> Operand {
         if resource.count == 1 {
             return Operand::new(File::This, &[]);
@@ -230,7 +187,6 @@ impl<'a> Emitter<'a> {
         [u, v, w].iter().all(|axis| (-8..8).contains(axis)).then_some([u as i8, v as i8, w as i8])
     }
 
-    #[cold]
     fn query(&mut self, inst: &Inst, words: Words, operands: &[ir::Operand], all: &mut Operands) -> Opcode {
         let resource = self.handle(operands[0]).with(channels(words));
         if resource.file == File::Rasterizer && self.interface.profile.stage != umbrage_base::Stage::Pixel {
@@ -321,7 +277,6 @@ impl<'a> Emitter<'a> {
         self.put(if operands[1].is_none() { Opcode::StoreRaw } else { Opcode::StoreStructured }, 0, &all);
     }
 
-    #[cold]
     fn atomic(&mut self, inst: &Inst, destination: Operand, operands: &[ir::Operand]) {
         let (_, silent, immediate) = ATOMICS[inst.target as usize];
         let silent = silent.filter(|_| destination.file == File::Null);
@@ -337,7 +292,6 @@ impl<'a> Emitter<'a> {
         self.put(silent.unwrap_or(immediate), 0, &all[usize::from(silent.is_some())..]);
     }
 
-    #[cold]
     fn evaluate(&mut self, inst: &Inst, destination: Operand, words: Words, operands: &[ir::Operand]) {
         let element = &self.interface.inputs[inst.target as usize];
         let components = ir::Swizzle::identity(4).0 >> (2 * element.first_component());

@@ -1,11 +1,12 @@
-//! Reorders straight-line code to shorten lives: stores to outputs rise to their data, and arithmetic sinks to its
-//! first use where that frees more lanes than it holds on to.
-
-use std::hint::select_unpredictable as select;
+//! Reorders straight-line code to shorten live ranges. Stores to outputs move up to their data, and arithmetic moves
+//! down to its first use where that frees more lanes than it keeps live.
 
 use umbrage_vsir::{Function, Inst, Op, Operand, Traits, lane_count, ops};
 
-use super::prepare::is_foldable;
+/// Whether an operand can name the value where it already is. For a variable, only until that changes.
+pub(super) fn is_foldable(op: Op) -> bool {
+    ops![Undefined, LoadVariable, Resource, View, Shared; IN_PLACE].has(op)
+}
 
 #[derive(Clone, Copy)]
 struct Node {
@@ -42,7 +43,7 @@ pub(super) fn schedule(function: &Function) -> Vec<u32> {
         Node { place: 0, first_use: u32::MAX, last_use: 0, is_self_contained: true, is_foldable: true };
     let nodes = &mut vec![constant; spare + 1][..];
     for (position, inst) in function.insts().iter().enumerate() {
-        nodes[position].place = select(inst.op == Op::Nop, spare, position) as u32;
+        nodes[position].place = (if inst.op == Op::Nop { spare } else { position }) as u32;
         nodes[position].is_foldable = is_foldable(inst.op);
         function
             .operands(inst)
@@ -100,14 +101,14 @@ fn sink_arithmetic(function: &Function, nodes: &mut [Node]) {
     let (mut boundary, spare) = (u32::MAX - 1, nodes.len() - 1);
     for (position, inst) in function.insts().iter().enumerate().rev() {
         let (Node { first_use: target, place, .. }, mut held) = (nodes[position], 0u8);
-        boundary = select(is_boundary(inst), position as u32, boundary);
+        boundary = if is_boundary(inst) { position as u32 } else { boundary };
         let may_sink = is_movable(inst) & (target <= boundary);
         for operand in if may_sink { function.operands(inst) } else { &[] } {
             let node = &nodes[operand.slot(spare)];
             let is_held = (node.last_use < target) & !node.is_part_of(position as u32);
             held += lane_count(operand.lanes_read()) * u8::from(is_held);
         }
-        let place = select(may_sink & (held < inst.ty.lanes), target, place);
+        let place = if may_sink & (held < inst.ty.lanes) { target } else { place };
         nodes[position].place = place;
         for operand in function.operands(inst) {
             let first_use = &mut nodes[operand.slot(spare)].first_use;

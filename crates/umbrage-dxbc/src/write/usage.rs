@@ -39,7 +39,6 @@ impl Usage {
         let mut resources: Vec<_> = resources.collect();
         let ClassLinkage { classes, instances, slots, .. } = &interface.linkage;
         for instance in instances {
-            std::hint::cold_path();
             let rows = classes.get(usize::from(instance.class)).map_or(0, |class| u32::from(class.registers));
             let is_home = |resource: &Resource| {
                 resource.kind == ResourceKind::ConstantBuffer && resource.register == instance.buffer.into()
@@ -89,7 +88,6 @@ impl Usage {
             if resource.kind.class() != RegisterClass::UnorderedAccess {
                 continue;
             }
-            std::hint::cold_path();
             if is_model_4 && (profile.stage != Stage::Compute || !is_untyped) {
                 return refuse(
                     codes::NO_UNORDERED_ACCESS,

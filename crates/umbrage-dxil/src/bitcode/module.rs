@@ -64,8 +64,23 @@ pub(crate) struct Module<'a> {
 const ATTRIBUTE_GROUPS: u32 = 10;
 pub(super) const CONSTANTS: u32 = 11;
 
+#[derive(Clone, Copy, PartialEq)]
+enum SymbolTable {
+    Read,
+    Skipped,
+}
+
 impl<'a> Module<'a> {
-    pub(crate) fn read(bitcode: Chunk<'a>, wants_names: bool) -> Result<Self> {
+    /// Skips the symbol table, which code does not need.
+    pub(crate) fn read(bitcode: Chunk<'a>) -> Result<Self> {
+        Self::read_with(bitcode, SymbolTable::Skipped)
+    }
+
+    pub(crate) fn read_with_names(bitcode: Chunk<'a>) -> Result<Self> {
+        Self::read_with(bitcode, SymbolTable::Read)
+    }
+
+    fn read_with(bitcode: Chunk<'a>, symbols: SymbolTable) -> Result<Self> {
         const MODULE: u32 = 8;
         let (mut stream, mut outside) = Stream::new(bitcode)?;
         let mut block = match stream.next(&mut outside)? {
@@ -93,10 +108,10 @@ impl<'a> Module<'a> {
                     ATTRIBUTE_GROUPS => module.read_attributes(heading)?,
                     CONSTANTS => module.read_constants(heading)?,
                     12 => module.bodies.push(heading),
-                    14 if wants_names => module.read_names(heading)?,
+                    14 if symbols == SymbolTable::Read => module.read_names(heading)?,
                     15 => module.metadata.read(&mut module.stream, heading)?,
                     17 if module.types.len() == 0 => {
-                        module.types = Types::read(&mut module.stream, heading, wants_names)?
+                        module.types = Types::read(&mut module.stream, heading, symbols == SymbolTable::Read)?
                     }
                     _ => module.stream.learn(heading)?,
                 },
@@ -205,7 +220,6 @@ impl<'a> Module<'a> {
     }
 
     /// An error in what the metadata says.
-    #[cold]
     pub(crate) fn error(&self, cause: impl std::fmt::Display) -> Error {
         corrupt(self.metadata.offset, cause)
     }

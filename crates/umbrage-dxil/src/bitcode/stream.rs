@@ -57,7 +57,7 @@ pub(super) struct Stream<'a> {
     pub place: usize,
 }
 
-/// A position in the bits, small enough to stay in registers.
+/// A position in the bits.
 struct Cursor<'a> {
     data: &'a [u8],
     at: usize,
@@ -115,7 +115,6 @@ impl Cursor<'_> {
     }
 }
 
-#[cold]
 fn last_bytes(rest: &[u8]) -> u64 {
     rest.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte))
 }
@@ -143,7 +142,6 @@ impl<'a> Stream<'a> {
         Ok((stream, Block { width: 2, at: 32, abbreviations: SmallVec::new() }))
     }
 
-    #[cold]
     pub(super) fn error(&self, cause: &str) -> Error {
         corrupt(self.place, cause)
     }

@@ -11,7 +11,7 @@ pub(crate) use self::resources::from_properties;
 pub(crate) use self::signatures::Rows;
 use crate::bitcode::{Form, Module, Node};
 use crate::chunks::{self, Chunk};
-use crate::error::{Error, Result, corrupt};
+use crate::error::{Result, corrupt};
 
 pub(crate) struct Description {
     pub interface: Interface,
@@ -25,13 +25,6 @@ pub(crate) struct Description {
     pub has_native_16_bits: bool,
 }
 
-/// A shader's interface, with the names and the buffers' variables if its reflection has not been stripped. A
-/// descriptor heap is among the resources once for each type that the code sees it as.
-pub fn reflect(chunks: &[Chunk]) -> std::result::Result<Interface, Error> {
-    crate::read(chunks, &crate::Options { with_reflection: true, ..Default::default() })
-        .map(|program| *program.interface)
-}
-
 pub(crate) fn program<'a>(chunks: &[Chunk<'a>]) -> Result<(Profile, Chunk<'a>)> {
     chunks::find(chunks, b"DXIL").ok_or_else(|| corrupt(0, "the container holds no DXIL"))?.bitcode()
 }
@@ -41,7 +34,7 @@ pub(crate) fn add_reflection(chunks: &[Chunk], interface: &mut Interface) -> Res
     chunks::check_validation(chunks, interface)?;
     chunks::read_signatures(chunks, interface)?;
     let (_, bitcode) = chunks::find(chunks, b"STAT").map_or_else(|| program(chunks), Chunk::bitcode)?;
-    buffers::add(&Module::read(bitcode, true)?, interface)
+    buffers::add(&Module::read_with_names(bitcode)?, interface)
 }
 
 pub(crate) fn describe(module: &Module, profile: Profile) -> Result<Description> {

@@ -16,15 +16,22 @@ const CONSTANT_BUFFER: u32 = 13;
 const SAMPLER: u32 = 14;
 const TEXTURE_BUFFER: u32 = 15;
 
-/// `detail` is a texel's type, or the bytes of an element or of a constant buffer. `is_special` says that a sampler
-/// compares, or that a view has a counter.
-fn resource(kind: u32, is_view: bool, is_special: bool, detail: u32, offset: usize) -> Result<Resource> {
+#[derive(Default)]
+struct ResourceBits {
+    is_uav: bool,
+    /// A sampler compares, or a UAV has a counter.
+    is_special: bool,
+}
+
+/// `detail` is a texel's type, or the bytes of an element or of a constant buffer.
+fn resource(kind: u32, bits: ResourceBits, detail: u32, offset: usize) -> Result<Resource> {
+    let ResourceBits { is_uav, is_special } = bits;
     use Dimension::*;
     const DIMENSIONS: [Dimension; 10] =
         [D1, D2, D2Multisampled, D3, Cube, D1Array, D2Array, D2MultisampledArray, CubeArray, Buffer];
     let mut resource = Resource::new("", ResourceKind::Sampler);
     resource.kind = match kind {
-        3 | 8 if is_view => return Err(Error::unsupported(offset, "a multisampled view, of model 6.7")),
+        3 | 8 if is_uav => return Err(Error::unsupported(offset, "a multisampled view, of model 6.7")),
         1..=10 => {
             (resource.dimension, resource.channels) = (DIMENSIONS[kind as usize - 1], 4);
             resource.texel = match detail {
@@ -35,21 +42,21 @@ fn resource(kind: u32, is_view: bool, is_special: bool, detail: u32, offset: usi
                 12 | 14 => TexelType::Unorm,
                 _ => TexelType::Uint,
             };
-            if is_view { ResourceKind::RwTexture } else { ResourceKind::Texture }
+            if is_uav { ResourceKind::RwTexture } else { ResourceKind::Texture }
         }
         RAW => {
             resource.dimension = Buffer;
-            if is_view { ResourceKind::RwRaw } else { ResourceKind::Raw }
+            if is_uav { ResourceKind::RwRaw } else { ResourceKind::Raw }
         }
         STRUCTURED if detail <= MOST_STRIDE && detail.is_multiple_of(2) => {
             (resource.dimension, resource.stride) = (Buffer, detail);
-            match (is_view, is_special) {
+            match (is_uav, is_special) {
                 (false, _) => ResourceKind::Structured,
                 (true, false) => ResourceKind::RwStructured,
                 (true, true) => ResourceKind::RwStructuredWithCounter,
             }
         }
-        CONSTANT_BUFFER if !is_view => {
+        CONSTANT_BUFFER if !is_uav => {
             resource.stride = if detail == 0 {
                 MOST_UNIFORM_BYTES
             } else {
@@ -57,11 +64,11 @@ fn resource(kind: u32, is_view: bool, is_special: bool, detail: u32, offset: usi
             };
             ResourceKind::ConstantBuffer
         }
-        SAMPLER if !is_view => {
+        SAMPLER if !is_uav => {
             resource.flags.set(ResourceFlags::COMPARISON, is_special);
             ResourceKind::Sampler
         }
-        TEXTURE_BUFFER if !is_view => ResourceKind::TextureBuffer,
+        TEXTURE_BUFFER if !is_uav => ResourceKind::TextureBuffer,
         16 => return Err(Error::unsupported(offset, "an acceleration structure, which is for ray tracing")),
         17 | 18 => return Err(Error::unsupported(offset, "sampler feedback")),
         _ => return Err(corrupt(offset, "a resource has an impossible kind or size")),
@@ -72,7 +79,8 @@ fn resource(kind: u32, is_view: bool, is_special: bool, detail: u32, offset: usi
 /// A descriptor heap, as the type that a handle is annotated with.
 pub(crate) fn from_properties([basic, more]: [u32; 2], offset: usize) -> Result<Resource> {
     let (kind, has) = (basic & 0xff, |bit: u32| basic >> bit & 1 != 0);
-    let mut heap = resource(kind, has(12), has(15), if kind <= 10 { more & 0xff } else { more }, offset)?;
+    let bits = ResourceBits { is_uav: has(12), is_special: has(15) };
+    let mut heap = resource(kind, bits, if kind <= 10 { more & 0xff } else { more }, offset)?;
     if kind <= 10 {
         (heap.channels, heap.samples) = (((more >> 8) as u8).clamp(1, 4), more >> 16 & 0xff);
     }
@@ -82,7 +90,7 @@ pub(crate) fn from_properties([basic, more]: [u32; 2], offset: usize) -> Result<
     Ok(Resource { count: 0, ..heap })
 }
 
-/// Reads the lists of shader resources, views, constant buffers and samplers. Gives where each begins.
+/// Reads the lists of shader resources, UAVs, constant buffers and samplers. Gives where each begins.
 pub(super) fn read(module: &Module, lists: Node, resources: &mut Vec<Resource>) -> Result<[u32; 5]> {
     let (mut firsts, offset) = ([0; 5], module.metadata.offset);
     let count = (0..4).map(|class| lists.at(class).iter().len()).sum();
@@ -98,9 +106,15 @@ pub(super) fn read(module: &Module, lists: Node, resources: &mut Vec<Resource>) 
                 0 | 1 if matches!(kind, CONSTANT_BUFFER | SAMPLER) => {
                     return Err(module.error("a resource is in the wrong list"));
                 }
-                0 | 1 => resource(kind, class == 1, class == 1 && node.word(8) != 0, detail(), offset)?,
-                2 => resource(CONSTANT_BUFFER, false, false, kind, offset)?,
-                _ => resource(SAMPLER, false, kind == 1, 0, offset)?,
+                0 => resource(kind, ResourceBits::default(), detail(), offset)?,
+                1 => resource(
+                    kind,
+                    ResourceBits { is_uav: true, is_special: node.word(8) != 0 },
+                    detail(),
+                    offset,
+                )?,
+                2 => resource(CONSTANT_BUFFER, ResourceBits::default(), kind, offset)?,
+                _ => resource(SAMPLER, ResourceBits { is_uav: false, is_special: kind == 1 }, 0, offset)?,
             };
             if class == 1 {
                 resource.flags.set(ResourceFlags::GLOBALLY_COHERENT, seventh != 0);

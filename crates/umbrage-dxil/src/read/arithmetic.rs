@@ -4,7 +4,7 @@ use umbrage_vsir::{Op, Operand, Scalar, eval};
 
 use super::Reader;
 use super::memory::Pointer;
-use super::values::{Held, Numeric};
+use super::values::{Held, Numeric, SIGNED};
 use crate::bitcode::{Instruction, Shape};
 use crate::error::Result;
 
@@ -32,7 +32,7 @@ impl Reader<'_> {
             return number;
         }
         if numeric.scalar == Scalar::Int {
-            return self.field(number, 0, numeric.bits, true);
+            return self.field(number, 0, numeric.bits, SIGNED);
         }
         let raised = self.with(Op::Shl, number, (64 - numeric.bits).into());
         self.with(Op::IShr, raised, (64 - numeric.bits).into())

@@ -5,14 +5,14 @@ use umbrage_vsir::{AtomicOp, Inst, Op, Operand, Scalar, Type};
 
 use super::Reader;
 use super::handles::Bound;
-use super::values::{Held, Numeric, lane};
+use super::values::{Held, Numeric, SIGNED, lane};
 use crate::bitcode::{Form, Instruction};
 use crate::error::Result;
 use crate::opcodes::Opcode;
 
 const SHORT: Numeric = Numeric { scalar: Scalar::Int, bits: 16 };
 
-pub(super) fn is_view(bound: Bound) -> bool {
+pub(super) fn is_uav(bound: Bound) -> bool {
     bound.kind.class() == RegisterClass::UnorderedAccess
 }
 
@@ -153,7 +153,7 @@ impl Reader<'_> {
     }
 
     pub(super) fn store_buffer(&mut self, arguments: &[u32]) -> Result<Held> {
-        let buffer = self.bound(arguments[0], |it| is_buffer(it) && is_view(it))?;
+        let buffer = self.bound(arguments[0], |it| is_buffer(it) && is_uav(it))?;
         if buffer.has_texels() {
             return self.store_texel(arguments[0], &arguments[1..2], &arguments[3..7]);
         }
@@ -165,7 +165,7 @@ impl Reader<'_> {
             let number = self.typed(value, numeric.scalar)?;
             match size {
                 2 => words.push(self.reinterpreted(number, numeric, SHORT)?),
-                4 => words.push(self.write_word(value, scalar, true)?),
+                4 => words.push(self.write_word(value, scalar, SIGNED)?),
                 _ => words.extend(self.halves(number)),
             }
         }
@@ -179,18 +179,18 @@ impl Reader<'_> {
 
     pub(super) fn update_counter(&mut self, arguments: &[u32]) -> Result<Operand> {
         self.note_counter(arguments[0]);
-        let view = self.bound(arguments[0], |it| it.kind.has_counter())?.handle;
+        let uav = self.bound(arguments[0], |it| it.kind.has_counter())?.handle;
         Ok(self.emit(
             if self.literal(arguments[1])? == 1 { Op::Increment } else { Op::Decrement },
             Type::INT,
             0,
-            &[view],
+            &[uav],
         ))
     }
 
     pub(super) fn resource_atomic(&mut self, opcode: Opcode, arguments: &[u32]) -> Result<Operand> {
-        let (view, value) = (
-            self.bound(arguments[0], |it| is_view(it) && !it.dimension.is_cube())?,
+        let (uav, value) = (
+            self.bound(arguments[0], |it| is_uav(it) && !it.dimension.is_cube())?,
             self.number(arguments[5])?,
         );
         let (op, coordinates, expected) = match opcode {
@@ -202,11 +202,11 @@ impl Reader<'_> {
         if !is_known || !matches!(value.scalar, Scalar::Int | Scalar::Long) {
             return Err(self.error("an atomic operation is unknown, or is not on an integer"));
         }
-        self.check_stride(view, 4)?;
-        let [element, offset] = match view.has_texels() {
-            true => [self.vector(&coordinates[..view.dimension.coordinates()], Scalar::Int)?, Operand::NONE],
-            false => self.address(view, coordinates)?,
+        self.check_stride(uav, 4)?;
+        let [element, offset] = match uav.has_texels() {
+            true => [self.vector(&coordinates[..uav.dimension.coordinates()], Scalar::Int)?, Operand::NONE],
+            false => self.address(uav, coordinates)?,
         };
-        Ok(self.emit(Op::Atomic, value.ty(), op, &[view.handle, element, offset, value, expected]))
+        Ok(self.emit(Op::Atomic, value.ty(), op, &[uav.handle, element, offset, value, expected]))
     }
 }

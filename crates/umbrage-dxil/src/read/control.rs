@@ -5,7 +5,7 @@ use umbrage_vsir::{Op, Operand, Results, Scalar, Type};
 
 use super::Reader;
 use super::memory::Pointer;
-use super::values::Held;
+use super::values::{Held, UNSIGNED};
 use crate::bitcode::{Instruction, Kind, Shape};
 use crate::error::Result;
 
@@ -152,7 +152,7 @@ impl Reader<'_> {
         {
             return Err(self.error("a switch repeats a case, or is not on an integer of their type"));
         }
-        let mut selector = self.extended(number, numeric, false);
+        let mut selector = self.extended(number, numeric, UNSIGNED);
         if numeric.scalar == Scalar::Long {
             selector = self.builder.int(u32::MAX);
             for (index, label) in (0..).zip(&mut labels) {

@@ -129,7 +129,7 @@ impl Reader<'_> {
         }
     }
 
-    /// A heap's annotation does not always say that a view has a counter.
+    /// A heap's annotation does not always say that a UAV has a counter.
     pub(super) fn note_counter(&mut self, value: u32) {
         if let Some(Held::Handle(handle)) = self.held.get(value as usize) {
             let kind = &mut self.shader.description.interface.resources[handle.resource as usize].kind;

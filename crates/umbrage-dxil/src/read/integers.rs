@@ -3,7 +3,7 @@
 use umbrage_vsir::{Op, Operand, Scalar};
 
 use super::Reader;
-use super::values::{Held, Numeric};
+use super::values::{Held, Numeric, SIGNED};
 use crate::bitcode::Instruction;
 use crate::error::Result;
 use crate::opcodes::Opcode;
@@ -150,7 +150,7 @@ impl Reader<'_> {
             if let Some([least, most]) =
                 bounds.map(|bounds: [i32; 2]| bounds.map(|bound| u64::from(bound as u32)))
             {
-                value = self.resized(value, self.type_of(argument)?, Numeric::INT, true);
+                value = self.resized(value, self.type_of(argument)?, Numeric::INT, SIGNED);
                 value = self.with(Op::IMax, value, least);
                 value = self.with(Op::IMin, value, most);
             }

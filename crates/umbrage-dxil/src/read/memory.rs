@@ -5,7 +5,7 @@
 use umbrage_vsir::{AtomicOp, Inst, Op, Operand, Scalar, SharedMemory, Type, Variable};
 
 use super::Reader;
-use super::values::{Held, Numeric, lane, widened};
+use super::values::{Held, Numeric, SIGNED, UNSIGNED, lane, widened};
 use crate::bitcode::{Form, Instruction, Kind, Shape, TypeId};
 use crate::error::Result;
 
@@ -169,7 +169,7 @@ impl Reader<'_> {
             if number.scalar.is_real() {
                 return Err(self.error("an index is no integer"));
             }
-            let mut scaled = self.resized(number, numeric, Numeric::INT, true);
+            let mut scaled = self.resized(number, numeric, Numeric::INT, SIGNED);
             if size != 1 {
                 scaled = self.with(Op::IMul, scaled, size.into());
             }
@@ -200,7 +200,8 @@ impl Reader<'_> {
 
     pub(super) fn access_memory(&mut self, instruction: &Instruction, operands: &[u32]) -> Result<Held> {
         if instruction.kind == Kind::Allocate {
-            return self.allocate(operands[0], false, None).map(Held::Pointer);
+            let (is_shared, table) = (false, None);
+            return self.allocate(operands[0], is_shared, table).map(Held::Pointer);
         }
         let pointer = self.pointer(operands[usize::from(instruction.kind == Kind::Element)])?;
         match instruction.kind {
@@ -224,7 +225,7 @@ impl Reader<'_> {
         match (from, to) {
             _ if from.bits == to.bits => self.reinterpreted(number, from, to),
             (_, Numeric::INT) if from.bits < 32 && !from.scalar.is_real() => {
-                Ok(self.extended(number, from, false))
+                Ok(self.extended(number, from, UNSIGNED))
             }
             (_, Numeric::INT) if from.bits < 32 => self.reinterpreted(number, from, integer(from)),
             (Numeric::INT, _) if to.bits < 32 && !to.scalar.is_real() => Ok(self.wrapped(number, to)),

@@ -43,7 +43,7 @@ const EXPANSION: usize = 1 << 20;
 /// Translates a shader of one of the six classic stages to VSIR, in the form that back ends take.
 pub fn read(chunks: &[Chunk], options: &Options) -> std::result::Result<Program, Error> {
     let (profile, bitcode) = describe::program(chunks)?;
-    let mut module = Module::read(bitcode, false)?;
+    let mut module = Module::read(bitcode)?;
     let description = describe::describe(&module, profile)?;
     let roles = if profile.stage == Stage::Hull { [Role::ControlPoint, Role::Fork] } else { [Role::Main; 2] };
     let mut shader =
@@ -63,6 +63,12 @@ pub fn read(chunks: &[Chunk], options: &Options) -> std::result::Result<Program,
         model_5::lower(&mut program)?;
     }
     Ok(program)
+}
+
+/// A shader's interface, with the names and the buffers' variables if its reflection has not been stripped. A
+/// descriptor heap is among the resources once for each type that the code sees it as.
+pub fn reflect(chunks: &[Chunk]) -> std::result::Result<umbrage_interface::Interface, Error> {
+    read(chunks, &Options { with_reflection: true, ..Default::default() }).map(|program| *program.interface)
 }
 
 /// What a shader's functions share.
@@ -133,7 +139,6 @@ impl<'a> Reader<'a> {
         Ok(function)
     }
 
-    #[cold]
     fn error(&self, cause: &str) -> Error {
         corrupt(self.offset, cause)
     }

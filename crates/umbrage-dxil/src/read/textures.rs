@@ -4,7 +4,7 @@ use umbrage_interface::{Dimension, ResourceKind, TexelType};
 use umbrage_vsir::{Op, Operand, Scalar, Type};
 
 use super::Reader;
-use super::buffers::is_view;
+use super::buffers::is_uav;
 use super::handles::Bound;
 use super::values::{Held, lane};
 use crate::bitcode::Instruction;
@@ -120,7 +120,7 @@ impl Reader<'_> {
         let texture = self.bound(handle, Bound::has_texels)?;
         let (mut position, mut offsets) =
             (self.position(texture, coordinates)?, self.offsets(texture, offsets)?);
-        if offsets.value.inst().is_some() || is_view(texture) && !offsets.is_none() {
+        if offsets.value.inst().is_some() || is_uav(texture) && !offsets.is_none() {
             let mut lanes = self.builder.lanes(std::mem::replace(&mut offsets, NONE));
             lanes[texture.dimension.axes()..].fill(umbrage_vsir::Lane::ZERO);
             let step = self.builder.gather(Scalar::Int, &lanes[..position.width()]);
@@ -138,16 +138,16 @@ impl Reader<'_> {
     }
 
     pub(super) fn store_texel(&mut self, handle: u32, coordinates: &[u32], values: &[u32]) -> Result<Held> {
-        let view = self.bound(handle, |it| it.has_texels() && is_view(it))?;
-        let (position, mut channels) = (self.position(view, coordinates)?, [NONE; 4]);
+        let uav = self.bound(handle, |it| it.has_texels() && is_uav(it))?;
+        let (position, mut channels) = (self.position(uav, coordinates)?, [NONE; 4]);
         for (index, &value) in values.iter().enumerate() {
             channels[index] = match values[..index].iter().position(|&earlier| earlier == value) {
                 Some(earlier) => channels[earlier],
-                None => self.write_word(value, view.texel_scalar(), view.texel == TexelType::Int)?,
+                None => self.write_word(value, uav.texel_scalar(), uav.texel == TexelType::Int)?,
             };
         }
         let texel = self.compose(&channels);
-        Ok(self.effect(Op::StoreTexel, 0, &[view.handle, position, texel]))
+        Ok(self.effect(Op::StoreTexel, 0, &[uav.handle, position, texel]))
     }
 
     pub(super) fn dimensions(&mut self, call: &Instruction, arguments: &[u32]) -> Result<Held> {

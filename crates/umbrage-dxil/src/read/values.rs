@@ -25,6 +25,10 @@ pub(super) enum Held {
     Pointer(Pointer),
 }
 
+/// LLVM's integers have no sign, so each operation that widens one says how to read it.
+pub(super) const SIGNED: bool = true;
+pub(super) const UNSIGNED: bool = false;
+
 /// The type of a number.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Numeric {

@@ -3,7 +3,7 @@
 use umbrage_vsir::{Op, Operand, Scalar, Type, eval};
 
 use super::Reader;
-use super::values::{Held, Numeric, lane};
+use super::values::{Held, Numeric, UNSIGNED, lane};
 use crate::bitcode::Instruction;
 use crate::error::Result;
 use crate::opcodes::Opcode;
@@ -57,7 +57,7 @@ impl Reader<'_> {
             }
             QuadOp => return Ok(self.emit(Op::QuadSwap, ty, self.literal(rest[0])? % 3 + 1, &[value])),
             WaveActiveAllEqual => {
-                let own = if is_real { value } else { self.extended(value, numeric, false) };
+                let own = if is_real { value } else { self.extended(value, numeric, UNSIGNED) };
                 let operands = [own, self.emit(Op::WaveFirst, own.ty(), 0, &[own])];
                 let is_equal = self.op(if is_real { Op::FEq } else { Op::IEq }, &operands);
                 return Ok(self.emit(Op::WaveReduce, Type::BOOL, Op::And as u32, &[is_equal]));

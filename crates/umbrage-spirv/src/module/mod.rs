@@ -148,7 +148,6 @@ impl Module {
     }
 
     /// Writes an instruction of an id and a string.
-    #[cold]
     pub(crate) fn text(&mut self, section: Section, op: Op, id: Id, text: &str) {
         self.encoder.encode_text(&mut self.sections[section as usize], op, &[id], text, &[]);
     }
