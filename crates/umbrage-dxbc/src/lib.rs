@@ -45,7 +45,7 @@ pub use codes::Coded;
 pub use container::{Container, Tag};
 pub use read::{read, read_container};
 pub use shader::Shader;
-pub use text::{Assembled, ListOptions, Numbers, assemble, list, list_container};
+pub use text::{AssembledShader, ListOptions, Numbers, assemble, list, list_container};
 pub use umbrage_base as base;
 pub use umbrage_base::binary::{Bytes, Error};
 pub use umbrage_interface as interface;

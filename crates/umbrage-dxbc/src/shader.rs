@@ -5,7 +5,7 @@ use umbrage_base::binary::{Error, Result};
 use umbrage_interface::*;
 
 use crate::chunk::definitions::ReflectionDepth;
-use crate::chunk::signature::{self, Direction};
+use crate::chunk::signature::{self, SignatureDirection};
 use crate::chunk::{Features, Origin, Statistics, definitions, linkage};
 use crate::codes::Coded;
 use crate::container::{Container, Tag};
@@ -29,7 +29,7 @@ impl Container<'_> {
     /// A container may hold this and no code.
     pub fn input_signature(&self) -> Result<Vec<Element>> {
         let found = self.find(&[b"ISGN", b"ISG1"]);
-        found.map_or(Ok(Vec::new()), |(tag, chunk)| signature::read(&tag, chunk, Direction::Input))
+        found.map_or(Ok(Vec::new()), |(tag, chunk)| signature::read(&tag, chunk, SignatureDirection::Input))
     }
 }
 
@@ -59,9 +59,11 @@ impl<'a> Shader<'a> {
                 .map_or(Ok(Vec::new()), |(tag, chunk)| signature::read(&tag, chunk, direction))
         };
         interface.inputs = container.input_signature()?;
-        let direction = if stage == Stage::Pixel { Direction::PixelOutput } else { Direction::Output };
+        let direction =
+            if stage == Stage::Pixel { SignatureDirection::PixelOutput } else { SignatureDirection::Output };
         interface.outputs = read_signature(&[b"OSGN", b"OSG5", b"OSG1"], direction)?;
-        let direction = if stage == Stage::Hull { Direction::Output } else { Direction::Input };
+        let direction =
+            if stage == Stage::Hull { SignatureDirection::Output } else { SignatureDirection::Input };
         interface.patch_constants = read_signature(&[b"PCSG", b"PSG1"], direction)?;
         let origin = container.chunk(b"RDEF").map(|chunk| definitions::read(chunk, &mut interface, depth));
         if let Some(chunk) = container.chunk(b"IFCE") {

@@ -3,9 +3,11 @@
 
 use std::fmt::{self, Display, Write, from_fn};
 
-use crate::bitcode::{Body, Form, Instruction, Kind, Module, Node, Shape, TypeId};
+use crate::bitcode::{
+    LlvmBody, LlvmInstruction, LlvmModule, LlvmOpcode, LlvmTypeId, MetadataNode, TypeShape, ValueForm,
+};
 use crate::error::corrupt;
-use crate::opcodes::Opcode;
+use crate::opcodes::DxilOpcode;
 use crate::{Chunk, Error, describe};
 
 const BINARY: &str = "add sub mul udiv sdiv urem srem shl lshr ashr and or xor";
@@ -46,7 +48,7 @@ impl Write for Bounded {
 /// Lists the signatures and bindings as comments, and then the module. It also lists code that cannot be translated.
 pub fn list(chunks: &[Chunk]) -> Result<String, Error> {
     let (profile, bitcode) = describe::program(chunks)?;
-    let mut module = Module::read_with_names(bitcode)?;
+    let mut module = LlvmModule::read_with_names(bitcode)?;
     let mut out = Bounded(format!("; {profile}\n"), (1 << 20) + MOST_GROWTH * bitcode.data.len());
     let too_long = |_| corrupt(bitcode.offset, "the listing would be far longer than its size warrants");
     match describe::describe(&module, profile) {
@@ -57,14 +59,14 @@ pub fn list(chunks: &[Chunk]) -> Result<String, Error> {
         Err(error) if error.is_unsupported() => {}
         Err(error) => return Err(error),
     }
-    Printer(&module).declarations(&mut out).map_err(too_long)?;
+    LlvmPrinter(&module).declarations(&mut out).map_err(too_long)?;
     for function in 0..module.values.len() as u32 {
-        if let Form::Function(Some(body)) = module.values[function as usize].form {
+        if let ValueForm::Function(Some(body)) = module.values[function as usize].form {
             let body = module.body(body)?;
-            Printer(&module).function(&mut out, function, &body).map_err(too_long)?;
+            LlvmPrinter(&module).function(&mut out, function, &body).map_err(too_long)?;
         }
     }
-    Printer(&module).metadata(&mut out).map_err(too_long)?;
+    LlvmPrinter(&module).metadata(&mut out).map_err(too_long)?;
     Ok(out.0)
 }
 
@@ -113,27 +115,27 @@ fn header(out: &mut Bounded, interface: &umbrage_interface::Interface) -> fmt::R
 }
 
 #[derive(Clone, Copy)]
-struct Printer<'m>(&'m Module<'m>);
+struct LlvmPrinter<'m>(&'m LlvmModule<'m>);
 
-impl Printer<'_> {
-    fn ty(self, id: TypeId) -> impl Display {
+impl LlvmPrinter<'_> {
+    fn ty(self, id: LlvmTypeId) -> impl Display {
         from_fn(move |f| self.write_type(f, id))
     }
 
-    fn write_type(self, f: &mut fmt::Formatter, id: TypeId) -> fmt::Result {
+    fn write_type(self, f: &mut fmt::Formatter, id: LlvmTypeId) -> fmt::Result {
         let types = &self.0.types;
         match types[id].shape {
-            Shape::Void => f.write_str("void"),
-            Shape::Integer(bits) => write!(f, "i{bits}"),
-            Shape::Half => f.write_str("half"),
-            Shape::Float => f.write_str("float"),
-            Shape::Double => f.write_str("double"),
-            Shape::Pointer(..) | Shape::Function(_) => f.write_str("ptr"),
-            Shape::Array(length, of) => write!(f, "[{length} x {}]", self.ty(of)),
-            Shape::Vector(length, of) => write!(f, "<{length} x {}>", self.ty(of)),
-            Shape::Struct { .. } if types.name(id).is_empty() => write!(f, "%type.{id}"),
-            Shape::Struct { .. } => write!(f, "%{}", types.name(id).escape_debug()),
-            Shape::Other => f.write_str("metadata"),
+            TypeShape::Void => f.write_str("void"),
+            TypeShape::Integer(bits) => write!(f, "i{bits}"),
+            TypeShape::Half => f.write_str("half"),
+            TypeShape::Float => f.write_str("float"),
+            TypeShape::Double => f.write_str("double"),
+            TypeShape::Pointer(..) | TypeShape::Function(_) => f.write_str("ptr"),
+            TypeShape::Array(length, of) => write!(f, "[{length} x {}]", self.ty(of)),
+            TypeShape::Vector(length, of) => write!(f, "<{length} x {}>", self.ty(of)),
+            TypeShape::Struct { .. } if types.name(id).is_empty() => write!(f, "%type.{id}"),
+            TypeShape::Struct { .. } => write!(f, "%{}", types.name(id).escape_debug()),
+            TypeShape::Other => f.write_str("metadata"),
         }
     }
 
@@ -146,13 +148,13 @@ impl Printer<'_> {
         from_fn(move |f| write!(f, "{} {}", self.ty(ty), self.value(id)))
     }
 
-    fn write_bits(self, f: &mut fmt::Formatter, ty: TypeId, bits: u64) -> fmt::Result {
+    fn write_bits(self, f: &mut fmt::Formatter, ty: LlvmTypeId, bits: u64) -> fmt::Result {
         match self.0.types[ty].shape {
-            Shape::Integer(1) => write!(f, "{}", bits != 0),
-            Shape::Integer(width) => write!(f, "{}", (bits << (64 - width)) as i64 >> (64 - width)),
-            Shape::Half => write!(f, "0xH{bits:04X}"),
-            Shape::Float => write!(f, "{:?}", f32::from_bits(bits as u32)),
-            Shape::Double => write!(f, "{:?}", f64::from_bits(bits)),
+            TypeShape::Integer(1) => write!(f, "{}", bits != 0),
+            TypeShape::Integer(width) => write!(f, "{}", (bits << (64 - width)) as i64 >> (64 - width)),
+            TypeShape::Half => write!(f, "0xH{bits:04X}"),
+            TypeShape::Float => write!(f, "{:?}", f32::from_bits(bits as u32)),
+            TypeShape::Double => write!(f, "{:?}", f64::from_bits(bits)),
             _ => f.write_str("zeroinitializer"),
         }
     }
@@ -165,16 +167,18 @@ impl Printer<'_> {
         let inner = |&id: &u64| from_fn(move |f| self.write_value(f, id as u32, depth + 1));
         let element = |&bits: &u64| from_fn(move |f| self.write_bits(f, module.types[value.ty].leaf, bits));
         match (value.form, module.names.get(&id)) {
-            (Form::Global(_) | Form::Function(_), Some(name)) => write!(f, "@{}", name.escape_debug()),
-            (Form::Global(_) | Form::Function(_), None) => write!(f, "@{id}"),
-            (Form::Undefined, _) => f.write_str("undef"),
-            (Form::Bits(bits), _) => self.write_bits(f, value.ty, bits),
-            (Form::Aggregate(run), _) => {
+            (ValueForm::Global(_) | ValueForm::Function(_), Some(name)) => {
+                write!(f, "@{}", name.escape_debug())
+            }
+            (ValueForm::Global(_) | ValueForm::Function(_), None) => write!(f, "@{id}"),
+            (ValueForm::Undefined, _) => f.write_str("undef"),
+            (ValueForm::Bits(bits), _) => self.write_bits(f, value.ty, bits),
+            (ValueForm::Aggregate(run), _) => {
                 write!(f, "{{ {} }}", joined(run.of(&module.words).iter().map(inner)))
             }
-            (Form::Data(run), _) => write!(f, "[{}]", joined(run.of(&module.words).iter().map(element))),
-            (Form::Cast(from), _) => write!(f, "bitcast ({})", inner(&from.into())),
-            (Form::Element(ty, run), _) => {
+            (ValueForm::Data(run), _) => write!(f, "[{}]", joined(run.of(&module.words).iter().map(element))),
+            (ValueForm::Cast(from), _) => write!(f, "bitcast ({})", inner(&from.into())),
+            (ValueForm::Element(ty, run), _) => {
                 write!(
                     f,
                     "getelementptr ({}, {})",
@@ -182,13 +186,14 @@ impl Printer<'_> {
                     joined(run.of(&module.words).iter().map(inner))
                 )
             }
-            (Form::Result | Form::Other, _) => write!(f, "%{id}"),
+            (ValueForm::Result | ValueForm::Other, _) => write!(f, "%{id}"),
         }
     }
 
     fn declarations(self, out: &mut Bounded) -> fmt::Result {
         let module = self.0;
-        for id in (0..module.types.len()).filter(|&id| matches!(module.types[id].shape, Shape::Struct { .. }))
+        for id in
+            (0..module.types.len()).filter(|&id| matches!(module.types[id].shape, TypeShape::Struct { .. }))
         {
             writeln!(
                 out,
@@ -198,7 +203,7 @@ impl Printer<'_> {
             )?;
         }
         for (id, value) in (0..).zip(&module.values) {
-            let Form::Global(index) = value.form else { continue };
+            let ValueForm::Global(index) = value.form else { continue };
             let global = module.globals[index as usize];
             let kind = if global.is_constant { "constant" } else { "global" };
             write!(out, "{} = addrspace({}) {kind} {}", self.value(id), global.space, self.ty(global.ty))?;
@@ -208,13 +213,13 @@ impl Printer<'_> {
         Ok(())
     }
 
-    fn function(self, out: &mut Bounded, function: u32, body: &Body) -> fmt::Result {
+    fn function(self, out: &mut Bounded, function: u32, body: &LlvmBody) -> fmt::Result {
         writeln!(out, "\ndefine void {}() {{", self.value(function))?;
         for block in 0..body.blocks() {
             writeln!(out, "b{block}:")?;
             for instruction in body.block(block) {
                 out.write_str("  ")?;
-                if self.0.types[instruction.ty].shape != Shape::Void {
+                if self.0.types[instruction.ty].shape != TypeShape::Void {
                     write!(out, "%{} = ", instruction.value)?;
                 }
                 self.instruction(out, instruction, instruction.operands.of(&body.operands))?;
@@ -224,7 +229,7 @@ impl Printer<'_> {
         writeln!(out, "}}")
     }
 
-    fn instruction(self, out: &mut Bounded, instruction: &Instruction, operands: &[u32]) -> fmt::Result {
+    fn instruction(self, out: &mut Bounded, instruction: &LlvmInstruction, operands: &[u32]) -> fmt::Result {
         let (code, ty) = (instruction.code, self.ty(instruction.ty));
         let typed = |from: usize| joined(operands[from..].iter().map(move |&id| self.typed(id)));
         let pairs =
@@ -237,63 +242,71 @@ impl Printer<'_> {
             };
         let fast = if instruction.is_precise { "" } else { " fast" };
         match (instruction.kind, operands) {
-            (Kind::Binary, _) if matches!(self.0.types[instruction.ty].shape, Shape::Integer(_)) => {
+            (LlvmOpcode::Binary, _)
+                if matches!(self.0.types[instruction.ty].shape, TypeShape::Integer(_)) =>
+            {
                 write!(out, "{} {}, {}", word(BINARY, code), self.typed(operands[0]), self.value(operands[1]))
             }
-            (Kind::Binary, _) => write!(
+            (LlvmOpcode::Binary, _) => write!(
                 out,
                 "{}{fast} {}, {}",
                 word(FLOAT_BINARY, code),
                 self.typed(operands[0]),
                 self.value(operands[1])
             ),
-            (Kind::Compare, _) if code >= 32 => {
+            (LlvmOpcode::Compare, _) if code >= 32 => {
                 write!(out, "icmp {} {}", word(PREDICATES, code - 32), typed(0))
             }
-            (Kind::Compare, _) => write!(out, "fcmp{fast} {} {}", word(FLOAT_PREDICATES, code), typed(0)),
-            (Kind::Cast, _) => write!(out, "{} {} to {ty}", word(CASTS, code), typed(0)),
-            (Kind::Select, _) => write!(out, "select {}", typed(0)),
-            (Kind::Extract, _) => write!(out, "extractvalue {}, {code}", typed(0)),
-            (Kind::Phi, _) => write!(out, "phi {ty} {}", pairs(0)),
-            (Kind::Allocate, _) => write!(out, "alloca {}", self.ty(operands[0])),
-            (Kind::Element, _) => write!(out, "getelementptr {}, {}", self.ty(operands[0]), typed(1)),
-            (Kind::Load, _) => write!(out, "load {ty}, {}", typed(0)),
-            (Kind::Store, _) => write!(out, "store {}, {}", self.typed(operands[1]), self.typed(operands[0])),
-            (Kind::Atomic, _) => write!(out, "atomicrmw {} {}", word(ATOMICS, code), typed(0)),
-            (Kind::CompareExchange, _) => write!(out, "cmpxchg {}", typed(0)),
-            (Kind::Call, _) => {
+            (LlvmOpcode::Compare, _) => {
+                write!(out, "fcmp{fast} {} {}", word(FLOAT_PREDICATES, code), typed(0))
+            }
+            (LlvmOpcode::Cast, _) => write!(out, "{} {} to {ty}", word(CASTS, code), typed(0)),
+            (LlvmOpcode::Select, _) => write!(out, "select {}", typed(0)),
+            (LlvmOpcode::Extract, _) => write!(out, "extractvalue {}, {code}", typed(0)),
+            (LlvmOpcode::Phi, _) => write!(out, "phi {ty} {}", pairs(0)),
+            (LlvmOpcode::Allocate, _) => write!(out, "alloca {}", self.ty(operands[0])),
+            (LlvmOpcode::Element, _) => write!(out, "getelementptr {}, {}", self.ty(operands[0]), typed(1)),
+            (LlvmOpcode::Load, _) => write!(out, "load {ty}, {}", typed(0)),
+            (LlvmOpcode::Store, _) => {
+                write!(out, "store {}, {}", self.typed(operands[1]), self.typed(operands[0]))
+            }
+            (LlvmOpcode::Atomic, _) => write!(out, "atomicrmw {} {}", word(ATOMICS, code), typed(0)),
+            (LlvmOpcode::CompareExchange, _) => write!(out, "cmpxchg {}", typed(0)),
+            (LlvmOpcode::Call, _) => {
                 write!(out, "call {ty} {}({})", self.value(operands[0]), typed(1))?;
                 let form =
                     operands.get(1).and_then(|&first| self.0.values.get(first as usize)).map(|it| it.form);
                 let is_operation =
                     self.0.names.get(&operands[0]).is_some_and(|name| name.starts_with("dx.op."));
                 match form.filter(|_| is_operation) {
-                    Some(Form::Bits(code)) if let Some((opcode, _)) = Opcode::from_code(code as u32) => {
+                    Some(ValueForm::Bits(code))
+                        if let Some((opcode, _)) = DxilOpcode::from_code(code as u32) =>
+                    {
                         write!(out, "  ; {opcode:?}{}", if instruction.is_precise { ", precise" } else { "" })
                     }
                     _ => Ok(()),
                 }
             }
-            (Kind::Return, _) => out.write_str("ret void"),
-            (Kind::Unreachable, _) => out.write_str("unreachable"),
-            (Kind::Branch, &[taken, other, condition]) => {
+            (LlvmOpcode::Return, _) => out.write_str("ret void"),
+            (LlvmOpcode::Unreachable, _) => out.write_str("unreachable"),
+            (LlvmOpcode::Branch, &[taken, other, condition]) => {
                 write!(out, "br {}, label %b{taken}, label %b{other}", self.typed(condition))
             }
-            (Kind::Branch, _) => write!(out, "br label %b{}", operands[0]),
-            (Kind::Switch, _) => {
+            (LlvmOpcode::Branch, _) => write!(out, "br label %b{}", operands[0]),
+            (LlvmOpcode::Switch, _) => {
                 write!(out, "switch {}, label %b{} {}", self.typed(operands[0]), operands[1], pairs(2))
             }
         }
     }
 
     fn metadata(self, out: &mut Bounded) -> fmt::Result {
-        let member = |node: Node<'_>, f: &mut fmt::Formatter| match (node.text(), node.value()) {
+        let member = |node: MetadataNode<'_>, f: &mut fmt::Formatter| match (node.text(), node.value()) {
             (Some(text), _) => write!(f, "!{text:?}"),
             (_, Some((_, value))) => self.typed(value).fmt(f),
             _ if node.number == 0 => f.write_str("null"),
             _ => write!(f, "!{}", node.number - 1),
         };
-        let mut list = |name: &dyn Display, node: Node| {
+        let mut list = |name: &dyn Display, node: MetadataNode| {
             writeln!(
                 out,
                 "!{name} = !{{{}}}",

@@ -3,18 +3,18 @@
 macro_rules! opcodes {
     ($($code:literal $name:ident $arguments:literal,)+) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub(crate) enum Opcode { $($name),+ }
+        pub(crate) enum DxilOpcode { $($name),+ }
 
         /// By code, with the number of arguments that follow it.
-        static OPCODES: [Option<(Opcode, u8)>; 222] = {
+        static OPCODES: [Option<(DxilOpcode, u8)>; 222] = {
             let mut all = [None; 222];
-            $(all[$code] = Some((Opcode::$name, $arguments));)+
+            $(all[$code] = Some((DxilOpcode::$name, $arguments));)+
             all
         };
     };
 }
 
-impl Opcode {
+impl DxilOpcode {
     pub(crate) fn from_code(code: u32) -> Option<(Self, usize)> {
         OPCODES.get(code as usize).copied().flatten().map(|(opcode, count)| (opcode, count.into()))
     }

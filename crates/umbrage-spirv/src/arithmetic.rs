@@ -4,13 +4,13 @@ use spirv::{Capability, Decoration, GlslStd450Op as Glsl, Op as Spv};
 use umbrage_interface::ShaderFlags;
 use umbrage_vsir::{Flags, Inst, Modifier, Op, Operand, Scalar, Swizzle};
 
-use crate::emitter::Emitter;
+use crate::emitter::SpirvEmitter;
 use crate::emulate::IntegerSign;
-use crate::module::{Id, Number};
-use crate::values::{Lane, SwizzledId};
+use crate::module::{Id, SpirvScalar};
+use crate::values::{SpirvLane, SwizzledId};
 
 /// How an opcode is written.
-enum Form {
+enum OpcodeTranslation {
     Core(Spv),
     /// Subject to `precise`.
     Rounded(Spv),
@@ -18,16 +18,16 @@ enum Form {
     Logic(Spv, Spv),
     Derivative(Spv),
     Extended(Glsl),
-    Function(for<'a, 'b> fn(&'a mut Emitter<'b>, &Inst, &[Operand]) -> Id),
+    Function(for<'a, 'b> fn(&'a mut SpirvEmitter<'b>, &Inst, &[Operand]) -> Id),
     /// The result is lanes of another value.
-    Lanes(for<'a, 'b> fn(&'a mut Emitter<'b>, &Inst, &[Operand]) -> SwizzledId),
+    Lanes(for<'a, 'b> fn(&'a mut SpirvEmitter<'b>, &Inst, &[Operand]) -> SwizzledId),
     /// Not arithmetic.
     Other,
 }
 
-fn form(op: Op) -> Form {
-    use Form::*;
+fn form(op: Op) -> OpcodeTranslation {
     use Op::*;
+    use OpcodeTranslation::*;
     match op {
         Undefined => Function(|this, inst, _| {
             this.module.constant(inst.ty.scalar.into(), &[0; 4][..inst.ty.lanes.into()])
@@ -137,7 +137,7 @@ fn form(op: Op) -> Form {
         }),
         IsMapped => Function(|this, _, operands| {
             let operands = [this.operand(operands[0]), this.module.uint(0)];
-            this.module.compute(Spv::INotEqual, Number::Bool, 1, &operands)
+            this.module.compute(Spv::INotEqual, SpirvScalar::Bool, 1, &operands)
         }),
         PackDouble | PackLong => {
             Function(|this, inst, operands| this.pack_words(inst.ty.scalar.into(), operands))
@@ -157,13 +157,13 @@ fn form(op: Op) -> Form {
     }
 }
 
-impl Emitter<'_> {
+impl SpirvEmitter<'_> {
     pub(crate) fn arithmetic(&mut self, inst: &Inst, operands: &[Operand]) -> SwizzledId {
         let (count, lanes) = (operands.len(), usize::from(inst.ty.lanes));
         let swizzled = match form(inst.op) {
-            Form::Other => return self.refuse(format_args!("`{}`", inst.op)),
-            Form::Lanes(find) => find(self, inst, operands),
-            Form::Function(write) => SwizzledId::whole(write(self, inst, operands), lanes),
+            OpcodeTranslation::Other => return self.refuse(format_args!("`{}`", inst.op)),
+            OpcodeTranslation::Lanes(find) => find(self, inst, operands),
+            OpcodeTranslation::Function(write) => SwizzledId::whole(write(self, inst, operands), lanes),
             form => {
                 let ids = self.ids(operands);
                 SwizzledId::whole(self.single(form, inst, &ids[..count]), lanes)
@@ -185,18 +185,20 @@ impl Emitter<'_> {
         ids
     }
 
-    fn single(&mut self, form: Form, inst: &Inst, operands: &[Id]) -> Id {
+    fn single(&mut self, form: OpcodeTranslation, inst: &Inst, operands: &[Id]) -> Id {
         let ty = self.ty(inst.ty);
         let op = match form {
-            Form::Extended(op) => return self.module.glsl(op, ty, operands),
-            Form::Rounded(op) => return self.rounded(op, inst, operands),
-            Form::Logic(_, op) if inst.ty.scalar == Scalar::Bool => op,
-            Form::Core(op) | Form::Logic(op, _) => op,
-            Form::Derivative(op) => {
+            OpcodeTranslation::Extended(op) => return self.module.glsl(op, ty, operands),
+            OpcodeTranslation::Rounded(op) => return self.rounded(op, inst, operands),
+            OpcodeTranslation::Logic(_, op) if inst.ty.scalar == Scalar::Bool => op,
+            OpcodeTranslation::Core(op) | OpcodeTranslation::Logic(op, _) => op,
+            OpcodeTranslation::Derivative(op) => {
                 self.module.capability(Capability::DerivativeControl);
                 op
             }
-            Form::Function(_) | Form::Lanes(_) | Form::Other => return 0,
+            OpcodeTranslation::Function(_) | OpcodeTranslation::Lanes(_) | OpcodeTranslation::Other => {
+                return 0;
+            }
         };
         self.module.op(op, ty, operands)
     }
@@ -272,40 +274,45 @@ impl Emitter<'_> {
     }
 
     fn half_bits(&mut self, operand: Operand) -> Id {
-        let (swizzled, mut words) = (self.swizzled(operand), [Lane::default(); 4]);
-        let zero = Lane::scalar(self.module.reals(Number::Half, 1, 0.0));
+        let (swizzled, mut words) = (self.swizzled(operand), [SpirvLane::default(); 4]);
+        let zero = SpirvLane::scalar(self.module.reals(SpirvScalar::Half, 1, 0.0));
         for (lane, word) in words.iter_mut().enumerate().take(operand.width()) {
-            let pair = self.module.gather(Number::Half, &[swizzled.lane(lane), zero]);
-            *word = Lane::scalar(self.module.compute(Spv::Bitcast, Number::Uint, 1, &[pair]));
+            let pair = self.module.gather(SpirvScalar::Half, &[swizzled.lane(lane), zero]);
+            *word = SpirvLane::scalar(self.module.compute(Spv::Bitcast, SpirvScalar::Uint, 1, &[pair]));
         }
-        self.module.gather(Number::Uint, &words[..operand.width()])
+        self.module.gather(SpirvScalar::Uint, &words[..operand.width()])
     }
 
     fn pack_half(&mut self, operand: Operand) -> Id {
-        let (swizzled, mut halves) = (self.swizzled(operand), [Lane::default(); 4]);
+        let (swizzled, mut halves) = (self.swizzled(operand), [SpirvLane::default(); 4]);
         for (lane, half) in halves.iter_mut().enumerate().take(operand.width()) {
-            let word = self.module.extract(Number::Uint, swizzled, lane);
-            *half = SwizzledId::whole(self.module.compute(Spv::Bitcast, Number::Half, 2, &[word]), 2).lane(0);
+            let word = self.module.extract(SpirvScalar::Uint, swizzled, lane);
+            *half = SwizzledId::whole(self.module.compute(Spv::Bitcast, SpirvScalar::Half, 2, &[word]), 2)
+                .lane(0);
         }
-        self.module.gather(Number::Half, &halves[..operand.width()])
+        self.module.gather(SpirvScalar::Half, &halves[..operand.width()])
     }
 
-    fn pack_words(&mut self, number: Number, operands: &[Operand]) -> Id {
+    fn pack_words(&mut self, number: SpirvScalar, operands: &[Operand]) -> Id {
         let lanes = operands[0].width();
-        if number == Number::Long && self.as_splat(operands[1]) == Some(0) {
+        if number == SpirvScalar::Long && self.as_splat(operands[1]) == Some(0) {
             let low = self.operand(operands[0]);
             return self.module.compute(Spv::UConvert, number, lanes, &[low]);
         }
         let halves = [self.swizzled(operands[0]), self.swizzled(operands[1])];
         let words = [0, 1, 2, 3].map(|word| halves[word % 2].lane(word / 2));
-        let words = self.module.gather(Number::Uint, &words[..lanes * 2]);
+        let words = self.module.gather(SpirvScalar::Uint, &words[..lanes * 2]);
         self.module.compute(Spv::Bitcast, number, lanes, &[words])
     }
 
     fn double_words(&mut self, operand: Operand, half: usize) -> SwizzledId {
         let swizzled = self.swizzled(operand);
-        let id =
-            self.module.compute(Spv::Bitcast, Number::Uint, usize::from(swizzled.width) * 2, &[swizzled.id]);
+        let id = self.module.compute(
+            Spv::Bitcast,
+            SpirvScalar::Uint,
+            usize::from(swizzled.width) * 2,
+            &[swizzled.id],
+        );
         let swizzle = Swizzle::new((0..operand.width()).map(|lane| swizzled.swizzle.get(lane) * 2 + half));
         SwizzledId { id, width: swizzled.width * 2, swizzle }
     }

@@ -6,33 +6,33 @@ use umbrage_base::Stage;
 use umbrage_vsir::{Flags, Inst, Op, Operand};
 
 use crate::Environment;
-use crate::emitter::Emitter;
-use crate::module::{Id, Words};
+use crate::emitter::SpirvEmitter;
+use crate::module::{Id, OperandWords};
 use crate::values::SwizzledId;
 
 /// A place that jumps go to.
 #[derive(Default)]
-struct Destination {
+struct BranchTarget {
     label: Id,
     /// For each jump, its block and then its arguments.
-    arrivals: Words,
+    arrivals: OperandWords,
 }
 
 #[derive(Default)]
-pub(crate) struct Construct {
+pub(crate) struct SpirvConstruct {
     opener: usize,
     outer_scope: u32,
-    merge: Destination,
+    merge: BranchTarget,
     /// The labels of the arms still to come, last first. 0 stands for an arm that needs no block.
     arms: SmallVec<[Id; 2]>,
     /// A loop's header, and its continue block.
     header: Id,
-    latch: Destination,
+    latch: BranchTarget,
     /// Where the header's phis take their value from the continue block.
     back_values: SmallVec<[usize; 4]>,
 }
 
-impl Emitter<'_> {
+impl SpirvEmitter<'_> {
     /// Translates a marker or a jump, and gives the position to go on from.
     pub(crate) fn control(&mut self, inst: &Inst, operands: &[Operand]) -> usize {
         match inst.op {
@@ -64,7 +64,7 @@ impl Emitter<'_> {
 
     /// Notes a jump from the current block, and gives the label that it goes to.
     fn arrive(&mut self, jump: &Inst) -> Id {
-        let mut arrival = Words::from_elem(self.module.block, 1);
+        let mut arrival = OperandWords::from_elem(self.module.block, 1);
         for &argument in self.function.operands(jump) {
             arrival.push(self.operand(argument));
         }
@@ -76,12 +76,12 @@ impl Emitter<'_> {
     }
 
     fn open(&mut self) -> Id {
-        let merge = Destination { label: self.module.id(), ..Destination::default() };
-        self.constructs.push(Construct { opener: self.position, merge, ..Construct::default() });
+        let merge = BranchTarget { label: self.module.id(), ..BranchTarget::default() };
+        self.constructs.push(SpirvConstruct { opener: self.position, merge, ..SpirvConstruct::default() });
         self.innermost().merge.label
     }
 
-    fn innermost(&mut self) -> &mut Construct {
+    fn innermost(&mut self) -> &mut SpirvConstruct {
         let last = self.constructs.len() - 1;
         &mut self.constructs[last]
     }
@@ -134,7 +134,7 @@ impl Emitter<'_> {
 
     fn open_switch(&mut self, inst: &Inst, selector: Operand) {
         let function = self.function;
-        let mut words = Words::from_slice(&[self.operand(selector), 0]);
+        let mut words = OperandWords::from_slice(&[self.operand(selector), 0]);
         let merge = self.open();
         let markers =
             std::iter::successors(Some(inst), |marker| function.insts().get(marker.offset as usize));
@@ -168,7 +168,7 @@ impl Emitter<'_> {
     }
 
     fn open_loop(&mut self, operands: &[Operand]) {
-        let first_values: Words = operands.iter().map(|&operand| self.operand(operand)).collect();
+        let first_values: OperandWords = operands.iter().map(|&operand| self.operand(operand)).collect();
         let (before, merge) = (self.module.block, self.open());
         let [header, latch, body] = [(); 3].map(|()| self.module.id());
         self.module.void(Spv::Branch, &[header]);
@@ -267,9 +267,9 @@ impl Emitter<'_> {
     }
 }
 
-impl Destination {
+impl BranchTarget {
     /// The operands of the phi for one of `params` arguments.
-    fn incoming(&self, index: usize, params: usize) -> Words {
+    fn incoming(&self, index: usize, params: usize) -> OperandWords {
         self.arrivals.chunks(params + 1).flat_map(|arrival| [arrival[index + 1], arrival[0]]).collect()
     }
 }

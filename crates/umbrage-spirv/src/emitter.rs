@@ -7,21 +7,21 @@ use umbrage_base::{Diagnostic, Model, Sources, Span, Stage};
 use umbrage_vsir::{Function, Inst, Op, Operand, Program, Traits};
 
 use crate::Options;
-use crate::control::Construct;
-use crate::module::{Id, Module, Section};
+use crate::control::SpirvConstruct;
+use crate::module::{Id, ModuleSection, SpirvModule};
 use crate::placed::Placed;
-use crate::resources::Resources;
-use crate::usage::{FunctionUsage, Usage, function_usage, usage};
+use crate::resources::DeclaredResources;
+use crate::usage::{FunctionUsage, ProgramUsage, function_usage, usage};
 use crate::values::SwizzledId;
 use crate::varyings::Varyings;
 
-pub(crate) struct Emitter<'a> {
+pub(crate) struct SpirvEmitter<'a> {
     pub program: &'a Program,
     pub options: &'a Options,
     pub stage: Stage,
-    pub module: Module,
-    pub usage: Usage,
-    pub resources: Resources,
+    pub module: SpirvModule,
+    pub usage: ProgramUsage,
+    pub resources: DeclaredResources,
     /// The part of the options' layout that this stage sees.
     pub layout: Option<&'a crate::PipelineLayout>,
     pub placed: Placed,
@@ -44,12 +44,12 @@ pub(crate) struct Emitter<'a> {
     pub variables: Vec<Id>,
     /// The tiled-resource status of each value that has one.
     pub statuses: FxHashMap<usize, Id>,
-    pub constructs: Vec<Construct>,
+    pub constructs: Vec<SpirvConstruct>,
     /// The block and the line of the last line marker.
     marked: (Id, Id, usize),
 }
 
-impl<'a> Emitter<'a> {
+impl<'a> SpirvEmitter<'a> {
     /// `no_function` stands in until one is written.
     pub(crate) fn new(
         program: &'a Program,
@@ -62,9 +62,9 @@ impl<'a> Emitter<'a> {
             program,
             options,
             stage: program.interface.profile.stage,
-            module: Module::new(options.environment, insts),
+            module: SpirvModule::new(options.environment, insts),
             usage: usage(program),
-            resources: Resources::new(program, options),
+            resources: DeclaredResources::new(program, options),
             layout: None,
             placed: Placed::default(),
             captures: Vec::new(),
@@ -182,12 +182,12 @@ impl<'a> Emitter<'a> {
             *self.host_constants.entry(inst.target).or_insert_with(|| {
                 let id = match (inst.ty.scalar, inst.offset) {
                     (umbrage_vsir::Scalar::Bool, 0) => {
-                        module.define(Section::Globals, Spv::SpecConstantFalse, ty, &[])
+                        module.define(ModuleSection::Globals, Spv::SpecConstantFalse, ty, &[])
                     }
                     (umbrage_vsir::Scalar::Bool, _) => {
-                        module.define(Section::Globals, Spv::SpecConstantTrue, ty, &[])
+                        module.define(ModuleSection::Globals, Spv::SpecConstantTrue, ty, &[])
                     }
-                    (_, bits) => module.define(Section::Globals, Spv::SpecConstant, ty, &[bits]),
+                    (_, bits) => module.define(ModuleSection::Globals, Spv::SpecConstant, ty, &[bits]),
                 };
                 module.decorate(id, spirv::Decoration::SpecId, Some(inst.target));
                 id
@@ -212,7 +212,7 @@ impl<'a> Emitter<'a> {
 
     pub(crate) fn name(&mut self, id: Id, name: std::fmt::Arguments) {
         if self.sources.is_some() {
-            self.module.text(Section::Names, Spv::Name, id, &name.to_string());
+            self.module.text(ModuleSection::Names, Spv::Name, id, &name.to_string());
         }
     }
 
@@ -224,7 +224,7 @@ impl<'a> Emitter<'a> {
         let file = self.files.entry(place.file);
         let file = *file.or_insert_with(|| {
             let id = module.id();
-            module.text(Section::Strings, Spv::String, id, place.file);
+            module.text(ModuleSection::Strings, Spv::String, id, place.file);
             id
         });
         let mark = (module.block, file, place.line);

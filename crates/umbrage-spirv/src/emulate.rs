@@ -3,10 +3,10 @@
 use spirv::{GlslStd450Op as Glsl, Op as Spv};
 use umbrage_vsir::{Op, Operand, Scalar};
 
-use crate::emitter::Emitter;
+use crate::emitter::SpirvEmitter;
 use crate::module::Id;
-use crate::module::Number::{self, Bool, Float, Uint};
-use crate::values::{Lane, SwizzledId};
+use crate::module::SpirvScalar::{self, Bool, Float, Uint};
+use crate::values::{SpirvLane, SwizzledId};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum IntegerSign {
@@ -14,11 +14,11 @@ pub(crate) enum IntegerSign {
     Unsigned,
 }
 
-impl Emitter<'_> {
+impl SpirvEmitter<'_> {
     /// A divisor of 0 gives all ones.
     pub(crate) fn divide(&mut self, op: Spv, operands: &[Operand]) -> Id {
         let (lanes, [dividend, divisor, ..]) = (operands[0].width(), self.ids(operands));
-        let (module, number) = (&mut self.module, Number::from(operands[0].scalar));
+        let (module, number) = (&mut self.module, SpirvScalar::from(operands[0].scalar));
         if self.function.constant(operands[1]).is_some_and(|constant| !constant.bits[..lanes].contains(&0)) {
             return module.compute(op, number, lanes, &[dividend, divisor]);
         }
@@ -79,12 +79,12 @@ impl Emitter<'_> {
         let room = self.module.pure(Spv::ISub, ty, &[word, offset]);
         let width = self.module.glsl(Glsl::UMin, ty, &[width, room]);
         let sources = [self.swizzled(operands[2]), self.swizzled(operands[operands.len() - 1])];
-        let mut results = [Lane::default(); 4];
+        let mut results = [SpirvLane::default(); 4];
         for (lane, result) in results.iter_mut().enumerate().take(lanes) {
             let [offset, width] =
                 [offset, width].map(|id| self.module.extract(Uint, SwizzledId::whole(id, lanes), lane));
             let sources = sources.map(|swizzled| self.module.extract(Uint, swizzled, lane));
-            *result = Lane::scalar(field(self, sources, offset, width, 1));
+            *result = SpirvLane::scalar(field(self, sources, offset, width, 1));
         }
         self.module.gather(Uint, &results[..lanes])
     }
@@ -113,9 +113,9 @@ impl Emitter<'_> {
     pub(crate) fn clamped_integer(&mut self, sign: IntegerSign, result: Scalar, operand: Operand) -> Id {
         let is_signed = sign == IntegerSign::Signed;
         let (mut number, lanes, mut value) =
-            (Number::from(operand.scalar), operand.width(), self.operand(operand));
-        let (module, integer) = (&mut self.module, Number::from(result));
-        if number == Number::Half {
+            (SpirvScalar::from(operand.scalar), operand.width(), self.operand(operand));
+        let (module, integer) = (&mut self.module, SpirvScalar::from(result));
+        if number == SpirvScalar::Half {
             (number, value) = (Float, module.compute(Spv::FConvert, Float, lanes, &[value]));
         }
         let most = u64::MAX >> (u32::from(is_signed) + if result == Scalar::Long { 0 } else { 32 });
@@ -160,22 +160,22 @@ impl Emitter<'_> {
         let exact =
             SwizzledId::whole(module.compute(Spv::Select, Float, lanes, &[is_finite, cut, value]), lanes);
 
-        let (zero, mut halves) = (Lane::scalar(module.reals(Float, 1, 0.0)), [Lane::default(); 4]);
+        let (zero, mut halves) = (SpirvLane::scalar(module.reals(Float, 1, 0.0)), [SpirvLane::default(); 4]);
         for (lane, half) in halves.iter_mut().enumerate().take(lanes) {
-            let float = Lane::scalar(module.extract(Float, exact, lane));
+            let float = SpirvLane::scalar(module.extract(Float, exact, lane));
             let pair = module.gather(Float, &[float, zero]);
-            *half = Lane::scalar(module.glsl(Glsl::PackHalf2x16, word, &[pair]));
+            *half = SpirvLane::scalar(module.glsl(Glsl::PackHalf2x16, word, &[pair]));
         }
         module.gather(Uint, &halves[..lanes])
     }
 
-    fn widen_half(&mut self, half: Id) -> Lane {
+    fn widen_half(&mut self, half: Id) -> SpirvLane {
         let ty = self.module.ty(Float, 2);
         SwizzledId::whole(self.module.glsl(Glsl::UnpackHalf2x16, ty, &[half]), 2).lane(0)
     }
 
     pub(crate) fn widen_halves(&mut self, halves: SwizzledId, lanes: usize) -> Id {
-        let mut floats = [Lane::default(); 4];
+        let mut floats = [SpirvLane::default(); 4];
         for (lane, float) in floats.iter_mut().enumerate().take(lanes) {
             let half = self.module.extract(Uint, halves, lane);
             *float = self.widen_half(half);
@@ -187,7 +187,7 @@ impl Emitter<'_> {
     pub(crate) fn signed_low_bits(&mut self, operand: Operand, bits: u32) -> Id {
         if let Some(constant) = self.function.constant(operand) {
             let extend = |lane: u64| u64::from(((lane as i32) << (32 - bits) >> (32 - bits)) as u32);
-            return self.module.constant(Number::Sint, &constant.bits.map(extend)[..operand.width()]);
+            return self.module.constant(SpirvScalar::Sint, &constant.bits.map(extend)[..operand.width()]);
         }
         let ids = [self.operand(operand), self.module.uint(0), self.module.uint(bits)];
         self.module.compute(Spv::BitFieldSExtract, Uint, operand.width(), &ids)

@@ -4,20 +4,20 @@ use spirv::{Capability, Decoration, ExecutionMode, StorageClass};
 use umbrage_interface::Element;
 
 use crate::Capture;
-use crate::emitter::Emitter;
-use crate::module::{Id, Number};
-use crate::values::Lane;
-use crate::varyings::Signature;
+use crate::emitter::SpirvEmitter;
+use crate::module::{Id, SpirvScalar};
+use crate::values::SpirvLane;
+use crate::varyings::SignatureKind;
 
 fn captures(capture: &Capture, element: &Element) -> bool {
     (capture.stream, capture.index) == (element.stream, element.index)
         && capture.semantic.eq_ignore_ascii_case(&element.semantic)
 }
 
-impl Emitter<'_> {
+impl SpirvEmitter<'_> {
     /// Gives the variable of each capture.
     pub(crate) fn declare_captures(&mut self) -> Vec<Id> {
-        let (options, outputs) = (self.options, self.elements(Signature::Output));
+        let (options, outputs) = (self.options, self.elements(SignatureKind::Output));
         let mut variables = Vec::new();
         // They follow the locations of all streams, four components in each.
         let (mut location, mut component) = (self.output_locations(), 0);
@@ -38,7 +38,7 @@ impl Emitter<'_> {
             {
                 (location, component) = (location + 1, 0);
             }
-            let ty = self.module.ty(Number::Uint, width);
+            let ty = self.module.ty(SpirvScalar::Uint, width);
             let variable = self.module.variable(StorageClass::Output, ty);
             let decorations = [
                 (Decoration::Location, location),
@@ -65,18 +65,21 @@ impl Emitter<'_> {
     }
 
     /// Copies lanes that are being stored to an output.
-    pub(crate) fn capture(&mut self, element: &Element, number: Number, lanes: &[Option<Lane>; 4]) {
+    pub(crate) fn capture(&mut self, element: &Element, number: SpirvScalar, lanes: &[Option<SpirvLane>; 4]) {
         for (position, capture) in
             self.options.captures.iter().enumerate().filter(|it| captures(it.1, element))
         {
             let Some(&variable) = self.captures.get(position) else { return };
             let words = lanes.map(|lane| {
                 let lane = lane?;
-                Some(Lane { id: self.module.cast(lane.id, number, Number::Uint, lane.width.into()), ..lane })
+                Some(SpirvLane {
+                    id: self.module.cast(lane.id, number, SpirvScalar::Uint, lane.width.into()),
+                    ..lane
+                })
             });
             self.store_lanes(
                 StorageClass::Output,
-                Number::Uint,
+                SpirvScalar::Uint,
                 &[variable],
                 &words[capture.components.clone()],
             );

@@ -4,38 +4,38 @@ use spirv::{Capability, Decoration, Op as Spv, StorageClass};
 use umbrage_interface::{Dimension, RegisterClass, Resource, ResourceKind};
 use umbrage_vsir::{Flags, Inst, Op, Operand};
 
-use crate::emitter::Emitter;
+use crate::emitter::SpirvEmitter;
 use crate::image_types::is_multisampled;
 use crate::module::Id;
-use crate::pipeline::{Slot, slot};
-use crate::resources::{Declared, Part};
+use crate::pipeline::{SpaceAndRegister, slot};
+use crate::resources::{ResourceVariable, SecondVariable};
 use crate::usage::memory_index;
 use crate::{Environment, Options};
 
 /// What a handle names.
 #[derive(Clone, Copy)]
-struct Symbol<'a> {
+struct HandleSymbol<'a> {
     /// The instruction that gives the handle.
     inst: &'a Inst,
     /// Among the resources and then the shared memories.
     index: usize,
     resource: Option<&'a Resource>,
     /// Its variable, if an earlier use has declared that.
-    declared: Option<Declared>,
+    declared: Option<ResourceVariable>,
 }
 
 /// A resource or shared memory, ready to access.
-pub(crate) struct Handle<'a> {
+pub(crate) struct ResourceAccess<'a> {
     pub resource: Option<&'a Resource>,
-    pub declared: Declared,
+    pub declared: ResourceVariable,
     /// The index in an array of resources, or 0.
     element: Id,
     /// Its own register, unless an index that is not constant chooses it.
-    pub slot: Option<Slot>,
+    pub slot: Option<SpaceAndRegister>,
     pub is_non_uniform: bool,
 }
 
-impl Handle<'_> {
+impl ResourceAccess<'_> {
     pub(crate) fn dimension(&self) -> Dimension {
         self.resource.map_or(Dimension::None, |resource| resource.dimension)
     }
@@ -93,25 +93,25 @@ fn indexing_capabilities(options: &Options, resource: &Resource) -> [Capability;
     }
 }
 
-impl<'a> Emitter<'a> {
-    pub(crate) fn handle(&mut self, operand: Operand) -> Handle<'a> {
+impl<'a> SpirvEmitter<'a> {
+    pub(crate) fn handle(&mut self, operand: Operand) -> ResourceAccess<'a> {
         self.dereference(self.look_up(operand), None)
     }
 
-    pub(crate) fn part(&mut self, operand: Operand, part: Part) -> Handle<'a> {
+    pub(crate) fn part(&mut self, operand: Operand, part: SecondVariable) -> ResourceAccess<'a> {
         self.dereference(self.look_up(operand), Some(part))
     }
 
-    fn look_up(&self, operand: Operand) -> Symbol<'a> {
+    fn look_up(&self, operand: Operand) -> HandleSymbol<'a> {
         let inst = &self.function.insts()[operand.value.inst().unwrap_or_default()];
         let index = memory_index(self.program, inst);
         let resource = self.program.interface.resources.get(index);
-        Symbol { inst, index, resource, declared: self.resources.declared[index] }
+        HandleSymbol { inst, index, resource, declared: self.resources.declared[index] }
     }
 
     /// Declares the symbol's variable if this is its first use, and computes its index in an array of descriptors.
-    fn dereference(&mut self, symbol: Symbol<'a>, part: Option<Part>) -> Handle<'a> {
-        let (Symbol { inst, index, resource, declared }, program, function) =
+    fn dereference(&mut self, symbol: HandleSymbol<'a>, part: Option<SecondVariable>) -> ResourceAccess<'a> {
+        let (HandleSymbol { inst, index, resource, declared }, program, function) =
             (symbol, self.program, self.function);
         let declared = match (resource, declared) {
             (Some(resource), _) if let Some(part) = part => self.declare_part(index, resource, part),
@@ -119,8 +119,13 @@ impl<'a> Emitter<'a> {
             (Some(resource), None) => self.declare_resource(index, resource),
             (None, None) => self.declare_shared(index, program.shared[inst.target as usize]),
         };
-        let mut handle =
-            Handle { resource, declared, element: 0, slot: resource.map(slot), is_non_uniform: false };
+        let mut handle = ResourceAccess {
+            resource,
+            declared,
+            element: 0,
+            slot: resource.map(slot),
+            is_non_uniform: false,
+        };
         if let Some(resource) = resource.filter(|resource| inst.op != Op::Shared && resource.count != 1) {
             let element = function.operands(inst)[0];
             handle.element = self.operand(element);
@@ -168,7 +173,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// A pointer to the part of a resource at up to four `indices`.
-    pub(crate) fn pointer_into(&mut self, handle: &Handle, pointee: Id, indices: &[Id]) -> Id {
+    pub(crate) fn pointer_into(&mut self, handle: &ResourceAccess, pointee: Id, indices: &[Id]) -> Id {
         let first = 1 + usize::from(handle.element != 0);
         if first + indices.len() == 1 {
             return handle.declared.variable;
@@ -180,7 +185,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Loads an image or a sampler.
-    pub(crate) fn object(&mut self, handle: &Handle) -> Id {
+    pub(crate) fn object(&mut self, handle: &ResourceAccess) -> Id {
         if handle.is_absorbed() {
             let pair = self.combined_sampler(handle, None);
             return self.module.pure(Spv::Image, handle.declared.ty, &[pair]);
@@ -196,7 +201,7 @@ mod tests {
     use umbrage_interface::{Resource, ResourceKind};
     use umbrage_vsir::{Builder, Role};
 
-    use crate::emitter::Emitter;
+    use crate::emitter::SpirvEmitter;
 
     #[test]
     fn looking_up_emits_nothing_and_dereferencing_does() {
@@ -204,8 +209,9 @@ mod tests {
         program.interface.resources.push(Resource::new("bytes", ResourceKind::Raw));
         let mut builder = Builder::new(Role::Main, 1);
         let (operand, function, options) = (builder.handle(0), builder.finish(), Default::default());
-        let mut emitter = Emitter::new(&program, &options, None, &function);
-        let words = |emitter: &mut Emitter| emitter.module.finish(ExecutionModel::Fragment, "main").unwrap();
+        let mut emitter = SpirvEmitter::new(&program, &options, None, &function);
+        let words =
+            |emitter: &mut SpirvEmitter| emitter.module.finish(ExecutionModel::Fragment, "main").unwrap();
 
         let before = words(&mut emitter);
         let symbol = emitter.look_up(operand);

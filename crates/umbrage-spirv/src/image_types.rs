@@ -3,8 +3,8 @@
 use spirv::{Capability, Dim, ImageFormat, Op as Spv};
 use umbrage_interface::{Dimension, RegisterClass, Resource, ResourceKind, TexelType};
 
-use crate::emitter::Emitter;
-use crate::module::{Id, Number, Section};
+use crate::emitter::SpirvEmitter;
+use crate::module::{Id, ModuleSection, SpirvScalar};
 use crate::usage::MemoryUse;
 
 /// In Vulkan, an image of one sample is not multisampled.
@@ -23,14 +23,14 @@ fn image_format(name: &str) -> Option<ImageFormat> {
     ImageFormat::from_u32(names.into_iter().position(|known| known == name)? as u32)
 }
 
-impl Emitter<'_> {
+impl SpirvEmitter<'_> {
     /// The texel buffer that stands for a raw or structured buffer, or for its counter.
     pub(crate) fn words_image_type(&mut self, resource: &Resource) -> Id {
         let is_uav = resource.kind.class() == RegisterClass::UnorderedAccess;
         let kind = if is_uav { ResourceKind::RwTexture } else { ResourceKind::Texture };
         let typed =
             Resource { dimension: Dimension::Buffer, texel: TexelType::Uint, ..Resource::new("", kind) };
-        self.image_type(&typed, Number::Uint, MemoryUse { atomics: true, ..MemoryUse::default() })
+        self.image_type(&typed, SpirvScalar::Uint, MemoryUse { atomics: true, ..MemoryUse::default() })
     }
 
     /// A storage image has no format, unless atomics or the source need one.
@@ -53,7 +53,7 @@ impl Emitter<'_> {
         }
     }
 
-    pub(crate) fn image_type(&mut self, resource: &Resource, number: Number, usage: MemoryUse) -> Id {
+    pub(crate) fn image_type(&mut self, resource: &Resource, number: SpirvScalar, usage: MemoryUse) -> Id {
         use Dimension::*;
         let is_attachment = resource.vulkan.input_attachment.is_some();
         let is_storage = resource.kind == ResourceKind::RwTexture || is_attachment;
@@ -79,7 +79,7 @@ impl Emitter<'_> {
         if let Some(&(_, id)) = self.resources.images.iter().find(|image| image.0 == operands) {
             return id;
         }
-        let id = self.module.define(Section::Globals, Spv::TypeImage, 0, &operands);
+        let id = self.module.define(ModuleSection::Globals, Spv::TypeImage, 0, &operands);
         self.resources.images.push((operands, id));
         id
     }

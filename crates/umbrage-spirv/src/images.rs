@@ -4,24 +4,24 @@ use spirv::{Capability, ImageFormat, ImageOperands, Op as Spv};
 use umbrage_interface::Dimension;
 use umbrage_vsir::{Inst, Op, Operand, Swizzle};
 
-use crate::emitter::Emitter;
-use crate::handles::Handle;
-use crate::module::{Id, Number, Words};
+use crate::emitter::SpirvEmitter;
+use crate::handles::ResourceAccess;
+use crate::module::{Id, OperandWords, SpirvScalar};
 use crate::usage::{STATUS, memory_index};
 use crate::values::SwizzledId;
 
 /// An image instruction being put together. Its optional operands must be added in the order of their flags.
-struct Access {
+struct ImageInstruction {
     /// Without and with a residency code.
     ops: [Spv; 2],
-    words: Words,
+    words: OperandWords,
     /// The position in `words` of the mask of optional operands.
     mask: Option<usize>,
 }
 
-impl Access {
+impl ImageInstruction {
     fn new(ops: [Spv; 2], operands: &[Id]) -> Self {
-        Self { ops, words: Words::from_slice(operands), mask: None }
+        Self { ops, words: OperandWords::from_slice(operands), mask: None }
     }
 
     fn add(&mut self, flag: ImageOperands, operands: &[Id]) {
@@ -32,9 +32,9 @@ impl Access {
     }
 }
 
-impl<'a> Emitter<'a> {
+impl<'a> SpirvEmitter<'a> {
     /// The texture, and its pairing with the sampler.
-    pub(crate) fn sampled_image(&mut self, operands: &[Operand]) -> (Handle<'a>, Id) {
+    pub(crate) fn sampled_image(&mut self, operands: &[Operand]) -> (ResourceAccess<'a>, Id) {
         let (texture, sampler) = (self.handle(operands[0]), self.handle(operands[1]));
         if texture.is_absorbed() || sampler.is_absorbed() {
             let id = self.combined_sampler(&texture, Some(&sampler));
@@ -51,7 +51,7 @@ impl<'a> Emitter<'a> {
         (texture, id)
     }
 
-    fn add_offset(&mut self, access: &mut Access, offset: Operand, bits: u32) {
+    fn add_offset(&mut self, access: &mut ImageInstruction, offset: Operand, bits: u32) {
         if offset.is_none() || self.as_splat(offset) == Some(0) {
             return;
         }
@@ -78,7 +78,7 @@ impl<'a> Emitter<'a> {
             Op::Gather => [Spv::ImageGather, Spv::ImageSparseGather],
             _ => [Spv::ImageDrefGather, Spv::ImageSparseDrefGather],
         };
-        let mut access = Access::new(ops, &[image, self.coordinates(operands[2])]);
+        let mut access = ImageInstruction::new(ops, &[image, self.coordinates(operands[2])]);
         let [first, second, ..] = self.ids(&operands[4..]);
         match inst.op {
             Op::SampleBias => access.add(ImageOperands::BIAS, &[first]),
@@ -89,7 +89,7 @@ impl<'a> Emitter<'a> {
             _ => {}
         }
         if inst.op == Op::SampleCompareZero {
-            access.add(ImageOperands::LOD, &[self.module.reals(Number::Float, 1, 0.0)]);
+            access.add(ImageOperands::LOD, &[self.module.reals(SpirvScalar::Float, 1, 0.0)]);
         }
         if !texture.dimension().is_cube() {
             self.add_offset(
@@ -114,7 +114,7 @@ impl<'a> Emitter<'a> {
         if is_prefix { swizzled.id } else { self.operand(operand) }
     }
 
-    fn read_image(&mut self, inst: &Inst, image: &Handle, access: &Access) -> SwizzledId {
+    fn read_image(&mut self, inst: &Inst, image: &ResourceAccess, access: &ImageInstruction) -> SwizzledId {
         let (number, lanes) = (image.declared.number, usize::from(inst.ty.lanes));
         let ty = self.module.ty(number, lanes);
         // Vulkan has no residency codes for buffers.
@@ -124,17 +124,17 @@ impl<'a> Emitter<'a> {
         } else {
             let module = &mut self.module;
             module.capability(Capability::SparseResidency);
-            let code = module.ty(Number::Uint, 1);
+            let code = module.ty(SpirvScalar::Uint, 1);
             let pair = module.global(Spv::TypeStruct, 0, &[code, ty]);
             let pair = module.op(access.ops[1], pair, &access.words);
             let code = module.op(Spv::CompositeExtract, code, &[pair, 0]);
-            let is_resident = module.compute(Spv::ImageSparseTexelsResident, Number::Bool, 1, &[code]);
+            let is_resident = module.compute(Spv::ImageSparseTexelsResident, SpirvScalar::Bool, 1, &[code]);
             self.statuses.insert(self.position, module.mask(1, is_resident));
             module.op(Spv::CompositeExtract, ty, &[pair, 1])
         };
-        if number == Number::Long {
+        if number == SpirvScalar::Long {
             let long = self.module.extract(number, SwizzledId::whole(texel, lanes), 0);
-            let words = self.module.compute(Spv::Bitcast, Number::Uint, 2, &[long]);
+            let words = self.module.compute(Spv::Bitcast, SpirvScalar::Uint, 2, &[long]);
             return SwizzledId { swizzle: Swizzle::new([0, 1, 0, 1]), ..SwizzledId::whole(words, 2) };
         }
         SwizzledId::whole(self.module.cast(texel, number, inst.ty.scalar.into(), lanes), lanes)
@@ -174,7 +174,7 @@ impl<'a> Emitter<'a> {
             self.enable_unformatted(operands[0], Capability::StorageImageReadWithoutFormat);
         }
         let coordinates = if is_attachment { self.module.uints(2, 0) } else { self.operand(operands[1]) };
-        let mut access = Access::new(ops, &[self.object(&handle), coordinates]);
+        let mut access = ImageInstruction::new(ops, &[self.object(&handle), coordinates]);
         let is_multisampled = handle.is_multisampled();
         if let Some(level) = operands[3].present().filter(|_| !is_multisampled && !is_attachment) {
             let level =
@@ -194,11 +194,11 @@ impl<'a> Emitter<'a> {
             return self.store_word_texel(&handle, operands);
         }
         self.enable_unformatted(operands[0], Capability::StorageImageWriteWithoutFormat);
-        let texel = if handle.declared.number == Number::Long {
-            let data = self.swizzled_as(operands[2], Number::Uint);
-            let words = self.module.gather(Number::Uint, &[data.lane(0), data.lane(1)]);
-            let long = self.module.compute(Spv::Bitcast, Number::Long, 1, &[words]);
-            self.module.splat(Number::Long, long, 4)
+        let texel = if handle.declared.number == SpirvScalar::Long {
+            let data = self.swizzled_as(operands[2], SpirvScalar::Uint);
+            let words = self.module.gather(SpirvScalar::Uint, &[data.lane(0), data.lane(1)]);
+            let long = self.module.compute(Spv::Bitcast, SpirvScalar::Long, 1, &[words]);
+            self.module.splat(SpirvScalar::Long, long, 4)
         } else {
             self.operand_as(operands[2], handle.declared.number)
         };

@@ -47,8 +47,8 @@ pub use binding::{Binding, bindings, declaration_order};
 pub use module::disassemble;
 pub use options::{Denormals, Environment, Options, Shift};
 pub use pipeline::{
-    BufferDescriptors, BufferWord, Capture, CombinedSampler, Descriptors, Holds, PipelineLayout,
-    PushConstants, Slot,
+    BufferDescriptors, BufferWord, Capture, CombinedSampler, DescriptorKinds, PipelineLayout,
+    PlacedDescriptors, PushConstants, SpaceAndRegister,
 };
 pub use queries::SAMPLE_COUNT_CONSTANT;
 pub use stage::write;

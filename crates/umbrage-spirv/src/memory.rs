@@ -5,19 +5,19 @@ use umbrage_base::Stage;
 use umbrage_interface::ResourceKind;
 use umbrage_vsir::{AtomicOp, Barrier, Inst, Op, Operand, Scalar, Swizzle, Variable, lanes_of};
 
-use crate::emitter::Emitter;
-use crate::handles::Handle;
-use crate::module::{Id, Number, Words};
-use crate::resources::{Layout, Part};
-use crate::values::{Lane, SwizzledId};
-use crate::varying_access::Path;
+use crate::emitter::SpirvEmitter;
+use crate::handles::ResourceAccess;
+use crate::module::{Id, OperandWords, SpirvScalar};
+use crate::resources::{BufferShape, SecondVariable};
+use crate::values::{SpirvLane, SwizzledId};
+use crate::varying_access::AccessPath;
 
 /// A table ends in a row of zeros, which is what Direct3D reads outside it.
 fn declared_rows(variable: &Variable) -> u32 {
     variable.rows.saturating_add(variable.table.as_ref().is_some_and(|table| !table.is_empty()).into())
 }
 
-impl Emitter<'_> {
+impl SpirvEmitter<'_> {
     pub(crate) fn declare_variables(&mut self) {
         self.variables.clear();
         for (index, variable) in self.function.variables.iter().enumerate() {
@@ -29,11 +29,11 @@ impl Emitter<'_> {
     fn declare_variable(&mut self, variable: &Variable) -> Id {
         let row = self.ty(variable.row);
         let ty = self.module.array(row, declared_rows(variable));
-        let mut operands = Words::from_elem(StorageClass::Function as u32, 1);
+        let mut operands = OperandWords::from_elem(StorageClass::Function as u32, 1);
         if let Some(table) = variable.table.as_ref().filter(|table| !table.is_empty()) {
             let lanes = variable.row.lanes.into();
             let rows = table.chunks(lanes).chain([&[0; 4][..lanes]]);
-            let rows: Words =
+            let rows: OperandWords =
                 rows.map(|lanes| self.module.constant(variable.row.scalar.into(), lanes)).collect();
             operands.push(self.module.global(Spv::ConstantComposite, ty, &rows));
         }
@@ -66,7 +66,7 @@ impl Emitter<'_> {
     }
 
     pub(crate) fn at_most(&mut self, index: Id, last: u32) -> Id {
-        let (ty, last) = (self.module.ty(Number::Uint, 1), self.module.uint(last));
+        let (ty, last) = (self.module.ty(SpirvScalar::Uint, 1), self.module.uint(last));
         self.module.glsl(Glsl::UMin, ty, &[index, last])
     }
 
@@ -80,7 +80,7 @@ impl Emitter<'_> {
             self.store_lanes(StorageClass::Function, row.scalar.into(), &path, &lanes[..row.lanes.into()]);
             return SwizzledId::NONE;
         }
-        let mut path = Path::from_slice(&path);
+        let mut path = AccessPath::from_slice(&path);
         let lanes = self.narrow(&mut path, row.lanes.into());
         let ty = self.module.ty(row.scalar.into(), lanes);
         let pointer = self.module.chain(StorageClass::Function, ty, &path);
@@ -88,7 +88,7 @@ impl Emitter<'_> {
     }
 
     /// If just one lane of the vector at `path` is read, leads the path to it. Gives the width that is left.
-    fn narrow(&mut self, path: &mut Path, width: usize) -> usize {
+    fn narrow(&mut self, path: &mut AccessPath, width: usize) -> usize {
         let Some(lane) = self.uses.only_lane(self.position).filter(|_| width > 1) else { return width };
         path.push(self.module.uint(lane as u32));
         1
@@ -103,24 +103,29 @@ impl Emitter<'_> {
         if !self.is_dynamic(operands[1]) && known_row >= handle.declared.layout.elements {
             return SwizzledId::whole(self.module.constant(inst.ty.scalar.into(), &[0]), 1);
         }
-        let mut path = Path::from_slice(&[self.module.uint(0), self.index(operands[1], inst.offset)]);
+        let mut path = AccessPath::from_slice(&[self.module.uint(0), self.index(operands[1], inst.offset)]);
         let lanes = self.narrow(&mut path, 4);
-        let ty = self.module.ty(Number::Float, lanes);
+        let ty = self.module.ty(SpirvScalar::Float, lanes);
         let pointer = self.pointer_into(&handle, ty, &path);
         let value = self.module.op(Spv::Load, ty, &[pointer]);
-        SwizzledId::whole(self.module.cast(value, Number::Float, inst.ty.scalar.into(), lanes), lanes)
+        SwizzledId::whole(self.module.cast(value, SpirvScalar::Float, inst.ty.scalar.into(), lanes), lanes)
     }
 
     /// The indices of the row that holds a word of an access, and the word's lane in it. There is no row for a word
     /// that is known to be outside its element.
-    fn row_of(&mut self, handle: &Handle, operands: &[Operand], word: u32) -> Option<(Path, usize)> {
-        let (&[_, element, offset, ..], Layout { elements, rows, row_words, .. }) =
+    fn row_of(
+        &mut self,
+        handle: &ResourceAccess,
+        operands: &[Operand],
+        word: u32,
+    ) -> Option<(AccessPath, usize)> {
+        let (&[_, element, offset, ..], BufferShape { elements, rows, row_words, .. }) =
             (operands, handle.declared.layout)
         else {
             return None;
         };
         let is_shared = handle.resource.is_none();
-        let mut path = Path::from_iter((!is_shared).then(|| self.module.uint(0)));
+        let mut path = AccessPath::from_iter((!is_shared).then(|| self.module.uint(0)));
         if !element.is_none() {
             path.push(if is_shared {
                 self.clamped_index(element, 0, elements)
@@ -147,8 +152,8 @@ impl Emitter<'_> {
     }
 
     /// The short or the long that an access names.
-    fn flat_pointer(&mut self, operands: &[Operand], number: Number) -> Id {
-        let (handle, ty) = (self.part(operands[0], Part::Flat(number)), self.module.ty(number, 1));
+    fn flat_pointer(&mut self, operands: &[Operand], number: SpirvScalar) -> Id {
+        let (handle, ty) = (self.part(operands[0], SecondVariable::Flat(number)), self.module.ty(number, 1));
         let Some(resource) = handle.resource else {
             let element = self.clamped_index(operands[1], 0, handle.declared.layout.elements);
             return self.pointer_into(&handle, ty, &[element]);
@@ -166,7 +171,7 @@ impl Emitter<'_> {
             index = if known == Some(0) {
                 first
             } else {
-                self.module.compute(Spv::IAdd, Number::Uint, 1, &[first, index])
+                self.module.compute(Spv::IAdd, SpirvScalar::Uint, 1, &[first, index])
             };
         }
         let member = self.module.uint(0);
@@ -174,10 +179,11 @@ impl Emitter<'_> {
     }
 
     pub(crate) fn access_short(&mut self, operands: &[Operand]) -> SwizzledId {
-        let (pointer, ty) = (self.flat_pointer(operands, Number::Short), self.module.ty(Number::Short, 1));
+        let (pointer, ty) =
+            (self.flat_pointer(operands, SpirvScalar::Short), self.module.ty(SpirvScalar::Short, 1));
         let Some(&data) = operands.get(3) else {
             let short = self.module.op(Spv::Load, ty, &[pointer]);
-            return SwizzledId::whole(self.module.compute(Spv::UConvert, Number::Uint, 1, &[short]), 1);
+            return SwizzledId::whole(self.module.compute(Spv::UConvert, SpirvScalar::Uint, 1, &[short]), 1);
         };
         let word = self.operand(data);
         let short = self.module.pure(Spv::UConvert, ty, &[word]);
@@ -186,7 +192,8 @@ impl Emitter<'_> {
     }
 
     fn access_long(&mut self, operands: &[Operand]) -> SwizzledId {
-        let (pointer, ty) = (self.flat_pointer(operands, Number::Long), self.module.ty(Number::Long, 1));
+        let (pointer, ty) =
+            (self.flat_pointer(operands, SpirvScalar::Long), self.module.ty(SpirvScalar::Long, 1));
         let Some(&data) = operands.get(3) else {
             return SwizzledId::whole(self.module.op(Spv::Load, ty, &[pointer]), 1);
         };
@@ -204,12 +211,12 @@ impl Emitter<'_> {
             return self.load_texel_words(&handle, inst, operands);
         }
         let width = if wanted.is_power_of_two() { 1 } else { handle.declared.layout.row_words as usize };
-        let ty = self.module.ty(Number::Uint, width);
-        let (mut lanes, mut places, mut count) = ([Lane::default(); 4], [0; 4], 0);
-        let mut loaded = (Path::new(), 0);
+        let ty = self.module.ty(SpirvScalar::Uint, width);
+        let (mut lanes, mut places, mut count) = ([SpirvLane::default(); 4], [0; 4], 0);
+        let mut loaded = (AccessPath::new(), 0);
         for word in lanes_of(wanted) {
             lanes[count] = match self.row_of(&handle, operands, word as u32) {
-                None => Lane::scalar(self.module.uint(0)),
+                None => SpirvLane::scalar(self.module.uint(0)),
                 Some((mut row, lane)) => {
                     row.extend(
                         (width == 1 && handle.declared.layout.row_words > 1)
@@ -233,17 +240,17 @@ impl Emitter<'_> {
             },
             lanes => SwizzledId {
                 swizzle: Swizzle::new(places),
-                ..SwizzledId::whole(self.module.gather(Number::Uint, lanes), count)
+                ..SwizzledId::whole(self.module.gather(SpirvScalar::Uint, lanes), count)
             },
         };
-        self.module.cast_swizzled(swizzled, Number::Uint, inst.ty.scalar.into())
+        self.module.cast_swizzled(swizzled, SpirvScalar::Uint, inst.ty.scalar.into())
     }
 
     pub(crate) fn store_buffer(&mut self, operands: &[Operand]) -> SwizzledId {
         if operands[3].scalar == Scalar::Long {
             return self.access_long(operands);
         }
-        let (handle, data) = (self.handle(operands[0]), self.swizzled_as(operands[3], Number::Uint));
+        let (handle, data) = (self.handle(operands[0]), self.swizzled_as(operands[3], SpirvScalar::Uint));
         if handle.declared.class == StorageClass::UniformConstant {
             return self.store_texel_words(&handle, operands, data);
         }
@@ -255,8 +262,10 @@ impl Emitter<'_> {
             let width = if lane == 0 && words - word >= row_words { row_words } else { 1 };
             row.extend((width < row_words).then(|| self.module.uint(lane as u32)));
             let lanes = [0, 1, 2, 3].map(|lane| data.lane((word + lane) % 4));
-            let (ty, value) =
-                (self.module.ty(Number::Uint, width), self.module.gather(Number::Uint, &lanes[..width]));
+            let (ty, value) = (
+                self.module.ty(SpirvScalar::Uint, width),
+                self.module.gather(SpirvScalar::Uint, &lanes[..width]),
+            );
             let pointer = self.pointer_into(&handle, ty, &row);
             self.module.void(Spv::Store, &[pointer, value]);
             word += width;
@@ -267,13 +276,14 @@ impl Emitter<'_> {
     pub(crate) fn atomic(&mut self, inst: &Inst, operands: &[Operand]) -> SwizzledId {
         let handle = self.handle(operands[0]);
         let (is_image, result) =
-            (handle.declared.class == StorageClass::UniformConstant, Number::from(inst.ty.scalar));
+            (handle.declared.class == StorageClass::UniformConstant, SpirvScalar::from(inst.ty.scalar));
         let number = if is_image { handle.declared.number } else { result };
         let operation = inst.atomic_op().unwrap_or(AtomicOp::Add);
-        if number == Number::Float && operation != AtomicOp::Exchange || number.bytes() != result.bytes() {
+        if number == SpirvScalar::Float && operation != AtomicOp::Exchange || number.bytes() != result.bytes()
+        {
             return self.refuse("an atomic operation on a view of another type");
         }
-        if number == Number::Long {
+        if number == SpirvScalar::Long {
             self.module.capability(Capability::Int64Atomics);
         }
         let ty = self.module.ty(number, 1);
@@ -282,7 +292,7 @@ impl Emitter<'_> {
             let texel =
                 if is_typed { self.operand(operands[1]) } else { self.first_texel(&handle, operands) };
             self.texel_pointer(&handle, texel)
-        } else if number == Number::Long {
+        } else if number == SpirvScalar::Long {
             if is_typed {
                 return self.refuse("a 64-bit atomic on texels in a storage buffer");
             }
@@ -322,8 +332,11 @@ impl Emitter<'_> {
     }
 
     pub(crate) fn count(&mut self, op: Op, swizzled: Operand) -> SwizzledId {
-        let (counter, ty, zero) =
-            (self.part(swizzled, Part::Counter), self.module.ty(Number::Uint, 1), self.module.uint(0));
+        let (counter, ty, zero) = (
+            self.part(swizzled, SecondVariable::Counter),
+            self.module.ty(SpirvScalar::Uint, 1),
+            self.module.uint(0),
+        );
         let step = if op == Op::Increment { 1 } else { u32::MAX };
         let scope = self.module.uint(Scope::Device as u32);
         let pointer = match counter.declared.class {

@@ -6,26 +6,26 @@ use umbrage_interface::{Dimension, RegisterClass, Resource, ResourceKind};
 /// Where each resource is bound. It takes the place of every other rule, and a resource with no place is an error.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct PipelineLayout {
-    pub descriptors: Vec<Descriptors>,
+    pub descriptors: Vec<PlacedDescriptors>,
     pub push_constants: Vec<PushConstants>,
     /// If there are any, a texture has no descriptor but these, and a sampler none at all.
     pub combined_samplers: Vec<CombinedSampler>,
-    /// The byte offset in the push constants of the words that [`Descriptors::table`] picks from, and their number.
+    /// The byte offset in the push constants of the words that [`PlacedDescriptors::table`] picks from, and their number.
     pub tables: (u32, u32),
 }
 
 /// A register space, and a register in it.
-pub type Slot = (u32, u32);
+pub type SpaceAndRegister = (u32, u32);
 
 /// Neighbouring registers that are one binding's descriptors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Descriptors {
+pub struct PlacedDescriptors {
     pub class: RegisterClass,
-    pub slot: Slot,
+    pub slot: SpaceAndRegister,
     /// The one stage that sees them, if not all do; and likewise below.
     pub stage: Option<Stage>,
     pub count: u32,
-    pub holds: Holds,
+    pub holds: DescriptorKinds,
     pub set: u32,
     pub binding: u32,
     /// The first register's index in the binding's array. For a counter in OpenGL, its byte offset.
@@ -36,7 +36,7 @@ pub struct Descriptors {
 
 /// Vulkan has other types of descriptor for buffers than for images, so one register may have a binding for each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Holds {
+pub enum DescriptorKinds {
     Anything,
     Buffers,
     Images,
@@ -46,7 +46,7 @@ pub enum Holds {
 /// A constant buffer that is a part of the push constants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PushConstants {
-    pub slot: Slot,
+    pub slot: SpaceAndRegister,
     pub stage: Option<Stage>,
     /// In bytes.
     pub offset: u32,
@@ -64,9 +64,9 @@ pub struct BufferWord {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CombinedSampler {
-    pub texture: Slot,
+    pub texture: SpaceAndRegister,
     /// `None` serves loads and queries.
-    pub sampler: Option<Slot>,
+    pub sampler: Option<SpaceAndRegister>,
     pub stage: Option<Stage>,
     pub set: u32,
     pub binding: u32,
@@ -98,7 +98,7 @@ pub struct Capture {
     pub stride: u32,
 }
 
-pub(crate) fn slot(resource: &Resource) -> Slot {
+pub(crate) fn slot(resource: &Resource) -> SpaceAndRegister {
     (resource.space, resource.register)
 }
 
@@ -119,13 +119,13 @@ impl PipelineLayout {
         }
     }
     /// The range that holds a resource or its counter, cut to start at it.
-    pub(crate) fn find(&self, resource: &Resource, is_counter: bool) -> Option<Descriptors> {
+    pub(crate) fn find(&self, resource: &Resource, is_counter: bool) -> Option<PlacedDescriptors> {
         let suits = |holds| match holds {
-            Holds::Counters => is_counter,
+            DescriptorKinds::Counters => is_counter,
             _ if is_counter => false,
-            Holds::Buffers => is_buffer(resource),
-            Holds::Images => !is_buffer(resource),
-            Holds::Anything => true,
+            DescriptorKinds::Buffers => is_buffer(resource),
+            DescriptorKinds::Images => !is_buffer(resource),
+            DescriptorKinds::Anything => true,
         };
         self.descriptors.iter().find_map(|range| {
             let skipped =
@@ -133,7 +133,7 @@ impl PipelineLayout {
             let is_it =
                 range.class == resource.kind.class() && range.slot.0 == resource.space && suits(range.holds);
             let (first, count) = (range.first.saturating_add(skipped), range.count - skipped);
-            (is_it && resource.count <= count).then_some(Descriptors {
+            (is_it && resource.count <= count).then_some(PlacedDescriptors {
                 first,
                 count,
                 slot: slot(resource),

@@ -5,11 +5,11 @@ use spirv::{Decoration, Op as Spv, StorageClass};
 use umbrage_interface::{RegisterClass, Resource, ResourceFlags, ResourceKind};
 use umbrage_vsir::{Inst, Operand, Swizzle, lanes_of};
 
-use crate::emitter::Emitter;
-use crate::handles::Handle;
-use crate::module::{Id, Number, Section};
-use crate::pipeline::{BufferWord, CombinedSampler, Descriptors, PushConstants, Slot};
-use crate::values::{Lane, SwizzledId};
+use crate::emitter::SpirvEmitter;
+use crate::handles::ResourceAccess;
+use crate::module::{Id, ModuleSection, SpirvScalar};
+use crate::pipeline::{BufferWord, CombinedSampler, PlacedDescriptors, PushConstants, SpaceAndRegister};
+use crate::values::{SpirvLane, SwizzledId};
 
 #[derive(Default)]
 pub(crate) struct Placed {
@@ -25,10 +25,10 @@ pub(crate) enum Described {
     Counter,
 }
 
-impl Emitter<'_> {
+impl SpirvEmitter<'_> {
     /// Whether a resource has no variable of its own.
     pub(crate) fn is_absorbed(&self, resource: &Resource) -> bool {
-        let is_own = |(space, register): Slot| {
+        let is_own = |(space, register): SpaceAndRegister| {
             let element = register.checked_sub(resource.register).filter(|_| space == resource.space);
             element.is_some_and(|element| element < resource.count || resource.count == 0)
         };
@@ -40,7 +40,7 @@ impl Emitter<'_> {
         self.layout.is_some_and(|it| it.combined_samplers.iter().any(is_in) || it.pushed(resource).is_some())
     }
 
-    pub(crate) fn descriptors(&mut self, resource: &Resource, part: Described) -> Option<Descriptors> {
+    pub(crate) fn descriptors(&mut self, resource: &Resource, part: Described) -> Option<PlacedDescriptors> {
         let is_counter = part == Described::Counter;
         let found = self
             .layout
@@ -60,14 +60,16 @@ impl Emitter<'_> {
     }
 
     /// An index in a resource's own array, or 0 if it has none, as an index in its binding's.
-    pub(crate) fn descriptor_index(&mut self, range: Descriptors, element: Id) -> Id {
+    pub(crate) fn descriptor_index(&mut self, range: PlacedDescriptors, element: Id) -> Id {
         let table = range.table.zip(self.layout).map(|(table, layout)| {
             let index = self.module.uint(table);
             self.pushed_word(layout.tables.0, index)
         });
         let first = (range.first != 0).then(|| self.module.uint(range.first));
         let terms = [(element != 0).then_some(element), first, table].into_iter().flatten();
-        terms.reduce(|sum, term| self.module.compute(Spv::IAdd, Number::Uint, 1, &[sum, term])).unwrap_or(0)
+        terms
+            .reduce(|sum, term| self.module.compute(Spv::IAdd, SpirvScalar::Uint, 1, &[sum, term]))
+            .unwrap_or(0)
     }
 
     /// A word of the array at a byte offset.
@@ -77,7 +79,7 @@ impl Emitter<'_> {
         }
         let Some((variable, offsets)) = &self.placed.push_block else { return 0 };
         let (variable, member) = (*variable, offsets.iter().position(|&it| it == offset).unwrap_or(0));
-        let (ty, member) = (self.module.ty(Number::Uint, 1), self.module.uint(member as u32));
+        let (ty, member) = (self.module.ty(SpirvScalar::Uint, 1), self.module.uint(member as u32));
         let pointer = self.module.chain(StorageClass::PushConstant, ty, &[variable, member, index]);
         self.module.pure(Spv::Load, ty, &[pointer])
     }
@@ -90,19 +92,19 @@ impl Emitter<'_> {
         arrays.retain(|&(_, words)| words > 0);
         arrays.sort_unstable();
         let module = &mut self.module;
-        let word = module.ty(Number::Uint, 1);
+        let word = module.ty(SpirvScalar::Uint, 1);
         let array = |&(_, words): &(u32, u32)| {
             let length = module.uint(words);
-            let array = module.define(Section::Globals, Spv::TypeArray, 0, &[word, length]);
+            let array = module.define(ModuleSection::Globals, Spv::TypeArray, 0, &[word, length]);
             module.decorate(array, Decoration::ArrayStride, Some(4));
             array
         };
         let members: Vec<_> = arrays.iter().map(array).collect();
-        let block = module.define(Section::Globals, Spv::TypeStruct, 0, &members);
+        let block = module.define(ModuleSection::Globals, Spv::TypeStruct, 0, &members);
         module.decorate(block, Decoration::Block, None);
         for (member, &(offset, _)) in (0..).zip(&arrays) {
             let operands = [block, member, Decoration::Offset as u32, offset];
-            module.write(Section::Decorations, Spv::MemberDecorate, 0, 0, &operands);
+            module.write(ModuleSection::Decorations, Spv::MemberDecorate, 0, 0, &operands);
         }
         (module.variable(StorageClass::PushConstant, block), arrays.iter().map(|array| array.0).collect())
     }
@@ -110,7 +112,7 @@ impl Emitter<'_> {
     /// What lies past the end is 0, or with an index that is not constant, the last word.
     pub(crate) fn load_pushed(&mut self, pushed: &PushConstants, inst: &Inst, row: Operand) -> SwizzledId {
         let (words, zero) = (pushed.size / 4, self.module.uint(0));
-        let mut lanes = [Lane::scalar(zero); 4];
+        let mut lanes = [SpirvLane::scalar(zero); 4];
         for lane in lanes_of(self.uses.values[self.position] & 0xf).filter(|_| words > 0) {
             let first = inst.offset.wrapping_mul(4).wrapping_add(lane as u32);
             let index = if row.value.inst().is_some() {
@@ -124,29 +126,33 @@ impl Emitter<'_> {
                     _ => continue,
                 }
             };
-            lanes[lane] = Lane::scalar(self.pushed_word(pushed.offset, index));
+            lanes[lane] = SpirvLane::scalar(self.pushed_word(pushed.offset, index));
         }
         let swizzled = SwizzledId {
             swizzle: Swizzle::new([0, 1, 2, 3]),
-            ..SwizzledId::whole(self.module.gather(Number::Uint, &lanes), 4)
+            ..SwizzledId::whole(self.module.gather(SpirvScalar::Uint, &lanes), 4)
         };
-        self.module.cast_swizzled(swizzled, Number::Uint, inst.ty.scalar.into())
+        self.module.cast_swizzled(swizzled, SpirvScalar::Uint, inst.ty.scalar.into())
     }
 
     /// Declares a uniform buffer of which only one word is read, and gives its variable.
     pub(crate) fn declare_buffer_word(&mut self, BufferWord { set, binding, offset }: BufferWord) -> Id {
-        let word = self.module.ty(Number::Uint, 1);
-        let block = self.module.define(Section::Globals, Spv::TypeStruct, 0, &[word]);
+        let word = self.module.ty(SpirvScalar::Uint, 1);
+        let block = self.module.define(ModuleSection::Globals, Spv::TypeStruct, 0, &[word]);
         self.module.decorate(block, Decoration::Block, None);
         let operands = [block, 0, Decoration::Offset as u32, offset];
-        self.module.write(Section::Decorations, Spv::MemberDecorate, 0, 0, &operands);
+        self.module.write(ModuleSection::Decorations, Spv::MemberDecorate, 0, 0, &operands);
         let variable = self.module.variable(StorageClass::Uniform, block);
         self.decorate_binding(variable, set, binding);
         variable
     }
 
     /// Loads the pair of a texture and a sampler. With no sampler, any of the texture's pairs will do.
-    pub(crate) fn combined_sampler(&mut self, texture: &Handle, sampler: Option<&Handle>) -> Id {
+    pub(crate) fn combined_sampler(
+        &mut self,
+        texture: &ResourceAccess,
+        sampler: Option<&ResourceAccess>,
+    ) -> Id {
         let (Some(layout), Some(resource)) = (self.layout, texture.resource) else { return 0 };
         let sampler = sampler.filter(|it| it.resource.is_some_and(|it| it.kind == ResourceKind::Sampler));
         if texture.slot.is_none() || sampler.is_some_and(|it| it.slot.is_none()) {

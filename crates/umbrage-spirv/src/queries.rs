@@ -5,17 +5,17 @@ use umbrage_interface::{Dimension, ResourceKind};
 use umbrage_vsir::Operand;
 use umbrage_vsir::eval::SAMPLE_POSITIONS;
 
-use crate::emitter::Emitter;
-use crate::module::Number::{Bool, Float, Short, Uint};
-use crate::module::{Id, Section};
-use crate::resources::Part;
-use crate::values::{Lane, SwizzledId};
+use crate::emitter::SpirvEmitter;
+use crate::module::SpirvScalar::{Bool, Float, Short, Uint};
+use crate::module::{Id, ModuleSection};
+use crate::resources::SecondVariable;
+use crate::values::{SpirvLane, SwizzledId};
 
 /// The id of the specialisation constant that gives the render target's samples, which a Vulkan shader cannot ask
 /// for. It is 1 unless the host sets it.
 pub const SAMPLE_COUNT_CONSTANT: u32 = 0;
 
-impl Emitter<'_> {
+impl SpirvEmitter<'_> {
     fn query(&mut self, op: Spv, lanes: usize, operands: &[Id]) -> Id {
         self.module.capability(Capability::ImageQuery);
         self.module.compute(op, Uint, lanes, operands)
@@ -57,18 +57,18 @@ impl Emitter<'_> {
             size = self.module.compute(Spv::Select, Uint, extents, &operands);
         }
         let mut lanes = [0, 1, 2, 3].map(|lane| {
-            if lane < extents { SwizzledId::whole(size, extents).lane(lane) } else { Lane::scalar(zero) }
+            if lane < extents { SwizzledId::whole(size, extents).lane(lane) } else { SpirvLane::scalar(zero) }
         });
-        lanes[3] = Lane::scalar(levels);
+        lanes[3] = SpirvLane::scalar(levels);
         SwizzledId::whole(self.module.gather(Uint, &lanes), 4)
     }
 
     pub(crate) fn buffer_size(&mut self, buffer: Operand) -> SwizzledId {
-        let handle @ crate::handles::Handle { resource, .. } = self.handle(buffer);
+        let handle @ crate::handles::ResourceAccess { resource, .. } = self.handle(buffer);
         let is_raw = resource.is_none_or(|it| matches!(it.kind, ResourceKind::Raw | ResourceKind::RwRaw));
 
         if let Some(stride) = resource.map(|resource| resource.stride).filter(|stride| stride % 4 == 2) {
-            let shorts = self.part(buffer, Part::Flat(Short));
+            let shorts = self.part(buffer, SecondVariable::Flat(Short));
             let block = self.pointer_into(&shorts, shorts.declared.ty, &[]);
             let count = self.module.compute(Spv::ArrayLength, Uint, 1, &[block, 0]);
             return SwizzledId::whole(self.module.with_uint(Spv::UDiv, 1, count, stride / 2), 1);
@@ -116,7 +116,8 @@ impl Emitter<'_> {
             return self.module.pure(Spv::Load, ty, &[pointer]);
         } else if self.resources.sample_count == 0 {
             let ty = self.module.ty(Uint, 1);
-            self.resources.sample_count = self.module.define(Section::Globals, Spv::SpecConstant, ty, &[1]);
+            self.resources.sample_count =
+                self.module.define(ModuleSection::Globals, Spv::SpecConstant, ty, &[1]);
             self.module.decorate(
                 self.resources.sample_count,
                 Decoration::SpecId,

@@ -5,26 +5,26 @@ use spirv::{Capability, Decoration, Op as Spv, StorageClass};
 use umbrage_interface::{RegisterClass, Resource, ResourceFlags, ResourceKind, TexelType};
 use umbrage_vsir::{Program, SharedMemory};
 
-use crate::emitter::Emitter;
-use crate::module::{Id, Number, Section};
+use crate::emitter::SpirvEmitter;
+use crate::module::{Id, ModuleSection, SpirvScalar};
 use crate::placed::Described;
 use crate::usage::MemoryUse;
-use crate::{Binding, Descriptors, Environment, Options, bindings};
+use crate::{Binding, Environment, Options, PlacedDescriptors, bindings};
 
-pub(crate) struct Resources {
+pub(crate) struct DeclaredResources {
     bindings: Vec<Binding>,
     /// For each resource, and then each shared memory.
-    pub declared: SmallVec<[Option<Declared>; 8]>,
+    pub declared: SmallVec<[Option<ResourceVariable>; 8]>,
     /// The operands of each image type, which must stand once.
     pub images: SmallVec<[([u32; 7], Id); 4]>,
-    parts: SmallVec<[((usize, Part), Declared); 1]>,
+    parts: SmallVec<[((usize, SecondVariable), ResourceVariable); 1]>,
     /// The types that have a layout, which no other use may share.
-    blocks: SmallVec<[(Layout, Id); 4]>,
+    blocks: SmallVec<[(BufferShape, Id); 4]>,
     /// The specialisation constant or the buffer that has the render target's samples.
     pub sample_count: Id,
 }
 
-impl Resources {
+impl DeclaredResources {
     pub(crate) fn new(program: &Program, options: &Options) -> Self {
         let resources = &program.interface.resources;
         let declared = SmallVec::from_elem(None, resources.len() + program.shared.len());
@@ -41,25 +41,25 @@ impl Resources {
 
 /// A second variable of a resource.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Part {
+pub(crate) enum SecondVariable {
     Counter,
     /// The same buffer, as an array of shorts or longs.
-    Flat(Number),
+    Flat(SpirvScalar),
 }
 
 /// A buffer as an array of elements, each an array of rows, each a vector of words. An array of one row is left
 /// out, so a raw buffer is an array of words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Layout {
+pub(crate) struct BufferShape {
     /// 0 for as many as are bound.
     pub elements: u32,
     pub rows: u32,
     pub row_words: u32,
-    word: Number,
+    word: SpirvScalar,
 }
 
-impl Layout {
-    const WORDS: Self = Self { elements: 0, rows: 1, row_words: 1, word: Number::Uint };
+impl BufferShape {
+    const WORDS: Self = Self { elements: 0, rows: 1, row_words: 1, word: SpirvScalar::Uint };
 
     /// Rows are vectors where each access is known to name its lanes, so that one instruction moves several words.
     fn structured(stride: u32, widths: &[u32], usage: MemoryUse) -> Self {
@@ -71,19 +71,19 @@ impl Layout {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Declared {
+pub(crate) struct ResourceVariable {
     pub variable: Id,
     pub class: StorageClass,
     /// Of one image, sampler or buffer.
     pub ty: Id,
     /// Of its texels or words.
-    pub number: Number,
-    pub layout: Layout,
+    pub number: SpirvScalar,
+    pub layout: BufferShape,
     /// Its place in a binding's array, if that is not its own array alone.
-    pub range: Option<Descriptors>,
+    pub range: Option<PlacedDescriptors>,
 }
 
-impl Emitter<'_> {
+impl SpirvEmitter<'_> {
     pub(crate) fn check_heap_set(&mut self) {
         let placed = self.program.interface.resources.iter().zip(&self.resources.bindings);
         let is_heap = |(resource, _): &(&Resource, _)| resource.flags.contains(ResourceFlags::HEAP);
@@ -96,12 +96,12 @@ impl Emitter<'_> {
         }
     }
 
-    pub(crate) fn declare_shared(&mut self, index: usize, shared: SharedMemory) -> Declared {
+    pub(crate) fn declare_shared(&mut self, index: usize, shared: SharedMemory) -> ResourceVariable {
         let layout = match self.usage.memory[index] {
-            MemoryUse { longs: true, .. } => Layout { word: Number::Long, ..Layout::WORDS },
-            usage => Layout::structured(shared.stride, &[4, 3, 2], usage),
+            MemoryUse { longs: true, .. } => BufferShape { word: SpirvScalar::Long, ..BufferShape::WORDS },
+            usage => BufferShape::structured(shared.stride, &[4, 3, 2], usage),
         };
-        let layout = Layout {
+        let layout = BufferShape {
             elements: shared
                 .size
                 .div_ceil(layout.rows.saturating_mul(layout.row_words * layout.word.bytes()))
@@ -114,7 +114,7 @@ impl Emitter<'_> {
         }
         let (ty, class) = (self.module.array(ty, layout.elements), StorageClass::Workgroup);
         let variable = self.module.variable(class, ty);
-        *self.resources.declared[index].insert(Declared {
+        *self.resources.declared[index].insert(ResourceVariable {
             variable,
             class,
             ty,
@@ -124,19 +124,24 @@ impl Emitter<'_> {
         })
     }
 
-    pub(crate) fn declare_part(&mut self, index: usize, resource: &Resource, part: Part) -> Declared {
+    pub(crate) fn declare_part(
+        &mut self,
+        index: usize,
+        resource: &Resource,
+        part: SecondVariable,
+    ) -> ResourceVariable {
         if let Some(&(_, declared)) = self.resources.parts.iter().find(|known| known.0 == (index, part)) {
             return declared;
         }
         let declared = match part {
-            Part::Counter => self.declare_counter(index, resource),
-            Part::Flat(number) => self.declare_flat(index, resource, number),
+            SecondVariable::Counter => self.declare_counter(index, resource),
+            SecondVariable::Flat(number) => self.declare_flat(index, resource, number),
         };
         self.resources.parts.push(((index, part), declared));
         declared
     }
 
-    fn declare_flat(&mut self, index: usize, resource: &Resource, number: Number) -> Declared {
+    fn declare_flat(&mut self, index: usize, resource: &Resource, number: SpirvScalar) -> ResourceVariable {
         if self.options.has_texels(resource) {
             self.refuse(format_args!(
                 "16-bit or 64-bit access to {}{}, which is bound as a texel buffer",
@@ -144,21 +149,21 @@ impl Emitter<'_> {
                 resource.register
             ));
         }
-        let (class, layout) = (self.storage_class(), Layout { word: number, ..Layout::WORDS });
+        let (class, layout) = (self.storage_class(), BufferShape { word: number, ..BufferShape::WORDS });
         let (ty, range) = (self.block(layout), self.descriptors(resource, Described::Resource));
         let (variable, range) = self.bind(resource, (class, ty), self.resources.bindings[index], range);
         self.name(variable, format_args!("{}", resource.name));
         self.decorate_access(variable, class, index, resource);
-        Declared { variable, class, ty, number, layout, range }
+        ResourceVariable { variable, class, ty, number, layout, range }
     }
 
-    fn declare_counter(&mut self, index: usize, resource: &Resource) -> Declared {
+    fn declare_counter(&mut self, index: usize, resource: &Resource) -> ResourceVariable {
         let place = self.resources.bindings[index];
         let is_opengl = self.module.environment == Environment::OpenGl4_5;
         let (class, ty) = match self.options.has_texels(resource) {
-            _ if is_opengl => (StorageClass::AtomicCounter, self.module.ty(Number::Uint, 1)),
+            _ if is_opengl => (StorageClass::AtomicCounter, self.module.ty(SpirvScalar::Uint, 1)),
             true => (StorageClass::UniformConstant, self.words_image_type(resource)),
-            false => (self.storage_class(), self.block(Layout::WORDS)),
+            false => (self.storage_class(), self.block(BufferShape::WORDS)),
         };
         let mut range = self.descriptors(resource, Described::Counter);
         let offset = range.as_mut().filter(|_| is_opengl).map_or(0, |range| std::mem::take(&mut range.first));
@@ -173,11 +178,12 @@ impl Emitter<'_> {
             self.module.decorate(variable, Decoration::Offset, Some(offset));
         }
         self.name(variable, format_args!("{}_counter", resource.name));
-        Declared { variable, class, ty, number: Number::Uint, layout: Layout::WORDS, range }
+        ResourceVariable { variable, class, ty, number: SpirvScalar::Uint, layout: BufferShape::WORDS, range }
     }
 
-    pub(crate) fn declare_resource(&mut self, index: usize, resource: &Resource) -> Declared {
-        let (usage, mut layout, mut number) = (self.usage.memory[index], Layout::WORDS, Number::Uint);
+    pub(crate) fn declare_resource(&mut self, index: usize, resource: &Resource) -> ResourceVariable {
+        let (usage, mut layout, mut number) =
+            (self.usage.memory[index], BufferShape::WORDS, SpirvScalar::Uint);
         let (class, ty) = match resource.kind {
             ResourceKind::Sampler => {
                 (StorageClass::UniformConstant, self.module.global(Spv::TypeSampler, 0, &[]))
@@ -188,24 +194,24 @@ impl Emitter<'_> {
             }
             ResourceKind::Texture | ResourceKind::TextureBuffer | ResourceKind::RwTexture => {
                 number = match resource.texel {
-                    _ if resource.kind == ResourceKind::TextureBuffer => Number::Uint,
+                    _ if resource.kind == ResourceKind::TextureBuffer => SpirvScalar::Uint,
                     _ if usage.longs => {
                         self.module.extension("SPV_EXT_shader_image_int64", None, Capability::Int64ImageEXT);
-                        Number::Long
+                        SpirvScalar::Long
                     }
-                    TexelType::Int => Number::Sint,
-                    TexelType::Uint | TexelType::Double => Number::Uint,
-                    _ => Number::Float,
+                    TexelType::Int => SpirvScalar::Sint,
+                    TexelType::Uint | TexelType::Double => SpirvScalar::Uint,
+                    _ => SpirvScalar::Float,
                 };
                 (StorageClass::UniformConstant, self.image_type(resource, number, usage))
             }
             ResourceKind::ConstantBuffer => {
-                number = Number::Float;
-                layout = Layout {
+                number = SpirvScalar::Float;
+                layout = BufferShape {
                     elements: resource.stride.div_ceil(16).max(1),
                     rows: 1,
                     row_words: 4,
-                    word: Number::Float,
+                    word: SpirvScalar::Float,
                 };
                 (
                     if resource.vulkan.push_constant {
@@ -218,13 +224,13 @@ impl Emitter<'_> {
             }
             kind => {
                 if kind.is_structured() {
-                    layout = Layout::structured(resource.stride, &[4, 2], usage);
+                    layout = BufferShape::structured(resource.stride, &[4, 2], usage);
                 }
                 (self.storage_class(), self.block(layout))
             }
         };
         if self.is_absorbed(resource) {
-            return *self.resources.declared[index].insert(Declared {
+            return *self.resources.declared[index].insert(ResourceVariable {
                 variable: 0,
                 class,
                 ty,
@@ -240,7 +246,14 @@ impl Emitter<'_> {
         if let Some(attachment) = resource.vulkan.input_attachment {
             self.module.decorate(variable, Decoration::InputAttachmentIndex, Some(attachment));
         }
-        *self.resources.declared[index].insert(Declared { variable, class, ty, number, layout, range })
+        *self.resources.declared[index].insert(ResourceVariable {
+            variable,
+            class,
+            ty,
+            number,
+            layout,
+            range,
+        })
     }
 
     fn decorate_access(&mut self, variable: Id, class: StorageClass, index: usize, resource: &Resource) {
@@ -277,13 +290,13 @@ impl Emitter<'_> {
         resource: &Resource,
         (class, ty): (StorageClass, Id),
         place: Binding,
-        range: Option<Descriptors>,
-    ) -> (Id, Option<Descriptors>) {
+        range: Option<PlacedDescriptors>,
+    ) -> (Id, Option<PlacedDescriptors>) {
         let (set, binding) = range.map_or((place.set, place.binding), |range| (range.set, range.binding));
         let range = range.filter(|range| range.first != 0 || range.table.is_some());
         let ty = match (resource.count, range) {
             (1, None) => ty,
-            (0, _) | (_, Some(Descriptors { table: Some(_), .. })) => {
+            (0, _) | (_, Some(PlacedDescriptors { table: Some(_), .. })) => {
                 self.enable_indexing(Capability::RuntimeDescriptorArray);
                 self.module.global(Spv::TypeRuntimeArray, 0, &[ty])
             }
@@ -303,7 +316,7 @@ impl Emitter<'_> {
         self.module.decorate(variable, Decoration::Binding, Some(binding));
     }
 
-    fn block(&mut self, layout: Layout) -> Id {
+    fn block(&mut self, layout: BufferShape) -> Id {
         if let Some(&(_, id)) = self.resources.blocks.iter().find(|block| block.0 == layout) {
             return id;
         }
@@ -312,24 +325,24 @@ impl Emitter<'_> {
         let mut stride = layout.row_words * layout.word.bytes();
         for length in [layout.rows, layout.elements].into_iter().skip((layout.rows == 1).into()) {
             ty = match length {
-                0 => module.define(Section::Globals, Spv::TypeRuntimeArray, 0, &[ty]),
+                0 => module.define(ModuleSection::Globals, Spv::TypeRuntimeArray, 0, &[ty]),
                 _ => {
                     let length = module.uint(length);
-                    module.define(Section::Globals, Spv::TypeArray, 0, &[ty, length])
+                    module.define(ModuleSection::Globals, Spv::TypeArray, 0, &[ty, length])
                 }
             };
             module.decorate(ty, Decoration::ArrayStride, Some(stride));
             stride = stride.saturating_mul(length);
         }
-        let block = module.define(Section::Globals, Spv::TypeStruct, 0, &[ty]);
-        let is_old_storage = layout.word != Number::Float && module.environment < Environment::Vulkan1_1;
+        let block = module.define(ModuleSection::Globals, Spv::TypeStruct, 0, &[ty]);
+        let is_old_storage = layout.word != SpirvScalar::Float && module.environment < Environment::Vulkan1_1;
         module.decorate(
             block,
             if is_old_storage { Decoration::BufferBlock } else { Decoration::Block },
             None,
         );
         module.write(
-            Section::Decorations,
+            ModuleSection::Decorations,
             Spv::MemberDecorate,
             0,
             0,

@@ -8,9 +8,9 @@ use umbrage_interface::{
 };
 use umbrage_vsir::{EntryPoint, Function, Program};
 
-use crate::emitter::Emitter;
-use crate::module::{Id, Number, Words};
-use crate::varyings::Signature;
+use crate::emitter::SpirvEmitter;
+use crate::module::{Id, OperandWords, SpirvScalar};
+use crate::varyings::SignatureKind;
 use crate::{Denormals, Environment, Options};
 
 /// Translates a program that passes [`umbrage_vsir::verify`] and has been through `to_ssa`. With `sources`, the
@@ -22,7 +22,7 @@ pub fn write(
 ) -> Result<Vec<u32>, Diagnostic> {
     let no_function = Function::default();
     let layout = options.layout.as_ref().map(|layout| layout.of_stage(program.interface.profile.stage));
-    let mut emitter = Emitter::new(program, options, sources, &no_function);
+    let mut emitter = SpirvEmitter::new(program, options, sources, &no_function);
     emitter.layout = layout.as_ref();
     if !options.captures.is_empty() {
         emitter.captures = emitter.declare_captures();
@@ -41,12 +41,12 @@ pub fn write(
     emitter.refusal.take().map_or_else(|| emitter.module.finish(model, name), Err)
 }
 
-impl<'a> Emitter<'a> {
+impl<'a> SpirvEmitter<'a> {
     /// Each invocation makes its control point, and then the first makes the patch constants.
     fn hull_phases(&mut self, control_point: Option<usize>, patch_constants: &[usize]) -> Id {
         let (functions, has_control_point) = (&self.program.functions, control_point.is_some());
         let phases = control_point.iter().chain(patch_constants);
-        let functions: Words = phases.map(|&phase| self.translate(&functions[phase])).collect();
+        let functions: OperandWords = phases.map(|&phase| self.translate(&functions[phase])).collect();
         let (control_point, patch) = functions.split_at(has_control_point.into());
         let call = |this: &mut Self, functions: &[Id]| {
             let void = this.module.global(Spv::TypeVoid, 0, &[]);
@@ -67,25 +67,25 @@ impl<'a> Emitter<'a> {
                 this.module.void(Spv::ControlBarrier, &operands);
             }
             let operands = [invocation, this.module.uint(0)];
-            let is_first = this.module.compute(Spv::IEqual, Number::Bool, 1, &operands);
+            let is_first = this.module.compute(Spv::IEqual, SpirvScalar::Bool, 1, &operands);
             this.when(is_first, |this| call(this, patch));
             this.module.void(Spv::Return, &[]);
         })
     }
 
     fn pass_control_point_through(&mut self, invocation: Id) {
-        let inputs = self.elements(Signature::Input);
-        for (index, output) in self.elements(Signature::Output).iter().enumerate() {
+        let inputs = self.elements(SignatureKind::Input);
+        for (index, output) in self.elements(SignatureKind::Output).iter().enumerate() {
             let Some(input) = inputs
                 .iter()
                 .position(|input| (input.register, input.mask) == (output.register, output.mask))
             else {
                 continue;
             };
-            let (from, value) = self.read_element(Signature::Input, input, Some(invocation), 0b1111);
-            let to = self.element_variable(Signature::Output, index).number;
+            let (from, value) = self.read_element(SignatureKind::Input, input, Some(invocation), 0b1111);
+            let to = self.element_variable(SignatureKind::Output, index).number;
             let value = self.module.cast_swizzled(value, from, to);
-            self.write_element(Signature::Output, index, (1 << output.width()) - 1, value);
+            self.write_element(SignatureKind::Output, index, (1 << output.width()) - 1, value);
         }
         self.flush_outputs();
     }
@@ -135,7 +135,7 @@ impl<'a> Emitter<'a> {
         if may_make_points && writes(SystemValue::Position) && !writes(SystemValue::PointSize) {
             let operands = [
                 self.builtin(BuiltIn::PointSize, StorageClass::Output, [0; 2]),
-                self.module.reals(Number::Float, 1, 1.0),
+                self.module.reals(SpirvScalar::Float, 1, 1.0),
             ];
             self.module.void(Spv::Store, &operands);
         }
@@ -151,7 +151,7 @@ impl<'a> Emitter<'a> {
         let model = match self.stage {
             Stage::Vertex => ExecutionModel::Vertex,
             Stage::Hull => {
-                self.module.mode(Mode::OutputVertices, &[self.vertices(Signature::Output)]);
+                self.module.mode(Mode::OutputVertices, &[self.vertices(SignatureKind::Output)]);
                 self.tessellation_modes();
                 ExecutionModel::TessellationControl
             }

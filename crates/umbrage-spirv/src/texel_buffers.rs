@@ -5,11 +5,11 @@ use spirv::{Op as Spv, StorageClass};
 use umbrage_interface::{RegisterClass, Resource, ResourceKind};
 use umbrage_vsir::{Inst, Operand, lanes_of};
 
-use crate::emitter::Emitter;
-use crate::handles::Handle;
-use crate::module::{Id, Number};
+use crate::emitter::SpirvEmitter;
+use crate::handles::ResourceAccess;
+use crate::module::{Id, SpirvScalar};
 use crate::pipeline::is_buffer;
-use crate::values::{Lane, SwizzledId};
+use crate::values::{SpirvLane, SwizzledId};
 use crate::{BufferDescriptors, Options};
 
 impl Options {
@@ -33,9 +33,9 @@ impl Options {
     }
 }
 
-impl Emitter<'_> {
+impl SpirvEmitter<'_> {
     /// The texel of the first word of an access.
-    pub(crate) fn first_texel(&mut self, handle: &Handle, operands: &[Operand]) -> Id {
+    pub(crate) fn first_texel(&mut self, handle: &ResourceAccess, operands: &[Operand]) -> Id {
         let offset = match self.as_splat(operands[2]) {
             Some(bytes) => self.module.uint(bytes / 4),
             None => {
@@ -46,7 +46,7 @@ impl Emitter<'_> {
         let Some(element) = operands[1].present().map(|element| self.operand(element)) else { return offset };
         let start =
             self.module.with_uint(Spv::IMul, 1, element, handle.resource.map_or(1, |it| it.stride / 4));
-        self.module.compute(Spv::IAdd, Number::Uint, 1, &[start, offset])
+        self.module.compute(Spv::IAdd, SpirvScalar::Uint, 1, &[start, offset])
     }
 
     fn texel_after(&mut self, first: Id, words: usize) -> Id {
@@ -55,25 +55,27 @@ impl Emitter<'_> {
 
     pub(crate) fn load_texel_words(
         &mut self,
-        handle: &Handle,
+        handle: &ResourceAccess,
         inst: &Inst,
         operands: &[Operand],
     ) -> SwizzledId {
         let (first, image) = (self.first_texel(handle, operands), self.object(handle));
-        let (ty, op) =
-            (self.module.ty(Number::Uint, 4), if handle.is_uav() { Spv::ImageRead } else { Spv::ImageFetch });
-        let (mut lanes, width) = ([Lane::scalar(self.module.uint(0)); 4], usize::from(inst.ty.lanes));
+        let (ty, op) = (
+            self.module.ty(SpirvScalar::Uint, 4),
+            if handle.is_uav() { Spv::ImageRead } else { Spv::ImageFetch },
+        );
+        let (mut lanes, width) = ([SpirvLane::scalar(self.module.uint(0)); 4], usize::from(inst.ty.lanes));
         for word in lanes_of(self.uses.values[self.position] & inst.ty.mask()) {
             let texel = self.texel_after(first, word);
             lanes[word] = SwizzledId::whole(self.module.op(op, ty, &[image, texel]), 4).lane(0);
         }
-        let swizzled = SwizzledId::whole(self.module.gather(Number::Uint, &lanes[..width]), width);
-        self.module.cast_swizzled(swizzled, Number::Uint, inst.ty.scalar.into())
+        let swizzled = SwizzledId::whole(self.module.gather(SpirvScalar::Uint, &lanes[..width]), width);
+        self.module.cast_swizzled(swizzled, SpirvScalar::Uint, inst.ty.scalar.into())
     }
 
     pub(crate) fn store_texel_words(
         &mut self,
-        handle: &Handle,
+        handle: &ResourceAccess,
         operands: &[Operand],
         data: SwizzledId,
     ) -> SwizzledId {
@@ -82,7 +84,7 @@ impl Emitter<'_> {
             let operands = [
                 image,
                 self.texel_after(first, word),
-                self.module.gather(Number::Uint, &[data.lane(word); 4]),
+                self.module.gather(SpirvScalar::Uint, &[data.lane(word); 4]),
             ];
             self.module.void(Spv::ImageWrite, &operands);
         }
@@ -90,7 +92,7 @@ impl Emitter<'_> {
     }
 
     /// A pointer for atomics.
-    pub(crate) fn texel_pointer(&mut self, handle: &Handle, texel: Id) -> Id {
+    pub(crate) fn texel_pointer(&mut self, handle: &ResourceAccess, texel: Id) -> Id {
         let operands = [self.pointer_into(handle, handle.declared.ty, &[]), texel, self.module.uint(0)];
         let ty = self.module.ty(handle.declared.number, 1);
         let pointer = self.module.pointer(StorageClass::Image, ty);
@@ -98,14 +100,19 @@ impl Emitter<'_> {
     }
 
     /// A pointer to an element of a typed UAV that is a storage buffer.
-    pub(crate) fn word_pointer(&mut self, handle: &Handle, element: Operand) -> Id {
-        let (ty, path) = (self.module.ty(Number::Uint, 1), [self.module.uint(0), self.operand(element)]);
+    pub(crate) fn word_pointer(&mut self, handle: &ResourceAccess, element: Operand) -> Id {
+        let (ty, path) = (self.module.ty(SpirvScalar::Uint, 1), [self.module.uint(0), self.operand(element)]);
         self.pointer_into(handle, ty, &path)
     }
 
     /// It reads as a texel of one channel does.
-    pub(crate) fn load_word_texel(&mut self, handle: &Handle, inst: &Inst, element: Operand) -> SwizzledId {
-        let (ty, pointer) = (self.module.ty(Number::Uint, 1), self.word_pointer(handle, element));
+    pub(crate) fn load_word_texel(
+        &mut self,
+        handle: &ResourceAccess,
+        inst: &Inst,
+        element: Operand,
+    ) -> SwizzledId {
+        let (ty, pointer) = (self.module.ty(SpirvScalar::Uint, 1), self.word_pointer(handle, element));
         let one = if inst.ty.scalar.is_real() { 1_f32.to_bits() } else { 1 };
         let lanes = [
             self.module.op(Spv::Load, ty, &[pointer]),
@@ -113,14 +120,15 @@ impl Emitter<'_> {
             self.module.uint(0),
             self.module.uint(one),
         ];
-        let swizzled = SwizzledId::whole(self.module.gather(Number::Uint, &lanes.map(Lane::scalar)), 4);
-        self.module.cast_swizzled(swizzled, Number::Uint, inst.ty.scalar.into())
+        let swizzled =
+            SwizzledId::whole(self.module.gather(SpirvScalar::Uint, &lanes.map(SpirvLane::scalar)), 4);
+        self.module.cast_swizzled(swizzled, SpirvScalar::Uint, inst.ty.scalar.into())
     }
 
-    pub(crate) fn store_word_texel(&mut self, handle: &Handle, operands: &[Operand]) -> SwizzledId {
+    pub(crate) fn store_word_texel(&mut self, handle: &ResourceAccess, operands: &[Operand]) -> SwizzledId {
         let (pointer, data) =
-            (self.word_pointer(handle, operands[1]), self.swizzled_as(operands[2], Number::Uint));
-        let word = self.module.extract(Number::Uint, data, 0);
+            (self.word_pointer(handle, operands[1]), self.swizzled_as(operands[2], SpirvScalar::Uint));
+        let word = self.module.extract(SpirvScalar::Uint, data, 0);
         self.module.void(Spv::Store, &[pointer, word]);
         SwizzledId::NONE
     }

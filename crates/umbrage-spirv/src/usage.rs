@@ -21,7 +21,7 @@ pub(crate) struct MemoryUse {
     pub longs: bool,
 }
 
-pub(crate) struct Usage {
+pub(crate) struct ProgramUsage {
     /// For each resource, and then each shared memory.
     pub memory: SmallVec<[MemoryUse; 16]>,
     /// Some barrier orders the writes to UAVs.
@@ -38,11 +38,11 @@ pub(crate) fn memory_index(program: &Program, handle: &Inst) -> usize {
     handle.target as usize + if handle.op == Op::Shared { program.interface.resources.len() } else { 0 }
 }
 
-pub(crate) fn usage(program: &Program) -> Usage {
+pub(crate) fn usage(program: &Program) -> ProgramUsage {
     let resources = &program.interface.resources;
     let memory = SmallVec::from_elem(MemoryUse::default(), resources.len() + program.shared.len());
     let mut usage =
-        Usage { memory, fences_uavs: false, reads_outputs: false, per_vertex: 0, groups_quads: false };
+        ProgramUsage { memory, fences_uavs: false, reads_outputs: false, per_vertex: 0, groups_quads: false };
     let has_memory = !program.shared.is_empty()
         || program.interface.profile.model >= Model::V6_1 && program.interface.profile.stage == Stage::Pixel
         || resources.iter().any(|it| {

@@ -5,18 +5,18 @@ use smallvec::SmallVec;
 use spirv::{GlslStd450Op, Op};
 use umbrage_vsir::{Modifier, Operand, Swizzle, Type};
 
-use crate::emitter::Emitter;
-use crate::module::{Id, Module, Number};
+use crate::emitter::SpirvEmitter;
+use crate::module::{Id, SpirvModule, SpirvScalar};
 
 /// One lane of a SPIR-V scalar or vector.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Lane {
+pub(crate) struct SpirvLane {
     pub id: Id,
     pub width: u8,
     pub index: u8,
 }
 
-impl Lane {
+impl SpirvLane {
     pub(crate) fn scalar(id: Id) -> Self {
         Self { id, width: 1, index: 0 }
     }
@@ -37,21 +37,21 @@ impl SwizzledId {
         Self { id, width: width as u8, swizzle: Swizzle::identity(width) }
     }
 
-    pub(crate) fn lane(self, lane: usize) -> Lane {
-        Lane { id: self.id, width: self.width, index: self.swizzle.get(lane) as u8 }
+    pub(crate) fn lane(self, lane: usize) -> SpirvLane {
+        SpirvLane { id: self.id, width: self.width, index: self.swizzle.get(lane) as u8 }
     }
 }
 
-impl Module {
+impl SpirvModule {
     /// The first lanes of `swizzled`, as a value of their own.
-    pub(crate) fn realise(&mut self, number: Number, swizzled: SwizzledId, lanes: usize) -> Id {
+    pub(crate) fn realise(&mut self, number: SpirvScalar, swizzled: SwizzledId, lanes: usize) -> Id {
         if usize::from(swizzled.width) == lanes && swizzled.swizzle == Swizzle::identity(lanes) {
             return swizzled.id;
         }
         self.swizzle(number, swizzled, lanes)
     }
 
-    fn swizzle(&mut self, number: Number, swizzled: SwizzledId, lanes: usize) -> Id {
+    fn swizzle(&mut self, number: SpirvScalar, swizzled: SwizzledId, lanes: usize) -> Id {
         let (ty, id) = (self.ty(number, lanes), swizzled.id);
         let [x, y, z, w] = [0, 1, 2, 3].map(|lane| swizzled.swizzle.get(lane) as u32);
         let is_in_place = swizzled.swizzle.then(Swizzle::identity(4), lanes) == Swizzle::identity(lanes);
@@ -65,7 +65,7 @@ impl Module {
     }
 
     /// Puts lanes side by side in as few instructions as it can.
-    pub(crate) fn gather(&mut self, number: Number, mut lanes: &[Lane]) -> Id {
+    pub(crate) fn gather(&mut self, number: SpirvScalar, mut lanes: &[SpirvLane]) -> Id {
         let (width, mut parts) = (lanes.len(), SmallVec::<[Id; 4]>::new());
         while let [first, ..] = *lanes {
             let (mut second, mut count) = (first, 1);
@@ -89,8 +89,14 @@ impl Module {
     }
 
     /// Takes lanes from the values of `first` and `second`.
-    fn shuffle(&mut self, number: Number, first: Lane, second: Lane, lanes: &[Lane]) -> Id {
-        let is_in_place = |(index, lane): (u8, &Lane)| *lane == Lane { index, ..first };
+    fn shuffle(
+        &mut self,
+        number: SpirvScalar,
+        first: SpirvLane,
+        second: SpirvLane,
+        lanes: &[SpirvLane],
+    ) -> Id {
+        let is_in_place = |(index, lane): (u8, &SpirvLane)| *lane == SpirvLane { index, ..first };
         if lanes.len() == first.width.into() && (0..).zip(lanes).all(is_in_place) {
             return first.id;
         }
@@ -104,20 +110,25 @@ impl Module {
         self.compute(Op::VectorShuffle, number, lanes.len(), &words[..2 + lanes.len()])
     }
 
-    pub(crate) fn extract(&mut self, number: Number, swizzled: SwizzledId, lane: usize) -> Id {
+    pub(crate) fn extract(&mut self, number: SpirvScalar, swizzled: SwizzledId, lane: usize) -> Id {
         self.gather(number, &[swizzled.lane(lane)])
     }
 
-    pub(crate) fn splat(&mut self, number: Number, scalar: Id, lanes: usize) -> Id {
-        self.gather(number, &[Lane::scalar(scalar); 4][..lanes])
+    pub(crate) fn splat(&mut self, number: SpirvScalar, scalar: Id, lanes: usize) -> Id {
+        self.gather(number, &[SpirvLane::scalar(scalar); 4][..lanes])
     }
 
-    pub(crate) fn cast_swizzled(&mut self, swizzled: SwizzledId, from: Number, to: Number) -> SwizzledId {
+    pub(crate) fn cast_swizzled(
+        &mut self,
+        swizzled: SwizzledId,
+        from: SpirvScalar,
+        to: SpirvScalar,
+    ) -> SwizzledId {
         SwizzledId { id: self.cast(swizzled.id, from, to, swizzled.width.into()), ..swizzled }
     }
 }
 
-impl Emitter<'_> {
+impl SpirvEmitter<'_> {
     pub(crate) fn ty(&mut self, ty: Type) -> Id {
         self.module.ty(ty.scalar.into(), ty.lanes.into())
     }
@@ -158,12 +169,12 @@ impl Emitter<'_> {
     }
 
     /// An operand's bits as another type of the same size.
-    pub(crate) fn operand_as(&mut self, operand: Operand, number: Number) -> Id {
+    pub(crate) fn operand_as(&mut self, operand: Operand, number: SpirvScalar) -> Id {
         let swizzled = self.swizzled_as(operand, number);
         self.module.realise(number, swizzled, operand.width())
     }
 
-    pub(crate) fn swizzled_as(&mut self, operand: Operand, number: Number) -> SwizzledId {
+    pub(crate) fn swizzled_as(&mut self, operand: Operand, number: SpirvScalar) -> SwizzledId {
         if let Some(constant) = self.function.constant(operand) {
             return SwizzledId::whole(
                 self.module.constant(number, &constant.bits[..operand.width()]),
@@ -180,7 +191,7 @@ impl Emitter<'_> {
     }
 
     pub(crate) fn compose(&mut self, ty: Type, operands: &[Operand]) -> SwizzledId {
-        let mut lanes = [Lane::default(); 4];
+        let mut lanes = [SpirvLane::default(); 4];
         for (lane, &operand) in lanes.iter_mut().zip(operands).filter(|(_, operand)| !operand.is_constant()) {
             *lane = self.swizzled(operand).lane(0);
         }

@@ -6,24 +6,24 @@ use umbrage_base::Stage;
 use umbrage_interface::{Element, Interpolation};
 use umbrage_vsir::{Builtin, Inst, Op, Operand, lanes_of};
 
-use crate::emitter::Emitter;
-use crate::module::{Id, Number};
-use crate::values::{Lane, SwizzledId};
-use crate::varyings::{ElementVariable, PendingStore, Signature, builtin_type, is_sampled};
+use crate::emitter::SpirvEmitter;
+use crate::module::{Id, SpirvScalar};
+use crate::values::{SpirvLane, SwizzledId};
+use crate::varyings::{ElementVariable, PendingStore, SignatureKind, builtin_type, is_sampled};
 
 /// A variable and the indices into it.
-pub(crate) type Path = SmallVec<[Id; 6]>;
+pub(crate) type AccessPath = SmallVec<[Id; 6]>;
 
-impl Emitter<'_> {
+impl SpirvEmitter<'_> {
     /// The pointer to a scalar of an array or a vector at the end of `path`.
     pub(crate) fn scalar_pointer(
         &mut self,
         class: StorageClass,
-        number: Number,
+        number: SpirvScalar,
         path: &[Id],
         index: u32,
     ) -> Id {
-        let mut path = Path::from_slice(path);
+        let mut path = AccessPath::from_slice(path);
         path.push(self.module.uint(index));
         let ty = self.module.ty(number, 1);
         self.module.chain(class, ty, &path)
@@ -33,11 +33,11 @@ impl Emitter<'_> {
     pub(crate) fn store_lanes(
         &mut self,
         class: StorageClass,
-        number: Number,
+        number: SpirvScalar,
         path: &[Id],
-        lanes: &[Option<Lane>],
+        lanes: &[Option<SpirvLane>],
     ) {
-        if let Some(lanes) = lanes.iter().copied().collect::<Option<SmallVec<[Lane; 4]>>>() {
+        if let Some(lanes) = lanes.iter().copied().collect::<Option<SmallVec<[SpirvLane; 4]>>>() {
             let (ty, value) = (self.module.ty(number, lanes.len()), self.module.gather(number, &lanes));
             let pointer = self.module.chain(class, ty, path);
             return self.module.void(Spv::Store, &[pointer, value]);
@@ -48,10 +48,10 @@ impl Emitter<'_> {
     fn store_scalars(
         &mut self,
         class: StorageClass,
-        number: Number,
+        number: SpirvScalar,
         path: &[Id],
         first: u32,
-        lanes: &[Option<Lane>],
+        lanes: &[Option<SpirvLane>],
     ) {
         for (index, lane) in (first..).zip(lanes).filter_map(|(index, lane)| Some((index, (*lane)?))) {
             let operands =
@@ -69,11 +69,11 @@ impl Emitter<'_> {
 
     pub(crate) fn load_varying(&mut self, inst: &Inst, operands: &[Operand]) -> SwizzledId {
         let signature = match inst.op {
-            Op::LoadInput => Signature::Input,
-            Op::LoadOutput => Signature::Output,
-            _ => Signature::PatchConstant,
+            Op::LoadInput => SignatureKind::Input,
+            Op::LoadOutput => SignatureKind::Output,
+            _ => SignatureKind::PatchConstant,
         };
-        if signature != Signature::Input {
+        if signature != SignatureKind::Input {
             self.flush_outputs();
         } else if self.is_per_vertex(&self.elements(signature)[inst.target as usize]) {
             return self.load_vertex_input(inst, None);
@@ -87,32 +87,32 @@ impl Emitter<'_> {
 
     /// With no vertex, it reads the provoking one.
     pub(crate) fn load_vertex_input(&mut self, inst: &Inst, vertex: Option<Operand>) -> SwizzledId {
-        if !self.is_per_vertex(&self.elements(Signature::Input)[inst.target as usize]) {
+        if !self.is_per_vertex(&self.elements(SignatureKind::Input)[inst.target as usize]) {
             return self.refuse("reading a system value at a vertex");
         }
         let vertex = self.clamped_index(vertex.unwrap_or(Operand::NONE), 0, 3);
         let (number, swizzled) =
-            self.read_element(Signature::Input, inst.target as usize, Some(vertex), 0b1111);
+            self.read_element(SignatureKind::Input, inst.target as usize, Some(vertex), 0b1111);
         self.module.cast_swizzled(swizzled, number, inst.ty.scalar.into())
     }
 
     /// Gives an element's value in Direct3D's terms, with its type. Only the `wanted` lanes need be right.
     pub(crate) fn read_element(
         &mut self,
-        signature: Signature,
+        signature: SignatureKind,
         index: usize,
         vertex: Option<Id>,
         wanted: u8,
-    ) -> (Number, SwizzledId) {
+    ) -> (SpirvScalar, SwizzledId) {
         let ElementVariable { variable, class, number, builtin, first_scalar, .. } =
             self.element_variable(signature, index);
         let width = self.elements(signature)[index].width();
-        let path: Path = [variable].into_iter().chain(vertex).collect();
+        let path: AccessPath = [variable].into_iter().chain(vertex).collect();
         if let Some(first) = first_scalar {
-            let (ty, mut lanes) = (self.module.ty(number, 1), [Lane::default(); 4]);
+            let (ty, mut lanes) = (self.module.ty(number, 1), [SpirvLane::default(); 4]);
             for (index, lane) in (first..).zip(&mut lanes[..width]) {
                 let pointer = self.scalar_pointer(class, number, &path, index);
-                *lane = Lane::scalar(self.load(class, ty, pointer));
+                *lane = SpirvLane::scalar(self.load(class, ty, pointer));
             }
             return (number, SwizzledId::whole(self.module.gather(number, &lanes[..width]), width));
         }
@@ -122,7 +122,7 @@ impl Emitter<'_> {
         let value = self.load(class, ty, pointer);
         let value = match builtin {
             Some(BuiltIn::FrontFacing) => {
-                return (Number::Uint, SwizzledId::whole(self.module.mask(1, value), 1));
+                return (SpirvScalar::Uint, SwizzledId::whole(self.module.mask(1, value), 1));
             }
             Some(BuiltIn::VertexIndex) => self.less_base(value, BuiltIn::BaseVertex),
             // OpenGL's does not count the base.
@@ -139,21 +139,22 @@ impl Emitter<'_> {
 
     /// Vulkan gives 1/w, and moves x and y to the sample whenever the shader runs for each.
     fn pixel_position(&mut self, mut position: Id, interpolation: Interpolation, wanted: u8) -> Id {
-        let needs_centre =
-            !is_sampled(interpolation) && self.elements(Signature::Input).iter().any(Element::is_per_sample);
+        let needs_centre = !is_sampled(interpolation)
+            && self.elements(SignatureKind::Input).iter().any(Element::is_per_sample);
         let module = &mut self.module;
-        let ty = module.ty(Number::Float, 4);
+        let ty = module.ty(SpirvScalar::Float, 4);
         if needs_centre && wanted & 0b11 != 0 {
-            let corner = [module.glsl(Glsl::Floor, ty, &[position]), module.reals(Number::Float, 4, 0.5)];
+            let corner =
+                [module.glsl(Glsl::Floor, ty, &[position]), module.reals(SpirvScalar::Float, 4, 0.5)];
             let centre = module.pure(Spv::FAdd, ty, &corner);
             position = module.pure(Spv::VectorShuffle, ty, &[centre, position, 0, 1, 6, 7]);
         }
         if wanted & 0b1000 != 0 {
             let operands = [
-                module.reals(Number::Float, 1, 1.0),
-                module.extract(Number::Float, SwizzledId::whole(position, 4), 3),
+                module.reals(SpirvScalar::Float, 1, 1.0),
+                module.extract(SpirvScalar::Float, SwizzledId::whole(position, 4), 3),
             ];
-            let w = module.compute(Spv::FDiv, Number::Float, 1, &operands);
+            let w = module.compute(Spv::FDiv, SpirvScalar::Float, 1, &operands);
             position = module.pure(Spv::CompositeInsert, ty, &[w, position, 3]);
         }
         position
@@ -161,7 +162,7 @@ impl Emitter<'_> {
 
     fn less_base(&mut self, index: Id, base: BuiltIn) -> Id {
         let base = self.read_builtin(base);
-        self.module.compute(Spv::ISub, Number::Uint, 1, &[index, base])
+        self.module.compute(Spv::ISub, SpirvScalar::Uint, 1, &[index, base])
     }
 
     pub(crate) fn read_builtin(&mut self, builtin: BuiltIn) -> Id {
@@ -188,18 +189,18 @@ impl Emitter<'_> {
         });
         if builtin == Builtin::InnerCoverage {
             let operands = [id, self.module.uint(1), self.module.uint(0)];
-            id = self.module.compute(Spv::Select, Number::Uint, 1, &operands);
+            id = self.module.compute(Spv::Select, SpirvScalar::Uint, 1, &operands);
         }
         SwizzledId::whole(id, builtin.ty().lanes.into())
     }
 
     pub(crate) fn interpolate(&mut self, inst: &Inst, operands: &[Operand]) -> SwizzledId {
-        let declared = self.element_variable(Signature::Input, inst.target as usize);
+        let declared = self.element_variable(SignatureKind::Input, inst.target as usize);
         if declared.builtin.is_some() {
             return self.refuse("evaluating a system value at another place");
         }
-        if declared.number != Number::Float
-            || self.is_per_vertex(&self.elements(Signature::Input)[inst.target as usize])
+        if declared.number != SpirvScalar::Float
+            || self.is_per_vertex(&self.elements(SignatureKind::Input)[inst.target as usize])
         {
             return self.load_varying(&Inst::new(Op::LoadInput, inst.ty).on(inst.target), &[]);
         }
@@ -222,14 +223,15 @@ impl Emitter<'_> {
     pub(crate) fn pixels_from_sixteenths(&mut self, pair: Id) -> Id {
         let module = &mut self.module;
         let operands = [
-            module.compute(Spv::ConvertSToF, Number::Float, 2, &[pair]),
-            module.reals(Number::Float, 2, 1.0 / 16.0),
+            module.compute(Spv::ConvertSToF, SpirvScalar::Float, 2, &[pair]),
+            module.reals(SpirvScalar::Float, 2, 1.0 / 16.0),
         ];
-        module.compute(Spv::FMul, Number::Float, 2, &operands)
+        module.compute(Spv::FMul, SpirvScalar::Float, 2, &operands)
     }
 
     pub(crate) fn store_varying(&mut self, inst: &Inst, data: Operand) -> SwizzledId {
-        let signature = if inst.op == Op::StoreOutput { Signature::Output } else { Signature::PatchConstant };
+        let signature =
+            if inst.op == Op::StoreOutput { SignatureKind::Output } else { SignatureKind::PatchConstant };
         let number = self.element_variable(signature, inst.target as usize).number;
         let swizzled = self.swizzled_as(data, number);
         self.write_element(signature, inst.target as usize, inst.mask, swizzled);
@@ -237,7 +239,13 @@ impl Emitter<'_> {
     }
 
     /// Notes a store, whose lanes have the type of the element's variable.
-    pub(crate) fn write_element(&mut self, signature: Signature, index: usize, mask: u8, data: SwizzledId) {
+    pub(crate) fn write_element(
+        &mut self,
+        signature: SignatureKind,
+        index: usize,
+        mask: u8,
+        data: SwizzledId,
+    ) {
         let pending = &mut self.varyings.pending;
         let at = pending
             .iter()
@@ -256,7 +264,7 @@ impl Emitter<'_> {
         while let Some(PendingStore { signature, index, mut lanes }) = self.varyings.pending.pop() {
             let ElementVariable { variable, class, number, builtin, first_scalar, mirror } =
                 self.element_variable(signature, index);
-            let mut path = Path::from_elem(variable, 1);
+            let mut path = AccessPath::from_elem(variable, 1);
             if self.vertices(signature) != 0 {
                 path.push(self.read_builtin(BuiltIn::InvocationId));
             }
@@ -266,7 +274,7 @@ impl Emitter<'_> {
             }
             if let Some(y) = lanes[1].filter(|_| builtin == Some(BuiltIn::Position) && self.options.invert_y)
             {
-                lanes[1] = Some(Lane {
+                lanes[1] = Some(SpirvLane {
                     id: self.module.compute(Spv::FNegate, number, y.width.into(), &[y.id]),
                     ..y
                 });

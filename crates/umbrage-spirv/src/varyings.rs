@@ -6,12 +6,12 @@ use umbrage_base::Stage;
 use umbrage_interface::{ComponentType, Element, Interface, Interpolation, SystemValue};
 
 use crate::Environment;
-use crate::emitter::Emitter;
-use crate::module::{Id, Number};
-use crate::values::Lane;
+use crate::emitter::SpirvEmitter;
+use crate::module::{Id, SpirvScalar};
+use crate::values::SpirvLane;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Signature {
+pub(crate) enum SignatureKind {
     Input,
     Output,
     PatchConstant,
@@ -22,7 +22,7 @@ pub(crate) enum Signature {
 pub(crate) struct ElementVariable {
     pub variable: Id,
     pub class: StorageClass,
-    pub number: Number,
+    pub number: SpirvScalar,
     pub builtin: Option<BuiltIn>,
     /// If the variable is an array of scalars, the index of the element's first.
     pub first_scalar: Option<u32>,
@@ -32,9 +32,9 @@ pub(crate) struct ElementVariable {
 
 /// Stores to an element, gathered until the block ends.
 pub(crate) struct PendingStore {
-    pub signature: Signature,
+    pub signature: SignatureKind,
     pub index: usize,
-    pub lanes: [Option<Lane>; 4],
+    pub lanes: [Option<SpirvLane>; 4],
 }
 
 pub(crate) struct Varyings {
@@ -56,13 +56,13 @@ impl Varyings {
 }
 
 /// The built-in that holds an element, with its index if that is an array.
-fn builtin_of(stage: Stage, signature: Signature, element: &Element) -> Option<(BuiltIn, Option<u32>)> {
+fn builtin_of(stage: Stage, signature: SignatureKind, element: &Element) -> Option<(BuiltIn, Option<u32>)> {
     use SystemValue::*;
-    let is_input = signature == Signature::Input;
+    let is_input = signature == SignatureKind::Input;
     // Vertex attributes, control points and streams that are not rasterised mean nothing to the pipeline.
     let is_plain = match stage {
         Stage::Vertex | Stage::Domain => is_input,
-        Stage::Hull => signature == Signature::Output,
+        Stage::Hull => signature == SignatureKind::Output,
         _ => element.stream != 0,
     };
     let is_rasteriser = if is_input { stage == Stage::Pixel } else { !is_plain && stage != Stage::Pixel };
@@ -104,18 +104,18 @@ fn builtin_of(stage: Stage, signature: Signature, element: &Element) -> Option<(
 }
 
 /// The scalar type and the lanes of a built-in, or of an element of one that is an array.
-pub(crate) fn builtin_type(builtin: BuiltIn) -> (Number, usize) {
+pub(crate) fn builtin_type(builtin: BuiltIn) -> (SpirvScalar, usize) {
     use BuiltIn::*;
     match builtin {
-        Position | FragCoord => (Number::Float, 4),
-        PointCoord => (Number::Float, 2),
-        TessCoord | BaryCoordKHR | BaryCoordNoPerspKHR => (Number::Float, 3),
+        Position | FragCoord => (SpirvScalar::Float, 4),
+        PointCoord => (SpirvScalar::Float, 2),
+        TessCoord | BaryCoordKHR | BaryCoordNoPerspKHR => (SpirvScalar::Float, 3),
         PointSize | ClipDistance | CullDistance | TessLevelOuter | TessLevelInner | FragDepth => {
-            (Number::Float, 1)
+            (SpirvScalar::Float, 1)
         }
-        FrontFacing | FullyCoveredEXT | HelperInvocation => (Number::Bool, 1),
-        GlobalInvocationId | WorkgroupId | LocalInvocationId => (Number::Uint, 3),
-        _ => (Number::Uint, 1),
+        FrontFacing | FullyCoveredEXT | HelperInvocation => (SpirvScalar::Bool, 1),
+        GlobalInvocationId | WorkgroupId | LocalInvocationId => (SpirvScalar::Uint, 3),
+        _ => (SpirvScalar::Uint, 1),
     }
 }
 
@@ -131,25 +131,27 @@ fn registers<'a>(elements: impl IntoIterator<Item = &'a Element>) -> u32 {
         .map_or(0, |last| last.saturating_add(1))
 }
 
-impl<'a> Emitter<'a> {
-    pub(crate) fn elements(&self, signature: Signature) -> &'a [Element] {
+impl<'a> SpirvEmitter<'a> {
+    pub(crate) fn elements(&self, signature: SignatureKind) -> &'a [Element] {
         let interface = &self.program.interface;
         [&interface.inputs, &interface.outputs, &interface.patch_constants][signature as usize]
     }
 
     /// The vertices or control points of which a signature has one each, or 0.
-    pub(crate) fn vertices(&self, signature: Signature) -> u32 {
+    pub(crate) fn vertices(&self, signature: SignatureKind) -> u32 {
         let state = &self.program.interface.state;
         match (self.stage, signature) {
-            (Stage::Hull | Stage::Domain | Stage::Geometry, Signature::Input) => state.input_vertices.max(1),
-            (Stage::Hull, Signature::Output) => state.output_vertices.max(1),
+            (Stage::Hull | Stage::Domain | Stage::Geometry, SignatureKind::Input) => {
+                state.input_vertices.max(1)
+            }
+            (Stage::Hull, SignatureKind::Output) => state.output_vertices.max(1),
             _ => 0,
         }
     }
 
     /// Declares the element's variable if that is not done.
-    pub(crate) fn element_variable(&mut self, signature: Signature, index: usize) -> ElementVariable {
-        let before = [Signature::Input, Signature::Output].into_iter().take(signature as usize);
+    pub(crate) fn element_variable(&mut self, signature: SignatureKind, index: usize) -> ElementVariable {
+        let before = [SignatureKind::Input, SignatureKind::Output].into_iter().take(signature as usize);
         let slot = before.map(|signature| self.elements(signature).len()).sum::<usize>() + index;
         let declared = self.varyings.variables[slot]
             .unwrap_or_else(|| self.declare(signature, &self.elements(signature)[index]));
@@ -159,7 +161,7 @@ impl<'a> Emitter<'a> {
     /// Declares the outputs that the next stage may read, even if nothing writes them.
     pub(crate) fn declare_linked_outputs(&mut self) {
         let count = if self.stage == Stage::Hull { 2 } else { usize::from(self.stage != Stage::Pixel) };
-        for signature in [Signature::Output, Signature::PatchConstant].into_iter().take(count) {
+        for signature in [SignatureKind::Output, SignatureKind::PatchConstant].into_iter().take(count) {
             for (index, element) in self.elements(signature).iter().enumerate() {
                 if builtin_of(self.stage, signature, element).is_none() {
                     self.element_variable(signature, index);
@@ -168,9 +170,9 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    fn declare(&mut self, signature: Signature, element: &Element) -> ElementVariable {
-        let is_input = signature == Signature::Input
-            || (signature == Signature::PatchConstant && self.stage == Stage::Domain);
+    fn declare(&mut self, signature: SignatureKind, element: &Element) -> ElementVariable {
+        let is_input = signature == SignatureKind::Input
+            || (signature == SignatureKind::PatchConstant && self.stage == Stage::Domain);
         let class = if is_input { StorageClass::Input } else { StorageClass::Output };
         let Some((builtin, mut first_scalar)) = builtin_of(self.stage, signature, element) else {
             let number = self.located_number(signature, element);
@@ -217,7 +219,7 @@ impl<'a> Emitter<'a> {
         }
         let is_mirrored = matches!(builtin, BuiltIn::Layer | BuiltIn::ViewportIndex)
             && matches!(self.stage, Stage::Vertex | Stage::Domain);
-        let mirror = is_mirrored.then(|| self.declare_located(signature, class, element, Number::Uint));
+        let mirror = is_mirrored.then(|| self.declare_located(signature, class, element, SpirvScalar::Uint));
         ElementVariable {
             variable,
             class,
@@ -229,10 +231,10 @@ impl<'a> Emitter<'a> {
     }
 
     /// Between stages, only bits matter, and Vulkan wants one type in a location.
-    fn located_number(&self, signature: Signature, element: &Element) -> Number {
+    fn located_number(&self, signature: SignatureKind, element: &Element) -> SpirvScalar {
         let is_outermost = matches!(
             (self.stage, signature),
-            (Stage::Vertex, Signature::Input) | (Stage::Pixel, Signature::Output)
+            (Stage::Vertex, SignatureKind::Input) | (Stage::Pixel, SignatureKind::Output)
         );
         let shares_with_int = |other: &Element| {
             (other.register, other.stream) == (element.register, element.stream)
@@ -240,36 +242,37 @@ impl<'a> Emitter<'a> {
                 && other.system_value == SystemValue::None
         };
         match element.ty {
-            ComponentType::Int if is_outermost => Number::Sint,
+            ComponentType::Int if is_outermost => SpirvScalar::Sint,
             ComponentType::Float if is_outermost || !self.elements(signature).iter().any(shares_with_int) => {
-                Number::Float
+                SpirvScalar::Float
             }
-            _ => Number::Uint,
+            _ => SpirvScalar::Uint,
         }
     }
 
     fn declare_located(
         &mut self,
-        signature: Signature,
+        signature: SignatureKind,
         class: StorageClass,
         element: &Element,
-        number: Number,
+        number: SpirvScalar,
     ) -> Id {
         let width =
             if self.target_swizzle(signature, element).is_some() { 4 } else { element.width().max(1) };
         let mut ty = self.module.ty(number, width);
-        let is_per_vertex = signature == Signature::Input && self.is_per_vertex(element);
+        let is_per_vertex = signature == SignatureKind::Input && self.is_per_vertex(element);
         if is_per_vertex || self.vertices(signature) != 0 {
             ty = self.module.array(ty, if is_per_vertex { 3 } else { self.vertices(signature) });
         }
         let variable = self.module.variable(class, ty);
         self.name(variable, format_args!("{}{}", element.semantic, element.index));
         // Patch constants follow the control point, and each stream follows the one before it.
-        let control_point = if self.stage == Stage::Hull { Signature::Output } else { Signature::Input };
+        let control_point =
+            if self.stage == Stage::Hull { SignatureKind::Output } else { SignatureKind::Input };
         let stream =
             |stream| registers(self.elements(signature).iter().filter(|other| other.stream == stream));
         let first = match signature {
-            Signature::PatchConstant => registers(self.elements(control_point)),
+            SignatureKind::PatchConstant => registers(self.elements(control_point)),
             _ => (0..element.stream).map(stream).fold(0, u32::saturating_add),
         };
         let Some(location) =
@@ -277,8 +280,8 @@ impl<'a> Emitter<'a> {
         else {
             return self.refuse(format_args!("`{}` in this stage", element.semantic)).id;
         };
-        let is_source =
-            self.options.dual_source_blending && (self.stage, signature) == (Stage::Pixel, Signature::Output);
+        let is_source = self.options.dual_source_blending
+            && (self.stage, signature) == (Stage::Pixel, SignatureKind::Output);
         if is_source && location < 2 {
             self.module.decorate(variable, Decoration::Index, Some(location));
         }
@@ -290,7 +293,7 @@ impl<'a> Emitter<'a> {
         if element.location.is_none() && (1..4).contains(&element.first_component()) {
             self.module.decorate(variable, Decoration::Component, Some(element.first_component() as u32));
         }
-        if signature == Signature::PatchConstant {
+        if signature == SignatureKind::PatchConstant {
             self.module.decorate(variable, Decoration::Patch, None);
         }
         self.decorate_stream(variable, element.stream);
@@ -300,7 +303,7 @@ impl<'a> Emitter<'a> {
         } else if (self.stage, class) == (Stage::Pixel, StorageClass::Input) {
             self.decorate_interpolation(
                 variable,
-                if number == Number::Float { element.interpolation } else { Interpolation::Constant },
+                if number == SpirvScalar::Float { element.interpolation } else { Interpolation::Constant },
             );
         }
         variable
@@ -315,15 +318,15 @@ impl<'a> Emitter<'a> {
 
     /// The locations that the outputs of all streams take.
     pub(crate) fn output_locations(&self) -> u32 {
-        let outputs = self.elements(Signature::Output);
+        let outputs = self.elements(SignatureKind::Output);
         (0..4)
             .map(|stream| registers(outputs.iter().filter(|it| it.stream == stream)))
             .fold(0, u32::saturating_add)
     }
 
     /// The swizzle of a render target, which then has all four components.
-    pub(crate) fn target_swizzle(&self, signature: Signature, element: &Element) -> Option<[u8; 4]> {
-        let is_target = signature == Signature::Output && element.system_value == SystemValue::Target;
+    pub(crate) fn target_swizzle(&self, signature: SignatureKind, element: &Element) -> Option<[u8; 4]> {
+        let is_target = signature == SignatureKind::Output && element.system_value == SystemValue::Target;
         let swizzle = self.options.target_swizzles.get(element.index as usize).copied();
         swizzle.filter(|&swizzle| is_target && swizzle != [0, 1, 2, 3])
     }
@@ -334,7 +337,7 @@ impl<'a> Emitter<'a> {
             && input.register.and_then(|register| self.usage.per_vertex.checked_shr(register)).unwrap_or(0)
                 & 1
                 != 0
-            && builtin_of(self.stage, Signature::Input, input).is_none()
+            && builtin_of(self.stage, SignatureKind::Input, input).is_none()
     }
 
     fn decorate_interpolation(&mut self, variable: Id, interpolation: Interpolation) {
@@ -375,7 +378,7 @@ impl<'a> Emitter<'a> {
         if matches!(builtin, BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner) {
             self.module.decorate(variable, Decoration::Patch, None);
         }
-        if (self.stage, class, number) == (Stage::Pixel, StorageClass::Input, Number::Uint) {
+        if (self.stage, class, number) == (Stage::Pixel, StorageClass::Input, SpirvScalar::Uint) {
             self.module.decorate(variable, Decoration::Flat, None);
         }
         self.enable_builtin(builtin);

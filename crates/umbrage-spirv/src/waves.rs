@@ -8,9 +8,9 @@ use umbrage_interface::ShaderFlags;
 use umbrage_vsir::{Inst, Op, Operand, Scalar, eval};
 
 use crate::Environment;
-use crate::emitter::Emitter;
-use crate::module::Number::{self, Bool, Uint};
-use crate::module::{Id, Words};
+use crate::emitter::SpirvEmitter;
+use crate::module::SpirvScalar::{self, Bool, Uint};
+use crate::module::{Id, OperandWords};
 use crate::values::SwizzledId;
 
 fn combining(op: Op, scalar: Scalar) -> Spv {
@@ -34,9 +34,9 @@ fn combining(op: Op, scalar: Scalar) -> Spv {
     }
 }
 
-impl Emitter<'_> {
+impl SpirvEmitter<'_> {
     pub(crate) fn wave(&mut self, inst: &Inst, operands: &[Operand]) -> SwizzledId {
-        let (number, [value, second, ..]) = (Number::from(inst.ty.scalar), self.ids(operands));
+        let (number, [value, second, ..]) = (SpirvScalar::from(inst.ty.scalar), self.ids(operands));
         if matches!(inst.op, Op::QuadRead | Op::QuadSwap) {
             self.usage.groups_quads |= self.program.interface.profile.model >= Model::V6_6;
         }
@@ -104,15 +104,15 @@ impl Emitter<'_> {
         &mut self,
         capability: Capability,
         op: Spv,
-        number: Number,
+        number: SpirvScalar,
         lanes: usize,
         operands: &[u32],
     ) -> Id {
         // Wide numbers move between lanes as pairs of words, which more drivers get right.
-        if let (Number::Double | Number::Long, 1, [value, rest @ ..]) = (number, lanes, operands)
+        if let (SpirvScalar::Double | SpirvScalar::Long, 1, [value, rest @ ..]) = (number, lanes, operands)
             && capability != Capability::GroupNonUniformArithmetic
         {
-            let mut pair = Words::from_elem(self.module.compute(Spv::Bitcast, Uint, 2, &[*value]), 1);
+            let mut pair = OperandWords::from_elem(self.module.compute(Spv::Bitcast, Uint, 2, &[*value]), 1);
             pair.extend_from_slice(rest);
             let moved = self.subgroup(capability, op, Uint, 2, &pair);
             return self.module.compute(Spv::Bitcast, number, 1, &[moved]);
@@ -122,13 +122,13 @@ impl Emitter<'_> {
         }
         self.module.capability(Capability::GroupNonUniform);
         self.module.capability(capability);
-        let mut words = Words::from_elem(self.module.uint(Scope::Subgroup as u32), 1);
+        let mut words = OperandWords::from_elem(self.module.uint(Scope::Subgroup as u32), 1);
         words.extend_from_slice(operands);
         let ty = self.module.ty(number, lanes);
         self.module.op(op, ty, &words)
     }
 
-    fn shuffle(&mut self, number: Number, value: Id, lane: Id) -> Id {
+    fn shuffle(&mut self, number: SpirvScalar, value: Id, lane: Id) -> Id {
         self.subgroup(
             Capability::GroupNonUniformShuffle,
             Spv::GroupNonUniformShuffle,
@@ -138,7 +138,7 @@ impl Emitter<'_> {
         )
     }
 
-    fn broadcast_first(&mut self, number: Number, lanes: usize, value: Id) -> Id {
+    fn broadcast_first(&mut self, number: SpirvScalar, lanes: usize, value: Id) -> Id {
         self.subgroup(
             Capability::GroupNonUniformBallot,
             Spv::GroupNonUniformBroadcastFirst,
@@ -168,7 +168,7 @@ impl Emitter<'_> {
     }
 
     /// `value`, or `instead` in a helper pixel that takes no part.
-    fn unless_helper(&mut self, number: Number, value: Id, instead: u64) -> Id {
+    fn unless_helper(&mut self, number: SpirvScalar, value: Id, instead: u64) -> Id {
         let Some(is_helper) = self.leaves_helpers_out().then(|| self.is_helper()).flatten() else {
             return value;
         };
@@ -202,7 +202,7 @@ impl Emitter<'_> {
         is_member: Option<Id>,
     ) -> Id {
         let (op, scalar) = (inst.wave_op().unwrap_or(Op::Nop), inst.ty.scalar);
-        let (number, identity) = (Number::from(scalar), eval::identity(op, scalar).unwrap_or(0));
+        let (number, identity) = (SpirvScalar::from(scalar), eval::identity(op, scalar).unwrap_or(0));
         if let Some(is_member) = is_member {
             let identity = self.module.constant(number, &[identity]);
             value = self.module.compute(Spv::Select, number, 1, &[is_member, value, identity]);
@@ -228,7 +228,7 @@ impl Emitter<'_> {
     /// Writes a loop with a trip for each value of `key` in the wave. `body` hears whether this lane has that value,
     /// and what it gives in that trip is the result.
     fn for_each_key(&mut self, key: Operand, body: impl FnOnce(&mut Self, Id) -> Id) -> Id {
-        let (number, lanes, own) = (Number::from(key.scalar), key.width(), self.operand(key));
+        let (number, lanes, own) = (SpirvScalar::from(key.scalar), key.width(), self.operand(key));
         let [header, trip, latch, merge] = [(); 4].map(|()| self.module.id());
         self.module.void(Spv::Branch, &[header]);
         self.module.label(header);

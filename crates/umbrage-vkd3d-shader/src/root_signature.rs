@@ -60,7 +60,7 @@ fn range_words(version: u32) -> usize {
 
 impl RootDescription {
     fn new(signature: &RootSignature) -> Self {
-        let parameter = |Parameter { kind, visibility }: &Parameter| {
+        let parameter = |SignatureParameter { kind, visibility }: &SignatureParameter| {
             let (kind, value) = match *kind {
                 ParameterKind::Table(ref ranges) => {
                     let words = ranges.iter().flat_map(|it| {
@@ -107,7 +107,7 @@ impl RootDescription {
         let flags = |bits| DescriptorFlags::from_bits_retain(if version == Version::V1_0 { 0 } else { bits });
         let range = |words: &[u32]| {
             let (class, offset) = (decode(words[0])?, words[words.len() - 1]);
-            Ok(Range {
+            Ok(DescriptorRange {
                 class,
                 count: words[1],
                 register: words[2],
@@ -137,7 +137,7 @@ impl RootDescription {
                     ParameterKind::Descriptor { class, register: number(0), space: number(1), flags }
                 }
             };
-            Ok(Parameter { kind, visibility: it.visibility.into() })
+            Ok(SignatureParameter { kind, visibility: it.visibility.into() })
         };
         let (parameters, samplers) = unsafe {
             (array(it.parameters, it.parameter_count as usize), array(it.samplers, it.sampler_count as usize))
@@ -175,7 +175,7 @@ unsafe extern "C" fn vkd3d_shader_serialize_root_signature(
         let signature = unsafe { abi::required(description)?.read() }?;
         // vkd3d checks no more than this, and leaves the rest to the device that is given the signature.
         let is_mixed =
-            |it: &Parameter| matches!(&it.kind, ParameterKind::Table(ranges) if mixes_heaps(ranges));
+            |it: &SignatureParameter| matches!(&it.kind, ParameterKind::Table(ranges) if mixes_heaps(ranges));
         if let Some(index) = signature.parameters.iter().position(is_mixed) {
             return Err(ApiError::argument(format!(
                 "in root parameter {index}, samplers share a table with other kinds"

@@ -193,7 +193,17 @@ fn layout(request: ApiRequest<'_>, interface: &InterfaceInfo) -> Result<Pipeline
             return Err(ApiError::argument("a dynamic offset is past the descriptor tables"));
         }
         let (slot, stage) = ((space, register), stage(visibility)?);
-        layout.descriptors.push(Descriptors { class, slot, stage, count, holds, set, binding, first, table });
+        layout.descriptors.push(PlacedDescriptors {
+            class,
+            slot,
+            stage,
+            count,
+            holds,
+            set,
+            binding,
+            first,
+            table,
+        });
         Ok(())
     };
     let offsets_of =
@@ -205,9 +215,11 @@ fn layout(request: ApiRequest<'_>, interface: &InterfaceInfo) -> Result<Pipeline
         let class = RegisterClass::from_code(it.kind)
             .ok_or_else(|| ApiError::argument("a binding has an unknown type"))?;
         let holds = match (class, it.flags & 3) {
-            (RegisterClass::Sampler | RegisterClass::ConstantBuffer, _) | (_, 0 | 3) => Holds::Anything,
-            (_, 1) => Holds::Buffers,
-            _ => Holds::Images,
+            (RegisterClass::Sampler | RegisterClass::ConstantBuffer, _) | (_, 0 | 3) => {
+                DescriptorKinds::Anything
+            }
+            (_, 1) => DescriptorKinds::Buffers,
+            _ => DescriptorKinds::Images,
         };
         add(class, it.slot, it.visibility, holds, it.binding, offset)?;
     }
@@ -219,7 +231,7 @@ fn layout(request: ApiRequest<'_>, interface: &InterfaceInfo) -> Result<Pipeline
             RegisterClass::UnorderedAccess,
             it.slot,
             it.visibility,
-            Holds::Counters,
+            DescriptorKinds::Counters,
             it.binding,
             [first.saturating_add(it.offset), table],
         )?;

@@ -8,11 +8,11 @@ use super::assemble;
 use crate::level9::{Conversion, FloatMapping, Generated, Mappings, SamplerMapping, ScalarMapping};
 
 /// A chunk, and where its code is in the text.
-type Assembled = (Vec<u8>, Range<usize>);
+type AssembledLevel9 = (Vec<u8>, Range<usize>);
 
 /// Finds the code under a title such as `Level9`, and assembles its chunk with the mappings in the comments just
 /// before it. The first byte of the text has the offset `base`.
-pub fn assemble_level_9(text: &str, base: u32, title: &str) -> Result<Option<Assembled>, Diagnostic> {
+pub fn assemble_level_9(text: &str, base: u32, title: &str) -> Result<Option<AssembledLevel9>, Diagnostic> {
     let Some(start) = text.find(&format!("// {title} shader bytecode:")) else { return Ok(None) };
     let end = text[start..].find("// approximately").map_or(text.len(), |length| start + length);
     let program = assemble(&text[start..end], base + start as u32)?;

@@ -15,7 +15,7 @@ const INTERFACE_POINTER: u32 = 4;
 pub(super) struct ComBuffer {
     methods: &'static Vtable<3>,
     pub(super) name: Option<&'static CStr>,
-    record: Option<records::Buffer<'static>>,
+    record: Option<records::BufferRecord<'static>>,
     variables: Vec<ComVariable>,
 }
 
@@ -23,7 +23,7 @@ pub(super) struct ComBuffer {
 pub(super) struct ComVariable {
     methods: &'static Vtable<4>,
     name: Option<&'static CStr>,
-    record: Option<records::Variable<'static>>,
+    record: Option<records::VariableRecord<'static>>,
     default: Option<&'static [u8]>,
     ty: Option<ComType>,
     buffer: Weak<ComBuffer>,
@@ -64,10 +64,10 @@ struct VariableDescription {
 }
 
 pub(super) fn read(definitions: Definitions<'static>) -> Option<Vec<Arc<ComBuffer>>> {
-    let buffer = |record: records::Buffer<'static>| {
+    let buffer = |record: records::BufferRecord<'static>| {
         let variables = definitions.variables(&record).ok()?;
         Some(Arc::new_cyclic(|buffer| {
-            let variable = |record: records::Variable<'static>| ComVariable {
+            let variable = |record: records::VariableRecord<'static>| ComVariable {
                 methods: &VARIABLE_METHODS,
                 name: name(&definitions, record.name),
                 record: Some(record),
@@ -96,7 +96,7 @@ impl ComBuffer {
 
 functions! {
     fn describe_buffer(this: &ComBuffer, out: *mut BufferDescription) -> Status {
-        let description = this.record.map(|records::Buffer { kind, count, size, flags, .. }| {
+        let description = this.record.map(|records::BufferRecord { kind, count, size, flags, .. }| {
             BufferDescription { name: pointer(this.name), kind, variables: count, size, flags }
         });
         give(out, description, FAIL)

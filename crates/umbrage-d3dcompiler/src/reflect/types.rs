@@ -11,7 +11,7 @@ use crate::com::*;
 #[repr(C)]
 pub(super) struct ComType {
     methods: &'static Vtable<11>,
-    source: Option<(Definitions<'static>, records::Type<'static>)>,
+    source: Option<(Definitions<'static>, records::TypeRecord<'static>)>,
     /// In the struct whose member it is.
     offset: u32,
     parts: OnceLock<Box<ComTypeParts>>,

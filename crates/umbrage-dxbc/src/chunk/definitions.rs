@@ -34,7 +34,7 @@ pub(crate) fn stated_count(resource: &Resource) -> u32 {
     }
 }
 
-struct Reader<'a, 'i> {
+struct DefinitionsReader<'a, 'i> {
     records: Definitions<'a>,
     budget: Budget,
     linkage: &'i mut ClassLinkage,
@@ -52,8 +52,9 @@ pub(crate) enum ReflectionDepth {
 /// Fills in the interface's resources and buffers.
 pub(crate) fn read(chunk: Bytes, interface: &mut Interface, depth: ReflectionDepth) -> Result<Origin> {
     let records = Definitions::new(chunk)?;
-    let records::Header { flags, creator, .. } = records.header;
-    let mut reader = Reader { records, budget: Budget::of(chunk), linkage: &mut interface.linkage };
+    let records::HeaderRecord { flags, creator, .. } = records.header;
+    let mut reader =
+        DefinitionsReader { records, budget: Budget::of(chunk), linkage: &mut interface.linkage };
     interface.resources = collect(records.bindings()?.map(|record| reader.binding(record)))?;
     if depth == ReflectionDepth::Full {
         interface.buffers = collect(records.buffers()?.map(|record| reader.buffer(record)))?;
@@ -72,13 +73,13 @@ fn size_constant_buffers(interface: &mut Interface) {
     }
 }
 
-impl Reader<'_, '_> {
+impl DefinitionsReader<'_, '_> {
     fn string(&mut self, at: u32) -> Result<String> {
         self.budget.string(self.records.chunk, at)
     }
 
-    fn binding(&mut self, binding: records::Binding) -> Result<Resource> {
-        let records::Binding {
+    fn binding(&mut self, binding: records::BindingRecord) -> Result<Resource> {
+        let records::BindingRecord {
             bytes: record,
             name,
             kind,
@@ -111,14 +112,14 @@ impl Reader<'_, '_> {
         Ok(resource)
     }
 
-    fn buffer(&mut self, buffer: records::Buffer) -> Result<Buffer> {
-        let records::Buffer { bytes: record, name, size, kind, .. } = buffer;
+    fn buffer(&mut self, buffer: records::BufferRecord) -> Result<Buffer> {
+        let records::BufferRecord { bytes: record, name, size, kind, .. } = buffer;
         let variables = collect(self.records.variables(&buffer)?.map(|record| self.variable(record)))?;
         Ok(Buffer { name: self.string(name)?, kind: Coded::decode(kind, record.start)?, size, variables })
     }
 
-    fn variable(&mut self, variable: records::Variable) -> Result<Variable> {
-        let records::Variable {
+    fn variable(&mut self, variable: records::VariableRecord) -> Result<Variable> {
+        let records::VariableRecord {
             bytes: record,
             name,
             offset,
@@ -154,7 +155,7 @@ impl Reader<'_, '_> {
     }
 
     fn ty(&mut self, at: u32, depth: usize) -> Result<Type> {
-        let ty @ records::Type { bytes: record, kind, shape, counts, interface_count, .. } =
+        let ty @ records::TypeRecord { bytes: record, kind, shape, counts, interface_count, .. } =
             self.records.ty(at)?;
         if depth > TYPE_NESTING {
             return Err(record.error(0, format!("past the limit of {TYPE_NESTING} types inside each other")));
@@ -162,7 +163,7 @@ impl Reader<'_, '_> {
 
         let name = self.type_name(at)?;
         self.budget.spend((counts as usize >> 16) * size_of::<Member>(), record)?;
-        let members = self.records.members(&ty)?.map(|records::Member { name, ty, offset, .. }| {
+        let members = self.records.members(&ty)?.map(|records::MemberRecord { name, ty, offset, .. }| {
             let name = self.string(name)?;
             Ok(Member { is_base: name == Member::BASE_NAME, name, offset, ty: self.ty(ty, depth + 1)? })
         });

@@ -7,7 +7,7 @@ use umbrage_interface::*;
 
 use super::Origin;
 use super::definitions::{MIXED, bind_flags, stated_count, variable_flags};
-use super::records::Layout;
+use super::records::RecordSizes;
 use crate::codes::Coded;
 use crate::token::Code;
 
@@ -19,9 +19,9 @@ enum Use {
     Structured,
 }
 
-struct Writer<'w, 'o, 's> {
+struct DefinitionsWriter<'w, 'o, 's> {
     out: &'w mut ChunkWriter<'o, 's>,
-    layout: Layout,
+    layout: RecordSizes,
     linkage: &'s ClassLinkage,
     types: FxHashMap<(Use, &'s str, [u32; 8]), u32>,
     /// The members last written for each struct's name, and where.
@@ -32,7 +32,7 @@ struct Writer<'w, 'o, 's> {
 
 pub(crate) fn write<'s>(out: &mut ChunkWriter<'_, 's>, interface: &'s Interface, origin: &'s Origin) {
     let Interface { profile, resources, buffers, linkage, .. } = interface;
-    let layout = Layout::of(profile.model);
+    let layout = RecordSizes::of(profile.model);
     let variables: usize = buffers.iter().map(|buffer| buffer.variables.len()).sum();
     out.expect_strings(resources.len() + 2 * variables + 2);
     out.reserve(28);
@@ -42,7 +42,7 @@ pub(crate) fn write<'s>(out: &mut ChunkWriter<'_, 's>, interface: &'s Interface,
         out.words(&[magic, 60, 24, sizes[0], sizes[1], sizes[2], 12, linkage.slot_count()]);
     }
     let types = FxHashMap::with_capacity_and_hasher(variables.min(14), Default::default());
-    let mut writer = Writer {
+    let mut writer = DefinitionsWriter {
         out,
         layout,
         linkage,
@@ -68,7 +68,7 @@ pub(crate) fn write<'s>(out: &mut ChunkWriter<'_, 's>, interface: &'s Interface,
     out.patch(0, &[counts[0], buffers_at, counts[1], bindings_at, target, origin.flags, creator]);
 }
 
-impl<'s> Writer<'_, '_, 's> {
+impl<'s> DefinitionsWriter<'_, '_, 's> {
     /// Writes a table, and after it whatever its records refer to.
     fn table<T, const N: usize>(
         &mut self,
@@ -242,7 +242,12 @@ impl<'s> Writer<'_, '_, 's> {
     }
 }
 
-fn write_type<'s>(out: &mut ChunkWriter<'_, 's>, layout: Layout, name: &'s str, record: [u32; 8]) -> u32 {
+fn write_type<'s>(
+    out: &mut ChunkWriter<'_, 's>,
+    layout: RecordSizes,
+    name: &'s str,
+    record: [u32; 8],
+) -> u32 {
     if !layout.names_types() {
         return out.words(&record[..layout.ty]);
     }

@@ -9,7 +9,7 @@ mod statistics;
 
 use std::borrow::Cow;
 
-use signature::Direction;
+use signature::SignatureDirection;
 pub use statistics::Statistics;
 use umbrage_base::binary::ChunkWriter;
 use umbrage_base::{Model, Stage};
@@ -88,7 +88,7 @@ pub struct Parts<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Part {
+enum ChunkKind {
     Level9,
     Definitions,
     Inputs,
@@ -104,7 +104,7 @@ enum Part {
 impl<'a> Parts<'a> {
     /// The container, with the chunks that FXC writes, in its order.
     pub fn to_bytes(&self) -> Vec<u8> {
-        use Part::*;
+        use ChunkKind::*;
         let order = if self.level_9.is_some() {
             [
                 Level9,
@@ -155,64 +155,69 @@ impl<'a> Parts<'a> {
         out.finish()
     }
 
-    fn has(&self, part: Part) -> bool {
+    fn has(&self, part: ChunkKind) -> bool {
         match part {
-            Part::Level9 => self.level_9.is_some(),
-            Part::Definitions | Part::Statistics => self.origin.is_some(),
-            Part::PatchConstants => matches!(self.interface.profile.stage, Stage::Hull | Stage::Domain),
-            Part::Linkage => !self.interface.linkage.slots.is_empty(),
-            Part::Features => !self.features.is_empty(),
-            Part::RootSignature => self.root_signature.is_some(),
-            Part::Inputs | Part::Outputs | Part::Code => true,
+            ChunkKind::Level9 => self.level_9.is_some(),
+            ChunkKind::Definitions | ChunkKind::Statistics => self.origin.is_some(),
+            ChunkKind::PatchConstants => matches!(self.interface.profile.stage, Stage::Hull | Stage::Domain),
+            ChunkKind::Linkage => !self.interface.linkage.slots.is_empty(),
+            ChunkKind::Features => !self.features.is_empty(),
+            ChunkKind::RootSignature => self.root_signature.is_some(),
+            ChunkKind::Inputs | ChunkKind::Outputs | ChunkKind::Code => true,
         }
     }
 
-    fn tag(&self, part: Part) -> &'static Tag {
+    fn tag(&self, part: ChunkKind) -> &'static Tag {
         let profile = self.interface.profile;
         let (is_model_5, is_precise) =
             (profile.model >= Model::V5_0, self.features.contains(Features::MINIMUM_PRECISION));
         let extends_model_4 = !(self.features - Features::LEVEL_9_COMPARISON_FILTERING).is_empty();
         match part {
-            Part::Inputs if is_precise => b"ISG1",
-            Part::Inputs => b"ISGN",
-            Part::Outputs if is_precise => b"OSG1",
-            Part::Outputs if profile.stage == Stage::Geometry && is_model_5 => b"OSG5",
-            Part::Outputs => b"OSGN",
-            Part::PatchConstants if is_precise => b"PSG1",
-            Part::PatchConstants => b"PCSG",
-            Part::Level9 => b"Aon9",
-            Part::Definitions => b"RDEF",
-            Part::Linkage => b"IFCE",
-            Part::Code if is_model_5 || profile.stage == Stage::Compute || extends_model_4 => b"SHEX",
-            Part::Code => b"SHDR",
-            Part::Features => b"SFI0",
-            Part::Statistics => b"STAT",
-            Part::RootSignature => b"RTS0",
+            ChunkKind::Inputs if is_precise => b"ISG1",
+            ChunkKind::Inputs => b"ISGN",
+            ChunkKind::Outputs if is_precise => b"OSG1",
+            ChunkKind::Outputs if profile.stage == Stage::Geometry && is_model_5 => b"OSG5",
+            ChunkKind::Outputs => b"OSGN",
+            ChunkKind::PatchConstants if is_precise => b"PSG1",
+            ChunkKind::PatchConstants => b"PCSG",
+            ChunkKind::Level9 => b"Aon9",
+            ChunkKind::Definitions => b"RDEF",
+            ChunkKind::Linkage => b"IFCE",
+            ChunkKind::Code if is_model_5 || profile.stage == Stage::Compute || extends_model_4 => b"SHEX",
+            ChunkKind::Code => b"SHDR",
+            ChunkKind::Features => b"SFI0",
+            ChunkKind::Statistics => b"STAT",
+            ChunkKind::RootSignature => b"RTS0",
         }
     }
 
-    fn write(&self, part: Part, tag: &Tag, out: &mut ChunkWriter<'_, 'a>) {
+    fn write(&self, part: ChunkKind, tag: &Tag, out: &mut ChunkWriter<'_, 'a>) {
         let (interface, profile) = (self.interface, self.interface.profile);
         match part {
-            Part::Inputs => signature::write(out, tag, &interface.inputs, Direction::Input),
-            Part::Outputs => signature::write(out, tag, &interface.outputs, Direction::Output),
-            Part::PatchConstants => {
-                let direction =
-                    if profile.stage == Stage::Hull { Direction::Output } else { Direction::Input };
+            ChunkKind::Inputs => signature::write(out, tag, &interface.inputs, SignatureDirection::Input),
+            ChunkKind::Outputs => signature::write(out, tag, &interface.outputs, SignatureDirection::Output),
+            ChunkKind::PatchConstants => {
+                let direction = if profile.stage == Stage::Hull {
+                    SignatureDirection::Output
+                } else {
+                    SignatureDirection::Input
+                };
                 signature::write(out, tag, &interface.patch_constants, direction);
             }
-            Part::Level9 => _ = out.bytes(self.level_9.unwrap_or_default()),
-            Part::Definitions => {
+            ChunkKind::Level9 => _ = out.bytes(self.level_9.unwrap_or_default()),
+            ChunkKind::Definitions => {
                 _ = self.origin.inspect(|origin| definitions_write::write(out, interface, origin))
             }
-            Part::Linkage => linkage::write(out, &interface.linkage),
-            Part::Code => {
+            ChunkKind::Linkage => linkage::write(out, &interface.linkage),
+            ChunkKind::Code => {
                 out.words(&[Code::version(profile), self.tokens.len() as u32 + 2]);
                 out.words(self.tokens);
             }
-            Part::Features => _ = out.words(&[self.features.bits(), 0]),
-            Part::Statistics => _ = out.words(&self.statistics.words()[..Statistics::length(profile.model)]),
-            Part::RootSignature => _ = self.root_signature.inspect(|one| one.write(out)),
+            ChunkKind::Features => _ = out.words(&[self.features.bits(), 0]),
+            ChunkKind::Statistics => {
+                _ = out.words(&self.statistics.words()[..Statistics::length(profile.model)])
+            }
+            ChunkKind::RootSignature => _ = self.root_signature.inspect(|one| one.write(out)),
         }
     }
 }

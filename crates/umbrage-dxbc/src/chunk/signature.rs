@@ -18,13 +18,13 @@ const PIXEL_OUTPUTS: [(&str, SystemValue); 6] = [
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Direction {
+pub(crate) enum SignatureDirection {
     Input,
     Output,
     PixelOutput,
 }
 
-impl Direction {
+impl SignatureDirection {
     /// An input's record says what is read, and an output's what is never written.
     fn flip(self, used: u8) -> u8 {
         if self == Self::Input { used } else { !used & 15 }
@@ -44,7 +44,7 @@ pub(crate) fn write<'s>(
     out: &mut ChunkWriter<'_, 's>,
     tag: &Tag,
     elements: &'s [Element],
-    direction: Direction,
+    direction: SignatureDirection,
 ) {
     let size = 4 * fields(tag).len();
     out.expect_strings(elements.len());
@@ -67,7 +67,7 @@ pub(crate) fn write<'s>(
     }
 }
 
-pub(crate) fn read(tag: &Tag, chunk: Bytes, direction: Direction) -> Result<Vec<Element>> {
+pub(crate) fn read(tag: &Tag, chunk: Bytes, direction: SignatureDirection) -> Result<Vec<Element>> {
     let [count, at] = chunk.record(0, "a signature's header")?;
     let mut budget = Budget::of(chunk);
     let read_element = |record: Bytes| {
@@ -75,7 +75,7 @@ pub(crate) fn read(tag: &Tag, chunk: Bytes, direction: Direction) -> Result<Vec<
         let [stream] = Bytes::from(stream).words();
         let [name, index, system_value, ty, register, masks, precision] = Bytes::from(rest).words();
         let semantic = budget.string(chunk, name)?;
-        let named = if direction == Direction::PixelOutput { &PIXEL_OUTPUTS[..] } else { &[] };
+        let named = if direction == SignatureDirection::PixelOutput { &PIXEL_OUTPUTS[..] } else { &[] };
         let system_value = match named.iter().find(|row| row.0.eq_ignore_ascii_case(&semantic)) {
             Some(row) => row.1,
             None => Coded::decode(system_value, record.start)?,

@@ -4,8 +4,8 @@ use umbrage_base::binary::Result;
 use umbrage_vsir::{self as ir, Flags, Inst, Op, Scalar};
 
 use super::DxbcReader;
-use super::operand::Operand;
-use super::script::Step;
+use super::operand::DecodedOperand;
+use super::script::DecodedInstruction;
 use super::types::scalar_of;
 use super::word::{TypedWord, word_type};
 use crate::mapping::operation;
@@ -21,7 +21,7 @@ fn positions(mask: u8, result: Scalar, source: Scalar) -> u8 {
     }
 }
 
-fn has_modifier(operand: &Operand) -> bool {
+fn has_modifier(operand: &DecodedOperand) -> bool {
     operand.negate || operand.absolute
 }
 
@@ -32,7 +32,7 @@ fn ordered(op: Op, sources: &[ir::Operand]) -> [ir::Operand; 3] {
 }
 
 impl DxbcReader<'_> {
-    pub(super) fn compute(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    pub(super) fn compute(&mut self, step: &DecodedInstruction, operands: &[DecodedOperand]) -> Result<()> {
         use Opcode::*;
         let (opcode, mask) = (step.opcode, operands.first().map_or(0, |first| first.mask));
         let is_plain = || step.get(Field::SATURATE) == 0 && !operands.iter().any(has_modifier);
@@ -54,17 +54,17 @@ impl DxbcReader<'_> {
         }
     }
 
-    pub(super) fn flags(step: &Step) -> Flags {
+    pub(super) fn flags(step: &DecodedInstruction) -> Flags {
         if step.get(Field::PRECISE) == 0 { Flags::empty() } else { Flags::PRECISE }
     }
 
     /// Computes a value, and saturates it if the instruction says so.
     fn operate(
         &mut self,
-        step: &Step,
+        step: &DecodedInstruction,
         op: Op,
         sources: &[ir::Operand],
-        destination: &Operand,
+        destination: &DecodedOperand,
     ) -> ir::Operand {
         let inst = Inst::new(op, ir::Builder::result_type(op, sources));
         let inst =
@@ -84,7 +84,7 @@ impl DxbcReader<'_> {
         self.saturated(step, value)
     }
 
-    pub(super) fn saturated(&mut self, step: &Step, value: ir::Operand) -> ir::Operand {
+    pub(super) fn saturated(&mut self, step: &DecodedInstruction, value: ir::Operand) -> ir::Operand {
         if step.get(Field::SATURATE) != 0 && value.scalar.is_real() {
             self.builder.op(Op::Saturate, &[value])
         } else {
@@ -92,7 +92,7 @@ impl DxbcReader<'_> {
         }
     }
 
-    fn lanewise(&mut self, step: &Step, op: Op, operands: &[Operand]) -> Result<()> {
+    fn lanewise(&mut self, step: &DecodedInstruction, op: Op, operands: &[DecodedOperand]) -> Result<()> {
         let (shape, mask) = (step.opcode.shape(), operands[0].mask);
         let result = scalar_of(shape[0]);
         let fits = match (result, scalar_of(shape[shape.len() - 1])) {
@@ -116,7 +116,7 @@ impl DxbcReader<'_> {
         self.assign(&operands[0], value)
     }
 
-    fn dot(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    fn dot(&mut self, step: &DecodedInstruction, operands: &[DecodedOperand]) -> Result<()> {
         let mask = 0xf >> (Opcode::Dp4 as u32 - step.opcode as u32);
         let sources = [
             self.source(&operands[1], mask, Scalar::Float)?,
@@ -127,7 +127,7 @@ impl DxbcReader<'_> {
     }
 
     /// The type in which to choose between words: one that they have, or else the one wanted next.
-    fn choice_type(step: &Step, choices: [&[TypedWord]; 2]) -> Scalar {
+    fn choice_type(step: &DecodedInstruction, choices: [&[TypedWord]; 2]) -> Scalar {
         let mut words = choices.into_iter().flatten();
         match words.clone().map(|word| word.scalar).find(|&scalar| scalar != Scalar::Void) {
             Some(Scalar::Bool) if words.all(TypedWord::is_bool) => Scalar::Bool,
@@ -137,9 +137,9 @@ impl DxbcReader<'_> {
 
     fn select(
         &mut self,
-        step: &Step,
-        condition: &Operand,
-        choices: [&Operand; 2],
+        step: &DecodedInstruction,
+        condition: &DecodedOperand,
+        choices: [&DecodedOperand; 2],
         mask: u8,
     ) -> Result<ir::Operand> {
         let (condition, count) = (self.source(condition, mask, Scalar::Bool)?, mask.count_ones() as usize);
@@ -148,14 +148,19 @@ impl DxbcReader<'_> {
         Ok(self.choose(step, condition, [&choices[0][..count], &choices[1][..count]]))
     }
 
-    fn choose(&mut self, step: &Step, condition: ir::Operand, choices: [&[TypedWord]; 2]) -> ir::Operand {
+    fn choose(
+        &mut self,
+        step: &DecodedInstruction,
+        condition: ir::Operand,
+        choices: [&[TypedWord]; 2],
+    ) -> ir::Operand {
         let scalar = Self::choice_type(step, choices);
         let [first, second] = choices.map(|words| self.convert(words, scalar));
         self.builder.op(Op::Select, &[condition, first, second])
     }
 
     /// Keeps the results of comparisons as bools, and turns masking by one into a choice.
-    fn bitwise(&mut self, step: &Step, op: Op, operands: &[Operand]) -> Result<()> {
+    fn bitwise(&mut self, step: &DecodedInstruction, op: Op, operands: &[DecodedOperand]) -> Result<()> {
         let mask = operands[0].mask;
         let rows = [
             self.fetch(&operands[1], mask, Scalar::Int)?,
@@ -176,7 +181,7 @@ impl DxbcReader<'_> {
         self.assign(&operands[0], value)
     }
 
-    fn two_results(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    fn two_results(&mut self, step: &DecodedInstruction, operands: &[DecodedOperand]) -> Result<()> {
         let mut values = [None; 2];
         for (which, value) in values.iter_mut().enumerate() {
             if operands[which].mask != 0 {
@@ -188,7 +193,12 @@ impl DxbcReader<'_> {
         })
     }
 
-    fn one_of_two(&mut self, step: &Step, operands: &[Operand], which: usize) -> Result<ir::Operand> {
+    fn one_of_two(
+        &mut self,
+        step: &DecodedInstruction,
+        operands: &[DecodedOperand],
+        which: usize,
+    ) -> Result<ir::Operand> {
         let mask = operands[which].mask;
         if step.opcode == Opcode::Swapc {
             return self.select(step, &operands[2], [&operands[4 - which], &operands[3 + which]], mask);

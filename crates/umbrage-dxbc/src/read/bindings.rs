@@ -17,7 +17,7 @@ const BUFFER_ROWS: u32 = 4096;
 const STRIDE: u32 = 2048;
 
 #[derive(Default)]
-pub(super) struct Bindings {
+pub(super) struct DeclaredRegisters {
     /// The resource or shared memory for a register file and an operand's first index.
     declared: FxHashMap<(u8, u32), u32>,
     /// The resources that reflection gave, sorted by where they start.
@@ -30,7 +30,7 @@ fn start(resource: &Resource) -> Start {
     (resource.kind.class(), resource.space, resource.register)
 }
 
-impl Bindings {
+impl DeclaredRegisters {
     pub(super) fn find(&self, file: File, index: u32) -> Option<u32> {
         self.declared.get(&(file as u8, index)).copied()
     }

@@ -5,25 +5,29 @@ use umbrage_base::binary::Result;
 use umbrage_vsir::{self as ir, Flags, Inst, Op, Results, Scalar, Type};
 
 use super::DxbcReader;
-use super::operand::Operand;
-use super::script::Step;
+use super::operand::DecodedOperand;
+use super::script::DecodedInstruction;
 use crate::token::{Field, File, Opcode};
 
 /// Direct3D's limit on calls inside each other.
 const CALLS: usize = 32;
 
-pub(super) struct OpenConstruct {
+pub(super) struct JumpTarget {
     op: Op,
     label: u32,
 }
 
 impl DxbcReader<'_> {
-    fn condition(&mut self, step: &Step, operand: &Operand) -> Result<ir::Operand> {
+    fn condition(&mut self, step: &DecodedInstruction, operand: &DecodedOperand) -> Result<ir::Operand> {
         let nonzero = self.source(operand, 1, Scalar::Bool)?;
         Ok(if step.get(Field::NONZERO) == 0 { self.builder.op(Op::Not, &[nonzero]) } else { nonzero })
     }
 
-    pub(super) fn open_construct(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    pub(super) fn open_construct(
+        &mut self,
+        step: &DecodedInstruction,
+        operands: &[DecodedOperand],
+    ) -> Result<()> {
         let (op, selector) = match step.opcode {
             Opcode::If => (Op::If, Some(self.condition(step, &operands[0])?)),
             Opcode::Switch => (Op::Switch, Some(self.source(&operands[0], 1, Scalar::Int)?)),
@@ -31,7 +35,7 @@ impl DxbcReader<'_> {
         };
         self.flush_temps();
         let label = self.builder.open(op, Flags::empty(), selector.as_slice());
-        self.open.push(OpenConstruct { op, label });
+        self.open.push(JumpTarget { op, label });
         if op == Op::Loop {
             self.temps.enter_loop()
         } else {
@@ -48,7 +52,7 @@ impl DxbcReader<'_> {
 
     pub(super) fn close_construct(&mut self) {
         self.leave_arm();
-        if let Some(OpenConstruct { op: Op::Loop, label }) = self.open.pop()
+        if let Some(JumpTarget { op: Op::Loop, label }) = self.open.pop()
             && self.builder.is_reachable()
         {
             self.builder.jump(Op::Continue, label, &[]);
@@ -73,7 +77,7 @@ impl DxbcReader<'_> {
         Ok(index + steps.count() - 1)
     }
 
-    pub(super) fn jump(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    pub(super) fn jump(&mut self, step: &DecodedInstruction, operands: &[DecodedOperand]) -> Result<()> {
         use Opcode::*;
         let condition =
             step.opcode.is_conditional().then(|| self.condition(step, &operands[0])).transpose()?;

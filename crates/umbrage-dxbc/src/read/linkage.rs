@@ -10,8 +10,8 @@ use umbrage_base::binary::Result;
 use umbrage_vsir::{self as ir, Flags, Inst, Op, Scalar, Type};
 
 use super::DxbcReader;
-use super::operand::Operand;
-use super::script::Step;
+use super::operand::DecodedOperand;
+use super::script::DecodedInstruction;
 use crate::token::{File, Shape};
 
 impl DxbcReader<'_> {
@@ -26,7 +26,7 @@ impl DxbcReader<'_> {
         Ok(self.builder.emit(Inst::new(Op::LoadUniform, Scalar::Int.vector(4)).at(row), &[buffer, index]))
     }
 
-    pub(super) fn virtual_call(&mut self, step: &Step, pointer: &Operand) -> Result<()> {
+    pub(super) fn virtual_call(&mut self, step: &DecodedInstruction, pointer: &DecodedOperand) -> Result<()> {
         let (linkage, first) = (&self.interface.linkage, pointer.words[0]);
         let mut ends = linkage.slots.iter().scan(0u32, |end, slots| {
             *end = end.saturating_add(slots.count);
@@ -57,8 +57,12 @@ impl DxbcReader<'_> {
 
     /// A class reaches its instance's resources through registers that are not constant. This runs the
     /// instruction in a switch, with a case for each declared register that suits it.
-    pub(super) fn with_fixed_resources(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
-        let is_open = |operand: &Operand| {
+    pub(super) fn with_fixed_resources(
+        &mut self,
+        step: &DecodedInstruction,
+        operands: &[DecodedOperand],
+    ) -> Result<()> {
+        let is_open = |operand: &DecodedOperand| {
             matches!(operand.file, File::ConstantBuffer | File::Resource | File::Sampler)
                 && operand.relative[0].is_some()
         };
@@ -67,7 +71,7 @@ impl DxbcReader<'_> {
         else {
             return self.compute(step, operands);
         };
-        let (pointer, mut fixed) = (operands[open], SmallVec::<[Operand; 8]>::from_slice(operands));
+        let (pointer, mut fixed) = (operands[open], SmallVec::<[DecodedOperand; 8]>::from_slice(operands));
         let register = self.index(&pointer, 0).map(|(offset, index)| self.sum(offset, index))?;
         self.flush_temps();
         self.builder.open(Op::Switch, Flags::empty(), &[register]);

@@ -23,8 +23,8 @@ use umbrage_base::binary::{Error, Result};
 use umbrage_interface::Interface;
 use umbrage_vsir::{Builder, Function, Program, Role, Variable, passes};
 
-use self::control::OpenConstruct;
-use self::script::{Phase, Script, Step, ends_arm};
+use self::control::JumpTarget;
+use self::script::{DecodedInstruction, DecodedPhase, DecodedShader, ends_arm};
 use self::temps::Temps;
 use self::types::RegisterReads;
 use crate::chunk::definitions::ReflectionDepth;
@@ -49,7 +49,7 @@ impl Shader<'_> {
     /// Translates the code to VSIR, in the form that back ends take. It may keep some dead values.
     pub fn into_program(self) -> std::result::Result<Program, Error> {
         let mut interface = self.interface;
-        let mut script = Script::decode(self.code, &mut interface)?;
+        let mut script = DecodedShader::decode(self.code, &mut interface)?;
         if script.has_constructs {
             nesting::match_constructs(&mut script)?;
         }
@@ -87,15 +87,15 @@ fn to_ssa(function: &mut Function) {
 
 /// Builds one function. Its first variables are the phase's indexable temporaries.
 struct DxbcReader<'a> {
-    script: &'a Script,
+    script: &'a DecodedShader,
     interface: &'a Interface,
-    phase: &'a Phase,
+    phase: &'a DecodedPhase,
     instance: u32,
     builder: Builder,
     temps: Temps,
     /// The immediate constant buffer as integers, and as floats.
     tables: [Option<u32>; 2],
-    open: Vec<OpenConstruct>,
+    open: Vec<JumpTarget>,
     /// The block of each subroutine being inlined, and how many constructs were open when it began.
     calls: Vec<(u32, usize)>,
     /// The register and the handle of the constant buffer read last, since the last marker.
@@ -107,10 +107,10 @@ struct DxbcReader<'a> {
 
 impl<'a> DxbcReader<'a> {
     fn new(
-        script: &'a Script,
+        script: &'a DecodedShader,
         temps: &[RegisterReads],
         interface: &'a Interface,
-        phase: &'a Phase,
+        phase: &'a DecodedPhase,
         instance: u32,
         budget: usize,
     ) -> Self {
@@ -165,7 +165,7 @@ impl<'a> DxbcReader<'a> {
     }
 
     /// Reads an instruction, and gives the index of the last one that it covered.
-    fn step(&mut self, index: usize, step: &'a Step) -> Result<usize> {
+    fn step(&mut self, index: usize, step: &'a DecodedInstruction) -> Result<usize> {
         use Opcode::*;
         self.spend()?;
         let operands = self.script.operands(step);

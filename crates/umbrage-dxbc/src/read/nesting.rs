@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 use umbrage_base::binary::{Error, Result};
 
-use super::script::Script;
+use super::script::DecodedShader;
 use crate::token::Opcode;
 
 /// Direct3D's limit on constructs inside each other.
@@ -22,13 +22,13 @@ pub(super) fn closer(opener: Opcode) -> Option<Opcode> {
 }
 
 /// Gives each step that opens a construct the index of its end.
-pub(super) fn match_constructs(script: &mut Script) -> Result<()> {
+pub(super) fn match_constructs(script: &mut DecodedShader) -> Result<()> {
     let phases = script.phases.iter().map(|phase| phase.steps.clone());
     let routines: Vec<_> = phases.chain(script.bodies.values().cloned()).collect();
     routines.into_iter().try_for_each(|steps| match_in_routine(script, steps))
 }
 
-fn match_in_routine(script: &mut Script, steps: Range<usize>) -> Result<()> {
+fn match_in_routine(script: &mut DecodedShader, steps: Range<usize>) -> Result<()> {
     // Each open construct's opener, and whether it has had its `else` or `default`.
     let mut open = Vec::<(usize, bool)>::new();
     let mut labels = FxHashSet::default();

@@ -3,7 +3,7 @@
 use crate::token;
 
 #[derive(Clone, Copy)]
-pub(super) struct Operand {
+pub(super) struct DecodedOperand {
     pub(super) token: token::Operand,
     /// The components that it writes, as a destination.
     pub(super) mask: u8,
@@ -12,7 +12,7 @@ pub(super) struct Operand {
     pub(super) is_indexed: bool,
 }
 
-impl Operand {
+impl DecodedOperand {
     pub(super) const NULL: Self =
         Self { token: token::Operand::NULL, mask: 0, swizzle: [0; 4], is_indexed: false };
 
@@ -33,7 +33,7 @@ impl Operand {
     }
 }
 
-impl From<token::Relative> for Operand {
+impl From<token::Relative> for DecodedOperand {
     fn from(relative: token::Relative) -> Self {
         let mut operand = Self { token: relative.operand(), ..Self::NULL };
         operand.settle();
@@ -41,7 +41,7 @@ impl From<token::Relative> for Operand {
     }
 }
 
-impl std::ops::Deref for Operand {
+impl std::ops::Deref for DecodedOperand {
     type Target = token::Operand;
 
     fn deref(&self) -> &token::Operand {

@@ -5,7 +5,7 @@ use umbrage_base::binary::Result;
 use umbrage_vsir::{self as ir, Inst, Lane, Modifier, Op, Scalar, Variable, lanes_of};
 
 use super::DxbcReader;
-use super::operand::Operand;
+use super::operand::DecodedOperand;
 use super::word::{TypedWord, TypedWords, picked, word_type};
 use crate::codes::Coded;
 use crate::mapping::BUILTIN_FILES;
@@ -82,7 +82,7 @@ impl DxbcReader<'_> {
 
     /// What a source gives at the positions in `mask`, in order and before its modifiers. Memory that has no type
     /// is read as `hint` suggests.
-    pub(super) fn fetch(&mut self, operand: &Operand, mask: u8, hint: Scalar) -> Result<TypedWords> {
+    pub(super) fn fetch(&mut self, operand: &DecodedOperand, mask: u8, hint: Scalar) -> Result<TypedWords> {
         Ok(if operand.file == File::Temp {
             picked(self.read_temp(operand, operand.reads(mask), hint)?, operand.swizzle, mask)
         } else if operand.is_immediate() {
@@ -93,7 +93,7 @@ impl DxbcReader<'_> {
         })
     }
 
-    fn load(&mut self, operand: &Operand, mask: u8, hint: Scalar) -> Result<TypedWords> {
+    fn load(&mut self, operand: &DecodedOperand, mask: u8, hint: Scalar) -> Result<TypedWords> {
         let value = match operand.file {
             File::ConstantBuffer => self.load_uniform(operand, word_type(hint))?,
             File::Input | File::InputControlPoint | File::OutputControlPoint | File::PatchConstant => {
@@ -106,7 +106,7 @@ impl DxbcReader<'_> {
         Ok(self.words(value))
     }
 
-    fn load_uniform(&mut self, operand: &Operand, scalar: Scalar) -> Result<ir::Operand> {
+    fn load_uniform(&mut self, operand: &DecodedOperand, scalar: Scalar) -> Result<ir::Operand> {
         let is_plain = operand.dimensions == 2 && operand.relative[0].is_none() && !self.script.has_calls;
         let buffer = match self.buffer {
             Some((register, buffer)) if is_plain && register == operand.words[0] => buffer,
@@ -117,7 +117,7 @@ impl DxbcReader<'_> {
         Ok(self.builder.emit(Inst::new(Op::LoadUniform, scalar.vector(4)).at(row), &[buffer, index]))
     }
 
-    fn load_row(&mut self, operand: &Operand, scalar: Scalar) -> Result<ir::Operand> {
+    fn load_row(&mut self, operand: &DecodedOperand, scalar: Scalar) -> Result<ir::Operand> {
         match operand.file {
             File::IndexableTemp | File::ImmediateBuffer => {
                 let (inst, index) = self.variable(Op::LoadVariable, operand, scalar)?;
@@ -140,7 +140,7 @@ impl DxbcReader<'_> {
     }
 
     /// A load or store of the row that an operand names, with the row's type, and its index.
-    fn variable(&mut self, op: Op, operand: &Operand, scalar: Scalar) -> Result<(Inst, ir::Operand)> {
+    fn variable(&mut self, op: Op, operand: &DecodedOperand, scalar: Scalar) -> Result<(Inst, ir::Operand)> {
         let (variable, (row, index)) = match operand.file {
             File::ImmediateBuffer => (self.table(scalar)?, self.index(operand, 0)?),
             _ if (operand.words[0] as usize) < self.phase.arrays.len() => {
@@ -168,7 +168,7 @@ impl DxbcReader<'_> {
     }
 
     /// One index of an operand: its constant part, and the rest or `NONE`.
-    pub(super) fn index(&mut self, operand: &Operand, dimension: usize) -> Result<(u32, ir::Operand)> {
+    pub(super) fn index(&mut self, operand: &DecodedOperand, dimension: usize) -> Result<(u32, ir::Operand)> {
         let offset = operand.words[dimension];
         let Some(relative) = operand.relative[dimension] else { return Ok((offset, ir::Operand::NONE)) };
         let index = self.source(&relative.into(), 1, Scalar::Int)?;
@@ -188,12 +188,22 @@ impl DxbcReader<'_> {
     }
 
     /// What a source gives at the positions in `mask`, as a type and with its modifiers.
-    pub(super) fn source(&mut self, operand: &Operand, mask: u8, scalar: Scalar) -> Result<ir::Operand> {
+    pub(super) fn source(
+        &mut self,
+        operand: &DecodedOperand,
+        mask: u8,
+        scalar: Scalar,
+    ) -> Result<ir::Operand> {
         let words = self.fetch(operand, mask, scalar)?;
         Ok(self.modified(operand, &words[..ir::lane_count(mask).into()], scalar))
     }
 
-    pub(super) fn modified(&mut self, operand: &Operand, words: &[TypedWord], scalar: Scalar) -> ir::Operand {
+    pub(super) fn modified(
+        &mut self,
+        operand: &DecodedOperand,
+        words: &[TypedWord],
+        scalar: Scalar,
+    ) -> ir::Operand {
         let mut value =
             if scalar == Scalar::Double { self.doubles(words) } else { self.convert(words, scalar) };
         if !(operand.absolute | operand.negate) {
@@ -210,7 +220,7 @@ impl DxbcReader<'_> {
     }
 
     /// Writes one word to each component that a destination has, in order.
-    pub(super) fn put(&mut self, destination: &Operand, words: &TypedWords) -> Result<()> {
+    pub(super) fn put(&mut self, destination: &DecodedOperand, words: &TypedWords) -> Result<()> {
         let mask = destination.mask;
         match destination.file {
             File::Null => {}
@@ -228,7 +238,7 @@ impl DxbcReader<'_> {
         Ok(())
     }
 
-    pub(super) fn assign(&mut self, destination: &Operand, value: ir::Operand) -> Result<()> {
+    pub(super) fn assign(&mut self, destination: &DecodedOperand, value: ir::Operand) -> Result<()> {
         self.put(destination, &self.words(value))
     }
 }

@@ -7,8 +7,8 @@ use umbrage_interface::{Dimension, Resource, ResourceKind, TexelType};
 use umbrage_vsir::{self as ir, Flags, Inst, Op, Scalar, Type, lanes_of};
 
 use super::DxbcReader;
-use super::operand::Operand;
-use super::script::Step;
+use super::operand::DecodedOperand;
+use super::script::DecodedInstruction;
 use super::word::{TypedWord, TypedWords, word_type};
 use crate::codes::Coded;
 use crate::mapping::{ATOMICS, FEEDBACK};
@@ -27,7 +27,11 @@ fn texel_type(resource: &Resource) -> Type {
 
 impl<'a> DxbcReader<'a> {
     /// The handle for an operand, which must be a declared register of `file`.
-    pub(super) fn handle(&mut self, operand: &Operand, file: File) -> Result<(ir::Operand, &'a Resource)> {
+    pub(super) fn handle(
+        &mut self,
+        operand: &DecodedOperand,
+        file: File,
+    ) -> Result<(ir::Operand, &'a Resource)> {
         let is_resource = matches!(file, File::ConstantBuffer | File::Resource | File::Sampler | File::Uav);
         let index = self
             .script
@@ -58,8 +62,8 @@ impl<'a> DxbcReader<'a> {
     /// The handle of a resource, a UAV or shared memory that `suits` the instruction, with its resource if it has one.
     fn memory(
         &mut self,
-        step: &Step,
-        operand: &Operand,
+        step: &DecodedInstruction,
+        operand: &DecodedOperand,
         suits: impl Fn(Shape) -> bool,
     ) -> Result<(ir::Operand, Shape, Option<&'a Resource>)> {
         let shared = self
@@ -88,8 +92,8 @@ impl<'a> DxbcReader<'a> {
 
     fn typed(
         &mut self,
-        step: &Step,
-        operand: &Operand,
+        step: &DecodedInstruction,
+        operand: &DecodedOperand,
         suits: impl Fn(&Resource) -> bool,
     ) -> Result<(ir::Operand, &'a Resource)> {
         let (handle, _, resource) =
@@ -97,7 +101,7 @@ impl<'a> DxbcReader<'a> {
         Ok((handle, resource.filter(|resource| suits(resource)).ok_or_else(|| self.unsuitable(step))?))
     }
 
-    fn unsuitable(&self, step: &Step) -> crate::Error {
+    fn unsuitable(&self, step: &DecodedInstruction) -> crate::Error {
         self.error(format!("`{}` cannot use this kind of resource", step.opcode.name()))
     }
 
@@ -107,7 +111,12 @@ impl<'a> DxbcReader<'a> {
     }
 
     /// Writes a row through the swizzle of the operand that it came from.
-    fn put_swizzled(&mut self, destination: &Operand, source: &Operand, row: TypedWords) -> Result<()> {
+    fn put_swizzled(
+        &mut self,
+        destination: &DecodedOperand,
+        source: &DecodedOperand,
+        row: TypedWords,
+    ) -> Result<()> {
         let (swizzle, mut words) = (source.swizzle, [TypedWord::ZERO; 4]);
         words
             .iter_mut()
@@ -116,11 +125,11 @@ impl<'a> DxbcReader<'a> {
         self.put(destination, &words)
     }
 
-    fn put_all(&mut self, destination: &Operand, value: ir::Operand) -> Result<()> {
+    fn put_all(&mut self, destination: &DecodedOperand, value: ir::Operand) -> Result<()> {
         self.put(destination, &[self.words(value)[0]; 4])
     }
 
-    pub(super) fn access(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    pub(super) fn access(&mut self, step: &DecodedInstruction, operands: &[DecodedOperand]) -> Result<()> {
         use Opcode::*;
         let (opcode, stage) = (step.opcode, self.interface.profile.stage);
         if opcode.only_stage().is_some_and(|only| only != stage)
@@ -154,7 +163,7 @@ impl<'a> DxbcReader<'a> {
     }
 
     /// A load, sample or gather, with or without a status.
-    fn read_resource(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    fn read_resource(&mut self, step: &DecodedInstruction, operands: &[DecodedOperand]) -> Result<()> {
         let plain = FEEDBACK.iter().find(|row| row.1 == step.opcode).map(|row| row.0);
         let (opcode, sources) = (plain.unwrap_or(step.opcode), &operands[1 + usize::from(plain.is_some())..]);
         let resource = &operands[step.opcode.shape().iter().position(|&letter| letter == b'r').unwrap_or(0)];
@@ -178,7 +187,7 @@ impl<'a> DxbcReader<'a> {
     }
 
     /// The element and the byte offset in a raw or structured buffer, from the sources that hold them.
-    fn address(&mut self, sources: &[Operand]) -> Result<[ir::Operand; 2]> {
+    fn address(&mut self, sources: &[DecodedOperand]) -> Result<[ir::Operand; 2]> {
         let element = if sources.len() == 2 { self.source(&sources[0], 1, Scalar::Int)? } else { NONE };
         Ok([element, self.source(&sources[sources.len() - 1], 1, Scalar::Int)?])
     }
@@ -186,9 +195,9 @@ impl<'a> DxbcReader<'a> {
     /// Loads only the run of words that is used, and says how many come before it.
     fn load_words(
         &mut self,
-        step: &Step,
-        destination: &Operand,
-        sources: &[Operand],
+        step: &DecodedInstruction,
+        destination: &DecodedOperand,
+        sources: &[DecodedOperand],
     ) -> Result<(ir::Operand, usize)> {
         let (address, memory) = (&sources[..sources.len() - 1], &sources[sources.len() - 1]);
         let (handle, ..) =
@@ -200,7 +209,7 @@ impl<'a> DxbcReader<'a> {
         Ok((self.builder.emit(Inst::new(Op::LoadBuffer, ty), &[handle, element, offset]), low))
     }
 
-    fn offsets(&mut self, step: &Step, dimension: Dimension) -> ir::Operand {
+    fn offsets(&mut self, step: &DecodedInstruction, dimension: Dimension) -> ir::Operand {
         let offsets = step
             .offsets
             .filter(|&offsets| offsets != [0; 3] && !dimension.is_cube() && dimension > Dimension::Buffer);
@@ -209,7 +218,7 @@ impl<'a> DxbcReader<'a> {
         })
     }
 
-    fn load_texel(&mut self, step: &Step, sources: &[Operand]) -> Result<ir::Operand> {
+    fn load_texel(&mut self, step: &DecodedInstruction, sources: &[DecodedOperand]) -> Result<ir::Operand> {
         let suits = |resource: &Resource| {
             resource.dimension.is_multisampled() == (sources.len() == 3) && !resource.dimension.is_cube()
         };
@@ -228,7 +237,12 @@ impl<'a> DxbcReader<'a> {
             .emit(Inst::new(Op::LoadTexel, texel_type(resource)), &[handle, coordinates, offsets, last]))
     }
 
-    fn sample(&mut self, step: &Step, opcode: Opcode, sources: &[Operand]) -> Result<ir::Operand> {
+    fn sample(
+        &mut self,
+        step: &DecodedInstruction,
+        opcode: Opcode,
+        sources: &[DecodedOperand],
+    ) -> Result<ir::Operand> {
         let op = match opcode {
             Opcode::Sample => Op::Sample,
             Opcode::SampleB => Op::SampleBias,
@@ -290,13 +304,13 @@ impl<'a> DxbcReader<'a> {
     }
 
     /// Only the low six bits of each count, as a signed number.
-    fn programmable_offsets(&mut self, operand: &Operand, axes: u8) -> Result<ir::Operand> {
+    fn programmable_offsets(&mut self, operand: &DecodedOperand, axes: u8) -> Result<ir::Operand> {
         let offsets = self.source(operand, axes, Scalar::Int)?;
         let [width, start] = [6, 0].map(|bits| self.builder.splat(offsets.ty(), bits));
         Ok(self.builder.op(Op::IBitExtract, &[width, start, offsets]))
     }
 
-    fn store(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    fn store(&mut self, step: &DecodedInstruction, operands: &[DecodedOperand]) -> Result<()> {
         let (address, data) = (&operands[1..operands.len() - 1], &operands[operands.len() - 1]);
         if step.opcode == Opcode::StoreUavTyped {
             let (handle, resource) = self.typed(step, &operands[0], |_| true)?;
@@ -319,7 +333,12 @@ impl<'a> DxbcReader<'a> {
         self.effect(Op::StoreBuffer, 0, &[handle, element, offset, value])
     }
 
-    fn atomic(&mut self, step: &Step, op: ir::AtomicOp, operands: &[Operand]) -> Result<()> {
+    fn atomic(
+        &mut self,
+        step: &DecodedInstruction,
+        op: ir::AtomicOp,
+        operands: &[DecodedOperand],
+    ) -> Result<()> {
         let (destination, sources) = operands.split_at(usize::from(step.opcode.shape()[0] != b'R'));
         let (handle, shape, resource) = self.memory(step, &sources[0], |_| true)?;
         let (place, offset) = match shape {
@@ -332,7 +351,7 @@ impl<'a> DxbcReader<'a> {
             }
             _ => (first(shape.dimension().coordinates()), 0),
         };
-        let mut part = |operand: &Operand, mask| {
+        let mut part = |operand: &DecodedOperand, mask| {
             if mask == 0 { Ok(NONE) } else { self.source(operand, mask, Scalar::Int) }
         };
         let (value, compared) =
@@ -342,7 +361,7 @@ impl<'a> DxbcReader<'a> {
         destination.iter().try_for_each(|destination| self.put_all(destination, old))
     }
 
-    fn texture_size(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    fn texture_size(&mut self, step: &DecodedInstruction, operands: &[DecodedOperand]) -> Result<()> {
         let (handle, resource) =
             self.typed(step, &operands[2], |resource| resource.dimension > Dimension::Buffer)?;
         let dimension = resource.dimension;
@@ -361,7 +380,7 @@ impl<'a> DxbcReader<'a> {
         self.put_swizzled(&operands[0], &operands[2], row)
     }
 
-    fn query(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    fn query(&mut self, step: &DecodedInstruction, operands: &[DecodedOperand]) -> Result<()> {
         let source = &operands[1];
         let (op, ty, all): (_, _, &[_]) = match step.opcode {
             Opcode::CheckAccessFullyMapped => {
@@ -394,14 +413,14 @@ impl<'a> DxbcReader<'a> {
         }
     }
 
-    fn multisampled(&mut self, step: &Step, operand: &Operand) -> Result<ir::Operand> {
+    fn multisampled(&mut self, step: &DecodedInstruction, operand: &DecodedOperand) -> Result<ir::Operand> {
         if operand.file == File::Rasterizer {
             return Ok(NONE);
         }
         Ok(self.typed(step, operand, |resource| resource.dimension.is_multisampled())?.0)
     }
 
-    fn evaluate(&mut self, step: &Step, operands: &[Operand]) -> Result<()> {
+    fn evaluate(&mut self, step: &DecodedInstruction, operands: &[DecodedOperand]) -> Result<()> {
         let (op, place): (_, &[_]) = match step.opcode {
             Opcode::EvalCentroid => (Op::EvalCentroid, &[]),
             Opcode::EvalSampleIndex => (Op::EvalSample, &[self.source(&operands[2], 1, Scalar::Int)?]),

@@ -8,8 +8,8 @@ use umbrage_base::binary::{Error, Result};
 use umbrage_interface::Interface;
 use umbrage_vsir::{Role, Scalar, SharedMemory};
 
-use super::bindings::Bindings;
-use super::operand::Operand;
+use super::bindings::DeclaredRegisters;
+use super::operand::DecodedOperand;
 use crate::shader::apply_state;
 use crate::token::{Code, Field, File, IMMEDIATE_BUFFER, Instruction, Opcode, Shape, Tally};
 
@@ -28,7 +28,7 @@ pub(super) fn ends_arm(opcode: Opcode) -> bool {
 }
 
 /// An instruction that is no declaration.
-pub(super) struct Step {
+pub(super) struct DecodedInstruction {
     pub(super) opcode: Opcode,
     pub(super) controls: u32,
     pub(super) offsets: Option<[i8; 3]>,
@@ -41,7 +41,7 @@ pub(super) struct Step {
     pub(super) demand: Scalar,
 }
 
-pub(super) struct Phase {
+pub(super) struct DecodedPhase {
     pub(super) role: Role,
     pub(super) steps: Range<usize>,
     pub(super) instances: u32,
@@ -54,13 +54,13 @@ pub(super) struct Phase {
 }
 
 #[derive(Default)]
-pub(super) struct Script {
-    pub(super) steps: Vec<Step>,
-    pub(super) operands: Vec<Operand>,
-    pub(super) phases: Vec<Phase>,
+pub(super) struct DecodedShader {
+    pub(super) steps: Vec<DecodedInstruction>,
+    pub(super) operands: Vec<DecodedOperand>,
+    pub(super) phases: Vec<DecodedPhase>,
     pub(super) temps: u32,
     pub(super) immediates: Vec<u32>,
-    pub(super) bindings: Bindings,
+    pub(super) bindings: DeclaredRegisters,
     pub(super) shared: Vec<SharedMemory>,
     pub(super) has_calls: bool,
     /// Whether it has more than straight code, and whether any register may hold more than floats.
@@ -72,8 +72,8 @@ pub(super) struct Script {
     pub(super) function_tables: FxHashMap<u32, Vec<u32>>,
 }
 
-impl Script {
-    pub(super) fn operands(&self, step: &Step) -> &[Operand] {
+impl DecodedShader {
+    pub(super) fn operands(&self, step: &DecodedInstruction) -> &[DecodedOperand] {
         &self.operands[step.operand_range()]
     }
 
@@ -102,7 +102,7 @@ impl Script {
                     *body.insert((instruction.operands[0].file as u8, instruction.operands[0].words[0]));
                 script.bodies.insert(key, script.steps.len()..script.steps.len());
             } else {
-                script.steps.push(Step {
+                script.steps.push(DecodedInstruction {
                     opcode,
                     controls,
                     offsets: extensions.offsets,
@@ -113,7 +113,7 @@ impl Script {
                     demand: Scalar::Void,
                 });
                 for _ in opcode.shape() {
-                    let operand = script.operands.push_mut(Operand::NULL);
+                    let operand = script.operands.push_mut(DecodedOperand::NULL);
                     rest.operand(&mut operand.token)?;
                     operand.settle();
                 }
@@ -153,7 +153,7 @@ impl Script {
 
     fn begin(&mut self, role: Role) {
         let steps = self.steps.len()..self.steps.len();
-        self.phases.push(Phase {
+        self.phases.push(DecodedPhase {
             role,
             steps,
             instances: 1,
@@ -243,7 +243,7 @@ impl Script {
     }
 }
 
-impl Step {
+impl DecodedInstruction {
     pub(super) fn operand_range(&self) -> Range<usize> {
         self.first_operand as usize..self.first_operand as usize + self.opcode.shape().len()
     }

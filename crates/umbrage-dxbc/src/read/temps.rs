@@ -11,7 +11,7 @@ use umbrage_base::binary::Result;
 use umbrage_vsir::{self as ir, Builder, Inst, Op, Scalar, Type, Variable, lanes_of};
 
 use super::DxbcReader;
-use super::operand::Operand;
+use super::operand::DecodedOperand;
 use super::types::RegisterReads;
 use super::word::{TypedWord, TypedWords, compact, spread, word_type};
 
@@ -79,7 +79,7 @@ impl Temps {
 }
 
 impl DxbcReader<'_> {
-    fn temp(&self, operand: &Operand) -> Result<usize> {
+    fn temp(&self, operand: &DecodedOperand) -> Result<usize> {
         let register = operand.words[0];
         if register < self.script.temps {
             Ok(register as usize)
@@ -89,7 +89,12 @@ impl DxbcReader<'_> {
     }
 
     /// A register, of which the components in `mask` are right. They are loaded as `hint` suggests, if possible.
-    pub(super) fn read_temp(&mut self, operand: &Operand, mask: u8, hint: Scalar) -> Result<&TypedWords> {
+    pub(super) fn read_temp(
+        &mut self,
+        operand: &DecodedOperand,
+        mask: u8,
+        hint: Scalar,
+    ) -> Result<&TypedWords> {
         let index = self.temp(operand)?;
         let register = &mut self.temps.registers[index];
         let mut missing = mask & !register.cached;
@@ -114,7 +119,7 @@ impl DxbcReader<'_> {
         Ok(&self.temps.registers[index].words)
     }
 
-    pub(super) fn write_temp(&mut self, destination: &Operand, words: &TypedWords) -> Result<()> {
+    pub(super) fn write_temp(&mut self, destination: &DecodedOperand, words: &TypedWords) -> Result<()> {
         let (index, mask) = (self.temp(destination)?, destination.mask);
         let register = &mut self.temps.registers[index];
         spread(&mut register.words, mask, words);

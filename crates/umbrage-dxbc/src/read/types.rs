@@ -8,8 +8,8 @@ use std::mem::take;
 use umbrage_interface::Interface;
 use umbrage_vsir::{Scalar, lanes_of};
 
-use super::operand::Operand;
-use super::script::{Script, Step, ends_arm};
+use super::operand::DecodedOperand;
+use super::script::{DecodedInstruction, DecodedShader, ends_arm};
 use crate::mapping::operation;
 use crate::token::{File, Opcode};
 
@@ -113,12 +113,12 @@ struct TypeScan {
 }
 
 impl TypeScan {
-    fn register(&mut self, operand: &Operand) -> Option<&mut LaterReads> {
+    fn register(&mut self, operand: &DecodedOperand) -> Option<&mut LaterReads> {
         self.registers.get_mut(operand.words[0] as usize).filter(|_| operand.file == File::Temp)
     }
 
     /// Gives the type that the result is next read as.
-    fn write(&mut self, operand: &Operand) -> Scalar {
+    fn write(&mut self, operand: &DecodedOperand) -> Scalar {
         let Some(reads) = self.register(operand) else { return Scalar::Void };
         let wanted = reads.next.first(operand.mask);
         reads.next.remove(operand.mask);
@@ -126,7 +126,7 @@ impl TypeScan {
         wanted
     }
 
-    fn read(&mut self, operand: &Operand, positions: u8, scalar: Scalar) {
+    fn read(&mut self, operand: &DecodedOperand, positions: u8, scalar: Scalar) {
         let Some(reads) = self.register(operand) else { return };
         let (mask, was_exposed) =
             (operand.reads(positions), reads.upward_exposed != RegisterReads::default());
@@ -149,13 +149,13 @@ impl TypeScan {
 }
 
 /// The positions at which an instruction may read its sources.
-fn read_positions(step: &Step, operands: &[Operand]) -> u8 {
+fn read_positions(step: &DecodedInstruction, operands: &[DecodedOperand]) -> u8 {
     let has_doubles = || step.opcode.shape().iter().any(|&letter| scalar_of(letter) == Scalar::Double);
     if operation(step.opcode).is_some() && !has_doubles() { operands[0].mask } else { 0xf }
 }
 
 /// The type that the source at `index` is wanted as, or `Void` for any.
-fn source_type(step: &Step, index: usize) -> Scalar {
+fn source_type(step: &DecodedInstruction, index: usize) -> Scalar {
     match (step.opcode, scalar_of(step.opcode.shape()[index])) {
         (Opcode::Movc, _) if index == 1 => Scalar::Int,
         (Opcode::StoreRaw | Opcode::StoreStructured, _) => Scalar::Int,
@@ -166,7 +166,7 @@ fn source_type(step: &Step, index: usize) -> Scalar {
 }
 
 /// Sets each step's `demand` and each array's type. Gives the reads of each temporary register that need variables.
-pub(super) fn infer(script: &mut Script, interface: &Interface) -> Vec<RegisterReads> {
+pub(super) fn infer(script: &mut DecodedShader, interface: &Interface) -> Vec<RegisterReads> {
     let mut scan =
         TypeScan { registers: vec![LaterReads::default(); script.temps as usize], exposed: Vec::new() };
     for (position, step) in script.steps.iter_mut().enumerate().rev() {
@@ -198,7 +198,7 @@ pub(super) fn infer(script: &mut Script, interface: &Interface) -> Vec<RegisterR
                 array.1 = scalar;
             }
         }
-        for &index in operands.iter().flat_map(Operand::indices) {
+        for &index in operands.iter().flat_map(DecodedOperand::indices) {
             scan.read(&index.into(), 1, Scalar::Int);
         }
     }

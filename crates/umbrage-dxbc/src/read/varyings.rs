@@ -8,7 +8,7 @@ use umbrage_interface::{ComponentType, Element, Interface};
 use umbrage_vsir::{self as ir, Builtin, Flags, Inst, Op, Role, Scalar, Type, lanes_of};
 
 use super::DxbcReader;
-use super::operand::Operand;
+use super::operand::DecodedOperand;
 use super::word::{TypedWord, TypedWords, compact, spread, word_type};
 use crate::codes::Coded;
 use crate::mapping::{element_register, input_file};
@@ -19,7 +19,7 @@ pub(super) fn type_of(element: &Element) -> Type {
 }
 
 /// The type that an output register most likely has.
-pub(super) fn output_scalar(interface: &Interface, operand: &Operand) -> Scalar {
+pub(super) fn output_scalar(interface: &Interface, operand: &DecodedOperand) -> Scalar {
     let element = within(&interface.outputs, operand.words[0], operand.mask).next();
     element.map_or(Scalar::Float, |(_, element)| type_of(element).scalar)
 }
@@ -59,7 +59,7 @@ impl DxbcReader<'_> {
     }
 
     /// The `mask` components of an input, each in its place.
-    pub(super) fn varying(&mut self, operand: &Operand, mask: u8) -> Result<TypedWords> {
+    pub(super) fn varying(&mut self, operand: &DecodedOperand, mask: u8) -> Result<TypedWords> {
         let (interface, stage) = (self.interface, self.interface.profile.stage);
         let (op, elements, has_vertex) = match (operand.file, input_file(stage, self.phase.role)) {
             (file, (inputs, has_vertex)) if file == inputs => (Op::LoadInput, &interface.inputs, has_vertex),
@@ -82,7 +82,7 @@ impl DxbcReader<'_> {
     /// may reach, and selects.
     pub(super) fn read_elements(
         &mut self,
-        operand: &Operand,
+        operand: &DecodedOperand,
         dimension: usize,
         mask: u8,
         elements: &[Element],
@@ -136,7 +136,7 @@ impl DxbcReader<'_> {
     }
 
     /// A geometry shader's register is written in every stream that has it.
-    pub(super) fn put_output(&mut self, destination: &Operand, words: &TypedWords) -> Result<()> {
+    pub(super) fn put_output(&mut self, destination: &DecodedOperand, words: &TypedWords) -> Result<()> {
         let (op, elements) = match self.phase.role {
             Role::Fork | Role::Join => (Op::StorePatchConstant, &self.interface.patch_constants),
             _ => (Op::StoreOutput, &self.interface.outputs),

@@ -88,19 +88,31 @@ impl RootSignature {
     }
 }
 
-fn read_parameter(chunk: Bytes, record: Bytes, version: Version, budget: &mut Budget) -> Result<Parameter> {
+fn read_parameter(
+    chunk: Bytes,
+    record: Bytes,
+    version: Version,
+    budget: &mut Budget,
+) -> Result<SignatureParameter> {
     let [kind, visibility, at] = record.words();
     let flag_bytes = if version == Version::V1_1 { 4 } else { 0 };
     let kind = match kind {
         TABLE => {
             let [count, at] = chunk.record(at, "a descriptor table")?;
             let ranges = chunk.table(at, count, 20 + flag_bytes, "a list of descriptor ranges")?;
-            budget.spend(ranges.len() * size_of::<Range>(), record)?;
+            budget.spend(ranges.len() * size_of::<DescriptorRange>(), record)?;
             let ranges = ranges.map(|range| {
                 let [class, count, register, space, fifth, sixth] = range.words();
                 let (flags, offset) = if version == Version::V1_1 { (fifth, sixth) } else { (0, fifth) };
                 let flags = DescriptorFlags::from_bits_retain(flags);
-                Ok(Range { class: Coded::decode(class, range.start)?, count, register, space, flags, offset })
+                Ok(DescriptorRange {
+                    class: Coded::decode(class, range.start)?,
+                    count,
+                    register,
+                    space,
+                    flags,
+                    offset,
+                })
             });
             ParameterKind::Table(ranges.collect::<Result<_>>()?)
         }
@@ -121,7 +133,7 @@ fn read_parameter(chunk: Bytes, record: Bytes, version: Version, budget: &mut Bu
             }
         }
     };
-    Ok(Parameter { kind, visibility: visibility.into() })
+    Ok(SignatureParameter { kind, visibility: visibility.into() })
 }
 
 impl StaticSampler {

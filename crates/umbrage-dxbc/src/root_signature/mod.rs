@@ -23,26 +23,26 @@ pub use words::{AddressMode, BorderColor, Comparison, DescriptorFlags, RootFlags
 pub struct RootSignature {
     pub version: Version,
     pub flags: RootFlags,
-    pub parameters: Vec<Parameter>,
+    pub parameters: Vec<SignatureParameter>,
     pub samplers: Vec<StaticSampler>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Parameter {
+pub struct SignatureParameter {
     pub kind: ParameterKind,
     pub visibility: Visibility,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ParameterKind {
-    Table(Vec<Range>),
+    Table(Vec<DescriptorRange>),
     Constants { register: u32, space: u32, count: u32 },
     Descriptor { class: RegisterClass, register: u32, space: u32, flags: DescriptorFlags },
 }
 
 /// Neighbouring registers in a descriptor table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Range {
+pub struct DescriptorRange {
     pub class: RegisterClass,
     /// Or [`UNBOUNDED`](Self::UNBOUNDED).
     pub count: u32,
@@ -53,7 +53,7 @@ pub struct Range {
     pub offset: u32,
 }
 
-impl Range {
+impl DescriptorRange {
     pub const UNBOUNDED: u32 = u32::MAX;
     pub const APPEND: u32 = u32::MAX;
 }

@@ -9,12 +9,12 @@ use super::*;
 use crate::codes::Coded;
 
 /// FXC's code for a fault, and our message.
-type Parsed<T> = Result<T, (u16, String)>;
+type SignatureResult<T> = Result<T, (u16, String)>;
 
 impl RootSignature {
     /// Parses and validates `text`. Errors point at `span`, which is where the text came from.
     pub fn parse(text: &str, version: Version, span: Span) -> Result<Self, Diagnostic> {
-        let mut parser = Parser { rest: text, version };
+        let mut parser = RootSignatureParser { rest: text, version };
         let signature = parser.signature().map_err(|(code, message)| {
             let near: String = parser.rest.trim().chars().take(40).collect();
             let place = if near.is_empty() { "at its end".to_owned() } else { format!("before `{near}`") };
@@ -25,7 +25,7 @@ impl RootSignature {
     }
 }
 
-struct Parser<'t> {
+struct RootSignatureParser<'t> {
     rest: &'t str,
     version: Version,
 }
@@ -48,7 +48,7 @@ fn is(word: &str, keyword: &str) -> bool {
     word.eq_ignore_ascii_case(keyword)
 }
 
-fn expected<T>(what: &str, found: &str) -> Parsed<T> {
+fn expected<T>(what: &str, found: &str) -> SignatureResult<T> {
     let found = if found.is_empty() { "nothing".to_owned() } else { format!("`{found}`") };
     Err((codes::ROOT_SIGNATURE_SYNTAX, format!("expected {what}, found {found}")))
 }
@@ -57,7 +57,7 @@ fn named<T: Coded>(word: &str) -> Option<T> {
     T::ROWS.iter().find(|row| is(word, row.2)).map(|row| row.0)
 }
 
-impl<'t> Parser<'t> {
+impl<'t> RootSignatureParser<'t> {
     /// A bracket, a comma, a bar, an equals sign, or everything up to the next of those or a space.
     fn token(&mut self) -> &'t str {
         let text = self.rest.trim_ascii_start();
@@ -71,11 +71,11 @@ impl<'t> Parser<'t> {
         self.rest.trim_ascii_start().strip_prefix(mark).map(|rest| self.rest = rest).is_some()
     }
 
-    fn expect(&mut self, mark: char) -> Parsed<()> {
+    fn expect(&mut self, mark: char) -> SignatureResult<()> {
         if self.eat(mark) { Ok(()) } else { expected(&format!("`{mark}`"), self.token()) }
     }
 
-    fn number(&mut self, keyword_for_all_ones: Option<&str>) -> Parsed<u32> {
+    fn number(&mut self, keyword_for_all_ones: Option<&str>) -> SignatureResult<u32> {
         let word = self.token();
         if keyword_for_all_ones.is_some_and(|keyword| is(word, keyword)) {
             return Ok(u32::MAX);
@@ -83,7 +83,7 @@ impl<'t> Parser<'t> {
         word.parse().or_else(|_| expected("a 32-bit decimal number", word))
     }
 
-    fn float(&mut self) -> Parsed<f32> {
+    fn float(&mut self) -> SignatureResult<f32> {
         let word = self.token();
         let value = word
             .strip_suffix(['f', 'F'])
@@ -94,12 +94,12 @@ impl<'t> Parser<'t> {
         value.map_or_else(|| expected("a number", word), Ok)
     }
 
-    fn choice<T: Coded>(&mut self) -> Parsed<T> {
+    fn choice<T: Coded>(&mut self) -> SignatureResult<T> {
         let word = self.token();
         named(word).map_or_else(|| expected(&format!("a {}", T::WHAT), word), Ok)
     }
 
-    fn filter(&mut self) -> Parsed<u32> {
+    fn filter(&mut self) -> SignatureResult<u32> {
         let word = self.token();
         let matches = |prefix: &str, rest| {
             word.split_at_checked(prefix.len()).is_some_and(|(a, b)| is(a, prefix) && is(b, rest))
@@ -109,7 +109,7 @@ impl<'t> Parser<'t> {
             .map_or_else(|| expected("a filter", word), |row| Ok(row.0))
     }
 
-    fn flags<F: Flags + Copy>(&mut self, allowed: F) -> Parsed<F> {
+    fn flags<F: Flags + Copy>(&mut self, allowed: F) -> SignatureResult<F> {
         let (mut flags, mut word) = (F::empty(), self.token());
         if word == "0" {
             return Ok(flags);
@@ -126,7 +126,7 @@ impl<'t> Parser<'t> {
         }
     }
 
-    fn descriptor_flags(&mut self, allowed: DescriptorFlags) -> Parsed<DescriptorFlags> {
+    fn descriptor_flags(&mut self, allowed: DescriptorFlags) -> SignatureResult<DescriptorFlags> {
         if self.version == Version::V1_0 {
             return Err((
                 codes::ROOT_FLAGS_NOT_IN_VERSION,
@@ -136,7 +136,7 @@ impl<'t> Parser<'t> {
         self.flags(allowed)
     }
 
-    fn signature(&mut self) -> Parsed<RootSignature> {
+    fn signature(&mut self) -> SignatureResult<RootSignature> {
         let (mut flags, mut parameters, mut samplers) = (None, Vec::new(), Vec::new());
         while !self.rest.trim_ascii().is_empty() {
             match self.token() {
@@ -168,8 +168,8 @@ impl<'t> Parser<'t> {
         &mut self,
         class: RegisterClass,
         place: ClausePlace,
-        mut other: impl FnMut(&mut Self, &[u8]) -> Parsed<bool>,
-    ) -> Parsed<Clause> {
+        mut other: impl FnMut(&mut Self, &[u8]) -> SignatureResult<bool>,
+    ) -> SignatureResult<Clause> {
         let (mut register, mut space, mut visibility) = (None, 0, Visibility::All);
         let mut seen: SmallVec<[&str; 16]> = SmallVec::new();
         self.expect('(')?;
@@ -198,7 +198,7 @@ impl<'t> Parser<'t> {
         }
     }
 
-    fn constants(&mut self) -> Parsed<Parameter> {
+    fn constants(&mut self) -> SignatureResult<SignatureParameter> {
         let mut count = None;
         let Clause { register, space, visibility } =
             self.clause(RegisterClass::ConstantBuffer, ClausePlace::Root, |parser, key| {
@@ -207,10 +207,10 @@ impl<'t> Parser<'t> {
         let count = count.ok_or_else(|| {
             (codes::MISSING_ROOT_ARGUMENT, "`RootConstants` needs `num32BitConstants`".to_owned())
         })?;
-        Ok(Parameter { kind: ParameterKind::Constants { register, space, count }, visibility })
+        Ok(SignatureParameter { kind: ParameterKind::Constants { register, space, count }, visibility })
     }
 
-    fn descriptor(&mut self, class: RegisterClass) -> Parsed<Parameter> {
+    fn descriptor(&mut self, class: RegisterClass) -> SignatureResult<SignatureParameter> {
         let mut flags = None;
         let Clause { register, space, visibility } =
             self.clause(class, ClausePlace::Root, |parser, key| {
@@ -218,10 +218,10 @@ impl<'t> Parser<'t> {
                     && flags.replace(parser.descriptor_flags(DescriptorFlags::DATA)?).is_none())
             })?;
         let kind = ParameterKind::Descriptor { class, register, space, flags: flags.unwrap_or_default() };
-        Ok(Parameter { kind, visibility })
+        Ok(SignatureParameter { kind, visibility })
     }
 
-    fn table(&mut self) -> Parsed<Parameter> {
+    fn table(&mut self) -> SignatureResult<SignatureParameter> {
         let (mut ranges, mut visibility) = (Vec::new(), None);
         self.expect('(')?;
         loop {
@@ -237,7 +237,7 @@ impl<'t> Parser<'t> {
             }
             if !self.eat(',') {
                 self.expect(')')?;
-                return Ok(Parameter {
+                return Ok(SignatureParameter {
                     kind: ParameterKind::Table(ranges),
                     visibility: visibility.unwrap_or(Visibility::All),
                 });
@@ -245,8 +245,8 @@ impl<'t> Parser<'t> {
         }
     }
 
-    fn range(&mut self, class: RegisterClass) -> Parsed<Range> {
-        let (mut count, mut flags, mut offset) = (1, DescriptorFlags::empty(), Range::APPEND);
+    fn range(&mut self, class: RegisterClass) -> SignatureResult<DescriptorRange> {
+        let (mut count, mut flags, mut offset) = (1, DescriptorFlags::empty(), DescriptorRange::APPEND);
         let Clause { register, space, .. } = self.clause(class, ClausePlace::Table, |parser, key| {
             match key {
                 b"numdescriptors" => count = parser.number(Some("unbounded"))?,
@@ -256,10 +256,10 @@ impl<'t> Parser<'t> {
             }
             Ok(true)
         })?;
-        Ok(Range { class, count, register, space, flags, offset })
+        Ok(DescriptorRange { class, count, register, space, flags, offset })
     }
 
-    fn sampler(&mut self) -> Parsed<StaticSampler> {
+    fn sampler(&mut self) -> SignatureResult<StaticSampler> {
         let mut sampler = StaticSampler::default();
         let Clause { register, space, visibility } =
             self.clause(RegisterClass::Sampler, ClausePlace::Root, |parser, key| {
@@ -282,7 +282,7 @@ impl<'t> Parser<'t> {
     }
 }
 
-fn parse_register(word: &str, class: RegisterClass) -> Parsed<u32> {
+fn parse_register(word: &str, class: RegisterClass) -> SignatureResult<u32> {
     let parts = word.split_at_checked(1).filter(|(_, digits)| !digits.starts_with('+'));
     match parts.and_then(|(letter, digits)| Some((RegisterClass::from_name(letter)?, digits.parse().ok()?))) {
         Some((found, register)) if found == class => Ok(register),

@@ -24,7 +24,7 @@ impl Display for RootSignature {
     }
 }
 
-impl Display for Parameter {
+impl Display for SignatureParameter {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self.kind {
             ParameterKind::Table(ref ranges) => {
@@ -47,7 +47,7 @@ impl Display for Parameter {
     }
 }
 
-impl Display for Range {
+impl Display for DescriptorRange {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Self { class, count, register, space, flags, offset } = *self;
         let count: &dyn Display = if count == Self::UNBOUNDED { &"unbounded" } else { &count };

@@ -10,7 +10,7 @@ const FIRST_RESERVED_SPACE: u32 = 0xffff_fff0;
 
 /// Registers that the signature binds. The order of the fields is the order to sort by.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Bound {
+struct BoundRegisters {
     class: RegisterClass,
     space: u32,
     first: u32,
@@ -19,14 +19,14 @@ struct Bound {
     is_root_descriptor: bool,
 }
 
-impl Bound {
+impl BoundRegisters {
     fn is_seen_by(&self, stage: Visibility) -> bool {
         self.visibility == Visibility::All || self.visibility == stage
     }
 }
 
 fn last_register(first: u32, count: u32) -> u32 {
-    if count == 0 || count == Range::UNBOUNDED { u32::MAX } else { first.saturating_add(count - 1) }
+    if count == 0 || count == DescriptorRange::UNBOUNDED { u32::MAX } else { first.saturating_add(count - 1) }
 }
 
 fn require(holds: bool, otherwise: &str) -> Result<(), String> {
@@ -55,9 +55,9 @@ impl RootSignature {
     }
 
     /// Sorted.
-    fn bounds(&self) -> Vec<Bound> {
+    fn bounds(&self) -> Vec<BoundRegisters> {
         let mut bounds = Vec::with_capacity(2 * self.parameters.len() + self.samplers.len());
-        let bound = |class, space, first, count, visibility| Bound {
+        let bound = |class, space, first, count, visibility| BoundRegisters {
             class,
             space,
             first,
@@ -65,7 +65,7 @@ impl RootSignature {
             visibility,
             is_root_descriptor: false,
         };
-        for &Parameter { ref kind, visibility } in &self.parameters {
+        for &SignatureParameter { ref kind, visibility } in &self.parameters {
             match *kind {
                 ParameterKind::Table(ref ranges) => bounds.extend(
                     ranges.iter().map(|one| bound(one.class, one.space, one.register, one.count, visibility)),
@@ -74,7 +74,7 @@ impl RootSignature {
                     bounds.push(bound(RegisterClass::ConstantBuffer, space, register, 1, visibility));
                 }
                 ParameterKind::Descriptor { class, register, space, .. } => {
-                    bounds.push(Bound {
+                    bounds.push(BoundRegisters {
                         is_root_descriptor: true,
                         ..bound(class, space, register, 1, visibility)
                     });
@@ -106,9 +106,9 @@ impl RootSignature {
             checked.map_err(|fault| format!("in the static sampler s{}, {fault}", sampler.register))?;
         }
         // The last range that each stage sees; the first entry is for compute shaders, which see only `All`.
-        let mut previous: [Option<Bound>; 6] = [None; 6];
+        let mut previous: [Option<BoundRegisters>; 6] = [None; 6];
         for bound in self.bounds() {
-            let Bound { class, space, first, .. } = bound;
+            let BoundRegisters { class, space, first, .. } = bound;
             if space >= FIRST_RESERVED_SPACE {
                 return Err(format!("space {space:#x} is reserved for the system"));
             }
@@ -161,7 +161,7 @@ impl RootSignature {
     }
 }
 
-fn check_bound(bounds: &[Bound], resource: &Resource, first: u32, last: u32) -> Result<(), String> {
+fn check_bound(bounds: &[BoundRegisters], resource: &Resource, first: u32, last: u32) -> Result<(), String> {
     let (class, Resource { name, space, kind, .. }) = (resource.kind.class(), resource);
     let after =
         bounds.partition_point(|bound| (bound.class, bound.space, bound.first) <= (class, *space, first));
@@ -187,12 +187,12 @@ fn check_data_flags(flags: DescriptorFlags) -> Result<(), String> {
 }
 
 /// Whether a table has both samplers and other descriptors, which no one heap can hold.
-pub fn mixes_heaps(table: &[Range]) -> bool {
-    let is_sampler = |range: &Range| range.class == RegisterClass::Sampler;
+pub fn mixes_heaps(table: &[DescriptorRange]) -> bool {
+    let is_sampler = |range: &DescriptorRange| range.class == RegisterClass::Sampler;
     table.iter().any(is_sampler) && !table.iter().all(is_sampler)
 }
 
-fn check_table(ranges: &[Range]) -> Result<(), String> {
+fn check_table(ranges: &[DescriptorRange]) -> Result<(), String> {
     require(!mixes_heaps(ranges), "samplers share a table with other kinds")?;
     // Where an appended range would start; `None` after an unbounded one.
     let mut next = Some(0);
@@ -210,9 +210,10 @@ fn check_table(ranges: &[Range]) -> Result<(), String> {
             !is_volatile || !range.flags.intersects(fixed),
             "`DESCRIPTORS_VOLATILE` is given with a static flag",
         )?;
-        let start = if range.offset == Range::APPEND { next } else { Some(u64::from(range.offset)) };
+        let start =
+            if range.offset == DescriptorRange::APPEND { next } else { Some(u64::from(range.offset)) };
         let start = start.ok_or("a range with no offset follows an unbounded one")?;
-        next = (range.count != Range::UNBOUNDED).then_some(start + u64::from(range.count));
+        next = (range.count != DescriptorRange::UNBOUNDED).then_some(start + u64::from(range.count));
         let fits =
             next.is_none_or(|end| end <= 1 << 32 && range.register.checked_add(range.count - 1).is_some());
         require(fits, "a range runs past the last register or descriptor")?;

@@ -19,7 +19,7 @@ const SYNTAX: AssemblySyntax = AssemblySyntax {
 
 /// A shader read from its listing.
 #[derive(Clone, Debug)]
-pub struct Assembled {
+pub struct AssembledShader {
     /// The profile, the signatures and the class linkage.
     pub interface: Interface,
     /// The tokens that follow the version and the length.
@@ -28,7 +28,7 @@ pub struct Assembled {
     pub needs_debug_layer: bool,
 }
 
-impl Assembled {
+impl AssembledShader {
     /// A container with no reflection, which a listing does not give in full.
     pub fn to_bytes(&self) -> Vec<u8> {
         let Self { interface, tokens, features, .. } = self;
@@ -48,7 +48,7 @@ impl Assembled {
 }
 
 /// Assembles a listing. The spans of errors count `text`'s first byte as `start`.
-pub fn assemble(text: &str, start: u32) -> Result<Assembled, Diagnostic> {
+pub fn assemble(text: &str, start: u32) -> Result<AssembledShader, Diagnostic> {
     let mut parser = ListingParser { scanner: Scanner::new(text, start, &SYNTAX), has_ranges: false };
     parser.scanner.next_line();
     let header = &text[..text.len() - parser.scanner.rest().len()];
@@ -56,7 +56,7 @@ pub fn assemble(text: &str, start: u32) -> Result<Assembled, Diagnostic> {
         word.parse().ok().filter(|one: &Profile| one.model >= Model::V4_0)
     })?;
     parser.has_ranges = profile.model == Model::V5_1;
-    let mut assembled = Assembled {
+    let mut assembled = AssembledShader {
         interface: Interface::new(profile),
         tokens: Vec::new(),
         features: Features::empty(),
@@ -80,7 +80,7 @@ pub fn assemble(text: &str, start: u32) -> Result<Assembled, Diagnostic> {
     Ok(assembled)
 }
 
-fn read_header<'t>(header: &'t str, scanner: &Scanner<'t>, assembled: &mut Assembled) -> Scanned<()> {
+fn read_header<'t>(header: &'t str, scanner: &Scanner<'t>, assembled: &mut AssembledShader) -> Scanned<()> {
     let (mut title, mut in_rows) = ("", false);
     for line in header
         .lines()

@@ -5,12 +5,12 @@ use std::fmt::{Result, Write};
 use umbrage_interface::InputPrimitive;
 
 use super::columns::Columns;
-use super::syntax::{self, GLOBAL_FLAGS, Item, Names};
+use super::syntax::{self, EnumSpellings, GLOBAL_FLAGS, SyntaxItem};
 use super::{number, operand};
 use crate::codes::Coded;
 use crate::token::{Field, IMMEDIATE_BUFFER, Instruction, Opcode, OperandPlace, ReturnType, Shape, Tally};
 
-pub(super) struct Printer {
+pub(super) struct ListingPrinter {
     pub(super) out: String,
     pub(super) numbers: number::Numbers,
     /// Whether resources are ranges, as in model 5.1.
@@ -34,7 +34,7 @@ fn is_converted(opcode: Opcode, index: usize) -> bool {
     !keeps_its_own && shape[0].is_ascii_uppercase() && shape[index] == shape[0].to_ascii_lowercase()
 }
 
-impl Printer {
+impl ListingPrinter {
     pub(super) fn instruction(&mut self, instruction: &Instruction) -> Result {
         use Opcode::*;
         let opcode = instruction.opcode;
@@ -92,7 +92,7 @@ impl Printer {
         Ok(())
     }
 
-    fn named(&mut self, names: Names, code: u32) -> Result {
+    fn named(&mut self, names: EnumSpellings, code: u32) -> Result {
         match (names.spell)(code) {
             Some(name) => self.out.write_str(name),
             None => write!(self.out, "{code}"),
@@ -109,42 +109,42 @@ impl Printer {
 
     fn item(
         &mut self,
-        item: Item,
+        item: SyntaxItem,
         instruction: &Instruction,
         data: &mut impl Iterator<Item = u32>,
     ) -> Result {
         let (mode, mut next) = (instruction.get(Field::MODE), || data.next().unwrap_or(0));
         match item {
-            Item::Text(text) => self.out.write_str(text),
-            Item::Operands => self.operands(instruction),
-            Item::Register => self.register(&instruction.operands[0], OperandPlace::Declaration),
-            Item::Number => self.out.write_str(itoa::Buffer::new().format(next())),
-            Item::Float => number::word(&mut self.out, next(), b'f', self.numbers),
-            Item::Named(names) => self.named(names, next()),
-            Item::Returns => self.returns(next()),
-            Item::Halves => {
+            SyntaxItem::Text(text) => self.out.write_str(text),
+            SyntaxItem::Operands => self.operands(instruction),
+            SyntaxItem::Register => self.register(&instruction.operands[0], OperandPlace::Declaration),
+            SyntaxItem::Number => self.out.write_str(itoa::Buffer::new().format(next())),
+            SyntaxItem::Float => number::word(&mut self.out, next(), b'f', self.numbers),
+            SyntaxItem::Named(names) => self.named(names, next()),
+            SyntaxItem::Returns => self.returns(next()),
+            SyntaxItem::Halves => {
                 let (call_sites, sizes) = (next(), next());
                 write!(self.out, "[{}][{call_sites}]", sizes >> 16)
             }
-            Item::List { prefix, is_counted } => {
+            SyntaxItem::List { prefix, is_counted } => {
                 let entries: Vec<_> =
                     data.skip(is_counted.into()).map(|id| format!("{prefix}{id}")).collect();
                 write!(self.out, "{{{}}}", entries.join(", "))
             }
-            Item::Mode(names) => self.named(names, mode),
-            Item::Count => write!(self.out, "{mode}"),
-            Item::Primitive if mode > InputPrimitive::Patch.code() => {
+            SyntaxItem::Mode(names) => self.named(names, mode),
+            SyntaxItem::Count => write!(self.out, "{mode}"),
+            SyntaxItem::Primitive if mode > InputPrimitive::Patch.code() => {
                 write!(self.out, "patch{}", mode - InputPrimitive::Patch.code())
             }
-            Item::Primitive => self.named(syntax::names::<InputPrimitive>(), mode),
-            Item::GlobalFlags => {
+            SyntaxItem::Primitive => self.named(syntax::names::<InputPrimitive>(), mode),
+            SyntaxItem::GlobalFlags => {
                 let set =
                     (0..).zip(GLOBAL_FLAGS).filter(|(bit, _)| instruction.get(Field::FLAGS) >> bit & 1 != 0);
                 self.out.write_str(&set.map(|(_, name)| name).collect::<Vec<_>>().join(" | "))
             }
-            Item::Rows if self.has_ranges => write!(self.out, "[{}]", next()),
-            Item::Space if self.has_ranges => write!(self.out, ", space={}", next()),
-            Item::Rows | Item::Space => Ok(()),
+            SyntaxItem::Rows if self.has_ranges => write!(self.out, "[{}]", next()),
+            SyntaxItem::Space if self.has_ranges => write!(self.out, ", space={}", next()),
+            SyntaxItem::Rows | SyntaxItem::Space => Ok(()),
         }
     }
 

@@ -11,11 +11,11 @@ mod syntax;
 
 use std::fmt::Write;
 
-pub use assemble::{Assembled, assemble};
+pub use assemble::{AssembledShader, assemble};
 pub use number::Numbers;
 use umbrage_base::Model;
 
-use self::instruction::Printer;
+use self::instruction::ListingPrinter;
 use crate::root_signature::RootSignature;
 use crate::token::{Instruction, Opcode};
 use crate::{Container, Error, Shader};
@@ -51,7 +51,7 @@ pub fn list_container(container: Container, options: &ListOptions) -> Result<Str
     margin(&mut out, options, None, 0);
     _ = writeln!(out, "{profile}");
     let mut printer =
-        Printer { out, numbers: options.numbers, has_ranges: profile.model == Model::V5_1, depth: 0 };
+        ListingPrinter { out, numbers: options.numbers, has_ranges: profile.model == Model::V5_1, depth: 0 };
     let (mut decoder, mut instruction) = (shader.code.decode(), Instruction::new(Opcode::Nop));
     // The version and the length come first.
     let (mut positions, start, mut offset) = (0.., decoder.offset() - 8, 8);

@@ -5,7 +5,7 @@ use std::fmt::{Result, Write};
 use umbrage_interface::Precision;
 
 use super::columns::Columns;
-use super::instruction::Printer;
+use super::instruction::ListingPrinter;
 use super::number;
 use crate::codes::Coded;
 use crate::token::{Components, File, Operand, OperandPlace};
@@ -20,7 +20,7 @@ pub(super) fn is_bound(file: File) -> bool {
     matches!(file, File::ConstantBuffer | File::Resource | File::Sampler | File::Uav)
 }
 
-impl Printer {
+impl ListingPrinter {
     /// `letter` is from the opcode's shape, and `used_at` is the precision that the instruction converts it to.
     pub(super) fn operand(&mut self, operand: &Operand, letter: u8, used_at: Option<Precision>) -> Result {
         if operand.negate {

@@ -5,7 +5,7 @@ use umbrage_interface::{InputPrimitive, Precision};
 
 use super::number;
 use super::operand::is_bound;
-use super::syntax::{self, GLOBAL_FLAGS, Item, Names};
+use super::syntax::{self, EnumSpellings, GLOBAL_FLAGS, SyntaxItem};
 use crate::codes::Coded;
 use crate::token::*;
 
@@ -58,7 +58,7 @@ impl<'t> ListingParser<'t> {
     }
 
     /// The longest run of up to three words that is a name, or else a number.
-    fn named(&mut self, names: Names) -> Scanned<u32> {
+    fn named(&mut self, names: EnumSpellings) -> Scanned<u32> {
         let rest = self.scanner.skip_blanks();
         let ends = rest.match_indices(|letter| !is_name(letter)).map(|found| found.0).chain([rest.len()]);
         match ends.take(3).filter_map(|end| Some(((names.find)(&rest[..end])?, end))).last() {
@@ -188,27 +188,27 @@ impl<'t> ListingParser<'t> {
         Ok(())
     }
 
-    fn item(&mut self, item: Item, instruction: &mut Instruction) -> Scanned<()> {
+    fn item(&mut self, item: SyntaxItem, instruction: &mut Instruction) -> Scanned<()> {
         let Instruction { opcode, controls, operands, data, .. } = instruction;
         match item {
-            Item::Text(text) => self.scanner.expect(text)?,
-            Item::Operands => {
+            SyntaxItem::Text(text) => self.scanner.expect(text)?,
+            SyntaxItem::Operands => {
                 for (index, &letter) in opcode.shape().iter().enumerate() {
                     self.scanner.expect(if index == 0 { "" } else { "," })?;
                     operands.push(self.operand(*opcode, letter, OperandPlace::Instruction)?);
                 }
             }
-            Item::Register => operands.push(self.declared_register()?),
-            Item::Number => data.push(self.number()?),
-            Item::Float => data.push(self.constant(number::parse_word)?),
-            Item::Named(names) => data.push(self.named(names)?),
-            Item::Returns => data.push(ReturnType::pack(self.returns()?)),
-            Item::Halves => {
+            SyntaxItem::Register => operands.push(self.declared_register()?),
+            SyntaxItem::Number => data.push(self.number()?),
+            SyntaxItem::Float => data.push(self.constant(number::parse_word)?),
+            SyntaxItem::Named(names) => data.push(self.named(names)?),
+            SyntaxItem::Returns => data.push(ReturnType::pack(self.returns()?)),
+            SyntaxItem::Halves => {
                 let ([elements], [call_sites]) =
                     (self.exactly(["[", "]"], Self::number::<u16>)?, self.exactly(["[", "]"], Self::number)?);
                 data.extend([call_sites, u32::from(elements) << 16]);
             }
-            Item::List { prefix, is_counted } => {
+            SyntaxItem::List { prefix, is_counted } => {
                 self.scanner.expect("{")?;
                 let entries: Vec<u32> =
                     self.list("}", |parser| parser.scanner.expect(prefix).and_then(|()| parser.number()))?;
@@ -216,13 +216,15 @@ impl<'t> ListingParser<'t> {
                 data.push(before | entries.len() as u32);
                 data.extend(entries);
             }
-            Item::Mode(names) => *controls |= Field::MODE.put(self.named(names)?),
-            Item::Count => *controls |= self.field(Field::MODE)?,
-            Item::Primitive if self.scanner.eat("patch") => {
+            SyntaxItem::Mode(names) => *controls |= Field::MODE.put(self.named(names)?),
+            SyntaxItem::Count => *controls |= self.field(Field::MODE)?,
+            SyntaxItem::Primitive if self.scanner.eat("patch") => {
                 *controls |= Field::MODE.put(InputPrimitive::Patch.code() + u32::from(self.number::<u8>()?))
             }
-            Item::Primitive => *controls |= Field::MODE.put(self.named(syntax::names::<InputPrimitive>())?),
-            Item::GlobalFlags => {
+            SyntaxItem::Primitive => {
+                *controls |= Field::MODE.put(self.named(syntax::names::<InputPrimitive>())?)
+            }
+            SyntaxItem::GlobalFlags => {
                 while !self.scanner.is_at_line_end() {
                     self.scanner.eat("|");
                     *controls |= Field::FLAGS.put(
@@ -232,11 +234,13 @@ impl<'t> ListingParser<'t> {
                     );
                 }
             }
-            Item::Rows if self.has_ranges => data.extend(self.exactly::<u32, 1>(["[", "]"], Self::number)?),
-            Item::Space if self.has_ranges => {
+            SyntaxItem::Rows if self.has_ranges => {
+                data.extend(self.exactly::<u32, 1>(["[", "]"], Self::number)?)
+            }
+            SyntaxItem::Space if self.has_ranges => {
                 data.push(self.scanner.expect(", space =").and_then(|()| self.number())?)
             }
-            Item::Rows | Item::Space => {}
+            SyntaxItem::Rows | SyntaxItem::Space => {}
         }
         Ok(())
     }

@@ -7,13 +7,13 @@ use crate::token::{Field, Opcode, SamplerMode, Shape, SystemName};
 
 /// The numbers of an enum and their spellings, both ways.
 #[derive(Clone, Copy)]
-pub(super) struct Names {
+pub(super) struct EnumSpellings {
     pub(super) spell: fn(u32) -> Option<&'static str>,
     pub(super) find: fn(&str) -> Option<u32>,
 }
 
-pub(super) const fn names<T: Coded>() -> Names {
-    Names {
+pub(super) const fn names<T: Coded>() -> EnumSpellings {
+    EnumSpellings {
         spell: |code| T::from_code(code).map(T::spelling),
         find: |text| T::from_spelling(text).map(T::code),
     }
@@ -21,7 +21,7 @@ pub(super) const fn names<T: Coded>() -> Names {
 
 /// One thing after an opcode's name.
 #[derive(Clone, Copy)]
-pub(super) enum Item {
+pub(super) enum SyntaxItem {
     /// Literal text. Spaces in it do not matter to the assembler.
     Text(&'static str),
     /// All the operands, with commas between them.
@@ -31,7 +31,7 @@ pub(super) enum Item {
     /// The next plain word, in decimal; and as a float, a system value, and four return types.
     Number,
     Float,
-    Named(Names),
+    Named(EnumSpellings),
     Returns,
     /// The two halves of the next word, high one first, each in brackets.
     Halves,
@@ -41,7 +41,7 @@ pub(super) enum Item {
         is_counted: bool,
     },
     /// The mode field, by name and as a number.
-    Mode(Names),
+    Mode(EnumSpellings),
     Count,
     Primitive,
     GlobalFlags,
@@ -50,13 +50,13 @@ pub(super) enum Item {
     Space,
 }
 
-pub(super) fn items(opcode: Opcode) -> &'static [Item] {
-    use Item::*;
+pub(super) fn items(opcode: Opcode) -> &'static [SyntaxItem] {
     use Opcode::*;
-    const COMMA: Item = Text(", ");
-    const SYSTEM: Item = Named(names::<SystemName>());
-    const INTERPOLATION: Item = Mode(names::<Interpolation>());
-    const ACCESS: Names = Names {
+    use SyntaxItem::*;
+    const COMMA: SyntaxItem = Text(", ");
+    const SYSTEM: SyntaxItem = Named(names::<SystemName>());
+    const INTERPOLATION: SyntaxItem = Mode(names::<Interpolation>());
+    const ACCESS: EnumSpellings = EnumSpellings {
         spell: |code| ACCESS_NAMES.get(code as usize).copied(),
         find: |text| (0..2).find(|&code| ACCESS_NAMES[code as usize] == text),
     };

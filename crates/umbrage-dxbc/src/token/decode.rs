@@ -18,7 +18,7 @@ const VERSIONS: [(Model, u32); 4] =
 #[derive(Clone, Copy, Debug)]
 pub struct Code<'a> {
     pub profile: Profile,
-    words: Words<'a>,
+    words: TokenStream<'a>,
 }
 
 impl<'a> Code<'a> {
@@ -41,7 +41,7 @@ impl<'a> Code<'a> {
         let body = chunk.slice(8, (length.saturating_sub(2) as usize).saturating_mul(4), "the code")?;
         Ok(Self {
             profile: Profile { stage, model },
-            words: Words { rest: body.data.as_chunks().0, end: body.start + body.data.len() },
+            words: TokenStream { rest: body.data.as_chunks().0, end: body.start + body.data.len() },
         })
     }
 
@@ -62,13 +62,13 @@ impl<'a> Code<'a> {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Words<'a> {
+struct TokenStream<'a> {
     rest: &'a [[u8; 4]],
     /// The offset in the container of the word after the last.
     end: usize,
 }
 
-impl Words<'_> {
+impl TokenStream<'_> {
     fn offset(&self) -> usize {
         self.end - 4 * self.rest.len()
     }
@@ -153,7 +153,7 @@ impl Words<'_> {
 /// A position in [`Code`]. Copy it to come back to that position.
 #[derive(Clone, Copy, Debug)]
 pub struct Decoder<'a> {
-    words: Words<'a>,
+    words: TokenStream<'a>,
 }
 
 impl<'a> Decoder<'a> {
@@ -163,7 +163,7 @@ impl<'a> Decoder<'a> {
     }
 
     /// Steps over an instruction, and gives its opcode, its first token and its other words.
-    fn split(&mut self) -> Result<(Opcode, u32, Words<'a>)> {
+    fn split(&mut self) -> Result<(Opcode, u32, TokenStream<'a>)> {
         let at = self.offset();
         let mut token = self.words.next()?;
         let opcode = Opcode::from_code(token & 0x7ff);
@@ -181,7 +181,7 @@ impl<'a> Decoder<'a> {
             return Err(Error::new(at, format!("`{}` has a length that does not fit", opcode.name())));
         };
         self.words.rest = rest;
-        Ok((opcode, token, Words { rest: own, end: self.offset() }))
+        Ok((opcode, token, TokenStream { rest: own, end: self.offset() }))
     }
 
     /// Steps over an instruction without reading its operands. `None` at the end.
@@ -196,7 +196,7 @@ impl<'a> Decoder<'a> {
     }
 
     /// Reads an instruction up to its operands.
-    pub(crate) fn begin(&mut self, instruction: &mut Instruction) -> Result<Option<Rest<'a>>> {
+    pub(crate) fn begin(&mut self, instruction: &mut Instruction) -> Result<Option<PendingOperands<'a>>> {
         if self.words.rest.is_empty() {
             return Ok(None);
         }
@@ -210,14 +210,14 @@ impl<'a> Decoder<'a> {
         if opcode == Opcode::Fcall {
             instruction.data.push(words.next()?);
         }
-        Ok(Some(Rest(words)))
+        Ok(Some(PendingOperands(words)))
     }
 }
 
 /// The operands and the data of an instruction that has been begun.
-pub(crate) struct Rest<'a>(Words<'a>);
+pub(crate) struct PendingOperands<'a>(TokenStream<'a>);
 
-impl Rest<'_> {
+impl PendingOperands<'_> {
     /// Fills in the next operand, which must be [`Operand::NULL`].
     pub(crate) fn operand(&mut self, operand: &mut Operand) -> Result<()> {
         self.0.operand(operand, OperandPlace::Instruction)

@@ -34,7 +34,7 @@ pub(crate) enum Tally {
 }
 
 #[derive(Clone, Copy)]
-struct Row {
+struct OpcodeRow {
     opcode: Opcode,
     shape: &'static str,
     tally: Tally,
@@ -61,8 +61,8 @@ macro_rules! opcodes {
         }
 
         /// By code. A code that no opcode has holds the first row.
-        static ROWS: [Row; 256] = {
-            let given = [$(Row {
+        static ROWS: [OpcodeRow; 256] = {
+            let given = [$(OpcodeRow {
                 opcode: Opcode::$variant,
                 shape: $shape,
                 tally: Tally::$tally,
@@ -84,7 +84,7 @@ impl Opcode {
         ROWS.get(code as usize).map(|row| row.opcode).filter(|&opcode| opcode as u32 == code)
     }
 
-    fn row(self) -> &'static Row {
+    fn row(self) -> &'static OpcodeRow {
         &ROWS[self as usize]
     }
 

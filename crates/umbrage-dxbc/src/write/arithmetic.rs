@@ -2,15 +2,15 @@
 
 use umbrage_vsir::{self as ir, Flags, Inst, Op, Scalar};
 
-use super::emitter::Emitter;
-use super::places::{ReadFrom, Words};
+use super::emitter::DxbcEmitter;
+use super::places::{PickedWords, ReadFrom};
 use super::prepare::partner;
 use crate::mapping::opcode;
 use crate::token::{Extensions, File, Opcode, Operand};
 
 /// The words of an operand that go with the words of a result. Between a double and a 32-bit value, the nth
 /// result that is written comes from the nth place of the source.
-fn align(words: Words, inst: &Inst, operand: Scalar) -> Words {
+fn align(words: PickedWords, inst: &Inst, operand: Scalar) -> PickedWords {
     let is_wide = inst.ty.scalar == Scalar::Double;
     if is_wide == (operand == Scalar::Double) {
         return words;
@@ -26,10 +26,10 @@ fn align(words: Words, inst: &Inst, operand: Scalar) -> Words {
     } else {
         [2 * first, 2 * first + 1, 2 * second, 2 * second + 1]
     };
-    Words { mask, lanes: ir::Swizzle::new(lanes) }
+    PickedWords { mask, lanes: ir::Swizzle::new(lanes) }
 }
 
-impl Emitter<'_> {
+impl DxbcEmitter<'_> {
     pub(super) fn lanewise(&mut self, position: usize, inst: &Inst, operands: &[ir::Operand]) {
         let (ref destination, words) = self.destination(position);
         let is_wide = operands[operands.len() - 1].scalar == Scalar::Double;
@@ -57,7 +57,7 @@ impl Emitter<'_> {
         self.finish();
     }
 
-    fn add_source(&mut self, operand: ir::Operand, words: Words) {
+    fn add_source(&mut self, operand: ir::Operand, words: PickedWords) {
         let mut source = Operand::NULL;
         self.read(&mut source, operand, words, ReadFrom::Register);
         if operand.scalar == Scalar::Double && source.file == File::Immediate {
@@ -72,8 +72,8 @@ impl Emitter<'_> {
         let opcode = [Opcode::Dp2, Opcode::Dp3, Opcode::Dp4][width.clamp(2, 4) - 2];
         self.begin(opcode, self.controls(inst, destination), Extensions::default());
         self.add(destination);
-        self.add_source(operands[0], Words::leading(width));
-        self.add_source(operands[1], Words::leading(width));
+        self.add_source(operands[0], PickedWords::leading(width));
+        self.add_source(operands[1], PickedWords::leading(width));
         self.finish();
     }
 

@@ -2,7 +2,7 @@
 
 use umbrage_vsir::{Flags, Inst, Op, Traits};
 
-use super::emitter::Emitter;
+use super::emitter::DxbcEmitter;
 use crate::token::{Field, Opcode, Operand};
 
 /// Whether a rewritten condition swaps `_z` and `_nz`.
@@ -13,7 +13,7 @@ enum ZeroTest {
 }
 
 #[derive(Clone, Copy)]
-enum Form {
+enum IfForm {
     /// Only one arm has begun, at this token.
     OneArm(usize),
     /// Where the first arm starts, where its last instruction does, and where the `else` is.
@@ -23,21 +23,21 @@ enum Form {
 }
 
 #[derive(Clone, Copy)]
-struct Open {
+struct EmittedConstruct {
     /// Where its first token is, and where the instruction before that starts.
     start: usize,
     previous: usize,
-    form: Form,
+    form: IfForm,
     /// The jump that running off the end of an arm amounts to.
     falls_to: Option<Opcode>,
-    call: Option<super::linkage::Call>,
+    call: Option<super::linkage::InterfaceCall>,
     /// Its position in the function.
     opener: usize,
 }
 
 #[derive(Default)]
 pub(super) struct Control {
-    open: Vec<Open>,
+    open: Vec<EmittedConstruct>,
     /// Where the last instruction starts.
     pub(super) last: usize,
 }
@@ -47,7 +47,7 @@ const JUMPS: [(Opcode, Opcode); 3] =
     [(Opcode::Break, Opcode::Breakc), (Opcode::Continue, Opcode::Continuec), (Opcode::Ret, Opcode::Retc)];
 const OPCODE_BITS: u32 = 0x7ff;
 
-impl Emitter<'_> {
+impl DxbcEmitter<'_> {
     pub(super) fn control(&mut self, position: usize, inst: &Inst) {
         let (function, operands) = (self.function, self.function.operands(inst));
         match inst.op {
@@ -64,8 +64,8 @@ impl Emitter<'_> {
                 self.open(position, Some(Opcode::Continue), |emitter| emitter.put(Opcode::Loop, 0, &[]));
             }
             Op::CallInterface if let Some(call) = self.start_call(operands[0]) => {
-                let (form, falls_to) = (Form::Closed, Some(Opcode::Ret));
-                self.control.open.push(Open {
+                let (form, falls_to) = (IfForm::Closed, Some(Opcode::Ret));
+                self.control.open.push(EmittedConstruct {
                     start: 0,
                     previous: 0,
                     form,
@@ -74,7 +74,7 @@ impl Emitter<'_> {
                     opener: position,
                 });
             }
-            Op::Case if let Some(&Open { call: Some(call), .. }) = self.control.open.last() => {
+            Op::Case if let Some(&EmittedConstruct { call: Some(call), .. }) = self.control.open.last() => {
                 self.end_body(call);
                 self.start_body(call, inst);
             }
@@ -143,10 +143,10 @@ impl Emitter<'_> {
     fn open(&mut self, opener: usize, falls_to: Option<Opcode>, emit: impl FnOnce(&mut Self)) {
         let (start, previous) = (self.phase.tokens.len(), self.control.last);
         emit(self);
-        self.control.open.push(Open {
+        self.control.open.push(EmittedConstruct {
             start,
             previous,
-            form: Form::OneArm(self.phase.tokens.len()),
+            form: IfForm::OneArm(self.phase.tokens.len()),
             falls_to,
             call: None,
             opener,
@@ -180,7 +180,9 @@ impl Emitter<'_> {
     }
 
     fn start_else(&mut self) {
-        let Some(mut open @ Open { start, form: Form::OneArm(arm), .. }) = self.control.open.pop() else {
+        let Some(mut open @ EmittedConstruct { start, form: IfForm::OneArm(arm), .. }) =
+            self.control.open.pop()
+        else {
             return;
         };
         if self.phase.tokens.len() == arm {
@@ -188,12 +190,12 @@ impl Emitter<'_> {
         } else if let Some(conditional) = self.lone_jump(arm) {
             self.rewrite(start, conditional, ZeroTest::Kept);
             self.cut(arm, start);
-            open.form = Form::Closed;
+            open.form = IfForm::Closed;
         } else if self.last_jump().is_some() {
             self.put(Opcode::Endif, 0, &[]);
-            open.form = Form::Closed;
+            open.form = IfForm::Closed;
         } else {
-            open.form = Form::TwoArms(arm, self.control.last, self.phase.tokens.len());
+            open.form = IfForm::TwoArms(arm, self.control.last, self.phase.tokens.len());
             self.put(Opcode::Else, 0, &[]);
         }
         self.control.open.push(open);
@@ -206,7 +208,9 @@ impl Emitter<'_> {
     }
 
     fn end(&mut self, construct: Op) {
-        let Some(Open { start, previous, form, call, .. }) = self.control.open.pop() else { return };
+        let Some(EmittedConstruct { start, previous, form, call, .. }) = self.control.open.pop() else {
+            return;
+        };
         match (construct, form) {
             _ if let Some(call) = call => self.end_body(call),
             (Op::Loop, _) => self.put(Opcode::Endloop, 0, &[]),
@@ -214,13 +218,13 @@ impl Emitter<'_> {
                 self.end_case();
                 self.put(Opcode::Endswitch, 0, &[]);
             }
-            (_, Form::Closed) => {}
-            (_, Form::OneArm(arm)) => self.end_one_arm(start, previous, arm),
-            (_, Form::TwoArms(arm, last, marker)) if self.control.last == marker => {
+            (_, IfForm::Closed) => {}
+            (_, IfForm::OneArm(arm)) => self.end_one_arm(start, previous, arm),
+            (_, IfForm::TwoArms(arm, last, marker)) if self.control.last == marker => {
                 self.cut(marker, last);
                 self.end_one_arm(start, previous, arm);
             }
-            (_, Form::TwoArms(_, last, marker)) => match self.lone_jump(marker + 1) {
+            (_, IfForm::TwoArms(_, last, marker)) => match self.lone_jump(marker + 1) {
                 Some(conditional) => {
                     self.rewrite(start, conditional, ZeroTest::Inverted);
                     self.cut(marker, last);

@@ -5,9 +5,9 @@ use umbrage_base::{Model, Stage};
 use umbrage_interface::*;
 use umbrage_vsir::{Op, Role, SharedMemory};
 
-use super::emitter::Phase;
+use super::emitter::EmittedPhase;
 use super::indexed_inputs::{IndexRange, signature};
-use super::usage::{ResourceUse, Usage};
+use super::usage::{DeclarationNeeds, DxbcResourceUse};
 use crate::codes::Coded;
 use crate::mapping::{BUILTIN_FILES, element_register, file_of, input_file};
 use crate::shader::SHADER_FLAGS;
@@ -25,7 +25,7 @@ const FEATURE_FLAGS: [(Features, GlobalFlags); 5] = [
     (Features::SHADER_EXTENSIONS, GlobalFlags::SHADER_EXTENSIONS),
 ];
 
-pub(super) struct Declarations<'a> {
+pub(super) struct DeclarationWriter<'a> {
     interface: &'a Interface,
     pub(super) tokens: Vec<u32>,
     pub(super) statistics: Statistics,
@@ -37,7 +37,7 @@ fn is_generated(value: SystemValue) -> bool {
     matches!(value, VertexId | InstanceId | PrimitiveId | IsFrontFace | SampleIndex)
 }
 
-impl<'a> Declarations<'a> {
+impl<'a> DeclarationWriter<'a> {
     pub(super) fn new(interface: &'a Interface, capacity: usize) -> Self {
         Self { interface, tokens: Vec::with_capacity(capacity), statistics: Statistics::default() }
     }
@@ -56,7 +56,7 @@ impl<'a> Declarations<'a> {
     }
 
     /// What all phases share.
-    pub(super) fn global(&mut self, usage: &Usage, features: Features) {
+    pub(super) fn global(&mut self, usage: &DeclarationNeeds, features: Features) {
         let Interface { profile, state, resources, .. } = self.interface;
         if profile.stage == Stage::Hull {
             self.put(Opcode::HsDecls, 0, &[], &[]);
@@ -96,7 +96,7 @@ impl<'a> Declarations<'a> {
         }
     }
 
-    fn linkage(&mut self, usage: &Usage) {
+    fn linkage(&mut self, usage: &DeclarationNeeds) {
         let variables = || self.interface.linkage.slots.iter().zip(&usage.calls);
         let mut interfaces = Vec::new();
         let mut tables = Vec::new();
@@ -133,7 +133,7 @@ impl<'a> Declarations<'a> {
         }
     }
 
-    fn resource(&mut self, resource: &Resource, usage: &ResourceUse) {
+    fn resource(&mut self, resource: &Resource, usage: &DxbcResourceUse) {
         let (class, shape) = (resource.kind.class(), Shape::of(resource));
         let holds_instances =
             || self.interface.linkage.instances.iter().any(|instance| instance.buffer == u16::MAX);
@@ -229,7 +229,7 @@ impl<'a> Declarations<'a> {
         self.element(opcodes, element, register, mask, 0);
     }
 
-    fn inputs(&mut self, phase: &Phase) {
+    fn inputs(&mut self, phase: &EmittedPhase) {
         use Opcode::*;
         let (interface, stage) = (self.interface, self.interface.profile.stage);
         let mut builtins = phase.builtins;
@@ -286,7 +286,7 @@ impl<'a> Declarations<'a> {
         self.element(opcodes, element, element_register(element, File::Output), mask, 0);
     }
 
-    fn outputs(&mut self, phase: &Phase, stream: u8) {
+    fn outputs(&mut self, phase: &EmittedPhase, stream: u8) {
         // The tessellator does not interpret the system values of control points.
         let opcodes = if self.interface.profile.stage == Stage::Hull {
             [Opcode::DclOutput; 3]
@@ -301,7 +301,7 @@ impl<'a> Declarations<'a> {
     }
 
     /// Ranges may not overlap, so those that would are joined.
-    fn input_ranges(&mut self, phase: &Phase) {
+    fn input_ranges(&mut self, phase: &EmittedPhase) {
         let (state, inputs) = (&self.interface.state, input_file(self.interface.profile.stage, phase.role));
         let mut ranges = Vec::<((File, Option<u32>), std::ops::Range<u32>, u8)>::new();
         for IndexRange { first, elements, mask } in &phase.index_ranges {
@@ -331,7 +331,7 @@ impl<'a> Declarations<'a> {
         }
     }
 
-    fn temps(&mut self, phase: &Phase) {
+    fn temps(&mut self, phase: &EmittedPhase) {
         self.number(Opcode::DclTemps, Some(phase.temps).filter(|&temps| temps != 0));
         (0..)
             .zip(&phase.arrays)
@@ -342,7 +342,7 @@ impl<'a> Declarations<'a> {
     }
 
     /// What any stage but a hull shader declares after its resources.
-    pub(super) fn main(&mut self, phase: &Phase, shared: &[SharedMemory]) {
+    pub(super) fn main(&mut self, phase: &EmittedPhase, shared: &[SharedMemory]) {
         let stage = self.interface.profile.stage;
         self.inputs(phase);
         if stage != Stage::Geometry {
@@ -363,7 +363,7 @@ impl<'a> Declarations<'a> {
         }
     }
 
-    fn geometry(&mut self, phase: &Phase) {
+    fn geometry(&mut self, phase: &EmittedPhase) {
         let state = &self.interface.state;
         self.number(Opcode::DclGsInstances, state.instances);
         let points =
@@ -382,7 +382,7 @@ impl<'a> Declarations<'a> {
         self.number(Opcode::DclMaxout, Some(state.output_vertices));
     }
 
-    pub(super) fn hull_phase(&mut self, phase: &Phase) {
+    pub(super) fn hull_phase(&mut self, phase: &EmittedPhase) {
         let interface = self.interface;
         let marker = match phase.role {
             Role::Fork => Opcode::HsForkPhase,

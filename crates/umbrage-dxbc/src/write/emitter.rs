@@ -5,7 +5,7 @@ use umbrage_interface::{Interface, Precision};
 use umbrage_vsir::allocate::{Constraints, Home, allocate};
 use umbrage_vsir::{self as ir, Builtin, Flags, Function, Inst, Op, Role, Traits};
 
-use super::Written;
+use super::WriteResult;
 use super::control::Control;
 use super::indexed_inputs::{IndexRange, index_inputs};
 use super::instances::Instanced;
@@ -13,7 +13,7 @@ use super::moves::Moves;
 use super::places::ReadFrom;
 use super::prepare::prepare;
 use super::schedule::is_foldable;
-use super::usage::{Usage, when};
+use super::usage::{DeclarationNeeds, when};
 use crate::Features;
 use crate::token::{self, Components, Extensions, Field, File, Opcode, Operand, Relative};
 
@@ -29,7 +29,7 @@ const CONSTRAINTS: Constraints = Constraints {
 
 /// A function's code, and what must be declared for it.
 #[derive(Default)]
-pub(super) struct Phase {
+pub(super) struct EmittedPhase {
     pub(super) role: Role,
     pub(super) tokens: Vec<u32>,
     /// The bodies that it calls, until they join `tokens`.
@@ -48,17 +48,17 @@ pub(super) struct Phase {
     pub(super) builtins: [u8; Builtin::ALL.len()],
 }
 
-pub(super) struct Emitter<'a> {
+pub(super) struct DxbcEmitter<'a> {
     pub(super) function: &'a Function,
     pub(super) interface: &'a Interface,
-    pub(super) usage: &'a mut Usage,
+    pub(super) usage: &'a mut DeclarationNeeds,
     pub(super) live: &'a [u8],
     pub(super) homes: &'a [Home],
     /// The registers that the allocator gave out. Those after them are free between instructions.
     pub(super) registers: u32,
     /// For each variable in use, its register, or its first row in the immediate constant buffer.
     pub(super) variables: Vec<Option<u32>>,
-    pub(super) phase: Phase,
+    pub(super) phase: EmittedPhase,
     pub(super) control: Control,
     pub(super) moves: Moves,
     origin: u32,
@@ -69,8 +69,8 @@ pub(super) struct Emitter<'a> {
 pub(super) fn emit(
     Instanced { function, others }: &mut Instanced,
     interface: &Interface,
-    usage: &mut Usage,
-) -> Written<Phase> {
+    usage: &mut DeclarationNeeds,
+) -> WriteResult<EmittedPhase> {
     let index_ranges = index_inputs(function, interface);
     prepare(function, interface)?;
     let function = &*function;
@@ -90,16 +90,16 @@ pub(super) fn emit(
         )
     };
     let allocation = allocate(function, &live, &folded, CONSTRAINTS).ok_or_else(too_many)?;
-    let phase = Phase {
+    let phase = EmittedPhase {
         role: function.role,
         tokens: Vec::with_capacity(8 * live.len()),
         temps: allocation.registers,
         inputs: vec![0; interface.inputs.len()],
         outputs: vec![0; interface.outputs.len()],
         patch_constants: vec![0; interface.patch_constants.len()],
-        ..Phase::default()
+        ..EmittedPhase::default()
     };
-    let mut emitter = Emitter {
+    let mut emitter = DxbcEmitter {
         function,
         interface,
         usage,
@@ -163,7 +163,7 @@ fn folded(function: &Function) -> Vec<bool> {
     folded
 }
 
-impl Emitter<'_> {
+impl DxbcEmitter<'_> {
     fn start_instances(&mut self, others: &[u32]) {
         let number = Relative::temp(self.registers as u16, 0);
         self.registers += 1;

@@ -3,7 +3,7 @@
 use umbrage_interface::ClassLinkage;
 use umbrage_vsir::{self as ir, Inst};
 
-use super::emitter::Emitter;
+use super::emitter::DxbcEmitter;
 use crate::token::{self, Extensions, File, Opcode, Operand};
 
 /// The calls on the slots of one variable.
@@ -16,7 +16,7 @@ pub(super) struct Calls {
 
 /// A call whose bodies are being emitted.
 #[derive(Clone, Copy)]
-pub(super) struct Call {
+pub(super) struct InterfaceCall {
     variable: usize,
     site: usize,
     /// Where the `fcall` starts, and where each body does until it is moved away.
@@ -34,9 +34,9 @@ fn variable_of(linkage: &ClassLinkage, slot: u32) -> Option<(usize, u32)> {
     Some((position, first - linkage.slots[position].count))
 }
 
-impl Emitter<'_> {
+impl DxbcEmitter<'_> {
     /// Emits the `fcall`. Gives `None` if the handle names no slot.
-    pub(super) fn start_call(&mut self, handle: ir::Operand) -> Option<Call> {
+    pub(super) fn start_call(&mut self, handle: ir::Operand) -> Option<InterfaceCall> {
         let (function, linkage) = (self.function, &self.interface.linkage);
         let (variable, first) = variable_of(linkage, self.resource(handle)?.register)?;
         let mut pointer = Operand::new(File::Interface, &[first, 0]);
@@ -54,10 +54,10 @@ impl Emitter<'_> {
             &[site as u32],
         );
         self.control.last = at;
-        Some(Call { variable, site, at, body: self.phase.tokens.len() })
+        Some(InterfaceCall { variable, site, at, body: self.phase.tokens.len() })
     }
 
-    pub(super) fn start_body(&mut self, call: Call, case: &Inst) {
+    pub(super) fn start_body(&mut self, call: InterfaceCall, case: &Inst) {
         let (body, labels) = (self.usage.bodies, self.function.operands(case));
         self.usage.bodies += 1;
         let classes =
@@ -72,7 +72,7 @@ impl Emitter<'_> {
     }
 
     /// Moves the body that has been emitted, if any has, out of the caller.
-    pub(super) fn end_body(&mut self, call: Call) {
+    pub(super) fn end_body(&mut self, call: InterfaceCall) {
         if self.phase.tokens.len() > call.body {
             self.end_function();
             self.phase.subroutines.extend(self.phase.tokens.drain(call.body..));

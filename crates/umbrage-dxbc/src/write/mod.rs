@@ -22,8 +22,8 @@ mod usage;
 use umbrage_base::{Diagnostic, Model, Span};
 use umbrage_vsir::{EntryPoint, Program};
 
-use self::declare::Declarations;
-use self::usage::Usage;
+use self::declare::DeclarationWriter;
+use self::usage::DeclarationNeeds;
 use crate::root_signature::RootSignature;
 use crate::{Origin, Parts};
 
@@ -37,7 +37,7 @@ pub struct WriteOptions<'a> {
     pub level_9: Option<&'a [u8]>,
 }
 
-type Written<T> = Result<T, Diagnostic>;
+type WriteResult<T> = Result<T, Diagnostic>;
 
 /// Compiles a program, which must be in the form that `passes::to_ssa` leaves, to a container.
 pub fn write(program: Program, options: &WriteOptions) -> Result<Vec<u8>, Diagnostic> {
@@ -45,7 +45,7 @@ pub fn write(program: Program, options: &WriteOptions) -> Result<Vec<u8>, Diagno
     if interface.profile.model < Model::V4_0 {
         return Err(Diagnostic::unsupported(Span::NONE, format_args!("byte code for {}", interface.profile)));
     }
-    let mut usage = Usage::new(&interface);
+    let mut usage = DeclarationNeeds::new(&interface);
     let has_phases = matches!(entry_point, EntryPoint::Hull { .. });
     let mut parts = Vec::with_capacity(1);
     for function in entry_point.functions().filter_map(|at| functions.get_mut(at).map(std::mem::take)) {
@@ -68,7 +68,7 @@ pub fn write(program: Program, options: &WriteOptions) -> Result<Vec<u8>, Diagno
     let features = usage.features(&interface)?;
 
     let size: usize = phases.iter().map(|phase| phase.tokens.len()).sum();
-    let mut out = Declarations::new(&interface, size + usage.immediates.len() + 256);
+    let mut out = DeclarationWriter::new(&interface, size + usage.immediates.len() + 256);
     out.global(&usage, features);
     for phase in &phases {
         if has_phases {

@@ -4,8 +4,8 @@ use umbrage_interface::SystemValue;
 use umbrage_vsir::allocate::Place;
 use umbrage_vsir::{self as ir, Inst, Op, Scalar};
 
-use super::emitter::Emitter;
-use super::places::{Words, pick, stored};
+use super::emitter::DxbcEmitter;
+use super::places::{PickedWords, pick, stored};
 use crate::token::{Components, File, Operand};
 
 /// One `mov`.
@@ -42,7 +42,7 @@ impl Move {
             }
             File::Immediate => Operand::vector(self.picked.map(Option::unwrap_or_default)),
             _ if self.source.components == Components::Scalar => self.source,
-            _ => self.source.with(pick(Words { mask, lanes })),
+            _ => self.source.with(pick(PickedWords { mask, lanes })),
         };
         (self.destination.masked(mask), source)
     }
@@ -55,7 +55,7 @@ pub(super) struct Moves {
     readers: Vec<u32>,
 }
 
-impl Emitter<'_> {
+impl DxbcEmitter<'_> {
     /// Queues a move of one word of `operand` to one component, unless it is there or undefined.
     fn queue(&mut self, destination: Operand, component: usize, operand: ir::Operand, word: usize) {
         if let Some(value) = operand.value.inst() {
@@ -66,7 +66,7 @@ impl Emitter<'_> {
                 return;
             }
         }
-        let mut source = self.source(operand, Words { mask: 1, lanes: ir::Swizzle(word as u8) });
+        let mut source = self.source(operand, PickedWords { mask: 1, lanes: ir::Swizzle(word as u8) });
         let picked = if source.is_immediate() {
             std::mem::take(&mut source.words[0])
         } else {

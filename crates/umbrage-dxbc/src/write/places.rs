@@ -3,7 +3,7 @@
 use umbrage_vsir::allocate::{Home, Place};
 use umbrage_vsir::{self as ir, Inst, Modifier, Op, Scalar, Swizzle};
 
-use super::emitter::{Emitter, REGISTERS};
+use super::emitter::{DxbcEmitter, REGISTERS};
 use super::usage::when;
 use crate::Features;
 use crate::mapping::{BUILTIN_FILES, element_register, input_file};
@@ -11,7 +11,7 @@ use crate::token::{Components, File, Operand, Relative};
 
 /// For some components of an instruction, the word of a value that each takes. A lane is one word, and a double's
 /// lane is two.
-pub(super) type Words = ir::Picks;
+pub(super) type PickedWords = ir::Picks;
 
 /// Where a source reads a load that has been given a register.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,12 +22,12 @@ pub(super) enum ReadFrom {
 }
 
 /// The words of a value that are stored to the lanes in `mask`, which start at the component `first`.
-pub(super) fn stored(mask: u8, first: usize, scalar: Scalar) -> Words {
-    Words::spread(if scalar == Scalar::Double { ((mask & 1) * 3) | ((mask & 2) * 6) } else { mask })
+pub(super) fn stored(mask: u8, first: usize, scalar: Scalar) -> PickedWords {
+    PickedWords::spread(if scalar == Scalar::Double { ((mask & 1) * 3) | ((mask & 2) * 6) } else { mask })
         .shifted(first)
 }
 
-impl Emitter<'_> {
+impl DxbcEmitter<'_> {
     /// The output that a store writes, and its first component.
     pub(super) fn output(&mut self, store: &Inst) -> (Operand, usize) {
         let (elements, written) = match store.op {
@@ -42,10 +42,10 @@ impl Emitter<'_> {
     }
 
     /// Where a value goes, and the word of it that each component takes.
-    pub(super) fn destination(&mut self, position: usize) -> (Operand, Words) {
+    pub(super) fn destination(&mut self, position: usize) -> (Operand, PickedWords) {
         let (inst, home) = (&self.function.insts()[position], self.homes[position]);
         let register = match home.place {
-            Place::Nowhere => return (Operand::NULL, Words::NONE),
+            Place::Nowhere => return (Operand::NULL, PickedWords::NONE),
             Place::Temp(register) => {
                 Operand { precision: inst.precision, ..Operand::new(File::Temp, &[register]) }
             }
@@ -66,11 +66,11 @@ impl Emitter<'_> {
             // Each lane has an even component, and takes the next too.
             (mask, lanes) = ((mask & 0b0101) * 3, ((lanes & 0x11) * 0b1010) | 0x44);
         }
-        (register.masked(mask), Words { mask, lanes: Swizzle(lanes) })
+        (register.masked(mask), PickedWords { mask, lanes: Swizzle(lanes) })
     }
 
     /// A source that gives these words of an operand.
-    pub(super) fn source(&mut self, operand: ir::Operand, words: Words) -> Operand {
+    pub(super) fn source(&mut self, operand: ir::Operand, words: PickedWords) -> Operand {
         let mut source = Operand::NULL;
         self.read(&mut source, operand, words, ReadFrom::Register);
         source
@@ -78,16 +78,22 @@ impl Emitter<'_> {
 
     /// A source of one lane.
     pub(super) fn scalar(&mut self, operand: ir::Operand) -> Operand {
-        self.source(operand, Words::leading(1))
+        self.source(operand, PickedWords::leading(1))
     }
 
     /// A source with the operand's lanes in order, for an instruction that reads four components.
     pub(super) fn vector(&mut self, operand: ir::Operand) -> Operand {
-        self.source(operand, Words { mask: 0xf, lanes: Swizzle::identity(operand.width()) })
+        self.source(operand, PickedWords { mask: 0xf, lanes: Swizzle::identity(operand.width()) })
     }
 
     /// Fills in a null `source`, which saves copying it.
-    pub(super) fn read(&mut self, source: &mut Operand, operand: ir::Operand, words: Words, from: ReadFrom) {
+    pub(super) fn read(
+        &mut self,
+        source: &mut Operand,
+        operand: ir::Operand,
+        words: PickedWords,
+        from: ReadFrom,
+    ) {
         let Some(value) = operand.value.inst() else {
             let bits = self.function.constant(operand).map_or([0; 4], |constant| constant.bits);
             return *source = immediate(bits, operand.scalar, words);
@@ -210,7 +216,7 @@ impl Emitter<'_> {
                     let bits = std::array::from_fn(|lane| row.get(lane).copied().unwrap_or(0));
                     self.usage
                         .immediates
-                        .extend(immediate(bits, variable.row.scalar, Words::leading(4)).words);
+                        .extend(immediate(bits, variable.row.scalar, PickedWords::leading(4)).words);
                 }
                 first as u32
             }
@@ -250,12 +256,12 @@ fn selection(picked: [u8; 4], mask: u8) -> Components {
 }
 
 /// A swizzle that repeats a picked component where none is picked.
-pub(super) fn pick(picked: Words) -> Components {
+pub(super) fn pick(picked: PickedWords) -> Components {
     let filled = picked.filled();
     selection([0, 1, 2, 3].map(|at| filled.get(at) as u8), picked.mask)
 }
 
-fn immediate(bits: [u64; 4], scalar: Scalar, words: Words) -> Operand {
+fn immediate(bits: [u64; 4], scalar: Scalar, words: PickedWords) -> Operand {
     let all = match scalar {
         Scalar::Double => [bits[0], bits[0] >> 32, bits[1], bits[1] >> 32].map(|bits| bits as u32),
         _ => bits.map(|bits| (bits as u32).wrapping_mul(if scalar == Scalar::Bool { u32::MAX } else { 1 })),

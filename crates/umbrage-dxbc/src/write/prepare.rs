@@ -9,7 +9,7 @@ use umbrage_base::{Diagnostic, Model, Span};
 use umbrage_interface::{Dimension, Interface};
 use umbrage_vsir::*;
 
-use super::Written;
+use super::WriteResult;
 use super::emulate::emulate;
 use super::indexed_inputs::signature;
 use super::schedule::{is_foldable, schedule};
@@ -44,7 +44,7 @@ pub(super) fn partner(op: Op) -> Option<Op> {
     }
 }
 
-pub(super) fn prepare(function: &mut Function, interface: &Interface) -> Written<()> {
+pub(super) fn prepare(function: &mut Function, interface: &Interface) -> WriteResult<()> {
     let (order, has_status) = (schedule(function), function.first_of(ops![Status]).is_some());
     let (spare, old) = (function.insts().len(), function.take_code());
     let mut preparer =

@@ -5,8 +5,8 @@ use umbrage_base::Model;
 use umbrage_interface::Resource;
 use umbrage_vsir::{self as ir, Flags, Inst, Op};
 
-use super::emitter::Emitter;
-use super::places::{Words, pick};
+use super::emitter::DxbcEmitter;
+use super::places::{PickedWords, pick};
 use super::usage::when;
 use crate::Features;
 use crate::mapping::{ATOMICS, FEEDBACK, element_register, file_of};
@@ -15,14 +15,14 @@ use crate::token::{Components, Extensions, File, Opcode, Operand, ReturnType, Sh
 type Operands = SmallVec<[Operand; 8]>;
 
 /// A resource's swizzle, which puts each word in its component.
-fn channels(words: Words) -> Components {
+fn channels(words: PickedWords) -> Components {
     match pick(words) {
         Components::Select(channel) => Components::Swizzle([channel; 4]),
         swizzle => swizzle,
     }
 }
 
-impl<'a> Emitter<'a> {
+impl<'a> DxbcEmitter<'a> {
     pub(super) fn resource(&self, handle: ir::Operand) -> Option<&'a Resource> {
         let handle = self.function.definition(handle).filter(|handle| handle.op != Op::Shared)?;
         Some(&self.interface.resources[handle.target as usize])
@@ -187,7 +187,13 @@ impl<'a> Emitter<'a> {
         [u, v, w].iter().all(|axis| (-8..8).contains(axis)).then_some([u as i8, v as i8, w as i8])
     }
 
-    fn query(&mut self, inst: &Inst, words: Words, operands: &[ir::Operand], all: &mut Operands) -> Opcode {
+    fn query(
+        &mut self,
+        inst: &Inst,
+        words: PickedWords,
+        operands: &[ir::Operand],
+        all: &mut Operands,
+    ) -> Opcode {
         let resource = self.handle(operands[0]).with(channels(words));
         if resource.file == File::Rasterizer && self.interface.profile.stage != umbrage_base::Stage::Pixel {
             self.refuse("a render target");
@@ -206,7 +212,13 @@ impl<'a> Emitter<'a> {
         opcode
     }
 
-    fn load(&mut self, inst: &Inst, words: Words, operands: &[ir::Operand], all: &mut Operands) -> Opcode {
+    fn load(
+        &mut self,
+        inst: &Inst,
+        words: PickedWords,
+        operands: &[ir::Operand],
+        all: &mut Operands,
+    ) -> Opcode {
         let memory = self.handle(operands[0]).with(channels(words));
         if inst.op == Op::LoadBuffer {
             all.extend(operands[1..].iter().filter_map(|part| part.present()).map(|part| self.scalar(part)));
@@ -226,7 +238,13 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    fn sample(&mut self, inst: &Inst, words: Words, operands: &[ir::Operand], all: &mut Operands) -> Opcode {
+    fn sample(
+        &mut self,
+        inst: &Inst,
+        words: PickedWords,
+        operands: &[ir::Operand],
+        all: &mut Operands,
+    ) -> Opcode {
         let picked = if inst.op == Op::Lod { pick(words) } else { channels(words) };
         let (texture, mut sampler) = (self.handle(operands[0]).with(picked), self.handle(operands[1]));
         all.push(self.vector(operands[2]));
@@ -269,7 +287,7 @@ impl<'a> Emitter<'a> {
             let all = [memory.masked(0xf), self.vector(operands[1]), self.vector(operands[2])];
             return self.put(Opcode::StoreUavTyped, 0, &all);
         }
-        let words = Words::leading(operands[3].width());
+        let words = PickedWords::leading(operands[3].width());
         let mut all = Operands::new();
         all.push(memory.masked(words.mask));
         all.extend(operands[1..3].iter().filter_map(|part| part.present()).map(|part| self.scalar(part)));
@@ -292,16 +310,16 @@ impl<'a> Emitter<'a> {
         self.put(silent.unwrap_or(immediate), 0, &all[usize::from(silent.is_some())..]);
     }
 
-    fn evaluate(&mut self, inst: &Inst, destination: Operand, words: Words, operands: &[ir::Operand]) {
+    fn evaluate(&mut self, inst: &Inst, destination: Operand, words: PickedWords, operands: &[ir::Operand]) {
         let element = &self.interface.inputs[inst.target as usize];
         let components = ir::Swizzle::identity(4).0 >> (2 * element.first_component());
-        let picked = Words { lanes: ir::Swizzle(components).then(words.lanes, 4), ..words };
+        let picked = PickedWords { lanes: ir::Swizzle(components).then(words.lanes, 4), ..words };
         self.note_read(inst, picked.lanes.reads(picked.mask));
         let mut input = element_register(element, File::Input).with(pick(picked));
         self.index_input(&mut input, inst);
         let mut all = Operands::from_slice(&[destination, input]);
         let place = operands.first().and_then(|place| place.present());
-        all.extend(place.map(|place| self.source(place, Words::leading(place.width()))));
+        all.extend(place.map(|place| self.source(place, PickedWords::leading(place.width()))));
         let opcode = match inst.op {
             Op::EvalCentroid => Opcode::EvalCentroid,
             Op::EvalSample => Opcode::EvalSampleIndex,

@@ -9,7 +9,7 @@ pub(super) fn is_foldable(op: Op) -> bool {
 }
 
 #[derive(Clone, Copy)]
-struct Node {
+struct ScheduleNode {
     /// The position of the instruction that it goes with.
     place: u32,
     /// The earliest place, and the latest position, of an instruction that reads it.
@@ -20,7 +20,7 @@ struct Node {
     is_foldable: bool,
 }
 
-impl Node {
+impl ScheduleNode {
     /// Whether it takes no register but as a part of the instruction at `user`.
     fn is_part_of(&self, user: u32) -> bool {
         self.is_self_contained & (self.is_foldable | (self.last_use == user))
@@ -39,8 +39,13 @@ fn is_boundary(inst: &Inst) -> bool {
 pub(super) fn schedule(function: &Function) -> Vec<u32> {
     // The spare node stands for constants, and is the place of `nop`s.
     let spare = function.insts().len();
-    let constant =
-        Node { place: 0, first_use: u32::MAX, last_use: 0, is_self_contained: true, is_foldable: true };
+    let constant = ScheduleNode {
+        place: 0,
+        first_use: u32::MAX,
+        last_use: 0,
+        is_self_contained: true,
+        is_foldable: true,
+    };
     let nodes = &mut vec![constant; spare + 1][..];
     for (position, inst) in function.insts().iter().enumerate() {
         nodes[position].place = (if inst.op == Op::Nop { spare } else { position }) as u32;
@@ -71,7 +76,7 @@ pub(super) fn schedule(function: &Function) -> Vec<u32> {
     order
 }
 
-fn raise_stores(function: &Function, nodes: &mut [Node]) {
+fn raise_stores(function: &Function, nodes: &mut [ScheduleNode]) {
     // No store rises past this, nor past an earlier one to its output.
     let (mut floor, mut stored, spare) =
         (0, smallvec::SmallVec::<[u32; 16]>::from_buf([0; 16]), nodes.len() - 1);
@@ -97,10 +102,10 @@ fn raise_stores(function: &Function, nodes: &mut [Node]) {
     }
 }
 
-fn sink_arithmetic(function: &Function, nodes: &mut [Node]) {
+fn sink_arithmetic(function: &Function, nodes: &mut [ScheduleNode]) {
     let (mut boundary, spare) = (u32::MAX - 1, nodes.len() - 1);
     for (position, inst) in function.insts().iter().enumerate().rev() {
-        let (Node { first_use: target, place, .. }, mut held) = (nodes[position], 0u8);
+        let (ScheduleNode { first_use: target, place, .. }, mut held) = (nodes[position], 0u8);
         boundary = if is_boundary(inst) { position as u32 } else { boundary };
         let may_sink = is_movable(inst) & (target <= boundary);
         for operand in if may_sink { function.operands(inst) } else { &[] } {

@@ -4,11 +4,11 @@ use smallvec::SmallVec;
 use umbrage_base::{Diagnostic, Model, Span, Stage, codes};
 use umbrage_interface::*;
 
-use super::Written;
+use super::WriteResult;
 use crate::Features;
 
 #[derive(Clone, Default)]
-pub(super) struct ResourceUse {
+pub(super) struct DxbcResourceUse {
     /// Its place among the resources of its class, by which model 5.1 names it.
     pub(super) id: u32,
     /// The rows of a constant buffer, up to the last that a constant index reads.
@@ -18,8 +18,8 @@ pub(super) struct ResourceUse {
     pub(super) elements: SmallVec<[u32; 4]>,
 }
 
-pub(super) struct Usage {
-    pub(super) resources: Vec<ResourceUse>,
+pub(super) struct DeclarationNeeds {
+    pub(super) resources: Vec<DxbcResourceUse>,
     /// The immediate constant buffer.
     pub(super) immediates: Vec<u32>,
     pub(super) features: Features,
@@ -29,12 +29,12 @@ pub(super) struct Usage {
     pub(super) needs_debug_layer: bool,
 }
 
-impl Usage {
+impl DeclarationNeeds {
     pub(super) fn new(interface: &Interface) -> Self {
         let mut counts = [0; 4];
         let resources = interface.resources.iter().map(|resource| {
             let count = &mut counts[resource.kind.class() as usize];
-            ResourceUse { id: std::mem::replace(count, *count + 1), ..ResourceUse::default() }
+            DxbcResourceUse { id: std::mem::replace(count, *count + 1), ..DxbcResourceUse::default() }
         });
         let mut resources: Vec<_> = resources.collect();
         let ClassLinkage { classes, instances, slots, .. } = &interface.linkage;
@@ -59,7 +59,7 @@ impl Usage {
     }
 
     /// Adds what the interface needs to what the code does, and refuses what the profile lacks.
-    pub(super) fn features(&self, interface: &Interface) -> Written<Features> {
+    pub(super) fn features(&self, interface: &Interface) -> WriteResult<Features> {
         let (profile, mut features) = (interface.profile, self.features);
         let refuse = |code, what: &str| {
             Err(Diagnostic::error(code, Span::NONE, format!("{profile} does not have {what}")))

@@ -1,13 +1,13 @@
 //! The instructions of a function, with their operands as numbers of values.
 
-use super::module::{CONSTANTS, Value, signed};
-use super::stream::{Entry, Heading};
-use super::{Form, Module, Run, Shape, TypeId};
+use super::module::{CONSTANTS, LlvmValue, signed};
+use super::stream::{Heading, StreamEntry};
+use super::{LlvmModule, LlvmTypeId, PoolRange, TypeShape, ValueForm};
 use crate::error::{Error, Result, corrupt};
 
 /// What each takes as operands. They are values, unless this says otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum LlvmOpcode {
     Binary,
     Cast,
     Compare,
@@ -39,47 +39,47 @@ pub(crate) enum Kind {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Instruction {
-    pub kind: Kind,
+pub(crate) struct LlvmInstruction {
+    pub kind: LlvmOpcode,
     /// LLVM's number for the operation or the predicate.
     pub code: u8,
     /// Its arithmetic may not be reordered.
     pub is_precise: bool,
-    pub ty: TypeId,
+    pub ty: LlvmTypeId,
     /// The number of its result, if it has one.
     pub value: u32,
-    pub operands: Run,
+    pub operands: PoolRange,
     /// In the container.
     pub offset: u32,
 }
 
 #[derive(Default)]
-pub(crate) struct Body {
-    pub instructions: Vec<Instruction>,
+pub(crate) struct LlvmBody {
+    pub instructions: Vec<LlvmInstruction>,
     pub operands: Vec<u32>,
     /// Where each block begins, and where the last one ends.
     starts: Vec<u32>,
 }
 
-impl Body {
+impl LlvmBody {
     pub(crate) fn blocks(&self) -> usize {
         self.starts.len() - 1
     }
 
     /// It ends with the only instruction that leaves it.
-    pub(crate) fn block(&self, block: usize) -> &[Instruction] {
+    pub(crate) fn block(&self, block: usize) -> &[LlvmInstruction] {
         &self.instructions[self.starts[block] as usize..self.starts[block + 1] as usize]
     }
 }
 
 /// The fields of one record, taken in turn. One that is missing reads as 0, and is noticed at the end.
-struct Fields<'r> {
+struct RecordFields<'r> {
     record: &'r [u64],
     taken: usize,
-    values: &'r [Value],
+    values: &'r [LlvmValue],
 }
 
-impl Fields<'_> {
+impl RecordFields<'_> {
     fn next(&mut self) -> u64 {
         self.taken += 1;
         self.record.get(self.taken - 1).copied().unwrap_or(0)
@@ -101,27 +101,27 @@ impl Fields<'_> {
     }
 }
 
-impl Module<'_> {
+impl LlvmModule<'_> {
     /// Reads a body, whose values then follow the module's own.
-    pub(crate) fn body(&mut self, index: u32) -> Result<Body> {
+    pub(crate) fn body(&mut self, index: u32) -> Result<LlvmBody> {
         const ATTACHMENTS: u32 = 16;
         self.values.truncate(self.own_values);
         let (mut block, size) = (self.stream.enter(self.bodies[index as usize]), self.values.capacity());
         let (instructions, operands) = (Vec::with_capacity(size), Vec::with_capacity(4 * size));
-        let mut body = Body { instructions, operands, starts: Vec::with_capacity(16) };
+        let mut body = LlvmBody { instructions, operands, starts: Vec::with_capacity(16) };
         body.starts.push(0);
         let mut precise_kind = None;
         loop {
             match self.stream.next(&mut block)? {
-                Entry::End => break,
-                Entry::Block(heading) if heading.id == CONSTANTS => self.read_constants(heading)?,
-                Entry::Block(heading) if heading.id == ATTACHMENTS && precise_kind.is_none() => {
+                StreamEntry::End => break,
+                StreamEntry::Block(heading) if heading.id == CONSTANTS => self.read_constants(heading)?,
+                StreamEntry::Block(heading) if heading.id == ATTACHMENTS && precise_kind.is_none() => {
                     let kind = precise_kind.insert(self.metadata.kind(&mut self.stream, "dx.precise")?);
                     kind.map_or(Ok(()), |kind| self.mark_precise(heading, kind, &mut body))?;
                 }
                 // The count of blocks, and lines of source.
-                Entry::Block(_) | Entry::Record(1 | 33 | 35) => {}
-                Entry::Record(code) => self.instruction(code, &mut body)?,
+                StreamEntry::Block(_) | StreamEntry::Record(1 | 33 | 35) => {}
+                StreamEntry::Record(code) => self.instruction(code, &mut body)?,
             }
         }
         if body.blocks() == 0 || body.starts[body.blocks()] as usize != body.instructions.len() {
@@ -130,7 +130,7 @@ impl Module<'_> {
         Ok(body)
     }
 
-    fn mark_precise(&mut self, heading: Heading, kind: u64, body: &mut Body) -> Result<()> {
+    fn mark_precise(&mut self, heading: Heading, kind: u64, body: &mut LlvmBody) -> Result<()> {
         let mut block = self.stream.enter(heading);
         while self.stream.next_record(&mut block)?.is_some() {
             if let [index, pairs @ ..] = &self.stream.record[..]
@@ -143,10 +143,10 @@ impl Module<'_> {
         Ok(())
     }
 
-    fn instruction(&mut self, code: u32, body: &mut Body) -> Result<()> {
-        let mut fields = Fields { record: &self.stream.record, taken: 0, values: &self.values };
+    fn instruction(&mut self, code: u32, body: &mut LlvmBody) -> Result<()> {
+        let mut fields = RecordFields { record: &self.stream.record, taken: 0, values: &self.values };
         let (types, start, operands) = (&self.types, body.operands.len(), &mut body.operands);
-        let mut typed = |fields: &mut Fields| {
+        let mut typed = |fields: &mut RecordFields| {
             let (value, ty) = fields.typed();
             operands.push(value);
             ty
@@ -159,13 +159,13 @@ impl Module<'_> {
                 operands.push(fields.value());
                 number = fields.next();
                 is_precise = fields.left() == 0 || fields.next() & 1 == 0;
-                if code == 2 { (Kind::Binary, ty) } else { (Kind::Compare, types.boolean.into()) }
+                if code == 2 { (LlvmOpcode::Binary, ty) } else { (LlvmOpcode::Compare, types.boolean.into()) }
             }
             3 => {
                 typed(&mut fields);
                 let ty = fields.next();
                 number = fields.next();
-                (Kind::Cast, ty)
+                (LlvmOpcode::Cast, ty)
             }
             26 => {
                 let ty = self.ty(typed(&mut fields))?;
@@ -174,22 +174,22 @@ impl Module<'_> {
                     [] => [ty, types.boolean].get(number as usize).copied(),
                     members => members.get(number as usize).copied(),
                 };
-                (Kind::Extract, member.filter(|_| number < 8).map_or(u64::MAX, u64::from))
+                (LlvmOpcode::Extract, member.filter(|_| number < 8).map_or(u64::MAX, u64::from))
             }
             29 => {
                 let ((first, ty), second) = (fields.typed(), fields.value());
                 operands.extend([fields.typed().0, first, second]);
-                (Kind::Select, ty)
+                (LlvmOpcode::Select, ty)
             }
             34 => {
                 const HAS_TYPE: u64 = 1 << 15;
                 let (_, convention) = (fields.next(), fields.next());
                 fields.taken += usize::from(convention & HAS_TYPE != 0);
-                let Shape::Function(signature) = types[self.ty(typed(&mut fields))?].shape else {
+                let TypeShape::Function(signature) = types[self.ty(typed(&mut fields))?].shape else {
                     return Err(self.stream.error("a call is not of a function"));
                 };
                 operands.extend((0..fields.left()).map(|_| fields.value()));
-                (Kind::Call, types.list(signature)[0].into())
+                (LlvmOpcode::Call, types.list(signature)[0].into())
             }
             16 => {
                 let (ty, next) = (fields.next(), self.values.len() as u32);
@@ -198,16 +198,16 @@ impl Module<'_> {
                     operands.extend([fields.next() as u32, value]);
                 }
                 operands[start..].as_chunks_mut::<2>().0.sort_unstable();
-                (Kind::Phi, ty)
+                (LlvmOpcode::Phi, ty)
             }
             19 => {
                 const HAS_TYPE: u64 = 1 << 6;
                 let [ty, _, _, flags] = [(); 4].map(|()| fields.next());
                 operands.push(match types[self.ty(ty)?].shape {
-                    Shape::Pointer(to, _) if flags & HAS_TYPE == 0 => to,
-                    _ => ty as TypeId,
+                    TypeShape::Pointer(to, _) if flags & HAS_TYPE == 0 => to,
+                    _ => ty as LlvmTypeId,
                 });
-                (Kind::Allocate, pointer)
+                (LlvmOpcode::Allocate, pointer)
             }
             43 => {
                 fields.next();
@@ -215,38 +215,41 @@ impl Module<'_> {
                 while fields.left() > 0 {
                     operands.push(fields.typed().0);
                 }
-                (Kind::Element, pointer)
+                (LlvmOpcode::Element, pointer)
             }
             20 => {
                 typed(&mut fields);
-                (Kind::Load, fields.next())
+                (LlvmOpcode::Load, fields.next())
             }
             44 => {
                 typed(&mut fields);
                 typed(&mut fields);
-                (Kind::Store, void)
+                (LlvmOpcode::Store, void)
             }
             38 => {
                 typed(&mut fields);
                 let value = fields.value();
                 operands.push(value);
                 number = fields.next();
-                (Kind::Atomic, self.values.get(value as usize).map_or(u64::MAX, |value| value.ty.into()))
+                (
+                    LlvmOpcode::Atomic,
+                    self.values.get(value as usize).map_or(u64::MAX, |value| value.ty.into()),
+                )
             }
             46 => {
                 typed(&mut fields);
                 let ty = typed(&mut fields);
                 operands.push(fields.value());
-                (Kind::CompareExchange, ty)
+                (LlvmOpcode::CompareExchange, ty)
             }
-            10 => (Kind::Return, void),
-            15 => (Kind::Unreachable, void),
+            10 => (LlvmOpcode::Return, void),
+            15 => (LlvmOpcode::Unreachable, void),
             11 => {
                 operands.push(fields.next() as u32);
                 if fields.left() > 0 {
                     operands.extend([fields.next() as u32, fields.value()]);
                 }
-                (Kind::Branch, void)
+                (LlvmOpcode::Branch, void)
             }
             12 => {
                 fields.next();
@@ -256,7 +259,7 @@ impl Module<'_> {
                     operands.extend([fields.next() as u32, label]);
                 }
                 operands[start + 2..].as_chunks_mut::<2>().0.sort_unstable();
-                (Kind::Switch, void)
+                (LlvmOpcode::Switch, void)
             }
             6..=8 => return Err(Error::unsupported(self.stream.place, "the vectors of model 6.9")),
             _ => {
@@ -270,8 +273,8 @@ impl Module<'_> {
             return Err(self.stream.error("an instruction is cut short"));
         }
         let (ty, value, offset) = (self.ty(ty)?, self.values.len() as u32, self.stream.place as u32);
-        let operands = Run::since(start, operands);
-        body.instructions.push(Instruction {
+        let operands = PoolRange::since(start, operands);
+        body.instructions.push(LlvmInstruction {
             kind,
             code: number as u8,
             is_precise,
@@ -280,11 +283,14 @@ impl Module<'_> {
             operands,
             offset,
         });
-        if !matches!(self.types[ty].shape, Shape::Void) {
-            self.values.push(Value { ty, form: Form::Result });
-        } else if matches!(kind, Kind::Return | Kind::Unreachable | Kind::Branch | Kind::Switch) {
+        if !matches!(self.types[ty].shape, TypeShape::Void) {
+            self.values.push(LlvmValue { ty, form: ValueForm::Result });
+        } else if matches!(
+            kind,
+            LlvmOpcode::Return | LlvmOpcode::Unreachable | LlvmOpcode::Branch | LlvmOpcode::Switch
+        ) {
             body.starts.push(body.instructions.len() as u32);
-        } else if !matches!(kind, Kind::Store | Kind::Call) {
+        } else if !matches!(kind, LlvmOpcode::Store | LlvmOpcode::Call) {
             return Err(self.stream.error("an instruction computes nothing"));
         }
         Ok(())

@@ -2,26 +2,26 @@
 
 use std::borrow::Cow;
 
-use super::stream::{Heading, Stream};
-use super::{Form, Module, Run, TypeId};
+use super::stream::{Bitstream, Heading};
+use super::{LlvmModule, LlvmTypeId, PoolRange, ValueForm};
 use crate::error::Result;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Item {
-    Text(Run),
-    Value(TypeId, u32),
+pub(crate) enum MetadataItem {
+    Text(PoolRange),
+    Value(LlvmTypeId, u32),
     /// Each member's number plus one, or 0 for null.
-    List(Run),
+    List(PoolRange),
     /// Debugging information.
     Other,
 }
 
 #[derive(Default)]
 pub(crate) struct Metadata {
-    items: Vec<Item>,
+    items: Vec<MetadataItem>,
     members: Vec<u32>,
     text: Vec<u8>,
-    named: Vec<(Run, Run)>,
+    named: Vec<(PoolRange, PoolRange)>,
     /// The block that names the kinds of attachment, which few shaders need.
     pub(super) kinds: Option<Heading>,
     /// Of its block in the container.
@@ -31,8 +31,8 @@ pub(crate) struct Metadata {
 const KIND: u32 = 6;
 
 impl Metadata {
-    pub(super) fn read(&mut self, stream: &mut Stream, heading: Heading) -> Result<()> {
-        let (mut block, mut name) = (stream.enter(heading), Run::default());
+    pub(super) fn read(&mut self, stream: &mut Bitstream, heading: Heading) -> Result<()> {
+        let (mut block, mut name) = (stream.enter(heading), PoolRange::default());
         if self.items.is_empty() {
             let (items, members, text) =
                 (Vec::with_capacity(80), Vec::with_capacity(250), Vec::with_capacity(250));
@@ -42,16 +42,20 @@ impl Metadata {
         while let Some(code) = stream.next_record(&mut block)? {
             let record = stream.record.iter().copied();
             let item = match (code, &stream.record[..]) {
-                (1, _) => Item::Text(Run::add(&mut self.text, record.map(|byte| byte as u8))),
-                (2, &[ty, value]) => Item::Value(ty as TypeId, value as u32),
-                (3 | 5, _) => Item::List(Run::add(&mut self.members, record.map(|member| member as u32))),
+                (1, _) => MetadataItem::Text(PoolRange::add(&mut self.text, record.map(|byte| byte as u8))),
+                (2, &[ty, value]) => MetadataItem::Value(ty as LlvmTypeId, value as u32),
+                (3 | 5, _) => {
+                    MetadataItem::List(PoolRange::add(&mut self.members, record.map(|member| member as u32)))
+                }
                 (4, _) => {
-                    name = Run::add(&mut self.text, record.map(|byte| byte as u8));
+                    name = PoolRange::add(&mut self.text, record.map(|byte| byte as u8));
                     continue;
                 }
                 (10, _) => {
-                    let members =
-                        Run::add(&mut self.members, record.map(|member| (member as u32).wrapping_add(1)));
+                    let members = PoolRange::add(
+                        &mut self.members,
+                        record.map(|member| (member as u32).wrapping_add(1)),
+                    );
                     self.named.push((std::mem::take(&mut name), members));
                     continue;
                 }
@@ -59,7 +63,7 @@ impl Metadata {
                     self.kinds = Some(heading);
                     break;
                 }
-                _ => Item::Other,
+                _ => MetadataItem::Other,
             };
             self.items.push(item);
         }
@@ -67,7 +71,7 @@ impl Metadata {
     }
 
     /// The number of the kind of attachment with this name.
-    pub(super) fn kind(&self, stream: &mut Stream, name: &str) -> Result<Option<u64>> {
+    pub(super) fn kind(&self, stream: &mut Bitstream, name: &str) -> Result<Option<u64>> {
         let Some(mut block) = self.kinds.map(|heading| stream.enter(heading)) else { return Ok(None) };
         while let Some(code) = stream.next_record(&mut block)? {
             if let (KIND, [kind, text @ ..]) = (code, &stream.record[..])
@@ -82,39 +86,40 @@ impl Metadata {
 
 /// A place in the metadata. Asking one for what it is not gives nothing.
 #[derive(Clone, Copy)]
-pub(crate) struct Node<'m> {
-    module: &'m Module<'m>,
-    item: Option<Item>,
+pub(crate) struct MetadataNode<'m> {
+    module: &'m LlvmModule<'m>,
+    item: Option<MetadataItem>,
     /// Its number plus one, or 0.
     pub number: u32,
 }
 
-impl Module<'_> {
-    pub(crate) fn node(&self, number: u32) -> Node<'_> {
-        Node {
+impl LlvmModule<'_> {
+    pub(crate) fn node(&self, number: u32) -> MetadataNode<'_> {
+        MetadataNode {
             module: self,
             item: self.metadata.items.get((number as usize).wrapping_sub(1)).copied(),
             number,
         }
     }
 
-    pub(crate) fn nodes(&self) -> impl Iterator<Item = Node<'_>> {
+    pub(crate) fn nodes(&self) -> impl Iterator<Item = MetadataNode<'_>> {
         (1..=self.metadata.items.len() as u32).map(|number| self.node(number))
     }
 
-    pub(crate) fn named_nodes(&self) -> impl Iterator<Item = (&[u8], Node<'_>)> {
-        let node = |members| Node { module: self, item: Some(Item::List(members)), number: 0 };
+    pub(crate) fn named_nodes(&self) -> impl Iterator<Item = (&[u8], MetadataNode<'_>)> {
+        let node =
+            |members| MetadataNode { module: self, item: Some(MetadataItem::List(members)), number: 0 };
         self.metadata.named.iter().map(move |&(name, members)| (name.of(&self.metadata.text), node(members)))
     }
 
-    pub(crate) fn named(&self, name: &str) -> Node<'_> {
+    pub(crate) fn named(&self, name: &str) -> MetadataNode<'_> {
         self.named_nodes().find(|named| named.0 == name.as_bytes()).map_or(self.node(0), |named| named.1)
     }
 }
 
-impl<'m> Node<'m> {
+impl<'m> MetadataNode<'m> {
     fn members(self) -> &'m [u32] {
-        if let Some(Item::List(members)) = self.item {
+        if let Some(MetadataItem::List(members)) = self.item {
             members.of(&self.module.metadata.members)
         } else {
             &[]
@@ -122,7 +127,7 @@ impl<'m> Node<'m> {
     }
 
     pub(crate) fn is_list(self) -> bool {
-        matches!(self.item, Some(Item::List(_)))
+        matches!(self.item, Some(MetadataItem::List(_)))
     }
 
     pub(crate) fn at(self, index: usize) -> Self {
@@ -141,19 +146,19 @@ impl<'m> Node<'m> {
     }
 
     pub(crate) fn text(self) -> Option<Cow<'m, str>> {
-        let Item::Text(text) = self.item? else { return None };
+        let MetadataItem::Text(text) = self.item? else { return None };
         let bytes = text.of(&self.module.metadata.text);
         Some(str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed))
     }
 
     /// The type and the value that it wraps.
-    pub(crate) fn value(self) -> Option<(TypeId, u32)> {
-        let Item::Value(ty, value) = self.item? else { return None };
+    pub(crate) fn value(self) -> Option<(LlvmTypeId, u32)> {
+        let MetadataItem::Value(ty, value) = self.item? else { return None };
         (ty < self.module.types.len() && (value as usize) < self.module.values.len()).then_some((ty, value))
     }
 
     pub(crate) fn bits(self) -> Option<u64> {
-        if let Form::Bits(bits) = self.module.values[self.value()?.1 as usize].form {
+        if let ValueForm::Bits(bits) = self.module.values[self.value()?.1 as usize].form {
             Some(bits)
         } else {
             None

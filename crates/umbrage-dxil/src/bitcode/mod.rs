@@ -6,19 +6,19 @@ mod module;
 mod stream;
 mod types;
 
-pub(crate) use body::{Body, Instruction, Kind};
-pub(crate) use metadata::{Metadata, Node};
-pub(crate) use module::{Form, Module};
-pub(crate) use types::{Shape, TypeId};
+pub(crate) use body::{LlvmBody, LlvmInstruction, LlvmOpcode};
+pub(crate) use metadata::{Metadata, MetadataNode};
+pub(crate) use module::{LlvmModule, ValueForm};
+pub(crate) use types::{LlvmTypeId, TypeShape};
 
 /// A run of items in one of a module's pools.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Run {
+pub(crate) struct PoolRange {
     start: u32,
     len: u32,
 }
 
-impl Run {
+impl PoolRange {
     fn add<T>(pool: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> Self {
         let start = pool.len();
         pool.extend(items);

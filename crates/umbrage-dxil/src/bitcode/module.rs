@@ -2,14 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
-use super::stream::{Entry, Heading, Stream};
-use super::types::Types;
-use super::{Metadata, Run, Shape, TypeId};
+use super::stream::{Bitstream, Heading, StreamEntry};
+use super::types::TypeTable;
+use super::{LlvmTypeId, Metadata, PoolRange, TypeShape};
 use crate::Chunk;
 use crate::error::{Error, Result, corrupt};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Form {
+pub(crate) enum ValueForm {
     /// An index into [`Module::globals`].
     Global(u32),
     /// The index of its body, if it has one.
@@ -18,11 +18,11 @@ pub(crate) enum Form {
     /// An integer, with zeros above its width, or a float. All zeros also stand for a null aggregate.
     Bits(u64),
     /// The values of the members, or for `Data` their bits, in [`Module::words`].
-    Aggregate(Run),
-    Data(Run),
+    Aggregate(PoolRange),
+    Data(PoolRange),
     Cast(u32),
     /// An address in a type: the base and the indices are in `words`.
-    Element(TypeId, Run),
+    Element(LlvmTypeId, PoolRange),
     /// What an instruction computes.
     Result,
     /// A constant expression that valid DXIL does not have.
@@ -30,25 +30,25 @@ pub(crate) enum Form {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Value {
-    pub ty: TypeId,
-    pub form: Form,
+pub(crate) struct LlvmValue {
+    pub ty: LlvmTypeId,
+    pub form: ValueForm,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Global {
     /// Of its contents.
-    pub ty: TypeId,
+    pub ty: LlvmTypeId,
     pub space: u32,
     pub is_constant: bool,
     pub initialiser: Option<u32>,
 }
 
-pub(crate) struct Module<'a> {
-    pub(super) stream: Stream<'a>,
-    pub types: Types,
+pub(crate) struct LlvmModule<'a> {
+    pub(super) stream: Bitstream<'a>,
+    pub types: TypeTable,
     /// Those of the module, and then those of the body read last.
-    pub values: Vec<Value>,
+    pub values: Vec<LlvmValue>,
     pub words: Vec<u64>,
     pub globals: Vec<Global>,
     pub metadata: Metadata,
@@ -70,7 +70,7 @@ enum SymbolTable {
     Skipped,
 }
 
-impl<'a> Module<'a> {
+impl<'a> LlvmModule<'a> {
     /// Skips the symbol table, which code does not need.
     pub(crate) fn read(bitcode: Chunk<'a>) -> Result<Self> {
         Self::read_with(bitcode, SymbolTable::Skipped)
@@ -82,14 +82,14 @@ impl<'a> Module<'a> {
 
     fn read_with(bitcode: Chunk<'a>, symbols: SymbolTable) -> Result<Self> {
         const MODULE: u32 = 8;
-        let (mut stream, mut outside) = Stream::new(bitcode)?;
+        let (mut stream, mut outside) = Bitstream::new(bitcode)?;
         let mut block = match stream.next(&mut outside)? {
-            Entry::Block(heading) if heading.id == MODULE => stream.enter(heading),
+            StreamEntry::Block(heading) if heading.id == MODULE => stream.enter(heading),
             _ => return Err(stream.error("the bitcode does not start with a module")),
         };
         let mut module = Self {
             stream,
-            types: Types::default(),
+            types: TypeTable::default(),
             values: Vec::with_capacity(32 + bitcode.data.len() / 6),
             words: Vec::new(),
             globals: Vec::new(),
@@ -102,16 +102,17 @@ impl<'a> Module<'a> {
         let mut defined = 0;
         loop {
             match module.stream.next(&mut block)? {
-                Entry::End => break,
-                Entry::Record(code) => module.declare(code, &mut defined)?,
-                Entry::Block(heading) => match heading.id {
+                StreamEntry::End => break,
+                StreamEntry::Record(code) => module.declare(code, &mut defined)?,
+                StreamEntry::Block(heading) => match heading.id {
                     ATTRIBUTE_GROUPS => module.read_attributes(heading)?,
                     CONSTANTS => module.read_constants(heading)?,
                     12 => module.bodies.push(heading),
                     14 if symbols == SymbolTable::Read => module.read_names(heading)?,
                     15 => module.metadata.read(&mut module.stream, heading)?,
                     17 if module.types.len() == 0 => {
-                        module.types = Types::read(&mut module.stream, heading, symbols == SymbolTable::Read)?
+                        module.types =
+                            TypeTable::read(&mut module.stream, heading, symbols == SymbolTable::Read)?
                     }
                     _ => module.stream.learn(heading)?,
                 },
@@ -124,8 +125,12 @@ impl<'a> Module<'a> {
         Ok(module)
     }
 
-    pub(super) fn ty(&self, id: u64) -> Result<TypeId> {
-        if id < self.types.len().into() { Ok(id as TypeId) } else { Err(self.stream.error("unknown type")) }
+    pub(super) fn ty(&self, id: u64) -> Result<LlvmTypeId> {
+        if id < self.types.len().into() {
+            Ok(id as LlvmTypeId)
+        } else {
+            Err(self.stream.error("unknown type"))
+        }
     }
 
     fn declare(&mut self, code: u32, defined: &mut u32) -> Result<()> {
@@ -134,16 +139,16 @@ impl<'a> Module<'a> {
             (7, &[ty, flags, initialiser, ..]) => {
                 let ty = self.ty(ty)?;
                 let (ty, space) = match self.types[ty].shape {
-                    Shape::Pointer(to, space) if flags & 2 == 0 => (to, space),
+                    TypeShape::Pointer(to, space) if flags & 2 == 0 => (to, space),
                     _ => (ty, flags as u32 >> 2),
                 };
                 let initialiser = (initialiser as u32).checked_sub(1);
                 self.globals.push(Global { ty, space, is_constant: flags & 1 != 0, initialiser });
-                Value { ty: self.types.pointer, form: Form::Global(self.globals.len() as u32 - 1) }
+                LlvmValue { ty: self.types.pointer, form: ValueForm::Global(self.globals.len() as u32 - 1) }
             }
             (8, &[ty, _, is_declaration, ..]) => {
                 let body = (is_declaration == 0).then(|| std::mem::replace(defined, *defined + 1));
-                Value { ty: self.types.innermost(self.ty(ty)?), form: Form::Function(body) }
+                LlvmValue { ty: self.types.innermost(self.ty(ty)?), form: ValueForm::Function(body) }
             }
             (7..=9, _) => return Err(self.stream.error("a global is cut short, or is an alias")),
             _ => return Ok(()),
@@ -156,9 +161,9 @@ impl<'a> Module<'a> {
         let (mut block, mut ty) = (self.stream.enter(heading), self.ty(self.types.void.into())?);
         while let Some(code) = self.stream.next_record(&mut block)? {
             let width = match self.types[ty].shape {
-                Shape::Integer(bits) => bits,
-                Shape::Half => 16,
-                Shape::Float => 32,
+                TypeShape::Integer(bits) => bits,
+                TypeShape::Half => 16,
+                TypeShape::Float => 32,
                 _ => 64,
             };
             let record = &self.stream.record[..];
@@ -167,20 +172,22 @@ impl<'a> Module<'a> {
                     ty = self.ty(id)?;
                     continue;
                 }
-                (2, _) => Form::Bits(0),
-                (3, _) => Form::Undefined,
-                (4, &[rotated]) => Form::Bits(signed(rotated) & u64::MAX >> (64 - width)),
-                (6, &[bits]) => Form::Bits(bits & u64::MAX >> (64 - width)),
-                (7, _) => Form::Aggregate(Run::add(&mut self.words, record.iter().copied())),
-                (8 | 22, _) => Form::Data(Run::add(&mut self.words, record.iter().copied())),
-                (11, &[_, _, value]) => Form::Cast(value as u32),
-                (12 | 20, [base, pairs @ ..]) if pairs.len() % 2 == 0 && !pairs.is_empty() => Form::Element(
-                    self.ty(*base)?,
-                    Run::add(&mut self.words, pairs.iter().skip(1).step_by(2).copied()),
-                ),
-                _ => Form::Other,
+                (2, _) => ValueForm::Bits(0),
+                (3, _) => ValueForm::Undefined,
+                (4, &[rotated]) => ValueForm::Bits(signed(rotated) & u64::MAX >> (64 - width)),
+                (6, &[bits]) => ValueForm::Bits(bits & u64::MAX >> (64 - width)),
+                (7, _) => ValueForm::Aggregate(PoolRange::add(&mut self.words, record.iter().copied())),
+                (8 | 22, _) => ValueForm::Data(PoolRange::add(&mut self.words, record.iter().copied())),
+                (11, &[_, _, value]) => ValueForm::Cast(value as u32),
+                (12 | 20, [base, pairs @ ..]) if pairs.len() % 2 == 0 && !pairs.is_empty() => {
+                    ValueForm::Element(
+                        self.ty(*base)?,
+                        PoolRange::add(&mut self.words, pairs.iter().skip(1).step_by(2).copied()),
+                    )
+                }
+                _ => ValueForm::Other,
             };
-            self.values.push(Value { ty, form });
+            self.values.push(LlvmValue { ty, form });
         }
         Ok(())
     }

@@ -4,7 +4,7 @@
 
 use smallvec::SmallVec;
 
-use super::Run;
+use super::PoolRange;
 use crate::Chunk;
 use crate::error::{Error, Result, corrupt};
 
@@ -14,7 +14,7 @@ const MOST_FIELDS: u64 = 32;
 const BLOCK_INFO: u32 = 0;
 
 #[derive(Clone, Copy)]
-enum Field {
+enum AbbreviationOperand {
     Literal(u64),
     Fixed(u32),
     Variable(u32),
@@ -32,38 +32,38 @@ pub(super) struct Heading {
 }
 
 /// A block being read.
-pub(super) struct Block {
+pub(super) struct OpenBitcodeBlock {
     width: u32,
     /// In bits. Reads past the end give zeros, and are noticed after each record.
     at: usize,
-    abbreviations: SmallVec<[Run; 12]>,
+    abbreviations: SmallVec<[PoolRange; 12]>,
 }
 
-pub(super) enum Entry {
+pub(super) enum StreamEntry {
     End,
     Block(Heading),
     /// Its fields are in [`Stream::record`].
     Record(u32),
 }
 
-pub(super) struct Stream<'a> {
+pub(super) struct Bitstream<'a> {
     data: &'a [u8],
     offset: usize,
-    fields: Vec<Field>,
+    fields: Vec<AbbreviationOperand>,
     /// The abbreviations that every block with some id starts with.
-    common: SmallVec<[(u32, Run); 24]>,
+    common: SmallVec<[(u32, PoolRange); 24]>,
     pub record: Vec<u64>,
     /// Where the last entry began, in bytes from the start of the container.
     pub place: usize,
 }
 
 /// A position in the bits.
-struct Cursor<'a> {
+struct BitCursor<'a> {
     data: &'a [u8],
     at: usize,
 }
 
-impl Cursor<'_> {
+impl BitCursor<'_> {
     /// At least the next 57 bits.
     fn peek(&self) -> u64 {
         let rest = self.data.get(self.at / 8..).unwrap_or_default();
@@ -93,18 +93,20 @@ impl Cursor<'_> {
     }
 
     fn long_variable(&mut self, width: u32) -> u64 {
-        let (value, at) = long_variable(Cursor { ..*self }, width);
+        let (value, at) = long_variable(BitCursor { ..*self }, width);
         self.at = at;
         value
     }
 
-    fn field(&mut self, field: Field) -> u64 {
+    fn field(&mut self, field: AbbreviationOperand) -> u64 {
         const CHARACTERS: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
         match field {
-            Field::Literal(value) => value,
-            Field::Fixed(width) => self.fixed(width),
-            Field::Variable(width) => self.variable(width),
-            Field::Character | Field::Array => CHARACTERS[self.fixed(6) as usize].into(),
+            AbbreviationOperand::Literal(value) => value,
+            AbbreviationOperand::Fixed(width) => self.fixed(width),
+            AbbreviationOperand::Variable(width) => self.variable(width),
+            AbbreviationOperand::Character | AbbreviationOperand::Array => {
+                CHARACTERS[self.fixed(6) as usize].into()
+            }
         }
     }
 
@@ -119,7 +121,7 @@ fn last_bytes(rest: &[u8]) -> u64 {
     rest.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte))
 }
 
-fn long_variable(mut cursor: Cursor, width: u32) -> (u64, usize) {
+fn long_variable(mut cursor: BitCursor, width: u32) -> (u64, usize) {
     let (mut value, mut shift, more) = (0, 0u32, 1 << (width - 1));
     loop {
         let piece = cursor.fixed(width);
@@ -131,45 +133,45 @@ fn long_variable(mut cursor: Cursor, width: u32) -> (u64, usize) {
     }
 }
 
-impl<'a> Stream<'a> {
+impl<'a> Bitstream<'a> {
     /// Gives the stream, and the outermost level as a block.
-    pub(super) fn new(Chunk { data, offset, .. }: Chunk<'a>) -> Result<(Self, Block)> {
+    pub(super) fn new(Chunk { data, offset, .. }: Chunk<'a>) -> Result<(Self, OpenBitcodeBlock)> {
         if !data.starts_with(b"BC\xc0\xde") {
             return Err(corrupt(offset, "it is not LLVM bitcode"));
         }
         let (fields, record) = (Vec::with_capacity(120), Vec::with_capacity(64));
         let stream = Self { data, offset, fields, common: SmallVec::new(), record, place: offset };
-        Ok((stream, Block { width: 2, at: 32, abbreviations: SmallVec::new() }))
+        Ok((stream, OpenBitcodeBlock { width: 2, at: 32, abbreviations: SmallVec::new() }))
     }
 
     pub(super) fn error(&self, cause: &str) -> Error {
         corrupt(self.place, cause)
     }
 
-    pub(super) fn enter(&self, heading: Heading) -> Block {
+    pub(super) fn enter(&self, heading: Heading) -> OpenBitcodeBlock {
         let abbreviations =
             self.common.iter().filter(|(id, _)| *id == heading.id).map(|&(_, run)| run).collect();
-        Block { width: heading.width, at: heading.start, abbreviations }
+        OpenBitcodeBlock { width: heading.width, at: heading.start, abbreviations }
     }
 
     /// The next record of a block, passing by any blocks in it.
-    pub(super) fn next_record(&mut self, block: &mut Block) -> Result<Option<u32>> {
+    pub(super) fn next_record(&mut self, block: &mut OpenBitcodeBlock) -> Result<Option<u32>> {
         loop {
             match self.next(block)? {
-                Entry::End => return Ok(None),
-                Entry::Record(code) => return Ok(Some(code)),
-                Entry::Block(_) => {}
+                StreamEntry::End => return Ok(None),
+                StreamEntry::Record(code) => return Ok(Some(code)),
+                StreamEntry::Block(_) => {}
             }
         }
     }
 
-    pub(super) fn next(&mut self, block: &mut Block) -> Result<Entry> {
+    pub(super) fn next(&mut self, block: &mut OpenBitcodeBlock) -> Result<StreamEntry> {
         loop {
-            let mut cursor = Cursor { data: self.data, at: block.at };
+            let mut cursor = BitCursor { data: self.data, at: block.at };
             self.place = self.offset + self.data.len().min(cursor.at / 8);
             self.record.clear();
             let entry = match cursor.fixed(block.width) as usize {
-                0 => Entry::End,
+                0 => StreamEntry::End,
                 1 => return self.heading(block, cursor),
                 2 => {
                     self.define(block, cursor)?;
@@ -179,7 +181,7 @@ impl<'a> Stream<'a> {
                     let code = cursor.variable(6);
                     let count = cursor.count().ok_or_else(|| self.error("a record runs past the end"))?;
                     self.record.extend((0..count).map(|_| cursor.variable(6)));
-                    Entry::Record(code as u32)
+                    StreamEntry::Record(code as u32)
                 }
                 id => {
                     let run =
@@ -187,7 +189,7 @@ impl<'a> Stream<'a> {
                     let fields = run.of(&self.fields);
                     let code = cursor.field(fields[0]);
                     for (index, &field) in fields.iter().enumerate().skip(1) {
-                        if let Field::Array = field {
+                        if let AbbreviationOperand::Array = field {
                             let count =
                                 cursor.count().ok_or_else(|| self.error("an array runs past the end"))?;
                             let element = fields[index + 1];
@@ -196,7 +198,7 @@ impl<'a> Stream<'a> {
                         }
                         self.record.push(cursor.field(field));
                     }
-                    Entry::Record(code as u32)
+                    StreamEntry::Record(code as u32)
                 }
             };
             block.at = cursor.at;
@@ -208,7 +210,7 @@ impl<'a> Stream<'a> {
         }
     }
 
-    fn heading(&mut self, outer: &mut Block, mut cursor: Cursor) -> Result<Entry> {
+    fn heading(&mut self, outer: &mut OpenBitcodeBlock, mut cursor: BitCursor) -> Result<StreamEntry> {
         let (id, width) = (cursor.variable(8) as u32, cursor.variable(4));
         cursor.at = cursor.at.next_multiple_of(32);
         let words = cursor.fixed(32);
@@ -217,7 +219,7 @@ impl<'a> Stream<'a> {
         }
         outer.at = cursor.at + 32 * words as usize;
         let heading = Heading { id, width: width as u32, start: cursor.at };
-        Ok(Entry::Block(heading))
+        Ok(StreamEntry::Block(heading))
     }
 
     /// Takes in a block that the module holds, if it is the one of common abbreviations.
@@ -241,27 +243,27 @@ impl<'a> Stream<'a> {
         }
     }
 
-    fn define(&mut self, block: &mut Block, mut cursor: Cursor) -> Result<()> {
+    fn define(&mut self, block: &mut OpenBitcodeBlock, mut cursor: BitCursor) -> Result<()> {
         let (count, start) = (cursor.variable(5), self.fields.len());
         if !(1..=MOST_FIELDS).contains(&count) || block.abbreviations.len() >= MOST_ABBREVIATIONS {
             return Err(self.error("too many abbreviations, or one with no fields or too many"));
         }
         for index in 0..count {
-            let is_element = index > 0 && matches!(self.fields.last(), Some(Field::Array));
+            let is_element = index > 0 && matches!(self.fields.last(), Some(AbbreviationOperand::Array));
             let kind =
                 if cursor.fixed(1) == 1 { 0 } else { cursor.fixed(3).wrapping_sub(1).saturating_add(1) };
             let number = if kind < 3 { cursor.variable(if kind == 0 { 8 } else { 5 }) } else { 0 };
             let field = match (kind, number) {
-                (0, _) | (1 | 2, 0) if !is_element => Field::Literal(number),
-                (1, 1..=32) => Field::Fixed(number as u32),
-                (2, 2..=32) => Field::Variable(number as u32),
-                (3, _) if index > 0 && index + 2 == count => Field::Array,
-                (4, _) => Field::Character,
+                (0, _) | (1 | 2, 0) if !is_element => AbbreviationOperand::Literal(number),
+                (1, 1..=32) => AbbreviationOperand::Fixed(number as u32),
+                (2, 2..=32) => AbbreviationOperand::Variable(number as u32),
+                (3, _) if index > 0 && index + 2 == count => AbbreviationOperand::Array,
+                (4, _) => AbbreviationOperand::Character,
                 _ => return Err(self.error("an abbreviation has an impossible field")),
             };
             self.fields.push(field);
         }
-        block.abbreviations.push(Run::since(start, &self.fields));
+        block.abbreviations.push(PoolRange::since(start, &self.fields));
         block.at = cursor.at;
         Ok(())
     }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use umbrage_interface::*;
 
 use super::resources;
-use crate::bitcode::{Module, Node, Shape, TypeId};
+use crate::bitcode::{LlvmModule, LlvmTypeId, MetadataNode, TypeShape};
 use crate::error::Result;
 
 /// Types are shared, so a small module can describe a huge tree.
@@ -17,7 +17,7 @@ const NAME: u32 = 6;
 const COMPONENT: u32 = 7;
 const USED: u32 = 9;
 
-pub(super) fn add(module: &Module, interface: &mut Interface) -> Result<()> {
+pub(super) fn add(module: &LlvmModule, interface: &mut Interface) -> Result<()> {
     let (lists, mut named) = (module.named("dx.resources").at(0), Vec::new());
     resources::read(module, lists, &mut named)?;
     let place = |resource: &Resource| (resource.kind.class(), resource.space, resource.register);
@@ -26,7 +26,7 @@ pub(super) fn add(module: &Module, interface: &mut Interface) -> Result<()> {
     let structs = module.named("dx.typeAnnotations").iter().find(|list| list.at(0).bits() == Some(0));
     let pairs = structs.into_iter().flat_map(|list| list.iter().zip(list.iter().skip(1)).skip(1).step_by(2));
     let annotations = pairs.filter_map(|(ty, fields)| Some((ty.value()?.0, fields))).collect();
-    let mut reader = Reader { module, annotations, bytes: 0 };
+    let mut reader = AnnotationReader { module, annotations, bytes: 0 };
     for resource in &mut interface.resources {
         let node = nodes.get(&place(resource)).filter(|_| !resource.flags.contains(ResourceFlags::HEAP));
         let name = node.and_then(|node| node.at(2).text()).filter(|name| !name.is_empty());
@@ -45,10 +45,10 @@ pub(super) fn add(module: &Module, interface: &mut Interface) -> Result<()> {
     Ok(())
 }
 
-struct Reader<'m> {
-    module: &'m Module<'m>,
+struct AnnotationReader<'m> {
+    module: &'m LlvmModule<'m>,
     /// For a struct, its size and then an annotation for each member.
-    annotations: FxHashMap<TypeId, Node<'m>>,
+    annotations: FxHashMap<LlvmTypeId, MetadataNode<'m>>,
     bytes: usize,
 }
 
@@ -68,7 +68,7 @@ fn base(component: u32) -> (BaseType, u32) {
     }
 }
 
-impl Reader<'_> {
+impl AnnotationReader<'_> {
     fn name(&mut self, name: &str) -> Result<String> {
         self.bytes += name.len() + size_of::<Member>();
         if self.bytes > MOST_BYTES {
@@ -77,7 +77,7 @@ impl Reader<'_> {
         Ok(name.into())
     }
 
-    fn buffer(&mut self, resource: &Resource, ty: TypeId) -> Result<Option<Buffer>> {
+    fn buffer(&mut self, resource: &Resource, ty: LlvmTypeId) -> Result<Option<Buffer>> {
         let kind = match resource.kind {
             _ if !self.annotations.contains_key(&ty) => return Ok(None),
             ResourceKind::ConstantBuffer => BufferKind::Constant,
@@ -94,7 +94,7 @@ impl Reader<'_> {
     }
 
     /// The annotations have the offsets of a constant buffer, so those of a structured one are worked out.
-    fn fields(&mut self, ty: TypeId, is_tight: bool) -> Result<Vec<Variable>> {
+    fn fields(&mut self, ty: LlvmTypeId, is_tight: bool) -> Result<Vec<Variable>> {
         let Some(&annotations) = self.annotations.get(&ty) else { return Ok(Vec::new()) };
         let (mut variables, mut end) = (Vec::new(), 0u32);
         for (&member, field) in self.module.types.members(ty).iter().zip(annotations.iter().skip(1)) {
@@ -120,16 +120,16 @@ impl Reader<'_> {
     }
 
     /// A field's type, and its bytes.
-    fn ty(&mut self, mut id: TypeId, field: Node, is_tight: bool) -> Result<(Type, u32)> {
+    fn ty(&mut self, mut id: LlvmTypeId, field: MetadataNode, is_tight: bool) -> Result<(Type, u32)> {
         let (types, matrix, mut elements) = (&self.module.types, field.tagged(MATRIX), 0u32);
         // A matrix may be laid out as an array of vectors.
-        while let Shape::Array(length, of) = types[id].shape
-            && !(matrix.is_list() && matches!(types[of].shape, Shape::Vector(..)))
+        while let TypeShape::Array(length, of) = types[id].shape
+            && !(matrix.is_list() && matches!(types[of].shape, TypeShape::Vector(..)))
         {
             (id, elements) = (of, elements.max(1).saturating_mul(length));
         }
         let (mut base, mut bytes) = base(field.tagged(COMPONENT).bits().unwrap_or(0) as u32);
-        if bytes == 2 && matches!(types[types[id].leaf].shape, Shape::Float | Shape::Integer(32)) {
+        if bytes == 2 && matches!(types[types[id].leaf].shape, TypeShape::Float | TypeShape::Integer(32)) {
             let least = [(BaseType::Half, BaseType::Min16Float), (BaseType::Int16, BaseType::Min16Int)];
             (base, bytes) =
                 (least.into_iter().find(|row| row.0 == base).map_or(BaseType::Min16Uint, |row| row.1), 4);
@@ -157,12 +157,12 @@ impl Reader<'_> {
                     (format!("{base}{rows}x{columns}").into(), rows as u16, columns as u16);
                 if is_row_major { repeated(columns * bytes, rows) } else { repeated(rows * bytes, columns) }
             }
-            Shape::Vector(length, _) => {
+            TypeShape::Vector(length, _) => {
                 (ty.name, ty.class, ty.columns) =
                     (format!("{base}{length}").into(), TypeClass::Vector, length as u16);
                 length.saturating_mul(bytes)
             }
-            Shape::Struct { .. } => {
+            TypeShape::Struct { .. } => {
                 let (name, fields) = (types.name(id), self.fields(id, is_tight)?);
                 ty.name =
                     self.name(name.trim_start_matches("hostlayout.").trim_start_matches("struct."))?.into();

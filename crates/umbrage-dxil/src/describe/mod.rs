@@ -8,15 +8,15 @@ use umbrage_base::{Profile, Stage};
 use umbrage_interface::*;
 
 pub(crate) use self::resources::from_properties;
-pub(crate) use self::signatures::Rows;
-use crate::bitcode::{Form, Module, Node};
+pub(crate) use self::signatures::ElementRows;
+use crate::bitcode::{LlvmModule, MetadataNode, ValueForm};
 use crate::chunks::{self, Chunk};
 use crate::error::{Result, corrupt};
 
-pub(crate) struct Description {
+pub(crate) struct ShaderMetadata {
     pub interface: Interface,
     /// The elements that each number in the code stands for: of the inputs, the outputs and the patch constants.
-    pub rows: [Vec<Rows>; 3],
+    pub rows: [Vec<ElementRows>; 3],
     /// Where the resources of each class begin, and where the last end. The classes are in DXIL's order.
     pub first_resources: [u32; 5],
     /// The bodies of the entry point, and of a hull shader's patch constant function.
@@ -34,10 +34,10 @@ pub(crate) fn add_reflection(chunks: &[Chunk], interface: &mut Interface) -> Res
     chunks::check_validation(chunks, interface)?;
     chunks::read_signatures(chunks, interface)?;
     let (_, bitcode) = chunks::find(chunks, b"STAT").map_or_else(|| program(chunks), Chunk::bitcode)?;
-    buffers::add(&Module::read_with_names(bitcode)?, interface)
+    buffers::add(&LlvmModule::read_with_names(bitcode)?, interface)
 }
 
-pub(crate) fn describe(module: &Module, profile: Profile) -> Result<Description> {
+pub(crate) fn describe(module: &LlvmModule, profile: Profile) -> Result<ShaderMetadata> {
     const FLAGS: [(u32, ShaderFlags); 4] = [
         (0, ShaderFlags::SKIP_OPTIMISATION),
         (1, ShaderFlags::IEEE_STRICT),
@@ -57,7 +57,7 @@ pub(crate) fn describe(module: &Module, profile: Profile) -> Result<Description>
         return Err(module.error("the entry point has no code"));
     }
     let has_native_16_bits = flags >> 23 & 1 != 0;
-    let (mut rows, domain) = (<[Vec<Rows>; 3]>::default(), interface.state.domain);
+    let (mut rows, domain) = (<[Vec<ElementRows>; 3]>::default(), interface.state.domain);
     let signatures = [&mut interface.inputs, &mut interface.outputs, &mut interface.patch_constants];
     for (index, (elements, rows)) in signatures.into_iter().zip(&mut rows).enumerate() {
         (*elements, *rows) = signatures::read(module, entry.at(2).at(index), domain, has_native_16_bits)?;
@@ -74,11 +74,11 @@ pub(crate) fn describe(module: &Module, profile: Profile) -> Result<Description>
         };
     }
     let first_resources = resources::read(module, entry.at(3), &mut interface.resources)?;
-    Ok(Description { interface, rows, first_resources, bodies, has_native_16_bits })
+    Ok(ShaderMetadata { interface, rows, first_resources, bodies, has_native_16_bits })
 }
 
-fn body(module: &Module, function: Node) -> Option<u32> {
-    if let Form::Function(body) = module.values[function.value()?.1 as usize].form { body } else { None }
+fn body(module: &LlvmModule, function: MetadataNode) -> Option<u32> {
+    if let ValueForm::Function(body) = module.values[function.value()?.1 as usize].form { body } else { None }
 }
 
 /// The variant that a number counts to, from 1.
@@ -86,7 +86,7 @@ fn counted<T: Copy>(all: &[T], number: u32) -> Option<T> {
     all.get((number as usize).wrapping_sub(1)).copied()
 }
 
-fn state(properties: Node, stage: Stage) -> Option<StageState> {
+fn state(properties: MetadataNode, stage: Stage) -> Option<StageState> {
     let mut state = StageState::default();
     match stage {
         Stage::Vertex | Stage::Pixel => {}

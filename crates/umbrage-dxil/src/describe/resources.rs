@@ -2,7 +2,7 @@
 
 use umbrage_interface::*;
 
-use crate::bitcode::{Module, Node, Shape};
+use crate::bitcode::{LlvmModule, MetadataNode, TypeShape};
 use crate::error::{Error, Result, corrupt};
 
 const MOST_UNIFORM_BYTES: u32 = 1 << 16;
@@ -91,7 +91,11 @@ pub(crate) fn from_properties([basic, more]: [u32; 2], offset: usize) -> Result<
 }
 
 /// Reads the lists of shader resources, UAVs, constant buffers and samplers. Gives where each begins.
-pub(super) fn read(module: &Module, lists: Node, resources: &mut Vec<Resource>) -> Result<[u32; 5]> {
+pub(super) fn read(
+    module: &LlvmModule,
+    lists: MetadataNode,
+    resources: &mut Vec<Resource>,
+) -> Result<[u32; 5]> {
     let (mut firsts, offset) = ([0; 5], module.metadata.offset);
     let count = (0..4).map(|class| lists.at(class).iter().len()).sum();
     if count > MOST_RESOURCES {
@@ -136,9 +140,9 @@ pub(super) fn read(module: &Module, lists: Node, resources: &mut Vec<Resource>) 
 }
 
 /// The words of the texel that a texture's class starts with.
-fn channels(module: &Module, variable: Node) -> Option<u8> {
+fn channels(module: &LlvmModule, variable: MetadataNode) -> Option<u8> {
     let types = &module.types;
     let texel = &types[*types.members(types.innermost(variable.value()?.0)).first()?];
-    let is_handle = matches!(texel.shape, Shape::Pointer(..));
+    let is_handle = matches!(texel.shape, TypeShape::Pointer(..));
     (!is_handle).then(|| (texel.scalars.clamp(1, 4) << u32::from(texel.has_wide)).min(4) as u8)
 }

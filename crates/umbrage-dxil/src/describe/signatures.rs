@@ -2,7 +2,7 @@
 
 use umbrage_interface::*;
 
-use crate::bitcode::{Module, Node};
+use crate::bitcode::{LlvmModule, MetadataNode};
 use crate::error::Result;
 
 /// More than the components of four streams.
@@ -10,7 +10,7 @@ const MOST_ELEMENTS: usize = 1024;
 const LONGEST_SEMANTIC: usize = 1024;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Rows {
+pub(crate) struct ElementRows {
     pub first: u32,
     pub count: u32,
 }
@@ -56,11 +56,11 @@ fn most_columns(value: SystemValue) -> u32 {
 }
 
 pub(super) fn read(
-    module: &Module,
-    list: Node,
+    module: &LlvmModule,
+    list: MetadataNode,
     domain: Option<Domain>,
     is_native: bool,
-) -> Result<(Vec<Element>, Vec<Rows>)> {
+) -> Result<(Vec<Element>, Vec<ElementRows>)> {
     const INTERPOLATIONS: [Interpolation; 8] = {
         use Interpolation::*;
         [
@@ -103,7 +103,7 @@ pub(super) fn read(
         {
             return Err(module.error(format_args!("`{semantic}` has an impossible place in its signature")));
         }
-        all.push(Rows { first: elements.len() as u32, count: rows });
+        all.push(ElementRows { first: elements.len() as u32, count: rows });
         let mask = ((1 << columns) - 1) << column;
         elements.extend((0..rows).map(|row| Element {
             semantic: semantic.to_string(),

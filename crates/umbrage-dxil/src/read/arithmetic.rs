@@ -2,15 +2,15 @@
 
 use umbrage_vsir::{Op, Operand, Scalar, eval};
 
-use super::Reader;
+use super::DxilReader;
 use super::memory::Pointer;
-use super::values::{Held, Numeric, SIGNED};
-use crate::bitcode::{Instruction, Shape};
+use super::values::{Held, NumericType, SIGNED};
+use crate::bitcode::{LlvmInstruction, TypeShape};
 use crate::error::Result;
 
-impl Reader<'_> {
+impl DxilReader<'_> {
     /// Clears the bits above a narrow integer's width.
-    pub(super) fn wrapped(&mut self, number: Operand, numeric: Numeric) -> Operand {
+    pub(super) fn wrapped(&mut self, number: Operand, numeric: NumericType) -> Operand {
         match numeric.scalar {
             Scalar::Bool => {
                 let bit = self.with(Op::And, number, 1);
@@ -22,7 +22,7 @@ impl Reader<'_> {
     }
 
     /// An integer or a bool, extended to fill an int or a long.
-    pub(super) fn extended(&mut self, number: Operand, numeric: Numeric, is_signed: bool) -> Operand {
+    pub(super) fn extended(&mut self, number: Operand, numeric: NumericType, is_signed: bool) -> Operand {
         if numeric.scalar == Scalar::Bool {
             let operands =
                 [number, self.builder.int(if is_signed { u32::MAX } else { 1 }), self.builder.int(0)];
@@ -43,7 +43,7 @@ impl Reader<'_> {
         self.op(if is_signed { Op::IBitExtract } else { Op::UBitExtract }, &operands)
     }
 
-    pub(super) fn binary(&mut self, instruction: &Instruction, operands: &[u32]) -> Result<Operand> {
+    pub(super) fn binary(&mut self, instruction: &LlvmInstruction, operands: &[u32]) -> Result<Operand> {
         let (a, b) = (self.number(operands[0])?, self.number(operands[1])?);
         if a.scalar != b.scalar {
             return Err(self.error("the operands differ in type"));
@@ -74,7 +74,7 @@ impl Reader<'_> {
         })
     }
 
-    fn integer_binary(&mut self, instruction: &Instruction, a: Operand, b: Operand) -> Result<Operand> {
+    fn integer_binary(&mut self, instruction: &LlvmInstruction, a: Operand, b: Operand) -> Result<Operand> {
         use Op::*;
         const OPS: [Op; 13] = [IAdd, ISub, IMul, UDiv, IDiv, URem, IRem, Shl, UShr, IShr, And, Or, Xor];
         let (&op, numeric) = (
@@ -88,7 +88,7 @@ impl Reader<'_> {
         match op {
             Xor if self.builder.as_splat(b) == eval::identity(And, b.scalar) => return Ok(self.op(Not, &[a])),
             And | Or | Xor => return Ok(self.op(op, &[a, b])),
-            _ if numeric == Numeric::INT && !is_signed => return Ok(self.op(op, &[a, b])),
+            _ if numeric == NumericType::INT && !is_signed => return Ok(self.op(op, &[a, b])),
             _ => {}
         }
         let operands =
@@ -138,16 +138,16 @@ impl Reader<'_> {
         }
     }
 
-    pub(super) fn select(&mut self, instruction: &Instruction, operands: &[u32]) -> Result<Held> {
+    pub(super) fn select(&mut self, instruction: &LlvmInstruction, operands: &[u32]) -> Result<Held> {
         let condition = self.typed(operands[0], Scalar::Bool)?;
         match self.module.types[instruction.ty].shape {
-            Shape::Pointer(..) => {
+            TypeShape::Pointer(..) => {
                 let (first, second) = (self.pointer(operands[1])?, self.pointer(operands[2])?);
                 self.check_same_memory(first, second)?;
                 let operands = [condition, self.index(first), self.index(second)];
                 Ok(Held::Pointer(Pointer { offset: 0, index: self.op(Op::Select, &operands), ..first }))
             }
-            Shape::Struct { .. } => Err(self.unsupported("a choice between handles or structs")),
+            TypeShape::Struct { .. } => Err(self.unsupported("a choice between handles or structs")),
             _ => {
                 let first = self.number(operands[1])?;
                 let second = self.typed(operands[2], first.scalar)?;
@@ -156,8 +156,8 @@ impl Reader<'_> {
         }
     }
 
-    pub(super) fn cast(&mut self, instruction: &Instruction, value: u32) -> Result<Held> {
-        if let Shape::Pointer(..) = self.module.types[instruction.ty].shape {
+    pub(super) fn cast(&mut self, instruction: &LlvmInstruction, value: u32) -> Result<Held> {
+        if let TypeShape::Pointer(..) = self.module.types[instruction.ty].shape {
             return self.pointer(value).map(Held::Pointer);
         }
         let (number, from, to) = (self.number(value)?, self.type_of(value)?, self.numeric(instruction.ty)?);
@@ -193,8 +193,8 @@ impl Reader<'_> {
     pub(super) fn resized(
         &mut self,
         number: Operand,
-        from: Numeric,
-        to: Numeric,
+        from: NumericType,
+        to: NumericType,
         is_signed: bool,
     ) -> Operand {
         let mut number = self.extended(number, from, is_signed);
@@ -254,7 +254,12 @@ impl Reader<'_> {
     }
 
     /// The same bits as another type.
-    pub(super) fn reinterpreted(&mut self, number: Operand, from: Numeric, to: Numeric) -> Result<Operand> {
+    pub(super) fn reinterpreted(
+        &mut self,
+        number: Operand,
+        from: NumericType,
+        to: NumericType,
+    ) -> Result<Operand> {
         let op = match (from.scalar, to.scalar, to.bits) {
             _ if from == to => return Ok(number),
             _ if from.bits != to.bits => return Err(self.error("a cast of bits changes their number")),

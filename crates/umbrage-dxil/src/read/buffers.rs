@@ -3,26 +3,26 @@
 use umbrage_interface::{Dimension, RegisterClass, ResourceKind};
 use umbrage_vsir::{AtomicOp, Inst, Op, Operand, Scalar, Type};
 
-use super::Reader;
-use super::handles::Bound;
-use super::values::{Held, Numeric, SIGNED, lane};
-use crate::bitcode::{Form, Instruction};
+use super::DxilReader;
+use super::handles::BoundHandle;
+use super::values::{Held, NumericType, SIGNED, lane};
+use crate::bitcode::{LlvmInstruction, ValueForm};
 use crate::error::Result;
-use crate::opcodes::Opcode;
+use crate::opcodes::DxilOpcode;
 
-const SHORT: Numeric = Numeric { scalar: Scalar::Int, bits: 16 };
+const SHORT: NumericType = NumericType { scalar: Scalar::Int, bits: 16 };
 
-pub(super) fn is_uav(bound: Bound) -> bool {
+pub(super) fn is_uav(bound: BoundHandle) -> bool {
     bound.kind.class() == RegisterClass::UnorderedAccess
 }
 
-fn is_buffer(bound: Bound) -> bool {
+fn is_buffer(bound: BoundHandle) -> bool {
     bound.dimension == Dimension::Buffer || bound.kind == ResourceKind::TextureBuffer
 }
 
-impl Reader<'_> {
+impl DxilReader<'_> {
     /// The bytes that a number takes in a buffer. One of minimum precision takes a word.
-    fn bytes(&self, numeric: Numeric) -> u32 {
+    fn bytes(&self, numeric: NumericType) -> u32 {
         match numeric.bits {
             16 if self.shader.description.has_native_16_bits => 2,
             64 => 8,
@@ -31,7 +31,7 @@ impl Reader<'_> {
     }
 
     /// The nth number of a type in a row of words.
-    fn unpacked(&mut self, row: Operand, index: usize, numeric: Numeric) -> Result<Operand> {
+    fn unpacked(&mut self, row: Operand, index: usize, numeric: NumericType) -> Result<Operand> {
         match self.bytes(numeric) {
             4 => self.read_word(lane(row, index % 4), numeric),
             8 => Ok(self.joined([0, 1].map(|word| lane(row, (2 * index + word) % 4)), numeric.scalar)),
@@ -48,26 +48,32 @@ impl Reader<'_> {
     }
 
     /// The type in which a row of such numbers is loaded.
-    fn row_scalar(&self, numeric: Numeric) -> Scalar {
+    fn row_scalar(&self, numeric: NumericType) -> Scalar {
         if self.bytes(numeric) == 4 { numeric.word() } else { Scalar::Int }
     }
 
-    fn uniform_row(&mut self, buffer: u32, row: u32, index: Operand, numeric: Numeric) -> Result<Operand> {
+    fn uniform_row(
+        &mut self,
+        buffer: u32,
+        row: u32,
+        index: Operand,
+        numeric: NumericType,
+    ) -> Result<Operand> {
         let buffer = self.bound(buffer, |it| it.kind == ResourceKind::ConstantBuffer)?.handle;
         Ok(self
             .builder
             .emit(Inst::new(Op::LoadUniform, self.row_scalar(numeric).vector(4)).at(row), &[buffer, index]))
     }
 
-    pub(super) fn load_uniform_row(&mut self, call: &Instruction, arguments: &[u32]) -> Result<Held> {
+    pub(super) fn load_uniform_row(&mut self, call: &LlvmInstruction, arguments: &[u32]) -> Result<Held> {
         let (numeric, (row, index)) = match self.module.values.get(arguments[1] as usize).map(|row| row.form)
         {
-            Some(Form::Bits(row)) => (self.overload(call)?, (row as u32, Operand::NONE)),
+            Some(ValueForm::Bits(row)) => (self.overload(call)?, (row as u32, Operand::NONE)),
             _ => (self.overload(call)?, (0, self.int(arguments[1])?)),
         };
         if (numeric.scalar, numeric.bits) == (Scalar::Float, 16) {
             // Direct3D's drivers find a `min16float` here as a half, in the low bits of its word.
-            let row = self.uniform_row(arguments[0], row, index, Numeric::INT)?;
+            let row = self.uniform_row(arguments[0], row, index, NumericType::INT)?;
             return self.members(call, 4, |this, member| Ok(this.op(Op::HalfToF, &[lane(row, member)])));
         }
         let row = self.uniform_row(arguments[0], row, index, numeric)?;
@@ -77,7 +83,7 @@ impl Reader<'_> {
     }
 
     /// One number, by its byte offset.
-    pub(super) fn load_uniform(&mut self, call: &Instruction, arguments: &[u32]) -> Result<Operand> {
+    pub(super) fn load_uniform(&mut self, call: &LlvmInstruction, arguments: &[u32]) -> Result<Operand> {
         let (numeric, offset) = (self.overload(call)?, self.int(arguments[1])?);
         let size = self.bytes(numeric);
         if let Some(offset) = self.builder.as_splat(offset).map(|offset| offset as u32) {
@@ -98,7 +104,7 @@ impl Reader<'_> {
     }
 
     /// The element, if the buffer has those, and the byte offset.
-    fn address(&mut self, buffer: Bound, coordinates: &[u32]) -> Result<[Operand; 2]> {
+    fn address(&mut self, buffer: BoundHandle, coordinates: &[u32]) -> Result<[Operand; 2]> {
         let first = self.int(coordinates[0])?;
         Ok(if buffer.kind.is_structured() {
             [first, self.int(coordinates[1])?]
@@ -108,11 +114,11 @@ impl Reader<'_> {
     }
 
     /// The operands that name some bytes past an address.
-    fn past(&mut self, buffer: Bound, [element, offset]: [Operand; 2], bytes: u32) -> [Operand; 3] {
+    fn past(&mut self, buffer: BoundHandle, [element, offset]: [Operand; 2], bytes: u32) -> [Operand; 3] {
         [buffer.handle, element, if bytes == 0 { offset } else { self.with(Op::IAdd, offset, bytes.into()) }]
     }
 
-    fn check_stride(&self, buffer: Bound, size: u32) -> Result<()> {
+    fn check_stride(&self, buffer: BoundHandle, size: u32) -> Result<()> {
         if buffer.stride.is_multiple_of(size.min(4)) {
             Ok(())
         } else {
@@ -120,7 +126,7 @@ impl Reader<'_> {
         }
     }
 
-    pub(super) fn load_buffer(&mut self, call: &Instruction, arguments: &[u32]) -> Result<Held> {
+    pub(super) fn load_buffer(&mut self, call: &LlvmInstruction, arguments: &[u32]) -> Result<Held> {
         let (buffer, numeric) = (self.bound(arguments[0], is_buffer)?, self.overload(call)?);
         if buffer.has_texels() {
             return self.load_texel(call, arguments[0], &arguments[1..2], &[], arguments[2]);
@@ -188,13 +194,13 @@ impl Reader<'_> {
         ))
     }
 
-    pub(super) fn resource_atomic(&mut self, opcode: Opcode, arguments: &[u32]) -> Result<Operand> {
+    pub(super) fn resource_atomic(&mut self, opcode: DxilOpcode, arguments: &[u32]) -> Result<Operand> {
         let (uav, value) = (
             self.bound(arguments[0], |it| is_uav(it) && !it.dimension.is_cube())?,
             self.number(arguments[5])?,
         );
         let (op, coordinates, expected) = match opcode {
-            Opcode::AtomicBinOp => (self.literal(arguments[1])?, &arguments[2..], Operand::NONE),
+            DxilOpcode::AtomicBinOp => (self.literal(arguments[1])?, &arguments[2..], Operand::NONE),
             _ => (AtomicOp::CompareExchange as u32, &arguments[1..], self.typed(arguments[4], value.scalar)?),
         };
         // DXIL numbers the operations as VSIR does.

@@ -3,16 +3,16 @@
 use umbrage_base::Stage;
 use umbrage_vsir::{Barrier, Op, Scalar, Type};
 
-use super::Reader;
+use super::DxilReader;
 use super::values::Held;
-use crate::bitcode::{Form, Instruction, Shape};
+use crate::bitcode::{LlvmInstruction, TypeShape, ValueForm};
 use crate::error::Result;
-use crate::opcodes::Opcode;
+use crate::opcodes::DxilOpcode;
 
-impl Reader<'_> {
+impl DxilReader<'_> {
     /// `operands` starts with the function.
-    pub(super) fn call(&mut self, call: &Instruction, operands: &[u32]) -> Result<Held> {
-        use Opcode::*;
+    pub(super) fn call(&mut self, call: &LlvmInstruction, operands: &[u32]) -> Result<Held> {
+        use DxilOpcode::*;
         let Some((opcode, arguments)) = self.operation(call, operands)? else { return Ok(Held::Nothing) };
         Ok(Held::Number(match opcode {
             LoadInput
@@ -87,7 +87,7 @@ impl Reader<'_> {
             RenderTargetGetSampleCount => {
                 self.emit(Op::SampleCount, Type::INT, 0, &[umbrage_vsir::Operand::NONE])
             }
-            Opcode::Barrier | Discard | EmitStream | CutStream | EmitThenCutStream => {
+            DxilOpcode::Barrier | Discard | EmitStream | CutStream | EmitThenCutStream => {
                 return self.stage_effect(opcode, arguments[0]);
             }
             WaveActiveBallot | WaveMatch => return self.wave_mask(call, opcode, arguments[0]),
@@ -114,28 +114,34 @@ impl Reader<'_> {
 
     /// `None` for a call of what only marks lifetimes or variables for a debugger. Those are told by their types, so
     /// that no names need be read.
-    fn operation<'o>(&self, call: &Instruction, operands: &'o [u32]) -> Result<Option<(Opcode, &'o [u32])>> {
+    fn operation<'o>(
+        &self,
+        call: &LlvmInstruction,
+        operands: &'o [u32],
+    ) -> Result<Option<(DxilOpcode, &'o [u32])>> {
         let (types, function) = (&self.module.types, self.module.values.get(operands[0] as usize));
-        let Some((Form::Function(None), Shape::Function(signature))) =
+        let Some((ValueForm::Function(None), TypeShape::Function(signature))) =
             function.map(|it| (it.form, types[it.ty].shape))
         else {
             return Err(self.unsupported("a call of a function that was not inlined"));
         };
         match (types.list(signature).get(1).map(|&first| types[first].shape), operands) {
-            (Some(Shape::Integer(32)), &[_, code, ref arguments @ ..]) => {
-                match Opcode::from_code(self.literal(code)?) {
+            (Some(TypeShape::Integer(32)), &[_, code, ref arguments @ ..]) => {
+                match DxilOpcode::from_code(self.literal(code)?) {
                     Some((opcode, count)) if count == arguments.len() => Ok(Some((opcode, arguments))),
                     Some(_) => Err(self.error("a call has the wrong number of arguments")),
                     None => {
                         let code = self.literal(code)?;
                         Err(self.unsupported(format_args!(
                             "operation {code}, which belongs to {}",
-                            Opcode::family(code)
+                            DxilOpcode::family(code)
                         )))
                     }
                 }
             }
-            (None | Some(Shape::Integer(64) | Shape::Other), _) if types[call.ty].shape == Shape::Void => {
+            (None | Some(TypeShape::Integer(64) | TypeShape::Other), _)
+                if types[call.ty].shape == TypeShape::Void =>
+            {
                 Ok(None)
             }
             _ => Err(self.unsupported("a call of a function that is not one of DXIL's operations")),
@@ -146,7 +152,7 @@ impl Reader<'_> {
         self.shader.description.interface.profile.stage
     }
 
-    pub(super) fn require_stage(&self, opcode: Opcode, stages: &[Stage]) -> Result<()> {
+    pub(super) fn require_stage(&self, opcode: DxilOpcode, stages: &[Stage]) -> Result<()> {
         if stages.contains(&self.stage()) {
             Ok(())
         } else {
@@ -154,23 +160,27 @@ impl Reader<'_> {
         }
     }
 
-    fn stage_effect(&mut self, opcode: Opcode, argument: u32) -> Result<Held> {
+    fn stage_effect(&mut self, opcode: DxilOpcode, argument: u32) -> Result<Held> {
         const FENCES: [Barrier; 4] =
             [Barrier::THREADS, Barrier::DEVICE_VIEWS, Barrier::GROUP_VIEWS, Barrier::SHARED_MEMORY];
-        if opcode == Opcode::Discard {
+        if opcode == DxilOpcode::Discard {
             self.require_stage(opcode, &[Stage::Pixel])?;
             let condition = self.typed(argument, Scalar::Bool)?;
             return Ok(self.effect(Op::Discard, 0, &[condition]));
         }
         let number = self.literal(argument)?;
-        if opcode == Opcode::Barrier {
+        if opcode == DxilOpcode::Barrier {
             let fences = (0..).zip(FENCES).filter(|(bit, _)| number >> bit & 1 != 0).map(|(_, fence)| fence);
             return Ok(self.effect(Op::Barrier, fences.collect::<Barrier>().bits(), &[]));
         }
         self.require_stage(opcode, &[Stage::Geometry])?;
-        if opcode != Opcode::CutStream {
+        if opcode != DxilOpcode::CutStream {
             self.effect(Op::Emit, number & 3, &[]);
         }
-        Ok(if opcode == Opcode::EmitStream { Held::Nothing } else { self.effect(Op::Cut, number & 3, &[]) })
+        Ok(if opcode == DxilOpcode::EmitStream {
+            Held::Nothing
+        } else {
+            self.effect(Op::Cut, number & 3, &[])
+        })
     }
 }

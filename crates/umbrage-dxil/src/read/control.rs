@@ -3,15 +3,15 @@
 use smallvec::SmallVec;
 use umbrage_vsir::{Op, Operand, Results, Scalar, Type};
 
-use super::Reader;
+use super::DxilReader;
 use super::memory::Pointer;
 use super::values::{Held, UNSIGNED};
-use crate::bitcode::{Instruction, Kind, Shape};
+use crate::bitcode::{LlvmInstruction, LlvmOpcode, TypeShape};
 use crate::error::Result;
 
 /// The blocks found so far. Each is read after one that leads to it, and so after all that dominate it.
 #[derive(Default)]
-struct Walk {
+struct BlockWalk {
     /// The position of each block's label, once it has been found.
     labels: SmallVec<[Option<u32>; 32]>,
     waiting: SmallVec<[u32; 16]>,
@@ -19,13 +19,14 @@ struct Walk {
     gotos: SmallVec<[(u32, u32); 32]>,
 }
 
-fn phis(block: &[Instruction]) -> &[Instruction] {
-    &block[..block.iter().take_while(|instruction| instruction.kind == Kind::Phi).count()]
+fn phis(block: &[LlvmInstruction]) -> &[LlvmInstruction] {
+    &block[..block.iter().take_while(|instruction| instruction.kind == LlvmOpcode::Phi).count()]
 }
 
-impl Reader<'_> {
+impl DxilReader<'_> {
     pub(super) fn blocks(&mut self) -> Result<()> {
-        let mut walk = Walk { labels: SmallVec::from_elem(None, self.body.blocks()), ..Walk::default() };
+        let mut walk =
+            BlockWalk { labels: SmallVec::from_elem(None, self.body.blocks()), ..BlockWalk::default() };
         walk.waiting.push(0);
         while let Some(block) = walk.waiting.pop() {
             let mut instructions = self.body.block(block as usize);
@@ -49,12 +50,12 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn is_pointer(&self, phi: &Instruction) -> bool {
-        matches!(self.module.types[phi.ty].shape, Shape::Pointer(..))
+    fn is_pointer(&self, phi: &LlvmInstruction) -> bool {
+        matches!(self.module.types[phi.ty].shape, TypeShape::Pointer(..))
     }
 
     /// A pointer's `param` is its index. The first jump to it has said what it points into.
-    fn phi(&mut self, phi: &Instruction) -> Result<()> {
+    fn phi(&mut self, phi: &LlvmInstruction) -> Result<()> {
         self.offset = phi.offset as usize;
         self.held[phi.value as usize] = match self.held[phi.value as usize] {
             Held::Pointer(pointer) => Held::Pointer(Pointer {
@@ -67,12 +68,12 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn argument(&mut self, phi: &Instruction, from: u32) -> Result<Operand> {
+    fn argument(&mut self, phi: &LlvmInstruction, from: u32) -> Result<Operand> {
         let pairs = phi.operands.of(&self.body.operands).as_chunks().0;
         let found = pairs.binary_search_by_key(&from, |&[block, _]| block);
         let [_, value] =
             pairs[found.map_err(|_| self.error("a phi has no value for a block that leads to it"))?];
-        if let Shape::Struct { .. } = self.module.types[phi.ty].shape {
+        if let TypeShape::Struct { .. } = self.module.types[phi.ty].shape {
             return Err(self.unsupported("a choice between handles or structs"));
         }
         if !self.is_pointer(phi) {
@@ -86,7 +87,7 @@ impl Reader<'_> {
         Ok(self.index(pointer))
     }
 
-    fn arguments(&mut self, walk: &mut Walk, from: u32, to: u32) -> Result<Results> {
+    fn arguments(&mut self, walk: &mut BlockWalk, from: u32, to: u32) -> Result<Results> {
         let Some(label) = walk.labels.get_mut(to as usize).filter(|_| to != 0) else {
             return Err(self.error("a branch goes to no block, or to the first"));
         };
@@ -102,18 +103,18 @@ impl Reader<'_> {
         Ok(arguments)
     }
 
-    fn leave(&mut self, walk: &mut Walk, from: u32, exit: &Instruction) -> Result<()> {
+    fn leave(&mut self, walk: &mut BlockWalk, from: u32, exit: &LlvmInstruction) -> Result<()> {
         // Each edge's test and its block. An argument may need code, which must come before any of the jumps.
         let mut edges = SmallVec::<[(SmallVec<[Operand; 2]>, u32); 2]>::new();
         match (exit.kind, exit.operands.of(&self.body.operands)) {
-            (Kind::Branch, &[to]) => edges.push((SmallVec::new(), to)),
-            (Kind::Branch, &[taken, other, condition]) => {
+            (LlvmOpcode::Branch, &[to]) => edges.push((SmallVec::new(), to)),
+            (LlvmOpcode::Branch, &[taken, other, condition]) => {
                 edges.extend([
                     (SmallVec::from_elem(self.typed(condition, Scalar::Bool)?, 1), taken),
                     (SmallVec::new(), other),
                 ]);
             }
-            (Kind::Switch, &[selector, default, ref cases @ ..]) => {
+            (LlvmOpcode::Switch, &[selector, default, ref cases @ ..]) => {
                 let cases = cases.as_chunks::<2>().0;
                 let (selector, mut labels) = self.selector(selector, cases)?;
                 for run in cases.chunk_by(|a, b| a[0] == b[0]) {

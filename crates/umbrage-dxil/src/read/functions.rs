@@ -2,13 +2,13 @@
 
 use umbrage_vsir::{Op, Operand, Scalar};
 
-use super::Reader;
+use super::DxilReader;
 use crate::error::Result;
-use crate::opcodes::Opcode;
+use crate::opcodes::DxilOpcode;
 
-impl Reader<'_> {
-    pub(super) fn real_function(&mut self, opcode: Opcode, arguments: &[u32]) -> Result<Operand> {
-        use Opcode::*;
+impl DxilReader<'_> {
+    pub(super) fn real_function(&mut self, opcode: DxilOpcode, arguments: &[u32]) -> Result<Operand> {
+        use DxilOpcode::*;
         let x = self.number(arguments[0])?;
         if !x.scalar.is_real() {
             return Err(self.error("an operand must be a float"));
@@ -85,12 +85,12 @@ impl Reader<'_> {
         sum.ok_or_else(|| self.error("a dot product has no terms"))
     }
 
-    fn classify(&mut self, opcode: Opcode, x: Operand, bits: u32) -> Result<Operand> {
+    fn classify(&mut self, opcode: DxilOpcode, x: Operand, bits: u32) -> Result<Operand> {
         let (size, infinity) = (self.absolute(x), self.real(x.scalar, f64::INFINITY));
         Ok(match opcode {
-            Opcode::IsNaN => self.op(Op::FNe, &[x, x]),
-            Opcode::IsInf => self.op(Op::FEq, &[size, infinity]),
-            Opcode::IsFinite => self.op(Op::FLt, &[size, infinity]),
+            DxilOpcode::IsNaN => self.op(Op::FNe, &[x, x]),
+            DxilOpcode::IsInf => self.op(Op::FEq, &[size, infinity]),
+            DxilOpcode::IsFinite => self.op(Op::FLt, &[size, infinity]),
             _ => {
                 let least = match bits {
                     16 => 0.5f64.powi(14),

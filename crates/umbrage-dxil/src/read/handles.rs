@@ -3,18 +3,18 @@
 use umbrage_interface::{Dimension, RegisterClass, ResourceKind, TexelType};
 use umbrage_vsir::{Flags, Inst, Op, Operand, Scalar, Type};
 
-use super::Reader;
+use super::DxilReader;
 use super::values::Held;
-use crate::bitcode::Form;
+use crate::bitcode::ValueForm;
 use crate::describe::from_properties;
 use crate::error::Result;
-use crate::opcodes::Opcode;
+use crate::opcodes::DxilOpcode;
 
 /// The types that one shader may see the descriptor heaps as.
 const MOST_HEAP_TYPES: usize = 1024;
 
 #[derive(Clone, Copy)]
-pub(super) struct Handle {
+pub(super) struct DxilHandle {
     resource: u32,
     /// In an array of resources, or `NONE`.
     index: Operand,
@@ -23,7 +23,7 @@ pub(super) struct Handle {
 
 /// A handle that is ready to use.
 #[derive(Clone, Copy)]
-pub(super) struct Bound {
+pub(super) struct BoundHandle {
     pub handle: Operand,
     pub kind: ResourceKind,
     pub dimension: Dimension,
@@ -31,7 +31,7 @@ pub(super) struct Bound {
     pub stride: u32,
 }
 
-impl Bound {
+impl BoundHandle {
     pub(super) fn has_texels(self) -> bool {
         matches!(self.kind, ResourceKind::Texture | ResourceKind::RwTexture | ResourceKind::TextureBuffer)
     }
@@ -45,17 +45,17 @@ impl Bound {
     }
 }
 
-impl Reader<'_> {
-    pub(super) fn create_handle(&mut self, opcode: Opcode, arguments: &[u32]) -> Result<Held> {
-        if opcode == Opcode::AnnotateHandle {
+impl DxilReader<'_> {
+    pub(super) fn create_handle(&mut self, opcode: DxilOpcode, arguments: &[u32]) -> Result<Held> {
+        if opcode == DxilOpcode::AnnotateHandle {
             return self.annotate(arguments[0], arguments[1]);
         }
         let is_non_uniform = self.literal(arguments[arguments.len() - 1])? != 0;
         let resource = match opcode {
-            Opcode::CreateHandleFromHeap => {
+            DxilOpcode::CreateHandleFromHeap => {
                 return Ok(Held::HeapIndex { index: self.int(arguments[0])?, is_non_uniform });
             }
-            Opcode::CreateHandle => {
+            DxilOpcode::CreateHandle => {
                 let (class, id) = (self.literal(arguments[0])? as usize, self.literal(arguments[1])?);
                 let bounds =
                     self.shader.description.first_resources.get(class..).and_then(<[u32]>::first_chunk);
@@ -68,14 +68,14 @@ impl Reader<'_> {
         let (first, register) = (described.register, arguments[arguments.len() - 2]);
         let index = match self.module.values.get(register as usize).map(|value| value.form) {
             _ if described.count == 1 => Operand::NONE,
-            Some(Form::Bits(register)) => self.builder.int((register as u32).wrapping_sub(first)),
+            Some(ValueForm::Bits(register)) => self.builder.int((register as u32).wrapping_sub(first)),
             // The builder's rules take back the sum that DXC made.
             _ => {
                 let operands = [self.int(register)?, self.builder.int(first.wrapping_neg())];
                 self.builder.op(Op::IAdd, &operands)
             }
         };
-        Ok(Held::Handle(Handle { resource, index, is_non_uniform }))
+        Ok(Held::Handle(DxilHandle { resource, index, is_non_uniform }))
     }
 
     fn bound_at(&mut self, [register, _, space, class]: [u32; 4]) -> Option<u32> {
@@ -107,12 +107,13 @@ impl Reader<'_> {
         if known == MOST_HEAP_TYPES {
             return Err(self.error("past the limit of 1024 types in descriptor heaps"));
         }
-        Ok(Held::Handle(Handle { resource: (first + known) as u32, index, is_non_uniform }))
+        Ok(Held::Handle(DxilHandle { resource: (first + known) as u32, index, is_non_uniform }))
     }
 
     /// The handle that a value holds, whose resource must suit the operation.
-    pub(super) fn bound(&mut self, value: u32, suits: fn(Bound) -> bool) -> Result<Bound> {
-        let Some(&Held::Handle(Handle { resource, index, is_non_uniform })) = self.held.get(value as usize)
+    pub(super) fn bound(&mut self, value: u32, suits: fn(BoundHandle) -> bool) -> Result<BoundHandle> {
+        let Some(&Held::Handle(DxilHandle { resource, index, is_non_uniform })) =
+            self.held.get(value as usize)
         else {
             return Err(self.error("an operand must be a handle"));
         };
@@ -120,8 +121,13 @@ impl Reader<'_> {
         let op = if it.kind.class() == RegisterClass::UnorderedAccess { Op::View } else { Op::Resource };
         let flags = if is_non_uniform && !index.is_none() { Flags::NON_UNIFORM } else { Flags::empty() };
         let handle = self.builder.emit(Inst::new(op, Type::HANDLE).on(resource).with(flags), &[index]);
-        let bound =
-            Bound { handle, kind: it.kind, dimension: it.dimension, texel: it.texel, stride: it.stride };
+        let bound = BoundHandle {
+            handle,
+            kind: it.kind,
+            dimension: it.dimension,
+            texel: it.texel,
+            stride: it.stride,
+        };
         if suits(bound) {
             Ok(bound)
         } else {

@@ -2,16 +2,16 @@
 
 use umbrage_vsir::{Op, Operand, Scalar};
 
-use super::Reader;
-use super::values::{Held, Numeric, SIGNED};
-use crate::bitcode::Instruction;
+use super::DxilReader;
+use super::values::{Held, NumericType, SIGNED};
+use crate::bitcode::LlvmInstruction;
 use crate::error::Result;
-use crate::opcodes::Opcode;
+use crate::opcodes::DxilOpcode;
 
-impl Reader<'_> {
+impl DxilReader<'_> {
     /// Those that have an overload for each width.
-    pub(super) fn integer_function(&mut self, opcode: Opcode, arguments: &[u32]) -> Result<Operand> {
-        use Opcode::*;
+    pub(super) fn integer_function(&mut self, opcode: DxilOpcode, arguments: &[u32]) -> Result<Operand> {
+        use DxilOpcode::*;
         let (numeric, mut operands) = (self.type_of(arguments[0])?, [Operand::NONE; 3]);
         if !matches!(numeric.scalar, Scalar::Int | Scalar::Long) {
             return Err(self.error("an operand must be an integer"));
@@ -35,12 +35,12 @@ impl Reader<'_> {
     }
 
     /// `spare` is how many bits of the word lie above the integer.
-    fn int_bits(&mut self, opcode: Opcode, word: Operand, spare: u32) -> Operand {
+    fn int_bits(&mut self, opcode: DxilOpcode, word: Operand, spare: u32) -> Operand {
         let op = match opcode {
-            Opcode::Bfrev => Op::ReverseBits,
-            Opcode::Countbits => Op::CountBits,
-            Opcode::FirstbitLo => Op::FirstBitLow,
-            Opcode::FirstbitHi => Op::FirstBitHigh,
+            DxilOpcode::Bfrev => Op::ReverseBits,
+            DxilOpcode::Countbits => Op::CountBits,
+            DxilOpcode::FirstbitLo => Op::FirstBitLow,
+            DxilOpcode::FirstbitHi => Op::FirstBitHigh,
             _ => Op::FirstBitSigned,
         };
         let result = self.op(op, &[word]);
@@ -55,16 +55,16 @@ impl Reader<'_> {
         }
     }
 
-    fn long_bits(&mut self, mut opcode: Opcode, mut long: Operand) -> Operand {
-        if opcode == Opcode::FirstbitSHi {
+    fn long_bits(&mut self, mut opcode: DxilOpcode, mut long: Operand) -> Operand {
+        if opcode == DxilOpcode::FirstbitSHi {
             let sign = self.with(Op::IShr, long, 63);
-            (opcode, long) = (Opcode::FirstbitHi, self.op(Op::Xor, &[long, sign]));
+            (opcode, long) = (DxilOpcode::FirstbitHi, self.op(Op::Xor, &[long, sign]));
         }
         let [low, high] = self.halves(long).map(|word| self.int_bits(opcode, word, 0));
         let (near, far) = match opcode {
-            Opcode::Bfrev => return self.joined([high, low], Scalar::Long),
-            Opcode::Countbits => return self.op(Op::IAdd, &[low, high]),
-            Opcode::FirstbitLo => (low, high),
+            DxilOpcode::Bfrev => return self.joined([high, low], Scalar::Long),
+            DxilOpcode::Countbits => return self.op(Op::IAdd, &[low, high]),
+            DxilOpcode::FirstbitLo => (low, high),
             _ => (high, low),
         };
         // All ones, for no bit, stay so and are the greatest.
@@ -73,18 +73,18 @@ impl Reader<'_> {
     }
 
     /// Those that are one opcode of VSIR, with operands of one type.
-    pub(super) fn plain_function(&mut self, opcode: Opcode, arguments: &[u32]) -> Result<Operand> {
+    pub(super) fn plain_function(&mut self, opcode: DxilOpcode, arguments: &[u32]) -> Result<Operand> {
         let (op, scalar) = match opcode {
-            Opcode::Msad => (Op::Msad, Scalar::Int),
-            Opcode::Ibfe => (Op::IBitExtract, Scalar::Int),
-            Opcode::Ubfe => (Op::UBitExtract, Scalar::Int),
-            Opcode::Bfi => (Op::BitInsert, Scalar::Int),
-            Opcode::MakeDouble => (Op::PackDouble, Scalar::Int),
-            Opcode::LegacyF32ToF16 => (Op::FToHalf, Scalar::Float),
-            Opcode::LegacyF16ToF32 => (Op::HalfToF, Scalar::Int),
-            Opcode::LegacyDoubleToFloat => (Op::DToF, Scalar::Double),
-            Opcode::LegacyDoubleToSInt32 => (Op::FToI, Scalar::Double),
-            Opcode::LegacyDoubleToUInt32 => (Op::FToU, Scalar::Double),
+            DxilOpcode::Msad => (Op::Msad, Scalar::Int),
+            DxilOpcode::Ibfe => (Op::IBitExtract, Scalar::Int),
+            DxilOpcode::Ubfe => (Op::UBitExtract, Scalar::Int),
+            DxilOpcode::Bfi => (Op::BitInsert, Scalar::Int),
+            DxilOpcode::MakeDouble => (Op::PackDouble, Scalar::Int),
+            DxilOpcode::LegacyF32ToF16 => (Op::FToHalf, Scalar::Float),
+            DxilOpcode::LegacyF16ToF32 => (Op::HalfToF, Scalar::Int),
+            DxilOpcode::LegacyDoubleToFloat => (Op::DToF, Scalar::Double),
+            DxilOpcode::LegacyDoubleToSInt32 => (Op::FToI, Scalar::Double),
+            DxilOpcode::LegacyDoubleToUInt32 => (Op::FToU, Scalar::Double),
             _ => (Op::IsMapped, Scalar::Int),
         };
         let mut operands = [Operand::NONE; 4];
@@ -96,16 +96,16 @@ impl Reader<'_> {
 
     pub(super) fn several_results(
         &mut self,
-        call: &Instruction,
-        opcode: Opcode,
+        call: &LlvmInstruction,
+        opcode: DxilOpcode,
         arguments: &[u32],
     ) -> Result<Held> {
         let results = match opcode {
-            Opcode::CycleCounterLegacy => [self.builder.int(0); 2],
-            Opcode::SplitDouble => {
+            DxilOpcode::CycleCounterLegacy => [self.builder.int(0); 2],
+            DxilOpcode::SplitDouble => {
                 self.typed(arguments[0], Scalar::Double).map(|double| self.halves(double))?
             }
-            Opcode::Unpack4x8 => {
+            DxilOpcode::Unpack4x8 => {
                 let (is_signed, word, numeric) =
                     (self.literal(arguments[0])? != 0, self.int(arguments[1])?, self.overload(call)?);
                 return self.members(call, 4, |this, member| {
@@ -116,10 +116,10 @@ impl Reader<'_> {
             _ => {
                 let operands = [self.int(arguments[0])?, self.int(arguments[1])?];
                 match opcode {
-                    Opcode::IMul => [Op::IMulHigh, Op::IMul].map(|op| self.op(op, &operands)),
-                    Opcode::UMul => [Op::UMulHigh, Op::IMul].map(|op| self.op(op, &operands)),
-                    Opcode::UDiv => [Op::UDiv, Op::URem].map(|op| self.op(op, &operands)),
-                    Opcode::USubb => [Op::ISub, Op::ULt].map(|op| self.op(op, &operands)),
+                    DxilOpcode::IMul => [Op::IMulHigh, Op::IMul].map(|op| self.op(op, &operands)),
+                    DxilOpcode::UMul => [Op::UMulHigh, Op::IMul].map(|op| self.op(op, &operands)),
+                    DxilOpcode::UDiv => [Op::UDiv, Op::URem].map(|op| self.op(op, &operands)),
+                    DxilOpcode::USubb => [Op::ISub, Op::ULt].map(|op| self.op(op, &operands)),
                     _ => {
                         let sum = self.op(Op::IAdd, &operands);
                         [sum, self.op(Op::ULt, &[sum, operands[0]])]
@@ -150,7 +150,7 @@ impl Reader<'_> {
             if let Some([least, most]) =
                 bounds.map(|bounds: [i32; 2]| bounds.map(|bound| u64::from(bound as u32)))
             {
-                value = self.resized(value, self.type_of(argument)?, Numeric::INT, SIGNED);
+                value = self.resized(value, self.type_of(argument)?, NumericType::INT, SIGNED);
                 value = self.with(Op::IMax, value, least);
                 value = self.with(Op::IMin, value, most);
             }

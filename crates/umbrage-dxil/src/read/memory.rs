@@ -4,9 +4,9 @@
 
 use umbrage_vsir::{AtomicOp, Inst, Op, Operand, Scalar, SharedMemory, Type, Variable};
 
-use super::Reader;
-use super::values::{Held, Numeric, SIGNED, UNSIGNED, lane, widened};
-use crate::bitcode::{Form, Instruction, Kind, Shape, TypeId};
+use super::DxilReader;
+use super::values::{Held, NumericType, SIGNED, UNSIGNED, lane, widened};
+use crate::bitcode::{LlvmInstruction, LlvmOpcode, LlvmTypeId, TypeShape, ValueForm};
 use crate::error::Result;
 
 const SHARED_SPACE: u32 = 3;
@@ -19,20 +19,20 @@ pub(super) struct Pointer {
     pub memory: u32,
     pub is_shared: bool,
     /// The type that its numbers are kept as.
-    pub kept: Numeric,
+    pub kept: NumericType,
     pub offset: u32,
     /// What is added to `offset`, or `NONE`.
     pub index: Operand,
 }
 
-impl Reader<'_> {
+impl DxilReader<'_> {
     /// Those that the code may change get their first values before it starts.
     pub(super) fn initialise_globals(&mut self) -> Result<()> {
         let module = self.module;
         for (value, global) in
             (0..).zip(&module.values).take(if module.globals.is_empty() { 0 } else { usize::MAX })
         {
-            let Form::Global(index) = global.form else { continue };
+            let ValueForm::Global(index) = global.form else { continue };
             let global = module.globals[index as usize];
             let Some(initialiser) = global
                 .initialiser
@@ -53,24 +53,27 @@ impl Reader<'_> {
     }
 
     /// The numbers of a constant, in order.
-    fn contents(&mut self, constant: u32, ty: TypeId, kept: Numeric) -> Result<Vec<u64>> {
+    fn contents(&mut self, constant: u32, ty: LlvmTypeId, kept: NumericType) -> Result<Vec<u64>> {
         let (module, mut all, mut work) = (self.module, Vec::new(), vec![constant]);
         while let Some(value) = work.pop() {
             let value =
                 module.values.get(value as usize).ok_or_else(|| self.error("a constant is not defined"))?;
             let count = module.types[value.ty].scalars as usize;
             match value.form {
-                Form::Aggregate(members) => {
+                ValueForm::Aggregate(members) => {
                     self.spend(members.of(&module.words).len())?;
                     work.extend(members.of(&module.words).iter().rev().map(|&member| member as u32));
                 }
-                Form::Data(data) => {
+                ValueForm::Data(data) => {
                     self.spend(data.of(&module.words).len())?;
                     all.extend_from_slice(data.of(&module.words));
                 }
-                Form::Bits(_) | Form::Undefined => {
+                ValueForm::Bits(_) | ValueForm::Undefined => {
                     self.spend(count)?;
-                    all.resize(all.len() + count, if let Form::Bits(bits) = value.form { bits } else { 0 });
+                    all.resize(
+                        all.len() + count,
+                        if let ValueForm::Bits(bits) = value.form { bits } else { 0 },
+                    );
                 }
                 _ => return Err(self.unsupported("an array that starts with addresses in it")),
             }
@@ -82,7 +85,7 @@ impl Reader<'_> {
         Ok(all)
     }
 
-    fn allocate(&mut self, id: TypeId, is_shared: bool, table: Option<u32>) -> Result<Pointer> {
+    fn allocate(&mut self, id: LlvmTypeId, is_shared: bool, table: Option<u32>) -> Result<Pointer> {
         let ty = &self.module.types[id];
         if !ty.is_uniform && ty.has_wide
             || !(1..=umbrage_base::limits::COMPONENTS).contains(&(ty.scalars as usize))
@@ -91,7 +94,7 @@ impl Reader<'_> {
                 self.unsupported("an array that is empty, is huge, or mixes 64-bit numbers with others")
             );
         }
-        let kept = if ty.is_uniform { self.numeric(ty.leaf)? } else { Numeric::INT };
+        let kept = if ty.is_uniform { self.numeric(ty.leaf)? } else { NumericType::INT };
         let memory = if is_shared {
             let stride = if ty.has_wide { 8 } else { 4 };
             self.shader.shared.push(SharedMemory { size: ty.scalars * stride, stride });
@@ -117,7 +120,7 @@ impl Reader<'_> {
         let pointer =
             match module.values.get(value as usize).filter(|_| depth < NESTING).map(|value| value.form) {
                 Some(_) if let Held::Pointer(pointer) = self.held[value as usize] => pointer,
-                Some(Form::Global(index)) => {
+                Some(ValueForm::Global(index)) => {
                     let global = module.globals[index as usize];
                     self.allocate(
                         global.ty,
@@ -125,8 +128,8 @@ impl Reader<'_> {
                         global.initialiser.filter(|_| global.is_constant),
                     )?
                 }
-                Some(Form::Cast(from)) => self.constant_pointer(from, depth + 1)?,
-                Some(Form::Element(ty, operands)) => {
+                Some(ValueForm::Cast(from)) => self.constant_pointer(from, depth + 1)?,
+                Some(ValueForm::Element(ty, operands)) => {
                     let operands = operands.of(&module.words);
                     let base = self.constant_pointer(operands[0] as u32, depth + 1)?;
                     self.element(base, ty, operands[1..].iter().map(|&index| index as u32))?
@@ -140,14 +143,14 @@ impl Reader<'_> {
     fn element(
         &mut self,
         mut pointer: Pointer,
-        mut ty: TypeId,
+        mut ty: LlvmTypeId,
         indices: impl Iterator<Item = u32>,
     ) -> Result<Pointer> {
         let types = &self.module.types;
         for (step, index) in indices.enumerate() {
             match types[ty].shape {
                 _ if step == 0 => {}
-                Shape::Array(_, of) | Shape::Vector(_, of) => ty = of,
+                TypeShape::Array(_, of) | TypeShape::Vector(_, of) => ty = of,
                 _ => {
                     let (members, member) = (types.members(ty), self.literal(index)? as usize);
                     ty = *members
@@ -161,7 +164,9 @@ impl Reader<'_> {
                 }
             }
             let (numeric, size) = (self.type_of(index)?, types[ty].scalars);
-            if let (Form::Bits(known), Numeric::INT) = (self.module.values[index as usize].form, numeric) {
+            if let (ValueForm::Bits(known), NumericType::INT) =
+                (self.module.values[index as usize].form, numeric)
+            {
                 pointer.offset = pointer.offset.wrapping_add((known as u32).wrapping_mul(size));
                 continue;
             }
@@ -169,7 +174,7 @@ impl Reader<'_> {
             if number.scalar.is_real() {
                 return Err(self.error("an index is no integer"));
             }
-            let mut scaled = self.resized(number, numeric, Numeric::INT, SIGNED);
+            let mut scaled = self.resized(number, numeric, NumericType::INT, SIGNED);
             if size != 1 {
                 scaled = self.with(Op::IMul, scaled, size.into());
             }
@@ -198,18 +203,18 @@ impl Reader<'_> {
         if is_same { Ok(()) } else { Err(self.unsupported("a choice between addresses in different arrays")) }
     }
 
-    pub(super) fn access_memory(&mut self, instruction: &Instruction, operands: &[u32]) -> Result<Held> {
-        if instruction.kind == Kind::Allocate {
+    pub(super) fn access_memory(&mut self, instruction: &LlvmInstruction, operands: &[u32]) -> Result<Held> {
+        if instruction.kind == LlvmOpcode::Allocate {
             let (is_shared, table) = (false, None);
             return self.allocate(operands[0], is_shared, table).map(Held::Pointer);
         }
-        let pointer = self.pointer(operands[usize::from(instruction.kind == Kind::Element)])?;
+        let pointer = self.pointer(operands[usize::from(instruction.kind == LlvmOpcode::Element)])?;
         match instruction.kind {
-            Kind::Element => {
+            LlvmOpcode::Element => {
                 self.element(pointer, operands[0], operands[2..].iter().copied()).map(Held::Pointer)
             }
-            Kind::Load => self.load(pointer, self.numeric(instruction.ty)?).map(Held::Number),
-            Kind::Store => self.store(pointer, operands[1]),
+            LlvmOpcode::Load => self.load(pointer, self.numeric(instruction.ty)?).map(Held::Number),
+            LlvmOpcode::Store => self.store(pointer, operands[1]),
             _ => self.atomic(instruction, pointer, &operands[1..]),
         }
     }
@@ -220,21 +225,21 @@ impl Reader<'_> {
     }
 
     /// A number as the type that it is kept as, or the reverse. One word may hold any narrower number.
-    fn recast(&mut self, number: Operand, from: Numeric, to: Numeric) -> Result<Operand> {
-        let integer = |numeric: Numeric| Numeric { scalar: Scalar::Int, ..numeric };
+    fn recast(&mut self, number: Operand, from: NumericType, to: NumericType) -> Result<Operand> {
+        let integer = |numeric: NumericType| NumericType { scalar: Scalar::Int, ..numeric };
         match (from, to) {
             _ if from.bits == to.bits => self.reinterpreted(number, from, to),
-            (_, Numeric::INT) if from.bits < 32 && !from.scalar.is_real() => {
+            (_, NumericType::INT) if from.bits < 32 && !from.scalar.is_real() => {
                 Ok(self.extended(number, from, UNSIGNED))
             }
-            (_, Numeric::INT) if from.bits < 32 => self.reinterpreted(number, from, integer(from)),
-            (Numeric::INT, _) if to.bits < 32 && !to.scalar.is_real() => Ok(self.wrapped(number, to)),
-            (Numeric::INT, _) if to.bits < 32 => self.reinterpreted(number, integer(to), to),
+            (_, NumericType::INT) if from.bits < 32 => self.reinterpreted(number, from, integer(from)),
+            (NumericType::INT, _) if to.bits < 32 && !to.scalar.is_real() => Ok(self.wrapped(number, to)),
+            (NumericType::INT, _) if to.bits < 32 => self.reinterpreted(number, integer(to), to),
             _ => Err(self.unsupported("an array read as numbers of another size")),
         }
     }
 
-    fn load(&mut self, pointer: Pointer, wanted: Numeric) -> Result<Operand> {
+    fn load(&mut self, pointer: Pointer, wanted: NumericType) -> Result<Operand> {
         let Pointer { memory, kept, offset, index, .. } = pointer;
         let number = if pointer.is_shared {
             let address = self.shared_address(pointer);
@@ -245,7 +250,7 @@ impl Reader<'_> {
                 }
                 Scalar::Half | Scalar::Bool => {
                     let word = self.emit(Op::LoadBuffer, Type::INT, 0, &address);
-                    self.recast(word, Numeric::INT, kept)?
+                    self.recast(word, NumericType::INT, kept)?
                 }
                 scalar => self.emit(Op::LoadBuffer, scalar.vector(1), 0, &address),
             }
@@ -271,7 +276,7 @@ impl Reader<'_> {
                     let halves = self.halves(number);
                     self.compose(&halves)
                 }
-                Scalar::Half | Scalar::Bool => self.recast(number, kept, Numeric::INT)?,
+                Scalar::Half | Scalar::Bool => self.recast(number, kept, NumericType::INT)?,
                 _ => number,
             };
             let [handle, element, offset] = self.shared_address(pointer);
@@ -285,7 +290,7 @@ impl Reader<'_> {
         Ok(Held::Nothing)
     }
 
-    fn atomic(&mut self, instruction: &Instruction, pointer: Pointer, values: &[u32]) -> Result<Held> {
+    fn atomic(&mut self, instruction: &LlvmInstruction, pointer: Pointer, values: &[u32]) -> Result<Held> {
         use AtomicOp::*;
         const OPS: [Option<AtomicOp>; 11] = [
             Some(Exchange),
@@ -301,13 +306,14 @@ impl Reader<'_> {
             Some(UMin),
         ];
         const SUBTRACT: u8 = 2;
-        let (numeric, compares) = (self.numeric(instruction.ty)?, instruction.kind == Kind::CompareExchange);
+        let (numeric, compares) =
+            (self.numeric(instruction.ty)?, instruction.kind == LlvmOpcode::CompareExchange);
         let op = if compares {
             Some(CompareExchange)
         } else {
             OPS.get(usize::from(instruction.code)).copied().flatten()
         };
-        let fits = numeric == Numeric::INT && pointer.kept.bits == 32
+        let fits = numeric == NumericType::INT && pointer.kept.bits == 32
             || numeric == pointer.kept && numeric.scalar == Scalar::Long;
         let Some(op) = op.filter(|_| pointer.is_shared && fits) else {
             return Err(

@@ -24,8 +24,8 @@ use umbrage_vsir::{
 };
 
 use self::values::Held;
-use crate::bitcode::{Body, Instruction, Kind, Module};
-use crate::describe::{self, Description};
+use crate::bitcode::{LlvmBody, LlvmInstruction, LlvmModule, LlvmOpcode};
+use crate::describe::{self, ShaderMetadata};
 use crate::error::{Error, Result, corrupt};
 use crate::{Chunk, model_5};
 
@@ -43,16 +43,16 @@ const EXPANSION: usize = 1 << 20;
 /// Translates a shader of one of the six classic stages to VSIR, in the form that back ends take.
 pub fn read(chunks: &[Chunk], options: &Options) -> std::result::Result<Program, Error> {
     let (profile, bitcode) = describe::program(chunks)?;
-    let mut module = Module::read(bitcode)?;
+    let mut module = LlvmModule::read(bitcode)?;
     let description = describe::describe(&module, profile)?;
     let roles = if profile.stage == Stage::Hull { [Role::ControlPoint, Role::Fork] } else { [Role::Main; 2] };
     let mut shader =
-        Shader { description, shared: Vec::new(), ranges: FxHashMap::default(), options: *options };
+        ShaderContext { description, shared: Vec::new(), ranges: FxHashMap::default(), options: *options };
     let mut functions = Vec::with_capacity(1);
     for (role, body) in roles.into_iter().zip(shader.description.bodies) {
         if let Some(body) = body {
             let body = module.body(body)?;
-            functions.push(Reader::new(&module, &body, &mut shader, role).function()?);
+            functions.push(DxilReader::new(&module, &body, &mut shader, role).function()?);
         }
     }
     let mut program = Program::new(Box::new(shader.description.interface), functions, shader.shared);
@@ -72,8 +72,8 @@ pub fn reflect(chunks: &[Chunk]) -> std::result::Result<umbrage_interface::Inter
 }
 
 /// What a shader's functions share.
-struct Shader {
-    description: Description,
+struct ShaderContext {
+    description: ShaderMetadata,
     shared: Vec<SharedMemory>,
     /// The resource whose range starts at a register of a space. It is filled when a handle first needs it.
     ranges: FxHashMap<(RegisterClass, u32, u32), u32>,
@@ -81,10 +81,10 @@ struct Shader {
 }
 
 /// Builds one function.
-struct Reader<'a> {
-    module: &'a Module<'a>,
-    body: &'a Body,
-    shader: &'a mut Shader,
+struct DxilReader<'a> {
+    module: &'a LlvmModule<'a>,
+    body: &'a LlvmBody,
+    shader: &'a mut ShaderContext,
     builder: Builder,
     held: Vec<Held>,
     /// For each value, a bit for each of its members that is read.
@@ -98,14 +98,16 @@ struct Reader<'a> {
     flags: Flags,
 }
 
-impl<'a> Reader<'a> {
-    fn new(module: &'a Module, body: &'a Body, shader: &'a mut Shader, role: Role) -> Self {
+impl<'a> DxilReader<'a> {
+    fn new(module: &'a LlvmModule, body: &'a LlvmBody, shader: &'a mut ShaderContext, role: Role) -> Self {
         let mut builder = Builder::new(role, body.instructions.len() * 3 / 2 + 8);
         let flags = shader.description.interface.flags;
         builder.function.strict = flags.contains(ShaderFlags::IEEE_STRICT);
         builder.keeps_denormals = flags.contains(ShaderFlags::PRESERVE_DENORMALS);
         let mut extracted = vec![0; module.values.len()];
-        for instruction in body.instructions.iter().filter(|instruction| instruction.kind == Kind::Extract) {
+        for instruction in
+            body.instructions.iter().filter(|instruction| instruction.kind == LlvmOpcode::Extract)
+        {
             if let Some(members) = extracted.get_mut(instruction.operands.of(&body.operands)[0] as usize) {
                 *members |= 1 << instruction.code;
             }
@@ -155,18 +157,18 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads any instruction but a phi or one that ends a block.
-    fn instruction(&mut self, instruction: &Instruction) -> Result<()> {
+    fn instruction(&mut self, instruction: &LlvmInstruction) -> Result<()> {
         let operands = instruction.operands.of(&self.body.operands);
         self.offset = instruction.offset as usize;
         self.flags = if instruction.is_precise { Flags::PRECISE } else { Flags::empty() };
         let held = match instruction.kind {
-            Kind::Call => self.call(instruction, operands)?,
-            Kind::Binary => Held::Number(self.binary(instruction, operands)?),
-            Kind::Compare => Held::Number(self.compare(instruction.code, operands)?),
-            Kind::Cast => self.cast(instruction, operands[0])?,
-            Kind::Select => self.select(instruction, operands)?,
-            Kind::Extract => self.member(instruction, operands[0])?,
-            Kind::Phi => return Err(self.error("a phi is not at the start of its block")),
+            LlvmOpcode::Call => self.call(instruction, operands)?,
+            LlvmOpcode::Binary => Held::Number(self.binary(instruction, operands)?),
+            LlvmOpcode::Compare => Held::Number(self.compare(instruction.code, operands)?),
+            LlvmOpcode::Cast => self.cast(instruction, operands[0])?,
+            LlvmOpcode::Select => self.select(instruction, operands)?,
+            LlvmOpcode::Extract => self.member(instruction, operands[0])?,
+            LlvmOpcode::Phi => return Err(self.error("a phi is not at the start of its block")),
             _ => self.access_memory(instruction, operands)?,
         };
         self.hold(instruction, held)

@@ -3,29 +3,29 @@
 use umbrage_interface::{Dimension, ResourceKind, TexelType};
 use umbrage_vsir::{Op, Operand, Scalar, Type};
 
-use super::Reader;
+use super::DxilReader;
 use super::buffers::is_uav;
-use super::handles::Bound;
+use super::handles::BoundHandle;
 use super::values::{Held, lane};
-use crate::bitcode::Instruction;
+use crate::bitcode::LlvmInstruction;
 use crate::error::Result;
-use crate::opcodes::Opcode;
+use crate::opcodes::DxilOpcode;
 
 const NONE: Operand = Operand::NONE;
 
-fn has_levels(texture: Bound) -> bool {
+fn has_levels(texture: BoundHandle) -> bool {
     texture.kind == ResourceKind::Texture
         && texture.dimension != Dimension::Buffer
         && !texture.dimension.is_multisampled()
 }
 
-impl Reader<'_> {
+impl DxilReader<'_> {
     pub(super) fn status(&mut self, read: Operand) -> Operand {
         self.emit(Op::Status, Type::INT, 0, &[lane(read, 0)])
     }
 
     /// The four channels of a read, and its status.
-    fn texel(&mut self, call: &Instruction, read: Operand) -> Result<Held> {
+    fn texel(&mut self, call: &LlvmInstruction, read: Operand) -> Result<Held> {
         let numeric = self.overload(call)?;
         self.members(call, 5, |this, member| match member {
             4 => Ok(this.status(read)),
@@ -39,7 +39,7 @@ impl Reader<'_> {
     }
 
     /// `NONE` where there are none, or they are all 0.
-    fn offsets(&mut self, texture: Bound, given: &[u32]) -> Result<Operand> {
+    fn offsets(&mut self, texture: BoundHandle, given: &[u32]) -> Result<Operand> {
         let applies = texture.dimension > Dimension::Buffer && !texture.dimension.is_cube();
         let Some(given) = given
             .get(..texture.dimension.axes())
@@ -52,16 +52,23 @@ impl Reader<'_> {
     }
 
     /// The texture, and the handle of the sampler.
-    fn pair(&mut self, arguments: &[u32]) -> Result<(Bound, Operand)> {
+    fn pair(&mut self, arguments: &[u32]) -> Result<(BoundHandle, Operand)> {
         Ok((
             self.bound(arguments[0], has_levels)?,
             self.bound(arguments[1], |it| it.kind == ResourceKind::Sampler)?.handle,
         ))
     }
 
-    pub(super) fn sample(&mut self, call: &Instruction, opcode: Opcode, arguments: &[u32]) -> Result<Held> {
-        let ((texture, sampler), is_gather) =
-            (self.pair(arguments)?, matches!(opcode, Opcode::TextureGather | Opcode::TextureGatherCmp));
+    pub(super) fn sample(
+        &mut self,
+        call: &LlvmInstruction,
+        opcode: DxilOpcode,
+        arguments: &[u32],
+    ) -> Result<Held> {
+        let ((texture, sampler), is_gather) = (
+            self.pair(arguments)?,
+            matches!(opcode, DxilOpcode::TextureGather | DxilOpcode::TextureGatherCmp),
+        );
         let coordinates = self.vector(&arguments[2..2 + texture.dimension.coordinates()], Scalar::Float)?;
         let offsets = self.offsets(texture, &arguments[6..9 - usize::from(is_gather)])?;
         if !is_gather && offsets.value.inst().is_some() {
@@ -69,13 +76,13 @@ impl Reader<'_> {
         }
         let (texel, rest) = (texture.texel_scalar().vector(4), &arguments[9..]);
         let (op, ty) = match opcode {
-            Opcode::Sample => (Op::Sample, texel),
-            Opcode::SampleBias => (Op::SampleBias, texel),
-            Opcode::SampleLevel => (Op::SampleLevel, texel),
-            Opcode::SampleGrad => (Op::SampleGrad, texel),
-            Opcode::SampleCmp => (Op::SampleCompare, Type::FLOAT),
-            Opcode::SampleCmpLevelZero => (Op::SampleCompareZero, Type::FLOAT),
-            Opcode::TextureGather => (Op::Gather, texel),
+            DxilOpcode::Sample => (Op::Sample, texel),
+            DxilOpcode::SampleBias => (Op::SampleBias, texel),
+            DxilOpcode::SampleLevel => (Op::SampleLevel, texel),
+            DxilOpcode::SampleGrad => (Op::SampleGrad, texel),
+            DxilOpcode::SampleCmp => (Op::SampleCompare, Type::FLOAT),
+            DxilOpcode::SampleCmpLevelZero => (Op::SampleCompareZero, Type::FLOAT),
+            DxilOpcode::TextureGather => (Op::Gather, texel),
             _ => (Op::GatherCompare, Scalar::Float.vector(4)),
         };
         let (mut operands, classes) =
@@ -100,7 +107,7 @@ impl Reader<'_> {
         Ok(lane(levels, usize::from(self.literal(arguments[5])? == 0)))
     }
 
-    fn position(&mut self, texture: Bound, given: &[u32]) -> Result<Operand> {
+    fn position(&mut self, texture: BoundHandle, given: &[u32]) -> Result<Operand> {
         let given = given.get(..texture.dimension.coordinates()).filter(|_| !texture.dimension.is_cube());
         self.vector(
             given.ok_or_else(|| self.error("an operation cannot use this kind of resource"))?,
@@ -111,13 +118,13 @@ impl Reader<'_> {
     /// `level` is the sample of a multisampled texture.
     pub(super) fn load_texel(
         &mut self,
-        call: &Instruction,
+        call: &LlvmInstruction,
         handle: u32,
         coordinates: &[u32],
         offsets: &[u32],
         level: u32,
     ) -> Result<Held> {
-        let texture = self.bound(handle, Bound::has_texels)?;
+        let texture = self.bound(handle, BoundHandle::has_texels)?;
         let (mut position, mut offsets) =
             (self.position(texture, coordinates)?, self.offsets(texture, offsets)?);
         if offsets.value.inst().is_some() || is_uav(texture) && !offsets.is_none() {
@@ -150,7 +157,7 @@ impl Reader<'_> {
         Ok(self.effect(Op::StoreTexel, 0, &[uav.handle, position, texel]))
     }
 
-    pub(super) fn dimensions(&mut self, call: &Instruction, arguments: &[u32]) -> Result<Held> {
+    pub(super) fn dimensions(&mut self, call: &LlvmInstruction, arguments: &[u32]) -> Result<Held> {
         let it = self.bound(arguments[0], |it| it.dimension != Dimension::None)?;
         let level = if has_levels(it) { self.int(arguments[1])? } else { NONE };
         self.members(call, 4, |this, member| {
@@ -165,7 +172,7 @@ impl Reader<'_> {
     }
 
     /// With no texture, it asks of the render target.
-    pub(super) fn sample_position(&mut self, call: &Instruction, arguments: &[u32]) -> Result<Held> {
+    pub(super) fn sample_position(&mut self, call: &LlvmInstruction, arguments: &[u32]) -> Result<Held> {
         let texture = match *arguments {
             [texture, _] => self.bound(texture, |it| it.dimension.is_multisampled())?.handle,
             _ => NONE,

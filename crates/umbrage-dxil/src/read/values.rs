@@ -4,10 +4,10 @@
 
 use umbrage_vsir::{Builder, Inst, Modifier, Op, Operand, Scalar, Swizzle, Type, eval};
 
-use super::Reader;
-use super::handles::Handle;
+use super::DxilReader;
+use super::handles::DxilHandle;
 use super::memory::Pointer;
-use crate::bitcode::{Form, Instruction, Shape, TypeId};
+use crate::bitcode::{LlvmInstruction, LlvmTypeId, TypeShape, ValueForm};
 use crate::error::Result;
 
 #[derive(Clone, Copy)]
@@ -16,7 +16,7 @@ pub(super) enum Held {
     Number(Operand),
     /// Where its members start in `Reader::members`, and how many there are.
     Members(u32, u8),
-    Handle(Handle),
+    Handle(DxilHandle),
     /// An index into a descriptor heap, before a type is given to it.
     HeapIndex {
         index: Operand,
@@ -31,13 +31,13 @@ pub(super) const UNSIGNED: bool = false;
 
 /// The type of a number.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Numeric {
+pub(super) struct NumericType {
     pub scalar: Scalar,
     /// Its width in LLVM.
     pub bits: u32,
 }
 
-impl Numeric {
+impl NumericType {
     pub(super) const INT: Self = Self { scalar: Scalar::Int, bits: 32 };
 
     /// Whether it is an integer that does not fill its VSIR type.
@@ -56,37 +56,37 @@ pub(super) fn lane(vector: Operand, lane: usize) -> Operand {
     Operand { lanes: 1, swizzle: Swizzle(vector.swizzle.get(lane) as u8), ..vector }
 }
 
-impl Reader<'_> {
-    pub(super) fn numeric(&self, ty: TypeId) -> Result<Numeric> {
+impl DxilReader<'_> {
+    pub(super) fn numeric(&self, ty: LlvmTypeId) -> Result<NumericType> {
         let (scalar, bits) = match self.module.types[ty].shape {
-            Shape::Float => (Scalar::Float, 32),
-            Shape::Integer(1) => (Scalar::Bool, 1),
-            Shape::Integer(bits) => (if bits > 32 { Scalar::Long } else { Scalar::Int }, bits),
-            Shape::Half => {
+            TypeShape::Float => (Scalar::Float, 32),
+            TypeShape::Integer(1) => (Scalar::Bool, 1),
+            TypeShape::Integer(bits) => (if bits > 32 { Scalar::Long } else { Scalar::Int }, bits),
+            TypeShape::Half => {
                 (if self.shader.description.has_native_16_bits { Scalar::Half } else { Scalar::Float }, 16)
             }
-            Shape::Double => (Scalar::Double, 64),
+            TypeShape::Double => (Scalar::Double, 64),
             _ => return Err(self.error("a value must be a number here")),
         };
-        Ok(Numeric { scalar, bits })
+        Ok(NumericType { scalar, bits })
     }
 
     /// The type of a call's result, or of its first member.
-    pub(super) fn overload(&self, call: &Instruction) -> Result<Numeric> {
+    pub(super) fn overload(&self, call: &LlvmInstruction) -> Result<NumericType> {
         self.numeric(self.module.types[call.ty].leaf)
     }
 
     /// The type of a value that has been read.
-    pub(super) fn type_of(&self, value: u32) -> Result<Numeric> {
+    pub(super) fn type_of(&self, value: u32) -> Result<NumericType> {
         self.numeric(self.module.values.get(value as usize).map_or(self.module.types.void, |value| value.ty))
     }
 
     /// Keeps an instruction's result, which must be of the type that it claims.
-    pub(super) fn hold(&mut self, instruction: &Instruction, held: Held) -> Result<()> {
+    pub(super) fn hold(&mut self, instruction: &LlvmInstruction, held: Held) -> Result<()> {
         let fits = match held {
             Held::Nothing => return Ok(()),
             Held::Number(number) => self.numeric(instruction.ty)?.scalar == number.scalar,
-            _ => self.module.types[instruction.ty].shape != Shape::Void,
+            _ => self.module.types[instruction.ty].shape != TypeShape::Void,
         };
         if !fits {
             return Err(self.error("a result has the wrong type"));
@@ -112,9 +112,9 @@ impl Reader<'_> {
     /// Those of a constant. One that is undefined is 0.
     pub(super) fn bits(&self, value: u32) -> Result<u64> {
         match self.module.values.get(value as usize).map(|value| value.form) {
-            Some(Form::Bits(bits)) => Ok(bits),
+            Some(ValueForm::Bits(bits)) => Ok(bits),
             // LLVM folds every expression of constants that has a value.
-            Some(Form::Undefined | Form::Cast(_) | Form::Other) => Ok(0),
+            Some(ValueForm::Undefined | ValueForm::Cast(_) | ValueForm::Other) => Ok(0),
             _ => Err(self.error("an operand is not defined here, or must be a constant")),
         }
     }
@@ -127,7 +127,7 @@ impl Reader<'_> {
     pub(super) fn literals<const N: usize>(&self, value: u32) -> Result<[u32; N]> {
         let mut words = [0; N];
         match self.module.values.get(value as usize).map(|value| value.form) {
-            Some(Form::Aggregate(members)) => {
+            Some(ValueForm::Aggregate(members)) => {
                 for (word, &member) in words.iter_mut().zip(members.of(&self.module.words)) {
                     *word = self.literal(member as u32)?;
                 }
@@ -138,7 +138,7 @@ impl Reader<'_> {
     }
 
     pub(super) fn is_undefined(&self, value: u32) -> bool {
-        self.module.values.get(value as usize).is_some_and(|value| value.form == Form::Undefined)
+        self.module.values.get(value as usize).is_some_and(|value| value.form == ValueForm::Undefined)
     }
 
     pub(super) fn typed(&mut self, value: u32, scalar: Scalar) -> Result<Operand> {
@@ -168,7 +168,7 @@ impl Reader<'_> {
     /// Gives the members of a call's result that are read.
     pub(super) fn members(
         &mut self,
-        call: &Instruction,
+        call: &LlvmInstruction,
         count: usize,
         mut member: impl FnMut(&mut Self, usize) -> Result<Operand>,
     ) -> Result<Held> {
@@ -180,11 +180,11 @@ impl Reader<'_> {
         Ok(Held::Members(start, count as u8))
     }
 
-    pub(super) fn extracted(&self, call: &Instruction) -> u8 {
+    pub(super) fn extracted(&self, call: &LlvmInstruction) -> u8 {
         self.extracted.get(call.value as usize).copied().unwrap_or(0)
     }
 
-    pub(super) fn member(&mut self, extract: &Instruction, aggregate: u32) -> Result<Held> {
+    pub(super) fn member(&mut self, extract: &LlvmInstruction, aggregate: u32) -> Result<Held> {
         match self.held.get(aggregate as usize) {
             Some(&Held::Members(start, count)) if extract.code < count => {
                 Ok(Held::Number(self.members[start as usize + usize::from(extract.code)]))
@@ -233,7 +233,7 @@ impl Reader<'_> {
     }
 
     /// A number from the 32 bits that a signature or a texture holds it in.
-    pub(super) fn read_word(&mut self, mut word: Operand, numeric: Numeric) -> Result<Operand> {
+    pub(super) fn read_word(&mut self, mut word: Operand, numeric: NumericType) -> Result<Operand> {
         if word.scalar != numeric.word() {
             word = self.op(Op::Bitcast, &[word]);
         }
@@ -260,7 +260,7 @@ impl Reader<'_> {
 }
 
 /// The bits of a constant as VSIR holds it.
-pub(super) fn widened(numeric: Numeric, bits: u64) -> u64 {
+pub(super) fn widened(numeric: NumericType, bits: u64) -> u64 {
     let bits = bits & u64::MAX >> (64 - numeric.bits);
     match Op::HToF.signature().evaluator {
         Some(widen) if (numeric.scalar, numeric.bits) == (Scalar::Float, 16) => {

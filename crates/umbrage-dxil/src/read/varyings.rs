@@ -5,18 +5,18 @@ use umbrage_base::Stage;
 use umbrage_interface::{ComponentType, Element, SystemValue};
 use umbrage_vsir::{Builtin, Inst, Op, Operand, Role, Scalar, Type};
 
-use super::Reader;
+use super::DxilReader;
 use super::values::{Held, lane};
-use crate::bitcode::{Form, Instruction};
+use crate::bitcode::{LlvmInstruction, ValueForm};
 use crate::error::Result;
-use crate::opcodes::Opcode;
+use crate::opcodes::DxilOpcode;
 
 const INPUTS: usize = 0;
 const OUTPUTS: usize = 1;
 const PATCH_CONSTANTS: usize = 2;
 
 /// One component of some elements, which are alike.
-struct Place {
+struct ElementComponent {
     elements: std::ops::Range<u32>,
     /// Which of them, if that is not known. It counts from the first.
     row: Operand,
@@ -29,9 +29,9 @@ fn type_of(element: &Element) -> Type {
     if element.ty == ComponentType::Float { Scalar::Float } else { Scalar::Int }.vector(element.width())
 }
 
-impl Reader<'_> {
+impl DxilReader<'_> {
     /// The arguments start with the number of the element, its row and its column.
-    fn place(&mut self, signature: usize, arguments: &[u32]) -> Result<Place> {
+    fn place(&mut self, signature: usize, arguments: &[u32]) -> Result<ElementComponent> {
         let (id, column) = (self.literal(arguments[0])? as usize, self.literal(arguments[2])? as usize);
         let description = &self.shader.description;
         let interface = &description.interface;
@@ -42,13 +42,13 @@ impl Reader<'_> {
         };
         let (ty, is_signed) = (type_of(first), first.ty == ComponentType::Int);
         let (elements, row) = match self.module.values.get(arguments[1] as usize).map(|row| row.form) {
-            Some(Form::Bits(row)) if row >= rows.count.into() => {
+            Some(ValueForm::Bits(row)) if row >= rows.count.into() => {
                 return Err(self.error("the element has no such row"));
             }
-            Some(Form::Bits(row)) => (row as u32..row as u32 + 1, Operand::NONE),
+            Some(ValueForm::Bits(row)) => (row as u32..row as u32 + 1, Operand::NONE),
             _ => (0..rows.count, self.int(arguments[1])?),
         };
-        Ok(Place {
+        Ok(ElementComponent {
             elements: rows.first + elements.start..rows.first + elements.end,
             row,
             column,
@@ -59,27 +59,30 @@ impl Reader<'_> {
 
     pub(super) fn load_varying(
         &mut self,
-        call: &Instruction,
-        opcode: Opcode,
+        call: &LlvmInstruction,
+        opcode: DxilOpcode,
         arguments: &[u32],
     ) -> Result<Operand> {
         let has_vertices = matches!(self.stage(), Stage::Hull | Stage::Domain | Stage::Geometry);
-        if !matches!(opcode, Opcode::LoadInput | Opcode::LoadOutputControlPoint | Opcode::LoadPatchConstant) {
+        if !matches!(
+            opcode,
+            DxilOpcode::LoadInput | DxilOpcode::LoadOutputControlPoint | DxilOpcode::LoadPatchConstant
+        ) {
             self.require_stage(opcode, &[Stage::Pixel])?;
         }
         let (mut op, signature, mut operand) = match opcode {
-            Opcode::LoadInput if has_vertices => (Op::LoadInput, INPUTS, Some(self.int(arguments[3])?)),
-            Opcode::LoadInput => (Op::LoadInput, INPUTS, Some(Operand::NONE)),
-            Opcode::LoadOutputControlPoint if self.builder.function.role == Role::Fork => {
+            DxilOpcode::LoadInput if has_vertices => (Op::LoadInput, INPUTS, Some(self.int(arguments[3])?)),
+            DxilOpcode::LoadInput => (Op::LoadInput, INPUTS, Some(Operand::NONE)),
+            DxilOpcode::LoadOutputControlPoint if self.builder.function.role == Role::Fork => {
                 (Op::LoadOutput, OUTPUTS, Some(self.int(arguments[3])?))
             }
-            Opcode::LoadOutputControlPoint => {
+            DxilOpcode::LoadOutputControlPoint => {
                 return Err(self.error("only a patch constant function reads control points"));
             }
-            Opcode::LoadPatchConstant => (Op::LoadPatchConstant, PATCH_CONSTANTS, None),
-            Opcode::EvalCentroid => (Op::EvalCentroid, INPUTS, None),
-            Opcode::EvalSampleIndex => (Op::EvalSample, INPUTS, Some(self.int(arguments[3])?)),
-            Opcode::EvalSnapped => {
+            DxilOpcode::LoadPatchConstant => (Op::LoadPatchConstant, PATCH_CONSTANTS, None),
+            DxilOpcode::EvalCentroid => (Op::EvalCentroid, INPUTS, None),
+            DxilOpcode::EvalSampleIndex => (Op::EvalSample, INPUTS, Some(self.int(arguments[3])?)),
+            DxilOpcode::EvalSnapped => {
                 (Op::EvalSnapped, INPUTS, Some(self.vector(&arguments[3..], Scalar::Int)?))
             }
             _ => (Op::LoadVertexInput, INPUTS, Some(self.int(arguments[3])?)),
@@ -100,8 +103,8 @@ impl Reader<'_> {
         self.read_word(word, self.numeric(call.ty)?)
     }
 
-    pub(super) fn store_varying(&mut self, opcode: Opcode, arguments: &[u32]) -> Result<Held> {
-        let is_constant = opcode == Opcode::StorePatchConstant;
+    pub(super) fn store_varying(&mut self, opcode: DxilOpcode, arguments: &[u32]) -> Result<Held> {
+        let is_constant = opcode == DxilOpcode::StorePatchConstant;
         if is_constant != (self.builder.function.role == Role::Fork) {
             return Err(self.error("a function writes what is not its own to write"));
         }
@@ -143,23 +146,23 @@ impl Reader<'_> {
         Ok(Held::Nothing)
     }
 
-    pub(super) fn builtin(&mut self, opcode: Opcode, arguments: &[u32]) -> Result<Operand> {
+    pub(super) fn builtin(&mut self, opcode: DxilOpcode, arguments: &[u32]) -> Result<Operand> {
         use Stage::*;
         let (builtin, stages): (_, &[_]) = match opcode {
-            Opcode::ViewID => return Ok(self.emit(Op::ViewId, Type::INT, 0, &[])),
-            Opcode::SampleIndex => return self.system_input(opcode, SystemValue::SampleIndex),
-            Opcode::PrimitiveID if self.stage() == Pixel => {
+            DxilOpcode::ViewID => return Ok(self.emit(Op::ViewId, Type::INT, 0, &[])),
+            DxilOpcode::SampleIndex => return self.system_input(opcode, SystemValue::SampleIndex),
+            DxilOpcode::PrimitiveID if self.stage() == Pixel => {
                 return self.system_input(opcode, SystemValue::PrimitiveId);
             }
-            Opcode::PrimitiveID => (Builtin::PrimitiveId, &[Hull, Domain, Geometry]),
-            Opcode::Coverage => (Builtin::Coverage, &[Pixel]),
-            Opcode::InnerCoverage => (Builtin::InnerCoverage, &[Pixel]),
-            Opcode::ThreadId => (Builtin::DispatchThreadId, &[Compute]),
-            Opcode::GroupId => (Builtin::GroupId, &[Compute]),
-            Opcode::ThreadIdInGroup => (Builtin::GroupThreadId, &[Compute]),
-            Opcode::FlattenedThreadIdInGroup => (Builtin::GroupIndex, &[Compute]),
-            Opcode::GSInstanceID => (Builtin::GeometryInstanceId, &[Geometry]),
-            Opcode::DomainLocation => (Builtin::DomainLocation, &[Domain]),
+            DxilOpcode::PrimitiveID => (Builtin::PrimitiveId, &[Hull, Domain, Geometry]),
+            DxilOpcode::Coverage => (Builtin::Coverage, &[Pixel]),
+            DxilOpcode::InnerCoverage => (Builtin::InnerCoverage, &[Pixel]),
+            DxilOpcode::ThreadId => (Builtin::DispatchThreadId, &[Compute]),
+            DxilOpcode::GroupId => (Builtin::GroupId, &[Compute]),
+            DxilOpcode::ThreadIdInGroup => (Builtin::GroupThreadId, &[Compute]),
+            DxilOpcode::FlattenedThreadIdInGroup => (Builtin::GroupIndex, &[Compute]),
+            DxilOpcode::GSInstanceID => (Builtin::GeometryInstanceId, &[Geometry]),
+            DxilOpcode::DomainLocation => (Builtin::DomainLocation, &[Domain]),
             _ => (Builtin::OutputControlPointId, &[Hull]),
         };
         self.require_stage(opcode, stages)?;
@@ -171,7 +174,7 @@ impl Reader<'_> {
     }
 
     /// What VSIR reads from a pixel shader's signature, and DXIL by an operation.
-    fn system_input(&mut self, opcode: Opcode, value: SystemValue) -> Result<Operand> {
+    fn system_input(&mut self, opcode: DxilOpcode, value: SystemValue) -> Result<Operand> {
         self.require_stage(opcode, &[Stage::Pixel])?;
         let inputs = &self.shader.description.interface.inputs;
         let index =

@@ -2,13 +2,13 @@
 
 use umbrage_vsir::{Op, Operand, Scalar, Type, eval};
 
-use super::Reader;
-use super::values::{Held, Numeric, UNSIGNED, lane};
-use crate::bitcode::Instruction;
+use super::DxilReader;
+use super::values::{Held, NumericType, UNSIGNED, lane};
+use crate::bitcode::LlvmInstruction;
 use crate::error::Result;
-use crate::opcodes::Opcode;
+use crate::opcodes::DxilOpcode;
 
-impl Reader<'_> {
+impl DxilReader<'_> {
     /// A value's bits as an integer or a bool, so that a NaN equals itself.
     fn key(&mut self, value: u32) -> Result<Operand> {
         let (number, numeric) = (self.number(value)?, self.type_of(value)?);
@@ -18,20 +18,25 @@ impl Reader<'_> {
             Scalar::Double => Scalar::Long,
             scalar => scalar,
         };
-        self.reinterpreted(number, numeric, Numeric { scalar, ..numeric })
+        self.reinterpreted(number, numeric, NumericType { scalar, ..numeric })
     }
 
-    pub(super) fn wave_mask(&mut self, call: &Instruction, opcode: Opcode, value: u32) -> Result<Held> {
+    pub(super) fn wave_mask(
+        &mut self,
+        call: &LlvmInstruction,
+        opcode: DxilOpcode,
+        value: u32,
+    ) -> Result<Held> {
         let (op, operand) = match opcode {
-            Opcode::WaveMatch => (Op::WaveMatch, self.key(value)?),
+            DxilOpcode::WaveMatch => (Op::WaveMatch, self.key(value)?),
             _ => (Op::WaveBallot, self.typed(value, Scalar::Bool)?),
         };
         let mask = self.emit(op, Scalar::Int.vector(4), 0, &[operand]);
         self.members(call, 4, |_, word| Ok(lane(mask, word)))
     }
 
-    pub(super) fn wave(&mut self, opcode: Opcode, arguments: &[u32]) -> Result<Operand> {
-        use Opcode::*;
+    pub(super) fn wave(&mut self, opcode: DxilOpcode, arguments: &[u32]) -> Result<Operand> {
+        use DxilOpcode::*;
         let &[first, ref rest @ ..] = arguments else {
             let (op, ty) = match opcode {
                 WaveIsFirstLane => (Op::WaveIsFirst, Type::BOOL),

@@ -13,12 +13,12 @@ use spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, GlslStd450Op,
 use umbrage_base::{Diagnostic, Span};
 
 use self::encoder::Encoder;
-pub(crate) use self::types::Number;
+pub(crate) use self::types::SpirvScalar;
 use crate::Environment;
 
 /// 0 stands for none.
 pub(crate) type Id = u32;
-pub(crate) type Words = SmallVec<[u32; 12]>;
+pub(crate) type OperandWords = SmallVec<[u32; 12]>;
 
 const MOST_WORDS: usize = 0xffff;
 const MOST_IDS: u32 = 0x3f_ffff;
@@ -30,7 +30,7 @@ pub fn disassemble(words: &[u32]) -> Result<String, ParseState> {
 
 /// In the order of the module. What comes before them is kept as data until the end.
 #[derive(Clone, Copy)]
-pub(crate) enum Section {
+pub(crate) enum ModuleSection {
     Modes,
     Strings,
     Names,
@@ -58,7 +58,7 @@ impl Hash for SharedKey {
     }
 }
 
-pub(crate) struct Module {
+pub(crate) struct SpirvModule {
     pub environment: Environment,
     /// The label of the block being written.
     pub block: Id,
@@ -83,7 +83,7 @@ pub(crate) struct Module {
     glsl: Id,
 }
 
-impl Module {
+impl SpirvModule {
     /// `insts` is a guess at the length of the code.
     pub(crate) fn new(environment: Environment, insts: usize) -> Self {
         let mut module = Self {
@@ -148,27 +148,27 @@ impl Module {
     }
 
     /// Writes an instruction of an id and a string.
-    pub(crate) fn text(&mut self, section: Section, op: Op, id: Id, text: &str) {
+    pub(crate) fn text(&mut self, section: ModuleSection, op: Op, id: Id, text: &str) {
         self.encoder.encode_text(&mut self.sections[section as usize], op, &[id], text, &[]);
     }
 
-    pub(crate) fn write(&mut self, section: Section, op: Op, ty: Id, id: Id, operands: &[u32]) {
+    pub(crate) fn write(&mut self, section: ModuleSection, op: Op, ty: Id, id: Id, operands: &[u32]) {
         self.encoder.encode(&mut self.sections[section as usize], op, ty, id, operands);
     }
 
     /// Writes an instruction with a new id.
-    pub(crate) fn define(&mut self, section: Section, op: Op, ty: Id, operands: &[u32]) -> Id {
+    pub(crate) fn define(&mut self, section: ModuleSection, op: Op, ty: Id, operands: &[u32]) -> Id {
         let id = self.id();
         self.write(section, op, ty, id, operands);
         id
     }
 
     pub(crate) fn op(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
-        self.define(Section::Code, op, ty, operands)
+        self.define(ModuleSection::Code, op, ty, operands)
     }
 
     pub(crate) fn void(&mut self, op: Op, operands: &[u32]) {
-        self.write(Section::Code, op, 0, 0, operands);
+        self.write(ModuleSection::Code, op, 0, 0, operands);
     }
 
     pub(crate) fn glsl(&mut self, op: GlslStd450Op, ty: Id, operands: &[Id]) -> Id {
@@ -196,7 +196,7 @@ impl Module {
     }
 
     fn shared(&mut self, scope: u32, op: Op, ty: Id, operands: &[u32]) -> Id {
-        let section = if scope == 0 { Section::Globals } else { Section::Code };
+        let section = if scope == 0 { ModuleSection::Globals } else { ModuleSection::Code };
         if operands.len() > MOST_SHARED_OPERANDS {
             return self.define(section, op, ty, operands);
         }
@@ -227,7 +227,7 @@ impl Module {
     }
 
     pub(crate) fn label(&mut self, label: Id) {
-        self.write(Section::Code, Op::Label, 0, label, &[]);
+        self.write(ModuleSection::Code, Op::Label, 0, label, &[]);
         self.block = label;
         self.scopes[self.block_scope as usize] = false;
         self.block_scope = self.new_scope();
@@ -235,7 +235,7 @@ impl Module {
 
     /// The code so far, for filling in a forward reference.
     pub(crate) fn code(&mut self) -> &mut [u32] {
-        &mut self.sections[Section::Code as usize]
+        &mut self.sections[ModuleSection::Code as usize]
     }
 
     pub(crate) fn has_capability(&self, capability: Capability) -> bool {
@@ -262,12 +262,18 @@ impl Module {
     }
 
     pub(crate) fn mode(&mut self, mode: ExecutionMode, operands: &[u32]) {
-        let words: Words = [self.entry, mode as u32].iter().chain(operands).copied().collect();
-        self.write(Section::Modes, Op::ExecutionMode, 0, 0, &words);
+        let words: OperandWords = [self.entry, mode as u32].iter().chain(operands).copied().collect();
+        self.write(ModuleSection::Modes, Op::ExecutionMode, 0, 0, &words);
     }
 
     pub(crate) fn decorate(&mut self, id: Id, decoration: Decoration, operand: Option<u32>) {
         let words = [id, decoration as u32, operand.unwrap_or(0)];
-        self.write(Section::Decorations, Op::Decorate, 0, 0, &words[..2 + usize::from(operand.is_some())]);
+        self.write(
+            ModuleSection::Decorations,
+            Op::Decorate,
+            0,
+            0,
+            &words[..2 + usize::from(operand.is_some())],
+        );
     }
 }

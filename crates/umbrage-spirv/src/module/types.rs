@@ -3,12 +3,12 @@
 use spirv::{Capability, Op, StorageClass};
 use umbrage_vsir::Scalar;
 
-use super::{Id, Module, Section};
+use super::{Id, ModuleSection, SpirvModule};
 use crate::Environment;
 
 /// The scalar types of SPIR-V. VSIR's integers are unsigned, and become signed only where an interface says so.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Number {
+pub(crate) enum SpirvScalar {
     Bool,
     Uint,
     Sint,
@@ -20,7 +20,7 @@ pub(crate) enum Number {
     Short,
 }
 
-impl Number {
+impl SpirvScalar {
     pub(crate) fn bytes(self) -> u32 {
         match self {
             Self::Half | Self::Short => 2,
@@ -30,7 +30,7 @@ impl Number {
     }
 }
 
-impl From<Scalar> for Number {
+impl From<Scalar> for SpirvScalar {
     fn from(scalar: Scalar) -> Self {
         match scalar {
             Scalar::Bool => Self::Bool,
@@ -43,10 +43,10 @@ impl From<Scalar> for Number {
     }
 }
 
-impl Module {
+impl SpirvModule {
     /// The bits of each kind of float that is used.
     pub(crate) fn float_widths(&self) -> impl Iterator<Item = u32> + use<> {
-        let widths = [(Number::Float, 32), (Number::Double, 64), (Number::Half, 16)];
+        let widths = [(SpirvScalar::Float, 32), (SpirvScalar::Double, 64), (SpirvScalar::Half, 16)];
         widths
             .map(|(number, bits)| (self.numbers[number as usize][0] != 0).then_some(bits))
             .into_iter()
@@ -54,38 +54,38 @@ impl Module {
     }
 
     /// The type of a scalar or a vector.
-    pub(crate) fn ty(&mut self, number: Number, lanes: usize) -> Id {
+    pub(crate) fn ty(&mut self, number: SpirvScalar, lanes: usize) -> Id {
         match self.numbers[number as usize][lanes - 1] {
             0 => self.declare_number(number, lanes),
             id => id,
         }
     }
 
-    fn declare_number(&mut self, number: Number, lanes: usize) -> Id {
+    fn declare_number(&mut self, number: SpirvScalar, lanes: usize) -> Id {
         let (op, operands): (Op, &[u32]) = match number {
             _ if lanes > 1 => (Op::TypeVector, &[self.ty(number, 1), lanes as u32]),
-            Number::Bool => (Op::TypeBool, &[]),
-            Number::Uint => (Op::TypeInt, &[32, 0]),
-            Number::Sint => (Op::TypeInt, &[32, 1]),
-            Number::Float => (Op::TypeFloat, &[32]),
-            Number::Double => {
+            SpirvScalar::Bool => (Op::TypeBool, &[]),
+            SpirvScalar::Uint => (Op::TypeInt, &[32, 0]),
+            SpirvScalar::Sint => (Op::TypeInt, &[32, 1]),
+            SpirvScalar::Float => (Op::TypeFloat, &[32]),
+            SpirvScalar::Double => {
                 self.capability(Capability::Float64);
                 (Op::TypeFloat, &[64])
             }
-            Number::Half => {
+            SpirvScalar::Half => {
                 self.capability(Capability::Float16);
                 (Op::TypeFloat, &[16])
             }
-            Number::Long => {
+            SpirvScalar::Long => {
                 self.capability(Capability::Int64);
                 (Op::TypeInt, &[64, 0])
             }
-            Number::Short => {
+            SpirvScalar::Short => {
                 self.capability(Capability::StorageBuffer16BitAccess);
                 (Op::TypeInt, &[16, 0])
             }
         };
-        let id = self.define(Section::Globals, op, 0, operands);
+        let id = self.define(ModuleSection::Globals, op, 0, operands);
         self.numbers[number as usize][lanes - 1] = id;
         id
     }
@@ -103,7 +103,7 @@ impl Module {
     /// A global variable, which the entry point lists if the environment wants that.
     pub(crate) fn variable(&mut self, class: StorageClass, pointee: Id) -> Id {
         let pointer = self.pointer(class, pointee);
-        let id = self.define(Section::Globals, Op::Variable, pointer, &[class as u32]);
+        let id = self.define(ModuleSection::Globals, Op::Variable, pointer, &[class as u32]);
         if matches!(class, StorageClass::Input | StorageClass::Output)
             || self.environment > Environment::Vulkan1_1
         {
@@ -121,13 +121,13 @@ impl Module {
         self.pure(Op::AccessChain, pointer, path)
     }
 
-    pub(crate) fn constant(&mut self, number: Number, lanes: &[u64]) -> Id {
+    pub(crate) fn constant(&mut self, number: SpirvScalar, lanes: &[u64]) -> Id {
         let ty = self.ty(number, lanes.len());
         match (number, lanes) {
-            (Number::Bool, &[bits]) => {
+            (SpirvScalar::Bool, &[bits]) => {
                 self.global(if bits == 0 { Op::ConstantFalse } else { Op::ConstantTrue }, ty, &[])
             }
-            (Number::Double | Number::Long, &[bits]) => {
+            (SpirvScalar::Double | SpirvScalar::Long, &[bits]) => {
                 self.global(Op::Constant, ty, &[bits as u32, (bits >> 32) as u32])
             }
             (_, &[bits]) => self.global(Op::Constant, ty, &[bits as u32]),
@@ -145,32 +145,32 @@ impl Module {
         if let Some(&id @ 1..) = self.small_uints.get(value as usize) {
             return id;
         }
-        let ty = self.ty(Number::Uint, 1);
+        let ty = self.ty(SpirvScalar::Uint, 1);
         let id = self.global(Op::Constant, ty, &[value]);
         self.small_uints.get_mut(value as usize).into_iter().for_each(|known| *known = id);
         id
     }
 
     pub(crate) fn uints(&mut self, lanes: usize, value: u32) -> Id {
-        self.constant(Number::Uint, &[value.into(); 4][..lanes])
+        self.constant(SpirvScalar::Uint, &[value.into(); 4][..lanes])
     }
 
     /// Of halves, floats or doubles.
-    pub(crate) fn reals(&mut self, number: Number, lanes: usize, value: f64) -> Id {
+    pub(crate) fn reals(&mut self, number: SpirvScalar, lanes: usize, value: f64) -> Id {
         let scalar = match number {
-            Number::Double => Scalar::Double,
-            Number::Half => Scalar::Half,
+            SpirvScalar::Double => Scalar::Double,
+            SpirvScalar::Half => Scalar::Half,
             _ => Scalar::Float,
         };
         self.splat_constant(number, lanes, umbrage_vsir::eval::real(scalar, value))
     }
 
-    pub(crate) fn splat_constant(&mut self, number: Number, lanes: usize, bits: u64) -> Id {
+    pub(crate) fn splat_constant(&mut self, number: SpirvScalar, lanes: usize, bits: u64) -> Id {
         self.constant(number, &[bits; 4][..lanes])
     }
 
     /// A pure instruction whose result is a scalar or a vector.
-    pub(crate) fn compute(&mut self, op: Op, number: Number, lanes: usize, operands: &[u32]) -> Id {
+    pub(crate) fn compute(&mut self, op: Op, number: SpirvScalar, lanes: usize, operands: &[u32]) -> Id {
         let ty = self.ty(number, lanes);
         self.pure(op, ty, operands)
     }
@@ -178,16 +178,16 @@ impl Module {
     /// An unsigned operation whose second operand is a constant.
     pub(crate) fn with_uint(&mut self, op: Op, lanes: usize, left: Id, right: u32) -> Id {
         let right = self.uints(lanes, right);
-        self.compute(op, Number::Uint, lanes, &[left, right])
+        self.compute(op, SpirvScalar::Uint, lanes, &[left, right])
     }
 
     /// All ones where the condition holds, and 0 elsewhere.
     pub(crate) fn mask(&mut self, lanes: usize, condition: Id) -> Id {
         let operands = [condition, self.uints(lanes, u32::MAX), self.uints(lanes, 0)];
-        self.compute(Op::Select, Number::Uint, lanes, &operands)
+        self.compute(Op::Select, SpirvScalar::Uint, lanes, &operands)
     }
 
-    pub(crate) fn cast(&mut self, id: Id, from: Number, to: Number, lanes: usize) -> Id {
+    pub(crate) fn cast(&mut self, id: Id, from: SpirvScalar, to: SpirvScalar, lanes: usize) -> Id {
         if from == to { id } else { self.compute(Op::Bitcast, to, lanes, &[id]) }
     }
 }
