@@ -5,16 +5,16 @@ use std::fmt::Write;
 use umbrage_vsir::{Program, lanes_of};
 
 use crate::analysis::{Effects, Indexable, Liveness, Reach};
-use crate::resources::Resources;
-use crate::varyings::{Entry, Source};
+use crate::resources::ReachedResources;
+use crate::varyings::{EntryWrapper, VaryingSource};
 use crate::{Module, StmtId, StmtKind, Storage, VariableId};
 
 /// The variables that the varyings pass made, the code that it wrapped the entry point in, and each function reached.
-pub(crate) fn entry(module: &Module, entry: &Entry, reach: &Reach) -> String {
+pub(crate) fn entry(module: &Module, entry: &EntryWrapper, reach: &Reach) -> String {
     let mut text = String::new();
     for (id, variable) in module.variables.iter() {
         if let Storage::Input(port) | Storage::Output(port) = variable.storage {
-            let mut sources: Vec<Source> =
+            let mut sources: Vec<VaryingSource> =
                 entry.cells(&entry.ports[port as usize]).iter().map(|cell| cell.source).collect();
             sources.sort_unstable();
             sources.dedup();
@@ -34,13 +34,13 @@ pub(crate) fn entry(module: &Module, entry: &Entry, reach: &Reach) -> String {
     text
 }
 
-fn semantic(entry: &Entry, source: Source) -> String {
+fn semantic(entry: &EntryWrapper, source: VaryingSource) -> String {
     let element = match source {
-        Source::Builtin(builtin) => return builtin.to_string(),
-        Source::Absent => return "absent".into(),
-        Source::Input(index) => &entry.interface.inputs[index as usize],
-        Source::Output(index) => &entry.interface.outputs[index as usize],
-        Source::PatchConstant(index) => &entry.interface.patch_constants[index as usize],
+        VaryingSource::Builtin(builtin) => return builtin.to_string(),
+        VaryingSource::Absent => return "absent".into(),
+        VaryingSource::Input(index) => &entry.interface.inputs[index as usize],
+        VaryingSource::Output(index) => &entry.interface.outputs[index as usize],
+        VaryingSource::PatchConstant(index) => &entry.interface.patch_constants[index as usize],
     };
     let letters: String = lanes_of(element.mask).map(|lane| char::from(b"xyzw"[lane])).collect();
     let register = element.register.map(|register| format!(" @{register}.{letters}"));
@@ -71,7 +71,11 @@ pub(crate) fn liveness(module: &Module, reach: &Reach, liveness: &Liveness) -> S
 }
 
 /// Specialised code in VSIR's notation. Its resources have no registers yet.
-pub(crate) fn specialised(entry: &Entry, resources: &Resources, function: &umbrage_vsir::Function) -> String {
+pub(crate) fn specialised(
+    entry: &EntryWrapper,
+    resources: &ReachedResources,
+    function: &umbrage_vsir::Function,
+) -> String {
     let mut interface = entry.interface.clone();
     interface.resources.extend(resources.symbolic().cloned());
     Program::new(interface, vec![function.clone()], resources.shared_memory()).to_string()

@@ -4,6 +4,7 @@ use crate::{Numeric, Scalar, Shape, Type, TypeId, Types};
 
 pub(crate) const ROW_BYTES: u32 = 16;
 
+/// A rule that gives each component of a type its byte offset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {
     /// Of constant buffers: no vector straddles a row of 16 bytes, and elements and structs start a row.
@@ -69,7 +70,7 @@ impl Layout {
 
     pub(crate) fn vector_stride(self, numeric: Numeric) -> u32 {
         let bytes = vectors(numeric).1 * scalar_bytes(numeric.scalar);
-        std::hint::select_unpredictable(self != Self::Packed, round_up(bytes, ROW_BYTES), bytes)
+        if self == Self::Packed { bytes } else { round_up(bytes, ROW_BYTES) }
     }
 
     pub(crate) fn component_offset(self, numeric: Numeric, component: u32) -> u32 {

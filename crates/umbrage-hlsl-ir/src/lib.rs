@@ -13,6 +13,8 @@
 //! assert_eq!(evaluate(&module, square), Some(vec![Literal::Int(49)]));
 //! ```
 
+#![warn(missing_docs)]
+
 mod analysis;
 mod constants;
 mod dump;

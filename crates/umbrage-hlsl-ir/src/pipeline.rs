@@ -1,12 +1,12 @@
 //! The passes, in order.
 
 use umbrage_base::{Diagnostic, Rule, Span};
-use umbrage_vsir::{Program, analysis, passes};
+use umbrage_vsir::{Program, passes};
 
 use crate::analysis::{Indexable, Liveness, Reach};
-use crate::resources::Resources;
-use crate::specialise::{Shader, specialise};
-use crate::varyings::{Entry, expression_entry, separate_varyings};
+use crate::resources::ReachedResources;
+use crate::specialise::{ShaderContext, specialise};
+use crate::varyings::{EntryWrapper, expression_entry, separate_varyings};
 use crate::verify::verify_body;
 use crate::{ExprId, FunctionId, Module, Options, StmtId, TypeId, dump, faults};
 
@@ -69,7 +69,7 @@ pub fn lower_expression(
 /// `passes_through` is the place of a hull shader that gives its control points back as they are.
 fn lower_entry(
     module: &mut Module,
-    entry: Entry,
+    entry: EntryWrapper,
     passes_through: Option<Span>,
     options: &Options,
     warnings: &mut Vec<Diagnostic>,
@@ -87,15 +87,14 @@ fn lower_entry(
     let liveness = Liveness::of(module, &reach);
     observe(Pass::Liveness, &|| dump::liveness(module, &reach, &liveness));
 
-    let mut resources = Resources::new(module, &entry.uniforms, options)?;
-    let shader = Shader { module, entry: &entry, options, indexable: &indexable, liveness: &liveness };
+    let mut resources = ReachedResources::new(module, &entry.uniforms, options)?;
+    let shader = ShaderContext { module, entry: &entry, options, indexable: &indexable, liveness: &liveness };
     let (mut functions, mut live) = (Vec::with_capacity(2), Vec::with_capacity(2));
     for phase in &entry.phases {
         let mut code = specialise(shader, phase, &mut resources, warnings)?;
         observe(Pass::Specialise, &|| dump::specialised(&entry, &resources, &code.function));
         // What the walk has left with only constant indices needs no memory after all.
-        let carried = analysis::carried(&code.function, &analysis::indexable(&code.function));
-        passes::promote(&mut code.function, &carried);
+        passes::promote(&mut code.function);
         passes::legalise(&mut code.function, &options.capabilities, passes::Accuracy::Fxc);
         if entry.has_precise {
             passes::propagate_precise(&mut code.function);

@@ -3,7 +3,7 @@
 use umbrage_base::{Diagnostic, Model, Span, codes};
 use umbrage_vsir::{Barrier, Builtin, Function, Inst, Op, Operand, Program, Traits};
 
-struct Walk<'a> {
+struct RaceWalk<'a> {
     function: &'a Function,
     sizes: [u32; 3],
     varies: Vec<bool>,
@@ -18,7 +18,7 @@ pub(crate) fn check(program: &Program) -> Result<(), Box<Diagnostic>> {
     if program.interface.profile.model < Model::V5_0 {
         check_model_4(program, sizes.iter().product())?;
     }
-    let mut walk = Walk { function, sizes, varies: vec![false; function.insts().len()] };
+    let mut walk = RaceWalk { function, sizes, varies: vec![false; function.insts().len()] };
     // Until which position threads are apart, and whether a jump parted them.
     let (mut apart_until, mut has_jumped, mut depth) = (0, false, 0);
     let mut parted_at = 0;
@@ -72,7 +72,7 @@ pub(crate) fn check(program: &Program) -> Result<(), Box<Diagnostic>> {
     Ok(())
 }
 
-impl Walk<'_> {
+impl RaceWalk<'_> {
     /// If an operand is one of a thread's numbers, how many values that takes in a group.
     fn values_of(&self, operand: Operand) -> Option<u32> {
         let inst = self.function.definition(operand)?;

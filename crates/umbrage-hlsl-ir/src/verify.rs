@@ -62,7 +62,7 @@ fn require(holds: bool, rule: &'static str) -> Verdict {
     if holds { Ok(()) } else { Err(rule) }
 }
 
-/// Whether a value of one type can stand for the other as it is. A matrix's majority does not matter.
+/// Whether a value of one type can stand for the other as it is. A matrix's orientation does not matter.
 fn agree(module: &Module, first: TypeId, second: TypeId) -> bool {
     let types = &module.types;
     match (first.numeric().zip(second.numeric()), types.array(first).zip(types.array(second))) {

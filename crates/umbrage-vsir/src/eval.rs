@@ -23,13 +23,13 @@ fn flush<const KEEPS_DENORMALS: bool>(value: f32) -> f32 {
 }
 
 /// A lane as a Rust number.
-trait Number {
+trait LaneBits {
     fn read<const KEEPS_DENORMALS: bool>(bits: u64) -> Self;
     fn write<const KEEPS_DENORMALS: bool>(self) -> u64;
 }
 
 /// The result of an operation on halves, which is computed in floats.
-trait Narrow: Number + Sized {
+trait Narrow: LaneBits + Sized {
     fn narrow(self) -> u64 {
         self.write::<false>()
     }
@@ -48,7 +48,7 @@ impl Narrow for f32 {
 
 macro_rules! numbers {
     ($($ty:ty: $read:expr, $write:expr;)+) => {$(
-        impl Number for $ty {
+        impl LaneBits for $ty {
             fn read<const KEEPS_DENORMALS: bool>(bits: u64) -> Self {
                 $read(bits)
             }
@@ -100,7 +100,7 @@ macro_rules! evaluators {
     };
     (@body $scalar:ident, $ty:ty, $($operand:ident),+; $body:expr) => {{
         $(let $operand = <$ty>::read::<KEEPS_DENORMALS>($operand);)+
-        Number::write::<KEEPS_DENORMALS>($body)
+        LaneBits::write::<KEEPS_DENORMALS>($body)
     }};
 }
 

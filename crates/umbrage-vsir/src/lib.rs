@@ -40,6 +40,8 @@
 //! back ends may then assume that there is no `call`, no `block` and no `nop`, that a `break` names
 //! its own `if` or the innermost loop or switch, and that a `continue` names the innermost loop.
 
+#![warn(missing_docs)]
+
 pub mod allocate;
 pub mod analysis;
 mod builder;

@@ -6,6 +6,7 @@ use crate::analysis::{self, InvariantOutputs, Uses};
 use crate::{Function, OpSet, Program, SharedMemory, ops, passes};
 
 umbrage_base::named_enum! {
+    /// The passes that can be run and dumped by name.
     pub enum Pass {
         LowerExits = "lower-exits",
         ToSsa = "to-ssa",
@@ -29,9 +30,12 @@ umbrage_base::named_enum! {
 /// How the optimiser chooses between keeping a branch and running both of its arms.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum FlowControl {
+    /// It flattens a branch whose arms are cheap.
     #[default]
     ByCost,
+    /// It flattens every branch that it can: FXC's `-Gfa`.
     Avoid,
+    /// It keeps every branch that it can: FXC's `-Gfp`.
     Prefer,
 }
 
@@ -40,6 +44,7 @@ pub enum FlowControl {
 pub struct Goal {
     /// Do only what the source demands, such as `[flatten]`.
     pub minimal: bool,
+    /// Whether to keep branches.
     pub flow_control: FlowControl,
     /// Select what pays only in Direct3D's byte code: multiply-adds, saturating results and packed scalars.
     pub byte_code: bool,
@@ -59,7 +64,7 @@ impl Pass {
 
     /// Runs it alone, whatever the goal.
     pub fn run(self, program: &mut Program, goal: &Goal) {
-        let mut run = Run::new(program, goal);
+        let mut run = PassRunner::new(program, goal);
         run.states.iter_mut().for_each(|state| state.has_dead_code = true);
         run.pass(self, program);
     }
@@ -92,7 +97,7 @@ impl Pass {
 /// Improves a program that is in SSA form and has no dead code. Its interface does not change. `observe` sees it
 /// after each pass. For byte code it may leave `nop`s and dead code, which those back ends skip.
 pub fn optimise(program: &mut Program, goal: &Goal, observe: &mut dyn FnMut(Pass, &Program)) {
-    let (mut run, serving) = (Run::new(program, goal), Pass::serving(goal));
+    let (mut run, serving) = (PassRunner::new(program, goal), Pass::serving(goal));
     for &pass in Pass::OPTIMISER {
         if serving >> pass as u32 & 1 != 0 {
             run.pass(pass, program);
@@ -106,18 +111,18 @@ pub fn optimise(program: &mut Program, goal: &Goal, observe: &mut dyn FnMut(Pass
 
 /// What is known of a function between passes.
 #[derive(Clone, Default)]
-struct State {
+struct FunctionState {
     has_dead_code: bool,
     uses: Option<Vec<Uses>>,
 }
 
-struct Run<'a> {
+struct PassRunner<'a> {
     goal: &'a Goal,
     invariant: InvariantOutputs,
-    states: smallvec::SmallVec<[State; 1]>,
+    states: smallvec::SmallVec<[FunctionState; 1]>,
 }
 
-impl<'a> Run<'a> {
+impl<'a> PassRunner<'a> {
     fn new(program: &Program, goal: &'a Goal) -> Self {
         let is_position = |output: &umbrage_interface::Element| output.system_value == SystemValue::Position;
         let invariant = InvariantOutputs(
@@ -127,7 +132,11 @@ impl<'a> Run<'a> {
                 .iter()
                 .rfold(0, |mask, output| mask << 1 | u128::from(is_position(output))),
         );
-        Self { goal, invariant, states: smallvec::smallvec![State::default(); program.functions.len()] }
+        Self {
+            goal,
+            invariant,
+            states: smallvec::smallvec![FunctionState::default(); program.functions.len()],
+        }
     }
 
     fn pass(&mut self, pass: Pass, program: &mut Program) {
@@ -138,7 +147,7 @@ impl<'a> Run<'a> {
             if function.may_have(pass.works_on())
                 && self.on_function(pass, index, function, &mut program.shared)
             {
-                self.states[index] = State { has_dead_code: pass != Pass::RemoveDead, uses: None };
+                self.states[index] = FunctionState { has_dead_code: pass != Pass::RemoveDead, uses: None };
             }
         }
     }
@@ -151,7 +160,7 @@ impl<'a> Run<'a> {
         function: &mut Function,
         shared: &mut Vec<SharedMemory>,
     ) -> bool {
-        let (State { has_dead_code, uses }, goal) = (&mut self.states[index], self.goal);
+        let (FunctionState { has_dead_code, uses }, goal) = (&mut self.states[index], self.goal);
         let uses = match pass {
             Pass::Factor | Pass::Split | Pass::Fuse => {
                 &uses.get_or_insert_with(|| analysis::uses(function, self.invariant))[..]

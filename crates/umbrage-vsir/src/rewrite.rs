@@ -6,10 +6,12 @@ use smallvec::SmallVec;
 
 use crate::{Builder, Function, Inst, Op, Operand, Results, Traits, Value};
 
+/// The operands of one instruction.
 pub type Operands = SmallVec<[Operand; 8]>;
 
 /// A pass overrides the steps that it changes, and the rest copy.
 pub trait Rewrite {
+    /// The state of the copy.
     fn rewriter(&mut self) -> &mut Rewriter;
 
     /// Copies an instruction that is no marker, `param` or jump.
@@ -47,6 +49,7 @@ pub trait Rewrite {
 
     /// Called as each arm of a construct that is kept starts and ends.
     fn enter_arm(&mut self) {}
+    /// See [`enter_arm`](Self::enter_arm).
     fn leave_arm(&mut self) {}
 
     /// Whether to leave out the construct at `opener`, which has no effect and no result.
@@ -61,15 +64,18 @@ pub trait Rewrite {
 
     /// Called as each arm of a flattened `if` starts, with the condition under which it counts, and as it ends.
     fn enter_flat_arm(&mut self, _condition: Operand, _taken_when: bool) {}
+    /// See [`enter_flat_arm`](Self::enter_flat_arm).
     fn leave_flat_arm(&mut self) {}
 }
 
 /// The shift of a value that was not copied as it was.
 const CHANGED: u32 = 1 << 31;
 
+/// The old function, the new one, and what in the new stands for each old value.
 pub struct Rewriter {
     /// Its constants and variables have moved to the builder's function.
     pub old: Function,
+    /// It builds the new function.
     pub builder: Builder,
     /// What stands for each old value. At an opener, it is the new label.
     pub map: Vec<Operand>,
@@ -87,10 +93,12 @@ impl Rewrite for Rewriter {
 }
 
 impl Rewriter {
+    /// Takes the code out of a function, to copy it.
     pub fn new(function: &mut Function) -> Self {
         Self::start(function, false)
     }
 
+    /// The same, for a pass that brings code together, so that copies may repeat each other.
     pub fn numbering_all(function: &mut Function) -> Self {
         Self::start(function, true)
     }
@@ -116,6 +124,7 @@ impl Rewriter {
         self.builder.modify(picked, old.modifier)
     }
 
+    /// What stands for an old operand.
     pub fn operand(&mut self, old: Operand) -> Operand {
         let Some(position) = old.value.inst() else { return old };
         let new = self.map[position];
@@ -133,6 +142,7 @@ impl Rewriter {
         }
     }
 
+    /// What stands for each operand of an old instruction.
     pub fn operands(&mut self, position: usize) -> Operands {
         let list = self.old.insts[position].operands;
         let mut operands = Operands::new();
@@ -142,6 +152,7 @@ impl Rewriter {
         operands
     }
 
+    /// Copies an instruction that is no marker, `param` or jump. Rules apply only if an operand has changed.
     pub fn copy(&mut self, position: usize) {
         let Self { old, builder, shifts, .. } = self;
         let shifts = &shifts[..];
@@ -196,10 +207,12 @@ impl Rewriter {
         self.set(position, new, false);
     }
 
+    /// The new label of an old construct.
     pub fn label(&self, opener: u32) -> u32 {
         self.map[opener as usize].value.0
     }
 
+    /// Opens the construct that stands for an old one, and gives its label.
     pub fn open(&mut self, opener: usize, op: Op, operands: &[Operand]) -> u32 {
         let label = self.builder.open(op, self.old.insts[opener].flags, operands);
         self.map[opener].value.0 = label;
@@ -208,7 +221,7 @@ impl Rewriter {
 }
 
 /// How the walk treats an open construct.
-enum Frame {
+enum CopiedConstruct {
     Kept,
     /// An `if` on a constant, whose one arm stands in its place.
     Decided,
@@ -238,7 +251,7 @@ pub fn run(pass: &mut impl Rewrite) -> Function {
 
 /// Copies a marker or a jump, and gives the position to go on from. All passes share its machine code, which a
 /// compile finds cold.
-fn step_control(pass: &mut dyn Rewrite, frames: &mut Vec<Frame>, position: usize) -> usize {
+fn step_control(pass: &mut dyn Rewrite, frames: &mut Vec<CopiedConstruct>, position: usize) -> usize {
     let inst = pass.rewriter().old.insts[position];
     match inst.op {
         op if op.is(Traits::OPENS) && pass.is_dead(position) => {
@@ -250,7 +263,7 @@ fn step_control(pass: &mut dyn Rewrite, frames: &mut Vec<Frame>, position: usize
             pass.before_control(position);
             pass.rewriter().builder.ret();
         }
-        _ if matches!(frames.last(), Some(Frame::Decided)) => {
+        _ if matches!(frames.last(), Some(CopiedConstruct::Decided)) => {
             // The arm did not break to its `if`, so nothing after it can be reached.
             frames.pop();
             let end = pass.rewriter().old.insts[inst.target as usize].target;
@@ -275,7 +288,7 @@ fn step_control(pass: &mut dyn Rewrite, frames: &mut Vec<Frame>, position: usize
     position + 1
 }
 
-fn open(pass: &mut dyn Rewrite, frames: &mut Vec<Frame>, position: usize, inst: Inst) -> usize {
+fn open(pass: &mut dyn Rewrite, frames: &mut Vec<CopiedConstruct>, position: usize, inst: Inst) -> usize {
     pass.before_control(position);
     let operands = if inst.op == Op::Loop {
         pass.arguments(position, position)
@@ -284,16 +297,16 @@ fn open(pass: &mut dyn Rewrite, frames: &mut Vec<Frame>, position: usize, inst: 
     };
     if inst.op == Op::If {
         if let Some(taken) = pass.rewriter().builder.as_splat(operands[0]) {
-            frames.push(Frame::Decided);
+            frames.push(CopiedConstruct::Decided);
             return if taken != 0 { position } else { inst.offset as usize } + 1;
         }
         if pass.flattens(position) {
-            frames.push(Frame::Flattened { condition: operands[0], first_arm: None });
+            frames.push(CopiedConstruct::Flattened { condition: operands[0], first_arm: None });
             pass.enter_flat_arm(operands[0], true);
             return position + 1;
         }
     }
-    frames.push(Frame::Kept);
+    frames.push(CopiedConstruct::Kept);
     pass.rewriter().open(position, inst.op, &operands);
     pass.enter_arm();
     if inst.op == Op::Loop {
@@ -303,14 +316,14 @@ fn open(pass: &mut dyn Rewrite, frames: &mut Vec<Frame>, position: usize, inst: 
     position + 1
 }
 
-fn jump(pass: &mut dyn Rewrite, frames: &mut Vec<Frame>, position: usize, inst: Inst) -> usize {
+fn jump(pass: &mut dyn Rewrite, frames: &mut Vec<CopiedConstruct>, position: usize, inst: Inst) -> usize {
     pass.before_control(position);
     let marker = pass.rewriter().old.destination(&inst);
     let mut arguments = pass.arguments(position, marker);
     let leaves_if = pass.rewriter().old.insts[inst.target as usize].op == Op::If;
     match frames.last_mut().filter(|_| leaves_if) {
-        Some(Frame::Decided) => {}
-        Some(Frame::Flattened { condition, first_arm }) => {
+        Some(CopiedConstruct::Decided) => {}
+        Some(CopiedConstruct::Flattened { condition, first_arm }) => {
             pass.leave_flat_arm();
             let Some(first_arm) = first_arm else {
                 *first_arm = Some(arguments);

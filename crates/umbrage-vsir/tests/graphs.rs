@@ -120,3 +120,13 @@ fn a_graph_past_the_limit_on_blocks_is_refused() {
     assert_eq!(chain(umbrage_vsir::graph::MOST_BLOCKS), Ok(()));
     assert_eq!(chain(umbrage_vsir::graph::MOST_BLOCKS + 1), Err(Fault::TooManyBlocks));
 }
+
+#[test]
+fn a_back_edge_with_two_exits_becomes_a_loop() {
+    let text = "vs_6_0\ninput N type=uint mask=x\noutput N type=uint mask=x\nmain
+        %n = int load_input @0\ngoto head 1
+        head: label\n%power = int param\n%found = bool ieq %power, %n\nwhen %found\ngoto done 0\ngoto step
+        step: label\n%twice = int shl %power, 1\n%more = bool ult %twice, %n\nwhen %more\ngoto head %twice\ngoto done %twice
+        done: label\n%result = int param\nstore_output @0.x %result\nreturn";
+    insta::assert_snapshot!(structured(&parse(text).unwrap()).unwrap().functions[0].to_string());
+}

@@ -1,7 +1,8 @@
 //! Each pass alone, on a few lines of text. `tests/*.shader_test` run what they emit.
 
+use umbrage_vsir::allocate::{Constraints, allocate};
 use umbrage_vsir::passes::{self, Accuracy};
-use umbrage_vsir::{Capabilities, Goal, Pass, parse, verify};
+use umbrage_vsir::{Capabilities, Goal, Pass, analysis, ops, parse, verify};
 
 const HEADER: &str = "ps_5_0
     input A
@@ -285,6 +286,18 @@ snapshots! {
         store_output @1.xyz %all
         return"
 
+    nested_selects_become_a_running_choice: ChainSelects "main
+        %a = float4 load_input @0
+        %first = bool flt %a.x, 0.5
+        %x = float sqrt %a.x
+        %second = bool flt %a.y, 0.5
+        %y = float sqrt %a.y
+        %z = float sqrt %a.z
+        %inner = float select %second, %z, %y
+        %outer = float select %first, %inner, %x
+        store_output @0.x %outer
+        return"
+
     scalar_products_form_a_dot: FormDots "main
         %a = float4 load_input @0
         %x = float fmul %a.x, 0.25
@@ -331,4 +344,23 @@ fn a_call_becomes_a_block() {
     passes::inline(&mut program).unwrap();
     verify(&program).unwrap();
     insta::assert_snapshot!(program.functions[0].to_string());
+}
+
+#[test]
+fn values_share_registers_and_go_straight_to_outputs() {
+    let text = "main
+        %a = float4 load_input @0
+        %x = float sqrt %a.x
+        %yz = float2 fmul %a.yz, %a.zw
+        %all = float3 compose %x, %yz.x, %yz.y
+        %length = float dot %all, %all
+        store_output @0.w %length
+        return";
+    let function = &parse(&format!("{HEADER}\n{text}")).unwrap().functions[0];
+    let folded: Vec<_> = function.insts().iter().map(|inst| inst.op.is_in_place()).collect();
+    let constraints = Constraints { registers: 4, early_clobber: ops![], paired: ops![] };
+    let allocation = allocate(function, &analysis::live_lanes(function), &folded, constraints).unwrap();
+    let lines =
+        function.insts().iter().zip(&allocation.homes).map(|(inst, it)| format!("{}: {it:?}\n", inst.op));
+    insta::assert_snapshot!(lines.collect::<String>());
 }

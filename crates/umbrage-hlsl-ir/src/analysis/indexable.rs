@@ -44,14 +44,14 @@ impl Indexable {
             }
         }
         passed.sort_unstable();
-        let mut marks = vec![false; module.variables.len()];
+        let mut indexed = vec![false; module.variables.len()];
         while let Some(variable) = marked.pop() {
-            if !std::mem::replace(&mut marks[variable.index()], true) {
+            if !std::mem::replace(&mut indexed[variable.index()], true) {
                 let arguments = passed[passed.partition_point(|pair| pair.0 < variable)..].iter();
                 marked.extend(arguments.take_while(|pair| pair.0 == variable).map(|pair| pair.1));
             }
         }
-        Self(marks)
+        Self(indexed)
     }
 
     pub(crate) fn contains(&self, variable: VariableId) -> bool {

@@ -16,7 +16,7 @@ pub(crate) struct Liveness {
 
 /// A variable whose block the walk has met.
 #[derive(Clone, Copy)]
-struct Life {
+struct LiveRange {
     block: StmtId,
     /// The position of that block among those that were open.
     depth: usize,
@@ -28,7 +28,7 @@ struct LivenessWalk<'a> {
     module: &'a Module,
     /// The open blocks, each with its statement at hand.
     blocks: Vec<(StmtId, StmtId)>,
-    lives: Vec<Option<Life>>,
+    lives: Vec<Option<LiveRange>>,
     declared: Vec<VariableId>,
 }
 
@@ -42,14 +42,14 @@ impl Liveness {
             let own =
                 |&&parameter: &&VariableId| !module.variables[parameter].is(Modifiers::OUT | Modifiers::THIS);
             for &parameter in module.parameters(function).iter().filter(own) {
-                walk.declare(parameter, Life { block: body, depth: 0, last_read: Some(body) });
+                walk.declare(parameter, LiveRange { block: body, depth: 0, last_read: Some(body) });
             }
             walk.statement(body);
         }
         let mut liveness =
             Self { first: vec![None; module.stmts.len()], next: vec![None; module.variables.len()] };
         for &variable in walk.declared.iter().rev() {
-            if let Some(Life { last_read: Some(statement), .. }) = walk.lives[variable.index()] {
+            if let Some(LiveRange { last_read: Some(statement), .. }) = walk.lives[variable.index()] {
                 liveness.next[variable.index()] = liveness.first[statement.index()].replace(variable);
             }
         }
@@ -63,7 +63,7 @@ impl Liveness {
 }
 
 impl LivenessWalk<'_> {
-    fn declare(&mut self, variable: VariableId, life: Life) {
+    fn declare(&mut self, variable: VariableId, life: LiveRange) {
         self.lives[variable.index()] = Some(life);
         self.declared.push(variable);
     }
@@ -76,7 +76,7 @@ impl LivenessWalk<'_> {
                 for &statement in &module.stmt_lists[statements] {
                     self.blocks.push((id, statement));
                     if let StmtKind::Declare(variable) = module.stmts[statement].kind {
-                        self.declare(variable, Life { block: id, depth, last_read: Some(statement) });
+                        self.declare(variable, LiveRange { block: id, depth, last_read: Some(statement) });
                     }
                     self.statement(statement);
                     self.blocks.pop();

@@ -18,7 +18,7 @@ use crate::{
 const LEAST_VARIABLES: usize = 1024;
 
 /// The value of each uniform parameter of a shader.
-type Arguments = Vec<(VariableId, ExprId)>;
+type UniformArguments = Vec<(VariableId, ExprId)>;
 
 /// What is worked out once for all the shaders of an effect.
 #[derive(Default)]
@@ -33,6 +33,7 @@ pub struct Extractor {
 }
 
 impl Extractor {
+    /// Indexes the module once, for all the shaders of the effect.
     pub fn new(module: &Module, effect: &Effect) -> Self {
         let mut this = Self { is_needed: module.variables.len() >= LEAST_VARIABLES, ..Self::default() };
         if !this.is_needed {
@@ -61,8 +62,8 @@ impl Extractor {
         &self,
         module: &mut Module,
         profile: Profile,
-        (function, arguments): (FunctionId, &Arguments),
-        work: impl FnOnce(&mut Module, (FunctionId, Arguments)) -> T,
+        (function, arguments): (FunctionId, &UniformArguments),
+        work: impl FnOnce(&mut Module, (FunctionId, UniformArguments)) -> T,
     ) -> T {
         let copy = |copier: &mut Copier<'_>| {
             let arguments =

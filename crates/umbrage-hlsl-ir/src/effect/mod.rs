@@ -34,8 +34,10 @@ umbrage_base::handle! {
 /// Local variables, each with a constant or strings as its initialiser.
 pub type Annotations = List<VariableId>;
 
+/// An effect whose source has passed the checker.
 #[derive(Clone, Debug)]
 pub struct Effect {
+    /// The runtime that it is for.
     pub profile: EffectProfile,
     /// The uniforms, in the order of the source.
     pub parameters: Vec<Parameter>,
@@ -54,91 +56,144 @@ pub struct Effect {
 /// What a `register` was written on.
 #[derive(Clone, Copy, Debug)]
 pub enum Owner {
+    /// A uniform.
     Variable(VariableId),
+    /// A `cbuffer` or a `tbuffer`.
     Buffer(BufferId),
 }
 
+/// A uniform, as the runtime sees it.
 #[derive(Clone, Debug)]
 pub struct Parameter {
+    /// Its declaration in the module.
     pub variable: VariableId,
+    /// Whether it is `shared` through an effect pool.
     pub is_shared: bool,
+    /// Its annotations.
     pub annotations: Annotations,
     /// One for each element of an object, or none if it has no initialiser.
     pub elements: Vec<Value>,
 }
 
+/// What an effect adds to a `cbuffer` or a `tbuffer`.
 #[derive(Clone, Debug)]
 pub struct Buffer {
+    /// Whether it is `shared` through an effect pool.
     pub is_shared: bool,
+    /// Whether it is `single`, so that clones of the effect use the same one.
     pub is_single: bool,
+    /// Its annotations.
     pub annotations: Annotations,
 }
 
+/// A group, a technique or a pass.
 #[derive(Clone, Debug)]
 pub struct Section<T> {
+    /// Its name, if it has one.
     pub name: Option<Name>,
+    /// Its annotations.
     pub annotations: Annotations,
+    /// What is between its braces, in order.
     pub parts: Vec<T>,
 }
 
+/// An `fxgroup`.
 pub type Group = Section<Technique>;
+/// A technique of any version.
 pub type Technique = Section<Pass>;
+/// A `pass`.
 pub type Pass = Section<Assignment>;
 
+/// One state that a pass or a state block sets.
 #[derive(Clone, Debug)]
 pub struct Assignment {
     /// Its position in [`State::all`].
     pub state: usize,
+    /// Which element of the state, or 0.
     pub index: u32,
+    /// What it is set to.
     pub value: Value,
+    /// Where it is in the source.
     pub span: Span,
 }
 
+/// What a state or an object is set to.
 #[derive(Clone, Debug)]
 pub enum Value {
+    /// `NULL`.
     Null,
+    /// A string.
     String(Name),
+    /// A state block.
     States(Vec<Assignment>),
     /// The components of a value of this type.
     Constant(TypeId, Vec<Literal>),
+    /// The value that a parameter has when the pass is applied.
     Parameter(Reference),
+    /// What the runtime computes from parameters.
     Expression(ExpressionId),
+    /// A shader.
     Shader(ShaderUse),
 }
 
 /// A parameter, or one element of it.
 #[derive(Clone, Copy, Debug)]
 pub struct Reference {
+    /// The parameter.
     pub variable: VariableId,
+    /// The element, if it names just one.
     pub index: Option<Index>,
 }
 
+/// What chooses an element of a parameter.
 #[derive(Clone, Copy, Debug)]
 pub enum Index {
+    /// A number.
     Constant(u32),
+    /// The value of another parameter.
     Parameter(VariableId),
+    /// What the runtime computes from parameters.
     Expression(ExpressionId),
 }
 
+/// A shader, with what one use of it adds.
 #[derive(Clone, Debug)]
 pub struct ShaderUse {
+    /// Its code.
     pub shader: ShaderId,
     /// The declarations of `ConstructGSWithSO`: none, one, or one for each of the four streams.
     pub stream_output: Vec<Option<Name>>,
+    /// The stream that goes to the rasteriser.
     pub rasterised_stream: u32,
     /// The instances of `BindInterfaces`.
     pub bindings: Vec<Reference>,
 }
 
+/// The code of a shader.
 #[derive(Clone, Debug)]
 pub enum Shader {
-    /// With the value of each uniform parameter.
-    Compiled { profile: Profile, function: FunctionId, arguments: Vec<(VariableId, ExprId)>, span: Span },
-    /// The text between the braces of an `asm` block, and the offset at which it starts in the source.
-    Assembly { text: Name, start: u32 },
+    /// A function of the module.
+    Compiled {
+        /// What it is compiled for.
+        profile: Profile,
+        /// Its entry point.
+        function: FunctionId,
+        /// The value of each uniform parameter.
+        arguments: Vec<(VariableId, ExprId)>,
+        /// Where the source asks for it.
+        span: Span,
+    },
+    /// An `asm` block.
+    Assembly {
+        /// What is between its braces.
+        text: Name,
+        /// The offset at which that starts in the source.
+        start: u32,
+    },
 }
 
 impl Effect {
+    /// An effect with nothing in it.
     pub fn new(profile: EffectProfile) -> Self {
         Self {
             profile,

@@ -17,10 +17,12 @@ umbrage_base::named_enum! {
     }
 }
 
+/// What a state can be set to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Takes {
     /// One number. An `int`, which only `fx_2_0` has, may also be a colour of four.
     Number(Scalar),
+    /// So many floats.
     Floats(usize),
     /// Three or four floats, or one packed number.
     LightColour,
@@ -33,10 +35,14 @@ pub enum Takes {
 /// Runs of names, each with the number of its first.
 type Values = &'static [(u32, &'static str)];
 
+/// A state of the pipeline or of an object, which an effect can set.
 #[derive(Clone, Copy, Debug)]
 pub struct State {
+    /// As the source spells it.
     pub name: &'static str,
+    /// Where it can be set.
     pub block: Block,
+    /// What it can be set to.
     pub takes: Takes,
     /// How many indices it has, or 0 if it takes none.
     pub indices: u32,
@@ -63,6 +69,7 @@ impl State {
         self.values.iter().flat_map(|&(first, names)| (first..).zip(names.split(' ')))
     }
 
+    /// The value with a name, in any letter case.
     pub fn value(&self, name: &str) -> Option<u32> {
         self.values().find(|value| value.1.eq_ignore_ascii_case(name)).map(|value| value.0)
     }

@@ -3,6 +3,7 @@
 use super::{FunctionId, Modifiers, Module, StructId, StructKind, Type, TypeId, Types};
 
 impl Types {
+    /// Whether a type was declared with `interface`.
     pub fn is_interface(&self, ty: TypeId) -> bool {
         self.struct_id(ty).is_some_and(|id| self.structs[id].kind == StructKind::Interface)
     }

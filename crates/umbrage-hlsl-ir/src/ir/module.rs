@@ -11,25 +11,40 @@ umbrage_base::handle! {
     pub struct BufferId;
 }
 
+/// All that one source declares. Its parts name each other by handles into these tables.
 #[derive(Clone, Debug, Default)]
 pub struct Module {
+    /// The spelling of every name and string.
     pub names: Names,
+    /// Every type.
     pub types: Types,
+    /// Globals, parameters and locals alike.
     pub variables: Arena<VariableId, Variable>,
     /// The uniform and group-shared variables, in the order of the source, which is also that of their handles.
     pub globals: Vec<VariableId>,
     /// The static variables, local ones too, in the order in which they are initialised.
     pub statics: Vec<VariableId>,
+    /// Each `cbuffer` and `tbuffer`.
     pub buffers: Arena<BufferId, Buffer>,
+    /// Every function and method, whether or not anything calls it.
     pub functions: Arena<FunctionId, Function>,
+    /// Every expression.
     pub exprs: Arena<ExprId, Expr>,
+    /// Every statement.
     pub stmts: Arena<StmtId, Stmt>,
+    /// The arguments of calls and constructors.
     pub expr_lists: Pool<ExprId>,
+    /// The statements of blocks.
     pub stmt_lists: Pool<StmtId>,
+    /// The parameters of functions.
     pub variable_lists: Pool<VariableId>,
+    /// The paths of derefs.
     pub steps: Pool<PathStep>,
+    /// The arms of `if` statements.
     pub branches: Pool<Branch>,
+    /// The cases of switches.
     pub cases: Pool<Case>,
+    /// The `register`s of variables and buffers.
     pub registers: Pool<Register>,
     /// The `c` registers that `#pragma def` keeps from variables.
     pub host_constants: Vec<HostConstant>,
@@ -37,17 +52,22 @@ pub struct Module {
     pub vulkan: Vec<(VariableId, VulkanAttributes)>,
 }
 
+/// Where a variable lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Storage {
+    /// In a function, from its declaration to the end of its block.
     Local,
     /// With [`Modifiers::IN`], [`Modifiers::OUT`] or both.
     Parameter,
+    /// With each thread, for the whole shader.
     Static,
     /// A global that the host sets, resources included, and the buffer that declares it, if one does.
     Uniform(Option<BufferId>),
+    /// In memory that a thread group shares.
     GroupShared,
     /// Made by the varyings pass for one semantic: its index among the entry point's varyings.
     Input(u32),
+    /// Likewise.
     Output(u32),
 }
 
@@ -76,17 +96,21 @@ bitflags::bitflags! {
     }
 }
 
+/// The `: NAME` of a varying.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Semantic {
     /// As written, with its index and any `_centroid`.
     pub name: Name,
+    /// Where it is in the source.
     pub span: Span,
 }
 
 /// What a variable, a field or a function's result says about itself, should it pass between stages.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Varying {
+    /// Its semantic, if it has one.
     pub semantic: Option<Semantic>,
+    /// Its qualifiers, such as how it is interpolated.
     pub modifiers: Modifiers,
     /// From `[[vk::location]]`.
     pub location: Option<u16>,
@@ -100,35 +124,48 @@ pub struct Register {
     /// With any `[offset]` added. `None` for a space alone, when the letter is 0, and for a `c` register that
     /// only follows those chosen before it.
     pub index: Option<u32>,
+    /// The register space, or 0.
     pub space: u32,
+    /// Where it is in the source.
     pub span: Span,
 }
 
+/// What `[[vk::...]]` says of a variable.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct VulkanAttributes {
+    /// Those about its binding.
     pub hints: VulkanHints,
+    /// From `[[vk::constant_id]]`.
     pub constant_id: Option<u32>,
 }
 
+/// A global, a parameter or a local.
 #[derive(Clone, Debug)]
 pub struct Variable {
     /// A global's has its namespaces, as `A::b`.
     pub name: Name,
+    /// Its type, with the orientation of each matrix settled.
     pub ty: TypeId,
     /// The typedef that a global's type was written as, which reflection gives as its name.
     pub alias: Option<Name>,
+    /// Where it is declared.
     pub span: Span,
+    /// Where it lives.
     pub storage: Storage,
+    /// Its semantic and its qualifiers.
     pub varying: Varying,
     /// Of the variable's type. A uniform's is its default value, and a parameter's its default argument.
     pub initialiser: Option<ExprId>,
+    /// The registers that it chooses.
     pub registers: List<Register>,
     /// From `packoffset`, in bytes. With no number, the variable follows those that chose a place before it.
     pub pack_offset: Option<Option<u32>>,
+    /// On a geometry shader's input, the primitive that it names.
     pub primitive: Option<InputPrimitive>,
 }
 
 impl Variable {
+    /// A variable with no qualifier, semantic or initialiser.
     pub fn new(name: Name, ty: TypeId, span: Span, storage: Storage) -> Self {
         Self {
             name,
@@ -153,26 +190,37 @@ impl Variable {
 /// A `cbuffer` or a `tbuffer`.
 #[derive(Clone, Debug)]
 pub struct Buffer {
+    /// The name that reflection gives it.
     pub name: Name,
+    /// Where it is declared.
     pub span: Span,
+    /// Whether it is a `tbuffer`.
     pub is_texture: bool,
+    /// The registers that it chooses.
     pub registers: List<Register>,
+    /// What its `[[vk::...]]` attributes say.
     pub vulkan: VulkanHints,
     /// How many of [`Module::globals`] were declared before it.
     pub position: u32,
 }
 
+/// One overload of a function or a method.
 #[derive(Clone, Debug)]
 pub struct Function {
     /// Without its namespaces or its class.
     pub name: Name,
+    /// Where it is declared.
     pub span: Span,
+    /// In order, with a method's `this` first.
     pub parameters: List<VariableId>,
+    /// The type that it returns.
     pub result: TypeId,
+    /// The semantic and the qualifiers of its result.
     pub varying: Varying,
     /// `None` for a prototype that was never defined, and for an interface's method. A definition fills in its
     /// prototype's entry, parameters included.
     pub body: Option<StmtId>,
+    /// `None` if it has none of them.
     pub attributes: Option<Box<EntryAttributes>>,
     /// Some path has no `return` for its result. That is an error only if constants do not close the path.
     pub may_omit_return: bool,
@@ -184,19 +232,25 @@ pub struct EntryAttributes {
     /// What `numthreads`, `maxvertexcount`, `outputcontrolpoints`, `instance`, `domain`, `partitioning`,
     /// `outputtopology` and `maxtessfactor` say.
     pub state: StageState,
+    /// Whether it has `outputcontrolpoints`, whose count may be 0.
     pub has_output_control_points: bool,
+    /// Whether it has `earlydepthstencil`.
     pub early_depth_stencil: bool,
+    /// What `patchconstantfunc` names.
     pub patch_constant_function: Option<FunctionId>,
+    /// The text of `RootSignature`, and where that is.
     pub root_signature: Option<(String, Span)>,
     /// The `float4` uniforms that `clipplanes` names.
     pub clip_planes: List<ExprId>,
 }
 
 impl Module {
+    /// Adds an expression, and gives its handle.
     pub fn add_expr(&mut self, kind: ExprKind, ty: TypeId, span: Span) -> ExprId {
         self.exprs.push(Expr { kind, ty, span })
     }
 
+    /// Adds a statement, and gives its handle.
     pub fn add_stmt(&mut self, kind: super::StmtKind, span: Span) -> StmtId {
         self.stmts.push(Stmt { kind, span })
     }
@@ -218,6 +272,7 @@ impl Module {
         arguments.split_at(arguments.iter().rposition(is_input).map_or(0, |last| last + 1))
     }
 
+    /// A function's parameters, in order.
     pub fn parameters(&self, function: FunctionId) -> &[VariableId] {
         &self.variable_lists[self.functions[function].parameters]
     }
@@ -228,7 +283,9 @@ impl Module {
 pub struct HostConstant {
     /// A profile, or a stage such as `vs`.
     pub target: Name,
+    /// The number of the `c` register.
     pub register: u16,
+    /// Its four components.
     pub values: [f32; 4],
 }
 

@@ -24,14 +24,17 @@ umbrage_base::named_enum! {
 }
 
 impl Scalar {
+    /// Whether it is a floating-point type of any width.
     pub const fn is_float(self) -> bool {
         self as u8 >= Self::LiteralFloat as u8
     }
 
+    /// Whether it is `uint` or `min16uint`.
     pub const fn is_unsigned(self) -> bool {
         matches!(self, Self::Min16Uint | Self::Uint)
     }
 
+    /// Whether it is the type of a literal with no suffix.
     pub const fn is_literal(self) -> bool {
         matches!(self, Self::LiteralInt | Self::LiteralFloat)
     }
@@ -54,6 +57,7 @@ impl Scalar {
         if self == Self::Half && capabilities.partial_precision { Self::Min16Float } else { self }
     }
 
+    /// The least precision that a driver may compute it with.
     pub const fn precision(self) -> Precision {
         match self {
             Self::Min12Int | Self::Min16Int => Precision::Int16,
@@ -65,30 +69,40 @@ impl Scalar {
     }
 }
 
-/// A matrix's majority changes only its layout in buffers and signatures. Wherever a matrix is wanted, one of
-/// either majority will do with no cast.
+/// A matrix's orientation changes only its layout in buffers and signatures. Wherever a matrix is wanted, one of
+/// either orientation will do with no cast.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shape {
+    /// Such as `float`.
     Scalar,
+    /// Such as `float3` or `float1`.
     Vector,
+    /// A matrix that is stored column by column.
     ColumnMajor,
+    /// A matrix that is stored row by row.
     RowMajor,
 }
 
-/// A scalar, a vector (of one row) or a matrix. Its components are counted row by row, whatever its majority.
+/// A scalar, a vector (of one row) or a matrix. Its components are counted row by row, whatever its orientation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Numeric {
+    /// The type of each component.
     pub scalar: Scalar,
+    /// What tells `float`, `float1` and `float1x1` apart.
     pub shape: Shape,
+    /// From 1 to 4.
     pub rows: u8,
+    /// From 1 to 4.
     pub columns: u8,
 }
 
 impl Numeric {
+    /// One component.
     pub const fn scalar(scalar: Scalar) -> Self {
         Self { scalar, shape: Shape::Scalar, rows: 1, columns: 1 }
     }
 
+    /// A row of one to four components.
     pub const fn vector(scalar: Scalar, columns: u8) -> Self {
         Self { scalar, shape: Shape::Vector, rows: 1, columns }
     }
@@ -98,15 +112,18 @@ impl Numeric {
         Self { scalar, shape: Shape::ColumnMajor, rows, columns }
     }
 
+    /// The same shape, with other components.
     #[must_use]
     pub const fn with_scalar(self, scalar: Scalar) -> Self {
         Self { scalar, ..self }
     }
 
+    /// Whether it is a matrix, of either orientation.
     pub const fn is_matrix(self) -> bool {
         matches!(self.shape, Shape::ColumnMajor | Shape::RowMajor)
     }
 
+    /// Its rows times its columns.
     pub const fn components(self) -> usize {
         self.rows as usize * self.columns as usize
     }

@@ -7,6 +7,7 @@ use umbrage_interface::{Dimension, OutputTopology};
 use super::{FunctionId, Numeric, Scalar, Shape, Varying};
 
 impl Numeric {
+    /// Its id, which is the same in every module.
     pub const fn id(self) -> TypeId {
         let (rows, columns) = (self.rows as u32 - 1, self.columns as u32 - 1);
         TypeId((self.scalar as u32) << 6 | (self.shape as u32) << 4 | rows << 2 | columns)
@@ -18,15 +19,21 @@ impl Numeric {
 pub struct TypeId(u32);
 
 impl TypeId {
+    /// `void`.
     pub const VOID: Self = Self((Scalar::ALL.len() as u32) << 6);
     /// Of what the checker has already reported.
     pub const ERROR: Self = Self(Self::VOID.0 + 1);
     const FIRST_INTERNED: u32 = Self::ERROR.0 + 1;
+    /// `bool`.
     pub const BOOL: Self = Numeric::scalar(Scalar::Bool).id();
+    /// `int`.
     pub const INT: Self = Numeric::scalar(Scalar::Int).id();
+    /// `uint`.
     pub const UINT: Self = Numeric::scalar(Scalar::Uint).id();
+    /// `float`.
     pub const FLOAT: Self = Numeric::scalar(Scalar::Float).id();
 
+    /// The type, if it is a scalar, a vector or a matrix.
     pub const fn numeric(self) -> Option<Numeric> {
         const COUNT: usize = TypeId::VOID.0 as usize;
         static NUMERICS: [Numeric; COUNT] = {
@@ -46,59 +53,87 @@ impl TypeId {
     }
 }
 
+/// What a [`TypeId`] stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
+    /// `void`.
     Void,
+    /// Of what the checker has already reported.
     Error,
+    /// A scalar, a vector or a matrix.
     Numeric(Numeric),
     /// A `length` of 0 is an unbounded array of resources.
     Array {
+        /// The type of each element.
         element: TypeId,
+        /// The number of elements.
         length: u32,
     },
+    /// A struct, a class or an interface.
     Struct(StructId),
+    /// A resource, a stream or a patch.
     Object(Object),
 }
 
+/// What a shader may do with a resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Access {
+    /// It is a shader resource view.
     Read,
+    /// It is an unordered access view.
     ReadWrite,
+    /// It is one of those, whose accesses keep the order of primitives.
     RasteriserOrdered,
 }
 
+/// The `unorm` or `snorm` on a texel's type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Normalisation {
+    /// Neither.
     None,
+    /// From 0 to 1.
     Unorm,
+    /// From -1 to 1.
     Snorm,
 }
 
+/// A built-in class, without its template argument.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ObjectKind {
     /// `SamplerState` and `sampler` have `Dimension::None`; `sampler2D` and its like have theirs.
     Sampler(Dimension),
+    /// `SamplerComparisonState`.
     ComparisonSampler,
     /// Typed buffers too. Direct3D 9's `texture` has `Dimension::None`.
     Texture(Dimension, Access, Normalisation),
+    /// `StructuredBuffer<T>` and its kin.
     Structured(Access),
+    /// `AppendStructuredBuffer<T>`.
     Append,
+    /// `ConsumeStructuredBuffer<T>`.
     Consume,
+    /// `ByteAddressBuffer` and its kin.
     Raw(Access),
     /// `ConstantBuffer<T>`. Reach its contents through a [`Cast`](super::Selector::Cast) to `T`.
     ConstantBuffer,
+    /// `TextureBuffer<T>`, which is reached in the same way.
     TextureBuffer,
+    /// A geometry shader's output stream.
     Stream(OutputTopology),
     /// It has the components of an array of `count` elements, and is indexed as one.
     InputPatch,
+    /// Likewise.
     OutputPatch,
+    /// `string`.
     String,
     /// A type that only effects use, such as `BlendState` or `VertexShader`.
     Effect(&'static str),
 }
 
+/// The type of a built-in object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Object {
+    /// Its class.
     pub kind: ObjectKind,
     /// The template argument, or [`TypeId::VOID`].
     pub element: TypeId,
@@ -110,20 +145,27 @@ umbrage_base::handle! {
     pub struct StructId;
 }
 
+/// The keyword that declared a [`Struct`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StructKind {
+    /// `struct`.
     Struct,
+    /// `class`.
     Class,
     /// It has no fields, and one component.
     Interface,
 }
 
+/// A struct, a class or an interface.
 #[derive(Clone, Debug)]
 pub struct Struct {
     /// With its namespaces.
     pub name: Option<Name>,
+    /// The keyword that declared it.
     pub kind: StructKind,
+    /// What it derives from.
     pub base: Option<StructId>,
+    /// Those that it says it implements.
     pub interfaces: Vec<StructId>,
     /// Those of its base come first, so a [`Cast`](super::Selector::Cast) to the base keeps the leading components.
     pub fields: Vec<Field>,
@@ -131,20 +173,27 @@ pub struct Struct {
     pub methods: Vec<FunctionId>,
 }
 
+/// One data member of a [`Struct`].
 #[derive(Clone, Debug)]
 pub struct Field {
+    /// Its name.
     pub name: Name,
+    /// Its type.
     pub ty: TypeId,
     /// The components of the fields before it.
     pub first_component: u32,
     /// The typedef that the type was written as, which reflection gives as its name.
     pub alias: Option<Name>,
+    /// Where it is declared.
     pub span: Span,
+    /// Its semantic and its qualifiers.
     pub varying: Varying,
 }
 
+/// The types of a module. Equal types have one id.
 #[derive(Clone, Debug, Default)]
 pub struct Types {
+    /// Every struct, class and interface.
     pub structs: Arena<StructId, Struct>,
     /// Each with its number of components.
     interned: Vec<(Type, u32)>,
@@ -221,6 +270,7 @@ impl Types {
         }
     }
 
+    /// What an id stands for.
     pub fn get(&self, id: TypeId) -> Type {
         match self.compound(id) {
             Some(&ty) => ty,
@@ -344,10 +394,12 @@ impl Types {
         self.struct_id(id).map_or(&[], |id| &self.structs[id].fields)
     }
 
+    /// The struct, class or interface that a type is, if it is one.
     pub fn struct_id(&self, id: TypeId) -> Option<StructId> {
         if let Type::Struct(id) = *self.compound(id)? { Some(id) } else { None }
     }
 
+    /// The built-in object that a type is, if it is one.
     pub fn object(&self, id: TypeId) -> Option<Object> {
         if let Type::Object(object) = *self.compound(id)? { Some(object) } else { None }
     }

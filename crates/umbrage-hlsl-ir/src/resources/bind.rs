@@ -5,7 +5,7 @@ use umbrage_interface::{Element, RegisterClass, Resource, ResourceKind, SystemVa
 use umbrage_vsir::{Builtin, Function, Op, OpSet, Program, lanes_of, ops};
 
 use super::registers::Extent;
-use super::{Origin, Reached, Resources, ordered};
+use super::{Reached, ReachedResources, ResourceOrigin, ordered};
 use crate::Module;
 use crate::layout::ROW_BYTES;
 
@@ -21,13 +21,13 @@ fn class_rank(class: RegisterClass) -> u32 {
 
 /// Some of four neighbouring words that are read from a constant or texture buffer.
 #[derive(Clone, Copy)]
-pub(super) struct Words {
+pub(super) struct UsedWords {
     /// The resource, and below it the byte offset of the first.
     start: u64,
     lanes: u8,
 }
 
-impl Words {
+impl UsedWords {
     pub(super) fn new(resource: u32, offset: u32, lanes: u8) -> Self {
         Self { start: u64::from(resource) << 32 | u64::from(offset), lanes }
     }
@@ -42,7 +42,7 @@ impl Words {
     }
 }
 
-impl Resources {
+impl ReachedResources {
     /// `live` has the live lanes of each function, which must hold no dead code.
     pub(crate) fn bind(
         &mut self,
@@ -86,7 +86,7 @@ impl Resources {
                         if inst.op == Op::LoadUniform
                             || self.get(resource).kind == ResourceKind::TextureBuffer
                         {
-                            words.push(Words::new(resource, inst.offset.wrapping_mul(ROW_BYTES), lanes));
+                            words.push(UsedWords::new(resource, inst.offset.wrapping_mul(ROW_BYTES), lanes));
                         }
                         if inst.op == Op::LoadTexel {
                             function.set_offset(position, 0);
@@ -144,7 +144,7 @@ impl Resources {
             .zip(used)
             .filter(|(_, used)| used.is_some() && !self.options.capabilities.unlimited_resources)
         {
-            if let Origin::Buffer(buffer) = *origin {
+            if let ResourceOrigin::Buffer(buffer) = *origin {
                 self.buffers.check_overlap(module, buffer)?;
             }
             let most = match resource.kind {

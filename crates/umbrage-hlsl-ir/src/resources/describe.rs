@@ -5,7 +5,7 @@ use std::fmt::Write;
 use umbrage_base::{Diagnostic, Model, Rule, Span, codes};
 use umbrage_interface::{Dimension, Resource, ResourceFlags, ResourceKind, TexelType};
 
-use super::{Resources, UniformObject};
+use super::{ReachedResources, UniformObject};
 use crate::layout::{Layout, ROW_BYTES};
 use crate::{Access, Modifiers, Module, Normalisation, ObjectKind, Scalar, Type, TypeId, Types};
 
@@ -97,7 +97,7 @@ pub(super) fn resource_for(
     Ok((resource, element))
 }
 
-impl Resources {
+impl ReachedResources {
     /// The resource, and its template argument.
     pub(super) fn describe(
         &self,

@@ -8,8 +8,8 @@ use umbrage_interface::{
 use umbrage_vsir::{Op, Program};
 
 use super::describe::{descend, resource_for, resource_kind};
-use super::registers::{Claim, Extent, Owner, objects_before};
-use super::{Origin, Resources, UniformObject};
+use super::registers::{Claim, ClaimOwner, Extent, objects_before};
+use super::{ReachedResources, ResourceOrigin, UniformObject};
 use crate::layout::{Layout, ROW_BYTES};
 use crate::{Module, Type, TypeId, VariableId};
 
@@ -18,7 +18,7 @@ const MOST_SLOTS: u32 = 253;
 
 /// What code reaches of an instance that the host chooses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Link {
+pub(crate) enum LinkedResource {
     /// For each slot of a variable, a row that says where its instance is.
     Registers(VariableId),
     /// Those slots, to call through.
@@ -32,7 +32,7 @@ pub(crate) enum Link {
 /// What is used, each in the order of its numbers.
 #[derive(Default)]
 pub(super) struct Linkage {
-    links: Vec<(usize, Link)>,
+    links: Vec<(usize, LinkedResource)>,
     /// With the first slot of each.
     variables: Vec<(VariableId, u32)>,
     slots: u32,
@@ -44,12 +44,12 @@ pub(super) struct Linkage {
 impl Linkage {
     /// Whether the methods of a class reach its members of some kind. FXC asks only of a class's own methods, which
     /// is wrong just if it has instances.
-    fn uses(&self, resources: &Resources, module: &Module, id: usize, wanted: RegisterClass) -> bool {
+    fn uses(&self, resources: &ReachedResources, module: &Module, id: usize, wanted: RegisterClass) -> bool {
         let has_instances = self.instances.iter().any(|instance| instance.1 == id);
         let mut owners =
             module.types.lineage(self.classes[id]).take(if has_instances { usize::MAX } else { 1 });
         owners.any(|owner| self.links.iter().any(|&(index, link)| {
-            matches!(link, Link::Numbers(class) | Link::Object(class, _) if module.types.get(class) == Type::Struct(owner))
+            matches!(link, LinkedResource::Numbers(class) | LinkedResource::Object(class, _) if module.types.get(class) == Type::Struct(owner))
                 && resources.reached[index].resource.kind.class() == wanted
         }))
     }
@@ -64,9 +64,14 @@ fn elements(module: &Module, variable: VariableId) -> u32 {
     (types.components(ty) / types.components(types.innermost(ty)).max(1)) as u32
 }
 
-impl Resources {
-    pub(crate) fn linked(&mut self, module: &Module, link: Link, span: Span) -> Result<u32, Diagnostic> {
-        if let Some(index) = self.find(Origin::Linked(link)) {
+impl ReachedResources {
+    pub(crate) fn linked(
+        &mut self,
+        module: &Module,
+        link: LinkedResource,
+        span: Span,
+    ) -> Result<u32, Diagnostic> {
+        if let Some(index) = self.find(ResourceOrigin::Linked(link)) {
             return Ok(index);
         }
         let buffer = |name: &str, count| Resource {
@@ -75,13 +80,15 @@ impl Resources {
             ..Resource::new(name, ResourceKind::ConstantBuffer)
         };
         let (mut resource, element) = match link {
-            Link::Registers(_) => (buffer(SLOT_TABLE, 1), TypeId::VOID),
-            Link::Slots(variable) => (
+            LinkedResource::Registers(_) => (buffer(SLOT_TABLE, 1), TypeId::VOID),
+            LinkedResource::Slots(variable) => (
                 buffer(&module.names[module.variables[variable].name], elements(module, variable)),
                 TypeId::VOID,
             ),
-            Link::Numbers(class) => (buffer(&module.types.spelling(class, &module.names), 0), TypeId::VOID),
-            Link::Object(class, component) => {
+            LinkedResource::Numbers(class) => {
+                (buffer(&module.types.spelling(class, &module.names), 0), TypeId::VOID)
+            }
+            LinkedResource::Object(class, component) => {
                 let mut name = module.types.spelling(class, &module.names);
                 let ty = descend(module, class, component as usize, &mut name);
                 let (resource, element) = resource_for(&module.types, name, ty, span)?;
@@ -91,7 +98,7 @@ impl Resources {
             }
         };
         resource.flags |= ResourceFlags::LINKED;
-        Ok(self.add(Origin::Linked(link), resource, element))
+        Ok(self.add(ResourceOrigin::Linked(link), resource, element))
     }
 
     /// Takes the linked resources out of `used`, and gives the slots their numbers, in the order of the code.
@@ -102,7 +109,7 @@ impl Resources {
         used: &mut [Option<Extent>],
     ) -> Result<Linkage, Box<Diagnostic>> {
         let mut linkage = Linkage::default();
-        if !self.reached.iter().any(|reached| matches!(reached.origin, Origin::Linked(_))) {
+        if !self.reached.iter().any(|reached| matches!(reached.origin, ResourceOrigin::Linked(_))) {
             return Ok(linkage);
         }
         for inst in program
@@ -112,9 +119,9 @@ impl Resources {
             .filter(|inst| inst.op == Op::Resource)
         {
             let index = inst.target as usize;
-            let Origin::Linked(link) = self.reached[index].origin else { continue };
+            let ResourceOrigin::Linked(link) = self.reached[index].origin else { continue };
             linkage.links.extend(used[index].take().map(|_| (index, link)));
-            if let Link::Registers(variable) | Link::Slots(variable) = link
+            if let LinkedResource::Registers(variable) | LinkedResource::Slots(variable) = link
                 && linkage.first_slot(variable).is_none()
             {
                 self.add_slots(module, variable, &mut linkage)?;
@@ -127,13 +134,13 @@ impl Resources {
                 let origin = handle
                     .and_then(|&handle| function.definition(handle))
                     .map(|handle| self.reached[handle.target as usize].origin);
-                if let Some(Origin::Linked(Link::Registers(variable))) = origin {
+                if let Some(ResourceOrigin::Linked(LinkedResource::Registers(variable))) = origin {
                     function.set_offset(position, inst.offset + linkage.first_slot(variable).unwrap_or(0));
                 }
             }
         }
         for &(index, link) in &linkage.links {
-            if let Link::Slots(variable) = link {
+            if let LinkedResource::Slots(variable) = link {
                 self.reached[index].resource.register = linkage.first_slot(variable).unwrap_or(0);
             }
         }
@@ -177,7 +184,7 @@ impl Resources {
         module: &Module,
         linkage: &mut Linkage,
         used: &mut Vec<Option<Extent>>,
-        words: &mut Vec<super::bind::Words>,
+        words: &mut Vec<super::bind::UsedWords>,
     ) -> Result<(), Box<Diagnostic>> {
         if linkage.slots == 0 {
             return Ok(());
@@ -197,7 +204,7 @@ impl Resources {
                 let index = self.buffer_of(module, variable);
                 reached.push(index);
                 if linkage.uses(self, module, id, RegisterClass::ConstantBuffer) {
-                    words.push(super::bind::Words::new(index, offset, 1));
+                    words.push(super::bind::UsedWords::new(index, offset, 1));
                 }
             }
             for component in
@@ -249,11 +256,11 @@ impl Resources {
             let first = |class, count: u16| {
                 let claim = claims
                     .iter()
-                    .find(|claim| (claim.owner, claim.class) == (Owner::Variable(variable), class))?;
+                    .find(|claim| (claim.owner, claim.class) == (ClaimOwner::Variable(variable), class))?;
                 claim.first.filter(|_| count > 0).map(|first| first as u16)
             };
             let (class, (buffer, offset)) = (&tables.classes[id], self.buffers.place(variable));
-            let buffer = self.indices.get(&Origin::Buffer(buffer)).filter(|_| class.registers > 0);
+            let buffer = self.indices.get(&ResourceOrigin::Buffer(buffer)).filter(|_| class.registers > 0);
             tables.instances.push(ClassInstance {
                 name: module.names[module.variables[variable].name].to_owned(),
                 class: id as u16,

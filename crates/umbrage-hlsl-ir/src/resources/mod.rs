@@ -16,7 +16,7 @@ use umbrage_vsir::{Op, SharedMemory};
 
 pub(crate) use self::buffers::BufferMember;
 use self::buffers::Buffers;
-pub(crate) use self::linkage::Link;
+pub(crate) use self::linkage::LinkedResource;
 pub use self::offsets::uniform_offsets;
 pub(crate) use self::reflect::{default_bytes, reflect_variable};
 use crate::layout::Layout;
@@ -32,7 +32,7 @@ pub struct UniformObject {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Origin {
+enum ResourceOrigin {
     /// An index into the buffers.
     Buffer(usize),
     /// In every model but 5.0, an array of objects is one resource, named by its first.
@@ -40,7 +40,7 @@ enum Origin {
     /// The texture that goes with a sampler in `tex2D` and its kin.
     Combined(UniformObject),
     /// It takes no register.
-    Linked(Link),
+    Linked(LinkedResource),
     /// In models 1 to 3, a set of constant registers.
     Registers(ConstantRegisters),
     /// In those models, the texture, or else the sampler, for a texture and a sampler that are used together.
@@ -50,27 +50,27 @@ enum Origin {
 #[derive(Debug)]
 struct Reached {
     resource: Resource,
-    origin: Origin,
+    origin: ResourceOrigin,
     /// Its template argument.
     element: TypeId,
     counts_with: Option<Op>,
 }
 
 #[derive(Debug)]
-pub(crate) struct Resources {
+pub(crate) struct ReachedResources {
     buffers: Buffers,
     /// The uniforms, with those for parameters last.
     uniforms: Vec<VariableId>,
     first_parameter: usize,
     reached: Vec<Reached>,
-    indices: FxHashMap<Origin, u32>,
+    indices: FxHashMap<ResourceOrigin, u32>,
     shared: Vec<(VariableId, SharedMemory)>,
     /// The variables that are each one array of resources.
     arrays: FxHashSet<VariableId>,
     options: Options,
 }
 
-impl Resources {
+impl ReachedResources {
     pub(crate) fn new(
         module: &Module,
         parameters: &[VariableId],
@@ -146,7 +146,7 @@ impl Resources {
             return self.registers(ConstantRegisters::Float);
         }
         let buffer = self.buffers.place(variable).0;
-        let origin = Origin::Buffer(buffer);
+        let origin = ResourceOrigin::Buffer(buffer);
         self.find(origin)
             .unwrap_or_else(|| self.add(origin, self.buffers.resource(module, buffer), TypeId::VOID))
     }
@@ -160,11 +160,11 @@ impl Resources {
     ) -> Result<(u32, Option<u32>), Diagnostic> {
         let is_array = self.is_array(object.variable);
         let first = UniformObject { component: if is_array { 0 } else { object.component }, ..object };
-        let index = match self.find(Origin::Object(first)) {
+        let index = match self.find(ResourceOrigin::Object(first)) {
             Some(index) => index,
             None => {
                 let (resource, element) = self.describe(module, first, span)?;
-                self.add(Origin::Object(first), resource, element)
+                self.add(ResourceOrigin::Object(first), resource, element)
             }
         };
         Ok((index, (self.get(index).count != 1).then_some(object.component)))
@@ -179,7 +179,7 @@ impl Resources {
     ) -> Result<(u32, Option<u32>), Diagnostic> {
         let (own, element) = self.object(module, sampler, span)?;
         let sampler = UniformObject { component: element.map_or(sampler.component, |_| 0), ..sampler };
-        let origin = Origin::Combined(sampler);
+        let origin = ResourceOrigin::Combined(sampler);
         let mut known = self.find(origin);
         // In models 1 to 3, each element of an array has a dimension of its own, and dead code has no say.
         if self.options.language.has(Rule::ConstantRegisters)
@@ -212,8 +212,8 @@ impl Resources {
     /// Whether a load from one row of a constant buffer, with an index, keeps a later row in its place too.
     pub(crate) fn index_reaches(&self, module: &Module, resource: u32, rows: [u32; 2]) -> bool {
         let buffer = match self.reached[resource as usize].origin {
-            Origin::Buffer(buffer) => buffer,
-            Origin::Registers(_) => {
+            ResourceOrigin::Buffer(buffer) => buffer,
+            ResourceOrigin::Registers(_) => {
                 let model = self.options.constant_registers();
                 return model
                     .is_some_and(|it| rows[1] <= it.last_indexed_row(&self.uniforms(module), rows[0]));
@@ -226,11 +226,11 @@ impl Resources {
             .any(|member| member.offset <= first && last < member.offset + member.size)
     }
 
-    fn find(&self, origin: Origin) -> Option<u32> {
+    fn find(&self, origin: ResourceOrigin) -> Option<u32> {
         self.indices.get(&origin).copied()
     }
 
-    fn add(&mut self, origin: Origin, resource: Resource, element: TypeId) -> u32 {
+    fn add(&mut self, origin: ResourceOrigin, resource: Resource, element: TypeId) -> u32 {
         self.reached.push(Reached { resource, origin, element, counts_with: None });
         *self.indices.entry(origin).or_insert(self.reached.len() as u32 - 1)
     }

@@ -5,10 +5,10 @@ use umbrage_interface::{ConstantRegisters, Resource, ResourceFlags};
 use umbrage_vsir::Program;
 
 use super::bind::{VARYINGS, list, mark_varying};
-use super::{Origin, Reached, Resources, UniformObject};
+use super::{Reached, ReachedResources, ResourceOrigin, UniformObject};
 use crate::{Module, RegisterModel, ResourceSource, TypeId, UnboundResource, Uniforms};
 
-impl Resources {
+impl ReachedResources {
     pub(crate) fn uniforms<'a>(&'a self, module: &'a Module) -> Uniforms<'a> {
         Uniforms {
             module,
@@ -21,21 +21,23 @@ impl Resources {
 
     /// The constant buffer that stands for a set of registers.
     pub(crate) fn registers(&mut self, set: ConstantRegisters) -> u32 {
-        let origin = Origin::Registers(set);
+        let origin = ResourceOrigin::Registers(set);
         self.find(origin).unwrap_or_else(|| self.add(origin, set.resource(), TypeId::VOID))
     }
 
     /// The texture and the sampler of one register, for a texture that is sampled with a sampler of its own.
     pub(crate) fn pair(&mut self, [texture, sampler]: [(u32, u32); 2]) -> Option<[u32; 2]> {
         let object = |(index, element): (u32, u32)| match self.reached[index as usize].origin {
-            Origin::Object(object) => Some(UniformObject { component: object.component + element, ..object }),
+            ResourceOrigin::Object(object) => {
+                Some(UniformObject { component: object.component + element, ..object })
+            }
             _ => None,
         };
         let objects = [object((texture.0, 0))?, object(sampler)?];
         let count = self.get(texture.0).count;
         let name = format!("{}+{}", self.get(sampler.0).name, self.get(texture.0).name);
         Some([(texture.0, false), (sampler.0, true)].map(|(own, is_sampler)| {
-            let origin = Origin::Pair(objects, is_sampler);
+            let origin = ResourceOrigin::Pair(objects, is_sampler);
             self.find(origin).unwrap_or_else(|| {
                 let mut resource = Resource { name: name.clone(), count, ..self.get(own).clone() };
                 resource.flags |= ResourceFlags::PAIRED;
@@ -56,10 +58,12 @@ impl Resources {
         }
         let unbound = self.reached.drain(..).map(|Reached { resource, origin, .. }| {
             let source = match origin {
-                Origin::Object(object) => ResourceSource::Object(object),
-                Origin::Combined(sampler) => ResourceSource::Combined(sampler),
-                Origin::Pair([texture, sampler], _) => ResourceSource::Pair { texture, sampler },
-                Origin::Buffer(_) | Origin::Registers(_) | Origin::Linked(_) => ResourceSource::Uniforms,
+                ResourceOrigin::Object(object) => ResourceSource::Object(object),
+                ResourceOrigin::Combined(sampler) => ResourceSource::Combined(sampler),
+                ResourceOrigin::Pair([texture, sampler], _) => ResourceSource::Pair { texture, sampler },
+                ResourceOrigin::Buffer(_) | ResourceOrigin::Registers(_) | ResourceOrigin::Linked(_) => {
+                    ResourceSource::Uniforms
+                }
             };
             UnboundResource { resource, source }
         });

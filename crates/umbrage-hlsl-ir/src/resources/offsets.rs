@@ -2,13 +2,13 @@
 
 use umbrage_base::{Diagnostic, Model, Profile, Stage};
 
-use super::Resources;
+use super::ReachedResources;
 use crate::{Module, Options, VariableId};
 
 /// Each uniform that holds numbers, with its offset in its constant buffer and whether the source chose that.
 pub fn uniform_offsets(module: &Module) -> Result<Vec<(VariableId, u32, bool)>, Diagnostic> {
     let options = Options::new(Profile { stage: Stage::Vertex, model: Model::V5_0 });
-    let buffers = Resources::new(module, &[], &options).map_err(|error| *error)?.buffers;
+    let buffers = ReachedResources::new(module, &[], &options).map_err(|error| *error)?.buffers;
     for buffer in 0..buffers.members.len() {
         buffers.check_overlap(module, buffer).map_err(|error| *error)?;
     }

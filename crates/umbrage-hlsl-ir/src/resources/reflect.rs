@@ -3,20 +3,20 @@
 use umbrage_base::{Model, Name};
 use umbrage_interface::{self as interface, BaseType, BufferKind, RegisterClass, ResourceKind, TypeClass};
 
-use super::bind::Words;
-use super::registers::{Claim, Owner};
-use super::{Origin, Reached, Resources, ordered};
+use super::bind::UsedWords;
+use super::registers::{Claim, ClaimOwner};
+use super::{Reached, ReachedResources, ResourceOrigin, ordered};
 use crate::layout::{Layout, scalar_bytes, transpose};
 use crate::values::constant;
 use crate::{Module, Scalar, Shape, Type, TypeId, Variable};
 
-impl Resources {
+impl ReachedResources {
     /// `used` lists the resources in the order of their bindings, and `words` those read from each, sorted.
     pub(super) fn reflect_buffers(
         &self,
         module: &Module,
         used: &[usize],
-        words: &[Words],
+        words: &[UsedWords],
         claims: &[Claim],
     ) -> Vec<interface::Buffer> {
         let has_contents = |kind: ResourceKind| {
@@ -42,27 +42,27 @@ impl Resources {
         &self,
         module: &Module,
         index: usize,
-        words: &[Words],
+        words: &[UsedWords],
         claims: &[Claim],
     ) -> interface::Buffer {
         let Reached { ref resource, origin, element, .. } = self.reached[index];
         let mut name = resource.name.clone();
         let variables = match origin {
-            Origin::Buffer(buffer) => self.buffers.members[buffer]
+            ResourceOrigin::Buffer(buffer) => self.buffers.members[buffer]
                 .iter()
                 .map(|member| {
                     let declared = &module.variables[member.variable];
                     let has_objects = module.types.has_objects(declared.ty);
                     let run = |class| {
                         let claim = claims.iter().take_while(|_| has_objects).find(|claim| {
-                            (claim.owner, claim.class) == (Owner::Variable(member.variable), class)
+                            (claim.owner, claim.class) == (ClaimOwner::Variable(member.variable), class)
                         })?;
                         // As far as the last that is used.
                         Some((claim.first?, claim.extent?.last + 1))
                     };
                     interface::Variable {
                         offset: member.offset,
-                        used: Words::reach(words, index as u32, member.offset, member.size),
+                        used: UsedWords::reach(words, index as u32, member.offset, member.size),
 
                         default: declared
                             .initialiser
@@ -80,7 +80,7 @@ impl Resources {
                 })
                 .collect(),
             _ if resource.kind.is_structured() => {
-                if matches!(origin, Origin::Object(object) if self.is_array(object.variable)) {
+                if matches!(origin, ResourceOrigin::Object(object) if self.is_array(object.variable)) {
                     let owner = self.owner(module, index).0;
                     let extent =
                         claims.iter().find(|claim| claim.owner == owner).and_then(|claim| claim.extent);
@@ -89,7 +89,7 @@ impl Resources {
                         extent.filter(|_| self.options.profile.model < Model::V5_0).map_or(0, |it| it.first);
                     name += &format!("[{first}]");
                 }
-                let declared = if let Origin::Object(object) = origin {
+                let declared = if let ResourceOrigin::Object(object) = origin {
                     Some(&module.variables[object.variable])
                 } else {
                     None

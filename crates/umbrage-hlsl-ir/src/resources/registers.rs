@@ -14,11 +14,11 @@ use umbrage_interface::{RegisterClass, ResourceFlags};
 
 use super::buffers::declaration;
 use super::describe::resource_kind;
-use super::{Origin, Resources};
+use super::{ReachedResources, ResourceOrigin};
 use crate::{Module, Register, Type, TypeId, Types, VariableId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Owner {
+pub(super) enum ClaimOwner {
     Buffer(usize),
     Variable(VariableId),
     /// The textures that go with a variable's samplers.
@@ -28,7 +28,7 @@ pub(super) enum Owner {
 /// A run of registers.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Claim {
-    pub owner: Owner,
+    pub owner: ClaimOwner,
     pub class: RegisterClass,
     pub space: u32,
     pub first: Option<u32>,
@@ -82,9 +82,9 @@ pub(super) struct Extent {
     pub last: u32,
 }
 
-impl Resources {
+impl ReachedResources {
     /// The run that a resource is in, and its place there.
-    pub(super) fn owner(&self, module: &Module, index: usize) -> (Owner, RegisterClass, u32) {
+    pub(super) fn owner(&self, module: &Module, index: usize) -> (ClaimOwner, RegisterClass, u32) {
         let class = self.reached[index].resource.kind.class();
         let rank = |object: super::UniformObject, class| {
             objects_before(
@@ -95,22 +95,26 @@ impl Resources {
             )
         };
         match self.reached[index].origin {
-            Origin::Buffer(buffer) => (Owner::Buffer(buffer), class, 0),
-            Origin::Linked(_) | Origin::Registers(_) | Origin::Pair(..) => (Owner::Buffer(0), class, 0),
-            Origin::Object(object) => (Owner::Variable(object.variable), class, rank(object, class)),
-            Origin::Combined(object) => {
-                (Owner::Combined(object.variable), class, rank(object, RegisterClass::Sampler))
+            ResourceOrigin::Buffer(buffer) => (ClaimOwner::Buffer(buffer), class, 0),
+            ResourceOrigin::Linked(_) | ResourceOrigin::Registers(_) | ResourceOrigin::Pair(..) => {
+                (ClaimOwner::Buffer(0), class, 0)
+            }
+            ResourceOrigin::Object(object) => {
+                (ClaimOwner::Variable(object.variable), class, rank(object, class))
+            }
+            ResourceOrigin::Combined(object) => {
+                (ClaimOwner::Combined(object.variable), class, rank(object, RegisterClass::Sampler))
             }
         }
     }
 
     /// A key that sorts buffers and variables as the source declares them.
-    pub(super) fn position(&self, module: &Module, owner: Owner) -> (usize, usize) {
+    pub(super) fn position(&self, module: &Module, owner: ClaimOwner) -> (usize, usize) {
         match owner {
-            Owner::Buffer(buffer) => {
+            ClaimOwner::Buffer(buffer) => {
                 (declaration(module, buffer).map_or(0, |declared| declared.position as usize), buffer)
             }
-            Owner::Variable(variable) | Owner::Combined(variable) => {
+            ClaimOwner::Variable(variable) | ClaimOwner::Combined(variable) => {
                 let mut all = module.globals.iter().chain(&self.uniforms[self.first_parameter..]);
                 // Only a parameter needs a search.
                 let found = module.globals.binary_search(&variable).ok();
@@ -119,11 +123,11 @@ impl Resources {
         }
     }
 
-    fn claim(&self, module: &Module, owner: Owner, class: RegisterClass) -> Claim {
+    fn claim(&self, module: &Module, owner: ClaimOwner, class: RegisterClass) -> Claim {
         let (registers, span, count) = match owner {
-            Owner::Buffer(buffer) => declaration(module, buffer)
+            ClaimOwner::Buffer(buffer) => declaration(module, buffer)
                 .map_or((List::EMPTY, Span::NONE, 1), |declared| (declared.registers, declared.span, 1)),
-            Owner::Variable(variable) | Owner::Combined(variable) => {
+            ClaimOwner::Variable(variable) | ClaimOwner::Combined(variable) => {
                 let declared = &module.variables[variable];
                 let is_unbounded = matches!(module.types.get(declared.ty), Type::Array { length: 0, .. });
                 let count = objects_before(&module.types, declared.ty, class, usize::MAX);
@@ -137,7 +141,7 @@ impl Resources {
             .map_or(0, |register| register.space);
         let first = chosen.and_then(|register| register.index);
         let must_choose = |register: &Register| {
-            let Owner::Variable(variable) = owner else { return false };
+            let ClaimOwner::Variable(variable) = owner else { return false };
             let (types, ty) = (&module.types, module.variables[variable].ty);
             let Some(&other) =
                 RegisterClass::ALL.iter().find(|other| other.name().as_bytes() == [register.letter])
@@ -185,14 +189,14 @@ impl Resources {
                 } else {
                     RegisterClass::ConstantBuffer
                 };
-                reserve(Owner::Buffer(buffer), class);
+                reserve(ClaimOwner::Buffer(buffer), class);
             }
         }
         for &variable in &self.uniforms {
             for register in &module.registers[module.variables[variable].registers] {
                 let class =
                     RegisterClass::ALL.iter().find(|class| class.name().as_bytes() == [register.letter]);
-                class.inspect(|&&class| reserve(Owner::Variable(variable), class));
+                class.inspect(|&&class| reserve(ClaimOwner::Variable(variable), class));
             }
         }
         claims
@@ -231,7 +235,7 @@ impl Resources {
         for claim in &mut claims {
             if let Some(extent) = claim.extent
                 && !is_ranged
-                && (claim.class == RegisterClass::Sampler || matches!(claim.owner, Owner::Combined(_)))
+                && (claim.class == RegisterClass::Sampler || matches!(claim.owner, ClaimOwner::Combined(_)))
                 && (!claim.is_chosen || claim.count == 0)
             {
                 claim.count = extent.last + 1;
@@ -242,17 +246,17 @@ impl Resources {
             let position = self.position(module, claim.owner);
             let (rank, position) = match claim.owner {
                 _ if claim.class == RegisterClass::ConstantBuffer => (0, position),
-                Owner::Combined(_) => (0, (usize::MAX - claim.count as usize, 0)),
-                Owner::Buffer(_) if is_ranged => (u32::MAX, position),
+                ClaimOwner::Combined(_) => (0, (usize::MAX - claim.count as usize, 0)),
+                ClaimOwner::Buffer(_) if is_ranged => (u32::MAX, position),
                 _ if is_ranged => (extent.first.saturating_add(1), position),
                 _ if claim.class == RegisterClass::Sampler => (u32::MAX - claim.declared, position),
-                owner => (1 + u32::from(!matches!(owner, Owner::Buffer(_))), position),
+                owner => (1 + u32::from(!matches!(owner, ClaimOwner::Buffer(_))), position),
             };
             Some([rank.into(), position.0 as u64, position.1 as u64])
         });
         order.iter().try_for_each(|&at| self.check_chosen(&claims[at], targets))?;
         self.check_overlaps(&claims)?;
-        let mut taken = Taken::default();
+        let mut taken = TakenRegisters::default();
         for at in order {
             if claims[at].first.is_none() {
                 claims[at].first = Some(taken.first_gap(&claims, &claims[at], targets)?);
@@ -265,7 +269,7 @@ impl Resources {
     fn assign(&mut self, index: usize, claim: &Claim, rank: u32) -> Result<(), Box<Diagnostic>> {
         let (resource, profile) = (&mut self.reached[index].resource, self.options.profile);
         (resource.space, resource.register) = (claim.space, claim.first.unwrap_or(0).saturating_add(rank));
-        if claim.is_chosen && (profile.model < Model::V5_1 || matches!(claim.owner, Owner::Buffer(_))) {
+        if claim.is_chosen && (profile.model < Model::V5_1 || matches!(claim.owner, ClaimOwner::Buffer(_))) {
             resource.flags |= ResourceFlags::USER_PACKED;
         }
         let views = if profile.model >= Model::V5_0 {
@@ -347,11 +351,11 @@ impl Resources {
 
 /// For each class and space that has been asked about, its runs that are taken: sorted, and joined where they can be.
 #[derive(Default)]
-struct Taken(SmallVec<[((RegisterClass, u32), Runs); 4]>);
+struct TakenRegisters(SmallVec<[((RegisterClass, u32), Runs); 4]>);
 
 type Runs = SmallVec<[(u32, u32); 4]>;
 
-impl Taken {
+impl TakenRegisters {
     /// Finds a run for a claim, and takes it.
     fn first_gap(&mut self, claims: &[Claim], claim: &Claim, targets: u32) -> Result<u32, Box<Diagnostic>> {
         let key = (claim.class, claim.space);

@@ -1,10 +1,10 @@
-//! Loads and stores the components at a [`Place`].
+//! Loads and stores the components at a [`LValue`].
 
 use umbrage_base::codes;
 use umbrage_vsir::{self as vsir, Lane, Op, Operand};
 
 use super::Specialiser;
-use super::place::{Picks, Place, Root};
+use super::place::{ComponentPicks, LValue, Root};
 use crate::values::Result;
 use crate::{Deref, ExprId};
 
@@ -25,7 +25,7 @@ impl Specialiser<'_> {
     }
 
     /// Pushes the components at a place.
-    pub(super) fn load(&mut self, place: &Place) -> Result {
+    pub(super) fn load(&mut self, place: &LValue) -> Result {
         let start = self.values.stack.len();
         self.load_all(place)?;
         if let (Some(picks), Some(numeric)) = (&place.picks, place.ty.numeric()) {
@@ -43,7 +43,7 @@ impl Specialiser<'_> {
     }
 
     /// Pushes every choice of a place's components.
-    fn load_all(&mut self, place: &Place) -> Result {
+    fn load_all(&mut self, place: &LValue) -> Result {
         let first = place.component as usize;
         match place.root {
             Root::Local(id) if place.dynamic.is_none() => {
@@ -116,7 +116,7 @@ impl Specialiser<'_> {
     }
 
     /// Stores the components from `start` on the stack, and leaves them there.
-    pub(super) fn store(&mut self, place: &Place, start: usize) -> Result {
+    pub(super) fn store(&mut self, place: &LValue, start: usize) -> Result {
         let end = self.values.stack.len();
         let mut value = start;
         if let (Some(picks), Some(numeric)) = (&place.picks, place.ty.numeric())
@@ -165,7 +165,7 @@ impl Specialiser<'_> {
     }
 
     /// Pushes every choice of a place, with the value from `value` on in the one that is meant, and says where.
-    fn merge_choice(&mut self, place: &Place, picks: &Picks, value: usize) -> Result<usize> {
+    fn merge_choice(&mut self, place: &LValue, picks: &ComponentPicks, value: usize) -> Result<usize> {
         let (conditions, width) = (self.values.stack.len(), self.values.stack.len() - value);
         let choices = usize::from(picks.len) / width;
         for choice in 0..choices {

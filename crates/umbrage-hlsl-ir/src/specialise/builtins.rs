@@ -6,14 +6,14 @@ use umbrage_interface::Partitioning;
 use umbrage_vsir::{self as vsir, Barrier, Inst, Lane, Op, Operand};
 
 use super::Specialiser;
-use super::deref::Visit;
+use super::deref::DerefVisit;
 use super::objects::{AtomicCall, MethodCall, UNKNOWN_OBJECT, known_object};
-use super::place::{Place, Root};
+use super::place::{LValue, Root};
 use super::profiles::{check_method, require_model};
 use crate::values::{Evaluate, OutputTypes, Result, Stop, is_pure};
 use crate::{ExprId, ExprKind, Intrinsic, Method, ObjectKind, Scalar, TypeId};
 
-type Arguments = SmallVec<[Operand; 8]>;
+type ArgumentValues = SmallVec<[Operand; 8]>;
 
 fn barrier(intrinsic: Intrinsic) -> Option<Barrier> {
     let (shared, device) = (Barrier::SHARED_MEMORY, Barrier::DEVICE_VIEWS);
@@ -38,8 +38,8 @@ impl Specialiser<'_> {
     }
 
     /// Evaluates each input of `call` to a vector or a handle.
-    fn arguments(&mut self, inputs: &[ExprId], call: ExprId) -> Result<Arguments> {
-        let mut arguments = Arguments::new();
+    fn arguments(&mut self, inputs: &[ExprId], call: ExprId) -> Result<ArgumentValues> {
+        let mut arguments = ArgumentValues::new();
         for &input in inputs {
             arguments.push(match self.module.types.is_object(self.module.exprs[input].ty) {
                 true => self.object(input).and_then(|lane| self.objects.handle_of(&mut self.values, lane))?,
@@ -67,7 +67,7 @@ impl Specialiser<'_> {
         let types = match intrinsic {
             _ if is_pure(intrinsic) => self.pure_intrinsic(intrinsic, arguments, id)?,
             _ if (InterlockedAdd..=InterlockedXor).contains(&intrinsic) => {
-                let place = self.target(self.reference(inputs[0])?, &mut Visit::store())?;
+                let place = self.target(self.reference(inputs[0])?, &mut DerefVisit::store())?;
                 let operands = self.arguments(&inputs[1..], id)?;
                 self.atomic(intrinsic.name(), &operands, inputs, outputs)?
                     .on_place(&mut self.values, &place)?
@@ -221,7 +221,7 @@ impl Specialiser<'_> {
         let first = self.values.stack.len();
         if let (Root::Local(local), Some(_)) = (place.root, place.dynamic.present()) {
             // Every element of an indexed array is evaluated, and then one is picked.
-            let whole = Place::new(place.root, self.variables.type_of(local));
+            let whole = LValue::new(place.root, self.variables.type_of(local));
             self.load(&whole)?;
             for at in first..self.values.stack.len() {
                 let lane = self.values.stack[at];
@@ -269,7 +269,7 @@ impl Specialiser<'_> {
         }
         let handle = self.objects.handle_of(&mut self.values, lane)?;
         let arguments = &match method {
-            Method::Append => self.operands(&inputs[1..], id).map(|_| Arguments::new())?,
+            Method::Append => self.operands(&inputs[1..], id).map(|_| ArgumentValues::new())?,
             _ => self.arguments(&inputs[1..], id)?,
         };
         let types = if method >= Method::InterlockedAdd {

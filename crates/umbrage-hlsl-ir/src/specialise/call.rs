@@ -5,10 +5,10 @@ use umbrage_base::{Handle, Rule, codes};
 use umbrage_vsir::{Flags, Op};
 
 use super::Specialiser;
-use super::deref::Visit;
+use super::deref::DerefVisit;
 use super::flow::Targets;
-use super::place::{Place, Root};
-use super::variables::Binding;
+use super::place::{LValue, Root};
+use super::variables::VariableBinding;
 use crate::values::{Evaluate, OutputTypes, Result, Stop};
 use crate::{
     ExprId, FunctionId, Modifiers, Module, Selector, StmtId, StmtKind, Storage, Variable, VariableId,
@@ -82,7 +82,7 @@ impl Specialiser<'_> {
                 }
                 Argument::Unset => _ = self.variables.declare(&mut self.values, parameter, None)?,
                 Argument::Reference(index) => {
-                    self.variables.bindings[parameter.index()] = Binding::Reference(index)
+                    self.variables.bindings[parameter.index()] = VariableBinding::Reference(index)
                 }
             }
         }
@@ -161,7 +161,7 @@ impl Specialiser<'_> {
         if !declared.is(Modifiers::IN) {
             return Ok(Argument::Unset);
         }
-        let place = self.target(self.reference(argument)?, &mut Visit::store())?;
+        let place = self.target(self.reference(argument)?, &mut DerefVisit::store())?;
         self.load(&place)?;
         self.values.cast(place.ty, declared.ty, start)?;
         Ok(Argument::Value(start))
@@ -205,7 +205,7 @@ impl Specialiser<'_> {
             self.close()?;
             if let Some(result) = result {
                 if self.values.builder.is_reachable() {
-                    self.load(&Place::new(Root::Local(result), ty))?;
+                    self.load(&LValue::new(Root::Local(result), ty))?;
                 }
                 self.variables.retire(result);
             }

@@ -1,4 +1,4 @@
-//! Follows a deref to its [`Place`].
+//! Follows a deref to its [`LValue`].
 
 use smallvec::SmallVec;
 use umbrage_base::{Diagnostic, Stage, codes};
@@ -6,9 +6,9 @@ use umbrage_vsir::{Flags, Inst, Op, Operand};
 
 use super::Specialiser;
 use super::objects::{UNKNOWN_OBJECT, is_non_uniform};
-use super::place::{Index, Place, Root};
+use super::place::{Index, LValue, Root};
 use super::profiles::require_stage;
-use super::variables::{Binding, LocalId};
+use super::variables::{LocalId, VariableBinding};
 use crate::constants::constant_initialiser;
 use crate::layout::{Layout, ROW_BYTES};
 use crate::values::{DeferredFault, Evaluate, Result, Stop, kept_components};
@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// How a deref is followed, and what earlier times in the same expression have found.
-pub(super) struct Visit {
+pub(super) struct DerefVisit {
     is_store: bool,
     /// Each index, its value, and the count of calls when it was evaluated. As in FXC, a scalar index is evaluated
     /// again only if a function has been called since.
@@ -26,7 +26,7 @@ pub(super) struct Visit {
     is_settled: bool,
 }
 
-impl Visit {
+impl DerefVisit {
     fn load() -> Self {
         Self { is_store: false, indices: SmallVec::new(), is_settled: true }
     }
@@ -42,11 +42,11 @@ impl Visit {
 }
 
 impl<'a> Specialiser<'a> {
-    /// For the commonest deref, which needs no [`Place`]: a local variable, its first component that some fields lead to,
+    /// For the commonest deref, which needs no [`LValue`]: a local variable, its first component that some fields lead to,
     /// and the picks of a swizzle from there on, if it ends in one.
     pub(super) fn local_part(&self, deref: Deref) -> Option<(LocalId, usize, &'a [u8])> {
         let (module, variable) = (self.module, deref.variable()?);
-        let Binding::Local(local) = self.variables.binding(variable) else { return None };
+        let VariableBinding::Local(local) = self.variables.binding(variable) else { return None };
         let (mut outer, mut first, mut picks) = (module.variables[variable].ty, 0, &[][..]);
         for step in &module.steps[deref.path] {
             match &step.selector {
@@ -60,18 +60,18 @@ impl<'a> Specialiser<'a> {
     }
 
     /// The place that is to be loaded from. A root that is no variable is pushed, and the caller takes it off again.
-    pub(super) fn place(&mut self, deref: Deref) -> Result<Place> {
-        self.follow(deref, &mut Visit::load())
+    pub(super) fn place(&mut self, deref: Deref) -> Result<LValue> {
+        self.follow(deref, &mut DerefVisit::load())
     }
 
     /// The place that is to be stored to.
-    pub(super) fn target(&mut self, deref: Deref, visit: &mut Visit) -> Result<Place> {
+    pub(super) fn target(&mut self, deref: Deref, visit: &mut DerefVisit) -> Result<LValue> {
         let (start, place) = (self.values.stack.len(), self.follow(deref, visit)?);
         self.values.stack.truncate(start);
         Ok(place)
     }
 
-    fn index_value(&mut self, index: ExprId, visit: &mut Visit) -> Result<Operand> {
+    fn index_value(&mut self, index: ExprId, visit: &mut DerefVisit) -> Result<Operand> {
         let earlier = visit.indices.iter().rfind(|known| known.0 == index).copied();
         if let Some((_, value, _)) =
             earlier.filter(|&(_, value, calls)| calls == self.calls && value.lanes == 1)
@@ -84,7 +84,7 @@ impl<'a> Specialiser<'a> {
         Ok(value)
     }
 
-    fn follow(&mut self, deref: Deref, visit: &mut Visit) -> Result<Place> {
+    fn follow(&mut self, deref: Deref, visit: &mut DerefVisit) -> Result<LValue> {
         let (module, mut indices) = (self.module, SmallVec::<[Operand; 4]>::new());
         for step in module.steps[deref.path].iter().rev() {
             if let Selector::Index(index) = step.selector {
@@ -114,7 +114,7 @@ impl<'a> Specialiser<'a> {
     }
 
     /// The handle of the object at a place.
-    fn handle_at(&mut self, place: &Place) -> Result<Operand> {
+    fn handle_at(&mut self, place: &LValue) -> Result<Operand> {
         self.load(place)?;
         let lane = self.values.stack.pop().unwrap_or(UNKNOWN_OBJECT);
         self.objects.handle_of(&mut self.values, lane)
@@ -122,51 +122,51 @@ impl<'a> Specialiser<'a> {
 
     fn resource_element(
         &mut self,
-        object: &Place,
+        object: &LValue,
         kind: ObjectKind,
         index: Operand,
         ty: TypeId,
-    ) -> Result<Place> {
+    ) -> Result<LValue> {
         let root = match (self.handle_at(object)?, kind) {
             (handle, ObjectKind::Texture(..)) => Root::Texel { handle, coordinates: index },
             (handle, _) => Root::Memory { handle, element: index, stride: 0 },
         };
-        Ok(Place::new(root, ty))
+        Ok(LValue::new(root, ty))
     }
 
-    fn pushed(&mut self, ty: TypeId, push: impl FnOnce(&mut Self) -> Result) -> Result<Place> {
+    fn pushed(&mut self, ty: TypeId, push: impl FnOnce(&mut Self) -> Result) -> Result<LValue> {
         let start = self.values.stack.len();
-        push(self).map(|()| Place::on_stack(start, ty))
+        push(self).map(|()| LValue::on_stack(start, ty))
     }
 
-    pub(super) fn variable_place(&mut self, variable: VariableId) -> Result<Place> {
+    pub(super) fn variable_place(&mut self, variable: VariableId) -> Result<LValue> {
         let ty = self.module.variables[variable].ty;
         match self.variables.binding(variable) {
-            Binding::Local(id) => Ok(Place::new(Root::Local(id), ty)),
-            Binding::Reference(index) => Ok(self.variables.references[index as usize]),
-            Binding::None => self.unbound_place(variable),
+            VariableBinding::Local(id) => Ok(LValue::new(Root::Local(id), ty)),
+            VariableBinding::Reference(index) => Ok(self.variables.references[index as usize]),
+            VariableBinding::None => self.unbound_place(variable),
         }
     }
 
-    fn unbound_place(&mut self, variable: VariableId) -> Result<Place> {
+    fn unbound_place(&mut self, variable: VariableId) -> Result<LValue> {
         let declared = &self.module.variables[variable];
         match declared.storage {
             Storage::Uniform(_) => {
                 let bytes = self.objects.resources.offset(variable);
-                Ok(Place { bytes, ..Place::new(Root::Uniform(variable), declared.ty) })
+                Ok(LValue { bytes, ..LValue::new(Root::Uniform(variable), declared.ty) })
             }
             Storage::GroupShared => {
                 require_stage(&self.values, self.options, Stage::Compute, "group-shared memory")?;
                 self.objects.shared_place(&mut self.values, variable)
             }
             Storage::Input(port) | Storage::Output(port) => {
-                Ok(Place::new(Root::Port { port, vertex: Operand::NONE }, declared.ty))
+                Ok(LValue::new(Root::Port { port, vertex: Operand::NONE }, declared.ty))
             }
             // A jump has passed its declaration.
             _ => {
                 let (start, value) = (self.values.stack.len(), constant_initialiser(self.module, variable));
                 let value = value.map(|value| self.expr(value).map(|()| start)).transpose()?;
-                Ok(Place::new(
+                Ok(LValue::new(
                     Root::Local(self.variables.declare(&mut self.values, variable, value)?),
                     declared.ty,
                 ))
@@ -174,7 +174,7 @@ impl<'a> Specialiser<'a> {
         }
     }
 
-    fn field(&mut self, mut place: Place, index: u32, ty: TypeId) -> Place {
+    fn field(&mut self, mut place: LValue, index: u32, ty: TypeId) -> LValue {
         let types = &self.module.types;
         place.component += types.first_component(place.ty, index) as u32;
         if let Some((offset, _)) =
@@ -182,10 +182,10 @@ impl<'a> Specialiser<'a> {
         {
             place.bytes = place.bytes.wrapping_add(offset);
         }
-        Place { ty, ..place }
+        LValue { ty, ..place }
     }
 
-    fn picked(&mut self, mut place: Place, ty: TypeId, components: &[u8]) -> Result<Place> {
+    fn picked(&mut self, mut place: LValue, ty: TypeId, components: &[u8]) -> Result<LValue> {
         if !place.pick(ty, components) {
             place = self.pushed(place.ty, |walk| walk.load(&place))?;
             place.pick(ty, components);
@@ -193,10 +193,10 @@ impl<'a> Specialiser<'a> {
         Ok(place)
     }
 
-    fn cast_place(&mut self, place: Place, from: TypeId, ty: TypeId) -> Result<Place> {
+    fn cast_place(&mut self, place: LValue, from: TypeId, ty: TypeId) -> Result<LValue> {
         let keeps_place = self.module.types.keeps_place(from, ty);
         if keeps_place && self.module.types.object(from).is_some() {
-            return Ok(Place::new(Root::Constants { handle: self.handle_at(&place)? }, ty));
+            return Ok(LValue::new(Root::Constants { handle: self.handle_at(&place)? }, ty));
         }
         if let (Some(from), Some(to)) = (from.numeric(), ty.numeric()) {
             return self.picked(place, ty, &kept_components(from, to));
@@ -210,7 +210,7 @@ impl<'a> Specialiser<'a> {
         let agrees = new.components.len() <= old.components.len()
             && new.components.iter().zip(&old.components).all(|(a, b)| a.scalar == b.scalar);
         if keeps_place || (is_flat && agrees) {
-            return Ok(Place { ty, ..place });
+            return Ok(LValue { ty, ..place });
         }
         Err(self
             .values
@@ -219,11 +219,11 @@ impl<'a> Specialiser<'a> {
 
     fn indexed(
         &mut self,
-        mut place: Place,
+        mut place: LValue,
         (offset, index): (Operand, ExprId),
         ty: TypeId,
         is_target: bool,
-    ) -> Result<Place> {
+    ) -> Result<LValue> {
         let width = self.module.types.components(ty);
         let length = match self.module.types.array(place.ty) {
             Some((_, length)) => length,
@@ -276,7 +276,7 @@ impl<'a> Specialiser<'a> {
             if numeric.shape == crate::Shape::ColumnMajor {
                 return self.picked(place, ty, &[0, 1, 2, 3][..width]);
             }
-            return Ok(Place { ty, ..place });
+            return Ok(LValue { ty, ..place });
         }
         if is_target
             && matches!(place.root, Root::Memory { .. })
@@ -309,7 +309,7 @@ impl<'a> Specialiser<'a> {
         if let Some(picks) = &mut place.picks {
             picks.choice = self.values.scaled_sum(offset, picks.choice, length);
         }
-        Ok(Place { ty, ..place })
+        Ok(LValue { ty, ..place })
     }
 
     /// How far the one of up to four small offsets that an index names lies from the first.
@@ -327,7 +327,7 @@ impl<'a> Specialiser<'a> {
     }
 
     /// From model 5.1, FXC leaves the bounds of an array of resources to the device.
-    fn may_pass_range(&mut self, place: &Place, index: u32) -> bool {
+    fn may_pass_range(&mut self, place: &LValue, index: u32) -> bool {
         let Root::Uniform(variable) = place.root else { return false };
         self.options.profile.model >= umbrage_base::Model::V5_1
             && self.unrolling.open_ended == 0
@@ -336,24 +336,24 @@ impl<'a> Specialiser<'a> {
             && self.objects.resources.is_array(variable)
     }
 
-    fn out_of_bounds(&mut self, index: u32, length: u32, ty: TypeId) -> Result<Place> {
+    fn out_of_bounds(&mut self, index: u32, length: u32, ty: TypeId) -> Result<LValue> {
         let message = format!("index {} is out of bounds for {length} elements", index as i32);
         let error = Box::new(Diagnostic::error(codes::OUT_OF_BOUNDS, self.values.span, message));
         if self.unrolling.open_ended > 0 || self.module.types.has_objects(ty) {
             return Err(Stop::OutOfBounds(error));
         }
         self.values.faults.push(DeferredFault::Error(error));
-        Ok(Place::new(Root::Nowhere(self.values.faults.len() as u32), ty))
+        Ok(LValue::new(Root::Nowhere(self.values.faults.len() as u32), ty))
     }
 
     fn element(
         &mut self,
-        mut place: Place,
+        mut place: LValue,
         index: Operand,
         constant: Option<u32>,
         ty: TypeId,
         expr: ExprId,
-    ) -> Result<Place> {
+    ) -> Result<LValue> {
         let types = &self.module.types;
         match &mut place.root {
             Root::Memory { element, stride, .. } if element.is_none() && *stride != 0 => *element = index,
@@ -407,19 +407,19 @@ impl<'a> Specialiser<'a> {
                 }
             }
         }
-        Ok(Place { ty, ..place })
+        Ok(LValue { ty, ..place })
     }
 
     /// A new variable with a copy of what is at `place`.
-    pub(super) fn spill(&mut self, place: &Place) -> Result<Place> {
+    pub(super) fn spill(&mut self, place: &LValue) -> Result<LValue> {
         let start = self.values.stack.len();
         self.load(place)?;
         let id = self.variables.temporary(&mut self.values, place.ty, Some(start))?;
         self.variables.retire(id);
-        Ok(Place::new(Root::Local(id), place.ty))
+        Ok(LValue::new(Root::Local(id), place.ty))
     }
 
-    fn advance(&mut self, place: &mut Place, index: Operand, stride: u32) {
+    fn advance(&mut self, place: &mut LValue, index: Operand, stride: u32) {
         place.dynamic = self.values.scaled_sum(place.dynamic, index, stride);
     }
 

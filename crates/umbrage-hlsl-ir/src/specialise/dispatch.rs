@@ -8,7 +8,7 @@ use umbrage_vsir::{Flags, Op, Operand};
 use super::Specialiser;
 use super::call::{Argument, Outputs};
 use super::objects::Instance;
-use super::place::{Place, Root};
+use super::place::{LValue, Root};
 use crate::resources::UniformObject;
 use crate::values::{Result, Stop};
 use crate::{ExprId, FunctionId, TypeId};
@@ -29,7 +29,7 @@ impl Specialiser<'_> {
     /// Forgets the values of the objects that a loop may change through an interface.
     pub(super) fn forget_instances(&mut self) -> Result {
         for at in 0..self.objects.instances.len() {
-            if let Instance::Known(Place { root: Root::Local(id), .. }) = self.objects.instances[at] {
+            if let Instance::Known(LValue { root: Root::Local(id), .. }) = self.objects.instances[at] {
                 self.variables.forget(&mut self.values, id, 0..usize::MAX)?;
             }
         }
@@ -71,14 +71,14 @@ impl Specialiser<'_> {
         outcome.map(|()| self.values.keep(start, call.values.end))
     }
 
-    fn call_on(&mut self, object: Place, call: &DispatchedCall) -> Result {
+    fn call_on(&mut self, object: LValue, call: &DispatchedCall) -> Result {
         let Some(function) = self.module.implementation(object.ty, call.method) else {
             return Err(self.missing_body(call.method));
         };
         let shift = self.values.stack.len() - call.values.start;
         self.values.stack.extend_from_within(call.values.clone());
         let ty = self.module.variables[self.module.parameters(function)[0]].ty;
-        self.variables.references.push(Place::retyped(object, ty));
+        self.variables.references.push(LValue::retyped(object, ty));
         let this = Argument::Reference(self.variables.references.len() as u32 - 1);
         let copies = call.bound.iter().map(|&argument| match argument {
             Argument::Value(first) => Argument::Value(first + shift),
@@ -122,7 +122,7 @@ impl Specialiser<'_> {
                 other => other?,
             }
             if let Some(result) = result.filter(|_| self.values.builder.is_reachable()) {
-                self.store(&Place::new(Root::Local(result), ty), call.values.end)?;
+                self.store(&LValue::new(Root::Local(result), ty), call.values.end)?;
                 self.values.stack.truncate(call.values.end);
             }
         }
@@ -131,7 +131,7 @@ impl Specialiser<'_> {
             return Err(Stop::Unreachable);
         }
         let Some(result) = result else { return Ok(()) };
-        self.load(&Place::new(Root::Local(result), ty)).map(|()| self.variables.retire(result))
+        self.load(&LValue::new(Root::Local(result), ty)).map(|()| self.variables.retire(result))
     }
 
     fn call_class(
@@ -146,7 +146,7 @@ impl Specialiser<'_> {
             .implementation(class, call.method)
             .map_or(class, |own| module.variables[module.parameters(own)[0]].ty);
         let registers = self.objects.slot_row(&mut self.values, slot, index)?;
-        let mut object = Place::new(Root::Instance { registers, class: owner }, class);
+        let mut object = LValue::new(Root::Instance { registers, class: owner }, class);
         object.dynamic = self.values.builder.swizzle(registers, [1]);
         self.call_on(object, call)
     }

@@ -32,16 +32,16 @@ use self::objects::Objects;
 use self::ports::Ports;
 use self::variables::Variables;
 use crate::analysis::{Indexable, Liveness};
-use crate::resources::Resources;
+use crate::resources::ReachedResources;
 use crate::values::{DeferredFault, Evaluate, Result, Stop, ValueBuilder};
-use crate::varyings::{Entry, Phase};
+use crate::varyings::{EntryPhase, EntryWrapper};
 use crate::{ExprId, ExprKind, Module, Options, StmtId, VariableId};
 
 /// An entry point, and what the earlier passes have found out about it.
 #[derive(Clone, Copy)]
-pub(crate) struct Shader<'a> {
+pub(crate) struct ShaderContext<'a> {
     pub module: &'a Module,
-    pub entry: &'a Entry,
+    pub entry: &'a EntryWrapper,
     pub options: &'a Options,
     pub indexable: &'a Indexable,
     pub liveness: &'a Liveness,
@@ -58,9 +58,9 @@ pub(crate) struct Specialised {
 }
 
 pub(crate) fn specialise(
-    shader: Shader,
-    phase: &Phase,
-    resources: &mut Resources,
+    shader: ShaderContext,
+    phase: &EntryPhase,
+    resources: &mut ReachedResources,
     warnings: &mut Vec<Diagnostic>,
 ) -> std::result::Result<Specialised, Box<Diagnostic>> {
     let mut attempt =
@@ -104,7 +104,7 @@ fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
 
 struct Specialiser<'a> {
     module: &'a Module,
-    entry: &'a Entry,
+    entry: &'a EntryWrapper,
     options: &'a Options,
     liveness: &'a Liveness,
     values: ValueBuilder<'a>,
@@ -127,9 +127,9 @@ struct Specialiser<'a> {
 impl<'a> Specialiser<'a> {
     /// One attempt, on a stack with room for so many levels. Gives its warnings too.
     fn run(
-        Shader { module, entry, options, indexable, liveness }: Shader<'a>,
-        phase: &Phase,
-        resources: &'a mut Resources,
+        ShaderContext { module, entry, options, indexable, liveness }: ShaderContext<'a>,
+        phase: &EntryPhase,
+        resources: &'a mut ReachedResources,
         unrolls_all: bool,
         most_nesting: usize,
     ) -> (Result<Specialised>, Vec<Diagnostic>) {

@@ -46,7 +46,7 @@ pub(super) enum Root {
 
 /// Some components of a vector or a matrix.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Picks {
+pub(super) struct ComponentPicks {
     pub of: Numeric,
     components: [u8; 16],
     pub len: u8,
@@ -55,7 +55,7 @@ pub(super) struct Picks {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Place {
+pub(super) struct LValue {
     pub root: Root,
     pub ty: TypeId,
     /// The first component and its byte offset, with each index that is not constant taken as 0.
@@ -65,7 +65,7 @@ pub(super) struct Place {
     pub dynamic: Operand,
     /// In a `Local`, the last of those indices, as a position in the variables' list of them.
     pub last_index: Option<u32>,
-    pub picks: Option<Picks>,
+    pub picks: Option<ComponentPicks>,
 }
 
 /// An index into a local array that is not constant.
@@ -77,7 +77,7 @@ pub(super) struct Index {
     pub earlier: Option<u32>,
 }
 
-impl Place {
+impl LValue {
     pub(super) fn new(root: Root, ty: TypeId) -> Self {
         Self { root, ty, component: 0, bytes: 0, dynamic: Operand::NONE, last_index: None, picks: None }
     }
@@ -117,7 +117,7 @@ impl Place {
     /// Narrows a numeric place to some of its components, or to one of several such choices.
     pub(super) fn pick(&mut self, ty: TypeId, components: &[u8]) -> bool {
         let Some(numeric) = self.ty.numeric() else { return false };
-        let all = || Picks {
+        let all = || ComponentPicks {
             of: numeric,
             components: std::array::from_fn(|at| at as u8),
             len: numeric.components() as u8,
@@ -128,7 +128,7 @@ impl Place {
         if choices * components.len() > old.components.len() {
             return false;
         }
-        let mut new = Picks { len: 0, ..old };
+        let mut new = ComponentPicks { len: 0, ..old };
         for choice in old.components[..old.len.into()].chunks(numeric.components()) {
             for &component in components {
                 new.components[usize::from(new.len)] = choice[usize::from(component)];

@@ -6,15 +6,15 @@ use umbrage_vsir::{self as vsir, Builtin, Inst, Lane, Op, Operand};
 
 use crate::Scalar;
 use crate::values::{Result, ValueBuilder, word};
-use crate::varyings::{Cell, Entry, Source};
+use crate::varyings::{EntryWrapper, VaryingCell, VaryingSource};
 
 pub(super) struct Ports<'a> {
-    pub entry: &'a Entry,
+    pub entry: &'a EntryWrapper,
 }
 
 /// What is stored to one element of a signature.
 struct ElementStore {
-    source: Source,
+    source: VaryingSource,
     scalar: Scalar,
     mask: u8,
     /// One for each bit of the mask.
@@ -50,10 +50,10 @@ impl Ports<'_> {
     }
 
     /// All of the element or built-in that a cell is in, as the cell's type.
-    fn load_source(&self, values: &mut ValueBuilder, cell: Cell, vertex: Operand) -> Result<Operand> {
+    fn load_source(&self, values: &mut ValueBuilder, cell: VaryingCell, vertex: Operand) -> Result<Operand> {
         let interface = &self.entry.interface;
         let (op, elements, index) = match cell.source {
-            Source::Builtin(builtin) => {
+            VaryingSource::Builtin(builtin) => {
                 let sizes = interface.state.thread_group;
                 let bound = match builtin {
                     Builtin::GroupThreadId => sizes.into_iter().fold(0, u32::max),
@@ -74,13 +74,13 @@ impl Ports<'_> {
                 let value = values.builder.gather(value.scalar, &lanes[..value.width()]);
                 return Ok(values.math(cell.scalar).convert(value, Scalar::Uint));
             }
-            Source::Absent => {
+            VaryingSource::Absent => {
                 let message = "a hull shader has no `SV_Position` of its own; read that of a control point";
                 return Ok(values.refused(cell.scalar.lowered().vector(1), codes::INVALID_SEMANTIC, message));
             }
-            Source::Input(index) => (Op::LoadInput, &interface.inputs, index),
-            Source::Output(index) => (Op::LoadOutput, &interface.outputs, index),
-            Source::PatchConstant(index) => (Op::LoadPatchConstant, &interface.patch_constants, index),
+            VaryingSource::Input(index) => (Op::LoadInput, &interface.inputs, index),
+            VaryingSource::Output(index) => (Op::LoadOutput, &interface.outputs, index),
+            VaryingSource::PatchConstant(index) => (Op::LoadPatchConstant, &interface.patch_constants, index),
         };
         let element = &elements[index as usize];
         let is_face = element.system_value == SystemValue::IsFrontFace;
@@ -118,7 +118,7 @@ impl Ports<'_> {
         let entry = self.entry;
         let (port, mut rows) = (&entry.ports[port as usize], Vec::<ElementStore>::with_capacity(4));
         let mut unset = None;
-        for (&Cell { source, lane: component, scalar }, &lane) in
+        for (&VaryingCell { source, lane: component, scalar }, &lane) in
             entry.cells(port).iter().zip(&values.stack[value..])
         {
             if !values.faults.is_empty() && !values.is_set(lane) {
@@ -142,8 +142,8 @@ impl Ports<'_> {
         }
         for &ElementStore { source, scalar, mask, ref lanes } in &rows {
             let (op, index) = match source {
-                Source::PatchConstant(index) => (Op::StorePatchConstant, index),
-                Source::Output(index) => (Op::StoreOutput, index),
+                VaryingSource::PatchConstant(index) => (Op::StorePatchConstant, index),
+                VaryingSource::Output(index) => (Op::StoreOutput, index),
                 _ => continue,
             };
             let data = values.builder.gather(scalar.lowered(), &lanes[..vsir::lane_count(mask).into()]);
@@ -165,12 +165,12 @@ impl Ports<'_> {
     }
 
     /// As in FXC, an output may be left unset only if the pipeline itself does not need it.
-    fn report_unset(&self, values: &mut ValueBuilder, source: Source) -> Result {
+    fn report_unset(&self, values: &mut ValueBuilder, source: VaryingSource) -> Result {
         let interface = &self.entry.interface;
         let element = match source {
-            Source::PatchConstant(index) => &interface.patch_constants[index as usize],
-            Source::Output(index) => &interface.outputs[index as usize],
-            Source::Builtin(_) | Source::Input(_) | Source::Absent => return Ok(()),
+            VaryingSource::PatchConstant(index) => &interface.patch_constants[index as usize],
+            VaryingSource::Output(index) => &interface.outputs[index as usize],
+            VaryingSource::Builtin(_) | VaryingSource::Input(_) | VaryingSource::Absent => return Ok(()),
         };
         let message = format!("the output `{}` is not completely initialised", element.semantic);
         let is_control_point = values.builder.function.role == vsir::Role::ControlPoint;

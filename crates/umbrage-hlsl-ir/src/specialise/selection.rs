@@ -8,7 +8,7 @@ use umbrage_vsir::{self as vsir, Inst, Lane, Op, Operand};
 
 use super::Specialiser;
 use super::objects::resource_of;
-use super::place::{Place, Root};
+use super::place::{LValue, Root};
 use crate::values::Result;
 use crate::{Scalar, TypeId};
 
@@ -16,10 +16,10 @@ impl Specialiser<'_> {
     /// The element of a variable's array that an index names, if the array is such a copy.
     pub(super) fn element_of_copy(
         &mut self,
-        array: &Place,
+        array: &LValue,
         index: Operand,
         ty: TypeId,
-    ) -> Result<Option<Place>> {
+    ) -> Result<Option<LValue>> {
         let Root::Local(id) = array.root else { return Ok(None) };
         let is_uniform = |lane| match lane {
             Lane::Of(of) => of
@@ -46,13 +46,13 @@ impl Specialiser<'_> {
     }
 
     /// The same for the array from `start` on the stack, which the element then replaces.
-    fn indexed_copy(&mut self, start: usize, index: Operand, ty: TypeId) -> Option<Place> {
+    fn indexed_copy(&mut self, start: usize, index: Operand, ty: TypeId) -> Option<LValue> {
         let (end, width) = (self.values.stack.len(), self.module.types.components(ty));
         let lanes = (start..start + width).map(|first| self.indexed_uniform(first..end, width, index));
         let lanes = lanes.collect::<Option<Vec<_>>>()?;
         self.values.stack.truncate(start);
         self.values.stack.extend(lanes);
-        Some(Place::on_stack(start, ty))
+        Some(LValue::on_stack(start, ty))
     }
 
     /// If every `step`th of some components is a copy of the next row of one uniform, the one that an index names there.
@@ -84,11 +84,11 @@ impl Specialiser<'_> {
     /// Reads an element of an array that the profile cannot index, by selecting among all. Gives `None` if it can.
     pub(super) fn select_element(
         &mut self,
-        array: &Place,
+        array: &LValue,
         index: Operand,
         ty: TypeId,
         is_target: bool,
-    ) -> Result<Option<Place>> {
+    ) -> Result<Option<LValue>> {
         let capabilities = self.options.capabilities;
         if capabilities.integers || self.module.types.has_objects(ty) {
             return Ok(None);
@@ -130,7 +130,7 @@ impl Specialiser<'_> {
             first += run.len();
         }
         self.values.keep(start, end);
-        Ok(Some(Place::on_stack(start, ty)))
+        Ok(Some(LValue::on_stack(start, ty)))
     }
 
     /// Replaces the choices from `start` on the stack with the one that `choice` names, with no use of its bits.

@@ -1,7 +1,7 @@
 //! Assignments, updates and output arguments, in FXC's order of evaluation.
 
 use super::Specialiser;
-use super::deref::Visit;
+use super::deref::DerefVisit;
 use crate::values::{Evaluate, Result, Stop};
 use crate::{BinaryOp, Deref, ExprId, TypeId, UpdateForm};
 
@@ -11,7 +11,7 @@ impl Specialiser<'_> {
             let start = self.operands(&[value], id)?;
             return self.variables.write(&mut self.values, local, first, picks, start);
         }
-        let place = self.target(target, &mut Visit::store())?;
+        let place = self.target(target, &mut DerefVisit::store())?;
         let start = self.operands(&[value], id)?;
         self.store(&place, start)
     }
@@ -30,7 +30,7 @@ impl Specialiser<'_> {
             let next = first + module.types.components(ty);
             self.values.stack.extend_from_within(std::mem::replace(&mut first, next)..next);
             self.values.cast(ty, module.exprs[output].ty, end)?;
-            let place = self.target(self.reference(output)?, &mut Visit::store())?;
+            let place = self.target(self.reference(output)?, &mut DerefVisit::store())?;
             self.store(&place, end)?;
             self.values.stack.truncate(end);
         }
@@ -41,7 +41,7 @@ impl Specialiser<'_> {
     /// FXC follows the target once for each time that it is loaded or stored to. That shows where an index has changed
     /// in between: `a[n] += next(n)` stores to the old element, and loads from the new one.
     pub(super) fn update(&mut self, op: BinaryOp, target: Deref, value: ExprId, form: UpdateForm) -> Result {
-        let (start, visit) = (self.values.stack.len(), &mut Visit::store());
+        let (start, visit) = (self.values.stack.len(), &mut DerefVisit::store());
         let (own, ty) = (self.module.deref_type(target), self.module.exprs[value].ty);
         let span = self.values.span;
         let early = (form == UpdateForm::Compound).then(|| self.target(target, visit)).transpose()?;

@@ -65,7 +65,7 @@ pub(crate) enum DeferredFault {
 const STEPS_BETWEEN_AUDITS: usize = 1 << 12;
 
 /// How much work has been done, against the limits on it.
-pub(crate) struct Budget {
+pub(crate) struct ScalarBudget {
     pub steps: usize,
     /// The step at which the limits are next looked at.
     next_audit: usize,
@@ -83,7 +83,7 @@ pub(crate) struct ValueBuilder<'a> {
     pub stack: Vec<Lane>,
     /// The source of the expression or statement at hand.
     pub span: Span,
-    pub budget: Budget,
+    pub budget: ScalarBudget,
     /// An [`Op::Undefined`] with `offset` n + 1 stands for the nth of these.
     pub faults: Vec<DeferredFault>,
     pub warnings: Vec<Diagnostic>,
@@ -104,7 +104,7 @@ impl<'a> ValueBuilder<'a> {
             builder,
             stack: Vec::with_capacity(64),
             span: Span::NONE,
-            budget: Budget {
+            budget: ScalarBudget {
                 steps: 0,
                 next_audit: STEPS_BETWEEN_AUDITS,
                 nesting: 0,
@@ -129,7 +129,7 @@ impl<'a> ValueBuilder<'a> {
     }
 
     pub(crate) fn audit(&mut self) -> Result {
-        let Budget { steps, nesting, most_nesting, .. } = self.budget;
+        let ScalarBudget { steps, nesting, most_nesting, .. } = self.budget;
         if nesting > most_nesting {
             let what = "levels of nested expressions, statements and calls";
             return Err(Stop::TooDeep(Box::new(Diagnostic::limit(self.span, what, most_nesting))));

@@ -3,7 +3,7 @@
 use umbrage_base::{Diagnostic, codes};
 use umbrage_interface::SystemValue;
 
-use super::semantics::{Meaning, Signature};
+use super::semantics::{Meaning, SignatureKind};
 use super::{Result, Separate};
 use crate::{
     ExprId, ExprKind, FunctionId, Intrinsic, Numeric, Scalar, Semantic, StmtKind, Storage, TypeId, Variable,
@@ -47,7 +47,7 @@ impl Separate<'_> {
                 self.add_variable(Variable { initialiser, ..Variable::new(name, ty, span, Storage::Local) });
             statements.push(self.statement(StmtKind::Declare(local)));
             let varying = Varying { semantic: Some(Semantic { name, span }), ..Varying::default() };
-            self.copy_out(local, varying, Signature::Output, statements)?;
+            self.copy_out(local, varying, SignatureKind::Output, statements)?;
         }
         Ok(())
     }

@@ -3,18 +3,18 @@
 use umbrage_interface::{ComponentType, Element, Interface, Interpolation, Precision, SystemValue};
 use umbrage_vsir::Role;
 
-use super::{Cell, Entry, Phase, Port, Source};
+use super::{EntryPhase, EntryWrapper, VaryingCell, VaryingPort, VaryingSource};
 use crate::layout::Layout;
 use crate::{Deref, Expr, ExprId, ExprKind, Module, Options, Scalar, StmtKind, Storage, Variable};
 
 /// Each component, which must be a number, goes to the output of its own index.
-pub(crate) fn expression_entry(module: &mut Module, value: ExprId, options: &Options) -> Entry {
+pub(crate) fn expression_entry(module: &mut Module, value: ExprId, options: &Options) -> EntryWrapper {
     let (Expr { ty, span, .. }, mut interface) =
         (module.exprs[value], Box::new(Interface::new(options.profile)));
     let mut cells = Vec::new();
     Layout::Packed.components(&module.types, ty, 0, &mut |_, scalar| {
         let (index, scalar) = (cells.len() as u32, scalar.unwrap_or(Scalar::Float));
-        cells.push(Cell { source: Source::Output(index), lane: 0, scalar });
+        cells.push(VaryingCell { source: VaryingSource::Output(index), lane: 0, scalar });
         interface.outputs.push(Element {
             semantic: String::new(),
             index,
@@ -34,10 +34,10 @@ pub(crate) fn expression_entry(module: &mut Module, value: ExprId, options: &Opt
     let target = Deref::whole(output);
     let copy = module.add_expr(ExprKind::Assign { target, value }, ty, span);
     let body = module.add_stmt(StmtKind::Expr(copy), span);
-    Entry {
+    EntryWrapper {
         interface,
-        phases: vec![Phase { role: Role::Main, body, function: module.functions.next_handle() }],
-        ports: vec![Port { cells: 0..cells.len(), per_vertex: false, span }],
+        phases: vec![EntryPhase { role: Role::Main, body, function: module.functions.next_handle() }],
+        ports: vec![VaryingPort { cells: 0..cells.len(), per_vertex: false, span }],
         cells,
         streams: Vec::new(),
         uniforms: Vec::new(),

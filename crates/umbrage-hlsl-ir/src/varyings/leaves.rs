@@ -4,8 +4,8 @@ use std::ops::Deref;
 
 use umbrage_base::{Diagnostic, Name, Span, codes};
 
-use super::semantics::{Meaning, Side, Signature};
-use super::{Cell, Result, Source};
+use super::semantics::{Meaning, Side, SignatureKind};
+use super::{Result, VaryingCell, VaryingSource};
 use crate::layout::{vector_of, vectors};
 use crate::{
     ExprId, ExprKind, Literal, Modifiers, Module, Numeric, Scalar, Selector, TypeId, Variable, Varying,
@@ -28,7 +28,7 @@ pub(super) struct Leaf {
     pub semantic: String,
     pub index: u32,
     pub meaning: Meaning,
-    pub signature: Signature,
+    pub signature: SignatureKind,
     /// Each row takes a register and a semantic index. Rows are numbered across all leaves.
     pub first_row: u32,
     pub rows: u32,
@@ -42,19 +42,19 @@ impl Leaf {
     }
 
     /// Their sources name rows, until packing has put the signatures in order.
-    pub(super) fn add_cells(&self, cells: &mut Vec<Cell>) {
+    pub(super) fn add_cells(&self, cells: &mut Vec<VaryingCell>) {
         let (per_element, components) = (vectors(self.numeric).0, self.numeric.components() as u32);
         for at in 0..self.rows / per_element * components {
             let (row, lane) = vector_of(self.numeric, at % components);
             let row = self.first_row + at / components * per_element + row;
             let (source, lane) = match (self.meaning, self.signature) {
-                (Meaning::Builtin(builtin), _) => (Source::Builtin(builtin), at),
-                (Meaning::Absent, _) => (Source::Absent, 0),
-                (_, Signature::Input | Signature::Vertex) => (Source::Input(row), lane),
-                (_, Signature::PatchConstant) => (Source::PatchConstant(row), lane),
-                _ => (Source::Output(row), lane),
+                (Meaning::Builtin(builtin), _) => (VaryingSource::Builtin(builtin), at),
+                (Meaning::Absent, _) => (VaryingSource::Absent, 0),
+                (_, SignatureKind::Input | SignatureKind::Vertex) => (VaryingSource::Input(row), lane),
+                (_, SignatureKind::PatchConstant) => (VaryingSource::PatchConstant(row), lane),
+                _ => (VaryingSource::Output(row), lane),
             };
-            cells.push(Cell { source, lane: lane as u8, scalar: self.numeric.scalar });
+            cells.push(VaryingCell { source, lane: lane as u8, scalar: self.numeric.scalar });
         }
     }
 }
@@ -76,7 +76,7 @@ impl Deref for Leaves {
 
 /// What a part takes from the declarations around it.
 #[derive(Clone, Copy)]
-struct Context {
+struct LeafContext {
     name: Name,
     span: Span,
     varying: Varying,
@@ -115,14 +115,14 @@ impl Leaves {
             .into());
         }
         let Variable { name, span, varying, .. } = *declared;
-        self.walk(module, side, Context { name, span, varying, semantic_row: self.rows }, ty, path)
+        self.walk(module, side, LeafContext { name, span, varying, semantic_row: self.rows }, ty, path)
     }
 
     fn walk(
         &mut self,
         module: &mut Module,
         side: Side,
-        context: Context,
+        context: LeafContext,
         ty: TypeId,
         path: Option<ExprId>,
     ) -> Result {
@@ -158,7 +158,7 @@ impl Leaves {
                 if context.varying.semantic.is_some() { context.semantic_row } else { self.rows };
             varying.semantic = context.varying.semantic.or(varying.semantic);
             let path = path.map(|base| module.add_part(base, Selector::Field(index as u32), ty, span));
-            self.walk(module, side, Context { name, span, varying, semantic_row }, ty, path)?;
+            self.walk(module, side, LeafContext { name, span, varying, semantic_row }, ty, path)?;
         }
         Ok(())
     }
@@ -167,11 +167,11 @@ impl Leaves {
         &mut self,
         module: &Module,
         side: Side,
-        context: Context,
+        context: LeafContext,
         (ty, numeric): (TypeId, Numeric),
         path: Option<ExprId>,
     ) -> Result {
-        let Context { name, span, mut varying, .. } = context;
+        let LeafContext { name, span, mut varying, .. } = context;
         let Some(semantic) = varying.semantic else {
             let (code, kind) =
                 if side.is_output { (codes::BAD_OUTPUT, "output") } else { (codes::BAD_INPUT, "input") };
@@ -226,7 +226,7 @@ impl Leaves {
     pub(super) fn place_vertex(
         &mut self,
         first: usize,
-        signature: Signature,
+        signature: SignatureKind,
         is_repeat: bool,
         span: Span,
     ) -> Result<Vec<usize>> {

@@ -16,7 +16,7 @@ use umbrage_vsir::{Builtin, Role};
 
 pub(crate) use self::expression::expression_entry;
 use self::leaves::{Leaf, Leaves};
-use self::semantics::Signature;
+use self::semantics::SignatureKind;
 pub(crate) use self::state::{keep_used_streams, pass_control_points_through};
 use crate::{
     Deref, ExprId, ExprKind, FunctionId, Modifiers, Module, ObjectKind, Options, Scalar, StmtId, StmtKind,
@@ -27,27 +27,27 @@ type Result<T = ()> = std::result::Result<T, Box<Diagnostic>>;
 type Statements = Vec<StmtId>;
 
 #[derive(Debug)]
-pub(crate) struct Entry {
+pub(crate) struct EntryWrapper {
     /// With its signatures and state, and no resources yet.
     pub interface: Box<Interface>,
-    pub phases: Vec<Phase>,
+    pub phases: Vec<EntryPhase>,
     /// What [`Storage::Input`] and [`Storage::Output`] index.
-    pub ports: Vec<Port>,
-    pub cells: Vec<Cell>,
+    pub ports: Vec<VaryingPort>,
+    pub cells: Vec<VaryingCell>,
     pub streams: Vec<Stream>,
     /// The variables made for uniform parameters.
     pub uniforms: Vec<VariableId>,
     pub has_precise: bool,
 }
 
-impl Entry {
-    pub(crate) fn cells(&self, port: &Port) -> &[Cell] {
+impl EntryWrapper {
+    pub(crate) fn cells(&self, port: &VaryingPort) -> &[VaryingCell] {
         &self.cells[port.cells.clone()]
     }
 }
 
 #[derive(Debug)]
-pub(crate) struct Phase {
+pub(crate) struct EntryPhase {
     pub role: Role,
     pub body: StmtId,
     /// The one that the body wraps.
@@ -55,7 +55,7 @@ pub(crate) struct Phase {
 }
 
 #[derive(Debug)]
-pub(crate) struct Port {
+pub(crate) struct VaryingPort {
     /// The entry's cells for each component, of one vertex if there are several.
     pub cells: std::ops::Range<usize>,
     pub per_vertex: bool,
@@ -63,15 +63,15 @@ pub(crate) struct Port {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Cell {
-    pub source: Source,
+pub(crate) struct VaryingCell {
+    pub source: VaryingSource,
     pub lane: u8,
     pub scalar: Scalar,
 }
 
 /// A built-in, or an element of a signature by its index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Source {
+pub(crate) enum VaryingSource {
     Builtin(Builtin),
     Input(u32),
     Output(u32),
@@ -96,11 +96,11 @@ pub(crate) fn separate_varyings(
     module: &mut Module,
     function: FunctionId,
     options: &Options,
-) -> Result<Entry> {
+) -> Result<EntryWrapper> {
     let interface = Box::new(Interface::new(options.profile));
     let is_precise = |varying: &Varying| varying.modifiers.contains(Modifiers::PRECISE);
     let has_precise = module.variables.as_slice().iter().any(|variable| is_precise(&variable.varying));
-    let entry = Entry {
+    let entry = EntryWrapper {
         interface,
         phases: Vec::with_capacity(2),
         ports: Vec::with_capacity(16),
@@ -138,7 +138,7 @@ fn sole_component(types: &crate::Types, ty: TypeId) -> TypeId {
 struct Separate<'a> {
     module: &'a mut Module,
     options: &'a Options,
-    entry: Entry,
+    entry: EntryWrapper,
     leaves: Leaves,
     role: Role,
     /// The type of a hull shader's output control point.
@@ -165,7 +165,7 @@ impl Separate<'_> {
             (Statements::with_capacity(32), Statements::with_capacity(16), Vec::with_capacity(16));
         let returned = (result != TypeId::VOID)
             .then(|| self.add_variable(Variable::new(name, result, span, Storage::Local)));
-        let outputs = if role == Role::Fork { Signature::PatchConstant } else { Signature::Output };
+        let outputs = if role == Role::Fork { SignatureKind::PatchConstant } else { SignatureKind::Output };
         if let Some(returned) = returned {
             self.copy_out(returned, varying, outputs, &mut after)?;
         }
@@ -188,7 +188,7 @@ impl Separate<'_> {
         before.push(self.statement(returned.map_or(StmtKind::Expr(call), StmtKind::Declare)));
         before.extend_from_slice(&after);
         let body = self.block(&before);
-        self.entry.phases.push(Phase { role, body, function });
+        self.entry.phases.push(EntryPhase { role, body, function });
         Ok(())
     }
 
@@ -196,7 +196,7 @@ impl Separate<'_> {
     fn argument(
         &mut self,
         parameter: &Variable,
-        outputs: Signature,
+        outputs: SignatureKind,
         before: &mut Statements,
         after: &mut Statements,
     ) -> Result<ExprId> {
@@ -241,9 +241,9 @@ impl Separate<'_> {
     /// The value of an input parameter, made of one new variable for each semantic in it.
     fn copy_in(&mut self, parameter: &Variable) -> Result<ExprId> {
         let signature = if self.options.profile.stage == Stage::Domain {
-            Signature::PatchConstant
+            SignatureKind::PatchConstant
         } else {
-            Signature::Input
+            SignatureKind::Input
         };
         let first = self.leaves.len();
         self.collect(parameter, parameter.ty, None, signature, false)?;
@@ -261,7 +261,7 @@ impl Separate<'_> {
         &mut self,
         source: VariableId,
         varying: Varying,
-        signature: Signature,
+        signature: SignatureKind,
         statements: &mut Statements,
     ) -> Result {
         let (first, path) = (self.leaves.len(), self.read(source));
@@ -304,7 +304,7 @@ impl Separate<'_> {
         let (types, fields) = (&self.module.types, self.module.types.fields(vertex));
         let has_own = !fields.is_empty() && fields.iter().all(|field| field.varying.semantic.is_some());
         declared.varying.semantic.take_if(|_| has_own || types.object(parameter.ty).is_some());
-        self.collect(&declared, vertex, None, Signature::Vertex, false)?;
+        self.collect(&declared, vertex, None, SignatureKind::Vertex, false)?;
         let leaves = self.leaves.place_vertex(first, signature, self.role == Role::Fork, parameter.span)?;
         let port = self.add_port(&leaves, true, parameter.span);
         Ok(self.add_variable(Variable::new(
@@ -328,7 +328,7 @@ impl Separate<'_> {
         let copied = self.copy_out(
             vertex,
             parameter.varying,
-            Signature::Stream(index.min(255) as u8),
+            SignatureKind::Stream(index.min(255) as u8),
             &mut statements,
         );
         let variable = self.add_variable(Variable::new(
@@ -347,7 +347,7 @@ impl Separate<'_> {
         declared: &Variable,
         ty: TypeId,
         path: Option<ExprId>,
-        signature: Signature,
+        signature: SignatureKind,
         is_output: bool,
     ) -> Result {
         let side = semantics::Side { signature, is_output, options: self.options };
@@ -361,10 +361,10 @@ impl Separate<'_> {
     }
 
     fn add_port(&mut self, leaves: &[usize], per_vertex: bool, span: Span) -> u32 {
-        let Entry { ports, cells, .. } = &mut self.entry;
+        let EntryWrapper { ports, cells, .. } = &mut self.entry;
         let first = cells.len();
         leaves.iter().for_each(|&leaf| self.leaves[leaf].add_cells(cells));
-        ports.push(Port { cells: first..cells.len(), per_vertex, span });
+        ports.push(VaryingPort { cells: first..cells.len(), per_vertex, span });
         ports.len() as u32 - 1
     }
 

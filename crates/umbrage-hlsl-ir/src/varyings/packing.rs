@@ -5,13 +5,13 @@ use umbrage_interface::{ComponentType, Domain, Element, Interpolation, SystemVal
 use umbrage_vsir::Builtin;
 
 use super::leaves::{Leaf, Leaves};
-use super::semantics::{Meaning, Signature};
-use super::{Entry, Result, Source};
+use super::semantics::{Meaning, SignatureKind};
+use super::{EntryWrapper, Result, VaryingSource};
 use crate::{Modifiers, Options, Scalar};
 
 /// What may share a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Kind {
+enum PackingClass {
     Plain,
     /// A system value that the pipeline reads. Nothing plain may follow it in its register.
     Interpreted,
@@ -22,22 +22,22 @@ enum Kind {
 }
 
 #[derive(Clone, Copy)]
-struct Register {
+struct PackedRegister {
     /// A bit for each component.
     taken: u8,
     interpolation: Interpolation,
     /// Of the last varying put in it.
-    kind: Kind,
+    kind: PackingClass,
 }
 
-fn kind(value: SystemValue) -> Kind {
+fn kind(value: SystemValue) -> PackingClass {
     use SystemValue::*;
     match value {
-        None => Kind::Plain,
-        ClipDistance | CullDistance => Kind::Distance,
-        IsFrontFace | SampleIndex => Kind::Generated,
-        TriangleEdgeFactor | TriangleInsideFactor => Kind::Factor,
-        _ => Kind::Interpreted,
+        None => PackingClass::Plain,
+        ClipDistance | CullDistance => PackingClass::Distance,
+        IsFrontFace | SampleIndex => PackingClass::Generated,
+        TriangleEdgeFactor | TriangleInsideFactor => PackingClass::Factor,
+        _ => PackingClass::Interpreted,
     }
 }
 
@@ -61,17 +61,17 @@ fn interpolation(leaf: &Leaf, value: SystemValue) -> Interpolation {
 
 /// Finds room for a leaf, and gives its first register and component. The search goes down each column in turn.
 fn allocate(
-    registers: &mut Vec<Register>,
+    registers: &mut Vec<PackedRegister>,
     leaf: &Leaf,
-    kind: Kind,
+    kind: PackingClass,
     interpolation: Interpolation,
 ) -> (usize, u8) {
     let (rows, lanes) = (leaf.rows as usize, (1u8 << leaf.width()) - 1);
-    let admits = |register: &Register, component: u8| {
+    let admits = |register: &PackedRegister, component: u8| {
         let agrees = match (register.kind, kind) {
-            (Kind::Distance, _) | (_, Kind::Distance) => register.kind == kind,
-            (Kind::Factor, _) => kind == Kind::Plain,
-            (earlier, Kind::Plain | Kind::Generated) => earlier == kind,
+            (PackingClass::Distance, _) | (_, PackingClass::Distance) => register.kind == kind,
+            (PackingClass::Factor, _) => kind == PackingClass::Plain,
+            (earlier, PackingClass::Plain | PackingClass::Generated) => earlier == kind,
             _ => true,
         };
         agrees && register.interpolation == interpolation && register.taken & lanes << component == 0
@@ -83,10 +83,10 @@ fn allocate(
         Some((first, component))
     });
     let (first, component) = room.unwrap_or((registers.len(), 0));
-    registers.resize(registers.len().max(first + rows), Register { taken: 0, interpolation, kind });
+    registers.resize(registers.len().max(first + rows), PackedRegister { taken: 0, interpolation, kind });
     for register in &mut registers[first..first + rows] {
         register.taken |= lanes << component;
-        if register.kind != Kind::Factor {
+        if register.kind != PackingClass::Factor {
             register.kind = kind;
         }
     }
@@ -114,7 +114,7 @@ fn element(
     stream: u8,
 ) -> Element {
     let ty = match leaf.numeric.scalar {
-        _ if kind(system_value) == Kind::Generated => ComponentType::Uint,
+        _ if kind(system_value) == PackingClass::Generated => ComponentType::Uint,
         Scalar::Int | Scalar::Min12Int | Scalar::Min16Int => ComponentType::Int,
         scalar if scalar.is_float() => ComponentType::Float,
         _ => ComponentType::Uint,
@@ -138,7 +138,7 @@ fn element(
 pub(super) fn pack_by(
     model: &dyn crate::RegisterModel,
     leaves: &Leaves,
-    entry: &mut Entry,
+    entry: &mut EntryWrapper,
     options: &Options,
 ) -> Result {
     let rows = leaves.iter().flat_map(|leaf| (0..leaf.rows).map(move |row| (leaf, row)));
@@ -147,13 +147,13 @@ pub(super) fn pack_by(
             precision: leaf.numeric.scalar.computed_as(&options.capabilities).precision(),
             ..element(leaf, leaf.semantic.to_string(), row, SystemValue::None, (None, 0), 0)
         },
-        is_output: leaf.signature == Signature::Output,
+        is_output: leaf.signature == SignatureKind::Output,
         modifiers: leaf.varying.modifiers,
         span: leaf.span,
     });
     let positions = model.place_varyings(&mut rows, &mut entry.interface)?;
     for cell in &mut entry.cells {
-        if let Source::Input(row) | Source::Output(row) = &mut cell.source {
+        if let VaryingSource::Input(row) | VaryingSource::Output(row) = &mut cell.source {
             *row = positions[*row as usize];
         }
     }
@@ -161,7 +161,7 @@ pub(super) fn pack_by(
 }
 
 /// Fills in the entry's signatures, and makes its ports name their elements.
-pub(super) fn pack(leaves: &Leaves, entry: &mut Entry, options: &Options, span: Span) -> Result {
+pub(super) fn pack(leaves: &Leaves, entry: &mut EntryWrapper, options: &Options, span: Span) -> Result {
     let mut positions = vec![0; leaves.rows as usize];
     let (profile, domain) = (options.profile, entry.interface.state.domain);
     let signatures =
@@ -174,10 +174,10 @@ pub(super) fn pack(leaves: &Leaves, entry: &mut Entry, options: &Options, span: 
         registers.clear();
         for leaf in leaves.iter() {
             let (own, stream) = match leaf.signature {
-                Signature::Input | Signature::Vertex => (0, 0),
-                Signature::Output => (1, 0),
-                Signature::Stream(stream) => (1, stream),
-                Signature::PatchConstant => (2, 0),
+                SignatureKind::Input | SignatureKind::Vertex => (0, 0),
+                SignatureKind::Output => (1, 0),
+                SignatureKind::Stream(stream) => (1, stream),
+                SignatureKind::PatchConstant => (2, 0),
             };
             if own != which {
                 continue;
@@ -231,7 +231,9 @@ pub(super) fn pack(leaves: &Leaves, entry: &mut Entry, options: &Options, span: 
                 (element.stream, element.register.unwrap_or(u32::MAX), element.first_component(), name)
             });
         }
-        if which == 2 || elements.iter().any(|(element, ..)| kind(element.system_value) > Kind::Interpreted) {
+        if which == 2
+            || elements.iter().any(|(element, ..)| kind(element.system_value) > PackingClass::Interpreted)
+        {
             check(&elements, which, profile.stage, domain, span)?;
         }
         *signature = Vec::with_capacity(elements.len());
@@ -241,7 +243,9 @@ pub(super) fn pack(leaves: &Leaves, entry: &mut Entry, options: &Options, span: 
         }
     }
     for cell in &mut entry.cells {
-        if let Source::Input(row) | Source::Output(row) | Source::PatchConstant(row) = &mut cell.source {
+        if let VaryingSource::Input(row) | VaryingSource::Output(row) | VaryingSource::PatchConstant(row) =
+            &mut cell.source
+        {
             // A repeated input holds the row of its first declaration, counted down from the top.
             let position = positions[*row as usize];
             *row = if position < leaves.rows { position } else { positions[(u32::MAX - position) as usize] };
@@ -254,7 +258,7 @@ pub(super) fn pack(leaves: &Leaves, entry: &mut Entry, options: &Options, span: 
 fn place(
     leaf: &Leaf,
     stage: Stage,
-    registers: &mut Vec<Register>,
+    registers: &mut Vec<PackedRegister>,
 ) -> Option<(SystemValue, (Option<u32>, u8))> {
     let value = match leaf.meaning {
         Meaning::Builtin(Builtin::PrimitiveId) if stage == Stage::Geometry => {
@@ -263,20 +267,20 @@ fn place(
         Meaning::Builtin(_) | Meaning::Absent => return None,
         Meaning::Element(value) => value,
     };
-    if stage == Stage::Pixel && leaf.signature == Signature::Output {
+    if stage == Stage::Pixel && leaf.signature == SignatureKind::Output {
         return Some((value, ((value == SystemValue::Target).then_some(leaf.index), 0)));
     }
-    if stage == Stage::Vertex && leaf.signature == Signature::Input {
+    if stage == Stage::Vertex && leaf.signature == SignatureKind::Input {
         registers.iter_mut().for_each(|register| register.taken = 0xf);
     }
-    let mode = if leaf.signature == Signature::PatchConstant {
+    let mode = if leaf.signature == SignatureKind::PatchConstant {
         Interpolation::Constant
     } else {
         interpolation(leaf, value)
     };
     let kind = match value {
-        SystemValue::PrimitiveId if stage == Stage::Geometry => Kind::Generated,
-        SystemValue::None if leaf.semantic.eq_ignore_ascii_case("SV_InstanceID") => Kind::Interpreted,
+        SystemValue::PrimitiveId if stage == Stage::Geometry => PackingClass::Generated,
+        SystemValue::None if leaf.semantic.eq_ignore_ascii_case("SV_InstanceID") => PackingClass::Interpreted,
         _ => kind(value),
     };
     let (register, component) = allocate(registers, leaf, kind, mode);
@@ -318,8 +322,9 @@ fn check(
     span: Span,
 ) -> Result {
     let of_kind = |wanted| elements.iter().filter(move |(element, ..)| kind(element.system_value) == wanted);
-    if let Some((first, ..)) = of_kind(Kind::Distance).next() {
-        let in_stream = || of_kind(Kind::Distance).filter(|(element, ..)| element.stream == first.stream);
+    if let Some((first, ..)) = of_kind(PackingClass::Distance).next() {
+        let in_stream =
+            || of_kind(PackingClass::Distance).filter(|(element, ..)| element.stream == first.stream);
         if in_stream().filter(|(element, ..)| element.first_component() == 0).count() > 2 {
             return Err(Diagnostic::error(
                 codes::BAD_SYSTEM_VALUE,
@@ -331,7 +336,8 @@ fn check(
     }
     if which == 0 && stage == Stage::Pixel {
         // What counts is where each is packed, so a later input may still fit in an earlier register.
-        let is_generated = |(element, ..): &&(Element, _, _)| kind(element.system_value) == Kind::Generated;
+        let is_generated =
+            |(element, ..): &&(Element, _, _)| kind(element.system_value) == PackingClass::Generated;
         let packed = elements.iter().filter(|(element, ..)| element.register.is_some());
         if let Some((.., leaf)) = packed.skip_while(|it| !is_generated(it)).find(|it| !is_generated(it)) {
             return Err(Diagnostic::error(

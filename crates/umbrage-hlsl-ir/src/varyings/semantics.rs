@@ -9,7 +9,7 @@ use super::leaves::Leaf;
 use crate::Options;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Signature {
+pub(super) enum SignatureKind {
     Input,
     /// The inputs of one vertex of a patch or a primitive.
     Vertex,
@@ -30,7 +30,7 @@ pub(super) enum Meaning {
 /// Where a varying is declared.
 #[derive(Clone, Copy)]
 pub(super) struct Side<'a> {
-    pub signature: Signature,
+    pub signature: SignatureKind,
     pub is_output: bool,
     pub options: &'a Options,
 }
@@ -116,15 +116,15 @@ const LEGACY: [(&str, Sides, &str); 5] = [
 impl Side<'_> {
     fn sides(self) -> Sides {
         match (self.options.profile.stage, self.signature) {
-            (_, Signature::Vertex) => Sides::BETWEEN,
-            (_, Signature::Stream(_)) => Sides::GEOMETRY_OUT,
-            (Stage::Hull, Signature::PatchConstant) => Sides::PATCH_OUT,
-            (_, Signature::PatchConstant) => Sides::DOMAIN_IN,
-            (Stage::Vertex, Signature::Input) => Sides::VERTEX_IN,
-            (Stage::Hull, Signature::Input) => Sides::HULL_IN,
-            (Stage::Geometry, Signature::Input) => Sides::GEOMETRY_IN,
-            (Stage::Pixel, Signature::Input) => Sides::PIXEL_IN,
-            (Stage::Compute, Signature::Input) => Sides::COMPUTE_IN,
+            (_, SignatureKind::Vertex) => Sides::BETWEEN,
+            (_, SignatureKind::Stream(_)) => Sides::GEOMETRY_OUT,
+            (Stage::Hull, SignatureKind::PatchConstant) => Sides::PATCH_OUT,
+            (_, SignatureKind::PatchConstant) => Sides::DOMAIN_IN,
+            (Stage::Vertex, SignatureKind::Input) => Sides::VERTEX_IN,
+            (Stage::Hull, SignatureKind::Input) => Sides::HULL_IN,
+            (Stage::Geometry, SignatureKind::Input) => Sides::GEOMETRY_IN,
+            (Stage::Pixel, SignatureKind::Input) => Sides::PIXEL_IN,
+            (Stage::Compute, SignatureKind::Input) => Sides::COMPUTE_IN,
             (Stage::Pixel, _) => Sides::PIXEL_OUT,
             (Stage::Compute | Stage::Geometry, _) => Sides::empty(),
             _ => Sides::BETWEEN,

@@ -10,7 +10,7 @@ use umbrage_vsir::{Op, Program, Role};
 
 use super::Result;
 use super::Stream;
-use super::semantics::Signature;
+use super::semantics::SignatureKind;
 use crate::{EntryAttributes, FunctionId, Modifiers, Module, ObjectKind, Options, TypeId, Variable};
 
 /// The scalars that one run of a geometry shader may emit.
@@ -36,7 +36,7 @@ pub(super) fn input_vertices(
     role: Role,
     output_point: Option<TypeId>,
     interface: &mut Interface,
-) -> Result<(TypeId, Signature)> {
+) -> Result<(TypeId, SignatureKind)> {
     let (span, stage, state) = (parameter.span, interface.profile.stage, &mut interface.state);
     let kind = module.types.object(parameter.ty).map(|object| object.kind);
     let Some((vertex, count)) = module.types.array(parameter.ty) else {
@@ -55,7 +55,7 @@ pub(super) fn input_vertices(
                 );
             }
             state.output_vertices = count;
-            return Ok((vertex, Signature::Output));
+            return Ok((vertex, SignatureKind::Output));
         }
         (Stage::Hull, Some(ObjectKind::InputPatch)) | (Stage::Domain, Some(ObjectKind::OutputPatch)) => {}
         (Stage::Geometry, Some(ObjectKind::InputPatch)) if interface.profile.model >= Model::V5_0 => {
@@ -81,7 +81,7 @@ pub(super) fn input_vertices(
         return error(codes::BAD_PRIMITIVE, span, "the entry point takes another patch or primitive already");
     }
     state.input_vertices = count;
-    Ok((vertex, Signature::Vertex))
+    Ok((vertex, SignatureKind::Vertex))
 }
 
 /// Refuses a parameter that this function of this stage cannot have.

@@ -3,13 +3,13 @@
 
 use smallvec::SmallVec;
 
-use super::registers::{Lives, Taken};
-use super::structure::{NONE, Structure};
-use super::{Code, Home, Place};
+use super::registers::{Lives, TakenComponents};
+use super::structure::{ControlStructure, NONE};
+use super::{AllocatedCode, Home, Place};
 use crate::{Inst, Modifier, Op, Operand, lanes_of};
 
 #[derive(Clone, Copy)]
-struct Span {
+struct LiveSpan {
     from: u32,
     to: u32,
     /// The lane that first computed what it holds.
@@ -18,10 +18,10 @@ struct Span {
 
 /// Sorted, and with no overlaps.
 #[derive(Default)]
-struct Column(SmallVec<[Span; 2]>);
+struct Column(SmallVec<[LiveSpan; 2]>);
 
 impl Column {
-    fn overlapping(&self, span: Span) -> std::ops::Range<usize> {
+    fn overlapping(&self, span: LiveSpan) -> std::ops::Range<usize> {
         let spans = self.0.as_slice();
         let first = spans.partition_point(|other| other.to <= span.from);
         first..first + spans[first..].iter().take_while(|other| other.from < span.to).count()
@@ -31,7 +31,7 @@ impl Column {
         other.0.iter().all(|&span| self.0[self.overlapping(span)].iter().all(|held| held.owner == span.owner))
     }
 
-    fn add(&mut self, span: Span) {
+    fn add(&mut self, span: LiveSpan) {
         // Most spans come in order.
         match self.0.last_mut() {
             Some(last) if last.from <= span.from && span.from < last.to => {
@@ -42,13 +42,13 @@ impl Column {
         }
     }
 
-    fn insert(&mut self, span: Span) {
+    fn insert(&mut self, span: LiveSpan) {
         let range = self.overlapping(span);
         if range.is_empty() {
             return self.0.insert(range.start, span);
         }
         let (from, to) = (self.0[range.start].from.min(span.from), self.0[range.end - 1].to.max(span.to));
-        self.0[range.start] = Span { from, to, ..span };
+        self.0[range.start] = LiveSpan { from, to, ..span };
         if range.len() > 1 {
             self.0.drain(range.start + 1..range.end);
         }
@@ -56,25 +56,25 @@ impl Column {
 }
 
 #[derive(Default)]
-struct Group {
+struct ColumnGroup {
     /// The empty ones are free.
     columns: [Column; 4],
     width: usize,
     /// The group that it was merged into, and where each column went.
     merged: Option<(u32, [u8; 4])>,
-    home: Option<Taken>,
+    home: Option<TakenComponents>,
     /// The column of each lane of the value that it was made for.
     lanes: [u8; 4],
 }
 
 pub(super) struct Groups {
-    groups: Vec<Group>,
+    groups: Vec<ColumnGroup>,
     /// For each value that is copied from or to, the group made for it.
     indices: Vec<u32>,
 }
 
 impl Groups {
-    pub(super) fn new(code: Code, structure: &Structure, homes: &[Home]) -> Self {
+    pub(super) fn new(code: AllocatedCode, structure: &ControlStructure, homes: &[Home]) -> Self {
         let mut groups =
             Self { groups: Vec::with_capacity(3 * structure.copies.len()), indices: vec![NONE; homes.len()] };
         let insts = &code.function.insts;
@@ -95,7 +95,7 @@ impl Groups {
         groups
     }
 
-    fn add(&mut self, code: Code, structure: &Structure, value: usize) {
+    fn add(&mut self, code: AllocatedCode, structure: &ControlStructure, value: usize) {
         if self.has(value) {
             return;
         }
@@ -104,7 +104,7 @@ impl Groups {
         let index = self.groups.len();
         self.indices[value] = index as u32;
         // `push` would build it on the stack first.
-        self.groups.resize_with(index + 1, Group::default);
+        self.groups.resize_with(index + 1, ColumnGroup::default);
         let group = &mut self.groups[index];
         group.width = inst.ty.scalar.max_lanes();
         for lane in lanes_of(code.live[value]) {
@@ -114,7 +114,7 @@ impl Groups {
             let source = part.and_then(|&part| owner_of(code, part, inst));
             let (from, owner) = (structure.nodes[value].start, source.unwrap_or(4 * value + first) as u32);
             group.lanes[lane] = first as u8;
-            group.columns[first].add(Span {
+            group.columns[first].add(LiveSpan {
                 from,
                 to: if inst.op == Op::Param { from } else { value as u32 } + 1,
                 owner,
@@ -133,8 +133,8 @@ impl Groups {
         };
         for lane in lanes_of(lanes) {
             let column = &mut group.columns[usize::from(group.lanes[lane])];
-            if let Some(&Span { owner, .. }) = column.0.first() {
-                column.add(Span { from, to, owner });
+            if let Some(&LiveSpan { owner, .. }) = column.0.first() {
+                column.add(LiveSpan { from, to, owner });
             }
         }
     }
@@ -149,7 +149,7 @@ impl Groups {
         (index, columns)
     }
 
-    pub(super) fn coalesce(&mut self, code: Code, structure: &Structure) {
+    pub(super) fn coalesce(&mut self, code: AllocatedCode, structure: &ControlStructure) {
         let insts = &code.function.insts;
         let copies = structure.copies.iter().map(|&position| position as usize);
         // A move at a `continue` runs on every trip, and one before a loop only once.
@@ -173,7 +173,7 @@ impl Groups {
         }
     }
 
-    fn coalesce_compose(&mut self, code: Code, position: usize) {
+    fn coalesce_compose(&mut self, code: AllocatedCode, position: usize) {
         if !self.has(position) {
             return;
         }
@@ -216,7 +216,11 @@ impl Groups {
     }
 
     /// A value's home. The first of a group to ask has `take` find the group's register.
-    pub(super) fn home(&mut self, value: usize, take: impl FnOnce(Lives) -> Option<Taken>) -> Option<Taken> {
+    pub(super) fn home(
+        &mut self,
+        value: usize,
+        take: impl FnOnce(Lives) -> Option<TakenComponents>,
+    ) -> Option<TakenComponents> {
         let (index, columns) = self.find(value);
         let group = &mut self.groups[index];
         if group.home.is_none() {
@@ -236,7 +240,7 @@ impl Groups {
 }
 
 /// The owner of what a `compose` takes from one part, unless taking it changes it. Constants count from the top.
-fn owner_of(code: Code, part: Operand, compose: &Inst) -> Option<usize> {
+fn owner_of(code: AllocatedCode, part: Operand, compose: &Inst) -> Option<usize> {
     let Some(value) = part.value.inst() else {
         return part.value.constant().map(|index| u32::MAX as usize - index);
     };
@@ -247,7 +251,7 @@ fn owner_of(code: Code, part: Operand, compose: &Inst) -> Option<usize> {
 }
 
 /// The column of `large` for each of `small`: the one wanted, else a free one, else one that has room.
-fn fit(large: &Group, small: &Group, mut wanted: [Option<u8>; 4]) -> Option<[u8; 4]> {
+fn fit(large: &ColumnGroup, small: &ColumnGroup, mut wanted: [Option<u8>; 4]) -> Option<[u8; 4]> {
     for (index, column) in small.columns.iter().enumerate().filter(|(_, column)| !column.0.is_empty()) {
         if let Some(to) = wanted[index] {
             large.columns[usize::from(to)].admits(column).then_some(())?;

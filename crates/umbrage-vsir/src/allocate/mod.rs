@@ -13,38 +13,45 @@ mod registers;
 mod structure;
 
 use self::groups::Groups;
-use self::registers::{Lives, Registers};
-use self::structure::{Read, Structure};
+use self::registers::{Lives, RegisterFile};
+use self::structure::{ControlStructure, OperandRead};
 use crate::{Function, Inst, Modifier, Op, OpSet, Operand, Picks, Scalar, Traits};
 
+/// The register that holds a value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Place {
     /// The value is dead, or folded into its users.
     #[default]
     Nowhere,
+    /// The temporary register of this number.
     Temp(u32),
     /// The output that the store at a position writes, and the lane that each of its components takes.
     Output(u32, Picks),
 }
 
+/// The register and the components that hold a value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Home {
+    /// The register.
     pub place: Place,
     /// For each live lane, its component; a double takes that one and the next. Lanes of a `compose` that
     /// are equal may share one.
     pub components: [u8; 4],
 }
 
+/// What [`allocate`] finds.
 #[derive(Clone, Debug)]
 pub struct Allocation {
     /// For each instruction.
     pub homes: Vec<Home>,
+    /// How many temporary registers are used.
     pub registers: u32,
 }
 
 /// What a format asks of the allocator.
 #[derive(Clone, Copy)]
 pub struct Constraints<'a> {
+    /// The most temporary registers that it has.
     pub registers: usize,
     /// These may write one lane before they read another, so a result of several lanes overwrites no operand.
     pub early_clobber: &'a OpSet,
@@ -62,14 +69,14 @@ pub fn allocate(
     folded: &[bool],
     constraints: Constraints,
 ) -> Option<Allocation> {
-    let code = Code { function, live, folded };
-    let structure = Structure::of(code);
+    let code = AllocatedCode { function, live, folded };
+    let structure = ControlStructure::of(code);
     let mut homes = vec![Home::default(); live.len()];
     outputs::place(code, &structure, &mut homes);
 
     let mut groups = Groups::new(code, &structure, &homes);
     let mut ends = vec![[0; 4]; live.len()];
-    for &Read { value, user, lanes, is_index } in &structure.reads {
+    for &OperandRead { value, user, lanes, is_index } in &structure.reads {
         let (value, mut end) = (value as usize, 0);
         structure.live_spans(value, user as usize, |from, to| {
             end = end.max(to);
@@ -82,12 +89,14 @@ pub fn allocate(
             groups.extend(value, lanes, user, user + 1);
         }
         for (lane, last) in ends[value].iter_mut().enumerate() {
-            *last = std::hint::select_unpredictable(u32::from(lanes) & 1 << lane != 0, end.max(*last), *last);
+            if u32::from(lanes) & 1 << lane != 0 {
+                *last = end.max(*last);
+            }
         }
     }
     groups.coalesce(code, &structure);
 
-    let mut registers = Registers::new(constraints.registers);
+    let mut registers = RegisterFile::new(constraints.registers);
     for position in (0..live.len()).filter(|&position| code.takes_register(position)) {
         if homes[position].place != Place::Nowhere {
             continue;
@@ -116,13 +125,13 @@ fn is_wide(inst: &Inst) -> bool {
 
 /// A function, and what the back end makes of it.
 #[derive(Clone, Copy)]
-struct Code<'a> {
+struct AllocatedCode<'a> {
     function: &'a Function,
     live: &'a [u8],
     folded: &'a [bool],
 }
 
-impl<'a> Code<'a> {
+impl<'a> AllocatedCode<'a> {
     fn takes_register(self, position: usize) -> bool {
         (self.live[position] != 0) & !self.folded[position] & (self.function.insts[position].ty.lanes != 0)
     }

@@ -1,12 +1,12 @@
 //! Puts a value straight into an output when nothing else reads it, and likewise the values that it is made of.
 
-use super::structure::{NONE, Structure};
-use super::{Code, Home, Place};
+use super::structure::{ControlStructure, NONE};
+use super::{AllocatedCode, Home, Place};
 use crate::{Inst, Op, Operand, Picks, Scalar, Swizzle, Traits, lanes_of};
 
 struct Placer<'a> {
-    code: Code<'a>,
-    structure: &'a Structure,
+    code: AllocatedCode<'a>,
+    structure: &'a ControlStructure,
     homes: &'a mut [Home],
     store: u32,
     /// The output may not be written before this position.
@@ -14,7 +14,7 @@ struct Placer<'a> {
     work: smallvec::SmallVec<[(usize, Picks); 8]>,
 }
 
-pub(super) fn place(code: Code, structure: &Structure, homes: &mut [Home]) {
+pub(super) fn place(code: AllocatedCode, structure: &ControlStructure, homes: &mut [Home]) {
     let mut placer = Placer { code, structure, homes, store: 0, earliest: 0, work: Default::default() };
     // The positions after the last store to each component, the last use of all outputs, and the last jump.
     let (mut stored, mut sent, mut jumped) = (Vec::<[u32; 4]>::with_capacity(16), 0, 0);

@@ -6,7 +6,7 @@ use super::is_wide;
 use crate::{Inst, lane_count, lanes_of};
 
 /// A register, and the component of each column.
-pub(super) type Taken = (u32, [u8; 4]);
+pub(super) type TakenComponents = (u32, [u8; 4]);
 
 /// For each column in use, the half-open run of positions over which it is live.
 #[derive(Clone, Copy)]
@@ -27,7 +27,7 @@ impl Lives {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Register {
+struct TempRegister {
     /// Drivers keep values of each precision apart, so one register has one precision.
     precision: Precision,
     busy_until: [u32; 4],
@@ -36,7 +36,7 @@ struct Register {
     gap_ends: [u32; 4],
 }
 
-impl Register {
+impl TempRegister {
     fn free_components(&self, from: u32, to: u32) -> u8 {
         (0..4).fold(0, |free, at| {
             let fits_gap = (self.gap_starts[at] <= from) & (to <= self.gap_ends[at]);
@@ -87,14 +87,14 @@ fn in_order(columns: u8, mut free: u8) -> [u8; 4] {
 /// The registers of a block are passed over together.
 const BLOCK: usize = 32;
 
-pub(super) struct Registers {
-    registers: Vec<Register>,
+pub(super) struct RegisterFile {
+    registers: Vec<TempRegister>,
     /// For each block after the first, the earliest that one of its registers may have 1, 2, 3 and 4 components free.
     soonest: Vec<[u32; 4]>,
     limit: usize,
 }
 
-impl Registers {
+impl RegisterFile {
     pub(super) fn new(limit: usize) -> Self {
         Self { registers: Vec::with_capacity(16), soonest: Vec::new(), limit }
     }
@@ -104,10 +104,10 @@ impl Registers {
     }
 
     /// A home for columns of the type and precision of `inst`.
-    pub(super) fn take(&mut self, inst: &Inst, lives: Lives) -> Option<Taken> {
+    pub(super) fn take(&mut self, inst: &Inst, lives: Lives) -> Option<TakenComponents> {
         let (wide, count) = (is_wide(inst), lane_count(lives.columns));
         let ((now, from), (to, last)) = (lives.bounds(lives.from), lives.bounds(lives.to));
-        let fits = |register: &Register| {
+        let fits = |register: &TempRegister| {
             let room = register.room(from, to);
             ((lane_count(room) >= count) & (register.precision == inst.precision)).then_some(())?;
             let is_same_for_all = (register.free_components(now, last) == room) & !wide;
@@ -122,7 +122,7 @@ impl Registers {
         inst: &Inst,
         lives: Lives,
         components: [u8; 4],
-    ) -> Option<Taken> {
+    ) -> Option<TakenComponents> {
         self.take_first(inst, lives, |register| {
             let is_free = |column: usize| {
                 register.free_components(lives.from[column], lives.to[column]) >> components[column] & 1 != 0
@@ -137,14 +137,14 @@ impl Registers {
         &mut self,
         inst: &Inst,
         lives: Lives,
-        fits: impl Fn(&Register) -> Option<[u8; 4]>,
-    ) -> Option<Taken> {
+        fits: impl Fn(&TempRegister) -> Option<[u8; 4]>,
+    ) -> Option<TakenComponents> {
         let (wide, (now, from)) = (is_wide(inst), lives.bounds(lives.from));
         let (index, components) = match self.search(lane_count(lives.columns).into(), from, &fits) {
             Some(found) => found,
             None if self.registers.len() == self.limit => return None,
             None => {
-                let register = Register { precision: inst.precision, ..Register::default() };
+                let register = TempRegister { precision: inst.precision, ..TempRegister::default() };
                 self.registers.push(register);
                 (self.registers.len() - 1, fits(&register)?)
             }
@@ -164,7 +164,7 @@ impl Registers {
         &mut self,
         count: usize,
         from: u32,
-        fits: impl Fn(&Register) -> Option<T>,
+        fits: impl Fn(&TempRegister) -> Option<T>,
     ) -> Option<(usize, T)> {
         for (number, block) in self.registers.chunks(BLOCK).enumerate() {
             let soonest = self.soonest.get(number.wrapping_sub(1));

@@ -1,13 +1,13 @@
 //! Where each instruction lies in the tree of constructs, who reads it, and over which positions it lives.
 
-use super::Code;
+use super::AllocatedCode;
 use crate::{Inst, Op, Operand, ops};
 
 pub(super) const NONE: u32 = u32::MAX;
 const MANY: u32 = u32::MAX - 1;
 
 #[derive(Clone, Copy)]
-pub(super) struct Node {
+pub(super) struct InstNode {
     pub(super) arm: u32,
     /// Where its value is written: at the marker for a `param`, and at the load for a `status`.
     pub(super) start: u32,
@@ -25,7 +25,7 @@ const INDICES: u8 = 2;
 
 /// Some lanes of a value in a register, and an instruction that reads them.
 #[derive(Clone, Copy)]
-pub(super) struct Read {
+pub(super) struct OperandRead {
     pub(super) value: u32,
     pub(super) user: u32,
     pub(super) lanes: u8,
@@ -43,21 +43,21 @@ struct Arm {
     in_loop: bool,
 }
 
-pub(super) struct Structure {
+pub(super) struct ControlStructure {
     /// Has a spare node.
-    pub(super) nodes: Vec<Node>,
+    pub(super) nodes: Vec<InstNode>,
     arms: smallvec::SmallVec<[Arm; 8]>,
     /// In the order of their users.
-    pub(super) reads: Vec<Read>,
+    pub(super) reads: Vec<OperandRead>,
     /// The position of each live `compose`, and of each jump and `loop` that has arguments.
     pub(super) copies: Vec<u32>,
 }
 
-impl Structure {
-    pub(super) fn of(code: Code) -> Self {
+impl ControlStructure {
+    pub(super) fn of(code: AllocatedCode) -> Self {
         let (insts, count) = (&code.function.insts, code.function.insts.len());
         let mut this = Self {
-            nodes: vec![Node { arm: 0, start: 0, user: NONE, next_break: NONE, source: 0 }; count + 1],
+            nodes: vec![InstNode { arm: 0, start: 0, user: NONE, next_break: NONE, source: 0 }; count + 1],
             arms: smallvec::smallvec![Arm { parent: 0, opener: 0, start: 0, loop_end: 0, in_loop: false }],
             reads: Vec::with_capacity(2 * count + 4),
             copies: Vec::with_capacity(count),
@@ -88,16 +88,16 @@ impl Structure {
                     .for_each(|index| this.nodes[index.slot(count)].user = MANY);
             }
         }
-        for &Read { value, user: at, .. } in &this.reads {
+        for &OperandRead { value, user: at, .. } in &this.reads {
             let user = &mut this.nodes[value as usize].user;
             let is_only = (*user == NONE) | (*user == at) & (insts[at as usize].op == Op::Compose);
-            *user = std::hint::select_unpredictable(is_only, at, MANY);
+            *user = if is_only { at } else { MANY };
         }
         this
     }
 
     /// Takes in a marker, a jump, or a value that is written before its position.
-    fn nest(&mut self, code: Code, at: u32, inst: &Inst, arm: &mut u32, marker: &mut u32) {
+    fn nest(&mut self, code: AllocatedCode, at: u32, inst: &Inst, arm: &mut u32, marker: &mut u32) {
         let (position, current) = (at as usize, self.arms[*arm as usize]);
         match inst.op {
             Op::Param => self.nodes[position].start = *marker,
@@ -127,16 +127,16 @@ impl Structure {
     }
 
     /// Notes a read of some lanes of an operand's value, which may be none.
-    fn read(&mut self, code: Code, user: u32, operand: Operand, lanes: u8) {
+    fn read(&mut self, code: AllocatedCode, user: u32, operand: Operand, lanes: u8) {
         let value = operand.slot(self.nodes.len() - 1);
         match self.nodes[value].source * u8::from(lanes != 0) {
-            REGISTER => self.reads.push(Read { value: value as u32, user, lanes, is_index: false }),
+            REGISTER => self.reads.push(OperandRead { value: value as u32, user, lanes, is_index: false }),
             INDICES => self.read_indices(code, user, value),
             _ => {}
         }
     }
 
-    fn read_indices(&mut self, code: Code, user: u32, value: usize) {
+    fn read_indices(&mut self, code: AllocatedCode, user: u32, value: usize) {
         let first = self.reads.len();
         for &index in code.function.operands(&code.function.insts[value]) {
             self.read(code, user, index, index.lanes_read());

@@ -3,7 +3,7 @@
 use crate::Function;
 
 /// For each variable, whether it is a constant table or is reached through an index that is not constant.
-pub fn indexable(function: &Function) -> Vec<bool> {
+pub(crate) fn indexable(function: &Function) -> Vec<bool> {
     let mut indexable: Vec<bool> =
         function.variables.iter().map(|variable| variable.table.is_some()).collect();
     for (_, inst) in function.having(crate::ops![LoadVariable, StoreVariable]) {

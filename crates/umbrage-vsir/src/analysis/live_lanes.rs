@@ -14,7 +14,8 @@ pub fn live_lanes(function: &Function) -> Vec<u8> {
 pub(crate) fn lanes_reaching(function: &Function, is_root: impl Fn(&Inst) -> bool) -> Vec<u8> {
     let count = function.insts.len();
     let (links, memories, work) = Default::default();
-    let mut walk = Walk { function, live: vec![0; count + 1], links, memories, swept_to: count as u32, work };
+    let mut walk =
+        LivenessWalk { function, live: vec![0; count + 1], links, memories, swept_to: count as u32, work };
     let is_linked = function.may_have(ops![End, Param, LoadVariable, StoreVariable, Shared]);
     if is_linked {
         walk.link();
@@ -66,29 +67,29 @@ struct Links {
 }
 
 #[derive(Clone, Copy)]
-struct Memory {
+struct MemoryLiveness {
     /// The lanes that are loaded from some row.
     loaded: u8,
     last_store: u32,
 }
 
-impl Memory {
+impl MemoryLiveness {
     const UNUSED: Self = Self { loaded: 0, last_store: NONE };
 }
 
-struct Walk<'a> {
+struct LivenessWalk<'a> {
     function: &'a Function,
     live: Vec<u8>,
     /// Empty if there is no construct or memory, as in most shaders.
     links: Vec<Links>,
     /// The variables, and then shared memory.
-    memories: smallvec::SmallVec<[Memory; 16]>,
+    memories: smallvec::SmallVec<[MemoryLiveness; 16]>,
     /// What is marked from here on has been passed already, and goes on the work list.
     swept_to: u32,
     work: smallvec::SmallVec<[u32; 32]>,
 }
 
-impl Walk<'_> {
+impl LivenessWalk<'_> {
     fn link(&mut self) {
         let function = self.function;
         self.links = vec![Links { parent: NONE, next_jump: NONE, marker: NONE }; function.insts.len()];
@@ -127,7 +128,7 @@ impl Walk<'_> {
     }
 
     /// The variable or shared memory that a load or store reaches.
-    fn memory(&mut self, inst: &Inst) -> Option<&mut Memory> {
+    fn memory(&mut self, inst: &Inst) -> Option<&mut MemoryLiveness> {
         let index = match inst.op {
             Op::LoadVariable | Op::StoreVariable => inst.target as usize,
             Op::LoadBuffer | Op::StoreBuffer | Op::Atomic => {
@@ -138,7 +139,7 @@ impl Walk<'_> {
             _ => return None,
         };
         if index >= self.memories.len() {
-            self.memories.resize(index + 1, Memory::UNUSED);
+            self.memories.resize(index + 1, MemoryLiveness::UNUSED);
         }
         Some(&mut self.memories[index])
     }

@@ -81,12 +81,12 @@ pub(crate) fn uses(function: &Function, invariant: InvariantOutputs) -> Vec<Uses
         if invariant.0 != 0 && inst.op == Op::StoreOutput {
             is_invariant = invariant.0.checked_shr(inst.target).unwrap_or(0) & 1 != 0;
         }
-        let marks = u64::from(!clamps) << UNCLAMPED | u64::from(is_invariant) << INVARIANT;
+        let flags = u64::from(!clamps) << UNCLAMPED | u64::from(is_invariant) << INVARIANT;
         let fields = 1 | u64::from(!ops![FAdd, IAdd, ISub, Or].has(inst.op)) << NOT_ADDED;
         for operand in function.operands(inst) {
             let (Uses(used), lanes) = (&mut uses[operand.slot(spare)], u64::from(operand.lanes_read()));
             let modified = u64::from(operand.modifier != Modifier::None) << UNCLAMPED;
-            *used = (*used | (*used & lanes) << SHARED | (lanes * fields) | marks | modified) + (1 << COUNT);
+            *used = (*used | (*used & lanes) << SHARED | (lanes * fields) | flags | modified) + (1 << COUNT);
         }
     }
     uses.pop();

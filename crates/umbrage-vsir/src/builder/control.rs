@@ -10,7 +10,7 @@ use crate::{Flags, Inst, Op, Operand, Type};
 pub type Results = SmallVec<[Operand; 8]>;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Open {
+pub(super) struct OpenConstruct {
     opener: u32,
     last_marker: u32,
     numbered: usize,
@@ -35,7 +35,7 @@ impl Builder {
             (self.open, self.breaks) = (Vec::with_capacity(16), Vec::with_capacity(16));
         }
         let opener = self.push_control(Inst::new(op, Type::VOID).with(flags), operands);
-        self.open.push(Open {
+        self.open.push(OpenConstruct {
             opener,
             last_marker: opener,
             numbered: self.numbering.len(),
@@ -85,6 +85,7 @@ impl Builder {
         self.reachable = false;
     }
 
+    /// Emits a `return`.
     pub fn ret(&mut self) {
         self.push_control(Inst::new(Op::Return, Type::VOID), &[]);
         self.reachable = false;
@@ -93,7 +94,9 @@ impl Builder {
     /// Ends the innermost construct, adding an `else` or a default case if it lacks one, and gives what its breaks
     /// pass out. If the end of its last arm can be reached, that breaks with no arguments.
     pub fn close(&mut self) -> Results {
-        let Some(&Open { opener, last_marker, breaks, .. }) = self.open.last() else { return Results::new() };
+        let Some(&OpenConstruct { opener, last_marker, breaks, .. }) = self.open.last() else {
+            return Results::new();
+        };
         match self.function.insts[opener as usize].op {
             Op::If if last_marker == opener => self.arm(Op::Else, &[]),
             Op::Switch | Op::CallInterface if !self.has_default(opener, last_marker) => {
@@ -128,7 +131,7 @@ impl Builder {
     /// Ends a block that nothing has broken to as if it had never been opened, so that its values stay visible.
     /// Returns false, and does nothing, if something has.
     pub fn dissolve(&mut self) -> bool {
-        let Some(&Open { opener, breaks, .. }) = self.open.last() else { return false };
+        let Some(&OpenConstruct { opener, breaks, .. }) = self.open.last() else { return false };
         if self.breaks[breaks..]
             .iter()
             .any(|&position| self.function.insts[position as usize].target == opener)
@@ -162,7 +165,7 @@ impl Builder {
     }
 
     fn end_arm(&mut self) {
-        let Some(&Open { opener, numbered, .. }) = self.open.last() else { return };
+        let Some(&OpenConstruct { opener, numbered, .. }) = self.open.last() else { return };
         if self.reachable {
             self.jump(Op::Break, opener, &[]);
         }
@@ -170,7 +173,7 @@ impl Builder {
     }
 
     fn link(&mut self, op: Op, operands: &[Operand]) -> u32 {
-        let Some(&Open { opener, last_marker, .. }) = self.open.last() else { return 0 };
+        let Some(&OpenConstruct { opener, last_marker, .. }) = self.open.last() else { return 0 };
         let marker = self.push_control(Inst::new(op, Type::VOID).on(opener), operands);
         self.function.insts[last_marker as usize].offset = marker;
         marker

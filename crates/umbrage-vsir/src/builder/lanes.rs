@@ -7,6 +7,7 @@ use crate::{Constant, Inst, Modifier, Op, Operand, Scalar, Swizzle, Value};
 /// instruction needs a vector.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lane {
+    /// Its bits.
     Constant(u64),
     /// Never a lane of a `compose`.
     Of(LaneOf),
@@ -20,14 +21,17 @@ impl LaneOf {
     const LANE: u32 = 32;
     const MODIFIER: u32 = 34;
 
+    /// The value.
     pub const fn value(self) -> Value {
         Value(self.0 as u32)
     }
 
+    /// Which of its lanes.
     pub const fn lane(self) -> u8 {
         (self.0 >> Self::LANE) as u8 & 3
     }
 
+    /// What is done to its sign.
     pub const fn modifier(self) -> Modifier {
         Modifier::from_bits((self.0 >> Self::MODIFIER) as u8)
     }
@@ -39,22 +43,27 @@ impl LaneOf {
 }
 
 impl Lane {
+    /// 0, 0.0 or false.
     pub const ZERO: Self = Self::Constant(0);
 
+    /// A lane of a value that is no `compose`.
     pub const fn of(value: Value, lane: u8, modifier: Modifier) -> Self {
         Self::Of(LaneOf(
             value.0 as u64 | (lane as u64) << LaneOf::LANE | (modifier as u64) << LaneOf::MODIFIER,
         ))
     }
 
+    /// Its value, unless it is a constant.
     pub const fn value(self) -> Option<Value> {
         if let Self::Of(of) = self { Some(of.value()) } else { None }
     }
 
+    /// Its bits, if it is a constant.
     pub const fn constant(self) -> Option<u64> {
         if let Self::Constant(bits) = self { Some(bits) } else { None }
     }
 
+    /// With a modifier applied after its own.
     #[must_use]
     pub const fn modified(self, scalar: Scalar, outer: Modifier) -> Self {
         match self {
@@ -65,6 +74,7 @@ impl Lane {
 }
 
 impl Builder {
+    /// One lane of an operand, seen through any `compose`.
     pub fn lane(&self, operand: Operand, lane: usize) -> Lane {
         let Some(position) = operand.value.inst() else {
             return Lane::Constant(self.function.constant(operand).map_or(0, |constant| constant.bits[lane]));
@@ -174,6 +184,7 @@ impl Builder {
         self.gather(operand.scalar, &lanes[..count.into()])
     }
 
+    /// An operand with a modifier applied after its own. A constant is folded.
     pub fn modify(&mut self, operand: Operand, modifier: Modifier) -> Operand {
         self.function.modified(operand, modifier)
     }

@@ -9,20 +9,21 @@ mod shorthand;
 pub use control::Results;
 pub use lanes::{Lane, LaneOf};
 
-use self::control::Open;
+use self::control::OpenConstruct;
 use self::numbering::Numbering;
 use crate::{Constant, Flags, Function, Inst, Op, Operand, Role, Scalar, Traits, Type, eval};
 
 /// Instructions are appended only while [`is_reachable`](Self::is_reachable).
 #[derive(Debug)]
 pub struct Builder {
+    /// What has been built so far.
     pub function: Function,
     /// Given to each instruction that has no origin of its own.
     pub origin: u32,
     /// Whether constants fold without flushing denormals.
     pub keeps_denormals: bool,
     numbering: Numbering,
-    open: Vec<Open>,
+    open: Vec<OpenConstruct>,
     /// The position of each `break` to a construct that is still open.
     breaks: Vec<u32>,
     reachable: bool,
@@ -84,7 +85,9 @@ impl Builder {
     /// Emits any instruction but a marker, a `param` or a jump. The result may be an earlier value or a constant.
     pub fn emit(&mut self, mut inst: Inst, operands: &[Operand]) -> Operand {
         debug_assert!(self.reachable && !inst.op.is(Traits::CONTROL));
-        inst.origin = std::hint::select_unpredictable(inst.origin == 0, self.origin, inst.origin);
+        if inst.origin == 0 {
+            inst.origin = self.origin;
+        }
         if self.is_unrepeatable(&inst, operands) {
             return self.function.push(inst, operands);
         }
@@ -168,6 +171,7 @@ impl Builder {
         Some(self.function.intern(Constant { ty: inst.ty, bits }))
     }
 
+    /// A constant with these bits in its lanes.
     pub fn constant(&mut self, scalar: Scalar, lanes: &[u64]) -> Operand {
         let mut bits = [0; 4];
         bits.iter_mut().zip(lanes).for_each(|(bits, &lane)| *bits = lane);
@@ -180,10 +184,12 @@ impl Builder {
         self.function.intern(Constant { ty, bits: [lane(0), lane(1), lane(2), lane(3)] })
     }
 
+    /// A constant of one int.
     pub fn int(&mut self, value: u32) -> Operand {
         self.splat(Type::INT, value.into())
     }
 
+    /// A constant of one float.
     pub fn float(&mut self, value: f32) -> Operand {
         self.splat(Type::FLOAT, value.to_bits().into())
     }
@@ -193,6 +199,7 @@ impl Builder {
         self.function.splat_bits(operand)
     }
 
+    /// The present state, to roll back to.
     pub fn checkpoint(&self) -> Checkpoint {
         Checkpoint {
             insts: self.function.insts.len(),

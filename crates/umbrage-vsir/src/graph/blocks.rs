@@ -10,7 +10,7 @@ use crate::{Function, Op, Traits};
 pub(super) const NONE: u32 = u32::MAX;
 
 #[derive(Clone)]
-pub(super) struct Block {
+pub(super) struct BasicBlock {
     /// The positions of its `param`s. Its other instructions follow, up to `exit`.
     pub params: Range<u32>,
     /// The position of its `return`, or of its first `when` or `goto`.
@@ -28,7 +28,7 @@ pub(super) struct Edge {
 /// Blocks are numbered so that only an edge that closes a cycle goes to a number that is not higher. Those that cannot
 /// be reached are left out.
 pub(super) struct Graph {
-    pub blocks: Vec<Block>,
+    pub blocks: Vec<BasicBlock>,
     edges: Vec<Edge>,
     /// The block of each instruction.
     pub owners: Vec<u32>,
@@ -89,7 +89,7 @@ impl Graph {
             }
             at += 1;
             owners.resize(at, blocks.len() as u32);
-            blocks.push(Block {
+            blocks.push(BasicBlock {
                 params: params.start as u32..params.end as u32,
                 exit,
                 edges: first_edge..edges.len() as u32,
@@ -145,20 +145,20 @@ impl<'a> IntoNeighbors for &'a Graph {
 }
 
 impl Visitable for Graph {
-    type Map = Seen;
+    type Map = VisitedBlocks;
 
-    fn visit_map(&self) -> Seen {
-        Seen(vec![false; self.blocks.len()])
+    fn visit_map(&self) -> VisitedBlocks {
+        VisitedBlocks(vec![false; self.blocks.len()])
     }
 
-    fn reset_map(&self, seen: &mut Seen) {
+    fn reset_map(&self, seen: &mut VisitedBlocks) {
         *seen = self.visit_map();
     }
 }
 
-pub(super) struct Seen(Vec<bool>);
+pub(super) struct VisitedBlocks(Vec<bool>);
 
-impl VisitMap<u32> for Seen {
+impl VisitMap<u32> for VisitedBlocks {
     fn visit(&mut self, block: u32) -> bool {
         !std::mem::replace(&mut self.0[block as usize], true)
     }

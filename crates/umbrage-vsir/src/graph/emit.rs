@@ -4,9 +4,9 @@ use smallvec::SmallVec;
 
 use super::blocks::{Edge, Graph, NONE};
 use super::flow::Flow;
-use super::plan::{Place, Plan};
+use super::plan::{BlockPlacement, TreePlan};
 use super::repair::Repairs;
-use super::{Budget, Fault, MOST_NESTING};
+use super::{Fault, MOST_NESTING, WorkBudget};
 use crate::{Builder, Flags, Function, Op, Operand, Results, Type};
 
 /// With more jumps to one block than this, what comes before it goes in a loop of one trip, so that they can be
@@ -27,7 +27,7 @@ enum Task {
     CloseLoop,
 }
 
-struct Frame {
+struct OpenRegion {
     opener: u32,
     /// Where its arrivals begin.
     first_arrival: usize,
@@ -44,17 +44,17 @@ struct Loop {
     end_key: u32,
 }
 
-struct Emitter<'a> {
+struct TreeEmitter<'a> {
     old: &'a Function,
     graph: &'a Graph,
-    plan: &'a Plan,
+    plan: &'a TreePlan,
     repairs: &'a Repairs,
-    budget: Budget,
+    budget: WorkBudget,
     builder: Builder,
     /// What stands for each old value.
     map: Vec<Operand>,
     tasks: Vec<Task>,
-    frames: Vec<Frame>,
+    frames: Vec<OpenRegion>,
     /// The `break`s to open `if`s and switches, and those to open loops, with what goes through each.
     arrivals: [Vec<(u32, Flow)>; 2],
     /// There between blocks, wherever the code can be reached.
@@ -64,9 +64,9 @@ struct Emitter<'a> {
 pub(super) fn emit(
     function: &mut Function,
     graph: &Graph,
-    plan: &Plan,
+    plan: &TreePlan,
     repairs: &Repairs,
-    budget: Budget,
+    budget: WorkBudget,
 ) -> Result<Function, Fault> {
     let mut builder = Builder::new(function.role, 0);
     let new = &mut builder.function;
@@ -76,7 +76,7 @@ pub(super) fn emit(
     new.variables = std::mem::take(&mut function.variables);
     new.constants = std::mem::take(&mut function.constants);
     new.constant_indices = std::mem::take(&mut function.constant_indices);
-    let mut emitter = Emitter {
+    let mut emitter = TreeEmitter {
         old: function,
         graph,
         plan,
@@ -96,7 +96,7 @@ pub(super) fn emit(
     Ok(emitter.builder.finish())
 }
 
-impl Emitter<'_> {
+impl TreeEmitter<'_> {
     fn run(&mut self, task: Task) -> Result<(), Fault> {
         match task {
             Task::Follow(from, edge) => return self.follow(from, edge),
@@ -158,7 +158,7 @@ impl Emitter<'_> {
         let (outer, can_break) =
             self.frames.last().map_or((None, false), |it| (it.innermost_loop, it.can_break));
         let (is_loop, [repeat_key, end_key]) = (op == Op::Loop, keys);
-        self.frames.push(Frame {
+        self.frames.push(OpenRegion {
             opener,
             first_arrival: self.arrivals[usize::from(is_loop)].len(),
             innermost_loop: if is_loop { Some(Loop { opener, repeat_key, end_key }) } else { outer },
@@ -185,7 +185,7 @@ impl Emitter<'_> {
     }
 
     fn close(&mut self, is_loop: bool) -> Result<(), Fault> {
-        let Some(Frame { opener, first_arrival, .. }) = self.frames.pop() else { return Ok(()) };
+        let Some(OpenRegion { opener, first_arrival, .. }) = self.frames.pop() else { return Ok(()) };
         self.leave(opener, is_loop);
         let arrivals = &mut self.arrivals[usize::from(is_loop)];
         self.flow = Flow::merge(&mut self.builder, opener, &mut arrivals[first_arrival..], &mut self.budget)?;
@@ -275,7 +275,7 @@ impl Emitter<'_> {
     fn key_of(&self, from: u32, edge: Edge) -> Option<u32> {
         match self.plan[edge.to] {
             node if edge.to <= from => Some(node.repeat_key),
-            node => (node.place != Place::Inline).then_some(node.key),
+            node => (node.place != BlockPlacement::Inline).then_some(node.key),
         }
     }
 
@@ -306,7 +306,7 @@ impl Emitter<'_> {
         let mut children = plan.children(block).peekable();
         if plan[block].is_header {
             self.tasks.extend(
-                std::iter::from_fn(|| children.next_if(|&it| plan[it].place == Place::AfterLoop))
+                std::iter::from_fn(|| children.next_if(|&it| plan[it].place == BlockPlacement::AfterLoop))
                     .map(Task::Arrive),
             );
             self.tasks.push(Task::CloseLoop);

@@ -7,14 +7,14 @@ use std::collections::BinaryHeap;
 
 use smallvec::SmallVec;
 
-use super::{Budget, Fault};
+use super::{Fault, WorkBudget};
 use crate::{Builder, Op, Operand, Results, Scalar, Type};
 
 /// The nth argument of one type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Slot(Scalar, u8, u32);
+pub(super) struct ParamSlot(Scalar, u8, u32);
 
-impl Slot {
+impl ParamSlot {
     /// Holds the key of the destination.
     const SELECTOR: Self = Self(Scalar::Int, 1, u32::MAX);
 
@@ -24,11 +24,11 @@ impl Slot {
 }
 
 /// The slots for arguments of these types.
-pub(super) fn slots(types: impl Iterator<Item = Type>) -> impl Iterator<Item = Slot> {
+pub(super) fn slots(types: impl Iterator<Item = Type>) -> impl Iterator<Item = ParamSlot> {
     let mut counts = [[0; 4]; Scalar::ALL.len()];
     types.map(move |ty| {
         let count = &mut counts[ty.scalar as usize][usize::from(ty.lanes) % 4];
-        Slot(ty.scalar, ty.lanes, std::mem::replace(count, *count + 1))
+        ParamSlot(ty.scalar, ty.lanes, std::mem::replace(count, *count + 1))
     })
 }
 
@@ -38,7 +38,7 @@ pub(super) struct Flow {
     last: u32,
     others: BinaryHeap<Reverse<u32>>,
     /// Sorted. The selector is left out if there is one destination.
-    values: SmallVec<[(Slot, Operand); 4]>,
+    values: SmallVec<[(ParamSlot, Operand); 4]>,
 }
 
 impl Flow {
@@ -58,12 +58,12 @@ impl Flow {
         (self.first() == self.last).then_some(self.last)
     }
 
-    fn value(&self, slot: Slot) -> Operand {
+    fn value(&self, slot: ParamSlot) -> Operand {
         self.values.binary_search_by_key(&slot, |value| value.0).map_or(Operand::NONE, |at| self.values[at].1)
     }
 
     pub(super) fn selector(&self) -> Operand {
-        self.value(Slot::SELECTOR)
+        self.value(ParamSlot::SELECTOR)
     }
 
     pub(super) fn arguments(&self, types: impl Iterator<Item = Type>) -> Results {
@@ -84,18 +84,19 @@ impl Flow {
         builder: &mut Builder,
         opener: u32,
         arrivals: &mut [(u32, Self)],
-        budget: &mut Budget,
+        budget: &mut WorkBudget,
     ) -> Result<Option<Self>, Fault> {
         let Some(last) = arrivals.iter().map(|(_, flow)| flow.last).max() else {
             builder.close();
             return Ok(None);
         };
         let has_several = arrivals.iter().any(|(_, flow)| flow.first() != last);
-        let (mut given, mut others) = (SmallVec::<[(Slot, usize, Operand); 16]>::new(), BinaryHeap::new());
+        let (mut given, mut others) =
+            (SmallVec::<[(ParamSlot, usize, Operand); 16]>::new(), BinaryHeap::new());
         for (index, (_, flow)) in arrivals.iter_mut().enumerate() {
             given.extend(flow.values.iter().map(|&(slot, value)| (slot, index, value)));
             if has_several {
-                given.extend(flow.only().map(|key| (Slot::SELECTOR, index, builder.int(key))));
+                given.extend(flow.only().map(|key| (ParamSlot::SELECTOR, index, builder.int(key))));
                 if flow.others.len() > others.len() {
                     std::mem::swap(&mut flow.others, &mut others);
                 }
@@ -106,7 +107,7 @@ impl Flow {
         // A slot needs no `param` if all that fill it agree on a value from before the construct.
         let is_outer = |value: Operand| value.value.inst().is_none_or(|position| position < opener as usize);
         let is_fixed =
-            |run: &[(Slot, usize, Operand)]| is_outer(run[0].2) && run.iter().all(|it| it.2 == run[0].2);
+            |run: &[(ParamSlot, usize, Operand)]| is_outer(run[0].2) && run.iter().all(|it| it.2 == run[0].2);
         let runs = given.chunk_by(|a, b| a.0 == b.0);
         let params = runs.clone().filter(|run| !is_fixed(run)).count();
         budget.spend(given.len() + params * arrivals.len())?;

@@ -10,7 +10,7 @@ use petgraph::graph::DiGraph;
 use super::blocks::Graph;
 use super::dominators::Dominators;
 use super::flow::slots;
-use super::{Budget, Fault};
+use super::{Fault, WorkBudget};
 use crate::{Constant, Function, Inst, Op, Operand, Type};
 
 /// Says whether it added any.
@@ -18,7 +18,7 @@ pub(super) fn add_dispatchers(
     function: &mut Function,
     graph: &Graph,
     dominators: &Dominators,
-    budget: &mut Budget,
+    budget: &mut WorkBudget,
 ) -> Result<bool, Fault> {
     if dominators.is_reducible(graph) {
         return Ok(false);
@@ -57,7 +57,7 @@ pub(super) fn add_dispatchers(
 fn add_dispatcher(
     function: &mut Function,
     members: &[(u32, &[usize])],
-    budget: &mut Budget,
+    budget: &mut WorkBudget,
 ) -> Result<(), Fault> {
     let own_slots = |function: &Function, label: u32| {
         Vec::from_iter(slots(function.params(label as usize).map(|param| function.insts[param].ty)))

@@ -42,7 +42,7 @@ use std::fmt;
 
 use self::blocks::Graph;
 use self::dominators::Dominators;
-use self::plan::Plan;
+use self::plan::TreePlan;
 use crate::Function;
 
 /// SPIR-V allows 1,023 constructs inside each other, and the back end adds a few.
@@ -79,9 +79,9 @@ impl fmt::Display for Fault {
 impl std::error::Error for Fault {}
 
 /// The work that may still be done, so that time and memory stay in proportion to the function.
-struct Budget(usize);
+struct WorkBudget(usize);
 
-impl Budget {
+impl WorkBudget {
     fn of(function: &Function) -> Self {
         Self((1 << 20) + 64 * (function.insts.len() + function.all_operands().len()))
     }
@@ -98,14 +98,14 @@ impl Budget {
 /// leave a loop meet after it. Where a jump cannot be a `break` or a `continue`, its destination becomes a value that
 /// later code tests.
 pub fn structurize(function: &mut Function) -> Result<(), Fault> {
-    let mut budget = Budget::of(function);
+    let mut budget = WorkBudget::of(function);
     let mut graph = Graph::new(function)?;
     let mut dominators = Dominators::new(&graph);
     if irreducible::add_dispatchers(function, &graph, &dominators, &mut budget)? {
         graph = Graph::new(function)?;
         dominators = Dominators::new(&graph);
     }
-    let plan = Plan::new(function, &graph, &dominators, &mut budget)?;
+    let plan = TreePlan::new(function, &graph, &dominators, &mut budget)?;
     let repairs = repair::find(function, &graph, &dominators, &plan, &mut budget)?;
     *function = emit::emit(function, &graph, &plan, &repairs, budget)?;
     Ok(())

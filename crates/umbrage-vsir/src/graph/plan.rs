@@ -5,12 +5,12 @@
 
 use super::blocks::{Graph, NONE};
 use super::dominators::Dominators;
-use super::{Budget, Fault};
+use super::{Fault, WorkBudget};
 use crate::{Function, Op, Traits};
 
 /// Where a block stands in the code of the one that it hangs from, in that order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Place {
+pub(super) enum BlockPlacement {
     /// In place of the one jump to it.
     Inline,
     /// After the branch.
@@ -19,8 +19,8 @@ pub(super) enum Place {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Node {
-    pub place: Place,
+pub(super) struct PlannedBlock {
+    pub place: BlockPlacement,
     pub is_header: bool,
     /// The header of the innermost loop around it, not counting its own.
     pub outer_loop: u32,
@@ -36,29 +36,29 @@ pub(super) struct Node {
     pub repeat_key: u32,
 }
 
-pub(super) struct Plan {
-    pub nodes: Vec<Node>,
+pub(super) struct TreePlan {
+    pub nodes: Vec<PlannedBlock>,
     /// For each key, its block.
     pub blocks: Vec<u32>,
 }
 
-impl std::ops::Index<u32> for Plan {
-    type Output = Node;
+impl std::ops::Index<u32> for TreePlan {
+    type Output = PlannedBlock;
 
-    fn index(&self, block: u32) -> &Node {
+    fn index(&self, block: u32) -> &PlannedBlock {
         &self.nodes[block as usize]
     }
 }
 
-impl Plan {
+impl TreePlan {
     pub(super) fn new(
         function: &Function,
         graph: &Graph,
         dominators: &Dominators,
-        budget: &mut Budget,
+        budget: &mut WorkBudget,
     ) -> Result<Self, Fault> {
-        let node = Node {
-            place: Place::Inline,
+        let node = PlannedBlock {
+            place: BlockPlacement::Inline,
             is_header: false,
             outer_loop: NONE,
             parent: 0,
@@ -72,7 +72,7 @@ impl Plan {
         plan.find_loops(graph);
         for block in graph.numbers().skip(1) {
             let (mut parent, sources) = (dominators.parents[block as usize], graph.split_sources(block).0);
-            let mut place = if sources.len() == 1 { Place::Inline } else { Place::Merge };
+            let mut place = if sources.len() == 1 { BlockPlacement::Inline } else { BlockPlacement::Merge };
             let mut around = plan.innermost_loop(parent);
             if around != plan[block].outer_loop
                 && graph.sources(block).len() == 1
@@ -82,7 +82,7 @@ impl Plan {
             }
             while around != plan[block].outer_loop {
                 budget.spend(1)?;
-                (parent, place, around) = (around, Place::AfterLoop, plan[around].outer_loop);
+                (parent, place, around) = (around, BlockPlacement::AfterLoop, plan[around].outer_loop);
             }
             (plan.nodes[block as usize].parent, plan.nodes[block as usize].place) = (parent, place);
         }
@@ -133,13 +133,13 @@ impl Plan {
         let nodes = &mut self.nodes;
         for block in (0..nodes.len()).rev() {
             nodes[block].size += u32::from(nodes[block].is_header);
-            let Node { parent, size, .. } = nodes[block];
+            let PlannedBlock { parent, size, .. } = nodes[block];
             nodes[parent as usize].size += if block == 0 { 0 } else { size };
         }
         // Each block first gets its distance from its parent.
         let mut next = vec![1; nodes.len()];
-        for place in [Place::Inline, Place::Merge, Place::AfterLoop] {
-            if place == Place::AfterLoop {
+        for place in [BlockPlacement::Inline, BlockPlacement::Merge, BlockPlacement::AfterLoop] {
+            if place == BlockPlacement::AfterLoop {
                 for (node, next) in nodes.iter_mut().zip(&mut next).filter(|(node, _)| node.is_header) {
                     (node.repeat_key, *next) = (*next, *next + 1);
                 }
@@ -149,7 +149,7 @@ impl Plan {
                 if nodes[block].place == place {
                     nodes[block].key = next[parent];
                     next[parent] += nodes[block].size;
-                    if place != Place::Inline {
+                    if place != BlockPlacement::Inline {
                         nodes[block].previous =
                             std::mem::replace(&mut nodes[parent].last_child, block as u32);
                     }

@@ -4,8 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::blocks::{Graph, NONE};
 use super::dominators::Dominators;
-use super::plan::{Place, Plan};
-use super::{Budget, Fault};
+use super::plan::{BlockPlacement, TreePlan};
+use super::{Fault, WorkBudget};
 use crate::{Function, Op, Scalar};
 
 /// For a block after a loop, the values that each jump to it passes beside its own arguments.
@@ -42,8 +42,8 @@ pub(super) fn find(
     function: &Function,
     graph: &Graph,
     dominators: &Dominators,
-    plan: &Plan,
-    budget: &mut Budget,
+    plan: &TreePlan,
+    budget: &mut WorkBudget,
 ) -> Result<Repairs, Fault> {
     let (mut repairs, mut known, mut readers) = (Repairs::default(), FxHashSet::default(), Vec::new());
     for_each_far_use(function, graph, dominators, |value, home, reader| {
@@ -56,8 +56,10 @@ pub(super) fn find(
                 budget.spend(1)?;
                 left = plan[left].outer_loop;
             }
-            let mut after =
-                plan.children(left).take_while(|&child| plan[child].place == Place::AfterLoop).enumerate();
+            let mut after = plan
+                .children(left)
+                .take_while(|&child| plan[child].place == BlockPlacement::AfterLoop)
+                .enumerate();
             let Some((passed, exit)) = after.find(|&(_, child)| plan[child].key <= plan[reader].key) else {
                 continue;
             };

@@ -4,10 +4,14 @@ use std::collections::BTreeMap;
 
 use umbrage_interface::{RegisterClass, Resource, ResourceFlags};
 
+/// Where a host binds a resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Slot {
+    /// The letter of the register.
     pub class: RegisterClass,
+    /// The register space.
     pub space: u32,
+    /// The number of the register.
     pub register: u32,
 }
 
@@ -30,15 +34,19 @@ impl std::fmt::Display for Slot {
 /// A slot that is empty, or holds the wrong kind, reads as zeros and drops writes.
 pub type Bindings = BTreeMap<Slot, Binding>;
 
+/// What a host has bound.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Binding {
     /// A constant, raw or structured buffer.
     Buffer {
+        /// Its contents.
         words: Vec<u32>,
+        /// Its hidden counter.
         counter: u32,
     },
     /// A texture, a typed buffer or a texture buffer.
     Image(Image),
+    /// A sampler.
     Sampler(Sampler),
 }
 
@@ -49,6 +57,7 @@ pub struct Image {
     pub size: [u32; 3],
     /// Six for each cube.
     pub layers: u32,
+    /// Mip levels.
     pub levels: u32,
     /// Each layer in turn, with all its levels.
     pub texels: Vec<[u32; 4]>,
@@ -93,12 +102,16 @@ impl Image {
 pub struct Sampler {
     /// Within a level and between levels.
     pub linear: bool,
+    /// The same on every axis.
     pub address: Address,
 }
 
+/// What a sampler does with coordinates outside a texture.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Address {
+    /// It takes the texel at the edge.
     #[default]
     Clamp,
+    /// It repeats the texture.
     Wrap,
 }

@@ -3,7 +3,7 @@
 use umbrage_interface::{Dimension, Resource};
 
 use super::schedule::bits;
-use super::thread::{Lanes, Thread};
+use super::thread::{LaneValues, Thread};
 use super::{Binding, Image, Machine, Slot};
 use crate::eval::SAMPLE_POSITIONS;
 use crate::{AtomicOp, Inst, Op, Operand, Scalar};
@@ -19,7 +19,7 @@ fn slot(resource: &Resource, index: u32) -> Option<Slot> {
 }
 
 /// A position in a layer, and the layer.
-fn split(dimension: Dimension, coordinates: Lanes) -> ([u32; 3], u32) {
+fn split(dimension: Dimension, coordinates: LaneValues) -> ([u32; 3], u32) {
     let position = [0, 1, 2].map(|axis| if axis < dimension.axes() { coordinates[axis] as u32 } else { 0 });
     (position, if dimension.is_array() { coordinates[dimension.axes()] as u32 } else { 0 })
 }
@@ -61,7 +61,12 @@ impl Thread<'_> {
         }
     }
 
-    pub(super) fn access_resource(&self, machine: &mut Machine, inst: &Inst, operands: &[Operand]) -> Lanes {
+    pub(super) fn access_resource(
+        &self,
+        machine: &mut Machine,
+        inst: &Inst,
+        operands: &[Operand],
+    ) -> LaneValues {
         let found = self.resource(machine, operands[0]);
 
         let (dimension, slot) =
@@ -134,10 +139,10 @@ impl Thread<'_> {
         Some(*word >> shift & 0xffff)
     }
 
-    fn access_words(&self, machine: &mut Machine, inst: &Inst, operands: &[Operand]) -> Lanes {
+    fn access_words(&self, machine: &mut Machine, inst: &Inst, operands: &[Operand]) -> LaneValues {
         let is_shared = self.resource(machine, operands[0]).is_none();
         let words = self.words(machine, inst, operands).unwrap_or_default();
-        let mut old: Lanes = std::array::from_fn(|lane| words.get(lane).map_or(0, |&word| word.into()));
+        let mut old: LaneValues = std::array::from_fn(|lane| words.get(lane).map_or(0, |&word| word.into()));
         let is_long = operands.get(3).map_or(inst.ty.scalar, |data| data.scalar) == Scalar::Long;
         if is_long {
             old = [old[0] | old[1] << 32, 0, 0, 0];

@@ -79,10 +79,12 @@ const MOST_THREADS: u32 = 1024;
 /// The most bytes of values, variables and shared memory in one run.
 const MOST_BYTES: u64 = 1 << 30;
 
+/// The outputs of one vertex, control point or pixel.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Vertex {
     /// For each output element.
     pub outputs: Vec<Written>,
+    /// The stream that a geometry shader emitted it to.
     pub stream: u32,
     /// Whether it is the first of a strip.
     pub starts_strip: bool,
@@ -93,13 +95,16 @@ pub struct Vertex {
 pub struct Results {
     /// Those that a geometry shader emits, a hull shader's control points, or else one. A discarded pixel has none.
     pub vertices: Vec<Vertex>,
+    /// For each of a hull shader's patch constant elements.
     pub patch_constants: Vec<Written>,
 }
 
 /// Why a run was given up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Limit {
+    /// It executed more instructions than this.
     Steps(u64),
+    /// It needs too many threads, or too much memory for them.
     Memory,
 }
 
@@ -120,6 +125,7 @@ impl std::error::Error for Limit {}
 /// that moves far under this is not worth comparing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Jitter {
+    /// Chooses which way each result moves.
     pub seed: u64,
     /// The most units in the last place by which a result moves.
     pub ulps: u32,
@@ -129,11 +135,15 @@ pub struct Jitter {
 #[derive(Clone, Debug)]
 pub struct Machine<'a> {
     program: &'a Program,
+    /// The resources, which a run may change.
     pub bindings: Bindings,
     /// The instructions that all threads have executed, with no count for markers, `param`s and handles.
     pub steps: u64,
+    /// Which instructions have run.
     pub coverage: Coverage,
+    /// A run is given up after so many steps.
     pub step_limit: u64,
+    /// `None` for the evaluator's own rounding.
     pub jitter: Option<Jitter>,
     /// The first thing done whose result Direct3D leaves undefined.
     pub undefined: Option<&'static str>,
@@ -141,6 +151,7 @@ pub struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
+    /// A machine that has run nothing yet.
     pub fn new(program: &'a Program, bindings: Bindings) -> Self {
         Self {
             program,

@@ -3,7 +3,7 @@
 use umbrage_interface::Dimension;
 
 use super::schedule::{bits, float};
-use super::thread::{Lanes, Thread};
+use super::thread::{LaneValues, Thread};
 use super::{Address, Binding, Image, Machine, Sampler};
 use crate::{Inst, Op, Operand, Scalar};
 
@@ -49,7 +49,7 @@ impl Thread<'_> {
         inst: &Inst,
         operands: &[Operand],
         mut gradients: [[f32; 4]; 2],
-    ) -> Lanes {
+    ) -> LaneValues {
         let Some((mut lookup, dimension)) = self.lookup(machine, inst, operands) else { return [0; 4] };
         let floats =
             |index: usize| operands.get(index).map_or([0.0; 4], |&operand| self.read(operand).map(float));
@@ -193,7 +193,7 @@ impl Lookup<'_> {
         sum
     }
 
-    fn gather(&self, channel: usize) -> Lanes {
+    fn gather(&self, channel: usize) -> LaneValues {
         let [x, y, z] = self.corner(0, 0.5).0;
         [(0, 1), (1, 1), (1, 0), (0, 0)]
             .map(|(right, down)| self.texel([x + right, y + down, z], 0)[channel].into())

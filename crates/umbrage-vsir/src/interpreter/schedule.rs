@@ -2,7 +2,7 @@
 
 use umbrage_base::Stage;
 
-use super::thread::{Lanes, Patch, Thread};
+use super::thread::{LaneValues, Patch, Thread};
 use super::{Invocation, Limit, MOST_BYTES, MOST_THREADS, Machine, Results, Vertex, waves};
 use crate::{Builtin, EntryPoint, Function, Op, Operand, Role, Traits};
 
@@ -18,7 +18,7 @@ pub(super) fn run(machine: &mut Machine, invocations: &[Invocation]) -> Result<V
         .map(size)
         .max()
         .unwrap_or(0)
-        .saturating_mul(threads * size_of::<Lanes>() as u64);
+        .saturating_mul(threads * size_of::<LaneValues>() as u64);
     let shared: u64 = program.shared.iter().map(|memory| u64::from(memory.size)).sum();
     if private.saturating_add(shared) > MOST_BYTES || invocations.len() > MOST_THREADS as usize {
         return Err(Limit::Memory);
@@ -171,7 +171,12 @@ fn meet(machine: &mut Machine, quad: &mut [Thread], position: usize) {
     }
 }
 
-fn at_offset(thread: &Thread, offset: Operand, centre: Lanes, [along_x, along_y]: [[f32; 4]; 2]) -> Lanes {
+fn at_offset(
+    thread: &Thread,
+    offset: Operand,
+    centre: LaneValues,
+    [along_x, along_y]: [[f32; 4]; 2],
+) -> LaneValues {
     let [x, y, ..] = thread.read(offset).map(|sixteenths| ((sixteenths as i32) << 28 >> 28) as f32 / 16.0);
     [0, 1, 2, 3].map(|lane| bits(float(centre[lane]) + x * along_x[lane] + y * along_y[lane]))
 }

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// Bits, as in a constant. A handle has its index in an array of resources.
-pub(super) type Lanes = [u64; 4];
+pub(super) type LaneValues = [u64; 4];
 /// What a hull shader's phases have made so far.
 pub(super) type Patch = Results;
 
@@ -22,8 +22,8 @@ pub(super) struct Thread<'a> {
     pub invocation: &'a Invocation,
     /// Past the end once it has returned.
     pub position: usize,
-    pub values: Vec<Lanes>,
-    variables: Vec<Vec<Lanes>>,
+    pub values: Vec<LaneValues>,
+    variables: Vec<Vec<LaneValues>>,
     pub outputs: Vec<Written>,
     pub emitted: Vec<Vertex>,
     /// For each stream, whether a strip is under way.
@@ -36,7 +36,7 @@ pub(super) struct Thread<'a> {
     pub keeps_step: bool,
 }
 
-fn rows(variable: &Variable) -> Vec<Lanes> {
+fn rows(variable: &Variable) -> Vec<LaneValues> {
     let row = |lanes: &[u64]| std::array::from_fn(|lane| lanes.get(lane).copied().unwrap_or(0));
     match &variable.table {
         Some(table) => table.chunks(variable.row.lanes.into()).map(row).collect(),
@@ -67,14 +67,14 @@ impl<'a> Thread<'a> {
     }
 
     /// An operand that is left out reads as zeros.
-    pub(super) fn read(&self, operand: Operand) -> Lanes {
+    pub(super) fn read(&self, operand: Operand) -> LaneValues {
         match operand.value.inst() {
             Some(position) => Self::swizzled(operand, &self.values[position]),
             None => self.function.constant(operand).map_or([0; 4], |constant| constant.bits),
         }
     }
 
-    pub(super) fn swizzled(operand: Operand, value: &Lanes) -> Lanes {
+    pub(super) fn swizzled(operand: Operand, value: &LaneValues) -> LaneValues {
         let lane = |lane| if lane < operand.width() { value[operand.swizzle.get(lane)] } else { 0 };
         let mut lanes = [lane(0), lane(1), lane(2), lane(3)];
         if operand.modifier != Modifier::None {
@@ -89,7 +89,7 @@ impl<'a> Thread<'a> {
         self.read(operand)[0] as u32
     }
 
-    pub(super) fn input(&self, vertex: u32, element: u32) -> Lanes {
+    pub(super) fn input(&self, vertex: u32, element: u32) -> LaneValues {
         let words =
             self.invocation.inputs.get(vertex as usize).and_then(|inputs| inputs.get(element as usize));
         words.map_or([0; 4], |words| words.map(u64::from))
@@ -148,7 +148,8 @@ impl<'a> Thread<'a> {
             _ => return self.position + 1,
         };
         // An argument may be one of the `param`s that it goes to.
-        let arguments: SmallVec<[Lanes; 8]> = operands.iter().map(|&operand| self.read(operand)).collect();
+        let arguments: SmallVec<[LaneValues; 8]> =
+            operands.iter().map(|&operand| self.read(operand)).collect();
         self.values[marker + 1..][..arguments.len()].copy_from_slice(&arguments);
         marker + 1 + arguments.len()
     }
@@ -172,7 +173,7 @@ impl<'a> Thread<'a> {
         patch: &mut Patch,
         inst: &Inst,
         operands: &[Operand],
-    ) -> Lanes {
+    ) -> LaneValues {
         if inst.op == Op::Dot || inst.op.signature().evaluator.is_some() {
             return self.arithmetic(machine, inst, operands);
         }
@@ -229,7 +230,7 @@ impl<'a> Thread<'a> {
         [0; 4]
     }
 
-    fn arithmetic(&self, machine: &Machine, inst: &Inst, operands: &[Operand]) -> Lanes {
+    fn arithmetic(&self, machine: &Machine, inst: &Inst, operands: &[Operand]) -> LaneValues {
         let keeps_denormals = machine.keeps_denormals();
         let (mut inputs, mut result) = ([[0; 4]; 4], [0; 4]);
         for index in 0..operands.len() {
@@ -253,7 +254,7 @@ impl<'a> Thread<'a> {
         }
     }
 
-    fn access_variable(&mut self, machine: &mut Machine, inst: &Inst, operands: &[Operand]) -> Lanes {
+    fn access_variable(&mut self, machine: &mut Machine, inst: &Inst, operands: &[Operand]) -> LaneValues {
         let (index, data) =
             (self.word(operands[0]).wrapping_add(inst.offset), self.read(operands[operands.len() - 1]));
         let Some(row) = self.variables[inst.target as usize].get_mut(index as usize) else {

@@ -3,7 +3,7 @@
 use umbrage_interface::ShaderFlags;
 
 use super::Machine;
-use super::thread::{Lanes, Thread};
+use super::thread::{LaneValues, Thread};
 use crate::{Op, eval};
 
 impl Machine<'_> {
@@ -12,7 +12,7 @@ impl Machine<'_> {
     }
 }
 
-fn ballot(lanes: impl Iterator<Item = usize>) -> Lanes {
+fn ballot(lanes: impl Iterator<Item = usize>) -> LaneValues {
     let bits = lanes.fold(0u128, |bits, lane| bits | 1 << lane);
     [0, 1, 2, 3].map(|word| u64::from((bits >> (32 * word)) as u32))
 }
@@ -29,7 +29,7 @@ pub(super) fn meet(machine: &mut Machine, wave: &mut [Thread], position: usize) 
         wave.iter().zip(&given).enumerate().filter(|(_, (thread, _))| has_helpers || !thread.is_helper);
     let members = Vec::from_iter(members.filter_map(|(lane, (_, given))| Some((lane, (*given)?))));
     let keeps_denormals = machine.keeps_denormals();
-    let combine = |counts: &dyn Fn(usize, Lanes) -> bool| {
+    let combine = |counts: &dyn Fn(usize, LaneValues) -> bool| {
         let (op, scalar) = (inst.wave_op().unwrap_or(Op::Nop), inst.ty.scalar);
         let values =
             members.iter().filter(|(lane, [_, key])| counts(*lane, *key)).map(|(_, [value, _])| value[0]);

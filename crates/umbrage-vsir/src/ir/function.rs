@@ -12,14 +12,18 @@ use super::{Flags, Inst, Modifier, Op, OpSet, Operand, Role, Traits, Type, Value
 /// An array of rows that is private to a thread. It starts undefined, unless it is a constant table.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Variable {
+    /// The type of each row.
     pub row: Type,
+    /// How many rows it has.
     pub rows: u32,
+    /// The least precision that a driver may store it with.
     pub precision: Precision,
     /// The lanes of a constant table, row after row. Such a variable is never stored to.
     pub table: Option<Vec<u64>>,
 }
 
 impl Variable {
+    /// A variable of full precision that is no table.
     pub fn new(row: Type, rows: u32) -> Self {
         Self { row, rows, precision: Precision::Full, table: None }
     }
@@ -28,12 +32,16 @@ impl Variable {
 /// Each lane holds its bits in the low end; true is 1. Lanes past the type's are 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Constant {
+    /// Its type.
     pub ty: Type,
+    /// The bits of each lane.
     pub bits: [u64; 4],
 }
 
+/// A list of instructions, with the constants and the variables that they use.
 #[derive(Clone, Debug, Default)]
 pub struct Function {
+    /// Who runs it.
     pub role: Role,
     pub(crate) insts: Vec<Inst>,
     /// Passes treat every instruction as [`Flags::PRECISE`](super::Flags::PRECISE).
@@ -53,6 +61,7 @@ impl Function {
         &self.insts
     }
 
+    /// The operands of one of its instructions.
     pub fn operands(&self, inst: &Inst) -> &[Operand] {
         &self.operands[inst.operands]
     }
@@ -68,8 +77,7 @@ impl Function {
             return;
         }
         let is_composed = inst.op == Op::Compose;
-        let mut wanted =
-            std::hint::select_unpredictable(inst.op.is(Traits::LANEWISE) | is_composed, lanes, 0xf);
+        let mut wanted = if inst.op.is(Traits::LANEWISE) || is_composed { lanes } else { 0xf };
         for &operand in self.operands(inst) {
             visit(operand, operand.reads(wanted));
             wanted >>= u8::from(is_composed);
@@ -88,6 +96,7 @@ impl Function {
         self.operands.items()
     }
 
+    /// The operands of the instruction at a position, to change in place.
     pub fn operands_mut(&mut self, position: usize) -> &mut [Operand] {
         &mut self.operands[self.insts[position].operands]
     }
@@ -97,6 +106,7 @@ impl Function {
         &self.constants
     }
 
+    /// The constant that an operand is, if it is one.
     pub fn constant(&self, operand: Operand) -> Option<&Constant> {
         operand.value.constant().map(|index| &self.constants[index])
     }
@@ -128,6 +138,7 @@ impl Function {
         }
     }
 
+    /// Adds a variable, and gives the `target` that names it.
     pub fn add_variable(&mut self, variable: Variable) -> u32 {
         self.variables.push(variable);
         self.variables.len() as u32 - 1
@@ -254,6 +265,7 @@ impl Function {
         Some(self.intern(Constant { ty, bits }))
     }
 
+    /// The operand for a constant, which is added unless the function has it.
     pub fn intern(&mut self, constant: Constant) -> Operand {
         let Self { constants, constant_indices, .. } = self;
         if constants.capacity() == 0 {

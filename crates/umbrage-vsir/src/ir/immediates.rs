@@ -110,7 +110,9 @@ bitflags::bitflags! {
     /// What an [`Op::Barrier`] waits for.
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
     pub struct Barrier: u32 {
+        /// Every thread of the group.
         const THREADS = 1;
+        /// Writes to shared memory.
         const SHARED_MEMORY = 1 << 1;
         /// Writes to views, as the group sees them.
         const GROUP_VIEWS = 1 << 2;
@@ -120,6 +122,7 @@ bitflags::bitflags! {
 }
 
 umbrage_base::named_enum! {
+    /// What an [`Op::Atomic`] does to memory.
     pub enum AtomicOp {
         Add = "add",
         And = "and",
@@ -150,6 +153,7 @@ umbrage_base::named_enum! {
 }
 
 impl Builtin {
+    /// The type of its value.
     pub const fn ty(self) -> Type {
         match self {
             Self::DispatchThreadId | Self::GroupId | Self::GroupThreadId => super::Scalar::Int.vector(3),

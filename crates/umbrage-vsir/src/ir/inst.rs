@@ -8,8 +8,11 @@ use super::{Op, Operand, Type};
 /// One instruction. An immediate that its [`Op`] has no use for is 0.
 #[derive(Clone, Copy, Debug)]
 pub struct Inst {
+    /// What it does.
     pub op: Op,
+    /// The type of its result, or void.
     pub ty: Type,
+    /// What changes its meaning or its treatment.
     pub flags: Flags,
     /// Of the result. Values of different precisions mix freely.
     pub precision: Precision,
@@ -25,6 +28,7 @@ pub struct Inst {
 }
 
 impl Inst {
+    /// An instruction with no flags and no immediates, at full precision.
     pub const fn new(op: Op, ty: Type) -> Self {
         Self {
             op,
@@ -60,21 +64,25 @@ impl Inst {
         Self { ty, ..self }
     }
 
+    /// With this `target`.
     #[must_use]
     pub const fn on(self, target: u32) -> Self {
         Self { target, ..self }
     }
 
+    /// With this `offset`.
     #[must_use]
     pub const fn at(self, offset: u32) -> Self {
         Self { offset, ..self }
     }
 
+    /// With this `mask`.
     #[must_use]
     pub const fn masked(self, mask: u8) -> Self {
         Self { mask, ..self }
     }
 
+    /// With these flags too.
     #[must_use]
     pub const fn with(self, flags: Flags) -> Self {
         Self { flags: self.flags.union(flags), ..self }
@@ -86,6 +94,7 @@ impl Inst {
         if holds { self.with(flags) } else { self }
     }
 
+    /// With this precision.
     #[must_use]
     pub const fn at_precision(self, precision: Precision) -> Self {
         Self { precision, ..self }
@@ -93,6 +102,7 @@ impl Inst {
 }
 
 bitflags::bitflags! {
+    /// What changes the meaning of an instruction, or how passes treat it.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Flags: u16 {
         /// Neither we nor the driver may reorder or fuse it.

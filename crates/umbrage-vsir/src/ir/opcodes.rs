@@ -6,13 +6,21 @@ use crate::eval::{self, Evaluator};
 /// The types that an operand or a result may have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
+    /// No value.
     Void,
+    /// Only bool.
     Bool,
+    /// Only int.
     Int,
+    /// Only float.
     Float,
+    /// Only double.
     Double,
+    /// Only handle.
     Handle,
+    /// Only half.
     Half,
+    /// Only long.
     Long,
     /// Half, float or double.
     Real,
@@ -31,6 +39,7 @@ pub enum Class {
 }
 
 impl Class {
+    /// Whether a type is of this class.
     pub const fn admits(self, scalar: Scalar) -> bool {
         match scalar {
             _ if matches!(self, Self::AnyOrVoid) => !matches!(scalar, Scalar::Handle),
@@ -51,11 +60,13 @@ impl Class {
 }
 
 bitflags::bitflags! {
+    /// What passes need to know of an opcode.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub struct Traits: u16 {
         /// Each lane of the result comes from the same lane of each operand, so all have one width. Unless it
         /// `CONVERTS`, operands and result of one class also have one type.
         const LANEWISE = 1;
+        /// Its result has another type than its operands.
         const CONVERTS = 1 << 1;
         /// Its first two operands may be swapped.
         const COMMUTES = 1 << 2;
@@ -67,9 +78,11 @@ bitflags::bitflags! {
         const EFFECT = 1 << 5;
         /// It takes any number of operands of its one class.
         const VARIADIC = 1 << 6;
+        /// It starts a construct.
         const OPENS = 1 << 7;
         /// It ends one arm of a construct.
         const SEPARATES = 1 << 8;
+        /// It is a jump.
         const JUMPS = 1 << 9;
         /// Its value depends on which lanes of the wave run it together. Such an operation is also an `EFFECT`.
         const READS_WAVE = 1 << 10;
@@ -77,6 +90,7 @@ bitflags::bitflags! {
         const MODEL_6 = 1 << 11;
         /// See [`Op::is_in_place`].
         const IN_PLACE = 1 << 12;
+        /// It is a marker or a jump.
         const CONTROL = Self::OPENS.bits() | Self::SEPARATES.bits() | Self::JUMPS.bits();
     }
 }
@@ -86,7 +100,9 @@ bitflags::bitflags! {
 pub struct Signature {
     /// Each operand's class, and whether it may be [`Operand::NONE`](super::Operand::NONE).
     pub operands: &'static [(Class, bool)],
+    /// The class of its result.
     pub result: Class,
+    /// What passes need to know of it.
     pub traits: Traits,
     /// For one lane of a `LANEWISE` operation that needs nothing but its operands.
     pub evaluator: Option<Evaluator>,
@@ -125,6 +141,7 @@ impl Op {
         if keeps_denormals { signature.evaluator_keeping_denormals } else { signature.evaluator }
     }
 
+    /// Its row of the table.
     pub fn signature(self) -> &'static Signature {
         &SIGNATURES[self as usize]
     }
@@ -151,7 +168,7 @@ impl Op {
         if (own == Scalar::Int) & (last == Scalar::Int) && self.signature().result == Class::Word {
             return Scalar::Float;
         }
-        std::hint::select_unpredictable(own == Scalar::Void, last, own)
+        if own == Scalar::Void { last } else { own }
     }
 
     /// Whether it reads a register that nothing changes, so that byte code can name that in its place.

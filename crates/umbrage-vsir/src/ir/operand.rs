@@ -18,10 +18,12 @@ umbrage_base::named_enum! {
 }
 
 impl Scalar {
+    /// Whether it is a floating-point type.
     pub const fn is_real(self) -> bool {
         matches!(self, Self::Float | Self::Double | Self::Half)
     }
 
+    /// Whether byte code of model 5 lacks it.
     pub const fn needs_model_6(self) -> bool {
         matches!(self, Self::Half | Self::Long)
     }
@@ -31,23 +33,32 @@ impl Scalar {
         if matches!(self, Self::Double | Self::Long) { 2 } else { 4 }
     }
 
+    /// The type with so many lanes of it.
     pub const fn vector(self, lanes: usize) -> Type {
         Type { scalar: self, lanes: lanes as u8 }
     }
 }
 
+/// The type of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(C)]
 pub struct Type {
+    /// The type of each lane.
     pub scalar: Scalar,
+    /// From 1 to 4, or 0 for void.
     pub lanes: u8,
 }
 
 impl Type {
+    /// No value.
     pub const VOID: Self = Scalar::Void.vector(0);
+    /// One bool.
     pub const BOOL: Self = Scalar::Bool.vector(1);
+    /// One int.
     pub const INT: Self = Scalar::Int.vector(1);
+    /// One float.
     pub const FLOAT: Self = Scalar::Float.vector(1);
+    /// A resource, a sampler or shared memory.
     pub const HANDLE: Self = Scalar::Handle.vector(1);
 
     /// One bit for each lane.
@@ -79,6 +90,7 @@ impl Value {
     const CONSTANT: u32 = 1 << 31;
     const NONE: Self = Self(u32::MAX);
 
+    /// The value of the instruction at a position.
     pub const fn of_inst(position: usize) -> Self {
         Self(position as u32)
     }
@@ -108,14 +120,17 @@ impl Value {
 pub struct Swizzle(pub u8);
 
 impl Swizzle {
+    /// The first lanes, in order.
     pub const fn identity(lanes: usize) -> Self {
         Self(0b11_10_01_00).first(lanes)
     }
 
+    /// Only so many of its lanes.
     pub const fn first(self, lanes: usize) -> Self {
         Self(self.0 & ((1u32 << (2 * lanes)) - 1) as u8)
     }
 
+    /// The swizzle that picks these lanes, in order.
     pub fn new(lanes: impl IntoIterator<Item = usize>) -> Self {
         Self(lanes.into_iter().enumerate().fold(0, |bits, (at, lane)| bits | (lane as u8) << (2 * at)))
     }
@@ -134,6 +149,7 @@ impl Swizzle {
         reads(self, 4, mask)
     }
 
+    /// The source of one lane.
     pub const fn get(self, lane: usize) -> usize {
         (self.0 >> (2 * lane) & 3) as usize
     }
@@ -159,12 +175,14 @@ fn reads(swizzle: Swizzle, width: u8, mask: u8) -> u8 {
 /// For some components of a register, the lane of a value that each takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Picks {
+    /// The components that take a lane.
     pub mask: u8,
     /// It means nothing outside the mask.
     pub lanes: Swizzle,
 }
 
 impl Picks {
+    /// It fills no component.
     pub const NONE: Self = Self::leading(0);
 
     /// The first `count` lanes, in order.
@@ -177,6 +195,7 @@ impl Picks {
         Self { mask, lanes: Swizzle((mask & 1) << 2 | lane_count(mask & 3) << 4 | lane_count(mask & 7) << 6) }
     }
 
+    /// The lane that a component takes, if it takes one.
     pub fn get(self, component: usize) -> Option<usize> {
         (self.mask >> component & 1 != 0).then_some(self.lanes.get(component))
     }
@@ -203,10 +222,14 @@ impl Picks {
 /// Only halves, floats and doubles take a modifier, but they do so in any operand. It changes just the sign bit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Modifier {
+    /// The value as it is.
     #[default]
     None,
+    /// `-x`.
     Negate,
+    /// `abs(x)`.
     Absolute,
+    /// `-abs(x)`.
     NegateAbsolute,
 }
 
@@ -227,6 +250,7 @@ impl Modifier {
         }
     }
 
+    /// Applies it to the bits of one lane.
     pub const fn apply(self, scalar: Scalar, bits: u64) -> u64 {
         let sign = match scalar {
             Scalar::Double => 1 << 63,
@@ -242,10 +266,15 @@ impl Modifier {
 // In this order, `bits` is one load.
 #[repr(C)]
 pub struct Operand {
+    /// What it reads.
     pub value: Value,
+    /// The type of each lane.
     pub scalar: Scalar,
+    /// How many lanes it reads.
     pub lanes: u8,
+    /// Which lanes those are.
     pub swizzle: Swizzle,
+    /// What is done to their signs.
     pub modifier: Modifier,
 }
 
@@ -259,36 +288,41 @@ impl Operand {
     /// Stands in the place of an optional operand that is left out.
     pub const NONE: Self = Self::whole(Value::NONE, Type::VOID);
 
+    /// All the lanes of a value, in order.
     pub const fn whole(value: Value, ty: Type) -> Self {
         let swizzle = Swizzle::identity(ty.lanes as usize);
         Self { value, scalar: ty.scalar, lanes: ty.lanes, swizzle, modifier: Modifier::None }
     }
 
+    /// The type of what it gives.
     pub const fn ty(self) -> Type {
         Type { scalar: self.scalar, lanes: self.lanes }
     }
 
+    /// Its number of lanes.
     pub const fn width(self) -> usize {
         self.lanes as usize
     }
 
+    /// Whether it is left out.
     pub const fn is_none(self) -> bool {
         self.value.0 == Value::NONE.0
     }
 
+    /// Itself, unless it is left out.
     pub const fn present(self) -> Option<Self> {
         if self.is_none() { None } else { Some(self) }
     }
 
+    /// Whether it reads a constant.
     pub const fn is_constant(self) -> bool {
         (self.value.0 as i32) < Value::NONE.0 as i32
     }
 
     /// The position of its instruction, or `spare` if it reads none. A table with that one more entry takes any
-    /// operand with no branch.
+    /// operand.
     pub fn slot(self, spare: usize) -> usize {
-        // In a loop, a `min` would be compiled to a branch.
-        std::hint::select_unpredictable(self.value.inst().is_some(), self.value.0 as usize, spare)
+        self.value.inst().unwrap_or(spare)
     }
 
     /// The lanes of the value that the operand's lanes in `mask` read.

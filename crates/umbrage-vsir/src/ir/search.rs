@@ -2,6 +2,7 @@
 
 use super::{Function, Inst, Op, Traits};
 
+/// A set of opcodes. [`ops!`](crate::ops) makes one.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct OpSet([u64; 3]);
 
@@ -18,6 +19,7 @@ macro_rules! ops {
 }
 
 impl OpSet {
+    /// Some opcodes, and all that have one of some traits.
     pub const fn of(mut ops: &[Op], traits: Traits) -> Self {
         let (mut set, mut all) = (Self([0; 3]), Op::ALL);
         while let [op, rest @ ..] = ops {
@@ -37,6 +39,7 @@ impl OpSet {
         self.0[op as usize / 64] |= 1 << (op as usize % 64);
     }
 
+    /// Whether it has an opcode.
     pub fn has(&self, op: Op) -> bool {
         self.0[op as usize / 64] >> (op as usize % 64) & 1 != 0
     }
@@ -49,6 +52,7 @@ pub struct Search {
 }
 
 impl Search {
+    /// The position of the next instruction that is found.
     pub fn next_in(&mut self, function: &Function) -> Option<usize> {
         let insts = &function.insts[self.left.clone()];
         let found = self.left.start + insts.iter().position(|inst| self.ops.has(inst.op))?;
@@ -63,6 +67,7 @@ impl Function {
         (0..3).fold(0, |both, word| both | self.ops.0[word] & ops.0[word]) != 0
     }
 
+    /// Starts a search for the instructions with these opcodes.
     pub fn search(&self, ops: &'static OpSet) -> Search {
         Search { ops, left: 0..self.insts.len() * usize::from(self.may_have(ops)) }
     }
@@ -73,6 +78,7 @@ impl Function {
         std::iter::from_fn(move || search.next_in(self).map(|position| (position, &self.insts[position])))
     }
 
+    /// The position of the first instruction with one of these opcodes.
     pub fn first_of(&self, ops: &'static OpSet) -> Option<usize> {
         self.search(ops).next_in(self)
     }

@@ -9,8 +9,9 @@ const MOST_FACTS: usize = 64;
 
 pub(crate) fn assume(function: &mut Function) -> bool {
     let Some(first) = function.first_of(crate::ops![If]) else { return false };
-    let mut facts = Facts { known: vec![0; function.insts.len() + 1], facts: Vec::with_capacity(16) };
-    let (mut marks, mut changed) = (smallvec::SmallVec::<[usize; 8]>::new(), Vec::new());
+    let mut facts =
+        KnownConditions { known: vec![0; function.insts.len() + 1], facts: Vec::with_capacity(16) };
+    let (mut arm_starts, mut changed) = (smallvec::SmallVec::<[usize; 8]>::new(), Vec::new());
     for position in first..function.insts.len() {
         let inst = function.insts[position];
         let (spare, mut known) = (facts.known.len() - 1, 0);
@@ -23,9 +24,11 @@ pub(crate) fn assume(function: &mut Function) -> bool {
             continue;
         }
         if inst.op.is(Traits::OPENS) {
-            marks.push(facts.facts.len());
+            arm_starts.push(facts.facts.len());
         } else if inst.op.is(Traits::SEPARATES) {
-            facts.forget(if inst.op == Op::End { marks.pop() } else { marks.last().copied() }.unwrap_or(0));
+            facts.forget(
+                if inst.op == Op::End { arm_starts.pop() } else { arm_starts.last().copied() }.unwrap_or(0),
+            );
         }
         let (opener, is_true) = match inst.op {
             Op::If => (position, true),
@@ -52,13 +55,13 @@ struct Fact {
     bits: u64,
 }
 
-struct Facts {
+struct KnownConditions {
     /// For each value, the lanes that have a fact.
     known: Vec<u8>,
     facts: Vec<Fact>,
 }
 
-impl Facts {
+impl KnownConditions {
     /// Takes the first lane of an operand to have these bits.
     fn learn(&mut self, function: &Function, operand: Operand, bits: u64) {
         let (Some(value), lane) = (operand.value.inst(), operand.swizzle.get(0)) else { return };

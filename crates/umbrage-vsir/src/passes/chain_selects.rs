@@ -28,7 +28,7 @@ pub(crate) fn chain_selects(function: &mut Function) {
             let ready =
                 operands.iter().filter_map(|it| it.value.inst()).map(|at| at + 1).fold(position, usize::max);
             position = (ready..root).find(|&at| arms[at] == arms[root]).unwrap_or(root);
-            steps.push(Step { position, chain: chains.len(), level: *level, value });
+            steps.push(ChainLink { position, chain: chains.len(), level: *level, value });
         }
         chains.push(Chain { root, first: first.earlier, so_far: None });
     }
@@ -77,7 +77,7 @@ impl Level {
 }
 
 /// Before the instruction at `position`, a chain takes `value` if it gets past this level and all before it.
-struct Step {
+struct ChainLink {
     position: usize,
     chain: usize,
     level: Level,
@@ -94,7 +94,7 @@ struct Chain {
 struct ChainSelects {
     rewriter: Rewriter,
     /// In both, the last comes first.
-    steps: Vec<Step>,
+    steps: Vec<ChainLink>,
     chains: Vec<Chain>,
 }
 
@@ -105,7 +105,8 @@ impl Rewrite for ChainSelects {
 
     fn inst(&mut self, position: usize) {
         let rewriter = &mut self.rewriter;
-        while let Some(Step { chain, level, value, .. }) = self.steps.pop_if(|step| step.position <= position)
+        while let Some(ChainLink { chain, level, value, .. }) =
+            self.steps.pop_if(|step| step.position <= position)
         {
             let (chain, value) = (&mut self.chains[chain], rewriter.operand(value));
             let mut is_past = rewriter.lanes(level.condition, [0]);

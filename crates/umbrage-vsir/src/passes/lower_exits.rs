@@ -31,7 +31,7 @@ pub fn lower_exits(function: &mut Function, has_loops: bool) {
 
 /// What is known of a construct, at its opener.
 #[derive(Clone, Copy, Default)]
-struct Facts {
+struct ConstructFacts {
     breaks: u32,
     /// The position of the last of them.
     last_break: u32,
@@ -43,7 +43,7 @@ struct Facts {
 }
 
 /// `None` if there is nothing to do.
-fn survey(function: &Function) -> Option<Vec<Facts>> {
+fn survey(function: &Function) -> Option<Vec<ConstructFacts>> {
     let insts = &function.insts;
     let mut breakables = SmallVec::<[(u32, Op); 8]>::new();
     let needed = function.may_have(crate::ops![Block, Loop, Switch, CallInterface])
@@ -63,7 +63,7 @@ fn survey(function: &Function) -> Option<Vec<Facts>> {
     if !needed {
         return None;
     }
-    let mut facts = vec![Facts::default(); insts.len()];
+    let mut facts = vec![ConstructFacts::default(); insts.len()];
     // For each open construct: its opener, and the outermost block that a jump in it goes to.
     let mut open = Vec::<(usize, u32)>::new();
     for (position, inst) in insts.iter().enumerate() {
@@ -92,13 +92,13 @@ fn survey(function: &Function) -> Option<Vec<Facts>> {
 
 /// A `break` or `continue`, by its construct's old opener.
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Exit {
+struct ExitJump {
     op: Op,
     target: u32,
 }
 
 /// Exits that were taken by setting their flag and going on.
-type Pending = SmallVec<[Exit; 2]>;
+type Pending = SmallVec<[ExitJump; 2]>;
 
 struct Breakable {
     opener: u32,
@@ -108,7 +108,7 @@ struct Breakable {
 
 struct LowerExits {
     rewriter: Rewriter,
-    facts: Vec<Facts>,
+    facts: Vec<ConstructFacts>,
     /// For each construct, the flags of its `break` and its `continue`.
     flags: Vec<[Option<u32>; 2]>,
     breakables: Vec<Breakable>,
@@ -116,7 +116,7 @@ struct LowerExits {
     last_effect: u32,
 }
 
-fn merge(into: &mut Pending, from: impl IntoIterator<Item = Exit>) {
+fn merge(into: &mut Pending, from: impl IntoIterator<Item = ExitJump>) {
     for exit in from {
         if !into.contains(&exit) {
             into.push(exit);
@@ -137,7 +137,7 @@ impl LowerExits {
             match inst.op {
                 Op::Break if Some(inst.target) == owner => {}
                 Op::Break | Op::Continue => {
-                    self.exit(Exit { op: inst.op, target: inst.target }, &mut pending)
+                    self.exit(ExitJump { op: inst.op, target: inst.target }, &mut pending)
                 }
                 Op::Return => self.rewriter.builder.ret(),
                 op if op.is(Traits::OPENS) => {
@@ -157,7 +157,7 @@ impl LowerExits {
     }
 
     /// Opens an arm for the rest of the region, which runs only if none of the exits was taken.
-    fn skip_rest_if(&mut self, exits: &[Exit], rest: usize, owner: Option<u32>) {
+    fn skip_rest_if(&mut self, exits: &[ExitJump], rest: usize, owner: Option<u32>) {
         let is_empty = |inst: &Inst| {
             inst.op.is(Traits::SEPARATES) || (inst.op == Op::Break && Some(inst.target) == owner)
         };
@@ -179,7 +179,7 @@ impl LowerExits {
         if inst.op == Op::If {
             return self.branch(opener, inst, pending);
         }
-        self.clear_flag(Exit { op: Op::Break, target: opener as u32 });
+        self.clear_flag(ExitJump { op: Op::Break, target: opener as u32 });
         if inst.op == Op::Block && !facts.becomes_loop {
             let mut skipping = self.region(opener + 1, Some(opener as u32));
             skipping.retain(|exit| exit.target != opener as u32);
@@ -235,14 +235,14 @@ impl LowerExits {
                 case = self.rewriter.old.insts[case].offset as usize;
             }
         } else {
-            self.clear_flag(Exit { op: Op::Continue, target: opener as u32 });
+            self.clear_flag(ExitJump { op: Op::Continue, target: opener as u32 });
             self.region(opener + 1, None);
         }
         self.rewriter.builder.close();
         self.breakables.pop().map(|breakable| breakable.crossing).unwrap_or_default()
     }
 
-    fn exit(&mut self, exit: Exit, pending: &mut Pending) {
+    fn exit(&mut self, exit: ExitJump, pending: &mut Pending) {
         let crosses = |breakable: &Breakable| {
             let op = self.rewriter.old.insts[breakable.opener as usize].op;
             breakable.opener > exit.target && (exit.op == Op::Break || !op.has_cases())
@@ -265,7 +265,7 @@ impl LowerExits {
     }
 
     /// Whether an exit from a loop or a switch leads straight to a `return`, and so needs no flag.
-    fn returns(&self, exit: Exit) -> bool {
+    fn returns(&self, exit: ExitJump) -> bool {
         // A `return` would keep alive a loop that skips no effect, and so what it reads.
         let skips_effects =
             self.breakables.first().is_some_and(|outermost| outermost.opener < self.last_effect);
@@ -275,22 +275,22 @@ impl LowerExits {
         exit.op == Op::Break && skips_effects && next().is_some_and(|inst| inst.op == Op::Return)
     }
 
-    fn flag(&mut self, exit: Exit) -> u32 {
+    fn flag(&mut self, exit: ExitJump) -> u32 {
         let flag = &mut self.flags[exit.target as usize][usize::from(exit.op == Op::Continue)];
         *flag.get_or_insert_with(|| self.rewriter.builder.function.add_variable(Variable::new(Type::BOOL, 1)))
     }
 
-    fn clear_flag(&mut self, exit: Exit) {
+    fn clear_flag(&mut self, exit: ExitJump) {
         self.store_flag(exit, false);
     }
 
-    fn store_flag(&mut self, exit: Exit, value: bool) {
+    fn store_flag(&mut self, exit: ExitJump, value: bool) {
         let store = Inst::new(Op::StoreVariable, Type::VOID).on(self.flag(exit)).masked(1);
         let value = self.rewriter.builder.splat(Type::BOOL, value.into());
         self.rewriter.builder.emit(store, &[Operand::NONE, value]);
     }
 
-    fn load_flag(&mut self, exit: Exit) -> Operand {
+    fn load_flag(&mut self, exit: ExitJump) -> Operand {
         let load = Inst::new(Op::LoadVariable, Type::BOOL).on(self.flag(exit));
         self.rewriter.builder.emit(load, &[Operand::NONE])
     }

@@ -43,15 +43,15 @@ fn has_neighbours(function: &Function) -> bool {
 
 /// An address, but for a constant number of bytes.
 #[derive(Clone, Copy, PartialEq)]
-struct Base {
+struct BaseAddress {
     handle: Operand,
     element: Operand,
     bytes: Operand,
 }
 
 #[derive(Clone, Copy)]
-struct Word {
-    base: Base,
+struct MemoryWord {
+    base: BaseAddress,
     offset: u32,
     scalar: Scalar,
     lane: Lane,
@@ -62,11 +62,11 @@ struct Word {
 struct Merge {
     rewriter: Rewriter,
     /// Oldest first.
-    words: Vec<Word>,
+    words: Vec<MemoryWord>,
 }
 
 impl Merge {
-    fn address(&mut self, [handle, element, bytes]: [Operand; 3]) -> (Base, u32) {
+    fn address(&mut self, [handle, element, bytes]: [Operand; 3]) -> (BaseAddress, u32) {
         let builder = &mut self.rewriter.builder;
         let sum = builder
             .function
@@ -78,12 +78,12 @@ impl Merge {
             None => (Operand::NONE, bytes),
         };
         match builder.as_splat(offset).filter(|offset| offset % 4 == 0 && *offset < 1 << 30) {
-            Some(offset) => (Base { handle, element, bytes: rest }, offset as u32),
-            None => (Base { handle, element, bytes }, 0),
+            Some(offset) => (BaseAddress { handle, element, bytes: rest }, offset as u32),
+            None => (BaseAddress { handle, element, bytes }, 0),
         }
     }
 
-    fn operands(&mut self, base: Base, offset: u32) -> [Operand; 3] {
+    fn operands(&mut self, base: BaseAddress, offset: u32) -> [Operand; 3] {
         let builder = &mut self.rewriter.builder;
         let offset = builder.int(offset);
         [
@@ -94,8 +94,9 @@ impl Merge {
     }
 
     /// Whether words from two different bases might be the same.
-    fn may_overlap(function: &Function, a: Base, b: Base) -> bool {
-        let resource = |base: Base| function.definition(base.handle).map(|inst| (inst.op, inst.target));
+    fn may_overlap(function: &Function, a: BaseAddress, b: BaseAddress) -> bool {
+        let resource =
+            |base: BaseAddress| function.definition(base.handle).map(|inst| (inst.op, inst.target));
         let are_other_elements = a.handle == b.handle
             && a.element.is_constant()
             && b.element.is_constant()
@@ -103,12 +104,12 @@ impl Merge {
         a != b && resource(a) == resource(b) && !are_other_elements
     }
 
-    fn find(&self, base: Base, offset: u32) -> Option<Word> {
+    fn find(&self, base: BaseAddress, offset: u32) -> Option<MemoryWord> {
         self.words.iter().find(|word| word.offset == offset && word.base == base).copied()
     }
 
     /// Emits the stores that were held back for the words that `picks`.
-    fn write(&mut self, picks: impl Fn(&Function, &Word) -> bool) {
+    fn write(&mut self, picks: impl Fn(&Function, &MemoryWord) -> bool) {
         while let Some(&(mut first)) = self
             .words
             .iter()
@@ -120,7 +121,7 @@ impl Merge {
             let run_start =
                 std::iter::successors(Some(first), |word| held_back(self, word.offset.wrapping_sub(4)))
                     .last();
-            let run: SmallVec<[Word; 4]> =
+            let run: SmallVec<[MemoryWord; 4]> =
                 std::iter::successors(run_start, |word| held_back(self, word.offset + 4)).take(4).collect();
             first = run[0];
             let data = self.gather(
@@ -139,7 +140,7 @@ impl Merge {
         }
     }
 
-    fn gather(&mut self, words: &[Word], scalar: Scalar) -> Operand {
+    fn gather(&mut self, words: &[MemoryWord], scalar: Scalar) -> Operand {
         let builder = &mut self.rewriter.builder;
         let mut lanes = SmallVec::<[Lane; 4]>::new();
         for same in words.chunk_by(|a, b| a.scalar == b.scalar) {
@@ -151,13 +152,13 @@ impl Merge {
         builder.gather(scalar, &lanes)
     }
 
-    fn remember(&mut self, base: Base, offset: u32, value: Operand, held_back: Option<u32>) {
+    fn remember(&mut self, base: BaseAddress, offset: u32, value: Operand, held_back: Option<u32>) {
         for (at, offset) in (offset..).step_by(4).take(value.width()).enumerate() {
             if held_back.is_some() {
                 self.words.retain(|word| word.offset != offset || word.base != base);
             }
             if self.find(base, offset).is_none() {
-                self.words.push(Word {
+                self.words.push(MemoryWord {
                     base,
                     offset,
                     scalar: value.scalar,
@@ -170,7 +171,7 @@ impl Merge {
 
     fn forget_oldest(&mut self) {
         let mut held_back = self.words.iter().rev().filter(|word| word.held_back.is_some());
-        if let Some(&Word { base, offset, .. }) = held_back.nth(MOST_HELD_BACK) {
+        if let Some(&MemoryWord { base, offset, .. }) = held_back.nth(MOST_HELD_BACK) {
             self.write(|_, word| (word.base, word.offset) == (base, offset));
         }
         let mut excess = self.words.len().saturating_sub(MOST_KNOWN);
@@ -181,7 +182,7 @@ impl Merge {
         });
     }
 
-    fn load(&mut self, inst: Inst, base: Base, offset: u32) -> Operand {
+    fn load(&mut self, inst: Inst, base: BaseAddress, offset: u32) -> Operand {
         let offsets = (offset..).step_by(4).take(inst.ty.lanes.into());
         if offsets.clone().any(|offset| self.find(base, offset).is_none()) {
             self.write(|function, word| Self::may_overlap(function, word.base, base));
@@ -192,7 +193,7 @@ impl Merge {
             let row = self.rewriter.builder.emit(Inst { ty: inst.ty.scalar.vector(4), ..inst }, &address);
             self.remember(base, first, row, None);
         }
-        let words: SmallVec<[Word; 4]> = offsets.filter_map(|offset| self.find(base, offset)).collect();
+        let words: SmallVec<[MemoryWord; 4]> = offsets.filter_map(|offset| self.find(base, offset)).collect();
         self.gather(&words, inst.ty.scalar)
     }
 }

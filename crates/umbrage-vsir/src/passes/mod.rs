@@ -39,14 +39,12 @@ pub(crate) use split::split;
 pub(crate) use trim_shared::trim_shared;
 pub(crate) use vectorise::vectorise;
 
-use crate::{Function, Inst, Op, analysis};
+use crate::{Function, Inst, Op};
 
 /// Turns what a front end built into what back ends take. The function must have no `param`s yet.
 pub fn to_ssa(function: &mut Function) {
     lower_exits(function, true);
-    let indexable = analysis::indexable(function);
-    let carried = analysis::carried(function, &indexable);
-    promote(function, &carried);
+    promote(function);
     remove_dead(function);
 }
 

@@ -1,17 +1,18 @@
 //! Turns the variables that are not indexable into SSA values, in one walk. Needs a function with no `param`s.
 
-use crate::analysis::Carried;
+use crate::analysis::{self, LiveOut};
 use crate::rewrite::{self, Operands, Rewrite, Rewriter};
 use crate::{Function, Inst, Lane, Op, Operand, Results, lanes_of};
 
 /// A lane that is read before any store becomes an [`Op::Undefined`] whose `target` is its variable.
-pub fn promote(function: &mut Function, carried: &Carried) {
-    if carried.slots() > 0 {
-        let rows = vec![[None; 4]; carried.slots()];
+pub fn promote(function: &mut Function) {
+    let live_out = &analysis::live_out(function, &analysis::indexable(function));
+    if live_out.slots() > 0 {
+        let rows = vec![[None; 4]; live_out.slots()];
         let rewriter = Rewriter::numbering_all(function);
         *function = rewrite::run(&mut Promote {
             rewriter,
-            carried,
+            live_out,
             rows,
             undo: Vec::with_capacity(16),
             arms: Vec::with_capacity(8),
@@ -19,14 +20,14 @@ pub fn promote(function: &mut Function, carried: &Carried) {
     }
 }
 
-type Row = [Option<Lane>; 4];
+type RowLanes = [Option<Lane>; 4];
 
 struct Promote<'a> {
     rewriter: Rewriter,
-    carried: &'a Carried,
+    live_out: &'a LiveOut,
     /// What each slot holds now.
-    rows: Vec<Row>,
-    undo: Vec<(usize, Row)>,
+    rows: Vec<RowLanes>,
+    undo: Vec<(usize, RowLanes)>,
     /// The length of `undo` at the start of each open arm.
     arms: Vec<usize>,
 }
@@ -64,7 +65,7 @@ impl Rewrite for Promote<'_> {
     fn inst(&mut self, position: usize) {
         let inst = self.rewriter.old.insts[position];
         let is_access = matches!(inst.op, Op::LoadVariable | Op::StoreVariable);
-        match is_access.then(|| self.carried.slot(inst.target, inst.offset)).flatten() {
+        match is_access.then(|| self.live_out.slot(inst.target, inst.offset)).flatten() {
             None => self.rewriter.copy(position),
             Some(slot) if inst.op == Op::LoadVariable => {
                 self.rewriter.map[position] = self.load(inst.target, slot, inst.ty.mask());
@@ -77,15 +78,15 @@ impl Rewrite for Promote<'_> {
     }
 
     fn arguments(&mut self, _source: usize, marker: usize) -> Operands {
-        let carried = self.carried;
+        let live_out = self.live_out;
         let slots =
-            carried.at(marker).iter().filter_map(|row| Some((row, carried.slot(row.variable, row.row)?)));
+            live_out.at(marker).iter().filter_map(|row| Some((row, live_out.slot(row.variable, row.row)?)));
         slots.map(|(row, slot)| self.load(row.variable, slot, row.mask)).collect()
     }
 
     fn loop_params(&mut self, opener: usize, first: &[Operand]) -> Results {
         let builder = &mut self.rewriter.builder;
-        let rows = first.iter().zip(self.carried.at(opener));
+        let rows = first.iter().zip(self.live_out.at(opener));
         rows.map(|(value, row)| {
             builder.param(value.ty(), builder.function.variables[row.variable as usize].precision)
         })
@@ -93,8 +94,8 @@ impl Rewrite for Promote<'_> {
     }
 
     fn bind(&mut self, marker: usize, values: &[Operand]) {
-        for (row, &value) in self.carried.at(marker).iter().zip(values) {
-            if let Some(slot) = self.carried.slot(row.variable, row.row) {
+        for (row, &value) in self.live_out.at(marker).iter().zip(values) {
+            if let Some(slot) = self.live_out.slot(row.variable, row.row) {
                 self.store(slot, row.mask, value);
             }
         }

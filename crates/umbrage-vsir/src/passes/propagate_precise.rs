@@ -2,6 +2,7 @@
 
 use crate::{Flags, Function, Op, Traits, analysis};
 
+/// Makes precise every instruction whose value reaches a precise one.
 pub fn propagate_precise(function: &mut Function) {
     let needed =
         analysis::lanes_reaching(function, |inst| inst.op == Op::Copy && inst.flags.contains(Flags::PRECISE));

@@ -45,9 +45,9 @@ fn stays(inst: &Inst, live: u8) -> bool {
 }
 
 fn has_dead_lanes(inst: &Inst, live: u8) -> bool {
-    let all = std::hint::select_unpredictable(inst.op == Op::StoreVariable, inst.mask, inst.ty.mask());
+    let all = if inst.op == Op::StoreVariable { inst.mask } else { inst.ty.mask() };
     let narrows = ops![Compose, Param, StoreVariable; LANEWISE].has(inst.op);
-    std::hint::select_unpredictable(narrows, live != all, !stays(inst, live))
+    if narrows { live != all } else { !stays(inst, live) }
 }
 
 struct RemoveDead<'a> {

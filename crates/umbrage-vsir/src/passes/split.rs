@@ -8,11 +8,11 @@ use crate::rewrite::{self, Operands, Rewrite, Rewriter};
 use crate::{Function, Inst, Lane, Modifier, Op, Operand, Scalar, Traits, lanes_of};
 
 /// For each lane, the part that computes it.
-type Parts = [u8; 4];
-const WHOLE: Parts = [0; 4];
+type LaneParts = [u8; 4];
+const WHOLE: LaneParts = [0; 4];
 
 pub(crate) fn split(function: &mut Function, uses: &[Uses]) -> bool {
-    let mut plan = Plan { function, uses, parts: Vec::new() };
+    let mut plan = SplitPlan { function, uses, parts: Vec::new() };
     // A value cannot go straight to an output from before these, at the top level and inside a construct.
     let (mut floors, mut depth) = ([0; 2], 0);
     for (position, inst) in function.having(crate::ops![Emit, StoreOutput, StorePatchConstant; CONTROL]) {
@@ -51,14 +51,14 @@ fn can_split(inst: &Inst) -> bool {
         & !crate::ops![Bitcast, Mask, Copy].has(inst.op)
 }
 
-struct Plan<'a> {
+struct SplitPlan<'a> {
     function: &'a Function,
     uses: &'a [Uses],
     /// For each instruction, or empty if none splits.
-    parts: Vec<Parts>,
+    parts: Vec<LaneParts>,
 }
 
-impl Plan<'_> {
+impl SplitPlan<'_> {
     /// Parts the lanes in `mask` from the others.
     fn divide(&mut self, position: usize, mask: u8) {
         self.parts.resize(self.uses.len(), WHOLE);
@@ -124,7 +124,7 @@ impl Plan<'_> {
 
 struct Split {
     rewriter: Rewriter,
-    parts: Vec<Parts>,
+    parts: Vec<LaneParts>,
 }
 
 impl Rewrite for Split {

@@ -6,7 +6,7 @@ use crate::rewrite::{self, Rewrite, Rewriter};
 use crate::{Barrier, Function, Inst, Op, Operand, SharedMemory, lanes_of};
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Contents {
+enum SharedContents {
     #[default]
     Unwritten,
     Constant(u64),
@@ -14,16 +14,16 @@ enum Contents {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Memory {
+struct SharedUse {
     /// The words of an element that are read. The 64th stands for all the rest.
     read: u64,
-    contents: Contents,
+    contents: SharedContents,
 }
 
-impl Memory {
+impl SharedUse {
     /// A word that was never written is undefined, so it too may be that constant.
     fn constant(self) -> Option<u64> {
-        if let Contents::Constant(bits) = self.contents { Some(bits) } else { None }
+        if let SharedContents::Constant(bits) = self.contents { Some(bits) } else { None }
     }
 
     fn is_needed(self) -> bool {
@@ -70,14 +70,14 @@ fn words(offset: Option<u64>, lanes: u8) -> u64 {
 }
 
 /// The lanes of a store's or an atomic's data that some load may see. `constants` holds those of `operands`.
-fn needed_lanes(constants: &Function, operands: &[Operand], memory: Memory) -> u8 {
+fn needed_lanes(constants: &Function, operands: &[Operand], memory: SharedUse) -> u8 {
     let offset = constants.splat_bits(operands[2]);
     let is_read = |&lane: &usize| memory.is_needed() && words(offset, 1 << lane) & memory.read != 0;
     (0..operands[3].width()).filter(is_read).fold(0, |lanes, lane| lanes | 1 << lane)
 }
 
-fn survey(function: &Function, uses: &[Uses], count: usize) -> Vec<Memory> {
-    let mut memories = vec![Memory::default(); count];
+fn survey(function: &Function, uses: &[Uses], count: usize) -> Vec<SharedUse> {
+    let mut memories = vec![SharedUse::default(); count];
     for (position, inst) in function.having(crate::ops![LoadBuffer, StoreBuffer, Atomic]) {
         let uses = uses[position];
         let Some(memory) = accessed(function, inst).map(|memory| &mut memories[memory]) else { continue };
@@ -85,9 +85,9 @@ fn survey(function: &Function, uses: &[Uses], count: usize) -> Vec<Memory> {
         if inst.op != Op::LoadBuffer {
             let stored =
                 function.splat_bits(function.operands(inst)[3]).filter(|_| inst.op == Op::StoreBuffer);
-            let stored = stored.map_or(Contents::Any, Contents::Constant);
-            let agrees = [Contents::Unwritten, stored].contains(&memory.contents);
-            memory.contents = if agrees { stored } else { Contents::Any };
+            let stored = stored.map_or(SharedContents::Any, SharedContents::Constant);
+            let agrees = [SharedContents::Unwritten, stored].contains(&memory.contents);
+            memory.contents = if agrees { stored } else { SharedContents::Any };
         }
     }
     memories
@@ -95,7 +95,7 @@ fn survey(function: &Function, uses: &[Uses], count: usize) -> Vec<Memory> {
 
 struct Trim {
     rewriter: Rewriter,
-    memories: Vec<Memory>,
+    memories: Vec<SharedUse>,
     has_barriers: bool,
 }
 

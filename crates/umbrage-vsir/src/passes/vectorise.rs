@@ -4,8 +4,6 @@
 //! temporaries used nowhere else, which the register allocator then places side by side. A group is emitted where
 //! all of its operands are ready and none of its results is needed yet.
 
-use std::hint::select_unpredictable as select;
-
 use smallvec::SmallVec;
 
 use crate::analysis::is_removable;
@@ -29,7 +27,7 @@ pub(crate) fn vectorise(function: &mut Function, goal: &crate::Goal) {
 
 /// What is known of a value.
 #[derive(Clone, Copy)]
-struct Node {
+struct PackNode {
     /// The first instruction that reads it, and how many do.
     first_use: u32,
     users: u32,
@@ -41,9 +39,9 @@ struct Node {
 }
 
 /// Has a spare node. Also makes a `nop` of what nothing reads.
-fn survey(function: &mut Function) -> Vec<Node> {
+fn survey(function: &mut Function) -> Vec<PackNode> {
     let spare = function.insts.len();
-    let unused = Node { first_use: NONE, users: 0, group: NONE, loose_widths: 0, is_packed: false };
+    let unused = PackNode { first_use: NONE, users: 0, group: NONE, loose_widths: 0, is_packed: false };
     let mut nodes = vec![unused; spare + 1];
     for position in (0..spare).rev() {
         let (inst, node) = (&mut function.insts[position], &mut nodes[position]);
@@ -52,7 +50,7 @@ fn survey(function: &mut Function) -> Vec<Node> {
             continue;
         }
         let is_pinned = ops![Param, Bitcast, Mask, Compose, Undefined; IN_PLACE].has(inst.op);
-        let widths = select(inst.op.is(Traits::LANEWISE), 1 << inst.ty.lanes, u8::MAX);
+        let widths = if inst.op.is(Traits::LANEWISE) { 1 << inst.ty.lanes } else { u8::MAX };
         node.loose_widths = widths * u8::from((node.users == 1) & !is_pinned);
         for operand in function.operands(&function.insts[position]) {
             let used = &mut nodes[operand.slot(spare)];
@@ -71,7 +69,7 @@ fn kind(inst: &Inst) -> u32 {
 
 /// An instruction's operands, as far as joining goes. Those that it lacks are alike.
 #[derive(Clone, Copy)]
-struct Sources {
+struct PackOperands {
     /// One number for all constants, one for each group, and one for each other value.
     homes: [u32; 4],
     /// The type and the modifier.
@@ -80,7 +78,7 @@ struct Sources {
     loose: u8,
 }
 
-impl Sources {
+impl PackOperands {
     fn swapped(mut self) -> Self {
         self.homes.swap(0, 1);
         self.forms.swap(0, 1);
@@ -94,7 +92,7 @@ impl Sources {
 }
 
 #[derive(Clone, Copy)]
-struct Group {
+struct PackGroup {
     kind: u32,
     /// Each instruction, and whether its first two operands are swapped.
     members: [(u32, bool); 4],
@@ -104,12 +102,12 @@ struct Group {
     position: u32,
     first_use: u32,
     /// Those of its first member, but an operand is loose only if every member's is.
-    sources: Sources,
+    sources: PackOperands,
     /// Whether its result has been promised a place in a wider register.
     is_closed: bool,
 }
 
-impl Group {
+impl PackGroup {
     fn members(&self) -> &[(u32, bool)] {
         &self.members[..self.count.into()]
     }
@@ -117,8 +115,8 @@ impl Group {
 
 struct Planner<'a> {
     function: &'a Function,
-    nodes: Vec<Node>,
-    groups: Vec<Group>,
+    nodes: Vec<PackNode>,
+    groups: Vec<PackGroup>,
 }
 
 fn is_candidate(inst: &Inst) -> bool {
@@ -135,7 +133,7 @@ fn pays_in(goal: &crate::Goal, inst: &Inst) -> bool {
 impl Planner<'_> {
     /// The store to an output that is all that needs a value. Packed with others, the value would need a move.
     fn sink(&self, position: usize) -> u32 {
-        let Node { first_use, users: 1, .. } = self.nodes[position] else { return NONE };
+        let PackNode { first_use, users: 1, .. } = self.nodes[position] else { return NONE };
         match self.function.insts[first_use as usize].op {
             Op::StoreOutput | Op::StorePatchConstant => first_use,
             Op::Compose => self.sink(first_use as usize),
@@ -166,13 +164,13 @@ impl Planner<'_> {
         joined
     }
 
-    fn sources(&self, inst: &Inst) -> Sources {
+    fn sources(&self, inst: &Inst) -> PackOperands {
         let spare = self.nodes.len() - 1;
-        let mut sources = Sources { homes: [spare as u32; 4], forms: [0; 4], loose: 0 };
+        let mut sources = PackOperands { homes: [spare as u32; 4], forms: [0; 4], loose: 0 };
         for (at, operand) in (0..4).zip(self.function.operands(inst)) {
             let (slot, form) = (operand.slot(spare), operand.scalar as u16 | (operand.modifier as u16) << 8);
             let node = &self.nodes[slot];
-            sources.homes[at] = select(node.group == NONE, slot as u32, !node.group);
+            sources.homes[at] = if node.group == NONE { slot as u32 } else { !node.group };
             sources.forms[at] = form;
             let is_whole = node.loose_widths >> operand.lanes & 1 != 0;
             sources.loose |= u8::from(is_whole & !node.is_packed & !operand.repeats_lanes()) << at;
@@ -180,7 +178,7 @@ impl Planner<'_> {
         sources
     }
 
-    fn join_any(&mut self, first_open: usize, position: usize, sources: Sources) -> bool {
+    fn join_any(&mut self, first_open: usize, position: usize, sources: PackOperands) -> bool {
         let inst = &self.function.insts[position];
         let first = first_open.max(self.groups.len().saturating_sub(CANDIDATES));
         // One bit for each group from `first` on that it might join.
@@ -189,14 +187,14 @@ impl Planner<'_> {
             let is_near = position as u32 - group.members[0].0 <= REACH;
             alike << 1 | u32::from((group.kind == kind(inst)) & has_room & is_near)
         });
-        let orders = [sources, select(inst.op.is(Traits::COMMUTES), sources.swapped(), sources)];
+        let orders = [sources, if inst.op.is(Traits::COMMUTES) { sources.swapped() } else { sources }];
         // The newest is best, but one that needs no operand gathered is better than any that does.
         let mut loose_fits = SmallVec::<[_; CANDIDATES]>::new();
         while let Some(at) = alike.checked_ilog2() {
             alike ^= 1 << at;
             let (index, group) = (first + at as usize, self.groups[first + at as usize]);
             let split = group.sources.loose * u8::from(group.count > 1);
-            let fit = |own: &Sources| {
+            let fit = |own: &PackOperands| {
                 let gathered = own.apart(&group.sources) | split;
                 let is_possible = gathered & !(own.loose & group.sources.loose) == 0;
                 (is_possible & (own.forms == group.sources.forms), gathered)
@@ -214,10 +212,10 @@ impl Planner<'_> {
         loose_fits.iter().any(|&(index, swaps, gathered)| self.join(index, position, swaps, gathered))
     }
 
-    fn start_group(&mut self, position: usize, sources: Sources) {
+    fn start_group(&mut self, position: usize, sources: PackOperands) {
         let (inst, node) = (&self.function.insts[position], &mut self.nodes[position]);
         node.group = self.groups.len() as u32;
-        self.groups.push(Group {
+        self.groups.push(PackGroup {
             kind: kind(inst),
             members: [(position as u32, false); 4],
             count: 1,
@@ -229,7 +227,7 @@ impl Planner<'_> {
         });
     }
 
-    fn group_of(&mut self, operand: Operand) -> Option<&mut Group> {
+    fn group_of(&mut self, operand: Operand) -> Option<&mut PackGroup> {
         self.groups.get_mut(self.nodes[operand.value.inst()?].group as usize)
     }
 
@@ -274,8 +272,8 @@ impl Planner<'_> {
 
 struct Vectorise {
     rewriter: Rewriter,
-    groups: Vec<Group>,
-    nodes: Vec<Node>,
+    groups: Vec<PackGroup>,
+    nodes: Vec<PackNode>,
 }
 
 impl Rewrite for Vectorise {

@@ -5,24 +5,24 @@ use umbrage_interface::*;
 use super::{lane_letters, parse_mask};
 use crate::{SharedMemory, Variable, lanes_of};
 
-pub(super) trait Field {
+pub(super) trait TextField {
     fn text(&self) -> String;
     fn set(&mut self, text: &str) -> Option<()>;
 }
 
-pub(super) type Fields<'a> = Vec<(&'static str, Box<dyn Field + 'a>)>;
+pub(super) type TextFields<'a> = Vec<(&'static str, Box<dyn TextField + 'a>)>;
 
 /// A declaration's fields.
-pub(super) trait Declaration {
-    fn fields(&mut self) -> Fields<'_>;
+pub(super) trait TextDeclaration {
+    fn fields(&mut self) -> TextFields<'_>;
 }
 
-trait Value: Sized {
+trait FieldValue: Sized {
     fn text(&self) -> String;
     fn parse(text: &str) -> Option<Self>;
 }
 
-impl<T: Value> Field for &mut T {
+impl<T: FieldValue> TextField for &mut T {
     fn text(&self) -> String {
         T::text(self)
     }
@@ -34,7 +34,7 @@ impl<T: Value> Field for &mut T {
 
 macro_rules! values {
     ($($($ty:ty),+ => $text:expr, $parse:expr;)+) => {$($(
-        impl Value for $ty {
+        impl FieldValue for $ty {
             fn text(&self) -> String {
                 $text(self)
             }
@@ -58,7 +58,7 @@ fn flags_text(flags: &impl bitflags::Flags) -> String {
     flags.iter_names().map(|(name, _)| name.to_lowercase()).collect::<Vec<_>>().join("|")
 }
 
-impl<T: Value> Value for Option<T> {
+impl<T: FieldValue> FieldValue for Option<T> {
     fn text(&self) -> String {
         self.as_ref().map_or("none".into(), T::text)
     }
@@ -68,7 +68,7 @@ impl<T: Value> Value for Option<T> {
     }
 }
 
-impl<T: Value, const N: usize> Value for [T; N] {
+impl<T: FieldValue, const N: usize> FieldValue for [T; N] {
     fn text(&self) -> String {
         self.iter().map(T::text).collect::<Vec<_>>().join(",")
     }
@@ -83,7 +83,7 @@ struct Mask<'a>(&'a mut u8);
 /// Stands in an element's `used` for the whole of its mask, which is the default.
 pub(super) const ALL_USED: u8 = u8::MAX;
 
-impl Field for Mask<'_> {
+impl TextField for Mask<'_> {
     fn text(&self) -> String {
         if *self.0 == ALL_USED { "all".into() } else { lane_letters(lanes_of(*self.0)) }
     }
@@ -111,8 +111,8 @@ pub(super) fn default_element(semantic: &str, number: usize) -> Element {
 
 macro_rules! declarations {
     ($($ty:ty { $($key:ident: $($path:ident).+ $(as $wrapper:ident)?,)+ })+) => {$(
-        impl Declaration for $ty {
-            fn fields(&mut self) -> Fields<'_> {
+        impl TextDeclaration for $ty {
+            fn fields(&mut self) -> TextFields<'_> {
                 vec![$((stringify!($key), Box::new($($wrapper)?(&mut self.$($path).+)))),+]
             }
         }

@@ -35,7 +35,7 @@ mod parse;
 mod print;
 
 pub use parse::{ParseError, parse};
-pub(crate) use print::Printer;
+pub(crate) use print::FunctionPrinter;
 
 use crate::{AtomicOp, Builtin, Op, Scalar, TargetKind, Type};
 

@@ -5,17 +5,19 @@ use std::fmt;
 use rustc_hash::FxHashMap;
 use umbrage_interface::{Element, Interface, Precision, Resource, ResourceKind};
 
-use super::fields::{ALL_USED, Declaration, default_element};
+use super::fields::{ALL_USED, TextDeclaration, default_element};
 use super::{parse_lane, parse_lanes, parse_mask, parse_type, target_names};
 use crate::{
     Constant, Flags, Function, Inst, Modifier, Op, Operand, Program, Role, Scalar, SharedMemory, Swizzle,
 };
 use crate::{Traits, Type, Variable};
 
+/// Why a text is not VSIR.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ParseError {
     /// From 1.
     pub line: usize,
+    /// What was expected there.
     pub message: String,
 }
 
@@ -51,7 +53,7 @@ fn known<T>(found: Option<T>, what: &str, text: &str) -> Parsed<T> {
     found.ok_or_else(|| format!("expected {what}, found `{text}`"))
 }
 
-fn with_fields<D: Declaration>(mut declaration: D, text: &str) -> Parsed<D> {
+fn with_fields<D: TextDeclaration>(mut declaration: D, text: &str) -> Parsed<D> {
     for word in text.split_whitespace() {
         let (key, value) = known(word.split_once('='), "`key=value`", word)?;
         let mut fields = declaration.fields();

@@ -4,7 +4,7 @@ use std::fmt::{Display, Formatter, Result};
 
 use umbrage_interface::{Element, Interface, Precision, Resource};
 
-use super::fields::{ALL_USED, Declaration, default_element};
+use super::fields::{ALL_USED, TextDeclaration, default_element};
 use super::{lane_letters, lane_text, target_names};
 use crate::{
     Constant, Function, Inst, Modifier, Op, Operand, Program, Scalar, SharedMemory, Swizzle, Traits, Type,
@@ -61,7 +61,7 @@ fn word(name: &str) -> String {
     if name.is_empty() { "_".into() } else { name.replace(|c: char| c.is_whitespace() || c == ';', "_") }
 }
 
-fn changed_fields<D: Declaration>(mut declaration: D, mut default: D) -> String {
+fn changed_fields<D: TextDeclaration>(mut declaration: D, mut default: D) -> String {
     let pairs = declaration.fields().into_iter().zip(default.fields());
     let changed = pairs.filter(|((_, field), (_, default))| field.text() != default.text());
     changed.map(|((key, field), _)| format!(" {key}={}", field.text())).collect()
@@ -79,7 +79,7 @@ impl Display for Function {
             }
             writeln!(f)?;
         }
-        let printer = Printer::new(self);
+        let printer = FunctionPrinter::new(self);
         let mut depth = 1usize;
         for (position, inst) in self.insts.iter().enumerate() {
             let indent = depth.saturating_sub(inst.op.is(Traits::SEPARATES).into());
@@ -91,13 +91,13 @@ impl Display for Function {
 }
 
 /// Prints even a function that is not valid, since that is when it is most wanted.
-pub(crate) struct Printer<'a> {
+pub(crate) struct FunctionPrinter<'a> {
     function: &'a Function,
     /// Of each instruction's value or label.
     numbers: Vec<u32>,
 }
 
-impl<'a> Printer<'a> {
+impl<'a> FunctionPrinter<'a> {
     pub(crate) fn new(function: &'a Function) -> Self {
         let mut counts = [0; 2];
         let number = |inst: &Inst| {

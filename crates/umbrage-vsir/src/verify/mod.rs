@@ -7,14 +7,17 @@ use std::fmt;
 
 use umbrage_interface::Interface;
 
-use crate::text::Printer;
+use crate::text::FunctionPrinter;
 use crate::{EntryPoint, Function, Op, Program, Role};
 
+/// A rule that a program breaks.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct VerifyError {
+    /// The position of the function among the program's.
     pub function: usize,
     /// The faulty instruction, in the text form.
     pub inst: Option<String>,
+    /// The rule.
     pub message: String,
 }
 
@@ -47,7 +50,7 @@ pub fn verify(program: &Program) -> Result<(), VerifyError> {
             .and_then(|()| function.variables.iter().try_for_each(types::check_variable))
             .map_err(|message| fault(index, message))?;
         check_function(program, function).map_err(|(position, message)| VerifyError {
-            inst: position.map(|position| Printer::new(function).line(position)),
+            inst: position.map(|position| FunctionPrinter::new(function).line(position)),
             ..fault(index, message)
         })?;
     }
@@ -76,7 +79,7 @@ fn check_function(program: &Program, function: &Function) -> Result<(), (Option<
             |(position, inst)| types::check(program, function, inst).map_err(|it| (Some(position), it));
         return function.insts.iter().enumerate().try_for_each(check);
     }
-    let mut structure = structure::Structure::new(function);
+    let mut structure = structure::StructureCheck::new(function);
     for (position, inst) in function.insts.iter().enumerate() {
         let checked = structure.step(position).and_then(|()| types::check(program, function, inst));
         checked.map_err(|message| (Some(position), message))?;

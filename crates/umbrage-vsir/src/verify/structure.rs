@@ -3,9 +3,9 @@
 use super::{Checked, ensure};
 use crate::{Function, Inst, Op, Operand, Traits};
 
-pub(super) struct Structure<'a> {
+pub(super) struct StructureCheck<'a> {
     function: &'a Function,
-    open: Vec<Open>,
+    open: Vec<CheckedConstruct>,
     /// Whether each value can be read here, and whether each construct is open.
     visible: Vec<bool>,
     /// The positions that are visible, in order.
@@ -15,7 +15,7 @@ pub(super) struct Structure<'a> {
     params_allowed: bool,
 }
 
-struct Open {
+struct CheckedConstruct {
     opener: usize,
     last_marker: usize,
     /// The length of `scope` outside its arms.
@@ -25,7 +25,7 @@ struct Open {
     labels: Vec<Operand>,
 }
 
-impl<'a> Structure<'a> {
+impl<'a> StructureCheck<'a> {
     pub(super) fn new(function: &'a Function) -> Self {
         let flags = || vec![false; function.insts.len()];
         let (open, scope) = Default::default();
@@ -57,7 +57,7 @@ impl<'a> Structure<'a> {
         }
         if inst.op.is(Traits::OPENS) {
             let scope = self.scope.len();
-            self.open.push(Open {
+            self.open.push(CheckedConstruct {
                 opener: position,
                 last_marker: position,
                 scope,

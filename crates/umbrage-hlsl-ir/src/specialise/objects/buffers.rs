@@ -7,20 +7,20 @@ use umbrage_vsir::{self as vsir, Flags, Inst, Lane, Op, Operand};
 use super::{Instance, Objects, UNKNOWN_OBJECT, resource_of};
 use crate::Scalar;
 use crate::layout::{Layout, ROW_BYTES, scalar_bytes};
-use crate::resources::{Link, UniformObject};
-use crate::specialise::place::{Place, Root};
+use crate::resources::{LinkedResource, UniformObject};
+use crate::specialise::place::{LValue, Root};
 use crate::values::{Result, ValueBuilder, word};
 
 /// The offset and type of each component at a place.
-type Cells = SmallVec<[(u32, Option<Scalar>); 16]>;
+type ComponentOffsets = SmallVec<[(u32, Option<Scalar>); 16]>;
 
 impl Objects<'_> {
-    pub(crate) fn load_uniform(&mut self, values: &mut ValueBuilder, place: &Place) -> Result {
+    pub(crate) fn load_uniform(&mut self, values: &mut ValueBuilder, place: &LValue) -> Result {
         let mut handle = if let Root::Constants { handle } = place.root { handle } else { Operand::NONE };
 
         // A matrix comes back to each of its rows.
         let mut loaded = [(u32::MAX, Operand::NONE, Scalar::Bool); 4];
-        let mut cells = Cells::new();
+        let mut cells = ComponentOffsets::new();
         gather_cells(values, place, place.layout(self.options).unwrap_or(Layout::Rows), &mut cells)?;
         for (at, &(offset, scalar)) in cells.iter().enumerate() {
             let Some(scalar) = scalar else {
@@ -38,7 +38,7 @@ impl Objects<'_> {
                         handle = self.emit_handle(values, resource, Operand::NONE, Flags::empty())?;
                     }
                     Root::Instance { registers, class } => {
-                        handle = self.linked_handle(values, Link::Numbers(class), registers)?
+                        handle = self.linked_handle(values, LinkedResource::Numbers(class), registers)?
                     }
                     _ => {}
                 }
@@ -50,7 +50,7 @@ impl Objects<'_> {
         Ok(())
     }
 
-    fn uniform_object(&mut self, values: &mut ValueBuilder, place: &Place, component: u32) -> Result<Lane> {
+    fn uniform_object(&mut self, values: &mut ValueBuilder, place: &LValue, component: u32) -> Result<Lane> {
         let types = &self.module.types;
         let handle = match place.root {
             Root::Uniform(variable) if types.is_interface(types.innermost(place.ty)) => {
@@ -65,7 +65,7 @@ impl Objects<'_> {
                 self.resource_handle(values, UniformObject { variable, component }, place.dynamic)?
             }
             Root::Instance { registers, class } => {
-                self.linked_handle(values, Link::Object(class, component), registers)?
+                self.linked_handle(values, LinkedResource::Object(class, component), registers)?
             }
             _ => return Ok(UNKNOWN_OBJECT),
         };
@@ -100,11 +100,11 @@ impl Objects<'_> {
     pub(crate) fn load_memory(
         &mut self,
         values: &mut ValueBuilder,
-        place: &Place,
+        place: &LValue,
         handle: Operand,
         element: Operand,
     ) -> Result<Operand> {
-        let (mut cells, start, mut words) = (Cells::new(), values.stack.len(), Operand::NONE);
+        let (mut cells, start, mut words) = (ComponentOffsets::new(), values.stack.len(), Operand::NONE);
         gather_cells(values, place, Layout::Packed, &mut cells)?;
         values.stack.resize(start + cells.len(), UNKNOWN_OBJECT);
         for run in runs(place, &cells, true) {
@@ -128,12 +128,12 @@ impl Objects<'_> {
     pub(crate) fn store_memory(
         &mut self,
         values: &mut ValueBuilder,
-        place: &Place,
+        place: &LValue,
         handle: Operand,
         element: Operand,
         value: usize,
     ) -> Result {
-        let mut cells = Cells::new();
+        let mut cells = ComponentOffsets::new();
         gather_cells(values, place, Layout::Packed, &mut cells)?;
         for run in runs(place, &cells, false) {
             let word = common_word(&cells, &run);
@@ -154,7 +154,12 @@ impl Objects<'_> {
     }
 }
 
-fn gather_cells(values: &mut ValueBuilder, place: &Place, layout: Layout, cells: &mut Cells) -> Result {
+fn gather_cells(
+    values: &mut ValueBuilder,
+    place: &LValue,
+    layout: Layout,
+    cells: &mut ComponentOffsets,
+) -> Result {
     if let Some((of, picks)) = place.picked() {
         let offset = |pick: u8| place.bytes.wrapping_add(layout.component_offset(of, pick.into()));
         cells.extend(picks.iter().map(|&pick| (offset(pick), Some(of.scalar))));
@@ -170,7 +175,7 @@ fn gather_cells(values: &mut ValueBuilder, place: &Place, layout: Layout, cells:
 /// The element and the byte offset of the word at `offset` from the start of a place's root.
 pub(super) fn address(
     values: &mut ValueBuilder,
-    place: &Place,
+    place: &LValue,
     element: Operand,
     offset: u32,
 ) -> [Operand; 2] {
@@ -188,7 +193,7 @@ pub(super) fn address(
 }
 
 /// The indices of the cells, in runs of neighbours that one instruction can move.
-fn runs(place: &Place, cells: &Cells, allows_gaps: bool) -> SmallVec<[SmallVec<[usize; 4]>; 4]> {
+fn runs(place: &LValue, cells: &ComponentOffsets, allows_gaps: bool) -> SmallVec<[SmallVec<[usize; 4]>; 4]> {
     let mut order: SmallVec<[usize; 16]> = (0..cells.len()).filter(|&at| cells[at].1.is_some()).collect();
     order.sort_by_key(|&at| cells[at].0);
     let stride = if let Root::Memory { stride: stride @ 1.., .. } = place.root { stride } else { u32::MAX };
@@ -214,7 +219,7 @@ fn runs(place: &Place, cells: &Cells, allows_gaps: bool) -> SmallVec<[SmallVec<[
     runs
 }
 
-fn common_word(cells: &Cells, run: &[usize]) -> vsir::Scalar {
+fn common_word(cells: &ComponentOffsets, run: &[usize]) -> vsir::Scalar {
     let is_float = run.iter().all(|&at| cells[at].1.map(word) == Some(vsir::Scalar::Float));
     if is_float { vsir::Scalar::Float } else { vsir::Scalar::Int }
 }

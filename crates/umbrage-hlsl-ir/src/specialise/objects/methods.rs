@@ -8,7 +8,7 @@ use umbrage_vsir::{self as vsir, AtomicOp, Inst, Lane, Op, Operand};
 use super::buffers::address;
 use super::{Objects, resource_of};
 use crate::layout::Layout;
-use crate::specialise::place::{Place, Root};
+use crate::specialise::place::{LValue, Root};
 use crate::values::{OutputTypes, Result, ValueBuilder};
 use crate::{Method, Numeric, Object, ObjectKind, Scalar, Shape, TypeId};
 
@@ -81,7 +81,7 @@ impl Objects<'_> {
                 matches!(method, Method::Append | Method::IncrementCounter),
             )?,
         };
-        let place = Place::new(Root::Memory { handle, element, stride: 0 }, ty);
+        let place = LValue::new(Root::Memory { handle, element, stride: 0 }, ty);
         match method {
             Method::Append => {
                 let value = start - values.types.components(ty);
@@ -91,7 +91,7 @@ impl Objects<'_> {
             Method::Load | Method::Consume => {
                 let load = self.load_memory(values, &place, handle, element)?;
                 if method == Method::Load {
-                    // FXC's `Load` reads each matrix by rows, whatever its majority.
+                    // FXC's `Load` reads each matrix by rows, whatever its orientation.
                     values.types.for_matrices(ty, &mut values.stack[start..], |matrix, components| {
                         if matrix.shape == Shape::ColumnMajor {
                             crate::layout::transpose(components, matrix.rows);
@@ -161,7 +161,7 @@ pub(super) fn push_status(values: &mut ValueBuilder, load: Operand, outputs: usi
 
 impl AtomicCall<'_> {
     /// Works on a scalar in a view or in shared memory.
-    pub(crate) fn on_place(&self, values: &mut ValueBuilder, place: &Place) -> Result<OutputTypes> {
+    pub(crate) fn on_place(&self, values: &mut ValueBuilder, place: &LValue) -> Result<OutputTypes> {
         let target = match place.root {
             Root::Memory { handle, element, .. } => {
                 let inner = place

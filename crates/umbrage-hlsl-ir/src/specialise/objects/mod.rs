@@ -11,8 +11,8 @@ use umbrage_vsir::{self as vsir, Flags, Inst, Lane, Op, Operand};
 
 pub(super) use self::methods::{AtomicCall, MethodCall};
 pub(super) use self::textures::Sampling;
-use super::place::{Place, Root};
-use crate::resources::{Link, Resources, UniformObject};
+use super::place::{LValue, Root};
+use crate::resources::{LinkedResource, ReachedResources, UniformObject};
 use crate::values::{Result, ValueBuilder};
 use crate::{Module, Options, VariableId};
 
@@ -22,7 +22,7 @@ pub(super) const UNKNOWN_OBJECT: Lane = Lane::Constant(u64::MAX);
 /// What a value of an interface type refers to.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Instance {
-    Known(Place),
+    Known(LValue),
     /// An element of a uniform, and what an index that is not constant adds.
     Slot(UniformObject, Operand),
 }
@@ -41,13 +41,13 @@ impl UniformObject {
 pub(super) struct Objects<'a> {
     module: &'a Module,
     options: &'a Options,
-    pub resources: &'a mut Resources,
+    pub resources: &'a mut ReachedResources,
     /// What the values of interface types refer to.
     pub instances: Vec<Instance>,
 }
 
 impl<'a> Objects<'a> {
-    pub(super) fn new(module: &'a Module, options: &'a Options, resources: &'a mut Resources) -> Self {
+    pub(super) fn new(module: &'a Module, options: &'a Options, resources: &'a mut ReachedResources) -> Self {
         Self { module, options, resources, instances: Vec::new() }
     }
 
@@ -93,11 +93,14 @@ impl<'a> Objects<'a> {
         Ok(values.builder.emit(Inst::new(op, vsir::Type::HANDLE).on(resource).with(flags), &[index]))
     }
 
-    pub(crate) fn shared_place(&mut self, values: &mut ValueBuilder, variable: VariableId) -> Result<Place> {
+    pub(crate) fn shared_place(&mut self, values: &mut ValueBuilder, variable: VariableId) -> Result<LValue> {
         let module = self.module;
         let (index, stride) = self.resources.shared(module, variable);
         let handle = values.builder.emit(Inst::new(Op::Shared, vsir::Type::HANDLE).on(index), &[]);
-        Ok(Place::new(Root::Memory { handle, element: Operand::NONE, stride }, module.variables[variable].ty))
+        Ok(LValue::new(
+            Root::Memory { handle, element: Operand::NONE, stride },
+            module.variables[variable].ty,
+        ))
     }
 
     /// The lane that stands for an instance. No object's has so low a value.
@@ -113,7 +116,7 @@ impl<'a> Objects<'a> {
         slot: UniformObject,
         index: Operand,
     ) -> Result<Operand> {
-        let handle = self.linked_handle(values, Link::Registers(slot.variable), Operand::NONE)?;
+        let handle = self.linked_handle(values, LinkedResource::Registers(slot.variable), Operand::NONE)?;
         let load = Inst::new(Op::LoadUniform, vsir::Scalar::Int.vector(4)).at(slot.component);
         Ok(values.builder.emit(load, &[handle, index]))
     }
@@ -125,7 +128,8 @@ impl<'a> Objects<'a> {
         slot: UniformObject,
         index: Operand,
     ) -> Result<Operand> {
-        let resource = self.resources.linked(self.module, Link::Slots(slot.variable), values.span)?;
+        let resource =
+            self.resources.linked(self.module, LinkedResource::Slots(slot.variable), values.span)?;
         let first = values.builder.int(slot.component);
         let element = index.present().map_or(first, |index| values.builder.op(Op::IAdd, &[index, first]));
         self.emit_handle(values, resource, element, Flags::empty())
@@ -135,7 +139,7 @@ impl<'a> Objects<'a> {
     pub(crate) fn linked_handle(
         &mut self,
         values: &mut ValueBuilder,
-        link: Link,
+        link: LinkedResource,
         registers: Operand,
     ) -> Result<Operand> {
         let (module, span) = (self.module, values.span);

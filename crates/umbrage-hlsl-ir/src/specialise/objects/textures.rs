@@ -7,7 +7,7 @@ use umbrage_vsir::{self as vsir, Inst, Lane, Op, Operand};
 
 use super::methods::{MethodCall, push_sizes, push_status};
 use super::{Objects, resource_of};
-use crate::specialise::place::Place;
+use crate::specialise::place::LValue;
 use crate::specialise::profiles::check_method;
 use crate::values::{OutputTypes, Result, ValueBuilder, word};
 use crate::{Access, Method, Scalar, TypeId};
@@ -219,7 +219,7 @@ impl Objects<'_> {
     pub(crate) fn load_texel_place(
         &mut self,
         values: &mut ValueBuilder,
-        place: &Place,
+        place: &LValue,
         handle: Operand,
         coordinates: Operand,
     ) -> Result {
@@ -256,7 +256,7 @@ impl Objects<'_> {
     pub(crate) fn store_texel(
         &mut self,
         values: &mut ValueBuilder,
-        place: &Place,
+        place: &LValue,
         handle: Operand,
         coordinates: Operand,
         value: usize,

@@ -10,13 +10,13 @@ use umbrage_base::{Handle, codes};
 use umbrage_vsir::{self as vsir, Flags, Inst, Lane, Op, Operand};
 
 use super::objects::UNKNOWN_OBJECT;
-use super::place::{Index, Place, Root};
+use super::place::{Index, LValue, Root};
 use crate::analysis::Indexable;
 use crate::values::{Component, DeferredFault, Result, ValueBuilder};
 use crate::{Modifiers, Module, Scalar, Storage, TypeId, VariableId};
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Binding {
+pub(super) enum VariableBinding {
     None,
     Local(LocalId),
     /// An index into the references.
@@ -68,9 +68,9 @@ pub(super) struct Variables<'a> {
     module: &'a Module,
     indexable: &'a Indexable,
     /// What each of the module's variables stands for at this point of the walk.
-    pub bindings: Vec<Binding>,
+    pub bindings: Vec<VariableBinding>,
     /// The places that parameters stand for.
-    pub references: Vec<Place>,
+    pub references: Vec<LValue>,
     /// The indices of places in arrays that are not constant.
     pub indices: Vec<Index>,
     /// The loops around the walk that are not being unrolled.
@@ -93,7 +93,7 @@ impl<'a> Variables<'a> {
         Self {
             module,
             indexable,
-            bindings: vec![Binding::None; module.variables.len()],
+            bindings: vec![VariableBinding::None; module.variables.len()],
             references: Vec::new(),
             indices: Vec::new(),
             rolled_loops: 0,
@@ -108,7 +108,7 @@ impl<'a> Variables<'a> {
         }
     }
 
-    pub(super) fn binding(&self, variable: VariableId) -> Binding {
+    pub(super) fn binding(&self, variable: VariableId) -> VariableBinding {
         self.bindings[variable.index()]
     }
 
@@ -216,17 +216,17 @@ impl<'a> Variables<'a> {
     /// The same for a variable of the source, at the end of its block or its function.
     pub(super) fn leave_scope(&mut self, variable: VariableId) {
         match self.binding(variable) {
-            Binding::Local(id) if self.module.variables[variable].storage != Storage::Static => {
+            VariableBinding::Local(id) if self.module.variables[variable].storage != Storage::Static => {
                 self.retire(id)
             }
-            Binding::Reference(_) => self.bindings[variable.index()] = Binding::None,
+            VariableBinding::Reference(_) => self.bindings[variable.index()] = VariableBinding::None,
             _ => {}
         }
     }
 
     /// Notes that nothing reads a variable any more, so that no branch or loop carries what is still stored to it.
     pub(super) fn note_dead(&mut self, variable: VariableId) {
-        if let Binding::Local(id) = self.binding(variable) {
+        if let VariableBinding::Local(id) = self.binding(variable) {
             self.locals[id.index()].is_dead = true;
             self.retire(id);
         }
@@ -240,18 +240,18 @@ impl<'a> Variables<'a> {
         components: Range<usize>,
     ) -> Result {
         match self.binding(variable) {
-            Binding::Local(id) => self.forget(values, id, components),
-            Binding::Reference(index) => match self.references.get(index as usize) {
-                Some(&Place { root: Root::Local(id), component, dynamic, .. }) if dynamic.is_none() => self
+            VariableBinding::Local(id) => self.forget(values, id, components),
+            VariableBinding::Reference(index) => match self.references.get(index as usize) {
+                Some(&LValue { root: Root::Local(id), component, dynamic, .. }) if dynamic.is_none() => self
                     .forget(
                         values,
                         id,
                         components.start + component as usize..components.end + component as usize,
                     ),
-                Some(&Place { root: Root::Local(id), .. }) => self.forget(values, id, 0..usize::MAX),
+                Some(&LValue { root: Root::Local(id), .. }) => self.forget(values, id, 0..usize::MAX),
                 _ => Ok(()),
             },
-            Binding::None => Ok(()),
+            VariableBinding::None => Ok(()),
         }
     }
 
@@ -263,10 +263,10 @@ impl<'a> Variables<'a> {
         value: Option<usize>,
     ) -> Result<LocalId> {
         let declared = &self.module.variables[variable];
-        let reused = if let Binding::Local(id) = self.binding(variable) { Some(id) } else { None };
+        let reused = if let VariableBinding::Local(id) = self.binding(variable) { Some(id) } else { None };
         let is_written = declared.is(Modifiers::WRITTEN | Modifiers::OUT);
         let id = self.start_local(values, reused, Some(variable), declared.ty, value, is_written)?;
-        self.bindings[variable.index()] = Binding::Local(id);
+        self.bindings[variable.index()] = VariableBinding::Local(id);
         Ok(id)
     }
 
