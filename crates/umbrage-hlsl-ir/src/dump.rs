@@ -61,7 +61,7 @@ pub(crate) fn liveness(module: &Module, reach: &Reach, liveness: &Liveness) -> S
     };
     let note = |statement: StmtId| {
         let is_loop = matches!(module.stmts[statement].kind, StmtKind::Loop { .. });
-        let written = is_loop.then(|| Effects::of_loop(module, statement).written).unwrap_or_default();
+        let written = if is_loop { Effects::of_loop(module, statement).written } else { Default::default() };
         list("changes", written.into_iter().map(|(variable, _)| variable).collect())
             + &list("ends", liveness.dead_after(statement).collect())
     };

@@ -11,6 +11,7 @@ use crate::verify::verify_body;
 use crate::{ExprId, FunctionId, Module, Options, StmtId, TypeId, dump, faults};
 
 umbrage_base::named_enum! {
+    /// The passes from a checked module to VSIR, in order.
     pub enum Pass {
         /// Gives each semantic an input or output variable of its own.
         Varyings = "varyings",

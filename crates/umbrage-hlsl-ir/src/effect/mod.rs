@@ -10,6 +10,7 @@ pub use self::states::{Block, State, Takes};
 use crate::{BufferId, ExprId, FunctionId, Literal, Module, Register, TypeId, VariableId};
 
 umbrage_base::named_enum! {
+    /// The runtime that an effect is compiled for.
     pub enum EffectProfile {
         V2_0 = "fx_2_0",
         V4_0 = "fx_4_0",
@@ -27,7 +28,9 @@ impl EffectProfile {
 }
 
 umbrage_base::handle! {
+    /// One of [`Effect::shaders`].
     pub struct ShaderId;
+    /// One of [`Effect::expressions`].
     pub struct ExpressionId;
 }
 

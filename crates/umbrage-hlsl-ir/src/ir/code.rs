@@ -8,7 +8,9 @@ use umbrage_base::{List, Name, Span};
 use super::{Deref, FunctionId, Intrinsic, Method, TypeId, VariableId};
 
 umbrage_base::handle! {
+    /// An [`Expr`] of a module.
     pub struct ExprId;
+    /// A [`Stmt`] of a module.
     pub struct StmtId;
 }
 
@@ -57,6 +59,7 @@ impl Swizzle {
 }
 
 umbrage_base::named_enum! {
+    /// The operand has the result's type.
     pub enum UnaryOp {
         Negate = "-",
         /// On bools.

@@ -5,6 +5,7 @@
 //! the call casts to.
 
 umbrage_base::named_enum! {
+    /// HLSL's built-in functions.
     pub enum Intrinsic {
         // All arguments have one type, and so has the result unless it is a bool, a count or a scalar.
         Abs = "abs",
@@ -153,6 +154,7 @@ umbrage_base::named_enum! {
         TexCubeproj = "texCUBEproj",
     }
 
+    /// The methods of HLSL's built-in objects.
     pub enum Method {
         Append = "Append",
         Consume = "Consume",

@@ -6,8 +6,11 @@ use umbrage_interface::{InputPrimitive, StageState, VulkanHints};
 use super::{Branch, Case, Expr, ExprId, ExprKind, PathStep, Stmt, StmtId, TypeId, Types};
 
 umbrage_base::handle! {
+    /// A [`Variable`] of a module.
     pub struct VariableId;
+    /// A [`Function`] of a module.
     pub struct FunctionId;
+    /// A [`Buffer`] of a module.
     pub struct BufferId;
 }
 
@@ -72,19 +75,30 @@ pub enum Storage {
 }
 
 bitflags::bitflags! {
+    /// The qualifiers of a declaration, and what the checker has found out about it.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Modifiers: u16 {
+        /// `const`.
         const CONST = 1;
+        /// `in` or `inout`.
         const IN = 1 << 1;
+        /// `out` or `inout`.
         const OUT = 1 << 2;
         /// On a parameter.
         const UNIFORM = 1 << 3;
+        /// `precise`.
         const PRECISE = 1 << 4;
+        /// `globallycoherent`.
         const GLOBALLY_COHERENT = 1 << 5;
+        /// `linear`.
         const LINEAR = 1 << 6;
+        /// `centroid`.
         const CENTROID = 1 << 7;
+        /// `sample`.
         const SAMPLE = 1 << 8;
+        /// `nointerpolation`.
         const NO_INTERPOLATION = 1 << 9;
+        /// `noperspective`.
         const NO_PERSPECTIVE = 1 << 10;
         /// Some statement stores to it or to a part of it, or passes that as an `out` argument or to a method as
         /// `this`. Its initialiser does not count.

@@ -3,6 +3,7 @@
 use umbrage_interface::Precision;
 
 umbrage_base::named_enum! {
+    /// The type of one component.
     pub enum Scalar {
         Bool = "bool",
         /// Of a literal with no suffix, and of arithmetic on such literals alone. It holds an int. A literal type

@@ -142,6 +142,7 @@ pub struct Object {
 }
 
 umbrage_base::handle! {
+    /// A [`Struct`] of a module.
     pub struct StructId;
 }
 

@@ -9,6 +9,7 @@ mod leaves;
 mod packing;
 mod semantics;
 mod state;
+mod system_values;
 
 use umbrage_base::{Diagnostic, Span, Stage};
 use umbrage_interface::Interface;
