@@ -1,7 +1,7 @@
 //! Turns written types into those of the IR.
 
-use umbrage_base::{Diagnostic, List, Model, Name, Rule, Span, codes, limits};
-use umbrage_hlsl_ir::{Normalisation, Numeric, Object, ObjectKind, Scalar, Shape, Type, TypeId};
+use umbrage_base::{Diagnostic, List, Name, Rule, Span, codes, limits};
+use umbrage_hlsl_ir::{Numeric, Object, ObjectKind, Scalar, Shape, Type, TypeId};
 use umbrage_interface::Dimension;
 
 use super::symbols::SymbolKind;
@@ -10,12 +10,12 @@ use crate::ast::{self, Identifier, Modifiers, Orientation, TypeKind};
 use crate::builtin_types::{self, TemplateArguments};
 use crate::parse;
 
-const LONGEST_ARRAY: i64 = 65536;
+pub(super) const LONGEST_ARRAY: i64 = 65536;
 /// Arrays and structs inside each other.
 const DEEPEST_TYPE: usize = 64;
 
-const ORIENTATION: Modifiers = Modifiers::ROW_MAJOR.union(Modifiers::COLUMN_MAJOR);
-const NORMALISED: Modifiers = Modifiers::UNORM.union(Modifiers::SNORM);
+pub(super) const ORIENTATION: Modifiers = Modifiers::ROW_MAJOR.union(Modifiers::COLUMN_MAJOR);
+pub(super) const NORMALISED: Modifiers = Modifiers::UNORM.union(Modifiers::SNORM);
 /// The modifiers that belong to a type, and so survive a typedef.
 pub(super) const TYPE_MODIFIERS: Modifiers = ORIENTATION.union(NORMALISED).union(Modifiers::CONST);
 
@@ -222,149 +222,13 @@ impl TypeChecker<'_> {
         }
     }
 
-    fn bad_type(&mut self, code: u16, span: Span, ty: TypeId, rule: &str) -> TypeId {
+    pub(super) fn bad_type(&mut self, code: u16, span: Span, ty: TypeId, rule: &str) -> TypeId {
         self.fail_on(code, span, [ty], |[ty]| format!("{rule}, but this is `{ty}`"));
         TypeId::ERROR
     }
 
-    fn template(
-        &mut self,
-        word: Identifier,
-        element: ast::TypeId,
-        values: List<ast::ExprId>,
-    ) -> QualifiedType {
-        let (span, values) = (self.ast[element].span, &self.ast[values]);
-        let mut element = self.resolve_type(element);
-        let kind = self.vocabulary.object(word.name);
-        // In FXC, the default orientation reaches an element only through a typedef or a struct.
-        if kind.is_some() && element.alias.is_none() && !element.modifiers.intersects(ORIENTATION) {
-            element.ty = super::type_rules::without_orientation(element.ty);
-        }
-        let (fewest, most) = match kind {
-            None if self.text(word.name) == "vector" => (1, 1),
-            None => (2, 2),
-            Some(ObjectKind::InputPatch | ObjectKind::OutputPatch) => (1, 1),
-            Some(ObjectKind::Texture(dimension, ..)) => (0, usize::from(dimension.is_multisampled())),
-            Some(_) => (0, 0),
-        };
-        if !(fewest..=most).contains(&values.len()) {
-            self.error(
-                codes::SYNTAX,
-                word.span,
-                format!("`{}` takes a type and {most} number(s)", self.text(word.name)),
-            );
-            return TypeId::ERROR.into();
-        }
-        match kind {
-            _ if element.ty == TypeId::ERROR => TypeId::ERROR.into(),
-            Some(kind) => QualifiedType {
-                alias: element.alias.filter(|_| self.struct_id(element.ty).is_some()),
-                ..self.object_type(kind, element, values.first().copied(), span).into()
-            },
-            None => QualifiedType {
-                ty: self.numeric_type(element.ty, values, span),
-                alias: None,
-                orientation: None,
-                ..element
-            },
-        }
-    }
-
-    fn numeric_type(&mut self, element: TypeId, sizes: &[ast::ExprId], span: Span) -> TypeId {
-        let (bad_component, bad_size) = if sizes.len() == 1 {
-            (codes::BAD_VECTOR_COMPONENT, codes::BAD_VECTOR_SIZE)
-        } else {
-            (codes::BAD_MATRIX_COMPONENT, codes::BAD_MATRIX_SIZE)
-        };
-        let Some(Numeric { scalar, shape: Shape::Scalar, .. }) = element.numeric() else {
-            return self.bad_type(bad_component, span, element, "the component type must be a scalar");
-        };
-        let mut size = |size| self.bounded(size, 1..=4, [bad_size; 2], "a dimension").map(|size| size as u8);
-        let numeric = match *sizes {
-            [rows, columns] => size(rows).zip(size(columns)).map(|it| Numeric::matrix(scalar, it.0, it.1)),
-            _ => size(sizes[0]).map(|columns| Numeric::vector(scalar, columns)),
-        };
-        numeric.map_or(TypeId::ERROR, Numeric::id)
-    }
-
-    fn object_type(
-        &mut self,
-        kind: ObjectKind,
-        element: QualifiedType,
-        count: Option<ast::ExprId>,
-        span: Span,
-    ) -> TypeId {
-        let QualifiedType { ty: element, modifiers, .. } = element;
-        if element == TypeId::VOID || self.has_objects(element) {
-            let code = if self.struct_id(element).is_some() {
-                codes::OBJECT_IN_ELEMENT
-            } else {
-                codes::OBJECT_AS_ELEMENT
-            };
-            return self.bad_type(code, span, element, "an element must be made of numbers");
-        }
-        let (kind, counts) = match kind {
-            ObjectKind::Texture(..) if !self.check_texel(element, span) => return TypeId::ERROR,
-            ObjectKind::Texture(dimension, access, _) => {
-                let normalisation = match modifiers & NORMALISED {
-                    Modifiers::UNORM => Normalisation::Unorm,
-                    Modifiers::SNORM => Normalisation::Snorm,
-                    _ => Normalisation::None,
-                };
-                (ObjectKind::Texture(dimension, access, normalisation), 0..=128)
-            }
-            ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => {
-                if !self.options.has(Rule::LaterFeatures)
-                    && self.options.model_is(|model| model < Model::V5_1)
-                {
-                    self.error(
-                        codes::SYNTAX,
-                        span,
-                        "`ConstantBuffer` and `TextureBuffer` need shader model 5.1",
-                    );
-                } else if self.struct_id(element).is_none() {
-                    return self.bad_type(
-                        codes::UNSUITABLE_TYPE,
-                        span,
-                        element,
-                        "the contents of a buffer must be a struct",
-                    );
-                }
-                (kind, 0..=0)
-            }
-            _ => (kind, 1..=LONGEST_ARRAY),
-        };
-        let count = count.map_or(Some(0), |count| {
-            self.bounded(count, counts, [codes::LENGTH_NOT_CONSTANT, codes::TYPE_MISMATCH], "the count")
-        });
-        count.map_or(TypeId::ERROR, |count| {
-            self.bounded_type(Type::Object(Object { kind, element, count }), span)
-        })
-    }
-
-    fn check_texel(&mut self, element: TypeId, span: Span) -> bool {
-        let leaves = self.rules().leaves(element);
-        let words: usize =
-            leaves.iter().map(|leaf| 1 + usize::from(*leaf == Numeric::scalar(Scalar::Double).id())).sum();
-        if self.module.types.array(element).is_some() {
-            self.bad_type(codes::UNSUITABLE_TYPE, span, element, "a texel cannot be an array");
-        } else if !(1..=4).contains(&words) {
-            self.bad_type(codes::UNSUITABLE_TYPE, span, element, "a texel must fit in four 32-bit values");
-        } else if leaves.iter().any(|&leaf| leaf != leaves[0]) {
-            self.bad_type(
-                codes::TYPE_MISMATCH,
-                span,
-                element,
-                "all components of a texel must have one type",
-            );
-        } else {
-            return true;
-        }
-        false
-    }
-
     /// A constant integer in a range. The codes are for one that is not constant, and one that is out of range.
-    fn bounded(
+    pub(super) fn bounded(
         &mut self,
         written: ast::ExprId,
         range: std::ops::RangeInclusive<i64>,
