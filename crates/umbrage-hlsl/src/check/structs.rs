@@ -17,8 +17,8 @@ pub(super) struct StructFacts {
     is_complete: bool,
     /// An error has left some of its fields unknown.
     pub(super) is_faulty: bool,
-    /// An error has left a base unknown, so any name may be a member.
-    has_unknown_base: bool,
+    /// An error has left a base or the name of a member unknown, so any name may be a member.
+    has_unknown_members: bool,
 }
 
 impl TypeChecker<'_> {
@@ -37,12 +37,19 @@ impl TypeChecker<'_> {
         let base = definition.base.map(|base| &self.structs[base]);
         let scope = self.scopes.add_scope(word.map(|word| word.name), base.map(|base| base.scope));
         let depth = base.map_or(1, |base| base.depth + 1);
-        has_unknown_base |= base.is_some_and(|base| base.has_unknown_base);
+        has_unknown_base |= base.is_some_and(|base| base.has_unknown_members);
         let is_faulty = has_unknown_base || base.is_some_and(|base| base.is_faulty);
 
         let id = self.module.types.structs.push(definition);
         let ty = self.module.types.intern(Type::Struct(id));
-        self.structs.push(StructFacts { ty, scope, depth, is_complete: false, is_faulty, has_unknown_base });
+        self.structs.push(StructFacts {
+            ty,
+            scope,
+            depth,
+            is_complete: false,
+            is_faulty,
+            has_unknown_members: has_unknown_base,
+        });
         if let Some(word) = word {
             self.declare(word, ScopeSymbol::Type(ty));
         }
@@ -65,6 +72,7 @@ impl TypeChecker<'_> {
                 Item::Faulty(faulty) => {
                     self.declare_faulty(faulty);
                     self.structs[id].is_faulty = true;
+                    self.structs[id].has_unknown_members = true;
                 }
                 _ => {}
             }
@@ -184,7 +192,7 @@ impl TypeChecker<'_> {
     /// What a name means as a member of a struct.
     pub(super) fn struct_member(&self, id: StructId, name: Name) -> Option<ScopeSymbol> {
         let facts = &self.structs[id];
-        self.scopes.member(facts.scope, name).or(facts.has_unknown_base.then_some(ScopeSymbol::Faulty))
+        self.scopes.member(facts.scope, name).or(facts.has_unknown_members.then_some(ScopeSymbol::Faulty))
     }
 
     fn is_uav_in_class(&self, owner: StructId, ty: TypeId) -> bool {

@@ -67,8 +67,12 @@ impl TypeChecker<'_> {
             matches!(symbol.or(self.scopes.lookup_qualifier(word.name)), Some(ScopeSymbol::Faulty));
         if let Some((symbol, found)) = symbol.zip(symbol.and_then(SymbolKind::of)) {
             let code = if wanted == SymbolKind::Type { codes::SYNTAX } else { codes::WRONG_KIND_OF_NAME };
-            let error =
-                Diagnostic::error(code, word.span, format!("`{text}` is a {}, not a {noun}", found.noun()));
+            let message = if found == wanted {
+                format!("`{text}` is inherited, so only its own struct can define it")
+            } else {
+                format!("`{text}` is a {}, not a {noun}", found.noun())
+            };
+            let error = Diagnostic::error(code, word.span, message);
             self.report(error.with_label(self.declared_at(symbol), "declared here"));
         } else if !is_explained && !self.reporter.is_full() {
             let code = if wanted == SymbolKind::Type { codes::SYNTAX } else { codes::UNDECLARED };

@@ -11,7 +11,7 @@ use crate::ast::*;
 use crate::keywords::WordClass;
 use crate::operators::precedence;
 use crate::scopes::{ScopeId, Scopes};
-use crate::terminal::ParseError;
+use crate::terminal::{Lexeme, ParseError, Terminal};
 
 /// Where an unfinished list starts on its stack.
 #[derive(Clone, Copy)]
@@ -48,6 +48,9 @@ impl<'w> AstBuilder<'w> {
     pub(super) fn salvage(mut self) -> Ast {
         if let Some(outermost) = self.open_scopes.first() {
             self.ast.items.open.truncate(outermost.items_before);
+        }
+        if self.words.borrow().has_given_up() {
+            self.distrust_last_variables();
         }
         self.ast.root = self.close_list(ListStart(0));
         self.ast
@@ -307,14 +310,48 @@ impl<'w> AstBuilder<'w> {
         while self.open_scopes.last().is_some_and(|scope| scope.is_in_header) {
             self.close_scope();
         }
-        let mut words = self.words.borrow_mut();
-        words.report_parse_error(error);
-        words.faulty_since = Some(start);
+        let is_brace = matches!(
+            error,
+            ParseError::UnrecognizedToken { token: (_, Lexeme(Terminal::CloseBrace, _), _), .. }
+        );
+        if is_brace && self.open_scopes.is_empty() {
+            self.distrust_last_variables();
+        }
+        self.report(error);
+        self.words.borrow_mut().faulty_since = Some(start);
+    }
+
+    pub(crate) fn report(&mut self, error: ParseError) {
+        self.words.borrow_mut().report_parse_error(error);
+    }
+
+    /// A `}` too many suggests that a `{` is missing, and so that the globals since the last function were meant as locals.
+    fn distrust_last_variables(&mut self) {
+        for position in (0..self.ast.items.open.len()).rev() {
+            let declaration = match self.ast.items.open[position] {
+                Item::Function(_) | Item::Buffer(_) | Item::Namespace(_) | Item::Technique(_) => return,
+                Item::Declaration(id) => self.ast[id],
+                Item::Empty | Item::Faulty(_) => continue,
+            };
+            if matches!(self.ast[declaration.ty].kind, TypeKind::Struct(_)) {
+                return;
+            }
+            let names = self.ast.declarators.finished[declaration.declarators].iter().map(|it| it.word);
+            let declared = self.ast.words.finished.add(names);
+            self.ast.items.open[position] =
+                Item::Faulty(self.ast.faulty.push(Faulty { declared, mentioned: List::EMPTY }));
+        }
     }
 
     /// The node for the text that the feed has just skipped.
     pub(crate) fn faulty(&mut self) -> FaultyId {
         let LostNames { declared, mentioned } = std::mem::take(&mut self.words.borrow_mut().lost);
+        // The only built-in types among them are those that a variable seems to hide.
+        for &word in &mentioned {
+            if self.class(word.name) == WordClass::Alias {
+                self.words.borrow_mut().declare(word, NameRole::Value);
+            }
+        }
         let [declared, mentioned] = [declared, mentioned].map(|words| self.ast.words.finished.add(words));
         self.ast.faulty.push(Faulty { declared, mentioned })
     }

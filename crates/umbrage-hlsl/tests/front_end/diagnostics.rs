@@ -15,6 +15,12 @@ fn name_what_glsl_calls_otherwise() {
 }
 
 #[test]
+fn say_that_a_method_is_inherited() {
+    let source = "struct A { void f(); }; struct B : A {}; void B::f() {}";
+    assert!(messages(source).contains("`B::f` is inherited"));
+}
+
+#[test]
 fn show_macros_and_includes() {
     insta::assert_snapshot!(messages("#include \"faulty.h\""));
 }

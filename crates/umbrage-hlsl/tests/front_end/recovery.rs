@@ -15,6 +15,12 @@ fn what_comes_before_an_unclosed_brace_is_checked() {
     assert_eq!(findings("float f() { return missing; }\nstruct S { float a;"), [(2, 3000), (1, 3004)]);
 }
 
+#[test]
+fn locals_after_a_missing_brace_are_not_checked_as_globals() {
+    let source = "void f(float a) { if (a) a = 1; }\nfloat b = a; }\nvoid g() { missing; }";
+    assert_eq!(findings(source), [(2, 3000), (3, 3004)]);
+}
+
 /// Each source has one error, and is followed by a function that has another.
 fn assert_one_error(sources: &[&str]) {
     let lines =
@@ -39,6 +45,11 @@ fn a_declaration_with_a_syntax_error_still_declares_its_names() {
         "struct V { float a; }; void g(float V, @); float f() { return ((V)0).a; }",
         "struct S { float a; } float4 g() { return 1; } float4 f(S s) { return (float4)s.a + float4(g()); }",
         "struct S { float a @; float b; }; float f() { S s = { 1, 2 }; return s.a + s.b; }",
+        "struct S { float a; } struct T { S s; }; float f(T t) { return t.s.a; }",
+        "struct S { float a; } cbuffer C { S s; } float f() { return s.a; }",
+        "struct S { float a; } @; float f(S s) { return s.a; }",
+        "float a; struct S { a : A; }; float f(S s) { return s.a; }",
+        "Texture2D<float> Texture float a; float f() { return Texture.Load(a); }",
         "struct S { float a }; float f(S s) { return s.a; }",
         "struct S { float a; float g(@); }; float S::g() { return a; } float f(S s) { return s.g(); }",
         "struct B @ { float a; }; struct S : B { float g() { return a; } }; float f(S s) { return s.a; }",
@@ -57,6 +68,7 @@ fn a_statement_with_a_syntax_error_is_skipped_whole() {
         "int f() { [unroll] for (int i = 0; i < @; i++) { i; } return i; }",
         "void f() { for (int i = 0; i < 3; i++ { i; } }",
         "void f() { if (1 2) { return; } else if (1) return; else { return; } }",
+        "void f() { do { } @; return; }",
         "void f(int a) { switch (a) { case @: a = 1; break; default: break; } }",
     ]);
 }

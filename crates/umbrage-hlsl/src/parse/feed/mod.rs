@@ -56,8 +56,8 @@ impl Iterator for Feed<'_, '_, '_> {
             }
         };
         let word = Identifier { name, span };
-        if terminal == Terminal::Name {
-            self.note_name(word);
+        if matches!(terminal, Terminal::Name | Terminal::Type) {
+            self.note_name(terminal, word);
         }
         self.previous = (terminal, word);
         words.orientation = self.preprocessor.orientation;

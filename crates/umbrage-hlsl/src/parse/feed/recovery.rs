@@ -13,8 +13,7 @@ pub(super) struct CandidateName {
     word: Identifier,
     /// Where the innermost bracket around it is.
     bracket: Option<u32>,
-    /// It would be declared only if a type is missing before it.
-    starts_statement: bool,
+    is_doubtful: bool,
 }
 
 /// The brackets that the faulty text has opened and not closed.
@@ -43,14 +42,17 @@ impl OwnBrackets {
 }
 
 impl Feed<'_, '_, '_> {
-    pub(super) fn note_name(&mut self, word: Identifier) {
-        let (previous, _) = self.previous;
-        let starts_statement =
-            matches!(previous, Terminal::Semicolon | Terminal::OpenBrace | Terminal::CloseBrace);
-        if starts_statement || previous.may_precede_declarator() {
-            let bracket = self.brackets.last().map(|open| open.1);
-            self.candidates.push(CandidateName { word, bracket, starts_statement });
-        }
+    pub(super) fn note_name(&mut self, terminal: Terminal, word: Identifier) {
+        let is_doubtful = match (self.previous.0, terminal) {
+            // A type may be missing before it.
+            (Terminal::Semicolon | Terminal::OpenBrace | Terminal::CloseBrace, Terminal::Name) => true,
+            // A variable may hide a type, as in `Texture2D Texture`.
+            (Terminal::Type | Terminal::Known | Terminal::TemplateEnd, Terminal::Type) => true,
+            (previous, Terminal::Name) if previous.may_precede_declarator() => false,
+            _ => return,
+        };
+        let bracket = self.brackets.last().map(|open| open.1);
+        self.candidates.push(CandidateName { word, bracket, is_doubtful });
     }
 
     /// Skips to the end of the faulty statement or declaration that began at `start`: past a `;` or a block of its own
@@ -94,7 +96,7 @@ impl Feed<'_, '_, '_> {
         let (terminal, last) = self.previous;
         let is_own = |position: u32| (start..=last.span.start).contains(&position);
         while let Some(name) = self.candidates.pop_if(|name| is_own(name.word.span.start)) {
-            let is_doubtful = name.starts_statement || name.bracket.is_some_and(is_own);
+            let is_doubtful = name.is_doubtful || name.bracket.is_some_and(is_own);
             let list = if is_doubtful { &mut lost.mentioned } else { &mut lost.declared };
             list.push(name.word);
         }
