@@ -8,18 +8,19 @@ use crate::{d3dbc, dxil};
 
 /// D3DBC or DXBC as FXC lists it, DXIL in the manner of LLVM's assembly, or an effect much as its source.
 pub fn list(code: &[u8], options: &ListOptions) -> Result<String, Diagnostic> {
-    if is_texture_shader(code) {
-        with_feature!("hlsl", Ok(umbrage_fx::expression::TextureShader::read(code)?.to_string()))
-    } else if is_effect(code) {
+    if is_effect(code) || is_texture_shader(code) {
         with_feature!("hlsl", list_effect(code, options))
     } else {
         list_shader(code, options)
     }
 }
 
-/// The effect, and then the listing of each of its shaders.
+/// The effect, and then the listing of each of its shaders. A texture shader is one expression.
 #[cfg(feature = "hlsl")]
 fn list_effect(code: &[u8], options: &ListOptions) -> Result<String, Diagnostic> {
+    if is_texture_shader(code) {
+        return Ok(umbrage_fx::expression::TextureShader::read(code)?.to_string());
+    }
     let effect = umbrage_fx::Effect::read(code)?;
     let mut listing = effect.to_string();
     for (number, shader) in effect.shaders.iter().enumerate() {

@@ -8,7 +8,7 @@ use super::{find, is_named, is_of_direct3d_9, varying};
 /// How varyings get their Vulkan locations.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Linking {
-    /// In models 1 to 3, each semantic has the location that [`location_of`] gives, so stages that were compiled apart
+    /// In models 1 to 3, each semantic has a fixed location, so stages that were compiled apart
     /// agree. Before model 3, a vertex shader writes all that a pixel shader can read.
     #[default]
     BySemantic,

@@ -1,4 +1,4 @@
-//! The state of Direct3D 9's pipeline that Vulkan's lacks, spelled out in VSIR. [`emulate`] adds the [`FixedFunction`]
+//! The state of Direct3D 9's pipeline that Vulkan's lacks, spelled out in VSIR. [`emulate()`] adds the [`FixedFunction`]
 //! state to a program, and gives its varyings their locations.
 
 mod emulate;

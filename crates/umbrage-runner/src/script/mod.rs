@@ -281,4 +281,19 @@ mod tests {
         assert_eq!(error("[srv 0]\nformat r8"), "line 2: unknown format `r8`");
         assert_eq!(error("[mesh shader]"), "line 1: expected a section, found `mesh shader`");
     }
+
+    #[test]
+    fn a_script_is_read_into_sections() {
+        let text = "[require]
+shader model >= 4.0
+
+[pixel shader fail(sm>=5)]
+float4 main() : SV_Target { return 1; }
+
+[test]
+draw quad
+probe (0, 0) f32(1, 1, 1, 1)";
+        let sections = Script::parse(text).unwrap().sections;
+        insta::assert_snapshot!(sections.iter().map(|section| format!("{section:?}\n")).collect::<String>());
+    }
 }

@@ -45,8 +45,8 @@ fn main() -> ExitCode {
 }
 
 fn models(path: &Path) -> &'static ModelRange {
-    let is_old = path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("direct3d9"));
-    if is_old { &D3DBC_MODELS } else { &DXBC_MODELS }
+    let is_direct3d_9 = path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("direct3d9"));
+    if is_direct3d_9 { &D3DBC_MODELS } else { &DXBC_MODELS }
 }
 
 fn with_gpu<T>(work: impl FnOnce(&Gpu) -> T) -> Result<T, String> {

@@ -103,5 +103,5 @@ fn a_shader_with_too_many_constants_gets_a_preshader() {
     let bytes = binary("fx_2_0", source);
     let code = Effect::read(&bytes).unwrap().shaders[0];
     let preshader = preshader_of(&umbrage_d3dbc::token::Program::parse(code).unwrap()).unwrap();
-    assert_snapshot!(format!("{}\n{}", preshader.unwrap(), listing(code)));
+    assert_snapshot!(format!("{}\n{}", preshader.unwrap(), umbrage_d3dbc::code_lines(&listing(code))));
 }
