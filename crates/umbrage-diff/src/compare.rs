@@ -13,7 +13,7 @@ use umbrage_vsir::interpreter::{Coverage, Jitter};
 use crate::compared::compared_constants;
 use crate::host_constants::unknown_register;
 use crate::random::{AIMED_ROUNDS, Seed};
-use crate::{FIRST_AIMED_SEED, Observation, ObservedPlace, Settings, Stimulus, TypedWord, observe};
+use crate::{FIRST_AIMED_SEED, Observation, ObservedPlace, ObservedWord, Settings, Stimulus, observe};
 
 /// The units in the last place by which each disturbed run moves results.
 const JITTERS: [u32; 12] = [1, 1, 2, 2, 4, 4, 8, 8, 16, 16, 32, 32];
@@ -34,9 +34,9 @@ pub struct Difference {
     /// Which word it is.
     pub place: ObservedPlace,
     /// What the reference gave.
-    pub expected: TypedWord,
+    pub expected: ObservedWord,
     /// `None` if the other shader did not write it.
-    pub found: Option<TypedWord>,
+    pub found: Option<ObservedWord>,
 }
 
 /// What a comparison found.
@@ -168,30 +168,30 @@ fn defined(observation: Observation) -> Result<Observation, String> {
     observation.undefined.map_or(Ok(observation), |what| Err(format!("the result is undefined, for {what}")))
 }
 
-fn is_number(word: TypedWord) -> bool {
-    matches!(word, TypedWord::Integer(_)) || f32::from_bits(word.bits()).is_finite()
+fn is_number(word: ObservedWord) -> bool {
+    matches!(word, ObservedWord::Integer(_)) || f32::from_bits(word.bits()).is_finite()
 }
 
 /// That a shader discards is a result only if it has no other.
-fn is_informative(program: &Program, place: &ObservedPlace, word: TypedWord) -> bool {
+fn is_informative(program: &Program, place: &ObservedPlace, word: ObservedWord) -> bool {
     match place {
         ObservedPlace::Vertices { .. } => {
-            program.interface.outputs.is_empty() && word == TypedWord::Integer(0)
+            program.interface.outputs.is_empty() && word == ObservedWord::Integer(0)
         }
         _ => is_number(word),
     }
 }
 
 /// Infinite unless both are equal or are floats.
-fn distance(expected: TypedWord, found: Option<TypedWord>) -> f32 {
+fn distance(expected: ObservedWord, found: Option<ObservedWord>) -> f32 {
     let distance = match (expected, found) {
-        _ if found.map(TypedWord::bits) == Some(expected.bits()) => 0.0,
-        (TypedWord::Float(a), Some(TypedWord::Float(b) | TypedWord::Integer(b @ 0)))
-        | (TypedWord::Integer(a @ 0), Some(TypedWord::Float(b))) => {
+        _ if found.map(ObservedWord::bits) == Some(expected.bits()) => 0.0,
+        (ObservedWord::Float(a), Some(ObservedWord::Float(b) | ObservedWord::Integer(b @ 0)))
+        | (ObservedWord::Integer(a @ 0), Some(ObservedWord::Float(b))) => {
             (f32::from_bits(a) - f32::from_bits(b)).abs()
         }
         // The two zeros of a float.
-        (TypedWord::Integer(a), Some(TypedWord::Integer(b))) if (a | b) << 1 == 0 => 0.0,
+        (ObservedWord::Integer(a), Some(ObservedWord::Integer(b))) if (a | b) << 1 == 0 => 0.0,
         _ => f32::INFINITY,
     };
     if distance.is_nan() { f32::INFINITY } else { distance }
@@ -253,7 +253,7 @@ impl ComparisonRun<'_> {
         let suspects = expected.words.keys().chain(only_found).filter_map(|place| {
             let word = expected.word(place, before).filter(|&word| is_number(word))?;
             let exact = exact.word(place, before).filter(|&word| is_number(word))?;
-            let size = if let TypedWord::Float(bits) = word { f32::from_bits(bits).abs() } else { 0.0 };
+            let size = if let ObservedWord::Float(bits) = word { f32::from_bits(bits).abs() } else { 0.0 };
             let distance = distance(word, found.word(place, before));
             (distance > self.settings.tolerance * (size + 0.1)).then_some((place, word, exact, distance))
         });

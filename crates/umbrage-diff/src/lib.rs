@@ -40,7 +40,7 @@ mod values;
 
 pub use compare::{Difference, Report, Verdict, diff, diff_observations, diff_with};
 pub use host_constants::HostRegister;
-pub use observation::{Observation, ObservedPlace, TypedWord, observe};
+pub use observation::{Observation, ObservedPlace, ObservedWord, observe};
 pub use random::FIRST_AIMED_SEED;
 pub use settings::{Settings, StimulusStyle};
 pub use stimulus::{PIXELS, Stimulus};

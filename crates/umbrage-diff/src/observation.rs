@@ -81,14 +81,14 @@ impl fmt::Display for ObservedPlace {
 
 /// 32 bits, and how to compare them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TypedWord {
+pub enum ObservedWord {
     /// A count, an index or a set of bits.
     Integer(u32),
     /// Its bits.
     Float(u32),
 }
 
-impl TypedWord {
+impl ObservedWord {
     /// Bits of either type.
     pub fn new(is_float: bool, bits: u32) -> Self {
         if is_float { Self::Float(bits) } else { Self::Integer(bits) }
@@ -106,7 +106,7 @@ impl TypedWord {
     }
 }
 
-impl fmt::Display for TypedWord {
+impl fmt::Display for ObservedWord {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Integer(bits) => (bits as i32).fmt(f),
@@ -119,7 +119,7 @@ impl fmt::Display for TypedWord {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Observation {
     /// The outputs that were written, and the memory that changed.
-    pub words: BTreeMap<ObservedPlace, TypedWord>,
+    pub words: BTreeMap<ObservedPlace, ObservedWord>,
     /// The instructions executed.
     pub steps: u64,
     /// Which instructions those were.
@@ -131,8 +131,8 @@ pub struct Observation {
 /// A line for each output, or for up to four words of memory, named by the first.
 impl fmt::Display for Observation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_usual = |(place, word): &(&ObservedPlace, &TypedWord)| {
-            matches!((place, word), (ObservedPlace::Vertices { .. }, TypedWord::Integer(1)))
+        let is_usual = |(place, word): &(&ObservedPlace, &ObservedWord)| {
+            matches!((place, word), (ObservedPlace::Vertices { .. }, ObservedWord::Integer(1)))
         };
         let words: Vec<_> = self.words.iter().filter(|entry| !is_usual(entry)).collect();
         words.chunk_by(|(previous, _), (place, _)| place.follows(previous)).try_for_each(|run| {
@@ -190,13 +190,13 @@ impl Observation {
         {
             words.push((
                 ObservedPlace::Vertices { invocation },
-                TypedWord::Integer(results.vertices.len() as u32),
+                ObservedWord::Integer(results.vertices.len() as u32),
             ));
             for (vertex, given) in results.vertices.iter().enumerate() {
                 if stage == umbrage_base::Stage::Geometry {
                     words.push((
                         ObservedPlace::Strip { invocation, vertex },
-                        TypedWord::Integer(given.stream * 2 + u32::from(given.starts_strip)),
+                        ObservedWord::Integer(given.stream * 2 + u32::from(given.starts_strip)),
                     ));
                 }
                 let outputs = interface
@@ -217,23 +217,24 @@ impl Observation {
                 (before.get(&slot).map_or((&[][..], 0), memory), memory(binding));
             words.extend(
                 (counter != old_counter)
-                    .then_some((ObservedPlace::Counter(slot), TypedWord::Integer(counter))),
+                    .then_some((ObservedPlace::Counter(slot), ObservedWord::Integer(counter))),
             );
             let changed = new.iter().zip(old).enumerate().filter(|(_, (new, old))| new != old);
             words.extend(
-                changed
-                    .map(|(index, (&new, _))| (ObservedPlace::Memory(slot, index), TypedWord::untyped(new))),
+                changed.map(|(index, (&new, _))| {
+                    (ObservedPlace::Memory(slot, index), ObservedWord::untyped(new))
+                }),
             );
         }
         Self { words: words.into_iter().collect(), ..Self::default() }
     }
 
     /// What a place holds after the run, given what was bound before it.
-    pub fn word(&self, place: &ObservedPlace, before: &Bindings) -> Option<TypedWord> {
+    pub fn word(&self, place: &ObservedPlace, before: &Bindings) -> Option<ObservedWord> {
         self.words.get(place).copied().or_else(|| match place {
-            ObservedPlace::Counter(slot) => Some(TypedWord::Integer(memory(before.get(slot)?).1)),
+            ObservedPlace::Counter(slot) => Some(ObservedWord::Integer(memory(before.get(slot)?).1)),
             ObservedPlace::Memory(slot, index) => {
-                memory(before.get(slot)?).0.get(*index).copied().map(TypedWord::untyped)
+                memory(before.get(slot)?).0.get(*index).copied().map(ObservedWord::untyped)
             }
             _ => None,
         })
@@ -244,9 +245,9 @@ fn lanes(
     ((element, semantic), written): ((&Element, &Arc<str>), &Written),
     invocation: usize,
     vertex: Option<usize>,
-) -> impl Iterator<Item = (ObservedPlace, TypedWord)> {
+) -> impl Iterator<Item = (ObservedPlace, ObservedWord)> {
     written.iter().enumerate().filter_map(move |(lane, &bits)| {
-        let word = TypedWord::new(element.ty == ComponentType::Float, bits?);
+        let word = ObservedWord::new(element.ty == ComponentType::Float, bits?);
         Some((ObservedPlace::Output { invocation, vertex, semantic: semantic.clone(), lane }, word))
     })
 }

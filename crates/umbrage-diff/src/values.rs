@@ -5,7 +5,7 @@ use umbrage_interface::{
 };
 use umbrage_vsir::interpreter::{Binding, Slot};
 
-use crate::{Stimulus, TypedWord};
+use crate::{ObservedWord, Stimulus};
 
 /// One scalar of a buffer's variables.
 pub(crate) struct BufferScalar {
@@ -83,7 +83,7 @@ pub struct NamedInput<'a> {
     /// For a signature element, which invocation and vertex it belongs to.
     pub invocation: Option<(usize, usize)>,
     /// In the order of memory. A double is two integers.
-    pub words: Vec<(TypedWord, &'a mut u32)>,
+    pub words: Vec<(ObservedWord, &'a mut u32)>,
 }
 
 /// Visits the uniforms that a shader uses, and the inputs of each invocation.
@@ -100,7 +100,7 @@ pub fn values(stimulus: &mut Stimulus, interface: &Interface, mut visit: impl Fn
             let typed = |(index, word): (usize, &'_ mut u32)| {
                 let scalar = scalars[..scalars.partition_point(|scalar| scalar.word <= index)].last()?;
                 (index < scalar.word + scalar.words())
-                    .then(|| TypedWord::new(is_floats || scalar.is_float(), *word))
+                    .then(|| ObservedWord::new(is_floats || scalar.is_float(), *word))
             };
             let end = variable.offset.saturating_add(variable.size).div_ceil(4) as usize;
             let words = words
@@ -119,7 +119,7 @@ pub fn values(stimulus: &mut Stimulus, interface: &Interface, mut visit: impl Fn
             for (element, words) in elements.iter().zip(inputs) {
                 let words = words.iter_mut().take(element.width());
                 let words = words
-                    .map(|word| (TypedWord::new(element.ty == ComponentType::Float, *word), word))
+                    .map(|word| (ObservedWord::new(element.ty == ComponentType::Float, *word), word))
                     .collect();
                 visit(NamedInput {
                     name: format!("{}{}", element.semantic, element.index),

@@ -123,12 +123,12 @@ pub(crate) unsafe fn take_back<T>(items: *mut T, count: usize) -> Box<[T]> {
 
 /// How every structure in a chain starts.
 #[repr(C)]
-pub(crate) struct ChainLink {
+pub(crate) struct ChainHeader {
     pub kind: u32,
-    pub next: *mut ChainLink,
+    pub next: *mut ChainHeader,
 }
 
-/// A structure that starts with a [`ChainLink`] of this kind.
+/// A structure that starts with a [`ChainHeader`] of this kind.
 pub(crate) trait Chained {
     const KIND: u32;
 }
@@ -138,7 +138,7 @@ macro_rules! chained {
     ($($kind:literal => $name:ident { $($field:ident: $ty:ty),+ $(,)? })+) => {$(
         #[repr(C)]
         pub(crate) struct $name {
-            pub link: $crate::abi::ChainLink,
+            pub link: $crate::abi::ChainHeader,
             $(pub $field: $ty,)+
         }
 
@@ -210,19 +210,19 @@ impl<'a> ApiRequest<'a> {
 
     /// A structure of the chain, which a scan may write to.
     pub(crate) fn place<T: Chained>(self) -> Option<*mut T> {
-        self.link(&[T::KIND]).map(<*mut ChainLink>::cast)
+        self.link(&[T::KIND]).map(<*mut ChainHeader>::cast)
     }
 
     /// The structures of the chain, each with its kind.
-    pub(crate) fn links(self) -> impl Iterator<Item = (u32, *mut ChainLink)> {
-        let present = |link: *mut ChainLink| (!link.is_null()).then_some(link);
+    pub(crate) fn links(self) -> impl Iterator<Item = (u32, *mut ChainHeader)> {
+        let present = |link: *mut ChainHeader| (!link.is_null()).then_some(link);
         // SAFETY: `new` demands a valid chain.
         std::iter::successors(present(self.link.next), move |&link| present(unsafe { (*link).next }))
             .map(|link| (unsafe { (*link).kind }, link))
     }
 
     /// The first structure of the chain that is of one of these kinds.
-    pub(crate) fn link(self, kinds: &[u32]) -> Option<*mut ChainLink> {
+    pub(crate) fn link(self, kinds: &[u32]) -> Option<*mut ChainHeader> {
         self.links().find(|(kind, _)| kinds.contains(kind)).map(|(_, link)| link)
     }
 

@@ -1,7 +1,7 @@
 //! Runs FXC's code and ours for one job on a driver, and compares what they give.
 
 use umbrage_base::{Model, Stage};
-use umbrage_diff::{Observation, Settings, Stimulus, StimulusStyle, TypedWord, Verdict};
+use umbrage_diff::{Observation, ObservedWord, Settings, Stimulus, StimulusStyle, Verdict};
 use umbrage_vsir::Program;
 use umbrage_vsir::interpreter::{Bindings, Invocation, Jitter, Machine, Results};
 
@@ -146,7 +146,7 @@ pub(super) fn compare(
                     exact
                         .and_then(|it| it.word(&difference.place, &stimulus.bindings))
                         .as_ref()
-                        .map_or("unwritten".into(), TypedWord::to_string)
+                        .map_or("unwritten".into(), ObservedWord::to_string)
                 });
                 let verdict = Verdict::Different(difference);
                 return Ok(Outcome::Different(format!(

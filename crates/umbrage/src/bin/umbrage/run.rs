@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use umbrage::{Model, Profile, Stage};
-use umbrage_diff::{HostRegister, Settings, Stimulus, TypedWord, Verdict};
+use umbrage_diff::{HostRegister, ObservedWord, Settings, Stimulus, Verdict};
 use umbrage_vsir::Program;
 
 use crate::source_flags::SourceFlags;
@@ -216,8 +216,8 @@ fn set(stimulus: &mut Stimulus, program: &Program, setting: &str) -> CommandResu
             )),
             _ => given.zip(value.words).try_for_each(|(text, (word, bits))| {
                 let parsed = match word {
-                    TypedWord::Float(_) => text.parse().ok().map(f32::to_bits),
-                    TypedWord::Integer(_) => {
+                    ObservedWord::Float(_) => text.parse().ok().map(f32::to_bits),
+                    ObservedWord::Integer(_) => {
                         text.parse().or_else(|_| text.parse().map(i32::cast_unsigned)).ok()
                     }
                 };
