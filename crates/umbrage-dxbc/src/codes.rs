@@ -6,18 +6,25 @@ use umbrage_interface::*;
 
 /// An enum with a number and a spelling for each variant.
 pub trait Coded: Copy + PartialEq + 'static {
+    /// What errors call a value of the enum.
     const WHAT: &str;
+    /// Each variant, with its number and its spelling.
     const ROWS: &[(Self, u32, &str)];
 
+    /// Its number in byte code.
     fn code(self) -> u32;
+    /// Its name in listings.
     fn spelling(self) -> &'static str;
 
+    /// The first variant with this number.
     fn from_code(code: u32) -> Option<Self>;
 
+    /// The same, or an error at `offset`.
     fn decode(code: u32, offset: usize) -> Result<Self> {
         Self::from_code(code).ok_or_else(|| unknown(Self::WHAT, code, offset))
     }
 
+    /// The first variant with exactly this name.
     fn from_spelling(text: &str) -> Option<Self> {
         Self::ROWS.iter().find(|row| row.2 == text).map(|row| row.0)
     }
@@ -67,7 +74,7 @@ macro_rules! coded_enum {
     ($($(#[$doc:meta])* $ty:ident $what:literal { $($variant:ident = $code:literal $text:literal,)+ })+) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-        pub enum $ty { $($variant = $code),+ }
+        pub enum $ty { $(#[doc = concat!("Spelled `", $text, "`.")] $variant = $code),+ }
 
         $crate::codes::codes! { $ty $what { $($variant = $code $text,)+ } }
     )+};

@@ -18,6 +18,7 @@ enum ChecksumRule {
 /// The chunks of a container, in its order.
 #[derive(Clone, Debug)]
 pub struct Container<'a> {
+    /// A tag may occur more than once.
     pub chunks: Vec<(Tag, Bytes<'a>)>,
 }
 
@@ -73,6 +74,7 @@ impl<'a> Container<'a> {
         self.chunks.iter().find(|(tag, _)| tags.contains(&tag)).copied()
     }
 
+    /// The first chunk with this tag.
     pub fn chunk(&self, tag: &Tag) -> Option<Bytes<'a>> {
         self.find(&[tag]).map(|(_, bytes)| bytes)
     }

@@ -15,13 +15,17 @@ use crate::token::{Code, Field, GlobalFlags, Instruction, Opcode};
 /// A compiled shader: its reflection, and its code still as tokens.
 #[derive(Clone, Debug)]
 pub struct Shader<'a> {
+    /// All of its chunks.
     pub container: Container<'a>,
+    /// The `SHDR` or `SHEX` chunk.
     pub code: Code<'a>,
     /// Where reflection was stripped, it has no resources and no buffers.
     pub interface: Interface,
     /// `None` where reflection was stripped.
     pub origin: Option<Origin>,
+    /// `None` with no `STAT` chunk.
     pub statistics: Option<Statistics>,
+    /// Empty with no `SFI0` chunk.
     pub features: Features,
 }
 
@@ -34,10 +38,12 @@ impl Container<'_> {
 }
 
 impl<'a> Shader<'a> {
+    /// Verifies the container's checksum, and reads its reflection and the declarations that start its code.
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
         Self::from_container(Container::parse(bytes)?)
     }
 
+    /// The same for a container that has been parsed.
     pub fn from_container(container: Container<'a>) -> Result<Self> {
         let mut shader = Self::parse_chunks(container, ReflectionDepth::Full)?;
         let (mut decoder, mut instruction) = (shader.code.decode(), Instruction::new(Opcode::Nop));
@@ -75,6 +81,7 @@ impl<'a> Shader<'a> {
         Ok(Self { container, code, interface, origin: origin.transpose()?, statistics, features })
     }
 
+    /// The root signature in its `RTS0` chunk, if it has one.
     pub fn root_signature(&self) -> Result<Option<RootSignature>> {
         self.container.chunk(b"RTS0").map(RootSignature::read).transpose()
     }

@@ -8,7 +8,9 @@ use crate::error::{Error, Result, corrupt};
 /// One chunk of a container.
 #[derive(Clone, Copy, Debug)]
 pub struct Chunk<'a> {
+    /// The four letters that name it, such as `DXIL`.
     pub tag: [u8; 4],
+    /// Its contents, without the tag and the size.
     pub data: &'a [u8],
     /// Of `data` in the container, for errors.
     pub offset: usize,

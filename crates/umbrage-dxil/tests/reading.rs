@@ -136,3 +136,13 @@ fn corrupt_bitcode_gives_an_error_or_a_valid_program() {
     }
     assert!(refused > rounds / 4);
 }
+
+#[test]
+fn blocks_and_phis_become_constructs() {
+    insta::assert_snapshot!(read(&chunks(FLOW), &Options::default()).unwrap());
+}
+
+#[test]
+fn a_listing_has_the_interface_and_the_whole_function() {
+    insta::assert_snapshot!(list(&chunks(include_bytes!("shaders/helpers.dxil"))).unwrap());
+}

@@ -9,9 +9,12 @@ use crate::Options;
 const CLASSES: u32 = 5;
 const HEAP_SET: u32 = 7;
 
+/// Where Vulkan finds one resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Binding {
+    /// The descriptor set.
     pub set: u32,
+    /// The binding number in that set.
     pub binding: u32,
     /// Where its counter is, in the same set.
     pub counter: Option<u32>,

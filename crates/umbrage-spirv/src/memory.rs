@@ -281,7 +281,7 @@ impl SpirvEmitter<'_> {
         let operation = inst.atomic_op().unwrap_or(AtomicOp::Add);
         if number == SpirvScalar::Float && operation != AtomicOp::Exchange || number.bytes() != result.bytes()
         {
-            return self.refuse("an atomic operation on a view of another type");
+            return self.refuse("an atomic operation on a UAV of another type");
         }
         if number == SpirvScalar::Long {
             self.module.capability(Capability::Int64Atomics);

@@ -20,14 +20,18 @@ umbrage_base::named_enum! {
 /// One of DXC's `-fvk-{b,t,s,u}-shift` options.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shift {
+    /// The registers that it applies to.
     pub class: RegisterClass,
     /// `None` for all spaces.
     pub space: Option<u32>,
+    /// What is added to a register to give its binding.
     pub amount: u32,
 }
 
+/// How to write a module. The default is for Vulkan 1.1, with the bindings that [`bindings`](crate::bindings) describes.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
+    /// Decides the version of SPIR-V, and which features need an extension.
     pub environment: Environment,
     /// The entry point's name in the module, if not `main`.
     pub entry_point: Option<String>,
@@ -43,12 +47,15 @@ pub struct Options {
     pub heap_set: Option<u32>,
     /// For a domain shader, repeats what its hull shader declares. Vulkan takes it from either stage.
     pub partitioning: Option<Partitioning>,
+    /// Likewise.
     pub tessellator_output: Option<TessellatorOutput>,
 
+    /// Places every resource, instead of the shifts and the default rule.
     pub layout: Option<PipelineLayout>,
     /// With no layout, gives resources the bindings 0, 1, 2 and so on of set 0: constant buffers, samplers, shader
     /// resources and then UAVs, each in the interface's order, with a counter after its UAV.
     pub sequential_bindings: bool,
+    /// How raw and structured buffers are bound.
     pub buffers: BufferDescriptors,
     /// Gives a UAV that is read the format of one 32-bit channel, for a device that cannot read one with none.
     pub formats_read_views: bool,
@@ -62,6 +69,7 @@ pub struct Options {
     pub dual_source_blending: bool,
     /// For each target, the component that each of its own is written from.
     pub target_swizzles: Vec<[u8; 4]>,
+    /// The outputs that transform feedback writes.
     pub captures: Vec<Capture>,
     /// The render target's samples, if they are known.
     pub sample_count: Option<u32>,
@@ -88,8 +96,11 @@ impl Options {
     }
 }
 
+/// What arithmetic does with denormal floats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Denormals {
+    /// Keeps them.
     Preserve,
+    /// Flushes them to zero.
     Flush,
 }

@@ -98,3 +98,9 @@ fn a_lone_patch_phase_waits_for_the_control_points() {
         %a = float4 load_output @0 2\nstore_patch_constant @0.xyzw %a\nreturn";
     assert!(write(text, &Options::default()).unwrap().contains("OpControlBarrier"));
 }
+
+#[test]
+fn a_module_declares_just_what_its_code_needs() {
+    let text = "%b = float4 fmul %a, float4(0.5)\nstore_output @0.xyzw %b\nreturn";
+    insta::assert_snapshot!(write(&[PIXEL, text].concat(), &Options::default()).unwrap());
+}

@@ -23,19 +23,33 @@ bitflags::bitflags! {
     /// What a shader needs of a device beyond its model: the `SFI0` chunk.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Features: u32 {
+        /// Arithmetic on doubles.
         const DOUBLES = 1;
+        /// Raw or structured buffers, in model 4.
         const RAW_AND_STRUCTURED_IN_MODEL_4 = 1 << 1;
+        /// UAVs outside pixel and compute shaders.
         const UAVS_AT_EVERY_STAGE = 1 << 2;
+        /// More than 8 UAV slots.
         const UAVS_64 = 1 << 3;
+        /// Types such as `min16float`.
         const MINIMUM_PRECISION = 1 << 4;
+        /// Division, `fma`, `rcp` or conversion to or from integers, on doubles.
         const DOUBLE_EXTENSIONS = 1 << 5;
+        /// `msad4`.
         const SHADER_EXTENSIONS = 1 << 6;
+        /// A comparison sampler, in a level 9 profile.
         const LEVEL_9_COMPARISON_FILTERING = 1 << 7;
+        /// The status of a tiled resource, or a clamp on its mip level.
         const TILED_RESOURCES = 1 << 8;
+        /// `SV_StencilRef`.
         const STENCIL_REF = 1 << 9;
+        /// `SV_InnerCoverage`.
         const INNER_COVERAGE = 1 << 10;
+        /// Loads from typed UAVs of more than one 32-bit channel.
         const TYPED_UAV_LOAD_FORMATS = 1 << 11;
+        /// Types such as `RasterizerOrderedTexture2D`.
         const RASTERISER_ORDERED_VIEWS = 1 << 12;
+        /// A vertex or domain shader writes the index of a render target or a viewport.
         const ARRAY_INDEX_FROM_ANY_STAGE = 1 << 13;
     }
 }
@@ -58,6 +72,7 @@ impl Features {
 /// What compiled a shader, and how.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Origin {
+    /// The compiler's name and version.
     pub creator: Cow<'static, str>,
     /// The `D3DCOMPILE_*` bits.
     pub flags: u32,
@@ -73,13 +88,17 @@ impl Default for Origin {
 /// Everything in a shader's container.
 #[derive(Clone, Copy, Debug)]
 pub struct Parts<'a> {
+    /// Gives the profile, the signatures and the reflection.
     pub interface: &'a Interface,
     /// The tokens that follow the version and the length.
     pub tokens: &'a [u32],
+    /// The `STAT` chunk.
     pub statistics: &'a Statistics,
+    /// The `SFI0` chunk.
     pub features: Features,
     /// `None` leaves out the resource definitions and the statistics.
     pub origin: Option<&'a Origin>,
+    /// The `RTS0` chunk.
     pub root_signature: Option<&'a RootSignature>,
     /// The `Aon9` chunk of a level 9 profile.
     pub level_9: Option<&'a [u8]>,

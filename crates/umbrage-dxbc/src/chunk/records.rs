@@ -27,12 +27,14 @@ impl RecordSizes {
 }
 
 macro_rules! records {
-    ($($name:ident { $($(#[$doc:meta])* $field:ident),+ })+) => {$(
+    ($($name:ident $about:literal { $($field:ident $doc:literal,)+ })+) => {$(
+        #[doc = $about]
         /// Fields that the shader's model lacks are 0.
         #[derive(Clone, Copy, Debug)]
         pub struct $name<'a> {
+            /// Where the record lies.
             pub bytes: Bytes<'a>,
-            $($(#[$doc])* pub $field: u32,)+
+            $(#[doc = $doc] pub $field: u32,)+
         }
 
         impl<'a> $name<'a> {
@@ -45,30 +47,77 @@ macro_rules! records {
 }
 
 records! {
-    HeaderRecord { buffer_count, buffers, binding_count, bindings, target, flags, creator }
-    BindingRecord { name, kind, texel, dimension, samples, register, count, flags, space, id }
-    BufferRecord { name, count, variables, size, flags, kind }
-    VariableRecord { name, offset, size, flags, ty, default, texture, textures, sampler, samplers }
-    TypeRecord {
-        /// The class, and in the high half the base type.
-        kind,
-        /// Rows, and in the high half columns.
-        shape,
-        /// Elements, and in the high half members.
-        counts,
-        members, subtype, base, interface_count, interfaces, name
+    HeaderRecord "The start of the chunk." {
+        buffer_count "The number of [`BufferRecord`]s.",
+        buffers "The offset of the first.",
+        binding_count "The number of [`BindingRecord`]s.",
+        bindings "The offset of the first.",
+        target "The model, and in the high half the stage.",
+        flags "The `D3DCOMPILE_*` bits.",
+        creator "The offset of the compiler's name.",
     }
-    MemberRecord { name, ty, offset }
+    BindingRecord "A resource and its registers." {
+        name "The offset of its name.",
+        kind "A `D3D_SHADER_INPUT_TYPE`.",
+        texel "A `D3D_RESOURCE_RETURN_TYPE`.",
+        dimension "A `D3D_SRV_DIMENSION`.",
+        samples "The sample count, or a structured buffer's stride.",
+        register "The first register.",
+        count "The number of registers.",
+        flags "The `D3D_SHADER_INPUT_FLAGS`.",
+        space "The register space.",
+        id "The number that the code names its range by.",
+    }
+    BufferRecord "The layout of a buffer." {
+        name "The offset of its name.",
+        count "The number of [`VariableRecord`]s.",
+        variables "The offset of the first.",
+        size "In bytes.",
+        flags "The `D3D_SHADER_CBUFFER_FLAGS`.",
+        kind "A `D3D_CBUFFER_TYPE`.",
+    }
+    VariableRecord "A variable in a buffer." {
+        name "The offset of its name.",
+        offset "In bytes, from the start of the buffer.",
+        size "In bytes.",
+        flags "The `D3D_SHADER_VARIABLE_FLAGS`.",
+        ty "The offset of its [`TypeRecord`].",
+        default "The offset of its initial value.",
+        texture "The first `t` register of the textures in it.",
+        textures "Their number.",
+        sampler "The first `s` register of the samplers in it.",
+        samplers "Their number.",
+    }
+    TypeRecord "The type of a variable or a member." {
+        kind "The class, and in the high half the base type.",
+        shape "Rows, and in the high half columns.",
+        counts "Elements, and in the high half members.",
+        members "The offset of the first [`MemberRecord`].",
+        subtype "The offset of the type that `GetSubType` gives.",
+        base "The offset of a class's base class.",
+        interface_count "The number of interfaces that a class implements.",
+        interfaces "The offset of the list of their types.",
+        name "The offset of its name.",
+    }
+    MemberRecord "A member of a struct or a class." {
+        name "The offset of its name.",
+        ty "The offset of its [`TypeRecord`].",
+        offset "In bytes, from the start of the struct.",
+    }
 }
 
+/// An `RDEF` chunk, whose records are read on demand.
 #[derive(Clone, Copy, Debug)]
 pub struct Definitions<'a> {
+    /// The bytes that offsets count in.
     pub chunk: Bytes<'a>,
+    /// The first record, which leads to the others.
     pub header: HeaderRecord<'a>,
     layout: RecordSizes,
 }
 
 impl<'a> Definitions<'a> {
+    /// Reads the header.
     pub fn new(chunk: Bytes<'a>) -> Result<Self> {
         let header = HeaderRecord::new(chunk.slice(0, 28, "the header of the resource definitions")?);
         let model = match header.target & 0xffff {
@@ -79,6 +128,7 @@ impl<'a> Definitions<'a> {
         Ok(Self { chunk, header, layout: RecordSizes::of(model) })
     }
 
+    /// The bound resources.
     pub fn bindings(&self) -> Result<impl ExactSizeIterator<Item = BindingRecord<'a>> + use<'a>> {
         let HeaderRecord { bindings, binding_count, .. } = self.header;
         Ok(self
@@ -87,6 +137,7 @@ impl<'a> Definitions<'a> {
             .map(BindingRecord::new))
     }
 
+    /// The constant buffers, and the layouts of structured ones.
     pub fn buffers(&self) -> Result<impl ExactSizeIterator<Item = BufferRecord<'a>> + use<'a>> {
         Ok(self
             .chunk
@@ -94,6 +145,7 @@ impl<'a> Definitions<'a> {
             .map(BufferRecord::new))
     }
 
+    /// The variables of a buffer.
     pub fn variables(
         &self,
         buffer: &BufferRecord<'_>,
@@ -105,10 +157,12 @@ impl<'a> Definitions<'a> {
             .map(VariableRecord::new))
     }
 
+    /// The type at an offset.
     pub fn ty(&self, at: u32) -> Result<TypeRecord<'a>> {
         self.chunk.slice(at, 4 * self.layout.ty, "a type").map(TypeRecord::new)
     }
 
+    /// The members of a struct or a class.
     pub fn members(
         &self,
         ty: &TypeRecord<'_>,

@@ -19,6 +19,7 @@ macro_rules! statistics {
             /// The names of the fields, in the order of [`words`](Self::words).
             pub const NAMES: [&str; 37] = [$(stringify!($field)),+];
 
+            /// The fields, in the chunk's order.
             pub fn words(&self) -> [u32; 37] {
                 [$(self.$field),+]
             }
@@ -31,46 +32,79 @@ macro_rules! statistics {
 }
 
 statistics! {
+    /// All that are not declarations.
     instructions,
+    /// The most that any phase declares.
     temp_registers,
     /// The registers of the immediate constant buffer.
     definitions,
     /// Of inputs and outputs.
     declarations,
+    /// Float arithmetic, rounding included.
     float_instructions,
+    /// Arithmetic on signed integers.
     int_instructions,
+    /// Arithmetic on unsigned integers, and on bits.
     uint_instructions,
+    /// Jumps with no condition.
     static_flow_control,
+    /// Branches and jumps that test a value.
     dynamic_flow_control,
+    /// Umbrage leaves it 0.
     macro_instructions,
     /// The registers of all indexable temporaries.
     temp_array_registers,
+    /// Moves to or from an indexable temporary.
     array_instructions,
+    /// Instructions that end a geometry shader's strip.
     cuts,
+    /// Instructions that emit a vertex.
     emits,
+    /// Samples with no comparison, bias, level or gradients.
     samples,
+    /// Loads from resources, and samples at a given level.
     loads,
+    /// Samples that compare.
     comparison_samples,
+    /// Samples with a bias.
     biased_samples,
+    /// Samples with gradients.
     gradient_samples,
+    /// Other moves than the `array_instructions`.
     moves,
+    /// `movc`.
     conditional_moves,
+    /// Conversions between types, rounding included.
     conversions,
+    /// Umbrage leaves it 0.
     bitwise_instructions,
+    /// A `D3D_PRIMITIVE`.
     input_primitive,
+    /// A `D3D_PRIMITIVE_TOPOLOGY`.
     output_topology,
+    /// A geometry shader's `maxvertexcount`.
     max_output_vertices,
+    /// `gather4` and its other forms.
     gathers,
+    /// `lod`.
     lod_queries,
     /// 1 if a pixel shader runs for each sample.
     sample_frequency,
+    /// A geometry shader's `instance` count.
     geometry_instances,
+    /// Those that a hull shader writes, or a domain shader reads.
     control_points,
+    /// A `D3D_TESSELLATOR_OUTPUT_PRIMITIVE`.
     tessellator_output,
+    /// A `D3D_TESSELLATOR_PARTITIONING`.
     partitioning,
+    /// A `D3D_TESSELLATOR_DOMAIN`.
     domain,
+    /// `sync`.
     barriers,
+    /// Atomic operations.
     atomics,
+    /// Stores to UAVs and shared memory.
     stores,
 }
 

@@ -161,6 +161,7 @@ impl StaticSampler {
         ]
     }
 
+    /// Reads the words of a `D3D12_STATIC_SAMPLER_DESC`.
     pub fn from_words(record: [u32; 13]) -> Self {
         let [
             filter,

@@ -21,56 +21,100 @@ pub use words::{AddressMode, BorderColor, Comparison, DescriptorFlags, RootFlags
 /// Its `Display` is text that [`parse`](Self::parse) reads back, if every number in it has a name.
 #[derive(Clone, Debug, PartialEq)]
 pub struct RootSignature {
+    /// Change it with [`convert`](Self::convert).
     pub version: Version,
+    /// What `RootFlags(...)` gives.
     pub flags: RootFlags,
+    /// In the order of their root parameter indices.
     pub parameters: Vec<SignatureParameter>,
+    /// The static samplers, which take no parameter.
     pub samplers: Vec<StaticSampler>,
 }
 
+/// A root parameter.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SignatureParameter {
+    /// What it binds.
     pub kind: ParameterKind,
+    /// The stages that see it.
     pub visibility: Visibility,
 }
 
+/// What a root parameter binds.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ParameterKind {
+    /// A descriptor table.
     Table(Vec<DescriptorRange>),
-    Constants { register: u32, space: u32, count: u32 },
-    Descriptor { class: RegisterClass, register: u32, space: u32, flags: DescriptorFlags },
+    /// Root constants, which a shader reads as a constant buffer.
+    Constants {
+        /// That buffer's `b` register.
+        register: u32,
+        /// The register space.
+        space: u32,
+        /// The number of 32-bit values.
+        count: u32,
+    },
+    /// A root descriptor of a buffer.
+    Descriptor {
+        /// Whether the register is `b`, `t` or `u`.
+        class: RegisterClass,
+        /// Its number.
+        register: u32,
+        /// The register space.
+        space: u32,
+        /// Empty in version 1.0.
+        flags: DescriptorFlags,
+    },
 }
 
 /// Neighbouring registers in a descriptor table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DescriptorRange {
+    /// Whether the registers are `b`, `t`, `s` or `u`.
     pub class: RegisterClass,
     /// Or [`UNBOUNDED`](Self::UNBOUNDED).
     pub count: u32,
+    /// The first register.
     pub register: u32,
+    /// The register space.
     pub space: u32,
+    /// Empty in version 1.0.
     pub flags: DescriptorFlags,
     /// In descriptors from the start of the table, or [`APPEND`](Self::APPEND).
     pub offset: u32,
 }
 
 impl DescriptorRange {
+    /// The `count` of a range with no end.
     pub const UNBOUNDED: u32 = u32::MAX;
+    /// The `offset` of a range that follows the one before it.
     pub const APPEND: u32 = u32::MAX;
 }
 
+/// A `D3D12_STATIC_SAMPLER_DESC`. The default is that of the text form.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct StaticSampler {
     /// A `D3D12_FILTER`.
     pub filter: u32,
+    /// For u, v and w.
     pub address: [AddressMode; 3],
+    /// Added to the mip level.
     pub mip_lod_bias: f32,
+    /// For an anisotropic filter, at most 16.
     pub max_anisotropy: u32,
+    /// For a comparison filter.
     pub comparison: Comparison,
+    /// For [`AddressMode::Border`].
     pub border: BorderColor,
+    /// The most detailed mip level that it reads.
     pub min_lod: f32,
+    /// The least detailed.
     pub max_lod: f32,
+    /// Its `s` register.
     pub register: u32,
+    /// The register space.
     pub space: u32,
+    /// The stages that see it.
     pub visibility: Visibility,
 }
 

@@ -5,16 +5,18 @@ use std::fmt;
 use crate::codes::{Coded, coded_enum};
 
 coded_enum! {
+    /// Version 1.1 adds the [`DescriptorFlags`].
     Version "root signature version" { V1_0 = 1 "rootsig_1_0", V1_1 = 2 "rootsig_1_1", }
 }
 
 /// Declares enums that keep any number. Programs leave 0 in the fields that their sampler does not use, and newer
 /// runtimes know more values.
 macro_rules! open_enums {
-    ($($ty:ident $what:literal { $($variant:ident = $code:literal $text:literal,)+ })+) => {$(
+    ($($(#[$doc:meta])* $ty:ident $what:literal { $($variant:ident = $code:literal $text:literal,)+ })+) => {$(
+        $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
         pub enum $ty {
-            $($variant,)+
+            $(#[doc = concat!("Spelled `", $text, "`.")] $variant,)+
             /// A number that the text has no name for.
             Other(u32),
         }
@@ -51,23 +53,27 @@ macro_rules! open_enums {
 }
 
 open_enums! {
+    /// The stages that see a parameter or a static sampler.
     Visibility "visibility" {
         All = 0 "SHADER_VISIBILITY_ALL", Vertex = 1 "SHADER_VISIBILITY_VERTEX", Hull = 2 "SHADER_VISIBILITY_HULL",
         Domain = 3 "SHADER_VISIBILITY_DOMAIN", Geometry = 4 "SHADER_VISIBILITY_GEOMETRY",
         Pixel = 5 "SHADER_VISIBILITY_PIXEL",
     }
 
+    /// What a sampler does with a coordinate outside 0 to 1.
     AddressMode "texture address mode" {
         Wrap = 1 "TEXTURE_ADDRESS_WRAP", Mirror = 2 "TEXTURE_ADDRESS_MIRROR", Clamp = 3 "TEXTURE_ADDRESS_CLAMP",
         Border = 4 "TEXTURE_ADDRESS_BORDER", MirrorOnce = 5 "TEXTURE_ADDRESS_MIRROR_ONCE",
     }
 
+    /// The test that a comparison sampler makes.
     Comparison "comparison function" {
         Never = 1 "COMPARISON_NEVER", Less = 2 "COMPARISON_LESS", Equal = 3 "COMPARISON_EQUAL",
         LessEqual = 4 "COMPARISON_LESS_EQUAL", Greater = 5 "COMPARISON_GREATER", NotEqual = 6 "COMPARISON_NOT_EQUAL",
         GreaterEqual = 7 "COMPARISON_GREATER_EQUAL", Always = 8 "COMPARISON_ALWAYS",
     }
 
+    /// A static sampler's colour outside the texture.
     BorderColor "border colour" {
         TransparentBlack = 0 "STATIC_BORDER_COLOR_TRANSPARENT_BLACK",
         OpaqueBlack = 1 "STATIC_BORDER_COLOR_OPAQUE_BLACK", OpaqueWhite = 2 "STATIC_BORDER_COLOR_OPAQUE_WHITE",
@@ -85,22 +91,34 @@ bitflags::bitflags! {
     /// Named as the text spells them.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct RootFlags: u32 {
+        /// The pipeline may have an input layout.
         const ALLOW_INPUT_ASSEMBLER_INPUT_LAYOUT = 1;
+        /// The vertex shader sees no parameter.
         const DENY_VERTEX_SHADER_ROOT_ACCESS = 1 << 1;
+        /// The hull shader sees no parameter.
         const DENY_HULL_SHADER_ROOT_ACCESS = 1 << 2;
+        /// The domain shader sees no parameter.
         const DENY_DOMAIN_SHADER_ROOT_ACCESS = 1 << 3;
+        /// The geometry shader sees no parameter.
         const DENY_GEOMETRY_SHADER_ROOT_ACCESS = 1 << 4;
+        /// The pixel shader sees no parameter.
         const DENY_PIXEL_SHADER_ROOT_ACCESS = 1 << 5;
+        /// The pipeline may use stream output.
         const ALLOW_STREAM_OUTPUT = 1 << 6;
     }
 
     /// Named as the text spells them. A root descriptor may have only those about data.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct DescriptorFlags: u32 {
+        /// The descriptors may change until the command list runs.
         const DESCRIPTORS_VOLATILE = 1;
+        /// What they point to may change until then.
         const DATA_VOLATILE = 1 << 1;
+        /// It stays the same while the parameter is set in a running command list.
         const DATA_STATIC_WHILE_SET_AT_EXECUTE = 1 << 2;
+        /// It stays the same from when the parameter is recorded until the command list has run.
         const DATA_STATIC = 1 << 3;
+        /// The descriptors do not change, and the driver must still check the bounds of buffers.
         const DESCRIPTORS_STATIC_KEEPING_BUFFER_BOUNDS_CHECKS = 1 << 16;
     }
 }

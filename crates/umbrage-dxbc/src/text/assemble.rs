@@ -24,7 +24,9 @@ pub struct AssembledShader {
     pub interface: Interface,
     /// The tokens that follow the version and the length.
     pub tokens: Vec<u32>,
+    /// The features that the comments name.
     pub features: Features,
+    /// Whether the code has `abort`, `printf` or `errorf`.
     pub needs_debug_layer: bool,
 }
 

@@ -20,8 +20,10 @@ use crate::root_signature::RootSignature;
 use crate::token::{Instruction, Opcode};
 use crate::{Container, Error, Shader};
 
+/// How to [`list`] a shader. The default gives Microsoft's listing.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ListOptions {
+    /// How constants are shown.
     pub numbers: Numbers,
     /// Starts each instruction with its position.
     pub numbered: bool,

@@ -2,6 +2,7 @@
 
 use std::fmt::{Result, Write};
 
+/// How a listing shows constants.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Numbers {
     /// Floats have six decimals.
@@ -9,6 +10,7 @@ pub enum Numbers {
     Rounded,
     /// Floats have the digits that give their bits back.
     Exact,
+    /// Every constant shows its bits.
     Hexadecimal,
 }
 

@@ -17,11 +17,13 @@ const VERSIONS: [(Model, u32); 4] =
 /// A shader's instructions, still as tokens.
 #[derive(Clone, Copy, Debug)]
 pub struct Code<'a> {
+    /// What its version token says.
     pub profile: Profile,
     words: TokenStream<'a>,
 }
 
 impl<'a> Code<'a> {
+    /// Finds a container's `SHEX` or `SHDR` chunk.
     pub fn find(container: &Container<'a>) -> Result<Self> {
         match container.find(&[b"SHEX", b"SHDR"]) {
             Some((_, chunk)) => Self::parse(chunk),
@@ -32,6 +34,7 @@ impl<'a> Code<'a> {
         }
     }
 
+    /// Reads that chunk's version and length.
     pub fn parse(chunk: Bytes<'a>) -> Result<Self> {
         let [version, length] = chunk.record(0, "the code's header")?;
         let stage: Stage = Coded::decode(version >> 16, chunk.start)?;
@@ -56,6 +59,7 @@ impl<'a> Code<'a> {
         self.words.rest.len()
     }
 
+    /// A decoder at the first instruction.
     pub fn decode(&self) -> Decoder<'a> {
         Decoder { words: self.words }
     }

@@ -13,6 +13,7 @@ pub struct Field {
 }
 
 impl Field {
+    /// The result is clamped to the range from 0 to 1.
     pub const SATURATE: Self = Self::new(13, 1);
     /// The condition holds when its operand is not zero.
     pub const NONZERO: Self = Self::new(18, 1);
@@ -22,10 +23,15 @@ impl Field {
     pub const RESULT_TYPE: Self = Self::new(11, 2);
     /// A declaration's mode, shape, primitive or count.
     pub const MODE: Self = Self::new(11, 6);
+    /// The [`Shape`] of a declared resource.
     pub const SHAPE: Self = Self::new(11, 5);
+    /// The sample count of a declared multisampled texture.
     pub const SAMPLES: Self = Self::new(16, 7);
+    /// A declared UAV is `globallycoherent`.
     pub const GLOBALLY_COHERENT: Self = Self::new(16, 1);
+    /// A declared UAV is rasteriser-ordered.
     pub const RASTERISER_ORDERED: Self = Self::new(17, 1);
+    /// A declared structured UAV has a counter.
     pub const HAS_COUNTER: Self = Self::new(23, 1);
     /// [`GlobalFlags`], [`Sync`], or the class of custom data.
     pub const FLAGS: Self = Self::new(11, 13);
@@ -34,10 +40,12 @@ impl Field {
         Self { shift, width }
     }
 
+    /// The value of these bits of a token.
     pub const fn get(self, token: u32) -> u32 {
         token >> self.shift & ((1 << self.width) - 1)
     }
 
+    /// A token with `value`, cut to fit, in these bits.
     pub const fn put(self, value: u32) -> u32 {
         (value & ((1 << self.width) - 1)) << self.shift
     }
@@ -49,25 +57,39 @@ pub const IMMEDIATE_BUFFER: u32 = 3;
 pub const MESSAGE: u32 = 4;
 
 bitflags::bitflags! {
+    /// What `dcl_globalFlags` says.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct GlobalFlags: u32 {
+        /// The driver may reorder arithmetic that is not `precise`.
         const REFACTORING_ALLOWED = 1;
+        /// The code has arithmetic on doubles.
         const DOUBLES = 1 << 1;
+        /// The depth and stencil tests run before the pixel shader.
         const EARLY_DEPTH_STENCIL = 1 << 2;
+        /// Code of model 4 has raw or structured buffers.
         const RAW_AND_STRUCTURED = 1 << 3;
+        /// The driver should not optimise it.
         const SKIP_OPTIMISATION = 1 << 4;
+        /// It has operands of minimum precision.
         const MINIMUM_PRECISION = 1 << 5;
+        /// It has the instructions on doubles that Direct3D 11.1 added.
         const DOUBLE_EXTENSIONS = 1 << 6;
+        /// It has `msad`.
         const SHADER_EXTENSIONS = 1 << 7;
+        /// The host promises to bind every resource that it declares.
         const ALL_RESOURCES_BOUND = 1 << 8;
     }
 
     /// What a `sync` waits for.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Sync: u32 {
+        /// All threads of the group arrive.
         const THREADS = 1;
+        /// Accesses to shared memory are visible to the group.
         const SHARED = 1 << 1;
+        /// Accesses to UAVs are visible to the group.
         const UAV_GROUP = 1 << 2;
+        /// Accesses to UAVs are visible to the whole device.
         const UAV_GLOBAL = 1 << 3;
     }
 }
@@ -87,6 +109,7 @@ coded_enum! {
         Mixed = 6 "mixed", Double = 7 "double", Continued = 8 "<continued>", Unused = 9 "<unused>",
     }
 
+    /// Whether a sampler compares.
     SamplerMode "sampler mode" { Default = 0 "mode_default", Comparison = 1 "mode_comparison", Mono = 2 "mode_mono", }
 
     /// A system value, as declarations give it.
@@ -124,10 +147,12 @@ impl Shape {
         ]
     };
 
+    /// Raw and structured buffers count as buffers.
     pub fn dimension(self) -> Dimension {
         Self::DIMENSIONS[self as usize - 1]
     }
 
+    /// The shape that a resource is declared with.
     pub fn of(resource: &Resource) -> Self {
         match resource.kind {
             ResourceKind::Raw | ResourceKind::RwRaw => Self::Raw,
@@ -140,6 +165,7 @@ impl Shape {
 }
 
 impl ReturnType {
+    /// The return types that a resource is declared with.
     pub fn of(resource: &Resource) -> [Self; 4] {
         use ReturnType::*;
         match resource.texel {
@@ -149,6 +175,7 @@ impl ReturnType {
         }
     }
 
+    /// Four bits for each channel, x lowest.
     pub fn pack(types: [Self; 4]) -> u32 {
         super::nibbles(types.map(Self::code))
     }

@@ -20,22 +20,27 @@ pub struct Extensions {
     pub offsets: Option<[i8; 3]>,
     /// The resource's shape, and its stride if it is structured.
     pub shape: Option<(Shape, u16)>,
+    /// What each channel of the resource gives.
     pub returns: Option<[ReturnType; 4]>,
 }
 
 /// One instruction or declaration. A [`Decoder`] refills the same one, so nothing is allocated for each.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Instruction {
+    /// Decides the number of operands, and what the controls mean.
     pub opcode: Opcode,
     /// The bits of the opcode token from 11 up that are not its length, in place. See [`Field`].
     pub controls: u32,
+    /// What its extended opcode tokens say.
     pub extensions: Extensions,
+    /// Destinations come first.
     pub operands: Vec<Operand>,
     /// The plain words after the operands; for `fcall`, the one before them.
     pub data: Vec<u32>,
 }
 
 impl Instruction {
+    /// An instruction with no controls, operands or data.
     pub fn new(opcode: Opcode) -> Self {
         Self {
             opcode,
@@ -46,14 +51,17 @@ impl Instruction {
         }
     }
 
+    /// The value of one of its controls.
     pub fn get(&self, field: Field) -> u32 {
         field.get(self.controls)
     }
 
+    /// Whether that is not 0.
     pub fn has(&self, field: Field) -> bool {
         self.get(field) != 0
     }
 
+    /// Appends its tokens.
     pub fn encode(&self, out: &mut Vec<u32>) {
         encode(out, self.opcode, self.controls, self.extensions, &self.operands, &self.data);
     }

@@ -48,13 +48,15 @@ macro_rules! opcodes {
     ($($code:literal $variant:ident $name:literal $shape:literal $tally:ident $since:ident $($stage:ident)?;)+) => {
         /// An instruction or declaration, named as in listings.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Opcode { $($variant = $code),+ }
+        pub enum Opcode { $(#[doc = concat!("Spelled `", $name, "`.")] $variant = $code),+ }
 
         impl Opcode {
+            /// Its name in listings, without suffixes.
             pub fn name(self) -> &'static str {
                 match self { $(Self::$variant => $name),+ }
             }
 
+            /// The opcode with exactly this name.
             pub fn from_name(name: &str) -> Option<Self> {
                 match name { $($name => Some(Self::$variant),)+ _ => None }
             }
@@ -80,6 +82,7 @@ macro_rules! opcodes {
 }
 
 impl Opcode {
+    /// The opcode with this number, which is the low 11 bits of its token.
     pub fn from_code(code: u32) -> Option<Self> {
         ROWS.get(code as usize).map(|row| row.opcode).filter(|&opcode| opcode as u32 == code)
     }
@@ -98,6 +101,7 @@ impl Opcode {
         self.row().tally
     }
 
+    /// Whether it is not executed: a `dcl`, custom data, or the start of a hull phase.
     pub fn is_declaration(self) -> bool {
         matches!(self.tally(), Tally::Declaration | Tally::Varying)
     }

@@ -31,11 +31,14 @@ pub enum Components {
     Scalar,
     /// x is bit 0.
     Mask(u8),
+    /// The component that a source gives at each position.
     Swizzle([u8; 4]),
+    /// One component of a source.
     Select(u8),
 }
 
 impl Components {
+    /// The swizzle that changes nothing.
     pub const XYZW: Self = Self::Swizzle([0, 1, 2, 3]);
 
     /// The low 12 bits of an operand token: the count of components, the way to pick them, and those picked.
@@ -95,20 +98,26 @@ pub(crate) enum OperandPlace {
 /// The component of a register that is added to an index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Relative {
+    /// The kind of register, usually [`File::Temp`].
     pub file: File,
     /// `None` for a register that has only one.
     pub component: Option<u8>,
+    /// Its minimum precision.
     pub precision: Precision,
+    /// The number of `indices` in use.
     pub dimensions: u8,
+    /// They name the register, and are constant.
     pub indices: [u16; 2],
 }
 
 impl Relative {
+    /// A component of a temporary register.
     pub fn temp(register: u16, component: u8) -> Self {
         let (file, precision) = (File::Temp, Precision::Full);
         Self { file, component: Some(component), precision, dimensions: 1, indices: [register, 0] }
     }
 
+    /// The same as an operand of its own.
     pub fn operand(self) -> Operand {
         let indices = self.indices.map(u32::from);
         let operand = Operand::new(self.file, &indices[..usize::from(self.dimensions)]);
@@ -136,12 +145,18 @@ impl Relative {
     }
 }
 
+/// A source or a destination: a register, or an immediate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Operand {
+    /// The kind of register.
     pub file: File,
+    /// Its write mask or swizzle.
     pub components: Components,
+    /// The `-` modifier, which applies after `absolute`.
     pub negate: bool,
+    /// The `|x|` modifier.
     pub absolute: bool,
+    /// Its minimum precision.
     pub precision: Precision,
     /// The index of a resource may differ between invocations.
     pub non_uniform: bool,
@@ -149,12 +164,14 @@ pub struct Operand {
     pub dimensions: u8,
     /// The constant part of each index, or the values of an immediate.
     pub words: [u32; 4],
+    /// The register that is added to each index, if any.
     pub relative: [Option<Relative>; 3],
 }
 
 pub(super) const EXTENDED: u32 = 1 << 31;
 
 impl Operand {
+    /// The destination `null`, which discards a result.
     pub const NULL: Self = Self {
         file: File::Null,
         components: Components::None,
@@ -174,14 +191,17 @@ impl Operand {
         operand
     }
 
+    /// An immediate of one word.
     pub fn scalar(value: u32) -> Self {
         Self { file: File::Immediate, components: Components::Scalar, words: [value, 0, 0, 0], ..Self::NULL }
     }
 
+    /// An immediate of four words.
     pub fn vector(words: [u32; 4]) -> Self {
         Self { file: File::Immediate, components: Components::Mask(0), words, ..Self::NULL }
     }
 
+    /// The same register, with other components.
     #[must_use]
     pub fn with(self, components: Components) -> Self {
         Self { components, ..self }
@@ -203,6 +223,7 @@ impl Operand {
         &self.words[..if self.components == Components::Scalar { scalar } else { 4 }]
     }
 
+    /// Appends its tokens.
     pub fn encode(&self, out: &mut Vec<u32>) {
         let at = out.len();
         let token = self.components.bits() | (self.file as u32) << 12 | u32::from(self.dimensions) << 20;

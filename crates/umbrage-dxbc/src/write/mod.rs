@@ -30,6 +30,7 @@ use crate::{Origin, Parts};
 /// What goes into a container beside the program.
 #[derive(Clone, Debug, Default)]
 pub struct WriteOptions<'a> {
+    /// The creator and the flags that reflection shows.
     pub origin: Origin,
     /// See [`RootSignature::validate_shader`], which this does not call.
     pub root_signature: Option<&'a RootSignature>,

@@ -146,3 +146,8 @@ fn constants_are_shown_as_microsoft_shows_them() {
     let lines = "mov r0.xyzw, l(0.100000,0,-1,0x0000ffff)\nadd r0.x, r0.x, l(0.000000)\nand r0.x, r0.x, l(0x3f800000)\n";
     assert!(listing.contains(lines), "{listing}");
 }
+
+#[test]
+fn a_listing_has_microsofts_layout() {
+    insta::assert_snapshot!(list(&assembled(SAMPLES[0]), &Default::default()).unwrap());
+}

@@ -72,3 +72,10 @@ fn a_shader_must_have_all_its_resources_bound() {
         assert_eq!(signature.validate_shader(&interface(profile), Span::NONE).is_ok(), is_bound, "{rest}");
     }
 }
+
+#[test]
+fn a_container_lists_as_text() {
+    let text = "RootConstants(b1, num32BitConstants=3), DescriptorTable(SRV(t2, numDescriptors=4)), StaticSampler(s0)";
+    let bytes = parse(text, Version::V1_1).unwrap().to_container();
+    insta::assert_snapshot!(umbrage_dxbc::list(&bytes, &Default::default()).unwrap());
+}

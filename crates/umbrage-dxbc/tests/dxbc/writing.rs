@@ -168,3 +168,23 @@ fn random_programs_keep_their_values() {
         }
     }
 }
+
+#[test]
+fn a_container_has_its_reflection_declarations_and_code() {
+    let program = umbrage_vsir::parse(
+        "ps_5_0
+         input TEXCOORD
+         output SV_Target system=target
+         main
+           %uv = float4 load_input @0
+           %out = bool flt %uv.w, 0.5
+           discard %out
+           %colour = float4 fmad %uv, -%uv.wzyx, float4(1.0)
+           store_output @0.xyzw %colour
+           return",
+    );
+    let origin = umbrage_dxbc::Origin { creator: "a test".into(), flags: 0 };
+    let bytes =
+        write(program.unwrap(), &umbrage_dxbc::WriteOptions { origin, ..Default::default() }).unwrap();
+    insta::assert_snapshot!(umbrage_dxbc::list(&bytes, &Default::default()).unwrap());
+}

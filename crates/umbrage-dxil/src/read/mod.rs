@@ -29,6 +29,7 @@ use crate::describe::{self, ShaderMetadata};
 use crate::error::{Error, Result, corrupt};
 use crate::{Chunk, model_5};
 
+/// How to [`read`] a shader.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     /// Also reads the names of resources and the variables of buffers, which code does not need.
