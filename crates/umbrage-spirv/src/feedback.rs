@@ -7,7 +7,7 @@ use crate::Capture;
 use crate::emitter::SpirvEmitter;
 use crate::module::{Id, SpirvScalar};
 use crate::values::SpirvLane;
-use crate::varyings::SignatureKind;
+use crate::varyings::WhichSignature;
 
 fn captures(capture: &Capture, element: &Element) -> bool {
     (capture.stream, capture.index) == (element.stream, element.index)
@@ -17,7 +17,7 @@ fn captures(capture: &Capture, element: &Element) -> bool {
 impl SpirvEmitter<'_> {
     /// Gives the variable of each capture.
     pub(crate) fn declare_captures(&mut self) -> Vec<Id> {
-        let (options, outputs) = (self.options, self.elements(SignatureKind::Output));
+        let (options, outputs) = (self.options, self.elements(WhichSignature::Output));
         let mut variables = Vec::new();
         // They follow the locations of all streams, four components in each.
         let (mut location, mut component) = (self.output_locations(), 0);

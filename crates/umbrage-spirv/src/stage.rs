@@ -10,7 +10,7 @@ use umbrage_vsir::{EntryPoint, Function, Program};
 
 use crate::emitter::SpirvEmitter;
 use crate::module::{Id, OperandWords, SpirvScalar};
-use crate::varyings::SignatureKind;
+use crate::varyings::WhichSignature;
 use crate::{Denormals, Environment, Options};
 
 /// Translates a program that passes [`umbrage_vsir::verify`] and has been through `to_ssa`. With `sources`, the
@@ -74,18 +74,18 @@ impl<'a> SpirvEmitter<'a> {
     }
 
     fn pass_control_point_through(&mut self, invocation: Id) {
-        let inputs = self.elements(SignatureKind::Input);
-        for (index, output) in self.elements(SignatureKind::Output).iter().enumerate() {
+        let inputs = self.elements(WhichSignature::Input);
+        for (index, output) in self.elements(WhichSignature::Output).iter().enumerate() {
             let Some(input) = inputs
                 .iter()
                 .position(|input| (input.register, input.mask) == (output.register, output.mask))
             else {
                 continue;
             };
-            let (from, value) = self.read_element(SignatureKind::Input, input, Some(invocation), 0b1111);
-            let to = self.element_variable(SignatureKind::Output, index).number;
+            let (from, value) = self.read_element(WhichSignature::Input, input, Some(invocation), 0b1111);
+            let to = self.element_variable(WhichSignature::Output, index).number;
             let value = self.module.cast_swizzled(value, from, to);
-            self.write_element(SignatureKind::Output, index, (1 << output.width()) - 1, value);
+            self.write_element(WhichSignature::Output, index, (1 << output.width()) - 1, value);
         }
         self.flush_outputs();
     }
@@ -151,7 +151,7 @@ impl<'a> SpirvEmitter<'a> {
         let model = match self.stage {
             Stage::Vertex => ExecutionModel::Vertex,
             Stage::Hull => {
-                self.module.mode(Mode::OutputVertices, &[self.vertices(SignatureKind::Output)]);
+                self.module.mode(Mode::OutputVertices, &[self.vertices(WhichSignature::Output)]);
                 self.tessellation_modes();
                 ExecutionModel::TessellationControl
             }

@@ -9,7 +9,7 @@ use umbrage_vsir::{Builtin, Inst, Op, Operand, lanes_of};
 use crate::emitter::SpirvEmitter;
 use crate::module::{Id, SpirvScalar};
 use crate::values::{SpirvLane, SwizzledId};
-use crate::varyings::{ElementVariable, PendingStore, SignatureKind, builtin_type, is_sampled};
+use crate::varyings::{ElementVariable, PendingStore, WhichSignature, builtin_type, is_sampled};
 
 /// A variable and the indices into it.
 pub(crate) type AccessPath = SmallVec<[Id; 6]>;
@@ -69,11 +69,11 @@ impl SpirvEmitter<'_> {
 
     pub(crate) fn load_varying(&mut self, inst: &Inst, operands: &[Operand]) -> SwizzledId {
         let signature = match inst.op {
-            Op::LoadInput => SignatureKind::Input,
-            Op::LoadOutput => SignatureKind::Output,
-            _ => SignatureKind::PatchConstant,
+            Op::LoadInput => WhichSignature::Input,
+            Op::LoadOutput => WhichSignature::Output,
+            _ => WhichSignature::PatchConstant,
         };
-        if signature != SignatureKind::Input {
+        if signature != WhichSignature::Input {
             self.flush_outputs();
         } else if self.is_per_vertex(&self.elements(signature)[inst.target as usize]) {
             return self.load_vertex_input(inst, None);
@@ -87,19 +87,19 @@ impl SpirvEmitter<'_> {
 
     /// With no vertex, it reads the provoking one.
     pub(crate) fn load_vertex_input(&mut self, inst: &Inst, vertex: Option<Operand>) -> SwizzledId {
-        if !self.is_per_vertex(&self.elements(SignatureKind::Input)[inst.target as usize]) {
+        if !self.is_per_vertex(&self.elements(WhichSignature::Input)[inst.target as usize]) {
             return self.refuse("reading a system value at a vertex");
         }
         let vertex = self.clamped_index(vertex.unwrap_or(Operand::NONE), 0, 3);
         let (number, swizzled) =
-            self.read_element(SignatureKind::Input, inst.target as usize, Some(vertex), 0b1111);
+            self.read_element(WhichSignature::Input, inst.target as usize, Some(vertex), 0b1111);
         self.module.cast_swizzled(swizzled, number, inst.ty.scalar.into())
     }
 
     /// Gives an element's value in Direct3D's terms, with its type. Only the `wanted` lanes need be right.
     pub(crate) fn read_element(
         &mut self,
-        signature: SignatureKind,
+        signature: WhichSignature,
         index: usize,
         vertex: Option<Id>,
         wanted: u8,
@@ -140,7 +140,7 @@ impl SpirvEmitter<'_> {
     /// Vulkan gives 1/w, and moves x and y to the sample whenever the shader runs for each.
     fn pixel_position(&mut self, mut position: Id, interpolation: Interpolation, wanted: u8) -> Id {
         let needs_centre = !is_sampled(interpolation)
-            && self.elements(SignatureKind::Input).iter().any(Element::is_per_sample);
+            && self.elements(WhichSignature::Input).iter().any(Element::is_per_sample);
         let module = &mut self.module;
         let ty = module.ty(SpirvScalar::Float, 4);
         if needs_centre && wanted & 0b11 != 0 {
@@ -195,12 +195,12 @@ impl SpirvEmitter<'_> {
     }
 
     pub(crate) fn interpolate(&mut self, inst: &Inst, operands: &[Operand]) -> SwizzledId {
-        let declared = self.element_variable(SignatureKind::Input, inst.target as usize);
+        let declared = self.element_variable(WhichSignature::Input, inst.target as usize);
         if declared.builtin.is_some() {
             return self.refuse("evaluating a system value at another place");
         }
         if declared.number != SpirvScalar::Float
-            || self.is_per_vertex(&self.elements(SignatureKind::Input)[inst.target as usize])
+            || self.is_per_vertex(&self.elements(WhichSignature::Input)[inst.target as usize])
         {
             return self.load_varying(&Inst::new(Op::LoadInput, inst.ty).on(inst.target), &[]);
         }
@@ -231,7 +231,7 @@ impl SpirvEmitter<'_> {
 
     pub(crate) fn store_varying(&mut self, inst: &Inst, data: Operand) -> SwizzledId {
         let signature =
-            if inst.op == Op::StoreOutput { SignatureKind::Output } else { SignatureKind::PatchConstant };
+            if inst.op == Op::StoreOutput { WhichSignature::Output } else { WhichSignature::PatchConstant };
         let number = self.element_variable(signature, inst.target as usize).number;
         let swizzled = self.swizzled_as(data, number);
         self.write_element(signature, inst.target as usize, inst.mask, swizzled);
@@ -241,7 +241,7 @@ impl SpirvEmitter<'_> {
     /// Notes a store, whose lanes have the type of the element's variable.
     pub(crate) fn write_element(
         &mut self,
-        signature: SignatureKind,
+        signature: WhichSignature,
         index: usize,
         mask: u8,
         data: SwizzledId,

@@ -11,7 +11,7 @@ use crate::module::{Id, SpirvScalar};
 use crate::values::SpirvLane;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum SignatureKind {
+pub(crate) enum WhichSignature {
     Input,
     Output,
     PatchConstant,
@@ -32,7 +32,7 @@ pub(crate) struct ElementVariable {
 
 /// Stores to an element, gathered until the block ends.
 pub(crate) struct PendingStore {
-    pub signature: SignatureKind,
+    pub signature: WhichSignature,
     pub index: usize,
     pub lanes: [Option<SpirvLane>; 4],
 }
@@ -56,13 +56,13 @@ impl Varyings {
 }
 
 /// The built-in that holds an element, with its index if that is an array.
-fn builtin_of(stage: Stage, signature: SignatureKind, element: &Element) -> Option<(BuiltIn, Option<u32>)> {
+fn builtin_of(stage: Stage, signature: WhichSignature, element: &Element) -> Option<(BuiltIn, Option<u32>)> {
     use SystemValue::*;
-    let is_input = signature == SignatureKind::Input;
+    let is_input = signature == WhichSignature::Input;
     // Vertex attributes, control points and streams that are not rasterised mean nothing to the pipeline.
     let is_plain = match stage {
         Stage::Vertex | Stage::Domain => is_input,
-        Stage::Hull => signature == SignatureKind::Output,
+        Stage::Hull => signature == WhichSignature::Output,
         _ => element.stream != 0,
     };
     let is_rasteriser = if is_input { stage == Stage::Pixel } else { !is_plain && stage != Stage::Pixel };
@@ -132,26 +132,26 @@ fn registers<'a>(elements: impl IntoIterator<Item = &'a Element>) -> u32 {
 }
 
 impl<'a> SpirvEmitter<'a> {
-    pub(crate) fn elements(&self, signature: SignatureKind) -> &'a [Element] {
+    pub(crate) fn elements(&self, signature: WhichSignature) -> &'a [Element] {
         let interface = &self.program.interface;
         [&interface.inputs, &interface.outputs, &interface.patch_constants][signature as usize]
     }
 
     /// The vertices or control points of which a signature has one each, or 0.
-    pub(crate) fn vertices(&self, signature: SignatureKind) -> u32 {
+    pub(crate) fn vertices(&self, signature: WhichSignature) -> u32 {
         let state = &self.program.interface.state;
         match (self.stage, signature) {
-            (Stage::Hull | Stage::Domain | Stage::Geometry, SignatureKind::Input) => {
+            (Stage::Hull | Stage::Domain | Stage::Geometry, WhichSignature::Input) => {
                 state.input_vertices.max(1)
             }
-            (Stage::Hull, SignatureKind::Output) => state.output_vertices.max(1),
+            (Stage::Hull, WhichSignature::Output) => state.output_vertices.max(1),
             _ => 0,
         }
     }
 
     /// Declares the element's variable if that is not done.
-    pub(crate) fn element_variable(&mut self, signature: SignatureKind, index: usize) -> ElementVariable {
-        let before = [SignatureKind::Input, SignatureKind::Output].into_iter().take(signature as usize);
+    pub(crate) fn element_variable(&mut self, signature: WhichSignature, index: usize) -> ElementVariable {
+        let before = [WhichSignature::Input, WhichSignature::Output].into_iter().take(signature as usize);
         let slot = before.map(|signature| self.elements(signature).len()).sum::<usize>() + index;
         let declared = self.varyings.variables[slot]
             .unwrap_or_else(|| self.declare(signature, &self.elements(signature)[index]));
@@ -161,7 +161,7 @@ impl<'a> SpirvEmitter<'a> {
     /// Declares the outputs that the next stage may read, even if nothing writes them.
     pub(crate) fn declare_linked_outputs(&mut self) {
         let count = if self.stage == Stage::Hull { 2 } else { usize::from(self.stage != Stage::Pixel) };
-        for signature in [SignatureKind::Output, SignatureKind::PatchConstant].into_iter().take(count) {
+        for signature in [WhichSignature::Output, WhichSignature::PatchConstant].into_iter().take(count) {
             for (index, element) in self.elements(signature).iter().enumerate() {
                 if builtin_of(self.stage, signature, element).is_none() {
                     self.element_variable(signature, index);
@@ -170,9 +170,9 @@ impl<'a> SpirvEmitter<'a> {
         }
     }
 
-    fn declare(&mut self, signature: SignatureKind, element: &Element) -> ElementVariable {
-        let is_input = signature == SignatureKind::Input
-            || (signature == SignatureKind::PatchConstant && self.stage == Stage::Domain);
+    fn declare(&mut self, signature: WhichSignature, element: &Element) -> ElementVariable {
+        let is_input = signature == WhichSignature::Input
+            || (signature == WhichSignature::PatchConstant && self.stage == Stage::Domain);
         let class = if is_input { StorageClass::Input } else { StorageClass::Output };
         let Some((builtin, mut first_scalar)) = builtin_of(self.stage, signature, element) else {
             let number = self.located_number(signature, element);
@@ -231,10 +231,10 @@ impl<'a> SpirvEmitter<'a> {
     }
 
     /// Between stages, only bits matter, and Vulkan wants one type in a location.
-    fn located_number(&self, signature: SignatureKind, element: &Element) -> SpirvScalar {
+    fn located_number(&self, signature: WhichSignature, element: &Element) -> SpirvScalar {
         let is_outermost = matches!(
             (self.stage, signature),
-            (Stage::Vertex, SignatureKind::Input) | (Stage::Pixel, SignatureKind::Output)
+            (Stage::Vertex, WhichSignature::Input) | (Stage::Pixel, WhichSignature::Output)
         );
         let shares_with_int = |other: &Element| {
             (other.register, other.stream) == (element.register, element.stream)
@@ -252,7 +252,7 @@ impl<'a> SpirvEmitter<'a> {
 
     fn declare_located(
         &mut self,
-        signature: SignatureKind,
+        signature: WhichSignature,
         class: StorageClass,
         element: &Element,
         number: SpirvScalar,
@@ -260,7 +260,7 @@ impl<'a> SpirvEmitter<'a> {
         let width =
             if self.target_swizzle(signature, element).is_some() { 4 } else { element.width().max(1) };
         let mut ty = self.module.ty(number, width);
-        let is_per_vertex = signature == SignatureKind::Input && self.is_per_vertex(element);
+        let is_per_vertex = signature == WhichSignature::Input && self.is_per_vertex(element);
         if is_per_vertex || self.vertices(signature) != 0 {
             ty = self.module.array(ty, if is_per_vertex { 3 } else { self.vertices(signature) });
         }
@@ -268,11 +268,11 @@ impl<'a> SpirvEmitter<'a> {
         self.name(variable, format_args!("{}{}", element.semantic, element.index));
         // Patch constants follow the control point, and each stream follows the one before it.
         let control_point =
-            if self.stage == Stage::Hull { SignatureKind::Output } else { SignatureKind::Input };
+            if self.stage == Stage::Hull { WhichSignature::Output } else { WhichSignature::Input };
         let stream =
             |stream| registers(self.elements(signature).iter().filter(|other| other.stream == stream));
         let first = match signature {
-            SignatureKind::PatchConstant => registers(self.elements(control_point)),
+            WhichSignature::PatchConstant => registers(self.elements(control_point)),
             _ => (0..element.stream).map(stream).fold(0, u32::saturating_add),
         };
         let Some(location) =
@@ -281,7 +281,7 @@ impl<'a> SpirvEmitter<'a> {
             return self.refuse(format_args!("`{}` in this stage", element.semantic)).id;
         };
         let is_source = self.options.dual_source_blending
-            && (self.stage, signature) == (Stage::Pixel, SignatureKind::Output);
+            && (self.stage, signature) == (Stage::Pixel, WhichSignature::Output);
         if is_source && location < 2 {
             self.module.decorate(variable, Decoration::Index, Some(location));
         }
@@ -293,7 +293,7 @@ impl<'a> SpirvEmitter<'a> {
         if element.location.is_none() && (1..4).contains(&element.first_component()) {
             self.module.decorate(variable, Decoration::Component, Some(element.first_component() as u32));
         }
-        if signature == SignatureKind::PatchConstant {
+        if signature == WhichSignature::PatchConstant {
             self.module.decorate(variable, Decoration::Patch, None);
         }
         self.decorate_stream(variable, element.stream);
@@ -318,15 +318,15 @@ impl<'a> SpirvEmitter<'a> {
 
     /// The locations that the outputs of all streams take.
     pub(crate) fn output_locations(&self) -> u32 {
-        let outputs = self.elements(SignatureKind::Output);
+        let outputs = self.elements(WhichSignature::Output);
         (0..4)
             .map(|stream| registers(outputs.iter().filter(|it| it.stream == stream)))
             .fold(0, u32::saturating_add)
     }
 
     /// The swizzle of a render target, which then has all four components.
-    pub(crate) fn target_swizzle(&self, signature: SignatureKind, element: &Element) -> Option<[u8; 4]> {
-        let is_target = signature == SignatureKind::Output && element.system_value == SystemValue::Target;
+    pub(crate) fn target_swizzle(&self, signature: WhichSignature, element: &Element) -> Option<[u8; 4]> {
+        let is_target = signature == WhichSignature::Output && element.system_value == SystemValue::Target;
         let swizzle = self.options.target_swizzles.get(element.index as usize).copied();
         swizzle.filter(|&swizzle| is_target && swizzle != [0, 1, 2, 3])
     }
@@ -337,7 +337,7 @@ impl<'a> SpirvEmitter<'a> {
             && input.register.and_then(|register| self.usage.per_vertex.checked_shr(register)).unwrap_or(0)
                 & 1
                 != 0
-            && builtin_of(self.stage, SignatureKind::Input, input).is_none()
+            && builtin_of(self.stage, WhichSignature::Input, input).is_none()
     }
 
     fn decorate_interpolation(&mut self, variable: Id, interpolation: Interpolation) {

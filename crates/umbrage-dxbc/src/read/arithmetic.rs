@@ -7,7 +7,7 @@ use super::DxbcReader;
 use super::operand::DecodedOperand;
 use super::script::DecodedInstruction;
 use super::types::scalar_of;
-use super::word::{TypedWord, word_type};
+use super::word::{RegisterWord, word_type};
 use crate::mapping::operation;
 use crate::token::{Field, Opcode};
 
@@ -127,10 +127,10 @@ impl DxbcReader<'_> {
     }
 
     /// The type in which to choose between words: one that they have, or else the one wanted next.
-    fn choice_type(step: &DecodedInstruction, choices: [&[TypedWord]; 2]) -> Scalar {
+    fn choice_type(step: &DecodedInstruction, choices: [&[RegisterWord]; 2]) -> Scalar {
         let mut words = choices.into_iter().flatten();
         match words.clone().map(|word| word.scalar).find(|&scalar| scalar != Scalar::Void) {
-            Some(Scalar::Bool) if words.all(TypedWord::is_bool) => Scalar::Bool,
+            Some(Scalar::Bool) if words.all(RegisterWord::is_bool) => Scalar::Bool,
             scalar => word_type(scalar.unwrap_or(step.demand)),
         }
     }
@@ -152,7 +152,7 @@ impl DxbcReader<'_> {
         &mut self,
         step: &DecodedInstruction,
         condition: ir::Operand,
-        choices: [&[TypedWord]; 2],
+        choices: [&[RegisterWord]; 2],
     ) -> ir::Operand {
         let scalar = Self::choice_type(step, choices);
         let [first, second] = choices.map(|words| self.convert(words, scalar));
@@ -167,11 +167,11 @@ impl DxbcReader<'_> {
             self.fetch(&operands[operands.len() - 1], mask, Scalar::Int)?,
         ];
         let sides = rows.each_ref().map(|row| &row[..mask.count_ones() as usize]);
-        let are_bools = sides.map(|words| words.iter().all(TypedWord::is_bool));
+        let are_bools = sides.map(|words| words.iter().all(RegisterWord::is_bool));
         let value = if op == Op::And && are_bools[0] != are_bools[1] {
             let (condition, kept) = if are_bools[0] { (sides[0], sides[1]) } else { (sides[1], sides[0]) };
             let condition = self.convert(condition, Scalar::Bool);
-            self.choose(step, condition, [kept, &[TypedWord::ZERO; 4][..kept.len()]])
+            self.choose(step, condition, [kept, &[RegisterWord::ZERO; 4][..kept.len()]])
         } else {
             let sources = sides.map(|words| {
                 self.convert(words, if are_bools == [true; 2] { Scalar::Bool } else { Scalar::Int })

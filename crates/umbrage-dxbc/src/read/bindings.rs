@@ -117,8 +117,8 @@ impl DeclaredRegisters {
     }
 
     /// Records what only an instruction can say of a UAV: that it has a counter, or one channel for atomics.
-    pub(super) fn refine(&self, opcode: Opcode, view: &Operand, interface: &mut Interface) {
-        let Some(index) = self.find(view.file, view.words[0]).filter(|_| view.file == File::Uav) else {
+    pub(super) fn refine(&self, opcode: Opcode, uav: &Operand, interface: &mut Interface) {
+        let Some(index) = self.find(uav.file, uav.words[0]).filter(|_| uav.file == File::Uav) else {
             return;
         };
         let resource = &mut interface.resources[index as usize];

@@ -6,24 +6,24 @@ use umbrage_vsir::{self as ir, Inst, Lane, Modifier, Op, Scalar, Variable, lanes
 
 use super::DxbcReader;
 use super::operand::DecodedOperand;
-use super::word::{TypedWord, TypedWords, picked, word_type};
+use super::word::{RegisterWord, RegisterWords, picked, word_type};
 use crate::codes::Coded;
 use crate::mapping::BUILTIN_FILES;
 use crate::token::File;
 
 impl DxbcReader<'_> {
     /// A value's words, in order, and then zeros.
-    pub(super) fn words(&self, value: ir::Operand) -> TypedWords {
-        let (mut words, shift) = ([TypedWord::ZERO; 4], usize::from(value.scalar == Scalar::Double));
+    pub(super) fn words(&self, value: ir::Operand) -> RegisterWords {
+        let (mut words, shift) = ([RegisterWord::ZERO; 4], usize::from(value.scalar == Scalar::Double));
         let lanes = self.builder.padded_lanes(value);
         for (at, word) in words.iter_mut().enumerate().take(value.width() << shift) {
-            *word = TypedWord::new(lanes[at >> shift], value.scalar, at & shift != 0);
+            *word = RegisterWord::new(lanes[at >> shift], value.scalar, at & shift != 0);
         }
         words
     }
 
     /// Words as lanes of a 32-bit type. As a bool, a word is whether it is not zero.
-    pub(super) fn convert(&mut self, words: &[TypedWord], wanted: Scalar) -> ir::Operand {
+    pub(super) fn convert(&mut self, words: &[RegisterWord], wanted: Scalar) -> ir::Operand {
         let (mut lanes, mut left) = ([Lane::ZERO; 4], 0u8);
         for (index, word) in words.iter().enumerate() {
             lanes[index] = match word.lane {
@@ -65,7 +65,7 @@ impl DxbcReader<'_> {
     }
 
     /// Pairs of words as doubles.
-    fn doubles(&mut self, words: &[TypedWord]) -> ir::Operand {
+    fn doubles(&mut self, words: &[RegisterWord]) -> ir::Operand {
         let mut lanes = [Lane::ZERO; 2];
         let pairs = words.as_chunks().0;
         for (lane, &[low, high]) in lanes.iter_mut().zip(pairs) {
@@ -82,25 +82,30 @@ impl DxbcReader<'_> {
 
     /// What a source gives at the positions in `mask`, in order and before its modifiers. Memory that has no type
     /// is read as `hint` suggests.
-    pub(super) fn fetch(&mut self, operand: &DecodedOperand, mask: u8, hint: Scalar) -> Result<TypedWords> {
+    pub(super) fn fetch(
+        &mut self,
+        operand: &DecodedOperand,
+        mask: u8,
+        hint: Scalar,
+    ) -> Result<RegisterWords> {
         Ok(if operand.file == File::Temp {
             picked(self.read_temp(operand, operand.reads(mask), hint)?, operand.swizzle, mask)
         } else if operand.is_immediate() {
             let last = operand.values().len() as u8 - 1;
-            picked(&operand.words.map(TypedWord::constant), [0, last & 1, last & 2, last & 3], mask)
+            picked(&operand.words.map(RegisterWord::constant), [0, last & 1, last & 2, last & 3], mask)
         } else {
             picked(&self.load(operand, mask, hint)?, operand.swizzle, mask)
         })
     }
 
-    fn load(&mut self, operand: &DecodedOperand, mask: u8, hint: Scalar) -> Result<TypedWords> {
+    fn load(&mut self, operand: &DecodedOperand, mask: u8, hint: Scalar) -> Result<RegisterWords> {
         let value = match operand.file {
             File::ConstantBuffer => self.load_uniform(operand, word_type(hint))?,
             File::Input | File::InputControlPoint | File::OutputControlPoint | File::PatchConstant => {
                 return self.varying(operand, operand.reads(mask));
             }
-            File::ForkInstance | File::JoinInstance => return Ok([TypedWord::constant(self.instance); 4]),
-            File::CycleCounter => return Ok([TypedWord::ZERO; 4]),
+            File::ForkInstance | File::JoinInstance => return Ok([RegisterWord::constant(self.instance); 4]),
+            File::CycleCounter => return Ok([RegisterWord::ZERO; 4]),
             _ => self.load_row(operand, word_type(hint))?,
         };
         Ok(self.words(value))
@@ -201,7 +206,7 @@ impl DxbcReader<'_> {
     pub(super) fn modified(
         &mut self,
         operand: &DecodedOperand,
-        words: &[TypedWord],
+        words: &[RegisterWord],
         scalar: Scalar,
     ) -> ir::Operand {
         let mut value =
@@ -220,7 +225,7 @@ impl DxbcReader<'_> {
     }
 
     /// Writes one word to each component that a destination has, in order.
-    pub(super) fn put(&mut self, destination: &DecodedOperand, words: &TypedWords) -> Result<()> {
+    pub(super) fn put(&mut self, destination: &DecodedOperand, words: &RegisterWords) -> Result<()> {
         let mask = destination.mask;
         match destination.file {
             File::Null => {}

@@ -9,7 +9,7 @@ use umbrage_vsir::{self as ir, Flags, Inst, Op, Scalar, Type, lanes_of};
 use super::DxbcReader;
 use super::operand::DecodedOperand;
 use super::script::DecodedInstruction;
-use super::word::{TypedWord, TypedWords, word_type};
+use super::word::{RegisterWord, RegisterWords, word_type};
 use crate::codes::Coded;
 use crate::mapping::{ATOMICS, FEEDBACK};
 use crate::token::{Field, File, Opcode, Shape};
@@ -115,9 +115,9 @@ impl<'a> DxbcReader<'a> {
         &mut self,
         destination: &DecodedOperand,
         source: &DecodedOperand,
-        row: TypedWords,
+        row: RegisterWords,
     ) -> Result<()> {
-        let (swizzle, mut words) = (source.swizzle, [TypedWord::ZERO; 4]);
+        let (swizzle, mut words) = (source.swizzle, [RegisterWord::ZERO; 4]);
         words
             .iter_mut()
             .zip(lanes_of(destination.mask))
@@ -432,7 +432,7 @@ impl<'a> DxbcReader<'a> {
         }
         let read = lanes_of(mask).fold(0, |read, at| read | 1 << swizzle[at]);
         let row = self.read_elements(&operands[1], 0, read, &self.interface.inputs, (op, place))?;
-        let words: SmallVec<[TypedWord; 4]> =
+        let words: SmallVec<[RegisterWord; 4]> =
             lanes_of(mask).map(|at| row[usize::from(swizzle[at])]).collect();
         let value = self.modified(&operands[1], &words, Scalar::Float);
         let value = self.saturated(step, value);

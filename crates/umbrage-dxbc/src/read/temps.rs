@@ -13,7 +13,7 @@ use umbrage_vsir::{self as ir, Builder, Inst, Op, Scalar, Type, Variable, lanes_
 use super::DxbcReader;
 use super::operand::DecodedOperand;
 use super::types::RegisterReads;
-use super::word::{TypedWord, TypedWords, compact, spread, word_type};
+use super::word::{RegisterWord, RegisterWords, compact, spread, word_type};
 
 /// A variable of one row, and the components that it holds.
 #[derive(Clone, Copy)]
@@ -23,8 +23,8 @@ struct TempVariable {
     mask: u8,
 }
 
-struct TempRegister {
-    words: TypedWords,
+struct CachedTemp {
+    words: RegisterWords,
     /// The components whose `words` are right here.
     cached: u8,
     /// Those of them that have not been stored.
@@ -33,7 +33,7 @@ struct TempRegister {
 }
 
 pub(super) struct Temps {
-    registers: Vec<TempRegister>,
+    registers: Vec<CachedTemp>,
     /// The register and the components of each write and load, in order.
     log: Vec<(usize, u8)>,
     /// How much of `log` has been stored.
@@ -51,7 +51,7 @@ impl Temps {
                 TempVariable { index, scalar, mask }
             };
             let variables = reads.variables().map(variable).collect();
-            TempRegister { words: [TypedWord::ZERO; 4], cached: 0xf, dirty: 0xf, variables }
+            CachedTemp { words: [RegisterWord::ZERO; 4], cached: 0xf, dirty: 0xf, variables }
         };
         let log = (0..reads.len()).map(|register| (register, 0xf)).collect();
         Self { registers: reads.iter().map(register).collect(), log, flushed: 0, arms: Vec::new() }
@@ -94,7 +94,7 @@ impl DxbcReader<'_> {
         operand: &DecodedOperand,
         mask: u8,
         hint: Scalar,
-    ) -> Result<&TypedWords> {
+    ) -> Result<&RegisterWords> {
         let index = self.temp(operand)?;
         let register = &mut self.temps.registers[index];
         let mut missing = mask & !register.cached;
@@ -119,7 +119,7 @@ impl DxbcReader<'_> {
         Ok(&self.temps.registers[index].words)
     }
 
-    pub(super) fn write_temp(&mut self, destination: &DecodedOperand, words: &TypedWords) -> Result<()> {
+    pub(super) fn write_temp(&mut self, destination: &DecodedOperand, words: &RegisterWords) -> Result<()> {
         let (index, mask) = (self.temp(destination)?, destination.mask);
         let register = &mut self.temps.registers[index];
         spread(&mut register.words, mask, words);

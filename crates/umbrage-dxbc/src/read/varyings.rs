@@ -9,7 +9,7 @@ use umbrage_vsir::{self as ir, Builtin, Flags, Inst, Op, Role, Scalar, Type, lan
 
 use super::DxbcReader;
 use super::operand::DecodedOperand;
-use super::word::{TypedWord, TypedWords, compact, spread, word_type};
+use super::word::{RegisterWord, RegisterWords, compact, spread, word_type};
 use crate::codes::Coded;
 use crate::mapping::{element_register, input_file};
 use crate::token::File;
@@ -59,7 +59,7 @@ impl DxbcReader<'_> {
     }
 
     /// The `mask` components of an input, each in its place.
-    pub(super) fn varying(&mut self, operand: &DecodedOperand, mask: u8) -> Result<TypedWords> {
+    pub(super) fn varying(&mut self, operand: &DecodedOperand, mask: u8) -> Result<RegisterWords> {
         let (interface, stage) = (self.interface, self.interface.profile.stage);
         let (op, elements, has_vertex) = match (operand.file, input_file(stage, self.phase.role)) {
             (file, (inputs, has_vertex)) if file == inputs => (Op::LoadInput, &interface.inputs, has_vertex),
@@ -87,7 +87,7 @@ impl DxbcReader<'_> {
         mask: u8,
         elements: &[Element],
         load: (Op, &[ir::Operand]),
-    ) -> Result<TypedWords> {
+    ) -> Result<RegisterWords> {
         let (first, index) = self.index(operand, dimension)?;
         if index.is_none() {
             return Ok(self.read_register(first, mask, elements, load));
@@ -98,7 +98,7 @@ impl DxbcReader<'_> {
             .filter(|&register| within(elements, register, mask).next().is_some())
         {
             let row = self.read_register(register, mask, elements, load);
-            let words: smallvec::SmallVec<[TypedWord; 4]> =
+            let words: smallvec::SmallVec<[RegisterWord; 4]> =
                 lanes_of(mask).map(|component| row[component]).collect();
             let value =
                 self.convert(&words, chosen.map_or(word_type(words[0].scalar), |chosen| chosen.scalar));
@@ -109,7 +109,7 @@ impl DxbcReader<'_> {
             }));
         }
         let (mut row, words) =
-            ([TypedWord::ZERO; 4], chosen.map_or([TypedWord::ZERO; 4], |chosen| self.words(chosen)));
+            ([RegisterWord::ZERO; 4], chosen.map_or([RegisterWord::ZERO; 4], |chosen| self.words(chosen)));
         lanes_of(mask).zip(words).for_each(|(component, word)| row[component] = word);
         Ok(row)
     }
@@ -120,8 +120,8 @@ impl DxbcReader<'_> {
         mask: u8,
         elements: &[Element],
         (op, operands): (Op, &[ir::Operand]),
-    ) -> TypedWords {
-        let mut row = [TypedWord::ZERO; 4];
+    ) -> RegisterWords {
+        let mut row = [RegisterWord::ZERO; 4];
         for (index, element) in within(elements, register, mask) {
             // Only floats are interpolated.
             let is_flat = op.signature().result == ir::Class::Float && element.ty != ComponentType::Float;
@@ -136,7 +136,7 @@ impl DxbcReader<'_> {
     }
 
     /// A geometry shader's register is written in every stream that has it.
-    pub(super) fn put_output(&mut self, destination: &DecodedOperand, words: &TypedWords) -> Result<()> {
+    pub(super) fn put_output(&mut self, destination: &DecodedOperand, words: &RegisterWords) -> Result<()> {
         let (op, elements) = match self.phase.role {
             Role::Fork | Role::Join => (Op::StorePatchConstant, &self.interface.patch_constants),
             _ => (Op::StoreOutput, &self.interface.outputs),
@@ -170,8 +170,15 @@ impl DxbcReader<'_> {
         Ok(())
     }
 
-    fn write_register(&mut self, op: Op, elements: &[Element], register: u32, mask: u8, words: &TypedWords) {
-        let mut row = [TypedWord::ZERO; 4];
+    fn write_register(
+        &mut self,
+        op: Op,
+        elements: &[Element],
+        register: u32,
+        mask: u8,
+        words: &RegisterWords,
+    ) {
+        let mut row = [RegisterWord::ZERO; 4];
         spread(&mut row, mask, words);
         for (index, element) in within(elements, register, mask) {
             let own = mask & element.mask;

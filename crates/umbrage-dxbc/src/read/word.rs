@@ -4,16 +4,16 @@ use umbrage_vsir::{Lane, Scalar, lanes_of};
 
 /// A lane of a value, as 32 bits.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct TypedWord {
+pub(super) struct RegisterWord {
     pub(super) lane: Lane,
     /// `Void` for a constant. A bool stands for all ones or all zeros, and a double for one of its halves.
     pub(super) scalar: Scalar,
     pub(super) is_high: bool,
 }
 
-pub(super) type TypedWords = [TypedWord; 4];
+pub(super) type RegisterWords = [RegisterWord; 4];
 
-impl TypedWord {
+impl RegisterWord {
     pub(super) const ZERO: Self = Self::constant(0);
 
     pub(super) const fn constant(bits: u32) -> Self {
@@ -44,8 +44,8 @@ pub(super) fn word_type(hint: Scalar) -> Scalar {
 }
 
 /// What a swizzle of a row gives at the positions in `mask`, in order, and then zeros.
-pub(super) fn picked(row: &TypedWords, swizzle: [u8; 4], mask: u8) -> TypedWords {
-    let mut words = [TypedWord::ZERO; 4];
+pub(super) fn picked(row: &RegisterWords, swizzle: [u8; 4], mask: u8) -> RegisterWords {
+    let mut words = [RegisterWord::ZERO; 4];
     for (word, position) in words.iter_mut().zip(lanes_of(mask)) {
         *word = row[usize::from(swizzle[position])];
     }
@@ -53,11 +53,11 @@ pub(super) fn picked(row: &TypedWords, swizzle: [u8; 4], mask: u8) -> TypedWords
 }
 
 /// The words at the components in `mask`, likewise.
-pub(super) fn compact(row: &TypedWords, mask: u8) -> TypedWords {
+pub(super) fn compact(row: &RegisterWords, mask: u8) -> RegisterWords {
     picked(row, [0, 1, 2, 3], mask)
 }
 
 /// The reverse.
-pub(super) fn spread(row: &mut TypedWords, mask: u8, words: &TypedWords) {
+pub(super) fn spread(row: &mut RegisterWords, mask: u8, words: &RegisterWords) {
     lanes_of(mask).zip(words).for_each(|(component, &word)| row[component] = word);
 }

@@ -21,8 +21,6 @@ const WINDOW: usize = 16;
 
 const UNMOVED: Swizzle = Swizzle::identity(4);
 
-type Operands = SmallVec<[Operand; 8]>;
-
 struct Preparer<'a> {
     function: &'a mut Function,
     interface: &'a Interface,

@@ -12,7 +12,7 @@ use crate::Features;
 use crate::mapping::{ATOMICS, FEEDBACK, element_register, file_of};
 use crate::token::{Components, Extensions, File, Opcode, Operand, ReturnType, Shape};
 
-type Operands = SmallVec<[Operand; 8]>;
+type TokenOperands = SmallVec<[Operand; 8]>;
 
 /// A resource's swizzle, which puts each word in its component.
 fn channels(words: PickedWords) -> Components {
@@ -89,7 +89,7 @@ impl<'a> DxbcEmitter<'a> {
 
     pub(super) fn access(&mut self, position: usize, inst: &Inst, operands: &[ir::Operand]) {
         let (destination, words) = self.destination(position);
-        let mut all = Operands::new();
+        let mut all = TokenOperands::new();
         all.push(destination);
         let opcode = match inst.op {
             Op::StoreBuffer | Op::StoreTexel => return self.store_memory(inst, operands),
@@ -98,10 +98,10 @@ impl<'a> DxbcEmitter<'a> {
                 return self.evaluate(inst, destination, words, operands);
             }
             Op::Increment | Op::Decrement => {
-                let view = self.handle(operands[0]);
+                let uav = self.handle(operands[0]);
                 let opcode =
                     if inst.op == Op::Increment { Opcode::ImmAtomicAlloc } else { Opcode::ImmAtomicConsume };
-                return self.put(opcode, 0, &[destination, view]);
+                return self.put(opcode, 0, &[destination, uav]);
             }
             Op::IsMapped => {
                 let status = self.scalar(operands[0]);
@@ -117,7 +117,7 @@ impl<'a> DxbcEmitter<'a> {
     }
 
     /// Adds the status, the least mip level, the offsets and the resource's type to an instruction, and emits it.
-    fn read_resource(&mut self, position: usize, mut opcode: Opcode, all: &mut Operands) {
+    fn read_resource(&mut self, position: usize, mut opcode: Opcode, all: &mut TokenOperands) {
         let inst = &self.function.insts()[position];
         let operands = self.function.operands(inst);
         let has_status = self.function.insts()[position + 1].op == Op::Status && self.live[position + 1] != 0;
@@ -192,7 +192,7 @@ impl<'a> DxbcEmitter<'a> {
         inst: &Inst,
         words: PickedWords,
         operands: &[ir::Operand],
-        all: &mut Operands,
+        all: &mut TokenOperands,
     ) -> Opcode {
         let resource = self.handle(operands[0]).with(channels(words));
         if resource.file == File::Rasterizer && self.interface.profile.stage != umbrage_base::Stage::Pixel {
@@ -217,7 +217,7 @@ impl<'a> DxbcEmitter<'a> {
         inst: &Inst,
         words: PickedWords,
         operands: &[ir::Operand],
-        all: &mut Operands,
+        all: &mut TokenOperands,
     ) -> Opcode {
         let memory = self.handle(operands[0]).with(channels(words));
         if inst.op == Op::LoadBuffer {
@@ -243,7 +243,7 @@ impl<'a> DxbcEmitter<'a> {
         inst: &Inst,
         words: PickedWords,
         operands: &[ir::Operand],
-        all: &mut Operands,
+        all: &mut TokenOperands,
     ) -> Opcode {
         let picked = if inst.op == Op::Lod { pick(words) } else { channels(words) };
         let (texture, mut sampler) = (self.handle(operands[0]).with(picked), self.handle(operands[1]));
@@ -288,7 +288,7 @@ impl<'a> DxbcEmitter<'a> {
             return self.put(Opcode::StoreUavTyped, 0, &all);
         }
         let words = PickedWords::leading(operands[3].width());
-        let mut all = Operands::new();
+        let mut all = TokenOperands::new();
         all.push(memory.masked(words.mask));
         all.extend(operands[1..3].iter().filter_map(|part| part.present()).map(|part| self.scalar(part)));
         all.push(self.source(operands[3], words));
@@ -299,7 +299,7 @@ impl<'a> DxbcEmitter<'a> {
         let (_, silent, immediate) = ATOMICS[inst.target as usize];
         let silent = silent.filter(|_| destination.file == File::Null);
         let address = operands[1].present().unwrap_or(operands[2]);
-        let mut all = Operands::from_slice(&[destination, self.handle(operands[0])]);
+        let mut all = TokenOperands::from_slice(&[destination, self.handle(operands[0])]);
         all.push(if address.width() == 1 { self.scalar(address) } else { self.vector(address) });
         all.extend(
             [operands[4], operands[3]]
@@ -317,7 +317,7 @@ impl<'a> DxbcEmitter<'a> {
         self.note_read(inst, picked.lanes.reads(picked.mask));
         let mut input = element_register(element, File::Input).with(pick(picked));
         self.index_input(&mut input, inst);
-        let mut all = Operands::from_slice(&[destination, input]);
+        let mut all = TokenOperands::from_slice(&[destination, input]);
         let place = operands.first().and_then(|place| place.present());
         all.extend(place.map(|place| self.source(place, PickedWords::leading(place.width()))));
         let opcode = match inst.op {

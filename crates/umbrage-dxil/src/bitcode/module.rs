@@ -10,14 +10,14 @@ use crate::error::{Error, Result, corrupt};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum ValueForm {
-    /// An index into [`Module::globals`].
+    /// An index into [`LlvmModule::globals`].
     Global(u32),
     /// The index of its body, if it has one.
     Function(Option<u32>),
     Undefined,
     /// An integer, with zeros above its width, or a float. All zeros also stand for a null aggregate.
     Bits(u64),
-    /// The values of the members, or for `Data` their bits, in [`Module::words`].
+    /// The values of the members, or for `Data` their bits, in [`LlvmModule::words`].
     Aggregate(PoolRange),
     Data(PoolRange),
     Cast(u32),

@@ -48,7 +48,7 @@ pub fn read(chunks: &[Chunk], options: &Options) -> std::result::Result<Program,
     let description = describe::describe(&module, profile)?;
     let roles = if profile.stage == Stage::Hull { [Role::ControlPoint, Role::Fork] } else { [Role::Main; 2] };
     let mut shader =
-        ShaderContext { description, shared: Vec::new(), ranges: FxHashMap::default(), options: *options };
+        TranslatedShader { description, shared: Vec::new(), ranges: FxHashMap::default(), options: *options };
     let mut functions = Vec::with_capacity(1);
     for (role, body) in roles.into_iter().zip(shader.description.bodies) {
         if let Some(body) = body {
@@ -73,7 +73,7 @@ pub fn reflect(chunks: &[Chunk]) -> std::result::Result<umbrage_interface::Inter
 }
 
 /// What a shader's functions share.
-struct ShaderContext {
+struct TranslatedShader {
     description: ShaderMetadata,
     shared: Vec<SharedMemory>,
     /// The resource whose range starts at a register of a space. It is filled when a handle first needs it.
@@ -85,7 +85,7 @@ struct ShaderContext {
 struct DxilReader<'a> {
     module: &'a LlvmModule<'a>,
     body: &'a LlvmBody,
-    shader: &'a mut ShaderContext,
+    shader: &'a mut TranslatedShader,
     builder: Builder,
     held: Vec<Held>,
     /// For each value, a bit for each of its members that is read.
@@ -100,7 +100,7 @@ struct DxilReader<'a> {
 }
 
 impl<'a> DxilReader<'a> {
-    fn new(module: &'a LlvmModule, body: &'a LlvmBody, shader: &'a mut ShaderContext, role: Role) -> Self {
+    fn new(module: &'a LlvmModule, body: &'a LlvmBody, shader: &'a mut TranslatedShader, role: Role) -> Self {
         let mut builder = Builder::new(role, body.instructions.len() * 3 / 2 + 8);
         let flags = shader.description.interface.flags;
         builder.function.strict = flags.contains(ShaderFlags::IEEE_STRICT);

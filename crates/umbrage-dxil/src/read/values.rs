@@ -14,7 +14,7 @@ use crate::error::Result;
 pub(super) enum Held {
     Nothing,
     Number(Operand),
-    /// Where its members start in `Reader::members`, and how many there are.
+    /// Where its members start in `DxilReader::members`, and how many there are.
     Members(u32, u8),
     Handle(DxilHandle),
     /// An index into a descriptor heap, before a type is given to it.
