@@ -7,6 +7,7 @@
 use smallvec::SmallVec;
 use umbrage_base::{Diagnostic, Model, Span};
 use umbrage_interface::{Dimension, Interface};
+use umbrage_vsir::rewrite::Operands;
 use umbrage_vsir::*;
 
 use super::WriteResult;
