@@ -360,7 +360,10 @@ fn values_share_registers_and_go_straight_to_outputs() {
     let folded: Vec<_> = function.insts().iter().map(|inst| inst.op.is_in_place()).collect();
     let constraints = Constraints { registers: 4, early_clobber: ops![], paired: ops![] };
     let allocation = allocate(function, &analysis::live_lanes(function), &folded, constraints).unwrap();
-    let lines =
-        function.insts().iter().zip(&allocation.homes).map(|(inst, it)| format!("{}: {it:?}\n", inst.op));
+    let lines = function
+        .insts()
+        .iter()
+        .zip(&allocation.assignments)
+        .map(|(inst, it)| format!("{}: {it:?}\n", inst.op));
     insta::assert_snapshot!(lines.collect::<String>());
 }

@@ -2,7 +2,7 @@
 
 use umbrage_base::{Diagnostic, Model, Span, codes};
 use umbrage_interface::{Interface, Precision};
-use umbrage_vsir::allocate::{Constraints, Home, allocate};
+use umbrage_vsir::allocate::{Constraints, RegisterAssignment, allocate};
 use umbrage_vsir::{self as ir, Builtin, Flags, Function, Inst, Op, Role, Traits};
 
 use super::WriteResult;
@@ -53,7 +53,7 @@ pub(super) struct DxbcEmitter<'a> {
     pub(super) interface: &'a Interface,
     pub(super) usage: &'a mut DeclarationNeeds,
     pub(super) live: &'a [u8],
-    pub(super) homes: &'a [Home],
+    pub(super) assignments: &'a [RegisterAssignment],
     /// The registers that the allocator gave out. Those after them are free between instructions.
     pub(super) registers: u32,
     /// For each variable in use, its register, or its first row in the immediate constant buffer.
@@ -104,7 +104,7 @@ pub(super) fn emit(
         interface,
         usage,
         live: &live,
-        homes: &allocation.homes,
+        assignments: &allocation.assignments,
         registers: allocation.registers,
         variables: vec![None; function.variables.len()],
         phase,

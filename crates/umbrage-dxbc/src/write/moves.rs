@@ -1,7 +1,7 @@
 //! The moves that allocation could not avoid. Those of one `compose` or jump take place all at once.
 
 use umbrage_interface::SystemValue;
-use umbrage_vsir::allocate::Place;
+use umbrage_vsir::allocate::AssignedRegister;
 use umbrage_vsir::{self as ir, Inst, Op, Scalar};
 
 use super::emitter::DxbcEmitter;
@@ -62,7 +62,7 @@ impl DxbcEmitter<'_> {
             // Direct3D wants every declared component of an output written.
             let is_skipped =
                 self.function.insts()[value].op == Op::Undefined && destination.file == File::Temp;
-            if is_skipped || matches!(self.homes[value].place, Place::Output(..)) {
+            if is_skipped || matches!(self.assignments[value].place, AssignedRegister::Output(..)) {
                 return;
             }
         }
@@ -168,7 +168,7 @@ impl DxbcEmitter<'_> {
         self.moves = Moves { pending, readers };
     }
 
-    /// Fills each component of a value's home with the operand, and word of it, that `part` gives for its word.
+    /// Fills each component of a value's register with the operand, and word of it, that `part` gives for its word.
     fn queue_value(&mut self, position: usize, part: impl Fn(usize) -> (ir::Operand, usize)) {
         let (destination, words) = self.destination(position);
         for (component, word) in words.iter() {
@@ -195,8 +195,8 @@ impl DxbcEmitter<'_> {
     /// system value to be written alone.
     pub(super) fn only_moves_to_outputs(&self, position: usize) -> bool {
         let insts = self.function.insts();
-        let store = match (insts[position].op, self.homes[position].place) {
-            (Op::Compose, Place::Output(store, _)) => &insts[store as usize],
+        let store = match (insts[position].op, self.assignments[position].place) {
+            (Op::Compose, AssignedRegister::Output(store, _)) => &insts[store as usize],
             _ => &insts[position],
         };
         let elements = match store.op {
@@ -219,7 +219,11 @@ impl DxbcEmitter<'_> {
         let Some(&data) = self.function.operands(inst).last() else { return };
         let (destination, first) =
             if inst.op == Op::StoreVariable { (self.variable(inst), 0) } else { self.output(inst) };
-        if data.value.inst().is_none_or(|value| !matches!(self.homes[value].place, Place::Output(..))) {
+        if data
+            .value
+            .inst()
+            .is_none_or(|value| !matches!(self.assignments[value].place, AssignedRegister::Output(..)))
+        {
             for (component, word) in stored(inst.mask, first, data.scalar).iter() {
                 let lane = component * data.scalar.max_lanes() / 4;
                 let is_live = inst.op != Op::StoreVariable || self.live[position] >> lane & 1 != 0;

@@ -1,6 +1,6 @@
 //! Turns values into operands: a temporary register, or the input, uniform or constant that they are folded into.
 
-use umbrage_vsir::allocate::{Home, Place};
+use umbrage_vsir::allocate::{AssignedRegister, RegisterAssignment};
 use umbrage_vsir::{self as ir, Inst, Modifier, Op, Scalar, Swizzle};
 
 use super::emitter::{DxbcEmitter, REGISTERS};
@@ -43,19 +43,19 @@ impl DxbcEmitter<'_> {
 
     /// Where a value goes, and the word of it that each component takes.
     pub(super) fn destination(&mut self, position: usize) -> (Operand, PickedWords) {
-        let (inst, home) = (&self.function.insts()[position], self.homes[position]);
-        let register = match home.place {
-            Place::Nowhere => return (Operand::NULL, PickedWords::NONE),
-            Place::Temp(register) => {
+        let (inst, assignment) = (&self.function.insts()[position], self.assignments[position]);
+        let register = match assignment.place {
+            AssignedRegister::Nowhere => return (Operand::NULL, PickedWords::NONE),
+            AssignedRegister::Temp(register) => {
                 Operand { precision: inst.precision, ..Operand::new(File::Temp, &[register]) }
             }
-            Place::Output(store, words) => {
+            AssignedRegister::Output(store, words) => {
                 let (register, first) = self.output(&self.function.insts()[store as usize]);
                 return (register.masked(words.shifted(first).mask), words.shifted(first));
             }
         };
         let (mut mask, mut lanes, live) = (0, 0, self.live[position]);
-        for (lane, component) in (0..).zip(home.components) {
+        for (lane, component) in (0..).zip(assignment.components) {
             if live >> lane & 1 != 0 {
                 let component = component & 3;
                 mask |= 1 << component;
@@ -98,12 +98,12 @@ impl DxbcEmitter<'_> {
             let bits = self.function.constant(operand).map_or([0; 4], |constant| constant.bits);
             return *source = immediate(bits, operand.scalar, words);
         };
-        let (inst, home) = (&self.function.insts()[value], self.homes[value]);
-        let mut components = match home.place {
-            Place::Temp(register) if from == ReadFrom::Register => {
+        let (inst, assignment) = (&self.function.insts()[value], self.assignments[value]);
+        let mut components = match assignment.place {
+            AssignedRegister::Temp(register) if from == ReadFrom::Register => {
                 (source.file, source.dimensions, source.words[0]) = (File::Temp, 1, register);
                 source.precision = inst.precision;
-                home.components
+                assignment.components
             }
             _ if inst.op == Op::Undefined => return *source = immediate([0; 4], operand.scalar, words),
             _ => self.folded_source(source, inst),
@@ -198,7 +198,8 @@ impl DxbcEmitter<'_> {
         let constant = self.function.constant(index).map_or(0, |constant| constant.bits[0] as u32);
         register.words[dimension] = offset.wrapping_add(constant);
         if let Some(value) = index.value.inst()
-            && let Home { place: Place::Temp(temp), components } = self.homes[value]
+            && let RegisterAssignment { place: AssignedRegister::Temp(temp), components } =
+                self.assignments[value]
         {
             let relative = Relative::temp(temp as u16, components[index.swizzle.get(0)]);
             register.relative[dimension] =

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::registers::{Lives, TakenComponents};
 use super::structure::{ControlStructure, NONE};
-use super::{AllocatedCode, Home, Place};
+use super::{AllocatedCode, AssignedRegister, RegisterAssignment};
 use crate::{Inst, Modifier, Op, Operand, lanes_of};
 
 #[derive(Clone, Copy)]
@@ -62,7 +62,7 @@ struct ColumnGroup {
     width: usize,
     /// The group that it was merged into, and where each column went.
     merged: Option<(u32, [u8; 4])>,
-    home: Option<TakenComponents>,
+    assignment: Option<TakenComponents>,
     /// The column of each lane of the value that it was made for.
     lanes: [u8; 4],
 }
@@ -74,13 +74,19 @@ pub(super) struct Groups {
 }
 
 impl Groups {
-    pub(super) fn new(code: AllocatedCode, structure: &ControlStructure, homes: &[Home]) -> Self {
-        let mut groups =
-            Self { groups: Vec::with_capacity(3 * structure.copies.len()), indices: vec![NONE; homes.len()] };
+    pub(super) fn new(
+        code: AllocatedCode,
+        structure: &ControlStructure,
+        assignments: &[RegisterAssignment],
+    ) -> Self {
+        let mut groups = Self {
+            groups: Vec::with_capacity(3 * structure.copies.len()),
+            indices: vec![NONE; assignments.len()],
+        };
         let insts = &code.function.insts;
         for position in structure.copies.iter().map(|&position| position as usize) {
             let mut add = |to: usize, from| {
-                if homes[to].place == Place::Nowhere {
+                if assignments[to].place == AssignedRegister::Nowhere {
                     groups.add(code, structure, to);
                     code.copied(from, &insts[to]).inspect(|&value| groups.add(code, structure, value));
                 }
@@ -215,15 +221,15 @@ impl Groups {
         }
     }
 
-    /// A value's home. The first of a group to ask has `take` find the group's register.
-    pub(super) fn home(
+    /// A value's register. The first of a group to ask has `take` find the group's register.
+    pub(super) fn assignment(
         &mut self,
         value: usize,
         take: impl FnOnce(Lives) -> Option<TakenComponents>,
     ) -> Option<TakenComponents> {
         let (index, columns) = self.find(value);
         let group = &mut self.groups[index];
-        if group.home.is_none() {
+        if group.assignment.is_none() {
             let mut lives = Lives { columns: 0, from: [0; 4], to: [0; 4] };
             for (at, Column(spans)) in group.columns.iter().enumerate() {
                 if let Some((first, last)) = spans.first().zip(spans.last()) {
@@ -231,10 +237,10 @@ impl Groups {
                         (lives.columns | 1 << at, first.from, last.to);
                 }
             }
-            group.home = take(lives);
+            group.assignment = take(lives);
         }
         group
-            .home
+            .assignment
             .map(|(register, components)| (register, columns.map(|column| components[usize::from(column)])))
     }
 }

@@ -19,7 +19,7 @@ use crate::{Function, Inst, Modifier, Op, OpSet, Operand, Picks, Scalar, Traits}
 
 /// The register that holds a value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Place {
+pub enum AssignedRegister {
     /// The value is dead, or folded into its users.
     #[default]
     Nowhere,
@@ -31,9 +31,9 @@ pub enum Place {
 
 /// The register and the components that hold a value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Home {
+pub struct RegisterAssignment {
     /// The register.
-    pub place: Place,
+    pub place: AssignedRegister,
     /// For each live lane, its component; a double takes that one and the next. Lanes of a `compose` that
     /// are equal may share one.
     pub components: [u8; 4],
@@ -43,7 +43,7 @@ pub struct Home {
 #[derive(Clone, Debug)]
 pub struct Allocation {
     /// For each instruction.
-    pub homes: Vec<Home>,
+    pub assignments: Vec<RegisterAssignment>,
     /// How many temporary registers are used.
     pub registers: u32,
 }
@@ -71,10 +71,10 @@ pub fn allocate(
 ) -> Option<Allocation> {
     let code = AllocatedCode { function, live, folded };
     let structure = ControlStructure::of(code);
-    let mut homes = vec![Home::default(); live.len()];
-    outputs::place(code, &structure, &mut homes);
+    let mut assignments = vec![RegisterAssignment::default(); live.len()];
+    outputs::place(code, &structure, &mut assignments);
 
-    let mut groups = Groups::new(code, &structure, &homes);
+    let mut groups = Groups::new(code, &structure, &assignments);
     let mut ends = vec![[0; 4]; live.len()];
     for &OperandRead { value, user, lanes, is_index } in &structure.reads {
         let (value, mut end) = (value as usize, 0);
@@ -98,25 +98,25 @@ pub fn allocate(
 
     let mut registers = RegisterFile::new(constraints.registers);
     for position in (0..live.len()).filter(|&position| code.takes_register(position)) {
-        if homes[position].place != Place::Nowhere {
+        if assignments[position].place != AssignedRegister::Nowhere {
             continue;
         }
         let inst = &function.insts[position];
         let (register, components) = if groups.has(position) {
-            groups.home(position, |lives| registers.take(inst, lives))?
+            groups.assignment(position, |lives| registers.take(inst, lives))?
         } else {
             let to = ends[position].map(|end: u32| end.max(position as u32 + 1));
             let lives = Lives { columns: live[position], from: [structure.nodes[position].start; 4], to };
-            match code.first_of_pair(position, constraints.paired).map(|first| homes[first]) {
-                Some(Home { place: Place::Temp(_), components }) => {
+            match code.first_of_pair(position, constraints.paired).map(|first| assignments[first]) {
+                Some(RegisterAssignment { place: AssignedRegister::Temp(_), components }) => {
                     registers.take_components(inst, lives, components)?
                 }
                 _ => registers.take(inst, lives)?,
             }
         };
-        homes[position] = Home { place: Place::Temp(register), components };
+        assignments[position] = RegisterAssignment { place: AssignedRegister::Temp(register), components };
     }
-    Some(Allocation { homes, registers: registers.count() })
+    Some(Allocation { assignments, registers: registers.count() })
 }
 
 fn is_wide(inst: &Inst) -> bool {

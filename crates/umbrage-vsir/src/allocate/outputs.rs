@@ -1,21 +1,25 @@
 //! Puts a value straight into an output when nothing else reads it, and likewise the values that it is made of.
 
 use super::structure::{ControlStructure, NONE};
-use super::{AllocatedCode, Home, Place};
+use super::{AllocatedCode, AssignedRegister, RegisterAssignment};
 use crate::{Inst, Op, Operand, Picks, Scalar, Swizzle, Traits, lanes_of};
 
 struct Placer<'a> {
     code: AllocatedCode<'a>,
     structure: &'a ControlStructure,
-    homes: &'a mut [Home],
+    assignments: &'a mut [RegisterAssignment],
     store: u32,
     /// The output may not be written before this position.
     earliest: u32,
     work: smallvec::SmallVec<[(usize, Picks); 8]>,
 }
 
-pub(super) fn place(code: AllocatedCode, structure: &ControlStructure, homes: &mut [Home]) {
-    let mut placer = Placer { code, structure, homes, store: 0, earliest: 0, work: Default::default() };
+pub(super) fn place(
+    code: AllocatedCode,
+    structure: &ControlStructure,
+    assignments: &mut [RegisterAssignment],
+) {
+    let mut placer = Placer { code, structure, assignments, store: 0, earliest: 0, work: Default::default() };
     // The positions after the last store to each component, the last use of all outputs, and the last jump.
     let (mut stored, mut sent, mut jumped) = (Vec::<[u32; 4]>::with_capacity(16), 0, 0);
     for (position, inst) in code.function.having(crate::ops![Emit, StoreOutput, StorePatchConstant; JUMPS]) {
@@ -68,7 +72,7 @@ impl Placer<'_> {
         let is_near = node.user == user as u32 && node.arm == nodes[user].arm && written >= self.earliest;
         let reads_doubles = || function.operands(inst).iter().any(|operand| operand.scalar == Scalar::Double);
         if is_near && !reads_doubles() && !inst.op.is(Traits::EFFECT) && inst.op != Op::Status {
-            self.homes[value].place = Place::Output(self.store, lanes);
+            self.assignments[value].place = AssignedRegister::Output(self.store, lanes);
             self.work.push((value, lanes));
         }
     }
@@ -87,8 +91,10 @@ impl Placer<'_> {
                 };
                 let (mask, alike) =
                     (among(|a, b| a.value == b.value), among(|a, b| a.modifier == b.modifier));
-                let is_new =
-                    part.value.inst().is_some_and(|source| self.homes[source].place == Place::Nowhere);
+                let is_new = part
+                    .value
+                    .inst()
+                    .is_some_and(|source| self.assignments[source].place == AssignedRegister::Nowhere);
                 if is_new && mask & !alike == 0 {
                     self.try_place(part, value, Picks { mask, lanes: sources });
                 }

@@ -103,7 +103,7 @@ impl RegisterFile {
         self.registers.len() as u32
     }
 
-    /// A home for columns of the type and precision of `inst`.
+    /// Components for columns of the type and precision of `inst`.
     pub(super) fn take(&mut self, inst: &Inst, lives: Lives) -> Option<TakenComponents> {
         let (wide, count) = (is_wide(inst), lane_count(lives.columns));
         let ((now, from), (to, last)) = (lives.bounds(lives.from), lives.bounds(lives.to));
