@@ -24,7 +24,7 @@ struct LiveRange {
     last_read: Option<StmtId>,
 }
 
-struct LivenessWalk<'a> {
+struct LastReadWalk<'a> {
     module: &'a Module,
     /// The open blocks, each with its statement at hand.
     blocks: Vec<(StmtId, StmtId)>,
@@ -35,7 +35,7 @@ struct LivenessWalk<'a> {
 impl Liveness {
     pub(crate) fn of(module: &Module, reach: &Reach) -> Self {
         let lives = vec![None; module.variables.len()];
-        let mut walk = LivenessWalk { module, blocks: Vec::new(), lives, declared: Vec::new() };
+        let mut walk = LastReadWalk { module, blocks: Vec::new(), lives, declared: Vec::new() };
         for &function in &reach.functions {
             let Some(body) = module.functions[function].body else { continue };
             // The caller reads the other parameters.
@@ -62,7 +62,7 @@ impl Liveness {
     }
 }
 
-impl LivenessWalk<'_> {
+impl LastReadWalk<'_> {
     fn declare(&mut self, variable: VariableId, life: LiveRange) {
         self.lives[variable.index()] = Some(life);
         self.declared.push(variable);

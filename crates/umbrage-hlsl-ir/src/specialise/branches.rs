@@ -28,6 +28,21 @@ struct OpenIf {
 
 impl Specialiser<'_> {
     pub(super) fn if_chain(&mut self, branches: &[Branch], otherwise: Option<StmtId>) -> Result {
+        let outer = self.is_under_constant_if;
+        let outcome = self.branches_in_turn(branches, otherwise);
+        self.is_under_constant_if = outer;
+        outcome
+    }
+
+    fn is_constant_expression(&mut self, condition: ExprId) -> bool {
+        let module = self.module;
+        *self
+            .constant_conditions
+            .entry(condition)
+            .or_insert_with(|| crate::evaluate(module, condition).is_some())
+    }
+
+    fn branches_in_turn(&mut self, branches: &[Branch], otherwise: Option<StmtId>) -> Result {
         let is_flat =
             branches.len() > MOST_NESTED_BRANCHES && branches.iter().any(|it| it.hint != Hint::Flatten);
         let exit = is_flat.then(|| self.open(Op::Block, Flags::empty(), &[])).transpose()?;
@@ -42,7 +57,9 @@ impl Specialiser<'_> {
                 }
                 other => other?,
             };
-            match self.values.builder.as_splat(condition) {
+            let known = self.values.builder.as_splat(condition);
+            self.is_under_constant_if |= known.is_some() && self.is_constant_expression(branch.condition);
+            match known {
                 Some(0) => continue,
                 Some(_) => {
                     last = Some(branch.body);

@@ -192,7 +192,11 @@ impl Specialiser<'_> {
         let module = self.module;
         let returns_early = *self.returns_early[function.index()]
             .get_or_insert_with(|| returns_before(module, body, module.last_statement(body)));
-        let outer = (std::mem::take(&mut self.targets), self.needs_return);
+        let outer = (
+            std::mem::take(&mut self.targets),
+            self.needs_return,
+            std::mem::take(&mut self.is_under_constant_if),
+        );
         self.needs_return = module.functions[function].may_omit_return;
         if returns_early {
             let ty = module.functions[function].result;
@@ -212,7 +216,7 @@ impl Specialiser<'_> {
         } else {
             self.body(function, body)?;
         }
-        (self.targets, self.needs_return) = outer;
+        (self.targets, self.needs_return, self.is_under_constant_if) = outer;
         self.calls += 1;
         Ok(())
     }

@@ -6,7 +6,7 @@ use umbrage_vsir::{Flags, Inst, Op, Operand};
 
 use super::Specialiser;
 use super::objects::{UNKNOWN_OBJECT, is_non_uniform};
-use super::place::{Index, LValue, Root};
+use super::place::{LValue, ResolvedIndex, Root};
 use super::profiles::require_stage;
 use super::variables::{LocalId, VariableBinding};
 use crate::constants::constant_initialiser;
@@ -22,7 +22,7 @@ pub(super) struct DerefVisit {
     is_store: bool,
     /// Each index, its value, and the count of calls when it was evaluated. As in FXC, a scalar index is evaluated
     /// again only if a function has been called since.
-    indices: SmallVec<[(ExprId, Operand, u32); 2]>,
+    indices: SmallVec<[(ExprId, Operand, Option<u32>); 2]>,
     is_settled: bool,
 }
 
@@ -33,6 +33,11 @@ impl DerefVisit {
 
     pub(super) fn store() -> Self {
         Self { is_store: true, ..Self::load() }
+    }
+
+    /// Has every index evaluated again the next time.
+    pub(super) fn expire(&mut self) {
+        self.indices.iter_mut().for_each(|index| index.2 = None);
     }
 
     /// Whether each time has led to the same place.
@@ -74,13 +79,13 @@ impl<'a> Specialiser<'a> {
     fn index_value(&mut self, index: ExprId, visit: &mut DerefVisit) -> Result<Operand> {
         let earlier = visit.indices.iter().rfind(|known| known.0 == index).copied();
         if let Some((_, value, _)) =
-            earlier.filter(|&(_, value, calls)| calls == self.calls && value.lanes == 1)
+            earlier.filter(|&(_, value, calls)| calls == Some(self.calls) && value.lanes == 1)
         {
             return Ok(value);
         }
         let value = self.vector(index)?;
         visit.is_settled &= earlier.is_none_or(|known| known.1 == value);
-        visit.indices.push((index, value, self.calls));
+        visit.indices.push((index, value, Some(self.calls)));
         Ok(value)
     }
 
@@ -397,7 +402,7 @@ impl<'a> Specialiser<'a> {
                     place = self.spill(&place)?;
                 }
                 if types.array(place.ty).is_some_and(|(_, length)| length > 1) {
-                    self.variables.indices.push(Index {
+                    self.variables.indices.push(ResolvedIndex {
                         value: index,
                         stride: types.components(ty),
                         earlier: place.last_index,

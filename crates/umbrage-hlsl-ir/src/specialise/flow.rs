@@ -9,7 +9,7 @@ use crate::ExprId;
 use crate::values::Result;
 
 #[derive(Debug)]
-pub(super) struct OpenConstruct {
+pub(super) struct OpenFlowControl {
     op: Op,
     label: u32,
     /// The branches and loops that it is in, itself included.
@@ -74,7 +74,7 @@ impl Specialiser<'_> {
             self.variables.flush(&mut self.values)?;
         }
         let (label, mark) = (self.values.builder.open(op, flags, operands), self.variables.log.len());
-        self.constructs.push(OpenConstruct {
+        self.constructs.push(OpenFlowControl {
             op,
             label,
             depth,

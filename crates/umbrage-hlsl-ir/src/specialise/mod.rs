@@ -24,10 +24,11 @@ mod steering;
 mod stores;
 mod variables;
 
+use rustc_hash::FxHashMap;
 use umbrage_base::{Diagnostic, limits};
 use umbrage_vsir::{self as vsir, Builder};
 
-use self::flow::{OpenConstruct, Targets};
+use self::flow::{OpenFlowControl, Targets};
 use self::objects::Objects;
 use self::ports::Ports;
 use self::variables::Variables;
@@ -111,7 +112,7 @@ struct Specialiser<'a> {
     variables: Variables<'a>,
     objects: Objects<'a>,
     ports: Ports<'a>,
-    constructs: Vec<OpenConstruct>,
+    constructs: Vec<OpenFlowControl>,
     targets: Targets,
     /// The construct that the walk is leaving with no jump, since no other path leads to its end.
     skipping: Option<usize>,
@@ -119,6 +120,10 @@ struct Specialiser<'a> {
     returns_early: Vec<Option<bool>>,
     /// The calls that have been inlined so far.
     calls: u32,
+    /// Whether the statement at hand is under an `if` on a constant expression, in its own function.
+    is_under_constant_if: bool,
+    /// For each condition that has folded, whether it is a constant expression.
+    constant_conditions: FxHashMap<ExprId, bool>,
     /// Whether the function at hand has a path with no `return`, which unrolling a loop may close.
     needs_return: bool,
     unrolling: loops::Unrolling,
@@ -149,6 +154,8 @@ impl<'a> Specialiser<'a> {
             skipping: None,
             returns_early: vec![None; module.functions.len()],
             calls: 0,
+            is_under_constant_if: false,
+            constant_conditions: FxHashMap::default(),
             needs_return: false,
             unrolling: loops::Unrolling::new(unrolls_all),
         };

@@ -70,7 +70,7 @@ pub(super) struct LValue {
 
 /// An index into a local array that is not constant.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Index {
+pub(super) struct ResolvedIndex {
     pub value: Operand,
     /// The components of one element.
     pub stride: usize,

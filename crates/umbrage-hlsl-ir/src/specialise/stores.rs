@@ -51,6 +51,10 @@ impl Specialiser<'_> {
             let place = self.target(target, visit)?;
             self.load(&place)?;
         }
+        // Under such an `if`, FXC's first evaluation of an index does not serve again.
+        if self.is_under_constant_if && form != UpdateForm::Prefix {
+            visit.expire();
+        }
         let (new, place) = (self.values.stack.len(), self.target(target, visit)?);
         self.values.at(span);
         if form == UpdateForm::Postfix && visit.is_settled() {

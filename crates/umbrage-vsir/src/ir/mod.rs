@@ -11,7 +11,7 @@ mod search;
 pub use function::{Constant, Function, Variable};
 pub use immediates::{AtomicOp, Barrier, Builtin, TargetKind};
 pub use inst::{Flags, Inst};
-pub use opcodes::{Class, Op, Signature, Traits};
+pub use opcodes::{Op, ScalarClass, Signature, Traits};
 pub use operand::{Modifier, Operand, Picks, Scalar, Swizzle, Type, Value, lane_count, lanes_of};
 pub use program::{EntryPoint, Program, Role, SharedMemory};
 pub use search::{OpSet, Search};

@@ -5,7 +5,7 @@ use crate::eval::{self, Evaluator};
 
 /// The types that an operand or a result may have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Class {
+pub enum ScalarClass {
     /// No value.
     Void,
     /// Only bool.
@@ -38,7 +38,7 @@ pub enum Class {
     AnyOrVoid,
 }
 
-impl Class {
+impl ScalarClass {
     /// Whether a type is of this class.
     pub const fn admits(self, scalar: Scalar) -> bool {
         match scalar {
@@ -99,9 +99,9 @@ bitflags::bitflags! {
 #[derive(Clone, Copy, Debug)]
 pub struct Signature {
     /// Each operand's class, and whether it may be [`Operand::NONE`](super::Operand::NONE).
-    pub operands: &'static [(Class, bool)],
+    pub operands: &'static [(ScalarClass, bool)],
     /// The class of its result.
-    pub result: Class,
+    pub result: ScalarClass,
     /// What passes need to know of it.
     pub traits: Traits,
     /// For one lane of a `LANEWISE` operation that needs nothing but its operands.
@@ -119,8 +119,8 @@ macro_rules! opcodes {
         }
 
         static SIGNATURES: [Signature; Op::ALL.len()] = [$(Signature {
-            operands: &[$((Class::$class, opcodes!(@has $($optional)?))),*],
-            result: Class::$result,
+            operands: &[$((ScalarClass::$class, opcodes!(@has $($optional)?))),*],
+            result: ScalarClass::$result,
             traits: TRAITS[Op::$name as usize],
             evaluator: opcodes!(@evaluator false $($evaluator)?),
             evaluator_keeping_denormals: opcodes!(@evaluator true $($evaluator)?),
@@ -152,12 +152,12 @@ impl Op {
             let (mut scalars, mut op) = ([Scalar::Void; Op::ALL.len()], 0);
             while op < scalars.len() {
                 scalars[op] = match SIGNATURES[op].result {
-                    Class::Bool => Scalar::Bool,
-                    Class::Int | Class::Word => Scalar::Int,
-                    Class::Float => Scalar::Float,
-                    Class::Double => Scalar::Double,
-                    Class::Half => Scalar::Half,
-                    Class::Long => Scalar::Long,
+                    ScalarClass::Bool => Scalar::Bool,
+                    ScalarClass::Int | ScalarClass::Word => Scalar::Int,
+                    ScalarClass::Float => Scalar::Float,
+                    ScalarClass::Double => Scalar::Double,
+                    ScalarClass::Half => Scalar::Half,
+                    ScalarClass::Long => Scalar::Long,
                     _ => Scalar::Void,
                 };
                 op += 1;
@@ -165,7 +165,7 @@ impl Op {
             scalars
         };
         let own = OWN_SCALARS[self as usize];
-        if (own == Scalar::Int) & (last == Scalar::Int) && self.signature().result == Class::Word {
+        if (own == Scalar::Int) & (last == Scalar::Int) && self.signature().result == ScalarClass::Word {
             return Scalar::Float;
         }
         if own == Scalar::Void { last } else { own }

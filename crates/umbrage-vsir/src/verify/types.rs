@@ -7,13 +7,13 @@ use umbrage_interface::{
 
 use super::{Checked, ensure};
 use crate::{
-    AtomicOp, Builtin, Class, Function, Inst, Modifier, Op, Operand, Program, Role, Scalar, Swizzle,
+    AtomicOp, Builtin, Function, Inst, Modifier, Op, Operand, Program, Role, Scalar, ScalarClass, Swizzle,
     TargetKind, Traits, Type, Variable,
 };
 
 pub(super) fn check_variable(variable: &Variable) -> Checked {
     ensure(
-        Class::Any.admits(variable.row.scalar) && is_sized(variable.row),
+        ScalarClass::Any.admits(variable.row.scalar) && is_sized(variable.row),
         "a variable's type is impossible",
     )?;
     let lanes = variable.rows as usize * usize::from(variable.row.lanes);
@@ -48,7 +48,7 @@ pub(super) fn check(program: &Program, function: &Function, inst: &Inst) -> Chec
     if inst.op.is(Traits::LANEWISE) { checker.lanewise() } else { checker.shaped() }
 }
 
-fn check_operand(function: &Function, operand: Operand, class: Class) -> Checked {
+fn check_operand(function: &Function, operand: Operand, class: ScalarClass) -> Checked {
     ensure(class.admits(operand.scalar) && is_sized(operand.ty()), "has the wrong type")?;
     ensure(operand.modifier == Modifier::None || operand.scalar.is_real(), "may have no modifier")?;
     let Some(definition) = function.definition(operand) else {

@@ -6,7 +6,7 @@ use umbrage_vsir::{self as vsir, Inst, Lane, Op, Operand};
 
 use super::{LocalId, ScalarState, Variables};
 use crate::Scalar;
-use crate::specialise::place::Index;
+use crate::specialise::place::ResolvedIndex;
 use crate::values::{Component, Result, Rows, ValueBuilder};
 
 impl Variables<'_> {
@@ -95,7 +95,9 @@ impl Variables<'_> {
         last_index: Option<u32>,
     ) -> Operand {
         let (mut sum, mut next) = (Operand::NONE, last_index);
-        while let Some(Index { value, stride, earlier }) = next.map(|index| self.indices[index as usize]) {
+        while let Some(ResolvedIndex { value, stride, earlier }) =
+            next.map(|index| self.indices[index as usize])
+        {
             let step = rows
                 .components
                 .get(at + stride)

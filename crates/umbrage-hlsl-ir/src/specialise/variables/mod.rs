@@ -10,7 +10,7 @@ use umbrage_base::{Handle, codes};
 use umbrage_vsir::{self as vsir, Flags, Inst, Lane, Op, Operand};
 
 use super::objects::UNKNOWN_OBJECT;
-use super::place::{Index, LValue, Root};
+use super::place::{LValue, ResolvedIndex, Root};
 use crate::analysis::Indexable;
 use crate::values::{Component, DeferredFault, Result, ValueBuilder};
 use crate::{Modifiers, Module, Scalar, Storage, TypeId, VariableId};
@@ -72,7 +72,7 @@ pub(super) struct Variables<'a> {
     /// The places that parameters stand for.
     pub references: Vec<LValue>,
     /// The indices of places in arrays that are not constant.
-    pub indices: Vec<Index>,
+    pub indices: Vec<ResolvedIndex>,
     /// The loops around the walk that are not being unrolled.
     pub rolled_loops: u32,
     locals: Vec<Local>,
