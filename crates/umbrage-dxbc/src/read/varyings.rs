@@ -124,7 +124,8 @@ impl DxbcReader<'_> {
         let mut row = [RegisterWord::ZERO; 4];
         for (index, element) in within(elements, register, mask) {
             // Only floats are interpolated.
-            let is_flat = op.signature().result == ir::Class::Float && element.ty != ComponentType::Float;
+            let is_flat =
+                op.signature().result == ir::ScalarClass::Float && element.ty != ComponentType::Float;
             let (op, operands) =
                 if is_flat { (Op::LoadInput, &[ir::Operand::NONE][..]) } else { (op, operands) };
             let value = self
