@@ -15,6 +15,19 @@ pub enum Dialect {
     Strict,
 }
 
+crate::named_enum! {
+    /// A version of DXC's HLSL, spelled as for `-HV`.
+    #[derive(Default)]
+    pub enum HlslVersion {
+        V2016 = "2016",
+        V2017 = "2017",
+        V2018 = "2018",
+        #[default]
+        V2021 = "2021",
+        V202x = "202x",
+    }
+}
+
 /// A reason for a language to have a rule.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Family {
@@ -27,6 +40,13 @@ enum Family {
     Fxc,
     /// What FXC refuses only for a limit of its own, and what Vulkan's users expect.
     Extended,
+    /// Every version of DXC's HLSL.
+    Dxc,
+    /// DXC's HLSL from this version on.
+    Since2017,
+    Since2018,
+    Since2021,
+    Since202x,
     /// Only an option of its own brings it.
     OnRequest,
 }
@@ -38,8 +58,8 @@ macro_rules! rules {
         pub enum Rule { $($(#[$doc])* $rule,)+ }
 
         /// The rules of one family, as bits.
-        const fn rules_of(family: Family) -> u64 {
-            0 $(| ((false $(|| family as u8 == Family::$family as u8)+) as u64) << Rule::$rule as u32)+
+        const fn rules_of(family: Family) -> u128 {
+            0 $(| ((false $(|| family as u8 == Family::$family as u8)+) as u128) << Rule::$rule as u32)+
         }
     };
 }
@@ -72,6 +92,10 @@ rules! {
     RoundedLiterals: Fxc;
     /// `double` is another name for `float`.
     DoublesAreFloats: OnRequest;
+    /// `half` and the types of minimum precision have 16 bits, and `float16_t` and its kin exist.
+    Native16BitTypes: OnRequest;
+    /// DXC expands the operands of `##` first, as FXC does.
+    LegacyMacroExpansion: OnRequest;
 
     /// The attributes `[[vk::...]]`, `SubpassLoad`, and a `register` with only a space.
     Vulkan: Extended;
@@ -118,7 +142,7 @@ rules! {
 /// assert!(!language.has(Rule::ContinueInSwitch) && language.extended().has(Rule::ContinueInSwitch));
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Language(u64);
+pub struct Language(u128);
 
 impl Language {
     /// No rule at all: what a constant expression means in every language.
@@ -134,6 +158,18 @@ impl Language {
                     Dialect::Strict => 0,
                 },
         )
+    }
+
+    /// DXC's HLSL, which has none of FXC's own limits.
+    pub fn dxc(version: HlslVersion) -> Self {
+        const ADDED: [u128; 5] = [
+            rules_of(Family::Dxc),
+            rules_of(Family::Since2017),
+            rules_of(Family::Since2018),
+            rules_of(Family::Since2021),
+            rules_of(Family::Since202x),
+        ];
+        Self(ADDED[..=version as usize].iter().fold(0, |rules, added| rules | added)).extended()
     }
 
     /// With the rules that a shader model brings.

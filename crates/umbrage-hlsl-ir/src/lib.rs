@@ -36,7 +36,7 @@ mod verify;
 pub use constants::evaluate;
 pub use ir::*;
 pub use layout::Layout;
-pub use options::Options;
+pub use options::{Options, VulkanOptions};
 pub use pipeline::{Observer, Pass, lower, lower_expression};
 pub use register_model::{RegisterModel, ResourceSource, Steered, UnboundResource, Uniforms, VaryingRow};
 pub use resources::{UniformObject, uniform_offsets};

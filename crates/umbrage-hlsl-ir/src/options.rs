@@ -1,6 +1,7 @@
 //! What changes how a module is lowered.
 
 use umbrage_base::{Language, Profile, Rule};
+use umbrage_interface::{BufferLayout, Conventions};
 use umbrage_vsir::Capabilities;
 
 use crate::RegisterModel;
@@ -14,6 +15,8 @@ pub struct Options {
     pub language: Language,
     /// What the target can do.
     pub capabilities: Capabilities,
+    /// What shapes the interface, if it is for Vulkan.
+    pub vulkan: Option<VulkanOptions>,
     /// Who gives out registers, which a language with constant registers needs.
     pub register_model: Option<&'static dyn RegisterModel>,
     /// FXC's `-Gis`: no rewrite may change a float result.
@@ -34,13 +37,34 @@ pub struct Options {
     pub arguments: Vec<(crate::VariableId, crate::ExprId)>,
 }
 
+/// The choices that shape the interface of a module for Vulkan.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct VulkanOptions {
+    /// With `None`, DXC's from shader model 6 on, and Direct3D's before.
+    pub conventions: Option<Conventions>,
+    /// `-fvk-use-dx-layout` and its kin. With `None`, the conventions choose.
+    pub layout: Option<BufferLayout>,
+    /// `-fspv-flatten-resource-arrays`: each element of an array of textures or samplers has a binding of its own.
+    pub flatten_resource_arrays: bool,
+    /// `-fspv-preserve-bindings`: resources that the shader does not use are declared too.
+    pub preserve_bindings: bool,
+}
+
 impl Options {
+    /// The conventions that the interface follows. Byte code has Direct3D's.
+    pub(crate) fn conventions(&self) -> Conventions {
+        let is_dxc_model = self.vulkan.is_some() && self.profile.model >= umbrage_base::Model::V6_0;
+        let default = if is_dxc_model { Conventions::Dxc } else { Conventions::Direct3d };
+        self.vulkan.and_then(|vulkan| vulkan.conventions).unwrap_or(default)
+    }
+
     /// FXC's defaults, for byte code.
     pub fn new(profile: Profile) -> Self {
         Self {
             profile,
             language: Language::default().at(profile.model),
             capabilities: Capabilities::byte_code(profile),
+            vulkan: None,
             register_model: None,
             ieee_strict: false,
             skip_optimisation: false,

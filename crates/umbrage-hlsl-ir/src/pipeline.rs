@@ -107,6 +107,7 @@ fn lower_entry(
         live.push(lanes);
     }
     let mut program = Program::new(entry.interface, functions, Vec::new());
+    program.interface.conventions = options.conventions();
     if !entry.streams.is_empty() {
         crate::varyings::keep_used_streams(&entry.streams, &mut program)?;
     }

@@ -18,6 +18,7 @@ mod linkage;
 mod resource;
 mod signature;
 mod state;
+mod vulkan;
 
 pub use buffer::{BaseType, Buffer, BufferKind, Member, Type, TypeClass, Variable};
 pub use linkage::{Class, ClassInstance, ClassLinkage, InterfaceSlots};
@@ -31,6 +32,7 @@ pub use state::{
 };
 pub use umbrage_base as base;
 use umbrage_base::Profile;
+pub use vulkan::{BufferLayout, Conventions};
 
 /// All that a host must know to bind and run one shader.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,6 +55,8 @@ pub struct Interface {
     pub flags: ShaderFlags,
     /// Its interface slots, and the classes that can fill them.
     pub linkage: ClassLinkage,
+    /// The rules that it follows as a module for Vulkan.
+    pub conventions: Conventions,
 }
 
 impl Interface {
@@ -68,6 +72,7 @@ impl Interface {
             state: StageState::default(),
             flags: ShaderFlags::empty(),
             linkage: ClassLinkage::default(),
+            conventions: Conventions::Direct3d,
         }
     }
 }

@@ -62,7 +62,7 @@ impl<'a> SpirvEmitter<'a> {
             program,
             options,
             stage: program.interface.profile.stage,
-            module: SpirvModule::new(options.environment, insts),
+            module: SpirvModule::new(options.environment.under(program.interface.conventions), insts),
             usage: usage(program),
             resources: DeclaredResources::new(program, options),
             layout: None,

@@ -1,6 +1,6 @@
 //! What a caller may choose.
 
-use umbrage_interface::{Partitioning, RegisterClass, TessellatorOutput};
+use umbrage_interface::{Conventions, Partitioning, RegisterClass, TessellatorOutput};
 
 use crate::{BufferDescriptors, BufferWord, Capture, PipelineLayout};
 
@@ -8,12 +8,24 @@ umbrage_base::named_enum! {
     /// OpenGL, or the oldest Vulkan that must accept the module, spelled as for `spirv-val --target-env`.
     #[derive(Default)]
     pub enum Environment {
+        /// That of the conventions: Vulkan 1.1 for Direct3D's, and 1.0 for DXC's.
+        #[default]
+        Default = "default",
         OpenGl4_5 = "opengl4.5",
         Vulkan1_0 = "vulkan1.0",
-        #[default]
         Vulkan1_1 = "vulkan1.1",
         Vulkan1_2 = "vulkan1.2",
         Vulkan1_3 = "vulkan1.3",
+    }
+}
+
+impl Environment {
+    pub(crate) fn under(self, conventions: Conventions) -> Self {
+        match (self, conventions) {
+            (Self::Default, Conventions::Direct3d) => Self::Vulkan1_1,
+            (Self::Default, Conventions::Dxc) => Self::Vulkan1_0,
+            (chosen, _) => chosen,
+        }
     }
 }
 

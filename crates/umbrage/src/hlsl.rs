@@ -14,8 +14,8 @@ pub fn compile<'a>(
     options: &Options,
     includes: &mut dyn IncludeResolver<'a>,
 ) -> Compilation<'a> {
-    if options.profile.model >= umbrage_base::Model::V6_0 {
-        let what = format_args!("HLSL for {}; compile it with DXC, and translate the DXIL", options.profile);
+    if options.profile.model >= Model::V6_0 && options.target == Target::Dxbc {
+        let what = format_args!("DXIL, the byte code of {}; compile to SPIR-V", options.profile);
         return Compilation::refused(Diagnostic::unsupported(Span::NONE, what));
     }
     if let Some((profile, verdict)) = umbrage_d3dbc::hlsl::upgraded(options.profile, options.dialect) {
@@ -120,6 +120,7 @@ pub(crate) fn lower(
         arguments,
         language: options.language().at(options.profile.model),
         capabilities: options.capabilities(),
+        vulkan: (options.target != Target::Dxbc).then_some(options.vulkan),
         register_model: Some(&umbrage_d3dbc::hlsl::Direct3d9),
         ieee_strict: options.ieee_strict,
         skip_optimisation: options.optimisation == Optimisation::Skip,

@@ -75,7 +75,8 @@ pub use scan::{ResourceElement, ResourceUse, Scan, scan};
 pub use text::{assemble_direct3d_9, compile_root_signature, preprocess};
 pub use trace::pass_names;
 pub use umbrage_base::{
-    Diagnostic, MessageStyle, Model, Profile, Severity, Sources, Span, Stage, UnknownProfile, codes,
+    Diagnostic, HlslVersion, MessageStyle, Model, Profile, Severity, Sources, Span, Stage, UnknownProfile,
+    codes,
 };
 pub use umbrage_d3dbc::ReadOptions as Direct3d9Options;
 pub use umbrage_d3dbc::fixed_function::{FixedFunction, Link, Linking, Parameter, Setting, Supply};
@@ -87,6 +88,8 @@ pub use umbrage_fx as effect;
 pub use umbrage_fx::PassCode;
 #[cfg(feature = "hlsl")]
 pub use umbrage_hlsl::{Dialect, Include, IncludeResolver, NoIncludes, Source, decode_text};
+#[cfg(feature = "hlsl")]
+pub use umbrage_hlsl_ir::VulkanOptions;
 pub use umbrage_interface as interface;
 #[cfg(feature = "spirv")]
 pub use umbrage_spirv as spirv;

@@ -8,7 +8,7 @@ use {
 };
 
 #[cfg(feature = "hlsl")]
-use crate::Dialect;
+use crate::{Dialect, HlslVersion, VulkanOptions};
 use crate::{Direct3d9Options, FlowControl, Linking, Profile, RootSignatureVersion};
 
 umbrage_base::named_enum! {
@@ -55,6 +55,15 @@ pub struct Options<'a> {
     /// `-Gec` and `-Ges`.
     #[cfg(feature = "hlsl")]
     pub dialect: Dialect,
+    /// `-HV`: the version of DXC's HLSL, which shader model 6 is written in.
+    #[cfg(feature = "hlsl")]
+    pub hlsl_version: HlslVersion,
+    /// `-enable-16bit-types`.
+    pub native_16_bit_types: bool,
+    /// `-flegacy-macro-expansion`.
+    pub legacy_macro_expansion: bool,
+    /// DXC's `-W` flags without the `-W`, in order: `no-conversion`, `error=unused-value`.
+    pub warnings: &'a [&'a str],
     /// The shader may store to its own copy of a uniform in any dialect, as vkd3d allows.
     pub writable_uniforms: bool,
     /// For models 1 to 3, `fx_2_0` and `tx_1_0`: `double` is another name for `float`, as it was in Direct3D 9's compilers.
@@ -87,6 +96,9 @@ pub struct Options<'a> {
     /// `-Gch`, and the like.
     #[cfg(feature = "hlsl")]
     pub effect: umbrage_fx::Options,
+    /// For SPIR-V from HLSL: the conventions, and the layout of buffers.
+    #[cfg(feature = "hlsl")]
+    pub vulkan: VulkanOptions,
     /// For SPIR-V: the environment, the bindings and the like.
     #[cfg(feature = "spirv")]
     pub spirv: crate::SpirvOptions,
@@ -148,6 +160,11 @@ impl Options<'_> {
             row_major: None,
             #[cfg(feature = "hlsl")]
             dialect: Dialect::Standard,
+            #[cfg(feature = "hlsl")]
+            hlsl_version: HlslVersion::default(),
+            native_16_bit_types: false,
+            legacy_macro_expansion: false,
+            warnings: &[],
             writable_uniforms: false,
             doubles_are_floats: false,
             optimisation: Optimisation::default(),
@@ -165,6 +182,8 @@ impl Options<'_> {
             ignore_reflection: false,
             #[cfg(feature = "hlsl")]
             effect: umbrage_fx::Options::default(),
+            #[cfg(feature = "hlsl")]
+            vulkan: VulkanOptions::default(),
             #[cfg(feature = "spirv")]
             spirv: Default::default(),
             direct3d_9: Direct3d9Options::default(),
@@ -191,9 +210,12 @@ impl Options<'_> {
     /// What is not for Direct3D's byte code is free of FXC's own limits too.
     #[cfg(feature = "hlsl")]
     pub(crate) fn language(&self) -> Language {
-        let language = Language::fxc(self.dialect);
+        let is_dxc = self.profile.model >= Model::V6_0;
+        let language = if is_dxc { Language::dxc(self.hlsl_version) } else { Language::fxc(self.dialect) };
         let language = if self.target == Target::Dxbc { language } else { language.extended() };
         let requests = [
+            (self.native_16_bit_types && is_dxc, Rule::Native16BitTypes),
+            (self.legacy_macro_expansion, Rule::LegacyMacroExpansion),
             (self.writable_uniforms, Rule::WritableUniforms),
             (self.doubles_are_floats && self.profile.model < Model::Level9_0, Rule::DoublesAreFloats),
         ];

@@ -111,7 +111,7 @@ impl SpirvModule {
     pub(crate) fn finish(&mut self, model: ExecutionModel, name: &str) -> Result<Vec<u32>, Diagnostic> {
         let minor = match self.environment {
             Environment::OpenGl4_5 | Environment::Vulkan1_0 => 0,
-            Environment::Vulkan1_1 => 3,
+            Environment::Default | Environment::Vulkan1_1 => 3,
             Environment::Vulkan1_2 => 5,
             Environment::Vulkan1_3 => 6,
         };

@@ -34,7 +34,7 @@ fn what_model_5_lacks_goes_only_to_spirv() {
     assert!(folder.run("dis a.dxil").unwrap().contains("define void @main()"));
     assert!(folder.run("reflect a.dxil").unwrap().contains("_6_6"));
     assert!(folder.run("compile a.dxil --target dxbc -o a.dxbc").unwrap_err().contains("X9900"));
-    assert!(folder.run("compile a.hlsl -T cs_6_6 -o b.spv").unwrap_err().contains("compile it with DXC"));
+    assert!(folder.run("compile a.hlsl -T cs_6_6 -o b.dxbc").unwrap_err().contains("compile to SPIR-V"));
 }
 
 fn spirv_of(folder: &Folder, file: &str) -> String {
