@@ -1,6 +1,6 @@
 //! What changes how a module is lowered.
 
-use umbrage_base::{Language, Profile, Rule};
+use umbrage_base::{Language, Model, Profile, Rule};
 use umbrage_interface::{BufferLayout, Conventions};
 use umbrage_vsir::Capabilities;
 
@@ -50,12 +50,21 @@ pub struct VulkanOptions {
     pub preserve_bindings: bool,
 }
 
+impl VulkanOptions {
+    /// The conventions that a shader of this model follows.
+    pub fn conventions_at(self, model: Model) -> Conventions {
+        self.conventions.unwrap_or(if model >= Model::V6_0 {
+            Conventions::Dxc
+        } else {
+            Conventions::Direct3d
+        })
+    }
+}
+
 impl Options {
     /// The conventions that the interface follows. Byte code has Direct3D's.
     pub(crate) fn conventions(&self) -> Conventions {
-        let is_dxc_model = self.vulkan.is_some() && self.profile.model >= umbrage_base::Model::V6_0;
-        let default = if is_dxc_model { Conventions::Dxc } else { Conventions::Direct3d };
-        self.vulkan.and_then(|vulkan| vulkan.conventions).unwrap_or(default)
+        self.vulkan.map_or(Conventions::Direct3d, |vulkan| vulkan.conventions_at(self.profile.model))
     }
 
     /// FXC's defaults, for byte code.

@@ -14,6 +14,8 @@ pub struct Options<'a> {
     pub effect: Option<EffectProfile>,
     /// Macros as `-D` gives them: each name, which may have parameters, and its text.
     pub defines: &'a [(&'a str, &'a str)],
+    /// The macros that tell the source its target, such as `__spirv__`. They come before `defines`.
+    pub target_macros: &'a [(&'a str, &'a str)],
     /// Makes a matrix row-major unless it says otherwise, as FXC's `-Zpr` does.
     pub row_major: bool,
     /// What the source means. The rules that the profile's model brings are added to it.

@@ -32,7 +32,7 @@ pub use state::{
 };
 pub use umbrage_base as base;
 use umbrage_base::Profile;
-pub use vulkan::{BufferLayout, Conventions};
+pub use vulkan::{BufferLayout, Conventions, FragmentTestMode, SpecialisationConstant, VulkanBuiltin};
 
 /// All that a host must know to bind and run one shader.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,6 +57,8 @@ pub struct Interface {
     pub linkage: ClassLinkage,
     /// The rules that it follows as a module for Vulkan.
     pub conventions: Conventions,
+    /// Those that the source declares, used or not.
+    pub specialisation_constants: Vec<SpecialisationConstant>,
 }
 
 impl Interface {
@@ -73,6 +75,7 @@ impl Interface {
             flags: ShaderFlags::empty(),
             linkage: ClassLinkage::default(),
             conventions: Conventions::Direct3d,
+            specialisation_constants: Vec::new(),
         }
     }
 }

@@ -169,6 +169,8 @@ pub struct VulkanHints {
     pub counter_binding: Option<u32>,
     /// Whether this constant buffer is the push constants.
     pub push_constant: bool,
+    /// Whether this texture or sampler shares one descriptor with the other that has its binding.
+    pub is_combined: bool,
     /// The input attachment index of a subpass input.
     pub input_attachment: Option<u32>,
     /// A storage image's format, spelled as in GLSL.

@@ -47,6 +47,10 @@ umbrage_base::named_enum! {
 pub struct StageState {
     /// A compute shader's `numthreads`.
     pub thread_group: [u32; 3],
+    /// For each of its axes, the Vulkan specialisation constant that gives it. `thread_group` then has the default.
+    pub thread_group_constants: [Option<u32>; 3],
+    /// What a pixel shader says to Vulkan about the depth and stencil tests.
+    pub fragment_tests: Vec<crate::FragmentTestMode>,
     /// The vertices or control points that a hull, domain or geometry shader reads.
     pub input_vertices: u32,
     /// A hull shader's output control points, or the most vertices that a geometry shader emits.

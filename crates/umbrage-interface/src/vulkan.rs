@@ -22,4 +22,39 @@ umbrage_base::named_enum! {
         /// Every type is aligned as its scalars.
         Scalar = "scalar",
     }
+
+    /// A value of Vulkan's that has no semantic, spelled as in `[[vk::builtin]]`.
+    pub enum VulkanBuiltin {
+        PointSize = "PointSize",
+        HelperInvocation = "HelperInvocation",
+        BaseVertex = "BaseVertex",
+        BaseInstance = "BaseInstance",
+        DrawIndex = "DrawIndex",
+        DeviceIndex = "DeviceIndex",
+        ViewportMask = "ViewportMaskNV",
+    }
+
+    /// What a pixel shader says about the depth and stencil tests, spelled as its `vk::` attribute.
+    pub enum FragmentTestMode {
+        PostDepthCoverage = "post_depth_coverage",
+        EarlyAndLate = "early_and_late_tests",
+        DepthUnchanged = "depth_unchanged",
+        StencilUnchangedFront = "stencil_ref_unchanged_front",
+        StencilGreaterFront = "stencil_ref_greater_equal_front",
+        StencilLessFront = "stencil_ref_less_equal_front",
+        StencilUnchangedBack = "stencil_ref_unchanged_back",
+        StencilGreaterBack = "stencil_ref_greater_equal_back",
+        StencilLessBack = "stencil_ref_less_equal_back",
+    }
+}
+
+/// A constant that the host may change when it makes a pipeline.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SpecialisationConstant {
+    /// As the source spells it.
+    pub name: String,
+    /// From `[[vk::constant_id]]`.
+    pub id: u32,
+    /// Its type.
+    pub ty: crate::BaseType,
 }

@@ -11,6 +11,7 @@ use crate::control::SpirvConstruct;
 use crate::module::{Id, ModuleSection, SpirvModule};
 use crate::placed::Placed;
 use crate::resources::DeclaredResources;
+use crate::specialisation::SpecialisationConstants;
 use crate::usage::{FunctionUsage, ProgramUsage, function_usage, usage};
 use crate::values::SwizzledId;
 use crate::varyings::Varyings;
@@ -33,7 +34,7 @@ pub(crate) struct SpirvEmitter<'a> {
     /// There if names and lines are wanted.
     sources: Option<&'a Sources<'a>>,
     files: FxHashMap<&'a str, Id>,
-    host_constants: FxHashMap<u32, Id>,
+    pub host_constants: SpecialisationConstants,
 
     // The rest is of the function being written.
     pub function: &'a Function,
@@ -174,26 +175,6 @@ impl<'a> SpirvEmitter<'a> {
             HostConstant => self.host_constant(inst),
             _ => self.arithmetic(inst, operands),
         }
-    }
-
-    fn host_constant(&mut self, inst: &Inst) -> SwizzledId {
-        let (ty, module) = (self.ty(inst.ty), &mut self.module);
-        SwizzledId::whole(
-            *self.host_constants.entry(inst.target).or_insert_with(|| {
-                let id = match (inst.ty.scalar, inst.offset) {
-                    (umbrage_vsir::Scalar::Bool, 0) => {
-                        module.define(ModuleSection::Globals, Spv::SpecConstantFalse, ty, &[])
-                    }
-                    (umbrage_vsir::Scalar::Bool, _) => {
-                        module.define(ModuleSection::Globals, Spv::SpecConstantTrue, ty, &[])
-                    }
-                    (_, bits) => module.define(ModuleSection::Globals, Spv::SpecConstant, ty, &[bits]),
-                };
-                module.decorate(id, spirv::Decoration::SpecId, Some(inst.target));
-                id
-            }),
-            1,
-        )
     }
 
     /// Notes that the current instruction cannot be translated, and gives a stand-in for its value.

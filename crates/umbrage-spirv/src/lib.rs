@@ -25,6 +25,7 @@ mod control;
 mod emitter;
 mod emulate;
 mod feedback;
+mod fragment_tests;
 mod handles;
 mod image_types;
 mod images;
@@ -35,6 +36,7 @@ mod pipeline;
 mod placed;
 mod queries;
 mod resources;
+mod specialisation;
 mod stage;
 mod texel_buffers;
 mod usage;
@@ -52,7 +54,7 @@ pub use pipeline::{
     BufferDescriptors, BufferWord, Capture, CombinedSampler, DescriptorKinds, PipelineLayout,
     PlacedDescriptors, PushConstants, SpaceAndRegister,
 };
-pub use queries::SAMPLE_COUNT_CONSTANT;
+pub use specialisation::SAMPLE_COUNT_CONSTANT;
 pub use stage::write;
 pub use umbrage_base as base;
 pub use umbrage_interface as interface;

@@ -20,7 +20,19 @@ umbrage_base::named_enum! {
 }
 
 impl Environment {
-    pub(crate) fn under(self, conventions: Conventions) -> Self {
+    /// The x of the SPIR-V 1.x that it takes.
+    pub fn spirv_minor_version(self) -> u8 {
+        match self {
+            Self::OpenGl4_5 | Self::Vulkan1_0 => 0,
+            Self::Default | Self::Vulkan1_1 => 3,
+            Self::Vulkan1_2 => 5,
+            Self::Vulkan1_3 => 6,
+        }
+    }
+
+    /// Itself, or for [`Default`](Self::Default) that of the conventions.
+    #[must_use]
+    pub fn under(self, conventions: Conventions) -> Self {
         match (self, conventions) {
             (Self::Default, Conventions::Direct3d) => Self::Vulkan1_1,
             (Self::Default, Conventions::Dxc) => Self::Vulkan1_0,

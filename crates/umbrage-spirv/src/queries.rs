@@ -1,19 +1,16 @@
 //! Sizes, mip levels, sample counts and sample positions.
 
-use spirv::{Capability, Decoration, Op as Spv, StorageClass};
+use spirv::{Capability, Op as Spv, StorageClass};
 use umbrage_interface::{Dimension, ResourceKind};
 use umbrage_vsir::Operand;
 use umbrage_vsir::eval::SAMPLE_POSITIONS;
 
 use crate::emitter::SpirvEmitter;
+use crate::module::Id;
 use crate::module::SpirvScalar::{Bool, Float, Short, Uint};
-use crate::module::{Id, ModuleSection};
 use crate::resources::SecondVariable;
+use crate::specialisation::sample_count_constant;
 use crate::values::{SpirvLane, SwizzledId};
-
-/// The id of the specialisation constant that gives the render target's samples, which a Vulkan shader cannot ask
-/// for. It is 1 unless the host sets it.
-pub const SAMPLE_COUNT_CONSTANT: u32 = 0;
 
 impl SpirvEmitter<'_> {
     fn query(&mut self, op: Spv, lanes: usize, operands: &[Id]) -> Id {
@@ -114,17 +111,15 @@ impl SpirvEmitter<'_> {
             let (ty, path) = (self.module.ty(Uint, 1), [self.resources.sample_count, self.module.uint(0)]);
             let pointer = self.module.chain(spirv::StorageClass::Uniform, ty, &path);
             return self.module.pure(Spv::Load, ty, &[pointer]);
-        } else if self.resources.sample_count == 0 {
-            let ty = self.module.ty(Uint, 1);
-            self.resources.sample_count =
-                self.module.define(ModuleSection::Globals, Spv::SpecConstant, ty, &[1]);
-            self.module.decorate(
-                self.resources.sample_count,
-                Decoration::SpecId,
-                Some(self.options.sample_count_constant.unwrap_or(SAMPLE_COUNT_CONSTANT)),
-            );
         }
-        self.resources.sample_count
+        let spec_id =
+            self.options.sample_count_constant.unwrap_or_else(|| sample_count_constant(self.program));
+        if let Some(other) =
+            self.program.interface.specialisation_constants.iter().find(|it| it.id == spec_id)
+        {
+            self.reject(format!("`{}` and the sample count both have the constant id {spec_id}", other.name));
+        }
+        self.specialisation_constant(spec_id, Uint, 1).0
     }
 
     /// Reads the standard pattern from two constants, each of which holds one axis in 32 nibbles.

@@ -20,7 +20,7 @@ pub(crate) struct DeclaredResources {
     parts: SmallVec<[((usize, SecondVariable), ResourceVariable); 1]>,
     /// The types that have a layout, which no other use may share.
     blocks: SmallVec<[(BufferShape, Id); 4]>,
-    /// The specialisation constant or the buffer that has the render target's samples.
+    /// The buffer that has the render target's samples.
     pub sample_count: Id,
 }
 

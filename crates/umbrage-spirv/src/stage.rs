@@ -146,7 +146,6 @@ impl<'a> SpirvEmitter<'a> {
     }
 
     fn entry_point(&mut self, entry: Id) -> ExecutionModel {
-        let state = &self.program.interface.state;
         self.module.entry = entry;
         let model = match self.stage {
             Stage::Vertex => ExecutionModel::Vertex,
@@ -168,7 +167,7 @@ impl<'a> SpirvEmitter<'a> {
                 ExecutionModel::Fragment
             }
             Stage::Compute => {
-                self.module.mode(Mode::LocalSize, &state.thread_group.map(|size| size.max(1)));
+                self.declare_thread_group();
                 if self.usage.groups_quads {
                     self.group_quads();
                 }
@@ -293,6 +292,7 @@ impl<'a> SpirvEmitter<'a> {
             depth_promise,
             self.has_builtin(BuiltIn::FragStencilRefEXT).then_some(Mode::StencilRefReplacingEXT),
         ]);
+        self.declare_fragment_tests(depth_promise);
         if self.is_ordered() {
             let (capability, mode) = match self.module.has_capability(Capability::SampleRateShading) {
                 true => (Capability::FragmentShaderSampleInterlockEXT, Mode::SampleInterlockOrderedEXT),

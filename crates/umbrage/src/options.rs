@@ -201,6 +201,10 @@ impl Options<'_> {
             entry_point: Some(self.entry_point),
             effect: None,
             defines: self.defines,
+            target_macros: cfg_select! {
+                feature = "spirv" => crate::vulkan::target_macros(self),
+                _ => &[],
+            },
             row_major: self.row_major == Some(true),
             language: self.language(),
             after_stage: self.after_stage,

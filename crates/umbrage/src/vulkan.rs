@@ -16,6 +16,20 @@ pub(crate) fn write(
     Ok(words.into_iter().map(u32::to_le_bytes).collect::<Vec<_>>().into_flattened())
 }
 
+/// `__spirv__` and the version of SPIR-V, if that is the target.
+#[cfg(feature = "hlsl")]
+pub(crate) fn target_macros(options: &Options) -> &'static [(&'static str, &'static str)] {
+    const fn macros(minor: &str) -> [(&str, &str); 3] {
+        [("__spirv__", "1"), ("__SPIRV_MAJOR_VERSION__", "1"), ("__SPIRV_MINOR_VERSION__", minor)]
+    }
+    static BY_VERSION: [[(&str, &str); 3]; 7] =
+        [macros("0"), macros("1"), macros("2"), macros("3"), macros("4"), macros("5"), macros("6")];
+
+    let environment = options.spirv.environment.under(options.vulkan.conventions_at(options.profile.model));
+    let is_spirv = options.target == crate::Target::Spirv;
+    if is_spirv { &BY_VERSION[usize::from(environment.spirv_minor_version())] } else { &[] }
+}
+
 fn emulate(program: &mut Program, options: &Options) -> Result<(), Diagnostic> {
     let emulated =
         umbrage_d3dbc::fixed_function::emulate(program, &options.direct3d_9.state, &options.linking);

@@ -1,7 +1,7 @@
 //! A module and its declarations.
 
 use umbrage_base::{Arena, List, Name, Names, Pool, Span};
-use umbrage_interface::{InputPrimitive, StageState, VulkanHints};
+use umbrage_interface::{InputPrimitive, StageState, VulkanBuiltin, VulkanHints};
 
 use super::{Branch, Case, Expr, ExprId, ExprKind, PathStep, Stmt, StmtId, TypeId, Types};
 
@@ -128,6 +128,10 @@ pub struct Varying {
     pub modifiers: Modifiers,
     /// From `[[vk::location]]`.
     pub location: Option<u16>,
+    /// From `[[vk::index]]`: which of a target's two sources of blending it is.
+    pub blend_index: Option<u8>,
+    /// From `[[vk::builtin]]`.
+    pub builtin: Option<VulkanBuiltin>,
 }
 
 /// A `register(...)` that applies to the profile being compiled; the checker drops those for others.
@@ -151,6 +155,10 @@ pub struct VulkanAttributes {
     pub hints: VulkanHints,
     /// From `[[vk::constant_id]]`.
     pub constant_id: Option<u32>,
+    /// From `[[vk::offset]]`, in bytes.
+    pub offset: Option<u32>,
+    /// Those about its place between stages. It has no semantic or modifiers.
+    pub varying: Varying,
 }
 
 /// A global, a parameter or a local.

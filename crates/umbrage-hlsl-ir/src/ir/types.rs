@@ -183,6 +183,8 @@ pub struct Field {
     pub ty: TypeId,
     /// The components of the fields before it.
     pub first_component: u32,
+    /// From `[[vk::offset]]`, in bytes.
+    pub offset: Option<u32>,
     /// The typedef that the type was written as, which reflection gives as its name.
     pub alias: Option<Name>,
     /// Where it is declared.

@@ -18,7 +18,7 @@ pub(crate) use self::buffers::BufferMember;
 use self::buffers::Buffers;
 pub(crate) use self::linkage::LinkedResource;
 pub use self::offsets::uniform_offsets;
-pub(crate) use self::reflect::{default_bytes, reflect_variable};
+pub(crate) use self::reflect::{default_bytes, reflect_variable, specialisation_constants};
 use crate::layout::Layout;
 use crate::{Module, Options, TypeId, VariableId};
 

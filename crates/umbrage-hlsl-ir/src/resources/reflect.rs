@@ -8,7 +8,7 @@ use super::registers::{Claim, ClaimOwner};
 use super::{Reached, ReachedResources, ResourceOrigin, ordered};
 use crate::layout::{Layout, scalar_bytes, transpose};
 use crate::values::constant;
-use crate::{Module, Scalar, Shape, Type, TypeId, Variable};
+use crate::{Module, Scalar, Shape, Type, TypeId, Variable, VariableId, VulkanAttributes};
 
 impl ReachedResources {
     /// `used` lists the resources in the order of their bindings, and `words` those read from each, sorted.
@@ -115,6 +115,15 @@ impl ReachedResources {
         };
         interface::Buffer { name, kind, size: resource.stride, variables }
     }
+}
+
+pub(crate) fn specialisation_constants(module: &Module) -> Vec<interface::SpecialisationConstant> {
+    let describe = |(variable, attributes): &(VariableId, VulkanAttributes)| {
+        let declared = &module.variables[*variable];
+        let (id, ty) = (attributes.constant_id?, base_type(declared.ty.numeric()?.scalar));
+        Some(interface::SpecialisationConstant { name: module.names[declared.name].to_owned(), id, ty })
+    };
+    module.vulkan.iter().filter_map(describe).collect()
 }
 
 /// A used variable at the start of its buffer.

@@ -54,7 +54,8 @@ impl Ports<'_> {
         let interface = &self.entry.interface;
         let (op, elements, index) = match cell.source {
             VaryingSource::Builtin(builtin) => {
-                let sizes = interface.state.thread_group;
+                let is_fixed = interface.state.thread_group_constants == [None; 3];
+                let sizes = if is_fixed { interface.state.thread_group } else { [0; 3] };
                 let bound = match builtin {
                     Builtin::GroupThreadId => sizes.into_iter().fold(0, u32::max),
                     Builtin::GroupIndex => sizes.into_iter().fold(1, u32::saturating_mul),

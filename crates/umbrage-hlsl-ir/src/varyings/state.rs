@@ -229,6 +229,7 @@ pub(super) fn apply_attributes(
             need(declared.thread_group != [0; 3], "numthreads")?;
             check_thread_group(declared.thread_group, options.profile.model, span)?;
             state.thread_group = declared.thread_group;
+            state.thread_group_constants = declared.thread_group_constants;
         }
         Stage::Geometry => {
             need(declared.output_vertices != 0, "maxvertexcount")?;
@@ -266,7 +267,10 @@ pub(super) fn apply_attributes(
         }
 
         Stage::Vertex => {}
-        Stage::Pixel => interface.flags.set(ShaderFlags::EARLY_DEPTH_STENCIL, attributes.early_depth_stencil),
+        Stage::Pixel => {
+            state.fragment_tests.clone_from(&declared.fragment_tests);
+            interface.flags.set(ShaderFlags::EARLY_DEPTH_STENCIL, attributes.early_depth_stencil);
+        }
     }
     interface.flags.set(ShaderFlags::IEEE_STRICT, options.ieee_strict);
     interface.flags.set(ShaderFlags::SKIP_OPTIMISATION, options.skip_optimisation);

@@ -1,9 +1,10 @@
-//! The attributes of entry points and statements, and Vulkan's on declarations.
+//! The attributes of entry points and statements.
 
 use rustc_hash::FxHashSet;
-use umbrage_base::{Diagnostic, List, Rule, codes};
+use umbrage_base::{Diagnostic, List, codes};
 use umbrage_hlsl_ir::{
-    EntryAttributes, ExprKind, FunctionId, Hint, Literal, Numeric, Scalar, Shape, Storage, VulkanAttributes,
+    EntryAttributes, ExprId, ExprKind, FunctionId, Hint, Literal, Numeric, Scalar, Shape, Storage, Varying,
+    VulkanAttributes,
 };
 use umbrage_interface::{Domain, Partitioning, TessellatorOutput};
 
@@ -11,18 +12,18 @@ use super::TypeChecker;
 use crate::ast::{self, Attribute, StmtKind};
 
 impl TypeChecker<'_> {
-    fn attribute_name(&self, attribute: Attribute) -> String {
+    pub(super) fn attribute_name(&self, attribute: Attribute) -> String {
         self.text(attribute.word.name).to_ascii_lowercase()
     }
 
-    fn ignore(&mut self, attribute: Attribute) {
+    pub(super) fn ignore(&mut self, attribute: Attribute) {
         let name = self.text(attribute.word.name);
         let message =
             format!("the attribute `{name}` is ignored: it is unknown here, or its arguments are wrong");
         self.warn(codes::IGNORED_ATTRIBUTE, attribute.word.span, message);
     }
 
-    fn constant_string(&mut self, written: ast::ExprId) -> Option<String> {
+    pub(super) fn constant_string(&mut self, written: ast::ExprId) -> Option<String> {
         let expr = self.expr(written);
         let ExprKind::String(text) = self.module.exprs[expr].kind else { return None };
         Some(self.text(text).to_owned())
@@ -31,6 +32,10 @@ impl TypeChecker<'_> {
     /// An argument that must be a whole number. One of another type only makes the attribute unknown.
     fn count(&mut self, written: ast::ExprId) -> Option<u32> {
         let expr = self.expr(written);
+        self.count_of(expr)
+    }
+
+    fn count_of(&mut self, expr: ExprId) -> Option<u32> {
         if matches!(self.module.exprs[expr].kind, ExprKind::Assign { .. } | ExprKind::Update { .. }) {
             let message = "an attribute's argument cannot have side effects";
             self.report_if_reached(Diagnostic::error(codes::ATTRIBUTE_SIDE_EFFECT, self.span(expr), message));
@@ -55,7 +60,7 @@ impl TypeChecker<'_> {
     }
 
     /// One of the spellings of an enum, in any letter case.
-    fn choice<T: Copy + ToString>(&mut self, written: ast::ExprId, all: &[T]) -> Option<T> {
+    pub(super) fn choice<T: Copy + ToString>(&mut self, written: ast::ExprId, all: &[T]) -> Option<T> {
         let text = self.constant_string(written)?;
         let found = all.iter().find(|choice| choice.to_string().eq_ignore_ascii_case(&text));
         if found.is_none() {
@@ -69,22 +74,22 @@ impl TypeChecker<'_> {
         found.copied()
     }
 
-    /// Checks what holds for the attributes of any function, and returns its result's `vk::location`.
-    pub(super) fn function_attributes(&mut self, attributes: List<Attribute>) -> Option<u16> {
-        let mut location = None;
+    /// Checks what holds for the attributes of any function, and returns what they say of its result.
+    pub(super) fn function_attributes(&mut self, attributes: List<Attribute>) -> Varying {
+        let mut found = VulkanAttributes::default();
         for &attribute in &self.ast[attributes] {
+            if self.is_vulkan_attribute(attribute) {
+                self.vulkan_attribute(attribute, &mut found);
+                continue;
+            }
             for &argument in &self.ast[attribute.arguments] {
                 // A string has nothing to check, and a root signature's is long.
-                if matches!(self.ast[argument].kind, ast::ExprKind::String(_)) {
-                    continue;
-                }
-                let value = self.expr(argument);
-                if self.text(attribute.word.name) == "vk::location" {
-                    location = self.constant_integer(value).and_then(|value| value.try_into().ok());
+                if !matches!(self.ast[argument].kind, ast::ExprKind::String(_)) {
+                    self.expr(argument);
                 }
             }
         }
-        location
+        found.varying
     }
 
     /// An error for each attribute that is given a second time.
@@ -105,7 +110,9 @@ impl TypeChecker<'_> {
     pub(super) fn entry_attributes(&mut self, attributes: List<Attribute>) -> EntryAttributes {
         let mut entry = EntryAttributes::default();
         for &attribute in &self.ast[attributes] {
-            if self.entry_attribute(attribute, &mut entry).is_none() {
+            if self.is_vulkan_attribute(attribute) {
+                entry.state.fragment_tests.extend(self.fragment_test_mode(attribute));
+            } else if self.entry_attribute(attribute, &mut entry).is_none() {
                 self.ignore(attribute);
             }
         }
@@ -116,7 +123,14 @@ impl TypeChecker<'_> {
         let state = &mut entry.state;
         match (self.attribute_name(attribute).as_str(), &self.ast[attribute.arguments]) {
             ("numthreads", &[x, y, z]) if self.text(attribute.word.name) == "numthreads" => {
-                state.thread_group = [self.count(x)?, self.count(y)?, self.count(z)?];
+                let mut sizes = [0; 3];
+                for (axis, size) in [x, y, z].into_iter().enumerate() {
+                    let size = self.expr(size);
+                    let constant = self.specialisation_constant(size);
+                    state.thread_group_constants[axis] = constant.map(|(id, _)| id);
+                    sizes[axis] = self.count_of(constant.map_or(size, |(_, default)| default))?;
+                }
+                state.thread_group = sizes;
             }
             ("maxvertexcount", &[count]) => state.output_vertices = self.count(count)?,
             ("outputcontrolpoints", &[count]) => {
@@ -161,54 +175,6 @@ impl TypeChecker<'_> {
             self.ast[written].span,
             "the patch constant function",
         )
-    }
-
-    /// What `[[vk::...]]` says about a resource, and the location of a varying.
-    pub(super) fn vulkan_attributes(
-        &mut self,
-        attributes: List<Attribute>,
-    ) -> (VulkanAttributes, Option<u16>) {
-        let mut found = Default::default();
-        for &attribute in &self.ast[attributes] {
-            let (name, span) = (self.attribute_name(attribute), attribute.word.span);
-            match name.strip_prefix("vk::") {
-                None => self.error(
-                    codes::SYNTAX,
-                    span,
-                    format!("the attribute `{name}` cannot stand before a variable"),
-                ),
-                Some(rest) if self.vulkan_attribute(rest, attribute.arguments, &mut found).is_some() => {}
-                Some(_) if !self.options.has(Rule::Vulkan) => self.ignore(attribute),
-                Some(_) => self.report(Diagnostic::unsupported(
-                    span,
-                    format!("the attribute `{name}` with these arguments"),
-                )),
-            }
-        }
-        found
-    }
-
-    fn vulkan_attribute(
-        &mut self,
-        name: &str,
-        arguments: List<ast::ExprId>,
-        (found, location): &mut (VulkanAttributes, Option<u16>),
-    ) -> Option<()> {
-        let hints = &mut found.hints;
-        match (name, &self.ast[arguments]) {
-            ("binding", &[binding]) => hints.binding = Some((0, self.constant_u32(binding)?)),
-            ("binding", &[binding, set]) => {
-                hints.binding = Some((self.constant_u32(set)?, self.constant_u32(binding)?))
-            }
-            ("counter_binding", &[binding]) => hints.counter_binding = Some(self.constant_u32(binding)?),
-            ("push_constant", []) => hints.push_constant = true,
-            ("input_attachment_index", &[index]) => hints.input_attachment = Some(self.constant_u32(index)?),
-            ("image_format", &[format]) => hints.image_format = Some(self.constant_string(format)?),
-            ("constant_id", &[id]) => found.constant_id = Some(self.constant_u32(id)?),
-            ("location", &[index]) => *location = Some(self.constant_u32(index)?.try_into().ok()?),
-            _ => return None,
-        }
-        Some(())
     }
 
     /// Adds an attribute to the hint that those before it gave a statement.

@@ -42,8 +42,8 @@ impl TypeChecker<'_> {
         let result = self.resolve_type(written.result);
         self.check_modifiers(result.modifiers, &modifiers::FUNCTION, word);
         self.pack_offset(written.locations, None);
-        let location = self.function_attributes(written.attributes);
-        let varying = self.varying(result.modifiers - Modifiers::CONST, written.locations, location);
+        let attributes = self.function_attributes(written.attributes);
+        let varying = self.varying(result.modifiers - Modifiers::CONST, written.locations, attributes);
         if result.ty == TypeId::VOID && !written.locations.is_empty() {
             self.error(
                 codes::VOID_WITH_SEMANTIC,

@@ -2,7 +2,7 @@
 
 use umbrage_base::{Diagnostic, Model, Rule, codes};
 use umbrage_hlsl_ir::{
-    self as ir, Buffer, ExprId, ObjectKind, Scalar, Storage, TypeId, Variable, VulkanAttributes,
+    self as ir, Buffer, ExprId, ObjectKind, Scalar, Storage, TypeId, Variable, Varying, VulkanAttributes,
 };
 
 use super::symbols::SymbolKind;
@@ -41,14 +41,14 @@ impl TypeChecker<'_> {
             (_, Some(objects)) => (objects.0, None),
             _ => self.initialised(base, declarator),
         };
-        if let Some(vulkan) = vulkan.filter(|_| self.options.has(Rule::Vulkan)) {
+        if let Some(vulkan) = vulkan {
             ty = self.bound_type(ty, &vulkan.hints, word);
         }
         if let Some((scope, name)) = self.scopes.split(word.name) {
             let member = scope.and_then(|scope| self.scopes.own_member(scope, name));
             return self.define_static_member(word, member, ty, initialiser);
         }
-        let constant_id = vulkan.and_then(|it| it.constant_id).filter(|_| self.options.has(Rule::Vulkan));
+        let constant_id = vulkan.and_then(|it| it.constant_id);
         if let Some(id) = constant_id {
             self.check_host_constant(id, ty, initialiser, word);
         }
@@ -76,11 +76,15 @@ impl TypeChecker<'_> {
         let name = self.scopes.qualify(word.name, &mut self.module.names);
         let mut variable =
             Variable { initialiser, alias: base.alias, ..Variable::new(name, ty, word.span, storage) };
-        variable.varying = self.varying(base.modifiers - Modifiers::UNIFORM, declarator.locations, None);
+        variable.varying =
+            self.varying(base.modifiers - Modifiers::UNIFORM, declarator.locations, Varying::default());
         variable.registers = self.registers(declarator.locations);
         self.check_registers(ty, variable.registers);
         let buffer = if let DeclarationSite::Global(buffer) = site { buffer } else { None };
         variable.pack_offset = self.pack_offset(declarator.locations, buffer);
+        if let Some(offset) = vulkan.and_then(|it| it.offset).filter(|_| buffer.is_some()) {
+            variable.pack_offset = Some(Some(offset));
+        }
         match storage {
             Storage::Uniform(_) => self.check_uniform(&mut variable, word),
             _ => self.check_storage(ty, base, declarator),
@@ -110,48 +114,7 @@ impl TypeChecker<'_> {
                 declarator,
             );
         }
-        self.module
-            .vulkan
-            .extend(vulkan.map(|attributes| (id, VulkanAttributes { constant_id, ..attributes.clone() })));
-    }
-
-    /// A struct of push constants is a buffer of its own. Other numbers have no binding to choose.
-    fn bound_type(&mut self, ty: TypeId, hints: &umbrage_interface::VulkanHints, word: Identifier) -> TypeId {
-        if hints.push_constant && self.struct_id(ty).is_some() && !self.has_objects(ty) {
-            let object = ir::Object { kind: ObjectKind::ConstantBuffer, element: ty, count: 0 };
-            return self.module.types.intern(ir::Type::Object(object));
-        } else if hints.push_constant && self.rules().buffer_contents(ty).is_none() {
-            self.misdeclared(
-                codes::TYPE_MISMATCH,
-                word,
-                "holds push constants, so it must be a struct or a `ConstantBuffer`",
-            );
-        } else if hints.binding.is_some() && ty != TypeId::ERROR && !self.has_objects(ty) {
-            self.misdeclared(
-                codes::TYPE_MISMATCH,
-                word,
-                "is no resource, so it has no binding; put it in a `cbuffer`",
-            );
-        }
-        ty
-    }
-
-    fn check_host_constant(&mut self, id: u32, ty: TypeId, default: Option<ExprId>, word: Identifier) {
-        if ![TypeId::BOOL, TypeId::INT, TypeId::UINT, TypeId::FLOAT].contains(&ty) {
-            self.misdeclared(
-                codes::TYPE_MISMATCH,
-                word,
-                "has a `constant_id`, so it must be a bool, an int, a uint or a float",
-            );
-        } else if !default.is_some_and(|value| self.is_constant(value)) {
-            self.misdeclared(
-                codes::INITIALISER_NOT_CONSTANT,
-                word,
-                "has a `constant_id`, so it needs a constant as its default",
-            );
-        } else if self.module.vulkan.iter().any(|(_, other)| other.constant_id == Some(id)) {
-            self.misdeclared(codes::REDEFINITION, word, "has the `constant_id` of another variable");
-        }
+        self.module.vulkan.extend(vulkan.map(|attributes| (id, attributes.clone())));
     }
 
     fn check_uniform(&mut self, variable: &mut Variable, word: Identifier) {
@@ -276,7 +239,7 @@ impl TypeChecker<'_> {
             span: declarator.word.span,
             is_texture,
             registers: self.buffer_registers(declarator.locations),
-            vulkan: self.vulkan_attributes(attributes).0.hints,
+            vulkan: self.vulkan_attributes(attributes).hints,
             position: self.module.globals.len() as u32,
         };
         self.check_buffer_registers(is_texture, buffer.registers);

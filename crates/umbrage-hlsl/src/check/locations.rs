@@ -49,13 +49,13 @@ impl TypeChecker<'_> {
         &self,
         modifiers: Modifiers,
         locations: List<Location>,
-        location: Option<u16>,
+        attributes: Varying,
     ) -> Varying {
         let semantic = self.ast[locations].iter().rev().find_map(|location| match *location {
             Location::Semantic(Identifier { name, span }) => Some(Semantic { name, span }),
             _ => None,
         });
-        Varying { semantic, modifiers: modifiers::lower(modifiers), location }
+        Varying { semantic, modifiers: modifiers::lower(modifiers), ..attributes }
     }
 
     /// The registers that hold for the profile: for each letter, the one that names it most closely.

@@ -40,6 +40,7 @@ mod template_types;
 mod type_rules;
 mod types;
 mod variables;
+mod vulkan;
 
 use rustc_hash::FxHashSet;
 use umbrage_base::{Arena, Diagnostic, List, Name, Pool, Span};

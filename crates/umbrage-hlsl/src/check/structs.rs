@@ -1,7 +1,7 @@
 //! Structs, classes and interfaces, and what a type is made of.
 
 use umbrage_base::{Name, Rule, codes};
-use umbrage_hlsl_ir::{Field, Struct, StructId, StructKind, Type, TypeId};
+use umbrage_hlsl_ir::{Field, Struct, StructId, StructKind, Type, TypeId, VulkanAttributes};
 
 use super::types::QualifiedType;
 use super::variables::DeclarationSite;
@@ -137,7 +137,7 @@ impl TypeChecker<'_> {
         owner: StructId,
         base: QualifiedType,
         declarator: &ast::Declarator,
-        location: Option<u16>,
+        vulkan: Option<&VulkanAttributes>,
     ) {
         let word = declarator.word;
         self.check_modifiers(base.modifiers, &modifiers::FIELD, word);
@@ -170,7 +170,11 @@ impl TypeChecker<'_> {
             ty = TypeId::ERROR;
         }
         self.pack_offset(declarator.locations, None);
-        let varying = self.varying(base.modifiers, declarator.locations, location);
+        let varying = self.varying(
+            base.modifiers,
+            declarator.locations,
+            vulkan.map(|it| it.varying).unwrap_or_default(),
+        );
         self.structs[owner].depth = self.structs[owner].depth.max(self.type_depth(ty) + 1);
         self.structs[owner].is_faulty |= self.is_faulty(ty);
         let types = &mut self.module.types;
@@ -181,6 +185,7 @@ impl TypeChecker<'_> {
             name: word.name,
             ty,
             first_component,
+            offset: vulkan.and_then(|it| it.offset),
             alias: base.alias,
             span: word.span,
             varying,

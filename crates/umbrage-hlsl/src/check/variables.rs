@@ -41,12 +41,10 @@ impl TypeChecker<'_> {
                 _ if declaration.is_typedef => self.typedef(base, declarator),
                 DeclarationSite::Local | DeclarationSite::Loop => self.local(base, declarator, site),
                 DeclarationSite::Member(owner) if !base.modifiers.contains(Modifiers::STATIC) => {
-                    self.field(owner, base, declarator, vulkan.as_ref().and_then(|it| it.1));
+                    self.field(owner, base, declarator, vulkan.as_ref());
                 }
                 DeclarationSite::Member(_) => self.global(base, declarator, site, None),
-                DeclarationSite::Global(_) => {
-                    self.global(base, declarator, site, vulkan.as_ref().map(|it| &it.0))
-                }
+                DeclarationSite::Global(_) => self.global(base, declarator, site, vulkan.as_ref()),
                 DeclarationSite::Annotation => self.annotation(base, declarator),
             }
         }
@@ -225,11 +223,10 @@ impl TypeChecker<'_> {
         if !base.modifiers.contains(Modifiers::OUT) {
             base.modifiers |= Modifiers::IN;
         }
-        let location =
-            (!declaration.attributes.is_empty()).then(|| self.vulkan_attributes(declaration.attributes).1);
+        let attributes = self.vulkan_attributes(declaration.attributes).varying;
         let variable = Variable {
             initialiser,
-            varying: self.varying(base.modifiers, declarator.locations, location.flatten()),
+            varying: self.varying(base.modifiers, declarator.locations, attributes),
             registers: self.registers(declarator.locations),
             primitive: modifiers::primitive(base.modifiers),
             ..Variable::new(word.name, ty, word.span, Storage::Parameter)

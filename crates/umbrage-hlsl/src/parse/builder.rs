@@ -162,8 +162,11 @@ impl<'w> AstBuilder<'w> {
         right
     }
 
-    pub(crate) fn attributed(&mut self, start: u32, attribute: Attribute, stmt: StmtId) -> StmtId {
-        self.stmt(start, StmtKind::Attributed(attribute, stmt), attribute.word.span.end)
+    pub(crate) fn attributed(&mut self, start: u32, attributes: List<Attribute>, stmt: StmtId) -> StmtId {
+        (0..attributes.len()).rfold(stmt, |inner, at| {
+            let attribute = self.ast[attributes][at];
+            self.stmt(start, StmtKind::Attributed(attribute, inner), attribute.word.span.end)
+        })
     }
 
     pub(crate) fn declaration(

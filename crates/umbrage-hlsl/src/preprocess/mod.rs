@@ -258,7 +258,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
 /// The caller's macros as directives.
 fn definitions(options: &Options<'_>) -> Cow<'static, str> {
     let mut text = String::new();
-    for (name, value) in options.defines {
+    for (name, value) in options.target_macros.iter().chain(options.defines) {
         text.extend(["#define ", name, " "]);
         text.extend(value.lines().flat_map(|line| [line, " "]));
         text.push('\n');

@@ -109,15 +109,9 @@ impl SpirvModule {
     }
 
     pub(crate) fn finish(&mut self, model: ExecutionModel, name: &str) -> Result<Vec<u32>, Diagnostic> {
-        let minor = match self.environment {
-            Environment::OpenGl4_5 | Environment::Vulkan1_0 => 0,
-            Environment::Default | Environment::Vulkan1_1 => 3,
-            Environment::Vulkan1_2 => 5,
-            Environment::Vulkan1_3 => 6,
-        };
         let mut words = Vec::with_capacity(128 + self.sections.iter().map(Vec::len).sum::<usize>());
         let mut header = dr::ModuleHeader { generator: 0, ..dr::ModuleHeader::new(self.next_id) };
-        header.set_version(1, minor);
+        header.set_version(1, self.environment.spirv_minor_version());
         header.assemble_into(&mut words);
         let encoder = &mut self.encoder;
         for &capability in &self.capabilities {

@@ -6,7 +6,7 @@ use crate::rewrite::{self, Rewrite, Rewriter};
 use crate::{Builder, Capabilities, Flags, Function, Inst, Modifier, Op, OpSet, Operand, eval, ops};
 
 const DIVISIONS: &OpSet = ops![IDiv, IRem];
-const TRIGONOMETRY: &OpSet = ops![Tan, Asin, Acos, Atan, Atan2, Sinh, Cosh, Tanh];
+pub(crate) const TRIGONOMETRY: &OpSet = ops![Tan, Asin, Acos, Atan, Atan2, Sinh, Cosh, Tanh];
 
 /// How near the expansion of a function comes to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -27,6 +27,7 @@ pub(crate) use form_dots::form_dots;
 pub(crate) use fuse::fuse;
 pub(crate) use hoist::hoist;
 pub use inline::inline;
+pub(crate) use legalise::TRIGONOMETRY;
 pub use legalise::{Accuracy, legalise};
 pub use lower_exits::lower_exits;
 pub(crate) use merge_memory::merge_memory;

@@ -32,6 +32,42 @@ fn vulkan_attributes_reach_spirv() {
 }
 
 #[test]
+fn attributes_stand_in_lists_behind_the_macro_of_the_target() {
+    let source = "#if __spirv__ && __SPIRV_MINOR_VERSION__ == 3
+        [[vk::binding(7, 2), vk::counter_binding(9)]]
+        #endif
+        AppendStructuredBuffer<uint> queue;
+        [[vk::post_depth_coverage]] [earlydepthstencil] void main() { queue.Append(1); }";
+    let module = spirv_text("ps_5_0", source, Default::default());
+    for wanted in ["DescriptorSet 2", "Binding 7", "Binding 9", "PostDepthCoverage"] {
+        assert!(module.contains(wanted), "{wanted} in {module}");
+    }
+}
+
+#[test]
+fn an_unknown_attribute_gets_a_suggestion() {
+    let source = "[[vk::bindign(1)]] Texture2D page; float4 main() : SV_Target { return page[uint2(0, 0)]; }";
+    let messages = format!("{:?}", compile("ps_5_0", Target::Spirv, source).diagnostics);
+    assert!(messages.contains("did you mean `binding`?"), "{messages}");
+}
+
+#[test]
+fn specialisation_constants_give_the_size_of_a_group_and_never_collide() {
+    let source = "[[vk::constant_id(1)]] const int WIDTH = 1; RWBuffer<uint> cells;
+        [numthreads(WIDTH, 1, 1)] void main(uint lane : SV_GroupIndex) { cells[lane] = WIDTH; }";
+    let module = spirv_text("cs_5_0", source, Default::default());
+    for wanted in ["BuiltIn WorkgroupSize", "BuiltIn LocalInvocationIndex"] {
+        assert!(module.contains(wanted), "{wanted} in {module}");
+    }
+    assert_eq!(module.matches("SpecId 1").count(), 1);
+
+    let source = "[[vk::constant_id(0)]] const uint mode = 7;
+        float4 main() : SV_Target { return mode + GetRenderTargetSampleCount(); }";
+    let module = spirv_text("ps_5_0", source, Default::default());
+    assert_eq!([module.matches("SpecId 0").count(), module.matches("SpecId 1").count()], [1, 1]);
+}
+
+#[test]
 fn a_host_combines_samplers_for_opengl() {
     use umbrage::spirv::{CombinedSampler, Environment, Options, PipelineLayout};
     let text = "Texture2D t : register(t2); SamplerState s : register(s1);

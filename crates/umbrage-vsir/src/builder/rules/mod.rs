@@ -6,6 +6,7 @@ mod unary;
 
 use self::table::{ALL, Gives, MINUS_ZERO, with_constant};
 use super::{Builder, Lane};
+use crate::passes::TRIGONOMETRY;
 use crate::{Flags, Inst, Modifier, Op, Operand, Scalar, Traits};
 
 pub(super) fn simplify(builder: &mut Builder, inst: &Inst, operands: &[Operand]) -> Option<Operand> {
@@ -123,6 +124,10 @@ impl Rules<'_> {
         a: Operand,
         apply: impl Fn(&mut Self, Operand) -> Operand,
     ) -> Option<Operand> {
+        // These fold once they are legalised, so that a target's series gives the same value in both cases.
+        if TRIGONOMETRY.has(self.inst.op) {
+            return None;
+        }
         let (modifier, a) = (a.modifier, Operand { modifier: Modifier::None, ..a });
         let [condition, first, second] = match self.op_of(a)? {
             Op::Mask => self
