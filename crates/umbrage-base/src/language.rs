@@ -90,6 +90,22 @@ rules! {
     ConvertingStores: Models1To3 | Extended;
     /// In code, a literal with no suffix is rounded to a float on its way to a double.
     RoundedLiterals: Fxc;
+    /// Warnings that a signed division is slow, and that `pow` may get a negative base.
+    AdviceOnArithmetic: Fxc;
+    /// `int64_t` and `uint64_t`. An integer literal with no suffix holds 64 bits.
+    Integers64Bit: Dxc;
+    /// `uint32_t`, `float64_t` and their kin.
+    SizedTypeNames: Since2018;
+    /// The intrinsics, methods and objects of shader model 6.
+    Model6BuiltIns: Dxc | Extended;
+    /// A true `bool` is stored as 1, and not as all ones.
+    TrueIsOne: Dxc;
+    /// `%` and `fmod` take off a whole multiple of the divisor, where FXC scales the quotient's fraction.
+    TruncatedRemainders: Dxc;
+    /// `pow` multiplies out no power above 2, so it gives NaN for a negative base.
+    PowersByLogarithm: Dxc;
+    /// `Load` of a structured buffer reads each matrix by rows, whatever its orientation.
+    LoadsIgnoreOrientation: Fxc;
     /// `double` is another name for `float`.
     DoublesAreFloats: OnRequest;
     /// `half` and the types of minimum precision have 16 bits, and `float16_t` and its kin exist.

@@ -16,7 +16,7 @@ pub enum Layout {
 }
 
 pub(crate) fn scalar_bytes(scalar: Scalar) -> u32 {
-    if scalar == Scalar::Double { 8 } else { 4 }
+    scalar.bytes()
 }
 
 /// The number of vectors that a numeric type is stored as, and the length of each.
@@ -152,7 +152,10 @@ fn last_bits(types: &Types, ty: TypeId) -> u32 {
 }
 
 fn alignment(types: &Types, ty: TypeId) -> u32 {
-    if types.holds(ty).doubles { 8 } else { 4 }
+    match types.holds(ty).widest {
+        0 => 4,
+        widest => widest.into(),
+    }
 }
 
 /// Puts the values of a matrix that has this many rows in the order of its columns.

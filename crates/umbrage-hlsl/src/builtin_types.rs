@@ -1,17 +1,56 @@
 //! The names of the types that need no declaration.
 
+use umbrage_base::{Language, Rule};
 use umbrage_hlsl_ir::{Access, Normalisation, Numeric, ObjectKind, Scalar};
 use umbrage_interface::{Dimension, OutputTopology};
 
 /// `float`, `int3`, `half2x4` and their like, which a variable may hide.
 pub(crate) fn numeric(name: &str) -> Option<Numeric> {
+    if name == "dword" { Some(Numeric::scalar(Scalar::Uint)) } else { shaped(name, Scalar::from_name) }
+}
+
+/// The scalars whose names give their size, and the rule that brings each. The vocabulary leaves them out, so that they
+/// are plain names in FXC's HLSL.
+const SIZED_SCALARS: [(&str, Scalar, Rule); 11] = [
+    ("int64_t", Scalar::Int64, Rule::Integers64Bit),
+    ("uint64_t", Scalar::Uint64, Rule::Integers64Bit),
+    ("int8_t4_packed", Scalar::PackedInt8, Rule::Model6BuiltIns),
+    ("uint8_t4_packed", Scalar::PackedUint8, Rule::Model6BuiltIns),
+    ("int32_t", Scalar::Int, Rule::SizedTypeNames),
+    ("uint32_t", Scalar::Uint, Rule::SizedTypeNames),
+    ("float32_t", Scalar::Float, Rule::SizedTypeNames),
+    ("float64_t", Scalar::Double, Rule::SizedTypeNames),
+    ("int16_t", Scalar::Int16, Rule::Native16BitTypes),
+    ("uint16_t", Scalar::Uint16, Rule::Native16BitTypes),
+    ("float16_t", Scalar::Float16, Rule::Native16BitTypes),
+];
+
+/// `uint64_t`, `float16_t3` and their like, where the language has them.
+pub(crate) fn sized_numeric(name: &str, language: Language) -> Option<Numeric> {
+    shaped(name, |stem| {
+        SIZED_SCALARS.iter().find(|row| row.0 == stem && language.has(row.2)).map(|row| row.1)
+    })
+}
+
+/// The scalar that a language takes this one's name for.
+pub(crate) fn meant(scalar: Scalar, language: Language) -> Scalar {
+    match scalar {
+        Scalar::Double if language.has(Rule::DoublesAreFloats) => Scalar::Float,
+        _ if !language.has(Rule::Native16BitTypes) => scalar,
+        Scalar::Half | Scalar::Min16Float | Scalar::Min10Float => Scalar::Float16,
+        Scalar::Min16Int | Scalar::Min12Int => Scalar::Int16,
+        Scalar::Min16Uint => Scalar::Uint16,
+        _ => scalar,
+    }
+}
+
+fn shaped(name: &str, scalar_named: impl Fn(&str) -> Option<Scalar>) -> Option<Numeric> {
     let (stem, shape): (_, fn(Scalar, u8, u8) -> Numeric) = match name.as_bytes() {
         [stem @ .., b'1'..=b'4', b'x', b'1'..=b'4'] => (stem, Numeric::matrix),
         [stem @ .., b'1'..=b'4'] => (stem, |scalar, _, columns| Numeric::vector(scalar, columns)),
-        b"dword" => return Some(Numeric::scalar(Scalar::Uint)),
         stem => (stem, |scalar, _, _| Numeric::scalar(scalar)),
     };
-    let scalar = Scalar::from_name(&name[..stem.len()])?;
+    let scalar = scalar_named(&name[..stem.len()])?;
     let digit = |at: usize| name.as_bytes()[at.min(name.len() - 1)].wrapping_sub(b'0');
     Some(shape(scalar, digit(stem.len()), digit(name.len())))
 }
@@ -42,7 +81,8 @@ pub(crate) fn each_spelling(take: &mut dyn FnMut(&str)) {
         word.extend(parts);
         take(&word);
     };
-    for scalar in Scalar::ALL.iter().filter(|scalar| !scalar.is_literal()) {
+    let is_sized = |scalar: &Scalar| SIZED_SCALARS.iter().any(|row| row.0 == scalar.name());
+    for scalar in Scalar::ALL.iter().filter(|scalar| !scalar.is_literal() && !is_sized(scalar)) {
         SHAPES.split(' ').for_each(|shape| join([scalar.name(), shape]));
     }
     for (prefix, _) in ACCESSES {

@@ -41,7 +41,7 @@ pub fn analyse<'a>(
     resolver: &mut dyn IncludeResolver<'a>,
 ) -> Analysis<'a> {
     let mut preprocessor = Preprocessor::new(source, options, resolver);
-    let ParsedSource { ast, paths, syntax_errors } = parse::parse(&mut preprocessor);
+    let ParsedSource { ast, paths, syntax_errors } = parse::parse(&mut preprocessor, options.language);
     options.after_stage.inspect(|note| note("parse"));
     let Preprocessor { names, sources, mut diagnostics, macros, warning_pragmas, host_constants, .. } =
         preprocessor;

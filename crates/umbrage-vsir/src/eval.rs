@@ -240,6 +240,15 @@ pub fn real(scalar: Scalar, value: f64) -> u64 {
     }
 }
 
+/// The value of such bits.
+pub fn real_value(scalar: Scalar, bits: u64) -> f64 {
+    match scalar {
+        Scalar::Half => f16::from_bits(bits as u16).to_f64(),
+        Scalar::Double => f64::from_bits(bits),
+        _ => f32::from_bits(bits as u32).into(),
+    }
+}
+
 /// The operand that leaves the other as it is, for the opcodes that can combine the lanes of a wave.
 pub fn identity(op: Op, scalar: Scalar) -> Option<u64> {
     let ones = all_ones(scalar);

@@ -200,10 +200,7 @@ impl DxilReader<'_> {
         let mut number = self.extended(number, from, is_signed);
         match (number.scalar == Scalar::Long, to.scalar == Scalar::Long) {
             (true, false) => number = self.op(Op::LongLow, &[number]),
-            (false, true) => {
-                let high = if is_signed { self.with(Op::IShr, number, 31) } else { self.builder.int(0) };
-                number = self.op(Op::PackLong, &[number, high]);
-            }
+            (false, true) => number = self.builder.widen(number, is_signed),
             _ => {}
         }
         if is_signed || to.bits < from.bits || to.scalar == Scalar::Bool {
@@ -239,20 +236,6 @@ impl DxilReader<'_> {
         self.converted(result, real.scalar)
     }
 
-    /// The low and the high word of a long or a double.
-    pub(super) fn halves(&mut self, wide: Operand) -> [Operand; 2] {
-        let ops = if wide.scalar == Scalar::Long {
-            [Op::LongLow, Op::LongHigh]
-        } else {
-            [Op::DoubleLow, Op::DoubleHigh]
-        };
-        ops.map(|op| self.op(op, &[wide]))
-    }
-
-    pub(super) fn joined(&mut self, halves: [Operand; 2], scalar: Scalar) -> Operand {
-        self.op(if scalar == Scalar::Long { Op::PackLong } else { Op::PackDouble }, &halves)
-    }
-
     /// The same bits as another type.
     pub(super) fn reinterpreted(
         &mut self,
@@ -264,8 +247,8 @@ impl DxilReader<'_> {
             _ if from == to => return Ok(number),
             _ if from.bits != to.bits => return Err(self.error("a cast of bits changes their number")),
             (_, scalar, 64) => {
-                let halves = self.halves(number);
-                return Ok(self.joined(halves, scalar));
+                let halves = self.builder.split_words(number);
+                return Ok(self.builder.join_words(halves, scalar));
             }
             (Scalar::Half, ..) => Op::HalfBits,
             (_, Scalar::Half, _) => Op::PackHalf,

@@ -34,7 +34,9 @@ impl DxilReader<'_> {
     fn unpacked(&mut self, row: Operand, index: usize, numeric: NumericType) -> Result<Operand> {
         match self.bytes(numeric) {
             4 => self.read_word(lane(row, index % 4), numeric),
-            8 => Ok(self.joined([0, 1].map(|word| lane(row, (2 * index + word) % 4)), numeric.scalar)),
+            8 => Ok(self
+                .builder
+                .join_words([0, 1].map(|word| lane(row, (2 * index + word) % 4)), numeric.scalar)),
             _ => {
                 let word = lane(row, index / 2 % 4);
                 let short = match index % 2 {
@@ -172,7 +174,7 @@ impl DxilReader<'_> {
             match size {
                 2 => words.push(self.reinterpreted(number, numeric, SHORT)?),
                 4 => words.push(self.write_word(value, scalar, SIGNED)?),
-                _ => words.extend(self.halves(number)),
+                _ => words.extend(self.builder.split_words(number)),
             }
         }
         let (op, at_once, step) = if size == 2 { (Op::StoreShort, 1, 2) } else { (Op::StoreBuffer, 4, 16) };

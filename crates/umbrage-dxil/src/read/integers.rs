@@ -27,22 +27,17 @@ impl DxilReader<'_> {
             UMax => Op::UMax,
             UMin => Op::UMin,
             IMad | UMad => Op::IMad,
-            _ if numeric.scalar == Scalar::Long => return Ok(self.long_bits(opcode, operands[0])),
-            _ => return Ok(self.int_bits(opcode, operands[0], 32 - numeric.bits)),
+            _ if numeric.scalar == Scalar::Long => {
+                return Ok(self.builder.long_bits(on_bits(opcode), operands[0]));
+            }
+            _ => return Ok(self.int_bits(on_bits(opcode), operands[0], 32 - numeric.bits)),
         };
         let result = self.op(op, &operands[..arguments.len()]);
         Ok(if matches!(opcode, UMax | UMin) { result } else { self.wrapped(result, numeric) })
     }
 
     /// `spare` is how many bits of the word lie above the integer.
-    fn int_bits(&mut self, opcode: DxilOpcode, word: Operand, spare: u32) -> Operand {
-        let op = match opcode {
-            DxilOpcode::Bfrev => Op::ReverseBits,
-            DxilOpcode::Countbits => Op::CountBits,
-            DxilOpcode::FirstbitLo => Op::FirstBitLow,
-            DxilOpcode::FirstbitHi => Op::FirstBitHigh,
-            _ => Op::FirstBitSigned,
-        };
+    fn int_bits(&mut self, op: Op, word: Operand, spare: u32) -> Operand {
         let result = self.op(op, &[word]);
         match op {
             _ if spare == 0 => result,
@@ -53,23 +48,6 @@ impl DxilReader<'_> {
             }
             _ => result,
         }
-    }
-
-    fn long_bits(&mut self, mut opcode: DxilOpcode, mut long: Operand) -> Operand {
-        if opcode == DxilOpcode::FirstbitSHi {
-            let sign = self.with(Op::IShr, long, 63);
-            (opcode, long) = (DxilOpcode::FirstbitHi, self.op(Op::Xor, &[long, sign]));
-        }
-        let [low, high] = self.halves(long).map(|word| self.int_bits(opcode, word, 0));
-        let (near, far) = match opcode {
-            DxilOpcode::Bfrev => return self.joined([high, low], Scalar::Long),
-            DxilOpcode::Countbits => return self.op(Op::IAdd, &[low, high]),
-            DxilOpcode::FirstbitLo => (low, high),
-            _ => (high, low),
-        };
-        // All ones, for no bit, stay so and are the greatest.
-        let far = self.with(Op::Or, far, 32);
-        self.op(Op::UMin, &[near, far])
     }
 
     /// Those that are one opcode of VSIR, with operands of one type.
@@ -103,13 +81,13 @@ impl DxilReader<'_> {
         let results = match opcode {
             DxilOpcode::CycleCounterLegacy => [self.builder.int(0); 2],
             DxilOpcode::SplitDouble => {
-                self.typed(arguments[0], Scalar::Double).map(|double| self.halves(double))?
+                self.typed(arguments[0], Scalar::Double).map(|double| self.builder.split_words(double))?
             }
             DxilOpcode::Unpack4x8 => {
                 let (is_signed, word, numeric) =
                     (self.literal(arguments[0])? != 0, self.int(arguments[1])?, self.overload(call)?);
                 return self.members(call, 4, |this, member| {
-                    let byte = this.field(word, 8 * member as u32, 8, is_signed);
+                    let byte = this.builder.byte_of(word, member as u32, is_signed);
                     if is_signed { this.read_word(byte, numeric) } else { Ok(byte) }
                 });
             }
@@ -132,10 +110,7 @@ impl DxilReader<'_> {
 
     pub(super) fn packed_dot(&mut self, is_signed: bool, arguments: &[u32]) -> Result<Operand> {
         let (sum, words) = (self.int(arguments[0])?, [self.int(arguments[1])?, self.int(arguments[2])?]);
-        Ok((0..4).fold(sum, |sum, byte| {
-            let [a, b] = words.map(|word| self.field(word, 8 * byte, 8, is_signed));
-            self.op(Op::IMad, &[a, b, sum])
-        }))
+        Ok(self.builder.packed_dot(words, sum, is_signed))
     }
 
     /// The first argument says whether to truncate, or to clamp to unsigned or to signed bytes.
@@ -144,19 +119,23 @@ impl DxilReader<'_> {
             .get(self.literal(arguments[0])? as usize)
             .copied()
             .flatten();
-        let mut packed = Operand::NONE;
-        for (byte, &argument) in (0..).zip(&arguments[1..]) {
-            let mut value = self.int(argument)?;
-            if let Some([least, most]) =
-                bounds.map(|bounds: [i32; 2]| bounds.map(|bound| u64::from(bound as u32)))
-            {
-                value = self.resized(value, self.type_of(argument)?, NumericType::INT, SIGNED);
-                value = self.with(Op::IMax, value, least);
-                value = self.with(Op::IMin, value, most);
+        let mut values = [Operand::NONE; 4];
+        for (value, &argument) in values.iter_mut().zip(&arguments[1..]) {
+            *value = self.int(argument)?;
+            if bounds.is_some() {
+                *value = self.resized(*value, self.type_of(argument)?, NumericType::INT, SIGNED);
             }
-            let operands = [self.builder.int(8), self.builder.int(8 * byte), value, packed];
-            packed = if byte == 0 { value } else { self.op(Op::BitInsert, &operands) };
         }
-        Ok(packed)
+        Ok(self.builder.pack_bytes(values, bounds))
+    }
+}
+
+fn on_bits(opcode: DxilOpcode) -> Op {
+    match opcode {
+        DxilOpcode::Bfrev => Op::ReverseBits,
+        DxilOpcode::Countbits => Op::CountBits,
+        DxilOpcode::FirstbitLo => Op::FirstBitLow,
+        DxilOpcode::FirstbitHi => Op::FirstBitHigh,
+        _ => Op::FirstBitSigned,
     }
 }

@@ -246,7 +246,7 @@ impl DxilReader<'_> {
             match kept.scalar {
                 Scalar::Double => {
                     let words = self.emit(Op::LoadBuffer, Scalar::Int.vector(2), 0, &address);
-                    self.joined([0, 1].map(|word| lane(words, word)), Scalar::Double)
+                    self.builder.join_words([0, 1].map(|word| lane(words, word)), Scalar::Double)
                 }
                 Scalar::Half | Scalar::Bool => {
                     let word = self.emit(Op::LoadBuffer, Type::INT, 0, &address);
@@ -273,7 +273,7 @@ impl DxilReader<'_> {
         if pointer.is_shared {
             let data = match kept.scalar {
                 Scalar::Double => {
-                    let halves = self.halves(number);
+                    let halves = self.builder.split_words(number);
                     self.compose(&halves)
                 }
                 Scalar::Half | Scalar::Bool => self.recast(number, kept, NumericType::INT)?,

@@ -93,6 +93,10 @@ umbrage_base::named_enum! {
         Asfloat = "asfloat",
         Asint = "asint",
         Asuint = "asuint",
+        // The same for 16 bits.
+        Asfloat16 = "asfloat16",
+        Asint16 = "asint16",
+        Asuint16 = "asuint16",
         // With outputs.
         Frexp = "frexp",
         Modf = "modf",

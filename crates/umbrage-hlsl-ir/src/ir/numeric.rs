@@ -9,15 +9,28 @@ umbrage_base::named_enum! {
         /// Of a literal with no suffix, and of arithmetic on such literals alone. It holds an int. A literal type
         /// never belongs to a value that is known only at run time, such as `c ? 1 : 2` or a variable's.
         LiteralInt = "literal int",
+        /// The same in DXC, where it holds 64 bits.
+        LiteralInt64 = "literal int64",
         Min12Int = "min12int",
         Min16Int = "min16int",
         Min16Uint = "min16uint",
+        /// Computed in 32 bits, and wrapped after each operation; likewise the next.
+        Int16 = "int16_t",
+        Uint16 = "uint16_t",
         Int = "int",
+        /// A `uint` in all but overloads; likewise the next.
+        PackedInt8 = "int8_t4_packed",
+        PackedUint8 = "uint8_t4_packed",
         Uint = "uint",
+        Int64 = "int64_t",
+        Uint64 = "uint64_t",
         /// Likewise; it holds a double.
         LiteralFloat = "literal float",
         Min10Float = "min10float",
         Min16Float = "min16float",
+        /// A true float of 16 bits.
+        Float16 = "float16_t",
+        /// It has 32 bits.
         Half = "half",
         Float = "float",
         Double = "double",
@@ -30,14 +43,26 @@ impl Scalar {
         self as u8 >= Self::LiteralFloat as u8
     }
 
-    /// Whether it is `uint` or `min16uint`.
+    /// Whether it is an unsigned integer of any width.
     pub const fn is_unsigned(self) -> bool {
-        matches!(self, Self::Min16Uint | Self::Uint)
+        matches!(
+            self,
+            Self::Min16Uint | Self::Uint16 | Self::PackedInt8 | Self::PackedUint8 | Self::Uint | Self::Uint64
+        )
+    }
+
+    /// The bytes that it takes in a buffer.
+    pub const fn bytes(self) -> u32 {
+        match self {
+            Self::Int16 | Self::Uint16 | Self::Float16 => 2,
+            Self::Int64 | Self::Uint64 | Self::Double => 8,
+            _ => 4,
+        }
     }
 
     /// Whether it is the type of a literal with no suffix.
     pub const fn is_literal(self) -> bool {
-        matches!(self, Self::LiteralInt | Self::LiteralFloat)
+        matches!(self, Self::LiteralInt | Self::LiteralInt64 | Self::LiteralFloat)
     }
 
     /// What VSIR computes it as.
@@ -45,11 +70,11 @@ impl Scalar {
         use umbrage_vsir::Scalar::*;
         match self {
             Self::Bool => Bool,
-            Self::LiteralInt | Self::Min12Int | Self::Min16Int | Self::Min16Uint | Self::Int | Self::Uint => {
-                Int
-            }
+            Self::LiteralInt64 | Self::Int64 | Self::Uint64 => Long,
+            Self::Float16 => Half,
             Self::Min10Float | Self::Min16Float | Self::Half | Self::Float => Float,
             Self::LiteralFloat | Self::Double => Double,
+            _ => Int,
         }
     }
 
@@ -132,8 +157,8 @@ impl Numeric {
     /// As HLSL spells it.
     pub fn spelling(self) -> &'static str {
         /// The name of each matrix, which starts with that of a vector and a scalar.
-        static MATRICES: [[u8; 16]; 16 * Scalar::ALL.len()] = {
-            let (mut names, mut at) = ([[0; 16]; _], 0);
+        static MATRICES: [[u8; 18]; 16 * Scalar::ALL.len()] = {
+            let (mut names, mut at) = ([[0; 18]; _], 0);
             while at < names.len() {
                 let scalar = Scalar::ALL[at / 16].name().as_bytes();
                 let (head, size) = names[at].split_at_mut(scalar.len());

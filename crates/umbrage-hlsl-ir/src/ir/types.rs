@@ -208,7 +208,8 @@ pub struct Types {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Holds {
     pub numbers: bool,
-    pub doubles: bool,
+    /// The bytes of its widest number, or 0.
+    pub widest: u8,
     pub objects: bool,
     pub arrays: bool,
     /// Structs with no fields, which cost a walk over the type as much as components do.
@@ -360,7 +361,7 @@ impl Types {
             Some(index) => self.holds[index as usize],
             None => id.numeric().map_or(Holds::default(), |numeric| Holds {
                 numbers: true,
-                doubles: numeric.scalar == Scalar::Double,
+                widest: numeric.scalar.bytes() as u8,
                 ..Holds::default()
             }),
         }
@@ -384,7 +385,7 @@ impl Types {
         let mut all = Holds { objects: self.is_object(id), empty_structs, ..Holds::default() };
         for field in self.fields(id).iter().map(|field| self.holds(field.ty)) {
             all.numbers |= field.numbers;
-            all.doubles |= field.doubles;
+            all.widest = all.widest.max(field.widest);
             all.objects |= field.objects;
             all.arrays |= field.arrays;
             all.empty_structs = all.empty_structs.saturating_add(field.empty_structs);

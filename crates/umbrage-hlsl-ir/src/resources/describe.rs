@@ -50,7 +50,7 @@ fn texel(types: &Types, element: TypeId, normalisation: Normalisation) -> (Texel
     let (mut first, mut words) = (None, 0);
     Layout::Packed.components(types, element, 0, &mut |_, scalar| {
         first = first.or(scalar);
-        words += if scalar == Some(Scalar::Double) { 2 } else { 1 };
+        words += scalar.map_or(1, |scalar| scalar.bytes().div_ceil(4));
     });
     let texel = match (first.unwrap_or(Scalar::Float), normalisation) {
         (Scalar::Double, _) => TexelType::Double,

@@ -243,8 +243,13 @@ fn reflect_type(module: &Module, ty: TypeId, alias: Option<Name>, layout: Layout
 fn base_type(scalar: Scalar) -> BaseType {
     match scalar {
         Scalar::Bool => BaseType::Bool,
-        Scalar::LiteralInt | Scalar::Int => BaseType::Int,
-        Scalar::Uint => BaseType::Uint,
+        Scalar::LiteralInt | Scalar::LiteralInt64 | Scalar::Int => BaseType::Int,
+        Scalar::PackedInt8 | Scalar::PackedUint8 | Scalar::Uint => BaseType::Uint,
+        Scalar::Int16 => BaseType::Int16,
+        Scalar::Uint16 => BaseType::Uint16,
+        Scalar::Int64 => BaseType::Int64,
+        Scalar::Uint64 => BaseType::Uint64,
+        Scalar::Float16 => BaseType::Half,
         Scalar::Min12Int => BaseType::Min12Int,
         Scalar::Min16Int => BaseType::Min16Int,
         Scalar::Min16Uint => BaseType::Min16Uint,

@@ -110,7 +110,7 @@ impl Ports<'_> {
         Ok(if cell.scalar == Scalar::Bool {
             values.math(Scalar::Bool).convert(value, Scalar::Uint)
         } else {
-            value
+            values.math(cell.scalar).narrowed(value)
         })
     }
 

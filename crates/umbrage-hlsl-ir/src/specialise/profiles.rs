@@ -51,7 +51,7 @@ pub(super) fn check_method(
         }
         return Ok(());
     }
-    if values.types.holds(object.element).doubles
+    if values.types.holds(object.element).widest == 8
         && method != GetSamplePosition
         && (method != Load || dimension.is_multisampled())
     {

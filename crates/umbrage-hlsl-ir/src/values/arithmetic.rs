@@ -44,7 +44,7 @@ impl ValueBuilder<'_> {
             if ty.scalar.is_literal() {
                 return Err(error.into());
             }
-            let value = self.faulty(vsir::Type::INT, DeferredFault::Error(Box::new(error)));
+            let value = self.faulty(ty.scalar.lowered().vector(1), DeferredFault::Error(Box::new(error)));
             self.stack.truncate(start);
             (0..count).for_each(|_| self.push(value));
             return Ok(());
@@ -92,6 +92,7 @@ impl ValueBuilder<'_> {
             ));
         }
         if divides
+            && self.language.has(Rule::AdviceOnArithmetic)
             && !self.language.has(Rule::FloatIntegers)
             && !ty.scalar.is_float()
             && !ty.scalar.is_unsigned()
@@ -126,7 +127,7 @@ impl ValueBuilder<'_> {
             };
             let result = match (super::convert::literal(ty.scalar, a), super::convert::literal(ty.scalar, b))
             {
-                (Literal::Int(a), Literal::Int(b)) => fold_integers(op, a, b, ty.scalar.is_literal()),
+                (Literal::Int(a), Literal::Int(b)) => fold_integers(op, a, b, ty.scalar),
                 _ => fold_floats(op, f64::from_bits(a), f64::from_bits(b)),
             };
             let scalar = if matches!(result, Literal::Bool(_)) { Scalar::Bool } else { ty.scalar };
@@ -159,18 +160,21 @@ fn compare<T: PartialOrd + Default>(op: BinaryOp, a: T, b: T) -> Literal {
     })
 }
 
-fn fold_integers(op: BinaryOp, a: i64, b: i64, is_literal: bool) -> Literal {
+fn fold_integers(op: BinaryOp, a: i64, b: i64, scalar: Scalar) -> Literal {
     // FXC computes literals as doubles, and converts one that overflows to the least int.
-    let checked =
-        |value: i64| if is_literal { i32::try_from(value).unwrap_or(i32::MIN).into() } else { value };
+    let checked = |value: i64| match scalar {
+        Scalar::LiteralInt => i32::try_from(value).unwrap_or(i32::MIN).into(),
+        _ => value,
+    };
+    let count = b & if scalar == Scalar::LiteralInt64 { 63 } else { 31 };
     Literal::Int(match op {
-        BinaryOp::Add => checked(a + b),
-        BinaryOp::Subtract => checked(a - b),
+        BinaryOp::Add => checked(a.wrapping_add(b)),
+        BinaryOp::Subtract => checked(a.wrapping_sub(b)),
         BinaryOp::Multiply => checked(a.wrapping_mul(b)),
         BinaryOp::Divide => a.wrapping_div(b),
         BinaryOp::Remainder => a.wrapping_rem(b),
-        BinaryOp::ShiftLeft => a << (b & 31),
-        BinaryOp::ShiftRight => a >> (b & 31),
+        BinaryOp::ShiftLeft => a << count,
+        BinaryOp::ShiftRight => a >> count,
         BinaryOp::BitAnd => a & b,
         BinaryOp::BitOr => a | b,
         BinaryOp::BitXor => a ^ b,

@@ -15,14 +15,17 @@ pub(crate) fn constant(literal: Literal, scalar: Scalar) -> u64 {
     let (int, float) = match literal {
         Literal::Bool(value) => (value.into(), u8::from(value).into()),
         Literal::Int(value) => (value, value as f64),
+        Literal::Float(value) if scalar == Scalar::Uint64 => (value as u64 as i64, value),
+        Literal::Float(value) if scalar.lowered() == vsir::Scalar::Long => (value as i64, value),
         Literal::Float(value) if scalar.is_unsigned() => ((value as u32).into(), value),
         Literal::Float(value) => ((value as i32).into(), value),
     };
     match scalar {
         Scalar::Bool => (float != 0.0).into(),
-
-        Scalar::LiteralFloat | Scalar::Double => float.to_bits(),
-        _ if scalar.is_float() => (float as f32).to_bits().into(),
+        Scalar::LiteralInt64 | Scalar::Int64 | Scalar::Uint64 => int as u64,
+        Scalar::Int16 => (int as i16 as u32).into(),
+        Scalar::Uint16 => (int as u16).into(),
+        _ if scalar.is_float() => vsir::eval::real(scalar.lowered(), float),
         _ => (int as u32).into(),
     }
 }
@@ -31,16 +34,24 @@ pub(crate) fn constant(literal: Literal, scalar: Scalar) -> u64 {
 pub(crate) fn literal(scalar: Scalar, bits: u64) -> Literal {
     match scalar {
         Scalar::Bool => Literal::Bool(bits != 0),
-        Scalar::LiteralFloat | Scalar::Double => Literal::Float(f64::from_bits(bits)),
-        _ if scalar.is_float() => Literal::Float(f32::from_bits(bits as u32).into()),
-        _ if scalar.is_unsigned() => Literal::Int(bits as i64),
+        _ if scalar.is_float() => Literal::Float(vsir::eval::real_value(scalar.lowered(), bits)),
+        _ if scalar.is_unsigned() || scalar.lowered() == vsir::Scalar::Long => Literal::Int(bits as i64),
         _ => Literal::Int((bits as i32).into()),
     }
 }
 
-/// The type of the words that a scalar is stored as.
+fn converted(bits: u64, from: Scalar, to: Scalar) -> u64 {
+    // A `Literal` would take the top bit for a sign.
+    let is_past_int64 = from == Scalar::Uint64 && to.is_float();
+    constant(if is_past_int64 { Literal::Float(bits as f64) } else { literal(from, bits) }, to)
+}
+
+/// The type of the words that a scalar is stored as. In a texel or a varying, one of 16 bits takes a whole word.
 pub(crate) fn word(scalar: Scalar) -> vsir::Scalar {
-    if scalar.lowered() == vsir::Scalar::Float { vsir::Scalar::Float } else { vsir::Scalar::Int }
+    match scalar.lowered() {
+        vsir::Scalar::Float | vsir::Scalar::Half => vsir::Scalar::Float,
+        _ => vsir::Scalar::Int,
+    }
 }
 
 /// The component of `from` that each component of `to` is cast from.
@@ -138,7 +149,7 @@ impl ValueBuilder<'_> {
             // In code, only a suffix makes FXC keep more than a float's digits.
             self.convert_lanes(from, Scalar::Float, range.clone(), width);
             self.convert_lanes(Scalar::Float, to, range, width);
-        } else if from.lowered() != to.lowered() {
+        } else if from.lowered() != to.lowered() || to.bytes() == 2 && from != to {
             self.convert_lanes(from, to, range, width);
         } else if from.is_unsigned() != to.is_unsigned() && self.language.has(Rule::FloatIntegers) {
             self.change_sign(to, range);
@@ -152,9 +163,7 @@ impl ValueBuilder<'_> {
             let mut rest = SmallVec::<[usize; 4]>::new();
             for at in first..range.end.min(first + width) {
                 match self.stack[at] {
-                    Lane::Constant(bits) => {
-                        self.stack[at] = Lane::Constant(constant(literal(from, bits), to))
-                    }
+                    Lane::Constant(bits) => self.stack[at] = Lane::Constant(converted(bits, from, to)),
                     Lane::Of(_) => rest.push(at),
                 }
             }
@@ -181,9 +190,9 @@ impl ValueBuilder<'_> {
     fn decode_other(&mut self, words: Operand, lane: usize, scalar: Scalar) -> Lane {
         let builder = &mut self.builder;
         let value = match scalar.lowered() {
-            vsir::Scalar::Double => {
+            wide @ (vsir::Scalar::Double | vsir::Scalar::Long) => {
                 let halves = [builder.swizzle(words, [lane]), builder.swizzle(words, [lane + 1])];
-                let value = builder.op(Op::PackDouble, &halves);
+                let value = builder.join_words(halves, wide);
                 return builder.lane(value, 0);
             }
             vsir::Scalar::Bool => {
@@ -195,13 +204,26 @@ impl ValueBuilder<'_> {
         builder.lane(value, lane)
     }
 
+    /// The 16-bit `scalar` in the low or the high half of a word.
+    pub(crate) fn decode_short(&mut self, word: Operand, is_high: bool, scalar: Scalar) -> Lane {
+        let math = &mut self.math(scalar);
+        let bits = if is_high { math.builder.with_int(Op::UShr, word, 16) } else { word };
+        let value = if scalar.is_float() { math.op(Op::PackHalf, &[bits]) } else { math.wrapped(bits) };
+        self.builder.lane(value, 0)
+    }
+
     /// The words that store a value, as `to`.
     pub(crate) fn encode(&mut self, value: Operand, to: vsir::Scalar) -> Operand {
+        if value.scalar == vsir::Scalar::Bool && to != value.scalar && self.language.has(Rule::TrueIsOne) {
+            return self.math(Scalar::Uint).convert(value, Scalar::Bool);
+        }
         let builder = &mut self.builder;
         match value.scalar {
             same if same == to => value,
-            vsir::Scalar::Double => {
-                let halves = [builder.op(Op::DoubleLow, &[value]), builder.op(Op::DoubleHigh, &[value])];
+            vsir::Scalar::Half if to == vsir::Scalar::Float => builder.op(Op::HToF, &[value]),
+            vsir::Scalar::Half => builder.op(Op::HalfBits, &[value]),
+            vsir::Scalar::Double | vsir::Scalar::Long => {
+                let halves = builder.split_words(value);
                 let words: SmallVec<[Lane; 4]> =
                     (0..2 * value.width()).map(|at| builder.lane(halves[at % 2], at / 2)).collect();
                 builder.gather(vsir::Scalar::Int, &words)
@@ -215,7 +237,7 @@ impl ValueBuilder<'_> {
 impl Math<'_> {
     /// Converts a value of type `from` to this type.
     pub(crate) fn convert(&mut self, value: Operand, from: Scalar) -> Operand {
-        use vsir::Scalar::{Bool, Double, Float, Int};
+        use vsir::Scalar::{Bool, Double, Float, Half, Int, Long};
         let pick = |signed, unsigned, scalar: Scalar| if scalar.is_unsigned() { unsigned } else { signed };
         let op = match (value.scalar, self.scalar.lowered()) {
             (Bool, Bool) => return value,
@@ -225,8 +247,21 @@ impl Math<'_> {
             }
             (scalar, Bool) => {
                 let zero = self.builder.splat(value.ty(), 0);
-                return self.op(if scalar == Int { Op::INe } else { Op::FNe }, &[value, zero]);
+                return self.op(if scalar.is_real() { Op::FNe } else { Op::INe }, &[value, zero]);
             }
+            (Half, Half) => return value,
+            (Half, Float) => Op::HToF,
+            (Float, Half) => Op::FToH,
+            (Half, _) | (_, Half) => {
+                let float = self.of(Scalar::Float).convert(value, from);
+                return self.convert(float, Scalar::Float);
+            }
+            (Int, Int) => return self.wrapped(value),
+            (Int, Long) => return self.builder.widen(value, !from.is_unsigned()),
+            (Long, Int) => Op::LongLow,
+            (Long, Float) => pick(Op::LToF, Op::ULToF, from),
+            (Long, Double) => pick(Op::LToD, Op::ULToD, from),
+            (Float | Double, Long) => pick(Op::FToL, Op::FToUL, self.scalar),
             (Int, Float) => pick(Op::IToF, Op::UToF, from),
             (Int, Double) => pick(Op::IToD, Op::UToD, from),
             (Float | Double, Int) => pick(Op::FToI, Op::FToU, self.scalar),
@@ -235,5 +270,10 @@ impl Math<'_> {
             _ => return value,
         };
         self.op(op, &[value])
+    }
+
+    /// A value of this type, from the words of a texel or a varying.
+    pub(crate) fn narrowed(&mut self, words: Operand) -> Operand {
+        if self.scalar == Scalar::Float16 { self.op(Op::FToH, &[words]) } else { self.wrapped(words) }
     }
 }

@@ -2,7 +2,8 @@
 
 use std::f64::consts::{LN_2, LOG2_E, LOG10_2, PI};
 
-use umbrage_vsir::{self as vsir, Lane, Op, Operand};
+use umbrage_base::Rule;
+use umbrage_vsir::{self as vsir, Lane, Op, Operand, eval};
 
 use super::math::Math;
 use crate::{Intrinsic, Scalar};
@@ -16,7 +17,6 @@ pub(super) fn single_op(intrinsic: Intrinsic) -> Option<Op> {
         Intrinsic::Ceil => Op::Ceil,
         Intrinsic::Cos => Op::Cos,
         Intrinsic::Cosh => Op::Cosh,
-        Intrinsic::Countbits => Op::CountBits,
         Intrinsic::DdxCoarse => Op::DerivXCoarse,
         Intrinsic::DdxFine => Op::DerivXFine,
         Intrinsic::DdyCoarse => Op::DerivYCoarse,
@@ -24,12 +24,10 @@ pub(super) fn single_op(intrinsic: Intrinsic) -> Option<Op> {
         Intrinsic::Exp2 => Op::Exp2,
         Intrinsic::F16tof32 => Op::HalfToF,
         Intrinsic::F32tof16 => Op::FToHalf,
-        Intrinsic::Firstbitlow => Op::FirstBitLow,
         Intrinsic::Floor => Op::Floor,
         Intrinsic::Frac => Op::Fract,
         Intrinsic::Log2 => Op::Log2,
         Intrinsic::Rcp => Op::Rcp,
-        Intrinsic::Reversebits => Op::ReverseBits,
         Intrinsic::Round => Op::RoundEven,
         Intrinsic::Rsqrt => Op::Rsq,
         Intrinsic::Saturate => Op::Saturate,
@@ -61,6 +59,7 @@ pub(super) fn formula(intrinsic: Intrinsic) -> Option<Formula> {
         Intrinsic::CheckAccessFullyMapped => Unary(|m, status| m.with_bits(Op::INe, status, 0)),
         Intrinsic::Clamp => Ternary(clamp),
         Intrinsic::ColorToUbyte4 => Unary(colour_to_bytes),
+        Intrinsic::Countbits => Unary(|m, x| m.on_bits(Op::CountBits, x)),
         Intrinsic::Cross => Binary(cross),
         Intrinsic::Degrees => Unary(|m, x| m.scale(x, 180.0 / PI)),
         Intrinsic::Distance => Binary(distance),
@@ -69,6 +68,7 @@ pub(super) fn formula(intrinsic: Intrinsic) -> Option<Formula> {
         Intrinsic::Exp => Unary(exp),
         Intrinsic::Faceforward => Ternary(face_forward),
         Intrinsic::Firstbithigh => Unary(first_bit_high),
+        Intrinsic::Firstbitlow => Unary(|m, x| m.on_bits(Op::FirstBitLow, x)),
         Intrinsic::Fma => Ternary(|m, a, b, c| m.op(Op::FMad, &[a, b, c])),
         Intrinsic::Fmod => Binary(fmod),
         Intrinsic::Isfinite => Unary(|m, x| compare_magnitude(m, x, Op::ULt)),
@@ -89,6 +89,7 @@ pub(super) fn formula(intrinsic: Intrinsic) -> Option<Formula> {
         Intrinsic::Pow => Binary(|m, base, exponent| pow(m, base, exponent, base.width())),
         Intrinsic::Radians => Unary(|m, x| m.scale(x, PI / 180.0)),
         Intrinsic::Reflect => Binary(reflect),
+        Intrinsic::Reversebits => Unary(|m, x| m.on_bits(Op::ReverseBits, x)),
         Intrinsic::Sign => Unary(sign),
         Intrinsic::Smoothstep => Ternary(smoothstep),
         Intrinsic::Step => Binary(step),
@@ -100,10 +101,11 @@ pub(super) fn formula(intrinsic: Intrinsic) -> Option<Formula> {
 fn exactly(m: &mut Math, operands: [Operand; 2], function: fn(f64, f64) -> f64) -> Option<Operand> {
     let [a, b] =
         [m.builder.function.constant(operands[0])?.bits, m.builder.function.constant(operands[1])?.bits];
-    let value = |bits: u64| f64::from(f32::from_bits(bits as u32));
+    let scalar = operands[0].scalar;
+    let value = |bits: u64| eval::real_value(scalar, bits);
     let lanes: [u64; 4] =
-        std::array::from_fn(|lane| (function(value(a[lane]), value(b[lane])) as f32).to_bits().into());
-    Some(m.builder.constant(vsir::Scalar::Float, &lanes[..operands[0].width()]))
+        std::array::from_fn(|lane| eval::real(scalar, function(value(a[lane]), value(b[lane]))));
+    Some(m.builder.constant(scalar, &lanes[..operands[0].width()]))
 }
 
 /// Each two lanes are one number, low word first.
@@ -198,17 +200,19 @@ fn face_forward(m: &mut Math, normal: Operand, incident: Operand, geometric: Ope
 }
 
 fn first_bit_high(m: &mut Math, x: Operand) -> Operand {
-    let from_top = m.op(if m.scalar.is_unsigned() { Op::FirstBitHigh } else { Op::FirstBitSigned }, &[x]);
-    // For 0 to 31, the exclusive or is a subtraction from 31.
-    let (from_bottom, none) = (m.with_bits(Op::Xor, from_top, 31), m.bits(x, u32::MAX));
-    let is_found =
-        if m.scalar.is_unsigned() { m.with_bits(Op::INe, x, 0) } else { m.op(Op::INe, &[from_top, none]) };
+    let from_top = m.on_bits(if m.scalar.is_unsigned() { Op::FirstBitHigh } else { Op::FirstBitSigned }, x);
+    let (top, is_word) = if m.scalar.bytes() == 8 { (63, false) } else { (31, m.scalar.is_unsigned()) };
+    // Up to the top bit, the exclusive or is a subtraction from that.
+    let (from_bottom, none) = (m.with_bits(Op::Xor, from_top, top), m.bits(x, u32::MAX));
+    let is_found = if is_word { m.with_bits(Op::INe, x, 0) } else { m.op(Op::INe, &[from_top, none]) };
     m.select(is_found, from_bottom, none)
 }
 
 fn fmod(m: &mut Math, a: Operand, b: Operand) -> Operand {
     if let Some(exact) = exactly(m, [a, b], |a, b| a % b) {
         return exact;
+    } else if m.language.has(Rule::TruncatedRemainders) {
+        return m.rem(a, b);
     }
     let quotient = m.div(a, b);
     let (magnitude, is_negative) = (m.abs(quotient), m.is_negative(quotient));
@@ -219,7 +223,8 @@ fn fmod(m: &mut Math, a: Operand, b: Operand) -> Operand {
 
 /// Compares the bits of a magnitude with those of infinity.
 fn compare_magnitude(m: &mut Math, x: Operand, op: Op) -> Operand {
-    let bits = m.op(Op::Bitcast, &[x]);
+    let float = m.of(Scalar::Float).convert(x, Scalar::Float16);
+    let bits = m.op(Op::Bitcast, &[float]);
     let magnitude = m.with_bits(Op::And, bits, 0x7fff_ffff);
     m.with_bits(op, magnitude, 0x7f80_0000)
 }
@@ -261,7 +266,7 @@ fn lit(
     let (is_lit, power) = (m.op(Op::And, &facing), pow(m, specular, exponent, 1));
     let parts = [one, m.max(diffuse, zero), m.or_zero(is_lit, power), one];
     let lanes: [Lane; 4] = parts.map(|part| m.builder.lane(part, 0));
-    m.builder.gather(vsir::Scalar::Float, &lanes)
+    m.builder.gather(one.scalar, &lanes)
 }
 
 fn logarithm(m: &mut Math, x: Operand, factor: f64) -> Operand {
@@ -279,7 +284,10 @@ fn normalize(m: &mut Math, x: Operand) -> Operand {
 /// FXC multiplies out a whole power, which also makes it right for a negative base, if that takes at most one product
 /// and two more for each component. A reciprocal takes one for each.
 pub(super) fn multiplied_power(m: &Math, exponent: Operand, components: usize) -> Option<i32> {
-    let value = f32::from_bits(m.builder.as_splat(exponent)? as u32);
+    let value = eval::real_value(exponent.scalar, m.builder.as_splat(exponent)?) as f32;
+    if m.language.has(Rule::PowersByLogarithm) {
+        return matches!(value, 0.0 | 1.0 | 2.0).then_some(value as i32);
+    }
     let magnitude = (value as i32).unsigned_abs();
     (value == (value as i32) as f32
         && (magnitude == 0
@@ -336,9 +344,15 @@ pub(super) fn refract(m: &mut Math, incident: Operand, normal: Operand, ratio: O
 
 fn sign(m: &mut Math, x: Operand) -> Operand {
     if !m.scalar.is_float() {
-        let (low, high) =
-            (if m.scalar.is_unsigned() { x } else { m.with_bits(Op::IMax, x, u32::MAX) }, m.bits(x, 1));
-        return m.min(low, high);
+        let low = if m.scalar.is_unsigned() {
+            x
+        } else {
+            let least = m.number(x, -1.0);
+            m.max(x, least)
+        };
+        let high = m.number(x, 1.0);
+        let (sign, own) = (m.min(low, high), m.scalar);
+        return m.of(Scalar::Int).convert(sign, own);
     }
     let zero = m.number(x, 0.0);
     let sides = [m.less(x, zero), m.less(zero, x)].map(|side| m.op(Op::Mask, &[side]));

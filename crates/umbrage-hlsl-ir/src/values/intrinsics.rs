@@ -6,7 +6,7 @@ use umbrage_vsir::{self as vsir, Flags, Inst, Lane, Op, Operand};
 
 use super::formulas::{self, Formula};
 use super::math::Math;
-use super::{OutputTypes, Result, ValueBuilder, constant};
+use super::{OutputTypes, Result, ValueBuilder, constant, word};
 use crate::{BinaryOp, Intrinsic, Literal, Numeric, Scalar, TypeId};
 
 /// Whether an intrinsic's results depend on nothing but the values of its inputs.
@@ -39,7 +39,9 @@ impl ValueBuilder<'_> {
             Any => self.any_or_all(Op::Or, ty, start),
             Ddx | Ddy | Fwidth => self.derivative(intrinsic, ty, start),
             Asuint if outputs > 0 => return Ok(self.split_doubles(ty, start)),
-            Asfloat | Asint | Asuint => self.reinterpret(ty, self.numeric(result)?, start),
+            Asfloat | Asint | Asuint | Asfloat16 | Asint16 | Asuint16 => {
+                self.reinterpret(ty, self.numeric(result)?, start)
+            }
             Frexp | Modf | Sincos => {
                 self.two_results(intrinsic, ty, start)?;
                 return Ok(smallvec![ty.id(); outputs]);
@@ -55,7 +57,7 @@ impl ValueBuilder<'_> {
     }
 
     fn single_op(&mut self, op: Op, ty: Numeric, start: usize) -> Result {
-        if !op.signature().operands[0].0.admits(ty.scalar.lowered()) {
+        if ty.scalar != Scalar::Float16 && !op.signature().operands[0].0.admits(ty.scalar.lowered()) {
             return Err(self.error(
                 codes::UNSUPPORTED_OPERAND_TYPE,
                 format!("this intrinsic cannot be used with {}", ty.scalar),
@@ -94,7 +96,9 @@ impl ValueBuilder<'_> {
             ));
         }
         if intrinsic == Pow {
-            self.warn_of_negative_base(ty, start);
+            if self.language.has(Rule::AdviceOnArithmetic) {
+                self.warn_of_negative_base(ty, start);
+            }
             let components = ty.components() * if self.capabilities.cheap_powers { 1 } else { 9 };
             self.map(ty, start, |m, [base, exponent]| formulas::pow(m, base, exponent, components));
             return Ok(());
@@ -102,7 +106,7 @@ impl ValueBuilder<'_> {
             return Err(self.error(codes::NEEDS_LATER_MODEL, "`AddUint64` takes uint2 or uint4"));
         }
         match *formula {
-            Formula::Binary(_) if intrinsic == Dot && ty.scalar == Scalar::Double => {
+            Formula::Binary(_) if intrinsic == Dot && ty.scalar.bytes() == 8 => {
                 return self.multiply(
                     Numeric::vector(ty.scalar, ty.columns),
                     Numeric::vector(ty.scalar, ty.columns),
@@ -191,6 +195,8 @@ impl ValueBuilder<'_> {
         } else if !self.capabilities.integers && to.scalar.is_float() && !self.is_constant(start) {
             // Where integers are floats, FXC leaves the register as it is.
             self.convert(from.scalar, to.scalar, start..self.stack.len(), from.columns.into());
+        } else if to.scalar.bytes() == 2 {
+            self.map(from, start, |m, [x]| m.of(to.scalar).reinterpret(x));
         } else if from.scalar.lowered() != to.scalar.lowered() {
             self.map(from, start, |m, [x]| m.op(Op::Bitcast, &[x]));
         }
@@ -237,7 +243,7 @@ impl ValueBuilder<'_> {
     }
 
     fn two_results(&mut self, intrinsic: Intrinsic, ty: Numeric, start: usize) -> Result {
-        if ty.scalar.lowered() != vsir::Scalar::Float {
+        if word(ty.scalar) != vsir::Scalar::Float {
             return Err(self.error(
                 codes::UNSUPPORTED_OPERAND_TYPE,
                 format!("`{intrinsic}` cannot be used with {}", ty.scalar),

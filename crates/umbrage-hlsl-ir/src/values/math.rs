@@ -1,7 +1,7 @@
 //! Arithmetic on operands of one HLSL scalar type.
 
 use smallvec::SmallVec;
-use umbrage_base::codes;
+use umbrage_base::{Language, Rule, codes};
 use umbrage_vsir::{self as vsir, Builder, Inst, Lane, Modifier, Op, Operand};
 
 use super::{Result, ValueBuilder, constant};
@@ -10,6 +10,7 @@ use crate::{Literal, Numeric, Scalar, TypeId};
 pub(crate) struct Math<'a> {
     pub builder: &'a mut Builder,
     pub scalar: Scalar,
+    pub language: Language,
     /// Whether to choose, and not to multiply by 0 or 1, as FXC does in Direct3D 9's pixel shaders.
     pub chooses: bool,
 }
@@ -38,6 +39,9 @@ impl Math<'_> {
     }
 
     pub(crate) fn op(&mut self, op: Op, operands: &[Operand]) -> Operand {
+        if self.scalar.bytes() == 2 {
+            return self.short_op(op, operands);
+        }
         let ty = Builder::result_type(op, operands);
         let precision =
             if ty.scalar == self.scalar.lowered() { self.scalar.precision() } else { Default::default() };
@@ -169,6 +173,11 @@ impl Math<'_> {
         if !self.scalar.is_float() {
             return self.op(if self.scalar.is_unsigned() { Op::URem } else { Op::IRem }, &[a, b]);
         }
+        if self.language.has(Rule::TruncatedRemainders) {
+            let quotient = self.div(a, b);
+            let (whole, negated) = (self.op(Op::Trunc, &[quotient]), self.negate(b));
+            return self.mad(whole, negated, a);
+        }
         // The divisor takes the dividend's sign, as in FXC.
         let is_positive = !self.builder.function.strict
             && b.scalar == vsir::Scalar::Float
@@ -216,7 +225,12 @@ pub(crate) fn is_contiguous(mut lanes: impl Iterator<Item = Lane>) -> bool {
 impl ValueBuilder<'_> {
     pub(crate) fn math(&mut self, scalar: Scalar) -> Math<'_> {
         let scalar = scalar.computed_as(&self.capabilities);
-        Math { builder: &mut self.builder, scalar, chooses: self.capabilities.cheap_selects }
+        Math {
+            builder: &mut self.builder,
+            scalar,
+            language: self.language,
+            chooses: self.capabilities.cheap_selects,
+        }
     }
 
     /// A scalar or a vector from `start` on the stack, as one operand.

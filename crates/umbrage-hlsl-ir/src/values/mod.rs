@@ -14,6 +14,7 @@ mod math;
 mod matrix;
 mod rows;
 mod tessellation;
+mod widths;
 
 use std::rc::Rc;
 

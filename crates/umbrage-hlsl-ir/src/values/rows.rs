@@ -48,9 +48,9 @@ impl Rows {
     }
 
     fn add_numeric(&mut self, numeric: Numeric, segment: usize) {
-        // A double takes a row to itself, as two words.
+        // A 64-bit number takes a row to itself, as two words.
         let (row, per_row) = match numeric.scalar.lowered() {
-            vsir::Scalar::Double => (vsir::Scalar::Int.vector(2), 1),
+            vsir::Scalar::Double | vsir::Scalar::Long => (vsir::Scalar::Int.vector(2), 1),
             scalar => (scalar.vector(numeric.columns.into()), usize::from(numeric.columns)),
         };
         if segment == self.segments.len() {

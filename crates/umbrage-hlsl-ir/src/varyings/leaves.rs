@@ -182,11 +182,14 @@ impl Leaves {
             )
             .into());
         };
-        if numeric.scalar == Scalar::Double {
+        if numeric.scalar.bytes() == 8 {
             return Err(Diagnostic::error(
                 codes::DOUBLE_VARYING,
                 span,
-                "a double cannot pass between stages; use asuint and asdouble",
+                match numeric.scalar {
+                    Scalar::Double => "a double cannot pass between stages; use asuint and asdouble",
+                    _ => "a 64-bit integer cannot pass between stages; pass its words as a uint2",
+                },
             )
             .into());
         }

@@ -88,6 +88,17 @@ impl TypeChecker<'_> {
 
     fn integer(&mut self, text: Name, span: Span) -> ExprId {
         let (value, suffix) = literal::integer(self.text(text));
+        if self.options.has(Rule::Integers64Bit) {
+            let suffix = suffix.to_ascii_lowercase();
+            let scalar = match (suffix.contains('u'), suffix.contains("ll") || value > u32::MAX.into()) {
+                _ if suffix.is_empty() => Scalar::LiteralInt64,
+                (false, false) => Scalar::Int,
+                (true, false) => Scalar::Uint,
+                (false, true) => Scalar::Int64,
+                (true, true) => Scalar::Uint64,
+            };
+            return self.literal(Literal::Int(value as i64), scalar, span);
+        }
         // In FXC, hexadecimal and octal numbers are unsigned unless they end in `l`.
         let is_decimal =
             !self.text(text).starts_with('0') || self.text(text).bytes().all(|digit| digit == b'0');
@@ -106,6 +117,7 @@ impl TypeChecker<'_> {
         let (value, suffix) = literal::float(self.text(text));
         let scalar = match suffix {
             Some(b'f') => Scalar::Float,
+            Some(b'h') if self.options.has(Rule::Native16BitTypes) => Scalar::Float16,
             Some(b'h') => Scalar::Half,
             Some(_) if self.options.has(Rule::DoublesAreFloats) => Scalar::Float,
             Some(_) => Scalar::Double,

@@ -13,13 +13,17 @@ pub(super) enum Scalars {
     FloatsAndDouble,
     /// `float` and `half`.
     FullFloats,
-    /// `int` and `uint`.
+    /// `int` and `uint`, and their kin of exactly 16 and 64 bits.
     Integers,
     Only(Scalar),
     /// The same, with no conversion.
     Just(Scalar),
     /// The 32-bit types, and no conversion.
     Bits,
+    /// The same for 16 bits.
+    ShortBits,
+    /// Integers of any width. With no such width, `uint`.
+    BitPatterns,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -145,7 +149,8 @@ signatures! {
     Determinant => [Floats, Shapes::Square] (T) -> Component;
     Transpose => [Scalars::Any, Shapes::Matrix] (T) -> Transposed;
 
-    Countbits | Firstbitlow | Reversebits => [Only(Uint), ALL] (T) -> T;
+    Countbits | Firstbitlow => [BitPatterns, ALL] (T) -> Shaped(Uint);
+    Reversebits => [BitPatterns, ALL] (T) -> T;
     Firstbithigh => [Integers, ALL] (T) -> Shaped(Uint);
     F16tof32 => [Only(Uint), ALL] (T) -> Shaped(Float);
     F32tof16 => [Only(Float), ALL] (T) -> Shaped(Uint);
@@ -153,6 +158,9 @@ signatures! {
     Asfloat => [Bits, ALL] (T) -> Shaped(Float);
     Asint => [Bits, ALL] (T) -> Shaped(Int);
     Asuint => [Bits, ALL] (T) -> Shaped(Uint), [Only(Double), ALL] (T, OutT, OutT) -> VOID;
+    Asfloat16 => [ShortBits, ALL] (T) -> Shaped(Float16);
+    Asint16 => [ShortBits, ALL] (T) -> Shaped(Int16);
+    Asuint16 => [ShortBits, ALL] (T) -> Shaped(Uint16);
     Msad4 => [Numbers, ALL] (uints(1), uints(2), uints(4)) -> uints(4);
     ColorToUbyte4 => [Numbers, ALL] (floats(4)) -> ints(4);
 

@@ -82,11 +82,16 @@ impl ConversionStep {
 fn scalar_cost(from: Scalar, to: Scalar) -> u128 {
     let step = match (from, to) {
         _ if from == to => return 0,
+        (Scalar::LiteralInt64, _) => return scalar_cost(Scalar::LiteralInt, to),
         (Scalar::LiteralInt, Scalar::Int | Scalar::Uint) => return 0,
         (Scalar::LiteralFloat, Scalar::Half | Scalar::Float | Scalar::Double) => return 0,
         (Scalar::LiteralInt, _) if !to.is_float() && to != Scalar::Bool => ConversionStep::Narrowing,
         (Scalar::LiteralFloat, _) if to.is_float() => ConversionStep::Narrowing,
         (Scalar::Int, Scalar::Uint) | (Scalar::Uint, Scalar::Int) => ConversionStep::ChangeOfSign,
+        (Scalar::Int16, Scalar::Int | Scalar::Int64)
+        | (Scalar::Uint16, Scalar::Uint | Scalar::Uint64)
+        | (Scalar::Int, Scalar::Int64)
+        | (Scalar::Uint, Scalar::Uint64) => ConversionStep::Widening,
         (Scalar::Min12Int | Scalar::Min16Int, Scalar::Int) | (Scalar::Min16Uint, Scalar::Uint) => {
             ConversionStep::Widening
         }

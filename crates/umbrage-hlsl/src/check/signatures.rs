@@ -63,8 +63,11 @@ fn fits(ty: TypeId, pattern: TypePattern, t: Numeric, rules: TypeRules<'_>) -> b
 
 impl Scalars {
     pub(super) fn admit(self, scalar: Scalar) -> Option<Scalar> {
+        let is_literal_int = scalar.is_literal() && !scalar.is_float();
         if let Self::Just(just) = self {
-            return (scalar == just || (scalar, just) == (Scalar::LiteralInt, Scalar::Uint)).then_some(just);
+            return (scalar == just || is_literal_int && just == Scalar::Uint).then_some(just);
+        } else if self == Self::ShortBits && scalar.is_literal() {
+            return Some(if is_literal_int { Scalar::Uint16 } else { Scalar::Float16 });
         }
         let scalar = concrete(scalar);
         let is_full = scalar.precision() == Precision::Full;
@@ -75,9 +78,12 @@ impl Scalars {
             Self::Numbers => scalar,
             Self::FloatsAndDouble if scalar.is_float() => scalar,
             Self::Floats if scalar.is_float() && scalar != Scalar::Double => scalar,
-            Self::FullFloats if scalar == Scalar::Half => scalar,
+            Self::FullFloats if matches!(scalar, Scalar::Half | Scalar::Float16) => scalar,
             Self::Floats | Self::FloatsAndDouble | Self::FullFloats => Scalar::Float,
-            Self::Bits if scalar == Scalar::Bool || scalar == Scalar::Double || !is_full => return None,
+            Self::ShortBits => return (scalar.bytes() == 2).then_some(scalar),
+            Self::Integers | Self::BitPatterns if scalar.bytes() != 4 && !scalar.is_float() => scalar,
+            Self::BitPatterns => Scalar::Uint,
+            Self::Bits if scalar == Scalar::Bool || scalar.bytes() != 4 || !is_full => return None,
             Self::Bits if scalar.is_float() => scalar,
             Self::Bits | Self::Integers => {
                 if scalar.is_unsigned() {
@@ -159,7 +165,8 @@ pub(super) fn describe_t(signature: &BuiltInSignature<'_>) -> String {
     let scalars = match signature.scalars {
         Scalars::Any | Scalars::Numbers => "any numeric type",
         Scalars::Floats | Scalars::FloatsAndDouble | Scalars::FullFloats => "a floating-point type",
-        Scalars::Integers => "int or uint",
+        Scalars::Integers | Scalars::BitPatterns => "int or uint",
+        Scalars::ShortBits => "a type of 16 bits",
         Scalars::Only(scalar) | Scalars::Just(scalar) => scalar.name(),
         Scalars::Bits => "float, int or uint",
     };

@@ -1,7 +1,7 @@
 //! The built-in types that take arguments in angle brackets: vectors, matrices, resources, patches and streams.
 
 use umbrage_base::{List, Model, Rule, Span, codes};
-use umbrage_hlsl_ir::{Normalisation, Numeric, Object, ObjectKind, Scalar, Shape, Type, TypeId};
+use umbrage_hlsl_ir::{Normalisation, Numeric, Object, ObjectKind, Shape, Type, TypeId};
 
 use super::TypeChecker;
 use super::types::{LONGEST_ARRAY, NORMALISED, ORIENTATION, QualifiedType};
@@ -125,8 +125,10 @@ impl TypeChecker<'_> {
 
     fn check_texel(&mut self, element: TypeId, span: Span) -> bool {
         let leaves = self.rules().leaves(element);
-        let words: usize =
-            leaves.iter().map(|leaf| 1 + usize::from(*leaf == Numeric::scalar(Scalar::Double).id())).sum();
+        let words: usize = leaves
+            .iter()
+            .map(|leaf| leaf.numeric().map_or(1, |it| it.scalar.bytes().div_ceil(4) as usize))
+            .sum();
         if self.module.types.array(element).is_some() {
             self.bad_type(codes::UNSUITABLE_TYPE, span, element, "a texel cannot be an array");
         } else if !(1..=4).contains(&words) {

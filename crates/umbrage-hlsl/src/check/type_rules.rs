@@ -13,7 +13,12 @@ pub(super) const EFFECT_OBJECT: &str = "effect object";
 /// The type that arithmetic on two scalars has.
 pub(super) fn common_scalar(first: Scalar, second: Scalar) -> Scalar {
     match (first.min(second), first.max(second)) {
-        (Scalar::Bool, Scalar::LiteralInt | Scalar::Min12Int | Scalar::Min16Int) => Scalar::Int,
+        (lower, Scalar::PackedInt8 | Scalar::PackedUint8) if lower != first.max(second) => Scalar::Uint,
+        (lower, Scalar::Int64) if lower.is_unsigned() => Scalar::Uint64,
+        (Scalar::Uint16, Scalar::Int) => Scalar::Uint,
+        (Scalar::Bool, Scalar::LiteralInt | Scalar::LiteralInt64 | Scalar::Min12Int | Scalar::Min16Int) => {
+            Scalar::Int
+        }
         (Scalar::Bool, Scalar::Min16Uint) | (Scalar::Min16Uint, Scalar::Int) => Scalar::Uint,
         (lower, Scalar::LiteralFloat) if !lower.is_literal() => Scalar::Float,
         (lower, Scalar::Half) if !lower.is_literal() && lower != Scalar::Half && lower != Scalar::Bool => {
@@ -26,7 +31,7 @@ pub(super) fn common_scalar(first: Scalar, second: Scalar) -> Scalar {
 /// The type that a literal has once it is a value at run time.
 pub(super) fn concrete(scalar: Scalar) -> Scalar {
     match scalar {
-        Scalar::LiteralInt => Scalar::Int,
+        Scalar::LiteralInt | Scalar::LiteralInt64 => Scalar::Int,
         Scalar::LiteralFloat => Scalar::Float,
         _ => scalar,
     }
@@ -72,12 +77,11 @@ pub(super) fn without_orientation(ty: TypeId) -> TypeId {
 
 pub(super) fn loses_precision(from: Scalar, to: Scalar) -> bool {
     let bits = |scalar: Scalar| match scalar {
-        Scalar::Bool | Scalar::LiteralInt | Scalar::LiteralFloat => 0,
+        Scalar::Bool | Scalar::LiteralInt | Scalar::LiteralInt64 | Scalar::LiteralFloat => 0,
         Scalar::Min10Float => 10,
         Scalar::Min12Int => 12,
-        Scalar::Double => 64,
         _ if scalar.precision() != Precision::Full => 16,
-        _ => 32,
+        _ => 8 * scalar.bytes(),
     };
     to != Scalar::Bool && !to.is_literal() && bits(from) > bits(to)
 }

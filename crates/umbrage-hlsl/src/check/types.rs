@@ -50,14 +50,12 @@ impl TypeChecker<'_> {
         }
     }
 
-    /// A built-in type, with `float` for `double` if the options ask for that.
+    /// A built-in type, or the one that the language puts in its place.
     fn aliased(&self, ty: TypeId) -> TypeId {
-        match ty.numeric() {
-            Some(numeric) if self.options.has(Rule::DoublesAreFloats) && numeric.scalar == Scalar::Double => {
-                numeric.with_scalar(Scalar::Float).id()
-            }
-            _ => ty,
-        }
+        let meant = |numeric: Numeric| {
+            numeric.with_scalar(builtin_types::meant(numeric.scalar, self.options.language))
+        };
+        ty.numeric().map_or(ty, |numeric| meant(numeric).id())
     }
 
     fn resolve_compound_type(&mut self, written: &ast::Type) -> QualifiedType {
@@ -164,7 +162,10 @@ impl TypeChecker<'_> {
             let numeric = match text {
                 "vector" => Some(Numeric::vector(Scalar::Float, 4)),
                 "matrix" => Some(Numeric::matrix(Scalar::Float, 4, 4)),
-                _ => self.vocabulary.built_in(name).numeric.and_then(|it| self.aliased(it.id()).numeric()),
+                _ => match self.vocabulary.built_in(name).numeric {
+                    Some(numeric) => self.aliased(numeric.id()).numeric(),
+                    None => builtin_types::sized_numeric(text, self.options.language),
+                },
             };
             return numeric.map_or_else(|| self.unknown_type(word), |numeric| numeric.id().into());
         };
@@ -213,6 +214,8 @@ impl TypeChecker<'_> {
         let ty = self.resolve_type(signed).ty;
         match ty.numeric() {
             Some(numeric @ Numeric { scalar: Scalar::Int, .. }) => numeric.with_scalar(Scalar::Uint).id(),
+            Some(numeric @ Numeric { scalar: Scalar::Int64, .. }) => numeric.with_scalar(Scalar::Uint64).id(),
+            Some(numeric @ Numeric { scalar: Scalar::Int16, .. }) => numeric.with_scalar(Scalar::Uint16).id(),
             _ => self.bad_type(
                 codes::MISPLACED_TYPE_MODIFIER,
                 self.ast[signed].span,

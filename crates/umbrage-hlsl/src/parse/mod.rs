@@ -17,7 +17,7 @@ lalrpop_util::lalrpop_mod!(
 use std::cell::RefCell;
 
 pub(crate) use classes::is_reserved_type;
-use umbrage_base::Diagnostic;
+use umbrage_base::{Diagnostic, Language};
 
 use crate::ast::Ast;
 use crate::preprocess::Preprocessor;
@@ -30,8 +30,8 @@ pub(crate) struct ParsedSource {
     pub(crate) syntax_errors: Vec<Diagnostic>,
 }
 
-pub(crate) fn parse(preprocessor: &mut Preprocessor<'_, '_>) -> ParsedSource {
-    let words = RefCell::new(words::ParserContext::new(preprocessor.orientation));
+pub(crate) fn parse(preprocessor: &mut Preprocessor<'_, '_>, language: Language) -> ParsedSource {
+    let words = RefCell::new(words::ParserContext::new(preprocessor.orientation, language));
     let mut builder = builder::AstBuilder::new(&words, Ast::with_room());
     let outcome = grammar::ProgramParser::new().parse(&mut builder, feed::Feed::new(preprocessor, &words));
     let ast = if outcome.is_ok() { builder.ast } else { builder.salvage() };

@@ -178,7 +178,7 @@ fn syntax_tree() {
     let mut includes = NoIncludes;
     let mut preprocessor =
         Preprocessor::new(Source::new("tree.hlsl", text), &Options::default(), &mut includes);
-    let ast = super::parse(&mut preprocessor).ast;
+    let ast = super::parse(&mut preprocessor, Default::default()).ast;
     let printer = TreePrinter { ast: &ast, names: &preprocessor.names };
     let items: Vec<_> = ast[ast.root].iter().map(|&item| printer.item(item)).collect();
     insta::assert_snapshot!(items.join("\n").replace(" \n", "\n"));

@@ -1,10 +1,11 @@
 //! What each spelling means at the point that the parser has reached.
 
-use umbrage_base::{Handle, Name, Names, Span};
+use umbrage_base::{Handle, Language, Name, Names, Span};
 
 use super::classes::{VOCABULARY_CLASSES, classify_word};
 use super::errors::SyntaxError;
 use crate::ast::{Identifier, Orientation};
+use crate::builtin_types::sized_numeric;
 use crate::keywords::WordClass;
 use crate::scopes::{QualifiedPaths, Scopes};
 use crate::terminal::{Lexeme, ParseError, Terminal};
@@ -20,6 +21,7 @@ pub(super) struct ParserContext {
     /// Whether a name is a type. Other names are declared only once some scope has such a type.
     pub(super) types: Scopes<NameRole>,
     pub(super) orientation: Option<Orientation>,
+    language: Language,
     pub(super) errors: Vec<SyntaxError>,
     /// Where the statement or declaration starts that the parser has given up, until the feed has skipped its rest.
     pub(super) faulty_since: Option<u32>,
@@ -42,7 +44,7 @@ pub(super) struct LostNames {
 }
 
 impl ParserContext {
-    pub(super) fn new(orientation: Option<Orientation>) -> Self {
+    pub(super) fn new(orientation: Option<Orientation>, language: Language) -> Self {
         let mut classes = Vec::with_capacity(USUAL_NAMES);
         classes.extend_from_slice(&VOCABULARY_CLASSES);
         let types = Scopes::new(QualifiedPaths::default(), 256, 28);
@@ -50,6 +52,7 @@ impl ParserContext {
             classes,
             types,
             orientation,
+            language,
             errors: Vec::new(),
             faulty_since: None,
             lost: LostNames::default(),
@@ -70,9 +73,10 @@ impl ParserContext {
 
     /// Each distinct word is classified once.
     pub(super) fn class(&mut self, word: Name, names: &Names) -> WordClass {
-        let class = self.class_slot(word, names);
+        let (language, class) = (self.language, self.class_slot(word, names));
         if *class == WordClass::Unseen {
-            *class = classify_word(&names[word]);
+            let sized = sized_numeric(&names[word], language);
+            *class = sized.map_or_else(|| classify_word(&names[word]), |it| WordClass::Known(it.id()));
         }
         *class
     }

@@ -1,6 +1,7 @@
 //! Writes a function, folding constants, simplifying and numbering values as each instruction arrives.
 
 mod control;
+mod integers;
 mod lanes;
 mod numbering;
 mod rules;

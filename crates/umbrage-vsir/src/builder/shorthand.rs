@@ -25,9 +25,9 @@ impl Builder {
         self.op(op, &[first, second])
     }
 
-    /// The same for one int.
+    /// The same for an int or a long.
     pub fn with_int(&mut self, op: Op, first: Operand, value: u32) -> Operand {
-        let second = self.int(value);
+        let second = self.splat(first.ty(), value.into());
         self.op(op, &[first, second])
     }
 

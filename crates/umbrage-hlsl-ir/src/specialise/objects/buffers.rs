@@ -44,7 +44,13 @@ impl Objects<'_> {
                 }
                 *cached = (row, self.load_uniform_row(values, handle, row, place.dynamic, scalar)?, scalar);
             }
-            let lane = values.decode(cached.1, (offset % ROW_BYTES / 4) as usize, scalar);
+            let word = (offset % ROW_BYTES / 4) as usize;
+            let lane = if scalar.bytes() == 2 {
+                let word = values.builder.swizzle(cached.1, [word]);
+                values.decode_short(word, offset % 4 != 0, scalar)
+            } else {
+                values.decode(cached.1, word, scalar)
+            };
             values.stack.push(lane);
         }
         Ok(())
@@ -80,7 +86,8 @@ impl Objects<'_> {
         dynamic: Operand,
         scalar: Scalar,
     ) -> Result<Operand> {
-        let (resource, word) = (resource_of(values, handle), word(scalar));
+        let (resource, word) =
+            (resource_of(values, handle), if scalar.bytes() == 2 { vsir::Scalar::Int } else { word(scalar) });
         if self.resources.get(resource).kind == ResourceKind::ConstantBuffer {
             return Ok(values.builder.emit(
                 Inst::new(Op::LoadUniform, word.vector(4)).at(row).at_precision(scalar.precision()),
@@ -109,6 +116,14 @@ impl Objects<'_> {
         values.stack.resize(start + cells.len(), UNKNOWN_OBJECT);
         for run in runs(place, &cells, true) {
             let ((first, _), (last, scalar)) = (cells[run[0]], cells[run[run.len() - 1]]);
+            if let Some(short) = scalar.filter(|scalar| scalar.bytes() == 2) {
+                let [element, offset] = address(values, place, element, first);
+                words = values
+                    .builder
+                    .emit(Inst::new(Op::LoadShort, vsir::Type::INT), &[handle, element, offset]);
+                values.stack[start + run[0]] = values.decode_short(words, false, short);
+                continue;
+            }
             let ty = common_word(&cells, &run)
                 .vector(((last - first + scalar.map_or(4, scalar_bytes)) / 4) as usize);
             let [element, offset] = address(values, place, element, first);
@@ -137,6 +152,7 @@ impl Objects<'_> {
         gather_cells(values, place, Layout::Packed, &mut cells)?;
         for run in runs(place, &cells, false) {
             let word = common_word(&cells, &run);
+            let op = if is_short(cells[run[0]].1) { Op::StoreShort } else { Op::StoreBuffer };
             let mut words = SmallVec::<[Lane; 4]>::new();
             for same in run.chunk_by(|&a, &b| cells[a].1 == cells[b].1) {
                 let lanes: SmallVec<[Lane; 4]> = same.iter().map(|&at| values.stack[value + at]).collect();
@@ -146,9 +162,7 @@ impl Objects<'_> {
             }
             let data = values.builder.gather(word, &words);
             let [element, offset] = address(values, place, element, cells[run[0]].0);
-            values
-                .builder
-                .emit(Inst::new(Op::StoreBuffer, vsir::Type::VOID), &[handle, element, offset, data]);
+            values.builder.emit(Inst::new(op, vsir::Type::VOID), &[handle, element, offset, data]);
         }
         Ok(())
     }
@@ -205,7 +219,9 @@ fn runs(place: &LValue, cells: &ComponentOffsets, allows_gaps: bool) -> SmallVec
             Some(run)
                 if (allows_gaps || offset == end)
                     && next - start <= ROW_BYTES
-                    && offset / stride == start / stride =>
+                    && offset / stride == start / stride
+                    && !is_short(cells[at].1)
+                    && !is_short(cells[run[0]].1) =>
             {
                 run.push(at)
             }
@@ -219,7 +235,11 @@ fn runs(place: &LValue, cells: &ComponentOffsets, allows_gaps: bool) -> SmallVec
     runs
 }
 
+fn is_short(scalar: Option<Scalar>) -> bool {
+    scalar.is_some_and(|scalar| scalar.bytes() == 2)
+}
+
 fn common_word(cells: &ComponentOffsets, run: &[usize]) -> vsir::Scalar {
-    let is_float = run.iter().all(|&at| cells[at].1.map(word) == Some(vsir::Scalar::Float));
+    let is_float = run.iter().all(|&at| cells[at].1.map(Scalar::lowered) == Some(vsir::Scalar::Float));
     if is_float { vsir::Scalar::Float } else { vsir::Scalar::Int }
 }

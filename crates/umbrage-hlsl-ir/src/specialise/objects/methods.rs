@@ -1,7 +1,7 @@
 //! Methods of buffers, and atomics.
 
 use smallvec::smallvec;
-use umbrage_base::codes;
+use umbrage_base::{Rule, codes};
 use umbrage_interface::{Dimension, ResourceKind};
 use umbrage_vsir::{self as vsir, AtomicOp, Inst, Lane, Op, Operand};
 
@@ -90,8 +90,7 @@ impl Objects<'_> {
             }
             Method::Load | Method::Consume => {
                 let load = self.load_memory(values, &place, handle, element)?;
-                if method == Method::Load {
-                    // FXC's `Load` reads each matrix by rows, whatever its orientation.
+                if method == Method::Load && values.language.has(Rule::LoadsIgnoreOrientation) {
                     values.types.for_matrices(ty, &mut values.stack[start..], |matrix, components| {
                         if matrix.shape == Shape::ColumnMajor {
                             crate::layout::transpose(components, matrix.rows);

@@ -342,7 +342,8 @@ fn push_texel(values: &mut ValueBuilder, texel: Operand, ty: TypeId) -> Result {
         let scalar =
             rows.as_ref().map_or(ty.numeric().map(|ty| ty.scalar), |rows| rows.components[at].scalar);
         let (scalar, words) =
-            (scalar.unwrap_or(Scalar::Uint), 1 + usize::from(scalar == Some(Scalar::Double)));
+            (scalar.unwrap_or(Scalar::Uint), scalar.map_or(1, |scalar| scalar.bytes().div_ceil(4) as usize));
+        let texel = if scalar.bytes() == 2 { values.math(scalar).narrowed(texel) } else { texel };
         let lane =
             if channel + words <= texel.width() { values.decode(texel, channel, scalar) } else { Lane::ZERO };
         values.stack.push(lane);

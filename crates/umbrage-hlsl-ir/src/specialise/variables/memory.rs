@@ -27,7 +27,7 @@ impl Variables<'_> {
             let lanes: SmallVec<[Lane; 4]> = vsir::lanes_of(mask).map(|lane| lanes[lane]).collect();
             let value = values.builder.gather(scalar.lowered(), &lanes);
             let value = values.encode(value, rows.segments[segment as usize].variable.row.scalar);
-            let mask = if scalar == Scalar::Double { 3 } else { mask };
+            let mask = if scalar.bytes() == 8 { 3 } else { mask };
             let store =
                 Inst::new(Op::StoreVariable, vsir::Type::VOID).on(self.memory(values, id, rows, segment));
             values.builder.emit(store.at(offset).masked(mask), &[index, value]);
@@ -75,7 +75,9 @@ impl Variables<'_> {
             let Component { scalar, lane: column, row, .. } = rows.components[at];
             let (bits, cell) = (lane.constant()?, row as usize * width + usize::from(column));
             match scalar?.lowered() {
-                vsir::Scalar::Double => (table[cell], table[cell + 1]) = (bits & 0xffff_ffff, bits >> 32),
+                vsir::Scalar::Double | vsir::Scalar::Long => {
+                    (table[cell], table[cell + 1]) = (bits & 0xffff_ffff, bits >> 32)
+                }
                 _ => table[cell] = bits,
             }
         }

@@ -15,9 +15,15 @@ pub(super) fn simplify(builder: &mut Builder, inst: &Inst, operands: &[Operand])
     let is_plain = !b.is_constant() & (a.value != b.value) & !a.repeats_lanes();
     let has_no_rule = crate::ops![FAdd, FMul].has(inst.op) & is_plain
         || inst.op == Op::Dot && !may_have_constants(builder, a) && !may_have_constants(builder, b);
-    // The rules are written for 32 bits, and for doubles.
+    // Most rules are written for 32 bits, and for doubles.
     let is_foreign = || inst.ty.scalar.needs_model_6() || operands[0].scalar.needs_model_6();
-    if has_no_rule || is_foreign() { None } else { apply(builder, inst, operands) }
+    if has_no_rule {
+        None
+    } else if is_foreign() {
+        Rules { builder, inst, is_exact: true }.of_any_width(operands)
+    } else {
+        apply(builder, inst, operands)
+    }
 }
 
 fn may_have_constants(builder: &Builder, operand: Operand) -> bool {
@@ -71,6 +77,24 @@ impl Rules<'_> {
         Some(parts.map(|part| {
             self.builder.swizzle(part, (0..operand.width()).map(|lane| operand.swizzle.get(lane)))
         }))
+    }
+
+    /// The rules that hold for halves and longs too: moves, and conversions that undo each other.
+    fn of_any_width(&mut self, operands: &[Operand]) -> Option<Operand> {
+        match (self.inst.op, operands) {
+            (Op::Compose, _) => Some(self.compose(operands)),
+            (Op::Copy, &[a]) => self.inst.flags.is_empty().then_some(a),
+            (Op::Select, &[condition, a, b]) => self.select(condition, a, b),
+            (Op::FToH, &[a]) => self.parts(a, Op::HToF).map(|[x]| x),
+            (Op::PackHalf, &[a]) => self.parts(a, Op::HalfBits).map(|[x]| x),
+            (Op::LongLow, &[a]) => self.parts(a, Op::PackLong).map(|[low, _]| low),
+            (Op::LongHigh, &[a]) => self.parts(a, Op::PackLong).map(|[_, high]| high),
+            (Op::PackLong, &[a, b]) => {
+                let ([low], [high]) = (self.parts(a, Op::LongLow)?, self.parts(b, Op::LongHigh)?);
+                (low == high).then_some(low)
+            }
+            _ => None,
+        }
     }
 
     fn give(&mut self, gives: Gives, first: Operand) -> Operand {
