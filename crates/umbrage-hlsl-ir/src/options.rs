@@ -48,6 +48,8 @@ pub struct VulkanOptions {
     pub flatten_resource_arrays: bool,
     /// `-fspv-preserve-bindings`: resources that the shader does not use are declared too.
     pub preserve_bindings: bool,
+    /// `-fvk-stage-io-order=alpha`: under DXC's conventions, varyings take locations in the order of their semantics.
+    pub alphabetical_locations: bool,
 }
 
 impl VulkanOptions {

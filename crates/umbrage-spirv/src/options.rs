@@ -5,7 +5,7 @@ use umbrage_interface::{Conventions, Partitioning, RegisterClass, TessellatorOut
 use crate::{BufferDescriptors, BufferWord, Capture, PipelineLayout};
 
 umbrage_base::named_enum! {
-    /// OpenGL, or the oldest Vulkan that must accept the module, spelled as for `spirv-val --target-env`.
+    /// OpenGL, or the oldest Vulkan that must accept the module, spelled as for DXC's `-fspv-target-env`.
     #[derive(Default)]
     pub enum Environment {
         /// That of the conventions: Vulkan 1.1 for Direct3D's, and 1.0 for DXC's.
@@ -14,6 +14,7 @@ umbrage_base::named_enum! {
         OpenGl4_5 = "opengl4.5",
         Vulkan1_0 = "vulkan1.0",
         Vulkan1_1 = "vulkan1.1",
+        Vulkan1_1Spirv1_4 = "vulkan1.1spirv1.4",
         Vulkan1_2 = "vulkan1.2",
         Vulkan1_3 = "vulkan1.3",
     }
@@ -25,6 +26,7 @@ impl Environment {
         match self {
             Self::OpenGl4_5 | Self::Vulkan1_0 => 0,
             Self::Default | Self::Vulkan1_1 => 3,
+            Self::Vulkan1_1Spirv1_4 => 4,
             Self::Vulkan1_2 => 5,
             Self::Vulkan1_3 => 6,
         }
@@ -59,6 +61,22 @@ pub struct Options {
     pub environment: Environment,
     /// The entry point's name in the module, if not `main`.
     pub entry_point: Option<String>,
+    /// The extensions that the module may use, where `KHR` stands for all of that kind. An empty list allows any.
+    pub extensions: Vec<String>,
+    /// Records semantics, HLSL's types and which counter a buffer has, for reflection.
+    pub reflect: bool,
+    /// With the sources, writes `NonSemantic.Shader.DebugInfo.100` for a debugger.
+    pub debug_info: bool,
+    /// Declares the inputs that the shader does not read, too.
+    pub preserve_interface: bool,
+    /// Under DXC's conventions, `SV_VertexID` leaves out the base vertex, as it always does under Direct3D's.
+    pub subtract_base_vertex: bool,
+    /// The same for `SV_InstanceID` and the base instance.
+    pub subtract_base_instance: bool,
+    /// Likewise, the w of a pixel's `SV_Position` is not a reciprocal.
+    pub direct3d_position_w: bool,
+    /// Likewise, a storage image has no format unless it needs one.
+    pub unknown_image_formats: bool,
     /// With any shift, a binding is its register plus the last shift that applies to it.
     pub shifts: Vec<Shift>,
     /// Negates the y of the position that a vertex, domain or geometry shader writes.
@@ -106,6 +124,12 @@ pub struct Options {
 }
 
 impl Options {
+    pub(crate) fn allows(&self, extension: &str) -> bool {
+        let names =
+            |allowed: &String| allowed == extension || allowed == "KHR" && extension.starts_with("SPV_KHR_");
+        self.extensions.is_empty() || self.extensions.iter().any(names)
+    }
+
     /// The defaults of libvkd3d-shader, which ask little of a device.
     pub fn as_vkd3d() -> Self {
         Self {

@@ -3,8 +3,8 @@
 use spirv::{BuiltIn, Capability, ExecutionMode as Mode, ExecutionModel, Op as Spv, Scope, StorageClass};
 use umbrage_base::{Diagnostic, Sources, Stage};
 use umbrage_interface::{
-    Domain, InputPrimitive, OutputTopology, Partitioning, ResourceFlags, ShaderFlags, SystemValue,
-    TessellatorOutput,
+    Conventions, Domain, InputPrimitive, OutputTopology, Partitioning, ResourceFlags, ShaderFlags,
+    SystemValue, TessellatorOutput,
 };
 use umbrage_vsir::{EntryPoint, Function, Program};
 
@@ -36,6 +36,10 @@ pub fn write(
     emitter.declare_linked_outputs();
     emitter.check_heap_set();
     let model = emitter.entry_point(entry);
+    if let Some(name) = emitter.module.extensions().iter().find(|name| !options.allows(name)) {
+        emitter
+            .reject(format!("the shader needs the extension {name}, which `-fspv-extension` does not allow"));
+    }
     let name = options.entry_point.as_deref().unwrap_or("main");
     emitter.name(entry, format_args!("{name}"));
     emitter.refusal.take().map_or_else(|| emitter.module.finish(model, name), Err)
@@ -185,14 +189,24 @@ impl<'a> SpirvEmitter<'a> {
                 Denormals::Flush => (Capability::DenormFlushToZero, Mode::DenormFlushToZero),
             });
             let specials = (Capability::SignedZeroInfNanPreserve, Mode::SignedZeroInfNanPreserve);
-            for (capability, mode) in
-                denormals.into_iter().chain((!self.options.finite_floats).then_some(specials))
-            {
+            for (capability, mode) in denormals.into_iter().chain(self.keeps_specials().then_some(specials)) {
                 self.module.extension("SPV_KHR_float_controls", Some(Environment::Vulkan1_2), capability);
                 self.module.mode(mode, &[bits]);
             }
         }
         model
+    }
+
+    /// Whether NaN, infinities and negative zero must survive the driver's optimiser.
+    fn keeps_specials(&self) -> bool {
+        let is_strict = self.program.interface.flags.contains(ShaderFlags::IEEE_STRICT);
+        !self.options.finite_floats && (self.follows_direct3d() || is_strict)
+    }
+
+    /// Whether corner cases get Direct3D's results, at the cost of guards and features. Under DXC's conventions they
+    /// get Vulkan's own.
+    pub(crate) fn follows_direct3d(&self) -> bool {
+        self.program.interface.conventions == Conventions::Direct3d
     }
 
     /// What the shader itself asks for comes before the options.

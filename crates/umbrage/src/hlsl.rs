@@ -6,7 +6,7 @@ use umbrage_hlsl::{Analysis, Dialect, IncludeResolver, Program, Source};
 use umbrage_hlsl_ir::{ExprId, FunctionId, Module, VariableId};
 
 use crate::trace::Trace;
-use crate::{Compilation, FlowControl, Optimisation, Options, Output, Target, back_end};
+use crate::{Compilation, FlowControl, HlslVersion, Optimisation, Options, Output, Target, back_end};
 
 /// Compiles one entry point. No file is opened but by `includes`.
 pub fn compile<'a>(
@@ -15,8 +15,15 @@ pub fn compile<'a>(
     includes: &mut dyn IncludeResolver<'a>,
 ) -> Compilation<'a> {
     if options.profile.model >= Model::V6_0 && options.target == Target::Dxbc {
-        let what = format_args!("DXIL, the byte code of {}; compile to SPIR-V", options.profile);
+        let what =
+            format_args!("DXIL, the byte code of {}, is not written yet; compile to SPIR-V", options.profile);
         return Compilation::refused(Diagnostic::unsupported(Span::NONE, what));
+    }
+    if options.native_16_bit_types
+        && (options.profile.model < Model::V6_2 || options.hlsl_version < HlslVersion::V2018)
+    {
+        let message = "16-bit types need shader model 6.2 and HLSL 2018, or later ones";
+        return Compilation::refused(Diagnostic::error(codes::OPTIONS_MISMATCH, Span::NONE, message));
     }
     if let Some((profile, verdict)) = umbrage_d3dbc::hlsl::upgraded(options.profile, options.dialect) {
         let mut compilation = compile(source, &Options { profile, ..options.clone() }, includes);
@@ -126,7 +133,7 @@ pub(crate) fn lower(
         skip_optimisation: options.optimisation == Optimisation::Skip,
         keeps_loops: options.optimisation <= Optimisation::Level0
             || options.flow_control == FlowControl::Prefer,
-        unbounded_tables: options.unbounded_tables,
+        unbounded_tables: options.unbounded_tables || options.profile.model >= Model::V6_0,
         all_resources_bound: options.all_resources_bound,
         resources_may_alias: options.resources_may_alias,
         verify: options.verify,

@@ -39,6 +39,8 @@ mod dxil;
 mod effects;
 #[cfg(feature = "hlsl")]
 pub mod files;
+#[cfg(all(feature = "hlsl", feature = "spirv"))]
+pub mod flags;
 #[cfg(feature = "hlsl")]
 mod hlsl;
 mod listing;

@@ -1,6 +1,9 @@
 //! SPIR-V, with the fixed-function state that it has to emulate.
 
+use std::borrow::Cow;
+
 use umbrage_base::{Diagnostic, Sources, Span};
+use umbrage_interface::Conventions;
 use umbrage_vsir::Program;
 
 use crate::Options;
@@ -12,7 +15,11 @@ pub(crate) fn write(
     sources: &Sources,
 ) -> Result<Vec<u8>, Diagnostic> {
     emulate(program, options)?;
-    let words = umbrage_spirv::write(program, &options.spirv, options.debug.then_some(sources))?;
+    let mut spirv = Cow::Borrowed(&options.spirv);
+    if program.interface.conventions == Conventions::Dxc && spirv.entry_point.is_none() {
+        spirv.to_mut().entry_point = Some(options.entry_point.into());
+    }
+    let words = umbrage_spirv::write(program, &spirv, options.debug.then_some(sources))?;
     Ok(words.into_iter().map(u32::to_le_bytes).collect::<Vec<_>>().into_flattened())
 }
 

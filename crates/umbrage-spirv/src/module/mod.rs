@@ -255,6 +255,10 @@ impl SpirvModule {
         }
     }
 
+    pub(crate) fn extensions(&self) -> &[&'static str] {
+        &self.extensions
+    }
+
     pub(crate) fn mode(&mut self, mode: ExecutionMode, operands: &[u32]) {
         let words: OperandWords = [self.entry, mode as u32].iter().chain(operands).copied().collect();
         self.write(ModuleSection::Modes, Op::ExecutionMode, 0, 0, &words);

@@ -4,6 +4,7 @@
 
 mod build;
 mod direct3d_9;
+mod dxc;
 mod dxil;
 mod effects;
 mod manual;

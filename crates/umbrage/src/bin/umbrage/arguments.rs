@@ -1,11 +1,11 @@
 //! Umbrage's own command line.
 
-use std::ffi::OsString;
-
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, CommandFactory, Parser, Subcommand};
+use umbrage::flags::Arguments;
 use umbrage::{Environment, ListOptions, Numbers, Optimisation, Options, Target, files};
 
 use crate::build::Build;
@@ -14,7 +14,7 @@ use crate::messages::MessageFormat;
 use crate::reflect::Reflect;
 use crate::request::CompileRequest;
 use crate::run::{Diff, RunCommand};
-use crate::source_flags::SourceFlags;
+use crate::source_flags::{SourceFlags, one_of};
 use crate::{CommandResult, Failure, fxc};
 use umbrage::files::STANDARD_STREAM;
 
@@ -61,6 +61,8 @@ enum UmbrageCommand {
     Diff(Box<Diff>),
     /// Compile with the flags of fxc.exe; `umbrage fxc /?` lists them
     Fxc,
+    /// Compile with the flags of dxc; `umbrage dxc -help` lists them
+    Dxc,
     /// Compile with the options of vkd3d-compiler
     Vkd3dCompiler,
     /// List and change a container's chunks, with the options of vkd3d-dxbc
@@ -79,8 +81,8 @@ struct Compile {
     #[arg(short, long, required_unless_present = "dump_after")]
     output: Option<PathBuf>,
     /// What to write, where the output's extension does not say
-    #[arg(long, value_parser = PossibleValuesParser::new(Target::ALL.iter().map(|target| target.name())))]
-    target: Option<String>,
+    #[arg(long, value_parser = one_of(Target::ALL, Target::name))]
+    target: Option<Target>,
     /// Write a Make rule that names the files read
     #[arg(long, value_name = "FILE", requires = "output")]
     depfile: Option<PathBuf>,
@@ -101,8 +103,8 @@ struct Compile {
     #[arg(short = 'g', long)]
     debug: bool,
     /// The oldest Vulkan that must accept the SPIR-V
-    #[arg(long, value_parser = PossibleValuesParser::new(Environment::ALL.iter().map(|it| it.name())))]
-    target_env: Option<String>,
+    #[arg(long, value_parser = one_of(Environment::ALL, Environment::name))]
+    target_env: Option<Environment>,
     /// Add to the Vulkan bindings of a class of register (b, t, s or u), in one space or in `all`
     #[arg(long, num_args = 3, value_names = ["CLASS", "AMOUNT", "SPACE"])]
     shift: Vec<String>,
@@ -123,6 +125,9 @@ struct Compile {
 }
 
 pub(crate) fn run(arguments: &[OsString]) -> CommandResult {
+    // DXC's users know it by this spelling, which clap would take for two short flags.
+    let arguments =
+        arguments.iter().map(|word| if word == "-HV" { OsStr::new("--hlsl-version") } else { word });
     match CommandLine::try_parse_from(arguments).unwrap_or_else(crate::leave).command {
         UmbrageCommand::Compile(compile) => {
             compile.request().and_then(|request| request.run()).map_err(|failure| {
@@ -136,17 +141,18 @@ pub(crate) fn run(arguments: &[OsString]) -> CommandResult {
                 numbers: if exact { Numbers::Exact } else { Numbers::Rounded },
                 ..ListOptions::default()
             };
-            CompileRequest {
+            let arguments = Arguments {
                 input: Some(&file),
                 listing: Some(&output),
                 is_compiled: true,
                 list_options,
-                ..request()
-            }
-            .run()
+                ..Arguments::default()
+            };
+            CompileRequest::new(arguments, MessageFormat::Human).run()
         }
         UmbrageCommand::Asm { file, output } => {
-            CompileRequest { input: Some(&file), object: Some(&output), is_assembly: true, ..request() }.run()
+            let arguments = Arguments { input: Some(&file), object: Some(&output), ..Arguments::default() };
+            CompileRequest { is_assembly: true, ..CompileRequest::new(arguments, MessageFormat::Human) }.run()
         }
         UmbrageCommand::Reflect(reflect) => reflect.run(),
         UmbrageCommand::Extract(extract) => extract.run(),
@@ -157,19 +163,16 @@ pub(crate) fn run(arguments: &[OsString]) -> CommandResult {
             clap_complete::generate(shell, &mut CommandLine::command(), "umbrage", &mut script);
             Ok(files::write_all(&[(Path::new(STANDARD_STREAM), &script)])?)
         }
-        UmbrageCommand::Fxc | UmbrageCommand::Vkd3dCompiler | UmbrageCommand::Vkd3dDxbc => {
-            Err("this must be the first argument".into())
-        }
+        UmbrageCommand::Fxc
+        | UmbrageCommand::Dxc
+        | UmbrageCommand::Vkd3dCompiler
+        | UmbrageCommand::Vkd3dDxbc => Err("this must be the first argument".into()),
     }
-}
-
-fn request<'a>() -> CompileRequest<'a> {
-    CompileRequest::new(MessageFormat::Human)
 }
 
 impl Compile {
     fn request(&self) -> CommandResult<CompileRequest<'_>> {
-        let base = self.source.request();
+        let base = self.source.request().arguments;
         let mut options = Options {
             target: self.target()?,
 
@@ -181,25 +184,25 @@ impl Compile {
             dump_after: self.dump_after.as_deref(),
             ..base.options.clone()
         };
-        options.spirv.environment =
-            self.target_env.as_deref().and_then(Environment::from_name).unwrap_or_default();
+        options.spirv.environment = self.target_env.unwrap_or_default();
         options.spirv.invert_y = self.invert_y;
         options.spirv.finite_floats = self.finite_floats;
         options.spirv.maximal_reconvergence = self.maximal_reconvergence;
         options.spirv.heap_set = self.heap_set;
         self.direct3d_9.apply(&mut options);
         options.spirv.shifts = fxc::shifts(&self.shift)?;
-        Ok(CompileRequest {
+        let arguments = Arguments {
             input: Some(&self.file),
             object: self.output.as_deref(),
             dependency_file: self.depfile.as_deref(),
             options,
             ..base
-        })
+        };
+        Ok(CompileRequest::new(arguments, self.source.message_format))
     }
 
     fn target(&self) -> CommandResult<Target> {
-        if let Some(target) = self.target.as_deref().and_then(Target::from_name) {
+        if let Some(target) = self.target {
             return Ok(target);
         }
         let Some(output) = &self.output else { return Ok(Target::Dxbc) };

@@ -1,4 +1,4 @@
-//! The C header of `/Fh`, in the form that build scripts expect of FXC.
+//! The C header of `/Fh`, in the form that build scripts expect of FXC and DXC.
 
 use std::fmt::Write;
 
@@ -6,7 +6,7 @@ use crate::CommandResult;
 
 const BYTES_A_LINE: usize = 6;
 
-pub(crate) fn write(variable: &str, listing: &str, code: &[u8]) -> CommandResult<String> {
+pub(crate) fn write(ty: &str, variable: &str, listing: &str, code: &[u8]) -> CommandResult<String> {
     let is_letter = |char: char| char == '_' || char.is_ascii_alphabetic();
     if !variable.starts_with(is_letter)
         || !variable.chars().all(|char| is_letter(char) || char.is_ascii_digit())
@@ -17,7 +17,7 @@ pub(crate) fn write(variable: &str, listing: &str, code: &[u8]) -> CommandResult
     if !listing.is_empty() {
         _ = write!(text, "#if 0\n{}#endif\n\n", listing.lines().map(inert).collect::<String>());
     }
-    _ = writeln!(text, "const BYTE {variable}[] =\n{{");
+    _ = writeln!(text, "const {ty} {variable}[] =\n{{");
     for (line, bytes) in code.chunks(BYTES_A_LINE).enumerate() {
         text += if line == 0 { "    " } else { ", \n    " };
         text += &bytes.iter().map(|byte| format!("{byte:3}")).collect::<Vec<_>>().join(", ");
@@ -40,7 +40,7 @@ mod tests {
     #[test]
     fn a_listing_cannot_leave_its_region() {
         let listing = "  #endif\n\u{a0}%:endif\nname /* \n// joined\\\nR\"(\nmov l(1.#INF)\n// a /* b\n";
-        let header = super::write("code", listing, &[1]).ok().unwrap();
+        let header = super::write("BYTE", "code", listing, &[1]).ok().unwrap();
         assert_eq!(
             header.split_once("\nconst").unwrap().0,
             "#if 0\n//   #endif\n// \u{a0}%:endif\n// name /* \n// joined\\ //\n// R\"(\nmov l(1.#INF)\n// a /* b\n#endif\n"

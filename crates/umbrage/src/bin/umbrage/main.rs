@@ -4,7 +4,6 @@ mod arguments;
 mod build;
 mod chunks;
 mod direct3d_9;
-mod edits;
 mod extract;
 mod fxc;
 mod header;
@@ -58,8 +57,12 @@ fn leave<T>(message: clap::Error) -> T {
 type StandIn = fn(&[OsString]) -> CommandResult;
 
 /// The programs whose command lines this one takes, when it has their name or that is its first argument.
-const STAND_INS: [(&str, StandIn); 3] =
-    [("fxc", fxc::run), ("vkd3d-compiler", vkd3d::run), ("vkd3d-dxbc", chunks::run)];
+const STAND_INS: [(&str, StandIn); 4] = [
+    ("fxc", fxc::run_fxc),
+    ("dxc", fxc::run_dxc),
+    ("vkd3d-compiler", vkd3d::run),
+    ("vkd3d-dxbc", chunks::run),
+];
 
 fn main() -> ExitCode {
     let arguments: Vec<OsString> = std::env::args_os().collect();

@@ -83,7 +83,7 @@ impl Common {
     fn load(&self, path: &Path, bytes: &[u8], fallback: Option<Profile>) -> CommandResult<Loaded> {
         let fallback = fallback.map(|profile| profile.to_string());
         let mut request = self.source.request();
-        request.profile = request.profile.or(fallback.as_deref());
+        request.arguments.profile = request.arguments.profile.or(fallback.as_deref());
         let compiled = (!umbrage::is_byte_code(bytes)).then(|| request.compile(path, bytes)).transpose()?;
         let named = |error: &dyn std::fmt::Display| format!("`{}`: {error}", path.display());
         let code = compiled.as_deref().unwrap_or(bytes);

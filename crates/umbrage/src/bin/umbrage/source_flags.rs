@@ -3,7 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use umbrage::{Dialect, Options, files};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use umbrage::flags::Arguments;
+use umbrage::interface::{BufferLayout, Conventions};
+use umbrage::{Dialect, HlslVersion, Options, VulkanOptions, files};
 
 use crate::CommandResult;
 use crate::messages::MessageFormat;
@@ -33,9 +36,30 @@ pub(crate) struct SourceFlags {
     /// Compile an effect whose shared parameters come from a pool
     #[arg(long)]
     child_effect: bool,
+    /// The version of HLSL for shader model 6, if not 2021. -HV is the same
+    #[arg(long, value_name = "VERSION", value_parser = one_of(HlslVersion::ALL, HlslVersion::name))]
+    hlsl_version: Option<HlslVersion>,
+    /// Give half and its kin 16 bits, from shader model 6.2 on
+    #[arg(long)]
+    enable_16bit_types: bool,
+    /// Whose bindings, locations and corner cases SPIR-V has, if not DXC's for model 6 and Direct3D's before
+    #[arg(long, value_parser = one_of(Conventions::ALL, Conventions::name))]
+    conventions: Option<Conventions>,
+    /// The layout of buffers in SPIR-V, if not that of the conventions
+    #[arg(long, value_parser = one_of(BufferLayout::ALL, BufferLayout::name))]
+    layout: Option<BufferLayout>,
     /// How errors and warnings are written
     #[arg(long, value_enum, default_value_t)]
     pub message_format: MessageFormat,
+}
+
+/// Takes one of `all` by its name.
+pub(crate) fn one_of<T: Copy + Send + Sync>(
+    all: &'static [T],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    let named = move |text: String| all.iter().copied().find(|&it| name(it) == text).ok_or("unknown name");
+    PossibleValuesParser::new(all.iter().copied().map(name)).try_map(named)
 }
 
 impl SourceFlags {
@@ -46,8 +70,7 @@ impl SourceFlags {
     }
 
     pub(crate) fn request(&self) -> CompileRequest<'_> {
-        let base = CompileRequest::new(self.message_format);
-        CompileRequest {
+        let arguments = Arguments {
             profile: self.profile.as_deref(),
             defines: self.defines.iter().map(String::as_str).collect(),
             include_folders: self.includes.iter().map(PathBuf::as_path).collect(),
@@ -55,11 +78,19 @@ impl SourceFlags {
                 entry_point: &self.entry,
                 row_major: self.row_major.then_some(true),
                 dialect: if self.compatible { Dialect::Compatible } else { Dialect::Standard },
+                hlsl_version: self.hlsl_version.unwrap_or_default(),
+                native_16_bit_types: self.enable_16bit_types,
+                vulkan: VulkanOptions {
+                    conventions: self.conventions,
+                    layout: self.layout,
+                    ..Default::default()
+                },
                 unbounded_tables: true,
                 effect: umbrage::effect::Options { is_child: self.child_effect, ..Default::default() },
-                ..base.options.clone()
+                ..Options::default()
             },
-            ..base
-        }
+            ..Arguments::default()
+        };
+        CompileRequest::new(arguments, self.message_format)
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Parser, ValueEnum};
 use umbrage::files::{self, STANDARD_STREAM};
+use umbrage::flags::Arguments;
 use umbrage::{Dialect, Linking, SpirvOptions, Target};
 
 use crate::CommandResult;
@@ -130,8 +131,7 @@ pub(crate) fn run(arguments: &[OsString]) -> CommandResult {
         return Err("this source has no such target; --print-target-types lists those that it has".into());
     }
 
-    let mut request = CompileRequest::new(MessageFormat::Fxc);
-    request.profile = arguments.profile.as_deref();
+    let mut request = Arguments { profile: arguments.profile.as_deref(), ..Arguments::default() };
     request.options.entry_point = &arguments.entry;
     request.options.row_major = arguments.matrix_storage_order.as_deref().map(|order| order == "row");
     request.options.unbounded_tables = true;
@@ -149,11 +149,11 @@ pub(crate) fn run(arguments: &[OsString]) -> CommandResult {
     }
     let output = Some(&*arguments.output);
     match target {
-        _ if arguments.preprocess => request.preprocessed = output,
+        _ if arguments.preprocess => (request.preprocessed, request.only_preprocesses) = (output, true),
         TargetType::D3dAsm => (request.listing, request.is_compiled) = (output, is_byte_code),
         TargetType::SpirvText => (request.listing, request.options.target) = (output, Target::Spirv),
         TargetType::SpirvBinary => (request.object, request.options.target) = (output, Target::Spirv),
         TargetType::D3dbc | TargetType::DxbcTpf | TargetType::Fx => request.object = output,
     }
-    request.run_on(&arguments.file, bytes)
+    CompileRequest::new(request, MessageFormat::Fxc).run_on(&arguments.file, bytes)
 }

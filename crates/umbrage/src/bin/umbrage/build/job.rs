@@ -8,6 +8,7 @@ use umbrage::{Include, IncludeResolver, Source};
 use super::manifest::BuildJob;
 use super::record::{Found, digest};
 use crate::messages::MessageFormat;
+use crate::request::CompileRequest;
 use crate::{CommandResult, Failure, fxc};
 
 pub(super) struct CompiledJob {
@@ -37,11 +38,11 @@ impl CompiledJob {
     fn compile(&mut self, job: &BuildJob, format: MessageFormat) -> CommandResult<Vec<u8>> {
         let bytes = files::read(&job.file);
         self.inputs.push((job.file.clone(), bytes.as_ref().ok().map(|it| Found::new(&job.file, digest(it)))));
-        let (bytes, mut request) = (bytes?, fxc::parse_compiling_flags(&job.flags)?);
-        request.format = format;
-        let includes = FileIncludes::new(&job.file, &request.include_folders);
+        let (bytes, request) = (bytes?, CompileRequest::new(fxc::parse_compiling_flags(&job.flags)?, format));
+        let includes = FileIncludes::new(&job.file, &request.arguments.include_folders);
         let mut includes = Recording { includes, inputs: &mut self.inputs };
-        request.edits.apply(request.compile_with(&job.file, &bytes, &mut includes, &mut self.messages)?)
+        let code = request.compile_with(&job.file, &bytes, &mut includes, &mut self.messages)?;
+        Ok(request.arguments.edits.apply(code)?)
     }
 }
 

@@ -5,12 +5,13 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::Deserialize;
 use umbrage::files;
+use umbrage::interface::Conventions;
 
 use crate::CommandResult;
 
 const MOST_JOBS: usize = 1 << 20;
 
-/// One output, and the flags of `umbrage fxc` that make it.
+/// One output, and the flags of FXC or DXC that make it.
 pub(super) struct BuildJob {
     pub(super) file: PathBuf,
     pub(super) output: PathBuf,
@@ -42,6 +43,7 @@ struct ManifestShader {
     /// Each entry point, and its profile.
     entries: BTreeMap<String, String>,
     targets: Option<Vec<ManifestTarget>>,
+    conventions: Option<String>,
     defines: BTreeMap<String, ManifestValue>,
     permutations: BTreeMap<String, Vec<ManifestValue>>,
     include: Vec<String>,
@@ -110,6 +112,12 @@ impl BuildPlan {
         let targets = both.iter().find_map(|it| it.targets.as_deref()).unwrap_or(&[ManifestTarget::Dxbc]);
 
         let mut common: Vec<String> = defaults.flags.iter().chain(&shader.flags).cloned().collect();
+        if let Some(name) = both.iter().find_map(|it| it.conventions.as_deref()) {
+            let conventions = Conventions::from_name(name);
+            conventions
+                .ok_or_else(|| format!("has the conventions `{name}`, which are not `direct3d` or `dxc`"))?;
+            common.push(format!("-fvk-conventions={name}"));
+        }
         common.extend(
             both.iter().flat_map(|it| &it.include).map(|folder| format!("-I{}", folder.replace('\\', "/"))),
         );

@@ -1,24 +1,28 @@
-//! What FXC's flags do to finished byte code.
+//! What flags do to finished byte code.
 
 use std::path::Path;
 
-use umbrage::container::{self, Part};
-use umbrage::{Diagnostic, files};
+use crate::container::{self, Part};
+use crate::{Diagnostic, files};
 
-use crate::CommandResult;
-
-#[derive(Default)]
-pub(crate) struct Edits<'a> {
+/// The changes to a container that a command line asks for.
+#[derive(Clone, Debug, Default)]
+pub struct Edits<'a> {
+    /// The parts to leave out.
     pub strip: Vec<Part>,
+    /// The file to add as private data.
     pub set_private: Option<&'a Path>,
+    /// The file whose root signature is added.
     pub set_root_signature: Option<&'a Path>,
+    /// The file whose root signature the shader must fit.
     pub verify_root_signature: Option<&'a Path>,
     /// The output is the root signature alone.
     pub extracts_root_signature: bool,
 }
 
 impl Edits<'_> {
-    pub(crate) fn apply(&self, mut code: Vec<u8>) -> CommandResult<Vec<u8>> {
+    /// Gives the changed code. It reads the files that the edits name.
+    pub fn apply(&self, mut code: Vec<u8>) -> Result<Vec<u8>, String> {
         type Edit = fn(&[u8], &[u8]) -> Result<Vec<u8>, Diagnostic>;
         let verify: Edit =
             |code, other| container::verify_root_signature(code, other).map(|()| code.to_vec());
@@ -41,11 +45,13 @@ impl Edits<'_> {
         Ok(code)
     }
 
-    pub(crate) fn needs_byte_code(&self) -> bool {
+    /// Whether there is an edit that makes sense with no source.
+    pub fn needs_byte_code(&self) -> bool {
         self.extracts_root_signature || self.inputs().next().is_some()
     }
 
-    pub(crate) fn inputs(&self) -> impl Iterator<Item = &Path> {
+    /// The files that the edits read.
+    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
         [self.set_private, self.set_root_signature, self.verify_root_signature].into_iter().flatten()
     }
 }

@@ -1,0 +1,20 @@
+//! The flags that only FXC has, or that mean something else to DXC.
+
+use std::path::Path;
+
+use super::parse::Flag;
+use super::parse::FlagAction::{NoEffect, Switch, Unsupported, Value};
+use crate::Dialect;
+
+#[rustfmt::skip]
+pub(super) const FLAGS: &[Flag] = &[
+    (&["Fx"], Value("FILE", |a, it| (a.listing, a.list_options.offsets) = (Some(Path::new(it)), true)), "write a listing with offsets"),
+    (&["P"], Value("FILE", |a, it| (a.preprocessed, a.only_preprocesses) = (Some(Path::new(it)), true)), "only preprocess"),
+    (&["Gec"], Switch(|a| a.options.dialect = Dialect::Compatible), "allow what only Direct3D 9 had"),
+    (&["Ges"], Switch(|a| a.options.dialect = Dialect::Strict), "refuse Direct3D 9's syntax"),
+    (&["Gch"], Switch(|a| a.options.effect.is_child = true), "an effect's shared parameters come from a pool"),
+    (&["Gpp"], Switch(|a| a.options.partial_precision = true), "partial precision in pixel models 2 and 3"),
+    (&["enable_unbounded_descriptor_tables"], Switch(|a| a.options.unbounded_tables = true), "allow unbounded arrays"),
+    (&["Op", "Gdp", "LD", "MD"], NoEffect, "no effect"),
+    (&["Fl", "compress", "decompress", "matchUAVs", "mergeUAVs", "shtemplate"], Unsupported, "not supported"),
+];

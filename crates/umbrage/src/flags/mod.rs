@@ -1,0 +1,115 @@
+//! The flags of FXC and DXC, for whatever stands in for either: a command, a manifest or a C library.
+//!
+//! ```
+//! use umbrage::flags::{Arguments, Syntax};
+//!
+//! let arguments = Arguments::parse(Syntax::Dxc, ["-spirv", "-T", "ps_6_0", "-DRED=1"])?;
+//! let source = umbrage::Source::new("red.hlsl", "float4 main() : SV_Target { return RED; }");
+//! assert!(arguments.compile(source, &mut umbrage::NoIncludes).output.is_some());
+//! # Ok::<(), String>(())
+//! ```
+
+mod dxc;
+mod edits;
+mod fxc;
+mod parse;
+mod shared;
+
+use std::path::Path;
+
+pub use self::edits::Edits;
+pub use self::parse::Syntax;
+pub use self::shared::parse_shift;
+use crate::{Compilation, Diagnostic, IncludeResolver, ListOptions, Options, Source, Span, codes};
+
+/// What a command line asks for.
+#[derive(Clone, Debug, Default)]
+pub struct Arguments<'a> {
+    /// The one word that is no flag.
+    pub input: Option<&'a Path>,
+    /// As it was written. It takes the place of the one in `options`.
+    pub profile: Option<&'a str>,
+    /// Each as `NAME` or `NAME=VALUE`. They take the place of those in `options`.
+    pub defines: Vec<&'a str>,
+    /// Each `-W` flag without the `-W`. They take the place of those in `options`.
+    pub warnings: Vec<&'a str>,
+    /// `-I`.
+    pub include_folders: Vec<&'a Path>,
+    /// All else that says how to compile.
+    pub options: Options<'a>,
+    /// Warnings about the flags themselves.
+    pub remarks: Vec<Diagnostic>,
+    /// Help or the version is wanted, in place of any work.
+    pub question: Option<Question>,
+    /// `-Vi`.
+    pub shows_includes: bool,
+    /// `-no-warnings`.
+    pub hides_warnings: bool,
+    /// `-dumpbin`: the input is byte code, which is taken as it is.
+    pub is_compiled: bool,
+    /// `-P`: the output is the preprocessed text.
+    pub only_preprocesses: bool,
+    /// DXC's `-MD`: a dependency file is wanted, even if none is named.
+    pub wants_dependencies: bool,
+    /// `-Ni`, `-No` and `-Lx`.
+    pub list_options: ListOptions,
+    /// `-Fo`.
+    pub object: Option<&'a Path>,
+    /// `-Fc`.
+    pub listing: Option<&'a Path>,
+    /// `-Fh`.
+    pub header: Option<&'a Path>,
+    /// `-Vn`.
+    pub header_variable: Option<&'a str>,
+    /// FXC's `/P`, and DXC's `-Fi`.
+    pub preprocessed: Option<&'a Path>,
+    /// `-Fe`.
+    pub message_file: Option<&'a Path>,
+    /// `-MF`.
+    pub dependency_file: Option<&'a Path>,
+    /// `-getprivate`.
+    pub private_data: Option<&'a Path>,
+    /// What is done to the finished code.
+    pub edits: Edits<'a>,
+}
+
+/// What a command line may ask about the compiler itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Question {
+    /// `-help`.
+    Help,
+    /// `--version`.
+    Version,
+}
+
+impl<'a> Arguments<'a> {
+    /// The files that the compiler's work goes to.
+    pub fn products(&self) -> impl Iterator<Item = &'a Path> + use<'a> {
+        [self.object, self.listing, self.header, self.preprocessed, self.private_data].into_iter().flatten()
+    }
+
+    /// Runs a job with all that the flags say of how to compile.
+    pub fn with_options<T>(&self, job: impl FnOnce(&Options<'_>) -> T) -> T {
+        let defines: Vec<_> = self.defines.iter().map(|it| it.split_once('=').unwrap_or((it, "1"))).collect();
+        job(&Options { defines: &defines, warnings: &self.warnings, ..self.options.clone() })
+    }
+
+    /// Preprocesses or compiles a source, or translates byte code. It neither applies the edits nor writes a file.
+    pub fn compile<'s>(&self, source: Source<'s>, includes: &mut dyn IncludeResolver<'s>) -> Compilation<'s> {
+        let mut compilation = self.with_options(|options| match self.profile {
+            Some(profile) if self.only_preprocesses => {
+                let profile = profile.parse().unwrap_or(options.profile);
+                crate::preprocess(source, &Options { profile, ..options.clone() }, includes)
+            }
+            None if self.only_preprocesses => crate::preprocess(source, options, includes),
+            _ if crate::is_byte_code(&source.bytes) => crate::translate(&source.bytes, options),
+            Some(profile) => crate::compile_for(profile, source, options, includes),
+            None => Compilation::refused(Diagnostic::error(codes::UNKNOWN_PROFILE, Span::NONE, NO_PROFILE)),
+        });
+        compilation.diagnostics.extend(self.remarks.iter().cloned());
+        compilation.diagnostics.retain(|diagnostic| diagnostic.is_error() || !self.hides_warnings);
+        compilation
+    }
+}
+
+const NO_PROFILE: &str = "no profile is given; name one, as in `-T ps_5_0` or `-T ps_6_0`";
