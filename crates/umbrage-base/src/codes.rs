@@ -517,3 +517,39 @@ pub const BAD_DXIL: u16 = 9911;
 pub const BAD_LISTING: u16 = 9912;
 /// The options do not suit the program, as when a layout lacks a resource.
 pub const OPTIONS_MISMATCH: u16 = 9920;
+
+// DXC's warnings, which have names in place of numbers
+
+/// A `#warning` line was reached.
+pub const WARNING_DIRECTIVE: u16 = 9950;
+/// Text follows a directive that takes none.
+pub const EXTRA_TOKENS: u16 = 9951;
+/// The syntax of effects is ignored.
+pub const EFFECT_SYNTAX: u16 = 9952;
+/// A statement computes a value and drops it.
+pub const UNUSED_VALUE: u16 = 9953;
+/// A statement compares two values and drops the result.
+pub const UNUSED_COMPARISON: u16 = 9954;
+/// An assignment is a condition.
+pub const ASSIGNMENT_AS_CONDITION: u16 = 9955;
+/// A `;` is all the body of an `if`.
+pub const EMPTY_BODY: u16 = 9956;
+/// A literal is shifted by a variable.
+pub const AMBIGUOUS_SHIFT: u16 = 9957;
+/// A literal has another value in the type that it is converted to.
+pub const CHANGED_LITERAL: u16 = 9958;
+/// A declaration has a type and no name.
+pub const EMPTY_DECLARATION: u16 = 9959;
+
+// Faults that only DXC's HLSL can have
+
+/// A template's arguments do not fit its parameters, or it is declared wrongly.
+pub const BAD_TEMPLATE: u16 = 9970;
+/// The condition of a `_Static_assert` is false.
+pub const FAILED_ASSERTION: u16 = 9971;
+/// A struct is used where it has been declared and not defined.
+pub const INCOMPLETE_TYPE: u16 = 9972;
+/// An operator is overloaded that cannot be.
+pub const BAD_OPERATOR: u16 = 9973;
+/// A bit-field has the wrong type or width.
+pub const BAD_BIT_FIELD: u16 = 9974;

@@ -147,6 +147,49 @@ rules! {
     FlattenedStores: Extended;
     /// Races between threads, and barriers that not all of them reach, are the program's own business.
     Races: Extended;
+
+    /// Macros expand as in C, `#if` computes in 64 bits, and DXC's macros and pragmas exist.
+    StandardMacros: Dxc;
+    /// Warnings are DXC's: they have names for `-W`, and those that only FXC gives are left out.
+    NamedWarnings: Dxc;
+    /// Declarations and statements are those of C++: `sizeof`, `using`, parameters with no name, typedefs before `::`,
+    /// variables in conditions, and a `switch` that falls through.
+    CppSyntax: Dxc;
+    /// The words of effects and of Direct3D 9 are free to be names. What is left of their syntax is ignored, with a warning.
+    IgnoredEffects: Dxc;
+    /// A fault is an error in every function, whether or not the entry point reaches it. So is a path with no `return`.
+    FaultsAnywhere: Dxc;
+    /// Overloads are ranked as in DXC, an intrinsic comes before a function of its name, and the namespaces of the
+    /// arguments are searched too.
+    DxcOverloads: Dxc;
+    /// Arguments are evaluated from right to left, a stored value before its target, and each index only once.
+    RightToLeft: Dxc;
+    /// An `out` parameter starts as its argument, if that is a local variable.
+    OutputsKeepValues: Dxc;
+    /// The initialiser of a uniform is ignored, with a warning.
+    IgnoredDefaults: Dxc;
+    /// A local `static` is initialised when control first reaches it.
+    LateStatics: Dxc;
+    /// An array's length and a `case` must be integers, and only a variable or a part of one can be stored to.
+    StrictOperands: Dxc;
+    /// `enum` and `enum class`.
+    Enums: Since2017;
+    /// Arrays and vectors have no `Length`.
+    NoLength: Since2017;
+    /// A loop that `[unroll]` cannot unroll is an error, and not a warning.
+    UnrollingIsBinding: Fxc | Since2017;
+    /// A warning of a literal that is shifted by a variable, since it takes that variable's type.
+    AmbiguousShifts: Dxc;
+    /// Templates, overloaded operators and bit-fields.
+    Templates: Since2021;
+    /// `&&`, `||` and `?:` take scalar conditions, and evaluate only the operands that they need.
+    ShortCircuits: Since2021;
+    /// A variable of a `for` ends with its loop.
+    LoopScopes: Since2021;
+    /// Only a cast converts between two structs that have the same components.
+    DistinctStructs: Since2021;
+    /// A literal with no suffix is an `int` or a `float`, as in C, and `l` makes an integer 64 bits wide.
+    TypedLiterals: Since202x;
 }
 
 /// A set of [`Rule`]s.
@@ -186,6 +229,12 @@ impl Language {
             rules_of(Family::Since202x),
         ];
         Self(ADDED[..=version as usize].iter().fold(0, |rules, added| rules | added)).extended()
+    }
+
+    /// The version of DXC's HLSL that this is, if it is DXC's.
+    pub fn version(self) -> Option<HlslVersion> {
+        let is_included = |version: &HlslVersion| Self::dxc(*version).0 & !self.0 == 0;
+        HlslVersion::ALL.iter().copied().rfind(is_included)
     }
 
     /// With the rules that a shader model brings.

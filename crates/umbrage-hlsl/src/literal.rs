@@ -4,6 +4,7 @@
 pub(crate) fn integer(text: &str) -> (u64, &str) {
     let (radix, digits) = match text.as_bytes() {
         [b'0', b'x' | b'X', ..] => (16, &text[2..]),
+        [b'0', b'b' | b'B', ..] => (2, &text[2..]),
         [b'0', ..] => (8, text),
         _ => (10, text),
     };
@@ -63,6 +64,12 @@ pub(crate) fn string(text: &str) -> String {
         }));
     }
     value
+}
+
+/// The path in `"path"` or `<path>`, which has no escapes, and whether it is in angle brackets.
+pub(crate) fn include_path(text: &str) -> Option<(&str, bool)> {
+    let between = |open, close| text.strip_prefix(open)?.strip_suffix(close);
+    between('"', '"').map(|path| (path, false)).or_else(|| Some((between('<', '>')?, true)))
 }
 
 /// The string token whose value is `text`.

@@ -16,6 +16,8 @@ pub struct Options<'a> {
     pub defines: &'a [(&'a str, &'a str)],
     /// The macros that tell the source its target, such as `__spirv__`. They come before `defines`.
     pub target_macros: &'a [(&'a str, &'a str)],
+    /// DXC's `-W` flags without the `-W`, in order: `no-conversion`, `error=unused-value`.
+    pub warnings: &'a [&'a str],
     /// Makes a matrix row-major unless it says otherwise, as FXC's `-Zpr` does.
     pub row_major: bool,
     /// What the source means. The rules that the profile's model brings are added to it.

@@ -205,6 +205,7 @@ impl Options<'_> {
                 feature = "spirv" => crate::vulkan::target_macros(self),
                 _ => &[],
             },
+            warnings: self.warnings,
             row_major: self.row_major == Some(true),
             language: self.language(),
             after_stage: self.after_stage,

@@ -17,11 +17,13 @@ pub(crate) struct TextCursor {
     pub(crate) base: u32,
     /// No token has been read from this line.
     pub(crate) at_line_start: bool,
+    /// `A::b` is one word.
+    pub(crate) joins_scopes: bool,
 }
 
 impl TextCursor {
-    pub(crate) fn new(base: u32) -> Self {
-        Self { position: 0, base, at_line_start: true }
+    pub(crate) fn new(base: u32, joins_scopes: bool) -> Self {
+        Self { position: 0, base, at_line_start: true, joins_scopes }
     }
 
     pub(crate) fn offset(self) -> u32 {
@@ -65,8 +67,9 @@ impl TextCursor {
     }
 
     fn lexer(self, text: &str, line_ends: LineEnds) -> Lexer<'_, TokenKind> {
-        let mut lexer =
-            TokenKind::lexer_with_extras(text, LineState { line_ends, at_line_start: self.at_line_start });
+        let state =
+            LineState { line_ends, at_line_start: self.at_line_start, joins_scopes: self.joins_scopes };
+        let mut lexer = TokenKind::lexer_with_extras(text, state);
         lexer.bump(self.position);
         lexer
     }

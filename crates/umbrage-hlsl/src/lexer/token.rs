@@ -32,6 +32,10 @@ impl Token {
         self.kind == TokenKind::Hash && self.starts_line
     }
 
+    pub(crate) fn is_number(self) -> bool {
+        matches!(self.kind, TokenKind::Integer | TokenKind::Float)
+    }
+
     pub(crate) fn text(self, names: &Names) -> &str {
         self.kind.fixed_text().unwrap_or_else(|| &names[self.name])
     }
@@ -54,10 +58,11 @@ macro_rules! kinds {
         #[logos(skip r"([ \t\x0b\x0c\r\x1a]|\\\r?\n)+")]
         #[logos(skip("//", line_comment))]
         pub(crate) enum TokenKind {
-            /// For FXC's preprocessor, `A::b` with no space is one word, which can name a macro. The feed splits it.
-            #[regex(r"(::)?[A-Za-z_][A-Za-z0-9_]*(::[A-Za-z_][A-Za-z0-9_]*)*")]
+            #[regex(r"[A-Za-z_][A-Za-z0-9_]*", join_scopes)]
             Word,
             #[regex(r"([1-9][0-9]*|0[0-7]*|0[xX][0-9a-fA-F]+)([uU][lL]?|[lL][uU]?|[uU]?[iI]64)?")]
+            #[regex(r"([1-9][0-9]*|0[0-7]*|0[xX][0-9a-fA-F]+)([uU]?(ll|LL)|(ll|LL)[uU])")]
+            #[regex(r"0[bB][01]+([uU]?(l|L|ll|LL)?|(l|L|ll|LL)[uU])")]
             Integer,
             #[regex(r"(([0-9]+\.[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?|[0-9]+[eE][+-]?[0-9]+)[fFhHlL]?")]
             #[regex(r"1\.#(INF|IND|QNAN|SNAN)[fFhHlL]?")]
@@ -72,6 +77,8 @@ macro_rules! kinds {
             /// A `#pragma` line that later stages need. Its spelling is the line.
             Pragma,
             $(#[token($text)] $punctuation,)+
+            #[token("::", rooted_word)]
+            Scope,
             #[regex(r"\n[ \t\r\n]*", line_end)]
             LineEnd,
             /// A block comment that is never closed.
@@ -93,6 +100,7 @@ macro_rules! kinds {
             pub(crate) const fn fixed_text(self) -> Option<&'static str> {
                 match self {
                     $(Self::$punctuation => Some($text),)+
+                    Self::Scope => Some("::"),
                     _ if self as u8 > Self::Pragma as u8 => Some(""),
                     _ => None,
                 }
@@ -103,7 +111,7 @@ macro_rules! kinds {
 
 kinds! {
     OpenParen "(" CloseParen ")" OpenBracket "[" CloseBracket "]" OpenBrace "{" CloseBrace "}"
-    Comma "," Semicolon ";" Colon ":" Scope "::" Dot "." Ellipsis "..." Question "?"
+    Comma "," Semicolon ";" Colon ":" Dot "." Ellipsis "..." Question "?"
     Plus "+" Minus "-" Star "*" Slash "/" Percent "%" Increment "++" Decrement "--"
     Ampersand "&" Bar "|" Caret "^" Tilde "~" Bang "!" And "&&" Or "||" ShiftLeft "<<" ShiftRight ">>"
     Less "<" Greater ">" LessEqual "<=" GreaterEqual ">=" Equal "==" NotEqual "!="
@@ -112,16 +120,45 @@ kinds! {
     Hash "#" Paste "##" Charize "#@"
 }
 
-/// What the lexer knows of line ends, which matter only to directives.
+/// What the lexer knows of line ends, which matter only to directives, and of the language.
 pub(crate) struct LineState {
     pub(super) line_ends: LineEnds,
     pub(super) at_line_start: bool,
+    pub(super) joins_scopes: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum LineEnds {
     Skip,
     Stop,
+}
+
+/// For FXC's preprocessor, `A::b` with no space is one word, which can name a macro. The feed splits it.
+fn join_scopes(lexer: &mut Lexer<'_, TokenKind>) {
+    while let [b':', b':', rest @ ..] = lexer.remainder().as_bytes()
+        && let length @ 1.. = word_length(rest)
+        && lexer.extras.joins_scopes
+    {
+        lexer.bump(2 + length);
+    }
+}
+
+/// So is `::b`.
+fn rooted_word(lexer: &mut Lexer<'_, TokenKind>) -> TokenKind {
+    let length = word_length(lexer.remainder().as_bytes());
+    if length == 0 || !lexer.extras.joins_scopes {
+        return TokenKind::Scope;
+    }
+    lexer.bump(length);
+    join_scopes(lexer);
+    TokenKind::Word
+}
+
+fn word_length(text: &[u8]) -> usize {
+    match text {
+        [b'0'..=b'9', ..] => 0,
+        _ => text.iter().take_while(|&&byte| byte == b'_' || byte.is_ascii_alphanumeric()).count(),
+    }
 }
 
 fn line_end(lexer: &mut Lexer<'_, TokenKind>) -> Filter<()> {

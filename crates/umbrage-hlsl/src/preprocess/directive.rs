@@ -8,7 +8,7 @@ use super::macros::MacroForm;
 use super::{FileReader, Preprocessor};
 use crate::include::decode_text;
 use crate::lexer::{Token, TokenKind};
-use crate::{Include, literal};
+use crate::{Include, Source, literal};
 
 const DEEPEST_INCLUDE: usize = 200;
 const MOST_INCLUDES: usize = 1 << 16;
@@ -26,6 +26,7 @@ named_enum! {
         Include = "include",
         Line = "line",
         Error = "error",
+        Warning = "warning",
         Pragma = "pragma",
     }
 }
@@ -37,12 +38,12 @@ pub(super) struct Conditional {
     has_else: bool,
 }
 
-impl Preprocessor<'_, '_> {
+impl<'a> Preprocessor<'a, '_> {
     /// Reads the line after its `#`, and the inactive text that follows it.
     pub(super) fn directive(&mut self, hash: Span) {
         let (directive, span) = self.directive_name();
         let span = Span { start: hash.start, end: span.end };
-        match directive {
+        match directive.filter(|&it| it != Directive::Warning || self.is_standard) {
             Some(Directive::Define) => self.define(),
             Some(Directive::Undef) => {
                 if let Some(token) = self.sole_name() {
@@ -54,6 +55,10 @@ impl Preprocessor<'_, '_> {
             Some(Directive::Error) => {
                 let message = format!("#error {}", self.rest_of_line().trim());
                 self.abort(Diagnostic::error(codes::ERROR_DIRECTIVE, span, message));
+            }
+            Some(Directive::Warning) => {
+                let message = format!("#warning {}", self.rest_of_line().trim());
+                self.report(Diagnostic::warning(codes::WARNING_DIRECTIVE, span, message));
             }
             Some(Directive::Pragma) => self.pragma(span),
             Some(conditional) => {
@@ -68,6 +73,13 @@ impl Preprocessor<'_, '_> {
             None if span.end == hash.end => {
                 self.extension(codes::DIRECTIVE_SYNTAX, span, "a `#` with no directive")
             }
+            // `# 12 "file"`, as other preprocessors write `#line`.
+            None if self.is_standard
+                && let Some(number) = self.number_before(span) =>
+            {
+                self.reader.cursor.position -= number;
+                self.renumber()
+            }
             None => self.error(
                 codes::UNKNOWN_DIRECTIVE,
                 span,
@@ -75,6 +87,12 @@ impl Preprocessor<'_, '_> {
             ),
         }
         self.skip_line();
+    }
+
+    /// The length of the number that a span ends in, if it does.
+    fn number_before(&self, span: Span) -> Option<usize> {
+        let name = self.sources.text(span).trim_start_matches(['#', ' ', '\t']);
+        name.parse::<u32>().is_ok().then_some(name.len())
     }
 
     /// Reads a directive's name without interning it, since most are met in inactive text.
@@ -120,12 +138,16 @@ impl Preprocessor<'_, '_> {
         let token = self.next_in_line();
         if token.kind != TokenKind::LineEnd {
             self.extension(codes::DIRECTIVE_SYNTAX, token.span, "more text after this directive");
+            if self.is_standard {
+                let message = "the text after this directive is ignored";
+                self.report(Diagnostic::warning(codes::EXTRA_TOKENS, token.span, message));
+            }
         }
     }
 
     fn macro_name(&mut self) -> Option<Token> {
         let token = self.next_in_line();
-        if token.kind != TokenKind::Word {
+        if token.kind != TokenKind::Word || self.is_standard && &self.names[token.name] == "defined" {
             self.expected("a macro's name", token);
             return None;
         }
@@ -216,6 +238,10 @@ impl Preprocessor<'_, '_> {
             [number, name @ Token { kind: TokenKind::String, .. }] => {
                 (number, Some(literal::string(text(name))))
             }
+            // Flags may follow in `# 12 "file" 2`.
+            [number, name @ Token { kind: TokenKind::String, .. }, ..] if self.is_standard => {
+                (number, Some(literal::string(text(name))))
+            }
             [.., last] => (Token { kind: TokenKind::Stray, ..last }, None),
             [] => (end, None),
         };
@@ -240,8 +266,12 @@ impl Preprocessor<'_, '_> {
             self.scratch.push(first);
             let (line, end) = self.line_tokens();
             let expanded = self.expand_list(start..line.end, end.span);
-            first = self.scratch[expanded].first().copied().unwrap_or(end);
+            first = self.scratch[expanded.clone()].first().copied().unwrap_or(end);
+            let text = self.spell(expanded);
             self.scratch.truncate(start);
+            if let Some((path, is_system)) = literal::include_path(&text) {
+                return Some((path.to_owned(), is_system));
+            }
         }
         if first.kind == TokenKind::String {
             return Some((self.names[first.name].trim_matches('"').to_owned(), false));
@@ -269,9 +299,8 @@ impl Preprocessor<'_, '_> {
         if self.resolved_files == MOST_INCLUDES {
             return self.abort(Diagnostic::limit(span, "includes", MOST_INCLUDES));
         }
-        let (includer, includer_index) = (&self.sources[self.reader.file].name, self.reader.resolver_index);
-        let source = match self.resolver.resolve(Include { path: &path, is_system, includer, includer_index })
-        {
+        let resolver_index = Some(self.resolved_files);
+        let source = match self.resolve(&path, is_system) {
             Ok(source) => source,
             Err(why) => {
                 return self.abort(Diagnostic::error(
@@ -281,8 +310,6 @@ impl Preprocessor<'_, '_> {
                 ));
             }
         };
-        let resolver_index = Some(self.resolved_files);
-        self.resolved_files += 1;
         let text = decode_text(source.bytes);
         if !self.was_read_once(&source.name, &text)
             && let Some(reader) = self.add_file(source.name, text, span)
@@ -291,6 +318,14 @@ impl Preprocessor<'_, '_> {
         } else {
             self.resolver.close();
         }
+    }
+
+    /// Asks for a file, as seen from the one that is being read. The resolver must be told when that is closed.
+    pub(super) fn resolve(&mut self, path: &str, is_system: bool) -> Result<Source<'a>, String> {
+        let (includer, includer_index) = (&self.sources[self.reader.file].name, self.reader.resolver_index);
+        let source = self.resolver.resolve(Include { path, is_system, includer, includer_index })?;
+        self.resolved_files += 1;
+        Ok(source)
     }
 
     /// One file has many paths, so `#pragma once` knows it by its text and the last part of its name.

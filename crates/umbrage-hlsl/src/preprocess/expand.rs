@@ -25,36 +25,38 @@ impl Preprocessor<'_, '_> {
         if token.is_inert || self.is_aborted || self.is_recursive(id) {
             return false;
         }
-        let (kind, text) = match self.macro_form(id) {
+        match self.macro_form(id) {
+            MacroForm::Object(body)
+                if self.is_standard
+                    && self.macros.tokens[body].iter().any(|it| it.kind == TokenKind::Paste) =>
+            {
+                let start = self.scratch.len();
+                self.substitute(id, *token, body, &[]);
+                self.scratch.truncate(start);
+                true
+            }
             MacroForm::Object(body) => {
                 let has_macros = self.has_macros(&self.macros.tokens[body]);
                 self.begin_expansion(id, token.span, body.len(), has_macros);
-                let (span, body) = (token.span, self.macros.tokens[body].iter());
+                let (span, body_is_empty, body) =
+                    (token.span, body.is_empty(), self.macros.tokens[body].iter());
                 self.pending.extend(body.rev().map(|&token| Token { span, ..token }));
-                return true;
+                if let Some(first) = self.pending.last_mut().filter(|_| self.is_standard && !body_is_empty) {
+                    first.follows_space = token.follows_space;
+                }
+                true
             }
             MacroForm::Function { parameters, is_variadic, body } => {
                 let start = self.scratch.len();
                 let mut arguments = MacroArguments::new();
                 let call = self.read_call(*token, parameters as usize, is_variadic, &mut arguments);
-                let is_call = call.map(|()| self.substitute(id, token.span, body, &mut arguments));
+                let is_call = call.map(|()| self.substitute(id, *token, body, &arguments));
                 self.scratch.truncate(start);
-                return is_call.is_some();
+                is_call.is_some()
             }
-            MacroForm::Defined if self.in_condition => {
-                (TokenKind::Integer, u8::from(self.read_defined()).to_string())
-            }
-            MacroForm::Defined | MacroForm::Unread(_) => return false,
-            MacroForm::Version(number) => (TokenKind::Integer, number.to_owned()),
-            MacroForm::Line => {
-                (TokenKind::Integer, self.sources.line(token.span.start).map_or(0, |at| at.1).to_string())
-            }
-            MacroForm::File => {
-                (TokenKind::String, quote(self.sources.line(token.span.start).map_or("", |at| at.0)))
-            }
-        };
-        (token.kind, token.name) = (kind, self.names.intern(&text));
-        false
+            MacroForm::Predefined(meaning) => self.expand_predefined(meaning, token),
+            MacroForm::Unread(_) => false,
+        }
     }
 
     fn has_macros(&self, tokens: &[Token]) -> bool {
@@ -79,13 +81,9 @@ impl Preprocessor<'_, '_> {
         !self.is_aborted
     }
 
-    fn take(&mut self) -> Token {
-        self.next_unexpanded()
-    }
-
     /// Takes the next token if it is of this kind.
-    fn take_if(&mut self, kind: TokenKind) -> Result<Token, Token> {
-        let token = self.take();
+    pub(super) fn take_if(&mut self, kind: TokenKind) -> Result<Token, Token> {
+        let token = self.next_unexpanded();
         if token.kind == kind {
             return Ok(token);
         }
@@ -93,13 +91,21 @@ impl Preprocessor<'_, '_> {
         Err(token)
     }
 
-    fn read_defined(&mut self) -> bool {
-        let has_parentheses = self.take_if(TokenKind::OpenParen).is_ok();
-        let name = self.take_if(TokenKind::Word).map_err(|found| self.expected("a macro's name", found));
-        if has_parentheses && let Err(found) = self.take_if(TokenKind::CloseParen) {
-            self.expected("`)`", found);
+    /// Reads what stands in parentheses after an operator such as `__has_include`. Macros are expanded, but not in `<>`.
+    pub(super) fn operand_text(&mut self, operator: Token) -> Option<String> {
+        let (start, mut arguments, is_variadic) = (self.scratch.len(), MacroArguments::new(), true);
+        let text = self.read_call(operator, 1, is_variadic, &mut arguments).map(|()| {
+            let operand = arguments[0].clone();
+            let is_bracketed = self.scratch.get(operand.start).is_some_and(|it| it.kind == TokenKind::Less);
+            let operand = if is_bracketed { operand } else { self.expand_list(operand, operator.span) };
+            self.spell(operand)
+        });
+        self.scratch.truncate(start);
+        if text.is_none() {
+            let message = format!("`{}` needs an operand in parentheses", &self.names[operator.name]);
+            self.error(codes::DIRECTIVE_SYNTAX, operator.span, message);
         }
-        name.is_ok_and(|token| self.is_visible(token.name))
+        text
     }
 
     /// Reads the arguments that follow a macro's name, if they do and are right.
@@ -132,13 +138,19 @@ impl Preprocessor<'_, '_> {
                     arguments.push(std::mem::replace(&mut start, self.scratch.len())..self.scratch.len());
                     continue;
                 }
-                TokenKind::OpenParen | TokenKind::OpenBracket | TokenKind::OpenBrace => depth += 1,
-                TokenKind::CloseParen | TokenKind::CloseBracket | TokenKind::CloseBrace => {
+                TokenKind::OpenParen => depth += 1,
+                TokenKind::CloseParen => depth -= 1,
+                TokenKind::OpenBracket | TokenKind::OpenBrace if !self.is_standard => depth += 1,
+                TokenKind::CloseBracket | TokenKind::CloseBrace if !self.is_standard => {
                     depth = depth.saturating_sub(1)
                 }
                 TokenKind::Word => {
-                    token.is_inert |=
-                        self.macros.get(token.name).is_some_and(|id| self.macros.all[id].is_expanding)
+                    // For C, a word that touches a number is a part of it, as in `4x4`.
+                    let ends_number = self.is_standard
+                        && !token.follows_space
+                        && self.scratch[start..].last().is_some_and(|last| last.is_number());
+                    token.is_inert |= ends_number
+                        || self.macros.get(token.name).is_some_and(|id| self.macros.all[id].is_expanding)
                 }
                 _ => {}
             }
@@ -187,31 +199,69 @@ impl Preprocessor<'_, '_> {
         start..self.scratch.len()
     }
 
-    fn substitute(&mut self, id: MacroId, span: Span, body: List<Token>, arguments: &mut [Range<usize>]) {
-        for argument in &mut *arguments {
-            *argument = self.expand_list(argument.clone(), span);
+    /// Whether a parameter in a macro's body stands for its argument as written, and not as expanded.
+    fn is_literal_operand(&self, body: &[Token], position: usize) -> bool {
+        let kind = |position: usize| body.get(position).map(|token| token.kind);
+        let (before, after) = (kind(position.wrapping_sub(1)), kind(position + 1));
+        self.is_standard && before == Some(TokenKind::Hash)
+            || !self.expands_pasted && [before, after].contains(&Some(TokenKind::Paste))
+    }
+
+    /// C expands only the arguments that are used in that form.
+    fn expand_arguments(
+        &mut self,
+        body: List<Token>,
+        written: &[Range<usize>],
+        span: Span,
+    ) -> MacroArguments {
+        let mut expanded = MacroArguments::from(written);
+        for (number, argument) in expanded.iter_mut().enumerate() {
+            let is_used = |tokens: &[Token]| {
+                tokens.iter().enumerate().any(|(position, token)| {
+                    (token.kind, token.name.0 as usize) == (TokenKind::Parameter, number)
+                        && !self.is_literal_operand(tokens, position)
+                })
+            };
+            if self.has_macros(&self.scratch[argument.clone()])
+                && (!self.is_standard || is_used(&self.macros.tokens[body]))
+            {
+                *argument = self.expand_list(argument.clone(), span);
+            }
         }
-        let start = self.scratch.len();
-        let is_empty = |token: Option<&Token>| {
-            token.is_some_and(|token| {
-                token.kind == TokenKind::Parameter && arguments[token.name.0 as usize].is_empty()
-            })
+        expanded
+    }
+
+    fn substitute(&mut self, id: MacroId, name: Token, body: List<Token>, written: &[Range<usize>]) {
+        let span = name.span;
+        let expanded = self.expand_arguments(body, written, span);
+        let argument_at = |this: &Self, position: usize| {
+            let tokens = &this.macros.tokens[body];
+            let parameter = tokens.get(position).filter(|token| token.kind == TokenKind::Parameter)?;
+            let forms = if this.is_literal_operand(tokens, position) { written } else { &expanded[..] };
+            Some(forms[parameter.name.0 as usize].clone())
         };
-        let mut has_left_operand = false;
+        let (start, mut has_left_operand) = (self.scratch.len(), false);
         for position in 0..body.len() {
             let tokens = &self.macros.tokens[body];
             let token = tokens[position];
             let previous = position.checked_sub(1).map(|previous| tokens[previous].kind);
-            if token.kind == TokenKind::Paste && (!has_left_operand || is_empty(tokens.get(position + 1))) {
-                continue;
+            if token.kind == TokenKind::Paste {
+                let is_right_empty = argument_at(self, position + 1).is_some_and(|it| it.is_empty());
+                // In `, ## __VA_ARGS__`, nothing is pasted, and the comma goes if there are no such arguments.
+                let guards_comma = self.is_standard && previous == Some(TokenKind::Comma);
+                if guards_comma && is_right_empty {
+                    self.scratch.pop();
+                }
+                if guards_comma || is_right_empty || !has_left_operand {
+                    continue;
+                }
             }
-            has_left_operand =
-                !is_empty(Some(&token)) || has_left_operand && previous == Some(TokenKind::Paste);
-            if token.kind != TokenKind::Parameter {
+            let Some(argument) = argument_at(self, position) else {
+                has_left_operand = true;
                 self.scratch.push(Token { span, ..token });
                 continue;
-            }
-            let argument = arguments[token.name.0 as usize].clone();
+            };
+            has_left_operand = !argument.is_empty() || has_left_operand && previous == Some(TokenKind::Paste);
             if !self.spend(argument.len(), span) {
                 return;
             }
@@ -230,6 +280,9 @@ impl Preprocessor<'_, '_> {
         }
         if self.scratch[start..].iter().any(|token| token.kind == TokenKind::Paste) {
             self.paste(start, span);
+        }
+        if let Some(first) = self.scratch.get_mut(start).filter(|_| self.is_standard) {
+            first.follows_space = name.follows_space;
         }
         self.begin_expansion(id, span, body.len(), self.has_macros(&self.scratch[start..]));
         self.pending.extend(self.scratch[start..].iter().rev());
@@ -262,9 +315,7 @@ impl Preprocessor<'_, '_> {
         let tokens: SmallVec<[Token; 16]> = self.scratch.drain(start..).collect();
         let mut text = String::new();
         let are_joined = |left: &Token, right: &Token| {
-            let is_suffix = matches!(left.kind, TokenKind::Integer | TokenKind::Float)
-                && right.is_inert
-                && !right.follows_space;
+            let is_suffix = left.is_number() && right.is_inert && !right.follows_space;
             is_suffix || left.kind == TokenKind::Paste || right.kind == TokenKind::Paste
         };
         for run in tokens.chunk_by(are_joined) {
@@ -281,18 +332,34 @@ impl Preprocessor<'_, '_> {
             if !self.spend(text.len(), span) {
                 return;
             }
-            let (mut cursor, mut follows_space) =
-                (TextCursor { at_line_start: false, ..TextCursor::new(0) }, run[0].follows_space);
-            while cursor.position < text.len() {
-                let token = cursor.next(&text, &mut self.names);
-                if !matches!(token.kind, TokenKind::End | TokenKind::OpenComment) {
-                    self.scratch.push(Token {
-                        span,
-                        follows_space: std::mem::take(&mut follows_space),
-                        ..token
-                    });
-                }
+            self.push_pasted(&text, Token { span, ..run[0] });
+        }
+    }
+
+    /// Lexes what pasting has made, in the place of its first operand.
+    fn push_pasted(&mut self, text: &str, Token { span, mut follows_space, .. }: Token) {
+        let mut cursor = TextCursor { at_line_start: false, ..TextCursor::new(0, !self.is_standard) };
+        let start = self.scratch.len();
+        while cursor.position < text.len() {
+            let token = cursor.next(text, &mut self.names);
+            if !matches!(token.kind, TokenKind::End | TokenKind::OpenComment) {
+                let is_inert = self.is_standard && self.scratch.len() > start;
+                self.scratch.push(Token {
+                    span,
+                    is_inert,
+                    follows_space: std::mem::take(&mut follows_space),
+                    ..token
+                });
             }
+        }
+        let is_one_token = match &self.scratch[start..] {
+            [first, rest @ ..] if first.is_number() => {
+                rest.iter().all(|it| it.is_number() || it.kind == TokenKind::Word)
+            }
+            tokens => tokens.len() == 1,
+        };
+        if self.is_standard && !is_one_token {
+            self.error(codes::DIRECTIVE_SYNTAX, span, format!("`##` makes `{text}`, which is not one token"));
         }
     }
 }

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 use umbrage_base::{Arena, Diagnostic, FileId, Handle, List, Name, Names, Pool, Sources, Span, codes};
 
 use super::Preprocessor;
+use super::predefined::Predefined;
 use crate::lexer::{TextCursor, Token, TokenKind};
 use crate::vocabulary::USUAL_NAMES;
 
@@ -40,10 +41,7 @@ pub(super) enum MacroForm {
         is_variadic: bool,
         body: List<Token>,
     },
-    Line,
-    File,
-    Version(&'static str),
-    Defined,
+    Predefined(Predefined),
 }
 
 /// Whether a macro was recursive when that was last worked out.
@@ -55,22 +53,7 @@ pub(super) struct RecursionMemo {
     pub(super) is_recursive: bool,
 }
 
-const BUILT_INS: [(&str, MacroForm); 5] = [
-    ("__LINE__", MacroForm::Line),
-    ("__FILE__", MacroForm::File),
-    ("D3DX_VERSION", MacroForm::Version("0xa2f")),
-    ("HLSL_VERSION", MacroForm::Version("0x2")),
-    ("defined", MacroForm::Defined),
-];
-
 impl Macros {
-    pub(super) fn define_built_ins(&mut self, names: &mut Names) {
-        for (name, form) in BUILT_INS {
-            self.define(names.intern(name), Span::NONE, form);
-        }
-        self.define(names.intern("D3DX"), Span::NONE, MacroForm::Object(List::EMPTY));
-    }
-
     pub(crate) fn is_defined(&self, name: Name) -> bool {
         self.get(name).is_some()
     }
@@ -130,8 +113,11 @@ impl Preprocessor<'_, '_> {
     /// The answer of `#ifdef`, which in FXC does not see `__LINE__` and `__FILE__`.
     pub(super) fn is_visible(&mut self, name: Name) -> bool {
         self.macros.get(name).is_some_and(|id| {
-            !matches!(self.macros.all[id].form, MacroForm::Line | MacroForm::File | MacroForm::Defined)
-                && !self.is_recursive(id)
+            let is_hidden = match self.macros.all[id].form {
+                MacroForm::Predefined(Predefined::Line | Predefined::File) => !self.is_standard,
+                form => matches!(form, MacroForm::Predefined(Predefined::Defined)),
+            };
+            !is_hidden && !self.is_recursive(id)
         })
     }
 
@@ -145,7 +131,12 @@ impl Preprocessor<'_, '_> {
 
     fn read_macro(&mut self, file: FileId, name: Span) -> MacroForm {
         let base = self.sources[file].base;
-        let cursor = TextCursor { position: (name.end - base) as usize, base, at_line_start: false };
+        let cursor = TextCursor {
+            position: (name.end - base) as usize,
+            base,
+            at_line_start: false,
+            ..self.reader.cursor
+        };
         let reader =
             std::mem::replace(&mut self.reader, super::FileReader { file, cursor, resolver_index: None });
         let mut token = self.next_in_line();
@@ -155,13 +146,10 @@ impl Preprocessor<'_, '_> {
         if is_function {
             token = self.next_in_line();
         }
-        let start = self.scratch.len();
+        let (start, mut is_misquoted) = (self.scratch.len(), false);
         while token.kind != TokenKind::LineEnd {
             // In a body, FXC takes a word that touches a number for a part of it, as in `4x4`.
-            let follows_number = matches!(
-                self.scratch[start..].last(),
-                Some(Token { kind: TokenKind::Integer | TokenKind::Float, .. })
-            );
+            let follows_number = self.scratch[start..].last().is_some_and(|last| last.is_number());
             token.is_inert |= follows_number && token.kind == TokenKind::Word && !token.follows_space;
             let position = parameters
                 .iter()
@@ -174,6 +162,7 @@ impl Preprocessor<'_, '_> {
                 Some(operator @ Token { kind: TokenKind::Hash | TokenKind::Charize, .. })
                     if is_function && position.is_none() =>
                 {
+                    is_misquoted = true;
                     let (kind, text) = super::expand::quoted(operator.kind, token.text(&self.names));
                     (operator.kind, operator.name) = (kind, self.names.intern(&text));
                 }
@@ -182,6 +171,18 @@ impl Preprocessor<'_, '_> {
             token = self.next_in_line();
         }
         self.reader = reader;
+        if self.is_standard {
+            let ends = [self.scratch.get(start), self.scratch[start..].last()];
+            if ends.iter().flatten().any(|token| token.kind == TokenKind::Paste) {
+                self.error(codes::DIRECTIVE_SYNTAX, name, "`##` cannot start or end a macro");
+            } else if is_misquoted {
+                self.error(
+                    codes::DIRECTIVE_SYNTAX,
+                    name,
+                    "in this macro, a `#` is not followed by a parameter",
+                );
+            }
+        }
         let body = self.macros.tokens.add(self.scratch.drain(start..));
         match is_function {
             true => MacroForm::Function { parameters: parameters.len() as u32, is_variadic, body },
@@ -199,6 +200,11 @@ impl Preprocessor<'_, '_> {
                     self.abort(Diagnostic::limit(parameter.span, "parameters of a macro", MOST_PARAMETERS));
                     return false;
                 }
+                TokenKind::Word if self.is_standard && parameters.contains(&parameter.name) => {
+                    let message =
+                        format!("the macro already has a parameter `{}`", &self.names[parameter.name]);
+                    self.error(codes::DIRECTIVE_SYNTAX, parameter.span, message);
+                }
                 TokenKind::Word => parameters.push(parameter.name),
                 TokenKind::Ellipsis => {
                     self.extension(codes::DIRECTIVE_SYNTAX, parameter.span, "variadic macros");
@@ -213,12 +219,17 @@ impl Preprocessor<'_, '_> {
                     return false;
                 }
             }
-            let separator = self.next_in_line();
-            if separator.kind != TokenKind::Comma || parameter.kind == TokenKind::Ellipsis {
+            let (mut separator, mut is_variadic) =
+                (self.next_in_line(), parameter.kind == TokenKind::Ellipsis);
+            // `rest...` gives the variable arguments a name.
+            if separator.kind == TokenKind::Ellipsis && self.is_standard && !is_variadic {
+                (separator, is_variadic) = (self.next_in_line(), true);
+            }
+            if separator.kind != TokenKind::Comma || is_variadic {
                 if separator.kind != TokenKind::CloseParen {
                     self.expected("`,` or `)`", separator);
                 }
-                return parameter.kind == TokenKind::Ellipsis;
+                return is_variadic;
             }
         }
     }

@@ -6,8 +6,10 @@ mod directive;
 mod expand;
 mod macros;
 mod pragma;
+mod predefined;
 mod print;
 mod recursion;
+mod warnings;
 
 use std::borrow::Cow;
 
@@ -20,7 +22,7 @@ use crate::lexer::{TextCursor, Token, TokenKind};
 use crate::vocabulary::VOCABULARY;
 use crate::{IncludeResolver, Options, Source};
 use macros::Macros;
-pub use pragma::WarningPragmas;
+pub use warnings::WarningPragmas;
 
 /// How many tokens are lexed at a time.
 const RUN_LENGTH: usize = 256;
@@ -42,6 +44,12 @@ pub(crate) struct Preprocessor<'a, 'r> {
     pub(crate) is_aborted: bool,
     /// Whether it is all of C's preprocessor, and not only FXC's part.
     is_whole: bool,
+    /// Whether macros expand as in C, and not as in FXC.
+    is_standard: bool,
+    /// Whether an operand of `##` is expanded first.
+    expands_pasted: bool,
+    /// The next value of `__COUNTER__`.
+    counter: u32,
     refuses_def: bool,
     resolver: &'r mut dyn IncludeResolver<'a>,
     resolved_files: usize,
@@ -74,20 +82,28 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
         options: &Options<'_>,
         resolver: &'r mut dyn IncludeResolver<'a>,
     ) -> Self {
+        let is_standard = options.has(Rule::StandardMacros);
         let mut this = Self {
             names: VOCABULARY.names.clone(),
             sources: Sources::default(),
             diagnostics: Vec::new(),
             macros: Macros::default(),
-            warning_pragmas: WarningPragmas::default(),
+            warning_pragmas: WarningPragmas::new(options),
             orientation: options.row_major.then_some(Orientation::RowMajor),
             host_constants: Vec::new(),
             is_aborted: false,
             is_whole: options.has(Rule::WholePreprocessor),
+            is_standard,
+            expands_pasted: !is_standard || options.has(Rule::LegacyMacroExpansion),
+            counter: 0,
             refuses_def: options.refuses_direct3d_9(),
             resolver,
             resolved_files: 0,
-            reader: FileReader { file: FileId(0), cursor: TextCursor::new(0), resolver_index: None },
+            reader: FileReader {
+                file: FileId(0),
+                cursor: TextCursor::new(0, !is_standard),
+                resolver_index: None,
+            },
             includers: Vec::new(),
             read_once: FxHashMap::default(),
             conditionals: Vec::new(),
@@ -105,7 +121,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             this.reader = definitions;
             this.includers.push(main);
         }
-        this.macros.define_built_ins(&mut this.names);
+        this.predefine(options);
         this
     }
 
@@ -119,13 +135,14 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
         }
     }
 
-    /// False if what comes next is sure not to start with `::`. This expands no macro and obeys no directive.
-    pub(crate) fn may_give_scope(&self) -> bool {
-        self.pending.last().is_none_or(|next| {
-            matches!(next.kind, TokenKind::Scope | TokenKind::EndOfMacro | TokenKind::Pragma)
-                || self.names.bytes(next.name).starts_with(b"::")
-                || self.macros.is_defined(next.name)
-        })
+    /// The kind of the next token, if that shows without expanding a macro or obeying a directive. A word of FXC's that
+    /// starts with `::` does not show.
+    pub(crate) fn sure_next(&self) -> Option<TokenKind> {
+        let next = self.pending.last()?;
+        let is_hidden = matches!(next.kind, TokenKind::EndOfMacro | TokenKind::Pragma)
+            || self.names.bytes(next.name).starts_with(b"::")
+            || self.macros.is_defined(next.name);
+        (!is_hidden).then_some(next.kind)
     }
 
     /// Makes a token that [`next`](Self::next) gave the next one again.
@@ -183,6 +200,13 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
     }
 
     fn leave_file(&mut self) -> bool {
+        // In C, a conditional ends in the file where it began.
+        let own = self.reader.cursor.base..self.reader.cursor.offset();
+        if let Some(open) =
+            self.conditionals.pop_if(|open| self.is_standard && own.contains(&open.span.start))
+        {
+            self.error(codes::UNCLOSED_CONDITIONAL, open.span, "this conditional has no `#endif`");
+        }
         if let Some(includer) = self.includers.pop() {
             if std::mem::replace(&mut self.reader, includer).resolver_index.is_some() {
                 self.resolver.close();
@@ -201,7 +225,11 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             return None;
         };
         self.check_line_ends(file);
-        Some(FileReader { file, cursor: TextCursor::new(self.sources[file].base), resolver_index: None })
+        Some(FileReader {
+            file,
+            cursor: TextCursor::new(self.sources[file].base, !self.is_standard),
+            resolver_index: None,
+        })
     }
 
     /// As in FXC, a carriage return alone is only space, so a directive or a `//` comment swallows the rest of such a file.
@@ -219,7 +247,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
         }
     }
 
-    fn report(&mut self, diagnostic: Diagnostic) {
+    pub(crate) fn report(&mut self, diagnostic: Diagnostic) {
         if self.diagnostics.len() < MOST_ERRORS {
             self.diagnostics.push(diagnostic);
         } else if diagnostic.is_error() {

@@ -1,55 +1,12 @@
-//! `#pragma` lines, and what `#pragma warning` does to diagnostics.
+//! `#pragma` lines.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use umbrage_base::{Diagnostic, Severity, Sources, Span, codes, named_enum};
+use umbrage_base::{Diagnostic, Severity, Span, codes};
 
 use super::Preprocessor;
+use super::warnings::Action;
 use crate::ast::Orientation;
 use crate::lexer::{Token, TokenKind};
 use crate::literal;
-
-named_enum! {
-    enum Action {
-        Default = "default",
-        Disable = "disable",
-        Error = "error",
-        Once = "once",
-    }
-}
-
-/// The `#pragma warning` lines of a program.
-#[derive(Clone, Debug, Default)]
-pub struct WarningPragmas {
-    /// For each code, the offsets from which an action holds, in reading order.
-    actions: FxHashMap<u16, Vec<(u32, Action)>>,
-}
-
-impl WarningPragmas {
-    /// Drops warnings, or makes errors of them, as the last pragma before each asks.
-    pub fn apply(&self, diagnostics: &mut Vec<Diagnostic>, sources: &Sources<'_>) {
-        let mut shown = FxHashSet::default();
-        diagnostics.retain_mut(|diagnostic| {
-            let actions =
-                self.actions.get(&diagnostic.code).filter(|_| diagnostic.severity == Severity::Warning);
-            let Some(actions) = actions else { return true };
-            // We report this one at the output, and FXC at a store to it. So a pragma that disables it does so everywhere.
-            if diagnostic.code == codes::PARTIAL_OUTPUT
-                && actions.iter().any(|&(_, action)| action == Action::Disable)
-            {
-                return false;
-            }
-            let place = sources.reading_order(diagnostic.span.start);
-            let is_before = |offset| diagnostic.span == Span::NONE || sources.reading_order(offset) < place;
-            match actions[..actions.partition_point(|&(offset, _)| is_before(offset))].last() {
-                None | Some((_, Action::Default)) => {}
-                Some((_, Action::Disable)) => return false,
-                Some((_, Action::Once)) => return shown.insert(diagnostic.code),
-                Some((_, Action::Error)) => diagnostic.severity = Severity::Error,
-            }
-            true
-        });
-    }
-}
 
 impl Preprocessor<'_, '_> {
     pub(super) fn pragma(&mut self, span: Span) {
@@ -75,6 +32,9 @@ impl Preprocessor<'_, '_> {
             }
             "message" => return self.message(arguments, span),
             "pack_matrix" => self.pack_matrix(arguments, span),
+            "dxc" if self.is_standard => self.diagnostic_pragma(rest, span),
+            // Other compilers' pragmas, FXC's among them, mean nothing to DXC.
+            _ if self.is_standard => {}
             "warning" => self.warning(arguments, span),
             "def" if self.refuses_def => {
                 self.error(codes::OLD_PRAGMA, span, "`#pragma def` needs -Gec in this profile")
@@ -91,6 +51,30 @@ impl Preprocessor<'_, '_> {
             }
         }
         self.pending.push(Token::new(TokenKind::Pragma, self.names.intern(&text), span));
+    }
+
+    /// `#pragma dxc diagnostic push`, `pop`, or `ignored`, `warning` or `error` and a flag in quotes.
+    fn diagnostic_pragma(&mut self, tokens: &[Token], span: Span) {
+        let words: Vec<_> = tokens.iter().map(|token| token.text(&self.names)).collect();
+        let warnings = &mut self.warning_pragmas;
+        let action = |word| match word {
+            "ignored" => Some(Action::Disable),
+            "warning" => Some(Action::Default),
+            _ => ["error", "fatal"].contains(&word).then_some(Action::Error),
+        };
+        let fault = match words[..] {
+            ["diagnostic", "push"] => return warnings.push(),
+            ["diagnostic", "pop"] if warnings.pop(span.start) => return,
+            ["diagnostic", "pop"] => "there is no `push` for this `pop`",
+            ["diagnostic", word, flag]
+                if let Some((action, name)) = action(word).zip(flag.trim_matches('"').strip_prefix("-W")) =>
+            {
+                return warnings.set_named(name, span.start, action);
+            }
+            ["diagnostic", ..] => "expected `push`, `pop`, or `ignored`, `warning` or `error` and \"-Wname\"",
+            _ => return,
+        };
+        self.report(Diagnostic::warning(codes::BAD_PRAGMA, span, format!("ignored: {fault}")));
     }
 
     fn message(&mut self, arguments: &[Token], span: Span) {
@@ -158,7 +142,7 @@ impl Preprocessor<'_, '_> {
             };
             for code in codes.iter().filter(|code| code.kind == TokenKind::Integer) {
                 if let Ok(code) = u16::try_from(literal::integer(&self.names[code.name]).0) {
-                    self.warning_pragmas.actions.entry(code).or_default().push((span.start, action));
+                    self.warning_pragmas.set(code, span.start, action);
                 }
             }
         }

@@ -8,7 +8,7 @@ use crate::lexer::TokenKind;
 
 impl Preprocessor<'_, '_> {
     pub(super) fn is_recursive(&mut self, id: MacroId) -> bool {
-        self.recursion(id).unwrap_or_else(|| self.finds_cycle(id))
+        !self.is_standard && self.recursion(id).unwrap_or_else(|| self.finds_cycle(id))
     }
 
     fn recursion(&self, id: MacroId) -> Option<bool> {

@@ -151,7 +151,7 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
 
     fn word(&mut self, token: &mut Token, words: &mut ParserContext) -> Terminal {
         let class = words.class(token.name, &self.preprocessor.names);
-        if self.preprocessor.may_give_scope() {
+        if matches!(self.preprocessor.sure_next(), None | Some(TokenKind::Scope)) {
             // In `return ::x` and `float ::f()`, the first word is no qualifier.
             let next = self.peek();
             let is_name = matches!(class, WordClass::Plain | WordClass::Scoped);
