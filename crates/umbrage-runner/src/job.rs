@@ -44,6 +44,8 @@ pub const DXIL_MODELS: ModelRange = ModelRange {
         ModelVersion(6, 4),
         ModelVersion(6, 5),
         ModelVersion(6, 6),
+        ModelVersion(6, 7),
+        ModelVersion(6, 8),
     ],
     hex_tag: "dxbc-dxil-hex",
     lacks: &["fog"],
@@ -60,7 +62,7 @@ pub struct ScriptJob {
     pub source: Vec<u8>,
     /// Whether `source` is byte code.
     pub is_bytecode: bool,
-    /// As FXC spells them.
+    /// As FXC or DXC spells them.
     pub flags: Vec<&'static str>,
 }
 
@@ -70,10 +72,15 @@ impl ScriptJob {
         format!("{}_{}_{}", self.stage.map_or("fx", Stage::name), self.model.0, self.model.1)
     }
 
+    /// Whether it is written in DXC's HLSL.
+    pub fn is_for_dxc(&self) -> bool {
+        self.model.0 >= 6
+    }
+
     /// Whether its model has its stage.
     pub(crate) fn exists(&self) -> bool {
         match self.stage {
-            None => !matches!(self.model, ModelVersion(3, 0) | ModelVersion(5, 1)),
+            None => !matches!(self.model, ModelVersion(3, 0) | ModelVersion(5, 1) | ModelVersion(6, _)),
             Some(_) => self.profile().parse::<umbrage_base::Profile>().is_ok(),
         }
     }

@@ -9,6 +9,8 @@ use umbrage::{
     Compilation, Diagnostic, Dialect, Direct3d9Options, FlowControl, NoIncludes, Options, Output, Source,
     Sources, Target,
 };
+use umbrage_base::HlslVersion;
+use umbrage_interface::Conventions;
 
 use crate::gpu::Shader;
 use crate::{CompilerRefusal, ScriptCompiler, ScriptJob};
@@ -63,13 +65,23 @@ pub fn dxbc(job: &ScriptJob) -> RouteResult<Vec<u8>> {
     compile(job, &options(job, Target::Dxbc)).map(|output| output.bytes)
 }
 
+/// Compiles HLSL for its verdict alone: to byte code, or from model 6 on to SPIR-V.
+pub(crate) fn verdict_of(job: &ScriptJob) -> RouteResult<Output> {
+    compile(job, &options(job, if job.is_for_dxc() { Target::Spirv } else { Target::Dxbc }))
+}
+
 fn options(job: &ScriptJob, target: Target) -> Options<'static> {
     // An effect's profile is given apart.
     let profile = job.profile().parse().unwrap_or(Options::default().profile);
     let has = |flag| job.flags.contains(&flag);
     let levels = [("-Od", Skip), ("-O0", Level0), ("-O2", Level2), ("-O3", Level3)];
     let flows = [("-Gfa", FlowControl::Avoid), ("-Gfp", FlowControl::Prefer)];
-    Options {
+    let version = job.flags.iter().find_map(|flag| HlslVersion::from_name(flag.strip_prefix("-HV ")?));
+    let mut options = Options {
+        hlsl_version: version.unwrap_or_default(),
+        native_16_bit_types: has("-enable-16bit-types"),
+        // vkd3d's suite expects FXC's macros at every model.
+        legacy_macro_expansion: job.is_for_dxc(),
         optimisation: levels.into_iter().find(|it| has(it.0)).map_or(Level1, |it| it.1),
         flow_control: flows.into_iter().find(|it| has(it.0)).map_or(FlowControl::ByCost, |it| it.1),
         all_resources_bound: has("-Gfa"),
@@ -78,7 +90,10 @@ fn options(job: &ScriptJob, target: Target) -> Options<'static> {
         dialect: if has("-Gec") { Dialect::Compatible } else { Dialect::Standard },
         unbounded_tables: has("-enable_unbounded_descriptor_tables"),
         ..Options::new(profile, target)
-    }
+    };
+    // A script names its resources by their registers, and expects Direct3D's layouts and values.
+    options.vulkan.conventions = Some(Conventions::Direct3d);
+    options
 }
 
 fn compile(job: &ScriptJob, options: &Options) -> RouteResult<Output> {
@@ -133,7 +148,10 @@ fn guarded<T>(compile: impl FnOnce() -> RouteResult<T>) -> RouteResult<T> {
 pub fn validate(spirv: &[u32], environment: umbrage::Environment) -> Result<(), String> {
     let run = || {
         let mut command = Command::new("spirv-val");
-        command.args(["--target-env", environment.name(), "-"]).stdin(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(["--target-env", environment.under(Conventions::Direct3d).name(), "-"])
+            .stdin(Stdio::piped())
+            .stderr(Stdio::piped());
         let mut child = command.spawn()?;
         let bytes: Vec<u8> = spirv.iter().flat_map(|word| word.to_le_bytes()).collect();
         child.stdin.as_mut().map_or(Ok(()), |input| input.write_all(&bytes))?;

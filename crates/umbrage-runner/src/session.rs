@@ -8,7 +8,7 @@ use umbrage_base::Stage;
 use crate::gpu::{
     Bound, Class, DrawState, Gpu, Primitives, Region, ResourceSpec, Shader, TexelFormat, VertexAttribute,
 };
-use crate::routes::{dxbc, preprocess};
+use crate::routes::{preprocess, verdict_of};
 use crate::script::{
     Geometry, Requirements, ScriptSection, SectionBody, TestCommand, TestLine, default_vertex_shader,
 };
@@ -41,7 +41,7 @@ impl CheckObserver for Vec<Check> {
     }
 }
 
-/// Checks that the DXBC target accepts and refuses the right shaders, at the lowest model and wherever the
+/// Checks that the compiler accepts and refuses the right shaders, at the lowest model and wherever the
 /// right answer changes, and that the preprocessor passes the `[preproc]` sections.
 pub fn judge(script: &Script, range: &ModelRange, observer: &mut dyn CheckObserver) {
     for &ScriptSection { line, ref requirements, ref body } in &script.sections {
@@ -56,7 +56,7 @@ pub fn judge(script: &Script, range: &ModelRange, observer: &mut dyn CheckObserv
                 for (job, refused) in jobs.iter().filter(|(job, _)| !job.is_bytecode) {
                     let kind = if *refused { CheckKind::Refusal } else { CheckKind::Acceptance };
                     let named = |cause| format!("{}: {cause}", job.profile());
-                    check(kind, &|| verdict(dxbc(job), *refused).map(drop).map_err(named));
+                    check(kind, &|| verdict(verdict_of(job), *refused).map(drop).map_err(named));
                 }
             }
             SectionBody::Preprocess { text, refused } => {

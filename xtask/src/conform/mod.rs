@@ -6,14 +6,16 @@ pub(crate) mod worker;
 use std::path::{Path, PathBuf};
 
 use umbrage_runner::gpu::Gpu;
-use umbrage_runner::{Check, CheckKind, CheckOutcome, D3DBC_MODELS, DXBC_MODELS, DXIL_MODELS, Script};
+use umbrage_runner::{
+    Check, CheckKind, CheckOutcome, D3DBC_MODELS, DXBC_MODELS, DXIL_MODELS, ModelRange, Script,
+};
 
 use crate::peers::{Cache, Peer};
 use crate::{Result, in_parallel, read_text};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Route {
-    /// What HLSL is accepted and refused for byte code, and the preprocessor tests.
+    /// What HLSL is accepted and refused, and the preprocessor tests.
     Verdicts,
     /// HLSL straight to SPIR-V.
     Spirv,
@@ -43,9 +45,9 @@ pub(crate) struct Arguments {
     /// Only these routes. By default, all that can run.
     #[arg(long, value_delimiter = ',')]
     route: Vec<Route>,
-    /// Only models 2 and 3, or only those from 4 on.
-    #[arg(long, value_parser = ["2", "4"])]
-    models: Option<String>,
+    /// Only models 2 and 3, only 4 and 5, or only 6.
+    #[arg(long)]
+    models: Option<Models>,
     /// Succeeds just if the failures are those listed in this file.
     #[arg(long, value_name = "FILE")]
     known: Option<PathBuf>,
@@ -58,18 +60,42 @@ pub(crate) struct Arguments {
     worker: worker::Arguments,
 }
 
-/// A route, for models 2 and 3 or else for its later ones.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Models {
+    #[value(name = "4")]
+    From4,
+    #[value(name = "2")]
+    From2,
+    #[value(name = "6")]
+    From6,
+}
+
+/// A route, at one range of models.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Way {
     route: Route,
-    is_old: bool,
+    models: Models,
 }
 
 impl Way {
-    const OLD: &str = "/2";
+    fn all() -> impl Iterator<Item = Self> {
+        let models = [Models::From4, Models::From2, Models::From6].into_iter();
+        models.flat_map(|models| Route::ALL.map(|route| Self { route, models })).filter(|way| {
+            match way.route {
+                Route::Verdicts | Route::Spirv => true,
+                Route::Dxbc | Route::Fxc => way.models != Models::From6,
+                Route::Dxil => way.models == Models::From6,
+            }
+        })
+    }
+
+    fn range(self) -> &'static ModelRange {
+        [&DXBC_MODELS, &D3DBC_MODELS, &DXIL_MODELS][self.models as usize]
+    }
 
     fn name(self) -> String {
-        [self.route.name(), if self.is_old { Self::OLD } else { "" }].concat()
+        let suffix = if self.route == Route::Dxil { "" } else { ["", "/2", "/6"][self.models as usize] };
+        [self.route.name(), suffix].concat()
     }
 }
 
@@ -102,18 +128,13 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
     if routes != [Route::Verdicts] {
         println!("device: {}", Gpu::open()?.name());
     }
-    let is_wanted = |way: &Way| {
-        !(way.is_old && way.route == Route::Dxil)
-            && arguments.models.as_ref().is_none_or(|it| way.is_old == (it == "2"))
-    };
-    let ways =
-        [false, true].into_iter().flat_map(|is_old| routes.iter().map(move |&route| Way { route, is_old }));
-    let ways: Vec<Way> = ways.filter(is_wanted).collect();
+    let is_wanted =
+        |way: &Way| routes.contains(&way.route) && arguments.models.is_none_or(|it| it == way.models);
+    let ways: Vec<Way> = Way::all().filter(is_wanted).collect();
     for (way, fxc) in
         ways.iter().filter(|way| way.route == Route::Fxc).filter_map(|way| Some((way, fxc.as_ref()?)))
     {
-        let range = if way.is_old { &D3DBC_MODELS } else { &DXBC_MODELS };
-        fxc.fill(&arguments.peer, scripts.iter().flat_map(|script| script.jobs(range)))?;
+        fxc.fill(&arguments.peer, scripts.iter().flat_map(|script| script.jobs(way.range())))?;
     }
     if let Some(dxc) =
         Cache::open("dxc", "shader-tests").filter(|_| ways.iter().any(|way| way.route == Route::Dxil))

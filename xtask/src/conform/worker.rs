@@ -8,9 +8,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
 use umbrage_runner::gpu::Gpu;
-use umbrage_runner::{
-    Check, CheckKind, CheckObserver, CheckOutcome, D3DBC_MODELS, DXBC_MODELS, DXIL_MODELS, Umbrage,
-};
+use umbrage_runner::{Check, CheckKind, CheckObserver, CheckOutcome, Umbrage};
 
 use super::{Route, Task, Way, load};
 use crate::Result;
@@ -157,12 +155,10 @@ pub(crate) fn serve(arguments: &Arguments) -> Result<()> {
             Ok(())
         };
         let from_fxc = fxc.as_ref().map(|fxc| |job: &_| fxc.get(job));
-        let (route, range) =
-            route.strip_suffix(Way::OLD).map_or((route, &DXBC_MODELS), |route| (route, &D3DBC_MODELS));
-        match clap::ValueEnum::from_str(route, false)? {
-            Route::Dxil => {
-                run(&DXIL_MODELS, Some(from_dxc.as_ref().ok_or("DXC is not installed")?), reporter)?
-            }
+        let way = Way::all().find(|way| way.name() == route).ok_or("unknown route")?;
+        let range = way.range();
+        match way.route {
+            Route::Dxil => run(range, Some(from_dxc.as_ref().ok_or("DXC is not installed")?), reporter)?,
             Route::Verdicts => umbrage_runner::judge(&script, range, reporter),
             Route::Spirv => run(range, None, reporter)?,
             Route::Dxbc => run(range, Some(&umbrage_runner::dxbc), reporter)?,

@@ -6,11 +6,15 @@ use crate::gpu::{Feature, Gpu, TexelFormat};
 use crate::{ModelRange, ModelVersion};
 
 const BACKWARD_COMPATIBILITY: &str = "-Gec";
-const OPTIONS: [(&str, &str); 4] = [
+const OPTIONS: [(&str, &str); 8] = [
     ("row-major", "-Zpr"),
     ("column-major", "-Zpc"),
     ("backcompat", BACKWARD_COMPATIBILITY),
     ("unbounded-descriptor-arrays", "-enable_unbounded_descriptor_tables"),
+    ("hlsl-2016", "-HV 2016"),
+    ("hlsl-2018", "-HV 2018"),
+    ("hlsl-2021", "-HV 2021"),
+    ("hlsl-202x", "-HV 202x"),
 ];
 /// Features that depend on the model rather than on the device.
 const MODEL_FEATURES: [&str; 6] = ["fog", "clip-planes", "point-size", "int64", "wave-ops", "native-16-bit"];

@@ -10,7 +10,9 @@ use std::process::{Command, ExitCode};
 use libtest_mimic::{Arguments, Failed, Trial};
 use umbrage::{Environment, NoIncludes, Options, Source, Target};
 use umbrage_runner::gpu::{Gpu, Shader};
-use umbrage_runner::{Check, CheckOutcome, D3DBC_MODELS, DXBC_MODELS, ModelRange, Script, Umbrage};
+use umbrage_runner::{
+    Check, CheckOutcome, D3DBC_MODELS, DXBC_MODELS, DXIL_MODELS, ModelRange, Script, Umbrage,
+};
 
 thread_local! {
     static GPU: std::mem::ManuallyDrop<Result<Gpu, String>> = std::mem::ManuallyDrop::new(Gpu::open());
@@ -30,6 +32,9 @@ fn main() -> ExitCode {
     for (path, route) in
         paths.iter().flat_map(|path| ["verdicts", "spirv", "dxbc"].map(|route| (path.clone(), route)))
     {
+        if route == "dxbc" && is_named(&path, "model6") {
+            continue;
+        }
         let name = format!("{}::{route}", path.file_stem().unwrap().display());
         let trial = Trial::test(name, move || check(&path, route, validate));
         trials.push(trial.with_ignored_flag(route != "verdicts" && absence.is_some()));
@@ -44,9 +49,13 @@ fn main() -> ExitCode {
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
+fn is_named(path: &Path, prefix: &str) -> bool {
+    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(prefix))
+}
+
 fn models(path: &Path) -> &'static ModelRange {
-    let is_direct3d_9 = path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("direct3d9"));
-    if is_direct3d_9 { &D3DBC_MODELS } else { &DXBC_MODELS }
+    let named = [("direct3d9", &D3DBC_MODELS), ("model6", &DXIL_MODELS)];
+    named.into_iter().find(|row| is_named(path, row.0)).map_or(&DXBC_MODELS, |row| row.1)
 }
 
 fn with_gpu<T>(work: impl FnOnce(&Gpu) -> T) -> Result<T, String> {
