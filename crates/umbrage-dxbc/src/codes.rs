@@ -126,7 +126,8 @@ codes! {
         TriangleInsideFactor = 14 "TRIINT", LineDetailFactor = 15 "LINEDET", LineDensityFactor = 16 "LINEDEN",
         Target = 64 "TARGET", Depth = 65 "DEPTH", Coverage = 66 "COVERAGE", DepthGreaterEqual = 67 "DEPTHGE",
         DepthLessEqual = 68 "DEPTHLE", StencilRef = 69 "STENCILREF", Barycentrics = 23 "BARYCEN",
-        ShadingRate = 24 "SHDINGRATE", PointSize = 0 "NONE", PointCoordinate = 0 "NONE",
+        ShadingRate = 24 "SHDINGRATE", PointSize = 0 "NONE", PointCoordinate = 0 "NONE", BaseVertex = 0 "NONE",
+        BaseInstance = 0 "NONE", DrawIndex = 0 "NONE", DeviceIndex = 0 "NONE",
     }
     ComponentType "type of component" { Uint = 1 "uint", Int = 2 "int", Float = 3 "float", }
     Precision "minimum precision" {

@@ -37,6 +37,8 @@ pub(crate) fn entry(module: &Module, entry: &EntryWrapper, reach: &Reach) -> Str
 fn semantic(entry: &EntryWrapper, source: VaryingSource) -> String {
     let element = match source {
         VaryingSource::Builtin(builtin) => return builtin.to_string(),
+        VaryingSource::ViewId => return "view_id".into(),
+        VaryingSource::IsHelper => return "is_helper".into(),
         VaryingSource::Absent => return "absent".into(),
         VaryingSource::Input(index) => &entry.interface.inputs[index as usize],
         VaryingSource::Output(index) => &entry.interface.outputs[index as usize],

@@ -107,7 +107,6 @@ fn lower_entry(
         live.push(lanes);
     }
     let mut program = Program::new(entry.interface, functions, Vec::new());
-    program.interface.conventions = options.conventions();
     program.interface.specialisation_constants = crate::resources::specialisation_constants(module);
     if !entry.streams.is_empty() {
         crate::varyings::keep_used_streams(&entry.streams, &mut program)?;

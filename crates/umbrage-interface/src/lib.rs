@@ -15,6 +15,7 @@
 
 mod buffer;
 mod linkage;
+mod locations;
 mod resource;
 mod signature;
 mod state;
@@ -22,6 +23,7 @@ mod vulkan;
 
 pub use buffer::{BaseType, Buffer, BufferKind, Member, Type, TypeClass, Variable};
 pub use linkage::{Class, ClassInstance, ClassLinkage, InterfaceSlots};
+pub use locations::{VulkanVarying, WhichSignature};
 pub use resource::{
     ConstantRegisters, Dimension, RegisterClass, Resource, ResourceFlags, ResourceKind, TexelType,
     VulkanHints,

@@ -1,5 +1,9 @@
 //! The values that pass between stages.
 
+use std::sync::Arc;
+
+use crate::VulkanVarying;
+
 umbrage_base::named_enum! {
     /// What an [`Element`] means to the fixed parts of the pipeline, as in `D3D_NAME`.
     pub enum SystemValue {
@@ -29,6 +33,14 @@ umbrage_base::named_enum! {
         StencilRef = "stencil_ref",
         Barycentrics = "barycentrics",
         ShadingRate = "shading_rate",
+        /// `SV_StartVertexLocation`.
+        BaseVertex = "base_vertex",
+        /// `SV_StartInstanceLocation`.
+        BaseInstance = "base_instance",
+        /// Only Vulkan has it: which of the draws of one command this is.
+        DrawIndex = "draw_index",
+        /// Likewise: which device of a group runs the shader.
+        DeviceIndex = "device_index",
         /// What Direct3D 9's `PSIZE` becomes for Vulkan. No byte code has it.
         PointSize = "point_size",
         /// Nor this: where a pixel is in its point, from 0 to 1.
@@ -88,8 +100,10 @@ pub struct Element {
     pub stream: u8,
     /// Means something only for a pixel shader's inputs.
     pub interpolation: Interpolation,
-    /// The Vulkan location that the source chose.
+    /// The Vulkan location that the source or DXC's conventions chose.
     pub location: Option<u32>,
+    /// The Vulkan variable that it is part of, unless it is one by itself.
+    pub varying: Option<Arc<VulkanVarying>>,
 }
 
 impl Element {

@@ -93,5 +93,7 @@ bitflags::bitflags! {
         const FLUSH_DENORMALS = 1 << 6;
         /// Helper pixels take part in wave operations.
         const WAVES_INCLUDE_HELPERS = 1 << 7;
+        /// A domain shader's source has a hull shader that makes points.
+        const MAY_MAKE_POINTS = 1 << 8;
     }
 }

@@ -10,6 +10,8 @@ use crate::emitter::SpirvEmitter;
 use crate::module::{Id, OperandWords};
 use crate::values::SwizzledId;
 
+const DEMOTING: &str = "SPV_EXT_demote_to_helper_invocation";
+
 /// A place that jumps go to.
 #[derive(Default)]
 struct BranchTarget {
@@ -240,11 +242,7 @@ impl SpirvEmitter<'_> {
 
     pub(crate) fn enable_demoting(&mut self) {
         let core = Some(Environment::Vulkan1_3);
-        self.module.extension(
-            "SPV_EXT_demote_to_helper_invocation",
-            core,
-            Capability::DemoteToHelperInvocation,
-        );
+        self.module.extension(DEMOTING, core, Capability::DemoteToHelperInvocation);
     }
 
     /// Killing a pixel needs no extension, but leaves its quad without derivatives.
@@ -253,7 +251,12 @@ impl SpirvEmitter<'_> {
             return self.refuse("`discard` outside a pixel shader");
         }
         let core = Environment::Vulkan1_3;
-        let is_needed = (self.uses.needs_helpers || self.is_ordered()) && !self.options.never_demotes;
+        let is_wanted = match self.follows_direct3d() {
+            true => self.uses.needs_helpers || self.is_ordered(),
+            // DXC takes the extension only where it is named. A critical section may not be left by a kill.
+            false => self.options.extensions.iter().any(|name| name == DEMOTING) || self.is_ordered(),
+        };
+        let is_needed = is_wanted && !self.options.never_demotes;
         let demotes = is_needed || self.module.environment >= core;
         if demotes {
             self.enable_demoting();

@@ -1,4 +1,5 @@
-//! Arithmetic that Direct3D defines and Vulkan leaves undefined, or lacks.
+//! Arithmetic that Direct3D defines and Vulkan leaves undefined, or lacks. Under DXC's conventions, what is undefined
+//! stays so.
 
 use spirv::{GlslStd450Op as Glsl, Op as Spv};
 use umbrage_vsir::{Op, Operand, Scalar};
@@ -15,12 +16,19 @@ pub(crate) enum IntegerSign {
 }
 
 impl SpirvEmitter<'_> {
-    /// A divisor of 0 gives all ones.
+    /// For Direct3D, a divisor of 0 gives all ones.
     pub(crate) fn divide(&mut self, op: Spv, operands: &[Operand]) -> Id {
         let (lanes, [dividend, divisor, ..]) = (operands[0].width(), self.ids(operands));
+        let is_direct3d = self.follows_direct3d();
         let (module, number) = (&mut self.module, SpirvScalar::from(operands[0].scalar));
         if self.function.constant(operands[1]).is_some_and(|constant| !constant.bits[..lanes].contains(&0)) {
             return module.compute(op, number, lanes, &[dividend, divisor]);
+        }
+        if !is_direct3d {
+            // The optimiser may have moved the division out of the branch that kept 0 from it.
+            let (ty, one) = (module.ty(number, lanes), module.splat_constant(number, lanes, 1));
+            let divisor = module.glsl(Glsl::UMax, ty, &[divisor, one]);
+            return module.pure(op, ty, &[dividend, divisor]);
         }
         let [zero, ones] = [0, u64::MAX].map(|bits| module.splat_constant(number, lanes, bits));
         let is_zero = module.compute(Spv::IEqual, Bool, lanes, &[divisor, zero]);
@@ -114,13 +122,17 @@ impl SpirvEmitter<'_> {
         let is_signed = sign == IntegerSign::Signed;
         let (mut number, lanes, mut value) =
             (SpirvScalar::from(operand.scalar), operand.width(), self.operand(operand));
+        let op = if is_signed { Spv::ConvertFToS } else { Spv::ConvertFToU };
+        if !self.follows_direct3d() {
+            return self.module.compute(op, result.into(), lanes, &[value]);
+        }
         let (module, integer) = (&mut self.module, SpirvScalar::from(result));
         if number == SpirvScalar::Half {
             (number, value) = (Float, module.compute(Spv::FConvert, Float, lanes, &[value]));
         }
         let most = u64::MAX >> (u32::from(is_signed) + if result == Scalar::Long { 0 } else { 32 });
         let beyond = most as f64 + 1.0;
-        let (op, least) = if is_signed { (Spv::ConvertFToS, -beyond) } else { (Spv::ConvertFToU, 0.0) };
+        let least = if is_signed { -beyond } else { 0.0 };
         let [least, beyond] = [least, beyond].map(|bound| module.reals(number, lanes, bound));
         let ty = module.ty(number, lanes);
         let raised = module.glsl(Glsl::NMax, ty, &[value, least]);
@@ -136,13 +148,27 @@ impl SpirvEmitter<'_> {
         module.compute(Spv::Select, integer, lanes, &[is_nan, zero, clamped])
     }
 
+    pub(crate) fn truncated_half(&mut self, operand: Operand) -> Id {
+        let lanes = operand.width();
+        let floats = if self.follows_direct3d() { self.cut_to_half(operand) } else { self.swizzled(operand) };
+        let module = &mut self.module;
+        let (word, zero) = (module.ty(Uint, 1), SpirvLane::scalar(module.reals(Float, 1, 0.0)));
+        let mut halves = [SpirvLane::default(); 4];
+        for (lane, half) in halves.iter_mut().enumerate().take(lanes) {
+            let lane = SpirvLane::scalar(module.extract(Float, floats, lane));
+            let pair = module.gather(Float, &[lane, zero]);
+            *half = SpirvLane::scalar(module.glsl(Glsl::PackHalf2x16, word, &[pair]));
+        }
+        module.gather(Uint, &halves[..lanes])
+    }
+
     /// Vulkan rounds either way, so the float is first cut to one that a half holds. Checking the result instead
     /// would not do, since NVIDIA's driver takes a conversion and its inverse for nothing.
-    pub(crate) fn truncated_half(&mut self, operand: Operand) -> Id {
+    fn cut_to_half(&mut self, operand: Operand) -> SwizzledId {
         const SMALLEST_STEP: f64 = 1.0 / (1 << 24) as f64;
         let (lanes, value) = (operand.width(), self.operand(operand));
         let module = &mut self.module;
-        let (ty, word) = (module.ty(Float, lanes), module.ty(Uint, 1));
+        let ty = module.ty(Float, lanes);
         let [step, steps_in_one, least, most] = [SMALLEST_STEP, SMALLEST_STEP.recip(), -65504.0, 65504.0]
             .map(|it| module.reals(Float, lanes, it));
         let bounded = module.glsl(Glsl::FClamp, ty, &[value, least, most]);
@@ -157,16 +183,7 @@ impl SpirvEmitter<'_> {
         let magnitude = module.with_uint(Spv::BitwiseAnd, lanes, bits, u32::MAX >> 1);
         let operands = [magnitude, module.uints(lanes, f32::INFINITY.to_bits())];
         let is_finite = module.compute(Spv::ULessThan, Bool, lanes, &operands);
-        let exact =
-            SwizzledId::whole(module.compute(Spv::Select, Float, lanes, &[is_finite, cut, value]), lanes);
-
-        let (zero, mut halves) = (SpirvLane::scalar(module.reals(Float, 1, 0.0)), [SpirvLane::default(); 4]);
-        for (lane, half) in halves.iter_mut().enumerate().take(lanes) {
-            let float = SpirvLane::scalar(module.extract(Float, exact, lane));
-            let pair = module.gather(Float, &[float, zero]);
-            *half = SpirvLane::scalar(module.glsl(Glsl::PackHalf2x16, word, &[pair]));
-        }
-        module.gather(Uint, &halves[..lanes])
+        SwizzledId::whole(module.compute(Spv::Select, Float, lanes, &[is_finite, cut, value]), lanes)
     }
 
     fn widen_half(&mut self, half: Id) -> SpirvLane {

@@ -1,13 +1,12 @@
 //! Transform feedback. Each capture has a variable of its own, since it may be a part of an element or of a built-in.
 
 use spirv::{Capability, Decoration, ExecutionMode, StorageClass};
-use umbrage_interface::Element;
+use umbrage_interface::{Element, WhichSignature};
 
 use crate::Capture;
 use crate::emitter::SpirvEmitter;
 use crate::module::{Id, SpirvScalar};
 use crate::values::SpirvLane;
-use crate::varyings::WhichSignature;
 
 fn captures(capture: &Capture, element: &Element) -> bool {
     (capture.stream, capture.index) == (element.stream, element.index)
@@ -20,7 +19,8 @@ impl SpirvEmitter<'_> {
         let (options, outputs) = (self.options, self.elements(WhichSignature::Output));
         let mut variables = Vec::new();
         // They follow the locations of all streams, four components in each.
-        let (mut location, mut component) = (self.output_locations(), 0);
+        let (mut location, mut component) =
+            (self.program.interface.location_count(WhichSignature::Output, 4), 0);
         for (position, capture) in options.captures.iter().enumerate() {
             let width = capture.components.len();
             let fits = |element: &Element| {

@@ -21,6 +21,7 @@
 
 mod arithmetic;
 mod binding;
+mod builtins;
 mod control;
 mod emitter;
 mod emulate;
@@ -35,10 +36,12 @@ mod options;
 mod pipeline;
 mod placed;
 mod queries;
+mod reflection;
 mod resources;
 mod specialisation;
 mod stage;
 mod texel_buffers;
+mod typed_varyings;
 mod usage;
 mod values;
 mod varying_access;

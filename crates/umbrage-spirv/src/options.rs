@@ -5,7 +5,7 @@ use umbrage_interface::{Conventions, Partitioning, RegisterClass, TessellatorOut
 use crate::{BufferDescriptors, BufferWord, Capture, PipelineLayout};
 
 umbrage_base::named_enum! {
-    /// OpenGL, or the oldest Vulkan that must accept the module, spelled as for DXC's `-fspv-target-env`.
+    /// OpenGL, or the oldest Vulkan that must accept the module, spelled as for `spirv-val --target-env`.
     #[derive(Default)]
     pub enum Environment {
         /// That of the conventions: Vulkan 1.1 for Direct3D's, and 1.0 for DXC's.
@@ -14,7 +14,7 @@ umbrage_base::named_enum! {
         OpenGl4_5 = "opengl4.5",
         Vulkan1_0 = "vulkan1.0",
         Vulkan1_1 = "vulkan1.1",
-        Vulkan1_1Spirv1_4 = "vulkan1.1spirv1.4",
+        Vulkan1_1Spirv1_4 = "vulkan1.1spv1.4",
         Vulkan1_2 = "vulkan1.2",
         Vulkan1_3 = "vulkan1.3",
     }

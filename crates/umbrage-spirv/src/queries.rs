@@ -25,7 +25,7 @@ impl SpirvEmitter<'_> {
         SwizzledId::whole(self.module.op(Spv::ImageQueryLod, ty, &words), 2)
     }
 
-    /// A level that does not exist has the size 0.
+    /// For Direct3D, a level that does not exist has the size 0.
     pub(crate) fn texture_size(&mut self, operands: &[Operand]) -> SwizzledId {
         let handle = self.handle(operands[0]);
         if handle.is_storage_buffer() {
@@ -43,6 +43,7 @@ impl SpirvEmitter<'_> {
             true => self.query(Spv::ImageQuerySizeLod, extents, &[image, level.unwrap_or(zero)]),
             false => self.query(Spv::ImageQuerySize, extents, &[image]),
         };
+        let level = level.filter(|_| self.follows_direct3d());
         if level.is_none() && wanted >> extents == 0 {
             return SwizzledId::whole(size, extents);
         }

@@ -1,16 +1,18 @@
 //! The entry point: its execution modes, what it does around the program's code, and a hull shader's phases.
 
-use spirv::{BuiltIn, Capability, ExecutionMode as Mode, ExecutionModel, Op as Spv, Scope, StorageClass};
+use spirv::{
+    BuiltIn, Capability, ExecutionMode as Mode, ExecutionModel, Op as Spv, Scope, SourceLanguage,
+    StorageClass,
+};
 use umbrage_base::{Diagnostic, Sources, Stage};
 use umbrage_interface::{
     Conventions, Domain, InputPrimitive, OutputTopology, Partitioning, ResourceFlags, ShaderFlags,
-    SystemValue, TessellatorOutput,
+    SystemValue, TessellatorOutput, WhichSignature,
 };
 use umbrage_vsir::{EntryPoint, Function, Program};
 
 use crate::emitter::SpirvEmitter;
-use crate::module::{Id, OperandWords, SpirvScalar};
-use crate::varyings::WhichSignature;
+use crate::module::{Id, ModuleSection, OperandWords, SpirvScalar};
 use crate::{Denormals, Environment, Options};
 
 /// Translates a program that passes [`umbrage_vsir::verify`] and has been through `to_ssa`. With `sources`, the
@@ -33,7 +35,10 @@ pub fn write(
             emitter.hull_phases(*control_point, patch_constants)
         }
     };
-    emitter.declare_linked_outputs();
+    emitter.declare_unused_elements();
+    if options.reflect {
+        emitter.reflect_resources();
+    }
     emitter.check_heap_set();
     let model = emitter.entry_point(entry);
     if let Some(name) = emitter.module.extensions().iter().find(|name| !options.allows(name)) {
@@ -41,7 +46,7 @@ pub fn write(
             .reject(format!("the shader needs the extension {name}, which `-fspv-extension` does not allow"));
     }
     let name = options.entry_point.as_deref().unwrap_or("main");
-    emitter.name(entry, format_args!("{name}"));
+    emitter.describe_entry_point(entry, name);
     emitter.refusal.take().map_or_else(|| emitter.module.finish(model, name), Err)
 }
 
@@ -129,9 +134,13 @@ impl<'a> SpirvEmitter<'a> {
     pub(crate) fn write_point_size(&mut self) {
         let interface = &self.program.interface;
         let may_make_points = match self.stage {
+            _ if !self.follows_direct3d() => false,
             Stage::Vertex => true,
             _ if self.options.no_late_point_size => false,
-            Stage::Domain => self.tessellator_output() == Some(TessellatorOutput::Point),
+            Stage::Domain => {
+                self.tessellator_output() == Some(TessellatorOutput::Point)
+                    || interface.flags.contains(ShaderFlags::MAY_MAKE_POINTS)
+            }
             Stage::Geometry => interface.state.topologies[0] == Some(OutputTopology::Points),
             _ => false,
         };
@@ -143,6 +152,17 @@ impl<'a> SpirvEmitter<'a> {
             ];
             self.module.void(Spv::Store, &operands);
         }
+    }
+
+    /// Reflection tools name some things by the source language, which DXC's modules always state.
+    fn describe_entry_point(&mut self, entry: Id, name: &str) {
+        if self.follows_direct3d() {
+            return self.name(entry, format_args!("{name}"));
+        }
+        let digits = self.program.interface.profile.model.name().bytes().filter(u8::is_ascii_digit);
+        let version = digits.take(2).fold(0, |version, digit| 10 * (version + u32::from(digit - b'0')));
+        self.module.write(ModuleSection::Strings, Spv::Source, 0, 0, &[SourceLanguage::HLSL as u32, version]);
+        self.module.text(ModuleSection::Names, Spv::Name, entry, name);
     }
 
     fn tessellator_output(&self) -> Option<TessellatorOutput> {

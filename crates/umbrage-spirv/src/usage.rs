@@ -27,8 +27,8 @@ pub(crate) struct ProgramUsage {
     /// Some barrier orders the writes to UAVs.
     pub fences_uavs: bool,
     pub reads_outputs: bool,
-    /// A bit for each input register that is read at the vertices.
-    pub per_vertex: u32,
+    /// The inputs that are read at the vertices.
+    pub per_vertex: Vec<u32>,
     /// A compute shader's threads must form quads. This is noted as its code is written.
     pub groups_quads: bool,
 }
@@ -41,8 +41,13 @@ pub(crate) fn memory_index(program: &Program, handle: &Inst) -> usize {
 pub(crate) fn usage(program: &Program) -> ProgramUsage {
     let resources = &program.interface.resources;
     let memory = SmallVec::from_elem(MemoryUse::default(), resources.len() + program.shared.len());
-    let mut usage =
-        ProgramUsage { memory, fences_uavs: false, reads_outputs: false, per_vertex: 0, groups_quads: false };
+    let mut usage = ProgramUsage {
+        memory,
+        fences_uavs: false,
+        reads_outputs: false,
+        per_vertex: Vec::new(),
+        groups_quads: false,
+    };
     let has_memory = !program.shared.is_empty()
         || program.interface.profile.model >= Model::V6_1 && program.interface.profile.stage == Stage::Pixel
         || resources.iter().any(|it| {
@@ -72,9 +77,8 @@ pub(crate) fn usage(program: &Program) -> ProgramUsage {
                     usage.fences_uavs |=
                         inst.target & (Barrier::GROUP_VIEWS | Barrier::DEVICE_VIEWS).bits() != 0
                 }
-                Op::LoadVertexInput => {
-                    let register = program.interface.inputs[inst.target as usize].register;
-                    usage.per_vertex |= register.and_then(|register| 1u32.checked_shl(register)).unwrap_or(0);
+                Op::LoadVertexInput if !usage.per_vertex.contains(&inst.target) => {
+                    usage.per_vertex.push(inst.target)
                 }
                 Op::Resource | Op::View if inst.flags.contains(Flags::MAY_ALIAS) => {
                     usage.memory[inst.target as usize].may_alias = true

@@ -3,13 +3,15 @@
 use smallvec::SmallVec;
 use spirv::{BuiltIn, Capability, GlslStd450Op as Glsl, Op as Spv, StorageClass};
 use umbrage_base::Stage;
-use umbrage_interface::{Element, Interpolation};
+use umbrage_interface::{Element, Interpolation, WhichSignature};
 use umbrage_vsir::{Builtin, Inst, Op, Operand, lanes_of};
 
+use crate::builtins::builtin_type;
 use crate::emitter::SpirvEmitter;
 use crate::module::{Id, SpirvScalar};
+use crate::typed_varyings::resized;
 use crate::values::{SpirvLane, SwizzledId};
-use crate::varyings::{ElementVariable, PendingStore, WhichSignature, builtin_type, is_sampled};
+use crate::varyings::{ElementVariable, PendingStore, is_sampled};
 
 /// A variable and the indices into it.
 pub(crate) type AccessPath = SmallVec<[Id; 6]>;
@@ -60,7 +62,7 @@ impl SpirvEmitter<'_> {
         }
     }
 
-    fn load(&mut self, class: StorageClass, ty: Id, pointer: Id) -> Id {
+    pub(crate) fn load(&mut self, class: StorageClass, ty: Id, pointer: Id) -> Id {
         match class {
             StorageClass::Input => self.module.pure(Spv::Load, ty, &[pointer]),
             _ => self.module.op(Spv::Load, ty, &[pointer]),
@@ -78,8 +80,9 @@ impl SpirvEmitter<'_> {
         } else if self.is_per_vertex(&self.elements(signature)[inst.target as usize]) {
             return self.load_vertex_input(inst, None);
         }
-        let vertex = operands.first().and_then(|vertex| vertex.present());
-        let vertex = vertex.map(|vertex| self.clamped_index(vertex, 0, self.vertices(signature)));
+        let vertices = self.vertices_of(signature, &self.elements(signature)[inst.target as usize]);
+        let vertex = operands.first().and_then(|vertex| vertex.present()).filter(|_| vertices != 0);
+        let vertex = vertex.map(|vertex| self.clamped_index(vertex, 0, vertices));
         let (number, swizzled) =
             self.read_element(signature, inst.target as usize, vertex, self.uses.values[self.position]);
         self.module.cast_swizzled(swizzled, number, inst.ty.scalar.into())
@@ -96,7 +99,7 @@ impl SpirvEmitter<'_> {
         self.module.cast_swizzled(swizzled, number, inst.ty.scalar.into())
     }
 
-    /// Gives an element's value in Direct3D's terms, with its type. Only the `wanted` lanes need be right.
+    /// Gives an element's value as the conventions have it, with its type. Only the `wanted` lanes need be right.
     pub(crate) fn read_element(
         &mut self,
         signature: WhichSignature,
@@ -104,10 +107,12 @@ impl SpirvEmitter<'_> {
         vertex: Option<Id>,
         wanted: u8,
     ) -> (SpirvScalar, SwizzledId) {
-        let ElementVariable { variable, class, number, builtin, first_scalar, .. } =
-            self.element_variable(signature, index);
-        let width = self.elements(signature)[index].width();
-        let path: AccessPath = [variable].into_iter().chain(vertex).collect();
+        let (declared, element) = (self.element_variable(signature, index), &self.elements(signature)[index]);
+        let ElementVariable { variable, class, number, builtin, first_scalar, .. } = declared;
+        let (width, path) = (element.width(), self.element_path(variable, vertex, element));
+        if let Some(resized) = resized(element) {
+            return (number, self.load_resized(declared, &path, resized));
+        }
         if let Some(first) = first_scalar {
             let (ty, mut lanes) = (self.module.ty(number, 1), [SpirvLane::default(); 4]);
             for (index, lane) in (first..).zip(&mut lanes[..width]) {
@@ -120,17 +125,24 @@ impl SpirvEmitter<'_> {
         let ty = self.module.ty(number, width);
         let pointer = self.module.chain(class, ty, &path);
         let value = self.load(class, ty, pointer);
+        let (options, is_direct3d) = (self.options, self.follows_direct3d());
         let value = match builtin {
             Some(BuiltIn::FrontFacing) => {
                 return (SpirvScalar::Uint, SwizzledId::whole(self.module.mask(1, value), 1));
             }
-            Some(BuiltIn::VertexIndex) => self.less_base(value, BuiltIn::BaseVertex),
+            Some(BuiltIn::VertexIndex) if is_direct3d || options.subtract_base_vertex => {
+                self.less_base(value, BuiltIn::BaseVertex)
+            }
             // OpenGL's does not count the base.
-            Some(BuiltIn::InstanceIndex) if self.module.environment != crate::Environment::OpenGl4_5 => {
+            Some(BuiltIn::InstanceIndex) if self.module.environment == crate::Environment::OpenGl4_5 => value,
+            Some(BuiltIn::InstanceIndex) if is_direct3d || options.subtract_base_instance => {
                 self.less_base(value, BuiltIn::BaseInstance)
             }
-            Some(BuiltIn::FragCoord) => {
-                self.pixel_position(value, self.elements(signature)[index].interpolation, wanted)
+            Some(BuiltIn::FragCoord) if is_direct3d => {
+                self.pixel_position(value, element.interpolation, wanted)
+            }
+            Some(BuiltIn::FragCoord) if options.direct3d_position_w => {
+                self.pixel_position(value, element.interpolation, wanted & 0b1000)
             }
             _ => value,
         };
@@ -196,13 +208,15 @@ impl SpirvEmitter<'_> {
 
     pub(crate) fn interpolate(&mut self, inst: &Inst, operands: &[Operand]) -> SwizzledId {
         let declared = self.element_variable(WhichSignature::Input, inst.target as usize);
+        let element = &self.elements(WhichSignature::Input)[inst.target as usize];
         if declared.builtin.is_some() {
             return self.refuse("evaluating a system value at another place");
         }
-        if declared.number != SpirvScalar::Float
-            || self.is_per_vertex(&self.elements(WhichSignature::Input)[inst.target as usize])
-        {
+        if declared.number != SpirvScalar::Float || self.is_per_vertex(element) {
             return self.load_varying(&Inst::new(Op::LoadInput, inst.ty).on(inst.target), &[]);
+        }
+        if resized(element).is_some() {
+            return self.refuse("evaluating an input of 16 bits at another place");
         }
         self.module.capability(Capability::InterpolationFunction);
         let (op, place) = match inst.op {
@@ -213,9 +227,10 @@ impl SpirvEmitter<'_> {
                 (Glsl::InterpolateAtOffset, self.pixels_from_sixteenths(sixteenths))
             }
         };
-        let ty = self.ty(inst.ty);
+        let (ty, path) = (self.ty(inst.ty), self.element_path(declared.variable, None, element));
+        let pointer = self.module.chain(declared.class, ty, &path);
         SwizzledId::whole(
-            self.module.glsl(op, ty, &[declared.variable, place][..1 + operands.len()]),
+            self.module.glsl(op, ty, &[pointer, place][..1 + operands.len()]),
             inst.ty.lanes.into(),
         )
     }
@@ -262,22 +277,20 @@ impl SpirvEmitter<'_> {
     /// Writes the stores that were noted, so that lanes stored one by one still take one instruction.
     pub(crate) fn flush_outputs(&mut self) {
         while let Some(PendingStore { signature, index, mut lanes }) = self.varyings.pending.pop() {
-            let ElementVariable { variable, class, number, builtin, first_scalar, mirror } =
-                self.element_variable(signature, index);
-            let mut path = AccessPath::from_elem(variable, 1);
-            if self.vertices(signature) != 0 {
-                path.push(self.read_builtin(BuiltIn::InvocationId));
-            }
-            let element = &self.elements(signature)[index];
+            let (declared, element) =
+                (self.element_variable(signature, index), &self.elements(signature)[index]);
+            let ElementVariable { variable, class, number, builtin, first_scalar, mirror } = declared;
+            let vertex = (self.vertices(signature) != 0).then(|| self.read_builtin(BuiltIn::InvocationId));
+            let path = self.element_path(variable, vertex, element);
             if !self.captures.is_empty() {
                 self.capture(element, number, &lanes);
             }
-            if let Some(y) = lanes[1].filter(|_| builtin == Some(BuiltIn::Position) && self.options.invert_y)
-            {
-                lanes[1] = Some(SpirvLane {
-                    id: self.module.compute(Spv::FNegate, number, y.width.into(), &[y.id]),
-                    ..y
-                });
+            if let Some(resized) = resized(element) {
+                self.store_resized(declared, &path, resized, &lanes[..element.width()]);
+                continue;
+            }
+            if let Some(builtin) = builtin {
+                self.adjust_output(builtin, &mut lanes);
             }
             let mut width = builtin.map_or(element.width(), |builtin| builtin_type(builtin).1);
             if let Some(swizzle) = self.target_swizzle(signature, element) {
@@ -290,6 +303,27 @@ impl SpirvEmitter<'_> {
             if let Some(mirror) = mirror {
                 self.store_lanes(class, number, &[mirror], &lanes[..1]);
             }
+        }
+    }
+
+    /// Turns y over if that is asked for, and clamps depth as Direct3D does, where Vulkan leaves it undefined.
+    fn adjust_output(&mut self, builtin: BuiltIn, lanes: &mut [Option<SpirvLane>; 4]) {
+        let float = SpirvScalar::Float;
+        match (builtin, lanes) {
+            (BuiltIn::Position, [_, Some(y), ..]) if self.options.invert_y && self.stage != Stage::Hull => {
+                y.id = self.module.compute(Spv::FNegate, float, y.width.into(), &[y.id]);
+            }
+            (BuiltIn::FragDepth, [Some(depth), ..]) if self.follows_direct3d() => {
+                let module = &mut self.module;
+                let operands = [
+                    module.gather(float, &[*depth]),
+                    module.reals(float, 1, 0.0),
+                    module.reals(float, 1, 1.0),
+                ];
+                let ty = module.ty(float, 1);
+                *depth = SpirvLane::scalar(module.glsl(Glsl::NClamp, ty, &operands));
+            }
+            _ => {}
         }
     }
 

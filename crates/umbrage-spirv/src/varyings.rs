@@ -1,21 +1,14 @@
 //! Where each signature element lives in Vulkan, and the declaration of its variable.
 
 use smallvec::SmallVec;
-use spirv::{BuiltIn, Capability, Decoration, StorageClass};
+use spirv::{BuiltIn, Capability, Decoration, Op as Spv, StorageClass};
 use umbrage_base::Stage;
-use umbrage_interface::{ComponentType, Element, Interface, Interpolation, SystemValue};
+use umbrage_interface::{ComponentType, Element, Interface, Interpolation, SystemValue, WhichSignature};
 
-use crate::Environment;
+use crate::builtins::builtin_type;
 use crate::emitter::SpirvEmitter;
-use crate::module::{Id, SpirvScalar};
+use crate::module::{Id, ModuleSection, SpirvScalar};
 use crate::values::SpirvLane;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum WhichSignature {
-    Input,
-    Output,
-    PatchConstant,
-}
 
 /// The variable that holds a signature element.
 #[derive(Clone, Copy)]
@@ -37,10 +30,15 @@ pub(crate) struct PendingStore {
     pub lanes: [Option<SpirvLane>; 4],
 }
 
+/// A storage class, a location and a source of blending.
+type VaryingKey = (StorageClass, u32, Option<u8>);
+
 pub(crate) struct Varyings {
     /// Each signature in turn.
     variables: SmallVec<[Option<ElementVariable>; 16]>,
-    builtins: SmallVec<[(BuiltIn, StorageClass, Id); 4]>,
+    pub builtins: SmallVec<[(BuiltIn, StorageClass, Id); 4]>,
+    /// Those of [`Element::varying`].
+    typed: SmallVec<[(VaryingKey, Id); 8]>,
     pub pending: SmallVec<[PendingStore; 8]>,
 }
 
@@ -50,72 +48,9 @@ impl Varyings {
         Self {
             variables: SmallVec::from_elem(None, elements),
             builtins: SmallVec::new(),
+            typed: SmallVec::new(),
             pending: SmallVec::new(),
         }
-    }
-}
-
-/// The built-in that holds an element, with its index if that is an array.
-fn builtin_of(stage: Stage, signature: WhichSignature, element: &Element) -> Option<(BuiltIn, Option<u32>)> {
-    use SystemValue::*;
-    let is_input = signature == WhichSignature::Input;
-    // Vertex attributes, control points and streams that are not rasterised mean nothing to the pipeline.
-    let is_plain = match stage {
-        Stage::Vertex | Stage::Domain => is_input,
-        Stage::Hull => signature == WhichSignature::Output,
-        _ => element.stream != 0,
-    };
-    let is_rasteriser = if is_input { stage == Stage::Pixel } else { !is_plain && stage != Stage::Pixel };
-    let is_pixel = stage == Stage::Pixel;
-    let (builtin, index) = match element.system_value {
-        VertexId if stage == Stage::Vertex && is_input => (BuiltIn::VertexIndex, Option::None),
-        InstanceId if stage == Stage::Vertex && is_input => (BuiltIn::InstanceIndex, Option::None),
-        _ if is_plain => return Option::None,
-        Position => (if is_pixel { BuiltIn::FragCoord } else { BuiltIn::Position }, Option::None),
-        ClipDistance => (BuiltIn::ClipDistance, Some(0)),
-        CullDistance => (BuiltIn::CullDistance, Some(0)),
-        RenderTargetArrayIndex if is_rasteriser => (BuiltIn::Layer, Option::None),
-        ViewportArrayIndex if is_rasteriser => (BuiltIn::ViewportIndex, Option::None),
-        PrimitiveId if is_pixel || (stage == Stage::Geometry && !is_input) => {
-            (BuiltIn::PrimitiveId, Option::None)
-        }
-        IsFrontFace if is_pixel => (BuiltIn::FrontFacing, Option::None),
-        SampleIndex if is_pixel => (BuiltIn::SampleId, Option::None),
-        // A damaged signature must not make an access past the array.
-        QuadEdgeFactor | TriangleEdgeFactor => (BuiltIn::TessLevelOuter, Some(element.index.min(3))),
-        QuadInsideFactor | TriangleInsideFactor => (BuiltIn::TessLevelInner, Some(element.index.min(1))),
-        LineDensityFactor => (BuiltIn::TessLevelOuter, Some(0)),
-        LineDetailFactor => (BuiltIn::TessLevelOuter, Some(1)),
-        Depth | DepthGreaterEqual | DepthLessEqual => (BuiltIn::FragDepth, Option::None),
-        Coverage => (BuiltIn::SampleMask, Some(0)),
-        Barycentrics if is_pixel => {
-            let is_flat = element.interpolation >= Interpolation::NoPerspective;
-            (if is_flat { BuiltIn::BaryCoordNoPerspKHR } else { BuiltIn::BaryCoordKHR }, Option::None)
-        }
-        ShadingRate if is_rasteriser => {
-            (if is_pixel { BuiltIn::ShadingRateKHR } else { BuiltIn::PrimitiveShadingRateKHR }, Option::None)
-        }
-        PointSize => (BuiltIn::PointSize, Option::None),
-        PointCoordinate => (BuiltIn::PointCoord, Option::None),
-        StencilRef => (BuiltIn::FragStencilRefEXT, Option::None),
-        _ => return Option::None,
-    };
-    Some((builtin, index))
-}
-
-/// The scalar type and the lanes of a built-in, or of an element of one that is an array.
-pub(crate) fn builtin_type(builtin: BuiltIn) -> (SpirvScalar, usize) {
-    use BuiltIn::*;
-    match builtin {
-        Position | FragCoord => (SpirvScalar::Float, 4),
-        PointCoord => (SpirvScalar::Float, 2),
-        TessCoord | BaryCoordKHR | BaryCoordNoPerspKHR => (SpirvScalar::Float, 3),
-        PointSize | ClipDistance | CullDistance | TessLevelOuter | TessLevelInner | FragDepth => {
-            (SpirvScalar::Float, 1)
-        }
-        FrontFacing | FullyCoveredEXT | HelperInvocation => (SpirvScalar::Bool, 1),
-        GlobalInvocationId | WorkgroupId | LocalInvocationId => (SpirvScalar::Uint, 3),
-        _ => (SpirvScalar::Uint, 1),
     }
 }
 
@@ -123,18 +58,9 @@ pub(crate) fn is_sampled(interpolation: Interpolation) -> bool {
     matches!(interpolation, Interpolation::Sample | Interpolation::NoPerspectiveSample)
 }
 
-fn registers<'a>(elements: impl IntoIterator<Item = &'a Element>) -> u32 {
-    elements
-        .into_iter()
-        .filter_map(|element| element.location.or(element.register))
-        .max()
-        .map_or(0, |last| last.saturating_add(1))
-}
-
 impl<'a> SpirvEmitter<'a> {
     pub(crate) fn elements(&self, signature: WhichSignature) -> &'a [Element] {
-        let interface = &self.program.interface;
-        [&interface.inputs, &interface.outputs, &interface.patch_constants][signature as usize]
+        self.program.interface.signature(signature)
     }
 
     /// The vertices or control points of which a signature has one each, or 0.
@@ -149,6 +75,11 @@ impl<'a> SpirvEmitter<'a> {
         }
     }
 
+    /// The same for one element.
+    pub(crate) fn vertices_of(&self, signature: WhichSignature, element: &Element) -> u32 {
+        if element.system_value == SystemValue::DeviceIndex { 0 } else { self.vertices(signature) }
+    }
+
     /// Declares the element's variable if that is not done.
     pub(crate) fn element_variable(&mut self, signature: WhichSignature, index: usize) -> ElementVariable {
         let before = [WhichSignature::Input, WhichSignature::Output].into_iter().take(signature as usize);
@@ -158,12 +89,17 @@ impl<'a> SpirvEmitter<'a> {
         *self.varyings.variables[slot].insert(declared)
     }
 
-    /// Declares the outputs that the next stage may read, even if nothing writes them.
-    pub(crate) fn declare_linked_outputs(&mut self) {
-        let count = if self.stage == Stage::Hull { 2 } else { usize::from(self.stage != Stage::Pixel) };
-        for signature in [WhichSignature::Output, WhichSignature::PatchConstant].into_iter().take(count) {
+    /// Declares the elements that no code uses, but that the next stage may read or the host may look for.
+    pub(crate) fn declare_unused_elements(&mut self) {
+        let interface = &self.program.interface;
+        for signature in WhichSignature::ALL {
             for (index, element) in self.elements(signature).iter().enumerate() {
-                if builtin_of(self.stage, signature, element).is_none() {
+                let is_built_in = interface.is_built_in(signature, element);
+                let is_wanted = match signature.is_input(self.stage) {
+                    true => self.options.preserve_interface && (is_built_in || element.register.is_some()),
+                    false => !self.follows_direct3d() || self.stage != Stage::Pixel && !is_built_in,
+                };
+                if is_wanted {
                     self.element_variable(signature, index);
                 }
             }
@@ -171,12 +107,18 @@ impl<'a> SpirvEmitter<'a> {
     }
 
     fn declare(&mut self, signature: WhichSignature, element: &Element) -> ElementVariable {
-        let is_input = signature == WhichSignature::Input
-            || (signature == WhichSignature::PatchConstant && self.stage == Stage::Domain);
+        let is_input = signature.is_input(self.stage);
         let class = if is_input { StorageClass::Input } else { StorageClass::Output };
-        let Some((builtin, mut first_scalar)) = builtin_of(self.stage, signature, element) else {
+        let Some((builtin, mut first_scalar)) = self.builtin_of(signature, element) else {
             let number = self.located_number(signature, element);
-            let variable = self.declare_located(signature, class, element, number);
+            let varying =
+                element.varying.as_ref().map(|varying| (class, varying.location, varying.blend_index));
+            let known =
+                self.varyings.typed.iter().find(|known| Some(known.0) == varying).map(|known| known.1);
+            let variable = known.unwrap_or_else(|| self.declare_located(signature, class, element, number));
+            self.varyings
+                .typed
+                .extend(varying.filter(|_| known.is_none()).map(|varying| (varying, variable)));
             return ElementVariable {
                 variable,
                 class,
@@ -195,7 +137,11 @@ impl<'a> SpirvEmitter<'a> {
                 let scalars = |elements: &mut dyn Iterator<Item = &Element>| {
                     elements.map(Element::width).sum::<usize>() as u32
                 };
-                first_scalar = Some(scalars(&mut same.clone().filter(|it| it.index < element.index)));
+                first_scalar = Some(scalars(
+                    &mut same
+                        .clone()
+                        .filter(|it| (it.index, it.register) < (element.index, element.register)),
+                ));
                 scalars(&mut { same })
             }
             BuiltIn::TessLevelOuter => 4,
@@ -203,22 +149,15 @@ impl<'a> SpirvEmitter<'a> {
             BuiltIn::SampleMask => 1,
             _ => 0,
         };
-        let variable = self.builtin(builtin, class, [length, self.vertices(signature)]);
-
-        if builtin == BuiltIn::FragCoord && is_sampled(element.interpolation) {
-            self.decorate_interpolation(variable, Interpolation::Sample);
+        let known = self.varyings.builtins.len();
+        let variable = self.builtin(builtin, class, [length, self.vertices_of(signature, element)]);
+        if self.varyings.builtins.len() > known {
+            self.decorate_builtin_element(variable, element, builtin);
         }
-        if element.system_value == SystemValue::Barycentrics {
-            let place = match element.interpolation {
-                Interpolation::NoPerspectiveCentroid => Interpolation::Centroid,
-                Interpolation::NoPerspectiveSample => Interpolation::Sample,
-                Interpolation::NoPerspective | Interpolation::Constant => Interpolation::Linear,
-                other => other,
-            };
-            self.decorate_interpolation(variable, place);
-        }
+        // A geometry shader can read these only from a location, which the source may have given to another.
         let is_mirrored = matches!(builtin, BuiltIn::Layer | BuiltIn::ViewportIndex)
-            && matches!(self.stage, Stage::Vertex | Stage::Domain);
+            && matches!(self.stage, Stage::Vertex | Stage::Domain)
+            && !self.program.interface.has_own_locations(signature);
         let mirror = is_mirrored.then(|| self.declare_located(signature, class, element, SpirvScalar::Uint));
         ElementVariable {
             variable,
@@ -230,22 +169,29 @@ impl<'a> SpirvEmitter<'a> {
         }
     }
 
-    /// Between stages, only bits matter, and Vulkan wants one type in a location.
+    fn decorate_builtin_element(&mut self, variable: Id, element: &Element, builtin: BuiltIn) {
+        // The built-in itself says whether it has perspective.
+        let place = match element.interpolation {
+            Interpolation::Sample | Interpolation::NoPerspectiveSample => Interpolation::Sample,
+            _ if builtin == BuiltIn::FragCoord => Interpolation::Linear,
+            Interpolation::Centroid | Interpolation::NoPerspectiveCentroid => Interpolation::Centroid,
+            _ => Interpolation::Linear,
+        };
+        if builtin == BuiltIn::FragCoord || element.system_value == SystemValue::Barycentrics {
+            self.decorate_interpolation(variable, place);
+        }
+        self.reflect_semantic(variable, &element.semantic);
+    }
+
+    /// The type of an element's words. Direct3D links stages by bits alone, so there all integers are unsigned.
     fn located_number(&self, signature: WhichSignature, element: &Element) -> SpirvScalar {
         let is_outermost = matches!(
             (self.stage, signature),
             (Stage::Vertex, WhichSignature::Input) | (Stage::Pixel, WhichSignature::Output)
         );
-        let shares_with_int = |other: &Element| {
-            (other.register, other.stream) == (element.register, element.stream)
-                && other.ty != ComponentType::Float
-                && other.system_value == SystemValue::None
-        };
         match element.ty {
-            ComponentType::Int if is_outermost => SpirvScalar::Sint,
-            ComponentType::Float if is_outermost || !self.elements(signature).iter().any(shares_with_int) => {
-                SpirvScalar::Float
-            }
+            ComponentType::Int if is_outermost || !self.follows_direct3d() => SpirvScalar::Sint,
+            ComponentType::Float => SpirvScalar::Float,
             _ => SpirvScalar::Uint,
         }
     }
@@ -259,37 +205,31 @@ impl<'a> SpirvEmitter<'a> {
     ) -> Id {
         let width =
             if self.target_swizzle(signature, element).is_some() { 4 } else { element.width().max(1) };
-        let mut ty = self.module.ty(number, width);
+        let mut ty = match element.varying.as_deref() {
+            Some(varying) => self.varying_type(varying),
+            None => self.module.ty(number, width),
+        };
         let is_per_vertex = signature == WhichSignature::Input && self.is_per_vertex(element);
         if is_per_vertex || self.vertices(signature) != 0 {
             ty = self.module.array(ty, if is_per_vertex { 3 } else { self.vertices(signature) });
         }
         let variable = self.module.variable(class, ty);
-        self.name(variable, format_args!("{}{}", element.semantic, element.index));
-        // Patch constants follow the control point, and each stream follows the one before it.
-        let control_point =
-            if self.stage == Stage::Hull { WhichSignature::Output } else { WhichSignature::Input };
-        let stream =
-            |stream| registers(self.elements(signature).iter().filter(|other| other.stream == stream));
-        let first = match signature {
-            WhichSignature::PatchConstant => registers(self.elements(control_point)),
-            _ => (0..element.stream).map(stream).fold(0, u32::saturating_add),
-        };
-        let Some(location) =
-            element.location.or(element.register.map(|register| register.saturating_add(first)))
-        else {
+        self.name_varying(variable, class, element);
+        let first = element.varying.as_ref().map(|varying| varying.location);
+        let Some(mut location) = first.or_else(|| self.program.interface.location(signature, element)) else {
             return self.refuse(format_args!("`{}` in this stage", element.semantic)).id;
         };
-        let is_source = self.options.dual_source_blending
-            && (self.stage, signature) == (Stage::Pixel, WhichSignature::Output);
-        if is_source && location < 2 {
-            self.module.decorate(variable, Decoration::Index, Some(location));
+        let mut blend_index = element.varying.as_ref().and_then(|varying| varying.blend_index).map(u32::from);
+        if self.options.dual_source_blending
+            && (self.stage, class) == (Stage::Pixel, StorageClass::Output)
+            && location < 2
+        {
+            blend_index = blend_index.or(Some(std::mem::take(&mut location)));
         }
-        self.module.decorate(
-            variable,
-            Decoration::Location,
-            Some(if is_source && location < 2 { 0 } else { location }),
-        );
+        if blend_index.is_some() {
+            self.module.decorate(variable, Decoration::Index, blend_index);
+        }
+        self.module.decorate(variable, Decoration::Location, Some(location));
         if element.location.is_none() && (1..4).contains(&element.first_component()) {
             self.module.decorate(variable, Decoration::Component, Some(element.first_component() as u32));
         }
@@ -309,6 +249,20 @@ impl<'a> SpirvEmitter<'a> {
         variable
     }
 
+    /// Engines find DXC's varyings by their names, so those are there even with no debug information.
+    fn name_varying(&mut self, variable: Id, class: StorageClass, element: &Element) {
+        let Some(varying) = &element.varying else {
+            self.name(variable, format_args!("{}{}", element.semantic, element.index));
+            if self.options.reflect {
+                self.reflect_semantic(variable, &format!("{}{}", element.semantic, element.index));
+            }
+            return;
+        };
+        let prefix = if class == StorageClass::Input { "in.var." } else { "out.var." };
+        self.module.text(ModuleSection::Names, Spv::Name, variable, &[prefix, &varying.semantic].concat());
+        self.reflect_semantic(variable, &varying.semantic);
+    }
+
     pub(crate) fn decorate_stream(&mut self, variable: Id, stream: u8) {
         if stream != 0 {
             self.module.capability(Capability::GeometryStreams);
@@ -316,28 +270,22 @@ impl<'a> SpirvEmitter<'a> {
         }
     }
 
-    /// The locations that the outputs of all streams take.
-    pub(crate) fn output_locations(&self) -> u32 {
-        let outputs = self.elements(WhichSignature::Output);
-        (0..4)
-            .map(|stream| registers(outputs.iter().filter(|it| it.stream == stream)))
-            .fold(0, u32::saturating_add)
-    }
-
     /// The swizzle of a render target, which then has all four components.
     pub(crate) fn target_swizzle(&self, signature: WhichSignature, element: &Element) -> Option<[u8; 4]> {
         let is_target = signature == WhichSignature::Output && element.system_value == SystemValue::Target;
         let swizzle = self.options.target_swizzles.get(element.index as usize).copied();
-        swizzle.filter(|&swizzle| is_target && swizzle != [0, 1, 2, 3])
+        swizzle.filter(|&swizzle| is_target && swizzle != [0, 1, 2, 3] && element.varying.is_none())
     }
 
     /// Whether a pixel shader's input is an array of its values at the vertices.
     pub(crate) fn is_per_vertex(&self, input: &Element) -> bool {
-        self.usage.per_vertex != 0
-            && input.register.and_then(|register| self.usage.per_vertex.checked_shr(register)).unwrap_or(0)
-                & 1
-                != 0
-            && builtin_of(self.stage, WhichSignature::Input, input).is_none()
+        let inputs = self.elements(WhichSignature::Input);
+        let is_together = |other: &Element| match (&input.varying, &other.varying) {
+            (Some(own), Some(other)) => own.location == other.location,
+            _ => other.register == input.register,
+        };
+        self.usage.per_vertex.iter().any(|&read| is_together(&inputs[read as usize]))
+            && !self.program.interface.is_built_in(WhichSignature::Input, input)
     }
 
     fn decorate_interpolation(&mut self, variable: Id, interpolation: Interpolation) {
@@ -353,95 +301,6 @@ impl<'a> SpirvEmitter<'a> {
         decorations.iter().for_each(|&decoration| self.module.decorate(variable, decoration, None));
         if decorations.contains(&Decoration::Sample) {
             self.module.capability(Capability::SampleRateShading);
-        }
-    }
-
-    /// The variable of a built-in, inside arrays of those `lengths` that are not 0.
-    pub(crate) fn builtin(&mut self, builtin: BuiltIn, class: StorageClass, lengths: [u32; 2]) -> Id {
-        if let Some(&(.., id)) = self.varyings.builtins.iter().find(|it| (it.0, it.1) == (builtin, class)) {
-            return id;
-        }
-        let (number, lanes) = builtin_type(builtin);
-        let ty = self.module.ty(number, lanes);
-        let ty = lengths
-            .into_iter()
-            .filter(|&length| length != 0)
-            .fold(ty, |ty, length| self.module.array(ty, length));
-        let variable = self.module.variable(class, ty);
-        self.varyings.builtins.push((builtin, class, variable));
-        let named = match (self.module.environment, builtin) {
-            (Environment::OpenGl4_5, BuiltIn::VertexIndex) => BuiltIn::VertexId,
-            (Environment::OpenGl4_5, BuiltIn::InstanceIndex) => BuiltIn::InstanceId,
-            _ => builtin,
-        };
-        self.module.decorate(variable, Decoration::BuiltIn, Some(named as u32));
-        if matches!(builtin, BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner) {
-            self.module.decorate(variable, Decoration::Patch, None);
-        }
-        if (self.stage, class, number) == (Stage::Pixel, StorageClass::Input, SpirvScalar::Uint) {
-            self.module.decorate(variable, Decoration::Flat, None);
-        }
-        self.enable_builtin(builtin);
-        variable
-    }
-
-    pub(crate) fn has_builtin(&self, builtin: BuiltIn) -> bool {
-        self.varyings.builtins.iter().any(|it| it.0 == builtin)
-    }
-
-    fn enable_builtin(&mut self, builtin: BuiltIn) {
-        let is_early = matches!(self.stage, Stage::Vertex | Stage::Domain);
-        let is_core = self.module.environment >= Environment::Vulkan1_2;
-        let module = &mut self.module;
-        match builtin {
-            BuiltIn::ClipDistance => module.capability(Capability::ClipDistance),
-            BuiltIn::CullDistance => module.capability(Capability::CullDistance),
-            BuiltIn::SampleId => module.capability(Capability::SampleRateShading),
-            BuiltIn::BaseVertex | BuiltIn::BaseInstance => module.extension(
-                "SPV_KHR_shader_draw_parameters",
-                Some(Environment::Vulkan1_1),
-                Capability::DrawParameters,
-            ),
-            BuiltIn::Layer if is_early && is_core => module.capability(Capability::ShaderLayer),
-            BuiltIn::ViewportIndex if is_early && is_core => {
-                module.capability(Capability::ShaderViewportIndex)
-            }
-            BuiltIn::Layer | BuiltIn::ViewportIndex if is_early => {
-                module.extension(
-                    "SPV_EXT_shader_viewport_index_layer",
-                    None,
-                    Capability::ShaderViewportIndexLayerEXT,
-                );
-            }
-            BuiltIn::ViewportIndex => module.capability(Capability::MultiViewport),
-            BuiltIn::Layer | BuiltIn::PrimitiveId if self.stage == Stage::Pixel => {
-                module.capability(Capability::Geometry)
-            }
-            BuiltIn::PointSize if self.stage == Stage::Geometry => {
-                module.capability(Capability::GeometryPointSize)
-            }
-            BuiltIn::PointSize if self.stage == Stage::Domain => {
-                module.capability(Capability::TessellationPointSize)
-            }
-            BuiltIn::FragStencilRefEXT => {
-                module.extension("SPV_EXT_shader_stencil_export", None, Capability::StencilExportEXT)
-            }
-            BuiltIn::BaryCoordKHR | BuiltIn::BaryCoordNoPerspKHR => module.extension(
-                "SPV_KHR_fragment_shader_barycentric",
-                None,
-                Capability::FragmentBarycentricKHR,
-            ),
-            BuiltIn::ShadingRateKHR | BuiltIn::PrimitiveShadingRateKHR => {
-                module.extension("SPV_KHR_fragment_shading_rate", None, Capability::FragmentShadingRateKHR)
-            }
-            BuiltIn::ViewIndex => module.capability(Capability::MultiView),
-            BuiltIn::SubgroupSize | BuiltIn::SubgroupLocalInvocationId => {
-                module.capability(Capability::GroupNonUniform)
-            }
-            BuiltIn::FullyCoveredEXT => {
-                module.extension("SPV_EXT_fragment_fully_covered", None, Capability::FragmentFullyCoveredEXT)
-            }
-            _ => {}
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use umbrage_base::{Diagnostic, Sources, Span};
+use umbrage_base::{Diagnostic, Sources, Span, Stage};
 use umbrage_interface::Conventions;
 use umbrage_vsir::Program;
 
@@ -14,6 +14,14 @@ pub(crate) fn write(
     options: &Options,
     sources: &Sources,
 ) -> Result<Vec<u8>, Diagnostic> {
+    if program.interface.profile.stage == Stage::Pixel
+        && program.interface.conventions == Conventions::Direct3d
+    {
+        let Program { functions, interface, .. } = program;
+        functions
+            .iter_mut()
+            .for_each(|function| umbrage_vsir::passes::hoist_derivatives(function, interface));
+    }
     emulate(program, options)?;
     let mut spirv = Cow::Borrowed(&options.spirv);
     if program.interface.conventions == Conventions::Dxc && spirv.entry_point.is_none() {

@@ -34,6 +34,7 @@ pub fn varying(semantic: &str, index: u32, register: u32) -> Element {
         stream: 0,
         interpolation: Interpolation::Linear,
         location: None,
+        varying: None,
     }
 }
 

@@ -97,6 +97,7 @@ pub(crate) fn read(tag: &Tag, chunk: Bytes, direction: SignatureDirection) -> Re
             stream: stream as u8,
             interpolation: Interpolation::Constant,
             location: None,
+            varying: None,
         })
     };
     collect(chunk.table(at, count, 4 * fields(tag).len(), "a signature")?.map(read_element))

@@ -191,5 +191,6 @@ fn element(row: &str) -> Option<Element> {
         stream: stream.strip_prefix('m')?.parse().ok()?,
         interpolation: Interpolation::Constant,
         location: None,
+        varying: None,
     })
 }

@@ -117,6 +117,7 @@ pub(super) fn read(
             stream: stream as u8,
             interpolation: INTERPOLATIONS[interpolation as usize % 8],
             location: None,
+            varying: None,
         }));
     }
     Ok((elements, all))

@@ -256,6 +256,8 @@ pub struct EntryAttributes {
     pub state: StageState,
     /// Whether it has `outputcontrolpoints`, whose count may be 0.
     pub has_output_control_points: bool,
+    /// For a domain shader: some hull shader of the source makes points.
+    pub may_get_points: bool,
     /// Whether it has `earlydepthstencil`.
     pub early_depth_stencil: bool,
     /// What `patchconstantfunc` names.

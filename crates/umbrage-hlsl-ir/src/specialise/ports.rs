@@ -17,7 +17,7 @@ struct ElementStore {
     source: VaryingSource,
     scalar: Scalar,
     mask: u8,
-    /// One for each bit of the mask.
+    /// One for each bit of the mask, which has only the first word of a scalar of 64 bits.
     lanes: [Lane; 4],
 }
 
@@ -32,6 +32,7 @@ impl Ports<'_> {
         let entry = self.entry;
         let port = &entry.ports[port as usize];
         let (cells, mut loaded, mut lanes, mut width) = (entry.cells(port), None, [Lane::ZERO; 4], 0);
+        let mut value = Operand::NONE;
         for &component in components {
             let (own_vertex, cell) = (component / cells.len(), cells[component % cells.len()]);
             if loaded != Some((own_vertex, cell.source)) {
@@ -41,15 +42,20 @@ impl Ports<'_> {
                 } else {
                     vertex
                 };
-                let value = self.load_source(values, cell, vertex)?;
+                value = self.load_source(values, cell, vertex)?;
                 (lanes, width) = (values.builder.padded_lanes(value), value.lanes);
             }
-            values.stack.push(if cell.lane < width { lanes[usize::from(cell.lane)] } else { Lane::ZERO });
+            let lane = match usize::from(cell.lane) {
+                _ if cell.lane >= width => Lane::ZERO,
+                at if cell.scalar.bytes() == 8 => values.decode(value, at, cell.scalar),
+                at => lanes[at],
+            };
+            values.stack.push(lane);
         }
         Ok(())
     }
 
-    /// All of the element or built-in that a cell is in, as the cell's type.
+    /// All of the element or built-in that a cell is in, as the cell's type, or as words if that has 64 bits.
     fn load_source(&self, values: &mut ValueBuilder, cell: VaryingCell, vertex: Operand) -> Result<Operand> {
         let interface = &self.entry.interface;
         let (op, elements, index) = match cell.source {
@@ -75,8 +81,19 @@ impl Ports<'_> {
                 let value = values.builder.gather(value.scalar, &lanes[..value.width()]);
                 return Ok(values.math(cell.scalar).convert(value, Scalar::Uint));
             }
+            VaryingSource::ViewId => {
+                let value = values.builder.emit(Inst::new(Op::ViewId, vsir::Scalar::Int.vector(1)), &[]);
+                return Ok(values.math(cell.scalar).convert(value, Scalar::Uint));
+            }
+            VaryingSource::IsHelper => {
+                let value = values.builder.emit(Inst::new(Op::IsHelper, vsir::Scalar::Bool.vector(1)), &[]);
+                return Ok(values.math(cell.scalar).convert(value, Scalar::Bool));
+            }
             VaryingSource::Absent => {
-                let message = "a hull shader has no `SV_Position` of its own; read that of a control point";
+                let message = match interface.profile.stage {
+                    Stage::Pixel => "a pixel shader cannot read the size of its point",
+                    _ => "a hull shader has no `SV_Position` of its own; read that of a control point",
+                };
                 return Ok(values.refused(cell.scalar.lowered().vector(1), codes::INVALID_SEMANTIC, message));
             }
             VaryingSource::Input(index) => (Op::LoadInput, &interface.inputs, index),
@@ -160,6 +177,7 @@ impl Ports<'_> {
                 data = values.builder.op(Op::FMin, &[data, most]);
             }
 
+            let mask = if scalar.bytes() == 8 { mask | mask << 1 } else { mask };
             values.builder.emit(Inst::new(op, vsir::Type::VOID).on(index).masked(mask), &[data]);
         }
         Ok(())
@@ -171,7 +189,7 @@ impl Ports<'_> {
         let element = match source {
             VaryingSource::PatchConstant(index) => &interface.patch_constants[index as usize],
             VaryingSource::Output(index) => &interface.outputs[index as usize],
-            VaryingSource::Builtin(_) | VaryingSource::Input(_) | VaryingSource::Absent => return Ok(()),
+            _ => return Ok(()),
         };
         let message = format!("the output `{}` is not completely initialised", element.semantic);
         let is_control_point = values.builder.function.role == vsir::Role::ControlPoint;

@@ -27,6 +27,7 @@ pub(crate) fn expression_entry(module: &mut Module, value: ExprId, options: &Opt
             stream: 0,
             interpolation: Interpolation::Constant,
             location: None,
+            varying: None,
         });
     });
     let name = module.names.intern("value");

@@ -8,11 +8,11 @@ use super::semantics::{Meaning, Side, SignatureKind};
 use super::{Result, VaryingCell, VaryingSource};
 use crate::layout::{vector_of, vectors};
 use crate::{
-    ExprId, ExprKind, Literal, Modifiers, Module, Numeric, Scalar, Selector, TypeId, Variable, Varying,
+    ExprId, ExprKind, Literal, Modifiers, Module, Numeric, Scalar, Selector, Shape, TypeId, Variable, Varying,
 };
 
 /// More rows than any stage has registers for.
-const MOST_ROWS: usize = 1024;
+pub(super) const MOST_ROWS: usize = 1024;
 
 /// A scalar, vector or matrix, or an array of them.
 #[derive(Clone, Debug)]
@@ -20,6 +20,7 @@ pub(super) struct Leaf {
     pub name: Name,
     pub span: Span,
     pub ty: TypeId,
+    /// Its vectors are those that pass between stages.
     pub numeric: Numeric,
     /// With the modifiers of all that it is part of.
     pub varying: Varying,
@@ -27,6 +28,8 @@ pub(super) struct Leaf {
     pub path: Option<ExprId>,
     pub semantic: String,
     pub index: u32,
+    /// It is not the first under the declaration that has the semantic, so the source does not spell its index.
+    pub is_counted_on: bool,
     pub meaning: Meaning,
     pub signature: SignatureKind,
     /// Each row takes a register and a semantic index. Rows are numbered across all leaves.
@@ -37,18 +40,39 @@ pub(super) struct Leaf {
 }
 
 impl Leaf {
+    /// The components of its first row.
     pub(super) fn width(&self) -> u8 {
-        vectors(self.numeric).1 as u8
+        self.row_width(0)
+    }
+
+    /// A scalar of 64 bits takes two components, so that three or four take two rows.
+    pub(super) fn row_width(&self, row: u32) -> u8 {
+        let words = vector_words(self.numeric);
+        (words - row % words.div_ceil(4) * 4).min(4) as u8
+    }
+
+    /// Its semantic with the index, as DXC names and sorts it.
+    pub(super) fn spelling(&self, module: &Module) -> String {
+        match self.varying.semantic.filter(|_| !self.is_counted_on) {
+            Some(written) => module.names[written.name].to_owned(),
+            None => format!("{}{}", self.semantic, self.index),
+        }
     }
 
     /// Their sources name rows, until packing has put the signatures in order.
     pub(super) fn add_cells(&self, cells: &mut Vec<VaryingCell>) {
-        let (per_element, components) = (vectors(self.numeric).0, self.numeric.components() as u32);
+        let (per_vector, components) =
+            (vector_words(self.numeric).div_ceil(4), self.numeric.components() as u32);
+        let per_element = vectors(self.numeric).0 * per_vector;
         for at in 0..self.rows / per_element * components {
-            let (row, lane) = vector_of(self.numeric, at % components);
-            let row = self.first_row + at / components * per_element + row;
+            let (vector, lane) = vector_of(self.numeric, at % components);
+            let word = lane * self.numeric.scalar.bytes().div_ceil(4);
+            let row = self.first_row + at / components * per_element + vector * per_vector + word / 4;
+            let lane = word % 4;
             let (source, lane) = match (self.meaning, self.signature) {
                 (Meaning::Builtin(builtin), _) => (VaryingSource::Builtin(builtin), at),
+                (Meaning::ViewId, _) => (VaryingSource::ViewId, at),
+                (Meaning::IsHelper, _) => (VaryingSource::IsHelper, at),
                 (Meaning::Absent, _) => (VaryingSource::Absent, 0),
                 (_, SignatureKind::Input | SignatureKind::Vertex) => (VaryingSource::Input(row), lane),
                 (_, SignatureKind::PatchConstant) => (VaryingSource::PatchConstant(row), lane),
@@ -56,6 +80,18 @@ impl Leaf {
             };
             cells.push(VaryingCell { source, lane: lane as u8, scalar: self.numeric.scalar });
         }
+    }
+}
+
+fn vector_words(numeric: Numeric) -> u32 {
+    vectors(numeric).1 * numeric.scalar.bytes().div_ceil(4)
+}
+
+/// For DXC, each row of a matrix takes a location whatever its orientation, but a single column is one vector.
+fn by_rows(numeric: Numeric) -> Numeric {
+    match numeric {
+        Numeric { scalar, rows, columns: 1, .. } => Numeric::vector(scalar, rows),
+        _ => Numeric { shape: Shape::RowMajor, ..numeric },
     }
 }
 
@@ -182,7 +218,8 @@ impl Leaves {
             )
             .into());
         };
-        if numeric.scalar.bytes() == 8 {
+        let numeric = if side.is_unpacked() && numeric.is_matrix() { by_rows(numeric) } else { numeric };
+        if numeric.scalar.bytes() == 8 && !side.is_unpacked() {
             return Err(Diagnostic::error(
                 codes::DOUBLE_VARYING,
                 span,
@@ -199,8 +236,12 @@ impl Leaves {
         if is_centroid {
             varying.modifiers |= Modifiers::CENTROID;
         }
-        let (meaning, spelling) = side.interpret(spelling, semantic.span)?;
-        let rows = (module.types.components(ty) / numeric.components()) as u32 * vectors(numeric).0;
+        let (meaning, spelling) = match varying.builtin {
+            Some(builtin) => (side.interpret_builtin(builtin, span)?, spelling),
+            None => side.interpret(spelling, semantic.span)?,
+        };
+        let vectors = (module.types.components(ty) / numeric.components()) as u32 * vectors(numeric).0;
+        let rows = vectors * vector_words(numeric).div_ceil(4);
         let (semantic, signature, first_row) = (spelling.to_owned(), side.signature, self.rows);
         let is_aligned = std::mem::take(&mut self.starts_struct) || ty.numeric().is_none();
         let leaf = Leaf {
@@ -212,6 +253,7 @@ impl Leaves {
             path,
             semantic,
             index,
+            is_counted_on: self.rows != context.semantic_row,
             meaning,
             signature,
             first_row,

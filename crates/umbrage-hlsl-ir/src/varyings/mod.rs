@@ -6,6 +6,7 @@
 mod clip_planes;
 mod expression;
 mod leaves;
+mod locations;
 mod packing;
 mod semantics;
 mod state;
@@ -77,7 +78,9 @@ pub(crate) enum VaryingSource {
     Input(u32),
     Output(u32),
     PatchConstant(u32),
-    /// The `SV_Position` that a hull shader declares beside its patch. Using it is an error.
+    ViewId,
+    IsHelper,
+    /// A hull shader's `SV_Position` beside its patch, or a pixel shader's point size. Using it is an error.
     Absent,
 }
 
@@ -98,7 +101,8 @@ pub(crate) fn separate_varyings(
     function: FunctionId,
     options: &Options,
 ) -> Result<EntryWrapper> {
-    let interface = Box::new(Interface::new(options.profile));
+    let mut interface = Box::new(Interface::new(options.profile));
+    interface.conventions = options.conventions();
     let is_precise = |varying: &Varying| varying.modifiers.contains(Modifiers::PRECISE);
     let has_precise = module.variables.as_slice().iter().any(|variable| is_precise(&variable.varying));
     let entry = EntryWrapper {
@@ -122,7 +126,7 @@ pub(crate) fn separate_varyings(
     if let Some(model) = options.constant_registers() {
         packing::pack_by(model, leaves, entry, options)?;
     } else {
-        packing::pack(leaves, entry, options, module.functions[function].span)?;
+        packing::pack(module, leaves, entry, options, module.functions[function].span)?;
     }
     Ok(pass.entry)
 }

@@ -1,13 +1,14 @@
-//! Puts varyings into registers as FXC does, so that our stages link with those that it compiled.
+//! Puts varyings into registers as FXC does, so that our stages link with those that it compiled. Under DXC's
+//! conventions, each row has a register to itself.
 
 use umbrage_base::{Diagnostic, Model, Span, Stage, codes};
-use umbrage_interface::{ComponentType, Domain, Element, Interpolation, SystemValue};
+use umbrage_interface::{ComponentType, Conventions, Domain, Element, Interpolation, SystemValue};
 use umbrage_vsir::Builtin;
 
-use super::leaves::{Leaf, Leaves};
+use super::leaves::{Leaf, Leaves, MOST_ROWS};
 use super::semantics::{Meaning, SignatureKind};
-use super::{EntryWrapper, Result, VaryingSource};
-use crate::{Modifiers, Options, Scalar};
+use super::{EntryWrapper, Result, VaryingSource, locations};
+use crate::{Modifiers, Module, Options, Scalar};
 
 /// What may share a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,6 +46,7 @@ fn interpolation(leaf: &Leaf, value: SystemValue) -> Interpolation {
     use Interpolation::*;
     let has = |modifier| leaf.varying.modifiers.contains(modifier);
     if !leaf.numeric.scalar.is_float()
+        || leaf.numeric.scalar == Scalar::Double
         || has(Modifiers::NO_INTERPOLATION)
         || value == SystemValue::IsFrontFace
     {
@@ -105,6 +107,14 @@ fn factor(value: SystemValue, domain: Option<Domain>, index: u32) -> SystemValue
     }
 }
 
+pub(super) fn component_type(scalar: Scalar) -> ComponentType {
+    match scalar {
+        _ if scalar.is_float() => ComponentType::Float,
+        _ if scalar.is_unsigned() || scalar == Scalar::Bool => ComponentType::Uint,
+        _ => ComponentType::Int,
+    }
+}
+
 fn element(
     leaf: &Leaf,
     semantic: String,
@@ -113,12 +123,8 @@ fn element(
     place: (Option<u32>, u8),
     stream: u8,
 ) -> Element {
-    let ty = match leaf.numeric.scalar {
-        _ if kind(system_value) == PackingClass::Generated => ComponentType::Uint,
-        Scalar::Int | Scalar::Min12Int | Scalar::Min16Int => ComponentType::Int,
-        scalar if scalar.is_float() => ComponentType::Float,
-        _ => ComponentType::Uint,
-    };
+    let is_words = kind(system_value) == PackingClass::Generated || leaf.numeric.scalar.bytes() == 8;
+    let ty = if is_words { ComponentType::Uint } else { component_type(leaf.numeric.scalar) };
     Element {
         semantic,
         index: leaf.index.saturating_add(row),
@@ -126,11 +132,12 @@ fn element(
         ty,
         precision: leaf.numeric.scalar.precision(),
         register: place.0.map(|register| register + row),
-        mask: ((1 << leaf.width()) - 1) << place.1,
+        mask: ((1 << leaf.row_width(row)) - 1) << place.1,
         used: 0,
         stream,
         interpolation: interpolation(leaf, system_value),
         location: leaf.varying.location.map(|location| u32::from(location) + row),
+        varying: None,
     }
 }
 
@@ -161,24 +168,27 @@ pub(super) fn pack_by(
 }
 
 /// Fills in the entry's signatures, and makes its ports name their elements.
-pub(super) fn pack(leaves: &Leaves, entry: &mut EntryWrapper, options: &Options, span: Span) -> Result {
+pub(super) fn pack(
+    module: &Module,
+    leaves: &Leaves,
+    entry: &mut EntryWrapper,
+    options: &Options,
+    span: Span,
+) -> Result {
     let mut positions = vec![0; leaves.rows as usize];
+    let is_unpacked = options.conventions() == Conventions::Dxc;
     let (profile, domain) = (options.profile, entry.interface.state.domain);
     let signatures =
         [&mut entry.interface.inputs, &mut entry.interface.outputs, &mut entry.interface.patch_constants];
     let mut elements = Vec::<(Element, u32, &Leaf)>::with_capacity(positions.len());
-    let mut registers = Vec::with_capacity(positions.len());
+    let mut registers = Vec::<PackedRegister>::with_capacity(positions.len());
     let count = if matches!(profile.stage, Stage::Hull | Stage::Domain) { 3 } else { 2 };
     for (which, signature) in signatures.into_iter().enumerate().take(count) {
         let mut last_stream = 0;
         registers.clear();
         for leaf in leaves.iter() {
-            let (own, stream) = match leaf.signature {
-                SignatureKind::Input | SignatureKind::Vertex => (0, 0),
-                SignatureKind::Output => (1, 0),
-                SignatureKind::Stream(stream) => (1, stream),
-                SignatureKind::PatchConstant => (2, 0),
-            };
+            let own = leaf.signature.which() as usize;
+            let stream = if let SignatureKind::Stream(stream) = leaf.signature { stream } else { 0 };
             if own != which {
                 continue;
             }
@@ -186,7 +196,10 @@ pub(super) fn pack(leaves: &Leaves, entry: &mut EntryWrapper, options: &Options,
                 registers.clear();
             }
             let is_output = own == 1 || (own == 2 && profile.stage == Stage::Hull);
-            if let Some(row) = same_semantic(&elements, leaf, stream, is_output)? {
+            if is_unpacked {
+                refuse_same_spelling(&elements, leaf, stream, is_output)?;
+                registers.iter_mut().for_each(|register| register.taken = 0xf);
+            } else if let Some(row) = same_semantic(&elements, leaf, stream, is_output)? {
                 (0..leaf.rows).for_each(|at| positions[(leaf.first_row + at) as usize] = u32::MAX - row - at);
                 continue;
             }
@@ -199,7 +212,9 @@ pub(super) fn pack(leaves: &Leaves, entry: &mut EntryWrapper, options: &Options,
                     leaf,
                 ));
             }
-            let most = if profile.model == Model::V4_0
+            let most = if is_unpacked {
+                MOST_ROWS
+            } else if profile.model == Model::V4_0
                 && (profile.stage == Stage::Vertex || own == 0 && profile.stage != Stage::Pixel)
             {
                 16
@@ -231,16 +246,34 @@ pub(super) fn pack(leaves: &Leaves, entry: &mut EntryWrapper, options: &Options,
                 (element.stream, element.register.unwrap_or(u32::MAX), element.first_component(), name)
             });
         }
-        if which == 2
-            || elements.iter().any(|(element, ..)| kind(element.system_value) > PackingClass::Interpreted)
+        if !is_unpacked
+            && elements.iter().any(|(element, ..)| kind(element.system_value) > PackingClass::Interpreted)
         {
-            check(&elements, which, profile.stage, domain, span)?;
+            check_packing(&elements, which == 0 && profile.stage == Stage::Pixel, span)?;
+        }
+        if let Some(domain) = domain.filter(|_| which == 2) {
+            check_factors(&elements, domain, span)?;
         }
         *signature = Vec::with_capacity(elements.len());
         for (position, (element, row, _)) in elements.drain(..).enumerate() {
             positions[row as usize] = position as u32;
             signature.push(element);
         }
+    }
+    let is_placed = |leaf: &Leaf| leaf.varying.location.is_some() || leaf.varying.blend_index.is_some();
+    if is_unpacked || leaves.iter().any(is_placed) {
+        let is_listed = |leaf: &&Leaf| {
+            matches!(leaf.meaning, Meaning::Element(_))
+                && leaf.rows > 0
+                && positions[leaf.first_row as usize] < leaves.rows
+        };
+        locations::assign(
+            module,
+            leaves.iter().filter(is_listed),
+            &positions,
+            &mut entry.interface,
+            options,
+        )?;
     }
     for cell in &mut entry.cells {
         if let VaryingSource::Input(row) | VaryingSource::Output(row) | VaryingSource::PatchConstant(row) =
@@ -264,9 +297,14 @@ fn place(
         Meaning::Builtin(Builtin::PrimitiveId) if stage == Stage::Geometry => {
             return Some((SystemValue::PrimitiveId, (None, 0)));
         }
-        Meaning::Builtin(_) | Meaning::Absent => return None,
         Meaning::Element(value) => value,
+        _ => return None,
     };
+    let is_apart =
+        matches!(value, SystemValue::Barycentrics | SystemValue::BaseVertex | SystemValue::BaseInstance);
+    if is_apart || leaf.varying.builtin.is_some() {
+        return Some((value, (None, 0)));
+    }
     if stage == Stage::Pixel && leaf.signature == SignatureKind::Output {
         return Some((value, ((value == SystemValue::Target).then_some(leaf.index), 0)));
     }
@@ -302,25 +340,36 @@ fn same_semantic(
     let Some((element, row, earlier)) = elements.iter().find(|(element, ..)| clashes(element)) else {
         return Ok(None);
     };
-    let message = format!("the semantic {}{} is used twice", element.semantic, element.index);
     let is_within = element.index == leaf.index && element.index + leaf.rows <= earlier.index + earlier.rows;
     let layout = |leaf: &Leaf| (leaf.numeric.scalar.is_float(), leaf.numeric.shape == crate::Shape::RowMajor);
     if is_output || !is_within || layout(earlier) != layout(leaf) || leaf.width() > earlier.width() {
-        let code = if is_output { codes::DUPLICATE_OUTPUT } else { codes::DUPLICATE_INPUT };
-        return Err(Diagnostic::error(code, leaf.span, message)
-            .with_label(earlier.span, "first used here")
-            .into());
+        return Err(used_twice(element, leaf, earlier, is_output));
     }
     Ok(Some(*row))
 }
 
-fn check(
+/// DXC compares semantics only as they are written, so `TEXCOORD` and `TEXCOORD0` are two varyings.
+fn refuse_same_spelling(
     elements: &[(Element, u32, &Leaf)],
-    which: usize,
-    stage: Stage,
-    domain: Option<Domain>,
-    span: Span,
+    leaf: &Leaf,
+    stream: u8,
+    is_output: bool,
 ) -> Result {
+    let spelling = |leaf: &Leaf| (leaf.varying.semantic.map(|semantic| semantic.name), leaf.index);
+    let is_same = |(element, _, earlier): &&(Element, u32, &Leaf)| {
+        element.stream == stream && spelling(earlier) == spelling(leaf)
+    };
+    let earlier = elements.iter().find(is_same);
+    earlier.map_or(Ok(()), |(element, _, earlier)| Err(used_twice(element, leaf, earlier, is_output)))
+}
+
+fn used_twice(element: &Element, leaf: &Leaf, earlier: &Leaf, is_output: bool) -> Box<Diagnostic> {
+    let message = format!("the semantic {}{} is used twice", element.semantic, element.index);
+    let code = if is_output { codes::DUPLICATE_OUTPUT } else { codes::DUPLICATE_INPUT };
+    Diagnostic::error(code, leaf.span, message).with_label(earlier.span, "first used here").into()
+}
+
+fn check_packing(elements: &[(Element, u32, &Leaf)], is_pixel_input: bool, span: Span) -> Result {
     let of_kind = |wanted| elements.iter().filter(move |(element, ..)| kind(element.system_value) == wanted);
     if let Some((first, ..)) = of_kind(PackingClass::Distance).next() {
         let in_stream =
@@ -334,7 +383,7 @@ fn check(
             .into());
         }
     }
-    if which == 0 && stage == Stage::Pixel {
+    if is_pixel_input {
         // What counts is where each is packed, so a later input may still fit in an earlier register.
         let is_generated =
             |(element, ..): &&(Element, _, _)| kind(element.system_value) == PackingClass::Generated;
@@ -348,20 +397,20 @@ fn check(
             .into());
         }
     }
-    if which == 2
-        && let Some(domain) = domain
-    {
-        let count =
-            |wanted| elements.iter().filter(|(.., leaf)| leaf.meaning == Meaning::Element(wanted)).count();
-        let counts = [count(SystemValue::TriangleEdgeFactor), count(SystemValue::TriangleInsideFactor)];
-        let wanted = [[2, 0], [3, 1], [4, 2]][domain as usize];
-        if counts != wanted {
-            let message = format!(
-                "the {domain} domain needs {} SV_TessFactor and {} SV_InsideTessFactor",
-                wanted[0], wanted[1]
-            );
-            return Err(Diagnostic::error(codes::BAD_SYSTEM_VALUE, span, message).into());
-        }
+    Ok(())
+}
+
+fn check_factors(elements: &[(Element, u32, &Leaf)], domain: Domain, span: Span) -> Result {
+    let count =
+        |wanted| elements.iter().filter(|(.., leaf)| leaf.meaning == Meaning::Element(wanted)).count();
+    let counts = [count(SystemValue::TriangleEdgeFactor), count(SystemValue::TriangleInsideFactor)];
+    let wanted = [[2, 0], [3, 1], [4, 2]][domain as usize];
+    if counts != wanted {
+        let message = format!(
+            "the {domain} domain needs {} SV_TessFactor and {} SV_InsideTessFactor",
+            wanted[0], wanted[1]
+        );
+        return Err(Diagnostic::error(codes::BAD_SYSTEM_VALUE, span, message).into());
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! What each semantic means on each side of each stage.
 
 use umbrage_base::{Diagnostic, Model, Rule, Span, Stage, codes};
-use umbrage_interface::SystemValue;
+use umbrage_interface::{Conventions, SystemValue, VulkanBuiltin, WhichSignature};
 use umbrage_vsir::Builtin;
 
 use super::Result;
@@ -17,12 +17,24 @@ pub(super) enum SignatureKind {
     PatchConstant,
 }
 
+impl SignatureKind {
+    pub(super) fn which(self) -> WhichSignature {
+        match self {
+            Self::Input | Self::Vertex => WhichSignature::Input,
+            Self::Output | Self::Stream(_) => WhichSignature::Output,
+            Self::PatchConstant => WhichSignature::PatchConstant,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Meaning {
     /// Tessellation factors stand as a triangle's until the domain is known.
     Element(SystemValue),
     Builtin(Builtin),
-    /// FXC lets it be declared, though nothing gives it a value.
+    ViewId,
+    IsHelper,
+    /// It may be declared, though nothing gives it a value.
     Absent,
 }
 
@@ -50,6 +62,8 @@ bitflags::bitflags! {
         const COMPUTE_IN = 1 << 9;
         const VERTICES = Self::BETWEEN.bits() | Self::GEOMETRY_OUT.bits() | Self::PIXEL_IN.bits();
         const PATCH = Self::PATCH_OUT.bits() | Self::DOMAIN_IN.bits();
+        /// Where a stage that draws gets what is not of one vertex.
+        const DRAW_IN = Self::VERTEX_IN.bits() | Self::HULL_IN.bits() | Self::DOMAIN_IN.bits() | Self::GEOMETRY_IN.bits() | Self::PIXEL_IN.bits();
         /// Where a semantic of the user's own may stand.
         const OPEN = Self::VERTEX_IN.bits() | Self::VERTICES.bits() | Self::PATCH.bits();
     }
@@ -101,6 +115,11 @@ system_values! {
     "DomainLocation" DOMAIN_IN => Builtin(Builtin::DomainLocation), V5_0;
     "TessFactor" PATCH => Element(SystemValue::TriangleEdgeFactor), V5_0;
     "InsideTessFactor" PATCH => Element(SystemValue::TriangleInsideFactor), V5_0;
+    "Barycentrics" PIXEL_IN => Element(SystemValue::Barycentrics), V6_1;
+    "ViewID" DRAW_IN => ViewId, V6_1;
+    "ShadingRate" VERTICES => Element(SystemValue::ShadingRate), V6_4;
+    "StartVertexLocation" VERTEX_IN => Element(SystemValue::BaseVertex), V6_8;
+    "StartInstanceLocation" VERTEX_IN => Element(SystemValue::BaseInstance), V6_8;
 }
 
 /// Direct3D 9's semantics, and what they stand for in backwards compatibility mode.
@@ -130,6 +149,36 @@ impl Side<'_> {
         }
     }
 
+    /// Whether varyings have the types and the locations that DXC gives them, with none of Direct3D's packing.
+    pub(super) fn is_unpacked(self) -> bool {
+        self.options.conventions() == Conventions::Dxc
+    }
+
+    /// What `[[vk::builtin]]` means, whatever the semantic.
+    pub(super) fn interpret_builtin(self, builtin: VulkanBuiltin, span: Span) -> Result<Meaning> {
+        let is_on = |sides| self.sides().intersects(sides);
+        Ok(match builtin {
+            VulkanBuiltin::PointSize if is_on(Sides::PIXEL_IN) => Meaning::Absent,
+            VulkanBuiltin::PointSize if is_on(Sides::VERTICES) => Meaning::Element(SystemValue::PointSize),
+            VulkanBuiltin::HelperInvocation if is_on(Sides::PIXEL_IN) => Meaning::IsHelper,
+            VulkanBuiltin::BaseVertex if is_on(Sides::VERTEX_IN) => Meaning::Element(SystemValue::BaseVertex),
+            VulkanBuiltin::BaseInstance if is_on(Sides::VERTEX_IN) => {
+                Meaning::Element(SystemValue::BaseInstance)
+            }
+            VulkanBuiltin::DrawIndex if is_on(Sides::VERTEX_IN) => Meaning::Element(SystemValue::DrawIndex),
+            VulkanBuiltin::DeviceIndex if is_on(Sides::DRAW_IN | Sides::COMPUTE_IN) => {
+                Meaning::Element(SystemValue::DeviceIndex)
+            }
+            _ => return Err(self.misplaced(builtin.name(), "built-in", span).into()),
+        })
+    }
+
+    fn misplaced(self, name: &str, kind: &str, span: Span) -> Diagnostic {
+        let side = if self.is_output { "output" } else { "input" };
+        let message = format!("`{name}` is no {side} {kind} of {}", self.options.profile);
+        Diagnostic::error(codes::INVALID_SEMANTIC, span, message)
+    }
+
     /// A semantic's meaning, and its spelling in the signature.
     pub(super) fn interpret(self, semantic: &str, span: Span) -> Result<(Meaning, &str)> {
         if self.options.language.has(Rule::VaryingsBySemantic) {
@@ -141,22 +190,20 @@ impl Side<'_> {
             legacy.filter(|(name, valid, _)| valid.intersects(sides) && name.eq_ignore_ascii_case(semantic));
         let semantic = legacy.next().map_or(semantic, |(.., modern)| modern);
         let system = semantic.split_at_checked(3).filter(|(prefix, _)| prefix.eq_ignore_ascii_case("SV_"));
+        let known = system.and_then(|(_, name)| {
+            SYSTEM_VALUES
+                .iter()
+                .find(|(known, valid, ..)| valid.intersects(sides) && known.eq_ignore_ascii_case(name))
+        });
         let meaning = match system {
             None => sides.intersects(Sides::OPEN).then_some(PLAIN),
-            Some((_, name)) => SYSTEM_VALUES
-                .iter()
-                .find(|(known, valid, _, model)| {
-                    valid.intersects(sides) & (profile.model >= *model) && known.eq_ignore_ascii_case(name)
-                })
-                .map(|&(_, _, meaning, _)| meaning),
+            Some(_) => known.filter(|(.., model)| profile.model >= *model).map(|&(_, _, meaning, _)| meaning),
         };
         meaning.map(|meaning| (meaning, semantic)).ok_or_else(|| {
-            let side = if self.is_output { "output" } else { "input" };
-            let error = Diagnostic::error(
-                codes::INVALID_SEMANTIC,
-                span,
-                format!("`{semantic}` is no {side} semantic of {profile}"),
-            );
+            let mut error = self.misplaced(semantic, "semantic", span);
+            if let Some((.., model)) = known {
+                error = error.with_note(format!("it needs shader model {}", model.name().replace('_', ".")));
+            }
             let modern = LEGACY
                 .iter()
                 .find(|(name, valid, _)| valid.intersects(sides) && name.eq_ignore_ascii_case(semantic));

@@ -4,7 +4,8 @@ use umbrage_base::Profile;
 use umbrage_base::{Diagnostic, Model, Rule, Span, Stage, codes};
 use umbrage_interface::Element;
 use umbrage_interface::{
-    Domain, InputPrimitive, Interface, OutputTopology, ShaderFlags, StageState, TessellatorOutput,
+    Conventions, Domain, InputPrimitive, Interface, OutputTopology, ShaderFlags, StageState,
+    TessellatorOutput,
 };
 use umbrage_vsir::{Op, Program, Role};
 
@@ -165,7 +166,9 @@ pub(crate) fn keep_used_streams(streams: &[Stream], program: &mut Program) -> Re
             .filter(|output| u32::from(output.stream) == index)
             .map(Element::width)
             .sum();
-        if scalars as u32 * state.output_vertices > MOST_EMITTED {
+        if scalars as u32 * state.output_vertices > MOST_EMITTED
+            && interface.conventions == Conventions::Direct3d
+        {
             return error(
                 codes::INVALID_BYTE_CODE,
                 stream.span,
@@ -187,10 +190,11 @@ pub(crate) fn keep_used_streams(streams: &[Stream], program: &mut Program) -> Re
     Ok(())
 }
 
-/// A hull shader whose entry point gives nothing has its input control points as its outputs.
+/// A hull shader whose entry point gives nothing has its input control points as its outputs, but not for DXC.
 pub(crate) fn pass_control_points_through(program: &mut Program, span: Span) -> Result {
     let interface = &mut program.interface;
-    if !interface.outputs.is_empty() || interface.state.output_vertices == 0 {
+    let needs_copies = interface.conventions == Conventions::Direct3d && interface.outputs.is_empty();
+    if !needs_copies || interface.state.output_vertices == 0 {
         return Ok(());
     }
     if interface.inputs.is_empty() || interface.state.input_vertices != interface.state.output_vertices {
@@ -251,6 +255,9 @@ pub(super) fn apply_attributes(
         Stage::Domain => {
             need(declared.domain.is_some(), "domain")?;
             state.domain = declared.domain;
+            interface
+                .flags
+                .set(ShaderFlags::MAY_MAKE_POINTS, attributes.may_get_points && options.vulkan.is_some());
         }
         Stage::Hull => {
             need(declared.domain.is_some(), "domain")?;

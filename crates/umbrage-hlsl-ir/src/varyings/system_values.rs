@@ -7,6 +7,7 @@ use umbrage_vsir::Builtin;
 use super::Result;
 use super::leaves::Leaf;
 use super::semantics::{Meaning, Side};
+use crate::Modifiers;
 
 impl Side<'_> {
     /// Refuses a system value of the wrong type, size or index.
@@ -15,7 +16,21 @@ impl Side<'_> {
         let scalar = leaf.numeric.scalar;
         let (is_float, is_integer) = (scalar.is_float(), !scalar.is_float());
         let (single, width) = (leaf.rows == 1 && leaf.width() == 1, leaf.width());
+        let is_target = leaf.meaning == Meaning::Element(Target);
         let wanted = match leaf.meaning {
+            _ if leaf.varying.blend_index.is_some() && !is_target => {
+                "to be a render target, to have `vk::index`"
+            }
+            meaning if scalar.bytes() == 8 && meaning != Meaning::Element(None) => "a type of 32 bits",
+            Meaning::Element(Barycentrics) if !is_float || width != 3 || leaf.rows != 1 => "the type float3",
+            Meaning::Element(Barycentrics) if leaf.index > 1 => "the index 0 or 1",
+            Meaning::Element(Barycentrics)
+                if leaf.varying.modifiers.contains(Modifiers::NO_INTERPOLATION) =>
+            {
+                "to be interpolated"
+            }
+            Meaning::IsHelper if !is_integer || !single => "the type bool",
+            Meaning::ViewId if !is_integer || !single => "the type uint",
             Meaning::Builtin(builtin) if leaf.rows * u32::from(width) > builtin.ty().lanes.into() => {
                 "fewer components"
             }
@@ -29,7 +44,9 @@ impl Side<'_> {
                 "the type uint"
             }
             Meaning::Element(Target) if leaf.index.saturating_add(leaf.rows) > 8 => "an index below 8",
-            Meaning::Element(Depth | DepthGreaterEqual | DepthLessEqual) if !is_float || !single => {
+            Meaning::Element(Depth | DepthGreaterEqual | DepthLessEqual | PointSize)
+                if !is_float || !single =>
+            {
                 "the type float"
             }
             Meaning::Element(TriangleEdgeFactor | TriangleInsideFactor) if !is_float || width != 1 => {
@@ -48,7 +65,12 @@ impl Side<'_> {
                 | Coverage
                 | StencilRef
                 | RenderTargetArrayIndex
-                | ViewportArrayIndex,
+                | ViewportArrayIndex
+                | ShadingRate
+                | BaseVertex
+                | BaseInstance
+                | DrawIndex
+                | DeviceIndex,
             ) if !is_integer || !single => "the type uint",
             Meaning::Element(Depth | DepthGreaterEqual | DepthLessEqual | Coverage | StencilRef)
                 if leaf.index != 0 =>

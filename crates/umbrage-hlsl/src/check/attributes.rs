@@ -119,6 +119,20 @@ impl TypeChecker<'_> {
         entry
     }
 
+    /// Whether any hull shader of the source makes points, to which Vulkan wants the domain shader to give a size.
+    pub(super) fn tessellates_points(&mut self) -> bool {
+        let lists = self.module.functions.iter().map(|(function, _)| self.functions[function].attributes);
+        let topologies: Vec<_> = lists
+            .flat_map(|list| &self.ast[list])
+            .filter(|&&attribute| self.attribute_name(attribute) == "outputtopology")
+            .flat_map(|attribute| self.ast[attribute.arguments].iter().copied())
+            .filter(|&argument| matches!(self.ast[argument].kind, ast::ExprKind::String(_)))
+            .collect();
+        topologies
+            .into_iter()
+            .any(|name| self.constant_string(name).is_some_and(|it| it.eq_ignore_ascii_case("point")))
+    }
+
     fn entry_attribute(&mut self, attribute: Attribute, entry: &mut EntryAttributes) -> Option<()> {
         let state = &mut entry.state;
         match (self.attribute_name(attribute).as_str(), &self.ast[attribute.arguments]) {

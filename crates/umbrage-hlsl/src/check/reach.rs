@@ -23,7 +23,11 @@ impl TypeChecker<'_> {
         for &entry in entries {
             self.check_entry_parameters(entry);
             let attributes = self.functions[entry].attributes;
-            let attributes = (!attributes.is_empty()).then(|| Box::new(self.entry_attributes(attributes)));
+            let mut attributes =
+                (!attributes.is_empty()).then(|| Box::new(self.entry_attributes(attributes)));
+            if let Some(attributes) = attributes.as_mut().filter(|it| it.state.domain.is_some()) {
+                attributes.may_get_points = self.tessellates_points();
+            }
             let patch_function =
                 attributes.as_ref().and_then(|attributes| attributes.patch_constant_function);
             self.module.functions[entry].attributes = attributes;

@@ -143,7 +143,12 @@ impl SpirvModule {
 
     /// Writes an instruction of an id and a string.
     pub(crate) fn text(&mut self, section: ModuleSection, op: Op, id: Id, text: &str) {
-        self.encoder.encode_text(&mut self.sections[section as usize], op, &[id], text, &[]);
+        self.text_after(section, op, &[id], text);
+    }
+
+    /// Writes an instruction whose last operand is a string.
+    pub(crate) fn text_after(&mut self, section: ModuleSection, op: Op, operands: &[u32], text: &str) {
+        self.encoder.encode_text(&mut self.sections[section as usize], op, operands, text, &[]);
     }
 
     pub(crate) fn write(&mut self, section: ModuleSection, op: Op, ty: Id, id: Id, operands: &[u32]) {

@@ -85,7 +85,7 @@ impl SpirvModule {
                 (Op::TypeInt, &[16, 0])
             }
         };
-        let id = self.define(ModuleSection::Globals, op, 0, operands);
+        let id = self.global(op, 0, operands);
         self.numbers[number as usize][lanes - 1] = id;
         id
     }

@@ -106,6 +106,7 @@ pub(super) fn default_element(semantic: &str, number: usize) -> Element {
         stream: 0,
         interpolation: Interpolation::Linear,
         location: None,
+        varying: None,
     }
 }
 

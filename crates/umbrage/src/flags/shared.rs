@@ -107,7 +107,7 @@ fn root_signature_version(arguments: &mut Arguments<'_>, text: &str) -> Outcome 
 }
 
 fn environment(arguments: &mut Arguments<'_>, text: &str) -> Outcome {
-    arguments.options.spirv.environment = Environment::from_name(text)
+    arguments.options.spirv.environment = Environment::from_name(&text.replace("spirv", "spv"))
         .ok_or_else(|| format!("`{text}` is not vulkan1.0, 1.1, 1.1spirv1.4, 1.2 or 1.3"))?;
     Ok(())
 }

@@ -6,9 +6,11 @@ mod byte_code;
 mod direct3d_9;
 mod flow;
 mod forms;
+mod modules;
 mod reflection;
 mod snapshots;
 mod texture_shaders;
+mod varyings;
 mod verdicts;
 mod vulkan;
 
