@@ -1,4 +1,4 @@
-//! `cargo xtask dist`: the command and the two C libraries, laid out under a prefix as on Linux.
+//! `cargo xtask dist`: the command and the C libraries, laid out under a prefix as on Linux.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -26,19 +26,24 @@ struct Library {
     /// As it is linked with `-l`, and its version.
     name: &'static str,
     version: &'static str,
-    /// The pattern of the symbols that it exports.
+    /// The pattern of the symbols that it exports, and the version that they have, if any.
     exports: &'static str,
+    symbol_version: &'static str,
+    /// The file that programs ask the loader for.
+    soname: &'static str,
     /// In `include`.
     header: &'static str,
 }
 
-const LIBRARIES: [Library; 2] = [
+const LIBRARIES: [Library; 3] = [
     Library {
         package: "umbrage-vkd3d-shader",
         crate_name: "vkd3d_shader",
         name: "vkd3d-shader",
         version: "2.1",
         exports: "vkd3d_shader_*",
+        symbol_version: "VKD3D_1_0",
+        soname: "libvkd3d-shader.so.1",
         header: "vkd3d/vkd3d_shader.h",
     },
     Library {
@@ -47,11 +52,23 @@ const LIBRARIES: [Library; 2] = [
         name: "d3dcompiler_47",
         version: "47",
         exports: "D3D*",
+        symbol_version: "VKD3D_1_0",
+        soname: "libd3dcompiler_47.so.1",
         header: "d3dcompiler/d3dcompiler.h",
+    },
+    Library {
+        package: "umbrage-dxcompiler",
+        crate_name: "dxcompiler",
+        name: "dxcompiler",
+        version: "1.9",
+        exports: "Dxc*",
+        symbol_version: "",
+        soname: "libdxcompiler.so",
+        header: "dxcompiler/dxcompiler.h",
     },
 ];
 
-const STAND_INS: [&str; 3] = ["fxc", "vkd3d-compiler", "vkd3d-dxbc"];
+const STAND_INS: [&str; 4] = ["fxc", "dxc", "vkd3d-compiler", "vkd3d-dxbc"];
 
 pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
     let prefix = std::path::absolute(&arguments.prefix)?;
@@ -106,23 +123,25 @@ impl Build {
 
 impl Library {
     fn install(&self, sources: &Path, built: &Path, prefix: &Path) -> Result<()> {
-        let Self { name, version, exports, .. } = self;
-        let (header, soname) = (Path::new(self.header), format!("lib{name}.so.1"));
+        let Self { name, version, exports, symbol_version, soname, .. } = *self;
+        let header = Path::new(self.header);
         copy(
             &sources.join("include").join(header.file_name().unwrap_or_default()),
             &prefix.join("include").join(header),
         )?;
         let (script, lib) = (built.join(format!("{name}.map")), prefix.join("lib"));
         fs::create_dir_all(lib.join("pkgconfig"))?;
-        fs::write(&script, format!("VKD3D_1_0 {{ global: {exports}; local: *; }};\n"))?;
+        fs::write(&script, format!("{symbol_version} {{ global: {exports}; local: *; }};\n"))?;
         let mut linker = Command::new("cc");
         linker.args(["-shared", "-s", "-Wl,--gc-sections", &format!("-Wl,-soname,{soname}")]);
         linker.args(["-Xlinker", "--version-script", "-Xlinker"]).arg(script);
         linker.arg("-Wl,--whole-archive").arg(built.join(format!("lib{}.a", self.crate_name)));
         execute(
-            linker.args(["-Wl,--no-whole-archive", "-lpthread", "-ldl", "-lm", "-o"]).arg(lib.join(&soname)),
+            linker.args(["-Wl,--no-whole-archive", "-lpthread", "-ldl", "-lm", "-o"]).arg(lib.join(soname)),
         )?;
-        link(&soname, &lib.join(format!("lib{name}.so")))?;
+        if let Some(plain) = soname.strip_suffix(".1") {
+            link(soname, &lib.join(plain))?;
+        }
 
         let folder = header.parent().unwrap_or(header).display();
         let description = format!(

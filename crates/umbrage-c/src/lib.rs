@@ -1,15 +1,18 @@
-//! What Umbrage's C libraries share: the reading of a caller's strings and arrays.
+//! What Umbrage's C libraries share: the reading of a caller's strings and arrays, and COM.
 
 #![warn(missing_docs)]
 #![allow(unsafe_code, reason = "this crate is part of the boundary with C")]
 
+pub mod com;
 mod includes;
+mod wide;
 
 use std::borrow::Cow;
 use std::ffi::{CStr, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use includes::{CallerIncludes, IncludeHandler, IncludedBytes};
+pub use wide::{WideChar, to_wide, wide_path, wide_string};
 
 /// The message of a call that [`guard`] stopped.
 pub const FAULT: &str = "error: a fault in Umbrage stopped the call\n";

@@ -2,10 +2,10 @@
 
 use std::cell::UnsafeCell;
 use std::ffi::c_void;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use umbrage::files;
+use umbrage_c::{WideChar, wide_path};
 
 use crate::com::*;
 
@@ -24,7 +24,7 @@ static METHODS: Vtable<5> =
 
 impl ComObject for Blob {
     fn interface(&self, id: Guid) -> Option<*const ()> {
-        let is_known = [Guid::UNKNOWN, Guid::new(0x8ba5fb08_5195_40e2_ac58_0d989c3a0102)].contains(&id);
+        let is_known = [Guid::UNKNOWN, Guid::BLOB].contains(&id);
         is_known.then_some(std::ptr::from_ref(self).cast())
     }
 }
@@ -53,34 +53,6 @@ pub(crate) unsafe fn answer(out: BlobOut, work: impl FnOnce() -> Result<Vec<u8>,
     }
     unsafe { put(out, None) };
     status(|| work().map(|bytes| unsafe { put(out, Some(bytes)) }))
-}
-
-/// A text's blob ends in a zero.
-pub(crate) fn terminated(text: impl Into<Vec<u8>>) -> Vec<u8> {
-    let mut bytes = text.into();
-    bytes.push(0);
-    bytes
-}
-
-#[cfg(windows)]
-pub(crate) type WideChar = u16;
-#[cfg(not(windows))]
-pub(crate) type WideChar = u32;
-
-/// # Safety
-/// `name` must be null, or end in a zero.
-pub(crate) unsafe fn wide_path(name: *const WideChar) -> Result<PathBuf, Status> {
-    if name.is_null() {
-        return Err(INVALID_ARGUMENT);
-    }
-    let units = (0..).map(|at| unsafe { *name.add(at) }).take_while(|&unit| unit != 0);
-    #[cfg(windows)]
-    let text = String::from_utf16(&units.collect::<Vec<_>>()).ok();
-    #[cfg(not(windows))]
-    let text = units.map(char::from_u32).collect::<Option<String>>();
-    // A file may be named as the standard streams are.
-    let path = |text: String| if text == files::STANDARD_STREAM { format!("./{text}") } else { text };
-    text.map(path).map(PathBuf::from).ok_or(INVALID_ARGUMENT)
 }
 
 functions! {

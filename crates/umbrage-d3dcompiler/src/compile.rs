@@ -7,9 +7,9 @@ use umbrage::files::{self, FileIncludes};
 use umbrage::{
     Compilation, IncludeResolver, MessageStyle, NoIncludes, Options, RootSignatureVersion, Source,
 };
-use umbrage_c::{CallerIncludes, CallerMacro, FAULT, array, string};
+use umbrage_c::{CallerIncludes, CallerMacro, FAULT, WideChar, array, string, wide_path};
 
-use crate::blob::{self, BlobOut, WideChar};
+use crate::blob::{self, BlobOut};
 use crate::com::*;
 use crate::includes::{D3dInclude, Handler, STANDARD};
 
@@ -40,7 +40,7 @@ impl CompileCall {
         let (output, messages) = umbrage_c::guard(work).unwrap_or_else(|| (Err(FAIL), FAULT.to_owned()));
         let status = output.as_ref().err().copied().unwrap_or(OK);
         unsafe {
-            blob::put(self.messages, (!messages.is_empty()).then(|| blob::terminated(messages)));
+            blob::put(self.messages, (!messages.is_empty()).then(|| terminated(messages)));
             blob::put(self.out, output.ok());
         }
         status
@@ -94,7 +94,7 @@ impl CompilerFunction {
         match self {
             Self::Preprocess => {
                 let (text, messages) = answer(umbrage::preprocess(source, &options, includes), FAIL);
-                (text.map(blob::terminated), messages)
+                (text.map(terminated), messages)
             }
             Self::Assemble { flags } => {
                 options.set_flag_word(flags);
@@ -149,7 +149,7 @@ functions! {
     ) -> Status {
         let call = CompileCall { macros, handler, out, messages };
         call.answer(|| {
-            let Ok(path) = blob::wide_path(name) else { return (Err(INVALID_ARGUMENT), String::new()) };
+            let Ok(path) = wide_path(name) else { return (Err(INVALID_ARGUMENT), String::new()) };
             let path = files::locate(Path::new(&path.to_string_lossy().replace('\\', "/"))).unwrap_or(path);
             let job = CompilerFunction::Compile { entry, profile, flags: [flags, more_flags] };
             match files::read(&path) {

@@ -58,7 +58,7 @@ functions! {
             // It follows the three lines that name the compiler.
             let place = listing.split_inclusive('\n').take(3).take_while(|line| line.starts_with("//")).map(str::len);
             listing.insert_str(place.sum(), &string(comment).filter(|_| !code_only).unwrap_or_default());
-            Ok(blob::terminated(listing))
+            Ok(terminated(listing))
         })
     }
 

@@ -99,7 +99,7 @@ pub use umbrage_spirv as spirv;
 pub use umbrage_spirv::{Binding, Environment, Options as SpirvOptions, Shift};
 pub use umbrage_vsir::FlowControl;
 #[cfg(feature = "spirv")]
-pub use vulkan::list_spirv;
+pub use vulkan::{is_spirv, list_spirv};
 
 #[cfg(all(doctest, feature = "cli"))]
 #[doc = include_str!("../../../docs/rust.md")]

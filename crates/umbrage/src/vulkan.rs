@@ -54,6 +54,11 @@ fn emulate(program: &mut Program, options: &Options) -> Result<(), Diagnostic> {
     trace.fault.map_or(Ok(()), Err)
 }
 
+/// Whether a file starts as a module of SPIR-V does.
+pub fn is_spirv(bytes: &[u8]) -> bool {
+    bytes.starts_with(&0x0723_0203_u32.to_le_bytes())
+}
+
 /// SPIR-V as text.
 pub fn list_spirv(code: &[u8]) -> Result<String, Diagnostic> {
     let words: Vec<_> = code.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();

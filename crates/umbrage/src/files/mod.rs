@@ -3,10 +3,12 @@
 
 mod dependencies;
 mod read;
+mod search;
 mod write;
 
 pub use dependencies::make_rule;
 pub use read::{FileIncludes, Visit, locate, read};
+pub use search::SearchPath;
 pub use write::write_all;
 
 /// The path that stands for standard input or output.

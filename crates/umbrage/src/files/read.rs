@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
-use super::STANDARD_STREAM;
+use super::{STANDARD_STREAM, SearchPath};
 use crate::{Include, IncludeResolver, Source, Sources};
 
 /// Reads a file, or standard input. A folder, a device or more than [`Sources::CAPACITY`] bytes is an error.
@@ -35,10 +35,7 @@ fn too_large() -> io::Error {
 
 /// Finds includes on disk, and remembers where it looked.
 pub struct FileIncludes<'a> {
-    main: &'a Path,
-    folders: &'a [&'a Path],
-    /// For each answer so far, the file and the answer that included it.
-    answers: Vec<(PathBuf, Option<usize>)>,
+    search: SearchPath<'a>,
     visits: Vec<Visit>,
 }
 
@@ -54,33 +51,29 @@ pub struct Visit {
 impl<'a> FileIncludes<'a> {
     /// `main` is the file being compiled, and `folders` are those of `-I`.
     pub fn new(main: &'a Path, folders: &'a [&'a Path]) -> Self {
-        Self { main, folders, answers: Vec::new(), visits: Vec::new() }
+        SearchPath::new(main, folders).into()
     }
 
     /// The files that were read, in order.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.answers.iter().map(|answer| &*answer.0)
+        self.search.files()
     }
 
     /// Every path that was tried, in order. A build is stale if any of them now finds another file.
     pub fn visits(&self) -> &[Visit] {
         &self.visits
     }
+}
 
-    /// Beside the includer, beside each file that led to it, beside the main file, then in the `-I` folders.
-    fn search_path(&self, includer: Option<usize>) -> Vec<&Path> {
-        let chain = std::iter::successors(includer, |&index| self.answers[index].1);
-        let files = chain.map(|index| &*self.answers[index].0).chain([self.main]);
-        let mut folders: Vec<_> =
-            files.filter_map(Path::parent).chain(self.folders.iter().copied()).collect();
-        folders.dedup();
-        folders
+impl<'a> From<SearchPath<'a>> for FileIncludes<'a> {
+    fn from(search: SearchPath<'a>) -> Self {
+        Self { search, visits: Vec::new() }
     }
 }
 
 impl<'s> IncludeResolver<'s> for FileIncludes<'_> {
     fn resolve(&mut self, include: Include<'_>) -> Result<Source<'s>, String> {
-        let (wanted, folders) = (include.path.replace('\\', "/"), self.search_path(include.includer_index));
+        let (wanted, folders) = (include.path.replace('\\', "/"), self.search.folders(include));
         let mut visits = Vec::new();
         // A folder of the same name does not hide a file further on.
         let mut names = vec![PathBuf::from(&wanted), as_windows_reads(&wanted)];
@@ -91,15 +84,12 @@ impl<'s> IncludeResolver<'s> for FileIncludes<'_> {
                 visits.push(Visit { wanted, found: found.clone() });
                 found
             });
-        let path = found.or_else(|| visits.iter().find_map(|visit| locate(&visit.wanted))).ok_or_else(|| {
-            let shown = folders.iter().map(|folder| format!("`{}`", Path::new(".").join(folder).display()));
-            format!("there is no such file in {}", shown.collect::<Vec<_>>().join(", "))
-        });
+        let path = found.or_else(|| visits.iter().find_map(|visit| locate(&visit.wanted)));
         self.visits.append(&mut visits);
-        let path = path?;
+        let path = path.ok_or_else(|| self.search.not_found(include))?;
         let bytes = read_file(&path).map_err(|error| format!("`{}`: {error}", path.display()))?;
         let name = path.display().to_string();
-        self.answers.push((path, include.includer_index));
+        self.search.record(include, path);
         Ok(Source { name, bytes: bytes.into() })
     }
 }

@@ -20,7 +20,8 @@ use std::path::Path;
 pub use self::edits::Edits;
 pub use self::parse::Syntax;
 pub use self::shared::parse_shift;
-use crate::{Compilation, Diagnostic, IncludeResolver, ListOptions, Options, Source, Span, codes};
+use crate::files::SearchPath;
+use crate::{Compilation, Diagnostic, IncludeResolver, ListOptions, Model, Options, Source, Span, codes};
 
 /// What a command line asks for.
 #[derive(Clone, Debug, Default)]
@@ -86,6 +87,14 @@ impl<'a> Arguments<'a> {
     /// The files that the compiler's work goes to.
     pub fn products(&self) -> impl Iterator<Item = &'a Path> + use<'a> {
         [self.object, self.listing, self.header, self.preprocessed, self.private_data].into_iter().flatten()
+    }
+
+    /// Where the includes of the file `main` are looked for.
+    pub fn search_path<'s>(&'s self, main: &'s Path) -> SearchPath<'s> {
+        let profile = self.profile.and_then(|text| text.parse().ok()).unwrap_or(self.options.profile);
+        let mut search = SearchPath::new(main, &self.include_folders);
+        search.angles_prefer_folders = profile.model >= Model::V6_0;
+        search
     }
 
     /// Runs a job with all that the flags say of how to compile.

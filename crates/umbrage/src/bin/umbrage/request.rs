@@ -12,8 +12,6 @@ use umbrage_diff::HostRegister;
 use crate::messages::MessageFormat;
 use crate::{CommandResult, Failure, header};
 
-const SPIRV_MAGIC: [u8; 4] = 0x0723_0203_u32.to_le_bytes();
-
 pub(crate) struct CompileRequest<'a> {
     pub arguments: Arguments<'a>,
     pub format: MessageFormat,
@@ -40,7 +38,7 @@ impl<'a> CompileRequest<'a> {
 
     pub(crate) fn run_on(&self, input: &Path, bytes: Vec<u8>) -> CommandResult {
         let arguments = &self.arguments;
-        let mut includes = FileIncludes::new(input, &arguments.include_folders);
+        let mut includes = FileIncludes::from(arguments.search_path(input));
         // Byte code may be changed in place, as FXC allows. A source is never replaced.
         let outputs = || arguments.products().chain(arguments.dependency_file).chain(arguments.message_file);
         self.protect(
@@ -80,7 +78,7 @@ impl<'a> CompileRequest<'a> {
 
     /// Reports the diagnostics, and gives the output.
     pub(crate) fn compile(&self, input: &Path, bytes: &[u8]) -> CommandResult<Vec<u8>> {
-        self.compile_from(input, bytes, &mut FileIncludes::new(input, &self.arguments.include_folders))
+        self.compile_from(input, bytes, &mut FileIncludes::from(self.arguments.search_path(input)))
     }
 
     fn compile_from(
@@ -115,7 +113,7 @@ impl<'a> CompileRequest<'a> {
         includes: &mut dyn IncludeResolver<'s>,
         messages: &mut String,
     ) -> CommandResult<Vec<u8>> {
-        if bytes.starts_with(&SPIRV_MAGIC) {
+        if umbrage::is_spirv(bytes) {
             return Err(
                 format!("`{}` is SPIR-V, which Umbrage writes but does not read", input.display()).into()
             );
@@ -136,7 +134,7 @@ impl<'a> CompileRequest<'a> {
     /// What the source's `#pragma def`s give.
     pub(crate) fn host_constants(&self, input: &Path, bytes: &[u8], profile: Profile) -> Vec<HostRegister> {
         let source = Source::new(input.display().to_string(), bytes);
-        let mut includes = FileIncludes::new(input, &self.arguments.include_folders);
+        let mut includes = FileIncludes::from(self.arguments.search_path(input));
         self.arguments.with_options(|options| {
             umbrage::host_constants(source, &Options { profile, ..options.clone() }, &mut includes)
         })

@@ -39,7 +39,7 @@ impl CompiledJob {
         let bytes = files::read(&job.file);
         self.inputs.push((job.file.clone(), bytes.as_ref().ok().map(|it| Found::new(&job.file, digest(it)))));
         let (bytes, request) = (bytes?, CompileRequest::new(fxc::parse_compiling_flags(&job.flags)?, format));
-        let includes = FileIncludes::new(&job.file, &request.arguments.include_folders);
+        let includes = FileIncludes::from(request.arguments.search_path(&job.file));
         let mut includes = Recording { includes, inputs: &mut self.inputs };
         let code = request.compile_with(&job.file, &bytes, &mut includes, &mut self.messages)?;
         Ok(request.arguments.edits.apply(code)?)

@@ -1,0 +1,105 @@
+/* Uses the library as a program would. `cargo xtask dist --check` builds and runs it. */
+#include <assert.h>
+#include <dxcompiler.h>
+#include <pthread.h>
+#include <string.h>
+#include <wchar.h>
+
+#define CALL(object, method, ...) (object)->lpVtbl->method(object, ##__VA_ARGS__)
+#define COUNT(array) (sizeof(array) / sizeof(*(array)))
+#define E_NOINTERFACE ((DxcStatus)0x80004002)
+#define E_FAIL ((DxcStatus)0x80004005)
+#define E_INVALIDARG ((DxcStatus)0x80070057)
+
+static const char SOURCE[] = "#include \"light.h\"\n#include \"light.h\"\n"
+    "float4 shade(float2 uv : TEXCOORD3) : SV_Target { return LIGHT * uv.x; }";
+static const wchar_t HEADER[] = L"#define LIGHT GAIN";
+
+static IDxcCompiler3 *compiler;
+static IDxcUtils *utils;
+
+struct includes { IDxcIncludeHandler base; int calls; };
+
+/* The header is not beside the source, but in the folder of -I. */
+static DxcStatus DXC_CALL load_source(IDxcIncludeHandler *self, const wchar_t *path, IDxcBlob **source)
+{
+    int call = ((struct includes *)self)->calls++;
+    assert(!wcscmp(path, call == 0 ? L"./shaders/light.h" : L"./common/light.h"));
+    return call == 0 ? E_FAIL : CALL(utils, CreateBlobFromPinned, HEADER, sizeof(HEADER), DXC_CP_UTF32, source);
+}
+
+static const struct IDxcIncludeHandlerVtbl INCLUDE_METHODS = {.LoadSource = load_source};
+
+static IDxcResult *compile(const wchar_t *flag, DxcStatus expected)
+{
+    const wchar_t *arguments[] = {L"shaders/a.hlsl", L"-spirv", L"-T", L"ps_6_0", L"-Eshade", L"-Icommon", flag};
+    struct includes includes = {{&INCLUDE_METHODS}, 0};
+    DxcBuffer source = {SOURCE, sizeof(SOURCE), DXC_CP_UTF8};
+    IDxcResult *result;
+    DxcStatus status;
+    assert(!CALL(compiler, Compile, &source, arguments, COUNT(arguments), &includes.base, &IID_IDxcResult, (void **)&result));
+    assert(!CALL(result, GetStatus, &status) && status == expected);
+    assert(includes.calls == (expected == E_INVALIDARG ? 0 : 2));
+    return result;
+}
+
+/* Checks one of a result's texts, and releases the result. */
+static void expect_text(IDxcResult *result, DXC_OUT_KIND kind, const char *part)
+{
+    IDxcBlob *text;
+    assert(CALL(result, HasOutput, kind) && !CALL(result, GetOutput, kind, &IID_IDxcBlobUtf8, (void **)&text, NULL));
+    assert(CALL(result, Release) == 0);
+    assert(strstr(CALL(text, GetStringPointer), part) && strlen(CALL(text, GetStringPointer)) == CALL(text, GetStringLength));
+    assert(CALL(text, Release) == 0);
+}
+
+static void *compile_and_list(void *unused)
+{
+    IDxcResult *result = compile(L"-DGAIN=2", 0), *listing;
+    IDxcBlob *code, *messages, *none;
+    assert(CALL(result, PrimaryOutput) == DXC_OUT_OBJECT && CALL(result, GetNumOutputs) == 2);
+    assert(CALL(result, GetOutput, DXC_OUT_OBJECT, &IID_IDxcBlobUtf8, (void **)&none, NULL) == E_NOINTERFACE && !none);
+    assert(!CALL(result, GetResult, &code) && !CALL(result, GetErrorBuffer, &messages));
+    assert(CALL(messages, GetBufferSize) == 0 && *(uint32_t *)CALL(code, GetBufferPointer) == 0x07230203);
+
+    DxcBuffer module = {CALL(code, GetBufferPointer), CALL(code, GetBufferSize), DXC_CP_ACP};
+    assert(!CALL(compiler, Disassemble, &module, &IID_IDxcResult, (void **)&listing));
+    expect_text(listing, DXC_OUT_DISASSEMBLY, "in.var.TEXCOORD3");
+    assert(!CALL(result, Release) && !CALL(code, Release) && !CALL(messages, Release));
+    return unused;
+}
+
+static void check_blobs(void)
+{
+    IDxcBlob *whole, *part, *text;
+    IDxcIncludeHandler *handler;
+    assert(!CALL(utils, CreateBlob, "a\0b\0c\0", 6, DXC_CP_UTF16, &whole));
+    assert(CALL(utils, CreateBlobFromBlob, whole, 2, 5, &part) == E_INVALIDARG && !part);
+    assert(!CALL(utils, CreateBlobFromBlob, whole, 2, 4, &part) && !CALL(utils, GetBlobAsUtf8, part, &text));
+    assert(!strcmp(CALL(text, GetStringPointer), "bc"));
+    assert(!CALL(whole, Release) && !CALL(part, Release) && !CALL(text, Release));
+
+    assert(!CALL(utils, CreateDefaultIncludeHandler, &handler) && !CALL(handler, LoadSource, L"" __FILE__, &text));
+    assert(!CALL(utils, LoadFile, L"" __FILE__, NULL, &whole) && CALL(whole, GetBufferSize) == CALL(text, GetBufferSize));
+    assert(!memcmp(CALL(text, GetBufferPointer), "/* Uses", 7) && CALL(handler, LoadSource, L"no such file", &part) < 0);
+    assert(!CALL(whole, Release) && !CALL(text, Release) && !CALL(handler, Release));
+}
+
+int main(void)
+{
+    void *none;
+    pthread_t threads[4];
+    assert(DxcCreateInstance(&CLSID_DxcCompiler, &IID_IDxcUtils, &none) == E_NOINTERFACE && !none);
+    assert(DxcCreateInstance(&IID_IDxcBlob, &IID_IDxcBlob, &none) == E_NOINTERFACE && !none);
+    assert(!DxcCreateInstance(&CLSID_DxcCompiler, &IID_IDxcCompiler3, (void **)&compiler));
+    assert(!DxcCreateInstance2(NULL, &CLSID_DxcUtils, &IID_IDxcUtils, (void **)&utils));
+
+    for (size_t i = 0; i < COUNT(threads); ++i) assert(!pthread_create(&threads[i], NULL, compile_and_list, NULL));
+    for (size_t i = 0; i < COUNT(threads); ++i) assert(!pthread_join(threads[i], NULL));
+    expect_text(compile(L"-P", 0), DXC_OUT_HLSL, "return GAIN");
+    expect_text(compile(L"-O3", E_FAIL), DXC_OUT_ERRORS, "`GAIN`");
+    expect_text(compile(L"-bogus", E_INVALIDARG), DXC_OUT_ERRORS, "unknown flag `-bogus`");
+    check_blobs();
+    assert(!CALL(compiler, Release) && !CALL(utils, Release));
+    return 0;
+}
